@@ -1,0 +1,72 @@
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
+STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototypes \
+	  -Wold-style-definition -Wcast-qual -Wwrite-strings -Wdouble-promotion
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# Library headers count as system headers, so that only our code is warned about.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
+	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
+
+SOURCES := $(wildcard lib/*.c kernels/*.c loads/*.c harness/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+TEST_SOURCES := $(wildcard tests/*/*.c)
+HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
+SCRIPTS := .ci/run tests/run $(wildcard scripts/* tests/e2e/*.bats tests/e2e/*.bash)
+TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
+
+.PHONY: all install test units sanitized lint format clean libraries $(TIDIED)
+.SECONDARY:
+
+all: $(BUILD)/contest
+
+libraries:
+	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) || \
+		{ echo "scripts/deps installs what the build needs" >&2; exit 1; }
+
+$(BUILD)/contest: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/tests/%.o: STRICT :=
+$(BUILD)/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/unit/support.o \
+			    $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka)
+
+install: $(BUILD)/contest
+	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/contest
+
+units: $(UNITS)
+
+sanitized:
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' all units
+
+test: all units sanitized
+	tests/run $(BUILD)
+
+lint: $(TIDIED)
+	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	shellcheck -x $(SCRIPTS)
+	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
+
+$(TIDIED): tidy/%: | libraries
+	clang-tidy --quiet $* -- $(LANGUAGE)
+
+format:
+	clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(TEST_SOURCES:%.c=$(BUILD)/%.d)

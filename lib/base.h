@@ -1,0 +1,55 @@
+/*
+ * Allocation that cannot fail, and variables that release themselves when they go out of scope.
+ * Running out of memory aborts; the keepers and the janitor (harness/run) clean up after that.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CONTEST_VERSION "0.1.0"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define AUTO_FREE __attribute__((cleanup(free_at)))
+#define AUTO_CLOSE __attribute__((cleanup(close_at)))
+
+/* A counter that could not be read. It is null in JSON and never takes part in a sum. */
+#define UNKNOWN INT64_C(-1)
+
+/* Returns its argument, the result of an allocation, unless that is NULL. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+
+/* Makes room for one more element, zeroed, in an array that has only ever grown this way. */
+void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+#define ARRAY_PUSH(array, count) \
+	((array) = array_grow(array, count, sizeof(*(array))), &(array)[(count)++])
+
+void free_at(void *pointer_to_pointer);
+/* Closes *fd if it is open and sets it to -1. Keeps errno. */
+void close_at(int *fd);
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t step)
+{
+	return (value + step - 1) / step * step;
+}
+
+/* How far a counter moved between two readings, either of which may be UNKNOWN. */
+static inline int64_t counter_change(int64_t before, int64_t after)
+{
+	return before == UNKNOWN || after < before ? UNKNOWN : after - before;
+}

@@ -1,0 +1,35 @@
+/* The monotonic clock, which every duration comes from. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+#define NO_DEADLINE INT64_MAX
+
+static inline int64_t timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static inline struct timespec ns_timespec(int64_t ns)
+{
+	return (struct timespec){ .tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S };
+}
+
+static inline int64_t now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return timespec_ns(time);
+}
+
+static inline void sleep_ns(int64_t ns)
+{
+	const struct timespec time = ns_timespec(ns);
+
+	nanosleep(&time, NULL);
+}

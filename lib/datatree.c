@@ -1,0 +1,71 @@
+#include "lib/datatree.h"
+
+#include <gsl/gsl_randist.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "lib/builder.h"
+#include "lib/random.h"
+#include "lib/stream.h"
+
+#define FILES_PER_DIRECTORY 16
+#define DIRECTORIES_PER_GROUP 32
+#define MEDIAN_FILE_BYTES 5000.0
+#define SIZE_SIGMA 1.4
+#define SHAPE_SEED 2003
+
+static size_t next_size(gsl_rng *shape, uint64_t left)
+{
+	const double size = gsl_ran_lognormal(shape, log(MEDIAN_FILE_BYTES), SIZE_SIGMA);
+
+	return (size_t)min_u64(min_u64((uint64_t)size + 1, NOISE_BYTES), left);
+}
+
+struct census datatree_census(uint64_t bytes)
+{
+	AUTO_RNG gsl_rng *shape = rng_new(SHAPE_SEED);
+	struct census census = { 0 };
+
+	for (uint64_t file = 0; census.bytes < bytes; file++) {
+		if (file % ((uint64_t)FILES_PER_DIRECTORY * DIRECTORIES_PER_GROUP) == 0)
+			census_add(&census, 0);
+		if (file % FILES_PER_DIRECTORY == 0)
+			census_add(&census, 0);
+		census_add(&census, next_size(shape, bytes - census.bytes));
+	}
+	return census;
+}
+
+static int make_file(struct builder *builder, uint64_t file, const void *data, size_t size,
+		     struct error *err)
+{
+	const uint64_t directory = file / FILES_PER_DIRECTORY;
+	char path[96];
+	AUTO_STREAM struct stream out = stream_adopt(-1, path, true, &plain_io);
+
+	snprintf(path, sizeof(path), "group%" PRIu64 "/dir%" PRIu64 "/file%" PRIu64,
+		 directory / DIRECTORIES_PER_GROUP, directory, file);
+	out.fd = builder_file(builder, path, 0644, err);
+	if (out.fd < 0 || stream_write(&out, data, size, err))
+		return -1;
+	return stream_close(&out, err);
+}
+
+int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error *err)
+{
+	AUTO_RNG gsl_rng *shape = rng_new(SHAPE_SEED);
+	AUTO_NOISE struct noise noise = noise_new(seed);
+	AUTO_BUILDER struct builder builder = NO_BUILDER;
+
+	if (builder_open(&builder, root, err))
+		return -1;
+	for (uint64_t file = 0; bytes > 0; file++) {
+		const size_t size = next_size(shape, bytes);
+
+		if (make_file(&builder, file, noise_next(&noise, size), size, err))
+			return -1;
+		bytes -= size;
+	}
+	return 0;
+}

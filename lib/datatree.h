@@ -1,0 +1,12 @@
+/*
+ * A generated tree with the file sizes and fan-out of a source tree, filled with noise.
+ * Its shape depends on its size alone; the seed chooses the contents.
+ */
+#pragma once
+
+#include "lib/tree.h"
+
+/* What datatree_make() would make. */
+struct census datatree_census(uint64_t bytes);
+/* Makes the new directory `root`, with exactly `bytes` in its files. */
+int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error *err);

@@ -1,0 +1,8 @@
+/* Writing a tar archive of a tree. libarchive does the format; the file work is ours. */
+#pragma once
+
+#include "lib/stream.h"
+
+/* Creates or truncates `archive_path`. Advances the style's meter by census_units() in all. */
+int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
+	      struct error *err);

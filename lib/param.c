@@ -1,0 +1,106 @@
+#include "lib/param.h"
+
+#include "lib/file.h"
+#include "lib/stream.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define SMALLEST_SIZE (64 * KIB)
+
+static const char *const sync_names[] = {
+	[SYNC_NONE] = "none",
+	[SYNC_PASS] = "pass",
+	[SYNC_RANGE] = "range",
+};
+
+void param_set_size(struct param_value *value, uint64_t bytes)
+{
+	value->integer = bytes;
+	text_replace(&value->text, xstrdup(size_exact(bytes).text));
+}
+
+void param_set_sync(struct param_value *value, uint64_t mode)
+{
+	value->integer = mode;
+	text_replace(&value->text, xstrdup(sync_names[mode]));
+}
+
+bool param_is_auto(const struct param_value *value)
+{
+	return text_is(value->text, PARAM_AUTO);
+}
+
+static bool take_word(const char *text, const char *word, struct param_value *value)
+{
+	AUTO_FREE char *trimmed = text_trim(xstrdup(text));
+
+	if (!text_names(trimmed, word))
+		return false;
+	text_replace(&value->text, xstrdup(word));
+	return true;
+}
+
+static int parse_size_value(const char *text, struct param_value *value, struct error *err)
+{
+	uint64_t bytes;
+
+	if (take_word(text, PARAM_AUTO, value) || take_word(text, "ram", value))
+		return 0;
+	if (parse_size(text, &bytes, err))
+		return fail_adding(err, ", or ram");
+	if (bytes < SMALLEST_SIZE)
+		return fail(err, "\"%s\" is below %s; a size without a unit is in bytes", text,
+			    size_exact(SMALLEST_SIZE).text);
+	param_set_size(value, bytes);
+	return 0;
+}
+
+static int parse_sync_value(const char *text, struct param_value *value, struct error *err)
+{
+	for (size_t mode = 0; mode < COUNT_OF(sync_names); mode++) {
+		if (take_word(text, sync_names[mode], value)) {
+			value->integer = mode;
+			return 0;
+		}
+	}
+	if (take_word(text, PARAM_AUTO, value))
+		return 0;
+	return fail(err, "\"%s\" is not one of none, pass and range", text);
+}
+
+static int parse_tree_value(const struct param *param, const char *text, struct param_value *value,
+			    struct error *err)
+{
+	char *path;
+
+	if (take_word(text, PARAM_AUTO, value) ||
+	    (!param->landmark && take_word(text, TREE_GENERATED, value)))
+		return 0;
+	path = path_resolve(text, err);
+	if (!path)
+		return -1;
+	text_replace(&value->text, path);
+	return 0;
+}
+
+int param_parse(const struct param *param, const char *text, struct param_value *value,
+		struct error *err)
+{
+	switch (param->type) {
+	case PARAM_SIZE:
+		return parse_size_value(text, value, err);
+	case PARAM_SYNC:
+		return parse_sync_value(text, value, err);
+	case PARAM_TREE:
+		return parse_tree_value(param, text, value, err);
+	case PARAM_NUMBER:
+		if (parse_number(text, param->min, param->max, &value->number, err))
+			return -1;
+		text_replace(&value->text, xprintf("%.15g", value->number));
+		return 0;
+	case PARAM_TEXT:
+		break;
+	}
+	text_replace(&value->text, xstrdup(text));
+	return 0;
+}

@@ -1,0 +1,74 @@
+#include "lib/random.h"
+
+#include <stdlib.h>
+
+#define NOISE_WORDS (NOISE_BYTES / sizeof(uint64_t))
+
+gsl_rng *rng_new(uint32_t seed)
+{
+	gsl_rng *rng = must(gsl_rng_alloc(gsl_rng_mt19937));
+
+	gsl_rng_set(rng, seed);
+	return rng;
+}
+
+void rng_free_at(gsl_rng **rng)
+{
+	gsl_rng_free(*rng);
+}
+
+uint32_t rng_below(gsl_rng *rng, uint32_t limit)
+{
+	return (uint32_t)gsl_rng_uniform_int(rng, limit);
+}
+
+/* The SplitMix64 finaliser. */
+static uint64_t scramble(uint64_t value)
+{
+	value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
+	return value ^ value >> 31;
+}
+
+uint64_t seed_mix(uint64_t seed, uint64_t stream)
+{
+	return scramble(scramble(seed) + (stream + 1) * UINT64_C(0x9e3779b97f4a7c15));
+}
+
+static uint64_t next_word(struct noise *noise)
+{
+	noise->state += UINT64_C(0x9e3779b97f4a7c15);
+	return scramble(noise->state);
+}
+
+struct noise noise_new(uint64_t seed)
+{
+	struct noise noise = { .words = must(aligned_alloc(4096, NOISE_BYTES)), .state = seed };
+
+	for (size_t i = 0; i < NOISE_WORDS; i++)
+		noise.words[i] = next_word(&noise);
+	return noise;
+}
+
+const void *noise_next(struct noise *noise, size_t size)
+{
+	if (noise->used + size > NOISE_BYTES) {
+		/*
+		 * One new key over the random buffer leaves no run of bytes that was seen before,
+		 * for a fraction of the CPU time that drawing every word again would take.
+		 */
+		const uint64_t key = next_word(noise);
+		uint64_t *words = noise->words;
+
+		for (size_t i = 0; i < NOISE_WORDS; i++)
+			words[i] ^= key;
+		noise->used = 0;
+	}
+	noise->used += size;
+	return (const char *)noise->words + noise->used - size;
+}
+
+void noise_free(struct noise *noise)
+{
+	free(noise->words);
+}

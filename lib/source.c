@@ -1,0 +1,74 @@
+#include "lib/source.h"
+
+#include "lib/datatree.h"
+#include "lib/file.h"
+#include "lib/pack.h"
+#include "lib/unpack.h"
+
+struct source source_generated(uint64_t bytes)
+{
+	return (struct source){ .kind = SOURCE_GENERATED, .census = datatree_census(bytes) };
+}
+
+static int lacks_landmark(const char *path, const char *landmark, struct error *err)
+{
+	return fail(err, "%s is not the right kind of tree: it has no %s at its top", path,
+		    landmark);
+}
+
+static int survey_directory(struct source *source, const char *landmark, struct error *err)
+{
+	source->kind = SOURCE_DIRECTORY;
+	if (landmark && !file_exists("%s/%s", source->path, landmark))
+		return lacks_landmark(source->path, landmark, err);
+	return tree_census(source->path, &source->census, err);
+}
+
+static int survey_tarball(struct source *source, const char *landmark, struct error *err)
+{
+	struct tarball_survey survey = { 0 };
+	int result = unpack_survey(source->path, &survey, err);
+
+	if (result == 0 && landmark && !strv_has(&survey.shallow, landmark))
+		result = lacks_landmark(source->path, landmark, err);
+	source->kind = SOURCE_TARBALL;
+	source->census = survey.census;
+	source->compressed = survey.compressed;
+	strv_free(&survey.shallow);
+	return result;
+}
+
+int source_survey(struct source *source, const char *path, const char *landmark, struct error *err)
+{
+	struct stat st;
+
+	*source = (struct source){ .path = path };
+	if (stat(path, &st))
+		return fail_errno(err, "cannot read %s", path);
+	if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
+		return fail(err, "%s is neither a directory nor a tarball", path);
+	if ((S_ISDIR(st.st_mode) ? survey_directory : survey_tarball)(source, landmark, err))
+		return -1;
+	return source->census.entries ? 0 : fail(err, "%s is empty", path);
+}
+
+int source_copy(const struct source *source, const char *root, uint64_t seed, struct error *err)
+{
+	if (source->kind == SOURCE_GENERATED)
+		return datatree_make(root, source->census.bytes, seed, err);
+	if (source->kind == SOURCE_DIRECTORY)
+		return tree_copy(source->path, root, err);
+	return unpack_tree(source->path, root, &plain_io, err);
+}
+
+int source_archive(const struct source *source, const char *archive_path, const char *spare,
+		   uint64_t seed, struct error *err)
+{
+	if (source->kind == SOURCE_TARBALL)
+		return unpack_decompress(source->path, archive_path, err);
+	if (source->kind == SOURCE_DIRECTORY)
+		return pack_tree(source->path, archive_path, &plain_io, err);
+	if (source_copy(source, spare, seed, err) || pack_tree(spare, archive_path, &plain_io, err))
+		return -1;
+	return tree_remove(spare, NULL, err);
+}

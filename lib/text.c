@@ -1,0 +1,104 @@
+#include "lib/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool text_is(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+bool text_starts(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static int folded(char c)
+{
+	return c == '-' ? '_' : tolower((unsigned char)c);
+}
+
+bool text_names(const char *typed, const char *name)
+{
+	for (; *typed && folded(*typed) == folded(*name); typed++)
+		name++;
+	return !*typed && !*name;
+}
+
+char *text_trim(char *text)
+{
+	size_t start = 0;
+	size_t end = strlen(text);
+
+	while (end > 0 && isspace((unsigned char)text[end - 1]))
+		end--;
+	while (start < end && isspace((unsigned char)text[start]))
+		start++;
+	memmove(text, text + start, end - start);
+	text[end - start] = '\0';
+	return text;
+}
+
+const char *text_skip_bom(const char *text)
+{
+	return text_starts(text, "\xef\xbb\xbf") ? text + 3 : text;
+}
+
+void text_replace(char **slot, char *text)
+{
+	free(*slot);
+	*slot = text;
+}
+
+/* The length of the UTF-8 sequence at `at`, or 0 if it is none. No locale is involved. */
+static size_t decode(const unsigned char *at, uint32_t *code)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const size_t length = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
+
+	*code = *at;
+	if (*at < 0x80)
+		return 1;
+	if (*at < 0xc0 || *at > 0xf4)
+		return 0;
+	*code &= 0x7fU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (at[i] & 0x3fU);
+	}
+	if (*code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+static char *escape(const char *text, bool controls)
+{
+	char *copy = xcalloc(strlen(text) + 1, 4);
+	char *out = copy;
+
+	for (const unsigned char *at = (const unsigned char *)text; *at;) {
+		uint32_t code;
+		const size_t length = decode(at, &code);
+
+		if (!length || (controls && (code < 0x20 || (code >= 0x7f && code < 0xa0)))) {
+			out += snprintf(out, 5, "\\x%02x", *at++);
+		} else {
+			out = mempcpy(out, at, length);
+			at += length;
+		}
+	}
+	return copy;
+}
+
+char *text_utf8(const char *text)
+{
+	return escape(text, false);
+}
+
+char *text_printable(const char *text)
+{
+	return escape(text, true);
+}

@@ -1,0 +1,156 @@
+#include "lib/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/builder.h"
+#include "lib/stream.h"
+
+#define BLOCK_BYTES 4096
+#define METADATA_BYTES 1024
+
+void census_add(struct census *census, uint64_t size)
+{
+	census->entries++;
+	census->bytes += size;
+	census->disk_bytes += round_up(size ? size : 1, BLOCK_BYTES) + METADATA_BYTES;
+}
+
+uint64_t census_units(const struct census *census)
+{
+	return census->bytes + census->entries * ENTRY_UNITS;
+}
+
+uint64_t census_tar_bytes(const struct census *census)
+{
+	return census->bytes + (census->entries + 16) * 1024;
+}
+
+bool tree_holds(mode_t mode)
+{
+	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
+}
+
+static int count_entry(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	const mode_t mode = entry->st.st_mode;
+
+	(void)err;
+	if (tree_holds(mode))
+		census_add(arg, S_ISREG(mode) ? (uint64_t)entry->st.st_size : 0);
+	return 0;
+}
+
+int tree_census(const char *root, struct census *census, struct error *err)
+{
+	const struct walk walk = { .flags = WALK_SOURCE, .enter = count_entry, .arg = census };
+
+	*census = (struct census){ 0 };
+	return walk_tree(root, &walk, err);
+}
+
+char *tree_read_link(const struct walk_entry *entry, struct error *err)
+{
+	char to[PATH_MAX];
+	const ssize_t length = readlinkat(entry->dir_fd, entry->name, to, sizeof(to) - 1);
+
+	if (length < 0) {
+		error_set_errno(err, "cannot read the link %s", entry->path);
+		return NULL;
+	}
+	to[length] = '\0';
+	return xstrdup(to);
+}
+
+struct copy {
+	struct builder *builder;
+	char *buffer;
+};
+
+static int copy_file(const struct copy *copy, const struct walk_entry *entry, struct error *err)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, entry->st.st_mtim };
+	const int from_fd = openat(entry->dir_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_STREAM struct stream from = stream_adopt(from_fd, entry->path, false, &plain_io);
+	AUTO_STREAM struct stream to = stream_adopt(-1, entry->path, true, &plain_io);
+	ssize_t got;
+
+	if (from.fd < 0)
+		return fail_errno(err, "cannot read %s", entry->path);
+	to.fd = builder_file(copy->builder, entry->path, entry->st.st_mode, err);
+	if (to.fd < 0)
+		return -1;
+	/* Not copy_file_range: a reflink would leave the copy sharing the original's blocks. */
+	while ((got = stream_read(&from, copy->buffer, STREAM_BUFFER_BYTES, err)) > 0)
+		if (stream_write(&to, copy->buffer, (size_t)got, err))
+			return -1;
+	if (got < 0)
+		return -1;
+	if (futimens(to.fd, times))
+		return fail_errno(err, "cannot set the time of %s", entry->path);
+	return stream_close(&to, err);
+}
+
+static int copy_entry(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	const struct copy *copy = arg;
+	AUTO_FREE char *link = NULL;
+
+	if (S_ISDIR(entry->st.st_mode))
+		return builder_directory(copy->builder, entry->path, err);
+	if (S_ISREG(entry->st.st_mode))
+		return copy_file(copy, entry, err);
+	if (!S_ISLNK(entry->st.st_mode))
+		return 0;
+	link = tree_read_link(entry, err);
+	return link ? builder_symlink(copy->builder, entry->path, link, err) : -1;
+}
+
+int tree_copy(const char *from, const char *to, struct error *err)
+{
+	AUTO_BUILDER struct builder builder = NO_BUILDER;
+	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	struct copy copy = { .builder = &builder, .buffer = buffer };
+	const struct walk walk = { .flags = WALK_SOURCE, .enter = copy_entry, .arg = &copy };
+
+	if (builder_open(&builder, to, err) || walk_tree(from, &walk, err))
+		return fail_within(err, "copying %s", from);
+	return 0;
+}
+
+static int unlock_directory(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	(void)arg;
+	(void)err;
+	if (S_ISDIR(entry->st.st_mode) && (entry->st.st_mode & S_IRWXU) != S_IRWXU)
+		fchmodat(entry->dir_fd, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+	return 0;
+}
+
+static int remove_entry(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	if (unlinkat(entry->dir_fd, entry->name, S_ISDIR(entry->st.st_mode) ? AT_REMOVEDIR : 0))
+		return fail_errno(err, "%s", entry->path);
+	meter_advance(arg, ENTRY_UNITS);
+	return 0;
+}
+
+int tree_remove(const char *root, struct meter *meter, struct error *err)
+{
+	const struct walk walk = {
+		.flags = WALK_ONE_MOUNT | WALK_TYPES_ONLY,
+		.enter = unlock_directory,
+		.leave = remove_entry,
+		.arg = meter,
+	};
+
+	/* This also turns down a root that is a mount point (EBUSY) or a link (ENOTDIR). */
+	if (rmdir(root) == 0 || errno == ENOENT)
+		return 0;
+	if (errno != ENOTEMPTY && errno != EEXIST)
+		return fail_errno(err, "cannot remove %s", root);
+	if (walk_tree(root, &walk, err))
+		return fail_within(err, "cannot remove %s", root);
+	return rmdir(root) ? fail_errno(err, "cannot remove %s", root) : 0;
+}

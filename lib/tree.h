@@ -1,0 +1,32 @@
+/* Whole file trees: counting, copying and removing them. */
+#pragma once
+
+#include "lib/meter.h"
+#include "lib/walk.h"
+
+struct census {
+	uint64_t entries;
+	uint64_t bytes; /* in regular files */
+	uint64_t disk_bytes; /* an estimate, with whole blocks and metadata */
+};
+
+/* On a meter, making or removing an entry counts as much as moving this many bytes. */
+#define ENTRY_UNITS UINT64_C(4096)
+
+/* Counts one entry; `size` is 0 for all but regular files. */
+void census_add(struct census *census, uint64_t size);
+/* The meter units of reading or writing the whole tree. */
+uint64_t census_units(const struct census *census);
+/* An upper estimate of the size of the tree's tar archive. */
+uint64_t census_tar_bytes(const struct census *census);
+
+/* Devices, sockets and FIFOs are neither counted nor copied; nor is what WALK_SOURCE omits. */
+bool tree_holds(mode_t mode);
+int tree_census(const char *root, struct census *census, struct error *err);
+/* Copies into the new directory `to`, keeping files' permissions and modification times. */
+int tree_copy(const char *from, const char *to, struct error *err);
+/* Reads a symbolic link that a walk found. */
+char *tree_read_link(const struct walk_entry *entry, struct error *err);
+
+/* Removes `root` and all in it, if it exists. Never follows a link or enters another mount. */
+int tree_remove(const char *root, struct meter *meter, struct error *err);

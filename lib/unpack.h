@@ -1,0 +1,20 @@
+/* Reading tar archives, plain or compressed in any way that libarchive knows. */
+#pragma once
+
+#include "lib/stream.h"
+#include "lib/strv.h"
+#include "lib/tree.h"
+
+struct tarball_survey {
+	struct census census;
+	bool compressed;
+	struct strv shallow; /* names of the files at the top and one directory down */
+};
+
+/* Reads the whole archive, so a damaged one fails here. */
+int unpack_survey(const char *archive_path, struct tarball_survey *survey, struct error *err);
+/* Extracts into the new directory `root`. Advances the style's meter by census_units() in all. */
+int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
+		struct error *err);
+/* Writes the same archive without its compression. */
+int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);

@@ -1,0 +1,124 @@
+#include "lib/walk.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/text.h"
+
+struct walker {
+	const struct walk *walk;
+	const char *root;
+	dev_t device;
+	char path[PATH_MAX];
+};
+
+static int walk_directory(struct walker *walker, int fd, struct error *err);
+
+static bool has_flag(const struct walker *walker, enum walk_flag flag)
+{
+	return walker->walk->flags & flag;
+}
+
+static int unreadable(const struct walker *walker, struct error *err)
+{
+	if (has_flag(walker, WALK_TOLERANT) && (errno == ENOENT || errno == EACCES))
+		return 0;
+	return fail_errno(err, "cannot read %s/%s", walker->root, walker->path);
+}
+
+static bool is_other_mount(const struct walker *walker, const struct walk_entry *entry)
+{
+	struct statx details;
+
+	if (entry->st.st_dev != walker->device)
+		return true;
+	/* A bind mount of the same filesystem has the same device number. */
+	return statx(entry->dir_fd, entry->name, AT_SYMLINK_NOFOLLOW, 0, &details) == 0 &&
+	       (details.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+static bool is_passed_over(const struct walker *walker, const char *name)
+{
+	if (text_is(name, ".") || text_is(name, ".."))
+		return true;
+	return has_flag(walker, WALK_SOURCE) &&
+	       (text_is(name, ".git") || text_starts(name, SCRATCH_PREFIX));
+}
+
+static int visit(struct walker *walker, int dir_fd, const struct dirent *found, struct error *err)
+{
+	const struct walk *walk = walker->walk;
+	struct walk_entry entry = { .dir_fd = dir_fd, .name = found->d_name, .path = walker->path };
+
+	if (has_flag(walker, WALK_TYPES_ONLY) && found->d_type != DT_UNKNOWN &&
+	    found->d_type != DT_DIR)
+		entry.st.st_mode = (mode_t)DTTOIF(found->d_type);
+	else if (fstatat(dir_fd, entry.name, &entry.st, AT_SYMLINK_NOFOLLOW))
+		return unreadable(walker, err);
+
+	if (S_ISDIR(entry.st.st_mode) && has_flag(walker, WALK_ONE_MOUNT) &&
+	    is_other_mount(walker, &entry))
+		return 0;
+	if (walk->enter && walk->enter(&entry, walk->arg, err))
+		return -1;
+	if (S_ISDIR(entry.st.st_mode)) {
+		const int fd =
+			openat(dir_fd, entry.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+		if (fd < 0)
+			return unreadable(walker, err);
+		if (walk_directory(walker, fd, err))
+			return -1;
+	}
+	return walk->leave ? walk->leave(&entry, walk->arg, err) : 0;
+}
+
+/* Closes `fd`. */
+static int walk_directory(struct walker *walker, int fd, struct error *err)
+{
+	const size_t length = strlen(walker->path);
+	const size_t room = sizeof(walker->path) - length;
+	DIR *dir = must(fdopendir(fd));
+	int result = 0;
+
+	while (result == 0) {
+		const struct dirent *found;
+
+		errno = 0;
+		found = readdir(dir);
+		if (!found) {
+			result = errno ? unreadable(walker, err) : 0;
+			break;
+		}
+		if (is_passed_over(walker, found->d_name))
+			continue;
+		if ((size_t)snprintf(walker->path + length, room, "%s%s", length ? "/" : "",
+				     found->d_name) >= room)
+			result = fail(err, "%s holds a path longer than %d bytes", walker->root,
+				      PATH_MAX);
+		else
+			result = visit(walker, fd, found, err);
+		walker->path[length] = '\0';
+	}
+	closedir(dir);
+	return result;
+}
+
+int walk_tree(const char *root, const struct walk *walk, struct error *err)
+{
+	struct walker walker = { .walk = walk, .root = root };
+	int fd = open(root, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st)) {
+		close_at(&fd);
+		return fail_errno(err, "cannot read %s", root);
+	}
+	walker.device = st.st_dev;
+	return walk_directory(&walker, fd, err);
+}

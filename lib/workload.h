@@ -1,0 +1,79 @@
+/*
+ * What a job or a load is to the harness: a constant descriptor. Whatever a workload needs of
+ * the harness is a trait here, so the harness knows none of them by name.
+ *
+ * prepare, reset and run are each called in a process of their own, whose output is the
+ * workload's log and whose descendants are all ended with it.
+ */
+#pragma once
+
+#include "lib/meter.h"
+#include "lib/param.h"
+#include "lib/source.h"
+
+/* The last components of a workspace's two directories, which lie side by side. */
+#define WORKSPACE_KEPT "kept"
+#define WORKSPACE_SCRATCH "scratch"
+
+/* The directories and meter that one workload has on one target, and its settings. */
+struct workspace {
+	const char *target; /* the target's top, which may hold users' files */
+	const char *kept; /* private; lasts as long as the target */
+	const char *scratch; /* private; empty at the start of each sample */
+	const struct param_value *values;
+	const struct source *tree; /* of its PARAM_TREE */
+	uint64_t seed; /* the run's */
+	uint64_t data_seed; /* different for every pass of every sample */
+	uint32_t make_jobs;
+	struct meter *meter;
+};
+
+struct demand {
+	uint64_t kept_bytes;
+	uint64_t scratch_bytes;
+	uint64_t files;
+	uint64_t pass_bytes; /* of a load: the data that one pass moves */
+};
+
+typedef int workload_step(const struct workspace *space, struct error *err);
+
+struct workload {
+	const char *name;
+	const char *summary;
+	const struct param *params;
+	size_t param_count;
+
+	/* Before anything is touched, so without directories. Each may be NULL. */
+	int (*check)(struct param_value *values, struct error *err);
+	struct demand (*demand)(const struct workspace *space);
+
+	workload_step *prepare; /* once for each target, untimed; may be NULL */
+	workload_step *reset; /* before each sample, untimed; may be NULL */
+	workload_step *run; /* a job: the timed work; a load: one pass, NULL for no_load */
+};
+
+struct job {
+	struct workload work;
+	const char *default_loads; /* names with spaces between them */
+	const char *unusable_in_paths; /* characters that its tools cannot take */
+	bool works_at_top; /* its files are anywhere in the target, not in its own directories */
+	/* The program whose --version goes into the results; may be NULL. */
+	char *(*compiler)(const struct param_value *values);
+};
+
+/* How a load's work must show in the device's counters. */
+enum device_use {
+	DEVICE_UNCHECKED,
+	DEVICE_READ,
+	DEVICE_WRITTEN,
+};
+
+struct load {
+	struct workload work;
+	const char *alias;
+	enum device_use device_use;
+	bool job_elsewhere; /* the job runs in --other-dir */
+	bool opaque; /* it can tell neither its bytes nor how far a pass is */
+};
+
+#define WORKLOAD_PARAMS(table) .params = (table), .param_count = COUNT_OF(table)
