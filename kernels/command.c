@@ -1,0 +1,59 @@
+/* command: the user's shell command. What it leaves in the target is the user's, and stays. */
+#include "kernels/jobs.h"
+#include "lib/shell.h"
+
+enum {
+	COMMAND,
+	PREPARE,
+	RESET
+};
+
+static const struct param params[] = {
+	[COMMAND] = { .name = "command", .preset = "", .help = "the command, as in --command" },
+	[PREPARE] = { .name = "prepare",
+		      .preset = "",
+		      .help = "runs once on each target, untimed" },
+	[RESET] = { .name = "reset", .preset = "", .help = "runs before each sample, untimed" },
+};
+
+static int check(struct param_value *values, struct error *err)
+{
+	if (!*values[COMMAND].text)
+		return fail(err, "there is no command to run; give --command CMD");
+	return 0;
+}
+
+static int become(const struct workspace *space, size_t param, struct error *err)
+{
+	AUTO_INVOCATION struct invocation call = shell_invocation(space, space->values[param].text);
+
+	return *space->values[param].text ? program_exec(&call, err) : 0;
+}
+
+static int prepare(const struct workspace *space, struct error *err)
+{
+	return become(space, PREPARE, err);
+}
+
+static int reset(const struct workspace *space, struct error *err)
+{
+	return become(space, RESET, err);
+}
+
+static int run(const struct workspace *space, struct error *err)
+{
+	return become(space, COMMAND, err);
+}
+
+const struct job command_job = {
+	.work = {
+		.name = "command",
+		.summary = "a shell command, started at the top of the target",
+		WORKLOAD_PARAMS(params),
+		.check = check,
+		.prepare = prepare,
+		.reset = reset,
+		.run = run,
+	},
+	.works_at_top = true,
+};

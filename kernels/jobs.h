@@ -1,0 +1,13 @@
+/* Every job. The first is the default. */
+#pragma once
+
+#include "lib/workload.h"
+
+extern const struct job compile_job;
+extern const struct job kernel_job;
+extern const struct job command_job;
+
+extern const struct job *const all_jobs[];
+extern const size_t all_jobs_count;
+
+const struct job *job_find(const char *name);

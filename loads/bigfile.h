@@ -1,0 +1,18 @@
+/* What the loads on one large file share: their parameters, and writing the file. */
+#pragma once
+
+#include "lib/stream.h"
+#include "lib/workload.h"
+
+enum bigfile_param {
+	BIGFILE_SIZE,
+	BIGFILE_SYNC,
+	BIGFILE_PARAMS,
+};
+
+extern const struct param bigfile_params[BIGFILE_PARAMS];
+
+struct io_style bigfile_style(const struct workspace *space);
+/* Truncates the file and fills it with fresh noise. The meter's units are bytes. */
+int bigfile_write(const struct workspace *space, const char *path, const struct io_style *style,
+		  struct error *err);

@@ -1,0 +1,41 @@
+/* io_load and io_other: truncate one large file and write it again. */
+#include "loads/bigfile.h"
+#include "loads/loads.h"
+
+static struct demand demand(const struct workspace *space)
+{
+	const uint64_t size = space->values[BIGFILE_SIZE].integer;
+
+	return (struct demand){ .scratch_bytes = size, .files = 1, .pass_bytes = size };
+}
+
+static int run(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/file", space->scratch);
+	const struct io_style style = bigfile_style(space);
+
+	return bigfile_write(space, path, &style, err);
+}
+
+const struct load io_load = {
+	.work = {
+		.name = "io_load",
+		.summary = "truncates and rewrites one large file",
+		WORKLOAD_PARAMS(bigfile_params),
+		.demand = demand,
+		.run = run,
+	},
+	.device_use = DEVICE_WRITTEN,
+};
+
+const struct load io_other = {
+	.work = {
+		.name = "io_other",
+		.summary = "io_load on the target, while the job runs in --other-dir",
+		WORKLOAD_PARAMS(bigfile_params),
+		.demand = demand,
+		.run = run,
+	},
+	.device_use = DEVICE_WRITTEN,
+	.job_elsewhere = true,
+};

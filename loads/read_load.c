@@ -1,0 +1,55 @@
+/* read_load: read one large file from start to end. */
+#include "loads/bigfile.h"
+#include "loads/loads.h"
+
+static char *file_path(const struct workspace *space)
+{
+	return xprintf("%s/file", space->kept);
+}
+
+static struct demand demand(const struct workspace *space)
+{
+	const uint64_t size = space->values[BIGFILE_SIZE].integer;
+
+	return (struct demand){ .kept_bytes = size, .files = 1, .pass_bytes = size };
+}
+
+static int prepare(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *path = file_path(space);
+
+	return bigfile_write(space, path, &plain_io, err);
+}
+
+static int run(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *path = file_path(space);
+	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	AUTO_STREAM struct stream in = NO_STREAM;
+	const struct io_style style = bigfile_style(space);
+	const uint64_t size = space->values[BIGFILE_SIZE].integer;
+
+	meter_expect(space->meter, size);
+	if (stream_open(&in, path, &style, err))
+		return -1;
+	while ((uint64_t)in.position < size) {
+		const ssize_t got = stream_read(&in, buffer, STREAM_BUFFER_BYTES, err);
+
+		if (got <= 0)
+			return got ? -1 : fail(err, "%s is shorter than it was written", path);
+		meter_advance(space->meter, (uint64_t)got);
+	}
+	return stream_end_pass(&in, err);
+}
+
+const struct load read_load = {
+	.work = {
+		.name = "read_load",
+		.summary = "reads one large file from start to end",
+		WORKLOAD_PARAMS(bigfile_params),
+		.demand = demand,
+		.prepare = prepare,
+		.run = run,
+	},
+	.device_use = DEVICE_READ,
+};

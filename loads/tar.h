@@ -1,0 +1,16 @@
+/* What the two tar loads share: their parameters. */
+#pragma once
+
+#include "lib/stream.h"
+#include "lib/workload.h"
+
+enum tar_param {
+	TAR_TREE,
+	TAR_SIZE,
+	TAR_SYNC,
+	TAR_PARAMS,
+};
+
+extern const struct param tar_params[TAR_PARAMS];
+
+struct io_style tar_style(const struct workspace *space);

@@ -1,0 +1,63 @@
+/* xtar_load: extract a tar archive, and remove the extraction to make room for the next. */
+#include "lib/pagecache.h"
+#include "lib/unpack.h"
+#include "loads/loads.h"
+#include "loads/tar.h"
+
+static char *archive_path(const struct workspace *space)
+{
+	return xprintf("%s/tree.tar", space->kept);
+}
+
+static char *tree_path(const struct workspace *space)
+{
+	return xprintf("%s/tree", space->scratch);
+}
+
+static struct demand demand(const struct workspace *space)
+{
+	const struct census *census = &space->tree->census;
+
+	return (struct demand){
+		.kept_bytes = census_tar_bytes(census),
+		.scratch_bytes = census->disk_bytes,
+		.files = census->entries + 1,
+		.pass_bytes = census->bytes,
+	};
+}
+
+static int prepare(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *archive = archive_path(space);
+	AUTO_FREE char *spare = tree_path(space);
+
+	return source_archive(space->tree, archive, spare, space->data_seed, err);
+}
+
+/* Removal ends a pass rather than starting one, so that the first pass is like all others. */
+static int run(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *archive = archive_path(space);
+	AUTO_FREE char *tree = tree_path(space);
+	const struct census *census = &space->tree->census;
+	const struct io_style style = tar_style(space);
+
+	meter_expect(space->meter, census_units(census) + census->entries * ENTRY_UNITS);
+	if (unpack_tree(archive, tree, &style, err))
+		return -1;
+	if (style.sync == SYNC_PASS && pagecache_sync(tree, err))
+		return -1;
+	return tree_remove(tree, space->meter, err);
+}
+
+const struct load xtar_load = {
+	.work = {
+		.name = "xtar_load",
+		.summary = "extracts a tar archive and removes the extraction",
+		WORKLOAD_PARAMS(tar_params),
+		.demand = demand,
+		.prepare = prepare,
+		.run = run,
+	},
+	.device_use = DEVICE_WRITTEN,
+};
