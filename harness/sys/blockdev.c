@@ -1,0 +1,156 @@
+#include "harness/sys/blockdev.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "harness/sys/mounts.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define SECTOR_BYTES 512
+#define DEEPEST_STACK 8
+
+enum stat_field {
+	READ_SECTORS = 2,
+	WRITTEN_SECTORS = 6,
+	IN_FLIGHT = 8,
+};
+
+static int64_t field(const struct strv *fields, enum stat_field index, int64_t unit)
+{
+	struct error ignored;
+	uint64_t value;
+
+	if (index >= fields->count ||
+	    parse_count(fields->items[index], 0, INT64_MAX / SECTOR_BYTES, &value, &ignored))
+		return UNKNOWN;
+	return (int64_t)value * unit;
+}
+
+struct device_counters blockdev_parse_counters(const char *text)
+{
+	AUTO_STRV struct strv fields = { 0 };
+
+	strv_split(&fields, text, " \n");
+	return (struct device_counters){
+		.read_bytes = field(&fields, READ_SECTORS, SECTOR_BYTES),
+		.written_bytes = field(&fields, WRITTEN_SECTORS, SECTOR_BYTES),
+		.in_flight = field(&fields, IN_FLIGHT, 1),
+	};
+}
+
+struct device_counters blockdev_counters(dev_t device)
+{
+	/* With iostats off the counters stand still, which is not the same as no I/O. */
+	const bool off = file_number("/sys/dev/block/%u:%u/queue/iostats", major(device),
+				     minor(device)) == 0;
+	AUTO_FREE char *text = file_text("/sys/dev/block/%u:%u/stat", major(device), minor(device));
+
+	return blockdev_parse_counters(text && !off ? text : "");
+}
+
+char *blockdev_directory(dev_t device)
+{
+	AUTO_FREE char *link = xprintf("/sys/dev/block/%u:%u", major(device), minor(device));
+
+	return realpath(link, NULL);
+}
+
+static char *whole_disk(const char *directory)
+{
+	char *whole = xstrdup(directory);
+
+	if (file_exists("%s/partition", whole))
+		*strrchr(whole, '/') = '\0';
+	return whole;
+}
+
+static char *scheduler_of(const char *disk)
+{
+	AUTO_FREE char *text = file_text("%s/queue/scheduler", disk);
+	const char *open = text ? strchr(text, '[') : NULL;
+
+	if (!open)
+		return text ? xstrdup(text) : NULL;
+	return must(strndup(open + 1, strcspn(open + 1, "]")));
+}
+
+static void add_disk(const char *disk, json_t *facts)
+{
+	json_t *disks = json_object_get(facts, "disks");
+	const char *name = basename(disk);
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(disks, i, entry)
+		if (text_is(get_text(entry, "name"), name))
+			return;
+	entry = append_object(disks);
+	put_text(entry, "name", name);
+	put_taken(entry, "model", file_text("%s/device/model", disk));
+	put_taken(entry, "scheduler", scheduler_of(disk));
+	put_counter(entry, "rotational", file_number("%s/queue/rotational", disk));
+	put_taken(entry, "write_cache", file_text("%s/queue/write_cache", disk));
+	if (text_starts(name, "ram") || text_starts(name, "zram"))
+		put_flag(facts, "host_cached", true);
+}
+
+/* The device under a loop device's file, which may have been unlinked; 0 if there is none. */
+static dev_t under_loop(const char *disk, char *file, json_t *facts)
+{
+	AUTO_MOUNT_FACTS struct mount_facts holder = { 0 };
+	char *slash = strrchr(file, '/');
+	struct stat st;
+
+	if (file_number("%s/loop/dio", disk) != 1)
+		put_flag(facts, "host_cached", true);
+	if (stat(file, &st) == 0 && S_ISBLK(st.st_mode))
+		return st.st_rdev;
+	if (!slash)
+		return 0;
+	slash[slash == file] = '\0';
+	holder = mount_facts_of(file);
+	if (holder.in_memory)
+		put_flag(facts, "host_cached", true);
+	return holder.device;
+}
+
+static void add_disks_under(const char *directory, uint32_t depth, json_t *facts)
+{
+	AUTO_FREE char *disk = whole_disk(directory);
+	AUTO_FREE char *file = file_text("%s/loop/backing_file", disk);
+	AUTO_FREE char *slaves = xprintf("%s/slaves", disk);
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_STRV struct strv lower = { 0 };
+	char *found;
+
+	directory_names(slaves, &names);
+	if (!file && !names.count)
+		add_disk(disk, facts);
+	if (file && (found = blockdev_directory(under_loop(disk, file, facts))))
+		strv_take(&lower, found);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *link = xprintf("%s/%s", slaves, names.items[i]);
+
+		if ((found = realpath(link, NULL)))
+			strv_take(&lower, found);
+	}
+	for (size_t i = 0; i < lower.count && depth < DEEPEST_STACK; i++)
+		add_disks_under(lower.items[i], depth + 1, facts);
+}
+
+void blockdev_describe(dev_t device, json_t *facts)
+{
+	AUTO_FREE char *directory = blockdev_directory(device);
+	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
+
+	put_text(facts, "device", directory ? basename(directory) : NULL);
+	put_taken(facts, "scheduler", disk ? scheduler_of(disk) : NULL);
+	put_array(facts, "disks");
+	put_flag(facts, "host_cached", false);
+	if (directory)
+		add_disks_under(directory, 0, facts);
+}

@@ -1,0 +1,25 @@
+/* Block devices as /sys shows them: their counters, and the disks that lie under them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/json.h"
+
+struct device_counters {
+	int64_t read_bytes;
+	int64_t written_bytes;
+	int64_t in_flight;
+};
+
+/* All UNKNOWN for device 0, or one without statistics. */
+struct device_counters blockdev_counters(dev_t device);
+/* From the text of a "stat" file. */
+struct device_counters blockdev_parse_counters(const char *text);
+
+/* The device's directory in /sys, resolved, or NULL. */
+char *blockdev_directory(dev_t device);
+/*
+ * Adds "device", "scheduler", "disks" (the real ones, through partitions, loop devices, RAID
+ * and device-mapper) and "host_cached" to a target's facts.
+ */
+void blockdev_describe(dev_t device, json_t *facts);

@@ -1,0 +1,40 @@
+/*
+ * Two cgroups, beneath this process's own, that count the CPU time of the job and of the load.
+ * No controller that shares out CPU or I/O is involved, so they do not change the scheduling.
+ */
+#pragma once
+
+#include "harness/sys/proctree.h"
+#include "lib/error.h"
+
+enum accounting {
+	ACCOUNTING_PROCESS_TREE, /* no usable cgroup */
+	ACCOUNTING_CGROUP_V1,
+	ACCOUNTING_CGROUP_V2,
+};
+
+enum role {
+	ROLE_JOB,
+	ROLE_LOAD,
+	ROLES,
+};
+
+struct groups {
+	enum accounting method;
+	char *name; /* of the parent of the two, from the hierarchy's mount point */
+	char *directory; /* of that parent */
+};
+
+const char *accounting_name(enum accounting method);
+/* The method that groups_open() would try first. Touches nothing. */
+enum accounting accounting_available(void);
+
+/* Never fails: where no groups can be made, the method is ACCOUNTING_PROCESS_TREE. */
+void groups_open(struct groups *groups, const char *unique_name);
+int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
+int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
+	       struct error *err);
+int groups_close(struct groups *groups, struct error *err);
+
+/* Kills what is in the groups under `directory` and removes them, if they can be emptied. */
+int groups_remove(const char *directory, struct error *err);

@@ -1,0 +1,69 @@
+#include "harness/sys/hierarchy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/sys/mounts.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+char *hierarchy_membership(const char *text, const char *controller)
+{
+	AUTO_STRV struct strv lines = { 0 };
+
+	strv_split(&lines, text, "\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		AUTO_STRV struct strv controllers = { 0 };
+		char *list = strchr(lines.items[i], ':');
+		char *path = list ? strchr(list + 1, ':') : NULL;
+
+		if (!path)
+			continue;
+		*path++ = '\0';
+		strv_split(&controllers, list + 1, ",");
+		if (controller ? strv_has(&controllers, controller) : controllers.count == 0)
+			return xstrdup(path);
+	}
+	return NULL;
+}
+
+/* What follows the mounted subtree `root` in the path of `group`, or NULL if it is outside. */
+static const char *below(const char *root, const char *group)
+{
+	const size_t length = text_is(root, "/") ? 0 : strlen(root);
+
+	if (!path_is_within(group, root) || text_starts(group + length, "/.."))
+		return NULL;
+	return text_is(group + length, "/") ? "" : group + length;
+}
+
+bool hierarchy_find(const char *controller, struct hierarchy *found)
+{
+	AUTO_FREE char *text = file_text("/proc/self/cgroup");
+	AUTO_FREE char *group = text ? hierarchy_membership(text, controller) : NULL;
+	AUTO_MOUNTS struct libmnt_table *table = mounts_read();
+	struct libmnt_iter *iter = must(mnt_new_iter(MNT_ITER_FORWARD));
+	struct libmnt_fs *fs;
+
+	*found = (struct hierarchy){ 0 };
+	while (group && table && !found->mount && mnt_table_next_fs(table, iter, &fs) == 0) {
+		const char *own = below(mnt_fs_get_root(fs), group);
+
+		if (!own || !mnt_fs_match_fstype(fs, controller ? "cgroup" : "cgroup2") ||
+		    (controller && mnt_fs_get_option(fs, controller, NULL, NULL) != 0) ||
+		    !file_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
+			continue;
+		found->mount = xstrdup(mnt_fs_get_target(fs));
+		found->own = xstrdup(own);
+		found->schedules = mnt_fs_get_option(fs, "cpu", NULL, NULL) == 0;
+	}
+	mnt_free_iter(iter);
+	return found->mount;
+}
+
+void hierarchy_free(struct hierarchy *tree)
+{
+	free(tree->mount);
+	free(tree->own);
+	*tree = (struct hierarchy){ 0 };
+}

@@ -1,0 +1,78 @@
+#include "harness/sys/memory.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/sys/hierarchy.h"
+#include "lib/file.h"
+
+static int64_t keyed_in(const char *path, const char *key, int64_t unit)
+{
+	AUTO_FREE char *text = file_text("%s", path);
+	const int64_t value = keyed_number(text, key);
+
+	return value == UNKNOWN ? UNKNOWN : value * unit;
+}
+
+static int64_t least_known(int64_t a, int64_t b)
+{
+	return a == UNKNOWN || (b != UNKNOWN && b < a) ? b : a;
+}
+
+int64_t memory_total_bytes(void)
+{
+	return keyed_in("/proc/meminfo", "MemTotal", 1024);
+}
+
+static int64_t limit_in(const char *controller, const char *file)
+{
+	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	int64_t limit = UNKNOWN;
+
+	if (!hierarchy_find(controller, &tree))
+		return UNKNOWN;
+	for (char *end = tree.own + strlen(tree.own); end; end = strrchr(tree.own, '/')) {
+		*end = '\0';
+		limit = least_known(limit, file_number("%s%s/%s", tree.mount, tree.own, file));
+	}
+	return limit;
+}
+
+static int64_t cgroup_limit_bytes(void)
+{
+	const int64_t limit = least_known(limit_in("memory", "memory.limit_in_bytes"),
+					  limit_in(NULL, "memory.max"));
+
+	return limit < memory_total_bytes() ? limit : UNKNOWN;
+}
+
+int64_t memory_available_bytes(void)
+{
+	return least_known(keyed_in("/proc/meminfo", "MemAvailable", 1024), cgroup_limit_bytes());
+}
+
+int64_t memory_dirty_limit_bytes(void)
+{
+	return keyed_in("/proc/vmstat", "nr_dirty_threshold", sysconf(_SC_PAGESIZE));
+}
+
+void memory_describe(json_t *kernel)
+{
+	static const char *const settings[] = {
+		"dirty_ratio",
+		"dirty_background_ratio",
+		"dirty_bytes",
+		"dirty_background_bytes",
+		"dirty_expire_centisecs",
+		"dirty_writeback_centisecs",
+	};
+	json_t *vm;
+
+	put_counter(kernel, "memory_bytes", memory_total_bytes());
+	put_counter(kernel, "memory_limit_bytes", cgroup_limit_bytes());
+	put_counter(kernel, "swap_bytes", keyed_in("/proc/meminfo", "SwapTotal", 1024));
+	put_counter(kernel, "dirty_limit_bytes", memory_dirty_limit_bytes());
+	vm = put_object(kernel, "vm");
+	for (size_t i = 0; i < COUNT_OF(settings); i++)
+		put_counter(vm, settings[i], file_number("/proc/sys/vm/%s", settings[i]));
+}

@@ -1,0 +1,30 @@
+/* What is mounted, and what this kernel could mount. */
+#pragma once
+
+#include <libmount/libmount.h>
+#include <sys/types.h>
+
+#include "lib/error.h"
+
+#define AUTO_MOUNTS __attribute__((cleanup(mounts_free)))
+
+/* This process's mount table, or NULL. */
+struct libmnt_table *mounts_read(void);
+void mounts_free(struct libmnt_table **table);
+
+struct mount_facts {
+	char *type; /* NULL where the table does not tell */
+	char *options;
+	dev_t device; /* the block device behind it, or 0 */
+	bool in_memory;
+};
+
+#define AUTO_MOUNT_FACTS __attribute__((cleanup(mount_facts_free)))
+
+/* About the filesystem that holds `path`, which must be absolute and resolved. */
+struct mount_facts mount_facts_of(const char *path);
+void mount_facts_free(struct mount_facts *facts);
+
+/* Whether the driver is in the kernel, or is a module that it would load. */
+bool mounts_have_driver(const char *type);
+bool mounts_permitted(void);

@@ -1,0 +1,119 @@
+#include "harness/sys/proctree.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/file.h"
+
+/* Counted from the field after the command's name. */
+enum stat_field {
+	PARENT = 1,
+	UTIME = 11,
+	CUTIME = 13,
+	FIELDS_NEEDED = 15,
+};
+
+void pids_parse(struct pids *pids, const char *text)
+{
+	char *end;
+
+	for (long pid; text && (pid = strtol(text, &end, 10)) > 0; text = end)
+		*ARRAY_PUSH(pids->items, pids->count) = (pid_t)pid;
+}
+
+void pids_free(struct pids *pids)
+{
+	free(pids->items);
+	*pids = (struct pids){ 0 };
+}
+
+bool proctree_parse_stat(const char *text, struct process_stat *stat)
+{
+	const char *after_name = text ? strrchr(text, ')') : NULL;
+	AUTO_STRV struct strv fields = { 0 };
+
+	strv_split(&fields, after_name ? after_name + 1 : "", " ");
+	if (fields.count < FIELDS_NEEDED)
+		return false;
+	stat->parent = (pid_t)strtol(fields.items[PARENT], NULL, 10);
+	for (size_t i = 0; i < 2; i++) {
+		stat->own_ticks[i] = strtoll(fields.items[UTIME + i], NULL, 10);
+		stat->reaped_ticks[i] = strtoll(fields.items[CUTIME + i], NULL, 10);
+	}
+	return true;
+}
+
+static bool read_stat(pid_t pid, struct process_stat *stat)
+{
+	AUTO_FREE char *text = file_text("/proc/%d/stat", pid);
+
+	return proctree_parse_stat(text, stat);
+}
+
+static void children_by_scanning(pid_t parent, struct pids *children)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names("/proc", &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
+		struct process_stat stat;
+
+		if (pid > 0 && read_stat(pid, &stat) && stat.parent == parent)
+			*ARRAY_PUSH(children->items, children->count) = pid;
+	}
+}
+
+void proctree_children(pid_t parent, struct pids *children)
+{
+	AUTO_FREE char *tasks = xprintf("/proc/%d/task", parent);
+	AUTO_STRV struct strv threads = { 0 };
+
+	if (!file_exists("/proc/thread-self/children")) {
+		children_by_scanning(parent, children);
+		return;
+	}
+	directory_names(tasks, &threads);
+	for (size_t i = 0; i < threads.count; i++) {
+		AUTO_FREE char *text = file_text("%s/%s/children", tasks, threads.items[i]);
+
+		pids_parse(children, text);
+	}
+}
+
+static bool add_process(pid_t pid, struct cpu_time *sum)
+{
+	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	struct process_stat stat;
+	struct timespec own;
+	clockid_t clock;
+
+	if (!read_stat(pid, &stat) || clock_getcpuclockid(pid, &clock) ||
+	    clock_gettime(clock, &own))
+		return false;
+	sum->total_ns += timespec_ns(own) + (stat.reaped_ticks[0] + stat.reaped_ticks[1]) * tick_ns;
+	sum->user_ns += (stat.own_ticks[0] + stat.reaped_ticks[0]) * tick_ns;
+	sum->system_ns += (stat.own_ticks[1] + stat.reaped_ticks[1]) * tick_ns;
+	return true;
+}
+
+bool proctree_add_cpu(pid_t root, struct cpu_time *sum)
+{
+	AUTO_PIDS struct pids queue = { 0 };
+	bool whole = true;
+
+	/*
+	 * Children are listed before their parent is read, and read after it: one that is reaped
+	 * in between is noticed as missing, rather than counted twice or not at all.
+	 */
+	proctree_children(root, &queue);
+	for (size_t i = 0; i < queue.count; i++) {
+		const pid_t pid = queue.items[i];
+
+		proctree_children(pid, &queue);
+		whole = add_process(pid, sum) && whole;
+	}
+	return whole;
+}

@@ -1,0 +1,39 @@
+/* A process's descendants and their CPU time, from /proc. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/base.h"
+
+struct cpu_time {
+	int64_t total_ns;
+	/* The kernel splits the time by sampling, so these two are coarser than the total. */
+	int64_t user_ns;
+	int64_t system_ns;
+};
+
+struct pids {
+	pid_t *items;
+	size_t count;
+};
+
+#define AUTO_PIDS __attribute__((cleanup(pids_free)))
+
+void pids_parse(struct pids *pids, const char *text);
+void pids_free(struct pids *pids);
+void proctree_children(pid_t parent, struct pids *children);
+
+struct process_stat {
+	pid_t parent;
+	int64_t own_ticks[2]; /* user, system */
+	int64_t reaped_ticks[2];
+};
+
+/* From the text of /proc/PID/stat, whose second field may hold any character. */
+bool proctree_parse_stat(const char *text, struct process_stat *stat);
+
+/*
+ * Adds the CPU time of all that is below `root`, with that of the children they have reaped.
+ * Returns false if a process went away meanwhile, in which case its time may have been missed.
+ */
+bool proctree_add_cpu(pid_t root, struct cpu_time *sum);

@@ -1,0 +1,114 @@
+#include "harness/sys/topology.h"
+
+#include <hwloc.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "harness/sys/memory.h"
+#include "lib/file.h"
+
+#define AUTO_TOPOLOGY __attribute__((cleanup(unload)))
+
+static void unload(hwloc_topology_t *topology)
+{
+	if (*topology)
+		hwloc_topology_destroy(*topology);
+}
+
+static hwloc_topology_t load(bool usable_only)
+{
+	const unsigned long flags = usable_only ?
+					    HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+						    HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING :
+					    HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
+	hwloc_topology_t topology;
+
+	if (hwloc_topology_init(&topology))
+		return NULL;
+	if (hwloc_topology_set_flags(topology, flags) || hwloc_topology_load(topology)) {
+		hwloc_topology_destroy(topology);
+		return NULL;
+	}
+	return topology;
+}
+
+static int64_t count_of(hwloc_topology_t topology, hwloc_obj_type_t type)
+{
+	const int count = topology ? hwloc_get_nbobjs_by_type(topology, type) : 0;
+
+	return count > 0 ? count : UNKNOWN;
+}
+
+uint32_t topology_usable_cpus(void)
+{
+	AUTO_TOPOLOGY hwloc_topology_t topology = load(true);
+	const int64_t count = count_of(topology, HWLOC_OBJ_PU);
+
+	return count == UNKNOWN ? 1 : (uint32_t)count;
+}
+
+int topology_choose(uint32_t count, cpu_set_t *chosen, struct error *err)
+{
+	AUTO_TOPOLOGY hwloc_topology_t topology = load(true);
+	const int64_t usable = count_of(topology, HWLOC_OBJ_PU);
+	uint32_t taken = 0;
+
+	if (usable == UNKNOWN)
+		return fail(err, "hwloc cannot read this machine's CPUs");
+	if (usable < count)
+		return fail(err, "only %d CPUs can be used here", (int)usable);
+	CPU_ZERO(chosen);
+	for (uint32_t thread = 0; taken < count; thread++) {
+		hwloc_obj_t cpu = NULL;
+
+		while (taken < count &&
+		       (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu))) {
+			if ((cpu->parent->type == HWLOC_OBJ_CORE ? cpu->sibling_rank : 0) != thread)
+				continue;
+			CPU_SET(cpu->os_index, chosen);
+			taken++;
+		}
+	}
+	return 0;
+}
+
+char *topology_cpu_list(const cpu_set_t *cpus)
+{
+	AUTO_STRV struct strv numbers = { 0 };
+
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			strv_addf(&numbers, "%zu", cpu);
+	return strv_join(&numbers, ",");
+}
+
+static const char *cpu_model(hwloc_topology_t topology)
+{
+	hwloc_obj_t holder;
+
+	if (!topology)
+		return NULL;
+	holder = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+	return hwloc_obj_get_info_by_name(holder ? holder : hwloc_get_root_obj(topology),
+					  "CPUModel");
+}
+
+json_t *topology_describe(void)
+{
+	AUTO_TOPOLOGY hwloc_topology_t topology = load(false);
+	AUTO_FREE char *cpuinfo = file_text("/proc/cpuinfo");
+	json_t *machine = must(json_object());
+	struct utsname names = { 0 };
+
+	uname(&names);
+	put_text(machine, "host", names.nodename);
+	put_text(machine, "architecture", names.machine);
+	put_text(machine, "cpu", cpu_model(topology));
+	put_counter(machine, "cpus", count_of(topology, HWLOC_OBJ_PU));
+	put_counter(machine, "cores", count_of(topology, HWLOC_OBJ_CORE));
+	put_counter(machine, "packages", count_of(topology, HWLOC_OBJ_PACKAGE));
+	put_counter(machine, "numa_nodes", count_of(topology, HWLOC_OBJ_NUMANODE));
+	put_counter(machine, "memory_bytes", memory_total_bytes());
+	put_flag(machine, "virtual", cpuinfo && strstr(cpuinfo, " hypervisor"));
+	return machine;
+}

@@ -1,0 +1,14 @@
+/*
+ * The guard on a user's block device. mkfs programs overwrite anything when they have no
+ * terminal, so these checks are all that stands between a typing error and lost data.
+ */
+#pragma once
+
+#include "lib/error.h"
+
+/* Reads only. Refuses a device in use, and without `wipe` one that holds anything known. */
+int device_check(const char *path, bool wipe, uint64_t *size_bytes, struct error *err);
+/* Checks again, and returns a descriptor whose lock keeps other runs off the device. */
+int device_claim(const char *path, bool wipe, struct error *err);
+/* Erases every signature and partition of a claimed device that is not in use. */
+int device_erase(const char *path, struct error *err);

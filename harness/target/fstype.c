@@ -1,0 +1,133 @@
+#include "harness/target/fstype.h"
+
+#include "harness/sys/mounts.h"
+#include "lib/program.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define USABLE_PERCENT 85
+
+/*
+ * Discard is off everywhere, because it punches holes in an image. ext4's lazy initialisation
+ * is off because it would run during the samples.
+ */
+#define EXT(type)                                                                      \
+	{                                                                              \
+		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096", \
+		.mkfs_extended = "nodiscard,lazy_itable_init=0,lazy_journal_init=0",   \
+		.smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB,                  \
+	}
+
+const struct fstype fstypes[] = {
+	EXT("ext2"),
+	EXT("ext3"),
+	EXT("ext4"),
+	{
+		.name = "xfs",
+		.package = "xfsprogs",
+		.mkfs_flags = "-q -f -K",
+		.smallest_bytes = 300 * MIB,
+		.overhead_bytes = 64 * MIB,
+	},
+	{
+		.name = "btrfs",
+		.package = "btrfs-progs",
+		.mkfs_flags = "-q -f -K",
+		.mount_options = "nodiscard",
+		.smallest_bytes = 109 * MIB,
+		.overhead_bytes = 80 * MIB,
+	},
+	{
+		.name = "f2fs",
+		.package = "f2fs-tools",
+		.mkfs_flags = "-f -t 0",
+		.mount_options = "nodiscard",
+		.smallest_bytes = 52 * MIB,
+		.overhead_bytes = 40 * MIB,
+	},
+	{
+		.name = "jfs",
+		.package = "jfsutils",
+		.mkfs_flags = "-q",
+		.smallest_bytes = 16 * MIB,
+		.overhead_bytes = 2 * MIB,
+	},
+	{
+		.name = "reiserfs",
+		.alias = "reiser",
+		.package = "reiserfsprogs",
+		.mkfs_flags = "-q -f",
+		.smallest_bytes = 34 * MIB,
+		.overhead_bytes = 33 * MIB,
+	},
+	{ .name = "tmpfs", .in_memory = true, .smallest_bytes = MIB },
+};
+const size_t fstypes_count = COUNT_OF(fstypes);
+
+struct fstype fstype_find(const char *name)
+{
+	for (size_t i = 0; i < fstypes_count; i++)
+		if (text_names(name, fstypes[i].name) ||
+		    (fstypes[i].alias && text_names(name, fstypes[i].alias)))
+			return fstypes[i];
+	return (struct fstype){ .name = name };
+}
+
+int fstype_check_driver(const char *name, struct error *err)
+{
+	if (!mounts_have_driver(name))
+		return fail(err, "this kernel has no %s driver, built in or as a module", name);
+	return 0;
+}
+
+int fstype_check_mkfs(const char *name, struct error *err)
+{
+	const struct fstype type = fstype_find(name);
+	AUTO_FREE char *program = xprintf("mkfs.%s", type.name);
+
+	return type.in_memory ? 0 : program_require(program, type.package, err);
+}
+
+int fstype_mkfs_command(const char *name, const char *options, struct strv *command,
+			struct error *err)
+{
+	const struct fstype type = fstype_find(name);
+	AUTO_STRV struct strv words = { 0 };
+	AUTO_STRV struct strv extended = { 0 };
+
+	if (strv_split_words(&words, options, err))
+		return -1;
+	strv_addf(command, "mkfs.%s", type.name);
+	strv_split(command, type.mkfs_flags ? type.mkfs_flags : "", " ");
+	if (type.mkfs_extended)
+		strv_add(&extended, type.mkfs_extended);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+
+		if (extended.count && text_starts(word, "-E") && (word[2] || i + 1 < words.count))
+			strv_add(&extended, word[2] ? word + 2 : words.items[++i]);
+		else
+			strv_add(command, word);
+	}
+	if (extended.count) {
+		strv_add(command, "-E");
+		strv_take(command, strv_join(&extended, ","));
+	}
+	return 0;
+}
+
+uint64_t fstype_usable_bytes(const char *name, uint64_t size_bytes)
+{
+	const struct fstype type = fstype_find(name);
+	const uint64_t share = size_bytes / 100 * USABLE_PERCENT;
+
+	return share - min_u64(share, type.overhead_bytes);
+}
+
+uint64_t fstype_size_for(const char *name, uint64_t usable_bytes)
+{
+	const struct fstype type = fstype_find(name);
+	const uint64_t size = ((usable_bytes + type.overhead_bytes) / USABLE_PERCENT + 1) * 100;
+
+	return max_u64(size, type.smallest_bytes);
+}

@@ -1,0 +1,34 @@
+/* What contest knows about each filesystem type: how to make it, and what it needs. */
+#pragma once
+
+#include "lib/strv.h"
+
+struct fstype {
+	const char *name;
+	const char *alias;
+	const char *package; /* Debian's, with the mkfs program */
+	const char *mkfs_flags;
+	const char *mkfs_extended; /* for -E, of which mke2fs heeds only the last */
+	const char *mount_options;
+	uint64_t smallest_bytes;
+	uint64_t overhead_bytes; /* journal and reserves, beyond a share of the size */
+	bool in_memory;
+};
+
+extern const struct fstype fstypes[];
+extern const size_t fstypes_count;
+
+/* For a type that is not in the table: a row with no flags, whose name is `name` itself. */
+struct fstype fstype_find(const char *name);
+
+/* Each fails with what is missing and how to get it. */
+int fstype_check_driver(const char *name, struct error *err);
+int fstype_check_mkfs(const char *name, struct error *err);
+
+/* The mkfs command without the device: our flags, then the user's. */
+int fstype_mkfs_command(const char *name, const char *options, struct strv *command,
+			struct error *err);
+
+/* What workloads can count on in a filesystem of this size, and the inverse. */
+uint64_t fstype_usable_bytes(const char *name, uint64_t size_bytes);
+uint64_t fstype_size_for(const char *name, uint64_t usable_bytes);

@@ -1,0 +1,74 @@
+#include "harness/target/mount.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "harness/sys/mounts.h"
+#include "lib/clock.h"
+#include "lib/strv.h"
+#include "lib/text.h"
+
+#define BUSY_PATIENCE_NS (5 * NS_PER_S)
+
+int mount_enter_namespace(struct error *err)
+{
+	/* As slaves, our copies of the user's mounts go away when the user unmounts them. */
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
+		return fail_errno(err, "cannot make a private mount namespace");
+	return 0;
+}
+
+int mount_check_options(const char *options, struct error *err)
+{
+	static const char *const refused[] = { "ro",   "bind",	 "rbind",     "move",	"remount",
+					       "loop", "offset", "sizelimit", "shared", "rshared" };
+	AUTO_STRV struct strv names = { 0 };
+
+	strv_split(&names, options, ",");
+	for (size_t i = 0; i < names.count; i++) {
+		names.items[i][strcspn(names.items[i], "=")] = '\0';
+		for (size_t k = 0; k < COUNT_OF(refused); k++)
+			if (text_is(names.items[i], refused[k]))
+				return fail(err, "the mount option %s cannot be used for a target",
+					    refused[k]);
+	}
+	return 0;
+}
+
+int mount_filesystem(const char *source, const char *where, const char *type, const char *options,
+		     struct error *err)
+{
+	struct libmnt_context *context = must(mnt_new_context());
+	char why[512] = "";
+	int status;
+
+	mnt_context_disable_mtab(context, 1);
+	mnt_context_disable_helpers(context, 1);
+	mnt_context_enable_rwonly_mount(context, 1);
+	mnt_context_set_optsmode(context, MNT_OMODE_NOTAB);
+	mnt_context_set_source(context, source);
+	mnt_context_set_target(context, where);
+	mnt_context_set_fstype(context, type);
+	mnt_context_set_options(context, *options ? options : "rw");
+	status = mnt_context_mount(context);
+	status = mnt_context_get_excode(context, status, why, sizeof(why));
+	mnt_free_context(context);
+	if (status == MNT_EX_SUCCESS)
+		return 0;
+	return fail(err, "cannot mount %s%s%s: %s; dmesg may say more", type,
+		    *options ? " with " : "", options, why);
+}
+
+int mount_remove(const char *where, struct error *err)
+{
+	const int64_t deadline = now_ns() + BUSY_PATIENCE_NS;
+
+	while (umount2(where, UMOUNT_NOFOLLOW)) {
+		if (errno != EBUSY || now_ns() > deadline)
+			return fail_errno(err, "cannot unmount %s", where);
+		sleep_ns(20 * NS_PER_MS);
+	}
+	return 0;
+}

@@ -1,0 +1,173 @@
+#include "harness/target/target.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "harness/sys/blockdev.h"
+#include "harness/sys/mounts.h"
+#include "harness/target/device.h"
+#include "harness/target/fstype.h"
+#include "harness/target/image.h"
+#include "harness/target/mount.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+const char *target_kind_name(enum target_kind kind)
+{
+	static const char *const names[TARGET_KINDS] = {
+		[TARGET_DIRECTORY] = "directory",
+		[TARGET_IMAGE] = "image",
+		[TARGET_DEVICE] = "device",
+		[TARGET_MEMORY] = "memory",
+	};
+
+	return names[kind];
+}
+
+json_t *target_spec_to_json(const struct target_spec *spec)
+{
+	json_t *object = must(json_object());
+
+	put_text(object, "kind", target_kind_name(spec->kind));
+	put_text(object, "type", spec->type);
+	put_text(object, "mount_options", spec->mount_options);
+	put_text(object, "mkfs_options", spec->mkfs_options);
+	put_text(object, "path", spec->path);
+	put_counter(object, "size_bytes", spec->size_bytes ? (int64_t)spec->size_bytes : UNKNOWN);
+	put_counter(object, "copy", spec->copy);
+	put_flag(object, "other", spec->other);
+	return object;
+}
+
+void target_spec_free(struct target_spec *spec)
+{
+	free(spec->type);
+	free(spec->mount_options);
+	free(spec->mkfs_options);
+	free(spec->path);
+}
+
+static int attach_image(struct target *target, struct error *err)
+{
+	const struct target_spec *spec = target->spec;
+	AUTO_CLOSE int image = image_create(spec->path, spec->size_bytes, &target->sparse, err);
+
+	if (image >= 0)
+		target->loop_fd = loop_attach(image, &target->device, err);
+	return target->loop_fd < 0 ? -1 : 0;
+}
+
+int target_attach(struct target *target, const struct target_spec *spec, const char *mount_point,
+		  struct error *err)
+{
+	*target = (struct target){
+		.spec = spec,
+		.top = xstrdup(spec->kind == TARGET_DIRECTORY ? spec->path : mount_point),
+		.loop_fd = -1,
+	};
+	if (spec->kind == TARGET_IMAGE)
+		return attach_image(target, err);
+	if (spec->kind == TARGET_DEVICE) {
+		if (device_erase(spec->path, err))
+			return -1;
+		target->device = xstrdup(spec->path);
+	}
+	return 0;
+}
+
+int target_mkfs_command(const struct target *target, struct strv *command, struct error *err)
+{
+	if (!target->device)
+		return 0;
+	if (fstype_mkfs_command(target->spec->type, target->spec->mkfs_options, command, err))
+		return -1;
+	strv_add(command, target->device);
+	return 0;
+}
+
+static int mount_target(struct target *target, struct error *err)
+{
+	const struct target_spec *spec = target->spec;
+	const char *preset = fstype_find(spec->type).mount_options;
+	AUTO_STRV struct strv options = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	if (spec->kind == TARGET_MEMORY)
+		strv_addf(&options, "size=%" PRIu64 ",mode=755", spec->size_bytes);
+	if (preset)
+		strv_add(&options, preset);
+	if (*spec->mount_options)
+		strv_add(&options, spec->mount_options);
+	joined = strv_join(&options, ",");
+	if (mount_filesystem(target->device ? target->device : spec->type, target->top, spec->type,
+			     joined, err))
+		return -1;
+	target->mounted = true;
+	return 0;
+}
+
+/* Since Linux 4.3 the ext4 driver serves ext3, and usually ext2 as well. */
+static const char *driver_of(const char *type, const char *device)
+{
+	return *device && file_exists("/sys/fs/ext4/%s", device) ? "ext4" : type;
+}
+
+static int describe(struct target *target, struct error *err)
+{
+	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(target->top);
+	AUTO_STRV struct strv mkfs = { 0 };
+	json_t *facts = must(json_object());
+
+	target->facts = facts;
+	target->counted = mounted.device;
+	if (target_mkfs_command(target, &mkfs, err))
+		return -1;
+	put_text(facts, "type", mounted.type);
+	put_text(facts, "mount_options", mounted.options);
+	put_taken(facts, "mkfs", mkfs.count ? strv_join_words(&mkfs) : NULL);
+	put_flag(facts, "in_memory", mounted.in_memory);
+	put_flag(facts, "sparse", target->sparse);
+	blockdev_describe(mounted.device, facts);
+	put_text(facts, "driver", driver_of(mounted.type, get_text(facts, "device")));
+	return 0;
+}
+
+int target_open(struct target *target, struct error *err)
+{
+	if (target->spec->kind != TARGET_DIRECTORY && mount_target(target, err))
+		return -1;
+	return describe(target, err);
+}
+
+static int unmount_target(struct target *target, struct error *err)
+{
+	if (target->mounted && mount_remove(target->top, err))
+		return -1;
+	target->mounted = false;
+	return 0;
+}
+
+int target_remount(struct target *target, struct error *err)
+{
+	/* A filesystem in memory would lose its files, and has nothing to go cold. */
+	if (!target->device)
+		return 0;
+	return unmount_target(target, err) ? -1 : mount_target(target, err);
+}
+
+int target_close(struct target *target, struct error *err)
+{
+	int result;
+
+	if (!target->top)
+		return 0;
+	result = unmount_target(target, err);
+	if (result == 0 && target->spec->kind == TARGET_DEVICE && target->device)
+		result = device_erase(target->device, err);
+	close_at(&target->loop_fd);
+	free(target->top);
+	free(target->device);
+	json_decref(target->facts);
+	*target = (struct target){ .loop_fd = -1 };
+	return result;
+}

@@ -1,0 +1,54 @@
+/* A place to run: a directory as it is, or a fresh filesystem on an image, a device or memory. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/json.h"
+
+enum target_kind {
+	TARGET_DIRECTORY,
+	TARGET_IMAGE,
+	TARGET_DEVICE,
+	TARGET_MEMORY,
+	TARGET_KINDS,
+};
+
+struct target_spec {
+	enum target_kind kind;
+	char *type;
+	char *mount_options; /* the user's; "" for none */
+	char *mkfs_options; /* the same */
+	char *path; /* the directory, the image's directory or the device; "" for memory */
+	uint64_t size_bytes; /* 0 for a directory */
+	uint32_t copy; /* counts targets that are alike in all else, from 1 */
+	bool other; /* it is --other-dir */
+};
+
+struct target {
+	const struct target_spec *spec;
+	char *top; /* NULL until target_attach() */
+	char *device;
+	int loop_fd;
+	bool sparse;
+	bool mounted;
+	dev_t counted; /* the block device whose counters show its I/O, or 0 */
+	json_t *facts; /* what it turned out to be, for the results */
+};
+
+const char *target_kind_name(enum target_kind kind);
+json_t *target_spec_to_json(const struct target_spec *spec);
+void target_spec_free(struct target_spec *spec);
+
+/*
+ * A target is made in three steps, so that the caller can supervise the slow one: attach, run
+ * the mkfs command (if it is not empty), open. A device must have been claimed beforehand.
+ */
+int target_attach(struct target *target, const struct target_spec *spec, const char *mount_point,
+		  struct error *err);
+int target_mkfs_command(const struct target *target, struct strv *command, struct error *err);
+int target_open(struct target *target, struct error *err);
+
+/* Unmounts and mounts again, which drops its cached pages, inodes and names. */
+int target_remount(struct target *target, struct error *err);
+/* Undoes whichever steps were taken. A device is left without signatures. */
+int target_close(struct target *target, struct error *err);
