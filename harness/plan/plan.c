@@ -1,0 +1,192 @@
+#include "harness/plan/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/plan/sizing.h"
+#include "harness/plan/targets.h"
+#include "harness/plan/workloads.h"
+#include "harness/sys/topology.h"
+#include "lib/clock.h"
+#include "lib/pagecache.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define DEFAULT_ROUNDS 3
+#define DEFAULT_SEED 1
+#define MOST_ROUNDS 100000
+#define MOST_SAMPLES 1000000
+#define MOST_MAKE_JOBS 65536
+#define MAKE_JOBS_PER_CPU 4
+
+const char *cache_method_name(enum cache_method method)
+{
+	static const char *const names[CACHE_METHODS] = {
+		[CACHE_REMOUNT] = "remount",
+		[CACHE_EVICT] = "evict",
+		[CACHE_DROP] = "drop",
+		[CACHE_WARM] = "warm",
+	};
+
+	return names[method];
+}
+
+size_t plan_setup_count(const struct plan *plan)
+{
+	return 1 + plan->load_count;
+}
+
+struct setup *plan_setup(struct plan *plan, size_t index)
+{
+	return index ? &plan->loads[index - 1].setup : &plan->job_setup;
+}
+
+bool plan_has_load_on(const struct plan *plan, size_t load, size_t target)
+{
+	return load == 0 || !plan->targets[target].other;
+}
+
+bool plan_remakes(const struct plan *plan, size_t target)
+{
+	return plan->remake && plan->targets[target].kind != TARGET_DIRECTORY;
+}
+
+struct param_value *setup_value(struct setup *setup, enum param_type type)
+{
+	for (size_t i = 0; i < setup->work->param_count; i++)
+		if (setup->work->params[i].type == type)
+			return &setup->values[i];
+	return NULL;
+}
+
+struct workspace setup_workspace(const struct plan *plan, const struct setup *setup)
+{
+	return (struct workspace){
+		.values = setup->values,
+		.tree = &setup->tree,
+		.seed = plan->seed,
+		.make_jobs = plan->make_jobs,
+	};
+}
+
+struct demand setup_demand(const struct plan *plan, const struct setup *setup)
+{
+	const struct workspace space = setup_workspace(plan, setup);
+
+	return setup->work->demand ? setup->work->demand(&space) : (struct demand){ 0 };
+}
+
+/* Leaves *value alone if the option was not given. */
+static int count_option(const char *option, const char *text, uint32_t min, uint32_t max,
+			uint32_t *value, struct error *err)
+{
+	uint64_t count = *value;
+
+	if (text && parse_count(text, min, max, &count, err))
+		return fail_within(err, "%s", option);
+	*value = (uint32_t)count;
+	return 0;
+}
+
+static int duration_option(const char *option, const char *text, int64_t *ns, struct error *err)
+{
+	*ns = UNKNOWN;
+	return text && parse_duration(text, ns, err) ? fail_within(err, "%s", option) : 0;
+}
+
+static int read_numbers(struct plan *plan, const struct request *request, struct error *err)
+{
+	cpu_set_t chosen;
+
+	plan->rounds = DEFAULT_ROUNDS;
+	plan->seed = DEFAULT_SEED;
+	if (count_option("--runs", request->runs, 1, MOST_ROUNDS, &plan->rounds, err) ||
+	    count_option("--seed", request->seed, 0, UINT32_MAX, &plan->seed, err) ||
+	    count_option("--cpus", request->cpus, 1, CPU_SETSIZE, &plan->cpus, err) ||
+	    duration_option("--warmup", request->warmup, &plan->head_start_ns, err) ||
+	    duration_option("--timeout", request->timeout, &plan->timeout_ns, err))
+		return -1;
+	if (plan->timeout_ns == 0)
+		return fail(err, "--timeout: no job can end in no time; leave it out for no limit");
+	if (plan->cpus && topology_choose(plan->cpus, &chosen, err))
+		return fail_within(err, "--cpus %s", request->cpus);
+	plan->make_jobs = MAKE_JOBS_PER_CPU * (plan->cpus ? plan->cpus : topology_usable_cpus());
+	return count_option("-j", request->make_jobs, 1, MOST_MAKE_JOBS, &plan->make_jobs, err);
+}
+
+static int choose_cache(struct plan *plan, const char *name, struct error *err)
+{
+	const char *directory = NULL;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (plan->targets[i].kind == TARGET_DIRECTORY)
+			directory = plan->targets[i].path;
+	if (!name) {
+		plan->cache = directory ? CACHE_EVICT : CACHE_REMOUNT;
+		return 0;
+	}
+	for (plan->cache = 0; plan->cache < CACHE_METHODS; plan->cache++)
+		if (text_names(name, cache_method_name(plan->cache)))
+			break;
+	if (plan->cache == CACHE_METHODS)
+		return fail(err, "--cache: \"%s\" is not one of remount, evict, drop and warm",
+			    name);
+	if (plan->cache == CACHE_REMOUNT && directory)
+		return fail(err,
+			    "--cache remount: contest remounts only filesystems that it made, "
+			    "and %s is a directory; use evict or drop",
+			    directory);
+	if (plan->cache == CACHE_DROP && !pagecache_can_drop_all())
+		return fail(err, "--cache drop needs root and a writable /proc/sys; use evict");
+	return 0;
+}
+
+static int make_cells(struct plan *plan, struct error *err)
+{
+	for (size_t target = 0; target < plan->target_count; target++) {
+		for (size_t load = 0; load < plan->load_count; load++) {
+			const bool elsewhere = plan->loads[load].load->job_elsewhere;
+
+			if (plan_has_load_on(plan, load, target))
+				*ARRAY_PUSH(plan->cells, plan->cell_count) = (struct plan_cell){
+					.load = load,
+					.target = target,
+					.job_target = elsewhere ? plan->target_count - 1 : target,
+				};
+		}
+	}
+	if ((uint64_t)plan->cell_count * plan->rounds > MOST_SAMPLES)
+		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
+	return 0;
+}
+
+int plan_make(struct plan *plan, const struct request *request, struct error *err)
+{
+	*plan = (struct plan){ .wipe = request->wipe };
+	if (request->label && !*request->label)
+		return fail(err, "--label is empty");
+	if (request->label)
+		plan->label = xstrdup(request->label);
+	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
+	if (read_numbers(plan, request, err) || workloads_choose(plan, request, err) ||
+	    targets_choose(plan, request, err) || choose_cache(plan, request->cache, err) ||
+	    make_cells(plan, err) || workloads_survey(plan, err))
+		return -1;
+	return sizing_settle(plan, err);
+}
+
+void plan_free(struct plan *plan)
+{
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		for (size_t k = 0; k < MAX_PARAMS; k++)
+			free(plan_setup(plan, i)->values[k].text);
+	for (size_t i = 0; i < plan->target_count; i++)
+		target_spec_free(&plan->targets[i]);
+	free(plan->loads);
+	free(plan->targets);
+	free(plan->cells);
+	free(plan->label);
+	free(plan->workdir);
+	strv_free(&plan->notes);
+	*plan = (struct plan){ 0 };
+}

@@ -1,0 +1,77 @@
+/* A run, checked and worked out in full before anything is touched. Making one only reads. */
+#pragma once
+
+#include "harness/plan/request.h"
+#include "harness/target/target.h"
+#include "lib/workload.h"
+
+enum cache_method {
+	CACHE_REMOUNT,
+	CACHE_EVICT,
+	CACHE_DROP,
+	CACHE_WARM,
+	CACHE_METHODS,
+};
+
+/* A job or load with its settings. */
+struct setup {
+	const struct workload *work;
+	struct param_value values[MAX_PARAMS];
+	struct source tree;
+};
+
+struct plan_load {
+	const struct load *load;
+	struct setup setup;
+};
+
+struct plan_cell {
+	size_t load;
+	size_t target;
+	size_t job_target;
+};
+
+struct plan {
+	const struct job *job;
+	struct setup job_setup;
+	struct plan_load *loads; /* the first is no_load */
+	size_t load_count;
+	struct target_spec *targets; /* --other-dir, if used, is the last */
+	size_t target_count;
+	struct plan_cell *cells;
+	size_t cell_count;
+
+	uint32_t rounds;
+	uint32_t seed;
+	uint32_t make_jobs;
+	uint32_t cpus; /* 0: not confined */
+	enum cache_method cache;
+	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
+	int64_t timeout_ns; /* UNKNOWN: none */
+	bool remake;
+	bool wipe;
+	char *label; /* NULL: the kernel's release */
+	char *workdir;
+	bool stage; /* compressed tarballs are decompressed once, into the workdir */
+	struct strv notes; /* fallbacks, for the results */
+};
+
+#define AUTO_PLAN __attribute__((cleanup(plan_free)))
+
+int plan_make(struct plan *plan, const struct request *request, struct error *err);
+void plan_free(struct plan *plan);
+
+const char *cache_method_name(enum cache_method method);
+/* The job's setup is number 0, and the loads' follow. */
+size_t plan_setup_count(const struct plan *plan);
+struct setup *plan_setup(struct plan *plan, size_t index);
+/* Whether some cell runs this load (an index into plan->loads) on the target. */
+bool plan_has_load_on(const struct plan *plan, size_t load, size_t target);
+/* Whether the target is made anew in every round. */
+bool plan_remakes(const struct plan *plan, size_t target);
+
+/* The value of the setup's first parameter of that type, or NULL. */
+struct param_value *setup_value(struct setup *setup, enum param_type type);
+/* A workspace with the settings filled in, but no directories. */
+struct workspace setup_workspace(const struct plan *plan, const struct setup *setup);
+struct demand setup_demand(const struct plan *plan, const struct setup *setup);

@@ -1,0 +1,55 @@
+#include "harness/plan/record.h"
+
+static void put_setup(json_t *object, const struct setup *setup)
+{
+	json_t *params;
+
+	put_text(object, "name", setup->work->name);
+	params = put_object(object, "params");
+	for (size_t i = 0; i < setup->work->param_count; i++)
+		put_text(params, setup->work->params[i].name, setup->values[i].text);
+	if (setup->tree.kind != SOURCE_NONE) {
+		json_t *tree = put_object(object, "tree");
+
+		put_counter(tree, "entries", (int64_t)setup->tree.census.entries);
+		put_counter(tree, "bytes", (int64_t)setup->tree.census.bytes);
+	}
+}
+
+static void put_load(json_t *object, const struct plan_load *chosen)
+{
+	static const char *const uses[] = {
+		[DEVICE_UNCHECKED] = NULL,
+		[DEVICE_READ] = "read",
+		[DEVICE_WRITTEN] = "written",
+	};
+
+	put_setup(object, &chosen->setup);
+	put_text(object, "device_use", uses[chosen->load->device_use]);
+	put_flag(object, "job_elsewhere", chosen->load->job_elsewhere);
+	put_flag(object, "opaque", chosen->load->opaque);
+}
+
+json_t *plan_to_json(const struct plan *plan)
+{
+	json_t *object = must(json_object());
+	json_t *array;
+
+	put_setup(put_object(object, "job"), &plan->job_setup);
+	array = put_array(object, "loads");
+	for (size_t i = 0; i < plan->load_count; i++)
+		put_load(append_object(array), &plan->loads[i]);
+	array = put_array(object, "targets");
+	for (size_t i = 0; i < plan->target_count; i++)
+		json_array_append_new(array, target_spec_to_json(&plan->targets[i]));
+	put_counter(object, "rounds", plan->rounds);
+	put_counter(object, "seed", plan->seed);
+	put_counter(object, "make_jobs", plan->make_jobs);
+	put_counter(object, "cpus", plan->cpus ? (int64_t)plan->cpus : UNKNOWN);
+	put_text(object, "cache", cache_method_name(plan->cache));
+	put_counter(object, "head_start_ns", plan->head_start_ns);
+	put_counter(object, "timeout_ns", plan->timeout_ns);
+	put_flag(object, "remake", plan->remake);
+	put_texts(object, "notes", &plan->notes);
+	return object;
+}

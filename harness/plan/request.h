@@ -1,0 +1,31 @@
+/* What the user asked for, still as text. Nothing in it has been checked. */
+#pragma once
+
+#include "lib/strv.h"
+
+struct request {
+	struct strv filesystems;
+	struct strv mkfs;
+	struct strv dirs;
+	const char *device;
+	const char *other_dir;
+	const char *workdir;
+	const char *size;
+	bool wipe;
+	bool remake;
+
+	const char *job;
+	const char *command;
+	const char *load_command;
+	struct strv loads;
+	struct strv settings;
+
+	const char *cache;
+	const char *warmup;
+	const char *make_jobs;
+	const char *cpus;
+	const char *runs;
+	const char *seed;
+	const char *timeout;
+	const char *label;
+};

@@ -1,0 +1,30 @@
+/* The order of a run's steps, which follows from the plan and its seed alone. */
+#pragma once
+
+#include "harness/plan/plan.h"
+
+enum step_kind {
+	STEP_MAKE, /* make the target and prepare the workloads on it */
+	STEP_SAMPLE,
+	STEP_DROP,
+	STEP_KINDS,
+};
+
+struct step {
+	enum step_kind kind;
+	uint32_t round; /* from 1; 0 outside the rounds */
+	size_t target;
+	size_t cell; /* of STEP_SAMPLE */
+};
+
+struct schedule {
+	struct step *steps;
+	size_t count;
+	size_t samples;
+};
+
+#define AUTO_SCHEDULE __attribute__((cleanup(schedule_free)))
+
+/* Targets that last the whole run get no STEP_DROP. */
+struct schedule schedule_of(const struct plan *plan);
+void schedule_free(struct schedule *schedule);

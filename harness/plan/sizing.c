@@ -1,0 +1,252 @@
+#include "harness/plan/sizing.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "harness/plan/space.h"
+#include "harness/sys/memory.h"
+#include "harness/target/fstype.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define MOST_HALVINGS 6
+#define SMALLEST_DEFAULT_IMAGE GIB
+
+/* A size that the plan may choose, and the most that it would like. */
+struct flexible {
+	struct param_value *value;
+	uint64_t roomy_bytes;
+};
+
+struct flexibles {
+	struct flexible *items;
+	size_t count;
+};
+
+static uint64_t whole_memory(void)
+{
+	const int64_t bytes = memory_total_bytes();
+
+	return bytes == UNKNOWN ? 0 : round_up((uint64_t)bytes, MIB);
+}
+
+static int find_flexible(struct plan *plan, struct flexibles *found, struct error *err)
+{
+	const uint64_t memory = whole_memory();
+
+	if (!memory)
+		return fail(err, "cannot read the size of memory; is /proc mounted?");
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		struct setup *setup = plan_setup(plan, i);
+
+		for (size_t k = 0; k < setup->work->param_count; k++) {
+			const struct param *param = &setup->work->params[k];
+			struct param_value *value = &setup->values[k];
+
+			if (param->type == PARAM_SIZE && text_is(value->text, "ram"))
+				param_set_size(value, memory);
+			else if (param->type == PARAM_SIZE && param_is_auto(value))
+				*ARRAY_PUSH(found->items, found->count) =
+					(struct flexible){ value,
+							   min_u64(param->roomy_bytes, memory) };
+		}
+	}
+	return 0;
+}
+
+static void apply_sizes(struct plan *plan, const struct flexibles *sizes, uint32_t halvings)
+{
+	for (size_t i = 0; i < sizes->count; i++)
+		param_set_size(sizes->items[i].value,
+			       round_up(sizes->items[i].roomy_bytes >> halvings, MIB));
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		struct setup *setup = plan_setup(plan, i);
+
+		if (setup->tree.kind == SOURCE_GENERATED)
+			setup->tree = source_generated(setup_value(setup, PARAM_SIZE)->integer);
+	}
+}
+
+/* The flexible sizes may take half of the room that the fixed needs leave, on every target. */
+static void fit_sizes(struct plan *plan, const struct flexibles *sizes)
+{
+	AUTO_FREE uint64_t *budgets = xcalloc(plan->target_count, sizeof(*budgets));
+
+	apply_sizes(plan, sizes, MOST_HALVINGS);
+	for (size_t i = 0; i < plan->target_count; i++)
+		budgets[i] = space_needed(plan, i).bytes / 2 + space_room(plan, i) / 2;
+	for (uint32_t halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
+		bool fits = true;
+
+		apply_sizes(plan, sizes, halvings);
+		for (size_t i = 0; i < plan->target_count; i++)
+			fits = fits && space_needed(plan, i).bytes <= budgets[i] &&
+			       space_needed(plan, i).bytes <= space_room(plan, i);
+		if (fits)
+			return;
+	}
+}
+
+static uint64_t round_step(uint64_t bytes)
+{
+	return bytes > GIB ? GIB : 64 * MIB;
+}
+
+static bool takes_common_size(const struct target_spec *spec)
+{
+	return (spec->kind == TARGET_IMAGE || spec->kind == TARGET_MEMORY) && !spec->size_bytes;
+}
+
+static void choose_common_size(struct plan *plan)
+{
+	uint64_t half_full = 0;
+	uint64_t least = 0;
+	uint64_t largest = UINT64_MAX;
+	uint64_t size;
+
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+		const uint64_t need = space_needed(plan, i).bytes;
+
+		if (!takes_common_size(spec))
+			continue;
+		least = max_u64(least, fstype_size_for(spec->type, need));
+		half_full = max_u64(half_full, 2 * (need + fstype_find(spec->type).overhead_bytes));
+		if (spec->kind == TARGET_IMAGE)
+			largest = space_largest_size(plan, i);
+	}
+	size = max_u64(max_u64(half_full, least), SMALLEST_DEFAULT_IMAGE);
+	size = round_up(size, round_step(size));
+	if (size > largest)
+		size = max_u64(largest - largest % round_step(largest), round_up(least, MIB));
+	if (size < half_full)
+		strv_addf(&plan->notes,
+			  "The images may be more than half full: there was room for %s each, not "
+			  "%s.",
+			  size_about(size).text, size_about(half_full).text);
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (takes_common_size(&plan->targets[i]))
+			plan->targets[i].size_bytes = size;
+}
+
+static int check_directory(const struct plan *plan, size_t target, struct error *err)
+{
+	const char *path = plan->targets[target].path;
+	const struct need need = space_needed(plan, target);
+	const uint64_t room = space_room(plan, target);
+	const uint64_t files = space_free(path).files;
+
+	if (need.bytes > room)
+		return fail(err,
+			    "not enough space in %s: the run needs %s there and can have %s; "
+			    "free some, or make the job or loads smaller with --set",
+			    path, size_about(need.bytes).text, size_about(room).text);
+	if (need.files > files)
+		return fail(err,
+			    "not enough space in %s: the run needs %" PRIu64 " inodes, and "
+			    "%" PRIu64 " are free",
+			    path, need.files, files);
+	return 0;
+}
+
+static int check_filesystem(const struct plan *plan, size_t target, struct error *err)
+{
+	const struct target_spec *spec = &plan->targets[target];
+	const uint64_t need = space_needed(plan, target).bytes;
+	const uint64_t least = fstype_size_for(spec->type, need);
+
+	if (spec->size_bytes < least)
+		return fail(err,
+			    "not enough space: this run needs %s of at least %s, and %s is %s; "
+			    "give more, or make the job or loads smaller with --set",
+			    spec->type, size_exact(round_up(least, MIB)).text,
+			    spec->kind == TARGET_DEVICE ? spec->path : "--size",
+			    size_about(spec->size_bytes).text);
+	if (spec->kind == TARGET_IMAGE && spec->size_bytes > space_largest_size(plan, target))
+		return fail(err,
+			    "not enough space in %s: each image needs %s and can have %s; "
+			    "choose another --workdir or --size, or make the loads smaller "
+			    "with --set%s",
+			    spec->path, size_about(spec->size_bytes).text,
+			    size_about(space_largest_size(plan, target)).text,
+			    plan->remake || plan->target_count == 1 ?
+				    "" :
+				    ", or give --remake, which keeps one image at a time");
+	if (spec->kind == TARGET_MEMORY && need > space_room(plan, target))
+		return fail(err,
+			    "not enough space: %s would hold %s, and may have %s of memory; "
+			    "make the job or loads smaller with --set",
+			    spec->type, size_about(need).text,
+			    size_about(space_room(plan, target)).text);
+	return 0;
+}
+
+enum sync_mode sizing_sync(enum device_use use, uint64_t pass_bytes, int64_t memory_bytes,
+			   int64_t dirty_limit_bytes)
+{
+	if (memory_bytes != UNKNOWN && pass_bytes >= (uint64_t)memory_bytes)
+		return SYNC_NONE;
+	/* At twice the limit, half of each pass is written out before the next can discard it. */
+	if (use == DEVICE_WRITTEN && dirty_limit_bytes != UNKNOWN &&
+	    pass_bytes >= 2 * (uint64_t)dirty_limit_bytes)
+		return SYNC_NONE;
+	return SYNC_RANGE;
+}
+
+static void choose_sync(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->load_count; i++) {
+		struct plan_load *chosen = &plan->loads[i];
+		struct param_value *sync = setup_value(&chosen->setup, PARAM_SYNC);
+
+		if (sync && param_is_auto(sync))
+			param_set_sync(sync,
+				       sizing_sync(chosen->load->device_use,
+						   setup_demand(plan, &chosen->setup).pass_bytes,
+						   memory_total_bytes(),
+						   memory_dirty_limit_bytes()));
+	}
+}
+
+/* Staging saves time only, so it is done where it is worth it and there is room to spare. */
+static void choose_staging(struct plan *plan)
+{
+	uint64_t bytes = 0;
+	size_t readers = 0;
+
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		const struct source *tree = &plan_setup(plan, i)->tree;
+		bool repeated = false;
+
+		for (size_t k = 0; k < i; k++)
+			repeated = repeated || plan_setup(plan, k)->tree.path == tree->path;
+		readers += tree->compressed;
+		if (tree->compressed && !repeated)
+			bytes += census_tar_bytes(&tree->census);
+	}
+	readers *= plan->target_count * (plan->remake ? plan->rounds : 1);
+	plan->stage =
+		readers > 1 && access(plan->workdir, W_OK) == 0 &&
+		space_taken_in_workdir(plan) + bytes + 256 * MIB < space_free(plan->workdir).bytes;
+}
+
+int sizing_settle(struct plan *plan, struct error *err)
+{
+	struct flexibles sizes = { 0 };
+	const int result = find_flexible(plan, &sizes, err);
+	AUTO_FREE struct flexible *items = sizes.items;
+
+	if (result)
+		return -1;
+	fit_sizes(plan, &sizes);
+	choose_common_size(plan);
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const bool directory = plan->targets[i].kind == TARGET_DIRECTORY;
+
+		if ((directory ? check_directory : check_filesystem)(plan, i, err))
+			return -1;
+	}
+	choose_sync(plan);
+	choose_staging(plan);
+	return 0;
+}

@@ -1,0 +1,130 @@
+#include "harness/plan/space.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "harness/sys/memory.h"
+#include "harness/sys/mounts.h"
+#include "harness/target/fstype.h"
+#include "lib/units.h"
+
+/* Images leave this much of their disk free, for the results file and everyone else. */
+#define RESERVE_PERCENT 5
+#define LARGEST_RESERVE (2 * GIB)
+
+struct need space_needed(const struct plan *plan, size_t target)
+{
+	const struct demand job = setup_demand(plan, &plan->job_setup);
+	struct need need = { job.kept_bytes + job.scratch_bytes, job.files };
+	uint64_t largest_scratch = 0;
+
+	for (size_t i = 0; i < plan->load_count; i++) {
+		const struct demand load = setup_demand(plan, &plan->loads[i].setup);
+
+		if (!plan_has_load_on(plan, i, target))
+			continue;
+		need.bytes += load.kept_bytes;
+		need.files += load.files;
+		largest_scratch = max_u64(largest_scratch, load.scratch_bytes);
+	}
+	need.bytes += largest_scratch;
+	return need;
+}
+
+static uint64_t memory_for_files(void)
+{
+	const int64_t available = memory_available_bytes();
+
+	return available == UNKNOWN ? 0 : (uint64_t)available / 2;
+}
+
+struct need space_free(const char *path)
+{
+	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(path);
+	struct need room = { UINT64_MAX, UINT64_MAX };
+	struct statvfs st;
+
+	if (statvfs(path, &st))
+		return (struct need){ 0 };
+	if (st.f_blocks || !mounted.in_memory)
+		room.bytes = (uint64_t)st.f_bavail * st.f_frsize;
+	/* A filesystem that makes inodes as it goes reports none. */
+	if (st.f_files)
+		room.files = st.f_favail;
+	if (mounted.in_memory)
+		room.bytes = min_u64(room.bytes, memory_for_files());
+	return room;
+}
+
+static bool on_one_filesystem(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev;
+}
+
+/* How many targets of this kind exist at one time. */
+static uint64_t living_together(const struct plan *plan, enum target_kind kind)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		count += plan->targets[i].kind == kind;
+	return plan->remake ? min_u64(count, 1) : count;
+}
+
+/* What the directory targets, but for `except`, need of the filesystem that holds `path`. */
+static uint64_t needed_by_directories(const struct plan *plan, const char *path, size_t except)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (i != except && plan->targets[i].kind == TARGET_DIRECTORY &&
+		    on_one_filesystem(plan->targets[i].path, path))
+			bytes += space_needed(plan, i).bytes;
+	return bytes;
+}
+
+static uint64_t left_of(uint64_t bytes, uint64_t taken)
+{
+	return bytes - min_u64(bytes, taken);
+}
+
+uint64_t space_largest_size(const struct plan *plan, size_t target)
+{
+	const enum target_kind kind = plan->targets[target].kind;
+	uint64_t bytes = memory_for_files();
+
+	if (kind == TARGET_IMAGE) {
+		bytes = space_free(plan->workdir).bytes;
+		bytes -= min_u64(bytes / 100 * RESERVE_PERCENT, LARGEST_RESERVE);
+		bytes = left_of(bytes, needed_by_directories(plan, plan->workdir, target));
+	}
+	return bytes / max_u64(living_together(plan, kind), 1);
+}
+
+uint64_t space_room(const struct plan *plan, size_t target)
+{
+	const struct target_spec *spec = &plan->targets[target];
+	uint64_t size = spec->size_bytes;
+
+	if (spec->kind == TARGET_DIRECTORY)
+		return left_of(space_free(spec->path).bytes,
+			       needed_by_directories(plan, spec->path, target));
+	/* A tmpfs takes only what it holds, so its size may be more than there is memory for. */
+	if (!size || (spec->kind == TARGET_MEMORY && size > space_largest_size(plan, target)))
+		size = space_largest_size(plan, target);
+	return fstype_usable_bytes(spec->type, size);
+}
+
+uint64_t space_taken_in_workdir(const struct plan *plan)
+{
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (plan->targets[i].kind == TARGET_IMAGE)
+			size = plan->targets[i].size_bytes;
+	return size * living_together(plan, TARGET_IMAGE) +
+	       needed_by_directories(plan, plan->workdir, SIZE_MAX);
+}

@@ -1,0 +1,21 @@
+/* How much room a plan needs on each target, and how much there is. */
+#pragma once
+
+#include "harness/plan/plan.h"
+
+struct need {
+	uint64_t bytes;
+	uint64_t files;
+};
+
+/* At the fullest moment: all that is kept, the job's scratch files and the largest load's. */
+struct need space_needed(const struct plan *plan, size_t target);
+/* What the workloads can have of the target; for an image without a size, of the largest. */
+uint64_t space_room(const struct plan *plan, size_t target);
+/* The largest that an image or tmpfs could be, given the others that exist beside it. */
+uint64_t space_largest_size(const struct plan *plan, size_t target);
+/* What the images and directories of the plan will take of the workdir's filesystem. */
+uint64_t space_taken_in_workdir(const struct plan *plan);
+
+/* Free bytes and inodes under a path. Files in memory may have half of what is available. */
+struct need space_free(const char *path);

@@ -1,0 +1,7 @@
+/* The part of planning that turns --fs, --mkfs, --dir and --device into checked targets. */
+#pragma once
+
+#include "harness/plan/plan.h"
+
+/* Needs the plan's job and loads. An image's size stays 0 unless --size gives it. */
+int targets_choose(struct plan *plan, const struct request *request, struct error *err);

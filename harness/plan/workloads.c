@@ -1,0 +1,193 @@
+#include "harness/plan/workloads.h"
+
+#include <string.h>
+
+#include "kernels/jobs.h"
+#include "lib/text.h"
+#include "loads/loads.h"
+
+int setup_init(struct setup *setup, const struct workload *work, struct error *err)
+{
+	setup->work = work;
+	for (size_t i = 0; i < work->param_count; i++)
+		if (param_parse(&work->params[i], work->params[i].preset, &setup->values[i], err))
+			return -1;
+	return 0;
+}
+
+static int choose_job(struct plan *plan, const struct request *request, struct error *err)
+{
+	plan->job = request->command ? &command_job : all_jobs[0];
+	if (request->job)
+		plan->job = job_find(request->job);
+	if (!plan->job)
+		return fail(err, "there is no job \"%s\"; \"contest list\" names them",
+			    request->job);
+	if (request->command && plan->job != &command_job)
+		return fail(err, "--command and --job %s both name the job; give one",
+			    request->job);
+	return setup_init(&plan->job_setup, &plan->job->work, err);
+}
+
+static bool names_load(const struct strv *names, const struct load *load)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (load_find(names->items[i]) == load)
+			return true;
+	return false;
+}
+
+static int choose_loads(struct plan *plan, const struct request *request, struct error *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < request->loads.count; i++)
+		strv_split(&names, request->loads.items[i], ", \t\r\n");
+	if (request->load_command)
+		strv_add(&names, command_load.work.name);
+	if (!names.count && plan->job->default_loads)
+		strv_split(&names, plan->job->default_loads, " ");
+	for (size_t i = 0; i < names.count; i++)
+		if (!load_find(names.items[i]))
+			return fail(err, "there is no load \"%s\"; \"contest list\" names them",
+				    names.items[i]);
+
+	for (size_t i = 0; i < all_loads_count; i++) {
+		struct plan_load *chosen;
+
+		if (all_loads[i] != &no_load && !names_load(&names, all_loads[i]))
+			continue;
+		chosen = ARRAY_PUSH(plan->loads, plan->load_count);
+		chosen->load = all_loads[i];
+		if (setup_init(&chosen->setup, &chosen->load->work, err))
+			return -1;
+	}
+	return 0;
+}
+
+static struct setup *find_setup(struct plan *plan, const char *name, struct error *err)
+{
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		if (text_names(name, plan_setup(plan, i)->work->name))
+			return plan_setup(plan, i);
+	if (job_find(name))
+		error_set(err, "the job is %s; add --job %s", plan->job->work.name, name);
+	else if (load_find(name))
+		error_set(err, "%s is not among this run's loads; name it after the options", name);
+	else
+		error_set(err, "there is no job or load \"%s\"; \"contest list\" names them", name);
+	return NULL;
+}
+
+static int set_value(struct plan *plan, const char *name, const char *key, const char *text,
+		     struct error *err)
+{
+	struct setup *setup = find_setup(plan, name, err);
+
+	if (!setup)
+		return -1;
+	for (size_t i = 0; i < setup->work->param_count; i++)
+		if (text_names(key, setup->work->params[i].name))
+			return param_parse(&setup->work->params[i], text, &setup->values[i], err);
+	error_set(err, "%s has no parameter \"%s\"; it has", setup->work->name, key);
+	for (size_t i = 0; i < setup->work->param_count; i++)
+		error_append(err, "%s %s", i ? "," : "", setup->work->params[i].name);
+	return fail_adding(err, "%s", setup->work->param_count ? "" : " none");
+}
+
+static int apply_setting(struct plan *plan, const char *setting, struct error *err)
+{
+	AUTO_FREE char *name = xstrdup(setting);
+	char *text = strchr(name, '=');
+	char *key = strchr(name, '.');
+
+	if (!text || !key || key > text)
+		return fail(err, "--set %s: write NAME.KEY=VALUE, as in io_load.size=2G", setting);
+	*key++ = '\0';
+	*text++ = '\0';
+	if (set_value(plan, text_trim(name), text_trim(key), text, err))
+		return fail_within(err, "--set %s", setting);
+	return 0;
+}
+
+int workloads_choose(struct plan *plan, const struct request *request, struct error *err)
+{
+	if (choose_job(plan, request, err) || choose_loads(plan, request, err))
+		return -1;
+	if (request->command &&
+	    set_value(plan, command_job.work.name, "command", request->command, err))
+		return -1;
+	if (request->load_command &&
+	    set_value(plan, command_load.work.name, "command", request->load_command, err))
+		return -1;
+	for (size_t i = 0; i < request->settings.count; i++)
+		if (apply_setting(plan, request->settings.items[i], err))
+			return -1;
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		struct setup *setup = plan_setup(plan, i);
+
+		if (setup->work->check && setup->work->check(setup->values, err))
+			return fail_within(err, "%s", setup->work->name);
+	}
+	return 0;
+}
+
+static const char *landmark_of(const struct workload *work)
+{
+	for (size_t i = 0; i < work->param_count; i++)
+		if (work->params[i].landmark)
+			return work->params[i].landmark;
+	return NULL;
+}
+
+/* A size asks for a generated tree. Otherwise a load uses its own copy of the job's tree. */
+static int choose_tree(struct plan *plan, struct setup *setup, struct param_value *tree,
+		       struct error *err)
+{
+	const struct param_value *size = setup_value(setup, PARAM_SIZE);
+	const bool sized = size && !param_is_auto(size);
+	const char *jobs_tree = plan->job_setup.tree.path;
+
+	if (param_is_auto(tree))
+		text_replace(&tree->text,
+			     xstrdup(jobs_tree && !sized ? jobs_tree : TREE_GENERATED));
+	if (sized && !text_is(tree->text, TREE_GENERATED))
+		return fail(err, "size is that of a generated tree; give either size or tree");
+	return 0;
+}
+
+static int survey_tree(struct plan *plan, size_t index, const char *path, struct error *err)
+{
+	struct setup *setup = plan_setup(plan, index);
+
+	if (text_is(path, TREE_GENERATED)) {
+		setup->tree.kind = SOURCE_GENERATED;
+		return 0;
+	}
+	for (size_t i = 0; i < index; i++) {
+		const struct source *earlier = &plan_setup(plan, i)->tree;
+
+		if (earlier->path && text_is(earlier->path, path)) {
+			setup->tree = *earlier;
+			return 0;
+		}
+	}
+	return source_survey(&setup->tree, path, landmark_of(setup->work), err);
+}
+
+int workloads_survey(struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		struct setup *setup = plan_setup(plan, i);
+		struct param_value *tree = setup_value(setup, PARAM_TREE);
+		struct param_value *size = setup_value(setup, PARAM_SIZE);
+
+		if (!tree)
+			continue;
+		if (choose_tree(plan, setup, tree, err) || survey_tree(plan, i, tree->text, err))
+			return fail_within(err, "%s", setup->work->name);
+		if (size && setup->tree.path)
+			param_set_size(size, setup->tree.census.bytes);
+	}
+	return 0;
+}

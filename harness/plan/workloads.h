@@ -1,0 +1,10 @@
+/* The part of planning that picks the job and the loads and applies --set. */
+#pragma once
+
+#include "harness/plan/plan.h"
+
+int workloads_choose(struct plan *plan, const struct request *request, struct error *err);
+/* Decides which tree each workload uses, and measures the user's trees. */
+int workloads_survey(struct plan *plan, struct error *err);
+/* Gives every parameter its preset. */
+int setup_init(struct setup *setup, const struct workload *work, struct error *err);

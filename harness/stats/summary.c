@@ -1,0 +1,241 @@
+#include "harness/stats/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "lib/text.h"
+
+#define MEMORY_STEP_BYTES (INT64_C(256) << 20)
+
+const json_t *table_plan(const struct table *table)
+{
+	return run_plan(table->runs[0]);
+}
+
+const json_t *table_job(const struct table *table)
+{
+	return json_object_get(table_plan(table), "job");
+}
+
+bool block_is_baseline(const struct block *block)
+{
+	return text_is(get_text(block->load, "name"), BASELINE_LOAD);
+}
+
+/* Appends the named members of `object` to a key. The names have spaces between them. */
+static void key_add(json_t *key, const json_t *object, const char *names)
+{
+	AUTO_STRV struct strv list = { 0 };
+
+	strv_split(&list, names, " ");
+	for (size_t i = 0; i < list.count; i++) {
+		json_t *value = json_object_get(object, list.items[i]);
+
+		json_array_append(key, value ? value : json_null());
+	}
+}
+
+static void key_add_target(json_t *key, const json_t *target)
+{
+	key_add(key, target, "kind type mount_options mkfs_options path size_bytes copy other");
+}
+
+/* The number of an equal key in `indexes`; a new key gets the next number. */
+static size_t index_of(json_t **indexes, const json_t *key)
+{
+	AUTO_FREE char *text = must(json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS));
+
+	if (!*indexes)
+		*indexes = must(json_object());
+	if (!json_object_get(*indexes, text))
+		put_counter(*indexes, text, (int64_t)json_object_size(*indexes));
+	return (size_t)get_counter(*indexes, text);
+}
+
+static struct table *table_for(struct summary *summary, json_t **indexes, const struct run *run)
+{
+	json_auto_t *key = must(json_array());
+	size_t index;
+
+	key_add(key, json_object_get(run_plan(run), "job"), "name params");
+	key_add(key, run_plan(run), "cache make_jobs cpus");
+	index = index_of(indexes, key);
+	if (index < summary->table_count)
+		return &summary->tables[index];
+	return ARRAY_PUSH(summary->tables, summary->table_count);
+}
+
+static size_t row_for(struct table *table, const struct run *run, int64_t kernel, int64_t target)
+{
+	json_auto_t *key = must(json_array());
+	struct row row = {
+		.machine = json_object_get(run->header, "machine"),
+		.kernel = run_kernel(run, kernel),
+		.target = run_target(run, target),
+	};
+	size_t index;
+
+	key_add(key, row.machine, "host architecture cpu cpus");
+	key_add(key, row.kernel, "label release build engine acceleration cpus");
+	/* The memory that a kernel reports varies a little from boot to boot. */
+	json_array_append_new(
+		key, json_integer(get_counter(row.kernel, "memory_bytes") / MEMORY_STEP_BYTES));
+	row.system = index_of(&table->system_indexes, key);
+	key_add_target(key, row.target);
+	index = index_of(&table->row_indexes, key);
+	if (index == table->row_count)
+		*ARRAY_PUSH(table->rows, table->row_count) = row;
+	return index;
+}
+
+static size_t block_for(struct table *table, const struct run *run, int64_t load)
+{
+	json_auto_t *key = must(json_array());
+	struct block block = { .load = run_load(run, load), .head_start_ns = UNKNOWN };
+	const json_t *target;
+	size_t index;
+
+	if (!block_is_baseline(&block))
+		block.head_start_ns = get_counter(run_plan(run), "head_start_ns");
+	for (int64_t i = 0; (target = run_target(run, i)); i++)
+		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
+			block.job_target = target;
+	key_add(key, block.load, "name params");
+	json_array_append_new(key, json_integer(block.head_start_ns));
+	key_add_target(key, block.job_target);
+	index = index_of(&table->block_indexes, key);
+	if (index == table->block_count)
+		*ARRAY_PUSH(table->blocks, table->block_count) = block;
+	return index;
+}
+
+static struct cell *cell_for(struct table *table, size_t block, size_t row, size_t job_row)
+{
+	json_auto_t *key =
+		must(json_pack("[III]", (json_int_t)block, (json_int_t)row, (json_int_t)job_row));
+	const size_t index = index_of(&table->cell_indexes, key);
+
+	if (index == table->cell_count)
+		*ARRAY_PUSH(table->cells, table->cell_count) =
+			(struct cell){ .block = block, .row = row, .job_row = job_row };
+	return &table->cells[index];
+}
+
+/* Rows and blocks are entered in the plan's order first, since samples come shuffled. */
+static void add_run(struct table *table, const struct run *run)
+{
+	AUTO_FREE size_t *rows = NULL;
+	AUTO_FREE size_t *blocks = NULL;
+	size_t row_count = 0;
+	size_t block_count = 0;
+	int64_t targets = 0;
+
+	*ARRAY_PUSH(table->runs, table->run_count) = run;
+	while (run_target(run, targets))
+		targets++;
+	for (int64_t kernel = 0; run_kernel(run, kernel); kernel++)
+		for (int64_t target = 0; target < targets; target++)
+			*ARRAY_PUSH(rows, row_count) = row_for(table, run, kernel, target);
+	for (int64_t load = 0; run_load(run, load); load++)
+		*ARRAY_PUSH(blocks, block_count) = block_for(table, run, load);
+
+	for (size_t i = 0; rows && blocks && i < run->sample_count; i++) {
+		const struct sample *sample = &run->samples[i];
+		const size_t *own = &rows[sample->kernel * targets];
+		struct cell *cell = cell_for(table, blocks[sample->load], own[sample->target],
+					     own[sample->job_target]);
+
+		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
+		if (!table->rows[cell->row].facts)
+			table->rows[cell->row].facts = sample->facts;
+		if (!table->rows[cell->job_row].facts)
+			table->rows[cell->job_row].facts = sample->job_facts;
+	}
+}
+
+static void count_reach(const struct table *table, struct cell *cell)
+{
+	const char *use = get_text(table->blocks[cell->block].load, "device_use");
+
+	for (size_t i = 0; *use && i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
+		const enum reach reach =
+			sample->error ? REACH_YES : load_reach(sample, text_is(use, "written"));
+
+		cell->unreached += reach == REACH_NO;
+		cell->unchecked += reach == REACH_UNKNOWN;
+	}
+}
+
+static int by_block_and_row(const void *first, const void *second)
+{
+	const struct cell *a = first;
+	const struct cell *b = second;
+
+	if (a->block != b->block)
+		return a->block < b->block ? -1 : 1;
+	return (a->row > b->row) - (a->row < b->row);
+}
+
+static void compute(struct table *table)
+{
+	AUTO_FREE const struct cell **baselines =
+		xcalloc(table->row_count, sizeof(const struct cell *));
+
+	if (!table->cells)
+		return;
+	qsort(table->cells, table->cell_count, sizeof(*table->cells), by_block_and_row);
+	for (size_t i = 0; i < table->cell_count; i++) {
+		struct cell *cell = &table->cells[i];
+
+		cell->figures = figures_of(cell->samples, cell->sample_count);
+		count_reach(table, cell);
+		if (block_is_baseline(&table->blocks[cell->block]))
+			baselines[cell->row] = cell;
+	}
+	for (size_t i = 0; i < table->cell_count; i++) {
+		struct cell *cell = &table->cells[i];
+		const struct cell *baseline = baselines[cell->job_row];
+
+		cell->baseline_s = baseline ? baseline->figures.time_s : (double)NAN;
+		cell->baseline_runs = baseline ? baseline->figures.runs : 0;
+		if (baseline)
+			figures_compare(&cell->figures, &baseline->figures);
+	}
+}
+
+struct summary summary_of(const struct results *results)
+{
+	json_auto_t *indexes = NULL;
+	struct summary summary = { 0 };
+
+	for (size_t i = 0; i < results->run_count; i++) {
+		const struct run *run = &results->runs[i];
+
+		if (run->sample_count)
+			add_run(table_for(&summary, &indexes, run), run);
+	}
+	for (size_t i = 0; i < summary.table_count; i++)
+		compute(&summary.tables[i]);
+	return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+	for (size_t i = 0; i < summary->table_count; i++) {
+		struct table *table = &summary->tables[i];
+
+		for (size_t k = 0; k < table->cell_count; k++)
+			free(table->cells[k].samples);
+		free(table->runs);
+		free(table->rows);
+		free(table->blocks);
+		free(table->cells);
+		json_decref(table->row_indexes);
+		json_decref(table->block_indexes);
+		json_decref(table->cell_indexes);
+		json_decref(table->system_indexes);
+	}
+	free(summary->tables);
+	*summary = (struct summary){ 0 };
+}

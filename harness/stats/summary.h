@@ -1,0 +1,68 @@
+/*
+ * Samples sorted into tables (a job with its settings), blocks (a load with its settings), rows
+ * (a machine, kernel and target) and their cells. Only samples alike in all of that are averaged.
+ */
+#pragma once
+
+#include "harness/stats/figures.h"
+#include "harness/store/results.h"
+
+#define BASELINE_LOAD "no_load"
+
+/* The JSON objects are those of the first run that had the row, block or table. */
+struct row {
+	const json_t *machine;
+	const json_t *kernel;
+	const json_t *target;
+	const json_t *facts;
+	size_t system; /* rows of one machine and kernel share this number */
+};
+
+struct block {
+	const json_t *load;
+	int64_t head_start_ns; /* as given by --warmup */
+	const json_t *job_target; /* NULL unless the job ran elsewhere */
+};
+
+struct cell {
+	size_t block;
+	size_t row;
+	size_t job_row;
+	const struct sample **samples;
+	size_t sample_count;
+	struct figures figures;
+	double baseline_s;
+	uint32_t baseline_runs;
+	uint32_t unreached; /* samples whose load never reached the device */
+	uint32_t unchecked; /* samples where the counters cannot tell */
+};
+
+struct table {
+	const struct run **runs;
+	size_t run_count;
+	struct row *rows;
+	size_t row_count;
+	struct block *blocks;
+	size_t block_count;
+	struct cell *cells; /* by block, then by row */
+	size_t cell_count;
+	json_t *row_indexes;
+	json_t *block_indexes;
+	json_t *cell_indexes;
+	json_t *system_indexes;
+};
+
+struct summary {
+	struct table *tables;
+	size_t table_count;
+};
+
+#define AUTO_SUMMARY __attribute__((cleanup(summary_free)))
+
+/* The summary points into `results`, which must outlive it. */
+struct summary summary_of(const struct results *results);
+void summary_free(struct summary *summary);
+
+const json_t *table_plan(const struct table *table);
+const json_t *table_job(const struct table *table);
+bool block_is_baseline(const struct block *block);

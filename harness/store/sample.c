@@ -1,0 +1,122 @@
+#include "harness/store/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "lib/text.h"
+
+enum presence {
+	ALWAYS,
+	IF_VALID, /* in every sample that is not void */
+	OPTIONAL,
+};
+
+static const struct field {
+	const char *key;
+	size_t offset;
+	enum presence presence;
+} fields[] = {
+	{ "number", offsetof(struct sample, number), ALWAYS },
+	{ "round", offsetof(struct sample, round), ALWAYS },
+	{ "kernel", offsetof(struct sample, kernel), ALWAYS },
+	{ "load", offsetof(struct sample, load), ALWAYS },
+	{ "target", offsetof(struct sample, target), ALWAYS },
+	{ "job_target", offsetof(struct sample, job_target), ALWAYS },
+	{ "wall_ns", offsetof(struct sample, wall_ns), IF_VALID },
+	{ "job_cpu_ns", offsetof(struct sample, job_cpu.total_ns), OPTIONAL },
+	{ "job_user_ns", offsetof(struct sample, job_cpu.user_ns), OPTIONAL },
+	{ "job_system_ns", offsetof(struct sample, job_cpu.system_ns), OPTIONAL },
+	{ "load_cpu_ns", offsetof(struct sample, load_cpu.total_ns), OPTIONAL },
+	{ "load_user_ns", offsetof(struct sample, load_cpu.user_ns), OPTIONAL },
+	{ "load_system_ns", offsetof(struct sample, load_cpu.system_ns), OPTIONAL },
+	{ "load_read_bytes", offsetof(struct sample, load_read_bytes), OPTIONAL },
+	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), OPTIONAL },
+	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), OPTIONAL },
+	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), OPTIONAL },
+	{ "head_start_ns", offsetof(struct sample, head_start_ns), OPTIONAL },
+	{ "used_bytes", offsetof(struct sample, used_bytes), OPTIONAL },
+	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), OPTIONAL },
+};
+
+static int64_t *slot(struct sample *sample, const struct field *field)
+{
+	return (int64_t *)((char *)sample + field->offset);
+}
+
+static int64_t value_of(const struct sample *sample, const struct field *field)
+{
+	return *(const int64_t *)((const char *)sample + field->offset);
+}
+
+struct sample sample_blank(void)
+{
+	struct sample sample = { .passes = (double)NAN };
+
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		*slot(&sample, &fields[i]) = UNKNOWN;
+	return sample;
+}
+
+void sample_free(struct sample *sample)
+{
+	free(sample->error);
+	free(sample->log);
+	json_decref(sample->facts);
+	json_decref(sample->job_facts);
+	*sample = sample_blank();
+}
+
+json_t *sample_to_json(const struct sample *sample, const char *run_id)
+{
+	json_t *record = must(json_object());
+
+	put_text(record, "record", "sample");
+	put_text(record, "run", run_id);
+	put_text(record, "status", sample->error ? "failed" : "ok");
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		if (!sample->error || fields[i].presence == ALWAYS)
+			put_counter(record, fields[i].key, value_of(sample, &fields[i]));
+	if (sample->error) {
+		put_text(record, "error", sample->error);
+		put_text(record, "log", sample->log);
+	} else {
+		put_figure(record, "load_passes", sample->passes);
+	}
+	if (sample->facts)
+		json_object_set(record, "facts", sample->facts);
+	if (sample->job_facts)
+		json_object_set(record, "job_facts", sample->job_facts);
+	return record;
+}
+
+int sample_from_json(json_t *record, struct sample *sample, struct error *err)
+{
+	const bool valid = text_is(get_text(record, "status"), "ok");
+
+	*sample = sample_blank();
+	if (!valid && !text_is(get_text(record, "status"), "failed"))
+		return fail(err, "the sample's \"status\" is neither \"ok\" nor \"failed\"");
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		const struct field *field = &fields[i];
+		const json_t *given = json_object_get(record, field->key);
+		const bool needed = field->presence != OPTIONAL || (given && !json_is_null(given));
+
+		if (!valid && field->presence != ALWAYS)
+			continue;
+		*slot(sample, field) = get_counter(record, field->key);
+		if (needed && value_of(sample, field) == UNKNOWN)
+			return fail(err, "the sample's \"%s\" is %s", field->key,
+				    given ? "not a whole number of 0 or more" : "missing");
+	}
+	if (valid && sample->wall_ns == 0)
+		return fail(err, "the sample's \"wall_ns\" is 0");
+	if (valid) {
+		sample->passes = get_figure(record, "load_passes");
+	} else {
+		sample->error = xstrdup(get_text(record, "error"));
+		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
+	}
+	sample->facts = json_incref(json_object_get(record, "facts"));
+	sample->job_facts = json_incref(json_object_get(record, "job_facts"));
+	return 0;
+}

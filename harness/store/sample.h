@@ -1,0 +1,39 @@
+/* One sample and its record in the results file: raw counters only, UNKNOWN where unread. */
+#pragma once
+
+#include "harness/sys/proctree.h"
+#include "lib/json.h"
+
+struct sample {
+	int64_t number; /* within its run, from 1 */
+	int64_t round; /* from 1 */
+	/* Indexes into the header's arrays. */
+	int64_t kernel;
+	int64_t load;
+	int64_t target;
+	int64_t job_target;
+
+	char *error; /* NULL unless the sample is void, in which case no counter is set */
+	char *log; /* the end of the failed workload's output, or NULL */
+
+	/* Everything from here on covers one span: the job's start to its end. */
+	int64_t wall_ns;
+	struct cpu_time job_cpu;
+	struct cpu_time load_cpu;
+	double passes; /* NaN if unknown */
+	int64_t load_read_bytes; /* as the load counted them */
+	int64_t load_written_bytes;
+	int64_t device_read_bytes; /* as the target's device counted them, for anyone */
+	int64_t device_written_bytes;
+
+	int64_t head_start_ns;
+	int64_t used_bytes; /* of the target, before the load started */
+	int64_t capacity_bytes;
+	json_t *facts; /* of the target */
+	json_t *job_facts; /* of the job's target, if that is another */
+};
+
+struct sample sample_blank(void);
+void sample_free(struct sample *sample);
+json_t *sample_to_json(const struct sample *sample, const char *run_id);
+int sample_from_json(json_t *record, struct sample *sample, struct error *err);

@@ -1,0 +1,97 @@
+#include "harness/store/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define DEFAULT_DIRECTORY "results"
+#define CREATE_FLAGS (O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
+
+int writer_check(const char *path, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(path ? path : ".");
+	const char *directory =
+		!path && file_exists(DEFAULT_DIRECTORY) ? DEFAULT_DIRECTORY : dirname(copy);
+	AUTO_FREE char *inside = xprintf("%s/.", directory);
+	struct stat st;
+
+	if (path && !*path)
+		return fail(err, "--out is empty");
+	if (path && lstat(path, &st) == 0)
+		return fail(err,
+			    "%s exists, and results are never overwritten; give --out a new "
+			    "name",
+			    path);
+	if (access(inside, W_OK)) {
+		error_set_errno(err, "cannot write the results file in %s", directory);
+		return fail_adding(err, "; give --out FILE in a directory that can be written");
+	}
+	return 0;
+}
+
+static void create_dated(struct writer *writer)
+{
+	const time_t now = time(NULL);
+	char stamp[32];
+	struct tm local;
+
+	if (mkdir(DEFAULT_DIRECTORY, 0777) == 0)
+		writer->made_directory = xstrdup(DEFAULT_DIRECTORY);
+	strftime(stamp, sizeof(stamp), "%Y-%m-%d-%H%M%S", localtime_r(&now, &local));
+	writer->path = xprintf(DEFAULT_DIRECTORY "/%s.jsonl", stamp);
+	for (uint32_t n = 2; (writer->fd = open(writer->path, CREATE_FLAGS, 0666)) < 0; n++) {
+		if (errno != EEXIST)
+			break;
+		text_replace(&writer->path, xprintf(DEFAULT_DIRECTORY "/%s_%u.jsonl", stamp, n));
+	}
+}
+
+int writer_open(struct writer *writer, const char *path, struct error *err)
+{
+	*writer = (struct writer){ .fd = -1 };
+	if (path) {
+		writer->path = xstrdup(path);
+		writer->fd = open(path, CREATE_FLAGS, 0666);
+	} else {
+		create_dated(writer);
+	}
+	if (writer->fd >= 0)
+		return 0;
+	error_set_errno(err, "cannot create %s", writer->path);
+	free(writer_close(writer));
+	return -1;
+}
+
+int writer_append(struct writer *writer, const json_t *record, struct error *err)
+{
+	AUTO_FREE char *text = must(json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(12)));
+	AUTO_FREE char *line = xprintf("%s\n", text);
+
+	if (fd_write_all(writer->fd, line, strlen(line)) || fdatasync(writer->fd))
+		return fail_errno(err, "cannot write %s", writer->path);
+	writer->records++;
+	return 0;
+}
+
+char *writer_close(struct writer *writer)
+{
+	char *kept = writer->records > 1 ? xstrdup(writer->path) : NULL;
+
+	if (!kept && writer->fd >= 0)
+		unlink(writer->path);
+	if (!kept && writer->made_directory)
+		rmdir(writer->made_directory);
+	close_at(&writer->fd);
+	free(writer->path);
+	free(writer->made_directory);
+	*writer = (struct writer){ .fd = -1 };
+	return kept;
+}
