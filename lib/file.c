@@ -68,6 +68,16 @@ void fd_close_others(const int *keep, size_t count)
 	}
 }
 
+void fd_detach(const int *keep, size_t count)
+{
+	const int nothing = open("/dev/null", O_RDWR);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(nothing, fd);
+	close(nothing);
+	fd_close_others(keep, count);
+}
+
 PRINTF_LIKE(1, 0) static char *read_text(const char *path_format, va_list args)
 {
 	char path[PATH_MAX];

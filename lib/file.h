@@ -9,6 +9,8 @@ char *fd_read_all(int fd);
 int fd_write_all(int fd, const void *data, size_t size);
 /* For a forked child: closes everything above standard error that is not in `keep`. */
 void fd_close_others(const int *keep, size_t count);
+/* The same, and points the three standard descriptors at /dev/null. */
+void fd_detach(const int *keep, size_t count);
 
 /* The file's text without white space around it, or NULL with errno set. */
 char *file_text(const char *path_format, ...) PRINTF_LIKE(1, 2);

@@ -73,6 +73,7 @@ struct load {
 	const char *alias;
 	enum device_use device_use;
 	bool job_elsewhere; /* the job runs in --other-dir */
+	bool works_at_top; /* as for a job */
 	bool opaque; /* it can tell neither its bytes nor how far a pass is */
 };
 

@@ -45,5 +45,6 @@ const struct load command_load = {
 		.check = check,
 		.run = run,
 	},
+	.works_at_top = true,
 	.opaque = true,
 };

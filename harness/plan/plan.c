@@ -51,6 +51,17 @@ bool plan_remakes(const struct plan *plan, size_t target)
 	return plan->remake && plan->targets[target].kind != TARGET_DIRECTORY;
 }
 
+int64_t plan_deadline_ns(const struct plan *plan)
+{
+	return plan->timeout_ns == UNKNOWN ? NO_DEADLINE : now_ns() + plan->timeout_ns;
+}
+
+void setup_free(struct setup *setup)
+{
+	for (size_t i = 0; i < MAX_PARAMS; i++)
+		free(setup->values[i].text);
+}
+
 struct param_value *setup_value(struct setup *setup, enum param_type type)
 {
 	for (size_t i = 0; i < setup->work->param_count; i++)
@@ -178,8 +189,7 @@ int plan_make(struct plan *plan, const struct request *request, struct error *er
 void plan_free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
-		for (size_t k = 0; k < MAX_PARAMS; k++)
-			free(plan_setup(plan, i)->values[k].text);
+		setup_free(plan_setup(plan, i));
 	for (size_t i = 0; i < plan->target_count; i++)
 		target_spec_free(&plan->targets[i]);
 	free(plan->loads);

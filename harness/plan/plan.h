@@ -70,6 +70,10 @@ bool plan_has_load_on(const struct plan *plan, size_t load, size_t target);
 /* Whether the target is made anew in every round. */
 bool plan_remakes(const struct plan *plan, size_t target);
 
+/* When work that starts now has run past --timeout. */
+int64_t plan_deadline_ns(const struct plan *plan);
+
+void setup_free(struct setup *setup);
 /* The value of the setup's first parameter of that type, or NULL. */
 struct param_value *setup_value(struct setup *setup, enum param_type type);
 /* A workspace with the settings filled in, but no directories. */

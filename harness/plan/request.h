@@ -29,3 +29,12 @@ struct request {
 	const char *timeout;
 	const char *label;
 };
+
+static inline void request_free(struct request *request)
+{
+	strv_free(&request->filesystems);
+	strv_free(&request->mkfs);
+	strv_free(&request->dirs);
+	strv_free(&request->loads);
+	strv_free(&request->settings);
+}

@@ -232,27 +232,13 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 	return 0;
 }
 
-/* Names everything that this type lacks at once, to spare the user a second attempt. */
-static int check_type(const char *type, struct error *err)
-{
-	struct error program;
-	const bool no_driver = fstype_check_driver(type, err);
-	const bool no_program = fstype_check_mkfs(type, &program);
-
-	if (no_driver && no_program)
-		error_append(err, ", and %s", program.text);
-	else if (no_program)
-		*err = program;
-	return no_driver || no_program ? fail_within(err, "--fs %s", type) : 0;
-}
-
 static int check_machine(const struct plan *plan, struct error *err)
 {
 	bool images = false;
 
 	for (size_t i = 0; i < plan->target_count; i++) {
-		if (check_type(plan->targets[i].type, err))
-			return -1;
+		if (fstype_check(plan->targets[i].type, err))
+			return fail_within(err, "--fs %s", plan->targets[i].type);
 		images = images || plan->targets[i].kind == TARGET_IMAGE;
 	}
 	if (plan->target_count && !mounts_permitted())

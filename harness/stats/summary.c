@@ -17,6 +17,15 @@ const json_t *table_job(const struct table *table)
 	return json_object_get(table_plan(table), "job");
 }
 
+const struct row *table_first_row(const struct table *table, size_t system)
+{
+	const struct row *row = table->rows;
+
+	while (row->system != system)
+		row++;
+	return row;
+}
+
 bool block_is_baseline(const struct block *block)
 {
 	return text_is(get_text(block->load, "name"), BASELINE_LOAD);

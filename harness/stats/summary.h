@@ -65,4 +65,6 @@ void summary_free(struct summary *summary);
 
 const json_t *table_plan(const struct table *table);
 const json_t *table_job(const struct table *table);
+/* The first row of that machine and kernel. */
+const struct row *table_first_row(const struct table *table, size_t system);
 bool block_is_baseline(const struct block *block);

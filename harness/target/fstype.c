@@ -73,19 +73,24 @@ struct fstype fstype_find(const char *name)
 	return (struct fstype){ .name = name };
 }
 
-int fstype_check_driver(const char *name, struct error *err)
-{
-	if (!mounts_have_driver(name))
-		return fail(err, "this kernel has no %s driver, built in or as a module", name);
-	return 0;
-}
-
 int fstype_check_mkfs(const char *name, struct error *err)
 {
 	const struct fstype type = fstype_find(name);
 	AUTO_FREE char *program = xprintf("mkfs.%s", type.name);
 
 	return type.in_memory ? 0 : program_require(program, type.package, err);
+}
+
+int fstype_check(const char *name, struct error *err)
+{
+	struct error program;
+
+	if (mounts_have_driver(name))
+		return fstype_check_mkfs(name, err);
+	error_set(err, "this kernel has no %s driver; boot one that has it", name);
+	if (fstype_check_mkfs(name, &program))
+		error_append(err, "; also, %s", program.text);
+	return -1;
 }
 
 int fstype_mkfs_command(const char *name, const char *options, struct strv *command,

@@ -21,8 +21,8 @@ extern const size_t fstypes_count;
 /* For a type that is not in the table: a row with no flags, whose name is `name` itself. */
 struct fstype fstype_find(const char *name);
 
-/* Each fails with what is missing and how to get it. */
-int fstype_check_driver(const char *name, struct error *err);
+/* Fails with all that is missing, the driver or the mkfs program, and how to get it. */
+int fstype_check(const char *name, struct error *err);
 int fstype_check_mkfs(const char *name, struct error *err);
 
 /* The mkfs command without the device: our flags, then the user's. */

@@ -1,0 +1,27 @@
+/* The subcommands. Each takes its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include "harness/cli/options.h"
+
+enum status {
+	STATUS_DONE = 0,
+	STATUS_FAILED = 1, /* a sample or the machine failed */
+	STATUS_REFUSED = 2, /* bad usage or input; nothing was touched */
+};
+
+enum status command_run(int argc, char **argv);
+enum status command_report(int argc, char **argv);
+enum status command_list(int argc, char **argv);
+enum status command_doctor(int argc, char **argv);
+
+static inline enum status refuse(const struct error *err)
+{
+	error_print(err);
+	return STATUS_REFUSED;
+}
+
+/* The status for anything but PARSED_OK. */
+static inline enum status status_of_parsing(enum parsed parsed, const struct error *err)
+{
+	return parsed == PARSED_HELP ? STATUS_DONE : refuse(err);
+}

@@ -1,0 +1,141 @@
+/* contest doctor: what this machine can measure, and how to get the rest. It only reads. */
+#include <stdlib.h>
+
+#include "harness/cli/commands.h"
+#include "harness/plan/space.h"
+#include "harness/plan/workloads.h"
+#include "harness/report/grid.h"
+#include "harness/sys/blockdev.h"
+#include "harness/sys/cgroup.h"
+#include "harness/sys/memory.h"
+#include "harness/sys/mounts.h"
+#include "harness/sys/topology.h"
+#include "harness/target/fstype.h"
+#include "harness/target/image.h"
+#include "kernels/jobs.h"
+#include "lib/file.h"
+#include "lib/pagecache.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+static const struct usage usage = {
+	.command = "doctor",
+	.synopsis = "\n\nSays what this machine can measure, and how to get the rest.\n",
+};
+
+static void add_verdict(struct grid *grid, const char *name, bool good, const char *text)
+{
+	grid_add(grid, name, good ? "yes" : "no", text);
+}
+
+static void print_section(const char *title, struct grid *grid)
+{
+	printf("\n%s:\n", title);
+	grid_print(grid, "  ", stdout);
+}
+
+static struct short_text size_or_unknown(int64_t bytes)
+{
+	return bytes == UNKNOWN ? (struct short_text){ "unknown" } : size_about((uint64_t)bytes);
+}
+
+static void print_machine(void)
+{
+	json_auto_t *machine = topology_describe();
+	AUTO_FREE char *release = file_text("/proc/sys/kernel/osrelease");
+
+	printf("Linux %s, %s%s\n", release ? release : "unknown", get_text(machine, "cpu"),
+	       get_flag(machine, "virtual") ? ", in a virtual machine" : "");
+	printf("%u usable CPUs, %s of memory, dirty limit %s\n", topology_usable_cpus(),
+	       size_or_unknown(memory_total_bytes()).text,
+	       size_or_unknown(memory_dirty_limit_bytes()).text);
+}
+
+static void print_jobs(void)
+{
+	struct grid grid = grid_new("lll");
+
+	for (size_t i = 0; i < all_jobs_count; i++) {
+		const struct workload *work = &all_jobs[i]->work;
+		struct setup setup = { 0 };
+		struct error err;
+		/* A command needs nothing of the machine; its check is of the user's options. */
+		const bool good = all_jobs[i] == &command_job ||
+				  (setup_init(&setup, work, &err) == 0 &&
+				   (!work->check || work->check(setup.values, &err) == 0));
+
+		add_verdict(&grid, work->name, good, good ? "" : err.text);
+		setup_free(&setup);
+	}
+	print_section("Jobs", &grid);
+}
+
+static void print_targets(void)
+{
+	AUTO_FREE char *here = realpath(".", NULL);
+	AUTO_FREE char *room =
+		xprintf("%s free here", size_about(space_free(here ? here : "").bytes).text);
+	const char *no_root = "mounting needs root: use sudo";
+	struct grid grid = grid_new("lll");
+	struct error err;
+
+	add_verdict(&grid, "--dir", true, room);
+	if (!mounts_permitted())
+		add_verdict(&grid, "--fs", false, no_root);
+	else if (loop_check(&err))
+		add_verdict(&grid, "--fs", false, err.text);
+	else
+		add_verdict(&grid, "--fs", true, "on loop images");
+	add_verdict(&grid, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
+	print_section("Targets", &grid);
+}
+
+static void print_filesystems(void)
+{
+	struct grid grid = grid_new("lll");
+
+	for (size_t i = 0; i < fstypes_count; i++) {
+		struct error err;
+		const bool good = fstype_check(fstypes[i].name, &err) == 0;
+
+		add_verdict(&grid, fstypes[i].name, good, good ? "" : err.text);
+	}
+	print_section("Filesystems", &grid);
+}
+
+static void print_instruments(void)
+{
+	AUTO_FREE char *here = realpath(".", NULL);
+	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here ? here : "/");
+	const bool counted = blockdev_counters(mounted.device).read_bytes != UNKNOWN;
+	const enum accounting method = accounting_available();
+	const bool grouped = method != ACCOUNTING_PROCESS_TREE;
+	struct grid grid = grid_new("lll");
+
+	add_verdict(&grid, "CPU time by cgroup", grouped,
+		    grouped ? accounting_name(method) :
+			      "the process tree is used instead; for a cgroup, run as root or "
+			      "under \"systemd-run --user --scope -p Delegate=yes\"");
+	add_verdict(&grid, "device counters here", counted,
+		    counted ? "" :
+			      "nothing shows whether a load reaches a disk; work in a directory "
+			      "on a block device");
+	add_verdict(&grid, "--cache drop", pagecache_can_drop_all(),
+		    pagecache_can_drop_all() ? "" : "needs root and a writable /proc/sys");
+	print_section("Instruments", &grid);
+}
+
+enum status command_doctor(int argc, char **argv)
+{
+	struct error err;
+	const enum parsed parsed = options_parse(&usage, argc, argv, NULL, NULL, &err);
+
+	if (parsed)
+		return status_of_parsing(parsed, &err);
+	print_machine();
+	print_jobs();
+	print_targets();
+	print_filesystems();
+	print_instruments();
+	return STATUS_DONE;
+}

@@ -1,0 +1,99 @@
+#include "harness/cli/dry_run.h"
+
+#include "harness/plan/record.h"
+#include "harness/plan/space.h"
+#include "harness/report/grid.h"
+#include "harness/report/names.h"
+#include "harness/run/progress.h"
+#include "harness/target/fstype.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+static void add_workload(struct grid *grid, const char *role, const json_t *workload)
+{
+	AUTO_FREE char *params = params_text(workload);
+
+	grid_add(grid, role, get_text(workload, "name"), params);
+}
+
+static void print_workloads(const struct plan *plan)
+{
+	json_auto_t *record = plan_to_json(plan);
+	struct grid grid = grid_new("lll");
+	const json_t *load;
+	size_t i;
+
+	add_workload(&grid, "job", json_object_get(record, "job"));
+	json_array_foreach(json_object_get(record, "loads"), i, load)
+		add_workload(&grid, "load", load);
+	puts("Plan:");
+	grid_print(&grid, "  ", stdout);
+	printf("  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,
+	       plan->rounds == 1 ? "" : "s", plan->seed, plan->make_jobs,
+	       cache_method_name(plan->cache));
+}
+
+static char *place_of(const struct target_spec *spec)
+{
+	const struct short_text size = size_about(spec->size_bytes);
+
+	switch (spec->kind) {
+	case TARGET_IMAGE:
+		return xprintf("a %s image in %s", size.text, spec->path);
+	case TARGET_DEVICE:
+		return xprintf("%s (%s), which is erased", spec->path, size.text);
+	case TARGET_MEMORY:
+		return xprintf("%s in memory", size.text);
+	default:
+		return xprintf("%s (%s free)", spec->path,
+			       size_about(space_free(spec->path).bytes).text);
+	}
+}
+
+static void print_space(const struct plan *plan, const struct strv *names)
+{
+	struct grid grid = grid_new("ll");
+	const uint64_t taken = space_taken_in_workdir(plan);
+
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+		AUTO_FREE char *place = place_of(spec);
+		AUTO_FREE char *text = xprintf("needs %s of %s",
+					       size_about(space_needed(plan, i).bytes).text, place);
+		AUTO_STRV struct strv mkfs = { 0 };
+		struct error ignored;
+
+		grid_add(&grid, names->items[i], text);
+		if ((spec->kind == TARGET_IMAGE || spec->kind == TARGET_DEVICE) &&
+		    fstype_mkfs_command(spec->type, spec->mkfs_options, &mkfs, &ignored) == 0) {
+			text_replace(&text, strv_join_words(&mkfs));
+			grid_add(&grid, "", text);
+		}
+	}
+	puts("\nSpace:");
+	grid_print(&grid, "  ", stdout);
+	if (taken)
+		printf("  In all, %s of the %s free in the workdir.\n", size_about(taken).text,
+		       size_about(space_free(plan->workdir).bytes).text);
+	for (size_t i = 0; i < plan->notes.count; i++)
+		printf("  %s\n", plan->notes.items[i]);
+}
+
+void dry_run_print(const struct plan *plan, const char *out)
+{
+	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
+	AUTO_FREE char *file = text_printable(out ? out : "a dated file in results/");
+	struct progress progress = progress_new(plan, &schedule, true);
+
+	print_workloads(plan);
+	print_space(plan, &progress.target_names);
+	printf("\nSteps (%zu samples, written to %s):\n", schedule.samples, file);
+	if (plan->stage)
+		puts("  decompressing the source into the workdir");
+	for (size_t i = 0; i < schedule.count; i++) {
+		AUTO_FREE char *name = progress_step_name(&progress, &schedule.steps[i]);
+
+		printf("  %s\n", name);
+	}
+	progress_free(&progress);
+}

@@ -1,0 +1,48 @@
+/* contest list */
+#include "harness/cli/commands.h"
+#include "harness/report/report.h"
+#include "harness/target/fstype.h"
+#include "kernels/jobs.h"
+#include "loads/loads.h"
+
+static const struct usage usage = {
+	.command = "list",
+	.synopsis = "\n\nNames the jobs and loads with their parameters, the filesystem types and "
+		    "the\nformats.\n",
+};
+
+static void print_workload(const struct workload *work)
+{
+	printf("  %-14s%s\n", work->name, work->summary);
+	for (size_t i = 0; i < work->param_count; i++) {
+		const struct param *param = &work->params[i];
+
+		printf("    %s.%s=%s\n        %s\n", work->name, param->name, param->preset,
+		       param->help);
+	}
+}
+
+enum status command_list(int argc, char **argv)
+{
+	struct error err;
+	const enum parsed parsed = options_parse(&usage, argc, argv, NULL, NULL, &err);
+
+	if (parsed)
+		return status_of_parsing(parsed, &err);
+	puts("Jobs (--job), with their parameters (--set) and defaults:");
+	for (size_t i = 0; i < all_jobs_count; i++)
+		print_workload(&all_jobs[i]->work);
+	puts("\nLoads:");
+	for (size_t i = 0; i < all_loads_count; i++)
+		print_workload(&all_loads[i]->work);
+	fputs("\nFilesystems (--fs); any other TYPE is made with mkfs.TYPE:\n ", stdout);
+	for (size_t i = 0; i < fstypes_count; i++) {
+		printf(" %s", fstypes[i].name);
+		if (fstypes[i].alias)
+			printf(" (or %s)", fstypes[i].alias);
+	}
+	puts("\n\nFormats (--format):");
+	for (size_t i = 0; i < formats_count; i++)
+		printf("  %-14s%s\n", formats[i].name, formats[i].summary);
+	return STATUS_DONE;
+}

@@ -1,0 +1,82 @@
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "harness/cli/commands.h"
+#include "harness/run/signals.h"
+#include "lib/text.h"
+
+static const struct {
+	const char *name;
+	enum status (*function)(int argc, char **argv);
+} commands[] = {
+	{ "run", command_run },
+	{ "report", command_report },
+	{ "list", command_list },
+	{ "doctor", command_doctor },
+};
+
+static const char help[] =
+	"contest times a job, such as a kernel compile, while loads hammer a filesystem.\n"
+	"\n"
+	"Usage:\n"
+	"  contest run [OPTION...] [LOAD...]    take samples and print the table\n"
+	"  contest report [--format F] PATH...  print the tables of results files\n"
+	"  contest list                         jobs, loads, parameters and filesystems\n"
+	"  contest doctor                       what this machine can measure\n"
+	"  contest COMMAND --help, contest --version\n"
+	"\n"
+	"Examples:\n"
+	"  contest run                          in this directory; needs no root\n"
+	"  sudo contest run --fs ext4,xfs,btrfs\n"
+	"  sudo contest run --fs ext3,xfs --job kernel --set kernel.target=init/\n";
+
+static enum status dispatch(int argc, char **argv)
+{
+	const char *name = argc > 1 ? argv[1] : "--help";
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (text_is(name, commands[i].name))
+			return commands[i].function(argc - 1, argv + 1);
+	if (text_is(name, "--version")) {
+		puts("contest " CONTEST_VERSION);
+		return STATUS_DONE;
+	}
+	if (text_is(name, "--help") || text_is(name, "-h") || text_is(name, "help")) {
+		fputs(help, stdout);
+		return STATUS_DONE;
+	}
+	error_set(&err, "unknown command \"%s\"; see \"contest --help\"", name);
+	return refuse(&err);
+}
+
+/* If one were closed, a device or the results file could take its number and be printed into. */
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	close_at(&fd);
+}
+
+int main(int argc, char **argv)
+{
+	enum status status;
+	struct error err;
+
+	occupy_standard_descriptors();
+	signal(SIGCHLD, SIG_DFL);
+	/* The user's locale is never used, so output and parsing are the same everywhere. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	status = dispatch(argc, argv);
+	if (fflush(stdout) || ferror(stdout)) {
+		error_set_errno(&err, "cannot write to standard output");
+		error_print(&err);
+		status = STATUS_FAILED;
+	}
+	signals_die_if_interrupted();
+	return (int)status;
+}

@@ -1,0 +1,128 @@
+#include "harness/cli/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+#define FIRST_LONG_CODE 256
+#define HELP_COLUMN 24
+
+static void print_row(const struct option_row *row)
+{
+	AUTO_FREE char *letter = row->letter ? xprintf("-%c, ", row->letter) : xstrdup("");
+	AUTO_FREE char *left = NULL;
+	AUTO_STRV struct strv lines = { 0 };
+
+	if (row->type == OPTION_HEADING) {
+		printf("\n%s:\n", row->help);
+		return;
+	}
+	left = xprintf("  %s--%s %s", letter, row->name, row->argument ? row->argument : "");
+	if (strlen(left) >= HELP_COLUMN) {
+		puts(left);
+		*left = '\0';
+	}
+	strv_split(&lines, row->help, "\n");
+	for (size_t i = 0; i < lines.count; i++)
+		printf("%-*s%s\n", HELP_COLUMN, i ? "" : left, lines.items[i]);
+}
+
+static void print_help(const struct usage *usage)
+{
+	printf("Usage: contest %s %s", usage->command, usage->synopsis);
+	for (size_t i = 0; i < usage->row_count; i++)
+		print_row(&usage->rows[i]);
+	if (usage->closing)
+		printf("\n%s", usage->closing);
+}
+
+static void store(const struct option_row *row, void *values)
+{
+	void *field = (char *)values + row->offset;
+
+	if (row->type == OPTION_FLAG)
+		*(bool *)field = true;
+	else if (row->type == OPTION_TEXT)
+		*(const char **)field = optarg;
+	else
+		strv_add(field, optarg);
+}
+
+static int code_of(const struct usage *usage, size_t index)
+{
+	return usage->rows[index].letter ? usage->rows[index].letter : FIRST_LONG_CODE + (int)index;
+}
+
+static void describe_for_getopt(const struct usage *usage, struct option *longs, char *letters)
+{
+	letters = stpcpy(letters, "-:h");
+	*longs++ = (struct option){ "help", no_argument, NULL, 'h' };
+	for (size_t i = 0; i < usage->row_count; i++) {
+		const struct option_row *row = &usage->rows[i];
+		const bool takes = row->type != OPTION_FLAG;
+
+		if (row->type == OPTION_HEADING)
+			continue;
+		*longs++ = (struct option){ row->name, takes ? required_argument : no_argument,
+					    NULL, code_of(usage, i) };
+		if (row->letter)
+			*letters++ = row->letter;
+		if (row->letter && takes)
+			*letters++ = ':';
+	}
+}
+
+/* getopt takes abbreviations, which a new option could make ambiguous in users' scripts. */
+static bool is_abbreviated(const char *word, const struct option_row *row)
+{
+	return text_starts(word, "--") && strcspn(word + 2, "=") != strlen(row->name);
+}
+
+static int take_option(const struct usage *usage, int code, const char *word, void *values,
+		       struct error *err)
+{
+	if (code == ':')
+		return fail(err, "%s needs a value", word);
+	for (size_t i = 0; i < usage->row_count; i++) {
+		if (code_of(usage, i) == code && !is_abbreviated(word, &usage->rows[i])) {
+			store(&usage->rows[i], values);
+			return 0;
+		}
+	}
+	return fail(err, "unknown option %s", word);
+}
+
+static int take_operand(const char *word, struct strv *operands, struct error *err)
+{
+	if (!operands)
+		return fail(err, "unexpected argument \"%s\"", word);
+	strv_add(operands, word);
+	return 0;
+}
+
+enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
+			  struct strv *operands, struct error *err)
+{
+	AUTO_FREE struct option *longs = xcalloc(usage->row_count + 2, sizeof(*longs));
+	AUTO_FREE char *letters = xcalloc(usage->row_count + 2, 2);
+	int result = 0;
+	int code;
+
+	describe_for_getopt(usage, longs, letters);
+	optind = 0;
+	for (int at = 1; !result && (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;
+	     at = optind) {
+		if (code == 'h') {
+			print_help(usage);
+			return PARSED_HELP;
+		}
+		result = code == 1 ? take_operand(optarg, operands, err) :
+				     take_option(usage, code, argv[at], values, err);
+	}
+	for (; !result && optind < argc; optind++)
+		result = take_operand(argv[optind], operands, err);
+	if (result)
+		error_append(err, "; see \"contest %s --help\"", usage->command);
+	return result ? PARSED_FAILED : PARSED_OK;
+}

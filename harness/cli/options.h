@@ -1,0 +1,40 @@
+/* A subcommand's options as a table, which drives both the parsing and --help. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/strv.h"
+
+enum option_type {
+	OPTION_FLAG, /* sets a bool */
+	OPTION_TEXT, /* sets a const char *; the last one given holds */
+	OPTION_LIST, /* adds to a struct strv */
+	OPTION_HEADING, /* in --help only */
+};
+
+struct option_row {
+	const char *name;
+	char letter;
+	enum option_type type;
+	size_t offset; /* into the subcommand's own structure */
+	const char *argument;
+	const char *help;
+};
+
+struct usage {
+	const char *command;
+	const char *synopsis;
+	const struct option_row *rows;
+	size_t row_count;
+	const char *closing;
+};
+
+enum parsed {
+	PARSED_FAILED = -1,
+	PARSED_OK,
+	PARSED_HELP, /* the help has been printed */
+};
+
+/* argv[0] is the subcommand. With `operands` NULL, there must be none. */
+enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
+			  struct strv *operands, struct error *err);

@@ -1,0 +1,38 @@
+/* contest report */
+#include "harness/report/report.h"
+#include "harness/cli/commands.h"
+
+static const struct option_row rows[] = {
+	{ .type = OPTION_HEADING, .help = "Options" },
+	{ "format", 0, OPTION_TEXT, 0, "F", "text (default), csv or json" },
+};
+
+static const struct usage usage = {
+	.command = "report",
+	.synopsis = "[--format F] PATH...\n\n"
+		    "Prints the tables of results files. A PATH is a file, a directory of *.jsonl\n"
+		    "files, or - for standard input. Only samples that are alike are averaged.\n",
+	.rows = rows,
+	.row_count = COUNT_OF(rows),
+	.closing = "Examples:\n"
+		   "  contest report results/\n"
+		   "  contest report --format csv before.jsonl after.jsonl > both.csv\n",
+};
+
+enum status command_report(int argc, char **argv)
+{
+	AUTO_STRV struct strv paths = { 0 };
+	const char *format_name = NULL;
+	const struct format *format;
+	struct error err;
+	const enum parsed parsed = options_parse(&usage, argc, argv, &format_name, &paths, &err);
+
+	if (parsed)
+		return status_of_parsing(parsed, &err);
+	if (!paths.count) {
+		error_set(&err, "report needs a results file, or a directory such as results/");
+		return refuse(&err);
+	}
+	format = format_find(format_name, &err);
+	return !format || report_print(format, &paths, &err) ? refuse(&err) : STATUS_DONE;
+}

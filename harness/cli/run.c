@@ -1,0 +1,147 @@
+/* contest run */
+#include "harness/cli/commands.h"
+#include "harness/cli/dry_run.h"
+#include "harness/report/report.h"
+#include "harness/run/runner.h"
+#include "harness/store/writer.h"
+
+struct arguments {
+	struct request request;
+	const char *out;
+	const char *format;
+	bool dry_run;
+	bool quiet;
+};
+
+#define AT(member) offsetof(struct arguments, member)
+#define HEADING(text)                                  \
+	{                                              \
+		.type = OPTION_HEADING, .help = (text) \
+	}
+
+static const struct option_row rows[] = {
+	HEADING("Where (default: the working directory)"),
+	{ "fs", 0, OPTION_LIST, AT(request.filesystems), "TYPE[,TYPE...][:MOUNTOPTS]",
+	  "a fresh filesystem of each type; repeatable; needs root" },
+	{ "mkfs", 0, OPTION_LIST, AT(request.mkfs), "TYPE=OPTS",
+	  "more mkfs options; each one given makes a row" },
+	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
+	  "an existing directory, as it is; repeatable" },
+	{ "device", 0, OPTION_TEXT, AT(request.device), "DEV",
+	  "make the filesystems on this device, not on images" },
+	{ "wipe", 0, OPTION_FLAG, AT(request.wipe), NULL, "destroy whatever the device holds" },
+	{ "remake", 0, OPTION_FLAG, AT(request.remake), NULL,
+	  "make every image anew in each round, one at a time" },
+	{ "workdir", 0, OPTION_TEXT, AT(request.workdir), "PATH",
+	  "where images live (default: the working directory)" },
+	{ "size", 0, OPTION_TEXT, AT(request.size), "SIZE",
+	  "of each image (default: to be at most half full)" },
+	{ "other-dir", 0, OPTION_TEXT, AT(request.other_dir), "PATH",
+	  "where the job runs during io_other" },
+
+	HEADING("What"),
+	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME", "compile (default), kernel or command" },
+	{ "command", 0, OPTION_TEXT, AT(request.command), "CMD", "a shell command as the job" },
+	{ "load-command", 0, OPTION_TEXT, AT(request.load_command), "CMD",
+	  "a shell command as the load command_load" },
+	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
+	  "a job's or load's parameter; see \"contest list\"" },
+
+	HEADING("How"),
+	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3)" },
+	{ "cache", 0, OPTION_TEXT, AT(request.cache), "METHOD",
+	  "how a sample starts cold: remount (default with --fs),\n"
+	  "evict (default with a directory), drop, or warm" },
+	{ "warmup", 0, OPTION_TEXT, AT(request.warmup), "T",
+	  "the load's head start (default: until steady, up to 3s)" },
+	{ "jobs", 'j', OPTION_TEXT, AT(request.make_jobs), "N", "make's jobs (default 4 x CPUs)" },
+	{ "cpus", 0, OPTION_TEXT, AT(request.cpus), "N", "confine job and load to N CPUs" },
+	{ "timeout", 0, OPTION_TEXT, AT(request.timeout), "T",
+	  "void a sample whose job takes longer" },
+	{ "seed", 0, OPTION_TEXT, AT(request.seed), "N", "for the order and the data (default 1)" },
+
+	HEADING("Output"),
+	{ "label", 0, OPTION_TEXT, AT(request.label), "NAME",
+	  "the kernel's name in tables (default: its release)" },
+	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
+	  "a new results file (default: a dated one in results/)" },
+	{ "format", 0, OPTION_TEXT, AT(format), "F", "text (default), csv or json" },
+	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
+	  "print the plan, its space and its steps; touch nothing" },
+	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },
+};
+
+static const struct usage usage = {
+	.command = "run",
+	.synopsis =
+		"[OPTION...] [LOAD...]\n\n"
+		"Times the job with no load and under each LOAD, on each target. With no LOAD,\n"
+		"compile and kernel run under ctar_load, xtar_load, io_load and read_load.\n",
+	.rows = rows,
+	.row_count = COUNT_OF(rows),
+	.closing =
+		"Examples:\n"
+		"  contest run --dir /mnt/test io_load\n"
+		"  contest run --fs ext3,ext4,xfs,btrfs --job kernel --set kernel.target=init/\n"
+		"  contest run --fs ext4 --fs ext4:data=journal -n 5 xtar_load\n"
+		"  contest run --fs ext4,xfs --device /dev/sdX --set io_load.size=ram io_load\n"
+		"  contest run --command 'git status' --load-command 'du -s .' --format csv\n"
+		"\n"
+		"Exit status: 0 done; 1 a sample or the machine failed; 2 refused, with nothing\n"
+		"touched.\n",
+};
+
+static enum status carry_out(struct plan *plan, const struct run_options *options,
+			     const struct format *format)
+{
+	const struct run_outcome outcome = runner_run(plan, options);
+	AUTO_STRV struct strv paths = { 0 };
+	struct error err;
+
+	if (!outcome.path)
+		return STATUS_FAILED;
+	strv_take(&paths, outcome.path);
+	if (report_print(format, &paths, &err)) {
+		error_print(&err);
+		return STATUS_FAILED;
+	}
+	fflush(stdout);
+	if (!options->quiet)
+		fprintf(stderr, "The samples are in %s\n", outcome.path);
+	if (outcome.void_samples)
+		fprintf(stderr, "contest: %zu sample%s failed\n", outcome.void_samples,
+			outcome.void_samples == 1 ? "" : "s");
+	return outcome.failed || outcome.void_samples ? STATUS_FAILED : STATUS_DONE;
+}
+
+static enum status plan_and_run(const struct arguments *args, const struct strv *command_line)
+{
+	const struct run_options options = { args->out, command_line, args->quiet };
+	AUTO_PLAN struct plan plan = { 0 };
+	struct error err;
+	const struct format *format = format_find(args->format, &err);
+
+	if (!format || writer_check(args->out, &err) || plan_make(&plan, &args->request, &err))
+		return refuse(&err);
+	if (!args->dry_run)
+		return carry_out(&plan, &options, format);
+	dry_run_print(&plan, args->out);
+	return STATUS_DONE;
+}
+
+enum status command_run(int argc, char **argv)
+{
+	AUTO_STRV struct strv command_line = { 0 };
+	struct arguments args = { 0 };
+	enum parsed parsed;
+	enum status status;
+	struct error err;
+
+	strv_add(&command_line, "contest");
+	for (int i = 0; i < argc; i++)
+		strv_add(&command_line, argv[i]);
+	parsed = options_parse(&usage, argc, argv, &args, &args.request.loads, &err);
+	status = parsed ? status_of_parsing(parsed, &err) : plan_and_run(&args, &command_line);
+	request_free(&args.request);
+	return status;
+}

@@ -1,0 +1,172 @@
+#include "harness/report/caveats.h"
+
+#include "lib/text.h"
+
+/* The usual writeback period: a shorter job may never meet the flusher. */
+#define SHORTEST_SOUND_JOB_S 30
+#define FEWEST_SOUND_ROUNDS 5
+
+typedef bool cell_test(const struct table *table, const struct cell *cell);
+
+static const struct row *row_of(const struct table *table, const struct cell *cell)
+{
+	return &table->rows[cell->row];
+}
+
+static bool either_has(const struct table *table, const struct cell *cell, const char *fact)
+{
+	return get_flag(row_of(table, cell)->facts, fact) ||
+	       get_flag(table->rows[cell->job_row].facts, fact);
+}
+
+static bool is_quick_look(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->baseline_s < SHORTEST_SOUND_JOB_S ||
+	       cell->figures.runs < FEWEST_SOUND_ROUNDS ||
+	       cell->baseline_runs < FEWEST_SOUND_ROUNDS;
+}
+
+static bool is_host_cached(const struct table *table, const struct cell *cell)
+{
+	return either_has(table, cell, "host_cached");
+}
+
+static bool is_in_memory(const struct table *table, const struct cell *cell)
+{
+	return either_has(table, cell, "in_memory");
+}
+
+static bool is_sparse(const struct table *table, const struct cell *cell)
+{
+	return either_has(table, cell, "sparse");
+}
+
+static bool has_void_samples(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->figures.failed;
+}
+
+static bool lacks_baseline(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->figures.runs && !cell->baseline_runs;
+}
+
+static bool is_unreached(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->unreached;
+}
+
+static bool is_unchecked(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->unchecked;
+}
+
+static bool is_opaque(const struct table *table, const struct cell *cell)
+{
+	return get_flag(table->blocks[cell->block].load, "opaque");
+}
+
+static bool shares_disk(const struct table *table, const struct cell *cell)
+{
+	const json_t *own;
+	const json_t *other;
+	size_t i;
+	size_t k;
+
+	if (cell->job_row == cell->row)
+		return false;
+	json_array_foreach(json_object_get(row_of(table, cell)->facts, "disks"), i, own)
+		json_array_foreach(json_object_get(table->rows[cell->job_row].facts, "disks"), k,
+				   other)
+			if (text_is(get_text(own, "name"), get_text(other, "name")))
+				return true;
+	return false;
+}
+
+static bool lacks_cgroup(const struct table *table, const struct cell *cell)
+{
+	return text_is(get_text(row_of(table, cell)->kernel, "accounting"), "process tree");
+}
+
+static bool is_virtual(const struct table *table, const struct cell *cell)
+{
+	return get_flag(row_of(table, cell)->machine, "virtual") && !is_in_memory(table, cell) &&
+	       !is_host_cached(table, cell);
+}
+
+static const struct caveat {
+	const char *mark;
+	cell_test *holds;
+	const char *explanation;
+} caveats[] = {
+	{ "quick look", is_quick_look,
+	  "the job lasts under 30 s, or there are fewer than five rounds." },
+	{ "not a disk measurement", is_host_cached,
+	  "the disk is cached by its host, or lies in memory." },
+	{ "not a disk measurement", is_in_memory,
+	  "the filesystem lies in memory, so it cannot start cold either." },
+	{ "void samples", has_void_samples, "they failed, and are in no figure." },
+	{ "no baseline", lacks_baseline, "there is no good no_load sample, so no Ratio." },
+	{ "load did not reach the device", is_unreached,
+	  "in some samples the device counted under a tenth of the load's bytes. On a disk, "
+	  "sync=range or a larger size gets them there." },
+	{ "device not checked", is_unchecked,
+	  "there are no counters to show that the load reached a device." },
+	{ "shared disk", shares_disk,
+	  "the job's directory and the load's target share one disk, so they compete for it." },
+	{ "loads estimated", is_opaque,
+	  "the unfinished passes of a command count by the mean time of its finished ones." },
+	{ "no cgroup", lacks_cgroup,
+	  "CPU time comes from the process tree, which misses children that nobody waits for "
+	  "because their parent ignores SIGCHLD." },
+	{ "sparse image", is_sparse, "its space could not be reserved, and is found as it fills." },
+	{ "virtual machine", is_virtual,
+	  "its host may cache the disk, which cannot be seen here." },
+};
+
+void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks)
+{
+	for (size_t i = 0; i < COUNT_OF(caveats); i++)
+		if (caveats[i].holds(table, cell))
+			strv_add_once(marks, caveats[i].mark);
+}
+
+static void add_sentence(const struct table *table, const struct row_names *names,
+			 const struct caveat *caveat, struct strv *sentences)
+{
+	AUTO_STRV struct strv marked = { 0 };
+	AUTO_STRV struct strv all = { 0 };
+	AUTO_FREE char *list = NULL;
+
+	for (size_t i = 0; i < table->cell_count; i++) {
+		const char *row = names->rows.items[table->cells[i].row];
+
+		strv_add_once(&all, row);
+		if (caveat->holds(table, &table->cells[i]))
+			strv_add_once(&marked, row);
+	}
+	list = strv_join(&marked, ", ");
+	if (marked.count == all.count)
+		strv_addf(sentences, "%s: %s", caveat->mark, caveat->explanation);
+	else if (marked.count)
+		strv_addf(sentences, "%s (%s): %s", caveat->mark, list, caveat->explanation);
+}
+
+void caveats_of_table(const struct table *table, const struct row_names *names,
+		      struct strv *sentences)
+{
+	for (size_t i = 0; i < COUNT_OF(caveats); i++)
+		add_sentence(table, names, &caveats[i], sentences);
+	for (size_t i = 0; i < table->run_count; i++) {
+		AUTO_STRV struct strv notes = { 0 };
+
+		get_texts(run_plan(table->runs[i]), "notes", &notes);
+		for (size_t k = 0; k < notes.count; k++)
+			strv_add_once(sentences, notes.items[k]);
+	}
+}

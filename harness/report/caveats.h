@@ -1,0 +1,10 @@
+/* What a reader must know before trusting a cell: every mark and fallback, for every format. */
+#pragma once
+
+#include "harness/report/names.h"
+
+/* Adds the short marks that hold for this cell, such as "quick look". */
+void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks);
+/* Adds a sentence for each mark in the table, and the runs' own notes. */
+void caveats_of_table(const struct table *table, const struct row_names *names,
+		      struct strv *sentences);

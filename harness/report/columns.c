@@ -1,0 +1,168 @@
+#include "harness/report/columns.h"
+
+#include <math.h>
+
+#include "harness/report/caveats.h"
+
+static const struct row *row_of(const struct line *line)
+{
+	return &line->table->rows[line->cell->row];
+}
+
+static const json_t *load_of(const struct line *line)
+{
+	return line->table->blocks[line->cell->block].load;
+}
+
+#define TEXT_FROM(function, object, key)               \
+	static char *function(const struct line *line) \
+	{                                              \
+		return xstrdup(get_text(object, key)); \
+	}
+
+TEXT_FROM(label, row_of(line)->kernel, "label")
+TEXT_FROM(release, row_of(line)->kernel, "release")
+TEXT_FROM(accounting, row_of(line)->kernel, "accounting")
+TEXT_FROM(host, row_of(line)->machine, "host")
+TEXT_FROM(target_kind, row_of(line)->target, "kind")
+TEXT_FROM(target_path, row_of(line)->target, "path")
+TEXT_FROM(fs_type, row_of(line)->target, "type")
+TEXT_FROM(mount_options, row_of(line)->target, "mount_options")
+TEXT_FROM(mkfs_options, row_of(line)->target, "mkfs_options")
+TEXT_FROM(driver, row_of(line)->facts, "driver")
+TEXT_FROM(job, table_job(line->table), "name")
+TEXT_FROM(cache, table_plan(line->table), "cache")
+TEXT_FROM(load, load_of(line), "name")
+
+static char *target_name(const struct line *line)
+{
+	return xstrdup(line->names->targets.items[line->cell->row]);
+}
+
+static char *job_params(const struct line *line)
+{
+	return params_text(table_job(line->table));
+}
+
+static char *load_params(const struct line *line)
+{
+	return params_text(load_of(line));
+}
+
+static char *notes(const struct line *line)
+{
+	AUTO_STRV struct strv marks = { 0 };
+
+	caveats_of_cell(line->table, line->cell, &marks);
+	return strv_join(&marks, "; ");
+}
+
+static double runs(const struct line *line)
+{
+	return line->cell->figures.runs;
+}
+
+static double failed(const struct line *line)
+{
+	return line->cell->figures.failed;
+}
+
+static double unreached(const struct line *line)
+{
+	const bool checked = *get_text(load_of(line), "device_use") && !line->cell->unchecked;
+
+	return checked ? line->cell->unreached : (double)NAN;
+}
+
+static double make_jobs(const struct line *line)
+{
+	return get_figure(table_plan(line->table), "make_jobs");
+}
+
+static double cpus(const struct line *line)
+{
+	return get_figure(row_of(line)->kernel, "cpus");
+}
+
+/* The interval columns are part of the interface, and contest computes no intervals. */
+static double unknown(const struct line *line)
+{
+	(void)line;
+	return (double)NAN;
+}
+
+#define TEXT(name, function)                                           \
+	{                                                              \
+		.key = (name), .type = COLUMN_TEXT, .text = (function) \
+	}
+#define COUNT(name, function)                                             \
+	{                                                                 \
+		.key = (name), .type = COLUMN_COUNT, .number = (function) \
+	}
+#define DERIVED(name, function)                                            \
+	{                                                                  \
+		.key = (name), .type = COLUMN_FIGURE, .number = (function) \
+	}
+#define FIGURE(member)                                                                            \
+	{                                                                                         \
+		.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member) \
+	}
+
+const struct column columns[] = {
+	TEXT("label", label),
+	TEXT("kernel", release),
+	TEXT("fs", target_name),
+	TEXT("job", job),
+	TEXT("load", load),
+	COUNT("runs", runs),
+	FIGURE(time_s),
+	FIGURE(cpu_pct),
+	FIGURE(loads),
+	FIGURE(lcpu_pct),
+	FIGURE(ratio),
+	DERIVED("ratio_lo", unknown),
+	DERIVED("ratio_hi", unknown),
+	FIGURE(stretch),
+	DERIVED("stretch_lo", unknown),
+	DERIVED("stretch_hi", unknown),
+	COUNT("failed", failed),
+	COUNT("unreached", unreached),
+	FIGURE(time_sd_s),
+	FIGURE(time_min_s),
+	FIGURE(time_max_s),
+	FIGURE(load_read_bytes_per_s),
+	FIGURE(load_written_bytes_per_s),
+	FIGURE(device_read_bytes_per_s),
+	FIGURE(device_written_bytes_per_s),
+	FIGURE(head_start_s),
+	FIGURE(used_pct),
+	TEXT("host", host),
+	COUNT("cpus", cpus),
+	COUNT("make_jobs", make_jobs),
+	TEXT("target", target_kind),
+	TEXT("path", target_path),
+	TEXT("fs_type", fs_type),
+	TEXT("driver", driver),
+	TEXT("mount_options", mount_options),
+	TEXT("mkfs_options", mkfs_options),
+	TEXT("job_params", job_params),
+	TEXT("load_params", load_params),
+	TEXT("cache", cache),
+	TEXT("accounting", accounting),
+	TEXT("notes", notes),
+};
+const size_t columns_count = COUNT_OF(columns);
+
+double column_number(const struct column *column, const struct line *line)
+{
+	if (column->number)
+		return column->number(line);
+	return *(const double *)((const char *)&line->cell->figures + column->offset);
+}
+
+char *figure_text(double value, int digits, int decimals)
+{
+	const int needed = value == 0 ? 0 : digits - 1 - (int)floor(log10(fabs(value)));
+
+	return xprintf("%.*f", needed > decimals ? needed : decimals, value);
+}

@@ -1,0 +1,33 @@
+/* Every column of every format, in one table. Scripts rely on the keys and their order. */
+#pragma once
+
+#include "harness/report/names.h"
+
+/* One cell, with what is needed to say anything about it. */
+struct line {
+	const struct table *table;
+	const struct row_names *names;
+	const struct cell *cell;
+};
+
+enum column_type {
+	COLUMN_TEXT,
+	COLUMN_COUNT,
+	COLUMN_FIGURE,
+};
+
+struct column {
+	const char *key; /* in CSV and JSON */
+	enum column_type type;
+	char *(*text)(const struct line *line);
+	double (*number)(const struct line *line); /* NULL: the member of struct figures below */
+	size_t offset;
+};
+
+extern const struct column columns[];
+extern const size_t columns_count;
+
+/* NaN if unknown. */
+double column_number(const struct column *column, const struct line *line);
+/* In plain decimals, with at least `digits` significant ones and at least `decimals`. */
+char *figure_text(double value, int digits, int decimals);

@@ -1,0 +1,86 @@
+#include "harness/report/grid.h"
+
+#include <libsmartcols/libsmartcols.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+#define PAGE_WIDTH 79
+
+struct grid grid_new(const char *alignments)
+{
+	struct libscols_table *table = must(scols_new_table());
+
+	scols_table_enable_noheadings(table, 1);
+	scols_table_enable_noencoding(table, 1);
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_column_separator(table, "  ");
+	for (; *alignments; alignments++)
+		must(scols_table_new_column(table, "", 0, *alignments == 'r' ? SCOLS_FL_RIGHT : 0));
+	return (struct grid){ table };
+}
+
+void grid_add_list(struct grid *grid, const struct strv *cells)
+{
+	struct libscols_line *line = must(scols_table_new_line(grid->table, NULL));
+
+	for (size_t i = 0; i < cells->count; i++) {
+		AUTO_FREE char *text = text_printable(cells->items[i]);
+
+		scols_line_set_data(line, i, text);
+	}
+}
+
+void grid_add(struct grid *grid, ...)
+{
+	AUTO_STRV struct strv cells = { 0 };
+	va_list args;
+
+	va_start(args, grid);
+	while (cells.count < scols_table_get_ncols(grid->table))
+		strv_add(&cells, va_arg(args, const char *));
+	va_end(args);
+	grid_add_list(grid, &cells);
+}
+
+void grid_finish(struct grid *grid, struct strv *lines)
+{
+	AUTO_FREE char *text = NULL;
+
+	scols_print_table_to_string(grid->table, &text);
+	scols_unref_table(grid->table);
+	strv_split(lines, text ? text : "", "\n");
+	for (size_t i = 0; i < lines->count; i++) {
+		char *line = lines->items[i];
+
+		for (size_t end = strlen(line); end > 0 && line[end - 1] == ' '; end--)
+			line[end - 1] = '\0';
+	}
+}
+
+void grid_print(struct grid *grid, const char *indent, FILE *out)
+{
+	AUTO_STRV struct strv lines = { 0 };
+
+	grid_finish(grid, &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		fprintf(out, "%s%s\n", indent, lines.items[i]);
+}
+
+void paragraph_print(const char *text, FILE *out)
+{
+	AUTO_FREE char *printable = text_printable(text);
+	AUTO_STRV struct strv words = { 0 };
+	size_t column = 0;
+
+	strv_split(&words, printable, " ");
+	for (size_t i = 0; i < words.count; i++) {
+		const size_t length = strlen(words.items[i]);
+		const bool breaks = i && column + 1 + length > PAGE_WIDTH;
+
+		fprintf(out, "%s%s", breaks ? "\n  " : i ? " " : "", words.items[i]);
+		column = (breaks ? 2 : column + (i > 0)) + length;
+	}
+	fputc('\n', out);
+}

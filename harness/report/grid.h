@@ -1,0 +1,23 @@
+/* Aligned columns and wrapped paragraphs for people to read. Control characters are spelled out. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/strv.h"
+
+struct grid {
+	struct libscols_table *table;
+};
+
+/* One letter for each column: l or r, for its alignment. */
+struct grid grid_new(const char *alignments);
+/* Adds a row from strings, as many as there are columns. */
+void grid_add(struct grid *grid, ...);
+void grid_add_list(struct grid *grid, const struct strv *cells);
+/* Adds the finished lines, without spaces at their ends, to `lines` and frees the grid. */
+void grid_finish(struct grid *grid, struct strv *lines);
+/* Prints them, each behind `indent`, and frees the grid. */
+void grid_print(struct grid *grid, const char *indent, FILE *out);
+
+/* Breaks at spaces to fit 79 columns. Lines after the first are indented. */
+void paragraph_print(const char *text, FILE *out);

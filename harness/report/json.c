@@ -1,0 +1,61 @@
+/* One object: "cells" with the CSV's columns, "notes" that explain their marks, and "runs". */
+#include <math.h>
+
+#include "harness/report/caveats.h"
+#include "harness/report/columns.h"
+#include "harness/report/report.h"
+
+static void put_column(json_t *object, const struct column *column, const struct line *line)
+{
+	double value;
+
+	if (column->type == COLUMN_TEXT) {
+		put_taken(object, column->key, column->text(line));
+		return;
+	}
+	value = column_number(column, line);
+	if (column->type == COLUMN_COUNT && value >= 0 && value <= UINT32_MAX)
+		put_counter(object, column->key, (int64_t)value);
+	else
+		put_figure(object, column->key, value);
+}
+
+static void add_cell(json_t *cells, const struct line *line)
+{
+	json_t *object = append_object(cells);
+	json_t *times;
+
+	for (size_t k = 0; k < columns_count; k++)
+		put_column(object, &columns[k], line);
+	times = put_array(object, "times_s");
+	for (size_t i = 0; i < line->cell->sample_count; i++) {
+		const struct sample *sample = line->cell->samples[i];
+
+		if (!sample->error)
+			json_array_append_new(times, json_real((double)sample->wall_ns / 1e9));
+	}
+	json_object_set_new(object, "facts",
+			    json_deep_copy(line->table->rows[line->cell->row].facts));
+}
+
+void report_json(const struct summary *summary, FILE *out)
+{
+	json_auto_t *report = must(json_object());
+	json_t *cells = put_array(report, "cells");
+	json_t *runs = put_array(report, "runs");
+	AUTO_STRV struct strv notes = { 0 };
+
+	for (size_t i = 0; i < summary->table_count; i++) {
+		const struct table *table = &summary->tables[i];
+		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+
+		for (size_t k = 0; k < table->cell_count; k++)
+			add_cell(cells, &(struct line){ table, &names, &table->cells[k] });
+		for (size_t k = 0; k < table->run_count; k++)
+			json_array_append(runs, table->runs[k]->header);
+		caveats_of_table(table, &names, &notes);
+	}
+	put_texts(report, "notes", &notes);
+	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+	fputc('\n', out);
+}

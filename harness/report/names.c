@@ -1,0 +1,172 @@
+#include "harness/report/names.h"
+
+#include "lib/text.h"
+#include "lib/units.h"
+
+typedef char *detail_of(const json_t *thing);
+
+/* Wherever two things have one name but differ in this detail, both get it added. */
+static void refine(struct strv *names, const json_t *things, detail_of *detail)
+{
+	AUTO_STRV struct strv details = { 0 };
+	AUTO_STRV struct strv before = { 0 };
+
+	strv_extend(&before, names);
+	for (size_t i = 0; i < before.count; i++)
+		strv_take(&details, detail(json_array_get(things, i)));
+	for (size_t i = 0; i < before.count; i++) {
+		const char *name = before.items[i];
+		bool needed = false;
+
+		for (size_t k = 0; k < before.count && !needed; k++)
+			needed = text_is(name, before.items[k]) &&
+				 !text_is(details.items[i], details.items[k]);
+		if (needed && *details.items[i])
+			text_replace(&names->items[i],
+				     xprintf("%s%s%s", name, *name ? " " : "", details.items[i]));
+	}
+}
+
+static char *target_name(const json_t *target)
+{
+	const char *mount = get_text(target, "mount_options");
+	const char *mkfs = get_text(target, "mkfs_options");
+	const int64_t copy = get_counter(target, "copy");
+	AUTO_FREE char *suffix = copy > 1 ? xprintf("#%d", (int)copy) : xstrdup("");
+
+	if (get_flag(target, "other"))
+		return xstrdup("other-dir");
+	return xprintf("%s%s%s%s%s%s%s", get_text(target, "type"), *mount ? ":" : "", mount,
+		       *mkfs ? "(" : "", mkfs, *mkfs ? ")" : "", suffix);
+}
+
+static char *path_detail(const json_t *target)
+{
+	return xstrdup(get_text(target, "path"));
+}
+
+static char *directory_detail(const json_t *target)
+{
+	return text_is(get_text(target, "kind"), "directory") ? path_detail(target) : xstrdup("");
+}
+
+static char *size_detail(const json_t *target)
+{
+	const int64_t bytes = get_counter(target, "size_bytes");
+
+	return xstrdup(bytes == UNKNOWN ? "" : size_exact((uint64_t)bytes).text);
+}
+
+void names_of_targets(const json_t *targets, struct strv *names)
+{
+	for (size_t i = 0; i < json_array_size(targets); i++)
+		strv_take(names, target_name(json_array_get(targets, i)));
+	refine(names, targets, directory_detail);
+	refine(names, targets, path_detail);
+	refine(names, targets, size_detail);
+}
+
+static char *only_text(const json_t *thing)
+{
+	return xstrdup(json_string_value(thing));
+}
+
+static char *system_detail(const struct row *row, size_t which)
+{
+	static const char *const of_kernel[] = { "label", "release", "engine", "acceleration" };
+	const int64_t memory = get_counter(row->kernel, "memory_bytes");
+
+	if (which < COUNT_OF(of_kernel))
+		return xstrdup(get_text(row->kernel, of_kernel[which]));
+	switch (which - COUNT_OF(of_kernel)) {
+	case 0:
+		return xstrdup(get_text(row->machine, "host"));
+	case 1:
+		return xprintf("%d-cpu", (int)get_counter(row->kernel, "cpus"));
+	case 2:
+		return xstrdup(memory == UNKNOWN ? "" : size_about((uint64_t)memory).text);
+	case 3:
+		/* Such as another build of the same release. The report's head lists them. */
+		return xprintf("system%zu", row->system + 1);
+	default:
+		return NULL;
+	}
+}
+
+static void name_systems(const struct table *table, struct strv *names)
+{
+	for (size_t i = 0; i < table->row_count; i++)
+		strv_add(names, "");
+	for (size_t which = 0; table->row_count; which++) {
+		json_auto_t *details = must(json_array());
+
+		for (size_t i = 0; i < table->row_count; i++) {
+			/* Rows of one system must get one name, so its first row speaks for it. */
+			AUTO_FREE char *text =
+				system_detail(table_first_row(table, table->rows[i].system), which);
+
+			if (!text)
+				return;
+			json_array_append_new(details, json_string(text));
+		}
+		refine(names, details, only_text);
+	}
+}
+
+struct row_names row_names_of(const struct table *table)
+{
+	json_auto_t *targets = must(json_array());
+	AUTO_STRV struct strv systems = { 0 };
+	struct row_names names = { 0 };
+	bool targets_differ = false;
+
+	for (size_t i = 0; i < table->row_count; i++)
+		json_array_append_new(targets, json_deep_copy(table->rows[i].target));
+	names_of_targets(targets, &names.targets);
+	name_systems(table, &systems);
+	for (size_t i = 0; i < names.targets.count; i++) {
+		targets_differ |= !text_is(names.targets.items[i], names.targets.items[0]);
+		names.kernels_differ |= table->rows[i].system != 0;
+	}
+	for (size_t i = 0; i < names.targets.count && i < systems.count; i++) {
+		const char *system = systems.items[i];
+		const char *target = targets_differ || !*system ? names.targets.items[i] : "";
+
+		strv_addf(&names.rows, "%s%s%s", system, *system && *target ? " " : "", target);
+	}
+	return names;
+}
+
+void row_names_free(struct row_names *names)
+{
+	strv_free(&names->targets);
+	strv_free(&names->rows);
+}
+
+char *params_text(const json_t *workload)
+{
+	AUTO_STRV struct strv pairs = { 0 };
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(json_object_get(workload, "params"), key, value)
+		if (json_string_length(value))
+			strv_addf(&pairs, "%s=%s", key, json_string_value(value));
+	return strv_join(&pairs, ", ");
+}
+
+char *block_title(const struct block *block)
+{
+	AUTO_FREE char *params = params_text(block->load);
+	AUTO_FREE char *details = NULL;
+	AUTO_STRV struct strv parts = { 0 };
+
+	if (*params)
+		strv_add(&parts, params);
+	if (block->head_start_ns != UNKNOWN)
+		strv_addf(&parts, "warmup %gs", (double)block->head_start_ns / 1e9);
+	if (block->job_target)
+		strv_addf(&parts, "job in %s", get_text(block->job_target, "path"));
+	details = strv_join(&parts, "; ");
+	return xprintf(*details ? "%s (%s)" : "%s%s", get_text(block->load, "name"), details);
+}

@@ -1,0 +1,86 @@
+#include "harness/report/setting.h"
+
+#include <math.h>
+
+#include "lib/text.h"
+#include "lib/units.h"
+
+char *setting_of_job(const struct table *table)
+{
+	const json_t *plan = table_plan(table);
+	AUTO_FREE char *params = params_text(table_job(table));
+
+	return xprintf("%s (%s); -j%d; cache: %s", get_text(table_job(table), "name"), params,
+		       (int)get_counter(plan, "make_jobs"), get_text(plan, "cache"));
+}
+
+static void add_size(struct strv *parts, const json_t *object, const char *key, const char *what)
+{
+	const int64_t bytes = get_counter(object, key);
+
+	if (bytes != UNKNOWN)
+		strv_addf(parts, "%s %s", size_about((uint64_t)bytes).text, what);
+}
+
+static void add_text(struct strv *parts, const char *text)
+{
+	if (*text)
+		strv_add(parts, text);
+}
+
+char *setting_of_system(const struct row *row)
+{
+	const char *label = get_text(row->kernel, "label");
+	const char *release = get_text(row->kernel, "release");
+	const int64_t cpus = get_counter(row->kernel, "cpus");
+	AUTO_STRV struct strv parts = { 0 };
+
+	if (text_is(label, release))
+		strv_addf(&parts, "Linux %s", release);
+	else
+		strv_addf(&parts, "%s (Linux %s)", label, release);
+	add_text(&parts, get_text(row->machine, "cpu"));
+	if (cpus != UNKNOWN)
+		strv_addf(&parts, "%d CPU%s", (int)cpus, cpus == 1 ? "" : "s");
+	add_size(&parts, row->kernel, "memory_bytes", "of memory");
+	add_size(&parts, row->kernel, "memory_limit_bytes", "memory limit");
+	add_size(&parts, row->kernel, "dirty_limit_bytes", "dirty limit");
+	add_text(&parts, get_text(row->kernel, "compiler"));
+	strv_addf(&parts, "CPU time by %s", get_text(row->kernel, "accounting"));
+	return strv_join(&parts, ", ");
+}
+
+static char *place_of(const json_t *target)
+{
+	const char *kind = get_text(target, "kind");
+	const int64_t bytes = get_counter(target, "size_bytes");
+
+	if (bytes == UNKNOWN)
+		return xprintf("%s %s", kind, get_text(target, "path"));
+	return xprintf("%s %s", size_about((uint64_t)bytes).text,
+		       text_is(kind, "device") ? get_text(target, "path") : kind);
+}
+
+char *setting_of_target(const struct table *table, size_t row)
+{
+	const json_t *target = table->rows[row].target;
+	const json_t *facts = table->rows[row].facts;
+	const char *driver = get_text(facts, "driver");
+	AUTO_STRV struct strv parts = { 0 };
+	double fullest = (double)NAN;
+	const json_t *disk;
+	size_t i;
+
+	strv_take(&parts, place_of(target));
+	json_array_foreach(json_object_get(facts, "disks"), i, disk)
+		strv_addf(&parts, *get_text(disk, "scheduler") ? "on %s (%s)" : "on %s%s",
+			  get_text(disk, "name"), get_text(disk, "scheduler"));
+	if (*driver && (!text_is(driver, get_text(target, "type")) || get_flag(target, "other")))
+		strv_addf(&parts, "%s driver", driver);
+	for (i = 0; i < table->cell_count; i++)
+		if (table->cells[i].row == row)
+			fullest = fmax(fullest, table->cells[i].figures.used_pct);
+	if (isfinite(fullest))
+		strv_addf(&parts, "%.0f%% full", fullest);
+	return strv_join(&parts, ", ");
+}

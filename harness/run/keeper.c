@@ -1,0 +1,152 @@
+#include "harness/run/keeper.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/run/signals.h"
+#include "harness/sys/proctree.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+
+/* A process that is orphaned by a grandchild's death arrives without a SIGCHLD. */
+#define KILL_AGAIN_MS 20
+
+struct keeper {
+	struct shared *shared;
+	pid_t worker;
+	int control_fd;
+	int children_fd;
+	int log_fd;
+};
+
+static _Noreturn void worker_main(const struct work *work, struct shared *shared, int gate_fd,
+				  int log_fd)
+{
+	char go;
+
+	/*
+	 * A group of its own keeps the terminal's Ctrl-C for the harness. Not a session of its own:
+	 * autogroup would then share the CPU between job and load, changing what is measured.
+	 */
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_NAME, "contest-work");
+	dup2(log_fd, STDOUT_FILENO);
+	dup2(log_fd, STDERR_FILENO);
+	fd_close_others(&gate_fd, 1);
+	signals_restore_defaults();
+	if (read(gate_fd, &go, 1) != 1)
+		_exit(1);
+	close(gate_fd);
+	_exit(work->function(work->arg, shared) ? 1 : 0);
+}
+
+static int64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
+}
+
+/* Returns false once no child is left. */
+static bool reap(struct keeper *keeper)
+{
+	struct signalfd_siginfo info;
+	int worker_status = -1;
+	struct rusage usage;
+	int status;
+	pid_t pid;
+
+	while (read(keeper->children_fd, &info, sizeof(info)) > 0)
+		continue;
+	keeper->shared->reaping++;
+	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+		if (pid == keeper->worker)
+			worker_status = status;
+	getrusage(RUSAGE_CHILDREN, &usage);
+	keeper->shared->reaped_user_ns = timeval_ns(usage.ru_utime);
+	keeper->shared->reaped_system_ns = timeval_ns(usage.ru_stime);
+	keeper->shared->reaping++;
+	if (worker_status != -1) {
+		keeper->worker = 0;
+		send(keeper->control_fd, &worker_status, sizeof(worker_status), MSG_NOSIGNAL);
+	}
+	return pid == 0;
+}
+
+/* Only unreaped children are signalled, so no id can have passed to a stranger meanwhile. */
+static void kill_children(void)
+{
+	AUTO_PIDS struct pids children = { 0 };
+
+	proctree_children(getpid(), &children);
+	for (size_t i = 0; i < children.count; i++) {
+		kill(-children.items[i], SIGKILL);
+		kill(children.items[i], SIGKILL);
+	}
+}
+
+static void keep(struct keeper *keeper)
+{
+	enum {
+		CONTROL,
+		CHILDREN,
+		LOG,
+		WATCHED
+	};
+	struct pollfd fds[WATCHED] = {
+		[CONTROL] = { .fd = keeper->control_fd, .events = POLLIN },
+		[CHILDREN] = { .fd = keeper->children_fd, .events = POLLIN },
+		[LOG] = { .fd = keeper->log_fd, .events = POLLIN },
+	};
+
+	while (!fds[CONTROL].revents) {
+		if (poll(fds, WATCHED, -1) < 0)
+			continue;
+		if (fds[CHILDREN].revents)
+			reap(keeper);
+		if (fds[LOG].revents && !logtail_read(&keeper->shared->log, keeper->log_fd))
+			fds[LOG].fd = -1;
+	}
+	for (kill_children(); reap(keeper); kill_children())
+		poll(&fds[CHILDREN], 1, KILL_AGAIN_MS);
+	while (poll(&fds[LOG], 1, 0) > 0 && logtail_read(&keeper->shared->log, keeper->log_fd))
+		continue;
+}
+
+_Noreturn void keeper_main(const struct work *work, struct shared *shared, int control_fd,
+			   int gate_fd)
+{
+	struct keeper keeper = { .shared = shared, .control_fd = control_fd, .worker = -1 };
+	const int kept[] = { control_fd, gate_fd };
+	sigset_t signals;
+	int log[2];
+
+	setpgid(0, 0);
+	prctl(PR_SET_NAME, "contest-keeper");
+	fd_detach(kept, COUNT_OF(kept));
+	sigfillset(&signals);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	keeper.children_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (keeper.children_fd >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+	    pipe2(log, O_CLOEXEC) == 0)
+		keeper.worker = fork();
+	if (keeper.worker < 0) {
+		error_set_errno(&shared->error, "cannot start a process");
+		_exit(1);
+	}
+	if (keeper.worker == 0)
+		worker_main(work, shared, gate_fd, log[1]);
+	close(gate_fd);
+	close(log[1]);
+	keeper.log_fd = log[0];
+	send(control_fd, &keeper.worker, sizeof(keeper.worker), MSG_NOSIGNAL);
+	keep(&keeper);
+	_exit(0);
+}

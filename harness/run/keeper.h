@@ -1,0 +1,31 @@
+/*
+ * The process between the harness and a piece of work. It is a subreaper, so whatever the work
+ * starts stays its descendant, through double forks and setsid. When its socket to the harness
+ * closes, on purpose or because the harness was killed, it kills them all and exits.
+ *
+ * It sends two ints: the worker's process id, and later the worker's wait status.
+ */
+#pragma once
+
+#include "harness/run/logtail.h"
+#include "lib/error.h"
+#include "lib/meter.h"
+
+/* Memory shared by the harness, the keeper and the worker. */
+struct shared {
+	struct meter meter;
+	struct error error; /* why the work function failed */
+	struct logtail log;
+	_Atomic uint64_t reaping; /* odd while the two times below are out of date */
+	_Atomic int64_t reaped_user_ns;
+	_Atomic int64_t reaped_system_ns;
+};
+
+struct work {
+	int (*function)(const void *arg, struct shared *shared);
+	const void *arg;
+};
+
+/* The worker starts its work when a byte comes from `gate_fd`. */
+_Noreturn void keeper_main(const struct work *work, struct shared *shared, int control_fd,
+			   int gate_fd);

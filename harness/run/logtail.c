@@ -1,0 +1,45 @@
+#include "harness/run/logtail.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/strv.h"
+#include "lib/text.h"
+
+void logtail_add(struct logtail *tail, const char *data, size_t size)
+{
+	for (size_t i = size - min_u64(size, LOGTAIL_BYTES); i < size; i++)
+		tail->bytes[(tail->written + i) % LOGTAIL_BYTES] = data[i];
+	tail->written += size;
+}
+
+bool logtail_read(struct logtail *tail, int fd)
+{
+	char buffer[64 * 1024];
+	const ssize_t got = read(fd, buffer, sizeof(buffer));
+
+	if (got > 0)
+		logtail_add(tail, buffer, (size_t)got);
+	return got > 0 || (got < 0 && errno == EAGAIN);
+}
+
+char *logtail_text(const struct logtail *tail)
+{
+	const size_t size = min_u64(tail->written, LOGTAIL_BYTES);
+	AUTO_FREE char *text = xcalloc(size + 1, 1);
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_STRV struct strv shown = { 0 };
+
+	for (size_t i = 0; i < size; i++) {
+		text[i] = tail->bytes[(tail->written - size + i) % LOGTAIL_BYTES];
+		if (text[i] == '\0' || text[i] == '\t')
+			text[i] = ' ';
+	}
+	strv_split(&lines, text, "\r\n");
+	for (size_t i = lines.count - min_u64(lines.count, LOGTAIL_LINES); i < lines.count; i++) {
+		AUTO_FREE char *line = text_printable(lines.items[i]);
+
+		strv_addf(&shown, "  | %s", line);
+	}
+	return shown.count ? strv_join(&shown, "\n") : NULL;
+}

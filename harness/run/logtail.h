@@ -1,0 +1,18 @@
+/* The end of a workload's output, in a fixed space however much it prints. */
+#pragma once
+
+#include "lib/base.h"
+
+#define LOGTAIL_BYTES 4096
+#define LOGTAIL_LINES 20
+
+struct logtail {
+	char bytes[LOGTAIL_BYTES];
+	uint64_t written;
+};
+
+void logtail_add(struct logtail *tail, const char *data, size_t size);
+/* Adds what one read of `fd` gives. Returns false at the end of the input. */
+bool logtail_read(struct logtail *tail, int fd);
+/* The last lines, safe to print, each behind "  | ". NULL if there are none. */
+char *logtail_text(const struct logtail *tail);

@@ -1,0 +1,251 @@
+#include "harness/run/measure.h"
+
+#include "harness/run/signals.h"
+#include "harness/run/task.h"
+#include "harness/sys/blockdev.h"
+#include "lib/clock.h"
+#include "lib/random.h"
+#include "lib/units.h"
+
+#define FIXED_HEAD_START_NS (500 * NS_PER_MS)
+#define LONGEST_HEAD_START_NS (3 * NS_PER_S)
+#define LOOK_EVERY_NS (100 * NS_PER_MS)
+#define STEADY_LOOKS 3
+
+struct race {
+	const struct trial *trial;
+	struct task tasks[ROLES];
+	struct task *load; /* NULL under no_load */
+	enum role culprit; /* whose log explains a failure */
+};
+
+struct reading {
+	struct meter_reading meter;
+	struct cpu_time cpu[ROLES];
+	struct device_counters device;
+};
+
+static int job_work(const void *arg, struct shared *shared)
+{
+	const struct berth *job = arg;
+
+	return job->work->run(&job->space, &shared->error);
+}
+
+static int load_work(const void *arg, struct shared *shared)
+{
+	const struct berth *load = arg;
+	struct workspace space = load->space;
+
+	space.meter = &shared->meter;
+	meter_start(space.meter);
+	for (uint64_t pass = 0;; pass++) {
+		space.data_seed = seed_mix(load->space.data_seed, pass);
+		if (load->work->run(&space, &shared->error))
+			return -1;
+		meter_end_pass(space.meter);
+	}
+}
+
+static int line_up(struct race *race, enum role role, const char *name, const struct work *work,
+		   struct error *err)
+{
+	const struct station *station = race->trial->station;
+	struct task *task = &race->tasks[role];
+
+	if (task_spawn(task, name, work, err) ||
+	    groups_attach(&station->groups, role, task->worker, err))
+		return -1;
+	if (station->plan->cpus &&
+	    sched_setaffinity(task->worker, sizeof(station->cpus), &station->cpus))
+		return fail_errno(err, "cannot confine %s to its CPUs", name);
+	return 0;
+}
+
+/* A load never ends by itself, so its end is a failure whatever its status. */
+static int check_load(struct race *race, struct error *err)
+{
+	if (!race->load || !race->load->ended)
+		return 0;
+	race->culprit = ROLE_LOAD;
+	return task_outcome(race->load, err) ? -1 : fail(err, "%s stopped", race->load->name);
+}
+
+static int let_load_run(struct race *race, int64_t until_ns, struct error *err)
+{
+	return task_wait(race->load, NULL, until_ns, err) ? -1 : check_load(race, err);
+}
+
+static int64_t device_bytes(const struct trial *trial)
+{
+	const struct device_counters now = blockdev_counters(trial->site->target.counted);
+
+	if (trial->load_kind->device_use == DEVICE_UNCHECKED)
+		return UNKNOWN;
+	return trial->load_kind->device_use == DEVICE_READ ? now.read_bytes : now.written_bytes;
+}
+
+/* Steady: the load, and its device if that can be seen, moved at several looks in a row. */
+static int await_steady(struct race *race, int64_t start_ns, struct error *err)
+{
+	uint64_t position = 0;
+	int64_t bytes = device_bytes(race->trial);
+	uint32_t streak = 0;
+
+	for (int64_t at = LOOK_EVERY_NS; streak < STEADY_LOOKS && at <= LONGEST_HEAD_START_NS;
+	     at += LOOK_EVERY_NS) {
+		const uint64_t last_position = position;
+		const int64_t last_bytes = bytes;
+
+		if (let_load_run(race, start_ns + at, err))
+			return -1;
+		position = meter_read(&race->load->shared->meter).position;
+		bytes = device_bytes(race->trial);
+		if (position > last_position && (bytes == UNKNOWN || bytes > last_bytes))
+			streak++;
+		else
+			streak = 0;
+	}
+	return 0;
+}
+
+static int give_head_start(struct race *race, int64_t start_ns, struct error *err)
+{
+	const int64_t given_ns = race->trial->station->plan->head_start_ns;
+
+	task_release(race->load);
+	if (given_ns != UNKNOWN)
+		return let_load_run(race, start_ns + given_ns, err);
+	if (race->trial->load_kind->opaque)
+		return let_load_run(race, start_ns + FIXED_HEAD_START_NS, err);
+	return await_steady(race, start_ns, err);
+}
+
+static int read_cpu(const struct race *race, enum role role, struct reading *reading,
+		    struct error *err)
+{
+	const struct groups *groups = &race->trial->station->groups;
+
+	if (groups->method != ACCOUNTING_PROCESS_TREE)
+		return groups_cpu(groups, role, &reading->cpu[role], err);
+	reading->cpu[role] = task_cpu(&race->tasks[role]);
+	return 0;
+}
+
+/* The load goes on while it is read, so this stands right beside the reading of the clock. */
+static int read_load(const struct race *race, struct reading *reading, struct error *err)
+{
+	if (race->load) {
+		reading->meter = meter_read(&race->load->shared->meter);
+		if (read_cpu(race, ROLE_LOAD, reading, err))
+			return -1;
+	}
+	reading->device = blockdev_counters(race->trial->site->target.counted);
+	return 0;
+}
+
+static struct cpu_time cpu_change(const struct cpu_time *before, const struct cpu_time *after)
+{
+	return (struct cpu_time){
+		.total_ns = counter_change(before->total_ns, after->total_ns),
+		.user_ns = counter_change(before->user_ns, after->user_ns),
+		.system_ns = counter_change(before->system_ns, after->system_ns),
+	};
+}
+
+static void record(const struct race *race, const struct reading *before,
+		   const struct reading *after, struct sample *sample)
+{
+	sample->job_cpu = cpu_change(&before->cpu[ROLE_JOB], &after->cpu[ROLE_JOB]);
+	sample->load_cpu = cpu_change(&before->cpu[ROLE_LOAD], &after->cpu[ROLE_LOAD]);
+	sample->device_read_bytes =
+		counter_change(before->device.read_bytes, after->device.read_bytes);
+	sample->device_written_bytes =
+		counter_change(before->device.written_bytes, after->device.written_bytes);
+	if (race->trial->load_kind->opaque) {
+		sample->passes = meter_passes_by_time(&before->meter, &after->meter);
+		return;
+	}
+	sample->passes = meter_passes(&before->meter, &after->meter);
+	sample->load_read_bytes = after->meter.read_bytes - before->meter.read_bytes;
+	sample->load_written_bytes = after->meter.written_bytes - before->meter.written_bytes;
+}
+
+static int time_job(struct race *race, int64_t load_start_ns, struct sample *sample,
+		    struct error *err)
+{
+	const struct plan *plan = race->trial->station->plan;
+	struct task *job = &race->tasks[ROLE_JOB];
+	struct reading before = { 0 };
+	struct reading after = { 0 };
+	int64_t start_ns;
+	int64_t end_ns;
+
+	if (read_cpu(race, ROLE_JOB, &before, err) || read_load(race, &before, err))
+		return -1;
+	start_ns = now_ns();
+	task_release(job);
+	if (task_wait(job, race->load, plan_deadline_ns(plan), err))
+		return -1;
+	end_ns = now_ns();
+	if (read_load(race, &after, err) || read_cpu(race, ROLE_JOB, &after, err))
+		return -1;
+
+	if (signals_take_resumed())
+		return fail(err, "contest was suspended during the sample");
+	if (check_load(race, err))
+		return -1;
+	if (!job->ended)
+		return fail(err, "the job ran past --timeout %s",
+			    duration_about(plan->timeout_ns).text);
+	if (task_outcome(job, err))
+		return -1;
+	sample->wall_ns = end_ns - start_ns;
+	sample->head_start_ns = race->load ? start_ns - load_start_ns : 0;
+	record(race, &before, &after, sample);
+	return 0;
+}
+
+static int run_race(struct race *race, struct sample *sample, struct error *err)
+{
+	const struct work job = { job_work, race->trial->job };
+	const struct work load = { load_work, race->trial->load };
+	int64_t load_start_ns;
+
+	if (line_up(race, ROLE_JOB, "the job", &job, err) ||
+	    (race->load && line_up(race, ROLE_LOAD, "the load", &load, err)))
+		return -1;
+	signals_take_resumed();
+	load_start_ns = now_ns();
+	if (race->load && give_head_start(race, load_start_ns, err))
+		return -1;
+	return time_job(race, load_start_ns, sample, err);
+}
+
+int measure(const struct trial *trial, struct sample *sample, struct error *err)
+{
+	struct race race = { .trial = trial, .tasks = { NO_TASK, NO_TASK }, .culprit = ROLE_JOB };
+	struct error cause;
+	bool failed;
+	int result = 0;
+
+	race.load = trial->load->work->run ? &race.tasks[ROLE_LOAD] : NULL;
+	failed = run_race(&race, sample, &cause);
+	for (size_t role = 0; role < ROLES; role++)
+		task_kill(&race.tasks[role]);
+	for (size_t role = 0; role < ROLES; role++)
+		if (task_stop(&race.tasks[role], err))
+			result = -1;
+
+	/* A sample that was cut short by the user has not failed, and is not recorded at all. */
+	if (failed && signals_check(err)) {
+		result = -1;
+	} else if (failed) {
+		sample->error = xstrdup(cause.text);
+		if (race.tasks[race.culprit].log)
+			sample->log = xstrdup(race.tasks[race.culprit].log);
+	}
+	for (size_t role = 0; role < ROLES; role++)
+		task_free(&race.tasks[role]);
+	return result;
+}

@@ -1,0 +1,19 @@
+/* The timed part of a sample: start the load, time the job, stop both. */
+#pragma once
+
+#include "harness/run/station.h"
+
+struct trial {
+	const struct station *station;
+	struct site *site;
+	struct site *job_site;
+	const struct berth *job;
+	const struct berth *load;
+	const struct load *load_kind;
+};
+
+/*
+ * Fills in the sample's counters, or its error if the job or the load failed. Fails only if
+ * the run is interrupted, or if processes are left that cannot be killed.
+ */
+int measure(const struct trial *trial, struct sample *sample, struct error *err);

@@ -1,0 +1,122 @@
+#include "harness/run/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "harness/report/names.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet)
+{
+	const char *term = getenv("TERM");
+	json_auto_t *targets = must(json_array());
+	struct progress progress = {
+		.plan = plan,
+		.schedule = schedule,
+		.quiet = quiet,
+		.terminal = isatty(STDERR_FILENO) && !(term && text_is(term, "dumb")),
+	};
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		json_array_append_new(targets, target_spec_to_json(&plan->targets[i]));
+	names_of_targets(targets, &progress.target_names);
+	for (size_t i = 0; i < schedule->count; i++)
+		progress.left[schedule->steps[i].kind]++;
+	return progress;
+}
+
+void progress_free(struct progress *progress)
+{
+	progress_clear(progress);
+	strv_free(&progress->target_names);
+}
+
+char *progress_step_name(const struct progress *progress, const struct step *step)
+{
+	const struct plan *plan = progress->plan;
+	const bool fresh = plan->targets[step->target].kind != TARGET_DIRECTORY;
+	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
+
+	if (step->kind == STEP_MAKE)
+		return xprintf("%s %s", fresh ? "making and filling" : "preparing", target);
+	if (step->kind == STEP_DROP)
+		return xprintf("removing %s", target);
+	return xprintf("round %u/%u, %s, %s", step->round, plan->rounds, target,
+		       plan->loads[plan->cells[step->cell].load].load->work.name);
+}
+
+void progress_clear(struct progress *progress)
+{
+	if (progress->line_drawn)
+		fputs("\r\033[K", stderr);
+	progress->line_drawn = false;
+}
+
+void progress_say(struct progress *progress, const char *text)
+{
+	struct winsize size = { 0 };
+
+	if (progress->quiet)
+		return;
+	if (!progress->terminal) {
+		fprintf(stderr, "%s\n", text);
+		return;
+	}
+	/* A line that wraps could not be taken away again. */
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+	fprintf(stderr, "\r\033[K%.*s", size.ws_col > 1 ? size.ws_col - 1 : 79, text);
+	progress->line_drawn = true;
+}
+
+static char *time_left(const struct progress *progress)
+{
+	int64_t ns = 0;
+
+	if (!progress->done[STEP_SAMPLE] || !progress->left[STEP_SAMPLE])
+		return xstrdup("");
+	for (size_t kind = 0; kind < STEP_KINDS; kind++)
+		if (progress->done[kind])
+			ns += progress->spent_ns[kind] / (int64_t)progress->done[kind] *
+			      (int64_t)progress->left[kind];
+	return xprintf("; about %s left", duration_about(ns - ns % NS_PER_S + NS_PER_S).text);
+}
+
+void progress_begin(struct progress *progress, const struct step *step)
+{
+	AUTO_FREE char *name = progress_step_name(progress, step);
+	AUTO_FREE char *left = time_left(progress);
+	AUTO_FREE char *line = xprintf("[%zu/%zu] %s%s", progress->done[STEP_SAMPLE],
+				       progress->schedule->samples, name, left);
+
+	if (progress->terminal || step->kind == STEP_MAKE)
+		progress_say(progress, line);
+	progress->step_start_ns = now_ns();
+}
+
+void progress_end(struct progress *progress, const struct step *step, const struct sample *sample)
+{
+	AUTO_FREE char *name = progress_step_name(progress, step);
+	AUTO_FREE char *left = NULL;
+	AUTO_FREE char *line = NULL;
+
+	progress->spent_ns[step->kind] += now_ns() - progress->step_start_ns;
+	progress->done[step->kind]++;
+	progress->left[step->kind]--;
+	if (sample && sample->error) {
+		progress_clear(progress);
+		fprintf(stderr, "contest: %s: the sample is void: %s\n", name, sample->error);
+		if (sample->log)
+			fprintf(stderr, "%s\n", sample->log);
+	} else if (sample && !progress->terminal) {
+		left = time_left(progress);
+		line = xprintf("[%zu/%zu] %s: %.2f s%s", progress->done[STEP_SAMPLE],
+			       progress->schedule->samples, name, (double)sample->wall_ns / 1e9,
+			       left);
+		progress_say(progress, line);
+	}
+}

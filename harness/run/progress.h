@@ -1,0 +1,33 @@
+/*
+ * Progress on standard error: one line that is redrawn on a terminal, plain lines elsewhere.
+ * It is written between steps only, so nothing is drawn while the clock runs.
+ */
+#pragma once
+
+#include "harness/plan/schedule.h"
+#include "harness/store/sample.h"
+
+struct progress {
+	const struct plan *plan;
+	const struct schedule *schedule;
+	struct strv target_names;
+	bool quiet;
+	bool terminal;
+	bool line_drawn;
+	int64_t step_start_ns;
+	int64_t spent_ns[STEP_KINDS];
+	size_t done[STEP_KINDS];
+	size_t left[STEP_KINDS];
+};
+
+struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet);
+void progress_free(struct progress *progress);
+
+/* "making xfs", "round 2/3, xfs, io_load". */
+char *progress_step_name(const struct progress *progress, const struct step *step);
+void progress_say(struct progress *progress, const char *text);
+void progress_begin(struct progress *progress, const struct step *step);
+/* `sample` is NULL for other steps. A void sample is shown even when quiet. */
+void progress_end(struct progress *progress, const struct step *step, const struct sample *sample);
+/* Takes the redrawn line away, before other output. */
+void progress_clear(struct progress *progress);

@@ -1,0 +1,19 @@
+/* Carries out a plan: takes its steps in order, writes the results file, and cleans up. */
+#pragma once
+
+#include "harness/plan/plan.h"
+
+struct run_options {
+	const char *out; /* NULL: a dated file in results/ */
+	const struct strv *command_line;
+	bool quiet;
+};
+
+struct run_outcome {
+	char *path; /* of the results file; NULL if no sample was taken */
+	size_t void_samples;
+	bool failed; /* the run stopped early, or could not clean up; the cause has been printed */
+};
+
+/* Catches the signals that end a run: see signals_die_if_interrupted(). */
+struct run_outcome runner_run(struct plan *plan, const struct run_options *options);

@@ -1,0 +1,141 @@
+#include "harness/run/sampler.h"
+
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "harness/run/measure.h"
+#include "harness/run/signals.h"
+#include "harness/sys/blockdev.h"
+#include "lib/clock.h"
+#include "lib/pagecache.h"
+#include "lib/random.h"
+
+#define QUIET_NS (20 * NS_PER_MS)
+#define QUIET_PATIENCE_NS NS_PER_S
+
+/* A device that others use too may never fall quiet, so the wait is bounded. */
+static void await_quiet(dev_t device)
+{
+	const int64_t deadline = now_ns() + QUIET_PATIENCE_NS;
+	struct device_counters now = blockdev_counters(device);
+	struct device_counters before;
+
+	if (now.in_flight == UNKNOWN)
+		return;
+	do {
+		before = now;
+		sleep_ns(QUIET_NS);
+		now = blockdev_counters(device);
+	} while ((now.in_flight > 0 || memcmp(&now, &before, sizeof(now)) != 0) &&
+		 now_ns() < deadline);
+}
+
+static int evict(const struct berth *berth, bool whole_target, struct error *err)
+{
+	if (whole_target)
+		return pagecache_evict(berth->space.target, err);
+	return pagecache_evict(berth->kept, err) ? -1 : pagecache_evict(berth->scratch, err);
+}
+
+static int go_cold(const struct trial *trial, struct error *err)
+{
+	const struct plan *plan = trial->station->plan;
+
+	switch (plan->cache) {
+	case CACHE_REMOUNT:
+		/* The job's target is this one: remount is refused with --other-dir. */
+		return target_remount(&trial->site->target, err);
+	case CACHE_EVICT:
+		if (evict(trial->job, plan->job->works_at_top, err) ||
+		    evict(trial->load, trial->load_kind->works_at_top, err))
+			return -1;
+		/* Reading the directories may have dirtied their access times. */
+		return pagecache_sync(trial->site->home, err);
+	case CACHE_DROP:
+		return pagecache_drop_all(err);
+	default:
+		return 0;
+	}
+}
+
+static int sync_sites(const struct trial *trial, struct error *err)
+{
+	if (trial->job_site != trial->site && pagecache_sync(trial->job_site->home, err))
+		return -1;
+	return pagecache_sync(trial->site->home, err);
+}
+
+static int settle(const struct trial *trial, struct sample *sample, struct error *err)
+{
+	struct statvfs st;
+
+	if (sync_sites(trial, err) || go_cold(trial, err))
+		return -1;
+	if (statvfs(trial->site->home, &st) == 0 && st.f_blocks) {
+		sample->capacity_bytes = (int64_t)(st.f_blocks * st.f_frsize);
+		sample->used_bytes = (int64_t)((st.f_blocks - st.f_bfree) * st.f_frsize);
+	}
+	await_quiet(trial->site->target.counted);
+	if (trial->job_site != trial->site)
+		await_quiet(trial->job_site->target.counted);
+	return 0;
+}
+
+static int reset(const struct trial *trial, struct error *err)
+{
+	const int64_t deadline = plan_deadline_ns(trial->station->plan);
+
+	if (berth_run(trial->job, trial->job->work->reset, "resetting", deadline, err))
+		return -1;
+	return berth_run(trial->load, trial->load->work->reset, "resetting", deadline, err);
+}
+
+/* Nothing of this sample may be left to be written out during the next one. */
+static int tidy(const struct trial *trial, struct error *err)
+{
+	if (berth_empty_scratch(trial->job, err) || berth_empty_scratch(trial->load, err))
+		return -1;
+	return sync_sites(trial, err);
+}
+
+static int run_trial(const struct trial *trial, struct sample *sample, struct error *err)
+{
+	if (reset(trial, err)) {
+		if (signals_check(err))
+			return -1;
+		sample->error = xstrdup(err->text);
+	} else if (settle(trial, sample, err) || measure(trial, sample, err)) {
+		return -1;
+	}
+	if (tidy(trial, err) == 0)
+		return 0;
+	/* An error that shows only at the sync arose during the sample. */
+	if (!sample->error)
+		sample->error = xstrdup(err->text);
+	return -1;
+}
+
+int sampler_take(struct station *station, const struct plan_cell *cell, struct sample *sample,
+		 struct error *err)
+{
+	const struct plan *plan = station->plan;
+	struct site *site = &station->sites[cell->target];
+	struct site *job_site = &station->sites[cell->job_target];
+	AUTO_BERTH struct berth job = berth_of(job_site, plan, &plan->job_setup);
+	AUTO_BERTH struct berth load = berth_of(site, plan, &plan->loads[cell->load].setup);
+	const struct trial trial = {
+		.station = station,
+		.site = site,
+		.job_site = job_site,
+		.job = &job,
+		.load = &load,
+		.load_kind = plan->loads[cell->load].load,
+	};
+
+	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
+	load.space.data_seed = seed_mix(load.space.data_seed, (uint64_t)sample->number);
+	sample->facts = json_incref(site->target.facts);
+	if (job_site != site)
+		sample->job_facts = json_incref(job_site->target.facts);
+	return run_trial(&trial, sample, err);
+}

@@ -1,0 +1,103 @@
+#include "harness/run/signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+
+/* Signals belong to the process, so this state does too. */
+static int signal_fd = -1;
+static int interruption;
+static bool resumed;
+
+int signals_catch(struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGQUIT);
+	sigaddset(&caught, SIGCONT);
+	/* A blocked signal is delivered even if it is ignored, which would defeat nohup. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&caught, SIGHUP);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigprocmask(SIG_BLOCK, &caught, NULL);
+	signal_fd = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
+	return signal_fd < 0 ? fail_errno(err, "cannot watch for signals") : 0;
+}
+
+static void drain(void)
+{
+	struct signalfd_siginfo info;
+
+	while (signal_fd >= 0 && read(signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCONT)
+			resumed = true;
+		else if (!interruption)
+			interruption = (int)info.ssi_signo;
+	}
+}
+
+bool signals_interrupted(void)
+{
+	drain();
+	return interruption;
+}
+
+int signals_check(struct error *err)
+{
+	return signals_interrupted() ? fail(err, "interrupted (%s)", strsignal(interruption)) : 0;
+}
+
+bool signals_take_resumed(void)
+{
+	bool was;
+
+	drain();
+	was = resumed;
+	resumed = false;
+	return was;
+}
+
+int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err)
+{
+	struct pollfd all[MOST_WAITED_FOR + 1] = { { .fd = signal_fd, .events = POLLIN } };
+	const int64_t left_ns = deadline_ns - now_ns();
+	const struct timespec left = ns_timespec(left_ns > 0 ? left_ns : 0);
+
+	if (interruption)
+		return signals_check(err);
+	for (size_t i = 0; i < count; i++)
+		all[i + 1] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
+	if (ppoll(all, count + 1, deadline_ns == NO_DEADLINE ? NULL : &left, NULL) < 0 &&
+	    errno != EINTR)
+		return fail_errno(err, "cannot wait");
+	for (size_t i = 0; i < count; i++)
+		fds[i].revents = all[i + 1].revents;
+	return all[0].revents ? signals_check(err) : 0;
+}
+
+void signals_restore_defaults(void)
+{
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void signals_die_if_interrupted(void)
+{
+	if (!signals_interrupted())
+		return;
+	signals_restore_defaults();
+	raise(interruption);
+}

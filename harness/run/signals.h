@@ -1,0 +1,25 @@
+/*
+ * Signals during a run. They are blocked and read from a descriptor, so they take effect only
+ * where the harness waits, and every way out passes through the clean-up.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "lib/error.h"
+
+int signals_catch(struct error *err);
+/* Fails, with "interrupted", once INT, TERM, HUP or QUIT has come. */
+int signals_check(struct error *err);
+bool signals_interrupted(void);
+/* Whether this process was stopped and continued since the last call. */
+bool signals_take_resumed(void);
+
+#define MOST_WAITED_FOR 4
+/* Until a descriptor is ready, a signal comes or the deadline passes. Fails as signals_check(). */
+int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err);
+
+/* Dies of the signal that interrupted the run, if one did. */
+void signals_die_if_interrupted(void);
+/* For a child that is about to do a workload's work. */
+void signals_restore_defaults(void);

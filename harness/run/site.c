@@ -1,0 +1,145 @@
+#include "harness/run/site.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "harness/plan/space.h"
+#include "harness/run/task.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/pagecache.h"
+#include "lib/program.h"
+#include "lib/random.h"
+#include "lib/units.h"
+
+struct berth berth_of(const struct site *site, const struct plan *plan, const struct setup *setup)
+{
+	struct berth berth = {
+		.work = setup->work,
+		.space = setup_workspace(plan, setup),
+		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, site->home, setup->work->name),
+		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, site->home, setup->work->name),
+	};
+
+	berth.space.target = site->target.top;
+	berth.space.kept = berth.kept;
+	berth.space.scratch = berth.scratch;
+	/* Two workloads on one target must not write the same data. */
+	berth.space.data_seed = plan->seed;
+	for (const char *c = setup->work->name; *c; c++)
+		berth.space.data_seed = seed_mix(berth.space.data_seed, (uint64_t)*c);
+	return berth;
+}
+
+void berth_free(struct berth *berth)
+{
+	free(berth->kept);
+	free(berth->scratch);
+}
+
+struct step_call {
+	workload_step *step;
+	const struct workspace *space;
+};
+
+static int call_step(const void *arg, struct shared *shared)
+{
+	const struct step_call *call = arg;
+
+	return call->step(call->space, &shared->error);
+}
+
+int berth_run(const struct berth *berth, workload_step *step, const char *doing,
+	      int64_t deadline_ns, struct error *err)
+{
+	const struct step_call call = { step, &berth->space };
+	const struct work work = { call_step, &call };
+	AUTO_FREE char *name = xprintf("%s %s", doing, berth->work->name);
+
+	return step ? task_run(name, &work, deadline_ns, err) : 0;
+}
+
+int berth_empty_scratch(const struct berth *berth, struct error *err)
+{
+	return tree_remove(berth->scratch, NULL, err) ? -1 : directory_make(berth->scratch, err);
+}
+
+static int prepare(const struct site *site, const struct plan *plan, const struct setup *setup,
+		   struct error *err)
+{
+	AUTO_BERTH struct berth berth = berth_of(site, plan, setup);
+	AUTO_FREE char *directory = xprintf("%s/%s", site->home, setup->work->name);
+
+	if (directory_make(directory, err) || directory_make(berth.kept, err) ||
+	    directory_make(berth.scratch, err) ||
+	    berth_run(&berth, setup->work->prepare, "preparing", NO_DEADLINE, err))
+		return -1;
+	return berth_empty_scratch(&berth, err);
+}
+
+static int call_program(const void *arg, struct shared *shared)
+{
+	return program_exec(arg, &shared->error);
+}
+
+static int make_filesystem(const struct target *target, struct error *err)
+{
+	AUTO_INVOCATION struct invocation call = { 0 };
+	const struct work work = { call_program, &call };
+
+	if (target_mkfs_command(target, &call.args, err))
+		return -1;
+	return call.args.count ? task_run(call.args.items[0], &work, NO_DEADLINE, err) : 0;
+}
+
+/* The plan could only estimate what mkfs, with the user's options, would leave free. */
+static int check_room(const struct site *site, const struct plan *plan, size_t target,
+		      struct error *err)
+{
+	const struct need need = space_needed(plan, target);
+	const struct need room = space_free(site->target.top);
+
+	if (need.bytes > room.bytes)
+		return fail(err,
+			    "not enough space: the run needs %s, and %s is free; give a larger "
+			    "--size, or make the job or loads smaller with --set",
+			    size_about(need.bytes).text, size_about(room.bytes).text);
+	if (need.files > room.files)
+		return fail(err,
+			    "not enough space: the run needs %" PRIu64 " inodes, and %" PRIu64
+			    " are free; give a larger --size",
+			    need.files, room.files);
+	return 0;
+}
+
+int site_make(struct site *site, const struct plan *plan, size_t target, const char *mount_point,
+	      const struct janitor *janitor, struct error *err)
+{
+	const struct target_spec *spec = &plan->targets[target];
+
+	if (target_attach(&site->target, spec, mount_point, err) ||
+	    make_filesystem(&site->target, err) || target_open(&site->target, err) ||
+	    check_room(site, plan, target, err))
+		return -1;
+	site->home = janitor_make_directory(spec->kind == TARGET_DIRECTORY ? janitor : NULL,
+					    site->target.top, err);
+	if (!site->home || prepare(site, plan, &plan->job_setup, err))
+		return -1;
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (plan_has_load_on(plan, i, target) &&
+		    prepare(site, plan, &plan->loads[i].setup, err))
+			return -1;
+	/* Or this would be written out during a sample on another target. */
+	return pagecache_sync(site->home, err);
+}
+
+int site_drop(struct site *site, struct error *err)
+{
+	int result = 0;
+
+	if (site->home && site->target.spec->kind == TARGET_DIRECTORY)
+		result = tree_remove(site->home, NULL, err);
+	free(site->home);
+	site->home = NULL;
+	return target_close(&site->target, err) ? -1 : result;
+}

@@ -1,0 +1,33 @@
+/* A target in use: made, with a private directory in which every workload has its workspace. */
+#pragma once
+
+#include "harness/plan/plan.h"
+#include "harness/run/janitor.h"
+
+struct site {
+	struct target target;
+	char *home;
+};
+
+/* A workspace that owns its paths. */
+struct berth {
+	const struct workload *work;
+	struct workspace space;
+	char *kept;
+	char *scratch;
+};
+
+#define AUTO_BERTH __attribute__((cleanup(berth_free)))
+
+/* Makes the target and prepares the job and the loads on it. */
+int site_make(struct site *site, const struct plan *plan, size_t target, const char *mount_point,
+	      const struct janitor *janitor, struct error *err);
+/* Also after a failed site_make(), and for a site that was never made. */
+int site_drop(struct site *site, struct error *err);
+
+struct berth berth_of(const struct site *site, const struct plan *plan, const struct setup *setup);
+void berth_free(struct berth *berth);
+/* Runs one untimed step of the workload, which may be NULL. `doing` is for messages. */
+int berth_run(const struct berth *berth, workload_step *step, const char *doing,
+	      int64_t deadline_ns, struct error *err);
+int berth_empty_scratch(const struct berth *berth, struct error *err);

@@ -1,0 +1,116 @@
+#include "harness/run/station.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "harness/run/sampler.h"
+#include "harness/sys/memory.h"
+#include "harness/sys/topology.h"
+#include "harness/target/device.h"
+#include "harness/target/mount.h"
+#include "lib/file.h"
+#include "lib/program.h"
+#include "lib/text.h"
+
+static char *mount_point(const struct station *station, size_t target)
+{
+	/* All of one length, since a compiler writes its paths into what it makes. */
+	return station->mount_points ? xprintf("%s/%03zu", station->mount_points, target) : NULL;
+}
+
+static int make_mount_points(struct station *station, struct error *err)
+{
+	station->mount_points = janitor_make_directory(station->janitor, "/tmp", err);
+	if (!station->mount_points)
+		station->mount_points = janitor_make_directory(station->janitor, "/run", err);
+	if (!station->mount_points)
+		return -1;
+	for (size_t i = 0; i < station->plan->target_count; i++) {
+		AUTO_FREE char *path = mount_point(station, i);
+
+		if (directory_make(path, err))
+			return -1;
+	}
+	return mount_enter_namespace(err);
+}
+
+int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
+		 const char *run_id, struct error *err)
+{
+	AUTO_FREE char *group = xprintf("contest-%s", run_id);
+	const char *device = NULL;
+	bool mounts = false;
+
+	*station = (struct station){
+		.plan = plan,
+		.janitor = janitor,
+		.sites = xcalloc(plan->target_count, sizeof(*station->sites)),
+		.device_fd = -1,
+	};
+	for (size_t i = 0; i < plan->target_count; i++) {
+		mounts = mounts || plan->targets[i].kind != TARGET_DIRECTORY;
+		if (plan->targets[i].kind == TARGET_DEVICE)
+			device = plan->targets[i].path;
+	}
+	if (device && (station->device_fd = device_claim(device, plan->wipe, err)) < 0)
+		return -1;
+	if ((mounts && make_mount_points(station, err)) ||
+	    (plan->cpus && topology_choose(plan->cpus, &station->cpus, err)))
+		return -1;
+	groups_open(&station->groups, group);
+	if (station->groups.directory)
+		janitor_watch(janitor, LEFTOVER_CGROUP, station->groups.directory);
+	return 0;
+}
+
+json_t *station_describe(const struct station *station)
+{
+	const struct plan *plan = station->plan;
+	AUTO_FREE char *compiler =
+		plan->job->compiler ? plan->job->compiler(plan->job_setup.values) : NULL;
+	json_t *kernel = must(json_object());
+	struct utsname names = { 0 };
+
+	uname(&names);
+	put_text(kernel, "label", plan->label ? plan->label : names.release);
+	put_text(kernel, "release", names.release);
+	put_text(kernel, "build", names.version);
+	put_text(kernel, "engine", "host");
+	put_counter(kernel, "cpus", plan->cpus ? plan->cpus : topology_usable_cpus());
+	put_taken(kernel, "cpu_list", plan->cpus ? topology_cpu_list(&station->cpus) : NULL);
+	put_text(kernel, "accounting", accounting_name(station->groups.method));
+	put_taken(kernel, "compiler", compiler ? program_ask(compiler, "--version", NULL) : NULL);
+	memory_describe(kernel);
+	return kernel;
+}
+
+int station_step(struct station *station, const struct step *step, struct sample *sample,
+		 struct error *err)
+{
+	struct site *site = &station->sites[step->target];
+	AUTO_FREE char *where = mount_point(station, step->target);
+
+	if (step->kind == STEP_MAKE)
+		return site_make(site, station->plan, step->target, where, station->janitor, err);
+	if (step->kind == STEP_DROP)
+		return site_drop(site, err);
+	return sampler_take(station, &station->plan->cells[step->cell], sample, err);
+}
+
+int station_close(struct station *station, struct error *err)
+{
+	/* Every step is tried. The groups go first: removing them kills what is still in them. */
+	int result = groups_close(&station->groups, err);
+	struct error later;
+
+	for (size_t i = 0; i < station->plan->target_count; i++)
+		if (site_drop(&station->sites[i], result ? &later : err))
+			result = -1;
+	if (station->mount_points &&
+	    tree_remove(station->mount_points, NULL, result ? &later : err))
+		result = -1;
+	close_at(&station->device_fd);
+	free(station->mount_points);
+	free(station->sites);
+	return result;
+}

@@ -1,0 +1,32 @@
+/* All that taking samples under the running kernel needs, from the first step to the last. */
+#pragma once
+
+#include <sched.h>
+
+#include "harness/plan/schedule.h"
+#include "harness/run/site.h"
+#include "harness/store/sample.h"
+#include "harness/sys/cgroup.h"
+
+struct station {
+	const struct plan *plan;
+	const struct janitor *janitor;
+	struct site *sites; /* one for each of the plan's targets */
+	char *mount_points;
+	int device_fd;
+	struct groups groups;
+	cpu_set_t cpus; /* if the plan confines the work */
+};
+
+/* Call station_close() even if this fails. */
+int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
+		 const char *run_id, struct error *err);
+/* One element of the results header's "kernels". */
+json_t *station_describe(const struct station *station);
+/*
+ * For a STEP_SAMPLE, fills in the sample, whose number must be set. A void sample is no failure
+ * here: failure means that the run cannot go on.
+ */
+int station_step(struct station *station, const struct step *step, struct sample *sample,
+		 struct error *err);
+int station_close(struct station *station, struct error *err);

@@ -1,0 +1,170 @@
+#include "harness/run/task.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/run/signals.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/program.h"
+
+/* A killed process may first have to finish a sync of all that it wrote. */
+#define STOP_PATIENCE_MS (120 * 1000)
+#define CPU_ATTEMPTS 8
+
+int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err)
+{
+	int control[2] = { -1, -1 };
+	int gate[2] = { -1, -1 };
+	void *shared = mmap(NULL, sizeof(struct shared), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	*task = NO_TASK;
+	task->name = name;
+	task->shared = must(shared == MAP_FAILED ? NULL : shared);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
+	    (task->keeper = fork()) == 0)
+		keeper_main(work, task->shared, control[1], gate[1]);
+	close_at(&control[1]);
+	close_at(&gate[1]);
+	task->control_fd = control[0];
+	task->gate_fd = gate[0];
+	if (task->keeper <= 0)
+		return fail_errno(err, "cannot start %s", name);
+	if (recv(task->control_fd, &task->worker, sizeof(task->worker), 0) <= 0)
+		return fail(err, "cannot start %s: %s", name, task->shared->error.text);
+	return 0;
+}
+
+void task_release(struct task *task)
+{
+	send(task->gate_fd, "", 1, MSG_NOSIGNAL);
+}
+
+static void take_status(struct task *task, const struct pollfd *fd)
+{
+	if (!fd->revents)
+		return;
+	/* If the keeper itself was killed, the worker's death signal has followed. */
+	if (recv(task->control_fd, &task->status, sizeof(task->status), 0) <= 0)
+		task->status = SIGKILL;
+	task->ended = true;
+}
+
+int task_wait(struct task *first, struct task *second, int64_t deadline_ns, struct error *err)
+{
+	struct pollfd fds[] = {
+		{ .fd = first->control_fd, .events = POLLIN },
+		{ .fd = second ? second->control_fd : -1, .events = POLLIN },
+	};
+
+	while (!first->ended && !(second && second->ended)) {
+		if (signals_wait(fds, COUNT_OF(fds), deadline_ns, err))
+			return -1;
+		take_status(first, &fds[0]);
+		if (second)
+			take_status(second, &fds[1]);
+		if (now_ns() >= deadline_ns)
+			break;
+	}
+	return 0;
+}
+
+int task_outcome(const struct task *task, struct error *err)
+{
+	if (task->shared->error.text[0])
+		return fail(err, "%s failed: %s", task->name, task->shared->error.text);
+	return program_check_status(task->name, task->status, err);
+}
+
+struct cpu_time task_cpu(const struct task *task)
+{
+	struct cpu_time cpu = { 0 };
+
+	/* Read again if a process moved from the living to the reaped during the reading. */
+	for (uint32_t attempt = 0; attempt < CPU_ATTEMPTS; attempt++) {
+		const uint64_t reaping = task->shared->reaping;
+
+		cpu.user_ns = task->shared->reaped_user_ns;
+		cpu.system_ns = task->shared->reaped_system_ns;
+		cpu.total_ns = cpu.user_ns + cpu.system_ns;
+		if (proctree_add_cpu(task->keeper, &cpu) && reaping % 2 == 0 &&
+		    reaping == task->shared->reaping)
+			break;
+	}
+	return cpu;
+}
+
+void task_kill(struct task *task)
+{
+	close_at(&task->gate_fd);
+	if (task->control_fd >= 0)
+		shutdown(task->control_fd, SHUT_WR);
+}
+
+static int name_stuck(const struct task *task, struct error *err)
+{
+	AUTO_PIDS struct pids stuck = { 0 };
+
+	proctree_children(task->keeper, &stuck);
+	error_set(err, "%s does not die, and is stuck in the kernel:", task->name);
+	for (size_t i = 0; i < stuck.count; i++) {
+		AUTO_FREE char *name = file_text("/proc/%d/comm", stuck.items[i]);
+
+		error_append(err, " %d (%s)", stuck.items[i], name ? name : "gone");
+	}
+	return -1;
+}
+
+int task_stop(struct task *task, struct error *err)
+{
+	/* With no events asked for, only the hang-up of the keeper's exit ends the wait. */
+	struct pollfd gone = { .fd = task->control_fd };
+	int result = 0;
+
+	task_kill(task);
+	if (task->keeper > 0) {
+		if (poll(&gone, 1, STOP_PATIENCE_MS) == 0)
+			result = name_stuck(task, err);
+		else
+			waitpid(task->keeper, NULL, 0);
+		task->log = logtail_text(&task->shared->log);
+	}
+	task->keeper = 0;
+	close_at(&task->control_fd);
+	return result;
+}
+
+void task_free(struct task *task)
+{
+	struct error ignored;
+
+	task_stop(task, &ignored);
+	if (task->shared)
+		munmap(task->shared, sizeof(*task->shared));
+	free(task->log);
+	*task = NO_TASK;
+}
+
+int task_run(const char *name, const struct work *work, int64_t deadline_ns, struct error *err)
+{
+	AUTO_TASK struct task task = NO_TASK;
+	int result;
+
+	if (task_spawn(&task, name, work, err))
+		return -1;
+	task_release(&task);
+	if (task_wait(&task, NULL, deadline_ns, err))
+		return -1;
+	result = task.ended ? task_outcome(&task, err) : fail(err, "%s ran past --timeout", name);
+	if (task_stop(&task, err))
+		return -1;
+	if (result && task.log)
+		error_append(err, "\n%s", task.log);
+	return result;
+}
