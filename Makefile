@@ -64,7 +64,7 @@ $(TIDIED): tidy/%: | libraries
 	clang-tidy --quiet $* -- $(LANGUAGE)
 
 format:
-	clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
 
 clean:
 	rm -rf $(BUILD)

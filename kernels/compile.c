@@ -30,7 +30,7 @@ static int check(struct param_value *values, struct error *err)
 static struct demand demand(const struct workspace *space)
 {
 	const struct csource_shape shape = csource_shape(space->values[SCALE].number);
-	const uint64_t sources = shape.units + csource_headers(&shape) + 2 * shape.directories;
+	const uint64_t sources = csource_headers(&shape) + shape.units + shape.directories * 2UL;
 
 	return (struct demand){
 		.kept_bytes = MIB + sources * 8 * KIB,

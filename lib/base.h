@@ -27,7 +27,7 @@ char *xprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_
 /* Makes room for one more element, zeroed, in an array that has only ever grown this way. */
 void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 #define ARRAY_PUSH(array, count) \
-	((array) = array_grow(array, count, sizeof(*(array))), &(array)[(count)++])
+	((array) = array_grow(array, count, sizeof(__typeof__(*(array)))), &(array)[(count)++])
 
 void free_at(void *pointer_to_pointer);
 /* Closes *fd if it is open and sets it to -1. Keeps errno. */

@@ -1,0 +1,169 @@
+# Every test runs in a directory of its own, and must leave nothing of contest's behind.
+bats_require_minimum_version 1.5.0
+
+setup() {
+	WORK=$(mktemp -d /var/tmp/contest-test-XXXXXX)
+	chmod 755 "$WORK"
+	# A copy, to show that it works anywhere, and so that an ordinary user can reach it.
+	cp "${CONTEST:-$BATS_TEST_DIRNAME/../../build/contest}" "$WORK/contest"
+	PATH=$WORK:$PATH:/usr/sbin:/sbin
+	mkdir -m 777 "$WORK/run"
+	cd "$WORK/run" || return
+	OWN_LOOPS=()
+	BEFORE=$(traces)
+}
+
+teardown() {
+	local loop left
+	cd /
+	! mountpoint -q "$WORK/mnt" || umount "$WORK/mnt"
+	for loop in "${OWN_LOOPS[@]}"; do
+		losetup -d "$loop"
+	done
+	await_no_traces || true
+	left=$(new_traces)
+	rm -rf --one-file-system "$WORK"
+	[ -z "$left" ] || fail "left behind: $left"
+}
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+traces() {
+	{
+		grep -ls "$WORK" /sys/block/loop*/loop/backing_file
+		find /sys/fs/cgroup -type d -name 'contest-*'
+		find /tmp /run -maxdepth 1 -name '.contest-*'
+		find "$WORK" -name '.contest-*' -prune
+		grep -F .contest- /proc/self/mountinfo
+		pgrep -l -r R,S,D,T,t '^contest'
+		pgrep -af "^sleep 9876"
+	} 2>/dev/null | sort || true
+}
+
+new_traces() {
+	comm -13 <(echo "$BEFORE") <(traces)
+}
+
+# await COMMAND...: until it succeeds, for at most a minute.
+await() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		[ "$SECONDS" -lt "$deadline" ] || return 1
+		sleep 0.05
+	done
+}
+
+# The kernel frees a loop device a moment after its last user has gone.
+await_no_traces() {
+	local try
+	for ((try = 0; try < 40; try++)); do
+		[ -n "$(new_traces)" ] || return 0
+		sleep 0.1
+	done
+	fail "left behind: $(new_traces)"
+}
+
+need_root() {
+	[ "$(id -u)" -eq 0 ] || skip "needs root"
+	unshare -m true || skip "cannot make a mount namespace"
+}
+
+need_loops() {
+	need_root
+	losetup -f >/dev/null 2>&1 || skip "no loop devices"
+}
+
+need_types() {
+	local type
+	need_loops
+	for type; do
+		contest doctor | grep -q "^  $type  *yes" || skip "this machine cannot make $type"
+	done
+}
+
+need_disk() {
+	contest doctor | grep -q 'device counters here  *yes' || skip "/var/tmp is on no block device"
+}
+
+as_user() {
+	if [ "$(id -u)" -eq 0 ]; then
+		setpriv --reuid=65534 --regid=65534 --clear-groups env PATH="$WORK:/usr/bin:/bin" "$@"
+	else
+		"$@"
+	fi
+}
+
+# own_device SIZE [LOSETUP_OPTION...]: sets DEVICE to a loop device on the new file IMAGE.
+own_device() {
+	need_loops
+	IMAGE=$(mktemp "$WORK/disk-XXXXXX")
+	truncate -s "$1" "$IMAGE"
+	DEVICE=$(losetup -f --show "${@:2}" "$IMAGE")
+	OWN_LOOPS+=("$DEVICE")
+}
+
+# measure OPTION...: a run that must succeed, with its report in report.json.
+measure() {
+	rm -f out.jsonl
+	contest run --quiet --out out.jsonl --format json "$@" >report.json
+}
+
+# cell LOAD KEY [FS]: one value of the report.
+cell() {
+	jq -r --arg load "$1" --arg key "$2" --arg fs "${3-}" \
+		'.cells[] | select(.load == $load and ($fs == "" or .fs == $fs)) | .[$key]' report.json
+}
+
+# samples FILTER: the filter's value for each sample.
+samples() {
+	jq -r "select(.record == \"sample\") | $1" out.jsonl
+}
+
+header() {
+	jq -r "select(.record == \"header\") | $1" out.jsonl
+}
+
+equal() {
+	[ "$1" = "$2" ] || fail "got \"$1\", expected \"$2\""
+}
+
+contains() {
+	[[ $1 == *"$2"* ]] || fail "\"$2\" is not in: $1"
+}
+
+lacks() {
+	[[ $1 != *"$2"* ]] || fail "\"$2\" is in: $1"
+}
+
+# between LOW HIGH VALUE...
+between() {
+	jq -en --argjson low "$1" --argjson high "$2" \
+		'$ARGS.positional | length > 0 and all(type == "number" and . >= $low and . <= $high)' \
+		--jsonargs "${@:3}" >/dev/null || fail "${*:3} is not between $1 and $2"
+}
+
+# exits STATUS WORDS COMMAND...: the words must be on standard error. Standard output is in OUT.
+exits() {
+	local status=0
+	OUT=$("${@:3}" 2>"$WORK/stderr") || status=$?
+	ERR=$(<"$WORK/stderr")
+	[ "$status" -eq "$1" ] || fail "status $status, expected $1: $ERR $OUT"
+	contains "$ERR" "$2"
+}
+
+# refused WORDS OPTION...: "contest run" must say so, and touch nothing.
+refused() {
+	local before
+	before=$(ls -AR)
+	exits 2 "$1" contest run "${@:2}"
+	equal "$OUT" ""
+	equal "$(ls -AR)" "$before"
+}
+
+# The options that make the four default loads small.
+# shellcheck disable=SC2034
+SMALL_LOADS=(--set io_load.size=32M --set read_load.size=32M --set ctar_load.size=8M
+	--set xtar_load.size=8M)

@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# Directories and fresh filesystems.
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+# bats test_tags=sanitized
+@test "an ordinary user runs the default job under every default load" {
+	echo precious >mine
+	as_user contest run -n 1 --warmup 0.1 --set compile.scale=0.05 "${SMALL_LOADS[@]}" >table 2>progress
+	equal "$(grep -o '^[a-z]*_load' table | xargs)" "no_load ctar_load xtar_load io_load read_load"
+	equal "$(contest report results)" "$(cat table)"
+	contains "$(cat table)" "quick look"
+	contains "$(cat progress)" "left"
+	lacks "$(cat progress)" $'\r'
+	equal "$(find . -maxdepth 1 | sort | xargs)" ". ./mine ./progress ./results ./table"
+	equal "$(cat mine)" precious
+}
+
+# bats test_tags=sanitized
+@test "each type is what was asked for, on a direct-I/O image that others cannot see" {
+	need_types ext2 ext3 ext4 xfs btrfs
+	measure -n 1 --size 320M --fs ext2,ext3,ext4,XFS,btrfs,tmpfs \
+		--command "findmnt -no FSTYPE . >>$PWD/seen; ! grep -qF \"\$PWD\" /proc/$$/mountinfo"
+	equal "$(sort seen | xargs)" "btrfs ext2 ext3 ext4 tmpfs xfs"
+	equal "$(jq -r '.cells[].fs' report.json | xargs)" "ext2 ext3 ext4 xfs btrfs tmpfs"
+	equal "$(cell no_load driver ext3)" ext4
+	contains "$(cell no_load notes tmpfs)" "not a disk measurement"
+	need_disk
+	lacks "$(cell no_load notes btrfs)" "not a disk measurement"
+}
+
+@test "the compile job and all loads work on ext3, xfs and btrfs" {
+	need_types ext3 xfs btrfs
+	measure -n 1 --fs ext3,xfs,btrfs --set compile.scale=0.1 "${SMALL_LOADS[@]}"
+	equal "$(jq '[.cells[] | select(.runs == 1 and .ratio > 0)] | length' report.json)" 15
+	equal "$(jq '[.cells[] | select(.loads > 0 and .lcpu_pct > 0)] | length' report.json)" 12
+	# shellcheck disable=SC2046
+	between 0 50 $(jq '.cells[].used_pct' report.json)
+}
+
+@test "mount options, mkfs options and repeats each make a row" {
+	need_types ext2 ext4
+	measure -n 1 --size 64M --fs ext4 --fs ext4:noatime,data=journal --fs ext4 --fs ext2 \
+		--mkfs 'ext2=-b 1024' --mkfs ext2= \
+		--command "echo \$(stat -fc %S .) \$(findmnt -no OPTIONS .) >>$PWD/seen"
+	equal "$(jq -r '[.cells[].fs] | join("|")' report.json)" \
+		"ext4|ext4:noatime,data=journal|ext4#2|ext2(-b 1024)|ext2"
+	equal "$(grep -c 'noatime.*data=journal' seen) $(grep -c '^1024 ' seen)" "1 1"
+	contains "$(samples .facts.mkfs)" "-b 1024"
+}
+
+@test "a type that is not in the table is made with mkfs.TYPE" {
+	need_loops
+	refused "mkfs.nosuchfs is not installed" --fs nosuchfs
+	contains "$ERR" "no nosuchfs driver"
+}
+
+@test "a missing driver or package is named before anything runs" {
+	grep -qw reiserfs /proc/filesystems || modprobe -qn fs-reiserfs ||
+		refused "no reiserfs driver" --fs tmpfs,reiser
+	need_types xfs
+	touch "$WORK/nothing"
+	exits 2 "install the package xfsprogs" unshare -m sh -c \
+		'mount --bind "$0" "$(command -v mkfs.xfs)"; exec contest run --fs xfs' "$WORK/nothing"
+}
+
+@test "--fs without root says what to do" {
+	exits 2 "--fs needs root" as_user contest run --fs tmpfs
+}
+
+@test "--remake gives every round a new filesystem" {
+	need_types ext4
+	measure -n 2 --size 32M --fs ext4 --remake --command 'mkdir once'
+	equal "$(cell no_load runs)" 2
+	exits 1 "File exists" measure -n 2 --size 32M --fs ext4 --command 'mkdir once'
+}
+
+@test "io_other loads the target while the job runs elsewhere, against a baseline there" {
+	need_types ext4
+	mkdir other
+	touch other/slow
+	measure -n 1 --fs ext4 --other-dir other io_other --set io_other.size=16M \
+		--command 'if [ -e slow ]; then sleep 1; else sleep 0.1; fi'
+	between 0.1 0.3 "$(cell no_load time_s ext4)"
+	between 1 1.3 "$(cell no_load time_s other-dir)" "$(cell io_other time_s ext4)"
+	between 0.8 1.3 "$(cell io_other ratio ext4)"
+	equal "$(cell io_other unreached)" 0
+	need_disk
+	contains "$(contest report out.jsonl)" "Note: shared disk"
+}
+
+@test "space is checked before the start, and default sizes shrink to fit" {
+	refused "not enough space" --set io_load.size=900T io_load
+	need_types ext4 xfs
+	refused "needs xfs of at least 300M" --fs xfs --size 100M --command true
+	refused "not enough space" --fs ext4 --size 100M io_load --set io_load.size=200M
+	refused "not enough space in $PWD" --fs ext4 --size 900T
+	refused "of memory" --fs tmpfs --set io_load.size=ram io_load
+	contains "$(contest run --dry-run --fs ext4 --size 200M io_load)" "size=64M, sync=range"
+}
+
+@test "size=ram is the size of memory, and needs no syncing" {
+	mib=$(awk '/^MemTotal/ { print int(($2 + 1023) / 1024) }' /proc/meminfo)
+	[ "$(df -m --output=avail . | tail -n 1)" -gt $((mib + 200)) ] || skip "too little disk space"
+	plan=$(contest run --dry-run --set read_load.size=RAM read_load)
+	[ $((mib % 1024)) -eq 0 ] || contains "$plan" "size=${mib}M"
+	contains "$plan" "sync=none"
+}
+
+@test "a failing mkfs or mount is shown, and leaves no results file" {
+	need_types ext4
+	exits 1 "mkfs.ext4 exited with status" contest run --fs ext4 --mkfs 'ext4=-O nonsense' --command true
+	contains "$ERR" "| Invalid filesystem option"
+	exits 1 "cannot mount ext4 with nonsense" contest run --fs ext4:nonsense --command true
+	equal "$(ls -A)" ""
+}
+
+@test "odd characters in a directory's path do no harm" {
+	mkdir $'a b:c,"d"\n$e'
+	measure -n 1 --dir $'a b:c,"d"\n$e' --set compile.scale=0.02 no_load
+	equal "$(cell no_load runs) $(cell no_load path)" "1 $PWD/"$'a b:c,"d"\n$e'
+}
+
+@test "clean-up does not enter what a job mounted" {
+	need_root
+	mkdir mine
+	echo precious >mine/file
+	exits 1 "cannot remove" unshare -m contest run -n 1 \
+		--command 'mkdir "$CONTEST_SCRATCH/m"; mount --bind mine "$CONTEST_SCRATCH/m"'
+	equal "$(cat mine/file)" precious
+	rm -r .contest-*
+}

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# Known answers: the numbers are true. The margins allow for a shared machine.
+# shellcheck source=tests/e2e/helpers.bash
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+build_spin() {
+	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
+}
+
+# hiding TYPES COMMAND...: runs it in a mount namespace without cgroup mounts of those types.
+hiding() {
+	# shellcheck disable=SC2016
+	unshare -m sh -c 'findmnt -rn -o TARGET -t "$0" | xargs -r umount -l; exec "$@"' "$@"
+}
+
+# known_answers METHOD [WRAPPER...]
+known_answers() {
+	build_spin
+	"${@:2}" contest run -q --out out.jsonl --format json -n 2 --cpus 1 --command 'spin 1' \
+		--load-command 'spin 0.2' >report.json
+	[ "$(cell no_load accounting)" = "$1" ] || skip "this machine has no usable $1"
+	between 0.99 1.25 "$(cell no_load time_s)"
+	between 80 101 "$(cell no_load cpu_pct)"
+	between 1.75 2.25 "$(cell command_load ratio)" "$(cell command_load stretch)"
+	between 42 55 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
+	between 4.3 5.7 "$(cell command_load loads)"
+
+	# An orphan that ends by itself, one that is killed, and one that outlives the job.
+	rm out.jsonl
+	"${@:2}" contest run -q --out out.jsonl -n 1 --command '
+		(setsid spin 0.2 &); sh -c "spin 0.2; kill -9 \$\$"
+		(sh -c "spin 0.2; exec sleep 98761" &); sleep 1' \
+		--load-command '(setsid spin 99 &)' >/dev/null
+	# shellcheck disable=SC2046
+	between 0.57 0.7 $(samples '.job_cpu_ns / 1e9')
+	between 0.4 1.05 "$(samples 'select(.load == 1) | .load_cpu_ns / .wall_ns')"
+	equal "$(samples 'select(.load == 1) | .load_passes')" null
+	equal "$(pgrep -f "^spin 99")" ""
+}
+
+@test "spinning against spinning on one CPU doubles the time, by cgroup v1" {
+	known_answers "cgroup v1"
+}
+
+@test "spinning against spinning on one CPU doubles the time, by cgroup v2" {
+	need_root
+	known_answers "cgroup v2" hiding cgroup
+}
+
+@test "spinning against spinning on one CPU doubles the time, by the process tree" {
+	need_root
+	known_answers "process tree" hiding cgroup,cgroup2
+	contains "$(cell no_load notes)" "no cgroup"
+}
+
+@test "a job that sleeps half a second reads half a second and no CPU" {
+	measure --command 'sleep 0.5'
+	between 0.5 0.52 "$(cell no_load time_min_s)"
+	between 0.5 0.56 "$(cell no_load time_s)"
+	between 0 2 "$(cell no_load cpu_pct)"
+	equal "$(cell no_load runs) $(cell no_load ratio) $(cell no_load loads)" "3 1 0"
+}
+
+@test "the load's head start is in neither Loads nor LCPU%" {
+	build_spin
+	measure -n 1 --warmup 1s --command 'sleep 0.5' --load-command 'spin 0.1'
+	between 1 1.1 "$(cell command_load head_start_s)"
+	between 3.5 5.3 "$(cell command_load loads)"
+	between 70 103 "$(cell command_load lcpu_pct)"
+}
+
+@test "the bytes that a load claims are those that the device counted" {
+	need_types ext4
+	measure -n 1 --fs ext4 --command 'sleep 3' io_load read_load \
+		--set io_load.size=128M --set read_load.size=128M
+	# Up to two 8M windows are on their way at either end of the span.
+	between -20e6 20e6 "$(samples 'select(.load == 1) | .device_written_bytes - .load_written_bytes')"
+	between -20e6 20e6 "$(samples 'select(.load == 2) | .device_read_bytes - .load_read_bytes')"
+	between 0.99 1.01 "$(samples 'select(.load == 1) | .load_passes * 134217728 / .load_written_bytes')"
+	between 0.99 1.01 "$(samples 'select(.load == 2) | .load_passes * 134217728 / .load_read_bytes')"
+	equal "$(cell io_load unreached) $(cell read_load unreached)" "0 0"
+}
+
+@test "the tar loads reach the device with sync=range and sync=pass" {
+	need_types ext4
+	for sync in range pass; do
+		measure -n 1 --fs ext4 --command 'sleep 1.5' ctar_load xtar_load \
+			--set ctar_load.size=4M --set xtar_load.size=4M \
+			--set ctar_load.sync=$sync --set xtar_load.sync=$sync
+		# shellcheck disable=SC2046
+		between 0.7 2 $(samples 'select(.load > 0) | .device_written_bytes / .load_written_bytes')
+	done
+}
+
+@test "a load that stays in the cache is flagged" {
+	need_types ext4
+	measure -n 1 --fs ext4 --warmup 0.5 --command 'sleep 0.3' read_load \
+		--set read_load.size=4M --set read_load.sync=none
+	equal "$(cell read_load unreached)" 1
+	contains "$(contest report out.jsonl)" "1 did not reach the device"
+	contains "$(contest report out.jsonl)" "read_load (size=4M, sync=none; warmup 0.5s):"
+}
+
+@test "every cache method but warm makes the job read from the device" {
+	need_types ext4
+	for method in remount evict drop warm; do
+		measure -n 2 --fs ext4 --cache $method --command 'cat file' \
+			--set command.prepare='head -c 8M /dev/urandom >file'
+		# shellcheck disable=SC2046
+		if [ $method = warm ]; then
+			between 0 1e6 $(samples .device_read_bytes)
+		else
+			between 8388608 10e6 $(samples .device_read_bytes)
+		fi
+	done
+}
+
+@test "--cpus confines job and load, and sets make's jobs" {
+	# shellcheck disable=SC2016
+	measure -n 1 --cpus 1 --command 'echo "$(nproc) $CONTEST_JOBS" >job' \
+		--load-command 'nproc >>load; sleep 1'
+	equal "$(cat job) $(sort -u load)" "1 4 1"
+}

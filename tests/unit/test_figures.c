@@ -1,0 +1,190 @@
+/* From samples to figures, and samples through the results file. */
+#include "tests/unit/support.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "harness/stats/summary.h"
+#include "lib/random.h"
+
+static const char header[] =
+	"{\"record\":\"header\",\"format\":1,\"run\":\"r\",\"kernels\":[{}],\"plan\":{\"job\":"
+	"{\"name\":\"j\"},\"loads\":[{\"name\":\"no_load\"}],\"targets\":[{}]}}\n";
+
+static struct sample sample_of(double wall_s, double cpu_s, double load_cpu_s, double passes)
+{
+	struct sample sample = sample_blank();
+
+	sample.number = sample.round = 1;
+	sample.kernel = sample.load = sample.target = sample.job_target = 0;
+	sample.wall_ns = llround(wall_s * 1e9);
+	sample.job_cpu.total_ns = llround(cpu_s * 1e9);
+	sample.load_cpu.total_ns = llround(load_cpu_s * 1e9);
+	sample.passes = passes;
+	return sample;
+}
+
+static struct figures figures_of_array(const struct sample *samples, size_t count)
+{
+	const struct sample *pointers[32];
+
+	for (size_t i = 0; i < count; i++)
+		pointers[i] = &samples[i];
+	return figures_of(pointers, count);
+}
+
+TEST(figures_follow_their_definitions)
+{
+	const struct sample quiet[] = { sample_of(9, 9, 0, 0), sample_of(11, 9, 0, 0) };
+	const struct sample loaded[] = { sample_of(20, 10, 5, 1.5), sample_of(30, 14, 5, 2) };
+	const struct figures baseline = figures_of_array(quiet, 2);
+	struct figures figures = figures_of_array(loaded, 2);
+
+	figures_compare(&figures, &baseline);
+	assert_near(figures.time_s, 25, 1e-9);
+	assert_near(figures.cpu_pct, 48, 1e-9);
+	assert_near(figures.loads, 1.75, 1e-9);
+	assert_near(figures.lcpu_pct, 20, 1e-9);
+	assert_near(figures.ratio, 2.5, 1e-9);
+	assert_near(figures.stretch, 1.875, 1e-9);
+	assert_near(figures.time_sd_s, sqrt(50), 1e-9);
+}
+
+TEST(void_samples_and_unknown_counters_become_no_number)
+{
+	struct sample samples[] = { sample_of(2, 1, 1, 1), sample_of(4, 1, 1, NAN),
+				    sample_of(99, 1, 1, 1) };
+	char cause[] = "failed";
+	struct figures figures;
+
+	samples[1].load_cpu.total_ns = UNKNOWN;
+	samples[2].error = cause;
+	figures = figures_of_array(samples, 3);
+	assert_int_equal(figures.runs, 2);
+	assert_int_equal(figures.failed, 1);
+	assert_near(figures.time_s, 3, 1e-9);
+	assert_true(isnan(figures.loads) && isnan(figures.lcpu_pct));
+	assert_true(isnan(figures_of_array(samples, 1).time_sd_s));
+	assert_true(isnan(figures_of_array(samples + 2, 1).time_s));
+}
+
+TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+
+	for (int i = 0; i < PROPERTY_CASES; i++) {
+		struct figures sides[2];
+
+		for (size_t side = 0; side < 2; side++) {
+			const size_t count = 1 + rng_below(rng, 30);
+			struct sample samples[30];
+
+			for (size_t k = 0; k < count; k++)
+				samples[k] = sample_of(0.01 + 100 * gsl_rng_uniform(rng),
+						       0.01 + 100 * gsl_rng_uniform(rng), 0, 0);
+			sides[side] = figures_of_array(samples, count);
+			assert_true(sides[side].time_min_s <= sides[side].time_s &&
+				    sides[side].time_s <= sides[side].time_max_s);
+		}
+		figures_compare(&sides[1], &sides[0]);
+		assert_near(sides[1].stretch * sides[1].cpu_s / sides[0].cpu_s / sides[1].ratio, 1,
+			    1e-9);
+	}
+}
+
+TEST(a_load_is_checked_against_its_device)
+{
+	struct sample sample = sample_of(1, 1, 1, 1);
+
+	sample.load_written_bytes = 1000;
+	assert_int_equal(load_reach(&sample, true), REACH_UNKNOWN);
+	sample.device_written_bytes = 99;
+	sample.device_read_bytes = 5000;
+	assert_int_equal(load_reach(&sample, true), REACH_NO);
+	sample.device_written_bytes = 500;
+	assert_int_equal(load_reach(&sample, true), REACH_YES);
+	sample.load_written_bytes = sample.device_written_bytes = 0;
+	assert_int_equal(load_reach(&sample, true), REACH_NO);
+}
+
+static char *file_of_three_samples(void)
+{
+	AUTO_STRV struct strv lines = { 0 };
+
+	strv_add(&lines, header);
+	for (int i = 1; i <= 3; i++) {
+		struct sample sample = sample_of(i, 1, 0, 0);
+		json_auto_t *record = NULL;
+
+		sample.number = i;
+		record = sample_to_json(&sample, "r");
+		strv_take(&lines, json_dumps(record, JSON_COMPACT));
+		strv_add(&lines, "\n");
+	}
+	return strv_join(&lines, "");
+}
+
+static int read_bytes(struct results *results, char *text, size_t size, struct error *err)
+{
+	FILE *in = must(fmemopen(text, size, "r"));
+	const int result = results_read_stream(results, in, "file", err);
+
+	fclose(in);
+	return result;
+}
+
+TEST(a_file_cut_anywhere_loses_only_its_last_record)
+{
+	AUTO_FREE char *text = file_of_three_samples();
+	struct error err;
+
+	for (size_t size = strlen(header), whole = 0; size <= strlen(text); size++) {
+		AUTO_RESULTS struct results results = { 0 };
+		const bool complete = text[size] == '\n' || text[size - 1] == '\n';
+
+		whole += text[size] == '\n';
+		assert_succeeds(read_bytes(&results, text, size, &err));
+		assert_int_equal(results.runs[0].sample_count, whole);
+		assert_int_equal(results.warnings.count, !complete);
+	}
+}
+
+TEST(a_damaged_file_is_read_or_refused_by_name)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	AUTO_FREE char *clean = file_of_three_samples();
+	const size_t size = strlen(clean);
+	int refusals = 0;
+
+	for (int i = 0; i < PROPERTY_CASES / 4; i++) {
+		AUTO_FREE char *text = xstrdup(clean);
+		AUTO_RESULTS struct results results = { 0 };
+		AUTO_SUMMARY struct summary summary = { 0 };
+		struct error err;
+
+		text[rng_below(rng, size)] = "0189-\"{}[],:x\n"[rng_below(rng, 15)];
+		if (read_bytes(&results, text, size, &err)) {
+			assert_memory_equal(err.text, "file", 4);
+			refusals++;
+			continue;
+		}
+		summary = summary_of(&results);
+		assert_int_equal(summary.table_count, 1);
+		assert_true(summary.tables[0].cells[0].figures.time_s > 0);
+	}
+	assert_in_range(refusals, 1, PROPERTY_CASES / 4 - 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(figures_follow_their_definitions),
+		cmocka_unit_test(void_samples_and_unknown_counters_become_no_number),
+		cmocka_unit_test(ratio_is_stretch_times_the_growth_of_cpu_time),
+		cmocka_unit_test(a_load_is_checked_against_its_device),
+		cmocka_unit_test(a_file_cut_anywhere_loses_only_its_last_record),
+		cmocka_unit_test(a_damaged_file_is_read_or_refused_by_name),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

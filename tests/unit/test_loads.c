@@ -1,0 +1,136 @@
+/* Single passes of the real loads, and the meter that they write. */
+#include "tests/unit/support.h"
+
+#include <math.h>
+
+#include "harness/plan/workloads.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/stream.h"
+#include "lib/units.h"
+#include "loads/loads.h"
+
+#define PASS_BYTES (20 * MIB)
+
+static int64_t kernel_count(const char *key)
+{
+	AUTO_FREE char *text = file_text("/proc/self/io");
+
+	return keyed_number(text, key);
+}
+
+/* Prepares the load in the working directory, and checks one pass against the kernel's counts. */
+static void check_pass(const struct load *load, enum sync_mode sync, uint64_t data_seed)
+{
+	struct setup setup = { .tree = source_generated(PASS_BYTES) };
+	struct workspace space = {
+		.kept = "kept",
+		.scratch = "scratch",
+		.values = setup.values,
+		.tree = &setup.tree,
+		.data_seed = data_seed,
+	};
+	struct meter meter = { 0 };
+	struct meter_reading after;
+	struct error err;
+	int64_t read_before;
+	int64_t written_before;
+
+	shell("rm -rf kept scratch; mkdir kept scratch");
+	assert_succeeds(setup_init(&setup, &load->work, &err));
+	param_set_size(setup_value(&setup, PARAM_SIZE), PASS_BYTES);
+	param_set_sync(setup_value(&setup, PARAM_SYNC), sync);
+	if (load->work.prepare)
+		assert_succeeds(load->work.prepare(&space, &err));
+
+	space.meter = &meter;
+	written_before = kernel_count("wchar");
+	read_before = kernel_count("rchar");
+	assert_succeeds(load->work.run(&space, &err));
+	after = meter_read(&meter);
+	if (read_before != UNKNOWN) {
+		/* Reading /proc/self/io is itself a read. */
+		assert_near(after.read_bytes, kernel_count("rchar") - read_before, 4096);
+		assert_int_equal(after.written_bytes, kernel_count("wchar") - written_before);
+	}
+	assert_true((load->device_use == DEVICE_READ ? after.read_bytes : after.written_bytes) >=
+		    (int64_t)PASS_BYTES);
+	assert_int_equal(meter.units_done, meter.units_in_pass);
+	setup_free(&setup);
+}
+
+TEST(every_load_claims_the_bytes_that_the_kernel_counted)
+{
+	for (size_t i = 0; i < all_loads_count; i++)
+		for (int sync = SYNC_NONE; all_loads[i]->device_use && sync <= SYNC_RANGE; sync++)
+			check_pass(all_loads[i], sync, 1);
+}
+
+TEST(written_data_neither_compresses_nor_repeats)
+{
+	check_pass(&io_load, SYNC_NONE, 1);
+	shell("mv scratch/file first");
+	check_pass(&io_load, SYNC_NONE, 2);
+	shell("test $(head -c 4M first | xz -0 --lzma2=preset=0,dict=16M | wc -c) -ge 4194304");
+	shell("test $(cat first scratch/file | od -An -v -w4096 -tx8 | sort -u | wc -l) = 10240");
+}
+
+TEST(xtar_load_removes_its_extraction_within_the_pass)
+{
+	check_pass(&xtar_load, SYNC_NONE, 1);
+	shell("test -z \"$(ls -A scratch)\"; test -s kept/tree.tar");
+}
+
+TEST(passes_count_with_their_fractions)
+{
+	struct meter meter = { 0 };
+	struct meter_reading before;
+	struct meter_reading after;
+
+	meter_expect(&meter, 1000);
+	meter_advance(&meter, 750);
+	before = meter_read(&meter);
+	meter_advance(&meter, 9999);
+	after = meter_read(&meter);
+	assert_near(meter_passes(&before, &after), 0.25, 1e-6);
+	meter_end_pass(&meter);
+	meter_end_pass(&meter);
+	meter_advance(&meter, 100);
+	after = meter_read(&meter);
+	assert_near(meter_passes(&before, &after), 1.35, 1e-6);
+}
+
+static struct meter_reading timed(uint64_t passes, double pass_start_s, double at_s)
+{
+	return (struct meter_reading){
+		.position = passes * 1000000000,
+		.first_start_ns = NS_PER_S,
+		.pass_start_ns = (int64_t)((1 + pass_start_s) * 1e9),
+		.at_ns = (int64_t)((1 + at_s) * 1e9),
+	};
+}
+
+TEST(a_command_is_measured_by_the_time_of_its_passes)
+{
+	const struct meter_reading start = timed(0, 0, 0.5);
+	const struct meter_reading later = timed(3, 6, 7.5);
+	const struct meter_reading overdue = timed(3, 6, 60);
+	const struct meter_reading endless = timed(0, 0, 60);
+
+	assert_near(meter_passes_by_time(&start, &later), 3.5, 1e-9);
+	assert_true(isnan(meter_passes_by_time(&later, &overdue)));
+	assert_true(isnan(meter_passes_by_time(&start, &endless)));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(every_load_claims_the_bytes_that_the_kernel_counted),
+		scratch_test(written_data_neither_compresses_nor_repeats),
+		scratch_test(xtar_load_removes_its_extraction_within_the_pass),
+		cmocka_unit_test(passes_count_with_their_fractions),
+		cmocka_unit_test(a_command_is_measured_by_the_time_of_its_passes),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

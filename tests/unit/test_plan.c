@@ -1,0 +1,140 @@
+/* Schedules, the choice of sync, and mkfs commands. */
+#include "tests/unit/support.h"
+
+#include <string.h>
+
+#include "harness/plan/schedule.h"
+#include "harness/plan/sizing.h"
+#include "harness/target/fstype.h"
+#include "lib/units.h"
+
+enum {
+	TARGETS = 3,
+	LOADS = 4,
+	CELLS = TARGETS * LOADS,
+	ROUNDS = 3
+};
+
+static struct schedule schedule_for(uint32_t seed, bool remake)
+{
+	struct target_spec targets[TARGETS];
+	struct plan_cell cells[CELLS];
+	const struct plan plan = {
+		.targets = targets,
+		.target_count = TARGETS,
+		.cells = cells,
+		.cell_count = CELLS,
+		.rounds = ROUNDS,
+		.seed = seed,
+		.remake = remake,
+	};
+
+	for (size_t i = 0; i < CELLS; i++) {
+		targets[i / LOADS] = (struct target_spec){ .kind = TARGET_IMAGE };
+		cells[i] = (struct plan_cell){ i % LOADS, i / LOADS, i / LOADS };
+	}
+	return schedule_of(&plan);
+}
+
+TEST(each_round_samples_each_cell_once_on_a_target_that_exists)
+{
+	for (uint32_t seed = 0; seed < 200; seed++) {
+		const bool remake = seed % 2;
+		AUTO_SCHEDULE struct schedule schedule = schedule_for(seed, remake);
+		uint32_t taken[CELLS] = { 0 };
+		uint32_t made = 0;
+
+		for (const struct step *step = schedule.steps;
+		     step < schedule.steps + schedule.count; step++) {
+			assert_int_equal(!(made & 1U << step->target), step->kind == STEP_MAKE);
+			if (step->kind == STEP_SAMPLE)
+				assert_int_equal(++taken[step->cell], step->round);
+			else
+				made ^= 1U << step->target;
+			assert_true(!remake || __builtin_popcount(made) <= 1);
+		}
+		assert_int_equal(schedule.samples, CELLS * ROUNDS);
+	}
+}
+
+static bool same_order(const struct step *a, const struct step *b)
+{
+	for (size_t i = 0; i < CELLS; i++)
+		if (a[i].cell != b[i].cell)
+			return false;
+	return true;
+}
+
+TEST(the_order_follows_the_seed_and_changes_each_round)
+{
+	AUTO_SCHEDULE struct schedule first = schedule_for(7, false);
+	AUTO_SCHEDULE struct schedule again = schedule_for(7, false);
+	AUTO_SCHEDULE struct schedule other = schedule_for(8, false);
+
+	assert_true(same_order(first.steps + TARGETS, again.steps + TARGETS));
+	assert_false(same_order(first.steps + TARGETS, other.steps + TARGETS));
+	assert_false(same_order(first.steps + TARGETS, first.steps + TARGETS + CELLS));
+}
+
+TEST(remade_targets_take_turns_to_go_first)
+{
+	AUTO_SCHEDULE struct schedule schedule = schedule_for(1, true);
+
+	for (size_t round = 0; round < ROUNDS; round++)
+		assert_int_equal(schedule.steps[round * TARGETS * (LOADS + 2)].target, round);
+}
+
+TEST(sync_is_none_only_where_size_forces_the_device)
+{
+	const int64_t memory = 10 * GIB;
+	const int64_t dirty = 2 * GIB;
+
+	assert_int_equal(sizing_sync(DEVICE_WRITTEN, GIB, memory, dirty), SYNC_RANGE);
+	assert_int_equal(sizing_sync(DEVICE_WRITTEN, 4 * GIB, memory, dirty), SYNC_NONE);
+	assert_int_equal(sizing_sync(DEVICE_WRITTEN, 4 * GIB, memory, UNKNOWN), SYNC_RANGE);
+	assert_int_equal(sizing_sync(DEVICE_READ, 4 * GIB, memory, dirty), SYNC_RANGE);
+	assert_int_equal(sizing_sync(DEVICE_READ, 10 * GIB, memory, dirty), SYNC_NONE);
+}
+
+static char *mkfs_line(const char *type, const char *options)
+{
+	AUTO_STRV struct strv command = { 0 };
+	struct error err;
+
+	assert_succeeds(fstype_mkfs_command(type, options, &command, &err));
+	return strv_join_words(&command);
+}
+
+TEST(mkfs_options_add_to_ours)
+{
+	assert_taken_equal(mkfs_line("ext4", "-E stride=16 -L 'my disk'"),
+			   "mkfs.ext4 -q -F -b 4096 -L 'my disk' -E "
+			   "nodiscard,lazy_itable_init=0,lazy_journal_init=0,stride=16");
+	assert_taken_equal(mkfs_line("Reiser", ""), "mkfs.reiserfs -q -f");
+	assert_taken_equal(mkfs_line("minix", "-3"), "mkfs.minix -3");
+}
+
+TEST(a_size_for_some_bytes_holds_them)
+{
+	for (size_t i = 0; i < fstypes_count; i++) {
+		const char *type = fstypes[i].name;
+
+		for (uint64_t bytes = 1; bytes < 1000 * GIB; bytes = bytes * 3 + 1)
+			assert_true(fstype_usable_bytes(type, fstype_size_for(type, bytes)) >=
+				    bytes);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_round_samples_each_cell_once_on_a_target_that_exists),
+		cmocka_unit_test(the_order_follows_the_seed_and_changes_each_round),
+		cmocka_unit_test(remade_targets_take_turns_to_go_first),
+		cmocka_unit_test(sync_is_none_only_where_size_forces_the_device),
+		cmocka_unit_test(mkfs_options_add_to_ours),
+		cmocka_unit_test(a_size_for_some_bytes_holds_them),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,148 @@
+/* Generating, copying, archiving and removing file trees, checked against the system's tools. */
+#include "tests/unit/support.h"
+
+#include "kernels/csource.h"
+#include "lib/datatree.h"
+#include "lib/file.h"
+#include "lib/pack.h"
+#include "lib/source.h"
+#include "lib/units.h"
+#include "lib/unpack.h"
+
+#define VARIED_TREE                                                                    \
+	"mkdir -p a/deep/er a/empty; seq 90000 >a/deep/er/big; : >a/zero;"             \
+	"printf x >'a/odd name'; printf y >a/run; chmod 755 a/run; ln -s deep a/link;" \
+	"printf z >a/deep/$(printf %0200d 1); printf w >a/$(printf 'caf\\351');"       \
+	"touch -d '2003-02-18 12:00:00' a/zero"
+
+#define SAME_AS_A(copy)                                                                        \
+	"diff -r --no-dereference a " copy "; test -x " copy "/run; test ! " copy "/zero -nt " \
+	"a/zero"
+
+TEST(a_copy_equals_its_original)
+{
+	struct error err;
+
+	shell(VARIED_TREE);
+	assert_succeeds(tree_copy("a", "b", &err));
+	shell(SAME_AS_A("b"));
+}
+
+TEST(a_copy_inside_its_original_leaves_itself_out)
+{
+	struct error err;
+
+	shell("mkdir -p a/.git a/" SCRATCH_PREFIX "x; touch a/file a/.git/HEAD");
+	assert_succeeds(tree_copy("a", "a/" SCRATCH_PREFIX "x/copy", &err));
+	shell("test \"$(ls -A a/" SCRATCH_PREFIX "x/copy)\" = file");
+}
+
+TEST(tar_reads_what_we_pack)
+{
+	struct error err;
+
+	shell(VARIED_TREE);
+	assert_succeeds(pack_tree("a", "a.tar", &plain_io, &err));
+	shell("mkdir b; tar -xf a.tar -C b;" SAME_AS_A("b"));
+}
+
+TEST(we_unpack_what_tar_packs)
+{
+	struct error err;
+
+	shell(VARIED_TREE "; ln a/run a/deep/hard; truncate -s 1M a/hole; tar -Sczf a.tgz -C a .");
+	assert_succeeds(unpack_tree("a.tgz", "b", &plain_io, &err));
+	shell(SAME_AS_A("b") "; test b/run -ef b/deep/hard");
+	assert_succeeds(unpack_decompress("a.tgz", "a.tar", &err));
+	shell("gzip -dc a.tgz | cmp - a.tar");
+}
+
+TEST(an_archive_cannot_write_outside_its_root)
+{
+	struct error err;
+
+	shell("mkdir outside in; echo mine >outside/file; ln -s \"$PWD/outside\" in/link;"
+	      "ln -s \"$PWD/outside/file\" in/name; echo theirs >evil;"
+	      "tar -cPf up.tar --transform s,evil,../outside/file, evil;"
+	      "tar -cf via.tar -C in link; tar -rf via.tar --transform s,evil,link/file, evil;"
+	      "tar -cf over.tar -C in name; tar -rf over.tar --transform s,evil,name, evil;"
+	      "tar -cPf root.tar --transform \"s,evil,$PWD/outside/file,\" evil");
+	assert_fails_with(unpack_tree("up.tar", "1", &plain_io, &err), "leads out of its tree");
+	assert_fails_with(unpack_tree("via.tar", "2", &plain_io, &err), "cannot make link/file");
+	assert_succeeds(unpack_tree("over.tar", "3", &plain_io, &err));
+	assert_succeeds(unpack_tree("root.tar", "4", &plain_io, &err));
+	shell("grep -qx mine outside/file; cmp evil 3/name; cmp evil \"4$PWD/outside/file\"");
+}
+
+TEST(a_bad_source_is_named)
+{
+	struct source source;
+	struct error err;
+
+	shell("mkdir a empty; seq 90000 >a/file; tar -czf a.tgz a; head -c 9000 a.tgz >cut.tgz");
+	assert_succeeds(source_survey(&source, "a.tgz", "file", &err));
+	assert_true(source.compressed);
+	assert_int_equal(source.census.bytes, 528894);
+	assert_fails_with(source_survey(&source, "cut.tgz", NULL, &err), "cut.tgz is damaged");
+	assert_fails_with(source_survey(&source, "a/file", NULL, &err), "not a tar archive");
+	assert_fails_with(source_survey(&source, "a.tgz", "Kconfig", &err), "has no Kconfig");
+	assert_fails_with(source_survey(&source, "empty", NULL, &err), "is empty");
+}
+
+TEST(removal_follows_no_link)
+{
+	struct error err;
+
+	shell("mkdir -p outside a/locked; touch outside/file a/locked/file; chmod 0 a/locked;"
+	      "ln -s ../outside a/link; ln -s outside top");
+	assert_succeeds(tree_remove("a", NULL, &err));
+	assert_fails_with(tree_remove("top", NULL, &err), "cannot remove top");
+	assert_false(file_exists("a"));
+	assert_true(file_exists("outside/file"));
+}
+
+TEST(a_generated_tree_is_what_its_census_says)
+{
+	const struct census expected = datatree_census(9 * MIB);
+	struct census found;
+	struct error err;
+
+	assert_succeeds(datatree_make("a", 9 * MIB, 1, &err));
+	assert_succeeds(tree_census("a", &found, &err));
+	assert_memory_equal(&found, &expected, sizeof(found));
+	assert_int_equal(found.bytes, 9 * MIB);
+	shell("test $(find a -type f -exec cat {} + | xz -0 --lzma2=preset=0,dict=16M | wc -c) "
+	      "-ge 9437184");
+}
+
+TEST(the_c_tree_follows_from_its_seed)
+{
+	const struct csource_shape shape = csource_shape(0.05);
+	struct error err;
+
+	assert_succeeds(csource_make("a", &shape, 1, &err));
+	assert_succeeds(csource_make("b", &shape, 1, &err));
+	assert_succeeds(csource_make("c", &shape, 2, &err));
+	shell("diff -r a b; if diff -rq a c >/dev/null; then exit 1; fi");
+	shell("MAKEFLAGS= make -s -C a; test $(nm a/build/image.o | grep -c ' T unit') = 18");
+	/* A source file pulls in over a hundred headers, through twelve levels. */
+	shell("cc -H -fsyntax-only -Ia/include a/sub0/unit0.c 2>includes;"
+	      "grep -q '^\\.\\{12\\} ' includes; test $(sort -u includes | wc -l) -gt 100");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(a_copy_equals_its_original),
+		scratch_test(a_copy_inside_its_original_leaves_itself_out),
+		scratch_test(tar_reads_what_we_pack),
+		scratch_test(we_unpack_what_tar_packs),
+		scratch_test(an_archive_cannot_write_outside_its_root),
+		scratch_test(a_bad_source_is_named),
+		scratch_test(removal_follows_no_link),
+		scratch_test(a_generated_tree_is_what_its_census_says),
+		scratch_test(the_c_tree_follows_from_its_seed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
