@@ -104,3 +104,12 @@ int param_parse(const struct param *param, const char *text, struct param_value 
 	text_replace(&value->text, xstrdup(text));
 	return 0;
 }
+
+int param_restore(const struct param *param, const char *text, struct param_value *value,
+		  struct error *err)
+{
+	if (param->type != PARAM_SIZE)
+		return param_parse(param, text, value, err);
+	text_replace(&value->text, xstrdup(text));
+	return parse_size(text, &value->integer, err);
+}

@@ -27,6 +27,7 @@ struct param {
 	double min;
 	double max;
 	uint64_t roomy_bytes;
+	bool fills_guest; /* in a guest, an auto size is all of its memory */
 	const char *landmark; /* a file that a PARAM_TREE has at its top; rules out "generated" */
 };
 
@@ -39,6 +40,9 @@ struct param_value {
 /* Checks `text` and stores it. "auto" and "ram" stay words until the plan replaces them. */
 int param_parse(const struct param *param, const char *text, struct param_value *value,
 		struct error *err);
+/* The same for a value that a plan has settled, which may be one that a user could not give. */
+int param_restore(const struct param *param, const char *text, struct param_value *value,
+		  struct error *err);
 void param_set_size(struct param_value *value, uint64_t bytes);
 void param_set_sync(struct param_value *value, uint64_t mode);
 bool param_is_auto(const struct param_value *value);

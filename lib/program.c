@@ -109,27 +109,44 @@ int program_run(const struct invocation *call, struct error *err)
 	return finish(call, start(call, -1), err);
 }
 
-char *program_ask(const char *name, ...)
+static char *output_of(const char *name, va_list args)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
 	AUTO_FREE char *output = NULL;
 	struct error ignored;
-	va_list args;
 	int ends[2];
 	pid_t pid;
 
 	strv_add(&call.args, name);
-	va_start(args, name);
 	for (const char *arg; (arg = va_arg(args, const char *));)
 		strv_add(&call.args, arg);
-	va_end(args);
 	if (pipe2(ends, O_CLOEXEC))
 		return NULL;
 	pid = start(&call, ends[1]);
 	close(ends[1]);
 	output = fd_read_all(ends[0]);
 	close(ends[0]);
-	if (finish(&call, pid, &ignored) || !output)
-		return NULL;
-	return text_trim(must(strndup(output, strcspn(output, "\n"))));
+	return finish(&call, pid, &ignored) || !output ? NULL : xstrdup(output);
+}
+
+char *program_output(const char *name, ...)
+{
+	va_list args;
+	char *output;
+
+	va_start(args, name);
+	output = output_of(name, args);
+	va_end(args);
+	return output;
+}
+
+char *program_ask(const char *name, ...)
+{
+	AUTO_FREE char *output = NULL;
+	va_list args;
+
+	va_start(args, name);
+	output = output_of(name, args);
+	va_end(args);
+	return output ? text_trim(must(strndup(output, strcspn(output, "\n")))) : NULL;
 }

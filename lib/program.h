@@ -24,5 +24,7 @@ int program_exec(const struct invocation *call, struct error *err);
 int program_run(const struct invocation *call, struct error *err);
 /* The first line that "PROGRAM ARGUMENT..." prints; NULL if it fails. The list ends with NULL. */
 char *program_ask(const char *name, ...) __attribute__((sentinel));
+/* The same, but all that it prints. */
+char *program_output(const char *name, ...) __attribute__((sentinel));
 /* Fails with "WHAT exited with status 2" or the like, unless the wait status is success. */
 int program_check_status(const char *what, int status, struct error *err);

@@ -10,7 +10,8 @@ const struct param bigfile_params[BIGFILE_PARAMS] = {
 		.type = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.roomy_bytes = GIB,
-		.help = "the file's size, or ram; auto is what fits, at most 1G or all of memory",
+		.fills_guest = true,
+		.help = "the file's size, or ram; auto is what fits, up to 1G or a guest's memory",
 	},
 	[BIGFILE_SYNC] = SYNC_PARAM,
 };

@@ -1,10 +1,13 @@
-/* contest doctor: what this machine can measure, and how to get the rest. It only reads. */
+/* contest doctor: what this machine can measure, and how to get the rest. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/cli/commands.h"
 #include "harness/plan/space.h"
 #include "harness/plan/workloads.h"
 #include "harness/report/grid.h"
+#include "harness/run/guest.h"
+#include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"
 #include "harness/sys/memory.h"
@@ -15,12 +18,16 @@
 #include "kernels/jobs.h"
 #include "lib/file.h"
 #include "lib/pagecache.h"
+#include "lib/program.h"
 #include "lib/text.h"
 #include "lib/units.h"
 
 static const struct usage usage = {
 	.command = "doctor",
-	.synopsis = "\n\nSays what this machine can measure, and how to get the rest.\n",
+	.synopsis = "[KERNEL]\n\nSays what this machine can measure, and how to get the rest. It "
+		    "boots\n"
+		    "User-Mode Linux for a moment, and KERNEL, as in --guest qemu:KERNEL, to try "
+		    "KVM.\n",
 };
 
 static void add_verdict(struct grid *grid, const char *name, bool good, const char *text)
@@ -98,9 +105,68 @@ static void print_filesystems(void)
 		struct error err;
 		const bool good = fstype_check(fstypes[i].name, &err) == 0;
 
+		if (!mounts_have_driver(fstypes[i].name))
+			error_append(&err, "; use --guest uml");
 		add_verdict(&grid, fstypes[i].name, good, good ? "" : err.text);
 	}
 	print_section("Filesystems", &grid);
+}
+
+/* Boots the kernel and ends it at once. *emulated is set to the reason if KVM did not work. */
+static int try_guest(const char *option, char **emulated, struct error *err)
+{
+	struct guest_kernel kernel;
+	struct guest_machine machine = { .kernel = &kernel, .memory_bytes = 256 * MIB, .cpus = 1 };
+	struct error ignored;
+	struct guest guest;
+	int result = guest_kernel_find(&kernel, option, err);
+
+	if (result == 0) {
+		machine.acceleration = acceleration_preferred(kernel.engine);
+		result = guest_boot(&guest, &machine, NULL, err);
+		if (guest.why_emulated)
+			*emulated = xstrdup(guest.why_emulated);
+		guest_stop(&guest, &ignored);
+	}
+	guest_kernel_free(&kernel);
+	return result;
+}
+
+static void add_kvm(struct grid *grid, const char *kernel)
+{
+	AUTO_FREE char *option = xprintf("qemu:%s", kernel ? kernel : "");
+	AUTO_FREE char *emulated = NULL;
+	struct error err;
+
+	if (guest_check_kvm(&err) || (kernel && try_guest(option, &emulated, &err)))
+		add_verdict(grid, "kvm", false, err.text);
+	else if (kernel)
+		add_verdict(grid, "kvm", !emulated, emulated ? emulated : "it boots");
+	else
+		grid_add(grid, "kvm", "?",
+			 "/dev/kvm opens; only a boot can tell: contest doctor KERNEL");
+}
+
+static void print_engines(const char *kernel)
+{
+	AUTO_FREE char *unused = NULL;
+	struct grid grid = grid_new("lll");
+	struct error uml;
+	struct error qemu;
+	const bool has_uml = signals_catch(&uml) == 0 && try_guest("uml", &unused, &uml) == 0;
+	const bool has_qemu = program_require(QEMU_PROGRAM, "qemu-system-x86", &qemu) == 0;
+	char *console = has_uml ? NULL : strchr(uml.text, '\n');
+
+	if (console)
+		*console++ = '\0';
+	if (has_qemu)
+		add_kvm(&grid, kernel);
+	add_verdict(&grid, "qemu", has_qemu,
+		    has_qemu ? "scripts/fetch-kernel gets a kernel for it" : qemu.text);
+	add_verdict(&grid, "uml", has_uml, has_uml ? "it boots; needs no root" : uml.text);
+	print_section("Guests (--guest)", &grid);
+	if (console)
+		puts(console);
 }
 
 static void print_instruments(void)
@@ -127,15 +193,21 @@ static void print_instruments(void)
 
 enum status command_doctor(int argc, char **argv)
 {
+	AUTO_STRV struct strv kernels = { 0 };
 	struct error err;
-	const enum parsed parsed = options_parse(&usage, argc, argv, NULL, NULL, &err);
+	const enum parsed parsed = options_parse(&usage, argc, argv, NULL, &kernels, &err);
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
+	if (kernels.count > 1) {
+		error_set(&err, "doctor takes one kernel at most");
+		return refuse(&err);
+	}
 	print_machine();
 	print_jobs();
 	print_targets();
 	print_filesystems();
 	print_instruments();
+	print_engines(kernels.count ? kernels.items[0] : NULL);
 	return STATUS_DONE;
 }

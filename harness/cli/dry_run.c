@@ -26,6 +26,15 @@ static void print_workloads(const struct plan *plan)
 	add_workload(&grid, "job", json_object_get(record, "job"));
 	json_array_foreach(json_object_get(record, "loads"), i, load)
 		add_workload(&grid, "load", load);
+	for (i = 0; i < plan->guest_count; i++) {
+		const struct guest_kernel *guest = &plan->guests[i];
+		AUTO_FREE char *text =
+			xprintf("Linux %s from %s, %s, %u CPU%s", guest->release, guest->image,
+				size_exact(plan->guest_memory_bytes).text, plan->cpus,
+				plan->cpus == 1 ? "" : "s");
+
+		grid_add(&grid, "guest", engine_name(guest->engine), text);
+	}
 	puts("Plan:");
 	grid_print(&grid, "  ", stdout);
 	printf("  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,

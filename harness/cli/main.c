@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "harness/cli/commands.h"
+#include "harness/guest/init.h"
+#include "harness/run/agent.h"
 #include "harness/run/signals.h"
 #include "lib/text.h"
 
@@ -29,6 +31,7 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  contest run                          in this directory; needs no root\n"
+	"  contest run --guest uml --fs ext3,reiserfs,jfs,xfs\n"
 	"  sudo contest run --fs ext4,xfs,btrfs\n"
 	"  sudo contest run --fs ext3,xfs --job kernel --set kernel.target=init/\n";
 
@@ -71,6 +74,8 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, SIG_DFL);
 	/* The user's locale is never used, so output and parsing are the same everywhere. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	if (init_is_guest())
+		return agent_main(argv);
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {
 		error_set_errno(&err, "cannot write to standard output");

@@ -39,6 +39,11 @@ static const struct option_row rows[] = {
 	{ "other-dir", 0, OPTION_TEXT, AT(request.other_dir), "PATH",
 	  "where the job runs during io_other" },
 
+	HEADING("Under another kernel (needs no root)"),
+	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
+	  "uml, uml:PATH or qemu:PATH; repeat to compare kernels" },
+	{ "memory", 0, OPTION_TEXT, AT(request.memory), "SIZE", "of each guest (default 512M)" },
+
 	HEADING("What"),
 	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME", "compile (default), kernel or command" },
 	{ "command", 0, OPTION_TEXT, AT(request.command), "CMD", "a shell command as the job" },
@@ -55,14 +60,16 @@ static const struct option_row rows[] = {
 	{ "warmup", 0, OPTION_TEXT, AT(request.warmup), "T",
 	  "the load's head start (default: until steady, up to 3s)" },
 	{ "jobs", 'j', OPTION_TEXT, AT(request.make_jobs), "N", "make's jobs (default 4 x CPUs)" },
-	{ "cpus", 0, OPTION_TEXT, AT(request.cpus), "N", "confine job and load to N CPUs" },
+	{ "cpus", 0, OPTION_TEXT, AT(request.cpus), "N",
+	  "confine job and load to N CPUs; a guest's CPUs" },
 	{ "timeout", 0, OPTION_TEXT, AT(request.timeout), "T",
 	  "void a sample whose job takes longer" },
 	{ "seed", 0, OPTION_TEXT, AT(request.seed), "N", "for the order and the data (default 1)" },
 
 	HEADING("Output"),
-	{ "label", 0, OPTION_TEXT, AT(request.label), "NAME",
-	  "the kernel's name in tables (default: its release)" },
+	{ "label", 0, OPTION_LIST, AT(request.labels), "NAME",
+	  "the kernel's name in tables (default: its release);\n"
+	  "with several guests, one for each" },
 	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
 	  "a new results file (default: a dated one in results/)" },
 	{ "format", 0, OPTION_TEXT, AT(format), "F", "text (default), csv or json" },
@@ -82,10 +89,13 @@ static const struct usage usage = {
 	.closing =
 		"Examples:\n"
 		"  contest run --dir /mnt/test io_load\n"
+		"  contest run --guest uml --fs ext3,reiserfs,jfs,xfs\n"
+		"  contest run --guest qemu:old/linux --guest qemu:new/linux --fs xfs\n"
 		"  contest run --fs ext3,ext4,xfs,btrfs --job kernel --set kernel.target=init/\n"
 		"  contest run --fs ext4 --fs ext4:data=journal -n 5 xtar_load\n"
 		"  contest run --fs ext4,xfs --device /dev/sdX --set io_load.size=ram io_load\n"
-		"  contest run --command 'git status' --load-command 'du -s .' --format csv\n"
+		"  contest run --command make --set command.reset='make clean' --format csv "
+		"io_load\n"
 		"\n"
 		"Exit status: 0 done; 1 a sample or the machine failed; 2 refused, with nothing\n"
 		"touched.\n",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/plan/guests.h"
 #include "harness/plan/sizing.h"
 #include "harness/plan/targets.h"
 #include "harness/plan/workloads.h"
@@ -31,6 +32,27 @@ const char *cache_method_name(enum cache_method method)
 	return names[method];
 }
 
+int cache_method_find(const char *name, enum cache_method *method, struct error *err)
+{
+	for (*method = 0; *method < CACHE_METHODS; ++*method)
+		if (text_names(name, cache_method_name(*method)))
+			return 0;
+	return fail(err, "--cache: \"%s\" is not one of remount, evict, drop and warm", name);
+}
+
+size_t plan_kernel_count(const struct plan *plan)
+{
+	return plan->guest_count ? plan->guest_count : 1;
+}
+
+const char *plan_device(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->target_count && !plan->in_guest; i++)
+		if (plan->targets[i].kind == TARGET_DEVICE)
+			return plan->targets[i].path;
+	return NULL;
+}
+
 size_t plan_setup_count(const struct plan *plan)
 {
 	return 1 + plan->load_count;
@@ -48,7 +70,8 @@ bool plan_has_load_on(const struct plan *plan, size_t load, size_t target)
 
 bool plan_remakes(const struct plan *plan, size_t target)
 {
-	return plan->remake && plan->targets[target].kind != TARGET_DIRECTORY;
+	return plan->remake && plan->targets[target].kind != TARGET_DIRECTORY &&
+	       !plan->targets[target].other;
 }
 
 int64_t plan_deadline_ns(const struct plan *plan)
@@ -121,6 +144,8 @@ static int read_numbers(struct plan *plan, const struct request *request, struct
 		return fail(err, "--timeout: no job can end in no time; leave it out for no limit");
 	if (plan->cpus && topology_choose(plan->cpus, &chosen, err))
 		return fail_within(err, "--cpus %s", request->cpus);
+	if (guests_choose(plan, request, err))
+		return -1;
 	plan->make_jobs = MAKE_JOBS_PER_CPU * (plan->cpus ? plan->cpus : topology_usable_cpus());
 	return count_option("-j", request->make_jobs, 1, MOST_MAKE_JOBS, &plan->make_jobs, err);
 }
@@ -136,23 +161,19 @@ static int choose_cache(struct plan *plan, const char *name, struct error *err)
 		plan->cache = directory ? CACHE_EVICT : CACHE_REMOUNT;
 		return 0;
 	}
-	for (plan->cache = 0; plan->cache < CACHE_METHODS; plan->cache++)
-		if (text_names(name, cache_method_name(plan->cache)))
-			break;
-	if (plan->cache == CACHE_METHODS)
-		return fail(err, "--cache: \"%s\" is not one of remount, evict, drop and warm",
-			    name);
+	if (cache_method_find(name, &plan->cache, err))
+		return -1;
 	if (plan->cache == CACHE_REMOUNT && directory)
 		return fail(err,
 			    "--cache remount: contest remounts only filesystems that it made, "
 			    "and %s is a directory; use evict or drop",
 			    directory);
-	if (plan->cache == CACHE_DROP && !pagecache_can_drop_all())
+	if (plan->cache == CACHE_DROP && !plan->guest_count && !pagecache_can_drop_all())
 		return fail(err, "--cache drop needs root and a writable /proc/sys; use evict");
 	return 0;
 }
 
-static int make_cells(struct plan *plan, struct error *err)
+void plan_make_cells(struct plan *plan)
 {
 	for (size_t target = 0; target < plan->target_count; target++) {
 		for (size_t load = 0; load < plan->load_count; load++) {
@@ -166,7 +187,12 @@ static int make_cells(struct plan *plan, struct error *err)
 				};
 		}
 	}
-	if ((uint64_t)plan->cell_count * plan->rounds > MOST_SAMPLES)
+}
+
+static int make_cells(struct plan *plan, struct error *err)
+{
+	plan_make_cells(plan);
+	if ((uint64_t)plan->cell_count * plan->rounds * plan_kernel_count(plan) > MOST_SAMPLES)
 		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
 	return 0;
 }
@@ -174,14 +200,10 @@ static int make_cells(struct plan *plan, struct error *err)
 int plan_make(struct plan *plan, const struct request *request, struct error *err)
 {
 	*plan = (struct plan){ .wipe = request->wipe };
-	if (request->label && !*request->label)
-		return fail(err, "--label is empty");
-	if (request->label)
-		plan->label = xstrdup(request->label);
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
 	if (read_numbers(plan, request, err) || workloads_choose(plan, request, err) ||
 	    targets_choose(plan, request, err) || choose_cache(plan, request->cache, err) ||
-	    make_cells(plan, err) || workloads_survey(plan, err))
+	    make_cells(plan, err) || guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;
 	return sizing_settle(plan, err);
 }
@@ -192,6 +214,9 @@ void plan_free(struct plan *plan)
 		setup_free(plan_setup(plan, i));
 	for (size_t i = 0; i < plan->target_count; i++)
 		target_spec_free(&plan->targets[i]);
+	for (size_t i = 0; i < plan->guest_count; i++)
+		guest_kernel_free(&plan->guests[i]);
+	free(plan->guests);
 	free(plan->loads);
 	free(plan->targets);
 	free(plan->cells);

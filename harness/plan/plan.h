@@ -1,6 +1,7 @@
 /* A run, checked and worked out in full before anything is touched. Making one only reads. */
 #pragma once
 
+#include "harness/plan/guest_kernel.h"
 #include "harness/plan/request.h"
 #include "harness/target/target.h"
 #include "lib/workload.h"
@@ -40,11 +41,15 @@ struct plan {
 	size_t target_count;
 	struct plan_cell *cells;
 	size_t cell_count;
+	struct guest_kernel *guests; /* none: the samples are taken under the running kernel */
+	size_t guest_count;
+	uint64_t guest_memory_bytes;
+	bool in_guest; /* the plan was handed over by a host, which guards the disks */
 
 	uint32_t rounds;
 	uint32_t seed;
 	uint32_t make_jobs;
-	uint32_t cpus; /* 0: not confined */
+	uint32_t cpus; /* a guest's; on the host, what the work is confined to, or 0 */
 	enum cache_method cache;
 	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
 	int64_t timeout_ns; /* UNKNOWN: none */
@@ -61,7 +66,15 @@ struct plan {
 int plan_make(struct plan *plan, const struct request *request, struct error *err);
 void plan_free(struct plan *plan);
 
+/* Pairs the plan's loads with its targets. */
+void plan_make_cells(struct plan *plan);
+
 const char *cache_method_name(enum cache_method method);
+int cache_method_find(const char *name, enum cache_method *method, struct error *err);
+/* How many kernels take the samples: the guests, or the host's alone. */
+size_t plan_kernel_count(const struct plan *plan);
+/* The user's --device, or NULL. */
+const char *plan_device(const struct plan *plan);
 /* The job's setup is number 0, and the loads' follow. */
 size_t plan_setup_count(const struct plan *plan);
 struct setup *plan_setup(struct plan *plan, size_t index);

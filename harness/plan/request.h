@@ -27,7 +27,10 @@ struct request {
 	const char *runs;
 	const char *seed;
 	const char *timeout;
-	const char *label;
+	struct strv labels;
+
+	struct strv guests;
+	const char *memory;
 };
 
 static inline void request_free(struct request *request)
@@ -37,4 +40,6 @@ static inline void request_free(struct request *request)
 	strv_free(&request->dirs);
 	strv_free(&request->loads);
 	strv_free(&request->settings);
+	strv_free(&request->labels);
+	strv_free(&request->guests);
 }

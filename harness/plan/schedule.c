@@ -7,56 +7,87 @@
 
 #define EVERY_TARGET SIZE_MAX
 
-static void add(struct schedule *schedule, struct step step)
-{
-	*ARRAY_PUSH(schedule->steps, schedule->count) = step;
-	schedule->samples += step.kind == STEP_SAMPLE;
-}
-
-static void add_shuffled(struct schedule *schedule, const struct plan *plan, uint32_t round,
-			 size_t target, gsl_rng *rng)
+/* `step` gives the round and the kernel, and the target where that is not EVERY_TARGET. */
+static void add_shuffled(struct schedule *schedule, const struct plan *plan, struct step step,
+			 gsl_rng *rng)
 {
 	const size_t first = schedule->count;
+	const size_t target = step.target;
 
-	for (size_t i = 0; i < plan->cell_count; i++)
-		if (target == EVERY_TARGET || plan->cells[i].target == target)
-			add(schedule,
-			    (struct step){ STEP_SAMPLE, round, plan->cells[i].target, i });
+	step.kind = STEP_SAMPLE;
+	for (step.cell = 0; step.cell < plan->cell_count; step.cell++) {
+		step.target = plan->cells[step.cell].target;
+		if (target == EVERY_TARGET || step.target == target)
+			*ARRAY_PUSH(schedule->steps, schedule->count) = step;
+	}
 	if (schedule->count > first)
 		gsl_ran_shuffle(rng, &schedule->steps[first], schedule->count - first,
 				sizeof(struct step));
+	for (size_t i = first; i < schedule->count; i++)
+		schedule->steps[i].number = ++schedule->samples;
+}
+
+static void add(struct schedule *schedule, enum step_kind kind, struct step step)
+{
+	step.kind = kind;
+	*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 }
 
 /* One filesystem exists at a time, and each round starts one target further on. */
-static void add_rotated(struct schedule *schedule, const struct plan *plan, uint32_t round,
+static void add_rotated(struct schedule *schedule, const struct plan *plan, struct step step,
 			gsl_rng *rng)
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
-		const size_t target = (i + round - 1) % plan->target_count;
-
-		if (plan_remakes(plan, target))
-			add(schedule, (struct step){ STEP_MAKE, round, target, 0 });
-		add_shuffled(schedule, plan, round, target, rng);
-		if (plan_remakes(plan, target))
-			add(schedule, (struct step){ STEP_DROP, round, target, 0 });
+		step.target = (i + step.round - 1) % plan->target_count;
+		if (plan_remakes(plan, step.target))
+			add(schedule, STEP_MAKE, step);
+		add_shuffled(schedule, plan, step, rng);
+		if (plan_remakes(plan, step.target))
+			add(schedule, STEP_DROP, step);
 	}
 }
 
 struct schedule schedule_of(const struct plan *plan)
 {
+	const size_t kernels = plan_kernel_count(plan);
 	AUTO_RNG gsl_rng *rng = rng_new(plan->seed);
 	struct schedule schedule = { 0 };
+	struct step step = { 0 };
 
-	for (size_t target = 0; target < plan->target_count; target++)
-		if (!plan_remakes(plan, target))
-			add(&schedule, (struct step){ STEP_MAKE, 0, target, 0 });
-	for (uint32_t round = 1; round <= plan->rounds; round++) {
-		if (plan->remake)
-			add_rotated(&schedule, plan, round, rng);
-		else
-			add_shuffled(&schedule, plan, round, EVERY_TARGET, rng);
-	}
+	for (step.kernel = 0; step.kernel < kernels; step.kernel++)
+		for (step.target = 0; step.target < plan->target_count; step.target++)
+			if (!plan_remakes(plan, step.target))
+				add(&schedule, STEP_MAKE, step);
+	step.target = EVERY_TARGET;
+	for (step.round = 1; step.round <= plan->rounds; step.round++)
+		for (step.kernel = 0; step.kernel < kernels; step.kernel++)
+			(plan->remake ? add_rotated : add_shuffled)(&schedule, plan, step, rng);
 	return schedule;
+}
+
+json_t *step_to_json(const struct step *step)
+{
+	json_t *object = must(json_object());
+
+	put_counter(object, "kind", step->kind);
+	put_counter(object, "round", step->round);
+	put_counter(object, "target", (int64_t)step->target);
+	put_counter(object, "kernel", (int64_t)step->kernel);
+	put_counter(object, "cell", (int64_t)step->cell);
+	put_counter(object, "number", (int64_t)step->number);
+	return object;
+}
+
+struct step step_from_json(const json_t *object)
+{
+	return (struct step){
+		.kind = (enum step_kind)get_counter(object, "kind"),
+		.round = (uint32_t)get_counter(object, "round"),
+		.target = (size_t)get_counter(object, "target"),
+		.kernel = (size_t)get_counter(object, "kernel"),
+		.cell = (size_t)get_counter(object, "cell"),
+		.number = (size_t)get_counter(object, "number"),
+	};
 }
 
 void schedule_free(struct schedule *schedule)

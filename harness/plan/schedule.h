@@ -14,7 +14,9 @@ struct step {
 	enum step_kind kind;
 	uint32_t round; /* from 1; 0 outside the rounds */
 	size_t target;
+	size_t kernel; /* the guest; 0 on the host */
 	size_t cell; /* of STEP_SAMPLE */
+	size_t number; /* of STEP_SAMPLE, from 1 */
 };
 
 struct schedule {
@@ -28,3 +30,7 @@ struct schedule {
 /* Targets that last the whole run get no STEP_DROP. */
 struct schedule schedule_of(const struct plan *plan);
 void schedule_free(struct schedule *schedule);
+
+/* For sending a step to a guest. */
+json_t *step_to_json(const struct step *step);
+struct step step_from_json(const json_t *object);

@@ -23,16 +23,34 @@ struct flexibles {
 	size_t count;
 };
 
-static uint64_t whole_memory(void)
+/* Of the kernel that will take the samples. */
+static int64_t memory_bytes_of(const struct plan *plan)
 {
-	const int64_t bytes = memory_total_bytes();
+	return plan->guest_count ? (int64_t)plan->guest_memory_bytes : memory_total_bytes();
+}
+
+/* A guest boots with the usual vm.dirty_ratio, 20. */
+static int64_t dirty_limit_of(const struct plan *plan)
+{
+	return plan->guest_count ? memory_bytes_of(plan) / 5 : memory_dirty_limit_bytes();
+}
+
+static uint64_t roomy_size(const struct plan *plan, const struct param *param, uint64_t memory)
+{
+	return plan->guest_count && param->fills_guest ? memory :
+							 min_u64(param->roomy_bytes, memory);
+}
+
+static uint64_t whole_memory(const struct plan *plan)
+{
+	const int64_t bytes = memory_bytes_of(plan);
 
 	return bytes == UNKNOWN ? 0 : round_up((uint64_t)bytes, MIB);
 }
 
 static int find_flexible(struct plan *plan, struct flexibles *found, struct error *err)
 {
-	const uint64_t memory = whole_memory();
+	const uint64_t memory = whole_memory(plan);
 
 	if (!memory)
 		return fail(err, "cannot read the size of memory; is /proc mounted?");
@@ -47,8 +65,7 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 				param_set_size(value, memory);
 			else if (param->type == PARAM_SIZE && param_is_auto(value))
 				*ARRAY_PUSH(found->items, found->count) =
-					(struct flexible){ value,
-							   min_u64(param->roomy_bytes, memory) };
+					(struct flexible){ value, roomy_size(plan, param, memory) };
 		}
 	}
 	return 0;
@@ -113,7 +130,7 @@ static void choose_common_size(struct plan *plan)
 		least = max_u64(least, fstype_size_for(spec->type, need));
 		half_full = max_u64(half_full, 2 * (need + fstype_find(spec->type).overhead_bytes));
 		if (spec->kind == TARGET_IMAGE)
-			largest = space_largest_size(plan, i);
+			largest = min_u64(largest, space_largest_size(plan, i));
 	}
 	size = max_u64(max_u64(half_full, least), SMALLEST_DEFAULT_IMAGE);
 	size = round_up(size, round_step(size));
@@ -203,8 +220,7 @@ static void choose_sync(struct plan *plan)
 			param_set_sync(sync,
 				       sizing_sync(chosen->load->device_use,
 						   setup_demand(plan, &chosen->setup).pass_bytes,
-						   memory_total_bytes(),
-						   memory_dirty_limit_bytes()));
+						   memory_bytes_of(plan), dirty_limit_of(plan)));
 	}
 }
 
@@ -225,8 +241,9 @@ static void choose_staging(struct plan *plan)
 			bytes += census_tar_bytes(&tree->census);
 	}
 	readers *= plan->target_count * (plan->remake ? plan->rounds : 1);
+	/* A guest decompresses far more slowly than the host. */
 	plan->stage =
-		readers > 1 && access(plan->workdir, W_OK) == 0 &&
+		readers > (plan->guest_count ? 0 : 1) && access(plan->workdir, W_OK) == 0 &&
 		space_taken_in_workdir(plan) + bytes + 256 * MIB < space_free(plan->workdir).bytes;
 }
 

@@ -64,14 +64,19 @@ static bool on_one_filesystem(const char *a, const char *b)
 	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev;
 }
 
-/* How many targets of this kind exist at one time. */
+/* How many targets of this kind share their disk or memory at one time. */
 static uint64_t living_together(const struct plan *plan, enum target_kind kind)
 {
-	uint64_t count = 0;
+	uint64_t lasting = 0;
+	bool remade = false;
 
-	for (size_t i = 0; i < plan->target_count; i++)
-		count += plan->targets[i].kind == kind;
-	return plan->remake ? min_u64(count, 1) : count;
+	for (size_t i = 0; i < plan->target_count; i++) {
+		if (plan->targets[i].kind != kind)
+			continue;
+		lasting += !plan_remakes(plan, i);
+		remade = remade || plan_remakes(plan, i);
+	}
+	return (lasting + remade) * (kind == TARGET_IMAGE ? plan_kernel_count(plan) : 1);
 }
 
 /* What the directory targets, but for `except`, need of the filesystem that holds `path`. */
@@ -94,12 +99,13 @@ static uint64_t left_of(uint64_t bytes, uint64_t taken)
 uint64_t space_largest_size(const struct plan *plan, size_t target)
 {
 	const enum target_kind kind = plan->targets[target].kind;
-	uint64_t bytes = memory_for_files();
+	const char *path = plan->targets[target].path;
+	uint64_t bytes = plan->guest_count ? plan->guest_memory_bytes / 2 : memory_for_files();
 
 	if (kind == TARGET_IMAGE) {
-		bytes = space_free(plan->workdir).bytes;
+		bytes = space_free(path).bytes;
 		bytes -= min_u64(bytes / 100 * RESERVE_PERCENT, LARGEST_RESERVE);
-		bytes = left_of(bytes, needed_by_directories(plan, plan->workdir, target));
+		bytes = left_of(bytes, needed_by_directories(plan, path, target));
 	}
 	return bytes / max_u64(living_together(plan, kind), 1);
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/plan/guests.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/device.h"
 #include "harness/target/fstype.h"
@@ -15,6 +16,7 @@
 #include "lib/units.h"
 
 #define MOST_TARGETS 256
+#define GUEST_DEFAULT_TYPE "ext4"
 
 static bool are_alike(const struct target_spec *a, const struct target_spec *b)
 {
@@ -225,6 +227,9 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 	for (size_t i = 0; i < request->filesystems.count; i++)
 		if (add_filesystems(plan, fresh, request->filesystems.items[i], err))
 			return fail_within(err, "--fs %s", request->filesystems.items[i]);
+	if (plan->guest_count && !plan->target_count &&
+	    add_filesystems(plan, fresh, GUEST_DEFAULT_TYPE, err))
+		return -1;
 	for (size_t i = 0; i < fresh->mkfs_types.count; i++)
 		if (!has_type(plan, fresh->mkfs_types.items[i]))
 			return fail(err, "--mkfs %s: no --fs names %s", request->mkfs.items[i],
@@ -232,21 +237,47 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 	return 0;
 }
 
-static int check_machine(const struct plan *plan, struct error *err)
+static bool has_kind(const struct plan *plan, enum target_kind kind)
 {
-	bool images = false;
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (plan->targets[i].kind == kind)
+			return true;
+	return false;
+}
 
+static int check_types(const struct plan *plan, const struct request *request, struct error *err)
+{
 	for (size_t i = 0; i < plan->target_count; i++) {
-		if (fstype_check(plan->targets[i].type, err))
-			return fail_within(err, "--fs %s", plan->targets[i].type);
-		images = images || plan->targets[i].kind == TARGET_IMAGE;
+		const char *type = plan->targets[i].type;
+
+		/* A guest's drivers show only when it has booted. */
+		if ((plan->guest_count ? fstype_check_mkfs : fstype_check)(type, err) == 0)
+			continue;
+		if (!plan->guest_count && fstype_find(type).package && !mounts_have_driver(type))
+			guests_suggest(request, err);
+		return fail_within(err, "--fs %s", type);
 	}
-	if (plan->target_count && !mounts_permitted())
-		return fail(err, "--fs needs root, to mount; use sudo, or --dir PATH to measure a "
-				 "filesystem that is mounted already");
+	return 0;
+}
+
+static int check_machine(const struct plan *plan, const struct request *request, struct error *err)
+{
+	const bool images = has_kind(plan, TARGET_IMAGE);
+
+	if (check_types(plan, request, err))
+		return -1;
 	if (images && access(plan->workdir, W_OK))
 		return fail_errno(err, "--workdir: cannot make images in %s", plan->workdir);
-	return images ? loop_check(err) : 0;
+	if (plan->guest_count || !plan->target_count)
+		return 0;
+	if (!mounts_permitted())
+		error_set(err,
+			  "--fs needs root, to mount; use sudo, or --dir PATH for a filesystem "
+			  "that is mounted already");
+	else if (!images || loop_check(err) == 0)
+		return 0;
+	guests_suggest(request, err);
+	return -1;
 }
 
 static int check_combination(const struct request *request, struct error *err)
@@ -256,7 +287,7 @@ static int check_combination(const struct request *request, struct error *err)
 			     request->remake ? "--remake" :
 					       NULL;
 
-	if (lonely && !request->filesystems.count)
+	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);
 	if (request->wipe && !request->device)
 		return fail(err, "--wipe needs --device");
@@ -266,13 +297,38 @@ static int check_combination(const struct request *request, struct error *err)
 	return 0;
 }
 
-static int add_other_directory(struct plan *plan, const char *path, struct error *err)
+/* A guest cannot write in the host's directories, so its job gets a second disk there. */
+static int add_other_disk(struct plan *plan, const char *path, uint64_t size_bytes,
+			  struct error *err)
+{
+	const char *first = plan->targets[0].type;
+	const char *type = fstype_find(first).in_memory ? GUEST_DEFAULT_TYPE : first;
+	char *directory = usable_directory(path ? "--other-dir" : "--workdir",
+					   path ? path : plan->workdir, true, err);
+
+	if (!directory)
+		return -1;
+	add_target(plan, (struct target_spec){
+				 .kind = TARGET_IMAGE,
+				 .type = xstrdup(type),
+				 .mount_options = xstrdup(""),
+				 .mkfs_options = xstrdup(""),
+				 .path = directory,
+				 .size_bytes = size_bytes,
+				 .other = true,
+			 });
+	return fstype_check_mkfs(type, err);
+}
+
+static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, struct error *err)
 {
 	const char *user = NULL;
 
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (plan->loads[i].load->job_elsewhere)
 			user = plan->loads[i].load->work.name;
+	if (user && plan->guest_count)
+		return add_other_disk(plan, path, size_bytes, err);
 	if (user && !path)
 		return fail(err, "%s needs --other-dir PATH, where the job will run", user);
 	if (path && !user)
@@ -300,7 +356,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	result = add_fresh(plan, request, &fresh, err);
 	strv_free(&fresh.mkfs_types);
 	strv_free(&fresh.mkfs_options);
-	if (result || check_machine(plan, err))
+	if (result || check_machine(plan, request, err))
 		return -1;
 
 	for (size_t i = 0; i < request->dirs.count; i++)
@@ -308,5 +364,5 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 			return -1;
 	if (!plan->target_count && add_directory(plan, ".", false, err))
 		return -1;
-	return add_other_directory(plan, request->other_dir, err);
+	return add_other(plan, request->other_dir, fresh.size_bytes, err);
 }

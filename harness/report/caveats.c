@@ -27,9 +27,36 @@ static bool is_quick_look(const struct table *table, const struct cell *cell)
 	       cell->baseline_runs < FEWEST_SOUND_ROUNDS;
 }
 
+static bool kernel_is(const struct table *table, const struct cell *cell, const char *key,
+		      const char *value)
+{
+	return text_is(get_text(row_of(table, cell)->kernel, key), value);
+}
+
+static bool is_uml(const struct table *table, const struct cell *cell)
+{
+	return kernel_is(table, cell, "engine", "uml");
+}
+
+static bool is_emulated(const struct table *table, const struct cell *cell)
+{
+	return kernel_is(table, cell, "acceleration", "tcg");
+}
+
+static bool is_kvm(const struct table *table, const struct cell *cell)
+{
+	return kernel_is(table, cell, "acceleration", "kvm");
+}
+
+static bool is_warned(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->warned;
+}
+
 static bool is_host_cached(const struct table *table, const struct cell *cell)
 {
-	return either_has(table, cell, "host_cached");
+	return either_has(table, cell, "host_cached") && !is_uml(table, cell);
 }
 
 static bool is_in_memory(const struct table *table, const struct cell *cell)
@@ -90,13 +117,13 @@ static bool shares_disk(const struct table *table, const struct cell *cell)
 
 static bool lacks_cgroup(const struct table *table, const struct cell *cell)
 {
-	return text_is(get_text(row_of(table, cell)->kernel, "accounting"), "process tree");
+	return kernel_is(table, cell, "accounting", "process tree");
 }
 
 static bool is_virtual(const struct table *table, const struct cell *cell)
 {
 	return get_flag(row_of(table, cell)->machine, "virtual") && !is_in_memory(table, cell) &&
-	       !is_host_cached(table, cell);
+	       !either_has(table, cell, "host_cached") && !is_emulated(table, cell);
 }
 
 static const struct caveat {
@@ -110,6 +137,17 @@ static const struct caveat {
 	  "the disk is cached by its host, or lies in memory." },
 	{ "not a disk measurement", is_in_memory,
 	  "the filesystem lies in memory, so it cannot start cold either." },
+	{ "not a disk measurement", is_uml,
+	  "User-Mode Linux has one CPU, slow system calls, and disks that the host caches. It "
+	  "compares the filesystems' code and memory behaviour, not disk speed or scaling." },
+	{ "not a disk measurement", is_emulated,
+	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
+	  "faster. It shows that the code works and where its CPU time goes, no more." },
+	{ "guest", is_kvm,
+	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling "
+	  "the guest does not see." },
+	{ "kernel warning", is_warned,
+	  "the kernel logged a warning or oops during a sample; see kernel_log in the results." },
 	{ "void samples", has_void_samples, "they failed, and are in no figure." },
 	{ "no baseline", lacks_baseline, "there is no good no_load sample, so no Ratio." },
 	{ "load did not reach the device", is_unreached,

@@ -23,6 +23,9 @@ static const json_t *load_of(const struct line *line)
 TEXT_FROM(label, row_of(line)->kernel, "label")
 TEXT_FROM(release, row_of(line)->kernel, "release")
 TEXT_FROM(accounting, row_of(line)->kernel, "accounting")
+TEXT_FROM(engine, row_of(line)->kernel, "engine")
+TEXT_FROM(acceleration, row_of(line)->kernel, "acceleration")
+TEXT_FROM(kernel_image, row_of(line)->kernel, "image")
 TEXT_FROM(host, row_of(line)->machine, "host")
 TEXT_FROM(target_kind, row_of(line)->target, "kind")
 TEXT_FROM(target_path, row_of(line)->target, "path")
@@ -37,6 +40,11 @@ TEXT_FROM(load, load_of(line), "name")
 static char *target_name(const struct line *line)
 {
 	return xstrdup(line->names->targets.items[line->cell->row]);
+}
+
+static char *row_name(const struct line *line)
+{
+	return xstrdup(line->names->rows.items[line->cell->row]);
 }
 
 static char *job_params(const struct line *line)
@@ -150,6 +158,10 @@ const struct column columns[] = {
 	TEXT("cache", cache),
 	TEXT("accounting", accounting),
 	TEXT("notes", notes),
+	TEXT("row", row_name),
+	TEXT("engine", engine),
+	TEXT("acceleration", acceleration),
+	TEXT("kernel_image", kernel_image),
 };
 const size_t columns_count = COUNT_OF(columns);
 

@@ -35,7 +35,8 @@ static char *target_name(const json_t *target)
 	AUTO_FREE char *suffix = copy > 1 ? xprintf("#%d", (int)copy) : xstrdup("");
 
 	if (get_flag(target, "other"))
-		return xstrdup("other-dir");
+		return xstrdup(text_is(get_text(target, "kind"), "image") ? "other-disk" :
+									    "other-dir");
 	return xprintf("%s%s%s%s%s%s%s", get_text(target, "type"), *mount ? ":" : "", mount,
 		       *mkfs ? "(" : "", mkfs, *mkfs ? ")" : "", suffix);
 }
@@ -71,21 +72,42 @@ static char *only_text(const json_t *thing)
 	return xstrdup(json_string_value(thing));
 }
 
+char *engine_text(const json_t *kernel)
+{
+	const char *engine = get_text(kernel, "engine");
+
+	return text_is(engine, "qemu") ? xprintf("qemu/%s", get_text(kernel, "acceleration")) :
+					 xstrdup(engine);
+}
+
+enum system_detail {
+	LABEL,
+	RELEASE,
+	HOST,
+	CPUS,
+	MEMORY,
+	NUMBER
+};
+
 static char *system_detail(const struct row *row, size_t which)
 {
-	static const char *const of_kernel[] = { "label", "release", "engine", "acceleration" };
+	const char *label = get_text(row->kernel, "label");
 	const int64_t memory = get_counter(row->kernel, "memory_bytes");
+	AUTO_FREE char *engine = engine_text(row->kernel);
 
-	if (which < COUNT_OF(of_kernel))
-		return xstrdup(get_text(row->kernel, of_kernel[which]));
-	switch (which - COUNT_OF(of_kernel)) {
-	case 0:
+	switch (which) {
+	case LABEL:
+		/* A guest's figures mean little without its engine. */
+		return text_is(engine, "host") ? xstrdup(label) : xprintf("%s %s", label, engine);
+	case RELEASE:
+		return xstrdup(get_text(row->kernel, "release"));
+	case HOST:
 		return xstrdup(get_text(row->machine, "host"));
-	case 1:
+	case CPUS:
 		return xprintf("%d-cpu", (int)get_counter(row->kernel, "cpus"));
-	case 2:
+	case MEMORY:
 		return xstrdup(memory == UNKNOWN ? "" : size_about((uint64_t)memory).text);
-	case 3:
+	case NUMBER:
 		/* Such as another build of the same release. The report's head lists them. */
 		return xprintf("system%zu", row->system + 1);
 	default:

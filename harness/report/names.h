@@ -17,6 +17,8 @@ struct row_names {
 struct row_names row_names_of(const struct table *table);
 void row_names_free(struct row_names *names);
 
+/* "host", "uml", "qemu/kvm" or "qemu/tcg". */
+char *engine_text(const json_t *kernel);
 /* "size=1G, sync=range", from a job's or load's "params". Empty values are left out. */
 char *params_text(const json_t *workload);
 /* "io_load (size=1G, sync=range)". */

@@ -33,12 +33,15 @@ char *setting_of_system(const struct row *row)
 	const char *label = get_text(row->kernel, "label");
 	const char *release = get_text(row->kernel, "release");
 	const int64_t cpus = get_counter(row->kernel, "cpus");
+	AUTO_FREE char *engine = engine_text(row->kernel);
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (text_is(label, release))
 		strv_addf(&parts, "Linux %s", release);
 	else
 		strv_addf(&parts, "%s (Linux %s)", label, release);
+	if (*get_text(row->kernel, "image"))
+		strv_addf(&parts, "%s guest from %s", engine, get_text(row->kernel, "image"));
 	add_text(&parts, get_text(row->machine, "cpu"));
 	if (cpus != UNKNOWN)
 		strv_addf(&parts, "%d CPU%s", (int)cpus, cpus == 1 ? "" : "s");

@@ -32,6 +32,8 @@ static char *remark_on(const struct cell *cell)
 		strv_addf(&remarks, "%u void", cell->figures.failed);
 	if (cell->unreached)
 		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
+	if (cell->warned)
+		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
 	return strv_join(&remarks, ", ");
 }
 
@@ -89,9 +91,14 @@ static void print_titled(const char *title, char *text, FILE *out)
 static void print_head(const struct table *table, const struct row_names *names, FILE *out)
 {
 	print_titled("Job", setting_of_job(table), out);
-	for (size_t i = 0; i < table->row_count; i++)
-		if (table_first_row(table, table->rows[i].system) == &table->rows[i])
-			print_titled("System", setting_of_system(&table->rows[i]), out);
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct row *row = &table->rows[i];
+		AUTO_FREE char *numbered = xprintf("System %zu", row->system + 1);
+
+		if (table_first_row(table, row->system) == row)
+			print_titled(names->kernels_differ ? numbered : "System",
+				     setting_of_system(row), out);
+	}
 	for (size_t i = 0; i < table->row_count; i++) {
 		AUTO_FREE char *title = xprintf("Target %s", names->rows.items[i]);
 

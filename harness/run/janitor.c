@@ -73,7 +73,8 @@ void janitor_watch(const struct janitor *janitor, enum leftover kind, const char
 {
 	AUTO_FREE char *message = xprintf("%c%s", kind, path);
 
-	send(janitor->fd, message, strlen(message), MSG_NOSIGNAL);
+	if (janitor)
+		send(janitor->fd, message, strlen(message), MSG_NOSIGNAL);
 }
 
 char *janitor_make_directory(const struct janitor *janitor, const char *parent, struct error *err)
@@ -85,8 +86,7 @@ char *janitor_make_directory(const struct janitor *janitor, const char *parent, 
 		free(path);
 		return NULL;
 	}
-	if (janitor)
-		janitor_watch(janitor, LEFTOVER_TREE, path);
+	janitor_watch(janitor, LEFTOVER_TREE, path);
 	return path;
 }
 

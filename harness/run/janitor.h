@@ -20,7 +20,7 @@ enum leftover {
 
 /* Start it before the mount namespace is entered, so that it does not keep the mounts alive. */
 int janitor_start(struct janitor *janitor, struct error *err);
-/* Only for what contest has made, under a name that nobody else will use. */
+/* Only for what contest has made, under a name that nobody else will use. Takes NULL. */
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
 /* Makes a private directory with an unpredictable name, watched unless `janitor` is NULL. */
 char *janitor_make_directory(const struct janitor *janitor, const char *parent, struct error *err);

@@ -25,6 +25,21 @@ struct keeper {
 	int log_fd;
 };
 
+/* Closes all descriptors but the work's own and these two, the second of which may be -1. */
+static void close_all_but(const struct work *work, int first, int second,
+			  void (*close_others)(const int *keep, size_t count))
+{
+	AUTO_FREE int *kept = xcalloc(work->fd_count + 2, sizeof(*kept));
+
+	for (size_t i = 0; i < work->fd_count; i++) {
+		kept[i] = work->fds[i];
+		fcntl(kept[i], F_SETFD, 0);
+	}
+	kept[work->fd_count] = first;
+	kept[work->fd_count + 1] = second;
+	close_others(kept, work->fd_count + 2);
+}
+
 static _Noreturn void worker_main(const struct work *work, struct shared *shared, int gate_fd,
 				  int log_fd)
 {
@@ -39,7 +54,7 @@ static _Noreturn void worker_main(const struct work *work, struct shared *shared
 	prctl(PR_SET_NAME, "contest-work");
 	dup2(log_fd, STDOUT_FILENO);
 	dup2(log_fd, STDERR_FILENO);
-	fd_close_others(&gate_fd, 1);
+	close_all_but(work, gate_fd, -1, fd_close_others);
 	signals_restore_defaults();
 	if (read(gate_fd, &go, 1) != 1)
 		_exit(1);
@@ -122,13 +137,12 @@ _Noreturn void keeper_main(const struct work *work, struct shared *shared, int c
 			   int gate_fd)
 {
 	struct keeper keeper = { .shared = shared, .control_fd = control_fd, .worker = -1 };
-	const int kept[] = { control_fd, gate_fd };
 	sigset_t signals;
 	int log[2];
 
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "contest-keeper");
-	fd_detach(kept, COUNT_OF(kept));
+	close_all_but(work, control_fd, gate_fd, fd_detach);
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	sigemptyset(&signals);
@@ -145,6 +159,8 @@ _Noreturn void keeper_main(const struct work *work, struct shared *shared, int c
 		worker_main(work, shared, gate_fd, log[1]);
 	close(gate_fd);
 	close(log[1]);
+	for (size_t i = 0; i < work->fd_count; i++)
+		close(work->fds[i]);
 	keeper.log_fd = log[0];
 	send(control_fd, &keeper.worker, sizeof(keeper.worker), MSG_NOSIGNAL);
 	keep(&keeper);

@@ -24,6 +24,8 @@ struct shared {
 struct work {
 	int (*function)(const void *arg, struct shared *shared);
 	const void *arg;
+	const int *fds; /* descriptors that the worker, and a program that it runs, inherit */
+	size_t fd_count;
 };
 
 /* The worker starts its work when a byte comes from `gate_fd`. */

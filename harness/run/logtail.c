@@ -1,6 +1,7 @@
 #include "harness/run/logtail.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/strv.h"
@@ -21,6 +22,11 @@ bool logtail_read(struct logtail *tail, int fd)
 	if (got > 0)
 		logtail_add(tail, buffer, (size_t)got);
 	return got > 0 || (got < 0 && errno == EAGAIN);
+}
+
+bool logtail_has(const struct logtail *tail, const char *words)
+{
+	return memmem(tail->bytes, sizeof(tail->bytes), words, strlen(words));
 }
 
 char *logtail_text(const struct logtail *tail)

@@ -14,5 +14,6 @@ struct logtail {
 void logtail_add(struct logtail *tail, const char *data, size_t size);
 /* Adds what one read of `fd` gives. Returns false at the end of the input. */
 bool logtail_read(struct logtail *tail, int fd);
+bool logtail_has(const struct logtail *tail, const char *words);
 /* The last lines, safe to print, each behind "  | ". NULL if there are none. */
 char *logtail_text(const struct logtail *tail);

@@ -208,8 +208,8 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 
 static int run_race(struct race *race, struct sample *sample, struct error *err)
 {
-	const struct work job = { job_work, race->trial->job };
-	const struct work load = { load_work, race->trial->load };
+	const struct work job = { .function = job_work, .arg = race->trial->job };
+	const struct work load = { .function = load_work, .arg = race->trial->load };
 	int64_t load_start_ns;
 
 	if (line_up(race, ROLE_JOB, "the job", &job, err) ||

@@ -1,5 +1,6 @@
 #include "harness/run/progress.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,15 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 	for (size_t i = 0; i < plan->target_count; i++)
 		json_array_append_new(targets, target_spec_to_json(&plan->targets[i]));
 	names_of_targets(targets, &progress.target_names);
+	for (size_t i = 0; i < plan->guest_count; i++) {
+		const struct guest_kernel *guest = &plan->guests[i];
+		AUTO_FREE char *label =
+			text_printable(guest->label ? guest->label : guest->release);
+		AUTO_FREE char *copy = guest->copy > 1 ? xprintf("#%u", guest->copy) : xstrdup("");
+
+		strv_addf(&progress.guest_names, "%s %s%s", label, engine_name(guest->engine),
+			  copy);
+	}
 	for (size_t i = 0; i < schedule->count; i++)
 		progress.left[schedule->steps[i].kind]++;
 	return progress;
@@ -34,6 +44,7 @@ void progress_free(struct progress *progress)
 {
 	progress_clear(progress);
 	strv_free(&progress->target_names);
+	strv_free(&progress->guest_names);
 }
 
 char *progress_step_name(const struct progress *progress, const struct step *step)
@@ -42,6 +53,9 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 	const bool fresh = plan->targets[step->target].kind != TARGET_DIRECTORY;
 	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
 
+	if (plan->guest_count > 1)
+		text_replace(&target, xprintf("%s in %s", target,
+					      progress->guest_names.items[step->kernel]));
 	if (step->kind == STEP_MAKE)
 		return xprintf("%s %s", fresh ? "making and filling" : "preparing", target);
 	if (step->kind == STEP_DROP)
@@ -71,6 +85,18 @@ void progress_say(struct progress *progress, const char *text)
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
 	fprintf(stderr, "\r\033[K%.*s", size.ws_col > 1 ? size.ws_col - 1 : 79, text);
 	progress->line_drawn = true;
+}
+
+void progress_warn(struct progress *progress, const char *format, ...)
+{
+	va_list args;
+
+	progress_clear(progress);
+	fputs("contest: ", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
 }
 
 static char *time_left(const struct progress *progress)
@@ -107,11 +133,12 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 	progress->spent_ns[step->kind] += now_ns() - progress->step_start_ns;
 	progress->done[step->kind]++;
 	progress->left[step->kind]--;
+	if (sample && sample->kernel_log)
+		progress_warn(progress, "%s: the kernel logged: %.*s", name,
+			      (int)strcspn(sample->kernel_log, "\n"), sample->kernel_log);
 	if (sample && sample->error) {
-		progress_clear(progress);
-		fprintf(stderr, "contest: %s: the sample is void: %s\n", name, sample->error);
-		if (sample->log)
-			fprintf(stderr, "%s\n", sample->log);
+		progress_warn(progress, "%s: the sample is void: %s%s%s", name, sample->error,
+			      sample->log ? "\n" : "", sample->log ? sample->log : "");
 	} else if (sample && !progress->terminal) {
 		left = time_left(progress);
 		line = xprintf("[%zu/%zu] %s: %.2f s%s", progress->done[STEP_SAMPLE],

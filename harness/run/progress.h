@@ -11,6 +11,7 @@ struct progress {
 	const struct plan *plan;
 	const struct schedule *schedule;
 	struct strv target_names;
+	struct strv guest_names;
 	bool quiet;
 	bool terminal;
 	bool line_drawn;
@@ -26,6 +27,8 @@ void progress_free(struct progress *progress);
 /* "making xfs", "round 2/3, xfs, io_load". */
 char *progress_step_name(const struct progress *progress, const struct step *step);
 void progress_say(struct progress *progress, const char *text);
+/* A line that stays, and is shown even when quiet. */
+void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
 void progress_begin(struct progress *progress, const struct step *step);
 /* `sample` is NULL for other steps. A void sample is shown even when quiet. */
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "harness/plan/record.h"
+#include "harness/run/fleet.h"
 #include "harness/run/progress.h"
 #include "harness/run/signals.h"
 #include "harness/run/staging.h"
@@ -22,9 +23,9 @@ struct runner {
 	struct janitor janitor;
 	struct writer writer;
 	struct progress progress;
-	struct station station;
+	struct station station; /* without guests */
+	struct fleet fleet; /* with them */
 	struct run_outcome outcome;
-	int64_t samples;
 };
 
 static char *new_run_id(void)
@@ -42,6 +43,7 @@ static int write_header(struct runner *runner, struct error *err)
 	const time_t now = time(NULL);
 	char stamp[32];
 	struct tm utc;
+	json_t *kernels;
 
 	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
 	put_text(header, "record", "header");
@@ -52,24 +54,28 @@ static int write_header(struct runner *runner, struct error *err)
 	put_texts(header, "command", runner->options->command_line);
 	json_object_set_new(header, "plan", plan_to_json(runner->plan));
 	json_object_set_new(header, "machine", topology_describe());
-	json_array_append_new(put_array(header, "kernels"), station_describe(&runner->station));
+	kernels = put_array(header, "kernels");
+	if (!runner->plan->guest_count)
+		json_array_append_new(kernels, station_describe(&runner->station));
+	for (size_t i = 0; i < runner->fleet.count; i++)
+		json_array_append(kernels, runner->fleet.members[i].description);
 	return writer_append(&runner->writer, header, err);
+}
+
+static int do_step(struct runner *runner, const struct step *step, struct sample *sample,
+		   struct error *err)
+{
+	if (runner->plan->guest_count)
+		return fleet_step(&runner->fleet, step, sample, err);
+	return station_step(&runner->station, step, sample, err);
 }
 
 static int take_sample(struct runner *runner, const struct step *step, struct error *err)
 {
-	const struct plan_cell *cell = &runner->plan->cells[step->cell];
-	struct sample sample = sample_blank();
-	int result;
+	struct sample sample = station_blank_sample(runner->plan, step);
+	int result = do_step(runner, step, &sample, err);
 
-	sample.number = ++runner->samples;
-	sample.round = step->round;
-	sample.kernel = 0;
-	sample.load = (int64_t)cell->load;
-	sample.target = (int64_t)cell->target;
-	sample.job_target = (int64_t)cell->job_target;
-	result = station_step(&runner->station, step, &sample, err);
-	if (sample.error || sample.wall_ns != UNKNOWN) {
+	if (sample_is_taken(&sample)) {
 		json_auto_t *record = sample_to_json(&sample, runner->id);
 
 		runner->outcome.void_samples += sample.error != NULL;
@@ -86,7 +92,7 @@ static int take_step(struct runner *runner, const struct step *step, struct erro
 	progress_begin(&runner->progress, step);
 	if (step->kind == STEP_SAMPLE)
 		return take_sample(runner, step, err);
-	if (station_step(&runner->station, step, NULL, err))
+	if (do_step(runner, step, NULL, err))
 		return -1;
 	progress_end(&runner->progress, step, NULL);
 	return 0;
@@ -122,20 +128,22 @@ static int stage(struct runner *runner, struct staging *staging, struct error *e
 	return staging_open(staging, runner->plan, &runner->janitor, err);
 }
 
-static void run_at_station(struct runner *runner)
+static void sample_all(struct runner *runner)
 {
-	struct staging staging = { 0 };
+	const struct plan *plan = runner->plan;
 	struct error err;
+	const int opened = plan->guest_count ? fleet_open(&runner->fleet, plan, &runner->janitor,
+							  &runner->progress, &err) :
+					       station_open(&runner->station, plan,
+							    &runner->janitor, runner->id, &err);
 
-	check(runner,
-	      station_open(&runner->station, runner->plan, &runner->janitor, runner->id, &err) ||
-		      write_header(runner, &err) || stage(runner, &staging, &err) ||
-		      take_steps(runner, &err),
-	      &err);
+	check(runner, opened || write_header(runner, &err) || take_steps(runner, &err), &err);
 	if (runner->progress.terminal)
 		progress_say(&runner->progress, "cleaning up");
-	check(runner, station_close(&runner->station, &err), &err);
-	check(runner, staging_close(&staging, &err), &err);
+	check(runner,
+	      plan->guest_count ? fleet_close(&runner->fleet, &err) :
+				  station_close(&runner->station, &err),
+	      &err);
 }
 
 struct run_outcome runner_run(struct plan *plan, const struct run_options *options)
@@ -150,14 +158,17 @@ struct run_outcome runner_run(struct plan *plan, const struct run_options *optio
 		.writer = { .fd = -1 },
 		.progress = progress_new(plan, &schedule, options->quiet),
 	};
+	struct staging staging = { 0 };
 	struct error err;
 
 	check(&runner,
 	      signals_catch(&err) || janitor_start(&runner.janitor, &err) ||
-		      writer_open(&runner.writer, options->out, &err),
+		      writer_open(&runner.writer, options->out, &err) ||
+		      stage(&runner, &staging, &err),
 	      &err);
 	if (!runner.outcome.failed)
-		run_at_station(&runner);
+		sample_all(&runner);
+	check(&runner, staging_close(&staging, &err), &err);
 	runner.outcome.path = writer_close(&runner.writer);
 	janitor_stop(&runner.janitor);
 	progress_free(&runner.progress);

@@ -43,7 +43,8 @@ static int go_cold(const struct trial *trial, struct error *err)
 
 	switch (plan->cache) {
 	case CACHE_REMOUNT:
-		/* The job's target is this one: remount is refused with --other-dir. */
+		if (trial->job_site != trial->site && target_remount(&trial->job_site->target, err))
+			return -1;
 		return target_remount(&trial->site->target, err);
 	case CACHE_EVICT:
 		if (evict(trial->job, plan->job->works_at_top, err) ||

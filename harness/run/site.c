@@ -53,7 +53,7 @@ int berth_run(const struct berth *berth, workload_step *step, const char *doing,
 	      int64_t deadline_ns, struct error *err)
 {
 	const struct step_call call = { step, &berth->space };
-	const struct work work = { call_step, &call };
+	const struct work work = { .function = call_step, .arg = &call };
 	AUTO_FREE char *name = xprintf("%s %s", doing, berth->work->name);
 
 	return step ? task_run(name, &work, deadline_ns, err) : 0;
@@ -85,7 +85,7 @@ static int call_program(const void *arg, struct shared *shared)
 static int make_filesystem(const struct target *target, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
-	const struct work work = { call_program, &call };
+	const struct work work = { .function = call_program, .arg = &call };
 
 	if (target_mkfs_command(target, &call.args, err))
 		return -1;

@@ -26,7 +26,7 @@ static int decompress(const void *arg, struct shared *shared)
 static int stage(struct staging *staging, struct plan *plan, const char *path, struct error *err)
 {
 	struct transfer transfer = { .from = path };
-	const struct work work = { decompress, &transfer };
+	const struct work work = { .function = decompress, .arg = &transfer };
 
 	strv_addf(&staging->files, "%s/%zu.tar", staging->directory, staging->files.count);
 	transfer.to = staging->files.items[staging->files.count - 1];

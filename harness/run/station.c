@@ -20,9 +20,10 @@ static char *mount_point(const struct station *station, size_t target)
 
 static int make_mount_points(struct station *station, struct error *err)
 {
-	station->mount_points = janitor_make_directory(station->janitor, "/tmp", err);
-	if (!station->mount_points)
-		station->mount_points = janitor_make_directory(station->janitor, "/run", err);
+	static const char *const parents[] = { "/tmp", "/run", "/dev/shm" };
+
+	for (size_t i = 0; i < COUNT_OF(parents) && !station->mount_points; i++)
+		station->mount_points = janitor_make_directory(station->janitor, parents[i], err);
 	if (!station->mount_points)
 		return -1;
 	for (size_t i = 0; i < station->plan->target_count; i++) {
@@ -31,14 +32,14 @@ static int make_mount_points(struct station *station, struct error *err)
 		if (directory_make(path, err))
 			return -1;
 	}
-	return mount_enter_namespace(err);
+	return station->plan->in_guest ? 0 : mount_enter_namespace(err);
 }
 
 int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
 		 const char *run_id, struct error *err)
 {
 	AUTO_FREE char *group = xprintf("contest-%s", run_id);
-	const char *device = NULL;
+	const char *device = plan_device(plan);
 	bool mounts = false;
 
 	*station = (struct station){
@@ -47,11 +48,8 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 		.sites = xcalloc(plan->target_count, sizeof(*station->sites)),
 		.device_fd = -1,
 	};
-	for (size_t i = 0; i < plan->target_count; i++) {
+	for (size_t i = 0; i < plan->target_count; i++)
 		mounts = mounts || plan->targets[i].kind != TARGET_DIRECTORY;
-		if (plan->targets[i].kind == TARGET_DEVICE)
-			device = plan->targets[i].path;
-	}
 	if (device && (station->device_fd = device_claim(device, plan->wipe, err)) < 0)
 		return -1;
 	if ((mounts && make_mount_points(station, err)) ||
@@ -82,6 +80,20 @@ json_t *station_describe(const struct station *station)
 	put_taken(kernel, "compiler", compiler ? program_ask(compiler, "--version", NULL) : NULL);
 	memory_describe(kernel);
 	return kernel;
+}
+
+struct sample station_blank_sample(const struct plan *plan, const struct step *step)
+{
+	const struct plan_cell *cell = &plan->cells[step->cell];
+	struct sample sample = sample_blank();
+
+	sample.number = (int64_t)step->number;
+	sample.round = step->round;
+	sample.kernel = (int64_t)step->kernel;
+	sample.load = (int64_t)cell->load;
+	sample.target = (int64_t)cell->target;
+	sample.job_target = (int64_t)cell->job_target;
+	return sample;
 }
 
 int station_step(struct station *station, const struct step *step, struct sample *sample,

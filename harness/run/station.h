@@ -23,9 +23,11 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 		 const char *run_id, struct error *err);
 /* One element of the results header's "kernels". */
 json_t *station_describe(const struct station *station);
+/* A sample that says which step it is, and nothing else yet. */
+struct sample station_blank_sample(const struct plan *plan, const struct step *step);
 /*
- * For a STEP_SAMPLE, fills in the sample, whose number must be set. A void sample is no failure
- * here: failure means that the run cannot go on.
+ * For a STEP_SAMPLE, fills in its blank sample. A void sample is no failure here: failure means
+ * that the run cannot go on.
  */
 int station_step(struct station *station, const struct step *step, struct sample *sample,
 		 struct error *err);

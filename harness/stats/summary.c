@@ -85,7 +85,8 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	size_t index;
 
 	key_add(key, row.machine, "host architecture cpu cpus");
-	key_add(key, row.kernel, "label release build engine acceleration cpus");
+	key_add(key, row.kernel,
+		"label release build engine acceleration image copy guest_memory_bytes cpus");
 	/* The memory that a kernel reports varies a little from boot to boot. */
 	json_array_append_new(
 		key, json_integer(get_counter(row.kernel, "memory_bytes") / MEMORY_STEP_BYTES));
@@ -199,6 +200,8 @@ static void compute(struct table *table)
 
 		cell->figures = figures_of(cell->samples, cell->sample_count);
 		count_reach(table, cell);
+		for (size_t k = 0; k < cell->sample_count; k++)
+			cell->warned += cell->samples[k]->kernel_log != NULL;
 		if (block_is_baseline(&table->blocks[cell->block]))
 			baselines[cell->row] = cell;
 	}

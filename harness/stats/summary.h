@@ -34,6 +34,7 @@ struct cell {
 	double baseline_s;
 	uint32_t baseline_runs;
 	uint32_t unreached; /* samples whose load never reached the device */
+	uint32_t warned; /* samples during which the kernel logged trouble */
 	uint32_t unchecked; /* samples where the counters cannot tell */
 };
 

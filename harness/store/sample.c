@@ -57,8 +57,14 @@ struct sample sample_blank(void)
 	return sample;
 }
 
+bool sample_is_taken(const struct sample *sample)
+{
+	return sample->error || sample->wall_ns != UNKNOWN;
+}
+
 void sample_free(struct sample *sample)
 {
+	free(sample->kernel_log);
 	free(sample->error);
 	free(sample->log);
 	json_decref(sample->facts);
@@ -82,6 +88,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	} else {
 		put_figure(record, "load_passes", sample->passes);
 	}
+	if (sample->kernel_log)
+		put_text(record, "kernel_log", sample->kernel_log);
 	if (sample->facts)
 		json_object_set(record, "facts", sample->facts);
 	if (sample->job_facts)
@@ -116,6 +124,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		sample->error = xstrdup(get_text(record, "error"));
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
+	if (*get_text(record, "kernel_log"))
+		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
 	sample->facts = json_incref(json_object_get(record, "facts"));
 	sample->job_facts = json_incref(json_object_get(record, "job_facts"));
 	return 0;

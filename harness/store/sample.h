@@ -15,6 +15,7 @@ struct sample {
 
 	char *error; /* NULL unless the sample is void, in which case no counter is set */
 	char *log; /* the end of the failed workload's output, or NULL */
+	char *kernel_log; /* a guest's warning or oops during the sample, or NULL */
 
 	/* Everything from here on covers one span: the job's start to its end. */
 	int64_t wall_ns;
@@ -34,6 +35,8 @@ struct sample {
 };
 
 struct sample sample_blank(void);
+/* Whether it was finished, well or not, rather than interrupted. */
+bool sample_is_taken(const struct sample *sample);
 void sample_free(struct sample *sample);
 json_t *sample_to_json(const struct sample *sample, const char *run_id);
 int sample_from_json(json_t *record, struct sample *sample, struct error *err);

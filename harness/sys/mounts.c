@@ -58,15 +58,21 @@ void mount_facts_free(struct mount_facts *facts)
 	free(facts->options);
 }
 
-bool mounts_have_driver(const char *type)
+bool mounts_driver_loaded(const char *type)
 {
 	AUTO_FREE char *text = file_text("/proc/filesystems");
-	AUTO_FREE char *alias = xprintf("fs-%s", type);
-	AUTO_FREE char *answer = NULL;
 	AUTO_STRV struct strv words = { 0 };
 
 	strv_split(&words, text ? text : "", "\t\n");
-	if (strv_has(&words, type))
+	return strv_has(&words, type);
+}
+
+bool mounts_have_driver(const char *type)
+{
+	AUTO_FREE char *alias = xprintf("fs-%s", type);
+	AUTO_FREE char *answer = NULL;
+
+	if (mounts_driver_loaded(type))
 		return true;
 	answer = program_ask("modprobe", "--dry-run", "--verbose", alias, NULL);
 	return answer && *answer;

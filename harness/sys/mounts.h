@@ -25,6 +25,7 @@ struct mount_facts {
 struct mount_facts mount_facts_of(const char *path);
 void mount_facts_free(struct mount_facts *facts);
 
+bool mounts_driver_loaded(const char *type);
 /* Whether the driver is in the kernel, or is a module that it would load. */
 bool mounts_have_driver(const char *type);
 bool mounts_permitted(void);

@@ -234,6 +234,8 @@ static int erase(const char *path, struct error *err)
 
 	if (fd < 0 || forget_partitions(fd, directory, err))
 		return -1;
+	/* A guest's writes have gone past whatever this kernel has cached of the device. */
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 	if (!probe)
 		return fail(err, "it cannot be read");
 	for (uint32_t erased = 0; blkid_do_probe(probe) == 0; erased++)

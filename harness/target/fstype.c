@@ -87,9 +87,9 @@ int fstype_check(const char *name, struct error *err)
 
 	if (mounts_have_driver(name))
 		return fstype_check_mkfs(name, err);
-	error_set(err, "this kernel has no %s driver; boot one that has it", name);
+	error_set(err, "this kernel has no %s driver", name);
 	if (fstype_check_mkfs(name, &program))
-		error_append(err, "; also, %s", program.text);
+		error_append(err, ", and %s", program.text);
 	return -1;
 }
 

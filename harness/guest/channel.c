@@ -1,0 +1,58 @@
+#include "harness/guest/channel.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+
+#define READ_BYTES 4096
+#define LONGEST_MESSAGE ((size_t)16 << 20)
+
+int channel_send(const struct channel *channel, const json_t *message, struct error *err)
+{
+	AUTO_FREE char *text = must(json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII));
+	AUTO_FREE char *line = xprintf("%s\n", text);
+
+	/* A terminal keeps one write together, so no heartbeat lands inside the line. */
+	if (fd_write_all(channel->fd, line, strlen(line)))
+		return fail_errno(err, "its serial line is closed");
+	return 0;
+}
+
+bool channel_fill(struct channel *channel)
+{
+	ssize_t got;
+
+	channel->pending = must(realloc(channel->pending, channel->length + READ_BYTES));
+	got = read(channel->fd, channel->pending + channel->length, READ_BYTES);
+	if (got > 0)
+		channel->length += (size_t)got;
+	return got > 0;
+}
+
+int channel_take(struct channel *channel, json_t **message, struct error *err)
+{
+	const char *end;
+
+	*message = NULL;
+	while (!*message && channel->length &&
+	       (end = memchr(channel->pending, '\n', channel->length))) {
+		const size_t size = (size_t)(end - channel->pending);
+		json_error_t problem;
+
+		if (size && !(*message = json_loadb(channel->pending, size, 0, &problem)))
+			return fail(err, "a message on its serial line is damaged: %s",
+				    problem.text);
+		channel->length -= size + 1;
+		memmove(channel->pending, end + 1, channel->length);
+	}
+	return channel->length > LONGEST_MESSAGE ? fail(err, "a message has no end") : 0;
+}
+
+void channel_close(struct channel *channel)
+{
+	close_at(&channel->fd);
+	free(channel->pending);
+	*channel = (struct channel){ .fd = -1 };
+}

@@ -1,0 +1,90 @@
+#include "harness/guest/engine.h"
+
+#include <inttypes.h>
+
+#include "harness/guest/initramfs.h"
+#include "harness/guest/kit.h"
+#include "lib/units.h"
+
+/* A kernel that notices that it is stuck ends the guest, and says why on its console. */
+#define COMMON_PARAMETERS "panic=-1 softlockup_panic=1 printk.devkmsg=on"
+
+enum acceleration acceleration_preferred(enum engine engine)
+{
+	return engine == ENGINE_UML ? ACCELERATION_PTRACE : ACCELERATION_KVM;
+}
+
+const char *acceleration_name(enum acceleration acceleration)
+{
+	static const char *const names[] = {
+		[ACCELERATION_PTRACE] = "ptrace",
+		[ACCELERATION_KVM] = "kvm",
+		[ACCELERATION_TCG] = "tcg",
+	};
+
+	return names[acceleration];
+}
+
+const char *engine_disk_prefix(enum engine engine)
+{
+	return engine == ENGINE_UML ? "/dev/ubd" : "/dev/vd";
+}
+
+static void uml_command(const struct guest_machine *machine, const char *kit, int port_fd,
+			struct strv *args)
+{
+	strv_add(args, machine->kernel->image);
+	strv_addf(args, "mem=%" PRIu64 "M", machine->memory_bytes / MIB);
+	strv_split(args, "rootfstype=hostfs rootflags=/ ro con=null ssl=null con0=null,fd:1", " ");
+	strv_addf(args, "con1=fd:%d,fd:%d", port_fd, port_fd);
+	/* The d keeps it from reading a disk's first bytes as a copy-on-write header. */
+	for (size_t i = 0; i < machine->disk_count; i++)
+		strv_addf(args, "ubd%cd=/proc/self/fd/%d", (char)('a' + i), machine->disks[i].fd);
+	strv_addf(args, "uml_dir=%s", kit);
+	strv_addf(args, "init=%s/" KIT_INIT, kit);
+	strv_addf(args, GUEST_KIT_VARIABLE "=%s", kit);
+	strv_split(args, "umid=guest " GUEST_PORT_VARIABLE "=/dev/tty1 " COMMON_PARAMETERS, " ");
+}
+
+static void qemu_command(const struct guest_machine *machine, const char *kit, int port_fd,
+			 struct strv *args)
+{
+	const bool kvm = machine->acceleration == ACCELERATION_KVM;
+
+	strv_split(args, QEMU_PROGRAM " -nodefaults -no-user-config -display none -no-reboot", " ");
+	strv_split(args, kvm ? "-accel kvm -cpu host" : "-accel tcg -cpu max", " ");
+	strv_add(args, "-m");
+	strv_addf(args, "%" PRIu64 "M", machine->memory_bytes / MIB);
+	strv_add(args, "-smp");
+	strv_addf(args, "%" PRIu32, machine->cpus);
+	strv_split(args, "-serial stdio -serial chardev:port -chardev", " ");
+	strv_addf(args, "socket,id=port,fd=%d", port_fd);
+	strv_add(args, "-virtfs");
+	strv_add(args, "local,path=/,mount_tag=" GUEST_ROOT_TAG
+		       ",security_model=none,readonly=on,multidevs=remap");
+	/* Guests that take turns share a --device, which the host has locked. */
+	for (size_t i = 0; i < machine->disk_count; i++) {
+		strv_add(args, "-drive");
+		strv_addf(args,
+			  "file=/proc/self/fd/%d,file.locking=off,format=raw,if=virtio,"
+			  "werror=report,cache=%s",
+			  machine->disks[i].fd, machine->disks[i].direct ? "none" : "writeback");
+	}
+	strv_add(args, "-kernel");
+	strv_add(args, machine->kernel->image);
+	strv_add(args, "-initrd");
+	strv_addf(args, "%s/" KIT_INITRAMFS, kit);
+	strv_add(args, "-append");
+	strv_addf(args,
+		  "console=ttyS0 earlyprintk=ttyS0 " COMMON_PARAMETERS
+		  " LD_LIBRARY_PATH=" INITRAMFS_LIBRARIES " " GUEST_PORT_VARIABLE
+		  "=/dev/ttyS1 " GUEST_KIT_VARIABLE "=%s",
+		  kit);
+}
+
+void engine_command(const struct guest_machine *machine, const char *kit, int port_fd,
+		    struct strv *args)
+{
+	(machine->kernel->engine == ENGINE_UML ? uml_command : qemu_command)(machine, kit, port_fd,
+									     args);
+}

@@ -1,0 +1,141 @@
+#include "harness/guest/init.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "harness/guest/engine.h"
+#include "harness/guest/initramfs.h"
+#include "harness/guest/kit.h"
+#include "lib/file.h"
+#include "lib/program.h"
+#include "lib/text.h"
+#include "lib/tree.h"
+
+#define NEW_ROOT "/host"
+#define HUNG_TASK_PANIC "/proc/sys/kernel/hung_task_panic"
+
+bool init_is_guest(void)
+{
+	return getpid() == 1 && getenv(GUEST_KIT_VARIABLE) && getenv(GUEST_PORT_VARIABLE);
+}
+
+static char *in_kit(const char *name)
+{
+	return xprintf("%s/%s", getenv(GUEST_KIT_VARIABLE), name);
+}
+
+static int load_root_modules(struct error *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(INITRAMFS_MODULES, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xprintf(INITRAMFS_MODULES "/%s", names.items[i]);
+		AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+		/* ENODEV is a driver for hardware that is absent, such as a faster checksum. */
+		if (syscall(SYS_finit_module, fd, "", 0) && errno != EEXIST && errno != ENODEV)
+			return fail_errno(err, "cannot load the kernel's modules");
+	}
+	return 0;
+}
+
+/* Returns only on failure. The initramfs is emptied first, to give its memory back. */
+static int switch_root(char **argv, struct error *err)
+{
+	AUTO_FREE char *program = in_kit(KIT_INIT);
+
+	if (load_root_modules(err) || directory_make(NEW_ROOT, err))
+		return -1;
+	if (mount(GUEST_ROOT_TAG, NEW_ROOT, "9p", MS_RDONLY,
+		  "trans=virtio,version=9p2000.L,cache=loose,msize=262144")) {
+		error_set_errno(err, "cannot mount the host's root");
+		return fail_adding(err, "; the kernel needs 9P_FS, NET_9P_VIRTIO and VIRTIO_PCI, "
+					"built in or as modules that lie beside it");
+	}
+	if (tree_remove(INITRAMFS_LIBRARIES, NULL, err) ||
+	    tree_remove(INITRAMFS_MODULES, NULL, err))
+		return -1;
+	unlink("/init");
+	unsetenv("LD_LIBRARY_PATH");
+	if (chdir(NEW_ROOT) || mount(".", "/", NULL, MS_MOVE, NULL) || chroot(".") || chdir("/"))
+		return fail_errno(err, "cannot switch to the host's root");
+	execv(program, argv);
+	return fail_errno(err, "cannot run contest from the host's root");
+}
+
+static int mount_kernel_filesystem(const char *type, const char *where, struct error *err)
+{
+	/* The kernel may have mounted /dev itself. */
+	if (mount(type, where, type, 0, NULL) && errno != EBUSY)
+		return fail_errno(err, "cannot mount %s on %s", type, where);
+	return 0;
+}
+
+static int mount_kernel_filesystems(struct error *err)
+{
+	static const char *const links[][2] = {
+		{ "/proc/self/fd", "/dev/fd" },
+		{ "/proc/self/fd/0", "/dev/stdin" },
+		{ "/proc/self/fd/1", "/dev/stdout" },
+		{ "/proc/self/fd/2", "/dev/stderr" },
+	};
+	struct error ignored;
+
+	if (mount_kernel_filesystem("proc", "/proc", err) ||
+	    mount_kernel_filesystem("sysfs", "/sys", err) ||
+	    mount_kernel_filesystem("devtmpfs", "/dev", err) || directory_make("/dev/shm", err))
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(links); i++)
+		if (symlink(links[i][0], links[i][1]))
+			return fail_errno(err, "cannot make %s", links[i][1]);
+	/* A kernel without these still works: /dev is writable, and the accounting falls back. */
+	mount_kernel_filesystem("tmpfs", "/dev/shm", &ignored);
+	mount_kernel_filesystem("cgroup2", "/sys/fs/cgroup", &ignored);
+	return 0;
+}
+
+static int open_port(struct error *err)
+{
+	const char *path = getenv(GUEST_PORT_VARIABLE);
+	int fd = path ? open(path, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1;
+	struct termios mode;
+
+	if (fd >= 0 && tcgetattr(fd, &mode) == 0) {
+		cfmakeraw(&mode);
+		cfsetspeed(&mode, B115200);
+		if (tcsetattr(fd, TCSANOW, &mode) == 0)
+			return fd;
+	}
+	close_at(&fd);
+	return fail_errno(err, "cannot open the serial line to the host");
+}
+
+void init_load_module(const char *name)
+{
+	AUTO_FREE char *modprobe = in_kit(KIT_MODPROBE);
+
+	free(program_output("sh", modprobe, "-q", name, NULL));
+}
+
+int init_system(char **argv, struct error *err)
+{
+	AUTO_FREE char *modprobe = in_kit(KIT_MODPROBE);
+	const char *libraries = getenv("LD_LIBRARY_PATH");
+	struct error ignored;
+
+	if (libraries && text_is(libraries, INITRAMFS_LIBRARIES))
+		return switch_root(argv, err);
+	if (mount_kernel_filesystems(err))
+		return -1;
+	/* These are the guest's own settings, where its kernel has them. */
+	file_poke("/proc/sys/kernel/modprobe", modprobe, &ignored);
+	file_poke(HUNG_TASK_PANIC, "1", &ignored);
+	return open_port(err);
+}

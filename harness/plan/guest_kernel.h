@@ -1,0 +1,27 @@
+/* Finding the kernel that a --guest option means, with its release and its modules. */
+#pragma once
+
+#include "lib/error.h"
+
+#define UML_PROGRAM "linux.uml"
+#define QEMU_PROGRAM "qemu-system-x86_64"
+
+enum engine {
+	ENGINE_UML,
+	ENGINE_QEMU,
+};
+
+struct guest_kernel {
+	enum engine engine;
+	char *image; /* the UML program, or a bzImage */
+	char *release;
+	char *modules; /* a lib/modules/RELEASE or a build tree; NULL if there are none */
+	bool modules_in_build_tree;
+	char *label; /* NULL: the release */
+	uint32_t copy; /* counts guests with the same image, from 1 */
+};
+
+const char *engine_name(enum engine engine);
+/* From "uml", "uml:PATH" or "qemu:PATH". Call guest_kernel_free() even if it fails. */
+int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct error *err);
+void guest_kernel_free(struct guest_kernel *kernel);

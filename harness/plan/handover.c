@@ -1,0 +1,125 @@
+#include "harness/plan/handover.h"
+
+#include "harness/plan/guests.h"
+#include "harness/plan/record.h"
+#include "harness/plan/workloads.h"
+#include "kernels/jobs.h"
+#include "lib/text.h"
+#include "loads/loads.h"
+
+static json_t *element(const json_t *object, const char *key, size_t index)
+{
+	return json_array_get(json_object_get(object, key), index);
+}
+
+static void add_source(json_t *workload, const struct source *source)
+{
+	json_t *tree = json_object_get(workload, "tree");
+
+	put_counter(tree, "kind", source->kind);
+	put_text(tree, "path", source->path);
+	put_counter(tree, "disk_bytes", (int64_t)source->census.disk_bytes);
+}
+
+json_t *handover_write(const struct plan *plan, size_t guest, const char *disk_prefix)
+{
+	json_t *message = plan_to_json(plan);
+
+	put_text(message, "label", plan->guests[guest].label);
+	add_source(json_object_get(message, "job"), &plan->job_setup.tree);
+	for (size_t i = 0; i < plan->load_count; i++)
+		add_source(element(message, "loads", i), &plan->loads[i].setup.tree);
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const size_t disk = guests_disk_of(plan, i);
+
+		if (disk != SIZE_MAX)
+			put_taken(element(message, "targets", i), "disk",
+				  xprintf("%s%c", disk_prefix, (char)('a' + disk)));
+	}
+	return message;
+}
+
+static int read_setup(struct setup *setup, const struct workload *work, const json_t *object,
+		      struct error *err)
+{
+	const json_t *params = json_object_get(object, "params");
+	const json_t *tree = json_object_get(object, "tree");
+
+	setup->work = work;
+	for (size_t i = 0; i < work->param_count; i++) {
+		const struct param *param = &work->params[i];
+
+		if (param_restore(param, get_text(params, param->name), &setup->values[i], err))
+			return fail_within(err, "%s.%s", work->name, param->name);
+	}
+	if (tree)
+		setup->tree = (struct source){
+			.kind = (enum source_kind)get_counter(tree, "kind"),
+			.path = get_text(tree, "path"),
+			.census.entries = (uint64_t)get_counter(tree, "entries"),
+			.census.bytes = (uint64_t)get_counter(tree, "bytes"),
+			.census.disk_bytes = (uint64_t)get_counter(tree, "disk_bytes"),
+		};
+	return work->check ? work->check(setup->values, err) : 0;
+}
+
+static int read_workloads(struct plan *plan, const json_t *message, struct error *err)
+{
+	const json_t *object = json_object_get(message, "job");
+
+	plan->job = job_find(get_text(object, "name"));
+	if (!plan->job)
+		return fail(err, "the plan names an unknown job");
+	if (read_setup(&plan->job_setup, &plan->job->work, object, err))
+		return -1;
+	while ((object = element(message, "loads", plan->load_count))) {
+		struct plan_load *chosen = ARRAY_PUSH(plan->loads, plan->load_count);
+
+		chosen->load = load_find(get_text(object, "name"));
+		if (!chosen->load)
+			return fail(err, "the plan names an unknown load");
+		if (read_setup(&chosen->setup, &chosen->load->work, object, err))
+			return -1;
+	}
+	return 0;
+}
+
+static struct target_spec read_target(const json_t *object)
+{
+	const char *disk = get_text(object, "disk");
+
+	/* Image or device, a guest sees a disk. */
+	return (struct target_spec){
+		.kind = *disk ? TARGET_DEVICE : TARGET_MEMORY,
+		.type = xstrdup(get_text(object, "type")),
+		.mount_options = xstrdup(get_text(object, "mount_options")),
+		.mkfs_options = xstrdup(get_text(object, "mkfs_options")),
+		.path = xstrdup(disk),
+		.size_bytes = (uint64_t)get_counter(object, "size_bytes"),
+		.other = get_flag(object, "other"),
+	};
+}
+
+int handover_read(struct plan *plan, const json_t *message, struct error *err)
+{
+	const json_t *target;
+
+	*plan = (struct plan){
+		.rounds = (uint32_t)get_counter(message, "rounds"),
+		.seed = (uint32_t)get_counter(message, "seed"),
+		.make_jobs = (uint32_t)get_counter(message, "make_jobs"),
+		.head_start_ns = get_counter(message, "head_start_ns"),
+		.timeout_ns = get_counter(message, "timeout_ns"),
+		.remake = get_flag(message, "remake"),
+		.in_guest = true,
+	};
+	if (*get_text(message, "label"))
+		plan->label = xstrdup(get_text(message, "label"));
+	while ((target = element(message, "targets", plan->target_count)))
+		*ARRAY_PUSH(plan->targets, plan->target_count) = read_target(target);
+	if (cache_method_find(get_text(message, "cache"), &plan->cache, err) ||
+	    read_workloads(plan, message, err))
+		return -1;
+	plan_make_cells(plan);
+	return 0;
+}

@@ -1,0 +1,172 @@
+#include "harness/run/agent.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "harness/guest/channel.h"
+#include "harness/guest/init.h"
+#include "harness/plan/handover.h"
+#include "harness/run/signals.h"
+#include "harness/run/station.h"
+#include "harness/sys/kmsg.h"
+#include "harness/sys/mounts.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/program.h"
+
+#define HEARTBEAT_NS (2 * NS_PER_S)
+
+struct agent {
+	struct channel channel;
+	_Atomic bool *busy; /* shared with the process that beats */
+	struct plan plan;
+	struct station station;
+	int kmsg_fd;
+};
+
+static json_t *next_message(struct agent *agent, struct error *err)
+{
+	json_t *message;
+
+	*agent->busy = false;
+	while (channel_take(&agent->channel, &message, err) == 0 && !message) {
+		if (!channel_fill(&agent->channel)) {
+			error_set(err, "the host has gone");
+			break;
+		}
+	}
+	*agent->busy = true;
+	return message;
+}
+
+/* Kept for the life of the guest, as putenv() needs. The host's /tmp is read-only here. */
+static void take_environment(const json_t *message)
+{
+	static struct strv entries;
+
+	get_texts(message, "environment", &entries);
+	for (size_t i = 0; i < entries.count; i++)
+		putenv(entries.items[i]);
+	setenv("TMPDIR", "/dev/shm", 1);
+}
+
+static int load_drivers(const struct plan *plan, struct error *err)
+{
+	init_load_module("virtio_blk");
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+		AUTO_FREE char *alias = xprintf("fs-%s", spec->type);
+
+		if (!mounts_driver_loaded(spec->type))
+			init_load_module(alias);
+		if (!mounts_driver_loaded(spec->type))
+			return fail(err, "its kernel has no %s driver, built in or as a module",
+				    spec->type);
+		if (*spec->path && !file_exists("%s", spec->path))
+			return fail(err,
+				    "it sees no disk %s; its kernel needs VIRTIO_BLK or "
+				    "BLK_DEV_UBD",
+				    spec->path);
+	}
+	return 0;
+}
+
+static int open_station(struct agent *agent, const json_t *message, json_t *answer,
+			struct error *err)
+{
+	take_environment(message);
+	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
+	    station_open(&agent->station, &agent->plan, NULL, "guest", err))
+		return -1;
+	json_object_set_new(answer, "kernel", station_describe(&agent->station));
+	return 0;
+}
+
+static int take_step(struct agent *agent, const json_t *message, json_t *answer, struct error *err)
+{
+	const struct step step = step_from_json(message);
+	struct sample sample;
+	int result;
+
+	if (step.kind != STEP_SAMPLE)
+		return station_step(&agent->station, &step, NULL, err);
+	sample = station_blank_sample(&agent->plan, &step);
+	free(kmsg_trouble(agent->kmsg_fd));
+	result = station_step(&agent->station, &step, &sample, err);
+	sample.kernel_log = kmsg_trouble(agent->kmsg_fd);
+	if (sample_is_taken(&sample))
+		json_object_set_new(answer, "sample", sample_to_json(&sample, ""));
+	sample_free(&sample);
+	return result;
+}
+
+/* The first message is the plan. The host ends the guest; this returns only on failure. */
+static int serve(struct agent *agent, struct error *err)
+{
+	json_auto_t *greeting = must(json_object());
+	json_auto_t *plan = NULL;
+
+	agent->kmsg_fd = kmsg_open();
+	if (signals_catch(err) || channel_send(&agent->channel, greeting, err))
+		return -1;
+	for (;;) {
+		json_auto_t *message = next_message(agent, err);
+		json_auto_t *answer = must(json_object());
+
+		if (!message)
+			return -1;
+		if ((plan ? take_step : open_station)(agent, message, answer, err))
+			put_text(answer, "error", err->text);
+		if (!plan)
+			plan = json_incref(message);
+		if (channel_send(&agent->channel, answer, err))
+			return -1;
+	}
+}
+
+/* An idle guest is silent, because the host then reads only the guest that is working. */
+static int beat(const struct agent *agent, pid_t server, struct error *err)
+{
+	int status;
+
+	while (waitpid(server, &status, WNOHANG) == 0) {
+		sleep_ns(HEARTBEAT_NS);
+		if (*agent->busy && fd_write_all(agent->channel.fd, "\n", 1))
+			return fail_errno(err, "cannot reach the host");
+	}
+	return program_check_status("contest", status, err);
+}
+
+static int run_agent(char **argv, struct error *err)
+{
+	struct agent agent = { .channel.fd = init_system(argv, err) };
+	void *shared;
+	pid_t server;
+
+	if (agent.channel.fd < 0)
+		return -1;
+	shared = mmap(NULL, sizeof(*agent.busy), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		      -1, 0);
+	agent.busy = must(shared == MAP_FAILED ? NULL : shared);
+	server = fork();
+	if (server < 0)
+		return fail_errno(err, "cannot start a process");
+	/* Under memory pressure, the code that reads the clock must not have to be paged back in.
+	 */
+	mlockall(MCL_CURRENT | MCL_ONFAULT);
+	return server ? beat(&agent, server, err) : serve(&agent, err);
+}
+
+int agent_main(char **argv)
+{
+	struct error err;
+
+	if (run_agent(argv, &err))
+		error_print(&err);
+	tcdrain(STDERR_FILENO);
+	return 1;
+}

@@ -1,0 +1,36 @@
+/*
+ * The plan's guests and their disks. All stay booted for the whole run, so that rounds can
+ * alternate between them; only one works at a time. To the runner this is what a station is.
+ */
+#pragma once
+
+#include "harness/plan/schedule.h"
+#include "harness/run/guest.h"
+#include "harness/run/progress.h"
+#include "harness/store/sample.h"
+
+struct member {
+	struct guest guest;
+	struct guest_disk *disks;
+	json_t *disk_facts; /* what the host knows about each disk */
+	size_t disk_count;
+	json_t *description; /* its element of the header's "kernels" */
+};
+
+struct fleet {
+	const struct plan *plan;
+	struct member *members;
+	size_t count;
+	const char *device;
+	int device_lock_fd;
+	int device_hold_fd;
+	bool device_written;
+};
+
+/* Call fleet_close() even if this fails. */
+int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janitor *janitor,
+	       struct progress *progress, struct error *err);
+/* As station_step(). */
+int fleet_step(struct fleet *fleet, const struct step *step, struct sample *sample,
+	       struct error *err);
+int fleet_close(struct fleet *fleet, struct error *err);

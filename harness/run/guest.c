@@ -1,0 +1,203 @@
+#include "harness/run/guest.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "harness/guest/kit.h"
+#include "harness/plan/space.h"
+#include "harness/run/signals.h"
+#include "lib/clock.h"
+#include "lib/program.h"
+#include "lib/tree.h"
+#include "lib/units.h"
+
+/* Where KVM does not work, it hangs before the kernel has printed anything. */
+#define FIRST_OUTPUT_NS (5 * NS_PER_S)
+#define BOOT_NS (30 * NS_PER_S)
+#define SILENCE_NS (30 * NS_PER_S)
+#define EMULATION_SLOWDOWN 4
+#define LAST_WORDS_NS (300 * NS_PER_MS)
+
+static int64_t patience_ns(const struct guest *guest, int64_t ns)
+{
+	return guest->machine.acceleration == ACCELERATION_TCG ? EMULATION_SLOWDOWN * ns : ns;
+}
+
+int guest_check_kvm(struct error *err)
+{
+	AUTO_CLOSE int fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno(err, "cannot open /dev/kvm") : 0;
+}
+
+static int make_kit(const void *arg, struct shared *shared)
+{
+	const struct guest *guest = arg;
+
+	return kit_make(guest->kit, guest->machine.kernel, &shared->error);
+}
+
+struct launch {
+	const struct guest *guest;
+	int port_fd;
+};
+
+static int run_engine(const void *arg, struct shared *shared)
+{
+	const struct launch *launch = arg;
+	const struct guest *guest = launch->guest;
+	const struct rlimit no_core = { 0, 0 };
+	AUTO_INVOCATION struct invocation call = { .dir = guest->kit };
+
+	/* User-Mode Linux dumps core when it panics, and keeps its memory in a file in TMPDIR. */
+	setrlimit(RLIMIT_CORE, &no_core);
+	setenv("TMPDIR",
+	       space_free("/dev/shm").bytes > guest->machine.memory_bytes ? "/dev/shm" : "/tmp", 1);
+	engine_command(&guest->machine, guest->kit, launch->port_fd, &call.args);
+	return program_exec(&call, &shared->error);
+}
+
+static int launch(struct guest *guest, struct error *err)
+{
+	const size_t disks = guest->machine.disk_count;
+	AUTO_FREE int *fds = xcalloc(disks + 1, sizeof(*fds));
+	struct launch details = { .guest = guest };
+	const struct work work = { run_engine, &details, fds, disks + 1 };
+	int ends[2];
+	int result;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, "cannot make a socket");
+	guest->channel.fd = ends[0];
+	details.port_fd = fds[disks] = ends[1];
+	for (size_t i = 0; i < disks; i++)
+		fds[i] = guest->machine.disks[i].fd;
+	result = task_spawn(&guest->task, "its engine", &work, err);
+	close(ends[1]);
+	task_release(&guest->task);
+	return result;
+}
+
+static int ended(struct guest *guest, struct error *err)
+{
+	if (task_wait(&guest->task, NULL, now_ns() + LAST_WORDS_NS, err))
+		return -1;
+	if (guest->task.shared->error.text[0])
+		return task_outcome(&guest->task, err);
+	return fail(err, "it stopped, as after a kernel panic");
+}
+
+/* Any byte from the guest, a heartbeat too, shows that it is alive and restarts the wait. */
+static int receive(struct guest *guest, int64_t silence_ns, json_t **message, struct error *err)
+{
+	struct pollfd fds[] = {
+		{ .fd = guest->channel.fd, .events = POLLIN },
+		{ .fd = guest->task.control_fd, .events = POLLIN },
+	};
+	int64_t deadline = now_ns() + silence_ns;
+
+	while (channel_take(&guest->channel, message, err) == 0) {
+		if (*message)
+			return 0;
+		if (signals_wait(fds, COUNT_OF(fds), deadline, err))
+			return -1;
+		if (fds[0].revents && channel_fill(&guest->channel))
+			deadline = now_ns() + silence_ns;
+		else if (fds[0].revents || fds[1].revents)
+			return ended(guest, err);
+		else if (now_ns() >= deadline)
+			return fail(err, "it hangs: there was no sign of life for %s",
+				    duration_about(silence_ns).text);
+	}
+	return -1;
+}
+
+static int await_first_output(struct guest *guest, struct error *err)
+{
+	const int64_t deadline = now_ns() + FIRST_OUTPUT_NS;
+
+	while (!logtail_has(&guest->task.shared->log, "Linux version")) {
+		/* The line may have scrolled by already. */
+		if (guest->task.shared->log.written > LOGTAIL_BYTES)
+			break;
+		if (guest->task.ended)
+			return fail(err, "QEMU could not use it");
+		if (now_ns() >= deadline)
+			return fail(err, "the kernel printed nothing under it within %s",
+				    duration_about(FIRST_OUTPUT_NS).text);
+		if (task_wait(&guest->task, NULL, now_ns() + 50 * NS_PER_MS, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int start(struct guest *guest, struct error *err)
+{
+	const bool kvm = guest->machine.acceleration == ACCELERATION_KVM;
+	json_auto_t *greeting = NULL;
+
+	if ((kvm && guest_check_kvm(err)) || launch(guest, err) ||
+	    (kvm && await_first_output(guest, err)))
+		return -1;
+	return receive(guest, patience_ns(guest, BOOT_NS), &greeting, err);
+}
+
+int guest_fail(struct guest *guest, struct error *err)
+{
+	struct error ignored;
+
+	if (signals_interrupted())
+		return -1;
+	task_stop(&guest->task, &ignored);
+	if (guest->task.log)
+		error_append(err, "; its console ends:\n%s", guest->task.log);
+	return -1;
+}
+
+int guest_boot(struct guest *guest, const struct guest_machine *machine,
+	       const struct janitor *janitor, struct error *err)
+{
+	const struct work kit = { .function = make_kit, .arg = guest };
+
+	*guest = (struct guest){ .machine = *machine, .task = NO_TASK, .channel.fd = -1 };
+	guest->kit = janitor_make_directory(janitor, "/tmp", err);
+	if (!guest->kit || task_run("gathering its files", &kit, NO_DEADLINE, err))
+		return -1;
+	if (start(guest, err) == 0)
+		return 0;
+	if (machine->acceleration != ACCELERATION_KVM || signals_interrupted())
+		return guest_fail(guest, err);
+
+	guest->why_emulated = xstrdup(err->text);
+	guest->machine.acceleration = ACCELERATION_TCG;
+	task_free(&guest->task);
+	channel_close(&guest->channel);
+	return start(guest, err) ? guest_fail(guest, err) : 0;
+}
+
+json_t *guest_ask(struct guest *guest, const json_t *message, struct error *err)
+{
+	json_t *answer = NULL;
+
+	if (channel_send(&guest->channel, message, err) ||
+	    receive(guest, patience_ns(guest, SILENCE_NS), &answer, err))
+		guest_fail(guest, err);
+	return answer;
+}
+
+int guest_stop(struct guest *guest, struct error *err)
+{
+	int result = task_stop(&guest->task, err);
+
+	task_free(&guest->task);
+	channel_close(&guest->channel);
+	if (guest->kit && tree_remove(guest->kit, NULL, err))
+		result = -1;
+	free(guest->kit);
+	free(guest->why_emulated);
+	return result;
+}

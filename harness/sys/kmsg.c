@@ -1,0 +1,63 @@
+#include "harness/sys/kmsg.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syslog.h>
+#include <unistd.h>
+
+#include "lib/text.h"
+
+#define MOST_LINES 30
+
+int kmsg_open(void)
+{
+	const int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd >= 0)
+		lseek(fd, 0, SEEK_END);
+	return fd;
+}
+
+char *kmsg_parse(const char *record, bool *trouble)
+{
+	/* The warning level alone will not do: reiserfs uses it at every mount. */
+	static const char *const signs[] = {
+		"WARNING:",
+		"BUG:",
+		"Oops",
+		"general protection",
+		"Call Trace:",
+		"oom-killer",
+		"allocation failure",
+		"blocked for more than",
+	};
+	const char *semicolon = strchr(record, ';');
+	const char *start = semicolon ? semicolon + 1 : "";
+	char *text = must(strndup(start, strcspn(start, "\n")));
+
+	*trouble = semicolon && LOG_PRI(strtol(record, NULL, 10)) <= LOG_ERR;
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		*trouble = *trouble || strstr(text, signs[i]);
+	return text;
+}
+
+char *kmsg_trouble(int fd)
+{
+	AUTO_STRV struct strv lines = { 0 };
+	char record[8192];
+	ssize_t got;
+
+	/* EPIPE says that older records were overwritten; the next read goes on from there. */
+	while ((got = read(fd, record, sizeof(record) - 1)) > 0 || (got < 0 && errno == EPIPE)) {
+		AUTO_FREE char *text = NULL;
+		bool trouble;
+
+		record[got > 0 ? got : 0] = '\0';
+		text = kmsg_parse(record, &trouble);
+		if ((trouble || lines.count) && lines.count < MOST_LINES)
+			strv_add(&lines, text);
+	}
+	return lines.count ? strv_join(&lines, "\n") : NULL;
+}

@@ -1,0 +1,11 @@
+/* Warnings and oopses in the kernel's log. */
+#pragma once
+
+#include "lib/strv.h"
+
+/* A descriptor at the log's present end, or -1. */
+int kmsg_open(void);
+/* The first lines of the trouble that was logged since the last call, or NULL if none was. */
+char *kmsg_trouble(int fd);
+/* The text of a /dev/kmsg record. *trouble is set if it reports an error, warning or oops. */
+char *kmsg_parse(const char *record, bool *trouble);
