@@ -48,7 +48,7 @@ static int run(const struct workspace *space, struct error *err)
 const struct job command_job = {
 	.work = {
 		.name = "command",
-		.summary = "a shell command, started at the top of the target",
+		.summary = "a shell command, started in the target",
 		WORKLOAD_PARAMS(params),
 		.check = check,
 		.prepare = prepare,

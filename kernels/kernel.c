@@ -81,12 +81,24 @@ static bool is_config_target(const char *text)
 	return *text != '.' && !strchr(text, '/') && end - text > 6 && text_is(end - 6, "config");
 }
 
+static bool is_among(const char *word, const char *words)
+{
+	AUTO_STRV struct strv list = { 0 };
+
+	strv_split(&list, words, " ");
+	return strv_has(&list, word);
+}
+
 /* A file's name becomes absolute, which is how the later steps tell it from a make target. */
 static int check_config(struct param_value *value, struct error *err)
 {
 	struct stat st;
 	char *path;
 
+	if (is_among(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
+		return fail(err,
+			    "kernel.config: %s asks questions; save its .config and name that file",
+			    value->text);
 	if (is_config_target(value->text) && (stat(value->text, &st) || !S_ISREG(st.st_mode)))
 		return 0;
 	path = path_resolve(value->text, err);
@@ -123,7 +135,8 @@ static int check_make_words(const struct param_value *values, struct error *err)
 	for (size_t i = 0; i < targets.count; i++) {
 		const char *word = targets.items[i];
 
-		if (*word == '-' || strchr(word, '=') ||
+		if (*word == '-' || strchr(word, '=') || is_config_target(word) ||
+		    is_among(word, "clean mrproper distclean help") ||
 		    (strstr(word, "install") && !strchr(word, '/')))
 			return fail(err, "kernel.target: \"%s\" is not something to build", word);
 	}
@@ -239,7 +252,7 @@ static struct invocation kbuild(const struct workspace *space, const char *sourc
 		   " ");
 	strv_addf(&call.env, "KCONFIG_SEED=%" PRIu64, space->seed);
 	/* Or the build would run git on a repository that happens to hold the target. */
-	strv_addf(&call.env, "GIT_CEILING_DIRECTORIES=%s", space->target);
+	strv_addf(&call.env, "GIT_CEILING_DIRECTORIES=%s:%s", space->kept, space->scratch);
 	if (objects)
 		strv_addf(&call.args, "O=%s", objects);
 	strv_split_words(&call.args, space->values[ARGS].text, &ignored);

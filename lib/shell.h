@@ -5,7 +5,7 @@
 #include "lib/workload.h"
 
 /*
- * Sets up "sh -c COMMAND" at the top of the target, with the user's environment and
+ * Sets up "sh -c COMMAND" in the target, with the user's environment and
  * CONTEST_TARGET, CONTEST_SCRATCH and CONTEST_JOBS. Changes this process's environment.
  */
 struct invocation shell_invocation(const struct workspace *space, const char *command);

@@ -17,7 +17,7 @@
 
 /* The directories and meter that one workload has on one target, and its settings. */
 struct workspace {
-	const char *target; /* the target's top, which may hold users' files */
+	const char *target; /* where users' files are and their commands start */
 	const char *kept; /* private; lasts as long as the target */
 	const char *scratch; /* private; empty at the start of each sample */
 	const struct param_value *values;

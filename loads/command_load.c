@@ -32,15 +32,16 @@ static int run(const struct workspace *space, struct error *err)
 		return fail_errno(err, "cannot watch the command's children");
 	if (program_run(&call, err))
 		return -1;
-	while (wait(NULL) > 0)
-		continue;
+	for (int status; wait(&status) > 0;)
+		if (program_check_status("a process in its background", status, err))
+			return -1;
 	return 0;
 }
 
 const struct load command_load = {
 	.work = {
 		.name = "command_load",
-		.summary = "repeats a shell command at the top of the target",
+		.summary = "repeats a shell command in the target",
 		WORKLOAD_PARAMS(params),
 		.check = check,
 		.run = run,

@@ -9,15 +9,31 @@
 #define READ_BYTES 4096
 #define LONGEST_MESSAGE ((size_t)16 << 20)
 
-int channel_send(const struct channel *channel, const json_t *message, struct error *err)
+char *channel_line(const json_t *message)
 {
 	AUTO_FREE char *text = must(json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII));
-	AUTO_FREE char *line = xprintf("%s\n", text);
+
+	return xprintf("%s\n", text);
+}
+
+int channel_write(const struct channel *channel, const char *bytes, size_t size, struct error *err)
+{
+	return fd_write_all(channel->fd, bytes, size) ?
+		       fail_errno(err, "its serial line is closed") :
+		       0;
+}
+
+int channel_beat(const struct channel *channel, struct error *err)
+{
+	return channel_write(channel, "\n", 1, err);
+}
+
+int channel_send(const struct channel *channel, const json_t *message, struct error *err)
+{
+	AUTO_FREE char *line = channel_line(message);
 
 	/* A terminal keeps one write together, so no heartbeat lands inside the line. */
-	if (fd_write_all(channel->fd, line, strlen(line)))
-		return fail_errno(err, "its serial line is closed");
-	return 0;
+	return channel_write(channel, line, strlen(line), err);
 }
 
 bool channel_fill(struct channel *channel)

@@ -6,12 +6,22 @@
 
 #include "lib/json.h"
 
+/*
+ * The host sends at most this much at a time, and the guest asks for more with a heartbeat.
+ * Once the 4K buffer of its terminal has filled, User-Mode Linux never reads from it again.
+ */
+#define CHANNEL_PIECE_BYTES ((size_t)1024)
+
 struct channel {
 	int fd;
 	char *pending;
 	size_t length;
 };
 
+char *channel_line(const json_t *message);
+int channel_write(const struct channel *channel, const char *bytes, size_t size, struct error *err);
+/* The guest's side: a whole message at once, and a heartbeat. */
+int channel_beat(const struct channel *channel, struct error *err);
 int channel_send(const struct channel *channel, const json_t *message, struct error *err);
 /* One read. Returns false at the end of the input. */
 bool channel_fill(struct channel *channel);

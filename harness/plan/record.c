@@ -36,6 +36,7 @@ json_t *plan_to_json(const struct plan *plan)
 	json_t *array;
 
 	put_setup(put_object(object, "job"), &plan->job_setup);
+	put_flag(json_object_get(object, "job"), "works_at_top", plan->job->works_at_top);
 	array = put_array(object, "loads");
 	for (size_t i = 0; i < plan->load_count; i++)
 		put_load(append_object(array), &plan->loads[i]);

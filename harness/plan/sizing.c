@@ -175,9 +175,9 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 	if (spec->size_bytes < least)
 		return fail(err,
 			    "not enough space: this run needs %s of at least %s, and %s is %s; "
-			    "give more, or make the job or loads smaller with --set",
+			    "give more with --size, or make the job or loads smaller with --set",
 			    spec->type, size_exact(round_up(least, MIB)).text,
-			    spec->kind == TARGET_DEVICE ? spec->path : "--size",
+			    spec->kind == TARGET_DEVICE ? spec->path : "its size",
 			    size_about(spec->size_bytes).text);
 	if (spec->kind == TARGET_IMAGE && spec->size_bytes > space_largest_size(plan, target))
 		return fail(err,

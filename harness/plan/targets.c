@@ -147,6 +147,19 @@ struct fresh {
 	struct strv mkfs_options;
 };
 
+/* tmpfs takes its size as a mount option, which then holds in place of the common one. */
+static int read_size_option(struct target_spec *spec, struct error *err)
+{
+	AUTO_STRV struct strv options = { 0 };
+
+	strv_split(&options, spec->kind == TARGET_MEMORY ? spec->mount_options : "", ",");
+	for (size_t i = 0; i < options.count; i++)
+		if (text_starts(options.items[i], "size=") &&
+		    parse_size(options.items[i] + strlen("size="), &spec->size_bytes, err))
+			return -1;
+	return 0;
+}
+
 static void add_filesystem(struct plan *plan, const struct fresh *fresh, const char *type,
 			   const char *mount_options, const char *mkfs_options)
 {
@@ -197,6 +210,8 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 			if (text_is(fresh->mkfs_types.items[i], type))
 				add_filesystem(plan, fresh, type, mount_options,
 					       fresh->mkfs_options.items[i]);
+		if (read_size_option(&plan->targets[plan->target_count - 1], err))
+			return -1;
 		if (plan->target_count > MOST_TARGETS)
 			return fail(err, "there are more than %d targets", MOST_TARGETS);
 	}
@@ -251,7 +266,11 @@ static int check_types(const struct plan *plan, const struct request *request, s
 		const char *type = plan->targets[i].type;
 
 		/* A guest's drivers show only when it has booted. */
-		if ((plan->guest_count ? fstype_check_mkfs : fstype_check)(type, err) == 0)
+		if (plan->guest_count ?
+			    fstype_check_mkfs(type, err) == 0 :
+			    fstype_check(type, err) == 0 &&
+				    mount_try_options(type, plan->targets[i].mount_options, err) ==
+					    0)
 			continue;
 		if (!plan->guest_count && fstype_find(type).package && !mounts_have_driver(type))
 			guests_suggest(request, err);

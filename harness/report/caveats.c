@@ -5,6 +5,7 @@
 /* The usual writeback period: a shorter job may never meet the flusher. */
 #define SHORTEST_SOUND_JOB_S 30
 #define FEWEST_SOUND_ROUNDS 5
+#define FEWEST_SYNCED_PASSES 2
 
 typedef bool cell_test(const struct table *table, const struct cell *cell);
 
@@ -98,6 +99,25 @@ static bool is_opaque(const struct table *table, const struct cell *cell)
 	return get_flag(table->blocks[cell->block].load, "opaque");
 }
 
+static bool sees_load_files(const struct table *table, const struct cell *cell)
+{
+	bool files = false;
+
+	for (size_t i = 0; i < table->block_count; i++)
+		files = files || *get_text(table->blocks[i].load, "device_use");
+	return files && get_flag(table_job(table), "works_at_top") && cell->job_row == cell->row &&
+	       text_is(get_text(row_of(table, cell)->target, "kind"), "directory") &&
+	       !get_flag(row_of(table, cell)->target, "other");
+}
+
+static bool is_coarse(const struct table *table, const struct cell *cell)
+{
+	const json_t *params = json_object_get(table->blocks[cell->block].load, "params");
+
+	return text_is(get_text(params, "sync"), "pass") &&
+	       cell->figures.loads < FEWEST_SYNCED_PASSES;
+}
+
 static bool shares_disk(const struct table *table, const struct cell *cell)
 {
 	const json_t *own;
@@ -159,6 +179,12 @@ static const struct caveat {
 	  "the job's directory and the load's target share one disk, so they compete for it." },
 	{ "loads estimated", is_opaque,
 	  "the unfinished passes of a command count by the mean time of its finished ones." },
+	{ "loads coarse", is_coarse,
+	  "with sync=pass, Loads stands still during each sync, so it may be off by a whole "
+	  "pass." },
+	{ "load files in view", sees_load_files,
+	  "the loads' files lie in .contest-* in the command's directory. If it walks the whole "
+	  "directory it works on them too; have it work in a subdirectory." },
 	{ "no cgroup", lacks_cgroup,
 	  "CPU time comes from the process tree, which misses children that nobody waits for "
 	  "because their parent ignores SIGCHLD." },

@@ -58,6 +58,16 @@ static char *size_detail(const json_t *target)
 	return xstrdup(bytes == UNKNOWN ? "" : size_exact((uint64_t)bytes).text);
 }
 
+static char *disks_detail(const json_t *target)
+{
+	return xstrdup(get_text(target, "on"));
+}
+
+static char *mounted_detail(const json_t *target)
+{
+	return xstrdup(get_text(target, "mounted"));
+}
+
 void names_of_targets(const json_t *targets, struct strv *names)
 {
 	for (size_t i = 0; i < json_array_size(targets); i++)
@@ -65,6 +75,8 @@ void names_of_targets(const json_t *targets, struct strv *names)
 	refine(names, targets, directory_detail);
 	refine(names, targets, path_detail);
 	refine(names, targets, size_detail);
+	refine(names, targets, disks_detail);
+	refine(names, targets, mounted_detail);
 }
 
 static char *only_text(const json_t *thing)
@@ -142,8 +154,13 @@ struct row_names row_names_of(const struct table *table)
 	struct row_names names = { 0 };
 	bool targets_differ = false;
 
-	for (size_t i = 0; i < table->row_count; i++)
-		json_array_append_new(targets, json_deep_copy(table->rows[i].target));
+	for (size_t i = 0; i < table->row_count; i++) {
+		json_t *target = json_deep_copy(table->rows[i].target);
+
+		put_taken(target, "on", row_schedulers(&table->rows[i]));
+		put_text(target, "mounted", row_mounted_options(&table->rows[i]));
+		json_array_append_new(targets, target);
+	}
 	names_of_targets(targets, &names.targets);
 	name_systems(table, &systems);
 	for (size_t i = 0; i < names.targets.count; i++) {

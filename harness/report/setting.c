@@ -71,16 +71,14 @@ char *setting_of_target(const struct table *table, size_t row)
 	const char *driver = get_text(facts, "driver");
 	AUTO_STRV struct strv parts = { 0 };
 	double fullest = (double)NAN;
-	const json_t *disk;
-	size_t i;
+	AUTO_FREE char *disks = row_schedulers(&table->rows[row]);
 
 	strv_take(&parts, place_of(target));
-	json_array_foreach(json_object_get(facts, "disks"), i, disk)
-		strv_addf(&parts, *get_text(disk, "scheduler") ? "on %s (%s)" : "on %s%s",
-			  get_text(disk, "name"), get_text(disk, "scheduler"));
+	if (*disks)
+		strv_addf(&parts, "on %s", disks);
 	if (*driver && (!text_is(driver, get_text(target, "type")) || get_flag(target, "other")))
 		strv_addf(&parts, "%s driver", driver);
-	for (i = 0; i < table->cell_count; i++)
+	for (size_t i = 0; i < table->cell_count; i++)
 		if (table->cells[i].row == row)
 			fullest = fmax(fullest, table->cells[i].figures.used_pct);
 	if (isfinite(fullest))

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/reboot.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -30,11 +31,17 @@ struct agent {
 
 static json_t *next_message(struct agent *agent, struct error *err)
 {
+	struct channel *channel = &agent->channel;
 	json_t *message;
 
 	*agent->busy = false;
-	while (channel_take(&agent->channel, &message, err) == 0 && !message) {
-		if (!channel_fill(&agent->channel)) {
+	while (channel_take(channel, &message, err) == 0 && !message) {
+		const bool piece_ended =
+			channel->length && channel->length % CHANNEL_PIECE_BYTES == 0;
+
+		if (piece_ended && channel_beat(channel, err))
+			break;
+		if (!channel_fill(channel)) {
 			error_set(err, "the host has gone");
 			break;
 		}
@@ -135,8 +142,8 @@ static int beat(const struct agent *agent, pid_t server, struct error *err)
 
 	while (waitpid(server, &status, WNOHANG) == 0) {
 		sleep_ns(HEARTBEAT_NS);
-		if (*agent->busy && fd_write_all(agent->channel.fd, "\n", 1))
-			return fail_errno(err, "cannot reach the host");
+		if (*agent->busy && channel_beat(&agent->channel, err))
+			return -1;
 	}
 	return program_check_status("contest", status, err);
 }
@@ -168,5 +175,8 @@ int agent_main(char **argv)
 	if (run_agent(argv, &err))
 		error_print(&err);
 	tcdrain(STDERR_FILENO);
+	/* To exit would be a panic, whose backtrace would push the cause off the console. */
+	if (getpid() == 1)
+		reboot(RB_POWER_OFF);
 	return 1;
 }

@@ -7,6 +7,7 @@
 
 #include "harness/plan/guests.h"
 #include "harness/plan/handover.h"
+#include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/device.h"
@@ -177,8 +178,13 @@ int fleet_step(struct fleet *fleet, const struct step *step, struct sample *samp
 
 	fleet->device_written |= fleet->plan->targets[step->target].kind == TARGET_DEVICE;
 	answer = guest_ask(&member->guest, message, err);
-	if (!answer)
-		return fail_within(err, "the guest");
+	if (!answer) {
+		error_prefix(err, "the guest");
+		if (!sample || signals_interrupted())
+			return -1;
+		sample->error = xstrdup(err->text);
+		return fail(err, "the guest is gone, so the run stops here");
+	}
 	record = json_object_get(answer, "sample");
 	if (sample && record) {
 		if (sample_from_json(record, sample, err))

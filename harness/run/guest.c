@@ -84,46 +84,73 @@ static int launch(struct guest *guest, struct error *err)
 
 static int ended(struct guest *guest, struct error *err)
 {
+	AUTO_FREE char *panic = NULL;
+
 	if (task_wait(&guest->task, NULL, now_ns() + LAST_WORDS_NS, err))
 		return -1;
 	if (guest->task.shared->error.text[0])
 		return task_outcome(&guest->task, err);
-	return fail(err, "it stopped, as after a kernel panic");
+	panic = logtail_find(&guest->task.shared->log, "Kernel panic");
+	return fail(err, "it stopped%s%s", panic ? ": " : " unexpectedly", panic ? panic : "");
 }
 
-/* Any byte from the guest, a heartbeat too, shows that it is alive and restarts the wait. */
-static int receive(struct guest *guest, int64_t silence_ns, json_t **message, struct error *err)
+/* The kernel's first line may have scrolled by already. */
+static bool has_spoken(const struct guest *guest)
+{
+	AUTO_FREE char *banner = logtail_find(&guest->task.shared->log, "Linux version");
+
+	return banner || guest->task.shared->log.written > LOGTAIL_BYTES;
+}
+
+/* Waits for any bytes from the guest: a heartbeat too shows that it is alive. */
+static int await_bytes(struct guest *guest, int64_t silence_ns, struct error *err)
 {
 	struct pollfd fds[] = {
 		{ .fd = guest->channel.fd, .events = POLLIN },
 		{ .fd = guest->task.control_fd, .events = POLLIN },
 	};
-	int64_t deadline = now_ns() + silence_ns;
+	const int64_t deadline = now_ns() + silence_ns;
 
-	while (channel_take(&guest->channel, message, err) == 0) {
-		if (*message)
-			return 0;
-		if (signals_wait(fds, COUNT_OF(fds), deadline, err))
-			return -1;
+	while (signals_wait(fds, COUNT_OF(fds), deadline, err) == 0) {
 		if (fds[0].revents && channel_fill(&guest->channel))
-			deadline = now_ns() + silence_ns;
-		else if (fds[0].revents || fds[1].revents)
+			return 0;
+		if (fds[0].revents || fds[1].revents)
 			return ended(guest, err);
-		else if (now_ns() >= deadline)
+		if (now_ns() >= deadline)
 			return fail(err, "it hangs: there was no sign of life for %s",
 				    duration_about(silence_ns).text);
 	}
 	return -1;
 }
 
+static int receive(struct guest *guest, int64_t silence_ns, json_t **message, struct error *err)
+{
+	while (channel_take(&guest->channel, message, err) == 0) {
+		if (*message)
+			return 0;
+		if (await_bytes(guest, silence_ns, err))
+			break;
+	}
+	return -1;
+}
+
+static int send_in_pieces(struct guest *guest, const json_t *message, struct error *err)
+{
+	AUTO_FREE char *line = channel_line(message);
+	const char *rest = line;
+
+	for (; strlen(rest) > CHANNEL_PIECE_BYTES; rest += CHANNEL_PIECE_BYTES)
+		if (channel_write(&guest->channel, rest, CHANNEL_PIECE_BYTES, err) ||
+		    await_bytes(guest, patience_ns(guest, SILENCE_NS), err))
+			return -1;
+	return channel_write(&guest->channel, rest, strlen(rest), err);
+}
+
 static int await_first_output(struct guest *guest, struct error *err)
 {
 	const int64_t deadline = now_ns() + FIRST_OUTPUT_NS;
 
-	while (!logtail_has(&guest->task.shared->log, "Linux version")) {
-		/* The line may have scrolled by already. */
-		if (guest->task.shared->log.written > LOGTAIL_BYTES)
-			break;
+	while (!has_spoken(guest)) {
 		if (guest->task.ended)
 			return fail(err, "QEMU could not use it");
 		if (now_ns() >= deadline)
@@ -183,7 +210,7 @@ json_t *guest_ask(struct guest *guest, const json_t *message, struct error *err)
 {
 	json_t *answer = NULL;
 
-	if (channel_send(&guest->channel, message, err) ||
+	if (send_in_pieces(guest, message, err) ||
 	    receive(guest, patience_ns(guest, SILENCE_NS), &answer, err))
 		guest_fail(guest, err);
 	return answer;

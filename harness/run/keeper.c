@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -133,6 +134,15 @@ static void keep(struct keeper *keeper)
 		continue;
 }
 
+/* A password prompt would stop the work for ever, unseen. Without a terminal it fails instead. */
+static void leave_terminal(void)
+{
+	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (terminal >= 0)
+		ioctl(terminal, TIOCNOTTY);
+}
+
 _Noreturn void keeper_main(const struct work *work, struct shared *shared, int control_fd,
 			   int gate_fd)
 {
@@ -141,6 +151,7 @@ _Noreturn void keeper_main(const struct work *work, struct shared *shared, int c
 	int log[2];
 
 	setpgid(0, 0);
+	leave_terminal();
 	prctl(PR_SET_NAME, "contest-keeper");
 	close_all_but(work, control_fd, gate_fd, fd_detach);
 	sigfillset(&signals);

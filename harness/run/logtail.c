@@ -7,6 +7,9 @@
 #include "lib/strv.h"
 #include "lib/text.h"
 
+/* So that the lines fit in an error. */
+#define SHOWN_BYTES 3000
+
 void logtail_add(struct logtail *tail, const char *data, size_t size)
 {
 	for (size_t i = size - min_u64(size, LOGTAIL_BYTES); i < size; i++)
@@ -24,23 +27,37 @@ bool logtail_read(struct logtail *tail, int fd)
 	return got > 0 || (got < 0 && errno == EAGAIN);
 }
 
-bool logtail_has(const struct logtail *tail, const char *words)
+static char *last_bytes(const struct logtail *tail, size_t most)
 {
-	return memmem(tail->bytes, sizeof(tail->bytes), words, strlen(words));
+	const uint64_t written = tail->written;
+	const size_t size = min_u64(written, most);
+	char *text = xcalloc(size + 1, 1);
+
+	for (size_t i = 0; i < size; i++) {
+		text[i] = tail->bytes[(written - size + i) % LOGTAIL_BYTES];
+		if (text[i] == '\0' || text[i] == '\t')
+			text[i] = ' ';
+	}
+	return text;
+}
+
+char *logtail_find(const struct logtail *tail, const char *words)
+{
+	AUTO_FREE char *text = last_bytes(tail, LOGTAIL_BYTES);
+	char *found = strstr(text, words);
+
+	if (!found)
+		return NULL;
+	found[strcspn(found, "\r\n")] = '\0';
+	return text_printable(found);
 }
 
 char *logtail_text(const struct logtail *tail)
 {
-	const size_t size = min_u64(tail->written, LOGTAIL_BYTES);
-	AUTO_FREE char *text = xcalloc(size + 1, 1);
+	AUTO_FREE char *text = last_bytes(tail, SHOWN_BYTES);
 	AUTO_STRV struct strv lines = { 0 };
 	AUTO_STRV struct strv shown = { 0 };
 
-	for (size_t i = 0; i < size; i++) {
-		text[i] = tail->bytes[(tail->written - size + i) % LOGTAIL_BYTES];
-		if (text[i] == '\0' || text[i] == '\t')
-			text[i] = ' ';
-	}
 	strv_split(&lines, text, "\r\n");
 	for (size_t i = lines.count - min_u64(lines.count, LOGTAIL_LINES); i < lines.count; i++) {
 		AUTO_FREE char *line = text_printable(lines.items[i]);

@@ -3,7 +3,7 @@
 
 #include "lib/base.h"
 
-#define LOGTAIL_BYTES 4096
+#define LOGTAIL_BYTES 16384
 #define LOGTAIL_LINES 20
 
 struct logtail {
@@ -14,6 +14,7 @@ struct logtail {
 void logtail_add(struct logtail *tail, const char *data, size_t size);
 /* Adds what one read of `fd` gives. Returns false at the end of the input. */
 bool logtail_read(struct logtail *tail, int fd);
-bool logtail_has(const struct logtail *tail, const char *words);
+/* The rest of the first line that has these words, from them on, safe to print; or NULL. */
+char *logtail_find(const struct logtail *tail, const char *words);
 /* The last lines, safe to print, each behind "  | ". NULL if there are none. */
 char *logtail_text(const struct logtail *tail);

@@ -7,6 +7,7 @@
 #include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
 #include "lib/clock.h"
+#include "lib/file.h"
 #include "lib/pagecache.h"
 #include "lib/random.h"
 
@@ -59,6 +60,20 @@ static int go_cold(const struct trial *trial, struct error *err)
 	}
 }
 
+static int check_homes(const struct trial *trial, struct error *err)
+{
+	const struct site *gone =
+		file_exists("%s", trial->site->home) ? trial->job_site : trial->site;
+
+	if (file_exists("%s", gone->home))
+		return 0;
+	return fail(
+		err,
+		"contest's own directory %s has been removed; a command must leave " SCRATCH_PREFIX
+		"* alone",
+		gone->home);
+}
+
 static int sync_sites(const struct trial *trial, struct error *err)
 {
 	if (trial->job_site != trial->site && pagecache_sync(trial->job_site->home, err))
@@ -70,7 +85,7 @@ static int settle(const struct trial *trial, struct sample *sample, struct error
 {
 	struct statvfs st;
 
-	if (sync_sites(trial, err) || go_cold(trial, err))
+	if (check_homes(trial, err) || sync_sites(trial, err) || go_cold(trial, err))
 		return -1;
 	if (statvfs(trial->site->home, &st) == 0 && st.f_blocks) {
 		sample->capacity_bytes = (int64_t)(st.f_blocks * st.f_frsize);
@@ -94,7 +109,8 @@ static int reset(const struct trial *trial, struct error *err)
 /* Nothing of this sample may be left to be written out during the next one. */
 static int tidy(const struct trial *trial, struct error *err)
 {
-	if (berth_empty_scratch(trial->job, err) || berth_empty_scratch(trial->load, err))
+	if (check_homes(trial, err) || berth_empty_scratch(trial->job, err) ||
+	    berth_empty_scratch(trial->load, err))
 		return -1;
 	return sync_sites(trial, err);
 }

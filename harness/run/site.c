@@ -21,7 +21,7 @@ struct berth berth_of(const struct site *site, const struct plan *plan, const st
 		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, site->home, setup->work->name),
 	};
 
-	berth.space.target = site->target.top;
+	berth.space.target = site->start;
 	berth.space.kept = berth.kept;
 	berth.space.scratch = berth.scratch;
 	/* Two workloads on one target must not write the same data. */
@@ -123,7 +123,10 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 		return -1;
 	site->home = janitor_make_directory(spec->kind == TARGET_DIRECTORY ? janitor : NULL,
 					    site->target.top, err);
-	if (!site->home || prepare(site, plan, &plan->job_setup, err))
+	site->start =
+		xprintf("%s%s", site->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
+	if (!site->home || (spec->kind != TARGET_DIRECTORY && directory_make(site->start, err)) ||
+	    prepare(site, plan, &plan->job_setup, err))
 		return -1;
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (plan_has_load_on(plan, i, target) &&
@@ -140,6 +143,7 @@ int site_drop(struct site *site, struct error *err)
 	if (site->home && site->target.spec->kind == TARGET_DIRECTORY)
 		result = tree_remove(site->home, NULL, err);
 	free(site->home);
-	site->home = NULL;
+	free(site->start);
+	site->home = site->start = NULL;
 	return target_close(&site->target, err) ? -1 : result;
 }

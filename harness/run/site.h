@@ -7,6 +7,7 @@
 struct site {
 	struct target target;
 	char *home;
+	char *start; /* where commands start: the user's directory, or an empty one beside home */
 };
 
 /* A workspace that owns its paths. */

@@ -80,16 +80,24 @@ void figures_compare(struct figures *loaded, const struct figures *baseline)
 				   quotient(baseline->time_s, baseline->cpu_s));
 }
 
-enum reach load_reach(const struct sample *sample, bool writes)
+static double bytes_moved(const struct figures *figures, bool writes)
+{
+	if (!figures)
+		return 0;
+	/* fmax() turns an unknown into 0. */
+	return fmax(0, figures->time_s * (writes ? figures->device_written_bytes_per_s :
+						   figures->device_read_bytes_per_s));
+}
+
+enum reach load_reach(const struct sample *sample, bool writes, const struct figures *job_alone)
 {
 	const int64_t claimed = writes ? sample->load_written_bytes : sample->load_read_bytes;
 	const int64_t counted = writes ? sample->device_written_bytes : sample->device_read_bytes;
+	const double own = (double)counted - bytes_moved(job_alone, writes);
 
 	if (get_flag(sample->facts, "in_memory"))
 		return REACH_NO;
 	if (claimed == UNKNOWN || counted == UNKNOWN)
 		return REACH_UNKNOWN;
-	return counted > 0 && (double)counted >= LEAST_SHARE_ON_DEVICE * (double)claimed ?
-		       REACH_YES :
-		       REACH_NO;
+	return own > 0 && own >= LEAST_SHARE_ON_DEVICE * (double)claimed ? REACH_YES : REACH_NO;
 }

@@ -34,5 +34,8 @@ enum reach {
 	REACH_UNKNOWN,
 };
 
-/* Whether the device's counters bear out the bytes that the load says it read or wrote. */
-enum reach load_reach(const struct sample *sample, bool writes);
+/*
+ * Whether the device's counters bear out the bytes that the load says it read or wrote, beyond
+ * what the job moves by itself. `job_alone` is the baseline on that device, or NULL.
+ */
+enum reach load_reach(const struct sample *sample, bool writes, const struct figures *job_alone);

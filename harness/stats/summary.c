@@ -74,8 +74,50 @@ static struct table *table_for(struct summary *summary, json_t **indexes, const 
 	return ARRAY_PUSH(summary->tables, summary->table_count);
 }
 
+static const struct sample *sample_on(const struct run *run, int64_t kernel, int64_t target)
+{
+	for (size_t i = 0; i < run->sample_count; i++) {
+		const struct sample *sample = &run->samples[i];
+
+		if (sample->kernel == kernel &&
+		    (sample->target == target || sample->job_target == target))
+			return sample;
+	}
+	return NULL;
+}
+
+char *row_schedulers(const struct row *row)
+{
+	AUTO_STRV struct strv disks = { 0 };
+	const json_t *disk;
+	size_t i;
+
+	json_array_foreach(json_object_get(row->facts, "disks"), i, disk)
+		strv_addf(&disks, *get_text(disk, "scheduler") ? "%s (%s)" : "%s%s",
+			  get_text(disk, "name"), get_text(disk, "scheduler"));
+	return strv_join(&disks, ", ");
+}
+
+const char *row_mounted_options(const struct row *row)
+{
+	return text_is(get_text(row->target, "kind"), "directory") ?
+		       get_text(row->facts, "mount_options") :
+		       "";
+}
+
+/* A directory's mount options and a disk's scheduler are not in the plan, but change the result. */
+static void key_add_facts(json_t *key, const struct row *row)
+{
+	AUTO_FREE char *schedulers = row_schedulers(row);
+
+	json_array_append_new(key, json_string(schedulers));
+	json_array_append_new(key, json_string(row_mounted_options(row)));
+	key_add(key, row->facts, "host_cached");
+}
+
 static size_t row_for(struct table *table, const struct run *run, int64_t kernel, int64_t target)
 {
+	const struct sample *first = sample_on(run, kernel, target);
 	json_auto_t *key = must(json_array());
 	struct row row = {
 		.machine = json_object_get(run->header, "machine"),
@@ -84,7 +126,12 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	};
 	size_t index;
 
+	/* A target that an interrupted run never reached gets no row. */
+	if (!first)
+		return SIZE_MAX;
+	row.facts = first->target == target ? first->facts : first->job_facts;
 	key_add(key, row.machine, "host architecture cpu cpus");
+	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
 	key_add(key, row.kernel,
 		"label release build engine acceleration image copy guest_memory_bytes cpus");
 	/* The memory that a kernel reports varies a little from boot to boot. */
@@ -92,6 +139,7 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 		key, json_integer(get_counter(row.kernel, "memory_bytes") / MEMORY_STEP_BYTES));
 	row.system = index_of(&table->system_indexes, key);
 	key_add_target(key, row.target);
+	key_add_facts(key, &row);
 	index = index_of(&table->row_indexes, key);
 	if (index == table->row_count)
 		*ARRAY_PUSH(table->rows, table->row_count) = row;
@@ -156,21 +204,20 @@ static void add_run(struct table *table, const struct run *run)
 					     own[sample->job_target]);
 
 		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
-		if (!table->rows[cell->row].facts)
-			table->rows[cell->row].facts = sample->facts;
-		if (!table->rows[cell->job_row].facts)
-			table->rows[cell->job_row].facts = sample->job_facts;
 	}
 }
 
-static void count_reach(const struct table *table, struct cell *cell)
+static void count_reach(const struct table *table, struct cell *cell, const struct cell *baseline)
 {
+	const struct figures *job_alone =
+		baseline && baseline->row == cell->row ? &baseline->figures : NULL;
 	const char *use = get_text(table->blocks[cell->block].load, "device_use");
 
 	for (size_t i = 0; *use && i < cell->sample_count; i++) {
 		const struct sample *sample = cell->samples[i];
 		const enum reach reach =
-			sample->error ? REACH_YES : load_reach(sample, text_is(use, "written"));
+			sample->error ? REACH_YES :
+					load_reach(sample, text_is(use, "written"), job_alone);
 
 		cell->unreached += reach == REACH_NO;
 		cell->unchecked += reach == REACH_UNKNOWN;
@@ -199,7 +246,6 @@ static void compute(struct table *table)
 		struct cell *cell = &table->cells[i];
 
 		cell->figures = figures_of(cell->samples, cell->sample_count);
-		count_reach(table, cell);
 		for (size_t k = 0; k < cell->sample_count; k++)
 			cell->warned += cell->samples[k]->kernel_log != NULL;
 		if (block_is_baseline(&table->blocks[cell->block]))
@@ -209,6 +255,7 @@ static void compute(struct table *table)
 		struct cell *cell = &table->cells[i];
 		const struct cell *baseline = baselines[cell->job_row];
 
+		count_reach(table, cell, baseline);
 		cell->baseline_s = baseline ? baseline->figures.time_s : (double)NAN;
 		cell->baseline_runs = baseline ? baseline->figures.runs : 0;
 		if (baseline)

@@ -68,4 +68,8 @@ const json_t *table_plan(const struct table *table);
 const json_t *table_job(const struct table *table);
 /* The first row of that machine and kernel. */
 const struct row *table_first_row(const struct table *table, size_t system);
+/* "vda (mq-deadline)": the disks under the row's target. */
+char *row_schedulers(const struct row *row);
+/* How a directory's filesystem was mounted; "" for a filesystem that contest made. */
+const char *row_mounted_options(const struct row *row);
 bool block_is_baseline(const struct block *block);

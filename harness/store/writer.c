@@ -11,9 +11,10 @@
 
 #include "lib/file.h"
 #include "lib/text.h"
+#include "lib/units.h"
 
 #define DEFAULT_DIRECTORY "results"
-#define CREATE_FLAGS (O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
+#define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
 
 int writer_check(const char *path, struct error *err)
 {
@@ -37,17 +38,50 @@ int writer_check(const char *path, struct error *err)
 	return 0;
 }
 
+/* What root makes for a user of sudo is that user's, or their next run could not write there. */
+static void give_to_invoker(int fd, const char *name)
+{
+	const char *user = getenv("SUDO_UID");
+	const char *group = getenv("SUDO_GID");
+	struct error ignored;
+	uint64_t uid;
+	uint64_t gid;
+
+	if (geteuid() == 0 && user && group &&
+	    parse_count(user, 0, UINT32_MAX - 1, &uid, &ignored) == 0 &&
+	    parse_count(group, 0, UINT32_MAX - 1, &gid, &ignored) == 0 &&
+	    fchownat(fd, name, (uid_t)uid, (gid_t)gid, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
+		return; /* Not every filesystem has owners. */
+}
+
+static bool make_directory(const char *path)
+{
+	if (mkdir(path, 0777))
+		return false;
+	give_to_invoker(AT_FDCWD, path);
+	return true;
+}
+
+static int create(const char *path)
+{
+	const int fd = open(path, CREATE_FLAGS, 0666);
+
+	if (fd >= 0)
+		give_to_invoker(fd, "");
+	return fd;
+}
+
 static void create_dated(struct writer *writer)
 {
 	const time_t now = time(NULL);
 	char stamp[32];
 	struct tm local;
 
-	if (mkdir(DEFAULT_DIRECTORY, 0777) == 0)
+	if (make_directory(DEFAULT_DIRECTORY))
 		writer->made_directory = xstrdup(DEFAULT_DIRECTORY);
 	strftime(stamp, sizeof(stamp), "%Y-%m-%d-%H%M%S", localtime_r(&now, &local));
 	writer->path = xprintf(DEFAULT_DIRECTORY "/%s.jsonl", stamp);
-	for (uint32_t n = 2; (writer->fd = open(writer->path, CREATE_FLAGS, 0666)) < 0; n++) {
+	for (uint32_t n = 2; (writer->fd = create(writer->path)) < 0; n++) {
 		if (errno != EEXIST)
 			break;
 		text_replace(&writer->path, xprintf(DEFAULT_DIRECTORY "/%s_%u.jsonl", stamp, n));
@@ -59,7 +93,7 @@ int writer_open(struct writer *writer, const char *path, struct error *err)
 	*writer = (struct writer){ .fd = -1 };
 	if (path) {
 		writer->path = xstrdup(path);
-		writer->fd = open(path, CREATE_FLAGS, 0666);
+		writer->fd = create(path);
 	} else {
 		create_dated(writer);
 	}
@@ -70,12 +104,34 @@ int writer_open(struct writer *writer, const char *path, struct error *err)
 	return -1;
 }
 
+/* The file may lie in the directory of a command such as "git clean". */
+static int restore_if_removed(struct writer *writer)
+{
+	AUTO_FREE char *copy = xstrdup(writer->path);
+	AUTO_FREE char *text = NULL;
+	struct stat st;
+	int fd;
+
+	if (fstat(writer->fd, &st) || st.st_nlink > 0)
+		return 0;
+	if (lseek(writer->fd, 0, SEEK_SET) || !(text = fd_read_all(writer->fd)))
+		return -1;
+	make_directory(dirname(copy));
+	fd = create(writer->path);
+	if (fd < 0)
+		return -1;
+	close(writer->fd);
+	writer->fd = fd;
+	return fd_write_all(fd, text, strlen(text));
+}
+
 int writer_append(struct writer *writer, const json_t *record, struct error *err)
 {
 	AUTO_FREE char *text = must(json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(12)));
 	AUTO_FREE char *line = xprintf("%s\n", text);
 
-	if (fd_write_all(writer->fd, line, strlen(line)) || fdatasync(writer->fd))
+	if (restore_if_removed(writer) || fd_write_all(writer->fd, line, strlen(line)) ||
+	    fdatasync(writer->fd))
 		return fail_errno(err, "cannot write %s", writer->path);
 	writer->records++;
 	return 0;
@@ -85,6 +141,8 @@ char *writer_close(struct writer *writer)
 {
 	char *kept = writer->records > 1 ? xstrdup(writer->path) : NULL;
 
+	if (kept)
+		restore_if_removed(writer);
 	if (!kept && writer->fd >= 0)
 		unlink(writer->path);
 	if (!kept && writer->made_directory)

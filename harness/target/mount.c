@@ -4,13 +4,23 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "harness/sys/mounts.h"
+#include "harness/target/fstype.h"
 #include "lib/clock.h"
 #include "lib/strv.h"
 #include "lib/text.h"
 
 #define BUSY_PATIENCE_NS (5 * NS_PER_S)
+
+/* Of fsopen() and fsconfig(), which older C libraries do not know. */
+enum {
+	OPEN_CLOEXEC = 1,
+	CONFIG_FLAG = 0,
+	CONFIG_STRING = 1
+};
 
 int mount_enter_namespace(struct error *err)
 {
@@ -28,11 +38,40 @@ int mount_check_options(const char *options, struct error *err)
 
 	strv_split(&names, options, ",");
 	for (size_t i = 0; i < names.count; i++) {
+		if (fstype_find(names.items[i]).smallest_bytes)
+			return fail(err,
+				    "%s is a filesystem, not a mount option; give it an --fs of "
+				    "its own",
+				    names.items[i]);
 		names.items[i][strcspn(names.items[i], "=")] = '\0';
 		for (size_t k = 0; k < COUNT_OF(refused); k++)
 			if (text_is(names.items[i], refused[k]))
 				return fail(err, "the mount option %s cannot be used for a target",
 					    refused[k]);
+	}
+	return 0;
+}
+
+int mount_try_options(const char *type, const char *options, struct error *err)
+{
+	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, type, OPEN_CLOEXEC);
+	AUTO_FREE char *own = NULL;
+	AUTO_STRV struct strv list = { 0 };
+
+	/* Quotes and tmpfs's node lists may hold commas, which only the real mount reads right. */
+	if (context < 0 || strchr(options, '"') || strstr(options, "mpol=") ||
+	    mnt_split_optstr(options, NULL, NULL, &own, 0, 0) || !own)
+		return 0;
+	strv_split(&list, own, ",");
+	for (size_t i = 0; i < list.count; i++) {
+		AUTO_FREE char *name = must(strndup(list.items[i], strcspn(list.items[i], "=")));
+		const char *equals = strchr(list.items[i], '=');
+
+		if (syscall(SYS_fsconfig, context, equals ? CONFIG_STRING : CONFIG_FLAG, name,
+			    equals ? equals + 1 : NULL, 0) &&
+		    errno == EINVAL)
+			return fail(err, "this kernel's %s does not take the mount option %s", type,
+				    list.items[i]);
 	}
 	return 0;
 }

@@ -18,7 +18,7 @@ untouched() {
 	need_types ext4 btrfs
 	own_device 200M --direct-io=on
 	measure -n 2 --fs ext4,btrfs --device "$DEVICE" \
-		--command "mkdir once && findmnt -no FSTYPE,SOURCE . >>$PWD/seen"
+		--command "mkdir once && findmnt -no FSTYPE,SOURCE -T . >>$PWD/seen"
 	equal "$(xargs <seen)" "ext4 $DEVICE btrfs $DEVICE btrfs $DEVICE ext4 $DEVICE"
 	equal "$(wipefs "$DEVICE")" ""
 }
@@ -90,6 +90,14 @@ untouched() {
 @test "a device that another run has is refused" {
 	own_device 64M
 	exits 2 "has locked it" flock "$DEVICE" contest run --fs ext4 --device "$DEVICE" --wipe
+}
+
+@test "a mistyped mount option is found before the device is erased" {
+	own_device 64M
+	mkfs.ext2 -q "$DEVICE"
+	untouched "xfs is a filesystem, not a mount option" --device "$DEVICE" --wipe --fs ext2:sync,xfs
+	[ "$(uname -r | cut -d. -f1)" -ge 6 ] || skip "this kernel's ext4 cannot be asked in advance"
+	untouched "does not take the mount option noatme" --device "$DEVICE" --wipe --fs ext4:noatme
 }
 
 @test "mkfs options cannot name a second device" {

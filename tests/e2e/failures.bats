@@ -27,6 +27,23 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(cell command_load loads)" null
 }
 
+@test "a load that fails in its background does not count as passes" {
+	exits 1 "in its background exited with status 1" measure -n 1 --command true \
+		--load-command '(sleep 0.1; false) &'
+}
+
+@test "a command that cleans its directory loses no sample" {
+	contest run -q -n 2 --format json --command 'rm -rf results' >"$WORK/report.json"
+	equal "$(jq '.cells[0].runs' "$WORK/report.json") $(cat results/* | wc -l)" "2 3"
+	exits 1 "a command must leave .contest-* alone" measure --command 'rm -r .contest-*'
+}
+
+@test "a job that asks at the terminal fails instead of hanging" {
+	script -qec "contest run -q -n 1 --timeout 20 --command 'read x </dev/tty'" /dev/null \
+		>screen </dev/null || equal $? 1
+	contains "$(cat screen)" "/dev/tty: No such device"
+}
+
 @test "a load that runs out of space voids the sample" {
 	need_types ext4
 	exits 1 "No space left on device" measure -n 1 --fs ext4 --size 64M --command 'sleep 0.1' \

@@ -40,6 +40,7 @@ traces() {
 		grep -F .contest- /proc/self/mountinfo
 		pgrep -l -r R,S,D,T,t '^contest'
 		pgrep -af "^sleep 9876"
+		pgrep -f "CONTEST_KIT[=]"
 	} 2>/dev/null | sort || true
 }
 
@@ -76,16 +77,22 @@ need_loops() {
 	losetup -f >/dev/null 2>&1 || skip "no loop devices"
 }
 
+# What doctor says is asked once, since it boots a guest.
+doctor_says() {
+	[ -s "$BATS_RUN_TMPDIR/doctor" ] || contest doctor >"$BATS_RUN_TMPDIR/doctor"
+	grep -q "^  $1  *yes" "$BATS_RUN_TMPDIR/doctor"
+}
+
 need_types() {
 	local type
 	need_loops
 	for type; do
-		contest doctor | grep -q "^  $type  *yes" || skip "this machine cannot make $type"
+		doctor_says "$type" || skip "this machine cannot make $type"
 	done
 }
 
 need_disk() {
-	contest doctor | grep -q 'device counters here  *yes' || skip "/var/tmp is on no block device"
+	doctor_says 'device counters here' || skip "/var/tmp is on no block device"
 }
 
 as_user() {

@@ -22,7 +22,7 @@ need_kernel_tools() {
 }
 
 @test "the distribution's kernel builds, and every sample does the same work" {
-	contest doctor | grep -q '^  kernel  *yes' || skip "needs linux-source, flex, bison and bc"
+	doctor_says kernel || skip "needs linux-source, flex, bison and bc"
 	# The compiler notes each call, and where the source and the object lie.
 	printf '#!/bin/sh\necho "$PWD $*" >>%s/calls\nexec gcc "$@"\n' "$PWD" >"$WORK/noting-gcc"
 	chmod +x "$WORK/noting-gcc"
@@ -90,6 +90,8 @@ need_kernel_tools() {
 	refused "No such file" --job kernel --set kernel.source=missing
 	refused "kernel.config is a file, or a target" "$@" --set kernel.config=missing.cfg
 	refused "not something to build" "$@" --set kernel.target=modules_install
+	refused "not something to build" "$@" --set kernel.target=clean
+	refused "asks questions" "$@" --set kernel.config=menuconfig
 	refused "would build outside the target" "$@" --set kernel.args=O=elsewhere
 	refused "its path has a ' '" "$@" --dir 'a b'
 }

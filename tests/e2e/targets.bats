@@ -20,7 +20,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "each type is what was asked for, on a direct-I/O image that others cannot see" {
 	need_types ext2 ext3 ext4 xfs btrfs
 	measure -n 1 --size 320M --fs ext2,ext3,ext4,XFS,btrfs,tmpfs \
-		--command "findmnt -no FSTYPE . >>$PWD/seen; ! grep -qF \"\$PWD\" /proc/$$/mountinfo"
+		--command "findmnt -no FSTYPE -T . >>$PWD/seen; ! grep -qF \"\${PWD%/*}\" /proc/$$/mountinfo"
 	equal "$(sort seen | xargs)" "btrfs ext2 ext3 ext4 tmpfs xfs"
 	equal "$(jq -r '.cells[].fs' report.json | xargs)" "ext2 ext3 ext4 xfs btrfs tmpfs"
 	equal "$(cell no_load driver ext3)" ext4
@@ -42,7 +42,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	need_types ext2 ext4
 	measure -n 1 --size 64M --fs ext4 --fs ext4:noatime,data=journal --fs ext4 --fs ext2 \
 		--mkfs 'ext2=-b 1024' --mkfs ext2= \
-		--command "echo \$(stat -fc %S .) \$(findmnt -no OPTIONS .) >>$PWD/seen"
+		--command "echo \$(stat -fc %S .) \$(findmnt -no OPTIONS -T .) >>$PWD/seen"
 	equal "$(jq -r '[.cells[].fs] | join("|")' report.json)" \
 		"ext4|ext4:noatime,data=journal|ext4#2|ext2(-b 1024)|ext2"
 	equal "$(grep -c 'noatime.*data=journal' seen) $(grep -c '^1024 ' seen)" "1 1"
@@ -57,7 +57,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a missing driver or package is named before anything runs" {
 	grep -qw reiserfs /proc/filesystems || modprobe -qn fs-reiserfs ||
-		refused "no reiserfs driver" --fs tmpfs,reiser
+		refused "contest run --guest uml --fs tmpfs,reiser" --fs tmpfs,reiser
 	need_types xfs
 	touch "$WORK/nothing"
 	exits 2 "install the package xfsprogs" unshare -m sh -c \
@@ -95,6 +95,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	refused "needs xfs of at least 300M" --fs xfs --size 100M --command true
 	refused "not enough space" --fs ext4 --size 100M io_load --set io_load.size=200M
 	refused "not enough space in $PWD" --fs ext4 --size 900T
+	refused "its size is 10M" --fs tmpfs:size=10M io_load
 	refused "of memory" --fs tmpfs --set io_load.size=ram io_load
 	contains "$(contest run --dry-run --fs ext4 --size 200M io_load)" "size=64M, sync=range"
 }
@@ -111,7 +112,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	need_types ext4
 	exits 1 "mkfs.ext4 exited with status" contest run --fs ext4 --mkfs 'ext4=-O nonsense' --command true
 	contains "$ERR" "| Invalid filesystem option"
-	exits 1 "cannot mount ext4 with nonsense" contest run --fs ext4:nonsense --command true
+	exits 1 "cannot mount ext4 with data=journal" contest run --fs ext4:data=journal \
+		--mkfs 'ext4=-O ^has_journal' --command true
 	equal "$(ls -A)" ""
 }
 
@@ -129,4 +131,30 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		--command 'mkdir "$CONTEST_SCRATCH/m"; mount --bind mine "$CONTEST_SCRATCH/m"'
 	equal "$(cat mine/file)" precious
 	rm -r .contest-*
+}
+
+@test "a command does not see the loads' files, or the report says that it may" {
+	set -- -n 1 --warmup 0 read_load --set read_load.size=1M
+	measure "$@" --command true
+	contains "$(cell no_load notes)" "load files in view"
+	need_types ext4
+	measure "$@" --fs ext4 --command 'test -z "$(ls -A)"'
+	lacks "$(cell no_load notes)" "load files in view"
+}
+
+@test "a directory that is mounted differently is another row" {
+	need_root
+	mkdir "$WORK/mnt"
+	mount -t tmpfs tmpfs "$WORK/mnt"
+	contest run -q -n 1 --dir "$WORK/mnt" --out a.jsonl --command true
+	mount -o remount,sync "$WORK/mnt"
+	contest run -q -n 1 --dir "$WORK/mnt" --out b.jsonl --command true
+	contest report --format json . >report.json
+	equal "$(jq -r '.cells[] | "\(.runs) \(.fs | contains("sync"))"' report.json | xargs)" "1 false 1 true"
+}
+
+@test "under sudo the results belong to the user" {
+	need_root
+	SUDO_UID=65534 SUDO_GID=65534 contest run -q -n 1 --command true
+	equal "$(stat -c %u results results/* | xargs)" "65534 65534"
 }

@@ -94,17 +94,19 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 
 TEST(a_load_is_checked_against_its_device)
 {
+	const struct figures job_alone = { .time_s = 2, .device_written_bytes_per_s = 225 };
 	struct sample sample = sample_of(1, 1, 1, 1);
 
 	sample.load_written_bytes = 1000;
-	assert_int_equal(load_reach(&sample, true), REACH_UNKNOWN);
+	assert_int_equal(load_reach(&sample, true, NULL), REACH_UNKNOWN);
 	sample.device_written_bytes = 99;
 	sample.device_read_bytes = 5000;
-	assert_int_equal(load_reach(&sample, true), REACH_NO);
+	assert_int_equal(load_reach(&sample, true, NULL), REACH_NO);
 	sample.device_written_bytes = 500;
-	assert_int_equal(load_reach(&sample, true), REACH_YES);
+	assert_int_equal(load_reach(&sample, true, NULL), REACH_YES);
+	assert_int_equal(load_reach(&sample, true, &job_alone), REACH_NO);
 	sample.load_written_bytes = sample.device_written_bytes = 0;
-	assert_int_equal(load_reach(&sample, true), REACH_NO);
+	assert_int_equal(load_reach(&sample, true, NULL), REACH_NO);
 }
 
 static char *file_of_three_samples(void)

@@ -2,10 +2,13 @@
 #include "tests/unit/support.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "harness/guest/channel.h"
 #include "harness/run/logtail.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/hierarchy.h"
+#include "harness/sys/kmsg.h"
 #include "harness/sys/proctree.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -172,6 +175,48 @@ TEST(a_log_keeps_its_last_lines)
 	assert_string_equal(strrchr(text, '|'), "| line 5000");
 }
 
+TEST(kernel_messages_that_mean_trouble)
+{
+	bool trouble;
+
+	assert_taken_equal(kmsg_parse("4,9,1,-;WARNING: CPU: 0; x\n KEY=1\n", &trouble),
+			   "WARNING: CPU: 0; x");
+	assert_true(trouble);
+	assert_taken_equal(kmsg_parse("2,9,1,-;EXT4-fs error\n", &trouble), "EXT4-fs error");
+	assert_true(trouble);
+	assert_taken_equal(kmsg_parse("4,9,1,-;reiserfs is deprecated\n", &trouble),
+			   "reiserfs is deprecated");
+	assert_false(trouble);
+}
+
+TEST(messages_arrive_whole_however_the_bytes_come)
+{
+	static const char bytes[] = "\n{\"n\":0}\n\n\n{\"n\":1,\"text\":\"a\\nb\"}\n{\"n\":2}\n\n";
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	struct error err;
+
+	for (int i = 0; i < PROPERTY_CASES; i++) {
+		struct channel channel = { 0 };
+		int64_t taken = 0;
+		json_t *message;
+		int ends[2];
+
+		assert_int_equal(pipe(ends), 0);
+		channel.fd = ends[0];
+		for (size_t sent = 0, size; sent < strlen(bytes); sent += size) {
+			size = 1 + rng_below(rng, strlen(bytes) - sent);
+			assert_int_equal(fd_write_all(ends[1], bytes + sent, size), 0);
+			assert_true(channel_fill(&channel));
+			for (; channel_take(&channel, &message, &err) == 0 && message;
+			     json_decref(message))
+				assert_int_equal(get_counter(message, "n"), taken++);
+		}
+		assert_int_equal(taken, 3);
+		close(ends[1]);
+		channel_close(&channel);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +230,8 @@ int main(void)
 		cmocka_unit_test(a_process_name_cannot_shift_the_fields),
 		cmocka_unit_test(cgroup_membership_and_keyed_files),
 		cmocka_unit_test(a_log_keeps_its_last_lines),
+		cmocka_unit_test(kernel_messages_that_mean_trouble),
+		cmocka_unit_test(messages_arrive_whole_however_the_bytes_come),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

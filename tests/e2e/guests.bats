@@ -1,0 +1,194 @@
+#!/usr/bin/env bats
+# Real guests of both kinds, with tiny jobs. GUEST_KERNEL is an unpacked kernel package.
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+KERNEL=${GUEST_KERNEL:-$BATS_TEST_DIRNAME/../../build/kernel}
+
+need_uml() {
+	doctor_says uml || skip "User-Mode Linux does not start here"
+}
+
+need_qemu() {
+	doctor_says qemu || skip "needs qemu-system-x86"
+	[ -d "$KERNEL/boot" ] || skip "needs a kernel: scripts/fetch-kernel build/kernel"
+	IMAGE_FILE=$(echo "$KERNEL"/boot/vmlinuz-*)
+	RELEASE=${IMAGE_FILE##*/vmlinuz-}
+	MODULES=$(find "$KERNEL" -type d -path "*/lib/modules/$RELEASE")
+}
+
+# Has the guest's kernel log the type under the job, which is then recorded with the sample.
+SAY_TYPE='echo "<3>type $(findmnt -no FSTYPE -T .)" >/dev/kmsg'
+
+# The engine's first process, which is a grandchild of contest's.
+engine_of() {
+	pgrep -o -P "$(pgrep -d, -P "$1" contest-keeper)"
+}
+
+@test "an ordinary user compares filesystems that the host lacks" {
+	need_uml
+	as_user contest run -q -n 1 --out out.jsonl --format json --guest uml --memory 128M \
+		--fs ext3,reiser,jfs,xfs,f2fs,tmpfs --command "$SAY_TYPE" >report.json
+	equal "$(samples '"\(.target) \(.kernel_log)"' | sort | cut -d' ' -f3 | xargs)" \
+		"ext3 reiserfs jfs xfs f2fs tmpfs"
+	equal "$(cell no_load engine jfs) $(cell no_load kernel jfs)" "uml $(linux.uml --version)"
+	contains "$(cell no_load notes jfs)" "not a disk measurement"
+	contains "$(contest report out.jsonl)" "User-Mode Linux has one CPU"
+	equal "$(ls -A)" $'out.jsonl\nreport.json'
+}
+
+@test "every load works in a guest, at the size of its memory" {
+	need_uml
+	measure -n 1 --guest uml --memory 96M --fs jfs --set compile.scale=0.04 --warmup 1 \
+		ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
+		--set ctar_load.size=8M --set xtar_load.size=8M
+	equal "$(jq '[.cells[] | select(.loads > 0 and .ratio > 0)] | length' report.json)" 6
+	equal "$(cell io_load load_params) $(cell io_load unreached)" "size=96M, sync=none 0"
+	equal "$(cell read_load load_params) $(cell read_load unreached)" "size=96M, sync=none 0"
+	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device')" "ubda ubdb"
+	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
+}
+
+@test "a guest gets the user's environment, however large" {
+	need_uml
+	LARGE=$(seq 9000) measure -n 2 --guest uml \
+		--command '[ "$LARGE" = "$(seq 9000)" ] && touch "$TMPDIR/file"'
+	equal "$(cell no_load runs)" 2
+}
+
+@test "cgroup v2 in a guest gives the known answer" {
+	need_uml
+	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
+	measure -n 1 --guest uml --command 'spin 1.5' --load-command '(setsid spin 999 &)'
+	equal "$(cell no_load accounting)" "cgroup v2"
+	between 1.7 2.3 "$(cell command_load ratio)"
+	between 42 57 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
+}
+
+@test "the kernel job works in a guest, which cannot write to the host" {
+	need_uml
+	doctor_says kernel || skip "needs flex, bison and bc"
+	mkdir linux
+	touch linux/Kconfig
+	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
+	tar -czf linux.tgz linux
+	measure -n 2 --guest uml --fs reiserfs --remake --job kernel --set kernel.source=linux.tgz \
+		--warmup 0 xtar_load
+	equal "$(cell xtar_load runs)" 2
+	[ ! -e escaped ]
+}
+
+@test "two guests take turns, and each has its own baseline" {
+	need_uml
+	need_qemu
+	measure -n 2 --guest "uml:$(command -v linux.uml)" --guest "qemu:$KERNEL" --label a --label b \
+		--memory 256M --fs jfs,btrfs --command "$SAY_TYPE" --warmup 0 --load-command 'sleep 1'
+	equal "$(samples .kernel | uniq | xargs)" "0 1 0 1"
+	equal "$(samples '"\(.kernel) \(.target) \(.kernel_log)"' | sort -u | xargs)" \
+		"0 0 type jfs 0 1 type btrfs 1 0 type jfs 1 1 type btrfs"
+	acceleration=$(header '.kernels[1].acceleration')
+	equal "$(cell no_load row jfs | xargs)" "a uml jfs b qemu/$acceleration jfs"
+	equal "$(header '.kernels[1] | .release + " " + .accounting')" "$RELEASE cgroup v2"
+	jq -e '.cells | group_by(.row) | length == 4 and
+		all(.[1].time_s / .[0].time_s / .[1].ratio | . > 0.9999 and . < 1.0001)' report.json
+	[ "$acceleration" = kvm ] || contains "$(contest report out.jsonl)" "without KVM"
+}
+
+@test "a build tree with compressed modules boots, on a device passed through" {
+	need_qemu
+	own_device 320M --direct-io=on
+	tree='a tree,built'
+	mkdir -p "$tree/arch/x86/boot" "$tree/include/config"
+	cp "$IMAGE_FILE" "$tree/arch/x86/boot/bzImage"
+	echo "$RELEASE" >"$tree/include/config/kernel.release"
+	cp -rs "$MODULES"/kernel/{fs,net,lib,crypto,drivers} "$tree"
+	(cd "$tree" && find . -name '*.ko*' | grep -E '/(virtio|9p|netfs|fscache|xfs)|crc' |
+		sed 's/\.ko$/.o/' | cut -c3- >modules.order)
+	[ ! -e "$tree/fs/9p/9p.ko" ] || {
+		xz -f --check=crc32 "$tree/fs/9p/9p.ko"
+		sed -i 's,9p/9p.o,9p/9p.ko.xz,' "$tree/modules.order"
+	}
+	before=$(find "$tree" | cksum)
+	mkfs.ext2 -q "$DEVICE"
+	refused "give --wipe" --guest "qemu:$tree" --fs xfs --device "$DEVICE"
+	refused "--device needs --guest qemu" --guest uml --fs xfs --device "$DEVICE" --wipe
+	measure -n 1 --guest "qemu:$tree" --cpus 1 --memory 256M --fs xfs --device "$DEVICE" --wipe \
+		--command 'printf "from the %s" guest >file'
+	grep -qa 'from the guest' "$IMAGE"
+	equal "$(samples .facts.device) $(wipefs "$DEVICE")" "vda "
+	equal "$(find "$tree" | cksum)" "$before"
+}
+
+@test "a kernel without the modules for its root fails with its console" {
+	need_qemu
+	[ ! -d "/lib/modules/$RELEASE" ] || skip "this kernel's modules are installed"
+	cp "$IMAGE_FILE" bare
+	exits 1 "the kernel needs 9P_FS" contest run --guest qemu:bare --command true
+	equal "$(ls -A)" bare
+}
+
+@test "a guest that lacks the driver says so" {
+	need_uml
+	printf '#!/bin/sh\n' >"$WORK/mkfs.nosuchfs"
+	chmod +x "$WORK/mkfs.nosuchfs"
+	exits 1 "no nosuchfs driver" contest run --guest uml --fs nosuchfs --command true
+	contains "$ERR" "its console ends"
+}
+
+@test "a kernel warning is recorded with its sample, and a panic keeps the finished ones" {
+	need_uml
+	exits 1 "Kernel panic - not syncing: sysrq" measure -n 4 --guest uml --command '
+		echo >>count
+		case $(wc -l <count) in
+		2) echo "<4>WARNING: CPU: 0 at fs/test.c" >/dev/kmsg ;;
+		3) echo c >/proc/sysrq-trigger ;;
+		esac'
+	equal "$(samples '"\(.status) \(.kernel_log)"' | xargs)" \
+		"ok null ok WARNING: CPU: 0 at fs/test.c failed null"
+	contains "$(contest report out.jsonl)" "1 with a kernel warning"
+}
+
+# Starts a run that stays in its second sample, and sets PID.
+start_lingering() {
+	rm -f out.jsonl
+	contest run -q --out out.jsonl --guest uml --memory 64M \
+		--command 'mkdir once || sleep 999' >table 2>errors 3>&- &
+	PID=$!
+	await grep -qs '"sample"' out.jsonl
+}
+
+@test "a guest that hangs is given up within the deadline" {
+	need_uml
+	start_lingering
+	kill -STOP "$(engine_of "$PID")"
+	wait "$PID" || equal $? 1
+	contains "$(cat errors)" "no sign of life for 30s"
+	equal "$(samples .status | xargs)" "ok failed"
+}
+
+@test "no guest outlives contest" {
+	need_uml
+	for signal in INT KILL; do
+		start_lingering
+		kill -s $signal "$PID"
+		wait "$PID" || equal $? $((128 + $(kill -l $signal)))
+		equal "$(samples .status)" ok
+		await_no_traces
+	done
+}
+
+# bats test_tags=sanitized
+@test "bad guest options are refused" {
+	need_uml
+	echo text >file
+	refused "--dir cannot be used with --guest" --guest uml --dir .
+	refused "write uml, uml:PATH or qemu:PATH" --guest xen
+	refused "write qemu:PATH" --guest qemu
+	refused "holds no built kernel" --guest qemu:.
+	refused "is not a User-Mode Linux" --guest uml:file
+	refused "User-Mode Linux has one CPU" --guest uml --cpus 2
+	refused "--memory needs --guest" --memory 1G
+	refused "three quarters" --guest uml --memory 900T
+	refused "one --label for each --guest" --guest uml --guest uml --label a
+	[ "$(uname -m)" != x86_64 ] || refused "not an x86 kernel image" --guest qemu:file
+}
