@@ -22,12 +22,12 @@ enum param_type {
 struct param {
 	const char *name;
 	enum param_type type;
+	bool fills_guest; /* in a guest, an auto size is all of its memory */
 	const char *preset;
 	const char *help;
 	double min;
 	double max;
 	uint64_t roomy_bytes;
-	bool fills_guest; /* in a guest, an auto size is all of its memory */
 	const char *landmark; /* a file that a PARAM_TREE has at its top; rules out "generated" */
 };
 

@@ -39,7 +39,7 @@ engine_of() {
 
 @test "every load works in a guest, at the size of its memory" {
 	need_uml
-	measure -n 1 --guest uml --memory 96M --fs jfs --set compile.scale=0.04 --warmup 1 \
+	measure -n 1 --guest uml --memory 96M --fs jfs -j 1 --set compile.scale=0.01 --warmup 1 \
 		ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
 		--set ctar_load.size=8M --set xtar_load.size=8M
 	equal "$(jq '[.cells[] | select(.loads > 0 and .ratio > 0)] | length' report.json)" 6
