@@ -74,7 +74,11 @@ const char *get_text(const json_t *object, const char *key)
 int64_t get_counter(const json_t *object, const char *key)
 {
 	const json_t *value = json_object_get(object, key);
+	const double real = json_real_value(value);
 
+	/* Tools that rewrite JSON may turn 3 into 3.0. */
+	if (json_is_real(value))
+		return real >= 0 && real <= 0x1p53 && real == floor(real) ? (int64_t)real : UNKNOWN;
 	if (!json_is_integer(value) || json_integer_value(value) < 0)
 		return UNKNOWN;
 	return json_integer_value(value);

@@ -82,7 +82,7 @@ static void print_targets(void)
 	AUTO_FREE char *here = realpath(".", NULL);
 	AUTO_FREE char *room =
 		xprintf("%s free here", size_about(space_free(here ? here : "").bytes).text);
-	const char *no_root = "mounting needs root: use sudo";
+	const char *no_root = "mounting needs root: use sudo, or --guest";
 	struct grid grid = grid_new("lll");
 	struct error err;
 
@@ -138,8 +138,8 @@ static void add_kvm(struct grid *grid, const char *kernel)
 	AUTO_FREE char *emulated = NULL;
 	struct error err;
 
-	if (guest_check_kvm(&err) || (kernel && try_guest(option, &emulated, &err)))
-		add_verdict(grid, "kvm", false, err.text);
+	if (kernel ? try_guest(option, &emulated, &err) : guest_check_kvm(&err))
+		add_verdict(grid, kernel ? "KERNEL" : "kvm", false, err.text);
 	else if (kernel)
 		add_verdict(grid, "kvm", !emulated, emulated ? emulated : "it boots");
 	else

@@ -22,7 +22,8 @@ struct arguments {
 static const struct option_row rows[] = {
 	HEADING("Where (default: the working directory)"),
 	{ "fs", 0, OPTION_LIST, AT(request.filesystems), "TYPE[,TYPE...][:MOUNTOPTS]",
-	  "a fresh filesystem of each type; repeatable; needs root" },
+	  "a fresh filesystem of each type; repeatable;\n"
+	  "needs root or --guest" },
 	{ "mkfs", 0, OPTION_LIST, AT(request.mkfs), "TYPE=OPTS",
 	  "more mkfs options; each one given makes a row" },
 	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
@@ -147,9 +148,10 @@ enum status command_run(int argc, char **argv)
 	enum status status;
 	struct error err;
 
-	strv_add(&command_line, "contest");
-	for (int i = 0; i < argc; i++)
-		strv_add(&command_line, argv[i]);
+	for (int i = 1; i < argc; i++)
+		strv_add(&args.request.words, argv[i]);
+	strv_split(&command_line, "contest run", " ");
+	strv_extend(&command_line, &args.request.words);
 	parsed = options_parse(&usage, argc, argv, &args, &args.request.loads, &err);
 	status = parsed ? status_of_parsing(parsed, &err) : plan_and_run(&args, &command_line);
 	request_free(&args.request);

@@ -2,6 +2,7 @@
 
 #include "harness/sys/memory.h"
 #include "harness/sys/topology.h"
+#include "lib/file.h"
 #include "lib/text.h"
 #include "lib/units.h"
 
@@ -130,6 +131,37 @@ static int check_utf8(const char *text, struct error *err)
 	return text_is(valid, text) ? 0 : fail(err, "\"%s\" is not UTF-8, as a guest needs", valid);
 }
 
+bool guests_hide(const char *path)
+{
+	return path_is_within(path, "/dev") || path_is_within(path, "/proc") ||
+	       path_is_within(path, "/sys");
+}
+
+static int check_visible(const char *path, struct error *err)
+{
+	if (path && guests_hide(path))
+		return fail(err, "a guest cannot see %s, since it has its own /dev; move it", path);
+	return 0;
+}
+
+static int check_all_visible(struct plan *plan, struct error *err)
+{
+	AUTO_FREE char *self = path_resolve("/proc/self/exe", err);
+
+	if (!self || check_visible(self, err))
+		return -1;
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (check_visible(plan->guests[i].modules, err))
+			return -1;
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		const struct param_value *tree = setup_value(plan_setup(plan, i), PARAM_TREE);
+
+		if (tree && check_visible(tree->text, err))
+			return -1;
+	}
+	return 0;
+}
+
 int guests_check(struct plan *plan, struct error *err)
 {
 	if (!plan->guest_count)
@@ -145,7 +177,7 @@ int guests_check(struct plan *plan, struct error *err)
 		if (check_utf8(plan->targets[i].mkfs_options, err) ||
 		    check_utf8(plan->targets[i].mount_options, err))
 			return -1;
-	return 0;
+	return check_all_visible(plan, err);
 }
 
 void guests_suggest(const struct request *request, struct error *err)
@@ -155,14 +187,10 @@ void guests_suggest(const struct request *request, struct error *err)
 
 	strv_split(&words, "contest run --guest", " ");
 	strv_add(&words, request->device ? "qemu:KERNEL" : "uml");
-	for (size_t i = 0; i < request->filesystems.count; i++) {
-		strv_add(&words, "--fs");
-		strv_add(&words, request->filesystems.items[i]);
-	}
-	if (request->device) {
-		strv_add(&words, "--device");
-		strv_add(&words, request->device);
-	}
+	if (!request->dirs.count)
+		strv_extend(&words, &request->words);
+	for (size_t i = 0; request->dirs.count && i < request->filesystems.count; i++)
+		strv_addf(&words, "--fs=%s", request->filesystems.items[i]);
 	line = strv_join_words(&words);
 	error_append(err, "; a guest can do it%s:\n  %s", request->device ? "" : ", without root",
 		     line);

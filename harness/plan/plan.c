@@ -40,6 +40,21 @@ int cache_method_find(const char *name, enum cache_method *method, struct error 
 	return fail(err, "--cache: \"%s\" is not one of remount, evict, drop and warm", name);
 }
 
+static bool are_alike(const struct target_spec *a, const struct target_spec *b)
+{
+	return a->kind == b->kind && a->other == b->other && text_is(a->type, b->type) &&
+	       text_is(a->path, b->path) && text_is(a->mount_options, b->mount_options) &&
+	       text_is(a->mkfs_options, b->mkfs_options);
+}
+
+void plan_add_target(struct plan *plan, struct target_spec spec)
+{
+	spec.copy = 1;
+	for (size_t i = 0; i < plan->target_count; i++)
+		spec.copy += are_alike(&plan->targets[i], &spec);
+	*ARRAY_PUSH(plan->targets, plan->target_count) = spec;
+}
+
 size_t plan_kernel_count(const struct plan *plan)
 {
 	return plan->guest_count ? plan->guest_count : 1;

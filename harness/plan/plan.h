@@ -66,6 +66,8 @@ struct plan {
 int plan_make(struct plan *plan, const struct request *request, struct error *err);
 void plan_free(struct plan *plan);
 
+/* Takes over the strings of `spec`, and sets its copy number. */
+void plan_add_target(struct plan *plan, struct target_spec spec);
 /* Pairs the plan's loads with its targets. */
 void plan_make_cells(struct plan *plan);
 

@@ -4,6 +4,8 @@
 #include "lib/strv.h"
 
 struct request {
+	struct strv words; /* all the options as they were given, to suggest a better command */
+
 	struct strv filesystems;
 	struct strv mkfs;
 	struct strv dirs;
@@ -35,6 +37,7 @@ struct request {
 
 static inline void request_free(struct request *request)
 {
+	strv_free(&request->words);
 	strv_free(&request->filesystems);
 	strv_free(&request->mkfs);
 	strv_free(&request->dirs);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "harness/plan/guests.h"
 #include "harness/plan/space.h"
 #include "harness/sys/memory.h"
 #include "harness/target/fstype.h"
@@ -243,7 +244,9 @@ static void choose_staging(struct plan *plan)
 	readers *= plan->target_count * (plan->remake ? plan->rounds : 1);
 	/* A guest decompresses far more slowly than the host. */
 	plan->stage =
-		readers > (plan->guest_count ? 0 : 1) && access(plan->workdir, W_OK) == 0 &&
+		readers > (plan->guest_count ? 0 : 1) &&
+		!(plan->guest_count && guests_hide(plan->workdir)) &&
+		access(plan->workdir, W_OK) == 0 &&
 		space_taken_in_workdir(plan) + bytes + 256 * MIB < space_free(plan->workdir).bytes;
 }
 

@@ -1,38 +1,16 @@
 #include "harness/plan/targets.h"
 
-#include <ctype.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/plan/filesystems.h"
 #include "harness/plan/guests.h"
 #include "harness/sys/mounts.h"
-#include "harness/target/device.h"
 #include "harness/target/fstype.h"
 #include "harness/target/image.h"
 #include "harness/target/mount.h"
 #include "lib/file.h"
 #include "lib/text.h"
-#include "lib/units.h"
-
-#define MOST_TARGETS 256
-#define GUEST_DEFAULT_TYPE "ext4"
-
-static bool are_alike(const struct target_spec *a, const struct target_spec *b)
-{
-	return a->kind == b->kind && a->other == b->other && text_is(a->type, b->type) &&
-	       text_is(a->path, b->path) && text_is(a->mount_options, b->mount_options) &&
-	       text_is(a->mkfs_options, b->mkfs_options);
-}
-
-/* Takes over the strings of `spec`. */
-static void add_target(struct plan *plan, struct target_spec spec)
-{
-	spec.copy = 1;
-	for (size_t i = 0; i < plan->target_count; i++)
-		spec.copy += are_alike(&plan->targets[i], &spec);
-	*ARRAY_PUSH(plan->targets, plan->target_count) = spec;
-}
 
 static char *usable_directory(const char *option, const char *path, bool written, struct error *err)
 {
@@ -60,195 +38,14 @@ static int add_directory(struct plan *plan, const char *path, bool other, struct
 		return fail(err, "%s: the %s job cannot work in %s, because its path has a '%c'",
 			    option, plan->job->work.name, resolved, *strpbrk(resolved, unusable));
 	mounted = mount_facts_of(resolved);
-	add_target(plan, (struct target_spec){
-				 .kind = TARGET_DIRECTORY,
-				 .type = xstrdup(mounted.type ? mounted.type : "unknown"),
-				 .mount_options = xstrdup(""),
-				 .mkfs_options = xstrdup(""),
-				 .path = xstrdup(resolved),
-				 .other = other,
-			 });
-	return 0;
-}
-
-/* The type in its one spelling. It becomes part of a program's name, so it must be plain. */
-static char *type_named(const char *text, size_t length, struct error *err)
-{
-	AUTO_FREE char *name = text_trim(must(strndup(text, length)));
-
-	for (char *c = name; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")]) {
-		error_set(err, "\"%s\" is not the name of a filesystem type", name);
-		return NULL;
-	}
-	return xstrdup(fstype_find(name).name);
-}
-
-/* mkfs.btrfs formats every device or file named, and others take one for a journal. */
-static int refuse_other_devices(const char *type, const char *options, struct error *err)
-{
-	AUTO_STRV struct strv words = { 0 };
-
-	if (strv_split_words(&words, options, err))
-		return -1;
-	for (size_t i = 0; i < words.count; i++) {
-		const char *word = words.items[i];
-		AUTO_STRV struct strv parts = { 0 };
-		struct stat st;
-
-		strv_add(&parts, word);
-		strv_split(&parts, word, "=,");
-		if (*word == '-' && word[1] && word[2])
-			strv_add(&parts, word + 2);
-		for (size_t k = 0; k < parts.count; k++)
-			if (stat(parts.items[k], &st) == 0 &&
-			    (S_ISBLK(st.st_mode) || S_ISREG(st.st_mode)))
-				return fail(err,
-					    "mkfs.%s could overwrite %s, which contest does not "
-					    "guard",
-					    type, parts.items[k]);
-		if (strstr(word, "device=UUID=") || strstr(word, "device=LABEL="))
-			return fail(err, "mkfs.%s would write to a second device", type);
-	}
-	return 0;
-}
-
-/* Splits each TYPE=OPTS into the two lists. */
-static int read_mkfs(const struct strv *given, struct strv *types, struct strv *options,
-		     struct error *err)
-{
-	for (size_t i = 0; i < given->count; i++) {
-		const char *text = given->items[i];
-		const char *equals = strchr(text, '=');
-		char *type;
-
-		if (!equals)
-			return fail(err, "--mkfs %s: write TYPE=OPTIONS, as in 'ext4=-b 1024'",
-				    text);
-		type = type_named(text, (size_t)(equals - text), err);
-		if (!type)
-			return fail_within(err, "--mkfs %s", text);
-		strv_take(types, type);
-		strv_take(options, text_trim(xstrdup(equals + 1)));
-		if (fstype_find(type).in_memory)
-			return fail(err, "--mkfs %s: %s is not made by mkfs", text, type);
-		if (refuse_other_devices(type, equals + 1, err))
-			return fail_within(err, "--mkfs %s", text);
-	}
-	return 0;
-}
-
-struct fresh {
-	const char *device; /* resolved, or NULL for images */
-	uint64_t device_bytes;
-	uint64_t size_bytes;
-	struct strv mkfs_types;
-	struct strv mkfs_options;
-};
-
-/* tmpfs takes its size as a mount option, which then holds in place of the common one. */
-static int read_size_option(struct target_spec *spec, struct error *err)
-{
-	AUTO_STRV struct strv options = { 0 };
-
-	strv_split(&options, spec->kind == TARGET_MEMORY ? spec->mount_options : "", ",");
-	for (size_t i = 0; i < options.count; i++)
-		if (text_starts(options.items[i], "size=") &&
-		    parse_size(options.items[i] + strlen("size="), &spec->size_bytes, err))
-			return -1;
-	return 0;
-}
-
-static void add_filesystem(struct plan *plan, const struct fresh *fresh, const char *type,
-			   const char *mount_options, const char *mkfs_options)
-{
-	struct target_spec spec = {
-		.kind = fresh->device ? TARGET_DEVICE : TARGET_IMAGE,
-		.type = xstrdup(type),
-		.mount_options = xstrdup(mount_options),
-		.mkfs_options = xstrdup(mkfs_options),
-	};
-
-	if (fstype_find(type).in_memory)
-		spec.kind = TARGET_MEMORY;
-	spec.size_bytes = spec.kind == TARGET_DEVICE ? fresh->device_bytes : fresh->size_bytes;
-	spec.path = xstrdup(spec.kind == TARGET_DEVICE ? fresh->device :
-			    spec.kind == TARGET_IMAGE  ? plan->workdir :
-							 "");
-	add_target(plan, spec);
-}
-
-static char *tidy_options(const char *text)
-{
-	AUTO_STRV struct strv given = { 0 };
-	AUTO_STRV struct strv kept = { 0 };
-
-	strv_split(&given, text, ",");
-	for (size_t i = 0; i < given.count; i++)
-		if (*text_trim(given.items[i]))
-			strv_add(&kept, given.items[i]);
-	return strv_join(&kept, ",");
-}
-
-static int add_filesystems(struct plan *plan, const struct fresh *fresh, const char *text,
-			   struct error *err)
-{
-	const char *colon = strchrnul(text, ':');
-	AUTO_FREE char *mount_options = tidy_options(*colon ? colon + 1 : "");
-
-	if (mount_check_options(mount_options, err))
-		return -1;
-	for (const char *name = text; name <= colon; name += strcspn(name, ",:") + 1) {
-		AUTO_FREE char *type = type_named(name, strcspn(name, ",:"), err);
-
-		if (!type)
-			return -1;
-		if (!strv_has(&fresh->mkfs_types, type))
-			add_filesystem(plan, fresh, type, mount_options, "");
-		for (size_t i = 0; i < fresh->mkfs_types.count; i++)
-			if (text_is(fresh->mkfs_types.items[i], type))
-				add_filesystem(plan, fresh, type, mount_options,
-					       fresh->mkfs_options.items[i]);
-		if (read_size_option(&plan->targets[plan->target_count - 1], err))
-			return -1;
-		if (plan->target_count > MOST_TARGETS)
-			return fail(err, "there are more than %d targets", MOST_TARGETS);
-	}
-	return 0;
-}
-
-static bool has_type(const struct plan *plan, const char *type)
-{
-	for (size_t i = 0; i < plan->target_count; i++)
-		if (text_is(plan->targets[i].type, type))
-			return true;
-	return false;
-}
-
-static int add_fresh(struct plan *plan, const struct request *request, struct fresh *fresh,
-		     struct error *err)
-{
-	if (request->size && parse_size(request->size, &fresh->size_bytes, err))
-		return fail_within(err, "--size");
-	if (request->size && fresh->size_bytes < MIB)
-		return fail(err, "--size %s is below 1M; a size without a unit is in bytes",
-			    request->size);
-	fresh->size_bytes -= fresh->size_bytes % (4 * KIB);
-	if (read_mkfs(&request->mkfs, &fresh->mkfs_types, &fresh->mkfs_options, err))
-		return -1;
-	if (fresh->device && device_check(fresh->device, plan->wipe, &fresh->device_bytes, err))
-		return -1;
-	for (size_t i = 0; i < request->filesystems.count; i++)
-		if (add_filesystems(plan, fresh, request->filesystems.items[i], err))
-			return fail_within(err, "--fs %s", request->filesystems.items[i]);
-	if (plan->guest_count && !plan->target_count &&
-	    add_filesystems(plan, fresh, GUEST_DEFAULT_TYPE, err))
-		return -1;
-	for (size_t i = 0; i < fresh->mkfs_types.count; i++)
-		if (!has_type(plan, fresh->mkfs_types.items[i]))
-			return fail(err, "--mkfs %s: no --fs names %s", request->mkfs.items[i],
-				    fresh->mkfs_types.items[i]);
+	plan_add_target(plan, (struct target_spec){
+				      .kind = TARGET_DIRECTORY,
+				      .type = xstrdup(mounted.type ? mounted.type : "unknown"),
+				      .mount_options = xstrdup(""),
+				      .mkfs_options = xstrdup(""),
+				      .path = xstrdup(resolved),
+				      .other = other,
+			      });
 	return 0;
 }
 
@@ -327,15 +124,15 @@ static int add_other_disk(struct plan *plan, const char *path, uint64_t size_byt
 
 	if (!directory)
 		return -1;
-	add_target(plan, (struct target_spec){
-				 .kind = TARGET_IMAGE,
-				 .type = xstrdup(type),
-				 .mount_options = xstrdup(""),
-				 .mkfs_options = xstrdup(""),
-				 .path = directory,
-				 .size_bytes = size_bytes,
-				 .other = true,
-			 });
+	plan_add_target(plan, (struct target_spec){
+				      .kind = TARGET_IMAGE,
+				      .type = xstrdup(type),
+				      .mount_options = xstrdup(""),
+				      .mkfs_options = xstrdup(""),
+				      .path = directory,
+				      .size_bytes = size_bytes,
+				      .other = true,
+			      });
 	return fstype_check_mkfs(type, err);
 }
 
@@ -357,9 +154,7 @@ static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, s
 
 int targets_choose(struct plan *plan, const struct request *request, struct error *err)
 {
-	AUTO_FREE char *device = NULL;
-	struct fresh fresh = { 0 };
-	int result;
+	uint64_t size_bytes = 0;
 
 	if (check_combination(request, err))
 		return -1;
@@ -368,14 +163,8 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 					 false, err);
 	if (!plan->workdir)
 		return -1;
-	if (request->device && !(device = path_resolve(request->device, err)))
-		return fail_within(err, "--device");
-
-	fresh.device = device;
-	result = add_fresh(plan, request, &fresh, err);
-	strv_free(&fresh.mkfs_types);
-	strv_free(&fresh.mkfs_options);
-	if (result || check_machine(plan, request, err))
+	if (filesystems_choose(plan, request, &size_bytes, err) ||
+	    check_machine(plan, request, err))
 		return -1;
 
 	for (size_t i = 0; i < request->dirs.count; i++)
@@ -383,5 +172,5 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 			return -1;
 	if (!plan->target_count && add_directory(plan, ".", false, err))
 		return -1;
-	return add_other(plan, request->other_dir, fresh.size_bytes, err);
+	return add_other(plan, request->other_dir, size_bytes, err);
 }

@@ -1,4 +1,4 @@
-/* The part of planning that turns --fs, --mkfs, --dir and --device into checked targets. */
+/* The part of planning that gathers the targets, and checks that this machine can make them. */
 #pragma once
 
 #include "harness/plan/plan.h"

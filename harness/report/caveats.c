@@ -143,7 +143,8 @@ static bool lacks_cgroup(const struct table *table, const struct cell *cell)
 static bool is_virtual(const struct table *table, const struct cell *cell)
 {
 	return get_flag(row_of(table, cell)->machine, "virtual") && !is_in_memory(table, cell) &&
-	       !either_has(table, cell, "host_cached") && !is_emulated(table, cell);
+	       !either_has(table, cell, "host_cached") && !is_emulated(table, cell) &&
+	       !is_uml(table, cell);
 }
 
 static const struct caveat {
@@ -163,7 +164,7 @@ static const struct caveat {
 	{ "not a disk measurement", is_emulated,
 	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
 	  "faster. It shows that the code works and where its CPU time goes, no more." },
-	{ "guest", is_kvm,
+	{ "virtual disk", is_kvm,
 	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling "
 	  "the guest does not see." },
 	{ "kernel warning", is_warned,

@@ -98,13 +98,16 @@ enum system_detail {
 	HOST,
 	CPUS,
 	MEMORY,
+	COPY,
 	NUMBER
 };
 
 static char *system_detail(const struct row *row, size_t which)
 {
 	const char *label = get_text(row->kernel, "label");
-	const int64_t memory = get_counter(row->kernel, "memory_bytes");
+	const int64_t copy = get_counter(row->kernel, "copy");
+	const int64_t given = get_counter(row->kernel, "guest_memory_bytes");
+	const int64_t memory = given == UNKNOWN ? get_counter(row->kernel, "memory_bytes") : given;
 	AUTO_FREE char *engine = engine_text(row->kernel);
 
 	switch (which) {
@@ -119,6 +122,8 @@ static char *system_detail(const struct row *row, size_t which)
 		return xprintf("%d-cpu", (int)get_counter(row->kernel, "cpus"));
 	case MEMORY:
 		return xstrdup(memory == UNKNOWN ? "" : size_about((uint64_t)memory).text);
+	case COPY:
+		return copy > 1 ? xprintf("#%d", (int)copy) : xstrdup("");
 	case NUMBER:
 		/* Such as another build of the same release. The report's head lists them. */
 		return xprintf("system%zu", row->system + 1);
@@ -129,8 +134,16 @@ static char *system_detail(const struct row *row, size_t which)
 
 static void name_systems(const struct table *table, struct strv *names)
 {
+	bool several = false;
+
 	for (size_t i = 0; i < table->row_count; i++)
-		strv_add(names, "");
+		several = several || table->rows[i].system;
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct row *row = &table->rows[i];
+		const bool guest = *get_text(row->kernel, "image");
+
+		strv_take(names, several && guest ? system_detail(row, LABEL) : xstrdup(""));
+	}
 	for (size_t which = 0; table->row_count; which++) {
 		json_auto_t *details = must(json_array());
 

@@ -69,13 +69,17 @@ char *setting_of_target(const struct table *table, size_t row)
 	const json_t *target = table->rows[row].target;
 	const json_t *facts = table->rows[row].facts;
 	const char *driver = get_text(facts, "driver");
+	const bool guest = *get_text(table->rows[row].kernel, "image");
 	AUTO_STRV struct strv parts = { 0 };
 	double fullest = (double)NAN;
 	AUTO_FREE char *disks = row_schedulers(&table->rows[row]);
 
 	strv_take(&parts, place_of(target));
+	if (guest && *get_text(facts, "device"))
+		strv_addf(&parts, "as %s (%s)", get_text(facts, "device"),
+			  get_text(facts, "scheduler"));
 	if (*disks)
-		strv_addf(&parts, "on %s", disks);
+		strv_addf(&parts, "on %s%s", guest ? "the host's " : "", disks);
 	if (*driver && (!text_is(driver, get_text(target, "type")) || get_flag(target, "other")))
 		strv_addf(&parts, "%s driver", driver);
 	for (size_t i = 0; i < table->cell_count; i++)

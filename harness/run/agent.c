@@ -10,6 +10,7 @@
 
 #include "harness/guest/channel.h"
 #include "harness/guest/init.h"
+#include "harness/guest/watchdog.h"
 #include "harness/plan/handover.h"
 #include "harness/run/signals.h"
 #include "harness/run/station.h"
@@ -19,7 +20,7 @@
 #include "lib/file.h"
 #include "lib/program.h"
 
-#define HEARTBEAT_NS (2 * NS_PER_S)
+#define HEARTBEAT_NS (5 * NS_PER_S)
 
 struct agent {
 	struct channel channel;
@@ -27,6 +28,7 @@ struct agent {
 	struct plan plan;
 	struct station station;
 	int kmsg_fd;
+	struct strv *trouble; /* for each target, what the kernel logged since its last sample */
 };
 
 static json_t *next_message(struct agent *agent, struct error *err)
@@ -89,22 +91,28 @@ static int open_station(struct agent *agent, const json_t *message, json_t *answ
 	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
 	    station_open(&agent->station, &agent->plan, NULL, "guest", err))
 		return -1;
+	agent->trouble = xcalloc(agent->plan.target_count, sizeof(*agent->trouble));
+	free(kmsg_trouble(agent->kmsg_fd));
 	json_object_set_new(answer, "kernel", station_describe(&agent->station));
 	return 0;
 }
 
+/* Trouble while a filesystem is made or filled goes with its next sample, so it is never lost. */
 static int take_step(struct agent *agent, const json_t *message, json_t *answer, struct error *err)
 {
 	const struct step step = step_from_json(message);
-	struct sample sample;
-	int result;
+	struct strv *trouble = &agent->trouble[step.target];
+	struct sample sample = station_blank_sample(&agent->plan, &step);
+	const int result = station_step(&agent->station, &step, &sample, err);
+	AUTO_FREE char *logged = kmsg_trouble(agent->kmsg_fd);
 
-	if (step.kind != STEP_SAMPLE)
-		return station_step(&agent->station, &step, NULL, err);
-	sample = station_blank_sample(&agent->plan, &step);
-	free(kmsg_trouble(agent->kmsg_fd));
-	result = station_step(&agent->station, &step, &sample, err);
-	sample.kernel_log = kmsg_trouble(agent->kmsg_fd);
+	if (logged)
+		strv_addf(trouble, "%s%s", step.kind == STEP_SAMPLE ? "" : "(before the sample) ",
+			  logged);
+	if (sample_is_taken(&sample) && trouble->count) {
+		sample.kernel_log = strv_join(trouble, "\n");
+		strv_free(trouble);
+	}
 	if (sample_is_taken(&sample))
 		json_object_set_new(answer, "sample", sample_to_json(&sample, ""));
 	sample_free(&sample);
@@ -138,11 +146,13 @@ static int serve(struct agent *agent, struct error *err)
 /* An idle guest is silent, because the host then reads only the guest that is working. */
 static int beat(const struct agent *agent, pid_t server, struct error *err)
 {
+	static struct watchdog dog;
 	int status;
 
 	while (waitpid(server, &status, WNOHANG) == 0) {
 		sleep_ns(HEARTBEAT_NS);
-		if (*agent->busy && channel_beat(&agent->channel, err))
+		if (*agent->busy &&
+		    (watchdog_check(&dog, server, err) || channel_beat(&agent->channel, err)))
 			return -1;
 	}
 	return program_check_status("contest", status, err);

@@ -9,6 +9,7 @@
 #include "harness/plan/handover.h"
 #include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
+#include "harness/sys/kmsg.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/device.h"
 #include "harness/target/image.h"
@@ -168,23 +169,36 @@ static void add_host_facts(const struct fleet *fleet, const struct member *membe
 			json_object_set(facts, keys[i], json_object_get(known, keys[i]));
 }
 
+/* The console's last lines may be all backtrace, so the trouble is kept from its first line. */
+static int lose_guest(const struct logtail *console, uint64_t start, struct sample *sample,
+		      struct error *err)
+{
+	AUTO_FREE char *text = logtail_since(console, start);
+
+	if (signals_interrupted())
+		return -1;
+	error_prefix(err, "the guest");
+	if (!sample)
+		return -1;
+	sample->error = xstrdup(err->text);
+	sample->kernel_log = kmsg_trouble_in(text);
+	return fail(err, "the guest is gone, so the run stops here");
+}
+
 int fleet_step(struct fleet *fleet, const struct step *step, struct sample *sample,
 	       struct error *err)
 {
 	struct member *member = &fleet->members[step->kernel];
+	const struct logtail *console = &member->guest.task.shared->log;
+	const uint64_t console_start = console->written;
 	json_auto_t *message = step_to_json(step);
 	json_auto_t *answer = NULL;
 	json_t *record;
 
 	fleet->device_written |= fleet->plan->targets[step->target].kind == TARGET_DEVICE;
 	answer = guest_ask(&member->guest, message, err);
-	if (!answer) {
-		error_prefix(err, "the guest");
-		if (!sample || signals_interrupted())
-			return -1;
-		sample->error = xstrdup(err->text);
-		return fail(err, "the guest is gone, so the run stops here");
-	}
+	if (!answer)
+		return lose_guest(console, console_start, sample, err);
 	record = json_object_get(answer, "sample");
 	if (sample && record) {
 		if (sample_from_json(record, sample, err))

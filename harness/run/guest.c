@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -57,6 +58,9 @@ static int run_engine(const void *arg, struct shared *shared)
 	setrlimit(RLIMIT_CORE, &no_core);
 	setenv("TMPDIR",
 	       space_free("/dev/shm").bytes > guest->machine.memory_bytes ? "/dev/shm" : "/tmp", 1);
+	/* It loses the random gap below its heap, so its memory would differ at every boot. */
+	if (guest->machine.kernel->engine == ENGINE_UML)
+		personality(ADDR_NO_RANDOMIZE);
 	engine_command(&guest->machine, guest->kit, launch->port_fd, &call.args);
 	return program_exec(&call, &shared->error);
 }

@@ -41,6 +41,11 @@ static char *last_bytes(const struct logtail *tail, size_t most)
 	return text;
 }
 
+char *logtail_since(const struct logtail *tail, uint64_t written)
+{
+	return last_bytes(tail, min_u64(tail->written - written, LOGTAIL_BYTES));
+}
+
 char *logtail_find(const struct logtail *tail, const char *words)
 {
 	AUTO_FREE char *text = last_bytes(tail, LOGTAIL_BYTES);

@@ -135,8 +135,9 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	key_add(key, row.kernel,
 		"label release build engine acceleration image copy guest_memory_bytes cpus");
 	/* The memory that a kernel reports varies a little from boot to boot. */
-	json_array_append_new(
-		key, json_integer(get_counter(row.kernel, "memory_bytes") / MEMORY_STEP_BYTES));
+	if (get_counter(row.kernel, "guest_memory_bytes") == UNKNOWN)
+		json_array_append_new(key, json_integer(get_counter(row.kernel, "memory_bytes") /
+							MEMORY_STEP_BYTES));
 	row.system = index_of(&table->system_indexes, key);
 	key_add_target(key, row.target);
 	key_add_facts(key, &row);

@@ -125,6 +125,7 @@ static int add_line(struct results *results, char *line, struct position *at, st
 	json_error_t problem;
 	json_auto_t *record = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
 	const char *kind = get_text(record, "record");
+	AUTO_FREE char *shown = NULL;
 
 	if (!*text)
 		return 0;
@@ -143,8 +144,14 @@ static int add_line(struct results *results, char *line, struct position *at, st
 		at->headers++;
 		return add_header(results, record, err);
 	}
-	/* Other kinds of record are a later release's. */
-	return text_is(kind, "sample") ? add_sample(results, record, err) : 0;
+	if (text_is(kind, "sample"))
+		return add_sample(results, record, err);
+	/* It may be a later release's, or a damaged sample. */
+	shown = text_printable(kind);
+	strv_addf(&results->warnings,
+		  "%s:%" PRIu64 ": a record of the unknown kind \"%s\" is left out", at->name,
+		  at->line, shown);
+	return 0;
 }
 
 int results_read_stream(struct results *results, FILE *in, const char *name, struct error *err)

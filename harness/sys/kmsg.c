@@ -9,7 +9,7 @@
 
 #include "lib/text.h"
 
-#define MOST_LINES 30
+#define MOST_LINES 80
 
 int kmsg_open(void)
 {
@@ -20,27 +20,54 @@ int kmsg_open(void)
 	return fd;
 }
 
-char *kmsg_parse(const char *record, bool *trouble)
+/* The warning level alone will not do: reiserfs uses it at every mount. */
+static bool has_sign_of_trouble(const char *text)
 {
-	/* The warning level alone will not do: reiserfs uses it at every mount. */
 	static const char *const signs[] = {
 		"WARNING:",
 		"BUG:",
+		"BUG at",
 		"Oops",
 		"general protection",
+		"Kernel panic",
 		"Call Trace:",
 		"oom-killer",
 		"allocation failure",
 		"blocked for more than",
 	};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (strstr(text, signs[i]))
+			return true;
+	return false;
+}
+
+char *kmsg_parse(const char *record, bool *trouble)
+{
 	const char *semicolon = strchr(record, ';');
 	const char *start = semicolon ? semicolon + 1 : "";
 	char *text = must(strndup(start, strcspn(start, "\n")));
 
-	*trouble = semicolon && LOG_PRI(strtol(record, NULL, 10)) <= LOG_ERR;
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		*trouble = *trouble || strstr(text, signs[i]);
+	*trouble = (semicolon && LOG_PRI(strtol(record, NULL, 10)) <= LOG_ERR) ||
+		   has_sign_of_trouble(text);
 	return text;
+}
+
+static void collect(struct strv *lines, const char *text, bool trouble)
+{
+	if ((trouble || lines->count) && lines->count < MOST_LINES)
+		strv_add(lines, text);
+}
+
+char *kmsg_trouble_in(const char *console)
+{
+	AUTO_STRV struct strv all = { 0 };
+	AUTO_STRV struct strv lines = { 0 };
+
+	strv_split(&all, console, "\r\n");
+	for (size_t i = 0; i < all.count; i++)
+		collect(&lines, all.items[i], has_sign_of_trouble(all.items[i]));
+	return lines.count ? strv_join(&lines, "\n") : NULL;
 }
 
 char *kmsg_trouble(int fd)
@@ -56,8 +83,7 @@ char *kmsg_trouble(int fd)
 
 		record[got > 0 ? got : 0] = '\0';
 		text = kmsg_parse(record, &trouble);
-		if ((trouble || lines.count) && lines.count < MOST_LINES)
-			strv_add(&lines, text);
+		collect(&lines, text, trouble);
 	}
 	return lines.count ? strv_join(&lines, "\n") : NULL;
 }

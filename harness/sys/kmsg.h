@@ -7,5 +7,7 @@
 int kmsg_open(void);
 /* The first lines of the trouble that was logged since the last call, or NULL if none was. */
 char *kmsg_trouble(int fd);
+/* The same from what a console shows, where the messages have no level. */
+char *kmsg_trouble_in(const char *console);
 /* The text of a /dev/kmsg record. *trouble is set if it reports an error, warning or oops. */
 char *kmsg_parse(const char *record, bool *trouble);

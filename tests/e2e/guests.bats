@@ -141,11 +141,29 @@ engine_of() {
 		echo >>count
 		case $(wc -l <count) in
 		2) echo "<4>WARNING: CPU: 0 at fs/test.c" >/dev/kmsg ;;
-		3) echo c >/proc/sysrq-trigger ;;
+		3) echo "<2>BUG: the cause" >/dev/kmsg
+			for line in $(seq 30); do echo "<2>$line" >/dev/kmsg; done
+			echo c >/proc/sysrq-trigger ;;
 		esac'
-	equal "$(samples '"\(.status) \(.kernel_log)"' | xargs)" \
-		"ok null ok WARNING: CPU: 0 at fs/test.c failed null"
-	contains "$(contest report out.jsonl)" "1 with a kernel warning"
+	equal "$(samples '"\(.status) \(.kernel_log // "none" | split("\n")[0])"' | xargs)" \
+		"ok none ok WARNING: CPU: 0 at fs/test.c failed BUG: the cause"
+	contains "$(contest report out.jsonl)" "2 with a kernel warning"
+}
+
+@test "the same kernel twice gives two rows, with equal memory and its set-up's warnings" {
+	need_uml
+	measure -n 1 --guest uml --guest uml --memory 64M --command true \
+		--set command.prepare='echo "<3>early" >/dev/kmsg'
+	release=$(linux.uml --version)
+	equal "$(cell no_load row | xargs)" "$release uml $release uml #2"
+	equal "$(header '.kernels[].memory_bytes' | uniq | wc -l)" 1
+	equal "$(samples .kernel_log | uniq)" "(before the sample) early"
+}
+
+@test "a filesystem that is stuck ends the run within the deadline" {
+	need_uml
+	exits 1 "the kernel hangs" measure -n 1 --guest uml --command 'fsfreeze -f . && touch file'
+	equal "$(samples .status)" failed
 }
 
 # Starts a run that stays in its second sample, and sets PID.
@@ -187,6 +205,7 @@ start_lingering() {
 	refused "holds no built kernel" --guest qemu:.
 	refused "is not a User-Mode Linux" --guest uml:file
 	refused "User-Mode Linux has one CPU" --guest uml --cpus 2
+	refused "a guest cannot see /dev/shm" --guest uml --set ctar_load.tree=/dev/shm
 	refused "--memory needs --guest" --memory 1G
 	refused "three quarters" --guest uml --memory 900T
 	refused "one --label for each --guest" --guest uml --guest uml --label a

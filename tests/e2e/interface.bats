@@ -92,11 +92,12 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	cp "$FIXTURES/format-1.jsonl" clean
 	{
 		printf '\xef\xbb\xbf'
-		sed 's/^{/{"later":[1],/; s/$/\r\n\r/' clean
+		sed 's/^{/{"later":[1],/; s/"round":1/&.0/; s/$/\r\n\r/' clean
 		echo '{"record":"later"}'
 	} >windows
 	contest report windows | diff "$FIXTURES/format-1.txt" -
 	contest report clean - <windows | diff "$FIXTURES/format-1.txt" -
+	exits 0 'unknown kind "later"' contest report windows
 	head -c -20 clean >short
 	exits 0 "the last record is cut off" contest report short
 	sed '1s/"format":1/"format":99/' clean >newer

@@ -57,7 +57,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a missing driver or package is named before anything runs" {
 	grep -qw reiserfs /proc/filesystems || modprobe -qn fs-reiserfs ||
-		refused "contest run --guest uml --fs tmpfs,reiser" --fs tmpfs,reiser
+		refused "contest run --guest uml --fs tmpfs,reiser -n 5" --fs tmpfs,reiser -n 5
 	need_types xfs
 	touch "$WORK/nothing"
 	exits 2 "install the package xfsprogs" unshare -m sh -c \

@@ -1,0 +1,18 @@
+/*
+ * Inside a guest: notices work that is stuck in the kernel, as in a filesystem deadlock. Not
+ * every kernel has a detector of its own, and the heartbeat alone would go on for ever.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/error.h"
+
+struct watchdog {
+	char *disk_counters;
+	char *suspects; /* those in uninterruptible sleep, each with how often it has run */
+	int64_t since_ns;
+};
+
+/* Fails once `root` or a descendant has slept uninterruptibly for a minute with the disks idle. */
+int watchdog_check(struct watchdog *dog, pid_t root, struct error *err);

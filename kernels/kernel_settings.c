@@ -1,0 +1,192 @@
+#include "kernels/kernel_settings.h"
+
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/file.h"
+#include "lib/program.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
+
+const struct param kernel_params[KERNEL_PARAMS] = {
+	[KERNEL_SOURCE] = {
+		.name = "source",
+		.type = PARAM_TREE,
+		.preset = PARAM_AUTO,
+		.landmark = KERNEL_LANDMARK,
+		.help = "a kernel tree or tarball; auto is the linux-source package's",
+	},
+	[KERNEL_CONFIG] = {
+		.name = "config",
+		.preset = "tinyconfig",
+		.help = "a make target such as defconfig, or a configuration file",
+	},
+	[KERNEL_TARGET] = {
+		.name = "target",
+		.preset = "vmlinux",
+		.help = "what to build, such as init/ or mm/ for a short job",
+	},
+	[KERNEL_ARGS] = {
+		.name = "args",
+		.preset = "",
+		.help = "variables for make, such as ARCH=x86_64 or LLVM=1",
+	},
+	[KERNEL_SPACE] = {
+		.name = "space",
+		.preset = PARAM_AUTO,
+		.help = "room for the objects; auto is 256M for the smallest configurations, else 2G",
+	},
+};
+
+static int find_distribution_source(struct param_value *value, struct error *err)
+{
+	const char *newest = NULL;
+	glob_t found;
+
+	if (glob(DISTRIBUTION_SOURCES, 0, NULL, &found))
+		return fail(err, "there is no kernel source in /usr/src; install the package "
+				 "linux-source, or give --set kernel.source=PATH");
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (!newest || strverscmp(found.gl_pathv[i], newest) > 0)
+			newest = found.gl_pathv[i];
+	text_replace(&value->text, xstrdup(newest ? newest : ""));
+	globfree(&found);
+	return 0;
+}
+
+static bool is_config_target(const char *text)
+{
+	const char *end = text + strlen(text);
+
+	return *text != '.' && !strchr(text, '/') && end - text > 6 && text_is(end - 6, "config");
+}
+
+static bool is_among(const char *word, const char *words)
+{
+	AUTO_STRV struct strv list = { 0 };
+
+	strv_split(&list, words, " ");
+	return strv_has(&list, word);
+}
+
+/* A file's name becomes absolute, which is how the later steps tell it from a make target. */
+static int check_config(struct param_value *value, struct error *err)
+{
+	struct stat st;
+	char *path;
+
+	if (is_among(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
+		return fail(err,
+			    "kernel.config: %s asks questions; save its .config and name that file",
+			    value->text);
+	if (is_config_target(value->text) && (stat(value->text, &st) || !S_ISREG(st.st_mode)))
+		return 0;
+	path = path_resolve(value->text, err);
+	if (!path)
+		return fail_adding(err, "; kernel.config is a file, or a target like defconfig");
+	text_replace(&value->text, path);
+	if (stat(path, &st) || !S_ISREG(st.st_mode))
+		return fail(err, "kernel.config: %s is not a file", path);
+	return 0;
+}
+
+static bool sets_directory(const char *word)
+{
+	static const char *const variables[] = { "O=", "M=", "KBUILD_OUTPUT=", "KBUILD_EXTMOD=",
+						 "KCONFIG_CONFIG=" };
+
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		if (text_starts(word, variables[i]))
+			return true;
+	return false;
+}
+
+/* make runs as root here, so nothing may point it away from our copy or have it install. */
+static int check_make_words(const struct param_value *values, struct error *err)
+{
+	AUTO_STRV struct strv targets = { 0 };
+	AUTO_STRV struct strv args = { 0 };
+
+	if (strv_split_words(&targets, values[KERNEL_TARGET].text, err) ||
+	    strv_split_words(&args, values[KERNEL_ARGS].text, err))
+		return -1;
+	if (!targets.count)
+		return fail(err, "kernel.target is empty");
+	for (size_t i = 0; i < targets.count; i++) {
+		const char *word = targets.items[i];
+
+		if (*word == '-' || strchr(word, '=') || is_config_target(word) ||
+		    is_among(word, "clean mrproper distclean help") ||
+		    (strstr(word, "install") && !strchr(word, '/')))
+			return fail(err, "kernel.target: \"%s\" is not something to build", word);
+	}
+	for (size_t i = 0; i < args.count; i++) {
+		const char *word = args.items[i];
+
+		if (*word == '-' || !strchr(word, '='))
+			return fail(err, "kernel.args: \"%s\" is not NAME=VALUE", word);
+		if (sets_directory(word))
+			return fail(err, "kernel.args: \"%s\" would build outside the target",
+				    word);
+	}
+	return 0;
+}
+
+static int check_space(struct param_value *values, struct error *err)
+{
+	const char *config = values[KERNEL_CONFIG].text;
+	uint64_t bytes = text_is(config, "tinyconfig") || text_is(config, "allnoconfig") ?
+				 256 * MIB :
+				 2 * GIB;
+
+	if (!param_is_auto(&values[KERNEL_SPACE]) &&
+	    parse_size(values[KERNEL_SPACE].text, &bytes, err))
+		return fail_within(err, "kernel.space");
+	param_set_size(&values[KERNEL_SPACE], bytes);
+	return 0;
+}
+
+static const char *variable(const struct strv *args, const char *prefix)
+{
+	for (size_t i = args->count; i-- > 0;)
+		if (text_starts(args->items[i], prefix))
+			return args->items[i] + strlen(prefix);
+	return NULL;
+}
+
+/* Follows the choice that the kernel's top Makefile makes. */
+char *kernel_compiler(const struct param_value *values)
+{
+	AUTO_STRV struct strv args = { 0 };
+	struct error ignored;
+	const char *value;
+
+	strv_split_words(&args, values[KERNEL_ARGS].text, &ignored);
+	if ((value = variable(&args, "CC=")))
+		return xstrdup(strrchr(value, ' ') ? strrchr(value, ' ') + 1 : value);
+	if ((value = variable(&args, "LLVM=")) && *value)
+		return xprintf("%sclang%s", strchr(value, '/') ? value : "",
+			       *value == '-' ? value : "");
+	value = variable(&args, "CROSS_COMPILE=");
+	return xprintf("%sgcc", value ? value : "");
+}
+
+int kernel_check(struct param_value *values, struct error *err)
+{
+	static const char *const tools[] = { "make", "flex", "bison", "bc" };
+	AUTO_FREE char *cc = kernel_compiler(values);
+
+	if (param_is_auto(&values[KERNEL_SOURCE]) &&
+	    find_distribution_source(&values[KERNEL_SOURCE], err))
+		return -1;
+	if (check_config(&values[KERNEL_CONFIG], err) || check_make_words(values, err) ||
+	    check_space(values, err))
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(tools); i++)
+		if (program_require(tools[i], tools[i], err))
+			return -1;
+	return program_require(cc, text_is(cc, "gcc") ? cc : NULL, err);
+}
