@@ -197,7 +197,7 @@ start_lingering() {
 
 # bats test_tags=sanitized
 @test "bad guest options are refused" {
-	need_uml
+	command -v linux.uml >/dev/null || skip "needs user-mode-linux"
 	echo text >file
 	refused "--dir cannot be used with --guest" --guest uml --dir .
 	refused "write uml, uml:PATH or qemu:PATH" --guest xen
