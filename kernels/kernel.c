@@ -1,6 +1,7 @@
 /*
  * kernel: a real Linux build, with source and objects on the target. The tree is configured and
  * "make prepare" is run once; every sample starts from a copy of that object directory.
+ * A tree that is taken as it is gets "make clean" before every sample instead.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -88,7 +89,7 @@ static int place_source(const struct workspace *space, const char *source, struc
 
 	if (source_copy(space->tree, copy, 0, err))
 		return -1;
-	if (file_exists("%s/" KERNEL_LANDMARK, copy))
+	if (file_exists("%s/%s", copy, kernel_landmark(space->values)))
 		return rename(copy, source) ? fail_errno(err, "cannot rename %s", copy) : 0;
 	directory_names(copy, &names);
 	for (size_t i = 0; i < names.count; i++) {
@@ -96,7 +97,7 @@ static int place_source(const struct workspace *space, const char *source, struc
 		struct stat st;
 
 		if (lstat(top, &st) == 0 && S_ISDIR(st.st_mode) &&
-		    file_exists("%s/" KERNEL_LANDMARK, top))
+		    file_exists("%s/%s", top, kernel_landmark(space->values)))
 			return rename(top, source) ? fail_errno(err, "cannot rename %s", top) : 0;
 	}
 	return fail(err, "%s holds no kernel tree", space->values[KERNEL_SOURCE].text);
@@ -121,8 +122,7 @@ static int refuse_link_outside(const struct walk_entry *entry, void *arg, struct
 		    entry->path, to);
 }
 
-/* O= refuses a tree that was built in place, so our copy of such a tree is cleaned. */
-static int clean_source(const struct workspace *space, char *source, struct error *err)
+static int check_links(char *source, struct error *err)
 {
 	const struct walk links = {
 		.flags = WALK_TYPES_ONLY,
@@ -130,12 +130,28 @@ static int clean_source(const struct workspace *space, char *source, struct erro
 		.arg = source,
 	};
 
+	return walk_tree(source, &links, err);
+}
+
+/* O= refuses a tree that was built in place, so our copy of such a tree is cleaned. */
+static int clean_source(const struct workspace *space, char *source, struct error *err)
+{
 	if (!file_exists("%s/.config", source) && !file_exists("%s/include/config", source) &&
 	    !file_exists("%s/include/generated", source))
 		return 0;
-	if (walk_tree(source, &links, err))
+	return check_links(source, err) ? -1 : make_goals(space, source, NULL, "mrproper", err);
+}
+
+/* "make clean" spares what "make prepare" makes, so the first sample alone would build that. */
+static int prepare_as_is(const struct workspace *space, char *source, struct error *err)
+{
+	struct error ignored;
+
+	if (check_links(source, err))
 		return -1;
-	return make_goals(space, source, NULL, "mrproper", err);
+	/* An old tree has no such goal, and a broken one fails in its samples too. */
+	make_goals(space, source, NULL, "prepare", &ignored);
+	return 0;
 }
 
 /* Kconfig would misread the lines of a file saved with a byte-order mark or CRLF. */
@@ -167,8 +183,11 @@ static int prepare(const struct workspace *space, struct error *err)
 	AUTO_PATHS struct paths paths = paths_of(space);
 	const char *config = space->values[KERNEL_CONFIG].text;
 
-	if (place_source(space, paths.source, err) || clean_source(space, paths.source, err) ||
-	    directory_make(paths.objects, err))
+	if (place_source(space, paths.source, err))
+		return -1;
+	if (kernel_is_as_is(space->values))
+		return prepare_as_is(space, paths.source, err);
+	if (clean_source(space, paths.source, err) || directory_make(paths.objects, err))
 		return -1;
 	if (*config == '/') {
 		if (copy_config(config, paths.objects, err))
@@ -185,6 +204,8 @@ static int reset(const struct workspace *space, struct error *err)
 {
 	AUTO_PATHS struct paths paths = paths_of(space);
 
+	if (kernel_is_as_is(space->values))
+		return make_goals(space, paths.source, NULL, "clean", err);
 	return tree_copy(paths.configured, paths.objects, err);
 }
 
@@ -192,7 +213,8 @@ static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_PATHS struct paths paths = paths_of(space);
 	AUTO_INVOCATION struct invocation call =
-		kbuild(space, paths.source, paths.objects, space->values[KERNEL_TARGET].text);
+		kbuild(space, paths.source, kernel_is_as_is(space->values) ? NULL : paths.objects,
+		       space->values[KERNEL_TARGET].text);
 
 	return program_exec(&call, err);
 }
@@ -203,6 +225,7 @@ const struct job kernel_job = {
 		.summary = "builds Linux, with source and objects on the target",
 		WORKLOAD_PARAMS(kernel_params),
 		.check = kernel_check,
+		.landmark = kernel_landmark,
 		.demand = demand,
 		.prepare = prepare,
 		.reset = reset,

@@ -2,7 +2,6 @@
 
 #include <glob.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "lib/file.h"
 #include "lib/program.h"
@@ -16,13 +15,13 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 		.name = "source",
 		.type = PARAM_TREE,
 		.preset = PARAM_AUTO,
-		.landmark = KERNEL_LANDMARK,
+		.never_generated = true,
 		.help = "a kernel tree or tarball; auto is the linux-source package's",
 	},
 	[KERNEL_CONFIG] = {
 		.name = "config",
 		.preset = "tinyconfig",
-		.help = "a make target such as defconfig, or a configuration file",
+		.help = "a make target such as defconfig, a file, or as-is: the tree's, built in place",
 	},
 	[KERNEL_TARGET] = {
 		.name = "target",
@@ -75,20 +74,21 @@ static bool is_among(const char *word, const char *words)
 /* A file's name becomes absolute, which is how the later steps tell it from a make target. */
 static int check_config(struct param_value *value, struct error *err)
 {
-	struct stat st;
 	char *path;
 
+	if (text_is(value->text, KERNEL_AS_IS))
+		return 0;
 	if (is_among(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
 		return fail(err,
 			    "kernel.config: %s asks questions; save its .config and name that file",
 			    value->text);
-	if (is_config_target(value->text) && (stat(value->text, &st) || !S_ISREG(st.st_mode)))
+	if (is_config_target(value->text) && !file_is_regular(value->text))
 		return 0;
 	path = path_resolve(value->text, err);
 	if (!path)
 		return fail_adding(err, "; kernel.config is a file, or a target like defconfig");
 	text_replace(&value->text, path);
-	if (stat(path, &st) || !S_ISREG(st.st_mode))
+	if (!file_is_regular(path))
 		return fail(err, "kernel.config: %s is not a file", path);
 	return 0;
 }
@@ -174,6 +174,16 @@ char *kernel_compiler(const struct param_value *values)
 	return xprintf("%sgcc", value ? value : "");
 }
 
+bool kernel_is_as_is(const struct param_value *values)
+{
+	return text_is(values[KERNEL_CONFIG].text, KERNEL_AS_IS);
+}
+
+const char *kernel_landmark(const struct param_value *values)
+{
+	return kernel_is_as_is(values) ? ".config" : "Kconfig";
+}
+
 int kernel_check(struct param_value *values, struct error *err)
 {
 	static const char *const tools[] = { "make", "flex", "bison", "bc" };
@@ -185,7 +195,8 @@ int kernel_check(struct param_value *values, struct error *err)
 	if (check_config(&values[KERNEL_CONFIG], err) || check_make_words(values, err) ||
 	    check_space(values, err))
 		return -1;
-	for (size_t i = 0; i < COUNT_OF(tools); i++)
+	/* A tree that is configured already may not need the tools that configure one. */
+	for (size_t i = 0; i < (kernel_is_as_is(values) ? 1 : COUNT_OF(tools)); i++)
 		if (program_require(tools[i], tools[i], err))
 			return -1;
 	return program_require(cc, text_is(cc, "gcc") ? cc : NULL, err);

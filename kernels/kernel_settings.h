@@ -3,8 +3,8 @@
 
 #include "lib/param.h"
 
-/* A file at the top of every kernel tree. */
-#define KERNEL_LANDMARK "Kconfig"
+/* For kernel.config: the copy keeps its .config, and is cleaned and built in place. */
+#define KERNEL_AS_IS "as-is"
 
 enum kernel_param {
 	KERNEL_SOURCE,
@@ -20,3 +20,6 @@ extern const struct param kernel_params[KERNEL_PARAMS];
 /* Also settles the "auto" values, and makes a configuration file's name absolute. */
 int kernel_check(struct param_value *values, struct error *err);
 char *kernel_compiler(const struct param_value *values);
+bool kernel_is_as_is(const struct param_value *values);
+/* A file at the top of the tree. */
+const char *kernel_landmark(const struct param_value *values);

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -37,6 +38,22 @@ char *fd_read_all(int fd)
 	}
 	text[used] = '\0';
 	return text;
+}
+
+ssize_t fd_read_full(int fd, void *data, size_t size)
+{
+	size_t used = 0;
+
+	while (used < size) {
+		const ssize_t got = read(fd, (char *)data + used, size - used);
+
+		if (got < 0)
+			return -1;
+		if (got == 0)
+			break;
+		used += (size_t)got;
+	}
+	return (ssize_t)used;
 }
 
 int fd_write_all(int fd, const void *data, size_t size)
@@ -140,6 +157,22 @@ bool file_exists(const char *path_format, ...)
 	return access(path, F_OK) == 0;
 }
 
+bool file_is_regular(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode);
+}
+
+int file_create(const char *path, const char *text, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0 || fd_write_all(fd, text, strlen(text)))
+		return fail_errno(err, "cannot create %s", path);
+	return 0;
+}
+
 int file_poke(const char *path, const char *text, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -172,6 +205,13 @@ bool path_is_within(const char *path, const char *directory)
 	const size_t length = text_is(directory, "/") ? 0 : strlen(directory);
 
 	return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+char *path_parent(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	return xstrdup(dirname(copy));
 }
 
 char *path_resolve(const char *path, struct error *err)

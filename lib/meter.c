@@ -58,6 +58,11 @@ void meter_end_pass(struct meter *meter)
 	PUBLISH(meter->position, passes * ONE_PASS);
 }
 
+void meter_announce(struct meter *meter)
+{
+	PUBLISH(meter->announced, true);
+}
+
 struct meter_reading meter_read(const struct meter *meter)
 {
 	struct meter_reading reading;

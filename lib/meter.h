@@ -15,6 +15,7 @@ struct meter {
 	_Atomic int64_t first_start_ns;
 	_Atomic uint64_t read_bytes;
 	_Atomic uint64_t written_bytes;
+	_Atomic bool announced;
 	uint64_t units_done;
 	uint64_t units_in_pass;
 };
@@ -34,6 +35,8 @@ void meter_expect(struct meter *meter, uint64_t units);
 void meter_advance(struct meter *meter, uint64_t units);
 void meter_count_bytes(struct meter *meter, uint64_t read_bytes, uint64_t written_bytes);
 void meter_end_pass(struct meter *meter);
+/* Says that the load has reached its full strength. */
+void meter_announce(struct meter *meter);
 
 struct meter_reading meter_read(const struct meter *meter);
 /* Passes between two readings, with the fractions that the load reported. */

@@ -1,5 +1,7 @@
 #include "lib/param.h"
 
+#include <inttypes.h>
+
 #include "lib/file.h"
 #include "lib/stream.h"
 #include "lib/text.h"
@@ -11,12 +13,26 @@ static const char *const sync_names[] = {
 	[SYNC_NONE] = "none",
 	[SYNC_PASS] = "pass",
 	[SYNC_RANGE] = "range",
+	NULL,
 };
 
 void param_set_size(struct param_value *value, uint64_t bytes)
 {
 	value->integer = bytes;
 	text_replace(&value->text, xstrdup(size_exact(bytes).text));
+}
+
+void param_set_integer(struct param_value *value, int64_t number)
+{
+	value->number = (double)number;
+	value->integer = number < 0 ? 0 : (uint64_t)number;
+	text_replace(&value->text, xprintf("%" PRId64, number));
+}
+
+void param_set_choice(const struct param *param, struct param_value *value, uint64_t index)
+{
+	value->integer = index;
+	text_replace(&value->text, xstrdup(param->choices[index]));
 }
 
 void param_set_sync(struct param_value *value, uint64_t mode)
@@ -44,7 +60,7 @@ static int parse_size_value(const char *text, struct param_value *value, struct 
 {
 	uint64_t bytes;
 
-	if (take_word(text, PARAM_AUTO, value) || take_word(text, "ram", value))
+	if (take_word(text, SIZE_RAM, value) || take_word(text, SIZE_RAM_OR_LESS, value))
 		return 0;
 	if (parse_size(text, &bytes, err))
 		return fail_adding(err, ", or ram");
@@ -55,17 +71,45 @@ static int parse_size_value(const char *text, struct param_value *value, struct 
 	return 0;
 }
 
-static int parse_sync_value(const char *text, struct param_value *value, struct error *err)
+static int parse_bytes_value(const struct param *param, const char *text, struct param_value *value,
+			     struct error *err)
 {
-	for (size_t mode = 0; mode < COUNT_OF(sync_names); mode++) {
-		if (take_word(text, sync_names[mode], value)) {
-			value->integer = mode;
+	uint64_t bytes;
+
+	if (parse_size(text, &bytes, err))
+		return -1;
+	if ((double)bytes < param->min || (double)bytes > param->max)
+		return fail(err, "\"%s\" is not a size from %s to %s", text,
+			    size_exact((uint64_t)param->min).text,
+			    size_exact((uint64_t)param->max).text);
+	param_set_size(value, bytes);
+	return 0;
+}
+
+static int parse_integer_value(const struct param *param, const char *text,
+			       struct param_value *value, struct error *err)
+{
+	int64_t number;
+
+	if (parse_integer(text, (int64_t)param->min, (int64_t)param->max, &number, err))
+		return -1;
+	param_set_integer(value, number);
+	return 0;
+}
+
+static int parse_choice(const char *const *choices, const char *text, struct param_value *value,
+			struct error *err)
+{
+	for (size_t i = 0; choices[i]; i++) {
+		if (take_word(text, choices[i], value)) {
+			value->integer = i;
 			return 0;
 		}
 	}
-	if (take_word(text, PARAM_AUTO, value))
-		return 0;
-	return fail(err, "\"%s\" is not one of none, pass and range", text);
+	error_set(err, "\"%s\" is not one of %s", text, choices[0]);
+	for (size_t i = 1; choices[i]; i++)
+		error_append(err, "%s%s", choices[i + 1] ? ", " : " and ", choices[i]);
+	return -1;
 }
 
 static int parse_tree_value(const struct param *param, const char *text, struct param_value *value,
@@ -73,8 +117,7 @@ static int parse_tree_value(const struct param *param, const char *text, struct 
 {
 	char *path;
 
-	if (take_word(text, PARAM_AUTO, value) ||
-	    (!param->landmark && take_word(text, TREE_GENERATED, value)))
+	if (!param->never_generated && take_word(text, TREE_GENERATED, value))
 		return 0;
 	path = path_resolve(text, err);
 	if (!path)
@@ -86,11 +129,19 @@ static int parse_tree_value(const struct param *param, const char *text, struct 
 int param_parse(const struct param *param, const char *text, struct param_value *value,
 		struct error *err)
 {
+	if (text_is(param->preset, PARAM_AUTO) && take_word(text, PARAM_AUTO, value))
+		return 0;
 	switch (param->type) {
+	case PARAM_INTEGER:
+		return parse_integer_value(param, text, value, err);
+	case PARAM_CHOICE:
+		return parse_choice(param->choices, text, value, err);
+	case PARAM_BYTES:
+		return parse_bytes_value(param, text, value, err);
 	case PARAM_SIZE:
 		return parse_size_value(text, value, err);
 	case PARAM_SYNC:
-		return parse_sync_value(text, value, err);
+		return parse_choice(sync_names, text, value, err);
 	case PARAM_TREE:
 		return parse_tree_value(param, text, value, err);
 	case PARAM_NUMBER:

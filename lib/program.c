@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,9 +12,7 @@
 
 static bool is_program(const char *path)
 {
-	struct stat st;
-
-	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0;
+	return file_is_regular(path) && access(path, X_OK) == 0;
 }
 
 char *program_find(const char *name)
@@ -78,24 +75,23 @@ int program_check_status(const char *what, int status, struct error *err)
 	return 0;
 }
 
-/* With an `output_fd`, standard output goes there and standard error nowhere. */
-static pid_t start(const struct invocation *call, int output_fd)
+pid_t program_start(const struct invocation *call, int output_fd)
 {
 	const pid_t pid = fork();
 	struct error err;
 
 	if (pid != 0)
 		return pid;
-	if (output_fd >= 0) {
+	if (output_fd >= 0)
 		dup2(output_fd, STDOUT_FILENO);
+	if (call->muted)
 		dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-	}
 	program_exec(call, &err);
 	error_print(&err);
 	_exit(127);
 }
 
-static int finish(const struct invocation *call, pid_t pid, struct error *err)
+int program_finish(const struct invocation *call, pid_t pid, struct error *err)
 {
 	int status;
 
@@ -106,12 +102,12 @@ static int finish(const struct invocation *call, pid_t pid, struct error *err)
 
 int program_run(const struct invocation *call, struct error *err)
 {
-	return finish(call, start(call, -1), err);
+	return program_finish(call, program_start(call, -1), err);
 }
 
 static char *output_of(const char *name, va_list args)
 {
-	AUTO_INVOCATION struct invocation call = { 0 };
+	AUTO_INVOCATION struct invocation call = { .muted = true };
 	AUTO_FREE char *output = NULL;
 	struct error ignored;
 	int ends[2];
@@ -122,11 +118,11 @@ static char *output_of(const char *name, va_list args)
 		strv_add(&call.args, arg);
 	if (pipe2(ends, O_CLOEXEC))
 		return NULL;
-	pid = start(&call, ends[1]);
+	pid = program_start(&call, ends[1]);
 	close(ends[1]);
 	output = fd_read_all(ends[0]);
 	close(ends[0]);
-	return finish(&call, pid, &ignored) || !output ? NULL : xstrdup(output);
+	return program_finish(&call, pid, &ignored) || !output ? NULL : xstrdup(output);
 }
 
 char *program_output(const char *name, ...)

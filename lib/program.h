@@ -1,6 +1,8 @@
 /* Finding and running other programs. Arguments are lists: nothing here involves a shell. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "lib/error.h"
 #include "lib/strv.h"
 
@@ -13,6 +15,7 @@ struct invocation {
 	struct strv args;
 	struct strv env; /* empty: this process's environment */
 	const char *dir; /* NULL: this process's working directory */
+	bool muted; /* its standard error goes nowhere */
 };
 
 #define AUTO_INVOCATION __attribute__((cleanup(invocation_free)))
@@ -20,6 +23,10 @@ void invocation_free(struct invocation *call);
 
 /* Replaces this process; returns only on failure. */
 int program_exec(const struct invocation *call, struct error *err);
+/* Starts the program. With an `output_fd` other than -1, its standard output goes there. */
+pid_t program_start(const struct invocation *call, int output_fd);
+/* Waits for its end, which must be exit status 0. */
+int program_finish(const struct invocation *call, pid_t pid, struct error *err);
 /* Runs the program to its end, which must be exit status 0. */
 int program_run(const struct invocation *call, struct error *err);
 /* The first line that "PROGRAM ARGUMENT..." prints; NULL if it fails. The list ends with NULL. */

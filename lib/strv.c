@@ -20,14 +20,11 @@ void strv_add(struct strv *list, const char *text)
 
 void strv_addf(struct strv *list, const char *format, ...)
 {
-	char *text;
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	strv_take(list, xvprintf(format, args));
 	va_end(args);
-	strv_take(list, must(text));
 }
 
 void strv_add_once(struct strv *list, const char *text)

@@ -99,6 +99,20 @@ int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, s
 	return 0;
 }
 
+int parse_integer(const char *text, int64_t min, int64_t max, int64_t *number, struct error *err)
+{
+	AUTO_FREE char *whole = text_trim(xstrdup(text));
+	const bool negative = *whole == '-';
+	uint64_t magnitude = 0;
+	const int result = parse_count(whole + negative, 0, INT64_MAX, &magnitude, err);
+
+	*number = result == 0 && negative ? -(int64_t)magnitude : (int64_t)magnitude;
+	if (result || *number < min || *number > max)
+		return fail(err, "\"%s\" is not a whole number from %" PRId64 " to %" PRId64, text,
+			    min, max);
+	return 0;
+}
+
 int parse_number(const char *text, double min, double max, double *number, struct error *err)
 {
 	AUTO_FREE char *rest = split_number(text, number);

@@ -12,6 +12,7 @@ int parse_size(const char *text, uint64_t *bytes, struct error *err);
 /* "2" (seconds), "0.5s", "250ms", "10m", "1h". */
 int parse_duration(const char *text, int64_t *ns, struct error *err);
 int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *err);
+int parse_integer(const char *text, int64_t min, int64_t max, int64_t *number, struct error *err);
 int parse_number(const char *text, double min, double max, double *number, struct error *err);
 
 /* Returned by value, so that size_about(n).text can be an argument of printf. */

@@ -14,6 +14,8 @@
 /* The last components of a workspace's two directories, which lie side by side. */
 #define WORKSPACE_KEPT "kept"
 #define WORKSPACE_SCRATCH "scratch"
+/* With --keep, a third holds what was in a load's scratch at the end of its last sample. */
+#define WORKSPACE_LAST "last"
 
 /* The directories and meter that one workload has on one target, and its settings. */
 struct workspace {
@@ -35,6 +37,16 @@ struct demand {
 	uint64_t pass_bytes; /* of a load: the data that one pass moves */
 };
 
+/* Where the samples will be taken. */
+struct surroundings {
+	bool guest;
+	bool in_memory; /* some target keeps its files there */
+	uint32_t cpus;
+	uint32_t make_jobs;
+	uint64_t memory_bytes; /* all of a guest's; of a host's, what can be spared */
+	uint64_t swap_bytes; /* that this work could use */
+};
+
 typedef int workload_step(const struct workspace *space, struct error *err);
 
 struct workload {
@@ -45,11 +57,20 @@ struct workload {
 
 	/* Before anything is touched, so without directories. Each may be NULL. */
 	int (*check)(struct param_value *values, struct error *err);
+	/* Replaces the "auto" values that depend on the machine, or refuses it. */
+	int (*settle)(struct param_value *values, const struct surroundings *around,
+		      struct error *err);
+	/* A file that its PARAM_TREE must have at the top. */
+	const char *(*landmark)(const struct param_value *values);
 	struct demand (*demand)(const struct workspace *space);
 
 	workload_step *prepare; /* once for each target, untimed; may be NULL */
 	workload_step *reset; /* before each sample, untimed; may be NULL */
-	workload_step *run; /* a job: the timed work; a load: one pass, NULL for no_load */
+	/*
+	 * A job's timed work. A load's pass, or several if it calls meter_end_pass() between them;
+	 * NULL for a load that does nothing.
+	 */
+	workload_step *run;
 };
 
 struct job {
@@ -74,7 +95,12 @@ struct load {
 	enum device_use device_use;
 	bool job_elsewhere; /* the job runs in --other-dir */
 	bool works_at_top; /* as for a job */
-	bool opaque; /* it can tell neither its bytes nor how far a pass is */
+	bool opaque; /* it cannot tell how far a pass is */
+	bool uncounted; /* it cannot tell the bytes that it reads and writes */
+	bool announces; /* it is slow to start, and calls meter_announce() at full strength */
+	bool keeps_cache; /* the job runs once untimed, and nothing is made cold */
+	bool needs_memory_bound; /* it and the job are confined to its PARAM_SIZE, together */
+	bool classic; /* contest 0.61 had it */
 };
 
 #define WORKLOAD_PARAMS(table) .params = (table), .param_count = COUNT_OF(table)

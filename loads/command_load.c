@@ -48,4 +48,5 @@ const struct load command_load = {
 	},
 	.works_at_top = true,
 	.opaque = true,
+	.uncounted = true,
 };

@@ -47,4 +47,5 @@ const struct load ctar_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.classic = true,
 };

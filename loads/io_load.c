@@ -26,6 +26,7 @@ const struct load io_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.classic = true,
 };
 
 const struct load io_other = {
@@ -38,4 +39,5 @@ const struct load io_other = {
 	},
 	.device_use = DEVICE_WRITTEN,
 	.job_elsewhere = true,
+	.classic = true,
 };

@@ -5,10 +5,18 @@
 const struct load no_load = {
 	.work = { .name = "no_load", .summary = "nothing: the baseline, always measured" },
 	.alias = "noload",
+	.classic = true,
+};
+
+const struct load cacherun = {
+	.work = { .name = "cacherun", .summary = "nothing, and the job finds its files cached" },
+	.keeps_cache = true,
+	.classic = true,
 };
 
 const struct load *const all_loads[] = {
-	&no_load, &ctar_load, &xtar_load, &io_load, &io_other, &read_load, &command_load,
+	&no_load,   &cacherun,	&process_load, &ctar_load,   &xtar_load,  &io_load,   &io_other,
+	&read_load, &list_load, &mem_load,     &dbench_load, &fsync_load, &meta_load, &command_load,
 };
 const size_t all_loads_count = COUNT_OF(all_loads);
 
@@ -22,4 +30,31 @@ const struct load *load_find(const char *name)
 			return load;
 	}
 	return NULL;
+}
+
+size_t load_rank(const char *name)
+{
+	const struct load *load = load_find(name);
+	size_t rank = 0;
+
+	while (rank < all_loads_count && all_loads[rank] != load)
+		rank++;
+	return rank;
+}
+
+bool load_is_group(const char *name)
+{
+	return text_names(name, LOADS_ALL) || text_names(name, LOADS_CLASSIC);
+}
+
+bool load_is_in_group(const struct load *load, const char *name)
+{
+	return text_names(name, LOADS_ALL) || (load->classic && text_names(name, LOADS_CLASSIC));
+}
+
+void load_settle_per_cpu(struct param_value *value, const struct surroundings *around,
+			 uint32_t per_cpu)
+{
+	if (param_is_auto(value))
+		param_set_integer(value, (int64_t)around->cpus * per_cpu);
 }

@@ -52,4 +52,5 @@ const struct load read_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_READ,
+	.classic = true,
 };

@@ -60,4 +60,5 @@ const struct load xtar_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.classic = true,
 };

@@ -10,6 +10,7 @@
 #include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"
+#include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
@@ -21,6 +22,7 @@
 #include "lib/program.h"
 #include "lib/text.h"
 #include "lib/units.h"
+#include "loads/loads.h"
 
 static const struct usage usage = {
 	.command = "doctor",
@@ -75,6 +77,19 @@ static void print_jobs(void)
 		setup_free(&setup);
 	}
 	print_section("Jobs", &grid);
+}
+
+/* Only those that need something of the machine. */
+static void print_loads(void)
+{
+	struct grid grid = grid_new("lll");
+	struct error err;
+	bool good = membound_check(&err) == 0;
+
+	add_verdict(&grid, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
+	good = dbench_load.work.check(NULL, &err) == 0;
+	add_verdict(&grid, dbench_load.work.name, good, good ? "" : err.text);
+	print_section("Loads", &grid);
 }
 
 static void print_targets(void)
@@ -205,6 +220,7 @@ enum status command_doctor(int argc, char **argv)
 	}
 	print_machine();
 	print_jobs();
+	print_loads();
 	print_targets();
 	print_filesystems();
 	print_instruments();

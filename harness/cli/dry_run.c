@@ -16,7 +16,7 @@ static void add_workload(struct grid *grid, const char *role, const json_t *work
 	grid_add(grid, role, get_text(workload, "name"), params);
 }
 
-static void print_workloads(const struct plan *plan)
+static void print_workloads(const struct plan *plan, FILE *out)
 {
 	json_auto_t *record = plan_to_json(plan);
 	struct grid grid = grid_new("lll");
@@ -35,11 +35,11 @@ static void print_workloads(const struct plan *plan)
 
 		grid_add(&grid, "guest", engine_name(guest->engine), text);
 	}
-	puts("Plan:");
-	grid_print(&grid, "  ", stdout);
-	printf("  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,
-	       plan->rounds == 1 ? "" : "s", plan->seed, plan->make_jobs,
-	       cache_method_name(plan->cache));
+	fputs("Plan:\n", out);
+	grid_print(&grid, "  ", out);
+	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,
+		plan->rounds == 1 ? "" : "s", plan->seed, plan->make_jobs,
+		cache_method_name(plan->cache));
 }
 
 static char *place_of(const struct target_spec *spec)
@@ -59,7 +59,7 @@ static char *place_of(const struct target_spec *spec)
 	}
 }
 
-static void print_space(const struct plan *plan, const struct strv *names)
+static void print_space(const struct plan *plan, const struct strv *names, FILE *out)
 {
 	struct grid grid = grid_new("ll");
 	const uint64_t taken = space_taken_in_workdir(plan);
@@ -79,30 +79,31 @@ static void print_space(const struct plan *plan, const struct strv *names)
 			grid_add(&grid, "", text);
 		}
 	}
-	puts("\nSpace:");
-	grid_print(&grid, "  ", stdout);
+	fputs("\nSpace:\n", out);
+	grid_print(&grid, "  ", out);
 	if (taken)
-		printf("  In all, %s of the %s free in the workdir.\n", size_about(taken).text,
-		       size_about(space_free(plan->workdir).bytes).text);
+		fprintf(out, "  In all, %s of the %s free in the workdir.\n",
+			size_about(taken).text, size_about(space_free(plan->workdir).bytes).text);
 	for (size_t i = 0; i < plan->notes.count; i++)
-		printf("  %s\n", plan->notes.items[i]);
+		fprintf(out, "  %s\n", plan->notes.items[i]);
 }
 
-void dry_run_print(const struct plan *plan, const char *out)
+void dry_run_print(const struct plan *plan, const char *results_path, FILE *out)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
-	AUTO_FREE char *file = text_printable(out ? out : "a dated file in results/");
+	AUTO_FREE char *file =
+		text_printable(results_path ? results_path : "a dated file in results/");
 	struct progress progress = progress_new(plan, &schedule, true);
 
-	print_workloads(plan);
-	print_space(plan, &progress.target_names);
-	printf("\nSteps (%zu samples, written to %s):\n", schedule.samples, file);
+	print_workloads(plan, out);
+	print_space(plan, &progress.target_names, out);
+	fprintf(out, "\nSteps (%zu samples, written to %s):\n", schedule.samples, file);
 	if (plan->stage)
-		puts("  decompressing the source into the workdir");
+		fputs("  decompressing the source into the workdir\n", out);
 	for (size_t i = 0; i < schedule.count; i++) {
 		AUTO_FREE char *name = progress_step_name(&progress, &schedule.steps[i]);
 
-		printf("  %s\n", name);
+		fprintf(out, "  %s\n", name);
 	}
 	progress_free(&progress);
 }

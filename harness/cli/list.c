@@ -35,6 +35,8 @@ enum status command_list(int argc, char **argv)
 	puts("\nLoads:");
 	for (size_t i = 0; i < all_loads_count; i++)
 		print_workload(&all_loads[i]->work);
+	printf("  %-14s%s\n  %-14s%s\n", LOADS_ALL, "every load that can run here", LOADS_CLASSIC,
+	       "those of them that contest 0.61 had");
 	fputs("\nFilesystems (--fs); any other TYPE is made with mkfs.TYPE:\n ", stdout);
 	for (size_t i = 0; i < fstypes_count; i++) {
 		printf(" %s", fstypes[i].name);

@@ -8,6 +8,7 @@
 #include "harness/run/agent.h"
 #include "harness/run/signals.h"
 #include "lib/text.h"
+#include "loads/loads.h"
 
 static const struct {
 	const char *name;
@@ -24,10 +25,12 @@ static const char help[] =
 	"\n"
 	"Usage:\n"
 	"  contest run [OPTION...] [LOAD...]    take samples and print the table\n"
-	"  contest report [--format F] PATH...  print the tables of results files\n"
+	"  contest report [--format F] PATH...  tables from results files, old logs or mails\n"
 	"  contest list                         jobs, loads, parameters and filesystems\n"
 	"  contest doctor                       what this machine can measure\n"
-	"  contest COMMAND --help, contest --version\n"
+	"  contest [-k NAME] [-n N] [-t FILE] [-o FILE] [-R FILE] [-rcpbd] [LOAD...]\n"
+	"                                       as contest 0.61, in a configured kernel tree\n"
+	"  contest COMMAND --help, contest -r --help, contest --version\n"
 	"\n"
 	"Examples:\n"
 	"  contest run                          in this directory; needs no root\n"
@@ -40,6 +43,8 @@ static enum status dispatch(int argc, char **argv)
 	const char *name = argc > 1 ? argv[1] : "--help";
 	struct error err;
 
+	if (argc == 1 && classic_tree_is_here())
+		return command_classic(argc, argv);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (text_is(name, commands[i].name))
 			return commands[i].function(argc - 1, argv + 1);
@@ -51,7 +56,9 @@ static enum status dispatch(int argc, char **argv)
 		fputs(help, stdout);
 		return STATUS_DONE;
 	}
-	error_set(&err, "unknown command \"%s\"; see \"contest --help\"", name);
+	if (*name == '-' || load_find(name) || load_is_group(name))
+		return command_classic(argc, argv);
+	error_set(&err, "unknown command or load \"%s\"; see \"contest --help\"", name);
 	return refuse(&err);
 }
 

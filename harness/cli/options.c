@@ -10,7 +10,8 @@
 
 static void print_row(const struct option_row *row)
 {
-	AUTO_FREE char *letter = row->letter ? xprintf("-%c, ", row->letter) : xstrdup("");
+	AUTO_FREE char *letter =
+		row->letter ? xprintf("-%c%s", row->letter, row->name ? ", " : "") : xstrdup("");
 	AUTO_FREE char *left = NULL;
 	AUTO_STRV struct strv lines = { 0 };
 
@@ -18,7 +19,8 @@ static void print_row(const struct option_row *row)
 		printf("\n%s:\n", row->help);
 		return;
 	}
-	left = xprintf("  %s--%s %s", letter, row->name, row->argument ? row->argument : "");
+	left = xprintf("  %s%s%s %s", letter, row->name ? "--" : "", row->name ? row->name : "",
+		       row->argument ? row->argument : "");
 	if (strlen(left) >= HELP_COLUMN) {
 		puts(left);
 		*left = '\0';
@@ -30,7 +32,8 @@ static void print_row(const struct option_row *row)
 
 static void print_help(const struct usage *usage)
 {
-	printf("Usage: contest %s %s", usage->command, usage->synopsis);
+	printf("Usage: contest %s%s%s", usage->command, *usage->command ? " " : "",
+	       usage->synopsis);
 	for (size_t i = 0; i < usage->row_count; i++)
 		print_row(&usage->rows[i]);
 	if (usage->closing)
@@ -64,8 +67,10 @@ static void describe_for_getopt(const struct usage *usage, struct option *longs,
 
 		if (row->type == OPTION_HEADING)
 			continue;
-		*longs++ = (struct option){ row->name, takes ? required_argument : no_argument,
-					    NULL, code_of(usage, i) };
+		if (row->name)
+			*longs++ =
+				(struct option){ row->name, takes ? required_argument : no_argument,
+						 NULL, code_of(usage, i) };
 		if (row->letter)
 			*letters++ = row->letter;
 		if (row->letter && takes)
@@ -76,7 +81,7 @@ static void describe_for_getopt(const struct usage *usage, struct option *longs,
 /* getopt takes abbreviations, which a new option could make ambiguous in users' scripts. */
 static bool is_abbreviated(const char *word, const struct option_row *row)
 {
-	return text_starts(word, "--") && strcspn(word + 2, "=") != strlen(row->name);
+	return text_starts(word, "--") && row->name && strcspn(word + 2, "=") != strlen(row->name);
 }
 
 static int take_option(const struct usage *usage, int code, const char *word, void *values,
@@ -123,6 +128,7 @@ enum parsed options_parse(const struct usage *usage, int argc, char **argv, void
 	for (; !result && optind < argc; optind++)
 		result = take_operand(argv[optind], operands, err);
 	if (result)
-		error_append(err, "; see \"contest %s --help\"", usage->command);
+		error_append(err, "; see \"contest %s%s--help\"", usage->command,
+			     *usage->command ? " " : "");
 	return result ? PARSED_FAILED : PARSED_OK;
 }

@@ -13,7 +13,7 @@ enum option_type {
 };
 
 struct option_row {
-	const char *name;
+	const char *name; /* NULL for a letter alone */
 	char letter;
 	enum option_type type;
 	size_t offset; /* into the subcommand's own structure */

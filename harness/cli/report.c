@@ -4,18 +4,21 @@
 
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
-	{ "format", 0, OPTION_TEXT, 0, "F", "text (default), csv or json" },
+	{ "format", 0, OPTION_TEXT, 0, "F", FORMATS_HELP },
 };
 
 static const struct usage usage = {
 	.command = "report",
-	.synopsis = "[--format F] PATH...\n\n"
-		    "Prints the tables of results files. A PATH is a file, a directory of *.jsonl\n"
-		    "files, or - for standard input. Only samples that are alike are averaged.\n",
+	.synopsis =
+		"[--format F] PATH...\n\n"
+		"Prints the tables of results files, contest 0.61's logs, and mails or text with\n"
+		"posted tables. A PATH is a file, a directory of *.jsonl and *.log files, or -\n"
+		"for standard input. Only samples that are alike are averaged.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
 	.closing = "Examples:\n"
 		   "  contest report results/\n"
+		   "  contest report --format classic saved-mail.txt results/\n"
 		   "  contest report --format csv before.jsonl after.jsonl > both.csv\n",
 };
 

@@ -1,19 +1,10 @@
 /* contest run */
-#include "harness/cli/commands.h"
+#include "harness/cli/run.h"
+
 #include "harness/cli/dry_run.h"
-#include "harness/report/report.h"
-#include "harness/run/runner.h"
 #include "harness/store/writer.h"
 
-struct arguments {
-	struct request request;
-	const char *out;
-	const char *format;
-	bool dry_run;
-	bool quiet;
-};
-
-#define AT(member) offsetof(struct arguments, member)
+#define AT(member) offsetof(struct run_arguments, member)
 #define HEADING(text)                                  \
 	{                                              \
 		.type = OPTION_HEADING, .help = (text) \
@@ -39,6 +30,10 @@ static const struct option_row rows[] = {
 	  "of each image (default: to be at most half full)" },
 	{ "other-dir", 0, OPTION_TEXT, AT(request.other_dir), "PATH",
 	  "where the job runs during io_other" },
+	{ "load-dir", 0, OPTION_LIST, AT(request.load_dirs), "LOAD=PATH",
+	  "that load works there, while the job stays; repeatable" },
+	{ "keep", 0, OPTION_FLAG, AT(request.keep), NULL,
+	  "leave the loads' files in .contest-kept-LOAD" },
 
 	HEADING("Under another kernel (needs no root)"),
 	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
@@ -73,7 +68,7 @@ static const struct option_row rows[] = {
 	  "with several guests, one for each" },
 	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
 	  "a new results file (default: a dated one in results/)" },
-	{ "format", 0, OPTION_TEXT, AT(format), "F", "text (default), csv or json" },
+	{ "format", 0, OPTION_TEXT, AT(format), "F", FORMATS_HELP },
 	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
 	  "print the plan, its space and its steps; touch nothing" },
 	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },
@@ -84,7 +79,8 @@ static const struct usage usage = {
 	.synopsis =
 		"[OPTION...] [LOAD...]\n\n"
 		"Times the job with no load and under each LOAD, on each target. With no LOAD,\n"
-		"compile and kernel run under ctar_load, xtar_load, io_load and read_load.\n",
+		"compile and kernel run under ctar_load, xtar_load, io_load and read_load.\n"
+		"\"all\" is every load that can run here; \"classic\" is those of contest 0.61.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
 	.closing =
@@ -102,8 +98,15 @@ static const struct usage usage = {
 		"touched.\n",
 };
 
-static enum status carry_out(struct plan *plan, const struct run_options *options,
-			     const struct format *format)
+enum parsed run_parse(int argc, char **argv, struct run_arguments *args, struct error *err)
+{
+	for (int i = 1; i < argc; i++)
+		strv_add(&args->request.words, argv[i]);
+	return options_parse(&usage, argc, argv, args, &args->request.loads, err);
+}
+
+enum status run_carry_out(struct plan *plan, const struct run_options *options,
+			  const struct format *format)
 {
 	const struct run_outcome outcome = runner_run(plan, options);
 	AUTO_STRV struct strv paths = { 0 };
@@ -112,7 +115,7 @@ static enum status carry_out(struct plan *plan, const struct run_options *option
 	if (!outcome.path)
 		return STATUS_FAILED;
 	strv_take(&paths, outcome.path);
-	if (report_print(format, &paths, &err)) {
+	if (format && report_print(format, &paths, &err)) {
 		error_print(&err);
 		return STATUS_FAILED;
 	}
@@ -125,35 +128,33 @@ static enum status carry_out(struct plan *plan, const struct run_options *option
 	return outcome.failed || outcome.void_samples ? STATUS_FAILED : STATUS_DONE;
 }
 
-static enum status plan_and_run(const struct arguments *args, const struct strv *command_line)
+static enum status plan_and_run(const struct run_arguments *args)
 {
-	const struct run_options options = { args->out, command_line, args->quiet };
+	AUTO_STRV struct strv command_line = { 0 };
+	const struct run_options options = { .out = args->out,
+					     .command_line = &command_line,
+					     .quiet = args->quiet };
 	AUTO_PLAN struct plan plan = { 0 };
 	struct error err;
 	const struct format *format = format_find(args->format, &err);
 
+	strv_split(&command_line, "contest run", " ");
+	strv_extend(&command_line, &args->request.words);
 	if (!format || writer_check(args->out, &err) || plan_make(&plan, &args->request, &err))
 		return refuse(&err);
 	if (!args->dry_run)
-		return carry_out(&plan, &options, format);
-	dry_run_print(&plan, args->out);
+		return run_carry_out(&plan, &options, format);
+	dry_run_print(&plan, args->out, stdout);
 	return STATUS_DONE;
 }
 
 enum status command_run(int argc, char **argv)
 {
-	AUTO_STRV struct strv command_line = { 0 };
-	struct arguments args = { 0 };
-	enum parsed parsed;
-	enum status status;
+	struct run_arguments args = { 0 };
 	struct error err;
+	const enum parsed parsed = run_parse(argc, argv, &args, &err);
+	const enum status status = parsed ? status_of_parsing(parsed, &err) : plan_and_run(&args);
 
-	for (int i = 1; i < argc; i++)
-		strv_add(&args.request.words, argv[i]);
-	strv_split(&command_line, "contest run", " ");
-	strv_extend(&command_line, &args.request.words);
-	parsed = options_parse(&usage, argc, argv, &args, &args.request.loads, &err);
-	status = parsed ? status_of_parsing(parsed, &err) : plan_and_run(&args, &command_line);
 	request_free(&args.request);
 	return status;
 }

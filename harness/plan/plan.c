@@ -42,8 +42,9 @@ int cache_method_find(const char *name, enum cache_method *method, struct error 
 
 static bool are_alike(const struct target_spec *a, const struct target_spec *b)
 {
-	return a->kind == b->kind && a->other == b->other && text_is(a->type, b->type) &&
-	       text_is(a->path, b->path) && text_is(a->mount_options, b->mount_options) &&
+	return a->kind == b->kind && a->other == b->other && a->loads_only == b->loads_only &&
+	       text_is(a->type, b->type) && text_is(a->path, b->path) &&
+	       text_is(a->mount_options, b->mount_options) &&
 	       text_is(a->mkfs_options, b->mkfs_options);
 }
 
@@ -80,7 +81,24 @@ struct setup *plan_setup(struct plan *plan, size_t index)
 
 bool plan_has_load_on(const struct plan *plan, size_t load, size_t target)
 {
-	return load == 0 || !plan->targets[target].other;
+	const struct target_spec *spec = &plan->targets[target];
+
+	if (plan->loads[load].own_target)
+		return target == plan->loads[load].own_target;
+	return !spec->loads_only && (load == 0 || !spec->other);
+}
+
+uint64_t plan_memory_bound(const struct plan *plan, size_t load)
+{
+	struct plan_load *chosen = &plan->loads[load];
+
+	return chosen->load->needs_memory_bound ? setup_value(&chosen->setup, PARAM_SIZE)->integer :
+						  0;
+}
+
+char *plan_kept_path(const char *directory, const char *load_name)
+{
+	return xprintf("%s/" SCRATCH_PREFIX "kept-%s", directory, load_name);
 }
 
 bool plan_remakes(const struct plan *plan, size_t target)
@@ -188,20 +206,25 @@ static int choose_cache(struct plan *plan, const char *name, struct error *err)
 	return 0;
 }
 
+static void add_cell(struct plan *plan, size_t load, size_t target)
+{
+	const struct target_spec *spec = &plan->targets[target];
+	struct plan_cell cell = { load, target, target, target };
+
+	if (spec->loads_only || (spec->other && load))
+		return;
+	if (plan->loads[load].own_target)
+		cell.target = plan->loads[load].own_target;
+	else if (plan->loads[load].load->job_elsewhere)
+		cell.job_target = plan->target_count - 1;
+	*ARRAY_PUSH(plan->cells, plan->cell_count) = cell;
+}
+
 void plan_make_cells(struct plan *plan)
 {
-	for (size_t target = 0; target < plan->target_count; target++) {
-		for (size_t load = 0; load < plan->load_count; load++) {
-			const bool elsewhere = plan->loads[load].load->job_elsewhere;
-
-			if (plan_has_load_on(plan, load, target))
-				*ARRAY_PUSH(plan->cells, plan->cell_count) = (struct plan_cell){
-					.load = load,
-					.target = target,
-					.job_target = elsewhere ? plan->target_count - 1 : target,
-				};
-		}
-	}
+	for (size_t target = 0; target < plan->target_count; target++)
+		for (size_t load = 0; load < plan->load_count; load++)
+			add_cell(plan, load, target);
 }
 
 static int make_cells(struct plan *plan, struct error *err)
@@ -214,11 +237,12 @@ static int make_cells(struct plan *plan, struct error *err)
 
 int plan_make(struct plan *plan, const struct request *request, struct error *err)
 {
-	*plan = (struct plan){ .wipe = request->wipe };
+	*plan = (struct plan){ .wipe = request->wipe, .keep = request->keep };
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
 	if (read_numbers(plan, request, err) || workloads_choose(plan, request, err) ||
-	    targets_choose(plan, request, err) || choose_cache(plan, request->cache, err) ||
-	    make_cells(plan, err) || guests_check(plan, err) || workloads_survey(plan, err))
+	    targets_choose(plan, request, err) || workloads_settle(plan, err) ||
+	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
+	    guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;
 	return sizing_settle(plan, err);
 }

@@ -24,12 +24,15 @@ struct setup {
 struct plan_load {
 	const struct load *load;
 	struct setup setup;
+	bool optional; /* only a group such as "all" named it */
+	size_t own_target; /* its --load-dir; 0 for none, since the first target is never one */
 };
 
 struct plan_cell {
 	size_t load;
 	size_t target;
 	size_t job_target;
+	size_t row_target; /* whichever of those two its row is named for */
 };
 
 struct plan {
@@ -55,6 +58,7 @@ struct plan {
 	int64_t timeout_ns; /* UNKNOWN: none */
 	bool remake;
 	bool wipe;
+	bool keep;
 	char *label; /* NULL: the kernel's release */
 	char *workdir;
 	bool stage; /* compressed tarballs are decompressed once, into the workdir */
@@ -82,6 +86,10 @@ size_t plan_setup_count(const struct plan *plan);
 struct setup *plan_setup(struct plan *plan, size_t index);
 /* Whether some cell runs this load (an index into plan->loads) on the target. */
 bool plan_has_load_on(const struct plan *plan, size_t load, size_t target);
+/* The memory that job and load are confined to under this load; 0 for no bound. */
+uint64_t plan_memory_bound(const struct plan *plan, size_t load);
+/* Where --keep leaves a load's files. */
+char *plan_kept_path(const char *directory, const char *load_name);
 /* Whether the target is made anew in every round. */
 bool plan_remakes(const struct plan *plan, size_t target);
 

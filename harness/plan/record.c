@@ -16,7 +16,7 @@ static void put_setup(json_t *object, const struct setup *setup)
 	}
 }
 
-static void put_load(json_t *object, const struct plan_load *chosen)
+static void put_load(json_t *object, const struct plan *plan, const struct plan_load *chosen)
 {
 	static const char *const uses[] = {
 		[DEVICE_UNCHECKED] = NULL,
@@ -26,7 +26,10 @@ static void put_load(json_t *object, const struct plan_load *chosen)
 
 	put_setup(object, &chosen->setup);
 	put_text(object, "device_use", uses[chosen->load->device_use]);
-	put_flag(object, "job_elsewhere", chosen->load->job_elsewhere);
+	put_flag(object, "job_elsewhere", chosen->load->job_elsewhere && !chosen->own_target);
+	put_flag(object, "has_files", setup_demand(plan, &chosen->setup).files);
+	if (chosen->own_target)
+		put_counter(object, "own_target", (int64_t)chosen->own_target);
 	put_flag(object, "opaque", chosen->load->opaque);
 }
 
@@ -39,7 +42,7 @@ json_t *plan_to_json(const struct plan *plan)
 	put_flag(json_object_get(object, "job"), "works_at_top", plan->job->works_at_top);
 	array = put_array(object, "loads");
 	for (size_t i = 0; i < plan->load_count; i++)
-		put_load(append_object(array), &plan->loads[i]);
+		put_load(append_object(array), plan, &plan->loads[i]);
 	array = put_array(object, "targets");
 	for (size_t i = 0; i < plan->target_count; i++)
 		json_array_append_new(array, target_spec_to_json(&plan->targets[i]));

@@ -11,10 +11,12 @@ struct request {
 	struct strv dirs;
 	const char *device;
 	const char *other_dir;
+	struct strv load_dirs;
 	const char *workdir;
 	const char *size;
 	bool wipe;
 	bool remake;
+	bool keep;
 
 	const char *job;
 	const char *command;
@@ -41,6 +43,7 @@ static inline void request_free(struct request *request)
 	strv_free(&request->filesystems);
 	strv_free(&request->mkfs);
 	strv_free(&request->dirs);
+	strv_free(&request->load_dirs);
 	strv_free(&request->loads);
 	strv_free(&request->settings);
 	strv_free(&request->labels);

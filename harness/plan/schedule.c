@@ -16,7 +16,7 @@ static void add_shuffled(struct schedule *schedule, const struct plan *plan, str
 
 	step.kind = STEP_SAMPLE;
 	for (step.cell = 0; step.cell < plan->cell_count; step.cell++) {
-		step.target = plan->cells[step.cell].target;
+		step.target = plan->cells[step.cell].row_target;
 		if (target == EVERY_TARGET || step.target == target)
 			*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 	}

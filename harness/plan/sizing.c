@@ -17,6 +17,7 @@
 struct flexible {
 	struct param_value *value;
 	uint64_t roomy_bytes;
+	const char *owner; /* the workload, if the user is to be told that it got less */
 };
 
 struct flexibles {
@@ -62,11 +63,17 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 			const struct param *param = &setup->work->params[k];
 			struct param_value *value = &setup->values[k];
 
-			if (param->type == PARAM_SIZE && text_is(value->text, "ram"))
+			if (param->type != PARAM_SIZE)
+				continue;
+			if (text_is(value->text, SIZE_RAM))
 				param_set_size(value, memory);
-			else if (param->type == PARAM_SIZE && param_is_auto(value))
+			else if (text_is(value->text, SIZE_RAM_OR_LESS))
 				*ARRAY_PUSH(found->items, found->count) =
-					(struct flexible){ value, roomy_size(plan, param, memory) };
+					(struct flexible){ value, memory, setup->work->name };
+			else if (param_is_auto(value))
+				*ARRAY_PUSH(found->items, found->count) =
+					(struct flexible){ value, roomy_size(plan, param, memory),
+							   NULL };
 		}
 	}
 	return 0;
@@ -129,6 +136,8 @@ static void choose_common_size(struct plan *plan)
 		if (!takes_common_size(spec))
 			continue;
 		least = max_u64(least, fstype_size_for(spec->type, need));
+		least = max_u64(least, space_needed(plan, i).files *
+					       fstype_find(spec->type).bytes_per_inode);
 		half_full = max_u64(half_full, 2 * (need + fstype_find(spec->type).overhead_bytes));
 		if (spec->kind == TARGET_IMAGE)
 			largest = min_u64(largest, space_largest_size(plan, i));
@@ -259,6 +268,12 @@ int sizing_settle(struct plan *plan, struct error *err)
 	if (result)
 		return -1;
 	fit_sizes(plan, &sizes);
+	for (size_t i = 0; i < sizes.count; i++)
+		if (items[i].owner && items[i].value->integer < items[i].roomy_bytes)
+			strv_addf(&plan->notes,
+				  "%s has room for %s only, not for the %s of memory.",
+				  items[i].owner, size_about(items[i].value->integer).text,
+				  size_about(items[i].roomy_bytes).text);
 	choose_common_size(plan);
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const bool directory = plan->targets[i].kind == TARGET_DIRECTORY;

@@ -14,7 +14,9 @@
 
 struct need space_needed(const struct plan *plan, size_t target)
 {
-	const struct demand job = setup_demand(plan, &plan->job_setup);
+	const struct demand job = plan->targets[target].loads_only ?
+					  (struct demand){ 0 } :
+					  setup_demand(plan, &plan->job_setup);
 	struct need need = { job.kept_bytes + job.scratch_bytes, job.files };
 	uint64_t largest_scratch = 0;
 
@@ -23,7 +25,7 @@ struct need space_needed(const struct plan *plan, size_t target)
 
 		if (!plan_has_load_on(plan, i, target))
 			continue;
-		need.bytes += load.kept_bytes;
+		need.bytes += load.kept_bytes + (plan->keep ? load.scratch_bytes : 0);
 		need.files += load.files;
 		largest_scratch = max_u64(largest_scratch, load.scratch_bytes);
 	}
@@ -31,7 +33,7 @@ struct need space_needed(const struct plan *plan, size_t target)
 	return need;
 }
 
-static uint64_t memory_for_files(void)
+uint64_t space_spare_memory(void)
 {
 	const int64_t available = memory_available_bytes();
 
@@ -52,7 +54,7 @@ struct need space_free(const char *path)
 	if (st.f_files)
 		room.files = st.f_favail;
 	if (mounted.in_memory)
-		room.bytes = min_u64(room.bytes, memory_for_files());
+		room.bytes = min_u64(room.bytes, space_spare_memory());
 	return room;
 }
 
@@ -100,7 +102,7 @@ uint64_t space_largest_size(const struct plan *plan, size_t target)
 {
 	const enum target_kind kind = plan->targets[target].kind;
 	const char *path = plan->targets[target].path;
-	uint64_t bytes = plan->guest_count ? plan->guest_memory_bytes / 2 : memory_for_files();
+	uint64_t bytes = plan->guest_count ? plan->guest_memory_bytes / 2 : space_spare_memory();
 
 	if (kind == TARGET_IMAGE) {
 		bytes = space_free(path).bytes;

@@ -19,3 +19,5 @@ uint64_t space_taken_in_workdir(const struct plan *plan);
 
 /* Free bytes and inodes under a path. Files in memory may have half of what is available. */
 struct need space_free(const char *path);
+/* That half; 0 if it is unknown. */
+uint64_t space_spare_memory(void);

@@ -5,12 +5,14 @@
 
 #include "harness/plan/filesystems.h"
 #include "harness/plan/guests.h"
+#include "harness/plan/workloads.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
 #include "harness/target/image.h"
 #include "harness/target/mount.h"
 #include "lib/file.h"
 #include "lib/text.h"
+#include "loads/loads.h"
 
 static char *usable_directory(const char *option, const char *path, bool written, struct error *err)
 {
@@ -25,10 +27,18 @@ static char *usable_directory(const char *option, const char *path, bool written
 	return NULL;
 }
 
-static int add_directory(struct plan *plan, const char *path, bool other, struct error *err)
+enum directory_use {
+	FOR_BOTH,
+	FOR_JOB,
+	FOR_LOADS,
+};
+
+static int add_directory(struct plan *plan, const char *path, enum directory_use use,
+			 struct error *err)
 {
-	const char *option = other ? "--other-dir" : "--dir";
-	const char *unusable = plan->job->unusable_in_paths;
+	static const char *const options[] = { "--dir", "--other-dir", "--load-dir" };
+	const char *option = options[use];
+	const char *unusable = use == FOR_LOADS ? NULL : plan->job->unusable_in_paths;
 	AUTO_FREE char *resolved = usable_directory(option, path, true, err);
 	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
 
@@ -44,7 +54,8 @@ static int add_directory(struct plan *plan, const char *path, bool other, struct
 				      .mount_options = xstrdup(""),
 				      .mkfs_options = xstrdup(""),
 				      .path = xstrdup(resolved),
-				      .other = other,
+				      .other = use == FOR_JOB,
+				      .loads_only = use == FOR_LOADS,
 			      });
 	return 0;
 }
@@ -105,6 +116,12 @@ static int check_combination(const struct request *request, struct error *err)
 
 	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);
+	if (request->keep && (request->filesystems.count || request->guests.count))
+		return fail(err,
+			    "--keep is for directories; a fresh filesystem goes when the run ends");
+	if (request->load_dirs.count && request->guests.count)
+		return fail(err, "--load-dir cannot be used with --guest, which sees the host's "
+				 "files read-only");
 	if (request->wipe && !request->device)
 		return fail(err, "--wipe needs --device");
 	if (request->size && request->device)
@@ -136,20 +153,38 @@ static int add_other_disk(struct plan *plan, const char *path, uint64_t size_byt
 	return fstype_check_mkfs(type, err);
 }
 
-static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, struct error *err)
+static int add_load_directory(struct plan *plan, const char *text, struct error *err)
 {
-	const char *user = NULL;
+	const char *equals = strchr(text, '=');
+	AUTO_FREE char *name = text_trim(must(strndup(text, strcspn(text, "="))));
+	struct plan_load *chosen = NULL;
 
 	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan->loads[i].load->job_elsewhere)
-			user = plan->loads[i].load->work.name;
+		if (plan->loads[i].load == load_find(name) && plan->loads[i].load->work.run)
+			chosen = &plan->loads[i];
+	if (!equals || !chosen || chosen->own_target)
+		return fail(err, "--load-dir %s: write LOAD=PATH, once for a load of this run",
+			    text);
+	chosen->own_target = plan->target_count;
+	return add_directory(plan, equals + 1, FOR_LOADS, err);
+}
+
+static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, struct error *err)
+{
+	size_t user = 0;
+
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (plan->loads[i].load->job_elsewhere && !plan->loads[i].own_target)
+			user = i;
 	if (user && plan->guest_count)
 		return add_other_disk(plan, path, size_bytes, err);
-	if (user && !path)
-		return fail(err, "%s needs --other-dir PATH, where the job will run", user);
+	if (user && !path) {
+		error_set(err, "it needs --other-dir PATH, where the job will run");
+		return workloads_give_up(plan, user, err);
+	}
 	if (path && !user)
 		return fail(err, "--other-dir is only for a load such as io_other; name one");
-	return path ? add_directory(plan, path, true, err) : 0;
+	return path ? add_directory(plan, path, FOR_JOB, err) : 0;
 }
 
 int targets_choose(struct plan *plan, const struct request *request, struct error *err)
@@ -168,9 +203,12 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 		return -1;
 
 	for (size_t i = 0; i < request->dirs.count; i++)
-		if (add_directory(plan, request->dirs.items[i], false, err))
+		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
 			return -1;
-	if (!plan->target_count && add_directory(plan, ".", false, err))
+	if (!plan->target_count && add_directory(plan, ".", FOR_BOTH, err))
 		return -1;
+	for (size_t i = 0; i < request->load_dirs.count; i++)
+		if (add_load_directory(plan, request->load_dirs.items[i], err))
+			return -1;
 	return add_other(plan, request->other_dir, size_bytes, err);
 }

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "harness/plan/space.h"
+#include "harness/sys/membound.h"
+#include "harness/sys/memory.h"
+#include "harness/sys/mounts.h"
+#include "harness/sys/topology.h"
 #include "kernels/jobs.h"
 #include "lib/text.h"
 #include "loads/loads.h"
@@ -37,6 +42,14 @@ static bool names_load(const struct strv *names, const struct load *load)
 	return false;
 }
 
+static bool names_group_of(const struct strv *names, const struct load *load)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (load_is_in_group(load, names->items[i]))
+			return true;
+	return false;
+}
+
 static int choose_loads(struct plan *plan, const struct request *request, struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -48,17 +61,19 @@ static int choose_loads(struct plan *plan, const struct request *request, struct
 	if (!names.count && plan->job->default_loads)
 		strv_split(&names, plan->job->default_loads, " ");
 	for (size_t i = 0; i < names.count; i++)
-		if (!load_find(names.items[i]))
+		if (!load_find(names.items[i]) && !load_is_group(names.items[i]))
 			return fail(err, "there is no load \"%s\"; \"contest list\" names them",
 				    names.items[i]);
 
 	for (size_t i = 0; i < all_loads_count; i++) {
+		const bool named = all_loads[i] == &no_load || names_load(&names, all_loads[i]);
 		struct plan_load *chosen;
 
-		if (all_loads[i] != &no_load && !names_load(&names, all_loads[i]))
+		if (!named && !names_group_of(&names, all_loads[i]))
 			continue;
 		chosen = ARRAY_PUSH(plan->loads, plan->load_count);
 		chosen->load = all_loads[i];
+		chosen->optional = !named;
 		if (setup_init(&chosen->setup, &chosen->load->work, err))
 			return -1;
 	}
@@ -110,6 +125,84 @@ static int apply_setting(struct plan *plan, const char *setting, struct error *e
 	return 0;
 }
 
+int workloads_give_up(struct plan *plan, size_t load, struct error *err)
+{
+	struct plan_load *chosen = &plan->loads[load];
+
+	if (!chosen->optional)
+		return fail_within(err, "%s", chosen->load->work.name);
+	strv_addf(&plan->notes, "%s is left out: %s.", chosen->load->work.name, err->text);
+	setup_free(&chosen->setup);
+	memmove(chosen, chosen + 1, (--plan->load_count - load) * sizeof(*chosen));
+	return 0;
+}
+
+typedef int setup_test(const struct plan *plan, size_t index, struct setup *setup,
+		       struct error *err);
+
+static int test_each(struct plan *plan, setup_test *test, struct error *err)
+{
+	if (test(plan, 0, &plan->job_setup, err))
+		return fail_within(err, "%s", plan->job->work.name);
+	for (size_t i = 0; i < plan->load_count;) {
+		if (test(plan, i + 1, &plan->loads[i].setup, err) == 0)
+			i++;
+		else if (workloads_give_up(plan, i, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int check_setup(const struct plan *plan, size_t index, struct setup *setup,
+		       struct error *err)
+{
+	(void)plan;
+	(void)index;
+	return setup->work->check ? setup->work->check(setup->values, err) : 0;
+}
+
+static bool has_files_in_memory(const struct plan *plan, size_t index)
+{
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+		AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+
+		if (spec->kind == TARGET_DIRECTORY)
+			mounted = mount_facts_of(spec->path);
+		if ((index ? plan_has_load_on(plan, index - 1, i) : !spec->loads_only) &&
+		    (spec->kind == TARGET_MEMORY || mounted.in_memory))
+			return true;
+	}
+	return false;
+}
+
+static int settle_setup(const struct plan *plan, size_t index, struct setup *setup,
+			struct error *err)
+{
+	const bool guest = plan->guest_count;
+	struct surroundings around;
+
+	if (!guest && index && plan->loads[index - 1].load->needs_memory_bound &&
+	    membound_check(err))
+		return -1;
+	if (!setup->work->settle)
+		return 0;
+	around = (struct surroundings){
+		.guest = guest,
+		.in_memory = has_files_in_memory(plan, index),
+		.cpus = plan->cpus ? plan->cpus : topology_usable_cpus(),
+		.make_jobs = plan->make_jobs,
+		.memory_bytes = guest ? plan->guest_memory_bytes : space_spare_memory(),
+		.swap_bytes = guest ? 0 : memory_usable_swap_bytes(),
+	};
+	return setup->work->settle(setup->values, &around, err);
+}
+
+int workloads_settle(struct plan *plan, struct error *err)
+{
+	return test_each(plan, settle_setup, err);
+}
+
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err)
 {
 	if (choose_job(plan, request, err) || choose_loads(plan, request, err))
@@ -123,21 +216,7 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 	for (size_t i = 0; i < request->settings.count; i++)
 		if (apply_setting(plan, request->settings.items[i], err))
 			return -1;
-	for (size_t i = 0; i < plan_setup_count(plan); i++) {
-		struct setup *setup = plan_setup(plan, i);
-
-		if (setup->work->check && setup->work->check(setup->values, err))
-			return fail_within(err, "%s", setup->work->name);
-	}
-	return 0;
-}
-
-static const char *landmark_of(const struct workload *work)
-{
-	for (size_t i = 0; i < work->param_count; i++)
-		if (work->params[i].landmark)
-			return work->params[i].landmark;
-	return NULL;
+	return test_each(plan, check_setup, err);
 }
 
 /* A size asks for a generated tree. Otherwise a load uses its own copy of the job's tree. */
@@ -172,7 +251,9 @@ static int survey_tree(struct plan *plan, size_t index, const char *path, struct
 			return 0;
 		}
 	}
-	return source_survey(&setup->tree, path, landmark_of(setup->work), err);
+	return source_survey(&setup->tree, path,
+			     setup->work->landmark ? setup->work->landmark(setup->values) : NULL,
+			     err);
 }
 
 int workloads_survey(struct plan *plan, struct error *err)

@@ -14,18 +14,40 @@ static const struct row *row_of(const struct table *table, const struct cell *ce
 	return &table->rows[cell->row];
 }
 
+/* Of the target that the load worked on, which with --load-dir is not the row's. */
+static const json_t *load_facts(const struct cell *cell)
+{
+	return cell->samples[0]->facts;
+}
+
+static uint32_t baseline_runs(const struct cell *cell)
+{
+	return cell->baseline ? cell->baseline->figures.runs : 0;
+}
+
 static bool either_has(const struct table *table, const struct cell *cell, const char *fact)
 {
-	return get_flag(row_of(table, cell)->facts, fact) ||
-	       get_flag(table->rows[cell->job_row].facts, fact);
+	return get_flag(load_facts(cell), fact) || get_flag(table->rows[cell->job_row].facts, fact);
 }
 
 static bool is_quick_look(const struct table *table, const struct cell *cell)
 {
 	(void)table;
-	return cell->baseline_s < SHORTEST_SOUND_JOB_S ||
-	       cell->figures.runs < FEWEST_SOUND_ROUNDS ||
-	       cell->baseline_runs < FEWEST_SOUND_ROUNDS;
+	return !cell->posted && (cell->figures.runs < FEWEST_SOUND_ROUNDS ||
+				 baseline_runs(cell) < FEWEST_SOUND_ROUNDS ||
+				 cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S);
+}
+
+static bool is_posted(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->posted;
+}
+
+static bool is_logged(const struct table *table, const struct cell *cell)
+{
+	(void)cell;
+	return table_origin(table) == ORIGIN_LOGS;
 }
 
 static bool kernel_is(const struct table *table, const struct cell *cell, const char *key,
@@ -79,7 +101,7 @@ static bool has_void_samples(const struct table *table, const struct cell *cell)
 static bool lacks_baseline(const struct table *table, const struct cell *cell)
 {
 	(void)table;
-	return cell->figures.runs && !cell->baseline_runs;
+	return !cell->posted && cell->figures.runs && !baseline_runs(cell);
 }
 
 static bool is_unreached(const struct table *table, const struct cell *cell)
@@ -104,7 +126,8 @@ static bool sees_load_files(const struct table *table, const struct cell *cell)
 	bool files = false;
 
 	for (size_t i = 0; i < table->block_count; i++)
-		files = files || *get_text(table->blocks[i].load, "device_use");
+		files = files || *get_text(table->blocks[i].load, "device_use") ||
+			get_flag(table->blocks[i].load, "has_files");
 	return files && get_flag(table_job(table), "works_at_top") && cell->job_row == cell->row &&
 	       text_is(get_text(row_of(table, cell)->target, "kind"), "directory") &&
 	       !get_flag(row_of(table, cell)->target, "other");
@@ -125,9 +148,9 @@ static bool shares_disk(const struct table *table, const struct cell *cell)
 	size_t i;
 	size_t k;
 
-	if (cell->job_row == cell->row)
+	if (!cell->samples[0]->job_facts)
 		return false;
-	json_array_foreach(json_object_get(row_of(table, cell)->facts, "disks"), i, own)
+	json_array_foreach(json_object_get(load_facts(cell), "disks"), i, own)
 		json_array_foreach(json_object_get(table->rows[cell->job_row].facts, "disks"), k,
 				   other)
 			if (text_is(get_text(own, "name"), get_text(other, "name")))
@@ -152,6 +175,14 @@ static const struct caveat {
 	cell_test *holds;
 	const char *explanation;
 } caveats[] = {
+	{ "posted", is_posted,
+	  "the figures are as they were posted. Their machine, job and sizes are unknown, and "
+	  "their "
+	  "Ratio may be against another row's no_load." },
+	{ "0.61 log", is_logged,
+	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
+	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
+	  "builds." },
 	{ "quick look", is_quick_look,
 	  "the job lasts under 30 s, or there are fewer than five rounds." },
 	{ "not a disk measurement", is_host_cached,
@@ -207,6 +238,7 @@ static void add_sentence(const struct table *table, const struct row_names *name
 	AUTO_STRV struct strv marked = { 0 };
 	AUTO_STRV struct strv all = { 0 };
 	AUTO_FREE char *list = NULL;
+	AUTO_FREE char *sentence = NULL;
 
 	for (size_t i = 0; i < table->cell_count; i++) {
 		const char *row = names->rows.items[table->cells[i].row];
@@ -217,9 +249,11 @@ static void add_sentence(const struct table *table, const struct row_names *name
 	}
 	list = strv_join(&marked, ", ");
 	if (marked.count == all.count)
-		strv_addf(sentences, "%s: %s", caveat->mark, caveat->explanation);
-	else if (marked.count)
-		strv_addf(sentences, "%s (%s): %s", caveat->mark, list, caveat->explanation);
+		sentence = xprintf("%s: %s", caveat->mark, caveat->explanation);
+	else
+		sentence = xprintf("%s (%s): %s", caveat->mark, list, caveat->explanation);
+	if (marked.count)
+		strv_add_once(sentences, sentence);
 }
 
 void caveats_of_table(const struct table *table, const struct row_names *names,

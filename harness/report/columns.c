@@ -36,9 +36,24 @@ TEXT_FROM(driver, row_of(line)->facts, "driver")
 TEXT_FROM(job, table_job(line->table), "name")
 TEXT_FROM(cache, table_plan(line->table), "cache")
 TEXT_FROM(load, load_of(line), "name")
+TEXT_FROM(source, row_of(line)->machine, "source")
+TEXT_FROM(load_dir, line->table->blocks[line->cell->block].load_target, "path")
+
+static char *origin(const struct line *line)
+{
+	static const char *const names[] = {
+		[ORIGIN_RESULTS] = "results",
+		[ORIGIN_LOGS] = "logs",
+		[ORIGIN_POSTED] = "posted",
+	};
+
+	return xstrdup(names[table_origin(line->table)]);
+}
 
 static char *target_name(const struct line *line)
 {
+	if (line->cell->posted && line->cell->posted->of_filesystem)
+		return xstrdup(line->cell->posted->label);
 	return xstrdup(line->names->targets.items[line->cell->row]);
 }
 
@@ -72,7 +87,7 @@ static double runs(const struct line *line)
 
 static double failed(const struct line *line)
 {
-	return line->cell->figures.failed;
+	return line->cell->posted ? (double)NAN : line->cell->figures.failed;
 }
 
 static double unreached(const struct line *line)
@@ -116,6 +131,12 @@ static double unknown(const struct line *line)
 		.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member) \
 	}
 
+#define POSTED(member, field)                                                                      \
+	{                                                                                          \
+		.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member), \
+		.posted = (field)                                                                  \
+	}
+
 const struct column columns[] = {
 	TEXT("label", label),
 	TEXT("kernel", release),
@@ -123,11 +144,11 @@ const struct column columns[] = {
 	TEXT("job", job),
 	TEXT("load", load),
 	COUNT("runs", runs),
-	FIGURE(time_s),
-	FIGURE(cpu_pct),
-	FIGURE(loads),
-	FIGURE(lcpu_pct),
-	FIGURE(ratio),
+	POSTED(time_s, POSTED_TIME),
+	POSTED(cpu_pct, POSTED_CPU),
+	POSTED(loads, POSTED_LOADS),
+	POSTED(lcpu_pct, POSTED_LCPU),
+	POSTED(ratio, POSTED_RATIO),
 	DERIVED("ratio_lo", unknown),
 	DERIVED("ratio_hi", unknown),
 	FIGURE(stretch),
@@ -162,6 +183,9 @@ const struct column columns[] = {
 	TEXT("engine", engine),
 	TEXT("acceleration", acceleration),
 	TEXT("kernel_image", kernel_image),
+	TEXT("origin", origin),
+	TEXT("source", source),
+	TEXT("load_dir", load_dir),
 };
 const size_t columns_count = COUNT_OF(columns);
 
@@ -177,4 +201,11 @@ char *figure_text(double value, int digits, int decimals)
 	const int needed = value == 0 ? 0 : digits - 1 - (int)floor(log10(fabs(value)));
 
 	return xprintf("%.*f", needed > decimals ? needed : decimals, value);
+}
+
+char *figure_shown(double value, int digits, int decimals)
+{
+	if (!isfinite(value))
+		return xstrdup(UNKNOWN_SHOWN);
+	return digits ? figure_text(value, digits, decimals) : xprintf("%.*f", decimals, value);
 }

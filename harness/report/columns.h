@@ -22,6 +22,7 @@ struct column {
 	char *(*text)(const struct line *line);
 	double (*number)(const struct line *line); /* NULL: the member of struct figures below */
 	size_t offset;
+	enum posted_field posted; /* where a posted row has it */
 };
 
 extern const struct column columns[];
@@ -31,3 +32,6 @@ extern const size_t columns_count;
 double column_number(const struct column *column, const struct line *line);
 /* In plain decimals, with at least `digits` significant ones and at least `decimals`. */
 char *figure_text(double value, int digits, int decimals);
+#define UNKNOWN_SHOWN "n/a"
+/* The same for people: UNKNOWN_SHOWN for NaN, and with `digits` 0 just that many decimals. */
+char *figure_shown(double value, int digits, int decimals);

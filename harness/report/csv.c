@@ -36,6 +36,10 @@ static void print_value(const struct column *column, const struct line *line, FI
 	value = column_number(column, line);
 	if (!isfinite(value))
 		return;
+	if (column->posted && line->cell->posted) {
+		fputs(line->cell->posted->cells[column->posted], out);
+		return;
+	}
 	text = column->type == COLUMN_COUNT ? xprintf("%.0f", value) :
 					      figure_text(value, SIGNIFICANT_DIGITS, 0);
 	fputs(text, out);

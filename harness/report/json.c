@@ -31,7 +31,7 @@ static void add_cell(json_t *cells, const struct line *line)
 	for (size_t i = 0; i < line->cell->sample_count; i++) {
 		const struct sample *sample = line->cell->samples[i];
 
-		if (!sample->error)
+		if (!sample->error && !sample->posted)
 			json_array_append_new(times, json_real((double)sample->wall_ns / 1e9));
 	}
 	json_object_set_new(object, "facts",
@@ -51,7 +51,8 @@ void report_json(const struct summary *summary, FILE *out)
 
 		for (size_t k = 0; k < table->cell_count; k++)
 			add_cell(cells, &(struct line){ table, &names, &table->cells[k] });
-		for (size_t k = 0; k < table->run_count; k++)
+		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
+		     k++)
 			json_array_append(runs, table->runs[k]->header);
 		caveats_of_table(table, &names, &notes);
 	}

@@ -113,11 +113,13 @@ static char *system_detail(const struct row *row, size_t which)
 	switch (which) {
 	case LABEL:
 		/* A guest's figures mean little without its engine. */
-		return text_is(engine, "host") ? xstrdup(label) : xprintf("%s %s", label, engine);
+		return *get_text(row->kernel, "image") ? xprintf("%s %s", label, engine) :
+							 xstrdup(label);
 	case RELEASE:
 		return xstrdup(get_text(row->kernel, "release"));
 	case HOST:
-		return xstrdup(get_text(row->machine, "host"));
+		return xprintf("%s%s", get_text(row->machine, "host"),
+			       get_text(row->machine, "source"));
 	case CPUS:
 		return xprintf("%d-cpu", (int)get_counter(row->kernel, "cpus"));
 	case MEMORY:
@@ -142,7 +144,9 @@ static void name_systems(const struct table *table, struct strv *names)
 		const struct row *row = &table->rows[i];
 		const bool guest = *get_text(row->kernel, "image");
 
-		strv_take(names, several && guest ? system_detail(row, LABEL) : xstrdup(""));
+		strv_take(names, (several && guest) || table_origin(table) != ORIGIN_RESULTS ?
+					 system_detail(row, LABEL) :
+					 xstrdup(""));
 	}
 	for (size_t which = 0; table->row_count; which++) {
 		json_auto_t *details = must(json_array());
@@ -219,6 +223,8 @@ char *block_title(const struct block *block)
 		strv_addf(&parts, "warmup %gs", (double)block->head_start_ns / 1e9);
 	if (block->job_target)
 		strv_addf(&parts, "job in %s", get_text(block->job_target, "path"));
+	if (block->load_target)
+		strv_addf(&parts, "load in %s", get_text(block->load_target, "path"));
 	details = strv_join(&parts, "; ");
 	return xprintf(*details ? "%s (%s)" : "%s%s", get_text(block->load, "name"), details);
 }

@@ -10,6 +10,8 @@ char *setting_of_job(const struct table *table)
 	const json_t *plan = table_plan(table);
 	AUTO_FREE char *params = params_text(table_job(table));
 
+	if (table_origin(table) != ORIGIN_RESULTS)
+		return xstrdup(get_text(table_job(table), "name"));
 	return xprintf("%s (%s); -j%d; cache: %s", get_text(table_job(table), "name"), params,
 		       (int)get_counter(plan, "make_jobs"), get_text(plan, "cache"));
 }

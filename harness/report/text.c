@@ -1,12 +1,10 @@
-/* The classic table: a block per load and a row per filesystem, then a legend and the caveats. */
-#include <math.h>
-
+/* For a terminal: a block per load and a row per filesystem, then a legend and the caveats. */
+#include "lib/text.h"
 #include "harness/report/caveats.h"
-#include "harness/report/columns.h"
 #include "harness/report/grid.h"
+#include "harness/report/page.h"
 #include "harness/report/report.h"
 #include "harness/report/setting.h"
-#include "lib/text.h"
 
 static const char legend[] =
 	"Time: the job's mean wall seconds. CPU%, LCPU%: CPU time of the job and of the\n"
@@ -14,20 +12,14 @@ static const char legend[] =
 	"Ratio: Time over the job's no_load Time; lower is better. SD%: the standard\n"
 	"deviation of Time between runs; a smaller difference may well be noise.\n";
 
-/* With `digits`, more decimals are shown where a small figure would otherwise read as 0. */
-static void add_figure(struct strv *cells, double value, int digits, int decimals)
+static char *remark_on(const struct page *page, const struct line *line)
 {
-	if (!isfinite(value))
-		strv_add(cells, "n/a");
-	else
-		strv_take(cells, digits ? figure_text(value, digits, decimals) :
-					  xprintf("%.*f", decimals, value));
-}
-
-static char *remark_on(const struct cell *cell)
-{
+	const struct cell *cell = line->cell;
+	AUTO_FREE char *origin = page_origin_of(page, line);
 	AUTO_STRV struct strv remarks = { 0 };
 
+	if (*origin)
+		strv_add(&remarks, origin);
 	if (cell->figures.failed)
 		strv_addf(&remarks, "%u void", cell->figures.failed);
 	if (cell->unreached)
@@ -37,45 +29,74 @@ static char *remark_on(const struct cell *cell)
 	return strv_join(&remarks, ", ");
 }
 
-static void add_row(struct grid *grid, const char *name, const struct cell *cell)
+static void add_posted(struct strv *cells, const struct posted_row *row)
 {
-	const struct figures *figures = &cell->figures;
+	static const enum posted_field fields[] = { POSTED_TIME, POSTED_CPU,   POSTED_LOADS,
+						    POSTED_LCPU, POSTED_RATIO, POSTED_SPREAD };
+
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		strv_add(cells, row->cells[fields[i]] ? row->cells[fields[i]] : UNKNOWN_SHOWN);
+}
+
+static void add_measured(struct strv *cells, const struct figures *figures)
+{
+	strv_take(cells, figure_shown(figures->time_s, 3, 2));
+	strv_take(cells, figure_shown(figures->cpu_pct, 0, 1));
+	strv_take(cells, figure_shown(figures->loads, 2, 2));
+	strv_take(cells, figure_shown(figures->lcpu_pct, 0, 1));
+	strv_take(cells, figure_shown(figures->ratio, 0, 2));
+	strv_take(cells, figure_shown(100 * figures->time_sd_s / figures->time_s, 0, 1));
+}
+
+static void add_row(struct grid *grid, const struct page *page, const struct line *line)
+{
+	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv cells = { 0 };
 
-	strv_add(&cells, name);
-	strv_addf(&cells, "%u", figures->runs);
-	add_figure(&cells, figures->time_s, 3, 2);
-	add_figure(&cells, figures->cpu_pct, 0, 1);
-	add_figure(&cells, figures->loads, 1, 2);
-	add_figure(&cells, figures->lcpu_pct, 0, 1);
-	add_figure(&cells, figures->ratio, 0, 2);
-	add_figure(&cells, 100 * figures->time_sd_s / figures->time_s, 0, 1);
-	strv_take(&cells, remark_on(cell));
+	strv_add(&cells, line->names->rows.items[cell->row]);
+	strv_addf(&cells, "%u", cell->figures.runs);
+	if (cell->posted)
+		add_posted(&cells, cell->posted);
+	else
+		add_measured(&cells, &cell->figures);
+	strv_take(&cells, remark_on(page, line));
 	grid_add_list(grid, &cells);
 }
 
+static bool rows_are_filesystems(const struct page *page)
+{
+	for (size_t i = 0; i < page->table_count; i++) {
+		const struct table *table = page->tables[i];
+		const struct posted_row *posted = table->cells[0].posted;
+
+		if (posted ? !posted->of_filesystem :
+			     page->names[i].kernels_differ || table_origin(table) == ORIGIN_LOGS)
+			return false;
+	}
+	return true;
+}
+
 /* All blocks are laid out as one grid, so that their columns line up down the page. */
-static void print_blocks(const struct table *table, const struct row_names *names, FILE *out)
+static void print_blocks(const struct page *page, FILE *out)
 {
 	struct grid grid = grid_new("lrrrrrrrl");
 	AUTO_STRV struct strv lines = { 0 };
+	size_t next = 1;
 
-	grid_add(&grid, names->kernels_differ ? "Kernel" : "Filesystem", "[runs]", "  Time",
+	grid_add(&grid, rows_are_filesystems(page) ? "Filesystem" : "Kernel", "[runs]", "  Time",
 		 "  CPU%", " Loads", " LCPU%", " Ratio", "  SD%", "");
-	for (size_t i = 0; i < table->cell_count; i++)
-		add_row(&grid, names->rows.items[table->cells[i].row], &table->cells[i]);
+	for (size_t i = 0; i < page->section_count; i++)
+		for (size_t k = 0; k < page->sections[i].line_count; k++)
+			add_row(&grid, page, &page->sections[i].lines[k]);
 	grid_finish(&grid, &lines);
 
-	for (size_t i = 0; i < table->cell_count && i + 1 < lines.count; i++) {
-		const size_t block = table->cells[i].block;
+	for (size_t i = 0; i < page->section_count && next < lines.count; i++) {
+		AUTO_FREE char *title = block_title(page->sections[i].block);
+		AUTO_FREE char *printable = text_printable(title);
 
-		if (i == 0 || block != table->cells[i - 1].block) {
-			AUTO_FREE char *title = block_title(&table->blocks[block]);
-			AUTO_FREE char *printable = text_printable(title);
-
-			fprintf(out, "\n%s:\n%s\n", printable, lines.items[0]);
-		}
-		fprintf(out, "%s\n", lines.items[i + 1]);
+		fprintf(out, "\n%s:\n%s\n", printable, lines.items[0]);
+		for (size_t k = 0; k < page->sections[i].line_count && next < lines.count; k++)
+			fprintf(out, "%s\n", lines.items[next++]);
 	}
 }
 
@@ -88,9 +109,17 @@ static void print_titled(const char *title, char *text, FILE *out)
 	paragraph_print(whole, out);
 }
 
+static void print_sources(const struct table *table, FILE *out)
+{
+	for (size_t i = 0; i < table->run_count; i++)
+		print_titled(table_origin(table) == ORIGIN_LOGS ? "Logs" : "Posted",
+			     xstrdup(get_text(json_object_get(table->runs[i]->header, "machine"),
+					      "source")),
+			     out);
+}
+
 static void print_head(const struct table *table, const struct row_names *names, FILE *out)
 {
-	print_titled("Job", setting_of_job(table), out);
 	for (size_t i = 0; i < table->row_count; i++) {
 		const struct row *row = &table->rows[i];
 		AUTO_FREE char *numbered = xprintf("System %zu", row->system + 1);
@@ -107,14 +136,20 @@ static void print_head(const struct table *table, const struct row_names *names,
 	}
 }
 
-static void print_table(const struct table *table, FILE *out)
+static void print_page(const struct page *page, FILE *out)
 {
-	AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 	AUTO_STRV struct strv sentences = { 0 };
 
-	print_head(table, &names, out);
-	print_blocks(table, &names, out);
-	caveats_of_table(table, &names, &sentences);
+	if (*get_text(table_job(page->tables[0]), "name"))
+		print_titled("Job", setting_of_job(page->tables[0]), out);
+	for (size_t i = 0; i < page->table_count; i++) {
+		if (table_origin(page->tables[i]) == ORIGIN_RESULTS)
+			print_head(page->tables[i], &page->names[i], out);
+		else
+			print_sources(page->tables[i], out);
+		caveats_of_table(page->tables[i], &page->names[i], &sentences);
+	}
+	print_blocks(page, out);
 	if (sentences.count)
 		fputc('\n', out);
 	for (size_t i = 0; i < sentences.count; i++)
@@ -123,10 +158,12 @@ static void print_table(const struct table *table, FILE *out)
 
 void report_text(const struct summary *summary, FILE *out)
 {
-	for (size_t i = 0; i < summary->table_count; i++) {
-		print_table(&summary->tables[i], out);
+	AUTO_PAGES struct pages pages = pages_of(summary);
+
+	for (size_t i = 0; i < pages.count; i++) {
+		print_page(&pages.items[i], out);
 		fputc('\n', out);
 	}
-	if (summary->table_count)
+	if (pages.count)
 		fputs(legend, out);
 }

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/sys/cgroup.h"
+#include "harness/sys/membound.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/tree.h"
@@ -17,18 +17,23 @@
 #define PATIENCE_NS (30 * NS_PER_S)
 #define PAUSE_NS (100 * NS_PER_MS)
 
+static int remove_leftover(enum leftover kind, const char *path, struct error *err)
+{
+	if (kind == LEFTOVER_TREE)
+		return tree_remove(path, NULL, err);
+	return kind == LEFTOVER_CGROUP ? groups_remove(path, err) :
+					 membound_leave_refuge(path, err);
+}
+
 static bool remove_all(const struct strv *leftovers)
 {
 	struct error ignored;
 	bool done = true;
 
-	for (size_t i = 0; i < leftovers->count; i++) {
-		const char *path = leftovers->items[i] + 1;
-
-		if (leftovers->items[i][0] == LEFTOVER_CGROUP ? groups_remove(path, &ignored) :
-								tree_remove(path, NULL, &ignored))
+	for (size_t i = 0; i < leftovers->count; i++)
+		if (remove_leftover((enum leftover)leftovers->items[i][0], leftovers->items[i] + 1,
+				    &ignored))
 			done = false;
-	}
 	return done;
 }
 
@@ -71,9 +76,9 @@ int janitor_start(struct janitor *janitor, struct error *err)
 
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path)
 {
-	AUTO_FREE char *message = xprintf("%c%s", kind, path);
+	AUTO_FREE char *message = path ? xprintf("%c%s", kind, path) : NULL;
 
-	if (janitor)
+	if (janitor && message)
 		send(janitor->fd, message, strlen(message), MSG_NOSIGNAL);
 }
 

@@ -16,11 +16,12 @@ struct janitor {
 enum leftover {
 	LEFTOVER_TREE = 't',
 	LEFTOVER_CGROUP = 'c',
+	LEFTOVER_REFUGE = 'r', /* of a memory bound; the janitor itself may be in it */
 };
 
 /* Start it before the mount namespace is entered, so that it does not keep the mounts alive. */
 int janitor_start(struct janitor *janitor, struct error *err);
-/* Only for what contest has made, under a name that nobody else will use. Takes NULL. */
+/* Only for what contest has made, under a name that nobody else will use. Takes NULLs. */
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
 /* Makes a private directory with an unpredictable name, watched unless `janitor` is NULL. */
 char *janitor_make_directory(const struct janitor *janitor, const char *parent, struct error *err);

@@ -86,6 +86,8 @@ static bool reap(struct keeper *keeper)
 	getrusage(RUSAGE_CHILDREN, &usage);
 	keeper->shared->reaped_user_ns = timeval_ns(usage.ru_utime);
 	keeper->shared->reaped_system_ns = timeval_ns(usage.ru_stime);
+	keeper->shared->reaped_minor_faults = usage.ru_minflt;
+	keeper->shared->reaped_major_faults = usage.ru_majflt;
 	keeper->shared->reaping++;
 	if (worker_status != -1) {
 		keeper->worker = 0;

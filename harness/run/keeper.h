@@ -16,9 +16,11 @@ struct shared {
 	struct meter meter;
 	struct error error; /* why the work function failed */
 	struct logtail log;
-	_Atomic uint64_t reaping; /* odd while the two times below are out of date */
+	_Atomic uint64_t reaping; /* odd while the figures below are out of date */
 	_Atomic int64_t reaped_user_ns;
 	_Atomic int64_t reaped_system_ns;
+	_Atomic int64_t reaped_minor_faults;
+	_Atomic int64_t reaped_major_faults;
 };
 
 struct work {

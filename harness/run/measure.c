@@ -3,12 +3,16 @@
 #include "harness/run/signals.h"
 #include "harness/run/task.h"
 #include "harness/sys/blockdev.h"
+#include "harness/sys/membound.h"
+#include "harness/sys/memory.h"
 #include "lib/clock.h"
 #include "lib/random.h"
 #include "lib/units.h"
 
 #define FIXED_HEAD_START_NS (500 * NS_PER_MS)
 #define LONGEST_HEAD_START_NS (3 * NS_PER_S)
+#define LONGEST_START_NS (60 * NS_PER_S)
+#define ANNOUNCEMENT_LOOK_NS (10 * NS_PER_MS)
 #define LOOK_EVERY_NS (100 * NS_PER_MS)
 #define STEADY_LOOKS 3
 
@@ -17,11 +21,13 @@ struct race {
 	struct task tasks[ROLES];
 	struct task *load; /* NULL under no_load */
 	enum role culprit; /* whose log explains a failure */
+	struct membound bound;
 };
 
 struct reading {
 	struct meter_reading meter;
 	struct cpu_time cpu[ROLES];
+	struct faults faults[ROLES];
 	struct device_counters device;
 };
 
@@ -54,7 +60,8 @@ static int line_up(struct race *race, enum role role, const char *name, const st
 	struct task *task = &race->tasks[role];
 
 	if (task_spawn(task, name, work, err) ||
-	    groups_attach(&station->groups, role, task->worker, err))
+	    groups_attach(&station->groups, role, task->worker, err) ||
+	    membound_attach(&race->bound, task->worker, err))
 		return -1;
 	if (station->plan->cpus &&
 	    sched_setaffinity(task->worker, sizeof(station->cpus), &station->cpus))
@@ -109,16 +116,29 @@ static int await_steady(struct race *race, int64_t start_ns, struct error *err)
 	return 0;
 }
 
-static int give_head_start(struct race *race, int64_t start_ns, struct error *err)
+/* On a slow disk, filling memory may take longer still; the job then meets the rest of that. */
+static int await_announcement(struct race *race, struct error *err)
+{
+	const int64_t deadline = now_ns() + LONGEST_START_NS;
+
+	while (!race->load->shared->meter.announced && now_ns() < deadline)
+		if (let_load_run(race, now_ns() + ANNOUNCEMENT_LOOK_NS, err))
+			return -1;
+	return 0;
+}
+
+static int give_head_start(struct race *race, struct error *err)
 {
 	const int64_t given_ns = race->trial->station->plan->head_start_ns;
 
 	task_release(race->load);
+	if (race->trial->load_kind->announces && await_announcement(race, err))
+		return -1;
 	if (given_ns != UNKNOWN)
-		return let_load_run(race, start_ns + given_ns, err);
+		return let_load_run(race, now_ns() + given_ns, err);
 	if (race->trial->load_kind->opaque)
-		return let_load_run(race, start_ns + FIXED_HEAD_START_NS, err);
-	return await_steady(race, start_ns, err);
+		return let_load_run(race, now_ns() + FIXED_HEAD_START_NS, err);
+	return await_steady(race, now_ns(), err);
 }
 
 static int read_cpu(const struct race *race, enum role role, struct reading *reading,
@@ -128,8 +148,16 @@ static int read_cpu(const struct race *race, enum role role, struct reading *rea
 
 	if (groups->method != ACCOUNTING_PROCESS_TREE)
 		return groups_cpu(groups, role, &reading->cpu[role], err);
-	reading->cpu[role] = task_cpu(&race->tasks[role]);
+	reading->cpu[role] = task_usage(&race->tasks[role]).cpu;
 	return 0;
+}
+
+/* Walking the processes is slow, so this comes before all other readings, and after them. */
+static void read_faults(const struct race *race, struct reading *reading)
+{
+	reading->faults[ROLE_JOB] = task_usage(&race->tasks[ROLE_JOB]).faults;
+	if (race->load)
+		reading->faults[ROLE_LOAD] = task_usage(race->load).faults;
 }
 
 /* The load goes on while it is read, so this stands right beside the reading of the clock. */
@@ -153,20 +181,29 @@ static struct cpu_time cpu_change(const struct cpu_time *before, const struct cp
 	};
 }
 
+static struct faults faults_change(const struct faults *before, const struct faults *after)
+{
+	return (struct faults){
+		.minor = counter_change(before->minor, after->minor),
+		.major = counter_change(before->major, after->major),
+	};
+}
+
 static void record(const struct race *race, const struct reading *before,
 		   const struct reading *after, struct sample *sample)
 {
 	sample->job_cpu = cpu_change(&before->cpu[ROLE_JOB], &after->cpu[ROLE_JOB]);
 	sample->load_cpu = cpu_change(&before->cpu[ROLE_LOAD], &after->cpu[ROLE_LOAD]);
+	sample->job_faults = faults_change(&before->faults[ROLE_JOB], &after->faults[ROLE_JOB]);
+	sample->load_faults = faults_change(&before->faults[ROLE_LOAD], &after->faults[ROLE_LOAD]);
 	sample->device_read_bytes =
 		counter_change(before->device.read_bytes, after->device.read_bytes);
 	sample->device_written_bytes =
 		counter_change(before->device.written_bytes, after->device.written_bytes);
-	if (race->trial->load_kind->opaque) {
-		sample->passes = meter_passes_by_time(&before->meter, &after->meter);
+	sample->passes = (race->trial->load_kind->opaque ? meter_passes_by_time : meter_passes)(
+		&before->meter, &after->meter);
+	if (race->trial->load_kind->uncounted)
 		return;
-	}
-	sample->passes = meter_passes(&before->meter, &after->meter);
 	sample->load_read_bytes = after->meter.read_bytes - before->meter.read_bytes;
 	sample->load_written_bytes = after->meter.written_bytes - before->meter.written_bytes;
 }
@@ -181,6 +218,7 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	int64_t start_ns;
 	int64_t end_ns;
 
+	read_faults(race, &before);
 	if (read_cpu(race, ROLE_JOB, &before, err) || read_load(race, &before, err))
 		return -1;
 	start_ns = now_ns();
@@ -190,6 +228,7 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	end_ns = now_ns();
 	if (read_load(race, &after, err) || read_cpu(race, ROLE_JOB, &after, err))
 		return -1;
+	read_faults(race, &after);
 
 	if (signals_take_resumed())
 		return fail(err, "contest was suspended during the sample");
@@ -217,9 +256,34 @@ static int run_race(struct race *race, struct sample *sample, struct error *err)
 		return -1;
 	signals_take_resumed();
 	load_start_ns = now_ns();
-	if (race->load && give_head_start(race, load_start_ns, err))
+	if (race->load && give_head_start(race, err))
 		return -1;
 	return time_job(race, load_start_ns, sample, err);
+}
+
+/* All of a guest's memory is a bound already. */
+static int open_bound(struct race *race, struct error *err)
+{
+	const struct station *station = race->trial->station;
+	const uint64_t bytes = race->trial->memory_bound_bytes;
+	const bool whole = station->plan->in_guest && (int64_t)bytes >= memory_total_bytes();
+
+	return membound_open(&race->bound, &station->groups, whole ? 0 : bytes, err);
+}
+
+/* Whatever else went wrong then, and even if nothing seemed to, the kill is the cause. */
+static int run_bounded_race(struct race *race, struct sample *sample, struct error *err)
+{
+	int result;
+
+	if (open_bound(race, err))
+		return -1;
+	result = run_race(race, sample, err);
+	if (membound_kills(&race->bound) <= 0)
+		return result;
+	return fail(err, "the OOM killer struck within the budget of %s; give %s a larger one",
+		    size_exact(race->trial->memory_bound_bytes).text,
+		    race->trial->load->work->name);
 }
 
 int measure(const struct trial *trial, struct sample *sample, struct error *err)
@@ -230,12 +294,14 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	int result = 0;
 
 	race.load = trial->load->work->run ? &race.tasks[ROLE_LOAD] : NULL;
-	failed = run_race(&race, sample, &cause);
+	failed = (trial->memory_bound_bytes ? run_bounded_race : run_race)(&race, sample, &cause);
 	for (size_t role = 0; role < ROLES; role++)
 		task_kill(&race.tasks[role]);
 	for (size_t role = 0; role < ROLES; role++)
 		if (task_stop(&race.tasks[role], err))
 			result = -1;
+	if (membound_close(&race.bound, result ? &cause : err))
+		result = -1;
 
 	/* A sample that was cut short by the user has not failed, and is not recorded at all. */
 	if (failed && signals_check(err)) {

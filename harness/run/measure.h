@@ -10,6 +10,7 @@ struct trial {
 	const struct berth *job;
 	const struct berth *load;
 	const struct load *load_kind;
+	uint64_t memory_bound_bytes; /* 0 for none */
 };
 
 /*

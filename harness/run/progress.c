@@ -112,12 +112,24 @@ static char *time_left(const struct progress *progress)
 	return xprintf("; about %s left", duration_about(ns - ns % NS_PER_S + NS_PER_S).text);
 }
 
+static char *count_so_far(const struct progress *progress)
+{
+	static const char full[] = "####################";
+	const size_t done = progress->done[STEP_SAMPLE];
+	const size_t all = progress->schedule->samples;
+
+	if (!progress->bar)
+		return xprintf("[%zu/%zu]", done, all);
+	return xprintf("[%-*.*s] [%zu/%zu]", (int)strlen(full), (int)(strlen(full) * done / all),
+		       full, done, all);
+}
+
 void progress_begin(struct progress *progress, const struct step *step)
 {
 	AUTO_FREE char *name = progress_step_name(progress, step);
+	AUTO_FREE char *count = count_so_far(progress);
 	AUTO_FREE char *left = time_left(progress);
-	AUTO_FREE char *line = xprintf("[%zu/%zu] %s%s", progress->done[STEP_SAMPLE],
-				       progress->schedule->samples, name, left);
+	AUTO_FREE char *line = xprintf("%s %s%s", count, name, left);
 
 	if (progress->terminal || step->kind == STEP_MAKE)
 		progress_say(progress, line);
@@ -127,8 +139,6 @@ void progress_begin(struct progress *progress, const struct step *step)
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample)
 {
 	AUTO_FREE char *name = progress_step_name(progress, step);
-	AUTO_FREE char *left = NULL;
-	AUTO_FREE char *line = NULL;
 
 	progress->spent_ns[step->kind] += now_ns() - progress->step_start_ns;
 	progress->done[step->kind]++;
@@ -140,10 +150,11 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 		progress_warn(progress, "%s: the sample is void: %s%s%s", name, sample->error,
 			      sample->log ? "\n" : "", sample->log ? sample->log : "");
 	} else if (sample && !progress->terminal) {
-		left = time_left(progress);
-		line = xprintf("[%zu/%zu] %s: %.2f s%s", progress->done[STEP_SAMPLE],
-			       progress->schedule->samples, name, (double)sample->wall_ns / 1e9,
-			       left);
+		AUTO_FREE char *count = count_so_far(progress);
+		AUTO_FREE char *left = time_left(progress);
+		AUTO_FREE char *line = xprintf("%s %s: %.2f s%s", count, name,
+					       (double)sample->wall_ns / 1e9, left);
+
 		progress_say(progress, line);
 	}
 }

@@ -13,6 +13,7 @@ struct progress {
 	struct strv target_names;
 	struct strv guest_names;
 	bool quiet;
+	bool bar;
 	bool terminal;
 	bool line_drawn;
 	int64_t step_start_ns;

@@ -72,6 +72,7 @@ static int do_step(struct runner *runner, const struct step *step, struct sample
 
 static int take_sample(struct runner *runner, const struct step *step, struct error *err)
 {
+	const struct run_options *options = runner->options;
 	struct sample sample = station_blank_sample(runner->plan, step);
 	int result = do_step(runner, step, &sample, err);
 
@@ -80,7 +81,9 @@ static int take_sample(struct runner *runner, const struct step *step, struct er
 
 		runner->outcome.void_samples += sample.error != NULL;
 		progress_end(&runner->progress, step, &sample);
-		if (writer_append(&runner->writer, record, err))
+		if (writer_append(&runner->writer, record, err) ||
+		    (options->after_sample &&
+		     options->after_sample(runner->plan, &sample, options->arg, err)))
 			result = -1;
 	}
 	sample_free(&sample);
@@ -161,6 +164,9 @@ struct run_outcome runner_run(struct plan *plan, const struct run_options *optio
 	struct staging staging = { 0 };
 	struct error err;
 
+	runner.progress.bar = options->bar;
+	for (size_t i = 0; i < plan->notes.count; i++)
+		progress_warn(&runner.progress, "%s", plan->notes.items[i]);
 	check(&runner,
 	      signals_catch(&err) || janitor_start(&runner.janitor, &err) ||
 		      writer_open(&runner.writer, options->out, &err) ||

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "harness/plan/plan.h"
+#include "harness/store/sample.h"
 
 struct run_options {
 	const char *out; /* NULL: a dated file in results/ */
 	const struct strv *command_line;
 	bool quiet;
+	bool bar;
+	/* Called once a sample is in the results file; may be NULL. Its failure ends the run. */
+	int (*after_sample)(const struct plan *plan, const struct sample *sample, const void *arg,
+			    struct error *err);
+	const void *arg;
 };
 
 struct run_outcome {

@@ -42,7 +42,7 @@ static int go_cold(const struct trial *trial, struct error *err)
 {
 	const struct plan *plan = trial->station->plan;
 
-	switch (plan->cache) {
+	switch (trial->load_kind->keeps_cache ? CACHE_WARM : plan->cache) {
 	case CACHE_REMOUNT:
 		if (trial->job_site != trial->site && target_remount(&trial->job_site->target, err))
 			return -1;
@@ -97,20 +97,37 @@ static int settle(const struct trial *trial, struct sample *sample, struct error
 	return 0;
 }
 
+static int reset_berth(const struct trial *trial, const struct berth *berth, struct error *err)
+{
+	return berth_run(berth, berth->work->reset, "resetting",
+			 plan_deadline_ns(trial->station->plan), err);
+}
+
+/* Rounds are shuffled, so the sample before says nothing about what is cached. */
+static int warm_up(const struct trial *trial, struct error *err)
+{
+	const struct berth *job = trial->job;
+
+	if (reset_berth(trial, job, err) || berth_run(job, job->work->run, "warming up",
+						      plan_deadline_ns(trial->station->plan), err))
+		return -1;
+	return berth_empty_scratch(job, err);
+}
+
 static int reset(const struct trial *trial, struct error *err)
 {
-	const int64_t deadline = plan_deadline_ns(trial->station->plan);
-
-	if (berth_run(trial->job, trial->job->work->reset, "resetting", deadline, err))
+	if ((trial->load_kind->keeps_cache && warm_up(trial, err)) ||
+	    reset_berth(trial, trial->job, err))
 		return -1;
-	return berth_run(trial->load, trial->load->work->reset, "resetting", deadline, err);
+	return reset_berth(trial, trial->load, err);
 }
 
 /* Nothing of this sample may be left to be written out during the next one. */
 static int tidy(const struct trial *trial, struct error *err)
 {
 	if (check_homes(trial, err) || berth_empty_scratch(trial->job, err) ||
-	    berth_empty_scratch(trial->load, err))
+	    (trial->station->plan->keep ? berth_shelve_scratch : berth_empty_scratch)(trial->load,
+										      err))
 		return -1;
 	return sync_sites(trial, err);
 }
@@ -147,6 +164,7 @@ int sampler_take(struct station *station, const struct plan_cell *cell, struct s
 		.job = &job,
 		.load = &load,
 		.load_kind = plan->loads[cell->load].load,
+		.memory_bound_bytes = plan_memory_bound(plan, cell->load),
 	};
 
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);

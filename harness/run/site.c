@@ -1,6 +1,9 @@
 #include "harness/run/site.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "harness/plan/space.h"
@@ -62,6 +65,18 @@ int berth_run(const struct berth *berth, workload_step *step, const char *doing,
 int berth_empty_scratch(const struct berth *berth, struct error *err)
 {
 	return tree_remove(berth->scratch, NULL, err) ? -1 : directory_make(berth->scratch, err);
+}
+
+int berth_shelve_scratch(const struct berth *berth, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(berth->scratch);
+	AUTO_FREE char *last = xprintf("%s/" WORKSPACE_LAST, parent);
+
+	if (tree_remove(last, NULL, err))
+		return -1;
+	if (rename(berth->scratch, last))
+		return fail_errno(err, "cannot rename %s", berth->scratch);
+	return directory_make(berth->scratch, err);
 }
 
 static int prepare(const struct site *site, const struct plan *plan, const struct setup *setup,
@@ -126,7 +141,7 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 	site->start =
 		xprintf("%s%s", site->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
 	if (!site->home || (spec->kind != TARGET_DIRECTORY && directory_make(site->start, err)) ||
-	    prepare(site, plan, &plan->job_setup, err))
+	    (!spec->loads_only && prepare(site, plan, &plan->job_setup, err)))
 		return -1;
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (plan_has_load_on(plan, i, target) &&
@@ -134,6 +149,31 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 			return -1;
 	/* Or this would be written out during a sample on another target. */
 	return pagecache_sync(site->home, err);
+}
+
+/* Whoever makes the empty directory owns the name, and a rename may replace just that. */
+static int keep_directory(const char *from, const char *to, struct error *err)
+{
+	if (mkdir(to, 0700) == 0)
+		return rename(from, to) ? fail_errno(err, "cannot rename %s", from) : 0;
+	if (errno != EEXIST)
+		return fail_errno(err, "cannot make %s", to);
+	fprintf(stderr, "contest: %s exists, so this run's files are not kept\n", to);
+	return 0;
+}
+
+int site_keep(const struct site *site, const struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; site->home && i < plan->load_count; i++) {
+		const struct setup *setup = &plan->loads[i].setup;
+		AUTO_FREE char *from = xprintf("%s/%s", site->home, setup->work->name);
+		AUTO_FREE char *to = plan_kept_path(site->target.top, setup->work->name);
+
+		if (setup_demand(plan, setup).files && file_exists("%s/" WORKSPACE_LAST, from) &&
+		    keep_directory(from, to, err))
+			return -1;
+	}
+	return 0;
 }
 
 int site_drop(struct site *site, struct error *err)

@@ -23,6 +23,8 @@ struct berth {
 /* Makes the target and prepares the job and the loads on it. */
 int site_make(struct site *site, const struct plan *plan, size_t target, const char *mount_point,
 	      const struct janitor *janitor, struct error *err);
+/* Moves the loads' files out of the site, to where plan_kept_path() says, if that name is free. */
+int site_keep(const struct site *site, const struct plan *plan, struct error *err);
 /* Also after a failed site_make(), and for a site that was never made. */
 int site_drop(struct site *site, struct error *err);
 
@@ -32,3 +34,5 @@ void berth_free(struct berth *berth);
 int berth_run(const struct berth *berth, workload_step *step, const char *doing,
 	      int64_t deadline_ns, struct error *err);
 int berth_empty_scratch(const struct berth *berth, struct error *err);
+/* The same, but its files replace those in WORKSPACE_LAST beside it. */
+int berth_shelve_scratch(const struct berth *berth, struct error *err);

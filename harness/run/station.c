@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "harness/run/sampler.h"
+#include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/topology.h"
 #include "harness/target/device.h"
@@ -35,6 +36,17 @@ static int make_mount_points(struct station *station, struct error *err)
 	return station->plan->in_guest ? 0 : mount_enter_namespace(err);
 }
 
+static void watch_groups(const struct station *station)
+{
+	struct membound bound = membound_plan(&station->groups);
+
+	janitor_watch(station->janitor, LEFTOVER_CGROUP, station->groups.v1_directory);
+	janitor_watch(station->janitor, LEFTOVER_CGROUP, station->groups.v2_directory);
+	janitor_watch(station->janitor, LEFTOVER_CGROUP, bound.directory);
+	janitor_watch(station->janitor, LEFTOVER_REFUGE, bound.refuge);
+	membound_free(&bound);
+}
+
 int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
 		 const char *run_id, struct error *err)
 {
@@ -56,8 +68,7 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 	    (plan->cpus && topology_choose(plan->cpus, &station->cpus, err)))
 		return -1;
 	groups_open(&station->groups, group);
-	if (station->groups.directory)
-		janitor_watch(janitor, LEFTOVER_CGROUP, station->groups.directory);
+	watch_groups(station);
 	return 0;
 }
 
@@ -115,6 +126,9 @@ int station_close(struct station *station, struct error *err)
 	int result = groups_close(&station->groups, err);
 	struct error later;
 
+	for (size_t i = 0; station->plan->keep && i < station->plan->target_count; i++)
+		if (site_keep(&station->sites[i], station->plan, result ? &later : err))
+			result = -1;
 	for (size_t i = 0; i < station->plan->target_count; i++)
 		if (site_drop(&station->sites[i], result ? &later : err))
 			result = -1;

@@ -82,22 +82,24 @@ int task_outcome(const struct task *task, struct error *err)
 	return program_check_status(task->name, task->status, err);
 }
 
-struct cpu_time task_cpu(const struct task *task)
+struct usage_so_far task_usage(const struct task *task)
 {
-	struct cpu_time cpu = { 0 };
+	struct usage_so_far usage = { 0 };
 
 	/* Read again if a process moved from the living to the reaped during the reading. */
 	for (uint32_t attempt = 0; attempt < CPU_ATTEMPTS; attempt++) {
 		const uint64_t reaping = task->shared->reaping;
 
-		cpu.user_ns = task->shared->reaped_user_ns;
-		cpu.system_ns = task->shared->reaped_system_ns;
-		cpu.total_ns = cpu.user_ns + cpu.system_ns;
-		if (proctree_add_cpu(task->keeper, &cpu) && reaping % 2 == 0 &&
+		usage.cpu.user_ns = task->shared->reaped_user_ns;
+		usage.cpu.system_ns = task->shared->reaped_system_ns;
+		usage.cpu.total_ns = usage.cpu.user_ns + usage.cpu.system_ns;
+		usage.faults.minor = task->shared->reaped_minor_faults;
+		usage.faults.major = task->shared->reaped_major_faults;
+		if (proctree_add_usage(task->keeper, &usage) && reaping % 2 == 0 &&
 		    reaping == task->shared->reaping)
 			break;
 	}
-	return cpu;
+	return usage;
 }
 
 void task_kill(struct task *task)

@@ -27,7 +27,7 @@ int task_wait(struct task *first, struct task *second, int64_t deadline_ns, stru
 /* Of a task that has ended: fails with the cause unless it succeeded. */
 int task_outcome(const struct task *task, struct error *err);
 /* Of the worker and all its descendants, dead or alive, without the help of a cgroup. */
-struct cpu_time task_cpu(const struct task *task);
+struct usage_so_far task_usage(const struct task *task);
 
 /* Has the keeper kill them all, without waiting for that. */
 void task_kill(struct task *task);

@@ -49,6 +49,7 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	struct series valid = { .samples = kept };
 	struct figures out = { .ratio = (double)NAN, .stretch = (double)NAN };
 	double passes = 0;
+	double load_s;
 
 	for (size_t i = 0; i < count; i++) {
 		if (samples[i]->error)
@@ -62,7 +63,9 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	out.cpu_s = MEAN(&valid, job_cpu.total_ns) / 1e9;
 	out.cpu_pct = 100 * quotient(out.cpu_s, out.time_s);
 	out.loads = quotient(passes, (double)valid.count);
-	out.lcpu_pct = 100 * quotient(MEAN(&valid, load_cpu.total_ns) / 1e9, out.time_s);
+	load_s = MEAN(&valid, load_wall_ns) / 1e9;
+	out.lcpu_pct = 100 * quotient(MEAN(&valid, load_cpu.total_ns) / 1e9,
+				      load_s > 0 ? load_s : out.time_s);
 	out.load_read_bytes_per_s = quotient(MEAN(&valid, load_read_bytes), out.time_s);
 	out.load_written_bytes_per_s = quotient(MEAN(&valid, load_written_bytes), out.time_s);
 	out.device_read_bytes_per_s = quotient(MEAN(&valid, device_read_bytes), out.time_s);
@@ -70,6 +73,19 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	out.head_start_s = MEAN(&valid, head_start_ns) / 1e9;
 	out.used_pct = 100 * quotient(MEAN(&valid, used_bytes), MEAN(&valid, capacity_bytes));
 	add_spread(&valid, &out);
+	return out;
+}
+
+struct figures figures_as_posted(const struct posted_row *row)
+{
+	struct figures out = figures_of(NULL, 0);
+
+	out.runs = row->runs;
+	out.time_s = posted_figure(row, POSTED_TIME);
+	out.cpu_pct = posted_figure(row, POSTED_CPU);
+	out.loads = posted_figure(row, POSTED_LOADS);
+	out.lcpu_pct = posted_figure(row, POSTED_LCPU);
+	out.ratio = posted_figure(row, POSTED_RATIO);
 	return out;
 }
 

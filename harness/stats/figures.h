@@ -26,6 +26,7 @@ struct figures {
 
 /* Void samples are counted as failed and enter nothing else. Ratio and Stretch are left NaN. */
 struct figures figures_of(const struct sample *const *samples, size_t count);
+struct figures figures_as_posted(const struct posted_row *row);
 void figures_compare(struct figures *loaded, const struct figures *baseline);
 
 enum reach {

@@ -7,6 +7,11 @@
 
 #define MEMORY_STEP_BYTES (INT64_C(256) << 20)
 
+enum origin table_origin(const struct table *table)
+{
+	return table->runs[0]->origin;
+}
+
 const json_t *table_plan(const struct table *table)
 {
 	return run_plan(table->runs[0]);
@@ -68,6 +73,9 @@ static struct table *table_for(struct summary *summary, json_t **indexes, const 
 
 	key_add(key, json_object_get(run_plan(run), "job"), "name params");
 	key_add(key, run_plan(run), "cache make_jobs cpus");
+	json_array_append_new(key, json_integer(run->origin));
+	if (run->origin == ORIGIN_POSTED)
+		json_array_append_new(key, json_integer((json_int_t)summary->table_count));
 	index = index_of(indexes, key);
 	if (index < summary->table_count)
 		return &summary->tables[index];
@@ -127,10 +135,10 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	size_t index;
 
 	/* A target that an interrupted run never reached gets no row. */
-	if (!first)
+	if (!first || get_flag(row.target, "loads_only"))
 		return SIZE_MAX;
 	row.facts = first->target == target ? first->facts : first->job_facts;
-	key_add(key, row.machine, "host architecture cpu cpus");
+	key_add(key, row.machine, "host architecture cpu cpus source");
 	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
 	key_add(key, row.kernel,
 		"label release build engine acceleration image copy guest_memory_bytes cpus");
@@ -159,7 +167,9 @@ static size_t block_for(struct table *table, const struct run *run, int64_t load
 	for (int64_t i = 0; (target = run_target(run, i)); i++)
 		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
 			block.job_target = target;
+	block.load_target = run_target(run, get_counter(block.load, "own_target"));
 	key_add(key, block.load, "name params");
+	key_add_target(key, block.load_target);
 	json_array_append_new(key, json_integer(block.head_start_ns));
 	key_add_target(key, block.job_target);
 	index = index_of(&table->block_indexes, key);
@@ -201,17 +211,20 @@ static void add_run(struct table *table, const struct run *run)
 	for (size_t i = 0; rows && blocks && i < run->sample_count; i++) {
 		const struct sample *sample = &run->samples[i];
 		const size_t *own = &rows[sample->kernel * targets];
-		struct cell *cell = cell_for(table, blocks[sample->load], own[sample->target],
-					     own[sample->job_target]);
+		const size_t job_row = own[sample->job_target];
+		const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
+		struct cell *cell = cell_for(table, blocks[sample->load], row, job_row);
 
+		cell->posted = sample->posted;
 		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
 	}
 }
 
-static void count_reach(const struct table *table, struct cell *cell, const struct cell *baseline)
+static void count_reach(const struct table *table, struct cell *cell)
 {
+	const bool together = cell->row == cell->job_row && !table->blocks[cell->block].load_target;
 	const struct figures *job_alone =
-		baseline && baseline->row == cell->row ? &baseline->figures : NULL;
+		cell->baseline && together ? &cell->baseline->figures : NULL;
 	const char *use = get_text(table->blocks[cell->block].load, "device_use");
 
 	for (size_t i = 0; *use && i < cell->sample_count; i++) {
@@ -242,6 +255,11 @@ static void compute(struct table *table)
 
 	if (!table->cells)
 		return;
+	if (table_origin(table) == ORIGIN_POSTED) {
+		for (size_t i = 0; i < table->cell_count; i++)
+			table->cells[i].figures = figures_as_posted(table->cells[i].posted);
+		return;
+	}
 	qsort(table->cells, table->cell_count, sizeof(*table->cells), by_block_and_row);
 	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];
@@ -254,13 +272,11 @@ static void compute(struct table *table)
 	}
 	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];
-		const struct cell *baseline = baselines[cell->job_row];
 
-		count_reach(table, cell, baseline);
-		cell->baseline_s = baseline ? baseline->figures.time_s : (double)NAN;
-		cell->baseline_runs = baseline ? baseline->figures.runs : 0;
-		if (baseline)
-			figures_compare(&cell->figures, &baseline->figures);
+		cell->baseline = baselines[cell->job_row];
+		count_reach(table, cell);
+		if (cell->baseline)
+			figures_compare(&cell->figures, &cell->baseline->figures);
 	}
 }
 

@@ -22,6 +22,7 @@ struct block {
 	const json_t *load;
 	int64_t head_start_ns; /* as given by --warmup */
 	const json_t *job_target; /* NULL unless the job ran elsewhere */
+	const json_t *load_target; /* NULL unless the load had a --load-dir */
 };
 
 struct cell {
@@ -30,9 +31,9 @@ struct cell {
 	size_t job_row;
 	const struct sample **samples;
 	size_t sample_count;
+	const struct posted_row *posted; /* NULL unless its one sample is such a row */
 	struct figures figures;
-	double baseline_s;
-	uint32_t baseline_runs;
+	const struct cell *baseline; /* may be NULL, or the cell itself */
 	uint32_t unreached; /* samples whose load never reached the device */
 	uint32_t warned; /* samples during which the kernel logged trouble */
 	uint32_t unchecked; /* samples where the counters cannot tell */
@@ -45,7 +46,7 @@ struct table {
 	size_t row_count;
 	struct block *blocks;
 	size_t block_count;
-	struct cell *cells; /* by block, then by row */
+	struct cell *cells; /* by block, then by row; posted ones as they came */
 	size_t cell_count;
 	json_t *row_indexes;
 	json_t *block_indexes;
@@ -64,6 +65,7 @@ struct summary {
 struct summary summary_of(const struct results *results);
 void summary_free(struct summary *summary);
 
+enum origin table_origin(const struct table *table);
 const json_t *table_plan(const struct table *table);
 const json_t *table_job(const struct table *table);
 /* The first row of that machine and kernel. */

@@ -1,12 +1,17 @@
-/* Results files read into memory. doc/results.md describes the format. */
+/* Runs and their samples in memory, wherever they were read from. */
 #pragma once
-
-#include <stdio.h>
 
 #include "harness/store/sample.h"
 
+enum origin {
+	ORIGIN_RESULTS,
+	ORIGIN_LOGS, /* of contest 0.61 */
+	ORIGIN_POSTED,
+};
+
 /* One header and the samples that name it. */
 struct run {
+	enum origin origin;
 	json_t *header;
 	struct sample *samples;
 	size_t sample_count;
@@ -22,9 +27,6 @@ struct results {
 
 #define AUTO_RESULTS __attribute__((cleanup(results_free)))
 
-/* Adds a file, every *.jsonl in a directory, or standard input for "-". */
-int results_read(struct results *results, const char *path, struct error *err);
-int results_read_stream(struct results *results, FILE *in, const char *name, struct error *err);
 void results_free(struct results *results);
 
 /* Parts of a run's header. Those that a sample points to are known to be there. */

@@ -29,6 +29,10 @@ static const struct field {
 	{ "load_cpu_ns", offsetof(struct sample, load_cpu.total_ns), OPTIONAL },
 	{ "load_user_ns", offsetof(struct sample, load_cpu.user_ns), OPTIONAL },
 	{ "load_system_ns", offsetof(struct sample, load_cpu.system_ns), OPTIONAL },
+	{ "job_minor_faults", offsetof(struct sample, job_faults.minor), OPTIONAL },
+	{ "job_major_faults", offsetof(struct sample, job_faults.major), OPTIONAL },
+	{ "load_minor_faults", offsetof(struct sample, load_faults.minor), OPTIONAL },
+	{ "load_major_faults", offsetof(struct sample, load_faults.major), OPTIONAL },
 	{ "load_read_bytes", offsetof(struct sample, load_read_bytes), OPTIONAL },
 	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), OPTIONAL },
 	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), OPTIONAL },
@@ -50,7 +54,7 @@ static int64_t value_of(const struct sample *sample, const struct field *field)
 
 struct sample sample_blank(void)
 {
-	struct sample sample = { .passes = (double)NAN };
+	struct sample sample = { .passes = (double)NAN, .load_wall_ns = UNKNOWN };
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		*slot(&sample, &fields[i]) = UNKNOWN;
@@ -64,6 +68,7 @@ bool sample_is_taken(const struct sample *sample)
 
 void sample_free(struct sample *sample)
 {
+	posted_row_free(sample->posted);
 	free(sample->kernel_log);
 	free(sample->error);
 	free(sample->log);

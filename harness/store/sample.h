@@ -1,19 +1,21 @@
 /* One sample and its record in the results file: raw counters only, UNKNOWN where unread. */
 #pragma once
 
+#include "harness/store/posted_row.h"
 #include "harness/sys/proctree.h"
 #include "lib/json.h"
 
 struct sample {
 	int64_t number; /* within its run, from 1 */
-	int64_t round; /* from 1 */
+	int64_t round; /* from 1; UNKNOWN outside results files */
 	/* Indexes into the header's arrays. */
 	int64_t kernel;
 	int64_t load;
 	int64_t target;
 	int64_t job_target;
 
-	char *error; /* NULL unless the sample is void, in which case no counter is set */
+	struct posted_row *posted; /* a table's row, which stands in for all its samples; or NULL */
+	char *error; /* NULL unless the sample is void, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* a guest's warning or oops during the sample, or NULL */
 
@@ -21,12 +23,15 @@ struct sample {
 	int64_t wall_ns;
 	struct cpu_time job_cpu;
 	struct cpu_time load_cpu;
+	struct faults job_faults;
+	struct faults load_faults;
 	double passes; /* NaN if unknown */
 	int64_t load_read_bytes; /* as the load counted them */
 	int64_t load_written_bytes;
 	int64_t device_read_bytes; /* as the target's device counted them, for anyone */
 	int64_t device_written_bytes;
 
+	int64_t load_wall_ns; /* only in a 0.61 log, where the load's figures have their own span */
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */
 	int64_t capacity_bytes;

@@ -62,7 +62,7 @@ static bool make_directory(const char *path)
 	return true;
 }
 
-static int create(const char *path)
+int writer_create(const char *path)
 {
 	const int fd = open(path, CREATE_FLAGS, 0666);
 
@@ -81,7 +81,7 @@ static void create_dated(struct writer *writer)
 		writer->made_directory = xstrdup(DEFAULT_DIRECTORY);
 	strftime(stamp, sizeof(stamp), "%Y-%m-%d-%H%M%S", localtime_r(&now, &local));
 	writer->path = xprintf(DEFAULT_DIRECTORY "/%s.jsonl", stamp);
-	for (uint32_t n = 2; (writer->fd = create(writer->path)) < 0; n++) {
+	for (uint32_t n = 2; (writer->fd = writer_create(writer->path)) < 0; n++) {
 		if (errno != EEXIST)
 			break;
 		text_replace(&writer->path, xprintf(DEFAULT_DIRECTORY "/%s_%u.jsonl", stamp, n));
@@ -93,7 +93,7 @@ int writer_open(struct writer *writer, const char *path, struct error *err)
 	*writer = (struct writer){ .fd = -1 };
 	if (path) {
 		writer->path = xstrdup(path);
-		writer->fd = create(path);
+		writer->fd = writer_create(path);
 	} else {
 		create_dated(writer);
 	}
@@ -117,7 +117,7 @@ static int restore_if_removed(struct writer *writer)
 	if (lseek(writer->fd, 0, SEEK_SET) || !(text = fd_read_all(writer->fd)))
 		return -1;
 	make_directory(dirname(copy));
-	fd = create(writer->path);
+	fd = writer_create(writer->path);
 	if (fd < 0)
 		return -1;
 	close(writer->fd);

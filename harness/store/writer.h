@@ -19,3 +19,6 @@ int writer_open(struct writer *writer, const char *path, struct error *err);
 int writer_append(struct writer *writer, const json_t *record, struct error *err);
 /* Returns the allocated path; or NULL after removing a file that holds no sample. */
 char *writer_close(struct writer *writer);
+
+/* A new file for appending, which under sudo is the invoking user's; or -1 with errno set. */
+int writer_create(const char *path);

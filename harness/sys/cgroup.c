@@ -1,19 +1,16 @@
 #include "harness/sys/cgroup.h"
 
 #include <errno.h>
-#include <libcgroup.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/sys/hierarchy.h"
+#include "harness/sys/libcgroup.h"
 #include "lib/clock.h"
 #include "lib/file.h"
-#include "lib/text.h"
 
 #define V1_CONTROLLER "cpuacct"
-#define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))
 #define REMOVAL_PATIENCE_NS (2 * NS_PER_S)
 
 static const char *const role_names[ROLES] = { "job", "load" };
@@ -29,130 +26,39 @@ const char *accounting_name(enum accounting method)
 	return names[method];
 }
 
-/* libcgroup's own logger prints to standard output, which is for results. */
-static void discard_log(void *userdata, int level, const char *format, va_list args)
+/* Where cpuacct is mounted with cpu, two groups would each get half of the CPUs. */
+static bool find_v1(struct hierarchy *tree)
 {
-	(void)userdata;
-	(void)level;
-	(void)format;
-	(void)args;
+	return libcgroup_find(V1_CONTROLLER, tree) && !tree->schedules;
 }
 
-static bool libcgroup_sees(const struct hierarchy *tree)
+static bool find_v2(struct hierarchy *tree)
 {
-	AUTO_FREE char *mount = NULL;
-
-	cgroup_set_logger(discard_log, CGROUP_LOG_ERROR, NULL);
-	return cgroup_init() == 0 && cgroup_get_subsys_mount_point(V1_CONTROLLER, &mount) == 0 &&
-	       text_is(mount, tree->mount);
-}
-
-static bool is_usable(enum accounting method, struct hierarchy *tree)
-{
-	const bool v1 = method == ACCOUNTING_CGROUP_V1;
-	AUTO_FREE char *own = NULL;
-	AUTO_FREE char *procs = NULL;
-
-	/* Where cpuacct is mounted with cpu, two groups would each get half of the CPUs. */
-	if (!hierarchy_find(v1 ? V1_CONTROLLER : NULL, tree) || tree->schedules)
-		return false;
-	own = xprintf("%s%s", tree->mount, tree->own);
-	procs = xprintf("%s/cgroup.procs", own);
-	return access(own, W_OK) == 0 && access(procs, W_OK) == 0 && (!v1 || libcgroup_sees(tree));
+	return hierarchy_find(NULL, tree) && hierarchy_is_writable(tree);
 }
 
 enum accounting accounting_available(void)
 {
-	for (enum accounting method = ACCOUNTING_CGROUP_V1; method <= ACCOUNTING_CGROUP_V2;
-	     method++) {
-		AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
+	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
 
-		if (is_usable(method, &tree))
-			return method;
-	}
-	return ACCOUNTING_PROCESS_TREE;
+	if (find_v1(&v1))
+		return ACCOUNTING_CGROUP_V1;
+	return find_v2(&v2) ? ACCOUNTING_CGROUP_V2 : ACCOUNTING_PROCESS_TREE;
 }
 
-static struct cgroup *v1_group(const struct groups *groups, enum role role)
+static char *of_role(const char *parent, enum role role)
 {
-	AUTO_FREE char *name = xprintf("%s/%s", groups->name, role_names[role]);
-	struct cgroup *group = must(cgroup_new_cgroup(name));
-
-	must(cgroup_add_controller(group, V1_CONTROLLER));
-	return group;
+	return xprintf("%s/%s", parent, role_names[role]);
 }
 
-/* On v2 a group is made by hand: libcgroup 2 does nothing for one without controllers. */
-static bool make_group(const struct groups *groups, enum role role)
+static void read_v1(const struct groups *groups, enum role role, struct cpu_time *cpu)
 {
-	AUTO_FREE char *directory = xprintf("%s/%s", groups->directory, role_names[role]);
-	struct cpu_time cpu;
-	struct error ignored;
+	AUTO_FREE char *name = of_role(groups->v1_name, role);
 
-	if (groups->method == ACCOUNTING_CGROUP_V1) {
-		AUTO_CGROUP struct cgroup *group = v1_group(groups, role);
-
-		if (cgroup_create_cgroup(group, 1))
-			return false;
-	} else if (mkdir(directory, 0755)) {
-		return false;
-	}
-	return groups_cpu(groups, role, &cpu, &ignored) == 0;
-}
-
-void groups_open(struct groups *groups, const char *unique_name)
-{
-	for (enum accounting method = ACCOUNTING_CGROUP_V1; method <= ACCOUNTING_CGROUP_V2;
-	     method++) {
-		AUTO_HIERARCHY struct hierarchy tree = { 0 };
-		AUTO_FREE char *name = NULL;
-		AUTO_FREE char *directory = NULL;
-		struct error ignored;
-
-		if (!is_usable(method, &tree))
-			continue;
-		name = xprintf("%s/%s", tree.own, unique_name);
-		directory = xprintf("%s%s", tree.mount, name);
-		if (mkdir(directory, 0755))
-			continue;
-		*groups = (struct groups){ method, xstrdup(name), xstrdup(directory) };
-		if (make_group(groups, ROLE_JOB) && make_group(groups, ROLE_LOAD))
-			return;
-		groups_close(groups, &ignored);
-	}
-	*groups = (struct groups){ .method = ACCOUNTING_PROCESS_TREE };
-}
-
-int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
-{
-	if (groups->method == ACCOUNTING_CGROUP_V1) {
-		AUTO_CGROUP struct cgroup *group = v1_group(groups, role);
-		const int status = cgroup_attach_task_pid(group, pid);
-
-		if (status)
-			return fail(err, "cannot move the %s to its cgroup: %s", role_names[role],
-				    cgroup_strerror(status));
-	} else if (groups->method == ACCOUNTING_CGROUP_V2) {
-		AUTO_FREE char *procs =
-			xprintf("%s/%s/cgroup.procs", groups->directory, role_names[role]);
-		AUTO_FREE char *number = xprintf("%d", pid);
-
-		return file_poke(procs, number, err);
-	}
-	return 0;
-}
-
-static int64_t v1_value(const char *group, const char *file)
-{
-	AUTO_FREE char *name = xstrdup(file);
-	char text[32] = "";
-	void *handle = NULL;
-	const int status =
-		cgroup_read_value_begin(V1_CONTROLLER, group, name, &handle, text, sizeof(text));
-
-	if (handle)
-		cgroup_read_value_end(&handle);
-	return status ? UNKNOWN : strtoll(text, NULL, 10);
+	cpu->total_ns = libcgroup_number(name, V1_CONTROLLER, "cpuacct.usage");
+	cpu->user_ns = libcgroup_number(name, V1_CONTROLLER, "cpuacct.usage_user");
+	cpu->system_ns = libcgroup_number(name, V1_CONTROLLER, "cpuacct.usage_sys");
 }
 
 static int64_t v2_value(const char *text, const char *key)
@@ -162,24 +68,95 @@ static int64_t v2_value(const char *text, const char *key)
 	return us == UNKNOWN ? UNKNOWN : us * NS_PER_US;
 }
 
+static void read_v2(const struct groups *groups, enum role role, struct cpu_time *cpu)
+{
+	AUTO_FREE char *text = file_text("%s/%s/cpu.stat", groups->v2_directory, role_names[role]);
+
+	cpu->total_ns = v2_value(text, "usage_usec");
+	cpu->user_ns = v2_value(text, "user_usec");
+	cpu->system_ns = v2_value(text, "system_usec");
+}
+
+static bool make_v1_group(const struct groups *groups, enum role role)
+{
+	AUTO_FREE char *name = of_role(groups->v1_name, role);
+	AUTO_CGROUP struct cgroup *group = libcgroup_group(name, V1_CONTROLLER);
+	struct cpu_time cpu;
+
+	if (cgroup_create_cgroup(group, 1))
+		return false;
+	read_v1(groups, role, &cpu);
+	return cpu.total_ns != UNKNOWN;
+}
+
+/* By hand: libcgroup 2 does nothing for a group without controllers. */
+static bool make_v2_group(const struct groups *groups, enum role role)
+{
+	AUTO_FREE char *directory = of_role(groups->v2_directory, role);
+	struct cpu_time cpu;
+
+	if (mkdir(directory, 0755))
+		return false;
+	read_v2(groups, role, &cpu);
+	return cpu.total_ns != UNKNOWN;
+}
+
+/* Leaves *directory NULL, and nothing behind, unless both groups work. */
+static void make_groups(const struct groups *groups, const struct hierarchy *tree, char **directory,
+			bool (*make_group)(const struct groups *groups, enum role role))
+{
+	struct error ignored;
+
+	*directory = xprintf("%s%s/%s", tree->mount, tree->own, groups->name);
+	if (mkdir(*directory, 0755) == 0) {
+		if (make_group(groups, ROLE_JOB) && make_group(groups, ROLE_LOAD))
+			return;
+		groups_remove(*directory, &ignored);
+	}
+	free(*directory);
+	*directory = NULL;
+}
+
+void groups_open(struct groups *groups, const char *unique_name)
+{
+	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
+	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
+
+	*groups = (struct groups){ .name = xstrdup(unique_name) };
+	if (find_v1(&v1)) {
+		groups->v1_name = xprintf("%s/%s", v1.own, unique_name);
+		make_groups(groups, &v1, &groups->v1_directory, make_v1_group);
+	}
+	if (find_v2(&v2))
+		make_groups(groups, &v2, &groups->v2_directory, make_v2_group);
+	groups->method = groups->v1_directory ? ACCOUNTING_CGROUP_V1 :
+			 groups->v2_directory ? ACCOUNTING_CGROUP_V2 :
+						ACCOUNTING_PROCESS_TREE;
+}
+
+int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
+{
+	if (groups->v1_directory) {
+		AUTO_FREE char *name = of_role(groups->v1_name, role);
+
+		if (libcgroup_attach(name, V1_CONTROLLER, pid, err))
+			return -1;
+	}
+	if (groups->v2_directory) {
+		AUTO_FREE char *procs =
+			xprintf("%s/%s/cgroup.procs", groups->v2_directory, role_names[role]);
+		AUTO_FREE char *number = xprintf("%d", pid);
+
+		return file_poke(procs, number, err);
+	}
+	return 0;
+}
+
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu, struct error *err)
 {
-	if (groups->method == ACCOUNTING_CGROUP_V1) {
-		AUTO_FREE char *name = xprintf("%s/%s", groups->name, role_names[role]);
-
-		cpu->total_ns = v1_value(name, "cpuacct.usage");
-		cpu->user_ns = v1_value(name, "cpuacct.usage_user");
-		cpu->system_ns = v1_value(name, "cpuacct.usage_sys");
-	} else {
-		AUTO_FREE char *text =
-			file_text("%s/%s/cpu.stat", groups->directory, role_names[role]);
-
-		cpu->total_ns = v2_value(text, "usage_usec");
-		cpu->user_ns = v2_value(text, "user_usec");
-		cpu->system_ns = v2_value(text, "system_usec");
-	}
+	(groups->v1_directory ? read_v1 : read_v2)(groups, role, cpu);
 	if (cpu->total_ns == UNKNOWN)
-		return fail(err, "cannot read the CPU time in %s/%s", groups->directory,
+		return fail(err, "cannot read the CPU time in the cgroup %s/%s", groups->name,
 			    role_names[role]);
 	return 0;
 }
@@ -221,10 +198,14 @@ int groups_remove(const char *directory, struct error *err)
 
 int groups_close(struct groups *groups, struct error *err)
 {
-	const int result = groups->directory ? groups_remove(groups->directory, err) : 0;
+	int result = groups->v1_directory ? groups_remove(groups->v1_directory, err) : 0;
 
+	if (groups->v2_directory && groups_remove(groups->v2_directory, err))
+		result = -1;
 	free(groups->name);
-	free(groups->directory);
+	free(groups->v1_name);
+	free(groups->v1_directory);
+	free(groups->v2_directory);
 	*groups = (struct groups){ .method = ACCOUNTING_PROCESS_TREE };
 	return result;
 }

@@ -19,10 +19,13 @@ enum role {
 	ROLES,
 };
 
+/* Where there are both hierarchies, v1 counts the CPU time, and v2 has the pressure files. */
 struct groups {
 	enum accounting method;
-	char *name; /* of the parent of the two, from the hierarchy's mount point */
-	char *directory; /* of that parent */
+	char *name; /* of the parent of the two */
+	char *v1_name; /* that parent, from the hierarchy's mount point */
+	char *v1_directory; /* NULL without v1 groups */
+	char *v2_directory; /* NULL without v2 groups */
 };
 
 const char *accounting_name(enum accounting method);

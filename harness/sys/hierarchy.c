@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/sys/mounts.h"
 #include "lib/file.h"
@@ -59,6 +60,14 @@ bool hierarchy_find(const char *controller, struct hierarchy *found)
 	}
 	mnt_free_iter(iter);
 	return found->mount;
+}
+
+bool hierarchy_is_writable(const struct hierarchy *tree)
+{
+	AUTO_FREE char *own = xprintf("%s%s", tree->mount, tree->own);
+	AUTO_FREE char *procs = xprintf("%s/cgroup.procs", own);
+
+	return access(own, W_OK) == 0 && access(procs, W_OK) == 0;
 }
 
 void hierarchy_free(struct hierarchy *tree)

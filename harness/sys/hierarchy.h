@@ -16,6 +16,8 @@ struct hierarchy {
 
 /* The v1 hierarchy of `controller`, or the v2 one for NULL. False if none is mounted. */
 bool hierarchy_find(const char *controller, struct hierarchy *found);
+/* Whether this process may make groups beneath its own, and move processes there. */
+bool hierarchy_is_writable(const struct hierarchy *tree);
 void hierarchy_free(struct hierarchy *tree);
 /* The group that the text of /proc/PID/cgroup names for `controller` (NULL: v2), or NULL. */
 char *hierarchy_membership(const char *text, const char *controller);

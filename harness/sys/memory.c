@@ -51,6 +51,16 @@ int64_t memory_available_bytes(void)
 	return least_known(keyed_in("/proc/meminfo", "MemAvailable", 1024), cgroup_limit_bytes());
 }
 
+uint64_t memory_usable_swap_bytes(void)
+{
+	const int64_t free_bytes = keyed_in("/proc/meminfo", "SwapFree", 1024);
+
+	if (free_bytes == UNKNOWN || file_number("/proc/sys/vm/swappiness") == 0 ||
+	    limit_in("memory", "memory.swappiness") == 0)
+		return 0;
+	return (uint64_t)least_known(free_bytes, limit_in(NULL, "memory.swap.max"));
+}
+
 int64_t memory_dirty_limit_bytes(void)
 {
 	return keyed_in("/proc/vmstat", "nr_dirty_threshold", sysconf(_SC_PAGESIZE));

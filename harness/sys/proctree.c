@@ -10,6 +10,8 @@
 /* Counted from the field after the command's name. */
 enum stat_field {
 	PARENT = 1,
+	MINFLT = 7,
+	MAJFLT = 9,
 	UTIME = 11,
 	CUTIME = 13,
 	FIELDS_NEEDED = 15,
@@ -38,7 +40,10 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat)
 	if (fields.count < FIELDS_NEEDED)
 		return false;
 	stat->parent = (pid_t)strtol(fields.items[PARENT], NULL, 10);
+	stat->faults = (struct faults){ 0 };
 	for (size_t i = 0; i < 2; i++) {
+		stat->faults.minor += strtoll(fields.items[MINFLT + i], NULL, 10);
+		stat->faults.major += strtoll(fields.items[MAJFLT + i], NULL, 10);
 		stat->own_ticks[i] = strtoll(fields.items[UTIME + i], NULL, 10);
 		stat->reaped_ticks[i] = strtoll(fields.items[CUTIME + i], NULL, 10);
 	}
@@ -83,8 +88,9 @@ void proctree_children(pid_t parent, struct pids *children)
 	}
 }
 
-static bool add_process(pid_t pid, struct cpu_time *sum)
+static bool add_process(pid_t pid, struct usage_so_far *usage)
 {
+	struct cpu_time *sum = &usage->cpu;
 	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
 	struct process_stat stat;
 	struct timespec own;
@@ -96,10 +102,12 @@ static bool add_process(pid_t pid, struct cpu_time *sum)
 	sum->total_ns += timespec_ns(own) + (stat.reaped_ticks[0] + stat.reaped_ticks[1]) * tick_ns;
 	sum->user_ns += (stat.own_ticks[0] + stat.reaped_ticks[0]) * tick_ns;
 	sum->system_ns += (stat.own_ticks[1] + stat.reaped_ticks[1]) * tick_ns;
+	usage->faults.minor += stat.faults.minor;
+	usage->faults.major += stat.faults.major;
 	return true;
 }
 
-bool proctree_add_cpu(pid_t root, struct cpu_time *sum)
+bool proctree_add_usage(pid_t root, struct usage_so_far *sum)
 {
 	AUTO_PIDS struct pids queue = { 0 };
 	bool whole = true;

@@ -12,6 +12,16 @@ struct cpu_time {
 	int64_t system_ns;
 };
 
+struct faults {
+	int64_t minor;
+	int64_t major;
+};
+
+struct usage_so_far {
+	struct cpu_time cpu;
+	struct faults faults;
+};
+
 struct pids {
 	pid_t *items;
 	size_t count;
@@ -27,13 +37,14 @@ struct process_stat {
 	pid_t parent;
 	int64_t own_ticks[2]; /* user, system */
 	int64_t reaped_ticks[2];
+	struct faults faults; /* its own and its reaped children's */
 };
 
 /* From the text of /proc/PID/stat, whose second field may hold any character. */
 bool proctree_parse_stat(const char *text, struct process_stat *stat);
 
 /*
- * Adds the CPU time of all that is below `root`, with that of the children they have reaped.
+ * Adds the usage of all that is below `root`, with that of the children they have reaped.
  * Returns false if a process went away meanwhile, in which case its time may have been missed.
  */
-bool proctree_add_cpu(pid_t root, struct cpu_time *sum);
+bool proctree_add_usage(pid_t root, struct usage_so_far *sum);

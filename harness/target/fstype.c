@@ -11,11 +11,11 @@
  * Discard is off everywhere, because it punches holes in an image. ext4's lazy initialisation
  * is off because it would run during the samples.
  */
-#define EXT(type)                                                                      \
-	{                                                                              \
-		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096", \
-		.mkfs_extended = "nodiscard,lazy_itable_init=0,lazy_journal_init=0",   \
-		.smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB,                  \
+#define EXT(type)                                                                                  \
+	{                                                                                          \
+		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096",             \
+		.mkfs_extended = "nodiscard,lazy_itable_init=0,lazy_journal_init=0",               \
+		.bytes_per_inode = 17 * KIB, .smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB, \
 	}
 
 const struct fstype fstypes[] = {
@@ -43,6 +43,7 @@ const struct fstype fstypes[] = {
 		.mkfs_flags = "-f -t 0",
 		.mount_options = "nodiscard",
 		.smallest_bytes = 52 * MIB,
+		.bytes_per_inode = 6 * KIB,
 		.overhead_bytes = 40 * MIB,
 	},
 	{

@@ -12,6 +12,7 @@ struct fstype {
 	const char *mount_options;
 	uint64_t smallest_bytes;
 	uint64_t overhead_bytes; /* journal and reserves, beyond a share of the size */
+	uint64_t bytes_per_inode; /* with a margin, where mkfs fixes their number by the size */
 	bool in_memory;
 };
 

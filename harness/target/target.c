@@ -36,6 +36,8 @@ json_t *target_spec_to_json(const struct target_spec *spec)
 	put_counter(object, "size_bytes", spec->size_bytes ? (int64_t)spec->size_bytes : UNKNOWN);
 	put_counter(object, "copy", spec->copy);
 	put_flag(object, "other", spec->other);
+	if (spec->loads_only)
+		put_flag(object, "loads_only", true);
 	return object;
 }
 

@@ -22,6 +22,7 @@ struct target_spec {
 	uint64_t size_bytes; /* 0 for a directory */
 	uint32_t copy; /* counts targets that are alike in all else, from 1 */
 	bool other; /* it is --other-dir */
+	bool loads_only; /* it is a --load-dir */
 };
 
 struct target {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/stats/summary.h"
+#include "harness/store/input.h"
 #include "lib/random.h"
 
 static const char header[] =
@@ -129,7 +130,7 @@ static char *file_of_three_samples(void)
 static int read_bytes(struct results *results, char *text, size_t size, struct error *err)
 {
 	FILE *in = must(fmemopen(text, size, "r"));
-	const int result = results_read_stream(results, in, "file", err);
+	const int result = input_read_stream(results, in, "file", err);
 
 	fclose(in);
 	return result;

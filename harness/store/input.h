@@ -1,0 +1,12 @@
+/* Reading whatever a report is asked for: results files, 0.61 logs and mails, told by content. */
+#pragma once
+
+#include <stdio.h>
+
+#include "harness/store/results.h"
+
+/* A path is a file, a directory of results files and logs, or "-" for standard input. */
+int input_read(struct results *results, const struct strv *paths, struct error *err);
+int input_read_stream(struct results *results, FILE *in, const char *name, struct error *err);
+/* Adds the paths of a directory's logs. */
+void input_find_logs(const char *directory, struct strv *paths);

@@ -1,0 +1,7 @@
+/* The text of a saved mail or mailbox, without its MIME wrapping. Other text passes unchanged. */
+#pragma once
+
+#include "lib/textfile.h"
+
+/* Each line of `text` keeps the number of the line of `raw` where it, or its attachment, starts. */
+void mail_unwrap(const struct text_lines *raw, struct text_lines *text);

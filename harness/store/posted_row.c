@@ -1,0 +1,280 @@
+#include "harness/store/posted_row.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define LONGEST_LINE 2000
+#define GAPS " \t|"
+#define DIGITS "0123456789"
+
+const struct posted_layout posted_usual_layout = {
+	.fields = { POSTED_TIME, POSTED_CPU, POSTED_LOADS, POSTED_LCPU, POSTED_RATIO },
+	.count = 5,
+};
+
+struct word {
+	char *text; /* without the asterisks that people mark it with */
+	size_t start;
+	size_t end;
+	bool set_apart; /* more than one space lies before it */
+};
+
+struct words {
+	struct word *items;
+	size_t count;
+};
+
+#define AUTO_WORDS __attribute__((cleanup(words_free)))
+
+static void words_free(struct words *words)
+{
+	for (size_t i = 0; i < words->count; i++)
+		free(words->items[i].text);
+	free(words->items);
+}
+
+/* "[3]", "[ 3]" and "[runs]" are words of their own, even where they touch the label. */
+static size_t bracket_length(const char *text)
+{
+	const size_t length = *text == '[' ? strspn(text + 1, DIGITS " runsRUNS") : 0;
+
+	return length && text[1 + length] == ']' ? length + 2 : 0;
+}
+
+static struct words words_of(const char *line)
+{
+	struct words words = { 0 };
+	size_t last_end = 0;
+
+	for (size_t at = 0; strnlen(line, LONGEST_LINE) < LONGEST_LINE &&
+			    line[at += strspn(line + at, GAPS "*")];) {
+		size_t end = at + bracket_length(line + at);
+		size_t after;
+
+		for (const bool bracket = end > at; !bracket && line[end] &&
+						    !strchr(GAPS, line[end]) &&
+						    !bracket_length(line + end);)
+			end++;
+		for (after = end; line[end - 1] == '*';)
+			end--;
+		*ARRAY_PUSH(words.items, words.count) = (struct word){
+			.text = must(strndup(line + at, end - at)),
+			.start = at,
+			.end = end,
+			.set_apart = at - last_end != 1 || line[last_end] != ' ',
+		};
+		last_end = end;
+		at = after;
+	}
+	return words;
+}
+
+static bool is_one_of(const char *word, const char *names)
+{
+	AUTO_STRV struct strv list = { 0 };
+
+	strv_split(&list, names, " ");
+	for (size_t i = 0; i < list.count; i++)
+		if (text_names(word, list.items[i]))
+			return true;
+	return false;
+}
+
+static enum posted_field field_titled(const char *title)
+{
+	static const char *const titles[POSTED_FIELDS] = {
+		[POSTED_OTHER] = "",
+		[POSTED_TIME] = "time time(s) time[s] secs",
+		[POSTED_CPU] = "cpu% cpu %cpu",
+		[POSTED_LOADS] = "loads load loadruns",
+		[POSTED_LCPU] = "lcpu% lcpu %lcpu loadcpu%",
+		[POSTED_RATIO] = "ratio",
+		[POSTED_INTERVAL] = "95%CI",
+		[POSTED_SPREAD] = "sd%",
+	};
+
+	for (enum posted_field field = 0; field < POSTED_FIELDS; field++)
+		if (is_one_of(title, titles[field]))
+			return field;
+	return POSTED_OTHER;
+}
+
+enum posted_header posted_parse_header(const char *line, struct posted_layout *layout)
+{
+	AUTO_WORDS struct words words = words_of(line);
+	struct posted_layout found = { 0 };
+	bool titled[POSTED_FIELDS] = { false };
+	bool runs = false;
+
+	for (size_t i = 0; i < words.count && found.count < POSTED_MOST_COLUMNS; i++) {
+		const char *word = words.items[i].text;
+		const enum posted_field field = field_titled(word);
+
+		if (!runs && i <= 3 && is_one_of(word, "[runs] (runs) runs [run] #runs")) {
+			runs = true;
+			found.of_filesystems = text_names(words.items[0].text, "Filesystem");
+		} else if (runs && !text_is(word, "%")) {
+			found.fields[found.count++] = field;
+		}
+		titled[field] = true;
+	}
+	if (!titled[POSTED_TIME])
+		return HEADER_NONE;
+	if (!runs)
+		return titled[POSTED_RATIO] && titled[POSTED_CPU] && words.count < 8 ?
+			       HEADER_WITHOUT_RUNS :
+			       HEADER_NONE;
+	/* Prose may use these words too, but not as titles side by side. */
+	if (!found.count || found.fields[0] == POSTED_OTHER)
+		return HEADER_NONE;
+	if (!titled[POSTED_RATIO])
+		return HEADER_WITHOUT_RATIO;
+	*layout = found;
+	return HEADER_WHOLE;
+}
+
+/* In one spelling: "98%" is 98, and "67,7" is 67.7. NULL if it is no number. */
+static char *number_in(const char *word)
+{
+	char *text = xstrdup(word);
+	char *comma = strchr(text, ',');
+	const size_t length = strlen(text);
+	struct error ignored;
+	double number;
+
+	if (length && strchr("%s", text[length - 1]))
+		text[length - 1] = '\0';
+	/* With three digits after it, it could as well set off thousands. */
+	if (comma && strlen(comma + 1) < 3)
+		*comma = '.';
+	if (parse_number(text, 0, 1e15, &number, &ignored) == 0)
+		return text;
+	free(text);
+	return NULL;
+}
+
+static bool is_number(const char *word)
+{
+	AUTO_FREE char *number = number_in(word);
+
+	return number;
+}
+
+static bool is_cell(const char *word)
+{
+	return is_number(word) || !word[strspn(word, "xX?-")] ||
+	       is_one_of(word, "inf +inf -inf infinity nan -nan n/a na");
+}
+
+static bool fits(const char *word, enum posted_field field)
+{
+	if (field == POSTED_INTERVAL && !word[strspn(word, DIGITS ".-")])
+		return true;
+	return is_cell(word);
+}
+
+static bool read_runs(const char *word, uint32_t *runs)
+{
+	const size_t length = strlen(word);
+	const bool enclosed = bracket_length(word) || (*word == '(' && word[length - 1] == ')');
+	AUTO_FREE char *digits = must(enclosed ? strndup(word + 1, length - 2) : strdup(word));
+	struct error ignored;
+	uint64_t count;
+
+	if (parse_count(digits, 0, UINT32_MAX, &count, &ignored))
+		return false;
+	*runs = (uint32_t)count;
+	return true;
+}
+
+/* A remark may follow, even "2 void"; but a further figure means that the columns are others. */
+static bool cells_fit(const struct words *words, size_t first, const struct posted_layout *layout)
+{
+	const size_t end = first + layout->count;
+
+	if (end > words->count)
+		return false;
+	for (size_t i = 0; i < layout->count; i++)
+		if (!fits(words->items[first + i].text, layout->fields[i]))
+			return false;
+	if (end == words->count || !is_number(words->items[end].text))
+		return true;
+	return end + 1 < words->count &&
+	       is_one_of(words->items[end + 1].text, "void void, did with outlier outlier, "
+						     "outliers outliers, disturbed disturbed,");
+}
+
+/* A label may hold a number, as "test 2" does, only if the spacing shows where it ends. */
+static bool label_is_clear(const struct words *words, size_t runs_at)
+{
+	for (size_t i = 1; i < runs_at; i++)
+		if (is_number(words->items[i].text) &&
+		    (words->items[i].set_apart ||
+		     (!words->items[runs_at].set_apart && *words->items[runs_at].text != '[')))
+			return false;
+	return true;
+}
+
+struct posted_row *posted_parse_row(const char *line, const struct posted_layout *layout)
+{
+	AUTO_WORDS struct words words = words_of(line);
+	struct posted_row *row;
+	uint32_t runs = 0;
+	size_t at = 1;
+
+	while (at < words.count &&
+	       !(read_runs(words.items[at].text, &runs) && cells_fit(&words, at + 1, layout) &&
+		 label_is_clear(&words, at)))
+		at++;
+	if (at >= words.count)
+		return NULL;
+	row = xcalloc(1, sizeof(*row));
+	row->label = must(strndup(line + words.items[0].start,
+				  words.items[at - 1].end - words.items[0].start));
+	row->runs = runs;
+	row->bracketed = *words.items[at].text == '[';
+	for (size_t i = 0; i < layout->count; i++) {
+		const char *word = words.items[at + 1 + i].text;
+
+		text_replace(&row->cells[layout->fields[i]],
+			     is_number(word) ? number_in(word) : xstrdup(word));
+	}
+	return row;
+}
+
+void posted_row_free(struct posted_row *row)
+{
+	if (!row)
+		return;
+	for (size_t i = 0; i < POSTED_FIELDS; i++)
+		free(row->cells[i]);
+	free(row->label);
+	free(row);
+}
+
+enum posted_likeness posted_likeness(const char *line)
+{
+	AUTO_WORDS struct words words = words_of(line);
+	size_t numbers = 0;
+	bool bracket = false;
+
+	for (size_t i = 1; i < words.count; i++) {
+		numbers += isdigit((unsigned char)*words.items[i].text) != 0;
+		bracket = bracket || (i <= 3 && bracket_length(words.items[i].text));
+	}
+	if (bracket && 2 * (numbers + 1) >= words.count)
+		return LIKE_ROW;
+	return numbers && 2 * numbers >= words.count ? LIKE_FIGURES : LIKE_NO_ROW;
+}
+
+double posted_figure(const struct posted_row *row, enum posted_field field)
+{
+	const char *cell = row->cells[field];
+
+	return cell && is_number(cell) ? strtod(cell, NULL) : (double)NAN;
+}

@@ -1,0 +1,80 @@
+/* fsync_load: small appends, each synced, as a database's log or a mail server makes them. */
+#include <unistd.h>
+
+#include "lib/random.h"
+#include "lib/stream.h"
+#include "loads/loads.h"
+
+enum {
+	BLOCK,
+	APPENDS,
+	CALL
+};
+
+static const char *const calls[] = { "fsync", "fdatasync", NULL };
+
+static const struct param params[] = {
+	[BLOCK] = {
+		.name = "block",
+		.type = PARAM_BYTES,
+		.preset = "4K",
+		.min = 1,
+		.max = NOISE_BYTES,
+		.help = "the size of one append",
+	},
+	[APPENDS] = {
+		.name = "appends",
+		.type = PARAM_INTEGER,
+		.preset = "1000",
+		.min = 1,
+		.max = 1e9,
+		.help = "in one pass, after which the file starts again",
+	},
+	[CALL] = {
+		.name = "call",
+		.type = PARAM_CHOICE,
+		.choices = calls,
+		.preset = "fsync",
+		.help = "fsync or fdatasync",
+	},
+};
+
+static struct demand demand(const struct workspace *space)
+{
+	const uint64_t bytes = space->values[BLOCK].integer * space->values[APPENDS].integer;
+
+	return (struct demand){ .scratch_bytes = bytes, .files = 1, .pass_bytes = bytes };
+}
+
+static int run(const struct workspace *space, struct error *err)
+{
+	int (*const sync_call)(int fd) = space->values[CALL].integer ? fdatasync : fsync;
+	const size_t block = (size_t)space->values[BLOCK].integer;
+	const struct io_style style = { .sync = SYNC_NONE, .meter = space->meter };
+	AUTO_FREE char *path = xprintf("%s/log", space->scratch);
+	AUTO_NOISE struct noise noise = noise_new(space->data_seed);
+	AUTO_STREAM struct stream out = NO_STREAM;
+
+	meter_expect(space->meter, space->values[APPENDS].integer);
+	if (stream_create(&out, path, &style, err))
+		return -1;
+	for (uint64_t i = 0; i < space->values[APPENDS].integer; i++) {
+		if (stream_write(&out, noise_next(&noise, block), block, err))
+			return -1;
+		if (sync_call(out.fd))
+			return fail_errno(err, "cannot sync %s", path);
+		meter_advance(space->meter, 1);
+	}
+	return stream_close(&out, err);
+}
+
+const struct load fsync_load = {
+	.work = {
+		.name = "fsync_load",
+		.summary = "appends small blocks to a file, and syncs after each",
+		WORKLOAD_PARAMS(params),
+		.demand = demand,
+		.run = run,
+	},
+	.device_use = DEVICE_WRITTEN,
+};
