@@ -23,7 +23,7 @@ HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run $(wildcard scripts/* tests/e2e/*.bats tests/e2e/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
-.PHONY: all install test units sanitized lint format clean libraries $(TIDIED)
+.PHONY: all install test test-first-part unhurried units sanitized lint format clean libraries $(TIDIED)
 .SECONDARY:
 
 all: $(BUILD)/contest
@@ -52,8 +52,14 @@ units: $(UNITS)
 sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' all units
 
-test: all units sanitized
-	tests/run $(BUILD)
+# These tests mostly wait, and time nothing, so they may run while the rest is built and linted.
+unhurried: all
+	tests/run $(BUILD) unhurried
+
+test-first-part: unhurried units sanitized
+
+test: test-first-part
+	tests/run $(BUILD) rest
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)

@@ -49,6 +49,29 @@ engine_of() {
 	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
 }
 
+@test "mem_load is bounded by a guest's memory, or by a delegated cgroup v2, and can use swap" {
+	need_uml
+	# In the guest, contest runs again as the only process of a group, as under systemd-run.
+	cat >inner <<-'EOF'
+		set -e
+		cd /sys/fs/cgroup
+		echo +memory >cgroup.subtree_control
+		mkdir scope
+		cd "$CONTEST_TARGET"
+		dd if=/dev/zero of=swap bs=1M count=48 && mkswap swap && swapon swap
+		sh -c 'echo $$ >/sys/fs/cgroup/scope/cgroup.procs; exec contest run -n 1 --warmup 0 \
+			--command "cat /sys/fs/cgroup/scope/contest-*/memory.max >>limits || true" \
+			--format csv mem_load --set mem_load.budget=16M' >table
+		grep backing=anonymous table && grep -x 16777216 limits && grep 'pswpout [1-9]' /proc/vmstat
+		swapoff swap
+		rmdir /sys/fs/cgroup/scope
+	EOF
+	measure -n 1 --guest uml --memory 128M --cache warm --warmup 0 mem_load \
+		--set command.prepare="sh $PWD/inner" --command 'sleep 0.5'
+	equal "$(cell mem_load load_params)" "budget=128M, percent=110, backing=file"
+	between 0.1 100000 "$(cell mem_load loads)"
+}
+
 @test "a guest gets the user's environment, however large" {
 	need_uml
 	LARGE=$(seq 9000) measure -n 2 --guest uml \
@@ -78,6 +101,7 @@ engine_of() {
 	[ ! -e escaped ]
 }
 
+# bats test_tags=unhurried
 @test "two guests take turns, and each has its own baseline" {
 	need_uml
 	need_qemu
@@ -94,6 +118,7 @@ engine_of() {
 	[ "$acceleration" = kvm ] || contains "$(contest report out.jsonl)" "without KVM"
 }
 
+# bats test_tags=unhurried
 @test "a build tree with compressed modules boots, on a device passed through" {
 	need_qemu
 	own_device 320M --direct-io=on
@@ -119,6 +144,7 @@ engine_of() {
 	equal "$(find "$tree" | cksum)" "$before"
 }
 
+# bats test_tags=unhurried
 @test "a kernel without the modules for its root fails with its console" {
 	need_qemu
 	[ ! -d "/lib/modules/$RELEASE" ] || skip "this kernel's modules are installed"
@@ -160,6 +186,7 @@ engine_of() {
 	equal "$(samples .kernel_log | uniq)" "(before the sample) early"
 }
 
+# bats test_tags=unhurried
 @test "a filesystem that is stuck ends the run within the deadline" {
 	need_uml
 	exits 1 "the kernel hangs" measure -n 1 --guest uml --command 'fsfreeze -f . && touch file'
@@ -175,6 +202,7 @@ start_lingering() {
 	await grep -qs '"sample"' out.jsonl
 }
 
+# bats test_tags=unhurried
 @test "a guest that hangs is given up within the deadline" {
 	need_uml
 	start_lingering

@@ -28,7 +28,7 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	refused "no --fs names xfs" --fs ext4 --mkfs xfs=-L
 	refused "not the name of a filesystem type" --fs ext4,,xfs
 	refused "mount option bind" --fs ext4:bind
-	refused "there are text, csv, json" --format xml
+	refused "there are text, classic, csv, json" --format xml
 	refused "--dir: cannot use" --dir missing
 	exits 2 "unknown command" contest frobnicate
 }
@@ -104,7 +104,8 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	exits 2 "newer:1: this is format version 99" contest report newer
 	sed '3s/"wall_ns"/"wall"/' clean >damaged
 	exits 2 'damaged:3: the sample'\''s "wall_ns" is missing' contest report damaged
-	exits 2 "not a line of a contest results file" contest report "$FIXTURES/format-1.txt"
+	sed '3s/.*/text/' clean >mixed
+	exits 2 "mixed:3: this is not a line of a contest results file" contest report mixed
 }
 
 @test "runs are averaged only where they are alike" {

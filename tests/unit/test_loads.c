@@ -38,8 +38,13 @@ static void check_pass(const struct load *load, enum sync_mode sync, uint64_t da
 
 	shell("rm -rf kept scratch; mkdir kept scratch");
 	assert_succeeds(setup_init(&setup, &load->work, &err));
-	param_set_size(setup_value(&setup, PARAM_SIZE), PASS_BYTES);
-	param_set_sync(setup_value(&setup, PARAM_SYNC), sync);
+	if (load == &fsync_load) {
+		param_set_size(setup_value(&setup, PARAM_BYTES), 256 * KIB);
+		param_set_integer(setup_value(&setup, PARAM_INTEGER), PASS_BYTES / (256 * KIB));
+	} else {
+		param_set_size(setup_value(&setup, PARAM_SIZE), PASS_BYTES);
+		param_set_sync(setup_value(&setup, PARAM_SYNC), sync);
+	}
 	if (load->work.prepare)
 		assert_succeeds(load->work.prepare(&space, &err));
 
@@ -79,6 +84,39 @@ TEST(xtar_load_removes_its_extraction_within_the_pass)
 {
 	check_pass(&xtar_load, SYNC_NONE, 1);
 	shell("test -z \"$(ls -A scratch)\"; test -s kept/tree.tar");
+}
+
+/* One pass of a load with one parameter set. Returns the units that it says it did. */
+static uint64_t units_of_pass(const struct load *load, size_t param, const char *text)
+{
+	struct setup setup = { 0 };
+	struct meter meter = { 0 };
+	const struct workspace space = {
+		.kept = "kept", .scratch = "scratch", .values = setup.values, .meter = &meter
+	};
+	const struct workload *work = &load->work;
+	struct error err;
+
+	shell("rm -rf kept scratch; mkdir kept scratch");
+	assert_succeeds(setup_init(&setup, work, &err) ||
+			param_parse(&work->params[param], text, &setup.values[param], &err) ||
+			(work->check && work->check(setup.values, &err)) ||
+			(work->prepare && work->prepare(&space, &err)) ||
+			(work->reset && work->reset(&space, &err)) || work->run(&space, &err));
+	assert_int_equal(meter.units_done, meter.units_in_pass);
+	setup_free(&setup);
+	return meter.units_done;
+}
+
+TEST(a_pass_is_the_work_that_the_manual_says)
+{
+	assert_int_equal(units_of_pass(&process_load, 0, "3"), 10000);
+	assert_int_equal(units_of_pass(&meta_load, 0, "50"), 150);
+	shell("test $(find scratch -mindepth 1 -type d | wc -l)$(find scratch -type f) = 16");
+	assert_int_equal(units_of_pass(&list_load, 1, "40"), 44);
+	shell("test $(find kept/tree -mindepth 1 | wc -l) = 44");
+	shell("mkdir -p mine/a mine/.contest-job/b; ln -s .. mine/a/loop; touch mine/file");
+	assert_int_equal(units_of_pass(&list_load, 0, "mine"), 3);
 }
 
 TEST(passes_count_with_their_fractions)
@@ -128,6 +166,7 @@ int main(void)
 		scratch_test(every_load_claims_the_bytes_that_the_kernel_counted),
 		scratch_test(written_data_neither_compresses_nor_repeats),
 		scratch_test(xtar_load_removes_its_extraction_within_the_pass),
+		scratch_test(a_pass_is_the_work_that_the_manual_says),
 		cmocka_unit_test(passes_count_with_their_fractions),
 		cmocka_unit_test(a_command_is_measured_by_the_time_of_its_passes),
 	};

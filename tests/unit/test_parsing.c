@@ -144,6 +144,8 @@ TEST(a_process_name_cannot_shift_the_fields)
 	assert_int_equal(stat.parent, 42);
 	assert_int_equal(stat.own_ticks[1], 60);
 	assert_int_equal(stat.reaped_ticks[0], 70);
+	assert_int_equal(stat.faults.minor, 1 + 2);
+	assert_int_equal(stat.faults.major, 3 + 4);
 	assert_false(proctree_parse_stat("7 (a) S 1", &stat));
 }
 

@@ -31,7 +31,7 @@ static struct schedule schedule_for(uint32_t seed, bool remake)
 
 	for (size_t i = 0; i < CELLS; i++) {
 		targets[i / LOADS] = (struct target_spec){ .kind = TARGET_IMAGE };
-		cells[i] = (struct plan_cell){ i % LOADS, i / LOADS, i / LOADS };
+		cells[i] = (struct plan_cell){ i % LOADS, i / LOADS, i / LOADS, i / LOADS };
 	}
 	return schedule_of(&plan);
 }
