@@ -1,14 +1,12 @@
 #include "kernels/kernel_settings.h"
 
-#include <glob.h>
 #include <string.h>
 
 #include "lib/file.h"
 #include "lib/program.h"
+#include "lib/source.h"
 #include "lib/text.h"
 #include "lib/units.h"
-
-#define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
 
 const struct param kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_SOURCE] = {
@@ -42,17 +40,11 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 
 static int find_distribution_source(struct param_value *value, struct error *err)
 {
-	const char *newest = NULL;
-	glob_t found;
+	char *path = source_of_distribution(err);
 
-	if (glob(DISTRIBUTION_SOURCES, 0, NULL, &found))
-		return fail(err, "there is no kernel source in /usr/src; install the package "
-				 "linux-source, or give --set kernel.source=PATH");
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (!newest || strverscmp(found.gl_pathv[i], newest) > 0)
-			newest = found.gl_pathv[i];
-	text_replace(&value->text, xstrdup(newest ? newest : ""));
-	globfree(&found);
+	if (!path)
+		return fail_adding(err, ", or give --set kernel.source=PATH");
+	text_replace(&value->text, path);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define NS_PER_US INT64_C(1000)
@@ -12,6 +13,11 @@
 static inline int64_t timespec_ns(struct timespec time)
 {
 	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static inline int64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
 }
 
 static inline struct timespec ns_timespec(int64_t ns)

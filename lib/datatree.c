@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "lib/builder.h"
 #include "lib/random.h"
@@ -13,6 +14,7 @@
 #define DIRECTORIES_PER_GROUP 32
 #define MEDIAN_FILE_BYTES 5000.0
 #define SIZE_SIGMA 1.4
+#define LONGEST_WORD 32
 #define SHAPE_SEED 2003
 
 static size_t next_size(gsl_rng *shape, uint64_t left)
@@ -52,7 +54,27 @@ static int make_file(struct builder *builder, uint64_t file, const void *data, s
 	return stream_close(&out, err);
 }
 
-int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error *err)
+/* Each byte of noise picks a word, a new line, or itself as a letter. */
+static const char *as_text(const unsigned char *noise, size_t size, char *text)
+{
+	static const char *const words[] = {
+		"static ",  "struct ",	   "return ", "if (",	   "int ",    "unsigned long ",
+		"->",	    " = ",	   "(",	      ");\n\t",	   ", ",      "NULL",
+		"_lock",    "inode",	   "page",    "0;\n}\n\n", "const ",  "err",
+		"flags & ", "goto out;\n", "size",    "\t",	   "/* the ", " */\n",
+	};
+
+	for (size_t used = 0; used < size; noise++) {
+		if (*noise < 8 * COUNT_OF(words))
+			used = (size_t)(stpcpy(text + used, words[*noise % COUNT_OF(words)]) -
+					text);
+		else
+			text[used++] = (char)('a' + *noise % 26);
+	}
+	return text;
+}
+
+static int make_tree(const char *root, uint64_t bytes, uint64_t seed, char *text, struct error *err)
 {
 	AUTO_RNG gsl_rng *shape = rng_new(SHAPE_SEED);
 	AUTO_NOISE struct noise noise = noise_new(seed);
@@ -62,10 +84,23 @@ int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error 
 		return -1;
 	for (uint64_t file = 0; bytes > 0; file++) {
 		const size_t size = next_size(shape, bytes);
+		const void *data = noise_next(&noise, size);
 
-		if (make_file(&builder, file, noise_next(&noise, size), size, err))
+		if (make_file(&builder, file, text ? as_text(data, size, text) : data, size, err))
 			return -1;
 		bytes -= size;
 	}
 	return 0;
+}
+
+int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error *err)
+{
+	return make_tree(root, bytes, seed, NULL, err);
+}
+
+int datatree_make_text(const char *root, uint64_t bytes, uint64_t seed, struct error *err)
+{
+	AUTO_FREE char *text = xcalloc(NOISE_BYTES + LONGEST_WORD, 1);
+
+	return make_tree(root, bytes, seed, text, err);
 }

@@ -1,5 +1,5 @@
 /*
- * A generated tree with the file sizes and fan-out of a source tree, filled with noise.
+ * A generated tree with the file sizes and fan-out of a source tree, filled with noise or text.
  * Its shape depends on its size alone; the seed chooses the contents.
  */
 #pragma once
@@ -10,3 +10,5 @@
 struct census datatree_census(uint64_t bytes);
 /* Makes the new directory `root`, with exactly `bytes` in its files. */
 int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error *err);
+/* The same with lines of words, which compress about as well as source code. */
+int datatree_make_text(const char *root, uint64_t bytes, uint64_t seed, struct error *err);

@@ -11,6 +11,7 @@ struct packer {
 	struct archive_entry *header;
 	struct stream *out;
 	char *buffer;
+	bool zip;
 	bool write_failed;
 	struct error write_error;
 };
@@ -81,9 +82,10 @@ static int write_archive(struct packer *packer, const char *root, struct error *
 {
 	const struct walk walk = { .flags = WALK_SOURCE, .enter = pack_entry, .arg = packer };
 
-	if (archive_write_set_format_gnutar(packer->archive) ||
+	if ((packer->zip ? archive_write_set_format_zip :
+			   archive_write_set_format_gnutar)(packer->archive) ||
 	    archive_write_set_bytes_per_block(packer->archive, (int)STREAM_BUFFER_BYTES) ||
-	    archive_write_set_bytes_in_last_block(packer->archive, 512) ||
+	    archive_write_set_bytes_in_last_block(packer->archive, packer->zip ? 1 : 512) ||
 	    archive_write_open(packer->archive, packer, NULL, write_block, NULL))
 		return archive_failed(packer, err);
 	if (walk_tree(root, &walk, err))
@@ -91,12 +93,12 @@ static int write_archive(struct packer *packer, const char *root, struct error *
 	return archive_write_close(packer->archive) ? archive_failed(packer, err) : 0;
 }
 
-int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
-	      struct error *err)
+static int pack(const char *root, const char *archive_path, bool zip, const struct io_style *style,
+		struct error *err)
 {
 	AUTO_STREAM struct stream out = NO_STREAM;
 	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
-	struct packer packer = { .out = &out, .buffer = buffer };
+	struct packer packer = { .out = &out, .buffer = buffer, .zip = zip };
 	int result;
 
 	if (stream_create(&out, archive_path, style, err))
@@ -107,4 +109,15 @@ int pack_tree(const char *root, const char *archive_path, const struct io_style 
 	archive_entry_free(packer.header);
 	archive_write_free(packer.archive);
 	return result ? -1 : stream_end_pass(&out, err);
+}
+
+int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
+	      struct error *err)
+{
+	return pack(root, archive_path, false, style, err);
+}
+
+int pack_zip(const char *root, const char *archive_path, struct error *err)
+{
+	return pack(root, archive_path, true, &plain_io, err);
 }

@@ -1,4 +1,4 @@
-/* Writing a tar archive of a tree. libarchive does the format; the file work is ours. */
+/* Writing an archive of a tree. libarchive does the format; the file work is ours. */
 #pragma once
 
 #include "lib/stream.h"
@@ -6,3 +6,5 @@
 /* Creates or truncates `archive_path`. Advances the style's meter by census_units() in all. */
 int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
 	      struct error *err);
+/* The same as a deflated zip archive. */
+int pack_zip(const char *root, const char *archive_path, struct error *err);

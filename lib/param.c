@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/file.h"
+#include "lib/source.h"
 #include "lib/stream.h"
 #include "lib/text.h"
 #include "lib/units.h"
@@ -119,7 +120,9 @@ static int parse_tree_value(const struct param *param, const char *text, struct 
 
 	if (!param->never_generated && take_word(text, TREE_GENERATED, value))
 		return 0;
-	path = path_resolve(text, err);
+	path = text_names(text, TREE_KERNEL) && !file_exists("%s", text) ?
+		       source_of_distribution(err) :
+		       path_resolve(text, err);
 	if (!path)
 		return -1;
 	text_replace(&value->text, path);

@@ -12,6 +12,7 @@
 #define SIZE_RAM "ram"
 #define SIZE_RAM_OR_LESS "ram-or-less"
 #define TREE_GENERATED "generated"
+#define TREE_KERNEL "kernel"
 
 enum param_type {
 	PARAM_TEXT,
@@ -21,7 +22,7 @@ enum param_type {
 	PARAM_BYTES, /* from min to max, written as a size */
 	PARAM_SIZE, /* bytes, "ram", or what fits: "auto" up to roomy_bytes, or "ram-or-less" */
 	PARAM_SYNC, /* an enum sync_mode by name, or "auto" */
-	PARAM_TREE, /* a directory or tarball, "generated", or "auto" */
+	PARAM_TREE, /* a directory or tarball, "generated", "kernel", or "auto" */
 };
 
 struct param {

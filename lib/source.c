@@ -1,9 +1,34 @@
 #include "lib/source.h"
 
+#include <glob.h>
+#include <string.h>
+
 #include "lib/datatree.h"
 #include "lib/file.h"
 #include "lib/pack.h"
 #include "lib/unpack.h"
+
+#define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
+
+char *source_of_distribution(struct error *err)
+{
+	size_t newest = 0;
+	glob_t found;
+	char *path;
+
+	if (glob(DISTRIBUTION_SOURCES, 0, NULL, &found)) {
+		error_set(
+			err,
+			"there is no kernel source in /usr/src; install the package linux-source");
+		return NULL;
+	}
+	for (size_t i = 1; i < found.gl_pathc; i++)
+		if (strverscmp(found.gl_pathv[i], found.gl_pathv[newest]) > 0)
+			newest = i;
+	path = xstrdup(found.gl_pathv[newest]);
+	globfree(&found);
+	return path;
+}
 
 struct source source_generated(uint64_t bytes)
 {
@@ -59,6 +84,14 @@ int source_copy(const struct source *source, const char *root, uint64_t seed, st
 	if (source->kind == SOURCE_DIRECTORY)
 		return tree_copy(source->path, root, err);
 	return unpack_tree(source->path, root, &plain_io, err);
+}
+
+int source_copy_text(const struct source *source, const char *root, uint64_t seed,
+		     struct error *err)
+{
+	if (source->kind == SOURCE_GENERATED)
+		return datatree_make_text(root, source->census.bytes, seed, err);
+	return source_copy(source, root, seed, err);
 }
 
 int source_archive(const struct source *source, const char *archive_path, const char *spare,

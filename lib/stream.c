@@ -70,6 +70,17 @@ int stream_write(struct stream *stream, const void *data, size_t size, struct er
 	return release_behind(stream, err);
 }
 
+/* Not copy_file_range: a reflink would leave the copy sharing the original's blocks. */
+int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err)
+{
+	ssize_t got;
+
+	while ((got = stream_read(from, buffer, STREAM_BUFFER_BYTES, err)) > 0)
+		if (stream_write(to, buffer, (size_t)got, err))
+			return -1;
+	return got < 0 ? -1 : 0;
+}
+
 static int close_checked(struct stream *stream, struct error *err)
 {
 	const int fd = stream->fd;

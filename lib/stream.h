@@ -47,6 +47,8 @@ int stream_create(struct stream *stream, const char *path, const struct io_style
 
 ssize_t stream_read(struct stream *stream, void *buffer, size_t size, struct error *err);
 int stream_write(struct stream *stream, const void *data, size_t size, struct error *err);
+/* The rest of `from`, through a buffer of STREAM_BUFFER_BYTES. */
+int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err);
 
 /* Closes a file that makes up a whole pass, and ends the pass as the sync mode says. */
 int stream_end_pass(struct stream *stream, struct error *err);

@@ -74,18 +74,11 @@ static int copy_file(const struct copy *copy, const struct walk_entry *entry, st
 	const int from_fd = openat(entry->dir_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_STREAM struct stream from = stream_adopt(from_fd, entry->path, false, &plain_io);
 	AUTO_STREAM struct stream to = stream_adopt(-1, entry->path, true, &plain_io);
-	ssize_t got;
 
 	if (from.fd < 0)
 		return fail_errno(err, "cannot read %s", entry->path);
 	to.fd = builder_file(copy->builder, entry->path, entry->st.st_mode, err);
-	if (to.fd < 0)
-		return -1;
-	/* Not copy_file_range: a reflink would leave the copy sharing the original's blocks. */
-	while ((got = stream_read(&from, copy->buffer, STREAM_BUFFER_BYTES, err)) > 0)
-		if (stream_write(&to, copy->buffer, (size_t)got, err))
-			return -1;
-	if (got < 0)
+	if (to.fd < 0 || stream_copy(&from, &to, copy->buffer, err))
 		return -1;
 	if (futimens(to.fd, times))
 		return fail_errno(err, "cannot set the time of %s", entry->path);

@@ -39,6 +39,22 @@ static la_ssize_t read_block(struct archive *archive, void *arg, const void **da
 	return got;
 }
 
+static la_int64_t seek_block(struct archive *archive, void *arg, la_int64_t offset, int whence)
+{
+	const struct reader *reader = arg;
+	const off_t position = lseek(reader->in.fd, offset, whence);
+
+	(void)archive;
+	return position < 0 ? ARCHIVE_FATAL : position;
+}
+
+/* Only the directory at a zip archive's end tells links from files. */
+static int support_zip(struct archive *archive)
+{
+	return archive_read_set_seek_callback(archive, seek_block) ||
+	       archive_read_support_format_zip_seekable(archive);
+}
+
 static int reader_failed(const struct reader *reader, struct error *err)
 {
 	const char *why = archive_error_string(reader->archive);
@@ -137,21 +153,32 @@ static int extract_entry(struct reader *reader, struct builder *builder,
 	return extract_file(reader, builder, header, err);
 }
 
-int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
-		struct error *err)
+static int unpack(const char *archive_path, const char *root, int (*format)(struct archive *),
+		  const struct io_style *style, struct error *err)
 {
 	AUTO_READER struct reader reader = NO_READER;
 	AUTO_BUILDER struct builder builder = NO_BUILDER;
 	struct archive_entry *header;
 	int more;
 
-	if (reader_open(&reader, archive_path, archive_read_support_format_tar, style, err) ||
+	if (reader_open(&reader, archive_path, format, style, err) ||
 	    builder_open(&builder, root, err))
 		return -1;
 	while ((more = reader_next(&reader, &header, err)) > 0)
 		if (extract_entry(&reader, &builder, header, err))
 			return fail_within(err, "extracting %s", archive_path);
 	return more < 0 ? -1 : stream_end_pass(&reader.in, err);
+}
+
+int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
+		struct error *err)
+{
+	return unpack(archive_path, root, archive_read_support_format_tar, style, err);
+}
+
+int unpack_zip(const char *archive_path, const char *root, struct error *err)
+{
+	return unpack(archive_path, root, support_zip, &plain_io, err);
 }
 
 static int survey_entry(struct archive_entry *header, struct tarball_survey *survey,

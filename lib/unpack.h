@@ -1,4 +1,4 @@
-/* Reading tar archives, plain or compressed in any way that libarchive knows. */
+/* Reading tar archives, plain or compressed in any way that libarchive knows, and zip archives. */
 #pragma once
 
 #include "lib/stream.h"
@@ -16,5 +16,6 @@ int unpack_survey(const char *archive_path, struct tarball_survey *survey, struc
 /* Extracts into the new directory `root`. Advances the style's meter by census_units() in all. */
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err);
+int unpack_zip(const char *archive_path, const char *root, struct error *err);
 /* Writes the same archive without its compression. */
 int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);

@@ -7,9 +7,11 @@
  */
 #pragma once
 
+#include "lib/json.h"
 #include "lib/meter.h"
 #include "lib/param.h"
 #include "lib/source.h"
+#include "lib/tally.h"
 
 /* The last components of a workspace's two directories, which lie side by side. */
 #define WORKSPACE_KEPT "kept"
@@ -27,7 +29,8 @@ struct workspace {
 	uint64_t seed; /* the run's */
 	uint64_t data_seed; /* different for every pass of every sample */
 	uint32_t make_jobs;
-	struct meter *meter;
+	struct meter *meter; /* of a load */
+	struct tally *tally; /* of a job */
 };
 
 struct demand {
@@ -41,10 +44,18 @@ struct demand {
 struct surroundings {
 	bool guest;
 	bool in_memory; /* some target keeps its files there */
+	bool target_named; /* by an option */
 	uint32_t cpus;
 	uint32_t make_jobs;
 	uint64_t memory_bytes; /* all of a guest's; of a host's, what can be spared */
 	uint64_t swap_bytes; /* that this work could use */
+	struct strv *notes; /* sentences for the report */
+};
+
+/* Several sets of settings, each a list of KEY=VALUE. */
+struct variants {
+	struct strv *items;
+	size_t count;
 };
 
 typedef int workload_step(const struct workspace *space, struct error *err);
@@ -78,8 +89,17 @@ struct job {
 	const char *default_loads; /* names with spaces between them */
 	const char *unusable_in_paths; /* characters that its tools cannot take */
 	bool works_at_top; /* its files are anywhere in the target, not in its own directories */
-	/* The program whose --version goes into the results; may be NULL. */
+	uint32_t default_rounds; /* 0 for the usual number */
+
+	/* Each of these may be NULL. */
+	/* The program whose --version goes into the results. */
 	char *(*compiler)(const struct param_value *values);
+	/* Adds the sets of settings that a parameter stands for. Each becomes a plan of its own. */
+	int (*variants)(struct param_value *values, struct variants *found, struct error *err);
+	/* The target where no option names one; NULL for the working directory. */
+	char *(*directory)(const struct param_value *values);
+	/* Adds the tables of its phases and counters to an array: see lib/metric.h. */
+	void (*views)(const struct param_value *values, json_t *list);
 };
 
 /* How a load's work must show in the device's counters. */

@@ -207,7 +207,7 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 		.arg = args,
 	};
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_PLAN struct plan plan = { 0 };
+	AUTO_PLANS struct plans plans = { 0 };
 	struct run_arguments translated = { 0 };
 	enum status status;
 	struct error err;
@@ -215,13 +215,13 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	translate(args, &words);
 	if (check_arguments(args, &err) ||
 	    run_parse((int)words.count, words.items, &translated, &err) ||
-	    writer_check(NULL, &err) || plan_make(&plan, &translated.request, &err) ||
-	    classic_check_logs(&plan, &err)) {
+	    writer_check(NULL, &err) || plans_make(&plans, &translated.request, &err) ||
+	    classic_check_logs(plans.items, &err)) {
 		status = refuse(&err);
 	} else {
 		if (args->debug)
-			print_debug(&plan, &words);
-		status = run_carry_out(&plan, &options, NULL);
+			print_debug(plans.items, &words);
+		status = run_carry_out(&plans, &options, NULL);
 		for (size_t i = 0; args->keep && i < COUNT_OF(big_loads); i++)
 			name_kept_file(args, &big_loads[i]);
 	}

@@ -108,7 +108,7 @@ int classic_print_report(FILE *out, bool advise, struct error *err)
 	if (report_read(&results, &paths, err))
 		return -1;
 	summary = summary_of(&results);
-	report_classic(&summary, out);
+	report_classic(&(struct report){ .summary = &summary }, out);
 	fflush(out);
 	if (advise && is_coarse(&summary))
 		fputs("contest: the logs' whole seconds are coarse for so short a build; for exact "

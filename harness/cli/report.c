@@ -4,7 +4,9 @@
 
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
-	{ "format", 0, OPTION_TEXT, 0, "F", FORMATS_HELP },
+	{ "format", 0, OPTION_TEXT, offsetof(struct report_request, format), "F", FORMATS_HELP },
+	{ "reference", 0, OPTION_TEXT, offsetof(struct report_request, reference), "NAME",
+	  REFERENCE_HELP },
 };
 
 static const struct usage usage = {
@@ -25,10 +27,9 @@ static const struct usage usage = {
 enum status command_report(int argc, char **argv)
 {
 	AUTO_STRV struct strv paths = { 0 };
-	const char *format_name = NULL;
-	const struct format *format;
+	struct report_request request = { 0 };
 	struct error err;
-	const enum parsed parsed = options_parse(&usage, argc, argv, &format_name, &paths, &err);
+	const enum parsed parsed = options_parse(&usage, argc, argv, &request, &paths, &err);
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
@@ -36,6 +37,5 @@ enum status command_report(int argc, char **argv)
 		error_set(&err, "report needs a results file, or a directory such as results/");
 		return refuse(&err);
 	}
-	format = format_find(format_name, &err);
-	return !format || report_print(format, &paths, &err) ? refuse(&err) : STATUS_DONE;
+	return report_print(&request, &paths, &err) ? refuse(&err) : STATUS_DONE;
 }

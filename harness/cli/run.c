@@ -2,6 +2,8 @@
 #include "harness/cli/run.h"
 
 #include "harness/cli/dry_run.h"
+#include "harness/plan/record.h"
+#include "harness/report/names.h"
 #include "harness/store/writer.h"
 
 #define AT(member) offsetof(struct run_arguments, member)
@@ -41,7 +43,8 @@ static const struct option_row rows[] = {
 	{ "memory", 0, OPTION_TEXT, AT(request.memory), "SIZE", "of each guest (default 512M)" },
 
 	HEADING("What"),
-	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME", "compile (default), kernel or command" },
+	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME",
+	  "compile (default), kernel, postmark, scan, fileops\nor command" },
 	{ "command", 0, OPTION_TEXT, AT(request.command), "CMD", "a shell command as the job" },
 	{ "load-command", 0, OPTION_TEXT, AT(request.load_command), "CMD",
 	  "a shell command as the load command_load" },
@@ -49,7 +52,7 @@ static const struct option_row rows[] = {
 	  "a job's or load's parameter; see \"contest list\"" },
 
 	HEADING("How"),
-	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3)" },
+	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3; 5 for fileops)" },
 	{ "cache", 0, OPTION_TEXT, AT(request.cache), "METHOD",
 	  "how a sample starts cold: remount (default with --fs),\n"
 	  "evict (default with a directory), drop, or warm" },
@@ -68,7 +71,8 @@ static const struct option_row rows[] = {
 	  "with several guests, one for each" },
 	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
 	  "a new results file (default: a dated one in results/)" },
-	{ "format", 0, OPTION_TEXT, AT(format), "F", FORMATS_HELP },
+	{ "format", 0, OPTION_TEXT, AT(report.format), "F", FORMATS_HELP },
+	{ "reference", 0, OPTION_TEXT, AT(report.reference), "NAME", REFERENCE_HELP },
 	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
 	  "print the plan, its space and its steps; touch nothing" },
 	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },
@@ -105,17 +109,17 @@ enum parsed run_parse(int argc, char **argv, struct run_arguments *args, struct 
 	return options_parse(&usage, argc, argv, args, &args->request.loads, err);
 }
 
-enum status run_carry_out(struct plan *plan, const struct run_options *options,
-			  const struct format *format)
+enum status run_carry_out(struct plans *plans, const struct run_options *options,
+			  const struct report_request *report)
 {
-	const struct run_outcome outcome = runner_run(plan, options);
+	const struct run_outcome outcome = runner_run(plans, options);
 	AUTO_STRV struct strv paths = { 0 };
 	struct error err;
 
 	if (!outcome.path)
 		return STATUS_FAILED;
 	strv_take(&paths, outcome.path);
-	if (format && report_print(format, &paths, &err)) {
+	if (report && report_print(report, &paths, &err)) {
 		error_print(&err);
 		return STATUS_FAILED;
 	}
@@ -128,23 +132,37 @@ enum status run_carry_out(struct plan *plan, const struct run_options *options,
 	return outcome.failed || outcome.void_samples ? STATUS_FAILED : STATUS_DONE;
 }
 
+/* With guests, a row's name is not known until they have booted; its target's name is. */
+static int check_report(const struct report_request *report, const struct plan *plan,
+			struct error *err)
+{
+	json_auto_t *record = plan_to_json(plan);
+	AUTO_STRV struct strv names = { 0 };
+
+	names_of_targets(json_object_get(record, "targets"), &names);
+	return report_check(report, json_object_get(record, "job"), &names, err);
+}
+
 static enum status plan_and_run(const struct run_arguments *args)
 {
 	AUTO_STRV struct strv command_line = { 0 };
 	const struct run_options options = { .out = args->out,
 					     .command_line = &command_line,
 					     .quiet = args->quiet };
-	AUTO_PLAN struct plan plan = { 0 };
+	AUTO_PLANS struct plans plans = { 0 };
 	struct error err;
-	const struct format *format = format_find(args->format, &err);
 
 	strv_split(&command_line, "contest run", " ");
 	strv_extend(&command_line, &args->request.words);
-	if (!format || writer_check(args->out, &err) || plan_make(&plan, &args->request, &err))
+	if (writer_check(args->out, &err) || plans_make(&plans, &args->request, &err) ||
+	    check_report(&args->report, plans.items, &err))
 		return refuse(&err);
 	if (!args->dry_run)
-		return run_carry_out(&plan, &options, format);
-	dry_run_print(&plan, args->out, stdout);
+		return run_carry_out(&plans, &options, &args->report);
+	for (size_t i = 0; i < plans.count; i++) {
+		fputs(i ? "\n" : "", stdout);
+		dry_run_print(&plans.items[i], args->out, stdout);
+	}
 	return STATUS_DONE;
 }
 

@@ -8,13 +8,13 @@
 struct run_arguments {
 	struct request request;
 	const char *out;
-	const char *format;
+	struct report_request report;
 	bool dry_run;
 	bool quiet;
 };
 
 /* The arguments point into argv. Call request_free() even if this fails. */
 enum parsed run_parse(int argc, char **argv, struct run_arguments *args, struct error *err);
-/* With a format, prints the report of the run. */
-enum status run_carry_out(struct plan *plan, const struct run_options *options,
-			  const struct format *format);
+/* With a request, prints the report of the run. */
+enum status run_carry_out(struct plans *plans, const struct run_options *options,
+			  const struct report_request *report);

@@ -165,7 +165,6 @@ static int read_numbers(struct plan *plan, const struct request *request, struct
 {
 	cpu_set_t chosen;
 
-	plan->rounds = DEFAULT_ROUNDS;
 	plan->seed = DEFAULT_SEED;
 	if (count_option("--runs", request->runs, 1, MOST_ROUNDS, &plan->rounds, err) ||
 	    count_option("--seed", request->seed, 0, UINT32_MAX, &plan->seed, err) ||
@@ -229,25 +228,40 @@ void plan_make_cells(struct plan *plan)
 
 static int make_cells(struct plan *plan, struct error *err)
 {
+	if (!plan->rounds)
+		plan->rounds =
+			plan->job->default_rounds ? plan->job->default_rounds : DEFAULT_ROUNDS;
 	plan_make_cells(plan);
 	if ((uint64_t)plan->cell_count * plan->rounds * plan_kernel_count(plan) > MOST_SAMPLES)
 		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
 	return 0;
 }
 
-int plan_make(struct plan *plan, const struct request *request, struct error *err)
+static int plan_make(struct plan *plan, const struct request *request, size_t variant,
+		     struct error *err)
 {
-	*plan = (struct plan){ .wipe = request->wipe, .keep = request->keep };
+	*plan = (struct plan){ .variant = variant, .wipe = request->wipe, .keep = request->keep };
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
 	if (read_numbers(plan, request, err) || workloads_choose(plan, request, err) ||
-	    targets_choose(plan, request, err) || workloads_settle(plan, err) ||
+	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
 	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
 	    guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;
 	return sizing_settle(plan, err);
 }
 
-void plan_free(struct plan *plan)
+int plans_make(struct plans *plans, const struct request *request, struct error *err)
+{
+	do {
+		struct plan *plan = ARRAY_PUSH(plans->items, plans->count);
+
+		if (plan_make(plan, request, plans->count - 1, err))
+			return -1;
+	} while (plans->count < plans->items[0].variant_count);
+	return 0;
+}
+
+static void plan_free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
 		setup_free(plan_setup(plan, i));
@@ -263,4 +277,11 @@ void plan_free(struct plan *plan)
 	free(plan->workdir);
 	strv_free(&plan->notes);
 	*plan = (struct plan){ 0 };
+}
+
+void plans_free(struct plans *plans)
+{
+	for (size_t i = 0; i < plans->count; i++)
+		plan_free(&plans->items[i]);
+	free(plans->items);
 }

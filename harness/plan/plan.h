@@ -38,6 +38,8 @@ struct plan_cell {
 struct plan {
 	const struct job *job;
 	struct setup job_setup;
+	size_t variant; /* which of the job's sets of settings this plan has, from 0 */
+	size_t variant_count; /* 0 if the job has none */
 	struct plan_load *loads; /* the first is no_load */
 	size_t load_count;
 	struct target_spec *targets; /* --other-dir, if used, is the last */
@@ -65,10 +67,16 @@ struct plan {
 	struct strv notes; /* fallbacks, for the results */
 };
 
-#define AUTO_PLAN __attribute__((cleanup(plan_free)))
+/* What one request comes to: a plan, or one for each variant of its job. */
+struct plans {
+	struct plan *items;
+	size_t count;
+};
 
-int plan_make(struct plan *plan, const struct request *request, struct error *err);
-void plan_free(struct plan *plan);
+#define AUTO_PLANS __attribute__((cleanup(plans_free)))
+
+int plans_make(struct plans *plans, const struct request *request, struct error *err);
+void plans_free(struct plans *plans);
 
 /* Takes over the strings of `spec`, and sets its copy number. */
 void plan_add_target(struct plan *plan, struct target_spec spec);

@@ -40,6 +40,9 @@ json_t *plan_to_json(const struct plan *plan)
 
 	put_setup(put_object(object, "job"), &plan->job_setup);
 	put_flag(json_object_get(object, "job"), "works_at_top", plan->job->works_at_top);
+	if (plan->job->views)
+		plan->job->views(plan->job_setup.values,
+				 put_array(json_object_get(object, "job"), "views"));
 	array = put_array(object, "loads");
 	for (size_t i = 0; i < plan->load_count; i++)
 		put_load(append_object(array), plan, &plan->loads[i]);

@@ -187,6 +187,18 @@ static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, s
 	return path ? add_directory(plan, path, FOR_JOB, err) : 0;
 }
 
+static int add_default_directory(struct plan *plan, struct error *err)
+{
+	AUTO_FREE char *own =
+		plan->job->directory ? plan->job->directory(plan->job_setup.values) : NULL;
+
+	if (add_directory(plan, own ? own : ".", FOR_BOTH, err) == 0)
+		return 0;
+	return own ? fail_adding(err, "; the job's settings name it, and --dir or --fs would "
+				      "override that") :
+		     -1;
+}
+
 int targets_choose(struct plan *plan, const struct request *request, struct error *err)
 {
 	uint64_t size_bytes = 0;
@@ -205,7 +217,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	for (size_t i = 0; i < request->dirs.count; i++)
 		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
 			return -1;
-	if (!plan->target_count && add_directory(plan, ".", FOR_BOTH, err))
+	if (!plan->target_count && add_default_directory(plan, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))

@@ -1,5 +1,6 @@
 #include "harness/plan/workloads.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "harness/plan/space.h"
@@ -125,6 +126,33 @@ static int apply_setting(struct plan *plan, const char *setting, struct error *e
 	return 0;
 }
 
+static int apply_settings(struct plan *plan, const struct strv *settings, struct error *err)
+{
+	for (size_t i = 0; i < settings->count; i++)
+		if (apply_setting(plan, settings->items[i], err))
+			return -1;
+	return 0;
+}
+
+/* What the user set directly holds for every variant. */
+static int apply_variant(struct plan *plan, const struct request *request, struct error *err)
+{
+	AUTO_STRV struct strv settings = { 0 };
+	struct variants variants = { 0 };
+	const int result = plan->job->variants(plan->job_setup.values, &variants, err);
+
+	for (size_t i = 0; i < variants.count; i++) {
+		for (size_t k = 0; i == plan->variant && k < variants.items[i].count; k++)
+			strv_addf(&settings, "%s.%s", plan->job->work.name,
+				  variants.items[i].items[k]);
+		strv_free(&variants.items[i]);
+	}
+	free(variants.items);
+	plan->variant_count = variants.count;
+	strv_extend(&settings, &request->settings);
+	return result ? -1 : apply_settings(plan, &settings, err);
+}
+
 int workloads_give_up(struct plan *plan, size_t load, struct error *err)
 {
 	struct plan_load *chosen = &plan->loads[load];
@@ -137,15 +165,16 @@ int workloads_give_up(struct plan *plan, size_t load, struct error *err)
 	return 0;
 }
 
-typedef int setup_test(const struct plan *plan, size_t index, struct setup *setup,
+typedef int setup_test(struct plan *plan, const struct request *request, size_t index,
 		       struct error *err);
 
-static int test_each(struct plan *plan, setup_test *test, struct error *err)
+static int test_each(struct plan *plan, const struct request *request, setup_test *test,
+		     struct error *err)
 {
-	if (test(plan, 0, &plan->job_setup, err))
+	if (test(plan, request, 0, err))
 		return fail_within(err, "%s", plan->job->work.name);
 	for (size_t i = 0; i < plan->load_count;) {
-		if (test(plan, i + 1, &plan->loads[i].setup, err) == 0)
+		if (test(plan, request, i + 1, err) == 0)
 			i++;
 		else if (workloads_give_up(plan, i, err))
 			return -1;
@@ -153,11 +182,12 @@ static int test_each(struct plan *plan, setup_test *test, struct error *err)
 	return 0;
 }
 
-static int check_setup(const struct plan *plan, size_t index, struct setup *setup,
+static int check_setup(struct plan *plan, const struct request *request, size_t index,
 		       struct error *err)
 {
-	(void)plan;
-	(void)index;
+	struct setup *setup = plan_setup(plan, index);
+
+	(void)request;
 	return setup->work->check ? setup->work->check(setup->values, err) : 0;
 }
 
@@ -176,9 +206,10 @@ static bool has_files_in_memory(const struct plan *plan, size_t index)
 	return false;
 }
 
-static int settle_setup(const struct plan *plan, size_t index, struct setup *setup,
+static int settle_setup(struct plan *plan, const struct request *request, size_t index,
 			struct error *err)
 {
+	struct setup *setup = plan_setup(plan, index);
 	const bool guest = plan->guest_count;
 	struct surroundings around;
 
@@ -189,6 +220,8 @@ static int settle_setup(const struct plan *plan, size_t index, struct setup *set
 		return 0;
 	around = (struct surroundings){
 		.guest = guest,
+		.target_named = guest || request->filesystems.count || request->dirs.count,
+		.notes = &plan->notes,
 		.in_memory = has_files_in_memory(plan, index),
 		.cpus = plan->cpus ? plan->cpus : topology_usable_cpus(),
 		.make_jobs = plan->make_jobs,
@@ -198,9 +231,9 @@ static int settle_setup(const struct plan *plan, size_t index, struct setup *set
 	return setup->work->settle(setup->values, &around, err);
 }
 
-int workloads_settle(struct plan *plan, struct error *err)
+int workloads_settle(struct plan *plan, const struct request *request, struct error *err)
 {
-	return test_each(plan, settle_setup, err);
+	return test_each(plan, request, settle_setup, err);
 }
 
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err)
@@ -213,10 +246,10 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 	if (request->load_command &&
 	    set_value(plan, command_load.work.name, "command", request->load_command, err))
 		return -1;
-	for (size_t i = 0; i < request->settings.count; i++)
-		if (apply_setting(plan, request->settings.items[i], err))
-			return -1;
-	return test_each(plan, check_setup, err);
+	if (apply_settings(plan, &request->settings, err) ||
+	    (plan->job->variants && apply_variant(plan, request, err)))
+		return -1;
+	return test_each(plan, request, check_setup, err);
 }
 
 /* A size asks for a generated tree. Otherwise a load uses its own copy of the job's tree. */

@@ -1,5 +1,6 @@
 #include "harness/report/caveats.h"
 
+#include "harness/stats/metrics.h"
 #include "lib/text.h"
 
 /* The usual writeback period: a shorter job may never meet the flusher. */
@@ -170,11 +171,11 @@ static bool is_virtual(const struct table *table, const struct cell *cell)
 	       !is_uml(table, cell);
 }
 
-static const struct caveat {
+static const struct known {
 	const char *mark;
 	cell_test *holds;
 	const char *explanation;
-} caveats[] = {
+} known[] = {
 	{ "posted", is_posted,
 	  "the figures are as they were posted. Their machine, job and sizes are unknown, and "
 	  "their "
@@ -225,11 +226,49 @@ static const struct caveat {
 	  "its host may cache the disk, which cannot be seen here." },
 };
 
+/* One of the above, or one that a job's metric defines. */
+struct caveat {
+	struct known text;
+	const json_t *metric;
+};
+
+static struct caveat *caveats_for(const struct table *table, size_t *count)
+{
+	struct caveat *all = NULL;
+	const json_t *view;
+	const json_t *metric;
+	size_t i;
+	size_t k;
+
+	*count = 0;
+	json_array_foreach(table_views(table), i, view)
+		json_array_foreach(json_object_get(view, "metrics"), k, metric)
+			if (*get_text(metric, "mark"))
+				*ARRAY_PUSH(all, *count) =
+					(struct caveat){ { get_text(metric, "mark"), NULL,
+							   get_text(metric, "explanation") },
+							 metric };
+	for (i = 0; i < COUNT_OF(known); i++)
+		ARRAY_PUSH(all, *count)->text = known[i];
+	return all;
+}
+
+static bool holds(const struct caveat *caveat, const struct table *table, const struct cell *cell)
+{
+	if (caveat->text.holds)
+		return caveat->text.holds(table, cell);
+	return cell->figures.runs && !(metric_value_of(caveat->metric, cell).lowest >=
+				       get_figure(caveat->metric, "least"));
+}
+
 void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks)
 {
-	for (size_t i = 0; i < COUNT_OF(caveats); i++)
-		if (caveats[i].holds(table, cell))
-			strv_add_once(marks, caveats[i].mark);
+	size_t count;
+	AUTO_FREE struct caveat *caveats = caveats_for(table, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (holds(&caveats[i], table, cell))
+			strv_add_once(marks, caveats[i].text.mark);
 }
 
 static void add_sentence(const struct table *table, const struct row_names *names,
@@ -244,14 +283,15 @@ static void add_sentence(const struct table *table, const struct row_names *name
 		const char *row = names->rows.items[table->cells[i].row];
 
 		strv_add_once(&all, row);
-		if (caveat->holds(table, &table->cells[i]))
+		if (holds(caveat, table, &table->cells[i]))
 			strv_add_once(&marked, row);
 	}
 	list = strv_join(&marked, ", ");
 	if (marked.count == all.count)
-		sentence = xprintf("%s: %s", caveat->mark, caveat->explanation);
+		sentence = xprintf("%s: %s", caveat->text.mark, caveat->text.explanation);
 	else
-		sentence = xprintf("%s (%s): %s", caveat->mark, list, caveat->explanation);
+		sentence =
+			xprintf("%s (%s): %s", caveat->text.mark, list, caveat->text.explanation);
 	if (marked.count)
 		strv_add_once(sentences, sentence);
 }
@@ -259,7 +299,10 @@ static void add_sentence(const struct table *table, const struct row_names *name
 void caveats_of_table(const struct table *table, const struct row_names *names,
 		      struct strv *sentences)
 {
-	for (size_t i = 0; i < COUNT_OF(caveats); i++)
+	size_t count;
+	AUTO_FREE struct caveat *caveats = caveats_for(table, &count);
+
+	for (size_t i = 0; i < count; i++)
 		add_sentence(table, names, &caveats[i], sentences);
 	for (size_t i = 0; i < table->run_count; i++) {
 		AUTO_STRV struct strv notes = { 0 };

@@ -7,6 +7,7 @@
 #include "harness/report/page.h"
 #include "harness/report/report.h"
 #include "harness/report/setting.h"
+#include "harness/report/views.h"
 #include "harness/store/logline.h"
 #include "lib/text.h"
 
@@ -176,19 +177,24 @@ static int longest_name(const struct page *page)
 	return (int)longest;
 }
 
-void report_classic(const struct summary *summary, FILE *out)
+void report_classic(const struct report *report, FILE *out)
 {
-	AUTO_PAGES struct pages pages = pages_of(summary);
+	AUTO_PAGES struct pages pages = pages_of(report->summary);
 
 	for (size_t i = 0; i < pages.count; i++) {
 		const struct page *page = &pages.items[i];
 		const int width = longest_name(page);
+		bool marked = false;
 		AUTO_FREE char *job = setting_of_job(page->tables[0]);
 		AUTO_FREE char *shown = text_printable(job);
 
 		if (pages.count > 1)
 			fprintf(out, "%sJob: %s\n", i ? "\n" : "", shown);
-		for (size_t k = 0; k < page->section_count; k++)
+		for (size_t k = 0; k < page->section_count; k++) {
 			print_section(page, &page->sections[k], width, out);
+			marked |= views_print(report, &page->sections[k], out);
+		}
+		if (marked)
+			fputs(VIEWS_LEGEND, out);
 	}
 }

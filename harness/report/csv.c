@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/report/columns.h"
-#include "harness/report/report.h"
+#include "harness/report/views.h"
 
 #define SIGNIFICANT_DIGITS 6
 
@@ -23,46 +23,84 @@ static void print_text(const char *text, FILE *out)
 	fputs(quote, out);
 }
 
+static void print_number(double value, bool whole, FILE *out)
+{
+	AUTO_FREE char *text = figure_shown(value, whole ? 0 : SIGNIFICANT_DIGITS, 0);
+
+	if (isfinite(value))
+		fputs(text, out);
+}
+
 static void print_value(const struct column *column, const struct line *line, FILE *out)
 {
-	AUTO_FREE char *text = NULL;
-	double value;
+	AUTO_FREE char *text = column->type == COLUMN_TEXT ? column->text(line) : NULL;
+	const struct posted_row *posted = column->posted ? line->cell->posted : NULL;
 
-	if (column->type == COLUMN_TEXT) {
-		text = column->text(line);
+	if (text)
 		print_text(text, out);
-		return;
-	}
-	value = column_number(column, line);
-	if (!isfinite(value))
-		return;
-	if (column->posted && line->cell->posted) {
-		fputs(line->cell->posted->cells[column->posted], out);
-		return;
-	}
-	text = column->type == COLUMN_COUNT ? xprintf("%.0f", value) :
-					      figure_text(value, SIGNIFICANT_DIGITS, 0);
-	fputs(text, out);
+	else if (posted && isfinite(column_number(column, line)))
+		fputs(posted->cells[column->posted], out);
+	else
+		print_number(column_number(column, line), column->type == COLUMN_COUNT, out);
 }
 
-static void print_table(const struct table *table, FILE *out)
+typedef void line_visit(const struct report *report, const struct line *line, json_t *keys,
+			FILE *out);
+
+static void each_line(const struct report *report, line_visit *visit, json_t *keys, FILE *out)
 {
-	AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+	for (size_t i = 0; i < report->summary->table_count; i++) {
+		const struct table *table = &report->summary->tables[i];
+		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 
-	for (size_t i = 0; i < table->cell_count; i++) {
-		const struct line line = { table, &names, &table->cells[i] };
-
-		for (size_t k = 0; k < columns_count; k++) {
-			print_value(&columns[k], &line, out);
-			fputc(k + 1 < columns_count ? ',' : '\n', out);
-		}
+		for (size_t k = 0; k < table->cell_count; k++)
+			visit(report, &(struct line){ table, &names, &table->cells[k] }, keys, out);
 	}
 }
 
-void report_csv(const struct summary *summary, FILE *out)
+static void print_new_keys(const struct report *report, const struct line *line, json_t *keys,
+			   FILE *out)
 {
+	json_auto_t *own = views_columns(report, line);
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(own, key, value) {
+		if (json_object_get(keys, key))
+			continue;
+		put_flag(keys, key, true);
+		fputc(',', out);
+		print_text(key, out);
+	}
+}
+
+static void print_line(const struct report *report, const struct line *line, json_t *keys,
+		       FILE *out)
+{
+	json_auto_t *own = views_columns(report, line);
+	const char *key;
+	json_t *unused;
+
+	for (size_t k = 0; k < columns_count; k++) {
+		if (k)
+			fputc(',', out);
+		print_value(&columns[k], line, out);
+	}
+	json_object_foreach(keys, key, unused) {
+		fputc(',', out);
+		print_number(get_figure(own, key), json_is_integer(json_object_get(own, key)), out);
+	}
+	fputc('\n', out);
+}
+
+/* The jobs' own columns follow the fixed ones. */
+void report_csv(const struct report *report, FILE *out)
+{
+	json_auto_t *keys = must(json_object());
+
 	for (size_t k = 0; k < columns_count; k++)
-		fprintf(out, "%s%c", columns[k].key, k + 1 < columns_count ? ',' : '\n');
-	for (size_t i = 0; i < summary->table_count; i++)
-		print_table(&summary->tables[i], out);
+		fprintf(out, "%s%s", k ? "," : "", columns[k].key);
+	each_line(report, print_new_keys, keys, out);
+	fputc('\n', out);
+	each_line(report, print_line, keys, out);
 }

@@ -3,7 +3,7 @@
 
 #include "harness/report/caveats.h"
 #include "harness/report/columns.h"
-#include "harness/report/report.h"
+#include "harness/report/views.h"
 
 static void put_column(json_t *object, const struct column *column, const struct line *line)
 {
@@ -20,13 +20,14 @@ static void put_column(json_t *object, const struct column *column, const struct
 		put_figure(object, column->key, value);
 }
 
-static void add_cell(json_t *cells, const struct line *line)
+static void add_cell(json_t *cells, const struct report *report, const struct line *line)
 {
 	json_t *object = append_object(cells);
 	json_t *times;
 
 	for (size_t k = 0; k < columns_count; k++)
 		put_column(object, &columns[k], line);
+	json_object_update_new(object, views_columns(report, line));
 	times = put_array(object, "times_s");
 	for (size_t i = 0; i < line->cell->sample_count; i++) {
 		const struct sample *sample = line->cell->samples[i];
@@ -38,11 +39,12 @@ static void add_cell(json_t *cells, const struct line *line)
 			    json_deep_copy(line->table->rows[line->cell->row].facts));
 }
 
-void report_json(const struct summary *summary, FILE *out)
+void report_json(const struct report *report, FILE *out)
 {
-	json_auto_t *report = must(json_object());
-	json_t *cells = put_array(report, "cells");
-	json_t *runs = put_array(report, "runs");
+	const struct summary *summary = report->summary;
+	json_auto_t *whole = must(json_object());
+	json_t *cells = put_array(whole, "cells");
+	json_t *runs = put_array(whole, "runs");
 	AUTO_STRV struct strv notes = { 0 };
 
 	for (size_t i = 0; i < summary->table_count; i++) {
@@ -50,13 +52,13 @@ void report_json(const struct summary *summary, FILE *out)
 		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 
 		for (size_t k = 0; k < table->cell_count; k++)
-			add_cell(cells, &(struct line){ table, &names, &table->cells[k] });
+			add_cell(cells, report, &(struct line){ table, &names, &table->cells[k] });
 		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
 		     k++)
 			json_array_append(runs, table->runs[k]->header);
 		caveats_of_table(table, &names, &notes);
 	}
-	put_texts(report, "notes", &notes);
-	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+	put_texts(whole, "notes", &notes);
+	json_dumpf(whole, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
 	fputc('\n', out);
 }

@@ -5,25 +5,41 @@
 
 #include "harness/stats/summary.h"
 
+/* What the options ask of a report. */
+struct report_request {
+	const char *format; /* NULL for the default */
+	const char
+		*reference; /* the row that a job's own figures are set against; NULL: the first */
+};
+
+struct report {
+	const struct summary *summary;
+	const char *reference;
+};
+
 struct format {
 	const char *name;
 	const char *summary;
-	void (*print)(const struct summary *summary, FILE *out);
+	void (*print)(const struct report *report, FILE *out);
+	const char *needs_metric; /* the key of one that the job must have, or NULL */
 };
 
-#define FORMATS_HELP "text (default), classic, csv or json"
+#define FORMATS_HELP "text (default), classic, csv, json or postmark"
+#define REFERENCE_HELP "the target that fileops's ratios are against (default: the first)"
 
 extern const struct format formats[];
 extern const size_t formats_count;
 
-/* NULL names the default. */
-const struct format *format_find(const char *name, struct error *err);
+/* Whether the request suits a job, as its header has it, and a list of its rows' names. */
+int report_check(const struct report_request *request, const json_t *job, const struct strv *names,
+		 struct error *err);
 /* Reads the files, and prints warnings on standard error. */
 int report_read(struct results *results, const struct strv *paths, struct error *err);
 /* The same, and prints their report on standard output. */
-int report_print(const struct format *format, const struct strv *paths, struct error *err);
+int report_print(const struct report_request *request, const struct strv *paths, struct error *err);
 
-void report_text(const struct summary *summary, FILE *out);
-void report_classic(const struct summary *summary, FILE *out);
-void report_csv(const struct summary *summary, FILE *out);
-void report_json(const struct summary *summary, FILE *out);
+void report_text(const struct report *report, FILE *out);
+void report_classic(const struct report *report, FILE *out);
+void report_csv(const struct report *report, FILE *out);
+void report_json(const struct report *report, FILE *out);
+void report_postmark(const struct report *report, FILE *out);

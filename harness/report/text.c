@@ -5,6 +5,7 @@
 #include "harness/report/page.h"
 #include "harness/report/report.h"
 #include "harness/report/setting.h"
+#include "harness/report/views.h"
 
 static const char legend[] =
 	"Time: the job's mean wall seconds. CPU%, LCPU%: CPU time of the job and of the\n"
@@ -77,11 +78,12 @@ static bool rows_are_filesystems(const struct page *page)
 }
 
 /* All blocks are laid out as one grid, so that their columns line up down the page. */
-static void print_blocks(const struct page *page, FILE *out)
+static void print_blocks(const struct report *report, const struct page *page, FILE *out)
 {
 	struct grid grid = grid_new("lrrrrrrrl");
 	AUTO_STRV struct strv lines = { 0 };
 	size_t next = 1;
+	bool marked = false;
 
 	grid_add(&grid, rows_are_filesystems(page) ? "Filesystem" : "Kernel", "[runs]", "  Time",
 		 "  CPU%", " Loads", " LCPU%", " Ratio", "  SD%", "");
@@ -97,7 +99,10 @@ static void print_blocks(const struct page *page, FILE *out)
 		fprintf(out, "\n%s:\n%s\n", printable, lines.items[0]);
 		for (size_t k = 0; k < page->sections[i].line_count && next < lines.count; k++)
 			fprintf(out, "%s\n", lines.items[next++]);
+		marked |= views_print(report, &page->sections[i], out);
 	}
+	if (marked)
+		fputs("\n" VIEWS_LEGEND, out);
 }
 
 /* Frees `text`. */
@@ -136,7 +141,7 @@ static void print_head(const struct table *table, const struct row_names *names,
 	}
 }
 
-static void print_page(const struct page *page, FILE *out)
+static void print_page(const struct report *report, const struct page *page, FILE *out)
 {
 	AUTO_STRV struct strv sentences = { 0 };
 
@@ -149,19 +154,19 @@ static void print_page(const struct page *page, FILE *out)
 			print_sources(page->tables[i], out);
 		caveats_of_table(page->tables[i], &page->names[i], &sentences);
 	}
-	print_blocks(page, out);
+	print_blocks(report, page, out);
 	if (sentences.count)
 		fputc('\n', out);
 	for (size_t i = 0; i < sentences.count; i++)
 		print_titled("Note", xstrdup(sentences.items[i]), out);
 }
 
-void report_text(const struct summary *summary, FILE *out)
+void report_text(const struct report *report, FILE *out)
 {
-	AUTO_PAGES struct pages pages = pages_of(summary);
+	AUTO_PAGES struct pages pages = pages_of(report->summary);
 
 	for (size_t i = 0; i < pages.count; i++) {
-		print_page(&pages.items[i], out);
+		print_page(report, &pages.items[i], out);
 		fputc('\n', out);
 	}
 	if (pages.count)

@@ -63,11 +63,6 @@ static _Noreturn void worker_main(const struct work *work, struct shared *shared
 	_exit(work->function(work->arg, shared) ? 1 : 0);
 }
 
-static int64_t timeval_ns(struct timeval time)
-{
-	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
-}
-
 /* Returns false once no child is left. */
 static bool reap(struct keeper *keeper)
 {

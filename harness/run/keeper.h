@@ -10,10 +10,12 @@
 #include "harness/run/logtail.h"
 #include "lib/error.h"
 #include "lib/meter.h"
+#include "lib/tally.h"
 
 /* Memory shared by the harness, the keeper and the worker. */
 struct shared {
 	struct meter meter;
+	struct tally tally;
 	struct error error; /* why the work function failed */
 	struct logtail log;
 	_Atomic uint64_t reaping; /* odd while the figures below are out of date */

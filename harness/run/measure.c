@@ -31,11 +31,21 @@ struct reading {
 	struct device_counters device;
 };
 
+static int64_t written_to(dev_t device)
+{
+	return blockdev_counters(device).written_bytes;
+}
+
 static int job_work(const void *arg, struct shared *shared)
 {
-	const struct berth *job = arg;
+	const struct trial *trial = arg;
+	struct workspace space = trial->job->space;
 
-	return job->work->run(&job->space, &shared->error);
+	space.tally = &shared->tally;
+	space.tally->device = trial->job_site->target.counted;
+	if (!trial->load->work->run && space.tally->device)
+		space.tally->device_written_bytes = written_to;
+	return trial->job->work->run(&space, &shared->error);
 }
 
 static int load_work(const void *arg, struct shared *shared)
@@ -242,12 +252,13 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	sample->wall_ns = end_ns - start_ns;
 	sample->head_start_ns = race->load ? start_ns - load_start_ns : 0;
 	record(race, &before, &after, sample);
+	sample_take_tally(sample, &job->shared->tally);
 	return 0;
 }
 
 static int run_race(struct race *race, struct sample *sample, struct error *err)
 {
-	const struct work job = { .function = job_work, .arg = race->trial->job };
+	const struct work job = { .function = job_work, .arg = race->trial };
 	const struct work load = { .function = load_work, .arg = race->trial->load };
 	int64_t load_start_ns;
 

@@ -60,6 +60,9 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 		return xprintf("%s %s", fresh ? "making and filling" : "preparing", target);
 	if (step->kind == STEP_DROP)
 		return xprintf("removing %s", target);
+	if (plan->variant_count > 1)
+		text_replace(&target, xprintf("settings %zu/%zu, %s", plan->variant + 1,
+					      plan->variant_count, target));
 	return xprintf("round %u/%u, %s, %s", step->round, plan->rounds, target,
 		       plan->loads[plan->cells[step->cell].load].load->work.name);
 }

@@ -1,6 +1,7 @@
 #include "harness/run/runner.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "harness/sys/topology.h"
 #include "lib/clock.h"
 #include "lib/random.h"
+#include "lib/text.h"
 
 struct runner {
 	struct plan *plan;
@@ -149,34 +151,42 @@ static void sample_all(struct runner *runner)
 	      &err);
 }
 
-struct run_outcome runner_run(struct plan *plan, const struct run_options *options)
+static void run_plan_through(struct runner *runner, struct plan *plan)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
-	AUTO_FREE char *id = new_run_id();
-	struct runner runner = {
-		.plan = plan,
-		.options = options,
-		.id = id,
-		.janitor = { .pid = -1, .fd = -1 },
-		.writer = { .fd = -1 },
-		.progress = progress_new(plan, &schedule, options->quiet),
-	};
 	struct staging staging = { 0 };
 	struct error err;
 
-	runner.progress.bar = options->bar;
+	runner->plan = plan;
+	runner->progress = progress_new(plan, &schedule, runner->options->quiet);
+	runner->progress.bar = runner->options->bar;
+	text_replace(&runner->id, new_run_id());
 	for (size_t i = 0; i < plan->notes.count; i++)
-		progress_warn(&runner.progress, "%s", plan->notes.items[i]);
+		progress_warn(&runner->progress, "%s", plan->notes.items[i]);
+	check(runner, stage(runner, &staging, &err), &err);
+	if (!runner->outcome.failed)
+		sample_all(runner);
+	check(runner, staging_close(&staging, &err), &err);
+	progress_free(&runner->progress);
+}
+
+struct run_outcome runner_run(struct plans *plans, const struct run_options *options)
+{
+	struct runner runner = {
+		.options = options,
+		.janitor = { .pid = -1, .fd = -1 },
+		.writer = { .fd = -1 },
+	};
+	struct error err;
+
 	check(&runner,
 	      signals_catch(&err) || janitor_start(&runner.janitor, &err) ||
-		      writer_open(&runner.writer, options->out, &err) ||
-		      stage(&runner, &staging, &err),
+		      writer_open(&runner.writer, options->out, &err),
 	      &err);
-	if (!runner.outcome.failed)
-		sample_all(&runner);
-	check(&runner, staging_close(&staging, &err), &err);
+	for (size_t i = 0; i < plans->count && !runner.outcome.failed; i++)
+		run_plan_through(&runner, &plans->items[i]);
 	runner.outcome.path = writer_close(&runner.writer);
 	janitor_stop(&runner.janitor);
-	progress_free(&runner.progress);
+	free(runner.id);
 	return runner.outcome;
 }

@@ -1,4 +1,4 @@
-/* Carries out a plan: takes its steps in order, writes the results file, and cleans up. */
+/* Carries out plans: takes their steps in order, writes the results file, and cleans up. */
 #pragma once
 
 #include "harness/plan/plan.h"
@@ -22,4 +22,4 @@ struct run_outcome {
 };
 
 /* Catches the signals that end a run: see signals_die_if_interrupted(). */
-struct run_outcome runner_run(struct plan *plan, const struct run_options *options);
+struct run_outcome runner_run(struct plans *plans, const struct run_options *options);

@@ -48,8 +48,10 @@ struct step_call {
 static int call_step(const void *arg, struct shared *shared)
 {
 	const struct step_call *call = arg;
+	struct workspace space = *call->space;
 
-	return call->step(call->space, &shared->error);
+	space.tally = &shared->tally;
+	return call->step(&space, &shared->error);
 }
 
 int berth_run(const struct berth *berth, workload_step *step, const char *doing,

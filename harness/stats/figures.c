@@ -64,12 +64,12 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	out.cpu_pct = 100 * quotient(out.cpu_s, out.time_s);
 	out.loads = quotient(passes, (double)valid.count);
 	load_s = MEAN(&valid, load_wall_ns) / 1e9;
-	out.lcpu_pct = 100 * quotient(MEAN(&valid, load_cpu.total_ns) / 1e9,
-				      load_s > 0 ? load_s : out.time_s);
-	out.load_read_bytes_per_s = quotient(MEAN(&valid, load_read_bytes), out.time_s);
-	out.load_written_bytes_per_s = quotient(MEAN(&valid, load_written_bytes), out.time_s);
-	out.device_read_bytes_per_s = quotient(MEAN(&valid, device_read_bytes), out.time_s);
-	out.device_written_bytes_per_s = quotient(MEAN(&valid, device_written_bytes), out.time_s);
+	out.span_s = load_s > 0 ? load_s : out.time_s;
+	out.lcpu_pct = 100 * quotient(MEAN(&valid, load_cpu.total_ns) / 1e9, out.span_s);
+	out.load_read_bytes_per_s = quotient(MEAN(&valid, load_read_bytes), out.span_s);
+	out.load_written_bytes_per_s = quotient(MEAN(&valid, load_written_bytes), out.span_s);
+	out.device_read_bytes_per_s = quotient(MEAN(&valid, device_read_bytes), out.span_s);
+	out.device_written_bytes_per_s = quotient(MEAN(&valid, device_written_bytes), out.span_s);
 	out.head_start_s = MEAN(&valid, head_start_ns) / 1e9;
 	out.used_pct = 100 * quotient(MEAN(&valid, used_bytes), MEAN(&valid, capacity_bytes));
 	add_spread(&valid, &out);
@@ -101,7 +101,7 @@ static double bytes_moved(const struct figures *figures, bool writes)
 	if (!figures)
 		return 0;
 	/* fmax() turns an unknown into 0. */
-	return fmax(0, figures->time_s * (writes ? figures->device_written_bytes_per_s :
+	return fmax(0, figures->span_s * (writes ? figures->device_written_bytes_per_s :
 						   figures->device_read_bytes_per_s));
 }
 

@@ -10,6 +10,7 @@ struct figures {
 	double time_sd_s;
 	double time_min_s;
 	double time_max_s;
+	double span_s; /* that the load's and the device's figures cover */
 	double cpu_s;
 	double cpu_pct;
 	double loads;

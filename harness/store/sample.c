@@ -37,10 +37,26 @@ static const struct field {
 	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), OPTIONAL },
 	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), OPTIONAL },
 	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), OPTIONAL },
+	{ "load_wall_ns", offsetof(struct sample, load_wall_ns), OPTIONAL },
 	{ "head_start_ns", offsetof(struct sample, head_start_ns), OPTIONAL },
 	{ "used_bytes", offsetof(struct sample, used_bytes), OPTIONAL },
 	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), OPTIONAL },
 };
+
+static const struct {
+	const char *key;
+	size_t offset;
+} objects[] = {
+	{ "phases", offsetof(struct sample, phases) },
+	{ "counters", offsetof(struct sample, counters) },
+	{ "facts", offsetof(struct sample, facts) },
+	{ "job_facts", offsetof(struct sample, job_facts) },
+};
+
+static json_t *object_of(const struct sample *sample, size_t index)
+{
+	return *(json_t *const *)((const char *)sample + objects[index].offset);
+}
 
 static int64_t *slot(struct sample *sample, const struct field *field)
 {
@@ -54,7 +70,7 @@ static int64_t value_of(const struct sample *sample, const struct field *field)
 
 struct sample sample_blank(void)
 {
-	struct sample sample = { .passes = (double)NAN, .load_wall_ns = UNKNOWN };
+	struct sample sample = { .passes = (double)NAN };
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		*slot(&sample, &fields[i]) = UNKNOWN;
@@ -66,14 +82,38 @@ bool sample_is_taken(const struct sample *sample)
 	return sample->error || sample->wall_ns != UNKNOWN;
 }
 
+void sample_take_tally(struct sample *sample, const struct tally *tally)
+{
+	int64_t sums[PHASE_MEASURES] = { 0 };
+
+	sample->counters = tally->counter_count ? must(json_object()) : NULL;
+	for (size_t i = 0; i < tally->counter_count; i++)
+		put_counter(sample->counters, tally->counters[i].name, tally->counters[i].value);
+	if (!tally->phase_count)
+		return;
+	sample->phases = must(json_object());
+	for (size_t i = 0; i < tally->phase_count; i++) {
+		json_t *phase = put_object(sample->phases, tally->phases[i].name);
+
+		for (size_t k = 0; k < PHASE_MEASURES; k++) {
+			put_counter(phase, phase_measure_names[k], tally->phases[i].measures[k]);
+			sums[k] += tally->phases[i].measures[k];
+		}
+	}
+	sample->load_wall_ns = sample->wall_ns;
+	sample->wall_ns = sums[PHASE_WALL_NS];
+	sample->job_cpu =
+		(struct cpu_time){ sums[PHASE_CPU_NS], sums[PHASE_USER_NS], sums[PHASE_SYSTEM_NS] };
+}
+
 void sample_free(struct sample *sample)
 {
 	posted_row_free(sample->posted);
 	free(sample->kernel_log);
 	free(sample->error);
 	free(sample->log);
-	json_decref(sample->facts);
-	json_decref(sample->job_facts);
+	for (size_t i = 0; i < COUNT_OF(objects); i++)
+		json_decref(object_of(sample, i));
 	*sample = sample_blank();
 }
 
@@ -95,10 +135,9 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	}
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
-	if (sample->facts)
-		json_object_set(record, "facts", sample->facts);
-	if (sample->job_facts)
-		json_object_set(record, "job_facts", sample->job_facts);
+	for (size_t i = 0; i < COUNT_OF(objects); i++)
+		if (object_of(sample, i))
+			json_object_set(record, objects[i].key, object_of(sample, i));
 	return record;
 }
 
@@ -131,7 +170,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	}
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
-	sample->facts = json_incref(json_object_get(record, "facts"));
-	sample->job_facts = json_incref(json_object_get(record, "job_facts"));
+	for (size_t i = 0; i < COUNT_OF(objects); i++)
+		*(json_t **)((char *)sample + objects[i].offset) =
+			json_incref(json_object_get(record, objects[i].key));
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "harness/store/posted_row.h"
 #include "harness/sys/proctree.h"
 #include "lib/json.h"
+#include "lib/tally.h"
 
 struct sample {
 	int64_t number; /* within its run, from 1 */
@@ -31,7 +32,12 @@ struct sample {
 	int64_t device_read_bytes; /* as the target's device counted them, for anyone */
 	int64_t device_written_bytes;
 
-	int64_t load_wall_ns; /* only in a 0.61 log, where the load's figures have their own span */
+	/* If known, the span of the load's and the device's figures; the job's are of its phases.
+	 */
+	int64_t load_wall_ns;
+	json_t *phases; /* by name, each with its measures; or NULL */
+	json_t *counters;
+
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */
 	int64_t capacity_bytes;
@@ -42,6 +48,8 @@ struct sample {
 struct sample sample_blank(void);
 /* Whether it was finished, well or not, rather than interrupted. */
 bool sample_is_taken(const struct sample *sample);
+/* With phases, their sums take the place of the job's time and CPU time. */
+void sample_take_tally(struct sample *sample, const struct tally *tally);
 void sample_free(struct sample *sample);
 json_t *sample_to_json(const struct sample *sample, const char *run_id);
 int sample_from_json(json_t *record, struct sample *sample, struct error *err);

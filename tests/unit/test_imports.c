@@ -140,7 +140,7 @@ TEST(a_damaged_row_is_named_by_its_line)
 	assert_fails_with(read_text(&results, "one\nt\0o\n", 8, &err), "file:2: this is not text");
 }
 
-static char *report_of(const char *text, void (*print)(const struct summary *summary, FILE *out))
+static char *report_of(const char *text, void (*print)(const struct report *report, FILE *out))
 {
 	AUTO_RESULTS struct results results = { 0 };
 	AUTO_SUMMARY struct summary summary = { 0 };
@@ -152,7 +152,7 @@ static char *report_of(const char *text, void (*print)(const struct summary *sum
 	assert_succeeds(read_text(&results, text, strlen(text), &err));
 	summary = summary_of(&results);
 	out = must(open_memstream(&report, &size));
-	print(&summary, out);
+	print(&(struct report){ .summary = &summary }, out);
 	fclose(out);
 	return report;
 }

@@ -1,0 +1,166 @@
+#include "harness/report/views.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "harness/report/grid.h"
+#include "harness/stats/metrics.h"
+#include "lib/metric.h"
+#include "lib/text.h"
+
+#define NOISY_SHARE 0.25
+#define MOST_DECIMALS 9
+
+static bool has_shape(const json_t *view, enum view_shape shape)
+{
+	return text_is(get_text(view, "shape"), view_shape_names[shape]);
+}
+
+/* Under the same load: the named row, or else the first. NULL if the named one has no cell there.
+ */
+static const struct cell *reference_of(const struct report *report, const struct line *line)
+{
+	const struct row_names *names = line->names;
+
+	for (size_t i = 0; i < line->table->cell_count; i++) {
+		const struct cell *cell = &line->table->cells[i];
+
+		if (cell->block == line->cell->block &&
+		    (!report->reference ||
+		     text_names(report->reference, names->rows.items[cell->row]) ||
+		     text_names(report->reference, names->targets.items[cell->row])))
+			return cell;
+	}
+	return NULL;
+}
+
+static double ratio_of(const struct report *report, const struct line *line, const json_t *metric)
+{
+	const struct cell *reference = reference_of(report, line);
+
+	return reference ? metric_value_of(metric, line->cell).value /
+				   metric_value_of(metric, reference).value :
+			   (double)NAN;
+}
+
+struct printer {
+	const struct report *report;
+	const json_t *view;
+	const struct line *lines;
+	size_t line_count;
+	bool marked;
+};
+
+static char *entry_text(struct printer *printer, const struct line *line, const json_t *metric)
+{
+	const struct metric_value found = metric_value_of(metric, line->cell);
+	const int decimals = (int)min_u64((uint64_t)get_counter(metric, "decimals"), MOST_DECIMALS);
+	const bool extreme =
+		text_is(get_text(metric, "statistic"), statistic_names[STATISTIC_MAXIMUM]);
+	const bool noisy = !extreme && found.highest - found.lowest > NOISY_SHARE * found.value;
+	AUTO_FREE char *text = figure_shown(found.value, decimals ? 0 : 3, decimals);
+	AUTO_FREE char *ratio = NULL;
+
+	printer->marked |= noisy;
+	if (!has_shape(printer->view, VIEW_AGAINST_REFERENCE))
+		return xprintf("%s%s", text, noisy ? "~" : " ");
+	ratio = figure_shown(ratio_of(printer->report, line, metric), 0, 2);
+	return xprintf("%s (%s)%s", text, ratio, noisy ? "~" : " ");
+}
+
+/* Index 0 is that of the titles, in both directions. */
+static char *text_at(struct printer *printer, size_t line_index, size_t metric_index, bool across)
+{
+	const json_t *metric =
+		json_array_get(json_object_get(printer->view, "metrics"), metric_index - 1);
+	const struct line *line = line_index ? &printer->lines[line_index - 1] : NULL;
+
+	if (line && metric)
+		return entry_text(printer, line, metric);
+	if (line)
+		return xprintf("%s%s", line->names->rows.items[line->cell->row], across ? " " : "");
+	if (metric)
+		return xprintf("%s%s", get_text(metric, "title"), across ? "" : " ");
+	return xstrdup(get_text(printer->view, "title"));
+}
+
+static void print_view(struct printer *printer, FILE *out)
+{
+	const bool across = !has_shape(printer->view, VIEW_ROW_PER_TARGET);
+	const size_t metrics = json_array_size(json_object_get(printer->view, "metrics"));
+	const size_t width = 1 + (across ? printer->line_count : metrics);
+	const size_t height = 1 + (across ? metrics : printer->line_count);
+	AUTO_FREE char *alignments = memset(xcalloc(width + 1, 1), 'r', width);
+	struct grid grid;
+
+	*alignments = 'l';
+	grid = grid_new(alignments);
+	for (size_t y = 0; y < height; y++) {
+		AUTO_STRV struct strv cells = { 0 };
+
+		for (size_t x = 0; x < width; x++)
+			strv_take(&cells, text_at(printer, across ? x : y, across ? y : x, across));
+		grid_add_list(&grid, &cells);
+	}
+	fputc('\n', out);
+	grid_print(&grid, "  ", out);
+}
+
+bool views_print(const struct report *report, const struct section *section, FILE *out)
+{
+	struct printer printer = { .report = report, .lines = section->lines };
+	const struct table *table = section->lines[0].table;
+	size_t i;
+
+	while (printer.line_count < section->line_count &&
+	       section->lines[printer.line_count].table == table)
+		printer.line_count++;
+	json_array_foreach(table_views(table), i, printer.view)
+		print_view(&printer, out);
+	return printer.marked;
+}
+
+static void add_metrics(json_t *columns_so_far, const struct report *report,
+			const struct line *line, const json_t *view)
+{
+	const json_t *metric;
+	size_t i;
+
+	json_array_foreach(json_object_get(view, "metrics"), i, metric) {
+		AUTO_FREE char *ratio_key = xprintf("%s_ratio", get_text(metric, "key"));
+
+		put_figure(columns_so_far, get_text(metric, "key"),
+			   metric_value_of(metric, line->cell).value);
+		if (has_shape(view, VIEW_AGAINST_REFERENCE))
+			put_figure(columns_so_far, ratio_key, ratio_of(report, line, metric));
+	}
+}
+
+json_t *views_columns(const struct report *report, const struct line *line)
+{
+	const struct sample *sample = cell_first_valid(line->cell);
+	json_t *found = must(json_object());
+	const char *name;
+	json_t *value;
+	size_t i;
+
+	json_array_foreach(table_views(line->table), i, value)
+		add_metrics(found, report, line, value);
+	json_object_foreach(sample ? sample->phases : NULL, name, value) {
+		AUTO_FREE char *key = xprintf("%s_s", name);
+		AUTO_FREE char *measure = xprintf("%s.wall_ns", name);
+
+		put_figure(found, key, metric_mean_of(measure, line->cell) / 1e9);
+	}
+	json_object_foreach(sample ? sample->counters : NULL, name, value) {
+		const double mean = metric_mean_of(name, line->cell);
+
+		if (mean >= 0 && mean < 0x1p53 && mean == floor(mean))
+			put_counter(found, name, (int64_t)mean);
+		else
+			put_figure(found, name, mean);
+	}
+	for (i = 0; i < columns_count; i++)
+		json_object_del(found, columns[i].key);
+	return found;
+}

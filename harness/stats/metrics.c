@@ -1,0 +1,81 @@
+#include "harness/stats/metrics.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <string.h>
+
+#include "lib/metric.h"
+#include "lib/text.h"
+
+const json_t *table_views(const struct table *table)
+{
+	return json_object_get(table_job(table), "views");
+}
+
+const struct sample *cell_first_valid(const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (!cell->samples[i]->error)
+			return cell->samples[i];
+	return NULL;
+}
+
+static double raw_value(const char *name, const struct sample *sample)
+{
+	const char *dot = strchr(name, '.');
+
+	if (text_is(name, "wall_ns"))
+		return (double)sample->wall_ns;
+	if (!dot)
+		return get_figure(sample->counters, name);
+	return get_figure(json_object_getn(sample->phases, name, (size_t)(dot - name)), dot + 1);
+}
+
+double metric_mean_of(const char *name, const struct cell *cell)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < cell->sample_count; i++)
+		sum += cell->samples[i]->error ? 0 : raw_value(name, cell->samples[i]);
+	return cell->figures.runs ? sum / cell->figures.runs : (double)NAN;
+}
+
+static double scaled(const json_t *metric, double of, double per)
+{
+	const double value =
+		get_figure(metric, "scale") * of / (*get_text(metric, "per") ? per : 1);
+
+	if (!isfinite(value))
+		return NAN;
+	return value > get_figure(metric, "most") ? get_figure(metric, "most") : value;
+}
+
+struct metric_value metric_value_of(const json_t *metric, const struct cell *cell)
+{
+	const char *of = get_text(metric, "of");
+	const char *per = get_text(metric, "per");
+	const char *statistic = get_text(metric, "statistic");
+	AUTO_FREE double *values = xcalloc(cell->sample_count, sizeof(*values));
+	struct metric_value out = { NAN, NAN, NAN };
+	size_t count = 0;
+
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
+
+		if (sample->error)
+			continue;
+		values[count] = scaled(metric, raw_value(of, sample), raw_value(per, sample));
+		if (isnan(values[count++]))
+			return out;
+	}
+	if (!count)
+		return out;
+	gsl_stats_minmax(&out.lowest, &out.highest, values, 1, count);
+	if (text_is(statistic, statistic_names[STATISTIC_MEDIAN]))
+		out.value = gsl_stats_median(values, 1, count);
+	else if (text_is(statistic, statistic_names[STATISTIC_MAXIMUM]))
+		out.value = out.highest;
+	else if (text_is(statistic, statistic_names[STATISTIC_MEAN]))
+		out.value = scaled(metric, metric_mean_of(of, cell), metric_mean_of(per, cell));
+	return out;
+}

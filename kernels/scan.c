@@ -1,0 +1,192 @@
+/* scan: count the lines, words and bytes of a tree twice in a row, to see what the cache gives. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "kernels/jobs.h"
+#include "lib/metric.h"
+#include "lib/stream.h"
+#include "lib/units.h"
+#include "lib/wordcount.h"
+
+#define PAGE_BYTES 4096
+/* Packed tails and inline files bring a really cold pass down to some 85%. */
+#define COLD_FROM_PERCENT 75
+
+enum {
+	TREE,
+	SIZE
+};
+
+static const struct param params[] = {
+	[TREE] = {
+		.name = "tree",
+		.type = PARAM_TREE,
+		.preset = TREE_GENERATED,
+		.help = "generated, kernel for the distribution's source, or a directory or tarball to copy",
+	},
+	[SIZE] = {
+		.name = "size",
+		.type = PARAM_SIZE,
+		.preset = PARAM_AUTO,
+		.roomy_bytes = 128 * MIB,
+		.help = "the generated tree's size, or ram; auto is what fits, at most 128M",
+	},
+};
+
+static struct demand demand(const struct workspace *space)
+{
+	return (struct demand){ .kept_bytes = space->tree->census.disk_bytes,
+				.files = space->tree->census.entries };
+}
+
+struct pass {
+	char *buffer;
+	struct wordcount count;
+	uint64_t files;
+	uint64_t page_bytes;
+};
+
+static int count_file(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	struct pass *pass = arg;
+	AUTO_STREAM struct stream in = stream_adopt(-1, entry->path, false, &plain_io);
+	ssize_t got;
+
+	if (!S_ISREG(entry->st.st_mode))
+		return 0;
+	in.fd = openat(entry->dir_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	if (in.fd < 0)
+		return fail_errno(err, "cannot read %s", entry->path);
+	pass->count.in_word = false;
+	while ((got = stream_read(&in, pass->buffer, STREAM_BUFFER_BYTES, err)) > 0)
+		wordcount_add(&pass->count, pass->buffer, (size_t)got);
+	pass->files++;
+	pass->page_bytes += round_up((uint64_t)in.position, PAGE_BYTES);
+	return got < 0 ? -1 : 0;
+}
+
+static int count_tree(const char *root, struct pass *pass, struct error *err)
+{
+	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	const struct walk walk = { .flags = WALK_TYPES_ONLY, .enter = count_file, .arg = pass };
+
+	*pass = (struct pass){ .buffer = buffer };
+	return walk_tree(root, &walk, err);
+}
+
+static char *tree_path(const struct workspace *space)
+{
+	return xprintf("%s/tree", space->kept);
+}
+
+/* Under relatime, only the very first reading would write access times. That is this one. */
+static int prepare(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *root = tree_path(space);
+	struct pass pass;
+
+	if (source_copy_text(space->tree, root, space->seed, err) || count_tree(root, &pass, err))
+		return -1;
+	return pass.count.bytes ? 0 : fail(err, "the tree has no file with anything in it");
+}
+
+static int timed_pass(const struct workspace *space, const char *name, struct pass *pass,
+		      struct error *err)
+{
+	AUTO_FREE char *root = tree_path(space);
+
+	tally_begin(space->tally, name);
+	if (count_tree(root, pass, err))
+		return -1;
+	tally_end(space->tally);
+	return tally_settle(space->tally, root, err);
+}
+
+static int run(const struct workspace *space, struct error *err)
+{
+	struct pass cold;
+	struct pass warm;
+
+	if (timed_pass(space, "cold", &cold, err) || timed_pass(space, "warm", &warm, err))
+		return -1;
+	if (cold.files != warm.files || cold.count.lines != warm.count.lines ||
+	    cold.count.words != warm.count.words || cold.count.bytes != warm.count.bytes)
+		return fail(err, "the two passes over the same files gave different totals");
+	tally_count(space->tally, "files", (int64_t)cold.files);
+	tally_count(space->tally, "lines", (int64_t)cold.count.lines);
+	tally_count(space->tally, "words", (int64_t)cold.count.words);
+	tally_count(space->tally, "bytes", (int64_t)cold.count.bytes);
+	tally_count(space->tally, "page_bytes", (int64_t)cold.page_bytes);
+	return 0;
+}
+
+static const struct metric cold_check = {
+	.least = COLD_FROM_PERCENT,
+	.mark = "not cold",
+	.explanation =
+		"in some samples the kernel did not count three quarters of the first pass as read "
+		"from a device. The files were cached, lie in memory, or are stored compressed.",
+};
+
+static json_t *add_pass(json_t *list, const char *title, const char *phase,
+			const struct metric *check)
+{
+	static const struct metric columns[] = {
+		{ .key = "real_s", .title = "Real", .of = "wall_ns", .scale = 1e-9, .decimals = 3 },
+		{ .key = "user_s", .title = "User", .of = "user_ns", .scale = 1e-9, .decimals = 3 },
+		{ .key = "sys_s", .title = "Sys", .of = "system_ns", .scale = 1e-9, .decimals = 3 },
+		{ .key = "device_pct",
+		  .title = "Device%",
+		  .of = "read_bytes",
+		  .per = "page_bytes",
+		  .scale = 100,
+		  .decimals = 1,
+		  .most = 100 },
+		{ .key = "written_kib",
+		  .title = "KiB written",
+		  .of = "written_bytes",
+		  .scale = 1.0 / KIB },
+	};
+	json_t *view = view_add(list, title, VIEW_ROW_PER_TARGET);
+
+	for (size_t i = 0; i < COUNT_OF(columns); i++) {
+		AUTO_FREE char *key = xprintf("%s_%s", phase, columns[i].key);
+		AUTO_FREE char *of = xprintf("%s.%s", phase, columns[i].of);
+		struct metric metric = columns[i];
+
+		metric.key = key;
+		metric.of = of;
+		if (check && metric.per) {
+			metric.least = check->least;
+			metric.mark = check->mark;
+			metric.explanation = check->explanation;
+		}
+		view_add_metric(view, &metric);
+	}
+	return view;
+}
+
+static void views(const struct param_value *values, json_t *list)
+{
+	(void)values;
+	add_pass(list, "First pass, cold", "cold", &cold_check);
+	view_add_metric(add_pass(list, "Second pass, warm", "warm", NULL),
+			&(struct metric){ .key = "speedup",
+					  .title = "Speed-up",
+					  .of = "cold.wall_ns",
+					  .per = "warm.wall_ns",
+					  .scale = 1,
+					  .decimals = 2 });
+}
+
+const struct job scan_job = {
+	.work = {
+		.name = "scan",
+		.summary = "counts the lines, words and bytes of a tree, cold and then warm",
+		WORKLOAD_PARAMS(params),
+		.demand = demand,
+		.prepare = prepare,
+		.run = run,
+	},
+	.views = views,
+};

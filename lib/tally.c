@@ -1,0 +1,80 @@
+#include "lib/tally.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/pagecache.h"
+
+const char *const phase_measure_names[PHASE_MEASURES] = {
+	[PHASE_WALL_NS] = "wall_ns",	   [PHASE_CPU_NS] = "cpu_ns",
+	[PHASE_USER_NS] = "user_ns",	   [PHASE_SYSTEM_NS] = "system_ns",
+	[PHASE_READ_BYTES] = "read_bytes", [PHASE_WRITTEN_BYTES] = "written_bytes",
+};
+
+static int64_t fetched_bytes(void)
+{
+	AUTO_FREE char *text = file_text("/proc/self/io");
+
+	return keyed_number(text, "read_bytes");
+}
+
+static void read_cpu(int64_t *measures)
+{
+	struct rusage usage = { 0 };
+	struct timespec cpu = { 0 };
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+	getrusage(RUSAGE_SELF, &usage);
+	measures[PHASE_CPU_NS] = timespec_ns(cpu);
+	measures[PHASE_USER_NS] = timeval_ns(usage.ru_utime);
+	measures[PHASE_SYSTEM_NS] = timeval_ns(usage.ru_stime);
+}
+
+static int64_t device_written(const struct tally *tally)
+{
+	return tally->device_written_bytes ? tally->device_written_bytes(tally->device) : UNKNOWN;
+}
+
+void tally_begin(struct tally *tally, const char *name)
+{
+	assert(tally->phase_count < TALLY_MOST_PHASES);
+	snprintf(tally->phases[tally->phase_count].name, TALLY_NAME_BYTES, "%s", name);
+	tally->at_start[PHASE_WRITTEN_BYTES] = device_written(tally);
+	tally->at_start[PHASE_READ_BYTES] = fetched_bytes();
+	read_cpu(tally->at_start);
+	tally->at_start[PHASE_WALL_NS] = now_ns();
+}
+
+void tally_end(struct tally *tally)
+{
+	const int64_t end_ns = now_ns();
+	int64_t *measures = tally->phases[tally->phase_count++].measures;
+
+	read_cpu(measures);
+	measures[PHASE_WALL_NS] = end_ns;
+	measures[PHASE_READ_BYTES] = fetched_bytes();
+	measures[PHASE_WRITTEN_BYTES] = UNKNOWN;
+	for (size_t i = 0; i < PHASE_MEASURES; i++)
+		measures[i] = counter_change(tally->at_start[i], measures[i]);
+}
+
+int tally_settle(struct tally *tally, const char *path, struct error *err)
+{
+	if (!tally->device_written_bytes)
+		return 0;
+	if (pagecache_sync(path, err))
+		return -1;
+	tally->phases[tally->phase_count - 1].measures[PHASE_WRITTEN_BYTES] =
+		counter_change(tally->at_start[PHASE_WRITTEN_BYTES], device_written(tally));
+	return 0;
+}
+
+void tally_count(struct tally *tally, const char *name, int64_t value)
+{
+	assert(tally->counter_count < TALLY_MOST_COUNTERS);
+	snprintf(tally->counters[tally->counter_count].name, TALLY_NAME_BYTES, "%s", name);
+	tally->counters[tally->counter_count++].value = value;
+}
