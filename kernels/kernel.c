@@ -20,11 +20,14 @@
 
 static struct demand demand(const struct workspace *space)
 {
+	const uint64_t most = space->values[KERNEL_SPACE].integer;
+	const uint64_t by_tree = 2 * space->tree->census.disk_bytes + 32 * MIB;
+	const uint64_t objects = kernel_is_as_is(space->values) ? min_u64(most, by_tree) : most;
+
 	return (struct demand){
 		.kept_bytes = space->tree->census.disk_bytes + 32 * MIB,
-		.scratch_bytes = space->values[KERNEL_SPACE].integer,
-		.files = space->tree->census.entries +
-			 space->values[KERNEL_SPACE].integer / (64 * KIB),
+		.scratch_bytes = objects,
+		.files = space->tree->census.entries + objects / (64 * KIB),
 	};
 }
 

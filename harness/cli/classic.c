@@ -110,6 +110,13 @@ static void add_big_load(const struct arguments *args, const struct big_load *bi
 		strv_addf(words, "--load-dir=%s=%s", name, directory);
 }
 
+/* A tree that was built, or holds a kept file, would make each run's archive another one. */
+static void add_tar_load(const struct arguments *args, const struct load *load, struct strv *words)
+{
+	if (wants(args, load, false))
+		strv_addf(words, "--set=%s.tree=" TREE_GENERATED, load->work.name);
+}
+
 /* The job's environment is an allow-list, and these choose what a tree builds with. */
 static void add_make_variables(struct strv *words)
 {
@@ -148,6 +155,8 @@ static void translate(const struct arguments *args, struct strv *words)
 		strv_add(words, "--keep");
 	for (size_t i = 0; i < COUNT_OF(big_loads); i++)
 		add_big_load(args, &big_loads[i], words);
+	add_tar_load(args, &ctar_load, words);
+	add_tar_load(args, &xtar_load, words);
 	strv_add(words, "--");
 	strv_extend(words, &args->loads);
 }
@@ -161,6 +170,16 @@ static int check_arguments(const struct arguments *args, struct error *err)
 		if (isspace((unsigned char)*c) || iscntrl((unsigned char)*c))
 			return fail(err,
 				    "-k: a label is one field of a log, so it must be one word");
+	for (size_t i = 0; i < COUNT_OF(big_loads); i++) {
+		const char *file = file_of(args, &big_loads[i]);
+
+		if (file && file_exists("%s", file) && !file_is_regular(file) &&
+		    !file_exists("%s/.", file))
+			return fail(err,
+				    "%s is neither a file nor a directory; -t and -o take a name "
+				    "on the disk to load",
+				    file);
+	}
 	if (wants(args, &io_other, true) && !args->other_file)
 		return fail(err, "io_other needs -o FILE, a name on another disk");
 	return 0;
@@ -185,9 +204,10 @@ static void name_kept_file(const struct arguments *args, const struct big_load *
 	AUTO_FREE char *directory = file ? directory_of(file) : NULL;
 	AUTO_FREE char *kept = plan_kept_path(directory ? directory : ".", big->load->work.name);
 	AUTO_FREE char *path = xprintf("%s/%s", kept, big->kept_file);
+	struct error ignored;
 
 	if (file && wants(args, big->load, false) && link(path, file) == 0)
-		unlink(path);
+		tree_remove(kept, NULL, &ignored);
 }
 
 static void print_debug(const struct plan *plan, const struct strv *words)

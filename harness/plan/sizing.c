@@ -10,7 +10,8 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#define MOST_HALVINGS 6
+#define MOST_HALVINGS_OF_AUTO 6
+#define MOST_HALVINGS 16
 #define SMALLEST_DEFAULT_IMAGE GIB
 
 /* A size that the plan may choose, and the most that it would like. */
@@ -83,7 +84,11 @@ static void apply_sizes(struct plan *plan, const struct flexibles *sizes, uint32
 {
 	for (size_t i = 0; i < sizes->count; i++)
 		param_set_size(sizes->items[i].value,
-			       round_up(sizes->items[i].roomy_bytes >> halvings, MIB));
+			       round_up(sizes->items[i].roomy_bytes >>
+						(sizes->items[i].owner ?
+							 halvings :
+							 min_u64(halvings, MOST_HALVINGS_OF_AUTO)),
+					MIB));
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		struct setup *setup = plan_setup(plan, i);
 

@@ -158,6 +158,7 @@ static int add_load_directory(struct plan *plan, const char *text, struct error 
 	const char *equals = strchr(text, '=');
 	AUTO_FREE char *name = text_trim(must(strndup(text, strcspn(text, "="))));
 	struct plan_load *chosen = NULL;
+	const struct target_spec *added;
 
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (plan->loads[i].load == load_find(name) && plan->loads[i].load->work.run)
@@ -165,8 +166,16 @@ static int add_load_directory(struct plan *plan, const char *text, struct error 
 	if (!equals || !chosen || chosen->own_target)
 		return fail(err, "--load-dir %s: write LOAD=PATH, once for a load of this run",
 			    text);
-	chosen->own_target = plan->target_count;
-	return add_directory(plan, equals + 1, FOR_LOADS, err);
+	if (add_directory(plan, equals + 1, FOR_LOADS, err))
+		return -1;
+	/* Loads that are given one directory share one target. */
+	added = &plan->targets[plan->target_count - 1];
+	while (!plan->targets[chosen->own_target].loads_only ||
+	       !text_is(plan->targets[chosen->own_target].path, added->path))
+		chosen->own_target++;
+	if (added->copy > 1)
+		target_spec_free(&plan->targets[--plan->target_count]);
+	return 0;
 }
 
 static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, struct error *err)

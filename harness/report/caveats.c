@@ -184,7 +184,7 @@ static const struct known {
 	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
 	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
 	  "builds." },
-	{ "quick look", is_quick_look,
+	{ QUICK_LOOK, is_quick_look,
 	  "the job lasts under 30 s, or there are fewer than five rounds." },
 	{ "not a disk measurement", is_host_cached,
 	  "the disk is cached by its host, or lies in memory." },

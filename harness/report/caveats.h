@@ -3,6 +3,8 @@
 
 #include "harness/report/names.h"
 
+#define QUICK_LOOK "quick look"
+
 /* Adds the short marks that hold for this cell, such as "quick look". */
 void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks);
 /* Adds a sentence for each mark in the table, and the runs' own notes. */

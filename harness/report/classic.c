@@ -18,14 +18,9 @@ struct entry {
 	const struct line *line;
 };
 
-/* The kernel's label where nothing else sets the rows apart. */
 static char *one_word_name(const struct line *line)
 {
-	const struct row_names *names = line->names;
-	const size_t row = line->cell->row;
-	char *name = text_printable(line->table->row_count > 1 ?
-					    names->rows.items[row] :
-					    get_text(line->table->rows[row].kernel, "label"));
+	char *name = text_printable(line_kernel_name(line));
 
 	for (char *c = name; *c; c++)
 		if (isspace((unsigned char)*c))

@@ -106,3 +106,10 @@ char *page_origin_of(const struct page *page, const struct line *line)
 		return xstrdup("posted");
 	return xprintf("posted in %s", get_text(line->table->rows[0].machine, "source"));
 }
+
+const char *line_kernel_name(const struct line *line)
+{
+	if (line->table->row_count > 1)
+		return line->names->rows.items[line->cell->row];
+	return get_text(line->table->rows[0].kernel, "label");
+}

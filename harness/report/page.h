@@ -29,5 +29,7 @@ struct pages {
 
 struct pages pages_of(const struct summary *summary);
 void pages_free(struct pages *pages);
+/* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
+const char *line_kernel_name(const struct line *line);
 /* Where the line comes from, if not from a results file: "posted", "0.61 log"; otherwise "". */
 char *page_origin_of(const struct page *page, const struct line *line);

@@ -1,6 +1,7 @@
 /* PostMark's own verbose and terse layouts, for each cell, with times below a second. */
 #include <math.h>
 
+#include "harness/report/caveats.h"
 #include "harness/report/columns.h"
 #include "harness/report/report.h"
 #include "harness/report/setting.h"
@@ -129,10 +130,17 @@ static void print_cell(const struct table *table, const struct row_names *names,
 	AUTO_FREE char *load = block_title(&table->blocks[cell->block]);
 	AUTO_FREE char *where = xprintf("%s, %s", names->rows.items[cell->row], load);
 	AUTO_FREE char *shown = text_printable(where);
+	AUTO_STRV struct strv marks = { 0 };
 
 	fprintf(out, "\nOn %s: mean of %u run%s", shown, cell->figures.runs,
 		cell->figures.runs == 1 ? "" : "s");
-	fprintf(out, cell->figures.failed ? ", %u void\n" : "\n", cell->figures.failed);
+	caveats_of_cell(table, cell, &marks);
+	for (size_t i = 0; i < marks.count; i++) {
+		text_replace(&shown, text_printable(marks.items[i]));
+		if (!text_is(shown, QUICK_LOOK))
+			fprintf(out, "; %s", shown);
+	}
+	fputc('\n', out);
 	if (!cell->figures.runs)
 		return;
 	if (text_is(get_text(params, "report"), "terse"))

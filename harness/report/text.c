@@ -49,21 +49,6 @@ static void add_measured(struct strv *cells, const struct figures *figures)
 	strv_take(cells, figure_shown(100 * figures->time_sd_s / figures->time_s, 0, 1));
 }
 
-static void add_row(struct grid *grid, const struct page *page, const struct line *line)
-{
-	const struct cell *cell = line->cell;
-	AUTO_STRV struct strv cells = { 0 };
-
-	strv_add(&cells, line->names->rows.items[cell->row]);
-	strv_addf(&cells, "%u", cell->figures.runs);
-	if (cell->posted)
-		add_posted(&cells, cell->posted);
-	else
-		add_measured(&cells, &cell->figures);
-	strv_take(&cells, remark_on(page, line));
-	grid_add_list(grid, &cells);
-}
-
 static bool rows_are_filesystems(const struct page *page)
 {
 	for (size_t i = 0; i < page->table_count; i++) {
@@ -75,6 +60,22 @@ static bool rows_are_filesystems(const struct page *page)
 			return false;
 	}
 	return true;
+}
+
+static void add_row(struct grid *grid, const struct page *page, const struct line *line)
+{
+	const struct cell *cell = line->cell;
+	AUTO_STRV struct strv cells = { 0 };
+
+	strv_add(&cells, rows_are_filesystems(page) ? line->names->rows.items[cell->row] :
+						      line_kernel_name(line));
+	strv_addf(&cells, "%u", cell->figures.runs);
+	if (cell->posted)
+		add_posted(&cells, cell->posted);
+	else
+		add_measured(&cells, &cell->figures);
+	strv_take(&cells, remark_on(page, line));
+	grid_add_list(grid, &cells);
 }
 
 /* All blocks are laid out as one grid, so that their columns line up down the page. */

@@ -57,7 +57,9 @@ static char *entry_text(struct printer *printer, const struct line *line, const 
 	const int decimals = (int)min_u64((uint64_t)get_counter(metric, "decimals"), MOST_DECIMALS);
 	const bool extreme =
 		text_is(get_text(metric, "statistic"), statistic_names[STATISTIC_MAXIMUM]);
-	const bool noisy = !extreme && found.highest - found.lowest > NOISY_SHARE * found.value;
+	const bool noisy =
+		!extreme && found.highest - found.lowest > fmax(NOISY_SHARE * found.value,
+								decimals ? pow(10, -decimals) : 0);
 	AUTO_FREE char *text = figure_shown(found.value, decimals ? 0 : 3, decimals);
 	AUTO_FREE char *ratio = NULL;
 

@@ -118,10 +118,12 @@ static bool looks_quoted(const struct unwrapper *mail, size_t end)
 {
 	for (size_t i = mail->at; i < end; i++) {
 		const char *line = line_at(mail, i);
+		const char *tab = strstr(line, "=09");
 		const char *escape = strrchr(line, '=');
 
-		if (strstr(line, "=09") || strstr(line, "=20=20") ||
-		    (escape && text_is(escape, "=20")))
+		if ((tab && strstr(tab + 1, "=09")) || strstr(line, "=20=20") ||
+		    (escape && text_is(escape, "=20") &&
+		     (escape == line || !isalpha((unsigned char)escape[-1]))))
 			return true;
 	}
 	return false;

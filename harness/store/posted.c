@@ -6,19 +6,18 @@
 
 #include "harness/store/import.h"
 #include "harness/store/mail.h"
+#include "harness/store/posted_prose.h"
 #include "lib/text.h"
-#include "loads/loads.h"
 
 #define MOST_ROWS 5000
-#define MOST_INITIALS 4
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
-#define UNNAMED_LOAD "unknown"
+#define UNNAMED "unknown"
 #define OWN_JOB_LEAD "Job: "
 
 enum place {
-	OUTSIDE, /* before the first table, or in another benchmark's */
+	BEFORE_ANY,
 	INSIDE,
 	INTERRUPTED, /* by prose, after which the table may go on */
+	IN_ANOTHER, /* benchmark's table */
 };
 
 struct scanner {
@@ -31,33 +30,19 @@ struct scanner {
 	struct posted_layout layout;
 	char *job;
 	char *load;
-	char *mentioned; /* by the last prose: the load, if column titles come next */
+	/* What has come since the last row. */
+	bool titled;
+	bool headed;
+	struct prose last_prose;
+
 	size_t run; /* SIZE_MAX until this job has a row */
 	size_t rows;
 	size_t unreadable_header; /* its line's number, or 0 */
 };
 
-/* Takes away "> > ", "| ", "AB> " and the "- " of a signed mail. */
-static const char *unquoted(const char *line)
-{
-	for (;;) {
-		size_t initials = 0;
-
-		line += strspn(line, " \t>|");
-		while (isalpha((unsigned char)line[initials]))
-			initials++;
-		if (initials && initials <= MOST_INITIALS && line[initials] == '>')
-			line += initials;
-		else if (text_starts(line, "- ") || text_starts(line, ": "))
-			line++;
-		else
-			return line;
-	}
-}
-
 static const char *line_at(const struct scanner *scanner, size_t index)
 {
-	return index < scanner->lines.count ? unquoted(scanner->lines.items[index].text) : "";
+	return index < scanner->lines.count ? prose_unquoted(scanner->lines.items[index].text) : "";
 }
 
 static size_t line_number(const struct scanner *scanner)
@@ -79,84 +64,98 @@ static void warn(struct scanner *scanner, const char *problem)
 		  line_number(scanner), problem, shown);
 }
 
-/* Some releases had loads that are gone, such as tar_load. Returns NULL for any other word. */
-static char *load_named(const char *text, size_t length)
+static bool is_row(const char *line, const struct posted_layout *layout)
 {
-	AUTO_FREE char *name = text_trim(must(strndup(text, length)));
-	const struct load *load;
+	struct posted_row *row = posted_parse_row(line, layout);
+	const bool found = row;
 
-	for (char *c = name; *c; c++)
-		*c = (char)(*c == ' ' ? '_' : tolower((unsigned char)*c));
-	load = load_find(name);
-	if (load)
-		return xstrdup(load->work.name);
-	if (!strchr(name, '_') || name[strspn(name, NAME_CHARACTERS)] || memchr(text, ' ', length))
-		return NULL;
-	return strstr(name, "load") || text_starts(name, "io_") ? xstrdup(name) : NULL;
-}
-
-/* "io_load:", "*IO Load*", "io_load (size=1G):". */
-static char *title_in(const char *line)
-{
-	const char *start = line + strspn(line, "*#=-[ ");
-	size_t length = strcspn(start, ":(*=]\t");
-
-	while (length && strchr(" -", start[length - 1]))
-		length--;
-	return load_named(start, length);
-}
-
-/* The load that a line of prose names, if it names just one. */
-static char *mention_in(const char *line)
-{
-	AUTO_STRV struct strv words = { 0 };
-	AUTO_STRV struct strv loads = { 0 };
-
-	strv_split(&words, line, " \t,.:;()*\"'");
-	for (size_t i = 0; i < words.count; i++) {
-		AUTO_FREE char *load = load_named(words.items[i], strlen(words.items[i]));
-
-		if (load)
-			strv_add_once(&loads, load);
-	}
-	return loads.count == 1 ? xstrdup(loads.items[0]) : NULL;
+	posted_row_free(row);
+	return found;
 }
 
 static bool take_header(struct scanner *scanner)
 {
 	const char *line = line_at(scanner, scanner->at);
 	AUTO_FREE char *joined = with_next_line(scanner);
-	const enum posted_header header = posted_parse_header(line, &scanner->layout);
+	struct posted_layout layout;
+	enum posted_header header = posted_parse_header(line, &layout);
 	char *own;
 
 	if (header == HEADER_NONE)
 		return false;
-	if (header == HEADER_WITHOUT_RATIO &&
-	    posted_parse_header(joined, &scanner->layout) == HEADER_WHOLE) {
+	if (header == HEADER_WITHOUT_RUNS && is_row(line_at(scanner, scanner->at + 1), &layout)) {
+		header = HEADER_WHOLE;
+	} else if (header == HEADER_WITHOUT_RATIO &&
+		   posted_parse_header(joined, &layout) == HEADER_WHOLE) {
+		header = HEADER_WHOLE;
 		scanner->at++;
-	} else if (header != HEADER_WHOLE) {
-		warn(scanner, "this table lacks run counts or a Ratio column, and is left out");
+	}
+	if (header != HEADER_WHOLE) {
+		warn(scanner, "this table lacks run counts, Time or Ratio, and is left out");
 		scanner->unreadable_header = line_number(scanner);
-		scanner->place = OUTSIDE;
+		scanner->place = IN_ANOTHER;
 		return true;
 	}
-	own = load_named(line, strcspn(line, ": \t["));
-	if (own || scanner->mentioned)
-		text_replace(&scanner->load, own ? own : xstrdup(scanner->mentioned));
-	text_replace(&scanner->mentioned, NULL);
+	own = prose_load_named(line, strcspn(line, ": \t["));
+	if (own)
+		text_replace(&scanner->load, own);
+	scanner->titled |= own != NULL;
+	scanner->headed = true;
+	scanner->layout = layout;
 	scanner->place = INSIDE;
 	return true;
 }
 
+/* A title holds. Without one, the prose above may name the load; any doubt gets a warning. */
+static void settle_load(struct scanner *scanner)
+{
+	const struct prose *prose = &scanner->last_prose;
+	const bool new_table = scanner->headed || prose->kind == PROSE_HEADING;
+	const bool other = prose->load && !(scanner->load && text_is(prose->load, scanner->load));
+	AUTO_FREE char *problem = NULL;
+	bool doubt;
+
+	if (scanner->titled)
+		return;
+	if (prose->load && (new_table || !scanner->load)) {
+		text_replace(&scanner->load, xstrdup(prose->load));
+		doubt = prose->several_loads;
+	} else {
+		doubt = !scanner->load || other || (new_table && prose->kind != PROSE_RULE);
+	}
+	if (!scanner->load)
+		scanner->load = xstrdup(UNNAMED);
+	problem =
+		xprintf("no title names this row's load, which is taken as \"%s\"", scanner->load);
+	if (doubt)
+		warn(scanner, problem);
+}
+
+static int64_t unused_kernel(struct run *run, const char *label, int64_t load)
+{
+	for (int64_t copy = 1;; copy++) {
+		const int64_t kernel = import_kernel(run, label, copy);
+		bool taken = false;
+
+		for (size_t i = 0; i < run->sample_count && !taken; i++)
+			taken = run->samples[i].load == load && run->samples[i].kernel == kernel;
+		if (!taken)
+			return kernel;
+	}
+}
+
 static void add_row(struct scanner *scanner, struct posted_row *row)
 {
+	/* Some posted one kernel with a row for each load. */
+	char *own_load = scanner->titled ? NULL : prose_load_named(row->label, strlen(row->label));
 	struct sample sample = sample_blank();
 	struct run *run;
 
-	if (!scanner->load) {
-		warn(scanner,
-		     "no load is named above this row, so it is called \"" UNNAMED_LOAD "\"");
-		scanner->load = xstrdup(UNNAMED_LOAD);
+	if (own_load) {
+		text_replace(&scanner->load, own_load);
+		text_replace(&row->label, xstrdup(UNNAMED));
+	} else {
+		settle_load(scanner);
 	}
 	if (scanner->run == SIZE_MAX)
 		scanner->run = import_run(scanner->results, ORIGIN_POSTED, scanner->name,
@@ -165,17 +164,13 @@ static void add_row(struct scanner *scanner, struct posted_row *row)
 	row->of_filesystem = scanner->layout.of_filesystems;
 	sample.posted = row;
 	sample.load = import_load(run, scanner->load);
-	for (int64_t copy = 1, taken = true; taken; copy++) {
-		sample.kernel = import_kernel(run, row->label, copy);
-		taken = false;
-		for (size_t i = 0; i < run->sample_count; i++)
-			taken |= run->samples[i].load == sample.load &&
-				 run->samples[i].kernel == sample.kernel;
-	}
+	sample.kernel = unused_kernel(run, row->label, sample.load);
 	import_sample(run, sample);
 	scanner->rows++;
 	scanner->place = INSIDE;
-	text_replace(&scanner->mentioned, NULL);
+	scanner->titled = scanner->headed = false;
+	free(scanner->last_prose.load);
+	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
 }
 
 /* Every release printed its ratios with two decimals. */
@@ -189,20 +184,34 @@ static bool has_usual_ratio(const struct posted_row *row)
 
 static struct posted_row *parse_wrapped_row(struct scanner *scanner)
 {
+	const char *line = line_at(scanner, scanner->at);
 	const char *next = line_at(scanner, scanner->at + 1);
+	const bool label_alone = *line && *next == '[' && !strpbrk(line, ":[");
 	AUTO_FREE char *joined = with_next_line(scanner);
-	struct posted_row *own = posted_parse_row(next, &scanner->layout);
 	struct posted_row *row = NULL;
 
-	if (!own && *next && posted_likeness(line_at(scanner, scanner->at)) != LIKE_NO_ROW)
+	if (*next && !is_row(next, &scanner->layout) &&
+	    (label_alone || posted_likeness(line) != LIKE_NO_ROW))
 		row = posted_parse_row(joined, &scanner->layout);
-	posted_row_free(own);
 	if (row && !has_usual_ratio(row)) {
 		posted_row_free(row);
 		return NULL;
 	}
 	scanner->at += row != NULL;
 	return row;
+}
+
+/* Without brackets or a load's name, figures under a heading such as "tiobench:" are not ours. */
+static bool belongs(const struct scanner *scanner, const struct posted_row *row)
+{
+	const struct prose *prose = &scanner->last_prose;
+
+	if (scanner->place != INTERRUPTED)
+		return scanner->place == INSIDE || (scanner->place == BEFORE_ANY && row->bracketed);
+	if (row->bracketed)
+		return true;
+	return has_usual_ratio(row) &&
+	       (scanner->titled || prose->load || prose->kind != PROSE_HEADING);
 }
 
 static bool take_row(struct scanner *scanner)
@@ -213,74 +222,61 @@ static bool take_row(struct scanner *scanner)
 		row = parse_wrapped_row(scanner);
 	if (!row)
 		return false;
-	if (row->bracketed || scanner->place == INSIDE ||
-	    (scanner->place == INTERRUPTED && has_usual_ratio(row))) {
+	if (belongs(scanner, row)) {
 		add_row(scanner, row);
 		return true;
 	}
-	if (has_usual_ratio(row) || scanner->place == INTERRUPTED)
+	if (row->bracketed || has_usual_ratio(row) || scanner->place == INTERRUPTED)
 		warn(scanner, "this could be a row, but is taken for another table's and left out");
 	posted_row_free(row);
 	return true;
 }
 
-static bool take_title(struct scanner *scanner)
+static bool take_damaged_row(struct scanner *scanner)
 {
-	char *load = title_in(line_at(scanner, scanner->at));
+	static const enum posted_likeness least[] = {
+		[BEFORE_ANY] = LIKE_BRACKETED_ROW,
+		[INSIDE] = LIKE_FIGURES,
+		[INTERRUPTED] = LIKE_ROW,
+		[IN_ANOTHER] = LIKE_BRACKETED_ROW,
+	};
 
-	if (!load)
+	if (posted_likeness(line_at(scanner, scanner->at)) < least[scanner->place])
 		return false;
-	text_replace(&scanner->load, load);
-	text_replace(&scanner->mentioned, NULL);
-	scanner->place = INSIDE;
+	warn(scanner, "this row does not fit its table's columns, and is left out");
 	return true;
 }
 
-static bool is_rule(const char *line)
-{
-	return !line[strspn(line, "-=_+|:. \t")];
-}
-
-/* Three or more fields with wide gaps between them, none of which ends a sentence. */
-static bool is_columnar(const char *line)
-{
-	size_t gaps = 0;
-
-	for (const char *c = line; *c && c[1]; c++) {
-		const size_t gap = strspn(c + 1, " \t");
-
-		gaps += !strchr(" \t.?!", *c) && (gap > 1 || c[1] == '\t') && c[1 + gap];
-	}
-	return gaps >= 2;
-}
-
-static void take_other_line(struct scanner *scanner)
+static void take_prose(struct scanner *scanner)
 {
 	const char *line = line_at(scanner, scanner->at);
-	const enum posted_likeness likeness = posted_likeness(line);
+	const struct prose prose = prose_of(line);
 
-	if (likeness == LIKE_ROW || (likeness == LIKE_FIGURES && scanner->place == INSIDE)) {
-		warn(scanner, "this row does not fit its table's columns, and is left out");
+	if (prose.kind == PROSE_RULE)
 		return;
-	}
+	free(scanner->last_prose.load);
+	scanner->last_prose = prose;
 	if (text_starts(line, OWN_JOB_LEAD)) {
 		line += strlen(OWN_JOB_LEAD);
-		text_replace(&scanner->job, must(strndup(line, strspn(line, NAME_CHARACTERS))));
+		text_replace(&scanner->job, must(strndup(line, strcspn(line, " (;"))));
 		scanner->run = SIZE_MAX;
 	}
-	text_replace(&scanner->mentioned, mention_in(line));
-	if (is_columnar(line) && likeness == LIKE_NO_ROW)
-		scanner->place = OUTSIDE;
-	else if (scanner->place == INSIDE)
+	if (prose.kind == PROSE_TITLE) {
+		text_replace(&scanner->load, xstrdup(prose.load));
+		scanner->titled = true;
+		scanner->place = INSIDE;
+	} else if (prose.kind == PROSE_COLUMN_TITLES && scanner->place != BEFORE_ANY) {
+		scanner->place = IN_ANOTHER;
+	} else if (scanner->place == INSIDE || (prose.kind == PROSE_HEADING && prose.load)) {
 		scanner->place = INTERRUPTED;
+	}
 }
 
 static int scan(struct scanner *scanner, size_t last_line, struct error *err)
 {
 	for (; scanner->at < scanner->lines.count; scanner->at++) {
-		if (!is_rule(line_at(scanner, scanner->at)) && !take_header(scanner) &&
-		    !take_row(scanner) && !take_title(scanner))
-			take_other_line(scanner);
+		if (!take_header(scanner) && !take_row(scanner) && !take_damaged_row(scanner))
+			take_prose(scanner);
 		if (scanner->rows > MOST_ROWS)
 			return fail(err, "%s:%zu: there are more than %d rows", scanner->name,
 				    line_number(scanner), MOST_ROWS);
@@ -310,6 +306,6 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	text_lines_free(&scanner.lines);
 	free(scanner.job);
 	free(scanner.load);
-	free(scanner.mentioned);
+	free(scanner.last_prose.load);
 	return result;
 }

@@ -91,7 +91,7 @@ static enum posted_field field_titled(const char *title)
 		[POSTED_OTHER] = "",
 		[POSTED_TIME] = "time time(s) time[s] secs",
 		[POSTED_CPU] = "cpu% cpu %cpu",
-		[POSTED_LOADS] = "loads load loadruns",
+		[POSTED_LOADS] = "loads loadruns load",
 		[POSTED_LCPU] = "lcpu% lcpu %lcpu loadcpu%",
 		[POSTED_RATIO] = "ratio",
 		[POSTED_INTERVAL] = "95%CI",
@@ -104,49 +104,69 @@ static enum posted_field field_titled(const char *title)
 	return POSTED_OTHER;
 }
 
+/* Units stand apart in "Time (s)", and "Load CPU%" is one title. Returns whether Ratio is there. */
+static bool read_titles(const struct words *words, size_t first, struct posted_layout *layout)
+{
+	bool titled[POSTED_FIELDS] = { false };
+
+	for (size_t i = first; i < words->count && layout->count < POSTED_MOST_COLUMNS; i++) {
+		enum posted_field field = field_titled(words->items[i].text);
+
+		if (is_one_of(words->items[i].text, "% (%) (s) [%] [s]"))
+			continue;
+		if (field == POSTED_LOADS && titled[POSTED_CPU] && i + 1 < words->count &&
+		    field_titled(words->items[i + 1].text) == POSTED_CPU) {
+			field = POSTED_LCPU;
+			i++;
+		}
+		layout->fields[layout->count++] = titled[field] ? POSTED_OTHER : field;
+		titled[field] = true;
+	}
+	return titled[POSTED_RATIO];
+}
+
+static bool has_field(const struct posted_layout *layout, enum posted_field field)
+{
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->fields[i] == field)
+			return true;
+	return false;
+}
+
 enum posted_header posted_parse_header(const char *line, struct posted_layout *layout)
 {
 	AUTO_WORDS struct words words = words_of(line);
 	struct posted_layout found = { 0 };
-	bool titled[POSTED_FIELDS] = { false };
-	bool runs = false;
+	size_t runs_at = 0;
+	bool runs;
+	bool ratio;
 
-	for (size_t i = 0; i < words.count && found.count < POSTED_MOST_COLUMNS; i++) {
-		const char *word = words.items[i].text;
-		const enum posted_field field = field_titled(word);
-
-		if (!runs && i <= 3 && is_one_of(word, "[runs] (runs) runs [run] #runs")) {
-			runs = true;
-			found.of_filesystems = text_names(words.items[0].text, "Filesystem");
-		} else if (runs && !text_is(word, "%")) {
-			found.fields[found.count++] = field;
-		}
-		titled[field] = true;
-	}
-	if (!titled[POSTED_TIME])
-		return HEADER_NONE;
-	if (!runs)
-		return titled[POSTED_RATIO] && titled[POSTED_CPU] && words.count < 8 ?
-			       HEADER_WITHOUT_RUNS :
-			       HEADER_NONE;
+	while (runs_at < words.count &&
+	       !is_one_of(words.items[runs_at].text, "[runs] (runs) runs [run] #runs"))
+		runs_at++;
+	runs = runs_at < words.count && runs_at <= 3;
+	ratio = read_titles(&words, runs ? runs_at + 1 : 1, &found);
 	/* Prose may use these words too, but not as titles side by side. */
-	if (!found.count || found.fields[0] == POSTED_OTHER)
-		return HEADER_NONE;
-	if (!titled[POSTED_RATIO])
-		return HEADER_WITHOUT_RATIO;
+	if (!has_field(&found, POSTED_TIME) || found.fields[0] == POSTED_OTHER)
+		return runs && *words.items[runs_at].text == '[' ? HEADER_FOREIGN : HEADER_NONE;
+	if (!ratio)
+		return runs ? HEADER_WITHOUT_RATIO : HEADER_NONE;
+	found.of_filesystems = text_names(words.items[0].text, "Filesystem");
 	*layout = found;
-	return HEADER_WHOLE;
+	return runs ? HEADER_WHOLE : HEADER_WITHOUT_RUNS;
 }
 
-/* In one spelling: "98%" is 98, and "67,7" is 67.7. NULL if it is no number. */
+/* In one spelling: "98%" and "98!" are 98, and "67,7" is 67.7. NULL if it is no number. */
 static char *number_in(const char *word)
 {
 	char *text = xstrdup(word);
 	char *comma = strchr(text, ',');
-	const size_t length = strlen(text);
+	size_t length = strlen(text);
 	struct error ignored;
 	double number;
 
+	while (length && strchr("!<-=(*)", text[length - 1]))
+		text[--length] = '\0';
 	if (length && strchr("%s", text[length - 1]))
 		text[length - 1] = '\0';
 	/* With three digits after it, it could as well set off thousands. */
@@ -192,7 +212,28 @@ static bool read_runs(const char *word, uint32_t *runs)
 	return true;
 }
 
-/* A remark may follow, even "2 void"; but a further figure means that the columns are others. */
+static size_t numbers_from(const struct words *words, size_t first)
+{
+	size_t numbers = 0;
+
+	for (size_t i = first; i < words->count; i++)
+		numbers += isdigit((unsigned char)*words->items[i].text) != 0;
+	return numbers;
+}
+
+/* Such as "2 void" or "7% slower". A further figure, or a whole further row, is none. */
+static bool is_remark(const struct words *words, size_t first)
+{
+	const char *word = words->items[first].text;
+
+	if (2 * numbers_from(words, first) > words->count - first + 1)
+		return false;
+	if (!is_number(word))
+		return true;
+	return first + 1 < words->count && (strchr(word, '%') || !word[strspn(word, DIGITS)]) &&
+	       isalpha((unsigned char)*words->items[first + 1].text);
+}
+
 static bool cells_fit(const struct words *words, size_t first, const struct posted_layout *layout)
 {
 	const size_t end = first + layout->count;
@@ -202,16 +243,15 @@ static bool cells_fit(const struct words *words, size_t first, const struct post
 	for (size_t i = 0; i < layout->count; i++)
 		if (!fits(words->items[first + i].text, layout->fields[i]))
 			return false;
-	if (end == words->count || !is_number(words->items[end].text))
-		return true;
-	return end + 1 < words->count &&
-	       is_one_of(words->items[end + 1].text, "void void, did with outlier outlier, "
-						     "outliers outliers, disturbed disturbed,");
+	return end == words->count || is_remark(words, end);
 }
 
 /* A label may hold a number, as "test 2" does, only if the spacing shows where it ends. */
 static bool label_is_clear(const struct words *words, size_t runs_at)
 {
+	for (size_t i = 0; i < runs_at; i++)
+		if (bracket_length(words->items[i].text))
+			return false;
 	for (size_t i = 1; i < runs_at; i++)
 		if (is_number(words->items[i].text) &&
 		    (words->items[i].set_apart ||
@@ -260,14 +300,18 @@ void posted_row_free(struct posted_row *row)
 enum posted_likeness posted_likeness(const char *line)
 {
 	AUTO_WORDS struct words words = words_of(line);
-	size_t numbers = 0;
-	bool bracket = false;
+	const size_t numbers = numbers_from(&words, 1);
+	const bool figures = numbers && 2 * (numbers + 1) >= words.count;
+	const bool versioned = words.count && strpbrk(words.items[0].text, DIGITS);
+	uint32_t runs;
 
-	for (size_t i = 1; i < words.count; i++) {
-		numbers += isdigit((unsigned char)*words.items[i].text) != 0;
-		bracket = bracket || (i <= 3 && bracket_length(words.items[i].text));
-	}
-	if (bracket && 2 * (numbers + 1) >= words.count)
+	for (size_t i = 0; i < words.count && i <= 3; i++)
+		if (bracket_length(words.items[i].text) &&
+		    (figures ||
+		     (i == 1 && (versioned || words.count <= 4 || is_cell(words.items[2].text)))))
+			return LIKE_BRACKETED_ROW;
+	if (words.count > 1 && read_runs(words.items[1].text, &runs) &&
+	    (versioned || words.items[1].set_apart))
 		return LIKE_ROW;
 	return numbers && 2 * numbers >= words.count ? LIKE_FIGURES : LIKE_NO_ROW;
 }

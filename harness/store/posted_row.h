@@ -37,12 +37,13 @@ extern const struct posted_layout posted_usual_layout;
 
 enum posted_header {
 	HEADER_NONE,
-	HEADER_WITHOUT_RUNS,
+	HEADER_FOREIGN, /* with run counts, but not of a job's time */
 	HEADER_WITHOUT_RATIO,
+	HEADER_WITHOUT_RUNS,
 	HEADER_WHOLE,
 };
 
-/* Lines have lost their quoting and indentation. *layout is set only for HEADER_WHOLE. */
+/* Lines have lost their quoting and indentation. *layout is set for the last two. */
 enum posted_header posted_parse_header(const char *line, struct posted_layout *layout);
 /* Returns the allocated row, or NULL if the line is none. */
 struct posted_row *posted_parse_row(const char *line, const struct posted_layout *layout);
@@ -51,7 +52,8 @@ void posted_row_free(struct posted_row *row);
 enum posted_likeness {
 	LIKE_NO_ROW,
 	LIKE_FIGURES, /* mostly numbers */
-	LIKE_ROW, /* with a run count in brackets as well */
+	LIKE_ROW, /* a label and a run count */
+	LIKE_BRACKETED_ROW,
 };
 
 /* For a line that did not parse: how much it resembles a row. */

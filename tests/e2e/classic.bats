@@ -40,7 +40,7 @@ configured_tree() {
 	# On a small filesystem, the files shrink from the size of memory.
 	need_root
 	mkdir ../mnt
-	mount -t tmpfs -o size=$(($(awk '/MemTotal/ { print $2 }' /proc/meminfo) / 14))k none ../mnt
+	mount -t tmpfs -o size=200M none ../mnt
 	mkdir ../mnt/one ../mnt/two
 	echo precious >../mnt/one/dump
 	contest -d -c -n 1 -t ../mnt/one/dump -o ../mnt/two/dump io_load io_other 2>debug
@@ -53,7 +53,9 @@ configured_tree() {
 
 	contest -p -c -n 1 -t ../mnt/one/dump -o ../mnt/two/dump io_load io_other
 	equal "$(cat ../mnt/one/dump)" precious
-	[ -s ../mnt/two/dump ] && [ -s ../mnt/one/.contest-kept-io_load/last/file ]
+	equal "$(find ../mnt -type f -size +0 | sort | xargs)" \
+		"../mnt/one/.contest-kept-io_load/last/file ../mnt/one/dump ../mnt/two/dump"
+	equal "$(ls -A ../mnt/two)" dump
 	exits 0 "exists, so this run's files are not kept" contest -p -c -n 1 -t ../mnt/one/dump io_load
 	rm -r ../mnt/*
 }
@@ -68,6 +70,8 @@ configured_tree() {
 	exits 2 "notes exists and is not a report" contest -R notes no_load
 	exits 2 "must be one word" contest -k 'a b' no_load
 	exits 2 "io_other needs -o" contest io_other
+	mkfifo ../fifo
+	exits 2 "neither a file nor a directory" contest -t ../fifo io_load
 	exits 2 "unknown option -z" contest -z
 	equal "$(ls -A | xargs) $(cat notes)" ".config Makefile notes precious.o my notes"
 }

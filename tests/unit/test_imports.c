@@ -76,6 +76,11 @@ TEST(rows_read_alike_however_they_were_typed)
 		"Here is io_load again:\n\n" TITLES ROW_A,
 		"io_load:\nOn two CPUs:\n" TITLES ROW_A,
 		"io_load:\n" ROW_A,
+		"ioload:\n(compare with read_load)\n" TITLES ROW_A,
+		"Some Name> <io_load>\nSome Name> " TITLES "&gt; % " ROW_A,
+		"io_load:\nKernel [runs] Time (s) CPU (%) Loads Load CPU% Ratio\n" ROW_A,
+		"io_load:\nKernel Time CPU% Loads LCPU% Ratio\na [3] 10 90 1.5 5 1.25<--\n",
+		TABLE "a\n[3] 10 90 1.5 5 1.25(*) 7% slower\n",
 		"io_load:\nKERNEL RUNS TIME RATIO CPU% LOADS LCPU%\na 3 10 1.25 90 1.5 5\n",
 		TABLE "a=093=0910=0990=091.5=095=091.=\n25=20\n",
 		"Content-Transfer-Encoding: Quoted-Printable\n\n" TABLE
@@ -100,6 +105,37 @@ TEST(unknown_cells_and_labels_are_kept)
 	assert_taken_equal(rows_in("tar_load:\nKernel [runs] Time Ratio\ntest 2   3 10 1.25\n"),
 			   "tar_load test 2 3 10 nan nan nan 1.25");
 	assert_taken_equal(rows_in(TITLES ROW_A), "unknown a 3 10 90 1.5 5 1.25|!2");
+	assert_taken_equal(rows_in(TABLE "e=deadline 3 10 90 1.5 5 1.25\nI set swappiness=20\n"),
+			   "io_load e=deadline 3 10 90 1.5 5 1.25");
+	assert_taken_equal(rows_in("Load [runs] Time Ratio\nio_load 3 10 1.25\n"),
+			   "io_load unknown 3 10 nan nan nan 1.25");
+}
+
+static void assert_after(const char *between, const char *expected)
+{
+	AUTO_FREE char *text = xprintf("%s%s\n" ROW_A, TABLE ROW_A, between);
+	AUTO_FREE char *whole = xprintf(READ_A "|%s", expected);
+
+	assert_taken_equal(rows_in(text), whole);
+}
+
+TEST(a_row_is_under_the_load_that_is_named_or_gets_a_warning)
+{
+	static const char *const headings[] = {
+		"Results for mem_load:", "mem_load on ext3:",
+		"1. mem_load",		 "Load: mem_load",
+		"mem_load.log",		 "mem_load - this is the interesting one",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(headings); i++)
+		assert_after(headings[i], "mem_load a 3 10 90 1.5 5 1.25");
+	assert_after("IO full:\n" TITLES, READ_A "|!7");
+	assert_after("mem_load with a 1GB file, compared to no_load:\n" TITLES,
+		     "mem_load a 3 10 90 1.5 5 1.25|!7");
+	assert_after("mem_load (as usual) is unchanged, but with the patch I get", READ_A "|!5");
+	assert_after("tiobench:", "!5");
+	assert_after("Kernel Thr Rate CPU Avg Max Eff", "!5");
+	assert_after("Kernel [runs] Elapsed User System CPU Ratio\nb [3] 1 2 3 4 1.02", "!4|!5|!6");
 }
 
 TEST(prose_interrupts_a_table_and_another_table_ends_it)
@@ -127,6 +163,11 @@ TEST(a_damaged_row_is_named_by_its_line)
 		"b [3]",
 		"b 3 10",
 		"b 10 90 1.5 5 1.25",
+		"b [3] XX XX XX inf",
+		"2.5.62 [3] oopsed",
+		"b  3  crashed",
+		"b [3] 119 61 5 11 (hung in the last run)",
+		"b [3] 9 6 5 1 1.50 c [3] 9 6 5 1 1.60",
 	};
 	AUTO_RESULTS struct results results = { 0 };
 	struct error err;
@@ -265,6 +306,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rows_read_alike_however_they_were_typed),
 		cmocka_unit_test(unknown_cells_and_labels_are_kept),
+		cmocka_unit_test(a_row_is_under_the_load_that_is_named_or_gets_a_warning),
 		cmocka_unit_test(prose_interrupts_a_table_and_another_table_ends_it),
 		cmocka_unit_test(a_damaged_row_is_named_by_its_line),
 		cmocka_unit_test(random_tables_survive_our_own_formats),
