@@ -105,3 +105,24 @@ void get_texts(const json_t *object, const char *key, struct strv *texts)
 		if (json_is_string(value))
 			strv_add(texts, json_string_value(value));
 }
+
+const char *largest_key(json_t *object)
+{
+	const char *largest = NULL;
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(object, key, value)
+		if (!largest ||
+		    json_number_value(value) > json_number_value(json_object_get(object, largest)))
+			largest = key;
+	return largest;
+}
+
+char *packed_json(json_t *value)
+{
+	char *text = json_is_object(value) ? must(json_dumps(value, JSON_COMPACT)) : NULL;
+
+	json_decref(value);
+	return text;
+}

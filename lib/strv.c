@@ -59,6 +59,15 @@ char *strv_join(const struct strv *list, const char *separator)
 	return must(text);
 }
 
+char *strv_join_prose(const struct strv *list)
+{
+	const struct strv most = { list->items, list->count - (list->count > 1) };
+	AUTO_FREE char *text = strv_join(&most, ", ");
+
+	return list->count > 1 ? xprintf("%s and %s", text, list->items[most.count]) :
+				 xstrdup(text);
+}
+
 void strv_free(struct strv *list)
 {
 	for (size_t i = 0; i < list->count; i++)

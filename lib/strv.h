@@ -18,6 +18,8 @@ void strv_add_once(struct strv *list, const char *text);
 void strv_extend(struct strv *list, const struct strv *more);
 bool strv_has(const struct strv *list, const char *text);
 char *strv_join(const struct strv *list, const char *separator);
+/* "a, b and c". */
+char *strv_join_prose(const struct strv *list);
 void strv_free(struct strv *list);
 
 /* Adds the pieces of text between separators, leaving out empty ones. */

@@ -122,6 +122,18 @@ int parse_number(const char *text, double min, double max, double *number, struc
 	return 0;
 }
 
+int parse_percent(const char *text, double *share, struct error *err)
+{
+	double number = 0;
+	AUTO_FREE char *rest = split_number(text, &number);
+
+	if (!rest || (*rest && !text_is(rest, "%")) || number <= 0 || number > 100)
+		return fail(err, "\"%s\" is not a percentage above 0 and up to 100, such as 3%%",
+			    text);
+	*share = number / 100;
+	return 0;
+}
+
 struct short_text size_exact(uint64_t bytes)
 {
 	struct short_text out;

@@ -13,6 +13,8 @@ int parse_size(const char *text, uint64_t *bytes, struct error *err);
 int parse_duration(const char *text, int64_t *ns, struct error *err);
 int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *err);
 int parse_integer(const char *text, int64_t min, int64_t max, int64_t *number, struct error *err);
+/* "3%" or "3", above 0 and at most 100, as a share of 1. */
+int parse_percent(const char *text, double *share, struct error *err);
 int parse_number(const char *text, double min, double max, double *number, struct error *err);
 
 /* Returned by value, so that size_about(n).text can be an argument of printf. */

@@ -40,6 +40,11 @@ static void print_workloads(const struct plan *plan, FILE *out)
 	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,
 		plan->rounds == 1 ? "" : "s", plan->seed, plan->make_jobs,
 		cache_method_name(plan->cache));
+	if (plan_has_goal(plan))
+		fprintf(out, "  then more, until the intervals are within %g%%\n",
+			100 * plan->until);
+	if (plan->max_time_ns != UNKNOWN)
+		fprintf(out, "  for at most %s\n", duration_about(plan->max_time_ns).text);
 }
 
 static char *place_of(const struct target_spec *spec)

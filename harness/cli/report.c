@@ -7,6 +7,7 @@ static const struct option_row rows[] = {
 	{ "format", 0, OPTION_TEXT, offsetof(struct report_request, format), "F", FORMATS_HELP },
 	{ "reference", 0, OPTION_TEXT, offsetof(struct report_request, reference), "NAME",
 	  REFERENCE_HELP },
+	{ "explain", 0, OPTION_FLAG, offsetof(struct report_request, explain), NULL, EXPLAIN_HELP },
 };
 
 static const struct usage usage = {

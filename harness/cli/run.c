@@ -53,6 +53,11 @@ static const struct option_row rows[] = {
 
 	HEADING("How"),
 	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3; 5 for fileops)" },
+	{ "until", 0, OPTION_TEXT, AT(request.until), "PCT",
+	  "add rounds until every 95% interval is within PCT" },
+	{ "until-on", 0, OPTION_TEXT, AT(request.until_on), "WHAT", "ratio (default) or stretch" },
+	{ "max-time", 0, OPTION_TEXT, AT(request.max_time), "T",
+	  "start no round that would end after this" },
 	{ "cache", 0, OPTION_TEXT, AT(request.cache), "METHOD",
 	  "how a sample starts cold: remount (default with --fs),\n"
 	  "evict (default with a directory), drop, or warm" },
@@ -64,6 +69,15 @@ static const struct option_row rows[] = {
 	{ "timeout", 0, OPTION_TEXT, AT(request.timeout), "T",
 	  "void a sample whose job takes longer" },
 	{ "seed", 0, OPTION_TEXT, AT(request.seed), "N", "for the order and the data (default 1)" },
+
+	HEADING("Why"),
+	{ "explain", 0, OPTION_FLAG, AT(report.explain), NULL, EXPLAIN_HELP },
+	{ "fairness", 0, OPTION_FLAG, AT(request.fairness), NULL,
+	  "after each sample, time the load alone for a moment" },
+	{ "probes", 0, OPTION_FLAG, AT(request.probes), NULL,
+	  "time small reads and fsyncs, which adds to the I/O" },
+	{ "no-monitors", 0, OPTION_FLAG, AT(request.no_monitors), NULL,
+	  "record no pressure, threads, delays or timeline" },
 
 	HEADING("Output"),
 	{ "label", 0, OPTION_LIST, AT(request.labels), "NAME",

@@ -111,6 +111,9 @@ int handover_read(struct plan *plan, const json_t *message, struct error *err)
 		.head_start_ns = get_counter(message, "head_start_ns"),
 		.timeout_ns = get_counter(message, "timeout_ns"),
 		.remake = get_flag(message, "remake"),
+		.fairness = get_flag(message, "fairness"),
+		.monitors = get_flag(message, "monitors"),
+		.probes = get_flag(message, "probes"),
 		.in_guest = true,
 	};
 	if (*get_text(message, "label"))

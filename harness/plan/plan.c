@@ -7,6 +7,7 @@
 #include "harness/plan/sizing.h"
 #include "harness/plan/targets.h"
 #include "harness/plan/workloads.h"
+#include "harness/stats/stopping.h"
 #include "harness/sys/topology.h"
 #include "lib/clock.h"
 #include "lib/pagecache.h"
@@ -54,6 +55,11 @@ void plan_add_target(struct plan *plan, struct target_spec spec)
 	for (size_t i = 0; i < plan->target_count; i++)
 		spec.copy += are_alike(&plan->targets[i], &spec);
 	*ARRAY_PUSH(plan->targets, plan->target_count) = spec;
+}
+
+bool plan_has_goal(const struct plan *plan)
+{
+	return plan->until > 0;
 }
 
 size_t plan_kernel_count(const struct plan *plan)
@@ -182,6 +188,26 @@ static int read_numbers(struct plan *plan, const struct request *request, struct
 	return count_option("-j", request->make_jobs, 1, MOST_MAKE_JOBS, &plan->make_jobs, err);
 }
 
+static int read_method(struct plan *plan, const struct request *request, struct error *err)
+{
+	plan->fairness = request->fairness;
+	plan->probes = request->probes;
+	plan->monitors = !request->no_monitors;
+	plan->until_stretch = request->until_on && text_names(request->until_on, "stretch");
+	if (plan->probes && !plan->monitors)
+		return fail(err, "--probes are monitors, which --no-monitors turns off; give one");
+	if (request->until && parse_percent(request->until, &plan->until, err))
+		return fail_within(err, "--until");
+	if (request->until_on && !request->until)
+		return fail(err, "--until-on needs --until");
+	if (request->until_on && !plan->until_stretch && !text_names(request->until_on, "ratio"))
+		return fail(err, "--until-on: \"%s\" is neither ratio nor stretch",
+			    request->until_on);
+	if (duration_option("--max-time", request->max_time, &plan->max_time_ns, err))
+		return -1;
+	return plan->max_time_ns ? 0 : fail(err, "--max-time: nothing can be measured in no time");
+}
+
 static int choose_cache(struct plan *plan, const char *name, struct error *err)
 {
 	const char *directory = NULL;
@@ -231,6 +257,10 @@ static int make_cells(struct plan *plan, struct error *err)
 	if (!plan->rounds)
 		plan->rounds =
 			plan->job->default_rounds ? plan->job->default_rounds : DEFAULT_ROUNDS;
+	if (plan_has_goal(plan) && plan->rounds < FEWEST_ROUNDS_UNTIL)
+		plan->rounds = FEWEST_ROUNDS_UNTIL;
+	if (plan->until_stretch && plan->load_count == 1)
+		return fail(err, "--until-on stretch needs a load");
 	plan_make_cells(plan);
 	if ((uint64_t)plan->cell_count * plan->rounds * plan_kernel_count(plan) > MOST_SAMPLES)
 		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
@@ -242,10 +272,10 @@ static int plan_make(struct plan *plan, const struct request *request, size_t va
 {
 	*plan = (struct plan){ .variant = variant, .wipe = request->wipe, .keep = request->keep };
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
-	if (read_numbers(plan, request, err) || workloads_choose(plan, request, err) ||
-	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
-	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
-	    guests_check(plan, err) || workloads_survey(plan, err))
+	if (read_numbers(plan, request, err) || read_method(plan, request, err) ||
+	    workloads_choose(plan, request, err) || targets_choose(plan, request, err) ||
+	    workloads_settle(plan, request, err) || choose_cache(plan, request->cache, err) ||
+	    make_cells(plan, err) || guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;
 	return sizing_settle(plan, err);
 }

@@ -51,7 +51,13 @@ struct plan {
 	uint64_t guest_memory_bytes;
 	bool in_guest; /* the plan was handed over by a host, which guards the disks */
 
-	uint32_t rounds;
+	uint32_t rounds; /* with a goal, the least */
+	double until; /* the goal: how far an interval may reach, as a share; 0 for none */
+	bool until_stretch; /* the interval is Stretch's, not Ratio's */
+	int64_t max_time_ns; /* UNKNOWN: none */
+	bool fairness;
+	bool monitors;
+	bool probes;
 	uint32_t seed;
 	uint32_t make_jobs;
 	uint32_t cpus; /* a guest's; on the host, what the work is confined to, or 0 */
@@ -85,6 +91,7 @@ void plan_make_cells(struct plan *plan);
 
 const char *cache_method_name(enum cache_method method);
 int cache_method_find(const char *name, enum cache_method *method, struct error *err);
+bool plan_has_goal(const struct plan *plan);
 /* How many kernels take the samples: the guests, or the host's alone. */
 size_t plan_kernel_count(const struct plan *plan);
 /* The user's --device, or NULL. */

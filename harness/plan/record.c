@@ -1,5 +1,7 @@
 #include "harness/plan/record.h"
 
+#include <math.h>
+
 static void put_setup(json_t *object, const struct setup *setup)
 {
 	json_t *params;
@@ -30,6 +32,7 @@ static void put_load(json_t *object, const struct plan *plan, const struct plan_
 	put_flag(object, "has_files", setup_demand(plan, &chosen->setup).files);
 	if (chosen->own_target)
 		put_counter(object, "own_target", (int64_t)chosen->own_target);
+	put_flag(object, "bounds_memory", chosen->load->needs_memory_bound);
 	put_flag(object, "opaque", chosen->load->opaque);
 }
 
@@ -50,6 +53,16 @@ json_t *plan_to_json(const struct plan *plan)
 	for (size_t i = 0; i < plan->target_count; i++)
 		json_array_append_new(array, target_spec_to_json(&plan->targets[i]));
 	put_counter(object, "rounds", plan->rounds);
+	put_figure(object, "until", plan_has_goal(plan) ? plan->until : (double)NAN);
+	put_text(object, "until_on",
+		 !plan_has_goal(plan) ? NULL :
+		 plan->until_stretch  ? "stretch" :
+					"ratio");
+	put_counter(object, "max_time_ns", plan->max_time_ns);
+	put_flag(object, "fairness", plan->fairness);
+	put_flag(object, "monitors", plan->monitors);
+	/* Null, as in files from before there were probes, so that the two count as alike. */
+	json_object_set_new(object, "probes", plan->probes ? json_true() : json_null());
 	put_counter(object, "seed", plan->seed);
 	put_counter(object, "make_jobs", plan->make_jobs);
 	put_counter(object, "cpus", plan->cpus ? (int64_t)plan->cpus : UNKNOWN);

@@ -29,6 +29,12 @@ struct request {
 	const char *make_jobs;
 	const char *cpus;
 	const char *runs;
+	const char *until;
+	const char *until_on;
+	const char *max_time;
+	bool fairness;
+	bool probes;
+	bool no_monitors;
 	const char *seed;
 	const char *timeout;
 	struct strv labels;

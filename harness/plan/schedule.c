@@ -3,13 +3,25 @@
 #include <gsl/gsl_randist.h>
 #include <stdlib.h>
 
-#include "lib/random.h"
-
 #define EVERY_TARGET SIZE_MAX
+
+static bool is_wanted(const struct plan *plan, const struct step *step, const bool *wanted)
+{
+	return !wanted || wanted[step->kernel * plan->cell_count + step->cell];
+}
+
+static bool has_wanted_cell(const struct plan *plan, struct step step, const bool *wanted)
+{
+	for (step.cell = 0; step.cell < plan->cell_count; step.cell++)
+		if (plan->cells[step.cell].row_target == step.target &&
+		    is_wanted(plan, &step, wanted))
+			return true;
+	return false;
+}
 
 /* `step` gives the round and the kernel, and the target where that is not EVERY_TARGET. */
 static void add_shuffled(struct schedule *schedule, const struct plan *plan, struct step step,
-			 gsl_rng *rng)
+			 const bool *wanted)
 {
 	const size_t first = schedule->count;
 	const size_t target = step.target;
@@ -17,11 +29,12 @@ static void add_shuffled(struct schedule *schedule, const struct plan *plan, str
 	step.kind = STEP_SAMPLE;
 	for (step.cell = 0; step.cell < plan->cell_count; step.cell++) {
 		step.target = plan->cells[step.cell].row_target;
-		if (target == EVERY_TARGET || step.target == target)
+		if ((target == EVERY_TARGET || step.target == target) &&
+		    is_wanted(plan, &step, wanted))
 			*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 	}
 	if (schedule->count > first)
-		gsl_ran_shuffle(rng, &schedule->steps[first], schedule->count - first,
+		gsl_ran_shuffle(schedule->rng, &schedule->steps[first], schedule->count - first,
 				sizeof(struct step));
 	for (size_t i = first; i < schedule->count; i++)
 		schedule->steps[i].number = ++schedule->samples;
@@ -35,33 +48,40 @@ static void add(struct schedule *schedule, enum step_kind kind, struct step step
 
 /* One filesystem exists at a time, and each round starts one target further on. */
 static void add_rotated(struct schedule *schedule, const struct plan *plan, struct step step,
-			gsl_rng *rng)
+			const bool *wanted)
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
 		step.target = (i + step.round - 1) % plan->target_count;
+		if (!has_wanted_cell(plan, step, wanted))
+			continue;
 		if (plan_remakes(plan, step.target))
 			add(schedule, STEP_MAKE, step);
-		add_shuffled(schedule, plan, step, rng);
+		add_shuffled(schedule, plan, step, wanted);
 		if (plan_remakes(plan, step.target))
 			add(schedule, STEP_DROP, step);
 	}
 }
 
+void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted)
+{
+	struct step step = { .round = ++schedule->rounds, .target = EVERY_TARGET };
+
+	for (step.kernel = 0; step.kernel < plan_kernel_count(plan); step.kernel++)
+		(plan->remake ? add_rotated : add_shuffled)(schedule, plan, step, wanted);
+}
+
 struct schedule schedule_of(const struct plan *plan)
 {
 	const size_t kernels = plan_kernel_count(plan);
-	AUTO_RNG gsl_rng *rng = rng_new(plan->seed);
-	struct schedule schedule = { 0 };
+	struct schedule schedule = { .rng = rng_new(plan->seed) };
 	struct step step = { 0 };
 
 	for (step.kernel = 0; step.kernel < kernels; step.kernel++)
 		for (step.target = 0; step.target < plan->target_count; step.target++)
 			if (!plan_remakes(plan, step.target))
 				add(&schedule, STEP_MAKE, step);
-	step.target = EVERY_TARGET;
-	for (step.round = 1; step.round <= plan->rounds; step.round++)
-		for (step.kernel = 0; step.kernel < kernels; step.kernel++)
-			(plan->remake ? add_rotated : add_shuffled)(&schedule, plan, step, rng);
+	while (schedule.rounds < plan->rounds)
+		schedule_add_round(&schedule, plan, NULL);
 	return schedule;
 }
 
@@ -92,6 +112,7 @@ struct step step_from_json(const json_t *object)
 
 void schedule_free(struct schedule *schedule)
 {
+	gsl_rng_free(schedule->rng);
 	free(schedule->steps);
 	*schedule = (struct schedule){ 0 };
 }

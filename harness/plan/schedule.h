@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/plan/plan.h"
+#include "lib/random.h"
 
 enum step_kind {
 	STEP_MAKE, /* make the target and prepare the workloads on it */
@@ -23,12 +24,16 @@ struct schedule {
 	struct step *steps;
 	size_t count;
 	size_t samples;
+	uint32_t rounds;
+	gsl_rng *rng;
 };
 
 #define AUTO_SCHEDULE __attribute__((cleanup(schedule_free)))
 
 /* Targets that last the whole run get no STEP_DROP. */
 struct schedule schedule_of(const struct plan *plan);
+/* Of the cells that are wanted, by kernel and then by cell; or with NULL of all. */
+void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted);
 void schedule_free(struct schedule *schedule);
 
 /* For sending a step to a guest. */

@@ -29,7 +29,7 @@ struct need space_needed(const struct plan *plan, size_t target)
 		need.files += load.files;
 		largest_scratch = max_u64(largest_scratch, load.scratch_bytes);
 	}
-	need.bytes += largest_scratch;
+	need.bytes += largest_scratch + (plan->probes ? PROBE_SPACE_BYTES : 0);
 	return need;
 }
 

@@ -3,6 +3,9 @@
 
 #include "harness/plan/plan.h"
 
+/* For the files of --probes. */
+#define PROBE_SPACE_BYTES (UINT64_C(16) << 20)
+
 struct need {
 	uint64_t bytes;
 	uint64_t files;

@@ -171,6 +171,44 @@ static bool is_virtual(const struct table *table, const struct cell *cell)
 	       !is_uml(table, cell);
 }
 
+static bool has_outliers(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->figures.outliers;
+}
+
+static bool disturbed_by(const struct cell *cell, enum disturbance disturbance)
+{
+	return cell->disturbances >> disturbance & 1;
+}
+
+#define DISTURBED(function, disturbance)                                         \
+	static bool function(const struct table *table, const struct cell *cell) \
+	{                                                                        \
+		(void)table;                                                     \
+		return disturbed_by(cell, disturbance);                          \
+	}
+
+DISTURBED(has_steal, DISTURBED_BY_STEAL)
+DISTURBED(has_company, DISTURBED_BY_PROCESSES)
+DISTURBED(has_swapping, DISTURBED_BY_SWAPPING)
+DISTURBED(has_throttling, DISTURBED_BY_THROTTLING)
+
+/* The goal of the table's last run. */
+static bool misses_goal(const struct table *table, const struct cell *cell)
+{
+	const json_t *plan = run_plan(table->runs[table->run_count - 1]);
+	const bool loaded = json_array_size(json_object_get(plan, "loads")) > 1;
+	const struct estimate time = estimate_of(cell_series(cell), MEASURE_TIME);
+	const struct estimate *estimate = !loaded ? &time :
+					  text_is(get_text(plan, "until_on"), "stretch") ?
+						    &cell->stretch :
+						    &cell->ratio;
+
+	return get_figure(plan, "until") > 0 && !(loaded && cell == cell->baseline) &&
+	       !(estimate_reach(estimate) <= get_figure(plan, "until"));
+}
+
 static const struct known {
 	const char *mark;
 	cell_test *holds;
@@ -201,6 +239,14 @@ static const struct known {
 	  "the guest does not see." },
 	{ "kernel warning", is_warned,
 	  "the kernel logged a warning or oops during a sample; see kernel_log in the results." },
+	{ "outliers", has_outliers,
+	  "some runs lie far from the others. They are in the mean all the same." },
+	{ "steal time", has_steal, "in some samples the hypervisor took over 5% of the CPU time." },
+	{ "other processes", has_company,
+	  "in some samples they took over 5% of the CPU time, or half a CPU." },
+	{ "swapping", has_swapping, "the machine swapped during some samples." },
+	{ "CPU throttling", has_throttling, "a CPU quota, or heat, held back some samples." },
+	{ "goal not reached", misses_goal, "some intervals are wider than --until asked for." },
 	{ "void samples", has_void_samples, "they failed, and are in no figure." },
 	{ "no baseline", lacks_baseline, "there is no good no_load sample, so no Ratio." },
 	{ "load did not reach the device", is_unreached,
@@ -296,6 +342,31 @@ static void add_sentence(const struct table *table, const struct row_names *name
 		strv_add_once(sentences, sentence);
 }
 
+static void add_interval_sentences(const struct table *table, struct strv *sentences)
+{
+	bool lacking = false;
+	bool shown = false;
+	bool remade = true;
+
+	for (size_t i = 0; i < table->cell_count && table_origin(table) != ORIGIN_POSTED; i++) {
+		const struct cell *cell = &table->cells[i];
+
+		lacking = lacking || cell->figures.runs < FEWEST_FOR_INTERVAL;
+		shown = shown || cell->figures.runs >= FEWEST_FOR_INTERVAL;
+		remade = remade &&
+			 !text_is(get_text(row_of(table, cell)->target, "kind"), "directory");
+	}
+	for (size_t i = 0; i < table->run_count; i++)
+		remade = remade && get_flag(run_plan(table->runs[i]), "remake");
+	if (lacking)
+		strv_add_once(sentences, "too few runs: with fewer than three there is no "
+					 "interval, and no telling rows apart.");
+	if (shown && !remade && table_origin(table) == ORIGIN_RESULTS)
+		strv_add_once(sentences,
+			      "the intervals and differences hold for these instances of the "
+			      "filesystems. With --remake they would cover making them anew.");
+}
+
 void caveats_of_table(const struct table *table, const struct row_names *names,
 		      struct strv *sentences)
 {
@@ -304,6 +375,7 @@ void caveats_of_table(const struct table *table, const struct row_names *names,
 
 	for (size_t i = 0; i < count; i++)
 		add_sentence(table, names, &caveats[i], sentences);
+	add_interval_sentences(table, sentences);
 	for (size_t i = 0; i < table->run_count; i++) {
 		AUTO_STRV struct strv notes = { 0 };
 

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "harness/report/caveats.h"
+#include "harness/report/findings.h"
+#include "lib/text.h"
 
 static const struct row *row_of(const struct line *line)
 {
@@ -107,11 +109,28 @@ static double cpus(const struct line *line)
 	return get_figure(row_of(line)->kernel, "cpus");
 }
 
-/* The interval columns are part of the interface, and contest computes no intervals. */
-static double unknown(const struct line *line)
+static double outliers(const struct line *line)
 {
-	(void)line;
-	return (double)NAN;
+	return line->cell->figures.runs < FEWEST_FOR_INTERVAL || line->cell->posted ?
+		       (double)NAN :
+		       line->cell->figures.outliers;
+}
+
+static double disturbed(const struct line *line)
+{
+	return isnan(line->cell->causes[CAUSE_IDLE_PCT]) && !line->cell->disturbed ?
+		       (double)NAN :
+		       line->cell->disturbed;
+}
+
+static char *disturbances(const struct line *line)
+{
+	return findings_disturbances(line->cell, "; ");
+}
+
+static char *top_threads(const struct line *line)
+{
+	return causes_top_threads(cell_series(line->cell));
 }
 
 #define TEXT(name, function)                                           \
@@ -122,19 +141,25 @@ static double unknown(const struct line *line)
 	{                                                                 \
 		.key = (name), .type = COLUMN_COUNT, .number = (function) \
 	}
-#define DERIVED(name, function)                                            \
-	{                                                                  \
-		.key = (name), .type = COLUMN_FIGURE, .number = (function) \
+#define CAUSE(name, index)                                                         \
+	{                                                                          \
+		.key = (name), .type = COLUMN_FIGURE,                              \
+		.offset = offsetof(struct cell, causes) + (index) * sizeof(double) \
 	}
-#define FIGURE(member)                                                                            \
-	{                                                                                         \
-		.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member) \
+#define PROBE(name, probe)                                                               \
+	CAUSE(name "_p50_ms", CAUSE_PROBES + (probe)*PROBE_FIGURES + PROBE_P50),         \
+		CAUSE(name "_p99_ms", CAUSE_PROBES + (probe)*PROBE_FIGURES + PROBE_P99), \
+		CAUSE(name "_max_ms", CAUSE_PROBES + (probe)*PROBE_FIGURES + PROBE_MAXIMUM)
+#define FIGURE(member)                                          \
+	{                                                       \
+		.key = #member, .type = COLUMN_FIGURE,          \
+		.offset = offsetof(struct cell, figures.member) \
 	}
 
-#define POSTED(member, field)                                                                      \
-	{                                                                                          \
-		.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member), \
-		.posted = (field)                                                                  \
+#define POSTED(member, field)                                                      \
+	{                                                                          \
+		.key = #member, .type = COLUMN_FIGURE,                             \
+		.offset = offsetof(struct cell, figures.member), .posted = (field) \
 	}
 
 const struct column columns[] = {
@@ -149,11 +174,11 @@ const struct column columns[] = {
 	POSTED(loads, POSTED_LOADS),
 	POSTED(lcpu_pct, POSTED_LCPU),
 	POSTED(ratio, POSTED_RATIO),
-	DERIVED("ratio_lo", unknown),
-	DERIVED("ratio_hi", unknown),
+	FIGURE(ratio_lo),
+	FIGURE(ratio_hi),
 	FIGURE(stretch),
-	DERIVED("stretch_lo", unknown),
-	DERIVED("stretch_hi", unknown),
+	FIGURE(stretch_lo),
+	FIGURE(stretch_hi),
 	COUNT("failed", failed),
 	COUNT("unreached", unreached),
 	FIGURE(time_sd_s),
@@ -186,14 +211,53 @@ const struct column columns[] = {
 	TEXT("origin", origin),
 	TEXT("source", source),
 	TEXT("load_dir", load_dir),
+	FIGURE(time_lo_s),
+	FIGURE(time_hi_s),
+	FIGURE(time_median_s),
+	COUNT("outliers", outliers),
+	TEXT("differs_from", findings_differs_from),
+	COUNT("disturbed", disturbed),
+	TEXT("disturbed_by", disturbances),
+	CAUSE("extra_s", CAUSE_EXTRA_S),
+	CAUSE("cpu_growth_s", CAUSE_CPU_GROWTH_S),
+	CAUSE("waiting_s", CAUSE_WAITING_S),
+	CAUSE("cpu_stall_pct", CAUSE_CPU_STALL_PCT),
+	CAUSE("io_stall_pct", CAUSE_IO_STALL_PCT),
+	CAUSE("memory_stall_pct", CAUSE_MEMORY_STALL_PCT),
+	CAUSE("neither_cpu_pct", CAUSE_NEITHER_PCT),
+	CAUSE("kernel_threads_pct", CAUSE_KERNEL_THREADS_PCT),
+	CAUSE("other_processes_pct", CAUSE_OTHER_PROCESSES_PCT),
+	CAUSE("idle_pct", CAUSE_IDLE_PCT),
+	CAUSE("steal_pct", CAUSE_STEAL_PCT),
+	CAUSE("device_read_mib_per_s", CAUSE_READ_MIB_PER_S),
+	CAUSE("device_written_mib_per_s", CAUSE_WRITTEN_MIB_PER_S),
+	CAUSE("device_busy_pct", CAUSE_DEVICE_BUSY_PCT),
+	CAUSE("device_latency_ms", CAUSE_DEVICE_LATENCY_MS),
+	CAUSE("device_flushes_per_s", CAUSE_FLUSHES_PER_S),
+	CAUSE("write_amplification", CAUSE_AMPLIFICATION),
+	CAUSE("loads_per_s", CAUSE_LOAD_RATE),
+	CAUSE("alone_loads_per_s", CAUSE_ALONE_RATE),
+	CAUSE("kept_pct", CAUSE_KEPT_PCT),
+	TEXT("top_threads", top_threads),
+	PROBE("wakeup", PROBE_WAKEUP),
+	PROBE("probe_read", PROBE_READ),
+	PROBE("probe_fsync", PROBE_FSYNC),
 };
 const size_t columns_count = COUNT_OF(columns);
+
+const struct column *column_find(const char *key)
+{
+	for (size_t i = 0; i < columns_count; i++)
+		if (text_is(columns[i].key, key))
+			return &columns[i];
+	return NULL;
+}
 
 double column_number(const struct column *column, const struct line *line)
 {
 	if (column->number)
 		return column->number(line);
-	return *(const double *)((const char *)&line->cell->figures + column->offset);
+	return *(const double *)((const char *)line->cell + column->offset);
 }
 
 char *figure_text(double value, int digits, int decimals)
@@ -208,4 +272,13 @@ char *figure_shown(double value, int digits, int decimals)
 	if (!isfinite(value))
 		return xstrdup(UNKNOWN_SHOWN);
 	return digits ? figure_text(value, digits, decimals) : xprintf("%.*f", decimals, value);
+}
+
+/* Rounded outwards, so that it never looks surer than it is. */
+char *interval_shown(double low, double high)
+{
+	if (!isfinite(low) || !isfinite(high))
+		return xstrdup(UNKNOWN_SHOWN);
+	return xprintf("%.2f-%.*f", floor(low * 100) / 100, high < 100 ? 2 : 0,
+		       high < 100 ? ceil(high * 100) / 100 : ceil(high));
 }

@@ -20,7 +20,7 @@ struct column {
 	const char *key; /* in CSV and JSON */
 	enum column_type type;
 	char *(*text)(const struct line *line);
-	double (*number)(const struct line *line); /* NULL: the member of struct figures below */
+	double (*number)(const struct line *line); /* NULL: the member of struct cell below */
 	size_t offset;
 	enum posted_field posted; /* where a posted row has it */
 };
@@ -28,6 +28,8 @@ struct column {
 extern const struct column columns[];
 extern const size_t columns_count;
 
+/* NULL if there is none. */
+const struct column *column_find(const char *key);
 /* NaN if unknown. */
 double column_number(const struct column *column, const struct line *line);
 /* In plain decimals, with at least `digits` significant ones and at least `decimals`. */
@@ -35,3 +37,5 @@ char *figure_text(double value, int digits, int decimals);
 #define UNKNOWN_SHOWN "n/a"
 /* The same for people: UNKNOWN_SHOWN for NaN, and with `digits` 0 just that many decimals. */
 char *figure_shown(double value, int digits, int decimals);
+/* "1.20-1.31", or UNKNOWN_SHOWN. */
+char *interval_shown(double low, double high);

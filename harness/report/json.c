@@ -20,6 +20,29 @@ static void put_column(json_t *object, const struct column *column, const struct
 		put_figure(object, column->key, value);
 }
 
+/* In the order of times_s. */
+static void add_samples(json_t *array, const struct line *line)
+{
+	for (size_t i = 0; i < line->cell->sample_count; i++) {
+		const struct sample *sample = line->cell->samples[i];
+		AUTO_STRV struct strv causes = { 0 };
+		json_t *object;
+
+		if (sample->error || sample->posted)
+			continue;
+		object = append_object(array);
+		put_counter(object, "round", sample->round);
+		put_flag(object, "outlier", figures_is_outlier(&line->cell->figures, sample));
+		disturbances_named(
+			block_disturbances(&line->table->blocks[line->cell->block], sample),
+			&causes);
+		put_texts(object, "disturbed_by", &causes);
+		json_object_set_new(object, "timeline",
+				    sample->timeline ? json_loads(sample->timeline, 0, NULL) :
+						       json_null());
+	}
+}
+
 static void add_cell(json_t *cells, const struct report *report, const struct line *line)
 {
 	json_t *object = append_object(cells);
@@ -35,6 +58,7 @@ static void add_cell(json_t *cells, const struct report *report, const struct li
 		if (!sample->error && !sample->posted)
 			json_array_append_new(times, json_real((double)sample->wall_ns / 1e9));
 	}
+	add_samples(put_array(object, "samples"), line);
 	json_object_set_new(object, "facts",
 			    json_deep_copy(line->table->rows[line->cell->row].facts));
 }

@@ -97,6 +97,6 @@ int report_print(const struct report_request *request, const struct strv *paths,
 		return -1;
 	if (!summary.table_count)
 		fputs("contest: warning: there are no samples to report\n", stderr);
-	format->print(&(struct report){ &summary, request->reference }, stdout);
+	format->print(&(struct report){ &summary, request->reference, request->explain }, stdout);
 	return 0;
 }

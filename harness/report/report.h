@@ -10,11 +10,13 @@ struct report_request {
 	const char *format; /* NULL for the default */
 	const char
 		*reference; /* the row that a job's own figures are set against; NULL: the first */
+	bool explain;
 };
 
 struct report {
 	const struct summary *summary;
 	const char *reference;
+	bool explain;
 };
 
 struct format {
@@ -25,7 +27,8 @@ struct format {
 };
 
 #define FORMATS_HELP "text (default), classic, csv, json or postmark"
-#define REFERENCE_HELP "the target that fileops's ratios are against (default: the first)"
+#define REFERENCE_HELP "the row of fileops's ratios (default: the first)"
+#define EXPLAIN_HELP "add where the time went to the text report"
 
 extern const struct format formats[];
 extern const size_t formats_count;

@@ -12,8 +12,9 @@ char *setting_of_job(const struct table *table)
 
 	if (table_origin(table) != ORIGIN_RESULTS)
 		return xstrdup(get_text(table_job(table), "name"));
-	return xprintf("%s (%s); -j%d; cache: %s", get_text(table_job(table), "name"), params,
-		       (int)get_counter(plan, "make_jobs"), get_text(plan, "cache"));
+	return xprintf("%s (%s); -j%d; cache: %s%s", get_text(table_job(table), "name"), params,
+		       (int)get_counter(plan, "make_jobs"), get_text(plan, "cache"),
+		       get_flag(plan, "probes") ? "; with probes" : "");
 }
 
 static void add_size(struct strv *parts, const json_t *object, const char *key, const char *what)

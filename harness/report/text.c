@@ -1,6 +1,8 @@
 /* For a terminal: a block per load and a row per filesystem, then a legend and the caveats. */
 #include "lib/text.h"
 #include "harness/report/caveats.h"
+#include "harness/report/explain.h"
+#include "harness/report/findings.h"
 #include "harness/report/grid.h"
 #include "harness/report/page.h"
 #include "harness/report/report.h"
@@ -10,8 +12,9 @@
 static const char legend[] =
 	"Time: the job's mean wall seconds. CPU%, LCPU%: CPU time of the job and of the\n"
 	"load during it (100 is one CPU). Loads: passes of the load during the job.\n"
-	"Ratio: Time over the job's no_load Time; lower is better. SD%: the standard\n"
-	"deviation of Time between runs; a smaller difference may well be noise.\n";
+	"Ratio: Time over the job's no_load Time; lower is better. 95%CI: where the true\n"
+	"Ratio lies, with 95% confidence. SD%: the standard deviation of Time between\n"
+	"runs. Differences are corrected for the number of comparisons in this report.\n";
 
 static char *remark_on(const struct page *page, const struct line *line)
 {
@@ -25,6 +28,11 @@ static char *remark_on(const struct page *page, const struct line *line)
 		strv_addf(&remarks, "%u void", cell->figures.failed);
 	if (cell->unreached)
 		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
+	if (cell->figures.outliers)
+		strv_addf(&remarks, "%u outlier%s", cell->figures.outliers,
+			  cell->figures.outliers == 1 ? "" : "s");
+	if (cell->disturbances & ~(1U << DISTURBED_BY_WARNING))
+		strv_addf(&remarks, "%u disturbed", cell->disturbed);
 	if (cell->warned)
 		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
 	return strv_join(&remarks, ", ");
@@ -32,20 +40,26 @@ static char *remark_on(const struct page *page, const struct line *line)
 
 static void add_posted(struct strv *cells, const struct posted_row *row)
 {
-	static const enum posted_field fields[] = { POSTED_TIME, POSTED_CPU,   POSTED_LOADS,
-						    POSTED_LCPU, POSTED_RATIO, POSTED_SPREAD };
+	static const enum posted_field fields[] = { POSTED_TIME,  POSTED_CPU,	POSTED_LOADS,
+						    POSTED_LCPU,  POSTED_RATIO, POSTED_INTERVAL,
+						    POSTED_SPREAD };
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		strv_add(cells, row->cells[fields[i]] ? row->cells[fields[i]] : UNKNOWN_SHOWN);
 }
 
-static void add_measured(struct strv *cells, const struct figures *figures)
+static void add_measured(struct strv *cells, const struct cell *cell)
 {
+	const struct figures *figures = &cell->figures;
+
 	strv_take(cells, figure_shown(figures->time_s, 3, 2));
 	strv_take(cells, figure_shown(figures->cpu_pct, 0, 1));
 	strv_take(cells, figure_shown(figures->loads, 2, 2));
 	strv_take(cells, figure_shown(figures->lcpu_pct, 0, 1));
 	strv_take(cells, figure_shown(figures->ratio, 0, 2));
+	strv_take(cells, cell == cell->baseline ?
+				 xstrdup("-") :
+				 interval_shown(figures->ratio_lo, figures->ratio_hi));
 	strv_take(cells, figure_shown(100 * figures->time_sd_s / figures->time_s, 0, 1));
 }
 
@@ -73,21 +87,30 @@ static void add_row(struct grid *grid, const struct page *page, const struct lin
 	if (cell->posted)
 		add_posted(&cells, cell->posted);
 	else
-		add_measured(&cells, &cell->figures);
+		add_measured(&cells, cell);
 	strv_take(&cells, remark_on(page, line));
 	grid_add_list(grid, &cells);
+}
+
+static void print_findings(const struct section *section, FILE *out)
+{
+	AUTO_STRV struct strv sentences = { 0 };
+
+	findings_of(section, &sentences);
+	for (size_t i = 0; i < sentences.count; i++)
+		paragraph_print(sentences.items[i], out);
 }
 
 /* All blocks are laid out as one grid, so that their columns line up down the page. */
 static void print_blocks(const struct report *report, const struct page *page, FILE *out)
 {
-	struct grid grid = grid_new("lrrrrrrrl");
+	struct grid grid = grid_new("lrrrrrrrrl");
 	AUTO_STRV struct strv lines = { 0 };
 	size_t next = 1;
 	bool marked = false;
 
-	grid_add(&grid, rows_are_filesystems(page) ? "Filesystem" : "Kernel", "[runs]", "  Time",
-		 "  CPU%", " Loads", " LCPU%", " Ratio", "  SD%", "");
+	grid_add(&grid, rows_are_filesystems(page) ? "Filesystem" : "Kernel", "[runs]", " Time",
+		 " CPU%", "Loads", "LCPU%", "Ratio", "95%CI", "SD%", "");
 	for (size_t i = 0; i < page->section_count; i++)
 		for (size_t k = 0; k < page->sections[i].line_count; k++)
 			add_row(&grid, page, &page->sections[i].lines[k]);
@@ -100,7 +123,10 @@ static void print_blocks(const struct report *report, const struct page *page, F
 		fprintf(out, "\n%s:\n%s\n", printable, lines.items[0]);
 		for (size_t k = 0; k < page->sections[i].line_count && next < lines.count; k++)
 			fprintf(out, "%s\n", lines.items[next++]);
+		print_findings(&page->sections[i], out);
 		marked |= views_print(report, &page->sections[i], out);
+		if (report->explain)
+			explain_print(&page->sections[i], out);
 	}
 	if (marked)
 		fputs("\n" VIEWS_LEGEND, out);
@@ -172,4 +198,6 @@ void report_text(const struct report *report, FILE *out)
 	}
 	if (pages.count)
 		fputs(legend, out);
+	if (pages.count && report->explain)
+		fputs(explain_legend, out);
 }

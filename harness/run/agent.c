@@ -14,7 +14,6 @@
 #include "harness/plan/handover.h"
 #include "harness/run/signals.h"
 #include "harness/run/station.h"
-#include "harness/sys/kmsg.h"
 #include "harness/sys/mounts.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -27,8 +26,6 @@ struct agent {
 	_Atomic bool *busy; /* shared with the process that beats */
 	struct plan plan;
 	struct station station;
-	int kmsg_fd;
-	struct strv *trouble; /* for each target, what the kernel logged since its last sample */
 };
 
 static json_t *next_message(struct agent *agent, struct error *err)
@@ -91,28 +88,16 @@ static int open_station(struct agent *agent, const json_t *message, json_t *answ
 	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
 	    station_open(&agent->station, &agent->plan, NULL, "guest", err))
 		return -1;
-	agent->trouble = xcalloc(agent->plan.target_count, sizeof(*agent->trouble));
-	free(kmsg_trouble(agent->kmsg_fd));
 	json_object_set_new(answer, "kernel", station_describe(&agent->station));
 	return 0;
 }
 
-/* Trouble while a filesystem is made or filled goes with its next sample, so it is never lost. */
 static int take_step(struct agent *agent, const json_t *message, json_t *answer, struct error *err)
 {
 	const struct step step = step_from_json(message);
-	struct strv *trouble = &agent->trouble[step.target];
 	struct sample sample = station_blank_sample(&agent->plan, &step);
 	const int result = station_step(&agent->station, &step, &sample, err);
-	AUTO_FREE char *logged = kmsg_trouble(agent->kmsg_fd);
 
-	if (logged)
-		strv_addf(trouble, "%s%s", step.kind == STEP_SAMPLE ? "" : "(before the sample) ",
-			  logged);
-	if (sample_is_taken(&sample) && trouble->count) {
-		sample.kernel_log = strv_join(trouble, "\n");
-		strv_free(trouble);
-	}
 	if (sample_is_taken(&sample))
 		json_object_set_new(answer, "sample", sample_to_json(&sample, ""));
 	sample_free(&sample);
@@ -125,7 +110,6 @@ static int serve(struct agent *agent, struct error *err)
 	json_auto_t *greeting = must(json_object());
 	json_auto_t *plan = NULL;
 
-	agent->kmsg_fd = kmsg_open();
 	if (signals_catch(err) || channel_send(&agent->channel, greeting, err))
 		return -1;
 	for (;;) {

@@ -83,6 +83,7 @@ static bool reap(struct keeper *keeper)
 	keeper->shared->reaped_system_ns = timeval_ns(usage.ru_stime);
 	keeper->shared->reaped_minor_faults = usage.ru_minflt;
 	keeper->shared->reaped_major_faults = usage.ru_majflt;
+	keeper->shared->reaped_dirtied_bytes = usage.ru_oublock * 512;
 	keeper->shared->reaping++;
 	if (worker_status != -1) {
 		keeper->worker = 0;

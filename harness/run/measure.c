@@ -2,10 +2,12 @@
 
 #include "harness/run/signals.h"
 #include "harness/run/task.h"
+#include "harness/run/watch.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "lib/clock.h"
+#include "lib/file.h"
 #include "lib/random.h"
 #include "lib/units.h"
 
@@ -22,12 +24,13 @@ struct race {
 	struct task *load; /* NULL under no_load */
 	enum role culprit; /* whose log explains a failure */
 	struct membound bound;
+	struct watch *watch;
 };
 
 struct reading {
 	struct meter_reading meter;
 	struct cpu_time cpu[ROLES];
-	struct faults faults[ROLES];
+	struct usage_so_far usage[ROLES];
 	struct device_counters device;
 };
 
@@ -41,6 +44,10 @@ static int job_work(const void *arg, struct shared *shared)
 	const struct trial *trial = arg;
 	struct workspace space = trial->job->space;
 
+	if (trial->alone_ns) {
+		sleep_ns(trial->alone_ns);
+		return 0;
+	}
 	space.tally = &shared->tally;
 	space.tally->device = trial->job_site->target.counted;
 	if (!trial->load->work->run && space.tally->device)
@@ -73,10 +80,7 @@ static int line_up(struct race *race, enum role role, const char *name, const st
 	    groups_attach(&station->groups, role, task->worker, err) ||
 	    membound_attach(&race->bound, task->worker, err))
 		return -1;
-	if (station->plan->cpus &&
-	    sched_setaffinity(task->worker, sizeof(station->cpus), &station->cpus))
-		return fail_errno(err, "cannot confine %s to its CPUs", name);
-	return 0;
+	return station_confine(station, task, err);
 }
 
 /* A load never ends by itself, so its end is a failure whatever its status. */
@@ -163,11 +167,11 @@ static int read_cpu(const struct race *race, enum role role, struct reading *rea
 }
 
 /* Walking the processes is slow, so this comes before all other readings, and after them. */
-static void read_faults(const struct race *race, struct reading *reading)
+static void read_usage(const struct race *race, struct reading *reading)
 {
-	reading->faults[ROLE_JOB] = task_usage(&race->tasks[ROLE_JOB]).faults;
+	reading->usage[ROLE_JOB] = task_usage(&race->tasks[ROLE_JOB]);
 	if (race->load)
-		reading->faults[ROLE_LOAD] = task_usage(race->load).faults;
+		reading->usage[ROLE_LOAD] = task_usage(race->load);
 }
 
 /* The load goes on while it is read, so this stands right beside the reading of the clock. */
@@ -204,8 +208,13 @@ static void record(const struct race *race, const struct reading *before,
 {
 	sample->job_cpu = cpu_change(&before->cpu[ROLE_JOB], &after->cpu[ROLE_JOB]);
 	sample->load_cpu = cpu_change(&before->cpu[ROLE_LOAD], &after->cpu[ROLE_LOAD]);
-	sample->job_faults = faults_change(&before->faults[ROLE_JOB], &after->faults[ROLE_JOB]);
-	sample->load_faults = faults_change(&before->faults[ROLE_LOAD], &after->faults[ROLE_LOAD]);
+	sample->job_faults =
+		faults_change(&before->usage[ROLE_JOB].faults, &after->usage[ROLE_JOB].faults);
+	sample->load_faults =
+		faults_change(&before->usage[ROLE_LOAD].faults, &after->usage[ROLE_LOAD].faults);
+	for (size_t role = 0; race->watch && role < ROLES && file_exists("/proc/self/io"); role++)
+		sample->monitors[MONITOR_JOB_DIRTIED + role] = counter_change(
+			before->usage[role].dirtied_bytes, after->usage[role].dirtied_bytes);
 	sample->device_read_bytes =
 		counter_change(before->device.read_bytes, after->device.read_bytes);
 	sample->device_written_bytes =
@@ -228,17 +237,20 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	int64_t start_ns;
 	int64_t end_ns;
 
-	read_faults(race, &before);
+	read_usage(race, &before);
+	watch_start(race->watch);
 	if (read_cpu(race, ROLE_JOB, &before, err) || read_load(race, &before, err))
 		return -1;
 	start_ns = now_ns();
 	task_release(job);
-	if (task_wait(job, race->load, plan_deadline_ns(plan), err))
+	if (task_wait(job, race->load, race->trial->alone_ns ? NO_DEADLINE : plan_deadline_ns(plan),
+		      err))
 		return -1;
 	end_ns = now_ns();
-	if (read_load(race, &after, err) || read_cpu(race, ROLE_JOB, &after, err))
+	if (read_load(race, &after, err) || read_cpu(race, ROLE_JOB, &after, err) ||
+	    watch_finish(race->watch, sample, err))
 		return -1;
-	read_faults(race, &after);
+	read_usage(race, &after);
 
 	if (signals_take_resumed())
 		return fail(err, "contest was suspended during the sample");
@@ -263,7 +275,8 @@ static int run_race(struct race *race, struct sample *sample, struct error *err)
 	int64_t load_start_ns;
 
 	if (line_up(race, ROLE_JOB, "the job", &job, err) ||
-	    (race->load && line_up(race, ROLE_LOAD, "the load", &load, err)))
+	    (race->load && line_up(race, ROLE_LOAD, "the load", &load, err)) ||
+	    watch_line_up(race->watch, err))
 		return -1;
 	signals_take_resumed();
 	load_start_ns = now_ns();
@@ -305,13 +318,16 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	int result = 0;
 
 	race.load = trial->load->work->run ? &race.tasks[ROLE_LOAD] : NULL;
+	race.watch = watch_new(trial, &race.tasks[ROLE_JOB], race.load);
 	failed = (trial->memory_bound_bytes ? run_bounded_race : run_race)(&race, sample, &cause);
 	for (size_t role = 0; role < ROLES; role++)
 		task_kill(&race.tasks[role]);
 	for (size_t role = 0; role < ROLES; role++)
 		if (task_stop(&race.tasks[role], err))
 			result = -1;
-	if (membound_close(&race.bound, result ? &cause : err))
+	if (watch_close(race.watch, err))
+		result = -1;
+	if (membound_close(&race.bound, err))
 		result = -1;
 
 	/* A sample that was cut short by the user has not failed, and is not recorded at all. */

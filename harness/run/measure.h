@@ -11,6 +11,7 @@ struct trial {
 	const struct berth *load;
 	const struct load *load_kind;
 	uint64_t memory_bound_bytes; /* 0 for none */
+	int64_t alone_ns; /* if not 0, a sleep of this length stands in for the job */
 };
 
 /*

@@ -35,8 +35,6 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 		strv_addf(&progress.guest_names, "%s %s%s", label, engine_name(guest->engine),
 			  copy);
 	}
-	for (size_t i = 0; i < schedule->count; i++)
-		progress.left[schedule->steps[i].kind]++;
 	return progress;
 }
 
@@ -51,6 +49,7 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 {
 	const struct plan *plan = progress->plan;
 	const bool fresh = plan->targets[step->target].kind != TARGET_DIRECTORY;
+	AUTO_FREE char *of = plan_has_goal(plan) ? xstrdup("") : xprintf("/%u", plan->rounds);
 	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
 
 	if (plan->guest_count > 1)
@@ -63,7 +62,7 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 	if (plan->variant_count > 1)
 		text_replace(&target, xprintf("settings %zu/%zu, %s", plan->variant + 1,
 					      plan->variant_count, target));
-	return xprintf("round %u/%u, %s, %s", step->round, plan->rounds, target,
+	return xprintf("round %u%s, %s, %s", step->round, of, target,
 		       plan->loads[plan->cells[step->cell].load].load->work.name);
 }
 
@@ -112,7 +111,8 @@ static char *time_left(const struct progress *progress)
 		if (progress->done[kind])
 			ns += progress->spent_ns[kind] / (int64_t)progress->done[kind] *
 			      (int64_t)progress->left[kind];
-	return xprintf("; about %s left", duration_about(ns - ns % NS_PER_S + NS_PER_S).text);
+	return xprintf("; %s %s left", plan_has_goal(progress->plan) ? "at least" : "about",
+		       duration_about(ns - ns % NS_PER_S + NS_PER_S).text);
 }
 
 static char *count_so_far(const struct progress *progress)
@@ -131,9 +131,14 @@ void progress_begin(struct progress *progress, const struct step *step)
 {
 	AUTO_FREE char *name = progress_step_name(progress, step);
 	AUTO_FREE char *count = count_so_far(progress);
-	AUTO_FREE char *left = time_left(progress);
-	AUTO_FREE char *line = xprintf("%s %s%s", count, name, left);
+	AUTO_FREE char *left = NULL;
+	AUTO_FREE char *line = NULL;
 
+	/* With --until, the schedule grows. */
+	for (; progress->counted < progress->schedule->count; progress->counted++)
+		progress->left[progress->schedule->steps[progress->counted].kind]++;
+	left = time_left(progress);
+	line = xprintf("%s %s%s", count, name, left);
 	if (progress->terminal || step->kind == STEP_MAKE)
 		progress_say(progress, line);
 	progress->step_start_ns = now_ns();

@@ -20,6 +20,7 @@ struct progress {
 	int64_t spent_ns[STEP_KINDS];
 	size_t done[STEP_KINDS];
 	size_t left[STEP_KINDS];
+	size_t counted; /* steps of the schedule that are in those two */
 };
 
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet);

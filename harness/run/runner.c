@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "harness/plan/record.h"
+#include "harness/run/course.h"
 #include "harness/run/fleet.h"
 #include "harness/run/progress.h"
 #include "harness/run/signals.h"
@@ -25,6 +26,8 @@ struct runner {
 	struct janitor janitor;
 	struct writer writer;
 	struct progress progress;
+	struct schedule schedule;
+	struct course course;
 	struct station station; /* without guests */
 	struct fleet fleet; /* with them */
 	struct run_outcome outcome;
@@ -75,6 +78,7 @@ static int do_step(struct runner *runner, const struct step *step, struct sample
 static int take_sample(struct runner *runner, const struct step *step, struct error *err)
 {
 	const struct run_options *options = runner->options;
+	const int64_t start_ns = now_ns();
 	struct sample sample = station_blank_sample(runner->plan, step);
 	int result = do_step(runner, step, &sample, err);
 
@@ -87,6 +91,7 @@ static int take_sample(struct runner *runner, const struct step *step, struct er
 		    (options->after_sample &&
 		     options->after_sample(runner->plan, &sample, options->arg, err)))
 			result = -1;
+		course_note(&runner->course, step, &sample, now_ns() - start_ns);
 	}
 	sample_free(&sample);
 	return result;
@@ -94,22 +99,38 @@ static int take_sample(struct runner *runner, const struct step *step, struct er
 
 static int take_step(struct runner *runner, const struct step *step, struct error *err)
 {
+	const int64_t start_ns = now_ns();
+
 	progress_begin(&runner->progress, step);
 	if (step->kind == STEP_SAMPLE)
 		return take_sample(runner, step, err);
 	if (do_step(runner, step, NULL, err))
 		return -1;
 	progress_end(&runner->progress, step, NULL);
+	course_note(&runner->course, step, NULL, now_ns() - start_ns);
+	return 0;
+}
+
+static int run_out_of_time(struct runner *runner, struct error *err)
+{
+	const size_t taken = runner->progress.done[STEP_SAMPLE];
+
+	if (!taken)
+		return fail(err, "--max-time has run out before the first sample");
+	progress_warn(&runner->progress, "--max-time ends the run after %zu sample%s", taken,
+		      taken == 1 ? "" : "s");
 	return 0;
 }
 
 static int take_steps(struct runner *runner, struct error *err)
 {
-	const struct schedule *schedule = runner->progress.schedule;
+	struct schedule *schedule = &runner->schedule;
 
-	for (size_t i = 0; i < schedule->count; i++) {
+	for (size_t i = 0; i < schedule->count || course_extend(&runner->course, schedule); i++) {
 		AUTO_FREE char *name = progress_step_name(&runner->progress, &schedule->steps[i]);
 
+		if (!course_has_time(&runner->course, schedule, i))
+			return run_out_of_time(runner, err);
 		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
 			return fail_within(err, "%s", name);
 	}
@@ -151,14 +172,15 @@ static void sample_all(struct runner *runner)
 	      &err);
 }
 
-static void run_plan_through(struct runner *runner, struct plan *plan)
+static void run_plan_through(struct runner *runner, struct plan *plan, int64_t deadline_ns)
 {
-	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
 	struct staging staging = { 0 };
 	struct error err;
 
 	runner->plan = plan;
-	runner->progress = progress_new(plan, &schedule, runner->options->quiet);
+	runner->schedule = schedule_of(plan);
+	runner->course = course_new(plan, deadline_ns);
+	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
 	runner->progress.bar = runner->options->bar;
 	text_replace(&runner->id, new_run_id());
 	for (size_t i = 0; i < plan->notes.count; i++)
@@ -168,10 +190,23 @@ static void run_plan_through(struct runner *runner, struct plan *plan)
 		sample_all(runner);
 	check(runner, staging_close(&staging, &err), &err);
 	progress_free(&runner->progress);
+	course_free(&runner->course);
+	schedule_free(&runner->schedule);
+}
+
+/* Each plan gets an equal share of what those before it have left. */
+static int64_t deadline_of(const struct plans *plans, size_t index, int64_t start_ns)
+{
+	const int64_t budget_ns = plans->items[index].max_time_ns;
+
+	if (budget_ns == UNKNOWN)
+		return NO_DEADLINE;
+	return now_ns() + (start_ns + budget_ns - now_ns()) / (int64_t)(plans->count - index);
 }
 
 struct run_outcome runner_run(struct plans *plans, const struct run_options *options)
 {
+	const int64_t start_ns = now_ns();
 	struct runner runner = {
 		.options = options,
 		.janitor = { .pid = -1, .fd = -1 },
@@ -184,7 +219,7 @@ struct run_outcome runner_run(struct plans *plans, const struct run_options *opt
 		      writer_open(&runner.writer, options->out, &err),
 	      &err);
 	for (size_t i = 0; i < plans->count && !runner.outcome.failed; i++)
-		run_plan_through(&runner, &plans->items[i]);
+		run_plan_through(&runner, &plans->items[i], deadline_of(plans, i, start_ns));
 	runner.outcome.path = writer_close(&runner.writer);
 	janitor_stop(&runner.janitor);
 	free(runner.id);

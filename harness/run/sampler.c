@@ -13,6 +13,8 @@
 
 #define QUIET_NS (20 * NS_PER_MS)
 #define QUIET_PATIENCE_NS NS_PER_S
+#define SHORTEST_ALONE_NS NS_PER_S
+#define LONGEST_ALONE_NS (10 * NS_PER_S)
 
 /* A device that others use too may never fall quiet, so the wait is bounded. */
 static void await_quiet(dev_t device)
@@ -117,7 +119,7 @@ static int warm_up(const struct trial *trial, struct error *err)
 static int reset(const struct trial *trial, struct error *err)
 {
 	if ((trial->load_kind->keeps_cache && warm_up(trial, err)) ||
-	    reset_berth(trial, trial->job, err))
+	    (!trial->alone_ns && reset_berth(trial, trial->job, err)))
 		return -1;
 	return reset_berth(trial, trial->load, err);
 }
@@ -149,6 +151,25 @@ static int run_trial(const struct trial *trial, struct sample *sample, struct er
 	return -1;
 }
 
+/* As long as the job took, within limits, so that it meets the same part of the load's pass. */
+static int add_load_alone(struct trial trial, struct sample *sample, struct error *err)
+{
+	struct sample alone = sample_blank();
+	int result;
+
+	trial.alone_ns = (int64_t)min_u64(
+		max_u64((uint64_t)sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
+	result = run_trial(&trial, &alone, err);
+	sample->alone_wall_ns = alone.error ? UNKNOWN : alone.wall_ns;
+	sample->alone_passes = alone.passes;
+	if (alone.error) {
+		sample->error = xprintf("with the load alone: %s", alone.error);
+		sample->log = alone.log ? xstrdup(alone.log) : NULL;
+	}
+	sample_free(&alone);
+	return result;
+}
+
 int sampler_take(struct station *station, const struct plan_cell *cell, struct sample *sample,
 		 struct error *err)
 {
@@ -172,5 +193,9 @@ int sampler_take(struct station *station, const struct plan_cell *cell, struct s
 	sample->facts = json_incref(site->target.facts);
 	if (job_site != site)
 		sample->job_facts = json_incref(job_site->target.facts);
-	return run_trial(&trial, sample, err);
+	if (run_trial(&trial, sample, err))
+		return -1;
+	return plan->fairness && load.work->run && !sample->error ?
+		       add_load_alone(trial, sample, err) :
+		       0;
 }

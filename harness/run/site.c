@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "harness/plan/space.h"
+#include "harness/run/probes.h"
 #include "harness/run/task.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -149,6 +150,8 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 		if (plan_has_load_on(plan, i, target) &&
 		    prepare(site, plan, &plan->loads[i].setup, err))
 			return -1;
+	if (plan->probes && !spec->loads_only && probes_prepare(site->home, err))
+		return -1;
 	/* Or this would be written out during a sample on another target. */
 	return pagecache_sync(site->home, err);
 }

@@ -4,6 +4,8 @@
 #include <sys/utsname.h>
 
 #include "harness/run/sampler.h"
+#include "harness/sys/activity.h"
+#include "harness/sys/kmsg.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/topology.h"
@@ -59,6 +61,8 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 		.janitor = janitor,
 		.sites = xcalloc(plan->target_count, sizeof(*station->sites)),
 		.device_fd = -1,
+		.kmsg_fd = plan->in_guest || plan->monitors ? kmsg_open() : -1,
+		.trouble = xcalloc(plan->target_count, sizeof(*station->trouble)),
 	};
 	for (size_t i = 0; i < plan->target_count; i++)
 		mounts = mounts || plan->targets[i].kind != TARGET_DIRECTORY;
@@ -69,6 +73,7 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 		return -1;
 	groups_open(&station->groups, group);
 	watch_groups(station);
+	activity_find_throttles(&station->throttles);
 	return 0;
 }
 
@@ -93,6 +98,14 @@ json_t *station_describe(const struct station *station)
 	return kernel;
 }
 
+int station_confine(const struct station *station, const struct task *task, struct error *err)
+{
+	if (station->plan->cpus &&
+	    sched_setaffinity(task->worker, sizeof(station->cpus), &station->cpus))
+		return fail_errno(err, "cannot confine %s to its CPUs", task->name);
+	return 0;
+}
+
 struct sample station_blank_sample(const struct plan *plan, const struct step *step)
 {
 	const struct plan_cell *cell = &plan->cells[step->cell];
@@ -107,8 +120,8 @@ struct sample station_blank_sample(const struct plan *plan, const struct step *s
 	return sample;
 }
 
-int station_step(struct station *station, const struct step *step, struct sample *sample,
-		 struct error *err)
+static int do_step(struct station *station, const struct step *step, struct sample *sample,
+		   struct error *err)
 {
 	struct site *site = &station->sites[step->target];
 	AUTO_FREE char *where = mount_point(station, step->target);
@@ -118,6 +131,24 @@ int station_step(struct station *station, const struct step *step, struct sample
 	if (step->kind == STEP_DROP)
 		return site_drop(site, err);
 	return sampler_take(station, &station->plan->cells[step->cell], sample, err);
+}
+
+/* Trouble while a filesystem is made or filled goes with its next sample, so it is never lost. */
+int station_step(struct station *station, const struct step *step, struct sample *sample,
+		 struct error *err)
+{
+	struct strv *trouble = &station->trouble[step->target];
+	const int result = do_step(station, step, sample, err);
+	AUTO_FREE char *logged = kmsg_trouble(station->kmsg_fd);
+
+	if (logged)
+		strv_addf(trouble, "%s%s", step->kind == STEP_SAMPLE ? "" : "(before the sample) ",
+			  logged);
+	if (sample && sample_is_taken(sample) && trouble->count) {
+		sample->kernel_log = strv_join(trouble, "\n");
+		strv_free(trouble);
+	}
+	return result;
 }
 
 int station_close(struct station *station, struct error *err)
@@ -136,6 +167,11 @@ int station_close(struct station *station, struct error *err)
 	    tree_remove(station->mount_points, NULL, result ? &later : err))
 		result = -1;
 	close_at(&station->device_fd);
+	close_at(&station->kmsg_fd);
+	for (size_t i = 0; i < station->plan->target_count; i++)
+		strv_free(&station->trouble[i]);
+	free(station->trouble);
+	strv_free(&station->throttles);
 	free(station->mount_points);
 	free(station->sites);
 	return result;

@@ -5,6 +5,7 @@
 
 #include "harness/plan/schedule.h"
 #include "harness/run/site.h"
+#include "harness/run/task.h"
 #include "harness/store/sample.h"
 #include "harness/sys/cgroup.h"
 
@@ -16,6 +17,9 @@ struct station {
 	int device_fd;
 	struct groups groups;
 	cpu_set_t cpus; /* if the plan confines the work */
+	struct strv throttles;
+	int kmsg_fd;
+	struct strv *trouble; /* for each target, what the kernel logged since its last sample */
 };
 
 /* Call station_close() even if this fails. */
@@ -23,6 +27,8 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 		 const char *run_id, struct error *err);
 /* One element of the results header's "kernels". */
 json_t *station_describe(const struct station *station);
+/* To the CPUs of --cpus. */
+int station_confine(const struct station *station, const struct task *task, struct error *err);
 /* A sample that says which step it is, and nothing else yet. */
 struct sample station_blank_sample(const struct plan *plan, const struct step *step);
 /*

@@ -95,6 +95,7 @@ struct usage_so_far task_usage(const struct task *task)
 		usage.cpu.total_ns = usage.cpu.user_ns + usage.cpu.system_ns;
 		usage.faults.minor = task->shared->reaped_minor_faults;
 		usage.faults.major = task->shared->reaped_major_faults;
+		usage.dirtied_bytes = task->shared->reaped_dirtied_bytes;
 		if (proctree_add_usage(task->keeper, &usage) && reaping % 2 == 0 &&
 		    reaping == task->shared->reaping)
 			break;

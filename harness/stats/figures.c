@@ -2,28 +2,43 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
 #define LEAST_SHARE_ON_DEVICE 0.1
 
-struct series {
-	const struct sample **samples;
-	size_t count;
-};
+/* An outlier lies this many robust standard deviations from the median, and this share of it. */
+#define OUTLIER_DEVIATIONS 4
+#define OUTLIER_SHARE 0.25
+#define DEVIATION_PER_MAD 1.4826
 
-#define MEAN(series, member) mean_at(series, offsetof(struct sample, member))
+#define MEAN(series, member) series_mean(series, offsetof(struct sample, member))
 
-/* One unknown makes the mean unknown: a mean of the others would be of different samples. */
-static double mean_at(const struct series *series, size_t offset)
+double series_mean(struct series series, size_t offset)
 {
 	double sum = 0;
+	size_t count = 0;
 
-	for (size_t i = 0; i < series->count; i++) {
-		const int64_t value = *(const int64_t *)((const char *)series->samples[i] + offset);
+	for (size_t i = 0; i < series.count; i++) {
+		const int64_t value = *(const int64_t *)((const char *)series.samples[i] + offset);
 
+		if (series.samples[i]->error)
+			continue;
 		sum += value == UNKNOWN ? (double)NAN : (double)value;
+		count++;
 	}
-	return series->count ? sum / (double)series->count : (double)NAN;
+	return count ? sum / (double)count : (double)NAN;
+}
+
+bool figures_is_outlier(const struct figures *figures, const struct sample *sample)
+{
+	const double distance = fabs((double)sample->wall_ns / 1e9 - figures->time_median_s);
+
+	return !sample->error && figures->runs >= FEWEST_FOR_INTERVAL &&
+	       distance > OUTLIER_SHARE * figures->time_median_s &&
+	       distance > OUTLIER_DEVIATIONS * DEVIATION_PER_MAD * figures->time_mad_s &&
+	       (!sample->logged || distance > 1);
 }
 
 static double quotient(double dividend, double divisor)
@@ -34,6 +49,7 @@ static double quotient(double dividend, double divisor)
 static void add_spread(const struct series *series, struct figures *figures)
 {
 	AUTO_FREE double *times = xcalloc(series->count, sizeof(*times));
+	AUTO_FREE double *spare = xcalloc(series->count, sizeof(*spare));
 	const size_t n = series->count;
 
 	for (size_t i = 0; i < n; i++)
@@ -41,13 +57,24 @@ static void add_spread(const struct series *series, struct figures *figures)
 	figures->time_sd_s = n > 1 ? gsl_stats_sd(times, 1, n) : (double)NAN;
 	figures->time_min_s = n ? gsl_stats_min(times, 1, n) : (double)NAN;
 	figures->time_max_s = n ? gsl_stats_max(times, 1, n) : (double)NAN;
+	figures->time_median_s = n ? gsl_stats_median(times, 1, n) : (double)NAN;
+	figures->time_mad_s = n ? gsl_stats_mad0(times, 1, n, spare) : (double)NAN;
+	for (size_t i = 0; i < n; i++)
+		figures->outliers += figures_is_outlier(figures, series->samples[i]);
 }
 
 struct figures figures_of(const struct sample *const *samples, size_t count)
 {
 	AUTO_FREE const struct sample **kept = xcalloc(count, sizeof(const struct sample *));
 	struct series valid = { .samples = kept };
-	struct figures out = { .ratio = (double)NAN, .stretch = (double)NAN };
+	struct figures out = { .ratio = NAN,
+			       .ratio_lo = NAN,
+			       .ratio_hi = NAN,
+			       .stretch = NAN,
+			       .stretch_lo = NAN,
+			       .stretch_hi = NAN };
+	struct estimate time;
+	struct interval interval;
 	double passes = 0;
 	double load_s;
 
@@ -59,26 +86,32 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	}
 	out.runs = (uint32_t)valid.count;
 	out.failed = (uint32_t)(count - valid.count);
-	out.time_s = MEAN(&valid, wall_ns) / 1e9;
-	out.cpu_s = MEAN(&valid, job_cpu.total_ns) / 1e9;
+	out.time_s = MEAN(valid, wall_ns) / 1e9;
+	out.cpu_s = MEAN(valid, job_cpu.total_ns) / 1e9;
 	out.cpu_pct = 100 * quotient(out.cpu_s, out.time_s);
 	out.loads = quotient(passes, (double)valid.count);
-	load_s = MEAN(&valid, load_wall_ns) / 1e9;
+	load_s = MEAN(valid, load_wall_ns) / 1e9;
 	out.span_s = load_s > 0 ? load_s : out.time_s;
-	out.lcpu_pct = 100 * quotient(MEAN(&valid, load_cpu.total_ns) / 1e9, out.span_s);
-	out.load_read_bytes_per_s = quotient(MEAN(&valid, load_read_bytes), out.span_s);
-	out.load_written_bytes_per_s = quotient(MEAN(&valid, load_written_bytes), out.span_s);
-	out.device_read_bytes_per_s = quotient(MEAN(&valid, device_read_bytes), out.span_s);
-	out.device_written_bytes_per_s = quotient(MEAN(&valid, device_written_bytes), out.span_s);
-	out.head_start_s = MEAN(&valid, head_start_ns) / 1e9;
-	out.used_pct = 100 * quotient(MEAN(&valid, used_bytes), MEAN(&valid, capacity_bytes));
+	out.lcpu_pct = 100 * quotient(MEAN(valid, load_cpu.total_ns) / 1e9, out.span_s);
+	out.load_read_bytes_per_s = quotient(MEAN(valid, load_read_bytes), out.span_s);
+	out.load_written_bytes_per_s = quotient(MEAN(valid, load_written_bytes), out.span_s);
+	out.device_read_bytes_per_s = quotient(MEAN(valid, device_read_bytes), out.span_s);
+	out.device_written_bytes_per_s = quotient(MEAN(valid, device_written_bytes), out.span_s);
+	out.head_start_s = MEAN(valid, head_start_ns) / 1e9;
+	out.used_pct = 100 * quotient(MEAN(valid, used_bytes), MEAN(valid, capacity_bytes));
 	add_spread(&valid, &out);
+	time = estimate_of(valid, MEASURE_TIME);
+	interval = estimate_interval(&time);
+	out.time_lo_s = interval.low;
+	out.time_hi_s = interval.high;
 	return out;
 }
 
 struct figures figures_as_posted(const struct posted_row *row)
 {
 	struct figures out = figures_of(NULL, 0);
+	const char *interval = row->cells[POSTED_INTERVAL];
+	const char *dash = interval ? strchr(interval, '-') : NULL;
 
 	out.runs = row->runs;
 	out.time_s = posted_figure(row, POSTED_TIME);
@@ -86,6 +119,10 @@ struct figures figures_as_posted(const struct posted_row *row)
 	out.loads = posted_figure(row, POSTED_LOADS);
 	out.lcpu_pct = posted_figure(row, POSTED_LCPU);
 	out.ratio = posted_figure(row, POSTED_RATIO);
+	if (dash && dash > interval && dash[1]) {
+		out.ratio_lo = strtod(interval, NULL);
+		out.ratio_hi = strtod(dash + 1, NULL);
+	}
 	return out;
 }
 

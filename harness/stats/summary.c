@@ -1,8 +1,9 @@
 #include "harness/stats/summary.h"
 
-#include <math.h>
 #include <stdlib.h>
 
+#include "harness/stats/cells.h"
+#include "harness/stats/differences.h"
 #include "lib/text.h"
 
 #define MEMORY_STEP_BYTES (INT64_C(256) << 20)
@@ -34,6 +35,16 @@ const struct row *table_first_row(const struct table *table, size_t system)
 bool block_is_baseline(const struct block *block)
 {
 	return text_is(get_text(block->load, "name"), BASELINE_LOAD);
+}
+
+uint32_t block_disturbances(const struct block *block, const struct sample *sample)
+{
+	return sample->error ? 0 : disturbances_of(sample, get_flag(block->load, "bounds_memory"));
+}
+
+struct series cell_series(const struct cell *cell)
+{
+	return (struct series){ cell->samples, cell->sample_count };
 }
 
 /* Appends the named members of `object` to a key. The names have spaces between them. */
@@ -72,7 +83,7 @@ static struct table *table_for(struct summary *summary, json_t **indexes, const 
 	size_t index;
 
 	key_add(key, json_object_get(run_plan(run), "job"), "name params");
-	key_add(key, run_plan(run), "cache make_jobs cpus");
+	key_add(key, run_plan(run), "cache make_jobs cpus probes");
 	json_array_append_new(key, json_integer(run->origin));
 	if (run->origin == ORIGIN_POSTED)
 		json_array_append_new(key, json_integer((json_int_t)summary->table_count));
@@ -220,66 +231,6 @@ static void add_run(struct table *table, const struct run *run)
 	}
 }
 
-static void count_reach(const struct table *table, struct cell *cell)
-{
-	const bool together = cell->row == cell->job_row && !table->blocks[cell->block].load_target;
-	const struct figures *job_alone =
-		cell->baseline && together ? &cell->baseline->figures : NULL;
-	const char *use = get_text(table->blocks[cell->block].load, "device_use");
-
-	for (size_t i = 0; *use && i < cell->sample_count; i++) {
-		const struct sample *sample = cell->samples[i];
-		const enum reach reach =
-			sample->error ? REACH_YES :
-					load_reach(sample, text_is(use, "written"), job_alone);
-
-		cell->unreached += reach == REACH_NO;
-		cell->unchecked += reach == REACH_UNKNOWN;
-	}
-}
-
-static int by_block_and_row(const void *first, const void *second)
-{
-	const struct cell *a = first;
-	const struct cell *b = second;
-
-	if (a->block != b->block)
-		return a->block < b->block ? -1 : 1;
-	return (a->row > b->row) - (a->row < b->row);
-}
-
-static void compute(struct table *table)
-{
-	AUTO_FREE const struct cell **baselines =
-		xcalloc(table->row_count, sizeof(const struct cell *));
-
-	if (!table->cells)
-		return;
-	if (table_origin(table) == ORIGIN_POSTED) {
-		for (size_t i = 0; i < table->cell_count; i++)
-			table->cells[i].figures = figures_as_posted(table->cells[i].posted);
-		return;
-	}
-	qsort(table->cells, table->cell_count, sizeof(*table->cells), by_block_and_row);
-	for (size_t i = 0; i < table->cell_count; i++) {
-		struct cell *cell = &table->cells[i];
-
-		cell->figures = figures_of(cell->samples, cell->sample_count);
-		for (size_t k = 0; k < cell->sample_count; k++)
-			cell->warned += cell->samples[k]->kernel_log != NULL;
-		if (block_is_baseline(&table->blocks[cell->block]))
-			baselines[cell->row] = cell;
-	}
-	for (size_t i = 0; i < table->cell_count; i++) {
-		struct cell *cell = &table->cells[i];
-
-		cell->baseline = baselines[cell->job_row];
-		count_reach(table, cell);
-		if (cell->baseline)
-			figures_compare(&cell->figures, &cell->baseline->figures);
-	}
-}
-
 struct summary summary_of(const struct results *results)
 {
 	json_auto_t *indexes = NULL;
@@ -292,7 +243,8 @@ struct summary summary_of(const struct results *results)
 			add_run(table_for(&summary, &indexes, run), run);
 	}
 	for (size_t i = 0; i < summary.table_count; i++)
-		compute(&summary.tables[i]);
+		cells_compute(&summary.tables[i]);
+	differences_find(&summary);
 	return summary;
 }
 
@@ -301,8 +253,10 @@ void summary_free(struct summary *summary)
 	for (size_t i = 0; i < summary->table_count; i++) {
 		struct table *table = &summary->tables[i];
 
-		for (size_t k = 0; k < table->cell_count; k++)
+		for (size_t k = 0; k < table->cell_count; k++) {
 			free(table->cells[k].samples);
+			free(table->cells[k].above);
+		}
 		free(table->runs);
 		free(table->rows);
 		free(table->blocks);

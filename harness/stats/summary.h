@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/stats/figures.h"
+#include "harness/stats/causes.h"
 #include "harness/store/results.h"
 
 #define BASELINE_LOAD "no_load"
@@ -34,6 +34,14 @@ struct cell {
 	const struct posted_row *posted; /* NULL unless its one sample is such a row */
 	struct figures figures;
 	const struct cell *baseline; /* may be NULL, or the cell itself */
+	struct estimate ratio;
+	struct estimate stretch;
+	double causes[CAUSES];
+	bool tested; /* against some other row of its block */
+	size_t *above; /* the rows that it is known to lie above */
+	size_t above_count;
+	uint32_t disturbed; /* samples */
+	uint32_t disturbances; /* a set of enum disturbance */
 	uint32_t unreached; /* samples whose load never reached the device */
 	uint32_t warned; /* samples during which the kernel logged trouble */
 	uint32_t unchecked; /* samples where the counters cannot tell */
@@ -75,3 +83,5 @@ char *row_schedulers(const struct row *row);
 /* How a directory's filesystem was mounted; "" for a filesystem that contest made. */
 const char *row_mounted_options(const struct row *row);
 bool block_is_baseline(const struct block *block);
+struct series cell_series(const struct cell *cell);
+uint32_t block_disturbances(const struct block *block, const struct sample *sample);

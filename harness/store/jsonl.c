@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/store/writer.h"
+#include "lib/digest.h"
 #include "lib/text.h"
 
 #define LONGEST_LINE (4 * 1024 * 1024)
@@ -76,6 +77,7 @@ static int add_sample(struct results *results, json_t *record, struct error *err
 			      "the sample names a kernel, load or target that its header lacks");
 	} else if (is_new(results, id, sample.number)) {
 		share_facts(run, &sample);
+		sample.session = digest_bytes(DIGEST_START, id, strlen(id));
 		*ARRAY_PUSH(run->samples, run->sample_count) = sample;
 		return 0;
 	}

@@ -121,6 +121,7 @@ struct sample logline_to_sample(const struct logline *line)
 
 	spread_usage(line->job, &sample.job_cpu, &sample.wall_ns, &sample.job_faults);
 	spread_usage(line->background, &sample.load_cpu, &sample.load_wall_ns, &sample.load_faults);
+	sample.logged = true;
 	sample.passes = (double)line->progress / 100;
 	if (!sample.wall_ns)
 		sample.error =

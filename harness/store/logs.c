@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #include "harness/store/import.h"
 #include "harness/store/writer.h"
+#include "lib/digest.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "loads/loads.h"
@@ -138,8 +140,22 @@ static int by_label(const void *first, const void *second)
 		      (*(const struct logline *const *)second)->label);
 }
 
-static void import_lines(struct run *run, const struct logline **lines, size_t count)
+/* Rounds were the outer loop, so a label's Nth line in each log is of its Nth round. */
+static void number_round(struct sample *sample, json_t *rounds, const char *source,
+			 const struct logline *line)
 {
+	AUTO_FREE char *key = xprintf("%" PRId64 " %" PRId64, sample->load, sample->kernel);
+
+	sample->round = json_integer_value(json_object_get(rounds, key)) + 1;
+	put_counter(rounds, key, sample->round);
+	sample->session = digest_bytes(digest_bytes(DIGEST_START, source, strlen(source) + 1),
+				       line->label, strlen(line->label));
+}
+
+static void import_lines(struct run *run, const char *source, const struct logline **lines,
+			 size_t count)
+{
+	json_auto_t *rounds = must(json_object());
 	AUTO_FREE const struct logline **sorted = xcalloc(count, sizeof(const struct logline *));
 
 	memcpy(sorted, lines, count * sizeof(const struct logline *));
@@ -156,6 +172,7 @@ static void import_lines(struct run *run, const struct logline **lines, size_t c
 			sample = logline_to_sample(lines[i]);
 			sample.load = import_load(run, lines[i]->load);
 			sample.kernel = import_kernel(run, lines[i]->label, 1);
+			number_round(&sample, rounds, source, lines[i]);
 			import_sample(run, sample);
 		}
 	}
@@ -177,7 +194,7 @@ void logs_import(struct logs *logs, struct results *results)
 				lines[count++] = &logs->items[i].line;
 		run = import_run(results, ORIGIN_LOGS, logs->source_names.items[source],
 				 LOGGED_JOB);
-		import_lines(&results->runs[run], lines, count);
+		import_lines(&results->runs[run], logs->sources.items[source], lines, count);
 	}
 }
 

@@ -38,6 +38,7 @@ static const struct field {
 	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), OPTIONAL },
 	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), OPTIONAL },
 	{ "load_wall_ns", offsetof(struct sample, load_wall_ns), OPTIONAL },
+	{ "alone_wall_ns", offsetof(struct sample, alone_wall_ns), OPTIONAL },
 	{ "head_start_ns", offsetof(struct sample, head_start_ns), OPTIONAL },
 	{ "used_bytes", offsetof(struct sample, used_bytes), OPTIONAL },
 	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), OPTIONAL },
@@ -70,11 +71,18 @@ static int64_t value_of(const struct sample *sample, const struct field *field)
 
 struct sample sample_blank(void)
 {
-	struct sample sample = { .passes = (double)NAN };
+	struct sample sample = { .passes = (double)NAN, .alone_passes = (double)NAN };
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		*slot(&sample, &fields[i]) = UNKNOWN;
+	for (size_t i = 0; i < MONITORS; i++)
+		sample.monitors[i] = UNKNOWN;
 	return sample;
+}
+
+int64_t sample_span_ns(const struct sample *sample)
+{
+	return sample->load_wall_ns > 0 ? sample->load_wall_ns : sample->wall_ns;
 }
 
 bool sample_is_taken(const struct sample *sample)
@@ -112,9 +120,35 @@ void sample_free(struct sample *sample)
 	free(sample->kernel_log);
 	free(sample->error);
 	free(sample->log);
+	free(sample->threads);
+	free(sample->timeline);
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
 		json_decref(object_of(sample, i));
 	*sample = sample_blank();
+}
+
+static void put_monitors(json_t *record, const struct sample *sample)
+{
+	json_t *monitors;
+
+	if (!sample->timeline)
+		return;
+	monitors = put_object(record, "monitors");
+	for (size_t i = 0; i < MONITORS; i++)
+		put_counter(monitors, monitor_keys[i], sample->monitors[i]);
+	json_object_set_new(record, "threads",
+			    json_loads(sample->threads ? sample->threads : "{}", 0, NULL));
+	json_object_set_new(record, "timeline", json_loads(sample->timeline, 0, NULL));
+}
+
+static void get_monitors(json_t *record, struct sample *sample)
+{
+	const json_t *monitors = json_object_get(record, "monitors");
+
+	for (size_t i = 0; i < MONITORS; i++)
+		sample->monitors[i] = get_counter(monitors, monitor_keys[i]);
+	sample->threads = packed_json(json_incref(json_object_get(record, "threads")));
+	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
 }
 
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
@@ -132,6 +166,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_text(record, "log", sample->log);
 	} else {
 		put_figure(record, "load_passes", sample->passes);
+		put_figure(record, "alone_passes", sample->alone_passes);
+		put_monitors(record, sample);
 	}
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
@@ -164,6 +200,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		return fail(err, "the sample's \"wall_ns\" is 0");
 	if (valid) {
 		sample->passes = get_figure(record, "load_passes");
+		sample->alone_passes = get_figure(record, "alone_passes");
+		get_monitors(record, sample);
 	} else {
 		sample->error = xstrdup(get_text(record, "error"));
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;

@@ -1,6 +1,7 @@
 /* One sample and its record in the results file: raw counters only, UNKNOWN where unread. */
 #pragma once
 
+#include "harness/store/monitors.h"
 #include "harness/store/posted_row.h"
 #include "harness/sys/proctree.h"
 #include "lib/json.h"
@@ -8,7 +9,9 @@
 
 struct sample {
 	int64_t number; /* within its run, from 1 */
-	int64_t round; /* from 1; UNKNOWN outside results files */
+	int64_t round; /* from 1 */
+	uint64_t session; /* the same for samples whose rounds belong together; not stored */
+	bool logged; /* it comes from a 0.61 log, in whole seconds */
 	/* Indexes into the header's arrays. */
 	int64_t kernel;
 	int64_t load;
@@ -18,7 +21,7 @@ struct sample {
 	struct posted_row *posted; /* a table's row, which stands in for all its samples; or NULL */
 	char *error; /* NULL unless the sample is void, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
-	char *kernel_log; /* a guest's warning or oops during the sample, or NULL */
+	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
 
 	/* Everything from here on covers one span: the job's start to its end. */
 	int64_t wall_ns;
@@ -38,6 +41,13 @@ struct sample {
 	json_t *phases; /* by name, each with its measures; or NULL */
 	json_t *counters;
 
+	int64_t monitors[MONITORS];
+	char *threads; /* JSON: the busiest that are neither the job's nor the load's; or NULL */
+	char *timeline; /* JSON, or NULL */
+	/* With --fairness, of the load by itself. */
+	int64_t alone_wall_ns;
+	double alone_passes;
+
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */
 	int64_t capacity_bytes;
@@ -48,6 +58,8 @@ struct sample {
 struct sample sample_blank(void);
 /* Whether it was finished, well or not, rather than interrupted. */
 bool sample_is_taken(const struct sample *sample);
+/* The span that the figures of load, device and monitors cover. */
+int64_t sample_span_ns(const struct sample *sample);
 /* With phases, their sums take the place of the job's time and CPU time. */
 void sample_take_tally(struct sample *sample, const struct tally *tally);
 void sample_free(struct sample *sample);

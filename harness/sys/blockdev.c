@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "harness/sys/mounts.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/units.h"
@@ -14,9 +15,15 @@
 #define DEEPEST_STACK 8
 
 enum stat_field {
+	READS = 0,
 	READ_SECTORS = 2,
+	READ_MS = 3,
+	WRITES = 4,
 	WRITTEN_SECTORS = 6,
+	WRITE_MS = 7,
 	IN_FLIGHT = 8,
+	BUSY_MS = 9,
+	FLUSHES = 15,
 };
 
 static int64_t field(const struct strv *fields, enum stat_field index, int64_t unit)
@@ -25,9 +32,15 @@ static int64_t field(const struct strv *fields, enum stat_field index, int64_t u
 	uint64_t value;
 
 	if (index >= fields->count ||
-	    parse_count(fields->items[index], 0, INT64_MAX / SECTOR_BYTES, &value, &ignored))
+	    parse_count(fields->items[index], 0, (uint64_t)(INT64_MAX / 2 / unit), &value,
+			&ignored))
 		return UNKNOWN;
 	return (int64_t)value * unit;
+}
+
+static int64_t sum_of(int64_t a, int64_t b)
+{
+	return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a + b;
 }
 
 struct device_counters blockdev_parse_counters(const char *text)
@@ -39,6 +52,11 @@ struct device_counters blockdev_parse_counters(const char *text)
 		.read_bytes = field(&fields, READ_SECTORS, SECTOR_BYTES),
 		.written_bytes = field(&fields, WRITTEN_SECTORS, SECTOR_BYTES),
 		.in_flight = field(&fields, IN_FLIGHT, 1),
+		.requests = sum_of(field(&fields, READS, 1), field(&fields, WRITES, 1)),
+		.wait_ns = sum_of(field(&fields, READ_MS, NS_PER_MS),
+				  field(&fields, WRITE_MS, NS_PER_MS)),
+		.busy_ns = field(&fields, BUSY_MS, NS_PER_MS),
+		.flushes = field(&fields, FLUSHES, 1),
 	};
 }
 

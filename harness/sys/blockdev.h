@@ -9,6 +9,10 @@ struct device_counters {
 	int64_t read_bytes;
 	int64_t written_bytes;
 	int64_t in_flight;
+	int64_t requests; /* reads and writes */
+	int64_t wait_ns; /* of all those together */
+	int64_t busy_ns;
+	int64_t flushes;
 };
 
 /* All UNKNOWN for device 0, or one without statistics. */

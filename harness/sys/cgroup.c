@@ -161,6 +161,23 @@ int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu
 	return 0;
 }
 
+int64_t groups_total_ns(const struct groups *groups, enum role role)
+{
+	struct cpu_time cpu;
+
+	if (groups->v1_directory)
+		return file_number("%s/%s/cpuacct.usage", groups->v1_directory, role_names[role]);
+	read_v2(groups, role, &cpu);
+	return cpu.total_ns;
+}
+
+char *groups_pressure(const struct groups *groups, enum role role, const char *resource)
+{
+	if (!groups->v2_directory)
+		return NULL;
+	return file_text("%s/%s/%s.pressure", groups->v2_directory, role_names[role], resource);
+}
+
 /* Not cgroup_delete_cgroup(): it moves stragglers out alive, and can report a false success. */
 static int remove_group(const char *directory, struct error *err)
 {

@@ -37,6 +37,10 @@ void groups_open(struct groups *groups, const char *unique_name);
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
 	       struct error *err);
+/* Only the total, which is quicker; or UNKNOWN. */
+int64_t groups_total_ns(const struct groups *groups, enum role role);
+/* The text of the pressure file for "cpu", "io" or "memory"; or NULL. */
+char *groups_pressure(const struct groups *groups, enum role role, const char *resource);
 int groups_close(struct groups *groups, struct error *err);
 
 /* Kills what is in the groups under `directory` and removes them, if they can be emptied. */

@@ -7,9 +7,12 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 
+#define PF_KTHREAD 0x00200000
+
 /* Counted from the field after the command's name. */
 enum stat_field {
 	PARENT = 1,
+	FLAGS = 6,
 	MINFLT = 7,
 	MAJFLT = 9,
 	UTIME = 11,
@@ -40,6 +43,7 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat)
 	if (fields.count < FIELDS_NEEDED)
 		return false;
 	stat->parent = (pid_t)strtol(fields.items[PARENT], NULL, 10);
+	stat->kernel_thread = strtoll(fields.items[FLAGS], NULL, 10) & PF_KTHREAD;
 	stat->faults = (struct faults){ 0 };
 	for (size_t i = 0; i < 2; i++) {
 		stat->faults.minor += strtoll(fields.items[MINFLT + i], NULL, 10);
@@ -88,18 +92,28 @@ void proctree_children(pid_t parent, struct pids *children)
 	}
 }
 
+int64_t proctree_own_cpu_ns(pid_t pid)
+{
+	struct timespec own;
+	clockid_t clock;
+
+	return clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &own) ? UNKNOWN :
+										timespec_ns(own);
+}
+
 static bool add_process(pid_t pid, struct usage_so_far *usage)
 {
 	struct cpu_time *sum = &usage->cpu;
 	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
 	struct process_stat stat;
-	struct timespec own;
-	clockid_t clock;
+	AUTO_FREE char *io = file_text("/proc/%d/io", pid);
+	const int64_t dirtied_bytes = keyed_number(io, "write_bytes");
+	int64_t own_ns;
 
-	if (!read_stat(pid, &stat) || clock_getcpuclockid(pid, &clock) ||
-	    clock_gettime(clock, &own))
+	if (!read_stat(pid, &stat) || (own_ns = proctree_own_cpu_ns(pid)) == UNKNOWN)
 		return false;
-	sum->total_ns += timespec_ns(own) + (stat.reaped_ticks[0] + stat.reaped_ticks[1]) * tick_ns;
+	usage->dirtied_bytes += dirtied_bytes == UNKNOWN ? 0 : dirtied_bytes;
+	sum->total_ns += own_ns + (stat.reaped_ticks[0] + stat.reaped_ticks[1]) * tick_ns;
 	sum->user_ns += (stat.own_ticks[0] + stat.reaped_ticks[0]) * tick_ns;
 	sum->system_ns += (stat.own_ticks[1] + stat.reaped_ticks[1]) * tick_ns;
 	usage->faults.minor += stat.faults.minor;

@@ -20,6 +20,7 @@ struct faults {
 struct usage_so_far {
 	struct cpu_time cpu;
 	struct faults faults;
+	int64_t dirtied_bytes;
 };
 
 struct pids {
@@ -35,6 +36,7 @@ void proctree_children(pid_t parent, struct pids *children);
 
 struct process_stat {
 	pid_t parent;
+	bool kernel_thread;
 	int64_t own_ticks[2]; /* user, system */
 	int64_t reaped_ticks[2];
 	struct faults faults; /* its own and its reaped children's */
@@ -42,6 +44,9 @@ struct process_stat {
 
 /* From the text of /proc/PID/stat, whose second field may hold any character. */
 bool proctree_parse_stat(const char *text, struct process_stat *stat);
+
+/* Of all its threads; or UNKNOWN. */
+int64_t proctree_own_cpu_ns(pid_t pid);
 
 /*
  * Adds the usage of all that is below `root`, with that of the children they have reaped.

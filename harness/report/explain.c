@@ -1,0 +1,142 @@
+#include "harness/report/explain.h"
+
+#include <math.h>
+
+#include "harness/report/grid.h"
+#include "lib/text.h"
+
+#define MOST_ENTRIES 9
+
+const char explain_legend[] =
+	"Extra: Time beyond no_load, which is Growth of the job's own CPU time plus\n"
+	"Waiting. Stretch: the factor of Ratio that is waiting. Stalled: the share of the\n"
+	"time in which some of the job's tasks waited. Neither: CPU time of neither job\n"
+	"nor load, among it the Kernel's threads and Other processes. Amplification:\n"
+	"bytes written to the device for each that job and load wrote; below 1, the rest\n"
+	"was still cached. Kept%: the load's rate against its rate alone (--fairness).\n";
+
+struct entry {
+	const char *title;
+	const char *key; /* of a column */
+	int digits;
+	int decimals;
+};
+
+static const struct part {
+	const char *title;
+	struct entry entries[MOST_ENTRIES];
+	bool needs_load;
+	bool optional; /* left out where nothing is known */
+} parts[] = {
+	{ "Seconds",
+	  { { "Extra", "extra_s", 0, 2 },
+	    { "Growth", "cpu_growth_s", 0, 2 },
+	    { "Waiting", "waiting_s", 0, 2 },
+	    { "Stretch", "stretch", 0, 2 },
+	    { "from", "stretch_lo", 0, 2 },
+	    { "to", "stretch_hi", 0, 2 } },
+	  true,
+	  false },
+	{ "Stalled%",
+	  { { "CPU", "cpu_stall_pct", 0, 1 },
+	    { "I/O", "io_stall_pct", 0, 1 },
+	    { "Memory", "memory_stall_pct", 0, 1 } },
+	  false,
+	  false },
+	{ "CPU%",
+	  { { "Neither", "neither_cpu_pct", 0, 1 },
+	    { "Kernel", "kernel_threads_pct", 0, 1 },
+	    { "Other", "other_processes_pct", 0, 1 },
+	    { "Idle", "idle_pct", 0, 1 },
+	    { "Steal", "steal_pct", 0, 1 } },
+	  false,
+	  false },
+	{ "Threads' CPU%", { { "Busiest", "top_threads", 0, 0 } }, false, false },
+	{ "Device",
+	  { { "MiB/s in", "device_read_mib_per_s", 0, 1 },
+	    { "out", "device_written_mib_per_s", 0, 1 },
+	    { "Busy%", "device_busy_pct", 0, 1 },
+	    { "Latency/ms", "device_latency_ms", 2, 1 },
+	    { "Flushes/s", "device_flushes_per_s", 0, 1 },
+	    { "Amplification", "write_amplification", 0, 2 } },
+	  false,
+	  false },
+	{ "Passes/s",
+	  { { "With the job", "loads_per_s", 3, 0 },
+	    { "Alone", "alone_loads_per_s", 3, 0 },
+	    { "Kept%", "kept_pct", 0, 1 } },
+	  true,
+	  false },
+	{ "Wake-up/ms",
+	  { { "p50", "wakeup_p50_ms", 2, 1 },
+	    { "p99", "wakeup_p99_ms", 2, 1 },
+	    { "Maximum", "wakeup_max_ms", 2, 1 } },
+	  false,
+	  false },
+	{ "4K read/ms",
+	  { { "p50", "probe_read_p50_ms", 2, 1 },
+	    { "p99", "probe_read_p99_ms", 2, 1 },
+	    { "Maximum", "probe_read_max_ms", 2, 1 } },
+	  false,
+	  true },
+	{ "4K fsync/ms",
+	  { { "p50", "probe_fsync_p50_ms", 2, 1 },
+	    { "p99", "probe_fsync_p99_ms", 2, 1 },
+	    { "Maximum", "probe_fsync_max_ms", 2, 1 } },
+	  false,
+	  true },
+};
+
+static char *entry_text(const struct entry *entry, const struct line *line)
+{
+	const struct column *column = column_find(entry->key);
+	char *text;
+
+	if (column->type != COLUMN_TEXT)
+		return figure_shown(column_number(column, line), entry->digits, entry->decimals);
+	text = column->text(line);
+	if (!*text)
+		text_replace(&text, xstrdup(isnan(line->cell->causes[CAUSE_KERNEL_THREADS_PCT]) ?
+						    UNKNOWN_SHOWN :
+						    "none"));
+	return text;
+}
+
+static void print_part(const struct part *part, const struct section *section, FILE *out)
+{
+	char alignments[MOST_ENTRIES + 2] = "l";
+	AUTO_STRV struct strv titles = { 0 };
+	AUTO_STRV struct strv lines = { 0 };
+	bool known = false;
+	struct grid grid;
+
+	strv_addf(&titles, "%-13s", part->title);
+	for (const struct entry *entry = part->entries; entry->title; entry++) {
+		alignments[titles.count] = column_find(entry->key)->type == COLUMN_TEXT ? 'l' : 'r';
+		strv_addf(&titles, "%6s", entry->title);
+	}
+	grid = grid_new(alignments);
+	grid_add_list(&grid, &titles);
+	for (size_t i = 0; i < section->line_count; i++) {
+		const struct line *line = &section->lines[i];
+		AUTO_STRV struct strv cells = { 0 };
+
+		if (line->cell->posted)
+			continue;
+		strv_add(&cells, line->names->rows.items[line->cell->row]);
+		for (const struct entry *entry = part->entries; entry->title; entry++)
+			strv_take(&cells, entry_text(entry, line));
+		known = known || !text_is(cells.items[1], UNKNOWN_SHOWN);
+		grid_add_list(&grid, &cells);
+	}
+	grid_finish(&grid, &lines);
+	for (size_t i = 0; lines.count > 1 && (known || !part->optional) && i < lines.count; i++)
+		fprintf(out, "%s  %s\n", i ? "" : "\n", lines.items[i]);
+}
+
+void explain_print(const struct section *section, FILE *out)
+{
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (!parts[i].needs_load || !block_is_baseline(section->block))
+			print_part(&parts[i], section, out);
+}

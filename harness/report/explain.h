@@ -1,0 +1,9 @@
+/* --explain: where each cell's time went, as small tables under its block. */
+#pragma once
+
+#include <stdio.h>
+
+#include "harness/report/page.h"
+
+void explain_print(const struct section *section, FILE *out);
+extern const char explain_legend[];

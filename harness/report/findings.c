@@ -1,0 +1,109 @@
+#include "harness/report/findings.h"
+
+#include "lib/text.h"
+
+#define OUTLIERS_NAMED 5
+
+static const char *name_of(const struct line *line, size_t row)
+{
+	return line->names->rows.items[row];
+}
+
+static bool is_above(const struct cell *cell, size_t row)
+{
+	for (size_t i = 0; i < cell->above_count; i++)
+		if (cell->above[i] == row)
+			return true;
+	return false;
+}
+
+char *findings_differs_from(const struct line *line)
+{
+	const struct cell *cell = line->cell;
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < line->table->cell_count; i++) {
+		const struct cell *other = &line->table->cells[i];
+
+		if (other->block == cell->block &&
+		    (is_above(cell, other->row) || is_above(other, cell->row)))
+			strv_add(&names, name_of(line, other->row));
+	}
+	return strv_join(&names, "; ");
+}
+
+char *findings_disturbances(const struct cell *cell, const char *separator)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	disturbances_named(cell->disturbances, &names);
+	return strv_join(&names, separator);
+}
+
+static void add_differences(const struct section *section, const struct table *table,
+			    struct strv *sentences)
+{
+	const bool baseline = block_is_baseline(section->block);
+	AUTO_STRV struct strv clauses = { 0 };
+	AUTO_STRV struct strv untested = { 0 };
+	AUTO_FREE char *joined = NULL;
+	size_t tested = 0;
+	size_t found = 0;
+
+	for (size_t i = 0; i < section->line_count; i++) {
+		const struct line *line = &section->lines[i];
+		AUTO_STRV struct strv lower = { 0 };
+
+		if (line->table != table)
+			continue;
+		if (!line->cell->tested)
+			strv_add(&untested, name_of(line, line->cell->row));
+		tested += line->cell->tested;
+		found += line->cell->above_count;
+		for (size_t k = 0; k < line->cell->above_count; k++)
+			strv_add(&lower, name_of(line, line->cell->above[k]));
+		text_replace(&joined, strv_join_prose(&lower));
+		if (lower.count)
+			strv_addf(&clauses, "%s is %s than %s", name_of(line, line->cell->row),
+				  baseline ? "slower" : "slowed more", joined);
+	}
+	if (!tested)
+		return;
+	if (found < tested * (tested - 1) / 2)
+		strv_add(&clauses, found ? "the others cannot be told apart" :
+					   "none; these rows cannot be told apart");
+	text_replace(&joined, strv_join_prose(&untested));
+	if (untested.count)
+		strv_addf(&clauses, "there are too few runs to judge %s", joined);
+	text_replace(&joined, strv_join(&clauses, "; "));
+	strv_addf(sentences, "Differences: %s.", joined);
+}
+
+static void add_outliers(const struct line *line, struct strv *sentences)
+{
+	const struct cell *cell = line->cell;
+	AUTO_STRV struct strv times = { 0 };
+	AUTO_FREE char *median = figure_shown(cell->figures.time_median_s, 3, 0);
+	AUTO_FREE char *joined = NULL;
+
+	for (size_t i = 0; i < cell->sample_count && times.count < OUTLIERS_NAMED; i++)
+		if (figures_is_outlier(&cell->figures, cell->samples[i]))
+			strv_take(&times,
+				  figure_shown((double)cell->samples[i]->wall_ns / 1e9, 3, 0));
+	if (cell->figures.outliers > OUTLIERS_NAMED)
+		strv_add(&times, "other");
+	joined = strv_join_prose(&times);
+	if (times.count)
+		strv_addf(sentences,
+			  "Outliers: the mean of %s holds %s s, against a median of %s s.",
+			  name_of(line, cell->row), joined, median);
+}
+
+void findings_of(const struct section *section, struct strv *sentences)
+{
+	for (size_t i = 0; i < section->line_count; i++)
+		if (!i || section->lines[i].table != section->lines[i - 1].table)
+			add_differences(section, section->lines[i].table, sentences);
+	for (size_t i = 0; i < section->line_count; i++)
+		add_outliers(&section->lines[i], sentences);
+}

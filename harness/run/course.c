@@ -1,0 +1,130 @@
+#include "harness/run/course.h"
+
+#include <stdlib.h>
+
+#include "lib/clock.h"
+
+static size_t cell_count(const struct plan *plan)
+{
+	return plan_kernel_count(plan) * plan->cell_count;
+}
+
+static struct course_cell *cell_of(const struct course *course, const struct step *step)
+{
+	return &course->cells[step->kernel * course->plan->cell_count + step->cell];
+}
+
+struct course course_new(const struct plan *plan, int64_t deadline_ns)
+{
+	return (struct course){ .plan = plan,
+				.deadline_ns = deadline_ns,
+				.cells = xcalloc(cell_count(plan), sizeof(struct course_cell)) };
+}
+
+void course_free(struct course *course)
+{
+	for (size_t i = 0; i < cell_count(course->plan); i++) {
+		for (size_t k = 0; k < course->cells[i].count; k++) {
+			sample_free(course->cells[i].samples[k]);
+			free(course->cells[i].samples[k]);
+		}
+		free(course->cells[i].samples);
+	}
+	free(course->cells);
+}
+
+void course_note(struct course *course, const struct step *step, const struct sample *sample,
+		 int64_t took_ns)
+{
+	struct course_cell *cell = cell_of(course, step);
+	struct sample *kept;
+
+	if (!sample) {
+		course->other_spent_ns[step->kind] += took_ns;
+		course->other_steps[step->kind]++;
+		return;
+	}
+	cell->spent_ns += took_ns;
+	cell->steps++;
+	if (!plan_has_goal(course->plan))
+		return;
+	kept = xcalloc(1, sizeof(*kept));
+	*kept = sample_blank();
+	kept->round = sample->round;
+	kept->wall_ns = sample->wall_ns;
+	kept->job_cpu = sample->job_cpu;
+	kept->error = sample->error ? xstrdup(sample->error) : NULL;
+	*ARRAY_PUSH(cell->samples, cell->count) = kept;
+}
+
+static struct series series_of(const struct course_cell *cell)
+{
+	return (struct series){ (const struct sample *const *)cell->samples, cell->count };
+}
+
+static size_t baseline_of(const struct plan *plan, size_t cell)
+{
+	size_t baseline = 0;
+
+	while (plan->cells[baseline].load ||
+	       plan->cells[baseline].target != plan->cells[cell].job_target)
+		baseline++;
+	return baseline;
+}
+
+/* A baseline has a goal of its own only where there is no load. */
+static bool needs_more(const struct plan *plan, const struct course_cell *cells, size_t cell)
+{
+	const struct goal goal = { plan->until,
+				   plan->until_stretch ? MEASURE_STRETCH : MEASURE_TIME };
+	const size_t baseline = baseline_of(plan, cell);
+	const struct series own = series_of(&cells[cell]);
+	const struct series against = series_of(&cells[baseline]);
+
+	if ((cell == baseline && plan->load_count > 1) || stopping_is_hopeless(own) ||
+	    stopping_is_hopeless(against))
+		return false;
+	return !stopping_is_met(own, cell == baseline ? (struct series){ 0 } : against, &goal);
+}
+
+bool course_extend(const struct course *course, struct schedule *schedule)
+{
+	const struct plan *plan = course->plan;
+	AUTO_FREE bool *wanted = xcalloc(cell_count(plan), sizeof(*wanted));
+	bool any = false;
+
+	if (!plan_has_goal(plan) || schedule->rounds >= MOST_ROUNDS_UNTIL)
+		return false;
+	for (size_t first = 0; first < cell_count(plan); first += plan->cell_count)
+		for (size_t cell = 0; cell < plan->cell_count; cell++)
+			if (needs_more(plan, &course->cells[first], cell))
+				any = wanted[first + cell] =
+					wanted[first + baseline_of(plan, cell)] = true;
+	if (any)
+		schedule_add_round(schedule, plan, wanted);
+	return any;
+}
+
+static int64_t expected_ns(const struct course *course, const struct step *step)
+{
+	const bool sample = step->kind == STEP_SAMPLE;
+	const size_t steps =
+		sample ? cell_of(course, step)->steps : course->other_steps[step->kind];
+
+	return steps ? (sample ? cell_of(course, step)->spent_ns :
+				 course->other_spent_ns[step->kind]) /
+			       (int64_t)steps :
+		       0;
+}
+
+bool course_has_time(const struct course *course, const struct schedule *schedule, size_t step)
+{
+	const struct step *steps = schedule->steps;
+	const bool starts_round = step && steps[step].round != steps[step - 1].round;
+	int64_t end_ns = now_ns();
+
+	for (size_t i = step;
+	     starts_round && i < schedule->count && steps[i].round == steps[step].round; i++)
+		end_ns += expected_ns(course, &steps[i]);
+	return end_ns < course->deadline_ns;
+}

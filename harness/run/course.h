@@ -1,0 +1,31 @@
+/* Whether a run goes on: the rounds that --until adds, and the end that --max-time sets. */
+#pragma once
+
+#include "harness/plan/schedule.h"
+#include "harness/stats/stopping.h"
+
+struct course_cell {
+	struct sample **samples; /* kept only for --until */
+	size_t count;
+	int64_t spent_ns;
+	size_t steps;
+};
+
+struct course {
+	const struct plan *plan;
+	int64_t deadline_ns;
+	struct course_cell *cells; /* by kernel, then as the plan's */
+	int64_t other_spent_ns[STEP_KINDS];
+	size_t other_steps[STEP_KINDS];
+};
+
+struct course course_new(const struct plan *plan, int64_t deadline_ns);
+void course_free(struct course *course);
+
+/* `sample` is NULL for other steps. */
+void course_note(struct course *course, const struct step *step, const struct sample *sample,
+		 int64_t took_ns);
+/* Adds a round of the cells that still need one, with their baselines. False if none does. */
+bool course_extend(const struct course *course, struct schedule *schedule);
+/* Whether there is time for that step; at the start of a round, for all of the round. */
+bool course_has_time(const struct course *course, const struct schedule *schedule, size_t step);

@@ -1,0 +1,182 @@
+#include "harness/stats/causes.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+#include "lib/clock.h"
+#include "lib/units.h"
+
+#define THREADS_NAMED 4
+#define LEAST_NAMED_PCT 0.05
+/* Of the machine's CPU time; the kernel counts in ticks, so a little is no evidence. */
+#define DISTURBING_SHARE 0.05
+#define DISTURBING_CPUS 0.5
+#define LEAST_DISTURBING_NS (50 * NS_PER_MS)
+
+static const char *const disturbance_names[DISTURBANCES] = {
+	[DISTURBED_BY_STEAL] = "steal time",	     [DISTURBED_BY_PROCESSES] = "other processes",
+	[DISTURBED_BY_SWAPPING] = "swapping",	     [DISTURBED_BY_THROTTLING] = "CPU throttling",
+	[DISTURBED_BY_WARNING] = "a kernel warning",
+};
+
+static double mean_of(struct series series, enum monitor monitor)
+{
+	return series_mean(series, offsetof(struct sample, monitors) + monitor * sizeof(int64_t));
+}
+
+static void add_time(struct series series, const struct figures *figures,
+		     const struct figures *baseline, double *causes)
+{
+	const double per_span = 100 / (figures->span_s * 1e9);
+
+	if (baseline) {
+		const double grown_s = baseline->time_s * figures->cpu_s / baseline->cpu_s;
+
+		causes[CAUSE_EXTRA_S] = figures->time_s - baseline->time_s;
+		causes[CAUSE_CPU_GROWTH_S] = figures == baseline ? 0 : grown_s - baseline->time_s;
+		causes[CAUSE_WAITING_S] = causes[CAUSE_EXTRA_S] - causes[CAUSE_CPU_GROWTH_S];
+	}
+	causes[CAUSE_CPU_STALL_PCT] = mean_of(series, MONITOR_CPU_STALL) * per_span;
+	causes[CAUSE_IO_STALL_PCT] = mean_of(series, MONITOR_IO_STALL) * per_span;
+	causes[CAUSE_MEMORY_STALL_PCT] = mean_of(series, MONITOR_MEMORY_STALL) * per_span;
+}
+
+static void add_cpu(struct series series, const struct figures *figures, double *causes)
+{
+	const double per_span = 100 / (figures->span_s * 1e9);
+	double rest;
+
+	causes[CAUSE_KERNEL_THREADS_PCT] = mean_of(series, MONITOR_KERNEL_THREADS) * per_span;
+	causes[CAUSE_OTHER_PROCESSES_PCT] = mean_of(series, MONITOR_OTHER_PROCESSES) * per_span;
+	causes[CAUSE_IDLE_PCT] = mean_of(series, MONITOR_IDLE) * per_span;
+	causes[CAUSE_STEAL_PCT] = mean_of(series, MONITOR_STEAL) * per_span;
+	rest = 100 * mean_of(series, MONITOR_CPUS) - causes[CAUSE_IDLE_PCT] -
+	       causes[CAUSE_STEAL_PCT] - mean_of(series, MONITOR_JOB_CPU) * per_span -
+	       figures->lcpu_pct;
+	/* Idle time comes in ticks, so the rest can fall below the threads that were seen in it. */
+	if (!isnan(rest))
+		causes[CAUSE_NEITHER_PCT] =
+			fmax(rest, fmax(causes[CAUSE_KERNEL_THREADS_PCT], 0) +
+					   fmax(causes[CAUSE_OTHER_PROCESSES_PCT], 0));
+}
+
+static void add_device(struct series series, const struct figures *figures, double *causes)
+{
+	const double counted = figures->load_written_bytes_per_s * figures->span_s;
+	const bool job_elsewhere = series.count && series.samples[0]->job_facts;
+	const double written = (isnan(counted) ? mean_of(series, MONITOR_LOAD_DIRTIED) : counted) +
+			       (job_elsewhere ? 0 : mean_of(series, MONITOR_JOB_DIRTIED));
+
+	causes[CAUSE_READ_MIB_PER_S] = figures->device_read_bytes_per_s / MIB;
+	causes[CAUSE_WRITTEN_MIB_PER_S] = figures->device_written_bytes_per_s / MIB;
+	causes[CAUSE_DEVICE_BUSY_PCT] =
+		mean_of(series, MONITOR_DEVICE_BUSY) / 1e7 / figures->span_s;
+	causes[CAUSE_DEVICE_LATENCY_MS] = mean_of(series, MONITOR_DEVICE_WAIT) / 1e6 /
+					  mean_of(series, MONITOR_DEVICE_REQUESTS);
+	causes[CAUSE_FLUSHES_PER_S] = mean_of(series, MONITOR_DEVICE_FLUSHES) / figures->span_s;
+	causes[CAUSE_AMPLIFICATION] =
+		figures->device_written_bytes_per_s * figures->span_s / written;
+}
+
+static void add_fairness(struct series series, const struct figures *figures, double *causes)
+{
+	double passes = 0;
+
+	for (size_t i = 0; i < series.count; i++)
+		passes += series.samples[i]->error ?
+				  0 :
+				  series.samples[i]->alone_passes / figures->runs;
+	causes[CAUSE_LOAD_RATE] = figures->loads / figures->span_s;
+	causes[CAUSE_ALONE_RATE] =
+		passes / (series_mean(series, offsetof(struct sample, alone_wall_ns)) / 1e9);
+	causes[CAUSE_KEPT_PCT] = 100 * causes[CAUSE_LOAD_RATE] / causes[CAUSE_ALONE_RATE];
+}
+
+/* The median of the runs' percentiles, and the largest of their maxima. */
+static double probe_figure(struct series series, size_t index)
+{
+	AUTO_FREE double *values = xcalloc(series.count, sizeof(*values));
+	size_t count = 0;
+
+	for (size_t i = 0; i < series.count; i++)
+		if (series.samples[i]->monitors[MONITOR_PROBES + index] != UNKNOWN &&
+		    !series.samples[i]->error)
+			values[count++] =
+				(double)series.samples[i]->monitors[MONITOR_PROBES + index] / 1e6;
+	if (!count)
+		return NAN;
+	return index % PROBE_FIGURES == PROBE_MAXIMUM ? gsl_stats_max(values, 1, count) :
+							gsl_stats_median(values, 1, count);
+}
+
+void causes_of(struct series series, const struct figures *figures, const struct figures *baseline,
+	       double *causes)
+{
+	for (size_t i = 0; i < CAUSES; i++)
+		causes[i] = i < CAUSE_PROBES ? (double)NAN : probe_figure(series, i - CAUSE_PROBES);
+	add_time(series, figures, baseline, causes);
+	add_cpu(series, figures, causes);
+	add_device(series, figures, causes);
+	add_fairness(series, figures, causes);
+}
+
+char *causes_top_threads(struct series series)
+{
+	json_auto_t *sums = must(json_object());
+	AUTO_STRV struct strv named = { 0 };
+	double span_ns = 0;
+	const char *name;
+	json_t *value;
+
+	for (size_t i = 0; i < series.count; i++) {
+		const struct sample *sample = series.samples[i];
+		json_auto_t *threads = sample->threads && !sample->error ?
+					       json_loads(sample->threads, 0, NULL) :
+					       NULL;
+
+		span_ns += threads ? (double)sample_span_ns(sample) : 0;
+		json_object_foreach(threads, name, value)
+			put_figure(sums, name,
+				   json_number_value(json_object_get(sums, name)) +
+					   json_number_value(value));
+	}
+	while (named.count < THREADS_NAMED) {
+		const char *busiest = largest_key(sums);
+		const double percent = busiest ? 100 * get_figure(sums, busiest) / span_ns : 0;
+
+		if (!(percent >= LEAST_NAMED_PCT))
+			break;
+		strv_addf(&named, "%s %.1f", busiest, percent);
+		json_object_del(sums, busiest);
+	}
+	return strv_join(&named, ", ");
+}
+
+uint32_t disturbances_of(const struct sample *sample, bool swaps)
+{
+	const int64_t *seen = sample->monitors;
+	const double span_ns = (double)sample_span_ns(sample);
+	const double machine = DISTURBING_SHARE * (double)seen[MONITOR_CPUS];
+	const bool found[DISTURBANCES] = {
+		[DISTURBED_BY_STEAL] =
+			(double)seen[MONITOR_STEAL] > fmax(machine * span_ns, LEAST_DISTURBING_NS),
+		[DISTURBED_BY_PROCESSES] =
+			(double)seen[MONITOR_OTHER_PROCESSES] >
+			fmax(fmin(machine, DISTURBING_CPUS) * span_ns, LEAST_DISTURBING_NS),
+		[DISTURBED_BY_SWAPPING] = seen[MONITOR_SWAPPED] > 0 && !swaps,
+		[DISTURBED_BY_THROTTLING] = seen[MONITOR_THROTTLINGS] > 0,
+		[DISTURBED_BY_WARNING] = sample->kernel_log != NULL,
+	};
+	uint32_t set = 0;
+
+	for (uint32_t i = 0; i < DISTURBANCES; i++)
+		set |= (uint32_t)found[i] << i;
+	return set;
+}
+
+void disturbances_named(uint32_t set, struct strv *names)
+{
+	for (uint32_t i = 0; i < DISTURBANCES; i++)
+		if (set >> i & 1)
+			strv_add(names, disturbance_names[i]);
+}

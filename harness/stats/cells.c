@@ -1,0 +1,97 @@
+#include "harness/stats/cells.h"
+
+#include <stdlib.h>
+
+#include "lib/text.h"
+
+static void count_reach(const struct table *table, struct cell *cell)
+{
+	const bool together = cell->row == cell->job_row && !table->blocks[cell->block].load_target;
+	const struct figures *job_alone =
+		cell->baseline && together ? &cell->baseline->figures : NULL;
+	const char *use = get_text(table->blocks[cell->block].load, "device_use");
+
+	for (size_t i = 0; *use && i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
+		const enum reach reach =
+			sample->error ? REACH_YES :
+					load_reach(sample, text_is(use, "written"), job_alone);
+
+		cell->unreached += reach == REACH_NO;
+		cell->unchecked += reach == REACH_UNKNOWN;
+	}
+}
+
+static int by_block_and_row(const void *first, const void *second)
+{
+	const struct cell *a = first;
+	const struct cell *b = second;
+
+	if (a->block != b->block)
+		return a->block < b->block ? -1 : 1;
+	return (a->row > b->row) - (a->row < b->row);
+}
+
+static void count_disturbances(const struct table *table, struct cell *cell)
+{
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
+		const uint32_t set = block_disturbances(&table->blocks[cell->block], sample);
+
+		cell->warned += sample->kernel_log != NULL;
+		cell->disturbed += set != 0;
+		cell->disturbances |= set;
+	}
+}
+
+static void set_against_baseline(struct cell *cell)
+{
+	struct figures *figures = &cell->figures;
+	struct interval interval;
+
+	figures_compare(figures, &cell->baseline->figures);
+	cell->ratio =
+		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_TIME);
+	cell->stretch =
+		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_STRETCH);
+	/* A baseline over itself is exactly 1, however its times were rounded. */
+	if (cell == cell->baseline) {
+		cell->ratio.error *= 0;
+		cell->stretch.error *= 0;
+	}
+	interval = estimate_interval(&cell->ratio);
+	figures->ratio_lo = interval.low;
+	figures->ratio_hi = interval.high;
+	interval = estimate_interval(&cell->stretch);
+	figures->stretch_lo = interval.low;
+	figures->stretch_hi = interval.high;
+}
+
+void cells_compute(struct table *table)
+{
+	AUTO_FREE const struct cell **baselines =
+		xcalloc(table->row_count, sizeof(const struct cell *));
+
+	if (table->cells && table_origin(table) != ORIGIN_POSTED)
+		qsort(table->cells, table->cell_count, sizeof(*table->cells), by_block_and_row);
+	for (size_t i = 0; table->cells && i < table->cell_count; i++) {
+		struct cell *cell = &table->cells[i];
+
+		cell->figures = cell->posted ? figures_as_posted(cell->posted) :
+					       figures_of(cell->samples, cell->sample_count);
+		cell->ratio = cell->stretch = estimate_unknown();
+		count_disturbances(table, cell);
+		if (block_is_baseline(&table->blocks[cell->block]) && !cell->posted)
+			baselines[cell->row] = cell;
+	}
+	for (size_t i = 0; table->cells && i < table->cell_count; i++) {
+		struct cell *cell = &table->cells[i];
+
+		cell->baseline = baselines[cell->job_row];
+		count_reach(table, cell);
+		if (cell->baseline)
+			set_against_baseline(cell);
+		causes_of(cell_series(cell), &cell->figures,
+			  cell->baseline ? &cell->baseline->figures : NULL, cell->causes);
+	}
+}

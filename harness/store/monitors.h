@@ -1,0 +1,45 @@
+/* What the monitors see during a sample. Each is a counter over its span, or UNKNOWN. */
+#pragma once
+
+enum probe {
+	PROBE_WAKEUP,
+	PROBE_READ,
+	PROBE_FSYNC,
+	PROBES,
+};
+
+enum probe_figure {
+	PROBE_P50,
+	PROBE_P99,
+	PROBE_MAXIMUM,
+	PROBE_FIGURES,
+};
+
+enum monitor {
+	/* These are in the timeline too. */
+	MONITOR_JOB_CPU, /* over the whole span, also for a job with phases */
+	MONITOR_CPU_STALL, /* time during which some of the job's tasks waited */
+	MONITOR_IO_STALL,
+	MONITOR_MEMORY_STALL,
+	MONITOR_IDLE, /* of all CPUs together, waiting for I/O or not */
+	MONITOR_STEAL,
+	MONITOR_DEVICE_BUSY,
+	MONITOR_DEVICE_REQUESTS,
+	MONITOR_DEVICE_WAIT, /* of all requests together */
+	MONITOR_DEVICE_FLUSHES,
+	MONITORS_IN_TIMELINE,
+
+	MONITOR_CPUS = MONITORS_IN_TIMELINE, /* that are online; no counter */
+	MONITOR_KERNEL_THREADS,
+	MONITOR_OTHER_PROCESSES,
+	MONITOR_JOB_DIRTIED, /* bytes, as the kernel counts them for a process */
+	MONITOR_LOAD_DIRTIED,
+	MONITOR_SWAPPED,
+	MONITOR_THROTTLINGS,
+
+	MONITOR_PROBES, /* for each probe, PROBE_FIGURES of them */
+	MONITORS = MONITOR_PROBES + PROBES * PROBE_FIGURES,
+};
+
+/* In the results file. */
+extern const char *const monitor_keys[MONITORS];
