@@ -7,10 +7,16 @@ enum status {
 	STATUS_DONE = 0,
 	STATUS_FAILED = 1, /* a sample or the machine failed */
 	STATUS_REFUSED = 2, /* bad usage or input; nothing was touched */
+	STATUS_REGRESSION = 3,
+	/* For "git bisect run". */
+	STATUS_BISECT_BAD = 1,
+	STATUS_BISECT_SKIP = 125,
+	STATUS_BISECT_ABORT = 128,
 };
 
 enum status command_run(int argc, char **argv);
 enum status command_report(int argc, char **argv);
+enum status command_compare(int argc, char **argv);
 enum status command_list(int argc, char **argv);
 enum status command_doctor(int argc, char **argv);
 /* The command line of contest 0.61, which has no subcommand. */

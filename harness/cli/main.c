@@ -14,10 +14,8 @@ static const struct {
 	const char *name;
 	enum status (*function)(int argc, char **argv);
 } commands[] = {
-	{ "run", command_run },
-	{ "report", command_report },
-	{ "list", command_list },
-	{ "doctor", command_doctor },
+	{ "run", command_run },	  { "report", command_report }, { "compare", command_compare },
+	{ "list", command_list }, { "doctor", command_doctor },
 };
 
 static const char help[] =
@@ -26,6 +24,7 @@ static const char help[] =
 	"Usage:\n"
 	"  contest run [OPTION...] [LOAD...]    take samples and print the table\n"
 	"  contest report [--format F] PATH...  tables from results files, old logs or mails\n"
+	"  contest compare OLD NEW              what changed, and whether it is just noise\n"
 	"  contest list                         jobs, loads, parameters and filesystems\n"
 	"  contest doctor                       what this machine can measure\n"
 	"  contest [-k NAME] [-n N] [-t FILE] [-o FILE] [-R FILE] [-rcpbd] [LOAD...]\n"
@@ -87,7 +86,7 @@ int main(int argc, char **argv)
 	if (fflush(stdout) || ferror(stdout)) {
 		error_set_errno(&err, "cannot write to standard output");
 		error_print(&err);
-		status = STATUS_FAILED;
+		status = status == STATUS_BISECT_ABORT ? status : STATUS_FAILED;
 	}
 	signals_die_if_interrupted();
 	return (int)status;

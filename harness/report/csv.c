@@ -1,4 +1,5 @@
-/* RFC 4180 quoting, with plain newlines between rows. */
+#include "harness/report/csv.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -103,4 +104,24 @@ void report_csv(const struct report *report, FILE *out)
 	each_line(report, print_new_keys, keys, out);
 	fputc('\n', out);
 	each_line(report, print_line, keys, out);
+}
+
+void csv_print_objects(json_t *objects, FILE *out)
+{
+	for (size_t row = 0; row <= json_array_size(objects); row++) {
+		json_t *object = json_array_get(objects, row ? row - 1 : 0);
+		const char *separator = "";
+		const char *key;
+		json_t *value;
+
+		json_object_foreach(object, key, value) {
+			fputs(separator, out);
+			separator = ",";
+			if (!row || json_is_string(value))
+				print_text(row ? json_string_value(value) : key, out);
+			else
+				print_number(get_figure(object, key), json_is_integer(value), out);
+		}
+		fputc('\n', out);
+	}
 }

@@ -84,3 +84,14 @@ void paragraph_print(const char *text, FILE *out)
 	}
 	fputc('\n', out);
 }
+
+void paragraph_printf(FILE *out, const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvprintf(format, args);
+	va_end(args);
+	paragraph_print(text, out);
+}

@@ -21,3 +21,4 @@ void grid_print(struct grid *grid, const char *indent, FILE *out);
 
 /* Breaks at spaces to fit 79 columns. Lines after the first are indented. */
 void paragraph_print(const char *text, FILE *out);
+void paragraph_printf(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -136,9 +136,8 @@ static void print_blocks(const struct report *report, const struct page *page, F
 static void print_titled(const char *title, char *text, FILE *out)
 {
 	AUTO_FREE char *owned = text;
-	AUTO_FREE char *whole = xprintf("%s: %s", title, owned);
 
-	paragraph_print(whole, out);
+	paragraph_printf(out, "%s: %s", title, owned);
 }
 
 static void print_sources(const struct table *table, FILE *out)

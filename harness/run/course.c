@@ -50,6 +50,7 @@ void course_note(struct course *course, const struct step *step, const struct sa
 		return;
 	kept = xcalloc(1, sizeof(*kept));
 	*kept = sample_blank();
+	kept->stopped_on_width = true;
 	kept->round = sample->round;
 	kept->wall_ns = sample->wall_ns;
 	kept->job_cpu = sample->job_cpu;

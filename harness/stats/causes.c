@@ -24,18 +24,13 @@ static double mean_of(struct series series, enum monitor monitor)
 	return series_mean(series, offsetof(struct sample, monitors) + monitor * sizeof(int64_t));
 }
 
-static void add_time(struct series series, const struct figures *figures,
-		     const struct figures *baseline, double *causes)
+static void add_time(struct series series, const struct figures *figures, double *causes)
 {
 	const double per_span = 100 / (figures->span_s * 1e9);
 
-	if (baseline) {
-		const double grown_s = baseline->time_s * figures->cpu_s / baseline->cpu_s;
-
-		causes[CAUSE_EXTRA_S] = figures->time_s - baseline->time_s;
-		causes[CAUSE_CPU_GROWTH_S] = figures == baseline ? 0 : grown_s - baseline->time_s;
-		causes[CAUSE_WAITING_S] = causes[CAUSE_EXTRA_S] - causes[CAUSE_CPU_GROWTH_S];
-	}
+	causes[CAUSE_EXTRA_S] = figures->time_s - figures->time_s / figures->ratio;
+	causes[CAUSE_WAITING_S] = figures->time_s - figures->time_s / figures->stretch;
+	causes[CAUSE_CPU_GROWTH_S] = causes[CAUSE_EXTRA_S] - causes[CAUSE_WAITING_S];
 	causes[CAUSE_CPU_STALL_PCT] = mean_of(series, MONITOR_CPU_STALL) * per_span;
 	causes[CAUSE_IO_STALL_PCT] = mean_of(series, MONITOR_IO_STALL) * per_span;
 	causes[CAUSE_MEMORY_STALL_PCT] = mean_of(series, MONITOR_MEMORY_STALL) * per_span;
@@ -109,12 +104,11 @@ static double probe_figure(struct series series, size_t index)
 							gsl_stats_median(values, 1, count);
 }
 
-void causes_of(struct series series, const struct figures *figures, const struct figures *baseline,
-	       double *causes)
+void causes_of(struct series series, const struct figures *figures, double *causes)
 {
 	for (size_t i = 0; i < CAUSES; i++)
 		causes[i] = i < CAUSE_PROBES ? (double)NAN : probe_figure(series, i - CAUSE_PROBES);
-	add_time(series, figures, baseline, causes);
+	add_time(series, figures, causes);
 	add_cpu(series, figures, causes);
 	add_device(series, figures, causes);
 	add_fairness(series, figures, causes);

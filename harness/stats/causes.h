@@ -34,9 +34,7 @@ enum cause {
 	CAUSES = CAUSE_PROBES + PROBES * PROBE_FIGURES,
 };
 
-/* `baseline` may be NULL. */
-void causes_of(struct series series, const struct figures *figures, const struct figures *baseline,
-	       double *causes);
+void causes_of(struct series series, const struct figures *figures, double *causes);
 /* "jbd2/loop0-8 3.1, kswapd0 0.4": the busiest threads that are neither's, with their CPU%. */
 char *causes_top_threads(struct series series);
 

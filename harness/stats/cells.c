@@ -49,7 +49,6 @@ static void set_against_baseline(struct cell *cell)
 	struct figures *figures = &cell->figures;
 	struct interval interval;
 
-	figures_compare(figures, &cell->baseline->figures);
 	cell->ratio =
 		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_TIME);
 	cell->stretch =
@@ -59,6 +58,8 @@ static void set_against_baseline(struct cell *cell)
 		cell->ratio.error *= 0;
 		cell->stretch.error *= 0;
 	}
+	figures->ratio = cell->ratio.value;
+	figures->stretch = cell->stretch.value;
 	interval = estimate_interval(&cell->ratio);
 	figures->ratio_lo = interval.low;
 	figures->ratio_hi = interval.high;
@@ -91,7 +92,6 @@ void cells_compute(struct table *table)
 		count_reach(table, cell);
 		if (cell->baseline)
 			set_against_baseline(cell);
-		causes_of(cell_series(cell), &cell->figures,
-			  cell->baseline ? &cell->baseline->figures : NULL, cell->causes);
+		causes_of(cell_series(cell), &cell->figures, cell->causes);
 	}
 }

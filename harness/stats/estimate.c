@@ -5,15 +5,24 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define EVEN_TAIL 0.025
+enum tail {
+	TAIL_EVEN,
+	TAIL_LOWER,
+	TAIL_UPPER,
+	TAILS
+};
+
 /*
  * Runs that happen to miss the long tail look both fast and steady, so Student's interval ends too
  * low. These tails keep 93% coverage or more down to exponential noise: tests/unit/test_coverage.c.
  */
-#define UPPER_TAIL 0.005
-#define LOWER_TAIL 0.0125
-/* Below 5%, since skewed noise and --until both make the tests a little bolder. */
+static const double tail_chances[TAILS] = { 0.025, 0.0125, 0.005 };
+
+/* --until stops when the runs look steady, so their spread reads low, by about this over n - 1. */
+#define STOPPING_ALLOWANCE 1.5
+/* Below 5%, since skewed noise makes the tests a little bolder. */
 #define FALSE_FINDINGS 0.04
+#define QUANTILES_KEPT 512
 
 /* A measure is the mean of one of these over the mean of the other. */
 struct parts {
@@ -37,18 +46,18 @@ static struct parts parts_of(const struct sample *sample, enum measure measure)
 	return (struct parts){ wall, 1e9 };
 }
 
-struct side {
+struct rounds {
 	const struct sample **samples;
 	size_t count;
 	enum measure measure;
 	struct parts mean;
 };
 
-#define AUTO_SIDE __attribute__((cleanup(side_free)))
+#define AUTO_ROUNDS __attribute__((cleanup(rounds_free)))
 
-static void side_free(struct side *side)
+static void rounds_free(struct rounds *rounds)
 {
-	free(side->samples);
+	free(rounds->samples);
 }
 
 static int by_round(const void *first, const void *second)
@@ -61,53 +70,60 @@ static int by_round(const void *first, const void *second)
 	return (a->round > b->round) - (a->round < b->round);
 }
 
-static struct side side_of(struct series series, enum measure measure)
+static struct rounds rounds_of(struct series series, enum measure measure)
 {
-	struct side side = { .samples = xcalloc(series.count, sizeof(const struct sample *)),
-			     .measure = measure };
+	struct rounds rounds = { .samples = xcalloc(series.count, sizeof(const struct sample *)),
+				 .measure = measure };
+	bool sorted = true;
 
 	for (size_t i = 0; i < series.count; i++)
 		if (!series.samples[i]->error)
-			side.samples[side.count++] = series.samples[i];
-	qsort(side.samples, side.count, sizeof(const struct sample *), by_round);
-	return side;
+			rounds.samples[rounds.count++] = series.samples[i];
+	for (size_t i = 1; i < rounds.count && sorted; i++)
+		sorted = by_round(&rounds.samples[i - 1], &rounds.samples[i]) <= 0;
+	if (!sorted)
+		qsort(rounds.samples, rounds.count, sizeof(const struct sample *), by_round);
+	return rounds;
 }
 
 /* Returns the measure. */
-static double take_means(struct side *side)
+static double take_means(struct rounds *rounds)
 {
-	side->mean = (struct parts){ 0 };
-	for (size_t i = 0; i < side->count; i++) {
-		const struct parts parts = parts_of(side->samples[i], side->measure);
+	rounds->mean = (struct parts){ 0 };
+	for (size_t i = 0; i < rounds->count; i++) {
+		const struct parts parts = parts_of(rounds->samples[i], rounds->measure);
 
-		side->mean.top += parts.top / (double)side->count;
-		side->mean.bottom += parts.bottom / (double)side->count;
+		rounds->mean.top += parts.top;
+		rounds->mean.bottom += parts.bottom;
 	}
-	return side->mean.bottom > 0 ? side->mean.top / side->mean.bottom : (double)NAN;
+	rounds->mean.top /= (double)rounds->count;
+	rounds->mean.bottom /= (double)rounds->count;
+	return rounds->mean.bottom > 0 ? rounds->mean.top / rounds->mean.bottom : (double)NAN;
 }
 
 /* What this sample adds to the logarithm of the measure, to first order. */
-static double deviation(const struct side *side, size_t index)
+static double deviation(const struct rounds *rounds, size_t index)
 {
-	const struct parts parts = parts_of(side->samples[index], side->measure);
+	const struct parts parts = parts_of(rounds->samples[index], rounds->measure);
 
-	return parts.top / side->mean.top - parts.bottom / side->mean.bottom;
+	return parts.top / rounds->mean.top - parts.bottom / rounds->mean.bottom;
 }
 
 /* A log's whole seconds can all be equal, and still say nothing about their fractions. */
-static double rounding_variance(const struct side *side)
+static double rounding_variance(const struct rounds *rounds)
 {
 	const double seconds =
-		side->measure == MEASURE_RATE ? side->mean.bottom : side->mean.top / 1e9;
+		rounds->measure == MEASURE_RATE ? rounds->mean.bottom : rounds->mean.top / 1e9;
 	const double cpu_seconds =
-		side->measure == MEASURE_STRETCH ? side->mean.bottom / 1e9 : (double)INFINITY;
+		rounds->measure == MEASURE_STRETCH ? rounds->mean.bottom / 1e9 : (double)INFINITY;
 
-	return side->count && side->samples[0]->logged ?
+	return rounds->count && rounds->samples[0]->logged ?
 		       (pow(seconds, -2) + 2 * pow(cpu_seconds, -2)) / 12 :
 		       0;
 }
 
-static void set_error(struct estimate *estimate, const struct side *top, const struct side *bottom)
+static void set_error(struct estimate *estimate, const struct rounds *top,
+		      const struct rounds *bottom)
 {
 	const double count = (double)top->count;
 	double squares = 0;
@@ -122,6 +138,8 @@ static void set_error(struct estimate *estimate, const struct side *top, const s
 		sqrt(fmax(squares / (count - 1),
 			  rounding_variance(top) + (bottom ? rounding_variance(bottom) : 0)) /
 		     count);
+	if (top->samples[0]->stopped_on_width)
+		estimate->error *= 1 + STOPPING_ALLOWANCE / estimate->freedom;
 }
 
 struct estimate estimate_unknown(void)
@@ -131,16 +149,16 @@ struct estimate estimate_unknown(void)
 
 struct estimate estimate_of(struct series series, enum measure measure)
 {
-	AUTO_SIDE struct side side = side_of(series, measure);
+	AUTO_ROUNDS struct rounds rounds = rounds_of(series, measure);
 	struct estimate estimate = estimate_unknown();
 
-	estimate.value = estimate.centre = take_means(&side);
-	set_error(&estimate, &side, NULL);
+	estimate.value = estimate.centre = take_means(&rounds);
+	set_error(&estimate, &rounds, NULL);
 	return estimate;
 }
 
 /* Leaves the samples that have a partner. A log has rounds only if it has no line too few. */
-static void keep_pairs(struct side *top, struct side *bottom)
+static void keep_pairs(struct rounds *top, struct rounds *bottom)
 {
 	const bool ragged = top->count && top->samples[0]->logged && top->count != bottom->count;
 	size_t pairs = 0;
@@ -160,19 +178,24 @@ static void keep_pairs(struct side *top, struct side *bottom)
 
 struct estimate estimate_quotient(struct series top, struct series bottom, enum measure measure)
 {
-	const struct estimate above = estimate_of(top, measure);
-	const struct estimate below = estimate_of(bottom, measure);
-	struct estimate estimate = estimate_divide(&above, &below);
-	AUTO_SIDE struct side upper = side_of(top, measure);
-	AUTO_SIDE struct side lower = side_of(bottom, measure);
+	AUTO_ROUNDS struct rounds upper = rounds_of(top, measure);
+	AUTO_ROUNDS struct rounds lower = rounds_of(bottom, measure);
+	struct estimate estimate = estimate_unknown();
 
+	estimate.value = take_means(&upper) / take_means(&lower);
 	keep_pairs(&upper, &lower);
-	if (upper.count < FEWEST_FOR_INTERVAL || isnan(estimate.error))
-		return estimate;
+	if (upper.count < FEWEST_FOR_INTERVAL || !isfinite(estimate.value)) {
+		const struct estimate above = estimate_of(top, measure);
+		const struct estimate below = estimate_of(bottom, measure);
+
+		return estimate_divide(&above, &below);
+	}
 	estimate.paired = true;
-	estimate.error = NAN;
 	estimate.centre = take_means(&upper) / take_means(&lower);
 	set_error(&estimate, &upper, &lower);
+	/* The baseline went on for other cells, and the machine may have drifted meanwhile. */
+	if (upper.samples[0]->stopped_on_width)
+		estimate.value = estimate.centre;
 	return estimate;
 }
 
@@ -194,29 +217,40 @@ struct estimate estimate_divide(const struct estimate *top, const struct estimat
 	};
 }
 
-static struct interval interval_with(const struct estimate *estimate, double lower_tail,
-				     double upper_tail)
+/* GSL finds a quantile by iteration, so those of whole degrees of freedom are remembered. */
+static double reach_in_logs(const struct estimate *estimate, enum tail tail)
+{
+	static double kept[TAILS][QUANTILES_KEPT];
+	const double freedom = estimate->freedom;
+	double unkept = 0;
+	double *quantile = freedom < QUANTILES_KEPT && freedom == floor(freedom) ?
+				   &kept[tail][(size_t)freedom] :
+				   &unkept;
+
+	if (*quantile == 0)
+		*quantile = gsl_cdf_tdist_Qinv(tail_chances[tail], freedom);
+	return *quantile * estimate->error;
+}
+
+static struct interval interval_with(const struct estimate *estimate, enum tail lower,
+				     enum tail upper)
 {
 	if (!isfinite(estimate->error))
 		return (struct interval){ NAN, NAN };
 	return (struct interval){
-		fmin(estimate->value,
-		     estimate->centre / exp(gsl_cdf_tdist_Qinv(lower_tail, estimate->freedom) *
-					    estimate->error)),
-		fmax(estimate->value,
-		     estimate->centre * exp(gsl_cdf_tdist_Qinv(upper_tail, estimate->freedom) *
-					    estimate->error)),
+		fmin(estimate->value, estimate->centre / exp(reach_in_logs(estimate, lower))),
+		fmax(estimate->value, estimate->centre * exp(reach_in_logs(estimate, upper))),
 	};
 }
 
 struct interval estimate_interval(const struct estimate *estimate)
 {
-	return interval_with(estimate, LOWER_TAIL, UPPER_TAIL);
+	return interval_with(estimate, TAIL_LOWER, TAIL_UPPER);
 }
 
 struct interval estimate_even_interval(const struct estimate *estimate)
 {
-	return interval_with(estimate, EVEN_TAIL, EVEN_TAIL);
+	return interval_with(estimate, TAIL_EVEN, TAIL_EVEN);
 }
 
 double estimate_reach(const struct estimate *estimate)

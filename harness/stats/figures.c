@@ -126,13 +126,6 @@ struct figures figures_as_posted(const struct posted_row *row)
 	return out;
 }
 
-void figures_compare(struct figures *loaded, const struct figures *baseline)
-{
-	loaded->ratio = quotient(loaded->time_s, baseline->time_s);
-	loaded->stretch = quotient(quotient(loaded->time_s, loaded->cpu_s),
-				   quotient(baseline->time_s, baseline->cpu_s));
-}
-
 static double bytes_moved(const struct figures *figures, bool writes)
 {
 	if (!figures)

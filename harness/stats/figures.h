@@ -41,7 +41,6 @@ struct figures figures_of(const struct sample *const *samples, size_t count);
 double series_mean(struct series series, size_t offset);
 bool figures_is_outlier(const struct figures *figures, const struct sample *sample);
 struct figures figures_as_posted(const struct posted_row *row);
-void figures_compare(struct figures *loaded, const struct figures *baseline);
 
 enum reach {
 	REACH_YES,

@@ -83,7 +83,7 @@ static struct table *table_for(struct summary *summary, json_t **indexes, const 
 	size_t index;
 
 	key_add(key, json_object_get(run_plan(run), "job"), "name params");
-	key_add(key, run_plan(run), "cache make_jobs cpus probes");
+	key_add(key, run_plan(run), TABLE_PLAN_KEYS);
 	json_array_append_new(key, json_integer(run->origin));
 	if (run->origin == ORIGIN_POSTED)
 		json_array_append_new(key, json_integer((json_int_t)summary->table_count));

@@ -8,6 +8,8 @@
 #include "harness/store/results.h"
 
 #define BASELINE_LOAD "no_load"
+/* What the runs of a table share, beside their job. */
+#define TABLE_PLAN_KEYS "cache make_jobs cpus probes"
 
 /* The JSON objects are those of the first run that had the row, block or table. */
 struct row {

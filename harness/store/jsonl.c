@@ -77,6 +77,7 @@ static int add_sample(struct results *results, json_t *record, struct error *err
 			      "the sample names a kernel, load or target that its header lacks");
 	} else if (is_new(results, id, sample.number)) {
 		share_facts(run, &sample);
+		sample.stopped_on_width = get_figure(run_plan(run), "until") > 0;
 		sample.session = digest_bytes(DIGEST_START, id, strlen(id));
 		*ARRAY_PUSH(run->samples, run->sample_count) = sample;
 		return 0;

@@ -11,6 +11,7 @@ struct sample {
 	int64_t number; /* within its run, from 1 */
 	int64_t round; /* from 1 */
 	uint64_t session; /* the same for samples whose rounds belong together; not stored */
+	bool stopped_on_width; /* its run had --until; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */
 	/* Indexes into the header's arrays. */
 	int64_t kernel;

@@ -34,20 +34,31 @@ static struct figures figures_of_array(const struct sample *samples, size_t coun
 	return figures_of(pointers, count);
 }
 
+static double quotient_of_arrays(const struct sample *top, size_t top_count,
+				 const struct sample *bottom, size_t bottom_count,
+				 enum measure measure)
+{
+	const struct sample *pointers[64];
+
+	for (size_t i = 0; i < top_count + bottom_count; i++)
+		pointers[i] = i < top_count ? &top[i] : &bottom[i - top_count];
+	return estimate_quotient((struct series){ pointers, top_count },
+				 (struct series){ pointers + top_count, bottom_count }, measure)
+		.value;
+}
+
 TEST(figures_follow_their_definitions)
 {
 	const struct sample quiet[] = { sample_of(9, 9, 0, 0), sample_of(11, 9, 0, 0) };
 	const struct sample loaded[] = { sample_of(20, 10, 5, 1.5), sample_of(30, 14, 5, 2) };
-	const struct figures baseline = figures_of_array(quiet, 2);
-	struct figures figures = figures_of_array(loaded, 2);
+	const struct figures figures = figures_of_array(loaded, 2);
 
-	figures_compare(&figures, &baseline);
 	assert_near(figures.time_s, 25, 1e-9);
 	assert_near(figures.cpu_pct, 48, 1e-9);
 	assert_near(figures.loads, 1.75, 1e-9);
 	assert_near(figures.lcpu_pct, 20, 1e-9);
-	assert_near(figures.ratio, 2.5, 1e-9);
-	assert_near(figures.stretch, 1.875, 1e-9);
+	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_TIME), 2.5, 1e-9);
+	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_STRETCH), 1.875, 1e-9);
 	assert_near(figures.time_sd_s, sqrt(50), 1e-9);
 }
 
@@ -74,11 +85,12 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
 
 	for (int i = 0; i < PROPERTY_CASES; i++) {
+		struct sample arrays[2][30];
 		struct figures sides[2];
 
 		for (size_t side = 0; side < 2; side++) {
 			const size_t count = 1 + rng_below(rng, 30);
-			struct sample samples[30];
+			struct sample *samples = arrays[side];
 
 			for (size_t k = 0; k < count; k++)
 				samples[k] = sample_of(0.01 + 100 * gsl_rng_uniform(rng),
@@ -87,7 +99,10 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 			assert_true(sides[side].time_min_s <= sides[side].time_s &&
 				    sides[side].time_s <= sides[side].time_max_s);
 		}
-		figures_compare(&sides[1], &sides[0]);
+		sides[1].ratio = quotient_of_arrays(arrays[1], sides[1].runs, arrays[0],
+						    sides[0].runs, MEASURE_TIME);
+		sides[1].stretch = quotient_of_arrays(arrays[1], sides[1].runs, arrays[0],
+						      sides[0].runs, MEASURE_STRETCH);
 		assert_near(sides[1].stretch * sides[1].cpu_s / sides[0].cpu_s / sides[1].ratio, 1,
 			    1e-9);
 	}
@@ -95,7 +110,7 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 
 TEST(a_load_is_checked_against_its_device)
 {
-	const struct figures job_alone = { .time_s = 2, .device_written_bytes_per_s = 225 };
+	const struct figures job_alone = { .span_s = 2, .device_written_bytes_per_s = 225 };
 	struct sample sample = sample_of(1, 1, 1, 1);
 
 	sample.load_written_bytes = 1000;

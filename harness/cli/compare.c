@@ -1,0 +1,194 @@
+/* contest compare */
+#include "harness/cli/commands.h"
+#include "harness/report/changes.h"
+#include "harness/report/report.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define DEFAULT_THRESHOLD 0.03
+#define UNMATCHED_SHOWN 4
+
+struct arguments {
+	const char *old_choice;
+	const char *new_choice;
+	const char *threshold;
+	const char *format;
+	bool bisect;
+	struct strv paths;
+};
+
+#define AT(member) offsetof(struct arguments, member)
+
+static const struct option_row rows[] = {
+	{ .type = OPTION_HEADING, .help = "Options" },
+	{ "old", 0, OPTION_TEXT, AT(old_choice), "NAME",
+	  "where OLD holds several: a label, release or host" },
+	{ "new", 0, OPTION_TEXT, AT(new_choice), "NAME", "the same for NEW" },
+	{ "threshold", 0, OPTION_TEXT, AT(threshold), "PCT",
+	  "the slowdown that matters (default 3%)" },
+	{ "format", 0, OPTION_TEXT, AT(format), "F", "text (default), csv or json" },
+	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL, "exit as \"git bisect run\" expects" },
+};
+
+static const struct usage usage = {
+	.command = "compare",
+	.synopsis =
+		"[OPTION...] OLD NEW\n\n"
+		"Says for each cell whether Time, Ratio and the load's rate are better, worse,\n"
+		"the same or inconclusive. OLD and NEW are results files, or directories of them\n"
+		"or of 0.61 logs. With --old and --new, one path can serve as both.\n",
+	.rows = rows,
+	.row_count = COUNT_OF(rows),
+	.closing =
+		"Examples:\n"
+		"  contest compare before.jsonl after.jsonl\n"
+		"  contest compare --old 6.1 --new 6.1-patched results/\n"
+		"\n"
+		"Exit status: 0 no regression was found; 1 a cell has no good sample; 2 refused;\n"
+		"3 a regression. With --bisect: 0 same or better; 1 worse; 125 inconclusive, or\n"
+		"NEW is missing or has a void sample; 128 refused.\n",
+};
+
+typedef void printer(const struct comparison *comparison, FILE *out);
+
+struct input {
+	struct results results;
+	struct summary summary;
+	struct side side;
+};
+
+#define AUTO_INPUT __attribute__((cleanup(input_free)))
+
+static void input_free(struct input *input)
+{
+	side_free(&input->side);
+	summary_free(&input->summary);
+	results_free(&input->results);
+}
+
+static int read_side(struct input *input, const char *path, const char *choice, const char *option,
+		     struct error *err)
+{
+	AUTO_STRV struct strv paths = { 0 };
+
+	strv_add(&paths, path);
+	if (report_read(&input->results, &paths, err))
+		return -1;
+	input->summary = summary_of(&input->results);
+	return side_choose(&input->side, &input->summary, choice, option, err) ?
+		       fail_within(err, "%s", path) :
+		       0;
+}
+
+static int read_options(const struct arguments *args, double *threshold, printer **print,
+			struct error *err)
+{
+	static const struct {
+		const char *name;
+		printer *print;
+	} printers[] = { { "text", changes_print_text },
+			 { "csv", changes_print_csv },
+			 { "json", changes_print_json } };
+
+	if (args->paths.count != 2 &&
+	    !(args->paths.count == 1 && args->old_choice && args->new_choice))
+		return fail(err, "compare needs OLD and NEW, or one path with --old and --new");
+	if (args->threshold && parse_percent(args->threshold, threshold, err))
+		return fail_within(err, "--threshold");
+	for (size_t i = 0; i < COUNT_OF(printers); i++) {
+		*print = printers[i].print;
+		if (!args->format || text_names(args->format, printers[i].name))
+			return 0;
+	}
+	return fail(err, "--format: \"%s\" is not one of text, csv and json", args->format);
+}
+
+static int explain_mismatch(const struct comparison *comparison, struct error *err)
+{
+	error_set(err, "no cell of the old has just one like it in the new; all but kernel, label "
+		       "and machine must agree");
+	for (size_t side = 0; side < 2; side++) {
+		AUTO_STRV struct strv cells = { 0 };
+
+		changes_unmatched(comparison, side ? comparison->new_side : comparison->old_side,
+				  &cells);
+		for (size_t i = 0; i < min_u64(cells.count, UNMATCHED_SHOWN); i++) {
+			AUTO_FREE char *shown = text_printable(cells.items[i]);
+
+			error_append(err, "\n  %s: %s", side ? "new" : "old", shown);
+		}
+	}
+	return -1;
+}
+
+/* A run that stopped early lacks cells, and any of them might have been the slow one. */
+static enum status bisect_status(const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->new_side->count; i++)
+		if (comparison->new_side->cells[i].cell->figures.failed)
+			return STATUS_BISECT_SKIP;
+	if (comparison->verdict >= VERDICT_STARVED)
+		return STATUS_BISECT_BAD;
+	if (comparison->verdict == VERDICT_INCONCLUSIVE ||
+	    comparison->count < comparison->old_side->count)
+		return STATUS_BISECT_SKIP;
+	return STATUS_DONE;
+}
+
+static enum status plain_status(const struct comparison *comparison)
+{
+	if (comparison->verdict >= VERDICT_STARVED)
+		return STATUS_REGRESSION;
+	for (size_t i = 0; i < comparison->count; i++)
+		if (!comparison->matches[i].old_cell->cell->figures.runs ||
+		    !comparison->matches[i].new_cell->cell->figures.runs)
+			return STATUS_FAILED;
+	return STATUS_DONE;
+}
+
+static enum status compare(const struct arguments *args)
+{
+	AUTO_INPUT struct input old_input = { 0 };
+	AUTO_INPUT struct input new_input = { 0 };
+	AUTO_COMPARISON struct comparison comparison = { 0 };
+	double threshold = DEFAULT_THRESHOLD;
+	printer *print = NULL;
+	const char *new_path;
+	struct error err;
+
+	if (read_options(args, &threshold, &print, &err) ||
+	    read_side(&old_input, args->paths.items[0], args->old_choice, "--old", &err))
+		return refuse(&err);
+	new_path = args->paths.items[args->paths.count - 1];
+	if (read_side(&new_input, new_path, args->new_choice, "--new", &err)) {
+		const bool unbuilt =
+			!file_exists("%s", new_path) ||
+			(new_input.results.run_count && !new_input.summary.table_count);
+
+		error_print(&err);
+		return args->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
+	}
+	comparison = comparison_of(&old_input.side, &new_input.side, threshold);
+	if (!comparison.count && explain_mismatch(&comparison, &err))
+		return refuse(&err);
+	print(&comparison, stdout);
+	return (args->bisect ? bisect_status : plain_status)(&comparison);
+}
+
+enum status command_compare(int argc, char **argv)
+{
+	struct arguments args = { 0 };
+	struct error err;
+	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &args.paths, &err);
+	const enum status status = parsed ? status_of_parsing(parsed, &err) : compare(&args);
+
+	strv_free(&args.paths);
+	/* The parser may have stopped before it came to --bisect. */
+	for (int i = 1; i < argc; i++)
+		args.bisect = args.bisect || text_starts(argv[i], "--bisect");
+	/* To git, a status of 1 or 2 would mean that this commit is bad. */
+	if (args.bisect && (status == STATUS_REFUSED || fflush(stdout) || ferror(stdout)))
+		return STATUS_BISECT_ABORT;
+	return status;
+}

@@ -1,0 +1,30 @@
+/* The two sides of a comparison: one kernel's cells each, and which of them belong together. */
+#pragma once
+
+#include "harness/stats/summary.h"
+
+struct placed_cell {
+	const struct table *table;
+	const struct cell *cell;
+};
+
+struct side {
+	struct placed_cell *cells;
+	size_t count;
+};
+
+/*
+ * Takes the cells of the summary's one machine and kernel, or of the one that `choice` names.
+ * `option` is what gives the choice, for messages.
+ */
+int side_choose(struct side *side, const struct summary *summary, const char *choice,
+		const char *option, struct error *err);
+void side_free(struct side *side);
+
+const struct row *placed_row(const struct placed_cell *placed);
+const struct block *placed_block(const struct placed_cell *placed);
+/* "6.1.0 (label old) on host": one line that sets a kernel apart from others. */
+char *side_system_text(const struct row *row);
+/* The one cell of `other` that is like this cell of `own`, and like no other; or NULL. */
+const struct placed_cell *side_partner(const struct side *own, const struct placed_cell *cell,
+				       const struct side *other);

@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# --until, --max-time, --fairness, and what the monitors see.
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+# bats test_tags=sanitized
+@test "--until spends its rounds on the cells that need them, within --max-time" {
+	mkdir calm wild
+	exits 0 "--max-time ends the run" measure --dir calm --dir wild --cache warm --warmup 0 \
+		--until 80% --max-time 7s --load-command 'sleep 1' --command '
+		echo >>count; [ "${PWD##*/}" = wild ] && [ $(($(wc -l <count) % 3)) -ne 0 ] || sleep 0.1'
+	read -r calm wild < <(cell command_load runs | xargs)
+	between 5 9 "$calm"
+	between $((calm + 3)) 300 "$wild"
+	equal "$(cell no_load runs | xargs)" "$calm $wild"
+	equal "$(cell command_load notes | grep -n "goal not reached" | cut -d: -f1)" 2
+	jq -e '.cells[2] | .ratio_hi <= 1.8 * .ratio and .ratio_lo < .ratio' report.json
+}
+
+# bats test_tags=sanitized
+@test "--until gives up on a job that keeps failing, and bad goals are refused" {
+	exits 1 "5 samples failed" measure --until 1 --command false
+	exits 1 "before the first sample" measure --max-time 0.01 --command true --set command.prepare='sleep 0.1'
+	refused "not a percentage" --until 0%
+	refused "needs a load" --until 3% --until-on stretch --command true
+	refused "neither ratio nor stretch" --until 3% --until-on time
+	refused "give one" --probes --no-monitors
+}
+
+@test "on one CPU, a spinning load keeps half of its rate, and the job's extra time is waiting" {
+	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
+	measure -n 1 --cpus 1 --fairness --command 'spin 0.7' --load-command 'spin 0.1'
+	between 40 62 "$(cell command_load kept_pct)"
+	between 0.55 0.95 "$(cell command_load waiting_s)"
+	between -0.05 0.05 "$(cell command_load cpu_growth_s)"
+	between 0.001 100 "$(cell command_load wakeup_p50_ms)"
+	equal "$(cell no_load probe_read_p50_ms) $(cell no_load kept_pct)" "null null"
+	jq -e '.cells[1].samples[0].timeline | (.at_us | length >= 3 and . == sort) and .job_cpu_us[-1] > 690000' report.json
+	[ "$(cell no_load cpu_stall_pct)" = null ] || between 40 60 "$(cell command_load cpu_stall_pct)"
+}
+
+@test "the journal's threads, flushes and amplification show under fsync_load" {
+	need_types ext4
+	measure -n 1 --fs ext4 --probes --command 'sleep 0.6' fsync_load
+	between 2 20 "$(cell fsync_load write_amplification)"
+	between 1 100000 "$(cell fsync_load device_flushes_per_s)"
+	between 0.001 1000 "$(cell fsync_load device_latency_ms)" "$(cell no_load probe_read_p50_ms)" \
+		"$(cell fsync_load probe_fsync_max_ms)"
+	between 50 $((100 * $(getconf _NPROCESSORS_ONLN) + 10)) "$(cell no_load idle_pct)"
+	[ "$(cell no_load kernel_threads_pct)" = null ] || contains "$(cell fsync_load top_threads)" jbd2/loop
+	contest report --explain out.jsonl >explained
+	contains "$(cat explained)" "4K fsync/ms"
+	exits 0 "" contest report --format csv explained
+	equal "$ERR $(wc -l <<<"$OUT")" " 3"
+}
+
+# bats test_tags=sanitized
+@test "a neighbour is flagged, and --no-monitors records nothing" {
+	timeout 5 sh -c 'while :; do :; done' 3>&- &
+	measure -n 1 --command 'sleep 0.4'
+	kill $!
+	contains "$(cell no_load disturbed_by)" "other processes"
+	contains "$(cell no_load top_threads)" "sh "
+	contains "$(contest report out.jsonl)" "1 disturbed"
+	measure -n 1 --no-monitors --command true
+	equal "$(samples '[.monitors, .timeline] | @json') $(cell no_load disturbed)" "[null,null] null"
+	contains "$(contest report --explain out.jsonl | tr -s ' ')" "n/a n/a n/a n/a n/a"
+}
+
+@test "a CPU quota is flagged" {
+	need_root
+	own=/sys/fs/cgroup/cpu$(sed -n 's/^[0-9]*:cpu://p' /proc/self/cgroup)
+	[ -w "$own/cpu.cfs_quota_us" ] || skip "needs the cpu controller of cgroup v1"
+	mkdir "$own/contest-quota"
+	echo 20000 >"$own/contest-quota/cpu.cfs_quota_us"
+	sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$own/contest-quota" contest run -q -n 1 --out out.jsonl \
+		--format json --command 'timeout 0.3 sh -c "while :; do :; done" || true' >report.json || true
+	rmdir "$own/contest-quota"
+	contains "$(cell no_load disturbed_by)" "CPU throttling"
+}

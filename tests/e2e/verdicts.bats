@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# Differences within a report, contest compare, and bisecting.
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+# logged DIRECTORY LABEL LOAD PROGRESS SECONDS...
+logged() {
+	local seconds
+	mkdir -p "$1"
+	for seconds in "${@:5}"; do
+		echo "$2 90 5 $seconds 0 0 $3 1 1 $seconds 0 0 $4" >>"$1/$3.log"
+	done
+}
+
+# side DIRECTORY PROGRESS SECONDS...: five rounds of a steady baseline, and these under io_load.
+side() {
+	logged "$1" "$1" no_load 0 1000 1002 998 1001 999
+	logged "$1" "$1" io_load "${@:2}"
+}
+
+# verdicts STATUS OPTION...: those of io_load: the cell's, Time's, Ratio's and the rate's.
+verdicts() {
+	exits "$1" "" contest compare --format json "${@:2}"
+	jq -r '.cells[1] | .verdict, .time_verdict, .ratio_verdict, .rate_verdict' <<<"$OUT" | xargs
+}
+
+# bats test_tags=sanitized
+@test "a table says which rows differ, and one wild run does not read as calm" {
+	for row in "a 200 203 198 201" "b 202 199 201 200" "c 300 302 297 299" "d 101 103 504 97"; do
+		logged . "${row%% *}" no_load 0 100 101 99 100
+		# shellcheck disable=SC2086
+		logged . ${row%% *} io_load 100 ${row#* }
+	done
+	logged . e io_load 100 150 151
+	text=$(contest report . | tr -s ' \n' ' ')
+	contains "$text" "Differences: none; these rows cannot be told apart."
+	contains "$text" "Differences: c is slowed more than a and b; the others cannot be told apart; there are too few runs to judge e."
+	contains "$text" "100.3 1 outlier"
+	contains "$text" "the mean of d holds 504 s, against a median of 102 s"
+	contains "$text" "too few runs: with fewer than three there is no interval"
+	contest report --format json . >report.json
+	equal "$(cell io_load differs_from | paste -sd,)" "c,c,a; b,,"
+	equal "$(cell io_load ratio_lo | tail -n 1) $(cell io_load outliers | xargs)" "null 0 0 0 1 null"
+	# Equal whole seconds are not exactly equal.
+	logged steady a no_load 0 10 10 10
+	logged steady a io_load 0 20 20 20
+	between 2.1 3 "$(contest report --format json steady | jq '.cells[1].ratio_hi')"
+}
+
+# bats test_tags=sanitized
+@test "compare gives each verdict, with its exit status" {
+	side old 1000 2000 2010 1990 2005 1995
+	side same 1000 2010 2000 2015 1995 2020
+	side worse 1100 2200 2210 2190 2205 2195
+	side better 900 1800 1810 1790 1805 1795
+	side starving 450 1800 1810 1790 1805 1795
+	side stopped 0 1800 1810 1790 1805 1795
+	side noisy 1000 1700 2600 2000 2300 1900
+	side short 1100 2200 2210
+	equal "$(verdicts 0 old same)" "same same same same"
+	equal "$(verdicts 3 old worse)" "worse worse worse same"
+	equal "$(verdicts 0 old worse --threshold 15)" "same same same same"
+	equal "$(verdicts 0 old better)" "better better better same"
+	equal "$(verdicts 3 old starving)" "starved better better worse"
+	equal "$(verdicts 3 old stopped)" "starved better better worse"
+	equal "$(verdicts 0 old noisy)" "inconclusive inconclusive inconclusive inconclusive"
+	equal "$(verdicts 0 old short)" "inconclusive inconclusive inconclusive inconclusive"
+
+	exits 3 "" contest compare old starving
+	for words in "Time 2000.00 1800.00 -10.0% -10.5% -9.4% better" "bought by starving the load" \
+		"+ is a longer Time" "kernel label: old -> starving"; do
+		contains "$(tr -s ' \n' ' ' <<<"$OUT")" "$words"
+	done
+	contains "$(contest compare --format csv old same | head -n 1)" "verdict,old_runs,new_runs,time_old,"
+
+	for case in "0 same" "0 better" "1 worse" "1 starving" "125 noisy" "125 unbuilt" "128 same --threshold=x" \
+		"128 --frobnicate"; do
+		# shellcheck disable=SC2086
+		exits ${case%% *} "" contest compare old ${case#* } --bisect
+	done
+	exits 128 "" contest compare --bisect missing same
+	exits 128 "cannot write" sh -c 'contest compare --bisect old same >/dev/full'
+
+	cat worse/io_load.log >>old/io_load.log
+	exits 2 "pick one with --old" contest compare old same
+	exits 3 "" contest compare --old old --new worse old
+}
+
+# bats test_tags=sanitized
+@test "compare matches cells on all but kernel, label and machine" {
+	fixture=$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl
+	sed '1s/"host":"vm"/"host":"other"/; 1s/"dirty_ratio":20/"dirty_ratio":5/; 1s/"size":"8M"/"size":"9M"/
+		1s,"/var/tmp","/elsewhere",g' "$fixture" >new
+	exits 1 "" contest compare --format json "$fixture" new
+	equal "$(jq -c '[(.cells, .only_old, .only_new | length), .environment_differences[:2]]' <<<"$OUT")" \
+		'[7,2,2,["machine host: vm -> other","kernel vm dirty_ratio: 20 -> 5"]]'
+	exits 125 "" contest compare --bisect "$fixture" new
+	sed '1s/"scale":"0.05"/"scale":"1"/' "$fixture" >new
+	exits 2 "new: no_load on ext4:noatime, job compile (scale=1)" contest compare "$fixture" new
+}
+
+# bats test_tags=unhurried
+@test "git bisect finds a planted slowdown, past a commit that does not build" {
+	doctor_says uml || skip "User-Mode Linux does not start here"
+	bisect=$BATS_TEST_DIRNAME/../../scripts/bisect
+	git init -q linux
+	cd linux
+	echo CONFIG_UML=y >.config
+	# The "kernel" is the distribution's, with a delay on its command line that the job obeys.
+	printf 'linux: delay\n\tgrep -v broken delay\n\tsed "s/@/$$(cat delay)/" wrapper >linux\n\tchmod +x linux\nolddefconfig:\n' >Makefile
+	printf '#!/bin/sh\nexec linux.uml "$@" planted.delay=@\n' >wrapper
+	git add .config Makefile wrapper
+	for commit in 1:0.1 2:0.1 3:broken 4:0.1 5:1.0 6:1.0; do
+		echo "${commit#*:}" >delay
+		git add delay
+		git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "${commit%:*}"
+		git tag "v${commit%:*}"
+	done
+	set -- ../good.jsonl --memory 64M --command 'read -r line </proc/cmdline; line=${line#*delay=}; sleep ${line%% *}'
+	export CONTEST=$WORK/contest
+	git checkout -q v1
+	exits 128 "usage:" "$bisect"
+	"$bisect" --save "$@"
+	git bisect start v6 v1
+	git bisect run "$bisect" --threshold 100 "$@"
+	equal "$(git describe --tags refs/bisect/bad)" v5
+	contains "$(git bisect log)" "git bisect skip $(git rev-parse v3)"
+}
