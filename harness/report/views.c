@@ -8,7 +8,7 @@
 #include "lib/metric.h"
 #include "lib/text.h"
 
-#define NOISY_SHARE 0.25
+#define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
 
 static bool has_shape(const json_t *view, enum view_shape shape)
@@ -57,9 +57,8 @@ static char *entry_text(struct printer *printer, const struct line *line, const 
 	const int decimals = (int)min_u64((uint64_t)get_counter(metric, "decimals"), MOST_DECIMALS);
 	const bool extreme =
 		text_is(get_text(metric, "statistic"), statistic_names[STATISTIC_MAXIMUM]);
-	const bool noisy =
-		!extreme && found.highest - found.lowest > fmax(NOISY_SHARE * found.value,
-								decimals ? pow(10, -decimals) : 0);
+	const bool noisy = !extreme && found.deviation > fmax(NOISY_SHARE * found.value,
+							      decimals ? pow(10, -decimals) : 0);
 	AUTO_FREE char *text = figure_shown(found.value, decimals ? 0 : 3, decimals);
 	AUTO_FREE char *ratio = NULL;
 

@@ -6,7 +6,7 @@
 
 /* Prints the views of the section's job, if it has any. Returns whether a figure is marked "~". */
 bool views_print(const struct report *report, const struct section *section, FILE *out);
-#define VIEWS_LEGEND "~: the single runs span more than a quarter of this figure.\n"
+#define VIEWS_LEGEND "~: the standard deviation between runs is over 15% of this figure.\n"
 
 /* An object of numbers: the metrics, each phase's seconds, and the counters. */
 json_t *views_columns(const struct report *report, const struct line *line);

@@ -70,11 +70,12 @@ struct metric_value metric_value_of(const json_t *metric, const struct cell *cel
 	}
 	if (!count)
 		return out;
-	gsl_stats_minmax(&out.lowest, &out.highest, values, 1, count);
+	out.lowest = gsl_stats_min(values, 1, count);
+	out.deviation = count > 1 ? gsl_stats_sd(values, 1, count) : (double)NAN;
 	if (text_is(statistic, statistic_names[STATISTIC_MEDIAN]))
 		out.value = gsl_stats_median(values, 1, count);
 	else if (text_is(statistic, statistic_names[STATISTIC_MAXIMUM]))
-		out.value = out.highest;
+		out.value = gsl_stats_max(values, 1, count);
 	else if (text_is(statistic, statistic_names[STATISTIC_MEAN]))
 		out.value = scaled(metric, metric_mean_of(of, cell), metric_mean_of(per, cell));
 	return out;

@@ -7,7 +7,7 @@
 struct metric_value {
 	double value;
 	double lowest; /* of the single samples */
-	double highest;
+	double deviation; /* their standard one */
 };
 
 /* The array of the job's views, or NULL. */

@@ -107,8 +107,8 @@ verdicts() {
 	cd linux
 	echo CONFIG_UML=y >.config
 	# The "kernel" is the distribution's, with a delay on its command line that the job obeys.
-	printf 'linux: delay\n\tgrep -v broken delay\n\tsed "s/@/$$(cat delay)/" wrapper >linux\n\tchmod +x linux\nolddefconfig:\n' >Makefile
-	printf '#!/bin/sh\nexec linux.uml "$@" planted.delay=@\n' >wrapper
+	printf 'linux: delay\n\tgrep -v broken delay\n\tsed "s/DELAY/$$(cat delay)/" wrapper >linux\n\tchmod +x linux\nolddefconfig:\n' >Makefile
+	printf '#!/bin/sh\nexec linux.uml "$@" planted.delay=DELAY\n' >wrapper
 	git add .config Makefile wrapper
 	for commit in 1:0.1 2:0.1 3:broken 4:0.1 5:1.0 6:1.0; do
 		echo "${commit#*:}" >delay
