@@ -1,7 +1,9 @@
 /* fileops: 25 everyday file operations, each timed by itself and verified afterwards. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "kernels/fileops_steps.h"
@@ -123,6 +125,21 @@ static struct demand demand(const struct workspace *space)
 	return most;
 }
 
+/* In any other locale, libarchive recodes a zip archive's names, or refuses them. */
+static void take_names_as_bytes(void)
+{
+	setlocale(LC_CTYPE, "C");
+}
+
+static int refuse_backslash(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	(void)arg;
+	if (strchr(entry->name, '\\'))
+		return fail(err, "a zip archive cannot keep the name %s, since it has a backslash",
+			    entry->path);
+	return 0;
+}
+
 static int prepare(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *tree = xprintf("%s/tree", space->scratch);
@@ -133,7 +150,10 @@ static int prepare(const struct workspace *space, struct error *err)
 
 	if (!needs_archive(space->values))
 		return 0;
+	take_names_as_bytes();
 	if (source_copy_text(space->tree, tree, space->seed, err) ||
+	    walk_tree(tree, &(struct walk){ .flags = WALK_TYPES_ONLY, .enter = refuse_backslash },
+		      err) ||
 	    digest_tree(tree, &digest, err) || pack_zip(tree, archive, err))
 		return -1;
 	text = xprintf("%" PRIx64 "\n", digest);
@@ -206,6 +226,7 @@ static int run(const struct workspace *space, struct error *err)
 	struct action_args archive = { 0 };
 	AUTO_FREE char *held = NULL;
 
+	take_names_as_bytes();
 	if (needs_archive(space->values) && !(held = load_archive(space, &archive, err)))
 		return -1;
 	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++)

@@ -11,56 +11,36 @@
 #define ENTRIES 30000
 #define EVERY_STEP ((UINT32_C(1) << (FILEOPS_STEPS + 1)) - 2)
 
-#define ENTRY_STEPS(first, noun, are_directories)                                            \
-	{ "create_" noun,                                                                    \
-	  "create # " noun,                                                                  \
-	  &action_create_entries,                                                            \
-	  { .to = noun, .amount = ENTRIES, .directories = (are_directories) },               \
-	  0 },                                                                               \
-		{ "find_" noun,                                                              \
-		  "look up # " noun,                                                         \
-		  &action_look_up_entries,                                                   \
-		  { .to = noun, .amount = ENTRIES, .directories = (are_directories) },       \
-		  (first) },                                                                 \
-	{                                                                                    \
-		"delete_" noun, "delete # " noun, &action_delete_entries,                    \
-			{ .to = noun, .amount = ENTRIES, .directories = (are_directories) }, \
-			(first)                                                              \
+#define FILES                                      \
+	{                                          \
+		.to = "entries", .amount = ENTRIES \
 	}
-#define ZERO_STEPS(first, name, mebibytes)                                                  \
-	{ "create_" name,                                                                   \
-	  "create a # file",                                                                \
-	  &action_create_zeros,                                                             \
-	  { .to = "zeros", .amount = (mebibytes)*MIB, .piece_bytes = FILEOPS_PIECE_BYTES }, \
-	  0 },                                                                              \
-		{ "copy_" name,                                                             \
-		  "copy the # file",                                                        \
-		  &action_copy_file,                                                        \
-		  { .from = "zeros",                                                        \
-		    .to = "copy",                                                           \
-		    .amount = (mebibytes)*MIB,                                              \
-		    .piece_bytes = FILEOPS_PIECE_BYTES },                                   \
-		  (first) },                                                                \
-	{                                                                                   \
-		"read_" name, "read the # file", &action_read_zeros,                        \
-			{ .to = "zeros",                                                    \
-			  .amount = (mebibytes)*MIB,                                        \
-			  .piece_bytes = FILEOPS_PIECE_BYTES },                             \
-			(first)                                                             \
+#define DIRECTORIES                                                     \
+	{                                                               \
+		.to = "entries", .amount = ENTRIES, .directories = true \
 	}
-#define SPLIT_STEP(kibibytes)                                                                 \
-	{                                                                                     \
-		"split_" #kibibytes "k", "split # into " #kibibytes "K files", &action_split, \
-			{ .from = "whole",                                                    \
-			  .to = "pieces",                                                     \
-			  .amount = 16 * MIB,                                                 \
-			  .piece_bytes = (kibibytes)*KIB },                                   \
-			0                                                                     \
+#define ZEROS(mebibytes)                                                                       \
+	{                                                                                      \
+		.to = "zeros", .amount = MIB * (mebibytes), .piece_bytes = FILEOPS_PIECE_BYTES \
+	}
+#define COPY(mebibytes)                                                     \
+	{                                                                   \
+		.from = "zeros", .to = "copy", .amount = MIB * (mebibytes), \
+		.piece_bytes = FILEOPS_PIECE_BYTES                          \
+	}
+#define PIECES(kibibytes)                                            \
+	{                                                            \
+		.from = "whole", .to = "pieces", .amount = 16 * MIB, \
+		.piece_bytes = KIB * (kibibytes)                     \
 	}
 
 static const struct fileop steps[FILEOPS_STEPS] = {
-	ENTRY_STEPS(1, "files", false),
-	ENTRY_STEPS(4, "directories", true),
+	{ "create_files", "create # files", &action_create_entries, FILES, 0 },
+	{ "find_files", "look up # files", &action_look_up_entries, FILES, 1 },
+	{ "delete_files", "delete # files", &action_delete_entries, FILES, 1 },
+	{ "create_directories", "create # directories", &action_create_entries, DIRECTORIES, 0 },
+	{ "find_directories", "look up # directories", &action_look_up_entries, DIRECTORIES, 4 },
+	{ "delete_directories", "delete # directories", &action_delete_entries, DIRECTORIES, 4 },
 	{ "place_archive",
 	  "copy a zip archive in",
 	  &action_place_archive,
@@ -75,13 +55,19 @@ static const struct fileop steps[FILEOPS_STEPS] = {
 	  &action_copy_file,
 	  { .from = "first.zip", .to = "third.zip" },
 	  7 },
-	ZERO_STEPS(13, "large", 128),
-	ZERO_STEPS(16, "medium", 32),
-	ZERO_STEPS(19, "small", 8),
-	SPLIT_STEP(1),
-	SPLIT_STEP(2),
-	SPLIT_STEP(4),
-	SPLIT_STEP(8),
+	{ "create_large", "create a file of #", &action_create_zeros, ZEROS(128), 0 },
+	{ "copy_large", "copy the file of #", &action_copy_file, COPY(128), 13 },
+	{ "read_large", "read the file of #", &action_read_zeros, ZEROS(128), 13 },
+	{ "create_medium", "create a file of #", &action_create_zeros, ZEROS(32), 0 },
+	{ "copy_medium", "copy the file of #", &action_copy_file, COPY(32), 16 },
+	{ "read_medium", "read the file of #", &action_read_zeros, ZEROS(32), 16 },
+	{ "create_small", "create a file of #", &action_create_zeros, ZEROS(8), 0 },
+	{ "copy_small", "copy the file of #", &action_copy_file, COPY(8), 19 },
+	{ "read_small", "read the file of #", &action_read_zeros, ZEROS(8), 19 },
+	{ "split_1k", "split # into 1K files", &action_split, PIECES(1), 0 },
+	{ "split_2k", "split # into 2K files", &action_split, PIECES(2), 0 },
+	{ "split_4k", "split # into 4K files", &action_split, PIECES(4), 0 },
+	{ "split_8k", "split # into 8K files", &action_split, PIECES(8), 0 },
 };
 
 const struct fileop *fileop_numbered(uint32_t number)
@@ -104,7 +90,7 @@ char *fileop_title(uint32_t number, double scale)
 	const uint64_t amount = fileop_amount(step, scale);
 	const char *mark = strchrnul(step->title, '#');
 	AUTO_FREE char *text = !*mark		      ? xstrdup("") :
-			       step->args.piece_bytes ? xstrdup(size_exact(amount).text) :
+			       step->args.piece_bytes ? xstrdup(size_about(amount).text) :
 							xprintf("%" PRIu64, amount);
 
 	return xprintf("%2" PRIu32 " %.*s%s%s", number, (int)(mark - step->title), step->title,

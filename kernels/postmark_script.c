@@ -72,6 +72,9 @@ static int set_value(struct script *script, size_t param, char *const *words, st
 	    text[strspn(text, "0123456789 ")])
 		return fail(err, "\"%s\" is not in plain bytes, and PostMark would misread it",
 			    text);
+	/* PostMark raises a high bound that is below the low one. */
+	if (words[1] && strtoull(words[1], NULL, 10) < strtoull(words[0], NULL, 10))
+		text[strlen(words[0])] = '\0';
 	if (sizes && postmark_parse_sizes(text, &range, err))
 		return -1;
 	return param_parse(&postmark_params[param], text, &script->values[param], err);
@@ -118,7 +121,7 @@ static int obey(struct script *script, const char *path, const char *line, struc
 	AUTO_STRV struct strv words = { 0 };
 	const char *verb;
 
-	strv_split(&all, line, " \t");
+	strv_split(&all, line, strstr(line, "location") ? " \t" : " \t=");
 	for (size_t i = 0; i < all.count && *all.items[i] != '#'; i++)
 		strv_add(&words, all.items[i]);
 	if (!words.count)

@@ -7,7 +7,7 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#define LARGEST_FILE (GIB / 2)
+#define LARGEST_FILE (512 * MIB)
 #define MOST_LOCATIONS 256
 #define HEAVIEST 10000
 
@@ -70,7 +70,8 @@ int postmark_parse_sizes(const char *text, struct size_range *sizes, struct erro
 	uint64_t bounds[2];
 
 	strv_split(&words, text, " \t,:-");
-	if (!words.count || words.count > 2 || text[strspn(text, " \t")] == '-')
+	if (!words.count || words.count > 2 || text[strspn(text, " \t")] == '-' ||
+	    (words.count == 1 && strchr(text, '-')))
 		return fail(err, "\"%s\" is not LOW-HIGH, or one size", text);
 	for (size_t i = 0; i < 2; i++) {
 		if (parse_size(words.items[min_u64(i, words.count - 1)], &bounds[i], err))
@@ -79,8 +80,9 @@ int postmark_parse_sizes(const char *text, struct size_range *sizes, struct erro
 			return fail(err, "\"%s\" is not within 1 and %s", text,
 				    size_exact(LARGEST_FILE).text);
 	}
-	*sizes =
-		(struct size_range){ (uint32_t)bounds[0], (uint32_t)max_u64(bounds[0], bounds[1]) };
+	if (bounds[1] < bounds[0])
+		return fail(err, "\"%s\" is not LOW-HIGH: the second is the smaller", text);
+	*sizes = (struct size_range){ (uint32_t)bounds[0], (uint32_t)bounds[1] };
 	return 0;
 }
 

@@ -29,7 +29,7 @@ struct size_range {
 	uint32_t high;
 };
 
-/* "500-10000", "500 10000" or "4K". A high bound below the low one is raised, as PostMark does. */
+/* "500-10000", "500 10000" or "4K". */
 int postmark_parse_sizes(const char *text, struct size_range *sizes, struct error *err);
 
 struct location {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/jobs.h"
+#include "lib/clock.h"
 #include "lib/metric.h"
 #include "lib/stream.h"
 #include "lib/units.h"
@@ -85,7 +86,11 @@ static int prepare(const struct workspace *space, struct error *err)
 	AUTO_FREE char *root = tree_path(space);
 	struct pass pass;
 
-	if (source_copy_text(space->tree, root, space->seed, err) || count_tree(root, &pass, err))
+	if (source_copy_text(space->tree, root, space->seed, err))
+		return -1;
+	/* It must fall in a later second than the copy, for filesystems that keep no fractions. */
+	sleep_ns(NS_PER_S + NS_PER_S / 50);
+	if (count_tree(root, &pass, err))
 		return -1;
 	return pass.count.bytes ? 0 : fail(err, "the tree has no file with anything in it");
 }
@@ -145,7 +150,8 @@ static json_t *add_pass(json_t *list, const char *title, const char *phase,
 		{ .key = "written_kib",
 		  .title = "KiB written",
 		  .of = "written_bytes",
-		  .scale = 1.0 / KIB },
+		  .scale = 1.0 / KIB,
+		  .whole = true },
 	};
 	json_t *view = view_add(list, title, VIEW_ROW_PER_TARGET);
 
@@ -168,7 +174,19 @@ static json_t *add_pass(json_t *list, const char *title, const char *phase,
 
 static void views(const struct param_value *values, json_t *list)
 {
+	static const char *const totals[][2] = { { "files", "Files" },
+						 { "lines", "Lines" },
+						 { "words", "Words" },
+						 { "bytes", "Bytes" } };
+	json_t *counted = view_add(list, "Counted", VIEW_ROW_PER_TARGET);
+
 	(void)values;
+	for (size_t i = 0; i < COUNT_OF(totals); i++)
+		view_add_metric(counted, &(struct metric){ .key = totals[i][0],
+							   .title = totals[i][1],
+							   .of = totals[i][0],
+							   .scale = 1,
+							   .whole = true });
 	add_pass(list, "First pass, cold", "cold", &cold_check);
 	view_add_metric(add_pass(list, "Second pass, warm", "warm", NULL),
 			&(struct metric){ .key = "speedup",

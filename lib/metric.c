@@ -33,6 +33,7 @@ void view_add_metric(json_t *view, const struct metric *metric)
 	put_figure(object, "scale", metric->scale);
 	put_text(object, "statistic", statistic_names[metric->statistic]);
 	put_counter(object, "decimals", metric->decimals);
+	put_flag(object, "whole", metric->whole);
 	if (metric->most > 0)
 		put_figure(object, "most", metric->most);
 	if (metric->mark) {

@@ -23,7 +23,8 @@ struct metric {
 	const char *per; /* may be NULL */
 	double scale;
 	enum statistic statistic;
-	int decimals; /* the least that tables show; small figures get more */
+	int decimals; /* that tables show; with 0, as many as three digits take */
+	bool whole; /* tables show none */
 	double most; /* a larger value is shown as this; 0 for no limit */
 	/* A cell with a sample below `least` gets this mark. */
 	double least;

@@ -26,7 +26,7 @@ enum phase_measure {
 extern const char *const phase_measure_names[PHASE_MEASURES];
 
 struct tally {
-	/* From the harness; NULL where the device has no counter, or a load writes to it too. */
+	/* From the harness; NULL where the device has no counter, or others may write to it too. */
 	int64_t (*device_written_bytes)(dev_t device);
 	dev_t device;
 

@@ -13,6 +13,7 @@ struct reader {
 	struct archive *archive;
 	struct stream in;
 	char *buffer;
+	bool zip;
 	bool read_failed;
 	struct error read_error;
 };
@@ -61,8 +62,8 @@ static int reader_failed(const struct reader *reader, struct error *err)
 
 	if (reader->read_failed)
 		return fail(err, "%s", reader->read_error.text);
-	return fail(err, "%s is damaged or not a tar archive: %s", reader->in.name,
-		    why ? why : "it ends too early");
+	return fail(err, "%s is damaged or not a %s archive: %s", reader->in.name,
+		    reader->zip ? "zip" : "tar", why ? why : "it ends too early");
 }
 
 static int reader_open(struct reader *reader, const char *path, int (*format)(struct archive *),
@@ -70,6 +71,7 @@ static int reader_open(struct reader *reader, const char *path, int (*format)(st
 {
 	if (stream_open(&reader->in, path, style, err))
 		return -1;
+	reader->zip = format == support_zip;
 	reader->buffer = xcalloc(1, STREAM_BUFFER_BYTES);
 	reader->archive = must(archive_read_new());
 	archive_read_support_filter_all(reader->archive);

@@ -139,6 +139,7 @@ static int run(const struct workspace *space, struct error *err)
 {
 	const uint64_t blocks = block_count(space->values);
 	const uint64_t full = min_u64(blocks, space->values[BUDGET].integer / BLOCK_BYTES);
+	const uint64_t half = blocks / 2;
 	AUTO_NOISE struct noise noise = noise_new(space->data_seed);
 	char *memory;
 
@@ -149,7 +150,8 @@ static int run(const struct workspace *space, struct error *err)
 		return -1;
 	meter_expect(space->meter, OPERATIONS_IN_PASS);
 	for (uint64_t done = 0; done < 2 * blocks; done++) {
-		char *block = memory + done % blocks * BLOCK_BYTES;
+		const uint64_t index = done < blocks ? done : done - blocks;
+		char *block = memory + index * BLOCK_BYTES;
 
 		if (done && done % OPERATIONS_IN_PASS == 0)
 			meter_end_pass(space->meter);
@@ -158,7 +160,8 @@ static int run(const struct workspace *space, struct error *err)
 		if (done < blocks)
 			fill(block, &noise);
 		else
-			memcpy(block, memory + (done + blocks / 2) % blocks * BLOCK_BYTES,
+			memcpy(block,
+			       memory + (index < half ? index + half : index - half) * BLOCK_BYTES,
 			       BLOCK_BYTES);
 		meter_advance(space->meter, 1);
 	}

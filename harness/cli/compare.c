@@ -45,7 +45,7 @@ static const struct usage usage = {
 		"  contest compare before.jsonl after.jsonl\n"
 		"  contest compare --old 6.1 --new 6.1-patched results/\n"
 		"\n"
-		"Exit status: 0 no regression was found; 1 a cell has no good sample; 2 refused;\n"
+		"Exit status: 0 no regression was found; 1 NEW has a void sample; 2 refused;\n"
 		"3 a regression. With --bisect: 0 same or better; 1 worse; 125 inconclusive, or\n"
 		"NEW is missing or has a void sample; 128 refused.\n",
 };
@@ -122,29 +122,26 @@ static int explain_mismatch(const struct comparison *comparison, struct error *e
 	return -1;
 }
 
-/* A run that stopped early lacks cells, and any of them might have been the slow one. */
+static bool has_void_samples(const struct side *side)
+{
+	for (size_t i = 0; i < side->count; i++)
+		if (side->cells[i].cell->figures.failed)
+			return true;
+	return false;
+}
+
 static enum status bisect_status(const struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->new_side->count; i++)
-		if (comparison->new_side->cells[i].cell->figures.failed)
-			return STATUS_BISECT_SKIP;
-	if (comparison->verdict >= VERDICT_STARVED)
-		return STATUS_BISECT_BAD;
-	if (comparison->verdict == VERDICT_INCONCLUSIVE ||
-	    comparison->count < comparison->old_side->count)
+	if (has_void_samples(comparison->new_side) || comparison->verdict == VERDICT_INCONCLUSIVE)
 		return STATUS_BISECT_SKIP;
-	return STATUS_DONE;
+	return comparison->verdict >= VERDICT_STARVED ? STATUS_BISECT_BAD : STATUS_DONE;
 }
 
 static enum status plain_status(const struct comparison *comparison)
 {
 	if (comparison->verdict >= VERDICT_STARVED)
 		return STATUS_REGRESSION;
-	for (size_t i = 0; i < comparison->count; i++)
-		if (!comparison->matches[i].old_cell->cell->figures.runs ||
-		    !comparison->matches[i].new_cell->cell->figures.runs)
-			return STATUS_FAILED;
-	return STATUS_DONE;
+	return has_void_samples(comparison->new_side) ? STATUS_FAILED : STATUS_DONE;
 }
 
 static enum status compare(const struct arguments *args)

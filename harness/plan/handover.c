@@ -114,6 +114,7 @@ int handover_read(struct plan *plan, const json_t *message, struct error *err)
 		.fairness = get_flag(message, "fairness"),
 		.monitors = get_flag(message, "monitors"),
 		.probes = get_flag(message, "probes"),
+		.steal_hidden = get_flag(message, "steal_hidden"),
 		.in_guest = true,
 	};
 	if (*get_text(message, "label"))

@@ -49,6 +49,7 @@ struct plan {
 	struct guest_kernel *guests; /* none: the samples are taken under the running kernel */
 	size_t guest_count;
 	uint64_t guest_memory_bytes;
+	bool steal_hidden; /* this guest is not told when its host has other work */
 	bool in_guest; /* the plan was handed over by a host, which guards the disks */
 
 	uint32_t rounds; /* with a goal, the least */

@@ -301,10 +301,8 @@ static struct caveat *caveats_for(const struct table *table, size_t *count)
 
 static bool holds(const struct caveat *caveat, const struct table *table, const struct cell *cell)
 {
-	if (caveat->text.holds)
-		return caveat->text.holds(table, cell);
-	return cell->figures.runs && !(metric_value_of(caveat->metric, cell).lowest >=
-				       get_figure(caveat->metric, "least"));
+	return caveat->text.holds ? caveat->text.holds(table, cell) :
+				    metric_marks(caveat->metric, cell);
 }
 
 void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks)
@@ -347,24 +345,32 @@ static void add_interval_sentences(const struct table *table, struct strv *sente
 	bool lacking = false;
 	bool shown = false;
 	bool remade = true;
+	bool directories = false;
+	bool fresh = false;
 
 	for (size_t i = 0; i < table->cell_count && table_origin(table) != ORIGIN_POSTED; i++) {
 		const struct cell *cell = &table->cells[i];
 
 		lacking = lacking || cell->figures.runs < FEWEST_FOR_INTERVAL;
 		shown = shown || cell->figures.runs >= FEWEST_FOR_INTERVAL;
-		remade = remade &&
-			 !text_is(get_text(row_of(table, cell)->target, "kind"), "directory");
+		*(text_is(get_text(row_of(table, cell)->target, "kind"), "directory") ?
+			  &directories :
+			  &fresh) = true;
 	}
 	for (size_t i = 0; i < table->run_count; i++)
 		remade = remade && get_flag(run_plan(table->runs[i]), "remake");
 	if (lacking)
 		strv_add_once(sentences, "too few runs: with fewer than three there is no "
 					 "interval, and no telling rows apart.");
-	if (shown && !remade && table_origin(table) == ORIGIN_RESULTS)
+	if (!shown || table_origin(table) != ORIGIN_RESULTS)
+		return;
+	if (fresh && !remade)
 		strv_add_once(sentences,
 			      "the intervals and differences hold for these instances of the "
 			      "filesystems. With --remake they would cover making them anew.");
+	else if (directories)
+		strv_add_once(sentences, "a directory's intervals hold for this instance of its "
+					 "filesystem, as it is now.");
 }
 
 void caveats_of_table(const struct table *table, const struct row_names *names,

@@ -57,7 +57,18 @@ static char *percent_text(double quotient)
 				    xstrdup(UNKNOWN_SHOWN);
 }
 
-static void add_change(struct grid *grid, const struct change *change, enum aspect aspect)
+/* Its own interval excludes no change, but so many figures are tested that one may by chance. */
+static bool is_unsure_among_many(const struct change *change, enum aspect aspect, double threshold)
+{
+	const double size =
+		aspect == ASPECT_RATE ? 1 / change->quotient.value : change->quotient.value;
+
+	return change->verdict == VERDICT_INCONCLUSIVE && size > 1 + threshold &&
+	       (change->interval.low > 1 || change->interval.high < 1);
+}
+
+static void add_change(struct grid *grid, const struct change *change, enum aspect aspect,
+		       bool unsure)
 {
 	AUTO_STRV struct strv cells = { 0 };
 
@@ -67,15 +78,18 @@ static void add_change(struct grid *grid, const struct change *change, enum aspe
 	strv_take(&cells, percent_text(change->quotient.value));
 	strv_take(&cells, percent_text(change->interval.low));
 	strv_take(&cells, percent_text(change->interval.high));
-	strv_add(&cells, verdict_name(change->verdict));
+	strv_addf(&cells, "%s%s", verdict_name(change->verdict), unsure ? "*" : "");
 	grid_add_list(grid, &cells);
 }
 
-static void print_match(const struct match *match, FILE *out)
+static void print_match(const struct match *match, double threshold, FILE *out)
 {
 	const struct figures *before = &match->old_cell->cell->figures;
 	const struct figures *after = &match->new_cell->cell->figures;
+	const enum verdict time = match->changes[ASPECT_TIME].verdict;
+	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
 	struct grid grid = grid_new("lrrrrrl");
+	bool starred = false;
 	AUTO_FREE char *target = target_of(match->new_cell);
 	AUTO_FREE char *load = block_title(placed_block(match->new_cell));
 	AUTO_FREE char *voids = before->failed || after->failed ?
@@ -89,10 +103,21 @@ static void print_match(const struct match *match, FILE *out)
 				 "; the job's gain was bought by starving the load" :
 				 "");
 	grid_add(&grid, "       ", "    Old", "    New", " Change", "95% from", "     to", "");
-	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
-		if (match->changes[aspect].verdict != VERDICT_NONE)
-			add_change(&grid, &match->changes[aspect], aspect);
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+		const struct change *change = &match->changes[aspect];
+		const bool unsure = is_unsure_among_many(change, aspect, threshold);
+
+		starred = starred || unsure;
+		if (change->verdict != VERDICT_NONE)
+			add_change(&grid, change, aspect, unsure);
+	}
 	grid_print(&grid, "  ", out);
+	if (starred)
+		fputs("  * likely worse, but not sure among so many comparisons; take more runs.\n",
+		      out);
+	if ((ratio == VERDICT_WORSE && time < VERDICT_INCONCLUSIVE) ||
+	    (ratio == VERDICT_BETTER && time != VERDICT_BETTER && time != VERDICT_INCONCLUSIVE))
+		fputs("  The Ratio has moved because its baseline has, and not the Time.\n", out);
 }
 
 static void print_list(const char *title, const struct strv *lines, FILE *out)
@@ -157,7 +182,7 @@ void changes_print_text(const struct comparison *comparison, FILE *out)
 			fputc('\n', out);
 			paragraph_printf(out, "Job: %s", job);
 		}
-		print_match(match, out);
+		print_match(match, comparison->threshold, out);
 	}
 	print_notes(comparison, out);
 	fprintf(out, "\nVerdict: %s\n", verdict_name(comparison->verdict));
@@ -213,7 +238,12 @@ static json_t *cells_of(const struct comparison *comparison)
 void changes_print_csv(const struct comparison *comparison, FILE *out)
 {
 	json_auto_t *cells = cells_of(comparison);
+	AUTO_STRV struct strv unmatched = { 0 };
 
+	changes_unmatched(comparison, comparison->old_side, &unmatched);
+	changes_unmatched(comparison, comparison->new_side, &unmatched);
+	for (size_t i = 0; i < unmatched.count; i++)
+		paragraph_printf(stderr, "contest: warning: not compared: %s", unmatched.items[i]);
 	csv_print_objects(cells, out);
 }
 

@@ -19,10 +19,10 @@ enum column_type {
 struct column {
 	const char *key; /* in CSV and JSON */
 	enum column_type type;
+	enum posted_field posted; /* where a posted row has it */
 	char *(*text)(const struct line *line);
 	double (*number)(const struct line *line); /* NULL: the member of struct cell below */
 	size_t offset;
-	enum posted_field posted; /* where a posted row has it */
 };
 
 extern const struct column columns[];

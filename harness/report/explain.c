@@ -6,6 +6,7 @@
 #include "lib/text.h"
 
 #define MOST_ENTRIES 9
+#define FAIRNESS_TITLE "Passes/s"
 
 const char explain_legend[] =
 	"Extra: Time beyond no_load, which is Growth of the job's own CPU time plus\n"
@@ -61,7 +62,7 @@ static const struct part {
 	    { "Amplification", "write_amplification", 0, 2 } },
 	  false,
 	  false },
-	{ "Passes/s",
+	{ FAIRNESS_TITLE,
 	  { { "With the job", "loads_per_s", 3, 0 },
 	    { "Alone", "alone_loads_per_s", 3, 0 },
 	    { "Kept%", "kept_pct", 0, 1 } },
@@ -134,9 +135,14 @@ static void print_part(const struct part *part, const struct section *section, F
 		fprintf(out, "%s  %s\n", i ? "" : "\n", lines.items[i]);
 }
 
-void explain_print(const struct section *section, FILE *out)
+void explain_print(const struct section *section, bool all, FILE *out)
 {
+	bool fairness = false;
+
+	for (size_t i = 0; i < section->line_count; i++)
+		fairness = fairness || !isnan(section->lines[i].cell->causes[CAUSE_ALONE_RATE]);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (!parts[i].needs_load || !block_is_baseline(section->block))
+		if ((all || (fairness && text_is(parts[i].title, FAIRNESS_TITLE))) &&
+		    (!parts[i].needs_load || !block_is_baseline(section->block)))
 			print_part(&parts[i], section, out);
 }

@@ -5,5 +5,6 @@
 
 #include "harness/report/page.h"
 
-void explain_print(const struct section *section, FILE *out);
+/* Without `all`, only what --fairness has measured. */
+void explain_print(const struct section *section, bool all, FILE *out);
 extern const char explain_legend[];

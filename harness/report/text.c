@@ -125,8 +125,7 @@ static void print_blocks(const struct report *report, const struct page *page, F
 			fprintf(out, "%s\n", lines.items[next++]);
 		print_findings(&page->sections[i], out);
 		marked |= views_print(report, &page->sections[i], out);
-		if (report->explain)
-			explain_print(&page->sections[i], out);
+		explain_print(&page->sections[i], report->explain, out);
 	}
 	if (marked)
 		fputs("\n" VIEWS_LEGEND, out);

@@ -59,7 +59,8 @@ static char *entry_text(struct printer *printer, const struct line *line, const 
 		text_is(get_text(metric, "statistic"), statistic_names[STATISTIC_MAXIMUM]);
 	const bool noisy = !extreme && found.deviation > fmax(NOISY_SHARE * found.value,
 							      decimals ? pow(10, -decimals) : 0);
-	AUTO_FREE char *text = figure_shown(found.value, decimals ? 0 : 3, decimals);
+	AUTO_FREE char *text =
+		figure_shown(found.value, decimals || get_flag(metric, "whole") ? 0 : 3, decimals);
 	AUTO_FREE char *ratio = NULL;
 
 	printer->marked |= noisy;
@@ -85,6 +86,22 @@ static char *text_at(struct printer *printer, size_t line_index, size_t metric_i
 	return xstrdup(get_text(printer->view, "title"));
 }
 
+static void print_marked(const struct printer *printer, const json_t *metric, FILE *out)
+{
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	for (const struct line *line = printer->lines; line < printer->lines + printer->line_count;
+	     line++)
+		if (metric_marks(metric, line->cell))
+			strv_add(&names, line->names->rows.items[line->cell->row]);
+	joined = strv_join(&names, ", ");
+	if (names.count) {
+		fputs("  ", out);
+		paragraph_printf(out, "%s: %s", get_text(metric, "mark"), joined);
+	}
+}
+
 static void print_view(struct printer *printer, FILE *out)
 {
 	const bool across = !has_shape(printer->view, VIEW_ROW_PER_TARGET);
@@ -105,6 +122,9 @@ static void print_view(struct printer *printer, FILE *out)
 	}
 	fputc('\n', out);
 	grid_print(&grid, "  ", out);
+	for (size_t i = 0; i < metrics; i++)
+		print_marked(printer, json_array_get(json_object_get(printer->view, "metrics"), i),
+			     out);
 }
 
 bool views_print(const struct report *report, const struct section *section, FILE *out)

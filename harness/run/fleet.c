@@ -75,6 +75,7 @@ static int hand_over(const struct plan *plan, size_t index, struct member *membe
 	for (char **entry = environ; *entry; entry++)
 		strv_add(&environment, *entry);
 	put_texts(message, "environment", &environment);
+	put_flag(message, "steal_hidden", member->guest.machine.acceleration != ACCELERATION_KVM);
 	answer = guest_ask(&member->guest, message, err);
 	if (!answer)
 		return -1;

@@ -50,7 +50,8 @@ static int job_work(const void *arg, struct shared *shared)
 	}
 	space.tally = &shared->tally;
 	space.tally->device = trial->job_site->target.counted;
-	if (!trial->load->work->run && space.tally->device)
+	if (!trial->load->work->run && !trial->station->plan->probes && space.tally->device &&
+	    trial->job_site->target.spec->kind != TARGET_DIRECTORY)
 		space.tally->device_written_bytes = written_to;
 	return trial->job->work->run(&space, &shared->error);
 }

@@ -111,12 +111,12 @@ static int take_step(struct runner *runner, const struct step *step, struct erro
 	return 0;
 }
 
-static int run_out_of_time(struct runner *runner, struct error *err)
+static int run_out_of_time(struct runner *runner, const struct step *next, struct error *err)
 {
 	const size_t taken = runner->progress.done[STEP_SAMPLE];
 
-	if (!taken)
-		return fail(err, "--max-time has run out before the first sample");
+	if (!taken || (next->round == 1 && next->kind != STEP_DROP))
+		return fail(err, "--max-time has run out before the end of the first round");
 	progress_warn(&runner->progress, "--max-time ends the run after %zu sample%s", taken,
 		      taken == 1 ? "" : "s");
 	return 0;
@@ -130,7 +130,7 @@ static int take_steps(struct runner *runner, struct error *err)
 		AUTO_FREE char *name = progress_step_name(&runner->progress, &schedule->steps[i]);
 
 		if (!course_has_time(&runner->course, schedule, i))
-			return run_out_of_time(runner, err);
+			return run_out_of_time(runner, &schedule->steps[i], err);
 		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
 			return fail_within(err, "%s", name);
 	}

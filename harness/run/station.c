@@ -73,7 +73,8 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 		return -1;
 	groups_open(&station->groups, group);
 	watch_groups(station);
-	activity_find_throttles(&station->throttles);
+	if (!plan->in_guest)
+		activity_find_throttles(&station->throttles);
 	return 0;
 }
 

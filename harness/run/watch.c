@@ -66,7 +66,8 @@ static struct point read_point(const struct watch *watch, int64_t *cpus)
 		[MONITOR_IO_STALL] = stall_of(watch, "io"),
 		[MONITOR_MEMORY_STALL] = stall_of(watch, "memory"),
 		[MONITOR_IDLE] = activity.idle_ns,
-		[MONITOR_STEAL] = activity.steal_ns,
+		[MONITOR_STEAL] =
+			watch->trial->station->plan->steal_hidden ? UNKNOWN : activity.steal_ns,
 		[MONITOR_DEVICE_BUSY] = device.busy_ns,
 		[MONITOR_DEVICE_REQUESTS] = device.requests,
 		[MONITOR_DEVICE_WAIT] = device.wait_ns,
@@ -129,7 +130,9 @@ struct watch *watch_new(const struct trial *trial, const struct task *job, const
 	struct watch *watch;
 	void *shared;
 
-	if (!trial->station->plan->monitors || trial->alone_ns)
+	/* The load by itself needs no watching, but must meet the probes as it does with the job.
+	 */
+	if (!trial->station->plan->monitors || (trial->alone_ns && !trial->station->plan->probes))
 		return NULL;
 	shared = mmap(NULL, sizeof(struct findings), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);

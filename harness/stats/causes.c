@@ -30,7 +30,8 @@ static void add_time(struct series series, const struct figures *figures, double
 
 	causes[CAUSE_EXTRA_S] = figures->time_s - figures->time_s / figures->ratio;
 	causes[CAUSE_WAITING_S] = figures->time_s - figures->time_s / figures->stretch;
-	causes[CAUSE_CPU_GROWTH_S] = causes[CAUSE_EXTRA_S] - causes[CAUSE_WAITING_S];
+	causes[CAUSE_CPU_GROWTH_S] =
+		round((causes[CAUSE_EXTRA_S] - causes[CAUSE_WAITING_S]) * 1e9) / 1e9 + 0.0;
 	causes[CAUSE_CPU_STALL_PCT] = mean_of(series, MONITOR_CPU_STALL) * per_span;
 	causes[CAUSE_IO_STALL_PCT] = mean_of(series, MONITOR_IO_STALL) * per_span;
 	causes[CAUSE_MEMORY_STALL_PCT] = mean_of(series, MONITOR_MEMORY_STALL) * per_span;
@@ -46,7 +47,7 @@ static void add_cpu(struct series series, const struct figures *figures, double 
 	causes[CAUSE_IDLE_PCT] = mean_of(series, MONITOR_IDLE) * per_span;
 	causes[CAUSE_STEAL_PCT] = mean_of(series, MONITOR_STEAL) * per_span;
 	rest = 100 * mean_of(series, MONITOR_CPUS) - causes[CAUSE_IDLE_PCT] -
-	       causes[CAUSE_STEAL_PCT] - mean_of(series, MONITOR_JOB_CPU) * per_span -
+	       fmax(causes[CAUSE_STEAL_PCT], 0) - mean_of(series, MONITOR_JOB_CPU) * per_span -
 	       figures->lcpu_pct;
 	/* Idle time comes in ticks, so the rest can fall below the threads that were seen in it. */
 	if (!isnan(rest))
@@ -69,8 +70,10 @@ static void add_device(struct series series, const struct figures *figures, doub
 	causes[CAUSE_DEVICE_LATENCY_MS] = mean_of(series, MONITOR_DEVICE_WAIT) / 1e6 /
 					  mean_of(series, MONITOR_DEVICE_REQUESTS);
 	causes[CAUSE_FLUSHES_PER_S] = mean_of(series, MONITOR_DEVICE_FLUSHES) / figures->span_s;
-	causes[CAUSE_AMPLIFICATION] =
-		figures->device_written_bytes_per_s * figures->span_s / written;
+	/* What the fsync probe makes the device write cannot be told from the rest. */
+	if (isnan(causes[CAUSE_PROBES + PROBE_FSYNC * PROBE_FIGURES]))
+		causes[CAUSE_AMPLIFICATION] =
+			figures->device_written_bytes_per_s * figures->span_s / written;
 }
 
 static void add_fairness(struct series series, const struct figures *figures, double *causes)
@@ -81,7 +84,7 @@ static void add_fairness(struct series series, const struct figures *figures, do
 		passes += series.samples[i]->error ?
 				  0 :
 				  series.samples[i]->alone_passes / figures->runs;
-	causes[CAUSE_LOAD_RATE] = figures->loads / figures->span_s;
+	causes[CAUSE_LOAD_RATE] = figures->loads_per_s;
 	causes[CAUSE_ALONE_RATE] =
 		passes / (series_mean(series, offsetof(struct sample, alone_wall_ns)) / 1e9);
 	causes[CAUSE_KEPT_PCT] = 100 * causes[CAUSE_LOAD_RATE] / causes[CAUSE_ALONE_RATE];

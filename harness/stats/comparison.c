@@ -67,8 +67,10 @@ static enum verdict judge(const struct change *change, enum aspect aspect, doubl
 	const double most = rate ? 1 / change->interval.low : change->interval.high;
 	const bool sure = estimate_chance(&change->quotient) <= bar;
 
-	if (isnan(slowdown))
-		return aspect == ASPECT_TIME ? VERDICT_INCONCLUSIVE : VERDICT_NONE;
+	if (aspect != ASPECT_TIME && !(change->old_value > 0) && !(change->new_value > 0))
+		return VERDICT_NONE;
+	if (rate && change->old_value == 0)
+		return VERDICT_SAME;
 	if (sure && slowdown > 1 + threshold)
 		return VERDICT_WORSE;
 	if (sure && slowdown < 1 / (1 + threshold))
@@ -112,6 +114,9 @@ static void judge_all(struct comparison *comparison)
 			change->verdict = judge(change, aspect, comparison->threshold, bar);
 		}
 		match->verdict = judge_cell(match->changes);
+		/* The samples that failed may be just the slow ones. */
+		if (match->new_cell->cell->figures.failed)
+			match->verdict = graver(match->verdict, VERDICT_INCONCLUSIVE);
 		comparison->verdict = graver(comparison->verdict, match->verdict);
 	}
 }
@@ -133,6 +138,8 @@ struct comparison comparison_of(const struct side *old_side, const struct side *
 		*ARRAY_PUSH(comparison.matches, comparison.count) = match;
 	}
 	judge_all(&comparison);
+	if (comparison.count < old_side->count)
+		comparison.verdict = graver(comparison.verdict, VERDICT_INCONCLUSIVE);
 	return comparison;
 }
 

@@ -41,7 +41,8 @@ struct comparison {
 	double threshold;
 	struct match *matches;
 	size_t count;
-	enum verdict verdict; /* that of most concern */
+	enum verdict
+		verdict; /* that of most concern; an old cell without a partner is inconclusive */
 };
 
 #define AUTO_COMPARISON __attribute__((cleanup(comparison_free)))

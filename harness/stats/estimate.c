@@ -16,7 +16,7 @@ enum tail {
  * Runs that happen to miss the long tail look both fast and steady, so Student's interval ends too
  * low. These tails keep 93% coverage or more down to exponential noise: tests/unit/test_coverage.c.
  */
-static const double tail_chances[TAILS] = { 0.025, 0.0125, 0.005 };
+static const double tail_chances[TAILS] = { 0.025, 0.01, 0.005 };
 
 /* --until stops when the runs look steady, so their spread reads low, by about this over n - 1. */
 #define STOPPING_ALLOWANCE 1.5

@@ -92,6 +92,10 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	out.loads = quotient(passes, (double)valid.count);
 	load_s = MEAN(valid, load_wall_ns) / 1e9;
 	out.span_s = load_s > 0 ? load_s : out.time_s;
+	out.loads_per_s = out.loads / out.span_s;
+	/* The load went on between a job's phases too, and Loads is to go with Time. */
+	if (valid.count && kept[0]->phases)
+		out.loads = out.loads_per_s * out.time_s;
 	out.lcpu_pct = 100 * quotient(MEAN(valid, load_cpu.total_ns) / 1e9, out.span_s);
 	out.load_read_bytes_per_s = quotient(MEAN(valid, load_read_bytes), out.span_s);
 	out.load_written_bytes_per_s = quotient(MEAN(valid, load_written_bytes), out.span_s);

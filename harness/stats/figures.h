@@ -17,6 +17,7 @@ struct figures {
 	double cpu_s;
 	double cpu_pct;
 	double loads;
+	double loads_per_s;
 	double lcpu_pct;
 	double load_read_bytes_per_s;
 	double load_written_bytes_per_s;

@@ -80,3 +80,9 @@ struct metric_value metric_value_of(const json_t *metric, const struct cell *cel
 		out.value = scaled(metric, metric_mean_of(of, cell), metric_mean_of(per, cell));
 	return out;
 }
+
+bool metric_marks(const json_t *metric, const struct cell *cell)
+{
+	return *get_text(metric, "mark") && cell->figures.runs &&
+	       !(metric_value_of(metric, cell).lowest >= get_figure(metric, "least"));
+}

@@ -13,6 +13,8 @@ struct metric_value {
 /* The array of the job's views, or NULL. */
 const json_t *table_views(const struct table *table);
 struct metric_value metric_value_of(const json_t *metric, const struct cell *cell);
+/* Whether the metric has a mark, and a sample of the cell has earned it. */
+bool metric_marks(const json_t *metric, const struct cell *cell);
 /* The mean of a counter, or of a phase's measure such as "cold.wall_ns". */
 double metric_mean_of(const char *name, const struct cell *cell);
 /* The cell's first sample that is not void, or NULL. */

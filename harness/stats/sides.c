@@ -62,22 +62,29 @@ static bool is_named(const struct row *row, size_t number, const char *choice, e
 }
 
 struct systems {
-	struct strv texts;
 	const struct row **rows;
 	size_t count;
 };
+
+static bool same_system(const struct row *a, const struct row *b)
+{
+	AUTO_FREE char *first = side_system_text(a);
+	AUTO_FREE char *second = side_system_text(b);
+
+	return text_is(first, second);
+}
 
 static void find_systems(const struct summary *summary, struct systems *systems)
 {
 	for (size_t i = 0; i < summary->table_count; i++) {
 		for (size_t k = 0; k < summary->tables[i].row_count; k++) {
 			const struct row *row = &summary->tables[i].rows[k];
-			AUTO_FREE char *text = side_system_text(row);
+			size_t known = 0;
 
-			if (strv_has(&systems->texts, text))
-				continue;
-			strv_add(&systems->texts, text);
-			*ARRAY_PUSH(systems->rows, systems->count) = row;
+			while (known < systems->count && !same_system(systems->rows[known], row))
+				known++;
+			if (known == systems->count)
+				*ARRAY_PUSH(systems->rows, systems->count) = row;
 		}
 	}
 }
@@ -116,22 +123,20 @@ static int list_systems(const struct systems *systems, const char *choice, const
 			  "or number:",
 			  option);
 	for (size_t i = 0; i < systems->count; i++) {
-		AUTO_FREE char *shown = text_printable(systems->texts.items[i]);
+		AUTO_FREE char *text = side_system_text(systems->rows[i]);
+		AUTO_FREE char *shown = text_printable(text);
 
 		error_append(err, "\n  %zu  %s", i + 1, shown);
 	}
 	return -1;
 }
 
-static void add_cells(struct side *side, const struct table *table, const char *system)
+static void add_cells(struct side *side, const struct table *table, const struct row *system)
 {
-	for (size_t i = 0; i < table->cell_count; i++) {
-		AUTO_FREE char *text = side_system_text(&table->rows[table->cells[i].row]);
-
-		if (text_is(text, system))
+	for (size_t i = 0; i < table->cell_count; i++)
+		if (same_system(&table->rows[table->cells[i].row], system))
 			*ARRAY_PUSH(side->cells, side->count) =
 				(struct placed_cell){ table, &table->cells[i] };
-	}
 }
 
 int side_choose(struct side *side, const struct summary *summary, const char *choice,
@@ -148,9 +153,8 @@ int side_choose(struct side *side, const struct summary *summary, const char *ch
 	find_systems(summary, &systems);
 	picked = pick_system(&systems, choice);
 	result = picked == SIZE_MAX ? list_systems(&systems, choice, option, err) : 0;
-	for (size_t i = 0; result == 0 && i < summary->table_count; i++)
-		add_cells(side, &summary->tables[i], systems.texts.items[picked]);
-	strv_free(&systems.texts);
+	for (size_t i = 0; picked < systems.count && i < summary->table_count; i++)
+		add_cells(side, &summary->tables[i], systems.rows[picked]);
 	free(systems.rows);
 	return result;
 }

@@ -83,7 +83,7 @@ engine_of() {
 	need_uml
 	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
 	measure -n 1 --guest uml --command 'spin 1.5' --load-command '(setsid spin 999 &)'
-	equal "$(cell no_load accounting)" "cgroup v2"
+	equal "$(cell no_load accounting) $(cell no_load steal_pct)" "cgroup v2 null"
 	between 1.7 2.3 "$(cell command_load ratio)"
 	between 42 57 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
 }

@@ -20,7 +20,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=sanitized
 @test "--until gives up on a job that keeps failing, and bad goals are refused" {
 	exits 1 "5 samples failed" measure --until 1 --command false
-	exits 1 "before the first sample" measure --max-time 0.01 --command true --set command.prepare='sleep 0.1'
+	exits 1 "before the end of the first round" measure --max-time 0.01 --command true --set command.prepare='sleep 0.1'
 	refused "not a percentage" --until 0%
 	refused "needs a load" --until 3% --until-on stretch --command true
 	refused "neither ratio nor stretch" --until 3% --until-on time
@@ -31,6 +31,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
 	measure -n 1 --cpus 1 --fairness --command 'spin 0.7' --load-command 'spin 0.1'
 	between 40 62 "$(cell command_load kept_pct)"
+	contains "$(contest report out.jsonl)" "Kept%"
 	between 0.55 0.95 "$(cell command_load waiting_s)"
 	between -0.05 0.05 "$(cell command_load cpu_growth_s)"
 	between 0.001 100 "$(cell command_load wakeup_p50_ms)"
@@ -41,8 +42,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "the journal's threads, flushes and amplification show under fsync_load" {
 	need_types ext4
-	measure -n 1 --fs ext4 --probes --command 'sleep 0.6' fsync_load
+	measure -n 1 --fs ext4 --command 'sleep 0.3' fsync_load
 	between 2 20 "$(cell fsync_load write_amplification)"
+	measure -n 1 --fs ext4 --probes --command 'sleep 0.6' fsync_load
+	equal "$(cell fsync_load write_amplification)" null
 	between 1 100000 "$(cell fsync_load device_flushes_per_s)"
 	between 0.001 1000 "$(cell fsync_load device_latency_ms)" "$(cell no_load probe_read_p50_ms)" \
 		"$(cell fsync_load probe_fsync_max_ms)"

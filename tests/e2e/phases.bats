@@ -14,6 +14,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	measure -n 1 --dir target --job scan --set scan.tree=tree
 	equal "$(jq '.cells[0] | .lines, .words, .bytes' report.json | xargs) total" \
 		"$(find tree -type f -print0 | LC_ALL=C xargs -0 wc | tail -n 1 | xargs)"
+	equal "$(cell no_load warm_written_kib)" null
 }
 
 @test "scan shows what came from the device, and what access times wrote" {
@@ -28,6 +29,23 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 150 2000 "$(cell no_load warm_written_kib ext4:strictatime)"
 	between 0 50 "$(cell no_load cold_written_kib ext4:noatime)" "$(cell no_load cold_written_kib ext4)"
 	equal "$(cell no_load cold_written_kib tmpfs)" null
+	contains "$(contest report --format classic out.jsonl)" "  not cold: tmpfs"
+}
+
+@test "under relatime no sample writes access times, even where they are whole seconds" {
+	need_types ext4
+	measure -n 1 --fs ext4 --mkfs 'ext4=-I 128' --job scan --set scan.size=8M
+	between 0 50 "$(cell no_load cold_written_kib)" "$(cell no_load warm_written_kib)"
+}
+
+# bats test_tags=sanitized
+@test "any name survives the zip archive, but for a backslash, which is refused" {
+	mkdir tree
+	touch tree/$'e\xcc\x81' tree/$'a\xff\xfe' tree/$'\xc3\xa9\n'
+	set -- -n 1 --job fileops --set fileops.tree=tree --set fileops.steps=7-12
+	measure "$@"
+	touch 'tree/a\b'
+	exits 1 'cannot keep the name a\b' measure "$@"
 }
 
 # bats test_tags=sanitized
@@ -38,7 +56,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 0.9999 1.0001 "$(jq -n --argjson ms "$(jq '.cells[0].unzip_ms' report.json)" \
 		"$(samples 'select(.target == 0) | .phases.unzip.wall_ns' | sort -n | sed -n 3p) / 1e6 / \$ms")"
 	equal "$(contest report out.jsonl | grep -cE '^ +[0-9]+ [a-z].* [0-9.]+ \(1\.00\)~? +[0-9.]+ \([0-9.]+\)~?$')" 25
-	contains "$(contest report out.jsonl)" "13 create a 264K file"
+	contains "$(contest report out.jsonl)" "13 create a file of 264K"
 	contest report --format json --reference "$(jq -r '.cells[1].fs' report.json)" out.jsonl |
 		jq -e '.cells | .[1].zip_ms_ratio == 1 and (.[0].zip_ms_ratio * .[1].zip_ms / .[0].zip_ms - 1 | fabs < 1e-6)'
 	refused 'there is no row "xfs"' --job fileops --reference xfs

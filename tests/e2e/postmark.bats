@@ -85,9 +85,10 @@ calls_of() {
 # bats test_tags=sanitized
 @test "rates are counts over their phases, under a load too, and unknown latencies stay unknown" {
 	measure -n 1 --job postmark --set postmark.transactions=3 --set postmark.bias_read=10 \
-		--set postmark.report=terse --warmup 0 meta_load
+		--set postmark.report=terse --warmup 0.1 meta_load
 	between 2.9999 3.0001 "$(jq '.cells[1] | .transactions_per_s * .transactions_s' report.json)"
 	between 0.9999 1.0001 "$(jq '.cells[1] | (.creation_s + .transactions_s + .deletion_s) / .time_s' report.json)"
+	between 0.9999 1.0001 "$(jq '.cells[1] | .loads / .time_s / .loads_per_s' report.json)"
 	jq -e '.cells[1] | .read_p50_us > 0 and .read_p50_us <= .read_max_us and .append_p50_us == null' report.json
 	equal "$(contest report --format postmark out.jsonl | awk '/^[0-9]/ { print NF }' | xargs)" "13 13"
 	contains "$(contest report --format csv out.jsonl | head -n 1)" ",transactions_per_s,creations_per_s,"
@@ -103,7 +104,7 @@ calls_of() {
 	contains "$(contest run --dry-run --dir . --job postmark --set postmark.config=settings)" "location (there) is not used"
 	echo '!touch escaped' >>settings
 	refused 'settings:3: the shell escape "!"' --job postmark --set postmark.config=settings
-	refused "is not LOW-HIGH" --job postmark --set postmark.size=1-2-3
+	refused "is not LOW-HIGH" --job postmark --set postmark.size=900-500
 	refused 'cannot show the job "compile"' --format postmark
 	exits 1 "out of files after 5 transactions" measure -n 1 --job postmark --set postmark.number=5 \
 		--set postmark.bias_create=0

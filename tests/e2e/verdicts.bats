@@ -66,6 +66,18 @@ verdicts() {
 	equal "$(verdicts 0 old noisy)" "inconclusive inconclusive inconclusive inconclusive"
 	equal "$(verdicts 0 old short)" "inconclusive inconclusive inconclusive inconclusive"
 
+	logged partial partial no_load 0 1000 1002 998 1001 999
+	contains "$(contest compare old partial)" "Verdict: inconclusive"
+	exits 0 "not compared: io_load" contest compare --format csv old partial
+	logged baseless baseless io_load 1000 2000 2010 1990 2005 1995
+	contains "$(contest compare old baseless | tr -s ' ')" "Ratio 2.00 n/a n/a n/a n/a inconclusive"
+	side failing 1000 2000 2010 1990 0 0
+	equal "$(verdicts 1 old failing | cut -d' ' -f1,2)" "inconclusive same"
+	logged quicker quicker no_load 0 800 802 798 801 799
+	logged quicker quicker io_load 950 1900 1910 1890 1905 1895
+	exits 3 "" contest compare old quicker
+	contains "$OUT" "The Ratio has moved because its baseline has"
+
 	exits 3 "" contest compare old starving
 	for words in "Time 2000.00 1800.00 -10.0% -10.5% -9.4% better" "bought by starving the load" \
 		"+ is a longer Time" "kernel label: old -> starving"; do
@@ -73,7 +85,7 @@ verdicts() {
 	done
 	contains "$(contest compare --format csv old same | head -n 1)" "verdict,old_runs,new_runs,time_old,"
 
-	for case in "0 same" "0 better" "1 worse" "1 starving" "125 noisy" "125 unbuilt" "128 same --threshold=x" \
+	for case in "0 same" "0 better" "1 worse" "1 starving" "125 noisy" "125 partial" "125 failing" "125 unbuilt" "128 same --threshold=x" \
 		"128 --frobnicate"; do
 		# shellcheck disable=SC2086
 		exits ${case%% *} "" contest compare old ${case#* } --bisect

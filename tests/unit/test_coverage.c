@@ -30,6 +30,7 @@
 enum shape {
 	LOGNORMAL,
 	EXPONENTIAL, /* a floor, and delays on top of it */
+	STALLS, /* one run in ten takes twice as long */
 };
 
 static const struct scenario {
@@ -44,6 +45,7 @@ static const struct scenario {
 	{ "lognormal, 3% and 25%", LOGNORMAL, 0.03, 0.25, 0, 0 },
 	{ "exponential, 1% and 10%", EXPONENTIAL, 0.01, 0.10, 0, 0 },
 	{ "exponential, 10% and 3%", EXPONENTIAL, 0.10, 0.03, 0, 0 },
+	{ "exponential, 30% and 3%", EXPONENTIAL, 0.30, 0.03, 0, 0 },
 	{ "lognormal, 2% and 4%, drift", LOGNORMAL, 0.02, 0.04, 0.01, 0.03 },
 	{ "exponential, 2% and 5%, drift", EXPONENTIAL, 0.02, 0.05, 0.01, 0.03 },
 };
@@ -78,10 +80,13 @@ static struct world world_of(gsl_rng *rng, const struct scenario *scenario)
 static double noise(const struct world *world, double spread)
 {
 	const double sigma = sqrt(log(1 + spread * spread));
+	const bool stalls =
+		world->scenario->shape == STALLS && spread == world->scenario->loaded_spread;
 
 	if (world->scenario->shape == EXPONENTIAL)
 		return 1 - spread + gsl_ran_exponential(world->rng, spread);
-	return gsl_ran_lognormal(world->rng, -sigma * sigma / 2, sigma);
+	return gsl_ran_lognormal(world->rng, -sigma * sigma / 2, sigma) *
+	       (stalls ? (gsl_rng_uniform(world->rng) < 0.1 ? 2 : 1) / 1.1 : 1);
 }
 
 static void start_round(struct world *world)
@@ -260,6 +265,18 @@ TEST(intervals_cover_the_true_ratio_and_stretch)
 	}
 }
 
+/* The limit that doc/method.md states. Five runs meet such a stall 41% of the time. */
+TEST(a_stall_that_no_run_met_is_in_no_interval)
+{
+	static const struct scenario stalls = { "stalls, 1% and 3%", STALLS, 0.01, 0.03, 0, 0 };
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	struct world world = world_of(rng, &stalls);
+
+	expect_within(&world, "Ratio, runs", 5, coverage(&world, 5, NULL, MEASURE_TIME), 0.41, 0.55);
+	expect_within(&world, "Ratio, runs", 30, coverage(&world, 30, NULL, MEASURE_TIME),
+		      LEAST_COVERAGE, 1);
+}
+
 TEST(stopping_on_width_keeps_the_coverage)
 {
 	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
@@ -309,6 +326,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(intervals_cover_the_true_ratio_and_stretch),
+		cmocka_unit_test(a_stall_that_no_run_met_is_in_no_interval),
 		cmocka_unit_test(stopping_on_width_keeps_the_coverage),
 		cmocka_unit_test(like_filesystems_are_seldom_said_to_differ_and_unlike_ones_are),
 	};

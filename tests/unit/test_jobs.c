@@ -105,6 +105,8 @@ TEST(a_command_file_gives_the_settings_of_each_run)
 				    "location +c 3\nset location -b",
 				    &runs, &err));
 	assert_taken_equal(runs, "location=a 2 c 3");
+	assert_succeeds(read_script("set number=100\nset size 9 5", &runs, &err));
+	assert_taken_equal(runs, "number=100;size=9");
 	assert_fails_with(read_script("run\n !rm x\n", NULL, &err),
 			  "script:2: the shell escape \"!\"");
 	assert_fails_with(read_script("set size 1k 10k", NULL, &err),

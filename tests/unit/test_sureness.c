@@ -20,12 +20,12 @@ struct runs {
 	const struct sample *pointers[MOST];
 };
 
-/* One sample in each round, with a time of 0 for none; the list ends with a negative one. */
-static struct series series_from(struct runs *runs, const double *seconds)
+/* One sample in each round, with a time of 0 for none. */
+static struct series series_from(struct runs *runs, const double *seconds, size_t rounds)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; seconds[i] >= 0; i++) {
+	for (size_t i = 0; i < rounds; i++) {
 		if (seconds[i] == 0)
 			continue;
 		runs->samples[count] = sample_blank();
@@ -37,7 +37,8 @@ static struct series series_from(struct runs *runs, const double *seconds)
 	return (struct series){ runs->pointers, count };
 }
 
-#define SERIES(...) series_from(&(struct runs){ 0 }, (const double[]){ __VA_ARGS__, -1 })
+#define TIMES(...) (const double[]){ __VA_ARGS__ }, COUNT_OF(((const double[]){ __VA_ARGS__ }))
+#define SERIES(...) series_from(&(struct runs){ 0 }, TIMES(__VA_ARGS__))
 
 TEST(an_interval_is_the_one_worked_out_by_hand)
 {
@@ -47,7 +48,7 @@ TEST(an_interval_is_the_one_worked_out_by_hand)
 	const double error = 0.1 / sqrt(3);
 
 	assert_near(estimate.error, error, 1e-12);
-	assert_near(estimate_interval(&estimate).low, 2 * exp(-6.205347 * error), 1e-6);
+	assert_near(estimate_interval(&estimate).low, 2 * exp(-6.964557 * error), 1e-6);
 	assert_near(estimate_interval(&estimate).high, 2 * exp(9.924843 * error), 1e-6);
 	assert_near(estimate_even_interval(&estimate).high, 2 * exp(4.302653 * error), 1e-6);
 }
@@ -73,7 +74,7 @@ TEST(drift_cancels_within_a_round_and_only_there)
 TEST(a_cell_that_stopped_early_is_set_against_its_own_rounds)
 {
 	struct runs runs;
-	const struct series early = series_from(&runs, (const double[]){ 15, 30, 45, -1 });
+	const struct series early = series_from(&runs, TIMES(15, 30, 45));
 
 	runs.samples[0].stopped_on_width = true;
 	assert_near(estimate_quotient(early, SERIES(10, 20, 30, 40), MEASURE_TIME).value, 1.5,
@@ -128,7 +129,7 @@ TEST(one_wild_run_is_flagged_and_kept)
 TEST(extra_time_splits_into_growth_and_waiting)
 {
 	struct runs runs;
-	const struct series series = series_from(&runs, (const double[]){ 18, -1 });
+	const struct series series = series_from(&runs, TIMES(18));
 	struct sample *sample = runs.samples;
 	struct figures figures;
 	double causes[CAUSES];
