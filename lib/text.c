@@ -74,7 +74,7 @@ static size_t decode(const unsigned char *at, uint32_t *code)
 	return length;
 }
 
-static char *escape(const char *text, bool controls)
+static char *escape(const char *text, bool controls, uint32_t highest)
 {
 	char *copy = xcalloc(strlen(text) + 1, 4);
 	char *out = copy;
@@ -83,7 +83,8 @@ static char *escape(const char *text, bool controls)
 		uint32_t code;
 		const size_t length = decode(at, &code);
 
-		if (!length || (controls && (code < 0x20 || (code >= 0x7f && code < 0xa0)))) {
+		if (!length || code > highest ||
+		    (controls && (code < 0x20 || (code >= 0x7f && code < 0xa0)))) {
 			out += snprintf(out, 5, "\\x%02x", *at++);
 		} else {
 			out = mempcpy(out, at, length);
@@ -95,10 +96,15 @@ static char *escape(const char *text, bool controls)
 
 char *text_utf8(const char *text)
 {
-	return escape(text, false);
+	return escape(text, false, UINT32_MAX);
 }
 
 char *text_printable(const char *text)
 {
-	return escape(text, true);
+	return escape(text, true, UINT32_MAX);
+}
+
+char *text_ascii(const char *text)
+{
+	return escape(text, true, '~');
 }

@@ -18,3 +18,5 @@ void text_replace(char **slot, char *text);
 char *text_utf8(const char *text);
 /* The same, with control characters spelled out too, so it is one harmless line on a terminal. */
 char *text_printable(const char *text);
+/* The same, with every byte beyond ASCII spelled out. */
+char *text_ascii(const char *text);

@@ -224,14 +224,13 @@ static const struct known {
 	  "builds." },
 	{ QUICK_LOOK, is_quick_look,
 	  "the job lasts under 30 s, or there are fewer than five rounds." },
-	{ "not a disk measurement", is_host_cached,
-	  "the disk is cached by its host, or lies in memory." },
-	{ "not a disk measurement", is_in_memory,
+	{ NOT_A_DISK, is_host_cached, "the disk is cached by its host, or lies in memory." },
+	{ NOT_A_DISK, is_in_memory,
 	  "the filesystem lies in memory, so it cannot start cold either." },
-	{ "not a disk measurement", is_uml,
+	{ NOT_A_DISK, is_uml,
 	  "User-Mode Linux has one CPU, slow system calls, and disks that the host caches. It "
 	  "compares the filesystems' code and memory behaviour, not disk speed or scaling." },
-	{ "not a disk measurement", is_emulated,
+	{ NOT_A_DISK, is_emulated,
 	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
 	  "faster. It shows that the code works and where its CPU time goes, no more." },
 	{ "virtual disk", is_kvm,

@@ -4,6 +4,7 @@
 #include "harness/report/names.h"
 
 #define QUICK_LOOK "quick look"
+#define NOT_A_DISK "not a disk measurement"
 
 /* Adds the short marks that hold for this cell, such as "quick look". */
 void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks);

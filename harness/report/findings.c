@@ -9,14 +9,6 @@ static const char *name_of(const struct line *line, size_t row)
 	return line->names->rows.items[row];
 }
 
-static bool is_above(const struct cell *cell, size_t row)
-{
-	for (size_t i = 0; i < cell->above_count; i++)
-		if (cell->above[i] == row)
-			return true;
-	return false;
-}
-
 char *findings_differs_from(const struct line *line)
 {
 	const struct cell *cell = line->cell;
@@ -26,7 +18,7 @@ char *findings_differs_from(const struct line *line)
 		const struct cell *other = &line->table->cells[i];
 
 		if (other->block == cell->block &&
-		    (is_above(cell, other->row) || is_above(other, cell->row)))
+		    (cell_is_above(cell, other->row) || cell_is_above(other, cell->row)))
 			strv_add(&names, name_of(line, other->row));
 	}
 	return strv_join(&names, "; ");

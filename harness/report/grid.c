@@ -68,7 +68,7 @@ void grid_print(struct grid *grid, const char *indent, FILE *out)
 		fprintf(out, "%s%s\n", indent, lines.items[i]);
 }
 
-void paragraph_print(const char *text, FILE *out)
+void paragraph_print_within(const char *text, size_t width, const char *indent, FILE *out)
 {
 	AUTO_FREE char *printable = text_printable(text);
 	AUTO_STRV struct strv words = { 0 };
@@ -77,12 +77,21 @@ void paragraph_print(const char *text, FILE *out)
 	strv_split(&words, printable, " ");
 	for (size_t i = 0; i < words.count; i++) {
 		const size_t length = strlen(words.items[i]);
-		const bool breaks = i && column + 1 + length > PAGE_WIDTH;
+		const bool breaks = i && column + 1 + length > width;
 
-		fprintf(out, "%s%s", breaks ? "\n  " : i ? " " : "", words.items[i]);
-		column = (breaks ? 2 : column + (i > 0)) + length;
+		fprintf(out, "%s%s%s",
+			breaks ? "\n" :
+			i      ? " " :
+				 "",
+			breaks ? indent : "", words.items[i]);
+		column = (breaks ? strlen(indent) : column + (i > 0)) + length;
 	}
 	fputc('\n', out);
+}
+
+void paragraph_print(const char *text, FILE *out)
+{
+	paragraph_print_within(text, PAGE_WIDTH, "  ", out);
 }
 
 void paragraph_printf(FILE *out, const char *format, ...)

@@ -19,6 +19,8 @@ void grid_finish(struct grid *grid, struct strv *lines);
 /* Prints them, each behind `indent`, and frees the grid. */
 void grid_print(struct grid *grid, const char *indent, FILE *out);
 
-/* Breaks at spaces to fit 79 columns. Lines after the first are indented. */
+/* Breaks at spaces. Lines after the first get the indent. */
+void paragraph_print_within(const char *text, size_t width, const char *indent, FILE *out);
+/* The same in 79 columns, indented by two. */
 void paragraph_print(const char *text, FILE *out);
 void paragraph_printf(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "harness/report/caveats.h"
 #include "lib/text.h"
 
 static struct section *section_for(struct page *page, const struct block *block, bool by_name)
@@ -112,4 +113,89 @@ const char *line_kernel_name(const struct line *line)
 	if (line->table->row_count > 1)
 		return line->names->rows.items[line->cell->row];
 	return get_text(line->table->rows[0].kernel, "label");
+}
+
+char *page_remark(const struct page *page, const struct line *line)
+{
+	const struct cell *cell = line->cell;
+	AUTO_FREE char *origin = page_origin_of(page, line);
+	AUTO_STRV struct strv remarks = { 0 };
+
+	if (*origin)
+		strv_add(&remarks, origin);
+	if (cell->figures.failed)
+		strv_addf(&remarks, "%u void", cell->figures.failed);
+	if (cell->unreached)
+		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
+	if (cell->figures.outliers)
+		strv_addf(&remarks, "%u outlier%s", cell->figures.outliers,
+			  cell->figures.outliers == 1 ? "" : "s");
+	if (cell->disturbances & ~(1U << DISTURBED_BY_WARNING))
+		strv_addf(&remarks, "%u disturbed", cell->disturbed);
+	if (cell->warned)
+		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
+	return strv_join(&remarks, ", ");
+}
+
+static void add_posted(struct strv *cells, const struct posted_row *row, bool spread)
+{
+	static const enum posted_field fields[] = { POSTED_TIME,  POSTED_CPU,	POSTED_LOADS,
+						    POSTED_LCPU,  POSTED_RATIO, POSTED_INTERVAL,
+						    POSTED_SPREAD };
+
+	for (size_t i = 0; i < COUNT_OF(fields) - !spread; i++)
+		strv_add(cells, row->cells[fields[i]] ? row->cells[fields[i]] : UNKNOWN_SHOWN);
+}
+
+static void add_measured(struct strv *cells, const struct cell *cell, bool spread)
+{
+	const struct figures *figures = &cell->figures;
+
+	strv_take(cells, figure_shown(figures->time_s, 3, 2));
+	strv_take(cells, figure_shown(figures->cpu_pct, 0, 1));
+	strv_take(cells, figure_shown(figures->loads, 2, 2));
+	strv_take(cells, figure_shown(figures->lcpu_pct, 0, 1));
+	strv_take(cells, figure_shown(figures->ratio, 0, 2));
+	strv_take(cells, cell == cell->baseline ?
+				 xstrdup("-") :
+				 interval_shown(figures->ratio_lo, figures->ratio_hi));
+	if (spread)
+		strv_take(cells, figure_shown(100 * figures->time_sd_s / figures->time_s, 0, 1));
+}
+
+bool page_rows_are_filesystems(const struct page *page)
+{
+	for (size_t i = 0; i < page->table_count; i++) {
+		const struct table *table = page->tables[i];
+		const struct posted_row *posted = table->cells[0].posted;
+
+		if (posted ? !posted->of_filesystem :
+			     page->names[i].kernels_differ || table_origin(table) == ORIGIN_LOGS)
+			return false;
+	}
+	return true;
+}
+
+const char *page_row_name(const struct page *page, const struct line *line)
+{
+	return page_rows_are_filesystems(page) ? line->names->rows.items[line->cell->row] :
+						 line_kernel_name(line);
+}
+
+void page_add_figures(const struct cell *cell, bool spread, struct strv *cells)
+{
+	if (cell->posted)
+		add_posted(cells, cell->posted, spread);
+	else
+		add_measured(cells, cell, spread);
+}
+
+void page_notes(const struct page *page, struct strv *notes)
+{
+	AUTO_STRV struct strv sentences = { 0 };
+
+	for (size_t i = 0; i < page->table_count; i++)
+		caveats_of_table(page->tables[i], &page->names[i], &sentences);
+	for (size_t i = 0; i < sentences.count; i++)
+		strv_addf(notes, "Note: %s", sentences.items[i]);
 }

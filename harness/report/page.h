@@ -33,3 +33,12 @@ void pages_free(struct pages *pages);
 const char *line_kernel_name(const struct line *line);
 /* Where the line comes from, if not from a results file: "posted", "0.61 log"; otherwise "". */
 char *page_origin_of(const struct page *page, const struct line *line);
+
+bool page_rows_are_filesystems(const struct page *page);
+const char *page_row_name(const struct page *page, const struct line *line);
+/* Adds Time, CPU%, Loads, LCPU%, Ratio and its interval, and with `spread` SD%. */
+void page_add_figures(const struct cell *cell, bool spread, struct strv *cells);
+/* Such as "posted" or "2 void, 1 outlier"; or "". */
+char *page_remark(const struct page *page, const struct line *line);
+/* Adds a paragraph for each caveat. */
+void page_notes(const struct page *page, struct strv *notes);

@@ -7,6 +7,7 @@
 const struct format formats[] = {
 	{ "text", "a block per load and a row per filesystem, with notes", report_text, NULL },
 	{ "classic", "the report of contest 0.61, with tabs and no notes", report_classic, NULL },
+	{ "mail", "a mail for git send-email, with the finding first", report_mail, NULL },
 	{ "csv", "one row per cell, for spreadsheets and scripts", report_csv, NULL },
 	{ "json", "the same cells, and the header of each run", report_json, NULL },
 	{ "postmark", "PostMark's verbose or terse report", report_postmark, "transactions_per_s" },

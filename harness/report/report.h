@@ -26,7 +26,7 @@ struct format {
 	const char *needs_metric; /* the key of one that the job must have, or NULL */
 };
 
-#define FORMATS_HELP "text (default), classic, csv, json or postmark"
+#define FORMATS_HELP "text (default), classic, mail, csv, json or postmark"
 #define REFERENCE_HELP "the row of fileops's ratios (default: the first)"
 #define EXPLAIN_HELP "add where the time went to the text report"
 
@@ -43,6 +43,7 @@ int report_print(const struct report_request *request, const struct strv *paths,
 
 void report_text(const struct report *report, FILE *out);
 void report_classic(const struct report *report, FILE *out);
+void report_mail(const struct report *report, FILE *out);
 void report_csv(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 void report_postmark(const struct report *report, FILE *out);

@@ -31,7 +31,7 @@ static void add_text(struct strv *parts, const char *text)
 		strv_add(parts, text);
 }
 
-char *setting_of_system(const struct row *row)
+static char *setting_of_system(const struct row *row)
 {
 	const char *label = get_text(row->kernel, "label");
 	const char *release = get_text(row->kernel, "release");
@@ -67,7 +67,7 @@ static char *place_of(const json_t *target)
 		       text_is(kind, "device") ? get_text(target, "path") : kind);
 }
 
-char *setting_of_target(const struct table *table, size_t row)
+static char *setting_of_target(const struct table *table, size_t row)
 {
 	const json_t *target = table->rows[row].target;
 	const json_t *facts = table->rows[row].facts;
@@ -91,4 +91,51 @@ char *setting_of_target(const struct table *table, size_t row)
 	if (isfinite(fullest))
 		strv_addf(&parts, "%.0f%% full", fullest);
 	return strv_join(&parts, ", ");
+}
+
+/* Frees `text`. */
+static void add_titled(const char *title, char *text, struct strv *paragraphs)
+{
+	AUTO_FREE char *owned = text;
+
+	strv_addf(paragraphs, "%s: %s", title, owned);
+}
+
+static void add_sources(const struct table *table, struct strv *paragraphs)
+{
+	for (size_t i = 0; i < table->run_count; i++)
+		strv_addf(paragraphs, "%s: %s",
+			  table_origin(table) == ORIGIN_LOGS ? "Logs" : "Posted",
+			  get_text(json_object_get(table->runs[i]->header, "machine"), "source"));
+}
+
+static void add_places(const struct table *table, const struct row_names *names,
+		       struct strv *paragraphs)
+{
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct row *row = &table->rows[i];
+		AUTO_FREE char *numbered = xprintf("System %zu", row->system + 1);
+
+		if (table_first_row(table, row->system) == row)
+			add_titled(names->kernels_differ ? numbered : "System",
+				   setting_of_system(row), paragraphs);
+	}
+	for (size_t i = 0; i < table->row_count; i++) {
+		AUTO_FREE char *title = xprintf("Target %s", names->rows.items[i]);
+
+		if (table->rows[i].facts)
+			add_titled(title, setting_of_target(table, i), paragraphs);
+	}
+}
+
+void setting_of_page(const struct page *page, struct strv *paragraphs)
+{
+	if (*get_text(table_job(page->tables[0]), "name"))
+		add_titled("Job", setting_of_job(page->tables[0]), paragraphs);
+	for (size_t i = 0; i < page->table_count; i++) {
+		if (table_origin(page->tables[i]) == ORIGIN_RESULTS)
+			add_places(page->tables[i], &page->names[i], paragraphs);
+		else
+			add_sources(page->tables[i], paragraphs);
+	}
 }

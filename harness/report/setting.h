@@ -1,9 +1,8 @@
 /* Sentences on where a table's samples were taken: the job, the machine and the targets. */
 #pragma once
 
-#include "harness/report/names.h"
+#include "harness/report/page.h"
 
 char *setting_of_job(const struct table *table);
-/* Of the machine and kernel that the row belongs to. */
-char *setting_of_system(const struct row *row);
-char *setting_of_target(const struct table *table, size_t row);
+/* Adds a paragraph for the job, and for each system, target and other source. */
+void setting_of_page(const struct page *page, struct strv *paragraphs);

@@ -10,6 +10,7 @@
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
+#define INDENT "  "
 
 static bool has_shape(const json_t *view, enum view_shape shape)
 {
@@ -48,6 +49,7 @@ struct printer {
 	const json_t *view;
 	const struct line *lines;
 	size_t line_count;
+	size_t width;
 	bool marked;
 };
 
@@ -97,39 +99,60 @@ static void print_marked(const struct printer *printer, const json_t *metric, FI
 			strv_add(&names, line->names->rows.items[line->cell->row]);
 	joined = strv_join(&names, ", ");
 	if (names.count) {
-		fputs("  ", out);
+		fputs(INDENT, out);
 		paragraph_printf(out, "%s: %s", get_text(metric, "mark"), joined);
 	}
+}
+
+/* Lays out the titles and the columns from `first` up to `end`. Returns the widest line's length.
+ */
+static size_t lay_out(struct printer *printer, bool across, size_t first, size_t end,
+		      struct strv *lines)
+{
+	const size_t metrics = json_array_size(json_object_get(printer->view, "metrics"));
+	AUTO_FREE char *alignments = memset(xcalloc(end - first + 2, 1), 'r', end - first + 1);
+	size_t widest = 0;
+	struct grid grid;
+
+	*alignments = 'l';
+	grid = grid_new(alignments);
+	for (size_t y = 0; y <= (across ? metrics : printer->line_count); y++) {
+		AUTO_STRV struct strv cells = { 0 };
+
+		for (size_t x = 0; x < end; x = x ? x + 1 : first)
+			strv_take(&cells, text_at(printer, across ? x : y, across ? y : x, across));
+		grid_add_list(&grid, &cells);
+	}
+	strv_free(lines);
+	grid_finish(&grid, lines);
+	for (size_t i = 0; i < lines->count; i++)
+		widest = max_u64(widest, strlen(INDENT) + strlen(lines->items[i]));
+	return widest;
 }
 
 static void print_view(struct printer *printer, FILE *out)
 {
 	const bool across = !has_shape(printer->view, VIEW_ROW_PER_TARGET);
-	const size_t metrics = json_array_size(json_object_get(printer->view, "metrics"));
-	const size_t width = 1 + (across ? printer->line_count : metrics);
-	const size_t height = 1 + (across ? metrics : printer->line_count);
-	AUTO_FREE char *alignments = memset(xcalloc(width + 1, 1), 'r', width);
-	struct grid grid;
+	const json_t *metrics = json_object_get(printer->view, "metrics");
+	const size_t last = across ? printer->line_count : json_array_size(metrics);
+	AUTO_STRV struct strv lines = { 0 };
 
-	*alignments = 'l';
-	grid = grid_new(alignments);
-	for (size_t y = 0; y < height; y++) {
-		AUTO_STRV struct strv cells = { 0 };
-
-		for (size_t x = 0; x < width; x++)
-			strv_take(&cells, text_at(printer, across ? x : y, across ? y : x, across));
-		grid_add_list(&grid, &cells);
+	for (size_t first = 1, end; first <= last; first = end) {
+		end = last + 1;
+		while (lay_out(printer, across, first, end, &lines) > printer->width &&
+		       end > first + 1)
+			end = first + (end - first + 1) / 2;
+		for (size_t i = 0; i < lines.count; i++)
+			fprintf(out, "%s" INDENT "%s\n", i ? "" : "\n", lines.items[i]);
 	}
-	fputc('\n', out);
-	grid_print(&grid, "  ", out);
-	for (size_t i = 0; i < metrics; i++)
-		print_marked(printer, json_array_get(json_object_get(printer->view, "metrics"), i),
-			     out);
+	for (size_t i = 0; i < json_array_size(metrics); i++)
+		print_marked(printer, json_array_get(metrics, i), out);
 }
 
-bool views_print(const struct report *report, const struct section *section, FILE *out)
+bool views_print(const struct report *report, const struct section *section, size_t width,
+		 FILE *out)
 {
-	struct printer printer = { .report = report, .lines = section->lines };
+	struct printer printer = { .report = report, .lines = section->lines, .width = width };
 	const struct table *table = section->lines[0].table;
 	size_t i;
 

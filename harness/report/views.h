@@ -4,8 +4,12 @@
 #include "harness/report/page.h"
 #include "harness/report/report.h"
 
-/* Prints the views of the section's job, if it has any. Returns whether a figure is marked "~". */
-bool views_print(const struct report *report, const struct section *section, FILE *out);
+/*
+ * Prints the views of the section's job, if it has any, cutting one that is wider than `width`
+ * into several. Returns whether a figure is marked "~".
+ */
+bool views_print(const struct report *report, const struct section *section, size_t width,
+		 FILE *out);
 #define VIEWS_LEGEND "~: the standard deviation between runs is over 15% of this figure.\n"
 
 /* An object of numbers: the metrics, each phase's seconds, and the counters. */

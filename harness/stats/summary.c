@@ -42,6 +42,14 @@ uint32_t block_disturbances(const struct block *block, const struct sample *samp
 	return sample->error ? 0 : disturbances_of(sample, get_flag(block->load, "bounds_memory"));
 }
 
+bool cell_is_above(const struct cell *cell, size_t row)
+{
+	for (size_t i = 0; i < cell->above_count; i++)
+		if (cell->above[i] == row)
+			return true;
+	return false;
+}
+
 struct series cell_series(const struct cell *cell)
 {
 	return (struct series){ cell->samples, cell->sample_count };

@@ -87,3 +87,5 @@ const char *row_mounted_options(const struct row *row);
 bool block_is_baseline(const struct block *block);
 struct series cell_series(const struct cell *cell);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
+/* Whether it is known to lie above that row of its block. */
+bool cell_is_above(const struct cell *cell, size_t row);

@@ -186,7 +186,7 @@ static struct posted_row *parse_wrapped_row(struct scanner *scanner)
 {
 	const char *line = line_at(scanner, scanner->at);
 	const char *next = line_at(scanner, scanner->at + 1);
-	const bool label_alone = *line && *next == '[' && !strpbrk(line, ":[");
+	const bool label_alone = *line && *next == '[' && line[strlen(line) - 1] != ':';
 	AUTO_FREE char *joined = with_next_line(scanner);
 	struct posted_row *row = NULL;
 

@@ -82,10 +82,10 @@ configured_tree() {
 	[ ! -e no_load.log ]
 }
 
-@test "our own text and classic reports read back" {
+@test "our own text, classic and mail reports read back" {
 	results=$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl
 	rows='.cells | sort_by(.load, .row)[] | [.load, .row, .runs, (.ratio | values | . * 100 | round)]'
-	for format in text classic; do
+	for format in text mail classic; do
 		contest report --format $format "$results" >posted
 		exits 0 "" contest report --format json posted
 		equal "$ERR" ""

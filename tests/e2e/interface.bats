@@ -28,7 +28,7 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	refused "no --fs names xfs" --fs ext4 --mkfs xfs=-L
 	refused "not the name of a filesystem type" --fs ext4,,xfs
 	refused "mount option bind" --fs ext4:bind
-	refused "there are text, classic, csv, json, postmark" --format xml
+	refused "there are text, classic, mail, csv, json, postmark" --format xml
 	refused "--dir: cannot use" --dir missing
 	exits 2 "unknown command" contest frobnicate
 }

@@ -272,7 +272,8 @@ TEST(a_stall_that_no_run_met_is_in_no_interval)
 	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
 	struct world world = world_of(rng, &stalls);
 
-	expect_within(&world, "Ratio, runs", 5, coverage(&world, 5, NULL, MEASURE_TIME), 0.41, 0.55);
+	expect_within(&world, "Ratio, runs", 5, coverage(&world, 5, NULL, MEASURE_TIME), 0.41,
+		      0.55);
 	expect_within(&world, "Ratio, runs", 30, coverage(&world, 30, NULL, MEASURE_TIME),
 		      LEAST_COVERAGE, 1);
 }
