@@ -23,7 +23,7 @@ HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run $(wildcard scripts/* tests/e2e/*.bats tests/e2e/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
-.PHONY: all install test test-first-part unhurried units sanitized lint format clean libraries $(TIDIED)
+.PHONY: all install test test-units test-unhurried units sanitized lint format clean libraries $(TIDIED)
 .SECONDARY:
 
 all: $(BUILD)/contest
@@ -52,14 +52,15 @@ units: $(UNITS)
 sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' all units
 
-# These tests mostly wait, and time nothing, so they may run while the rest is built and linted.
-unhurried: all
+# These two parts time nothing, so they may run beside each other and beside the linters.
+test-units: units sanitized
+	tests/run $(BUILD) units
+
+test-unhurried: all
 	tests/run $(BUILD) unhurried
 
-test-first-part: unhurried units sanitized
-
-test: test-first-part
-	tests/run $(BUILD) rest
+test: test-unhurried test-units
+	tests/run $(BUILD) timed
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
@@ -67,7 +68,7 @@ lint: $(TIDIED)
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
 
 $(TIDIED): tidy/%: | libraries
-	clang-tidy --quiet $* -- $(LANGUAGE)
+	nice clang-tidy --quiet $* -- $(LANGUAGE)
 
 format:
 	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)

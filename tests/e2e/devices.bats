@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --device and its guard, on loop devices of the tests' own.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -1,13 +1,10 @@
 #!/usr/bin/env bats
 # Real guests of both kinds, with tiny jobs. GUEST_KERNEL is an unpacked kernel package.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 KERNEL=${GUEST_KERNEL:-$BATS_TEST_DIRNAME/../../build/kernel}
-
-need_uml() {
-	doctor_says uml || skip "User-Mode Linux does not start here"
-}
 
 need_qemu() {
 	doctor_says qemu || skip "needs qemu-system-x86"
@@ -79,15 +76,6 @@ engine_of() {
 	equal "$(cell no_load runs)" 2
 }
 
-@test "cgroup v2 in a guest gives the known answer" {
-	need_uml
-	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
-	measure -n 1 --guest uml --command 'spin 1.5' --load-command '(setsid spin 999 &)'
-	equal "$(cell no_load accounting) $(cell no_load steal_pct)" "cgroup v2 null"
-	between 1.7 2.3 "$(cell command_load ratio)"
-	between 42 57 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
-}
-
 @test "the kernel job works in a guest, which cannot write to the host" {
 	need_uml
 	doctor_says kernel || skip "needs flex, bison and bc"
@@ -101,7 +89,6 @@ engine_of() {
 	[ ! -e escaped ]
 }
 
-# bats test_tags=unhurried
 @test "two guests take turns, and each has its own baseline" {
 	need_uml
 	need_qemu
@@ -118,7 +105,6 @@ engine_of() {
 	[ "$acceleration" = kvm ] || contains "$(contest report out.jsonl)" "without KVM"
 }
 
-# bats test_tags=unhurried
 @test "a build tree with compressed modules boots, on a device passed through" {
 	need_qemu
 	own_device 320M --direct-io=on
@@ -144,7 +130,6 @@ engine_of() {
 	equal "$(find "$tree" | cksum)" "$before"
 }
 
-# bats test_tags=unhurried
 @test "a kernel without the modules for its root fails with its console" {
 	need_qemu
 	[ ! -d "/lib/modules/$RELEASE" ] || skip "this kernel's modules are installed"
@@ -186,7 +171,6 @@ engine_of() {
 	equal "$(samples .kernel_log | uniq)" "(before the sample) early"
 }
 
-# bats test_tags=unhurried
 @test "a filesystem that is stuck ends the run within the deadline" {
 	need_uml
 	exits 1 "the kernel hangs" measure -n 1 --guest uml --command 'fsfreeze -f . && touch file'
@@ -202,7 +186,6 @@ start_lingering() {
 	await grep -qs '"sample"' out.jsonl
 }
 
-# bats test_tags=unhurried
 @test "a guest that hangs is given up within the deadline" {
 	need_uml
 	start_lingering

@@ -1,4 +1,6 @@
 # Every test runs in a directory of its own, and must leave nothing of contest's behind.
+# Tags: "unhurried" tests time nothing, and may share the machine with other work, though not with
+# another contest. "sanitized" ones run a second time under ASan and UBSan.
 bats_require_minimum_version 1.5.0
 
 setup() {
@@ -89,6 +91,14 @@ need_types() {
 	for type; do
 		doctor_says "$type" || skip "this machine cannot make $type"
 	done
+}
+
+need_uml() {
+	doctor_says uml || skip "User-Mode Linux does not start here"
+}
+
+build_spin() {
+	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
 }
 
 need_disk() {

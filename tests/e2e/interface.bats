@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Options, help and reports.
-# bats file_tags=sanitized
+# bats file_tags=sanitized,unhurried
 # shellcheck source=tests/e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -86,6 +86,12 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	done
 	contains "$(head -n 1 now.csv)" \
 		label,kernel,fs,job,load,runs,time_s,cpu_pct,loads,lcpu_pct,ratio,ratio_lo,ratio_hi,stretch,stretch_lo,stretch_hi,
+}
+
+@test "a file of format 1 with phases, monitors and intervals gives its known figures" {
+	contest report --format json "$FIXTURES/format-1-phases.jsonl" | jq -e \
+		--slurpfile was "$FIXTURES/format-1-phases.json" \
+		'[.cells, $was[0]] | transpose | length == 2 and all(.[0] + .[1] == .[0])'
 }
 
 @test "a results file reads the same however it was saved or given" {

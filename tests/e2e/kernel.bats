@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The kernel and compile jobs.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --format mail.
-# bats file_tags=sanitized
+# bats file_tags=sanitized,unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -28,7 +28,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "on one CPU, a spinning load keeps half of its rate, and the job's extra time is waiting" {
-	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
+	build_spin
 	measure -n 1 --cpus 1 --fairness --command 'spin 0.7' --load-command 'spin 0.1'
 	between 40 62 "$(cell command_load kept_pct)"
 	contains "$(contest report out.jsonl)" "Kept%"

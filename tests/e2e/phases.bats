@@ -75,7 +75,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # bats test_tags=unhurried
 @test "the three jobs work in a guest, under a load" {
-	doctor_says uml || skip "User-Mode Linux does not start here"
+	need_uml
 	printf 'set number 50\nset transactions 20\nrun\n' >settings
 	for job in "postmark config=settings created" "scan size=1M cold_device_pct" "fileops scale=0.001 zip_ms"; do
 		read -r name setting figure <<<"$job"

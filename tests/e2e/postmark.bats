@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The postmark job, against the real program.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -3,10 +3,6 @@
 # shellcheck source=tests/e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-build_spin() {
-	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
-}
-
 # hiding TYPES COMMAND...: runs it in a mount namespace without cgroup mounts of those types.
 hiding() {
 	# shellcheck disable=SC2016
@@ -51,6 +47,15 @@ known_answers() {
 	need_root
 	known_answers "process tree" hiding cgroup,cgroup2
 	contains "$(cell no_load notes)" "no cgroup"
+}
+
+@test "cgroup v2 in a guest gives the known answer" {
+	need_uml
+	build_spin
+	measure -n 1 --guest uml --command 'spin 1.5' --load-command '(setsid spin 999 &)'
+	equal "$(cell no_load accounting) $(cell no_load steal_pct)" "cgroup v2 null"
+	between 1.7 2.3 "$(cell command_load ratio)"
+	between 42 57 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
 }
 
 @test "a job that sleeps half a second reads half a second and no CPU" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Differences within a report, contest compare, and bisecting.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -111,9 +112,8 @@ verdicts() {
 	exits 2 "new: no_load on ext4:noatime, job compile (scale=1)" contest compare "$fixture" new
 }
 
-# bats test_tags=unhurried
 @test "git bisect finds a planted slowdown, past a commit that does not build" {
-	doctor_says uml || skip "User-Mode Linux does not start here"
+	need_uml
 	bisect=$BATS_TEST_DIRNAME/../../scripts/bisect
 	git init -q linux
 	cd linux
