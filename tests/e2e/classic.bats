@@ -49,7 +49,7 @@ configured_tree() {
 	contest report --format json results >report.json
 	equal "$(cell io_load load_dir) $(cell io_other load_dir)" "$WORK/mnt/one $WORK/mnt/two"
 	between 0.01 100 "$(cell io_other ratio)"
-	equal "$(cat ../mnt/one/dump) $(ls -A ../mnt/one ../mnt/two | xargs)" "precious ../mnt/one: dump ../mnt/two:"
+	equal "$(cat ../mnt/one/dump) $(find ../mnt/one ../mnt/two -mindepth 1)" "precious ../mnt/one/dump"
 
 	contest -p -c -n 1 -t ../mnt/one/dump -o ../mnt/two/dump io_load io_other
 	equal "$(cat ../mnt/one/dump)" precious
@@ -73,7 +73,7 @@ configured_tree() {
 	mkfifo ../fifo
 	exits 2 "neither a file nor a directory" contest -t ../fifo io_load
 	exits 2 "unknown option -z" contest -z
-	equal "$(ls -A | xargs) $(cat notes)" ".config Makefile notes precious.o my notes"
+	equal "$(find . -mindepth 1 -printf '%P\n' | LC_ALL=C sort | xargs) $(cat notes)" ".config Makefile notes precious.o my notes"
 }
 
 @test "a failed build is not logged" {

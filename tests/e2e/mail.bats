@@ -16,7 +16,7 @@ is_plain() {
 			echo "${row%% *} 90 5 $seconds 0 0 io_load 1 1 $seconds 0 0 100" >>io_load.log
 		done
 	done
-	contest report --format mail . >mail
+	contest report --format=mail . >mail
 	is_plain mail
 	equal "$(head -n 1 mail)" "Subject: [BENCHMARK] contest: 3 configurations"
 	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "difference is under io_load, which slows the job 3.00 times (95% 2."
@@ -33,7 +33,7 @@ is_plain() {
 	label=$'caf\xc3\xa9\n\nTo: x =?a?= '"$(printf "it's%.0s" {1..30})"
 	mkdir a b c d e
 	set -- run -q -n 1 --label "$label" --job fileops --set fileops.scale=0.001 --dir a --dir b --dir c --dir d --dir e
-	contest "$@" --out out.jsonl --format mail >mail
+	contest "$@" --out out.jsonl --format=mail >mail
 	is_plain mail
 	equal "$(sed -n 2p mail)" ""
 	equal "$(grep -E '^  25 split' mail | grep -oE '\([0-9.]+\)' | wc -l)" 5

@@ -131,7 +131,9 @@ TEST(block_statistics_of_any_length)
 	assert_int_equal(old.read_bytes, 30 * 512);
 	assert_int_equal(old.written_bytes, 70 * 512);
 	assert_int_equal(old.in_flight, 9);
-	assert_memory_equal(&old, &new, sizeof(old));
+	assert_memory_equal(&old, &new, offsetof(struct device_counters, flushes));
+	assert_int_equal(old.flushes, UNKNOWN);
+	assert_int_equal(new.flushes, 16);
 	assert_int_equal(blockdev_parse_counters("").written_bytes, UNKNOWN);
 }
 
