@@ -171,12 +171,6 @@ engine_of() {
 	equal "$(samples .kernel_log | uniq)" "(before the sample) early"
 }
 
-@test "a filesystem that is stuck ends the run within the deadline" {
-	need_uml
-	exits 1 "the kernel hangs" measure -n 1 --guest uml --command 'fsfreeze -f . && touch file'
-	equal "$(samples .status)" failed
-}
-
 # Starts a run that stays in its second sample, and sets PID.
 start_lingering() {
 	rm -f out.jsonl
@@ -186,13 +180,22 @@ start_lingering() {
 	await grep -qs '"sample"' out.jsonl
 }
 
-@test "a guest that hangs is given up within the deadline" {
+# Both wait out a deadline, so they do it side by side.
+@test "a stuck filesystem and a guest that hangs are given up within their deadlines" {
 	need_uml
+	mkdir stuck
+	(
+		cd stuck || exit
+		exits 1 "the kernel hangs" measure -n 1 --guest uml --command 'fsfreeze -f . && touch file'
+		equal "$(samples .status)" failed
+	) 3>&- &
+	stuck=$!
 	start_lingering
 	kill -STOP "$(engine_of "$PID")"
 	wait "$PID" || equal $? 1
 	contains "$(cat errors)" "no sign of life for 30s"
 	equal "$(samples .status | xargs)" "ok failed"
+	wait "$stuck"
 }
 
 @test "no guest outlives contest" {
