@@ -1,13 +1,10 @@
 /* contest report */
-#include "harness/report/report.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/report_options.h"
 
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
-	{ "format", 0, OPTION_TEXT, offsetof(struct report_request, format), "F", FORMATS_HELP },
-	{ "reference", 0, OPTION_TEXT, offsetof(struct report_request, reference), "NAME",
-	  REFERENCE_HELP },
-	{ "explain", 0, OPTION_FLAG, offsetof(struct report_request, explain), NULL, EXPLAIN_HELP },
+	REPORT_OPTION_ROWS(0),
 };
 
 static const struct usage usage = {

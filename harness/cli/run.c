@@ -2,6 +2,7 @@
 #include "harness/cli/run.h"
 
 #include "harness/cli/dry_run.h"
+#include "harness/cli/report_options.h"
 #include "harness/plan/record.h"
 #include "harness/report/names.h"
 #include "harness/store/writer.h"
@@ -71,7 +72,6 @@ static const struct option_row rows[] = {
 	{ "seed", 0, OPTION_TEXT, AT(request.seed), "N", "for the order and the data (default 1)" },
 
 	HEADING("Why"),
-	{ "explain", 0, OPTION_FLAG, AT(report.explain), NULL, EXPLAIN_HELP },
 	{ "fairness", 0, OPTION_FLAG, AT(request.fairness), NULL,
 	  "after each sample, time the load alone for a moment" },
 	{ "probes", 0, OPTION_FLAG, AT(request.probes), NULL,
@@ -85,8 +85,7 @@ static const struct option_row rows[] = {
 	  "with several guests, one for each" },
 	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
 	  "a new results file (default: a dated one in results/)" },
-	{ "format", 0, OPTION_TEXT, AT(report.format), "F", FORMATS_HELP },
-	{ "reference", 0, OPTION_TEXT, AT(report.reference), "NAME", REFERENCE_HELP },
+	REPORT_OPTION_ROWS(AT(report)),
 	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
 	  "print the plan, its space and its steps; touch nothing" },
 	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },

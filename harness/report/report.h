@@ -27,8 +27,6 @@ struct format {
 };
 
 #define FORMATS_HELP "text (default), classic, mail, csv, json or postmark"
-#define REFERENCE_HELP "the row of fileops's ratios (default: the first)"
-#define EXPLAIN_HELP "add where the time went to the text report"
 
 extern const struct format formats[];
 extern const size_t formats_count;
