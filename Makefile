@@ -20,7 +20,7 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
 HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run $(wildcard scripts/* tests/e2e/*.bats tests/e2e/*.bash)
+SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/e2e/*.bats tests/e2e/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
 .PHONY: all install test test-units test-unhurried units sanitized lint format clean libraries $(TIDIED)

@@ -195,7 +195,7 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	const struct work kit = { .function = make_kit, .arg = guest };
 
 	*guest = (struct guest){ .machine = *machine, .task = NO_TASK, .channel.fd = -1 };
-	guest->kit = janitor_make_directory(janitor, "/tmp", err);
+	guest->kit = janitor_make_temporary(janitor, err);
 	if (!guest->kit || task_run("gathering its files", &kit, NO_DEADLINE, err))
 		return -1;
 	if (start(guest, err) == 0)

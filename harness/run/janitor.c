@@ -9,12 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "harness/plan/guests.h"
 #include "harness/sys/membound.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/tree.h"
 
 #define PATIENCE_NS (30 * NS_PER_S)
+#define LONGEST_TMPDIR 40
 #define PAUSE_NS (100 * NS_PER_MS)
 
 static int remove_leftover(enum leftover kind, const char *path, struct error *err)
@@ -92,6 +94,28 @@ char *janitor_make_directory(const struct janitor *janitor, const char *parent, 
 		return NULL;
 	}
 	janitor_watch(janitor, LEFTOVER_TREE, path);
+	return path;
+}
+
+/* Kbuild and the engines' options take few characters, and a socket's path must be short. */
+static bool is_plain(const char *path)
+{
+	static const char plain[] =
+		"/._-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+
+	return path && *path == '/' && !path[strspn(path, plain)] &&
+	       strlen(path) <= LONGEST_TMPDIR && !guests_hide(path);
+}
+
+char *janitor_make_temporary(const struct janitor *janitor, struct error *err)
+{
+	const char *given = getenv("TMPDIR");
+	const char *const parents[] = { is_plain(given) ? given : "/tmp", "/tmp", "/run",
+					"/dev/shm" };
+	char *path = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(parents) && !path; i++)
+		path = janitor_make_directory(janitor, parents[i], err);
 	return path;
 }
 

@@ -25,5 +25,7 @@ int janitor_start(struct janitor *janitor, struct error *err);
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
 /* Makes a private directory with an unpredictable name, watched unless `janitor` is NULL. */
 char *janitor_make_directory(const struct janitor *janitor, const char *parent, struct error *err);
+/* The same in TMPDIR, or another place for temporary files. */
+char *janitor_make_temporary(const struct janitor *janitor, struct error *err);
 /* Dismisses it. The harness has cleaned up, or said what it could not. */
 void janitor_stop(struct janitor *janitor);

@@ -23,10 +23,7 @@ static char *mount_point(const struct station *station, size_t target)
 
 static int make_mount_points(struct station *station, struct error *err)
 {
-	static const char *const parents[] = { "/tmp", "/run", "/dev/shm" };
-
-	for (size_t i = 0; i < COUNT_OF(parents) && !station->mount_points; i++)
-		station->mount_points = janitor_make_directory(station->janitor, parents[i], err);
+	station->mount_points = janitor_make_temporary(station->janitor, err);
 	if (!station->mount_points)
 		return -1;
 	for (size_t i = 0; i < station->plan->target_count; i++) {

@@ -53,7 +53,7 @@ configured_tree() {
 
 	contest -p -c -n 1 -t ../mnt/one/dump -o ../mnt/two/dump io_load io_other
 	equal "$(cat ../mnt/one/dump)" precious
-	equal "$(find ../mnt -type f -size +0 | sort | xargs)" \
+	equal "$(find ../mnt -type f | sort | xargs)" \
 		"../mnt/one/.contest-kept-io_load/last/file ../mnt/one/dump ../mnt/two/dump"
 	equal "$(ls -A ../mnt/two)" dump
 	exits 0 "exists, so this run's files are not kept" contest -p -c -n 1 -t ../mnt/one/dump io_load

@@ -1,7 +1,9 @@
 # Every test runs in a directory of its own, and must leave nothing of contest's behind.
-# Tags: "unhurried" tests time nothing, and may share the machine with other work, though not with
-# another contest. "sanitized" ones run a second time under ASan and UBSan.
+# Tags: "unhurried" tests time nothing, and may share the machine with other work; with another
+# contest only under tests/apart. "sanitized" ones run a second time under ASan and UBSan.
 bats_require_minimum_version 1.5.0
+# shellcheck source=tests/e2e/cgroups.bash
+source "$(dirname "${BASH_SOURCE[0]}")/cgroups.bash"
 
 setup() {
 	WORK=$(mktemp -d /var/tmp/contest-test-XXXXXX)
@@ -9,7 +11,9 @@ setup() {
 	# A copy, to show that it works anywhere, and so that an ordinary user can reach it.
 	cp "${CONTEST:-$BATS_TEST_DIRNAME/../../build/contest}" "$WORK/contest"
 	PATH=$WORK:$PATH:/usr/sbin:/sbin
-	mkdir -m 777 "$WORK/run"
+	mkdir -m 777 "$WORK/run" "$WORK/tmp"
+	export TMPDIR=$WORK/tmp
+	mapfile -t OWN_CGROUPS < <(own_cgroups)
 	cd "$WORK/run" || return
 	OWN_LOOPS=()
 	BEFORE=$(traces)
@@ -36,8 +40,7 @@ fail() {
 traces() {
 	{
 		grep -ls "$WORK" /sys/block/loop*/loop/backing_file
-		find /sys/fs/cgroup -type d -name 'contest-*'
-		find /tmp /run -maxdepth 1 -name '.contest-*'
+		find "${OWN_CGROUPS[@]}" /dev/null -maxdepth 1 -type d -name 'contest-*'
 		find "$WORK" -name '.contest-*' -prune
 		grep -F .contest- /proc/self/mountinfo
 		pgrep -l -r R,S,D,T,t '^contest'
@@ -81,8 +84,9 @@ need_loops() {
 
 # What doctor says is asked once, since it boots a guest.
 doctor_says() {
-	[ -s "$BATS_RUN_TMPDIR/doctor" ] || contest doctor >"$BATS_RUN_TMPDIR/doctor"
-	grep -q "^  $1  *yes" "$BATS_RUN_TMPDIR/doctor"
+	local said=${DOCTOR_SAID:-$BATS_RUN_TMPDIR/doctor}
+	[ -s "$said" ] || contest doctor >"$said"
+	grep -q "^  $1  *yes" "$said"
 }
 
 need_types() {
