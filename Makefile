@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl
+PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl inih
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
 STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototypes \
 	  -Wold-style-definition -Wcast-qual -Wwrite-strings -Wdouble-promotion
@@ -20,7 +20,7 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
 HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/e2e/*.bats tests/e2e/*.bash)
+SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
 .PHONY: all install test test-units test-unhurried units sanitized lint format clean libraries $(TIDIED)

@@ -1,5 +1,10 @@
 #include "lib/random.h"
 
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+
 #include <stdlib.h>
 
 #define NOISE_WORDS (NOISE_BYTES / sizeof(uint64_t))
@@ -71,4 +76,13 @@ const void *noise_next(struct noise *noise, size_t size)
 void noise_free(struct noise *noise)
 {
 	free(noise->words);
+}
+
+uint64_t seed_unpredictable(void)
+{
+	uint64_t bits;
+
+	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) == sizeof(bits))
+		return bits;
+	return seed_mix((uint64_t)now_ns(), (uint64_t)getpid());
 }

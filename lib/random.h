@@ -28,3 +28,5 @@ struct noise noise_new(uint64_t seed);
 /* The next `size` bytes, at most NOISE_BYTES. They are valid until the next call. */
 const void *noise_next(struct noise *noise, size_t size);
 void noise_free(struct noise *noise);
+/* For names that nobody can guess. */
+uint64_t seed_unpredictable(void);

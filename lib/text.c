@@ -27,6 +27,32 @@ bool text_names(const char *typed, const char *name)
 	return !*typed && !*name;
 }
 
+/* Insertions, deletions, changes, and swaps of two neighbours. */
+size_t text_distance(const char *typed, const char *name)
+{
+	const size_t width = strlen(name) + 1;
+	AUTO_FREE size_t *rows = xcalloc(3 * width, sizeof(*rows));
+	size_t i = 0;
+
+	for (size_t k = 0; k < width; k++)
+		rows[k] = k;
+	for (; typed[i]; i++) {
+		const size_t *older = &rows[(i + 2) % 3 * width];
+		const size_t *old = &rows[i % 3 * width];
+		size_t *row = &rows[(i + 1) % 3 * width];
+
+		row[0] = i + 1;
+		for (size_t k = 0; name[k]; k++) {
+			row[k + 1] = min_u64(min_u64(old[k + 1], row[k]) + 1,
+					     old[k] + (folded(typed[i]) != folded(name[k])));
+			if (i && k && folded(typed[i]) == folded(name[k - 1]) &&
+			    folded(typed[i - 1]) == folded(name[k]))
+				row[k + 1] = min_u64(row[k + 1], older[k - 1] + 1);
+		}
+	}
+	return rows[i % 3 * width + width - 1];
+}
+
 char *text_trim(char *text)
 {
 	size_t start = 0;

@@ -7,6 +7,8 @@ bool text_is(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 /* Whether a name that a user typed means `name`: letter case, and - for _, do not matter. */
 bool text_names(const char *typed, const char *name);
+/* How many slips of the finger lie between such a name and `name`. */
+size_t text_distance(const char *typed, const char *name);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* The text after a leading UTF-8 byte-order mark, if there is one. */

@@ -2,11 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/builder.h"
+#include "lib/random.h"
 #include "lib/stream.h"
 
+/* So many of the longest names still fit a path. */
+#define DEEPEST_REMOVAL 14
 #define BLOCK_BYTES 4096
 #define METADATA_BYTES 1024
 
@@ -112,38 +118,73 @@ int tree_copy(const char *from, const char *to, struct error *err)
 	return 0;
 }
 
-static int unlock_directory(const struct walk_entry *entry, void *arg, struct error *err)
+struct removal {
+	struct meter *meter;
+	const char *root;
+	uint64_t hoisted;
+};
+
+static size_t depth_of(const char *path)
 {
-	(void)arg;
-	(void)err;
-	if (S_ISDIR(entry->st.st_mode) && (entry->st.st_mode & S_IRWXU) != S_IRWXU)
+	size_t depth = 1;
+
+	while ((path = strchr(path + 1, '/')))
+		depth++;
+	return depth;
+}
+
+/* A directory that lies too deep for descriptors or for a path is moved to the top. */
+static int hoist(struct removal *removal, const struct walk_entry *entry, struct error *err)
+{
+	AUTO_FREE char *top = xprintf("%s/%016" PRIx64, removal->root, seed_unpredictable());
+
+	if (renameat(entry->dir_fd, entry->name, AT_FDCWD, top))
+		return fail_errno(err, "%s", entry->path);
+	removal->hoisted++;
+	return WALK_PASS_OVER;
+}
+
+static int open_up(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	if (!S_ISDIR(entry->st.st_mode))
+		return 0;
+	if ((entry->st.st_mode & S_IRWXU) != S_IRWXU)
 		fchmodat(entry->dir_fd, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
-	return 0;
+	return depth_of(entry->path) > DEEPEST_REMOVAL ? hoist(arg, entry, err) : 0;
 }
 
 static int remove_entry(const struct walk_entry *entry, void *arg, struct error *err)
 {
+	const struct removal *removal = arg;
+
 	if (unlinkat(entry->dir_fd, entry->name, S_ISDIR(entry->st.st_mode) ? AT_REMOVEDIR : 0))
 		return fail_errno(err, "%s", entry->path);
-	meter_advance(arg, ENTRY_UNITS);
+	meter_advance(removal->meter, ENTRY_UNITS);
 	return 0;
 }
 
 int tree_remove(const char *root, struct meter *meter, struct error *err)
 {
+	struct removal removal = { .meter = meter, .root = root };
 	const struct walk walk = {
 		.flags = WALK_ONE_MOUNT | WALK_TYPES_ONLY,
-		.enter = unlock_directory,
+		.enter = open_up,
 		.leave = remove_entry,
-		.arg = meter,
+		.arg = &removal,
 	};
+	struct stat st;
 
 	/* This also turns down a root that is a mount point (EBUSY) or a link (ENOTDIR). */
 	if (rmdir(root) == 0 || errno == ENOENT)
 		return 0;
 	if (errno != ENOTEMPTY && errno != EEXIST)
 		return fail_errno(err, "cannot remove %s", root);
-	if (walk_tree(root, &walk, err))
-		return fail_within(err, "cannot remove %s", root);
+	if (lstat(root, &st) == 0 && (st.st_mode & S_IRWXU) != S_IRWXU)
+		fchmodat(AT_FDCWD, root, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+	do {
+		removal.hoisted = 0;
+		if (walk_tree(root, &walk, err))
+			return fail_within(err, "cannot remove %s", root);
+	} while (removal.hoisted);
 	return rmdir(root) ? fail_errno(err, "cannot remove %s", root) : 0;
 }

@@ -54,6 +54,7 @@ static int visit(struct walker *walker, int dir_fd, const struct dirent *found, 
 {
 	const struct walk *walk = walker->walk;
 	struct walk_entry entry = { .dir_fd = dir_fd, .name = found->d_name, .path = walker->path };
+	int entered;
 
 	if (has_flag(walker, WALK_TYPES_ONLY) && found->d_type != DT_UNKNOWN &&
 	    found->d_type != DT_DIR)
@@ -64,8 +65,9 @@ static int visit(struct walker *walker, int dir_fd, const struct dirent *found, 
 	if (S_ISDIR(entry.st.st_mode) && has_flag(walker, WALK_ONE_MOUNT) &&
 	    is_other_mount(walker, &entry))
 		return 0;
-	if (walk->enter && walk->enter(&entry, walk->arg, err))
-		return -1;
+	entered = walk->enter ? walk->enter(&entry, walk->arg, err) : 0;
+	if (entered)
+		return entered == WALK_PASS_OVER ? 0 : -1;
 	if (S_ISDIR(entry.st.st_mode)) {
 		const int fd =
 			openat(dir_fd, entry.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -7,6 +7,7 @@
 
 /* Every directory that contest makes among users' files has a name that starts so. */
 #define SCRATCH_PREFIX ".contest-"
+#define KEPT_PREFIX SCRATCH_PREFIX "kept-"
 
 enum walk_flag {
 	WALK_ONE_MOUNT = 1 << 0, /* pass over whatever is mounted inside */
@@ -23,6 +24,9 @@ struct walk_entry {
 };
 
 typedef int walk_visit(const struct walk_entry *entry, void *arg, struct error *err);
+
+/* `enter` may return this: the walk then neither goes into the entry nor calls `leave`. */
+#define WALK_PASS_OVER 2
 
 struct walk {
 	uint32_t flags;

@@ -8,6 +8,7 @@
 #include "harness/cli/classic_files.h"
 #include "harness/cli/dry_run.h"
 #include "harness/cli/run.h"
+#include "harness/cli/run_options.h"
 #include "harness/store/writer.h"
 #include "kernels/kernel_settings.h"
 #include "lib/file.h"
@@ -215,7 +216,7 @@ static void print_debug(const struct plan *plan, const struct strv *words)
 	AUTO_FREE char *line = strv_join_words(words);
 
 	fprintf(stderr, "contest %s\n\n", line);
-	dry_run_print(plan, NULL, stderr);
+	dry_run_print(plan, NULL, NULL, stderr);
 }
 
 static enum status run_loads(const struct arguments *args, const struct strv *command_line)
@@ -227,15 +228,19 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 		.arg = args,
 	};
 	AUTO_STRV struct strv words = { 0 };
+	AUTO_STRV struct strv here = { 0 };
 	AUTO_PLANS struct plans plans = { 0 };
 	struct run_arguments translated = { 0 };
 	enum status status;
 	struct error err;
 
+	strv_add(&here, ".");
+	leftovers_sweep_aloud(&here);
 	translate(args, &words);
 	if (check_arguments(args, &err) ||
-	    run_parse((int)words.count, words.items, &translated, &err) ||
-	    writer_check(NULL, &err) || plans_make(&plans, &translated.request, &err) ||
+	    options_parse(&run_usage, (int)words.count, words.items, &translated,
+			  &translated.request.loads, &err) ||
+	    writer_check(NULL, &err) || plans_add(&plans, &translated.request, 0, NULL, &err) ||
 	    classic_check_logs(plans.items, &err)) {
 		status = refuse(&err);
 	} else {
@@ -245,7 +250,7 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 		for (size_t i = 0; args->keep && i < COUNT_OF(big_loads); i++)
 			name_kept_file(args, &big_loads[i]);
 	}
-	request_free(&translated.request);
+	run_arguments_free(&translated);
 	return status;
 }
 

@@ -5,7 +5,9 @@
 #include "harness/report/grid.h"
 #include "harness/report/names.h"
 #include "harness/run/progress.h"
+#include "harness/run/resume.h"
 #include "harness/target/fstype.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/units.h"
 
@@ -20,12 +22,17 @@ static void print_workloads(const struct plan *plan, FILE *out)
 {
 	json_auto_t *record = plan_to_json(plan);
 	struct grid grid = grid_new("lll");
+	AUTO_FREE char *section = text_printable(plan->experiment ? plan->experiment : "");
 	const json_t *load;
 	size_t i;
 
 	add_workload(&grid, "job", json_object_get(record, "job"));
 	json_array_foreach(json_object_get(record, "loads"), i, load)
 		add_workload(&grid, "load", load);
+	if (*plan->targets[0].before)
+		grid_add(&grid, "before", "", plan->targets[0].before);
+	if (*plan->targets[0].after)
+		grid_add(&grid, "after", "", plan->targets[0].after);
 	for (i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
 		AUTO_FREE char *text =
@@ -35,7 +42,7 @@ static void print_workloads(const struct plan *plan, FILE *out)
 
 		grid_add(&grid, "guest", engine_name(guest->engine), text);
 	}
-	fputs("Plan:\n", out);
+	fprintf(out, *section ? "Plan [%s]:\n" : "Plan:%s\n", section);
 	grid_print(&grid, "  ", out);
 	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,
 		plan->rounds == 1 ? "" : "s", plan->seed, plan->make_jobs,
@@ -93,16 +100,20 @@ static void print_space(const struct plan *plan, const struct strv *names, FILE 
 		fprintf(out, "  %s\n", plan->notes.items[i]);
 }
 
-void dry_run_print(const struct plan *plan, const char *results_path, FILE *out)
+void dry_run_print(const struct plan *plan, const struct run *earlier, const char *results_path,
+		   FILE *out)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
 	AUTO_FREE char *file =
 		text_printable(results_path ? results_path : "a dated file in results/");
 	struct progress progress = progress_new(plan, &schedule, true);
+	struct course course = course_new(plan, NO_DEADLINE);
+	const size_t done = earlier ? resume_skip_done(earlier, &schedule, &course) : 0;
 
+	course_free(&course);
 	print_workloads(plan, out);
 	print_space(plan, &progress.target_names, out);
-	fprintf(out, "\nSteps (%zu samples, written to %s):\n", schedule.samples, file);
+	fprintf(out, "\nSteps (%zu samples, written to %s):\n", schedule.samples - done, file);
 	if (plan->stage)
 		fputs("  decompressing the source into the workdir\n", out);
 	for (size_t i = 0; i < schedule.count; i++) {

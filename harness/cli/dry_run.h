@@ -4,5 +4,8 @@
 #include <stdio.h>
 
 #include "harness/plan/plan.h"
+#include "harness/store/results.h"
 
-void dry_run_print(const struct plan *plan, const char *results_path, FILE *out);
+/* `earlier` is the run that is resumed, or NULL. */
+void dry_run_print(const struct plan *plan, const struct run *earlier, const char *results_path,
+		   FILE *out);

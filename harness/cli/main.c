@@ -15,7 +15,7 @@ static const struct {
 	enum status (*function)(int argc, char **argv);
 } commands[] = {
 	{ "run", command_run },	  { "report", command_report }, { "compare", command_compare },
-	{ "list", command_list }, { "doctor", command_doctor },
+	{ "list", command_list }, { "doctor", command_doctor }, { "clean", command_clean },
 };
 
 static const char help[] =
@@ -27,6 +27,7 @@ static const char help[] =
 	"  contest compare OLD NEW              what changed, and whether it is just noise\n"
 	"  contest list                         jobs, loads, parameters and filesystems\n"
 	"  contest doctor                       what this machine can measure\n"
+	"  contest clean                        remove what a crash has left\n"
 	"  contest [-k NAME] [-n N] [-t FILE] [-o FILE] [-R FILE] [-rcpbd] [LOAD...]\n"
 	"                                       as contest 0.61, in a configured kernel tree\n"
 	"  contest COMMAND --help, contest -r --help, contest --version\n"

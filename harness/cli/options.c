@@ -1,6 +1,7 @@
 #include "harness/cli/options.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/text.h"
@@ -40,16 +41,46 @@ static void print_help(const struct usage *usage)
 		printf("\n%s", usage->closing);
 }
 
-static void store(const struct option_row *row, void *values)
+const struct choice *choices_find(const struct choices *choices, const struct option_row *row)
 {
-	void *field = (char *)values + row->offset;
+	for (size_t i = choices->count; i-- > 0;)
+		if (choices->items[i].row == row)
+			return &choices->items[i];
+	return NULL;
+}
 
-	if (row->type == OPTION_FLAG)
+static void store(const struct choice *choice, void *field)
+{
+	if (choice->row->type == OPTION_FLAG)
 		*(bool *)field = true;
-	else if (row->type == OPTION_TEXT)
-		*(const char **)field = optarg;
+	else if (choice->row->type == OPTION_TEXT)
+		*(const char **)field = choice->value;
 	else
-		strv_add(field, optarg);
+		strv_add(field, choice->value);
+}
+
+void choices_store(const struct choices *choices, void *values)
+{
+	for (size_t i = 0; i < choices->count; i++)
+		store(&choices->items[i], (char *)values + choices->items[i].row->offset);
+}
+
+void choices_free(struct choices *choices)
+{
+	free(choices->items);
+	*choices = (struct choices){ 0 };
+}
+
+void options_free(const struct usage *usage, void *values)
+{
+	for (size_t i = 0; i < usage->row_count; i++)
+		if (usage->rows[i].type == OPTION_LIST)
+			strv_free((void *)((char *)values + usage->rows[i].offset));
+}
+
+static void add_choice(struct choices *given, const struct option_row *row, const char *value)
+{
+	*ARRAY_PUSH(given->items, given->count) = (struct choice){ .row = row, .value = value };
 }
 
 static int code_of(const struct usage *usage, size_t index)
@@ -84,30 +115,33 @@ static bool is_abbreviated(const char *word, const struct option_row *row)
 	return text_starts(word, "--") && row->name && strcspn(word + 2, "=") != strlen(row->name);
 }
 
-static int take_option(const struct usage *usage, int code, const char *word, void *values,
+static int take_option(const struct usage *usage, int code, const char *word, struct choices *given,
 		       struct error *err)
 {
 	if (code == ':')
 		return fail(err, "%s needs a value", word);
 	for (size_t i = 0; i < usage->row_count; i++) {
 		if (code_of(usage, i) == code && !is_abbreviated(word, &usage->rows[i])) {
-			store(&usage->rows[i], values);
+			add_choice(given, &usage->rows[i],
+				   usage->rows[i].type == OPTION_FLAG ? NULL : optarg);
 			return 0;
 		}
 	}
 	return fail(err, "unknown option %s", word);
 }
 
-static int take_operand(const char *word, struct strv *operands, struct error *err)
+static int take_operand(const char *word, const struct option_row *operands, struct choices *given,
+			struct error *err)
 {
 	if (!operands)
 		return fail(err, "unexpected argument \"%s\"", word);
-	strv_add(operands, word);
+	add_choice(given, operands, word);
 	return 0;
 }
 
-enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
-			  struct strv *operands, struct error *err)
+enum parsed options_scan(const struct usage *usage, int argc, char **argv,
+			 const struct option_row *operands, struct choices *given,
+			 struct error *err)
 {
 	AUTO_FREE struct option *longs = xcalloc(usage->row_count + 2, sizeof(*longs));
 	AUTO_FREE char *letters = xcalloc(usage->row_count + 2, 2);
@@ -122,13 +156,30 @@ enum parsed options_parse(const struct usage *usage, int argc, char **argv, void
 			print_help(usage);
 			return PARSED_HELP;
 		}
-		result = code == 1 ? take_operand(optarg, operands, err) :
-				     take_option(usage, code, argv[at], values, err);
+		result = code == 1 ? take_operand(optarg, operands, given, err) :
+				     take_option(usage, code, argv[at], given, err);
 	}
 	for (; !result && optind < argc; optind++)
-		result = take_operand(argv[optind], operands, err);
+		result = take_operand(argv[optind], operands, given, err);
 	if (result)
 		error_append(err, "; see \"contest %s%s--help\"", usage->command,
 			     *usage->command ? " " : "");
 	return result ? PARSED_FAILED : PARSED_OK;
+}
+
+enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
+			  struct strv *operands, struct error *err)
+{
+	static const struct option_row operand = { .type = OPTION_LIST };
+	AUTO_CHOICES struct choices given = { 0 };
+	const enum parsed parsed =
+		options_scan(usage, argc, argv, operands ? &operand : NULL, &given, err);
+
+	for (size_t i = 0; i < given.count; i++) {
+		const struct option_row *row = given.items[i].row;
+
+		store(&given.items[i],
+		      row == &operand ? (void *)operands : (char *)values + row->offset);
+	}
+	return parsed;
 }

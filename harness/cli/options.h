@@ -35,6 +35,32 @@ enum parsed {
 	PARSED_HELP, /* the help has been printed */
 };
 
+/* An option as it was given. */
+struct choice {
+	const struct option_row *row;
+	const char *value; /* NULL for a flag */
+	bool off; /* it only takes back an earlier choice */
+	size_t line; /* in a file; 0 on the command line */
+};
+
+struct choices {
+	struct choice *items;
+	size_t count;
+};
+
+#define AUTO_CHOICES __attribute__((cleanup(choices_free)))
+
+/* The last of that option, or NULL. */
+const struct choice *choices_find(const struct choices *choices, const struct option_row *row);
+void choices_store(const struct choices *choices, void *values);
+void choices_free(struct choices *choices);
+
+/* Frees the lists among the values. */
+void options_free(const struct usage *usage, void *values);
+/* Adds what is given, pointing into argv. Operands become choices of `operands`, if not NULL. */
+enum parsed options_scan(const struct usage *usage, int argc, char **argv,
+			 const struct option_row *operands, struct choices *given,
+			 struct error *err);
 /* argv[0] is the subcommand. With `operands` NULL, there must be none. */
 enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
 			  struct strv *operands, struct error *err);

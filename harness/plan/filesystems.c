@@ -11,8 +11,6 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#define MOST_TARGETS 256
-
 /* The type in its one spelling. It becomes part of a program's name, so it must be plain. */
 static char *type_named(const char *text, size_t length, struct error *err)
 {

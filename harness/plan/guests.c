@@ -175,7 +175,10 @@ int guests_check(struct plan *plan, struct error *err)
 				return -1;
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (check_utf8(plan->targets[i].mkfs_options, err) ||
-		    check_utf8(plan->targets[i].mount_options, err))
+		    check_utf8(plan->targets[i].mount_options, err) ||
+		    check_utf8(plan->targets[i].tag, err) ||
+		    check_utf8(plan->targets[i].before, err) ||
+		    check_utf8(plan->targets[i].after, err))
 			return -1;
 	return check_all_visible(plan, err);
 }

@@ -24,7 +24,16 @@ static void add_source(json_t *workload, const struct source *source)
 json_t *handover_write(const struct plan *plan, size_t guest, const char *disk_prefix)
 {
 	json_t *message = plan_to_json(plan);
+	json_t *cells = put_array(message, "cells");
 
+	for (size_t i = 0; i < plan->cell_count; i++) {
+		json_t *cell = append_object(cells);
+
+		put_counter(cell, "load", (int64_t)plan->cells[i].load);
+		put_counter(cell, "target", (int64_t)plan->cells[i].target);
+		put_counter(cell, "job_target", (int64_t)plan->cells[i].job_target);
+		put_counter(cell, "row_target", (int64_t)plan->cells[i].row_target);
+	}
 	put_text(message, "label", plan->guests[guest].label);
 	add_source(json_object_get(message, "job"), &plan->job_setup.tree);
 	for (size_t i = 0; i < plan->load_count; i++)
@@ -95,6 +104,9 @@ static struct target_spec read_target(const json_t *object)
 		.mount_options = xstrdup(get_text(object, "mount_options")),
 		.mkfs_options = xstrdup(get_text(object, "mkfs_options")),
 		.path = xstrdup(disk),
+		.tag = xstrdup(get_text(object, "tag")),
+		.before = get_text(object, "before"),
+		.after = get_text(object, "after"),
 		.size_bytes = (uint64_t)get_counter(object, "size_bytes"),
 		.other = get_flag(object, "other"),
 	};
@@ -103,6 +115,7 @@ static struct target_spec read_target(const json_t *object)
 int handover_read(struct plan *plan, const json_t *message, struct error *err)
 {
 	const json_t *target;
+	const json_t *cell;
 
 	*plan = (struct plan){
 		.rounds = (uint32_t)get_counter(message, "rounds"),
@@ -124,6 +137,12 @@ int handover_read(struct plan *plan, const json_t *message, struct error *err)
 	if (cache_method_find(get_text(message, "cache"), &plan->cache, err) ||
 	    read_workloads(plan, message, err))
 		return -1;
-	plan_make_cells(plan);
+	while ((cell = element(message, "cells", plan->cell_count)))
+		*ARRAY_PUSH(plan->cells, plan->cell_count) = (struct plan_cell){
+			.load = (size_t)get_counter(cell, "load"),
+			.target = (size_t)get_counter(cell, "target"),
+			.job_target = (size_t)get_counter(cell, "job_target"),
+			.row_target = (size_t)get_counter(cell, "row_target"),
+		};
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/plan/earlier.h"
 #include "harness/plan/guests.h"
 #include "harness/plan/sizing.h"
 #include "harness/plan/targets.h"
@@ -46,11 +47,12 @@ static bool are_alike(const struct target_spec *a, const struct target_spec *b)
 	return a->kind == b->kind && a->other == b->other && a->loads_only == b->loads_only &&
 	       text_is(a->type, b->type) && text_is(a->path, b->path) &&
 	       text_is(a->mount_options, b->mount_options) &&
-	       text_is(a->mkfs_options, b->mkfs_options);
+	       text_is(a->mkfs_options, b->mkfs_options) && text_is(a->tag, b->tag);
 }
 
 void plan_add_target(struct plan *plan, struct target_spec spec)
 {
+	spec.tag = spec.tag ? spec.tag : xstrdup("");
 	spec.copy = 1;
 	for (size_t i = 0; i < plan->target_count; i++)
 		spec.copy += are_alike(&plan->targets[i], &spec);
@@ -85,6 +87,16 @@ struct setup *plan_setup(struct plan *plan, size_t index)
 	return index ? &plan->loads[index - 1].setup : &plan->job_setup;
 }
 
+size_t plan_baseline_of(const struct plan *plan, size_t cell)
+{
+	size_t baseline = 0;
+
+	while (plan->cells[baseline].load ||
+	       plan->cells[baseline].target != plan->cells[cell].job_target)
+		baseline++;
+	return baseline;
+}
+
 bool plan_has_load_on(const struct plan *plan, size_t load, size_t target)
 {
 	const struct target_spec *spec = &plan->targets[target];
@@ -104,7 +116,7 @@ uint64_t plan_memory_bound(const struct plan *plan, size_t load)
 
 char *plan_kept_path(const char *directory, const char *load_name)
 {
-	return xprintf("%s/" SCRATCH_PREFIX "kept-%s", directory, load_name);
+	return xprintf("%s/" KEPT_PREFIX "%s", directory, load_name);
 }
 
 bool plan_remakes(const struct plan *plan, size_t target)
@@ -171,7 +183,6 @@ static int read_numbers(struct plan *plan, const struct request *request, struct
 {
 	cpu_set_t chosen;
 
-	plan->seed = DEFAULT_SEED;
 	if (count_option("--runs", request->runs, 1, MOST_ROUNDS, &plan->rounds, err) ||
 	    count_option("--seed", request->seed, 0, UINT32_MAX, &plan->seed, err) ||
 	    count_option("--cpus", request->cpus, 1, CPU_SETSIZE, &plan->cpus, err) ||
@@ -245,13 +256,6 @@ static void add_cell(struct plan *plan, size_t load, size_t target)
 	*ARRAY_PUSH(plan->cells, plan->cell_count) = cell;
 }
 
-void plan_make_cells(struct plan *plan)
-{
-	for (size_t target = 0; target < plan->target_count; target++)
-		for (size_t load = 0; load < plan->load_count; load++)
-			add_cell(plan, load, target);
-}
-
 static int make_cells(struct plan *plan, struct error *err)
 {
 	if (!plan->rounds)
@@ -261,34 +265,34 @@ static int make_cells(struct plan *plan, struct error *err)
 		plan->rounds = FEWEST_ROUNDS_UNTIL;
 	if (plan->until_stretch && plan->load_count == 1)
 		return fail(err, "--until-on stretch needs a load");
-	plan_make_cells(plan);
+	for (size_t target = 0; target < plan->target_count; target++)
+		for (size_t load = 0; load < plan->load_count; load++)
+			add_cell(plan, load, target);
 	if ((uint64_t)plan->cell_count * plan->rounds * plan_kernel_count(plan) > MOST_SAMPLES)
 		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
 	return 0;
 }
 
-static int plan_make(struct plan *plan, const struct request *request, size_t variant,
-		     struct error *err)
+int plans_add(struct plans *plans, const struct request *request, size_t variant,
+	      const json_t *earlier, struct error *err)
 {
-	*plan = (struct plan){ .variant = variant, .wipe = request->wipe, .keep = request->keep };
+	struct plan *plan = ARRAY_PUSH(plans->items, plans->count);
+
+	*plan = (struct plan){
+		.variant = variant,
+		.wipe = request->wipe,
+		.keep = request->keep,
+		.seed = earlier ? (uint32_t)get_counter(earlier, "seed") : DEFAULT_SEED,
+	};
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
 	if (read_numbers(plan, request, err) || read_method(plan, request, err) ||
-	    workloads_choose(plan, request, err) || targets_choose(plan, request, err) ||
-	    workloads_settle(plan, request, err) || choose_cache(plan, request->cache, err) ||
-	    make_cells(plan, err) || guests_check(plan, err) || workloads_survey(plan, err))
+	    workloads_choose(plan, request, err) || earlier_restore_settings(plan, earlier, err) ||
+	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
+	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
+	    guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;
+	earlier_restore_sizes(plan, earlier);
 	return sizing_settle(plan, err);
-}
-
-int plans_make(struct plans *plans, const struct request *request, struct error *err)
-{
-	do {
-		struct plan *plan = ARRAY_PUSH(plans->items, plans->count);
-
-		if (plan_make(plan, request, plans->count - 1, err))
-			return -1;
-	} while (plans->count < plans->items[0].variant_count);
-	return 0;
 }
 
 static void plan_free(struct plan *plan)
@@ -306,6 +310,7 @@ static void plan_free(struct plan *plan)
 	free(plan->label);
 	free(plan->workdir);
 	strv_free(&plan->notes);
+	strv_free(&plan->command);
 	*plan = (struct plan){ 0 };
 }
 

@@ -6,6 +6,8 @@
 #include "harness/target/target.h"
 #include "lib/workload.h"
 
+#define MOST_TARGETS 256
+
 enum cache_method {
 	CACHE_REMOUNT,
 	CACHE_EVICT,
@@ -35,13 +37,22 @@ struct plan_cell {
 	size_t row_target; /* whichever of those two its row is named for */
 };
 
+struct shard {
+	uint32_t index; /* from 1 */
+	uint32_t count; /* 0 for a whole run */
+};
+
 struct plan {
+	const char *experiment; /* its section of a plan file, or NULL */
+	struct strv command; /* from a plan file, the command line that it amounts to */
+	struct shard shard;
 	const struct job *job;
 	struct setup job_setup;
 	size_t variant; /* which of the job's sets of settings this plan has, from 0 */
 	size_t variant_count; /* 0 if the job has none */
 	struct plan_load *loads; /* the first is no_load */
 	size_t load_count;
+	bool loads_by_group; /* a name such as "all" chose some */
 	struct target_spec *targets; /* --other-dir, if used, is the last */
 	size_t target_count;
 	struct plan_cell *cells;
@@ -74,7 +85,7 @@ struct plan {
 	struct strv notes; /* fallbacks, for the results */
 };
 
-/* What one request comes to: a plan, or one for each variant of its job. */
+/* What one run comes to: for each experiment a plan, or one for each variant of its job. */
 struct plans {
 	struct plan *items;
 	size_t count;
@@ -82,13 +93,13 @@ struct plans {
 
 #define AUTO_PLANS __attribute__((cleanup(plans_free)))
 
-int plans_make(struct plans *plans, const struct request *request, struct error *err);
+/* `earlier` is the plan's record in a file that is resumed, or NULL. */
+int plans_add(struct plans *plans, const struct request *request, size_t variant,
+	      const json_t *earlier, struct error *err);
 void plans_free(struct plans *plans);
 
 /* Takes over the strings of `spec`, and sets its copy number. */
 void plan_add_target(struct plan *plan, struct target_spec spec);
-/* Pairs the plan's loads with its targets. */
-void plan_make_cells(struct plan *plan);
 
 const char *cache_method_name(enum cache_method method);
 int cache_method_find(const char *name, enum cache_method *method, struct error *err);
@@ -100,7 +111,9 @@ const char *plan_device(const struct plan *plan);
 /* The job's setup is number 0, and the loads' follow. */
 size_t plan_setup_count(const struct plan *plan);
 struct setup *plan_setup(struct plan *plan, size_t index);
-/* Whether some cell runs this load (an index into plan->loads) on the target. */
+/* The cell with no load that this one is set against; it may be the same. */
+size_t plan_baseline_of(const struct plan *plan, size_t cell);
+/* Whether this load (an index into plan->loads) runs on the target, in any shard. */
 bool plan_has_load_on(const struct plan *plan, size_t load, size_t target);
 /* The memory that job and load are confined to under this load; 0 for no bound. */
 uint64_t plan_memory_bound(const struct plan *plan, size_t load);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "lib/text.h"
+
 static void put_setup(json_t *object, const struct setup *setup)
 {
 	json_t *params;
@@ -70,6 +72,31 @@ json_t *plan_to_json(const struct plan *plan)
 	put_counter(object, "head_start_ns", plan->head_start_ns);
 	put_counter(object, "timeout_ns", plan->timeout_ns);
 	put_flag(object, "remake", plan->remake);
+	if (plan->shard.count)
+		put_taken(object, "shard", xprintf("%u/%u", plan->shard.index, plan->shard.count));
 	put_texts(object, "notes", &plan->notes);
 	return object;
+}
+
+json_t *plans_experiments(const struct plans *plans)
+{
+	json_t *experiments = must(json_object());
+
+	for (size_t i = 0; i < plans->count; i++) {
+		const struct plan *plan = &plans->items[i];
+		AUTO_FREE char *name = plan->experiment ? text_utf8(plan->experiment) : NULL;
+		AUTO_STRV struct strv words = { 0 };
+
+		/* Without "contest run", and without what may differ from one sitting to the next.
+		 */
+		for (size_t k = 2; k < plan->command.count; k++) {
+			if (text_is(plan->command.items[k], "--max-time"))
+				k++;
+			else if (!text_is(plan->command.items[k], "--wipe"))
+				strv_add(&words, plan->command.items[k]);
+		}
+		if (name)
+			put_taken(experiments, name, strv_join_words(&words));
+	}
+	return experiments;
 }

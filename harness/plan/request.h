@@ -38,20 +38,10 @@ struct request {
 	const char *seed;
 	const char *timeout;
 	struct strv labels;
+	const char *before;
+	const char *after;
+	struct strv tags;
 
 	struct strv guests;
 	const char *memory;
 };
-
-static inline void request_free(struct request *request)
-{
-	strv_free(&request->words);
-	strv_free(&request->filesystems);
-	strv_free(&request->mkfs);
-	strv_free(&request->dirs);
-	strv_free(&request->load_dirs);
-	strv_free(&request->loads);
-	strv_free(&request->settings);
-	strv_free(&request->labels);
-	strv_free(&request->guests);
-}

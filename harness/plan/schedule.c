@@ -82,7 +82,48 @@ struct schedule schedule_of(const struct plan *plan)
 				add(&schedule, STEP_MAKE, step);
 	while (schedule.rounds < plan->rounds)
 		schedule_add_round(&schedule, plan, NULL);
+	schedule_drop_idle(&schedule, plan);
 	return schedule;
+}
+
+static bool cell_uses(const struct plan_cell *cell, size_t target)
+{
+	return cell->target == target || cell->job_target == target;
+}
+
+/* Whether a sample uses the target that this step makes, before that is dropped again. */
+static bool is_used(const struct schedule *schedule, const struct plan *plan, size_t make)
+{
+	const struct step *made = &schedule->steps[make];
+
+	/* Rounds that are yet to be added may have any cell. */
+	for (size_t i = 0; plan_has_goal(plan) && !made->round && i < plan->cell_count; i++)
+		if (cell_uses(&plan->cells[i], made->target))
+			return true;
+	for (const struct step *step = made; step < schedule->steps + schedule->count; step++) {
+		if (step->kernel != made->kernel)
+			continue;
+		if (step->kind == STEP_SAMPLE && cell_uses(&plan->cells[step->cell], made->target))
+			return true;
+		if (step->kind == STEP_DROP && step->target == made->target)
+			break;
+	}
+	return false;
+}
+
+void schedule_drop_idle(struct schedule *schedule, const struct plan *plan)
+{
+	size_t kept = 0;
+	bool used = false;
+
+	/* No other target is made between a remade one's making and its drop. */
+	for (size_t i = 0; i < schedule->count; i++) {
+		if (schedule->steps[i].kind == STEP_MAKE)
+			used = is_used(schedule, plan, i);
+		if (used || schedule->steps[i].kind == STEP_SAMPLE)
+			schedule->steps[kept++] = schedule->steps[i];
+	}
+	schedule->count = kept;
 }
 
 json_t *step_to_json(const struct step *step)

@@ -34,6 +34,8 @@ struct schedule {
 struct schedule schedule_of(const struct plan *plan);
 /* Of the cells that are wanted, by kernel and then by cell; or with NULL of all. */
 void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted);
+/* Takes out the making and dropping of targets that no sample uses. */
+void schedule_drop_idle(struct schedule *schedule, const struct plan *plan);
 void schedule_free(struct schedule *schedule);
 
 /* For sending a step to a guest. */

@@ -208,11 +208,63 @@ static int add_default_directory(struct plan *plan, struct error *err)
 		     -1;
 }
 
+static int read_tags(const struct request *request, struct strv *tags, struct error *err)
+{
+	AUTO_STRV struct strv given = { 0 };
+
+	for (size_t i = 0; i < request->tags.count; i++)
+		strv_split(&given, request->tags.items[i], ",");
+	for (size_t i = 0; i < given.count; i++) {
+		if (!*text_trim(given.items[i]) || strv_has(tags, given.items[i]))
+			return fail(err, "--tag: \"%s\" is empty, or given twice", given.items[i]);
+		strv_add(tags, given.items[i]);
+	}
+	return request->tags.count && !tags->count ? fail(err, "--tag is empty") : 0;
+}
+
+/* Each tag gets targets of its own, as each set of mount options does. */
+static int multiply_by_tags(struct plan *plan, const struct strv *tags, struct error *err)
+{
+	AUTO_FREE struct target_spec *plain = tags->count ? plan->targets : NULL;
+	const size_t count = plan->target_count;
+
+	if (!plain)
+		return 0;
+	plan->targets = NULL;
+	plan->target_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		for (size_t k = 0; k < tags->count && plan->target_count <= MOST_TARGETS; k++)
+			plan_add_target(plan, target_spec_tagged(&plain[i], tags->items[k]));
+		target_spec_free(&plain[i]);
+	}
+	if (plan->target_count > MOST_TARGETS)
+		return fail(err, "--tag: there are more than %d targets", MOST_TARGETS);
+	return 0;
+}
+
+static int give_hooks(struct plan *plan, const struct request *request, const struct strv *tags,
+		      struct error *err)
+{
+	for (size_t i = 0; i < plan->target_count; i++) {
+		struct target_spec *spec = &plan->targets[i];
+
+		spec->before = request->before ? request->before : "";
+		spec->after = request->after ? request->after : "";
+		if (spec->other && tags->count > 1)
+			return fail(err, "--tag: the job's other place has one baseline, so a load "
+					 "such as io_other takes one tag to a run");
+		if (spec->other && tags->count)
+			text_replace(&spec->tag, xstrdup(tags->items[0]));
+	}
+	return 0;
+}
+
 int targets_choose(struct plan *plan, const struct request *request, struct error *err)
 {
+	AUTO_STRV struct strv tags = { 0 };
 	uint64_t size_bytes = 0;
 
-	if (check_combination(request, err))
+	if (check_combination(request, err) || read_tags(request, &tags, err))
 		return -1;
 	plan->remake = request->remake || request->device;
 	plan->workdir = usable_directory("--workdir", request->workdir ? request->workdir : ".",
@@ -226,10 +278,13 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	for (size_t i = 0; i < request->dirs.count; i++)
 		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
 			return -1;
-	if (!plan->target_count && add_default_directory(plan, err))
+	if ((!plan->target_count && add_default_directory(plan, err)) ||
+	    multiply_by_tags(plan, &tags, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))
 			return -1;
-	return add_other(plan, request->other_dir, size_bytes, err);
+	if (add_other(plan, request->other_dir, size_bytes, err))
+		return -1;
+	return give_hooks(plan, request, &tags, err);
 }

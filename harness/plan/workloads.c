@@ -75,6 +75,7 @@ static int choose_loads(struct plan *plan, const struct request *request, struct
 		chosen = ARRAY_PUSH(plan->loads, plan->load_count);
 		chosen->load = all_loads[i];
 		chosen->optional = !named;
+		plan->loads_by_group |= !named;
 		if (setup_init(&chosen->setup, &chosen->load->work, err))
 			return -1;
 	}

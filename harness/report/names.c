@@ -34,6 +34,8 @@ static char *target_name(const json_t *target)
 	const int64_t copy = get_counter(target, "copy");
 	AUTO_FREE char *suffix = copy > 1 ? xprintf("#%d", (int)copy) : xstrdup("");
 
+	if (*get_text(target, "tag"))
+		text_replace(&suffix, xprintf("%s %s", suffix, get_text(target, "tag")));
 	if (get_flag(target, "other"))
 		return xstrdup(text_is(get_text(target, "kind"), "image") ? "other-disk" :
 									    "other-dir");
@@ -68,6 +70,16 @@ static char *mounted_detail(const json_t *target)
 	return xstrdup(get_text(target, "mounted"));
 }
 
+static char *hooks_detail(const json_t *target)
+{
+	const char *before = get_text(target, "before");
+	const char *after = get_text(target, "after");
+
+	return *before || *after ?
+		       xprintf("{%s%s%s}", before, *before && *after ? " ... " : "", after) :
+		       xstrdup("");
+}
+
 void names_of_targets(const json_t *targets, struct strv *names)
 {
 	for (size_t i = 0; i < json_array_size(targets); i++)
@@ -77,6 +89,7 @@ void names_of_targets(const json_t *targets, struct strv *names)
 	refine(names, targets, size_detail);
 	refine(names, targets, disks_detail);
 	refine(names, targets, mounted_detail);
+	refine(names, targets, hooks_detail);
 }
 
 static char *only_text(const json_t *thing)

@@ -86,7 +86,7 @@ static int open_station(struct agent *agent, const json_t *message, json_t *answ
 {
 	take_environment(message);
 	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
-	    station_open(&agent->station, &agent->plan, NULL, "guest", err))
+	    station_open(&agent->station, &agent->plan, NULL, err))
 		return -1;
 	json_object_set_new(answer, "kernel", station_describe(&agent->station));
 	return 0;

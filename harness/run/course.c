@@ -33,19 +33,11 @@ void course_free(struct course *course)
 	free(course->cells);
 }
 
-void course_note(struct course *course, const struct step *step, const struct sample *sample,
-		 int64_t took_ns)
+void course_recall(struct course *course, const struct step *step, const struct sample *sample)
 {
 	struct course_cell *cell = cell_of(course, step);
 	struct sample *kept;
 
-	if (!sample) {
-		course->other_spent_ns[step->kind] += took_ns;
-		course->other_steps[step->kind]++;
-		return;
-	}
-	cell->spent_ns += took_ns;
-	cell->steps++;
 	if (!plan_has_goal(course->plan))
 		return;
 	kept = xcalloc(1, sizeof(*kept));
@@ -58,19 +50,22 @@ void course_note(struct course *course, const struct step *step, const struct sa
 	*ARRAY_PUSH(cell->samples, cell->count) = kept;
 }
 
+void course_note(struct course *course, const struct step *step, const struct sample *sample,
+		 int64_t took_ns)
+{
+	if (!sample) {
+		course->other_spent_ns[step->kind] += took_ns;
+		course->other_steps[step->kind]++;
+		return;
+	}
+	cell_of(course, step)->spent_ns += took_ns;
+	cell_of(course, step)->steps++;
+	course_recall(course, step, sample);
+}
+
 static struct series series_of(const struct course_cell *cell)
 {
 	return (struct series){ (const struct sample *const *)cell->samples, cell->count };
-}
-
-static size_t baseline_of(const struct plan *plan, size_t cell)
-{
-	size_t baseline = 0;
-
-	while (plan->cells[baseline].load ||
-	       plan->cells[baseline].target != plan->cells[cell].job_target)
-		baseline++;
-	return baseline;
 }
 
 /* A baseline has a goal of its own only where there is no load. */
@@ -78,7 +73,7 @@ static bool needs_more(const struct plan *plan, const struct course_cell *cells,
 {
 	const struct goal goal = { plan->until,
 				   plan->until_stretch ? MEASURE_STRETCH : MEASURE_TIME };
-	const size_t baseline = baseline_of(plan, cell);
+	const size_t baseline = plan_baseline_of(plan, cell);
 	const struct series own = series_of(&cells[cell]);
 	const struct series against = series_of(&cells[baseline]);
 
@@ -100,7 +95,7 @@ bool course_extend(const struct course *course, struct schedule *schedule)
 		for (size_t cell = 0; cell < plan->cell_count; cell++)
 			if (needs_more(plan, &course->cells[first], cell))
 				any = wanted[first + cell] =
-					wanted[first + baseline_of(plan, cell)] = true;
+					wanted[first + plan_baseline_of(plan, cell)] = true;
 	if (any)
 		schedule_add_round(schedule, plan, wanted);
 	return any;

@@ -22,6 +22,8 @@ struct course {
 struct course course_new(const struct plan *plan, int64_t deadline_ns);
 void course_free(struct course *course);
 
+/* A sample of an earlier sitting. */
+void course_recall(struct course *course, const struct step *step, const struct sample *sample);
 /* `sample` is NULL for other steps. */
 void course_note(struct course *course, const struct step *step, const struct sample *sample,
 		 int64_t took_ns);

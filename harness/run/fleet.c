@@ -135,6 +135,7 @@ int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janito
 {
 	*fleet = (struct fleet){
 		.plan = plan,
+		.janitor = janitor,
 		.members = xcalloc(plan->guest_count, sizeof(*fleet->members)),
 		.device_lock_fd = -1,
 		.device_hold_fd = -1,
@@ -197,6 +198,9 @@ int fleet_step(struct fleet *fleet, const struct step *step, struct sample *samp
 	json_t *record;
 
 	fleet->device_written |= fleet->plan->targets[step->target].kind == TARGET_DEVICE;
+	if (fleet->device_written)
+		janitor_watch(fleet->janitor, LEFTOVER_DEVICE, fleet->device);
+	signals_take_resumed();
 	answer = guest_ask(&member->guest, message, err);
 	if (!answer)
 		return lose_guest(console, console_start, sample, err);
@@ -206,6 +210,8 @@ int fleet_step(struct fleet *fleet, const struct step *step, struct sample *samp
 			return -1;
 		add_host_facts(fleet, member, sample->target, sample->facts);
 		add_host_facts(fleet, member, sample->job_target, sample->job_facts);
+		if (signals_take_resumed() && !sample->error)
+			sample->error = xstrdup(SUSPENDED_TEXT);
 	}
 	if (!*get_text(answer, "error"))
 		return 0;
@@ -231,6 +237,7 @@ int fleet_close(struct fleet *fleet, struct error *err)
 	close_at(&fleet->device_hold_fd);
 	if (result == 0 && fleet->device_written)
 		result = device_erase(fleet->device, err);
+	janitor_forget(fleet->janitor, fleet->device);
 	close_at(&fleet->device_lock_fd);
 	free(fleet->members);
 	return result;

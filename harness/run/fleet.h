@@ -19,6 +19,7 @@ struct member {
 
 struct fleet {
 	const struct plan *plan;
+	const struct janitor *janitor;
 	struct member *members;
 	size_t count;
 	const char *device;

@@ -10,10 +10,10 @@
 
 #include "harness/guest/kit.h"
 #include "harness/plan/space.h"
+#include "harness/run/scratch.h"
 #include "harness/run/signals.h"
 #include "lib/clock.h"
 #include "lib/program.h"
-#include "lib/tree.h"
 #include "lib/units.h"
 
 /* Where KVM does not work, it hangs before the kernel has printed anything. */
@@ -195,7 +195,7 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	const struct work kit = { .function = make_kit, .arg = guest };
 
 	*guest = (struct guest){ .machine = *machine, .task = NO_TASK, .channel.fd = -1 };
-	guest->kit = janitor_make_temporary(janitor, err);
+	guest->kit = scratch_make_temporary(janitor, err);
 	if (!guest->kit || task_run("gathering its files", &kit, NO_DEADLINE, err))
 		return -1;
 	if (start(guest, err) == 0)
@@ -226,7 +226,7 @@ int guest_stop(struct guest *guest, struct error *err)
 
 	task_free(&guest->task);
 	channel_close(&guest->channel);
-	if (guest->kit && tree_remove(guest->kit, NULL, err))
+	if (guest->kit && scratch_remove(guest->kit, err))
 		result = -1;
 	free(guest->kit);
 	free(guest->why_emulated);

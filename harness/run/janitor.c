@@ -9,63 +9,82 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/plan/guests.h"
-#include "harness/sys/membound.h"
+#include "harness/sys/proctree.h"
+#include "harness/target/device.h"
 #include "lib/clock.h"
 #include "lib/file.h"
-#include "lib/tree.h"
+#include "lib/text.h"
 
+#define WAITING_NAME "contest-janitor"
+#define FORGET '-'
 #define PATIENCE_NS (30 * NS_PER_S)
-#define LONGEST_TMPDIR 40
-#define PAUSE_NS (100 * NS_PER_MS)
+#define PAUSE_NS (20 * NS_PER_MS)
 
-static int remove_leftover(enum leftover kind, const char *path, struct error *err)
+/* Each item is a kind and a path. */
+static void take_message(struct strv *watched, char *message)
 {
-	if (kind == LEFTOVER_TREE)
-		return tree_remove(path, NULL, err);
-	return kind == LEFTOVER_CGROUP ? groups_remove(path, err) :
-					 membound_leave_refuge(path, err);
+	for (size_t i = 0; i < watched->count; i++) {
+		if (!text_is(watched->items[i] + 1, message + 1))
+			continue;
+		text_replace(&watched->items[i], message);
+		return;
+	}
+	strv_take(watched, message);
 }
 
-static bool remove_all(const struct strv *leftovers)
+static bool remove_all(const struct strv *watched)
 {
+	AUTO_STRV struct strv stuck = { 0 };
 	struct error ignored;
 	bool done = true;
 
-	for (size_t i = 0; i < leftovers->count; i++)
-		if (remove_leftover((enum leftover)leftovers->items[i][0], leftovers->items[i] + 1,
-				    &ignored))
+	/* Work that still lives may be making files, or be stuck on their filesystem. */
+	leftovers_name_orphans(&stuck);
+	for (size_t i = 0; i < watched->count; i++) {
+		const char kind = *watched->items[i];
+
+		if (kind == FORGET || kind == LEFTOVER_DEVICE)
+			continue;
+		if ((kind == LEFTOVER_TREE && stuck.count) ||
+		    leftover_remove((enum leftover)kind, watched->items[i] + 1, &ignored))
 			done = false;
+	}
 	return done;
 }
 
 static _Noreturn void janitor_main(int fd)
 {
-	struct strv leftovers = { 0 };
+	struct strv watched = { 0 };
 	char message[PATH_MAX + 2];
 	sigset_t all;
 	ssize_t size;
 	int64_t deadline;
 
 	setsid();
-	prctl(PR_SET_NAME, "contest-janitor");
+	prctl(PR_SET_NAME, WAITING_NAME);
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	fd_detach(&fd, 1);
+	send(fd, "", 1, MSG_NOSIGNAL);
 	while ((size = recv(fd, message, sizeof(message), 0)) > 0)
-		strv_take(&leftovers, must(strndup(message, (size_t)size)));
+		take_message(&watched, must(strndup(message, (size_t)size)));
 
-	/* The keepers are killing their work at this moment, and it may still be making files. */
+	prctl(PR_SET_NAME, "contest-sweeper");
 	deadline = now_ns() + PATIENCE_NS;
-	do
+	sleep_ns(PAUSE_NS);
+	/* At once or never: later on, the device may hold someone else's data. */
+	for (size_t i = 0; i < watched.count; i++)
+		if (*watched.items[i] == LEFTOVER_DEVICE)
+			device_erase_abandoned(watched.items[i] + 1, deadline);
+	while (!remove_all(&watched) && now_ns() < deadline)
 		sleep_ns(PAUSE_NS);
-	while (!remove_all(&leftovers) && now_ns() < deadline);
 	_exit(0);
 }
 
 int janitor_start(struct janitor *janitor, struct error *err)
 {
 	int ends[2] = { -1, -1 };
+	char ready;
 
 	janitor->pid = -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 &&
@@ -73,10 +92,13 @@ int janitor_start(struct janitor *janitor, struct error *err)
 		janitor_main(ends[1]);
 	close_at(&ends[1]);
 	janitor->fd = ends[0];
-	return janitor->pid < 0 ? fail_errno(err, "cannot start a process") : 0;
+	/* Until then, a signal to our process group would end it too. */
+	if (janitor->pid < 0 || recv(janitor->fd, &ready, 1, 0) != 1)
+		return fail_errno(err, "cannot start a process");
+	return 0;
 }
 
-void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path)
+static void tell(const struct janitor *janitor, char kind, const char *path)
 {
 	AUTO_FREE char *message = path ? xprintf("%c%s", kind, path) : NULL;
 
@@ -84,39 +106,20 @@ void janitor_watch(const struct janitor *janitor, enum leftover kind, const char
 		send(janitor->fd, message, strlen(message), MSG_NOSIGNAL);
 }
 
-char *janitor_make_directory(const struct janitor *janitor, const char *parent, struct error *err)
+void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path)
 {
-	char *path = xprintf("%s/" SCRATCH_PREFIX "XXXXXX", parent[1] ? parent : "");
-
-	if (!mkdtemp(path)) {
-		error_set_errno(err, "cannot make a directory in %s", parent);
-		free(path);
-		return NULL;
-	}
-	janitor_watch(janitor, LEFTOVER_TREE, path);
-	return path;
+	tell(janitor, (char)kind, path);
 }
 
-/* Kbuild and the engines' options take few characters, and a socket's path must be short. */
-static bool is_plain(const char *path)
+void janitor_forget(const struct janitor *janitor, const char *path)
 {
-	static const char plain[] =
-		"/._-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-
-	return path && *path == '/' && !path[strspn(path, plain)] &&
-	       strlen(path) <= LONGEST_TMPDIR && !guests_hide(path);
+	tell(janitor, FORGET, path);
 }
 
-char *janitor_make_temporary(const struct janitor *janitor, struct error *err)
+void janitor_hand_over(struct janitor *janitor)
 {
-	const char *given = getenv("TMPDIR");
-	const char *const parents[] = { is_plain(given) ? given : "/tmp", "/tmp", "/run",
-					"/dev/shm" };
-	char *path = NULL;
-
-	for (size_t i = 0; i < COUNT_OF(parents) && !path; i++)
-		path = janitor_make_directory(janitor, parents[i], err);
-	return path;
+	janitor->pid = -1;
+	close_at(&janitor->fd);
 }
 
 void janitor_stop(struct janitor *janitor)
@@ -125,6 +128,18 @@ void janitor_stop(struct janitor *janitor)
 		kill(janitor->pid, SIGKILL);
 		waitpid(janitor->pid, NULL, 0);
 	}
-	janitor->pid = -1;
-	close_at(&janitor->fd);
+	janitor_hand_over(janitor);
+}
+
+pid_t janitor_find_neighbour(const struct janitor *janitor)
+{
+	AUTO_PIDS struct pids janitors = { 0 };
+	struct process_stat stat;
+
+	proctree_named(WAITING_NAME, &janitors);
+	for (size_t i = 0; i < janitors.count; i++)
+		if (janitors.items[i] != janitor->pid && proctree_stat(janitors.items[i], &stat) &&
+		    stat.state != 'Z')
+			return stat.parent;
+	return 0;
 }

@@ -12,6 +12,7 @@
 
 #include "harness/run/signals.h"
 #include "harness/sys/proctree.h"
+#include "harness/target/mount.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 
@@ -126,8 +127,11 @@ static void keep(struct keeper *keeper)
 		if (fds[LOG].revents && !logtail_read(&keeper->shared->log, keeper->log_fd))
 			fds[LOG].fd = -1;
 	}
+	/* Nothing dies on a frozen filesystem, and one left frozen keeps its device for ever. */
 	for (kill_children(); reap(keeper); kill_children())
-		poll(&fds[CHILDREN], 1, KILL_AGAIN_MS);
+		if (poll(&fds[CHILDREN], 1, KILL_AGAIN_MS) == 0)
+			keeper->shared->thawed |= mount_thaw_own();
+	keeper->shared->thawed |= mount_thaw_own();
 	while (poll(&fds[LOG], 1, 0) > 0 && logtail_read(&keeper->shared->log, keeper->log_fd))
 		continue;
 }
@@ -150,7 +154,7 @@ _Noreturn void keeper_main(const struct work *work, struct shared *shared, int c
 
 	setpgid(0, 0);
 	leave_terminal();
-	prctl(PR_SET_NAME, "contest-keeper");
+	prctl(PR_SET_NAME, KEEPER_NAME);
 	close_all_but(work, control_fd, gate_fd, fd_detach);
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);

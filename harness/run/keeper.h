@@ -12,12 +12,15 @@
 #include "lib/meter.h"
 #include "lib/tally.h"
 
+#define KEEPER_NAME "contest-keeper"
+
 /* Memory shared by the harness, the keeper and the worker. */
 struct shared {
 	struct meter meter;
 	struct tally tally;
 	struct error error; /* why the work function failed */
 	struct logtail log;
+	bool thawed; /* one of our filesystems was frozen when the work was stopped */
 	_Atomic uint64_t reaping; /* odd while the figures below are out of date */
 	_Atomic int64_t reaped_user_ns;
 	_Atomic int64_t reaped_system_ns;

@@ -254,7 +254,7 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	read_usage(race, &after);
 
 	if (signals_take_resumed())
-		return fail(err, "contest was suspended during the sample");
+		return fail(err, SUSPENDED_TEXT);
 	if (check_load(race, err))
 		return -1;
 	if (!job->ended)
@@ -311,6 +311,15 @@ static int run_bounded_race(struct race *race, struct sample *sample, struct err
 		    race->trial->load->work->name);
 }
 
+/* A load of the user's own may have frozen it on purpose. */
+static int check_thaw(const struct race *race, struct error *err)
+{
+	for (size_t role = 0; role < ROLES && !race->trial->load_kind->works_at_top; role++)
+		if (race->tasks[role].shared && race->tasks[role].shared->thawed)
+			return fail(err, "the filesystem was frozen, and contest has thawed it");
+	return 0;
+}
+
 int measure(const struct trial *trial, struct sample *sample, struct error *err)
 {
 	struct race race = { .trial = trial, .tasks = { NO_TASK, NO_TASK }, .culprit = ROLE_JOB };
@@ -331,8 +340,15 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	if (membound_close(&race.bound, err))
 		result = -1;
 
-	/* A sample that was cut short by the user has not failed, and is not recorded at all. */
-	if (failed && signals_check(err)) {
+	if (check_thaw(&race, &cause))
+		failed = true;
+
+	/* Whatever holds a process now has held it during the sample too. */
+	if (task_any_stuck() && !signals_interrupted()) {
+		sample->error = xstrdup(err->text);
+	} else if (task_any_stuck() || (failed && signals_check(err))) {
+		/* A sample that was cut short by the user has not failed, and is not recorded. */
+		sample->wall_ns = UNKNOWN;
 		result = -1;
 	} else if (failed) {
 		sample->error = xstrdup(cause.text);

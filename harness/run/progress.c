@@ -52,6 +52,11 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 	AUTO_FREE char *of = plan_has_goal(plan) ? xstrdup("") : xprintf("/%u", plan->rounds);
 	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
 
+	if (plan->experiment) {
+		AUTO_FREE char *section = text_printable(plan->experiment);
+
+		text_replace(&target, xprintf("%s [%s]", target, section));
+	}
 	if (plan->guest_count > 1)
 		text_replace(&target, xprintf("%s in %s", target,
 					      progress->guest_names.items[step->kernel]));
@@ -118,7 +123,7 @@ static char *time_left(const struct progress *progress)
 static char *count_so_far(const struct progress *progress)
 {
 	static const char full[] = "####################";
-	const size_t done = progress->done[STEP_SAMPLE];
+	const size_t done = progress->earlier + progress->done[STEP_SAMPLE];
 	const size_t all = progress->schedule->samples;
 
 	if (!progress->bar)

@@ -20,6 +20,7 @@ struct progress {
 	int64_t spent_ns[STEP_KINDS];
 	size_t done[STEP_KINDS];
 	size_t left[STEP_KINDS];
+	size_t earlier; /* samples that a resumed file had */
 	size_t counted; /* steps of the schedule that are in those two */
 };
 

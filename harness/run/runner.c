@@ -1,70 +1,64 @@
 #include "harness/run/runner.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "harness/plan/record.h"
-#include "harness/run/course.h"
 #include "harness/run/fleet.h"
+#include "harness/run/header.h"
 #include "harness/run/progress.h"
 #include "harness/run/signals.h"
 #include "harness/run/staging.h"
 #include "harness/run/station.h"
-#include "harness/store/writer.h"
-#include "harness/sys/topology.h"
 #include "lib/clock.h"
-#include "lib/random.h"
 #include "lib/text.h"
 
 struct runner {
+	struct plans *plans;
 	struct plan *plan;
+	const struct run *earlier; /* what a resumed file has of that plan, or NULL */
 	const struct run_options *options;
 	char *id;
 	struct janitor janitor;
-	struct writer writer;
+	struct writer *writer;
 	struct progress progress;
 	struct schedule schedule;
 	struct course course;
 	struct station station; /* without guests */
 	struct fleet fleet; /* with them */
 	struct run_outcome outcome;
+	pid_t neighbour; /* the last that was warned of */
+	bool wrote; /* a record, in this sitting */
+	bool plan_failed;
+	bool halted; /* no later plan can run either */
 };
 
-static char *new_run_id(void)
+/* Before anything is written, a changed machine is a refusal like any other. */
+static int halt(struct runner *runner, bool refusal)
 {
-	uint64_t bits;
-
-	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) != sizeof(bits))
-		bits = seed_mix((uint64_t)now_ns(), (uint64_t)getpid());
-	return xprintf("%016" PRIx64, bits);
+	runner->halted = true;
+	runner->outcome.refused = refusal && !runner->wrote;
+	return -1;
 }
 
-static int write_header(struct runner *runner, struct error *err)
+static int append(struct runner *runner, const json_t *record, struct error *err)
 {
-	json_auto_t *header = must(json_object());
-	const time_t now = time(NULL);
-	char stamp[32];
-	struct tm utc;
-	json_t *kernels;
+	runner->wrote = true;
+	return writer_append(runner->writer, record, err) ? halt(runner, false) : 0;
+}
 
-	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	put_text(header, "record", "header");
-	put_counter(header, "format", RESULTS_FORMAT);
-	put_text(header, "version", CONTEST_VERSION);
-	put_text(header, "run", runner->id);
-	put_text(header, "started", stamp);
-	put_texts(header, "command", runner->options->command_line);
-	json_object_set_new(header, "plan", plan_to_json(runner->plan));
-	json_object_set_new(header, "machine", topology_describe());
-	kernels = put_array(header, "kernels");
+static int begin_records(struct runner *runner, struct error *err)
+{
+	json_auto_t *kernels = must(json_array());
+	json_auto_t *header = NULL;
+
 	if (!runner->plan->guest_count)
 		json_array_append_new(kernels, station_describe(&runner->station));
 	for (size_t i = 0; i < runner->fleet.count; i++)
 		json_array_append(kernels, runner->fleet.members[i].description);
-	return writer_append(&runner->writer, header, err);
+	if (runner->earlier)
+		return resume_check_kernels(runner->earlier, kernels, err) ? halt(runner, true) : 0;
+	header = header_of(runner->plans, (size_t)(runner->plan - runner->plans->items), runner->id,
+			   runner->options->command_line, kernels);
+	return append(runner, header, err);
 }
 
 static int do_step(struct runner *runner, const struct step *step, struct sample *sample,
@@ -75,19 +69,38 @@ static int do_step(struct runner *runner, const struct step *step, struct sample
 	return station_step(&runner->station, step, sample, err);
 }
 
+static bool has_neighbour(struct runner *runner)
+{
+	const pid_t neighbour = janitor_find_neighbour(&runner->janitor);
+
+	if (neighbour && neighbour != runner->neighbour)
+		progress_warn(
+			&runner->progress,
+			"warning: another run of contest, process %d, is on this machine; the "
+			"two disturb each other",
+			neighbour);
+	runner->neighbour = neighbour;
+	return neighbour;
+}
+
 static int take_sample(struct runner *runner, const struct step *step, struct error *err)
 {
 	const struct run_options *options = runner->options;
 	const int64_t start_ns = now_ns();
+	const bool crowded = has_neighbour(runner);
 	struct sample sample = station_blank_sample(runner->plan, step);
 	int result = do_step(runner, step, &sample, err);
 
-	if (sample_is_taken(&sample)) {
+	sample.crowded = has_neighbour(runner) || crowded;
+	sample.resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
+	if (sample_is_taken(&sample) && resume_check_sample(runner->earlier, &sample, err)) {
+		result = halt(runner, true);
+	} else if (sample_is_taken(&sample)) {
 		json_auto_t *record = sample_to_json(&sample, runner->id);
 
 		runner->outcome.void_samples += sample.error != NULL;
 		progress_end(&runner->progress, step, &sample);
-		if (writer_append(&runner->writer, record, err) ||
+		if (append(runner, record, err) ||
 		    (options->after_sample &&
 		     options->after_sample(runner->plan, &sample, options->arg, err)))
 			result = -1;
@@ -113,7 +126,7 @@ static int take_step(struct runner *runner, const struct step *step, struct erro
 
 static int run_out_of_time(struct runner *runner, const struct step *next, struct error *err)
 {
-	const size_t taken = runner->progress.done[STEP_SAMPLE];
+	const size_t taken = runner->progress.earlier + runner->progress.done[STEP_SAMPLE];
 
 	if (!taken || (next->round == 1 && next->kind != STEP_DROP))
 		return fail(err, "--max-time has run out before the end of the first round");
@@ -143,7 +156,7 @@ static void check(struct runner *runner, int result, const struct error *err)
 		return;
 	progress_clear(&runner->progress);
 	error_print(err);
-	runner->outcome.failed = true;
+	runner->outcome.failed = runner->plan_failed = true;
 }
 
 static int stage(struct runner *runner, struct staging *staging, struct error *err)
@@ -158,70 +171,116 @@ static void sample_all(struct runner *runner)
 {
 	const struct plan *plan = runner->plan;
 	struct error err;
-	const int opened = plan->guest_count ? fleet_open(&runner->fleet, plan, &runner->janitor,
-							  &runner->progress, &err) :
-					       station_open(&runner->station, plan,
-							    &runner->janitor, runner->id, &err);
+	const int opened = plan->guest_count ?
+				   fleet_open(&runner->fleet, plan, &runner->janitor,
+					      &runner->progress, &err) :
+				   station_open(&runner->station, plan, &runner->janitor, &err);
 
-	check(runner, opened || write_header(runner, &err) || take_steps(runner, &err), &err);
+	check(runner, opened || begin_records(runner, &err) || take_steps(runner, &err), &err);
 	if (runner->progress.terminal)
 		progress_say(&runner->progress, "cleaning up");
-	check(runner,
-	      plan->guest_count ? fleet_close(&runner->fleet, &err) :
-				  station_close(&runner->station, &err),
-	      &err);
+	if (plan->guest_count ? fleet_close(&runner->fleet, &err) :
+				station_close(&runner->station, &err)) {
+		error_append(&err, "; \"contest clean\" removes what is left, once it can");
+		check(runner, halt(runner, false), &err);
+	} else if (task_any_stuck()) {
+		error_set(&err, "\"contest clean\" removes what is left, once that has ended");
+		check(runner, halt(runner, false), &err);
+	}
+	runner->fleet.count = 0;
 }
 
-static void run_plan_through(struct runner *runner, struct plan *plan, int64_t deadline_ns)
+static void recall_earlier(struct runner *runner)
+{
+	const struct run *earlier = runner->earlier;
+
+	runner->progress.earlier = resume_skip_done(earlier, &runner->schedule, &runner->course);
+	for (size_t i = 0; i < earlier->sample_count; i++)
+		runner->outcome.void_samples += earlier->samples[i].error != NULL;
+}
+
+static void stage_and_sample(struct runner *runner)
 {
 	struct staging staging = { 0 };
 	struct error err;
 
+	for (size_t i = 0; i < runner->plan->notes.count; i++)
+		progress_warn(&runner->progress, "%s", runner->plan->notes.items[i]);
+	check(runner, stage(runner, &staging, &err), &err);
+	if (!runner->plan_failed)
+		sample_all(runner);
+	check(runner, staging_close(&staging, &err), &err);
+}
+
+static void run_plan_through(struct runner *runner, size_t part, int64_t deadline_ns)
+{
+	struct plan *plan = &runner->plans->items[part];
+
 	runner->plan = plan;
+	runner->earlier = resume_run_of(runner->options->resumption, part);
 	runner->schedule = schedule_of(plan);
 	runner->course = course_new(plan, deadline_ns);
 	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
 	runner->progress.bar = runner->options->bar;
-	text_replace(&runner->id, new_run_id());
-	for (size_t i = 0; i < plan->notes.count; i++)
-		progress_warn(&runner->progress, "%s", plan->notes.items[i]);
-	check(runner, stage(runner, &staging, &err), &err);
-	if (!runner->outcome.failed)
-		sample_all(runner);
-	check(runner, staging_close(&staging, &err), &err);
+	text_replace(&runner->id, runner->earlier ?
+					  xstrdup(get_text(runner->earlier->header, "run")) :
+					  header_new_id());
+	if (runner->earlier)
+		recall_earlier(runner);
+	if (runner->schedule.count)
+		stage_and_sample(runner);
 	progress_free(&runner->progress);
 	course_free(&runner->course);
 	schedule_free(&runner->schedule);
 }
 
-/* Each plan gets an equal share of what those before it have left. */
-static int64_t deadline_of(const struct plans *plans, size_t index, int64_t start_ns)
+/* Each variant of an experiment gets an equal share of what those before it have left. */
+static int64_t deadline_of(const struct plan *plan, int64_t start_ns)
 {
-	const int64_t budget_ns = plans->items[index].max_time_ns;
+	const size_t left = max_u64(plan->variant_count, 1) - plan->variant;
 
-	if (budget_ns == UNKNOWN)
+	if (plan->max_time_ns == UNKNOWN)
 		return NO_DEADLINE;
-	return now_ns() + (start_ns + budget_ns - now_ns()) / (int64_t)(plans->count - index);
+	return now_ns() + (start_ns + plan->max_time_ns - now_ns()) / (int64_t)left;
+}
+
+/* One experiment's failure leaves the others to run. */
+static void run_plans(struct runner *runner)
+{
+	int64_t start_ns = 0;
+
+	for (size_t i = 0; i < runner->plans->count && !runner->halted; i++) {
+		const struct plan *plan = &runner->plans->items[i];
+
+		if (!plan->variant && i && signals_interrupted())
+			break;
+		if (!plan->variant) {
+			start_ns = now_ns();
+			runner->plan_failed = false;
+		}
+		if (!runner->plan_failed && plan->cell_count)
+			run_plan_through(runner, i, deadline_of(plan, start_ns));
+	}
 }
 
 struct run_outcome runner_run(struct plans *plans, const struct run_options *options)
 {
-	const int64_t start_ns = now_ns();
+	struct writer own = { .fd = -1 };
 	struct runner runner = {
+		.plans = plans,
 		.options = options,
 		.janitor = { .pid = -1, .fd = -1 },
-		.writer = { .fd = -1 },
+		.writer = options->resumption ? &options->resumption->writer : &own,
 	};
 	struct error err;
 
-	check(&runner,
-	      signals_catch(&err) || janitor_start(&runner.janitor, &err) ||
-		      writer_open(&runner.writer, options->out, &err),
-	      &err);
-	for (size_t i = 0; i < plans->count && !runner.outcome.failed; i++)
-		run_plan_through(&runner, &plans->items[i], deadline_of(plans, i, start_ns));
-	runner.outcome.path = writer_close(&runner.writer);
-	janitor_stop(&runner.janitor);
+	if (signals_catch(&err) || janitor_start(&runner.janitor, &err))
+		check(&runner, halt(&runner, false), &err);
+	else if (!options->resumption && writer_open(&own, options->out, &err))
+		check(&runner, halt(&runner, true), &err);
+	run_plans(&runner);
+	runner.outcome.path = writer_close(runner.writer);
+	(task_any_stuck() ? janitor_hand_over : janitor_stop)(&runner.janitor);
 	free(runner.id);
 	return runner.outcome;
 }

@@ -1,11 +1,11 @@
 /* Carries out plans: takes their steps in order, writes the results file, and cleans up. */
 #pragma once
 
-#include "harness/plan/plan.h"
-#include "harness/store/sample.h"
+#include "harness/run/resume.h"
 
 struct run_options {
 	const char *out; /* NULL: a dated file in results/ */
+	struct resumption *resumption; /* of that file; or NULL for a new one */
 	const struct strv *command_line;
 	bool quiet;
 	bool bar;
@@ -18,6 +18,7 @@ struct run_options {
 struct run_outcome {
 	char *path; /* of the results file; NULL if no sample was taken */
 	size_t void_samples;
+	bool refused; /* it could not start, and has touched nothing; the cause has been printed */
 	bool failed; /* the run stopped early, or could not clean up; the cause has been printed */
 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "harness/run/measure.h"
+#include "harness/run/hooks.h"
 #include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
 #include "lib/clock.h"
@@ -87,7 +87,9 @@ static int settle(const struct trial *trial, struct sample *sample, struct error
 {
 	struct statvfs st;
 
-	if (check_homes(trial, err) || sync_sites(trial, err) || go_cold(trial, err))
+	if (*trial->site->target.spec->before &&
+	    (sync_sites(trial, err) || target_describe(&trial->site->target, err) ||
+	     target_describe(&trial->job_site->target, err)))
 		return -1;
 	if (statvfs(trial->site->home, &st) == 0 && st.f_blocks) {
 		sample->capacity_bytes = (int64_t)(st.f_blocks * st.f_frsize);
@@ -134,13 +136,43 @@ static int tidy(const struct trial *trial, struct error *err)
 	return sync_sites(trial, err);
 }
 
+/* The first cause stands. A sample that was cut short by the user has not failed. */
+static int void_sample(struct sample *sample, struct error *err)
+{
+	if (task_any_stuck() || signals_check(err))
+		return -1;
+	if (!sample->error)
+		sample->error = xstrdup(err->text);
+	return 0;
+}
+
+/* They come after the remount, which would undo their settings. */
+static int measure_between_hooks(const struct trial *trial, struct sample *sample,
+				 struct error *err)
+{
+	struct error later;
+	int result;
+
+	if (hooks_before(trial, sample, err))
+		result = void_sample(sample, err);
+	else
+		result = settle(trial, sample, err) ? -1 : measure(trial, sample, err);
+	if (hooks_after(trial, sample, &later) == 0)
+		return result;
+	if (result || signals_interrupted())
+		error_print(&later);
+	else if (!sample->error)
+		sample->error = xstrdup(later.text);
+	return result;
+}
+
 static int run_trial(const struct trial *trial, struct sample *sample, struct error *err)
 {
 	if (reset(trial, err)) {
-		if (signals_check(err))
+		if (void_sample(sample, err))
 			return -1;
-		sample->error = xstrdup(err->text);
-	} else if (settle(trial, sample, err) || measure(trial, sample, err)) {
+	} else if (check_homes(trial, err) || sync_sites(trial, err) || go_cold(trial, err) ||
+		   measure_between_hooks(trial, sample, err)) {
 		return -1;
 	}
 	if (tidy(trial, err) == 0)
@@ -157,6 +189,7 @@ static int add_load_alone(struct trial trial, struct sample *sample, struct erro
 	struct sample alone = sample_blank();
 	int result;
 
+	alone.round = sample->round;
 	trial.alone_ns = (int64_t)min_u64(
 		max_u64((uint64_t)sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
 	result = run_trial(&trial, &alone, err);
@@ -187,13 +220,15 @@ int sampler_take(struct station *station, const struct plan_cell *cell, struct s
 		.load_kind = plan->loads[cell->load].load,
 		.memory_bound_bytes = plan_memory_bound(plan, cell->load),
 	};
+	int result;
 
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
 	load.space.data_seed = seed_mix(load.space.data_seed, (uint64_t)sample->number);
+	result = run_trial(&trial, sample, err);
 	sample->facts = json_incref(site->target.facts);
 	if (job_site != site)
 		sample->job_facts = json_incref(job_site->target.facts);
-	if (run_trial(&trial, sample, err))
+	if (result)
 		return -1;
 	return plan->fairness && load.work->run && !sample->error ?
 		       add_load_alone(trial, sample, err) :

@@ -8,10 +8,16 @@
 
 #include "lib/clock.h"
 
+/* Less than this may be a delay between the readings of the two clocks. */
+#define SHORTEST_SLEEP_NS NS_PER_S
+
 /* Signals belong to the process, so this state does too. */
 static int signal_fd = -1;
 static int interruption;
 static bool resumed;
+static int64_t slept_ns;
+static int64_t grace_ns;
+static int64_t grace_end_ns;
 
 int signals_catch(struct error *err)
 {
@@ -56,32 +62,61 @@ int signals_check(struct error *err)
 	return signals_interrupted() ? fail(err, "interrupted (%s)", strsignal(interruption)) : 0;
 }
 
+/* Only the boot clock runs on while the machine sleeps. */
+static int64_t time_asleep_ns(void)
+{
+	const int64_t awake_ns = now_ns();
+	struct timespec boot;
+
+	clock_gettime(CLOCK_BOOTTIME, &boot);
+	return timespec_ns(boot) - awake_ns;
+}
+
 bool signals_take_resumed(void)
 {
+	const int64_t before_ns = slept_ns;
 	bool was;
 
 	drain();
-	was = resumed;
+	slept_ns = time_asleep_ns();
+	was = resumed || slept_ns - before_ns > SHORTEST_SLEEP_NS;
 	resumed = false;
 	return was;
+}
+
+void signals_defer(int64_t ns)
+{
+	grace_ns = ns;
+	grace_end_ns = 0;
+}
+
+/* When waiting must end for a signal's sake. */
+static int64_t end_of_grace_ns(void)
+{
+	if (!interruption)
+		return NO_DEADLINE;
+	if (!grace_end_ns)
+		grace_end_ns = now_ns() + grace_ns;
+	return grace_end_ns;
 }
 
 int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err)
 {
 	struct pollfd all[MOST_WAITED_FOR + 1] = { { .fd = signal_fd, .events = POLLIN } };
-	const int64_t left_ns = deadline_ns - now_ns();
+	const int64_t end_ns = deadline_ns < end_of_grace_ns() ? deadline_ns : end_of_grace_ns();
+	const int64_t left_ns = end_ns - now_ns();
 	const struct timespec left = ns_timespec(left_ns > 0 ? left_ns : 0);
 
-	if (interruption)
-		return signals_check(err);
 	for (size_t i = 0; i < count; i++)
 		all[i + 1] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
-	if (ppoll(all, count + 1, deadline_ns == NO_DEADLINE ? NULL : &left, NULL) < 0 &&
-	    errno != EINTR)
+	if (ppoll(all, count + 1, end_ns == NO_DEADLINE ? NULL : &left, NULL) < 0 && errno != EINTR)
 		return fail_errno(err, "cannot wait");
 	for (size_t i = 0; i < count; i++)
 		fds[i].revents = all[i + 1].revents;
-	return all[0].revents ? signals_check(err) : 0;
+	if (all[0].revents)
+		drain();
+	return interruption && (!grace_ns || end_of_grace_ns() <= now_ns()) ? signals_check(err) :
+									      0;
 }
 
 void signals_restore_defaults(void)

@@ -12,8 +12,12 @@ int signals_catch(struct error *err);
 /* Fails, with "interrupted", once INT, TERM, HUP or QUIT has come. */
 int signals_check(struct error *err);
 bool signals_interrupted(void);
-/* Whether this process was stopped and continued since the last call. */
+/* Whether this process was stopped, or the machine slept, since the last call. */
 bool signals_take_resumed(void);
+#define SUSPENDED_TEXT "contest was suspended during the sample"
+
+/* From now on signals_wait() goes on for this long after a signal; 0 is the usual. */
+void signals_defer(int64_t ns);
 
 #define MOST_WAITED_FOR 4
 /* Until a descriptor is ready, a signal comes or the deadline passes. Fails as signals_check(). */

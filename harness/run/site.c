@@ -8,6 +8,7 @@
 
 #include "harness/plan/space.h"
 #include "harness/run/probes.h"
+#include "harness/run/scratch.h"
 #include "harness/run/task.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -130,6 +131,14 @@ static int check_room(const struct site *site, const struct plan *plan, size_t t
 	return 0;
 }
 
+static bool runs_on(const struct plan *plan, size_t load, size_t target)
+{
+	for (size_t i = 0; i < plan->cell_count; i++)
+		if (plan->cells[i].load == load && plan->cells[i].target == target)
+			return true;
+	return false;
+}
+
 int site_make(struct site *site, const struct plan *plan, size_t target, const char *mount_point,
 	      const struct janitor *janitor, struct error *err)
 {
@@ -139,16 +148,15 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 	    make_filesystem(&site->target, err) || target_open(&site->target, err) ||
 	    check_room(site, plan, target, err))
 		return -1;
-	site->home = janitor_make_directory(spec->kind == TARGET_DIRECTORY ? janitor : NULL,
-					    site->target.top, err);
+	site->home = scratch_make(spec->kind == TARGET_DIRECTORY ? janitor : NULL, site->target.top,
+				  err);
 	site->start =
 		xprintf("%s%s", site->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
 	if (!site->home || (spec->kind != TARGET_DIRECTORY && directory_make(site->start, err)) ||
 	    (!spec->loads_only && prepare(site, plan, &plan->job_setup, err)))
 		return -1;
 	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan_has_load_on(plan, i, target) &&
-		    prepare(site, plan, &plan->loads[i].setup, err))
+		if (runs_on(plan, i, target) && prepare(site, plan, &plan->loads[i].setup, err))
 			return -1;
 	if (plan->probes && !spec->loads_only && probes_prepare(site->home, err))
 		return -1;
@@ -185,8 +193,8 @@ int site_drop(struct site *site, struct error *err)
 {
 	int result = 0;
 
-	if (site->home && site->target.spec->kind == TARGET_DIRECTORY)
-		result = tree_remove(site->home, NULL, err);
+	if (site->home && site->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
+		result = scratch_remove(site->home, err);
 	free(site->home);
 	free(site->start);
 	site->home = site->start = NULL;

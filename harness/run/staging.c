@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "harness/run/scratch.h"
 #include "harness/run/task.h"
 #include "lib/clock.h"
 #include "lib/pagecache.h"
@@ -46,7 +47,7 @@ static int stage(struct staging *staging, struct plan *plan, const char *path, s
 int staging_open(struct staging *staging, struct plan *plan, const struct janitor *janitor,
 		 struct error *err)
 {
-	staging->directory = janitor_make_directory(janitor, plan->workdir, err);
+	staging->directory = scratch_make(janitor, plan->workdir, err);
 	if (!staging->directory)
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
@@ -60,7 +61,9 @@ int staging_open(struct staging *staging, struct plan *plan, const struct janito
 
 int staging_close(struct staging *staging, struct error *err)
 {
-	const int result = staging->directory ? tree_remove(staging->directory, NULL, err) : 0;
+	const int result = staging->directory && !task_any_stuck() ?
+				   scratch_remove(staging->directory, err) :
+				   0;
 
 	free(staging->directory);
 	strv_free(&staging->files);

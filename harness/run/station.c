@@ -4,10 +4,12 @@
 #include <sys/utsname.h>
 
 #include "harness/run/sampler.h"
+#include "harness/run/scratch.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
+#include "harness/sys/owner.h"
 #include "harness/sys/topology.h"
 #include "harness/target/device.h"
 #include "harness/target/mount.h"
@@ -23,7 +25,7 @@ static char *mount_point(const struct station *station, size_t target)
 
 static int make_mount_points(struct station *station, struct error *err)
 {
-	station->mount_points = janitor_make_temporary(station->janitor, err);
+	station->mount_points = scratch_make_temporary(station->janitor, err);
 	if (!station->mount_points)
 		return -1;
 	for (size_t i = 0; i < station->plan->target_count; i++) {
@@ -32,6 +34,7 @@ static int make_mount_points(struct station *station, struct error *err)
 		if (directory_make(path, err))
 			return -1;
 	}
+	mount_own_points(station->mount_points);
 	return station->plan->in_guest ? 0 : mount_enter_namespace(err);
 }
 
@@ -47,9 +50,9 @@ static void watch_groups(const struct station *station)
 }
 
 int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
-		 const char *run_id, struct error *err)
+		 struct error *err)
 {
-	AUTO_FREE char *group = xprintf("contest-%s", run_id);
+	AUTO_FREE char *group = owner_new_name();
 	const char *device = plan_device(plan);
 	bool mounts = false;
 
@@ -68,8 +71,9 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 	if ((mounts && make_mount_points(station, err)) ||
 	    (plan->cpus && topology_choose(plan->cpus, &station->cpus, err)))
 		return -1;
-	groups_open(&station->groups, group);
+	station->groups = groups_plan(group);
 	watch_groups(station);
+	groups_open(&station->groups);
 	if (!plan->in_guest)
 		activity_find_throttles(&station->throttles);
 	return 0;
@@ -124,6 +128,8 @@ static int do_step(struct station *station, const struct step *step, struct samp
 	struct site *site = &station->sites[step->target];
 	AUTO_FREE char *where = mount_point(station, step->target);
 
+	if (station->plan->targets[step->target].kind == TARGET_DEVICE)
+		janitor_watch(station->janitor, LEFTOVER_DEVICE, plan_device(station->plan));
 	if (step->kind == STEP_MAKE)
 		return site_make(site, station->plan, step->target, where, station->janitor, err);
 	if (step->kind == STEP_DROP)
@@ -155,15 +161,17 @@ int station_close(struct station *station, struct error *err)
 	int result = groups_close(&station->groups, err);
 	struct error later;
 
-	for (size_t i = 0; station->plan->keep && i < station->plan->target_count; i++)
+	for (size_t i = 0;
+	     station->plan->keep && !task_any_stuck() && i < station->plan->target_count; i++)
 		if (site_keep(&station->sites[i], station->plan, result ? &later : err))
 			result = -1;
 	for (size_t i = 0; i < station->plan->target_count; i++)
 		if (site_drop(&station->sites[i], result ? &later : err))
 			result = -1;
-	if (station->mount_points &&
-	    tree_remove(station->mount_points, NULL, result ? &later : err))
+	if (station->mount_points && scratch_remove(station->mount_points, result ? &later : err))
 		result = -1;
+	mount_own_points(NULL);
+	janitor_forget(station->janitor, plan_device(station->plan));
 	close_at(&station->device_fd);
 	close_at(&station->kmsg_fd);
 	for (size_t i = 0; i < station->plan->target_count; i++)

@@ -24,7 +24,7 @@ struct station {
 
 /* Call station_close() even if this fails. */
 int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
-		 const char *run_id, struct error *err);
+		 struct error *err);
 /* One element of the results header's "kernels". */
 json_t *station_describe(const struct station *station);
 /* To the CPUs of --cpus. */

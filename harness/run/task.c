@@ -1,7 +1,9 @@
 #include "harness/run/task.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,8 +15,13 @@
 #include "lib/program.h"
 
 /* A killed process may first have to finish a sync of all that it wrote. */
-#define STOP_PATIENCE_MS (120 * 1000)
+#define STOP_PATIENCE_NS (120 * NS_PER_S)
+#define BRIEF_PATIENCE_NS (5 * NS_PER_S)
+#define LOOK_EVERY_MS 100
 #define CPU_ATTEMPTS 8
+
+/* Like the stuck processes themselves, this lasts as long as the harness. */
+static bool any_stuck;
 
 int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err)
 {
@@ -110,32 +117,65 @@ void task_kill(struct task *task)
 		shutdown(task->control_fd, SHUT_WR);
 }
 
-static int name_stuck(const struct task *task, struct error *err)
+bool task_any_stuck(void)
 {
-	AUTO_PIDS struct pids stuck = { 0 };
+	return any_stuck;
+}
 
-	proctree_children(task->keeper, &stuck);
-	error_set(err, "%s does not die, and is stuck in the kernel:", task->name);
-	for (size_t i = 0; i < stuck.count; i++) {
-		AUTO_FREE char *name = file_text("/proc/%d/comm", stuck.items[i]);
+static char *survivors_of(const struct task *task)
+{
+	AUTO_PIDS struct pids pids = { 0 };
+	AUTO_STRV struct strv names = { 0 };
 
-		error_append(err, " %d (%s)", stuck.items[i], name ? name : "gone");
+	proctree_children(task->keeper, &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		strv_take(&names, proctree_describe(pids.items[i]));
+	return strv_join(&names, ", ");
+}
+
+/* Where the kernel makes writers wait for a thaw. */
+static bool waits_for_thaw(const char *survivors)
+{
+	return strstr(survivors, "percpu_rwsem_wait") || strstr(survivors, "sb_start_write");
+}
+
+static int await_keeper(const struct task *task, struct error *err)
+{
+	/* With no events asked for, only the hang-up of the keeper's exit ends the wait. */
+	struct pollfd gone = { .fd = task->control_fd };
+	const int64_t start_ns = now_ns();
+	bool said = false;
+
+	while (poll(&gone, 1, LOOK_EVERY_MS) <= 0) {
+		const int64_t waited_ns = now_ns() - start_ns;
+		AUTO_FREE char *survivors = NULL;
+
+		if (waited_ns < BRIEF_PATIENCE_NS && !any_stuck)
+			continue;
+		survivors = survivors_of(task);
+		if (any_stuck || waited_ns >= STOP_PATIENCE_NS || signals_interrupted() ||
+		    waits_for_thaw(survivors)) {
+			any_stuck = true;
+			return fail(err, "%s is killed, but stuck in the kernel%s: %s", task->name,
+				    waits_for_thaw(survivors) ? ", as on a frozen filesystem" : "",
+				    survivors);
+		}
+		if (!said)
+			fprintf(stderr, "contest: waiting for %s to die: %s\n", task->name,
+				survivors);
+		said = true;
 	}
-	return -1;
+	waitpid(task->keeper, NULL, 0);
+	return 0;
 }
 
 int task_stop(struct task *task, struct error *err)
 {
-	/* With no events asked for, only the hang-up of the keeper's exit ends the wait. */
-	struct pollfd gone = { .fd = task->control_fd };
 	int result = 0;
 
 	task_kill(task);
 	if (task->keeper > 0) {
-		if (poll(&gone, 1, STOP_PATIENCE_MS) == 0)
-			result = name_stuck(task, err);
-		else
-			waitpid(task->keeper, NULL, 0);
+		result = await_keeper(task, err);
 		task->log = logtail_text(&task->shared->log);
 	}
 	task->keeper = 0;
@@ -162,8 +202,10 @@ int task_run(const char *name, const struct work *work, int64_t deadline_ns, str
 	if (task_spawn(&task, name, work, err))
 		return -1;
 	task_release(&task);
-	if (task_wait(&task, NULL, deadline_ns, err))
+	if (task_wait(&task, NULL, deadline_ns, err)) {
+		task_stop(&task, err);
 		return -1;
+	}
 	result = task.ended ? task_outcome(&task, err) : fail(err, "%s ran past --timeout", name);
 	if (task_stop(&task, err))
 		return -1;

@@ -33,6 +33,8 @@ struct usage_so_far task_usage(const struct task *task);
 void task_kill(struct task *task);
 /* Kills them all and waits. Fails, naming them, if some are stuck in the kernel. */
 int task_stop(struct task *task, struct error *err);
+/* Whether that has happened. Whatever holds them may then hold up our own file calls too. */
+bool task_any_stuck(void);
 void task_free(struct task *task);
 
 /* All of the above for untimed work. On failure the end of its output is part of the error. */

@@ -71,6 +71,7 @@ static void key_add(json_t *key, const json_t *object, const char *names)
 static void key_add_target(json_t *key, const json_t *target)
 {
 	key_add(key, target, "kind type mount_options mkfs_options path size_bytes copy other");
+	key_add(key, target, "tag before after");
 }
 
 /* The number of an equal key in `indexes`; a new key gets the next number. */
@@ -157,7 +158,7 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	if (!first || get_flag(row.target, "loads_only"))
 		return SIZE_MAX;
 	row.facts = first->target == target ? first->facts : first->job_facts;
-	key_add(key, row.machine, "host architecture cpu cpus source");
+	key_add(key, row.machine, "host architecture cpu cpus source boot");
 	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
 	key_add(key, row.kernel,
 		"label release build engine acceleration image copy guest_memory_bytes cpus");

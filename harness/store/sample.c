@@ -169,6 +169,10 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_figure(record, "alone_passes", sample->alone_passes);
 		put_monitors(record, sample);
 	}
+	if (sample->crowded)
+		put_flag(record, "crowded", true);
+	if (sample->resumed)
+		put_flag(record, "resumed", true);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
@@ -206,6 +210,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		sample->error = xstrdup(get_text(record, "error"));
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
+	sample->crowded = get_flag(record, "crowded");
+	sample->resumed = get_flag(record, "resumed");
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
 	for (size_t i = 0; i < COUNT_OF(objects); i++)

@@ -5,15 +5,19 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/units.h"
 
 #define DEFAULT_DIRECTORY "results"
+#define HEADER_START "{\"record\":\"header\""
+#define LONGEST_TAIL (4 * MIB)
 #define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
 
 int writer_check(const char *path, struct error *err)
@@ -29,13 +33,34 @@ int writer_check(const char *path, struct error *err)
 	if (path && lstat(path, &st) == 0)
 		return fail(err,
 			    "%s exists, and results are never overwritten; give --out a new "
-			    "name",
+			    "name, or --resume to finish it",
 			    path);
 	if (access(inside, W_OK)) {
 		error_set_errno(err, "cannot write the results file in %s", directory);
 		return fail_adding(err, "; give --out FILE in a directory that can be written");
 	}
 	return 0;
+}
+
+char *writer_newest(void)
+{
+	AUTO_STRV struct strv names = { 0 };
+	char *newest = NULL;
+	int64_t newest_ns = INT64_MIN;
+
+	directory_names(DEFAULT_DIRECTORY, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xprintf(DEFAULT_DIRECTORY "/%s", names.items[i]);
+		const char *suffix = strrchr(path, '.');
+		struct stat st;
+
+		if (!suffix || !text_is(suffix, ".jsonl") || stat(path, &st) ||
+		    timespec_ns(st.st_mtim) < newest_ns)
+			continue;
+		newest_ns = timespec_ns(st.st_mtim);
+		text_replace(&newest, xstrdup(path));
+	}
+	return newest;
 }
 
 /* What root makes for a user of sudo is that user's, or their next run could not write there. */
@@ -88,6 +113,15 @@ static void create_dated(struct writer *writer)
 	}
 }
 
+/* Some network filesystems have no locks, and are then used without. */
+static int lock(struct writer *writer, struct error *err)
+{
+	if (flock(writer->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		return 0;
+	writer->worth_keeping = true;
+	return fail(err, "another run of contest is writing %s", writer->path);
+}
+
 int writer_open(struct writer *writer, const char *path, struct error *err)
 {
 	*writer = (struct writer){ .fd = -1 };
@@ -97,11 +131,51 @@ int writer_open(struct writer *writer, const char *path, struct error *err)
 	} else {
 		create_dated(writer);
 	}
-	if (writer->fd >= 0)
+	if (writer->fd < 0)
+		error_set_errno(err, "cannot create %s", writer->path);
+	else if (lock(writer, err) == 0)
 		return 0;
-	error_set_errno(err, "cannot create %s", writer->path);
 	free(writer_close(writer));
 	return -1;
+}
+
+/* A crash leaves part of a record, and on some filesystems NULs in place of it. */
+static int find_end(struct writer *writer, uint64_t size, struct error *err)
+{
+	const size_t length = min_u64(size, LONGEST_TAIL);
+	AUTO_FREE char *text = xcalloc(length + 1, 1);
+	const char *tail;
+	json_auto_t *record = NULL;
+
+	if (pread(writer->fd, text, length, (off_t)(size - length)) != (ssize_t)length)
+		return fail_errno(err, "cannot read %s", writer->path);
+	tail = memrchr(text, '\n', length);
+	tail = tail ? tail + 1 : text;
+	record = json_loads(text_skip_bom(tail), 0, NULL);
+	writer->unended = record;
+	writer->whole_bytes = size - length + (uint64_t)(tail - text) + (record ? strlen(tail) : 0);
+	writer->broken = writer->whole_bytes < size;
+	if (!writer->whole_bytes &&
+	    (text_starts(HEADER_START, tail) ? !*tail && length : !text_starts(tail, HEADER_START)))
+		return fail(err, "%s is not a results file", writer->path);
+	return 0;
+}
+
+int writer_reopen(struct writer *writer, const char *path, struct error *err)
+{
+	struct stat st;
+
+	*writer = (struct writer){ .fd = -1, .path = xstrdup(path), .worth_keeping = true };
+	if (!file_is_regular(path))
+		return fail(err, "%s is not a results file", path);
+	writer->fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
+	if (writer->fd < 0)
+		return fail_errno(err, "cannot write %s", path);
+	if (lock(writer, err))
+		return -1;
+	if (fstat(writer->fd, &st))
+		return fail_errno(err, "cannot read %s", path);
+	return find_end(writer, (uint64_t)st.st_size, err);
 }
 
 /* The file may lie in the directory of a command such as "git clean". */
@@ -122,24 +196,27 @@ static int restore_if_removed(struct writer *writer)
 		return -1;
 	close(writer->fd);
 	writer->fd = fd;
+	flock(fd, LOCK_EX | LOCK_NB);
 	return fd_write_all(fd, text, strlen(text));
 }
 
 int writer_append(struct writer *writer, const json_t *record, struct error *err)
 {
 	AUTO_FREE char *text = must(json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(12)));
-	AUTO_FREE char *line = xprintf("%s\n", text);
+	AUTO_FREE char *line = xprintf("%s%s\n", writer->unended ? "\n" : "", text);
 
-	if (restore_if_removed(writer) || fd_write_all(writer->fd, line, strlen(line)) ||
-	    fdatasync(writer->fd))
+	if (restore_if_removed(writer) ||
+	    (writer->broken && ftruncate(writer->fd, (off_t)writer->whole_bytes)) ||
+	    fd_write_all(writer->fd, line, strlen(line)) || fdatasync(writer->fd))
 		return fail_errno(err, "cannot write %s", writer->path);
-	writer->records++;
+	writer->broken = writer->unended = false;
+	writer->worth_keeping |= !text_is(get_text(record, "record"), "header");
 	return 0;
 }
 
 char *writer_close(struct writer *writer)
 {
-	char *kept = writer->records > 1 ? xstrdup(writer->path) : NULL;
+	char *kept = writer->worth_keeping ? xstrdup(writer->path) : NULL;
 
 	if (kept)
 		restore_if_removed(writer);

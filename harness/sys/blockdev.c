@@ -1,5 +1,6 @@
 #include "harness/sys/blockdev.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 
 #include "harness/sys/mounts.h"
 #include "lib/clock.h"
+#include "lib/digest.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/units.h"
@@ -84,6 +86,33 @@ static char *whole_disk(const char *directory)
 	if (file_exists("%s/partition", whole))
 		*strrchr(whole, '/') = '\0';
 	return whole;
+}
+
+char *blockdev_queue(dev_t device)
+{
+	AUTO_FREE char *directory = blockdev_directory(device);
+	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
+
+	return disk ? xprintf("%s/queue", disk) : NULL;
+}
+
+char *blockdev_identity(const char *path)
+{
+	static const char *const marks[] = {
+		"wwid",	   "device/wwid", "serial",	      "device/serial",
+		"dm/uuid", "md/uuid",	  "loop/backing_file"
+	};
+	struct stat st;
+	AUTO_FREE char *directory = stat(path, &st) ? NULL : blockdev_directory(st.st_rdev);
+	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
+	uint64_t digest = DIGEST_START;
+
+	for (size_t i = 0; disk && i < COUNT_OF(marks); i++) {
+		AUTO_FREE char *text = file_text("%s/%s", disk, marks[i]);
+
+		digest = text ? digest_bytes(digest, text, strlen(text)) : digest;
+	}
+	return digest == DIGEST_START ? NULL : xprintf("%016" PRIx64, digest);
 }
 
 static char *scheduler_of(const char *disk)

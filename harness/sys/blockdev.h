@@ -27,3 +27,7 @@ char *blockdev_directory(dev_t device);
  * and device-mapper) and "host_cached" to a target's facts.
  */
 void blockdev_describe(dev_t device, json_t *facts);
+/* The /sys directory of its disk's queue settings, or NULL. */
+char *blockdev_queue(dev_t device);
+/* A digest of the serial numbers of the disk at `path`, which tell it from others; or NULL. */
+char *blockdev_identity(const char *path);

@@ -102,12 +102,11 @@ static bool make_v2_group(const struct groups *groups, enum role role)
 }
 
 /* Leaves *directory NULL, and nothing behind, unless both groups work. */
-static void make_groups(const struct groups *groups, const struct hierarchy *tree, char **directory,
+static void make_groups(const struct groups *groups, char **directory,
 			bool (*make_group)(const struct groups *groups, enum role role))
 {
 	struct error ignored;
 
-	*directory = xprintf("%s%s/%s", tree->mount, tree->own, groups->name);
 	if (mkdir(*directory, 0755) == 0) {
 		if (make_group(groups, ROLE_JOB) && make_group(groups, ROLE_LOAD))
 			return;
@@ -117,18 +116,32 @@ static void make_groups(const struct groups *groups, const struct hierarchy *tre
 	*directory = NULL;
 }
 
-void groups_open(struct groups *groups, const char *unique_name)
+static char *directory_in(const struct hierarchy *tree, const char *name)
+{
+	return xprintf("%s%s/%s", tree->mount, tree->own, name);
+}
+
+struct groups groups_plan(const char *unique_name)
 {
 	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
 	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
+	struct groups groups = { .name = xstrdup(unique_name) };
 
-	*groups = (struct groups){ .name = xstrdup(unique_name) };
 	if (find_v1(&v1)) {
-		groups->v1_name = xprintf("%s/%s", v1.own, unique_name);
-		make_groups(groups, &v1, &groups->v1_directory, make_v1_group);
+		groups.v1_name = xprintf("%s/%s", v1.own, unique_name);
+		groups.v1_directory = directory_in(&v1, unique_name);
 	}
 	if (find_v2(&v2))
-		make_groups(groups, &v2, &groups->v2_directory, make_v2_group);
+		groups.v2_directory = directory_in(&v2, unique_name);
+	return groups;
+}
+
+void groups_open(struct groups *groups)
+{
+	if (groups->v1_directory)
+		make_groups(groups, &groups->v1_directory, make_v1_group);
+	if (groups->v2_directory)
+		make_groups(groups, &groups->v2_directory, make_v2_group);
 	groups->method = groups->v1_directory ? ACCOUNTING_CGROUP_V1 :
 			 groups->v2_directory ? ACCOUNTING_CGROUP_V2 :
 						ACCOUNTING_PROCESS_TREE;
@@ -178,6 +191,17 @@ char *groups_pressure(const struct groups *groups, enum role role, const char *r
 	return file_text("%s/%s/%s.pressure", groups->v2_directory, role_names[role], resource);
 }
 
+static int name_busy(const char *directory, const struct pids *members, struct error *err)
+{
+	error_set(err, "cannot remove the cgroup %s: it is busy", directory);
+	for (size_t i = 0; i < members->count; i++) {
+		AUTO_FREE char *name = proctree_describe(members->items[i]);
+
+		error_append(err, "%s %s", i ? "," : ", with work stuck in the kernel:", name);
+	}
+	return -1;
+}
+
 /* Not cgroup_delete_cgroup(): it moves stragglers out alive, and can report a false success. */
 static int remove_group(const char *directory, struct error *err)
 {
@@ -187,10 +211,12 @@ static int remove_group(const char *directory, struct error *err)
 		AUTO_FREE char *members = NULL;
 		AUTO_PIDS struct pids pids = { 0 };
 
-		if (errno != EBUSY || now_ns() > deadline)
+		if (errno != EBUSY)
 			return fail_errno(err, "cannot remove the cgroup %s", directory);
 		members = file_text("%s/cgroup.procs", directory);
 		pids_parse(&pids, members);
+		if (now_ns() > deadline)
+			return name_busy(directory, &pids, err);
 		for (size_t i = 0; i < pids.count; i++)
 			kill(pids.items[i], SIGKILL);
 		sleep_ns(10 * NS_PER_MS);

@@ -32,8 +32,10 @@ const char *accounting_name(enum accounting method);
 /* The method that groups_open() would try first. Touches nothing. */
 enum accounting accounting_available(void);
 
+/* Says where they will be, and touches nothing. */
+struct groups groups_plan(const char *unique_name);
 /* Never fails: where no groups can be made, the method is ACCOUNTING_PROCESS_TREE. */
-void groups_open(struct groups *groups, const char *unique_name);
+void groups_open(struct groups *groups);
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
 	       struct error *err);

@@ -66,7 +66,7 @@ struct membound membound_plan(const struct groups *groups)
 		bound.directory = xprintf("%s%s", tree.mount, bound.v1_name);
 	} else if (groups->v2_directory) {
 		bound.directory = xstrdup(groups->v2_directory);
-		bound.refuge = xprintf("%s-harness", groups->v2_directory);
+		bound.refuge = xprintf("%s" MEMBOUND_REFUGE_SUFFIX, groups->v2_directory);
 	}
 	return bound;
 }

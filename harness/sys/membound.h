@@ -6,6 +6,8 @@
 
 #include "harness/sys/cgroup.h"
 
+#define MEMBOUND_REFUGE_SUFFIX "-harness"
+
 struct membound {
 	char *v1_name; /* from the hierarchy's mount point; NULL on v2 */
 	char *directory; /* NULL: the machine's own memory is the bound */

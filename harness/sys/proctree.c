@@ -6,11 +6,13 @@
 
 #include "lib/clock.h"
 #include "lib/file.h"
+#include "lib/text.h"
 
 #define PF_KTHREAD 0x00200000
 
 /* Counted from the field after the command's name. */
 enum stat_field {
+	STATE = 0,
 	PARENT = 1,
 	FLAGS = 6,
 	MINFLT = 7,
@@ -18,6 +20,7 @@ enum stat_field {
 	UTIME = 11,
 	CUTIME = 13,
 	FIELDS_NEEDED = 15,
+	START = 19,
 };
 
 void pids_parse(struct pids *pids, const char *text)
@@ -42,6 +45,8 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat)
 	strv_split(&fields, after_name ? after_name + 1 : "", " ");
 	if (fields.count < FIELDS_NEEDED)
 		return false;
+	stat->state = fields.items[STATE][0];
+	stat->start_ticks = fields.count > START ? strtoll(fields.items[START], NULL, 10) : UNKNOWN;
 	stat->parent = (pid_t)strtol(fields.items[PARENT], NULL, 10);
 	stat->kernel_thread = strtoll(fields.items[FLAGS], NULL, 10) & PF_KTHREAD;
 	stat->faults = (struct faults){ 0 };
@@ -54,25 +59,54 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat)
 	return true;
 }
 
-static bool read_stat(pid_t pid, struct process_stat *stat)
+bool proctree_stat(pid_t pid, struct process_stat *stat)
 {
 	AUTO_FREE char *text = file_text("/proc/%d/stat", pid);
 
 	return proctree_parse_stat(text, stat);
 }
 
-static void children_by_scanning(pid_t parent, struct pids *children)
+static void list_all(struct pids *pids)
 {
 	AUTO_STRV struct strv names = { 0 };
 
 	directory_names("/proc", &names);
-	for (size_t i = 0; i < names.count; i++) {
-		const pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
-		struct process_stat stat;
+	for (size_t i = 0; i < names.count; i++)
+		pids_parse(pids, names.items[i]);
+}
 
-		if (pid > 0 && read_stat(pid, &stat) && stat.parent == parent)
-			*ARRAY_PUSH(children->items, children->count) = pid;
+void proctree_named(const char *name, struct pids *found)
+{
+	AUTO_PIDS struct pids all = { 0 };
+
+	list_all(&all);
+	for (size_t i = 0; i < all.count; i++) {
+		AUTO_FREE char *own = file_text("/proc/%d/comm", all.items[i]);
+
+		if (own && text_is(own, name))
+			*ARRAY_PUSH(found->items, found->count) = all.items[i];
 	}
+}
+
+char *proctree_describe(pid_t pid)
+{
+	AUTO_FREE char *name = file_text("/proc/%d/comm", pid);
+	AUTO_FREE char *place = file_text("/proc/%d/wchan", pid);
+	const bool placed = place && !text_is(place, "0");
+
+	return xprintf("%d (%s%s%s)", pid, name ? name : "gone", placed ? ", in " : "",
+		       placed ? place : "");
+}
+
+static void children_by_scanning(pid_t parent, struct pids *children)
+{
+	AUTO_PIDS struct pids all = { 0 };
+	struct process_stat stat;
+
+	list_all(&all);
+	for (size_t i = 0; i < all.count; i++)
+		if (proctree_stat(all.items[i], &stat) && stat.parent == parent)
+			*ARRAY_PUSH(children->items, children->count) = all.items[i];
 }
 
 void proctree_children(pid_t parent, struct pids *children)
@@ -110,7 +144,7 @@ static bool add_process(pid_t pid, struct usage_so_far *usage)
 	const int64_t dirtied_bytes = keyed_number(io, "write_bytes");
 	int64_t own_ns;
 
-	if (!read_stat(pid, &stat) || (own_ns = proctree_own_cpu_ns(pid)) == UNKNOWN)
+	if (!proctree_stat(pid, &stat) || (own_ns = proctree_own_cpu_ns(pid)) == UNKNOWN)
 		return false;
 	usage->dirtied_bytes += dirtied_bytes == UNKNOWN ? 0 : dirtied_bytes;
 	sum->total_ns += own_ns + (stat.reaped_ticks[0] + stat.reaped_ticks[1]) * tick_ns;

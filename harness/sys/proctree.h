@@ -33,8 +33,14 @@ struct pids {
 void pids_parse(struct pids *pids, const char *text);
 void pids_free(struct pids *pids);
 void proctree_children(pid_t parent, struct pids *children);
+/* Adds the processes whose command has that name. */
+void proctree_named(const char *name, struct pids *found);
+/* "1234 (dd, in folio_wait_bit)". */
+char *proctree_describe(pid_t pid);
 
 struct process_stat {
+	char state;
+	int64_t start_ticks; /* since the boot */
 	pid_t parent;
 	bool kernel_thread;
 	int64_t own_ticks[2]; /* user, system */
@@ -44,6 +50,8 @@ struct process_stat {
 
 /* From the text of /proc/PID/stat, whose second field may hold any character. */
 bool proctree_parse_stat(const char *text, struct process_stat *stat);
+
+bool proctree_stat(pid_t pid, struct process_stat *stat);
 
 /* Of all its threads; or UNKNOWN. */
 int64_t proctree_own_cpu_ns(pid_t pid);

@@ -248,3 +248,12 @@ int device_erase(const char *path, struct error *err)
 {
 	return erase(path, err) ? fail_within(err, "cannot erase %s", path) : 0;
 }
+
+void device_erase_abandoned(const char *path, int64_t deadline_ns)
+{
+	struct error ignored;
+	AUTO_CLOSE int locked = lock(path, &ignored);
+
+	while (locked >= 0 && erase(path, &ignored) && now_ns() < deadline_ns)
+		sleep_ns(20 * NS_PER_MS);
+}

@@ -12,3 +12,5 @@ int device_check(const char *path, bool wipe, uint64_t *size_bytes, struct error
 int device_claim(const char *path, bool wipe, struct error *err);
 /* Erases every signature and partition of a claimed device that is not in use. */
 int device_erase(const char *path, struct error *err);
+/* For a run that has just died: as soon as its mount has gone, unless another run has the lock. */
+void device_erase_abandoned(const char *path, int64_t deadline_ns);

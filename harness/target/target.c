@@ -24,6 +24,12 @@ const char *target_kind_name(enum target_kind kind)
 	return names[kind];
 }
 
+static void put_if_set(json_t *object, const char *key, const char *text)
+{
+	if (text && *text)
+		put_text(object, key, text);
+}
+
 json_t *target_spec_to_json(const struct target_spec *spec)
 {
 	json_t *object = must(json_object());
@@ -38,7 +44,24 @@ json_t *target_spec_to_json(const struct target_spec *spec)
 	put_flag(object, "other", spec->other);
 	if (spec->loads_only)
 		put_flag(object, "loads_only", true);
+	put_if_set(object, "tag", spec->tag);
+	put_if_set(object, "before", spec->before);
+	put_if_set(object, "after", spec->after);
+	if (spec->kind == TARGET_DEVICE)
+		put_taken(object, "identity", blockdev_identity(spec->path));
 	return object;
+}
+
+struct target_spec target_spec_tagged(const struct target_spec *spec, const char *tag)
+{
+	struct target_spec copy = *spec;
+
+	copy.type = xstrdup(spec->type);
+	copy.mount_options = xstrdup(spec->mount_options);
+	copy.mkfs_options = xstrdup(spec->mkfs_options);
+	copy.path = xstrdup(spec->path);
+	copy.tag = xstrdup(tag);
+	return copy;
 }
 
 void target_spec_free(struct target_spec *spec)
@@ -47,6 +70,7 @@ void target_spec_free(struct target_spec *spec)
 	free(spec->mount_options);
 	free(spec->mkfs_options);
 	free(spec->path);
+	free(spec->tag);
 }
 
 static int attach_image(struct target *target, struct error *err)
@@ -114,12 +138,13 @@ static const char *driver_of(const char *type, const char *device)
 	return *device && file_exists("/sys/fs/ext4/%s", device) ? "ext4" : type;
 }
 
-static int describe(struct target *target, struct error *err)
+int target_describe(struct target *target, struct error *err)
 {
 	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(target->top);
 	AUTO_STRV struct strv mkfs = { 0 };
 	json_t *facts = must(json_object());
 
+	json_decref(target->facts);
 	target->facts = facts;
 	target->counted = mounted.device;
 	if (target_mkfs_command(target, &mkfs, err))
@@ -138,7 +163,7 @@ int target_open(struct target *target, struct error *err)
 {
 	if (target->spec->kind != TARGET_DIRECTORY && mount_target(target, err))
 		return -1;
-	return describe(target, err);
+	return target_describe(target, err);
 }
 
 static int unmount_target(struct target *target, struct error *err)
@@ -164,6 +189,8 @@ int target_close(struct target *target, struct error *err)
 	if (!target->top)
 		return 0;
 	result = unmount_target(target, err);
+	if (result)
+		mount_detach(target->top);
 	if (result == 0 && target->spec->kind == TARGET_DEVICE && target->device)
 		result = device_erase(target->device, err);
 	close_at(&target->loop_fd);

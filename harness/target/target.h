@@ -19,6 +19,9 @@ struct target_spec {
 	char *mount_options; /* the user's; "" for none */
 	char *mkfs_options; /* the same */
 	char *path; /* the directory, the image's directory or the device; "" for memory */
+	char *tag; /* "" for none */
+	const char *before; /* the user's command before each sample on it; "" for none */
+	const char *after;
 	uint64_t size_bytes; /* 0 for a directory */
 	uint32_t copy; /* counts targets that are alike in all else, from 1 */
 	bool other; /* it is --other-dir */
@@ -38,6 +41,8 @@ struct target {
 
 const char *target_kind_name(enum target_kind kind);
 json_t *target_spec_to_json(const struct target_spec *spec);
+/* A copy that has this tag. */
+struct target_spec target_spec_tagged(const struct target_spec *spec, const char *tag);
 void target_spec_free(struct target_spec *spec);
 
 /*
@@ -49,6 +54,8 @@ int target_attach(struct target *target, const struct target_spec *spec, const c
 int target_mkfs_command(const struct target *target, struct strv *command, struct error *err);
 int target_open(struct target *target, struct error *err);
 
+/* Finds its facts anew, after something that may have changed them. */
+int target_describe(struct target *target, struct error *err);
 /* Unmounts and mounts again, which drops its cached pages, inodes and names. */
 int target_remount(struct target *target, struct error *err);
 /* Undoes whichever steps were taken. A device is left without signatures. */

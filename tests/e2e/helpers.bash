@@ -6,6 +6,14 @@ bats_require_minimum_version 1.5.0
 source "$(dirname "${BASH_SOURCE[0]}")/cgroups.bash"
 
 setup() {
+	enter_work
+}
+
+teardown() {
+	leave_work
+}
+
+enter_work() {
 	WORK=$(mktemp -d /var/tmp/contest-test-XXXXXX)
 	chmod 755 "$WORK"
 	# A copy, to show that it works anywhere, and so that an ordinary user can reach it.
@@ -19,10 +27,10 @@ setup() {
 	BEFORE=$(traces)
 }
 
-teardown() {
+leave_work() {
 	local loop left
 	cd /
-	! mountpoint -q "$WORK/mnt" || umount "$WORK/mnt"
+	! mountpoint -q "$WORK/mnt" || umount -l "$WORK/mnt"
 	for loop in "${OWN_LOOPS[@]}"; do
 		losetup -d "$loop"
 	done

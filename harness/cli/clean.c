@@ -1,0 +1,71 @@
+/* contest clean */
+#include <sys/stat.h>
+
+#include "harness/cli/commands.h"
+#include "harness/run/leftovers.h"
+#include "lib/text.h"
+
+struct arguments {
+	bool dry_run;
+};
+
+static const struct option_row rows[] = {
+	{ .type = OPTION_HEADING, .help = "Options" },
+	{ "dry-run", 0, OPTION_FLAG, offsetof(struct arguments, dry_run), NULL,
+	  "say what would be removed; touch nothing" },
+};
+
+static const struct usage usage = {
+	.command = "clean",
+	.synopsis =
+		"[--dry-run] [DIRECTORY...]\n\n"
+		"Removes the directories, cgroups and processes of runs that crashed, and\n"
+		"nothing of a live run. It finds them itself; name a DIRECTORY only if /var/tmp\n"
+		"has been emptied since.\n",
+	.rows = rows,
+	.row_count = COUNT_OF(rows),
+	.closing = "Exit status: 0 nothing is left; 1 something cannot be removed yet.\n",
+};
+
+static void print_each(FILE *out, const char *before, const struct strv *lines, const char *after)
+{
+	for (size_t i = 0; i < lines->count; i++) {
+		AUTO_FREE char *shown = text_printable(lines->items[i]);
+
+		fprintf(out, "%s%s%s\n", before, shown, after);
+	}
+}
+
+static int check_directories(const struct strv *paths, struct error *err)
+{
+	struct stat st;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (stat(paths->items[i], &st) || !S_ISDIR(st.st_mode))
+			return fail(err, "%s is not a directory", paths->items[i]);
+	return 0;
+}
+
+enum status command_clean(int argc, char **argv)
+{
+	AUTO_STRV struct strv directories = { 0 };
+	AUTO_SWEEP struct sweep sweep = { 0 };
+	struct arguments args = { 0 };
+	struct error err;
+	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &directories, &err);
+
+	if (parsed)
+		return status_of_parsing(parsed, &err);
+	if (check_directories(&directories, &err))
+		return refuse(&err);
+	strv_add(&directories, ".");
+	sweep = leftovers_sweep(&directories, args.dry_run);
+	print_each(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
+	print_each(stdout, "left ", &sweep.live, ": its run is alive");
+	print_each(stdout, "left ", &sweep.strangers,
+		   ": it may be another user's, machine's or container's");
+	if (!sweep.removed.count && !sweep.problems.count)
+		puts("nothing to remove");
+	print_each(stderr, "contest: ", &sweep.problems, "");
+	return sweep.problems.count ? STATUS_FAILED : STATUS_DONE;
+}

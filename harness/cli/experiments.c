@@ -1,0 +1,282 @@
+#include "harness/cli/experiments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/jobs.h"
+#include "lib/text.h"
+#include "loads/loads.h"
+
+/* A key that also takes the place of these, where a layer below has them. */
+static const struct {
+	const char *key;
+	const char *replaces;
+} rivals[] = {
+	{ "dir", "fs mkfs device wipe remake size guest memory" },
+	{ "fs", "dir" },
+	{ "device", "size wipe" },
+	{ "job", "command" },
+	{ "command", "job" },
+};
+
+static const struct option_row *row_named(const char *name)
+{
+	struct error ignored;
+
+	return run_option_find(name, &ignored);
+}
+
+static const struct choice *find(const struct choices *layer, const char *name)
+{
+	return choices_find(layer, row_named(name));
+}
+
+static bool is_replaced(const struct choices *layer, const struct option_row *row)
+{
+	for (size_t i = 0; i < COUNT_OF(rivals); i++) {
+		const struct choice *rival = find(layer, rivals[i].key);
+		AUTO_STRV struct strv names = { 0 };
+
+		strv_split(&names, rivals[i].replaces, " ");
+		/* Beside --fs, a --dir is one more target. */
+		if (rival && !rival->off && strv_has(&names, row->name) &&
+		    !(text_is(rivals[i].key, "dir") && find(layer, "fs")))
+			return true;
+	}
+	return choices_find(layer, row);
+}
+
+static bool leaves_out_load(const struct choices *layer, const struct load *load)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < layer->count; i++)
+		if (layer->items[i].row == &run_loads_row && layer->items[i].value)
+			strv_split(&names, layer->items[i].value, ", \t");
+	for (size_t i = 0; i < names.count; i++)
+		if (load_find(names.items[i]) == load || load_is_in_group(load, names.items[i]))
+			return false;
+	return load != &command_load && choices_find(layer, &run_loads_row);
+}
+
+/* Settings add up, but those of a job or load go when it is replaced. */
+static bool is_setting_void(const struct choices *layer, const char *setting)
+{
+	AUTO_FREE char *name = text_trim(must(strndup(setting, strcspn(setting, "."))));
+	const struct choice *job = find(layer, "job");
+	const struct choice *command = find(layer, "command");
+
+	for (size_t i = 0; i < layer->count; i++)
+		if (layer->items[i].row == row_named("set") && layer->items[i].off)
+			return true;
+	if (load_find(name))
+		return leaves_out_load(layer, load_find(name));
+	if (!job_find(name))
+		return false;
+	if (command && !command->off)
+		return job_find(name) != &command_job;
+	return job && !job->off && job_find(job->value) != job_find(name);
+}
+
+static void lay_over(struct choices *below, const struct choices *layer)
+{
+	const struct option_row *set = row_named("set");
+	struct choices merged = { 0 };
+
+	for (size_t i = 0; i < below->count; i++) {
+		const struct choice *choice = &below->items[i];
+
+		if (!(choice->row == set ? is_setting_void(layer, choice->value) :
+					   is_replaced(layer, choice->row)))
+			*ARRAY_PUSH(merged.items, merged.count) = *choice;
+	}
+	for (size_t i = 0; i < layer->count; i++)
+		if (!layer->items[i].off)
+			*ARRAY_PUSH(merged.items, merged.count) = layer->items[i];
+	choices_free(below);
+	*below = merged;
+}
+
+static void add_words(const struct choices *choices, const struct option_row *row,
+		      struct strv *words)
+{
+	for (size_t i = 0; i < choices->count; i++) {
+		if (choices->items[i].row != row)
+			continue;
+		if (row == &run_loads_row) {
+			strv_split(words, choices->items[i].value, ", \t");
+			continue;
+		}
+		strv_addf(words, "--%s", row->name);
+		if (choices->items[i].value)
+			strv_add(words, choices->items[i].value);
+	}
+}
+
+void experiment_words(const struct experiment *experiment, struct strv *words)
+{
+	for (size_t i = 0; i < run_usage.row_count; i++)
+		if (run_option_is_per_experiment(&run_usage.rows[i]))
+			add_words(&experiment->choices, &run_usage.rows[i], words);
+	add_words(&experiment->choices, &run_loads_row, words);
+}
+
+static char *text_of(const struct experiment *experiment, const struct option_row *row)
+{
+	AUTO_STRV struct strv words = { 0 };
+
+	add_words(&experiment->choices, row, &words);
+	return strv_join_words(&words);
+}
+
+static int check_agreement(const struct experiment *first, const struct experiment *other,
+			   struct error *err)
+{
+	for (size_t i = 0; i < run_usage.row_count; i++) {
+		const struct option_row *row = &run_usage.rows[i];
+		AUTO_FREE char *own = text_of(first, row);
+		AUTO_FREE char *others = text_of(other, row);
+		const struct choice *culprit =
+			choices_find(&(*others ? other : first)->choices, row);
+
+		if (!run_option_is_per_experiment(row) && !text_is(own, others))
+			return fail(
+				err,
+				"%s:%zu: %s holds for the whole run, but [%s] and [%s] differ in "
+				"it; put it before the sections, or run one with --section",
+				first->args.plan, culprit->line, row->name, first->name,
+				other->name);
+	}
+	return 0;
+}
+
+static int add_experiment(struct experiments *experiments, const struct plan_section *section,
+			  const struct choices *given, struct error *err)
+{
+	struct experiment *added = ARRAY_PUSH(experiments->items, experiments->count);
+
+	if (section)
+		lay_over(&added->choices, &experiments->file.sections[0].choices);
+	if (section && section->name) {
+		added->name = section->name;
+		lay_over(&added->choices, &section->choices);
+	}
+	lay_over(&added->choices, given);
+	choices_store(&added->choices, &added->args);
+	experiment_words(added, &added->args.request.words);
+	return check_agreement(experiments->items, added, err);
+}
+
+static bool is_chosen(const struct strv *names, const struct plan_section *section)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (text_names(names->items[i], section->name))
+			return true;
+	return !names->count;
+}
+
+static int check_sections(const struct planfile *file, const struct run_arguments *args,
+			  struct error *err)
+{
+	for (size_t i = 0; i < args->sections.count; i++) {
+		bool found = false;
+
+		for (size_t k = 1; k < file->count; k++)
+			found = found ||
+				text_names(args->sections.items[i], file->sections[k].name);
+		if (found)
+			continue;
+		error_set(err, "--section: %s has no section [%s]; it has%s", args->plan,
+			  args->sections.items[i], file->count > 1 ? "" : " none");
+		for (size_t k = 1; k < file->count; k++)
+			error_append(err, " [%s]", file->sections[k].name);
+		return -1;
+	}
+	return 0;
+}
+
+static int add_sections(struct experiments *experiments, const struct run_arguments *args,
+			const struct choices *given, struct error *err)
+{
+	const struct planfile *file = &experiments->file;
+	AUTO_CHOICES struct choices top = { 0 };
+
+	if (planfile_read(&experiments->file, args->plan, err) || check_sections(file, args, err))
+		return -1;
+	lay_over(&top, given);
+	for (size_t i = 0; i < args->without.count; i++) {
+		const struct option_row *row = run_option_find(args->without.items[i], err);
+
+		if (!row)
+			return fail_within(err, "--without");
+		*ARRAY_PUSH(top.items, top.count) = (struct choice){ .row = row, .off = true };
+	}
+	for (size_t i = file->count > 1; i < file->count; i++)
+		if ((!i || is_chosen(&args->sections, &file->sections[i])) &&
+		    add_experiment(experiments, &file->sections[i], &top, err))
+			return -1;
+	return 0;
+}
+
+int experiments_make(struct experiments *experiments, const struct choices *given,
+		     struct error *err)
+{
+	struct run_arguments args = { 0 };
+	int result;
+
+	choices_store(given, &args);
+	if (args.plan)
+		result = add_sections(experiments, &args, given, err);
+	else if (args.sections.count || args.without.count)
+		result =
+			fail(err, "--%s needs --plan", args.sections.count ? "section" : "without");
+	else
+		result = add_experiment(experiments, NULL, given, err);
+	run_arguments_free(&args);
+	return result;
+}
+
+enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err)
+{
+	return options_scan(&run_usage, argc, argv, &run_loads_row, given, err);
+}
+
+/* An error about an option starts with it, and with its value if it can have several. */
+static bool is_about(const char *error, const struct choice *choice)
+{
+	AUTO_FREE char *bare = xprintf("--%s:", choice->row->name);
+	AUTO_FREE char *valued = xprintf("--%s %s", choice->row->name, choice->value ?: "");
+
+	return text_starts(error, valued) ||
+	       (choice->row->type != OPTION_LIST && text_starts(error, bare));
+}
+
+void experiment_blame(const struct experiment *experiment, struct error *err)
+{
+	if (!experiment->args.plan)
+		return;
+	for (size_t i = 0; i < experiment->choices.count; i++) {
+		const struct choice *choice = &experiment->choices.items[i];
+
+		if (!is_about(err->text, choice))
+			continue;
+		if (choice->line)
+			error_prefix(err, "%s:%zu", experiment->args.plan, choice->line);
+		return;
+	}
+	if (experiment->name)
+		error_prefix(err, "%s [%s]", experiment->args.plan, experiment->name);
+	else
+		error_prefix(err, "%s", experiment->args.plan);
+}
+
+void experiments_free(struct experiments *experiments)
+{
+	for (size_t i = 0; i < experiments->count; i++) {
+		choices_free(&experiments->items[i].choices);
+		run_arguments_free(&experiments->items[i].args);
+	}
+	free(experiments->items);
+	planfile_free(&experiments->file);
+	*experiments = (struct experiments){ 0 };
+}

@@ -1,0 +1,33 @@
+/*
+ * What a command line of "contest run" comes to: one experiment, or one for each section of its
+ * plan file, with the section's keys over the shared ones, and the command line's over both.
+ */
+#pragma once
+
+#include "harness/cli/planfile.h"
+#include "harness/cli/run_options.h"
+
+struct experiment {
+	const char *name; /* NULL unless it is a section */
+	struct choices choices;
+	struct run_arguments args;
+};
+
+struct experiments {
+	struct planfile file;
+	struct experiment *items; /* they agree in all but their requests */
+	size_t count;
+};
+
+#define AUTO_EXPERIMENTS __attribute__((cleanup(experiments_free)))
+
+/* As options_scan(), for "contest run". */
+enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err);
+/* They point to whatever `given` points to. */
+int experiments_make(struct experiments *experiments, const struct choices *given,
+		     struct error *err);
+/* Adds the options that are the experiment's own, in one order however they were given. */
+void experiment_words(const struct experiment *experiment, struct strv *words);
+/* Puts the plan file, and the line or section, in front of an error about the experiment. */
+void experiment_blame(const struct experiment *experiment, struct error *err);
+void experiments_free(struct experiments *experiments);

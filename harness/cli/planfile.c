@@ -1,0 +1,246 @@
+#include "harness/cli/planfile.h"
+
+#include <ctype.h>
+#include <ini.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/cli/run_options.h"
+#include "lib/text.h"
+
+#define LONGEST_LINE 65536
+#define LONGEST_NAME 48 /* inih cuts a longer section name without a word */
+#define MOST_SECTIONS 1000
+#define MOST_KEYS 20000
+
+struct parser {
+	struct planfile *file;
+	const struct text_lines *lines;
+	size_t next;
+	size_t number; /* of the line in hand */
+	char *line; /* the same, whole and trimmed */
+	bool heading_open; /* inih has been given a [heading], and has not yet told its name */
+	size_t section;
+	size_t keys;
+	size_t failed_at;
+	struct error *err;
+};
+
+static bool is_one_of(const char *typed, const char *names)
+{
+	AUTO_STRV struct strv list = { 0 };
+
+	strv_split(&list, names, " ");
+	for (size_t i = 0; i < list.count; i++)
+		if (text_names(typed, list.items[i]))
+			return true;
+	return false;
+}
+
+static bool starts_comment(const char *text)
+{
+	return *text == ';' || *text == '#';
+}
+
+static bool is_blank(const char *rest)
+{
+	rest += strspn(rest, " \t");
+	return !*rest || starts_comment(rest);
+}
+
+static int open_section(struct parser *parser, const char *heading, struct error *err)
+{
+	AUTO_FREE char *name = text_trim(xstrdup(heading));
+	struct planfile *file = parser->file;
+	const size_t length = strcspn(parser->line, "]");
+
+	if (!*name || length > LONGEST_NAME + 1)
+		return fail(err, "a section's name has 1 to %d characters", LONGEST_NAME);
+	if (!parser->line[length] || !is_blank(parser->line + length + 1))
+		return fail(err, "a section's name stands alone on its line, as [NAME]");
+	parser->section = 0;
+	if (is_one_of(name, "global default defaults"))
+		return 0;
+	for (size_t i = 1; i < file->count; i++)
+		if (text_names(name, file->sections[i].name))
+			return fail(err, "there is a section [%s] already, in line %zu",
+				    file->sections[i].name, file->sections[i].line);
+	if (file->count > MOST_SECTIONS)
+		return fail(err, "there are more than %d sections", MOST_SECTIONS);
+	parser->section = file->count;
+	*ARRAY_PUSH(file->sections, file->count) =
+		(struct plan_section){ .name = xstrdup(name), .line = parser->number };
+	return 0;
+}
+
+/* The shell has its own uses for ";" and "#". */
+static bool takes_command(const char *key)
+{
+	const char *dot = strrchr(key, '.');
+
+	return is_one_of(dot ? dot + 1 : key, "command load-command before after prepare reset");
+}
+
+static char *value_of(const char *key, const char *text)
+{
+	char *value = text_trim(xstrdup(text));
+	const char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+
+	if (quote && (takes_command(key) ? !quote[1] : is_blank(quote + 1))) {
+		text_replace(&value, must(strndup(value + 1, (size_t)(quote - value - 1))));
+		return value;
+	}
+	for (char *c = value; *c && !takes_command(key); c++) {
+		if (starts_comment(c) && (c == value || isblank((unsigned char)c[-1]))) {
+			*c = '\0';
+			break;
+		}
+	}
+	return text_trim(value);
+}
+
+static int read_flag(struct choice *choice, struct error *err)
+{
+	choice->off = !is_one_of(choice->value, "yes true on 1");
+	if (choice->off && !is_one_of(choice->value, "no false off 0"))
+		return fail(err, "%s is yes or no, not \"%s\"", choice->row->name, choice->value);
+	choice->value = NULL;
+	return 0;
+}
+
+static int add_choice(struct parser *parser, const struct option_row *row, char *value,
+		      struct error *err)
+{
+	struct choices *choices = &parser->file->sections[parser->section].choices;
+	struct choice choice = { row, value, !*value, parser->number };
+	const struct choice *earlier = row->type == OPTION_LIST ? NULL : choices_find(choices, row);
+
+	strv_take(&parser->file->values, value);
+	if (is_one_of(row->name, "plan section without"))
+		return fail(err, "--%s is for the command line alone", row->name);
+	if (earlier)
+		return fail(err, "%s is given already, in line %zu", row->name, earlier->line);
+	if (row->type == OPTION_FLAG && read_flag(&choice, err))
+		return -1;
+	*ARRAY_PUSH(choices->items, choices->count) = choice;
+	return 0;
+}
+
+static int add_setting(struct parser *parser, const char *key, const char *text, struct error *err)
+{
+	AUTO_FREE char *value = value_of(key, text);
+
+	return add_choice(parser, run_option_find("set", err), xprintf("%s=%s", key, value), err);
+}
+
+static int add_key(struct parser *parser, const char *key, struct error *err)
+{
+	const char *rest = parser->line + strlen(key);
+	const struct option_row *row;
+	const char *equals;
+
+	rest += strspn(rest, " \t");
+	rest += *rest != '\0';
+	equals = strchr(rest, '=');
+	if (++parser->keys > MOST_KEYS)
+		return fail(err, "there are more than %d keys", MOST_KEYS);
+	if (strchr(key, '.'))
+		return add_setting(parser, key, rest, err);
+	row = run_option_find(key, err);
+	if (!row)
+		return -1;
+	if (text_is(row->name, "set") && equals && !strchr("\"'", rest[strspn(rest, " \t")])) {
+		AUTO_FREE char *name = text_trim(must(strndup(rest, (size_t)(equals - rest))));
+
+		return add_setting(parser, name, equals + 1, err);
+	}
+	return add_choice(parser, row, value_of(row->name, rest), err);
+}
+
+/* inih's value may be cut short, at its line length or at a ";", so it is read from our line. */
+static int on_key(void *arg, const char *section, const char *key, const char *cut_value)
+{
+	struct parser *parser = arg;
+
+	(void)cut_value;
+	if (*parser->line == '[' ? open_section(parser, section, parser->err) :
+				   add_key(parser, key, parser->err))
+		parser->failed_at = parser->number;
+	return 1;
+}
+
+/* inih tells of a section only with a key, so an empty one follows each heading. */
+static char *next_line(char *buffer, int size, void *arg)
+{
+	struct parser *parser = arg;
+	const struct text_line *line;
+
+	if (parser->heading_open) {
+		parser->heading_open = false;
+		return strcpy(buffer, "=\n"); /* NOLINT(*.strcpy): its buffer holds any line */
+	}
+	if (parser->failed_at || parser->next == parser->lines->count)
+		return NULL;
+	line = &parser->lines->items[parser->next++];
+	parser->number = line->number;
+	if (strlen(line->text) > LONGEST_LINE) {
+		error_set(parser->err, "the line is longer than %d bytes", LONGEST_LINE);
+		parser->failed_at = parser->number;
+		return NULL;
+	}
+	/* Indented, it would go on from the line before. */
+	text_replace(&parser->line, text_trim(xstrdup(line->text)));
+	parser->heading_open = *parser->line == '[';
+	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, parser->line);
+	return buffer;
+}
+
+/* inih has counted the line after each heading too. */
+static size_t own_number(const struct text_lines *lines, size_t counted)
+{
+	size_t i = 0;
+
+	for (; i + 1 < lines->count && counted > 1; i++)
+		counted -= lines->items[i].text[strspn(lines->items[i].text, " \t\v\f")] == '[' ?
+				   2 :
+				   1;
+	return lines->items[i].number;
+}
+
+int planfile_parse(struct planfile *file, const struct text_lines *lines, const char *name,
+		   struct error *err)
+{
+	struct parser parser = { .file = file, .lines = lines, .err = err };
+	int unreadable;
+
+	*ARRAY_PUSH(file->sections, file->count) = (struct plan_section){ 0 };
+	unreadable = ini_parse_stream(next_line, &parser, on_key, &parser);
+	free(parser.line);
+	if (unreadable > 0)
+		return fail(err, "%s:%zu: this is neither KEY = VALUE nor [NAME] nor a comment",
+			    name, own_number(lines, (size_t)unreadable));
+	if (parser.failed_at)
+		return fail_within(err, "%s:%zu", name, parser.failed_at);
+	return parser.keys ? 0 : fail(err, "%s has no keys", name);
+}
+
+int planfile_read(struct planfile *file, const char *path, struct error *err)
+{
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+
+	if (text_is(path, "-") ? textfile_read_stream(stdin, path, 0, &lines, err) :
+				 textfile_read(path, &lines, err))
+		return -1;
+	return planfile_parse(file, &lines, path, err);
+}
+
+void planfile_free(struct planfile *file)
+{
+	for (size_t i = 0; i < file->count; i++) {
+		free(file->sections[i].name);
+		choices_free(&file->sections[i].choices);
+	}
+	free(file->sections);
+	strv_free(&file->values);
+	*file = (struct planfile){ 0 };
+}

@@ -1,0 +1,165 @@
+#include "harness/cli/run_options.h"
+
+#include <string.h>
+
+#include "harness/cli/report_options.h"
+#include "lib/text.h"
+
+#define AT(member) offsetof(struct run_arguments, member)
+#define HEADING(text)                                  \
+	{                                              \
+		.type = OPTION_HEADING, .help = (text) \
+	}
+
+static const struct option_row rows[] = {
+	HEADING("Where (default: the working directory)"),
+	{ "fs", 0, OPTION_LIST, AT(request.filesystems), "TYPE[,TYPE...][:MOUNTOPTS]",
+	  "a fresh filesystem of each type; repeatable;\n"
+	  "needs root or --guest" },
+	{ "mkfs", 0, OPTION_LIST, AT(request.mkfs), "TYPE=OPTS",
+	  "more mkfs options; each one given makes a row" },
+	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
+	  "an existing directory, as it is; repeatable" },
+	{ "device", 0, OPTION_TEXT, AT(request.device), "DEV",
+	  "make the filesystems on this device, not on images" },
+	{ "wipe", 0, OPTION_FLAG, AT(request.wipe), NULL, "destroy whatever the device holds" },
+	{ "remake", 0, OPTION_FLAG, AT(request.remake), NULL,
+	  "make every image anew in each round, one at a time" },
+	{ "workdir", 0, OPTION_TEXT, AT(request.workdir), "PATH",
+	  "where images live (default: the working directory)" },
+	{ "size", 0, OPTION_TEXT, AT(request.size), "SIZE",
+	  "of each image (default: to be at most half full)" },
+	{ "other-dir", 0, OPTION_TEXT, AT(request.other_dir), "PATH",
+	  "where the job runs during io_other" },
+	{ "load-dir", 0, OPTION_LIST, AT(request.load_dirs), "LOAD=PATH",
+	  "that load works there, while the job stays; repeatable" },
+	{ "keep", 0, OPTION_FLAG, AT(request.keep), NULL,
+	  "leave the loads' files in .contest-kept-LOAD" },
+
+	HEADING("Under another kernel (needs no root)"),
+	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
+	  "uml, uml:PATH or qemu:PATH; repeat to compare kernels" },
+	{ "memory", 0, OPTION_TEXT, AT(request.memory), "SIZE", "of each guest (default 512M)" },
+
+	HEADING("What"),
+	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME",
+	  "compile (default), kernel, postmark, scan, fileops\nor command" },
+	{ "command", 0, OPTION_TEXT, AT(request.command), "CMD", "a shell command as the job" },
+	{ "load-command", 0, OPTION_TEXT, AT(request.load_command), "CMD",
+	  "a shell command as the load command_load" },
+	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
+	  "a job's or load's parameter; see \"contest list\"" },
+
+	HEADING("How"),
+	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3; 5 for fileops)" },
+	{ "until", 0, OPTION_TEXT, AT(request.until), "PCT",
+	  "add rounds until every 95% interval is within PCT" },
+	{ "until-on", 0, OPTION_TEXT, AT(request.until_on), "WHAT", "ratio (default) or stretch" },
+	{ "max-time", 0, OPTION_TEXT, AT(request.max_time), "T",
+	  "start no round that would end after this" },
+	{ "cache", 0, OPTION_TEXT, AT(request.cache), "METHOD",
+	  "how a sample starts cold: remount (default with --fs),\n"
+	  "evict (default with a directory), drop, or warm" },
+	{ "warmup", 0, OPTION_TEXT, AT(request.warmup), "T",
+	  "the load's head start (default: until steady, up to 3s)" },
+	{ "jobs", 'j', OPTION_TEXT, AT(request.make_jobs), "N", "make's jobs (default 4 x CPUs)" },
+	{ "cpus", 0, OPTION_TEXT, AT(request.cpus), "N",
+	  "confine job and load to N CPUs; a guest's CPUs" },
+	{ "timeout", 0, OPTION_TEXT, AT(request.timeout), "T",
+	  "void a sample whose job takes longer" },
+	{ "seed", 0, OPTION_TEXT, AT(request.seed), "N", "for the order and the data (default 1)" },
+
+	HEADING("Batches"),
+	{ "plan", 0, OPTION_TEXT, AT(plan), "FILE",
+	  "these options as INI, a section to an experiment" },
+	{ "section", 0, OPTION_LIST, AT(sections), "NAME", "only that section; repeatable" },
+	{ "without", 0, OPTION_LIST, AT(without), "KEY",
+	  "leave out that key of the plan; repeatable" },
+	{ "resume", 0, OPTION_FLAG, AT(resume), NULL,
+	  "take the samples that --out lacks (default: the\nnewest in results/)" },
+	{ "shard", 0, OPTION_TEXT, AT(shard), "I/N", "this machine's part of the plan, from 1" },
+	{ "before", 0, OPTION_TEXT, AT(request.before), "CMD",
+	  "a shell command before each sample, untimed" },
+	{ "after", 0, OPTION_TEXT, AT(request.after), "CMD", "the same after it" },
+	{ "tag", 0, OPTION_LIST, AT(request.tags), "TAG[,TAG...]",
+	  "a row for each, with $CONTEST_TAG set for those two" },
+
+	HEADING("Why"),
+	{ "fairness", 0, OPTION_FLAG, AT(request.fairness), NULL,
+	  "after each sample, time the load alone for a moment" },
+	{ "probes", 0, OPTION_FLAG, AT(request.probes), NULL,
+	  "time small reads and fsyncs, which adds to the I/O" },
+	{ "no-monitors", 0, OPTION_FLAG, AT(request.no_monitors), NULL,
+	  "record no pressure, threads, delays or timeline" },
+
+	HEADING("Output"),
+	{ "label", 0, OPTION_LIST, AT(request.labels), "NAME",
+	  "the kernel's name in tables (default: its release);\n"
+	  "with several guests, one for each" },
+	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
+	  "a new results file (default: a dated one in results/)" },
+	REPORT_OPTION_ROWS(AT(report)),
+	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
+	  "print the plan, its space and its steps; touch nothing" },
+	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },
+};
+
+const struct usage run_usage = {
+	.command = "run",
+	.synopsis =
+		"[OPTION...] [LOAD...]\n\n"
+		"Times the job with no load and under each LOAD, on each target. With no LOAD,\n"
+		"compile and kernel run under ctar_load, xtar_load, io_load and read_load.\n"
+		"\"all\" is every load that can run here; \"classic\" is those of contest 0.61.\n",
+	.rows = rows,
+	.row_count = COUNT_OF(rows),
+	.closing =
+		"Examples:\n"
+		"  contest run --dir /mnt/test io_load\n"
+		"  contest run --guest uml --fs ext3,reiserfs,jfs,xfs\n"
+		"  contest run --guest qemu:old/linux --guest qemu:new/linux --fs xfs\n"
+		"  contest run --fs ext3,ext4,xfs,btrfs --job kernel --set kernel.target=init/\n"
+		"  contest run --fs ext4 --fs ext4:data=journal -n 5 xtar_load\n"
+		"  contest run --fs ext4,xfs --device /dev/sdX --set io_load.size=ram io_load\n"
+		"  contest run --command make --set command.reset='make clean' --format csv "
+		"io_load\n"
+		"  contest run --plan plans/postmark.ini --out postmark.jsonl\n"
+		"\n"
+		"Exit status: 0 done; 1 a sample or the machine failed; 2 refused, with nothing\n"
+		"touched.\n",
+};
+
+const struct option_row run_loads_row = { "loads", 0, OPTION_LIST, AT(request.loads), NULL, NULL };
+
+const struct option_row *run_option_find(const char *key, struct error *err)
+{
+	const char *name = key + strspn(key, "-");
+	const char *nearest = run_loads_row.name;
+	AUTO_FREE char *shown = NULL;
+
+	if (text_names(name, "loads") || text_names(name, "load"))
+		return &run_loads_row;
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (rows[i].name && (text_names(name, rows[i].name) ||
+				     (*name && *name == rows[i].letter && !name[1])))
+			return &rows[i];
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (rows[i].name &&
+		    text_distance(name, rows[i].name) < text_distance(name, nearest))
+			nearest = rows[i].name;
+	shown = text_printable(key);
+	error_set(err, "unknown key \"%s\"; the nearest is \"%s\"", shown, nearest);
+	return NULL;
+}
+
+bool run_option_is_per_experiment(const struct option_row *row)
+{
+	return row->type != OPTION_HEADING && row->offset < AT(request) + sizeof(struct request);
+}
+
+void run_arguments_free(struct run_arguments *args)
+{
+	options_free(&run_usage, args);
+	strv_free(&args->request.loads);
+	strv_free(&args->request.words);
+}

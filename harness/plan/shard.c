@@ -1,0 +1,95 @@
+#include "harness/plan/shard.h"
+
+#include <string.h>
+
+#include "lib/units.h"
+
+#define MOST_SHARDS 100000
+
+struct dealer {
+	struct shard shard;
+	bool whole_blocks;
+	size_t pieces;
+	size_t dealt;
+};
+
+static int parse(const char *text, struct shard *shard, struct error *err)
+{
+	const char *slash = strchr(text, '/');
+	AUTO_FREE char *first = must(strndup(text, strcspn(text, "/")));
+	uint64_t index;
+	uint64_t count;
+
+	if (!slash || parse_count(slash + 1, 1, MOST_SHARDS, &count, err) ||
+	    parse_count(first, 1, count, &index, err))
+		return fail(err, "--shard %s: write I/N, with I from 1 to N, as in 2/4", text);
+	*shard = (struct shard){ (uint32_t)index, (uint32_t)count };
+	return 0;
+}
+
+/* Baselines are dealt out only where there is nothing else. */
+static size_t first_load(const struct plan *plan)
+{
+	return plan->load_count > 1;
+}
+
+static size_t count_pieces(const struct plans *plans, bool whole_blocks)
+{
+	size_t pieces = 0;
+
+	for (size_t i = 0; i < plans->count; i++) {
+		const struct plan *plan = &plans->items[i];
+
+		pieces += whole_blocks ? plan->load_count - first_load(plan) : 0;
+		for (size_t k = 0; !whole_blocks && k < plan->cell_count; k++)
+			pieces += plan->cells[k].load >= first_load(plan);
+	}
+	return pieces;
+}
+
+static bool is_own(const struct dealer *dealer)
+{
+	return dealer->dealt * dealer->shard.count / max_u64(dealer->pieces, dealer->shard.count) ==
+	       dealer->shard.index - 1;
+}
+
+static void deal(struct dealer *dealer, struct plan *plan)
+{
+	AUTO_FREE bool *wanted = xcalloc(plan->cell_count, sizeof(*wanted));
+	size_t kept = 0;
+
+	for (size_t load = first_load(plan); load < plan->load_count; load++) {
+		for (size_t cell = 0; cell < plan->cell_count; cell++) {
+			if (plan->cells[cell].load != load)
+				continue;
+			if (is_own(dealer))
+				wanted[cell] = wanted[plan_baseline_of(plan, cell)] = true;
+			dealer->dealt += !dealer->whole_blocks;
+		}
+		dealer->dealt += dealer->whole_blocks;
+	}
+	for (size_t cell = 0; cell < plan->cell_count; cell++)
+		if (wanted[cell])
+			plan->cells[kept++] = plan->cells[cell];
+	plan->cell_count = kept;
+	plan->shard = dealer->shard;
+}
+
+int shard_take(struct plans *plans, const char *text, struct error *err)
+{
+	struct dealer dealer = { 0 };
+
+	if (parse(text, &dealer.shard, err))
+		return -1;
+	for (size_t i = 0; i < plans->count; i++)
+		if (plans->items[i].loads_by_group)
+			return fail(err, "--shard: name each load, since machines may differ in "
+					 "which of a group they can run");
+	/* Rows can be compared only within a machine, so a load's rows stay together if they can.
+	 */
+	dealer.whole_blocks = count_pieces(plans, true) >= dealer.shard.count;
+	dealer.pieces = count_pieces(plans, dealer.whole_blocks);
+	for (size_t i = 0; i < plans->count; i++)
+		deal(&dealer, &plans->items[i]);
+	return 0;
+}

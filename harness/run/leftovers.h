@@ -1,0 +1,31 @@
+/* What dead runs have left on the machine: finding it by its names, and removing it. */
+#pragma once
+
+#include "lib/strv.h"
+
+enum leftover {
+	LEFTOVER_TREE = 't',
+	LEFTOVER_CGROUP = 'c',
+	LEFTOVER_REFUGE = 'r', /* of a memory bound; the janitor itself may be in it */
+	LEFTOVER_DEVICE = 'd', /* for the janitor alone */
+};
+
+/* Each list has lines for people. */
+struct sweep {
+	struct strv removed; /* or, in a dry run, to be removed */
+	struct strv problems;
+	struct strv live; /* a running contest's */
+	struct strv strangers; /* named like ours, but not known to be a dead run's */
+};
+
+#define AUTO_SWEEP __attribute__((cleanup(sweep_free)))
+
+/* Looks at the cgroups, the ledger, the temporary places and `directories`. */
+struct sweep leftovers_sweep(const struct strv *directories, bool dry_run);
+void sweep_free(struct sweep *sweep);
+/* The same before a run, which says on standard error what it did and could not do. */
+void leftovers_sweep_aloud(const struct strv *directories);
+
+int leftover_remove(enum leftover kind, const char *path, struct error *err);
+/* Adds the work of dead runs that is still alive, though it has been killed. */
+void leftovers_name_orphans(struct strv *names);

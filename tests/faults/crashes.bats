@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# What is left when the janitor dies too, or work cannot die; and runs side by side.
+# shellcheck source=tests/faults/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+HANG='ln -s "$LINK" "$CONTEST_SCRATCH/out"; touch "$MARK"; until [ -e "$MARK.go" ]; do sleep 0.05; done'
+
+# hanging NAME OPTION...: a run whose job goes on until there is a file NAME.go.
+hanging() {
+	LINK=$WORK/precious MARK=$PWD/$1 start -n 1 --out "$1.jsonl" --command "$HANG" "${@:2}"
+	await test -e "$1"
+}
+
+@test "contest clean removes a crashed run's things from anywhere, and nothing of a live one" {
+	mkdir far
+	hanging live
+	live=$PID
+	hanging dead --dir far
+	crash
+	touch dead.go
+	left=$(echo "$PWD"/far/.contest-*)
+	contains "$(cd / && contest clean --dry-run)" "would remove $left"
+	[ -d "$left" ]
+	said=$(cd / && contest clean)
+	contains "$said" "removed $left"
+	equal "$(ls -A far)" ""
+	said=$(contest clean)
+	contains "$said" "its run is alive"
+	contains "$said" "left $PWD/.contest-backup"
+	contains "$said" "nothing to remove"
+	touch live.go
+	PID=$live ends 0
+}
+
+@test "the next run removes them too, with work that outlived its keeper" {
+	need_types ext4
+	start --fs ext4 --size 64M --command "(setsid sleep 98761 &); touch $PWD/started; sleep 98762"
+	await test -e started
+	grep -q contest- "/proc/$(pgrep -f '^sleep 98761')/cgroup" || { kill "$PID"; skip "no cgroups"; }
+	crash
+	pgrep -f '^sleep 98761'
+	exits 0 "which a run that crashed had left" measure -n 1 --command true
+}
+
+@test "after a reboot that emptied the ledger, a run in the same place still finds them" {
+	mkdir far
+	hanging dead --dir far
+	crash
+	touch dead.go
+	rm "$TMPDIR"/.contest-*
+	LINK=. MARK=$PWD/dead exits 0 "which a run that crashed had left" contest run -q --resume --out dead.jsonl
+	equal "$(ls -A far)" ""
+}
+
+@test "clean-up follows no link, enters no mount, and gets to any depth" {
+	as_user contest run -q -n 2 --command "cd \$CONTEST_SCRATCH && ln -s $WORK/precious link &&
+		mkdir -p $(printf 'a-long-name/%.0s' {1..300}) && cd -P $(printf 'a-long-name/%.0s' {1..300}) &&
+		mkdir -p $(printf 'a-long-name/%.0s' {1..300}) && chmod 0 . \$CONTEST_SCRATCH" >/dev/null
+	need_root
+	hanging dead
+	crash
+	touch dead.go
+	inside=$(echo .contest-0*/command/scratch)/mounted
+	mkdir "$inside"
+	mount --bind "$WORK/precious" "$inside"
+	exits 1 "mounted: Device or resource busy" contest clean
+	umount "$inside"
+	# A link in the ledger that was pointed elsewhere.
+	ln -sfn "$WORK/precious" "$TMPDIR"/.contest-*
+	contest clean
+	rm "$TMPDIR"/.contest-*
+}
+
+@test "scratch directories are private, whatever the umask, and never have the same name" {
+	for mask in 000 077; do
+		(umask $mask && measure -n 1 --command 'stat -c "%a %n" .contest-0* >>seen')
+	done
+	equal "$(cut -d' ' -f1 seen | xargs)" "700 700"
+	equal "$(cut -d- -f3 seen | cut -c7-14 | sort -u | wc -l)" 2
+}
+
+@test "a load that is stuck on the user's frozen filesystem is named, and clean finishes after the thaw" {
+	own_filesystem ext4 128M
+	run contest run -q -n 1 --out out.jsonl --dir "$MNT" --warmup 0.2 io_load --set io_load.size=8M \
+		--before "[ \$CONTEST_LOAD = no_load ] || touch $PWD/loaded" \
+		--command "[ ! -e $PWD/loaded ] || { fsfreeze -f $MNT && sleep 0.3; }" 3>&-
+	first=$output first_status=$status
+	run contest clean
+	fsfreeze -u "$MNT"
+	equal "$first_status $status" "1 1"
+	[[ $first =~ "the load is killed, but stuck in the kernel".*\ [0-9]+\ \(contest-work ]] || fail "$first"
+	[[ $output =~ [0-9]+\ \(contest-work.*"stuck in the kernel" ]] || fail "$output"
+	equal "$(samples 'select(.load == 1) | .status')" failed
+	contest clean
+	equal "$(ls -A "$MNT")" lost+found
+}
+
+@test "contest thaws a filesystem of its own, even when it is killed" {
+	need_types ext4
+	exits 1 "the filesystem was frozen" measure -n 1 --fs ext4 --size 64M --warmup 0.1 io_load \
+		--set io_load.size=8M --command 'fsfreeze -f . && sleep 0.1'
+	equal "$(cell io_load runs)" 0
+	start --fs ext4 --size 64M --command "fsfreeze -f . && touch $PWD/frozen file"
+	await test -e frozen
+	kill -KILL "$PID"
+	ends 137
+	work_dies
+}
+
+@test "a busy unmount stops the run with its cause, and the mount goes with its last user" {
+	need_types ext4
+	start -n 2 --out out.jsonl --fs ext4 --size 64M \
+		--command "echo \$\$ >$PWD/job; until [ -e $PWD/held ]; do sleep 0.05; done"
+	await test -s job
+	exec 7<"/proc/$(cat job)/cwd"
+	touch held
+	ends 1
+	exec 7<&-
+	contains "$(cat errors)" "Device or resource busy"
+	equal "$(samples .status)" ok
+}
+
+@test "a second run on one results file or device is refused, and on one machine both warn" {
+	hanging first
+	refused "results are never overwritten" --command true --out first.jsonl
+	refused "another run of contest is writing first.jsonl" --resume --out first.jsonl
+	exits 0 "another run of contest, process $PID, is on this machine" measure -n 1 --command true
+	contains "$(contest report out.jsonl | xargs)" "Another run of contest"
+	first=$PID
+	mv errors first-errors
+	hanging second
+	touch first.go
+	PID=$first ends 0
+	touch second.go
+	ends 0
+	contains "$(cat first-errors)" "process $PID, is on this machine; the two disturb each other"
+
+	own_device 64M
+	hanging third --fs ext4 --device "$DEVICE"
+	refused "has locked it" --command true --fs ext4 --device "$DEVICE" --wipe
+	touch third.go
+	ends 0
+}
+
+@test "a run with a guest that is suspended voids its sample" {
+	need_uml
+	start -n 2 --out out.jsonl --guest uml --memory 64M --command 'mkdir once || sleep 3'
+	await grep -qs '"sample"' out.jsonl
+	sleep 0.5
+	kill -STOP "$PID"
+	kill -CONT "$PID"
+	ends 1
+	contains "$(samples .error)" suspended
+}
+
+@test "an unruly load is ended with its sample" {
+	measure -n 1 --warmup 0.2 --command true --load-command \
+		'trap "" TERM INT HUP; (setsid sh -c "sleep 98761 & exit" &); cat; yes' <<<"not for the load"
+	equal "$(cell command_load runs)" 1
+}

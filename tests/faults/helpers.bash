@@ -1,0 +1,96 @@
+# After every case: nothing of contest's is left, the user's files are as they were, every results
+# file can be read, and the next run works. FAULTS=all takes the full number of moments and samples.
+# shellcheck source=tests/e2e/helpers.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../e2e/helpers.bash"
+
+setup() {
+	enter_work
+	# Named and linked so as to tempt a careless clean-up.
+	mkdir -p "$WORK/precious/sub" .contest-backup
+	echo precious | tee "$WORK/precious/sub/file" .contest-backup/file >notes
+	ln -s "$WORK/precious" link
+	BEFORE=$(traces)
+	USERS_FILES=$(users_files)
+}
+
+teardown() {
+	local status=0
+	[ -n "${BATS_TEST_SKIPPED-}" ] || all_is_well || status=1
+	leave_work && return $status
+}
+
+users_files() {
+	cd "$WORK" || return
+	find precious run/.contest-backup run/notes run/link -printf '%p %y %m %u %s %l\n' \
+		-type f -exec cksum {} \;
+}
+
+# all_is_well [RUNNER]: the checks above. A RUNNER such as as_user starts the next run.
+all_is_well() {
+	local file whole
+	cd "$WORK/run" || return
+	await_no_traces || return
+	equal "$(users_files)" "$USERS_FILES" || return
+	for file in *.jsonl results/*.jsonl; do
+		[ -e "$file" ] || continue
+		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample")] | length' "$file")
+		equal "$(contest report --format json "$file" 2>/dev/null |
+			jq '[.cells[] | .runs + .failed] | add // 0')" "$whole" || return
+	done
+	"$@" contest run -q -n 1 --command true --out next --format csv >/dev/null && rm next
+}
+
+is_full() {
+	[ "${FAULTS-}" = all ]
+}
+
+# own_filesystem TYPE SIZE: mounts a new one at MNT.
+own_filesystem() {
+	need_root
+	MNT=$WORK/mnt
+	mkdir "$MNT"
+	if [ "$1" = tmpfs ]; then
+		mount -t tmpfs -o "size=$2" none "$MNT"
+		return
+	fi
+	need_types "$1"
+	own_device "$2"
+	"mkfs.$1" -q "$DEVICE"
+	mount "$DEVICE" "$MNT"
+}
+
+need_strace() {
+	strace -o /dev/null true 2>/dev/null || skip "needs strace, and leave to trace"
+}
+
+# start OPTION...: a run in the background, whose id is in PID.
+start() {
+	contest run -q "$@" >table 2>errors 3>&- &
+	PID=$!
+}
+
+# ends STATUS: waits for that run.
+ends() {
+	local status=0
+	wait "$PID" || status=$?
+	[ "$status" -eq "$1" ] || fail "status $status, expected $1: $(cat errors)"
+}
+
+# The janitor and the keepers too, as "pkill -9 contest" would.
+crash() {
+	local children
+	children=$(pgrep -P "$PID")
+	# shellcheck disable=SC2086
+	kill -STOP $children && kill -KILL "$PID" $children
+	ends 137
+}
+
+# Within two seconds.
+work_dies() {
+	local deadline=$((${EPOCHREALTIME/[.,]/} + 2000000))
+	while pgrep -r R,S,D,T -f '^sleep 9876|CONTEST_KIT[=]' >/dev/null ||
+		pgrep -r R,S,D,T -x contest-work >/dev/null; do
+		[ "${EPOCHREALTIME/[.,]/}" -lt $deadline ] || fail "the work lives on: $(new_traces)" || return
+		sleep 0.02
+	done
+}
