@@ -158,7 +158,10 @@ static int remove_entry(const struct walk_entry *entry, void *arg, struct error 
 	const struct removal *removal = arg;
 
 	if (unlinkat(entry->dir_fd, entry->name, S_ISDIR(entry->st.st_mode) ? AT_REMOVEDIR : 0))
-		return fail_errno(err, "%s", entry->path);
+		return errno == ENOTEMPTY ?
+			       fail(err, "something is mounted in %s, or still writes there",
+				    entry->path) :
+			       fail_errno(err, "%s", entry->path);
 	meter_advance(removal->meter, ENTRY_UNITS);
 	return 0;
 }

@@ -1,7 +1,9 @@
 #include "harness/plan/plan.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "harness/plan/earlier.h"
 #include "harness/plan/guests.h"
@@ -21,6 +23,8 @@
 #define MOST_SAMPLES 1000000
 #define MOST_MAKE_JOBS 65536
 #define MAKE_JOBS_PER_CPU 4
+#define LEAST_DESCRIPTORS 28
+#define DESCRIPTORS_PER_GUEST 3
 
 const char *cache_method_name(enum cache_method method)
 {
@@ -273,6 +277,22 @@ static int make_cells(struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* With fewer, a run could start and then be unable to remove its files. */
+static int check_descriptors(const struct plan *plan, struct error *err)
+{
+	const uint64_t needed = LEAST_DESCRIPTORS +
+				(plan->remake ? 1 : plan->target_count) * plan_kernel_count(plan) +
+				DESCRIPTORS_PER_GUEST * plan->guest_count;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
+		return 0;
+	return fail(err,
+		    "the open-file limit is %" PRIu64 ", and this run needs %" PRIu64
+		    "; raise it with \"ulimit -n\"",
+		    (uint64_t)limit.rlim_cur, needed);
+}
+
 int plans_add(struct plans *plans, const struct request *request, size_t variant,
 	      const json_t *earlier, struct error *err)
 {
@@ -285,11 +305,12 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 		.seed = earlier ? (uint32_t)get_counter(earlier, "seed") : DEFAULT_SEED,
 	};
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
-	if (read_numbers(plan, request, err) || read_method(plan, request, err) ||
-	    workloads_choose(plan, request, err) || earlier_restore_settings(plan, earlier, err) ||
-	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
-	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
-	    guests_check(plan, err) || workloads_survey(plan, err))
+	if (check_descriptors(plan, err) || read_numbers(plan, request, err) ||
+	    read_method(plan, request, err) || workloads_choose(plan, request, err) ||
+	    earlier_restore_settings(plan, earlier, err) || targets_choose(plan, request, err) ||
+	    workloads_settle(plan, request, err) || choose_cache(plan, request->cache, err) ||
+	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
+	    workloads_survey(plan, err))
 		return -1;
 	earlier_restore_sizes(plan, earlier);
 	return sizing_settle(plan, err);

@@ -311,15 +311,6 @@ static int run_bounded_race(struct race *race, struct sample *sample, struct err
 		    race->trial->load->work->name);
 }
 
-/* A load of the user's own may have frozen it on purpose. */
-static int check_thaw(const struct race *race, struct error *err)
-{
-	for (size_t role = 0; role < ROLES && !race->trial->load_kind->works_at_top; role++)
-		if (race->tasks[role].shared && race->tasks[role].shared->thawed)
-			return fail(err, "the filesystem was frozen, and contest has thawed it");
-	return 0;
-}
-
 int measure(const struct trial *trial, struct sample *sample, struct error *err)
 {
 	struct race race = { .trial = trial, .tasks = { NO_TASK, NO_TASK }, .culprit = ROLE_JOB };
@@ -327,6 +318,7 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	bool failed;
 	int result = 0;
 
+	task_take_thawed();
 	race.load = trial->load->work->run ? &race.tasks[ROLE_LOAD] : NULL;
 	race.watch = watch_new(trial, &race.tasks[ROLE_JOB], race.load);
 	failed = (trial->memory_bound_bytes ? run_bounded_race : run_race)(&race, sample, &cause);
@@ -340,8 +332,9 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	if (membound_close(&race.bound, err))
 		result = -1;
 
-	if (check_thaw(&race, &cause))
-		failed = true;
+	/* A load of the user's own may have frozen it on purpose. */
+	if (task_take_thawed() && !trial->load_kind->works_at_top)
+		failed = fail(&cause, "the filesystem was frozen, and contest has thawed it");
 
 	/* Whatever holds a process now has held it during the sample too. */
 	if (task_any_stuck() && !signals_interrupted()) {

@@ -22,6 +22,7 @@
 
 /* Like the stuck processes themselves, this lasts as long as the harness. */
 static bool any_stuck;
+static bool any_thawed;
 
 int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err)
 {
@@ -122,6 +123,14 @@ bool task_any_stuck(void)
 	return any_stuck;
 }
 
+bool task_take_thawed(void)
+{
+	const bool was = any_thawed;
+
+	any_thawed = false;
+	return was;
+}
+
 static char *survivors_of(const struct task *task)
 {
 	AUTO_PIDS struct pids pids = { 0 };
@@ -176,6 +185,7 @@ int task_stop(struct task *task, struct error *err)
 	task_kill(task);
 	if (task->keeper > 0) {
 		result = await_keeper(task, err);
+		any_thawed |= task->shared->thawed;
 		task->log = logtail_text(&task->shared->log);
 	}
 	task->keeper = 0;

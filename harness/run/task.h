@@ -35,6 +35,8 @@ void task_kill(struct task *task);
 int task_stop(struct task *task, struct error *err);
 /* Whether that has happened. Whatever holds them may then hold up our own file calls too. */
 bool task_any_stuck(void);
+/* Whether any keeper has had to thaw one of our filesystems since the last call. */
+bool task_take_thawed(void);
 void task_free(struct task *task);
 
 /* All of the above for untimed work. On failure the end of its output is part of the error. */

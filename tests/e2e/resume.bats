@@ -28,7 +28,7 @@ unchanged() {
 	equal "$(wc -l <../count) $(header .run | wc -l)" "4 1"
 	order | cmp - expected
 	head -n 3 out.jsonl | cmp - kept
-	contains "$(xargs <table)" "was resumed"
+	contains "$(cat table)" "Note: resumed:"
 
 	cp out.jsonl whole
 	contest run -q --resume --out out.jsonl | cmp - table

@@ -63,7 +63,7 @@ hanging() {
 	inside=$(echo .contest-0*/command/scratch)/mounted
 	mkdir "$inside"
 	mount --bind "$WORK/precious" "$inside"
-	exits 1 "mounted: Device or resource busy" contest clean
+	exits 1 "something is mounted in command/scratch" contest clean
 	umount "$inside"
 	# A link in the ledger that was pointed elsewhere.
 	ln -sfn "$WORK/precious" "$TMPDIR"/.contest-*
@@ -125,7 +125,7 @@ hanging() {
 	refused "results are never overwritten" --command true --out first.jsonl
 	refused "another run of contest is writing first.jsonl" --resume --out first.jsonl
 	exits 0 "another run of contest, process $PID, is on this machine" measure -n 1 --command true
-	contains "$(contest report out.jsonl | xargs)" "Another run of contest"
+	contains "$(contest report out.jsonl)" "another run of contest"
 	first=$PID
 	mv errors first-errors
 	hanging second

@@ -29,7 +29,9 @@ users_files() {
 all_is_well() {
 	local file whole
 	cd "$WORK/run" || return
-	await_no_traces || return
+	# The test's own loop devices are still there.
+	BEFORE=$({ echo "$BEFORE"; [ -z "${DEVICE-}" ] || echo "/sys/block/${DEVICE#/dev/}/loop/backing_file"; } | sort -u) \
+		await_no_traces || return
 	equal "$(users_files)" "$USERS_FILES" || return
 	for file in *.jsonl results/*.jsonl; do
 		[ -e "$file" ] || continue

@@ -17,8 +17,9 @@ list_moments() {
 			if (/LOOP_CONFIGURE|^fsync/ && !mounted) making = 1
 			if (/^mount\("\/dev/) { making = 0; mounted = 1 }
 			if (/^syncfs/ || synced > 1) sampling = 1
-			phase = /^fdatasync|^write.*"{."record/ ? "writing" : synced == records ? "clean-up" :
-				making ? "mkfs" : sampling ? "sampling" : "set-up"
+			phase = /^fdatasync|^write.*"{."record/ ? "writing" : "set-up"
+			if (phase == "set-up" && (sampling || making)) phase = making ? "mkfs" : "sampling"
+			if (synced == records) phase = "clean-up"
 			print phase, $1, ++count[$1]
 			synced += /^fdatasync/
 		}' trace

@@ -36,7 +36,8 @@ in_round() {
 	OWN_LOOPS+=("$DEVICE")
 	# The job succeeds, since its data stays in the cache. The device fails when that is written.
 	exits 1 "cannot sync" measure -n 2 --fs ext4 --device "$DEVICE" \
-		--command 'head -c 20M /dev/urandom >file' --before "$(in_round 2 "! cat /dev/zero >$MNT/filler")"
+		--command "[ ! -e $MNT/filler ] || head -c 20M /dev/urandom >file" \
+		--before "$(in_round 2 "! cat /dev/zero >$MNT/filler")"
 	equal "$(samples .status | xargs)" "ok failed"
 	losetup -d "$DEVICE"
 	OWN_LOOPS=()
