@@ -17,9 +17,7 @@ static bool has_shape(const json_t *view, enum view_shape shape)
 	return text_is(get_text(view, "shape"), view_shape_names[shape]);
 }
 
-/* Under the same load: the named row, or else the first. NULL if the named one has no cell there.
- */
-static const struct cell *reference_of(const struct report *report, const struct line *line)
+const struct cell *views_reference(const struct report *report, const struct line *line)
 {
 	const struct row_names *names = line->names;
 
@@ -37,7 +35,7 @@ static const struct cell *reference_of(const struct report *report, const struct
 
 static double ratio_of(const struct report *report, const struct line *line, const json_t *metric)
 {
-	const struct cell *reference = reference_of(report, line);
+	const struct cell *reference = views_reference(report, line);
 
 	return reference ? metric_value_of(metric, line->cell).value /
 				   metric_value_of(metric, reference).value :
@@ -70,6 +68,13 @@ static char *entry_text(struct printer *printer, const struct line *line, const 
 		return xprintf("%s%s", text, noisy ? "~" : " ");
 	ratio = figure_shown(ratio_of(printer->report, line, metric), 0, 2);
 	return xprintf("%s (%s)%s", text, ratio, noisy ? "~" : " ");
+}
+
+char *views_entry(const struct report *report, const json_t *view, const struct line *line,
+		  const json_t *metric)
+{
+	return text_trim(
+		entry_text(&(struct printer){ .report = report, .view = view }, line, metric));
 }
 
 /* Index 0 is that of the titles, in both directions. */
