@@ -35,6 +35,9 @@ libraries:
 $(BUILD)/contest: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+# The assembler embeds it, so -MMD does not see it.
+$(BUILD)/harness/report/html.o: harness/report/html_style.css
+
 $(BUILD)/tests/%.o: STRICT :=
 $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)

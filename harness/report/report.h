@@ -44,4 +44,5 @@ void report_classic(const struct report *report, FILE *out);
 void report_mail(const struct report *report, FILE *out);
 void report_csv(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
+void report_html(const struct report *report, FILE *out);
 void report_postmark(const struct report *report, FILE *out);

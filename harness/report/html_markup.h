@@ -1,0 +1,19 @@
+/* Text into HTML. Whatever comes from a results file reaches the page through these, or not at all.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/strv.h"
+
+/* Fit for an element or a quoted attribute. Control characters and stray bytes are spelled \xNN. */
+void html_text(FILE *out, const char *text);
+/* A whole element around the text. `tag` is trusted, and may have attributes: "p class=hint". */
+void html_element(FILE *out, const char *tag, const char *text);
+void html_elementf(FILE *out, const char *tag, const char *format, ...) PRINTF_LIKE(3, 4);
+/* An element for each text. */
+void html_elements(FILE *out, const char *tag, const struct strv *texts);
+/* The first cell is the row's title. With `titles`, all are those of columns. */
+void html_table_row(FILE *out, const struct strv *cells, bool titles);
+/* Text whose lines are kept. */
+void html_preformatted(FILE *out, const char *class, const char *text);
