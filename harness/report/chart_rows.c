@@ -1,8 +1,12 @@
 #include "harness/report/chart_rows.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "harness/report/html_markup.h"
+
+/* The differences between many rows can fill a screen, and are then folded away. */
+#define LONGEST_OPEN_REMARK 600
 
 /* In pixels, down from the middle of a row. */
 #define POINT_Y (-4)
@@ -34,7 +38,18 @@ void chart_heading(const struct chart *chart, const char *title, const char *det
 
 void chart_remarks(const struct chart *chart, const struct strv *sentences)
 {
-	html_elements(chart->out, "p class=finding", sentences);
+	for (size_t i = 0; i < sentences->count; i++) {
+		const char *sentence = sentences->items[i];
+
+		if (strlen(sentence) <= LONGEST_OPEN_REMARK) {
+			html_element(chart->out, "p class=finding", sentence);
+			continue;
+		}
+		fputs("<details class=finding>", chart->out);
+		html_elementf(chart->out, "summary", "%.*s", (int)strcspn(sentence, ":"), sentence);
+		html_element(chart->out, "p", sentence);
+		fputs("</details>\n", chart->out);
+	}
 }
 
 static double place(const struct chart *chart, double value)

@@ -118,9 +118,9 @@ static void print_page(const struct html_page *html, size_t number, FILE *out)
 
 	fprintf(out, "<article id=page-%zu>", number);
 	html_element(out, "h1", title);
-	if (html->page_count > 1)
-		html_element(out, "p class=hint", job);
 	print_byline(html->page, out);
+	if (table_origin(html->page->tables[0]) == ORIGIN_RESULTS)
+		html_element(out, "p class=hint", job);
 	html_element(out, "p class=headline", headline);
 	html_cautions(html, out);
 	print_parts(html, number, out);

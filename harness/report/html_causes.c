@@ -54,7 +54,8 @@ static const struct breakdown extra = {
 
 static const struct breakdown cpus = {
 	.title = "Who had the CPUs",
-	.hint = "100% is one CPU. The figure is the job's part.",
+	.hint = "100% is one CPU. The figure is the job's part. Idle time comes in ticks, so a bar "
+		"may be a little long.",
 	.unit = "%",
 	.names = { "job", "load", "kernel and other processes", "stolen by the host", "idle" },
 	.split = split_cpus,
@@ -169,7 +170,11 @@ static void print_legend(const struct breakdown *breakdown, FILE *out)
 
 static bool applies(const struct breakdown *breakdown, const struct section *section)
 {
-	return !breakdown->needs_load || !block_is_baseline(section->block);
+	bool measured = false;
+
+	for_each_line(line, section)
+		measured = measured || !line->cell->posted;
+	return measured && !(breakdown->needs_load && block_is_baseline(section->block));
 }
 
 static struct extent extent_of(const struct page *page, const struct breakdown *breakdown)
@@ -212,8 +217,8 @@ static void print_breakdown(const struct html_page *html, const struct breakdown
 			if (!line->cell->posted)
 				print_line(html, &chart, breakdown, line);
 		}
+		chart_ruler(&chart);
 	}
-	chart_ruler(&chart);
 	chart_end(&chart);
 	fputs("</figure>\n", out);
 }

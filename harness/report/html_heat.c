@@ -25,8 +25,9 @@ static void print_cell(const struct cell *cell, bool baseline, FILE *out)
 	AUTO_FREE char *interval =
 		interval_shown(low, baseline ? figures->time_hi_s : figures->ratio_hi);
 
-	if (!isfinite(value)) {
-		fputs("<td class=absent><b>" UNKNOWN_SHOWN "</b>", out);
+	/* Old mails have a Ratio of 0 where the job failed, which must not look like the best. */
+	if (!(isfinite(value) && value > 0)) {
+		fprintf(out, "<td class=absent><b>%s</b>", figure);
 	} else if (baseline) {
 		fprintf(out, "<td class=base><b>%s s</b>", figure);
 	} else {
@@ -39,23 +40,32 @@ static void print_cell(const struct cell *cell, bool baseline, FILE *out)
 	fputs("</td>", out);
 }
 
-static void print_row(const struct html_page *html, size_t series, FILE *out)
+static void print_cells(const struct html_page *html, size_t series, bool baseline, FILE *out)
 {
-	fputs("<tr>", out);
-	html_element(out, "th scope=row", html->series[series].name);
 	for_each_section(section, html->page) {
 		const struct cell *cell = NULL;
 
+		if (block_is_baseline(section->block) != baseline)
+			continue;
 		for_each_line(line, section) {
 			if (!cell && html_series_of(html, line) == series)
 				cell = line->cell;
 		}
 		if (cell)
-			print_cell(cell, block_is_baseline(section->block), out);
+			print_cell(cell, baseline, out);
 		else
-			fputs("<td class=absent><small>not run</small></td>", out);
+			fputs("<td class=absent><small>no figure</small></td>", out);
 	}
-	fputs("</tr>\n", out);
+}
+
+static void print_titles(const struct html_page *html, bool baseline, FILE *out)
+{
+	for_each_section(section, html->page) {
+		AUTO_FREE char *label = html_load_label(html, section);
+
+		if (block_is_baseline(section->block) == baseline)
+			html_element(out, "th scope=col", label);
+	}
 }
 
 static void print_scale(FILE *out)
@@ -79,14 +89,16 @@ void html_heat_map(const struct html_page *html, FILE *out)
 		     "better. The small figures are 95% intervals, where there are any.");
 	fputs("<div class=scroll><table class=heat><thead><tr>", out);
 	html_element(out, "th scope=col", html_rows_title(html));
-	for_each_section(section, html->page) {
-		AUTO_FREE char *label = html_load_label(html, section);
-
-		html_element(out, "th scope=col", label);
-	}
+	print_titles(html, true, out);
+	print_titles(html, false, out);
 	fputs("</tr></thead><tbody>\n", out);
-	for (size_t i = 0; i < html->series_count; i++)
-		print_row(html, i, out);
+	for (size_t i = 0; i < html->series_count; i++) {
+		fputs("<tr>", out);
+		html_element(out, "th scope=row", html->series[i].name);
+		print_cells(html, i, true, out);
+		print_cells(html, i, false, out);
+		fputs("</tr>\n", out);
+	}
 	fputs("</tbody></table></div>\n", out);
 	print_scale(out);
 }

@@ -26,6 +26,8 @@ static void print_line(const struct html_page *html, const struct chart *chart,
 		strv_take(&details, interval_shown(reading.low, reading.high));
 	if (failed)
 		strv_addf(&details, "%u void", failed);
+	if (line->cell->unreached)
+		strv_add(&details, "not on the device");
 	label.figure = figure;
 	label.detail = detail = strv_join(&details, ", ");
 	(loaded ? chart_point : chart_bar)(chart, &label, &reading);

@@ -5,6 +5,8 @@
 #include "harness/report/chart_scatter.h"
 #include "harness/report/html_parts.h"
 
+#define ROOM_FOR_NAMES 1.15
+
 static bool needs_numbers(const struct html_page *html)
 {
 	for (size_t i = 0; i < html->series_count; i++)
@@ -70,6 +72,7 @@ static void print_panel(const struct html_page *html, const struct section *sect
 			strv_add(&unknown, html_label_of(html, line).name);
 		}
 	}
+	extent.high *= ROOM_FOR_NAMES;
 	rates = axis_linear(extent);
 	fputs("<figure>", out);
 	html_element(out, "figcaption", label);

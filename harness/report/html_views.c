@@ -191,6 +191,7 @@ static void print_view(struct viewing *viewing)
 	const json_t *metric;
 	size_t i;
 
+	viewing->noisy = false;
 	viewing->metrics = json_object_get(viewing->view, "metrics");
 	/* A lone row would be 1 throughout, so it is drawn as it is. */
 	viewing->reference = has_shape(viewing, VIEW_AGAINST_REFERENCE) && viewing->line_count > 1 ?
@@ -204,13 +205,15 @@ static void print_view(struct viewing *viewing)
 	else
 		print_spreads(viewing);
 	print_table(viewing);
+	if (viewing->noisy)
+		html_elementf(viewing->out, "p class=hint", "%.*s", (int)strlen(VIEWS_LEGEND) - 1,
+			      VIEWS_LEGEND);
 }
 
 void html_views(const struct html_page *html, FILE *out)
 {
 	const struct table *table = html->page->tables[0];
 	const bool folded = html->page->section_count > 1;
-	bool noisy = false;
 
 	if (!json_array_size(table_views(table)))
 		return;
@@ -230,9 +233,5 @@ void html_views(const struct html_page *html, FILE *out)
 		json_array_foreach(table_views(table), i, viewing.view)
 			print_view(&viewing);
 		fputs(folded ? "</details>\n" : "", out);
-		noisy |= viewing.noisy;
 	}
-	if (noisy)
-		html_elementf(out, "p class=hint", "%.*s", (int)strlen(VIEWS_LEGEND) - 1,
-			      VIEWS_LEGEND);
 }

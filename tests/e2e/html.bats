@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+# --format html.
+# bats file_tags=sanitized,unhurried
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+FIXTURES=$BATS_TEST_DIRNAME/../fixtures
+
+# invent ROWS ROUNDS POINTS TEXT: out.jsonl, with the figures that invent.jq describes.
+invent() {
+	jq -c --argjson rows "$1" --argjson rounds "$2" --argjson points "$3" --arg text "$4" \
+		-f "$BATS_TEST_DIRNAME/invent.jq" "$FIXTURES/format-1.jsonl" >out.jsonl
+}
+
+# render OPTION...: page.html, in which every place must be a number.
+render() {
+	contest report --format html "$@" >page.html
+	equal "$(grep -oiE '[="MLHV >]-?(nan|inf)\b' page.html)" ""
+	equal "$(tail -c 8 page.html)" "</html>"
+}
+
+# part ANCHOR
+part() {
+	sed -n "/^<section id=$1/,/<\/section>/p" page.html
+}
+
+parts() {
+	sed -n 's/^<section id=\([a-z0-9-]*\)>.*/\1/p' page.html | paste -sd ' '
+}
+
+count() {
+	grep -oF -- "$1" | wc -l
+}
+
+# Writes what inspect.html finds in page.html to found.json.
+inspect() {
+	local browser flags=()
+	browser=$(command -v chromium || command -v chromium-browser) || skip "needs chromium"
+	[ "$(id -u)" -ne 0 ] || flags=(--no-sandbox)
+	cp "$BATS_TEST_DIRNAME/inspect.html" .
+	HOME=$PWD timeout 60 "$browser" "${flags[@]}" --headless --disable-gpu --disable-quic \
+		--no-first-run --disable-background-networking --disable-component-update \
+		--disable-sync --user-data-dir="$PWD/profile" --allow-file-access-from-files \
+		--dump-dom "file://$PWD/inspect.html" 2>browser.log |
+		sed -n 's/.*<pre id="found">\(.*\)<\/pre>.*/\1/p' | base64 -d >found.json
+	[ -s found.json ] || fail "the page could not be inspected: $(<browser.log)"
+}
+
+# found FILTER: the filter must hold at both widths. $cells are those of the JSON report.
+found() {
+	jq -e --slurpfile report report.json --arg text "$text" '
+		def near($expected; $margin): [flatten, ($expected | flatten)] |
+			(.[0] | length > 0) and (transpose | all(.[0] - .[1] | fabs <= $margin));
+		$report[0].cells as $cells | length == 2 and all('"$1"')' found.json >/dev/null ||
+		fail "not so: $1"
+}
+
+@test "in a browser, the charts show the figures, and hostile words stay words" {
+	text='"><script>alert(1)</script></title></svg><img src=//x.invalid onerror=a()>'\''&lt;é'
+	invent 3 5 8 "$text"
+	contest report --format json out.jsonl >report.json
+	render out.jsonl
+	inspect
+
+	found '.elements - ["script", "img", "link", "iframe", "object", "use"] == .elements'
+	found '.attributes | all(test("^on|src|[^a-zA-Z0-9-]") | not)'
+	found '.requests == 0 and .dead_links == 0 and .overflow == 0'
+	found '[.times[].name] == [range(1; 4) | "ext4:\($text)\(.)"]'
+	equal "$(eval "printf '<%s>' $(jq -r '.[0].command' found.json)")" "<contest><run><--label><$text>"
+	equal "$(jq -r 'map(.paper) | join(" ")' found.json)" "rgb(255, 255, 255) rgb(18, 22, 27)"
+
+	found '.heat == ["base", "h3", "h4", "h5", "h5"]'
+	found '[.ratios[].markers] | near([range(1; 5) as $load | range(1; 4) | 1 + $load * . / 4]; 0.01)'
+	found '[.ratios[].interval] | near([$cells[3:][] | .ratio_lo, .ratio_hi]; 0.02)'
+	found '[.ratios[].dots] | near([$cells[3:][].times_s | sort[] / 10]; 0.01)'
+	found '[.ratios[:3][].shape] | unique | length == 3'
+	found '[.times[].boxes] | near([range(3) | 0, 10]; 0.05)'
+	found '.scatters | near([range(1; 5) as $load | range(1; 4) | ., 1 + $load * . / 4]; 0.06)'
+	found '[.extra[].boxes] | near([$cells[3:][] | 0, .time_s - 10]; 0.15)'
+	found '.cpus[-1].boxes | near([0, 25, 25, 50, 50, 150, 150, 200]; 1)'
+	found '.traces == [5, 5, 5, 5, 5]'
+}
+
+@test "what is unknown is said to be, and is not drawn" {
+	render "$FIXTURES/format-1.jsonl"
+	row=$(part ratios | grep -F '2 void')
+	contains "$row" ">unknown<"
+	lacks "${row#*class=plot}" "marker"
+	lacks "$(part ratios)" "class=interval"
+	contains "$(part overview)" "<td class=absent><b>n/a</b><small>2 void"
+	contains "$(part tradeoff)" "Unknown: xfs:noatime."
+	lacks "$(part causes)" "Who had the CPUs"
+	contains "$(part timelines)" "No sample has a timeline"
+	contains "$(part notes)" "xfs:noatime under command_load, round 2: "
+	contains "$(sed '/<nav>/q' page.html)" "<p class=caution><strong>quick look"
+
+	jq -c 'if .status then .status = "failed" | .error = "<no>" else . end' \
+		"$FIXTURES/format-1.jsonl" >void.jsonl
+	render void.jsonl
+	contains "$(<page.html)" "No sample succeeded."
+	equal "$(grep -cE 'class=(bar|dot|f[0-9]|h[0-9]><b)' page.html)" 0
+}
+
+@test "a job's views choose its charts, whatever it is called" {
+	contest run -q -n 2 --out out.jsonl --job postmark >/dev/null
+	sed -i 's/"name":"postmark"/"name":"novel"/' out.jsonl
+	render out.jsonl
+	equal "$(parts)" "times-1 views-1 causes-1 timelines-1 tables-1 notes-1 environment-1"
+	equal "$(part views | count "class=bar")" 5
+	equal "$(part views | count "class=spread")" 12
+	contains "$(part causes)" "<span>transactions</span>"
+
+	mkdir a b
+	contest run -q -n 1 --out steps.jsonl --job fileops --set fileops.scale=0.001 \
+		--set fileops.steps=1-6 --dir a --dir b >/dev/null
+	second=$(contest report --format json steps.jsonl | jq -r '.cells[1].row')
+	render --reference "$second" steps.jsonl
+	contains "$(part views)" "As multiples of the figure for $second."
+	contains "$(part causes)" "all others"
+}
+
+@test "logs, mails and unlike jobs share a page, which no locale changes" {
+	for seconds in 100 101 99; do
+		echo "old 90 5 $seconds 0 0 no_load 0 0 $seconds 0 0 0" >>no_load.log
+		echo "old 90 5 $((2 * seconds)) 0 0 io_load 1 1 200 0 0 100" >>io_load.log
+	done
+	printf '%s\n' io_load: "Kernel [runs] Time CPU% Loads LCPU% Ratio" "<i> 3 150 60 4 9 1.50" \
+		"dead 1 10 60 0 9 0.00" >mail
+	set -- "$FIXTURES/format-1.jsonl" "$FIXTURES/format-1-phases.jsonl" no_load.log io_load.log mail
+	render "$@"
+	equal "$(count "<article" <page.html)" "$(count "href=#page-" <page.html)"
+	contains "$(part 'ratios-[0-9]')" "<span>old (0.61 log)</span>"
+	contains "$(part 'ratios-[0-9]' | grep -F '&lt;i&gt; (posted)')" "<b>1.50×</b>"
+	contains "$(part 'ratios-[0-9]' | grep -F 'dead (posted)')" "off the scale"
+	equal "$(grep -oE ' id=[a-z0-9-]+' page.html | sort | uniq -d)" ""
+	for locale in C C.UTF-8 de_DE.UTF-8; do
+		env LC_ALL=$locale contest report --format html "$@" | cmp - page.html
+	done
+}
+
+@test "a page stays small, and says which timelines it leaves out" {
+	invent 4 5 64 $'\x01'
+	render out.jsonl
+	between 100000 400000 "$(wc -c <page.html)"
+	lacks "$(<page.html)" "keep this page small"
+	contains "$(part times)" 'ext4:\x011'
+
+	invent 2 45 40 x
+	render out.jsonl
+	between 100000 500000 "$(wc -c <page.html)"
+	contains "$(part timelines | head -n 2)" "To keep this page small, only the first"
+	equal "$(part times | count "<circle")" 80
+}

@@ -1,0 +1,181 @@
+/* Axes, dots, timelines' steps and escaping: the arithmetic under the HTML report. */
+#include "tests/unit/support.h"
+
+#include <math.h>
+
+#include "harness/report/chart_reading.h"
+#include "harness/report/chart_trace.h"
+#include "harness/report/html_markup.h"
+
+static char *ticks_of(struct axis axis)
+{
+	AUTO_STRV struct strv labels = { 0 };
+
+	for (size_t i = 0; i < axis.tick_count; i++)
+		strv_add(&labels, axis_label(axis.ticks[i]).text);
+	return strv_join(&labels, " ");
+}
+
+TEST(ticks_are_round)
+{
+	assert_taken_equal(ticks_of(axis_linear((struct extent){ 3, 4.2 })), "0 1 2 3 4");
+	assert_taken_equal(ticks_of(axis_linear((struct extent){ -0.21, 0.6 })),
+			   "-0.2 0 0.2 0.4 0.6");
+	assert_taken_equal(ticks_of(axis_linear((struct extent){ 0, 61000 })), "0 20k 40k 60k");
+	assert_taken_equal(ticks_of(axis_logarithmic((struct extent){ 1, 1.4 })),
+			   "1 1.1 1.2 1.3 1.4");
+	assert_taken_equal(ticks_of(axis_logarithmic((struct extent){ 1, 5 })), "1 1.5 2 3 5");
+	assert_taken_equal(ticks_of(axis_logarithmic((struct extent){ 10, 1e6 })),
+			   "10 100 1000 10k 100k 1M");
+}
+
+TEST(equal_factors_are_equal_lengths)
+{
+	const struct axis axis = axis_logarithmic((struct extent){ 1, 9 });
+
+	assert_near(axis_percent(&axis, 3), 50, 1e-9);
+	assert_near(axis_percent(&axis, 2) - axis_percent(&axis, 1),
+		    axis_percent(&axis, 8) - axis_percent(&axis, 4), 1e-9);
+	assert_near(axis_percent(&axis, 1e6), 100, 1e-9);
+	assert_true(isnan(axis_percent(&axis, 0)));
+	assert_true(isnan(axis_percent(&axis, NAN)));
+	assert_true(isnan(axis_percent(&axis, INFINITY)));
+}
+
+static void check_axis(struct axis axis, double value)
+{
+	const double place = axis_percent(&axis, value);
+
+	assert_true(axis.low < axis.high);
+	assert_in_range(axis.tick_count, 2, MOST_TICKS);
+	for (size_t i = 1; i < axis.tick_count; i++)
+		assert_true(axis_percent(&axis, axis.ticks[i - 1]) <
+			    axis_percent(&axis, axis.ticks[i]));
+	if (isfinite(value) && (value > 0 || !axis.logarithmic))
+		assert_near(place, 50, 50.000001);
+}
+
+TEST(any_figures_get_an_axis)
+{
+	static const double values[] = { NAN, -INFINITY, -1e308, -3,  0,    1e-300, 1e-7, 0.99,
+					 1,   1.001,	 2.4,	 2.6, 7.77, 1e5,    1e19, 1e308 };
+
+	for (size_t i = 0; i < COUNT_OF(values); i++) {
+		for (size_t k = 0; k < COUNT_OF(values); k++) {
+			struct extent extent = extent_empty();
+
+			extent_add(&extent, values[i]);
+			extent_add(&extent, values[k]);
+			check_axis(axis_linear(extent), values[i]);
+			check_axis(axis_logarithmic(extent), values[i]);
+		}
+	}
+}
+
+TEST(thinned_dots_keep_both_ends)
+{
+	struct dot dots[1000];
+	struct reading reading;
+
+	for (size_t i = 0; i < COUNT_OF(dots); i++)
+		dots[i] = (struct dot){ (double)(i * 7 % COUNT_OF(dots)), false };
+	reading_take_dots(&reading, dots, COUNT_OF(dots));
+	assert_int_equal(reading.dot_count, MOST_DOTS);
+	assert_near(reading.dots[0].value, 0, 0);
+	assert_near(reading.dots[MOST_DOTS / 2].value, 500, 25);
+	assert_near(reading.dots[MOST_DOTS - 1].value, 999, 0);
+}
+
+TEST(a_wide_interval_does_not_take_the_axis)
+{
+	const struct reading reading = { .value = 2, .low = 1.9, .high = 400 };
+	struct extent extent = extent_empty();
+
+	reading_extend(&reading, true, &extent);
+	assert_near(extent.low, 1.9, 0);
+	assert_near(extent.high, 3, 1);
+}
+
+/* In a box of 4 s and a height of 50. */
+static char *path_of(const char *text, enum trace_kind kind)
+{
+	json_auto_t *timeline = must(json_loads(text, 0, NULL));
+	const struct trace trace = trace_of(timeline, "n", kind, 1);
+	char *path;
+	size_t size;
+	FILE *out = must(open_memstream(&path, &size));
+
+	trace_print(&trace, 4, 50, out);
+	fclose(out);
+	return path;
+}
+
+#define TIMELINE(times, values) "{\"at_us\": [" times "], \"n\": [" values "]}"
+
+TEST(totals_become_rates)
+{
+	assert_taken_equal(path_of(TIMELINE("1e6, 3e6, 4e6", "10, 90, 90"), TRACE_RATE),
+			   "M0 40H50V10H150V50H200");
+	assert_taken_equal(path_of(TIMELINE("1e6, 2e6", "30, 10"), TRACE_WORST), "M0 20H50V40H100");
+}
+
+TEST(an_unknown_step_is_a_gap)
+{
+	assert_taken_equal(path_of(TIMELINE("1e6, 2e6, 3e6, 4e6", "10, null, 30, 50"), TRACE_RATE),
+			   "M0 40H50M150 30H200");
+	assert_taken_equal(path_of(TIMELINE("1e6, 1e6, 3e6", "10, 20, 30"), TRACE_RATE),
+			   "M0 40H50");
+	assert_taken_equal(path_of("{\"at_us\": [1e6]}", TRACE_RATE), "");
+}
+
+TEST(a_last_sliver_joins_the_step_before)
+{
+	assert_taken_equal(path_of(TIMELINE("1e6, 1.999e6, 2e6", "10, 20, 30"), TRACE_RATE),
+			   "M0 40H50V30H100");
+}
+
+TEST(an_overlong_timeline_is_drawn_to_its_end)
+{
+	json_auto_t *timeline = json_pack("{s[]s[]}", "at_us", "n");
+	struct trace trace;
+
+	for (json_int_t i = 1; i <= 1001; i++) {
+		json_array_append_new(json_object_get(timeline, "at_us"),
+				      json_integer(i * 1000000));
+		json_array_append_new(json_object_get(timeline, "n"), json_integer(i * 3));
+	}
+	trace = trace_of(timeline, "n", TRACE_RATE, 1);
+	assert_in_range(trace.count, MOST_TRACE_STEPS / 2, MOST_TRACE_STEPS);
+	assert_near(trace.ends_s[trace.count - 1], 1001, 0);
+	assert_near(trace.values[trace.count - 1], 3, 1e-9);
+}
+
+TEST(any_bytes_stay_text)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	html_elementf(out, "p class=x", "%s", "<a b='c'>&\"\n\xff\xc3\xa9");
+	fclose(out);
+	assert_taken_equal(text,
+			   "<p class=x>&lt;a b=&#39;c&#39;&gt;&amp;&quot;\\x0a\\xff\xc3\xa9</p>");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ticks_are_round),
+		cmocka_unit_test(equal_factors_are_equal_lengths),
+		cmocka_unit_test(any_figures_get_an_axis),
+		cmocka_unit_test(thinned_dots_keep_both_ends),
+		cmocka_unit_test(a_wide_interval_does_not_take_the_axis),
+		cmocka_unit_test(totals_become_rates),
+		cmocka_unit_test(an_unknown_step_is_a_gap),
+		cmocka_unit_test(a_last_sliver_joins_the_step_before),
+		cmocka_unit_test(an_overlong_timeline_is_drawn_to_its_end),
+		cmocka_unit_test(any_bytes_stay_text),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
