@@ -18,6 +18,7 @@ static const struct usage usage = {
 	.row_count = COUNT_OF(rows),
 	.closing = "Examples:\n"
 		   "  contest report results/\n"
+		   "  contest report --sort ratio --reference ext4 --show-loads -no_load results/\n"
 		   "  contest report --format classic saved-mail.txt results/\n"
 		   "  contest report --format csv before.jsonl after.jsonl > both.csv\n",
 };
@@ -25,7 +26,7 @@ static const struct usage usage = {
 enum status command_report(int argc, char **argv)
 {
 	AUTO_STRV struct strv paths = { 0 };
-	struct report_request request = { 0 };
+	__attribute__((cleanup(report_request_free))) struct report_request request = { 0 };
 	struct error err;
 	const enum parsed parsed = options_parse(&usage, argc, argv, &request, &paths, &err);
 

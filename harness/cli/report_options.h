@@ -10,8 +10,20 @@
 /* clang-format off */
 #define REPORT_OPTION_ROWS(base) \
 	{ "format", 0, OPTION_TEXT, REPORT_AT(base, format), "F", FORMATS_HELP }, \
+	{ "rows", 0, OPTION_LIST, REPORT_AT(base, rows), "LIST", \
+	  "show these rows, in this order: names, labels or\n" \
+	  "patterns such as 'ext*'; -NAME hides one" }, \
+	{ "show-loads", 0, OPTION_LIST, REPORT_AT(base, loads), "LIST", \
+	  "the same for loads; hiding no_load keeps the ratios" }, \
+	{ "columns", 0, OPTION_TEXT, REPORT_AT(base, columns), "LIST", \
+	  "such as time,ratio,ci or any of the CSV's;\n" \
+	  "+NAME adds to the usual ones and -NAME drops one" }, \
+	{ "sort", 0, OPTION_TEXT, REPORT_AT(base, sort), "[-]COLUMN", \
+	  "each load's rows by it; with -, the largest first" }, \
+	{ "rename", 0, OPTION_LIST, REPORT_AT(base, renames), "OLD=NEW", \
+	  "a label, a filesystem or a row; repeatable" }, \
 	{ "reference", 0, OPTION_TEXT, REPORT_AT(base, reference), "NAME", \
-	  "the row of fileops's ratios (default: the first)" }, \
+	  "set each row's Time, and fileops's steps, against it" }, \
 	{ "explain", 0, OPTION_FLAG, REPORT_AT(base, explain), NULL, \
-	  "add where the time went to the text report" }
+	  "add where the time went to text, mail or markdown" }
 /* clang-format on */

@@ -2,9 +2,8 @@
 #include "harness/cli/run.h"
 
 #include "harness/cli/dry_run.h"
+#include "harness/cli/report_foresee.h"
 #include "harness/cli/report_options.h"
-#include "harness/plan/record.h"
-#include "harness/report/names.h"
 #include "harness/store/writer.h"
 
 #define AT(member) offsetof(struct run_arguments, member)
@@ -145,17 +144,6 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 	return outcome.failed || outcome.void_samples ? STATUS_FAILED : STATUS_DONE;
 }
 
-/* With guests, a row's name is not known until they have booted; its target's name is. */
-static int check_report(const struct report_request *report, const struct plan *plan,
-			struct error *err)
-{
-	json_auto_t *record = plan_to_json(plan);
-	AUTO_STRV struct strv names = { 0 };
-
-	names_of_targets(json_object_get(record, "targets"), &names);
-	return report_check(report, json_object_get(record, "job"), &names, err);
-}
-
 static enum status plan_and_run(const struct run_arguments *args)
 {
 	AUTO_STRV struct strv command_line = { 0 };
@@ -168,7 +156,7 @@ static enum status plan_and_run(const struct run_arguments *args)
 	strv_split(&command_line, "contest run", " ");
 	strv_extend(&command_line, &args->request.words);
 	if (writer_check(args->out, &err) || plans_make(&plans, &args->request, &err) ||
-	    check_report(&args->report, plans.items, &err))
+	    report_foresee(&args->report, &plans, &err))
 		return refuse(&err);
 	if (!args->dry_run)
 		return run_carry_out(&plans, &options, &args->report);
@@ -187,5 +175,6 @@ enum status command_run(int argc, char **argv)
 	const enum status status = parsed ? status_of_parsing(parsed, &err) : plan_and_run(&args);
 
 	request_free(&args.request);
+	report_request_free(&args.report);
 	return status;
 }

@@ -277,41 +277,48 @@ struct caveat {
 	const json_t *metric;
 };
 
-static struct caveat *caveats_for(const struct table *table, size_t *count)
+static size_t caveat_count(const struct table *table)
 {
-	struct caveat *all = NULL;
-	const json_t *view;
-	const json_t *metric;
-	size_t i;
-	size_t k;
-
-	*count = 0;
-	json_array_foreach(table_views(table), i, view)
-		json_array_foreach(json_object_get(view, "metrics"), k, metric)
-			if (*get_text(metric, "mark"))
-				*ARRAY_PUSH(all, *count) =
-					(struct caveat){ { get_text(metric, "mark"), NULL,
-							   get_text(metric, "explanation") },
-							 metric };
-	for (i = 0; i < COUNT_OF(known); i++)
-		ARRAY_PUSH(all, *count)->text = known[i];
-	return all;
+	return json_array_size(table->metrics) + COUNT_OF(known);
 }
 
-static bool holds(const struct caveat *caveat, const struct table *table, const struct cell *cell)
+/* The job's come first. That of a metric without a mark never holds. */
+static struct caveat caveat_at(const struct table *table, size_t index)
+{
+	const json_t *metric = json_array_get(table->metrics, index);
+
+	if (!metric)
+		return (struct caveat){ known[index - json_array_size(table->metrics)], NULL };
+	return (struct caveat){ { get_text(metric, "mark"), NULL, get_text(metric, "explanation") },
+				metric };
+}
+
+static bool holds_for(const struct caveat *caveat, const struct table *table,
+		      const struct cell *cell)
 {
 	return caveat->text.holds ? caveat->text.holds(table, cell) :
 				    metric_marks(caveat->metric, cell);
 }
 
+/* What it is divided by shapes a cell's figures, so hiding that must not hide its caveats. */
+static bool holds(const struct caveat *caveat, const struct table *table, const struct cell *cell)
+{
+	const struct cell *const divisors[] = { cell->baseline, cell->reference };
+
+	for (size_t i = 0; i < COUNT_OF(divisors); i++)
+		if (cell_is_hidden(table, divisors[i]) && holds_for(caveat, table, divisors[i]))
+			return true;
+	return holds_for(caveat, table, cell);
+}
+
 void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks)
 {
-	size_t count;
-	AUTO_FREE struct caveat *caveats = caveats_for(table, &count);
+	for (size_t i = 0; i < caveat_count(table); i++) {
+		const struct caveat caveat = caveat_at(table, i);
 
-	for (size_t i = 0; i < count; i++)
-		if (holds(&caveats[i], table, cell))
-			strv_add_once(marks, caveats[i].text.mark);
+		if (holds(&caveat, table, cell))
+			strv_add_once(marks, caveat.text.mark);
+	}
 }
 
 static void add_sentence(const struct table *table, const struct row_names *names,
@@ -372,15 +379,28 @@ static void add_interval_sentences(const struct table *table, struct strv *sente
 					 "filesystem, as it is now.");
 }
 
+static void add_choice_sentences(const struct table *table, struct strv *sentences)
+{
+	if (table->hidden_cells)
+		strv_add_once(sentences,
+			      "some rows or loads are not shown. The figures are as in the whole "
+			      "report, and its differences allow for all its comparisons.");
+	if (table_has_several_machines(table) &&
+	    (table->reference_named || table_has_view(table, VIEW_AGAINST_REFERENCE)))
+		strv_add_once(sentences, "several machines: a row is set only against a reference "
+					 "on its own machine.");
+}
+
 void caveats_of_table(const struct table *table, const struct row_names *names,
 		      struct strv *sentences)
 {
-	size_t count;
-	AUTO_FREE struct caveat *caveats = caveats_for(table, &count);
+	for (size_t i = 0; i < caveat_count(table); i++) {
+		const struct caveat caveat = caveat_at(table, i);
 
-	for (size_t i = 0; i < count; i++)
-		add_sentence(table, names, &caveats[i], sentences);
+		add_sentence(table, names, &caveat, sentences);
+	}
 	add_interval_sentences(table, sentences);
+	add_choice_sentences(table, sentences);
 	for (size_t i = 0; i < table->run_count; i++) {
 		AUTO_STRV struct strv notes = { 0 };
 

@@ -149,7 +149,8 @@ static void print_section(const struct page *page, const struct section *section
 	for (size_t i = 0; i < section->line_count; i++)
 		entries[i] =
 			(struct entry){ one_word_name(&section->lines[i]), &section->lines[i] };
-	qsort(entries, section->line_count, sizeof(*entries), by_name);
+	if (!section->lines[0].table->ordered)
+		qsort(entries, section->line_count, sizeof(*entries), by_name);
 	fprintf(out, "%s:\n%-*s[runs]\tTime\tCPU%%\tLoads\tLCPU%%\tRatio\n", shown, width + 1,
 		FIRST_TITLE);
 	for (size_t i = 0; i < section->line_count; i++) {

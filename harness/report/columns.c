@@ -4,7 +4,13 @@
 
 #include "harness/report/caveats.h"
 #include "harness/report/findings.h"
+#include "harness/stats/references.h"
 #include "lib/text.h"
+
+const char *line_name(const struct line *line)
+{
+	return row_names_at(line->names, line->cell->row);
+}
 
 static const struct row *row_of(const struct line *line)
 {
@@ -55,13 +61,13 @@ static char *origin(const struct line *line)
 static char *target_name(const struct line *line)
 {
 	if (line->cell->posted && line->cell->posted->of_filesystem)
-		return xstrdup(line->cell->posted->label);
+		return label(line);
 	return xstrdup(line->names->targets.items[line->cell->row]);
 }
 
 static char *row_name(const struct line *line)
 {
-	return xstrdup(line->names->rows.items[line->cell->row]);
+	return xstrdup(line_name(line));
 }
 
 static char *job_params(const struct line *line)
@@ -133,6 +139,43 @@ static char *top_threads(const struct line *line)
 	return causes_top_threads(cell_series(line->cell));
 }
 
+static double time_sd_pct(const struct line *line)
+{
+	const struct cell *cell = line->cell;
+
+	return cell->posted ? posted_figure(cell->posted, POSTED_SPREAD) :
+			      100 * cell->figures.time_sd_s / cell->figures.time_s;
+}
+
+static char *reference(const struct line *line)
+{
+	const struct cell *other = line->table->reference_named ? line->cell->reference : NULL;
+
+	return xstrdup(other ? row_names_at(line->names, other->row) : "");
+}
+
+static double relative(const struct line *line)
+{
+	return reference_quotient(line->table, line->cell).value;
+}
+
+static struct interval relative_interval(const struct line *line)
+{
+	const struct estimate quotient = reference_quotient(line->table, line->cell);
+
+	return estimate_interval(&quotient);
+}
+
+static double relative_lo(const struct line *line)
+{
+	return relative_interval(line).low;
+}
+
+static double relative_hi(const struct line *line)
+{
+	return relative_interval(line).high;
+}
+
 #define TEXT(name, function)                                           \
 	{                                                              \
 		.key = (name), .type = COLUMN_TEXT, .text = (function) \
@@ -140,6 +183,10 @@ static char *top_threads(const struct line *line)
 #define COUNT(name, function)                                             \
 	{                                                                 \
 		.key = (name), .type = COLUMN_COUNT, .number = (function) \
+	}
+#define DERIVED(function)                                                     \
+	{                                                                     \
+		.key = #function, .type = COLUMN_FIGURE, .number = (function) \
 	}
 #define CAUSE(name, index)                                                         \
 	{                                                                          \
@@ -242,6 +289,11 @@ const struct column columns[] = {
 	PROBE("wakeup", PROBE_WAKEUP),
 	PROBE("probe_read", PROBE_READ),
 	PROBE("probe_fsync", PROBE_FSYNC),
+	DERIVED(time_sd_pct),
+	TEXT("reference", reference),
+	DERIVED(relative),
+	DERIVED(relative_lo),
+	DERIVED(relative_hi),
 };
 const size_t columns_count = COUNT_OF(columns);
 
@@ -275,10 +327,27 @@ char *figure_shown(double value, int digits, int decimals)
 }
 
 /* Rounded outwards, so that it never looks surer than it is. */
-char *interval_shown(double low, double high)
+static char *interval_with(double low, double high, int decimals)
 {
+	const double scale = pow(10, decimals);
+
 	if (!isfinite(low) || !isfinite(high))
 		return xstrdup(UNKNOWN_SHOWN);
-	return xprintf("%.2f-%.*f", floor(low * 100) / 100, high < 100 ? 2 : 0,
-		       high < 100 ? ceil(high * 100) / 100 : ceil(high));
+	return xprintf("%.*f-%.*f", decimals, floor(low * scale) / scale, high < 100 ? decimals : 0,
+		       high < 100 ? ceil(high * scale) / scale : ceil(high));
+}
+
+char *interval_shown(double low, double high)
+{
+	return interval_with(low, high, 2);
+}
+
+char *time_interval_shown(const struct figures *figures)
+{
+	const double time_s = figures->time_s;
+	const int decimals = time_s > 0 && time_s < 1 ? 2 - (int)floor(log10(time_s)) :
+			     time_s >= 100	      ? 0 :
+							2;
+
+	return interval_with(figures->time_lo_s, figures->time_hi_s, decimals);
 }

@@ -10,6 +10,9 @@ struct line {
 	const struct cell *cell;
 };
 
+/* The name of its row. */
+const char *line_name(const struct line *line);
+
 enum column_type {
 	COLUMN_TEXT,
 	COLUMN_COUNT,
@@ -39,3 +42,5 @@ char *figure_text(double value, int digits, int decimals);
 char *figure_shown(double value, int digits, int decimals);
 /* "1.20-1.31", or UNKNOWN_SHOWN. */
 char *interval_shown(double low, double high);
+/* The same for Time, with as many decimals as that needs. */
+char *time_interval_shown(const struct figures *figures);

@@ -3,24 +3,43 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/report/columns.h"
+#include "harness/report/fields.h"
 #include "harness/report/views.h"
+#include "lib/text.h"
 
 #define SIGNIFICANT_DIGITS 6
 
-static void print_text(const char *text, FILE *out)
+/* A spreadsheet would run it as a formula, and some trim a cell before they look. */
+static bool looks_like_formula(const char *text)
 {
-	const char *quote = strpbrk(text, ",;\"\r\n") ? "\"" : "";
+	const char *first = text + strspn(text, " \n");
 
-	fputs(quote, out);
-	/* A spreadsheet would run such a cell as a formula. */
-	if (*text && strchr("=+-@\t\r", *text))
-		fputc('\'', out);
-	for (; *text; text++) {
+	return *first && strchr("=+-@\t\r", *first);
+}
+
+/* Line ends and tabs are data within quotes. Other control characters could drive a terminal. */
+static void print_harmless(const char *text, FILE *out)
+{
+	while (*text) {
+		const size_t length = strcspn(text, "\"\t\r\n");
+		AUTO_FREE char *piece = must(strndup(text, length));
+		AUTO_FREE char *printable = text_printable(piece);
+
+		fputs(printable, out);
+		text += length;
 		if (*text == '"')
 			fputc('"', out);
-		fputc(*text, out);
+		if (*text)
+			fputc(*text++, out);
 	}
+}
+
+static void print_text(const char *text, FILE *out)
+{
+	const char *quote = strpbrk(text, ",;\"\t\r\n") ? "\"" : "";
+
+	fprintf(out, "%s%s", quote, looks_like_formula(text) ? "'" : "");
+	print_harmless(text, out);
 	fputs(quote, out);
 }
 
@@ -45,65 +64,43 @@ static void print_value(const struct column *column, const struct line *line, FI
 		print_number(column_number(column, line), column->type == COLUMN_COUNT, out);
 }
 
-typedef void line_visit(const struct report *report, const struct line *line, json_t *keys,
-			FILE *out);
-
-static void each_line(const struct report *report, line_visit *visit, json_t *keys, FILE *out)
+static void print_line(const struct report *report, const struct line *line,
+		       const struct fields *fields, FILE *out)
 {
+	json_auto_t *own = views_columns(report, line);
+
+	for (size_t i = 0; i < fields->count; i++) {
+		const struct field *field = &fields->items[i];
+
+		if (i)
+			fputc(',', out);
+		if (field->column)
+			print_value(field->column, line, out);
+		else
+			print_number(get_figure(own, field->name),
+				     json_is_integer(json_object_get(own, field->name)), out);
+	}
+	fputc('\n', out);
+}
+
+void report_csv(const struct report *report, FILE *out)
+{
+	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
+
+	for (size_t i = 0; i < fields.count; i++) {
+		if (i)
+			fputc(',', out);
+		print_text(fields.items[i].name, out);
+	}
+	fputc('\n', out);
 	for (size_t i = 0; i < report->summary->table_count; i++) {
 		const struct table *table = &report->summary->tables[i];
 		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 
 		for (size_t k = 0; k < table->cell_count; k++)
-			visit(report, &(struct line){ table, &names, &table->cells[k] }, keys, out);
+			print_line(report, &(struct line){ table, &names, &table->cells[k] },
+				   &fields, out);
 	}
-}
-
-static void print_new_keys(const struct report *report, const struct line *line, json_t *keys,
-			   FILE *out)
-{
-	json_auto_t *own = views_columns(report, line);
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(own, key, value) {
-		if (json_object_get(keys, key))
-			continue;
-		put_flag(keys, key, true);
-		fputc(',', out);
-		print_text(key, out);
-	}
-}
-
-static void print_line(const struct report *report, const struct line *line, json_t *keys,
-		       FILE *out)
-{
-	json_auto_t *own = views_columns(report, line);
-	const char *key;
-	json_t *unused;
-
-	for (size_t k = 0; k < columns_count; k++) {
-		if (k)
-			fputc(',', out);
-		print_value(&columns[k], line, out);
-	}
-	json_object_foreach(keys, key, unused) {
-		fputc(',', out);
-		print_number(get_figure(own, key), json_is_integer(json_object_get(own, key)), out);
-	}
-	fputc('\n', out);
-}
-
-/* The jobs' own columns follow the fixed ones. */
-void report_csv(const struct report *report, FILE *out)
-{
-	json_auto_t *keys = must(json_object());
-
-	for (size_t k = 0; k < columns_count; k++)
-		fprintf(out, "%s%s", k ? "," : "", columns[k].key);
-	each_line(report, print_new_keys, keys, out);
-	fputc('\n', out);
-	each_line(report, print_line, keys, out);
 }
 
 void csv_print_objects(json_t *objects, FILE *out)

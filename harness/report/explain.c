@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "harness/report/grid.h"
 #include "lib/text.h"
 
 #define MOST_ENTRIES 9
@@ -14,7 +13,7 @@ const char explain_legend[] =
 	"time in which some of the job's tasks waited. Neither: CPU time of neither job\n"
 	"nor load, among it the Kernel's threads and Other processes. Amplification:\n"
 	"bytes written to the device for each that job and load wrote; below 1, the rest\n"
-	"was still cached. Kept%: the load's rate against its rate alone (--fairness).\n";
+	"was still cached. " FAIRNESS_LEGEND;
 
 struct entry {
 	const char *title;
@@ -103,39 +102,42 @@ static char *entry_text(const struct entry *entry, const struct line *line)
 	return text;
 }
 
-static void print_part(const struct part *part, const struct section *section, FILE *out)
+static bool is_wanted(const struct part *part, const struct section *section)
 {
-	char alignments[MOST_ENTRIES + 2] = "l";
-	AUTO_STRV struct strv titles = { 0 };
-	AUTO_STRV struct strv lines = { 0 };
-	bool known = false;
-	struct grid grid;
-
-	strv_addf(&titles, "%-13s", part->title);
-	for (const struct entry *entry = part->entries; entry->title; entry++) {
-		alignments[titles.count] = column_find(entry->key)->type == COLUMN_TEXT ? 'l' : 'r';
-		strv_addf(&titles, "%6s", entry->title);
-	}
-	grid = grid_new(alignments);
-	grid_add_list(&grid, &titles);
 	for (size_t i = 0; i < section->line_count; i++) {
 		const struct line *line = &section->lines[i];
-		AUTO_STRV struct strv cells = { 0 };
+
+		if (!line->cell->posted &&
+		    (!part->optional ||
+		     isfinite(column_number(column_find(part->entries[0].key), line))))
+			return !part->needs_load || !block_is_baseline(section->block);
+	}
+	return false;
+}
+
+static void fill_sheet(const struct part *part, const struct section *section, struct sheet *sheet)
+{
+	struct strv *cells = sheet_add_row(sheet);
+
+	sheet_add_column(sheet, 'l');
+	strv_addf(cells, "%-13s", part->title);
+	for (const struct entry *entry = part->entries; entry->title; entry++) {
+		sheet_add_column(sheet, column_find(entry->key)->type == COLUMN_TEXT ? 'l' : 'r');
+		strv_addf(cells, "%6s", entry->title);
+	}
+	for (size_t i = 0; i < section->line_count; i++) {
+		const struct line *line = &section->lines[i];
 
 		if (line->cell->posted)
 			continue;
-		strv_add(&cells, line->names->rows.items[line->cell->row]);
+		cells = sheet_add_row(sheet);
+		strv_add(cells, line_name(line));
 		for (const struct entry *entry = part->entries; entry->title; entry++)
-			strv_take(&cells, entry_text(entry, line));
-		known = known || !text_is(cells.items[1], UNKNOWN_SHOWN);
-		grid_add_list(&grid, &cells);
+			strv_take(cells, entry_text(entry, line));
 	}
-	grid_finish(&grid, &lines);
-	for (size_t i = 0; lines.count > 1 && (known || !part->optional) && i < lines.count; i++)
-		fprintf(out, "%s  %s\n", i ? "" : "\n", lines.items[i]);
 }
 
-void explain_print(const struct section *section, bool all, FILE *out)
+void explain_add_sheets(const struct section *section, bool all, struct sheets *sheets)
 {
 	bool fairness = false;
 
@@ -143,6 +145,6 @@ void explain_print(const struct section *section, bool all, FILE *out)
 		fairness = fairness || !isnan(section->lines[i].cell->causes[CAUSE_ALONE_RATE]);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if ((all || (fairness && text_is(parts[i].title, FAIRNESS_TITLE))) &&
-		    (!parts[i].needs_load || !block_is_baseline(section->block)))
-			print_part(&parts[i], section, out);
+		    is_wanted(&parts[i], section))
+			fill_sheet(&parts[i], section, ARRAY_PUSH(sheets->items, sheets->count));
 }

@@ -4,11 +4,6 @@
 
 #define OUTLIERS_NAMED 5
 
-static const char *name_of(const struct line *line, size_t row)
-{
-	return line->names->rows.items[row];
-}
-
 char *findings_differs_from(const struct line *line)
 {
 	const struct cell *cell = line->cell;
@@ -19,7 +14,7 @@ char *findings_differs_from(const struct line *line)
 
 		if (other->block == cell->block &&
 		    (cell_is_above(cell, other->row) || cell_is_above(other, cell->row)))
-			strv_add(&names, name_of(line, other->row));
+			strv_add(&names, row_names_at(line->names, other->row));
 	}
 	return strv_join(&names, "; ");
 }
@@ -49,14 +44,14 @@ static void add_differences(const struct section *section, const struct table *t
 		if (line->table != table)
 			continue;
 		if (!line->cell->tested)
-			strv_add(&untested, name_of(line, line->cell->row));
+			strv_add(&untested, line_name(line));
 		tested += line->cell->tested;
 		found += line->cell->above_count;
 		for (size_t k = 0; k < line->cell->above_count; k++)
-			strv_add(&lower, name_of(line, line->cell->above[k]));
+			strv_add(&lower, row_names_at(line->names, line->cell->above[k]));
 		text_replace(&joined, strv_join_prose(&lower));
 		if (lower.count)
-			strv_addf(&clauses, "%s is %s than %s", name_of(line, line->cell->row),
+			strv_addf(&clauses, "%s is %s than %s", line_name(line),
 				  baseline ? "slower" : "slowed more", joined);
 	}
 	if (!tested)
@@ -88,7 +83,7 @@ static void add_outliers(const struct line *line, struct strv *sentences)
 	if (times.count)
 		strv_addf(sentences,
 			  "Outliers: the mean of %s holds %s s, against a median of %s s.",
-			  name_of(line, cell->row), joined, median);
+			  line_name(line), joined, median);
 }
 
 void findings_of(const struct section *section, struct strv *sentences)

@@ -3,10 +3,25 @@
 #include <libsmartcols/libsmartcols.h>
 #include <stdarg.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "lib/text.h"
 
-#define PAGE_WIDTH 79
+size_t grid_width_of(const char *text)
+{
+	mbstate_t state = { 0 };
+	size_t width = 0;
+
+	for (size_t left = strlen(text), length; left; left -= length, text += length) {
+		wchar_t character;
+
+		length = mbrtowc(&character, text, left, &state);
+		if (length > left)
+			return width + left;
+		width += wcwidth(character) < 0 ? 1 : (size_t)wcwidth(character);
+	}
+	return width;
+}
 
 struct grid grid_new(const char *alignments)
 {

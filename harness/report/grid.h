@@ -5,6 +5,11 @@
 
 #include "lib/strv.h"
 
+#define PAGE_WIDTH 79
+
+/* The columns that printable text takes on a terminal. */
+size_t grid_width_of(const char *text);
+
 struct grid {
 	struct libscols_table *table;
 };

@@ -16,11 +16,6 @@ static double figure_of(const struct line *line)
 	return is_loaded(line) ? line->cell->figures.ratio : line->cell->figures.time_s;
 }
 
-static const char *name_of(const struct line *line)
-{
-	return line->names->rows.items[line->cell->row];
-}
-
 static const char *load_of(const struct line *line)
 {
 	return get_text(line->table->blocks[line->cell->block].load, "name");
@@ -31,13 +26,12 @@ static char *figure_with_interval(const struct line *line)
 {
 	const struct figures *figures = &line->cell->figures;
 	const bool loaded = is_loaded(line);
-	const double low = loaded ? figures->ratio_lo : figures->time_lo_s;
 	AUTO_FREE char *figure = figure_shown(figure_of(line), loaded ? 0 : 3, 2);
-	AUTO_FREE char *interval =
-		interval_shown(low, loaded ? figures->ratio_hi : figures->time_hi_s);
+	AUTO_FREE char *interval = loaded ? interval_shown(figures->ratio_lo, figures->ratio_hi) :
+					    time_interval_shown(figures);
 
-	return xprintf(isnan(low) ? "%s%s%.0s" : "%s%s (95%% %s)", figure, loaded ? " times" : " s",
-		       interval);
+	return xprintf(text_is(interval, UNKNOWN_SHOWN) ? "%s%s%.0s" : "%s%s (95%% %s)", figure,
+		       loaded ? " times" : " s", interval);
 }
 
 struct extremes {
@@ -45,6 +39,7 @@ struct extremes {
 	const struct line *upper; /* of the widest difference that is known to be real */
 	const struct line *lower;
 	bool tested;
+	bool measured;
 };
 
 /* Any difference under a load goes before all those without one. */
@@ -57,6 +52,7 @@ static bool outranks(const struct line *line, double size, const struct line *ot
 
 static void consider(struct extremes *found, const struct section *section, const struct line *line)
 {
+	found->measured = found->measured || line->cell->figures.runs;
 	found->tested = found->tested || line->cell->tested;
 	if (isfinite(figure_of(line)) && outranks(line, figure_of(line), found->highest,
 						  found->highest ? figure_of(found->highest) : 0))
@@ -79,22 +75,30 @@ static void add_finding(const struct extremes *found, size_t rows, struct strv *
 	AUTO_FREE char *second = found->lower ? figure_with_interval(found->lower) : NULL;
 
 	if (!line)
-		strv_add(sentences, "No sample succeeded.");
+		strv_add(sentences, found->measured ?
+					    "There is no good no_load sample, so no Ratio." :
+					    "No sample succeeded.");
 	else if (second && is_loaded(line))
 		strv_addf(sentences,
 			  "The largest real difference is under %s, which slows the job %s on %s, "
 			  "and %s on %s.",
-			  load_of(line), first, name_of(line), second, name_of(found->lower));
+			  load_of(line), first, line_name(line), second, line_name(found->lower));
 	else if (second)
 		strv_addf(sentences,
 			  "The largest real difference is with no load: the job takes %s on %s, "
 			  "and %s on %s.",
-			  first, name_of(line), second, name_of(found->lower));
+			  first, line_name(line), second, line_name(found->lower));
+	else if (is_loaded(line) && !(line->cell->figures.ratio_lo > 1))
+		strv_addf(sentences,
+			  "The highest Ratio is under %s on %s, where the job takes %s as long; "
+			  "that may be noise.",
+			  load_of(line), line_name(line), first);
 	else if (is_loaded(line))
 		strv_addf(sentences, "The highest Ratio is under %s on %s, which slows the job %s.",
-			  load_of(line), name_of(line), first);
+			  load_of(line), line_name(line), first);
 	else
-		strv_addf(sentences, "With no load, the job takes %s on %s.", first, name_of(line));
+		strv_addf(sentences, "With no load, the job takes %s on %s%s.", first,
+			  line_name(line), rows > 1 ? ", the highest Time" : "");
 	if (line && !second && rows > 1)
 		strv_add(sentences, found->tested ?
 					    "No two rows can be told apart." :
@@ -116,6 +120,8 @@ char *headline_of(const struct page *page)
 		for (size_t i = 0; i < section->line_count && section->lines[i].table == table; i++)
 			consider(&found, section, &section->lines[i]);
 	add_finding(&found, table->row_count, &sentences);
+	if (table->hidden_cells)
+		strv_add(&sentences, "That is of the rows and loads shown; more were measured.");
 	for (size_t i = 0; i < table->cell_count; i++)
 		caveats_of_cell(table, &table->cells[i], &marks);
 	for (size_t i = 0; i < COUNT_OF(grave); i++)

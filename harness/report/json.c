@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "harness/report/caveats.h"
-#include "harness/report/columns.h"
+#include "harness/report/fields.h"
 #include "harness/report/views.h"
 
 static void put_column(json_t *object, const struct column *column, const struct line *line)
@@ -43,14 +43,31 @@ static void add_samples(json_t *array, const struct line *line)
 	}
 }
 
-static void add_cell(json_t *cells, const struct report *report, const struct line *line)
+static void put_fields(json_t *object, const struct report *report, const struct line *line,
+		       const struct fields *fields)
+{
+	json_auto_t *own = views_columns(report, line);
+
+	for (size_t i = 0; i < fields->count; i++) {
+		const struct field *field = &fields->items[i];
+		json_t *value = json_object_get(own, field->name);
+
+		if (field->column)
+			put_column(object, field->column, line);
+		else if (value || report->columns.listed.count)
+			json_object_set(object, field->name, value ? value : json_null());
+	}
+}
+
+static void add_cell(json_t *cells, const struct report *report, const struct line *line,
+		     const struct fields *fields)
 {
 	json_t *object = append_object(cells);
 	json_t *times;
 
-	for (size_t k = 0; k < columns_count; k++)
-		put_column(object, &columns[k], line);
-	json_object_update_new(object, views_columns(report, line));
+	put_fields(object, report, line, fields);
+	if (report->columns.listed.count)
+		return;
 	times = put_array(object, "times_s");
 	for (size_t i = 0; i < line->cell->sample_count; i++) {
 		const struct sample *sample = line->cell->samples[i];
@@ -69,6 +86,7 @@ void report_json(const struct report *report, FILE *out)
 	json_auto_t *whole = must(json_object());
 	json_t *cells = put_array(whole, "cells");
 	json_t *runs = put_array(whole, "runs");
+	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
 	AUTO_STRV struct strv notes = { 0 };
 
 	for (size_t i = 0; i < summary->table_count; i++) {
@@ -76,7 +94,8 @@ void report_json(const struct report *report, FILE *out)
 		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 
 		for (size_t k = 0; k < table->cell_count; k++)
-			add_cell(cells, report, &(struct line){ table, &names, &table->cells[k] });
+			add_cell(cells, report, &(struct line){ table, &names, &table->cells[k] },
+				 &fields);
 		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
 		     k++)
 			json_array_append(runs, table->runs[k]->header);

@@ -1,23 +1,20 @@
 /* A mail for a list, as "git send-email" takes it: ASCII without tabs, in 72 columns. */
 #include <string.h>
 
-#include "harness/report/caveats.h"
+#include "harness/report/explain.h"
 #include "harness/report/findings.h"
 #include "harness/report/grid.h"
 #include "harness/report/headline.h"
-#include "harness/report/repeat.h"
+#include "harness/report/posting.h"
 #include "harness/report/setting.h"
 #include "harness/report/views.h"
 #include "lib/text.h"
 
 #define WIDTH 72
 #define LONGEST_NAME (WIDTH - 8)
-
-static const char legend[] =
-	"Time: the job's mean wall seconds. CPU%, LCPU%: CPU time of the job and of the load "
-	"during "
-	"it (100 is one CPU). Loads: passes of the load during the job. Ratio: Time over the job's "
-	"no_load Time; lower is better. 95%CI: where the true Ratio lies, with 95% confidence.";
+/* What leaves room for a column beside it, in a job's own tables. */
+#define LONGEST_SHORT_NAME 32
+#define SUBJECT "Subject: [BENCHMARK] contest: "
 
 static void print_paragraph(const char *text, FILE *out)
 {
@@ -35,28 +32,40 @@ static void print_list(const struct strv *sentences, FILE *out)
 	}
 }
 
+/* "=?" would start an encoded word, which a mailer would turn into other text. */
+static bool fits_subject(const char *ascii)
+{
+	return strlen(SUBJECT) + strlen(ascii) <= WIDTH && !strstr(ascii, "=?");
+}
+
 static void print_subject(const struct pages *pages, FILE *out)
 {
 	AUTO_STRV struct strv jobs = { 0 };
 	AUTO_STRV struct strv rows = { 0 };
 	AUTO_FREE char *what = NULL;
 	AUTO_FREE char *where = NULL;
-	AUTO_FREE char *subject = NULL;
+	AUTO_FREE char *counted = NULL;
 
 	for (const struct page *page = pages->items; page < pages->items + pages->count; page++) {
-		strv_add_once(&jobs, get_text(table_job(page->tables[0]), "name"));
+		if (*get_text(table_job(page->tables[0]), "name"))
+			strv_add_once(&jobs, get_text(table_job(page->tables[0]), "name"));
 		for (size_t i = 0; i < page->names->rows.count; i++)
 			strv_add_once(&rows, page->names->rows.items[i]);
 	}
 	what = strv_join(&jobs, ", ");
 	where = strv_join(&rows, ", ");
-	subject = xprintf("Subject: [BENCHMARK] contest: %s%s%s", what, *what ? " on " : "", where);
-	text_replace(&subject, text_ascii(subject));
-	/* "=?" would start an encoded word, which a mailer would turn into other text. */
-	if (strlen(subject) > WIDTH || strstr(subject, "=?"))
-		text_replace(&subject, xprintf("Subject: [BENCHMARK] contest: %zu configuration%s",
-					       rows.count, rows.count == 1 ? "" : "s"));
-	fprintf(out, "%s\n\n", subject);
+	counted = xprintf("%zu configuration%s", rows.count, rows.count == 1 ? "" : "s");
+	for (size_t attempt = rows.count ? 0 : 1; attempt < 2; attempt++) {
+		AUTO_FREE char *subject =
+			xprintf("%s%s%s", what, *what ? " on " : "", attempt ? counted : where);
+
+		text_replace(&subject, text_ascii(subject));
+		if (fits_subject(subject)) {
+			fprintf(out, SUBJECT "%s\n\n", subject);
+			return;
+		}
+	}
+	fprintf(out, SUBJECT "%s\n\n", counted);
 }
 
 /* A name too long for a line of its own loses its middle, and is told apart by its row's number. */
@@ -80,30 +89,79 @@ static void print_row(const char *name, int name_width, const char *figures, FIL
 		fprintf(out, "%-*s %s\n", name_width, name, figures);
 }
 
-static void print_rows(const struct page *page, const struct section *section, FILE *out)
+/* Before they are laid out, since spelling a byte out makes it wider. */
+static void spell_out(struct sheet *sheet)
 {
-	const char *first_title = page_rows_are_filesystems(page) ? "Filesystem" : "Kernel";
-	struct grid grid = grid_new("rrrrrrr");
-	AUTO_STRV struct strv names = { 0 };
+	for (size_t y = 0; y < sheet->row_count; y++)
+		for (size_t x = 0; x < sheet->column_count; x++)
+			text_replace(&sheet->rows[y].items[x], text_ascii(sheet->rows[y].items[x]));
+	for (size_t i = 0; i < sheet->notes.count; i++)
+		text_replace(&sheet->notes.items[i], text_ascii(sheet->notes.items[i]));
+}
+
+/* The names, and beside them lines that are `width` wide. */
+static void print_part(const struct sheet *sheet, const struct strv *lines, size_t width, FILE *out)
+{
+	size_t name_width = 0;
+
+	for (size_t i = 0; i < sheet->row_count; i++)
+		if (strlen(sheet->rows[i].items[0]) + 1 + width <= WIDTH)
+			name_width = max_u64(name_width, strlen(sheet->rows[i].items[0]));
+	for (size_t i = 0; i < lines->count && i < sheet->row_count; i++)
+		print_row(sheet->rows[i].items[0], (int)name_width, lines->items[i], out);
+}
+
+/* Columns that do not fit go into a further table, an interval together with its figure. */
+static void print_parts(const struct sheet *sheet, const struct fields *fields, FILE *out)
+{
+	const size_t room = WIDTH - 1 - strlen(sheet->rows[0].items[0]);
 	AUTO_STRV struct strv lines = { 0 };
-	size_t name_width = strlen(first_title);
 
-	grid_add(&grid, "[runs]", "Time", "CPU%", "Loads", "LCPU%", "Ratio", "95%CI");
-	for (size_t i = 0; i < section->line_count; i++) {
-		AUTO_STRV struct strv cells = { 0 };
+	for (size_t first = 1, end; first < sheet->column_count; first = end) {
+		size_t width;
 
-		strv_take(&names, name_of(page, &section->lines[i]));
-		strv_addf(&cells, "[%u]", section->lines[i].cell->figures.runs);
-		page_add_figures(section->lines[i].cell, false, &cells);
-		grid_add_list(&grid, &cells);
+		end = sheet->column_count;
+		while ((width = sheet_lay_out(sheet, false, first, end, &lines)) > room &&
+		       end > first + 1)
+			end -= end > first + 2 && field_is_interval(&fields->items[end - 2]) ? 2 :
+											       1;
+		fputs(first > 1 ? "\n" : "", out);
+		print_part(sheet, &lines, width, out);
 	}
-	grid_finish(&grid, &lines);
-	for (size_t i = 0; i < names.count && lines.count; i++)
-		if (strlen(names.items[i]) + 1 + strlen(lines.items[0]) <= WIDTH)
-			name_width = max_u64(name_width, strlen(names.items[i]));
-	for (size_t i = 0; i < lines.count && i <= names.count; i++)
-		print_row(i ? names.items[i - 1] : first_title, (int)name_width, lines.items[i],
-			  out);
+}
+
+static void print_rows(const struct report *report, const struct page *page,
+		       const struct section *section, FILE *out)
+{
+	AUTO_FIELDS struct fields fields = posting_fields(report, section, false);
+	AUTO_SHEET struct sheet sheet = { 0 };
+
+	posting_fill_sheet(&fields, page, section, &sheet);
+	for (size_t i = 0; i < section->line_count; i++) {
+		char **cells = sheet.rows[i + 1].items;
+
+		text_replace(&cells[0], name_of(page, &section->lines[i]));
+		for (size_t k = 0; k < fields.count; k++)
+			if (text_is(fields.items[k].name, "runs"))
+				text_replace(&cells[k + 1], xprintf("[%s]", cells[k + 1]));
+	}
+	spell_out(&sheet);
+	print_parts(&sheet, &fields, out);
+}
+
+/* In these tables a name cannot have a line of its own, so a long one is replaced by a number. */
+static void shorten_names(const struct section *section, struct sheets *sheets, struct strv *keys)
+{
+	for (size_t i = 0; i < section->line_count; i++) {
+		AUTO_FREE char *name = text_ascii(line_name(&section->lines[i]));
+		AUTO_FREE char *number = xprintf("row %zu", i + 1);
+		bool used = false;
+
+		for (size_t k = 0; k < sheets->count && strlen(name) > LONGEST_SHORT_NAME; k++)
+			used |= sheet_rename(&sheets->items[k], name, number);
+		if (used)
+			strv_addf(keys, "Below, %s is %s.", number, name);
+	}
 }
 
 static bool print_section(const struct report *report, const struct page *page,
@@ -113,12 +171,14 @@ static bool print_section(const struct report *report, const struct page *page,
 	const char *details = strstr(title, " (");
 	AUTO_FREE char *heading = xprintf("%s:", get_text(section->block->load, "name"));
 	AUTO_STRV struct strv sentences = { 0 };
+	AUTO_SHEETS struct sheets sheets = { 0 };
+	const bool marked = views_add_sheets(section, &sheets);
 
 	fputc('\n', out);
 	print_paragraph(heading, out);
 	if (details)
 		print_paragraph(details, out);
-	print_rows(page, section, out);
+	print_rows(report, page, section, out);
 	findings_of(section, &sentences);
 	for (size_t i = 0; i < section->line_count; i++) {
 		AUTO_FREE char *remark = page_remark(page, &section->lines[i]);
@@ -127,8 +187,13 @@ static bool print_section(const struct report *report, const struct page *page,
 			strv_addf(&sentences, "Remark on %s: %s.",
 				  page_row_name(page, &section->lines[i]), remark);
 	}
+	explain_add_sheets(section, report->explain, &sheets);
+	for (size_t i = 0; i < sheets.count; i++)
+		spell_out(&sheets.items[i]);
+	shorten_names(section, &sheets, &sentences);
 	print_list(&sentences, out);
-	return views_print(report, section, WIDTH, out);
+	sheets_print(&sheets, WIDTH, out);
+	return marked;
 }
 
 static void print_page(const struct report *report, const struct page *page, FILE *out)
@@ -148,54 +213,73 @@ static void print_page(const struct report *report, const struct page *page, FIL
 		fputc('\n', out);
 }
 
-static void print_commands(const struct summary *summary, FILE *out)
+static void print_headline(const struct pages *pages, const struct page *page, FILE *out)
 {
-	AUTO_STRV struct strv commands = { 0 };
+	AUTO_FREE char *headline = headline_of(page);
+	AUTO_FREE char *job = setting_name_of_page(pages, page);
 
-	for (const struct table *table = summary->tables;
-	     table < summary->tables + summary->table_count; table++) {
-		for (size_t i = 0; i < table->run_count && table_origin(table) == ORIGIN_RESULTS;
-		     i++) {
-			AUTO_FREE char *command = repeat_command(table->runs[i], WIDTH);
-
-			strv_add_once(&commands, command);
-		}
-	}
-	for (size_t i = 0; i < commands.count; i++)
-		fprintf(out, "%s%s\n", i ? "" : "\nTo repeat it:\n\n", commands.items[i]);
+	if (pages->count > 1 && *job)
+		text_replace(&headline, xprintf("%s: %s", job, headline));
+	print_paragraph(headline, out);
+	fputc('\n', out);
 }
 
-static void print_mail(const struct report *report, FILE *out)
+static void print_body(const struct report *report, const struct pages *pages, FILE *out)
 {
-	AUTO_PAGES struct pages pages = pages_of(report->summary);
+	AUTO_STRV struct strv legend = { 0 };
 
-	print_subject(&pages, out);
-	for (size_t i = 0; i < pages.count; i++) {
-		AUTO_FREE char *headline = headline_of(&pages.items[i]);
-
-		print_paragraph(headline, out);
-		fputc('\n', out);
-	}
-	for (size_t i = 0; i < pages.count; i++)
-		print_page(report, &pages.items[i], out);
-	print_paragraph(legend, out);
-	print_commands(report->summary, out);
+	for (size_t i = 0; i < pages->count; i++)
+		print_headline(pages, &pages->items[i], out);
+	for (size_t i = 0; i < pages->count; i++)
+		print_page(report, &pages->items[i], out);
+	if (pages->count)
+		posting_legend(report, pages, false, &legend);
+	else
+		strv_add(&legend, "There are no samples to report.");
+	for (size_t i = 0; i < legend.count; i++)
+		print_paragraph(legend.items[i], out);
 }
 
-/* A single word, or a column's title, may still be too wide or not ASCII. */
+/* git send-email copies the mail to whoever "Cc:" or "Acked-by:" names; "From " starts a mail. */
+static bool means_more_than_text(const char *line)
+{
+	const size_t tag = strcspn(line, ": ");
+
+	if (line[tag] != ':')
+		return text_starts(line, "From ");
+	return strncasecmp(line, "cc:", 3) == 0 ||
+	       (tag > 3 && strncasecmp(line + tag - 3, "-by", 3) == 0);
+}
+
+/* A single word may still be too wide. */
+static void print_line(const char *line, FILE *out)
+{
+	AUTO_FREE char *ascii = text_ascii(line);
+	const char *rest = ascii;
+
+	do {
+		const char *indent = means_more_than_text(rest) ? " " : "";
+		const size_t length = strnlen(rest, WIDTH - strlen(indent));
+
+		fprintf(out, "%s%.*s\n", indent, (int)length, rest);
+		rest += length;
+	} while (*rest);
+}
+
 void report_mail(const struct report *report, FILE *out)
 {
+	AUTO_PAGES struct pages pages = pages_of(report->summary);
+	AUTO_STRV struct strv commands = { 0 };
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *draft = must(open_memstream(&text, &size));
 
-	print_mail(report, draft);
+	print_subject(&pages, out);
+	print_body(report, &pages, draft);
 	fclose(draft);
-	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;) {
-		AUTO_FREE char *ascii = text_ascii(line);
-		const size_t length = strlen(ascii);
-
-		for (size_t at = 0; at < max_u64(length, 1); at += WIDTH)
-			fprintf(out, "%.*s\n", WIDTH, ascii + at);
-	}
+	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;)
+		print_line(line, out);
+	posting_commands(report->summary, WIDTH, &commands);
+	for (size_t i = 0; i < commands.count; i++)
+		fprintf(out, "%s%s\n", i ? "" : "\nTo repeat it:\n\n", commands.items[i]);
 }

@@ -138,9 +138,9 @@ static void name_systems(const struct table *table, struct strv *names)
 {
 	bool several = false;
 
-	for (size_t i = 0; i < table->row_count; i++)
+	for (size_t i = 0; i < table_all_rows(table); i++)
 		several = several || table->rows[i].system;
-	for (size_t i = 0; i < table->row_count; i++) {
+	for (size_t i = 0; i < table_all_rows(table); i++) {
 		const struct row *row = &table->rows[i];
 		const bool guest = *get_text(row->kernel, "image");
 
@@ -148,10 +148,10 @@ static void name_systems(const struct table *table, struct strv *names)
 					 system_detail(row, LABEL) :
 					 xstrdup(""));
 	}
-	for (size_t which = 0; table->row_count; which++) {
+	for (size_t which = 0; table_all_rows(table); which++) {
 		json_auto_t *details = must(json_array());
 
-		for (size_t i = 0; i < table->row_count; i++) {
+		for (size_t i = 0; i < table_all_rows(table); i++) {
 			/* Rows of one system must get one name, so its first row speaks for it. */
 			AUTO_FREE char *text =
 				system_detail(table_first_row(table, table->rows[i].system), which);
@@ -164,14 +164,14 @@ static void name_systems(const struct table *table, struct strv *names)
 	}
 }
 
-struct row_names row_names_of(const struct table *table)
+static struct row_names row_names_with_hidden(const struct table *table)
 {
 	json_auto_t *targets = must(json_array());
 	AUTO_STRV struct strv systems = { 0 };
 	struct row_names names = { 0 };
 	bool targets_differ = false;
 
-	for (size_t i = 0; i < table->row_count; i++) {
+	for (size_t i = 0; i < table_all_rows(table); i++) {
 		json_t *target = json_deep_copy(table->rows[i].target);
 
 		put_taken(target, "on", row_schedulers(&table->rows[i]));
@@ -184,19 +184,51 @@ struct row_names row_names_of(const struct table *table)
 		targets_differ |= !text_is(names.targets.items[i], names.targets.items[0]);
 		names.kernels_differ |= table->rows[i].system != 0;
 	}
+	for (size_t i = 0; i < names.targets.count; i++)
+		if (table->rows[i].target_name)
+			text_replace(&names.targets.items[i], xstrdup(table->rows[i].target_name));
 	for (size_t i = 0; i < names.targets.count && i < systems.count; i++) {
 		const char *system = systems.items[i];
 		const char *target = targets_differ || !*system ? names.targets.items[i] : "";
 
-		strv_addf(&names.rows, "%s%s%s", system, *system && *target ? " " : "", target);
+		if (table->rows[i].name)
+			strv_add(&names.rows, table->rows[i].name);
+		else
+			strv_addf(&names.rows, "%s%s%s", system, *system && *target ? " " : "",
+				  target);
 	}
 	return names;
+}
+
+static void keep_first(struct strv *names, size_t count)
+{
+	while (names->count > count)
+		text_replace(&names->items[--names->count], NULL);
+}
+
+/* A row keeps its name when those that it is set apart from are hidden. */
+struct row_names row_names_of(const struct table *table)
+{
+	struct row_names names = row_names_with_hidden(table);
+
+	for (size_t i = table->row_count; i < names.rows.count; i++)
+		strv_add(&names.hidden, names.rows.items[i]);
+	keep_first(&names.targets, table->row_count);
+	keep_first(&names.rows, table->row_count);
+	return names;
+}
+
+const char *row_names_at(const struct row_names *names, size_t row)
+{
+	return row < names->rows.count ? names->rows.items[row] :
+					 names->hidden.items[row - names->rows.count];
 }
 
 void row_names_free(struct row_names *names)
 {
 	strv_free(&names->targets);
 	strv_free(&names->rows);
+	strv_free(&names->hidden);
 }
 
 char *params_text(const json_t *workload)

@@ -10,11 +10,14 @@ struct row_names {
 	struct strv targets;
 	struct strv rows; /* the same, after the kernel or machine where those differ */
 	bool kernels_differ;
+	struct strv hidden;
 };
 
 #define AUTO_ROW_NAMES __attribute__((cleanup(row_names_free)))
 
 struct row_names row_names_of(const struct table *table);
+/* Also for a hidden row. */
+const char *row_names_at(const struct row_names *names, size_t row);
 void row_names_free(struct row_names *names);
 
 /* "host", "uml", "qemu/kvm" or "qemu/tcg". */

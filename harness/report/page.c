@@ -110,8 +110,8 @@ char *page_origin_of(const struct page *page, const struct line *line)
 
 const char *line_kernel_name(const struct line *line)
 {
-	if (line->table->row_count > 1)
-		return line->names->rows.items[line->cell->row];
+	if (table_all_rows(line->table) > 1 || line->table->rows[0].name)
+		return line_name(line);
 	return get_text(line->table->rows[0].kernel, "label");
 }
 
@@ -137,30 +137,33 @@ char *page_remark(const struct page *page, const struct line *line)
 	return strv_join(&remarks, ", ");
 }
 
-static void add_posted(struct strv *cells, const struct posted_row *row, bool spread)
-{
-	static const enum posted_field fields[] = { POSTED_TIME,  POSTED_CPU,	POSTED_LOADS,
-						    POSTED_LCPU,  POSTED_RATIO, POSTED_INTERVAL,
-						    POSTED_SPREAD };
-
-	for (size_t i = 0; i < COUNT_OF(fields) - !spread; i++)
-		strv_add(cells, row->cells[fields[i]] ? row->cells[fields[i]] : UNKNOWN_SHOWN);
-}
-
-static void add_measured(struct strv *cells, const struct cell *cell, bool spread)
+char *page_figure(const struct cell *cell, enum posted_field field)
 {
 	const struct figures *figures = &cell->figures;
 
-	strv_take(cells, figure_shown(figures->time_s, 3, 2));
-	strv_take(cells, figure_shown(figures->cpu_pct, 0, 1));
-	strv_take(cells, figure_shown(figures->loads, 2, 2));
-	strv_take(cells, figure_shown(figures->lcpu_pct, 0, 1));
-	strv_take(cells, figure_shown(figures->ratio, 0, 2));
-	strv_take(cells, cell == cell->baseline ?
-				 xstrdup("-") :
-				 interval_shown(figures->ratio_lo, figures->ratio_hi));
-	if (spread)
-		strv_take(cells, figure_shown(100 * figures->time_sd_s / figures->time_s, 0, 1));
+	if (cell->posted)
+		return xstrdup(cell->posted->cells[field] ? cell->posted->cells[field] :
+							    UNKNOWN_SHOWN);
+	switch (field) {
+	case POSTED_TIME:
+		return figure_shown(figures->time_s, 3, 2);
+	case POSTED_CPU:
+		return figure_shown(figures->cpu_pct, 0, 1);
+	case POSTED_LOADS:
+		return figure_shown(figures->loads, 2, 2);
+	case POSTED_LCPU:
+		return figure_shown(figures->lcpu_pct, 0, 1);
+	case POSTED_RATIO:
+		return figure_shown(figures->ratio, 0, 2);
+	case POSTED_INTERVAL:
+		return cell == cell->baseline ?
+			       xstrdup("-") :
+			       interval_shown(figures->ratio_lo, figures->ratio_hi);
+	case POSTED_SPREAD:
+		return figure_shown(100 * figures->time_sd_s / figures->time_s, 0, 1);
+	default:
+		return xstrdup(UNKNOWN_SHOWN);
+	}
 }
 
 bool page_rows_are_filesystems(const struct page *page)
@@ -176,18 +179,21 @@ bool page_rows_are_filesystems(const struct page *page)
 	return true;
 }
 
+const char *page_rows_title(const struct page *page)
+{
+	return page_rows_are_filesystems(page) ? "Filesystem" : "Kernel";
+}
+
 const char *page_row_name(const struct page *page, const struct line *line)
 {
-	return page_rows_are_filesystems(page) ? line->names->rows.items[line->cell->row] :
-						 line_kernel_name(line);
+	return page_rows_are_filesystems(page) ? line_name(line) : line_kernel_name(line);
 }
 
 void page_add_figures(const struct cell *cell, bool spread, struct strv *cells)
 {
-	if (cell->posted)
-		add_posted(cells, cell->posted, spread);
-	else
-		add_measured(cells, cell, spread);
+	for (enum posted_field field = POSTED_TIME; field <= POSTED_SPREAD; field++)
+		if (spread || field != POSTED_SPREAD)
+			strv_take(cells, page_figure(cell, field));
 }
 
 void page_notes(const struct page *page, struct strv *notes)

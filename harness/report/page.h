@@ -35,7 +35,11 @@ const char *line_kernel_name(const struct line *line);
 char *page_origin_of(const struct page *page, const struct line *line);
 
 bool page_rows_are_filesystems(const struct page *page);
+/* "Filesystem" or "Kernel". */
+const char *page_rows_title(const struct page *page);
 const char *page_row_name(const struct page *page, const struct line *line);
+/* As it was posted, or with the digits that tables show. */
+char *page_figure(const struct cell *cell, enum posted_field field);
 /* Adds Time, CPU%, Loads, LCPU%, Ratio and its interval, and with `spread` SD%. */
 void page_add_figures(const struct cell *cell, bool spread, struct strv *cells);
 /* Such as "posted" or "2 void, 1 outlier"; or "". */

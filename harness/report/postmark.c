@@ -122,13 +122,14 @@ static void print_terse(const struct totals *t, FILE *out)
 	}
 }
 
-static void print_cell(const struct table *table, const struct row_names *names,
-		       const struct cell *cell, FILE *out)
+static void print_line(const struct line *line, FILE *out)
 {
+	const struct table *table = line->table;
+	const struct cell *cell = line->cell;
 	const json_t *params = json_object_get(table_job(table), "params");
 	const struct totals totals = totals_of(cell);
 	AUTO_FREE char *load = block_title(&table->blocks[cell->block]);
-	AUTO_FREE char *where = xprintf("%s, %s", names->rows.items[cell->row], load);
+	AUTO_FREE char *where = xprintf("%s, %s", line_name(line), load);
 	AUTO_FREE char *shown = text_printable(where);
 	AUTO_STRV struct strv marks = { 0 };
 
@@ -161,6 +162,6 @@ void report_postmark(const struct report *report, FILE *out)
 
 		fprintf(out, "%sJob: %s\n", i ? "\n" : "", shown);
 		for (size_t k = 0; k < table->cell_count; k++)
-			print_cell(table, &names, &table->cells[k], out);
+			print_line(&(struct line){ table, &names, &table->cells[k] }, out);
 	}
 }

@@ -1,6 +1,9 @@
 #include "harness/report/report.h"
 
-#include "harness/report/names.h"
+#include "harness/report/choice.h"
+#include "harness/report/fields.h"
+#include "harness/report/sort.h"
+#include "harness/stats/metrics.h"
 #include "harness/store/input.h"
 #include "lib/text.h"
 
@@ -8,6 +11,7 @@ const struct format formats[] = {
 	{ "text", "a block per load and a row per filesystem, with notes", report_text, NULL },
 	{ "classic", "the report of contest 0.61, with tabs and no notes", report_classic, NULL },
 	{ "mail", "a mail for git send-email, with the finding first", report_mail, NULL },
+	{ "markdown", "tables and findings for GitHub or GitLab", report_markdown, NULL },
 	{ "csv", "one row per cell, for spreadsheets and scripts", report_csv, NULL },
 	{ "json", "the same cells, and the header of each run", report_json, NULL },
 	{ "postmark", "PostMark's verbose or terse report", report_postmark, "transactions_per_s" },
@@ -25,63 +29,102 @@ static const struct format *format_find(const char *name, struct error *err)
 	return NULL;
 }
 
-static bool has_metric(const json_t *job, const char *key)
+void report_request_free(struct report_request *request)
 {
-	const json_t *view;
-	const json_t *metric;
-	size_t i;
-	size_t k;
+	strv_free(&request->rows);
+	strv_free(&request->loads);
+	strv_free(&request->renames);
+}
 
-	json_array_foreach(json_object_get(job, "views"), i, view)
-		json_array_foreach(json_object_get(view, "metrics"), k, metric)
-			if (text_is(get_text(metric, "key"), key))
-				return true;
+static bool has_metric(const struct table *table, const char *key)
+{
+	for (size_t i = 0; i < json_array_size(table->metrics); i++)
+		if (text_is(get_text(json_array_get(table->metrics, i), "key"), key))
+			return true;
 	return false;
 }
 
-int report_check(const struct report_request *request, const json_t *job, const struct strv *names,
+/* The layouts that others have fixed, or that hold more than a table, keep their columns. */
+static bool takes_columns(const struct format *format)
+{
+	return format->print == report_text || format->print == report_mail ||
+	       format->print == report_markdown || format->print == report_csv ||
+	       format->print == report_json;
+}
+
+static bool shows_reference(const struct format *format, const struct summary *summary)
+{
+	for (size_t i = 0; i < summary->table_count; i++)
+		if (table_has_view(&summary->tables[i], VIEW_AGAINST_REFERENCE))
+			return true;
+	return format->print != report_classic && format->print != report_postmark;
+}
+
+static int check_format(const struct format *format, const struct report_request *request,
+			const struct summary *summary, struct error *err)
+{
+	if (request->columns && !takes_columns(format))
+		return fail(err,
+			    "--columns does not apply to --format %s, whose columns are fixed; it "
+			    "does to text, mail, markdown, csv and json",
+			    format->name);
+	for (size_t i = 0; format->needs_metric && i < summary->table_count; i++) {
+		const struct table *table = &summary->tables[i];
+		AUTO_FREE char *job = text_printable(get_text(table_job(table), "name"));
+
+		if (!has_metric(table, format->needs_metric))
+			return fail(err, "--format %s cannot show the job \"%s\"", format->name,
+				    job);
+	}
+	return 0;
+}
+
+#define AUTO_REPORT __attribute__((cleanup(report_free)))
+
+static void report_free(struct report *report)
+{
+	column_choice_free(&report->columns);
+}
+
+/* The statistics are done before anything is hidden, so no choice can make a finding. */
+static int shape(const struct report_request *request, const struct format *format,
+		 struct summary *summary, struct report *report, struct error *err)
+{
+	AUTO_STRV struct strv own_keys = { 0 };
+
+	*report = (struct report){ .summary = summary,
+				   .reference = request->reference,
+				   .explain = request->explain };
+	if (!summary->table_count)
+		return check_format(format, request, summary, err);
+	if (request->columns || request->sort)
+		fields_own_keys(report, &own_keys);
+	if (choice_apply(request, summary, err) || check_format(format, request, summary, err) ||
+	    column_choice_parse(request, &own_keys, &report->columns, err) ||
+	    sort_apply(request, &own_keys, summary, err))
+		return -1;
+	return 0;
+}
+
+int report_check(const struct report_request *request, const struct results *results,
 		 struct error *err)
 {
 	const struct format *format = format_find(request->format, err);
-	AUTO_STRV struct strv known = { 0 };
-	AUTO_FREE char *list = NULL;
+	AUTO_SUMMARY struct summary summary = summary_of(results);
+	AUTO_REPORT struct report report = { 0 };
 
-	if (!format)
-		return -1;
-	if (job && format->needs_metric && !has_metric(job, format->needs_metric))
-		return fail(err, "--format %s cannot show the job \"%s\"", format->name,
-			    get_text(job, "name"));
-	if (!request->reference || !json_object_get(job, "views"))
-		return 0;
-	for (size_t i = 0; i < names->count; i++) {
-		if (text_names(request->reference, names->items[i]))
-			return 0;
-		strv_add_once(&known, names->items[i]);
-	}
-	list = strv_join(&known, ", ");
-	return fail(err, "--reference: there is no row \"%s\"; there are %s", request->reference,
-		    list);
-}
-
-static int check_tables(const struct report_request *request, const struct summary *summary,
-			struct error *err)
-{
-	for (size_t i = 0; i < summary->table_count; i++) {
-		AUTO_ROW_NAMES struct row_names names = row_names_of(&summary->tables[i]);
-
-		strv_extend(&names.rows, &names.targets);
-		if (report_check(request, table_job(&summary->tables[i]), &names.rows, err))
-			return -1;
-	}
-	return 0;
+	return format ? shape(request, format, &summary, &report, err) : -1;
 }
 
 int report_read(struct results *results, const struct strv *paths, struct error *err)
 {
 	const int result = input_read(results, paths, err);
 
-	for (size_t i = 0; i < results->warnings.count; i++)
-		fprintf(stderr, "contest: warning: %s\n", results->warnings.items[i]);
+	for (size_t i = 0; i < results->warnings.count; i++) {
+		AUTO_FREE char *warning = text_printable(results->warnings.items[i]);
+
+		fprintf(stderr, "contest: warning: %s\n", warning);
+	}
 	return result;
 }
 
@@ -89,15 +132,20 @@ int report_print(const struct report_request *request, const struct strv *paths,
 {
 	AUTO_RESULTS struct results results = { 0 };
 	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO_REPORT struct report report = { 0 };
 	const struct format *format = format_find(request->format, err);
 
 	if (!format || report_read(&results, paths, err))
 		return -1;
 	summary = summary_of(&results);
-	if (check_tables(request, &summary, err))
+	if (shape(request, format, &summary, &report, err))
 		return -1;
 	if (!summary.table_count)
 		fputs("contest: warning: there are no samples to report\n", stderr);
-	format->print(&(struct report){ &summary, request->reference, request->explain }, stdout);
+	/* Not refused, since scripts may give one set of options for every format. */
+	if (request->reference && !shows_reference(format, &summary))
+		fprintf(stderr, "contest: warning: --format %s has no column for --reference\n",
+			format->name);
+	format->print(&report, stdout);
 	return 0;
 }

@@ -8,15 +8,30 @@
 /* What the options ask of a report. */
 struct report_request {
 	const char *format; /* NULL for the default */
-	const char
-		*reference; /* the row that a job's own figures are set against; NULL: the first */
+	const char *reference; /* the row that the others are set against; NULL: the first */
 	bool explain;
+	/* As they were typed; doc/reports.md has their forms. */
+	struct strv rows;
+	struct strv loads;
+	struct strv renames;
+	const char *columns;
+	const char *sort;
+};
+
+void report_request_free(struct report_request *request);
+
+/* What --columns comes to, in the names of fields.h. All empty: the format's usual ones. */
+struct column_choice {
+	struct strv listed; /* in place of the usual ones */
+	struct strv added;
+	struct strv removed;
 };
 
 struct report {
 	const struct summary *summary;
 	const char *reference;
 	bool explain;
+	struct column_choice columns;
 };
 
 struct format {
@@ -26,13 +41,13 @@ struct format {
 	const char *needs_metric; /* the key of one that the job must have, or NULL */
 };
 
-#define FORMATS_HELP "text (default), classic, mail, csv, json or postmark"
+#define FORMATS_HELP "text (default), classic, mail, markdown, csv, json\nor postmark"
 
 extern const struct format formats[];
 extern const size_t formats_count;
 
-/* Whether the request suits a job, as its header has it, and a list of its rows' names. */
-int report_check(const struct report_request *request, const json_t *job, const struct strv *names,
+/* Whether the request suits these results, whose samples may all be void. */
+int report_check(const struct report_request *request, const struct results *results,
 		 struct error *err);
 /* Reads the files, and prints warnings on standard error. */
 int report_read(struct results *results, const struct strv *paths, struct error *err);
@@ -42,6 +57,7 @@ int report_print(const struct report_request *request, const struct strv *paths,
 void report_text(const struct report *report, FILE *out);
 void report_classic(const struct report *report, FILE *out);
 void report_mail(const struct report *report, FILE *out);
+void report_markdown(const struct report *report, FILE *out);
 void report_csv(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 void report_postmark(const struct report *report, FILE *out);

@@ -17,6 +17,43 @@ char *setting_of_job(const struct table *table)
 		       get_flag(plan, "probes") ? "; with probes" : "");
 }
 
+static bool is_same_job(const struct page *a, const struct page *b)
+{
+	return text_is(get_text(table_job(a->tables[0]), "name"),
+		       get_text(table_job(b->tables[0]), "name"));
+}
+
+static json_t *params_of(const struct page *page)
+{
+	return json_object_get(table_job(page->tables[0]), "params");
+}
+
+char *setting_name_of_page(const struct pages *pages, const struct page *page)
+{
+	const char *name = get_text(table_job(page->tables[0]), "name");
+	AUTO_STRV struct strv differing = { 0 };
+	AUTO_FREE char *joined = NULL;
+	const char *key;
+	json_t *value;
+
+	for (const struct page *other = pages->items; other < pages->items + pages->count;
+	     other++) {
+		if (other == page || !is_same_job(other, page))
+			continue;
+		if (json_equal(params_of(page), params_of(other)))
+			return setting_of_job(page->tables[0]);
+		json_object_foreach(params_of(page), key, value) {
+			AUTO_FREE char *pair =
+				xprintf("%s=%s", key, get_text(params_of(page), key));
+
+			if (!json_equal(value, json_object_get(params_of(other), key)))
+				strv_add_once(&differing, pair);
+		}
+	}
+	joined = strv_join(&differing, ", ");
+	return differing.count ? xprintf("%s (%s)", name, joined) : xstrdup(name);
+}
+
 static void add_size(struct strv *parts, const json_t *object, const char *key, const char *what)
 {
 	const int64_t bytes = get_counter(object, key);
@@ -31,7 +68,7 @@ static void add_text(struct strv *parts, const char *text)
 		strv_add(parts, text);
 }
 
-static char *setting_of_system(const struct row *row)
+static char *setting_of_system(const struct table *table, const struct row *row)
 {
 	const char *label = get_text(row->kernel, "label");
 	const char *release = get_text(row->kernel, "release");
@@ -45,6 +82,8 @@ static char *setting_of_system(const struct row *row)
 		strv_addf(&parts, "%s (Linux %s)", label, release);
 	if (*get_text(row->kernel, "image"))
 		strv_addf(&parts, "%s guest from %s", engine, get_text(row->kernel, "image"));
+	if (table_has_several_machines(table))
+		strv_addf(&parts, "on %s", get_text(row->machine, "host"));
 	add_text(&parts, get_text(row->machine, "cpu"));
 	if (cpus != UNKNOWN)
 		strv_addf(&parts, "%d CPU%s", (int)cpus, cpus == 1 ? "" : "s");
@@ -118,7 +157,7 @@ static void add_places(const struct table *table, const struct row_names *names,
 
 		if (table_first_row(table, row->system) == row)
 			add_titled(names->kernels_differ ? numbered : "System",
-				   setting_of_system(row), paragraphs);
+				   setting_of_system(table, row), paragraphs);
 	}
 	for (size_t i = 0; i < table->row_count; i++) {
 		AUTO_FREE char *title = xprintf("Target %s", names->rows.items[i]);
@@ -126,6 +165,34 @@ static void add_places(const struct table *table, const struct row_names *names,
 		if (table->rows[i].facts)
 			add_titled(title, setting_of_target(table, i), paragraphs);
 	}
+}
+
+/* "ext4", or where there are several, "old ext4 for new ext4; old xfs for new xfs". */
+static char *setting_of_reference(const struct table *table, const struct row_names *names)
+{
+	AUTO_STRV struct strv references = { 0 };
+	AUTO_STRV struct strv clauses = { 0 };
+
+	for (size_t i = 0; i < table->cell_count; i++)
+		if (table->cells[i].reference)
+			strv_add_once(&references,
+				      row_names_at(names, table->cells[i].reference->row));
+	if (references.count < 2)
+		return xstrdup(references.count ? references.items[0] : "none for these rows");
+	for (size_t k = 0; k < references.count; k++) {
+		AUTO_STRV struct strv rows = { 0 };
+		AUTO_FREE char *joined = NULL;
+
+		for (const struct cell *cell = table->cells;
+		     cell < table->cells + table->cell_count; cell++)
+			if (cell->reference && cell->reference != cell &&
+			    text_is(row_names_at(names, cell->reference->row), references.items[k]))
+				strv_add_once(&rows, row_names_at(names, cell->row));
+		joined = strv_join_prose(&rows);
+		strv_addf(&clauses, "%s for %s", references.items[k],
+			  rows.count ? joined : "itself");
+	}
+	return strv_join(&clauses, "; ");
 }
 
 void setting_of_page(const struct page *page, struct strv *paragraphs)
@@ -137,5 +204,9 @@ void setting_of_page(const struct page *page, struct strv *paragraphs)
 			add_places(page->tables[i], &page->names[i], paragraphs);
 		else
 			add_sources(page->tables[i], paragraphs);
+		if (page->tables[i]->reference_named)
+			add_titled("Reference",
+				   setting_of_reference(page->tables[i], &page->names[i]),
+				   paragraphs);
 	}
 }

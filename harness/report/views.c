@@ -1,43 +1,16 @@
 #include "harness/report/views.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "harness/report/grid.h"
 #include "harness/stats/metrics.h"
-#include "lib/metric.h"
 #include "lib/text.h"
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
-#define INDENT "  "
 
-static bool has_shape(const json_t *view, enum view_shape shape)
+static double ratio_of(const struct line *line, const json_t *metric)
 {
-	return text_is(get_text(view, "shape"), view_shape_names[shape]);
-}
-
-/* Under the same load: the named row, or else the first. NULL if the named one has no cell there.
- */
-static const struct cell *reference_of(const struct report *report, const struct line *line)
-{
-	const struct row_names *names = line->names;
-
-	for (size_t i = 0; i < line->table->cell_count; i++) {
-		const struct cell *cell = &line->table->cells[i];
-
-		if (cell->block == line->cell->block &&
-		    (!report->reference ||
-		     text_names(report->reference, names->rows.items[cell->row]) ||
-		     text_names(report->reference, names->targets.items[cell->row])))
-			return cell;
-	}
-	return NULL;
-}
-
-static double ratio_of(const struct report *report, const struct line *line, const json_t *metric)
-{
-	const struct cell *reference = reference_of(report, line);
+	const struct cell *reference = line->cell->reference;
 
 	return reference ? metric_value_of(metric, line->cell).value /
 				   metric_value_of(metric, reference).value :
@@ -45,11 +18,9 @@ static double ratio_of(const struct report *report, const struct line *line, con
 }
 
 struct printer {
-	const struct report *report;
 	const json_t *view;
 	const struct line *lines;
 	size_t line_count;
-	size_t width;
 	bool marked;
 };
 
@@ -66,9 +37,9 @@ static char *entry_text(struct printer *printer, const struct line *line, const 
 	AUTO_FREE char *ratio = NULL;
 
 	printer->marked |= noisy;
-	if (!has_shape(printer->view, VIEW_AGAINST_REFERENCE))
+	if (!view_has_shape(printer->view, VIEW_AGAINST_REFERENCE))
 		return xprintf("%s%s", text, noisy ? "~" : " ");
-	ratio = figure_shown(ratio_of(printer->report, line, metric), 0, 2);
+	ratio = figure_shown(ratio_of(line, metric), 0, 2);
 	return xprintf("%s (%s)%s", text, ratio, noisy ? "~" : " ");
 }
 
@@ -82,13 +53,13 @@ static char *text_at(struct printer *printer, size_t line_index, size_t metric_i
 	if (line && metric)
 		return entry_text(printer, line, metric);
 	if (line)
-		return xprintf("%s%s", line->names->rows.items[line->cell->row], across ? " " : "");
+		return xprintf("%s%s", line_name(line), across ? " " : "");
 	if (metric)
 		return xprintf("%s%s", get_text(metric, "title"), across ? "" : " ");
 	return xstrdup(get_text(printer->view, "title"));
 }
 
-static void print_marked(const struct printer *printer, const json_t *metric, FILE *out)
+static void add_marked(const struct printer *printer, const json_t *metric, struct strv *notes)
 {
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_FREE char *joined = NULL;
@@ -96,63 +67,34 @@ static void print_marked(const struct printer *printer, const json_t *metric, FI
 	for (const struct line *line = printer->lines; line < printer->lines + printer->line_count;
 	     line++)
 		if (metric_marks(metric, line->cell))
-			strv_add(&names, line->names->rows.items[line->cell->row]);
+			strv_add(&names, line_name(line));
 	joined = strv_join(&names, ", ");
-	if (names.count) {
-		fputs(INDENT, out);
-		paragraph_printf(out, "%s: %s", get_text(metric, "mark"), joined);
-	}
+	if (names.count)
+		strv_addf(notes, "%s: %s", get_text(metric, "mark"), joined);
 }
 
-/* Lays out the titles and the columns from `first` up to `end`. Returns the widest line's length.
- */
-static size_t lay_out(struct printer *printer, bool across, size_t first, size_t end,
-		      struct strv *lines)
+static void fill_sheet(struct printer *printer, struct sheet *sheet)
 {
-	const size_t metrics = json_array_size(json_object_get(printer->view, "metrics"));
-	AUTO_FREE char *alignments = memset(xcalloc(end - first + 2, 1), 'r', end - first + 1);
-	size_t widest = 0;
-	struct grid grid;
-
-	*alignments = 'l';
-	grid = grid_new(alignments);
-	for (size_t y = 0; y <= (across ? metrics : printer->line_count); y++) {
-		AUTO_STRV struct strv cells = { 0 };
-
-		for (size_t x = 0; x < end; x = x ? x + 1 : first)
-			strv_take(&cells, text_at(printer, across ? x : y, across ? y : x, across));
-		grid_add_list(&grid, &cells);
-	}
-	strv_free(lines);
-	grid_finish(&grid, lines);
-	for (size_t i = 0; i < lines->count; i++)
-		widest = max_u64(widest, strlen(INDENT) + strlen(lines->items[i]));
-	return widest;
-}
-
-static void print_view(struct printer *printer, FILE *out)
-{
-	const bool across = !has_shape(printer->view, VIEW_ROW_PER_TARGET);
+	const bool across = !view_has_shape(printer->view, VIEW_ROW_PER_TARGET);
 	const json_t *metrics = json_object_get(printer->view, "metrics");
-	const size_t last = across ? printer->line_count : json_array_size(metrics);
-	AUTO_STRV struct strv lines = { 0 };
+	const size_t rows = across ? json_array_size(metrics) : printer->line_count;
+	const size_t entries = across ? printer->line_count : json_array_size(metrics);
 
-	for (size_t first = 1, end; first <= last; first = end) {
-		end = last + 1;
-		while (lay_out(printer, across, first, end, &lines) > printer->width &&
-		       end > first + 1)
-			end = first + (end - first + 1) / 2;
-		for (size_t i = 0; i < lines.count; i++)
-			fprintf(out, "%s" INDENT "%s\n", i ? "" : "\n", lines.items[i]);
+	for (size_t x = 0; x <= entries; x++)
+		sheet_add_column(sheet, x ? 'r' : 'l');
+	for (size_t y = 0; y <= rows; y++) {
+		struct strv *cells = sheet_add_row(sheet);
+
+		for (size_t x = 0; x <= entries; x++)
+			strv_take(cells, text_at(printer, across ? x : y, across ? y : x, across));
 	}
 	for (size_t i = 0; i < json_array_size(metrics); i++)
-		print_marked(printer, json_array_get(metrics, i), out);
+		add_marked(printer, json_array_get(metrics, i), &sheet->notes);
 }
 
-bool views_print(const struct report *report, const struct section *section, size_t width,
-		 FILE *out)
+bool views_add_sheets(const struct section *section, struct sheets *sheets)
 {
-	struct printer printer = { .report = report, .lines = section->lines, .width = width };
+	struct printer printer = { .lines = section->lines };
 	const struct table *table = section->lines[0].table;
 	size_t i;
 
@@ -160,12 +102,22 @@ bool views_print(const struct report *report, const struct section *section, siz
 	       section->lines[printer.line_count].table == table)
 		printer.line_count++;
 	json_array_foreach(table_views(table), i, printer.view)
-		print_view(&printer, out);
+		fill_sheet(&printer, ARRAY_PUSH(sheets->items, sheets->count));
 	return printer.marked;
 }
 
-static void add_metrics(json_t *columns_so_far, const struct report *report,
-			const struct line *line, const json_t *view)
+bool views_print(const struct report *report, const struct section *section, size_t width,
+		 FILE *out)
+{
+	AUTO_SHEETS struct sheets sheets = { 0 };
+	const bool marked = views_add_sheets(section, &sheets);
+
+	(void)report;
+	sheets_print(&sheets, width, out);
+	return marked;
+}
+
+static void add_metrics(json_t *columns_so_far, const struct line *line, const json_t *view)
 {
 	const json_t *metric;
 	size_t i;
@@ -175,8 +127,8 @@ static void add_metrics(json_t *columns_so_far, const struct report *report,
 
 		put_figure(columns_so_far, get_text(metric, "key"),
 			   metric_value_of(metric, line->cell).value);
-		if (has_shape(view, VIEW_AGAINST_REFERENCE))
-			put_figure(columns_so_far, ratio_key, ratio_of(report, line, metric));
+		if (view_has_shape(view, VIEW_AGAINST_REFERENCE))
+			put_figure(columns_so_far, ratio_key, ratio_of(line, metric));
 	}
 }
 
@@ -188,8 +140,9 @@ json_t *views_columns(const struct report *report, const struct line *line)
 	json_t *value;
 	size_t i;
 
+	(void)report;
 	json_array_foreach(table_views(line->table), i, value)
-		add_metrics(found, report, line, value);
+		add_metrics(found, line, value);
 	json_object_foreach(sample ? sample->phases : NULL, name, value) {
 		AUTO_FREE char *key = xprintf("%s_s", name);
 		AUTO_FREE char *measure = xprintf("%s.wall_ns", name);

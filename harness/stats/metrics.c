@@ -4,12 +4,35 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/metric.h"
 #include "lib/text.h"
 
 const json_t *table_views(const struct table *table)
 {
 	return json_object_get(table_job(table), "views");
+}
+
+bool view_has_shape(const json_t *view, enum view_shape shape)
+{
+	return text_is(get_text(view, "shape"), view_shape_names[shape]);
+}
+
+bool table_has_view(const struct table *table, enum view_shape shape)
+{
+	for (size_t i = 0; i < json_array_size(table_views(table)); i++)
+		if (view_has_shape(json_array_get(table_views(table), i), shape))
+			return true;
+	return false;
+}
+
+json_t *table_gather_metrics(const struct table *table)
+{
+	json_t *metrics = must(json_array());
+	const json_t *view;
+	size_t i;
+
+	json_array_foreach(table_views(table), i, view)
+		json_array_extend(metrics, json_object_get(view, "metrics"));
+	return metrics;
 }
 
 const struct sample *cell_first_valid(const struct cell *cell)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/stats/summary.h"
+#include "lib/metric.h"
 
 /* NaN where unknown. */
 struct metric_value {
@@ -12,6 +13,10 @@ struct metric_value {
 
 /* The array of the job's views, or NULL. */
 const json_t *table_views(const struct table *table);
+bool view_has_shape(const json_t *view, enum view_shape shape);
+bool table_has_view(const struct table *table, enum view_shape shape);
+/* A new array of the metrics of all those views. */
+json_t *table_gather_metrics(const struct table *table);
 struct metric_value metric_value_of(const json_t *metric, const struct cell *cell);
 /* Whether the metric has a mark, and a sample of the cell has earned it. */
 bool metric_marks(const json_t *metric, const struct cell *cell);

@@ -4,6 +4,8 @@
 
 #include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
+#include "harness/stats/metrics.h"
+#include "harness/stats/references.h"
 #include "lib/text.h"
 
 #define MEMORY_STEP_BYTES (INT64_C(256) << 20)
@@ -21,6 +23,19 @@ const json_t *table_plan(const struct table *table)
 const json_t *table_job(const struct table *table)
 {
 	return json_object_get(table_plan(table), "job");
+}
+
+size_t table_all_rows(const struct table *table)
+{
+	return table->row_count + table->hidden_rows;
+}
+
+bool table_has_several_machines(const struct table *table)
+{
+	for (size_t i = 0; i < table_all_rows(table); i++)
+		if (table->rows[i].host != table->rows[0].host)
+			return true;
+	return false;
 }
 
 const struct row *table_first_row(const struct table *table, size_t system)
@@ -48,6 +63,11 @@ bool cell_is_above(const struct cell *cell, size_t row)
 		if (cell->above[i] == row)
 			return true;
 	return false;
+}
+
+bool cell_is_hidden(const struct table *table, const struct cell *cell)
+{
+	return cell && cell >= table->cells + table->cell_count;
 }
 
 struct series cell_series(const struct cell *cell)
@@ -158,6 +178,7 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 		return SIZE_MAX;
 	row.facts = first->target == target ? first->facts : first->job_facts;
 	key_add(key, row.machine, "host architecture cpu cpus source");
+	row.host = index_of(&table->host_indexes, key);
 	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
 	key_add(key, row.kernel,
 		"label release build engine acceleration image copy guest_memory_bytes cpus");
@@ -250,30 +271,42 @@ struct summary summary_of(const struct results *results)
 		if (run->sample_count)
 			add_run(table_for(&summary, &indexes, run), run);
 	}
-	for (size_t i = 0; i < summary.table_count; i++)
+	for (size_t i = 0; i < summary.table_count; i++) {
+		summary.tables[i].metrics = table_gather_metrics(&summary.tables[i]);
 		cells_compute(&summary.tables[i]);
+		references_take_first(&summary.tables[i]);
+	}
 	differences_find(&summary);
 	return summary;
 }
 
+void table_free(struct table *table)
+{
+	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
+		free(table->cells[i].samples);
+		free(table->cells[i].above);
+	}
+	for (size_t i = 0; i < table_all_rows(table); i++) {
+		free(table->rows[i].name);
+		free(table->rows[i].target_name);
+		json_decref(table->rows[i].relabelled);
+	}
+	free(table->runs);
+	free(table->rows);
+	free(table->blocks);
+	free(table->cells);
+	json_decref(table->metrics);
+	json_decref(table->row_indexes);
+	json_decref(table->block_indexes);
+	json_decref(table->cell_indexes);
+	json_decref(table->system_indexes);
+	json_decref(table->host_indexes);
+}
+
 void summary_free(struct summary *summary)
 {
-	for (size_t i = 0; i < summary->table_count; i++) {
-		struct table *table = &summary->tables[i];
-
-		for (size_t k = 0; k < table->cell_count; k++) {
-			free(table->cells[k].samples);
-			free(table->cells[k].above);
-		}
-		free(table->runs);
-		free(table->rows);
-		free(table->blocks);
-		free(table->cells);
-		json_decref(table->row_indexes);
-		json_decref(table->block_indexes);
-		json_decref(table->cell_indexes);
-		json_decref(table->system_indexes);
-	}
+	for (size_t i = 0; i < summary->table_count; i++)
+		table_free(&summary->tables[i]);
 	free(summary->tables);
 	*summary = (struct summary){ 0 };
 }

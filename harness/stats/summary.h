@@ -18,6 +18,11 @@ struct row {
 	const json_t *target;
 	const json_t *facts;
 	size_t system; /* rows of one machine and kernel share this number */
+	size_t host; /* and rows of one machine this one */
+	/* Set by renaming, and owned. NULL: the usual name. */
+	char *name;
+	char *target_name;
+	json_t *relabelled; /* the copy that `kernel` points to */
 };
 
 struct block {
@@ -36,6 +41,7 @@ struct cell {
 	const struct posted_row *posted; /* NULL unless its one sample is such a row */
 	struct figures figures;
 	const struct cell *baseline; /* may be NULL, or the cell itself */
+	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
 	struct estimate ratio;
 	struct estimate stretch;
 	double causes[CAUSES];
@@ -56,12 +62,19 @@ struct table {
 	size_t row_count;
 	struct block *blocks;
 	size_t block_count;
-	struct cell *cells; /* by block, then by row; posted ones as they came */
+	struct cell *cells; /* by block, then by row or as sorted; posted ones as they came */
 	size_t cell_count;
+	/* What a report leaves out lies behind the others, since those may be divided by it. */
+	size_t hidden_rows;
+	size_t hidden_cells;
+	bool ordered; /* the user chose the order of the rows */
+	bool reference_named; /* otherwise it is the first row */
+	json_t *metrics; /* of all the job's views, in one array */
 	json_t *row_indexes;
 	json_t *block_indexes;
 	json_t *cell_indexes;
 	json_t *system_indexes;
+	json_t *host_indexes;
 };
 
 struct summary {
@@ -74,10 +87,14 @@ struct summary {
 /* The summary points into `results`, which must outlive it. */
 struct summary summary_of(const struct results *results);
 void summary_free(struct summary *summary);
+void table_free(struct table *table);
 
 enum origin table_origin(const struct table *table);
 const json_t *table_plan(const struct table *table);
 const json_t *table_job(const struct table *table);
+/* With the hidden ones. */
+size_t table_all_rows(const struct table *table);
+bool table_has_several_machines(const struct table *table);
 /* The first row of that machine and kernel. */
 const struct row *table_first_row(const struct table *table, size_t system);
 /* "vda (mq-deadline)": the disks under the row's target. */
@@ -85,6 +102,8 @@ char *row_schedulers(const struct row *row);
 /* How a directory's filesystem was mounted; "" for a filesystem that contest made. */
 const char *row_mounted_options(const struct row *row);
 bool block_is_baseline(const struct block *block);
+/* False for NULL. */
+bool cell_is_hidden(const struct table *table, const struct cell *cell);
 struct series cell_series(const struct cell *cell);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
 /* Whether it is known to lie above that row of its block. */

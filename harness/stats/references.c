@@ -1,0 +1,54 @@
+#include "harness/stats/references.h"
+
+static const struct cell *find(const struct table *table, const struct cell *cell,
+			       const bool *named)
+{
+	const struct row *own = &table->rows[cell->row];
+	const struct cell *first = NULL;
+	const struct cell *other = cell;
+
+	while (other > table->cells && other[-1].block == cell->block)
+		other--;
+	for (; other < table->cells + table->cell_count && other->block == cell->block; other++) {
+		const struct row *row = &table->rows[other->row];
+
+		if (row->host != own->host || (named && !named[other->row]))
+			continue;
+		if (!named || json_equal(row->target, own->target))
+			return other;
+		first = first ? first : other;
+	}
+	return first;
+}
+
+/* Posted rows do not say which machine they are from. */
+static void take(struct table *table, const bool *named)
+{
+	for (size_t i = 0; i < table->cell_count; i++)
+		table->cells[i].reference =
+			table->cells[i].posted ? NULL : find(table, &table->cells[i], named);
+}
+
+void references_take_first(struct table *table)
+{
+	take(table, NULL);
+}
+
+void references_take_named(struct table *table, const bool *named)
+{
+	table->reference_named = true;
+	take(table, named);
+}
+
+struct estimate reference_quotient(const struct table *table, const struct cell *cell)
+{
+	struct estimate quotient;
+
+	if (!table->reference_named || !cell->reference)
+		return estimate_unknown();
+	quotient = estimate_quotient(cell_series(cell), cell_series(cell->reference), MEASURE_TIME);
+	/* Over itself it is exactly 1, however its times were rounded. */
+	if (cell == cell->reference)
+		quotient.error *= 0;
+	return quotient;
+}
