@@ -134,27 +134,27 @@ static double split(const struct breakdown *breakdown, const struct cell *cell, 
 }
 
 static void print_line(const struct html_page *html, const struct chart *chart,
-		       const struct breakdown *breakdown, const struct line *line)
+		       const struct breakdown *breakdown, const bool *seen, const struct line *line)
 {
 	double parts[FILLS];
 	const double value = split(breakdown, line->cell, parts);
 	AUTO_FREE char *digits = figure_shown(value, breakdown->digits, breakdown->decimals);
 	AUTO_FREE char *figure = xprintf("%s%s", digits, isfinite(value) ? breakdown->unit : "");
 	struct chart_label label = html_label_of(html, line);
-	size_t named = 0;
-	size_t known = 0;
+	bool some = false;
+	bool lacking = false;
 
 	for (int fill = 0; fill < FILLS; fill++) {
-		named += breakdown->names[fill] != NULL;
-		known += isfinite(parts[fill]) != 0;
+		some = some || isfinite(parts[fill]);
+		lacking = lacking || (seen[fill] && !isfinite(parts[fill]));
 	}
 	label.series = NO_SERIES;
 	label.figure = figure;
-	label.detail = known && known < named ? "parts unknown" : NULL;
+	label.detail = some && lacking ? "parts unknown" : NULL;
 	chart_stack(chart, &label, parts);
 }
 
-static void print_legend(const struct breakdown *breakdown, FILE *out)
+static void print_legend(const struct breakdown *breakdown, const bool *seen, FILE *out)
 {
 	fputs("<ul class=legend>", out);
 	for (int fill = 0; fill < FILLS; fill++) {
@@ -162,7 +162,8 @@ static void print_legend(const struct breakdown *breakdown, FILE *out)
 			continue;
 		fputs("<li>", out);
 		svg_fill_key(out, (enum fill)fill);
-		html_element(out, "span", breakdown->names[fill]);
+		html_elementf(out, "span", "%s%s", breakdown->names[fill],
+			      seen[fill] ? "" : ": unknown");
 		fputs("</li>", out);
 	}
 	fputs("</ul>\n", out);
@@ -177,7 +178,9 @@ static bool applies(const struct breakdown *breakdown, const struct section *sec
 	return measured && !(breakdown->needs_load && block_is_baseline(section->block));
 }
 
-static struct extent extent_of(const struct page *page, const struct breakdown *breakdown)
+/* Also sets a flag in `seen` for each part that is known in some cell. */
+static struct extent extent_of(const struct page *page, const struct breakdown *breakdown,
+			       bool *seen)
 {
 	struct extent extent = extent_empty();
 	double parts[FILLS];
@@ -186,6 +189,8 @@ static struct extent extent_of(const struct page *page, const struct breakdown *
 		for (size_t i = 0; i < section->line_count && applies(breakdown, section); i++) {
 			split(breakdown, section->lines[i].cell, parts);
 			chart_stack_extend(parts, &extent);
+			for (int fill = 0; fill < FILLS; fill++)
+				seen[fill] = seen[fill] || isfinite(parts[fill]);
 		}
 	}
 	return extent;
@@ -194,7 +199,8 @@ static struct extent extent_of(const struct page *page, const struct breakdown *
 static void print_breakdown(const struct html_page *html, const struct breakdown *breakdown,
 			    FILE *out)
 {
-	const struct extent extent = extent_of(html->page, breakdown);
+	bool seen[FILLS] = { false };
+	const struct extent extent = extent_of(html->page, breakdown, seen);
 	const struct chart chart = { .out = out,
 				     .axis = axis_linear(extent),
 				     .unit = breakdown->unit };
@@ -204,7 +210,7 @@ static void print_breakdown(const struct html_page *html, const struct breakdown
 	fputs("<figure>", out);
 	html_element(out, "figcaption", breakdown->title);
 	html_element(out, "p class=hint", breakdown->hint);
-	print_legend(breakdown, out);
+	print_legend(breakdown, seen, out);
 	chart_begin(&chart);
 	for_each_section(section, html->page) {
 		AUTO_FREE char *label = html_load_label(html, section);
@@ -215,7 +221,7 @@ static void print_breakdown(const struct html_page *html, const struct breakdown
 			chart_heading(&chart, label, "");
 		for_each_line(line, section) {
 			if (!line->cell->posted)
-				print_line(html, &chart, breakdown, line);
+				print_line(html, &chart, breakdown, seen, line);
 		}
 		chart_ruler(&chart);
 	}

@@ -7,7 +7,6 @@
 #include "harness/report/setting.h"
 #include "lib/text.h"
 
-#define COMMAND_WIDTH 88
 #define MOST_FAILURES 20
 
 /* "Title: the rest", with the title in bold. */
@@ -148,13 +147,15 @@ static void print_commands(const struct table *table, FILE *out)
 	AUTO_STRV struct strv commands = { 0 };
 
 	for (size_t i = 0; i < table->run_count; i++) {
-		AUTO_FREE char *command = repeat_command(table->runs[i], COMMAND_WIDTH);
+		AUTO_FREE char *command = repeat_command(table->runs[i], SIZE_MAX);
 
-		strv_add_once(&commands, command);
+		if (*command)
+			strv_add_once(&commands, command);
 	}
+	if (!commands.count)
+		return;
 	fputs("<figure><figcaption>To repeat it</figcaption>", out);
-	for (size_t i = 0; i < commands.count; i++)
-		html_preformatted(out, "command", commands.items[i]);
+	html_elements(out, "pre class=command", &commands);
 	fputs("</figure>\n", out);
 }
 

@@ -23,7 +23,7 @@ static void print_cell(const struct cell *cell, bool baseline, FILE *out)
 	const double low = baseline ? figures->time_lo_s : figures->ratio_lo;
 	AUTO_FREE char *figure = figure_shown(value, baseline ? 3 : 0, 2);
 	AUTO_FREE char *interval =
-		interval_shown(low, baseline ? figures->time_hi_s : figures->ratio_hi);
+		baseline ? time_interval_shown(figures) : interval_shown(low, figures->ratio_hi);
 
 	/* Old mails have a Ratio of 0 where the job failed, which must not look like the best. */
 	if (!(isfinite(value) && value > 0)) {
@@ -88,7 +88,7 @@ void html_heat_map(const struct html_page *html, FILE *out)
 		     "How many times as long the job takes under each load as with none. Lower is "
 		     "better. The small figures are 95% intervals, where there are any.");
 	fputs("<div class=scroll><table class=heat><thead><tr>", out);
-	html_element(out, "th scope=col", html_rows_title(html));
+	html_element(out, "th scope=col", page_rows_title(html->page));
 	print_titles(html, true, out);
 	print_titles(html, false, out);
 	fputs("</tr></thead><tbody>\n", out);

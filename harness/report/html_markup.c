@@ -44,25 +44,24 @@ void html_elements(FILE *out, const char *tag, const struct strv *texts)
 		html_element(out, tag, texts->items[i]);
 }
 
-void html_table_row(FILE *out, const struct strv *cells, bool titles)
+void html_table_row(FILE *out, const struct strv *cells, const char *alignments, bool titles)
 {
 	fputs("<tr>", out);
-	for (size_t i = 0; i < cells->count; i++)
-		html_element(out,
-			     titles ? "th scope=col" :
-			     i	    ? "td" :
-				      "th scope=row",
-			     cells->items[i]);
+	for (size_t i = 0; i < cells->count; i++) {
+		const char *name = titles ? "th scope=col" : i ? "td" : "th scope=row";
+		AUTO_FREE char *tag =
+			xprintf("%s%s", name, i && alignments[i] == 'l' ? " class=words" : "");
+		AUTO_FREE char *text = xstrdup(cells->items[i]);
+
+		html_element(out, tag, text_trim(text));
+	}
 	fputs("</tr>\n", out);
 }
 
-void html_preformatted(FILE *out, const char *class, const char *text)
+void html_sheet(FILE *out, const struct sheet *sheet)
 {
-	AUTO_FREE char *copy = xstrdup(text);
-
-	fprintf(out, "<pre class=%s>", class);
-	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
-		html_text(out, line);
-		fputs(rest ? "\n" : "</pre>\n", out);
-	}
+	fputs("<div class=scroll><table class=figures>\n", out);
+	for (size_t i = 0; i < sheet->row_count; i++)
+		html_table_row(out, &sheet->rows[i], sheet->alignments, i == 0);
+	fputs("</table></div>\n", out);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "lib/strv.h"
+#include "harness/report/sheet.h"
 
 /* Fit for an element or a quoted attribute. Control characters and stray bytes are spelled \xNN. */
 void html_text(FILE *out, const char *text);
@@ -13,7 +13,7 @@ void html_element(FILE *out, const char *tag, const char *text);
 void html_elementf(FILE *out, const char *tag, const char *format, ...) PRINTF_LIKE(3, 4);
 /* An element for each text. */
 void html_elements(FILE *out, const char *tag, const struct strv *texts);
-/* The first cell is the row's title. With `titles`, all are those of columns. */
-void html_table_row(FILE *out, const struct strv *cells, bool titles);
-/* Text whose lines are kept. */
-void html_preformatted(FILE *out, const char *class, const char *text);
+/* The first cell is the row's title. With `titles`, all are. `alignments` has l or r for each. */
+void html_table_row(FILE *out, const struct strv *cells, const char *alignments, bool titles);
+/* As a table, without its notes. */
+void html_sheet(FILE *out, const struct sheet *sheet);

@@ -68,11 +68,6 @@ void html_series_legend(const struct html_page *html, bool numbered, FILE *out)
 	fputs("</ul>\n", out);
 }
 
-const char *html_rows_title(const struct html_page *html)
-{
-	return page_rows_are_filesystems(html->page) ? "Filesystem" : "Kernel";
-}
-
 const char *html_load_name(const struct section *section)
 {
 	return get_text(section->block->load, "name");

@@ -36,8 +36,6 @@ size_t html_series_of(const struct html_page *html, const struct line *line);
 struct chart_label html_label_of(const struct html_page *html, const struct line *line);
 /* Each marker with its name, and with `numbered` its number, counted from 1. */
 void html_series_legend(const struct html_page *html, bool numbered, FILE *out);
-/* "Filesystem" or "Kernel". */
-const char *html_rows_title(const struct html_page *html);
 
 const char *html_load_name(const struct section *section);
 /* Its load's settings in brackets, or "". */

@@ -23,7 +23,8 @@ static void print_line(const struct html_page *html, const struct chart *chart,
 	struct chart_label label = html_label_of(html, line);
 
 	if (isfinite(reading.low))
-		strv_take(&details, interval_shown(reading.low, reading.high));
+		strv_take(&details, loaded ? interval_shown(reading.low, reading.high) :
+					     time_interval_shown(&line->cell->figures));
 	if (failed)
 		strv_addf(&details, "%u void", failed);
 	if (line->cell->unreached)

@@ -1,12 +1,9 @@
 /* A job's own figures. The shape of each view in its header (lib/metric.h) chooses the chart. */
 #include <math.h>
-#include <string.h>
 
 #include "harness/report/html_parts.h"
 #include "harness/report/views.h"
 #include "harness/stats/metrics.h"
-#include "lib/metric.h"
-#include "lib/text.h"
 
 /* One view under one load. */
 struct viewing {
@@ -15,27 +12,27 @@ struct viewing {
 	const json_t *metrics;
 	const struct line *lines; /* those of the table that has the view */
 	size_t line_count;
-	const struct cell *reference; /* NULL unless the chart is of multiples of its figures */
-	bool noisy;
+	const struct sheet *sheet; /* the same figures in digits */
+	bool relative; /* the chart is of multiples of each line's reference */
 	FILE *out;
 };
-
-static bool has_shape(const struct viewing *viewing, enum view_shape shape)
-{
-	return text_is(get_text(viewing->view, "shape"), view_shape_names[shape]);
-}
 
 /* One for each line. */
 static struct reading *readings_of(const struct viewing *viewing, const json_t *metric)
 {
 	struct reading *readings = xcalloc(viewing->line_count, sizeof(*readings));
-	const double unit =
-		viewing->reference ? metric_value_of(metric, viewing->reference).value : 1;
 
-	for (size_t i = 0; i < viewing->line_count; i++)
-		readings[i] = reading_of_metric(viewing->lines[i].cell,
-						html_series_of(viewing->html, &viewing->lines[i]),
+	for (size_t i = 0; i < viewing->line_count; i++) {
+		const struct line *line = &viewing->lines[i];
+		double unit = 1;
+
+		if (viewing->relative)
+			unit = line->cell->reference ?
+				       metric_value_of(metric, line->cell->reference).value :
+				       (double)NAN;
+		readings[i] = reading_of_metric(line->cell, html_series_of(viewing->html, line),
 						metric, unit);
+	}
 	return readings;
 }
 
@@ -47,16 +44,9 @@ static void extend(const struct viewing *viewing, const json_t *metric, struct e
 		reading_extend(&readings[i], false, extent);
 }
 
-static char *entry_of(struct viewing *viewing, const struct line *line, const json_t *metric)
+static void print_bars(const struct viewing *viewing, size_t index, struct extent extent)
 {
-	char *entry = views_entry(viewing->html->report, viewing->view, line, metric);
-
-	viewing->noisy |= strchr(entry, '~') != NULL;
-	return entry;
-}
-
-static void print_bars(struct viewing *viewing, const json_t *metric, struct extent extent)
-{
+	const json_t *metric = json_array_get(viewing->metrics, index);
 	const struct chart chart = { .out = viewing->out,
 				     .axis = axis_linear(extent),
 				     .compact = true };
@@ -67,9 +57,8 @@ static void print_bars(struct viewing *viewing, const json_t *metric, struct ext
 	chart_begin(&chart);
 	for (size_t i = 0; i < viewing->line_count; i++) {
 		struct chart_label label = html_label_of(viewing->html, &viewing->lines[i]);
-		AUTO_FREE char *entry = entry_of(viewing, &viewing->lines[i], metric);
 
-		label.figure = entry;
+		label.figure = viewing->sheet->rows[i + 1].items[index + 1];
 		chart_bar(&chart, &label, &readings[i]);
 	}
 	chart_end(&chart);
@@ -77,7 +66,7 @@ static void print_bars(struct viewing *viewing, const json_t *metric, struct ext
 }
 
 /* Such a view's figures have unlike units, so each gets an axis, unless it never varies. */
-static void print_panels(struct viewing *viewing)
+static void print_panels(const struct viewing *viewing)
 {
 	const json_t *metric;
 	bool any = false;
@@ -95,32 +84,34 @@ static void print_panels(struct viewing *viewing)
 			      "sample.</p><div class=panels>\n",
 			      viewing->out);
 		any = true;
-		print_bars(viewing, metric, extent);
+		print_bars(viewing, i, extent);
 	}
 	fputs(any ? "</div>\n" : "", viewing->out);
 }
 
 static void print_spreads_hint(const struct viewing *viewing, bool logarithmic)
 {
-	AUTO_FREE char *multiples = xstrdup("");
+	AUTO_STRV struct strv references = { 0 };
+	AUTO_FREE char *joined = NULL;
 
-	for (size_t i = 0; i < viewing->line_count; i++)
-		if (viewing->lines[i].cell == viewing->reference)
-			text_replace(
-				&multiples,
-				xprintf("As multiples of the figure for %s. ",
-					html_label_of(viewing->html, &viewing->lines[i]).name));
+	for (const struct line *line = viewing->lines; line < viewing->lines + viewing->line_count;
+	     line++)
+		if (viewing->relative && line->cell->reference)
+			strv_add_once(&references,
+				      row_names_at(line->names, line->cell->reference->row));
+	joined = strv_join_prose(&references);
 	html_elementf(viewing->out, "p class=hint",
-		      "%sA line runs from the lowest sample to the highest.%s", multiples,
+		      "%s%s%sA line runs from the lowest sample to the highest.%s",
+		      *joined ? "As multiples of the figures of " : "", joined, *joined ? ". " : "",
 		      logarithmic ? " The scale is logarithmic." : "");
 }
 
 /* Such a view's figures have one unit, and so share an axis. */
-static void print_spreads(struct viewing *viewing)
+static void print_spreads(const struct viewing *viewing)
 {
 	struct chart chart = { .out = viewing->out,
-			       .rule = viewing->reference ? 1 : (double)NAN,
-			       .unit = viewing->reference ? "×" : "" };
+			       .rule = viewing->relative ? 1 : (double)NAN,
+			       .unit = viewing->relative ? "×" : "" };
 	struct extent extent = extent_empty();
 	const json_t *metric;
 	size_t i;
@@ -145,93 +136,56 @@ static void print_spreads(struct viewing *viewing)
 	chart_end(&chart);
 }
 
-/* Index 0 is that of the titles, in both directions. */
-static char *text_at(struct viewing *viewing, size_t line_index, size_t metric_index)
+/* Rows that are all their own references would be 1 throughout, so they are drawn as they are. */
+static bool is_relative(const struct viewing *viewing)
 {
-	const json_t *metric = json_array_get(viewing->metrics, metric_index - 1);
-	const struct line *line = line_index ? &viewing->lines[line_index - 1] : NULL;
-
-	if (line && metric)
-		return entry_of(viewing, line, metric);
-	return xstrdup(line ? html_label_of(viewing->html, line).name : get_text(metric, "title"));
-}
-
-static void print_table(struct viewing *viewing)
-{
-	const bool across = !has_shape(viewing, VIEW_ROW_PER_TARGET);
-	const size_t metrics = json_array_size(viewing->metrics);
-
-	fputs("<div class=scroll><table class=figures>\n", viewing->out);
-	for (size_t y = 0; y <= (across ? metrics : viewing->line_count); y++) {
-		AUTO_STRV struct strv cells = { 0 };
-
-		for (size_t x = 0; x <= (across ? viewing->line_count : metrics); x++)
-			strv_take(&cells, text_at(viewing, across ? x : y, across ? y : x));
-		html_table_row(viewing->out, &cells, y == 0);
-	}
-	fputs("</table></div>\n", viewing->out);
-}
-
-static void print_marked(const struct viewing *viewing, const json_t *metric)
-{
-	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *joined = NULL;
-
-	for (size_t i = 0; i < viewing->line_count; i++)
-		if (metric_marks(metric, viewing->lines[i].cell))
-			strv_add(&names, html_label_of(viewing->html, &viewing->lines[i]).name);
-	joined = strv_join(&names, ", ");
-	if (names.count)
-		html_elementf(viewing->out, "p class=caution", "%s (%s): %s",
-			      get_text(metric, "mark"), joined, get_text(metric, "explanation"));
+	for (const struct line *line = viewing->lines; line < viewing->lines + viewing->line_count;
+	     line++)
+		if (line->cell->reference && line->cell->reference != line->cell)
+			return view_has_shape(viewing->view, VIEW_AGAINST_REFERENCE);
+	return false;
 }
 
 static void print_view(struct viewing *viewing)
 {
-	const json_t *metric;
-	size_t i;
-
-	viewing->noisy = false;
 	viewing->metrics = json_object_get(viewing->view, "metrics");
-	/* A lone row would be 1 throughout, so it is drawn as it is. */
-	viewing->reference = has_shape(viewing, VIEW_AGAINST_REFERENCE) && viewing->line_count > 1 ?
-				     views_reference(viewing->html->report, viewing->lines) :
-				     NULL;
+	viewing->relative = is_relative(viewing);
 	html_element(viewing->out, "h3", get_text(viewing->view, "title"));
-	json_array_foreach(viewing->metrics, i, metric)
-		print_marked(viewing, metric);
-	if (has_shape(viewing, VIEW_ROW_PER_TARGET))
+	html_elements(viewing->out, "p class=caution", &viewing->sheet->notes);
+	if (view_has_shape(viewing->view, VIEW_ROW_PER_TARGET))
 		print_panels(viewing);
 	else
 		print_spreads(viewing);
-	print_table(viewing);
-	if (viewing->noisy)
-		html_elementf(viewing->out, "p class=hint", "%.*s", (int)strlen(VIEWS_LEGEND) - 1,
-			      VIEWS_LEGEND);
+	html_sheet(viewing->out, viewing->sheet);
+}
+
+static void print_section(const struct html_page *html, const struct section *section, FILE *out)
+{
+	const struct table *table = section->lines[0].table;
+	const bool folded = html->page->section_count > 1;
+	struct viewing viewing = { .html = html, .lines = section->lines, .out = out };
+	AUTO_SHEETS struct sheets sheets = { 0 };
+	const bool noisy = views_add_sheets(section, &sheets);
+
+	if (!sheets.count)
+		return;
+	while (viewing.line_count < section->line_count &&
+	       section->lines[viewing.line_count].table == table)
+		viewing.line_count++;
+	if (folded)
+		html_fold_begin(section, section == html->page->sections, out);
+	if (noisy)
+		html_element(out, "p class=hint", VIEWS_SENTENCE);
+	for (size_t i = 0; i < sheets.count; i++) {
+		viewing.view = json_array_get(table_views(table), i);
+		viewing.sheet = &sheets.items[i];
+		print_view(&viewing);
+	}
+	fputs(folded ? "</details>\n" : "", out);
 }
 
 void html_views(const struct html_page *html, FILE *out)
 {
-	const struct table *table = html->page->tables[0];
-	const bool folded = html->page->section_count > 1;
-
-	if (!json_array_size(table_views(table)))
-		return;
-	for_each_section(section, html->page) {
-		AUTO_FREE struct line *lines = NULL;
-		struct viewing viewing = { .html = html, .out = out };
-		size_t i;
-
-		for_each_line(line, section)
-			if (line->table == table)
-				*ARRAY_PUSH(lines, viewing.line_count) = *line;
-		if (!lines)
-			continue;
-		viewing.lines = lines;
-		if (folded)
-			html_fold_begin(section, section == html->page->sections, out);
-		json_array_foreach(table_views(table), i, viewing.view)
-			print_view(&viewing);
-		fputs(folded ? "</details>\n" : "", out);
-	}
+	for_each_section(section, html->page)
+		print_section(html, section, out);
 }

@@ -115,7 +115,7 @@ found() {
 		--set fileops.steps=1-6 --dir a --dir b >/dev/null
 	second=$(contest report --format json steps.jsonl | jq -r '.cells[1].row')
 	render --reference "$second" steps.jsonl
-	contains "$(part views)" "As multiples of the figure for $second."
+	contains "$(part views)" "As multiples of the figures of $second."
 	contains "$(part causes)" "all others"
 }
 
@@ -150,4 +150,14 @@ found() {
 	between 100000 500000 "$(wc -c <page.html)"
 	contains "$(part timelines | head -n 2)" "To keep this page small, only the first"
 	equal "$(part times | count "<circle")" 80
+}
+
+@test "rows, their order and names, and the columns are as chosen" {
+	invent 3 5 2 x
+	render --rows=-ext4:x2 --sort=-ratio --rename ext4:x3=third --show-loads b_load,c_load \
+		--columns time,stretch out.jsonl
+	equal "$(part ratios | grep -oP '(?<=<span>)[^<]+' | paste -sd ' ')" "third ext4:x1 third ext4:x1"
+	contains "$(part overview)" "third</th><td class=h4><b>2.50×"
+	lacks "$(part times)$(part tradeoff)$(part timelines)" "a_load"
+	contains "$(part tables)" "third</th><td>25.00</td><td>2.50</td><td class=words>"
 }
