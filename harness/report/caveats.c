@@ -1,285 +1,18 @@
 #include "harness/report/caveats.h"
 
+#include "harness/report/marks.h"
 #include "harness/stats/metrics.h"
 #include "lib/text.h"
 
-/* The usual writeback period: a shorter job may never meet the flusher. */
-#define SHORTEST_SOUND_JOB_S 30
-#define FEWEST_SOUND_ROUNDS 5
-#define FEWEST_SYNCED_PASSES 2
-
-typedef bool cell_test(const struct table *table, const struct cell *cell);
-
-static const struct row *row_of(const struct table *table, const struct cell *cell)
-{
-	return &table->rows[cell->row];
-}
-
-/* Of the target that the load worked on, which with --load-dir is not the row's. */
-static const json_t *load_facts(const struct cell *cell)
-{
-	return cell->samples[0]->facts;
-}
-
-static uint32_t baseline_runs(const struct cell *cell)
-{
-	return cell->baseline ? cell->baseline->figures.runs : 0;
-}
-
-static bool either_has(const struct table *table, const struct cell *cell, const char *fact)
-{
-	return get_flag(load_facts(cell), fact) || get_flag(table->rows[cell->job_row].facts, fact);
-}
-
-static bool is_quick_look(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return !cell->posted && (cell->figures.runs < FEWEST_SOUND_ROUNDS ||
-				 baseline_runs(cell) < FEWEST_SOUND_ROUNDS ||
-				 cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S);
-}
-
-static bool is_posted(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->posted;
-}
-
-static bool is_logged(const struct table *table, const struct cell *cell)
-{
-	(void)cell;
-	return table_origin(table) == ORIGIN_LOGS;
-}
-
-static bool kernel_is(const struct table *table, const struct cell *cell, const char *key,
-		      const char *value)
-{
-	return text_is(get_text(row_of(table, cell)->kernel, key), value);
-}
-
-static bool is_uml(const struct table *table, const struct cell *cell)
-{
-	return kernel_is(table, cell, "engine", "uml");
-}
-
-static bool is_emulated(const struct table *table, const struct cell *cell)
-{
-	return kernel_is(table, cell, "acceleration", "tcg");
-}
-
-static bool is_kvm(const struct table *table, const struct cell *cell)
-{
-	return kernel_is(table, cell, "acceleration", "kvm");
-}
-
-static bool is_warned(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->warned;
-}
-
-static bool is_host_cached(const struct table *table, const struct cell *cell)
-{
-	return either_has(table, cell, "host_cached") && !is_uml(table, cell);
-}
-
-static bool is_in_memory(const struct table *table, const struct cell *cell)
-{
-	return either_has(table, cell, "in_memory");
-}
-
-static bool is_sparse(const struct table *table, const struct cell *cell)
-{
-	return either_has(table, cell, "sparse");
-}
-
-static bool has_void_samples(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->figures.failed;
-}
-
-static bool lacks_baseline(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return !cell->posted && cell->figures.runs && !baseline_runs(cell);
-}
-
-static bool is_unreached(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->unreached;
-}
-
-static bool is_unchecked(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->unchecked;
-}
-
-static bool is_opaque(const struct table *table, const struct cell *cell)
-{
-	return get_flag(table->blocks[cell->block].load, "opaque");
-}
-
-static bool sees_load_files(const struct table *table, const struct cell *cell)
-{
-	bool files = false;
-
-	for (size_t i = 0; i < table->block_count; i++)
-		files = files || *get_text(table->blocks[i].load, "device_use") ||
-			get_flag(table->blocks[i].load, "has_files");
-	return files && get_flag(table_job(table), "works_at_top") && cell->job_row == cell->row &&
-	       text_is(get_text(row_of(table, cell)->target, "kind"), "directory") &&
-	       !get_flag(row_of(table, cell)->target, "other");
-}
-
-static bool is_coarse(const struct table *table, const struct cell *cell)
-{
-	const json_t *params = json_object_get(table->blocks[cell->block].load, "params");
-
-	return text_is(get_text(params, "sync"), "pass") &&
-	       cell->figures.loads < FEWEST_SYNCED_PASSES;
-}
-
-static bool shares_disk(const struct table *table, const struct cell *cell)
-{
-	const json_t *own;
-	const json_t *other;
-	size_t i;
-	size_t k;
-
-	if (!cell->samples[0]->job_facts)
-		return false;
-	json_array_foreach(json_object_get(load_facts(cell), "disks"), i, own)
-		json_array_foreach(json_object_get(table->rows[cell->job_row].facts, "disks"), k,
-				   other)
-			if (text_is(get_text(own, "name"), get_text(other, "name")))
-				return true;
-	return false;
-}
-
-static bool lacks_cgroup(const struct table *table, const struct cell *cell)
-{
-	return kernel_is(table, cell, "accounting", "process tree");
-}
-
-static bool is_virtual(const struct table *table, const struct cell *cell)
-{
-	return get_flag(row_of(table, cell)->machine, "virtual") && !is_in_memory(table, cell) &&
-	       !either_has(table, cell, "host_cached") && !is_emulated(table, cell) &&
-	       !is_uml(table, cell);
-}
-
-static bool has_outliers(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->figures.outliers;
-}
-
-static bool disturbed_by(const struct cell *cell, enum disturbance disturbance)
-{
-	return cell->disturbances >> disturbance & 1;
-}
-
-#define DISTURBED(function, disturbance)                                         \
-	static bool function(const struct table *table, const struct cell *cell) \
-	{                                                                        \
-		(void)table;                                                     \
-		return disturbed_by(cell, disturbance);                          \
-	}
-
-DISTURBED(has_steal, DISTURBED_BY_STEAL)
-DISTURBED(has_company, DISTURBED_BY_PROCESSES)
-DISTURBED(has_swapping, DISTURBED_BY_SWAPPING)
-DISTURBED(has_throttling, DISTURBED_BY_THROTTLING)
-
-/* The goal of the table's last run. */
-static bool misses_goal(const struct table *table, const struct cell *cell)
-{
-	const json_t *plan = run_plan(table->runs[table->run_count - 1]);
-	const bool loaded = json_array_size(json_object_get(plan, "loads")) > 1;
-	const struct estimate time = estimate_of(cell_series(cell), MEASURE_TIME);
-	const struct estimate *estimate = !loaded ? &time :
-					  text_is(get_text(plan, "until_on"), "stretch") ?
-						    &cell->stretch :
-						    &cell->ratio;
-
-	return get_figure(plan, "until") > 0 && !(loaded && cell == cell->baseline) &&
-	       !(estimate_reach(estimate) <= get_figure(plan, "until"));
-}
-
-static const struct known {
-	const char *mark;
-	cell_test *holds;
-	const char *explanation;
-} known[] = {
-	{ "posted", is_posted,
-	  "the figures are as they were posted. Their machine, job and sizes are unknown, and "
-	  "their "
-	  "Ratio may be against another row's no_load." },
-	{ "0.61 log", is_logged,
-	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
-	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
-	  "builds." },
-	{ QUICK_LOOK, is_quick_look,
-	  "the job lasts under 30 s, or there are fewer than five rounds." },
-	{ NOT_A_DISK, is_host_cached, "the disk is cached by its host, or lies in memory." },
-	{ NOT_A_DISK, is_in_memory,
-	  "the filesystem lies in memory, so it cannot start cold either." },
-	{ NOT_A_DISK, is_uml,
-	  "User-Mode Linux has one CPU, slow system calls, and disks that the host caches. It "
-	  "compares the filesystems' code and memory behaviour, not disk speed or scaling." },
-	{ NOT_A_DISK, is_emulated,
-	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
-	  "faster. It shows that the code works and where its CPU time goes, no more." },
-	{ "virtual disk", is_kvm,
-	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling "
-	  "the guest does not see." },
-	{ "kernel warning", is_warned,
-	  "the kernel logged a warning or oops during a sample; see kernel_log in the results." },
-	{ "outliers", has_outliers,
-	  "some runs lie far from the others. They are in the mean all the same." },
-	{ "steal time", has_steal, "in some samples the hypervisor took over 5% of the CPU time." },
-	{ "other processes", has_company,
-	  "in some samples they took over 5% of the CPU time, or half a CPU." },
-	{ "swapping", has_swapping, "the machine swapped during some samples." },
-	{ "CPU throttling", has_throttling, "a CPU quota, or heat, held back some samples." },
-	{ "goal not reached", misses_goal, "some intervals are wider than --until asked for." },
-	{ "void samples", has_void_samples, "they failed, and are in no figure." },
-	{ "no baseline", lacks_baseline, "there is no good no_load sample, so no Ratio." },
-	{ "load did not reach the device", is_unreached,
-	  "in some samples the device counted under a tenth of the load's bytes. On a disk, "
-	  "sync=range or a larger size gets them there." },
-	{ "device not checked", is_unchecked,
-	  "there are no counters to show that the load reached a device." },
-	{ "shared disk", shares_disk,
-	  "the job's directory and the load's target share one disk, so they compete for it." },
-	{ "loads estimated", is_opaque,
-	  "the unfinished passes of a command count by the mean time of its finished ones." },
-	{ "loads coarse", is_coarse,
-	  "with sync=pass, Loads stands still during each sync, so it may be off by a whole "
-	  "pass." },
-	{ "load files in view", sees_load_files,
-	  "the loads' files lie in .contest-* in the command's directory. If it walks the whole "
-	  "directory it works on them too; have it work in a subdirectory." },
-	{ "no cgroup", lacks_cgroup,
-	  "CPU time comes from the process tree, which misses children that nobody waits for "
-	  "because their parent ignores SIGCHLD." },
-	{ "sparse image", is_sparse, "its space could not be reserved, and is found as it fills." },
-	{ "virtual machine", is_virtual,
-	  "its host may cache the disk, which cannot be seen here." },
-};
-
-/* One of the above, or one that a job's metric defines. */
+/* One of known_marks, or one that a job's metric defines. */
 struct caveat {
-	struct known text;
+	struct mark text;
 	const json_t *metric;
 };
 
 static size_t caveat_count(const struct table *table)
 {
-	return json_array_size(table->metrics) + COUNT_OF(known);
+	return json_array_size(table->metrics) + known_marks_count;
 }
 
 /* The job's come first. That of a metric without a mark never holds. */
@@ -288,7 +21,8 @@ static struct caveat caveat_at(const struct table *table, size_t index)
 	const json_t *metric = json_array_get(table->metrics, index);
 
 	if (!metric)
-		return (struct caveat){ known[index - json_array_size(table->metrics)], NULL };
+		return (struct caveat){ known_marks[index - json_array_size(table->metrics)],
+					NULL };
 	return (struct caveat){ { get_text(metric, "mark"), NULL, get_text(metric, "explanation") },
 				metric };
 }
@@ -359,7 +93,7 @@ static void add_interval_sentences(const struct table *table, struct strv *sente
 
 		lacking = lacking || cell->figures.runs < FEWEST_FOR_INTERVAL;
 		shown = shown || cell->figures.runs >= FEWEST_FOR_INTERVAL;
-		*(text_is(get_text(row_of(table, cell)->target, "kind"), "directory") ?
+		*(text_is(get_text(table->rows[cell->row].target, "kind"), "directory") ?
 			  &directories :
 			  &fresh) = true;
 	}

@@ -17,20 +17,27 @@ static bool looks_like_formula(const char *text)
 	return *first && strchr("=+-@\t\r", *first);
 }
 
-/* Line ends and tabs are data within quotes. Other control characters could drive a terminal. */
+/*
+ * Line ends and tabs are data within quotes; other control characters could drive a terminal. A
+ * spreadsheet that expects semicolons does not see the quotes, and starts a cell within the text.
+ */
 static void print_harmless(const char *text, FILE *out)
 {
 	while (*text) {
-		const size_t length = strcspn(text, "\"\t\r\n");
+		const size_t length = strcspn(text, "\";\t\r\n");
 		AUTO_FREE char *piece = must(strndup(text, length));
 		AUTO_FREE char *printable = text_printable(piece);
 
 		fputs(printable, out);
 		text += length;
+		if (!*text)
+			break;
+		fputc(*text, out);
 		if (*text == '"')
 			fputc('"', out);
-		if (*text)
-			fputc(*text++, out);
+		else if (text[1] && strchr("=+-@", text[1]))
+			fputc('\'', out);
+		text++;
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "harness/report/findings.h"
 
+#include "harness/stats/differences.h"
 #include "lib/text.h"
 
 #define OUTLIERS_NAMED 5
@@ -27,6 +28,28 @@ char *findings_disturbances(const struct cell *cell, const char *separator)
 	return strv_join(&names, separator);
 }
 
+struct pair_counts {
+	size_t tested;
+	size_t apart; /* on different machines, and so not compared */
+};
+
+static struct pair_counts count_pairs(const struct section *section, const struct table *table)
+{
+	const struct line *end = section->lines + section->line_count;
+	struct pair_counts counts = { 0 };
+
+	for (const struct line *a = section->lines; a < end; a++) {
+		for (const struct line *b = a + 1;
+		     a->table == table && b < end && b->table == table; b++) {
+			if (!differences_can_compare(table, a->cell, b->cell))
+				counts.apart++;
+			else
+				counts.tested += a->cell->tested && b->cell->tested;
+		}
+	}
+	return counts;
+}
+
 static void add_differences(const struct section *section, const struct table *table,
 			    struct strv *sentences)
 {
@@ -34,7 +57,7 @@ static void add_differences(const struct section *section, const struct table *t
 	AUTO_STRV struct strv clauses = { 0 };
 	AUTO_STRV struct strv untested = { 0 };
 	AUTO_FREE char *joined = NULL;
-	size_t tested = 0;
+	const struct pair_counts pairs = count_pairs(section, table);
 	size_t found = 0;
 
 	for (size_t i = 0; i < section->line_count; i++) {
@@ -43,9 +66,9 @@ static void add_differences(const struct section *section, const struct table *t
 
 		if (line->table != table)
 			continue;
-		if (!line->cell->tested)
+		if (!line->cell->tested &&
+		    (!pairs.apart || line->cell->figures.runs < FEWEST_FOR_INTERVAL))
 			strv_add(&untested, line_name(line));
-		tested += line->cell->tested;
 		found += line->cell->above_count;
 		for (size_t k = 0; k < line->cell->above_count; k++)
 			strv_add(&lower, row_names_at(line->names, line->cell->above[k]));
@@ -54,14 +77,16 @@ static void add_differences(const struct section *section, const struct table *t
 			strv_addf(&clauses, "%s is %s than %s", line_name(line),
 				  baseline ? "slower" : "slowed more", joined);
 	}
-	if (!tested)
+	if (!pairs.tested && !pairs.apart)
 		return;
-	if (found < tested * (tested - 1) / 2)
+	if (found < pairs.tested)
 		strv_add(&clauses, found ? "the others cannot be told apart" :
 					   "none; these rows cannot be told apart");
 	text_replace(&joined, strv_join_prose(&untested));
 	if (untested.count)
 		strv_addf(&clauses, "there are too few runs to judge %s", joined);
+	if (pairs.apart)
+		strv_add(&clauses, "Times of different machines are not compared");
 	text_replace(&joined, strv_join(&clauses, "; "));
 	strv_addf(sentences, "Differences: %s.", joined);
 }

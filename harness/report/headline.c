@@ -99,7 +99,10 @@ static void add_finding(const struct extremes *found, size_t rows, struct strv *
 	else
 		strv_addf(sentences, "With no load, the job takes %s on %s%s.", first,
 			  line_name(line), rows > 1 ? ", the highest Time" : "");
-	if (line && !second && rows > 1)
+	if (line && !second && rows > 1 && !is_loaded(line) &&
+	    table_origin(line->table) == ORIGIN_RESULTS && table_has_several_machines(line->table))
+		strv_add(sentences, "Times of different machines are not compared.");
+	else if (line && !second && rows > 1)
 		strv_add(sentences, found->tested ?
 					    "No two rows can be told apart." :
 					    "There are too few runs to tell the rows apart.");

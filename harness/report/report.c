@@ -3,6 +3,7 @@
 #include "harness/report/choice.h"
 #include "harness/report/fields.h"
 #include "harness/report/sort.h"
+#include "harness/stats/cells.h"
 #include "harness/stats/metrics.h"
 #include "harness/store/input.h"
 #include "lib/text.h"
@@ -11,10 +12,10 @@ const struct format formats[] = {
 	{ "text", "a block per load and a row per filesystem, with notes", report_text, NULL },
 	{ "classic", "the report of contest 0.61, with tabs and no notes", report_classic, NULL },
 	{ "mail", "a mail for git send-email, with the finding first", report_mail, NULL },
-	{ "markdown", "tables and findings for GitHub or GitLab", report_markdown, NULL },
 	{ "csv", "one row per cell, for spreadsheets and scripts", report_csv, NULL },
 	{ "json", "the same cells, and the header of each run", report_json, NULL },
 	{ "postmark", "PostMark's verbose or terse report", report_postmark, "transactions_per_s" },
+	{ "markdown", "tables and findings for GitHub or GitLab", report_markdown, NULL },
 };
 const size_t formats_count = COUNT_OF(formats);
 
@@ -128,6 +129,21 @@ int report_read(struct results *results, const struct strv *paths, struct error 
 	return result;
 }
 
+/* The classic format has no notes that could say so. */
+static void warn_of_unlike_trees(const struct summary *summary)
+{
+	for (size_t i = 0; i < summary->table_count; i++) {
+		for (size_t k = 0; k < summary->tables[i].cell_count; k++) {
+			if (!cell_mixes_trees(&summary->tables[i], &summary->tables[i].cells[k]))
+				continue;
+			fputs("contest: warning: runs are averaged although the job's tree changed "
+			      "its size between them; report their files apart\n",
+			      stderr);
+			return;
+		}
+	}
+}
+
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
 {
 	AUTO_RESULTS struct results results = { 0 };
@@ -146,6 +162,7 @@ int report_print(const struct report_request *request, const struct strv *paths,
 	if (request->reference && !shows_reference(format, &summary))
 		fprintf(stderr, "contest: warning: --format %s has no column for --reference\n",
 			format->name);
+	warn_of_unlike_trees(&summary);
 	format->print(&report, stdout);
 	return 0;
 }

@@ -5,3 +5,5 @@
 
 /* Also puts the cells in their order. */
 void cells_compute(struct table *table);
+/* Whether the job's tree, though its path is the same, had another size in some of its runs. */
+bool cell_mixes_trees(const struct table *table, const struct cell *cell);

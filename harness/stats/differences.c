@@ -14,6 +14,14 @@ struct pairs {
 	size_t count;
 };
 
+/* A 0.61 log does not record its machine. */
+bool differences_can_compare(const struct table *table, const struct cell *a, const struct cell *b)
+{
+	return table_origin(table) != ORIGIN_RESULTS ||
+	       !block_is_baseline(&table->blocks[a->block]) ||
+	       table->rows[a->row].host == table->rows[b->row].host;
+}
+
 static void add_pair(struct pairs *pairs, const struct table *table, struct cell *a, struct cell *b)
 {
 	const struct estimate quotient =
@@ -46,7 +54,8 @@ void differences_find(struct summary *summary)
 		     i++)
 			for (size_t k = i + 1;
 			     k < table->cell_count && cells[k].block == cells[i].block; k++)
-				add_pair(&pairs, table, &cells[i], &cells[k]);
+				if (differences_can_compare(table, &cells[i], &cells[k]))
+					add_pair(&pairs, table, &cells[i], &cells[k]);
 	}
 	bar = estimate_bar(pairs.chances, pairs.count);
 	for (size_t i = 0; i < pairs.count; i++) {

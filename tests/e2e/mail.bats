@@ -3,6 +3,8 @@
 # bats file_tags=sanitized,unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
+# shellcheck source=tests/e2e/tables.bash
+source "$BATS_TEST_DIRNAME/tables.bash"
 
 is_plain() {
 	equal "$(LC_ALL=C grep -cvE '^[ -~]{0,72}$' "$1")" 0
@@ -18,7 +20,7 @@ is_plain() {
 	done
 	contest report --format=mail . >mail
 	is_plain mail
-	equal "$(head -n 1 mail)" "Subject: [BENCHMARK] contest: 3 configurations"
+	equal "$(head -n 1 mail)" "Subject: [BENCHMARK] contest: kernel on 3 configurations"
 	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "difference is under io_load, which slows the job 3.00 times (95% 2."
 	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "Caution: quick look."
 	exits 0 "" contest report --format json mail
@@ -39,4 +41,34 @@ is_plain() {
 	equal "$(grep -E '^  25 split' mail | grep -oE '\([0-9.]+\)' | wc -l)" 5
 	contest() { printf '<%s>' "$@"; }
 	equal "$(eval "$(sed '1,/^To repeat it:/d' mail)")" "$(contest "$@")"
+}
+
+@test "each job's finding is named, claims no more than is known, and no_load has an interval" {
+	results a
+	results b '.plan.job.params.scale = "2"'
+	jq -c 'if .load == 1 then .wall_ns = [20, 30, 50, 90, 100][.round - 1] * 1000000000 else . end |
+		select((.target // 0) == 0)' b >noisy
+	contest report --format mail a noisy >mail
+	text=$(tr -s ' \n' ' ' <mail)
+	contains "$text" "compile (scale=0.05): The largest real difference is under io_load"
+	contains "$text" "as long; that may be noise."
+	contains "$text" "ext4 [5] 40.00 1.3 292.06 0.4 1.00 39.89-40.14"
+	exits 0 "" contest report --format json mail
+	equal "$ERR $(jq -c '.cells[0] | [.time_s, .ratio_lo]' <<<"$OUT")" " [40,null]"
+	jq -c 'select(.load != 0)' a >baseless
+	contains "$(contest report --format mail baseless)" "There is no good no_load sample, so no Ratio."
+}
+
+@test "wide tables are cut between columns, and no label becomes a recipient" {
+	results a '.kernels[0].label = "Cc: c@example.org"'
+	results b ".kernels[0].label = \"Acked-by: d@example.org $(printf 'x%.0s' {1..60})\""
+	contest report --format mail --explain --reference ext4 a b >mail
+	is_plain mail
+	equal "$(grep -cE '^Kernel +Rel +RelCI$' mail)" 2
+	contains "$(<mail)" "Below, row 4 is Acked-by: d@example.org"
+	equal "$(grep -cE '^  row 4 +40\.00 ' mail)" 1
+
+	[ -x "$(git --exec-path)/git-send-email" ] || skip "needs git-email"
+	equal "$(git send-email --dry-run --confirm=never --from a@example.org --to b@example.org mail |
+		grep -c '[cd]@example.org')" 0
 }
