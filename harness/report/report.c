@@ -51,7 +51,7 @@ static bool takes_columns(const struct format *format)
 {
 	return format->print == report_text || format->print == report_mail ||
 	       format->print == report_markdown || format->print == report_csv ||
-	       format->print == report_json;
+	       format->print == report_json || format->print == report_html;
 }
 
 static bool shows_reference(const struct format *format, const struct summary *summary)
@@ -68,7 +68,7 @@ static int check_format(const struct format *format, const struct report_request
 	if (request->columns && !takes_columns(format))
 		return fail(err,
 			    "--columns does not apply to --format %s, whose columns are fixed; it "
-			    "does to text, mail, markdown, csv and json",
+			    "does to text, mail, markdown, html, csv and json",
 			    format->name);
 	for (size_t i = 0; format->needs_metric && i < summary->table_count; i++) {
 		const struct table *table = &summary->tables[i];
