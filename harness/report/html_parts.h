@@ -41,7 +41,7 @@ const char *html_load_name(const struct section *section);
 /* Its load's settings in brackets, or "". */
 char *html_load_details(const struct section *section);
 /* The name, and the settings too if another section has the same name. */
-char *html_load_label(const struct html_page *html, const struct section *section);
+char *html_load_label(const struct html_page *html, const struct section *own);
 /* Opens a <details> for the section. */
 void html_fold_begin(const struct section *section, bool open, FILE *out);
 
