@@ -36,7 +36,7 @@ static const struct usual {
 	{ "stretch_ci", "StretchCI", "stretch_lo", "stretch_hi", POSTED_OTHER,
 	  "StretchCI: where the true Stretch lies, with 95% confidence." },
 	{ "rel", "Rel", "relative", NULL, POSTED_OTHER,
-	  "Rel: Time over that of the reference row under the same load." },
+	  "Rel: how many times as long the job takes as on the reference row, under that load." },
 	{ "rel_ci", "RelCI", "relative_lo", "relative_hi", POSTED_OTHER,
 	  "RelCI: where the true Rel lies, with 95% confidence, for that one comparison." },
 };
@@ -88,7 +88,7 @@ static void add_all_keys(const struct strv *own_keys, struct strv *keys)
 	strv_extend(keys, own_keys);
 }
 
-static int refuse_column(const char *option, const char *typed, const struct strv *keys,
+static void name_columns(const char *option, const char *typed, const struct strv *keys,
 			 struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -101,7 +101,7 @@ static int refuse_column(const char *option, const char *typed, const struct str
 	text = strv_join(&names, ", ");
 	text_replace(&text, xprintf("there is no column \"%s\"; there are %s", typed, text));
 	text_replace(&text, text_printable(text));
-	return fail(err, "%s: %s", option, text);
+	error_set(err, "%s: %s", option, text);
 }
 
 int fields_add_typed(struct fields *fields, const char *option, const char *typed,
@@ -116,8 +116,10 @@ int fields_add_typed(struct fields *fields, const char *option, const char *type
 	for (size_t i = 0; i < keys.count && !key; i++)
 		if (text_names(typed, keys.items[i]))
 			key = keys.items[i];
-	if (!key)
-		return refuse_column(option, typed, &keys, err);
+	if (!key) {
+		name_columns(option, typed, &keys, err);
+		return -1;
+	}
 	if (text_starts(key, "relative") && !request->reference)
 		return fail(err, "%s: the column %s needs --reference", option, typed);
 	add_field(fields, usual ? usual->name : key, usual);
@@ -144,7 +146,7 @@ int column_choice_parse(const struct report_request *request, const struct strv 
 			list = *word++ == '+' ? &choice->added : &choice->removed;
 		if (fields_add_typed(&fields, "--columns", word, request, own_keys, err))
 			return -1;
-		strv_add_once(list, fields.items[i].name);
+		strv_add_once(list, fields.items[fields.count - 1].name);
 	}
 	return 0;
 }
@@ -247,12 +249,13 @@ bool field_is_interval(const struct field *field)
 
 double field_number(const struct field *field, const struct line *line)
 {
-	json_auto_t *own = field->column ? NULL : views_columns(NULL, line);
+	json_auto_t *own = NULL;
 
-	if (own)
-		return get_figure(own, field->name);
-	return field->column->type == COLUMN_TEXT ? (double)NAN :
-						    column_number(field->column, line);
+	if (field->column)
+		return field->column->type == COLUMN_TEXT ? (double)NAN :
+							    column_number(field->column, line);
+	own = views_columns(NULL, line);
+	return get_figure(own, field->name);
 }
 
 static char *interval_of(const struct field *field, const struct line *line)

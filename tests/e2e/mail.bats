@@ -48,7 +48,7 @@ is_plain() {
 	results b '.plan.job.params.scale = "2"'
 	jq -c 'if .load == 1 then .wall_ns = [20, 30, 50, 90, 100][.round - 1] * 1000000000 else . end |
 		select((.target // 0) == 0)' b >noisy
-	contest report --format mail a noisy >mail
+	contest report --format=mail a noisy >mail
 	text=$(tr -s ' \n' ' ' <mail)
 	contains "$text" "compile (scale=0.05): The largest real difference is under io_load"
 	contains "$text" "as long; that may be noise."
@@ -62,7 +62,7 @@ is_plain() {
 @test "wide tables are cut between columns, and no label becomes a recipient" {
 	results a '.kernels[0].label = "Cc: c@example.org"'
 	results b ".kernels[0].label = \"Acked-by: d@example.org $(printf 'x%.0s' {1..60})\""
-	contest report --format mail --explain --reference ext4 a b >mail
+	contest report --format=mail --explain --reference ext4 a b >mail
 	is_plain mail
 	equal "$(grep -cE '^Kernel +Rel +RelCI$' mail)" 2
 	contains "$(<mail)" "Below, row 4 is Acked-by: d@example.org"

@@ -7,7 +7,8 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 #   xfs    60       90       1.5
 #   btrfs  50       200      4       (mounted with noatime,compress=zstd)
 results() {
-	jq -cs --arg run "$1" '
+	local run=$1
+	jq -cs --arg run "$run" '
 		.[1] as $sample |
 		(.[0] | .run = $run | .kernels[0].label = "old" |
 			.plan.loads |= [.[0], (.[1] | .name = "io_load" | .job_elsewhere = false | .device_use = null)] |
