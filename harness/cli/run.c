@@ -3,10 +3,9 @@
 
 #include "harness/cli/dry_run.h"
 #include "harness/cli/experiments.h"
+#include "harness/cli/report_foresee.h"
 #include "harness/cli/resuming.h"
-#include "harness/plan/record.h"
 #include "harness/plan/shard.h"
-#include "harness/report/names.h"
 
 static void suggest_resuming(const char *path)
 {
@@ -47,17 +46,6 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 	return outcome.failed || outcome.void_samples ? STATUS_FAILED : STATUS_DONE;
 }
 
-/* With guests, a row's name is not known until they have booted; its target's name is. */
-static int check_report(const struct report_request *report, const struct plan *plan,
-			struct error *err)
-{
-	json_auto_t *record = plan_to_json(plan);
-	AUTO_STRV struct strv names = { 0 };
-
-	names_of_targets(json_object_get(record, "targets"), &names);
-	return report_check(report, json_object_get(record, "job"), &names, err);
-}
-
 /* The results name a command that needs no plan file, so that anyone can repeat it. */
 static void name_plan(struct plan *plan, const struct experiment *experiment)
 {
@@ -83,7 +71,7 @@ static int add_plans(struct plans *plans, const struct experiment *experiment,
 			return -1;
 		name_plan(&plans->items[plans->count - 1], experiment);
 	} while (plans->count - first < plans->items[first].variant_count);
-	return check_report(&experiment->args.report, &plans->items[first], err);
+	return 0;
 }
 
 static int make_plans(struct plans *plans, const struct experiments *experiments,
@@ -97,7 +85,8 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 		experiment_blame(&experiments->items[i], err);
 		return -1;
 	}
-	if (shard && shard_take(plans, shard, err))
+	if (report_foresee(&experiments->items[0].args.report, plans, err) ||
+	    (shard && shard_take(plans, shard, err)))
 		return -1;
 	return resumption ? resume_check_plans(resumption, plans, err) : 0;
 }
