@@ -23,7 +23,7 @@ HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
-.PHONY: all install test test-units test-unhurried units sanitized lint format clean libraries $(TIDIED)
+.PHONY: all install test test-units test-unhurried test-faults test-cluster units sanitized lint format clean libraries $(TIDIED)
 .SECONDARY:
 
 all: $(BUILD)/contest
@@ -64,6 +64,13 @@ test-unhurried: all
 
 test: test-unhurried test-units
 	tests/run $(BUILD) timed
+
+test-faults: all
+	FAULTS=all CONTEST=$(abspath $(BUILD))/contest bats --timing tests/faults
+
+test-cluster: all
+	CONTEST=$(abspath $(BUILD))/contest unshare --net sh -c \
+		'ip link set lo up && exec tests/apart bats --timing tests/cluster'
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "harness/cli/run_options.h"
+#include "lib/file.h"
 #include "lib/text.h"
 
 #define LONGEST_LINE 65536
@@ -224,14 +225,54 @@ int planfile_parse(struct planfile *file, const struct text_lines *lines, const 
 	return parser.keys ? 0 : fail(err, "%s has no keys", name);
 }
 
+/* Beside the program: as it is installed, or in its checkout. NULL if there is none. */
+static char *shipped_directory(void)
+{
+	static const char *const places[] = { "share/contest/plans", "plans" };
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *directory = program ? path_parent(program) : NULL;
+
+	for (size_t i = 0; directory && i < COUNT_OF(places); i++)
+		if (file_exists("%s/../%s", directory, places[i]))
+			return xprintf("%s/../%s", directory, places[i]);
+	return NULL;
+}
+
+static int read_shipped(const char *name, struct text_lines *lines, struct error *err)
+{
+	AUTO_FREE char *directory = shipped_directory();
+	AUTO_STRV struct strv files = { 0 };
+	AUTO_FREE char *known = NULL;
+
+	if (directory)
+		directory_names(directory, &files);
+	for (size_t i = 0; i < files.count; i++) {
+		AUTO_FREE char *path = xprintf("%s/%s", directory, files.items[i]);
+		const bool whole = text_names(name, files.items[i]);
+
+		files.items[i][strcspn(files.items[i], ".")] = '\0';
+		if (whole || text_names(name, files.items[i]))
+			return textfile_read(path, lines, err);
+	}
+	known = strv_join_prose(&files);
+	return fail(err, "cannot read %s: there is no such file%s%s", name,
+		    files.count ? ", and the plans that are shipped are " : "", known);
+}
+
+static int read_lines(const char *path, struct text_lines *lines, struct error *err)
+{
+	if (text_is(path, "-"))
+		return textfile_read_stream(stdin, path, 0, lines, err);
+	if (strchr(path, '/') || (file_exists("%s", path) && !file_exists("%s/.", path)))
+		return textfile_read(path, lines, err);
+	return read_shipped(path, lines, err);
+}
+
 int planfile_read(struct planfile *file, const char *path, struct error *err)
 {
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
 
-	if (text_is(path, "-") ? textfile_read_stream(stdin, path, 0, &lines, err) :
-				 textfile_read(path, &lines, err))
-		return -1;
-	return planfile_parse(file, &lines, path, err);
+	return read_lines(path, &lines, err) ? -1 : planfile_parse(file, &lines, path, err);
 }
 
 void planfile_free(struct planfile *file)

@@ -18,7 +18,7 @@ struct planfile {
 
 #define AUTO_PLANFILE __attribute__((cleanup(planfile_free)))
 
-/* A path of "-" is standard input. */
+/* A path of "-" is standard input; a plain name that is no file, one of the shipped plans. */
 int planfile_read(struct planfile *file, const char *path, struct error *err);
 int planfile_parse(struct planfile *file, const struct text_lines *lines, const char *name,
 		   struct error *err);

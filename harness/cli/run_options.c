@@ -123,7 +123,7 @@ const struct usage run_usage = {
 		"  contest run --fs ext4,xfs --device /dev/sdX --set io_load.size=ram io_load\n"
 		"  contest run --command make --set command.reset='make clean' --format csv "
 		"io_load\n"
-		"  contest run --plan plans/postmark.ini --out postmark.jsonl\n"
+		"  contest run --plan postmark --out postmark.jsonl\n"
 		"\n"
 		"Exit status: 0 done; 1 a sample or the machine failed; 2 refused, with nothing\n"
 		"touched.\n",

@@ -38,6 +38,7 @@ TEXT_FROM(host, row_of(line)->machine, "host")
 TEXT_FROM(target_kind, row_of(line)->target, "kind")
 TEXT_FROM(target_path, row_of(line)->target, "path")
 TEXT_FROM(fs_type, row_of(line)->target, "type")
+TEXT_FROM(tag, row_of(line)->target, "tag")
 TEXT_FROM(mount_options, row_of(line)->target, "mount_options")
 TEXT_FROM(mkfs_options, row_of(line)->target, "mkfs_options")
 TEXT_FROM(driver, row_of(line)->facts, "driver")
@@ -294,6 +295,7 @@ const struct column columns[] = {
 	DERIVED(relative),
 	DERIVED(relative_lo),
 	DERIVED(relative_hi),
+	TEXT("tag", tag),
 };
 const size_t columns_count = COUNT_OF(columns);
 

@@ -208,6 +208,18 @@ static bool misses_goal(const struct table *table, const struct cell *cell)
 	       !(estimate_reach(estimate) <= get_figure(plan, "until"));
 }
 
+static bool is_resumed(const struct table *table, const struct cell *cell)
+{
+	(void)cell;
+	return table->resumed;
+}
+
+static bool is_crowded(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->crowded;
+}
+
 const struct mark known_marks[] = {
 	{ "posted", is_posted,
 	  "the figures are as they were posted. Their machine, job and sizes are unknown, and "
@@ -241,6 +253,10 @@ const struct mark known_marks[] = {
 	{ "steal time", has_steal, "in some samples the hypervisor took over 5% of the CPU time." },
 	{ "other processes", has_company,
 	  "in some samples they took over 5% of the CPU time, or half a CPU." },
+	{ "another run", is_crowded,
+	  "during some samples contest was running a second time on the machine." },
+	{ "resumed", is_resumed,
+	  "the run was interrupted, and went on later with its files and filesystems made anew." },
 	{ "swapping", has_swapping, "the machine swapped during some samples." },
 	{ "CPU throttling", has_throttling, "a CPU quota, or heat, held back some samples." },
 	{ "goal not reached", misses_goal, "some intervals are wider than --until asked for." },

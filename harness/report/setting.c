@@ -129,6 +129,10 @@ static char *setting_of_target(const struct table *table, size_t row)
 			fullest = fmax(fullest, table->cells[i].figures.used_pct);
 	if (isfinite(fullest))
 		strv_addf(&parts, "%.0f%% full", fullest);
+	if (*get_text(target, "before"))
+		strv_addf(&parts, "before each sample: %s", get_text(target, "before"));
+	if (*get_text(target, "after"))
+		strv_addf(&parts, "after each: %s", get_text(target, "after"));
 	return strv_join(&parts, ", ");
 }
 

@@ -42,6 +42,7 @@ static void count_disturbances(const struct table *table, struct cell *cell)
 		const struct sample *sample = cell->samples[i];
 		const uint32_t set = block_disturbances(&table->blocks[cell->block], sample);
 
+		cell->crowded += sample->crowded;
 		cell->warned += sample->kernel_log != NULL;
 		cell->disturbed += set != 0;
 		cell->disturbances |= set;

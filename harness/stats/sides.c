@@ -197,8 +197,18 @@ static bool workloads_agree(const json_t *a, const json_t *b, bool exactly)
 	return agree(a, b, "name");
 }
 
-static bool are_alike(const struct placed_cell *a, const struct placed_cell *b, bool exactly)
+/* From the closest. The tags may be what two runs differ in, or what tells their rows apart. */
+enum likeness {
+	EXACTLY,
+	WHEREVER,
+	WITH_ANY_TAG,
+	LIKENESSES
+};
+
+static bool are_alike(const struct placed_cell *a, const struct placed_cell *b,
+		      enum likeness likeness)
 {
+	const bool exactly = likeness == EXACTLY;
 	const struct block *first = placed_block(a);
 	const struct block *second = placed_block(b);
 
@@ -215,19 +225,21 @@ static bool are_alike(const struct placed_cell *a, const struct placed_cell *b, 
 	       !first->load_target == !second->load_target &&
 	       agree(placed_row(a)->target, placed_row(b)->target,
 		     "kind type mount_options mkfs_options copy other") &&
-	       (!exactly ||
-		(agree(placed_row(a)->target, placed_row(b)->target, "path size_bytes") &&
-		 agree(first->load_target, second->load_target, "path") &&
-		 agree(first->job_target, second->job_target, "path")));
+	       (likeness == WITH_ANY_TAG ||
+		agree(placed_row(a)->target, placed_row(b)->target, "tag")) &&
+	       (!exactly || (agree(placed_row(a)->target, placed_row(b)->target,
+				   "path size_bytes before after") &&
+			     agree(first->load_target, second->load_target, "path") &&
+			     agree(first->job_target, second->job_target, "path")));
 }
 
 static const struct placed_cell *only_like(const struct placed_cell *cell, const struct side *side,
-					   bool exactly)
+					   enum likeness likeness)
 {
 	const struct placed_cell *found = NULL;
 
 	for (size_t i = 0; i < side->count; i++) {
-		if (!are_alike(cell, &side->cells[i], exactly))
+		if (!are_alike(cell, &side->cells[i], likeness))
 			continue;
 		if (found)
 			return NULL;
@@ -239,10 +251,10 @@ static const struct placed_cell *only_like(const struct placed_cell *cell, const
 const struct placed_cell *side_partner(const struct side *own, const struct placed_cell *cell,
 				       const struct side *other)
 {
-	for (int exactly = 1; exactly >= 0; exactly--) {
-		const struct placed_cell *partner = only_like(cell, other, exactly);
+	for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++) {
+		const struct placed_cell *partner = only_like(cell, other, likeness);
 
-		if (partner && only_like(partner, own, exactly) == cell)
+		if (partner && only_like(partner, own, likeness) == cell)
 			return partner;
 	}
 	return NULL;

@@ -256,6 +256,7 @@ static void add_run(struct table *table, const struct run *run)
 		const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
 		struct cell *cell = cell_for(table, blocks[sample->load], row, job_row);
 
+		table->resumed |= sample->resumed;
 		cell->posted = sample->posted;
 		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
 	}

@@ -52,12 +52,14 @@ struct cell {
 	uint32_t disturbances; /* a set of enum disturbance */
 	uint32_t unreached; /* samples whose load never reached the device */
 	uint32_t warned; /* samples during which the kernel logged trouble */
+	uint32_t crowded; /* samples beside another run of contest */
 	uint32_t unchecked; /* samples where the counters cannot tell */
 };
 
 struct table {
 	const struct run **runs;
 	size_t run_count;
+	bool resumed; /* some run was */
 	struct row *rows;
 	size_t row_count;
 	struct block *blocks;

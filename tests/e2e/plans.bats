@@ -125,3 +125,46 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		--after "echo $was >\$CONTEST_QUEUE/scheduler"
 	equal "$(samples .facts.scheduler | xargs)" "mq-deadline none"
 }
+
+@test "the shipped plans are found by name, and are whole" {
+	need_types ext3 ext4 xfs btrfs
+	# As they are installed.
+	mkdir -p bin share/contest
+	cp "$WORK/contest" bin
+	cp -r "$BATS_TEST_DIRNAME/../../plans" share/contest
+	mkdir linux
+	touch linux/Kconfig linux/Makefile
+	steps() {
+		bin/contest run --dry-run --plan "$@" | sed -n 's/^Steps (\([0-9]*\) samples.*/\1/p' | xargs
+	}
+	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "20 20 20 20 20"
+	exits 2 "shipped are fileops, four-filesystems, postmark, scan and worth-posting" bin/contest run --plan typo
+	doctor_says kernel || skip "needs flex, bison and bc"
+	equal "$(steps worth-posting --set kernel.source=linux)" 150
+	need_uml
+	equal "$(steps four-filesystems --set kernel.source=linux)" 75
+}
+
+@test "scripts/batch goes on past a failure, reports once, and takes up where it was" {
+	printf 'runs = 2\ncommand = echo >>count\n' >good.ini
+	printf 'runs = 1\ncommand = test -e fixed\n' >failing.ini
+	echo 'rnus = 1' >typo.ini
+	batch() {
+		CONTEST=$WORK/contest "$BATS_TEST_DIRNAME/../../scripts/batch" "$@"
+	}
+	exits 1 $'batch: failed: typo.ini (status 2)\nbatch: failed: failing.ini (status 1)' \
+		batch -o 'the results' -f json typo.ini failing.ini good.ini -- --label 'a b'
+	equal "$(jq -c '[.cells[] | [.label, .runs, .failed]]' <<<"$OUT")" '[["a b",0,1],["a b",2,0]]'
+	exits 0 "The samples are in again" batch -o again good.ini
+	sed -i '$d' again/1-good.jsonl
+	exits 0 "" batch -o again good.ini
+	equal "$(wc -l <count)" 5
+	exits 2 'no format "cvs"' batch -f cvs good.ini
+
+	echo 'command = touch hanging; sleep 98761' >hangs.ini
+	CONTEST=$WORK/contest "$BATS_TEST_DIRNAME/../../scripts/batch" hangs.ini good.ini 3>&- &
+	await test -e hanging
+	kill -TERM $!
+	wait $! || equal $? 143
+	equal "$(wc -l <count) $(new_traces)" "5 "
+}
