@@ -68,6 +68,8 @@ start_sshd() {
 start_slurm() {
 	export SLURM_CONF=$WORK/slurm/slurm.conf
 	mkdir -p "$WORK"/slurm/{state,spool}
+	# The resolver gives Slurm no address while 127.0.0.1 is the only one.
+	ip address replace 127.0.0.2/8 dev lo
 	(umask 077 && head -c 128 /dev/urandom >"$WORK/slurm/key")
 	daemon munged -F -f --key-file="$WORK/slurm/key" --socket="$WORK/slurm/munge" \
 		--pid-file="$WORK/slurm/munge.pid" --seed-file="$WORK/slurm/seed"
@@ -88,7 +90,7 @@ start_slurm() {
 	await test -S "$WORK/slurm/munge"
 	daemon slurmctld -D
 	daemon slurmd -D
-	await sh -c 'sinfo -ho %t | grep -qx idle' || fail "$(cat "$WORK/daemons.log")"
+	await sh -c 'sinfo -ho %t | grep -qx idle' || fail "$(tail "$WORK/daemons.log")"
 }
 
 @test "Slurm takes the shards one at a time on an exclusive node" {

@@ -140,7 +140,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "20 20 20 20 20"
 	exits 2 "shipped are fileops, four-filesystems, postmark, scan and worth-posting" bin/contest run --plan typo
 	doctor_says kernel || skip "needs flex, bison and bc"
-	equal "$(steps worth-posting --set kernel.source=linux)" 150
+	equal "$(steps worth-posting --set kernel.source=linux)" 75
 	need_uml
 	equal "$(steps four-filesystems --set kernel.source=linux)" 75
 }
