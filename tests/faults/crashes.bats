@@ -68,7 +68,6 @@ hanging() {
 	# A link in the ledger that was pointed elsewhere.
 	ln -sfn "$WORK/precious" "$TMPDIR"/.contest-*
 	contest clean
-	rm "$TMPDIR"/.contest-*
 }
 
 @test "scratch directories are private, whatever the umask, and never have the same name" {
@@ -125,7 +124,7 @@ hanging() {
 	refused "results are never overwritten" --command true --out first.jsonl
 	refused "another run of contest is writing first.jsonl" --resume --out first.jsonl
 	exits 0 "another run of contest, process $PID, is on this machine" measure -n 1 --command true
-	contains "$(contest report out.jsonl)" "another run of contest"
+	contains "$(contest report out.jsonl)" "Note: another run:"
 	first=$PID
 	mv errors first-errors
 	hanging second

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# Signals to the main process alone, at seeded moments. strace sends each at a chosen system call,
-# so that a phase of a millisecond is hit as often as one of a second.
+# Signals to the main process alone, at seeded moments. strace sends most at a chosen system call,
+# so that a phase of a millisecond is hit as often as one of a second. The others go by the clock.
 # shellcheck source=tests/faults/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -25,66 +25,84 @@ list_moments() {
 		}' trace
 }
 
+# under PROGRAM...: starts the run as RUNNER, with its status in STATUS.
+under() {
+	rm -f out.jsonl trace
+	STATUS=0
+	$RUNNER env --default-signal "$@" contest run "${OPTIONS[@]}" >table 2>errors 3>&- || STATUS=$?
+}
+
+# kill_in PHASE SIGNAL: fails if the moment never came, since runs vary a little.
+kill_in() {
+	local moments call number ms=$((RANDOM * WHOLE_MS / 32768 + 1))
+	if [ "$1" = by-the-clock ]; then
+		echo "$2 after $ms ms"
+		under timeout --foreground --preserve-status -s "$2" "${ms}e-3"
+		[ $STATUS -ne 0 ]
+		return
+	fi
+	mapfile -t moments < <(grep "^$1 " "$WORK/moments")
+	read -r _ call number <<<"${moments[RANDOM % ${#moments[@]}]}"
+	echo "$2 in $1, at $call number $number"
+	under strace -o trace -e "trace=$call" -e "inject=$call:signal=$2:when=$number"
+	[ "$(grep -c "^$call(" trace)" -ge "$number" ]
+}
+
 # kill_at_moments QUICK FULL RUNNER OPTION...
 kill_at_moments() {
-	local wanted=$1 runner=$3 taken=0 tries=0 phases phase call number signal moments status
+	local wanted=$1 taken=0 tries=0 phases phase signal start=${EPOCHREALTIME/[.,]/}
 	need_strace
 	! is_full || wanted=$2
+	RUNNER=$3
+	OPTIONS=("${WORKLOAD[@]}" "${@:4}")
 	RANDOM=$((${FAULT_SEED:-1} * 100 + BATS_TEST_NUMBER))
-	traced() {
-		rm -f out.jsonl trace
-		$runner env --default-signal strace -o trace -e "trace=?$CALLS" "${@:2}" >table 2>errors 3>&-
-	}
-	traced - contest run "${WORKLOAD[@]}" "${@:4}"
+	under strace -o trace -e "trace=?$CALLS"
+	equal $STATUS 0
+	WHOLE_MS=$(((${EPOCHREALTIME/[.,]/} - start) / 1000))
 	list_moments >"$WORK/moments"
-	mapfile -t phases < <(cut -d' ' -f1 "$WORK/moments" | sort -u)
+	mapfile -t phases < <(echo by-the-clock; cut -d' ' -f1 "$WORK/moments" | sort -u)
 	while ((taken < wanted)); do
-		((++tries <= 3 * wanted + 5)) || fail "too many moments never came"
-		mapfile -t moments < <(grep "^${phases[taken % ${#phases[@]}]} " "$WORK/moments")
-		read -r phase call number <<<"${moments[RANDOM % ${#moments[@]}]}"
-		signal=${SIGNALS[(taken + taken / (${#phases[@]} % 4 ? wanted : 4)) % 4]}
-		echo "$signal in $phase, at $call number $number"
-		status=0
-		traced - -e "inject=$call:signal=$signal:when=$number:delay_enter=$((RANDOM % 40 + 1))ms" \
-			contest run "${WORKLOAD[@]}" "${@:4}" || status=$?
-		# How often a run waits or polls varies a little.
-		[ "$(grep -c "^$call(" trace)" -ge "$number" ] || continue
-		equal $status $((128 + $(kill -l "$signal"))) || fail "$(cat errors)"
+		((++tries <= 3 * wanted + 20)) || fail "too many moments never came"
+		phase=${phases[taken % ${#phases[@]}]}
+		# Each phase meets each signal in turn.
+		signal=${SIGNALS[(taken % ${#phases[@]} + taken / ${#phases[@]} + BATS_TEST_NUMBER) % 4]}
+		kill_in "$phase" "$signal" || continue
+		equal $STATUS $((128 + $(kill -l "$signal"))) || fail "$(cat errors)"
 		work_dies
-		all_is_well "$runner"
+		all_is_well "$RUNNER"
 		[ -z "${DEVICE-}" ] || equal "$(wipefs "$DEVICE")" ""
 		taken=$((taken + 1))
-		echo "$phase $signal" >>"$WORK/taken"
+		echo "$phase" >>"$WORK/taken"
 	done
-	$runner contest run "${WORKLOAD[@]}" "${@:4}" --resume >/dev/null
+	$RUNNER contest run "${OPTIONS[@]}" --resume >/dev/null
 	equal "$(samples .number | xargs)" "1 2 3 4"
-	echo "# $(cut -d' ' -f1 "$WORK/taken" | sort | uniq -c | xargs)" >&3
+	echo "# $(sort "$WORK/taken" | uniq -c | xargs)" >&3
 }
 
 @test "killed at any moment: an ordinary user's run in a directory" {
-	kill_at_moments 4 48 as_user
+	kill_at_moments 5 40 as_user
 }
 
 @test "killed at any moment: root's run in a directory, with a memory bound" {
 	need_root
 	contest run --dry-run --command true mem_load >/dev/null || skip "no memory cgroup can be made"
-	kill_at_moments 4 32 env mem_load --set mem_load.budget=32M --shard 2/2
+	kill_at_moments 5 40 env mem_load --set mem_load.budget=32M --shard 2/2
 }
 
 @test "killed at any moment: a run on an image" {
 	need_types ext4
-	kill_at_moments 5 60 env --fs ext4 --size 64M
+	kill_at_moments 6 60 env --fs ext4 --size 64M
 }
 
 @test "killed at any moment: a run on a device" {
 	need_types ext4
 	own_device 64M
-	kill_at_moments 5 20 env --fs ext4 --device "$DEVICE"
+	kill_at_moments 6 24 env --fs ext4 --device "$DEVICE"
 }
 
 @test "killed at any moment: an ordinary user's run with a guest" {
 	need_uml
-	kill_at_moments 1 24 as_user --guest uml --memory 64M --size 64M
+	kill_at_moments 1 20 as_user --guest uml --memory 64M --size 64M
 }
 
 @test "killed at any moment: root's run with a guest" {
