@@ -30,13 +30,6 @@ static const struct format *format_find(const char *name, struct error *err)
 	return NULL;
 }
 
-void report_request_free(struct report_request *request)
-{
-	strv_free(&request->rows);
-	strv_free(&request->loads);
-	strv_free(&request->renames);
-}
-
 static bool has_metric(const struct table *table, const char *key)
 {
 	for (size_t i = 0; i < json_array_size(table->metrics); i++)
@@ -144,17 +137,14 @@ static void warn_of_unlike_trees(const struct summary *summary)
 	}
 }
 
-int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
+static int print_results(const struct report_request *request, const struct results *results,
+			 struct error *err)
 {
-	AUTO_RESULTS struct results results = { 0 };
-	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO_SUMMARY struct summary summary = summary_of(results);
 	AUTO_REPORT struct report report = { 0 };
 	const struct format *format = format_find(request->format, err);
 
-	if (!format || report_read(&results, paths, err))
-		return -1;
-	summary = summary_of(&results);
-	if (shape(request, format, &summary, &report, err))
+	if (!format || shape(request, format, &summary, &report, err))
 		return -1;
 	if (!summary.table_count)
 		fputs("contest: warning: there are no samples to report\n", stderr);
@@ -165,4 +155,28 @@ int report_print(const struct report_request *request, const struct strv *paths,
 	warn_of_unlike_trees(&summary);
 	format->print(&report, stdout);
 	return 0;
+}
+
+int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
+{
+	AUTO_RESULTS struct results results = { 0 };
+
+	if (!format_find(request->format, err) || report_read(&results, paths, err))
+		return -1;
+	return print_results(request, &results, err);
+}
+
+int report_print_foreseen(const struct report_request *request, const struct strv *paths,
+			  struct error *err)
+{
+	const struct report_request whole = { .format = request->format,
+					      .explain = request->explain };
+	AUTO_RESULTS struct results results = { 0 };
+
+	if (report_read(&results, paths, err))
+		return -1;
+	if (print_results(request, &results, err) == 0)
+		return 0;
+	fprintf(stderr, "contest: warning: %s; this is the whole report\n", err->text);
+	return print_results(&whole, &results, err);
 }
