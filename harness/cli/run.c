@@ -85,9 +85,8 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 		experiment_blame(&experiments->items[i], err);
 		return -1;
 	}
-	if (report_foresee(&experiments->items[0].args.report, plans, err))
-		return -1;
-	if (shard && shard_take(plans, shard, err))
+	if (report_foresee(&experiments->items[0].args.report, plans, err) ||
+	    (shard && shard_take(plans, shard, err)))
 		return -1;
 	return resumption ? resume_check_plans(resumption, plans, err) : 0;
 }

@@ -39,7 +39,7 @@ struct format {
 	const char *needs_metric; /* the key of one that the job must have, or NULL */
 };
 
-#define FORMATS_HELP "text (default), classic, mail, markdown, csv, json\nor postmark"
+#define FORMATS_HELP "text (default), classic, mail, markdown, html, csv,\njson or postmark"
 
 extern const struct format formats[];
 extern const size_t formats_count;
@@ -64,4 +64,5 @@ void report_mail(const struct report *report, FILE *out);
 void report_markdown(const struct report *report, FILE *out);
 void report_csv(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
+void report_html(const struct report *report, FILE *out);
 void report_postmark(const struct report *report, FILE *out);
