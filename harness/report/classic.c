@@ -188,7 +188,7 @@ void report_classic(const struct report *report, FILE *out)
 			fprintf(out, "%sJob: %s\n", i ? "\n" : "", shown);
 		for (size_t k = 0; k < page->section_count; k++) {
 			print_section(page, &page->sections[k], width, out);
-			marked |= views_print(report, &page->sections[k], SIZE_MAX, out);
+			marked |= views_print(&page->sections[k], SIZE_MAX, out);
 		}
 		if (marked)
 			fputs(VIEWS_LEGEND, out);

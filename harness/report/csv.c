@@ -71,10 +71,9 @@ static void print_value(const struct column *column, const struct line *line, FI
 		print_number(column_number(column, line), column->type == COLUMN_COUNT, out);
 }
 
-static void print_line(const struct report *report, const struct line *line,
-		       const struct fields *fields, FILE *out)
+static void print_line(const struct line *line, const struct fields *fields, FILE *out)
 {
-	json_auto_t *own = views_columns(report, line);
+	json_auto_t *own = views_columns(line);
 
 	for (size_t i = 0; i < fields->count; i++) {
 		const struct field *field = &fields->items[i];
@@ -105,8 +104,7 @@ void report_csv(const struct report *report, FILE *out)
 		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 
 		for (size_t k = 0; k < table->cell_count; k++)
-			print_line(report, &(struct line){ table, &names, &table->cells[k] },
-				   &fields, out);
+			print_line(&(struct line){ table, &names, &table->cells[k] }, &fields, out);
 	}
 }
 

@@ -73,9 +73,8 @@ void fields_own_keys(const struct report *report, struct strv *keys)
 		const struct table *table = &report->summary->tables[i];
 
 		for (size_t k = 0; k < table->cell_count; k++)
-			json_object_update_new(
-				all, views_columns(report, &(struct line){ table, NULL,
-									   &table->cells[k] }));
+			json_object_update_new(all, views_columns(&(struct line){
+							    table, NULL, &table->cells[k] }));
 	}
 	json_object_foreach(all, key, unused)
 		strv_add(keys, key);
@@ -254,7 +253,7 @@ double field_number(const struct field *field, const struct line *line)
 	if (field->column)
 		return field->column->type == COLUMN_TEXT ? (double)NAN :
 							    column_number(field->column, line);
-	own = views_columns(NULL, line);
+	own = views_columns(line);
 	return get_figure(own, field->name);
 }
 

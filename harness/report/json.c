@@ -46,7 +46,7 @@ static void add_samples(json_t *array, const struct line *line)
 static void put_fields(json_t *object, const struct report *report, const struct line *line,
 		       const struct fields *fields)
 {
-	json_auto_t *own = views_columns(report, line);
+	json_auto_t *own = views_columns(line);
 
 	for (size_t i = 0; i < fields->count; i++) {
 		const struct field *field = &fields->items[i];

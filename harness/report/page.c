@@ -189,13 +189,6 @@ const char *page_row_name(const struct page *page, const struct line *line)
 	return page_rows_are_filesystems(page) ? line_name(line) : line_kernel_name(line);
 }
 
-void page_add_figures(const struct cell *cell, bool spread, struct strv *cells)
-{
-	for (enum posted_field field = POSTED_TIME; field <= POSTED_SPREAD; field++)
-		if (spread || field != POSTED_SPREAD)
-			strv_take(cells, page_figure(cell, field));
-}
-
 void page_notes(const struct page *page, struct strv *notes)
 {
 	AUTO_STRV struct strv sentences = { 0 };

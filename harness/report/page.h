@@ -40,8 +40,6 @@ const char *page_rows_title(const struct page *page);
 const char *page_row_name(const struct page *page, const struct line *line);
 /* As it was posted, or with the digits that tables show. */
 char *page_figure(const struct cell *cell, enum posted_field field);
-/* Adds Time, CPU%, Loads, LCPU%, Ratio and its interval, and with `spread` SD%. */
-void page_add_figures(const struct cell *cell, bool spread, struct strv *cells);
 /* Such as "posted" or "2 void, 1 outlier"; or "". */
 char *page_remark(const struct page *page, const struct line *line);
 /* Adds a paragraph for each caveat. */

@@ -14,9 +14,9 @@ const struct format formats[] = {
 	{ "mail", "a mail for git send-email, with the finding first", report_mail, NULL },
 	{ "csv", "one row per cell, for spreadsheets and scripts", report_csv, NULL },
 	{ "json", "the same cells, and the header of each run", report_json, NULL },
-	{ "html", "one page with charts, which works offline", report_html, NULL },
 	{ "postmark", "PostMark's verbose or terse report", report_postmark, "transactions_per_s" },
 	{ "markdown", "tables and findings for GitHub or GitLab", report_markdown, NULL },
+	{ "html", "one page with charts, which works offline", report_html, NULL },
 };
 const size_t formats_count = COUNT_OF(formats);
 

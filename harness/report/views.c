@@ -106,13 +106,11 @@ bool views_add_sheets(const struct section *section, struct sheets *sheets)
 	return printer.marked;
 }
 
-bool views_print(const struct report *report, const struct section *section, size_t width,
-		 FILE *out)
+bool views_print(const struct section *section, size_t width, FILE *out)
 {
 	AUTO_SHEETS struct sheets sheets = { 0 };
 	const bool marked = views_add_sheets(section, &sheets);
 
-	(void)report;
 	sheets_print(&sheets, width, out);
 	return marked;
 }
@@ -132,7 +130,7 @@ static void add_metrics(json_t *columns_so_far, const struct line *line, const j
 	}
 }
 
-json_t *views_columns(const struct report *report, const struct line *line)
+json_t *views_columns(const struct line *line)
 {
 	const struct sample *sample = cell_first_valid(line->cell);
 	json_t *found = must(json_object());
@@ -140,7 +138,6 @@ json_t *views_columns(const struct report *report, const struct line *line)
 	json_t *value;
 	size_t i;
 
-	(void)report;
 	json_array_foreach(table_views(line->table), i, value)
 		add_metrics(found, line, value);
 	json_object_foreach(sample ? sample->phases : NULL, name, value) {

@@ -11,10 +11,9 @@ bool views_add_sheets(const struct section *section, struct sheets *sheets);
  * Prints the views of the section's job, if it has any, cutting one that is wider than `width`
  * into several. Returns whether a figure is marked "~".
  */
-bool views_print(const struct report *report, const struct section *section, size_t width,
-		 FILE *out);
+bool views_print(const struct section *section, size_t width, FILE *out);
 #define VIEWS_SENTENCE "~: the standard deviation between runs is over 15% of this figure."
 #define VIEWS_LEGEND VIEWS_SENTENCE "\n"
 
 /* An object of numbers: the metrics, each phase's seconds, and the counters. */
-json_t *views_columns(const struct report *report, const struct line *line);
+json_t *views_columns(const struct line *line);
