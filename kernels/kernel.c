@@ -160,20 +160,14 @@ static int prepare_as_is(const struct workspace *space, char *source, struct err
 /* Kconfig would misread the lines of a file saved with a byte-order mark or CRLF. */
 static int copy_config(const char *from, const char *objects, struct error *err)
 {
-	AUTO_FREE char *text = file_text("%s", from);
 	AUTO_FREE char *path = xprintf("%s/.config", objects);
 	AUTO_STRV struct strv lines = { 0 };
 	AUTO_STREAM struct stream out = NO_STREAM;
 
-	if (!text)
-		return fail_errno(err, "cannot read %s", from);
-	if (!strstr(text, "CONFIG_"))
-		return fail(err, "%s has no CONFIG_ lines; is it compressed, or not UTF-8?", from);
-	strv_split(&lines, text_skip_bom(text), "\r\n");
-	if (stream_create(&out, path, &plain_io, err))
+	if (kernel_read_config(from, &lines, err) || stream_create(&out, path, &plain_io, err))
 		return -1;
 	for (size_t i = 0; i < lines.count; i++) {
-		AUTO_FREE char *line = xprintf("%s\n", text_trim(lines.items[i]));
+		AUTO_FREE char *line = xprintf("%s\n", lines.items[i]);
 
 		if (stream_write(&out, line, strlen(line), err))
 			return -1;

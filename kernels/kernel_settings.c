@@ -1,12 +1,16 @@
 #include "kernels/kernel_settings.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "lib/file.h"
 #include "lib/program.h"
 #include "lib/source.h"
 #include "lib/text.h"
+#include "lib/textfile.h"
 #include "lib/units.h"
+
+#define CONFIG_PREFIX "CONFIG_"
 
 const struct param kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_SOURCE] = {
@@ -55,22 +59,50 @@ static bool is_config_target(const char *text)
 	return *text != '.' && !strchr(text, '/') && end - text > 6 && text_is(end - 6, "config");
 }
 
-static bool is_among(const char *word, const char *words)
+/* Kconfig passes over "CONFIG_X = y" and "config_x=y", and would build another kernel. */
+static bool is_misspelled(const char *line)
 {
-	AUTO_STRV struct strv list = { 0 };
+	const size_t name = strcspn(line, "= \t");
 
-	strv_split(&list, words, " ");
-	return strv_has(&list, word);
+	if (strncasecmp(line, CONFIG_PREFIX, strlen(CONFIG_PREFIX)) != 0)
+		return false;
+	return !text_starts(line, CONFIG_PREFIX) || line[name] != '=' ||
+	       isblank((unsigned char)line[name + 1]);
+}
+
+int kernel_read_config(const char *path, struct strv *settings, struct error *err)
+{
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+	bool any = false;
+
+	if (textfile_read(path, &lines, err))
+		return -1;
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *line = text_trim(lines.items[i].text);
+
+		if (is_misspelled(line))
+			return fail(err,
+				    "%s:%zu: Kconfig would pass over this line; write "
+				    "CONFIG_NAME=VALUE, without spaces",
+				    path, lines.items[i].number);
+		any = any || strstr(line, CONFIG_PREFIX);
+		if (*line)
+			strv_add(settings, line);
+	}
+	return any ? 0 : fail(err, "%s has no " CONFIG_PREFIX " lines", path);
 }
 
 /* A file's name becomes absolute, which is how the later steps tell it from a make target. */
 static int check_config(struct param_value *value, struct error *err)
 {
+	AUTO_STRV struct strv settings = { 0 };
 	char *path;
 
+	if (text_names(value->text, KERNEL_AS_IS) && !file_is_regular(value->text))
+		text_replace(&value->text, xstrdup(KERNEL_AS_IS));
 	if (text_is(value->text, KERNEL_AS_IS))
 		return 0;
-	if (is_among(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
+	if (text_names_any(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
 		return fail(err,
 			    "kernel.config: %s asks questions; save its .config and name that file",
 			    value->text);
@@ -82,7 +114,7 @@ static int check_config(struct param_value *value, struct error *err)
 	text_replace(&value->text, path);
 	if (!file_is_regular(path))
 		return fail(err, "kernel.config: %s is not a file", path);
-	return 0;
+	return kernel_read_config(path, &settings, err) ? fail_within(err, "kernel.config") : 0;
 }
 
 static bool sets_directory(const char *word)
@@ -111,7 +143,7 @@ static int check_make_words(const struct param_value *values, struct error *err)
 		const char *word = targets.items[i];
 
 		if (*word == '-' || strchr(word, '=') || is_config_target(word) ||
-		    is_among(word, "clean mrproper distclean help") ||
+		    text_names_any(word, "clean mrproper distclean help") ||
 		    (strstr(word, "install") && !strchr(word, '/')))
 			return fail(err, "kernel.target: \"%s\" is not something to build", word);
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/param.h"
+#include "lib/strv.h"
 
 /* For kernel.config: the copy keeps its .config, and is cleaned and built in place. */
 #define KERNEL_AS_IS "as-is"
@@ -19,6 +20,8 @@ extern const struct param kernel_params[KERNEL_PARAMS];
 
 /* Also settles the "auto" values, and makes a configuration file's name absolute. */
 int kernel_check(struct param_value *values, struct error *err);
+/* Adds the lines of a configuration file, in the one form that Kconfig reads. */
+int kernel_read_config(const char *path, struct strv *settings, struct error *err);
 char *kernel_compiler(const struct param_value *values);
 bool kernel_is_as_is(const struct param_value *values);
 /* A file at the top of the tree. */

@@ -11,6 +11,8 @@
 #define DEEPEST_LOAD 8
 #define MOST_LOADS 256
 #define MOST_RUNS 256
+#define MOST_SCRIPT_LINES 100000
+#define LONGEST_COMMAND 4096
 
 struct script {
 	struct variants *runs;
@@ -18,6 +20,8 @@ struct script {
 	struct locations locations;
 	uint32_t depth;
 	uint32_t loads;
+	uint32_t lines;
+	bool located; /* the file has set a location */
 	bool ended;
 };
 
@@ -29,6 +33,9 @@ static int add_run(struct script *script, struct error *err)
 
 	if (script->runs->count == MOST_RUNS)
 		return fail(err, "there are more than %d runs", MOST_RUNS);
+	if (script->located)
+		text_replace(&script->values[POSTMARK_LOCATION].text,
+			     locations_text(&script->locations));
 	settings = ARRAY_PUSH(script->runs->items, script->runs->count);
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
 		if (script->values[i].text)
@@ -41,21 +48,16 @@ static int add_run(struct script *script, struct error *err)
 static int set_location(struct script *script, char *const *words, struct error *err)
 {
 	const char *path = words[0] + (*words[0] == '+' || *words[0] == '-');
-	struct locations *old = &script->locations;
-	struct locations kept = { 0 };
+	struct locations *locations = &script->locations;
 
 	if (!*path || (words[1] && words[2]))
 		return fail(err, "write \"set location [+|-]PATH [WEIGHT]\"");
-	for (size_t i = 0; path != words[0] && i < old->count; i++)
-		if (*words[0] == '+' || !text_is(old->items[i].path, path))
-			*ARRAY_PUSH(kept.items, kept.count) =
-				(struct location){ xstrdup(old->items[i].path),
-						   old->items[i].weight };
-	locations_free(old);
-	*old = kept;
-	if (*words[0] != '-' && locations_add(old, path, words[1], err))
-		return -1;
-	text_replace(&script->values[POSTMARK_LOCATION].text, locations_text(old));
+	script->located = true;
+	if (path == words[0])
+		locations_free(locations);
+	if (*words[0] != '-')
+		return locations_add(locations, path, words[1], err);
+	locations_remove(locations, path);
 	return 0;
 }
 
@@ -109,21 +111,43 @@ static int obey_load(struct script *script, const char *from, const char *name, 
 	if (script->depth == DEEPEST_LOAD || ++script->loads > MOST_LOADS)
 		return fail(err, "files load each other more than %d deep, or %d times",
 			    DEEPEST_LOAD, MOST_LOADS);
+	/* A FIFO or a terminal would wait for ever. */
+	if (file_exists("%s", path) && !file_is_regular(path))
+		return fail(err, "%s is not a file", path);
 	script->depth++;
 	result = read_file(script, path, err);
 	script->depth--;
 	return result;
 }
 
+/* People write "set number=500" too, but in a path "=" is a letter like any other. */
+static void split_command(const char *line, struct strv *words)
+{
+	for (const char *separators = " \t=";
+	     *(line += strspn(line, separators)) && *line != '#';) {
+		const size_t length = strcspn(line, separators);
+
+		strv_take(words, must(strndup(line, length)));
+		line += length;
+		if (words->count <= 2 &&
+		    text_names_any(words->items[words->count - 1], "load location")) {
+			line += strspn(line, separators);
+			separators = " \t";
+		}
+	}
+}
+
 static int obey(struct script *script, const char *path, const char *line, struct error *err)
 {
-	AUTO_STRV struct strv all = { 0 };
 	AUTO_STRV struct strv words = { 0 };
 	const char *verb;
 
-	strv_split(&all, line, strstr(line, "location") ? " \t" : " \t=");
-	for (size_t i = 0; i < all.count && *all.items[i] != '#'; i++)
-		strv_add(&words, all.items[i]);
+	if (++script->lines > MOST_SCRIPT_LINES)
+		return fail(err, "there are more than %d lines, with those of loaded files",
+			    MOST_SCRIPT_LINES);
+	if (strlen(line) > LONGEST_COMMAND)
+		return fail(err, "the line is longer than %d bytes", LONGEST_COMMAND);
+	split_command(line, &words);
 	if (!words.count)
 		return 0;
 	verb = words.items[0];
@@ -163,6 +187,9 @@ int postmark_read_script(const char *path, struct variants *runs, struct error *
 	struct script script = { .runs = runs };
 	int result = read_file(&script, path, err);
 
+	if (result == 0 && runs->count > 1 && !file_is_regular(path))
+		result = fail(err, "%s is read again for each run, so it must be a plain file",
+			      path);
 	if (result == 0 && !runs->count) {
 		result = add_run(&script, err);
 		if (!runs->items[0].count)

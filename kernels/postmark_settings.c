@@ -104,6 +104,19 @@ int locations_add(struct locations *locations, const char *path, const char *wei
 	return 0;
 }
 
+void locations_remove(struct locations *locations, const char *path)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < locations->count; i++) {
+		if (text_is(locations->items[i].path, path))
+			free(locations->items[i].path);
+		else
+			locations->items[kept++] = locations->items[i];
+	}
+	locations->count = kept;
+}
+
 int locations_parse(const char *text, struct locations *locations, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };

@@ -50,4 +50,5 @@ char *locations_text(const struct locations *locations);
 /* A path that is there already gets the new weight. `weight` may be NULL. */
 int locations_add(struct locations *locations, const char *path, const char *weight,
 		  struct error *err);
+void locations_remove(struct locations *locations, const char *path);
 void locations_free(struct locations *locations);

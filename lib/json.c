@@ -106,6 +106,16 @@ void get_texts(const json_t *object, const char *key, struct strv *texts)
 			strv_add(texts, json_string_value(value));
 }
 
+bool set_add(json_t **set, const char *text)
+{
+	if (!*set)
+		*set = must(json_object());
+	if (json_object_get(*set, text))
+		return false;
+	json_object_set_new_nocheck(*set, text, json_null());
+	return true;
+}
+
 const char *largest_key(json_t *object)
 {
 	const char *largest = NULL;

@@ -27,6 +27,21 @@ bool text_names(const char *typed, const char *name)
 	return !*typed && !*name;
 }
 
+bool text_names_any(const char *typed, const char *names)
+{
+	while (*names) {
+		const size_t length = strcspn(names, " ");
+		size_t same = 0;
+
+		while (same < length && folded(typed[same]) == folded(names[same]))
+			same++;
+		if (same == length && !typed[same])
+			return true;
+		names += length + strspn(names + length, " ");
+	}
+	return false;
+}
+
 char *text_trim(char *text)
 {
 	size_t start = 0;

@@ -7,6 +7,8 @@ bool text_is(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 /* Whether a name that a user typed means `name`: letter case, and - for _, do not matter. */
 bool text_names(const char *typed, const char *name);
+/* The same, for any of the names in a list with spaces between them. */
+bool text_names_any(const char *typed, const char *names);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* The text after a leading UTF-8 byte-order mark, if there is one. */

@@ -1,14 +1,7 @@
-/*
- * A text file as people save it, read into lines: with any line ends, with or without a
- * byte-order mark, in UTF-8 or (after its mark) UTF-16.
- */
+/* A whole text file, as lines. lib/linereader.h has the forms that it may take, and the limits. */
 #pragma once
 
-#include <stdio.h>
-
-#include "lib/error.h"
-
-#define TEXTFILE_MOST_BYTES ((size_t)64 * 1024 * 1024)
+#include "lib/linereader.h"
 
 struct text_line {
 	char *text; /* without its end; no-break spaces are plain ones */
@@ -19,14 +12,14 @@ struct text_lines {
 	struct text_line *items;
 	size_t count;
 	bool cut; /* the last line has no end */
+	bool utf16; /* the file was */
 };
 
 #define AUTO_TEXT_LINES __attribute__((cleanup(text_lines_free)))
 
-/* `lines_before` have been taken from the stream already. */
-int textfile_read_stream(FILE *in, const char *name, size_t lines_before, struct text_lines *lines,
-			 struct error *err);
+/* Takes all that the reader has left. */
+int textfile_read_rest(struct line_reader *reader, struct text_lines *lines, struct error *err);
 int textfile_read(const char *path, struct text_lines *lines, struct error *err);
-/* Adds the lines of `text`, numbered from `number` on in steps of `step`. */
-void text_lines_split(struct text_lines *lines, const char *text, size_t number, size_t step);
+/* Adds the lines of `text`, all under one number. Stops once there are more than MOST_LINES. */
+void text_lines_split(struct text_lines *lines, const char *text, size_t number);
 void text_lines_free(struct text_lines *lines);

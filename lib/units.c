@@ -37,14 +37,14 @@ static double size_factor(const char *suffix)
 {
 	double factor = 1;
 
-	if (!*suffix || text_names(suffix, "b"))
+	if (!*suffix || text_names_any(suffix, "b byte bytes"))
 		return factor;
 	for (const char *letter = size_letters; *letter; letter++) {
 		const char *rest = suffix + 1;
 
 		factor *= 1024;
 		if ((*suffix & ~0x20) == *letter &&
-		    (!*rest || text_names(rest, "b") || text_names(rest, "ib")))
+		    (!*rest || text_names_any(rest, "b i ib byte bytes")))
 			return factor;
 	}
 	return 0;
@@ -59,32 +59,58 @@ int parse_size(const char *text, uint64_t *bytes, struct error *err)
 	if (factor == 0 || (factor == 1 && number != floor(number)))
 		return fail(err, "\"%s\" is not a size; write one like 512M or 1.5G", text);
 	if (number * factor > LARGEST)
-		return fail(err, "the size \"%s\" is too large", text);
+		return fail(err, "the size \"%s\" is too large; the limit is 1024T", text);
 	*bytes = (uint64_t)llround(number * factor);
 	return 0;
 }
 
-int parse_duration(const char *text, int64_t *ns, struct error *err)
+static double time_factor(const char *unit)
 {
 	static const struct {
-		const char *suffix;
+		const char *names;
 		double ns;
 	} units[] = {
-		{ "", 1e9 },   { "s", 1e9 },	{ "sec", 1e9 },	 { "ms", 1e6 },
-		{ "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
+		{ "us usec", 1e3 },
+		{ "ms msec", 1e6 },
+		{ "s sec secs second seconds", 1e9 },
+		{ "m min mins minute minutes", 60e9 },
+		{ "h hr hrs hour hours", 3600e9 },
+		{ "d day days", 86400e9 },
 	};
-	double number = 0;
-	AUTO_FREE char *suffix = split_number(text, &number);
 
-	for (size_t i = 0; suffix && i < COUNT_OF(units); i++) {
-		if (!text_names(suffix, units[i].suffix))
-			continue;
-		if (number * units[i].ns > LARGEST)
-			return fail(err, "the duration \"%s\" is too long", text);
-		*ns = llround(number * units[i].ns);
-		return 0;
-	}
-	return fail(err, "\"%s\" is not a duration; write one like 500ms, 2s or 10m", text);
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (text_names_any(unit, units[i].names))
+			return units[i].ns;
+	return 0;
+}
+
+/* NaN unless each part has a unit, smaller than the one before: "1h30" could mean two things. */
+static double sum_of_parts(const char *text, double factor_before)
+{
+	double number = 0;
+	AUTO_FREE char *rest = split_number(text, &number);
+	const size_t length = rest ? strcspn(rest, DIGITS ". \t") : 0;
+	AUTO_FREE char *unit = must(strndup(rest ? rest : "", length));
+	const double factor = time_factor(unit);
+
+	if (!rest || factor == 0 || factor >= factor_before)
+		return NAN;
+	return number * factor + (rest[length] ? sum_of_parts(rest + length, factor) : 0);
+}
+
+int parse_duration(const char *text, int64_t *ns, struct error *err)
+{
+	double seconds = 0;
+	AUTO_FREE char *rest = split_number(text, &seconds);
+	const double total = rest && !*rest ? seconds * 1e9 : sum_of_parts(text, INFINITY);
+
+	if (isnan(total))
+		return fail(err, "\"%s\" is not a duration; write one like 500ms, 2s, 10m or 1h30m",
+			    text);
+	if (total > LARGEST)
+		return fail(err, "the duration \"%s\" is too long; the limit is 13 days", text);
+	*ns = llround(total);
+	return 0;
 }
 
 int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *err)

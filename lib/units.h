@@ -9,7 +9,7 @@
 
 /* "4096", "512k", "1G", "1GiB", "1.5 gb". */
 int parse_size(const char *text, uint64_t *bytes, struct error *err);
-/* "2" (seconds), "0.5s", "250ms", "10m", "1h". */
+/* "2" (seconds), "0.5s", "250ms", "10 min", "1h30m", "2 days". */
 int parse_duration(const char *text, int64_t *ns, struct error *err);
 int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *err);
 int parse_integer(const char *text, int64_t min, int64_t max, int64_t *number, struct error *err);

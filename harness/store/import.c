@@ -16,15 +16,16 @@ size_t import_run(struct results *results, enum origin origin, const char *sourc
 	return results->run_count - 1;
 }
 
-static int64_t index_in(json_t *array, json_t *wanted)
+/* A load's entry never equals a kernel's, so one map serves both arrays. */
+static int64_t index_in(struct run *run, json_t *array, json_t *wanted)
 {
-	size_t index = 0;
+	AUTO_FREE char *key = must(json_dumps(wanted, JSON_COMPACT));
 
-	while (index < json_array_size(array) && !json_equal(json_array_get(array, index), wanted))
-		index++;
-	if (index == json_array_size(array))
+	if (set_add(&run->places_seen, key)) {
+		put_counter(run->places_seen, key, (int64_t)json_array_size(array));
 		json_array_append(array, wanted);
-	return (int64_t)index;
+	}
+	return get_counter(run->places_seen, key);
 }
 
 int64_t import_load(struct run *run, const char *name)
@@ -32,7 +33,7 @@ int64_t import_load(struct run *run, const char *name)
 	json_auto_t *load = must(json_object());
 
 	put_text(load, "name", name);
-	return index_in(json_object_get(json_object_get(run->header, "plan"), "loads"), load);
+	return index_in(run, json_object_get(json_object_get(run->header, "plan"), "loads"), load);
 }
 
 int64_t import_kernel(struct run *run, const char *label, int64_t copy)
@@ -41,7 +42,7 @@ int64_t import_kernel(struct run *run, const char *label, int64_t copy)
 
 	put_text(kernel, "label", label);
 	put_counter(kernel, "copy", copy);
-	return index_in(json_object_get(run->header, "kernels"), kernel);
+	return index_in(run, json_object_get(run->header, "kernels"), kernel);
 }
 
 void import_sample(struct run *run, struct sample sample)

@@ -15,30 +15,48 @@
 struct input {
 	struct results *results;
 	struct logs logs;
-	struct strv files_seen;
+	json_t *files_seen;
 };
 
-/* Takes white space and a byte-order mark from the stream, and says what comes next. */
-static int peek(FILE *in, size_t *lines)
+static bool has_extension(const char *name, const char *extension)
 {
-	int c;
+	const char *own = strrchr(name, '.');
 
-	while ((c = getc(in)) != EOF && c && strchr(" \t\r\n\xef\xbb\xbf", c))
-		*lines += c == '\n';
-	return c == EOF ? c : ungetc(c, in);
+	return own && text_names(own, extension);
+}
+
+/* Holds the first line that is not blank. Returns as line_reader_next() does. */
+static int skip_blank_lines(struct line_reader *reader, struct error *err)
+{
+	int got;
+
+	while ((got = line_reader_next(reader, err)) > 0 && reader->end != LINE_END_ZEROS &&
+	       !reader->text[strspn(reader->text, " \t")])
+		continue;
+	reader->held = got > 0;
+	return got;
 }
 
 static int read_stream(struct input *input, FILE *in, const char *name, struct error *err)
 {
+	AUTO_LINE_READER struct line_reader reader = line_reader_of(in, name);
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-	size_t skipped = 0;
+	const int got = skip_blank_lines(&reader, err);
+	const char first = reader.text[strspn(reader.text, " \t")];
 
-	if (peek(in, &skipped) == '{')
-		return jsonl_read(input->results, in, name, skipped, err);
-	if (textfile_read_stream(in, name, skipped, &lines, err))
+	if (got < 0)
+		return -1;
+	/* A crash may leave nothing of a header, or only zeros. */
+	if (!got && has_extension(name, RESULTS_EXTENSION)) {
+		results_warn(input->results, name, 1, "the file is empty");
+		return 0;
+	}
+	if (got && (first == '{' || !first))
+		return jsonl_read(input->results, &reader, err);
+	if (textfile_read_rest(&reader, &lines, err))
 		return -1;
 	if (logs_name_fits(name) || logs_text_fits(&lines))
-		return logs_read(&input->logs, &lines, name, &input->results->warnings, err);
+		return logs_read(&input->logs, &lines, name, input->results, err);
 	return posted_read(input->results, &lines, name, err);
 }
 
@@ -48,10 +66,8 @@ static int read_file(struct input *input, const char *path, struct error *err)
 	FILE *in;
 	int result;
 
-	if (resolved && strv_has(&input->files_seen, resolved))
+	if (resolved && !set_add(&input->files_seen, resolved))
 		return 0;
-	if (resolved)
-		strv_add(&input->files_seen, resolved);
 	in = fopen(path, "re");
 	if (!in)
 		return fail_errno(err, "cannot read %s", path);
@@ -60,16 +76,19 @@ static int read_file(struct input *input, const char *path, struct error *err)
 	return result;
 }
 
+/* A FIFO would wait for a writer for ever. What cannot be looked at is kept, to be named. */
 static void find_files(const char *directory, const char *extension, struct strv *paths)
 {
 	AUTO_STRV struct strv names = { 0 };
 
 	directory_names(directory, &names);
 	for (size_t i = 0; i < names.count; i++) {
-		const char *own = strrchr(names.items[i], '.');
+		AUTO_FREE char *path = xprintf("%s/%s", directory, names.items[i]);
+		struct stat st;
 
-		if (own && text_names(own, extension))
-			strv_addf(paths, "%s/%s", directory, names.items[i]);
+		if (has_extension(names.items[i], extension) &&
+		    (stat(path, &st) || S_ISREG(st.st_mode)))
+			strv_add(paths, path);
 	}
 }
 
@@ -85,8 +104,7 @@ void input_find_logs(const char *directory, struct strv *paths)
 		struct error ignored;
 
 		if (logs_name_fits(path) ||
-		    (file_is_regular(path) && textfile_read(path, &lines, &ignored) == 0 &&
-		     logs_text_fits(&lines)))
+		    (textfile_read(path, &lines, &ignored) == 0 && logs_text_fits(&lines)))
 			strv_add(paths, path);
 	}
 }
@@ -113,12 +131,17 @@ static int read_path(struct input *input, const char *path, struct error *err)
 	return 0;
 }
 
-static int finish(struct input *input, int result)
+static int finish(struct input *input, int result, struct error *err)
 {
-	if (result == 0)
+	/* An error may quote the file, and goes to a terminal. */
+	AUTO_FREE char *shown = result ? text_printable(err->text) : NULL;
+
+	if (shown)
+		error_set(err, "%s", shown);
+	else
 		logs_import(&input->logs, input->results);
 	logs_free(&input->logs);
-	strv_free(&input->files_seen);
+	json_decref(input->files_seen);
 	return result;
 }
 
@@ -129,12 +152,12 @@ int input_read(struct results *results, const struct strv *paths, struct error *
 
 	for (size_t i = 0; i < paths->count && result == 0; i++)
 		result = read_path(&input, paths->items[i], err);
-	return finish(&input, result);
+	return finish(&input, result, err);
 }
 
 int input_read_stream(struct results *results, FILE *in, const char *name, struct error *err)
 {
 	struct input input = { .results = results };
 
-	return finish(&input, read_stream(&input, in, name, err));
+	return finish(&input, read_stream(&input, in, name, err), err);
 }

@@ -1,10 +1,8 @@
 /* Reading a results file. doc/results.md describes the format. */
 #pragma once
 
-#include <stdio.h>
-
 #include "harness/store/results.h"
+#include "lib/linereader.h"
 
-/* `lines_before` have been taken from the stream already. */
-int jsonl_read(struct results *results, FILE *in, const char *name, size_t lines_before,
-	       struct error *err);
+/* A record that a crash or a full disk cut off is left out with a warning, wherever it stands. */
+int jsonl_read(struct results *results, struct line_reader *lines, struct error *err);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/store/bounds.h"
 #include "harness/store/import.h"
 #include "harness/store/writer.h"
 #include "lib/digest.h"
@@ -16,7 +17,6 @@
 #include "loads/loads.h"
 
 #define LOGGED_JOB "kernel"
-#define MOST_LABELS 2000
 
 static bool is_blank(const char *text)
 {
@@ -71,31 +71,36 @@ static size_t source_of(struct logs *logs, const char *name)
 	return index;
 }
 
+static int add_line(struct logs *logs, struct logged logged, struct results *results,
+		    struct error *err)
+{
+	AUTO_FREE char *row = xprintf("%zu %s", logged.source, logged.line.label);
+
+	*ARRAY_PUSH(logs->items, logs->count) = logged;
+	if (max_u64(strlen(logged.line.label), strlen(logged.line.load)) > LONGEST_NAME_BYTES)
+		return fail(err, "the label or the load's name is longer than %d bytes",
+			    LONGEST_NAME_BYTES);
+	return bounds_count_cell(results, row, logged.line.load, err);
+}
+
 int logs_read(struct logs *logs, const struct text_lines *lines, const char *name,
-	      struct strv *warnings, struct error *err)
+	      struct results *results, struct error *err)
 {
 	const size_t source = source_of(logs, name);
-	json_auto_t *names = must(json_object());
 
 	for (size_t i = 0; i < lines->count; i++) {
 		const struct text_line *text = &lines->items[i];
 		struct logline line;
+		int result;
 
 		if (is_blank(text->text))
 			continue;
-		if (logline_parse(text->text, &line, err) == 0) {
-			*ARRAY_PUSH(logs->items, logs->count) = (struct logged){ line, source };
-			json_object_set_new_nocheck(names, line.label, json_null());
-			json_object_set_new_nocheck(names, line.load, json_null());
-		} else if (i && i + 1 == lines->count && lines->cut) {
-			strv_addf(warnings, "%s:%zu: the last line is cut off, and is left out",
-				  name, text->number);
-		} else {
+		result = logline_parse(text->text, &line, err);
+		if (result && i && i + 1 == lines->count && lines->cut)
+			results_warn(results, name, text->number,
+				     "the last line is cut off, and is left out");
+		else if (result || add_line(logs, (struct logged){ line, source }, results, err))
 			return fail_within(err, "%s:%zu", name, text->number);
-		}
-		if (json_object_size(names) > MOST_LABELS)
-			return fail(err, "%s:%zu: there are more than %d labels", name,
-				    text->number, MOST_LABELS);
 	}
 	return 0;
 }
@@ -210,18 +215,17 @@ void logs_free(struct logs *logs)
 static int check_contents(const char *path, struct error *err)
 {
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-	AUTO_STRV struct strv warnings = { 0 };
-	AUTO_FREE char *bytes = file_text("%s", path);
+	AUTO_RESULTS struct results results = { 0 };
 	struct logs logs = { 0 };
 	const int result =
-		textfile_read(path, &lines, err) || logs_read(&logs, &lines, path, &warnings, err);
+		textfile_read(path, &lines, err) || logs_read(&logs, &lines, path, &results, err);
 
 	logs_free(&logs);
 	if (result)
 		return -1;
-	if (bytes && (unsigned char)*bytes >= 0xfe)
+	if (lines.utf16)
 		return fail(err, "%s is UTF-16", path);
-	return warnings.count ? fail(err, "%s: its last line is cut off", path) : 0;
+	return results.warnings.count ? fail(err, "%s: its last line is cut off", path) : 0;
 }
 
 int logs_check(const char *path, struct error *err)

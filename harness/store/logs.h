@@ -23,8 +23,9 @@ struct logs {
 bool logs_name_fits(const char *path);
 /* Whether the first line, or the last, is a log's. */
 bool logs_text_fits(const struct text_lines *lines);
+/* Only warnings and counts go to `results` yet. */
 int logs_read(struct logs *logs, const struct text_lines *lines, const char *name,
-	      struct strv *warnings, struct error *err);
+	      struct results *results, struct error *err);
 /* Adds a run for each directory, without the lines whose samples the results have already. */
 void logs_import(struct logs *logs, struct results *results);
 void logs_free(struct logs *logs);

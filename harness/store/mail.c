@@ -7,7 +7,7 @@
 #include "lib/strv.h"
 #include "lib/text.h"
 
-#define MOST_BOUNDARIES 256
+#define DEEPEST_NESTING 256
 
 enum encoding {
 	ENCODING_UNSTATED,
@@ -26,7 +26,7 @@ struct unwrapper {
 	const struct text_lines *raw;
 	struct text_lines *text;
 	size_t at;
-	struct strv boundaries;
+	struct strv boundaries; /* of the parts that are open, from the outside in */
 };
 
 static const char *line_at(const struct unwrapper *mail, size_t index)
@@ -51,6 +51,23 @@ static bool is_boundary(const struct unwrapper *mail, const char *line)
 	return false;
 }
 
+/* "--BOUNDARY--" ends that part, and any inside it that were left open. */
+static void close_parts(struct unwrapper *mail, const char *line)
+{
+	struct strv *open = &mail->boundaries;
+
+	for (size_t i = open->count; i-- > 0;) {
+		const char *boundary = open->items[i];
+
+		if (!text_starts(line + 2, boundary) ||
+		    !text_starts(line + 2 + strlen(boundary), "--"))
+			continue;
+		while (open->count > i)
+			text_replace(&open->items[--open->count], NULL);
+		return;
+	}
+}
+
 static bool starts_message(const struct unwrapper *mail, size_t index)
 {
 	return text_starts(line_at(mail, index), "From ") && is_header(line_at(mail, index + 1));
@@ -63,7 +80,7 @@ static void add_boundary(struct unwrapper *mail, const char *header)
 	const bool quoted = *value == '"';
 	const size_t length = strcspn(value + quoted, quoted ? "\"" : "; \t");
 
-	if (length && mail->boundaries.count < MOST_BOUNDARIES)
+	if (length)
 		strv_take(&mail->boundaries, must(strndup(value + quoted, length)));
 }
 
@@ -160,7 +177,7 @@ static void add_quoted(struct unwrapper *mail, size_t end)
 			continue;
 		fputc('\n', out);
 		fclose(out);
-		text_lines_split(mail->text, must(text), number, 0);
+		text_lines_split(mail->text, must(text), number);
 	}
 }
 
@@ -188,7 +205,7 @@ static void add_base64(struct unwrapper *mail, size_t end)
 	fclose(out);
 	/* Anything with a zero byte is no text. */
 	if (strlen(must(text)) == size)
-		text_lines_split(mail->text, text, number, 0);
+		text_lines_split(mail->text, text, number);
 }
 
 static void add_body(struct unwrapper *mail, const struct part *part)
@@ -210,19 +227,36 @@ static void add_body(struct unwrapper *mail, const struct part *part)
 					    mail->raw->items[mail->at].number };
 }
 
-void mail_unwrap(const struct text_lines *raw, struct text_lines *text)
+static int add_part(struct unwrapper *mail, struct error *err)
+{
+	const struct part part = read_headers(mail);
+
+	if (mail->boundaries.count > DEEPEST_NESTING)
+		return fail(err, "MIME parts are nested more than %d deep", DEEPEST_NESTING);
+	if (part.holds_message) {
+		mail->at += !*line_at(mail, mail->at);
+		return 0;
+	}
+	add_body(mail, &part);
+	if (mail->text->count > MOST_LINES)
+		return fail(err, "once decoded, there are more than %d lines", MOST_LINES);
+	if (is_boundary(mail, line_at(mail, mail->at)))
+		close_parts(mail, line_at(mail, mail->at++));
+	return 0;
+}
+
+int mail_unwrap(const struct text_lines *raw, const char *name, struct text_lines *text,
+		struct error *err)
 {
 	struct unwrapper mail = { .raw = raw, .text = text };
+	int result = 0;
 
-	while (mail.at < raw->count) {
-		const struct part part = read_headers(&mail);
+	while (mail.at < raw->count && result == 0) {
+		const size_t number = raw->items[mail.at].number;
 
-		if (part.holds_message) {
-			mail.at += !*line_at(&mail, mail.at);
-			continue;
-		}
-		add_body(&mail, &part);
-		mail.at += is_boundary(&mail, line_at(&mail, mail.at));
+		if (add_part(&mail, err))
+			result = fail_within(err, "%s:%zu", name, number);
 	}
 	strv_free(&mail.boundaries);
+	return result;
 }

@@ -4,4 +4,5 @@
 #include "lib/textfile.h"
 
 /* Each line of `text` keeps the number of the line of `raw` where it, or its attachment, starts. */
-void mail_unwrap(const struct text_lines *raw, struct text_lines *text);
+int mail_unwrap(const struct text_lines *raw, const char *name, struct text_lines *text,
+		struct error *err);

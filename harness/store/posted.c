@@ -1,6 +1,7 @@
 #include "harness/store/posted.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 #include "lib/text.h"
 
 #define MOST_ROWS 5000
+#define LONGEST_JOB_NAME 256
 #define UNNAMED "unknown"
 #define OWN_JOB_LEAD "Job: "
 
@@ -37,6 +39,7 @@ struct scanner {
 
 	size_t run; /* SIZE_MAX until this job has a row */
 	size_t rows;
+	json_t *copies;
 	size_t unreadable_header; /* its line's number, or 0 */
 };
 
@@ -60,8 +63,8 @@ static void warn(struct scanner *scanner, const char *problem)
 {
 	AUTO_FREE char *shown = text_trim(text_printable(line_at(scanner, scanner->at)));
 
-	strv_addf(&scanner->results->warnings, "%s:%zu: %s: %.100s", scanner->name,
-		  line_number(scanner), problem, shown);
+	results_warn(scanner->results, scanner->name, line_number(scanner), "%s: %.100s", problem,
+		     shown);
 }
 
 static bool is_row(const char *line, const struct posted_layout *layout)
@@ -131,17 +134,15 @@ static void settle_load(struct scanner *scanner)
 		warn(scanner, problem);
 }
 
-static int64_t unused_kernel(struct run *run, const char *label, int64_t load)
+/* How often the label has come under that load in this run, with this time. */
+static int64_t count_copy(struct scanner *scanner, const char *label, int64_t load)
 {
-	for (int64_t copy = 1;; copy++) {
-		const int64_t kernel = import_kernel(run, label, copy);
-		bool taken = false;
+	AUTO_FREE char *valid = text_utf8(label);
+	AUTO_FREE char *key = xprintf("%zu %" PRId64 " %s", scanner->run, load, valid);
+	const int64_t copy = json_integer_value(json_object_get(scanner->copies, key)) + 1;
 
-		for (size_t i = 0; i < run->sample_count && !taken; i++)
-			taken = run->samples[i].load == load && run->samples[i].kernel == kernel;
-		if (!taken)
-			return kernel;
-	}
+	put_counter(scanner->copies, key, copy);
+	return copy;
 }
 
 static void add_row(struct scanner *scanner, struct posted_row *row)
@@ -164,7 +165,8 @@ static void add_row(struct scanner *scanner, struct posted_row *row)
 	row->of_filesystem = scanner->layout.of_filesystems;
 	sample.posted = row;
 	sample.load = import_load(run, scanner->load);
-	sample.kernel = unused_kernel(run, row->label, sample.load);
+	sample.kernel =
+		import_kernel(run, row->label, count_copy(scanner, row->label, sample.load));
 	import_sample(run, sample);
 	scanner->rows++;
 	scanner->place = INSIDE;
@@ -258,7 +260,8 @@ static void take_prose(struct scanner *scanner)
 	scanner->last_prose = prose;
 	if (text_starts(line, OWN_JOB_LEAD)) {
 		line += strlen(OWN_JOB_LEAD);
-		text_replace(&scanner->job, must(strndup(line, strcspn(line, " (;"))));
+		text_replace(&scanner->job,
+			     must(strndup(line, min_u64(strcspn(line, " (;"), LONGEST_JOB_NAME))));
 		scanner->run = SIZE_MAX;
 	}
 	if (prose.kind == PROSE_TITLE) {
@@ -298,11 +301,15 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 		.name = name,
 		.layout = posted_usual_layout,
 		.run = SIZE_MAX,
+		.copies = must(json_object()),
 	};
 	int result;
 
-	mail_unwrap(lines, &scanner.lines);
-	result = scan(&scanner, lines->count ? lines->items[lines->count - 1].number : 1, err);
+	result = mail_unwrap(lines, name, &scanner.lines, err);
+	if (result == 0)
+		result = scan(&scanner, lines->count ? lines->items[lines->count - 1].number : 1,
+			      err);
+	json_decref(scanner.copies);
 	text_lines_free(&scanner.lines);
 	free(scanner.job);
 	free(scanner.load);

@@ -114,6 +114,7 @@ static bool has_wide_gaps(const char *line)
 		const size_t gap = strspn(c + 1, " \t");
 
 		gaps += !strchr(" \t.?!", *c) && (gap > 1 || c[1] == '\t') && c[1 + gap];
+		c += gap;
 	}
 	return gaps >= 2;
 }

@@ -8,7 +8,9 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#define LONGEST_LINE 2000
+#define LONGEST_ROW 2000
+/* Finding where a label ends tries every word against all the others. */
+#define MOST_WORDS 100
 #define GAPS " \t|"
 #define DIGITS "0123456789"
 
@@ -51,8 +53,9 @@ static struct words words_of(const char *line)
 	struct words words = { 0 };
 	size_t last_end = 0;
 
-	for (size_t at = 0; strnlen(line, LONGEST_LINE) < LONGEST_LINE &&
-			    line[at += strspn(line + at, GAPS "*")];) {
+	if (strnlen(line, LONGEST_ROW) == LONGEST_ROW)
+		return words;
+	for (size_t at = 0; words.count < MOST_WORDS && line[at += strspn(line + at, GAPS "*")];) {
 		size_t end = at + bracket_length(line + at);
 		size_t after;
 
@@ -74,17 +77,6 @@ static struct words words_of(const char *line)
 	return words;
 }
 
-static bool is_one_of(const char *word, const char *names)
-{
-	AUTO_STRV struct strv list = { 0 };
-
-	strv_split(&list, names, " ");
-	for (size_t i = 0; i < list.count; i++)
-		if (text_names(word, list.items[i]))
-			return true;
-	return false;
-}
-
 static enum posted_field field_titled(const char *title)
 {
 	static const char *const titles[POSTED_FIELDS] = {
@@ -99,7 +91,7 @@ static enum posted_field field_titled(const char *title)
 	};
 
 	for (enum posted_field field = 0; field < POSTED_FIELDS; field++)
-		if (is_one_of(title, titles[field]))
+		if (text_names_any(title, titles[field]))
 			return field;
 	return POSTED_OTHER;
 }
@@ -112,7 +104,7 @@ static bool read_titles(const struct words *words, size_t first, struct posted_l
 	for (size_t i = first; i < words->count && layout->count < POSTED_MOST_COLUMNS; i++) {
 		enum posted_field field = field_titled(words->items[i].text);
 
-		if (is_one_of(words->items[i].text, "% (%) (s) [%] [s]"))
+		if (text_names_any(words->items[i].text, "% (%) (s) [%] [s]"))
 			continue;
 		if (field == POSTED_LOADS && titled[POSTED_CPU] && i + 1 < words->count &&
 		    field_titled(words->items[i + 1].text) == POSTED_CPU) {
@@ -142,7 +134,7 @@ enum posted_header posted_parse_header(const char *line, struct posted_layout *l
 	bool ratio;
 
 	while (runs_at < words.count &&
-	       !is_one_of(words.items[runs_at].text, "[runs] (runs) runs [run] #runs"))
+	       !text_names_any(words.items[runs_at].text, "[runs] (runs) runs [run] #runs"))
 		runs_at++;
 	runs = runs_at < words.count && runs_at <= 3;
 	ratio = read_titles(&words, runs ? runs_at + 1 : 1, &found);
@@ -188,7 +180,7 @@ static bool is_number(const char *word)
 static bool is_cell(const char *word)
 {
 	return is_number(word) || !word[strspn(word, "xX?-")] ||
-	       is_one_of(word, "inf +inf -inf infinity nan -nan n/a na");
+	       text_names_any(word, "inf +inf -inf infinity nan -nan n/a na");
 }
 
 static bool fits(const char *word, enum posted_field field)

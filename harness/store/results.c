@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define MOST_WARNINGS 1000
+
 const json_t *run_plan(const struct run *run)
 {
 	return json_object_get(run->header, "plan");
@@ -29,6 +31,22 @@ const json_t *run_target(const struct run *run, int64_t index)
 	return element(run_plan(run), "targets", index);
 }
 
+void results_warn(struct results *results, const char *name, size_t line, const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	if (results->warnings.count > MOST_WARNINGS)
+		return;
+	va_start(args, format);
+	text = results->warnings.count < MOST_WARNINGS ?
+		       xvprintf(format, args) :
+		       xprintf("there are more than %d warnings; the rest are not shown",
+			       MOST_WARNINGS);
+	va_end(args);
+	strv_addf(&results->warnings, "%s:%zu: %s", name, line, text);
+}
+
 void results_free(struct results *results)
 {
 	for (size_t i = 0; i < results->run_count; i++) {
@@ -38,10 +56,13 @@ void results_free(struct results *results)
 			sample_free(&run->samples[k]);
 		free(run->samples);
 		json_decref(run->header);
+		json_decref(run->places_seen);
 	}
 	free(results->runs);
 	strv_free(&results->warnings);
 	json_decref(results->run_indexes);
 	json_decref(results->samples_seen);
+	json_decref(results->rows_seen);
+	json_decref(results->cells_seen);
 	*results = (struct results){ 0 };
 }

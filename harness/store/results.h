@@ -15,6 +15,7 @@ struct run {
 	json_t *header;
 	struct sample *samples;
 	size_t sample_count;
+	json_t *places_seen; /* the kernels, targets and loads that its reader has met */
 };
 
 struct results {
@@ -23,11 +24,16 @@ struct results {
 	struct strv warnings;
 	json_t *run_indexes; /* by run id */
 	json_t *samples_seen; /* by run id and number, so that a file given twice counts once */
+	json_t *rows_seen; /* for harness/store/bounds.h */
+	json_t *cells_seen;
 };
 
 #define AUTO_RESULTS __attribute__((cleanup(results_free)))
 
 void results_free(struct results *results);
+/* Adds "NAME:LINE: ...", unless there are far more warnings than anyone reads. */
+void results_warn(struct results *results, const char *name, size_t line, const char *format, ...)
+	PRINTF_LIKE(4, 5);
 
 /* Parts of a run's header. Those that a sample points to are known to be there. */
 const json_t *run_plan(const struct run *run);

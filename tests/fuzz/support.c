@@ -1,0 +1,95 @@
+#include "tests/fuzz/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "harness/report/changes.h"
+#include "harness/report/report.h"
+#include "harness/store/input.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+void fuzz_require(bool holds, const char *claim, const char *file, int line)
+{
+	if (holds)
+		return;
+	fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, claim);
+	abort();
+}
+
+const char *fuzz_file(const uint8_t *data, size_t size)
+{
+	static char path[64];
+	static int fd = -1;
+
+	close_at(&fd);
+	fd = memfd_create("input", MFD_CLOEXEC);
+	REQUIRE(fd >= 0 && fd_write_all(fd, data, size) == 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+static void print_formats(const struct summary *summary, FILE *out)
+{
+	const struct strv no_names = { 0 };
+
+	for (size_t i = 0; i < formats_count; i++) {
+		const struct report_request request = { .format = formats[i].name };
+		struct error ignored;
+		bool suits = true;
+
+		for (size_t k = 0; k < summary->table_count && suits; k++)
+			suits = !report_check(&request, table_job(&summary->tables[k]), &no_names,
+					      &ignored);
+		if (suits)
+			formats[i].print(&(struct report){ .summary = summary, .explain = true },
+					 out);
+	}
+}
+
+/* The first kernel against the second, or else against itself. */
+static void print_comparison(const struct summary *summary, FILE *out)
+{
+	struct side first = { 0 };
+	struct side second = { 0 };
+	struct error ignored;
+
+	if (side_choose(&first, summary, "#1", "--old", &ignored) == 0) {
+		const bool two = side_choose(&second, summary, "#2", "--new", &ignored) == 0;
+		AUTO_COMPARISON struct comparison comparison =
+			comparison_of(&first, two ? &second : &first, 0.05);
+
+		if (comparison.count) {
+			changes_print_text(&comparison, out);
+			changes_print_csv(&comparison, out);
+			changes_print_json(&comparison, out);
+		}
+	}
+	side_free(&first);
+	side_free(&second);
+}
+
+void fuzz_report(const char *name, const uint8_t *data, size_t size)
+{
+	AUTO_RESULTS struct results results = { 0 };
+	AUTO_SUMMARY struct summary summary = { 0 };
+	FILE *in = must(fopen(fuzz_file(data, size), "re"));
+	struct error err;
+	const int result = input_read_stream(&results, in, name, &err);
+	FILE *out;
+
+	fclose(in);
+	for (size_t i = 0; i < results.warnings.count; i++)
+		REQUIRE(text_starts(results.warnings.items[i], name));
+	if (result) {
+		REQUIRE(text_starts(err.text, name));
+		return;
+	}
+	summary = summary_of(&results);
+	out = must(fopen("/dev/null", "we"));
+	print_formats(&summary, out);
+	print_comparison(&summary, out);
+	fclose(out);
+}
