@@ -5,19 +5,31 @@
 
 #include "lib/text.h"
 
+/* Of a colour code, such as "grep --color" leaves in what is saved from it; or 0. */
+static size_t colour_length(const char *text)
+{
+	const size_t length = text_starts(text, "\x1b[") ? 2 + strspn(text + 2, "0123456789;") : 0;
+
+	return length && (text[length] == 'm' || text[length] == 'K') ? length + 1 : 0;
+}
+
 /* A lone 0xa0 after ASCII is Latin-1's no-break space; elsewhere it is part of a character. */
-static char *with_plain_spaces(const char *text, size_t length)
+static char *plain_copy(const char *text, size_t length)
 {
 	char *plain = xcalloc(length + 1, 1);
 	char *out = plain;
 
-	for (size_t i = 0; i < length; i++) {
+	for (const char *c = text; c < text + length;) {
 		const bool after_ascii = out == plain || !(out[-1] & 0x80);
 
-		i += text[i] == '\xc2' && i + 1 < length && text[i + 1] == '\xa0';
-		*out++ = (char)(text[i] == '\xa0' && (after_ascii || text[i - 1] == '\xc2') ?
-					' ' :
-					text[i]);
+		if (*c == '\x1b' && colour_length(c)) {
+			c += colour_length(c);
+		} else if ((*c == '\xc2' && c[1] == '\xa0') || (*c == '\xa0' && after_ascii)) {
+			c += *c == '\xc2' ? 2 : 1;
+			*out++ = ' ';
+		} else {
+			*out++ = *c++;
+		}
 	}
 	return plain;
 }
@@ -25,7 +37,7 @@ static char *with_plain_spaces(const char *text, size_t length)
 static void add_line(struct text_lines *lines, const char *text, size_t length, size_t number)
 {
 	*ARRAY_PUSH(lines->items, lines->count) =
-		(struct text_line){ with_plain_spaces(text, length), number };
+		(struct text_line){ plain_copy(text, length), number };
 }
 
 void text_lines_split(struct text_lines *lines, const char *text, size_t number)

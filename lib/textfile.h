@@ -4,7 +4,7 @@
 #include "lib/linereader.h"
 
 struct text_line {
-	char *text; /* without its end; no-break spaces are plain ones */
+	char *text; /* without its end or colour codes; no-break spaces are plain ones */
 	size_t number; /* in the file, from 1 */
 };
 

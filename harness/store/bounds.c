@@ -7,12 +7,13 @@
 
 #define DEEPEST_NESTING 32
 #define MOST_VALUES 200000
-#define MOST_RUNS 100000
+#define MOST_RUNS 20000
 #define MOST_KERNELS 64
 #define MOST_TARGETS 1024
 #define MOST_LOADS 256
 #define MOST_METRICS 512
 #define MOST_ROWS 2000
+#define MOST_BLOCKS 4000
 #define MOST_CELLS 20000
 
 /* A parsed value takes some fifty times the room of its text, so this comes first. */
@@ -95,9 +96,12 @@ int bounds_count_cell(struct results *results, const char *row, const char *load
 	AUTO_FREE char *cell = xprintf("%s\n%s", row, load);
 
 	set_add(&results->rows_seen, row);
+	set_add(&results->blocks_seen, load);
 	set_add(&results->cells_seen, cell);
 	if (check_count(json_object_size(results->rows_seen), MOST_ROWS,
 			"rows (kernels times targets) in one report", err) ||
+	    check_count(json_object_size(results->blocks_seen), MOST_BLOCKS,
+			"settings of job and load in one report", err) ||
 	    check_count(json_object_size(results->cells_seen), MOST_CELLS,
 			"cells (rows times jobs and loads) in one report", err))
 		return fail_adding(err, "; report on fewer at a time");

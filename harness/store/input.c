@@ -37,6 +37,18 @@ static int skip_blank_lines(struct line_reader *reader, struct error *err)
 	return got;
 }
 
+/* Where there is no table, records under a title or a comment are the likelier thing meant. */
+static int point_at_records(const struct text_lines *lines, const char *name, struct error *err)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		if (text_starts(lines->items[i].text, RECORD_START))
+			return fail(err,
+				    "%s:%zu: a results file starts here; remove the lines that are "
+				    "no records",
+				    name, lines->items[i].number);
+	return -1;
+}
+
 static int read_stream(struct input *input, FILE *in, const char *name, struct error *err)
 {
 	AUTO_LINE_READER struct line_reader reader = line_reader_of(in, name);
@@ -57,7 +69,9 @@ static int read_stream(struct input *input, FILE *in, const char *name, struct e
 		return -1;
 	if (logs_name_fits(name) || logs_text_fits(&lines))
 		return logs_read(&input->logs, &lines, name, input->results, err);
-	return posted_read(input->results, &lines, name, err);
+	return posted_read(input->results, &lines, name, err) ?
+		       point_at_records(&lines, name, err) :
+		       0;
 }
 
 static int read_file(struct input *input, const char *path, struct error *err)

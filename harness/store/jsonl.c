@@ -11,8 +11,6 @@
 
 #define RECENT_SAMPLES 4096
 #define MOST_BYTES (8 * GIB)
-/* No JSON string can hold this, since its quotes would be escaped. */
-#define RECORD_START "{\"record\":"
 #define BOM "\xef\xbb\xbf"
 
 struct reader {
@@ -67,6 +65,9 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 	    !lists_objects(run_plan(&run), "loads") || !lists_objects(run_plan(&run), "targets") ||
 	    !*get_text(json_object_get(run_plan(&run), "job"), "name"))
 		return fail(err, "the header lacks its format, run, kernels or plan");
+	for (int64_t i = 0; run_load(&run, i); i++)
+		if (!*get_text(run_load(&run, i), "name"))
+			return fail(err, "load %" PRId64 " of the header has no name", i);
 	reader->has_header = true;
 	if (earlier != UNKNOWN) {
 		if (!name_alike(&results->runs[earlier], &run))
@@ -160,9 +161,9 @@ static int add_record(struct reader *reader, json_t *record, struct error *err)
 
 	if (!*kind)
 		return fail(err, "this is not a line of a contest results file");
-	if (text_is(kind, "header"))
+	if (text_names(kind, "header"))
 		return add_header(reader, record, err);
-	if (text_is(kind, "sample"))
+	if (text_names(kind, "sample"))
 		return add_sample(reader, record, err);
 	/* It may be a later release's, or a damaged sample. */
 	shown = text_printable(kind);

@@ -63,6 +63,7 @@ void results_free(struct results *results)
 	json_decref(results->run_indexes);
 	json_decref(results->samples_seen);
 	json_decref(results->rows_seen);
+	json_decref(results->blocks_seen);
 	json_decref(results->cells_seen);
 	*results = (struct results){ 0 };
 }

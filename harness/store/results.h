@@ -25,6 +25,7 @@ struct results {
 	json_t *run_indexes; /* by run id */
 	json_t *samples_seen; /* by run id and number, so that a file given twice counts once */
 	json_t *rows_seen; /* for harness/store/bounds.h */
+	json_t *blocks_seen;
 	json_t *cells_seen;
 };
 

@@ -179,10 +179,10 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 
 int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 {
-	const bool valid = text_is(get_text(record, "status"), "ok");
+	const bool valid = text_names(get_text(record, "status"), "ok");
 
 	*sample = sample_blank();
-	if (!valid && !text_is(get_text(record, "status"), "failed"))
+	if (!valid && !text_names(get_text(record, "status"), "failed"))
 		return fail(err, "the sample's \"status\" is neither \"ok\" nor \"failed\"");
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		const struct field *field = &fields[i];

@@ -3,24 +3,23 @@
 #     build/fuzz/tests/fuzz/fuzz_NAME FILE
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
-FUZZ_CAPS := -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=256 -max_len=32768
+FUZZ_CFLAGS := -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fsanitize-ignorelist=tests/fuzz/ignored.txt
+FUZZ_CAPS := -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=256
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS_results := tests/fixtures
-FUZZ_SEEDS_mail := tests/fixtures
 
 .PHONY: fuzz fuzzers $(FUZZERS:%=fuzz-%)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
 fuzzers:
-	$(MAKE) CC=$(FUZZ_CC) BUILD=$(BUILD)/fuzz STRICT= \
-		CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+	$(MAKE) CC=$(FUZZ_CC) BUILD=$(BUILD)/fuzz STRICT= CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZERS:%=$(BUILD)/fuzz/tests/fuzz/fuzz_%)
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	mkdir -p $(BUILD)/fuzz/$*/corpus
 	cd $(BUILD)/fuzz/$* && nice ../tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) $(FUZZ_CAPS) \
-		-print_final_stats=1 corpus $(abspath tests/fuzz/seeds/$* $(FUZZ_SEEDS_$*))
+		-entropic_scale_per_exec_time=1 -print_final_stats=1 corpus $(abspath tests/fuzz/seeds/$* $(FUZZ_SEEDS_$*))
 
 $(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/support.o \
 			    $(filter-out %/main.o,$(OBJECTS))

@@ -1,5 +1,6 @@
 #include "tests/fuzz/support.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,6 +11,12 @@
 #include "harness/store/input.h"
 #include "lib/file.h"
 #include "lib/text.h"
+
+/* As in main(): libsmartcols measures text by the locale. */
+__attribute__((constructor)) static void use_utf8(void)
+{
+	setlocale(LC_CTYPE, "C.UTF-8");
+}
 
 void fuzz_require(bool holds, const char *claim, const char *file, int line)
 {
