@@ -69,10 +69,12 @@ static int peek(struct line_reader *reader)
 			reader->trouble = errno;
 		if (!reader->bytes)
 			choose_encoding(reader);
+		if (got > reader->most_bytes - reader->bytes) {
+			got = (size_t)(reader->most_bytes - reader->bytes);
+			reader->trouble = EFBIG;
+		}
 		reader->raw_size += got;
 		reader->bytes += got;
-		if (reader->bytes > reader->most_bytes)
-			reader->trouble = EFBIG;
 		decode(reader);
 	}
 	return (unsigned char)reader->piece[reader->at];

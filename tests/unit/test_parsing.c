@@ -28,8 +28,9 @@ static char *random_text(gsl_rng *rng, const char *alphabet)
 
 TEST(sizes_read_in_every_usual_spelling)
 {
-	const char *const spellings[] = { "1.5G",   "1.5g",	   "1.5GiB",   "1.5 gb",
-					  " 1536M", "1536mib\r\n", "1572864k", "1610612736" };
+	const char *const spellings[] = { "1.5G",   "1.5g",	   "1.5GiB",	      "1.5 gb",
+					  " 1536M", "1536mib\r\n", "1572864k",	      "1610612736",
+					  "1.5Gi",  "1.5 GBytes",  "1610612736 bytes" };
 	struct error err;
 	uint64_t bytes;
 
@@ -78,11 +79,30 @@ TEST(durations_and_counts)
 	assert_int_equal(ns, 90 * NS_PER_S);
 	assert_succeeds(parse_duration(".5", &ns, &err));
 	assert_int_equal(ns, 500 * NS_PER_MS);
-	assert_fails_with(parse_duration("3 days", &ns, &err), "not a duration");
 	assert_fails_with(parse_count("-1", 0, UINT64_MAX, &count, &err), "whole number");
 	assert_fails_with(parse_count("3x", 1, 9, &count, &err), "from 1 to 9");
 	assert_string_equal(duration_about(185 * NS_PER_S).text, "3m05s");
 	assert_string_equal(size_about(1000 * MIB).text, "0.977G");
+}
+
+TEST(durations_read_in_every_usual_spelling)
+{
+	const char *const spellings[] = {
+		"5400",	    "1.5H",    "1h30m",	   "90 mins", " 1 hour 30 Minutes\r",
+		"1h29m60s", "0.0625d", "5400000ms"
+	};
+	const char *const bad[] = { "",	    "h",    "1h30", "30m1h", "1m1m",
+				    "1:30", "1,5h", "-1s",  "1 week" };
+	struct error err;
+	int64_t ns;
+
+	for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+		assert_succeeds(parse_duration(spellings[i], &ns, &err));
+		assert_int_equal(ns, 5400 * NS_PER_S);
+	}
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		assert_fails_with(parse_duration(bad[i], &ns, &err), "is not a duration");
+	assert_fails_with(parse_duration("14 days", &ns, &err), "the limit is 13 days");
 }
 
 TEST(any_words_survive_quoting)
@@ -228,6 +248,7 @@ int main(void)
 		cmocka_unit_test(what_is_no_size_is_refused),
 		cmocka_unit_test(any_size_survives_printing),
 		cmocka_unit_test(durations_and_counts),
+		cmocka_unit_test(durations_read_in_every_usual_spelling),
 		cmocka_unit_test(any_words_survive_quoting),
 		cmocka_unit_test(any_bytes_become_valid_and_harmless_text),
 		cmocka_unit_test(block_statistics_of_any_length),

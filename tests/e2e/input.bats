@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# Input that is endless, or that a crash has left. The cap on memory rules out the sanitized build.
+# bats file_tags=unhurried
+# shellcheck source=tests/e2e/helpers.bash
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+FIXTURES=$BATS_TEST_DIRNAME/../fixtures
+
+capped() (
+	ulimit -v $((512 * 1024))
+	timeout 60 contest "$@"
+)
+
+# endless TEXT: a report on that line, for ever.
+endless() {
+	yes "$1" | capped report -
+}
+
+@test "endless input is refused by file, line and limit" {
+	exits 2 "/dev/zero:1: there are more than 64M of zero bytes" capped report /dev/zero
+	exits 2 "standard input:2000001: there are more than 2000000 lines" endless y
+	exits 2 "standard input:2000001: there are more than 2000000 lines" endless ""
+	exits 2 "standard input:65537: the file is larger than 64M" endless "$(printf %01023d 0)"
+	exits 2 "standard input:1: the line is longer than 4M" capped report - < <(tr '\0' '{' </dev/zero)
+	exits 2 "standard input:1: this is not a line of a contest results file" endless "{}"
+	exits 2 "/dev/zero:1: this is not text" capped run --dry-run --job postmark --set postmark.config=/dev/zero
+	exits 2 "/dev/zero is not a file" capped run --dry-run --job kernel --set kernel.source=. --set kernel.config=/dev/zero
+}
+
+@test "a report of too many runs or cells is refused by file, line and limit" {
+	seq 20001 | sed 's/.*/{"record":"header","format":1,"run":"&","kernels":[{}],"plan":{"job":{"name":"j"},"loads":[{"name":"n"}],"targets":[{}]}}/' >runs
+	exits 2 "runs:20001: there are more than 20000 runs" capped report runs
+	printf '%s 1 1 1 1 1 1\n' k{1..201}" 1 1 1 1 1 load"{1..100} >cells
+	exits 2 "cells:20001: there are more than 20000 cells" capped report cells
+}
+
+@test "a FIFO is read if it is named, and is never waited for otherwise" {
+	mkfifo pipe.jsonl no_load.log
+	cp "$FIXTURES/format-1.jsonl" .
+	capped report . | diff "$FIXTURES/format-1.txt" -
+	iconv -t utf-16 format-1.jsonl >pipe.jsonl &
+	capped report pipe.jsonl | diff "$FIXTURES/format-1.txt" -
+	printf 'run\nset number 5\nrun\n' >pipe.jsonl &
+	exits 2 "so it must be a plain file" capped run --dry-run --job postmark --set postmark.config=pipe.jsonl
+}
+
+@test "what crashes leave in a directory costs its report no whole sample" {
+	: >a-empty.jsonl
+	head -c 4096 /dev/zero >b-zeros.jsonl
+	head -c 100 "$FIXTURES/format-1-phases.jsonl" >c-header.jsonl
+	cat c-header.jsonl "$FIXTURES/format-1.jsonl" b-zeros.jsonl >d-joined.jsonl
+	exits 0 "a-empty.jsonl:1: the file is empty" capped report .
+	equal "$OUT" "$(<"$FIXTURES/format-1.txt")"
+	equal "$(grep -o '[a-z]*.jsonl:[0-9]*' <<<"$ERR" | xargs)" \
+		"empty.jsonl:1 zeros.jsonl:1 header.jsonl:1 joined.jsonl:1 joined.jsonl:20"
+}
+
+@test "long gaps, many returns and 100,000 samples stay within the caps" {
+	{
+		printf 'io_load:\na [3] 10 90 1.5 5 1.25\nx%3000000s\n' y
+		head -c 500000 /dev/zero | tr '\0' '\r'
+	} >mail
+	equal "$(capped report --format csv mail | cut -d, -f1,5-7 | tail -n +2)" a,io_load,3,10
+	{
+		head -n 1 "$FIXTURES/format-1.jsonl"
+		seq 100000 | sed 's/.*/{"record":"sample","run":"d40df664129cc960","status":"ok","number":&,"round":&,"kernel":0,"load":0,"target":0,"job_target":0,"wall_ns":2000000000}/'
+	} >long
+	equal "$(capped report --format csv long | cut -d, -f5-7 | tail -n +2)" no_load,100000,2.00000
+}
