@@ -104,7 +104,7 @@ static void take_text(struct line_reader *reader)
 		       !ends_line((unsigned char)start[size]))
 			size++;
 		if (reader->length + size >= reader->room) {
-			reader->room = 2 * (reader->length + size);
+			reader->room = 2 * (reader->length + size) + 1;
 			reader->text = must(realloc(reader->text, reader->room));
 		}
 		memcpy(reader->text + reader->length, start, size);
