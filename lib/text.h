@@ -9,6 +9,8 @@ bool text_starts(const char *text, const char *prefix);
 bool text_names(const char *typed, const char *name);
 /* The same, for any of the names in a list with spaces between them. */
 bool text_names_any(const char *typed, const char *names);
+/* How many slips of the finger lie between such a name and `name`. */
+size_t text_distance(const char *typed, const char *name);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* The text after a leading UTF-8 byte-order mark, if there is one. */

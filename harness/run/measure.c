@@ -254,7 +254,7 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	read_usage(race, &after);
 
 	if (signals_take_resumed())
-		return fail(err, "contest was suspended during the sample");
+		return fail(err, SUSPENDED_TEXT);
 	if (check_load(race, err))
 		return -1;
 	if (!job->ended)
@@ -318,6 +318,7 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	bool failed;
 	int result = 0;
 
+	task_take_thawed();
 	race.load = trial->load->work->run ? &race.tasks[ROLE_LOAD] : NULL;
 	race.watch = watch_new(trial, &race.tasks[ROLE_JOB], race.load);
 	failed = (trial->memory_bound_bytes ? run_bounded_race : run_race)(&race, sample, &cause);
@@ -331,8 +332,16 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	if (membound_close(&race.bound, err))
 		result = -1;
 
-	/* A sample that was cut short by the user has not failed, and is not recorded at all. */
-	if (failed && signals_check(err)) {
+	/* A load of the user's own may have frozen it on purpose. */
+	if (task_take_thawed() && !trial->load_kind->works_at_top)
+		failed = fail(&cause, "the filesystem was frozen, and contest has thawed it");
+
+	/* Whatever holds a process now has held it during the sample too. */
+	if (task_any_stuck() && !signals_interrupted()) {
+		sample->error = xstrdup(err->text);
+	} else if (task_any_stuck() || (failed && signals_check(err))) {
+		/* A sample that was cut short by the user has not failed, and is not recorded. */
+		sample->wall_ns = UNKNOWN;
 		result = -1;
 	} else if (failed) {
 		sample->error = xstrdup(cause.text);

@@ -38,19 +38,13 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 	return path;
 }
 
-static void print_formats(const struct summary *summary, FILE *out)
+static void print_formats(const struct results *results, const struct summary *summary, FILE *out)
 {
-	const struct strv no_names = { 0 };
-
 	for (size_t i = 0; i < formats_count; i++) {
 		const struct report_request request = { .format = formats[i].name };
 		struct error ignored;
-		bool suits = true;
 
-		for (size_t k = 0; k < summary->table_count && suits; k++)
-			suits = !report_check(&request, table_job(&summary->tables[k]), &no_names,
-					      &ignored);
-		if (suits)
+		if (!formats[i].needs_metric || report_check(&request, results, &ignored) == 0)
 			formats[i].print(&(struct report){ .summary = summary, .explain = true },
 					 out);
 	}
@@ -96,7 +90,7 @@ void fuzz_report(const char *name, const uint8_t *data, size_t size)
 	}
 	summary = summary_of(&results);
 	out = must(fopen("/dev/null", "we"));
-	print_formats(&summary, out);
+	print_formats(&results, &summary, out);
 	print_comparison(&summary, out);
 	fclose(out);
 }
