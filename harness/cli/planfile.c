@@ -12,6 +12,9 @@
 #define LONGEST_NAME 48 /* inih cuts a longer section name without a word */
 #define MOST_SECTIONS 1000
 #define MOST_KEYS 20000
+/* Each section gets its own copy of the shared keys, and is set against every one of them. */
+#define MOST_SECTION_KEYS 500
+#define MOST_PLAN_BYTES (8 * MIB)
 
 struct parser {
 	struct planfile *file;
@@ -22,6 +25,8 @@ struct parser {
 	bool heading_open; /* inih has been given a [heading], and has not yet told its name */
 	size_t section;
 	size_t keys;
+	uint64_t shared_bytes;
+	uint64_t own_bytes; /* of all other sections together */
 	size_t failed_at;
 	struct error *err;
 };
@@ -98,18 +103,43 @@ static int read_flag(struct choice *choice, struct error *err)
 	return 0;
 }
 
+/* Of lists, only settings can contradict each other. */
+static const struct choice *find_same(const struct choices *choices, const struct choice *choice)
+{
+	const size_t length = strcspn(choice->value, "=");
+	AUTO_FREE char *name = NULL;
+
+	if (choice->row->type != OPTION_LIST)
+		return choices_find(choices, choice->row);
+	if (!text_is(choice->row->name, "set") || !choice->value[length])
+		return NULL;
+	name = must(strndup(choice->value, length + 1));
+	for (size_t i = 0; i < choices->count; i++) {
+		const struct choice *other = &choices->items[i];
+		AUTO_FREE char *start =
+			other->row == choice->row ? must(strndup(other->value, length + 1)) : NULL;
+
+		if (start && text_names(start, name))
+			return other;
+	}
+	return NULL;
+}
+
 static int add_choice(struct parser *parser, const struct option_row *row, char *value,
 		      struct error *err)
 {
 	struct choices *choices = &parser->file->sections[parser->section].choices;
 	struct choice choice = { row, value, !*value, parser->number };
-	const struct choice *earlier = row->type == OPTION_LIST ? NULL : choices_find(choices, row);
+	const struct choice *earlier = find_same(choices, &choice);
 
 	strv_take(&parser->file->values, value);
 	if (text_names_any(row->name, "plan section without"))
 		return fail(err, "--%s is for the command line alone", row->name);
 	if (earlier)
-		return fail(err, "%s is given already, in line %zu", row->name, earlier->line);
+		return fail(err, "%s is given already, in line %zu",
+			    row->type == OPTION_LIST ? "this parameter" : row->name, earlier->line);
+	if (choices->count == MOST_SECTION_KEYS)
+		return fail(err, "there are more than %d keys in a section", MOST_SECTION_KEYS);
 	if (row->type == OPTION_FLAG && read_flag(&choice, err))
 		return -1;
 	*ARRAY_PUSH(choices->items, choices->count) = choice;
@@ -147,14 +177,27 @@ static int add_key(struct parser *parser, const char *key, struct error *err)
 	return add_choice(parser, row, value_of(row->name, rest), err);
 }
 
+static int check_size(struct parser *parser, struct error *err)
+{
+	const uint64_t experiments = max_u64(parser->file->count - 1, 1);
+
+	*(parser->section ? &parser->own_bytes : &parser->shared_bytes) += strlen(parser->line);
+	if (parser->shared_bytes * experiments + parser->own_bytes > MOST_PLAN_BYTES)
+		return fail(err,
+			    "with the shared keys in every section, the plan is larger than %s",
+			    size_exact(MOST_PLAN_BYTES).text);
+	return 0;
+}
+
 /* inih's value may be cut short, at its line length or at a ";", so it is read from our line. */
 static int on_key(void *arg, const char *section, const char *key, const char *cut_value)
 {
 	struct parser *parser = arg;
 
 	(void)cut_value;
-	if (*parser->line == '[' ? open_section(parser, section, parser->err) :
-				   add_key(parser, key, parser->err))
+	if ((*parser->line == '[' ? open_section(parser, section, parser->err) :
+				    add_key(parser, key, parser->err)) ||
+	    check_size(parser, parser->err))
 		parser->failed_at = parser->number;
 	return 1;
 }

@@ -15,12 +15,15 @@
 static int read_runs(struct resumption *resumption, const char *path, struct error *err)
 {
 	FILE *in = fopen(path, "re");
+	AUTO_LINE_READER struct line_reader lines = line_reader_of(in, path);
 	int result;
 
 	if (!in)
 		return fail_errno(err, "cannot read %s", path);
-	result = jsonl_read(&resumption->results, in, path, 0, err);
+	result = jsonl_read(&resumption->results, &lines, err);
 	fclose(in);
+	if (result == 0 && lines.utf16)
+		return fail(err, "%s is UTF-16, so nothing can be added; save it as UTF-8", path);
 	return result;
 }
 

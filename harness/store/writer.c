@@ -151,6 +151,9 @@ static int find_end(struct writer *writer, uint64_t size, struct error *err)
 		return fail_errno(err, "cannot read %s", writer->path);
 	tail = memrchr(text, '\n', length);
 	tail = tail ? tail + 1 : text;
+	if (strstr(tail, "\r{"))
+		return fail(err, "the lines of %s end in returns alone; save it with newlines",
+			    writer->path);
 	record = json_loads(text_skip_bom(tail), 0, NULL);
 	writer->unended = record;
 	writer->whole_bytes = size - length + (uint64_t)(tail - text) + (record ? strlen(tail) : 0);

@@ -24,6 +24,8 @@ endless() {
 	exits 2 "standard input:1: the line is longer than 4M" capped report - < <(tr '\0' '{' </dev/zero)
 	exits 2 "standard input:1: this is not a line of a contest results file" endless "{}"
 	exits 2 "/dev/zero:1: this is not text" capped run --dry-run --job postmark --set postmark.config=/dev/zero
+	exits 2 "/dev/zero:1: this is not text" capped run --dry-run --plan /dev/zero
+	exits 2 "-:2000001: there are more than 2000000 lines" capped run --dry-run --plan - < <(yes)
 	exits 2 "/dev/zero is not a file" capped run --dry-run --job kernel --set kernel.source=. --set kernel.config=/dev/zero
 }
 
@@ -53,6 +55,15 @@ endless() {
 	equal "$OUT" "$(<"$FIXTURES/format-1.txt")"
 	equal "$(grep -o '[a-z]*.jsonl:[0-9]*' <<<"$ERR" | xargs)" \
 		"empty.jsonl:1 zeros.jsonl:1 header.jsonl:1 joined.jsonl:1 joined.jsonl:20"
+}
+
+@test "a results file that can be read but not added to is not resumed" {
+	contest run -q -n 2 --command true --out whole >/dev/null
+	head -n 2 whole | tr '\n' '\r' >returns
+	head -n 2 whole | iconv -t utf-16 >wide
+	refused "end in returns alone" -n 2 --command true --resume --out returns
+	refused "is UTF-16" -n 2 --command true --resume --out wide
+	equal "$(contest report --format csv returns wide | cut -d, -f5,6 | tail -n +2)" no_load,1
 }
 
 @test "long gaps, many returns and 100,000 samples stay within the caps" {

@@ -7,7 +7,6 @@ FUZZ_CFLAGS := -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fsanitize-ignorelis
 FUZZ_CAPS := -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=256
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS_results := tests/fixtures
-FUZZ_SEEDS_planfile := plans
 
 .PHONY: fuzz fuzzers $(FUZZERS:%=fuzz-%)
 

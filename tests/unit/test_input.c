@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/cli/planfile.h"
 #include "harness/store/input.h"
 #include "kernels/kernel_settings.h"
 #include "kernels/postmark_script.h"
@@ -383,6 +384,44 @@ TEST(a_kernel_configuration_is_made_plain_or_refused_by_line)
 	}
 }
 
+/* Frees `text`. */
+static char *plan_error(char *text)
+{
+	AUTO_FREE char *owned = text;
+	AUTO_PLANFILE struct planfile file = { 0 };
+	struct error err;
+
+	shell("rm -f f");
+	assert_succeeds(file_create("f", owned, &err));
+	return xstrdup(planfile_read(&file, "f", &err) ? err.text : "");
+}
+
+TEST(a_plan_is_refused_past_each_limit)
+{
+	AUTO_FREE char *wide = repeated("command = ", "x", 65526, "\n");
+	AUTO_FREE char *full = repeated("[@]\n", "tag = t\n", 500, "");
+
+	assert_taken_equal(plan_error(repeated("runs = 1\n", "[@]\n", 1000, "")), "");
+	assert_taken_equal(plan_error(repeated("runs = 1\n", "[@]\n", 1001, "")),
+			   "f:1002: there are more than 1000 sections");
+	assert_taken_equal(plan_error(repeated("", "tag = @\n", 501, "")),
+			   "f:501: there are more than 500 keys in a section");
+	assert_taken_equal(plan_error(repeated("", full, 41, "")),
+			   "f:20042: there are more than 20000 keys");
+	assert_taken_equal(plan_error(xprintf(" %s", wide)),
+			   "f:1: the line is longer than 65536 bytes");
+	assert_taken_equal(
+		plan_error(repeated(wide, "[@]\n", 1000, "")),
+		"f:129: with the shared keys in every section, the plan is larger than 8M");
+}
+
+TEST(a_plan_sets_a_parameter_once_in_a_section)
+{
+	assert_taken_equal(plan_error(xstrdup("io_load.size = 1G\nset = IO-load.size=2G\n")),
+			   "f:2: this parameter is given already, in line 1");
+	assert_taken_equal(plan_error(xstrdup("a.b = 1\na.bc = 1\n[x]\na.b = 2\n")), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -400,6 +439,8 @@ int main(void)
 		scratch_test(postmark_files_in_any_case_and_with_paths_that_hold_an_equals_sign),
 		scratch_test(postmark_files_are_refused_past_each_limit),
 		scratch_test(a_kernel_configuration_is_made_plain_or_refused_by_line),
+		scratch_test(a_plan_is_refused_past_each_limit),
+		scratch_test(a_plan_sets_a_parameter_once_in_a_section),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
