@@ -135,9 +135,9 @@ static int count_place(struct results *results, const struct run *run, const str
 
 	row = digest_members(row, run_kernel(run, sample->kernel),
 			     KEYS("label", "release", "build", "image", "copy", "compiler", "vm"));
-	row = digest_members(
-		row, run_target(run, sample->target),
-		KEYS("type", "mount_options", "mkfs_options", "path", "size_bytes", "copy"));
+	row = digest_members(row, run_target(run, sample->target),
+			     KEYS("type", "mount_options", "mkfs_options", "path", "size_bytes",
+				  "copy", "tag", "before", "after"));
 	load = digest_members(load, run_load(run, sample->load), KEYS("name", "params"));
 	row_key = xprintf("%" PRIx64, row);
 	load_key = xprintf("%" PRIx64, load);
