@@ -294,8 +294,10 @@ static int read_shipped(const char *name, struct text_lines *lines, struct error
 
 static int read_lines(const char *path, struct text_lines *lines, struct error *err)
 {
+	AUTO_LINE_READER struct line_reader input = line_reader_of(stdin, path);
+
 	if (text_is(path, "-"))
-		return textfile_read_stream(stdin, path, 0, lines, err);
+		return textfile_read_rest(&input, lines, err);
 	if (strchr(path, '/') || (file_exists("%s", path) && !file_exists("%s/.", path)))
 		return textfile_read(path, lines, err);
 	return read_shipped(path, lines, err);
@@ -303,17 +305,9 @@ static int read_lines(const char *path, struct text_lines *lines, struct error *
 
 int planfile_read(struct planfile *file, const char *path, struct error *err)
 {
-	AUTO_LINE_READER struct line_reader input = line_reader_of(stdin, path);
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
 
-<<<<<<< HEAD
-	if (text_is(path, "-") ? textfile_read_rest(&input, &lines, err) :
-				 textfile_read(path, &lines, err))
-		return -1;
-	return planfile_parse(file, &lines, path, err);
-=======
 	return read_lines(path, &lines, err) ? -1 : planfile_parse(file, &lines, path, err);
->>>>>>> main
 }
 
 void planfile_free(struct planfile *file)
