@@ -23,7 +23,7 @@ HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
-.PHONY: all install test test-units test-unhurried test-faults test-cluster units sanitized lint format clean libraries $(TIDIED)
+.PHONY: all install units sanitized lint format clean libraries $(TIDIED)
 .SECONDARY:
 
 all: $(BUILD)/contest
@@ -55,23 +55,6 @@ units: $(UNITS)
 sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' all units
 
-# These two parts time nothing, so they may run beside each other and beside the linters.
-test-units: units sanitized
-	tests/run $(BUILD) units
-
-test-unhurried: all
-	tests/run $(BUILD) unhurried
-
-test: test-unhurried test-units
-	tests/run $(BUILD) timed
-
-test-faults: all
-	FAULTS=all CONTEST=$(abspath $(BUILD))/contest bats --timing tests/faults
-
-test-cluster: all
-	CONTEST=$(abspath $(BUILD))/contest unshare --net sh -c \
-		'ip link set lo up && exec tests/apart bats --timing tests/cluster'
-
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
 	shellcheck -x $(SCRIPTS)
@@ -88,4 +71,4 @@ clean:
 
 -include $(OBJECTS:.o=.d) $(TEST_SOURCES:%.c=$(BUILD)/%.d)
 
-include tests/fuzz/fuzz.mk
+include tests/tests.mk tests/fuzz/fuzz.mk

@@ -52,7 +52,6 @@ struct plan {
 	size_t variant_count; /* 0 if the job has none */
 	struct plan_load *loads; /* the first is no_load */
 	size_t load_count;
-	bool loads_by_group; /* a name such as "all" chose some */
 	struct target_spec *targets; /* --other-dir, if used, is the last */
 	size_t target_count;
 	struct plan_cell *cells;
@@ -76,6 +75,7 @@ struct plan {
 	enum cache_method cache;
 	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
 	int64_t timeout_ns; /* UNKNOWN: none */
+	bool loads_by_group; /* a name such as "all" chose some */
 	bool remake;
 	bool wipe;
 	bool keep;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What is left when the janitor dies too, or work cannot die; and runs side by side.
+# bats file_tags=unhurried
 # shellcheck source=tests/faults/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Signals to the main process alone, at seeded moments. strace sends most at a chosen system call,
 # so that a phase of a millisecond is hit as often as one of a second. The others go by the clock.
+# bats file_tags=unhurried
 # shellcheck source=tests/faults/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

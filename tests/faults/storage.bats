@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Disks that fill, turn read-only or fail; and results files that are cut.
+# bats file_tags=unhurried
 # shellcheck source=tests/faults/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Machines and environments that are not as a developer's; and a long run.
+# bats file_tags=unhurried
 # shellcheck source=tests/faults/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 

@@ -1,0 +1,35 @@
+# The parts of "make test", and the slow suites that stay outside it.
+bats_tagged = $(shell grep -l '^. bats .*_tags=.*$(1)' tests/e2e/*.bats tests/faults/*.bats)
+# The longest starts first.
+UNHURRIED := $(addprefix unhurried/,tests/e2e/guests.bats \
+	       $(filter-out %/guests.bats,$(call bats_tagged,unhurried)))
+SANITIZED := $(addprefix sanitized/,$(filter $(call bats_tagged,unhurried),$(call bats_tagged,sanitized)))
+
+.PHONY: test test-start test-units test-unhurried test-faults test-cluster $(UNHURRIED) $(SANITIZED)
+
+test-start: all
+	rm -rf $(BUILD)/tap
+	mkdir $(BUILD)/tap
+	PATH=$$PATH:/usr/sbin:/sbin; cd /var/tmp && $(abspath $(BUILD))/contest doctor >$(abspath $(BUILD))/tap/.doctor
+
+# These time nothing, so they may run beside each other and beside the linters.
+test-units: test-start units sanitized
+	tests/run $(BUILD) units
+
+test-unhurried: $(UNHURRIED) $(SANITIZED)
+
+$(UNHURRIED): unhurried/%: test-start
+	tests/run $(BUILD) unhurried $*
+
+$(SANITIZED): sanitized/%: test-start sanitized
+	tests/run $(BUILD) sanitized $*
+
+test: test-unhurried test-units
+	tests/run $(BUILD) timed
+
+test-faults: all
+	FAULTS=all CONTEST=$(abspath $(BUILD))/contest bats --timing tests/faults
+
+test-cluster: all
+	CONTEST=$(abspath $(BUILD))/contest unshare --net sh -c \
+		'ip link set lo up && exec tests/apart bats --timing tests/cluster'
