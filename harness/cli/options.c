@@ -178,8 +178,10 @@ enum parsed options_parse(const struct usage *usage, int argc, char **argv, void
 	for (size_t i = 0; i < given.count; i++) {
 		const struct option_row *row = given.items[i].row;
 
-		store(&given.items[i],
-		      row == &operand ? (void *)operands : (char *)values + row->offset);
+		if (row == &operand)
+			strv_add(operands, given.items[i].value);
+		else
+			store(&given.items[i], (char *)values + row->offset);
 	}
 	return parsed;
 }

@@ -41,7 +41,7 @@ start_sshd() {
 		"$(command -v sshd)" -D -e -f /dev/null -h "$WORK/key" -o "ListenAddress=127.0.0.1:$2" \
 		-o "AuthorizedKeysFile=$WORK/key.pub" -o StrictModes=no -o PidFile=none -o UsePAM=yes
 	printf 'Host %s\n HostName 127.0.0.1\n Port %s\n' "$1" "$2" >>"$WORK/ssh_config"
-	await $PARALLEL_SSH "$1" true
+	await ssh -F "$WORK/ssh_config" "$1" true
 }
 
 @test "GNU parallel takes a shard on each of two hosts, whose rows keep their own baselines" {

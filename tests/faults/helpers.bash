@@ -15,7 +15,7 @@ setup() {
 
 teardown() {
 	local status=0
-	[ -n "${BATS_TEST_SKIPPED-}" ] || all_is_well || status=1
+	[ -n "${BATS_TEST_SKIPPED-}" ] || all_is_well env || status=1
 	leave_work && return $status
 }
 
@@ -25,7 +25,7 @@ users_files() {
 		-type f -exec cksum {} \;
 }
 
-# all_is_well [RUNNER]: the checks above. A RUNNER such as as_user starts the next run.
+# all_is_well RUNNER: the checks above. The RUNNER, env or as_user, starts the next run.
 all_is_well() {
 	local file whole
 	cd "$WORK/run" || return

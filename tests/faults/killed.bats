@@ -6,7 +6,7 @@
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 CALLS=mkdir,mkdirat,symlink,symlinkat,clone,unshare,mount,umount2,ioctl,fallocate,write,fdatasync
-CALLS=${CALLS//,/,?},?syncfs,?fsync,?rmdir,?unlink,?unlinkat,?flock,?ppoll,?sendto,?wait4,?shutdown
+CALLS+=,syncfs,fsync,rmdir,unlink,unlinkat,flock,ppoll,sendto,wait4,shutdown
 SIGNALS=(KILL INT TERM HUP)
 WORKLOAD=(-q -n 2 --out out.jsonl --warmup 0.02 io_load --set io_load.size=4M
 	--command '(setsid sleep 98761 &); sleep 0.05')
@@ -57,7 +57,7 @@ kill_at_moments() {
 	RUNNER=$3
 	OPTIONS=("${WORKLOAD[@]}" "${@:4}")
 	RANDOM=$((${FAULT_SEED:-1} * 100 + BATS_TEST_NUMBER))
-	under strace -o trace -e "trace=?$CALLS"
+	under strace -o trace -e "trace=?${CALLS//,/,?}"
 	equal $STATUS 0
 	WHOLE_MS=$(((${EPOCHREALTIME/[.,]/} - start) / 1000))
 	list_moments >"$WORK/moments"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Disks that fill, turn read-only or fail; and results files that are cut.
 # bats file_tags=unhurried
-# shellcheck source=tests/faults/helpers.bash disable=SC2016
+# shellcheck source=tests/faults/helpers.bash disable=SC2016,SC2030,SC2031
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # in_round N COMMAND: a hook that runs the command in that round alone.
