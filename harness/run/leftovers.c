@@ -169,8 +169,8 @@ static void sweep_directory(struct sweeper *sweeper, const char *given)
 		if (owner_of(name) == OWNER_LIVE) {
 			if (S_ISDIR(st.st_mode))
 				strv_add_once(&sweeper->found.live, path);
-		} else if (owner_of(name) == OWNER_NONE || !may_remove(&st) ||
-			   !(S_ISDIR(st.st_mode) || S_ISLNK(st.st_mode))) {
+		} else if (owner_of(name) == OWNER_NONE || owner_name_has_suffix(name) ||
+			   !may_remove(&st) || !(S_ISDIR(st.st_mode) || S_ISLNK(st.st_mode))) {
 			strv_add_once(&sweeper->found.strangers, path);
 		} else if (S_ISLNK(st.st_mode)) {
 			sweep_link(sweeper, path, st.st_uid);

@@ -66,6 +66,11 @@ char *owner_new_name(void)
 	return with_check(body);
 }
 
+bool owner_name_has_suffix(const char *name)
+{
+	return strlen(name + (*name == '.')) > NAME_LENGTH;
+}
+
 enum owner owner_of(const char *name)
 {
 	AUTO_FREE char *expected = NULL;

@@ -20,12 +20,14 @@ hanging() {
 	crash
 	touch dead.go
 	left=$(echo "$PWD"/far/.contest-*)
+	cp -a "$left" "$left-saved"
 	contains "$(cd / && contest clean --dry-run)" "would remove $left"
 	[ -d "$left" ]
 	said=$(cd / && contest clean)
 	contains "$said" "removed $left"
+	said=$(contest clean far)
+	mv "$left-saved" saved
 	equal "$(ls -A far)" ""
-	said=$(contest clean)
 	contains "$said" "its run is alive"
 	contains "$said" "left $PWD/.contest-backup"
 	contains "$said" "nothing to remove"
