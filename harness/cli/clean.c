@@ -3,7 +3,6 @@
 
 #include "harness/cli/commands.h"
 #include "harness/run/leftovers.h"
-#include "lib/text.h"
 
 struct arguments {
 	bool dry_run;
@@ -20,21 +19,12 @@ static const struct usage usage = {
 	.synopsis =
 		"[--dry-run] [DIRECTORY...]\n\n"
 		"Removes the directories, cgroups and processes of runs that crashed, and\n"
-		"nothing of a live run. It finds them itself; name a DIRECTORY only if /var/tmp\n"
-		"has been emptied since.\n",
+		"nothing of a live run. It finds them itself; name a DIRECTORY if /var/tmp has\n"
+		"been emptied, or if its disk was not mounted at an earlier clean or run.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
-	.closing = "Exit status: 0 nothing is left; 1 something cannot be removed yet.\n",
+	.closing = "Exit status: 0 done; 1 something of a dead run's cannot be removed yet.\n",
 };
-
-static void print_each(FILE *out, const char *before, const struct strv *lines, const char *after)
-{
-	for (size_t i = 0; i < lines->count; i++) {
-		AUTO_FREE char *shown = text_printable(lines->items[i]);
-
-		fprintf(out, "%s%s%s\n", before, shown, after);
-	}
-}
 
 static int check_directories(const struct strv *paths, struct error *err)
 {
@@ -60,12 +50,14 @@ enum status command_clean(int argc, char **argv)
 		return refuse(&err);
 	strv_add(&directories, ".");
 	sweep = leftovers_sweep(&directories, args.dry_run);
-	print_each(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
-	print_each(stdout, "left ", &sweep.live, ": its run is alive");
-	print_each(stdout, "left ", &sweep.strangers,
-		   ": it may be another user's, machine's or container's");
+	sweep_print(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
+	sweep_print(stdout, "left ", &sweep.live, ": its run is alive");
+	sweep_print(stdout, "left ", &sweep.strangers,
+		    ": it may be another user's, machine's or container's");
 	if (!sweep.removed.count && !sweep.problems.count)
-		puts("nothing to remove");
-	print_each(stderr, "contest: ", &sweep.problems, "");
+		puts(sweep.strangers.count ? "nothing to remove that is known to be a dead run's" :
+					     "nothing to remove");
+	sweep_print_missing(&sweep);
+	sweep_print(stderr, "contest: ", &sweep.problems, "");
 	return sweep.problems.count ? STATUS_FAILED : STATUS_DONE;
 }

@@ -11,6 +11,7 @@
 #include "harness/plan/targets.h"
 #include "harness/plan/workloads.h"
 #include "harness/stats/stopping.h"
+#include "harness/sys/proctree.h"
 #include "harness/sys/topology.h"
 #include "lib/clock.h"
 #include "lib/pagecache.h"
@@ -305,12 +306,12 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 		.seed = earlier ? (uint32_t)get_counter(earlier, "seed") : DEFAULT_SEED,
 	};
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
-	if (check_descriptors(plan, err) || read_numbers(plan, request, err) ||
-	    read_method(plan, request, err) || workloads_choose(plan, request, err) ||
-	    earlier_restore_settings(plan, earlier, err) || targets_choose(plan, request, err) ||
-	    workloads_settle(plan, request, err) || choose_cache(plan, request->cache, err) ||
-	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
-	    workloads_survey(plan, err))
+	if (check_descriptors(plan, err) || proctree_check(err) ||
+	    read_numbers(plan, request, err) || read_method(plan, request, err) ||
+	    workloads_choose(plan, request, err) || earlier_restore_settings(plan, earlier, err) ||
+	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
+	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
+	    guests_check(plan, err) || check_descriptors(plan, err) || workloads_survey(plan, err))
 		return -1;
 	earlier_restore_sizes(plan, earlier);
 	return sizing_settle(plan, err);

@@ -198,19 +198,21 @@ int fleet_step(struct fleet *fleet, const struct step *step, struct sample *samp
 	json_t *record;
 
 	fleet->device_written |= fleet->plan->targets[step->target].kind == TARGET_DEVICE;
-	if (fleet->device_written)
-		janitor_watch(fleet->janitor, LEFTOVER_DEVICE, fleet->device);
 	signals_take_resumed();
+	member->guest.task.shared->paused = false;
 	answer = guest_ask(&member->guest, message, err);
 	if (!answer)
 		return lose_guest(console, console_start, sample, err);
+	if (step->kind == STEP_MAKE && fleet->plan->targets[step->target].kind == TARGET_DEVICE &&
+	    !*get_text(answer, "error"))
+		janitor_watch_device(fleet->janitor, fleet->device);
 	record = json_object_get(answer, "sample");
 	if (sample && record) {
 		if (sample_from_json(record, sample, err))
 			return -1;
 		add_host_facts(fleet, member, sample->target, sample->facts);
 		add_host_facts(fleet, member, sample->job_target, sample->job_facts);
-		if (signals_take_resumed() && !sample->error)
+		if ((signals_take_resumed() || member->guest.task.shared->paused) && !sample->error)
 			sample->error = xstrdup(SUSPENDED_TEXT);
 	}
 	if (!*get_text(answer, "error"))
@@ -237,7 +239,7 @@ int fleet_close(struct fleet *fleet, struct error *err)
 	close_at(&fleet->device_hold_fd);
 	if (result == 0 && fleet->device_written)
 		result = device_erase(fleet->device, err);
-	janitor_forget(fleet->janitor, fleet->device);
+	janitor_watch_device(fleet->janitor, NULL);
 	close_at(&fleet->device_lock_fd);
 	free(fleet->members);
 	return result;

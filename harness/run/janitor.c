@@ -17,6 +17,7 @@
 
 #define WAITING_NAME "contest-janitor"
 #define FORGET '-'
+#define DEVICE 'd'
 #define PATIENCE_NS (30 * NS_PER_S)
 #define PAUSE_NS (20 * NS_PER_MS)
 
@@ -43,7 +44,7 @@ static bool remove_all(const struct strv *watched)
 	for (size_t i = 0; i < watched->count; i++) {
 		const char kind = *watched->items[i];
 
-		if (kind == FORGET || kind == LEFTOVER_DEVICE)
+		if (kind == FORGET)
 			continue;
 		if ((kind == LEFTOVER_TREE && stuck.count) ||
 		    leftover_remove((enum leftover)kind, watched->items[i] + 1, &ignored))
@@ -55,7 +56,8 @@ static bool remove_all(const struct strv *watched)
 static _Noreturn void janitor_main(int fd)
 {
 	struct strv watched = { 0 };
-	char message[PATH_MAX + 2];
+	char *device = xstrdup(""); /* its filesystem's UUID, a space and its path */
+	char message[2 * PATH_MAX];
 	sigset_t all;
 	ssize_t size;
 	int64_t deadline;
@@ -66,16 +68,19 @@ static _Noreturn void janitor_main(int fd)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	fd_detach(&fd, 1);
 	send(fd, "", 1, MSG_NOSIGNAL);
-	while ((size = recv(fd, message, sizeof(message), 0)) > 0)
-		take_message(&watched, must(strndup(message, (size_t)size)));
+	while ((size = recv(fd, message, sizeof(message), 0)) > 0) {
+		if (*message == DEVICE)
+			text_replace(&device, must(strndup(message + 1, (size_t)size - 1)));
+		else
+			take_message(&watched, must(strndup(message, (size_t)size)));
+	}
 
 	prctl(PR_SET_NAME, "contest-sweeper");
 	deadline = now_ns() + PATIENCE_NS;
 	sleep_ns(PAUSE_NS);
-	/* At once or never: later on, the device may hold someone else's data. */
-	for (size_t i = 0; i < watched.count; i++)
-		if (*watched.items[i] == LEFTOVER_DEVICE)
-			device_erase_abandoned(watched.items[i] + 1, deadline);
+	if (*device)
+		device_erase_abandoned(strchr(device, ' ') + 1,
+				       must(strndup(device, strcspn(device, " "))));
 	while (!remove_all(&watched) && now_ns() < deadline)
 		sleep_ns(PAUSE_NS);
 	_exit(0);
@@ -114,6 +119,14 @@ void janitor_watch(const struct janitor *janitor, enum leftover kind, const char
 void janitor_forget(const struct janitor *janitor, const char *path)
 {
 	tell(janitor, FORGET, path);
+}
+
+void janitor_watch_device(const struct janitor *janitor, const char *path)
+{
+	AUTO_FREE char *uuid = janitor && path ? device_uuid(path) : NULL;
+	AUTO_FREE char *both = uuid ? xprintf("%s %s", uuid, path) : xstrdup("");
+
+	tell(janitor, DEVICE, both);
 }
 
 void janitor_hand_over(struct janitor *janitor)

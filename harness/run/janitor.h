@@ -18,6 +18,8 @@ int janitor_start(struct janitor *janitor, struct error *err);
 /* Only for what contest makes, under a name that nobody else will use. Both take NULLs. */
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
 void janitor_forget(const struct janitor *janitor, const char *path);
+/* The filesystem that contest has just made on the user's device; with NULL, there is none. */
+void janitor_watch_device(const struct janitor *janitor, const char *path);
 /* Dismisses it. The harness has cleaned up, or said what it could not. */
 void janitor_stop(struct janitor *janitor);
 /* Has it go on alone with what the harness could not wait for. */

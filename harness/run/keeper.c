@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -25,6 +26,7 @@ struct keeper {
 	int control_fd;
 	int children_fd;
 	int log_fd;
+	int epoll_fd;
 };
 
 /* Closes all descriptors but the work's own and these two, the second of which may be -1. */
@@ -76,9 +78,12 @@ static bool reap(struct keeper *keeper)
 	while (read(keeper->children_fd, &info, sizeof(info)) > 0)
 		continue;
 	keeper->shared->reaping++;
-	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
-		if (pid == keeper->worker)
+	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+		if (pid == keeper->worker && (WIFSTOPPED(status) || WIFCONTINUED(status)))
+			keeper->shared->paused = true;
+		else if (pid == keeper->worker)
 			worker_status = status;
+	}
 	getrusage(RUSAGE_CHILDREN, &usage);
 	keeper->shared->reaped_user_ns = timeval_ns(usage.ru_utime);
 	keeper->shared->reaped_system_ns = timeval_ns(usage.ru_stime);
@@ -105,34 +110,39 @@ static void kill_children(void)
 	}
 }
 
-static void keep(struct keeper *keeper)
+static int watch(const struct keeper *keeper, int fd)
 {
-	enum {
-		CONTROL,
-		CHILDREN,
-		LOG,
-		WATCHED
-	};
-	struct pollfd fds[WATCHED] = {
-		[CONTROL] = { .fd = keeper->control_fd, .events = POLLIN },
-		[CHILDREN] = { .fd = keeper->children_fd, .events = POLLIN },
-		[LOG] = { .fd = keeper->log_fd, .events = POLLIN },
-	};
+	return epoll_ctl(keeper->epoll_fd, EPOLL_CTL_ADD, fd,
+			 &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd });
+}
 
-	while (!fds[CONTROL].revents) {
-		if (poll(fds, WATCHED, -1) < 0)
-			continue;
-		if (fds[CHILDREN].revents)
+/* Unlike poll(), epoll_wait() is not restarted after a stop or a freezer, and so tells of them. */
+static void watch_over(struct keeper *keeper)
+{
+	struct epoll_event event = { .data.fd = -1 };
+
+	while (event.data.fd != keeper->control_fd) {
+		if (epoll_wait(keeper->epoll_fd, &event, 1, -1) < 0)
+			keeper->shared->paused = true;
+		else if (event.data.fd == keeper->children_fd)
 			reap(keeper);
-		if (fds[LOG].revents && !logtail_read(&keeper->shared->log, keeper->log_fd))
-			fds[LOG].fd = -1;
+		else if (event.data.fd == keeper->log_fd &&
+			 !logtail_read(&keeper->shared->log, keeper->log_fd))
+			epoll_ctl(keeper->epoll_fd, EPOLL_CTL_DEL, keeper->log_fd, NULL);
 	}
+}
+
+static void end_all(struct keeper *keeper)
+{
+	struct pollfd children = { .fd = keeper->children_fd, .events = POLLIN };
+	struct pollfd log = { .fd = keeper->log_fd, .events = POLLIN };
+
 	/* Nothing dies on a frozen filesystem, and one left frozen keeps its device for ever. */
 	for (kill_children(); reap(keeper); kill_children())
-		if (poll(&fds[CHILDREN], 1, KILL_AGAIN_MS) == 0)
+		if (poll(&children, 1, KILL_AGAIN_MS) == 0)
 			keeper->shared->thawed |= mount_thaw_own();
 	keeper->shared->thawed |= mount_thaw_own();
-	while (poll(&fds[LOG], 1, 0) > 0 && logtail_read(&keeper->shared->log, keeper->log_fd))
+	while (poll(&log, 1, 0) > 0 && logtail_read(&keeper->shared->log, keeper->log_fd))
 		continue;
 }
 
@@ -161,8 +171,10 @@ _Noreturn void keeper_main(const struct work *work, struct shared *shared, int c
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 	keeper.children_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	keeper.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (keeper.children_fd >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
-	    pipe2(log, O_CLOEXEC) == 0)
+	    pipe2(log, O_CLOEXEC) == 0 && !watch(&keeper, control_fd) &&
+	    !watch(&keeper, keeper.children_fd) && !watch(&keeper, log[0]))
 		keeper.worker = fork();
 	if (keeper.worker < 0) {
 		error_set_errno(&shared->error, "cannot start a process");
@@ -176,6 +188,7 @@ _Noreturn void keeper_main(const struct work *work, struct shared *shared, int c
 		close(work->fds[i]);
 	keeper.log_fd = log[0];
 	send(control_fd, &keeper.worker, sizeof(keeper.worker), MSG_NOSIGNAL);
-	keep(&keeper);
+	watch_over(&keeper);
+	end_all(&keeper);
 	_exit(0);
 }

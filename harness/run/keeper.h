@@ -20,6 +20,7 @@ struct shared {
 	struct tally tally;
 	struct error error; /* why the work function failed */
 	struct logtail log;
+	_Atomic bool paused; /* the worker or the keeper was stopped, or frozen with its cgroup */
 	bool thawed; /* one of our filesystems was frozen when the work was stopped */
 	_Atomic uint64_t reaping; /* odd while the figures below are out of date */
 	_Atomic int64_t reaped_user_ns;

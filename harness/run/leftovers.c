@@ -145,8 +145,10 @@ static void sweep_link(struct sweeper *sweeper, const char *link, uid_t owner)
 		strv_add_once(&sweeper->found.strangers, link);
 		return;
 	}
-	if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && (st.st_uid == owner || owner == 0) &&
-	    !remove_patiently(sweeper, LEFTOVER_TREE, path))
+	if (lstat(path, &st))
+		strv_add(&sweeper->found.missing, path);
+	else if (S_ISDIR(st.st_mode) && (st.st_uid == owner || owner == 0) &&
+		 !remove_patiently(sweeper, LEFTOVER_TREE, path))
 		return;
 	if (!sweeper->dry_run && unlink(link) && errno != ENOENT)
 		strv_addf(&sweeper->found.problems, "cannot remove %s: %s", link, strerror(errno));
@@ -185,7 +187,12 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 	static const char *const controllers[] = { "cpuacct", "memory", NULL };
 	struct sweeper sweeper = { .dry_run = dry_run };
 	AUTO_STRV struct strv places = { 0 };
+	struct error err;
 
+	if (proctree_check(&err)) {
+		strv_add(&sweeper.found.problems, err.text);
+		return sweeper.found;
+	}
 	await_orphans(&sweeper);
 	/* These go first, since that kills whatever has outlived its keeper. */
 	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
@@ -202,26 +209,37 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 	return sweeper.found;
 }
 
+void sweep_print(FILE *out, const char *before, const struct strv *lines, const char *after)
+{
+	for (size_t i = 0; i < lines->count; i++) {
+		AUTO_FREE char *shown = text_printable(lines->items[i]);
+
+		fprintf(out, "%s%s%s\n", before, shown, after);
+	}
+}
+
+void sweep_print_missing(const struct sweep *sweep)
+{
+	sweep_print(stderr, "contest: warning: a run that crashed had ", &sweep->missing,
+		    ", which is not there now; if its disk is not mounted, name the directory to "
+		    "\"contest clean\" once it is");
+}
+
 void leftovers_sweep_aloud(const struct strv *directories)
 {
 	AUTO_SWEEP struct sweep sweep = leftovers_sweep(directories, false);
 
-	for (size_t i = 0; i < sweep.removed.count; i++) {
-		AUTO_FREE char *shown = text_printable(sweep.removed.items[i]);
-
-		fprintf(stderr, "contest: removed %s, which a run that crashed had left\n", shown);
-	}
-	for (size_t i = 0; i < sweep.problems.count; i++) {
-		AUTO_FREE char *shown = text_printable(sweep.problems.items[i]);
-
-		fprintf(stderr, "contest: warning: of an earlier run: %s\n", shown);
-	}
+	sweep_print(stderr, "contest: removed ", &sweep.removed,
+		    ", which a run that crashed had left");
+	sweep_print_missing(&sweep);
+	sweep_print(stderr, "contest: warning: of an earlier run: ", &sweep.problems, "");
 }
 
 void sweep_free(struct sweep *sweep)
 {
 	strv_free(&sweep->removed);
 	strv_free(&sweep->problems);
+	strv_free(&sweep->missing);
 	strv_free(&sweep->live);
 	strv_free(&sweep->strangers);
 }

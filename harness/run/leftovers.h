@@ -1,19 +1,21 @@
 /* What dead runs have left on the machine: finding it by its names, and removing it. */
 #pragma once
 
+#include <stdio.h>
+
 #include "lib/strv.h"
 
 enum leftover {
 	LEFTOVER_TREE = 't',
 	LEFTOVER_CGROUP = 'c',
 	LEFTOVER_REFUGE = 'r', /* of a memory bound; the janitor itself may be in it */
-	LEFTOVER_DEVICE = 'd', /* for the janitor alone */
 };
 
 /* Each list has lines for people. */
 struct sweep {
 	struct strv removed; /* or, in a dry run, to be removed */
 	struct strv problems;
+	struct strv missing; /* in the ledger, and not where it says */
 	struct strv live; /* a running contest's */
 	struct strv strangers; /* named like ours, but not known to be a dead run's */
 };
@@ -23,7 +25,9 @@ struct sweep {
 /* Looks at the cgroups, the ledger, the temporary places and `directories`. */
 struct sweep leftovers_sweep(const struct strv *directories, bool dry_run);
 void sweep_free(struct sweep *sweep);
-/* The same before a run, which says on standard error what it did and could not do. */
+void sweep_print(FILE *out, const char *before, const struct strv *lines, const char *after);
+void sweep_print_missing(const struct sweep *sweep);
+/* A sweep before a run, which says on standard error what it did and could not do. */
 void leftovers_sweep_aloud(const struct strv *directories);
 
 int leftover_remove(enum leftover kind, const char *path, struct error *err);

@@ -255,6 +255,9 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 
 	if (signals_take_resumed())
 		return fail(err, SUSPENDED_TEXT);
+	if (job->shared->paused || (race->load && race->load->shared->paused))
+		return fail(err, "%s was suspended during the sample",
+			    job->shared->paused ? job->name : race->load->name);
 	if (check_load(race, err))
 		return -1;
 	if (!job->ended)

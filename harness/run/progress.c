@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "harness/report/names.h"
+#include "harness/run/signals.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/units.h"
@@ -40,7 +41,8 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 
 void progress_free(struct progress *progress)
 {
-	progress_clear(progress);
+	if (progress->line_drawn)
+		progress_clear(progress);
 	strv_free(&progress->target_names);
 	strv_free(&progress->guest_names);
 }
@@ -73,6 +75,7 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 
 void progress_clear(struct progress *progress)
 {
+	signals_await_stderr();
 	if (progress->line_drawn)
 		fputs("\r\033[K", stderr);
 	progress->line_drawn = false;
@@ -84,6 +87,7 @@ void progress_say(struct progress *progress, const char *text)
 
 	if (progress->quiet)
 		return;
+	signals_await_stderr();
 	if (!progress->terminal) {
 		fprintf(stderr, "%s\n", text);
 		return;

@@ -281,6 +281,7 @@ struct run_outcome runner_run(struct plans *plans, const struct run_options *opt
 	run_plans(&runner);
 	runner.outcome.path = writer_close(runner.writer);
 	(task_any_stuck() ? janitor_hand_over : janitor_stop)(&runner.janitor);
+	signals_release();
 	free(runner.id);
 	return runner.outcome;
 }

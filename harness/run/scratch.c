@@ -14,7 +14,7 @@
 #define USUAL_LEDGER "/var/tmp"
 
 /* Kbuild and the engines' options take few characters, and a socket's path must be short. */
-static const char *tmpdir_or(const char *usual)
+static const char *tmpdir(void)
 {
 	static const char plain[] =
 		"/._-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
@@ -22,39 +22,44 @@ static const char *tmpdir_or(const char *usual)
 
 	if (!path || *path != '/' || path[strspn(path, plain)] || strlen(path) > LONGEST_TMPDIR ||
 	    guests_hide(path) || access(path, W_OK | X_OK))
-		return usual;
+		return "/tmp";
 	return path;
 }
 
 static void temporary_places(struct strv *places)
 {
-	strv_add_once(places, tmpdir_or("/tmp"));
+	strv_add_once(places, tmpdir());
 	strv_add_once(places, "/tmp");
 	strv_add_once(places, "/run");
 	strv_add_once(places, "/dev/shm");
 }
 
+/* The same for every user where it can be, since sudo does not pass TMPDIR on. */
+static const char *ledger(void)
+{
+	return access(USUAL_LEDGER, W_OK | X_OK) ? tmpdir() : USUAL_LEDGER;
+}
+
 void scratch_places(struct strv *places)
 {
-	strv_add_once(places, tmpdir_or(USUAL_LEDGER));
 	strv_add_once(places, USUAL_LEDGER);
 	temporary_places(places);
 }
 
 static char *link_for(const char *path)
 {
-	return xprintf("%s/%s", tmpdir_or(USUAL_LEDGER), basename(path));
+	return xprintf("%s/%s", ledger(), basename(path));
 }
 
 /* Without a ledger, a later run in the same place still finds the directory. */
 static void enter_in_ledger(const char *path, const char *parent)
 {
 	AUTO_FREE char *link = link_for(path);
-	struct stat ledger;
+	struct stat home;
 	struct stat own;
 
-	if (stat(tmpdir_or(USUAL_LEDGER), &ledger) || stat(parent, &own) ||
-	    (ledger.st_dev == own.st_dev && ledger.st_ino == own.st_ino) || symlink(path, link))
+	if (stat(ledger(), &home) || stat(parent, &own) ||
+	    (home.st_dev == own.st_dev && home.st_ino == own.st_ino) || symlink(path, link))
 		return;
 }
 

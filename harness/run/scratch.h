@@ -1,6 +1,6 @@
 /*
  * A run's private directories. Each has a name that cannot be guessed and that says whose it is.
- * One in the user's places has a link of the same name in the ledger, /var/tmp or TMPDIR, so that
+ * One in the user's places has a link of the same name in the ledger, /var/tmp, so that
  * it can be found after a crash.
  */
 #pragma once

@@ -1,6 +1,7 @@
 #include "harness/run/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -8,6 +9,7 @@
 
 #include "lib/clock.h"
 
+#define STDERR_PATIENCE_MS 1000
 /* Less than this may be a delay between the readings of the two clocks. */
 #define SHORTEST_SLEEP_NS NS_PER_S
 
@@ -117,6 +119,31 @@ int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct e
 		drain();
 	return interruption && (!grace_ns || end_of_grace_ns() <= now_ns()) ? signals_check(err) :
 									      0;
+}
+
+void signals_await_stderr(void)
+{
+	struct pollfd out = { .fd = STDERR_FILENO, .events = POLLOUT };
+	AUTO_CLOSE int nowhere = -1;
+	struct error ignored;
+
+	while (poll(&out, 1, 0) == 0) {
+		if (signals_interrupted() && poll(&out, 1, STDERR_PATIENCE_MS) == 0) {
+			nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+			dup2(nowhere, STDERR_FILENO);
+			return;
+		}
+		signals_wait(&out, 1, NO_DEADLINE, &ignored);
+	}
+}
+
+void signals_release(void)
+{
+	sigset_t none;
+
+	drain();
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 void signals_restore_defaults(void)

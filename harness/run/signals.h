@@ -23,6 +23,10 @@ void signals_defer(int64_t ns);
 /* Until a descriptor is ready, a signal comes or the deadline passes. Fails as signals_check(). */
 int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err);
 
+/* Until it can be written. After a signal, one that nobody reads is given up. */
+void signals_await_stderr(void);
+/* Once all is cleaned up: a further signal takes effect at once. */
+void signals_release(void);
 /* Dies of the signal that interrupted the run, if one did. */
 void signals_die_if_interrupted(void);
 /* For a child that is about to do a workload's work. */

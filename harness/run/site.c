@@ -145,8 +145,11 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 	const struct target_spec *spec = &plan->targets[target];
 
 	if (target_attach(&site->target, spec, mount_point, err) ||
-	    make_filesystem(&site->target, err) || target_open(&site->target, err) ||
-	    check_room(site, plan, target, err))
+	    make_filesystem(&site->target, err))
+		return -1;
+	if (spec->kind == TARGET_DEVICE)
+		janitor_watch_device(janitor, spec->path);
+	if (target_open(&site->target, err) || check_room(site, plan, target, err))
 		return -1;
 	site->home = scratch_make(spec->kind == TARGET_DIRECTORY ? janitor : NULL, site->target.top,
 				  err);

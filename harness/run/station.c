@@ -128,8 +128,6 @@ static int do_step(struct station *station, const struct step *step, struct samp
 	struct site *site = &station->sites[step->target];
 	AUTO_FREE char *where = mount_point(station, step->target);
 
-	if (station->plan->targets[step->target].kind == TARGET_DEVICE)
-		janitor_watch(station->janitor, LEFTOVER_DEVICE, plan_device(station->plan));
 	if (step->kind == STEP_MAKE)
 		return site_make(site, station->plan, step->target, where, station->janitor, err);
 	if (step->kind == STEP_DROP)
@@ -171,7 +169,7 @@ int station_close(struct station *station, struct error *err)
 	if (station->mount_points && scratch_remove(station->mount_points, result ? &later : err))
 		result = -1;
 	mount_own_points(NULL);
-	janitor_forget(station->janitor, plan_device(station->plan));
+	janitor_watch_device(station->janitor, NULL);
 	close_at(&station->device_fd);
 	close_at(&station->kmsg_fd);
 	for (size_t i = 0; i < station->plan->target_count; i++)

@@ -154,6 +154,7 @@ static int await_keeper(const struct task *task, struct error *err)
 	struct pollfd gone = { .fd = task->control_fd };
 	const int64_t start_ns = now_ns();
 	bool said = false;
+	int status;
 
 	while (poll(&gone, 1, LOOK_EVERY_MS) <= 0) {
 		const int64_t waited_ns = now_ns() - start_ns;
@@ -174,7 +175,9 @@ static int await_keeper(const struct task *task, struct error *err)
 				survivors);
 		said = true;
 	}
-	waitpid(task->keeper, NULL, 0);
+	if (waitpid(task->keeper, &status, 0) > 0 && WIFSIGNALED(status))
+		return fail(err, "the keeper of %s was killed, so its work may have run on",
+			    task->name);
 	return 0;
 }
 

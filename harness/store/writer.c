@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -195,6 +196,12 @@ static int restore_if_removed(struct writer *writer)
 		return -1;
 	make_directory(dirname(copy));
 	fd = writer_create(writer->path);
+	if (fd < 0 && errno == EEXIST) {
+		fprintf(stderr, "contest: %s has been replaced, so the samples go to %s.%d.jsonl\n",
+			writer->path, writer->path, getpid());
+		text_replace(&writer->path, xprintf("%s.%d.jsonl", writer->path, getpid()));
+		fd = writer_create(writer->path);
+	}
 	if (fd < 0)
 		return -1;
 	close(writer->fd);
@@ -217,14 +224,31 @@ int writer_append(struct writer *writer, const json_t *record, struct error *err
 	return 0;
 }
 
+static void follow_if_moved(struct writer *writer)
+{
+	AUTO_FREE char *link = xprintf("/proc/self/fd/%d", writer->fd);
+	AUTO_FREE char *named = realpath(writer->path, NULL);
+	char *actual = realpath(link, NULL);
+
+	if (actual && !(named && text_is(named, actual)))
+		text_replace(&writer->path, actual);
+	else
+		free(actual);
+}
+
 char *writer_close(struct writer *writer)
 {
-	char *kept = writer->worth_keeping ? xstrdup(writer->path) : NULL;
+	char *kept = NULL;
+	struct stat st;
 
-	if (kept)
+	if (writer->fd >= 0)
+		follow_if_moved(writer);
+	if (writer->worth_keeping) {
 		restore_if_removed(writer);
-	if (!kept && writer->fd >= 0)
+		kept = xstrdup(writer->path);
+	} else if (fstat(writer->fd, &st) == 0 && st.st_nlink) {
 		unlink(writer->path);
+	}
 	if (!kept && writer->made_directory)
 		rmdir(writer->made_directory);
 	close_at(&writer->fd);

@@ -173,3 +173,13 @@ bool proctree_add_usage(pid_t root, struct usage_so_far *sum)
 	}
 	return whole;
 }
+
+int proctree_check(struct error *err)
+{
+	AUTO_FREE char *self = realpath("/proc/self", NULL);
+	AUTO_FREE char *expected = xprintf("/proc/%d", getpid());
+
+	if (self && text_is(self, expected))
+		return 0;
+	return fail(err, "/proc is not mounted, or is that of another PID namespace");
+}

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "lib/base.h"
+#include "lib/error.h"
 
 struct cpu_time {
 	int64_t total_ns;
@@ -29,6 +29,9 @@ struct pids {
 };
 
 #define AUTO_PIDS __attribute__((cleanup(pids_free)))
+
+/* Fails unless the ids in /proc are those that this process would signal. */
+int proctree_check(struct error *err);
 
 void pids_parse(struct pids *pids, const char *text);
 void pids_free(struct pids *pids);

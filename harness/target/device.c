@@ -19,6 +19,8 @@
 #define AUTO_PROBE __attribute__((cleanup(probe_free)))
 /* udev opens and locks a device for a moment after each change to it. */
 #define UDEV_PATIENCE_NS NS_PER_S
+/* Later on, someone may have mounted even our own filesystem and put it to use. */
+#define ABANDONED_PATIENCE_NS (2 * NS_PER_S)
 #define MOST_SIGNATURES 64
 
 static void probe_free(blkid_probe *probe)
@@ -226,16 +228,38 @@ static int forget_partitions(int fd, const char *directory, struct error *err)
 	return 0;
 }
 
-static int erase(const char *path, struct error *err)
+static char *uuid_on(int fd)
+{
+	AUTO_PROBE blkid_probe probe = probe_new(fd);
+	const char *uuid;
+
+	/* A guest's writes have gone past whatever this kernel has cached of the device. */
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	if (!probe || blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_UUID) ||
+	    blkid_do_safeprobe(probe) || blkid_probe_lookup_value(probe, "UUID", &uuid, NULL))
+		return NULL;
+	return xstrdup(uuid);
+}
+
+char *device_uuid(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? NULL : uuid_on(fd);
+}
+
+/* With a `uuid`, any other filesystem is left as it is. */
+static int erase(const char *path, const char *uuid, struct error *err)
 {
 	AUTO_FREE char *directory = NULL;
 	AUTO_CLOSE int fd = open_unused(path, O_RDWR, &directory, err);
+	AUTO_FREE char *found = fd < 0 ? NULL : uuid_on(fd);
 	AUTO_PROBE blkid_probe probe = fd < 0 ? NULL : probe_new(fd);
 
+	if (fd >= 0 && uuid && !(found && text_is(found, uuid)))
+		return 0;
 	if (fd < 0 || forget_partitions(fd, directory, err))
 		return -1;
-	/* A guest's writes have gone past whatever this kernel has cached of the device. */
-	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 	if (!probe)
 		return fail(err, "it cannot be read");
 	for (uint32_t erased = 0; blkid_do_probe(probe) == 0; erased++)
@@ -246,14 +270,15 @@ static int erase(const char *path, struct error *err)
 
 int device_erase(const char *path, struct error *err)
 {
-	return erase(path, err) ? fail_within(err, "cannot erase %s", path) : 0;
+	return erase(path, NULL, err) ? fail_within(err, "cannot erase %s", path) : 0;
 }
 
-void device_erase_abandoned(const char *path, int64_t deadline_ns)
+void device_erase_abandoned(const char *path, const char *uuid)
 {
+	const int64_t deadline_ns = now_ns() + ABANDONED_PATIENCE_NS;
 	struct error ignored;
 	AUTO_CLOSE int locked = lock(path, &ignored);
 
-	while (locked >= 0 && erase(path, &ignored) && now_ns() < deadline_ns)
+	while (locked >= 0 && now_ns() < deadline_ns && erase(path, uuid, &ignored))
 		sleep_ns(20 * NS_PER_MS);
 }

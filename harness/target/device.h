@@ -12,5 +12,7 @@ int device_check(const char *path, bool wipe, uint64_t *size_bytes, struct error
 int device_claim(const char *path, bool wipe, struct error *err);
 /* Erases every signature and partition of a claimed device that is not in use. */
 int device_erase(const char *path, struct error *err);
-/* For a run that has just died: as soon as its mount has gone, unless another run has the lock. */
-void device_erase_abandoned(const char *path, int64_t deadline_ns);
+/* Of the filesystem on it, or NULL. */
+char *device_uuid(const char *path);
+/* For a run that has just died: only its own filesystem, and only if that is free at once. */
+void device_erase_abandoned(const char *path, const char *uuid);

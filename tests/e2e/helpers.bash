@@ -37,6 +37,7 @@ leave_work() {
 	await_no_traces || true
 	left=$(new_traces)
 	rm -rf --one-file-system "$WORK"
+	find /var/tmp -maxdepth 1 -lname "$WORK/*" -delete
 	[ -z "$left" ] || fail "left behind: $left"
 }
 
@@ -50,7 +51,8 @@ traces() {
 		grep -ls "$WORK" /sys/block/loop*/loop/backing_file
 		find "${OWN_CGROUPS[@]}" /dev/null -maxdepth 1 -type d -name 'contest-*'
 		find "$WORK" -name '.contest-*' -prune
-		grep -F .contest- /proc/self/mountinfo
+		find /var/tmp -maxdepth 1 -lname "$WORK/*"
+		grep -sho "$WORK/[^ ]*\.contest-[^ ]*" /proc/[0-9]*/mountinfo
 		pgrep -l -r R,S,D,T,t '^contest'
 		pgrep -af "^sleep 9876"
 		pgrep -f "CONTEST_KIT[=]"

@@ -50,7 +50,7 @@ hanging() {
 	hanging dead --dir far
 	crash
 	touch dead.go
-	rm "$TMPDIR"/.contest-*
+	find /var/tmp -maxdepth 1 -lname "$WORK/*" -delete
 	LINK=. MARK=$PWD/dead exits 0 "which a run that crashed had left" contest run -q --resume --out dead.jsonl
 	equal "$(ls -A far)" ""
 }
@@ -69,8 +69,82 @@ hanging() {
 	exits 1 "something is mounted in command/scratch" contest clean
 	umount "$inside"
 	# A link in the ledger that was pointed elsewhere.
-	ln -sfn "$WORK/precious" "$TMPDIR"/.contest-*
+	ln -sfn "$WORK/precious" "$(find /var/tmp -maxdepth 1 -lname "$WORK/*")"
 	contest clean
+}
+
+@test "a crashed run's directory on a disk that is not mounted is named" {
+	own_filesystem ext4 64M
+	hanging dead --dir "$MNT"
+	crash
+	touch dead.go
+	await umount "$MNT"
+	exits 0 "had $MNT/.contest-" contest clean
+	mount "$DEVICE" "$MNT"
+	contains "$(contest clean "$MNT")" "removed $MNT/.contest-"
+}
+
+@test "after KILL, a device is erased only while it holds the run's own filesystem" {
+	need_types ext4
+	own_device 64M
+	hanging own --fs ext4 --device "$DEVICE"
+	kill -KILL "$PID"
+	ends 137
+	await sh -c "! blkid -p $DEVICE && flock -n $DEVICE true"
+	hanging first --fs ext4 --device "$DEVICE"
+	janitor=$(pgrep -P "$PID" contest-janitor)
+	kill -STOP "$janitor"
+	kill -KILL "$PID"
+	ends 137
+	await mkfs.ext2 -qF -L mine "$DEVICE"
+	kill -CONT "$janitor"
+	await sh -c "! ps -o stat= $janitor | grep -qv Z"
+	equal "$(blkid -po value -s LABEL "$DEVICE")" mine
+}
+
+@test "a keeper that is killed stops the run, whose next sample would be billed for its work" {
+	exits 1 "the keeper of the job was killed" measure -n 3 --command 'kill -KILL $PPID'
+	equal "$(samples .status)" failed
+}
+
+@test "a job or load that is stopped voids the sample, and so does the cgroup freezer" {
+	exits 1 "the job was suspended" measure -n 1 --command '(sleep 0.2; kill -CONT $$) & kill -STOP $$'
+	exits 1 "the load was suspended" measure -n 1 --command 'sleep 0.3' --load-command 'kill -STOP 0'
+	group=$(own_cgroups | while read -r own; do [ ! -e "$own/cgroup.controllers" ] || echo "$own"; done)/contest-test
+	mkdir "$group" || skip "no cgroup v2 can be made"
+	(
+		echo $BASHPID >"$group/cgroup.procs"
+		exec contest run -q -n 1 --command 'touch started; until [ -e thawed ]; do sleep 0.05; done'
+	) >table 2>errors 3>&- &
+	PID=$!
+	await test -e started
+	echo 1 >"$group/cgroup.freeze"
+	await grep -qx 'frozen 1' "$group/cgroup.events"
+	echo 0 >"$group/cgroup.freeze"
+	touch thawed
+	wait "$PID" || true
+	rmdir "$group"
+	contains "$(cat errors)" "was suspended"
+}
+
+@test "TERM ends a run whose standard error nobody reads" {
+	mkfifo pipe
+	exec 7<>pipe
+	dd if=/dev/zero of=pipe oflag=nonblock bs=4k 2>/dev/null || true
+	contest run --command true >table 2>pipe 3>&- &
+	PID=$!
+	await compgen -G 'results/*' >/dev/null
+	kill "$PID"
+	await sh -c "! ps -o stat= $PID | grep -qv Z"
+	wait "$PID" || equal $? 143
+	exec 7<&-
+}
+
+@test "a results file that is moved or replaced during the run loses no sample" {
+	measure -n 3 --command true --after '[ ! -e out.jsonl ] || mv out.jsonl moved.jsonl'
+	equal "$(cell no_load runs)" 3
+	exits 0 "has been replaced" measure -n 3 --command true --after '[ $CONTEST_ROUND != 2 ] || sed -i s/a/a/ out.jsonl'
+	equal "$(cell no_load runs) $(samples .round)" "3 1"
 }
 
 @test "scratch directories are private, whatever the umask, and never have the same name" {
@@ -94,7 +168,7 @@ hanging() {
 	[[ $output =~ [0-9]+\ \(contest-work.*"stuck in the kernel" ]] || fail "$output"
 	equal "$(samples 'select(.load == 1) | .status')" failed
 	contest clean
-	equal "$(ls -A "$MNT")" lost+found
+	equal "$(ls -AI .notes "$MNT")" lost+found
 }
 
 @test "contest thaws a filesystem of its own, even when it is killed" {

@@ -33,6 +33,11 @@ all_is_well() {
 	BEFORE=$({ echo "$BEFORE"; [ -z "${DEVICE-}" ] || echo "/sys/block/${DEVICE#/dev/}/loop/backing_file"; } | sort -u) \
 		await_no_traces || return
 	equal "$(users_files)" "$USERS_FILES" || return
+	if [ -n "${MNT-}" ]; then
+		# A test may have shut it down.
+		cat "$MNT/.notes" >/dev/null 2>&1 || { umount "$MNT" && mount "$DEVICE" "$MNT"; }
+		equal "$(cat "$MNT/.notes")" precious || return
+	fi
 	for file in *.jsonl results/*.jsonl; do
 		[ -e "$file" ] || continue
 		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample")] | length' "$file")
@@ -53,12 +58,14 @@ own_filesystem() {
 	mkdir "$MNT"
 	if [ "$1" = tmpfs ]; then
 		mount -t tmpfs -o "size=$2" none "$MNT"
-		return
+	else
+		need_types "$1"
+		own_device "$2"
+		"mkfs.$1" -q "$DEVICE"
+		mount "$DEVICE" "$MNT"
 	fi
-	need_types "$1"
-	own_device "$2"
-	"mkfs.$1" -q "$DEVICE"
-	mount "$DEVICE" "$MNT"
+	echo precious >"$MNT/.notes"
+	sync "$MNT/.notes"
 }
 
 need_strace() {

@@ -71,6 +71,8 @@ kill_at_moments() {
 		equal $STATUS $((128 + $(kill -l "$signal"))) || fail "$(cat errors)"
 		work_dies
 		all_is_well "$RUNNER"
+		# The janitor leaves a filesystem that it has not been told of yet.
+		[[ -z ${DEVICE-} || $signal != KILL ]] || wipefs -qa "$DEVICE"
 		[ -z "${DEVICE-}" ] || equal "$(wipefs "$DEVICE")" ""
 		taken=$((taken + 1))
 		echo "$phase" >>"$WORK/taken"

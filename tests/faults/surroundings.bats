@@ -30,7 +30,7 @@ hidden() {
 	equal "$(jq -c '[.cells[0] | to_entries[] | select(.key | test("stall")) | .value] | unique' report.json)" "[null]"
 }
 
-@test "tmpfs and overlay work as targets and as workdirs, and are marked" {
+@test "tmpfs and overlay work as targets, and what cannot be known there is marked" {
 	own_filesystem tmpfs 128M
 	measure -n 1 --dir "$MNT" --command true --warmup 0 read_load --set read_load.size=4M
 	contains "$(cell read_load notes)" "not a disk measurement"
@@ -40,13 +40,21 @@ hidden() {
 		-n 1 --dir "$MNT/both" --command true --warmup 0.1 xtar_load --set xtar_load.size=2M
 	equal "$(cell xtar_load fs) $(cell xtar_load runs) $(ls -A "$MNT/upper")" "overlay 1 "
 	equal "$(samples .device_written_bytes | sort -u)" null
+	contains "$(cell xtar_load notes)" "device not checked"
 }
 
 @test "an image on a filesystem without direct I/O is marked" {
 	need_types ext4
 	mkdir "$WORK/mnt"
-	hidden "mount -t ramfs none $WORK/mnt" -n 1 --fs ext4 --size 64M --workdir "$WORK/mnt" --command true
+	hidden "mount -t ramfs none $WORK/mnt" -n 1 --fs ext4 --size 64M --workdir "$WORK/mnt" --command true \
+		--before 'cat "$CONTEST_QUEUE/../loop/dio" >dio'
 	contains "$(cell no_load notes)" "not a disk measurement"
+	equal "$(samples '.facts.host_cached') $(cat dio)" "true 0"
+}
+
+@test "a /proc of another PID namespace is refused" {
+	need_root
+	exits 2 "is that of another PID namespace" unshare --pid --fork contest run --command true
 }
 
 @test "any limit on open files gives true samples or an error" {
@@ -120,6 +128,8 @@ hidden() {
 @test "options in any order give the same plan" {
 	options=(--runs=2 --seed=9 --job=scan --set=scan.size=1M --set=io_load.size=8M io_load meta_load
 		--warmup=1 --cache=warm --fairness --until=5% --label=x --tag=t --before=true --dir=. --dry-run)
+	! doctor_says uml || options=("${options[@]/--dir=./--guest=uml}" "--fs=ext4,xfs:noatime" --size=400M
+		'--mkfs=ext4=-b 2048' --memory=128M --remake)
 	contest run "${options[@]}" | grep -v free >expected
 	for seed in 1 2 3 4 5 6 7 8; do
 		mapfile -t shuffled < <(shuf -e --random-source=<(seq $seed 99999 | sha512sum) -- "${options[@]}")
