@@ -82,3 +82,4 @@ clean:
 -include $(OBJECTS:.o=.d) $(TEST_SOURCES:%.c=$(BUILD)/%.d)
 
 include tests/fuzz/fuzz.mk
+include bench/bench.mk
