@@ -116,6 +116,18 @@ bool set_add(json_t **set, const char *text)
 	return true;
 }
 
+json_t *memo_put(json_t **memo, const void *key, size_t size, json_t *value)
+{
+	if (!*memo)
+		*memo = must(json_object());
+	return must(json_object_setn_new_nocheck(*memo, key, size, value) ? NULL : value);
+}
+
+json_t *memo_get(const json_t *memo, const void *key, size_t size)
+{
+	return json_object_getn(memo, key, size);
+}
+
 const char *largest_key(json_t *object)
 {
 	const char *largest = NULL;

@@ -94,15 +94,25 @@ static bool ends_line(int byte)
 	return byte == EOF || byte == '\n' || byte == '\r' || !byte;
 }
 
+/* Three searches by the C library are far quicker than one loop over the bytes. */
+static size_t size_of_text(const char *start, size_t size)
+{
+	static const char ends[] = { '\n', '\r', '\0' };
+
+	for (size_t i = 0; i < COUNT_OF(ends); i++) {
+		const char *end = memchr(start, ends[i], size);
+
+		size = end ? (size_t)(end - start) : size;
+	}
+	return size;
+}
+
 static void take_text(struct line_reader *reader)
 {
 	while (reader->length <= LONGEST_LINE_BYTES && !ends_line(peek(reader))) {
 		const char *start = reader->piece + reader->at;
-		size_t size = 0;
+		const size_t size = size_of_text(start, reader->piece_size - reader->at);
 
-		while (reader->at + size < reader->piece_size &&
-		       !ends_line((unsigned char)start[size]))
-			size++;
 		if (reader->length + size >= reader->room) {
 			reader->room = 2 * (reader->length + size) + 1;
 			reader->text = must(realloc(reader->text, reader->room));

@@ -1,8 +1,10 @@
 /* One object: "cells" with the CSV's columns, "notes" that explain their marks, and "runs". */
+#include <inttypes.h>
 #include <math.h>
 
 #include "harness/report/caveats.h"
 #include "harness/report/fields.h"
+#include "harness/report/json_printer.h"
 #include "harness/report/views.h"
 
 static void put_column(json_t *object, const struct column *column, const struct line *line)
@@ -20,27 +22,71 @@ static void put_column(json_t *object, const struct column *column, const struct
 		put_figure(object, column->key, value);
 }
 
-/* In the order of times_s. */
-static void add_samples(json_t *array, const struct line *line)
+static bool is_listed(const struct sample *sample)
 {
-	for (size_t i = 0; i < line->cell->sample_count; i++) {
-		const struct sample *sample = line->cell->samples[i];
-		AUTO_STRV struct strv causes = { 0 };
-		json_t *object;
+	return !sample->error && !sample->posted;
+}
 
-		if (sample->error || sample->posted)
+static void print_times(struct json_printer *printer, const struct cell *cell)
+{
+	printer_next(printer, "times_s");
+	printer_open(printer, '[');
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		json_auto_t *time = must(json_real((double)cell->samples[i]->wall_ns / 1e9));
+
+		if (!is_listed(cell->samples[i]))
 			continue;
-		object = append_object(array);
-		put_counter(object, "round", sample->round);
-		put_flag(object, "outlier", figures_is_outlier(&line->cell->figures, sample));
-		disturbances_named(
-			block_disturbances(&line->table->blocks[line->cell->block], sample),
-			&causes);
-		put_texts(object, "disturbed_by", &causes);
-		json_object_set_new(object, "timeline",
-				    sample->timeline ? json_loads(sample->timeline, 0, NULL) :
-						       json_null());
+		printer_next(printer, NULL);
+		printer_value(printer, time);
 	}
+	printer_close(printer, ']');
+}
+
+static void print_disturbances(struct json_printer *printer, uint32_t set)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	disturbances_named(set, &names);
+	printer_open(printer, '[');
+	for (size_t i = 0; i < names.count; i++) {
+		printer_next(printer, NULL);
+		fprintf(printer->out, "\"%s\"", names.items[i]);
+	}
+	printer_close(printer, ']');
+}
+
+/* The timeline is on one line: a line for each number would triple the whole report. */
+static void print_sample(struct json_printer *printer, const struct line *line,
+			 const struct sample *sample)
+{
+	AUTO_FREE char *timeline = spool_text(&sample->stored_timeline);
+
+	printer_next(printer, NULL);
+	printer_open(printer, '{');
+	printer_next(printer, "round");
+	if (sample->round == UNKNOWN)
+		fputs("null", printer->out);
+	else
+		fprintf(printer->out, "%" PRId64, sample->round);
+	printer_next(printer, "outlier");
+	fputs(figures_is_outlier(&line->cell->figures, sample) ? "true" : "false", printer->out);
+	printer_next(printer, "disturbed_by");
+	print_disturbances(printer,
+			   block_disturbances(&line->table->blocks[line->cell->block], sample));
+	printer_next(printer, "timeline");
+	fputs(timeline ? timeline : "null", printer->out);
+	printer_close(printer, '}');
+}
+
+/* In the order of times_s. */
+static void print_samples(struct json_printer *printer, const struct line *line)
+{
+	printer_next(printer, "samples");
+	printer_open(printer, '[');
+	for (size_t i = 0; i < line->cell->sample_count; i++)
+		if (is_listed(line->cell->samples[i]))
+			print_sample(printer, line, line->cell->samples[i]);
+	printer_close(printer, ']');
 }
 
 static void put_fields(json_t *object, const struct report *report, const struct line *line,
@@ -59,49 +105,78 @@ static void put_fields(json_t *object, const struct report *report, const struct
 	}
 }
 
-static void add_cell(json_t *cells, const struct report *report, const struct line *line,
-		     const struct fields *fields)
+static void print_cell(struct json_printer *printer, const struct report *report,
+		       const struct line *line, const struct fields *fields)
 {
-	json_t *object = append_object(cells);
-	json_t *times;
+	static const char *const last_keys[] = { "times_s", "samples", "facts" };
+	const json_t *facts = line->table->rows[line->cell->row].facts;
+	const bool whole = !report->columns.listed.count;
+	json_auto_t *object = must(json_object());
 
 	put_fields(object, report, line, fields);
-	if (report->columns.listed.count)
-		return;
-	times = put_array(object, "times_s");
-	for (size_t i = 0; i < line->cell->sample_count; i++) {
-		const struct sample *sample = line->cell->samples[i];
-
-		if (!sample->error && !sample->posted)
-			json_array_append_new(times, json_real((double)sample->wall_ns / 1e9));
+	/* A job's counter may have any name. */
+	for (size_t i = 0; whole && i < COUNT_OF(last_keys); i++)
+		json_object_del(object, last_keys[i]);
+	printer_next(printer, NULL);
+	printer_open(printer, '{');
+	printer_members(printer, object);
+	if (whole) {
+		print_times(printer, line->cell);
+		print_samples(printer, line);
 	}
-	add_samples(put_array(object, "samples"), line);
-	json_object_set_new(object, "facts",
-			    json_deep_copy(line->table->rows[line->cell->row].facts));
+	if (whole && facts) {
+		printer_next(printer, "facts");
+		printer_value(printer, facts);
+	}
+	printer_close(printer, '}');
+}
+
+static void print_cells(struct json_printer *printer, const struct report *report,
+			struct strv *notes)
+{
+	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
+
+	printer_next(printer, "cells");
+	printer_open(printer, '[');
+	for (size_t i = 0; i < report->summary->table_count; i++) {
+		const struct table *table = &report->summary->tables[i];
+		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+
+		for (size_t k = 0; k < table->cell_count; k++)
+			print_cell(printer, report,
+				   &(struct line){ table, &names, &table->cells[k] }, &fields);
+		caveats_of_table(table, &names, notes);
+	}
+	printer_close(printer, ']');
+}
+
+static void print_runs(struct json_printer *printer, const struct summary *summary)
+{
+	printer_next(printer, "runs");
+	printer_open(printer, '[');
+	for (size_t i = 0; i < summary->table_count; i++) {
+		const struct table *table = &summary->tables[i];
+
+		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
+		     k++) {
+			printer_next(printer, NULL);
+			printer_shared(printer, table->runs[k]->header, HEADER_LEVELS);
+		}
+	}
+	printer_close(printer, ']');
 }
 
 void report_json(const struct report *report, FILE *out)
 {
-	const struct summary *summary = report->summary;
-	json_auto_t *whole = must(json_object());
-	json_t *cells = put_array(whole, "cells");
-	json_t *runs = put_array(whole, "runs");
-	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
+	__attribute__((cleanup(printer_free))) struct json_printer printer = { .out = out };
+	json_auto_t *rest = must(json_object());
 	AUTO_STRV struct strv notes = { 0 };
 
-	for (size_t i = 0; i < summary->table_count; i++) {
-		const struct table *table = &summary->tables[i];
-		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
-
-		for (size_t k = 0; k < table->cell_count; k++)
-			add_cell(cells, report, &(struct line){ table, &names, &table->cells[k] },
-				 &fields);
-		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
-		     k++)
-			json_array_append(runs, table->runs[k]->header);
-		caveats_of_table(table, &names, &notes);
-	}
-	put_texts(whole, "notes", &notes);
-	json_dumpf(whole, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+	printer_open(&printer, '{');
+	print_cells(&printer, report, &notes);
+	print_runs(&printer, report->summary);
+	put_texts(rest, "notes", &notes);
+	printer_members(&printer, rest);
+	printer_close(&printer, '}');
 	fputc('\n', out);
 }

@@ -47,6 +47,11 @@ static bool takes_columns(const struct format *format)
 	       format->print == report_json || format->print == report_html;
 }
 
+static bool shows_timelines(const struct format *format)
+{
+	return format && (format->print == report_json || format->print == report_html);
+}
+
 static bool shows_reference(const struct format *format, const struct summary *summary)
 {
 	for (size_t i = 0; i < summary->table_count; i++)
@@ -160,9 +165,10 @@ static int print_results(const struct report_request *request, const struct resu
 
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
 {
-	AUTO_RESULTS struct results results = { 0 };
+	const struct format *format = format_find(request->format, err);
+	AUTO_RESULTS struct results results = { .drop_timelines = !shows_timelines(format) };
 
-	if (!format_find(request->format, err) || report_read(&results, paths, err))
+	if (!format || report_read(&results, paths, err))
 		return -1;
 	return print_results(request, &results, err);
 }

@@ -122,16 +122,19 @@ static struct table *table_for(struct summary *summary, json_t **indexes, const 
 	return ARRAY_PUSH(summary->tables, summary->table_count);
 }
 
-static const struct sample *sample_on(const struct run *run, int64_t kernel, int64_t target)
+/* For each kernel and target, the first sample that was there, or NULL. */
+static const struct sample **first_samples(const struct run *run, int64_t kernels, int64_t targets)
 {
-	for (size_t i = 0; i < run->sample_count; i++) {
+	const struct sample **firsts =
+		xcalloc((size_t)(kernels * targets), sizeof(const struct sample *));
+
+	for (size_t i = run->sample_count; i-- > 0;) {
 		const struct sample *sample = &run->samples[i];
 
-		if (sample->kernel == kernel &&
-		    (sample->target == target || sample->job_target == target))
-			return sample;
+		firsts[sample->kernel * targets + sample->target] = sample;
+		firsts[sample->kernel * targets + sample->job_target] = sample;
 	}
-	return NULL;
+	return firsts;
 }
 
 char *row_schedulers(const struct row *row)
@@ -163,21 +166,11 @@ static void key_add_facts(json_t *key, const struct row *row)
 	key_add(key, row->facts, "host_cached");
 }
 
-static size_t row_for(struct table *table, const struct run *run, int64_t kernel, int64_t target)
+static size_t enter_row(struct table *table, struct row row)
 {
-	const struct sample *first = sample_on(run, kernel, target);
 	json_auto_t *key = must(json_array());
-	struct row row = {
-		.machine = json_object_get(run->header, "machine"),
-		.kernel = run_kernel(run, kernel),
-		.target = run_target(run, target),
-	};
 	size_t index;
 
-	/* A target that an interrupted run never reached gets no row. */
-	if (!first || get_flag(row.target, "loads_only"))
-		return SIZE_MAX;
-	row.facts = first->target == target ? first->facts : first->job_facts;
 	key_add(key, row.machine, "host architecture cpu cpus source boot");
 	row.host = index_of(&table->host_indexes, key);
 	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
@@ -196,19 +189,32 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	return index;
 }
 
-static size_t block_for(struct table *table, const struct run *run, int64_t load)
+/* Runs share their like parts, so most rows and blocks are known by the addresses of those. */
+static size_t row_for(struct table *table, const struct run *run, const struct sample *first,
+		      int64_t target)
+{
+	const struct row row = {
+		.machine = json_object_get(run->header, "machine"),
+		.kernel = run_kernel(run, first->kernel),
+		.target = run_target(run, target),
+		.facts = first->target == target ? first->facts : first->job_facts,
+	};
+	const json_t *const parts[] = { row.machine, row.kernel, row.target, row.facts };
+	const json_t *index = memo_get(table->rows_by_parts, parts, sizeof(parts));
+
+	if (get_flag(row.target, "loads_only"))
+		return SIZE_MAX;
+	if (!index)
+		index = memo_put(&table->rows_by_parts, parts, sizeof(parts),
+				 json_integer((json_int_t)enter_row(table, row)));
+	return (size_t)json_integer_value(index);
+}
+
+static size_t enter_block(struct table *table, struct block block)
 {
 	json_auto_t *key = must(json_array());
-	struct block block = { .load = run_load(run, load), .head_start_ns = UNKNOWN };
-	const json_t *target;
 	size_t index;
 
-	if (!block_is_baseline(&block))
-		block.head_start_ns = get_counter(run_plan(run), "head_start_ns");
-	for (int64_t i = 0; (target = run_target(run, i)); i++)
-		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
-			block.job_target = target;
-	block.load_target = run_target(run, get_counter(block.load, "own_target"));
 	key_add(key, block.load, "name params");
 	key_add_target(key, block.load_target);
 	json_array_append_new(key, json_integer(block.head_start_ns));
@@ -219,33 +225,67 @@ static size_t block_for(struct table *table, const struct run *run, int64_t load
 	return index;
 }
 
+static size_t known_block(struct table *table, struct block block)
+{
+	const uint64_t parts[] = { (uintptr_t)block.load, (uintptr_t)block.job_target,
+				   (uintptr_t)block.load_target, (uint64_t)block.head_start_ns };
+	const json_t *index = memo_get(table->blocks_by_parts, parts, sizeof(parts));
+
+	if (!index)
+		index = memo_put(&table->blocks_by_parts, parts, sizeof(parts),
+				 json_integer((json_int_t)enter_block(table, block)));
+	return (size_t)json_integer_value(index);
+}
+
+static size_t block_for(struct table *table, const struct run *run, int64_t load)
+{
+	struct block block = { .load = run_load(run, load), .head_start_ns = UNKNOWN };
+	const json_t *target;
+
+	if (!block_is_baseline(&block))
+		block.head_start_ns = get_counter(run_plan(run), "head_start_ns");
+	for (int64_t i = 0; (target = run_target(run, i)); i++)
+		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
+			block.job_target = target;
+	block.load_target = run_target(run, get_counter(block.load, "own_target"));
+	return known_block(table, block);
+}
+
 static struct cell *cell_for(struct table *table, size_t block, size_t row, size_t job_row)
 {
-	json_auto_t *key =
-		must(json_pack("[III]", (json_int_t)block, (json_int_t)row, (json_int_t)job_row));
-	const size_t index = index_of(&table->cell_indexes, key);
+	const size_t key[] = { block, row, job_row };
+	const json_t *index = memo_get(table->cell_indexes, key, sizeof(key));
 
-	if (index == table->cell_count)
-		*ARRAY_PUSH(table->cells, table->cell_count) =
-			(struct cell){ .block = block, .row = row, .job_row = job_row };
-	return &table->cells[index];
+	if (index)
+		return &table->cells[json_integer_value(index)];
+	memo_put(&table->cell_indexes, key, sizeof(key),
+		 json_integer((json_int_t)table->cell_count));
+	*ARRAY_PUSH(table->cells, table->cell_count) =
+		(struct cell){ .block = block, .row = row, .job_row = job_row };
+	return &table->cells[table->cell_count - 1];
 }
 
 /* Rows and blocks are entered in the plan's order first, since samples come shuffled. */
 static void add_run(struct table *table, const struct run *run)
 {
+	AUTO_FREE const struct sample **firsts = NULL;
 	AUTO_FREE size_t *rows = NULL;
 	AUTO_FREE size_t *blocks = NULL;
 	size_t row_count = 0;
 	size_t block_count = 0;
+	int64_t kernels = 0;
 	int64_t targets = 0;
 
 	*ARRAY_PUSH(table->runs, table->run_count) = run;
 	while (run_target(run, targets))
 		targets++;
-	for (int64_t kernel = 0; run_kernel(run, kernel); kernel++)
-		for (int64_t target = 0; target < targets; target++)
-			*ARRAY_PUSH(rows, row_count) = row_for(table, run, kernel, target);
+	while (run_kernel(run, kernels))
+		kernels++;
+	firsts = first_samples(run, kernels, targets);
+	/* A target that an interrupted run never reached gets no row. */
+	for (int64_t i = 0; i < kernels * targets; i++)
+		*ARRAY_PUSH(rows, row_count) =
+			firsts[i] ? row_for(table, run, firsts[i], i % targets) : SIZE_MAX;
 	for (int64_t load = 0; run_load(run, load); load++)
 		*ARRAY_PUSH(blocks, block_count) = block_for(table, run, load);
 
@@ -297,6 +337,8 @@ void table_free(struct table *table)
 	free(table->blocks);
 	free(table->cells);
 	json_decref(table->metrics);
+	json_decref(table->rows_by_parts);
+	json_decref(table->blocks_by_parts);
 	json_decref(table->row_indexes);
 	json_decref(table->block_indexes);
 	json_decref(table->cell_indexes);

@@ -70,6 +70,8 @@ struct table {
 	bool ordered; /* the user chose the order of the rows */
 	bool reference_named; /* otherwise it is the first row */
 	json_t *metrics; /* of all the job's views, in one array */
+	json_t *rows_by_parts;
+	json_t *blocks_by_parts;
 	json_t *row_indexes;
 	json_t *block_indexes;
 	json_t *cell_indexes;

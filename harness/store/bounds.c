@@ -6,7 +6,6 @@
 #include "lib/digest.h"
 
 #define DEEPEST_NESTING 32
-#define MOST_VALUES 200000
 #define MOST_RUNS 20000
 #define MOST_KERNELS 64
 #define MOST_TARGETS 1024
@@ -147,13 +146,22 @@ static int count_place(struct results *results, const struct run *run, const str
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
-	AUTO_FREE char *place = xprintf("%" PRId64 " %" PRId64 " %" PRId64, sample->kernel,
-					sample->target, sample->load);
+	/* Runs share their like parts, and the results hold them all, so addresses tell enough. */
+	const json_t *const place[] = {
+		json_object_get(run->header, "machine"),
+		json_object_get(run_plan(run), "job"),
+		run_kernel(run, sample->kernel),
+		run_target(run, sample->target),
+		run_load(run, sample->load),
+	};
 
 	if (check_count(json_object_size(sample->phases) + json_object_size(sample->counters),
 			MOST_METRICS, "phases and counters in a sample", err) ||
 	    check_names(sample->facts, "facts", err) ||
 	    check_names(sample->job_facts, "job_facts", err))
 		return -1;
-	return set_add(&run->places_seen, place) ? count_place(results, run, sample, err) : 0;
+	if (memo_get(results->places_counted, place, sizeof(place)))
+		return 0;
+	memo_put(&results->places_counted, place, sizeof(place), json_null());
+	return count_place(results, run, sample, err);
 }

@@ -8,6 +8,7 @@
 
 /* Of anything that names a row or a column. */
 #define LONGEST_NAME_BYTES 8192
+#define MOST_VALUES 200000
 
 /* The nesting and the number of values, of a line that is yet to be parsed. */
 int bounds_check_text(const char *text, struct error *err);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/store/bounds.h"
+#include "harness/store/quick.h"
 #include "harness/store/writer.h"
 #include "lib/digest.h"
 #include "lib/text.h"
@@ -92,7 +93,7 @@ static void share_facts(const struct run *run, struct sample *sample)
 
 		if (earlier->target != sample->target || earlier->kernel != sample->kernel)
 			continue;
-		if (json_equal(earlier->facts, sample->facts)) {
+		if (earlier->facts != sample->facts && json_equal(earlier->facts, sample->facts)) {
 			json_decref(sample->facts);
 			sample->facts = json_incref(earlier->facts);
 		}
@@ -100,16 +101,17 @@ static void share_facts(const struct run *run, struct sample *sample)
 	}
 }
 
-static bool is_new(struct reader *reader, const char *id, const struct sample *sample)
+static bool is_new(struct reader *reader, int64_t run, const struct sample *sample)
 {
-	AUTO_FREE char *key = xprintf("%s %" PRId64, id, sample->number);
-	json_t *seen = reader->results->samples_seen;
+	const int64_t key[] = { run, sample->number };
+	json_t **seen = &reader->results->samples_seen;
+	const json_t *wall_ns = memo_get(*seen, key, sizeof(key));
 
-	if (!json_object_get(seen, key)) {
-		put_counter(seen, key, sample->wall_ns);
+	if (!wall_ns) {
+		memo_put(seen, key, sizeof(key), json_integer(sample->wall_ns));
 		return true;
 	}
-	if (get_counter(seen, key) != sample->wall_ns)
+	if (json_integer_value(wall_ns) != sample->wall_ns)
 		warn(reader,
 		     "sample %" PRId64 " of this run came before with another time; this one is "
 		     "left out",
@@ -129,29 +131,48 @@ static int check_sample(struct results *results, struct run *run, const struct s
 	return bounds_count_sample(results, run, sample, err);
 }
 
-static int add_sample(struct reader *reader, json_t *record, struct error *err)
+static int64_t run_index(const struct results *results, struct span id, struct error *err)
 {
-	const char *id = get_text(record, "run");
-	const int64_t index = get_counter(reader->results->run_indexes, id);
-	struct sample sample;
-	struct run *run;
-	int result;
+	const json_t *index = json_object_getn(results->run_indexes, id.start, id.size);
 
-	if (index == UNKNOWN)
-		return fail(err, "the sample belongs to no header before it");
-	run = &reader->results->runs[index];
-	if (sample_from_json(record, &sample, err))
-		return -1;
-	result = check_sample(reader->results, run, &sample, err);
-	if (result || !is_new(reader, id, &sample)) {
-		sample_free(&sample);
+	return index ? json_integer_value(index) :
+		       fail(err, "the sample belongs to no header before it");
+}
+
+/* Takes the sample over. Timelines are most of a file, and so are not kept in memory. */
+static int keep_sample(struct reader *reader, int64_t index, struct sample *sample,
+		       struct span timeline, struct error *err)
+{
+	struct results *results = reader->results;
+	struct run *run = &results->runs[index];
+	const char *id = get_text(run->header, "run");
+	const int result = check_sample(results, run, sample, err);
+
+	if (result || !is_new(reader, index, sample)) {
+		sample_free(sample);
 		return result;
 	}
-	share_facts(run, &sample);
-	sample.stopped_on_width = get_figure(run_plan(run), "until") > 0;
-	sample.session = digest_bytes(DIGEST_START, id, strlen(id));
-	*ARRAY_PUSH(run->samples, run->sample_count) = sample;
+	share_facts(run, sample);
+	sample->stopped_on_width = get_figure(run_plan(run), "until") > 0;
+	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
+	if (timeline.size && !results->drop_timelines)
+		sample->stored_timeline =
+			spool_add(&results->timelines, timeline.start, timeline.size);
+	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;
 	return 0;
+}
+
+static int add_sample(struct reader *reader, json_t *record, struct error *err)
+{
+	const int64_t index = run_index(reader->results, span_of(get_text(record, "run")), err);
+	AUTO_FREE char *timeline = NULL;
+	struct sample sample;
+
+	if (index == UNKNOWN || sample_from_json(record, &sample, err))
+		return -1;
+	timeline = sample.timeline;
+	sample.timeline = NULL;
+	return keep_sample(reader, index, &sample, span_of(timeline ? timeline : ""), err);
 }
 
 static int add_record(struct reader *reader, json_t *record, struct error *err)
@@ -267,18 +288,38 @@ static int add_line(struct reader *reader, struct error *err)
 	return 0;
 }
 
+static int add_any_line(struct reader *reader, struct error *err)
+{
+	struct results *results = reader->results;
+	const char *text = reader->lines->text;
+	json_auto_t *header = NULL;
+	struct quick_sample found;
+	int64_t index;
+
+	if (reader->after_zeros || reader->lines->end == LINE_END_ZEROS)
+		return add_line(reader, err);
+	header = quick_header(text, &results->shared_values);
+	if (header)
+		return add_header(reader, header, err);
+	if (!quick_sample(text, &results->shared_values, &found))
+		return add_line(reader, err);
+	index = run_index(results, found.run, err);
+	if (index != UNKNOWN)
+		return keep_sample(reader, index, &found.sample, found.timeline, err);
+	sample_free(&found.sample);
+	return -1;
+}
+
 int jsonl_read(struct results *results, struct line_reader *lines, struct error *err)
 {
 	struct reader reader = { .results = results, .lines = lines };
 	int got;
 
-	if (!results->run_indexes) {
+	if (!results->run_indexes)
 		results->run_indexes = must(json_object());
-		results->samples_seen = must(json_object());
-	}
 	lines->most_bytes = MOST_BYTES;
 	while ((got = line_reader_next(lines, err)) > 0)
-		if (add_line(&reader, err))
+		if (add_any_line(&reader, err))
 			return fail_within(err, "%s:%zu", lines->name, lines->number);
 	if (got == 0 && !reader.has_header && !reader.has_cut)
 		return fail(err, "%s is not a results file: it has no header", lines->name);

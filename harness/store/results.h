@@ -3,6 +3,9 @@
 
 #include "harness/store/sample.h"
 
+/* The header and its plan differ from run to run, and most of their members do not. */
+#define HEADER_LEVELS 2
+
 enum origin {
 	ORIGIN_RESULTS,
 	ORIGIN_LOGS, /* of contest 0.61 */
@@ -22,9 +25,13 @@ struct results {
 	struct run *runs;
 	size_t run_count;
 	struct strv warnings;
+	bool drop_timelines; /* set before reading, by whoever has no use for them */
+	struct spool *timelines;
+	json_t *shared_values; /* parts of records, by their text */
 	json_t *run_indexes; /* by run id */
 	json_t *samples_seen; /* by run id and number, so that a file given twice counts once */
 	json_t *rows_seen; /* for harness/store/bounds.h */
+	json_t *places_counted;
 	json_t *blocks_seen;
 	json_t *cells_seen;
 };

@@ -5,44 +5,35 @@
 
 #include "lib/text.h"
 
-enum presence {
-	ALWAYS,
-	IF_VALID, /* in every sample that is not void */
-	OPTIONAL,
+const struct sample_field sample_fields[] = {
+	{ "number", offsetof(struct sample, number), FIELD_ALWAYS },
+	{ "round", offsetof(struct sample, round), FIELD_ALWAYS },
+	{ "kernel", offsetof(struct sample, kernel), FIELD_ALWAYS },
+	{ "load", offsetof(struct sample, load), FIELD_ALWAYS },
+	{ "target", offsetof(struct sample, target), FIELD_ALWAYS },
+	{ "job_target", offsetof(struct sample, job_target), FIELD_ALWAYS },
+	{ "wall_ns", offsetof(struct sample, wall_ns), FIELD_IF_VALID },
+	{ "job_cpu_ns", offsetof(struct sample, job_cpu.total_ns), FIELD_OPTIONAL },
+	{ "job_user_ns", offsetof(struct sample, job_cpu.user_ns), FIELD_OPTIONAL },
+	{ "job_system_ns", offsetof(struct sample, job_cpu.system_ns), FIELD_OPTIONAL },
+	{ "load_cpu_ns", offsetof(struct sample, load_cpu.total_ns), FIELD_OPTIONAL },
+	{ "load_user_ns", offsetof(struct sample, load_cpu.user_ns), FIELD_OPTIONAL },
+	{ "load_system_ns", offsetof(struct sample, load_cpu.system_ns), FIELD_OPTIONAL },
+	{ "job_minor_faults", offsetof(struct sample, job_faults.minor), FIELD_OPTIONAL },
+	{ "job_major_faults", offsetof(struct sample, job_faults.major), FIELD_OPTIONAL },
+	{ "load_minor_faults", offsetof(struct sample, load_faults.minor), FIELD_OPTIONAL },
+	{ "load_major_faults", offsetof(struct sample, load_faults.major), FIELD_OPTIONAL },
+	{ "load_read_bytes", offsetof(struct sample, load_read_bytes), FIELD_OPTIONAL },
+	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), FIELD_OPTIONAL },
+	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), FIELD_OPTIONAL },
+	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), FIELD_OPTIONAL },
+	{ "load_wall_ns", offsetof(struct sample, load_wall_ns), FIELD_OPTIONAL },
+	{ "alone_wall_ns", offsetof(struct sample, alone_wall_ns), FIELD_OPTIONAL },
+	{ "head_start_ns", offsetof(struct sample, head_start_ns), FIELD_OPTIONAL },
+	{ "used_bytes", offsetof(struct sample, used_bytes), FIELD_OPTIONAL },
+	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), FIELD_OPTIONAL },
 };
-
-static const struct field {
-	const char *key;
-	size_t offset;
-	enum presence presence;
-} fields[] = {
-	{ "number", offsetof(struct sample, number), ALWAYS },
-	{ "round", offsetof(struct sample, round), ALWAYS },
-	{ "kernel", offsetof(struct sample, kernel), ALWAYS },
-	{ "load", offsetof(struct sample, load), ALWAYS },
-	{ "target", offsetof(struct sample, target), ALWAYS },
-	{ "job_target", offsetof(struct sample, job_target), ALWAYS },
-	{ "wall_ns", offsetof(struct sample, wall_ns), IF_VALID },
-	{ "job_cpu_ns", offsetof(struct sample, job_cpu.total_ns), OPTIONAL },
-	{ "job_user_ns", offsetof(struct sample, job_cpu.user_ns), OPTIONAL },
-	{ "job_system_ns", offsetof(struct sample, job_cpu.system_ns), OPTIONAL },
-	{ "load_cpu_ns", offsetof(struct sample, load_cpu.total_ns), OPTIONAL },
-	{ "load_user_ns", offsetof(struct sample, load_cpu.user_ns), OPTIONAL },
-	{ "load_system_ns", offsetof(struct sample, load_cpu.system_ns), OPTIONAL },
-	{ "job_minor_faults", offsetof(struct sample, job_faults.minor), OPTIONAL },
-	{ "job_major_faults", offsetof(struct sample, job_faults.major), OPTIONAL },
-	{ "load_minor_faults", offsetof(struct sample, load_faults.minor), OPTIONAL },
-	{ "load_major_faults", offsetof(struct sample, load_faults.major), OPTIONAL },
-	{ "load_read_bytes", offsetof(struct sample, load_read_bytes), OPTIONAL },
-	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), OPTIONAL },
-	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), OPTIONAL },
-	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), OPTIONAL },
-	{ "load_wall_ns", offsetof(struct sample, load_wall_ns), OPTIONAL },
-	{ "alone_wall_ns", offsetof(struct sample, alone_wall_ns), OPTIONAL },
-	{ "head_start_ns", offsetof(struct sample, head_start_ns), OPTIONAL },
-	{ "used_bytes", offsetof(struct sample, used_bytes), OPTIONAL },
-	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), OPTIONAL },
-};
+const size_t sample_fields_count = COUNT_OF(sample_fields);
 
 static const struct {
 	const char *key;
@@ -59,12 +50,12 @@ static json_t *object_of(const struct sample *sample, size_t index)
 	return *(json_t *const *)((const char *)sample + objects[index].offset);
 }
 
-static int64_t *slot(struct sample *sample, const struct field *field)
+static int64_t *slot(struct sample *sample, const struct sample_field *field)
 {
 	return (int64_t *)((char *)sample + field->offset);
 }
 
-static int64_t value_of(const struct sample *sample, const struct field *field)
+static int64_t value_of(const struct sample *sample, const struct sample_field *field)
 {
 	return *(const int64_t *)((const char *)sample + field->offset);
 }
@@ -73,8 +64,8 @@ struct sample sample_blank(void)
 {
 	struct sample sample = { .passes = (double)NAN, .alone_passes = (double)NAN };
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		*slot(&sample, &fields[i]) = UNKNOWN;
+	for (size_t i = 0; i < sample_fields_count; i++)
+		*slot(&sample, &sample_fields[i]) = UNKNOWN;
 	for (size_t i = 0; i < MONITORS; i++)
 		sample.monitors[i] = UNKNOWN;
 	return sample;
@@ -158,9 +149,9 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	put_text(record, "record", "sample");
 	put_text(record, "run", run_id);
 	put_text(record, "status", sample->error ? "failed" : "ok");
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		if (!sample->error || fields[i].presence == ALWAYS)
-			put_counter(record, fields[i].key, value_of(sample, &fields[i]));
+	for (size_t i = 0; i < sample_fields_count; i++)
+		if (!sample->error || sample_fields[i].presence == FIELD_ALWAYS)
+			put_counter(record, sample_fields[i].key, value_of(sample, &sample_fields[i]));
 	if (sample->error) {
 		put_text(record, "error", sample->error);
 		put_text(record, "log", sample->log);
@@ -188,12 +179,12 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	*sample = sample_blank();
 	if (!valid && !text_names(get_text(record, "status"), "failed"))
 		return fail(err, "the sample's \"status\" is neither \"ok\" nor \"failed\"");
-	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		const struct field *field = &fields[i];
+	for (size_t i = 0; i < sample_fields_count; i++) {
+		const struct sample_field *field = &sample_fields[i];
 		const json_t *given = json_object_get(record, field->key);
-		const bool needed = field->presence != OPTIONAL || (given && !json_is_null(given));
+		const bool needed = field->presence != FIELD_OPTIONAL || (given && !json_is_null(given));
 
-		if (!valid && field->presence != ALWAYS)
+		if (!valid && field->presence != FIELD_ALWAYS)
 			continue;
 		*slot(sample, field) = get_counter(record, field->key);
 		if (needed && value_of(sample, field) == UNKNOWN)

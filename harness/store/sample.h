@@ -5,6 +5,7 @@
 #include "harness/store/posted_row.h"
 #include "harness/sys/proctree.h"
 #include "lib/json.h"
+#include "lib/spool.h"
 #include "lib/tally.h"
 
 struct sample {
@@ -47,6 +48,7 @@ struct sample {
 	int64_t monitors[MONITORS];
 	char *threads; /* JSON: the busiest that are neither the job's nor the load's; or NULL */
 	char *timeline; /* JSON, or NULL */
+	struct spooled stored_timeline; /* in its place, once it is read from a results file */
 	/* With --fairness, of the load by itself. */
 	int64_t alone_wall_ns;
 	double alone_passes;
@@ -57,6 +59,20 @@ struct sample {
 	json_t *facts; /* of the target */
 	json_t *job_facts; /* of the job's target, if that is another */
 };
+
+enum field_presence {
+	FIELD_ALWAYS,
+	FIELD_IF_VALID, /* in every sample that is not void */
+	FIELD_OPTIONAL,
+};
+
+/* A record's counters, in its order. */
+extern const struct sample_field {
+	const char *key;
+	size_t offset;
+	enum field_presence presence;
+} sample_fields[];
+extern const size_t sample_fields_count;
 
 struct sample sample_blank(void);
 /* Whether it was finished, well or not, rather than interrupted. */
