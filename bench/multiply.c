@@ -6,11 +6,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/store/input.h"
 #include "lib/random.h"
 
 #define NOISE 0.1
+#define TIMELINES_PER_CELL 256
+#define TIMELINE_KEY "\"timeline\":"
 /* Every so many labels, the times are back where they began. */
 #define LABEL_CYCLE 10
 #define LABEL_STEP 0.02
@@ -49,18 +52,31 @@ static char *scaled_text(const char *text, double factor)
 	return packed_json(value);
 }
 
-static void print_record(json_t *record)
+static char *scaled_timeline(const struct sample *sample, gsl_rng *rng)
 {
-	AUTO_FREE char *text = packed_json(record);
+	AUTO_FREE char *stored = spool_text(&sample->stored_timeline);
 
-	puts(text);
+	return scaled_text(stored ? stored : "{}", noise(rng));
 }
 
-static void print_sample(struct sample sample, const char *id, double slowness, gsl_rng *rng)
+/* jansson would take most of a minute over all the timelines, so they are spliced in. */
+static void print_spliced(json_t *record, const char *timeline)
 {
-	AUTO_FREE char *stored = spool_text(&sample.stored_timeline);
-	AUTO_FREE char *timeline = scaled_text(stored, noise(rng));
+	AUTO_FREE char *text = packed_json(record);
+	const char *gap = strstr(text, TIMELINE_KEY "{}");
+
+	if (!gap)
+		puts(text);
+	else
+		printf("%.*s" TIMELINE_KEY "%s%s\n", (int)(gap - text), text, timeline,
+		       gap + strlen(TIMELINE_KEY "{}"));
+}
+
+static void print_sample(struct sample sample, const char *id, const char *timeline,
+			 double slowness, gsl_rng *rng)
+{
 	AUTO_FREE char *threads = scaled_text(sample.threads, noise(rng));
+	char empty[] = "{}";
 
 	for (size_t i = 0; i < sample_fields_count; i++)
 		if (sample_fields[i].presence != FIELD_ALWAYS)
@@ -69,9 +85,9 @@ static void print_sample(struct sample sample, const char *id, double slowness, 
 		scale(&sample.monitors[i], i == MONITOR_CPUS ? 1 : noise(rng));
 	scale(&sample.wall_ns, slowness);
 	sample.passes *= noise(rng);
-	sample.timeline = timeline;
+	sample.timeline = empty;
 	sample.threads = threads;
-	print_record(sample_to_json(&sample, id));
+	print_spliced(sample_to_json(&sample, id), timeline);
 }
 
 static void print_header(const struct run *run, const char *id, int64_t index, int64_t label)
@@ -82,16 +98,19 @@ static void print_header(const struct run *run, const char *id, int64_t index, i
 	put_counter(json_object_get(header, "plan"), "seed", index + 1);
 	put_taken(json_array_get(json_object_get(header, "kernels"), 0), "label",
 		  xprintf("kernel-%" PRId64, label));
-	print_record(header);
+	print_spliced(header, "");
 }
 
 static void multiply(const struct run *run, int64_t samples, int64_t rounds, int64_t labels)
 {
 	AUTO_RNG gsl_rng *rng = rng_new(1);
+	AUTO_STRV struct strv timelines = { 0 };
 	int64_t cells = 1;
 
 	while ((size_t)cells < run->sample_count && run->samples[cells].round == 1)
 		cells++;
+	for (int64_t i = 0; i < cells * TIMELINES_PER_CELL; i++)
+		strv_take(&timelines, scaled_timeline(&run->samples[i % cells], rng));
 	for (int64_t index = 0; samples > 0; index++) {
 		AUTO_FREE char *id = xprintf("%016" PRIx64, seed_mix(0, (uint64_t)index));
 		const int64_t label = index % labels;
@@ -102,7 +121,7 @@ static void multiply(const struct run *run, int64_t samples, int64_t rounds, int
 
 			sample.number = i + 1;
 			sample.round = i / cells + 1;
-			print_sample(sample, id, 1 + LABEL_STEP * (double)(label % LABEL_CYCLE), rng);
+			print_sample(sample, id, timelines.items[(size_t)(index * cells + i) % timelines.count], 1 + LABEL_STEP * (double)(label % LABEL_CYCLE), rng);
 		}
 	}
 }

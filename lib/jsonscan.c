@@ -144,34 +144,36 @@ json_t *scan_value(const char **at)
 	return load(start, (size_t)(*at - start));
 }
 
-static json_t *share_members(const char *c, json_t **known, size_t levels)
-{
-	json_auto_t *object = must(json_object());
-	struct span key;
-
-	if (!scan_char(&c, '{'))
-		return NULL;
-	while (!scan_char(&c, '}'))
-		if ((json_object_size(object) && !scan_char(&c, ',')) || !scan_key(&c, &key) ||
-		    json_object_getn(object, key.start, key.size) ||
-		    json_object_setn_new_nocheck(object, key.start, key.size,
-						 scan_shared(&c, known, levels - 1)))
-			return NULL;
-	return json_incref(object);
-}
-
-json_t *scan_shared(const char **at, json_t **known, size_t levels)
+json_t *scan_shared(const char **at, json_t **known)
 {
 	const char *start = *at;
 	const size_t size = extent(start);
 	json_t *value = memo_get(*known, start, size);
 
 	*at += size;
-	if (value || !size)
+	if (value)
 		return json_incref(value);
-	if (levels && *start == '{')
-		return share_members(start, known, levels);
 	value = load(start, size);
 	return value ? json_incref(memo_put(known, start, size, value)) : NULL;
 }
 
+json_t *scan_sharing(const char **at, json_t **known, const char *own_key)
+{
+	json_auto_t *object = must(json_object());
+	struct span key;
+
+	if (!scan_char(at, '{'))
+		return NULL;
+	while (!scan_char(at, '}')) {
+		json_t *value;
+
+		if ((json_object_size(object) && !scan_char(at, ',')) || !scan_key(at, &key) ||
+		    json_object_getn(object, key.start, key.size))
+			return NULL;
+		value = own_key && span_is(key, own_key) ? scan_sharing(at, known, NULL) :
+							   scan_shared(at, known);
+		if (json_object_setn_new_nocheck(object, key.start, key.size, value))
+			return NULL;
+	}
+	return json_incref(object);
+}

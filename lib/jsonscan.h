@@ -50,7 +50,9 @@ bool scan_counters(const char **at, struct span *whole);
 /* Any value, read by jansson; or NULL. */
 json_t *scan_value(const char **at);
 /*
- * The same, but values with the same text are one value, so none may be changed. The objects of
- * the top `levels` are new, and share their members. *known holds them all, and may start as NULL.
+ * The same, but values with the same text are one value, so none may be changed. *known holds them
+ * all, and may start as NULL.
  */
-json_t *scan_shared(const char **at, json_t **known, size_t levels);
+json_t *scan_shared(const char **at, json_t **known);
+/* A new object of shared members. The one under `own_key`, if any, is such an object itself. */
+json_t *scan_sharing(const char **at, json_t **known, const char *own_key);

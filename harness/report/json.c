@@ -7,6 +7,9 @@
 #include "harness/report/json_printer.h"
 #include "harness/report/views.h"
 
+/* A header and its plan are a run's own. What is in them, it shares with others. */
+#define HEADER_LEVELS 2
+
 static void put_column(json_t *object, const struct column *column, const struct line *line)
 {
 	double value;

@@ -75,6 +75,7 @@ static void renumber(struct cell *cell, const size_t *moves, size_t shown_rows)
 	for (size_t i = 0; i < above; i++)
 		if (moves[cell->above[i]] < shown_rows)
 			cell->above[cell->above_count++] = moves[cell->above[i]];
+	cell_sort_above(cell);
 }
 
 static void rank_rows(struct table *table, const size_t *row_ranks)

@@ -100,28 +100,8 @@ void cells_compute(struct table *table)
 	}
 }
 
-static bool has_sample_of(const struct cell *cell, const struct run *run)
-{
-	for (size_t i = 0; i < cell->sample_count; i++)
-		if (!cell->samples[i]->error &&
-		    cell->samples[i]->session == run->samples[0].session)
-			return true;
-	return false;
-}
-
 bool cell_mixes_trees(const struct table *table, const struct cell *cell)
 {
-	double least = NAN;
-	double most = NAN;
-
-	for (size_t i = 0; i < table->run_count; i++) {
-		const json_t *job = json_object_get(run_plan(table->runs[i]), "job");
-		const double bytes = get_figure(json_object_get(job, "tree"), "bytes");
-
-		if (isnan(bytes) || !has_sample_of(cell, table->runs[i]))
-			continue;
-		least = fmin(least, bytes);
-		most = fmax(most, bytes);
-	}
-	return most > least * (1 + SAME_TREE_WITHIN);
+	(void)table;
+	return cell->most_tree_bytes > cell->least_tree_bytes * (1 + SAME_TREE_WITHIN);
 }

@@ -6,12 +6,16 @@
 struct pair {
 	struct cell *higher;
 	struct cell *lower;
+	double score;
+	double freedom;
 };
 
+/* Those that may yet be findings. Each test that is ruled out raises the score that takes. */
 struct pairs {
 	struct pair *items;
-	double *chances;
 	size_t count;
+	size_t ruled_out;
+	double least_score;
 };
 
 /* A 0.61 log does not record its machine. */
@@ -28,42 +32,59 @@ static void add_pair(struct pairs *pairs, const struct table *table, struct cell
 		block_is_baseline(&table->blocks[a->block]) ?
 			estimate_quotient(cell_series(a), cell_series(b), MEASURE_TIME) :
 			estimate_divide(&a->ratio, &b->ratio);
-	const double chance = estimate_chance(&quotient);
-	size_t count = pairs->count;
+	const double score = estimate_score(&quotient);
+	const bool rises = quotient.value > 1;
 
-	if (isnan(chance))
+	if (isnan(score))
 		return;
 	a->tested = b->tested = true;
 	/* A finding must not contradict the figures that stand in the table. */
-	*ARRAY_PUSH(pairs->chances, count) =
-		(quotient.centre > 1) == (quotient.value > 1) ? chance : 1;
-	*ARRAY_PUSH(pairs->items, pairs->count) =
-		quotient.value > 1 ? (struct pair){ a, b } : (struct pair){ b, a };
+	if (score >= pairs->least_score && (quotient.centre > 1) == rises)
+		*ARRAY_PUSH(pairs->items, pairs->count) =
+			(struct pair){ rises ? a : b, rises ? b : a, score, quotient.freedom };
+	else
+		pairs->ruled_out++;
+}
+
+static void add_pairs(struct pairs *pairs, const struct table *table)
+{
+	struct cell *cells = table->cells;
+
+	for (size_t i = 0; i < table->cell_count; i++) {
+		pairs->least_score = estimate_least_score(pairs->ruled_out);
+		for (size_t k = i + 1; k < table->cell_count && cells[k].block == cells[i].block;
+		     k++)
+			if (differences_can_compare(table, &cells[i], &cells[k]))
+				add_pair(pairs, table, &cells[i], &cells[k]);
+	}
+}
+
+static void keep_findings(const struct pairs *pairs)
+{
+	AUTO_FREE double *chances = xcalloc(pairs->count, sizeof(*chances));
+	double bar;
+
+	for (size_t i = 0; i < pairs->count; i++)
+		chances[i] = estimate_chance_of(pairs->items[i].score, pairs->items[i].freedom);
+	bar = estimate_bar_beside(chances, pairs->count, pairs->ruled_out);
+	for (size_t i = 0; i < pairs->count; i++) {
+		struct cell *higher = pairs->items[i].higher;
+
+		if (chances[i] <= bar)
+			*ARRAY_PUSH(higher->above, higher->above_count) = pairs->items[i].lower->row;
+	}
 }
 
 void differences_find(struct summary *summary)
 {
 	struct pairs pairs = { 0 };
-	double bar;
 
-	for (size_t t = 0; t < summary->table_count; t++) {
-		const struct table *table = &summary->tables[t];
-		struct cell *cells = table->cells;
-
-		for (size_t i = 0; table_origin(table) != ORIGIN_POSTED && i < table->cell_count;
-		     i++)
-			for (size_t k = i + 1;
-			     k < table->cell_count && cells[k].block == cells[i].block; k++)
-				if (differences_can_compare(table, &cells[i], &cells[k]))
-					add_pair(&pairs, table, &cells[i], &cells[k]);
-	}
-	bar = estimate_bar(pairs.chances, pairs.count);
-	for (size_t i = 0; i < pairs.count; i++) {
-		struct cell *higher = pairs.items[i].higher;
-
-		if (pairs.chances[i] <= bar)
-			*ARRAY_PUSH(higher->above, higher->above_count) = pairs.items[i].lower->row;
-	}
+	for (size_t t = 0; t < summary->table_count; t++)
+		if (table_origin(&summary->tables[t]) != ORIGIN_POSTED)
+			add_pairs(&pairs, &summary->tables[t]);
+	keep_findings(&pairs);
 	free(pairs.items);
-	free(pairs.chances);
+	for (size_t t = 0; t < summary->table_count; t++)
+		for (size_t i = 0; i < summary->tables[t].cell_count; i++)
+			cell_sort_above(&summary->tables[t].cells[i]);
 }

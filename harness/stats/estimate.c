@@ -260,18 +260,36 @@ double estimate_reach(const struct estimate *estimate)
 	return fmax(interval.high / estimate->value - 1, 1 - interval.low / estimate->value);
 }
 
-double estimate_chance(const struct estimate *estimate)
+double estimate_score(const struct estimate *estimate)
 {
 	const double distance = fabs(log(estimate->centre));
 
 	if (!isfinite(estimate->error))
 		return NAN;
 	if (estimate->error == 0)
-		return distance == 0;
-	return 2 * gsl_cdf_tdist_Q(distance / estimate->error, estimate->freedom);
+		return distance == 0 ? 0 : (double)INFINITY;
+	return distance / estimate->error;
 }
 
-double estimate_bar(const double *chances, size_t count)
+double estimate_chance_of(double score, double freedom)
+{
+	if (isnan(score))
+		return NAN;
+	return score == 0 || isinf(score) ? score == 0 : 2 * gsl_cdf_tdist_Q(score, freedom);
+}
+
+double estimate_chance(const struct estimate *estimate)
+{
+	return estimate_chance_of(estimate_score(estimate), estimate->freedom);
+}
+
+/* Student's t has longer tails than the normal distribution, whatever its freedom. */
+double estimate_least_score(size_t ruled_out)
+{
+	return gsl_cdf_ugaussian_Qinv(FALSE_FINDINGS / 2 / (double)(ruled_out + 1));
+}
+
+double estimate_bar_beside(const double *chances, size_t count, size_t ruled_out)
 {
 	AUTO_FREE double *sorted = xcalloc(count, sizeof(*sorted));
 	size_t tested = 0;
@@ -281,7 +299,13 @@ double estimate_bar(const double *chances, size_t count)
 		if (!isnan(chances[i]))
 			sorted[tested++] = chances[i];
 	gsl_sort(sorted, 1, tested);
-	for (size_t i = 0; i < tested && sorted[i] <= FALSE_FINDINGS / (double)(tested - i); i++)
+	for (size_t i = 0;
+	     i < tested && sorted[i] <= FALSE_FINDINGS / (double)(ruled_out + tested - i); i++)
 		bar = sorted[i];
 	return bar;
+}
+
+double estimate_bar(const double *chances, size_t count)
+{
+	return estimate_bar_beside(chances, count, 0);
 }

@@ -48,3 +48,10 @@ double estimate_chance(const struct estimate *estimate);
 /* Holm's method: the chance up to which findings stand, so that at most 5% of reports hold a false
  * one. */
 double estimate_bar(const double *chances, size_t count);
+
+/* For many tests, most of which need no chance worked out. The score is Student's t, unsigned. */
+double estimate_score(const struct estimate *estimate);
+double estimate_chance_of(double score, double freedom);
+/* Below this a test cannot stand, once so many others are known not to. */
+double estimate_least_score(size_t ruled_out);
+double estimate_bar_beside(const double *chances, size_t count, size_t ruled_out);

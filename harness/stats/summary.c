@@ -1,6 +1,8 @@
 #include "harness/stats/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
@@ -57,12 +59,28 @@ uint32_t block_disturbances(const struct block *block, const struct sample *samp
 	return sample->error ? 0 : disturbances_of(sample, get_flag(block->load, "bounds_memory"));
 }
 
+static int by_index(const void *first, const void *second)
+{
+	const size_t a = *(const size_t *)first;
+	const size_t b = *(const size_t *)second;
+
+	return (a > b) - (a < b);
+}
+
+void cell_sort_above(struct cell *cell)
+{
+	if (!cell->above_count)
+		return;
+	free(cell->above_sorted);
+	cell->above_sorted = xcalloc(cell->above_count, sizeof(size_t));
+	memcpy(cell->above_sorted, cell->above, cell->above_count * sizeof(size_t));
+	qsort(cell->above_sorted, cell->above_count, sizeof(size_t), by_index);
+}
+
 bool cell_is_above(const struct cell *cell, size_t row)
 {
-	for (size_t i = 0; i < cell->above_count; i++)
-		if (cell->above[i] == row)
-			return true;
-	return false;
+	return cell->above_count &&
+	       bsearch(&row, cell->above_sorted, cell->above_count, sizeof(row), by_index);
 }
 
 bool cell_is_hidden(const struct table *table, const struct cell *cell)
@@ -261,13 +279,15 @@ static struct cell *cell_for(struct table *table, size_t block, size_t row, size
 	memo_put(&table->cell_indexes, key, sizeof(key),
 		 json_integer((json_int_t)table->cell_count));
 	*ARRAY_PUSH(table->cells, table->cell_count) =
-		(struct cell){ .block = block, .row = row, .job_row = job_row };
+		(struct cell){ .block = block, .row = row, .job_row = job_row, .least_tree_bytes = NAN, .most_tree_bytes = NAN };
 	return &table->cells[table->cell_count - 1];
 }
 
 /* Rows and blocks are entered in the plan's order first, since samples come shuffled. */
 static void add_run(struct table *table, const struct run *run)
 {
+	const json_t *job = json_object_get(run_plan(run), "job");
+	const double tree_bytes = get_figure(json_object_get(job, "tree"), "bytes");
 	AUTO_FREE const struct sample **firsts = NULL;
 	AUTO_FREE size_t *rows = NULL;
 	AUTO_FREE size_t *blocks = NULL;
@@ -297,6 +317,10 @@ static void add_run(struct table *table, const struct run *run)
 		struct cell *cell = cell_for(table, blocks[sample->load], row, job_row);
 
 		cell->posted = sample->posted;
+		if (!sample->error) {
+			cell->least_tree_bytes = fmin(cell->least_tree_bytes, tree_bytes);
+			cell->most_tree_bytes = fmax(cell->most_tree_bytes, tree_bytes);
+		}
 		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
 	}
 }
@@ -326,6 +350,7 @@ void table_free(struct table *table)
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
 		free(table->cells[i].samples);
 		free(table->cells[i].above);
+		free(table->cells[i].above_sorted);
 	}
 	for (size_t i = 0; i < table_all_rows(table); i++) {
 		free(table->rows[i].name);

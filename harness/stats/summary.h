@@ -39,6 +39,8 @@ struct cell {
 	const struct sample **samples;
 	size_t sample_count;
 	const struct posted_row *posted; /* NULL unless its one sample is such a row */
+	double least_tree_bytes; /* of the job's tree, in the runs of its good samples; or NaN */
+	double most_tree_bytes;
 	struct figures figures;
 	const struct cell *baseline; /* may be NULL, or the cell itself */
 	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
@@ -48,6 +50,7 @@ struct cell {
 	bool tested; /* against some other row of its block */
 	size_t *above; /* the rows that it is known to lie above */
 	size_t above_count;
+	size_t *above_sorted; /* the same, for searching */
 	uint32_t disturbed; /* samples */
 	uint32_t disturbances; /* a set of enum disturbance */
 	uint32_t unreached; /* samples whose load never reached the device */
@@ -108,5 +111,7 @@ bool block_is_baseline(const struct block *block);
 bool cell_is_hidden(const struct table *table, const struct cell *cell);
 struct series cell_series(const struct cell *cell);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
+/* Called after each change of `above`. */
+void cell_sort_above(struct cell *cell);
 /* Whether it is known to lie above that row of its block. */
 bool cell_is_above(const struct cell *cell, size_t row);

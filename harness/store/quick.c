@@ -111,7 +111,7 @@ static bool take_member(const char **at, const struct member *member, json_t **k
 		*(json_t **)place = scan_value(at);
 		return *(json_t **)place;
 	case KIND_SHARED:
-		*(json_t **)place = scan_shared(at, known, 0);
+		*(json_t **)place = scan_shared(at, known);
 		return *(json_t **)place;
 	default:
 		return take_scalar(at, member->kind, place);
@@ -175,10 +175,11 @@ bool quick_sample(const char *line, json_t **known, struct quick_sample *found)
 	return false;
 }
 
+/* The header and its plan differ from run to run, and most of their members do not. */
 json_t *quick_header(const char *line, json_t **known)
 {
 	json_auto_t *header = text_starts(line, RECORD_START "\"header\"") && is_short(line) ?
-				      scan_shared(&line, known, HEADER_LEVELS) :
+				      scan_sharing(&line, known, "plan") :
 				      NULL;
 
 	return *line ? NULL : json_incref(header);

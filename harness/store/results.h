@@ -3,9 +3,6 @@
 
 #include "harness/store/sample.h"
 
-/* The header and its plan differ from run to run, and most of their members do not. */
-#define HEADER_LEVELS 2
-
 enum origin {
 	ORIGIN_RESULTS,
 	ORIGIN_LOGS, /* of contest 0.61 */
