@@ -108,24 +108,30 @@ bool scan_counters(const char **at, struct span *whole)
 	return true;
 }
 
+/* From its opening quote to its closing one, or to the end of the text. */
+static const char *skip_string(const char *c)
+{
+	for (c++; *c && *c != '"'; c++)
+		if (*c == '\\' && c[1])
+			c++;
+	return c;
+}
+
 /* The size of the value at `start` if it is a valid one, which is left to jansson; or 0. */
 static size_t extent(const char *start)
 {
 	size_t depth = 0;
-	bool quoted = false;
 
 	for (const char *c = start; *c; c++) {
 		if (*c == '"')
-			quoted = !quoted;
-		else if (quoted)
-			c += *c == '\\' && c[1];
+			c = skip_string(c);
 		else if (*c == '{' || *c == '[')
 			depth++;
 		else if (!depth && (*c == ',' || *c == '}' || *c == ']'))
 			return (size_t)(c - start);
 		else if ((*c == '}' || *c == ']') && !--depth)
 			return (size_t)(c + 1 - start);
-		if (depth > DEEPEST_NESTING)
+		if (!*c || depth > DEEPEST_NESTING)
 			break;
 	}
 	return 0;

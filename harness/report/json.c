@@ -35,12 +35,10 @@ static void print_times(struct json_printer *printer, const struct cell *cell)
 	printer_next(printer, "times_s");
 	printer_open(printer, '[');
 	for (size_t i = 0; i < cell->sample_count; i++) {
-		json_auto_t *time = must(json_real((double)cell->samples[i]->wall_ns / 1e9));
-
 		if (!is_listed(cell->samples[i]))
 			continue;
 		printer_next(printer, NULL);
-		printer_value(printer, time);
+		printer_real(printer, (double)cell->samples[i]->wall_ns / 1e9);
 	}
 	printer_close(printer, ']');
 }

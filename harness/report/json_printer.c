@@ -9,9 +9,9 @@
 
 static void start_line(const struct json_printer *printer)
 {
-	putc_unlocked('\n', printer->out);
-	for (size_t i = 0; i < INDENT * printer->depth; i++)
-		putc_unlocked(' ', printer->out);
+	static const char start[] = "\n                ";
+
+	fwrite_unlocked(start, 1, min_u64(1 + INDENT * printer->depth, strlen(start)), printer->out);
 }
 
 void printer_open(struct json_printer *printer, char bracket)
@@ -51,6 +51,21 @@ void printer_value(struct json_printer *printer, const json_t *value)
 	AUTO_FREE char *text = text_of(value);
 
 	print_indented(printer, text);
+}
+
+void printer_real(struct json_printer *printer, double value)
+{
+	char text[32];
+	json_auto_t *real = NULL;
+
+	/* jansson has its own ways with whole numbers and exponents. */
+	snprintf(text, sizeof(text), "%.*g", JSON_DIGITS, value);
+	if (strchr(text, '.') && !strchr(text, 'e')) {
+		fputs_unlocked(text, printer->out);
+		return;
+	}
+	real = must(json_real(value));
+	printer_value(printer, real);
 }
 
 static void print_key(struct json_printer *printer, const char *key)

@@ -20,6 +20,8 @@ void printer_close(struct json_printer *printer, char bracket);
 /* Starts an element, or with a key a member. The caller may print its value to `out` itself. */
 void printer_next(struct json_printer *printer, const char *key);
 void printer_value(struct json_printer *printer, const json_t *value);
+/* Of a finite number. */
+void printer_real(struct json_printer *printer, double value);
 void printer_members(struct json_printer *printer, json_t *object);
 /*
  * For an object whose parts, `levels` down, are often those of an earlier one. They must live as

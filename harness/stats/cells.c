@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/text.h"
 
@@ -48,15 +49,22 @@ static void count_disturbances(const struct table *table, struct cell *cell)
 	}
 }
 
+static void order_rounds(struct cell *cell)
+{
+	cell->by_round = xcalloc(cell->sample_count, sizeof(const struct sample *));
+	memcpy(cell->by_round, cell->samples, cell->sample_count * sizeof(const struct sample *));
+	samples_sort_by_round(cell->by_round, cell->sample_count);
+}
+
 static void set_against_baseline(struct cell *cell)
 {
 	struct figures *figures = &cell->figures;
 	struct interval interval;
 
 	cell->ratio =
-		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_TIME);
+		estimate_quotient(cell_rounds(cell), cell_rounds(cell->baseline), MEASURE_TIME);
 	cell->stretch =
-		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_STRETCH);
+		estimate_quotient(cell_rounds(cell), cell_rounds(cell->baseline), MEASURE_STRETCH);
 	/* A baseline over itself is exactly 1, however its times were rounded. */
 	if (cell == cell->baseline) {
 		cell->ratio.error *= 0;
@@ -85,6 +93,7 @@ void cells_compute(struct table *table)
 		cell->figures = cell->posted ? figures_as_posted(cell->posted) :
 					       figures_of(cell->samples, cell->sample_count);
 		cell->ratio = cell->stretch = estimate_unknown();
+		order_rounds(cell);
 		count_disturbances(table, cell);
 		if (block_is_baseline(&table->blocks[cell->block]) && !cell->posted)
 			baselines[cell->row] = cell;

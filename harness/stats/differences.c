@@ -30,7 +30,7 @@ static void add_pair(struct pairs *pairs, const struct table *table, struct cell
 {
 	const struct estimate quotient =
 		block_is_baseline(&table->blocks[a->block]) ?
-			estimate_quotient(cell_series(a), cell_series(b), MEASURE_TIME) :
+			estimate_quotient(cell_rounds(a), cell_rounds(b), MEASURE_TIME) :
 			estimate_divide(&a->ratio, &b->ratio);
 	const double score = estimate_score(&quotient);
 	const bool rises = quotient.value > 1;

@@ -70,19 +70,25 @@ static int by_round(const void *first, const void *second)
 	return (a->round > b->round) - (a->round < b->round);
 }
 
+void samples_sort_by_round(const struct sample **samples, size_t count)
+{
+	bool sorted = true;
+
+	for (size_t i = 1; i < count && sorted; i++)
+		sorted = by_round(&samples[i - 1], &samples[i]) <= 0;
+	if (!sorted)
+		qsort(samples, count, sizeof(const struct sample *), by_round);
+}
+
 static struct rounds rounds_of(struct series series, enum measure measure)
 {
 	struct rounds rounds = { .samples = xcalloc(series.count, sizeof(const struct sample *)),
 				 .measure = measure };
-	bool sorted = true;
 
 	for (size_t i = 0; i < series.count; i++)
 		if (!series.samples[i]->error)
 			rounds.samples[rounds.count++] = series.samples[i];
-	for (size_t i = 1; i < rounds.count && sorted; i++)
-		sorted = by_round(&rounds.samples[i - 1], &rounds.samples[i]) <= 0;
-	if (!sorted)
-		qsort(rounds.samples, rounds.count, sizeof(const struct sample *), by_round);
+	samples_sort_by_round(rounds.samples, rounds.count);
 	return rounds;
 }
 

@@ -30,6 +30,9 @@ struct interval {
 	double high;
 };
 
+/* The estimates sort what is not in this order, so it pays for samples that are used often. */
+void samples_sort_by_round(const struct sample **samples, size_t count);
+
 struct estimate estimate_unknown(void);
 struct estimate estimate_of(struct series series, enum measure measure);
 /* Pairs the samples of each round, where the two have enough rounds in common. */

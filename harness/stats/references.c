@@ -46,7 +46,7 @@ struct estimate reference_quotient(const struct table *table, const struct cell 
 
 	if (!table->reference_named || !cell->reference)
 		return estimate_unknown();
-	quotient = estimate_quotient(cell_series(cell), cell_series(cell->reference), MEASURE_TIME);
+	quotient = estimate_quotient(cell_rounds(cell), cell_rounds(cell->reference), MEASURE_TIME);
 	/* Over itself it is exactly 1, however its times were rounded. */
 	if (cell == cell->reference)
 		quotient.error *= 0;

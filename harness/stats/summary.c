@@ -93,6 +93,11 @@ struct series cell_series(const struct cell *cell)
 	return (struct series){ cell->samples, cell->sample_count };
 }
 
+struct series cell_rounds(const struct cell *cell)
+{
+	return (struct series){ cell->by_round, cell->sample_count };
+}
+
 /* Appends the named members of `object` to a key. The names have spaces between them. */
 static void key_add(json_t *key, const json_t *object, const char *names)
 {
@@ -349,6 +354,7 @@ void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
 		free(table->cells[i].samples);
+		free(table->cells[i].by_round);
 		free(table->cells[i].above);
 		free(table->cells[i].above_sorted);
 	}

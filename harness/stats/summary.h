@@ -37,6 +37,7 @@ struct cell {
 	size_t row;
 	size_t job_row;
 	const struct sample **samples;
+	const struct sample **by_round; /* the same, as estimates need them */
 	size_t sample_count;
 	const struct posted_row *posted; /* NULL unless its one sample is such a row */
 	double least_tree_bytes; /* of the job's tree, in the runs of its good samples; or NaN */
@@ -110,6 +111,7 @@ bool block_is_baseline(const struct block *block);
 /* False for NULL. */
 bool cell_is_hidden(const struct table *table, const struct cell *cell);
 struct series cell_series(const struct cell *cell);
+struct series cell_rounds(const struct cell *cell);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
 /* Called after each change of `above`. */
 void cell_sort_above(struct cell *cell);

@@ -143,6 +143,11 @@ static int count_place(struct results *results, const struct run *run, const str
 	return bounds_count_cell(results, row_key, load_key, err);
 }
 
+static bool repeats_facts(const struct run *run, const struct sample *sample)
+{
+	return run->sample_count && run->samples[run->sample_count - 1].facts == sample->facts;
+}
+
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
@@ -157,7 +162,7 @@ int bounds_count_sample(struct results *results, struct run *run, const struct s
 
 	if (check_count(json_object_size(sample->phases) + json_object_size(sample->counters),
 			MOST_METRICS, "phases and counters in a sample", err) ||
-	    check_names(sample->facts, "facts", err) ||
+	    (!repeats_facts(run, sample) && check_names(sample->facts, "facts", err)) ||
 	    check_names(sample->job_facts, "job_facts", err))
 		return -1;
 	if (memo_get(results->places_counted, place, sizeof(place)))

@@ -81,8 +81,13 @@ static bool take_threads(const char **at, struct sample *sample)
 
 static bool take_scalar(const char **at, enum kind kind, void *place)
 {
-	json_auto_t *value = scan_value(at);
+	json_auto_t *value = NULL;
 
+	if (text_starts(*at, "null")) {
+		*at += strlen("null");
+		return true;
+	}
+	value = scan_value(at);
 	if (kind == KIND_FLAG)
 		*(bool *)place = json_is_true(value);
 	else if (json_is_number(value))
