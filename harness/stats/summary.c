@@ -321,6 +321,7 @@ static void add_run(struct table *table, const struct run *run)
 		const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
 		struct cell *cell = cell_for(table, blocks[sample->load], row, job_row);
 
+		table->resumed |= sample->resumed;
 		cell->posted = sample->posted;
 		if (!sample->error) {
 			cell->least_tree_bytes = fmin(cell->least_tree_bytes, tree_bytes);

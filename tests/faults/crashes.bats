@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What is left when the janitor dies too, or work cannot die; and runs side by side.
+# bats file_tags=unhurried
 # shellcheck source=tests/faults/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -68,7 +69,6 @@ hanging() {
 	# A link in the ledger that was pointed elsewhere.
 	ln -sfn "$WORK/precious" "$TMPDIR"/.contest-*
 	contest clean
-	rm "$TMPDIR"/.contest-*
 }
 
 @test "scratch directories are private, whatever the umask, and never have the same name" {
@@ -125,7 +125,7 @@ hanging() {
 	refused "results are never overwritten" --command true --out first.jsonl
 	refused "another run of contest is writing first.jsonl" --resume --out first.jsonl
 	exits 0 "another run of contest, process $PID, is on this machine" measure -n 1 --command true
-	contains "$(contest report out.jsonl)" "another run of contest"
+	contains "$(contest report out.jsonl)" "Note: another run:"
 	first=$PID
 	mv errors first-errors
 	hanging second
