@@ -29,11 +29,13 @@ endless() {
 	exits 2 "/dev/zero is not a file" capped run --dry-run --job kernel --set kernel.source=. --set kernel.config=/dev/zero
 }
 
-@test "a report of too many runs or cells is refused by file, line and limit" {
+@test "too many runs, cells or keys are refused by file, line and limit" {
 	seq 20001 | sed 's/.*/{"record":"header","format":1,"run":"&","kernels":[{}],"plan":{"job":{"name":"j"},"loads":[{"name":"n"}],"targets":[{}]}}/' >runs
 	exits 2 "runs:20001: there are more than 20000 runs" capped report runs
 	printf '%s 1 1 1 1 1 1\n' k{1..201}" 1 1 1 1 1 load"{1..100} >cells
 	exits 2 "cells:20001: there are more than 20000 cells" capped report cells
+	printf "[%s]\\n$(printf 'tag = t\\n%.0s' {1..500})" {1..41} >keys.ini
+	exits 2 "keys.ini:20042: there are more than 20000 keys" capped run --dry-run --plan keys.ini
 }
 
 @test "a FIFO is read if it is named, and is never waited for otherwise" {

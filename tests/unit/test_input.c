@@ -399,15 +399,12 @@ static char *plan_error(char *text)
 TEST(a_plan_is_refused_past_each_limit)
 {
 	AUTO_FREE char *wide = repeated("command = ", "x", 65526, "\n");
-	AUTO_FREE char *full = repeated("[@]\n", "tag = t\n", 500, "");
 
 	assert_taken_equal(plan_error(repeated("runs = 1\n", "[@]\n", 1000, "")), "");
 	assert_taken_equal(plan_error(repeated("runs = 1\n", "[@]\n", 1001, "")),
 			   "f:1002: there are more than 1000 sections");
 	assert_taken_equal(plan_error(repeated("", "tag = @\n", 501, "")),
 			   "f:501: there are more than 500 keys in a section");
-	assert_taken_equal(plan_error(repeated("", full, 41, "")),
-			   "f:20042: there are more than 20000 keys");
 	assert_taken_equal(plan_error(xprintf(" %s", wide)),
 			   "f:1: the line is longer than 65536 bytes");
 	assert_taken_equal(
