@@ -14,3 +14,5 @@ enum tar_param {
 extern const struct param tar_params[TAR_PARAMS];
 
 struct io_style tar_style(const struct workspace *space);
+/* xtar_load's pass up to the removal, which is the part that compares with tar. */
+int xtar_extract(const struct workspace *space, struct error *err);

@@ -34,18 +34,25 @@ static int prepare(const struct workspace *space, struct error *err)
 	return source_archive(space->tree, archive, spare, space->data_seed, err);
 }
 
-/* Removal ends a pass rather than starting one, so that the first pass is like all others. */
-static int run(const struct workspace *space, struct error *err)
+int xtar_extract(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *archive = archive_path(space);
 	AUTO_FREE char *tree = tree_path(space);
-	const struct census *census = &space->tree->census;
 	const struct io_style style = tar_style(space);
 
-	meter_expect(space->meter, census_units(census) + census->entries * ENTRY_UNITS);
 	if (unpack_tree(archive, tree, &style, err))
 		return -1;
-	if (style.sync == SYNC_PASS && pagecache_sync(tree, err))
+	return style.sync == SYNC_PASS ? pagecache_sync(tree, err) : 0;
+}
+
+/* Removal ends a pass rather than starting one, so that the first pass is like all others. */
+static int run(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *tree = tree_path(space);
+	const struct census *census = &space->tree->census;
+
+	meter_expect(space->meter, census_units(census) + census->entries * ENTRY_UNITS);
+	if (xtar_extract(space, err))
 		return -1;
 	return tree_remove(tree, space->meter, err);
 }
