@@ -68,7 +68,7 @@ static int count_file(const struct walk_entry *entry, void *arg, struct error *e
 
 static int count_tree(const char *root, struct pass *pass, struct error *err)
 {
-	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	AUTO_FREE char *buffer = stream_buffer_new();
 	const struct walk walk = { .flags = WALK_TYPES_ONLY, .enter = count_file, .arg = pass };
 
 	*pass = (struct pass){ .buffer = buffer };

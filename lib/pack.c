@@ -3,25 +3,47 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <string.h>
 
 #include "lib/tree.h"
 
+/*
+ * The archive is gathered into blocks here and not by libarchive, so that a file can be read
+ * straight to its place in the block. Only data for deflating goes through a buffer of its own.
+ */
 struct packer {
 	struct archive *archive;
 	struct archive_entry *header;
 	struct stream *out;
-	char *buffer;
-	bool zip;
+	char *block;
+	size_t filled; /* always less than a whole block */
+	char *to_deflate; /* NULL for tar */
 	bool write_failed;
 	struct error write_error;
 };
 
-static la_ssize_t write_block(struct archive *archive, void *arg, const void *data, size_t size)
+static int write_block(struct packer *packer, struct error *err)
+{
+	const size_t size = packer->filled;
+
+	packer->filled = 0;
+	return stream_write(packer->out, packer->block, size, err);
+}
+
+/* Takes what fits the block; libarchive comes again with the rest. */
+static la_ssize_t gather(struct archive *archive, void *arg, const void *data, size_t size)
 {
 	struct packer *packer = arg;
+	char *place = packer->block + packer->filled;
 
 	(void)archive;
-	if (!packer->write_failed && stream_write(packer->out, data, size, &packer->write_error))
+	if (packer->write_failed)
+		return -1;
+	size = min_u64(size, STREAM_BUFFER_BYTES - packer->filled);
+	if (data != place)
+		memmove(place, data, size);
+	packer->filled += size;
+	if (packer->filled == STREAM_BUFFER_BYTES && write_block(packer, &packer->write_error))
 		packer->write_failed = true;
 	return packer->write_failed ? -1 : (la_ssize_t)size;
 }
@@ -34,71 +56,107 @@ static int archive_failed(const struct packer *packer, struct error *err)
 		    archive_error_string(packer->archive));
 }
 
-static int pack_contents(struct packer *packer, const struct walk_entry *entry, struct error *err)
+/* `link` is NULL for all but symbolic links. */
+static int pack_header(struct packer *packer, const char *path, const struct stat *st,
+		       const char *link, struct error *err)
+{
+	struct archive_entry *header = packer->header;
+
+	archive_entry_copy_pathname(header, path);
+	archive_entry_copy_symlink(header, link);
+	archive_entry_set_mode(header, st->st_mode);
+	archive_entry_set_size(header, S_ISREG(st->st_mode) ? st->st_size : 0);
+	archive_entry_set_mtime(header, st->st_mtim.tv_sec, 0);
+	if (archive_write_header(packer->archive, header) < ARCHIVE_WARN)
+		return archive_failed(packer, err);
+	meter_advance(packer->out->style.meter, ENTRY_UNITS);
+	return 0;
+}
+
+static int pack_contents(struct packer *packer, struct stream *in, off_t size, struct error *err)
+{
+	while (in->position < size) {
+		char *place =
+			packer->to_deflate ? packer->to_deflate : packer->block + packer->filled;
+		const size_t room = STREAM_BUFFER_BYTES - (packer->to_deflate ? 0 : packer->filled);
+		const ssize_t got =
+			stream_read(in, place, min_u64(room, (uint64_t)(size - in->position)), err);
+
+		if (got <= 0)
+			return got ? -1 : fail(err, "%s shrank while it was read", in->name);
+		if (archive_write_data(packer->archive, place, (size_t)got) < 0)
+			return archive_failed(packer, err);
+		meter_advance(in->style.meter, (uint64_t)got);
+	}
+	return 0;
+}
+
+/* The details come from the open file, so its name is looked up only once. */
+static int pack_file(struct packer *packer, const struct walk_entry *entry, struct error *err)
 {
 	const int fd = openat(entry->dir_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_STREAM struct stream in = stream_adopt(fd, entry->path, false, &packer->out->style);
+	struct stat st;
 
-	if (fd < 0)
+	if (fd < 0 || fstat(fd, &st))
 		return fail_errno(err, "cannot read %s", entry->path);
-	while (in.position < entry->st.st_size) {
-		const ssize_t got = stream_read(&in, packer->buffer, STREAM_BUFFER_BYTES, err);
-
-		if (got <= 0)
-			return got ? -1 : fail(err, "%s shrank while it was read", entry->path);
-		if (archive_write_data(packer->archive, packer->buffer, (size_t)got) < 0)
-			return archive_failed(packer, err);
-		meter_advance(in.style.meter, (uint64_t)got);
-	}
+	if (!S_ISREG(st.st_mode))
+		return fail(err, "%s was replaced while it was read", entry->path);
+	if (pack_header(packer, entry->path, &st, NULL, err) ||
+	    pack_contents(packer, &in, st.st_size, err))
+		return -1;
 	return stream_close(&in, err);
+}
+
+static int pack_link(struct packer *packer, const struct walk_entry *entry, struct error *err)
+{
+	AUTO_FREE char *link = tree_read_link(entry, err);
+	struct stat st;
+
+	if (!link)
+		return -1;
+	if (fstatat(entry->dir_fd, entry->name, &st, AT_SYMLINK_NOFOLLOW))
+		return fail_errno(err, "cannot read the link %s", entry->path);
+	return pack_header(packer, entry->path, &st, link, err);
 }
 
 static int pack_entry(const struct walk_entry *entry, void *arg, struct error *err)
 {
-	struct packer *packer = arg;
-	struct archive_entry *header = archive_entry_clear(packer->header);
-	const mode_t mode = entry->st.st_mode;
-
-	if (!tree_holds(mode))
-		return 0;
-	archive_entry_copy_pathname(header, entry->path);
-	archive_entry_set_mode(header, mode);
-	archive_entry_set_size(header, S_ISREG(mode) ? entry->st.st_size : 0);
-	archive_entry_set_mtime(header, entry->st.st_mtim.tv_sec, 0);
-	if (S_ISLNK(mode)) {
-		AUTO_FREE char *link = tree_read_link(entry, err);
-
-		if (!link)
-			return -1;
-		archive_entry_copy_symlink(header, link);
-	}
-	if (archive_write_header(packer->archive, header) < ARCHIVE_WARN)
-		return archive_failed(packer, err);
-	meter_advance(packer->out->style.meter, ENTRY_UNITS);
-	return S_ISREG(mode) ? pack_contents(packer, entry, err) : 0;
+	if (S_ISREG(entry->st.st_mode))
+		return pack_file(arg, entry, err);
+	if (S_ISLNK(entry->st.st_mode))
+		return pack_link(arg, entry, err);
+	return S_ISDIR(entry->st.st_mode) ? pack_header(arg, entry->path, &entry->st, NULL, err) :
+					    0;
 }
 
 static int write_archive(struct packer *packer, const char *root, struct error *err)
 {
-	const struct walk walk = { .flags = WALK_SOURCE, .enter = pack_entry, .arg = packer };
+	const struct walk walk = {
+		.flags = WALK_SOURCE | WALK_TYPES_ONLY,
+		.enter = pack_entry,
+		.arg = packer,
+	};
 
-	if ((packer->zip ? archive_write_set_format_zip :
-			   archive_write_set_format_gnutar)(packer->archive) ||
-	    archive_write_set_bytes_per_block(packer->archive, (int)STREAM_BUFFER_BYTES) ||
-	    archive_write_set_bytes_in_last_block(packer->archive, packer->zip ? 1 : 512) ||
-	    archive_write_open(packer->archive, packer, NULL, write_block, NULL))
+	if ((packer->to_deflate ? archive_write_set_format_zip :
+				  archive_write_set_format_gnutar)(packer->archive) ||
+	    archive_write_set_bytes_per_block(packer->archive, 0) ||
+	    archive_write_open(packer->archive, packer, NULL, gather, NULL))
 		return archive_failed(packer, err);
 	if (walk_tree(root, &walk, err))
 		return -1;
-	return archive_write_close(packer->archive) ? archive_failed(packer, err) : 0;
+	if (archive_write_close(packer->archive))
+		return archive_failed(packer, err);
+	return write_block(packer, err);
 }
 
 static int pack(const char *root, const char *archive_path, bool zip, const struct io_style *style,
 		struct error *err)
 {
 	AUTO_STREAM struct stream out = NO_STREAM;
-	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
-	struct packer packer = { .out = &out, .buffer = buffer, .zip = zip };
+	AUTO_FREE char *block = stream_buffer_new();
+	AUTO_FREE char *to_deflate = zip ? stream_buffer_new() : NULL;
+	struct packer packer = { .out = &out, .block = block, .to_deflate = to_deflate };
 	int result;
 
 	if (stream_create(&out, archive_path, style, err))

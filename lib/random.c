@@ -55,18 +55,46 @@ struct noise noise_new(uint64_t seed)
 	return noise;
 }
 
+/* Inlined, so that the compiler makes it of the vectors that each caller may use. */
+__attribute__((always_inline)) static inline void apply_key(uint64_t *words, uint64_t key)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < NOISE_WORDS; i += 4) {
+		words[i] ^= key;
+		words[i + 1] ^= key;
+		words[i + 2] ^= key;
+		words[i + 3] ^= key;
+	}
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void apply_key_with_avx2(uint64_t *words, uint64_t key)
+{
+	apply_key(words, key);
+}
+#endif
+
+/*
+ * One new key over the random buffer leaves no run of bytes that was seen before, for a fraction
+ * of the CPU time that drawing every word again would take.
+ */
+static void renew(struct noise *noise)
+{
+	const uint64_t key = next_word(noise);
+
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2")) {
+		apply_key_with_avx2(noise->words, key);
+		return;
+	}
+#endif
+	apply_key(noise->words, key);
+}
+
 const void *noise_next(struct noise *noise, size_t size)
 {
 	if (noise->used + size > NOISE_BYTES) {
-		/*
-		 * One new key over the random buffer leaves no run of bytes that was seen before,
-		 * for a fraction of the CPU time that drawing every word again would take.
-		 */
-		const uint64_t key = next_word(noise);
-		uint64_t *words = noise->words;
-
-		for (size_t i = 0; i < NOISE_WORDS; i++)
-			words[i] ^= key;
+		renew(noise);
 		noise->used = 0;
 	}
 	noise->used += size;

@@ -1,16 +1,23 @@
 #include "lib/stream.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "lib/file.h"
 
+#define PAGE_BYTES 4096
 /* SYNC_RANGE keeps up to two of these in flight, so the device has work while the next fills. */
 #define WINDOW_BYTES ((off_t)8 * 1024 * 1024)
 #define WRITE_AND_WAIT \
 	(SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER)
 
 const struct io_style plain_io = { .sync = SYNC_NONE };
+
+char *stream_buffer_new(void)
+{
+	return must(aligned_alloc(PAGE_BYTES, STREAM_BUFFER_BYTES));
+}
 
 struct stream stream_adopt(int fd, const char *name, bool writing, const struct io_style *style)
 {

@@ -37,6 +37,12 @@ struct stream {
 #define AUTO_STREAM __attribute__((cleanup(stream_drop)))
 #define NO_STREAM ((struct stream){ .fd = -1 })
 
+/*
+ * STREAM_BUFFER_BYTES, not cleared, for free(). They start on a page: malloc's would start 16 bytes
+ * into one, and the kernel's copy to there takes several times as long on some CPUs, such as Zen 3.
+ */
+char *stream_buffer_new(void) __attribute__((returns_nonnull));
+
 /* Takes over `fd`. The name is for messages and must outlive the stream. */
 struct stream stream_adopt(int fd, const char *name, bool writing, const struct io_style *style);
 int stream_open(struct stream *stream, const char *path, const struct io_style *style,

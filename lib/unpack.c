@@ -72,7 +72,7 @@ static int reader_open(struct reader *reader, const char *path, int (*format)(st
 	if (stream_open(&reader->in, path, style, err))
 		return -1;
 	reader->zip = format == support_zip;
-	reader->buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	reader->buffer = stream_buffer_new();
 	reader->archive = must(archive_read_new());
 	archive_read_support_filter_all(reader->archive);
 	if (format(reader->archive) ||

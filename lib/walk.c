@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -80,11 +79,23 @@ static int visit(struct walker *walker, int dir_fd, const struct dirent *found, 
 	return walk->leave ? walk->leave(&entry, walk->arg, err) : 0;
 }
 
+/* Puts `name` after the first `length` bytes of the path, if it fits. */
+static bool extend_path(struct walker *walker, size_t length, const char *name)
+{
+	const size_t size = strlen(name) + 1;
+
+	if (length + 1 + size > sizeof(walker->path))
+		return false;
+	if (length)
+		walker->path[length++] = '/';
+	memcpy(walker->path + length, name, size);
+	return true;
+}
+
 /* Closes `fd`. */
 static int walk_directory(struct walker *walker, int fd, struct error *err)
 {
 	const size_t length = strlen(walker->path);
-	const size_t room = sizeof(walker->path) - length;
 	DIR *dir = must(fdopendir(fd));
 	int result = 0;
 
@@ -99,8 +110,7 @@ static int walk_directory(struct walker *walker, int fd, struct error *err)
 		}
 		if (is_passed_over(walker, found->d_name))
 			continue;
-		if ((size_t)snprintf(walker->path + length, room, "%s%s", length ? "/" : "",
-				     found->d_name) >= room)
+		if (!extend_path(walker, length, found->d_name))
 			result = fail(err, "%s holds a path longer than %d bytes", walker->root,
 				      PATH_MAX);
 		else

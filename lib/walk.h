@@ -13,7 +13,7 @@ enum walk_flag {
 	WALK_ONE_MOUNT = 1 << 0, /* pass over whatever is mounted inside */
 	WALK_SOURCE = 1 << 1, /* pass over .git and contest's own directories */
 	WALK_TOLERANT = 1 << 2, /* pass over what vanishes or may not be read */
-	WALK_TYPES_ONLY = 1 << 3, /* of a file's stat, only the type is needed */
+	WALK_TYPES_ONLY = 1 << 3, /* of all but directories, only the type is needed */
 };
 
 struct walk_entry {

@@ -24,7 +24,7 @@ static int prepare(const struct workspace *space, struct error *err)
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *path = file_path(space);
-	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	AUTO_FREE char *buffer = stream_buffer_new();
 	AUTO_STREAM struct stream in = NO_STREAM;
 	const struct io_style style = bigfile_style(space);
 	const uint64_t size = space->values[BIGFILE_SIZE].integer;
