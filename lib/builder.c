@@ -27,19 +27,25 @@ void builder_close(struct builder *builder)
 	close_at(&builder->dir_fd);
 }
 
-static int step_into(struct builder *builder, const char *name)
+/* Goes down from dir_fd, or from the root if that is closed. */
+static int step_into(struct builder *builder, const char *name, bool likely_new)
 {
-	int fd = openat(builder->dir_fd, name, DIRECTORY_FLAGS);
+	const int from = builder->dir_fd >= 0 ? builder->dir_fd : builder->root_fd;
+	int fd;
 
-	if (fd < 0 && errno == ENOENT && mkdirat(builder->dir_fd, name, 0755) == 0)
-		fd = openat(builder->dir_fd, name, DIRECTORY_FLAGS);
+	/* That spares a search for the name. If it fails, the calls below meet the reason. */
+	if (likely_new)
+		mkdirat(from, name, 0755);
+	fd = openat(from, name, DIRECTORY_FLAGS);
+	if (fd < 0 && errno == ENOENT && mkdirat(from, name, 0755) == 0)
+		fd = openat(from, name, DIRECTORY_FLAGS);
 	close_at(&builder->dir_fd);
 	builder->dir_fd = fd;
 	return fd < 0 ? -1 : 0;
 }
 
 /* Points dir_fd at the directory that the first `length` bytes of `path` name. */
-static int enter(struct builder *builder, const char *path, size_t length, struct error *err)
+static int enter(struct builder *builder, const char *path, size_t length, bool likely_new, struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
 
@@ -54,11 +60,10 @@ static int enter(struct builder *builder, const char *path, size_t length, struc
 	strv_split(&names, builder->dir, "/");
 	if (strv_has(&names, ".."))
 		return fail(err, "the path %s leads out of its tree", path);
-	builder->dir_fd = fcntl(builder->root_fd, F_DUPFD_CLOEXEC, 0);
-	if (builder->dir_fd < 0)
-		return fail_errno(err, "cannot make %s", path);
+	if (!names.count)
+		strv_add(&names, ".");
 	for (size_t i = 0; i < names.count; i++)
-		if (step_into(builder, names.items[i]))
+		if (step_into(builder, names.items[i], likely_new && i + 1 == names.count))
 			return fail_errno(err, "cannot make %s", path);
 	return 0;
 }
@@ -68,7 +73,7 @@ static const char *enter_parent(struct builder *builder, const char *path, struc
 {
 	const char *slash = strrchr(path, '/');
 
-	if (enter(builder, path, slash ? (size_t)(slash - path) : 0, err))
+	if (enter(builder, path, slash ? (size_t)(slash - path) : 0, false, err))
 		return NULL;
 	return slash ? slash + 1 : path;
 }
@@ -84,7 +89,7 @@ int builder_directory(struct builder *builder, const char *path, struct error *e
 
 	while (length > 0 && path[length - 1] == '/')
 		length--;
-	return enter(builder, path, length, err);
+	return enter(builder, path, length, true, err);
 }
 
 int builder_file(struct builder *builder, const char *path, mode_t mode, struct error *err)
