@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "kernels/postmark_pool.h"
@@ -33,14 +34,27 @@ struct bench {
 	uint64_t written_bytes;
 };
 
+/* Returns the end of the text. snprintf would take a fifth of the job's own instructions. */
+static char *put_number(char *text, uint32_t number)
+{
+	char *end = text + 1;
+
+	for (uint32_t rest = number; rest >= 10; rest /= 10)
+		end++;
+	*end = '\0';
+	for (char *digit = end; digit > text; number /= 10)
+		*--digit = (char)('0' + number % 10);
+	return end;
+}
+
 static char *directory_of(const struct pool *pool, uint32_t location, uint32_t subdirectory,
 			  char *path)
 {
 	*path = '\0';
 	if (pool->locations.count > 1)
-		path += snprintf(path, PATH_BYTES / 3, "l%" PRIu32 "/", location);
+		path = stpcpy(put_number(stpcpy(path, "l"), location), "/");
 	if (pool->subdirectories > 1)
-		path += snprintf(path, PATH_BYTES / 3, "s%" PRIu32 "/", subdirectory);
+		path = stpcpy(put_number(stpcpy(path, "s"), subdirectory), "/");
 	return path;
 }
 
@@ -58,7 +72,7 @@ static bool move_blocks(struct bench *bench, FILE *file, int fd, bool reading, u
 			moved = file ? fread(bench->buffer, 1, length, file) :
 				       (size_t)read(fd, bench->buffer, length);
 		else
-			moved = file ? fwrite(bench->filler + done, 1, length, file) :
+			moved = file ? fwrite_unlocked(bench->filler + done, 1, length, file) :
 				       (size_t)write(fd, bench->filler + done, length);
 		if (moved != length || length < block)
 			return moved == length;
@@ -92,8 +106,7 @@ static int operate(struct bench *bench, enum postmark_operation operation,
 	char path[PATH_BYTES];
 	int64_t start_ns;
 
-	snprintf(directory_of(&bench->pool, file->location, file->subdirectory, path),
-		 PATH_BYTES / 3, "%" PRIu32, file->id);
+	put_number(directory_of(&bench->pool, file->location, file->subdirectory, path), file->id);
 	errno = 0;
 	start_ns = now_ns();
 	if (operation == OPERATION_DELETE ? unlink(path) == 0 :
