@@ -16,7 +16,7 @@
 # Tables name a side by what follows the first underscore.
 # shellcheck shell=bash disable=SC2034
 
-ROUNDS=7
+ROUNDS=5
 BUILD=${BUILD:-build}
 [[ $BUILD = /* ]] && PROGRAMS=$BUILD || PROGRAMS=$ROOT/$BUILD
 CONTEST=$PROGRAMS/contest

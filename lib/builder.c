@@ -45,7 +45,8 @@ static int step_into(struct builder *builder, const char *name, bool likely_new)
 }
 
 /* Points dir_fd at the directory that the first `length` bytes of `path` name. */
-static int enter(struct builder *builder, const char *path, size_t length, bool likely_new, struct error *err)
+static int enter(struct builder *builder, const char *path, size_t length, bool likely_new,
+		 struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
 

@@ -2,10 +2,12 @@
 #include "tests/unit/support.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "harness/plan/workloads.h"
 #include "lib/clock.h"
 #include "lib/file.h"
+#include "lib/random.h"
 #include "lib/stream.h"
 #include "lib/units.h"
 #include "loads/loads.h"
@@ -78,6 +80,19 @@ TEST(written_data_neither_compresses_nor_repeats)
 	check_pass(&io_load, SYNC_NONE, 2);
 	shell("test $(head -c 4M first | xz -0 --lzma2=preset=0,dict=16M | wc -c) -ge 4194304");
 	shell("test $(cat first scratch/file | od -An -v -w4096 -tx8 | sort -u | wc -l) = 10240");
+}
+
+TEST(renewed_noise_is_the_old_under_one_new_key)
+{
+	AUTO_NOISE struct noise noise = noise_new(PROPERTY_SEED);
+	AUTO_FREE uint64_t *old = xcalloc(1, NOISE_BYTES);
+	const uint64_t *renewed;
+
+	memcpy(old, noise_next(&noise, NOISE_BYTES), NOISE_BYTES);
+	renewed = noise_next(&noise, NOISE_BYTES);
+	assert_int_not_equal(old[0], renewed[0]);
+	for (size_t i = 0; i < NOISE_BYTES / sizeof(*old); i++)
+		assert_int_equal(old[i] ^ renewed[i], old[0] ^ renewed[0]);
 }
 
 TEST(xtar_load_removes_its_extraction_within_the_pass)
@@ -165,6 +180,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(every_load_claims_the_bytes_that_the_kernel_counted),
 		scratch_test(written_data_neither_compresses_nor_repeats),
+		cmocka_unit_test(renewed_noise_is_the_old_under_one_new_key),
 		scratch_test(xtar_load_removes_its_extraction_within_the_pass),
 		scratch_test(a_pass_is_the_work_that_the_manual_says),
 		cmocka_unit_test(passes_count_with_their_fractions),

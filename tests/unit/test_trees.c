@@ -46,6 +46,48 @@ TEST(tar_reads_what_we_pack)
 	shell("mkdir b; tar -xf a.tar -C b;" SAME_AS_A("b"));
 }
 
+/* After its header, each size leaves the data or its padding at or near the end of a block. */
+TEST(files_are_packed_whole_across_the_ends_of_blocks)
+{
+	static const int offsets[] = { -1536, -1025, -1024, -513, -512, -511, 0, 1 };
+	struct error err;
+
+	for (size_t blocks = 1; blocks <= 2; blocks++) {
+		for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+			AUTO_FREE char *make =
+				xprintf("rm -rf a b c; mkdir a b; head -c %d /dev/urandom >a/file",
+					(int)(blocks * STREAM_BUFFER_BYTES) + offsets[i]);
+
+			shell(make);
+			assert_succeeds(pack_tree("a", "a.tar", &plain_io, &err));
+			assert_succeeds(pack_zip("a", "a.zip", &err));
+			assert_succeeds(unpack_zip("a.zip", "c", &err));
+			shell("tar -xf a.tar -C b; diff -r a b; diff -r a c");
+		}
+	}
+}
+
+TEST(an_entry_takes_nothing_from_the_one_before_it)
+{
+	struct error err;
+
+	shell("mkdir a; for i in $(seq 20); do echo $i >a/f$i; ln -s nowhere a/l$i; done;"
+	      "touch -h -d '2003-02-18 12:00:00' a/l*");
+	assert_succeeds(pack_tree("a", "a.tar", &plain_io, &err));
+	shell("test $(grep -ao nowhere a.tar | wc -l) = 20;"
+	      "test $(tar -tvf a.tar | grep -c '^l.* 2003-02-18 ') = 20");
+}
+
+TEST(a_full_device_fails_the_packing)
+{
+	struct error err;
+
+	shell("mkdir a; echo x >a/file");
+	assert_fails_with(pack_tree("a", "/dev/full", &plain_io, &err), "No space left");
+	shell("seq 90000 >a/file");
+	assert_fails_with(pack_tree("a", "/dev/full", &plain_io, &err), "No space left");
+}
+
 TEST(we_unpack_what_tar_packs)
 {
 	struct error err;
@@ -65,10 +107,14 @@ TEST(an_archive_cannot_write_outside_its_root)
 	      "ln -s \"$PWD/outside/file\" in/name; echo theirs >evil;"
 	      "tar -cPf up.tar --transform s,evil,../outside/file, evil;"
 	      "tar -cf via.tar -C in link; tar -rf via.tar --transform s,evil,link/file, evil;"
+	      "mkdir -p d/new; tar -cf dir.tar -C in link; tar -rf dir.tar --transform s,d,link, "
+	      "d/new;"
 	      "tar -cf over.tar -C in name; tar -rf over.tar --transform s,evil,name, evil;"
 	      "tar -cPf root.tar --transform \"s,evil,$PWD/outside/file,\" evil");
 	assert_fails_with(unpack_tree("up.tar", "1", &plain_io, &err), "leads out of its tree");
 	assert_fails_with(unpack_tree("via.tar", "2", &plain_io, &err), "cannot make link/file");
+	assert_fails_with(unpack_tree("dir.tar", "5", &plain_io, &err), "cannot make link/new");
+	assert_false(file_exists("outside/new"));
 	assert_succeeds(unpack_tree("over.tar", "3", &plain_io, &err));
 	assert_succeeds(unpack_tree("root.tar", "4", &plain_io, &err));
 	shell("grep -qx mine outside/file; cmp evil 3/name; cmp evil \"4$PWD/outside/file\"");
@@ -136,6 +182,9 @@ int main(void)
 		scratch_test(a_copy_equals_its_original),
 		scratch_test(a_copy_inside_its_original_leaves_itself_out),
 		scratch_test(tar_reads_what_we_pack),
+		scratch_test(files_are_packed_whole_across_the_ends_of_blocks),
+		scratch_test(an_entry_takes_nothing_from_the_one_before_it),
+		scratch_test(a_full_device_fails_the_packing),
 		scratch_test(we_unpack_what_tar_packs),
 		scratch_test(an_archive_cannot_write_outside_its_root),
 		scratch_test(a_bad_source_is_named),
