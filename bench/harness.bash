@@ -59,7 +59,7 @@ overhead_job() {
 
 # A copy of the program marks its processes. Job and load are other programs, and so stay out.
 line_overhead() {
-	local CONTEST=$TEMP/contest found=$TEMP/overhead
+	local CONTEST=$TEMP/contest-marked found=$TEMP/overhead.figures
 	cp "$PROGRAMS/contest" "$CONTEST"
 	{
 		declare -f overhead_job

@@ -59,12 +59,12 @@ line_rounds() {
 		files+=("$TEMP/more.jsonl")
 		run_quietly "$TEMP/more.jsonl" -n $((ROUNDS - 3))
 	fi
-	rounds_needed "${files[@]}" >"$TEMP/rounds"
+	rounds_needed "${files[@]}" >"$TEMP/rounds.tsv"
 	echo "  estimates from the spread of $((ROUNDS > 3 ? ROUNDS : 3)) rounds; few rounds make them rough"
 	while read -r load plain paired stretch; do
 		printf '  %-10s plain means %6.1f, Ratio %6.1f, Stretch %6.1f\n' "$load" "$plain" "$paired" "$stretch"
 		target=()
 		[[ $load != ?tar_load ]] || target=('<=' 0.2)
 		awk "BEGIN { print $stretch / $plain }" | figure "$load, Stretch / plain" "${target[@]}"
-	done <"$TEMP/rounds"
+	done <"$TEMP/rounds.tsv"
 }

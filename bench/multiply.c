@@ -121,7 +121,9 @@ static void multiply(const struct run *run, int64_t samples, int64_t rounds, int
 
 			sample.number = i + 1;
 			sample.round = i / cells + 1;
-			print_sample(sample, id, timelines.items[(size_t)(index * cells + i) % timelines.count], 1 + LABEL_STEP * (double)(label % LABEL_CYCLE), rng);
+			print_sample(sample, id,
+				     timelines.items[(size_t)(index * cells + i) % timelines.count],
+				     1 + LABEL_STEP * (double)(label % LABEL_CYCLE), rng);
 		}
 	}
 }

@@ -11,7 +11,8 @@ static void start_line(const struct json_printer *printer)
 {
 	static const char start[] = "\n                ";
 
-	fwrite_unlocked(start, 1, min_u64(1 + INDENT * printer->depth, strlen(start)), printer->out);
+	fwrite_unlocked(start, 1, min_u64(1 + INDENT * printer->depth, strlen(start)),
+			printer->out);
 }
 
 void printer_open(struct json_printer *printer, char bracket)
@@ -32,9 +33,9 @@ void printer_close(struct json_printer *printer, char bracket)
 
 static char *text_of(const json_t *value)
 {
-	return must(json_dumps(value ? value : json_null(),
-			       JSON_ENCODE_ANY | JSON_INDENT(INDENT) |
-				       JSON_REAL_PRECISION(JSON_DIGITS)));
+	return must(
+		json_dumps(value ? value : json_null(), JSON_ENCODE_ANY | JSON_INDENT(INDENT) |
+								JSON_REAL_PRECISION(JSON_DIGITS)));
 }
 
 static void print_indented(const struct json_printer *printer, const char *text)

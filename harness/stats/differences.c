@@ -71,7 +71,8 @@ static void keep_findings(const struct pairs *pairs)
 		struct cell *higher = pairs->items[i].higher;
 
 		if (chances[i] <= bar)
-			*ARRAY_PUSH(higher->above, higher->above_count) = pairs->items[i].lower->row;
+			*ARRAY_PUSH(higher->above, higher->above_count) =
+				pairs->items[i].lower->row;
 	}
 }
 

@@ -283,8 +283,11 @@ static struct cell *cell_for(struct table *table, size_t block, size_t row, size
 		return &table->cells[json_integer_value(index)];
 	memo_put(&table->cell_indexes, key, sizeof(key),
 		 json_integer((json_int_t)table->cell_count));
-	*ARRAY_PUSH(table->cells, table->cell_count) =
-		(struct cell){ .block = block, .row = row, .job_row = job_row, .least_tree_bytes = NAN, .most_tree_bytes = NAN };
+	*ARRAY_PUSH(table->cells, table->cell_count) = (struct cell){ .block = block,
+								      .row = row,
+								      .job_row = job_row,
+								      .least_tree_bytes = NAN,
+								      .most_tree_bytes = NAN };
 	return &table->cells[table->cell_count - 1];
 }
 

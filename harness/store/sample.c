@@ -151,7 +151,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	put_text(record, "status", sample->error ? "failed" : "ok");
 	for (size_t i = 0; i < sample_fields_count; i++)
 		if (!sample->error || sample_fields[i].presence == FIELD_ALWAYS)
-			put_counter(record, sample_fields[i].key, value_of(sample, &sample_fields[i]));
+			put_counter(record, sample_fields[i].key,
+				    value_of(sample, &sample_fields[i]));
 	if (sample->error) {
 		put_text(record, "error", sample->error);
 		put_text(record, "log", sample->log);
@@ -182,7 +183,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	for (size_t i = 0; i < sample_fields_count; i++) {
 		const struct sample_field *field = &sample_fields[i];
 		const json_t *given = json_object_get(record, field->key);
-		const bool needed = field->presence != FIELD_OPTIONAL || (given && !json_is_null(given));
+		const bool needed =
+			field->presence != FIELD_OPTIONAL || (given && !json_is_null(given));
 
 		if (!valid && field->presence != FIELD_ALWAYS)
 			continue;

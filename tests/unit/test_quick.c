@@ -16,7 +16,8 @@
 
 static const char header_line[] =
 	"{\"record\":\"header\",\"format\":1,\"run\":\"a\",\"command\":[\"x\",\"}\\\"]\\\\\"],"
-	"\"plan\":{\"job\":{\"name\":\"j\",\"params\":{}},\"loads\":[{},[]],\"until\":0.03,\"x\":null,"
+	"\"plan\":{\"job\":{\"name\":\"j\",\"params\":{}},\"loads\":[{},[]],\"until\":0.03,\"x\":"
+	"null,"
 	"\"y\":true},\"machine\":{\"cpu\":\"\xc3\xa9\\u00e9\",\"a\\n\":-1e3}}";
 
 static char *sample_line(void)
@@ -44,9 +45,10 @@ static char *sample_line(void)
 /* Up to three edits: a token put in, or in place of some bytes, or a piece said twice. */
 static char *mutant_of(const char *line, gsl_rng *rng)
 {
-	static const char *const tokens[] = { "",  "0",	 "9", "-",  ".5", "e9",	  "\"",	  "\\",
-					      ",", ":",	 "{", "}",  "[",  "]",	  " ",	  "null",
-					      "a", "\t", "t", "[]", "{}", "\xff", "true", "\\u0000" };
+	static const char *const tokens[] = {
+		"",  "0", "9", "-",    ".5", "e9", "\"", "\\", ",",  ":",    "{",    "}",
+		"[", "]", " ", "null", "a",  "\t", "t",	 "[]", "{}", "\xff", "true", "\\u0000"
+	};
 	char *text = xstrdup(line);
 
 	for (uint32_t edits = 1 + rng_below(rng, 3); edits > 0; edits--) {
@@ -226,7 +228,8 @@ TEST(ruling_tests_out_early_changes_no_finding)
 			if (score >= estimate_least_score(i - left))
 				kept[left++] = all[i];
 		}
-		assert_near(estimate_bar_beside(kept, left, count - left), estimate_bar(all, count), 0);
+		assert_near(estimate_bar_beside(kept, left, count - left), estimate_bar(all, count),
+			    0);
 	}
 }
 
