@@ -23,10 +23,15 @@ static const struct usage usage = {
 		   "  contest report --format csv before.jsonl after.jsonl > both.csv\n",
 };
 
+static void free_request(struct report_request *request)
+{
+	options_free(&usage, request);
+}
+
 enum status command_report(int argc, char **argv)
 {
 	AUTO_STRV struct strv paths = { 0 };
-	__attribute__((cleanup(report_request_free))) struct report_request request = { 0 };
+	__attribute__((cleanup(free_request))) struct report_request request = { 0 };
 	struct error err;
 	const enum parsed parsed = options_parse(&usage, argc, argv, &request, &paths, &err);
 
