@@ -3,7 +3,7 @@
 # shellcheck shell=bash
 
 register io_load "write 1 GiB, sync it and evict it" fio:fio strace:strace
-register read_load "read 1 GiB cold and evict it" strace:strace
+register read_load "read 1 GiB cold and evict it" fincore:util-linux-extra strace:strace
 
 BIGFILE_BYTES=$((1 << 30))
 BIGFILE=("size=$BIGFILE_BYTES" sync=pass)

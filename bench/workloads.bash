@@ -13,8 +13,11 @@ start_afresh() {
 # trace_calls STEP NAME [KEY=VALUE...]: keeps that step's calls on files, for `timed_floor`.
 # A job's readings of /proc/self/io, from open to close, lie outside its clock.
 trace_calls() {
-	strace -o "$TEMP/strace" -qq -n -s0 -xx -X raw -e verbose=none -e trace=%file,%desc \
-		"$PASS" "$1" "$2" . "${@:3}"
+	local cpu
+	# On one CPU, tracer and traced need not wake another twice for each call.
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	taskset -c "$cpu" strace -o "$TEMP/strace" -qq -n -s0 -xx -X raw -e verbose=none \
+		-e trace=%file,%desc "$PASS" "$1" "$2" . "${@:3}"
 	counters=$(printf /proc/self/io | od -An -tx1 | sed 's/ /\\x/g') awk '
 		/ chdir\(/ { started = 1 }
 		index($0, ENVIRON["counters"]) { counting = 1 }
