@@ -72,3 +72,4 @@ clean:
 -include $(OBJECTS:.o=.d) $(TEST_SOURCES:%.c=$(BUILD)/%.d)
 
 include tests/tests.mk tests/fuzz/fuzz.mk
+include bench/bench.mk

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/text.h"
 
@@ -49,15 +50,22 @@ static void count_disturbances(const struct table *table, struct cell *cell)
 	}
 }
 
+static void order_rounds(struct cell *cell)
+{
+	cell->by_round = xcalloc(cell->sample_count, sizeof(const struct sample *));
+	memcpy(cell->by_round, cell->samples, cell->sample_count * sizeof(const struct sample *));
+	samples_sort_by_round(cell->by_round, cell->sample_count);
+}
+
 static void set_against_baseline(struct cell *cell)
 {
 	struct figures *figures = &cell->figures;
 	struct interval interval;
 
 	cell->ratio =
-		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_TIME);
+		estimate_quotient(cell_rounds(cell), cell_rounds(cell->baseline), MEASURE_TIME);
 	cell->stretch =
-		estimate_quotient(cell_series(cell), cell_series(cell->baseline), MEASURE_STRETCH);
+		estimate_quotient(cell_rounds(cell), cell_rounds(cell->baseline), MEASURE_STRETCH);
 	/* A baseline over itself is exactly 1, however its times were rounded. */
 	if (cell == cell->baseline) {
 		cell->ratio.error *= 0;
@@ -86,6 +94,7 @@ void cells_compute(struct table *table)
 		cell->figures = cell->posted ? figures_as_posted(cell->posted) :
 					       figures_of(cell->samples, cell->sample_count);
 		cell->ratio = cell->stretch = estimate_unknown();
+		order_rounds(cell);
 		count_disturbances(table, cell);
 		if (block_is_baseline(&table->blocks[cell->block]) && !cell->posted)
 			baselines[cell->row] = cell;
@@ -101,28 +110,8 @@ void cells_compute(struct table *table)
 	}
 }
 
-static bool has_sample_of(const struct cell *cell, const struct run *run)
-{
-	for (size_t i = 0; i < cell->sample_count; i++)
-		if (!cell->samples[i]->error &&
-		    cell->samples[i]->session == run->samples[0].session)
-			return true;
-	return false;
-}
-
 bool cell_mixes_trees(const struct table *table, const struct cell *cell)
 {
-	double least = NAN;
-	double most = NAN;
-
-	for (size_t i = 0; i < table->run_count; i++) {
-		const json_t *job = json_object_get(run_plan(table->runs[i]), "job");
-		const double bytes = get_figure(json_object_get(job, "tree"), "bytes");
-
-		if (isnan(bytes) || !has_sample_of(cell, table->runs[i]))
-			continue;
-		least = fmin(least, bytes);
-		most = fmax(most, bytes);
-	}
-	return most > least * (1 + SAME_TREE_WITHIN);
+	(void)table;
+	return cell->most_tree_bytes > cell->least_tree_bytes * (1 + SAME_TREE_WITHIN);
 }
