@@ -5,15 +5,18 @@ usage() {
 	exit 2
 }
 
-# Sets DIRECTORY and FORMAT, and CONTEST unless that is set. The caller shifts by OPTIND - 1.
+# Sets DIRECTORY, FORMAT and REPORT_OPTIONS, and CONTEST unless that is set.
+# The caller shifts by OPTIND - 1.
 read_options() {
 	local option
 	DIRECTORY=results/$(basename "$0")-$(date +%F-%H%M%S)
 	FORMAT=text
-	while getopts o:f: option; do
+	REPORT_OPTIONS=()
+	while getopts o:f:r: option; do
 		case $option in
 		o) DIRECTORY=$OPTARG ;;
 		f) FORMAT=$OPTARG ;;
+		r) REPORT_OPTIONS+=("$OPTARG") ;;
 		*) usage ;;
 		esac
 	done
@@ -29,7 +32,7 @@ read_options() {
 
 # finish STATUS: reports on all that the directory holds, and exits with 1 if anything failed.
 finish() {
-	"$CONTEST" report --format "$FORMAT" "$DIRECTORY" || set -- 1
+	"$CONTEST" report --format "$FORMAT" "${REPORT_OPTIONS[@]}" -- "$DIRECTORY" || set -- 1
 	echo "The samples are in $DIRECTORY" >&2
 	exit $(($1 != 0))
 }

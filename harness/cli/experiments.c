@@ -155,6 +155,7 @@ static int add_experiment(struct experiments *experiments, const struct plan_sec
 {
 	struct experiment *added = ARRAY_PUSH(experiments->items, experiments->count);
 
+	added->plan_text = experiments->file.text;
 	if (section)
 		lay_over(&added->choices, &experiments->file.sections[0].choices);
 	if (section && section->name) {
@@ -201,7 +202,7 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 	const struct planfile *file = &experiments->file;
 	AUTO_CHOICES struct choices top = { 0 };
 
-	if (planfile_read(&experiments->file, args->plan, err) || check_sections(file, args, err))
+	if (check_sections(file, args, err))
 		return -1;
 	lay_over(&top, given);
 	for (size_t i = 0; i < args->without.count; i++) {
@@ -218,15 +219,29 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 	return 0;
 }
 
+static int read_plan(struct planfile *file, const char *path, const char *text, struct error *err)
+{
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+
+	if (!*text)
+		return planfile_read(file, path, err);
+	text_lines_split(&lines, text, 0);
+	for (size_t i = 0; i < lines.count; i++)
+		lines.items[i].number = i + 1;
+	return planfile_parse(file, &lines, path, err);
+}
+
 int experiments_make(struct experiments *experiments, const struct choices *given,
-		     struct error *err)
+		     const char *plan_text, struct error *err)
 {
 	struct run_arguments args = { 0 };
 	int result;
 
 	choices_store(given, &args);
 	if (args.plan)
-		result = add_sections(experiments, &args, given, err);
+		result = read_plan(&experiments->file, args.plan, plan_text, err) ?
+				 -1 :
+				 add_sections(experiments, &args, given, err);
 	else if (args.sections.count || args.without.count)
 		result =
 			fail(err, "--%s needs --plan", args.sections.count ? "section" : "without");

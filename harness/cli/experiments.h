@@ -9,6 +9,7 @@
 
 struct experiment {
 	const char *name; /* NULL unless it is a section */
+	const char *plan_text; /* NULL without a plan file */
 	struct choices choices;
 	struct run_arguments args;
 };
@@ -23,9 +24,9 @@ struct experiments {
 
 /* As options_scan(), for "contest run". */
 enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err);
-/* They point to whatever `given` points to. */
+/* They point to whatever `given` points to. A `plan_text` that is not "" stands for the file. */
 int experiments_make(struct experiments *experiments, const struct choices *given,
-		     struct error *err);
+		     const char *plan_text, struct error *err);
 /* Adds the options that are the experiment's own, in one order however they were given. */
 void experiment_words(const struct experiment *experiment, struct strv *words);
 /* Puts the plan file, and the line or section, in front of an error about the experiment. */

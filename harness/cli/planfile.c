@@ -245,11 +245,15 @@ int planfile_parse(struct planfile *file, const struct text_lines *lines, const 
 		   struct error *err)
 {
 	struct parser parser = { .file = file, .lines = lines, .err = err };
+	AUTO_STRV struct strv whole = { 0 };
 	int unreadable;
 
 	*ARRAY_PUSH(file->sections, file->count) = (struct plan_section){ 0 };
 	unreadable = ini_parse_stream(next_line, &parser, on_key, &parser);
 	free(parser.line);
+	for (size_t i = 0; i < lines->count; i++)
+		strv_add(&whole, lines->items[i].text);
+	file->text = strv_join(&whole, "\n");
 	if (unreadable > 0)
 		return fail(err, "%s:%zu: this is neither KEY = VALUE nor [NAME] nor a comment",
 			    name, own_number(lines, (size_t)unreadable));
@@ -317,6 +321,7 @@ void planfile_free(struct planfile *file)
 		choices_free(&file->sections[i].choices);
 	}
 	free(file->sections);
+	free(file->text);
 	strv_free(&file->values);
 	*file = (struct planfile){ 0 };
 }

@@ -13,6 +13,7 @@ struct plan_section {
 struct planfile {
 	struct plan_section *sections; /* the first has the shared keys */
 	size_t count;
+	char *text;
 	struct strv values; /* what the choices point to */
 };
 

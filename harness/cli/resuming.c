@@ -77,7 +77,9 @@ static int recall_experiments(struct resuming *resuming, struct experiments *exp
 	for (size_t i = 0; i < given->count; i++)
 		*ARRAY_PUSH(merged.items, merged.count) = given->items[i];
 	experiments_free(experiments);
-	return experiments_make(experiments, &merged, err);
+	return experiments_make(experiments, &merged,
+				get_text(resuming->resumption.results.runs[0].header, "plan_file"),
+				err);
 }
 
 int resuming_start(struct resuming *resuming, struct experiments *experiments,

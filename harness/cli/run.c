@@ -50,6 +50,7 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 static void name_plan(struct plan *plan, const struct experiment *experiment)
 {
 	plan->experiment = experiment->name;
+	plan->text = experiment->plan_text;
 	if (!experiment->args.plan)
 		return;
 	strv_split(&plan->command, "contest run", " ");
@@ -155,7 +156,7 @@ static enum status obey(struct choices *given, struct strv *command_line)
 	const struct run_arguments *args;
 	struct error err;
 
-	if (experiments_make(&experiments, given, &err) ||
+	if (experiments_make(&experiments, given, "", &err) ||
 	    resuming_start(&resuming, &experiments, given, command_line, &err))
 		return refuse(&err);
 	args = &experiments.items[0].args;

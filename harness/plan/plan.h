@@ -40,10 +40,12 @@ struct plan_cell {
 struct shard {
 	uint32_t index; /* from 1 */
 	uint32_t count; /* 0 for a whole run */
+	uint32_t used; /* those that have any cells */
 };
 
 struct plan {
 	const char *experiment; /* its section of a plan file, or NULL */
+	const char *text; /* of that file, or NULL */
 	struct strv command; /* from a plan file, the command line that it amounts to */
 	struct shard shard;
 	const struct job *job;

@@ -23,7 +23,7 @@ static int parse(const char *text, struct shard *shard, struct error *err)
 	if (!slash || parse_count(slash + 1, 1, MOST_SHARDS, &count, err) ||
 	    parse_count(first, 1, count, &index, err))
 		return fail(err, "--shard %s: write I/N, with I from 1 to N, as in 2/4", text);
-	*shard = (struct shard){ (uint32_t)index, (uint32_t)count };
+	*shard = (struct shard){ .index = (uint32_t)index, .count = (uint32_t)count };
 	return 0;
 }
 
@@ -89,6 +89,7 @@ int shard_take(struct plans *plans, const char *text, struct error *err)
 	 */
 	dealer.whole_blocks = count_pieces(plans, true) >= dealer.shard.count;
 	dealer.pieces = count_pieces(plans, dealer.whole_blocks);
+	dealer.shard.used = (uint32_t)min_u64(dealer.pieces, dealer.shard.count);
 	for (size_t i = 0; i < plans->count; i++)
 		deal(&dealer, &plans->items[i]);
 	return 0;

@@ -62,6 +62,7 @@ static void add_sentence(const struct table *table, const struct row_names *name
 	AUTO_STRV struct strv all = { 0 };
 	AUTO_FREE char *list = NULL;
 	AUTO_FREE char *sentence = NULL;
+	AUTO_FREE char *gaps = strv_join(&table->gaps, "; ");
 
 	for (size_t i = 0; i < table->cell_count; i++) {
 		const char *row = names->rows.items[table->cells[i].row];
@@ -71,7 +72,9 @@ static void add_sentence(const struct table *table, const struct row_names *name
 			strv_add_once(&marked, row);
 	}
 	list = strv_join(&marked, ", ");
-	if (marked.count == all.count)
+	if (!caveat->text.explanation)
+		sentence = xprintf("%s: %s.", caveat->text.mark, gaps);
+	else if (marked.count == all.count)
 		sentence = xprintf("%s: %s", caveat->text.mark, caveat->text.explanation);
 	else
 		sentence =

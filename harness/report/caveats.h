@@ -4,6 +4,7 @@
 #include "harness/report/names.h"
 
 #define QUICK_LOOK "quick look"
+#define INCOMPLETE "incomplete"
 #define NOT_A_DISK "not a disk measurement"
 
 /* Adds the short marks that hold for this cell, such as "quick look". */

@@ -79,10 +79,11 @@ static void add_finding(const struct extremes *found, size_t rows, struct strv *
 					    "There is no good no_load sample, so no Ratio." :
 					    "No sample succeeded.");
 	else if (second && is_loaded(line))
-		strv_addf(sentences,
-			  "The largest real difference is under %s, which slows the job %s on %s, "
-			  "and %s on %s.",
-			  load_of(line), first, line_name(line), second, line_name(found->lower));
+		strv_addf(
+			sentences,
+			"The largest real difference is under %s: the job takes %s as long on %s, "
+			"and %s on %s.",
+			load_of(line), first, line_name(line), second, line_name(found->lower));
 	else if (second)
 		strv_addf(sentences,
 			  "The largest real difference is with no load: the job takes %s on %s, "
@@ -110,7 +111,7 @@ static void add_finding(const struct extremes *found, size_t rows, struct strv *
 
 char *headline_of(const struct page *page)
 {
-	static const char *const grave[] = { QUICK_LOOK, NOT_A_DISK };
+	static const char *const grave[] = { INCOMPLETE, QUICK_LOOK, NOT_A_DISK };
 	const struct table *table = page->tables[0];
 	AUTO_STRV struct strv sentences = { 0 };
 	AUTO_STRV struct strv marks = { 0 };

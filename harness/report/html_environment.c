@@ -62,7 +62,8 @@ void html_cautions(const struct html_page *html, FILE *out)
 
 	add_caveats(html->page, &sentences);
 	for (size_t i = 0; i < sentences.count; i++) {
-		if (!text_starts(sentences.items[i], QUICK_LOOK) &&
+		if (!text_starts(sentences.items[i], INCOMPLETE) &&
+		    !text_starts(sentences.items[i], QUICK_LOOK) &&
 		    !text_starts(sentences.items[i], NOT_A_DISK))
 			continue;
 		fputs("<p class=caution>", out);

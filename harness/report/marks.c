@@ -214,6 +214,18 @@ static bool is_resumed(const struct table *table, const struct cell *cell)
 	return table->resumed;
 }
 
+static bool is_incomplete(const struct table *table, const struct cell *cell)
+{
+	(void)cell;
+	return table->gaps.count;
+}
+
+static bool has_own_baseline(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return cell->baseline_in_part;
+}
+
 static bool is_crowded(const struct table *table, const struct cell *cell)
 {
 	(void)table;
@@ -240,6 +252,10 @@ const struct mark known_marks[] = {
 	{ NOT_A_DISK, is_emulated,
 	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
 	  "faster. It shows that the code works and where its CPU time goes, no more." },
+	{ INCOMPLETE, is_incomplete, NULL },
+	{ "own baseline", has_own_baseline,
+	  "no_load shows the samples of all shards or sections, and each Ratio is against those of "
+	  "its own." },
 	{ "unlike trees", cell_mixes_trees,
 	  "the job's tree changed its size between runs that are averaged here. Report their files "
 	  "apart." },

@@ -6,7 +6,7 @@
 struct mark {
 	const char *mark;
 	bool (*holds)(const struct table *table, const struct cell *cell);
-	const char *explanation;
+	const char *explanation; /* NULL: the table's gaps say it */
 };
 
 extern const struct mark known_marks[];

@@ -67,6 +67,13 @@ static void put_word(struct layout *layout, const char *word)
 	}
 }
 
+/* A reader who pasted --wipe would lose their own disk of that name. */
+static bool is_left_out(const char *word)
+{
+	return text_starts(word, "--out=") || text_starts(word, "--format=") ||
+	       text_is(word, "--wipe") || text_is(word, "--resume");
+}
+
 char *repeat_command(const struct run *run, size_t width)
 {
 	AUTO_STRV struct strv words = { 0 };
@@ -80,7 +87,7 @@ char *repeat_command(const struct run *run, size_t width)
 
 		if (text_is(word, "--out") || text_is(word, "--format"))
 			i++;
-		else if (!text_starts(word, "--out=") && !text_starts(word, "--format="))
+		else if (!is_left_out(word))
 			put_word(&layout, word);
 	}
 	fclose(layout.out);

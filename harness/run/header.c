@@ -11,6 +11,8 @@
 #include "lib/file.h"
 #include "lib/random.h"
 
+#define LONGEST_PLAN_TEXT 16384
+
 char *header_new_id(void)
 {
 	return xprintf("%016" PRIx64, seed_unpredictable());
@@ -41,10 +43,16 @@ json_t *header_of(const struct plans *plans, size_t part, const char *id, const 
 	put_text(header, "version", CONTEST_VERSION);
 	put_text(header, "run", id);
 	put_counter(header, "part", (int64_t)part);
+	put_counter(header, "planned_samples",
+		    (int64_t)(plan->rounds * plan->cell_count * plan_kernel_count(plan)));
+	if (plan->shard.count)
+		put_counter(header, "shards", plan->shard.used);
 	put_text(header, "started", stamp);
 	put_texts(header, "command", plan->command.count ? &plan->command : given);
 	if (plan->command.count)
 		put_texts(header, "given", given);
+	if (plan->text && strlen(plan->text) <= LONGEST_PLAN_TEXT)
+		put_text(header, "plan_file", plan->text);
 	if (plan->experiment) {
 		put_text(header, "experiment", plan->experiment);
 		json_object_set_new(header, "experiments", plans_experiments(plans));

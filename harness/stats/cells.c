@@ -57,15 +57,37 @@ static void order_rounds(struct cell *cell)
 	samples_sort_by_round(cell->by_round, cell->sample_count);
 }
 
+/*
+ * Shards and sections share a baseline's cell, but run at other hours. So those of their baseline
+ * samples that were taken for other cells are left out. Both series are ordered by their runs.
+ */
+static struct series own_baseline(const struct cell *cell, const struct sample **room)
+{
+	const struct series all = cell_rounds(cell->baseline);
+	struct series own = { .samples = room };
+
+	for (size_t i = 0, k = 0; i < all.count; i++) {
+		while (k + 1 < cell->sample_count &&
+		       cell->by_round[k]->session < all.samples[i]->session)
+			k++;
+		if (!all.samples[i]->own_baseline ||
+		    cell->by_round[k]->session == all.samples[i]->session)
+			room[own.count++] = all.samples[i];
+	}
+	return own.count ? own : all;
+}
+
 static void set_against_baseline(struct cell *cell)
 {
 	struct figures *figures = &cell->figures;
+	AUTO_FREE const struct sample **room =
+		xcalloc(cell->baseline->sample_count, sizeof(const struct sample *));
+	const struct series baseline = own_baseline(cell, room);
 	struct interval interval;
 
-	cell->ratio =
-		estimate_quotient(cell_rounds(cell), cell_rounds(cell->baseline), MEASURE_TIME);
-	cell->stretch =
-		estimate_quotient(cell_rounds(cell), cell_rounds(cell->baseline), MEASURE_STRETCH);
+	cell->baseline_in_part = baseline.count < cell->baseline->sample_count;
+	cell->ratio = estimate_quotient(cell_rounds(cell), baseline, MEASURE_TIME);
+	cell->stretch = estimate_quotient(cell_rounds(cell), baseline, MEASURE_STRETCH);
 	/* A baseline over itself is exactly 1, however its times were rounded. */
 	if (cell == cell->baseline) {
 		cell->ratio.error *= 0;

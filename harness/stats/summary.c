@@ -6,6 +6,7 @@
 
 #include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
+#include "harness/stats/gaps.h"
 #include "harness/stats/metrics.h"
 #include "harness/stats/references.h"
 #include "lib/text.h"
@@ -337,8 +338,10 @@ static void add_run(struct table *table, const struct run *run)
 struct summary summary_of(const struct results *results)
 {
 	json_auto_t *indexes = NULL;
+	AUTO_STRV struct strv gaps = { 0 };
 	struct summary summary = { 0 };
 
+	gaps_find(results, &gaps);
 	for (size_t i = 0; i < results->run_count; i++) {
 		const struct run *run = &results->runs[i];
 
@@ -347,6 +350,8 @@ struct summary summary_of(const struct results *results)
 	}
 	for (size_t i = 0; i < summary.table_count; i++) {
 		summary.tables[i].metrics = table_gather_metrics(&summary.tables[i]);
+		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
+			strv_extend(&summary.tables[i].gaps, &gaps);
 		cells_compute(&summary.tables[i]);
 		references_take_first(&summary.tables[i]);
 	}
@@ -367,6 +372,7 @@ void table_free(struct table *table)
 		free(table->rows[i].target_name);
 		json_decref(table->rows[i].relabelled);
 	}
+	strv_free(&table->gaps);
 	free(table->runs);
 	free(table->rows);
 	free(table->blocks);

@@ -48,6 +48,7 @@ struct cell {
 	struct estimate ratio;
 	struct estimate stretch;
 	double causes[CAUSES];
+	bool baseline_in_part; /* its Ratio is against only those of its own runs */
 	bool tested; /* against some other row of its block */
 	size_t *above; /* the rows that it is known to lie above */
 	size_t above_count;
@@ -63,6 +64,7 @@ struct cell {
 struct table {
 	const struct run **runs;
 	size_t run_count;
+	struct strv gaps; /* of all the results */
 	bool resumed; /* some run was */
 	struct row *rows;
 	size_t row_count;

@@ -154,6 +154,8 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 	}
 	share_facts(run, sample);
 	sample->stopped_on_width = get_figure(run_plan(run), "until") > 0;
+	sample->own_baseline = json_object_get(run_plan(run), "shard") ||
+			       json_object_get(run->header, "experiment");
 	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
 	if (timeline.size && !results->drop_timelines)
 		sample->stored_timeline =

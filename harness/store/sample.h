@@ -13,6 +13,7 @@ struct sample {
 	int64_t round; /* from 1 */
 	uint64_t session; /* the same for samples whose rounds belong together; not stored */
 	bool stopped_on_width; /* its run had --until; not stored */
+	bool own_baseline; /* its run is a shard or a section; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */
 	bool resumed; /* it is the first of a later sitting, on targets made anew */
 	bool crowded; /* another run of contest was on the machine */

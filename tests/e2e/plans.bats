@@ -156,9 +156,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		batch -o 'the results' -f json typo.ini failing.ini good.ini -- --label 'a b'
 	equal "$(jq -c '[.cells[] | [.label, .runs, .failed]]' <<<"$OUT")" '[["a b",0,1],["a b",2,0]]'
 	exits 0 "The samples are in again" batch -o again good.ini
-	sed -i '$d' again/1-good.jsonl
-	exits 0 "" batch -o again good.ini
-	equal "$(wc -l <count)" 5
+	sed -i '$d' again/good.jsonl
+	exits 1 "" batch -o again -f csv -r --columns=runs typo.ini good.ini
+	equal "$(wc -l <count) $(xargs <<<"$OUT")" "5 runs 2"
 	exits 2 'no format "cvs"' batch -f cvs good.ini
 
 	echo 'command = touch hanging; sleep 98761' >hangs.ini

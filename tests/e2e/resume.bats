@@ -23,6 +23,7 @@ unchanged() {
 	head -n 3 out.jsonl >kept
 	cp kept out.jsonl
 	rm ../count
+	contains "$(contest report out.jsonl)" "incomplete: 2 of 6 planned samples were taken."
 	contains "$(contest run --resume --out out.jsonl --dry-run)" "Steps (4 samples"
 	contest run "${RUN[@]}" --resume --out out.jsonl >table
 	equal "$(wc -l <../count) $(header .run | wc -l)" "4 1"
@@ -30,6 +31,7 @@ unchanged() {
 	head -n 3 out.jsonl | cmp - kept
 	contains "$(cat table)" "Note: resumed:"
 
+	lacks "$(cat table)" incomplete
 	cp out.jsonl whole
 	contest run -q --resume --out out.jsonl | cmp - table
 	cmp out.jsonl whole
@@ -38,6 +40,7 @@ unchanged() {
 @test "--resume alone goes on with the newest file, under its own options" {
 	exits 2 "there is no file in results/" contest run --resume
 	exits 0 "starts anew" contest run "${RUN[@]}" --resume
+	lacks "$(contest report --format mail results)" --resume
 	sed -i '4,$d' results/*.jsonl
 	contest run -q --resume --format json >report.json
 	equal "$(cell no_load runs) $(cell fsync_load runs) $(wc -l <../count)" "3 3 10"
@@ -91,6 +94,9 @@ unchanged() {
 	sed -i '10,$d' out.jsonl
 	sed 's/: c/: d/' plan.ini >other.ini
 	unchanged "section c: " --plan other.ini
+	contains "$(contest report --format mail out.jsonl | tr '\n' ' ')" "Caution: incomplete."
+	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "7 of 8 planned samples were taken; nothing is here of [c]."
+	rm plan.ini
 	contest run --resume --out out.jsonl --format json >report.json 2>progress
 	equal "$(grep -c making progress) $(cell no_load runs | xargs)" "5 2 2 2 2 2 2"
 }
@@ -99,6 +105,7 @@ unchanged() {
 	own_device 64M
 	measure -n 2 --fs ext4 --device "$DEVICE" --wipe --command true
 	sed -i '3,$d' out.jsonl
+	lacks "$(contest report --format mail out.jsonl)" --wipe
 	mkfs.ext2 -q "$DEVICE"
 	unchanged "give --wipe"
 	cp "$IMAGE" "$WORK/other"
@@ -130,10 +137,29 @@ unchanged() {
 	contest report --format json ./*.jsonl >report.json
 	equal "$(jq -c '[.cells[].runs]' report.json)" '[2,2,1,1,1,1]'
 
-	# As if from a slower node of the same name and make.
+	contains "$(contest report 2.jsonl)" "incomplete: 1 of 2 shards are here."
 	contest report --format json 2.jsonl >report.json
 	alone=$(cell meta_load ratio)
-	jq -c 'if .machine then .machine.boot = "other" else .wall_ns *= 64 end' 2.jsonl >slow
+	# As if the machine had slowed down meanwhile; and as if it were another of that name and make.
+	jq -c 'if .machine then . else .wall_ns *= 64 end' 2.jsonl >slow
 	contest report --format json 1.jsonl slow >report.json
+	equal "$(cell meta_load ratio) $(cell no_load runs | xargs)" "$alone 2 2"
+	contains "$(cell meta_load notes)" "own baseline"
+	jq -c 'if .machine then .machine.boot = "other" else . end' slow >far
+	contest report --format json 1.jsonl far >report.json
 	equal "$(cell meta_load ratio) $(cell no_load runs | xargs)" "$alone 1 1 1 1"
+}
+
+@test "a label as the reference sets each row against its own filesystem, wherever that lay" {
+	rows() {
+		jq -c --arg name "$1" --argjson types "$2" 'if .plan then .run = $name | .kernels[0].label = $name |
+			.plan.targets |= [range(2) as $i | .[$i] | .type = $types[$i] | .path = "/\($name)"]
+			else .run = $name | .wall_ns = (.target + 1) * 1000000 end' out.jsonl >"$1"
+	}
+	mkdir a b
+	measure -n 1 --dir a --dir b --command true
+	rows base '["ext4", "xfs"]'
+	rows patched '["jfs", "xfs"]'
+	contest report --format json --reference base base patched >report.json
+	equal "$(cell no_load relative | xargs)" "1 1 null 1"
 }
