@@ -48,6 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	request.reference = next_value(&rest);
 	if (report_check(&request, fixed_results(), &err))
 		REQUIRE(*err.text);
-	report_request_free(&request);
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		strv_free(lists[i]);
 	return 0;
 }
