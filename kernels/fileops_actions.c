@@ -187,7 +187,7 @@ static int verify_gone(const struct action_args *args, struct error *err)
 
 static int copy_file(const struct action_args *args, struct error *err)
 {
-	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	AUTO_FREE char *buffer = stream_buffer_new();
 	AUTO_STREAM struct stream from = NO_STREAM;
 	AUTO_STREAM struct stream to = NO_STREAM;
 

@@ -109,7 +109,7 @@ static int copy_entry(const struct walk_entry *entry, void *arg, struct error *e
 int tree_copy(const char *from, const char *to, struct error *err)
 {
 	AUTO_BUILDER struct builder builder = NO_BUILDER;
-	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
+	AUTO_FREE char *buffer = stream_buffer_new();
 	struct copy copy = { .builder = &builder, .buffer = buffer };
 	const struct walk walk = { .flags = WALK_SOURCE, .enter = copy_entry, .arg = &copy };
 

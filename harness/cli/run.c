@@ -31,7 +31,7 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 		return STATUS_REFUSED;
 	if (!outcome.path)
 		return STATUS_FAILED;
-	if (report && report_print(report, &paths, &err)) {
+	if (report && report_print_foreseen(report, &paths, &err)) {
 		error_print(&err);
 		return STATUS_FAILED;
 	}

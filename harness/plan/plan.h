@@ -66,8 +66,8 @@ struct plan {
 
 	uint32_t rounds; /* with a goal, the least */
 	double until; /* the goal: how far an interval may reach, as a share; 0 for none */
-	bool until_stretch; /* the interval is Stretch's, not Ratio's */
 	int64_t max_time_ns; /* UNKNOWN: none */
+	bool until_stretch; /* the goal's interval is Stretch's, not Ratio's */
 	bool fairness;
 	bool monitors;
 	bool probes;
@@ -81,9 +81,9 @@ struct plan {
 	bool remake;
 	bool wipe;
 	bool keep;
+	bool stage; /* compressed tarballs are decompressed once, into the workdir */
 	char *label; /* NULL: the kernel's release */
 	char *workdir;
-	bool stage; /* compressed tarballs are decompressed once, into the workdir */
 	struct strv notes; /* fallbacks, for the results */
 };
 

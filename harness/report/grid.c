@@ -2,6 +2,7 @@
 
 #include <libsmartcols/libsmartcols.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -41,7 +42,9 @@ void grid_add_list(struct grid *grid, const struct strv *cells)
 	struct libscols_line *line = must(scols_table_new_line(grid->table, NULL));
 
 	for (size_t i = 0; i < cells->count; i++) {
-		AUTO_FREE char *text = text_printable(cells->items[i]);
+		/* Without a UTF-8 locale, libsmartcols can loop for ever on other bytes. */
+		AUTO_FREE char *text =
+			(MB_CUR_MAX > 1 ? text_printable : text_ascii)(cells->items[i]);
 
 		scols_line_set_data(line, i, text);
 	}

@@ -246,7 +246,7 @@ char *writer_close(struct writer *writer)
 	if (writer->worth_keeping) {
 		restore_if_removed(writer);
 		kept = xstrdup(writer->path);
-	} else if (fstat(writer->fd, &st) == 0 && st.st_nlink) {
+	} else if (writer->fd >= 0 && fstat(writer->fd, &st) == 0 && st.st_nlink) {
 		unlink(writer->path);
 	}
 	if (!kept && writer->made_directory)

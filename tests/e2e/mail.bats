@@ -21,7 +21,7 @@ is_plain() {
 	contest report --format=mail . >mail
 	is_plain mail
 	equal "$(head -n 1 mail)" "Subject: [BENCHMARK] contest: kernel on 3 configurations"
-	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "difference is under io_load, which slows the job 3.00 times (95% 2."
+	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "difference is under io_load: the job takes 3.00 times (95% 2."
 	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "Caution: quick look."
 	exits 0 "" contest report --format json mail
 	equal "$ERR" ""

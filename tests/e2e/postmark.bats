@@ -39,9 +39,11 @@ random_settings() {
 
 # calls_of COMMAND...: every call that it makes on the benchmark's files, with sizes and results.
 calls_of() {
-	strace -f -y -s0 -o "$WORK/trace" -e trace=openat,read,write,close,unlink,unlinkat "$@" >/dev/null
-	sed -nE 's/^[0-9]+ +//; s,AT_FDCWD<[^>]*>,,; s,[0-9]+<[^>]*/(real|scratch)/([^>]*)>,<\2>,g; s/ +=/ =/
-		\,["<](l[0-9]/)?(s[0-9]+/)?[0-9]+[">],p' "$WORK/trace" | grep -v /proc/
+	rm -f "$WORK"/trace.*
+	# A file for each process, or one's call could be split by another's.
+	strace -ff -y -s0 -o "$WORK/trace" -e trace=openat,read,write,close,unlink,unlinkat "$@" >/dev/null
+	sed -nE 's,AT_FDCWD<[^>]*>,,; s,[0-9]+<[^>]*/(real|scratch)/([^>]*)>,<\2>,g; s/ +=/ =/
+		\,["<](l[0-9]/)?(s[0-9]+/)?[0-9]+[">],p' "$WORK"/trace.* | grep -v /proc/
 }
 
 @test "the system calls are the real program's, one for one, on seeded random settings" {

@@ -44,7 +44,7 @@ on_terminal() {
 	contains "$text" "some rows or loads are not shown"
 	lacks "$text" btrfs
 	lacks "$(prose --rows xfs a)" "Differences:"
-	contains "$(prose --format mail --rows xfs,ext4 a)" "2.00 times (95% 1.99-2.02) on ext4, and 1.50 times (95% 1.49-1.51) on xfs. That is of the rows and loads shown"
+	contains "$(prose --format mail --rows xfs,ext4 a)" "2.00 times (95% 1.99-2.02) as long on ext4, and 1.50 times (95% 1.49-1.51) on xfs. That is of the rows and loads shown"
 	jq -c 'if .number == 1 then .wall_ns *= 2 else . end' a >wild
 	contains "$(prose --show-loads io_load wild)" "Note: outliers (ext4)"
 
