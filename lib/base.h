@@ -4,12 +4,13 @@
  */
 #pragma once
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define CONTEST_VERSION "0.1.0"
+#define CONTEST_VERSION "0.2.0"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
@@ -18,6 +19,10 @@
 
 /* A counter that could not be read. It is null in JSON and never takes part in a sum. */
 #define UNKNOWN INT64_C(-1)
+
+/* The C library's is a float, which clang's -Wdouble-promotion reports wherever a double is due. */
+#undef NAN
+#define NAN __builtin_nan("")
 
 /* Returns its argument, the result of an allocation, unless that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));

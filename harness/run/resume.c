@@ -1,6 +1,7 @@
 #include "harness/run/resume.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "harness/plan/earlier.h"
@@ -34,8 +35,7 @@ int resume_open(struct resumption *resumption, const char *path, struct error *e
 
 void resume_close(struct resumption *resumption)
 {
-	AUTO_FREE char *path = writer_close(&resumption->writer);
-
+	free(writer_close(&resumption->writer));
 	results_free(&resumption->results);
 }
 
