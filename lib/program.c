@@ -47,6 +47,15 @@ int program_require(const char *name, const char *package, struct error *err)
 	return -1;
 }
 
+char *program_script_name(const char *name)
+{
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *directory = program ? path_parent(program) : NULL;
+	const bool in_checkout = directory && file_exists("%s/../scripts/%s", directory, name);
+
+	return xprintf("%s%s", in_checkout ? "scripts/" : "contest-", name);
+}
+
 void invocation_free(struct invocation *call)
 {
 	strv_free(&call->args);

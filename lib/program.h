@@ -10,6 +10,8 @@
 char *program_find(const char *name);
 /* Fails, naming the Debian package to install, unless the program is there. */
 int program_require(const char *name, const char *package, struct error *err);
+/* What the user types for one of contest's scripts: scripts/NAME in a checkout, or contest-NAME. */
+char *program_script_name(const char *name);
 
 struct invocation {
 	struct strv args;

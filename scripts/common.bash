@@ -17,7 +17,8 @@ read_options() {
 		*) usage ;;
 		esac
 	done
-	CONTEST=${CONTEST:-$(dirname "$0")/../build/contest}
+	# In a checkout, or beside the link that is installed.
+	CONTEST=${CONTEST:-$(command -v "$(dirname "$0")/../build/contest" || echo "$(dirname "$0")/contest")}
 	CONTEST=$(command -v "$CONTEST" || command -v contest) || usage
 	CONTEST=$(realpath "$CONTEST")
 	# A mistake in it must not show only in the morning.

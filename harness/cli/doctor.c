@@ -165,6 +165,8 @@ static void add_kvm(struct grid *grid, const char *kernel)
 static void print_engines(const char *kernel)
 {
 	AUTO_FREE char *unused = NULL;
+	AUTO_FREE char *script = program_script_name("fetch-kernel");
+	AUTO_FREE char *hint = xprintf("%s gets a kernel for it", script);
 	struct grid grid = grid_new("lll");
 	struct error uml;
 	struct error qemu;
@@ -176,8 +178,7 @@ static void print_engines(const char *kernel)
 		*console++ = '\0';
 	if (has_qemu)
 		add_kvm(&grid, kernel);
-	add_verdict(&grid, "qemu", has_qemu,
-		    has_qemu ? "scripts/fetch-kernel gets a kernel for it" : qemu.text);
+	add_verdict(&grid, "qemu", has_qemu, has_qemu ? hint : qemu.text);
 	add_verdict(&grid, "uml", has_uml, has_uml ? "it boots; needs no root" : uml.text);
 	print_section("Guests (--guest)", &grid);
 	if (console)

@@ -137,12 +137,14 @@ static void find_modules(struct guest_kernel *kernel)
 
 static int find_image(struct guest_kernel *kernel, const char *given, struct error *err)
 {
+	AUTO_FREE char *script = program_script_name("fetch-kernel");
 	AUTO_FREE char *path = NULL;
 
 	if (!given && kernel->engine == ENGINE_QEMU)
 		return fail(err,
 			    "write qemu:PATH, with a kernel image, a build tree or an unpacked "
-			    "package; scripts/fetch-kernel gets the distribution's");
+			    "package; %s gets the distribution's",
+			    script);
 	if (!given) {
 		kernel->image = program_find(UML_PROGRAM);
 		return kernel->image ? 0 :
