@@ -47,8 +47,7 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/unit/sup
 			    $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka)
 
-install: $(BUILD)/contest
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/contest
+include packaging/install.mk
 
 units: $(UNITS)
 
@@ -77,8 +76,10 @@ lint: $(TIDIED)
 	shellcheck -x $(SCRIPTS)
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
 
+# Given the warning flags, clang-tidy also reports all that a build with clang would.
+tidy/tests/%: STRICT :=
 $(TIDIED): tidy/%: | libraries
-	nice clang-tidy --quiet $* -- $(LANGUAGE)
+	nice clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(STRICT)
 
 format:
 	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)

@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# What "make install" and "make dist" deliver. The checks that build are in tests/package.
+# bats file_tags=unhurried
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
+
+# With the program under test as the one that is built.
+make_top() {
+	env -u MAKEFLAGS make -s -C "$TOP" BUILD="$WORK" -o "$WORK/contest" "$@"
+}
+
+# offers LINE: what Tab puts in place of the last word, which readline starts after "=" or ":".
+offers() {
+	bash -c 'source "$0"; compopt() { [ "$2" = nospace ] || echo "<$2>"; }
+		COMP_LINE=$1 COMP_POINT=${#1}
+		_contest "${1%% *}" "${1##*[ =:]}"
+		printf "%s\n" "${COMPREPLY[@]}"' "$TOP/packaging/completion.bash" "$1" | LC_ALL=C sort | xargs
+}
+
+@test "uninstall removes what install put under a DESTDIR with spaces, and no more" {
+	local stage="$PWD/it's a stage" root
+	root=$stage/opt/my\ tools
+	mkdir -p "$root/bin" "$root/share/contest/plans"
+	touch "$root/bin/contest-other" "$root/share/contest/plans/mine.ini"
+	umask 077
+	make_top install DESTDIR="$stage" PREFIX='/opt/my tools'
+	cmp "$WORK/contest" "$root/bin/contest"
+	cmp "$TOP/doc/safety.md" "$root/share/doc/contest/safety.md"
+	cmp "$TOP/packaging/completion.bash" "$root/share/bash-completion/completions/contest"
+	[ -s "$root/share/man/man1/contest-batch.1" ]
+	equal "$(find "$root" -xtype l -o ! -perm -044)" ""
+	run -1 grep -rE '(^|[ `])scripts/(batch|bisect|fetch-kernel|shard-)' "$root/share"
+
+	make_top uninstall DESTDIR="$stage" PREFIX='/opt/my tools'
+	equal "$(cd "$root" && find . ! -type d -o -name '*contest' | LC_ALL=C sort | xargs)" \
+		"./bin/contest-other ./share/contest ./share/contest/plans/mine.ini"
+}
+
+@test "installed off PATH, the program finds its plans, and the scripts the program" {
+	# shellcheck disable=SC2088 # as a shell that does not expand it there
+	HOME=$PWD make_top install PREFIX='~/a prefix'
+	local bin="$PWD/a prefix/bin"
+	mv "$WORK/contest" "$WORK/aside"
+	unset CONTEST
+	exits 0 "The samples are in night" "$bin/contest-batch" -o night -f csv postmark -- \
+		--without fs --section 500 --set postmark.transactions=50 -n 1
+	contains "$OUT" ",postmark,no_load,1,"
+	equal "$(jq -r 'select(.record == "header") | .command[0]' night/*.jsonl)" "$bin/contest"
+	exits 2 "usage: contest-shard-ssh " "$bin/contest-shard-ssh"
+	exits 2 "usage: contest-shard-slurm " "$bin/contest-shard-slurm"
+	exits 128 "git bisect run contest-bisect " "$bin/contest-bisect"
+	exits 2 "contest-fetch-kernel DIRECTORY" "$bin/contest-fetch-kernel"
+	exits 2 "; contest-fetch-kernel gets" "$bin/contest" run --guest qemu
+
+	mkdir build scripts
+	cp "$bin/contest" build
+	touch scripts/fetch-kernel
+	exits 2 "; scripts/fetch-kernel gets" build/contest run --guest qemu
+}
+
+@test "the man page has an entry for every option, parameter, plan and script" {
+	command -v groff >/dev/null || skip "needs groff"
+	make_top man
+	exits 0 "" groff -man -ww -Tascii -P-cbou -rLL=400n "$WORK/contest.1"
+	equal "$ERR" ""
+	contains "$OUT" "$(contest --version)"
+	local command page
+	page=$(sed -E 's/^ +//' <<<"$OUT")
+	{
+		for command in run report compare list doctor clean -r; do
+			contest "$command" --help |
+				sed -En 's/^Usage: (.*[^ ]) *$/\1/p; s/^  ((-., )?-[^ ]+( [^ a-z][^ ]*)?).*/\1/p'
+		done
+		contest list | sed -En 's/^    ([^ ]+=.*)/\1/p'
+		basename -s .ini "$TOP"/plans/*.ini
+		printf 'contest-%s\n' batch bisect fetch-kernel shard-slurm shard-ssh
+	} >wanted
+	between 120 1000 "$(wc -l <wanted)"
+	equal "$(awk 'NR == FNR { wanted[$0]; next }
+		{ for (name in wanted) if (index($0 " ", name " ") == 1) delete wanted[name] }
+		END { for (name in wanted) print name }' wanted - <<<"$page")" ""
+	contains "$page" $'\n--fs TYPE[,TYPE...][:MOUNTOPTS]\na fresh filesystem'
+}
+
+@test "completion offers the program's own names" {
+	mkdir bin
+	mkdir -p share/contest
+	cp "$WORK/contest" bin
+	cp -r "$TOP/plans" share/contest
+	touch four.ini four.txt
+	equal "$(offers 'contest ')" "clean compare doctor list report run"
+	equal "$(offers 'contest --v')" --version
+	equal "$(offers 'contest run --unt')" "--until --until-on"
+	equal "$(offers 'contest clean -')" "--dry-run --help"
+	equal "$(offers 'contest run --wipe io')" "io_load io_other"
+	equal "$(offers 'contest -k name -r xt')" xtar_load
+	equal "$(offers 'contest run --job c')" "command compile"
+	equal "$(offers 'contest run --job=k')" kernel
+	equal "$(offers 'contest run --fs xfs,re')" xfs,reiserfs
+	equal "$(offers 'contest run --mkfs=b')" btrfs=
+	equal "$(offers 'contest run --set io_load.s')" "io_load.size= io_load.sync="
+	equal "$(offers 'contest run --cache ')" "drop evict remount warm"
+	equal "$(offers 'contest run --until-on ')" "ratio stretch"
+	equal "$(offers 'contest run --guest ')" "qemu: uml uml:"
+	equal "$(offers 'contest report --format m')" "mail markdown"
+	equal "$(offers 'contest compare --format ')" "csv json text"
+	equal "$(offers 'contest report --columns time,+stretch_c')" time,+stretch_ci
+	equal "$(offers 'contest report --show-loads -no')" -no_load
+	equal "$(offers 'bin/contest run --plan fo')" "<default> four-filesystems four.ini"
+	equal "$(offers 'contest run --guest qemu:')" "<default>"
+	equal "$(offers 'contest run --set kernel.source=')" "<default>"
+	equal "$(offers 'contest report ')" "<default>"
+	equal "$(offers 'contest run --label a\ b --dir ')" "<dirnames>"
+	equal "$(offers 'contest run -n ')" ""
+	equal "$(echo ./*)" "./bin ./four.ini ./four.txt ./share"
+}
+
+@test "the tarball is named by the version, and gives the same tarball again without git" {
+	local name
+	name=$(contest --version | tr ' ' -)
+	make_top dist
+	tar -xf "$WORK/$name.tar.gz"
+	equal "$(ls -A)" "$name"
+	diff -r "$TOP/plans" "$name/plans"
+	[ -x "$name/debian/rules" ]
+	[ ! -e "$name/.git" ]
+	[ ! -e "$name/build" ]
+	contains "$(head -n 1 "$name/debian/changelog")" "(${name#*-})"
+	chmod -R g+w "$name"
+	touch "$name/Makefile"
+	(umask 077 && TZ=Asia/Tokyo env -u MAKEFLAGS make -s -C "$name" dist)
+	cmp "$WORK/$name.tar.gz" "$name/build/$name.tar.gz"
+}
