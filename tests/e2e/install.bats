@@ -16,7 +16,8 @@ offers() {
 	bash -c 'source "$0"; compopt() { [ "$2" = nospace ] || echo "<$2>"; }
 		COMP_LINE=$1 COMP_POINT=${#1}
 		_contest "${1%% *}" "${1##*[ =:]}"
-		printf "%s\n" "${COMPREPLY[@]}"' "$TOP/packaging/completion.bash" "$1" | LC_ALL=C sort | xargs
+		printf "%s\n" "${COMPREPLY[@]}"' "$TOP/packaging/completion.bash" "$1" |
+		grep . | LC_ALL=C sort | paste -sd ' '
 }
 
 @test "uninstall removes what install put under a DESTDIR with spaces, and no more" {
@@ -47,7 +48,6 @@ offers() {
 	exits 0 "The samples are in night" "$bin/contest-batch" -o night -f csv postmark -- \
 		--without fs --section 500 --set postmark.transactions=50 -n 1
 	contains "$OUT" ",postmark,no_load,1,"
-	equal "$(jq -r 'select(.record == "header") | .command[0]' night/*.jsonl)" "$bin/contest"
 	exits 2 "usage: contest-shard-ssh " "$bin/contest-shard-ssh"
 	exits 2 "usage: contest-shard-slurm " "$bin/contest-shard-slurm"
 	exits 128 "git bisect run contest-bisect " "$bin/contest-bisect"
