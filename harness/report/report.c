@@ -14,9 +14,9 @@ const struct format formats[] = {
 	{ "mail", "a mail for git send-email, with the finding first", report_mail, NULL },
 	{ "csv", "one row per cell, for spreadsheets and scripts", report_csv, NULL },
 	{ "json", "the same cells, and the header of each run", report_json, NULL },
-	{ "html", "one page with charts, which works offline", report_html, NULL },
 	{ "postmark", "PostMark's verbose or terse report", report_postmark, "transactions_per_s" },
 	{ "markdown", "tables and findings for GitHub or GitLab", report_markdown, NULL },
+	{ "html", "one page with charts, which works offline", report_html, NULL },
 };
 const size_t formats_count = COUNT_OF(formats);
 
@@ -29,13 +29,6 @@ static const struct format *format_find(const char *name, struct error *err)
 	for (size_t i = 0; i < formats_count; i++)
 		error_append(err, "%s %s", i ? "," : "", formats[i].name);
 	return NULL;
-}
-
-void report_request_free(struct report_request *request)
-{
-	strv_free(&request->rows);
-	strv_free(&request->loads);
-	strv_free(&request->renames);
 }
 
 static bool has_metric(const struct table *table, const char *key)
@@ -145,17 +138,14 @@ static void warn_of_unlike_trees(const struct summary *summary)
 	}
 }
 
-int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
+static int print_results(const struct report_request *request, const struct results *results,
+			 struct error *err)
 {
-	AUTO_RESULTS struct results results = { 0 };
-	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO_SUMMARY struct summary summary = summary_of(results);
 	AUTO_REPORT struct report report = { 0 };
 	const struct format *format = format_find(request->format, err);
 
-	if (!format || report_read(&results, paths, err))
-		return -1;
-	summary = summary_of(&results);
-	if (shape(request, format, &summary, &report, err))
+	if (!format || shape(request, format, &summary, &report, err))
 		return -1;
 	if (!summary.table_count)
 		fputs("contest: warning: there are no samples to report\n", stderr);
@@ -166,4 +156,28 @@ int report_print(const struct report_request *request, const struct strv *paths,
 	warn_of_unlike_trees(&summary);
 	format->print(&report, stdout);
 	return 0;
+}
+
+int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
+{
+	AUTO_RESULTS struct results results = { 0 };
+
+	if (!format_find(request->format, err) || report_read(&results, paths, err))
+		return -1;
+	return print_results(request, &results, err);
+}
+
+int report_print_foreseen(const struct report_request *request, const struct strv *paths,
+			  struct error *err)
+{
+	const struct report_request whole = { .format = request->format,
+					      .explain = request->explain };
+	AUTO_RESULTS struct results results = { 0 };
+
+	if (report_read(&results, paths, err))
+		return -1;
+	if (print_results(request, &results, err) == 0)
+		return 0;
+	fprintf(stderr, "contest: warning: %s; this is the whole report\n", err->text);
+	return print_results(&whole, &results, err);
 }

@@ -18,8 +18,6 @@ struct report_request {
 	const char *sort;
 };
 
-void report_request_free(struct report_request *request);
-
 /* What --columns comes to, in the names of fields.h. All empty: the format's usual ones. */
 struct column_choice {
 	struct strv listed; /* in place of the usual ones */
@@ -53,6 +51,12 @@ int report_check(const struct report_request *request, const struct results *res
 int report_read(struct results *results, const struct strv *paths, struct error *err);
 /* The same, and prints their report on standard output. */
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err);
+/*
+ * For a request that suited the whole plan. A shard or an interrupted run may lack a row that it
+ * names, and then gets a warning and its whole report.
+ */
+int report_print_foreseen(const struct report_request *request, const struct strv *paths,
+			  struct error *err);
 
 void report_text(const struct report *report, FILE *out);
 void report_classic(const struct report *report, FILE *out);

@@ -125,6 +125,9 @@ on_terminal() {
 	contest run --dry-run --job postmark --sort transactions_per_s >/dev/null
 	equal "$(contest run -q -n 1 --command true --label a --rename a=b --rows b --reference a --format csv \
 		--columns label,rel | xargs)" "label,relative b,1.00000"
+	mkdir a b
+	exits 0 "this is the whole report" contest run -q -n 1 --command true --dir a --dir b --shard 1/2 --rows '*/a,*/b'
+	contains "$OUT" "no_load:"
 }
 
 @test "a terminal gets bars that fit it, and nothing else depends on the environment" {
