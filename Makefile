@@ -59,7 +59,7 @@ lint: $(TIDIED)
 	shellcheck -x $(SCRIPTS)
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
 
-# Given the warning flags, clang-tidy also reports all that a build with clang would.
+# Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
 tidy/tests/%: STRICT :=
 $(TIDIED): tidy/%: | libraries
 	nice clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(STRICT)

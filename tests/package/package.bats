@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # contest as its users get it: the Debian package and the tarball on a bare system, and a clone.
-# "make test-package" runs this. It takes root, debootstrap, lintian, a Debian mirror (MIRROR, if
-# not debootstrap's own) and some minutes. BARE_SYSTEM may name a debootstrapped tree to copy.
+# "make test-package" runs this. It takes root, debootstrap, lintian, clang, a Debian mirror (MIRROR,
+# if not debootstrap's own) and some minutes. BARE_SYSTEM may name a debootstrapped tree to copy.
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/../e2e/helpers.bash"
 
@@ -106,10 +106,11 @@ does_its_work() {
 		-n 1 no_load)" ",compile,no_load,1,"
 }
 
-@test "installed from a clone, it works when the clone is gone" {
+@test "built by clang and installed from a clone, it works when the clone is gone" {
 	[ -e "$TOP/.git" ] || skip "needs a git checkout"
+	command -v clang >/dev/null || skip "needs clang"
 	git clone -q "file://$TOP" clone
-	make -s -j"$(nproc)" -C clone install PREFIX="$WORK/prefix"
+	make -s -j"$(nproc)" -C clone install PREFIX="$WORK/prefix" CC=clang CFLAGS='-O2 -Werror'
 	equal "$(git -C clone status --porcelain)" ""
 	rm -rf clone
 	mkdir elsewhere
