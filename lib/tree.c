@@ -149,7 +149,7 @@ static int open_up(const struct walk_entry *entry, void *arg, struct error *err)
 	if (!S_ISDIR(entry->st.st_mode))
 		return 0;
 	if ((entry->st.st_mode & S_IRWXU) != S_IRWXU)
-		fchmodat(entry->dir_fd, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+		(void)!fchmodat(entry->dir_fd, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
 	return depth_of(entry->path) > DEEPEST_REMOVAL ? hoist(arg, entry, err) : 0;
 }
 
@@ -183,7 +183,7 @@ int tree_remove(const char *root, struct meter *meter, struct error *err)
 	if (errno != ENOTEMPTY && errno != EEXIST)
 		return fail_errno(err, "cannot remove %s", root);
 	if (lstat(root, &st) == 0 && (st.st_mode & S_IRWXU) != S_IRWXU)
-		fchmodat(AT_FDCWD, root, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+		(void)!fchmodat(AT_FDCWD, root, S_IRWXU, AT_SYMLINK_NOFOLLOW);
 	do {
 		removal.hoisted = 0;
 		if (walk_tree(root, &walk, err))

@@ -50,7 +50,8 @@ _contest_value() {
 	described=$(_contest_described "$1")
 	case $1 in
 	--job) _contest_offer "$(_contest_listed Jobs)" ;;
-	--cache | --until-on) _contest_offer "$(_contest_accepted "$1")" ;;
+	--cache) _contest_offer "$(_contest_accepted "$1")" ;;
+	--until-on) _contest_offer "$(sed -E 's/^[A-Z]+|\(default\)|,| or / /g' <<<"$described")" ;;
 	--plan)
 		_contest_offer "$(_contest_accepted "$1")"
 		# Readline falls back on files only if no shipped plan fits.
@@ -115,6 +116,7 @@ _contest() {
 	# shellcheck disable=SC2162 # a backslash is to join words here
 	read -a words <<<"${line}_"
 	current=${words[-1]%_}
+	current=${current#[\"\']}
 	local whole=$current previous=${words[-2]}
 
 	command=${words[1]}

@@ -70,10 +70,9 @@ does_its_work() {
 		--set postmark.transactions=100 --remake)" ",btrfs,postmark,no_load,1,"
 }
 
-@test "lintian finds nothing that can be helped" {
+@test "lintian has no error or warning" {
 	command -v lintian >/dev/null || skip "needs lintian"
-	# The maintainer's address is a placeholder.
-	lintian --fail-on error,warning --suppress-tags bogus-mail-host "$DEB"
+	lintian --fail-on error,warning "$DEB"
 }
 
 @test "the package runs with its dependencies alone, and does all with what it recommends" {
