@@ -20,9 +20,11 @@
 /* A counter that could not be read. It is null in JSON and never takes part in a sum. */
 #define UNKNOWN INT64_C(-1)
 
-/* The C library's is a float, which clang's -Wdouble-promotion reports wherever a double is due. */
+/* The C library's are floats, which clang's -Wdouble-promotion reports where a double is due. */
 #undef NAN
 #define NAN __builtin_nan("")
+#undef INFINITY
+#define INFINITY __builtin_inf()
 
 /* Returns its argument, the result of an allocation, unless that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
