@@ -64,7 +64,8 @@ does_its_work() {
 	contains "$("$@" run --format csv --guest uml --fs ext4 --set compile.scale=0.02 -n 1 -j 2 no_load)" \
 		",ext4,compile,no_load,1,"
 	for plan in "$TOP"/plans/*.ini; do
-		contains "$("$@" run --plan "$(basename "$plan" .ini)" --guest uml --remake --dry-run)" "Steps ("
+		contains "$("$@" run --plan "$(basename "$plan" .ini)" --guest uml --memory 1G --remake \
+			--dry-run)" "Steps ("
 	done
 	contains "$("$@" run --format csv --plan postmark --section 500 --guest uml -n 1 \
 		--set postmark.transactions=100 --remake)" ",btrfs,postmark,no_load,1,"
@@ -79,13 +80,14 @@ does_its_work() {
 	bare_system
 	cp "$DEB" "$ROOT/tmp/contest.deb"
 	inside apt-get update -qq
-	inside apt-get install -y -qq --no-install-recommends /tmp/contest.deb
+	inside apt-get install -y -qq --no-install-recommends /tmp/contest.deb >/dev/null
 	contains "$(as_nobody_inside contest run --job postmark -n 1 --format csv)" ",postmark,no_load,1,"
 	exits 2 "install the package make" as_nobody_inside contest run
 	exits 2 "usage: contest-batch" as_nobody_inside contest-batch
 
 	# Its own recommendations, and not theirs in turn.
-	inside apt-get satisfy -y -qq --no-install-recommends "$(dpkg-deb --field "$DEB" Recommends)"
+	inside apt-get satisfy -y -qq --no-install-recommends "$(dpkg-deb --field "$DEB" Recommends)" \
+		>/dev/null
 	does_its_work as_nobody_inside contest
 	contains "$(as_nobody_inside contest run --format csv --job kernel -n 1 \
 		--set kernel.target=init/version.o no_load)" ",kernel,no_load,1,"
