@@ -28,9 +28,9 @@ offers() {
 	umask 077
 	make_top install DESTDIR="$stage" PREFIX='/opt/my tools'
 	cmp "$WORK/contest" "$root/bin/contest"
-	cmp "$TOP/doc/safety.md" "$root/share/doc/contest/safety.md"
 	cmp "$TOP/packaging/completion.bash" "$root/share/bash-completion/completions/contest"
 	[ -s "$root/share/man/man1/contest-batch.1" ]
+	grep -qF '(../../contest/plans/scan.ini)' "$root/share/doc/contest/batches.md"
 	equal "$(find "$root" -xtype l -o ! -perm -044)" ""
 	run -1 grep -rE '(^|[ `])scripts/(batch|bisect|fetch-kernel|shard-)' "$root/share"
 
