@@ -1,6 +1,8 @@
 #include "harness/stats/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
@@ -57,12 +59,28 @@ uint32_t block_disturbances(const struct block *block, const struct sample *samp
 	return sample->error ? 0 : disturbances_of(sample, get_flag(block->load, "bounds_memory"));
 }
 
+static int by_index(const void *first, const void *second)
+{
+	const size_t a = *(const size_t *)first;
+	const size_t b = *(const size_t *)second;
+
+	return (a > b) - (a < b);
+}
+
+void cell_sort_above(struct cell *cell)
+{
+	if (!cell->above_count)
+		return;
+	free(cell->above_sorted);
+	cell->above_sorted = xcalloc(cell->above_count, sizeof(size_t));
+	memcpy(cell->above_sorted, cell->above, cell->above_count * sizeof(size_t));
+	qsort(cell->above_sorted, cell->above_count, sizeof(size_t), by_index);
+}
+
 bool cell_is_above(const struct cell *cell, size_t row)
 {
-	for (size_t i = 0; i < cell->above_count; i++)
-		if (cell->above[i] == row)
-			return true;
-	return false;
+	return cell->above_count &&
+	       bsearch(&row, cell->above_sorted, cell->above_count, sizeof(row), by_index);
 }
 
 bool cell_is_hidden(const struct table *table, const struct cell *cell)
@@ -73,6 +91,11 @@ bool cell_is_hidden(const struct table *table, const struct cell *cell)
 struct series cell_series(const struct cell *cell)
 {
 	return (struct series){ cell->samples, cell->sample_count };
+}
+
+struct series cell_rounds(const struct cell *cell)
+{
+	return (struct series){ cell->by_round, cell->sample_count };
 }
 
 /* Appends the named members of `object` to a key. The names have spaces between them. */
@@ -122,16 +145,19 @@ static struct table *table_for(struct summary *summary, json_t **indexes, const 
 	return ARRAY_PUSH(summary->tables, summary->table_count);
 }
 
-static const struct sample *sample_on(const struct run *run, int64_t kernel, int64_t target)
+/* For each kernel and target, the first sample that was there, or NULL. */
+static const struct sample **first_samples(const struct run *run, int64_t kernels, int64_t targets)
 {
-	for (size_t i = 0; i < run->sample_count; i++) {
+	const struct sample **firsts =
+		xcalloc((size_t)(kernels * targets), sizeof(const struct sample *));
+
+	for (size_t i = run->sample_count; i-- > 0;) {
 		const struct sample *sample = &run->samples[i];
 
-		if (sample->kernel == kernel &&
-		    (sample->target == target || sample->job_target == target))
-			return sample;
+		firsts[sample->kernel * targets + sample->target] = sample;
+		firsts[sample->kernel * targets + sample->job_target] = sample;
 	}
-	return NULL;
+	return firsts;
 }
 
 char *row_schedulers(const struct row *row)
@@ -163,21 +189,11 @@ static void key_add_facts(json_t *key, const struct row *row)
 	key_add(key, row->facts, "host_cached");
 }
 
-static size_t row_for(struct table *table, const struct run *run, int64_t kernel, int64_t target)
+static size_t enter_row(struct table *table, struct row row)
 {
-	const struct sample *first = sample_on(run, kernel, target);
 	json_auto_t *key = must(json_array());
-	struct row row = {
-		.machine = json_object_get(run->header, "machine"),
-		.kernel = run_kernel(run, kernel),
-		.target = run_target(run, target),
-	};
 	size_t index;
 
-	/* A target that an interrupted run never reached gets no row. */
-	if (!first || get_flag(row.target, "loads_only"))
-		return SIZE_MAX;
-	row.facts = first->target == target ? first->facts : first->job_facts;
 	key_add(key, row.machine, "host architecture cpu cpus source boot");
 	row.host = index_of(&table->host_indexes, key);
 	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
@@ -196,19 +212,32 @@ static size_t row_for(struct table *table, const struct run *run, int64_t kernel
 	return index;
 }
 
-static size_t block_for(struct table *table, const struct run *run, int64_t load)
+/* Runs share their like parts, so most rows and blocks are known by the addresses of those. */
+static size_t row_for(struct table *table, const struct run *run, const struct sample *first,
+		      int64_t target)
+{
+	const struct row row = {
+		.machine = json_object_get(run->header, "machine"),
+		.kernel = run_kernel(run, first->kernel),
+		.target = run_target(run, target),
+		.facts = first->target == target ? first->facts : first->job_facts,
+	};
+	const json_t *const parts[] = { row.machine, row.kernel, row.target, row.facts };
+	const json_t *index = memo_get(table->rows_by_parts, parts, sizeof(parts));
+
+	if (get_flag(row.target, "loads_only"))
+		return SIZE_MAX;
+	if (!index)
+		index = memo_put(&table->rows_by_parts, parts, sizeof(parts),
+				 json_integer((json_int_t)enter_row(table, row)));
+	return (size_t)json_integer_value(index);
+}
+
+static size_t enter_block(struct table *table, struct block block)
 {
 	json_auto_t *key = must(json_array());
-	struct block block = { .load = run_load(run, load), .head_start_ns = UNKNOWN };
-	const json_t *target;
 	size_t index;
 
-	if (!block_is_baseline(&block))
-		block.head_start_ns = get_counter(run_plan(run), "head_start_ns");
-	for (int64_t i = 0; (target = run_target(run, i)); i++)
-		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
-			block.job_target = target;
-	block.load_target = run_target(run, get_counter(block.load, "own_target"));
 	key_add(key, block.load, "name params");
 	key_add_target(key, block.load_target);
 	json_array_append_new(key, json_integer(block.head_start_ns));
@@ -219,33 +248,72 @@ static size_t block_for(struct table *table, const struct run *run, int64_t load
 	return index;
 }
 
+static size_t known_block(struct table *table, struct block block)
+{
+	const uint64_t parts[] = { (uintptr_t)block.load, (uintptr_t)block.job_target,
+				   (uintptr_t)block.load_target, (uint64_t)block.head_start_ns };
+	const json_t *index = memo_get(table->blocks_by_parts, parts, sizeof(parts));
+
+	if (!index)
+		index = memo_put(&table->blocks_by_parts, parts, sizeof(parts),
+				 json_integer((json_int_t)enter_block(table, block)));
+	return (size_t)json_integer_value(index);
+}
+
+static size_t block_for(struct table *table, const struct run *run, int64_t load)
+{
+	struct block block = { .load = run_load(run, load), .head_start_ns = UNKNOWN };
+	const json_t *target;
+
+	if (!block_is_baseline(&block))
+		block.head_start_ns = get_counter(run_plan(run), "head_start_ns");
+	for (int64_t i = 0; (target = run_target(run, i)); i++)
+		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
+			block.job_target = target;
+	block.load_target = run_target(run, get_counter(block.load, "own_target"));
+	return known_block(table, block);
+}
+
 static struct cell *cell_for(struct table *table, size_t block, size_t row, size_t job_row)
 {
-	json_auto_t *key =
-		must(json_pack("[III]", (json_int_t)block, (json_int_t)row, (json_int_t)job_row));
-	const size_t index = index_of(&table->cell_indexes, key);
+	const size_t key[] = { block, row, job_row };
+	const json_t *index = memo_get(table->cell_indexes, key, sizeof(key));
 
-	if (index == table->cell_count)
-		*ARRAY_PUSH(table->cells, table->cell_count) =
-			(struct cell){ .block = block, .row = row, .job_row = job_row };
-	return &table->cells[index];
+	if (index)
+		return &table->cells[json_integer_value(index)];
+	memo_put(&table->cell_indexes, key, sizeof(key),
+		 json_integer((json_int_t)table->cell_count));
+	*ARRAY_PUSH(table->cells, table->cell_count) = (struct cell){ .block = block,
+								      .row = row,
+								      .job_row = job_row,
+								      .least_tree_bytes = NAN,
+								      .most_tree_bytes = NAN };
+	return &table->cells[table->cell_count - 1];
 }
 
 /* Rows and blocks are entered in the plan's order first, since samples come shuffled. */
 static void add_run(struct table *table, const struct run *run)
 {
+	const json_t *job = json_object_get(run_plan(run), "job");
+	const double tree_bytes = get_figure(json_object_get(job, "tree"), "bytes");
+	AUTO_FREE const struct sample **firsts = NULL;
 	AUTO_FREE size_t *rows = NULL;
 	AUTO_FREE size_t *blocks = NULL;
 	size_t row_count = 0;
 	size_t block_count = 0;
+	int64_t kernels = 0;
 	int64_t targets = 0;
 
 	*ARRAY_PUSH(table->runs, table->run_count) = run;
 	while (run_target(run, targets))
 		targets++;
-	for (int64_t kernel = 0; run_kernel(run, kernel); kernel++)
-		for (int64_t target = 0; target < targets; target++)
-			*ARRAY_PUSH(rows, row_count) = row_for(table, run, kernel, target);
+	while (run_kernel(run, kernels))
+		kernels++;
+	firsts = first_samples(run, kernels, targets);
+	/* A target that an interrupted run never reached gets no row. */
+	for (int64_t i = 0; i < kernels * targets; i++)
+		*ARRAY_PUSH(rows, row_count) =
+			firsts[i] ? row_for(table, run, firsts[i], i % targets) : SIZE_MAX;
 	for (int64_t load = 0; run_load(run, load); load++)
 		*ARRAY_PUSH(blocks, block_count) = block_for(table, run, load);
 
@@ -258,6 +326,10 @@ static void add_run(struct table *table, const struct run *run)
 
 		table->resumed |= sample->resumed;
 		cell->posted = sample->posted;
+		if (!sample->error) {
+			cell->least_tree_bytes = fmin(cell->least_tree_bytes, tree_bytes);
+			cell->most_tree_bytes = fmax(cell->most_tree_bytes, tree_bytes);
+		}
 		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
 	}
 }
@@ -286,7 +358,9 @@ void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
 		free(table->cells[i].samples);
+		free(table->cells[i].by_round);
 		free(table->cells[i].above);
+		free(table->cells[i].above_sorted);
 	}
 	for (size_t i = 0; i < table_all_rows(table); i++) {
 		free(table->rows[i].name);
@@ -298,6 +372,8 @@ void table_free(struct table *table)
 	free(table->blocks);
 	free(table->cells);
 	json_decref(table->metrics);
+	json_decref(table->rows_by_parts);
+	json_decref(table->blocks_by_parts);
 	json_decref(table->row_indexes);
 	json_decref(table->block_indexes);
 	json_decref(table->cell_indexes);
