@@ -57,7 +57,7 @@ sanitized:
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
 	shellcheck -x $(SCRIPTS)
-	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
+	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) -Werror -fsyntax-only $(SOURCES) $(BENCH_SOURCES)
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
 tidy/tests/%: STRICT :=

@@ -20,7 +20,6 @@ $(BENCH_PROGRAMS): %: %.o $(BUILD)/bench/contest.a
 lint: bench-lint
 bench-lint: $(BENCH_TIDIED)
 	clang-format --dry-run --Werror $(BENCH_SOURCES)
-	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' bench-programs
 
 $(BENCH_TIDIED): tidy/%: | libraries
 	nice clang-tidy --quiet $* -- $(LANGUAGE)

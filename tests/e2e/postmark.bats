@@ -73,12 +73,14 @@ calls_of() {
 }
 
 @test "both generators give the published counts" {
+	# Counts are the same on any filesystem, and this one is the quickest.
+	! unshare -m true 2>/dev/null || set -- --fs tmpfs --size 1G
 	for expected in "current 500 5564 4999 4967 628 33683439 37336082" \
 		"legacy 500 5513 4917 5016 526 32022513 35542561" \
 		"legacy 30000 34993 5055 4944 29986 26236834 184103685" \
 		"legacy 60000 65065 5078 4921 60130 26638960 332927885"; do
 		read -r generator number counts <<<"$expected"
-		measure -n 1 --job postmark --set postmark.transactions=10000 \
+		measure -n 1 "$@" --job postmark --set postmark.transactions=10000 \
 			--set "postmark.generator=$generator" --set "postmark.number=$number"
 		equal "$(jq '.cells[0] | .created, .read, .appended, .deleted_alone, .read_bytes, .written_bytes' \
 			report.json | xargs)" "$counts"

@@ -57,7 +57,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a missing driver or package is named before anything runs" {
 	grep -qw reiserfs /proc/filesystems || modprobe -qn fs-reiserfs ||
-		refused "contest run --guest uml --fs tmpfs,reiser -n 5" --fs tmpfs,reiser -n 5
+		refused "contest run --guest uml --fs tmpfs,reiser --runs 5" --fs tmpfs,reiser -n 5
 	need_types xfs
 	touch "$WORK/nothing"
 	exits 2 "install the package xfsprogs" unshare -m sh -c \
@@ -130,7 +130,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	exits 1 "cannot remove" unshare -m contest run -n 1 \
 		--command 'mkdir "$CONTEST_SCRATCH/m"; mount --bind mine "$CONTEST_SCRATCH/m"'
 	equal "$(cat mine/file)" precious
-	rm -r .contest-*
+	contest clean
+	equal "$(find . -name '.contest-*') $(cat mine/file)" " precious"
 }
 
 @test "a command does not see the loads' files, or the report says that it may" {

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct choice plan = { .row = run_option_find("plan", &err),
 			       .value = fuzz_file(data, size) };
 
-	if (experiments_make(&experiments, &(struct choices){ &plan, 1 }, &err))
+	if (experiments_make(&experiments, &(struct choices){ &plan, 1 }, "", &err))
 		REQUIRE(text_starts(err.text, plan.value));
 	else
 		REQUIRE(experiments.count > 0);

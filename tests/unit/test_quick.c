@@ -12,7 +12,7 @@
 #include "lib/random.h"
 #include "lib/units.h"
 
-#define MUTANTS (20 * PROPERTY_CASES)
+#define MUTANTS ((size_t)20 * PROPERTY_CASES)
 
 static const char header_line[] =
 	"{\"record\":\"header\",\"format\":1,\"run\":\"a\",\"command\":[\"x\",\"}\\\"]\\\\\"],"
