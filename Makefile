@@ -23,7 +23,7 @@ HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
-.PHONY: all install units sanitized lint format clean libraries $(TIDIED)
+.PHONY: all install units sanitized lint lint-scripts lint-source format clean libraries $(TIDIED)
 .SECONDARY:
 
 all: $(BUILD)/contest
@@ -52,11 +52,15 @@ include packaging/install.mk
 units: $(UNITS)
 
 sanitized:
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' all units
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1 $(SANITIZE)' all units
 
-lint: $(TIDIED)
-	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+lint: lint-scripts lint-source $(TIDIED)
+
+lint-scripts:
 	shellcheck -x $(SCRIPTS)
+
+lint-source: | libraries
+	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) -Werror -fsyntax-only $(SOURCES) $(BENCH_SOURCES)
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.

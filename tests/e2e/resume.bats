@@ -152,7 +152,8 @@ unchanged() {
 
 @test "a label as the reference sets each row against its own filesystem, wherever that lay" {
 	rows() {
-		jq -c --arg name "$1" --argjson types "$2" 'if .plan then .run = $name | .kernels[0].label = $name |
+		local name=$1
+		jq -c --arg name "$name" --argjson types "$2" 'if .plan then .run = $name | .kernels[0].label = $name |
 			.plan.targets |= [range(2) as $i | .[$i] | .type = $types[$i] | .path = "/\($name)"]
 			else .run = $name | .wall_ns = (.target + 1) * 1000000 end' out.jsonl >"$1"
 	}

@@ -116,13 +116,13 @@ hanging() {
 		echo $BASHPID >"$group/cgroup.procs"
 		exec contest run -q -n 1 --command 'touch started; until [ -e thawed ]; do sleep 0.05; done'
 	) >table 2>errors 3>&- &
-	PID=$!
+	local pid=$!
 	await test -e started
 	echo 1 >"$group/cgroup.freeze"
 	await grep -qx 'frozen 1' "$group/cgroup.events"
 	echo 0 >"$group/cgroup.freeze"
 	touch thawed
-	wait "$PID" || true
+	wait "$pid" || true
 	rmdir "$group"
 	contains "$(cat errors)" "was suspended"
 }
@@ -132,11 +132,11 @@ hanging() {
 	exec 7<>pipe
 	dd if=/dev/zero of=pipe oflag=nonblock bs=4k 2>/dev/null || true
 	contest run --command true >table 2>pipe 3>&- &
-	PID=$!
+	local pid=$!
 	await compgen -G 'results/*' >/dev/null
-	kill "$PID"
-	await sh -c "! ps -o stat= $PID | grep -qv Z"
-	wait "$PID" || equal $? 143
+	kill "$pid"
+	await sh -c "! ps -o stat= $pid | grep -qv Z"
+	wait "$pid" || equal $? 143
 	exec 7<&-
 }
 
