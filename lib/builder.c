@@ -84,13 +84,19 @@ static bool cleared_the_way(const struct builder *builder, const char *name)
 	return errno == EEXIST && unlinkat(builder->dir_fd, name, 0) == 0;
 }
 
-int builder_directory(struct builder *builder, const char *path, struct error *err)
+/* Without the slashes at its end. */
+static size_t path_length(const char *path)
 {
 	size_t length = strlen(path);
 
 	while (length > 0 && path[length - 1] == '/')
 		length--;
-	return enter(builder, path, length, true, err);
+	return length;
+}
+
+int builder_directory(struct builder *builder, const char *path, struct error *err)
+{
+	return enter(builder, path, path_length(path), true, err);
 }
 
 int builder_file(struct builder *builder, const char *path, mode_t mode, struct error *err)
@@ -134,4 +140,30 @@ int builder_hardlink(struct builder *builder, const char *path, const char *to, 
 		if (!cleared_the_way(builder, name))
 			return fail_errno(err, "cannot link %s to %s", path, to);
 	return 0;
+}
+
+static int date(const struct builder *builder, const char *name, const char *path,
+		struct timespec time, struct error *err)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, time };
+
+	if (utimensat(builder->dir_fd, name, times, AT_SYMLINK_NOFOLLOW))
+		return fail_errno(err, "cannot set the time of %s", path);
+	return 0;
+}
+
+int builder_date_directory(struct builder *builder, const char *path, struct timespec time,
+			   struct error *err)
+{
+	if (enter(builder, path, path_length(path), false, err))
+		return -1;
+	return date(builder, ".", path, time, err);
+}
+
+int builder_date_symlink(struct builder *builder, const char *path, struct timespec time,
+			 struct error *err)
+{
+	const char *name = enter_parent(builder, path, err);
+
+	return name ? date(builder, name, path, time, err) : -1;
 }

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include "lib/error.h"
 
@@ -28,3 +29,9 @@ int builder_directory(struct builder *builder, const char *path, struct error *e
 int builder_file(struct builder *builder, const char *path, mode_t mode, struct error *err);
 int builder_symlink(struct builder *builder, const char *path, const char *to, struct error *err);
 int builder_hardlink(struct builder *builder, const char *path, const char *to, struct error *err);
+
+/* Set the modification time. That of a directory lasts only until an entry is made in it. */
+int builder_date_directory(struct builder *builder, const char *path, struct timespec time,
+			   struct error *err);
+int builder_date_symlink(struct builder *builder, const char *path, struct timespec time,
+			 struct error *err);

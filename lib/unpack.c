@@ -9,7 +9,15 @@
 #include "lib/builder.h"
 #include "lib/text.h"
 
+/* A directory that entries are still being made in, so that its time cannot be set yet. */
+struct unfinished {
+	struct unfinished *parent;
+	struct timespec time;
+	char path[];
+};
+
 struct reader {
+	struct unfinished *innermost;
 	struct archive *archive;
 	struct stream in;
 	char *buffer;
@@ -21,8 +29,18 @@ struct reader {
 #define AUTO_READER __attribute__((cleanup(reader_close)))
 #define NO_READER ((struct reader){ .in = NO_STREAM })
 
+static void drop_innermost(struct reader *reader)
+{
+	struct unfinished *directory = reader->innermost;
+
+	reader->innermost = directory->parent;
+	free(directory);
+}
+
 static void reader_close(struct reader *reader)
 {
+	while (reader->innermost)
+		drop_innermost(reader);
 	archive_read_free(reader->archive);
 	stream_drop(&reader->in);
 	free(reader->buffer);
@@ -111,14 +129,16 @@ static int copy_data(struct reader *reader, struct stream *out, struct error *er
 	return status == ARCHIVE_EOF ? 0 : reader_failed(reader, err);
 }
 
+static struct timespec time_of(struct archive_entry *header)
+{
+	return (struct timespec){ archive_entry_mtime(header), archive_entry_mtime_nsec(header) };
+}
+
 static int extract_file(struct reader *reader, struct builder *builder,
 			struct archive_entry *header, struct error *err)
 {
 	const char *path = archive_entry_pathname(header);
-	const struct timespec times[] = {
-		{ .tv_nsec = UTIME_OMIT },
-		{ archive_entry_mtime(header), archive_entry_mtime_nsec(header) },
-	};
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, time_of(header) };
 	const int fd = builder_file(builder, path, archive_entry_mode(header), err);
 	AUTO_STREAM struct stream out = stream_adopt(fd, path, true, &reader->in.style);
 
@@ -130,6 +150,35 @@ static int extract_file(struct reader *reader, struct builder *builder,
 	if (futimens(fd, times))
 		return fail_errno(err, "cannot set the time of %s", path);
 	return stream_close(&out, err);
+}
+
+static int extract_directory(struct reader *reader, struct builder *builder,
+			     struct archive_entry *header, struct error *err)
+{
+	const char *path = archive_entry_pathname(header);
+	const size_t length = strlen(path);
+	struct unfinished *directory = xcalloc(1, sizeof(*directory) + length + sizeof("/"));
+
+	memcpy(directory->path, path, length + 1);
+	if (length && path[length - 1] != '/')
+		directory->path[length] = '/';
+	directory->time = time_of(header);
+	directory->parent = reader->innermost;
+	reader->innermost = directory;
+	return builder_directory(builder, path, err);
+}
+
+/* As tar does, sets the times of the directories that the next entry, if any, is not in. */
+static int finish_directories(struct reader *reader, struct builder *builder, const char *next,
+			      struct error *err)
+{
+	while (reader->innermost && !(next && text_starts(next, reader->innermost->path))) {
+		if (builder_date_directory(builder, reader->innermost->path,
+					   reader->innermost->time, err))
+			return -1;
+		drop_innermost(reader);
+	}
+	return 0;
 }
 
 static bool is_extracted(struct archive_entry *header)
@@ -145,14 +194,18 @@ static int extract_entry(struct reader *reader, struct builder *builder,
 
 	if (!is_extracted(header))
 		return 0;
+	if (finish_directories(reader, builder, path, err))
+		return -1;
 	meter_advance(reader->in.style.meter, ENTRY_UNITS);
 	if (archive_entry_hardlink(header))
 		return builder_hardlink(builder, path, archive_entry_hardlink(header), err);
 	if (S_ISDIR(archive_entry_mode(header)))
-		return builder_directory(builder, path, err);
-	if (S_ISLNK(archive_entry_mode(header)))
-		return builder_symlink(builder, path, link ? link : "", err);
-	return extract_file(reader, builder, header, err);
+		return extract_directory(reader, builder, header, err);
+	if (!S_ISLNK(archive_entry_mode(header)))
+		return extract_file(reader, builder, header, err);
+	if (builder_symlink(builder, path, link ? link : "", err))
+		return -1;
+	return builder_date_symlink(builder, path, time_of(header), err);
 }
 
 static int unpack(const char *archive_path, const char *root, int (*format)(struct archive *),
@@ -169,7 +222,9 @@ static int unpack(const char *archive_path, const char *root, int (*format)(stru
 	while ((more = reader_next(&reader, &header, err)) > 0)
 		if (extract_entry(&reader, &builder, header, err))
 			return fail_within(err, "extracting %s", archive_path);
-	return more < 0 ? -1 : stream_end_pass(&reader.in, err);
+	if (more < 0 || finish_directories(&reader, &builder, NULL, err))
+		return -1;
+	return stream_end_pass(&reader.in, err);
 }
 
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,

@@ -99,6 +99,22 @@ TEST(we_unpack_what_tar_packs)
 	shell("gzip -dc a.tgz | cmp - a.tar");
 }
 
+TEST(directories_and_links_get_their_times_back)
+{
+	struct error err;
+
+	shell(VARIED_TREE "; mkdir a/deeper; touch a/deeper/file; n=1000000000;"
+			  "for name in deep deep/er deeper empty link; do touch -h -d @$((n += 7)) "
+			  "a/$name; done;"
+			  "tar --sort=name -cf theirs.tar -C a .");
+	assert_succeeds(pack_tree("a", "ours.tar", &plain_io, &err));
+	assert_succeeds(unpack_tree("theirs.tar", "b", &plain_io, &err));
+	assert_succeeds(unpack_tree("ours.tar", "c", &plain_io, &err));
+	shell("for tree in a b c; do find $tree -mindepth 1 -printf '%Ts %P\\n' | sort "
+	      ">$tree.times;"
+	      "done; grep -qx '1000000007 deep' b.times; cmp a.times b.times; cmp a.times c.times");
+}
+
 TEST(an_archive_cannot_write_outside_its_root)
 {
 	struct error err;
@@ -186,6 +202,7 @@ int main(void)
 		scratch_test(an_entry_takes_nothing_from_the_one_before_it),
 		scratch_test(a_full_device_fails_the_packing),
 		scratch_test(we_unpack_what_tar_packs),
+		scratch_test(directories_and_links_get_their_times_back),
 		scratch_test(an_archive_cannot_write_outside_its_root),
 		scratch_test(a_bad_source_is_named),
 		scratch_test(removal_follows_no_link),
