@@ -1,5 +1,6 @@
 # io_load and read_load, against dd and fio. With sync=pass a load ends by evicting its file, so
-# the peers do that too.
+# the peers do that too. dd runs with its usual block size and with the loads' own, and the best
+# peer is the one to beat.
 # shellcheck shell=bash
 
 register io_load "write 1 GiB, sync it and evict it" fio:fio strace:strace
@@ -25,9 +26,18 @@ io_contest() {
 	timed_writer timed "$PASS" run io_load . "${BIGFILE[@]}"
 }
 
-io_dd() {
-	timed_writer timed_evicting scratch/file \
-		dd if=/dev/zero of=scratch/file bs=1M count=$((BIGFILE_BYTES >> 20)) conv=fsync status=none
+# dd_writes BLOCK_SIZE
+dd_writes() {
+	timed_writer timed_evicting scratch/file dd if=/dev/zero of=scratch/file bs="$1" \
+		count=$BIGFILE_BYTES iflag=count_bytes conv=fsync status=none
+}
+
+io_dd_1M() {
+	dd_writes 1M
+}
+
+io_dd_256K() {
+	dd_writes 256K
 }
 
 io_fio() {
@@ -42,17 +52,18 @@ io_floor() {
 }
 
 line_io_load() {
+	local peers=(io_dd_1M io_dd_256K io_fio)
 	start_afresh
 	trace_calls run io_load "${BIGFILE[@]}"
-	alternate io_contest io_dd io_fio io_floor
-	show_times io_contest io_dd io_fio io_floor
-	ratio wall_s io_contest "$(best wall_s io_dd io_fio)" '<=' 1
-	ratio cpu_s io_contest "$(best cpu_s io_dd io_fio)" '<=' 0.9
+	alternate io_contest "${peers[@]}" io_floor
+	show_times io_contest "${peers[@]}" io_floor
+	ratio wall_s io_contest "$(best wall_s "${peers[@]}")" '<=' 1
+	ratio cpu_s io_contest "$(best cpu_s "${peers[@]}")" '<=' 0.9
 	near_floor io_contest io_floor
 }
 
 check_cold() {
-	same "the file's cached bytes" 0 $(($(fincore -bn -o RES kept/file)))
+	same "the file's cached bytes" 0 "$(fincore -bnr -o RES kept/file)"
 }
 
 read_contest() {
@@ -61,10 +72,19 @@ read_contest() {
 	moved read_bytes $BIGFILE_BYTES
 }
 
-read_dd() {
+# dd_reads BLOCK_SIZE
+dd_reads() {
 	check_cold
-	timed_evicting kept/file dd if=kept/file of=/dev/null bs=1M status=none
+	timed_evicting kept/file dd if=kept/file of=/dev/null bs="$1" status=none
 	moved read_bytes $BIGFILE_BYTES
+}
+
+read_dd_1M() {
+	dd_reads 1M
+}
+
+read_dd_256K() {
+	dd_reads 256K
 }
 
 read_floor() {
@@ -73,13 +93,14 @@ read_floor() {
 }
 
 line_read_load() {
+	local peers=(read_dd_1M read_dd_256K)
 	start_afresh
 	"$PASS" prepare read_load . "${BIGFILE[@]}"
 	sync -f .
 	trace_calls run read_load "${BIGFILE[@]}"
-	alternate read_contest read_dd read_floor
-	show_times read_contest read_dd read_floor
-	ratio wall_s read_contest read_dd '<=' 1
-	ratio cpu_s read_contest read_dd '<=' 1
+	alternate read_contest "${peers[@]}" read_floor
+	show_times read_contest "${peers[@]}" read_floor
+	ratio wall_s read_contest "$(best wall_s "${peers[@]}")" '<=' 1
+	ratio cpu_s read_contest "$(best cpu_s "${peers[@]}")" '<=' 1
 	near_floor read_contest read_floor
 }

@@ -77,10 +77,11 @@ values() {
 	cat "$FIGURES/$2.$1"
 }
 
-# Reads numbers, and prints their median, the least and the most.
+# Reads numbers, and prints their median, the least and the most. Fails if there are none.
 spread() {
 	sort -g | awk '{ v[NR] = $1 }
-		END { printf "%.12g %.12g %.12g\n", (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
+		END { if (!NR) exit 1
+			printf "%.12g %.12g %.12g\n", (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
 }
 
 # median MEASURE SIDE
@@ -105,8 +106,7 @@ best() {
 # their median meets the target.
 figure() {
 	local middle least most verdict=
-	read -r middle least most < <(spread)
-	[ -n "$most" ] || die "there are no values for $1"
+	read -r middle least most < <(spread) || die "there are no values for $1"
 	if [ $# -gt 1 ]; then
 		verdict="  target $2 $3: met"
 		holds "$middle $2 $3" || {

@@ -68,6 +68,7 @@ line_overhead() {
 	rm -f "$found"
 	run_quietly "$TEMP/overhead.jsonl" -n $OVERHEAD_ROUNDS --command 'exec bash job' --load-command \
 		'while dd if=/dev/zero of=file bs=1M count=256 conv=fsync status=none; do :; done'
+	! grep -q '^0 ' "$found" || die "the job found no process of contest"
 	cut -d' ' -f1 "$found" | figure processes
 	cut -d' ' -f2 "$found" | figure "% of one CPU" '<' 0.3
 	cut -d' ' -f3 "$found" | figure "MB, their PSS together" '<' 20

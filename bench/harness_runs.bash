@@ -45,22 +45,18 @@ rounds_needed() {
 		def wall: map(.wall_ns) | relative;
 		def stretch: . as $samples | wall | minus($samples | map(.job_cpu_ns) | relative);
 		.[0].plan.loads as $loads | map(select(.record == "sample")) | group_by(.load) |
-		map(sort_by(.run, .round)) | .[0] as $base | .[1:][] |
+		map(sort_by(.round)) | .[0] as $base | .[1:][] |
 		[$loads[.[0].load].name, (wall | rounds) + ($base | wall | rounds),
 			(wall | minus($base | wall) | rounds), (stretch | minus($base | stretch) | rounds)] |
 		@tsv' "$@"
 }
 
-# The default run has three rounds, and a second run of the same plan adds the rest.
+# One run, since drift between two would count against the plain means alone.
 line_rounds() {
-	local files=("$TEMP/directory.jsonl") load plain paired stretch target
-	default_run directory
-	if [ "$ROUNDS" -gt 3 ]; then
-		files+=("$TEMP/more.jsonl")
-		run_quietly "$TEMP/more.jsonl" -n $((ROUNDS - 3))
-	fi
-	rounds_needed "${files[@]}" >"$TEMP/rounds.tsv"
-	echo "  estimates from the spread of $((ROUNDS > 3 ? ROUNDS : 3)) rounds; few rounds make them rough"
+	local load plain paired stretch target count=$((ROUNDS > 3 ? ROUNDS : 3))
+	run_quietly "$TEMP/rounds.jsonl" -n $count
+	rounds_needed "$TEMP/rounds.jsonl" >"$TEMP/rounds.tsv"
+	echo "  until 1.96 standard errors are 3%, by the spread of $count rounds; few make that rough"
 	while read -r load plain paired stretch; do
 		printf '  %-10s plain means %6.1f, Ratio %6.1f, Stretch %6.1f\n' "$load" "$plain" "$paired" "$stretch"
 		target=()

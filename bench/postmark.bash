@@ -13,10 +13,13 @@ postmark_counts() {
 }
 
 postmark_contest() {
+	local measure
 	start_afresh
 	take_sample --job postmark --set "postmark.config=$TEMP/postmark"
-	record_sample .time_s '.time_s * .cpu_pct / 100' \
-		"$(jq -s '.[-1].job_user_ns / 1e9' "$TEMP/results.jsonl")"
+	# The job's whole process, as on the other side, and not only its three phases.
+	for measure in wall_s:load_wall_ns cpu_s:monitors.job_cpu_ns user_s:job_user_ns; do
+		record "${measure%:*}" "$(jq ".${measure#*:} // empty | . / 1e9" "$TEMP/results.jsonl")"
+	done
 	"$CONTEST" report --format postmark "$TEMP/results.jsonl" | postmark_counts >"$TEMP/ours"
 }
 

@@ -14,9 +14,9 @@ archive_digest() {
 	tar --full-time -tvf "$1" | awk '{ $2 = ""; print }' | sort | cksum
 }
 
-# The same for a directory. The loads leave the times of directories alone.
+# The same for a directory.
 tree_digest() {
-	find "$1" -mindepth 1 \( -type f -printf '%M %s %Ts %P\n' -o -printf '%y %P\n' \) | sort | cksum
+	find "$1" -mindepth 1 \( -type f -printf '%M %s %Ts %P\n' -o -printf '%y %Ts %P\n' \) | sort | cksum
 }
 
 timed_packer() {
