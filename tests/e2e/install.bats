@@ -32,10 +32,10 @@ offers() {
 	[ -s "$root/share/man/man1/contest-batch.1" ]
 	grep -qF '(../../contest/plans/scan.ini)' "$root/share/doc/contest/batches.md"
 	local link links=0
-	for link in $(grep -ohE '\]\([^)#]+' "$root"/share/doc/contest/{README,*}.md | cut -c3-); do
+	while read -r link; do
 		[ -e "$root/share/doc/contest/$link" ] || fail "the manual links to $link"
 		links=$((links + 1))
-	done
+	done < <(grep -ohE '\]\([^)#]+' "$root"/share/doc/contest/{README,*}.md | cut -c3-)
 	between 30 1000 $links
 	equal "$(find "$root" -xtype l -o ! -perm -044)" ""
 	run -1 grep -rE '(^|[ `])scripts/(batch|bisect|fetch-kernel|shard-)' "$root/share"

@@ -119,10 +119,11 @@ verdicts() {
 	cd linux
 	echo CONFIG_UML=y >.config
 	# The "kernel" is the distribution's, with a delay on its command line that the job obeys.
+	# The delays dwarf the guest's own time, which varies by half a second on a busy machine.
 	printf 'linux: delay\n\tgrep -v broken delay\n\tsed "s/DELAY/$$(cat delay)/" wrapper >linux\n\tchmod +x linux\nolddefconfig:\n' >Makefile
 	printf '#!/bin/sh\nexec linux.uml "$@" planted.delay=DELAY\n' >wrapper
 	git add .config Makefile wrapper
-	for commit in 1:0.1 2:0.1 3:broken 4:0.1 5:1.0 6:1.0; do
+	for commit in 1:0.5 2:0.5 3:broken 4:0.5 5:2.5 6:2.5; do
 		echo "${commit#*:}" >delay
 		git add delay
 		git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "${commit%:*}"
