@@ -4,17 +4,27 @@
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # bats test_tags=sanitized
-@test "--until spends its rounds on the cells that need them, within --max-time" {
+@test "--until spends its rounds on the cells that need them" {
 	mkdir calm wild
-	exits 0 "--max-time ends the run" measure --dir calm --dir wild --cache warm --warmup 0 \
-		--until 80% --max-time 7s --load-command 'sleep 1' --command '
+	# Ended by a count of rounds, since how many fit in a time depends on the machine.
+	exits 143 "" sh -c 'export RUN=$$; exec contest run -q --out out.jsonl "$@"' - \
+		--dir calm --dir wild --cache warm --warmup 0 --until 80% --load-command 'sleep 1' \
+		--after '[ $CONTEST_ROUND -le 12 ] || kill $RUN' --command '
 		echo >>count; [ "${PWD##*/}" = wild ] && [ $(($(wc -l <count) % 3)) -ne 0 ] || sleep 0.1'
+	contest report --format json out.jsonl >report.json
 	read -r calm wild < <(cell command_load runs | xargs)
 	between 5 9 "$calm"
-	between $((calm + 3)) 300 "$wild"
-	equal "$(cell no_load runs | xargs)" "$calm $wild"
+	between 12 13 "$wild"
+	equal "$(cell no_load runs | head -n 1)" "$calm"
+	between 12 13 "$(cell no_load runs | tail -n 1)"
 	equal "$(cell command_load notes | grep -n "goal not reached" | cut -d: -f1)" 2
 	jq -e '.cells[2] | .ratio_hi <= 1.8 * .ratio and .ratio_lo < .ratio' report.json
+}
+
+# bats test_tags=sanitized
+@test "--max-time ends a run whose goal is out of reach" {
+	exits 0 "--max-time ends the run" measure --until 0.0001% --max-time 2s --cache warm --command 'sleep 0.1'
+	between 1 20 "$(cell no_load runs)"
 }
 
 # bats test_tags=sanitized

@@ -228,6 +228,7 @@ static double reports_with_findings(struct world *world, size_t rounds, const st
 		for (size_t i = 0; i < COUNT_OF(made.cells); i++) {
 			findings += made.cells[i].above_count;
 			free(made.cells[i].above);
+			free(made.cells[i].above_sorted);
 			free(made.cells[i].by_round);
 		}
 		reports += findings > 0;
