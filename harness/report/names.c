@@ -266,7 +266,9 @@ char *block_title(const struct block *block)
 		strv_add(&parts, params);
 	if (block->head_start_ns != UNKNOWN)
 		strv_addf(&parts, "warmup %gs", (double)block->head_start_ns / 1e9);
-	if (block->job_target)
+	if (block->job_target && text_is(get_text(block->job_target, "kind"), "image"))
+		strv_add(&parts, "job on other-disk");
+	else if (block->job_target)
 		strv_addf(&parts, "job in %s", get_text(block->job_target, "path"));
 	if (block->load_target)
 		strv_addf(&parts, "load in %s", get_text(block->load_target, "path"));

@@ -44,6 +44,7 @@ engine_of() {
 	equal "$(cell read_load load_params) $(cell read_load unreached)" "size=96M, sync=none 0"
 	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device')" "ubda ubdb"
 	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
+	contains "$(contest report out.jsonl)" "; job on other-disk):"
 }
 
 @test "mem_load is bounded by a guest's memory, or by a delegated cgroup v2, and can use swap" {
