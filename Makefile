@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl inih
+PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl inih libseccomp
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
 STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototypes \
 	  -Wold-style-definition -Wcast-qual -Wwrite-strings -Wdouble-promotion
@@ -15,7 +15,9 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
 SOURCES := $(wildcard lib/*.c kernels/*.c loads/*.c harness/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# Other programs load these, so they are built as libraries, which the program embeds.
+LOADED := harness/guest/uml_preload.c harness/disk/plugin.c
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LOADED),$(SOURCES)))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
@@ -35,8 +37,16 @@ libraries:
 $(BUILD)/contest: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-# The assembler embeds it, so -MMD does not see it.
+# The assembler embeds these, so -MMD does not see them.
 $(BUILD)/harness/report/html.o: harness/report/html_style.css
+$(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so
+$(BUILD)/harness/sys/embedded.o: LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
+
+$(BUILD)/uml_preload.so: harness/guest/uml_preload.c
+$(BUILD)/%.so: | libraries
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) \
+		-shared -fPIC -s -Wl,-z,now -o $@ $(filter %.c,$^)
 
 $(BUILD)/tests/%.o: STRICT :=
 $(BUILD)/%.o: %.c | libraries

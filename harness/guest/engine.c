@@ -35,7 +35,7 @@ static void uml_command(const struct guest_machine *machine, const char *kit, in
 {
 	strv_add(args, machine->kernel->image);
 	strv_addf(args, "mem=%" PRIu64 "M", machine->memory_bytes / MIB);
-	strv_split(args, "rootfstype=hostfs rootflags=/ ro con=null ssl=null con0=null,fd:1", " ");
+	strv_split(args, "rootfstype=hostfs rootflags=/ ro con=null ssl=null con0=fd:0,fd:1", " ");
 	strv_addf(args, "con1=fd:%d,fd:%d", port_fd, port_fd);
 	/* The d keeps it from reading a disk's first bytes as a copy-on-write header. */
 	for (size_t i = 0; i < machine->disk_count; i++)

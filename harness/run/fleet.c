@@ -24,6 +24,7 @@ static int open_image(const struct target_spec *spec, struct guest_disk *disk, j
 	if (disk->fd < 0)
 		return -1;
 	disk->direct = !holder.in_memory && fcntl(disk->fd, F_SETFL, O_DIRECT) == 0;
+	fcntl(disk->fd, F_SETFL, 0);
 	put_flag(facts, "sparse", sparse);
 	blockdev_describe(holder.device, facts);
 	return 0;

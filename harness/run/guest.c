@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "harness/guest/kit.h"
+#include "harness/guest/readonly.h"
 #include "harness/plan/space.h"
 #include "harness/run/scratch.h"
 #include "harness/run/signals.h"
+#include "harness/sys/embedded.h"
 #include "lib/clock.h"
 #include "lib/program.h"
 #include "lib/units.h"
@@ -47,6 +49,18 @@ struct launch {
 	int port_fd;
 };
 
+static int prepare_for_uml(struct error *err)
+{
+	AUTO_FREE char *preload = embedded_path(EMBEDDED_UML_PRELOAD, err);
+
+	if (!preload)
+		return -1;
+	setenv("LD_PRELOAD", preload, 1);
+	/* It loses the random gap below its heap, so its memory would differ at every boot. */
+	personality(ADDR_NO_RANDOMIZE);
+	return readonly_enforce(err);
+}
+
 static int run_engine(const void *arg, struct shared *shared)
 {
 	const struct launch *launch = arg;
@@ -58,9 +72,8 @@ static int run_engine(const void *arg, struct shared *shared)
 	setrlimit(RLIMIT_CORE, &no_core);
 	setenv("TMPDIR",
 	       space_free("/dev/shm").bytes > guest->machine.memory_bytes ? "/dev/shm" : "/tmp", 1);
-	/* It loses the random gap below its heap, so its memory would differ at every boot. */
-	if (guest->machine.kernel->engine == ENGINE_UML)
-		personality(ADDR_NO_RANDOMIZE);
+	if (guest->machine.kernel->engine == ENGINE_UML && prepare_for_uml(&shared->error))
+		return -1;
 	engine_command(&guest->machine, guest->kit, launch->port_fd, &call.args);
 	return program_exec(&call, &shared->error);
 }

@@ -90,6 +90,28 @@ engine_of() {
 	[ ! -e escaped ]
 }
 
+@test "a job that remounts the host's root still cannot change it, with or without root" {
+	need_uml
+	mkdir -m 777 host host/empty
+	echo mine >host/file
+	chmod 666 host/file
+	[ "$(id -u)" -ne 0 ] || chown -R 65534 host
+	before=$(find host -printf '%p %m %U %s %T@ %C@\n')
+	cat >attempts <<-EOF
+		mount -o remount,rw / && grep '^[^ ]* / hostfs rw' /proc/mounts && cd "$PWD/host" || exit 1
+		for attempt in 'echo x >new' 'echo x >>file' ': >file' 'truncate -s 1 file' 'rm file' \\
+			'mv file moved' 'ln file link' 'ln -s file link' 'mkfifo fifo' 'mkdir made' \\
+			'rmdir empty' 'chmod 600 file' 'chown 1 file' 'touch -cd yesterday file'; do
+			! sh -c "\$attempt" || exit 1
+		done
+	EOF
+	for who in env as_user; do
+		"$who" contest run -q -n 1 --guest uml --memory 64M --command "sh $PWD/attempts"
+		rm -r results
+		equal "$(find host -printf '%p %m %U %s %T@ %C@\n')" "$before"
+	done
+}
+
 @test "two guests take turns, and each has its own baseline" {
 	need_uml
 	need_qemu

@@ -1,0 +1,11 @@
+/* Libraries that other programs load for contest. They lie inside it, so that it stays one file. */
+#pragma once
+
+#include "lib/error.h"
+
+enum embedded {
+	EMBEDDED_UML_PRELOAD,
+};
+
+/* A path from which a program that this process goes on to run can load it; or NULL. */
+char *embedded_path(enum embedded which, struct error *err);
