@@ -4,8 +4,6 @@
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-SAMPLES=${CONTEST_SAMPLES:-$BATS_TEST_DIRNAME/../../../shared/samples}
-
 # configured_tree SECONDS: a tree whose build takes that long. It notes its calls in ../calls.
 configured_tree() {
 	echo CONFIG_A=y >.config
@@ -95,14 +93,14 @@ configured_tree() {
 }
 
 @test "the logs that 0.61 read give the report that it printed" {
-	[ -d "$SAMPLES" ] || skip "needs the outside samples; set CONTEST_SAMPLES"
+	need_samples
 	cd "$SAMPLES/contest-0.61-logs"
 	contest -r | cmp - expected-report.txt
 	contest report --format classic . ./io_load.log | cmp - expected-report.txt
 }
 
 @test "tables that were posted give their rows" {
-	[ -d "$SAMPLES" ] || skip "needs the outside samples; set CONTEST_SAMPLES"
+	need_samples
 	for mail in "$SAMPLES"/mails/*.txt; do
 		exits 0 "" contest report --format csv "$mail"
 		equal "$ERR" ""

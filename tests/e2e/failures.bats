@@ -39,9 +39,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "a job that asks at the terminal fails instead of hanging" {
-	script -qec "contest run -q -n 1 --timeout 20 --command 'read x </dev/tty'" /dev/null \
-		>screen </dev/null || equal $? 1
-	contains "$(cat screen)" "/dev/tty: No such device"
+	exits 1 "" script -qec "contest run -q -n 1 --timeout 20 --command 'read x </dev/tty'" /dev/null </dev/null
+	contains "$OUT" "/dev/tty: No such device"
 }
 
 @test "a load that runs out of space voids the sample" {
@@ -63,7 +62,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # interrupt SIGNAL OPTION...: sends it to the main process during the second round.
 interrupt() {
-	local pid status=0
+	local pid
 	rm -f out.jsonl count hanging
 	contest run -q -n 3 --out out.jsonl "${@:2}" io_load --set io_load.size=16M --command "
 		echo >>$PWD/count; [ \$(wc -l <$PWD/count) -lt 3 ] && exit
@@ -71,8 +70,7 @@ interrupt() {
 	pid=$!
 	await test -e hanging
 	kill -s "$1" $pid
-	wait $pid || status=$?
-	equal "$status" $((128 + $(kill -l "$1")))
+	exited $((128 + $(kill -l "$1"))) $pid
 	equal "$(samples .status | xargs)" "ok ok"
 	await_no_traces
 }
@@ -100,7 +98,7 @@ interrupt() {
 	contest run -q --command true --set command.prepare='touch ../hanging; sleep 98761' 3>&- &
 	await test -e ../hanging
 	kill -INT $!
-	wait $! || equal $? 130
+	exited 130 $!
 	equal "$(ls -A)" ""
 }
 
@@ -110,6 +108,6 @@ interrupt() {
 	kill -STOP $!
 	sleep 0.7
 	kill -CONT $!
-	wait $! || equal $? 1
+	exited 1 $!
 	contains "$(samples .error)" suspended
 }

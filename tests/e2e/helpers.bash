@@ -4,6 +4,8 @@
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/e2e/cgroups.bash
 source "$(dirname "${BASH_SOURCE[0]}")/cgroups.bash"
+# shellcheck source=tests/e2e/needs.bash
+source "$(dirname "${BASH_SOURCE[0]}")/needs.bash"
 
 setup() {
 	enter_work
@@ -19,8 +21,8 @@ enter_work() {
 	# A copy, to show that it works anywhere, and so that an ordinary user can reach it.
 	cp "${CONTEST:-$BATS_TEST_DIRNAME/../../build/contest}" "$WORK/contest"
 	PATH=$WORK:$PATH:/usr/sbin:/sbin
-	mkdir -m 777 "$WORK/run" "$WORK/tmp"
-	export TMPDIR=$WORK/tmp
+	mkdir -m 777 "$WORK/run" "$WORK/tmp" "$WORK/cache"
+	export TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache
 	mapfile -t OWN_CGROUPS < <(own_cgroups)
 	cd "$WORK/run" || return
 	OWN_LOOPS=()
@@ -82,14 +84,11 @@ await_no_traces() {
 	fail "left behind: $(new_traces)"
 }
 
-need_root() {
-	[ "$(id -u)" -eq 0 ] || skip "needs root"
-	unshare -m true || skip "cannot make a mount namespace"
-}
-
-need_loops() {
-	need_root
-	losetup -f >/dev/null 2>&1 || skip "no loop devices"
+# exited STATUS PID: waits for a process in the background, which must end with that status.
+exited() {
+	local status=0
+	wait "$2" || status=$?
+	[ "$status" -eq "$1" ] || fail "status $status, expected $1"
 }
 
 # What doctor says is asked once, since it boots a guest.
@@ -99,24 +98,8 @@ doctor_says() {
 	grep -q "^  $1  *yes" "$said"
 }
 
-need_types() {
-	local type
-	need_loops
-	for type; do
-		doctor_says "$type" || skip "this machine cannot make $type"
-	done
-}
-
-need_uml() {
-	doctor_says uml || skip "User-Mode Linux does not start here"
-}
-
 build_spin() {
-	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/spin.c"
-}
-
-need_disk() {
-	doctor_says 'device counters here' || skip "/var/tmp is on no block device"
+	cc -O1 -o "$WORK/spin" "$BATS_TEST_DIRNAME/../e2e/spin.c"
 }
 
 as_user() {

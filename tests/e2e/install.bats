@@ -67,7 +67,7 @@ offers() {
 }
 
 @test "the man page has an entry for every option, parameter, plan and script" {
-	command -v groff >/dev/null || skip "needs groff"
+	need_programs groff
 	make_top man
 	exits 0 "" groff -man -ww -Tascii -P-cbou -rLL=400n "$WORK/contest.1"
 	equal "$ERR" ""

@@ -111,7 +111,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contest run -q --command 'touch hanging; sleep 98761' --after 'sleep 0.2; touch late' 3>&- &
 	await test -e hanging
 	kill -TERM $!
-	wait $! || equal $? 143
+	exited 143 $!
 	[ -e late ]
 }
 
@@ -139,7 +139,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	}
 	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "20 20 20 20 20"
 	exits 2 "shipped are fileops, four-filesystems, postmark, scan and worth-posting" bin/contest run --plan typo
-	doctor_says kernel || skip "needs flex, bison and bc"
+	need_kernel_tools
 	equal "$(steps worth-posting --set kernel.source=linux)" 75
 	need_uml
 	equal "$(steps four-filesystems --set kernel.source=linux)" 75
@@ -165,6 +165,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	CONTEST=$WORK/contest "$BATS_TEST_DIRNAME/../../scripts/batch" hangs.ini good.ini 3>&- &
 	await test -e hanging
 	kill -TERM $!
-	wait $! || equal $? 143
+	exited 143 $!
 	equal "$(wc -l <count) $(new_traces)" "5 "
 }

@@ -4,10 +4,6 @@
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-need_postmark() {
-	command -v postmark >/dev/null || skip "needs postmark"
-}
-
 # pick WORD...: sets PICKED to one of them, by the seeded RANDOM.
 pick() {
 	shift $((RANDOM % $#))
@@ -47,8 +43,8 @@ calls_of() {
 }
 
 @test "the system calls are the real program's, one for one, on seeded random settings" {
-	need_postmark
-	strace -o /dev/null true || skip "needs strace, and leave to trace"
+	need_programs postmark
+	need_strace
 	RANDOM=2001
 	mkdir -p real/l{0,1,2}
 	for ((round = 0; round < 16; round++)); do
@@ -62,7 +58,7 @@ calls_of() {
 
 # bats test_tags=sanitized
 @test "each run of a command file gives the real program's report, but for the times" {
-	need_postmark
+	need_programs postmark
 	printf 'set number 40\nrun\nset transactions 30\nset size 10 900\nrun\nquit\n' >settings
 	counts() {
 		sed -nE '/seconds/d; s/ \(.*per second\)$//p'

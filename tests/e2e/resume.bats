@@ -82,8 +82,8 @@ unchanged() {
 
 @test "--until goes on from the rounds that it had added" {
 	options=(--until 0.0001% --command true --max-time 1h --after '[ $CONTEST_ROUND -lt $STOP ] || kill $(pgrep -x contest)')
-	STOP=12 measure "${options[@]}" || equal $? 143
-	STOP=15 contest run -q --resume --out out.jsonl >/dev/null || equal $? 143
+	STOP=12 exits 143 "" measure "${options[@]}"
+	STOP=15 exits 143 "" contest run -q --resume --out out.jsonl
 	equal "$(samples .round | xargs)" "$(seq 15 | xargs)"
 }
 

@@ -14,7 +14,7 @@ known_answers() {
 	build_spin
 	"${@:2}" contest run -q --out out.jsonl --format json -n 2 --cpus 1 --command 'spin 1' \
 		--load-command 'spin 0.2' >report.json
-	[ "$(cell no_load accounting)" = "$1" ] || skip "this machine has no usable $1"
+	equal "$(cell no_load accounting)" "$1"
 	between 0.99 1.25 "$(cell no_load time_s)"
 	between 80 101 "$(cell no_load cpu_pct)"
 	between 1.75 2.25 "$(cell command_load ratio)" "$(cell command_load stretch)"
@@ -35,11 +35,13 @@ known_answers() {
 }
 
 @test "spinning against spinning on one CPU doubles the time, by cgroup v1" {
+	need_cgroup_v1
 	known_answers "cgroup v1"
 }
 
 @test "spinning against spinning on one CPU doubles the time, by cgroup v2" {
 	need_root
+	need_cgroup_v2
 	known_answers "cgroup v2" hiding cgroup
 }
 

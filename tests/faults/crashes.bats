@@ -36,10 +36,10 @@ hanging() {
 }
 
 @test "the next run removes them too, with work that outlived its keeper" {
+	need_cgroup_v2
 	need_types ext4
 	start --fs ext4 --size 64M --command "(setsid sleep 98761 &); touch $PWD/started; sleep 98762"
 	await test -e started
-	grep -q contest- "/proc/$(pgrep -f '^sleep 98761')/cgroup" || { kill "$PID"; skip "no cgroups"; }
 	crash
 	pgrep -f '^sleep 98761'
 	exits 0 "which a run that crashed had left" measure -n 1 --command true
@@ -110,20 +110,22 @@ hanging() {
 @test "a job or load that is stopped voids the sample, and so does the cgroup freezer" {
 	exits 1 "the job was suspended" measure -n 1 --command '(sleep 0.2; kill -CONT $$) & kill -STOP $$'
 	exits 1 "the load was suspended" measure -n 1 --command 'sleep 0.3' --load-command 'kill -STOP 0'
+	need_cgroup_v2
 	group=$(own_cgroups | while read -r own; do [ ! -e "$own/cgroup.controllers" ] || echo "$own"; done)/contest-test
-	mkdir "$group" || skip "no cgroup v2 can be made"
+	mkdir "$group"
 	(
 		echo $BASHPID >"$group/cgroup.procs"
 		exec contest run -q -n 1 --command 'touch started; until [ -e thawed ]; do sleep 0.05; done'
 	) >table 2>errors 3>&- &
-	local pid=$!
+	local pid=$! status=0
 	await test -e started
 	echo 1 >"$group/cgroup.freeze"
 	await grep -qx 'frozen 1' "$group/cgroup.events"
 	echo 0 >"$group/cgroup.freeze"
 	touch thawed
-	wait "$pid" || true
+	wait "$pid" || status=$?
 	rmdir "$group"
+	equal "$status" 1
 	contains "$(cat errors)" "was suspended"
 }
 
@@ -136,7 +138,7 @@ hanging() {
 	await compgen -G 'results/*' >/dev/null
 	kill "$pid"
 	await sh -c "! ps -o stat= $pid | grep -qv Z"
-	wait "$pid" || equal $? 143
+	exited 143 "$pid"
 	exec 7<&-
 }
 

@@ -68,10 +68,6 @@ own_filesystem() {
 	sync "$MNT/.notes"
 }
 
-need_strace() {
-	strace -o /dev/null true 2>/dev/null || skip "needs strace, and leave to trace"
-}
-
 # start OPTION...: a run in the background, whose id is in PID.
 start() {
 	contest run -q "$@" >table 2>errors 3>&- &
@@ -80,9 +76,7 @@ start() {
 
 # ends STATUS: waits for that run.
 ends() {
-	local status=0
-	wait "$PID" || status=$?
-	[ "$status" -eq "$1" ] || fail "status $status, expected $1: $(cat errors)"
+	exited "$1" "$PID" || fail "$(cat errors)"
 }
 
 # The janitor and the keepers too, as "pkill -9 contest" would.

@@ -88,7 +88,7 @@ kill_at_moments() {
 
 @test "killed at any moment: root's run in a directory, with a memory bound" {
 	need_root
-	contest run --dry-run --command true mem_load >/dev/null || skip "no memory cgroup can be made"
+	need_memory_cgroup
 	kill_at_moments 5 40 env mem_load --set mem_load.budget=32M --shard 2/2
 }
 

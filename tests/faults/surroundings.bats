@@ -122,13 +122,13 @@ hidden() {
 	equal "$(cell ctar_load label) $(cell ctar_load runs)" "$odd 2"
 	need_types ext4
 	TMPDIR=$PWD/$odd/tmp measure "${TINY_BUILD[@]}" --fs ext4 --size 64M --workdir "$odd"
-	equal "$(samples '.facts.disks | length > 0')" "$(doctor_says 'device counters here' && echo true || echo false)"
+	equal "$(samples '.facts.disks | length > 0')" "$(has_disk && echo true || echo false)"
 }
 
 @test "options in any order give the same plan" {
 	options=(--runs=2 --seed=9 --job=scan --set=scan.size=1M --set=io_load.size=8M io_load meta_load
 		--warmup=1 --cache=warm --fairness --until=5% --label=x --tag=t --before=true --dir=. --dry-run)
-	! doctor_says uml || options=("${options[@]/--dir=./--guest=uml}" "--fs=ext4,xfs:noatime" --size=400M
+	! has_uml || options=("${options[@]/--dir=./--guest=uml}" "--fs=ext4,xfs:noatime" --size=400M
 		'--mkfs=ext4=-b 2048' --memory=128M --remake)
 	contest run "${options[@]}" | grep -v free >expected
 	for seed in 1 2 3 4 5 6 7 8; do
