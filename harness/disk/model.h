@@ -1,0 +1,54 @@
+/* The drives that --disk can model: a row of parameters for each, and keys that change them. */
+#pragma once
+
+#include "lib/error.h"
+
+#define DISK_MAX_PARALLEL 256
+
+/* Rates are in bytes a second. doc/disks.md explains each parameter under the name of its key. */
+struct disk_model {
+	const char *name;
+	const char *summary;
+	const char *source;
+	bool rotating;
+	uint64_t capacity_bytes;
+	uint64_t offset_bytes; /* where the filesystem starts on the drive */
+	uint32_t queue_depth; /* at least 4, the shortest queue that Linux lets one set */
+	uint64_t max_request_bytes;
+	uint64_t cache_bytes; /* 0: write through */
+	uint64_t rate; /* of a rotating drive, on the outermost track */
+
+	/* Of a rotating drive. */
+	uint32_t inner_percent;
+	uint32_t rpm;
+	int64_t seek_ns;
+	int64_t track_seek_ns;
+	int64_t settle_ns;
+	int64_t command_ns;
+	uint64_t bus_rate;
+	uint64_t readahead_bytes;
+
+	/* Of the others. */
+	uint64_t write_rate; /* 0: only `rate` caps writes */
+	uint32_t iops;
+	uint32_t write_iops; /* 0: only `iops` caps writes */
+	uint32_t parallel;
+	int64_t latency_ns;
+	int64_t write_latency_ns;
+	int64_t flush_ns;
+};
+
+extern const struct disk_model disk_models[];
+extern const size_t disk_models_count;
+
+/* NULL if there is none of that name. */
+const struct disk_model *disk_model_find(const char *name);
+/* `keys` is like "rate=80M,seek=12ms", or empty. A failure leaves the model as it was. */
+int disk_model_set(struct disk_model *model, const char *keys, struct error *err);
+/* Every key that applies, in a form that disk_model_set() reads back. */
+char *disk_model_text(const struct disk_model *model);
+
+/* The mean time of a random 4K read at depth 1, within span_bytes from offset_bytes. */
+int64_t disk_model_random_read_ns(const struct disk_model *model, uint64_t span_bytes);
+/* Sequential bytes a second at offset_bytes. */
+uint64_t disk_model_read_rate(const struct disk_model *model);
