@@ -196,7 +196,10 @@ static struct short_text value_text(const struct key *key, uint64_t value)
 {
 	struct short_text out;
 
-	if (key->type == KEY_TIME)
+	/* %g would print the least times with an exponent, which does not read back. */
+	if (key->type == KEY_TIME && value > 0 && value < 100 * NS_PER_US)
+		snprintf(out.text, sizeof(out.text), "%.10gus", (double)value / 1e3);
+	else if (key->type == KEY_TIME)
 		snprintf(out.text, sizeof(out.text), "%.10gms", (double)value / 1e6);
 	else if (key->type == KEY_COUNT)
 		snprintf(out.text, sizeof(out.text), "%" PRIu64, value);

@@ -11,9 +11,9 @@ struct disk_model {
 	const char *summary;
 	const char *source;
 	bool rotating;
+	uint32_t queue_depth; /* at least 4, the shortest queue that Linux lets one set */
 	uint64_t capacity_bytes;
 	uint64_t offset_bytes; /* where the filesystem starts on the drive */
-	uint32_t queue_depth; /* at least 4, the shortest queue that Linux lets one set */
 	uint64_t max_request_bytes;
 	uint64_t cache_bytes; /* 0: write through */
 	uint64_t rate; /* of a rotating drive, on the outermost track */
