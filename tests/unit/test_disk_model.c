@@ -384,6 +384,7 @@ static void check_mixed_requests(struct drive drive, gsl_rng *rng)
 {
 	const struct disk_model *model = &drive.model;
 	uint64_t next[] = { [DISK_READ] = 0, [DISK_WRITE] = 25 * GIB, [DISK_FLUSH] = 0 };
+	const uint64_t burst_bytes = model->rotating ? model->cache_bytes : 0;
 	uint64_t moved_bytes = 0;
 	int64_t transfers = 0;
 	int64_t last_ns = 0;
@@ -405,9 +406,9 @@ static void check_mixed_requests(struct drive drive, gsl_rng *rng)
 		moved_bytes += bytes;
 		transfers += bytes > 0;
 		last_ns = max_i64(last_ns, done_ns);
-		assert_true((double)moved_bytes <=
-			    (double)last_ns / 1e9 * (double)model->rate +
-				    (double)(model->rotating ? model->cache_bytes : 0));
+		assert_true(moved_bytes <=
+			    burst_bytes + (uint64_t)last_ns / NS_PER_S * model->rate +
+				    (uint64_t)last_ns % NS_PER_S * model->rate / NS_PER_S);
 		assert_true(model->rotating || transfers * NS_PER_S <= last_ns * model->iops);
 		if (rng_below(rng, 50) == 0)
 			drive.now_ns = last_ns + rng_below(rng, 20 * NS_PER_MS);
