@@ -3,215 +3,98 @@
  * "make prepare" is run once; every sample starts from a copy of that object directory.
  * A tree that is taken as it is gets "make clean" before every sample instead.
  */
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "kernels/jobs.h"
+#include "kernels/kernel_build.h"
+#include "kernels/kernel_needed.h"
 #include "kernels/kernel_settings.h"
 #include "kernels/make.h"
-#include "lib/file.h"
-#include "lib/stream.h"
-#include "lib/text.h"
 #include "lib/units.h"
+
+/* For the configured directory. */
+#define SPARE_BYTES (32 * MIB)
 
 static struct demand demand(const struct workspace *space)
 {
+	const struct census *tree = &space->tree->census;
 	const uint64_t most = space->values[KERNEL_SPACE].integer;
-	const uint64_t by_tree = 2 * space->tree->census.disk_bytes + 32 * MIB;
+	const uint64_t by_tree = 2 * tree->disk_bytes + SPARE_BYTES;
 	const uint64_t objects = kernel_is_as_is(space->values) ? min_u64(most, by_tree) : most;
+	/* The needed files are not known yet, and a plan must not depend on the cache. */
+	const uint64_t needed = SPARE_BYTES + most / 4;
+	const bool reduced = kernel_reduction(space->values);
 
 	return (struct demand){
-		.kept_bytes = space->tree->census.disk_bytes + 32 * MIB,
+		.kept_bytes = reduced ? needed : tree->disk_bytes + SPARE_BYTES,
 		.scratch_bytes = objects,
-		.files = space->tree->census.entries + objects / (64 * KIB),
+		.files = (reduced ? needed / (12 * KIB) : tree->entries) + objects / (64 * KIB),
 	};
 }
 
-struct paths {
-	char *source;
-	char *objects;
-	char *configured;
-};
-
-#define AUTO_PATHS __attribute__((cleanup(paths_free)))
-
-static struct paths paths_of(const struct workspace *space)
+static bool runs_recorded_commands(const struct workspace *space)
 {
-	return (struct paths){
-		.source = xprintf("%s/linux", space->kept),
-		.objects = xprintf("%s/obj", space->scratch),
-		.configured = xprintf("%s/configured", space->kept),
-	};
+	return kernel_reduction(space->values) && kernel_only_compiles(space->values);
 }
 
-static void paths_free(struct paths *paths)
+static int move_up(const char *directory, const char *name, const char *to, struct error *err)
 {
-	free(paths->source);
-	free(paths->objects);
-	free(paths->configured);
+	AUTO_FREE char *from = xprintf("%s/%s", directory, name);
+
+	return rename(from, to) ? fail_errno(err, "cannot rename %s", from) : 0;
 }
 
-/* Without `objects`, make works on the source itself. The words were checked beforehand. */
-static struct invocation kbuild(const struct workspace *space, const char *source,
-				const char *objects, const char *goals)
+static int place_needed(const struct workspace *space, struct error *err)
 {
-	struct invocation call = make_invocation(space, source);
-	struct error ignored;
-
-	strv_split(&call.env,
-		   "KBUILD_BUILD_TIMESTAMP=2003-02-18 KBUILD_BUILD_USER=contest "
-		   "KBUILD_BUILD_HOST=contest KBUILD_BUILD_VERSION=1",
-		   " ");
-	strv_addf(&call.env, "KCONFIG_SEED=%" PRIu64, space->seed);
-	/* Or the build would run git on a repository that happens to hold the target. */
-	strv_addf(&call.env, "GIT_CEILING_DIRECTORIES=%s:%s", space->kept, space->scratch);
-	if (objects)
-		strv_addf(&call.args, "O=%s", objects);
-	strv_split_words(&call.args, space->values[KERNEL_ARGS].text, &ignored);
-	strv_split_words(&call.args, goals, &ignored);
-	return call;
-}
-
-static int make_goals(const struct workspace *space, const char *source, const char *objects,
-		      const char *goals, struct error *err)
-{
-	AUTO_INVOCATION struct invocation call = kbuild(space, source, objects, goals);
-
-	return program_run(&call, err) ? fail_within(err, "make %s", goals) : 0;
-}
-
-/* A tarball has the tree either at its top or in one directory. */
-static int place_source(const struct workspace *space, const char *source, struct error *err)
-{
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
 	AUTO_FREE char *copy = xprintf("%s/unpacked", space->kept);
-	AUTO_STRV struct strv names = { 0 };
 
-	if (source_copy(space->tree, copy, 0, err))
+	if (source_copy(space->tree, copy, 0, err) ||
+	    move_up(copy, KERNEL_SOURCE_NAME, paths.source, err))
 		return -1;
-	if (file_exists("%s/%s", copy, kernel_landmark(space->values)))
-		return rename(copy, source) ? fail_errno(err, "cannot rename %s", copy) : 0;
-	directory_names(copy, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *top = xprintf("%s/%s", copy, names.items[i]);
-		struct stat st;
-
-		if (lstat(top, &st) == 0 && S_ISDIR(st.st_mode) &&
-		    file_exists("%s/%s", top, kernel_landmark(space->values)))
-			return rename(top, source) ? fail_errno(err, "cannot rename %s", top) : 0;
-	}
-	return fail(err, "%s holds no kernel tree", space->values[KERNEL_SOURCE].text);
-}
-
-static int refuse_link_outside(const struct walk_entry *entry, void *arg, struct error *err)
-{
-	AUTO_FREE char *link = NULL;
-	AUTO_FREE char *to = NULL;
-	struct stat st;
-
-	if (!S_ISLNK(entry->st.st_mode) || fstatat(entry->dir_fd, entry->name, &st, 0) ||
-	    !S_ISDIR(st.st_mode))
-		return 0;
-	link = xprintf("%s/%s", (const char *)arg, entry->path);
-	to = path_resolve(link, err);
-	if (!to || path_is_within(to, arg))
-		return to ? 0 : -1;
-	return fail(err,
-		    "the tree was built in place, and its %s is a link to %s, where cleaning the "
-		    "copy could remove files; give a clean tree",
-		    entry->path, to);
-}
-
-static int check_links(char *source, struct error *err)
-{
-	const struct walk links = {
-		.flags = WALK_TYPES_ONLY,
-		.enter = refuse_link_outside,
-		.arg = source,
-	};
-
-	return walk_tree(source, &links, err);
-}
-
-/* O= refuses a tree that was built in place, so our copy of such a tree is cleaned. */
-static int clean_source(const struct workspace *space, char *source, struct error *err)
-{
-	if (!file_exists("%s/.config", source) && !file_exists("%s/include/config", source) &&
-	    !file_exists("%s/include/generated", source))
-		return 0;
-	return check_links(source, err) ? -1 : make_goals(space, source, NULL, "mrproper", err);
-}
-
-/* "make clean" spares what "make prepare" makes, so the first sample alone would build that. */
-static int prepare_as_is(const struct workspace *space, char *source, struct error *err)
-{
-	struct error ignored;
-
-	if (check_links(source, err))
-		return -1;
-	/* An old tree has no such goal, and a broken one fails in its samples too. */
-	make_goals(space, source, NULL, "prepare", &ignored);
-	return 0;
-}
-
-/* Kconfig would misread the lines of a file saved with a byte-order mark or CRLF. */
-static int copy_config(const char *from, const char *objects, struct error *err)
-{
-	AUTO_FREE char *path = xprintf("%s/.config", objects);
-	AUTO_STRV struct strv lines = { 0 };
-	AUTO_STREAM struct stream out = NO_STREAM;
-
-	if (kernel_read_config(from, &lines, err) || stream_create(&out, path, &plain_io, err))
-		return -1;
-	for (size_t i = 0; i < lines.count; i++) {
-		AUTO_FREE char *line = xprintf("%s\n", lines.items[i]);
-
-		if (stream_write(&out, line, strlen(line), err))
-			return -1;
-	}
-	return stream_close(&out, err);
+	return runs_recorded_commands(space) ?
+		       move_up(copy, KERNEL_CONFIGURED_NAME, paths.configured, err) :
+		       0;
 }
 
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_PATHS struct paths paths = paths_of(space);
-	const char *config = space->values[KERNEL_CONFIG].text;
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	struct error ignored;
 
-	if (place_source(space, paths.source, err))
+	if ((kernel_reduction(space->values) ? place_needed : kernel_place_source)(space, err))
 		return -1;
-	if (kernel_is_as_is(space->values))
-		return prepare_as_is(space, paths.source, err);
-	if (clean_source(space, paths.source, err) || directory_make(paths.objects, err))
-		return -1;
-	if (*config == '/') {
-		if (copy_config(config, paths.objects, err))
-			return -1;
-		config = "olddefconfig";
-	}
-	if (make_goals(space, paths.source, paths.objects, config, err) ||
-	    make_goals(space, paths.source, paths.objects, "prepare", err))
-		return -1;
-	return tree_copy(paths.objects, paths.configured, err);
+	if (runs_recorded_commands(space))
+		return 0;
+	if (!kernel_is_as_is(space->values))
+		return kernel_configure(space, err) ?
+			       -1 :
+			       tree_copy_sorted(paths.objects, paths.configured, err);
+	/*
+	 * "make clean" spares what "make prepare" makes, so the first sample alone would build
+	 * that. An old tree has no such goal, and a broken one fails in its samples too.
+	 */
+	kbuild_run(space, paths.source, NULL, "prepare", &ignored);
+	return 0;
 }
 
 static int reset(const struct workspace *space, struct error *err)
 {
-	AUTO_PATHS struct paths paths = paths_of(space);
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
 
 	if (kernel_is_as_is(space->values))
-		return make_goals(space, paths.source, NULL, "clean", err);
-	return tree_copy(paths.configured, paths.objects, err);
+		return kbuild_run(space, paths.source, NULL, "clean", err);
+	return tree_copy_sorted(paths.configured, paths.objects, err);
 }
 
 static int run(const struct workspace *space, struct error *err)
 {
-	AUTO_PATHS struct paths paths = paths_of(space);
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const char *objects = kernel_is_as_is(space->values) ? NULL : paths.objects;
 	AUTO_INVOCATION struct invocation call =
-		kbuild(space, paths.source, kernel_is_as_is(space->values) ? NULL : paths.objects,
-		       space->values[KERNEL_TARGET].text);
+		runs_recorded_commands(space) ?
+			kernel_recorded_build(space, paths.source, objects) :
+			kbuild(space, paths.source, objects, space->values[KERNEL_TARGET].text);
 
 	return program_exec(&call, err);
 }
@@ -223,6 +106,7 @@ const struct job kernel_job = {
 		WORKLOAD_PARAMS(kernel_params),
 		.check = kernel_check,
 		.landmark = kernel_landmark,
+		.reduction = kernel_reduction,
 		.demand = demand,
 		.prepare = prepare,
 		.reset = reset,

@@ -12,6 +12,12 @@
 
 #define CONFIG_PREFIX "CONFIG_"
 
+static const char *const trees[] = {
+	[KERNEL_TREE_NEEDED] = "needed",
+	[KERNEL_TREE_FULL] = "full",
+	NULL,
+};
+
 const struct param kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_SOURCE] = {
 		.name = "source",
@@ -28,7 +34,7 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_TARGET] = {
 		.name = "target",
 		.preset = "vmlinux",
-		.help = "what to build, such as init/ or mm/ for a short job",
+		.help = "what to build; objects and folders, such as mm/util.o or init/, are short jobs",
 	},
 	[KERNEL_ARGS] = {
 		.name = "args",
@@ -38,7 +44,14 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_SPACE] = {
 		.name = "space",
 		.preset = PARAM_AUTO,
-		.help = "room for the objects; auto is 256M for the smallest configurations, else 2G",
+		.help = "room for the objects; auto goes by config and target, from 16M to 2G",
+	},
+	[KERNEL_TREE] = {
+		.name = "tree",
+		.type = PARAM_CHOICE,
+		.choices = trees,
+		.preset = PARAM_AUTO,
+		.help = "needed: place only the files that the build reads; full; auto is needed unless as-is",
 	},
 };
 
@@ -159,12 +172,64 @@ static int check_make_words(const struct param_value *values, struct error *err)
 	return 0;
 }
 
-static int check_space(struct param_value *values, struct error *err)
+struct targets {
+	size_t objects;
+	size_t folders;
+	size_t others;
+};
+
+static struct targets count_targets(const struct param_value *values)
+{
+	AUTO_STRV struct strv words = { 0 };
+	struct targets count = { 0 };
+	struct error ignored;
+
+	strv_split_words(&words, values[KERNEL_TARGET].text, &ignored);
+	for (size_t i = 0; i < words.count; i++) {
+		if (text_ends(words.items[i], ".o"))
+			count.objects++;
+		else if (text_ends(words.items[i], "/"))
+			count.folders++;
+		else
+			count.others++;
+	}
+	return count;
+}
+
+bool kernel_only_compiles(const struct param_value *values)
+{
+	return !count_targets(values).others;
+}
+
+static int check_tree(struct param_value *values, struct error *err)
+{
+	struct param_value *tree = &values[KERNEL_TREE];
+
+	if (param_is_auto(tree))
+		param_set_choice(&kernel_params[KERNEL_TREE], tree,
+				 kernel_is_as_is(values) ? KERNEL_TREE_FULL : KERNEL_TREE_NEEDED);
+	if (kernel_is_as_is(values) && tree->integer == KERNEL_TREE_NEEDED)
+		return fail(err, "kernel.config=as-is builds in the whole tree; for "
+				 "kernel.tree=needed, name the tree's .config as kernel.config");
+	return 0;
+}
+
+static uint64_t usual_space(const struct param_value *values)
 {
 	const char *config = values[KERNEL_CONFIG].text;
-	uint64_t bytes = text_is(config, "tinyconfig") || text_is(config, "allnoconfig") ?
-				 256 * MIB :
-				 2 * GIB;
+	const bool smallest = text_is(config, "tinyconfig") || text_is(config, "allnoconfig");
+	const uint64_t whole = smallest ? 256 * MIB : 2 * GIB;
+	const struct targets count = count_targets(values);
+
+	if (values[KERNEL_TREE].integer == KERNEL_TREE_FULL || count.others)
+		return whole;
+	/* One object may be linked from a whole folder's, as fs/xfs/xfs.o is. */
+	return min_u64(whole, whole / 16 * count.objects + whole / 4 * count.folders);
+}
+
+static int check_space(struct param_value *values, struct error *err)
+{
+	uint64_t bytes = usual_space(values);
 
 	if (!param_is_auto(&values[KERNEL_SPACE]) &&
 	    parse_size(values[KERNEL_SPACE].text, &bytes, err))
@@ -217,7 +282,7 @@ int kernel_check(struct param_value *values, struct error *err)
 	    find_distribution_source(&values[KERNEL_SOURCE], err))
 		return -1;
 	if (check_config(&values[KERNEL_CONFIG], err) || check_make_words(values, err) ||
-	    check_space(values, err))
+	    check_tree(values, err) || check_space(values, err))
 		return -1;
 	/* A tree that is configured already may not need the tools that configure one. */
 	for (size_t i = 0; i < (kernel_is_as_is(values) ? 1 : COUNT_OF(tools)); i++)

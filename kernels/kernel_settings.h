@@ -13,7 +13,13 @@ enum kernel_param {
 	KERNEL_TARGET,
 	KERNEL_ARGS,
 	KERNEL_SPACE,
+	KERNEL_TREE,
 	KERNEL_PARAMS,
+};
+
+enum kernel_tree {
+	KERNEL_TREE_NEEDED,
+	KERNEL_TREE_FULL,
 };
 
 extern const struct param kernel_params[KERNEL_PARAMS];
@@ -24,5 +30,7 @@ int kernel_check(struct param_value *values, struct error *err);
 int kernel_read_config(const char *path, struct strv *settings, struct error *err);
 char *kernel_compiler(const struct param_value *values);
 bool kernel_is_as_is(const struct param_value *values);
+/* Whether every target is an object or a folder. */
+bool kernel_only_compiles(const struct param_value *values);
 /* A file at the top of the tree. */
 const char *kernel_landmark(const struct param_value *values);

@@ -130,10 +130,10 @@ static int pack_entry(const struct walk_entry *entry, void *arg, struct error *e
 					    0;
 }
 
-static int write_archive(struct packer *packer, const char *root, struct error *err)
+static int write_archive(struct packer *packer, const char *root, uint32_t order, struct error *err)
 {
 	const struct walk walk = {
-		.flags = WALK_SOURCE | WALK_TYPES_ONLY,
+		.flags = WALK_SOURCE | WALK_TYPES_ONLY | order,
 		.enter = pack_entry,
 		.arg = packer,
 	};
@@ -150,8 +150,8 @@ static int write_archive(struct packer *packer, const char *root, struct error *
 	return write_block(packer, err);
 }
 
-static int pack(const char *root, const char *archive_path, bool zip, const struct io_style *style,
-		struct error *err)
+static int pack(const char *root, const char *archive_path, bool zip, uint32_t order,
+		const struct io_style *style, struct error *err)
 {
 	AUTO_STREAM struct stream out = NO_STREAM;
 	AUTO_FREE char *block = stream_buffer_new();
@@ -163,7 +163,7 @@ static int pack(const char *root, const char *archive_path, bool zip, const stru
 		return -1;
 	packer.archive = must(archive_write_new());
 	packer.header = must(archive_entry_new());
-	result = write_archive(&packer, root, err);
+	result = write_archive(&packer, root, order, err);
 	archive_entry_free(packer.header);
 	archive_write_free(packer.archive);
 	return result ? -1 : stream_end_pass(&out, err);
@@ -172,10 +172,15 @@ static int pack(const char *root, const char *archive_path, bool zip, const stru
 int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
 	      struct error *err)
 {
-	return pack(root, archive_path, false, style, err);
+	return pack(root, archive_path, false, 0, style, err);
+}
+
+int pack_tree_sorted(const char *root, const char *archive_path, struct error *err)
+{
+	return pack(root, archive_path, false, WALK_SORTED, &plain_io, err);
 }
 
 int pack_zip(const char *root, const char *archive_path, struct error *err)
 {
-	return pack(root, archive_path, true, &plain_io, err);
+	return pack(root, archive_path, true, 0, &plain_io, err);
 }

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "lib/datatree.h"
+#include "lib/digest.h"
 #include "lib/file.h"
 #include "lib/pack.h"
+#include "lib/random.h"
 #include "lib/unpack.h"
 
 #define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
@@ -41,14 +43,6 @@ static int lacks_landmark(const char *path, const char *landmark, struct error *
 		    landmark);
 }
 
-static int survey_directory(struct source *source, const char *landmark, struct error *err)
-{
-	source->kind = SOURCE_DIRECTORY;
-	if (landmark && !file_exists("%s/%s", source->path, landmark))
-		return lacks_landmark(source->path, landmark, err);
-	return tree_census(source->path, &source->census, err);
-}
-
 static int survey_tarball(struct source *source, const char *landmark, struct error *err)
 {
 	struct tarball_survey survey = { 0 };
@@ -56,14 +50,13 @@ static int survey_tarball(struct source *source, const char *landmark, struct er
 
 	if (result == 0 && landmark && !strv_has(&survey.shallow, landmark))
 		result = lacks_landmark(source->path, landmark, err);
-	source->kind = SOURCE_TARBALL;
 	source->census = survey.census;
 	source->compressed = survey.compressed;
 	strv_free(&survey.shallow);
 	return result;
 }
 
-int source_survey(struct source *source, const char *path, const char *landmark, struct error *err)
+int source_find(struct source *source, const char *path, const char *landmark, struct error *err)
 {
 	struct stat st;
 
@@ -72,9 +65,51 @@ int source_survey(struct source *source, const char *path, const char *landmark,
 		return fail_errno(err, "cannot read %s", path);
 	if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
 		return fail(err, "%s is neither a directory nor a tarball", path);
-	if ((S_ISDIR(st.st_mode) ? survey_directory : survey_tarball)(source, landmark, err))
+	source->kind = S_ISDIR(st.st_mode) ? SOURCE_DIRECTORY : SOURCE_TARBALL;
+	if (S_ISDIR(st.st_mode) && landmark && !file_exists("%s/%s", path, landmark))
+		return lacks_landmark(path, landmark, err);
+	return 0;
+}
+
+int source_survey(struct source *source, const char *path, const char *landmark, struct error *err)
+{
+	if (source_find(source, path, landmark, err) ||
+	    (source->kind == SOURCE_DIRECTORY ? tree_census(path, &source->census, err) :
+						survey_tarball(source, landmark, err)))
 		return -1;
 	return source->census.entries ? 0 : fail(err, "%s is empty", path);
+}
+
+/* The time of the last change cannot be set back, as that of the last modification can. */
+static uint64_t stamp_of(const char *path, const struct stat *st)
+{
+	const int64_t facts[] = { (int64_t)st->st_ino, st->st_size, st->st_ctim.tv_sec,
+				  st->st_ctim.tv_nsec };
+
+	return digest_bytes(digest_bytes(DIGEST_START, path, strlen(path)), facts, sizeof(facts));
+}
+
+/* A directory's own times change with .git and contest's scratch directories too. */
+static int add_stamp(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	(void)err;
+	if (!S_ISDIR(entry->st.st_mode))
+		*(uint64_t *)arg += seed_mix(stamp_of(entry->path, &entry->st), 0);
+	return 0;
+}
+
+int source_stamp(const struct source *source, uint64_t *stamp, struct error *err)
+{
+	const struct walk walk = { .flags = WALK_SOURCE, .enter = add_stamp, .arg = stamp };
+	struct stat st;
+
+	*stamp = 0;
+	if (source->kind == SOURCE_DIRECTORY)
+		return walk_tree(source->path, &walk, err);
+	if (stat(source->path, &st))
+		return fail_errno(err, "cannot read %s", source->path);
+	*stamp = stamp_of(source->path, &st);
+	return 0;
 }
 
 int source_copy(const struct source *source, const char *root, uint64_t seed, struct error *err)
@@ -82,7 +117,7 @@ int source_copy(const struct source *source, const char *root, uint64_t seed, st
 	if (source->kind == SOURCE_GENERATED)
 		return datatree_make(root, source->census.bytes, seed, err);
 	if (source->kind == SOURCE_DIRECTORY)
-		return tree_copy(source->path, root, err);
+		return tree_copy_sorted(source->path, root, err);
 	return unpack_tree(source->path, root, &plain_io, err);
 }
 

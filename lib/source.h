@@ -25,6 +25,10 @@ char *source_of_distribution(struct error *err);
 struct source source_generated(uint64_t bytes);
 /* Measures a directory or tarball. With a `landmark`, a file so named must be at its top. */
 int source_survey(struct source *source, const char *path, const char *landmark, struct error *err);
+/* The same, but it leaves the census empty, and so does not read a tarball. */
+int source_find(struct source *source, const char *path, const char *landmark, struct error *err);
+/* A digest that changes with any file of a directory or tarball. It reads no contents. */
+int source_stamp(const struct source *source, uint64_t *stamp, struct error *err);
 
 /* Puts a copy in the new directory `root`. The seed is for a generated source. */
 int source_copy(const struct source *source, const char *root, uint64_t seed, struct error *err);

@@ -10,6 +10,12 @@ bool text_is(const char *a, const char *b)
 	return strcmp(a, b) == 0;
 }
 
+bool text_ends(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) &&
+	       text_is(text + strlen(text) - strlen(suffix), suffix);
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -5,6 +5,7 @@
 
 bool text_is(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
 /* Whether a name that a user typed means `name`: letter case, and - for _, do not matter. */
 bool text_names(const char *typed, const char *name);
 /* The same, for any of the names in a list with spaces between them. */

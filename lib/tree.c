@@ -106,16 +106,26 @@ static int copy_entry(const struct walk_entry *entry, void *arg, struct error *e
 	return link ? builder_symlink(copy->builder, entry->path, link, err) : -1;
 }
 
-int tree_copy(const char *from, const char *to, struct error *err)
+static int copy_tree(const char *from, const char *to, uint32_t flags, struct error *err)
 {
 	AUTO_BUILDER struct builder builder = NO_BUILDER;
 	AUTO_FREE char *buffer = stream_buffer_new();
 	struct copy copy = { .builder = &builder, .buffer = buffer };
-	const struct walk walk = { .flags = WALK_SOURCE, .enter = copy_entry, .arg = &copy };
+	const struct walk walk = { .flags = flags, .enter = copy_entry, .arg = &copy };
 
 	if (builder_open(&builder, to, err) || walk_tree(from, &walk, err))
 		return fail_within(err, "copying %s", from);
 	return 0;
+}
+
+int tree_copy(const char *from, const char *to, struct error *err)
+{
+	return copy_tree(from, to, WALK_SOURCE, err);
+}
+
+int tree_copy_sorted(const char *from, const char *to, struct error *err)
+{
+	return copy_tree(from, to, WALK_SOURCE | WALK_SORTED, err);
 }
 
 struct removal {

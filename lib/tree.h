@@ -25,6 +25,8 @@ bool tree_holds(mode_t mode);
 int tree_census(const char *root, struct census *census, struct error *err);
 /* Copies into the new directory `to`, keeping files' permissions and modification times. */
 int tree_copy(const char *from, const char *to, struct error *err);
+/* The same in the order of the names, so that copies are laid out alike. */
+int tree_copy_sorted(const char *from, const char *to, struct error *err);
 /* Reads a symbolic link that a walk found. */
 char *tree_read_link(const struct walk_entry *entry, struct error *err);
 

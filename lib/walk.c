@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -92,10 +93,37 @@ static bool extend_path(struct walker *walker, size_t length, const char *name)
 	return true;
 }
 
-/* Closes `fd`. */
-static int walk_directory(struct walker *walker, int fd, struct error *err)
+static int step_to(struct walker *walker, int dir_fd, const struct dirent *found, struct error *err)
 {
 	const size_t length = strlen(walker->path);
+	int result;
+
+	if (is_passed_over(walker, found->d_name))
+		return 0;
+	if (!extend_path(walker, length, found->d_name))
+		return fail(err, "%s holds a path longer than %d bytes", walker->root, PATH_MAX);
+	result = visit(walker, dir_fd, found, err);
+	walker->path[length] = '\0';
+	return result;
+}
+
+static int walk_sorted(struct walker *walker, int fd, struct error *err)
+{
+	struct dirent **found = NULL;
+	const int count = scandirat(fd, ".", &found, NULL, versionsort);
+	int result = count < 0 ? unreadable(walker, err) : 0;
+
+	for (int i = 0; i < count; i++) {
+		result = result ? result : step_to(walker, fd, found[i], err);
+		free(found[i]);
+	}
+	free(found);
+	close(fd);
+	return result;
+}
+
+static int walk_unsorted(struct walker *walker, int fd, struct error *err)
+{
 	DIR *dir = must(fdopendir(fd));
 	int result = 0;
 
@@ -108,17 +136,16 @@ static int walk_directory(struct walker *walker, int fd, struct error *err)
 			result = errno ? unreadable(walker, err) : 0;
 			break;
 		}
-		if (is_passed_over(walker, found->d_name))
-			continue;
-		if (!extend_path(walker, length, found->d_name))
-			result = fail(err, "%s holds a path longer than %d bytes", walker->root,
-				      PATH_MAX);
-		else
-			result = visit(walker, fd, found, err);
-		walker->path[length] = '\0';
+		result = step_to(walker, fd, found, err);
 	}
 	closedir(dir);
 	return result;
+}
+
+/* Closes `fd`. */
+static int walk_directory(struct walker *walker, int fd, struct error *err)
+{
+	return (has_flag(walker, WALK_SORTED) ? walk_sorted : walk_unsorted)(walker, fd, err);
 }
 
 int walk_tree(const char *root, const struct walk *walk, struct error *err)

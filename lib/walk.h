@@ -14,6 +14,7 @@ enum walk_flag {
 	WALK_SOURCE = 1 << 1, /* pass over .git and contest's own directories */
 	WALK_TOLERANT = 1 << 2, /* pass over what vanishes or may not be read */
 	WALK_TYPES_ONLY = 1 << 3, /* of all but directories, only the type is needed */
+	WALK_SORTED = 1 << 4, /* by name, and so in the same order on every filesystem */
 };
 
 struct walk_entry {

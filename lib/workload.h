@@ -60,6 +60,22 @@ struct variants {
 
 typedef int workload_step(const struct workspace *space, struct error *err);
 
+struct reduction_step {
+	const char *doing; /* for the progress line */
+	workload_step *run;
+};
+
+/*
+ * How a job cuts its PARAM_TREE down to the files that it reads. The steps run on the host, in one
+ * workspace, and what they leave in its kept directory is cached. That is then the tree of the
+ * job's other steps. While a run is planned, the tree's census is empty.
+ */
+struct reduction {
+	/* Adds all that the outcome depends on, but for the tree itself. */
+	void (*add_inputs)(const struct workspace *space, struct strv *inputs);
+	const struct reduction_step *steps; /* ends with an empty one */
+};
+
 struct workload {
 	const char *name;
 	const char *summary;
@@ -73,6 +89,8 @@ struct workload {
 		      struct error *err);
 	/* A file that its PARAM_TREE must have at the top. */
 	const char *(*landmark)(const struct param_value *values);
+	/* Of a job. It returns NULL if these settings need the whole tree. */
+	const struct reduction *(*reduction)(const struct param_value *values);
 	struct demand (*demand)(const struct workspace *space);
 
 	workload_step *prepare; /* once for each target, untimed; may be NULL */

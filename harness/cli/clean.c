@@ -3,21 +3,25 @@
 
 #include "harness/cli/commands.h"
 #include "harness/run/leftovers.h"
+#include "harness/run/tree_cache.h"
 
 struct arguments {
 	bool dry_run;
+	bool cache;
 };
 
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
 	{ "dry-run", 0, OPTION_FLAG, offsetof(struct arguments, dry_run), NULL,
 	  "say what would be removed; touch nothing" },
+	{ "cache", 0, OPTION_FLAG, offsetof(struct arguments, cache), NULL,
+	  "also remove the kernel job's files from your cache folder" },
 };
 
 static const struct usage usage = {
 	.command = "clean",
 	.synopsis =
-		"[--dry-run] [DIRECTORY...]\n\n"
+		"[--dry-run] [--cache] [DIRECTORY...]\n\n"
 		"Removes the directories, cgroups and processes of runs that crashed, and\n"
 		"nothing of a live run. It finds them itself; name a DIRECTORY if /var/tmp has\n"
 		"been emptied, or if its disk was not mounted at an earlier clean or run.\n",
@@ -40,6 +44,7 @@ enum status command_clean(int argc, char **argv)
 {
 	AUTO_STRV struct strv directories = { 0 };
 	AUTO_SWEEP struct sweep sweep = { 0 };
+	AUTO_FREE char *cache = tree_cache_directory();
 	struct arguments args = { 0 };
 	struct error err;
 	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &directories, &err);
@@ -49,7 +54,11 @@ enum status command_clean(int argc, char **argv)
 	if (check_directories(&directories, &err))
 		return refuse(&err);
 	strv_add(&directories, ".");
+	if (cache)
+		strv_add(&directories, cache);
 	sweep = leftovers_sweep(&directories, args.dry_run);
+	if (args.cache && tree_cache_remove(args.dry_run, &sweep.removed, &err))
+		strv_add(&sweep.problems, err.text);
 	sweep_print(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
 	sweep_print(stdout, "left ", &sweep.live, ": its run is alive");
 	sweep_print(stdout, "left ", &sweep.strangers,

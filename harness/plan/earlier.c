@@ -124,9 +124,32 @@ void earlier_differences(const struct plan *plan, const json_t *record, struct s
 	const char *name;
 	json_t *parts;
 
+	/* A reduced tree is not known yet: see earlier_check_tree(). */
+	if (setup_reduction(&plan->job_setup)) {
+		json_object_del(json_object_get(old_named, plan->job->work.name), "contents");
+		json_object_del(json_object_get(new_named, plan->job->work.name), "contents");
+	}
 	/* A budget of time is for one sitting, and changes no sample. */
 	jsondiff_add("", old_rest, new_rest, "notes max_time_ns", lines);
 	json_object_foreach(old_named, name, parts)
 		if (json_object_get(new_named, name))
 			jsondiff_add(name, parts, json_object_get(new_named, name), "", lines);
+}
+
+int earlier_check_tree(const struct plan *plan, const json_t *record, struct error *err)
+{
+	json_auto_t *current = plan_to_json(plan);
+	const char *name = plan->job->work.name;
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_FREE char *changes = NULL;
+
+	if (!setup_reduction(&plan->job_setup))
+		return 0;
+	jsondiff_add("", json_object_get(workload_named(record, name), "tree"),
+		     json_object_get(workload_named(current, name), "tree"), "", &lines);
+	if (!lines.count)
+		return 0;
+	changes = strv_join(&lines, "; ");
+	return fail(err, "cannot resume: the files that the %s job reads have changed (%s)", name,
+		    changes);
 }

@@ -12,3 +12,5 @@ void earlier_restore_sizes(struct plan *plan, const json_t *record);
 
 /* Adds lines such as "io_load.size: 1G -> 2G". */
 void earlier_differences(const struct plan *plan, const json_t *record, struct strv *lines);
+/* Fails if the job's reduced tree, now that it is staged, is not the record's. */
+int earlier_check_tree(const struct plan *plan, const json_t *record, struct error *err);

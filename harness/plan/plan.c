@@ -159,6 +159,11 @@ struct workspace setup_workspace(const struct plan *plan, const struct setup *se
 	};
 }
 
+const struct reduction *setup_reduction(const struct setup *setup)
+{
+	return setup->work->reduction ? setup->work->reduction(setup->values) : NULL;
+}
+
 struct demand setup_demand(const struct plan *plan, const struct setup *setup)
 {
 	const struct workspace space = setup_workspace(plan, setup);

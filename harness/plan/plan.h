@@ -132,4 +132,6 @@ void setup_free(struct setup *setup);
 struct param_value *setup_value(struct setup *setup, enum param_type type);
 /* A workspace with the settings filled in, but no directories. */
 struct workspace setup_workspace(const struct plan *plan, const struct setup *setup);
+/* NULL if the setup takes its tree whole. */
+const struct reduction *setup_reduction(const struct setup *setup);
 struct demand setup_demand(const struct plan *plan, const struct setup *setup);

@@ -253,13 +253,14 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 	return test_each(plan, request, check_setup, err);
 }
 
-/* A size asks for a generated tree. Otherwise a load uses its own copy of the job's tree. */
+/* A size asks for a generated tree. Otherwise a load uses its own copy of the job's, if whole. */
 static int choose_tree(struct plan *plan, struct setup *setup, struct param_value *tree,
 		       struct error *err)
 {
 	const struct param_value *size = setup_value(setup, PARAM_SIZE);
 	const bool sized = size && !param_is_auto(size);
-	const char *jobs_tree = plan->job_setup.tree.path;
+	const char *jobs_tree =
+		setup_reduction(&plan->job_setup) ? NULL : plan->job_setup.tree.path;
 
 	if (param_is_auto(tree))
 		text_replace(&tree->text,
@@ -272,22 +273,23 @@ static int choose_tree(struct plan *plan, struct setup *setup, struct param_valu
 static int survey_tree(struct plan *plan, size_t index, const char *path, struct error *err)
 {
 	struct setup *setup = plan_setup(plan, index);
+	const char *landmark = setup->work->landmark ? setup->work->landmark(setup->values) : NULL;
 
 	if (text_is(path, TREE_GENERATED)) {
 		setup->tree.kind = SOURCE_GENERATED;
 		return 0;
 	}
+	if (setup_reduction(setup))
+		return source_find(&setup->tree, path, landmark, err);
 	for (size_t i = 0; i < index; i++) {
 		const struct source *earlier = &plan_setup(plan, i)->tree;
 
-		if (earlier->path && text_is(earlier->path, path)) {
+		if (earlier->census.entries && earlier->path && text_is(earlier->path, path)) {
 			setup->tree = *earlier;
 			return 0;
 		}
 	}
-	return source_survey(&setup->tree, path,
-			     setup->work->landmark ? setup->work->landmark(setup->values) : NULL,
-			     err);
+	return source_survey(&setup->tree, path, landmark, err);
 }
 
 int workloads_survey(struct plan *plan, struct error *err)

@@ -1,4 +1,5 @@
 #include "harness/run/runner.h"
+#include "harness/plan/earlier.h"
 
 #include <stdlib.h>
 
@@ -161,10 +162,11 @@ static void check(struct runner *runner, int result, const struct error *err)
 
 static int stage(struct runner *runner, struct staging *staging, struct error *err)
 {
-	if (!runner->plan->stage)
-		return 0;
-	progress_say(&runner->progress, "decompressing the source");
-	return staging_open(staging, runner->plan, &runner->janitor, err);
+	if (staging_open(staging, runner->plan, err))
+		return -1;
+	if (runner->earlier && earlier_check_tree(runner->plan, run_plan(runner->earlier), err))
+		return halt(runner, true);
+	return 0;
 }
 
 static void sample_all(struct runner *runner)
@@ -201,7 +203,7 @@ static void recall_earlier(struct runner *runner)
 
 static void stage_and_sample(struct runner *runner)
 {
-	struct staging staging = { 0 };
+	struct staging staging = { .janitor = &runner->janitor, .progress = &runner->progress };
 	struct error err;
 
 	for (size_t i = 0; i < runner->plan->notes.count; i++)

@@ -1,13 +1,29 @@
 #include "harness/run/staging.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "harness/plan/guests.h"
+#include "harness/plan/space.h"
 #include "harness/run/scratch.h"
 #include "harness/run/task.h"
+#include "harness/run/tree_cache.h"
+#include "harness/sys/topology.h"
 #include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/pack.h"
 #include "lib/pagecache.h"
 #include "lib/text.h"
+#include "lib/units.h"
 #include "lib/unpack.h"
+
+#define DECOMPRESSING "decompressing the source"
+#define SPARE_WORKDIR "/var/tmp"
+/* Linux 6.1 takes 11.7 times the size of its xz tarball on a disk, and 1.2 times that of its tar.
+ */
+#define GROWTH_OF_COMPRESSED 12
+#define GROWTH_OF_PLAIN 2
 
 struct transfer {
 	const char *from;
@@ -24,13 +40,18 @@ static int decompress(const void *arg, struct shared *shared)
 	return pagecache_sync(transfer->to, &shared->error);
 }
 
+static const char *new_file(struct staging *staging)
+{
+	strv_addf(&staging->files, "%s/%zu.tar", staging->directory, staging->files.count);
+	return staging->files.items[staging->files.count - 1];
+}
+
 static int stage(struct staging *staging, struct plan *plan, const char *path, struct error *err)
 {
-	struct transfer transfer = { .from = path };
+	struct transfer transfer = { .from = path, .to = new_file(staging) };
 	const struct work work = { .function = decompress, .arg = &transfer };
 
-	strv_addf(&staging->files, "%s/%zu.tar", staging->directory, staging->files.count);
-	transfer.to = staging->files.items[staging->files.count - 1];
+	progress_say(staging->progress, DECOMPRESSING);
 	if (task_run("decompressing", &work, NO_DEADLINE, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
@@ -44,13 +65,131 @@ static int stage(struct staging *staging, struct plan *plan, const char *path, s
 	return 0;
 }
 
-int staging_open(struct staging *staging, struct plan *plan, const struct janitor *janitor,
-		 struct error *err)
+struct step_call {
+	workload_step *step;
+	const struct workspace *space;
+};
+
+static int call_step(const void *arg, struct shared *shared)
 {
-	staging->directory = scratch_make(janitor, plan->workdir, err);
-	if (!staging->directory)
+	const struct step_call *call = arg;
+
+	return call->step(call->space, &shared->error);
+}
+
+static int run_steps(struct staging *staging, const struct reduction *reduction,
+		     const struct workspace *space, struct error *err)
+{
+	for (const struct reduction_step *step = reduction->steps; step->run; step++) {
+		const struct step_call call = { step->run, space };
+		const struct work work = { .function = call_step, .arg = &call };
+
+		progress_say(staging->progress, step->doing);
+		if (task_run(step->doing, &work, NO_DEADLINE, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int make_reduced(struct staging *staging, const struct plan *plan, const char *archive,
+			struct error *err)
+{
+	AUTO_FREE char *top = xprintf("%s/work", staging->directory);
+	AUTO_FREE char *kept = xprintf("%s/" WORKSPACE_KEPT, top);
+	AUTO_FREE char *scratch = xprintf("%s/" WORKSPACE_SCRATCH, top);
+	struct workspace space = setup_workspace(plan, &plan->job_setup);
+	const uint64_t need = staging_cold_bytes(plan);
+	const uint64_t room = space_free(staging->directory).bytes;
+
+	if (need > room)
+		return fail(err,
+			    "not enough space in %s: finding the files that the job reads needs "
+			    "about %s "
+			    "for a while, and %s is free; choose another --workdir",
+			    staging->directory, size_about(need).text, size_about(room).text);
+	space.target = top;
+	space.kept = kept;
+	space.scratch = scratch;
+	/* The plan's number may be for a guest with one CPU. */
+	space.make_jobs = topology_usable_cpus();
+	if (directory_make(top, err) || directory_make(kept, err) || directory_make(scratch, err) ||
+	    run_steps(staging, setup_reduction(&plan->job_setup), &space, err) ||
+	    pack_tree_sorted(kept, archive, err) || tree_remove(top, NULL, err))
 		return -1;
-	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+	/* Or all this would be written out during a sample. */
+	return pagecache_sync(archive, err);
+}
+
+/* The run has its files by now, so trouble here costs only the next run's time. */
+static void cache_reduced(struct staging *staging, const struct plan *plan, const char *key,
+			  const char *archive)
+{
+	struct error err;
+	AUTO_FREE char *key_now = tree_cache_key(plan, &err);
+
+	if (key_now && !text_is(key, key_now))
+		error_set(&err, "the source changed meanwhile");
+	else if (key_now && tree_cache_store(key, archive, staging->janitor, &err) == 0)
+		return;
+	progress_warn(staging->progress, "the job's files are not cached for the next run: %s",
+		      err.text);
+}
+
+static int reduce(struct staging *staging, struct plan *plan, struct error *err)
+{
+	const uint64_t room = setup_demand(plan, &plan->job_setup).kept_bytes;
+	const char *archive = new_file(staging);
+	AUTO_FREE char *key = tree_cache_key(plan, err);
+	struct source reduced;
+
+	if (!key)
+		return -1;
+	/* An entry that is damaged is made again, like one that is missing. */
+	if (tree_cache_fetch(key, archive, err) || source_survey(&reduced, archive, NULL, err)) {
+		if (make_reduced(staging, plan, archive, err) ||
+		    source_survey(&reduced, archive, NULL, err))
+			return -1;
+		cache_reduced(staging, plan, key, archive);
+	}
+	plan->job_setup.tree = reduced;
+	if (reduced.census.disk_bytes > room)
+		return fail(err,
+			    "the files that the job reads take %s, and %s was planned for them; "
+			    "give a larger %s.space",
+			    size_about(reduced.census.disk_bytes).text, size_about(room).text,
+			    plan->job->work.name);
+	return 0;
+}
+
+static bool can_stage_in(const struct plan *plan, const char *path)
+{
+	const char *unusable =
+		setup_reduction(&plan->job_setup) ? plan->job->unusable_in_paths : NULL;
+
+	return access(path, W_OK | X_OK) == 0 && !(plan->guest_count && guests_hide(path)) &&
+	       !(unusable && strpbrk(path, unusable));
+}
+
+static char *make_directory(const struct plan *plan, const struct janitor *janitor,
+			    struct error *err)
+{
+	if (can_stage_in(plan, plan->workdir))
+		return scratch_make(janitor, plan->workdir, err);
+	if (can_stage_in(plan, SPARE_WORKDIR))
+		return scratch_make(janitor, SPARE_WORKDIR, err);
+	return scratch_make_temporary(janitor, err);
+}
+
+int staging_open(struct staging *staging, struct plan *plan, struct error *err)
+{
+	const bool reduces = setup_reduction(&plan->job_setup);
+
+	if (!reduces && !plan->stage)
+		return 0;
+	staging->directory = make_directory(plan, staging->janitor, err);
+	if (!staging->directory || (reduces && reduce(staging, plan, err)))
+		return -1;
+	for (size_t i = 0; plan->stage && i < plan_setup_count(plan); i++) {
 		const struct source *tree = &plan_setup(plan, i)->tree;
 
 		if (tree->compressed && stage(staging, plan, tree->path, err))
@@ -68,4 +207,42 @@ int staging_close(struct staging *staging, struct error *err)
 	free(staging->directory);
 	strv_free(&staging->files);
 	return result;
+}
+
+bool staging_cache_is_cold(const struct plan *plan)
+{
+	AUTO_FREE char *key = NULL;
+	struct error ignored;
+
+	if (!setup_reduction(&plan->job_setup))
+		return false;
+	key = tree_cache_key(plan, &ignored);
+	return !key || !tree_cache_has(key);
+}
+
+uint64_t staging_cold_bytes(const struct plan *plan)
+{
+	const struct source *tree = &plan->job_setup.tree;
+	const struct demand demand = setup_demand(plan, &plan->job_setup);
+	struct census census = { 0 };
+	struct error ignored;
+	struct stat st;
+
+	if (tree->kind == SOURCE_DIRECTORY)
+		tree_census(tree->path, &census, &ignored);
+	else if (tree->kind == SOURCE_TARBALL && stat(tree->path, &st) == 0)
+		census.disk_bytes =
+			(uint64_t)st.st_size *
+			(text_ends(tree->path, ".tar") ? GROWTH_OF_PLAIN : GROWTH_OF_COMPRESSED);
+	return census.disk_bytes + demand.kept_bytes + demand.scratch_bytes;
+}
+
+void staging_step_names(const struct plan *plan, struct strv *names)
+{
+	if (staging_cache_is_cold(plan))
+		for (const struct reduction_step *step = setup_reduction(&plan->job_setup)->steps;
+		     step->run; step++)
+			strv_add(names, step->doing);
+	if (plan->stage)
+		strv_add(names, DECOMPRESSING " into the workdir");
 }

@@ -1,0 +1,151 @@
+#include "harness/run/tree_cache.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/run/scratch.h"
+#include "lib/digest.h"
+#include "lib/file.h"
+#include "lib/stream.h"
+#include "lib/text.h"
+
+#define ENTRY_FORMAT "tree-%016" PRIx64 ".tar"
+#define ENTRY_PATTERN "tree-????????????????.tar"
+
+/* Goes by the nearest directory that exists. An ordinary user may make one in root's /tmp. */
+static bool is_own(const char *directory)
+{
+	AUTO_FREE char *path = xstrdup(directory);
+	struct stat st;
+
+	while (stat(path, &st)) {
+		if (text_is(path, "/"))
+			return false;
+		text_replace(&path, path_parent(path));
+	}
+	return st.st_uid == geteuid() || (st.st_uid == 0 && !text_is(path, directory));
+}
+
+char *tree_cache_directory(void)
+{
+	const struct passwd *user = getpwuid(geteuid());
+	const char *bases[] = { getenv("XDG_CACHE_HOME"), getenv("HOME"),
+				user ? user->pw_dir : NULL };
+
+	for (size_t i = 0; i < COUNT_OF(bases); i++) {
+		char *path;
+
+		if (!bases[i] || *bases[i] != '/')
+			continue;
+		path = xprintf("%s%s/contest", bases[i], i ? "/.cache" : "");
+		if (is_own(path))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+char *tree_cache_key(const struct plan *plan, struct error *err)
+{
+	const struct setup *setup = &plan->job_setup;
+	const struct workspace space = setup_workspace(plan, setup);
+	AUTO_STRV struct strv inputs = { 0 };
+	uint64_t digest;
+
+	if (source_stamp(&setup->tree, &digest, err))
+		return NULL;
+	strv_add(&inputs, setup->work->name);
+	setup_reduction(setup)->add_inputs(&space, &inputs);
+	for (size_t i = 0; i < inputs.count; i++)
+		digest = digest_bytes(digest, inputs.items[i], strlen(inputs.items[i]) + 1);
+	return xprintf(ENTRY_FORMAT, digest);
+}
+
+bool tree_cache_has(const char *key)
+{
+	AUTO_FREE char *directory = tree_cache_directory();
+
+	return directory && file_exists("%s/%s", directory, key);
+}
+
+/* Synced, so that an entry is whole after a crash, and no copy is written out during a sample. */
+static int copy_file(const char *from, const char *to, struct error *err)
+{
+	AUTO_STREAM struct stream in = NO_STREAM;
+	AUTO_STREAM struct stream out = NO_STREAM;
+	AUTO_FREE char *buffer = stream_buffer_new();
+
+	if (stream_open(&in, from, &plain_io, err) || stream_create(&out, to, &plain_io, err) ||
+	    stream_copy(&in, &out, buffer, err))
+		return -1;
+	return fsync(out.fd) ? fail_errno(err, "cannot write %s", to) : stream_close(&out, err);
+}
+
+int tree_cache_fetch(const char *key, const char *path, struct error *err)
+{
+	AUTO_FREE char *directory = tree_cache_directory();
+	AUTO_FREE char *entry = directory ? xprintf("%s/%s", directory, key) : NULL;
+
+	return entry ? copy_file(entry, path, err) : fail(err, "there is no cache");
+}
+
+static int make_directories(const char *path, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(path);
+
+	if (file_exists("%s", path))
+		return 0;
+	if (!text_is(parent, path) && make_directories(parent, err))
+		return -1;
+	return mkdir(path, 0700) && errno != EEXIST ? fail_errno(err, "cannot make %s", path) : 0;
+}
+
+int tree_cache_store(const char *key, const char *path, const struct janitor *janitor,
+		     struct error *err)
+{
+	AUTO_FREE char *directory = tree_cache_directory();
+	AUTO_FREE char *scratch = NULL;
+	AUTO_FREE char *draft = NULL;
+	AUTO_FREE char *entry = NULL;
+	struct error later;
+	int result;
+
+	if (!directory)
+		return fail(err, "neither XDG_CACHE_HOME nor HOME names a directory of yours");
+	if (make_directories(directory, err) || !(scratch = scratch_make(janitor, directory, err)))
+		return -1;
+	draft = xprintf("%s/%s", scratch, key);
+	entry = xprintf("%s/%s", directory, key);
+	result = copy_file(path, draft, err);
+	if (result == 0 && rename(draft, entry))
+		result = fail_errno(err, "cannot make %s", entry);
+	return scratch_remove(scratch, result ? &later : err) ? -1 : result;
+}
+
+int tree_cache_remove(bool dry_run, struct strv *removed, struct error *err)
+{
+	AUTO_FREE char *directory = tree_cache_directory();
+	AUTO_STRV struct strv names = { 0 };
+
+	if (!directory)
+		return 0;
+	directory_names(directory, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xprintf("%s/%s", directory, names.items[i]);
+
+		if (fnmatch(ENTRY_PATTERN, names.items[i], 0))
+			continue;
+		if (!dry_run && unlink(path) && errno != ENOENT)
+			return fail_errno(err, "cannot remove %s", path);
+		strv_add(removed, path);
+	}
+	if (!dry_run)
+		rmdir(directory);
+	return 0;
+}
