@@ -85,7 +85,7 @@ engine_of() {
 	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
 	tar -czf linux.tgz linux
 	measure -n 2 --guest uml --fs reiserfs --remake --job kernel --set kernel.source=linux.tgz \
-		--warmup 0 xtar_load
+		--set kernel.tree=full --warmup 0 xtar_load
 	equal "$(cell xtar_load runs)" 2
 	[ ! -e escaped ]
 }

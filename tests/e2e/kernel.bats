@@ -18,34 +18,209 @@ small_tree() {
 	EOF
 }
 
-need_kernel_tools() {
-	command -v flex bison bc >/dev/null || skip "needs flex, bison and bc"
+# The same with a folder to compile, whose commands are saved as Kbuild saves them.
+compiling_tree() {
+	small_tree
+	mkdir linux/lib linux/include linux/unused
+	echo '#define N 1' >linux/include/n.h
+	ln -s include linux/headers
+	touch linux/include/unused.h linux/unused/file
+	printf '#include "n.h"\nint f(void) { return N; }\n' | tee linux/lib/b.c >linux/lib/a.c
+	cat >>linux/Makefile <<-'EOF'
+		CC = gcc
+		compile = $(CC) -I$(CURDIR)/headers -c -o $@ $(CURDIR)/$<
+		.PHONY: lib/ empty/
+		lib/: lib/a.o lib/b.o
+		empty/: ;
+		%.o: %.c ; $(note); cd $(O) && mkdir -p lib && $(compile) && \
+		printf '%s\n' 'cmd_$@ := $(compile)' 'source_$@ := $<' >lib/.$(@F).cmd
+	EOF
+	SMALL=(-n 1 --job kernel --set kernel.source=linux --set kernel.target=lib/ no_load)
 }
 
-@test "the distribution's kernel builds, and every sample does the same work" {
-	doctor_says kernel || skip "needs linux-source, flex, bison and bc"
-	# The compiler notes each call, and where the source and the object lie.
-	printf '#!/bin/sh\necho "$PWD $*" >>%s/calls\nexec gcc "$@"\n' "$PWD" >"$WORK/noting-gcc"
-	chmod +x "$WORK/noting-gcc"
+# compiler SCRIPT: makes "own-gcc", which runs the script after each call of gcc that succeeds.
+compiler() {
+	printf '#!/bin/sh\ngcc "$@" || exit\n%s\n' "$1" >"$WORK/own-gcc"
+	chmod +x "$WORK/own-gcc"
+}
+
+# How often the small tree has been configured.
+configured() {
+	grep -c '^tinyconfig' calls
+}
+
+@test "the distribution's kernel: the needed files give the objects that Kbuild makes of all" {
+	need_kernel_source
+	# For each object: whether Kbuild is the caller, whether the tree is whole, where, its sum.
+	compiler 'for word; do [ "$last" != -o ] || made=$word; last=$word; done
+		case $made in init/*.o | usr/*.o | lib/*.o)
+			[ -e ../../kept/linux/MAINTAINERS ] && tree=whole || tree=cut
+			echo "${KBUILD_CFLAGS:+kbuild}-$tree $PWD $made $(md5sum <$made)" >>'"$PWD"'/calls
+		esac'
 	mkdir target
-	MAKEFLAGS='-n -j1' measure -n 2 --dir target --job kernel --set kernel.target=init/ \
-		--set kernel.args=CC=noting-gcc no_load
+	MAKEFLAGS='-n -j1' measure -n 2 --dir target --job kernel --set kernel.args=CC=own-gcc \
+		--set 'kernel.target=init/ lib/ctype.o' no_load
 	equal "$(cell no_load runs)" 2
-	equal "$(grep -c "^$PWD/target/.* -o init/main.o .*$PWD/target/.*/init/main.c" calls ||
-		true)" 2
-	equal "$(grep -c ' -o kernel/bounds.s ' calls)" 1
-	equal "$(grep -o ' -o init/[a-z_]*\.o ' calls | sort | uniq -c | awk '{ print $1 }' | sort -u)" 2
+	objects=$(awk '$1 == "kbuild-whole" { print $3, $4 }' calls | sort)
+	contains "$objects" init/main.o
+	contains "$objects" lib/ctype.o
+	equal "$(awk -v in_target="^$PWD/target/" '$1 == "-cut" && $2 ~ in_target { print $3, $4 }' calls |
+		sort)" "$(sed p <<<"$objects")"
+	between 500 2000 "$(header .plan.job.tree.entries)"
 	contains "$(header '.kernels[0].compiler')" gcc
 }
 
 # bats test_tags=sanitized
-@test "a tree is configured once, is never changed, and is what the tar loads copy" {
+@test "only the files that are read are placed, in order, and the results say so" {
+	need_kernel_tools
+	compiling_tree
+	compiler "[ \$1 = --version ] || (cd ../../kept/linux && find . -mindepth 1 | sort >$PWD/placed)"
+	measure "${SMALL[@]}" --warmup 0 -j1 --set kernel.args=CC=own-gcc ctar_load --set ctar_load.size=1M
+	equal "$(xargs <placed)" "./headers ./include ./include/n.h ./lib ./lib/a.c ./lib/b.c"
+	equal "$(tar -tf "$XDG_CACHE_HOME"/contest/*.tar | xargs)" "configured/ configured/compile.mk \
+configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/ linux/lib/a.c linux/lib/b.c"
+	# Kbuild itself has no part in a sample.
+	equal "$(cut -d' ' -f1 calls | sort | xargs)" "lib/a.o lib/b.o prepare tinyconfig"
+	contains "$(contest report out.jsonl)" tree=needed
+	contains "$(contest run --dry-run "${SMALL[@]}" xtar_load)" "xtar_load  tree=generated"
+	exits 1 "compiles nothing" measure "${SMALL[@]}" --set kernel.target=empty/
+}
+
+@test "other goals are built by Kbuild, from the files that it was seen to read" {
+	need_kernel_tools
+	compiling_tree
+	echo "image: ; cat include/n.h; find . -type f | sort >$PWD/placed" >>linux/Makefile
+	measure "${SMALL[@]}" -n 2 --set 'kernel.target=image vmlinux'
+	equal "$(xargs <placed)" "./Makefile ./include/n.h"
+	equal "$(xargs <calls)" "tinyconfig prepare vmlinux tinyconfig prepare vmlinux vmlinux"
+}
+
+# bats test_tags=sanitized
+@test "the cache serves the same build, and no other" {
+	need_kernel_tools
+	compiling_tree
+	cold=$(contest run --dry-run "${SMALL[@]}" | grep -e ' kernel  ' -e ' needs .* of ' | sed 's/(.*//')
+	[ ! -e "$XDG_CACHE_HOME/contest" ]
+	[ ! -e calls ]
+	exits 0 "configuring the kernel" contest run "${SMALL[@]}"
+	exits 0 "no_load" contest run "${SMALL[@]}"
+	lacks "$ERR" unpacking
+	equal "$(configured)" 1
+	equal "$(contest run --dry-run "${SMALL[@]}" | grep -e ' kernel  ' -e ' needs .* of ' | sed 's/(.*//')" "$cold"
+	# An edit that keeps the file's size and time.
+	touch -r linux/include/n.h before
+	echo '#define N 2' >linux/include/n.h
+	touch -r before linux/include/n.h
+	measure "${SMALL[@]}"
+	equal "$(configured)" 2
+	measure "${SMALL[@]}" --set kernel.target=lib/a.o
+	equal "$(configured)" 3
+	compiler true
+	measure "${SMALL[@]}" --set kernel.args=CC=own-gcc
+	equal "$(configured)" 4
+	compiler '[ $1 != --version ] || echo newer'
+	measure "${SMALL[@]}" --set kernel.args=CC=own-gcc
+	equal "$(configured)" 5
+	truncate -s 700 "$XDG_CACHE_HOME"/contest/*.tar
+	measure "${SMALL[@]}"
+	equal "$(configured)" 6
+	for value in y n; do
+		echo "CONFIG_A=$value" >my.config
+		measure "${SMALL[@]}" --set kernel.config=my.config
+		equal "$(cat config.seen)" "CONFIG_A=$value"
+	done
+}
+
+@test "a run is resumed with or without the cache, but not with other files" {
+	need_kernel_tools
+	compiling_tree
+	measure "${SMALL[@]}" -n 2
+	head -n 2 out.jsonl | tee cold.jsonl changed.jsonl >warm.jsonl
+	contest run "${SMALL[@]}" -n 2 --resume --out warm.jsonl
+	contest clean --cache
+	contest run "${SMALL[@]}" -n 2 --resume --out cold.jsonl
+	equal "$(configured)" 2
+	equal "$(cat warm.jsonl cold.jsonl | grep -c '"record":"sample"')" 4
+	echo 'int g;' >>linux/lib/a.c
+	exits 2 "the files that the kernel job reads have changed" contest run "${SMALL[@]}" -n 2 --resume --out changed.jsonl
+}
+
+@test "two runs fill the cache at once, and a killed one leaves nothing in it" {
+	need_kernel_tools
+	compiling_tree
+	compiler "[ \$1 = --version ] || { touch $PWD/began.\$(echo \$PWD | cksum | tr ' ' .)
+		until [ -e $PWD/go ] || [ ! -d $PWD ]; do sleep 0.05; done; }"
+	SMALL+=(--quiet --set kernel.args=CC=own-gcc)
+	begun() { [ "$(find . -maxdepth 1 -name 'began.*' | wc -l)" -eq "$1" ]; }
+	for run in 0 1 2; do
+		contest run "${SMALL[@]}" --out "$run.jsonl" 3>&- &
+		pids[run]=$!
+	done
+	await begun 3
+	kill -KILL "${pids[0]}"
+	[ ! -e "$XDG_CACHE_HOME/contest" ]
+	touch go
+	wait "${pids[1]}"
+	wait "${pids[2]}"
+	measure "${SMALL[@]}"
+	equal "$(configured)" 3
+	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 | wc -l)" 1
+}
+
+@test "clean removes a half-made entry, and with --cache the whole ones" {
+	need_kernel_tools
+	compiling_tree
+	compiler "[ \$1 = --version ] || echo \$PWD >>$PWD/places"
+	measure "${SMALL[@]}" --set kernel.args=CC=own-gcc
+	cd "$XDG_CACHE_HOME/contest"
+	entry=$(echo "$PWD"/*.tar)
+	# A directory with the name of a run that has ended.
+	draft=$(grep -om1 '\.contest-[^/]*' "$WORK/run/places")
+	mkdir "$draft"
+	touch "$draft/half.tar" notes
+	cd "$WORK/run"
+	contains "$(contest clean)" "$draft"
+	contains "$(contest clean --cache --dry-run)" "would remove $entry"
+	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 -printf '%f\n' | sort | xargs)" "notes ${entry##*/}"
+	contains "$(contest clean --cache)" "removed $entry"
+	equal "$(ls -A "$XDG_CACHE_HOME/contest")" notes
+}
+
+@test "a cache that cannot be written does not stop the run" {
+	need_kernel_tools
+	compiling_tree
+	touch "$XDG_CACHE_HOME/contest"
+	exits 0 "not cached for the next run" measure "${SMALL[@]}"
+	equal "$(cell no_load runs)" 1
+}
+
+@test "root leaves nothing in the cache folder of the user who called sudo" {
+	need_kernel_tools
+	need_root
+	compiling_tree
+	mkdir theirs own
+	chown 65534 theirs
+	XDG_CACHE_HOME=$PWD/theirs/.cache HOME=$PWD/own measure "${SMALL[@]}"
+	equal "$(ls -A theirs)" ""
+	contains "$(ls own/.cache/contest)" .tar
+}
+
+@test "the files are found elsewhere if Kbuild cannot work in the workdir" {
+	need_kernel_tools
+	compiling_tree
+	mkdir 'a b' target
+	measure "${SMALL[@]}" --workdir 'a b' --dir target
+	equal "$(cell no_load runs)" 1
+}
+
+# bats test_tags=sanitized
+@test "a full tree is configured once, is never changed, and is what the tar loads copy" {
 	need_kernel_tools
 	small_tree
 	echo CONFIG_OLD=y >linux/.config
 	before=$(find linux -printf '%p %s %T@\n')
 	measure -n 2 --warmup 0 --job kernel --set kernel.source=linux --set kernel.args=EXTRA=x \
-		ctar_load xtar_load --set xtar_load.size=1M
+		--set kernel.tree=full ctar_load xtar_load --set xtar_load.size=1M
 	equal "$(uniq -c calls | xargs)" "1 mrproper x 1 tinyconfig x 1 prepare x 6 vmlinux x"
 	equal "$(find linux -printf '%p %s %T@\n')" "$before"
 	contains "$(cell ctar_load load_params)" "tree=$PWD/linux"
@@ -59,7 +234,7 @@ need_kernel_tools() {
 	tar -cJf linux.tar.xz linux
 	printf '\xef\xbb\xbfCONFIG_A=y\r\n# CONFIG_B is not set\r\n' >my.config
 	measure -n 1 --warmup 0 --job kernel --set kernel.source=linux.tar.xz \
-		--set kernel.config=my.config xtar_load
+		--set kernel.config=my.config --set kernel.tree=full xtar_load
 	equal "$(cat config.seen)" $'CONFIG_A=y\n# CONFIG_B is not set'
 	equal "$(xargs <calls)" "olddefconfig prepare vmlinux vmlinux"
 }
@@ -68,8 +243,11 @@ need_kernel_tools() {
 	need_kernel_tools
 	small_tree
 	exits 1 "No rule to make target" measure -n 1 --job kernel --set kernel.source=linux \
-		--set kernel.target=nonsense no_load
+		--set kernel.target=nonsense --set kernel.tree=full no_load
 	equal "$(cell no_load time_s)" null
+	exits 1 "No rule to make target" measure -n 1 --job kernel --set kernel.source=linux \
+		--set kernel.target=nonsense no_load
+	[ ! -e "$XDG_CACHE_HOME/contest" ]
 }
 
 @test "a built tree that links to directories outside is not cleaned" {
@@ -94,6 +272,8 @@ need_kernel_tools() {
 	refused "not something to build" "$@" --set kernel.target=clean
 	refused "asks questions" "$@" --set kernel.config=menuconfig
 	refused "would build outside the target" "$@" --set kernel.args=O=elsewhere
+	refused "not one of needed and full" "$@" --set kernel.tree=some
+	refused "builds in the whole tree" "$@" --set kernel.config=as-is --set kernel.tree=needed
 	refused "its path has a ' '" "$@" --dir 'a b'
 }
 
