@@ -31,7 +31,7 @@ TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 all: $(BUILD)/contest
 
 libraries:
-	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) || \
+	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) nbdkit || \
 		{ echo "scripts/deps installs what the build needs" >&2; exit 1; }
 
 $(BUILD)/contest: $(OBJECTS)
@@ -39,14 +39,15 @@ $(BUILD)/contest: $(OBJECTS)
 
 # The assembler embeds these, so -MMD does not see them.
 $(BUILD)/harness/report/html.o: harness/report/html_style.css
-$(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so
-$(BUILD)/harness/sys/embedded.o: LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
+$(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so $(BUILD)/disk_plugin.so
+$(BUILD)/harness/sys/embedded.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
 
 $(BUILD)/uml_preload.so: harness/guest/uml_preload.c
+$(BUILD)/disk_plugin.so: harness/disk/plugin.c harness/disk/timing.c $(wildcard harness/disk/*.h)
 $(BUILD)/%.so: | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) \
-		-shared -fPIC -s -Wl,-z,now -o $@ $(filter %.c,$^)
+		-shared -fPIC -s -Wl,-z,now -o $@ $(filter %.c,$^) -lm
 
 $(BUILD)/tests/%.o: STRICT :=
 $(BUILD)/%.o: %.c | libraries

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/cli/commands.h"
+#include "harness/disk/image.h"
 #include "harness/plan/space.h"
 #include "harness/plan/workloads.h"
 #include "harness/report/grid.h"
@@ -15,7 +16,6 @@
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "harness/target/fstype.h"
-#include "harness/target/image.h"
 #include "kernels/jobs.h"
 #include "lib/file.h"
 #include "lib/pagecache.h"
@@ -110,6 +110,29 @@ static void print_targets(void)
 		add_verdict(&grid, "--fs", true, "on loop images");
 	add_verdict(&grid, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
 	print_section("Targets", &grid);
+}
+
+static void print_disks(void)
+{
+	static const struct {
+		const char *name;
+		enum disk_kind kind;
+		enum disk_user user;
+	} ways[] = {
+		{ "models on the host", DISK_MODEL, DISK_FOR_HOST },
+		{ "models in qemu", DISK_MODEL, DISK_FOR_QEMU },
+		{ "models in uml", DISK_MODEL, DISK_FOR_UML },
+		{ "host in uml", DISK_HOST, DISK_FOR_UML },
+	};
+	struct grid grid = grid_new("lll");
+
+	for (size_t i = 0; i < COUNT_OF(ways); i++) {
+		struct error err;
+		const bool good = disk_check_machine(ways[i].kind, ways[i].user, &err) == 0;
+
+		add_verdict(&grid, ways[i].name, good, good ? "" : err.text);
+	}
+	print_section("Disks (--disk)", &grid);
 }
 
 static void print_filesystems(void)
@@ -223,6 +246,7 @@ enum status command_doctor(int argc, char **argv)
 	print_jobs();
 	print_loads();
 	print_targets();
+	print_disks();
 	print_filesystems();
 	print_instruments();
 	print_engines(kernels.count ? kernels.items[0] : NULL);

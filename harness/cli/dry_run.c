@@ -60,7 +60,8 @@ static char *place_of(const struct target_spec *spec)
 
 	switch (spec->kind) {
 	case TARGET_IMAGE:
-		return xprintf("a %s image in %s", size.text, spec->path);
+		return xprintf("a %s image in %s, as the disk %s", size.text, spec->path,
+			       spec->disk.name);
 	case TARGET_DEVICE:
 		return xprintf("%s (%s), which is erased", spec->path, size.text);
 	case TARGET_MEMORY:

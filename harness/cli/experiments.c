@@ -12,9 +12,9 @@ static const struct {
 	const char *key;
 	const char *replaces;
 } rivals[] = {
-	{ "dir", "fs mkfs device wipe remake size guest memory" },
+	{ "dir", "fs mkfs disk device wipe remake size guest memory" },
 	{ "fs", "dir" },
-	{ "device", "size wipe" },
+	{ "device", "size disk wipe" },
 	{ "job", "command" },
 	{ "command", "job" },
 };

@@ -1,14 +1,18 @@
 /* contest list */
 #include "harness/cli/commands.h"
+#include "harness/disk/spec.h"
 #include "harness/report/report.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
 #include "loads/loads.h"
 
+#define KEYS_PER_LINE 4
+
 static const struct usage usage = {
 	.command = "list",
-	.synopsis = "\n\nNames the jobs and loads with their parameters, the filesystem types and "
-		    "the\nformats.\n",
+	.synopsis =
+		"\n\nNames the jobs and loads with their parameters, the filesystem types, the\n"
+		"disks and the formats.\n",
 };
 
 static void print_workload(const struct workload *work)
@@ -20,6 +24,18 @@ static void print_workload(const struct workload *work)
 		printf("    %s.%s=%s\n        %s\n", work->name, param->name, param->preset,
 		       param->help);
 	}
+}
+
+static void print_model(const struct disk_model *model)
+{
+	AUTO_FREE char *text = disk_model_text(model);
+	AUTO_STRV struct strv keys = { 0 };
+
+	printf("  %-14sa model of %s", model->name, model->summary);
+	strv_split(&keys, text, ",");
+	for (size_t i = 0; i < keys.count; i++)
+		printf("%s%s", i % KEYS_PER_LINE ? " " : "\n        ", keys.items[i]);
+	putchar('\n');
 }
 
 enum status command_list(int argc, char **argv)
@@ -43,7 +59,12 @@ enum status command_list(int argc, char **argv)
 		if (fstypes[i].alias)
 			printf(" (or %s)", fstypes[i].alias);
 	}
-	puts("\n\nFormats (--format):");
+	puts("\n\nDisks (--disk); a model with the keys that change it:");
+	printf("  %-14s%s\n  %-14s%s\n", DISK_HOST_NAME, "an image, past the host's page cache",
+	       DISK_CACHED_NAME, "an image, through that cache");
+	for (size_t i = 0; i < disk_models_count; i++)
+		print_model(&disk_models[i]);
+	puts("\nFormats (--format):");
 	for (size_t i = 0; i < formats_count; i++)
 		printf("  %-14s%s\n", formats[i].name, formats[i].summary);
 	return STATUS_DONE;

@@ -149,6 +149,13 @@ static enum status plan_and_run(const struct experiments *experiments,
 	return STATUS_DONE;
 }
 
+static void preview(const char *path)
+{
+	fputs("\nAfter the first round:\n", stderr);
+	report_preview(path, stderr);
+	fputc('\n', stderr);
+}
+
 static enum status obey(struct choices *given, struct strv *command_line)
 {
 	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
@@ -166,6 +173,7 @@ static enum status obey(struct choices *given, struct strv *command_line)
 				    .resumption = resuming.path ? &resuming.resumption : NULL,
 				    .command_line = command_line,
 				    .quiet = args->quiet,
+				    .preview = args->quiet ? NULL : preview,
 			    });
 }
 

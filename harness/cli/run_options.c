@@ -18,6 +18,9 @@ static const struct option_row rows[] = {
 	  "needs root or --guest" },
 	{ "mkfs", 0, OPTION_LIST, AT(request.mkfs), "TYPE=OPTS",
 	  "more mkfs options; each one given makes a row" },
+	{ "disk", 0, OPTION_LIST, AT(request.disks), "NAME[,NAME...][:KEY=VALUE,...]",
+	  "under each --fs: host (default), cached, or a model\n"
+	  "such as hdd; a row for each; see \"contest list\"" },
 	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
 	  "an existing directory, as it is; repeatable" },
 	{ "device", 0, OPTION_TEXT, AT(request.device), "DEV",
@@ -52,6 +55,8 @@ static const struct option_row rows[] = {
 
 	HEADING("How"),
 	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3; 5 for fileops)" },
+	{ "once", 0, OPTION_LIST, AT(request.once), "LOAD[,LOAD...]",
+	  "take these loads in the last round only" },
 	{ "until", 0, OPTION_TEXT, AT(request.until), "PCT",
 	  "add rounds until every 95% interval is within PCT" },
 	{ "until-on", 0, OPTION_TEXT, AT(request.until_on), "WHAT", "ratio (default) or stretch" },
@@ -116,7 +121,7 @@ const struct usage run_usage = {
 	.closing =
 		"Examples:\n"
 		"  contest run --dir /mnt/test io_load\n"
-		"  contest run --guest uml --fs ext3,reiserfs,jfs,xfs\n"
+		"  contest run --guest uml --fs ext3,reiserfs,jfs,xfs --disk hdd\n"
 		"  contest run --guest qemu:old/linux --guest qemu:new/linux --fs xfs\n"
 		"  contest run --fs ext3,ext4,xfs,btrfs --job kernel --set kernel.target=init/\n"
 		"  contest run --fs ext4 --fs ext4:data=journal -n 5 xtar_load\n"

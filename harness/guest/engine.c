@@ -1,6 +1,7 @@
 #include "harness/guest/engine.h"
 
 #include <inttypes.h>
+#include <linux/virtio_ids.h>
 
 #include "harness/guest/initramfs.h"
 #include "harness/guest/kit.h"
@@ -25,9 +26,35 @@ const char *acceleration_name(enum acceleration acceleration)
 	return names[acceleration];
 }
 
-const char *engine_disk_prefix(enum engine engine)
+static bool is_ubd(const struct guest_machine *machine, size_t disk)
 {
-	return engine == ENGINE_UML ? "/dev/ubd" : "/dev/vd";
+	return machine->kernel->engine == ENGINE_UML && !machine->disks[disk].socket;
+}
+
+void engine_name_disks(const struct guest_machine *machine, struct strv *devices)
+{
+	char virtio = 'a';
+
+	for (size_t i = 0; i < machine->disk_count; i++)
+		if (is_ubd(machine, i))
+			strv_addf(devices, "/dev/ubd%c", (char)('a' + i));
+		else
+			strv_addf(devices, "/dev/vd%c", virtio++);
+}
+
+static void add_qemu_disk(const struct disk *disk, size_t index, struct strv *args)
+{
+	/* Guests that take turns share a --device, which the host has locked. */
+	AUTO_FREE char *file = disk->socket ?
+				       xprintf("nbd+unix:///?socket=%s", disk->socket) :
+				       xprintf("/proc/self/fd/%d,file.locking=off", disk->fd);
+
+	strv_add(args, "-drive");
+	strv_addf(args, "id=disk%zu,file=%s,format=raw,if=none,werror=report,cache=%s", index, file,
+		  disk->direct ? "none" : "writeback");
+	strv_add(args, "-device");
+	strv_addf(args, "virtio-blk-pci,drive=disk%zu%s", index,
+		  disk->socket ? ",num-queues=1,request-merging=off" : "");
 }
 
 static void uml_command(const struct guest_machine *machine, const char *kit, int port_fd,
@@ -39,7 +66,12 @@ static void uml_command(const struct guest_machine *machine, const char *kit, in
 	strv_addf(args, "con1=fd:%d,fd:%d", port_fd, port_fd);
 	/* The d keeps it from reading a disk's first bytes as a copy-on-write header. */
 	for (size_t i = 0; i < machine->disk_count; i++)
-		strv_addf(args, "ubd%cd=/proc/self/fd/%d", (char)('a' + i), machine->disks[i].fd);
+		if (is_ubd(machine, i))
+			strv_addf(args, "ubd%cd=/proc/self/fd/%d", (char)('a' + i),
+				  machine->disks[i].fd);
+		else
+			strv_addf(args, "virtio_uml.device=%s:%d", machine->disks[i].socket,
+				  VIRTIO_ID_BLOCK);
 	strv_addf(args, "uml_dir=%s", kit);
 	strv_addf(args, "init=%s/" KIT_INIT, kit);
 	strv_addf(args, GUEST_KIT_VARIABLE "=%s", kit);
@@ -62,14 +94,8 @@ static void qemu_command(const struct guest_machine *machine, const char *kit, i
 	strv_add(args, "-virtfs");
 	strv_add(args, "local,path=/,mount_tag=" GUEST_ROOT_TAG
 		       ",security_model=none,readonly=on,multidevs=remap");
-	/* Guests that take turns share a --device, which the host has locked. */
-	for (size_t i = 0; i < machine->disk_count; i++) {
-		strv_add(args, "-drive");
-		strv_addf(args,
-			  "file=/proc/self/fd/%d,file.locking=off,format=raw,if=virtio,"
-			  "werror=report,cache=%s",
-			  machine->disks[i].fd, machine->disks[i].direct ? "none" : "writeback");
-	}
+	for (size_t i = 0; i < machine->disk_count; i++)
+		add_qemu_disk(&machine->disks[i], i, args);
 	strv_add(args, "-kernel");
 	strv_add(args, machine->kernel->image);
 	strv_add(args, "-initrd");

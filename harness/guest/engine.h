@@ -1,6 +1,7 @@
 /* The command lines that boot a guest. Its console is their standard output. */
 #pragma once
 
+#include "harness/disk/disk.h"
 #include "harness/plan/guest_kernel.h"
 #include "lib/strv.h"
 
@@ -15,24 +16,19 @@ enum acceleration {
 	ACCELERATION_TCG, /* QEMU's emulation */
 };
 
-struct guest_disk {
-	int fd;
-	bool direct; /* it can be opened past the host's cache */
-};
-
 struct guest_machine {
 	const struct guest_kernel *kernel;
 	enum acceleration acceleration;
 	uint64_t memory_bytes;
 	uint32_t cpus;
-	const struct guest_disk *disks;
+	struct disk *disks;
 	size_t disk_count;
 };
 
 enum acceleration acceleration_preferred(enum engine engine);
 const char *acceleration_name(enum acceleration acceleration);
-/* What the guest's disks are called, before their letter. */
-const char *engine_disk_prefix(enum engine engine);
+/* Adds the path that each disk has in the guest. */
+void engine_name_disks(const struct guest_machine *machine, struct strv *devices);
 /* The disks' descriptors and `port_fd` must be inherited by the engine. */
 void engine_command(const struct guest_machine *machine, const char *kit, int port_fd,
 		    struct strv *args);

@@ -18,7 +18,6 @@
 #include "lib/tree.h"
 
 #define NEW_ROOT "/host"
-#define HUNG_TASK_PANIC "/proc/sys/kernel/hung_task_panic"
 
 bool init_is_guest(void)
 {
@@ -134,8 +133,7 @@ int init_system(char **argv, struct error *err)
 		return switch_root(argv, err);
 	if (mount_kernel_filesystems(err))
 		return -1;
-	/* These are the guest's own settings, where its kernel has them. */
+	/* This is the guest's own setting, where its kernel has modules. */
 	file_poke("/proc/sys/kernel/modprobe", modprobe, &ignored);
-	file_poke(HUNG_TASK_PANIC, "1", &ignored);
 	return open_port(err);
 }

@@ -10,8 +10,6 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#define PATIENCE_NS (60 * NS_PER_S)
-
 static char *blocked_under(pid_t root)
 {
 	AUTO_PIDS struct pids all = { 0 };
@@ -54,7 +52,7 @@ static bool is_unchanged(char **last, char *now)
 	return same;
 }
 
-int watchdog_check(struct watchdog *dog, pid_t root, struct error *err)
+int watchdog_check(struct watchdog *dog, pid_t root, int64_t patience_ns, struct error *err)
 {
 	struct error ignored;
 
@@ -62,9 +60,9 @@ int watchdog_check(struct watchdog *dog, pid_t root, struct error *err)
 	if (!is_unchanged(&dog->disk_counters, disk_counters()) ||
 	    !is_unchanged(&dog->suspects, blocked_under(root)) || !*dog->suspects)
 		dog->since_ns = now_ns();
-	if (now_ns() - dog->since_ns < PATIENCE_NS)
+	if (now_ns() - dog->since_ns < patience_ns)
 		return 0;
 	file_poke("/proc/sysrq-trigger", "w", &ignored);
 	return fail(err, "the kernel hangs: a task was blocked for more than %s with no disk I/O",
-		    duration_about(PATIENCE_NS).text);
+		    duration_about(patience_ns).text);
 }

@@ -14,5 +14,5 @@ struct watchdog {
 	int64_t since_ns;
 };
 
-/* Fails once `root` or a descendant has slept uninterruptibly for a minute with the disks idle. */
-int watchdog_check(struct watchdog *dog, pid_t root, struct error *err);
+/* Fails once `root` or a descendant has slept uninterruptibly for that long with the disks idle. */
+int watchdog_check(struct watchdog *dog, pid_t root, int64_t patience_ns, struct error *err);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "harness/plan/disks.h"
 #include "harness/target/device.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
@@ -83,6 +84,7 @@ struct fresh {
 	const char *device; /* resolved, or NULL for images */
 	uint64_t device_bytes;
 	uint64_t size_bytes;
+	struct disk_specs disks;
 	struct strv mkfs_types;
 	struct strv mkfs_options;
 };
@@ -100,23 +102,36 @@ static int read_size_option(struct target_spec *spec, struct error *err)
 	return 0;
 }
 
-static void add_filesystem(struct plan *plan, const struct fresh *fresh, const char *type,
-			   const char *mount_options, const char *mkfs_options)
+static void add_on_disk(struct plan *plan, const struct fresh *fresh, struct target_spec spec)
 {
-	struct target_spec spec = {
-		.kind = fresh->device ? TARGET_DEVICE : TARGET_IMAGE,
-		.type = xstrdup(type),
-		.mount_options = xstrdup(mount_options),
-		.mkfs_options = xstrdup(mkfs_options),
-	};
-
-	if (fstype_find(type).in_memory)
-		spec.kind = TARGET_MEMORY;
+	spec.type = xstrdup(spec.type);
+	spec.mount_options = xstrdup(spec.mount_options);
+	spec.mkfs_options = xstrdup(spec.mkfs_options);
 	spec.size_bytes = spec.kind == TARGET_DEVICE ? fresh->device_bytes : fresh->size_bytes;
 	spec.path = xstrdup(spec.kind == TARGET_DEVICE ? fresh->device :
 			    spec.kind == TARGET_IMAGE  ? plan->workdir :
 							 "");
 	plan_add_target(plan, spec);
+}
+
+static void add_filesystem(struct plan *plan, const struct fresh *fresh, char *type,
+			   char *mount_options, char *mkfs_options)
+{
+	struct target_spec spec = {
+		.kind = fresh->device ? TARGET_DEVICE : TARGET_IMAGE,
+		.type = type,
+		.mount_options = mount_options,
+		.mkfs_options = mkfs_options,
+	};
+
+	if (fstype_find(type).in_memory)
+		spec.kind = TARGET_MEMORY;
+	if (spec.kind != TARGET_IMAGE)
+		add_on_disk(plan, fresh, spec);
+	for (size_t i = 0; spec.kind == TARGET_IMAGE && i < fresh->disks.count; i++) {
+		spec.disk = fresh->disks.items[i];
+		add_on_disk(plan, fresh, spec);
+	}
 }
 
 static char *tidy_options(const char *text)
@@ -145,7 +160,7 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 		if (!type)
 			return -1;
 		if (!strv_has(&fresh->mkfs_types, type))
-			add_filesystem(plan, fresh, type, mount_options, "");
+			add_filesystem(plan, fresh, type, mount_options, (char[]){ "" });
 		for (size_t i = 0; i < fresh->mkfs_types.count; i++)
 			if (text_is(fresh->mkfs_types.items[i], type))
 				add_filesystem(plan, fresh, type, mount_options,
@@ -193,14 +208,19 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 }
 
 int filesystems_choose(struct plan *plan, const struct request *request, uint64_t *size_bytes,
-		       struct error *err)
+		       struct disk_spec *first_disk, struct error *err)
 {
 	AUTO_FREE char *device = request->device ? path_resolve(request->device, err) : NULL;
+	AUTO_DISK_SPECS struct disk_specs disks = { 0 };
 	struct fresh fresh = { .device = device };
 	int result;
 
 	if (request->device && !device)
 		return fail_within(err, "--device");
+	if (disks_choose(plan, request, &disks, err))
+		return -1;
+	*first_disk = disks.items[0];
+	fresh.disks = disks;
 	result = add_fresh(plan, request, &fresh, err);
 	*size_bytes = fresh.size_bytes;
 	strv_free(&fresh.mkfs_types);

@@ -1,9 +1,11 @@
 #include "harness/plan/guest_kernel.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -12,6 +14,8 @@
 #include "lib/program.h"
 #include "lib/text.h"
 
+/* A program that is linked dynamically names its loader within this many. */
+#define ELF_HEAD_BYTES 4096
 #define BUILT_IMAGE "/arch/x86/boot/bzImage"
 #define RELEASE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_+~"
 
@@ -194,6 +198,45 @@ int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct erro
 	find_modules(kernel);
 	if (kernel->modules && program_require("depmod", "kmod", err))
 		return -1;
+	return 0;
+}
+
+static bool image_holds(const struct guest_kernel *kernel, const char *text, size_t within_bytes)
+{
+	AUTO_CLOSE int fd = open(kernel->image, O_RDONLY | O_CLOEXEC);
+	const size_t size = min_u64((uint64_t)lseek(fd, 0, SEEK_END), within_bytes);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	bool found;
+
+	if (bytes == MAP_FAILED)
+		return false;
+	found = memmem(bytes, size, text, strlen(text));
+	munmap(bytes, size);
+	return found;
+}
+
+/* A driver that is built in shows by the names of its parameters. */
+static bool has_virtio(const struct guest_kernel *kernel)
+{
+	AUTO_FREE char *modules =
+		kernel->modules ? file_text("%s/modules.order", kernel->modules) : NULL;
+
+	return image_holds(kernel, "virtio_uml.device", SIZE_MAX) &&
+	       ((modules && strstr(modules, "/virtio_blk.")) ||
+		image_holds(kernel, "virtio_blk.queue_depth", SIZE_MAX));
+}
+
+int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, struct error *err)
+{
+	if (kernel->engine != ENGINE_UML)
+		return 0;
+	if (served && !has_virtio(kernel))
+		return fail(err, "the guest's kernel lacks VIRTIO_UML or VIRTIO_BLK");
+	/* It gets its images through a preloaded library. */
+	if (!served && image_holds(kernel, ELFMAG, SELFMAG) &&
+	    !image_holds(kernel, "/ld-", ELF_HEAD_BYTES))
+		return fail(err, "the guest's kernel is linked statically, so it needs VIRTIO_UML, "
+				 "VIRTIO_BLK and qemu-storage-daemon for its disks");
 	return 0;
 }
 

@@ -24,4 +24,6 @@ struct guest_kernel {
 const char *engine_name(enum engine engine);
 /* From "uml", "uml:PATH" or "qemu:PATH". Call guest_kernel_free() even if it fails. */
 int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct error *err);
+/* Whether it can take disks that a helper serves, or else images that it opens itself. */
+int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, struct error *err);
 void guest_kernel_free(struct guest_kernel *kernel);

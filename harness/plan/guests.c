@@ -1,5 +1,6 @@
 #include "harness/plan/guests.h"
 
+#include "harness/plan/disks.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/topology.h"
 #include "lib/file.h"
@@ -96,33 +97,6 @@ int guests_choose(struct plan *plan, const struct request *request, struct error
 	return choose_memory(plan, request->memory, err);
 }
 
-size_t guests_disk_of(const struct plan *plan, size_t target)
-{
-	size_t disks = 0;
-	size_t shared = SIZE_MAX;
-
-	if (plan->targets[target].kind == TARGET_MEMORY)
-		return SIZE_MAX;
-	for (size_t i = 0; i < target; i++) {
-		if (plan->targets[i].kind == TARGET_MEMORY)
-			continue;
-		if (!plan_remakes(plan, i))
-			disks++;
-		else if (shared == SIZE_MAX)
-			shared = disks++;
-	}
-	return plan_remakes(plan, target) && shared != SIZE_MAX ? shared : disks;
-}
-
-size_t guests_disk_count(const struct plan *plan)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < plan->target_count; i++)
-		count += guests_disk_of(plan, i) == count;
-	return count;
-}
-
 /* The plan reaches the guest as JSON, which would change other bytes. */
 static int check_utf8(const char *text, struct error *err)
 {
@@ -166,7 +140,7 @@ int guests_check(struct plan *plan, struct error *err)
 {
 	if (!plan->guest_count)
 		return 0;
-	if (guests_disk_count(plan) > MOST_DISKS)
+	if (disks_count(plan) > MOST_DISKS)
 		return fail(err, "a guest can have %d disks; give --remake, which needs one",
 			    MOST_DISKS);
 	for (size_t i = 0; i < plan_setup_count(plan); i++)

@@ -12,6 +12,3 @@ void guests_suggest(const struct request *request, struct error *err);
 
 /* Whether the guest's own /dev, /proc or /sys covers this path of the host's. */
 bool guests_hide(const char *path);
-/* Which of a guest's disks holds the target; SIZE_MAX for none. Remade targets share theirs. */
-size_t guests_disk_of(const struct plan *plan, size_t target);
-size_t guests_disk_count(const struct plan *plan);

@@ -1,6 +1,6 @@
 #include "harness/plan/handover.h"
 
-#include "harness/plan/guests.h"
+#include "harness/plan/disks.h"
 #include "harness/plan/record.h"
 #include "harness/plan/workloads.h"
 #include "kernels/jobs.h"
@@ -21,7 +21,7 @@ static void add_source(json_t *workload, const struct source *source)
 	put_counter(tree, "disk_bytes", (int64_t)source->census.disk_bytes);
 }
 
-json_t *handover_write(const struct plan *plan, size_t guest, const char *disk_prefix)
+json_t *handover_write(const struct plan *plan, size_t guest, const struct strv *devices)
 {
 	json_t *message = plan_to_json(plan);
 	json_t *cells = put_array(message, "cells");
@@ -39,11 +39,10 @@ json_t *handover_write(const struct plan *plan, size_t guest, const char *disk_p
 	for (size_t i = 0; i < plan->load_count; i++)
 		add_source(element(message, "loads", i), &plan->loads[i].setup.tree);
 	for (size_t i = 0; i < plan->target_count; i++) {
-		const size_t disk = guests_disk_of(plan, i);
+		const size_t disk = disks_index_of(plan, i);
 
 		if (disk != SIZE_MAX)
-			put_taken(element(message, "targets", i), "disk",
-				  xprintf("%s%c", disk_prefix, (char)('a' + disk)));
+			put_text(element(message, "targets", i), "device", devices->items[disk]);
 	}
 	return message;
 }
@@ -95,15 +94,15 @@ static int read_workloads(struct plan *plan, const json_t *message, struct error
 
 static struct target_spec read_target(const json_t *object)
 {
-	const char *disk = get_text(object, "disk");
+	const char *device = get_text(object, "device");
 
 	/* Image or device, a guest sees a disk. */
 	return (struct target_spec){
-		.kind = *disk ? TARGET_DEVICE : TARGET_MEMORY,
+		.kind = *device ? TARGET_DEVICE : TARGET_MEMORY,
 		.type = xstrdup(get_text(object, "type")),
 		.mount_options = xstrdup(get_text(object, "mount_options")),
 		.mkfs_options = xstrdup(get_text(object, "mkfs_options")),
-		.path = xstrdup(disk),
+		.path = xstrdup(device),
 		.tag = xstrdup(get_text(object, "tag")),
 		.before = get_text(object, "before"),
 		.after = get_text(object, "after"),
@@ -132,8 +131,14 @@ int handover_read(struct plan *plan, const json_t *message, struct error *err)
 	};
 	if (*get_text(message, "label"))
 		plan->label = xstrdup(get_text(message, "label"));
-	while ((target = element(message, "targets", plan->target_count)))
-		*ARRAY_PUSH(plan->targets, plan->target_count) = read_target(target);
+	while ((target = element(message, "targets", plan->target_count))) {
+		struct target_spec *spec = ARRAY_PUSH(plan->targets, plan->target_count);
+
+		*spec = read_target(target);
+		if (*get_text(target, "disk") &&
+		    disk_spec_parse(&spec->disk, get_text(target, "disk"), err))
+			return -1;
+	}
 	if (cache_method_find(get_text(message, "cache"), &plan->cache, err) ||
 	    read_workloads(plan, message, err))
 		return -1;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "harness/plan/disks.h"
 #include "harness/plan/earlier.h"
 #include "harness/plan/guests.h"
 #include "harness/plan/sizing.h"
@@ -17,6 +18,7 @@
 #include "lib/pagecache.h"
 #include "lib/text.h"
 #include "lib/units.h"
+#include "loads/loads.h"
 
 #define DEFAULT_ROUNDS 3
 #define DEFAULT_SEED 1
@@ -52,7 +54,8 @@ static bool are_alike(const struct target_spec *a, const struct target_spec *b)
 	return a->kind == b->kind && a->other == b->other && a->loads_only == b->loads_only &&
 	       text_is(a->type, b->type) && text_is(a->path, b->path) &&
 	       text_is(a->mount_options, b->mount_options) &&
-	       text_is(a->mkfs_options, b->mkfs_options) && text_is(a->tag, b->tag);
+	       text_is(a->mkfs_options, b->mkfs_options) && text_is(a->tag, b->tag) &&
+	       text_is(a->disk.name, b->disk.name);
 }
 
 void plan_add_target(struct plan *plan, struct target_spec spec)
@@ -67,6 +70,20 @@ void plan_add_target(struct plan *plan, struct target_spec spec)
 bool plan_has_goal(const struct plan *plan)
 {
 	return plan->until > 0;
+}
+
+bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell)
+{
+	return round == plan->rounds || !plan->loads[plan->cells[cell].load].once;
+}
+
+uint64_t plan_sample_count(const struct plan *plan)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < plan->cell_count; i++)
+		count += plan->loads[plan->cells[i].load].once ? 1 : plan->rounds;
+	return count * plan_kernel_count(plan);
 }
 
 size_t plan_kernel_count(const struct plan *plan)
@@ -266,6 +283,28 @@ static void add_cell(struct plan *plan, size_t load, size_t target)
 	*ARRAY_PUSH(plan->cells, plan->cell_count) = cell;
 }
 
+/* A load that the run does not have is passed over, since the command line may replace a plan's. */
+static int choose_once(struct plan *plan, const struct strv *given, struct error *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	if (given->count && plan_has_goal(plan))
+		return fail(err, "--once cannot be used with --until, which has no last round");
+	for (size_t i = 0; i < given->count; i++)
+		strv_split(&names, given->items[i], ", \t");
+	for (size_t i = 0; i < names.count; i++) {
+		const struct load *load = load_find(names.items[i]);
+
+		if (!load || load == plan->loads[0].load)
+			return fail(err,
+				    "--once %s: that is no load, or is the baseline of every round",
+				    names.items[i]);
+		for (size_t k = 1; k < plan->load_count; k++)
+			plan->loads[k].once |= plan->loads[k].load == load;
+	}
+	return 0;
+}
+
 static int make_cells(struct plan *plan, struct error *err)
 {
 	if (!plan->rounds)
@@ -278,7 +317,7 @@ static int make_cells(struct plan *plan, struct error *err)
 	for (size_t target = 0; target < plan->target_count; target++)
 		for (size_t load = 0; load < plan->load_count; load++)
 			add_cell(plan, load, target);
-	if ((uint64_t)plan->cell_count * plan->rounds * plan_kernel_count(plan) > MOST_SAMPLES)
+	if (plan_sample_count(plan) > MOST_SAMPLES)
 		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
 	return 0;
 }
@@ -286,11 +325,16 @@ static int make_cells(struct plan *plan, struct error *err)
 /* With fewer, a run could start and then be unable to remove its files. */
 static int check_descriptors(const struct plan *plan, struct error *err)
 {
-	const uint64_t needed = LEAST_DESCRIPTORS +
-				(plan->remake ? 1 : plan->target_count) * plan_kernel_count(plan) +
-				DESCRIPTORS_PER_GUEST * plan->guest_count;
+	uint64_t needed = LEAST_DESCRIPTORS + DESCRIPTORS_PER_GUEST * plan->guest_count;
+	const uint64_t disks = plan->guest_count ? disks_count(plan) :
+			       plan->remake	 ? 1 :
+						   plan->target_count;
+	bool helped = plan->guest_count;
 	struct rlimit limit;
 
+	for (size_t i = 0; i < plan->target_count; i++)
+		helped = helped || plan->targets[i].disk.kind == DISK_MODEL;
+	needed += disks * plan_kernel_count(plan) * (helped ? 1U + 2 * MOST_DISK_HELPERS : 1);
 	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
 		return 0;
 	return fail(err,
@@ -315,8 +359,9 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	    read_numbers(plan, request, err) || read_method(plan, request, err) ||
 	    workloads_choose(plan, request, err) || earlier_restore_settings(plan, earlier, err) ||
 	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
-	    choose_cache(plan, request->cache, err) || make_cells(plan, err) ||
-	    guests_check(plan, err) || check_descriptors(plan, err) || workloads_survey(plan, err))
+	    choose_cache(plan, request->cache, err) || choose_once(plan, &request->once, err) ||
+	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
+	    workloads_survey(plan, err))
 		return -1;
 	earlier_restore_sizes(plan, earlier);
 	return sizing_settle(plan, err);

@@ -26,6 +26,7 @@ struct setup {
 struct plan_load {
 	const struct load *load;
 	struct setup setup;
+	bool once; /* it is taken in the last round only */
 	bool optional; /* only a group such as "all" named it */
 	size_t own_target; /* its --load-dir; 0 for none, since the first target is never one */
 };
@@ -106,6 +107,10 @@ void plan_add_target(struct plan *plan, struct target_spec spec);
 const char *cache_method_name(enum cache_method method);
 int cache_method_find(const char *name, enum cache_method *method, struct error *err);
 bool plan_has_goal(const struct plan *plan);
+/* Whether the round, from 1, has this cell. */
+bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);
+/* Before --until adds any. */
+uint64_t plan_sample_count(const struct plan *plan);
 /* How many kernels take the samples: the guests, or the host's alone. */
 size_t plan_kernel_count(const struct plan *plan);
 /* The user's --device, or NULL. */

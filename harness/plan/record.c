@@ -32,6 +32,8 @@ static void put_load(json_t *object, const struct plan *plan, const struct plan_
 	put_text(object, "device_use", uses[chosen->load->device_use]);
 	put_flag(object, "job_elsewhere", chosen->load->job_elsewhere && !chosen->own_target);
 	put_flag(object, "has_files", setup_demand(plan, &chosen->setup).files);
+	if (chosen->once)
+		put_flag(object, "once", true);
 	if (chosen->own_target)
 		put_counter(object, "own_target", (int64_t)chosen->own_target);
 	put_flag(object, "bounds_memory", chosen->load->needs_memory_bound);

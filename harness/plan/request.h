@@ -8,6 +8,7 @@ struct request {
 
 	struct strv filesystems;
 	struct strv mkfs;
+	struct strv disks;
 	struct strv dirs;
 	const char *device;
 	const char *other_dir;
@@ -29,6 +30,7 @@ struct request {
 	const char *make_jobs;
 	const char *cpus;
 	const char *runs;
+	struct strv once;
 	const char *until;
 	const char *until_on;
 	const char *max_time;

@@ -7,7 +7,8 @@
 
 static bool is_wanted(const struct plan *plan, const struct step *step, const bool *wanted)
 {
-	return !wanted || wanted[step->kernel * plan->cell_count + step->cell];
+	return wanted ? wanted[step->kernel * plan->cell_count + step->cell] :
+			plan_round_has(plan, step->round, step->cell);
 }
 
 static bool has_wanted_cell(const struct plan *plan, struct step step, const bool *wanted)

@@ -4,6 +4,8 @@
 #include "harness/plan/plan.h"
 #include "lib/random.h"
 
+#define MOST_ATTEMPTS 3
+
 enum step_kind {
 	STEP_MAKE, /* make the target and prepare the workloads on it */
 	STEP_SAMPLE,
@@ -18,6 +20,7 @@ struct step {
 	size_t kernel; /* the guest; 0 on the host */
 	size_t cell; /* of STEP_SAMPLE */
 	size_t number; /* of STEP_SAMPLE, from 1 */
+	uint32_t earlier_attempts; /* at it, all invalid */
 };
 
 struct schedule {
@@ -32,7 +35,7 @@ struct schedule {
 
 /* Targets that last the whole run get no STEP_DROP. */
 struct schedule schedule_of(const struct plan *plan);
-/* Of the cells that are wanted, by kernel and then by cell; or with NULL of all. */
+/* Of the cells that are wanted, by kernel and then by cell; or with NULL as planned. */
 void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted);
 /* Takes out the making and dropping of targets that no sample uses. */
 void schedule_drop_idle(struct schedule *schedule, const struct plan *plan);

@@ -194,12 +194,21 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 			    spec->type, size_exact(round_up(least, MIB)).text,
 			    spec->kind == TARGET_DEVICE ? spec->path : "its size",
 			    size_about(spec->size_bytes).text);
-	if (spec->kind == TARGET_IMAGE && spec->size_bytes > space_largest_size(plan, target))
+	if (spec->disk.kind == DISK_MODEL &&
+	    spec->disk.model.offset_bytes + spec->size_bytes > spec->disk.model.capacity_bytes)
+		return fail(
+			err, "--disk %s has room for a filesystem of %s, and this one has %s",
+			spec->disk.name,
+			size_about(spec->disk.model.capacity_bytes - spec->disk.model.offset_bytes)
+				.text,
+			size_about(spec->size_bytes).text);
+	if (spec->kind == TARGET_IMAGE &&
+	    space_of_image(plan, target) > space_largest_size(plan, target))
 		return fail(err,
 			    "not enough space in %s: each image needs %s and can have %s; "
 			    "choose another --workdir or --size, or make the loads smaller "
 			    "with --set%s",
-			    spec->path, size_about(spec->size_bytes).text,
+			    spec->path, size_about(space_of_image(plan, target)).text,
 			    size_about(space_largest_size(plan, target)).text,
 			    plan->remake || plan->target_count == 1 ?
 				    "" :

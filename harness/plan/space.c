@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "harness/plan/disks.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
@@ -11,6 +12,8 @@
 /* Images leave this much of their disk free, for the results file and everyone else. */
 #define RESERVE_PERCENT 5
 #define LARGEST_RESERVE (2 * GIB)
+/* A filesystem does not write over the same blocks each time. */
+#define SPARSE_SPREAD 4
 
 struct need space_needed(const struct plan *plan, size_t target)
 {
@@ -78,7 +81,9 @@ static uint64_t living_together(const struct plan *plan, enum target_kind kind)
 		lasting += !plan_remakes(plan, i);
 		remade = remade || plan_remakes(plan, i);
 	}
-	return (lasting + remade) * (kind == TARGET_IMAGE ? plan_kernel_count(plan) : 1);
+	if (kind == TARGET_IMAGE && plan->guest_count)
+		return (disks_count(plan) - (plan_device(plan) != NULL)) * plan->guest_count;
+	return lasting + remade;
 }
 
 /* What the directory targets, but for `except`, need of the filesystem that holds `path`. */
@@ -126,13 +131,22 @@ uint64_t space_room(const struct plan *plan, size_t target)
 	return fstype_usable_bytes(spec->type, size);
 }
 
+uint64_t space_of_image(const struct plan *plan, size_t target)
+{
+	const struct target_spec *spec = &plan->targets[target];
+	const uint64_t written = SPARSE_SPREAD * space_needed(plan, target).bytes + GIB;
+
+	return spec->disk.kind == DISK_MODEL ? min_u64(spec->size_bytes, written) :
+					       spec->size_bytes;
+}
+
 uint64_t space_taken_in_workdir(const struct plan *plan)
 {
 	uint64_t size = 0;
 
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE)
-			size = plan->targets[i].size_bytes;
+			size = max_u64(size, space_of_image(plan, i));
 	return size * living_together(plan, TARGET_IMAGE) +
 	       needed_by_directories(plan, plan->workdir, SIZE_MAX);
 }

@@ -17,6 +17,8 @@ struct need space_needed(const struct plan *plan, size_t target);
 uint64_t space_room(const struct plan *plan, size_t target);
 /* The largest that an image or tmpfs could be, given the others that exist beside it. */
 uint64_t space_largest_size(const struct plan *plan, size_t target);
+/* What an image takes of the host's disk. A model's is sparse, so for a large one it is a guess. */
+uint64_t space_of_image(const struct plan *plan, size_t target);
 /* What the images and directories of the plan will take of the workdir's filesystem. */
 uint64_t space_taken_in_workdir(const struct plan *plan);
 

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/disk/image.h"
 #include "harness/plan/filesystems.h"
 #include "harness/plan/guests.h"
 #include "harness/plan/workloads.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
-#include "harness/target/image.h"
 #include "harness/target/mount.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -109,10 +109,11 @@ static int check_machine(const struct plan *plan, const struct request *request,
 
 static int check_combination(const struct request *request, struct error *err)
 {
-	const char *lonely = request->device ? "--device" :
-			     request->size   ? "--size" :
-			     request->remake ? "--remake" :
-					       NULL;
+	const char *lonely = request->device	  ? "--device" :
+			     request->size	  ? "--size" :
+			     request->disks.count ? "--disk" :
+			     request->remake	  ? "--remake" :
+						    NULL;
 
 	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);
@@ -124,6 +125,8 @@ static int check_combination(const struct request *request, struct error *err)
 				 "files read-only");
 	if (request->wipe && !request->device)
 		return fail(err, "--wipe needs --device");
+	if (request->disks.count && request->device)
+		return fail(err, "--disk is for images, and with --device that is the disk");
 	if (request->size && request->device)
 		return fail(err,
 			    "--size is for images, and with --device the whole device is used");
@@ -132,7 +135,7 @@ static int check_combination(const struct request *request, struct error *err)
 
 /* A guest cannot write in the host's directories, so its job gets a second disk there. */
 static int add_other_disk(struct plan *plan, const char *path, uint64_t size_bytes,
-			  struct error *err)
+			  const struct disk_spec *disk, struct error *err)
 {
 	const char *first = plan->targets[0].type;
 	const char *type = fstype_find(first).in_memory ? GUEST_DEFAULT_TYPE : first;
@@ -147,6 +150,7 @@ static int add_other_disk(struct plan *plan, const char *path, uint64_t size_byt
 				      .mount_options = xstrdup(""),
 				      .mkfs_options = xstrdup(""),
 				      .path = directory,
+				      .disk = *disk,
 				      .size_bytes = size_bytes,
 				      .other = true,
 			      });
@@ -178,7 +182,8 @@ static int add_load_directory(struct plan *plan, const char *text, struct error 
 	return 0;
 }
 
-static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, struct error *err)
+static int add_other(struct plan *plan, const char *path, uint64_t size_bytes,
+		     const struct disk_spec *disk, struct error *err)
 {
 	size_t user = 0;
 
@@ -186,7 +191,7 @@ static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, s
 		if (plan->loads[i].load->job_elsewhere && !plan->loads[i].own_target)
 			user = i;
 	if (user && plan->guest_count)
-		return add_other_disk(plan, path, size_bytes, err);
+		return add_other_disk(plan, path, size_bytes, disk, err);
 	if (user && !path) {
 		error_set(err, "it needs --other-dir PATH, where the job will run");
 		return workloads_give_up(plan, user, err);
@@ -263,6 +268,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 {
 	AUTO_STRV struct strv tags = { 0 };
 	uint64_t size_bytes = 0;
+	struct disk_spec first_disk;
 
 	if (check_combination(request, err) || read_tags(request, &tags, err))
 		return -1;
@@ -271,7 +277,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 					 false, err);
 	if (!plan->workdir)
 		return -1;
-	if (filesystems_choose(plan, request, &size_bytes, err) ||
+	if (filesystems_choose(plan, request, &size_bytes, &first_disk, err) ||
 	    check_machine(plan, request, err))
 		return -1;
 
@@ -284,7 +290,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))
 			return -1;
-	if (add_other(plan, request->other_dir, size_bytes, err))
+	if (add_other(plan, request->other_dir, size_bytes, &first_disk, err))
 		return -1;
 	return give_hooks(plan, request, &tags, err);
 }

@@ -5,6 +5,7 @@
 
 #define QUICK_LOOK "quick look"
 #define INCOMPLETE "incomplete"
+#define MODELLED_DISK "modelled disk"
 #define NOT_A_DISK "not a disk measurement"
 
 /* Adds the short marks that hold for this cell, such as "quick look". */

@@ -27,6 +27,7 @@ static void name_rows(const struct summary *summary, struct candidates *rows)
 			candidate_add_name(candidate, NAME_SHOWN, get_text(row->kernel, "label"));
 			candidate_add_name(candidate, NAME_KIND, get_text(row->target, "type"));
 			candidate_add_name(candidate, NAME_KIND, get_text(row->target, "tag"));
+			candidate_add_name(candidate, NAME_KIND, row_disk(row));
 			candidate_add_name(candidate, NAME_KIND, get_text(row->machine, "host"));
 		}
 	}

@@ -48,6 +48,11 @@ TEXT_FROM(load, load_of(line), "name")
 TEXT_FROM(source, row_of(line)->machine, "source")
 TEXT_FROM(load_dir, line->table->blocks[line->cell->block].load_target, "path")
 
+static char *disk(const struct line *line)
+{
+	return xstrdup(row_disk(row_of(line)));
+}
+
 static char *origin(const struct line *line)
 {
 	static const char *const names[] = {
@@ -296,6 +301,7 @@ const struct column columns[] = {
 	DERIVED(relative_lo),
 	DERIVED(relative_hi),
 	TEXT("tag", tag),
+	TEXT("disk", disk),
 };
 const size_t columns_count = COUNT_OF(columns);
 

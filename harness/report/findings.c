@@ -64,7 +64,7 @@ static void add_differences(const struct section *section, const struct table *t
 		const struct line *line = &section->lines[i];
 		AUTO_STRV struct strv lower = { 0 };
 
-		if (line->table != table)
+		if (line->table != table || row_is_other(&table->rows[line->cell->row]))
 			continue;
 		if (!line->cell->tested &&
 		    (!pairs.apart || line->cell->figures.runs < FEWEST_FOR_INTERVAL))

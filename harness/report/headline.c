@@ -111,11 +111,12 @@ static void add_finding(const struct extremes *found, size_t rows, struct strv *
 
 char *headline_of(const struct page *page)
 {
-	static const char *const grave[] = { INCOMPLETE, QUICK_LOOK, NOT_A_DISK };
+	static const char *const grave[] = { INCOMPLETE, QUICK_LOOK, NOT_A_DISK, MODELLED_DISK };
 	const struct table *table = page->tables[0];
 	AUTO_STRV struct strv sentences = { 0 };
 	AUTO_STRV struct strv marks = { 0 };
 	struct extremes found = { 0 };
+	size_t rows = 0;
 
 	if (table_origin(table) == ORIGIN_POSTED)
 		return xstrdup("These figures are as they were posted.");
@@ -123,7 +124,9 @@ char *headline_of(const struct page *page)
 	     section < page->sections + page->section_count; section++)
 		for (size_t i = 0; i < section->line_count && section->lines[i].table == table; i++)
 			consider(&found, section, &section->lines[i]);
-	add_finding(&found, table->row_count, &sentences);
+	for (size_t i = 0; i < table->row_count; i++)
+		rows += !row_is_other(&table->rows[i]);
+	add_finding(&found, rows, &sentences);
 	if (table->hidden_cells)
 		strv_add(&sentences, "That is of the rows and loads shown; more were measured.");
 	for (size_t i = 0; i < table->cell_count; i++)

@@ -40,13 +40,17 @@ static char *title_of(const struct html_page *html)
 	const char *job = get_text(table_job(html->page->tables[0]), "name");
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_FREE char *where = NULL;
+	size_t count = 0;
 
-	for (size_t i = 0; i < html->series_count; i++)
+	for (size_t i = 0; i < html->series_count; i++) {
+		if (row_is_other(&html->series[i].table->rows[html->series[i].row]))
+			continue;
 		strv_add_once(&names, html->series[i].name);
+		count++;
+	}
 	where = strv_join_prose(&names);
 	if (strlen(where) > LONGEST_TITLE_NAMES)
-		text_replace(&where, xprintf("%zu configuration%s", html->series_count,
-					     html->series_count == 1 ? "" : "s"));
+		text_replace(&where, xprintf("%zu configuration%s", count, count == 1 ? "" : "s"));
 	return xprintf("%s%s%s", job, *job ? " on " : "", where);
 }
 

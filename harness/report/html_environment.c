@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "harness/report/caveats.h"
+#include "harness/report/failures.h"
 #include "harness/report/html_parts.h"
 #include "harness/report/repeat.h"
 #include "harness/report/setting.h"
 #include "lib/text.h"
-
-#define MOST_FAILURES 20
 
 /* "Title: the rest", with the title in bold. */
 static void print_titled(const char *text, const char *title_tag, const char *rest_tag, FILE *out)
@@ -19,34 +18,22 @@ static void print_titled(const char *text, const char *title_tag, const char *re
 	html_element(out, rest_tag, colon ? colon + 2 : text);
 }
 
-static void add_failures(const struct html_page *html, const struct section *section,
-			 struct strv *failures)
-{
-	for_each_line(line, section) {
-		for (size_t i = 0; i < line->cell->sample_count; i++) {
-			const struct sample *sample = line->cell->samples[i];
-
-			if (sample->error)
-				strv_addf(failures, "%s under %s, round %lld: %s",
-					  html_label_of(html, line).name, html_load_name(section),
-					  (long long)sample->round, sample->error);
-		}
-	}
-}
-
 static void print_failures(const struct html_page *html, FILE *out)
 {
-	AUTO_STRV struct strv failures = { 0 };
+	AUTO_FAILURES struct failures failures = failures_of(html->page, true);
 
-	for_each_section(section, html->page)
-		add_failures(html, section, &failures);
-	if (!failures.count)
+	if (!failures.sentences.count)
 		return;
 	fputs("<details open><summary><b>Void samples</b></summary><ul class=notes>", out);
-	for (size_t i = 0; i < min_u64(failures.count, MOST_FAILURES); i++)
-		html_element(out, "li", failures.items[i]);
-	if (failures.count > MOST_FAILURES)
-		html_elementf(out, "li", "and %zu more", failures.count - MOST_FAILURES);
+	for (size_t i = 0; i < failures.sentences.count; i++) {
+		AUTO_STRV struct strv console = { 0 };
+
+		html_element(out, "li", failures.sentences.items[i]);
+		strv_split(&console, failures.consoles.items[i], "\n");
+		fputs(console.count ? "<li class=console>" : "", out);
+		html_elements(out, "code", &console);
+		fputs(console.count ? "</li>" : "", out);
+	}
 	fputs("</ul></details>\n", out);
 }
 
@@ -64,7 +51,8 @@ void html_cautions(const struct html_page *html, FILE *out)
 	for (size_t i = 0; i < sentences.count; i++) {
 		if (!text_starts(sentences.items[i], INCOMPLETE) &&
 		    !text_starts(sentences.items[i], QUICK_LOOK) &&
-		    !text_starts(sentences.items[i], NOT_A_DISK))
+		    !text_starts(sentences.items[i], NOT_A_DISK) &&
+		    !text_starts(sentences.items[i], MODELLED_DISK))
 			continue;
 		fputs("<p class=caution>", out);
 		print_titled(sentences.items[i], "strong", "span", out);

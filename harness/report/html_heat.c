@@ -93,6 +93,8 @@ void html_heat_map(const struct html_page *html, FILE *out)
 	print_titles(html, false, out);
 	fputs("</tr></thead><tbody>\n", out);
 	for (size_t i = 0; i < html->series_count; i++) {
+		if (row_is_other(&html->series[i].table->rows[html->series[i].row]))
+			continue;
 		fputs("<tr>", out);
 		html_element(out, "th scope=row", html->series[i].name);
 		print_cells(html, i, true, out);

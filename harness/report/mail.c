@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/report/explain.h"
+#include "harness/report/failures.h"
 #include "harness/report/findings.h"
 #include "harness/report/grid.h"
 #include "harness/report/headline.h"
@@ -50,7 +51,8 @@ static void print_subject(const struct pages *pages, FILE *out)
 		if (*get_text(table_job(page->tables[0]), "name"))
 			strv_add_once(&jobs, get_text(table_job(page->tables[0]), "name"));
 		for (size_t i = 0; i < page->names->rows.count; i++)
-			strv_add_once(&rows, page->names->rows.items[i]);
+			if (!row_is_other(&page->tables[0]->rows[i]))
+				strv_add_once(&rows, page->names->rows.items[i]);
 	}
 	what = strv_join(&jobs, ", ");
 	where = strv_join(&rows, ", ");
@@ -196,6 +198,18 @@ static bool print_section(const struct report *report, const struct page *page,
 	return marked;
 }
 
+static void print_failures(const struct page *page, FILE *out)
+{
+	AUTO_FAILURES struct failures failures = failures_of(page, false);
+
+	for (size_t i = 0; i < failures.sentences.count; i++) {
+		AUTO_FREE char *text = xprintf("Void: %s", failures.sentences.items[i]);
+
+		print_paragraph(text, out);
+		fprintf(out, "%s\n", failures.consoles.items[i]);
+	}
+}
+
 static void print_page(const struct report *report, const struct page *page, FILE *out)
 {
 	AUTO_STRV struct strv head = { 0 };
@@ -211,6 +225,7 @@ static void print_page(const struct report *report, const struct page *page, FIL
 	print_list(&notes, out);
 	if (notes.count)
 		fputc('\n', out);
+	print_failures(page, out);
 }
 
 static void print_headline(const struct pages *pages, const struct page *page, FILE *out)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/report/explain.h"
+#include "harness/report/failures.h"
 #include "harness/report/findings.h"
 #include "harness/report/grid.h"
 #include "harness/report/headline.h"
@@ -118,6 +119,22 @@ static bool print_section(const struct report *report, const struct page *page,
 	return marked;
 }
 
+/* A console is indented, which makes it a block of code that nothing in it can end. */
+static void print_failures(const struct page *page, FILE *out)
+{
+	AUTO_FAILURES struct failures failures = failures_of(page, false);
+
+	for (size_t i = 0; i < failures.sentences.count; i++) {
+		AUTO_STRV struct strv console = { 0 };
+
+		print_block("Void: ", failures.sentences.items[i], out);
+		strv_split(&console, failures.consoles.items[i], "\n");
+		for (size_t k = 0; k < console.count; k++)
+			fprintf(out, "  %s\n%s", console.items[k],
+				k + 1 < console.count ? "" : "\n");
+	}
+}
+
 static void print_page(const struct report *report, const struct pages *pages,
 		       const struct page *page, FILE *out)
 {
@@ -140,6 +157,7 @@ static void print_page(const struct report *report, const struct pages *pages,
 	if (marked)
 		print_block("", VIEWS_SENTENCE, out);
 	print_list(&notes, out);
+	print_failures(page, out);
 }
 
 static void print_commands(const struct summary *summary, FILE *out)

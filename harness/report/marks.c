@@ -17,7 +17,7 @@ static const struct row *row_of(const struct table *table, const struct cell *ce
 /* Of the target that the load worked on, which with --load-dir is not the row's. */
 static const json_t *load_facts(const struct cell *cell)
 {
-	return cell->samples[0]->facts;
+	return cell_first_sample(cell)->facts;
 }
 
 static uint32_t baseline_runs(const struct cell *cell)
@@ -79,7 +79,17 @@ static bool is_warned(const struct table *table, const struct cell *cell)
 
 static bool is_host_cached(const struct table *table, const struct cell *cell)
 {
-	return either_has(table, cell, "host_cached") && !is_uml(table, cell);
+	return either_has(table, cell, "host_cached");
+}
+
+static bool is_modelled(const struct table *table, const struct cell *cell)
+{
+	return *get_text(row_of(table, cell)->target, "disk_model");
+}
+
+static bool is_host_limited(const struct table *table, const struct cell *cell)
+{
+	return either_has(table, cell, "host_limited");
 }
 
 static bool is_in_memory(const struct table *table, const struct cell *cell)
@@ -130,7 +140,7 @@ static bool sees_load_files(const struct table *table, const struct cell *cell)
 			get_flag(table->blocks[i].load, "has_files");
 	return files && get_flag(table_job(table), "works_at_top") && cell->job_row == cell->row &&
 	       text_is(get_text(row_of(table, cell)->target, "kind"), "directory") &&
-	       !get_flag(row_of(table, cell)->target, "other");
+	       !row_is_other(row_of(table, cell));
 }
 
 static bool is_coarse(const struct table *table, const struct cell *cell)
@@ -148,7 +158,7 @@ static bool shares_disk(const struct table *table, const struct cell *cell)
 	size_t i;
 	size_t k;
 
-	if (!cell->samples[0]->job_facts)
+	if (!cell_first_sample(cell)->job_facts)
 		return false;
 	json_array_foreach(json_object_get(load_facts(cell), "disks"), i, own)
 		json_array_foreach(json_object_get(table->rows[cell->job_row].facts, "disks"), k,
@@ -167,7 +177,7 @@ static bool is_virtual(const struct table *table, const struct cell *cell)
 {
 	return get_flag(row_of(table, cell)->machine, "virtual") && !is_in_memory(table, cell) &&
 	       !either_has(table, cell, "host_cached") && !is_emulated(table, cell) &&
-	       !is_uml(table, cell);
+	       !is_modelled(table, cell);
 }
 
 static bool has_outliers(const struct table *table, const struct cell *cell)
@@ -246,12 +256,16 @@ const struct mark known_marks[] = {
 	{ NOT_A_DISK, is_host_cached, "the disk is cached by its host, or lies in memory." },
 	{ NOT_A_DISK, is_in_memory,
 	  "the filesystem lies in memory, so it cannot start cold either." },
-	{ NOT_A_DISK, is_uml,
-	  "User-Mode Linux has one CPU, slow system calls, and disks that the host caches. It "
-	  "compares the filesystems' code and memory behaviour, not disk speed or scaling." },
 	{ NOT_A_DISK, is_emulated,
 	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
 	  "faster. It shows that the code works and where its CPU time goes, no more." },
+	{ MODELLED_DISK, is_modelled,
+	  "it shows how filesystems meet seeks and queues, and is no measurement of a product." },
+	{ "limited by the host", is_host_limited,
+	  "this machine cannot serve requests as fast as the model would, so the disk is slower "
+	  "than its parameters." },
+	{ "User-Mode Linux", is_uml,
+	  "it has one CPU and slow system calls, so it shows nothing about scaling." },
 	{ INCOMPLETE, is_incomplete, NULL },
 	{ "own baseline", has_own_baseline,
 	  "no_load shows the samples of all shards or sections, and each Ratio is against those of "

@@ -80,10 +80,26 @@ static char *hooks_detail(const json_t *target)
 		       xstrdup("");
 }
 
+static char *disk_detail(const json_t *target)
+{
+	return xstrdup(get_flag(target, "other") ? "" : get_text(target, "disk"));
+}
+
 void names_of_targets(const json_t *targets, struct strv *names)
 {
-	for (size_t i = 0; i < json_array_size(targets); i++)
-		strv_take(names, target_name(json_array_get(targets, i)));
+	AUTO_STRV struct strv disks = { 0 };
+	const json_t *target;
+	size_t i;
+
+	json_array_foreach(targets, i, target)
+		if (*get_text(target, "disk"))
+			strv_add_once(&disks, get_text(target, "disk"));
+	json_array_foreach(targets, i, target) {
+		AUTO_FREE char *name = target_name(target);
+		AUTO_FREE char *disk = disk_detail(target);
+
+		strv_addf(names, disks.count > 1 && *disk ? "%s %s" : "%s%.0s", name, disk);
+	}
 	refine(names, targets, directory_detail);
 	refine(names, targets, path_detail);
 	refine(names, targets, size_detail);
@@ -187,6 +203,7 @@ static struct row_names row_names_with_hidden(const struct table *table)
 	for (size_t i = 0; i < table_all_rows(table); i++) {
 		json_t *target = json_deep_copy(table->rows[i].target);
 
+		put_text(target, "disk", row_disk(&table->rows[i]));
 		put_taken(target, "on", row_schedulers(&table->rows[i]));
 		put_text(target, "mounted", row_mounted_options(&table->rows[i]));
 		json_array_append_new(targets, target);

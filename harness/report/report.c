@@ -187,3 +187,17 @@ int report_print_foreseen(const struct report_request *request, const struct str
 	fprintf(stderr, "contest: warning: %s; this is the whole report\n", err->text);
 	return print_results(&whole, &results, err);
 }
+
+void report_preview(const char *path, FILE *out)
+{
+	AUTO_RESULTS struct results results = { .drop_timelines = true };
+	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO_STRV struct strv paths = { 0 };
+	struct error ignored;
+
+	strv_add(&paths, path);
+	if (input_read(&results, &paths, &ignored))
+		return;
+	summary = summary_of(&results);
+	report_tables(&(struct report){ .summary = &summary }, out);
+}

@@ -58,6 +58,10 @@ int report_print(const struct report_request *request, const struct strv *paths,
 int report_print_foreseen(const struct report_request *request, const struct strv *paths,
 			  struct error *err);
 
+/* The tables alone, of a run in progress. Prints nothing if the file cannot be read. */
+void report_preview(const char *path, FILE *out);
+
+void report_tables(const struct report *report, FILE *out);
 void report_text(const struct report *report, FILE *out);
 void report_classic(const struct report *report, FILE *out);
 void report_mail(const struct report *report, FILE *out);

@@ -117,7 +117,11 @@ static char *setting_of_target(const struct table *table, size_t row)
 	AUTO_FREE char *disks = row_schedulers(&table->rows[row]);
 
 	strv_take(&parts, place_of(target));
-	if (guest && *get_text(facts, "device"))
+	if (*get_text(target, "disk_model"))
+		strv_addf(&parts, "on the model %s", get_text(target, "disk"));
+	else if (*row_disk(&table->rows[row]))
+		strv_addf(&parts, "disk %s", row_disk(&table->rows[row]));
+	if ((guest || *get_text(target, "disk_model")) && *get_text(facts, "device"))
 		strv_addf(&parts, "as %s (%s)", get_text(facts, "device"),
 			  get_text(facts, "scheduler"));
 	if (*disks)
@@ -152,6 +156,18 @@ static void add_sources(const struct table *table, struct strv *paragraphs)
 			  get_text(json_object_get(table->runs[i]->header, "machine"), "source"));
 }
 
+static void add_model(const json_t *target, struct strv *paragraphs)
+{
+	AUTO_STRV struct strv keys = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	strv_split(&keys, get_text(target, "disk_model"), ",");
+	text = strv_join(&keys, ", ");
+	text_replace(&text, xprintf("Model %s: %s", get_text(target, "disk"), text));
+	if (keys.count)
+		strv_add_once(paragraphs, text);
+}
+
 static void add_places(const struct table *table, const struct row_names *names,
 		       struct strv *paragraphs)
 {
@@ -169,6 +185,8 @@ static void add_places(const struct table *table, const struct row_names *names,
 		if (table->rows[i].facts)
 			add_titled(title, setting_of_target(table, i), paragraphs);
 	}
+	for (size_t i = 0; i < table->row_count; i++)
+		add_model(table->rows[i].target, paragraphs);
 }
 
 /* "ext4", or where there are several, "old ext4 for new ext4; old xfs for new xfs". */

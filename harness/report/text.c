@@ -3,6 +3,7 @@
 
 #include "harness/report/bars.h"
 #include "harness/report/explain.h"
+#include "harness/report/failures.h"
 #include "harness/report/fields.h"
 #include "harness/report/findings.h"
 #include "harness/report/grid.h"
@@ -141,18 +142,26 @@ static bool print_section(const struct printer *printer, const struct section *s
 	return marked;
 }
 
-static void print_page(struct printer *printer, const struct page *page)
+static void print_failures(const struct printer *printer)
 {
-	AUTO_STRV struct strv head = { 0 };
+	AUTO_FAILURES struct failures failures = failures_of(printer->page, false);
+
+	for (size_t i = 0; i < failures.sentences.count; i++) {
+		AUTO_FREE char *text = xprintf("Void: %s", failures.sentences.items[i]);
+
+		paragraph_print_within(text, printer->paragraph_width, "  ", printer->out);
+		fputs(failures.consoles.items[i], printer->out);
+	}
+}
+
+static void print_sections(struct printer *printer, const struct page *page)
+{
 	AUTO_STRV struct strv lines = { 0 };
-	AUTO_STRV struct strv notes = { 0 };
 	bool marked = false;
 
 	printer->page = page;
 	printer->figures_width = lay_out(printer, &lines);
 	printer->bars_width = room_for_bars(printer);
-	setting_of_page(page, &head);
-	print_paragraphs(printer, &head);
 	for (size_t i = 0, next = 1;
 	     i < page->section_count && next + page->sections[i].line_count <= lines.count;
 	     next += page->sections[i++].line_count)
@@ -160,11 +169,35 @@ static void print_page(struct printer *printer, const struct page *page)
 					lines.items + next);
 	if (marked)
 		fputs("\n" VIEWS_LEGEND, printer->out);
+}
+
+static void print_page(struct printer *printer, const struct page *page)
+{
+	AUTO_STRV struct strv head = { 0 };
+	AUTO_STRV struct strv notes = { 0 };
+
+	setting_of_page(page, &head);
+	print_paragraphs(printer, &head);
+	print_sections(printer, page);
 	page_notes(page, &notes);
 	if (notes.count)
 		fputc('\n', printer->out);
 	print_paragraphs(printer, &notes);
+	print_failures(printer);
 	fputc('\n', printer->out);
+}
+
+void report_tables(const struct report *report, FILE *out)
+{
+	AUTO_PAGES struct pages pages = pages_of(report->summary);
+	AUTO_FIELDS struct fields fields = fields_for_people(report, USUAL_FIELDS);
+	struct printer printer = {
+		.report = report, .fields = &fields, .terminal = terminal_of(out), .out = out
+	};
+
+	printer.paragraph_width = min_u64(printer.terminal.width, PAGE_WIDTH);
+	if (pages.count)
+		print_sections(&printer, &pages.items[pages.count - 1]);
 }
 
 void report_text(const struct report *report, FILE *out)

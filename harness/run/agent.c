@@ -1,5 +1,6 @@
 #include "harness/run/agent.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -19,11 +20,19 @@
 #include "lib/file.h"
 #include "lib/program.h"
 
-#define HEARTBEAT_NS (5 * NS_PER_S)
+#define BEATS_PER_SILENCE 6
+#define WAKE_EVERY_NS (250 * NS_PER_MS)
+
+/* Shared with the process that beats. */
+struct vitals {
+	_Atomic bool busy;
+	_Atomic int64_t silence_ns; /* after which the host gives the guest up */
+	_Atomic int64_t stall_ns; /* the sum of that process's long delays in waking */
+};
 
 struct agent {
 	struct channel channel;
-	_Atomic bool *busy; /* shared with the process that beats */
+	struct vitals *vitals;
 	struct plan plan;
 	struct station station;
 };
@@ -33,7 +42,7 @@ static json_t *next_message(struct agent *agent, struct error *err)
 	struct channel *channel = &agent->channel;
 	json_t *message;
 
-	*agent->busy = false;
+	agent->vitals->busy = false;
 	while (channel_take(channel, &message, err) == 0 && !message) {
 		const bool piece_ended =
 			channel->length && channel->length % CHANNEL_PIECE_BYTES == 0;
@@ -45,7 +54,7 @@ static json_t *next_message(struct agent *agent, struct error *err)
 			break;
 		}
 	}
-	*agent->busy = true;
+	agent->vitals->busy = true;
 	return message;
 }
 
@@ -81,12 +90,39 @@ static int load_drivers(const struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* If the line has failed, the answer to the step will find that too. */
+static void tell_moment(void *arg, enum moment moment)
+{
+	struct agent *agent = arg;
+	json_auto_t *message = must(json_object());
+	struct error ignored;
+
+	put_counter(message, "moment", moment);
+	put_counter(message, "stall_ns", agent->vitals->stall_ns);
+	put_counter(message, "at_ns", now_ns());
+	if (channel_send(&agent->channel, message, &ignored) == 0)
+		json_decref(next_message(agent, &ignored));
+}
+
+static void tell_detail(void *arg, const char *text)
+{
+	const struct agent *agent = arg;
+	json_auto_t *message = must(json_object());
+	struct error ignored;
+
+	put_text(message, "detail", text);
+	channel_send(&agent->channel, message, &ignored);
+}
+
 static int open_station(struct agent *agent, const json_t *message, json_t *answer,
 			struct error *err)
 {
+	const struct observer host = { tell_moment, tell_detail, agent };
+
+	agent->vitals->silence_ns = get_counter(message, "silence_ns");
 	take_environment(message);
 	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
-	    station_open(&agent->station, &agent->plan, NULL, err))
+	    station_open(&agent->station, &agent->plan, NULL, &host, err))
 		return -1;
 	json_object_set_new(answer, "kernel", station_describe(&agent->station));
 	return 0;
@@ -127,16 +163,30 @@ static int serve(struct agent *agent, struct error *err)
 	}
 }
 
-/* An idle guest is silent, because the host then reads only the guest that is working. */
+/*
+ * This process needs no disk and runs before all others, so if it wakes late, the whole guest has
+ * stalled. An idle guest is silent, because the host then reads only the guest that is working.
+ */
 static int beat(const struct agent *agent, pid_t server, struct error *err)
 {
 	static struct watchdog dog;
+	struct vitals *vitals = agent->vitals;
+	int64_t beaten_ns = 0;
 	int status;
 
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 	while (waitpid(server, &status, WNOHANG) == 0) {
-		sleep_ns(HEARTBEAT_NS);
-		if (*agent->busy &&
-		    (watchdog_check(&dog, server, err) || channel_beat(&agent->channel, err)))
+		const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
+
+		sleep_ns(WAKE_EVERY_NS);
+		if (now_ns() - due_ns > WAKE_EVERY_NS)
+			vitals->stall_ns += now_ns() - due_ns;
+		if (!vitals->busy || !vitals->silence_ns ||
+		    now_ns() - beaten_ns < vitals->silence_ns / BEATS_PER_SILENCE)
+			continue;
+		beaten_ns = now_ns();
+		if (watchdog_check(&dog, server, 2 * vitals->silence_ns, err) ||
+		    channel_beat(&agent->channel, err))
 			return -1;
 	}
 	return program_check_status("contest", status, err);
@@ -150,9 +200,9 @@ static int run_agent(char **argv, struct error *err)
 
 	if (agent.channel.fd < 0)
 		return -1;
-	shared = mmap(NULL, sizeof(*agent.busy), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-		      -1, 0);
-	agent.busy = must(shared == MAP_FAILED ? NULL : shared);
+	shared = mmap(NULL, sizeof(*agent.vitals), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	agent.vitals = must(shared == MAP_FAILED ? NULL : shared);
 	server = fork();
 	if (server < 0)
 		return fail_errno(err, "cannot start a process");

@@ -63,6 +63,14 @@ void course_note(struct course *course, const struct step *step, const struct sa
 	course_recall(course, step, sample);
 }
 
+bool course_allows_retake(struct course *course, const struct step *step)
+{
+	struct course_cell *cell = cell_of(course, step);
+
+	cell->exhausted |= step->earlier_attempts + 1 >= MOST_ATTEMPTS;
+	return !cell->exhausted && now_ns() < course->deadline_ns;
+}
+
 static struct series series_of(const struct course_cell *cell)
 {
 	return (struct series){ (const struct sample *const *)cell->samples, cell->count };

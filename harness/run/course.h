@@ -9,6 +9,7 @@ struct course_cell {
 	size_t count;
 	int64_t spent_ns;
 	size_t steps;
+	bool exhausted; /* a sample was invalid in all its attempts */
 };
 
 struct course {
@@ -27,6 +28,8 @@ void course_recall(struct course *course, const struct step *step, const struct 
 /* `sample` is NULL for other steps. */
 void course_note(struct course *course, const struct step *step, const struct sample *sample,
 		 int64_t took_ns);
+/* After an invalid attempt. A cell that has once used them all up gets no more retakes. */
+bool course_allows_retake(struct course *course, const struct step *step);
 /* Adds a round of the cells that still need one, with their baselines. False if none does. */
 bool course_extend(const struct course *course, struct schedule *schedule);
 /* Whether there is time for that step; at the start of a round, for all of the round. */

@@ -2,64 +2,30 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/plan/guests.h"
+#include "harness/plan/disks.h"
 #include "harness/plan/handover.h"
 #include "harness/run/signals.h"
-#include "harness/sys/blockdev.h"
+#include "harness/run/validity.h"
 #include "harness/sys/kmsg.h"
-#include "harness/sys/mounts.h"
+#include "harness/sys/topology.h"
 #include "harness/target/device.h"
-#include "harness/target/image.h"
+#include "lib/clock.h"
+#include "lib/text.h"
 
-static int open_image(const struct target_spec *spec, struct guest_disk *disk, json_t *facts,
+static int open_disks(const struct fleet *fleet, struct member *member, enum engine engine,
 		      struct error *err)
 {
-	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(spec->path);
-	bool sparse;
+	const struct plan *plan = fleet->plan;
 
-	disk->fd = image_create(spec->path, spec->size_bytes, &sparse, err);
-	if (disk->fd < 0)
-		return -1;
-	disk->direct = !holder.in_memory && fcntl(disk->fd, F_SETFL, O_DIRECT) == 0;
-	fcntl(disk->fd, F_SETFL, 0);
-	put_flag(facts, "sparse", sparse);
-	blockdev_describe(holder.device, facts);
-	return 0;
-}
-
-static int open_device(const struct target_spec *spec, struct guest_disk *disk, json_t *facts,
-		       struct error *err)
-{
-	struct stat st;
-
-	disk->fd = open(spec->path, O_RDONLY | O_CLOEXEC);
-	if (disk->fd < 0 || fstat(disk->fd, &st))
-		return fail_errno(err, "cannot open %s", spec->path);
-	disk->direct = true;
-	blockdev_describe(st.st_rdev, facts);
-	return 0;
-}
-
-static int open_disks(const struct plan *plan, struct member *member, enum engine engine,
-		      struct error *err)
-{
 	for (size_t i = 0; i < plan->target_count; i++) {
-		const struct target_spec *spec = &plan->targets[i];
-		struct guest_disk *disk;
-		json_t *facts;
+		const struct disk_request request =
+			target_disk_request(&plan->targets[i], disks_user(engine), fleet->janitor);
 
-		if (guests_disk_of(plan, i) != member->disk_count)
-			continue;
-		disk = ARRAY_PUSH(member->disks, member->disk_count);
-		facts = append_object(member->disk_facts);
-		if ((spec->kind == TARGET_DEVICE ? open_device : open_image)(spec, disk, facts,
-									     err))
+		if (disks_index_of(plan, i) == member->disk_count &&
+		    disk_open(&member->disks[member->disk_count++], &request, err))
 			return -1;
-		if (!disk->direct || engine == ENGINE_UML)
-			put_flag(facts, "host_cached", true);
 	}
 	return 0;
 }
@@ -68,26 +34,31 @@ static int hand_over(const struct plan *plan, size_t index, struct member *membe
 		     struct error *err)
 {
 	const struct guest_kernel *kernel = &plan->guests[index];
-	json_auto_t *message = handover_write(plan, index, engine_disk_prefix(kernel->engine));
-	json_auto_t *answer = NULL;
+	struct guest *guest = &member->guest;
 	AUTO_STRV struct strv environment = { 0 };
+	AUTO_STRV struct strv devices = { 0 };
+	json_auto_t *message = NULL;
+	json_auto_t *answer = NULL;
 	json_t *described;
 
+	engine_name_disks(&guest->machine, &devices);
+	message = handover_write(plan, index, &devices);
 	for (char **entry = environ; *entry; entry++)
 		strv_add(&environment, *entry);
 	put_texts(message, "environment", &environment);
-	put_flag(message, "steal_hidden", member->guest.machine.acceleration != ACCELERATION_KVM);
-	answer = guest_ask(&member->guest, message, err);
-	if (!answer)
-		return -1;
+	put_flag(message, "steal_hidden", guest->machine.acceleration != ACCELERATION_KVM);
+	put_counter(message, "silence_ns", guest->silence_ns);
+	answer = guest_send(guest, message, err) ? NULL : guest_receive(guest, err);
 	described = json_object_get(answer, "kernel");
-	if (!described) {
+	if (answer && !described)
 		error_set(err, "%s", get_text(answer, "error"));
-		return guest_fail(&member->guest, err);
-	}
+	if (!described)
+		return guest_fail(guest, err);
+	if (member->description)
+		return 0;
 	put_text(described, "engine", engine_name(kernel->engine));
-	put_text(described, "acceleration", acceleration_name(member->guest.machine.acceleration));
-	put_text(described, "why_emulated", member->guest.why_emulated);
+	put_text(described, "acceleration", acceleration_name(guest->machine.acceleration));
+	put_text(described, "why_emulated", guest->why_emulated);
 	put_text(described, "image", kernel->image);
 	put_counter(described, "copy", kernel->copy);
 	put_counter(described, "guest_memory_bytes", (int64_t)plan->guest_memory_bytes);
@@ -95,27 +66,58 @@ static int hand_over(const struct plan *plan, size_t index, struct member *membe
 	return 0;
 }
 
-static int add_member(struct fleet *fleet, const struct janitor *janitor, struct error *err)
+static int boot(const struct fleet *fleet, size_t index, struct error *err)
 {
 	const struct plan *plan = fleet->plan;
-	const size_t index = fleet->count++;
 	struct member *member = &fleet->members[index];
 	struct guest_machine machine = {
 		.kernel = &plan->guests[index],
+		.acceleration = member->acceleration,
 		.memory_bytes = plan->guest_memory_bytes,
 		.cpus = plan->cpus,
+		.disks = member->disks,
 	};
 
-	member->guest = (struct guest){ .task = NO_TASK, .channel.fd = -1 };
-	member->disk_facts = must(json_array());
-	if (open_disks(plan, member, machine.kernel->engine, err))
+	if (open_disks(fleet, member, machine.kernel->engine, err))
 		return -1;
-	machine.acceleration = acceleration_preferred(machine.kernel->engine);
-	machine.disks = member->disks;
 	machine.disk_count = member->disk_count;
-	if (guest_boot(&member->guest, &machine, janitor, err))
+	if (guest_boot(&member->guest, &machine, fleet->janitor, err))
 		return -1;
-	return hand_over(plan, index, member, err);
+	if (member->description && member->guest.why_emulated)
+		return fail(err, "KVM no longer works: %s", member->guest.why_emulated);
+	member->acceleration = member->guest.machine.acceleration;
+	if (hand_over(plan, index, member, err))
+		return -1;
+	member->running = true;
+	return 0;
+}
+
+/* The guest's filesystems go with it. */
+static int shut_down(const struct fleet *fleet, struct member *member, struct error *err)
+{
+	int result = guest_stop(&member->guest, err);
+
+	while (member->disk_count)
+		if (disk_close(&member->disks[--member->disk_count], err))
+			result = -1;
+	for (size_t i = 0; i < fleet->plan->target_count; i++)
+		member->targets[i].made = false;
+	member->running = false;
+	return result;
+}
+
+static int add_member(struct fleet *fleet, struct error *err)
+{
+	const struct plan *plan = fleet->plan;
+	const size_t index = fleet->count++;
+
+	fleet->members[index] = (struct member){
+		.guest = NO_GUEST,
+		.acceleration = acceleration_preferred(plan->guests[index].engine),
+		.disks = xcalloc(disks_count(plan), sizeof(struct disk)),
+		.targets = xcalloc(plan->target_count, sizeof(struct guest_target)),
+	};
+	return boot(fleet, index, err);
 }
 
 /* A guest's mount does not show on the host, so the host holds the device in its place. */
@@ -137,10 +139,12 @@ int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janito
 	*fleet = (struct fleet){
 		.plan = plan,
 		.janitor = janitor,
+		.progress = progress,
 		.members = xcalloc(plan->guest_count, sizeof(*fleet->members)),
 		.device_lock_fd = -1,
 		.device_hold_fd = -1,
 	};
+	topology_choose_guest_cpu();
 	if (claim_device(fleet, err))
 		return -1;
 	for (size_t i = 0; i < plan->guest_count; i++) {
@@ -148,7 +152,7 @@ int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janito
 		const struct guest *guest = &fleet->members[i].guest;
 
 		progress_say(progress, doing);
-		if (add_member(fleet, janitor, err))
+		if (add_member(fleet, err))
 			return fail_within(err, "%s", doing);
 		if (guest->why_emulated)
 			progress_warn(progress,
@@ -159,67 +163,246 @@ int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janito
 	return 0;
 }
 
-/* The guest has described its virtual disk; only the host knows what lies under that. */
-static void add_host_facts(const struct fleet *fleet, const struct member *member, int64_t target,
-			   json_t *facts)
+static struct disk *disk_of(const struct fleet *fleet, const struct member *member, int64_t target)
 {
-	static const char *const keys[] = { "disks", "host_cached", "sparse" };
-	const json_t *known =
-		json_array_get(member->disk_facts, guests_disk_of(fleet->plan, (size_t)target));
+	const size_t index = disks_index_of(fleet->plan, (size_t)target);
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (facts && json_object_get(known, keys[i]))
-			json_object_set(facts, keys[i], json_object_get(known, keys[i]));
+	return index == SIZE_MAX ? NULL : &member->disks[index];
 }
 
-/* The console's last lines may be all backtrace, so the trouble is kept from its first line. */
-static int lose_guest(const struct logtail *console, uint64_t start, struct sample *sample,
-		      struct error *err)
-{
-	AUTO_FREE char *text = logtail_since(console, start);
+/* What the host sees of a step. Each pair is of the job's start and end. */
+struct view {
+	struct sample_disks disks;
+	struct sample sample;
+	size_t moments;
+	int64_t host_ns[2];
+	int64_t guest_ns[2];
+	int64_t stall_ns[2];
+	int64_t cpu_ns[2];
+};
 
-	if (signals_interrupted())
+static int follow(struct guest *guest, const json_t *message, struct view *view, struct error *err)
+{
+	const enum moment moment = (enum moment)get_counter(message, "moment");
+	json_auto_t *go_on = must(json_object());
+
+	if (view->moments < 2 && moment == (view->moments ? MOMENT_JOB_ENDED : MOMENT_JOB_STARTS)) {
+		view->host_ns[view->moments] = now_ns();
+		view->guest_ns[view->moments] = get_counter(message, "at_ns");
+		view->stall_ns[view->moments] = get_counter(message, "stall_ns");
+		view->cpu_ns[view->moments++] = task_usage(&guest->task).cpu.total_ns;
+	}
+	validity_follow(&view->disks, moment, &view->sample);
+	return guest_send(guest, go_on, err);
+}
+
+/* Has the guest take the step, and returns its answer; NULL if it is lost. */
+static json_t *ask(const struct fleet *fleet, const struct step *step, struct view *view,
+		   struct error *err)
+{
+	struct guest *guest = &fleet->members[step->kernel].guest;
+	json_auto_t *request = step_to_json(step);
+
+	if (guest_send(guest, request, err))
+		return NULL;
+	for (;;) {
+		json_auto_t *message = guest_receive(guest, err);
+
+		if (json_object_get(message, "detail"))
+			progress_detail(fleet->progress, get_text(message, "detail"));
+		else if (!json_object_get(message, "moment"))
+			return json_incref(message);
+		else if (follow(guest, message, view, err))
+			return NULL;
+	}
+}
+
+static uint64_t console_position(const struct member *member)
+{
+	return member->running ? member->guest.task.shared->log.written : 0;
+}
+
+/*
+ * Ends the guest, and makes `sample` invalid for the cause in `err`. The console's last lines may
+ * be all backtrace, so the trouble is kept from its first line too.
+ */
+static int lose_guest(const struct fleet *fleet, struct member *member, uint64_t console_start,
+		      struct sample *sample, struct error *err)
+{
+	struct task *engine = &member->guest.task;
+	struct error ignored;
+
+	if (signals_check(err))
 		return -1;
-	error_prefix(err, "the guest");
-	if (!sample)
+	/* Whatever the guest made of it, a lost disk is the cause. */
+	for (size_t i = 0; i < member->disk_count; i++)
+		disk_check_alive(&member->disks[i], err);
+	validity_reject(sample, err->text);
+	if (member->running) {
+		AUTO_FREE char *console = NULL;
+
+		task_stop(engine, &ignored);
+		console = logtail_since(&engine->shared->log, console_start);
+		text_replace(&sample->kernel_log, kmsg_trouble_in(console));
+		text_replace(&sample->log, engine->log ? xstrdup(engine->log) : NULL);
+	}
+	return shut_down(fleet, member, err);
+}
+
+static bool is_given_up(const struct guest_target *target)
+{
+	return target->failed_makes >= MOST_ATTEMPTS;
+}
+
+static bool has_usable_target(const struct fleet *fleet, const struct member *member)
+{
+	for (size_t i = 0; i < fleet->plan->target_count; i++)
+		if (!fleet->plan->targets[i].other && !is_given_up(&member->targets[i]))
+			return true;
+	return false;
+}
+
+/* A failure is kept for the next sample on the target. This fails only if the run must stop. */
+static int make_or_drop(struct fleet *fleet, const struct step *step, struct error *err)
+{
+	struct member *member = &fleet->members[step->kernel];
+	struct guest_target *target = &member->targets[step->target];
+	const bool making = step->kind == STEP_MAKE;
+	const bool on_device = fleet->plan->targets[step->target].kind == TARGET_DEVICE;
+	const uint64_t console_start = console_position(member);
+	struct view unused = { 0 };
+	json_auto_t *answer = NULL;
+
+	if (target->made == making || is_given_up(target))
+		return 0;
+	fleet->device_written |= on_device;
+	if (!member->running)
+		progress_detail(fleet->progress, "booting the guest again");
+	if (member->running || boot(fleet, step->kernel, err) == 0)
+		answer = ask(fleet, step, &unused, err);
+	if (answer && !*get_text(answer, "error")) {
+		target->made = making;
+		target->failed_makes = 0;
+		if (making && on_device)
+			janitor_watch_device(fleet->janitor, fleet->device);
+		return 0;
+	}
+	/* An error that the guest lives to report, such as that of mkfs, would only come again. */
+	if (answer)
+		error_set(err, "%s", get_text(answer, "error"));
+	else
+		error_prefix(err, "the guest");
+	target->failed_makes += answer && making ? MOST_ATTEMPTS : 1;
+	if (!has_usable_target(fleet, member) && answer)
+		return guest_fail(&member->guest, err);
+	error_prefix(err, "while the filesystem was %s", making ? "made" : "removed");
+	if (!making)
+		progress_warn(fleet->progress, "%s", err->text);
+	return lose_guest(fleet, member, console_start, &target->failure, err);
+}
+
+/* Makes the target if the guest was booted since. If it cannot be had, the sample is void. */
+static int provide(struct fleet *fleet, const struct step *step, size_t index,
+		   struct sample *sample, struct error *err)
+{
+	const struct step make = { .kind = STEP_MAKE, .kernel = step->kernel, .target = index };
+	struct guest_target *target = &fleet->members[step->kernel].targets[index];
+	struct sample *failure = &target->failure;
+
+	if (!failure->error && make_or_drop(fleet, &make, err))
 		return -1;
-	sample->error = xstrdup(err->text);
-	sample->kernel_log = kmsg_trouble_in(text);
-	return fail(err, "the guest is gone, so the run stops here");
+	if (failure->error) {
+		sample->error = failure->error;
+		sample->log = failure->log;
+		sample->kernel_log = failure->kernel_log;
+		sample->attempt = step->earlier_attempts + 1;
+		sample->invalid = !is_given_up(target);
+		*failure = (struct sample){ 0 };
+	} else if (!target->made) {
+		sample->error = xstrdup("its filesystem could not be made");
+	}
+	return 0;
+}
+
+static int check_validity(const struct member *member, const struct view *view,
+			  const struct sample *sample, struct error *err)
+{
+	if (validity_check_helpers(&view->disks, err))
+		return -1;
+	if (signals_take_resumed())
+		return fail(err, SUSPENDED_TEXT);
+	if (member->guest.task.shared->paused)
+		return fail(err, "the guest was suspended during the sample");
+	if (view->moments == 2 && validity_check_guest(view->stall_ns[1] - view->stall_ns[0],
+						       view->guest_ns[1] - view->guest_ns[0],
+						       view->host_ns[1] - view->host_ns[0], err))
+		return -1;
+	return validity_check_lateness(sample, err);
+}
+
+/* The guest has described its virtual disks; only the host knows what lies under them. */
+static void add_host_view(const struct view *view, struct sample *sample)
+{
+	json_t *const facts[] = { sample->facts, sample->job_facts };
+
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		if (facts[i] && view->disks.items[i])
+			disk_describe(view->disks.items[i], facts[i]);
+	sample->disk_late_ns = view->sample.disk_late_ns;
+	sample->disk_worst_late_ns = view->sample.disk_worst_late_ns;
+	if (view->moments == 2)
+		sample->guest_cpu_ns = counter_change(view->cpu_ns[0], view->cpu_ns[1]);
+}
+
+static int take_sample(struct fleet *fleet, const struct step *step, struct sample *sample,
+		       struct error *err)
+{
+	struct member *member = &fleet->members[step->kernel];
+	const uint64_t console_start = console_position(member);
+	struct view view = {
+		.disks = { { disk_of(fleet, member, sample->target),
+			     disk_of(fleet, member, sample->job_target) } },
+		.sample = sample_blank(),
+	};
+	json_auto_t *answer = NULL;
+	struct error cause;
+
+	/* What was stopped before this sample does not bear on it. */
+	validity_check_helpers(&view.disks, &cause);
+	signals_take_resumed();
+	member->guest.task.shared->paused = false;
+	answer = ask(fleet, step, &view, err);
+	if (!answer) {
+		error_prefix(err, "the guest");
+		return lose_guest(fleet, member, console_start, sample, err);
+	}
+	if (json_object_get(answer, "sample") &&
+	    sample_from_json(json_object_get(answer, "sample"), sample, err))
+		return -1;
+	add_host_view(&view, sample);
+	if (*get_text(answer, "error")) {
+		error_set(err, "%s", get_text(answer, "error"));
+		return lose_guest(fleet, member, console_start, sample, err);
+	}
+	for (size_t i = 0; i < member->disk_count; i++)
+		if (disk_check_alive(&member->disks[i], err))
+			return lose_guest(fleet, member, console_start, sample, err);
+	if (check_validity(member, &view, sample, &cause))
+		validity_reject(sample, cause.text);
+	return 0;
 }
 
 int fleet_step(struct fleet *fleet, const struct step *step, struct sample *sample,
 	       struct error *err)
 {
-	struct member *member = &fleet->members[step->kernel];
-	const struct logtail *console = &member->guest.task.shared->log;
-	const uint64_t console_start = console->written;
-	json_auto_t *message = step_to_json(step);
-	json_auto_t *answer = NULL;
-	json_t *record;
+	const struct plan_cell *cell = &fleet->plan->cells[step->cell];
 
-	fleet->device_written |= fleet->plan->targets[step->target].kind == TARGET_DEVICE;
-	signals_take_resumed();
-	member->guest.task.shared->paused = false;
-	answer = guest_ask(&member->guest, message, err);
-	if (!answer)
-		return lose_guest(console, console_start, sample, err);
-	if (step->kind == STEP_MAKE && fleet->plan->targets[step->target].kind == TARGET_DEVICE &&
-	    !*get_text(answer, "error"))
-		janitor_watch_device(fleet->janitor, fleet->device);
-	record = json_object_get(answer, "sample");
-	if (sample && record) {
-		if (sample_from_json(record, sample, err))
-			return -1;
-		add_host_facts(fleet, member, sample->target, sample->facts);
-		add_host_facts(fleet, member, sample->job_target, sample->job_facts);
-		if ((signals_take_resumed() || member->guest.task.shared->paused) && !sample->error)
-			sample->error = xstrdup(SUSPENDED_TEXT);
-	}
-	if (!*get_text(answer, "error"))
-		return 0;
-	error_set(err, "%s", get_text(answer, "error"));
-	return guest_fail(&member->guest, err);
+	if (step->kind != STEP_SAMPLE)
+		return make_or_drop(fleet, step, err);
+	if (provide(fleet, step, cell->target, sample, err) ||
+	    (!sample->error && provide(fleet, step, cell->job_target, sample, err)))
+		return -1;
+	return sample->error ? 0 : take_sample(fleet, step, sample, err);
 }
 
 int fleet_close(struct fleet *fleet, struct error *err)
@@ -229,12 +412,12 @@ int fleet_close(struct fleet *fleet, struct error *err)
 	for (size_t i = 0; i < fleet->count; i++) {
 		struct member *member = &fleet->members[i];
 
-		if (guest_stop(&member->guest, err))
+		if (shut_down(fleet, member, err))
 			result = -1;
-		for (size_t k = 0; k < member->disk_count; k++)
-			close_at(&member->disks[k].fd);
+		for (size_t k = 0; k < fleet->plan->target_count; k++)
+			sample_free(&member->targets[k].failure);
+		free(member->targets);
 		free(member->disks);
-		json_decref(member->disk_facts);
 		json_decref(member->description);
 	}
 	close_at(&fleet->device_hold_fd);

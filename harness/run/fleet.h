@@ -1,6 +1,8 @@
 /*
  * The plan's guests and their disks. All stay booted for the whole run, so that rounds can
  * alternate between them; only one works at a time. To the runner this is what a station is.
+ *
+ * A guest that is lost costs the sample in progress. It is booted again for the next one.
  */
 #pragma once
 
@@ -9,17 +11,26 @@
 #include "harness/run/progress.h"
 #include "harness/store/sample.h"
 
+struct guest_target {
+	bool made; /* since the last boot */
+	uint32_t failed_makes; /* in a row */
+	struct sample failure; /* of its making, for the next sample on it; no error if none */
+};
+
 struct member {
 	struct guest guest;
-	struct guest_disk *disks;
-	json_t *disk_facts; /* what the host knows about each disk */
+	bool running;
+	enum acceleration acceleration;
+	struct disk *disks;
 	size_t disk_count;
+	struct guest_target *targets;
 	json_t *description; /* its element of the header's "kernels" */
 };
 
 struct fleet {
 	const struct plan *plan;
 	const struct janitor *janitor;
+	struct progress *progress;
 	struct member *members;
 	size_t count;
 	const char *device;

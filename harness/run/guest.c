@@ -14,6 +14,7 @@
 #include "harness/run/scratch.h"
 #include "harness/run/signals.h"
 #include "harness/sys/embedded.h"
+#include "harness/sys/topology.h"
 #include "lib/clock.h"
 #include "lib/program.h"
 #include "lib/units.h"
@@ -23,6 +24,7 @@
 #define BOOT_NS (30 * NS_PER_S)
 #define SILENCE_NS (30 * NS_PER_S)
 #define EMULATION_SLOWDOWN 4
+#define LOOK_AT_DISKS_NS (500 * NS_PER_MS)
 #define LAST_WORDS_NS (300 * NS_PER_MS)
 
 static int64_t patience_ns(const struct guest *guest, int64_t ns)
@@ -58,6 +60,7 @@ static int prepare_for_uml(struct error *err)
 	setenv("LD_PRELOAD", preload, 1);
 	/* It loses the random gap below its heap, so its memory would differ at every boot. */
 	personality(ADDR_NO_RANDOMIZE);
+	topology_bind(CPUS_OF_GUEST);
 	return readonly_enforce(err);
 }
 
@@ -80,19 +83,19 @@ static int run_engine(const void *arg, struct shared *shared)
 
 static int launch(struct guest *guest, struct error *err)
 {
-	const size_t disks = guest->machine.disk_count;
-	AUTO_FREE int *fds = xcalloc(disks + 1, sizeof(*fds));
+	AUTO_FREE int *fds = xcalloc(guest->machine.disk_count + 1, sizeof(*fds));
 	struct launch details = { .guest = guest };
-	const struct work work = { run_engine, &details, fds, disks + 1 };
+	struct work work = { .function = run_engine, .arg = &details, .fds = fds };
 	int ends[2];
 	int result;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(err, "cannot make a socket");
 	guest->channel.fd = ends[0];
-	details.port_fd = fds[disks] = ends[1];
-	for (size_t i = 0; i < disks; i++)
-		fds[i] = guest->machine.disks[i].fd;
+	details.port_fd = fds[work.fd_count++] = ends[1];
+	for (size_t i = 0; i < guest->machine.disk_count; i++)
+		if (guest->machine.disks[i].fd >= 0)
+			fds[work.fd_count++] = guest->machine.disks[i].fd;
 	result = task_spawn(&guest->task, "its engine", &work, err);
 	close(ends[1]);
 	task_release(&guest->task);
@@ -128,7 +131,11 @@ static int await_bytes(struct guest *guest, int64_t silence_ns, struct error *er
 	};
 	const int64_t deadline = now_ns() + silence_ns;
 
-	while (signals_wait(fds, COUNT_OF(fds), deadline, err) == 0) {
+	while (signals_wait(fds, COUNT_OF(fds), now_ns() + LOOK_AT_DISKS_NS, err) == 0) {
+		/* A guest would wait for ever for a disk whose helper has died. */
+		for (size_t i = 0; i < guest->machine.disk_count; i++)
+			if (disk_check_alive(&guest->machine.disks[i], err))
+				return -1;
 		if (fds[0].revents && channel_fill(&guest->channel))
 			return 0;
 		if (fds[0].revents || fds[1].revents)
@@ -151,14 +158,14 @@ static int receive(struct guest *guest, int64_t silence_ns, json_t **message, st
 	return -1;
 }
 
-static int send_in_pieces(struct guest *guest, const json_t *message, struct error *err)
+int guest_send(struct guest *guest, const json_t *message, struct error *err)
 {
 	AUTO_FREE char *line = channel_line(message);
 	const char *rest = line;
 
 	for (; strlen(rest) > CHANNEL_PIECE_BYTES; rest += CHANNEL_PIECE_BYTES)
 		if (channel_write(&guest->channel, rest, CHANNEL_PIECE_BYTES, err) ||
-		    await_bytes(guest, patience_ns(guest, SILENCE_NS), err))
+		    await_bytes(guest, guest->silence_ns, err))
 			return -1;
 	return channel_write(&guest->channel, rest, strlen(rest), err);
 }
@@ -184,6 +191,10 @@ static int start(struct guest *guest, struct error *err)
 	const bool kvm = guest->machine.acceleration == ACCELERATION_KVM;
 	json_auto_t *greeting = NULL;
 
+	guest->silence_ns = patience_ns(guest, SILENCE_NS);
+	if (getenv(WATCHDOG_VARIABLE) &&
+	    parse_duration(getenv(WATCHDOG_VARIABLE), &guest->silence_ns, err))
+		return fail_within(err, WATCHDOG_VARIABLE);
 	if ((kvm && guest_check_kvm(err)) || launch(guest, err) ||
 	    (kvm && await_first_output(guest, err)))
 		return -1;
@@ -207,7 +218,8 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 {
 	const struct work kit = { .function = make_kit, .arg = guest };
 
-	*guest = (struct guest){ .machine = *machine, .task = NO_TASK, .channel.fd = -1 };
+	*guest = NO_GUEST;
+	guest->machine = *machine;
 	guest->kit = scratch_make_temporary(janitor, err);
 	if (!guest->kit || task_run("gathering its files", &kit, NO_DEADLINE, err))
 		return -1;
@@ -223,14 +235,11 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	return start(guest, err) ? guest_fail(guest, err) : 0;
 }
 
-json_t *guest_ask(struct guest *guest, const json_t *message, struct error *err)
+json_t *guest_receive(struct guest *guest, struct error *err)
 {
-	json_t *answer = NULL;
+	json_t *message = NULL;
 
-	if (send_in_pieces(guest, message, err) ||
-	    receive(guest, patience_ns(guest, SILENCE_NS), &answer, err))
-		guest_fail(guest, err);
-	return answer;
+	return receive(guest, guest->silence_ns, &message, err) ? NULL : message;
 }
 
 int guest_stop(struct guest *guest, struct error *err)
@@ -243,5 +252,6 @@ int guest_stop(struct guest *guest, struct error *err)
 		result = -1;
 	free(guest->kit);
 	free(guest->why_emulated);
+	*guest = NO_GUEST;
 	return result;
 }

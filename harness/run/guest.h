@@ -7,22 +7,29 @@
 #include "harness/run/janitor.h"
 #include "harness/run/task.h"
 
+/* In the environment, a duration that takes the place of the usual 30 s of silence. */
+#define WATCHDOG_VARIABLE "CONTEST_WATCHDOG"
+
 struct guest {
 	struct guest_machine machine;
 	char *kit;
 	struct task task;
 	struct channel channel;
+	int64_t silence_ns; /* after which it counts as hung */
 	char *why_emulated; /* NULL unless KVM was wanted and could not be had */
 };
 
+#define NO_GUEST ((struct guest){ .task = NO_TASK, .channel.fd = -1 })
+
 /*
  * With ACCELERATION_KVM, falls back to emulation if KVM does not boot. Call guest_stop() even if
- * this fails. Here and below, an error ends with the last lines of the guest's console.
+ * this fails. Its error ends with the last lines of the guest's console.
  */
 int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	       const struct janitor *janitor, struct error *err);
-/* Sends a message and returns the answer, or NULL. */
-json_t *guest_ask(struct guest *guest, const json_t *message, struct error *err);
+/* These two fail if the guest or one of its disks is lost. */
+int guest_send(struct guest *guest, const json_t *message, struct error *err);
+json_t *guest_receive(struct guest *guest, struct error *err);
 /* Stops the guest and adds the end of its console to the error. Returns -1. */
 int guest_fail(struct guest *guest, struct error *err);
 int guest_stop(struct guest *guest, struct error *err);

@@ -43,8 +43,7 @@ json_t *header_of(const struct plans *plans, size_t part, const char *id, const 
 	put_text(header, "version", CONTEST_VERSION);
 	put_text(header, "run", id);
 	put_counter(header, "part", (int64_t)part);
-	put_counter(header, "planned_samples",
-		    (int64_t)(plan->rounds * plan->cell_count * plan_kernel_count(plan)));
+	put_counter(header, "planned_samples", (int64_t)plan_sample_count(plan));
 	if (plan->shard.count)
 		put_counter(header, "shards", plan->shard.used);
 	put_text(header, "started", stamp);

@@ -49,6 +49,8 @@ static bool remove_all(const struct strv *watched)
 		if ((kind == LEFTOVER_TREE && stuck.count) ||
 		    leftover_remove((enum leftover)kind, watched->items[i] + 1, &ignored))
 			done = false;
+		else if (kind == LEFTOVER_LOOP)
+			*watched->items[i] = FORGET;
 	}
 	return done;
 }

@@ -35,6 +35,8 @@ struct work {
 	const void *arg;
 	const int *fds; /* descriptors that the worker, and a program that it runs, inherit */
 	size_t fd_count;
+	void (*tick)(const void *tick_arg); /* task_run() calls it every second; may be NULL */
+	const void *tick_arg;
 };
 
 /* The worker starts its work when a byte comes from `gate_fd`. */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/disk/image.h"
 #include "harness/run/keeper.h"
 #include "harness/run/scratch.h"
 #include "harness/sys/hierarchy.h"
@@ -32,6 +33,8 @@ int leftover_remove(enum leftover kind, const char *path, struct error *err)
 {
 	if (kind == LEFTOVER_TREE)
 		return scratch_remove(path, err);
+	if (kind == LEFTOVER_LOOP)
+		return loop_reset(path, err);
 	return kind == LEFTOVER_CGROUP ? groups_remove(path, err) :
 					 membound_leave_refuge(path, err);
 }

@@ -8,6 +8,7 @@
 enum leftover {
 	LEFTOVER_TREE = 't',
 	LEFTOVER_CGROUP = 'c',
+	LEFTOVER_LOOP = 'l', /* its queue settings */
 	LEFTOVER_REFUGE = 'r', /* of a memory bound; the janitor itself may be in it */
 };
 

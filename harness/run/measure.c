@@ -228,6 +228,17 @@ static void record(const struct race *race, const struct reading *before,
 	sample->load_written_bytes = after->meter.written_bytes - before->meter.written_bytes;
 }
 
+static void tell(const struct trial *trial, enum moment moment, struct sample *sample)
+{
+	const struct sample_disks disks = { { &trial->site->target.disk,
+					      &trial->job_site->target.disk } };
+	const struct observer *observer = &trial->station->observer;
+
+	validity_follow(&disks, moment, sample);
+	if (observer->moment)
+		observer->moment(observer->arg, moment);
+}
+
 static int time_job(struct race *race, int64_t load_start_ns, struct sample *sample,
 		    struct error *err)
 {
@@ -238,6 +249,7 @@ static int time_job(struct race *race, int64_t load_start_ns, struct sample *sam
 	int64_t start_ns;
 	int64_t end_ns;
 
+	tell(race->trial, MOMENT_JOB_STARTS, sample);
 	read_usage(race, &before);
 	watch_start(race->watch);
 	if (read_cpu(race, ROLE_JOB, &before, err) || read_load(race, &before, err))
@@ -283,6 +295,7 @@ static int run_race(struct race *race, struct sample *sample, struct error *err)
 	    watch_line_up(race->watch, err))
 		return -1;
 	signals_take_resumed();
+	tell(race->trial, MOMENT_LOAD_STARTS, sample);
 	load_start_ns = now_ns();
 	if (race->load && give_head_start(race, err))
 		return -1;
@@ -325,6 +338,7 @@ int measure(const struct trial *trial, struct sample *sample, struct error *err)
 	race.load = trial->load->work->run ? &race.tasks[ROLE_LOAD] : NULL;
 	race.watch = watch_new(trial, &race.tasks[ROLE_JOB], race.load);
 	failed = (trial->memory_bound_bytes ? run_bounded_race : run_race)(&race, sample, &cause);
+	tell(trial, MOMENT_JOB_ENDED, sample);
 	for (size_t role = 0; role < ROLES; role++)
 		task_kill(&race.tasks[role]);
 	for (size_t role = 0; role < ROLES; role++)

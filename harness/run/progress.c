@@ -13,6 +13,8 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
+#define LONGEST_SILENCE_NS (10 * NS_PER_S)
+
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet)
 {
 	const char *term = getenv("TERM");
@@ -43,6 +45,7 @@ void progress_free(struct progress *progress)
 {
 	if (progress->line_drawn)
 		progress_clear(progress);
+	free(progress->step_line);
 	strv_free(&progress->target_names);
 	strv_free(&progress->guest_names);
 }
@@ -88,6 +91,7 @@ void progress_say(struct progress *progress, const char *text)
 	if (progress->quiet)
 		return;
 	signals_await_stderr();
+	progress->said_ns = now_ns();
 	if (!progress->terminal) {
 		fprintf(stderr, "%s\n", text);
 		return;
@@ -151,21 +155,34 @@ void progress_begin(struct progress *progress, const struct step *step)
 	if (progress->terminal || step->kind == STEP_MAKE)
 		progress_say(progress, line);
 	progress->step_start_ns = now_ns();
+	text_replace(&progress->step_line, xprintf("%s %s", count, name));
+}
+
+void progress_detail(struct progress *progress, const char *text)
+{
+	AUTO_FREE char *line = xprintf("%s: %s", progress->step_line, text);
+
+	if (progress->terminal || now_ns() - progress->said_ns >= LONGEST_SILENCE_NS)
+		progress_say(progress, line);
 }
 
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample)
 {
 	AUTO_FREE char *name = progress_step_name(progress, step);
 
-	progress->spent_ns[step->kind] += now_ns() - progress->step_start_ns;
-	progress->done[step->kind]++;
-	progress->left[step->kind]--;
+	if (!sample || !sample->retaken) {
+		progress->spent_ns[step->kind] += now_ns() - progress->step_start_ns;
+		progress->done[step->kind]++;
+		progress->left[step->kind]--;
+	}
 	if (sample && sample->kernel_log)
 		progress_warn(progress, "%s: the kernel logged: %.*s", name,
 			      (int)strcspn(sample->kernel_log, "\n"), sample->kernel_log);
 	if (sample && sample->error) {
-		progress_warn(progress, "%s: the sample is void: %s%s%s", name, sample->error,
-			      sample->log ? "\n" : "", sample->log ? sample->log : "");
+		progress_warn(progress, "%s: the sample is %s: %s%s%s", name,
+			      sample->retaken ? "invalid, and is taken again" : "void",
+			      sample->error, sample->log ? "\n" : "",
+			      sample->log ? sample->log : "");
 	} else if (sample && !progress->terminal) {
 		AUTO_FREE char *count = count_so_far(progress);
 		AUTO_FREE char *left = time_left(progress);

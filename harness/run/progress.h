@@ -16,6 +16,8 @@ struct progress {
 	bool bar;
 	bool terminal;
 	bool line_drawn;
+	char *step_line; /* of the step in progress */
+	int64_t said_ns; /* when a line was last written */
 	int64_t step_start_ns;
 	int64_t spent_ns[STEP_KINDS];
 	size_t done[STEP_KINDS];
@@ -33,6 +35,8 @@ void progress_say(struct progress *progress, const char *text);
 /* A line that stays, and is shown even when quiet. */
 void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
 void progress_begin(struct progress *progress, const struct step *step);
+/* How far that step is. Away from a terminal it is said only after ten seconds of silence. */
+void progress_detail(struct progress *progress, const char *text);
 /* `sample` is NULL for other steps. A void sample is shown even when quiet. */
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample);
 /* Takes the redrawn line away, before other output. */

@@ -178,7 +178,7 @@ int resume_check_sample(const struct run *run, const struct sample *sample, stru
 			continue;
 		/* Disks and loop devices are named by chance at each boot. */
 		jsondiff_add(get_text(earlier->facts, "type"), earlier->facts, sample->facts,
-			     "device mkfs name", &changes);
+			     "device mkfs name host_limited", &changes);
 		break;
 	}
 	return refuse_changes("machine", &changes, err);
@@ -218,11 +218,16 @@ size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct
 	}
 	for (size_t i = 0; i < schedule->count || (!lacking && course_extend(course, schedule));
 	     i++) {
-		const struct step step = schedule->steps[i];
+		struct step step = schedule->steps[i];
 		const struct sample *sample = step.kind == STEP_SAMPLE ?
 						      sample_of(run, indexes, course->plan, &step) :
 						      NULL;
 
+		if (sample && sample->retaken) {
+			step.earlier_attempts =
+				(uint32_t)min_u64((uint64_t)sample->attempt, MOST_ATTEMPTS);
+			sample = NULL;
+		}
 		lacking = lacking || (step.kind == STEP_SAMPLE && !sample);
 		done += sample != NULL;
 		if (sample)

@@ -12,6 +12,8 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 
+#define SHORTEST_PREVIEWED_NS (30 * NS_PER_S)
+
 struct runner {
 	struct plans *plans;
 	struct plan *plan;
@@ -84,7 +86,8 @@ static bool has_neighbour(struct runner *runner)
 	return neighbour;
 }
 
-static int take_sample(struct runner *runner, const struct step *step, struct error *err)
+static int attempt_sample(struct runner *runner, const struct step *step, bool *again,
+			  struct error *err)
 {
 	const struct run_options *options = runner->options;
 	const int64_t start_ns = now_ns();
@@ -93,31 +96,45 @@ static int take_sample(struct runner *runner, const struct step *step, struct er
 	int result = do_step(runner, step, &sample, err);
 
 	sample.crowded = has_neighbour(runner) || crowded;
+	if (sample.invalid || step->earlier_attempts)
+		sample.attempt = step->earlier_attempts + 1;
+	sample.retaken = *again = sample.invalid && course_allows_retake(&runner->course, step);
 	sample.resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
 	if (sample_is_taken(&sample) && resume_check_sample(runner->earlier, &sample, err)) {
 		result = halt(runner, true);
 	} else if (sample_is_taken(&sample)) {
 		json_auto_t *record = sample_to_json(&sample, runner->id);
 
-		runner->outcome.void_samples += sample.error != NULL;
+		runner->outcome.void_samples += sample.error && !sample.retaken;
 		progress_end(&runner->progress, step, &sample);
 		if (append(runner, record, err) ||
 		    (options->after_sample &&
 		     options->after_sample(runner->plan, &sample, options->arg, err)))
 			result = -1;
-		course_note(&runner->course, step, &sample, now_ns() - start_ns);
+		if (!sample.retaken)
+			course_note(&runner->course, step, &sample, now_ns() - start_ns);
 	}
 	sample_free(&sample);
 	return result;
+}
+
+static int take_sample(struct runner *runner, struct step step, struct error *err)
+{
+	for (bool again = true; again; step.earlier_attempts++) {
+		progress_begin(&runner->progress, &step);
+		if (attempt_sample(runner, &step, &again, err))
+			return -1;
+	}
+	return 0;
 }
 
 static int take_step(struct runner *runner, const struct step *step, struct error *err)
 {
 	const int64_t start_ns = now_ns();
 
-	progress_begin(&runner->progress, step);
 	if (step->kind == STEP_SAMPLE)
-		return take_sample(runner, step, err);
+		return take_sample(runner, *step, err);
+	progress_begin(&runner->progress, step);
 	if (do_step(runner, step, NULL, err))
 		return -1;
 	progress_end(&runner->progress, step, NULL);
@@ -136,9 +153,22 @@ static int run_out_of_time(struct runner *runner, const struct step *next, struc
 	return 0;
 }
 
+/* In a long run, the user need not wait for the end to see whether it is of any use. */
+static void show_first_round(struct runner *runner, size_t done, int64_t start_ns)
+{
+	const struct step *step = &runner->schedule.steps[done];
+
+	if (!runner->options->preview || step->round != 1 || done + 1 == runner->schedule.count ||
+	    step[1].round == 1 || now_ns() - start_ns < SHORTEST_PREVIEWED_NS)
+		return;
+	progress_clear(&runner->progress);
+	runner->options->preview(runner->writer->path);
+}
+
 static int take_steps(struct runner *runner, struct error *err)
 {
 	struct schedule *schedule = &runner->schedule;
+	const int64_t start_ns = now_ns();
 
 	for (size_t i = 0; i < schedule->count || course_extend(&runner->course, schedule); i++) {
 		AUTO_FREE char *name = progress_step_name(&runner->progress, &schedule->steps[i]);
@@ -147,6 +177,7 @@ static int take_steps(struct runner *runner, struct error *err)
 			return run_out_of_time(runner, &schedule->steps[i], err);
 		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
 			return fail_within(err, "%s", name);
+		show_first_round(runner, i, start_ns);
 	}
 	return 0;
 }
@@ -169,14 +200,20 @@ static int stage(struct runner *runner, struct staging *staging, struct error *e
 	return 0;
 }
 
+static void show_detail(void *progress, const char *text)
+{
+	progress_detail(progress, text);
+}
+
 static void sample_all(struct runner *runner)
 {
 	const struct plan *plan = runner->plan;
+	const struct observer observer = { .detail = show_detail, .arg = &runner->progress };
 	struct error err;
-	const int opened = plan->guest_count ?
-				   fleet_open(&runner->fleet, plan, &runner->janitor,
-					      &runner->progress, &err) :
-				   station_open(&runner->station, plan, &runner->janitor, &err);
+	const int opened = plan->guest_count ? fleet_open(&runner->fleet, plan, &runner->janitor,
+							  &runner->progress, &err) :
+					       station_open(&runner->station, plan,
+							    &runner->janitor, &observer, &err);
 
 	check(runner, opened || begin_records(runner, &err) || take_steps(runner, &err), &err);
 	if (runner->progress.terminal)
@@ -198,7 +235,8 @@ static void recall_earlier(struct runner *runner)
 
 	runner->progress.earlier = resume_skip_done(earlier, &runner->schedule, &runner->course);
 	for (size_t i = 0; i < earlier->sample_count; i++)
-		runner->outcome.void_samples += earlier->samples[i].error != NULL;
+		runner->outcome.void_samples +=
+			earlier->samples[i].error && !earlier->samples[i].retaken;
 }
 
 static void stage_and_sample(struct runner *runner)

@@ -13,6 +13,8 @@ struct run_options {
 	int (*after_sample)(const struct plan *plan, const struct sample *sample, const void *arg,
 			    struct error *err);
 	const void *arg;
+	/* Shows the results file after a first round that was long; may be NULL. */
+	void (*preview)(const char *path);
 };
 
 struct run_outcome {

@@ -15,6 +15,7 @@
 #include "lib/pagecache.h"
 #include "lib/program.h"
 #include "lib/random.h"
+#include "lib/text.h"
 #include "lib/units.h"
 
 struct berth berth_of(const struct site *site, const struct plan *plan, const struct setup *setup)
@@ -83,15 +84,45 @@ int berth_shelve_scratch(const struct berth *berth, struct error *err)
 	return directory_make(berth->scratch, err);
 }
 
+struct filling {
+	const struct observer *observer;
+	const char *name;
+	const char *top;
+	uint64_t free_before_bytes;
+	uint64_t expected_bytes;
+};
+
+static void tell_filling(const void *arg)
+{
+	const struct filling *filling = arg;
+	const uint64_t free_bytes = space_free(filling->top).bytes;
+	const uint64_t placed =
+		filling->free_before_bytes - min_u64(free_bytes, filling->free_before_bytes);
+	AUTO_FREE char *text = xprintf("preparing %s", filling->name);
+
+	if (placed && filling->expected_bytes)
+		text_replace(&text, xprintf("%s, %s of about %s", text, size_about(placed).text,
+					    size_about(filling->expected_bytes).text));
+	filling->observer->detail(filling->observer->arg, text);
+}
+
 static int prepare(const struct site *site, const struct plan *plan, const struct setup *setup,
-		   struct error *err)
+		   const struct observer *observer, struct error *err)
 {
 	AUTO_BERTH struct berth berth = berth_of(site, plan, setup);
 	AUTO_FREE char *directory = xprintf("%s/%s", site->home, setup->work->name);
+	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
+	const struct step_call call = { setup->work->prepare, &berth.space };
+	const struct filling filling = { observer, setup->work->name, site->home,
+					 space_free(site->home).bytes,
+					 setup_demand(plan, setup).kept_bytes };
+	const struct work work = {
+		.function = call_step, .arg = &call, .tick = tell_filling, .tick_arg = &filling
+	};
 
 	if (directory_make(directory, err) || directory_make(berth.kept, err) ||
 	    directory_make(berth.scratch, err) ||
-	    berth_run(&berth, setup->work->prepare, "preparing", NO_DEADLINE, err))
+	    (call.step && task_run(name, &work, NO_DEADLINE, err)))
 		return -1;
 	return berth_empty_scratch(&berth, err);
 }
@@ -140,11 +171,13 @@ static bool runs_on(const struct plan *plan, size_t load, size_t target)
 }
 
 int site_make(struct site *site, const struct plan *plan, size_t target, const char *mount_point,
-	      const struct janitor *janitor, struct error *err)
+	      const struct janitor *janitor, const struct observer *observer, struct error *err)
 {
 	const struct target_spec *spec = &plan->targets[target];
 
-	if (target_attach(&site->target, spec, mount_point, err) ||
+	if (spec->kind != TARGET_DIRECTORY)
+		observer->detail(observer->arg, "mkfs");
+	if (target_attach(&site->target, spec, mount_point, janitor, err) ||
 	    make_filesystem(&site->target, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
@@ -156,13 +189,15 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 	site->start =
 		xprintf("%s%s", site->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
 	if (!site->home || (spec->kind != TARGET_DIRECTORY && directory_make(site->start, err)) ||
-	    (!spec->loads_only && prepare(site, plan, &plan->job_setup, err)))
+	    (!spec->loads_only && prepare(site, plan, &plan->job_setup, observer, err)))
 		return -1;
 	for (size_t i = 0; i < plan->load_count; i++)
-		if (runs_on(plan, i, target) && prepare(site, plan, &plan->loads[i].setup, err))
+		if (runs_on(plan, i, target) &&
+		    prepare(site, plan, &plan->loads[i].setup, observer, err))
 			return -1;
 	if (plan->probes && !spec->loads_only && probes_prepare(site->home, err))
 		return -1;
+	observer->detail(observer->arg, "syncing");
 	/* Or this would be written out during a sample on another target. */
 	return pagecache_sync(site->home, err);
 }

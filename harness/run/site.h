@@ -3,6 +3,14 @@
 
 #include "harness/plan/plan.h"
 #include "harness/run/janitor.h"
+#include "harness/run/validity.h"
+
+/* Whoever has asked for a step: the runner, or a guest's host. */
+struct observer {
+	void (*moment)(void *arg, enum moment moment); /* may be NULL */
+	void (*detail)(void *arg, const char *text); /* how far the making of a target is */
+	void *arg;
+};
 
 struct site {
 	struct target target;
@@ -22,7 +30,7 @@ struct berth {
 
 /* Makes the target and prepares the job and the loads on it. */
 int site_make(struct site *site, const struct plan *plan, size_t target, const char *mount_point,
-	      const struct janitor *janitor, struct error *err);
+	      const struct janitor *janitor, const struct observer *observer, struct error *err);
 /* Moves the loads' files out of the site, to where plan_kept_path() says, if that name is free. */
 int site_keep(const struct site *site, const struct plan *plan, struct error *err);
 /* Also after a failed site_make(), and for a site that was never made. */

@@ -5,6 +5,7 @@
 
 #include "harness/run/sampler.h"
 #include "harness/run/scratch.h"
+#include "harness/run/signals.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/membound.h"
@@ -50,7 +51,7 @@ static void watch_groups(const struct station *station)
 }
 
 int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
-		 struct error *err)
+		 const struct observer *observer, struct error *err)
 {
 	AUTO_FREE char *group = owner_new_name();
 	const char *device = plan_device(plan);
@@ -59,6 +60,7 @@ int station_open(struct station *station, const struct plan *plan, const struct 
 	*station = (struct station){
 		.plan = plan,
 		.janitor = janitor,
+		.observer = *observer,
 		.sites = xcalloc(plan->target_count, sizeof(*station->sites)),
 		.device_fd = -1,
 		.kmsg_fd = plan->in_guest || plan->monitors ? kmsg_open() : -1,
@@ -122,17 +124,51 @@ struct sample station_blank_sample(const struct plan *plan, const struct step *s
 	return sample;
 }
 
+static int make(struct station *station, size_t target, struct error *err)
+{
+	AUTO_FREE char *where = mount_point(station, target);
+
+	return site_make(&station->sites[target], station->plan, target, where, station->janitor,
+			 &station->observer, err);
+}
+
+/* A filesystem whose disk was lost is made again for the next sample on it. */
+static int take_sample(struct station *station, const struct plan_cell *cell, struct sample *sample,
+		       struct error *err)
+{
+	const size_t targets[] = { cell->target, cell->job_target };
+	struct sample_disks disks;
+	struct error cause;
+	int result;
+
+	for (size_t i = 0; i < COUNT_OF(targets); i++) {
+		if (!station->sites[targets[i]].home && make(station, targets[i], err))
+			return -1;
+		disks.items[i] = &station->sites[targets[i]].target.disk;
+	}
+	validity_check_helpers(&disks, &cause);
+	result = sampler_take(station, cell, sample, err);
+	if (signals_interrupted() || task_any_stuck())
+		return result;
+	if (validity_check_helpers(&disks, &cause) || validity_check_lateness(sample, &cause))
+		validity_reject(sample, cause.text);
+	for (size_t i = 0; i < COUNT_OF(targets); i++) {
+		if (disk_check_alive(disks.items[i], &cause) == 0)
+			continue;
+		validity_reject(sample, cause.text);
+		result = site_drop(&station->sites[targets[i]], err);
+	}
+	return result;
+}
+
 static int do_step(struct station *station, const struct step *step, struct sample *sample,
 		   struct error *err)
 {
-	struct site *site = &station->sites[step->target];
-	AUTO_FREE char *where = mount_point(station, step->target);
-
 	if (step->kind == STEP_MAKE)
-		return site_make(site, station->plan, step->target, where, station->janitor, err);
+		return make(station, step->target, err);
 	if (step->kind == STEP_DROP)
-		return site_drop(site, err);
-	return sampler_take(station, &station->plan->cells[step->cell], sample, err);
+		return site_drop(&station->sites[step->target], err);
+	return take_sample(station, &station->plan->cells[step->cell], sample, err);
 }
 
 /* Trouble while a filesystem is made or filled goes with its next sample, so it is never lost. */

@@ -12,6 +12,7 @@
 struct station {
 	const struct plan *plan;
 	const struct janitor *janitor;
+	struct observer observer;
 	struct site *sites; /* one for each of the plan's targets */
 	char *mount_points;
 	int device_fd;
@@ -24,7 +25,7 @@ struct station {
 
 /* Call station_close() even if this fails. */
 int station_open(struct station *station, const struct plan *plan, const struct janitor *janitor,
-		 struct error *err);
+		 const struct observer *observer, struct error *err);
 /* One element of the results header's "kernels". */
 json_t *station_describe(const struct station *station);
 /* To the CPUs of --cpus. */

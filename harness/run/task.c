@@ -215,10 +215,16 @@ int task_run(const char *name, const struct work *work, int64_t deadline_ns, str
 	if (task_spawn(&task, name, work, err))
 		return -1;
 	task_release(&task);
-	if (task_wait(&task, NULL, deadline_ns, err)) {
-		task_stop(&task, err);
-		return -1;
-	}
+	do {
+		const int64_t tick_ns = work->tick ? now_ns() + NS_PER_S : NO_DEADLINE;
+
+		if (work->tick)
+			work->tick(work->tick_arg);
+		if (task_wait(&task, NULL, tick_ns < deadline_ns ? tick_ns : deadline_ns, err)) {
+			task_stop(&task, err);
+			return -1;
+		}
+	} while (!task.ended && now_ns() < deadline_ns);
 	result = task.ended ? task_outcome(&task, err) : fail(err, "%s ran past --timeout", name);
 	if (task_stop(&task, err))
 		return -1;

@@ -54,7 +54,9 @@ static void add_pairs(struct pairs *pairs, const struct table *table)
 		pairs->least_score = estimate_least_score(pairs->ruled_out);
 		for (size_t k = i + 1; k < table->cell_count && cells[k].block == cells[i].block;
 		     k++)
-			if (differences_can_compare(table, &cells[i], &cells[k]))
+			if (differences_can_compare(table, &cells[i], &cells[k]) &&
+			    row_is_other(&table->rows[cells[i].row]) ==
+				    row_is_other(&table->rows[cells[k].row]))
 				add_pair(pairs, table, &cells[i], &cells[k]);
 	}
 }

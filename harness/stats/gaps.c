@@ -10,10 +10,12 @@ static void add_samples(const struct results *results, struct strv *gaps)
 	for (size_t i = 0; i < results->run_count; i++) {
 		const struct run *run = &results->runs[i];
 		const int64_t least = get_counter(run->header, "planned_samples");
+		uint64_t count = 0;
 
-		planned += least == UNKNOWN ? run->sample_count :
-					      max_u64((uint64_t)least, run->sample_count);
-		taken += run->sample_count;
+		for (size_t k = 0; k < run->sample_count; k++)
+			count += !run->samples[k].retaken;
+		planned += least == UNKNOWN ? count : max_u64((uint64_t)least, count);
+		taken += count;
 	}
 	if (taken < planned)
 		strv_addf(gaps, "%" PRIu64 " of %" PRIu64 " planned samples were taken", taken,

@@ -215,16 +215,16 @@ static bool are_alike(const struct placed_cell *a, const struct placed_cell *b,
 	/* A log says nothing about its build or its target. */
 	if (table_origin(a->table) == ORIGIN_LOGS || table_origin(b->table) == ORIGIN_LOGS)
 		return agree(table_job(a->table), table_job(b->table), "name") &&
-		       agree(first->load, second->load, "name") &&
-		       !get_flag(placed_row(a)->target, "other") &&
-		       !get_flag(placed_row(b)->target, "other");
+		       agree(first->load, second->load, "name") && !row_is_other(placed_row(a)) &&
+		       !row_is_other(placed_row(b));
 	return workloads_agree(table_job(a->table), table_job(b->table), exactly) &&
 	       agree(table_plan(a->table), table_plan(b->table), TABLE_PLAN_KEYS) &&
 	       workloads_agree(first->load, second->load, exactly) &&
 	       first->head_start_ns == second->head_start_ns &&
 	       !first->load_target == !second->load_target &&
 	       agree(placed_row(a)->target, placed_row(b)->target,
-		     "kind type mount_options mkfs_options copy other") &&
+		     "kind type mount_options mkfs_options copy other disk_model") &&
+	       text_is(row_disk(placed_row(a)), row_disk(placed_row(b))) &&
 	       (likeness == WITH_ANY_TAG ||
 		agree(placed_row(a)->target, placed_row(b)->target, "tag")) &&
 	       (!exactly || (agree(placed_row(a)->target, placed_row(b)->target,

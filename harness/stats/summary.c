@@ -89,6 +89,14 @@ bool cell_is_hidden(const struct table *table, const struct cell *cell)
 	return cell && cell >= table->cells + table->cell_count;
 }
 
+const struct sample *cell_first_sample(const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->facts)
+			return cell->samples[i];
+	return cell->samples[0];
+}
+
 struct series cell_series(const struct cell *cell)
 {
 	return (struct series){ cell->samples, cell->sample_count };
@@ -115,7 +123,7 @@ static void key_add(json_t *key, const json_t *object, const char *names)
 static void key_add_target(json_t *key, const json_t *target)
 {
 	key_add(key, target, "kind type mount_options mkfs_options path size_bytes copy other");
-	key_add(key, target, "tag before after");
+	key_add(key, target, "tag before after disk_model");
 }
 
 /* The number of an equal key in `indexes`; a new key gets the next number. */
@@ -154,9 +162,13 @@ static const struct sample **first_samples(const struct run *run, int64_t kernel
 
 	for (size_t i = run->sample_count; i-- > 0;) {
 		const struct sample *sample = &run->samples[i];
+		const struct sample **own = &firsts[sample->kernel * targets];
 
-		firsts[sample->kernel * targets + sample->target] = sample;
-		firsts[sample->kernel * targets + sample->job_target] = sample;
+		/* One that lost its guest has no facts. */
+		if (sample->facts || !own[sample->target])
+			own[sample->target] = sample;
+		if (sample->facts || !own[sample->job_target])
+			own[sample->job_target] = sample;
 	}
 	return firsts;
 }
@@ -180,6 +192,18 @@ const char *row_mounted_options(const struct row *row)
 		       "";
 }
 
+const char *row_disk(const struct row *row)
+{
+	if (*get_text(row->target, "disk") || !text_is(get_text(row->target, "kind"), "image"))
+		return get_text(row->target, "disk");
+	return text_is(get_text(row->kernel, "engine"), "uml") ? "cached" : "host";
+}
+
+bool row_is_other(const struct row *row)
+{
+	return get_flag(row->target, "other");
+}
+
 /* A directory's mount options and a disk's scheduler are not in the plan, but change the result. */
 static void key_add_facts(json_t *key, const struct row *row)
 {
@@ -187,6 +211,7 @@ static void key_add_facts(json_t *key, const struct row *row)
 
 	json_array_append_new(key, json_string(schedulers));
 	json_array_append_new(key, json_string(row_mounted_options(row)));
+	json_array_append_new(key, json_string(row_disk(row)));
 	key_add(key, row->facts, "host_cached");
 }
 

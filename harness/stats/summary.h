@@ -111,9 +111,15 @@ const struct row *table_first_row(const struct table *table, size_t system);
 char *row_schedulers(const struct row *row);
 /* How a directory's filesystem was mounted; "" for a filesystem that contest made. */
 const char *row_mounted_options(const struct row *row);
+/* Its --disk, also for a file from before there was that option; "" unless it is on an image. */
+const char *row_disk(const struct row *row);
+/* Whether it is only where the job runs during io_other, and so no filesystem to compare. */
+bool row_is_other(const struct row *row);
 bool block_is_baseline(const struct block *block);
 /* False for NULL. */
 bool cell_is_hidden(const struct table *table, const struct cell *cell);
+/* The first that reached its target, and so has its facts; or else the first. */
+const struct sample *cell_first_sample(const struct cell *cell);
 struct series cell_series(const struct cell *cell);
 struct series cell_rounds(const struct cell *cell);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);

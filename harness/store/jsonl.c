@@ -103,7 +103,7 @@ static void share_facts(const struct run *run, struct sample *sample)
 
 static bool is_new(struct reader *reader, int64_t run, const struct sample *sample)
 {
-	const int64_t key[] = { run, sample->number };
+	const int64_t key[] = { run, sample->number, sample->attempt };
 	json_t **seen = &reader->results->samples_seen;
 	const json_t *wall_ns = memo_get(*seen, key, sizeof(key));
 

@@ -141,7 +141,7 @@ static bool take_fields(const char **at, struct sample *sample)
 		int64_t *value = (int64_t *)((char *)sample + field->offset);
 
 		if ((comes_next(at, field->key) && !scan_counter(at, value)) ||
-		    (*value == UNKNOWN && field->presence != FIELD_OPTIONAL))
+		    (*value == UNKNOWN && field->presence < FIELD_OPTIONAL))
 			return false;
 	}
 	return sample->wall_ns > 0;

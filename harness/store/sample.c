@@ -32,6 +32,10 @@ const struct sample_field sample_fields[] = {
 	{ "head_start_ns", offsetof(struct sample, head_start_ns), FIELD_OPTIONAL },
 	{ "used_bytes", offsetof(struct sample, used_bytes), FIELD_OPTIONAL },
 	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), FIELD_OPTIONAL },
+	{ "attempt", offsetof(struct sample, attempt), FIELD_IF_KNOWN },
+	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
+	{ "disk_worst_late_ns", offsetof(struct sample, disk_worst_late_ns), FIELD_IF_KNOWN },
+	{ "guest_cpu_ns", offsetof(struct sample, guest_cpu_ns), FIELD_IF_KNOWN },
 };
 const size_t sample_fields_count = COUNT_OF(sample_fields);
 
@@ -142,6 +146,13 @@ static void get_monitors(json_t *record, struct sample *sample)
 	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
 }
 
+static bool is_written(const struct sample *sample, const struct sample_field *field)
+{
+	if (field->presence == FIELD_IF_KNOWN)
+		return value_of(sample, field) != UNKNOWN;
+	return !sample->error || field->presence == FIELD_ALWAYS;
+}
+
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
 {
 	json_t *record = must(json_object());
@@ -150,7 +161,7 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	put_text(record, "run", run_id);
 	put_text(record, "status", sample->error ? "failed" : "ok");
 	for (size_t i = 0; i < sample_fields_count; i++)
-		if (!sample->error || sample_fields[i].presence == FIELD_ALWAYS)
+		if (is_written(sample, &sample_fields[i]))
 			put_counter(record, sample_fields[i].key,
 				    value_of(sample, &sample_fields[i]));
 	if (sample->error) {
@@ -161,6 +172,10 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_figure(record, "alone_passes", sample->alone_passes);
 		put_monitors(record, sample);
 	}
+	if (sample->invalid)
+		put_flag(record, "invalid", true);
+	if (sample->retaken)
+		put_flag(record, "retaken", true);
 	if (sample->crowded)
 		put_flag(record, "crowded", true);
 	if (sample->resumed)
@@ -184,9 +199,9 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		const struct sample_field *field = &sample_fields[i];
 		const json_t *given = json_object_get(record, field->key);
 		const bool needed =
-			field->presence != FIELD_OPTIONAL || (given && !json_is_null(given));
+			field->presence < FIELD_OPTIONAL || (given && !json_is_null(given));
 
-		if (!valid && field->presence != FIELD_ALWAYS)
+		if (!valid && field->presence != FIELD_ALWAYS && field->presence != FIELD_IF_KNOWN)
 			continue;
 		*slot(sample, field) = get_counter(record, field->key);
 		if (needed && value_of(sample, field) == UNKNOWN)
@@ -201,6 +216,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		get_monitors(record, sample);
 	} else {
 		sample->error = xstrdup(get_text(record, "error"));
+		sample->invalid = get_flag(record, "invalid");
+		sample->retaken = get_flag(record, "retaken");
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
 	sample->crowded = get_flag(record, "crowded");

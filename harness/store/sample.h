@@ -11,6 +11,10 @@
 struct sample {
 	int64_t number; /* within its run, from 1 */
 	int64_t round; /* from 1 */
+	int64_t attempt; /* from 1; UNKNOWN unless a guest or a disk has failed in one */
+	bool invalid; /* it is void through a fault of the guest or the disk, not of the workloads
+		       */
+	bool retaken; /* another attempt takes its place */
 	uint64_t session; /* the same for samples whose rounds belong together; not stored */
 	bool stopped_on_width; /* its run had --until; not stored */
 	bool own_baseline; /* its run is a shard or a section; not stored */
@@ -54,6 +58,11 @@ struct sample {
 	int64_t alone_wall_ns;
 	double alone_passes;
 
+	/* As the host saw it. */
+	int64_t disk_late_ns; /* during which a model's request was overdue */
+	int64_t disk_worst_late_ns;
+	int64_t guest_cpu_ns; /* of the whole guest */
+
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */
 	int64_t capacity_bytes;
@@ -65,6 +74,7 @@ enum field_presence {
 	FIELD_ALWAYS,
 	FIELD_IF_VALID, /* in every sample that is not void */
 	FIELD_OPTIONAL,
+	FIELD_IF_KNOWN, /* left out where it is not, and kept in a void sample */
 };
 
 /* A record's counters, in its order. */

@@ -16,12 +16,14 @@
 	extern const char name##_end[] __attribute__((visibility("hidden")))
 
 EMBED(uml_preload, "uml_preload.so");
+EMBED(disk_plugin, "disk_plugin.so");
 
 static const struct {
 	const char *start;
 	const char *end;
 } libraries[] = {
 	[EMBEDDED_UML_PRELOAD] = { uml_preload, uml_preload_end },
+	[EMBEDDED_DISK_MODEL] = { disk_plugin, disk_plugin_end },
 };
 
 char *embedded_path(enum embedded which, struct error *err)

@@ -5,6 +5,7 @@
 
 enum embedded {
 	EMBEDDED_UML_PRELOAD,
+	EMBEDDED_DISK_MODEL,
 };
 
 /* A path from which a program that this process goes on to run can load it; or NULL. */

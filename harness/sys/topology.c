@@ -72,6 +72,44 @@ int topology_choose(uint32_t count, cpu_set_t *chosen, struct error *err)
 	return 0;
 }
 
+static int guest_cpu = -1;
+
+/* The scheduler has put us on a free CPU. Where CPUs differ, it must be one of the fastest. */
+void topology_choose_guest_cpu(void)
+{
+	AUTO_TOPOLOGY hwloc_topology_t topology = guest_cpu < 0 ? load(true) : NULL;
+	const int kinds = topology ? hwloc_cpukinds_get_nr(topology, 0) : 0;
+	hwloc_bitmap_t fastest = must(hwloc_bitmap_alloc());
+
+	if (topology)
+		guest_cpu = sched_getcpu();
+	if (kinds > 1 &&
+	    !hwloc_cpukinds_get_info(topology, (unsigned int)kinds - 1, fastest, NULL, NULL, NULL,
+				     0) &&
+	    !hwloc_bitmap_isset(fastest, (unsigned int)guest_cpu))
+		guest_cpu = hwloc_bitmap_first(fastest);
+	hwloc_bitmap_free(fastest);
+}
+
+void topology_bind(enum cpu_use use)
+{
+	AUTO_TOPOLOGY hwloc_topology_t topology = guest_cpu < 0 ? NULL : load(true);
+	hwloc_obj_t cpu =
+		topology ? hwloc_get_pu_obj_by_os_index(topology, (unsigned int)guest_cpu) : NULL;
+	hwloc_const_cpuset_t all = cpu ? hwloc_topology_get_topology_cpuset(topology) : NULL;
+	hwloc_bitmap_t chosen;
+
+	if (!cpu)
+		return;
+	chosen = must(hwloc_bitmap_alloc());
+	if (use == CPUS_BESIDE_GUEST && cpu->parent->type == HWLOC_OBJ_CORE)
+		hwloc_bitmap_andnot(chosen, all, cpu->parent->cpuset);
+	if (use == CPUS_BESIDE_GUEST && hwloc_bitmap_iszero(chosen))
+		hwloc_bitmap_andnot(chosen, all, cpu->cpuset);
+	hwloc_set_cpubind(topology, hwloc_bitmap_iszero(chosen) ? cpu->cpuset : chosen, 0);
+	hwloc_bitmap_free(chosen);
+}
+
 char *topology_cpu_list(const cpu_set_t *cpus)
 {
 	AUTO_STRV struct strv numbers = { 0 };

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "harness/disk/queue.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/device.h"
 #include "harness/target/fstype.h"
-#include "harness/target/image.h"
 #include "harness/target/mount.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -44,6 +44,9 @@ json_t *target_spec_to_json(const struct target_spec *spec)
 	put_flag(object, "other", spec->other);
 	if (spec->loads_only)
 		put_flag(object, "loads_only", true);
+	put_if_set(object, "disk", spec->disk.name);
+	if (spec->disk.kind == DISK_MODEL)
+		put_taken(object, "disk_model", disk_model_text(&spec->disk.model));
 	put_if_set(object, "tag", spec->tag);
 	put_if_set(object, "before", spec->before);
 	put_if_set(object, "after", spec->after);
@@ -73,41 +76,45 @@ void target_spec_free(struct target_spec *spec)
 	free(spec->tag);
 }
 
-static int attach_image(struct target *target, struct error *err)
+struct disk_request target_disk_request(const struct target_spec *spec, enum disk_user user,
+					const struct janitor *janitor)
 {
-	const struct target_spec *spec = target->spec;
-	AUTO_CLOSE int image = image_create(spec->path, spec->size_bytes, &target->sparse, err);
-
-	if (image >= 0)
-		target->loop_fd = loop_attach(image, &target->device, err);
-	return target->loop_fd < 0 ? -1 : 0;
+	return (struct disk_request){
+		.kind = spec->kind == TARGET_DEVICE ? DISK_DEVICE : spec->disk.kind,
+		.user = user,
+		.model = &spec->disk.model,
+		.path = spec->path,
+		.size_bytes = spec->size_bytes,
+		.janitor = janitor,
+	};
 }
 
 int target_attach(struct target *target, const struct target_spec *spec, const char *mount_point,
-		  struct error *err)
+		  const struct janitor *janitor, struct error *err)
 {
+	const struct disk_request request = target_disk_request(spec, DISK_FOR_HOST, janitor);
+
 	*target = (struct target){
 		.spec = spec,
 		.top = xstrdup(spec->kind == TARGET_DIRECTORY ? spec->path : mount_point),
-		.loop_fd = -1,
+		.disk = NO_DISK,
+		.queue_facts = must(json_object()),
 	};
-	if (spec->kind == TARGET_IMAGE)
-		return attach_image(target, err);
-	if (spec->kind == TARGET_DEVICE) {
-		if (device_erase(spec->path, err))
-			return -1;
-		target->device = xstrdup(spec->path);
-	}
-	return 0;
+	if (spec->kind != TARGET_IMAGE && spec->kind != TARGET_DEVICE)
+		return 0;
+	if ((spec->kind == TARGET_DEVICE && device_erase(spec->path, err)) ||
+	    disk_open(&target->disk, &request, err))
+		return -1;
+	return queue_set_up(target->disk.device, &spec->disk, target->queue_facts, err);
 }
 
 int target_mkfs_command(const struct target *target, struct strv *command, struct error *err)
 {
-	if (!target->device)
+	if (!target->disk.device)
 		return 0;
 	if (fstype_mkfs_command(target->spec->type, target->spec->mkfs_options, command, err))
 		return -1;
-	strv_add(command, target->device);
+	strv_add(command, target->disk.device);
 	return 0;
 }
 
@@ -125,8 +132,8 @@ static int mount_target(struct target *target, struct error *err)
 	if (*spec->mount_options)
 		strv_add(&options, spec->mount_options);
 	joined = strv_join(&options, ",");
-	if (mount_filesystem(target->device ? target->device : spec->type, target->top, spec->type,
-			     joined, err))
+	if (mount_filesystem(target->disk.device ? target->disk.device : spec->type, target->top,
+			     spec->type, joined, err))
 		return -1;
 	target->mounted = true;
 	return 0;
@@ -153,8 +160,9 @@ int target_describe(struct target *target, struct error *err)
 	put_text(facts, "mount_options", mounted.options);
 	put_taken(facts, "mkfs", mkfs.count ? strv_join_words(&mkfs) : NULL);
 	put_flag(facts, "in_memory", mounted.in_memory);
-	put_flag(facts, "sparse", target->sparse);
+	put_flag(facts, "sparse", target->disk.sparse);
 	blockdev_describe(mounted.device, facts);
+	json_object_update(facts, target->queue_facts);
 	put_text(facts, "driver", driver_of(mounted.type, get_text(facts, "device")));
 	return 0;
 }
@@ -177,13 +185,14 @@ static int unmount_target(struct target *target, struct error *err)
 int target_remount(struct target *target, struct error *err)
 {
 	/* A filesystem in memory would lose its files, and has nothing to go cold. */
-	if (!target->device)
+	if (!target->disk.device)
 		return 0;
 	return unmount_target(target, err) ? -1 : mount_target(target, err);
 }
 
 int target_close(struct target *target, struct error *err)
 {
+	struct error later;
 	int result;
 
 	if (!target->top)
@@ -191,12 +200,13 @@ int target_close(struct target *target, struct error *err)
 	result = unmount_target(target, err);
 	if (result)
 		mount_detach(target->top);
-	if (result == 0 && target->spec->kind == TARGET_DEVICE && target->device)
-		result = device_erase(target->device, err);
-	close_at(&target->loop_fd);
+	if (result == 0 && target->spec->kind == TARGET_DEVICE && target->disk.device)
+		result = device_erase(target->disk.device, err);
+	if (disk_close(&target->disk, result ? &later : err))
+		result = -1;
 	free(target->top);
-	free(target->device);
+	json_decref(target->queue_facts);
 	json_decref(target->facts);
-	*target = (struct target){ .loop_fd = -1 };
+	*target = (struct target){ .disk = NO_DISK };
 	return result;
 }

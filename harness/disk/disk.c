@@ -1,0 +1,332 @@
+#include "harness/disk/disk.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/disk/image.h"
+#include "harness/run/scratch.h"
+#include "harness/sys/blockdev.h"
+#include "harness/sys/embedded.h"
+#include "harness/sys/mounts.h"
+#include "harness/sys/topology.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/program.h"
+#include "lib/text.h"
+
+#define NBDKIT "nbdkit"
+#define NBDFUSE "nbdfuse"
+#define STORAGE_DAEMON "qemu-storage-daemon"
+#define HELPER_PATIENCE_NS (30 * NS_PER_S)
+#define LOOK_EVERY_NS (5 * NS_PER_MS)
+/* The helpers start in the disk's directory, so no path of theirs needs quoting. */
+#define NBD_SOCKET "nbd"
+#define VHOST_SOCKET "vhost"
+#define FUSE_FILE "fuse/disk"
+
+struct helper {
+	const char *program;
+	const char *directory;
+	const char *arguments; /* with spaces between them */
+	const struct disk_request *request;
+};
+
+static int run_helper(const void *arg, struct shared *shared)
+{
+	const struct helper *helper = arg;
+	AUTO_INVOCATION struct invocation call = { .dir = helper->directory };
+
+	strv_add(&call.args, helper->program);
+	if (text_is(helper->program, NBDKIT)) {
+		char *plugin = embedded_path(EMBEDDED_DISK_MODEL, &shared->error);
+
+		if (!plugin)
+			return -1;
+		strv_take(&call.args, plugin);
+	}
+	strv_split(&call.args, helper->arguments, " ");
+	if (helper->request->user == DISK_FOR_UML)
+		topology_bind(CPUS_BESIDE_GUEST);
+	return program_exec(&call, &shared->error);
+}
+
+/* Frees `arguments`. Each helper writes the file PROGRAM.pid once it is ready. */
+static int start_helper(struct disk *disk, const char *program, char *arguments, const int *fds,
+			size_t fd_count, struct error *err)
+{
+	AUTO_FREE char *owned = arguments;
+	const int64_t deadline_ns = now_ns() + HELPER_PATIENCE_NS;
+	struct helper helper = { program, NULL, owned, &disk->request };
+	const struct work work = {
+		.function = run_helper, .arg = &helper, .fds = fds, .fd_count = fd_count
+	};
+	struct task *task = &disk->helpers[disk->helper_count];
+
+	if (!disk->directory)
+		disk->directory = scratch_make_temporary(disk->request.janitor, err);
+	if (!disk->directory)
+		return -1;
+	helper.directory = disk->directory;
+	disk->helper_count++;
+	if (task_spawn(task, program, &work, err))
+		return -1;
+	task_release(task);
+	while (!file_exists("%s/%s.pid", disk->directory, program)) {
+		if (now_ns() > deadline_ns)
+			return fail(err, "%s does not come up", program);
+		if (task_wait(task, NULL, now_ns() + LOOK_EVERY_NS, err) ||
+		    disk_check_alive(disk, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int open_device(struct disk *disk, struct error *err)
+{
+	disk->direct = true;
+	if (disk->request.user == DISK_FOR_HOST)
+		return 0;
+	disk->fd = open(disk->request.path, O_RDONLY | O_CLOEXEC);
+	return disk->fd < 0 ? fail_errno(err, "cannot open %s", disk->request.path) : 0;
+}
+
+static int open_image(struct disk *disk, struct error *err)
+{
+	const struct disk_request *request = &disk->request;
+	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
+
+	disk->fd = image_create(request->path, request->size_bytes, &disk->sparse, err);
+	if (disk->fd < 0)
+		return -1;
+	disk->direct = request->kind == DISK_HOST && !holder.in_memory &&
+		       fcntl(disk->fd, F_SETFL, O_DIRECT) == 0;
+	return 0;
+}
+
+static int open_model(struct disk *disk, struct error *err)
+{
+	const struct disk_request *request = &disk->request;
+	AUTO_CLOSE int image = image_create_sparse(request->path, request->size_bytes, err);
+	AUTO_CLOSE int control = memfd_create("contest", MFD_CLOEXEC);
+	const int fds[] = { image, control };
+	void *shared;
+
+	if (image < 0)
+		return -1;
+	if (control < 0 || ftruncate(control, sizeof(*disk->control)))
+		return fail_errno(err, "cannot make a file in memory");
+	shared = mmap(NULL, sizeof(*disk->control), PROT_READ | PROT_WRITE, MAP_SHARED, control, 0);
+	disk->control = must(shared == MAP_FAILED ? NULL : shared);
+	disk->control->model = *request->model;
+	disk->control->size_bytes = request->size_bytes;
+	disk->direct = true;
+	/* Each request sleeps in a thread of its own. */
+	return start_helper(disk, NBDKIT,
+			    xprintf("--foreground --pidfile=" NBDKIT ".pid --unix=" NBD_SOCKET
+				    " --threads=%" PRIu32 " image=%d control=%d",
+				    request->model->queue_depth + 1, image, control),
+			    fds, COUNT_OF(fds), err);
+}
+
+static int open_through_fuse(struct disk *disk, struct error *err)
+{
+	AUTO_FREE char *file = xprintf("%s/" FUSE_FILE, disk->directory);
+
+	disk->fuse_mount = path_parent(file);
+	if (directory_make(disk->fuse_mount, err) ||
+	    start_helper(disk, NBDFUSE,
+			 xstrdup("-C 1 -P " NBDFUSE ".pid " FUSE_FILE " --unix " NBD_SOCKET), NULL,
+			 0, err))
+		return -1;
+	disk->fd = open(file, O_RDWR | O_CLOEXEC);
+	return disk->fd < 0 ? fail_errno(err, "cannot open the file that " NBDFUSE " serves") : 0;
+}
+
+static int attach_to_host(struct disk *disk, struct error *err)
+{
+	if (disk->request.kind == DISK_DEVICE) {
+		disk->device = xstrdup(disk->request.path);
+		return 0;
+	}
+	if (disk->control && open_through_fuse(disk, err))
+		return -1;
+	disk->loop_fd =
+		loop_attach(disk->fd, disk->request.kind != DISK_CACHED, &disk->device, err);
+	close_at(&disk->fd);
+	/* It will get the model's queue settings, which would outlast the run. */
+	if (disk->control)
+		janitor_watch(disk->request.janitor, LEFTOVER_LOOP, disk->device);
+	return disk->loop_fd < 0 ? -1 : 0;
+}
+
+static int attach_to_uml(struct disk *disk, struct error *err)
+{
+	AUTO_FREE char *source = NULL;
+
+	if (disk->request.kind == DISK_CACHED)
+		return 0;
+	source = disk->control ? xstrdup("nbd,server.type=unix,server.path=" NBD_SOCKET) :
+				 xprintf("file,filename=/proc/self/fd/%d,locking=off%s", disk->fd,
+					 disk->direct ? ",cache.direct=on,aio=native" : "");
+	if (start_helper(disk, STORAGE_DAEMON,
+			 xprintf("--pidfile " STORAGE_DAEMON
+				 ".pid --blockdev node-name=disk,driver=%s"
+				 " --export type=vhost-user-blk,id=disk,node-name=disk,writable=on,"
+				 "addr.type=unix,addr.path=" VHOST_SOCKET,
+				 source),
+			 &disk->fd, disk->fd >= 0, err))
+		return -1;
+	close_at(&disk->fd);
+	disk->socket = xprintf("%s/" VHOST_SOCKET, disk->directory);
+	return 0;
+}
+
+static int attach_to_qemu(struct disk *disk, struct error *err)
+{
+	(void)err;
+	if (disk->control)
+		disk->socket = xprintf("%s/" NBD_SOCKET, disk->directory);
+	return 0;
+}
+
+typedef int disk_operation(struct disk *disk, struct error *err);
+
+static disk_operation *const openers[] = {
+	[DISK_DEVICE] = open_device,
+	[DISK_HOST] = open_image,
+	[DISK_CACHED] = open_image,
+	[DISK_MODEL] = open_model,
+};
+
+static disk_operation *const attachers[] = {
+	[DISK_FOR_HOST] = attach_to_host,
+	[DISK_FOR_UML] = attach_to_uml,
+	[DISK_FOR_QEMU] = attach_to_qemu,
+};
+
+int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *err)
+{
+	if (kind == DISK_MODEL && program_require(NBDKIT, "nbdkit", err))
+		return -1;
+	if (user == DISK_FOR_UML && kind != DISK_CACHED)
+		return program_require(STORAGE_DAEMON, "qemu-system-common", err);
+	if (user != DISK_FOR_HOST || kind != DISK_MODEL)
+		return 0;
+	if (access("/dev/fuse", R_OK | W_OK))
+		return fail_errno(err, "on the host a model needs FUSE: /dev/fuse");
+	return program_require(NBDFUSE, "libnbd-bin", err);
+}
+
+int disk_open(struct disk *disk, const struct disk_request *request, struct error *err)
+{
+	*disk = NO_DISK;
+	disk->request = *request;
+	return openers[request->kind](disk, err) ? -1 : attachers[request->user](disk, err);
+}
+
+int disk_close(struct disk *disk, struct error *err)
+{
+	int result = 0;
+
+	close_at(&disk->fd);
+	close_at(&disk->loop_fd);
+	if (disk->control && disk->device && loop_reset(disk->device, err) == 0)
+		janitor_forget(disk->request.janitor, disk->device);
+	if (disk->fuse_mount)
+		umount2(disk->fuse_mount, UMOUNT_NOFOLLOW | MNT_DETACH);
+	while (disk->helper_count) {
+		struct task *helper = &disk->helpers[--disk->helper_count];
+
+		if (task_stop(helper, err))
+			result = -1;
+		task_free(helper);
+	}
+	if (disk->directory && scratch_remove(disk->directory, err))
+		result = -1;
+	if (disk->control)
+		munmap(disk->control, sizeof(*disk->control));
+	free(disk->device);
+	free(disk->socket);
+	free(disk->directory);
+	free(disk->fuse_mount);
+	*disk = NO_DISK;
+	return result;
+}
+
+static dev_t device_under(const struct disk_request *request)
+{
+	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
+	struct stat st;
+
+	if (request->kind == DISK_DEVICE)
+		return stat(request->path, &st) ? 0 : st.st_rdev;
+	return request->kind == DISK_MODEL ? 0 : holder.device;
+}
+
+void disk_describe(const struct disk *disk, json_t *facts)
+{
+	json_auto_t *under = must(json_object());
+
+	blockdev_describe(device_under(&disk->request), under);
+	json_object_set(facts, "disks", json_object_get(under, "disks"));
+	put_flag(facts, "host_cached", !disk->direct || get_flag(under, "host_cached"));
+	put_flag(facts, "sparse", disk->sparse);
+}
+
+int disk_check_alive(struct disk *disk, struct error *err)
+{
+	for (struct task *task = disk->helpers; task < disk->helpers + disk->helper_count; task++) {
+		struct error ignored;
+
+		task_wait(task, NULL, 0, &ignored);
+		if (!task->ended)
+			continue;
+		if (task_outcome(task, err) == 0)
+			error_set(err, "%s stopped", task->name);
+		error_prefix(err, "the disk is lost");
+		task_stop(task, &ignored);
+		return task->log ? fail_adding(err, "\n%s", task->log) : -1;
+	}
+	return 0;
+}
+
+int disk_check_unpaused(struct disk *disk, struct error *err)
+{
+	int result = 0;
+
+	for (struct task *task = disk->helpers; task < disk->helpers + disk->helper_count; task++)
+		if (atomic_exchange(&task->shared->paused, false))
+			result = fail(err, "the disk's helper %s was suspended", task->name);
+	return result;
+}
+
+void disk_set_timed(struct disk *disk, bool timed)
+{
+	if (disk->control)
+		disk->control->timed = timed;
+}
+
+void disk_start_lateness(struct disk *disk)
+{
+	if (!disk->control)
+		return;
+	disk->late_before_ns = disk->control->late_ns;
+	disk->control->worst_late_ns = 0;
+}
+
+void disk_read_lateness(const struct disk *disk, struct lateness *lateness)
+{
+	const int64_t total_ns =
+		disk->control ? disk->control->late_ns - disk->late_before_ns : UNKNOWN;
+	const int64_t worst_ns = disk->control ? disk->control->worst_late_ns : UNKNOWN;
+
+	if (total_ns > lateness->total_ns)
+		lateness->total_ns = total_ns;
+	if (worst_ns > lateness->worst_ns)
+		lateness->worst_ns = worst_ns;
+}

@@ -1,0 +1,78 @@
+/*
+ * The disk under a filesystem, opened for the host's kernel or for a guest. Some are served by
+ * helper programs, which run under supervision and end with contest:
+ *
+ *              host                       User-Mode Linux                QEMU
+ *     image    loop device                qemu-storage-daemon, or ubd    the file
+ *     model    nbdkit, nbdfuse, loop      nbdkit, qemu-storage-daemon    nbdkit
+ */
+#pragma once
+
+#include "harness/disk/control.h"
+#include "harness/disk/spec.h"
+#include "harness/run/janitor.h"
+#include "harness/run/task.h"
+#include "lib/json.h"
+
+#define MOST_DISK_HELPERS 2
+
+enum disk_user {
+	DISK_FOR_HOST,
+	DISK_FOR_UML,
+	DISK_FOR_QEMU,
+};
+
+struct disk_request {
+	enum disk_kind kind;
+	enum disk_user user;
+	const struct disk_model *model;
+	const char *path; /* the device, or the directory for the image */
+	uint64_t size_bytes;
+	const struct janitor *janitor;
+};
+
+struct disk {
+	struct disk_request request;
+	/* Its user reaches it by the first of these that is set. */
+	char *device;
+	char *socket; /* vhost-user for User-Mode Linux, NBD for QEMU */
+	int fd;
+
+	bool direct; /* the host's page cache is out of the way */
+	bool sparse; /* an image's space could not be reserved */
+	int loop_fd;
+	char *directory; /* of the helpers' sockets */
+	char *fuse_mount;
+	struct task helpers[MOST_DISK_HELPERS];
+	size_t helper_count;
+	struct disk_control *control; /* of a model */
+	int64_t late_before_ns;
+};
+
+#define NO_DISK ((struct disk){ .fd = -1, .loop_fd = -1 })
+
+/* How far a model's requests finished behind it. */
+struct lateness {
+	int64_t total_ns; /* during which some request was overdue */
+	int64_t worst_ns;
+};
+
+/* Fails with what this machine lacks for such a disk. Touches nothing. */
+int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *err);
+
+/* Call disk_close() even if this fails. */
+int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
+int disk_close(struct disk *disk, struct error *err);
+/* Adds what only the host can know to the facts of a target on it. */
+void disk_describe(const struct disk *disk, json_t *facts);
+
+/* Fails if a helper has died. The disk is then lost. */
+int disk_check_alive(struct disk *disk, struct error *err);
+/* Fails if a helper was stopped since the last call. */
+int disk_check_unpaused(struct disk *disk, struct error *err);
+
+/* A model takes its time only while this is on. The rest do nothing for other disks. */
+void disk_set_timed(struct disk *disk, bool timed);
+void disk_start_lateness(struct disk *disk);
+/* Raises `lateness`, which starts as UNKNOWN, to this disk's since that start. */
+void disk_read_lateness(const struct disk *disk, struct lateness *lateness);

@@ -1,0 +1,128 @@
+#include "harness/disk/queue.h"
+
+#include <fcntl.h>
+#include <gsl/gsl_statistics_double.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/sys/blockdev.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define SMALL_BYTES (4 * KIB)
+#define LARGE_BYTES (4 * MIB)
+#define SMALL_READS 31
+#define LARGE_READS 3
+#define TOLERATED_SHARE 0.1
+
+static int set_text(const char *queue, const char *name, const char *text, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/%s", queue, name);
+
+	return file_poke(path, text, err);
+}
+
+static int set_number(const char *queue, const char *name, uint64_t value, struct error *err)
+{
+	AUTO_FREE char *text = xprintf("%" PRIu64, value);
+
+	return set_text(queue, name, text, err);
+}
+
+/* A virtio disk is told itself. Without that, qemu-storage-daemon's starts as write-through. */
+static int set_write_cache(const char *queue, bool cached, struct error *err)
+{
+	const char *mode = cached ? "write back" : "write through";
+	const bool virtio = file_exists("%s/../cache_type", queue);
+
+	return set_text(queue, virtio ? "../cache_type" : "write_cache", mode, err);
+}
+
+/*
+ * With no scheduler, nr_requests bounds the requests at the device, and that bound stays when a
+ * scheduler is chosen. The kernel gives a scheduler twice as many as the device takes.
+ */
+static int set_depth(const char *queue, uint32_t depth, struct error *err)
+{
+	struct error ignored;
+
+	if (set_text(queue, "scheduler", "none", err) ||
+	    set_number(queue, "nr_requests", depth, err))
+		return -1;
+	if (set_text(queue, "scheduler", "mq-deadline", &ignored))
+		return 0;
+	return set_number(queue, "nr_requests", 2 * (uint64_t)depth, err);
+}
+
+static int imitate(const char *queue, const struct disk_model *model, struct error *err)
+{
+	const uint64_t most_kib = (uint64_t)file_number("%s/max_hw_sectors_kb", queue);
+	struct error ignored;
+
+	if (set_number(queue, "rotational", model->rotating, err) ||
+	    set_number(queue, "max_sectors_kb", min_u64(model->max_request_bytes / KIB, most_kib),
+		       err) ||
+	    set_write_cache(queue, model->cache_bytes, err) ||
+	    set_depth(queue, model->queue_depth, err))
+		return -1;
+	/* Back to the default of writeback throttling, which depends on "rotational". */
+	set_text(queue, "wbt_lat_usec", "-1", &ignored);
+	return 0;
+}
+
+/* NaN if the device cannot be read. */
+static double median_read_ns(int fd, size_t bytes, size_t count)
+{
+	AUTO_FREE void *buffer = must(aligned_alloc(SMALL_BYTES, bytes));
+	AUTO_FREE double *times = xcalloc(count, sizeof(*times));
+
+	for (size_t i = 0; i < count; i++) {
+		const int64_t start_ns = now_ns();
+
+		if (pread(fd, buffer, bytes, 0) < 0)
+			return NAN;
+		times[i] = (double)(now_ns() - start_ns);
+	}
+	return gsl_stats_median(times, 1, count);
+}
+
+/* With the model untimed, what a read takes is the way to it and back. */
+static int check_speed(const char *device, const struct disk_model *model, json_t *facts,
+		       struct error *err)
+{
+	AUTO_CLOSE int fd = open(device, O_RDONLY | O_DIRECT | O_CLOEXEC);
+	const off_t size = lseek(fd, 0, SEEK_END);
+	const double small_ns = median_read_ns(fd, SMALL_BYTES, SMALL_READS);
+	const double rate =
+		(double)(LARGE_BYTES * NS_PER_S) / median_read_ns(fd, LARGE_BYTES, LARGE_READS);
+
+	if (size < 0 || isnan(small_ns) || isnan(rate))
+		return fail_errno(err, "cannot read %s", device);
+	put_flag(facts, "host_limited",
+		 small_ns > TOLERATED_SHARE *
+					 (double)disk_model_random_read_ns(model, (uint64_t)size) ||
+			 rate < (double)disk_model_read_rate(model));
+	return 0;
+}
+
+int queue_set_up(const char *device, const struct disk_spec *spec, json_t *facts, struct error *err)
+{
+	struct stat st;
+	AUTO_FREE char *queue = stat(device, &st) ? NULL : blockdev_queue(st.st_rdev);
+
+	if (spec->kind == DISK_HOST && queue && file_exists("%s/../cache_type", queue))
+		return set_write_cache(queue, true, err);
+	if (spec->kind != DISK_MODEL)
+		return 0;
+	if (!queue)
+		return fail(err, "/sys does not show the queue of %s", device);
+	if (imitate(queue, &spec->model, err))
+		return fail_within(err, "cannot give %s the queue of %s", device, spec->name);
+	put_counter(facts, "rotational", file_number("%s/rotational", queue));
+	put_taken(facts, "write_cache", file_text("%s/write_cache", queue));
+	return check_speed(device, &spec->model, facts, err);
+}

@@ -1,0 +1,12 @@
+/* The kernel's side of a disk that contest serves: its queue is made to look like the drive's. */
+#pragma once
+
+#include "harness/disk/spec.h"
+#include "lib/json.h"
+
+/*
+ * Runs under the kernel that has `device`, while a model is untimed. For a model, adds what the
+ * kernel then shows to `facts`, and "host_limited" if this machine is too slow to keep up with it.
+ */
+int queue_set_up(const char *device, const struct disk_spec *spec, json_t *facts,
+		 struct error *err);

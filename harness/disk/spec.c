@@ -1,0 +1,51 @@
+#include "harness/disk/spec.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+static int refuse_name(const char *name, struct error *err)
+{
+	error_set(err, "there is no disk \"%s\"; there are " DISK_HOST_NAME ", " DISK_CACHED_NAME,
+		  name);
+	for (size_t i = 0; i < disk_models_count; i++)
+		error_append(err, "%s %s", i + 1 < disk_models_count ? "," : " and",
+			     disk_models[i].name);
+	return -1;
+}
+
+int disk_spec_parse(struct disk_spec *spec, const char *text, struct error *err)
+{
+	const char *colon = strchrnul(text, ':');
+	AUTO_FREE char *given = text_trim(must(strndup(text, (size_t)(colon - text))));
+	AUTO_FREE char *keys = text_trim(xstrdup(*colon ? colon + 1 : ""));
+	const struct disk_model *model = disk_model_find(given);
+	const char *name;
+
+	if (model) {
+		*spec = (struct disk_spec){ .kind = DISK_MODEL, .model = *model };
+		name = model->name;
+	} else if (text_names_any(given, DISK_HOST_NAME " " DISK_CACHED_NAME)) {
+		*spec = (struct disk_spec){ .kind = text_names(given, DISK_HOST_NAME) ?
+							    DISK_HOST :
+							    DISK_CACHED };
+		name = spec->kind == DISK_HOST ? DISK_HOST_NAME : DISK_CACHED_NAME;
+	} else {
+		return refuse_name(given, err);
+	}
+	if (*keys && !model)
+		return fail(err, "%s is no model, so it takes no keys", name);
+	if (snprintf(spec->name, sizeof(spec->name), "%s%s%s", name, *keys ? ":" : "", keys) >
+	    LONGEST_DISK_NAME)
+		return fail(err, "it is longer than %d bytes", LONGEST_DISK_NAME);
+	return model ? disk_model_set(&spec->model, keys, err) : 0;
+}
+
+void disk_spec_split(const char *option, struct strv *texts)
+{
+	const char *colon = strchrnul(option, ':');
+
+	for (const char *name = option; name <= colon; name += strcspn(name, ",:") + 1)
+		strv_addf(texts, "%.*s%s", (int)strcspn(name, ",:"), name, colon);
+}
