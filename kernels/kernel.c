@@ -69,7 +69,7 @@ static int prepare(const struct workspace *space, struct error *err)
 	if (!kernel_is_as_is(space->values))
 		return kernel_configure(space, err) ?
 			       -1 :
-			       tree_copy_sorted(paths.objects, paths.configured, err);
+			       tree_copy_sorted(paths.objects, paths.configured, NULL, err);
 	/*
 	 * "make clean" spares what "make prepare" makes, so the first sample alone would build
 	 * that. An old tree has no such goal, and a broken one fails in its samples too.
@@ -84,7 +84,7 @@ static int reset(const struct workspace *space, struct error *err)
 
 	if (kernel_is_as_is(space->values))
 		return kbuild_run(space, paths.source, NULL, "clean", err);
-	return tree_copy_sorted(paths.configured, paths.objects, err);
+	return tree_copy_sorted(paths.configured, paths.objects, NULL, err);
 }
 
 static int run(const struct workspace *space, struct error *err)

@@ -28,6 +28,47 @@ struct invocation kernel_recorded_build(const struct workspace *space, const cha
 	return call;
 }
 
+/* Half of Linux's bytes, which nothing outside drivers/ and sound/ includes. */
+static bool is_large_driver_code(const char *path)
+{
+	static const char *const folders[] = { "drivers/gpu/", "drivers/net/", "drivers/media/",
+					       "drivers/scsi/", "drivers/staging/" };
+
+	if (!text_ends(path, ".c") && !text_ends(path, ".h"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (strstr(path, folders[i]))
+			return true;
+	return false;
+}
+
+static bool may_compile_drivers(const struct param_value *values)
+{
+	AUTO_STRV struct strv words = { 0 };
+	struct error ignored;
+
+	strv_split_words(&words, values[KERNEL_TARGET].text, &ignored);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+
+		/* "./" and vmlinux.o stand for everything. */
+		if (*word == '.' || !strchr(word, '/') || strstr(word, "drivers/") ||
+		    strstr(word, "sound/"))
+			return true;
+	}
+	return false;
+}
+
+static int place_for_compiles(const struct workspace *space, struct error *err)
+{
+	struct source tree = *space->tree;
+	struct workspace smaller = *space;
+
+	tree.omits = may_compile_drivers(space->values) ? NULL : is_large_driver_code;
+	smaller.tree = &tree;
+	return kernel_place_source(&smaller, err);
+}
+
 /* Kbuild keeps the command for DIR/NAME.o in DIR/.NAME.o.cmd. */
 static int add_command_file(const struct walk_entry *entry, void *arg, struct error *err)
 {
@@ -205,7 +246,7 @@ static void add_inputs(const struct workspace *space, struct strv *inputs)
 }
 
 static const struct reduction_step compile_steps[] = {
-	{ "unpacking the kernel source", kernel_place_source },
+	{ "unpacking the kernel source", place_for_compiles },
 	{ "configuring the kernel", kernel_configure },
 	{ "building once, to record the compile commands", record_build },
 	{ "finding the files that those commands read", keep_what_commands_read },

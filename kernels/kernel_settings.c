@@ -50,6 +50,7 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 		.name = "tree",
 		.type = PARAM_CHOICE,
 		.choices = trees,
+		.unrecorded = "full",
 		.preset = PARAM_AUTO,
 		.help = "needed: place only the files that the build reads; full; auto is needed unless as-is",
 	},

@@ -32,6 +32,8 @@ struct param {
 	bool never_generated; /* of a PARAM_TREE */
 	const char *preset;
 	const char *help;
+	/* A value that results leave out, so that they match those from before the parameter. */
+	const char *unrecorded;
 	double min;
 	double max;
 	uint64_t roomy_bytes;

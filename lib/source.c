@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "lib/pack.h"
 #include "lib/random.h"
+#include "lib/text.h"
 #include "lib/unpack.h"
 
 #define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
@@ -89,11 +90,11 @@ static uint64_t stamp_of(const char *path, const struct stat *st)
 	return digest_bytes(digest_bytes(DIGEST_START, path, strlen(path)), facts, sizeof(facts));
 }
 
-/* A directory's own times change with .git and contest's scratch directories too. */
+/* A run that is started in the tree changes its directories' times, and adds its results. */
 static int add_stamp(const struct walk_entry *entry, void *arg, struct error *err)
 {
 	(void)err;
-	if (!S_ISDIR(entry->st.st_mode))
+	if (!S_ISDIR(entry->st.st_mode) && !text_ends(entry->name, ".jsonl"))
 		*(uint64_t *)arg += seed_mix(stamp_of(entry->path, &entry->st), 0);
 	return 0;
 }
@@ -117,8 +118,8 @@ int source_copy(const struct source *source, const char *root, uint64_t seed, st
 	if (source->kind == SOURCE_GENERATED)
 		return datatree_make(root, source->census.bytes, seed, err);
 	if (source->kind == SOURCE_DIRECTORY)
-		return tree_copy_sorted(source->path, root, err);
-	return unpack_tree(source->path, root, &plain_io, err);
+		return tree_copy_sorted(source->path, root, source->omits, err);
+	return unpack_part(source->path, root, source->omits, err);
 }
 
 int source_copy_text(const struct source *source, const char *root, uint64_t seed,

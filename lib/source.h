@@ -18,6 +18,7 @@ struct source {
 	const char *path; /* not owned */
 	bool compressed;
 	struct census census;
+	tree_filter *omits; /* from copies of a directory or tarball; may be NULL */
 };
 
 /* The newest tarball of the linux-source package, or NULL. */

@@ -72,6 +72,7 @@ char *tree_read_link(const struct walk_entry *entry, struct error *err)
 struct copy {
 	struct builder *builder;
 	char *buffer;
+	tree_filter *omits;
 };
 
 static int copy_file(const struct copy *copy, const struct walk_entry *entry, struct error *err)
@@ -96,6 +97,8 @@ static int copy_entry(const struct walk_entry *entry, void *arg, struct error *e
 	const struct copy *copy = arg;
 	AUTO_FREE char *link = NULL;
 
+	if (copy->omits && copy->omits(entry->path))
+		return WALK_PASS_OVER;
 	if (S_ISDIR(entry->st.st_mode))
 		return builder_directory(copy->builder, entry->path, err);
 	if (S_ISREG(entry->st.st_mode))
@@ -106,11 +109,12 @@ static int copy_entry(const struct walk_entry *entry, void *arg, struct error *e
 	return link ? builder_symlink(copy->builder, entry->path, link, err) : -1;
 }
 
-static int copy_tree(const char *from, const char *to, uint32_t flags, struct error *err)
+static int copy_tree(const char *from, const char *to, uint32_t flags, tree_filter *omits,
+		     struct error *err)
 {
 	AUTO_BUILDER struct builder builder = NO_BUILDER;
 	AUTO_FREE char *buffer = stream_buffer_new();
-	struct copy copy = { .builder = &builder, .buffer = buffer };
+	struct copy copy = { .builder = &builder, .buffer = buffer, .omits = omits };
 	const struct walk walk = { .flags = flags, .enter = copy_entry, .arg = &copy };
 
 	if (builder_open(&builder, to, err) || walk_tree(from, &walk, err))
@@ -120,12 +124,12 @@ static int copy_tree(const char *from, const char *to, uint32_t flags, struct er
 
 int tree_copy(const char *from, const char *to, struct error *err)
 {
-	return copy_tree(from, to, WALK_SOURCE, err);
+	return copy_tree(from, to, WALK_SOURCE, NULL, err);
 }
 
-int tree_copy_sorted(const char *from, const char *to, struct error *err)
+int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struct error *err)
 {
-	return copy_tree(from, to, WALK_SOURCE | WALK_SORTED, err);
+	return copy_tree(from, to, WALK_SOURCE | WALK_SORTED, omits, err);
 }
 
 struct removal {

@@ -20,13 +20,16 @@ uint64_t census_units(const struct census *census);
 /* An upper estimate of the size of the tree's tar archive. */
 uint64_t census_tar_bytes(const struct census *census);
 
+/* Whether to leave out the entry with this path from the top. */
+typedef bool tree_filter(const char *path);
+
 /* Devices, sockets and FIFOs are neither counted nor copied; nor is what WALK_SOURCE omits. */
 bool tree_holds(mode_t mode);
 int tree_census(const char *root, struct census *census, struct error *err);
 /* Copies into the new directory `to`, keeping files' permissions and modification times. */
 int tree_copy(const char *from, const char *to, struct error *err);
-/* The same in the order of the names, so that copies are laid out alike. */
-int tree_copy_sorted(const char *from, const char *to, struct error *err);
+/* The same in the order of the names, so that copies are laid out alike. `omits` may be NULL. */
+int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struct error *err);
 /* Reads a symbolic link that a walk found. */
 char *tree_read_link(const struct walk_entry *entry, struct error *err);
 

@@ -208,8 +208,16 @@ static int extract_entry(struct reader *reader, struct builder *builder,
 	return builder_date_symlink(builder, path, time_of(header), err);
 }
 
+/* A hard link has no data of its own. */
+static bool is_omitted(struct archive_entry *header, tree_filter *omits)
+{
+	const char *first_name = archive_entry_hardlink(header);
+
+	return omits && omits(first_name ? first_name : archive_entry_pathname(header));
+}
+
 static int unpack(const char *archive_path, const char *root, int (*format)(struct archive *),
-		  const struct io_style *style, struct error *err)
+		  const struct io_style *style, tree_filter *omits, struct error *err)
 {
 	AUTO_READER struct reader reader = NO_READER;
 	AUTO_BUILDER struct builder builder = NO_BUILDER;
@@ -220,7 +228,7 @@ static int unpack(const char *archive_path, const char *root, int (*format)(stru
 	    builder_open(&builder, root, err))
 		return -1;
 	while ((more = reader_next(&reader, &header, err)) > 0)
-		if (extract_entry(&reader, &builder, header, err))
+		if (!is_omitted(header, omits) && extract_entry(&reader, &builder, header, err))
 			return fail_within(err, "extracting %s", archive_path);
 	if (more < 0 || finish_directories(&reader, &builder, NULL, err))
 		return -1;
@@ -230,12 +238,17 @@ static int unpack(const char *archive_path, const char *root, int (*format)(stru
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err)
 {
-	return unpack(archive_path, root, archive_read_support_format_tar, style, err);
+	return unpack(archive_path, root, archive_read_support_format_tar, style, NULL, err);
+}
+
+int unpack_part(const char *archive_path, const char *root, tree_filter *omits, struct error *err)
+{
+	return unpack(archive_path, root, archive_read_support_format_tar, &plain_io, omits, err);
 }
 
 int unpack_zip(const char *archive_path, const char *root, struct error *err)
 {
-	return unpack(archive_path, root, support_zip, &plain_io, err);
+	return unpack(archive_path, root, support_zip, &plain_io, NULL, err);
 }
 
 static int survey_entry(struct archive_entry *header, struct tarball_survey *survey,

@@ -16,6 +16,8 @@ int unpack_survey(const char *archive_path, struct tarball_survey *survey, struc
 /* Extracts into the new directory `root`. Advances the style's meter by census_units() in all. */
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err);
+/* The same for set-up work. `omits` may be NULL. */
+int unpack_part(const char *archive_path, const char *root, tree_filter *omits, struct error *err);
 int unpack_zip(const char *archive_path, const char *root, struct error *err);
 /* Writes the same archive without its compression. */
 int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);

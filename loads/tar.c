@@ -8,7 +8,7 @@ const struct param tar_params[TAR_PARAMS] = {
 		.name = "tree",
 		.type = PARAM_TREE,
 		.preset = PARAM_AUTO,
-		.help = "a directory or tarball to copy, or generated; auto is the job's, if any",
+		.help = "a directory or tarball to copy, or generated; auto is the job's, if whole",
 	},
 	[TAR_SIZE] = {
 		.name = "size",

@@ -56,8 +56,10 @@ static int read_setup(struct setup *setup, const struct workload *work, const js
 	setup->work = work;
 	for (size_t i = 0; i < work->param_count; i++) {
 		const struct param *param = &work->params[i];
+		const char *text = get_text(params, param->name);
 
-		if (param_restore(param, get_text(params, param->name), &setup->values[i], err))
+		if (param_restore(param, !*text && param->unrecorded ? param->unrecorded : text,
+				  &setup->values[i], err))
 			return fail_within(err, "%s.%s", work->name, param->name);
 	}
 	if (tree)

@@ -10,8 +10,12 @@ static void put_setup(json_t *object, const struct setup *setup)
 
 	put_text(object, "name", setup->work->name);
 	params = put_object(object, "params");
-	for (size_t i = 0; i < setup->work->param_count; i++)
-		put_text(params, setup->work->params[i].name, setup->values[i].text);
+	for (size_t i = 0; i < setup->work->param_count; i++) {
+		const struct param *param = &setup->work->params[i];
+
+		if (!param->unrecorded || !text_is(param->unrecorded, setup->values[i].text))
+			put_text(params, param->name, setup->values[i].text);
+	}
 	if (setup->tree.kind != SOURCE_NONE) {
 		json_t *tree = put_object(object, "tree");
 

@@ -1,6 +1,7 @@
 #include "harness/run/tree_cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <pwd.h>
@@ -17,19 +18,21 @@
 
 #define ENTRY_FORMAT "tree-%016" PRIx64 ".tar"
 #define ENTRY_PATTERN "tree-????????????????.tar"
+/* Each commit of a bisection makes one. */
+#define MOST_ENTRIES 16
 
-/* Goes by the nearest directory that exists. An ordinary user may make one in root's /tmp. */
+/* It must be ours if it exists, and for root so must every directory above it. */
 static bool is_own(const char *directory)
 {
 	AUTO_FREE char *path = xstrdup(directory);
 	struct stat st;
 
-	while (stat(path, &st)) {
-		if (text_is(path, "/"))
+	do {
+		if (stat(path, &st) == 0 && st.st_uid != geteuid())
 			return false;
 		text_replace(&path, path_parent(path));
-	}
-	return st.st_uid == geteuid() || (st.st_uid == 0 && !text_is(path, directory));
+	} while (geteuid() == 0 && strlen(path) > strlen("//"));
+	return true;
 }
 
 char *tree_cache_directory(void)
@@ -92,7 +95,39 @@ int tree_cache_fetch(const char *key, const char *path, struct error *err)
 	AUTO_FREE char *directory = tree_cache_directory();
 	AUTO_FREE char *entry = directory ? xprintf("%s/%s", directory, key) : NULL;
 
-	return entry ? copy_file(entry, path, err) : fail(err, "there is no cache");
+	if (!entry)
+		return fail(err, "there is no cache");
+	/* An entry's time is that of its last use. */
+	utimensat(AT_FDCWD, entry, NULL, 0);
+	return copy_file(entry, path, err);
+}
+
+static void list_entries(const char *directory, struct strv *paths)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(directory, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (fnmatch(ENTRY_PATTERN, names.items[i], 0) == 0)
+			strv_addf(paths, "%s/%s", directory, names.items[i]);
+}
+
+static void make_room(const char *directory)
+{
+	AUTO_STRV struct strv paths = { 0 };
+	const char *oldest = NULL;
+	time_t oldest_time = 0;
+	struct stat st;
+
+	list_entries(directory, &paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		if (stat(paths.items[i], &st) == 0 && (!oldest || st.st_mtime < oldest_time)) {
+			oldest = paths.items[i];
+			oldest_time = st.st_mtime;
+		}
+	}
+	if (oldest && paths.count >= MOST_ENTRIES)
+		unlink(oldest);
 }
 
 static int make_directories(const char *path, struct error *err)
@@ -120,6 +155,7 @@ int tree_cache_store(const char *key, const char *path, const struct janitor *ja
 		return fail(err, "neither XDG_CACHE_HOME nor HOME names a directory of yours");
 	if (make_directories(directory, err) || !(scratch = scratch_make(janitor, directory, err)))
 		return -1;
+	make_room(directory);
 	draft = xprintf("%s/%s", scratch, key);
 	entry = xprintf("%s/%s", directory, key);
 	result = copy_file(path, draft, err);
@@ -131,19 +167,15 @@ int tree_cache_store(const char *key, const char *path, const struct janitor *ja
 int tree_cache_remove(bool dry_run, struct strv *removed, struct error *err)
 {
 	AUTO_FREE char *directory = tree_cache_directory();
-	AUTO_STRV struct strv names = { 0 };
+	AUTO_STRV struct strv paths = { 0 };
 
 	if (!directory)
 		return 0;
-	directory_names(directory, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = xprintf("%s/%s", directory, names.items[i]);
-
-		if (fnmatch(ENTRY_PATTERN, names.items[i], 0))
-			continue;
-		if (!dry_run && unlink(path) && errno != ENOENT)
-			return fail_errno(err, "cannot remove %s", path);
-		strv_add(removed, path);
+	list_entries(directory, &paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		if (!dry_run && unlink(paths.items[i]) && errno != ENOENT)
+			return fail_errno(err, "cannot remove %s", paths.items[i]);
+		strv_add(removed, paths.items[i]);
 	}
 	if (!dry_run)
 		rmdir(directory);

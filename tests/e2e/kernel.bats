@@ -86,6 +86,21 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	exits 1 "compiles nothing" measure "${SMALL[@]}" --set kernel.target=empty/
 }
 
+@test "the large drivers are unpacked only for a target that may need them" {
+	need_kernel_tools
+	compiling_tree
+	mkdir -p linux/drivers/gpu
+	touch linux/drivers/gpu/{Kconfig,large.h}
+	printf 'prepare: look\nlook: ; ls drivers/gpu >%s/seen\ndrivers/: lib/\n' "$PWD" >>linux/Makefile
+	tar -czf linux.tgz linux
+	for source in linux linux.tgz; do
+		measure "${SMALL[@]}" --set kernel.source=$source
+		equal "$(xargs <seen)" Kconfig
+		measure "${SMALL[@]}" --set kernel.source=$source --set kernel.target=drivers/
+		equal "$(xargs <seen)" "Kconfig large.h"
+	done
+}
+
 @test "other goals are built by Kbuild, from the files that it was seen to read" {
 	need_kernel_tools
 	compiling_tree
@@ -103,7 +118,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	[ ! -e "$XDG_CACHE_HOME/contest" ]
 	[ ! -e calls ]
 	exits 0 "configuring the kernel" contest run "${SMALL[@]}"
-	exits 0 "no_load" contest run "${SMALL[@]}"
+	exits 0 "no_load" contest run "${SMALL[@]}" --out linux/results.jsonl
 	lacks "$ERR" unpacking
 	equal "$(configured)" 1
 	equal "$(contest run --dry-run "${SMALL[@]}" | grep -e ' kernel  ' -e ' needs .* of ' | sed 's/(.*//')" "$cold"
@@ -150,10 +165,10 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	compiling_tree
 	compiler "[ \$1 = --version ] || { touch $PWD/began.\$(echo \$PWD | cksum | tr ' ' .)
 		until [ -e $PWD/go ] || [ ! -d $PWD ]; do sleep 0.05; done; }"
-	SMALL+=(--quiet --set kernel.args=CC=own-gcc)
+	set -- "${SMALL[@]}" --quiet --set kernel.args=CC=own-gcc
 	begun() { [ "$(find . -maxdepth 1 -name 'began.*' | wc -l)" -eq "$1" ]; }
 	for run in 0 1 2; do
-		contest run "${SMALL[@]}" --out "$run.jsonl" 3>&- &
+		contest run "$@" --out "$run.jsonl" 3>&- &
 		pids[run]=$!
 	done
 	await begun 3
@@ -162,7 +177,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	touch go
 	wait "${pids[1]}"
 	wait "${pids[2]}"
-	measure "${SMALL[@]}"
+	measure "$@"
 	equal "$(configured)" 3
 	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 | wc -l)" 1
 }
@@ -186,6 +201,17 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	equal "$(ls -A "$XDG_CACHE_HOME/contest")" notes
 }
 
+@test "a full cache drops the entry that was used longest ago" {
+	need_kernel_tools
+	compiling_tree
+	mkdir "$XDG_CACHE_HOME/contest"
+	touch "$XDG_CACHE_HOME"/contest/tree-00000000000000{10..25}.tar
+	touch -d yesterday "$XDG_CACHE_HOME/contest/tree-0000000000000017.tar"
+	measure "${SMALL[@]}"
+	equal "$(find "$XDG_CACHE_HOME/contest" -type f | wc -l)" 16
+	[ ! -e "$XDG_CACHE_HOME/contest/tree-0000000000000017.tar" ]
+}
+
 @test "a cache that cannot be written does not stop the run" {
 	need_kernel_tools
 	compiling_tree
@@ -198,19 +224,20 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	need_kernel_tools
 	need_root
 	compiling_tree
-	mkdir theirs own
+	mkdir -p theirs/.cache own
 	chown 65534 theirs
 	XDG_CACHE_HOME=$PWD/theirs/.cache HOME=$PWD/own measure "${SMALL[@]}"
-	equal "$(ls -A theirs)" ""
+	equal "$(ls -A theirs/.cache)" ""
 	contains "$(ls own/.cache/contest)" .tar
 }
 
-@test "the files are found elsewhere if Kbuild cannot work in the workdir" {
+@test "an ordinary user finds the files, elsewhere if Kbuild cannot work in the workdir" {
 	need_kernel_tools
 	compiling_tree
-	mkdir 'a b' target
-	measure "${SMALL[@]}" --workdir 'a b' --dir target
-	equal "$(cell no_load runs)" 1
+	mkdir -m 777 'a b' target
+	chmod 777 "$XDG_CACHE_HOME"
+	exits 0 "configuring" as_user contest run "${SMALL[@]}" --workdir 'a b' --dir target
+	contains "$(ls "$XDG_CACHE_HOME/contest")" .tar
 }
 
 # bats test_tags=sanitized
@@ -224,6 +251,8 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	equal "$(uniq -c calls | xargs)" "1 mrproper x 1 tinyconfig x 1 prepare x 6 vmlinux x"
 	equal "$(find linux -printf '%p %s %T@\n')" "$before"
 	contains "$(cell ctar_load load_params)" "tree=$PWD/linux"
+	# As in 0.2.0, so that its results count as the same job.
+	equal "$(header '.plan.job.params | keys_unsorted | join(" ")')" "source config target args space"
 	contains "$(cell xtar_load load_params)" "tree=generated"
 }
 
