@@ -7,7 +7,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 KERNEL=${GUEST_KERNEL:-$BATS_TEST_DIRNAME/../../build/kernel}
 
 need_qemu() {
-	doctor_says qemu || skip "needs qemu-system-x86"
+	need_programs qemu-system-x86_64
 	[ -d "$KERNEL/boot" ] || skip "needs a kernel: scripts/fetch-kernel build/kernel"
 	IMAGE_FILE=$(echo "$KERNEL"/boot/vmlinuz-*)
 	RELEASE=${IMAGE_FILE##*/vmlinuz-}
@@ -19,7 +19,7 @@ SAY_TYPE='echo "<3>type $(findmnt -no FSTYPE -T .)" >/dev/kmsg'
 
 # The engine's first process, which is a grandchild of contest's.
 engine_of() {
-	pgrep -o -P "$(pgrep -d, -P "$1" contest-keeper)"
+	pgrep -P "$(pgrep -d, -P "$1" contest-keeper)" linux.uml
 }
 
 @test "an ordinary user compares filesystems that the host lacks" {
@@ -29,8 +29,8 @@ engine_of() {
 	equal "$(samples '"\(.target) \(.kernel_log)"' | sort | cut -d' ' -f3 | xargs)" \
 		"ext3 reiserfs jfs xfs f2fs tmpfs"
 	equal "$(cell no_load engine jfs) $(cell no_load kernel jfs)" "uml $(linux.uml --version)"
-	contains "$(cell no_load notes jfs)" "not a disk measurement"
-	contains "$(contest report out.jsonl)" "User-Mode Linux has one CPU"
+	equal "$(cell no_load disk | xargs)" "host host host host host"
+	contains "$(contest report out.jsonl)" "User-Mode Linux: it has one CPU"
 	equal "$(ls -A)" $'out.jsonl\nreport.json'
 }
 
@@ -42,9 +42,12 @@ engine_of() {
 	equal "$(jq '[.cells[] | select(.loads > 0 and .ratio > 0)] | length' report.json)" 6
 	equal "$(cell io_load load_params) $(cell io_load unreached)" "size=96M, sync=none 0"
 	equal "$(cell read_load load_params) $(cell read_load unreached)" "size=96M, sync=none 0"
-	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device')" "ubda ubdb"
+	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device')" "vda vdb"
 	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
 	contains "$(contest report out.jsonl)" "; job on other-disk):"
+	contains "$(contest report --format mail out.jsonl)" $'contest: compile on jfs\n'
+	contains "$(contest report --format html out.jsonl)" "compile on jfs</"
+	lacks "$(contest report --format html out.jsonl | sed -n '/class=heat/,/<.table>/p')" "row>other-disk"
 }
 
 @test "mem_load is bounded by a guest's memory, or by a delegated cgroup v2, and can use swap" {
@@ -67,7 +70,7 @@ engine_of() {
 	measure -n 1 --guest uml --memory 128M --cache warm --warmup 0 mem_load \
 		--set command.prepare="sh $PWD/inner" --command 'sleep 0.5'
 	equal "$(cell mem_load load_params)" "budget=128M, percent=110, backing=file"
-	between 0.1 100000 "$(cell mem_load loads)"
+	jq -e '.cells[] | select(.load == "mem_load") | .loads >= 0.1 and .lcpu_pct > 0' report.json
 }
 
 @test "a guest gets the user's environment, however large" {
@@ -79,7 +82,7 @@ engine_of() {
 
 @test "the kernel job works in a guest, which cannot write to the host" {
 	need_uml
-	doctor_says kernel || skip "needs flex, bison and bc"
+	need_kernel_tools
 	mkdir linux
 	touch linux/Kconfig
 	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
@@ -116,10 +119,12 @@ engine_of() {
 	need_uml
 	need_qemu
 	measure -n 2 --guest "uml:$(command -v linux.uml)" --guest "qemu:$KERNEL" --label a --label b \
-		--memory 256M --fs jfs,btrfs --command "$SAY_TYPE" --warmup 0 --load-command 'sleep 1'
+		--memory 256M --cpus 1 --fs jfs,btrfs --disk hdd --command "$SAY_TYPE" --warmup 0 \
+		--load-command 'sleep 1'
 	equal "$(samples .kernel | uniq | xargs)" "0 1 0 1"
-	equal "$(samples '"\(.kernel) \(.target) \(.kernel_log)"' | sort -u | xargs)" \
+	equal "$(samples 'select(.status == "ok") | "\(.kernel) \(.target) \(.kernel_log)"' | sort -u | xargs)" \
 		"0 0 type jfs 0 1 type btrfs 1 0 type jfs 1 1 type btrfs"
+	equal "$(samples 'select(.status == "ok") | .facts.write_cache' | sort -u)" "write back"
 	acceleration=$(header '.kernels[1].acceleration')
 	equal "$(cell no_load row jfs | xargs)" "a uml jfs b qemu/$acceleration jfs"
 	equal "$(header '.kernels[1] | .release + " " + .accounting')" "$RELEASE cgroup v2"
@@ -169,19 +174,44 @@ engine_of() {
 	contains "$ERR" "its console ends"
 }
 
-@test "a kernel warning is recorded with its sample, and a panic keeps the finished ones" {
+@test "a kernel warning is recorded with its sample, and a panic is reported and costs one sample" {
 	need_uml
-	exits 1 "Kernel panic - not syncing: sysrq" measure -n 4 --guest uml --command '
+	measure -n 3 --guest uml --memory 64M --command '
 		echo >>count
 		case $(wc -l <count) in
 		2) echo "<4>WARNING: CPU: 0 at fs/test.c" >/dev/kmsg ;;
 		3) echo "<2>BUG: the cause" >/dev/kmsg
 			for line in $(seq 30); do echo "<2>$line" >/dev/kmsg; done
 			echo c >/proc/sysrq-trigger ;;
-		esac'
+		esac' 2>errors
+	contains "$(cat errors)" "Kernel panic - not syncing: sysrq"
 	equal "$(samples '"\(.status) \(.kernel_log // "none" | split("\n")[0])"' | xargs)" \
-		"ok none ok WARNING: CPU: 0 at fs/test.c failed BUG: the cause"
+		"ok none ok WARNING: CPU: 0 at fs/test.c failed BUG: the cause ok none"
 	contains "$(contest report out.jsonl)" "2 with a kernel warning"
+	for format in text mail markdown html; do
+		contains "$(contest report --format $format out.jsonl)" "| BUG: the cause"
+	done
+}
+
+@test "a filesystem that panics or cannot be made does not cost the others their table" {
+	need_uml
+	printf '#!/bin/sh\necho c >/proc/sysrq-trigger\n' >"$WORK/mkfs.jfs"
+	printf '#!/bin/sh\necho no such luck; exit 1\n' >"$WORK/mkfs.reiserfs"
+	chmod +x "$WORK"/mkfs.*
+	exits 1 "4 samples failed" measure -n 2 --guest uml --memory 64M --size 64M \
+		--fs jfs,ext2,reiserfs --command true
+	equal "$(cell no_load runs | xargs)" "0 2 0"
+	equal "$(samples 'select(.target == 0) | .attempt' | xargs)" "1 2 3 null"
+	contains "$(contest report out.jsonl)" "no such luck"
+}
+
+@test "a guest whose timers stall gives no time, and its attempts are bounded" {
+	need_uml
+	# Nothing else in the guest runs while this spins.
+	exits 1 "the guest stalled" measure -n 2 --guest uml --memory 64M \
+		--command 'chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true'
+	equal "$(samples '"\(.round):\(.attempt):\(.wall_ns)"' | xargs)" \
+		"1:1:null 1:2:null 1:3:null 2:1:null"
 }
 
 @test "the same kernel twice gives two rows, with equal memory and its set-up's warnings" {
@@ -197,28 +227,35 @@ engine_of() {
 # Starts a run that stays in its second sample, and sets PID.
 start_lingering() {
 	rm -f out.jsonl
-	contest run -q --out out.jsonl --guest uml --memory 64M \
+	contest run -q --out out.jsonl --guest uml --memory 64M "$@" \
 		--command 'mkdir once || sleep 999' >table 2>errors 3>&- &
 	PID=$!
 	await grep -qs '"sample"' out.jsonl
 }
 
-# Both wait out a deadline, so they do it side by side.
-@test "a stuck filesystem and a guest that hangs are given up within their deadlines" {
+@test "a stuck filesystem and a guest that hangs are given up, and the sample is taken again" {
 	need_uml
-	mkdir stuck
-	(
-		cd stuck || exit
-		exits 1 "the kernel hangs" measure -n 1 --guest uml --command 'fsfreeze -f . && touch file'
-		equal "$(samples .status)" failed
-	) 3>&- &
-	stuck=$!
-	start_lingering
+	export CONTEST_WATCHDOG=3s
+	exits 0 "the kernel hangs" measure -n 2 --guest uml --memory 64M \
+		--command 'mkdir once || { fsfreeze -f . && touch file; }'
+	equal "$(samples .status | xargs)" "ok failed ok"
+	start_lingering -n 2
 	kill -STOP "$(engine_of "$PID")"
-	wait "$PID" || equal $? 1
-	contains "$(cat errors)" "no sign of life for 30s"
-	equal "$(samples .status | xargs)" "ok failed"
-	wait "$stuck"
+	exited 0 "$PID"
+	contains "$(cat errors)" "no sign of life for 3"
+	equal "$(samples .status | xargs)" "ok failed ok"
+}
+
+@test "User-Mode Linux has one of the host's CPUs, and its disk's helper has the others" {
+	need_uml
+	[ "$(nproc)" -gt 1 ] || skip "needs two CPUs"
+	start_lingering
+	cpus_of() { taskset -p "$1" | sed 's/.* /0x/'; }
+	guest=$(cpus_of "$(engine_of "$PID")")
+	helper=$(cpus_of "$(pgrep -P "$(pgrep -d, -P "$PID" contest-keeper)" qemu-storage)")
+	kill "$PID"
+	exited 143 "$PID"
+	equal "$((guest & (guest - 1))) $((guest & helper))" "0 0"
 }
 
 @test "no guest outlives contest" {
@@ -226,7 +263,7 @@ start_lingering() {
 	for signal in INT KILL; do
 		start_lingering
 		kill -s $signal "$PID"
-		wait "$PID" || equal $? $((128 + $(kill -l $signal)))
+		exited $((128 + $(kill -l $signal))) "$PID"
 		equal "$(samples .status)" ok
 		await_no_traces
 	done
@@ -234,7 +271,7 @@ start_lingering() {
 
 # bats test_tags=sanitized
 @test "bad guest options are refused" {
-	command -v linux.uml >/dev/null || skip "needs user-mode-linux"
+	need_programs linux.uml
 	echo text >file
 	refused "--dir cannot be used with --guest" --guest uml --dir .
 	refused "write uml, uml:PATH or qemu:PATH" --guest xen

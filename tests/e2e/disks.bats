@@ -1,0 +1,180 @@
+#!/usr/bin/env bats
+# --disk: the real helpers, in guests and on the host, and what happens when they fail.
+# bats file_tags=unhurried
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+need_guest_models() {
+	need_uml
+	need_programs nbdkit qemu-storage-daemon
+}
+
+need_host_models() {
+	need_types ext4
+	need_programs nbdkit nbdfuse
+	[ -w /dev/fuse ] || skip "no FUSE"
+}
+
+SHOW_QUEUE='cd "$CONTEST_QUEUE" && echo $(cat rotational write_cache nr_requests max_sectors_kb)'
+# At 2M a second, filling would take 32 s and the job takes 1 s.
+SLOW_DISK=(--disk 'ide2002:rate=2M' --command 'dd if=file of=/dev/null bs=256K count=8 iflag=direct'
+	--set command.prepare='start=$(date +%s); dd if=/dev/urandom of=file bs=1M count=64 conv=fsync &&
+		[ $(($(date +%s) - start)) -lt 30 ]')
+
+# helper_of PID NAME
+helper_of() {
+	pgrep -P "$(pgrep -d, -P "$1" contest-keeper)" "^$2"
+}
+
+# Starts a run whose second sample waits for the file "go", and sets PID.
+start_waiting() {
+	rm -f out.jsonl go
+	contest run -q -n 2 --out out.jsonl --format json "$@" \
+		--command "mkdir first || until [ -e '$PWD/go' ]; do sleep 0.1; done" \
+		>report.json 2>errors 3>&- &
+	PID=$!
+	await grep -qs '"sample"' out.jsonl
+}
+
+# retaken WORDS: the second sample was invalid once, for that cause, and the table is complete.
+retaken() {
+	touch go
+	exited 0 "$PID" || fail "$(cat errors)"
+	equal "$(samples '"\(.round):\(.status):\(.attempt)"' | xargs)" "1:ok:null 2:failed:1 2:ok:2"
+	contains "$(samples .error)" "$1"
+	equal "$(cell no_load runs) $(cell no_load failed)" "2 1"
+	lacks "$(cell no_load notes)" incomplete
+	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
+}
+
+@test "an ordinary user's guest sees each disk's queue, and a row for each" {
+	need_guest_models
+	as_user contest run -q -n 1 --out out.jsonl --format json --guest uml --memory 64M --fs ext2 \
+		--size 64M --disk host,cached --disk IDE2002,ssd --disk sdcard:request=64K \
+		--before "($SHOW_QUEUE)"' | sed "s/^/<3>/" >/dev/kmsg' --command true >report.json
+	equal "$(cell no_load disk | xargs)" "host cached ide2002 ssd sdcard:request=64K"
+	equal "$(cell no_load fs | sed -n 3p)" "ext2 ide2002"
+	equal "$(samples 'select(.status == "ok" and .target > 1) | "\(.target) \(.kernel_log)"' | sort)" \
+		$'2 1 write back 8 128\n3 0 write back 64 512\n4 0 write through 8 64'
+	contains "$(samples 'select(.target == 0) | .kernel_log')" "write back"
+	contains "$(cell no_load notes 'ext2 cached')" "not a disk measurement"
+	contains "$(cell no_load notes 'ext2 ssd')" "modelled disk; limited by the host"
+	lacks "$(cell no_load notes 'ext2 ide2002')" "not a disk measurement"
+	contains "$(contest report --format mail out.jsonl)" "Model ide2002: capacity=115G"
+}
+
+@test "a guest's job waits for the model, its set-up does not, and the queue holds its depth" {
+	need_guest_models
+	cat >deepest <<-'EOF'
+		for skip in $(seq 12); do
+			dd if=file of=/dev/null bs=4K count=3 skip=$((skip * 1000)) iflag=direct 2>/dev/null &
+		done
+		for look in $(seq 40); do
+			read -r reads writes </sys/block/vda/inflight && echo "$reads"
+			sleep 0.02
+		done | sort -n | tail -n 1 | sed 's/^/<3>/' >/dev/kmsg
+		wait
+	EOF
+	measure -n 1 --guest uml --memory 64M --fs ext2 --size 20G "${SLOW_DISK[@]}"
+	jq -e '.cells[0].time_s > 0.95' report.json
+	jq -es '.[-1] | .disk_late_ns >= 0 and .guest_cpu_ns > 0 and .guest_cpu_ns < .wall_ns' out.jsonl
+	measure -n 1 --guest uml --memory 64M --fs ext2 --size 128M --disk hdd:rpm=1000,depth=5 \
+		--set command.prepare='head -c 50M /dev/urandom >file' --command "sh $PWD/deepest"
+	equal "$(samples 'select(.status == "ok") | .kernel_log')" 5
+}
+
+@test "a model works on the host, and its loop device is left as it was, even after KILL" {
+	need_host_models
+	measure -n 1 --fs ext4 "${SLOW_DISK[@]}" --before "($SHOW_QUEUE) >'$PWD/queue'"
+	jq -e '.cells[0].time_s > 0.95' report.json
+	equal "$(cat queue)" "1 write back 8 128"
+	loop=$(samples .facts.device | tail -n 1)
+	has_default_queue() { grep -q '\[none\]' "/sys/block/$loop/queue/scheduler"; }
+	await has_default_queue
+
+	start_waiting --fs ext4 --disk hdd
+	loop=$(samples .facts.device)
+	grep -q '\[mq-deadline\]' "/sys/block/$loop/queue/scheduler"
+	kill -KILL "$PID"
+	exited 137 "$PID"
+	await has_default_queue
+	await_no_traces
+	run ! pgrep -f 'nbdkit.*control=|nbdfuse.*--unix nbd' --ns $$ --nslist pid
+}
+
+@test "on the host, a helper's death costs one sample" {
+	need_host_models
+	start_waiting --fs ext4 --disk hdd
+	kill -KILL "$(helper_of "$PID" nbdkit)"
+	retaken "nbdkit was killed by signal 9"
+}
+
+@test "a helper that is stopped or killed, or a guest that is killed, costs one sample" {
+	need_guest_models
+	for victim in nbdkit qemu-storage linux.uml; do
+		start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
+		kill -KILL "$(helper_of "$PID" $victim)"
+		retaken "$([ $victim = linux.uml ] && echo "the guest: it stopped" || echo "the disk is lost: $victim")"
+	done
+	start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
+	helper=$(helper_of "$PID" qemu-storage)
+	kill -STOP "$helper"
+	await grep -q '^State:.T' "/proc/$helper/status"
+	sleep 1
+	kill -CONT "$helper"
+	retaken "qemu-storage-daemon was suspended"
+}
+
+@test "no helper outlives contest, and an invalid sample is taken again on resuming" {
+	need_guest_models
+	start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
+	mapfile -t helpers < <(helper_of "$PID" '(nbdkit|qemu-storage)')
+	equal "${#helpers[@]}" 2
+	kill -KILL "$PID"
+	exited 137 "$PID"
+	await_no_traces
+	run ! ps -p "${helpers[0]},${helpers[1]}"
+
+	# As if the run had been killed right after it found that its first sample was invalid.
+	jq -c 'if .record == "sample" then {record, run, status: "failed", number, round, kernel, load,
+		target, job_target, attempt: 1, error: "stalled", invalid: true, retaken: true} else . end' \
+		out.jsonl >cut.jsonl
+	mv cut.jsonl out.jsonl
+	contains "$(contest report out.jsonl)" "0 of 2 planned samples"
+	touch go
+	contest run -q --resume --out out.jsonl >/dev/null
+	equal "$(samples '"\(.round):\(.status):\(.attempt)"' | xargs)" "1:failed:1 1:ok:2 2:ok:null"
+}
+
+@test "without the helper programs a guest's disk is cached, and the results say why" {
+	need_uml
+	mkdir bin
+	ln -s /usr/bin/* bin
+	rm -f bin/qemu-storage-daemon bin/nbdkit
+	path=$PWD/bin:$WORK
+	env PATH="$path" contest run -q -n 1 --guest uml --memory 64M --command true --out out.jsonl >table
+	contains "$(xargs -0 <table | tr -s '\n ' ' ')" \
+		"The disk is cached, not host: qemu-storage-daemon is not installed"
+	exits 2 "--disk hdd: nbdkit is not installed" env PATH="$path" contest run --guest uml --disk hdd
+}
+
+# bats test_tags=sanitized
+@test "bad disks are refused" {
+	need_guest_models
+	refused "there are host, cached, ide2002, hdd, ssd, sdcard and cloud" --guest uml --disk floppy
+	refused 'there is no disk ""' --guest uml --disk hdd,
+	refused "host is no model" --guest uml --disk host:rate=1M
+	refused "rpm" --guest uml --disk ssd:rpm=100
+	refused "has room for a filesystem of 60" --guest uml --disk sdcard --size 100G
+	refused "--disk needs --fs" --disk hdd
+	refused "--disk is for images" --fs ext4 --disk hdd --device /dev/null
+}
+
+@test "--once takes a load in the last round only" {
+	measure -n 3 --command true --warmup 0 --once process_load,io_load process_load cacherun
+	equal "$(cell no_load runs) $(cell cacherun runs) $(cell process_load runs)" "3 3 1"
+	equal "$(samples "select(.load == $(header '.plan.loads | map(.name) | index("process_load")')) | .round")" 3
+	lacks "$(cell no_load notes)" incomplete
+	refused "--once no_load" --once no_load
+	refused "--once cannot be used with --until" --once io_load --until 3%
+}
