@@ -71,7 +71,12 @@ _contest_value() {
 		_contest_after ,
 		_contest_offer "$(_contest_filesystems)"
 		;;
-	--show-loads)
+	--disk)
+		[[ $current != *:* ]] || return 0
+		_contest_after ,
+		_contest_offer "$(_contest_listed Disks)"
+		;;
+	--show-loads | --once)
 		_contest_after ,-
 		_contest_offer "$(_contest_listed Loads | grep -vx 'all\|classic')"
 		;;

@@ -33,6 +33,10 @@ static const struct choice *find(const struct choices *layer, const char *name)
 
 static bool is_replaced(const struct choices *layer, const struct option_row *row)
 {
+	const struct choice *guest = find(layer, "guest");
+
+	if (guest && guest->off && row == row_named("memory"))
+		return true;
 	for (size_t i = 0; i < COUNT_OF(rivals); i++) {
 		const struct choice *rival = find(layer, rivals[i].key);
 		AUTO_STRV struct strv names = { 0 };

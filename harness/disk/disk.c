@@ -281,9 +281,13 @@ void disk_describe(const struct disk *disk, json_t *facts)
 int disk_check_alive(struct disk *disk, struct error *err)
 {
 	for (struct task *task = disk->helpers; task < disk->helpers + disk->helper_count; task++) {
+		struct process_stat stat;
 		struct error ignored;
 
-		task_wait(task, NULL, 0, &ignored);
+		/* Its users may see its sockets close before its keeper has told us. */
+		if (proctree_stat(task->worker, &stat) && !stat.exiting)
+			continue;
+		task_wait(task, NULL, now_ns() + HELPER_PATIENCE_NS, &ignored);
 		if (!task->ended)
 			continue;
 		if (task_outcome(task, err) == 0)

@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "lib/text.h"
 
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 
 /* Counted from the field after the command's name. */
@@ -49,6 +50,7 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat)
 	stat->start_ticks = fields.count > START ? strtoll(fields.items[START], NULL, 10) : UNKNOWN;
 	stat->parent = (pid_t)strtol(fields.items[PARENT], NULL, 10);
 	stat->kernel_thread = strtoll(fields.items[FLAGS], NULL, 10) & PF_KTHREAD;
+	stat->exiting = strtoll(fields.items[FLAGS], NULL, 10) & PF_EXITING;
 	stat->faults = (struct faults){ 0 };
 	for (size_t i = 0; i < 2; i++) {
 		stat->faults.minor += strtoll(fields.items[MINFLT + i], NULL, 10);

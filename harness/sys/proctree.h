@@ -46,6 +46,7 @@ struct process_stat {
 	int64_t start_ticks; /* since the boot */
 	pid_t parent;
 	bool kernel_thread;
+	bool exiting;
 	int64_t own_ticks[2]; /* user, system */
 	int64_t reaped_ticks[2];
 	struct faults faults; /* its own and its reaped children's */

@@ -63,6 +63,7 @@ does_its_work() {
 	contains "$("$@" run --format csv --set compile.scale=0.05 -n 1 no_load)" ",compile,no_load,1,"
 	contains "$("$@" run --format csv --guest uml --fs ext4 --set compile.scale=0.02 -n 1 -j 2 no_load)" \
 		",ext4,compile,no_load,1,"
+	contains "$("$@" run --format csv --guest uml --disk hdd --command true -n 1)" "modelled disk"
 	for plan in "$TOP"/plans/*.ini; do
 		contains "$("$@" run --plan "$(basename "$plan" .ini)" --guest uml --memory 1G --remake \
 			--dry-run)" "Steps ("
