@@ -276,6 +276,8 @@ static int make_or_drop(struct fleet *fleet, const struct step *step, struct err
 	if (target->made == making || is_given_up(target))
 		return 0;
 	fleet->device_written |= on_device;
+	if (on_device)
+		janitor_change_device(fleet->janitor, fleet->device);
 	if (!member->running)
 		progress_detail(fleet->progress, "booting the guest again");
 	if (member->running || boot(fleet, step->kernel, err) == 0)
@@ -409,6 +411,8 @@ int fleet_close(struct fleet *fleet, struct error *err)
 {
 	int result = 0;
 
+	if (fleet->device_written)
+		janitor_change_device(fleet->janitor, fleet->device);
 	for (size_t i = 0; i < fleet->count; i++) {
 		struct member *member = &fleet->members[i];
 
@@ -422,7 +426,7 @@ int fleet_close(struct fleet *fleet, struct error *err)
 	}
 	close_at(&fleet->device_hold_fd);
 	if (result == 0 && fleet->device_written)
-		result = device_erase(fleet->device, err);
+		result = device_release(fleet->device, err);
 	janitor_watch_device(fleet->janitor, NULL);
 	close_at(&fleet->device_lock_fd);
 	free(fleet->members);

@@ -18,6 +18,7 @@
 #define WAITING_NAME "contest-janitor"
 #define FORGET '-'
 #define DEVICE 'd'
+#define DEVICE_UUID 'u'
 #define PATIENCE_NS (30 * NS_PER_S)
 #define PAUSE_NS (20 * NS_PER_MS)
 
@@ -58,7 +59,9 @@ static bool remove_all(const struct strv *watched)
 static _Noreturn void janitor_main(int fd)
 {
 	struct strv watched = { 0 };
-	char *device = xstrdup(""); /* its filesystem's UUID, a space and its path */
+	char *device = NULL;
+	char *uuid = NULL;
+	bool changing = false;
 	char message[2 * PATH_MAX];
 	sigset_t all;
 	ssize_t size;
@@ -71,18 +74,20 @@ static _Noreturn void janitor_main(int fd)
 	fd_detach(&fd, 1);
 	send(fd, "", 1, MSG_NOSIGNAL);
 	while ((size = recv(fd, message, sizeof(message), 0)) > 0) {
-		if (*message == DEVICE)
-			text_replace(&device, must(strndup(message + 1, (size_t)size - 1)));
-		else
+		if (*message != DEVICE && *message != DEVICE_UUID) {
 			take_message(&watched, must(strndup(message, (size_t)size)));
+			continue;
+		}
+		changing = *message == DEVICE;
+		text_replace(changing ? &device : &uuid,
+			     must(strndup(message + 1, (size_t)size - 1)));
 	}
 
 	prctl(PR_SET_NAME, "contest-sweeper");
 	deadline = now_ns() + PATIENCE_NS;
 	sleep_ns(PAUSE_NS);
-	if (*device)
-		device_erase_abandoned(strchr(device, ' ') + 1,
-				       must(strndup(device, strcspn(device, " "))));
+	if (device && *device)
+		device_release_abandoned(device, uuid, changing);
 	while (!remove_all(&watched) && now_ns() < deadline)
 		sleep_ns(PAUSE_NS);
 	_exit(0);
@@ -123,12 +128,19 @@ void janitor_forget(const struct janitor *janitor, const char *path)
 	tell(janitor, FORGET, path);
 }
 
+void janitor_change_device(const struct janitor *janitor, const char *path)
+{
+	tell(janitor, DEVICE, path);
+}
+
 void janitor_watch_device(const struct janitor *janitor, const char *path)
 {
 	AUTO_FREE char *uuid = janitor && path ? device_uuid(path) : NULL;
-	AUTO_FREE char *both = uuid ? xprintf("%s %s", uuid, path) : xstrdup("");
 
-	tell(janitor, DEVICE, both);
+	if (path)
+		tell(janitor, DEVICE_UUID, uuid ? uuid : "");
+	else
+		tell(janitor, DEVICE, "");
 }
 
 void janitor_hand_over(struct janitor *janitor)

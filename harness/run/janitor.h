@@ -18,7 +18,9 @@ int janitor_start(struct janitor *janitor, struct error *err);
 /* Only for what contest makes, under a name that nobody else will use. Both take NULLs. */
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
 void janitor_forget(const struct janitor *janitor, const char *path);
-/* The filesystem that contest has just made on the user's device; with NULL, there is none. */
+/* Before a filesystem is made on the user's device, or erased from it. */
+void janitor_change_device(const struct janitor *janitor, const char *path);
+/* Once it is made; and with NULL, once the run is done with the device. */
 void janitor_watch_device(const struct janitor *janitor, const char *path);
 /* Dismisses it. The harness has cleaned up, or said what it could not. */
 void janitor_stop(struct janitor *janitor);

@@ -177,8 +177,11 @@ int site_make(struct site *site, const struct plan *plan, size_t target, const c
 
 	if (spec->kind != TARGET_DIRECTORY)
 		observer->detail(observer->arg, "mkfs");
-	if (target_attach(&site->target, spec, mount_point, janitor, err) ||
-	    make_filesystem(&site->target, err))
+	if (target_attach(&site->target, spec, mount_point, janitor, err))
+		return -1;
+	if (spec->kind == TARGET_DEVICE)
+		janitor_change_device(janitor, spec->path);
+	if (make_filesystem(&site->target, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(janitor, spec->path);

@@ -132,6 +132,17 @@ static int make(struct station *station, size_t target, struct error *err)
 			 &station->observer, err);
 }
 
+static int drop(struct station *station, struct site *site, struct error *err)
+{
+	const struct target *target = &site->target;
+
+	if (station->device_fd >= 0 && target->disk.device && target->spec->kind == TARGET_DEVICE) {
+		janitor_change_device(station->janitor, target->spec->path);
+		station->device_written = true;
+	}
+	return site_drop(site, err);
+}
+
 /* A filesystem whose disk was lost is made again for the next sample on it. */
 static int take_sample(struct station *station, const struct plan_cell *cell, struct sample *sample,
 		       struct error *err)
@@ -156,7 +167,7 @@ static int take_sample(struct station *station, const struct plan_cell *cell, st
 		if (disk_check_alive(disks.items[i], &cause) == 0)
 			continue;
 		validity_reject(sample, cause.text);
-		result = site_drop(&station->sites[targets[i]], err);
+		result = drop(station, &station->sites[targets[i]], err);
 	}
 	return result;
 }
@@ -167,7 +178,7 @@ static int do_step(struct station *station, const struct step *step, struct samp
 	if (step->kind == STEP_MAKE)
 		return make(station, step->target, err);
 	if (step->kind == STEP_DROP)
-		return site_drop(&station->sites[step->target], err);
+		return drop(station, &station->sites[step->target], err);
 	return take_sample(station, &station->plan->cells[step->cell], sample, err);
 }
 
@@ -200,8 +211,11 @@ int station_close(struct station *station, struct error *err)
 		if (site_keep(&station->sites[i], station->plan, result ? &later : err))
 			result = -1;
 	for (size_t i = 0; i < station->plan->target_count; i++)
-		if (site_drop(&station->sites[i], result ? &later : err))
+		if (drop(station, &station->sites[i], result ? &later : err))
 			result = -1;
+	if (station->device_written &&
+	    device_release(plan_device(station->plan), result ? &later : err))
+		result = -1;
 	if (station->mount_points && scratch_remove(station->mount_points, result ? &later : err))
 		result = -1;
 	mount_own_points(NULL);

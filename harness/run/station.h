@@ -16,6 +16,7 @@ struct station {
 	struct site *sites; /* one for each of the plan's targets */
 	char *mount_points;
 	int device_fd;
+	bool device_written;
 	struct groups groups;
 	cpu_set_t cpus; /* if the plan confines the work */
 	struct strv throttles;

@@ -1,5 +1,8 @@
 #include "harness/sys/blockdev.h"
 
+#include <blkid/blkid.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +16,6 @@
 #include "lib/text.h"
 #include "lib/units.h"
 
-#define SECTOR_BYTES 512
 #define DEEPEST_STACK 8
 
 enum stat_field {
@@ -77,6 +79,52 @@ char *blockdev_directory(dev_t device)
 	AUTO_FREE char *link = xprintf("/sys/dev/block/%u:%u", major(device), minor(device));
 
 	return realpath(link, NULL);
+}
+
+void blockdev_list(struct strv *directories)
+{
+	AUTO_STRV struct strv numbers = { 0 };
+
+	directory_names("/sys/dev/block", &numbers);
+	for (size_t i = 0; i < numbers.count; i++) {
+		char *directory = blockdev_directory(blockdev_parse_number(numbers.items[i]));
+
+		if (directory)
+			strv_take(directories, directory);
+	}
+}
+
+void blockdev_partitions(const char *directory, struct strv *partitions)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(directory, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (file_exists("%s/%s/partition", directory, names.items[i]))
+			strv_addf(partitions, "%s/%s", directory, names.items[i]);
+}
+
+dev_t blockdev_parse_number(const char *text)
+{
+	char *rest;
+	const uint32_t major_number = (uint32_t)strtoul(text, &rest, 10);
+
+	return *rest == ':' ? makedev(major_number, (uint32_t)strtoul(rest + 1, NULL, 10)) : 0;
+}
+
+dev_t blockdev_number(const char *directory)
+{
+	AUTO_FREE char *text = file_text("%s/dev", directory);
+
+	return text ? blockdev_parse_number(text) : 0;
+}
+
+int blockdev_open(const char *directory, int flags)
+{
+	AUTO_FREE char *node = blkid_devno_to_devname(blockdev_number(directory));
+
+	errno = ENOENT;
+	return node ? open(node, O_RDONLY | O_NONBLOCK | O_CLOEXEC | flags) : -1;
 }
 
 static char *whole_disk(const char *directory)

@@ -4,6 +4,10 @@
 #include <sys/types.h>
 
 #include "lib/json.h"
+#include "lib/strv.h"
+
+/* The unit of /sys, whatever the device's own. */
+#define SECTOR_BYTES 512
 
 struct device_counters {
 	int64_t read_bytes;
@@ -22,6 +26,14 @@ struct device_counters blockdev_parse_counters(const char *text);
 
 /* The device's directory in /sys, resolved, or NULL. */
 char *blockdev_directory(dev_t device);
+/* These add such directories: of all devices, and of the partitions that the kernel knows. */
+void blockdev_list(struct strv *directories);
+void blockdev_partitions(const char *directory, struct strv *partitions);
+/* From "MAJOR:MINOR", and from a directory; 0 if there is none. */
+dev_t blockdev_parse_number(const char *text);
+dev_t blockdev_number(const char *directory);
+/* Opens its node in /dev for reading, with more `flags`; -1 with errno set on failure. */
+int blockdev_open(const char *directory, int flags);
 /*
  * Adds "device", "scheduler", "disks" (the real ones, through partitions, loop devices, RAID
  * and device-mapper) and "host_cached" to a target's facts.

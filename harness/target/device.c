@@ -1,10 +1,10 @@
 #include "harness/target/device.h"
 
-#include <blkid/blkid.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/blkpg.h>
 #include <linux/fs.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
@@ -12,94 +12,22 @@
 #include <unistd.h>
 
 #include "harness/sys/blockdev.h"
+#include "harness/target/in_use.h"
+#include "harness/target/mark.h"
+#include "harness/target/signatures.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
 
-#define AUTO_PROBE __attribute__((cleanup(probe_free)))
 /* udev opens and locks a device for a moment after each change to it. */
 #define UDEV_PATIENCE_NS NS_PER_S
 /* Later on, someone may have mounted even our own filesystem and put it to use. */
 #define ABANDONED_PATIENCE_NS (2 * NS_PER_S)
-#define MOST_SIGNATURES 64
 
-static void probe_free(blkid_probe *probe)
+/* Writes by a guest, or by another route, have gone past what this kernel has cached. */
+static void forget_cache(int fd)
 {
-	blkid_free_probe(*probe);
-}
-
-static blkid_probe probe_new(int fd)
-{
-	blkid_probe probe = must(blkid_new_probe());
-
-	if (blkid_probe_set_device(probe, fd, 0, 0)) {
-		blkid_free_probe(probe);
-		return NULL;
-	}
-	blkid_probe_enable_superblocks(probe, 1);
-	blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_MAGIC |
-							 BLKID_SUBLKS_BADCSUM);
-	blkid_probe_enable_partitions(probe, 1);
-	blkid_probe_set_partitions_flags(probe, BLKID_PARTS_MAGIC | BLKID_PARTS_FORCE_GPT);
-	return probe;
-}
-
-/* Adds the /sys directories of the partitions that the kernel knows. */
-static void list_partitions(const char *directory, struct strv *partitions)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	directory_names(directory, &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (file_exists("%s/%s/partition", directory, names.items[i]))
-			strv_addf(partitions, "%s/%s", directory, names.items[i]);
-}
-
-/* A loop device takes no exclusive hold on the block device under it, so O_EXCL misses it. */
-static int refuse_loop_user(const char *directory, struct error *err)
-{
-	AUTO_STRV struct strv disks = { 0 };
-
-	directory_names("/sys/block", &disks);
-	for (size_t i = 0; i < disks.count; i++) {
-		AUTO_FREE char *file = file_text("/sys/block/%s/loop/backing_file", disks.items[i]);
-		AUTO_FREE char *under = NULL;
-		struct stat st;
-
-		if (!file || stat(file, &st) || !S_ISBLK(st.st_mode))
-			continue;
-		under = blockdev_directory(st.st_rdev);
-		if (under && (path_is_within(under, directory) || path_is_within(directory, under)))
-			return fail(err, "it is held by %s", disks.items[i]);
-	}
-	return 0;
-}
-
-/* Two loop devices on one file are one disk, and the other one may be mounted. */
-static int refuse_twin_loop(const char *directory, struct error *err)
-{
-	AUTO_FREE char *own = file_text("%s/loop/backing_file", directory);
-	AUTO_STRV struct strv disks = { 0 };
-
-	directory_names("/sys/block", &disks);
-	for (size_t i = 0; own && i < disks.count; i++) {
-		AUTO_FREE char *file = file_text("/sys/block/%s/loop/backing_file", disks.items[i]);
-
-		if (file && text_is(file, own) && !text_is(disks.items[i], basename(directory)))
-			return fail(err, "its file %s is also held by %s", own, disks.items[i]);
-	}
-	return 0;
-}
-
-static int refuse_holders(const char *directory, struct error *err)
-{
-	AUTO_FREE char *path = xprintf("%s/holders", directory);
-	AUTO_STRV struct strv holders = { 0 };
-
-	directory_names(path, &holders);
-	if (holders.count)
-		return fail(err, "it is held by %s", holders.items[0]);
-	return refuse_loop_user(directory, err) || refuse_twin_loop(directory, err) ? -1 : 0;
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 /* O_EXCL fails if the device or a partition of it is mounted, in whatever namespace, or held. */
@@ -115,34 +43,25 @@ static int open_unused(const char *path, int mode, char **directory, struct erro
 	*directory = blockdev_directory(st.st_rdev);
 	if (!*directory)
 		return fail(err, "/sys does not list it, so it cannot be checked");
-	if (refuse_holders(*directory, err))
+	if (in_use_refuse(*directory, err))
 		return -1;
 	fd = open(path, mode | O_EXCL | O_CLOEXEC);
 	if (fd < 0 && errno == EBUSY)
 		return fail(err, "it is mounted or in use, or one of its partitions is");
-	return fd < 0 ? fail(err, "%s", strerror(errno)) : fd;
+	if (fd < 0)
+		return fail(err, "%s", strerror(errno));
+	forget_cache(fd);
+	return fd;
 }
 
 static int refuse_contents(int fd, const char *directory, struct error *err)
 {
-	AUTO_PROBE blkid_probe probe = probe_new(fd);
 	AUTO_STRV struct strv partitions = { 0 };
-	const int found = probe ? blkid_do_safeprobe(probe) : -1;
-	const char *name;
 
-	list_partitions(directory, &partitions);
-	if (found == -1)
-		return fail(err, "it cannot be read to see what it holds");
-	if (found == 1 && !partitions.count)
-		return 0;
-	if (found == 0 && blkid_probe_lookup_value(probe, "TYPE", &name, NULL) == 0)
-		error_set(err, "it holds a signature of %s", name);
-	else if (found == 0 && blkid_probe_lookup_value(probe, "PTTYPE", &name, NULL) == 0)
-		error_set(err, "it holds a %s partition table", name);
-	else
-		error_set(err, "it holds %s",
-			  partitions.count ? "partitions" : "several signatures");
-	return fail_adding(err, "; give --wipe to destroy all that is on it");
+	if (signatures_refuse(fd, err))
+		return -1;
+	blockdev_partitions(directory, &partitions);
+	return partitions.count ? fail(err, "it holds partitions") : mark_refuse_data(fd, err);
 }
 
 static int examine(const char *path, bool wipe, uint64_t *size_bytes, struct error *err)
@@ -159,7 +78,11 @@ static int examine(const char *path, bool wipe, uint64_t *size_bytes, struct err
 		return fail(err, "it is %s", read_only ? "read-only" : "of size zero");
 	if (access(path, W_OK))
 		return fail_errno(err, "it cannot be written");
-	return wipe ? 0 : refuse_contents(fd, directory, err);
+	if (in_use_refuse_uuids(fd, directory, err))
+		return -1;
+	if (!wipe && refuse_contents(fd, directory, err))
+		return fail_adding(err, "; give --wipe to destroy all that is on it");
+	return 0;
 }
 
 static int lock(const char *path, struct error *err)
@@ -211,7 +134,7 @@ static int forget_partitions(int fd, const char *directory, struct error *err)
 {
 	AUTO_STRV struct strv partitions = { 0 };
 
-	list_partitions(directory, &partitions);
+	blockdev_partitions(directory, &partitions);
 	for (size_t i = 0; i < partitions.count; i++) {
 		struct blkpg_partition partition = {
 			.pno = (int)file_number("%s/partition", partitions.items[i]),
@@ -228,57 +151,77 @@ static int forget_partitions(int fd, const char *directory, struct error *err)
 	return 0;
 }
 
-static char *uuid_on(int fd)
-{
-	AUTO_PROBE blkid_probe probe = probe_new(fd);
-	const char *uuid;
-
-	/* A guest's writes have gone past whatever this kernel has cached of the device. */
-	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	if (!probe || blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_UUID) ||
-	    blkid_do_safeprobe(probe) || blkid_probe_lookup_value(probe, "UUID", &uuid, NULL))
-		return NULL;
-	return xstrdup(uuid);
-}
-
 char *device_uuid(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	return fd < 0 ? NULL : uuid_on(fd);
+	if (fd < 0)
+		return NULL;
+	forget_cache(fd);
+	return signatures_uuid(fd);
 }
 
-/* With a `uuid`, any other filesystem is left as it is. */
-static int erase(const char *path, const char *uuid, struct error *err)
+static int erase(int fd, const char *directory, struct error *err)
+{
+	if (forget_partitions(fd, directory, err) || signatures_erase(fd, err))
+		return -1;
+	return fsync(fd) ? fail(err, "%s", strerror(errno)) : 0;
+}
+
+/* Returns the descriptor, which still holds the device exclusively. */
+static int open_erased(const char *path, struct error *err)
 {
 	AUTO_FREE char *directory = NULL;
-	AUTO_CLOSE int fd = open_unused(path, O_RDWR, &directory, err);
-	AUTO_FREE char *found = fd < 0 ? NULL : uuid_on(fd);
-	AUTO_PROBE blkid_probe probe = fd < 0 ? NULL : probe_new(fd);
+	int fd = open_unused(path, O_RDWR, &directory, err);
 
-	if (fd >= 0 && uuid && !(found && text_is(found, uuid)))
-		return 0;
-	if (fd < 0 || forget_partitions(fd, directory, err))
-		return -1;
-	if (!probe)
-		return fail(err, "it cannot be read");
-	for (uint32_t erased = 0; blkid_do_probe(probe) == 0; erased++)
-		if (erased == MOST_SIGNATURES || blkid_do_wipe(probe, 0))
-			return fail(err, "a signature cannot be overwritten");
-	return fsync(fd) ? fail(err, "%s", strerror(errno)) : 0;
+	if (fd >= 0 && erase(fd, directory, err))
+		close_at(&fd);
+	return fd < 0 ? fail_within(err, "cannot erase %s", path) : fd;
 }
 
 int device_erase(const char *path, struct error *err)
 {
-	return erase(path, NULL, err) ? fail_within(err, "cannot erase %s", path) : 0;
+	AUTO_CLOSE int fd = open_erased(path, err);
+
+	return fd < 0 ? -1 : 0;
 }
 
-void device_erase_abandoned(const char *path, const char *uuid)
+int device_release(const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = open_erased(path, err);
+	struct error why;
+
+	/* The results are whole without a mark, and a zoned device may take none. */
+	if (fd >= 0 && mark_write(fd, &why))
+		fprintf(stderr, "contest: the next run on %s needs --wipe: %s\n", path, why.text);
+	return fd < 0 ? -1 : 0;
+}
+
+static bool is_abandoned(int fd, const char *uuid, bool changing)
+{
+	AUTO_FREE char *found = signatures_uuid(fd);
+	struct error ignored;
+
+	if (found)
+		return uuid && text_is(found, uuid);
+	return changing && signatures_refuse(fd, &ignored) == 0;
+}
+
+void device_release_abandoned(const char *path, const char *uuid, bool changing)
 {
 	const int64_t deadline_ns = now_ns() + ABANDONED_PATIENCE_NS;
 	struct error ignored;
 	AUTO_CLOSE int locked = lock(path, &ignored);
 
-	while (locked >= 0 && now_ns() < deadline_ns && erase(path, uuid, &ignored))
+	while (locked >= 0 && now_ns() < deadline_ns) {
+		AUTO_FREE char *directory = NULL;
+		AUTO_CLOSE int fd = open_unused(path, O_RDWR, &directory, &ignored);
+
+		if (fd >= 0) {
+			if (is_abandoned(fd, uuid, changing) && erase(fd, directory, &ignored) == 0)
+				mark_write(fd, &ignored);
+			return;
+		}
 		sleep_ns(20 * NS_PER_MS);
+	}
 }

@@ -6,13 +6,18 @@
 
 #include "lib/error.h"
 
-/* Reads only. Refuses a device in use, and without `wipe` one that holds anything known. */
+/* Reads only. Refuses a device in use, and without `wipe` one that is neither blank nor marked. */
 int device_check(const char *path, bool wipe, uint64_t *size_bytes, struct error *err);
 /* Checks again, and returns a descriptor whose lock keeps other runs off the device. */
 int device_claim(const char *path, bool wipe, struct error *err);
 /* Erases every signature and partition of a claimed device that is not in use. */
 int device_erase(const char *path, struct error *err);
+/* The same at the end of a run, and marks it so that the next run needs no `wipe`. */
+int device_release(const char *path, struct error *err);
 /* Of the filesystem on it, or NULL. */
 char *device_uuid(const char *path);
-/* For a run that has just died: only its own filesystem, and only if that is free at once. */
-void device_erase_abandoned(const char *path, const char *uuid);
+/*
+ * For a run that has just died, if the device is free at once. It must hold the run's filesystem,
+ * `uuid`; or no signature, if the run was `changing` one filesystem for another.
+ */
+void device_release_abandoned(const char *path, const char *uuid, bool changing);

@@ -155,6 +155,7 @@ engine_of() {
 		--command 'printf "from the %s" guest >file'
 	grep -qa 'from the guest' "$IMAGE"
 	equal "$(samples .facts.device) $(wipefs "$DEVICE")" "vda "
+	contest run --dry-run --guest "qemu:$tree" --fs xfs --device "$DEVICE" --command true
 	equal "$(find "$tree" | cksum)" "$before"
 }
 

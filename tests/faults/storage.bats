@@ -53,7 +53,7 @@ in_round() {
 		--command true --after "mount -o remount,ro $MNT || chattr +i $MNT"
 	equal "$(samples .status)" ok
 	chattr -i "$MNT"
-	command -v xfs_io >/dev/null || skip "needs xfs_io"
+	need_programs xfs_io
 	exits 1 "Input/output error" measure -n 2 --fs ext4 --size 64M --workdir "$MNT" \
 		--command "head -c 8M /dev/urandom >file; mkdir once || xfs_io -x -c shutdown $MNT"
 	equal "$(samples .status | xargs)" "ok failed"
@@ -61,6 +61,7 @@ in_round() {
 
 @test "a read error in a load voids the sample" {
 	need_types xfs
+	need_programs xfs_io
 	exits 1 "Input/output error" measure -n 1 --fs xfs --size 320M --warmup 0.1 read_load \
 		--set read_load.size=8M --before "[ \$CONTEST_LOAD = no_load ] || touch $PWD/loaded" \
 		--command "[ ! -e $PWD/loaded ] || { xfs_io -x -c shutdown . && sleep 5; }"
@@ -80,19 +81,20 @@ in_round() {
 
 @test "a results' disk that is read-only, or fails a write or a sync, is an error" {
 	need_strace
-	for fault in write:error=EROFS:when=3 fdatasync:error=EIO:when=3; do
+	# The third record is the second sample, which is in the file if only its sync fails.
+	for fault in "write:error=EROFS:when=3 1" "fdatasync:error=EIO:when=3 2"; do
 		rm -f out.jsonl
 		touch out.jsonl
-		exits 1 "cannot write out.jsonl" strace -o /dev/null -P out.jsonl -e "inject=$fault" \
+		exits 1 "cannot write out.jsonl" strace -o /dev/null -P out.jsonl -e "inject=${fault% *}" \
 			contest run -q -n 5 --command true --resume --out out.jsonl
-		between 1 2 "$(samples .number | wc -l)"
+		equal "$(samples .number | wc -l)" "${fault#* }"
 	done
 	own_filesystem tmpfs 64K
 	mount -o remount,ro "$MNT"
 	refused "Read-only file system" --command true --out "$MNT/out.jsonl"
 }
 
-@test "a mkfs that hangs is ended by a signal, and one that fails leaves the device blank" {
+@test "a mkfs that hangs is ended by a signal, and one that fails leaves the device marked" {
 	need_types ext4
 	own_device 64M
 	printf '#!/bin/sh\n%s "$@"\ntouch made\n[ -e fail ] || sleep 98761\nexit 1\n' \
@@ -105,6 +107,7 @@ in_round() {
 	touch fail
 	exits 1 "mkfs.ext4 exited with status 1" measure --fs ext4 --device "$DEVICE" --command true
 	equal "$(wipefs "$DEVICE")" ""
+	contest run --dry-run --fs ext4 --device "$DEVICE" --command true
 }
 
 @test "a results file that is cut loses one record at most, and is resumed" {
