@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "kernels/kernel_build.h"
 #include "kernels/kernel_needed.h"
@@ -115,4 +116,5 @@ const struct job kernel_job = {
 	.default_loads = BUILD_LOADS,
 	.unusable_in_paths = " \t\n:#$%'\"\\;&|<>()*?`=,",
 	.compiler = kernel_compiler,
+	.effort = kernel_effort,
 };

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "lib/effort.h"
 #include "lib/json.h"
 #include "lib/meter.h"
 #include "lib/param.h"
@@ -112,6 +113,8 @@ struct job {
 	/* Each of these may be NULL. */
 	/* The program whose --version goes into the results. */
 	char *(*compiler)(const struct param_value *values);
+	/* Without it, the duration is unknown until it has been measured. */
+	struct effort (*effort)(const struct workspace *space);
 	/* Adds the sets of settings that a parameter stands for. Each becomes a plan of its own. */
 	int (*variants)(struct param_value *values, struct variants *found, struct error *err);
 	/* The target where no option names one; NULL for the working directory. */

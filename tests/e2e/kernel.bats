@@ -179,7 +179,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	wait "${pids[2]}"
 	measure "$@"
 	equal "$(configured)" 3
-	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 | wc -l)" 1
+	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 ! -name durations.json | wc -l)" 1
 }
 
 @test "clean removes a half-made entry, and with --cache the whole ones" {
@@ -196,7 +196,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	cd "$WORK/run"
 	contains "$(contest clean)" "$draft"
 	contains "$(contest clean --cache --dry-run)" "would remove $entry"
-	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 -printf '%f\n' | sort | xargs)" "notes ${entry##*/}"
+	equal "$(find "$XDG_CACHE_HOME/contest" -mindepth 1 ! -name durations.json -printf '%f\n' | sort | xargs)" "notes ${entry##*/}"
 	contains "$(contest clean --cache)" "removed $entry"
 	equal "$(ls -A "$XDG_CACHE_HOME/contest")" notes
 }
