@@ -1,5 +1,6 @@
 /* compile: build a generated C tree with the real make and cc. Needs no download and no root. */
 #include "kernels/csource.h"
+#include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "kernels/make.h"
 #include "lib/units.h"
@@ -37,6 +38,11 @@ static struct demand demand(const struct workspace *space)
 		.scratch_bytes = 4 * MIB + (uint64_t)shape.units * 96 * KIB,
 		.files = sources + 3 * (uint64_t)shape.units,
 	};
+}
+
+static struct effort effort(const struct workspace *space)
+{
+	return compile_effort(space->values[SCALE].number);
 }
 
 static char *source_path(const struct workspace *space)
@@ -92,4 +98,5 @@ const struct job compile_job = {
 	},
 	.default_loads = BUILD_LOADS,
 	.compiler = compiler,
+	.effort = effort,
 };

@@ -17,7 +17,7 @@
 #define KERNEL_FILES_PER_ROOT_S 500.0 /* further sources share ever more of their headers */
 
 #define COMPILE_S 6.0
-#define COMPILE_FILES 300.0
+#define COMPILE_FILES 3200.0
 
 #define FILEOPS_S 5.0
 #define FILEOPS_SEEKS 5000.0

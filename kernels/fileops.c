@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kernels/effort.h"
 #include "kernels/fileops_steps.h"
 #include "kernels/jobs.h"
 #include "lib/digest.h"
@@ -123,6 +124,13 @@ static struct demand demand(const struct workspace *space)
 		most.files = max_u64(most.files, group.files + 8);
 	}
 	return most;
+}
+
+static struct effort effort(const struct workspace *space)
+{
+	const int steps = __builtin_popcount(fileops_with_needs(timed_steps(space->values)));
+
+	return fileops_effort(space->values[SCALE].number, (double)steps / FILEOPS_STEPS);
 }
 
 /* In any other locale, libarchive recodes a zip archive's names, or refuses them. */
@@ -267,5 +275,6 @@ const struct job fileops_job = {
 		.run = run,
 	},
 	.default_rounds = 5,
+	.effort = effort,
 	.views = views,
 };

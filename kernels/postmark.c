@@ -1,6 +1,7 @@
 /* postmark: Jeffrey Katcher's benchmark of many small files, as a mail or news server has them. */
 #include <inttypes.h>
 
+#include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "kernels/postmark_run.h"
 #include "kernels/postmark_script.h"
@@ -153,5 +154,6 @@ const struct job postmark_job = {
 	},
 	.variants = variants,
 	.directory = directory,
+	.effort = postmark_effort,
 	.views = views,
 };

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "lib/clock.h"
 #include "lib/metric.h"
@@ -206,5 +207,6 @@ const struct job scan_job = {
 		.prepare = prepare,
 		.run = run,
 	},
+	.effort = scan_effort,
 	.views = views,
 };

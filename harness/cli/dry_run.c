@@ -4,8 +4,9 @@
 #include "harness/plan/space.h"
 #include "harness/report/grid.h"
 #include "harness/report/names.h"
+#include "harness/run/duration_guess.h"
 #include "harness/run/progress.h"
-#include "harness/run/resume.h"
+#include "harness/run/staging.h"
 #include "harness/target/fstype.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -72,10 +73,9 @@ static char *place_of(const struct target_spec *spec)
 	}
 }
 
-static void print_space(const struct plan *plan, const struct strv *names, FILE *out)
+static void print_targets(const struct plan *plan, const struct strv *names, FILE *out)
 {
 	struct grid grid = grid_new("ll");
-	const uint64_t taken = space_taken_in_workdir(plan);
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
@@ -92,11 +92,8 @@ static void print_space(const struct plan *plan, const struct strv *names, FILE 
 			grid_add(&grid, "", text);
 		}
 	}
-	fputs("\nSpace:\n", out);
+	fputs("\nTargets:\n", out);
 	grid_print(&grid, "  ", out);
-	if (taken)
-		fprintf(out, "  In all, %s of the %s free in the workdir.\n",
-			size_about(taken).text, size_about(space_free(plan->workdir).bytes).text);
 	for (size_t i = 0; i < plan->notes.count; i++)
 		fprintf(out, "  %s\n", plan->notes.items[i]);
 }
@@ -108,19 +105,147 @@ void dry_run_print(const struct plan *plan, const struct run *earlier, const cha
 	AUTO_FREE char *file =
 		text_printable(results_path ? results_path : "a dated file in results/");
 	struct progress progress = progress_new(plan, &schedule, true);
+	AUTO_STRV struct strv staging = { 0 };
 	struct course course = course_new(plan, NO_DEADLINE);
 	const size_t done = earlier ? resume_skip_done(earlier, &schedule, &course) : 0;
 
 	course_free(&course);
 	print_workloads(plan, out);
-	print_space(plan, &progress.target_names, out);
+	print_targets(plan, &progress.target_names, out);
 	fprintf(out, "\nSteps (%zu samples, written to %s):\n", schedule.samples - done, file);
-	if (plan->stage)
-		fputs("  decompressing the source into the workdir\n", out);
+	if (schedule.count)
+		staging_step_names(plan, &staging);
+	for (size_t i = 0; i < staging.count; i++)
+		fprintf(out, "  %s\n", staging.items[i]);
 	for (size_t i = 0; i < schedule.count; i++) {
 		AUTO_FREE char *name = progress_step_name(&progress, &schedule.steps[i]);
 
 		fprintf(out, "  %s\n", name);
 	}
 	progress_free(&progress);
+}
+
+static void add_setting(struct strv *options, const struct workload *work, const char *param)
+{
+	AUTO_FREE char *text = xprintf("%s.%s", work->name, param);
+
+	strv_add_once(options, text);
+}
+
+static size_t count_filesystems(const struct plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		count += !plan->targets[i].other && !plan->targets[i].loads_only;
+	return count;
+}
+
+static void add_time_options(const struct plan *plan, struct strv *options)
+{
+	const char *param = guess_effort(plan).shortened_by;
+
+	if (plan->rounds > 1)
+		strv_add_once(options, "-n");
+	if (plan_has_goal(plan))
+		strv_add_once(options, "--until");
+	for (size_t i = 1; i < plan->load_count; i++)
+		if (plan->rounds > 1 && !plan_has_goal(plan) && !plan->loads[i].once)
+			strv_add_once(options, "--once");
+	if (plan->rounds > 1 || plan_has_goal(plan))
+		strv_add_once(options, "--max-time");
+	if (param)
+		add_setting(options, &plan->job->work, param);
+	if (plan->load_count > 2)
+		strv_add_once(options, "fewer loads");
+	if (count_filesystems(plan) > 1)
+		strv_add_once(options, "fewer filesystems");
+	if (plan->guest_count > 1)
+		strv_add_once(options, "fewer guests");
+}
+
+static void add_size_options(const struct plan *plan, const struct setup *setup,
+			     struct strv *options)
+{
+	const struct demand demand = setup_demand(plan, setup);
+
+	for (size_t i = 0; i < setup->work->param_count; i++) {
+		const struct param *param = &setup->work->params[i];
+
+		if (param->type != PARAM_SIZE || !(demand.kept_bytes + demand.scratch_bytes) ||
+		    setup->tree.path)
+			continue;
+		add_setting(options, setup->work, param->name);
+		if (plan->guest_count && setup->values[i].integer == plan->guest_memory_bytes)
+			strv_add_once(options, "--memory");
+	}
+}
+
+static void add_space_options(const struct plan *plan, struct strv *options)
+{
+	struct plan remade = *plan;
+
+	remade.remake = true;
+	if (space_taken_in_workdir(&remade) < space_taken_in_workdir(plan))
+		strv_add_once(options, "--remake");
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (plan->targets[i].kind == TARGET_IMAGE)
+			strv_add_once(options, "--size");
+	add_size_options(plan, &plan->job_setup, options);
+	for (size_t i = 0; i < plan->load_count; i++)
+		add_size_options(plan, &plan->loads[i].setup, options);
+	if (count_filesystems(plan) > 1 && !plan->remake)
+		strv_add_once(options, "fewer filesystems");
+}
+
+static void print_options(const char *what, const struct strv *options, FILE *out)
+{
+	AUTO_FREE char *text = strv_join(options, ", ");
+
+	if (options->count)
+		fprintf(out, "  For less %s: %s.\n", what, text);
+}
+
+/* The plans run one after another, so the one that takes the most space counts. */
+static void print_space(const struct plans *plans, bool changeable, FILE *out)
+{
+	AUTO_STRV struct strv options = { 0 };
+	const struct plan *largest = NULL;
+	uint64_t most = 0;
+	bool for_reduction = false;
+
+	for (const struct plan *plan = plans->items; plan < plans->items + plans->count; plan++) {
+		const uint64_t taken = space_taken_in_workdir(plan) + space_of_decompressed(plan);
+		const uint64_t cold = staging_cache_is_cold(plan) ? staging_cold_bytes(plan) : 0;
+
+		if (plan->cell_count && max_u64(taken, cold) > most) {
+			largest = plan;
+			most = max_u64(taken, cold);
+			for_reduction = cold > taken;
+		}
+	}
+	if (!largest) {
+		fputs("Space: none in the workdir.\n", out);
+		return;
+	}
+	fprintf(out, "Space: %s of the %s free in the workdir%s.\n", size_about(most).text,
+		size_about(space_free(largest->workdir).bytes).text,
+		for_reduction ? ", while the job's files are first found" : "");
+	if (changeable && !for_reduction)
+		add_space_options(largest, &options);
+	print_options("space", &options, out);
+}
+
+void dry_run_print_totals(const struct plans *plans, const struct resumption *resumption, FILE *out)
+{
+	const struct forecast forecast = forecast_of(plans, resumption);
+	AUTO_FREE char *time = forecast_text(&forecast);
+	AUTO_STRV struct strv options = { 0 };
+
+	fprintf(out, "\nTime: %s.\n", time);
+	/* A run that is resumed keeps its settings. */
+	for (size_t i = 0; i < plans->count && !resume_run_of(resumption, 0); i++)
+		add_time_options(&plans->items[i], &options);
+	print_options("time", &options, out);
+	print_space(plans, !resume_run_of(resumption, 0), out);
 }

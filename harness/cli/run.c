@@ -109,6 +109,7 @@ static void print_plans(const struct plans *plans, const struct run_options *opt
 		dry_run_print(&plans->items[i], resume_run_of(options->resumption, i), options->out,
 			      stdout);
 	}
+	dry_run_print_totals(plans, options->resumption, stdout);
 }
 
 /* Before the plans are made, since leftovers take space. */

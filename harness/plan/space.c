@@ -150,3 +150,18 @@ uint64_t space_taken_in_workdir(const struct plan *plan)
 	return size * living_together(plan, TARGET_IMAGE) +
 	       needed_by_directories(plan, plan->workdir, SIZE_MAX);
 }
+
+uint64_t space_of_decompressed(const struct plan *plan)
+{
+	json_auto_t *paths = NULL;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; plan->stage && i <= plan->load_count; i++) {
+		const struct source *tree =
+			i ? &plan->loads[i - 1].setup.tree : &plan->job_setup.tree;
+
+		if (tree->compressed && tree->census.entries && set_add(&paths, tree->path))
+			bytes += census_tar_bytes(&tree->census);
+	}
+	return bytes;
+}

@@ -21,6 +21,8 @@ uint64_t space_largest_size(const struct plan *plan, size_t target);
 uint64_t space_of_image(const struct plan *plan, size_t target);
 /* What the images and directories of the plan will take of the workdir's filesystem. */
 uint64_t space_taken_in_workdir(const struct plan *plan);
+/* The plain copies of compressed tarballs, which last as long as the run. */
+uint64_t space_of_decompressed(const struct plan *plan);
 
 /* Free bytes and inodes under a path. Files in memory may have half of what is available. */
 struct need space_free(const char *path);

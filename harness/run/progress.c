@@ -14,16 +14,24 @@
 #include "lib/units.h"
 
 #define LONGEST_SILENCE_NS (10 * NS_PER_S)
+#define SHORTEST_FORECAST_S 30
+
+static bool on_terminal(void)
+{
+	const char *term = getenv("TERM");
+
+	return isatty(STDERR_FILENO) && !(term && text_is(term, "dumb"));
+}
 
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet)
 {
-	const char *term = getenv("TERM");
 	json_auto_t *targets = must(json_array());
 	struct progress progress = {
 		.plan = plan,
 		.schedule = schedule,
 		.quiet = quiet,
-		.terminal = isatty(STDERR_FILENO) && !(term && text_is(term, "dumb")),
+		.terminal = on_terminal(),
+		.deadline_ns = NO_DEADLINE,
 	};
 
 	for (size_t i = 0; i < plan->target_count; i++)
@@ -114,18 +122,29 @@ void progress_warn(struct progress *progress, const char *format, ...)
 	fputc('\n', stderr);
 }
 
+/* On a terminal, a short run leaves nothing on the screen but its report. */
+void progress_forecast(const struct plans *plans, const struct resumption *resumption)
+{
+	const struct forecast forecast = forecast_of(plans, resumption);
+	AUTO_FREE char *text = forecast_text(&forecast);
+
+	signals_await_stderr();
+	if (forecast.samples && (!on_terminal() || forecast.seconds >= SHORTEST_FORECAST_S))
+		fprintf(stderr, "Time: %s.\n", text);
+}
+
 static char *time_left(const struct progress *progress)
 {
-	int64_t ns = 0;
+	const int64_t ns = durations_left_ns(progress->durations);
+	const int64_t allowed_ns = progress->deadline_ns - now_ns();
 
-	if (!progress->done[STEP_SAMPLE] || !progress->left[STEP_SAMPLE])
+	if (ns == UNKNOWN || allowed_ns < NS_PER_S ||
+	    progress->earlier + progress->done[STEP_SAMPLE] == progress->schedule->samples)
 		return xstrdup("");
-	for (size_t kind = 0; kind < STEP_KINDS; kind++)
-		if (progress->done[kind])
-			ns += progress->spent_ns[kind] / (int64_t)progress->done[kind] *
-			      (int64_t)progress->left[kind];
+	if (ns > allowed_ns)
+		return xprintf("; at most %s left", duration_about(allowed_ns).text);
 	return xprintf("; %s %s left", plan_has_goal(progress->plan) ? "at least" : "about",
-		       duration_about(ns - ns % NS_PER_S + NS_PER_S).text);
+		       duration_about(ns).text);
 }
 
 static char *count_so_far(const struct progress *progress)
@@ -144,14 +163,9 @@ void progress_begin(struct progress *progress, const struct step *step)
 {
 	AUTO_FREE char *name = progress_step_name(progress, step);
 	AUTO_FREE char *count = count_so_far(progress);
-	AUTO_FREE char *left = NULL;
-	AUTO_FREE char *line = NULL;
+	AUTO_FREE char *left = time_left(progress);
+	AUTO_FREE char *line = xprintf("%s %s%s", count, name, left);
 
-	/* With --until, the schedule grows. */
-	for (; progress->counted < progress->schedule->count; progress->counted++)
-		progress->left[progress->schedule->steps[progress->counted].kind]++;
-	left = time_left(progress);
-	line = xprintf("%s %s%s", count, name, left);
 	if (progress->terminal || step->kind == STEP_MAKE)
 		progress_say(progress, line);
 	progress->step_start_ns = now_ns();
@@ -171,9 +185,10 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 	AUTO_FREE char *name = progress_step_name(progress, step);
 
 	if (!sample || !sample->retaken) {
-		progress->spent_ns[step->kind] += now_ns() - progress->step_start_ns;
+		durations_note(progress->durations, step,
+			       sample && sample->error ? UNKNOWN :
+							 now_ns() - progress->step_start_ns);
 		progress->done[step->kind]++;
-		progress->left[step->kind]--;
 	}
 	if (sample && sample->kernel_log)
 		progress_warn(progress, "%s: the kernel logged: %.*s", name,

@@ -5,11 +5,14 @@
 #pragma once
 
 #include "harness/plan/schedule.h"
+#include "harness/run/duration.h"
 #include "harness/store/sample.h"
 
 struct progress {
 	const struct plan *plan;
 	const struct schedule *schedule;
+	struct durations *durations; /* needed from the first step on */
+	int64_t deadline_ns;
 	struct strv target_names;
 	struct strv guest_names;
 	bool quiet;
@@ -19,11 +22,8 @@ struct progress {
 	char *step_line; /* of the step in progress */
 	int64_t said_ns; /* when a line was last written */
 	int64_t step_start_ns;
-	int64_t spent_ns[STEP_KINDS];
 	size_t done[STEP_KINDS];
-	size_t left[STEP_KINDS];
 	size_t earlier; /* samples that a resumed file had */
-	size_t counted; /* steps of the schedule that are in those two */
 };
 
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet);
@@ -34,6 +34,8 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 void progress_say(struct progress *progress, const char *text);
 /* A line that stays, and is shown even when quiet. */
 void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The line that comes before all others. */
+void progress_forecast(const struct plans *plans, const struct resumption *resumption);
 void progress_begin(struct progress *progress, const struct step *step);
 /* How far that step is. Away from a terminal it is said only after ten seconds of silence. */
 void progress_detail(struct progress *progress, const char *text);

@@ -25,6 +25,7 @@ struct runner {
 	struct progress progress;
 	struct schedule schedule;
 	struct course course;
+	struct durations durations;
 	struct station station; /* without guests */
 	struct fleet fleet; /* with them */
 	struct run_outcome outcome;
@@ -261,6 +262,9 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->schedule = schedule_of(plan);
 	runner->course = course_new(plan, deadline_ns);
 	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
+	runner->durations = durations_new(plan, &runner->schedule);
+	runner->progress.durations = &runner->durations;
+	runner->progress.deadline_ns = deadline_ns;
 	runner->progress.bar = runner->options->bar;
 	text_replace(&runner->id, runner->earlier ?
 					  xstrdup(get_text(runner->earlier->header, "run")) :
@@ -269,6 +273,9 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 		recall_earlier(runner);
 	if (runner->schedule.count)
 		stage_and_sample(runner);
+	if (!task_any_stuck())
+		durations_save(&runner->durations, &runner->janitor);
+	durations_free(&runner->durations);
 	progress_free(&runner->progress);
 	course_free(&runner->course);
 	schedule_free(&runner->schedule);
@@ -318,6 +325,8 @@ struct run_outcome runner_run(struct plans *plans, const struct run_options *opt
 		check(&runner, halt(&runner, false), &err);
 	else if (!options->resumption && writer_open(&own, options->out, &err))
 		check(&runner, halt(&runner, true), &err);
+	if (!runner.halted && !options->quiet)
+		progress_forecast(plans, options->resumption);
 	run_plans(&runner);
 	runner.outcome.path = writer_close(runner.writer);
 	(task_any_stuck() ? janitor_hand_over : janitor_stop)(&runner.janitor);

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/run/duration_cache.h"
 #include "harness/run/scratch.h"
 #include "lib/digest.h"
 #include "lib/file.h"
@@ -155,7 +156,8 @@ int tree_cache_store(const char *key, const char *path, const struct janitor *ja
 		return fail(err, "neither XDG_CACHE_HOME nor HOME names a directory of yours");
 	if (make_directories(directory, err) || !(scratch = scratch_make(janitor, directory, err)))
 		return -1;
-	make_room(directory);
+	if (fnmatch(ENTRY_PATTERN, key, 0) == 0)
+		make_room(directory);
 	draft = xprintf("%s/%s", scratch, key);
 	entry = xprintf("%s/%s", directory, key);
 	result = copy_file(path, draft, err);
@@ -172,6 +174,8 @@ int tree_cache_remove(bool dry_run, struct strv *removed, struct error *err)
 	if (!directory)
 		return 0;
 	list_entries(directory, &paths);
+	if (file_exists("%s/" DURATION_CACHE_NAME, directory))
+		strv_addf(&paths, "%s/" DURATION_CACHE_NAME, directory);
 	for (size_t i = 0; i < paths.count; i++) {
 		if (!dry_run && unlink(paths.items[i]) && errno != ENOENT)
 			return fail_errno(err, "cannot remove %s", paths.items[i]);

@@ -208,7 +208,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	touch "$XDG_CACHE_HOME"/contest/tree-00000000000000{10..25}.tar
 	touch -d yesterday "$XDG_CACHE_HOME/contest/tree-0000000000000017.tar"
 	measure "${SMALL[@]}"
-	equal "$(find "$XDG_CACHE_HOME/contest" -type f | wc -l)" 16
+	equal "$(find "$XDG_CACHE_HOME/contest" -name '*.tar' | wc -l)" 16
 	[ ! -e "$XDG_CACHE_HOME/contest/tree-0000000000000017.tar" ]
 }
 
