@@ -2,7 +2,7 @@
 BENCH_SOURCES := $(wildcard bench/*.c)
 BENCH_PROGRAMS := $(BENCH_SOURCES:%.c=$(BUILD)/%)
 BENCH_TIDIED := $(addprefix tidy/,$(BENCH_SOURCES))
-SCRIPTS += $(wildcard bench/*.bash)
+SCRIPTS += $(wildcard bench/*.bash) bench/disk-models
 
 .PHONY: bench-programs bench-lint bench-format $(BENCH_TIDIED)
 

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +54,10 @@ static int run_helper(const void *arg, struct shared *shared)
 	strv_split(&call.args, helper->arguments, " ");
 	if (helper->request->user == DISK_FOR_UML)
 		topology_bind(CPUS_BESIDE_GUEST);
+	/* A disk does not wait for a CPU. Without root neither is granted, and lateness shows it.
+	 */
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	return program_exec(&call, &shared->error);
 }
 
