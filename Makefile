@@ -22,7 +22,7 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
 HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/apart $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
+SCRIPTS := .ci/run tests/run tests/apart tests/e2e/await-device $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
 .PHONY: all install units sanitized lint lint-scripts lint-source format clean libraries $(TIDIED)
@@ -75,9 +75,13 @@ lint-source: | libraries
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) -Werror -fsyntax-only $(SOURCES) $(BENCH_SOURCES)
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
+# Each file needs its own process: version 14 misses va_start in any file after the first.
+# The analyzer follows each function's paths for this many steps. Its own 225000 take four times as long.
+ANALYZER_NODES ?= 25000
 tidy/tests/%: STRICT :=
 $(TIDIED): tidy/%: | libraries
-	nice clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(STRICT)
+	nice clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(STRICT) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format:
 	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)

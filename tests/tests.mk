@@ -7,10 +7,8 @@ SANITIZED := $(addprefix sanitized/,$(filter $(call bats_tagged,unhurried),$(cal
 
 .PHONY: test test-start test-units test-unhurried test-faults test-cluster $(UNHURRIED) $(SANITIZED)
 
-test-start: all
+test-start:
 	rm -rf $(BUILD)/tap
-	mkdir $(BUILD)/tap
-	PATH=$$PATH:/usr/sbin:/sbin; cd /var/tmp && $(abspath $(BUILD))/contest doctor >$(abspath $(BUILD))/tap/.doctor
 
 # These time nothing, so they may run beside each other and beside the linters.
 test-units: test-start units sanitized
@@ -18,7 +16,7 @@ test-units: test-start units sanitized
 
 test-unhurried: $(UNHURRIED) $(SANITIZED)
 
-$(UNHURRIED): unhurried/%: test-start
+$(UNHURRIED): unhurried/%: test-start all
 	tests/run $(BUILD) unhurried $*
 
 $(SANITIZED): sanitized/%: test-start sanitized
@@ -26,6 +24,7 @@ $(SANITIZED): sanitized/%: test-start sanitized
 
 test: test-unhurried test-units
 	tests/run $(BUILD) timed
+	tests/run $(BUILD) summary
 
 test-faults: all
 	FAULTS=all CONTEST=$(abspath $(BUILD))/contest bats --timing tests/faults

@@ -30,7 +30,8 @@ configured_tree() {
 	# The results files hold the same samples, exactly.
 	contest report --format json . results >report.json
 	equal "$(jq -c '[.cells[] | [.origin, .runs]] | [length, unique]' report.json)" '[4,[["results",1]]]'
-	contains "$(contest report --format classic results | grep '^old')" $'\t0.6'
+	contains "$(contest report --format classic results | grep '^old')" \
+		$'\t'"$(jq 'first(.cells[] | select(.label == "old")).time_s + 0.0005' report.json | cut -c1-3)"
 }
 
 @test "the 0.61 options become those of contest run" {
@@ -46,7 +47,7 @@ configured_tree() {
 	contains "$(cat debug)" "io_load has room for"
 	contest report --format json results >report.json
 	equal "$(cell io_load load_dir) $(cell io_other load_dir)" "$WORK/mnt/one $WORK/mnt/two"
-	between 0.01 100 "$(cell io_other ratio)"
+	near "$(cell io_other time_s) / $(cell no_load time_s)" "$(cell io_other ratio)"
 	equal "$(cat ../mnt/one/dump) $(find ../mnt/one ../mnt/two -mindepth 1)" "precious ../mnt/one/dump"
 
 	contest -p -c -n 1 -t ../mnt/one/dump -o ../mnt/two/dump io_load io_other

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Failing work, and signals. The teardown checks that nothing is left behind.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -20,15 +21,16 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "a load that fails, before the job or during it, voids the sample" {
-	exits 1 "| oops" measure -n 1 --command true --load-command 'echo oops; false'
+	exits 1 "| oops" measure -n 1 --warmup 60 --command true --load-command 'echo oops; false'
 	equal "$(cell command_load runs) $(cell no_load runs)" "0 1"
-	exits 1 "the load failed" measure -n 1 --warmup 0 --command 'sleep 0.6' \
-		--load-command 'sleep 0.2; false'
+	exits 1 "the load failed" measure -n 1 --warmup 0 --timeout 60 "${MARK_LOADED[@]}" \
+		--command '[ ! -e "$LOADED" ] || { touch started; sleep 98761; }' \
+		--load-command 'until [ -e started ]; do sleep 0.02; done; false'
 	equal "$(cell command_load loads)" null
 }
 
 @test "a load that fails in its background does not count as passes" {
-	exits 1 "in its background exited with status 1" measure -n 1 --command true \
+	exits 1 "in its background exited with status 1" measure -n 1 --warmup 60 --command true \
 		--load-command '(sleep 0.1; false) &'
 }
 
@@ -45,7 +47,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a load that runs out of space voids the sample" {
 	need_types ext4
-	exits 1 "No space left on device" measure -n 1 --fs ext4 --size 64M --command 'sleep 0.1' \
+	exits 1 "No space left on device" measure -n 1 --fs ext4 --size 64M --warmup 60 --command true \
 		io_load --set io_load.size=32M --set command.prepare='fallocate -l 40M filler'
 	equal "$(cell io_load failed)" 1
 }
@@ -64,7 +66,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 interrupt() {
 	local pid
 	rm -f out.jsonl count hanging
-	contest run -q -n 3 --out out.jsonl "${@:2}" io_load --set io_load.size=16M --command "
+	contest run -q -n 3 --out out.jsonl "${@:2}" --warmup 0.1 io_load --set io_load.size=16M --command "
 		echo >>$PWD/count; [ \$(wc -l <$PWD/count) -lt 3 ] && exit
 		(setsid sleep 98761 &); touch $PWD/hanging; sleep 98762" >table 3>&- &
 	pid=$!
@@ -103,11 +105,12 @@ interrupt() {
 }
 
 @test "a suspended run voids its sample" {
-	contest run -q -n 1 --out out.jsonl --command 'touch started; sleep 0.5' 3>&- &
+	contest run -q -n 1 --out out.jsonl --command 'touch started; until [ -e go ]; do sleep 0.02; done' 3>&- &
 	await test -e started
 	kill -STOP $!
-	sleep 0.7
+	await grep -q '^State:.T' /proc/$!/status
 	kill -CONT $!
+	touch go
 	exited 1 $!
 	contains "$(samples .error)" suspended
 }

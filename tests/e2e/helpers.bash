@@ -21,8 +21,12 @@ enter_work() {
 	# A copy, to show that it works anywhere, and so that an ordinary user can reach it.
 	cp "${CONTEST:-$BATS_TEST_DIRNAME/../../build/contest}" "$WORK/contest"
 	PATH=$WORK:$PATH:/usr/sbin:/sbin
-	mkdir -m 777 "$WORK/run" "$WORK/tmp" "$WORK/cache"
-	export TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache
+	mkdir -m 777 "$WORK/run" "$WORK/tmp" "$WORK/cache" "$WORK/failures"
+	export LOADED=$WORK/tmp/loaded TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache
+	FAILURES=$WORK/failures/assertions
+	# A sanitizer's finding counts even where the test ignores the status, or expects status 1.
+	export ASAN_OPTIONS=exitcode=99:log_path=$WORK/failures/sanitizer
+	export UBSAN_OPTIONS=$ASAN_OPTIONS
 	mapfile -t OWN_CGROUPS < <(own_cgroups)
 	cd "$WORK/run" || return
 	OWN_LOOPS=()
@@ -30,21 +34,23 @@ enter_work() {
 }
 
 leave_work() {
-	local loop left
+	local loop failures
 	cd /
 	! mountpoint -q "$WORK/mnt" || umount -l "$WORK/mnt"
 	for loop in "${OWN_LOOPS[@]}"; do
 		losetup -d "$loop"
 	done
 	await_no_traces || true
-	left=$(new_traces)
+	failures=$(find "$WORK/failures" -type f -exec cat {} +)
 	rm -rf --one-file-system "$WORK"
 	find /var/tmp -maxdepth 1 -lname "$WORK/*" -delete
-	[ -z "$left" ] || fail "left behind: $left"
+	[ -z "$failures" ] || { echo "$failures" >&2 && return 1; }
 }
 
+# The teardown prints it and fails, so it counts where bash ignores a status: in $(...), in a
+# pipeline, or in a function that is used as a condition.
 fail() {
-	echo "$*" >&2
+	echo "$*" >>"${FAILURES:-/dev/stderr}"
 	return 1
 }
 
@@ -68,20 +74,19 @@ new_traces() {
 # await COMMAND...: until it succeeds, for at most a minute.
 await() {
 	local deadline=$((SECONDS + 60))
-	until "$@"; do
-		[ "$SECONDS" -lt "$deadline" ] || return 1
+	until FAILURES=/dev/null "$@"; do
+		[ "$SECONDS" -lt "$deadline" ] || fail "waited in vain for: $*" || return
 		sleep 0.05
 	done
 }
 
+has_no_traces() {
+	[ -z "$(new_traces)" ]
+}
+
 # The kernel frees a loop device a moment after its last user has gone.
 await_no_traces() {
-	local try
-	for ((try = 0; try < 40; try++)); do
-		[ -n "$(new_traces)" ] || return 0
-		sleep 0.1
-	done
-	fail "left behind: $(new_traces)"
+	await has_no_traces || fail "left behind: $(new_traces)"
 }
 
 # exited STATUS PID: waits for a process in the background, which must end with that status.
@@ -89,13 +94,6 @@ exited() {
 	local status=0
 	wait "$2" || status=$?
 	[ "$status" -eq "$1" ] || fail "status $status, expected $1"
-}
-
-# What doctor says is asked once, since it boots a guest.
-doctor_says() {
-	local said=${DOCTOR_SAID:-$BATS_RUN_TMPDIR/doctor}
-	[ -s "$said" ] || contest doctor >"$said"
-	grep -q "^  $1  *yes" "$said"
 }
 
 build_spin() {
@@ -152,6 +150,17 @@ lacks() {
 	[[ $1 != *"$2"* ]] || fail "\"$2\" is in: $1"
 }
 
+# positive VALUE...: for figures of which only the sign is known.
+positive() {
+	jq -en '$ARGS.positional | length > 0 and all(type == "number" and . > 0)' \
+		--jsonargs "$@" >/dev/null || fail "not positive: $*"
+}
+
+# near EXPECTED VALUE: equal but for rounding. Both may be arithmetic.
+near() {
+	jq -en "($2) / ($1) - 1 | fabs < 1e-4" >/dev/null || fail "got $2, expected $1"
+}
+
 # between LOW HIGH VALUE...
 between() {
 	jq -en --argjson low "$1" --argjson high "$2" \
@@ -176,6 +185,10 @@ refused() {
 	equal "$OUT" ""
 	equal "$(ls -AR)" "$before"
 }
+
+# The options with which a job can tell whether it runs under a load: [ -e "$LOADED" ].
+# shellcheck disable=SC2016,SC2034
+MARK_LOADED=(--before 'rm -f "$LOADED"; [ "$CONTEST_LOAD" = no_load ] || echo "$CONTEST_QUEUE" >"$LOADED"')
 
 # The options that make the four default loads small.
 # shellcheck disable=SC2034

@@ -36,7 +36,7 @@ offers() {
 		[ -e "$root/share/doc/contest/$link" ] || fail "the manual links to $link"
 		links=$((links + 1))
 	done < <(grep -ohE '\]\([^)#]+' "$root"/share/doc/contest/{README,*}.md | cut -c3-)
-	between 30 1000 $links
+	[ $links -ge 30 ]
 	equal "$(find "$root" -xtype l -o ! -perm -044)" ""
 	run -1 grep -rE '(^|[ `])scripts/(batch|bisect|fetch-kernel|shard-)' "$root/share"
 
@@ -83,7 +83,7 @@ offers() {
 		basename -s .ini "$TOP"/plans/*.ini
 		printf 'contest-%s\n' batch bisect fetch-kernel shard-slurm shard-ssh
 	} >wanted
-	between 120 1000 "$(wc -l <wanted)"
+	[ "$(wc -l <wanted)" -ge 120 ]
 	equal "$(awk 'NR == FNR { wanted[$0]; next }
 		{ for (name in wanted) if (index($0 " ", name " ") == 1) delete wanted[name] }
 		END { for (name in wanted) print name }' wanted - <<<"$page")" ""
@@ -99,7 +99,7 @@ offers() {
 	equal "$(offers 'contest ')" "clean compare doctor list report run"
 	equal "$(offers 'contest --v')" --version
 	equal "$(offers 'contest run --unt')" "--until --until-on"
-	equal "$(offers 'contest clean -')" "--dry-run --help"
+	equal "$(offers 'contest clean -')" "--cache --dry-run --help"
 	equal "$(offers 'contest run --wipe io')" "io_load io_other"
 	equal "$(offers 'contest -k name -r xt')" xtar_load
 	equal "$(offers 'contest run --job c')" "command compile"

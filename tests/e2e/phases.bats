@@ -3,7 +3,7 @@
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,unhurried
 @test "scan's totals are those of wc" {
 	mkdir -p tree/a target
 	cp "$BATS_TEST_DIRNAME"/../../lib/*.c tree/a
@@ -17,6 +17,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(cell no_load warm_written_kib)" null
 }
 
+# bats test_tags=unhurried
 @test "scan shows what came from the device, and what access times wrote" {
 	need_types ext4
 	measure -n 2 --fs ext4:strictatime --fs ext4:noatime --fs ext4,tmpfs --job scan --set scan.size=8M \
@@ -32,13 +33,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(contest report --format classic out.jsonl)" "  not cold: tmpfs"
 }
 
+# bats test_tags=unhurried
 @test "under relatime no sample writes access times, even where they are whole seconds" {
 	need_types ext4
 	measure -n 1 --fs ext4 --mkfs 'ext4=-I 128' --job scan --set scan.size=8M
 	between 0 50 "$(cell no_load cold_written_kib)" "$(cell no_load warm_written_kib)"
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,unhurried
 @test "any name survives the zip archive, but for a backslash, which is refused" {
 	mkdir tree
 	touch tree/$'e\xcc\x81' tree/$'a\xff\xfe' tree/$'\xc3\xa9\n'
@@ -48,7 +50,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	exits 1 'cannot keep the name a\b' measure "$@"
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,unhurried
 @test "fileops has a row for each step and a column for each target, against a reference" {
 	mkdir a b
 	measure --dir a --dir b --job fileops --set fileops.scale=0.002
@@ -77,9 +79,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "the three jobs work in a guest, under a load" {
 	need_uml
 	printf 'set number 50\nset transactions 20\nrun\n' >settings
-	for job in "postmark config=settings created" "scan size=1M cold_device_pct" "fileops scale=0.001 zip_ms"; do
-		read -r name setting figure <<<"$job"
+	for job in "postmark config=settings .created_alone == 50" "scan size=1M .cold_device_pct >= 95" \
+		"fileops scale=0.001 .zip_ms > 0 and .zip_ms < .time_s * 1000"; do
+		read -r name setting claim <<<"$job"
 		measure -n 1 --guest uml --fs jfs --warmup 0 --job "$name" --set "$name.$setting" fsync_load
-		between 0.001 100000 "$(cell fsync_load "$figure")"
+		jq -e ".cells[1] | .load == \"fsync_load\" and $claim" report.json
 	done
 }

@@ -90,8 +90,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(contest report --format classic out.jsonl)" "$fs-x-y"
 	contains "$(contest report out.jsonl)" "echo after >>seen"
 
-	measure -n 1 --before 'sleep 1.5' --after 'sleep 1.5' --command true
-	between 0 1.4 "$(cell no_load time_s)"
+	measure -n 1 --before 'sleep 0.1; date +%s%N >from' --after 'date +%s%N >to; sleep 0.1' --command 'sleep 0.1'
+	between 1e8 $(($(<to) - $(<from))) "$(samples .wall_ns)"
 }
 
 @test "runs with other hooks are not averaged, even without tags" {

@@ -51,7 +51,7 @@ calls_of() {
 		random_settings >settings
 		(cd real && calls_of postmark ../settings) >theirs
 		calls_of contest run -q -n 1 --out "$round.jsonl" --job postmark --set postmark.config=settings >ours
-		between 100 1000000 "$(wc -l <theirs)"
+		[ "$(wc -l <theirs)" -ge 100 ]
 		diff theirs ours >difference || fail "$(cat settings) $(head difference)"
 	done
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Directories and fresh filesystems.
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -31,7 +32,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "the compile job and all loads work on ext3, xfs and btrfs" {
 	need_types ext3 xfs btrfs
-	measure -n 1 --fs ext3,xfs,btrfs --set compile.scale=0.1 "${SMALL_LOADS[@]}"
+	measure -n 1 --fs ext3,xfs,btrfs --warmup 0 --set compile.scale=0.05 "${SMALL_LOADS[@]}"
 	equal "$(jq '[.cells[] | select(.runs == 1 and .ratio > 0)] | length' report.json)" 15
 	equal "$(jq '[.cells[] | select(.loads > 0 and .lcpu_pct > 0)] | length' report.json)" 12
 	# shellcheck disable=SC2046
@@ -78,12 +79,13 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "io_other loads the target while the job runs elsewhere, against a baseline there" {
 	need_types ext4
 	mkdir other
-	touch other/slow
 	measure -n 1 --fs ext4 --other-dir other io_other --set io_other.size=16M \
-		--command 'if [ -e slow ]; then sleep 1; else sleep 0.1; fi'
-	between 0.1 0.3 "$(cell no_load time_s ext4)"
-	between 1 1.3 "$(cell no_load time_s other-dir)" "$(cell io_other time_s ext4)"
-	between 0.8 1.3 "$(cell io_other ratio ext4)"
+		--warmup 0 --timeout 60 "${MARK_LOADED[@]}" --command "
+		[ . -ef $PWD/other ] && where=other || where=target
+		[ ! -e $LOADED ] || { $BATS_TEST_DIRNAME/await-device 32 && where=loaded-\$where; }
+		echo \$where >>$PWD/seen"
+	equal "$(sort seen | xargs)" "loaded-other other target"
+	near "$(cell io_other time_s ext4) / $(cell no_load time_s other-dir)" "$(cell io_other ratio ext4)"
 	equal "$(cell io_other unreached)" 0
 	need_disk
 	contains "$(contest report out.jsonl)" "Note: shared disk"

@@ -78,8 +78,8 @@ known_answers() {
 
 @test "the bytes that a load claims are those that the device counted" {
 	need_types ext4
-	measure -n 1 --fs ext4 --command 'sleep 3' io_load read_load \
-		--set io_load.size=128M --set read_load.size=128M
+	measure -n 1 --fs ext4 --timeout 60 "${MARK_LOADED[@]}" --command "$BATS_TEST_DIRNAME/await-device 400" \
+		io_load read_load --set io_load.size=128M --set read_load.size=128M
 	# Up to two 8M windows are on their way at either end of the span.
 	between -20e6 20e6 "$(samples 'select(.load == 1) | .device_written_bytes - .load_written_bytes')"
 	between -20e6 20e6 "$(samples 'select(.load == 2) | .device_read_bytes - .load_read_bytes')"
@@ -88,10 +88,12 @@ known_answers() {
 	equal "$(cell io_load unreached) $(cell read_load unreached)" "0 0"
 }
 
+# bats test_tags=unhurried
 @test "the tar loads reach the device with sync=range and sync=pass" {
 	need_types ext4
 	for sync in range pass; do
-		measure -n 1 --fs ext4 --command 'sleep 1.5' ctar_load xtar_load \
+		measure -n 1 --fs ext4 --timeout 60 --warmup 0 "${MARK_LOADED[@]}" \
+			--command "$BATS_TEST_DIRNAME/await-device 64" ctar_load xtar_load \
 			--set ctar_load.size=4M --set xtar_load.size=4M \
 			--set ctar_load.sync=$sync --set xtar_load.sync=$sync
 		# shellcheck disable=SC2046
@@ -122,9 +124,12 @@ known_answers() {
 	done
 }
 
+# bats test_tags=unhurried
 @test "--cpus confines job and load, and sets make's jobs" {
 	# shellcheck disable=SC2016
-	measure -n 1 --cpus 1 --command 'echo "$(nproc) $CONTEST_JOBS" >job' \
-		--load-command 'nproc >>load; sleep 1'
+	measure -n 1 --cpus 1 --timeout 60 --command 'echo "$(nproc) $CONTEST_JOBS" >job
+		while [ -e "$LOADED" ] && [ ! -s load ]; do sleep 0.02; done' \
+		--load-command 'nproc >>load; sleep 1' --warmup 0 \
+		"${MARK_LOADED[@]}"
 	equal "$(cat job) $(sort -u load)" "1 4 1"
 }

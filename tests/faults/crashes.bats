@@ -6,6 +6,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 HANG='ln -s "$LINK" "$CONTEST_SCRATCH/out"; touch "$MARK"; until [ -e "$MARK.go" ]; do sleep 0.05; done'
 
+UNTIL_STUCK='until ps -C contest-work -o wchan:40= | grep -qE "percpu_rwsem_wait|sb_start_write"; do sleep 0.02; done'
+
 # hanging NAME OPTION...: a run whose job goes on until there is a file NAME.go.
 hanging() {
 	LINK=$WORK/precious MARK=$PWD/$1 start -n 1 --out "$1.jsonl" --command "$HANG" "${@:2}"
@@ -108,8 +110,12 @@ hanging() {
 }
 
 @test "a job or load that is stopped voids the sample, and so does the cgroup freezer" {
-	exits 1 "the job was suspended" measure -n 1 --command '(sleep 0.2; kill -CONT $$) & kill -STOP $$'
-	exits 1 "the load was suspended" measure -n 1 --command 'sleep 0.3' --load-command 'kill -STOP 0'
+	exits 1 "the job was suspended" measure -n 1 --command '
+		(until grep -q "^State:.T" /proc/$$/status; do sleep 0.02; done; sleep 0.2; kill -CONT $$) &
+		kill -STOP $$'
+	exits 1 "the load was suspended" measure -n 1 --warmup 0 --timeout 60 "${MARK_LOADED[@]}" \
+		--load-command 'kill -STOP 0' --command '
+		while [ -e "$LOADED" ] && ! pgrep -r T -x contest-work; do sleep 0.02; done; sleep 0.2'
 	need_cgroup_v2
 	group=$(own_cgroups | while read -r own; do [ ! -e "$own/cgroup.controllers" ] || echo "$own"; done)/contest-test
 	mkdir "$group"
@@ -160,8 +166,7 @@ hanging() {
 @test "a load that is stuck on the user's frozen filesystem is named, and clean finishes after the thaw" {
 	own_filesystem ext4 128M
 	run contest run -q -n 1 --out out.jsonl --dir "$MNT" --warmup 0.2 io_load --set io_load.size=8M \
-		--before "[ \$CONTEST_LOAD = no_load ] || touch $PWD/loaded" \
-		--command "[ ! -e $PWD/loaded ] || { fsfreeze -f $MNT && sleep 0.3; }" 3>&-
+		--timeout 60 "${MARK_LOADED[@]}" --command "[ ! -e $LOADED ] || { fsfreeze -f $MNT && $UNTIL_STUCK; }" 3>&-
 	first=$output first_status=$status
 	run contest clean
 	fsfreeze -u "$MNT"
@@ -176,7 +181,8 @@ hanging() {
 @test "contest thaws a filesystem of its own, even when it is killed" {
 	need_types ext4
 	exits 1 "the filesystem was frozen" measure -n 1 --fs ext4 --size 64M --warmup 0.1 io_load \
-		--set io_load.size=8M --command 'fsfreeze -f . && sleep 0.1'
+		--set io_load.size=8M --timeout 60 "${MARK_LOADED[@]}" \
+		--command "fsfreeze -f . && { [ ! -e $LOADED ] || $UNTIL_STUCK; }"
 	equal "$(cell io_load runs)" 0
 	start --fs ext4 --size 64M --command "fsfreeze -f . && touch $PWD/frozen file"
 	await test -e frozen
@@ -220,15 +226,18 @@ hanging() {
 	ends 0
 }
 
-@test "a run with a guest that is suspended voids its sample" {
+suspension_is_recorded() {
+	grep -q suspended out.jsonl || { kill -STOP "$PID" && kill -CONT "$PID" && false; }
+}
+
+@test "a run with a guest that is suspended takes that sample again" {
 	need_uml
-	start -n 2 --out out.jsonl --guest uml --memory 64M --command 'mkdir once || sleep 3'
+	start -n 2 --out out.jsonl --guest uml --memory 64M --command 'mkdir once || sleep 1'
 	await grep -qs '"sample"' out.jsonl
-	sleep 0.5
-	kill -STOP "$PID"
-	kill -CONT "$PID"
-	ends 1
-	contains "$(samples .error)" suspended
+	# The host cannot see the second job start, so the run is suspended again and again.
+	await suspension_is_recorded
+	ends 0
+	equal "$(samples .status | uniq | xargs)" "ok failed ok"
 }
 
 @test "an unruly load is ended with its sample" {

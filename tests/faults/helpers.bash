@@ -88,12 +88,10 @@ crash() {
 	ends 137
 }
 
-# Within two seconds.
+work_is_dead() {
+	! pgrep -r R,S,D,T -f '^sleep 9876|CONTEST_KIT[=]' && ! pgrep -r R,S,D,T -x contest-work
+}
+
 work_dies() {
-	local deadline=$((${EPOCHREALTIME/[.,]/} + 2000000))
-	while pgrep -r R,S,D,T -f '^sleep 9876|CONTEST_KIT[=]' >/dev/null ||
-		pgrep -r R,S,D,T -x contest-work >/dev/null; do
-		[ "${EPOCHREALTIME/[.,]/}" -lt $deadline ] || fail "the work lives on: $(new_traces)" || return
-		sleep 0.02
-	done
+	await work_is_dead >/dev/null || fail "the work lives on: $(new_traces)"
 }

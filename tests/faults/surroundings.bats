@@ -5,7 +5,6 @@
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 TINY_BUILD=(-n 1 --set compile.scale=0.01 no_load)
-BUSY='i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done'
 
 # hidden SHELL_COMMAND OPTION...: measures in a mount namespace that the command has changed.
 hidden() {
@@ -15,11 +14,12 @@ hidden() {
 }
 
 @test "with cgroups read-only or absent, CPU time is counted another way, which is named" {
+	build_spin
 	for change in 'umount -R /sys/fs/cgroup' \
 		'for m in $(findmnt -rnRo TARGET /sys/fs/cgroup); do mount -o remount,bind,ro $m; done'; do
-		hidden "$change" -n 1 --command "$BUSY"
+		hidden "$change" -n 1 --command 'spin 0.1'
 		equal "$(header '.kernels[0].accounting')" "process tree"
-		between 1 110 "$(cell no_load cpu_pct)"
+		between 0.08e9 0.15e9 "$(samples .job_cpu_ns)"
 		contains "$(contest report out.jsonl)" "process tree"
 	done
 }
@@ -58,18 +58,20 @@ hidden() {
 }
 
 @test "any limit on open files gives true samples or an error" {
+	build_spin
 	limits=(6 9 12 15 40)
 	! is_full || mapfile -t limits < <(seq 4 40)
 	for limit in "${limits[@]}"; do
 		echo "limit $limit"
 		rm -f out.jsonl
 		status=0
-		prlimit --nofile="$limit" contest run -q -n 1 --out out.jsonl --format json --command "$BUSY" \
-			--warmup 0.1 xtar_load --set xtar_load.size=2M >report.json 2>errors 3>&- 4>&- || status=$?
+		prlimit --nofile="$limit" contest run -q -n 1 --out out.jsonl --format json --command 'spin 0.1' \
+			--warmup 0.1 xtar_load --set xtar_load.size=2M --set xtar_load.sync=none \
+			>report.json 2>errors 3>&- 4>&- || status=$?
 		cat errors
 		if [ $status -eq 0 ]; then
-			between 1 110 "$(cell xtar_load cpu_pct)"
-			between 0.0001 100000 "$(cell xtar_load loads)"
+			between 0.08e9 0.15e9 "$(samples 'select(.load == 1) | .job_cpu_ns')"
+			positive "$(cell xtar_load loads)"
 		else
 			[ $status -le 2 ] && grep -q 'Too many open files\|open-file limit' errors || fail "status $status"
 		fi
