@@ -1,6 +1,7 @@
 /* contest compare */
 #include "harness/cli/commands.h"
 #include "harness/report/changes.h"
+#include "harness/report/identities.h"
 #include "harness/report/report.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -15,6 +16,7 @@ struct arguments {
 	const char *threshold;
 	const char *format;
 	bool bisect;
+	bool identities;
 	struct strv paths;
 };
 
@@ -29,6 +31,7 @@ static const struct option_row rows[] = {
 	  "the slowdown that matters (default 3%)" },
 	{ "format", 0, OPTION_TEXT, AT(format), "F", "text (default), csv or json" },
 	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL, "exit as \"git bisect run\" expects" },
+	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, IDENTITIES_HELP },
 };
 
 static const struct usage usage = {
@@ -149,6 +152,7 @@ static enum status compare(const struct arguments *args)
 	AUTO_INPUT struct input old_input = { 0 };
 	AUTO_INPUT struct input new_input = { 0 };
 	AUTO_COMPARISON struct comparison comparison = { 0 };
+	const struct results *const both[] = { &old_input.results, &new_input.results };
 	double threshold = DEFAULT_THRESHOLD;
 	printer *print = NULL;
 	const char *new_path;
@@ -169,6 +173,8 @@ static enum status compare(const struct arguments *args)
 	comparison = comparison_of(&old_input.side, &new_input.side, threshold);
 	if (!comparison.count && explain_mismatch(&comparison, &err))
 		return refuse(&err);
+	if (!args->identities)
+		identities_hide(both, COUNT_OF(both));
 	print(&comparison, stdout);
 	return (args->bisect ? bisect_status : plain_status)(&comparison);
 }

@@ -23,6 +23,7 @@ struct parser {
 	size_t next;
 	size_t number; /* of the line in hand */
 	char *line; /* the same, whole and trimmed */
+	struct strv uncommented; /* the lines so far, as the results file keeps them */
 	bool heading_open; /* inih has been given a [heading], and has not yet told its name */
 	size_t section;
 	size_t keys;
@@ -53,6 +54,7 @@ static int open_section(struct parser *parser, const char *heading, struct error
 		return fail(err, "a section's name has 1 to %d characters", LONGEST_NAME);
 	if (!parser->line[length] || !is_blank(parser->line + length + 1))
 		return fail(err, "a section's name stands alone on its line, as [NAME]");
+	parser->line[length + 1] = '\0';
 	parser->section = 0;
 	if (text_names_any(name, "global default defaults"))
 		return 0;
@@ -77,14 +79,15 @@ static bool takes_command(const char *key)
 			      "command load-command before after prepare reset");
 }
 
-static char *value_of(const char *key, const char *text)
+/* Cuts the comment off `text`, which is the rest of a trimmed line. */
+static char *value_of(const char *key, char *text)
 {
-	char *value = text_trim(xstrdup(text));
-	const char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+	char *value = text + strspn(text, " \t\v\f\r");
+	char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
 
 	if (quote && (takes_command(key) ? !quote[1] : is_blank(quote + 1))) {
-		text_replace(&value, must(strndup(value + 1, (size_t)(quote - value - 1))));
-		return value;
+		quote[1] = '\0';
+		return must(strndup(value + 1, (size_t)(quote - value - 1)));
 	}
 	for (char *c = value; *c && !takes_command(key); c++) {
 		if (starts_comment(c) && (c == value || isblank((unsigned char)c[-1]))) {
@@ -92,7 +95,7 @@ static char *value_of(const char *key, const char *text)
 			break;
 		}
 	}
-	return text_trim(value);
+	return text_trim(xstrdup(value));
 }
 
 static int read_flag(struct choice *choice, struct error *err)
@@ -147,7 +150,7 @@ static int add_choice(struct parser *parser, const struct option_row *row, char 
 	return 0;
 }
 
-static int add_setting(struct parser *parser, const char *key, const char *text, struct error *err)
+static int add_setting(struct parser *parser, const char *key, char *text, struct error *err)
 {
 	AUTO_FREE char *value = value_of(key, text);
 
@@ -156,9 +159,9 @@ static int add_setting(struct parser *parser, const char *key, const char *text,
 
 static int add_key(struct parser *parser, const char *key, struct error *err)
 {
-	const char *rest = parser->line + strlen(key);
+	char *rest = parser->line + strlen(key);
 	const struct option_row *row;
-	const char *equals;
+	char *equals;
 
 	rest += strspn(rest, " \t");
 	rest += *rest != '\0';
@@ -200,6 +203,8 @@ static int on_key(void *arg, const char *section, const char *key, const char *c
 				    add_key(parser, key, parser->err)) ||
 	    check_size(parser, parser->err))
 		parser->failed_at = parser->number;
+	text_replace(&parser->uncommented.items[parser->next - 1],
+		     text_trim(xstrdup(parser->line)));
 	return 1;
 }
 
@@ -217,6 +222,7 @@ static char *next_line(char *buffer, int size, void *arg)
 		return NULL;
 	line = &parser->lines->items[parser->next++];
 	parser->number = line->number;
+	strv_add(&parser->uncommented, "");
 	if (strlen(line->text) > LONGEST_LINE) {
 		error_set(parser->err, "the line is longer than %d bytes", LONGEST_LINE);
 		parser->failed_at = parser->number;
@@ -245,15 +251,13 @@ int planfile_parse(struct planfile *file, const struct text_lines *lines, const 
 		   struct error *err)
 {
 	struct parser parser = { .file = file, .lines = lines, .err = err };
-	AUTO_STRV struct strv whole = { 0 };
 	int unreadable;
 
 	*ARRAY_PUSH(file->sections, file->count) = (struct plan_section){ 0 };
 	unreadable = ini_parse_stream(next_line, &parser, on_key, &parser);
 	free(parser.line);
-	for (size_t i = 0; i < lines->count; i++)
-		strv_add(&whole, lines->items[i].text);
-	file->text = strv_join(&whole, "\n");
+	file->text = strv_join(&parser.uncommented, "\n");
+	strv_free(&parser.uncommented);
 	if (unreadable > 0)
 		return fail(err, "%s:%zu: this is neither KEY = VALUE nor [NAME] nor a comment",
 			    name, own_number(lines, (size_t)unreadable));

@@ -25,5 +25,6 @@
 	{ "reference", 0, OPTION_TEXT, REPORT_AT(base, reference), "NAME", \
 	  "set each row's Time, and fileops's steps, against it" }, \
 	{ "explain", 0, OPTION_FLAG, REPORT_AT(base, explain), NULL, \
-	  "add where the time went to text, mail or markdown" }
+	  "add where the time went to text, mail or markdown" }, \
+	{ "identities", 0, OPTION_FLAG, REPORT_AT(base, identities), NULL, IDENTITIES_HELP }
 /* clang-format on */

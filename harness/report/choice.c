@@ -5,7 +5,18 @@
 #include "harness/stats/arrange.h"
 #include "harness/stats/references.h"
 
-/* One candidate for each row, table by table. Names that they have already become former ones. */
+/* Names that it has already become former ones. */
+static struct candidate *candidate_at(struct candidates *all, size_t index)
+{
+	struct candidate *candidate =
+		index < all->count ? &all->items[index] : ARRAY_PUSH(all->items, all->count);
+
+	strv_extend(&candidate->names[NAME_FORMER], &candidate->names[NAME_SHOWN]);
+	strv_free(&candidate->names[NAME_SHOWN]);
+	return candidate;
+}
+
+/* One candidate for each row, table by table. */
 static void name_rows(const struct summary *summary, struct candidates *rows)
 {
 	size_t next = 0;
@@ -16,12 +27,8 @@ static void name_rows(const struct summary *summary, struct candidates *rows)
 
 		for (size_t i = 0; i < table->row_count; i++, next++) {
 			const struct row *row = &table->rows[i];
-			struct candidate *candidate = next < rows->count ?
-							      &rows->items[next] :
-							      ARRAY_PUSH(rows->items, rows->count);
+			struct candidate *candidate = candidate_at(rows, next);
 
-			strv_extend(&candidate->names[NAME_FORMER], &candidate->names[NAME_SHOWN]);
-			strv_free(&candidate->names[NAME_SHOWN]);
 			candidate_add_name(candidate, NAME_SHOWN, names.rows.items[i]);
 			candidate_add_name(candidate, NAME_SHOWN, names.targets.items[i]);
 			candidate_add_name(candidate, NAME_SHOWN, get_text(row->kernel, "label"));
@@ -35,11 +42,13 @@ static void name_rows(const struct summary *summary, struct candidates *rows)
 
 static void name_loads(const struct summary *summary, struct candidates *loads)
 {
+	size_t next = 0;
+
 	for (size_t t = 0; t < summary->table_count; t++) {
 		const struct table *table = &summary->tables[t];
 
-		for (size_t i = 0; i < table->block_count; i++) {
-			struct candidate *candidate = ARRAY_PUSH(loads->items, loads->count);
+		for (size_t i = 0; i < table->block_count; i++, next++) {
+			struct candidate *candidate = candidate_at(loads, next);
 			AUTO_FREE char *title = block_title(&table->blocks[i]);
 
 			candidate_add_name(candidate, NAME_SHOWN,
@@ -75,17 +84,18 @@ static bool ranks_differ(const size_t *ranks, size_t count)
 	return false;
 }
 
-static int take_shown(const struct report_request *request, const struct candidates *rows,
+static int take_shown(const struct report_request *request, struct choice_names *names,
 		      struct summary *summary, struct error *err)
 {
-	AUTO_CANDIDATES struct candidates loads = { .noun = "load" };
+	const struct candidates *rows = &names->rows;
+	struct candidates *loads = &names->loads;
 	AUTO_FREE size_t *row_ranks = xcalloc(rows->count, sizeof(*row_ranks));
 	AUTO_FREE size_t *load_ranks = NULL;
 
-	name_loads(summary, &loads);
-	load_ranks = xcalloc(loads.count, sizeof(*load_ranks));
+	name_loads(summary, loads);
+	load_ranks = xcalloc(loads->count, sizeof(*load_ranks));
 	if (pattern_rank("--rows", &request->rows, rows, row_ranks, err) ||
-	    pattern_rank("--show-loads", &request->loads, &loads, load_ranks, err))
+	    pattern_rank("--show-loads", &request->loads, loads, load_ranks, err))
 		return -1;
 	for (size_t i = 0, row = 0, load = 0; i < summary->table_count; i++) {
 		struct table *table = &summary->tables[i];
@@ -102,18 +112,42 @@ static int take_shown(const struct report_request *request, const struct candida
 				      fail(err, "--rows and --show-loads leave nothing to show");
 }
 
-int choice_apply(const struct report_request *request, struct summary *summary, struct error *err)
+static bool names_any(const struct report_request *request)
 {
-	AUTO_CANDIDATES struct candidates rows = { .noun = "row" };
-	const bool chooses = request->rows.count || request->loads.count;
+	return request->rows.count || request->loads.count || request->renames.count ||
+	       request->reference;
+}
 
-	if (!chooses && !request->renames.count && !request->reference)
+struct choice_names choice_names_of(const struct report_request *request,
+				    const struct summary *summary)
+{
+	struct choice_names names = { .rows.noun = "row", .loads.noun = "load" };
+
+	if (names_any(request)) {
+		name_rows(summary, &names.rows);
+		name_loads(summary, &names.loads);
+	}
+	return names;
+}
+
+void choice_names_free(struct choice_names *names)
+{
+	candidates_free(&names->rows);
+	candidates_free(&names->loads);
+}
+
+int choice_apply(const struct report_request *request, struct choice_names *names,
+		 struct summary *summary, struct error *err)
+{
+	if (!names_any(request))
 		return 0;
-	name_rows(summary, &rows);
-	if (rename_apply(&request->renames, &rows, summary, err))
+	name_rows(summary, &names->rows);
+	if (rename_apply(&request->renames, &names->rows, summary, err))
 		return -1;
-	name_rows(summary, &rows);
-	if (request->reference && take_reference(request->reference, &rows, summary, err))
+	name_rows(summary, &names->rows);
+	if (request->reference && take_reference(request->reference, &names->rows, summary, err))
 		return -1;
-	return chooses ? take_shown(request, &rows, summary, err) : 0;
+	return request->rows.count || request->loads.count ?
+		       take_shown(request, names, summary, err) :
+		       0;
 }

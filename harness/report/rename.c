@@ -5,12 +5,21 @@
 #include "harness/report/names.h"
 #include "lib/text.h"
 
-static bool is_known(const char *name, const struct candidates *rows)
+/* The name itself, or what has become of it since identities were hidden; NULL if no row has it. */
+static const char *shown_as(const char *name, const struct candidates *rows)
 {
 	for (size_t i = 0; i < rows->count; i++)
 		if (strv_has(&rows->items[i].names[NAME_SHOWN], name))
-			return true;
-	return false;
+			return name;
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct strv *former = &rows->items[i].names[NAME_FORMER];
+		const struct strv *shown = &rows->items[i].names[NAME_SHOWN];
+
+		for (size_t k = 0; k < min_u64(former->count, shown->count); k++)
+			if (text_is(former->items[k], name))
+				return shown->items[k];
+	}
+	return NULL;
 }
 
 /* A name such as "ext4:data=journal" holds "=" itself, so the longest known one is OLD. */
@@ -23,13 +32,15 @@ static int parse(const char *rename, const struct candidates *rows, json_t *new_
 
 	for (char *sign; (sign = strrchr(old, '='));) {
 		const char *name = whole + (sign - old) + 1;
+		const char *shown;
 
 		*sign = '\0';
-		if (!is_known(old, rows))
+		shown = shown_as(old, rows);
+		if (!shown)
 			continue;
 		if (!name[strspn(name, " ")])
 			return fail(err, "--rename %s: the new name is empty", typed);
-		put_text(new_names, old, name);
+		put_text(new_names, shown, name);
 		return 0;
 	}
 	if (!strchr(rename, '='))

@@ -67,7 +67,7 @@ static void put_word(struct layout *layout, const char *word)
 	}
 }
 
-/* A reader who pasted --wipe would lose their own disk of that name. */
+/* A reader who pasted --wipe, or a device's real name, would lose their own disk of that name. */
 static bool is_left_out(const char *word)
 {
 	return text_starts(word, "--out=") || text_starts(word, "--format=") ||
@@ -85,10 +85,15 @@ char *repeat_command(const struct run *run, size_t width)
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
 
-		if (text_is(word, "--out") || text_is(word, "--format"))
+		if (text_is(word, "--out") || text_is(word, "--format")) {
 			i++;
-		else if (!is_left_out(word))
+		} else if (text_is(word, "--device") || text_starts(word, "--device=")) {
+			put_word(&layout, "--device");
+			put_word(&layout, "DEVICE");
+			i += !strchr(word, '=');
+		} else if (!is_left_out(word)) {
 			put_word(&layout, word);
+		}
 	}
 	fclose(layout.out);
 	return must(text);

@@ -2,6 +2,7 @@
 
 #include "harness/report/choice.h"
 #include "harness/report/fields.h"
+#include "harness/report/identities.h"
 #include "harness/report/sort.h"
 #include "harness/stats/cells.h"
 #include "harness/stats/metrics.h"
@@ -88,18 +89,23 @@ static void report_free(struct report *report)
 
 /* The statistics are done before anything is hidden, so no choice can make a finding. */
 static int shape(const struct report_request *request, const struct format *format,
-		 struct summary *summary, struct report *report, struct error *err)
+		 const struct results *results, struct summary *summary, struct report *report,
+		 struct error *err)
 {
+	AUTO_CHOICE_NAMES struct choice_names names = choice_names_of(request, summary);
 	AUTO_STRV struct strv own_keys = { 0 };
 
 	*report = (struct report){ .summary = summary,
 				   .reference = request->reference,
 				   .explain = request->explain };
+	if (!request->identities)
+		identities_hide(&results, 1);
 	if (!summary->table_count)
 		return check_format(format, request, summary, err);
 	if (request->columns || request->sort)
 		fields_own_keys(report, &own_keys);
-	if (choice_apply(request, summary, err) || check_format(format, request, summary, err) ||
+	if (choice_apply(request, &names, summary, err) ||
+	    check_format(format, request, summary, err) ||
 	    column_choice_parse(request, &own_keys, &report->columns, err) ||
 	    sort_apply(request, &own_keys, summary, err))
 		return -1;
@@ -113,7 +119,7 @@ int report_check(const struct report_request *request, const struct results *res
 	AUTO_SUMMARY struct summary summary = summary_of(results);
 	AUTO_REPORT struct report report = { 0 };
 
-	return format ? shape(request, format, &summary, &report, err) : -1;
+	return format ? shape(request, format, results, &summary, &report, err) : -1;
 }
 
 int report_read(struct results *results, const struct strv *paths, struct error *err)
@@ -150,7 +156,7 @@ static int print_results(const struct report_request *request, const struct resu
 	AUTO_REPORT struct report report = { 0 };
 	const struct format *format = format_find(request->format, err);
 
-	if (!format || shape(request, format, &summary, &report, err))
+	if (!format || shape(request, format, results, &summary, &report, err))
 		return -1;
 	if (!summary.table_count)
 		fputs("contest: warning: there are no samples to report\n", stderr);
@@ -177,7 +183,8 @@ int report_print_foreseen(const struct report_request *request, const struct str
 			  struct error *err)
 {
 	const struct report_request whole = { .format = request->format,
-					      .explain = request->explain };
+					      .explain = request->explain,
+					      .identities = request->identities };
 	AUTO_RESULTS struct results results = { 0 };
 
 	if (report_read(&results, paths, err))

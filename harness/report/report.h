@@ -10,6 +10,7 @@ struct report_request {
 	const char *format; /* NULL for the default */
 	const char *reference; /* the row that the others are set against; NULL: the first */
 	bool explain;
+	bool identities; /* host names, paths and addresses are shown as they were recorded */
 	/* As they were typed; doc/reports.md has their forms. */
 	struct strv rows;
 	struct strv loads;
@@ -40,11 +41,12 @@ struct format {
 };
 
 #define FORMATS_HELP "text (default), classic, mail, markdown, html, csv,\njson or postmark"
+#define IDENTITIES_HELP "show host names, paths and addresses, not placeholders"
 
 extern const struct format formats[];
 extern const size_t formats_count;
 
-/* Whether the request suits these results, whose samples may all be void. */
+/* Whether the request suits these results, whose samples may all be void. It hides identities. */
 int report_check(const struct report_request *request, const struct results *results,
 		 struct error *err);
 /* Reads the files, and prints warnings on standard error. */

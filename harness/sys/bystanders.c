@@ -135,7 +135,7 @@ struct bystander_time bystanders_between(const struct bystanders *before,
 			time.kernel_ns = (time.kernel_ns == UNKNOWN ? 0 : time.kernel_ns) + ns;
 		else
 			time.others_ns += ns;
-		if (ns >= NS_PER_MS / 10)
+		if (now->kernel && ns >= NS_PER_MS / 10)
 			put_counter(by_name, name,
 				    json_integer_value(json_object_get(by_name, name)) + ns);
 	}

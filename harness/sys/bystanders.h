@@ -25,7 +25,7 @@ void bystanders_free(struct bystanders *bystanders);
 struct bystander_time {
 	int64_t kernel_ns; /* UNKNOWN where its threads are hidden, as in a container */
 	int64_t others_ns;
-	json_t *busiest; /* a few names, each with its nanoseconds */
+	json_t *busiest; /* a few of the kernel's threads, each with its nanoseconds */
 };
 
 struct bystander_time bystanders_between(const struct bystanders *before,

@@ -53,21 +53,43 @@ char *kmsg_parse(const char *record, bool *trouble)
 	return text;
 }
 
+/* Such as " ext4_sync_file+0x1a2/0x3b0". */
+static bool is_stack_frame(const char *text)
+{
+	const char *offset = strstr(text, "+0x");
+
+	return offset && text_starts(offset + 3 + strspn(offset + 3, "0123456789abcdef"), "/0x");
+}
+
+/* The log is for root alone, and whatever else it says meanwhile is other people's business. */
 static void collect(struct strv *lines, const char *text, bool trouble)
 {
-	if ((trouble || lines->count) && lines->count < MOST_LINES)
+	if ((trouble || (lines->count && is_stack_frame(text))) && lines->count < MOST_LINES)
 		strv_add(lines, text);
 }
 
-char *kmsg_trouble_in(const char *console)
+static char *trouble_in(const char *text, bool from_first_line)
 {
 	AUTO_STRV struct strv all = { 0 };
 	AUTO_STRV struct strv lines = { 0 };
 
-	strv_split(&all, console, "\r\n");
+	strv_split(&all, text, "\r\n");
 	for (size_t i = 0; i < all.count; i++)
-		collect(&lines, all.items[i], has_sign_of_trouble(all.items[i]));
+		collect(&lines, all.items[i],
+			(from_first_line && !i) || has_sign_of_trouble(all.items[i]));
 	return lines.count ? strv_join(&lines, "\n") : NULL;
+}
+
+char *kmsg_trouble_in(const char *console)
+{
+	return trouble_in(console, false);
+}
+
+char *kmsg_trouble_alone(const char *recorded)
+{
+	char *trouble = trouble_in(recorded, true);
+
+	return trouble ? trouble : xstrdup("");
 }
 
 char *kmsg_trouble(int fd)

@@ -5,9 +5,11 @@
 
 /* A descriptor at the log's present end, or -1. */
 int kmsg_open(void);
-/* The first lines of the trouble that was logged since the last call, or NULL if none was. */
+/* The errors, warnings and their stack frames since the last call, or NULL if there were none. */
 char *kmsg_trouble(int fd);
 /* The same from what a console shows, where the messages have no level. */
 char *kmsg_trouble_in(const char *console);
+/* The same from a sample's record, where 0.2.0 kept all that came after the first line too. */
+char *kmsg_trouble_alone(const char *recorded);
 /* The text of a /dev/kmsg record. *trouble is set if it reports an error, warning or oops. */
 char *kmsg_parse(const char *record, bool *trouble);

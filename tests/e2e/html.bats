@@ -59,7 +59,7 @@ found() {
 	text='"><script>alert(1)</script></title></svg><img src=//x.invalid onerror=a()>'\''&lt;é'
 	invent 3 5 8 "$text"
 	contest report --format json out.jsonl >report.json
-	render out.jsonl
+	render --identities out.jsonl
 	inspect
 
 	found '.elements - ["script", "img", "link", "iframe", "object", "use"] == .elements'

@@ -3,6 +3,11 @@
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
+# agrees FIGURE FILTER: it is above 0, and is what the filter makes of the one loaded sample.
+agrees() {
+	between 0.999 1.001 "$(samples "select(.load == 1) | $1 / ($2)")"
+}
+
 # bats test_tags=sanitized
 @test "--until spends its rounds on the cells that need them" {
 	mkdir calm wild
@@ -21,13 +26,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	jq -e '.cells[2] | .ratio_hi <= 1.8 * .ratio and .ratio_lo < .ratio' report.json
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,unhurried
 @test "--max-time ends a run whose goal is out of reach" {
 	exits 0 "--max-time ends the run" measure --until 0.0001% --max-time 2s --cache warm --command 'sleep 0.1'
+	# No more rounds of 0.1 s fit, however fast the machine.
 	between 1 20 "$(cell no_load runs)"
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,unhurried
 @test "--until gives up on a job that keeps failing, and bad goals are refused" {
 	exits 1 "5 samples failed" measure --until 1 --command false
 	exits 1 "before the end of the first round" measure --max-time 0.01 --command true --set command.prepare='sleep 0.1'
@@ -44,7 +50,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(contest report out.jsonl)" "Kept%"
 	between 0.55 0.95 "$(cell command_load waiting_s)"
 	between -0.05 0.05 "$(cell command_load cpu_growth_s)"
-	between 0.001 100 "$(cell command_load wakeup_p50_ms)"
+	agrees "$(cell command_load wakeup_p50_ms)" '.monitors.wakeup_p50_ns / 1e6'
 	equal "$(cell no_load probe_read_p50_ms) $(cell no_load kept_pct)" "null null"
 	jq -e '.cells[1].samples[0].timeline | (.at_us | length >= 3 and . == sort) and .job_cpu_us[-1] > 690000' report.json
 	[ "$(cell no_load cpu_stall_pct)" = null ] || between 40 60 "$(cell command_load cpu_stall_pct)"
@@ -56,9 +62,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 2 20 "$(cell fsync_load write_amplification)"
 	measure -n 1 --fs ext4 --probes --command 'sleep 0.6' fsync_load
 	equal "$(cell fsync_load write_amplification)" null
-	between 1 100000 "$(cell fsync_load device_flushes_per_s)"
-	between 0.001 1000 "$(cell fsync_load device_latency_ms)" "$(cell no_load probe_read_p50_ms)" \
-		"$(cell fsync_load probe_fsync_max_ms)"
+	agrees "$(cell fsync_load device_flushes_per_s)" '.monitors.device_flushes / .wall_ns * 1e9'
+	agrees "$(cell fsync_load device_latency_ms)" '.monitors | .device_wait_ns / .device_requests / 1e6'
+	agrees "$(cell fsync_load probe_read_p50_ms)" '.monitors.read_p50_ns / 1e6'
+	agrees "$(cell fsync_load probe_fsync_max_ms)" '.monitors.fsync_max_ns / 1e6'
+	equal "$(samples '.monitors.fsync_p50_ns <= .monitors.fsync_max_ns and .monitors.fsync_max_ns < .wall_ns * 1.1' | xargs)" \
+		"true true"
 	between 50 $((100 * $(getconf _NPROCESSORS_ONLN) + 10)) "$(cell no_load idle_pct)"
 	[ "$(cell no_load kernel_threads_pct)" = null ] || contains "$(cell fsync_load top_threads)" jbd2/loop
 	contest report --explain out.jsonl >explained
@@ -68,12 +77,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "a neighbour is flagged, and --no-monitors records nothing" {
-	timeout 5 sh -c 'while :; do :; done' 3>&- &
+@test "a neighbour is flagged without its name, and --no-monitors records nothing" {
+	touch spinning
+	sh -c 'while [ -e spinning ]; do :; done' 3>&- &
 	measure -n 1 --command 'sleep 0.4'
-	kill $!
+	rm spinning
+	wait $!
 	contains "$(cell no_load disturbed_by)" "other processes"
-	contains "$(cell no_load top_threads)" "sh "
+	equal "$(samples '.threads | has("sh")')" false
 	contains "$(contest report out.jsonl)" "1 disturbed"
 	measure -n 1 --no-monitors --command true
 	equal "$(samples '[.monitors, .timeline] | @json') $(cell no_load disturbed)" "[null,null] null"
@@ -86,8 +97,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	[ -w "$own/cpu.cfs_quota_us" ] || skip "needs the cpu controller of cgroup v1"
 	mkdir "$own/contest-quota"
 	echo 20000 >"$own/contest-quota/cpu.cfs_quota_us"
+	ended=0
 	sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$own/contest-quota" contest run -q -n 1 --out out.jsonl \
-		--format json --command 'timeout 0.3 sh -c "while :; do :; done" || true' >report.json || true
+		--format json --command 'timeout 0.3 sh -c "while :; do :; done" || true' >report.json || ended=$?
 	rmdir "$own/contest-quota"
+	equal $ended 0
 	contains "$(cell no_load disturbed_by)" "CPU throttling"
 }

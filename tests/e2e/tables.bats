@@ -91,11 +91,11 @@ on_terminal() {
 	equal "$(shown reference,rel --reference ext4 --rows -ext4 --sort -rel a)" "ext4,1.5 ext4,1.25 ext4,2.5 ext4,1.125"
 	contains "$(prose --reference ext4 a)" " 1.00 - 0.2 1.50 1.49-1.51 "
 	equal "$(shown reference --reference old --rows 'new xfs' a b)" "old xfs old xfs"
-	equal "$(shown host,rel --reference 'vm ext4' --rows xfs --show-loads no_load a c)" "vm,1.5 far,"
-	equal "$(shown reference --reference ext4 --rows xfs --show-loads no_load a c)" "vm ext4 far ext4"
+	equal "$(shown host,rel --reference 'vm ext4' --rows xfs --show-loads no_load a c)" "HOST1,1.5 HOST2,"
+	equal "$(shown reference --reference ext4 --rows xfs --show-loads no_load a c)" "HOST1 ext4 HOST2 ext4"
 	contains "$(prose --reference ext4 a c)" "only against a reference on its own machine"
 	contains "$(prose --rows 'vm ext4,far xfs' a c)" "Differences: Times of different machines are not compared. io_load"
-	equal "$(shown differs_from --rows 'vm ext4,vm xfs,far xfs' a c)" "vm xfs vm ext4  vm xfs; far xfs vm ext4 vm ext4"
+	equal "$(shown differs_from --identities --rows 'vm ext4,vm xfs,far xfs' a c)" "vm xfs vm ext4  vm xfs; far xfs vm ext4 vm ext4"
 	exits 0 "has no column for --reference" contest report --format classic --reference xfs a
 }
 

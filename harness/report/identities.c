@@ -1,0 +1,394 @@
+#include "harness/report/identities.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/report/placeholders.h"
+#include "harness/sys/kmsg.h"
+#include "lib/text.h"
+
+/* Returns the text to show, allocated. */
+typedef char *rewriter(struct placeholders *known, const char *text);
+
+/* A text that no rule names loses its paths and addresses, so a new field is safe at once. */
+struct rule {
+	const char *names; /* with spaces between them; NULL ends a table */
+	rewriter *rewrite;
+};
+
+struct hiding {
+	struct placeholders known;
+	json_t *visited; /* runs and samples share their like parts */
+};
+
+static rewriter *rewriter_for(const struct rule *rules, const char *name, rewriter *otherwise)
+{
+	for (; rules->names; rules++)
+		if (text_names_any(name, rules->names))
+			return rules->rewrite;
+	return otherwise;
+}
+
+static char *as_typed(struct placeholders *known, const char *text)
+{
+	(void)known;
+	return xstrdup(text);
+}
+
+static char *as_host(struct placeholders *known, const char *text)
+{
+	return placeholder_of(known, PLACEHOLDER_HOST, text);
+}
+
+static char *as_serial(struct placeholders *known, const char *text)
+{
+	return placeholder_of(known, PLACEHOLDER_VALUE, text);
+}
+
+static char *as_path(struct placeholders *known, const char *text)
+{
+	return placeholder_of_path(known, PLACEHOLDER_PATH, text);
+}
+
+static char *as_directory(struct placeholders *known, const char *text)
+{
+	return placeholder_of_path(known, PLACEHOLDER_DIR, text);
+}
+
+static char *as_device(struct placeholders *known, const char *text)
+{
+	return placeholder_of(known, PLACEHOLDER_DEVICE, text);
+}
+
+static char *as_source(struct placeholders *known, const char *text)
+{
+	return text_names_any(text, "generated kernel auto") || text_is(text, "standard input") ?
+		       xstrdup(text) :
+		       as_path(known, text);
+}
+
+/* A make target such as defconfig, or a file. */
+static char *as_config(struct placeholders *known, const char *text)
+{
+	return text_is(text, "as-is") || (!strpbrk(text, "/.") && !fnmatch("*config", text, 0)) ?
+		       xstrdup(text) :
+		       as_path(known, text);
+}
+
+/* A shipped plan's name, or a file. */
+static char *as_plan(struct placeholders *known, const char *text)
+{
+	return strpbrk(text, "/.") ? as_path(known, text) : xstrdup(text);
+}
+
+/* PostMark's directories, each with its weight. */
+static char *as_locations(struct placeholders *known, const char *text)
+{
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, text, " \t");
+	for (size_t i = 0; i < words.count; i++)
+		if (words.items[i][strspn(words.items[i], "+-0123456789")])
+			text_replace(&words.items[i], as_directory(known, words.items[i]));
+	return strv_join(&words, " ");
+}
+
+/* For the members of a header, at any depth, and so for the parameters of jobs and loads too. */
+static const struct rule header_rules[] = {
+	{ "command prepare reset before after label tag experiment release views", as_typed },
+	{ "host", as_host },
+	{ "identity", as_serial },
+	{ "path image file", as_path },
+	{ "source tree", as_source },
+	{ "config", as_config },
+	{ "location", as_locations },
+	{ "notes why_emulated build", placeholders_in_message },
+	{ NULL, NULL },
+};
+
+static const struct rule fact_rules[] = {
+	{ "mount_options", placeholders_in_mount_options },
+	{ NULL, NULL },
+};
+
+/* Keeps the text up to its first separator. Without one, it is all kept. */
+static char *rewrite_after(struct placeholders *known, const char *text, char separator,
+			   rewriter *rewrite)
+{
+	const char *found = strchr(text, separator);
+	AUTO_FREE char *rest = found ? rewrite(known, found + 1) : NULL;
+
+	return found ? xprintf("%.*s%s", (int)(found + 1 - text), text, rest) : xstrdup(text);
+}
+
+static char *as_guest(struct placeholders *known, const char *text)
+{
+	return rewrite_after(known, text, ':', as_path);
+}
+
+static char *as_load_directory(struct placeholders *known, const char *text)
+{
+	return rewrite_after(known, text, '=', as_directory);
+}
+
+static char *as_setting(struct placeholders *known, const char *text)
+{
+	AUTO_FREE char *name = text_trim(must(strndup(text, strcspn(text, "="))));
+	const char *dot = strrchr(name, '.');
+
+	return rewrite_after(
+		known, text, '=',
+		rewriter_for(header_rules, dot ? dot + 1 : name, placeholders_in_value));
+}
+
+/* For the values of options. Those with one letter are of 0.61's command line. */
+static const struct rule option_rules[] = {
+	{ "--command --load-command --before --after --label --tag -k", as_typed },
+	{ "--dir --workdir --other-dir", as_directory },
+	{ "--device", as_device },
+	{ "--out -o -t -R", as_path },
+	{ "--plan", as_plan },
+	{ "--guest", as_guest },
+	{ "--load-dir", as_load_directory },
+	{ "--set", as_setting },
+	{ "--rows --reference --rename", placeholders_in_message },
+	{ NULL, NULL },
+};
+
+static void rewrite_words(struct placeholders *known, struct strv *words)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		char **word = &words->items[i];
+		AUTO_FREE char *option = must(strndup(*word, strcspn(*word, "=")));
+		/* Names match in any letter case, and this flag is not -R. */
+		rewriter *rewrite =
+			text_is(option, "-r") ? NULL : rewriter_for(option_rules, option, NULL);
+
+		if (!rewrite)
+			text_replace(word, placeholders_in_value(known, *word));
+		else if (strchr(*word, '='))
+			text_replace(word, rewrite_after(known, *word, '=', rewrite));
+		else if (++i < words->count)
+			text_replace(&word[1], rewrite(known, word[1]));
+	}
+}
+
+static char *as_options(struct placeholders *known, const char *text)
+{
+	AUTO_STRV struct strv words = { 0 };
+	struct error ignored;
+
+	if (strv_split_words(&words, text, &ignored))
+		return xstrdup("");
+	rewrite_words(known, &words);
+	return strv_join_words(&words);
+}
+
+static bool is_first_visit(struct hiding *hiding, const json_t *container)
+{
+	const uintptr_t address = (uintptr_t)container;
+
+	if (!container || memo_get(hiding->visited, &address, sizeof(address)))
+		return false;
+	memo_put(&hiding->visited, &address, sizeof(address), json_true());
+	return true;
+}
+
+static json_t *rewritten(struct hiding *hiding, const json_t *string, rewriter *rewrite)
+{
+	AUTO_FREE char *text = rewrite(&hiding->known, json_string_value(string));
+	AUTO_FREE char *valid = text_utf8(text);
+
+	return must(json_string(valid));
+}
+
+/* Strings may be shared between places with different rules, so each is replaced, not changed. */
+static void walk(struct hiding *hiding, json_t *container, const struct rule *rules,
+		 rewriter *otherwise)
+{
+	const char *key;
+	json_t *member;
+	size_t i;
+
+	if (!(json_is_object(container) || json_is_array(container)) ||
+	    !is_first_visit(hiding, container))
+		return;
+	json_object_foreach(container, key, member) {
+		rewriter *rewrite = rewriter_for(rules, key, otherwise);
+
+		if (json_is_string(member))
+			json_object_set_new(container, key, rewritten(hiding, member, rewrite));
+		else if (rewrite != as_typed)
+			walk(hiding, member, rules, rewrite);
+	}
+	json_array_foreach(container, i, member) {
+		if (json_is_string(member))
+			json_array_set_new(container, i, rewritten(hiding, member, otherwise));
+		else
+			walk(hiding, member, rules, otherwise);
+	}
+}
+
+static void walk_member(struct hiding *hiding, const json_t *object, const char *key)
+{
+	walk(hiding, json_object_get(object, key), header_rules, placeholders_in_value);
+}
+
+/* These come first, so that they are numbered as the plan lists them. */
+static void name_targets(struct hiding *hiding, const struct run *run)
+{
+	const json_t *target;
+
+	for (int64_t i = 0; (target = run_target(run, i)); i++)
+		free(placeholder_of(&hiding->known,
+				    text_is(get_text(target, "kind"), "device") ?
+					    PLACEHOLDER_DEVICE :
+					    PLACEHOLDER_DIR,
+				    get_text(target, "path")));
+}
+
+static void hide_command(struct hiding *hiding, json_t *header, const char *key)
+{
+	json_t *list = json_object_get(header, key);
+	AUTO_STRV struct strv words = { 0 };
+
+	if (!json_is_array(list) || !is_first_visit(hiding, list))
+		return;
+	get_texts(header, key, &words);
+	rewrite_words(&hiding->known, &words);
+	json_array_clear(list);
+	for (size_t i = 0; i < words.count; i++) {
+		AUTO_FREE char *valid = text_utf8(words.items[i]);
+
+		json_array_append_new(list, json_string(valid));
+	}
+}
+
+/* What was resolved goes before what was typed or said, which may name the same things. */
+static void hide_header(struct hiding *hiding, const struct run *run)
+{
+	static const struct rule no_rules[] = { { NULL, NULL } };
+
+	walk_member(hiding, run->header, "machine");
+	walk_member(hiding, run->header, "kernels");
+	walk_member(hiding, run_plan(run), "job");
+	walk_member(hiding, run_plan(run), "loads");
+	hide_command(hiding, run->header, "command");
+	hide_command(hiding, run->header, "given");
+	walk(hiding, json_object_get(run->header, "experiments"), no_rules, as_options);
+	/* It has paths, and in older files comments. The command says all that it does. */
+	if (json_object_get(run->header, "plan_file"))
+		put_text(run->header, "plan_file", NULL);
+	walk(hiding, run->header, header_rules, placeholders_in_value);
+}
+
+/* Older files list other people's processes among these, and only the name tells them apart. */
+static bool is_kernel_thread(const char *name)
+{
+	static const char *const patterns[] = {
+		"kworker*",
+		"ksoftirqd/*",
+		"kswapd[0-9]*",
+		"kcompactd[0-9]*",
+		"khugepaged",
+		"ksmd",
+		"kdamond.*",
+		"kthreadd",
+		"kauditd",
+		"khungtaskd",
+		"oom_reaper",
+		"migration/*",
+		"ktimers/*",
+		"rcu_*",
+		"rcu*/[0-9]*",
+		"irq/*",
+		"napi/*",
+		"hwrng",
+		"jbd2/*",
+		"kjournald",
+		"ext4lazyinit",
+		"kmmpd-*",
+		"xfsaild/*",
+		"btrfs-cleaner",
+		"btrfs-transacti*",
+		"jfsIO",
+		"jfsCommit",
+		"jfsSync",
+		"f2fs_*",
+		"bch-*",
+		"segctord",
+		"md[0-9]*_*",
+		"dmcrypt_write*",
+		"loop[0-9]*",
+		"scsi_eh_*",
+		"usb-storage",
+		"mmcqd/*",
+		"nfsd",
+		"lockd",
+		"cifsd",
+		"z_*",
+		"txg_*",
+		"arc_*",
+		"spl_*",
+		"dp_sync_taskq",
+		"dbuf_evict",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (*patterns[i] == *name && fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+static void hide_processes(struct sample *sample)
+{
+	json_auto_t *threads = sample->threads ? json_loads(sample->threads, 0, NULL) : NULL;
+	const size_t count = json_object_size(threads);
+	const char *name;
+	json_t *time;
+	void *next;
+
+	json_object_foreach_safe(threads, next, name, time) if (!is_kernel_thread(name))
+		json_object_del(threads, name);
+	if (json_object_size(threads) < count)
+		text_replace(&sample->threads, packed_json(json_incref(threads)));
+}
+
+static void hide_sample(struct hiding *hiding, struct sample *sample)
+{
+	char **const messages[] = { &sample->error, &sample->log, &sample->kernel_log };
+
+	walk(hiding, sample->facts, fact_rules, placeholders_in_value);
+	walk(hiding, sample->job_facts, fact_rules, placeholders_in_value);
+	hide_processes(sample);
+	if (sample->kernel_log)
+		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
+	for (size_t i = 0; i < COUNT_OF(messages); i++)
+		if (*messages[i])
+			text_replace(messages[i],
+				     placeholders_in_message(&hiding->known, *messages[i]));
+}
+
+static void hide_samples(struct hiding *hiding, const struct run *run)
+{
+	for (size_t i = 0; i < run->sample_count; i++)
+		hide_sample(hiding, &run->samples[i]);
+}
+
+void identities_hide(const struct results *const *results, size_t count)
+{
+	static void (*const passes[])(struct hiding *, const struct run *) = {
+		name_targets,
+		hide_header,
+		hide_samples,
+	};
+	struct hiding hiding = { 0 };
+
+	for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
+		for (size_t i = 0; i < count; i++)
+			for (size_t k = 0; k < results[i]->run_count; k++)
+				passes[pass](&hiding, &results[i]->runs[k]);
+	placeholders_free(&hiding.known);
+	json_decref(hiding.visited);
+}

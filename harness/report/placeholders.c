@@ -1,0 +1,354 @@
+#include "harness/report/placeholders.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/text.h"
+#include "lib/walk.h"
+
+#define DIGITS "0123456789"
+#define PATH_ENDS " \t\r\n\"'`,:;=()[]{}<>|"
+#define HOME "/home/"
+/* What lies beneath one of these, contest has named itself. */
+#define OWN_DIRECTORY "/" SCRATCH_PREFIX
+/* With these bounds, the time stays linear in the size of any input. */
+#define MOST_IRREGULAR_PATHS 1000
+#define MOST_PATHS_SEARCHED 1000
+
+static const char *const kind_names[PLACEHOLDER_KINDS] = {
+	[PLACEHOLDER_DIR] = "DIR",     [PLACEHOLDER_DEVICE] = "DEVICE",
+	[PLACEHOLDER_PATH] = "PATH",   [PLACEHOLDER_HOST] = "HOST",
+	[PLACEHOLDER_USER] = "USER",   [PLACEHOLDER_ADDRESS] = "ADDRESS",
+	[PLACEHOLDER_VALUE] = "VALUE",
+};
+
+void placeholders_free(struct placeholders *known)
+{
+	json_decref(known->paths);
+	json_decref(known->words);
+	json_decref(known->values);
+	strv_free(&known->irregular_paths);
+}
+
+static const char *find(const json_t *names, const char *real, size_t length)
+{
+	return json_string_value(memo_get(names, real, length));
+}
+
+static void learn_user(struct placeholders *known, const char *path)
+{
+	const char *home = strstr(path, HOME);
+	const char *name = home ? home + strlen(HOME) : "";
+	AUTO_FREE char *user = must(strndup(name, strcspn(name, "/")));
+
+	text_replace(&user, placeholder_of(known, PLACEHOLDER_USER, user));
+}
+
+static void note_if_irregular(struct placeholders *known, const char *path)
+{
+	if ((*path != '/' || strpbrk(path, PATH_ENDS)) &&
+	    known->irregular_paths.count < MOST_IRREGULAR_PATHS)
+		strv_add_once(&known->irregular_paths, path);
+}
+
+char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, const char *real)
+{
+	json_t **names = kind <= PLACEHOLDER_PATH  ? &known->paths :
+			 kind == PLACEHOLDER_VALUE ? &known->values :
+						     &known->words;
+	const char *earlier = *real ? find(*names, real, strlen(real)) : "";
+	const size_t first_label = strcspn(real, ".");
+	char *name;
+
+	if (earlier)
+		return xstrdup(earlier);
+	name = xprintf("%s%zu", kind_names[kind], ++known->counts[kind]);
+	memo_put(names, real, strlen(real), json_string(name));
+	/* Messages often name a host without its domain. */
+	if (kind == PLACEHOLDER_HOST && first_label && real[first_label]) {
+		AUTO_FREE char *key = xprintf("%.*s.", (int)first_label, real);
+
+		memo_put(names, key, strlen(key), json_string(name));
+	}
+	if (names == &known->paths) {
+		learn_user(known, real);
+		note_if_irregular(known, real);
+	}
+	return name;
+}
+
+/* These are the same on everyone's machine. No disk is among them, since commands get pasted. */
+static bool is_system_path(const char *path)
+{
+	static const char *const patterns[] = {
+		".",	       "/",	      "/usr",	    "/usr/bin/*",
+		"/usr/sbin/*", "/usr/lib/*",  "/usr/share", "/usr/include*",
+		"/bin/*",      "/sbin/*",     "/lib/*",	    "/usr/src/linux-source-*",
+		"/boot/*",     "/proc/*",     "/dev/loop*", "/dev/ubd?",
+		"/dev/null",   "/dev/zero",   "/dev/kvm",   "/dev/kmsg",
+		"/dev/shm",    "/dev/random", "/dev/fuse",  "/dev/urandom",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (fnmatch(patterns[i], path, 0) == 0)
+			return !strstr(path, "..") && !strstr(path, "/root/");
+	return false;
+}
+
+/* NULL unless just one path ends so. */
+static const char *find_by_end(const struct placeholders *known, const char *relative)
+{
+	AUTO_FREE char *end = xprintf("/%s", relative + (text_starts(relative, "./") ? 2 : 0));
+	size_t length = strlen(end);
+	const char *found = NULL;
+	const char *path;
+	json_t *name;
+
+	while (length > 1 && end[length - 1] == '/')
+		end[--length] = '\0';
+	if (json_object_size(known->paths) > MOST_PATHS_SEARCHED)
+		return NULL;
+	json_object_foreach(known->paths, path, name) {
+		if (*path != '/' || strlen(path) < length ||
+		    !text_is(path + strlen(path) - length, end))
+			continue;
+		if (found)
+			return NULL;
+		found = json_string_value(name);
+	}
+	return found;
+}
+
+char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind, const char *path)
+{
+	const char *name = find(known->paths, path, strlen(path));
+
+	if (!name && is_system_path(path))
+		name = path;
+	if (!name && *path && *path != '/') {
+		name = find_by_end(known, path);
+		note_if_irregular(known, path);
+	}
+	if (name)
+		return xstrdup(name);
+	return placeholder_of(known, text_starts(path, "/dev/") ? PLACEHOLDER_DEVICE : kind, path);
+}
+
+static bool is_in_word(char c)
+{
+	return isalnum((unsigned char)c) || (c && strchr("._-@", c));
+}
+
+static size_t without_full_stop(const char *at, size_t length)
+{
+	while (length && at[length - 1] == '.')
+		length--;
+	return length;
+}
+
+/* A relative path without a slash may be any word, so it counts only in brackets. */
+static size_t irregular_length(const struct placeholders *known, const char *at, bool enclosed)
+{
+	size_t longest = 0;
+
+	for (size_t i = 0; i < known->irregular_paths.count; i++) {
+		const char *path = known->irregular_paths.items[i];
+
+		if (*path == *at && text_starts(at, path) && (enclosed || strchr(path, '/')) &&
+		    !isalnum((unsigned char)at[strlen(path)]))
+			longest = max_u64(longest, strlen(path));
+	}
+	return longest;
+}
+
+/* "MiB/s" holds no path, but "-I/opt" does. */
+static size_t path_length(const struct placeholders *known, const char *text, const char *at,
+			  bool enclosed)
+{
+	const bool starts = at == text || !is_in_word(at[-1]) ||
+			    (*at == '/' && at - text >= 2 && at[-2] == '-');
+	const size_t irregular = starts ? irregular_length(known, at, enclosed) : 0;
+	size_t length;
+
+	if (!irregular && !(starts && *at == '/') && !text_starts(at, HOME))
+		return 0;
+	length = without_full_stop(at, irregular + strcspn(at + irregular, PATH_ENDS));
+	return max_u64(irregular, length > 1 ? length : 0);
+}
+
+static void put_path(struct placeholders *known, const char *at, size_t length, FILE *out)
+{
+	const char *own = memmem(at, length, OWN_DIRECTORY, strlen(OWN_DIRECTORY));
+	const size_t hidden = own ? (size_t)(own - at) : length;
+	AUTO_FREE char *path = must(strndup(at, hidden));
+	AUTO_FREE char *name = placeholder_of_path(known, PLACEHOLDER_PATH, path);
+
+	fputs(name, out);
+	fwrite(at + hidden, 1, length - hidden, out);
+}
+
+static bool is_address(int family, const char *at, size_t length)
+{
+	char text[INET6_ADDRSTRLEN];
+	struct in6_addr address;
+
+	if (length >= sizeof(text))
+		return false;
+	memcpy(text, at, length);
+	text[length] = '\0';
+	return strpbrk(text, DIGITS) && inet_pton(family, text, &address) == 1;
+}
+
+static size_t address_length(const char *at, size_t word_length)
+{
+	const char *sign = memchr(at, '@', word_length);
+	size_t length = 0;
+
+	if ((sign && sign > at && sign + 1 < at + word_length) ||
+	    is_address(AF_INET, at, word_length))
+		return word_length;
+	while (length < INET6_ADDRSTRLEN &&
+	       (isxdigit((unsigned char)at[length]) || at[length] == ':'))
+		length++;
+	/* The colon of "cannot reach fd00::1: timed out". */
+	if (length > 2 && at[length - 1] == ':' && at[length - 2] != ':')
+		length--;
+	return !isalnum((unsigned char)at[length]) && is_address(AF_INET6, at, length) ? length : 0;
+}
+
+/* With a domain that was not recorded, or without the one that was. "vm.swappiness" has none. */
+static const char *find_word(const struct placeholders *known, const char *word)
+{
+	const size_t first_label = strcspn(word, ".");
+	AUTO_FREE char *dotted = xprintf("%s.", word);
+	const char *name = find(known->words, word, strlen(word));
+
+	if (!name)
+		name = find(known->words, dotted, strlen(dotted));
+	if (!name && strchr(word, '.') != strrchr(word, '.'))
+		name = find(known->words, word, first_label);
+	return name;
+}
+
+/* Returns how much of the text it has dealt with. */
+static size_t put_word(struct placeholders *known, const char *at, bool with_words, FILE *out)
+{
+	AUTO_FREE char *word = NULL;
+	const char *name;
+	size_t whole = 0;
+	size_t length;
+	size_t address;
+
+	while (is_in_word(at[whole]))
+		whole++;
+	length = without_full_stop(at, whole);
+	address = address_length(at, length);
+	if (!length && !address)
+		return fwrite(at, 1, max_u64(whole, 1), out);
+	word = must(strndup(at, address ? address : length));
+	if (address)
+		text_replace(&word, placeholder_of(known, PLACEHOLDER_ADDRESS, word));
+	name = with_words && !address ? find_word(known, word) : NULL;
+	fputs(name ? name : word, out);
+	return address ? address : length;
+}
+
+static char *replaced(struct placeholders *known, const char *text, bool with_words)
+{
+	char *result;
+	size_t size;
+	FILE *out = must(open_memstream(&result, &size));
+	bool enclosed = false;
+
+	for (const char *at = text; *at;) {
+		const size_t length = path_length(known, text, at, with_words && enclosed);
+
+		enclosed = *at == '(' || (enclosed && *at != ')' && *at != '\n');
+		if (length)
+			put_path(known, at, length, out);
+		at += length ? length : max_u64(put_word(known, at, with_words, out), 1);
+	}
+	fclose(out);
+	return must(result);
+}
+
+char *placeholders_in_value(struct placeholders *known, const char *text)
+{
+	return replaced(known, text, false);
+}
+
+char *placeholders_in_message(struct placeholders *known, const char *text)
+{
+	return replaced(known, text, true);
+}
+
+/* Such as 600, 32k, 4.2 or 50%. */
+static bool is_quantity(const char *value)
+{
+	const char *rest = value + strspn(value, DIGITS);
+
+	if (rest > value && *rest == '.')
+		rest += 1 + strspn(rest + 1, DIGITS);
+	return rest > value && strlen(rest) <= 1;
+}
+
+static bool chooses_behaviour(const char *key, const char *value)
+{
+	return text_names_any(key, "data data_err errors barrier jqfmt dax compress compress-force "
+				   "space_cache discard fatal_errors huge mpol mode alloc_mode "
+				   "fsync_mode background_gc compress_algorithm compress_mode "
+				   "discard_unit memory compression hash vers proto mountproto sec "
+				   "local_lock lookupcache cache trans iocharset nls shortname "
+				   "redirect_dir xino") ||
+	       text_names_any(value, "on off yes no none auto default always never") ||
+	       is_quantity(value);
+}
+
+static char *option_value(struct placeholders *known, const char *key, const char *value)
+{
+	if (*value == '/')
+		return placeholder_of_path(known, PLACEHOLDER_PATH, value);
+	if (strstr(key, "addr") || text_is(key, "ip"))
+		return placeholder_of(known, PLACEHOLDER_ADDRESS, value);
+	if (text_names_any(key, "user username"))
+		return placeholder_of(known, PLACEHOLDER_USER, value);
+	return chooses_behaviour(key, value) ? placeholders_in_value(known, value) :
+					       placeholder_of(known, PLACEHOLDER_VALUE, value);
+}
+
+/* A comma within quotes, as in an SELinux context, or after a backslash parts no options. */
+static size_t option_length(const char *options)
+{
+	bool quoted = false;
+	size_t i = 0;
+
+	for (; options[i] && (quoted || options[i] != ','); i++) {
+		quoted ^= options[i] == '"';
+		i += options[i] == '\\' && options[i + 1];
+	}
+	return i;
+}
+
+char *placeholders_in_mount_options(struct placeholders *known, const char *options)
+{
+	AUTO_STRV struct strv shown = { 0 };
+
+	for (const char *at = options; *at; at += *at == ',') {
+		AUTO_FREE char *key = must(strndup(at, option_length(at)));
+		AUTO_FREE char *value = NULL;
+		char *sign = strchr(key, '=');
+
+		at += strlen(key);
+		if (!sign) {
+			strv_take(&shown, placeholders_in_value(known, key));
+			continue;
+		}
+		*sign = '\0';
+		value = option_value(known, key, sign + 1);
+		strv_addf(&shown, "%s=%s", key, value);
+	}
+	return strv_join(&shown, ",");
+}

@@ -1,0 +1,41 @@
+/*
+ * Neutral names, such as HOST1 and DIR2, for what would tell who ran a benchmark and where.
+ * Equal things get one name and different things never do. The functions return allocated texts.
+ */
+#pragma once
+
+#include "lib/json.h"
+
+enum placeholder_kind {
+	PLACEHOLDER_DIR,
+	PLACEHOLDER_DEVICE,
+	PLACEHOLDER_PATH,
+	PLACEHOLDER_HOST,
+	PLACEHOLDER_USER,
+	PLACEHOLDER_ADDRESS,
+	PLACEHOLDER_VALUE,
+	PLACEHOLDER_KINDS,
+};
+
+struct placeholders {
+	json_t *paths; /* the placeholders, by what they stand for */
+	json_t *words;
+	json_t *values; /* unlike words, these are not looked for in sentences */
+	struct strv irregular_paths; /* relative, or with a space: no scan would find them whole */
+	size_t counts[PLACEHOLDER_KINDS];
+};
+
+void placeholders_free(struct placeholders *known);
+/* The kind counts only the first time. An empty text stays empty. */
+char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, const char *real);
+/*
+ * The same, but "." and the system's own files stay, and a relative path gets the placeholder of
+ * the absolute one that it ends.
+ */
+char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind, const char *path);
+/* The text with placeholders for its absolute paths and its network and mail addresses. */
+char *placeholders_in_value(struct placeholders *known, const char *text);
+/* The same, and for the hosts and users that are known by now. */
+char *placeholders_in_message(struct placeholders *known, const char *text);
+/* Options as the kernel lists them. A value stays only if it is known to name nothing. */
+char *placeholders_in_mount_options(struct placeholders *known, const char *options);
