@@ -54,7 +54,7 @@ start_sshd() {
 	start_sshd two 2202
 	mkdir "$WORK/local/a b"
 	"$SCRIPTS/shard-ssh" -o 'the results' -f json one,two plan.ini --label "it's {} \$x" >report.json
-	equal "$(jq -r '.cells[] | select(.load != "no_load") | .host' report.json | sort | xargs)" "one two"
+	equal "$(jq -r '.cells[] | select(.load != "no_load") | .host' report.json | sort | xargs)" "HOST1 HOST2"
 	equal "$(cell no_load runs | xargs) $(cell meta_load label)" "3 3 it's {} \$x"
 	jq -e '.cells | group_by(.host) | all(.[1].time_s / .[0].time_s / .[1].ratio | . > 0.9999 and . < 1.0001)' \
 		report.json

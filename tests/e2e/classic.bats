@@ -45,7 +45,7 @@ configured_tree() {
 	contest -d -c -n 1 -t ../mnt/one/dump -o ../mnt/two/dump io_load io_other 2>debug
 	contains "$(head -n 1 debug)" "--cache=warm --runs=1 --set=io_load.size=ram-or-less --load-dir=io_load=../mnt/one"
 	contains "$(cat debug)" "io_load has room for"
-	contest report --format json results >report.json
+	contest report --format json --identities results >report.json
 	equal "$(cell io_load load_dir) $(cell io_other load_dir)" "$WORK/mnt/one $WORK/mnt/two"
 	near "$(cell io_other time_s) / $(cell no_load time_s)" "$(cell io_other ratio)"
 	equal "$(cat ../mnt/one/dump) $(find ../mnt/one ../mnt/two -mindepth 1)" "precious ../mnt/one/dump"

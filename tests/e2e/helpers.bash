@@ -120,7 +120,7 @@ own_device() {
 # measure OPTION...: a run that must succeed, with its report in report.json.
 measure() {
 	rm -f out.jsonl
-	contest run --quiet --out out.jsonl --format json "$@" >report.json
+	contest run --quiet --out out.jsonl --format json --identities "$@" >report.json
 }
 
 # cell LOAD KEY [FS]: one value of the report.

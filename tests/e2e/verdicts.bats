@@ -106,7 +106,7 @@ verdicts() {
 		1s,"/var/tmp","/elsewhere",g' "$fixture" >new
 	exits 1 "" contest compare --format json "$fixture" new
 	equal "$(jq -c '[(.cells, .only_old, .only_new | length), .environment_differences[:2]]' <<<"$OUT")" \
-		'[7,2,2,["machine host: vm -> other","kernel vm dirty_ratio: 20 -> 5"]]'
+		'[7,2,2,["machine host: HOST1 -> HOST2","kernel vm dirty_ratio: 20 -> 5"]]'
 	exits 125 "" contest compare --bisect "$fixture" new
 	sed '1s/"scale":"0.05"/"scale":"1"/' "$fixture" >new
 	exits 2 "new: no_load on ext4:noatime, job compile (scale=1)" contest compare "$fixture" new

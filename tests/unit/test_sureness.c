@@ -194,7 +194,7 @@ TEST(a_process_that_ends_counts_once_and_hidden_threads_are_unknown)
 
 	assert_int_equal(time.others_ns, 101 * NS_PER_MS);
 	assert_int_equal(time.kernel_ns, UNKNOWN);
-	assert_taken_equal(packed_json(time.busiest), "{\"sh\":1000000}");
+	assert_taken_equal(packed_json(time.busiest), "{}");
 }
 
 TEST(a_timeline_stays_bounded_and_keeps_its_worst_delay)
