@@ -22,7 +22,8 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
 HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/apart tests/e2e/await-device $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
+SCRIPTS := .ci/run tests/run tests/apart tests/e2e/await-device tests/frozen/regenerate \
+	   $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
 .PHONY: all install units sanitized lint lint-scripts lint-source format clean libraries $(TIDIED)

@@ -41,6 +41,17 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	equal "$(cat out.jsonl)" precious
 }
 
+@test "a dated results file does not take the name of one that exists" {
+	mkdir results
+	for ((at = EPOCHSECONDS; at < EPOCHSECONDS + 300; at++)); do
+		printf -v name 'results/%(%Y-%m-%d-%H%M%S)T.jsonl' $at
+		echo precious >"$name"
+	done
+	contest run -q -n 1 --command true >/dev/null
+	equal "$(cat results/*[0-9][0-9].jsonl | uniq)" precious
+	equal "$(jq -r .record results/*_2.jsonl | xargs)" "header sample"
+}
+
 @test "--dry-run prints plan, space and steps, in any order of options, and touches nothing" {
 	plan=$(contest run --dry-run -n 2 --set io_load.size=1.5g read_load io_load)
 	contains "$plan" "size=1536M"
@@ -58,6 +69,21 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	contains "$(contest list)" "command_load"
 	as_user contest doctor | grep -E '^  --fs +no +.*root'
 	equal "$(ls -A)" ""
+}
+
+@test "doctor says yes to what the machine has" {
+	wanted=()
+	! has_memory_cgroup || wanted+=(mem_load)
+	! has_programs dbench || wanted+=(dbench_load)
+	! has_disk || wanted+=('device counters here')
+	! has_uml || wanted+=(uml)
+	for type in ext4 xfs btrfs; do
+		! has_driver $type || ! has_programs mkfs.$type || wanted+=("$type")
+	done
+	contest doctor >said
+	for name in compile "${wanted[@]}"; do
+		grep -q "^  $name  *yes" said || fail "no yes for $name: $(<said)"
+	done
 }
 
 @test "the header records the environment" {

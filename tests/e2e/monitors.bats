@@ -26,7 +26,7 @@ agrees() {
 	jq -e '.cells[2] | .ratio_hi <= 1.8 * .ratio and .ratio_lo < .ratio' report.json
 }
 
-# bats test_tags=sanitized,unhurried
+# bats test_tags=sanitized
 @test "--max-time ends a run whose goal is out of reach" {
 	exits 0 "--max-time ends the run" measure --until 0.0001% --max-time 2s --cache warm --command 'sleep 0.1'
 	# No more rounds of 0.1 s fit, however fast the machine.

@@ -134,6 +134,26 @@ TEST(a_pass_is_the_work_that_the_manual_says)
 	assert_int_equal(units_of_pass(&list_load, 0, "mine"), 3);
 }
 
+/* 110% of 16M, in whole passes, is 20 blocks. Each is filled and copied, and ten make a pass. */
+TEST(mem_load_counts_a_pass_for_ten_blocks)
+{
+	const struct workload *work = &mem_load.work;
+	const struct surroundings around = { .memory_bytes = GIB };
+	struct setup setup = { 0 };
+	struct meter meter = { 0 };
+	const struct workspace space = { .scratch = ".", .values = setup.values, .meter = &meter };
+	const struct meter_reading before = meter_read(&meter);
+	struct meter_reading after;
+	struct error err;
+
+	assert_succeeds(setup_init(&setup, work, &err) ||
+			param_parse(&work->params[0], "16M", &setup.values[0], &err) ||
+			work->settle(setup.values, &around, &err) || work->run(&space, &err));
+	after = meter_read(&meter);
+	assert_near(meter_passes(&before, &after), 4, 1e-6);
+	setup_free(&setup);
+}
+
 TEST(passes_count_with_their_fractions)
 {
 	struct meter meter = { 0 };
@@ -183,6 +203,7 @@ int main(void)
 		cmocka_unit_test(renewed_noise_is_the_old_under_one_new_key),
 		scratch_test(xtar_load_removes_its_extraction_within_the_pass),
 		scratch_test(a_pass_is_the_work_that_the_manual_says),
+		scratch_test(mem_load_counts_a_pass_for_ten_blocks),
 		cmocka_unit_test(passes_count_with_their_fractions),
 		cmocka_unit_test(a_command_is_measured_by_the_time_of_its_passes),
 	};

@@ -1,11 +1,13 @@
-/* Schedules, the choice of sync, and mkfs commands. */
+/* Schedules, --max-time, the choice of sync, and mkfs commands. */
 #include "tests/unit/support.h"
 
 #include <string.h>
 
 #include "harness/plan/schedule.h"
 #include "harness/plan/sizing.h"
+#include "harness/run/course.h"
 #include "harness/target/fstype.h"
+#include "lib/clock.h"
 #include "lib/units.h"
 
 enum {
@@ -18,10 +20,13 @@ enum {
 static struct schedule schedule_for(uint32_t seed, bool remake)
 {
 	struct target_spec targets[TARGETS];
+	struct plan_load loads[LOADS] = { 0 };
 	struct plan_cell cells[CELLS];
 	const struct plan plan = {
 		.targets = targets,
 		.target_count = TARGETS,
+		.loads = loads,
+		.load_count = LOADS,
 		.cells = cells,
 		.cell_count = CELLS,
 		.rounds = ROUNDS,
@@ -125,12 +130,38 @@ TEST(a_size_for_some_bytes_holds_them)
 	}
 }
 
+/* With an hour left, a round starts only if the cells' earlier samples took less than that in all.
+ */
+static bool second_round_starts(int64_t sample_ns)
+{
+	const struct plan plan = { .cell_count = CELLS };
+	const struct sample sample = sample_blank();
+	AUTO_SCHEDULE struct schedule schedule = schedule_for(1, false);
+	struct course course = course_new(&plan, now_ns() + 3600 * NS_PER_S);
+	size_t next = 0;
+	bool starts;
+
+	for (; schedule.steps[next].round < 2; next++)
+		if (schedule.steps[next].kind == STEP_SAMPLE)
+			course_note(&course, &schedule.steps[next], &sample, sample_ns);
+	starts = course_has_time(&course, &schedule, next);
+	course_free(&course);
+	return starts;
+}
+
+TEST(max_time_starts_no_round_that_would_end_too_late)
+{
+	assert_true(second_round_starts(3000 * NS_PER_S / CELLS));
+	assert_false(second_round_starts(3700 * NS_PER_S / CELLS));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_round_samples_each_cell_once_on_a_target_that_exists),
 		cmocka_unit_test(the_order_follows_the_seed_and_changes_each_round),
 		cmocka_unit_test(remade_targets_take_turns_to_go_first),
+		cmocka_unit_test(max_time_starts_no_round_that_would_end_too_late),
 		cmocka_unit_test(sync_is_none_only_where_size_forces_the_device),
 		cmocka_unit_test(mkfs_options_add_to_ours),
 		cmocka_unit_test(a_size_for_some_bytes_holds_them),
