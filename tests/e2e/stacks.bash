@@ -15,7 +15,7 @@ verdict() {
 	local said status=0
 	said=$(contest run --dry-run --command true --fs ext2 --wipe --device "$3" 2>&1) || status=$?
 	[[ $status == "$1" && $said == *"$2"* ]] && return
-	echo "line ${BASH_LINENO[1]}: status $status for $3: ${said:0:200}"
+	echo "line ${BASH_LINENO[1]}: status $status for $3: ${said%%$'\n'*}"
 	failed=1
 }
 
@@ -133,7 +133,7 @@ refused "in use as swap" "$loop"
 swapoff swap
 
 # The guest's own filesystem cannot be unmounted while these hold its files.
-echo clear >/sys/block/md0/md/array_state || true
-dmsetup remove_all
 losetup -D
+dmsetup remove_all
+echo clear >/sys/block/md0/md/array_state
 exit $failed
