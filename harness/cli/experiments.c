@@ -15,6 +15,7 @@ static const struct {
 	{ "dir", "fs mkfs disk device wipe remake size guest memory" },
 	{ "fs", "dir" },
 	{ "device", "size disk wipe" },
+	{ "until", "once" },
 	{ "job", "command" },
 	{ "command", "job" },
 };

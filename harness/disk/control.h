@@ -13,6 +13,9 @@ struct disk_control {
 	/* While false, requests run at full speed, and make the drive forget its state. */
 	_Atomic bool timed;
 
+	/* The plugin has refused a write, to leave the host's filesystem some space. */
+	_Atomic bool host_full;
+
 	/* The plugin counts these, timed or not. Flushes are requests too. */
 	_Atomic int64_t requests;
 	_Atomic int64_t flushes;

@@ -25,6 +25,7 @@
 #define NBDFUSE "nbdfuse"
 #define STORAGE_DAEMON "qemu-storage-daemon"
 #define HELPER_PATIENCE_NS (30 * NS_PER_S)
+#define LONGEST_STOP_MS 20000
 #define LOOK_EVERY_NS (5 * NS_PER_MS)
 /* The helpers start in the disk's directory, so no path of theirs needs quoting. */
 #define NBD_SOCKET "nbd"
@@ -68,9 +69,11 @@ static int start_helper(struct disk *disk, const char *program, char *arguments,
 	AUTO_FREE char *owned = arguments;
 	const int64_t deadline_ns = now_ns() + HELPER_PATIENCE_NS;
 	struct helper helper = { program, NULL, owned, &disk->request };
-	const struct work work = {
-		.function = run_helper, .arg = &helper, .fds = fds, .fd_count = fd_count
-	};
+	const struct work work = { .function = run_helper,
+				   .arg = &helper,
+				   .fds = fds,
+				   .fd_count = fd_count,
+				   .longest_stop_ms = LONGEST_STOP_MS };
 	struct task *task = &disk->helpers[disk->helper_count];
 
 	if (!disk->directory)
@@ -117,7 +120,8 @@ static int open_image(struct disk *disk, struct error *err)
 static int open_model(struct disk *disk, struct error *err)
 {
 	const struct disk_request *request = &disk->request;
-	AUTO_CLOSE int image = image_create_sparse(request->path, request->size_bytes, err);
+	const int image = disk->model_image_fd =
+		image_create_sparse(request->path, request->size_bytes, err);
 	AUTO_CLOSE int control = memfd_create("contest", MFD_CLOEXEC);
 	const int fds[] = { image, control };
 	void *shared;
@@ -241,6 +245,7 @@ int disk_close(struct disk *disk, struct error *err)
 
 	close_at(&disk->fd);
 	close_at(&disk->loop_fd);
+	close_at(&disk->model_image_fd);
 	if (disk->control && disk->device && loop_reset(disk->device, err) == 0)
 		janitor_forget(disk->request.janitor, disk->device);
 	if (disk->fuse_mount)
@@ -286,6 +291,11 @@ void disk_describe(const struct disk *disk, json_t *facts)
 
 int disk_check_alive(struct disk *disk, struct error *err)
 {
+	if (disk->control && disk->control->host_full)
+		return fail(err,
+			    "the disk is lost: its sparse image was about to fill %s; give a "
+			    "smaller --size or another --workdir",
+			    disk->request.path);
 	for (struct task *task = disk->helpers; task < disk->helpers + disk->helper_count; task++) {
 		struct process_stat stat;
 		struct error ignored;
@@ -315,6 +325,12 @@ int disk_check_unpaused(struct disk *disk, struct error *err)
 	return result;
 }
 
+void disk_settle(const struct disk *disk)
+{
+	if (disk->control)
+		fdatasync(disk->model_image_fd);
+}
+
 void disk_set_timed(struct disk *disk, bool timed)
 {
 	if (disk->control)
@@ -331,12 +347,9 @@ void disk_start_lateness(struct disk *disk)
 
 void disk_read_lateness(const struct disk *disk, struct lateness *lateness)
 {
-	const int64_t total_ns =
-		disk->control ? disk->control->late_ns - disk->late_before_ns : UNKNOWN;
-	const int64_t worst_ns = disk->control ? disk->control->worst_late_ns : UNKNOWN;
-
-	if (total_ns > lateness->total_ns)
-		lateness->total_ns = total_ns;
-	if (worst_ns > lateness->worst_ns)
-		lateness->worst_ns = worst_ns;
+	if (!disk->control)
+		return;
+	lateness->total_ns =
+		max_i64(lateness->total_ns, disk->control->late_ns - disk->late_before_ns);
+	lateness->worst_ns = max_i64(lateness->worst_ns, disk->control->worst_late_ns);
 }

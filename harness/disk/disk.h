@@ -41,6 +41,7 @@ struct disk {
 	bool direct; /* the host's page cache is out of the way */
 	bool sparse; /* an image's space could not be reserved */
 	int loop_fd;
+	int model_image_fd;
 	char *directory; /* of the helpers' sockets */
 	char *fuse_mount;
 	struct task helpers[MOST_DISK_HELPERS];
@@ -49,7 +50,7 @@ struct disk {
 	int64_t late_before_ns;
 };
 
-#define NO_DISK ((struct disk){ .fd = -1, .loop_fd = -1 })
+#define NO_DISK ((struct disk){ .fd = -1, .loop_fd = -1, .model_image_fd = -1 })
 
 /* How far a model's requests finished behind it. */
 struct lateness {
@@ -73,6 +74,8 @@ int disk_check_unpaused(struct disk *disk, struct error *err);
 
 /* A model takes its time only while this is on. The rest do nothing for other disks. */
 void disk_set_timed(struct disk *disk, bool timed);
+/* Writes out what the host has cached of its image. */
+void disk_settle(const struct disk *disk);
 void disk_start_lateness(struct disk *disk);
 /* Raises `lateness`, which starts as UNKNOWN, to this disk's since that start. */
 void disk_read_lateness(const struct disk *disk, struct lateness *lateness);

@@ -15,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "harness/disk/control.h"
@@ -23,6 +24,9 @@
 
 /* A reply takes at least this long to reach the kernel that asked. */
 #define REPLY_NS (100 * NS_PER_US)
+
+/* A sparse image leaves this much of the host's filesystem free, or 2% of a small one. */
+#define HOST_RESERVE_BYTES (UINT64_C(512) << 20)
 
 struct pending {
 	int64_t deadline_ns; /* NO_DEADLINE if it is not timed */
@@ -115,6 +119,14 @@ static int image_read(char *data, size_t count, uint64_t offset)
 
 static int image_write(const char *data, size_t count, uint64_t offset)
 {
+	struct statvfs host;
+
+	if (fstatvfs(image_fd, &host) == 0 && host.f_blocks &&
+	    (uint64_t)host.f_bavail * host.f_frsize <
+		    min_u64(HOST_RESERVE_BYTES, (uint64_t)host.f_blocks * host.f_frsize / 50)) {
+		control->host_full = true;
+		return ENOSPC;
+	}
 	for (size_t done = 0; done < count;) {
 		const ssize_t put =
 			pwrite(image_fd, data + done, count - done, (off_t)(offset + done));

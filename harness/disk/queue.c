@@ -1,7 +1,6 @@
 #include "harness/disk/queue.h"
 
 #include <fcntl.h>
-#include <gsl/gsl_statistics_double.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -16,7 +15,7 @@
 #define SMALL_BYTES (4 * KIB)
 #define LARGE_BYTES (4 * MIB)
 #define SMALL_READS 31
-#define LARGE_READS 3
+#define LARGE_READS 5
 #define TOLERATED_SHARE 0.1
 
 static int set_text(const char *queue, const char *name, const char *text, struct error *err)
@@ -69,25 +68,26 @@ static int imitate(const char *queue, const struct disk_model *model, struct err
 	    set_write_cache(queue, model->cache_bytes, err) ||
 	    set_depth(queue, model->queue_depth, err))
 		return -1;
+	set_text(queue, "discard_max_bytes", "0", &ignored);
 	/* Back to the default of writeback throttling, which depends on "rotational". */
 	set_text(queue, "wbt_lat_usec", "-1", &ignored);
 	return 0;
 }
 
-/* NaN if the device cannot be read. */
-static double median_read_ns(int fd, size_t bytes, size_t count)
+/* The best, so that a busy moment does not count against the machine. NaN if a read fails. */
+static double least_read_ns(int fd, size_t bytes, size_t count)
 {
 	AUTO_FREE void *buffer = must(aligned_alloc(SMALL_BYTES, bytes));
-	AUTO_FREE double *times = xcalloc(count, sizeof(*times));
+	double least_ns = INFINITY;
 
 	for (size_t i = 0; i < count; i++) {
 		const int64_t start_ns = now_ns();
 
 		if (pread(fd, buffer, bytes, 0) < 0)
 			return NAN;
-		times[i] = (double)(now_ns() - start_ns);
+		least_ns = fmin(least_ns, (double)(now_ns() - start_ns));
 	}
-	return gsl_stats_median(times, 1, count);
+	return least_ns;
 }
 
 /* With the model untimed, what a read takes is the way to it and back. */
@@ -96,9 +96,9 @@ static int check_speed(const char *device, const struct disk_model *model, json_
 {
 	AUTO_CLOSE int fd = open(device, O_RDONLY | O_DIRECT | O_CLOEXEC);
 	const off_t size = lseek(fd, 0, SEEK_END);
-	const double small_ns = median_read_ns(fd, SMALL_BYTES, SMALL_READS);
+	const double small_ns = least_read_ns(fd, SMALL_BYTES, SMALL_READS);
 	const double rate =
-		(double)(LARGE_BYTES * NS_PER_S) / median_read_ns(fd, LARGE_BYTES, LARGE_READS);
+		(double)(LARGE_BYTES * NS_PER_S) / least_read_ns(fd, LARGE_BYTES, LARGE_READS);
 
 	if (size < 0 || isnan(small_ns) || isnan(rate))
 		return fail_errno(err, "cannot read %s", device);

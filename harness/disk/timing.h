@@ -66,13 +66,3 @@ int64_t disk_seek_ns(const struct disk_model *model, int64_t distance);
 /* How much time a request uses up under the caps of a drive that does not rotate. */
 int64_t disk_share_ns(const struct disk_model *model, enum disk_operation operation,
 		      uint64_t length_bytes);
-
-static inline int64_t max_i64(int64_t a, int64_t b)
-{
-	return a > b ? a : b;
-}
-
-static inline int64_t min_i64(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}

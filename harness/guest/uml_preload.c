@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -106,7 +107,10 @@ int own_sigsuspend(const sigset_t *mask)
 	return -1;
 }
 
-/* The guest may open no file for writing, so it gets the images that it has inherited. */
+/*
+ * The guest may open no file for writing, so it gets the images that it has inherited. Its memory
+ * is a file without a name, which not every TMPDIR can hold or execute.
+ */
 int own_open(const char *path, int flags, mode_t mode)
 {
 	char *end = NULL;
@@ -114,5 +118,7 @@ int own_open(const char *path, int flags, mode_t mode)
 				strtol(path + strlen(DESCRIPTORS), &end, 10) :
 				-1;
 
+	if ((flags & O_TMPFILE) == O_TMPFILE)
+		return memfd_create("guest", MFD_CLOEXEC);
 	return end && !*end ? dup((int)fd) : openat(AT_FDCWD, path, flags, mode);
 }

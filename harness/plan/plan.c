@@ -288,8 +288,6 @@ static int choose_once(struct plan *plan, const struct strv *given, struct error
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	if (given->count && plan_has_goal(plan))
-		return fail(err, "--once cannot be used with --until, which has no last round");
 	for (size_t i = 0; i < given->count; i++)
 		strv_split(&names, given->items[i], ", \t");
 	for (size_t i = 0; i < names.count; i++) {
@@ -302,6 +300,10 @@ static int choose_once(struct plan *plan, const struct strv *given, struct error
 		for (size_t k = 1; k < plan->load_count; k++)
 			plan->loads[k].once |= plan->loads[k].load == load;
 	}
+	for (size_t i = 0; i < plan->load_count && plan_has_goal(plan); i++)
+		if (plan->loads[i].once)
+			return fail(err,
+				    "--once cannot be used with --until, which has no last round");
 	return 0;
 }
 
@@ -334,7 +336,7 @@ static int check_descriptors(const struct plan *plan, struct error *err)
 
 	for (size_t i = 0; i < plan->target_count; i++)
 		helped = helped || plan->targets[i].disk.kind == DISK_MODEL;
-	needed += disks * plan_kernel_count(plan) * (helped ? 1U + 2 * MOST_DISK_HELPERS : 1);
+	needed += disks * plan_kernel_count(plan) * (helped ? 2U + 2 * MOST_DISK_HELPERS : 1);
 	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
 		return 0;
 	return fail(err,

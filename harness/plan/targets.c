@@ -91,6 +91,8 @@ static int check_machine(const struct plan *plan, const struct request *request,
 {
 	const bool images = has_kind(plan, TARGET_IMAGE);
 
+	if (request->disks.count && !images)
+		return fail(err, "--disk needs a filesystem that lies on a disk");
 	if (check_types(plan, request, err))
 		return -1;
 	if (images && access(plan->workdir, W_OK))

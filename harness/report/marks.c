@@ -89,7 +89,11 @@ static bool is_modelled(const struct table *table, const struct cell *cell)
 
 static bool is_host_limited(const struct table *table, const struct cell *cell)
 {
-	return either_has(table, cell, "host_limited");
+	(void)table;
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (sample_is_host_limited(cell->samples[i]))
+			return true;
+	return false;
 }
 
 static bool is_in_memory(const struct table *table, const struct cell *cell)

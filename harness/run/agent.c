@@ -1,8 +1,10 @@
 #include "harness/run/agent.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/reboot.h>
 #include <sys/wait.h>
@@ -134,6 +136,9 @@ static int take_step(struct agent *agent, const json_t *message, json_t *answer,
 	struct sample sample = station_blank_sample(&agent->plan, &step);
 	const int result = station_step(&agent->station, &step, &sample, err);
 
+	/* The host keeps it, since this guest may be lost before the target's next sample. */
+	put_texts(answer, "trouble", &agent->station.trouble[step.target]);
+	strv_free(&agent->station.trouble[step.target]);
 	if (sample_is_taken(&sample))
 		json_object_set_new(answer, "sample", sample_to_json(&sample, ""));
 	sample_free(&sample);
@@ -163,24 +168,44 @@ static int serve(struct agent *agent, struct error *err)
 	}
 }
 
+/* How long this process has waited for the CPU in all; 0 if the kernel does not count that. */
+static int64_t run_delay_ns(int schedstat_fd)
+{
+	char text[128] = "";
+
+	return pread(schedstat_fd, text, sizeof(text) - 1, 0) > 0 && strchr(text, ' ') ?
+		       strtoll(strchr(text, ' '), NULL, 10) :
+		       0;
+}
+
 /*
- * This process needs no disk and runs before all others, so if it wakes late, the whole guest has
- * stalled. An idle guest is silent, because the host then reads only the guest that is working.
+ * Sleeps, and returns how late the timer was if that is long: the whole guest has then stalled.
+ * Waiting for the CPU afterwards is the kernel's own behaviour, and so does not count.
  */
+static int64_t oversleep_ns(int schedstat_fd)
+{
+	const int64_t delay_ns = run_delay_ns(schedstat_fd);
+	const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
+	int64_t late_ns;
+
+	sleep_ns(WAKE_EVERY_NS);
+	late_ns = now_ns() - due_ns;
+	late_ns -= run_delay_ns(schedstat_fd) - delay_ns;
+	return late_ns > WAKE_EVERY_NS ? late_ns : 0;
+}
+
+/* An idle guest is silent, because the host then reads only the guest that is working. */
 static int beat(const struct agent *agent, pid_t server, struct error *err)
 {
 	static struct watchdog dog;
 	struct vitals *vitals = agent->vitals;
+	AUTO_CLOSE int schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
 	int64_t beaten_ns = 0;
 	int status;
 
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 	while (waitpid(server, &status, WNOHANG) == 0) {
-		const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
-
-		sleep_ns(WAKE_EVERY_NS);
-		if (now_ns() - due_ns > WAKE_EVERY_NS)
-			vitals->stall_ns += now_ns() - due_ns;
+		vitals->stall_ns += oversleep_ns(schedstat_fd);
 		if (!vitals->busy || !vitals->silence_ns ||
 		    now_ns() - beaten_ns < vitals->silence_ns / BEATS_PER_SILENCE)
 			continue;

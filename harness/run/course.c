@@ -68,7 +68,7 @@ bool course_allows_retake(struct course *course, const struct step *step)
 	struct course_cell *cell = cell_of(course, step);
 
 	cell->exhausted |= step->earlier_attempts + 1 >= MOST_ATTEMPTS;
-	return !cell->exhausted && now_ns() < course->deadline_ns;
+	return !cell->exhausted;
 }
 
 static struct series series_of(const struct course_cell *cell)

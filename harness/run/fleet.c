@@ -8,6 +8,7 @@
 #include "harness/plan/handover.h"
 #include "harness/run/signals.h"
 #include "harness/run/validity.h"
+#include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/topology.h"
 #include "harness/target/device.h"
@@ -144,7 +145,7 @@ int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janito
 		.device_lock_fd = -1,
 		.device_hold_fd = -1,
 	};
-	topology_choose_guest_cpu();
+	fleet->uml_cpu = topology_choose_guest_cpu();
 	if (claim_device(fleet, err))
 		return -1;
 	for (size_t i = 0; i < plan->guest_count; i++) {
@@ -170,28 +171,59 @@ static struct disk *disk_of(const struct fleet *fleet, const struct member *memb
 	return index == SIZE_MAX ? NULL : &member->disks[index];
 }
 
-/* What the host sees of a step. Each pair is of the job's start and end. */
+/* What both sides count at the start or the end of the job. */
+struct reading {
+	int64_t host_ns;
+	int64_t guest_ns;
+	int64_t stall_ns;
+	int64_t guest_cpu_ns;
+	struct cpu_activity pinned;
+};
+
+/* What the host sees of a step. With --fairness, a second span follows the job's. */
 struct view {
 	struct sample_disks disks;
 	struct sample sample;
-	size_t moments;
-	int64_t host_ns[2];
-	int64_t guest_ns[2];
-	int64_t stall_ns[2];
-	int64_t cpu_ns[2];
+	struct reading start; /* all 0 outside a span */
+	struct error fault; /* empty if there is none */
 };
 
-static int follow(struct guest *guest, const json_t *message, struct view *view, struct error *err)
+/* A pinned guest cannot see who else uses its CPU, nor move away from them. */
+static void count_host_time(struct view *view, const struct reading *end)
+{
+	const struct reading *start = &view->start;
+	const int64_t idle_ns = counter_change(start->pinned.idle_ns, end->pinned.idle_ns);
+	struct sample *sample = &view->sample;
+
+	sample->guest_cpu_ns = counter_change(start->guest_cpu_ns, end->guest_cpu_ns);
+	if (idle_ns == UNKNOWN || sample->guest_cpu_ns == UNKNOWN)
+		return;
+	sample->monitors[MONITOR_STEAL] =
+		counter_change(start->pinned.steal_ns, end->pinned.steal_ns);
+	sample->monitors[MONITOR_OTHER_PROCESSES] =
+		max_i64(0, end->host_ns - start->host_ns - idle_ns - sample->guest_cpu_ns -
+				   sample->monitors[MONITOR_STEAL]);
+}
+
+static int follow(const struct fleet *fleet, struct guest *guest, const json_t *message,
+		  struct view *view, struct error *err)
 {
 	const enum moment moment = (enum moment)get_counter(message, "moment");
+	const bool pinned = guest->machine.kernel->engine == ENGINE_UML;
+	const struct reading now = { now_ns(), get_counter(message, "at_ns"),
+				     get_counter(message, "stall_ns"),
+				     task_usage(&guest->task).cpu.total_ns,
+				     activity_of_cpu(pinned ? fleet->uml_cpu : -1) };
+	const struct reading *start = &view->start;
 	json_auto_t *go_on = must(json_object());
 
-	if (view->moments < 2 && moment == (view->moments ? MOMENT_JOB_ENDED : MOMENT_JOB_STARTS)) {
-		view->host_ns[view->moments] = now_ns();
-		view->guest_ns[view->moments] = get_counter(message, "at_ns");
-		view->stall_ns[view->moments] = get_counter(message, "stall_ns");
-		view->cpu_ns[view->moments++] = task_usage(&guest->task).cpu.total_ns;
+	if (moment == MOMENT_JOB_ENDED && start->host_ns) {
+		validity_check_guest(now.stall_ns - start->stall_ns, now.guest_ns - start->guest_ns,
+				     now.host_ns - start->host_ns, &view->fault);
+		if (view->sample.guest_cpu_ns == UNKNOWN)
+			count_host_time(view, &now);
 	}
+	view->start = moment == MOMENT_JOB_STARTS ? now : (struct reading){ 0 };
 	validity_follow(&view->disks, moment, &view->sample);
 	return guest_send(guest, go_on, err);
 }
@@ -212,7 +244,7 @@ static json_t *ask(const struct fleet *fleet, const struct step *step, struct vi
 			progress_detail(fleet->progress, get_text(message, "detail"));
 		else if (!json_object_get(message, "moment"))
 			return json_incref(message);
-		else if (follow(guest, message, view, err))
+		else if (follow(fleet, guest, message, view, err))
 			return NULL;
 	}
 }
@@ -243,7 +275,8 @@ static int lose_guest(const struct fleet *fleet, struct member *member, uint64_t
 
 		task_stop(engine, &ignored);
 		console = logtail_since(&engine->shared->log, console_start);
-		text_replace(&sample->kernel_log, kmsg_trouble_in(console));
+		if (!sample->kernel_log)
+			sample->kernel_log = kmsg_trouble_in(console);
 		text_replace(&sample->log, engine->log ? xstrdup(engine->log) : NULL);
 	}
 	return shut_down(fleet, member, err);
@@ -282,6 +315,7 @@ static int make_or_drop(struct fleet *fleet, const struct step *step, struct err
 		progress_detail(fleet->progress, "booting the guest again");
 	if (member->running || boot(fleet, step->kernel, err) == 0)
 		answer = ask(fleet, step, &unused, err);
+	get_texts(answer, "trouble", &target->trouble);
 	if (answer && !*get_text(answer, "error")) {
 		target->made = making;
 		target->failed_makes = 0;
@@ -298,8 +332,6 @@ static int make_or_drop(struct fleet *fleet, const struct step *step, struct err
 	if (!has_usable_target(fleet, member) && answer)
 		return guest_fail(&member->guest, err);
 	error_prefix(err, "while the filesystem was %s", making ? "made" : "removed");
-	if (!making)
-		progress_warn(fleet->progress, "%s", err->text);
 	return lose_guest(fleet, member, console_start, &target->failure, err);
 }
 
@@ -335,10 +367,8 @@ static int check_validity(const struct member *member, const struct view *view,
 		return fail(err, SUSPENDED_TEXT);
 	if (member->guest.task.shared->paused)
 		return fail(err, "the guest was suspended during the sample");
-	if (view->moments == 2 && validity_check_guest(view->stall_ns[1] - view->stall_ns[0],
-						       view->guest_ns[1] - view->guest_ns[0],
-						       view->host_ns[1] - view->host_ns[0], err))
-		return -1;
+	if (*view->fault.text)
+		return fail(err, "%s", view->fault.text);
 	return validity_check_lateness(sample, err);
 }
 
@@ -352,8 +382,12 @@ static void add_host_view(const struct view *view, struct sample *sample)
 			disk_describe(view->disks.items[i], facts[i]);
 	sample->disk_late_ns = view->sample.disk_late_ns;
 	sample->disk_worst_late_ns = view->sample.disk_worst_late_ns;
-	if (view->moments == 2)
-		sample->guest_cpu_ns = counter_change(view->cpu_ns[0], view->cpu_ns[1]);
+	sample->guest_cpu_ns = view->sample.guest_cpu_ns;
+	if (view->sample.monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN ||
+	    sample->monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN)
+		return;
+	sample->monitors[MONITOR_STEAL] = view->sample.monitors[MONITOR_STEAL];
+	sample->monitors[MONITOR_OTHER_PROCESSES] += view->sample.monitors[MONITOR_OTHER_PROCESSES];
 }
 
 static int take_sample(struct fleet *fleet, const struct step *step, struct sample *sample,
@@ -369,6 +403,8 @@ static int take_sample(struct fleet *fleet, const struct step *step, struct samp
 	json_auto_t *answer = NULL;
 	struct error cause;
 
+	for (size_t i = 0; !validity_all_modelled(&view.disks) && i < member->disk_count; i++)
+		disk_settle(&member->disks[i]);
 	/* What was stopped before this sample does not bear on it. */
 	validity_check_helpers(&view.disks, &cause);
 	signals_take_resumed();
@@ -398,13 +434,36 @@ int fleet_step(struct fleet *fleet, const struct step *step, struct sample *samp
 	       struct error *err)
 {
 	const struct plan_cell *cell = &fleet->plan->cells[step->cell];
+	struct strv *trouble = &fleet->members[step->kernel].targets[step->target].trouble;
+	int result;
 
 	if (step->kind != STEP_SAMPLE)
 		return make_or_drop(fleet, step, err);
 	if (provide(fleet, step, cell->target, sample, err) ||
 	    (!sample->error && provide(fleet, step, cell->job_target, sample, err)))
 		return -1;
-	return sample->error ? 0 : take_sample(fleet, step, sample, err);
+	result = sample->error ? 0 : take_sample(fleet, step, sample, err);
+	if (trouble->count) {
+		if (sample->kernel_log)
+			strv_add(trouble, sample->kernel_log);
+		text_replace(&sample->kernel_log, strv_join(trouble, "\n"));
+		strv_free(trouble);
+	}
+	return result;
+}
+
+int fleet_check_reported(const struct fleet *fleet, struct error *err)
+{
+	for (size_t i = 0; i < fleet->count * fleet->plan->target_count; i++) {
+		const size_t target = i % fleet->plan->target_count;
+		const struct sample *failure =
+			&fleet->members[i / fleet->plan->target_count].targets[target].failure;
+
+		if (failure->error)
+			return fail(err, "%s: %s\n%s", fleet->progress->target_names.items[target],
+				    failure->error, failure->log ? failure->log : "");
+	}
+	return 0;
 }
 
 int fleet_close(struct fleet *fleet, struct error *err)
@@ -418,8 +477,10 @@ int fleet_close(struct fleet *fleet, struct error *err)
 
 		if (shut_down(fleet, member, err))
 			result = -1;
-		for (size_t k = 0; k < fleet->plan->target_count; k++)
+		for (size_t k = 0; k < fleet->plan->target_count; k++) {
 			sample_free(&member->targets[k].failure);
+			strv_free(&member->targets[k].trouble);
+		}
 		free(member->targets);
 		free(member->disks);
 		json_decref(member->description);

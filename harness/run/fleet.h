@@ -14,6 +14,7 @@
 struct guest_target {
 	bool made; /* since the last boot */
 	uint32_t failed_makes; /* in a row */
+	struct strv trouble; /* what the kernel logged while it was made, for its next sample */
 	struct sample failure; /* of its making, for the next sample on it; no error if none */
 };
 
@@ -33,6 +34,7 @@ struct fleet {
 	struct progress *progress;
 	struct member *members;
 	size_t count;
+	int uml_cpu; /* the host's, to which those guests are pinned */
 	const char *device;
 	int device_lock_fd;
 	int device_hold_fd;
@@ -45,4 +47,6 @@ int fleet_open(struct fleet *fleet, const struct plan *plan, const struct janito
 /* As station_step(). */
 int fleet_step(struct fleet *fleet, const struct step *step, struct sample *sample,
 	       struct error *err);
+/* Fails with a failure that no later sample has taken over, as in the last unmount. */
+int fleet_check_reported(const struct fleet *fleet, struct error *err);
 int fleet_close(struct fleet *fleet, struct error *err);

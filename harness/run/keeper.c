@@ -23,6 +23,8 @@
 struct keeper {
 	struct shared *shared;
 	pid_t worker;
+	bool stopped;
+	int longest_stop_ms;
 	int control_fd;
 	int children_fd;
 	int log_fd;
@@ -79,6 +81,8 @@ static bool reap(struct keeper *keeper)
 		continue;
 	keeper->shared->reaping++;
 	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+		if (pid == keeper->worker)
+			keeper->stopped = WIFSTOPPED(status);
 		if (pid == keeper->worker && (WIFSTOPPED(status) || WIFCONTINUED(status)))
 			keeper->shared->paused = true;
 		else if (pid == keeper->worker)
@@ -122,8 +126,14 @@ static void watch_over(struct keeper *keeper)
 	struct epoll_event event = { .data.fd = -1 };
 
 	while (event.data.fd != keeper->control_fd) {
-		if (epoll_wait(keeper->epoll_fd, &event, 1, -1) < 0)
+		const bool bounded = keeper->stopped && keeper->longest_stop_ms;
+		const int ready = epoll_wait(keeper->epoll_fd, &event, 1,
+					     bounded ? keeper->longest_stop_ms : -1);
+
+		if (ready < 0)
 			keeper->shared->paused = true;
+		else if (ready == 0)
+			kill(keeper->worker, SIGKILL);
 		else if (event.data.fd == keeper->children_fd)
 			reap(keeper);
 		else if (event.data.fd == keeper->log_fd &&
@@ -158,7 +168,10 @@ static void leave_terminal(void)
 _Noreturn void keeper_main(const struct work *work, struct shared *shared, int control_fd,
 			   int gate_fd)
 {
-	struct keeper keeper = { .shared = shared, .control_fd = control_fd, .worker = -1 };
+	struct keeper keeper = { .shared = shared,
+				 .control_fd = control_fd,
+				 .worker = -1,
+				 .longest_stop_ms = work->longest_stop_ms };
 	sigset_t signals;
 	int log[2];
 

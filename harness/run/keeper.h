@@ -35,6 +35,7 @@ struct work {
 	const void *arg;
 	const int *fds; /* descriptors that the worker, and a program that it runs, inherit */
 	size_t fd_count;
+	int longest_stop_ms; /* after which a stopped worker is killed; 0 for never */
 	void (*tick)(const void *tick_arg); /* task_run() calls it every second; may be NULL */
 	const void *tick_arg;
 };

@@ -121,11 +121,14 @@ static int attempt_sample(struct runner *runner, const struct step *step, bool *
 
 static int take_sample(struct runner *runner, struct step step, struct error *err)
 {
-	for (bool again = true; again; step.earlier_attempts++) {
+	bool again;
+
+	do {
 		progress_begin(&runner->progress, &step);
 		if (attempt_sample(runner, &step, &again, err))
 			return -1;
-	}
+		step.earlier_attempts++;
+	} while (again && now_ns() < runner->course.deadline_ns);
 	return 0;
 }
 
@@ -216,7 +219,10 @@ static void sample_all(struct runner *runner)
 					       station_open(&runner->station, plan,
 							    &runner->janitor, &observer, &err);
 
-	check(runner, opened || begin_records(runner, &err) || take_steps(runner, &err), &err);
+	check(runner,
+	      opened || begin_records(runner, &err) || take_steps(runner, &err) ||
+		      (plan->guest_count && fleet_check_reported(&runner->fleet, &err)),
+	      &err);
 	if (runner->progress.terminal)
 		progress_say(&runner->progress, "cleaning up");
 	if (plan->guest_count ? fleet_close(&runner->fleet, &err) :

@@ -157,6 +157,8 @@ static int take_sample(struct station *station, const struct plan_cell *cell, st
 			return -1;
 		disks.items[i] = &station->sites[targets[i]].target.disk;
 	}
+	for (size_t i = 0; !validity_all_modelled(&disks) && i < station->plan->target_count; i++)
+		disk_settle(&station->sites[i].target.disk);
 	validity_check_helpers(&disks, &cause);
 	result = sampler_take(station, cell, sample, err);
 	if (signals_interrupted() || task_any_stuck())

@@ -10,6 +10,14 @@
 /* A message between guest and host may take this long on a busy machine. */
 #define CLOCK_SLACK_NS (250 * NS_PER_MS)
 
+bool validity_all_modelled(const struct sample_disks *disks)
+{
+	for (size_t i = 0; i < COUNT_OF(disks->items); i++)
+		if (!disks->items[i] || !disks->items[i]->control)
+			return false;
+	return true;
+}
+
 void validity_follow(const struct sample_disks *disks, enum moment moment, struct sample *sample)
 {
 	struct lateness lateness = { UNKNOWN, UNKNOWN };
@@ -34,7 +42,9 @@ void validity_follow(const struct sample_disks *disks, enum moment moment, struc
 
 void validity_reject(struct sample *sample, const char *cause)
 {
-	text_replace(&sample->error, xstrdup(cause));
+	text_replace(&sample->error, sample->error && !text_is(sample->error, cause) ?
+					     xprintf("%s; also, %s", cause, sample->error) :
+					     xstrdup(cause));
 	sample->invalid = true;
 }
 
@@ -56,9 +66,8 @@ static bool is_much_of(int64_t part_ns, int64_t whole_ns)
 int validity_check_lateness(const struct sample *sample, struct error *err)
 {
 	/* Such a model is always a little late, and is reported as that. One long delay is not. */
-	const bool limited = get_flag(sample->facts, "host_limited") ||
-			     get_flag(sample->job_facts, "host_limited");
-	const int64_t late_ns = limited ? sample->disk_worst_late_ns : sample->disk_late_ns;
+	const int64_t late_ns =
+		sample_is_host_limited(sample) ? sample->disk_worst_late_ns : sample->disk_late_ns;
 
 	if (sample->error || !is_much_of(late_ns, sample_span_ns(sample)))
 		return 0;

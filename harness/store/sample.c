@@ -80,6 +80,12 @@ int64_t sample_span_ns(const struct sample *sample)
 	return sample->load_wall_ns > 0 ? sample->load_wall_ns : sample->wall_ns;
 }
 
+bool sample_is_host_limited(const struct sample *sample)
+{
+	return get_flag(sample->facts, "host_limited") ||
+	       get_flag(sample->job_facts, "host_limited");
+}
+
 bool sample_is_taken(const struct sample *sample)
 {
 	return sample->error || sample->wall_ns != UNKNOWN;

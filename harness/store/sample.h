@@ -88,6 +88,8 @@ extern const size_t sample_fields_count;
 struct sample sample_blank(void);
 /* Whether it was finished, well or not, rather than interrupted. */
 bool sample_is_taken(const struct sample *sample);
+/* Whether one of its disks is a model that the machine cannot keep up with. */
+bool sample_is_host_limited(const struct sample *sample);
 /* The span that the figures of load, device and monitors cover. */
 int64_t sample_span_ns(const struct sample *sample);
 /* With phases, their sums take the place of the job's time and CPU time. */

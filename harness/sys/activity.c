@@ -44,6 +44,16 @@ struct cpu_activity activity_parse_cpus(const char *text)
 	return found;
 }
 
+struct cpu_activity activity_of_cpu(int cpu)
+{
+	AUTO_FREE char *stat = file_text("/proc/stat");
+	AUTO_FREE char *name = xprintf("\ncpu%d ", cpu);
+	const char *line = stat ? strstr(stat, name) : NULL;
+	AUTO_FREE char *alone = line ? xprintf("cpu %s", line + strlen(name)) : NULL;
+
+	return activity_parse_cpus(alone);
+}
+
 int64_t activity_parse_stall_ns(const char *text)
 {
 	const char *total = text && text_starts(text, "some") ? strstr(text, "total=") : NULL;

@@ -11,6 +11,8 @@ struct cpu_activity {
 
 /* From the text of /proc/stat, which may be NULL. */
 struct cpu_activity activity_parse_cpus(const char *text);
+/* Of one CPU, now. */
+struct cpu_activity activity_of_cpu(int cpu);
 /* How long some task was stalled, from the text of a pressure file, which may be NULL. */
 int64_t activity_parse_stall_ns(const char *text);
 int64_t activity_swapped_pages(void);

@@ -75,7 +75,7 @@ int topology_choose(uint32_t count, cpu_set_t *chosen, struct error *err)
 static int guest_cpu = -1;
 
 /* The scheduler has put us on a free CPU. Where CPUs differ, it must be one of the fastest. */
-void topology_choose_guest_cpu(void)
+int topology_choose_guest_cpu(void)
 {
 	AUTO_TOPOLOGY hwloc_topology_t topology = guest_cpu < 0 ? load(true) : NULL;
 	const int kinds = topology ? hwloc_cpukinds_get_nr(topology, 0) : 0;
@@ -89,6 +89,7 @@ void topology_choose_guest_cpu(void)
 	    !hwloc_bitmap_isset(fastest, (unsigned int)guest_cpu))
 		guest_cpu = hwloc_bitmap_first(fastest);
 	hwloc_bitmap_free(fastest);
+	return guest_cpu;
 }
 
 void topology_bind(enum cpu_use use)

@@ -15,8 +15,8 @@ enum cpu_use {
 	CPUS_BESIDE_GUEST, /* the other cores; or the other CPUs; or, with only one, that one */
 };
 
-/* Chooses the guest's CPU for the life of this process and its forks. */
-void topology_choose_guest_cpu(void);
+/* Chooses the guest's CPU for the life of this process and its forks, and returns it; or -1. */
+int topology_choose_guest_cpu(void);
 /* Binds this process, if that CPU has been chosen. */
 void topology_bind(enum cpu_use use);
 /* Such as "0,2,4". */

@@ -146,6 +146,22 @@ retaken() {
 	equal "$(samples '"\(.round):\(.status):\(.attempt)"' | xargs)" "1:failed:1 1:ok:2 2:ok:null"
 }
 
+@test "a sparse image does not fill the filesystem that holds it" {
+	need_guest_models
+	need_root
+	mkdir "$WORK/mnt"
+	mount -t tmpfs -o size=200M tmpfs "$WORK/mnt"
+	exits 1 "its sparse image was about to fill" contest run -n 1 --guest uml --memory 64M --fs ext2 \
+		--size 128M --disk ssd --workdir "$WORK/mnt" --max-time 1m --command true \
+		--set command.prepare="until [ -e '$PWD/go' ]; do sleep 0.1; done
+			head -c 20M /dev/urandom >file; sync" 3>&- &
+	PID=$!
+	await pgrep -f 'nbdkit.*control=' --ns $$ --nslist pid
+	fallocate -l 190M "$WORK/mnt/others"
+	touch go
+	exited 0 "$PID"
+}
+
 @test "without the helper programs a guest's disk is cached, and the results say why" {
 	need_uml
 	mkdir bin
@@ -166,6 +182,7 @@ retaken() {
 	refused "host is no model" --guest uml --disk host:rate=1M
 	refused "rpm" --guest uml --disk ssd:rpm=100
 	refused "has room for a filesystem of 60" --guest uml --disk sdcard --size 100G
+	refused "lies on a disk" --guest uml --fs tmpfs --disk hdd
 	refused "--disk needs --fs" --disk hdd
 	refused "--disk is for images" --fs ext4 --disk hdd --device /dev/null
 }
@@ -176,5 +193,5 @@ retaken() {
 	equal "$(samples "select(.load == $(header '.plan.loads | map(.name) | index("process_load")')) | .round")" 3
 	lacks "$(cell no_load notes)" incomplete
 	refused "--once no_load" --once no_load
-	refused "--once cannot be used with --until" --once io_load --until 3%
+	refused "--once cannot be used with --until" --once io_load --until 3% io_load
 }

@@ -206,13 +206,23 @@ engine_of() {
 	contains "$(contest report out.jsonl)" "no such luck"
 }
 
-@test "a guest whose timers stall gives no time, and its attempts are bounded" {
+@test "a guest whose timers stall gives no time, but one that is merely busy does" {
 	need_uml
 	# Nothing else in the guest runs while this spins.
-	exits 1 "the guest stalled" measure -n 2 --guest uml --memory 64M \
+	measure -n 1 --guest uml --memory 64M \
 		--command 'chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true'
-	equal "$(samples '"\(.round):\(.attempt):\(.wall_ns)"' | xargs)" \
-		"1:1:null 1:2:null 1:3:null 2:1:null"
+	equal "$(samples .status)" ok
+	contest run -q -n 2 --out stalled.jsonl --guest uml --memory 64M --disk cached \
+		--command 'sleep 0.8' >table 2>errors 3>&- &
+	PID=$!
+	await grep -qs '"sample"' stalled.jsonl
+	# Now and then, it sleeps on for 0.6 s when it is woken.
+	strace -qq -o /dev/null -p "$(engine_of "$PID")" -e inject=rt_sigsuspend:delay_exit=600000:when=5+5 \
+		-e trace=rt_sigsuspend 3>&- &
+	exited 1 "$PID"
+	contains "$(cat errors)" "the guest stalled"
+	equal "$(jq -r 'select(.round == 2) | "\(.attempt):\(.wall_ns)"' stalled.jsonl | xargs)" \
+		"1:null 2:null 3:null"
 }
 
 @test "the same kernel twice gives two rows, with equal memory and its set-up's warnings" {
