@@ -16,6 +16,7 @@
 #define LARGE_BYTES (4 * MIB)
 #define SMALL_READS 31
 #define LARGE_READS 5
+#define FEWEST_SCHEDULED 64
 #define TOLERATED_SHARE 0.1
 
 static int set_text(const char *queue, const char *name, const char *text, struct error *err)
@@ -43,7 +44,8 @@ static int set_write_cache(const char *queue, bool cached, struct error *err)
 
 /*
  * With no scheduler, nr_requests bounds the requests at the device, and that bound stays when a
- * scheduler is chosen. The kernel gives a scheduler twice as many as the device takes.
+ * scheduler is chosen. The kernel gives a scheduler twice as many as the device takes. With a
+ * handful it has nothing to order, and readers starve while they wait for a place in it.
  */
 static int set_depth(const char *queue, uint32_t depth, struct error *err)
 {
@@ -54,7 +56,8 @@ static int set_depth(const char *queue, uint32_t depth, struct error *err)
 		return -1;
 	if (set_text(queue, "scheduler", "mq-deadline", &ignored))
 		return 0;
-	return set_number(queue, "nr_requests", 2 * (uint64_t)depth, err);
+	return set_number(queue, "nr_requests", max_u64(2 * (uint64_t)depth, FEWEST_SCHEDULED),
+			  err);
 }
 
 static int imitate(const char *queue, const struct disk_model *model, struct error *err)

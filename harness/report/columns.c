@@ -302,6 +302,8 @@ const struct column columns[] = {
 	DERIVED(relative_hi),
 	TEXT("tag", tag),
 	TEXT("disk", disk),
+	FIGURE(lcpu_pct_lo),
+	FIGURE(lcpu_pct_hi),
 };
 const size_t columns_count = COUNT_OF(columns);
 

@@ -35,7 +35,7 @@ static double split_cpus(const struct breakdown *breakdown, const struct cell *c
 	if (isnan(cell->causes[CAUSE_IDLE_PCT]))
 		return NAN;
 	parts[FILL_SOLID] = 100 * job_ns / 1e9 / cell->figures.span_s;
-	parts[FILL_STRIPED] = cell->figures.lcpu_pct;
+	parts[FILL_STRIPED] = cell->figures.lcpu_pct_lo;
 	parts[FILL_DOTTED] = cell->causes[CAUSE_NEITHER_PCT];
 	parts[FILL_CROSSED] = cell->causes[CAUSE_STEAL_PCT];
 	parts[FILL_PALE] = cell->causes[CAUSE_IDLE_PCT];

@@ -63,7 +63,8 @@ static char *as_device(struct placeholders *known, const char *text)
 
 static char *as_source(struct placeholders *known, const char *text)
 {
-	return text_names_any(text, "generated kernel auto") || text_is(text, "standard input") ?
+	return text_names_any(text, "generated kernel auto needed full") ||
+			       text_is(text, "standard input") ?
 		       xstrdup(text) :
 		       as_path(known, text);
 }

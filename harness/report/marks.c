@@ -87,6 +87,12 @@ static bool is_modelled(const struct table *table, const struct cell *cell)
 	return *get_text(row_of(table, cell)->target, "disk_model");
 }
 
+static bool has_lcpu_range(const struct table *table, const struct cell *cell)
+{
+	(void)table;
+	return isnan(cell->figures.lcpu_pct) && !isnan(cell->figures.lcpu_pct_hi);
+}
+
 static bool is_host_limited(const struct table *table, const struct cell *cell)
 {
 	(void)table;
@@ -270,6 +276,9 @@ const struct mark known_marks[] = {
 	  "than its parameters." },
 	{ "User-Mode Linux", is_uml,
 	  "it has one CPU and slow system calls, so it shows nothing about scaling." },
+	{ "LCPU% as a range", has_lcpu_range,
+	  "the guest's ticks miss short bursts of a load. The range goes from the guest's count to "
+	  "the host's, which includes interrupts." },
 	{ INCOMPLETE, is_incomplete, NULL },
 	{ "own baseline", has_own_baseline,
 	  "no_load shows the samples of all shards or sections, and each Ratio is against those of "

@@ -152,6 +152,9 @@ char *page_figure(const struct cell *cell, enum posted_field field)
 	case POSTED_LOADS:
 		return figure_shown(figures->loads, 2, 2);
 	case POSTED_LCPU:
+		if (isnan(figures->lcpu_pct) && !isnan(figures->lcpu_pct_hi))
+			return xprintf("%.0f-%.0f", floor(figures->lcpu_pct_lo),
+				       ceil(figures->lcpu_pct_hi));
 		return figure_shown(figures->lcpu_pct, 0, 1);
 	case POSTED_RATIO:
 		return figure_shown(figures->ratio, 0, 2);

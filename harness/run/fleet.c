@@ -220,7 +220,7 @@ static int follow(const struct fleet *fleet, struct guest *guest, const json_t *
 	if (moment == MOMENT_JOB_ENDED && start->host_ns) {
 		validity_check_guest(now.stall_ns - start->stall_ns, now.guest_ns - start->guest_ns,
 				     now.host_ns - start->host_ns, &view->fault);
-		if (view->sample.guest_cpu_ns == UNKNOWN)
+		if (pinned && view->sample.guest_cpu_ns == UNKNOWN)
 			count_host_time(view, &now);
 	}
 	view->start = moment == MOMENT_JOB_STARTS ? now : (struct reading){ 0 };

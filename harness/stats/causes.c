@@ -49,7 +49,7 @@ static void add_cpu(struct series series, const struct figures *figures, double 
 	causes[CAUSE_STEAL_PCT] = mean_of(series, MONITOR_STEAL) * per_span;
 	rest = 100 * mean_of(series, MONITOR_CPUS) - causes[CAUSE_IDLE_PCT] -
 	       fmax(causes[CAUSE_STEAL_PCT], 0) - mean_of(series, MONITOR_JOB_CPU) * per_span -
-	       figures->lcpu_pct;
+	       figures->lcpu_pct_lo;
 	/* Idle time comes in ticks, so the rest can fall below the threads that were seen in it. */
 	if (!isnan(rest))
 		causes[CAUSE_NEITHER_PCT] =

@@ -13,6 +13,9 @@
 #define OUTLIER_SHARE 0.25
 #define DEVIATION_PER_MAD 1.4826
 
+/* LCPU% stands as one figure if its bounds differ by at most one point, or this share of it. */
+#define LCPU_DOUBT_SHARE 0.25
+
 #define MEAN(series, member) series_mean(series, offsetof(struct sample, member))
 
 double series_mean(struct series series, size_t offset)
@@ -63,6 +66,27 @@ static void add_spread(const struct series *series, struct figures *figures)
 		figures->outliers += figures_is_outlier(figures, series->samples[i]);
 }
 
+/*
+ * User-Mode Linux charges each tick to whoever runs at its end. A throttled writer is woken by a
+ * tick and sleeps again before the next, so much of its time shows only in the host's count.
+ */
+static void add_load_cpu(struct series valid, struct figures *out)
+{
+	const double per_span = quotient(100, out->span_s * 1e9);
+	const double job_ns =
+		fmax(MEAN(valid, monitors[MONITOR_JOB_CPU]), MEAN(valid, job_cpu.total_ns));
+	const double unclaimed_ns = MEAN(valid, guest_cpu_ns) - job_ns -
+				    fmax(MEAN(valid, monitors[MONITOR_KERNEL_THREADS]), 0);
+
+	out->lcpu_pct = out->lcpu_pct_lo =
+		100 * quotient(MEAN(valid, load_cpu.total_ns) / 1e9, out->span_s);
+	out->lcpu_pct_hi = isnan(unclaimed_ns) || out->loads == 0 ?
+				   (double)NAN :
+				   fmax(unclaimed_ns * per_span, out->lcpu_pct_lo);
+	if (out->lcpu_pct_hi - out->lcpu_pct_lo > fmax(1, LCPU_DOUBT_SHARE * out->lcpu_pct_lo))
+		out->lcpu_pct = NAN;
+}
+
 struct figures figures_of(const struct sample *const *samples, size_t count)
 {
 	AUTO_FREE const struct sample **kept = xcalloc(count, sizeof(const struct sample *));
@@ -96,7 +120,7 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	/* The load went on between a job's phases too, and Loads is to go with Time. */
 	if (valid.count && kept[0]->phases)
 		out.loads = out.loads_per_s * out.time_s;
-	out.lcpu_pct = 100 * quotient(MEAN(valid, load_cpu.total_ns) / 1e9, out.span_s);
+	add_load_cpu(valid, &out);
 	out.load_read_bytes_per_s = quotient(MEAN(valid, load_read_bytes), out.span_s);
 	out.load_written_bytes_per_s = quotient(MEAN(valid, load_written_bytes), out.span_s);
 	out.device_read_bytes_per_s = quotient(MEAN(valid, device_read_bytes), out.span_s);

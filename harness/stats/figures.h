@@ -18,7 +18,9 @@ struct figures {
 	double cpu_pct;
 	double loads;
 	double loads_per_s;
-	double lcpu_pct;
+	double lcpu_pct; /* unknown if these bounds lie far apart */
+	double lcpu_pct_lo; /* as the kernel counted it */
+	double lcpu_pct_hi; /* with what only a guest's host saw; NaN without that count */
 	double load_read_bytes_per_s;
 	double load_written_bytes_per_s;
 	double device_read_bytes_per_s;

@@ -186,7 +186,8 @@ static bool is_cell(const char *word)
 static bool fits(const char *word, enum posted_field field)
 {
 	/* A column that is passed over may hold an interval too, as a mail's TimeCI does. */
-	if ((field == POSTED_INTERVAL || field == POSTED_OTHER) && !word[strspn(word, DIGITS ".-")])
+	if ((field == POSTED_INTERVAL || field == POSTED_OTHER || field == POSTED_LCPU) &&
+	    !word[strspn(word, DIGITS ".-")])
 		return true;
 	return is_cell(word);
 }

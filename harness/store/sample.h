@@ -61,7 +61,7 @@ struct sample {
 	/* As the host saw it. */
 	int64_t disk_late_ns; /* during which a model's request was overdue */
 	int64_t disk_worst_late_ns;
-	int64_t guest_cpu_ns; /* of the whole guest */
+	int64_t guest_cpu_ns; /* of a whole User-Mode Linux */
 
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */

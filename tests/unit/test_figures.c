@@ -62,6 +62,23 @@ TEST(figures_follow_their_definitions)
 	assert_near(figures.time_sd_s, sqrt(50), 1e-9);
 }
 
+TEST(lcpu_is_a_range_where_the_host_contradicts_the_guest)
+{
+	struct sample sample = sample_of(100, 10, 2, 1);
+	struct figures figures;
+
+	sample.monitors[MONITOR_KERNEL_THREADS] = 1000000000;
+	sample.guest_cpu_ns = 13900000000;
+	assert_near(figures_of_array(&sample, 1).lcpu_pct, 2, 1e-9);
+	sample.guest_cpu_ns = 19000000000;
+	figures = figures_of_array(&sample, 1);
+	assert_true(isnan(figures.lcpu_pct));
+	assert_near(figures.lcpu_pct_lo, 2, 1e-9);
+	assert_near(figures.lcpu_pct_hi, 8, 1e-9);
+	sample.passes = 0;
+	assert_true(isnan(figures_of_array(&sample, 1).lcpu_pct_hi));
+}
+
 TEST(void_samples_and_unknown_counters_become_no_number)
 {
 	struct sample samples[] = { sample_of(2, 1, 1, 1), sample_of(4, 1, 1, NAN),
@@ -197,6 +214,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(figures_follow_their_definitions),
+		cmocka_unit_test(lcpu_is_a_range_where_the_host_contradicts_the_guest),
 		cmocka_unit_test(void_samples_and_unknown_counters_become_no_number),
 		cmocka_unit_test(ratio_is_stretch_times_the_growth_of_cpu_time),
 		cmocka_unit_test(a_load_is_checked_against_its_device),
