@@ -90,8 +90,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(contest report --format classic out.jsonl)" "$fs-x-y"
 	contains "$(contest report out.jsonl)" "echo after >>seen"
 
-	measure -n 1 --before 'sleep 0.1; date +%s%N >from' --after 'date +%s%N >to; sleep 0.1' --command 'sleep 0.1'
-	between 1e8 $(($(<to) - $(<from))) "$(samples .wall_ns)"
+	# Neither the hooks nor the load's head start are in the job's time.
+	measure -n 1 --warmup 0.5 --load-command 'sleep 1' --command 'sleep 0.1' \
+		--before 'sleep 0.1; date +%s%N >$CONTEST_LOAD.from' --after 'date +%s%N >$CONTEST_LOAD.to; sleep 0.1'
+	between 1e8 $(($(<no_load.to) - $(<no_load.from))) "$(samples 'select(.load == 0) | .wall_ns')"
+	between 1e8 $(($(<command_load.to) - $(<command_load.from) - 500000000)) \
+		"$(samples 'select(.load == 1) | .wall_ns')"
 }
 
 @test "runs with other hooks are not averaged, even without tags" {
