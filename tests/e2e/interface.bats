@@ -71,21 +71,6 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	equal "$(ls -A)" ""
 }
 
-@test "doctor says yes to what the machine has" {
-	wanted=()
-	! has_memory_cgroup || wanted+=(mem_load)
-	! has_programs dbench || wanted+=(dbench_load)
-	! has_disk || wanted+=('device counters here')
-	! has_uml || wanted+=(uml)
-	for type in ext4 xfs btrfs; do
-		! has_driver $type || ! has_programs mkfs.$type || wanted+=("$type")
-	done
-	contest doctor >said
-	for name in compile "${wanted[@]}"; do
-		grep -q "^  $name  *yes" said || fail "no yes for $name: $(<said)"
-	done
-}
-
 @test "the header records the environment" {
 	measure -n 1 --label mine --set compile.scale=0.01 no_load
 	equal "$(header '[.format, .kernels[0].label, .kernels[0].release] | join(" ")')" "1 mine $(uname -r)"
@@ -162,4 +147,21 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	# shellcheck disable=SC2016
 	exits 1 "cannot write to standard output" sh -c 'contest report "$0" >/dev/full' \
 		"$FIXTURES/format-1.jsonl"
+}
+
+# A sanitized program cannot be the init of User-Mode Linux.
+# bats file_tags=unhurried
+@test "doctor says yes to what the machine has" {
+	wanted=()
+	! has_memory_cgroup || wanted+=(mem_load)
+	! has_programs dbench || wanted+=(dbench_load)
+	! has_disk || wanted+=('device counters here')
+	! has_uml || wanted+=(uml)
+	for type in ext4 xfs btrfs; do
+		! has_driver $type || ! has_programs mkfs.$type || wanted+=("$type")
+	done
+	contest doctor >said
+	for name in compile "${wanted[@]}"; do
+		grep -q "^  $name  *yes" said || fail "no yes for $name: $(<said)"
+	done
 }

@@ -142,11 +142,11 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		bin/contest run --dry-run --plan "$@" | sed -n 's/^Steps (\([0-9]*\) samples.*/\1/p' | xargs
 	}
 	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "20 20 20 20 20"
-	exits 2 "shipped are fileops, four-filesystems, postmark, scan and worth-posting" bin/contest run --plan typo
+	exits 2 "shipped are fileops, four-filesystems, postmark, quick, scan and worth-posting" bin/contest run --plan typo
 	need_kernel_tools
 	equal "$(steps worth-posting --set kernel.source=linux)" 75
 	need_uml
-	equal "$(steps four-filesystems --set kernel.source=linux)" 75
+	equal "$(steps four-filesystems --set kernel.source=linux)" 125
 }
 
 @test "scripts/batch goes on past a failure, reports once, and takes up where it was" {

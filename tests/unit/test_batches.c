@@ -21,14 +21,17 @@ enum {
 
 struct matrix {
 	struct target_spec targets[MOST];
+	struct plan_load loads[MOST];
 	struct plan_cell cells[MOST * MOST];
 	struct plan plan;
 };
 
 static void fill(struct matrix *matrix, size_t targets, size_t loads)
 {
+	*matrix = (struct matrix){ 0 };
 	matrix->plan = (struct plan){ .targets = matrix->targets,
 				      .target_count = targets,
+				      .loads = matrix->loads,
 				      .load_count = loads,
 				      .cells = matrix->cells,
 				      .cell_count = targets * loads,
