@@ -14,16 +14,17 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
-SOURCES := $(wildcard lib/*.c kernels/*.c loads/*.c harness/*/*.c)
+SOURCES := $(wildcard lib/*.c kernels/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
 # Other programs load these, so they are built as libraries, which the program embeds.
 LOADED := harness/guest/uml_preload.c harness/disk/plugin.c
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LOADED),$(SOURCES)))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
-HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/apart tests/e2e/await-device tests/frozen/regenerate \
-	   $(wildcard scripts/* tests/*/*.bats tests/*/*.bash)
+HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h harness/*/*/*.h tests/*/*.h)
+SCRIPTS := .ci/run tests/layers tests/run tests/apart tests/e2e/await-device tests/frozen/regenerate \
+	   $(filter-out scripts/packaging,$(wildcard scripts/*)) \
+	   $(wildcard tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
 .PHONY: all install units sanitized lint lint-scripts lint-source format clean libraries $(TIDIED)
@@ -39,7 +40,7 @@ $(BUILD)/contest: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # The assembler embeds these, so -MMD does not see them.
-$(BUILD)/harness/report/html.o: harness/report/html_style.css
+$(BUILD)/harness/format/html/html.o: harness/format/html/style.css
 $(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so $(BUILD)/disk_plugin.so
 $(BUILD)/harness/sys/embedded.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
 
@@ -59,7 +60,7 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/unit/sup
 			    $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka)
 
-include packaging/install.mk
+include scripts/packaging/install.mk
 
 units: $(UNITS)
 
@@ -72,8 +73,9 @@ lint-scripts:
 	shellcheck -x $(SCRIPTS)
 
 lint-source: | libraries
+	tests/layers
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) -Werror -fsyntax-only $(SOURCES) $(BENCH_SOURCES)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) -Werror -fsyntax-only $(SOURCES)
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
 # Each file needs its own process: version 14 misses va_start in any file after the first.
@@ -93,4 +95,4 @@ clean:
 -include $(OBJECTS:.o=.d) $(TEST_SOURCES:%.c=$(BUILD)/%.d)
 
 include tests/tests.mk tests/fuzz/fuzz.mk
-include bench/bench.mk
+include tests/bench/bench.mk

@@ -28,12 +28,12 @@ static int check(struct param_value *values, struct error *err)
 	return program_require("ld", "binutils", err);
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const struct csource_shape shape = csource_shape(space->values[SCALE].number);
 	const uint64_t sources = csource_headers(&shape) + shape.units + shape.directories * 2UL;
 
-	return (struct demand){
+	return (struct space_need){
 		.kept_bytes = MIB + sources * 8 * KIB,
 		.scratch_bytes = 4 * MIB + (uint64_t)shape.units * 96 * KIB,
 		.files = sources + 3 * (uint64_t)shape.units,
@@ -92,7 +92,7 @@ const struct job compile_job = {
 		.summary = "builds a generated C tree shaped like a kernel, in a few seconds",
 		WORKLOAD_PARAMS(params),
 		.check = check,
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

@@ -88,7 +88,7 @@ struct effort postmark_effort(const struct workspace *space)
 
 struct effort scan_effort(const struct workspace *space)
 {
-	const struct census *tree = &space->tree->census;
+	const struct tree_size *tree = &space->tree->tree_size;
 
 	return (struct effort){
 		.cpu_s = (double)tree->bytes / SCAN_BYTES_PER_S,

@@ -92,31 +92,33 @@ static bool needs_archive(const struct param_value *values)
 }
 
 /* Of a step that starts on an empty directory, together with those that follow from it. */
-static struct demand group_demand(const struct workspace *space, const struct fileop *step)
+static struct space_need group_space_need(const struct workspace *space, const struct fileop *step)
 {
-	const struct census *tree = &space->tree->census;
+	const struct tree_size *tree = &space->tree->tree_size;
 	const uint64_t amount = fileop_amount(step, space->values[SCALE].number);
 	const uint64_t pieces = step->action == &action_split ? amount / step->args.piece_bytes : 0;
 
 	if (step == fileop_numbered(ARCHIVE_STEP))
-		return (struct demand){ .scratch_bytes =
-						2 * tree->disk_bytes + 3 * census_tar_bytes(tree),
-					.files = 2 * tree->entries };
+		return (struct space_need){ .scratch_bytes = 2 * tree->disk_bytes +
+							     3 * tree_size_tar_bytes(tree),
+					    .files = 2 * tree->entries };
 	if (!step->args.piece_bytes)
-		return (struct demand){ .scratch_bytes = amount * ENTRY_BYTES, .files = amount };
-	return (struct demand){ .scratch_bytes = 2 * amount + pieces * ENTRY_BYTES,
-				.files = pieces };
+		return (struct space_need){ .scratch_bytes = amount * ENTRY_BYTES,
+					    .files = amount };
+	return (struct space_need){ .scratch_bytes = 2 * amount + pieces * ENTRY_BYTES,
+				    .files = pieces };
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint32_t steps = fileops_with_needs(timed_steps(space->values));
-	struct demand most = { .kept_bytes = needs_archive(space->values) ?
-						     census_tar_bytes(&space->tree->census) :
-						     0 };
+	struct space_need most = { .kept_bytes =
+					   needs_archive(space->values) ?
+						   tree_size_tar_bytes(&space->tree->tree_size) :
+						   0 };
 
 	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
-		const struct demand group = group_demand(space, fileop_numbered(number));
+		const struct space_need group = group_space_need(space, fileop_numbered(number));
 
 		if (!fileops_has(steps, number) || fileop_numbered(number)->needs)
 			continue;
@@ -221,10 +223,10 @@ static int take_step(const struct workspace *space, const struct fileop *step, b
 		return action->work(&args, err);
 	if (sync_if_asked(space, err))
 		return -1;
-	tally_begin(space->tally, step->key);
+	job_phases_begin(space->phases, step->key);
 	if (action->work(&args, err) || sync_if_asked(space, err))
 		return -1;
-	tally_end(space->tally);
+	job_phases_end(space->phases);
 	return action->verify(&args, err);
 }
 
@@ -270,7 +272,7 @@ const struct job fileops_job = {
 		.summary = "25 everyday operations: create, look up, delete, zip, copy, read and split",
 		WORKLOAD_PARAMS(params),
 		.check = check,
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

@@ -33,11 +33,11 @@ static int expect(const char *what, const char *path, uint64_t found, uint64_t w
 
 static int expect_entries(const char *path, uint64_t wanted, struct error *err)
 {
-	struct census census;
+	struct tree_size tree_size;
 
-	return tree_census(path, &census, err) ?
+	return tree_size_of(path, &tree_size, err) ?
 		       -1 :
-		       expect("entries", path, census.entries, wanted, err);
+		       expect("entries", path, tree_size.entries, wanted, err);
 }
 
 static int expect_digest(const char *path, uint64_t found, uint64_t wanted, struct error *err)

@@ -16,9 +16,9 @@
 /* For the configured directory. */
 #define SPARE_BYTES (32 * MIB)
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
-	const struct census *tree = &space->tree->census;
+	const struct tree_size *tree = &space->tree->tree_size;
 	const uint64_t most = space->values[KERNEL_SPACE].integer;
 	const uint64_t by_tree = 2 * tree->disk_bytes + SPARE_BYTES;
 	const uint64_t objects = kernel_is_as_is(space->values) ? min_u64(most, by_tree) : most;
@@ -26,7 +26,7 @@ static struct demand demand(const struct workspace *space)
 	const uint64_t needed = SPARE_BYTES + most / 4;
 	const bool reduced = kernel_reduction(space->values);
 
-	return (struct demand){
+	return (struct space_need){
 		.kept_bytes = reduced ? needed : tree->disk_bytes + SPARE_BYTES,
 		.scratch_bytes = objects,
 		.files = (reduced ? needed / (12 * KIB) : tree->entries) + objects / (64 * KIB),
@@ -108,7 +108,7 @@ const struct job kernel_job = {
 		.check = kernel_check,
 		.landmark = kernel_landmark,
 		.reduction = kernel_reduction,
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.reset = reset,
 		.run = run,

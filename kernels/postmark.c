@@ -60,7 +60,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	return 0;
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t number = space->values[POSTMARK_NUMBER].integer;
 	const uint64_t transactions = space->values[POSTMARK_TRANSACTIONS].integer;
@@ -77,7 +77,7 @@ static struct demand demand(const struct workspace *space)
 		max_u64(locations.count, 1) * (space->values[POSTMARK_SUBDIRECTORIES].integer + 1);
 	spread = sizes.high - sizes.low;
 	/* A file starts half way up the range, on average, and appends may take it the rest. */
-	return (struct demand){
+	return (struct space_need){
 		.scratch_bytes = files * (sizes.low + spread / 2 + 5 * KIB) +
 				 min_u64(files, transactions) * (spread / 2) +
 				 directories * 5 * KIB,
@@ -149,7 +149,7 @@ const struct job postmark_job = {
 		WORKLOAD_PARAMS(postmark_params),
 		.check = check,
 		.settle = settle,
-		.demand = demand,
+		.space_need = space_need,
 		.run = postmark_run,
 	},
 	.variants = variants,

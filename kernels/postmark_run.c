@@ -204,53 +204,56 @@ static void make_filler(struct bench *bench)
 	}
 }
 
-static void count_all(const struct bench *bench, uint64_t deleted_before, struct tally *tally)
+static void count_all(const struct bench *bench, uint64_t deleted_before, struct job_phases *phases)
 {
 	static const char *const counted[OPERATIONS] = { "created", "read", "appended", "deleted" };
 
-	tally_count(tally, "transactions", (int64_t)bench->values[POSTMARK_TRANSACTIONS].integer);
+	job_phases_set_counter(phases, "transactions",
+			       (int64_t)bench->values[POSTMARK_TRANSACTIONS].integer);
 	for (size_t i = 0; i < OPERATIONS; i++)
-		tally_count(tally, counted[i], (int64_t)bench->latencies[i].count);
-	tally_count(tally, "created_alone", (int64_t)bench->values[POSTMARK_NUMBER].integer);
-	tally_count(tally, "deleted_alone",
-		    (int64_t)(bench->latencies[OPERATION_DELETE].count - deleted_before));
-	tally_count(tally, "read_bytes", (int64_t)bench->read_bytes);
-	tally_count(tally, "written_bytes", (int64_t)bench->written_bytes);
+		job_phases_set_counter(phases, counted[i], (int64_t)bench->latencies[i].count);
+	job_phases_set_counter(phases, "created_alone",
+			       (int64_t)bench->values[POSTMARK_NUMBER].integer);
+	job_phases_set_counter(
+		phases, "deleted_alone",
+		(int64_t)(bench->latencies[OPERATION_DELETE].count - deleted_before));
+	job_phases_set_counter(phases, "read_bytes", (int64_t)bench->read_bytes);
+	job_phases_set_counter(phases, "written_bytes", (int64_t)bench->written_bytes);
 	for (size_t i = 0; i < OPERATIONS; i++) {
 		for (size_t k = 0; k < POSTMARK_QUANTILES; k++) {
 			AUTO_FREE char *name = xprintf("%s_%s_ns", postmark_operations[i],
 						       postmark_quantiles[k].name);
 
-			tally_count(tally, name,
-				    histogram_quantile(&bench->latencies[i],
-						       postmark_quantiles[k].share));
+			job_phases_set_counter(phases, name,
+					       histogram_quantile(&bench->latencies[i],
+								  postmark_quantiles[k].share));
 		}
 	}
 }
 
-static int run_phases(struct bench *bench, struct tally *tally, struct error *err)
+static int run_phases(struct bench *bench, struct job_phases *phases, struct error *err)
 {
 	uint64_t deleted_before;
 
-	tally_begin(tally, "creation");
+	job_phases_begin(phases, "creation");
 	for (uint64_t i = 0; i < bench->values[POSTMARK_NUMBER].integer; i++)
 		if (create_one(bench, err))
 			return -1;
-	tally_end(tally);
+	job_phases_end(phases);
 
-	tally_begin(tally, "transactions");
+	job_phases_begin(phases, "transactions");
 	if (transact(bench, err))
 		return -1;
-	tally_end(tally);
+	job_phases_end(phases);
 
 	deleted_before = bench->latencies[OPERATION_DELETE].count;
-	tally_begin(tally, "deletion");
+	job_phases_begin(phases, "deletion");
 	for (uint32_t slot = 0; slot < bench->pool.slots; slot++)
 		if (bench->pool.files[slot].size &&
 		    delete_one(bench, &bench->pool.files[slot], err))
 			return -1;
-	tally_end(tally);
-	count_all(bench, deleted_before, tally);
+	job_phases_end(phases);
+	count_all(bench, deleted_before, phases);
 	return 0;
 }
 
@@ -266,7 +269,7 @@ int postmark_run(const struct workspace *space, struct error *err)
 							       make_directories(&bench->pool, err);
 	if (result == 0) {
 		make_filler(bench);
-		result = run_phases(bench, space->tally, err);
+		result = run_phases(bench, space->phases, err);
 	}
 	pool_close(&bench->pool);
 	free(bench->filler);

@@ -35,10 +35,10 @@ static const struct param params[] = {
 	},
 };
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
-	return (struct demand){ .kept_bytes = space->tree->census.disk_bytes,
-				.files = space->tree->census.entries };
+	return (struct space_need){ .kept_bytes = space->tree->tree_size.disk_bytes,
+				    .files = space->tree->tree_size.entries };
 }
 
 struct pass {
@@ -101,11 +101,11 @@ static int timed_pass(const struct workspace *space, const char *name, struct pa
 {
 	AUTO_FREE char *root = tree_path(space);
 
-	tally_begin(space->tally, name);
+	job_phases_begin(space->phases, name);
 	if (count_tree(root, pass, err))
 		return -1;
-	tally_end(space->tally);
-	return tally_settle(space->tally, root, err);
+	job_phases_end(space->phases);
+	return job_phases_settle(space->phases, root, err);
 }
 
 static int run(const struct workspace *space, struct error *err)
@@ -118,11 +118,11 @@ static int run(const struct workspace *space, struct error *err)
 	if (cold.files != warm.files || cold.count.lines != warm.count.lines ||
 	    cold.count.words != warm.count.words || cold.count.bytes != warm.count.bytes)
 		return fail(err, "the two passes over the same files gave different totals");
-	tally_count(space->tally, "files", (int64_t)cold.files);
-	tally_count(space->tally, "lines", (int64_t)cold.count.lines);
-	tally_count(space->tally, "words", (int64_t)cold.count.words);
-	tally_count(space->tally, "bytes", (int64_t)cold.count.bytes);
-	tally_count(space->tally, "page_bytes", (int64_t)cold.page_bytes);
+	job_phases_set_counter(space->phases, "files", (int64_t)cold.files);
+	job_phases_set_counter(space->phases, "lines", (int64_t)cold.count.lines);
+	job_phases_set_counter(space->phases, "words", (int64_t)cold.count.words);
+	job_phases_set_counter(space->phases, "bytes", (int64_t)cold.count.bytes);
+	job_phases_set_counter(space->phases, "page_bytes", (int64_t)cold.page_bytes);
 	return 0;
 }
 
@@ -203,7 +203,7 @@ const struct job scan_job = {
 		.name = "scan",
 		.summary = "counts the lines, words and bytes of a tree, cold and then warm",
 		WORKLOAD_PARAMS(params),
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

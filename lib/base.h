@@ -1,6 +1,6 @@
 /*
  * Allocation that cannot fail, and variables that release themselves when they go out of scope.
- * Running out of memory aborts; the keepers and the janitor (harness/run) clean up after that.
+ * Running out of memory aborts; the supervisors and the janitor (harness/proc) clean up after that.
  */
 #pragma once
 

@@ -24,19 +24,19 @@ static size_t next_size(gsl_rng *shape, uint64_t left)
 	return (size_t)min_u64(min_u64((uint64_t)size + 1, NOISE_BYTES), left);
 }
 
-struct census datatree_census(uint64_t bytes)
+struct tree_size datatree_size(uint64_t bytes)
 {
 	AUTO_RNG gsl_rng *shape = rng_new(SHAPE_SEED);
-	struct census census = { 0 };
+	struct tree_size tree_size = { 0 };
 
-	for (uint64_t file = 0; census.bytes < bytes; file++) {
+	for (uint64_t file = 0; tree_size.bytes < bytes; file++) {
 		if (file % ((uint64_t)FILES_PER_DIRECTORY * DIRECTORIES_PER_GROUP) == 0)
-			census_add(&census, 0);
+			tree_size_add(&tree_size, 0);
 		if (file % FILES_PER_DIRECTORY == 0)
-			census_add(&census, 0);
-		census_add(&census, next_size(shape, bytes - census.bytes));
+			tree_size_add(&tree_size, 0);
+		tree_size_add(&tree_size, next_size(shape, bytes - tree_size.bytes));
 	}
-	return census;
+	return tree_size;
 }
 
 static int make_file(struct builder *builder, uint64_t file, const void *data, size_t size,

@@ -7,7 +7,7 @@
 #include "lib/tree.h"
 
 /* What datatree_make() would make. */
-struct census datatree_census(uint64_t bytes);
+struct tree_size datatree_size(uint64_t bytes);
 /* Makes the new directory `root`, with exactly `bytes` in its files. */
 int datatree_make(const char *root, uint64_t bytes, uint64_t seed, struct error *err);
 /* The same with lines of words, which compress about as well as source code. */

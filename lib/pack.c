@@ -69,7 +69,7 @@ static int pack_header(struct packer *packer, const char *path, const struct sta
 	archive_entry_set_mtime(header, st->st_mtim.tv_sec, 0);
 	if (archive_write_header(packer->archive, header) < ARCHIVE_WARN)
 		return archive_failed(packer, err);
-	meter_advance(packer->out->style.meter, ENTRY_UNITS);
+	load_progress_advance(packer->out->style.progress, ENTRY_UNITS);
 	return 0;
 }
 
@@ -86,7 +86,7 @@ static int pack_contents(struct packer *packer, struct stream *in, off_t size, s
 			return got ? -1 : fail(err, "%s shrank while it was read", in->name);
 		if (archive_write_data(packer->archive, place, (size_t)got) < 0)
 			return archive_failed(packer, err);
-		meter_advance(in->style.meter, (uint64_t)got);
+		load_progress_advance(in->style.progress, (uint64_t)got);
 	}
 	return 0;
 }

@@ -3,7 +3,8 @@
 
 #include "lib/stream.h"
 
-/* Creates or truncates `archive_path`. Advances the style's meter by census_units() in all. */
+/* Creates or truncates `archive_path`. Advances the style's progress counter by tree_size_units()
+ * in all. */
 int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
 	      struct error *err);
 /* The same in the order of the names. */

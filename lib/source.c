@@ -35,7 +35,7 @@ char *source_of_distribution(struct error *err)
 
 struct source source_generated(uint64_t bytes)
 {
-	return (struct source){ .kind = SOURCE_GENERATED, .census = datatree_census(bytes) };
+	return (struct source){ .kind = SOURCE_GENERATED, .tree_size = datatree_size(bytes) };
 }
 
 static int lacks_landmark(const char *path, const char *landmark, struct error *err)
@@ -51,7 +51,7 @@ static int survey_tarball(struct source *source, const char *landmark, struct er
 
 	if (result == 0 && landmark && !strv_has(&survey.shallow, landmark))
 		result = lacks_landmark(source->path, landmark, err);
-	source->census = survey.census;
+	source->tree_size = survey.tree_size;
 	source->compressed = survey.compressed;
 	strv_free(&survey.shallow);
 	return result;
@@ -75,10 +75,10 @@ int source_find(struct source *source, const char *path, const char *landmark, s
 int source_survey(struct source *source, const char *path, const char *landmark, struct error *err)
 {
 	if (source_find(source, path, landmark, err) ||
-	    (source->kind == SOURCE_DIRECTORY ? tree_census(path, &source->census, err) :
+	    (source->kind == SOURCE_DIRECTORY ? tree_size_of(path, &source->tree_size, err) :
 						survey_tarball(source, landmark, err)))
 		return -1;
-	return source->census.entries ? 0 : fail(err, "%s is empty", path);
+	return source->tree_size.entries ? 0 : fail(err, "%s is empty", path);
 }
 
 /* The time of the last change cannot be set back, as that of the last modification can. */
@@ -116,7 +116,7 @@ int source_stamp(const struct source *source, uint64_t *stamp, struct error *err
 int source_copy(const struct source *source, const char *root, uint64_t seed, struct error *err)
 {
 	if (source->kind == SOURCE_GENERATED)
-		return datatree_make(root, source->census.bytes, seed, err);
+		return datatree_make(root, source->tree_size.bytes, seed, err);
 	if (source->kind == SOURCE_DIRECTORY)
 		return tree_copy_sorted(source->path, root, source->omits, err);
 	return unpack_part(source->path, root, source->omits, err);
@@ -126,7 +126,7 @@ int source_copy_text(const struct source *source, const char *root, uint64_t see
 		     struct error *err)
 {
 	if (source->kind == SOURCE_GENERATED)
-		return datatree_make_text(root, source->census.bytes, seed, err);
+		return datatree_make_text(root, source->tree_size.bytes, seed, err);
 	return source_copy(source, root, seed, err);
 }
 

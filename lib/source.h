@@ -17,7 +17,7 @@ struct source {
 	enum source_kind kind;
 	const char *path; /* not owned */
 	bool compressed;
-	struct census census;
+	struct tree_size tree_size;
 	tree_filter *omits; /* from copies of a directory or tarball; may be NULL */
 };
 
@@ -26,7 +26,7 @@ char *source_of_distribution(struct error *err);
 struct source source_generated(uint64_t bytes);
 /* Measures a directory or tarball. With a `landmark`, a file so named must be at its top. */
 int source_survey(struct source *source, const char *path, const char *landmark, struct error *err);
-/* The same, but it leaves the census empty, and so does not read a tarball. */
+/* The same, but it leaves the tree size empty, and so does not read a tarball. */
 int source_find(struct source *source, const char *path, const char *landmark, struct error *err);
 /* A digest that changes with any file of a directory or tarball. It reads no contents. */
 int source_stamp(const struct source *source, uint64_t *stamp, struct error *err);

@@ -64,7 +64,7 @@ ssize_t stream_read(struct stream *stream, void *buffer, size_t size, struct err
 	if (got < 0)
 		return fail_errno(err, "cannot read %s", stream->name);
 	stream->position += got;
-	meter_count_bytes(stream->style.meter, (uint64_t)got, 0);
+	load_progress_count_bytes(stream->style.progress, (uint64_t)got, 0);
 	return release_behind(stream, err) ? -1 : got;
 }
 
@@ -73,7 +73,7 @@ int stream_write(struct stream *stream, const void *data, size_t size, struct er
 	if (fd_write_all(stream->fd, data, size))
 		return fail_errno(err, "cannot write %s", stream->name);
 	stream->position += (off_t)size;
-	meter_count_bytes(stream->style.meter, 0, size);
+	load_progress_count_bytes(stream->style.progress, 0, size);
 	return release_behind(stream, err);
 }
 

@@ -1,13 +1,13 @@
 /*
- * A file read or written from start to end with ordinary buffered calls, counted on a meter,
- * and pushed to the device as the load's sync parameter says.
+ * A file read or written from start to end with ordinary buffered calls, counted on a progress
+ * counter, and pushed to the device as the load's sync parameter says.
  */
 #pragma once
 
 #include <sys/types.h>
 
 #include "lib/error.h"
-#include "lib/meter.h"
+#include "lib/load_progress.h"
 
 enum sync_mode {
 	SYNC_NONE, /* leave it all to the kernel */
@@ -17,7 +17,7 @@ enum sync_mode {
 
 struct io_style {
 	enum sync_mode sync;
-	struct meter *meter;
+	struct load_progress *progress;
 };
 
 /* For set-up work: no syncing, no counting. */

@@ -16,21 +16,21 @@
 #define BLOCK_BYTES 4096
 #define METADATA_BYTES 1024
 
-void census_add(struct census *census, uint64_t size)
+void tree_size_add(struct tree_size *tree_size, uint64_t size)
 {
-	census->entries++;
-	census->bytes += size;
-	census->disk_bytes += round_up(size ? size : 1, BLOCK_BYTES) + METADATA_BYTES;
+	tree_size->entries++;
+	tree_size->bytes += size;
+	tree_size->disk_bytes += round_up(size ? size : 1, BLOCK_BYTES) + METADATA_BYTES;
 }
 
-uint64_t census_units(const struct census *census)
+uint64_t tree_size_units(const struct tree_size *tree_size)
 {
-	return census->bytes + census->entries * ENTRY_UNITS;
+	return tree_size->bytes + tree_size->entries * ENTRY_UNITS;
 }
 
-uint64_t census_tar_bytes(const struct census *census)
+uint64_t tree_size_tar_bytes(const struct tree_size *tree_size)
 {
-	return census->bytes + (census->entries + 16) * 1024;
+	return tree_size->bytes + (tree_size->entries + 16) * 1024;
 }
 
 bool tree_holds(mode_t mode)
@@ -44,15 +44,15 @@ static int count_entry(const struct walk_entry *entry, void *arg, struct error *
 
 	(void)err;
 	if (tree_holds(mode))
-		census_add(arg, S_ISREG(mode) ? (uint64_t)entry->st.st_size : 0);
+		tree_size_add(arg, S_ISREG(mode) ? (uint64_t)entry->st.st_size : 0);
 	return 0;
 }
 
-int tree_census(const char *root, struct census *census, struct error *err)
+int tree_size_of(const char *root, struct tree_size *tree_size, struct error *err)
 {
-	const struct walk walk = { .flags = WALK_SOURCE, .enter = count_entry, .arg = census };
+	const struct walk walk = { .flags = WALK_SOURCE, .enter = count_entry, .arg = tree_size };
 
-	*census = (struct census){ 0 };
+	*tree_size = (struct tree_size){ 0 };
 	return walk_tree(root, &walk, err);
 }
 
@@ -133,7 +133,7 @@ int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struc
 }
 
 struct removal {
-	struct meter *meter;
+	struct load_progress *progress;
 	const char *root;
 	uint64_t hoisted;
 };
@@ -176,13 +176,13 @@ static int remove_entry(const struct walk_entry *entry, void *arg, struct error 
 			       fail(err, "something is mounted in %s, or still writes there",
 				    entry->path) :
 			       fail_errno(err, "%s", entry->path);
-	meter_advance(removal->meter, ENTRY_UNITS);
+	load_progress_advance(removal->progress, ENTRY_UNITS);
 	return 0;
 }
 
-int tree_remove(const char *root, struct meter *meter, struct error *err)
+int tree_remove(const char *root, struct load_progress *progress, struct error *err)
 {
-	struct removal removal = { .meter = meter, .root = root };
+	struct removal removal = { .progress = progress, .root = root };
 	const struct walk walk = {
 		.flags = WALK_ONE_MOUNT | WALK_TYPES_ONLY,
 		.enter = open_up,

@@ -1,31 +1,31 @@
 /* Whole file trees: counting, copying and removing them. */
 #pragma once
 
-#include "lib/meter.h"
+#include "lib/load_progress.h"
 #include "lib/walk.h"
 
-struct census {
+struct tree_size {
 	uint64_t entries;
 	uint64_t bytes; /* in regular files */
 	uint64_t disk_bytes; /* an estimate, with whole blocks and metadata */
 };
 
-/* On a meter, making or removing an entry counts as much as moving this many bytes. */
+/* On a progress counter, making or removing an entry counts as much as moving this many bytes. */
 #define ENTRY_UNITS UINT64_C(4096)
 
 /* Counts one entry; `size` is 0 for all but regular files. */
-void census_add(struct census *census, uint64_t size);
-/* The meter units of reading or writing the whole tree. */
-uint64_t census_units(const struct census *census);
+void tree_size_add(struct tree_size *tree_size, uint64_t size);
+/* The progress counter units of reading or writing the whole tree. */
+uint64_t tree_size_units(const struct tree_size *tree_size);
 /* An upper estimate of the size of the tree's tar archive. */
-uint64_t census_tar_bytes(const struct census *census);
+uint64_t tree_size_tar_bytes(const struct tree_size *tree_size);
 
 /* Whether to leave out the entry with this path from the top. */
 typedef bool tree_filter(const char *path);
 
 /* Devices, sockets and FIFOs are neither counted nor copied; nor is what WALK_SOURCE omits. */
 bool tree_holds(mode_t mode);
-int tree_census(const char *root, struct census *census, struct error *err);
+int tree_size_of(const char *root, struct tree_size *tree_size, struct error *err);
 /* Copies into the new directory `to`, keeping files' permissions and modification times. */
 int tree_copy(const char *from, const char *to, struct error *err);
 /* The same in the order of the names, so that copies are laid out alike. `omits` may be NULL. */
@@ -34,4 +34,4 @@ int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struc
 char *tree_read_link(const struct walk_entry *entry, struct error *err);
 
 /* Removes `root` and all in it, if it exists. Never follows a link or enters another mount. */
-int tree_remove(const char *root, struct meter *meter, struct error *err);
+int tree_remove(const char *root, struct load_progress *progress, struct error *err);

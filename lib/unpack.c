@@ -124,7 +124,7 @@ static int copy_data(struct reader *reader, struct stream *out, struct error *er
 		out->position = offset;
 		if (stream_write(out, data, size, err))
 			return -1;
-		meter_advance(out->style.meter, size);
+		load_progress_advance(out->style.progress, size);
 	}
 	return status == ARCHIVE_EOF ? 0 : reader_failed(reader, err);
 }
@@ -196,7 +196,7 @@ static int extract_entry(struct reader *reader, struct builder *builder,
 		return 0;
 	if (finish_directories(reader, builder, path, err))
 		return -1;
-	meter_advance(reader->in.style.meter, ENTRY_UNITS);
+	load_progress_advance(reader->in.style.progress, ENTRY_UNITS);
 	if (archive_entry_hardlink(header))
 		return builder_hardlink(builder, path, archive_entry_hardlink(header), err);
 	if (S_ISDIR(archive_entry_mode(header)))
@@ -262,7 +262,8 @@ static int survey_entry(struct archive_entry *header, struct tarball_survey *sur
 	if (strv_has(&names, ".."))
 		return fail(err, "the path %s leads out of its tree", path);
 	if (is_extracted(header))
-		census_add(&survey->census, regular ? (uint64_t)archive_entry_size(header) : 0);
+		tree_size_add(&survey->tree_size,
+			      regular ? (uint64_t)archive_entry_size(header) : 0);
 	if (regular && (names.count == 1 || names.count == 2))
 		strv_add(&survey->shallow, names.items[names.count - 1]);
 	return 0;

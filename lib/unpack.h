@@ -6,14 +6,15 @@
 #include "lib/tree.h"
 
 struct tarball_survey {
-	struct census census;
+	struct tree_size tree_size;
 	bool compressed;
 	struct strv shallow; /* names of the files at the top and one directory down */
 };
 
 /* Reads the whole archive, so a damaged one fails here. */
 int unpack_survey(const char *archive_path, struct tarball_survey *survey, struct error *err);
-/* Extracts into the new directory `root`. Advances the style's meter by census_units() in all. */
+/* Extracts into the new directory `root`. Advances the style's progress counter by
+ * tree_size_units() in all. */
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err);
 /* The same for set-up work. `omits` may be NULL. */

@@ -8,11 +8,11 @@
 #pragma once
 
 #include "lib/effort.h"
+#include "lib/job_phases.h"
 #include "lib/json.h"
-#include "lib/meter.h"
+#include "lib/load_progress.h"
 #include "lib/param.h"
 #include "lib/source.h"
-#include "lib/tally.h"
 
 /* The last components of a workspace's two directories, which lie side by side. */
 #define WORKSPACE_KEPT "kept"
@@ -20,7 +20,7 @@
 /* With --keep, a third holds what was in a load's scratch at the end of its last sample. */
 #define WORKSPACE_LAST "last"
 
-/* The directories and meter that one workload has on one target, and its settings. */
+/* The directories and progress counter that one workload has on one target, and its settings. */
 struct workspace {
 	const char *target; /* where users' files are and their commands start */
 	const char *kept; /* private; lasts as long as the target */
@@ -30,11 +30,11 @@ struct workspace {
 	uint64_t seed; /* the run's */
 	uint64_t data_seed; /* different for every pass of every sample */
 	uint32_t make_jobs;
-	struct meter *meter; /* of a load */
-	struct tally *tally; /* of a job */
+	struct load_progress *progress; /* of a load */
+	struct job_phases *phases; /* of a job */
 };
 
-struct demand {
+struct space_need {
 	uint64_t kept_bytes;
 	uint64_t scratch_bytes;
 	uint64_t files;
@@ -69,7 +69,7 @@ struct reduction_step {
 /*
  * How a job cuts its PARAM_TREE down to the files that it reads. The steps run on the host, in one
  * workspace, and what they leave in its kept directory is cached. That is then the tree of the
- * job's other steps. While a run is planned, the tree's census is empty.
+ * job's other steps. While a run is planned, the tree's tree size is empty.
  */
 struct reduction {
 	/* Adds all that the outcome depends on, but for the tree itself. */
@@ -92,13 +92,13 @@ struct workload {
 	const char *(*landmark)(const struct param_value *values);
 	/* Of a job. It returns NULL if these settings need the whole tree. */
 	const struct reduction *(*reduction)(const struct param_value *values);
-	struct demand (*demand)(const struct workspace *space);
+	struct space_need (*space_need)(const struct workspace *space);
 
 	workload_step *prepare; /* once for each target, untimed; may be NULL */
 	workload_step *reset; /* before each sample, untimed; may be NULL */
 	/*
-	 * A job's timed work. A load's pass, or several if it calls meter_end_pass() between them;
-	 * NULL for a load that does nothing.
+	 * A job's timed work. A load's pass, or several if it calls load_progress_end_pass()
+	 * between them; NULL for a load that does nothing.
 	 */
 	workload_step *run;
 };
@@ -138,7 +138,8 @@ struct load {
 	bool works_at_top; /* as for a job */
 	bool opaque; /* it cannot tell how far a pass is */
 	bool uncounted; /* it cannot tell the bytes that it reads and writes */
-	bool announces; /* it is slow to start, and calls meter_announce() at full strength */
+	bool announces; /* it is slow to start, and calls load_progress_announce() at full strength
+			 */
 	bool keeps_cache; /* the job runs once untimed, and nothing is made cold */
 	bool needs_memory_bound; /* it and the job are confined to its PARAM_SIZE, together */
 	bool classic; /* contest 0.61 had it */

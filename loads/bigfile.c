@@ -20,7 +20,7 @@ struct io_style bigfile_style(const struct workspace *space)
 {
 	return (struct io_style){
 		.sync = (enum sync_mode)space->values[BIGFILE_SYNC].integer,
-		.meter = space->meter,
+		.progress = space->progress,
 	};
 }
 
@@ -31,7 +31,7 @@ int bigfile_write(const struct workspace *space, const char *path, const struct 
 	AUTO_STREAM struct stream out = NO_STREAM;
 	uint64_t left = space->values[BIGFILE_SIZE].integer;
 
-	meter_expect(style->meter, left);
+	load_progress_expect(style->progress, left);
 	if (stream_create(&out, path, style, err))
 		return -1;
 	while (left > 0) {
@@ -39,7 +39,7 @@ int bigfile_write(const struct workspace *space, const char *path, const struct 
 
 		if (stream_write(&out, noise_next(&noise, size), size, err))
 			return -1;
-		meter_advance(style->meter, size);
+		load_progress_advance(style->progress, size);
 		left -= size;
 	}
 	return stream_end_pass(&out, err);

@@ -13,6 +13,6 @@ enum bigfile_param {
 extern const struct param bigfile_params[BIGFILE_PARAMS];
 
 struct io_style bigfile_style(const struct workspace *space);
-/* Truncates the file and fills it with fresh noise. The meter's units are bytes. */
+/* Truncates the file and fills it with fresh noise. The progress counter's units are bytes. */
 int bigfile_write(const struct workspace *space, const char *path, const struct io_style *style,
 		  struct error *err);

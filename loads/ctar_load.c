@@ -8,15 +8,15 @@ static char *tree_path(const struct workspace *space)
 	return xprintf("%s/tree", space->kept);
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
-	const struct census *census = &space->tree->census;
+	const struct tree_size *tree_size = &space->tree->tree_size;
 
-	return (struct demand){
-		.kept_bytes = census->disk_bytes,
-		.scratch_bytes = census_tar_bytes(census),
-		.files = census->entries + 1,
-		.pass_bytes = census->bytes,
+	return (struct space_need){
+		.kept_bytes = tree_size->disk_bytes,
+		.scratch_bytes = tree_size_tar_bytes(tree_size),
+		.files = tree_size->entries + 1,
+		.pass_bytes = tree_size->bytes,
 	};
 }
 
@@ -33,7 +33,7 @@ static int run(const struct workspace *space, struct error *err)
 	AUTO_FREE char *archive = xprintf("%s/tree.tar", space->scratch);
 	const struct io_style style = tar_style(space);
 
-	meter_expect(space->meter, census_units(&space->tree->census));
+	load_progress_expect(space->progress, tree_size_units(&space->tree->tree_size));
 	return pack_tree(tree, archive, &style, err);
 }
 
@@ -42,7 +42,7 @@ const struct load ctar_load = {
 		.name = "ctar_load",
 		.summary = "makes a tar archive of a tree",
 		WORKLOAD_PARAMS(tar_params),
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

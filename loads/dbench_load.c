@@ -53,11 +53,11 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	return 0;
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t clients = space->values[CLIENTS].integer;
 
-	return (struct demand){
+	return (struct space_need){
 		.scratch_bytes = clients * BYTES_PER_CLIENT,
 		.files = clients * FILES_PER_CLIENT,
 	};
@@ -80,7 +80,7 @@ static int isolate_semaphores(struct error *err)
 }
 
 struct watch {
-	struct meter *meter;
+	struct load_progress *progress;
 	uint64_t lines_in_pass;
 	uint64_t lines_done;
 	bool running;
@@ -95,7 +95,7 @@ static int count_lines(const char *quoted, struct watch *watch, struct error *er
 		return fail_errno(err, "cannot read dbench's load file %s", path);
 	for (const char *line = text; line; line = strchr(line + 1, '\n'))
 		watch->lines_in_pass++;
-	meter_expect(watch->meter, watch->lines_in_pass);
+	load_progress_expect(watch->progress, watch->lines_in_pass);
 	return 0;
 }
 
@@ -106,10 +106,10 @@ static void advance(struct watch *watch, uint64_t lines)
 			watch->lines_in_pass - watch->lines_done % watch->lines_in_pass;
 		const uint64_t step = min_u64(left, lines - watch->lines_done);
 
-		meter_advance(watch->meter, step);
+		load_progress_advance(watch->progress, step);
 		watch->lines_done += step;
 		if (step == left)
-			meter_end_pass(watch->meter);
+			load_progress_end_pass(watch->progress);
 	}
 }
 
@@ -132,7 +132,7 @@ static int take_line(const char *line, struct watch *watch, struct error *err)
 	advance(watch, lines);
 	watch->running = true;
 	if (lines)
-		meter_announce(watch->meter);
+		load_progress_announce(watch->progress);
 	return 0;
 }
 
@@ -168,7 +168,7 @@ static int follow(pid_t dbench, int fd, struct watch *watch, struct error *err)
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { .dir = space->scratch };
-	struct watch watch = { .meter = space->meter };
+	struct watch watch = { .progress = space->progress };
 	AUTO_CLOSE int output = -1;
 	int ends[2];
 	pid_t pid;
@@ -194,7 +194,7 @@ const struct load dbench_load = {
 		WORKLOAD_PARAMS(params),
 		.check = check,
 		.settle = settle,
-		.demand = demand,
+		.space_need = space_need,
 		.run = run,
 	},
 	.uncounted = true,

@@ -39,23 +39,23 @@ static const struct param params[] = {
 	},
 };
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t bytes = space->values[BLOCK].integer * space->values[APPENDS].integer;
 
-	return (struct demand){ .scratch_bytes = bytes, .files = 1, .pass_bytes = bytes };
+	return (struct space_need){ .scratch_bytes = bytes, .files = 1, .pass_bytes = bytes };
 }
 
 static int run(const struct workspace *space, struct error *err)
 {
 	int (*const sync_call)(int fd) = space->values[CALL].integer ? fdatasync : fsync;
 	const size_t block = (size_t)space->values[BLOCK].integer;
-	const struct io_style style = { .sync = SYNC_NONE, .meter = space->meter };
+	const struct io_style style = { .sync = SYNC_NONE, .progress = space->progress };
 	AUTO_FREE char *path = xprintf("%s/log", space->scratch);
 	AUTO_NOISE struct noise noise = noise_new(space->data_seed);
 	AUTO_STREAM struct stream out = NO_STREAM;
 
-	meter_expect(space->meter, space->values[APPENDS].integer);
+	load_progress_expect(space->progress, space->values[APPENDS].integer);
 	if (stream_create(&out, path, &style, err))
 		return -1;
 	for (uint64_t i = 0; i < space->values[APPENDS].integer; i++) {
@@ -63,7 +63,7 @@ static int run(const struct workspace *space, struct error *err)
 			return -1;
 		if (sync_call(out.fd))
 			return fail_errno(err, "cannot sync %s", path);
-		meter_advance(space->meter, 1);
+		load_progress_advance(space->progress, 1);
 	}
 	return stream_close(&out, err);
 }
@@ -73,7 +73,7 @@ const struct load fsync_load = {
 		.name = "fsync_load",
 		.summary = "appends small blocks to a file, and syncs after each",
 		WORKLOAD_PARAMS(params),
-		.demand = demand,
+		.space_need = space_need,
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,

@@ -2,11 +2,11 @@
 #include "loads/bigfile.h"
 #include "loads/loads.h"
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t size = space->values[BIGFILE_SIZE].integer;
 
-	return (struct demand){ .scratch_bytes = size, .files = 1, .pass_bytes = size };
+	return (struct space_need){ .scratch_bytes = size, .files = 1, .pass_bytes = size };
 }
 
 static int run(const struct workspace *space, struct error *err)
@@ -22,7 +22,7 @@ const struct load io_load = {
 		.name = "io_load",
 		.summary = "truncates and rewrites one large file",
 		WORKLOAD_PARAMS(bigfile_params),
-		.demand = demand,
+		.space_need = space_need,
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
@@ -34,7 +34,7 @@ const struct load io_other = {
 		.name = "io_other",
 		.summary = "io_load on the target, while the job runs in --other-dir",
 		WORKLOAD_PARAMS(bigfile_params),
-		.demand = demand,
+		.space_need = space_need,
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,

@@ -55,12 +55,12 @@ static int check(struct param_value *values, struct error *err)
 	return access(inside, R_OK) ? fail_errno(err, "cannot list %s", path) : 0;
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t files = space->values[FILES].integer;
 	const uint64_t directories = files / (FILES_PER_DIRECTORY - 1) + 2;
 
-	return (struct demand){
+	return (struct space_need){
 		.kept_bytes = files * KIB + directories * 5 * KIB,
 		.files = files + directories,
 	};
@@ -85,7 +85,7 @@ static int make_tree(const char *root, uint64_t files, struct error *err)
 }
 
 struct listing {
-	struct meter *meter;
+	struct load_progress *progress;
 	uint64_t entries;
 };
 
@@ -99,7 +99,7 @@ static int list_entry(const struct walk_entry *entry, void *arg, struct error *e
 	    readlinkat(entry->dir_fd, entry->name, to, sizeof(to)) < 0)
 		return 0; /* It has gone since it was found. */
 	listing->entries++;
-	meter_advance(listing->meter, 1);
+	load_progress_advance(listing->progress, 1);
 	return 0;
 }
 
@@ -143,11 +143,11 @@ static int prepare(const struct workspace *space, struct error *err)
 static int run(const struct workspace *space, struct error *err)
 {
 	const int64_t entries = file_number("%s/entries", space->kept);
-	struct listing listing = { .meter = space->meter };
+	struct listing listing = { .progress = space->progress };
 
 	if (entries == UNKNOWN)
 		return fail_errno(err, "cannot read %s/entries", space->kept);
-	meter_expect(space->meter, (uint64_t)entries);
+	load_progress_expect(space->progress, (uint64_t)entries);
 	return list(space, &listing, err);
 }
 
@@ -157,7 +157,7 @@ const struct load list_load = {
 		.summary = "lists a tree with every entry's details, as ls -lRa does",
 		WORKLOAD_PARAMS(params),
 		.check = check,
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

@@ -99,12 +99,12 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	return 0;
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	if (space->values[BACKING].integer == BACKING_ANONYMOUS)
-		return (struct demand){ 0 };
-	return (struct demand){ .scratch_bytes = block_count(space->values) * BLOCK_BYTES,
-				.files = 1 };
+		return (struct space_need){ 0 };
+	return (struct space_need){ .scratch_bytes = block_count(space->values) * BLOCK_BYTES,
+				    .files = 1 };
 }
 
 /* The file has no name, so unmapping it frees it. */
@@ -148,22 +148,22 @@ static int run(const struct workspace *space, struct error *err)
 	memory = map_memory(space, blocks * BLOCK_BYTES, err);
 	if (!memory)
 		return -1;
-	meter_expect(space->meter, OPERATIONS_IN_PASS);
+	load_progress_expect(space->progress, OPERATIONS_IN_PASS);
 	for (uint64_t done = 0; done < 2 * blocks; done++) {
 		const uint64_t index = done < blocks ? done : done - blocks;
 		char *block = memory + index * BLOCK_BYTES;
 
 		if (done && done % OPERATIONS_IN_PASS == 0)
-			meter_end_pass(space->meter);
+			load_progress_end_pass(space->progress);
 		if (done == full)
-			meter_announce(space->meter);
+			load_progress_announce(space->progress);
 		if (done < blocks)
 			fill(block, &noise);
 		else
 			memcpy(block,
 			       memory + (index < half ? index + half : index - half) * BLOCK_BYTES,
 			       BLOCK_BYTES);
-		meter_advance(space->meter, 1);
+		load_progress_advance(space->progress, 1);
 	}
 	return munmap(memory, blocks * BLOCK_BYTES) ? fail_errno(err, "cannot free its memory") : 0;
 }
@@ -174,7 +174,7 @@ const struct load mem_load = {
 		.summary = "fills, copies and frees more than a budget of memory; ten 1M blocks a pass",
 		WORKLOAD_PARAMS(params),
 		.settle = settle,
-		.demand = demand,
+		.space_need = space_need,
 		.run = run,
 	},
 	.uncounted = true,

@@ -39,12 +39,12 @@ static const struct param params[] = {
 	},
 };
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t files = space->values[FILES].integer;
 	const uint64_t directories = space->values[DIRECTORIES].integer;
 
-	return (struct demand){
+	return (struct space_need){
 		.scratch_bytes = files * KIB + directories * 5 * KIB,
 		.files = files + directories,
 	};
@@ -87,12 +87,12 @@ static int run(const struct workspace *space, struct error *err)
 
 	if (top < 0)
 		return fail_errno(err, "cannot open %s", space->scratch);
-	meter_expect(space->meter, STORMS * files);
+	load_progress_expect(space->progress, STORMS * files);
 	for (enum storm storm = 0; storm < STORMS; storm++) {
 		for (uint64_t file = 0; file < files; file++) {
 			if (strike(top, storm, file, space->values[DIRECTORIES].integer, err))
 				return -1;
-			meter_advance(space->meter, 1);
+			load_progress_advance(space->progress, 1);
 		}
 	}
 	return 0;
@@ -103,7 +103,7 @@ const struct load meta_load = {
 		.name = "meta_load",
 		.summary = "creates, renames and unlinks empty files",
 		WORKLOAD_PARAMS(params),
-		.demand = demand,
+		.space_need = space_need,
 		.reset = reset,
 		.run = run,
 	},

@@ -85,11 +85,11 @@ static int run(const struct workspace *space, struct error *err)
 	for (uint64_t i = 1; i < space->values[PROCESSES].integer; i++)
 		if (add_member(head, &tail, err))
 			return -1;
-	meter_expect(space->meter, TRIPS_IN_PASS);
+	load_progress_expect(space->progress, TRIPS_IN_PASS);
 	for (uint32_t trip = 0; trip < TRIPS_IN_PASS; trip++) {
 		if (fd_write_all(head, record, RECORD_BYTES) || !receive(tail, record))
 			return fail(err, "a process of the ring has died");
-		meter_advance(space->meter, 1);
+		load_progress_advance(space->progress, 1);
 	}
 	close_at(&head);
 	for (int status; wait(&status) > 0;)

@@ -7,11 +7,11 @@ static char *file_path(const struct workspace *space)
 	return xprintf("%s/file", space->kept);
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
 	const uint64_t size = space->values[BIGFILE_SIZE].integer;
 
-	return (struct demand){ .kept_bytes = size, .files = 1, .pass_bytes = size };
+	return (struct space_need){ .kept_bytes = size, .files = 1, .pass_bytes = size };
 }
 
 static int prepare(const struct workspace *space, struct error *err)
@@ -29,7 +29,7 @@ static int run(const struct workspace *space, struct error *err)
 	const struct io_style style = bigfile_style(space);
 	const uint64_t size = space->values[BIGFILE_SIZE].integer;
 
-	meter_expect(space->meter, size);
+	load_progress_expect(space->progress, size);
 	if (stream_open(&in, path, &style, err))
 		return -1;
 	while ((uint64_t)in.position < size) {
@@ -37,7 +37,7 @@ static int run(const struct workspace *space, struct error *err)
 
 		if (got <= 0)
 			return got ? -1 : fail(err, "%s is shorter than it was written", path);
-		meter_advance(space->meter, (uint64_t)got);
+		load_progress_advance(space->progress, (uint64_t)got);
 	}
 	return stream_end_pass(&in, err);
 }
@@ -47,7 +47,7 @@ const struct load read_load = {
 		.name = "read_load",
 		.summary = "reads one large file from start to end",
 		WORKLOAD_PARAMS(bigfile_params),
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

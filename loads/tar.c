@@ -24,6 +24,6 @@ struct io_style tar_style(const struct workspace *space)
 {
 	return (struct io_style){
 		.sync = (enum sync_mode)space->values[TAR_SYNC].integer,
-		.meter = space->meter,
+		.progress = space->progress,
 	};
 }

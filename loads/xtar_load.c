@@ -14,15 +14,15 @@ static char *tree_path(const struct workspace *space)
 	return xprintf("%s/tree", space->scratch);
 }
 
-static struct demand demand(const struct workspace *space)
+static struct space_need space_need(const struct workspace *space)
 {
-	const struct census *census = &space->tree->census;
+	const struct tree_size *tree_size = &space->tree->tree_size;
 
-	return (struct demand){
-		.kept_bytes = census_tar_bytes(census),
-		.scratch_bytes = census->disk_bytes,
-		.files = census->entries + 1,
-		.pass_bytes = census->bytes,
+	return (struct space_need){
+		.kept_bytes = tree_size_tar_bytes(tree_size),
+		.scratch_bytes = tree_size->disk_bytes,
+		.files = tree_size->entries + 1,
+		.pass_bytes = tree_size->bytes,
 	};
 }
 
@@ -49,12 +49,13 @@ int xtar_extract(const struct workspace *space, struct error *err)
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *tree = tree_path(space);
-	const struct census *census = &space->tree->census;
+	const struct tree_size *tree_size = &space->tree->tree_size;
 
-	meter_expect(space->meter, census_units(census) + census->entries * ENTRY_UNITS);
+	load_progress_expect(space->progress,
+			     tree_size_units(tree_size) + tree_size->entries * ENTRY_UNITS);
 	if (xtar_extract(space, err))
 		return -1;
-	return tree_remove(tree, space->meter, err);
+	return tree_remove(tree, space->progress, err);
 }
 
 const struct load xtar_load = {
@@ -62,7 +63,7 @@ const struct load xtar_load = {
 		.name = "xtar_load",
 		.summary = "extracts a tar archive and removes the extraction",
 		WORKLOAD_PARAMS(tar_params),
-		.demand = demand,
+		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},

@@ -9,7 +9,7 @@
 #include "harness/cli/dry_run.h"
 #include "harness/cli/run.h"
 #include "harness/cli/run_options.h"
-#include "harness/store/writer.h"
+#include "harness/record/writer.h"
 #include "kernels/kernel_settings.h"
 #include "lib/file.h"
 #include "lib/pagecache.h"

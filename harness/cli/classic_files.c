@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/report/report.h"
-#include "harness/store/input.h"
-#include "harness/store/logs.h"
-#include "harness/store/writer.h"
+#include "harness/format/formats.h"
+#include "harness/import/input.h"
+#include "harness/import/logs.h"
+#include "harness/record/writer.h"
 #include "lib/file.h"
 #include "lib/text.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "harness/plan/plan.h"
-#include "harness/store/sample.h"
+#include "harness/record/sample.h"
 
 /* Refuses to add to, or replace, a file that contest did not make. */
 int classic_check_logs(const struct plan *plan, struct error *err);

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "harness/cli/commands.h"
-#include "harness/run/leftovers.h"
+#include "harness/proc/leftovers.h"
 #include "harness/run/tree_cache.h"
 
 struct arguments {

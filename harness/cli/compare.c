@@ -1,8 +1,8 @@
 /* contest compare */
 #include "harness/cli/commands.h"
-#include "harness/report/changes.h"
+#include "harness/format/changes.h"
+#include "harness/format/formats.h"
 #include "harness/report/identities.h"
-#include "harness/report/report.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/units.h"

@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "harness/cli/commands.h"
-#include "harness/disk/image.h"
+#include "harness/guest/guest.h"
 #include "harness/plan/space.h"
 #include "harness/plan/workloads.h"
+#include "harness/proc/signals.h"
 #include "harness/report/grid.h"
-#include "harness/run/guest.h"
-#include "harness/run/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"
+#include "harness/sys/loop.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"

@@ -3,10 +3,10 @@
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
 #include "harness/report/grid.h"
-#include "harness/report/names.h"
 #include "harness/run/duration_guess.h"
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
+#include "harness/stats/names.h"
 #include "harness/target/fstype.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -106,10 +106,10 @@ void dry_run_print(const struct plan *plan, const struct run *earlier, const cha
 		text_printable(results_path ? results_path : "a dated file in results/");
 	struct progress progress = progress_new(plan, &schedule, true);
 	AUTO_STRV struct strv staging = { 0 };
-	struct course course = course_new(plan, NO_DEADLINE);
-	const size_t done = earlier ? resume_skip_done(earlier, &schedule, &course) : 0;
+	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
+	const size_t done = earlier ? resume_skip_done(earlier, &schedule, &rule) : 0;
 
-	course_free(&course);
+	stop_rule_free(&rule);
 	print_workloads(plan, out);
 	print_targets(plan, &progress.target_names, out);
 	fprintf(out, "\nSteps (%zu samples, written to %s):\n", schedule.samples - done, file);
@@ -167,13 +167,13 @@ static void add_time_options(const struct plan *plan, struct strv *options)
 static void add_size_options(const struct plan *plan, const struct setup *setup,
 			     struct strv *options)
 {
-	const struct demand demand = setup_demand(plan, setup);
+	const struct space_need space_need = setup_space_need(plan, setup);
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
 		const struct param *param = &setup->work->params[i];
 
-		if (param->type != PARAM_SIZE || !(demand.kept_bytes + demand.scratch_bytes) ||
-		    setup->tree.path)
+		if (param->type != PARAM_SIZE ||
+		    !(space_need.kept_bytes + space_need.scratch_bytes) || setup->tree.path)
 			continue;
 		add_setting(options, setup->work, param->name);
 		if (plan->guest_count && setup->values[i].integer == plan->guest_memory_bytes)

@@ -1,7 +1,7 @@
 /* contest list */
 #include "harness/cli/commands.h"
 #include "harness/disk/spec.h"
-#include "harness/report/report.h"
+#include "harness/format/formats.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
 #include "loads/loads.h"

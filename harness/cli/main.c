@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "harness/cli/commands.h"
+#include "harness/guest/agent.h"
 #include "harness/guest/init.h"
-#include "harness/run/agent.h"
-#include "harness/run/signals.h"
+#include "harness/proc/signals.h"
 #include "lib/text.h"
 #include "loads/loads.h"
 

@@ -1,6 +1,7 @@
 /* contest report */
 #include "harness/cli/commands.h"
 #include "harness/cli/report_options.h"
+#include "harness/format/formats.h"
 
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },

@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 
+#include "harness/format/formats.h"
 #include "harness/guest/engine.h"
 #include "harness/plan/record.h"
 

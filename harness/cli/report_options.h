@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.h"
-#include "harness/report/report.h"
+#include "harness/format/formats.h"
 
 #define REPORT_AT(base, member) ((base) + offsetof(struct report_request, member))
 

@@ -4,7 +4,8 @@
 #include "harness/cli/dry_run.h"
 #include "harness/cli/experiments.h"
 #include "harness/cli/report_foresee.h"
-#include "harness/cli/resuming.h"
+#include "harness/cli/resume.h"
+#include "harness/format/formats.h"
 #include "harness/plan/shard.h"
 
 static void suggest_resuming(const char *path)
@@ -160,18 +161,18 @@ static void preview(const char *path)
 static enum status obey(struct choices *given, struct strv *command_line)
 {
 	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
-	AUTO_RESUMING struct resuming resuming = { .resumption.writer.fd = -1 };
+	AUTO_RESUME_REQUEST struct resume_request resume = { .resumption.writer.fd = -1 };
 	const struct run_arguments *args;
 	struct error err;
 
 	if (experiments_make(&experiments, given, "", &err) ||
-	    resuming_start(&resuming, &experiments, given, command_line, &err))
+	    resume_start(&resume, &experiments, given, command_line, &err))
 		return refuse(&err);
 	args = &experiments.items[0].args;
 	return plan_and_run(&experiments,
 			    &(struct run_options){
-				    .out = resuming.path ? resuming.path : args->out,
-				    .resumption = resuming.path ? &resuming.resumption : NULL,
+				    .out = resume.path ? resume.path : args->out,
+				    .resumption = resume.path ? &resume.resumption : NULL,
 				    .command_line = command_line,
 				    .quiet = args->quiet,
 				    .preview = args->quiet ? NULL : preview,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/cli/commands.h"
+#include "harness/proc/leftovers.h"
 #include "harness/report/report.h"
-#include "harness/run/leftovers.h"
 #include "harness/run/runner.h"
 
 /* With a request, prints the report of the run. */

@@ -11,9 +11,10 @@
 #include <unistd.h>
 
 #include "harness/disk/image.h"
-#include "harness/run/scratch.h"
+#include "harness/proc/scratch.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/embedded.h"
+#include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/clock.h"
@@ -300,7 +301,7 @@ int disk_check_alive(struct disk *disk, struct error *err)
 		struct process_stat stat;
 		struct error ignored;
 
-		/* Its users may see its sockets close before its keeper has told us. */
+		/* Its users may see its sockets close before its supervisor has told us. */
 		if (proctree_stat(task->worker, &stat) && !stat.exiting)
 			continue;
 		task_wait(task, NULL, now_ns() + HELPER_PATIENCE_NS, &ignored);

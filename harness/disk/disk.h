@@ -10,8 +10,8 @@
 
 #include "harness/disk/control.h"
 #include "harness/disk/spec.h"
-#include "harness/run/janitor.h"
-#include "harness/run/task.h"
+#include "harness/proc/janitor.h"
+#include "harness/proc/task.h"
 #include "lib/json.h"
 
 #define MOST_DISK_HELPERS 2

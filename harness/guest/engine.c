@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <linux/virtio_ids.h>
 
+#include "harness/guest/boot_files.h"
 #include "harness/guest/initramfs.h"
-#include "harness/guest/kit.h"
 #include "lib/units.h"
 
 /* A kernel that notices that it is stuck ends the guest, and says why on its console. */
@@ -57,7 +57,7 @@ static void add_qemu_disk(const struct disk *disk, size_t index, struct strv *ar
 		  disk->socket ? ",num-queues=1,request-merging=off" : "");
 }
 
-static void uml_command(const struct guest_machine *machine, const char *kit, int port_fd,
+static void uml_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
 			struct strv *args)
 {
 	strv_add(args, machine->kernel->image);
@@ -72,13 +72,13 @@ static void uml_command(const struct guest_machine *machine, const char *kit, in
 		else
 			strv_addf(args, "virtio_uml.device=%s:%d", machine->disks[i].socket,
 				  VIRTIO_ID_BLOCK);
-	strv_addf(args, "uml_dir=%s", kit);
-	strv_addf(args, "init=%s/" KIT_INIT, kit);
-	strv_addf(args, GUEST_KIT_VARIABLE "=%s", kit);
+	strv_addf(args, "uml_dir=%s", boot_files);
+	strv_addf(args, "init=%s/" BOOT_FILE_INIT, boot_files);
+	strv_addf(args, GUEST_BOOT_FILES_VARIABLE "=%s", boot_files);
 	strv_split(args, "umid=guest " GUEST_PORT_VARIABLE "=/dev/tty1 " COMMON_PARAMETERS, " ");
 }
 
-static void qemu_command(const struct guest_machine *machine, const char *kit, int port_fd,
+static void qemu_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
 			 struct strv *args)
 {
 	const bool kvm = machine->acceleration == ACCELERATION_KVM;
@@ -99,18 +99,18 @@ static void qemu_command(const struct guest_machine *machine, const char *kit, i
 	strv_add(args, "-kernel");
 	strv_add(args, machine->kernel->image);
 	strv_add(args, "-initrd");
-	strv_addf(args, "%s/" KIT_INITRAMFS, kit);
+	strv_addf(args, "%s/" BOOT_FILE_INITRAMFS, boot_files);
 	strv_add(args, "-append");
 	strv_addf(args,
 		  "console=ttyS0 earlyprintk=ttyS0 " COMMON_PARAMETERS
 		  " LD_LIBRARY_PATH=" INITRAMFS_LIBRARIES " " GUEST_PORT_VARIABLE
-		  "=/dev/ttyS1 " GUEST_KIT_VARIABLE "=%s",
-		  kit);
+		  "=/dev/ttyS1 " GUEST_BOOT_FILES_VARIABLE "=%s",
+		  boot_files);
 }
 
-void engine_command(const struct guest_machine *machine, const char *kit, int port_fd,
+void engine_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
 		    struct strv *args)
 {
-	(machine->kernel->engine == ENGINE_UML ? uml_command : qemu_command)(machine, kit, port_fd,
-									     args);
+	(machine->kernel->engine == ENGINE_UML ? uml_command : qemu_command)(machine, boot_files,
+									     port_fd, args);
 }

@@ -6,7 +6,7 @@
 #include "lib/strv.h"
 
 /* On the kernel's command line, and so in the environment of the guest's first process. */
-#define GUEST_KIT_VARIABLE "CONTEST_KIT"
+#define GUEST_BOOT_FILES_VARIABLE "CONTEST_KIT"
 #define GUEST_PORT_VARIABLE "CONTEST_PORT"
 #define GUEST_ROOT_TAG "host"
 
@@ -30,5 +30,5 @@ const char *acceleration_name(enum acceleration acceleration);
 /* Adds the path that each disk has in the guest. */
 void engine_name_disks(const struct guest_machine *machine, struct strv *devices);
 /* The disks' descriptors and `port_fd` must be inherited by the engine. */
-void engine_command(const struct guest_machine *machine, const char *kit, int port_fd,
+void engine_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
 		    struct strv *args);

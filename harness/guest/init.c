@@ -9,9 +9,9 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "harness/guest/boot_files.h"
 #include "harness/guest/engine.h"
 #include "harness/guest/initramfs.h"
-#include "harness/guest/kit.h"
 #include "lib/file.h"
 #include "lib/program.h"
 #include "lib/text.h"
@@ -21,12 +21,12 @@
 
 bool init_is_guest(void)
 {
-	return getpid() == 1 && getenv(GUEST_KIT_VARIABLE) && getenv(GUEST_PORT_VARIABLE);
+	return getpid() == 1 && getenv(GUEST_BOOT_FILES_VARIABLE) && getenv(GUEST_PORT_VARIABLE);
 }
 
-static char *in_kit(const char *name)
+static char *boot_file(const char *name)
 {
-	return xprintf("%s/%s", getenv(GUEST_KIT_VARIABLE), name);
+	return xprintf("%s/%s", getenv(GUEST_BOOT_FILES_VARIABLE), name);
 }
 
 static int load_root_modules(struct error *err)
@@ -48,7 +48,7 @@ static int load_root_modules(struct error *err)
 /* Returns only on failure. The initramfs is emptied first, to give its memory back. */
 static int switch_root(char **argv, struct error *err)
 {
-	AUTO_FREE char *program = in_kit(KIT_INIT);
+	AUTO_FREE char *program = boot_file(BOOT_FILE_INIT);
 
 	if (load_root_modules(err) || directory_make(NEW_ROOT, err))
 		return -1;
@@ -118,14 +118,14 @@ static int open_port(struct error *err)
 
 void init_load_module(const char *name)
 {
-	AUTO_FREE char *modprobe = in_kit(KIT_MODPROBE);
+	AUTO_FREE char *modprobe = boot_file(BOOT_FILE_MODPROBE);
 
 	free(program_output("sh", modprobe, "-q", name, NULL));
 }
 
 int init_system(char **argv, struct error *err)
 {
-	AUTO_FREE char *modprobe = in_kit(KIT_MODPROBE);
+	AUTO_FREE char *modprobe = boot_file(BOOT_FILE_MODPROBE);
 	const char *libraries = getenv("LD_LIBRARY_PATH");
 	struct error ignored;
 

@@ -6,5 +6,6 @@
 
 #include "lib/error.h"
 
-/* For this process and all that it starts. Open descriptors, and files without a name, still work. */
+/* For this process and all that it starts. Open descriptors, and files without a name, still work.
+ */
 int readonly_enforce(struct error *err);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "harness/guard/device.h"
 #include "harness/plan/disks.h"
-#include "harness/target/device.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/file.h"

@@ -2,6 +2,7 @@
 
 #include "harness/plan/disks.h"
 #include "harness/sys/memory.h"
+#include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -105,15 +106,9 @@ static int check_utf8(const char *text, struct error *err)
 	return text_is(valid, text) ? 0 : fail(err, "\"%s\" is not UTF-8, as a guest needs", valid);
 }
 
-bool guests_hide(const char *path)
-{
-	return path_is_within(path, "/dev") || path_is_within(path, "/proc") ||
-	       path_is_within(path, "/sys");
-}
-
 static int check_visible(const char *path, struct error *err)
 {
-	if (path && guests_hide(path))
+	if (path && mounts_hidden_in_guests(path))
 		return fail(err, "a guest cannot see %s, since it has its own /dev; move it", path);
 	return 0;
 }

@@ -9,6 +9,3 @@ int guests_choose(struct plan *plan, const struct request *request, struct error
 int guests_check(struct plan *plan, struct error *err);
 /* Adds to an error of the host's the command that would measure these filesystems in a guest. */
 void guests_suggest(const struct request *request, struct error *err);
-
-/* Whether the guest's own /dev, /proc or /sys covers this path of the host's. */
-bool guests_hide(const char *path);

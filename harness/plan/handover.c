@@ -18,7 +18,7 @@ static void add_source(json_t *workload, const struct source *source)
 
 	put_counter(tree, "kind", source->kind);
 	put_text(tree, "path", source->path);
-	put_counter(tree, "disk_bytes", (int64_t)source->census.disk_bytes);
+	put_counter(tree, "disk_bytes", (int64_t)source->tree_size.disk_bytes);
 }
 
 json_t *handover_write(const struct plan *plan, size_t guest, const struct strv *devices)
@@ -66,9 +66,9 @@ static int read_setup(struct setup *setup, const struct workload *work, const js
 		setup->tree = (struct source){
 			.kind = (enum source_kind)get_counter(tree, "kind"),
 			.path = get_text(tree, "path"),
-			.census.entries = (uint64_t)get_counter(tree, "entries"),
-			.census.bytes = (uint64_t)get_counter(tree, "bytes"),
-			.census.disk_bytes = (uint64_t)get_counter(tree, "disk_bytes"),
+			.tree_size.entries = (uint64_t)get_counter(tree, "entries"),
+			.tree_size.bytes = (uint64_t)get_counter(tree, "bytes"),
+			.tree_size.disk_bytes = (uint64_t)get_counter(tree, "disk_bytes"),
 		};
 	return work->check ? work->check(setup->values, err) : 0;
 }

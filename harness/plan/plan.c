@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 
 #include "harness/plan/disks.h"
-#include "harness/plan/earlier.h"
 #include "harness/plan/guests.h"
+#include "harness/plan/resume.h"
 #include "harness/plan/sizing.h"
 #include "harness/plan/targets.h"
 #include "harness/plan/workloads.h"
@@ -181,11 +181,11 @@ const struct reduction *setup_reduction(const struct setup *setup)
 	return setup->work->reduction ? setup->work->reduction(setup->values) : NULL;
 }
 
-struct demand setup_demand(const struct plan *plan, const struct setup *setup)
+struct space_need setup_space_need(const struct plan *plan, const struct setup *setup)
 {
 	const struct workspace space = setup_workspace(plan, setup);
 
-	return setup->work->demand ? setup->work->demand(&space) : (struct demand){ 0 };
+	return setup->work->space_need ? setup->work->space_need(&space) : (struct space_need){ 0 };
 }
 
 /* Leaves *value alone if the option was not given. */
@@ -359,13 +359,13 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
 	if (check_descriptors(plan, err) || proctree_check(err) ||
 	    read_numbers(plan, request, err) || read_method(plan, request, err) ||
-	    workloads_choose(plan, request, err) || earlier_restore_settings(plan, earlier, err) ||
+	    workloads_choose(plan, request, err) || resume_restore_settings(plan, earlier, err) ||
 	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
 	    choose_cache(plan, request->cache, err) || choose_once(plan, &request->once, err) ||
 	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
 	    workloads_survey(plan, err))
 		return -1;
-	earlier_restore_sizes(plan, earlier);
+	resume_restore_sizes(plan, earlier);
 	return sizing_settle(plan, err);
 }
 

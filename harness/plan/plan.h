@@ -139,4 +139,4 @@ struct param_value *setup_value(struct setup *setup, enum param_type type);
 struct workspace setup_workspace(const struct plan *plan, const struct setup *setup);
 /* NULL if the setup takes its tree whole. */
 const struct reduction *setup_reduction(const struct setup *setup);
-struct demand setup_demand(const struct plan *plan, const struct setup *setup);
+struct space_need setup_space_need(const struct plan *plan, const struct setup *setup);

@@ -19,8 +19,8 @@ static void put_setup(json_t *object, const struct setup *setup)
 	if (setup->tree.kind != SOURCE_NONE) {
 		json_t *tree = put_object(object, "tree");
 
-		put_counter(tree, "entries", (int64_t)setup->tree.census.entries);
-		put_counter(tree, "bytes", (int64_t)setup->tree.census.bytes);
+		put_counter(tree, "entries", (int64_t)setup->tree.tree_size.entries);
+		put_counter(tree, "bytes", (int64_t)setup->tree.tree_size.bytes);
 	}
 }
 
@@ -35,7 +35,7 @@ static void put_load(json_t *object, const struct plan *plan, const struct plan_
 	put_setup(object, &chosen->setup);
 	put_text(object, "device_use", uses[chosen->load->device_use]);
 	put_flag(object, "job_elsewhere", chosen->load->job_elsewhere && !chosen->own_target);
-	put_flag(object, "has_files", setup_demand(plan, &chosen->setup).files);
+	put_flag(object, "has_files", setup_space_need(plan, &chosen->setup).files);
 	if (chosen->once)
 		put_flag(object, "once", true);
 	if (chosen->own_target)

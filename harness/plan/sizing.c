@@ -6,6 +6,7 @@
 #include "harness/plan/guests.h"
 #include "harness/plan/space.h"
 #include "harness/sys/memory.h"
+#include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
 #include "lib/text.h"
 #include "lib/units.h"
@@ -241,10 +242,10 @@ static void choose_sync(struct plan *plan)
 		struct param_value *sync = setup_value(&chosen->setup, PARAM_SYNC);
 
 		if (sync && param_is_auto(sync))
-			param_set_sync(sync,
-				       sizing_sync(chosen->load->device_use,
-						   setup_demand(plan, &chosen->setup).pass_bytes,
-						   memory_bytes_of(plan), dirty_limit_of(plan)));
+			param_set_sync(
+				sync, sizing_sync(chosen->load->device_use,
+						  setup_space_need(plan, &chosen->setup).pass_bytes,
+						  memory_bytes_of(plan), dirty_limit_of(plan)));
 	}
 }
 
@@ -262,13 +263,13 @@ static void choose_staging(struct plan *plan)
 			repeated = repeated || plan_setup(plan, k)->tree.path == tree->path;
 		readers += tree->compressed;
 		if (tree->compressed && !repeated)
-			bytes += census_tar_bytes(&tree->census);
+			bytes += tree_size_tar_bytes(&tree->tree_size);
 	}
 	readers *= plan->target_count * (plan->remake ? plan->rounds : 1);
 	/* A guest decompresses far more slowly than the host. */
 	plan->stage =
 		readers > (plan->guest_count ? 0 : 1) &&
-		!(plan->guest_count && guests_hide(plan->workdir)) &&
+		!(plan->guest_count && mounts_hidden_in_guests(plan->workdir)) &&
 		access(plan->workdir, W_OK) == 0 &&
 		space_taken_in_workdir(plan) + bytes + 256 * MIB < space_free(plan->workdir).bytes;
 }

@@ -17,14 +17,14 @@
 
 struct need space_needed(const struct plan *plan, size_t target)
 {
-	const struct demand job = plan->targets[target].loads_only ?
-					  (struct demand){ 0 } :
-					  setup_demand(plan, &plan->job_setup);
+	const struct space_need job = plan->targets[target].loads_only ?
+					      (struct space_need){ 0 } :
+					      setup_space_need(plan, &plan->job_setup);
 	struct need need = { job.kept_bytes + job.scratch_bytes, job.files };
 	uint64_t largest_scratch = 0;
 
 	for (size_t i = 0; i < plan->load_count; i++) {
-		const struct demand load = setup_demand(plan, &plan->loads[i].setup);
+		const struct space_need load = setup_space_need(plan, &plan->loads[i].setup);
 
 		if (!plan_has_load_on(plan, i, target))
 			continue;
@@ -160,8 +160,8 @@ uint64_t space_of_decompressed(const struct plan *plan)
 		const struct source *tree =
 			i ? &plan->loads[i - 1].setup.tree : &plan->job_setup.tree;
 
-		if (tree->compressed && tree->census.entries && set_add(&paths, tree->path))
-			bytes += census_tar_bytes(&tree->census);
+		if (tree->compressed && tree->tree_size.entries && set_add(&paths, tree->path))
+			bytes += tree_size_tar_bytes(&tree->tree_size);
 	}
 	return bytes;
 }

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/disk/image.h"
 #include "harness/plan/filesystems.h"
 #include "harness/plan/guests.h"
 #include "harness/plan/workloads.h"
+#include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"

@@ -284,7 +284,7 @@ static int survey_tree(struct plan *plan, size_t index, const char *path, struct
 	for (size_t i = 0; i < index; i++) {
 		const struct source *earlier = &plan_setup(plan, i)->tree;
 
-		if (earlier->census.entries && earlier->path && text_is(earlier->path, path)) {
+		if (earlier->tree_size.entries && earlier->path && text_is(earlier->path, path)) {
 			setup->tree = *earlier;
 			return 0;
 		}
@@ -304,7 +304,7 @@ int workloads_survey(struct plan *plan, struct error *err)
 		if (choose_tree(plan, setup, tree, err) || survey_tree(plan, i, tree->text, err))
 			return fail_within(err, "%s", setup->work->name);
 		if (size && setup->tree.path)
-			param_set_size(size, setup->tree.census.bytes);
+			param_set_size(size, setup->tree.tree_size.bytes);
 	}
 	return 0;
 }

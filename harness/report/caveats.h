@@ -1,7 +1,7 @@
 /* What a reader must know before trusting a cell: every mark and fallback, for every format. */
 #pragma once
 
-#include "harness/report/names.h"
+#include "harness/stats/names.h"
 
 #define QUICK_LOOK "quick look"
 #define INCOMPLETE "incomplete"

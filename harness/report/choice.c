@@ -1,8 +1,8 @@
 #include "harness/report/choice.h"
 
-#include "harness/report/names.h"
 #include "harness/report/rename.h"
 #include "harness/stats/arrange.h"
+#include "harness/stats/names.h"
 #include "harness/stats/references.h"
 
 /* Names that it has already become former ones. */

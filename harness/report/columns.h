@@ -1,7 +1,7 @@
 /* Every column of every format, in one table. Scripts rely on the keys and their order. */
 #pragma once
 
-#include "harness/report/names.h"
+#include "harness/stats/names.h"
 
 /* One cell, with what is needed to say anything about it. */
 struct line {

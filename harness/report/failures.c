@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "harness/report/names.h"
+#include "harness/stats/names.h"
 #include "lib/text.h"
 
 #define MOST_FAILURES 20

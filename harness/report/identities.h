@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/store/results.h"
+#include "harness/record/results.h"
 
 /*
  * Rewrites the records in place, so a summary made before shows the placeholders, and its cells

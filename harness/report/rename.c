@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "harness/report/names.h"
+#include "harness/stats/names.h"
 #include "lib/text.h"
 
 /* The name itself, or what has become of it since identities were hidden; NULL if no row has it. */

@@ -234,12 +234,12 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 			    const struct run *earlier, json_t **reduced)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
-	struct course course = course_new(plan, NO_DEADLINE);
+	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
 	double seconds = guess_start_s(plan);
 
 	if (earlier)
-		resume_skip_done(earlier, &schedule, &course);
-	course_free(&course);
+		resume_skip_done(earlier, &schedule, &rule);
+	stop_rule_free(&rule);
 	if (!schedule.count)
 		return 0;
 	if (staging_cache_is_cold(plan)) {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/run/janitor.h"
+#include "harness/proc/janitor.h"
 #include "harness/run/resume.h"
 
 struct duration_entry;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/plan/schedule.h"
-#include "harness/run/janitor.h"
+#include "harness/proc/janitor.h"
 
 #define DURATION_CACHE_NAME "durations.json"
 

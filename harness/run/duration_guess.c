@@ -107,10 +107,10 @@ static struct guess guess_sample(const struct plan *plan, const struct step *ste
 /* A model does not slow the filling down. */
 static double making_s(const struct plan *plan, const struct step *step)
 {
-	struct demand all = setup_demand(plan, &plan->job_setup);
+	struct space_need all = setup_space_need(plan, &plan->job_setup);
 
 	for (size_t i = 0; i < plan->load_count; i++) {
-		const struct demand load = setup_demand(plan, &plan->loads[i].setup);
+		const struct space_need load = setup_space_need(plan, &plan->loads[i].setup);
 
 		if (plan_has_load_on(plan, i, step->target) && load.kept_bytes) {
 			all.kept_bytes += load.kept_bytes;

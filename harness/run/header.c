@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "harness/plan/record.h"
-#include "harness/store/writer.h"
+#include "harness/record/writer.h"
 #include "harness/sys/topology.h"
 #include "lib/digest.h"
 #include "lib/file.h"

@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "harness/report/names.h"
-#include "harness/run/signals.h"
+#include "harness/proc/signals.h"
+#include "harness/stats/names.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/units.h"

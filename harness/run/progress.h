@@ -5,8 +5,8 @@
 #pragma once
 
 #include "harness/plan/schedule.h"
+#include "harness/record/sample.h"
 #include "harness/run/duration.h"
-#include "harness/store/sample.h"
 
 struct progress {
 	const struct plan *plan;

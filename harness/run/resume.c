@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "harness/plan/earlier.h"
 #include "harness/plan/record.h"
-#include "harness/store/jsonl.h"
+#include "harness/plan/resume.h"
+#include "harness/record/jsonl.h"
 #include "harness/sys/topology.h"
 #include "lib/jsondiff.h"
 #include "lib/text.h"
@@ -146,7 +146,7 @@ int resume_check_plans(const struct resumption *resumption, const struct plans *
 		const struct run *run = resume_run_of(resumption, i);
 
 		if (run)
-			earlier_differences(plan, run_plan(run), &changes);
+			resume_differences(plan, run_plan(run), &changes);
 		if (refuse_changes("plan", &changes, err))
 			return plan->experiment ? fail_within(err, "[%s]", plan->experiment) : -1;
 	}
@@ -202,7 +202,7 @@ static const struct sample *sample_of(const struct run *run, const json_t *index
 }
 
 /* The same samples lead --until to the same rounds, so those are found again too. */
-size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct course *course)
+size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct stop_rule *rule)
 {
 	json_auto_t *indexes = must(json_object());
 	size_t kept = 0;
@@ -216,11 +216,11 @@ size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct
 
 		put_counter(indexes, key, (int64_t)i);
 	}
-	for (size_t i = 0; i < schedule->count || (!lacking && course_extend(course, schedule));
+	for (size_t i = 0; i < schedule->count || (!lacking && stop_rule_extend(rule, schedule));
 	     i++) {
 		struct step step = schedule->steps[i];
 		const struct sample *sample = step.kind == STEP_SAMPLE ?
-						      sample_of(run, indexes, course->plan, &step) :
+						      sample_of(run, indexes, rule->plan, &step) :
 						      NULL;
 
 		if (sample && sample->retaken) {
@@ -231,12 +231,12 @@ size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct
 		lacking = lacking || (step.kind == STEP_SAMPLE && !sample);
 		done += sample != NULL;
 		if (sample)
-			course_recall(course, &step, sample);
+			stop_rule_recall(rule, &step, sample);
 		else
 			schedule->steps[kept++] = step;
 	}
 	schedule->count = lacking ? kept : 0;
-	schedule_drop_idle(schedule, course->plan);
+	schedule_drop_idle(schedule, rule->plan);
 	/* Rounds that come later must not repeat a number, even if lines were taken out by hand. */
 	for (size_t i = 0; i < run->sample_count; i++) {
 		schedule->samples = max_u64(schedule->samples, (uint64_t)run->samples[i].number);

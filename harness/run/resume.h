@@ -1,9 +1,9 @@
 /* Going on with a results file: whether that is still the same run, and what it lacks. */
 #pragma once
 
-#include "harness/run/course.h"
-#include "harness/store/results.h"
-#include "harness/store/writer.h"
+#include "harness/record/results.h"
+#include "harness/record/writer.h"
+#include "harness/run/stop_rule.h"
 
 struct resumption {
 	struct writer writer; /* it holds the file's lock from the reading on */
@@ -25,5 +25,5 @@ int resume_check_kernels(const struct run *run, const json_t *kernels, struct er
 /* How a target is mounted and scheduled shows only with a sample. */
 int resume_check_sample(const struct run *run, const struct sample *sample, struct error *err);
 
-/* Takes what the run has done out of the schedule, and tells the course. Returns the samples. */
-size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct course *course);
+/* Takes what the run has done out of the schedule, and tells the stop rule. Returns the samples. */
+size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct stop_rule *rule);

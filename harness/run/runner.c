@@ -1,14 +1,14 @@
 #include "harness/run/runner.h"
-#include "harness/plan/earlier.h"
+#include "harness/plan/resume.h"
 
 #include <stdlib.h>
 
-#include "harness/run/fleet.h"
+#include "harness/proc/signals.h"
+#include "harness/run/guest_executor.h"
 #include "harness/run/header.h"
 #include "harness/run/progress.h"
-#include "harness/run/signals.h"
 #include "harness/run/staging.h"
-#include "harness/run/station.h"
+#include "harness/sample/local_executor.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -24,10 +24,10 @@ struct runner {
 	struct writer *writer;
 	struct progress progress;
 	struct schedule schedule;
-	struct course course;
+	struct stop_rule rule;
 	struct durations durations;
-	struct station station; /* without guests */
-	struct fleet fleet; /* with them */
+	struct local_executor local_executor; /* without guests */
+	struct guest_executor guest_executor; /* with them */
 	struct run_outcome outcome;
 	pid_t neighbour; /* the last that was warned of */
 	bool wrote; /* a record, in this sitting */
@@ -55,9 +55,9 @@ static int begin_records(struct runner *runner, struct error *err)
 	json_auto_t *header = NULL;
 
 	if (!runner->plan->guest_count)
-		json_array_append_new(kernels, station_describe(&runner->station));
-	for (size_t i = 0; i < runner->fleet.count; i++)
-		json_array_append(kernels, runner->fleet.members[i].description);
+		json_array_append_new(kernels, local_executor_describe(&runner->local_executor));
+	for (size_t i = 0; i < runner->guest_executor.count; i++)
+		json_array_append(kernels, runner->guest_executor.guests[i].description);
 	if (runner->earlier)
 		return resume_check_kernels(runner->earlier, kernels, err) ? halt(runner, true) : 0;
 	header = header_of(runner->plans, (size_t)(runner->plan - runner->plans->items), runner->id,
@@ -69,8 +69,8 @@ static int do_step(struct runner *runner, const struct step *step, struct sample
 		   struct error *err)
 {
 	if (runner->plan->guest_count)
-		return fleet_step(&runner->fleet, step, sample, err);
-	return station_step(&runner->station, step, sample, err);
+		return guest_executor_step(&runner->guest_executor, step, sample, err);
+	return local_executor_step(&runner->local_executor, step, sample, err);
 }
 
 static bool has_neighbour(struct runner *runner)
@@ -93,13 +93,13 @@ static int attempt_sample(struct runner *runner, const struct step *step, bool *
 	const struct run_options *options = runner->options;
 	const int64_t start_ns = now_ns();
 	const bool crowded = has_neighbour(runner);
-	struct sample sample = station_blank_sample(runner->plan, step);
+	struct sample sample = local_executor_blank_sample(runner->plan, step);
 	int result = do_step(runner, step, &sample, err);
 
 	sample.crowded = has_neighbour(runner) || crowded;
 	if (sample.invalid || step->earlier_attempts)
 		sample.attempt = step->earlier_attempts + 1;
-	sample.retaken = *again = sample.invalid && course_allows_retake(&runner->course, step);
+	sample.retaken = *again = sample.invalid && stop_rule_allows_retake(&runner->rule, step);
 	sample.resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
 	if (sample_is_taken(&sample) && resume_check_sample(runner->earlier, &sample, err)) {
 		result = halt(runner, true);
@@ -113,7 +113,7 @@ static int attempt_sample(struct runner *runner, const struct step *step, bool *
 		     options->after_sample(runner->plan, &sample, options->arg, err)))
 			result = -1;
 		if (!sample.retaken)
-			course_note(&runner->course, step, &sample, now_ns() - start_ns);
+			stop_rule_note(&runner->rule, step, &sample, now_ns() - start_ns);
 	}
 	sample_free(&sample);
 	return result;
@@ -128,7 +128,7 @@ static int take_sample(struct runner *runner, struct step step, struct error *er
 		if (attempt_sample(runner, &step, &again, err))
 			return -1;
 		step.earlier_attempts++;
-	} while (again && now_ns() < runner->course.deadline_ns);
+	} while (again && now_ns() < runner->rule.deadline_ns);
 	return 0;
 }
 
@@ -142,7 +142,7 @@ static int take_step(struct runner *runner, const struct step *step, struct erro
 	if (do_step(runner, step, NULL, err))
 		return -1;
 	progress_end(&runner->progress, step, NULL);
-	course_note(&runner->course, step, NULL, now_ns() - start_ns);
+	stop_rule_note(&runner->rule, step, NULL, now_ns() - start_ns);
 	return 0;
 }
 
@@ -174,10 +174,10 @@ static int take_steps(struct runner *runner, struct error *err)
 	struct schedule *schedule = &runner->schedule;
 	const int64_t start_ns = now_ns();
 
-	for (size_t i = 0; i < schedule->count || course_extend(&runner->course, schedule); i++) {
+	for (size_t i = 0; i < schedule->count || stop_rule_extend(&runner->rule, schedule); i++) {
 		AUTO_FREE char *name = progress_step_name(&runner->progress, &schedule->steps[i]);
 
-		if (!course_has_time(&runner->course, schedule, i))
+		if (!stop_rule_has_time(&runner->rule, schedule, i))
 			return run_out_of_time(runner, &schedule->steps[i], err);
 		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
 			return fail_within(err, "%s", name);
@@ -199,7 +199,7 @@ static int stage(struct runner *runner, struct staging *staging, struct error *e
 {
 	if (staging_open(staging, runner->plan, err))
 		return -1;
-	if (runner->earlier && earlier_check_tree(runner->plan, run_plan(runner->earlier), err))
+	if (runner->earlier && resume_check_tree(runner->plan, run_plan(runner->earlier), err))
 		return halt(runner, true);
 	return 0;
 }
@@ -214,33 +214,35 @@ static void sample_all(struct runner *runner)
 	const struct plan *plan = runner->plan;
 	const struct observer observer = { .detail = show_detail, .arg = &runner->progress };
 	struct error err;
-	const int opened = plan->guest_count ? fleet_open(&runner->fleet, plan, &runner->janitor,
-							  &runner->progress, &err) :
-					       station_open(&runner->station, plan,
-							    &runner->janitor, &observer, &err);
+	const int opened = plan->guest_count ?
+				   guest_executor_open(&runner->guest_executor, plan,
+						       &runner->janitor, &runner->progress, &err) :
+				   local_executor_open(&runner->local_executor, plan,
+						       &runner->janitor, &observer, &err);
 
 	check(runner,
 	      opened || begin_records(runner, &err) || take_steps(runner, &err) ||
-		      (plan->guest_count && fleet_check_reported(&runner->fleet, &err)),
+		      (plan->guest_count &&
+		       guest_executor_check_reported(&runner->guest_executor, &err)),
 	      &err);
 	if (runner->progress.terminal)
 		progress_say(&runner->progress, "cleaning up");
-	if (plan->guest_count ? fleet_close(&runner->fleet, &err) :
-				station_close(&runner->station, &err)) {
+	if (plan->guest_count ? guest_executor_close(&runner->guest_executor, &err) :
+				local_executor_close(&runner->local_executor, &err)) {
 		error_append(&err, "; \"contest clean\" removes what is left, once it can");
 		check(runner, halt(runner, false), &err);
 	} else if (task_any_stuck()) {
 		error_set(&err, "\"contest clean\" removes what is left, once that has ended");
 		check(runner, halt(runner, false), &err);
 	}
-	runner->fleet.count = 0;
+	runner->guest_executor.count = 0;
 }
 
 static void recall_earlier(struct runner *runner)
 {
 	const struct run *earlier = runner->earlier;
 
-	runner->progress.earlier = resume_skip_done(earlier, &runner->schedule, &runner->course);
+	runner->progress.earlier = resume_skip_done(earlier, &runner->schedule, &runner->rule);
 	for (size_t i = 0; i < earlier->sample_count; i++)
 		runner->outcome.void_samples +=
 			earlier->samples[i].error && !earlier->samples[i].retaken;
@@ -266,7 +268,7 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->plan = plan;
 	runner->earlier = resume_run_of(runner->options->resumption, part);
 	runner->schedule = schedule_of(plan);
-	runner->course = course_new(plan, deadline_ns);
+	runner->rule = stop_rule_new(plan, deadline_ns);
 	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
 	runner->durations = durations_new(plan, &runner->schedule);
 	runner->progress.durations = &runner->durations;
@@ -283,7 +285,7 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 		durations_save(&runner->durations, &runner->janitor);
 	durations_free(&runner->durations);
 	progress_free(&runner->progress);
-	course_free(&runner->course);
+	stop_rule_free(&runner->rule);
 	schedule_free(&runner->schedule);
 }
 

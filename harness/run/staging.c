@@ -6,9 +6,10 @@
 
 #include "harness/plan/guests.h"
 #include "harness/plan/space.h"
-#include "harness/run/scratch.h"
-#include "harness/run/task.h"
+#include "harness/proc/scratch.h"
+#include "harness/proc/task.h"
 #include "harness/run/tree_cache.h"
+#include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -137,7 +138,7 @@ static void cache_reduced(struct staging *staging, const struct plan *plan, cons
 
 static int reduce(struct staging *staging, struct plan *plan, struct error *err)
 {
-	const uint64_t room = setup_demand(plan, &plan->job_setup).kept_bytes;
+	const uint64_t room = setup_space_need(plan, &plan->job_setup).kept_bytes;
 	const char *archive = new_file(staging);
 	AUTO_FREE char *key = tree_cache_key(plan, err);
 	struct source reduced;
@@ -152,11 +153,11 @@ static int reduce(struct staging *staging, struct plan *plan, struct error *err)
 		cache_reduced(staging, plan, key, archive);
 	}
 	plan->job_setup.tree = reduced;
-	if (reduced.census.disk_bytes > room)
+	if (reduced.tree_size.disk_bytes > room)
 		return fail(err,
 			    "the files that the job reads take %s, and %s was planned for them; "
 			    "give a larger %s.space",
-			    size_about(reduced.census.disk_bytes).text, size_about(room).text,
+			    size_about(reduced.tree_size.disk_bytes).text, size_about(room).text,
 			    plan->job->work.name);
 	return 0;
 }
@@ -166,7 +167,8 @@ static bool can_stage_in(const struct plan *plan, const char *path)
 	const char *unusable =
 		setup_reduction(&plan->job_setup) ? plan->job->unusable_in_paths : NULL;
 
-	return access(path, W_OK | X_OK) == 0 && !(plan->guest_count && guests_hide(path)) &&
+	return access(path, W_OK | X_OK) == 0 &&
+	       !(plan->guest_count && mounts_hidden_in_guests(path)) &&
 	       !(unusable && strpbrk(path, unusable));
 }
 
@@ -223,18 +225,18 @@ bool staging_cache_is_cold(const struct plan *plan)
 uint64_t staging_cold_bytes(const struct plan *plan)
 {
 	const struct source *tree = &plan->job_setup.tree;
-	const struct demand demand = setup_demand(plan, &plan->job_setup);
-	struct census census = { 0 };
+	const struct space_need space_need = setup_space_need(plan, &plan->job_setup);
+	struct tree_size tree_size = { 0 };
 	struct error ignored;
 	struct stat st;
 
 	if (tree->kind == SOURCE_DIRECTORY)
-		tree_census(tree->path, &census, &ignored);
+		tree_size_of(tree->path, &tree_size, &ignored);
 	else if (tree->kind == SOURCE_TARBALL && stat(tree->path, &st) == 0)
-		census.disk_bytes =
+		tree_size.disk_bytes =
 			(uint64_t)st.st_size *
 			(text_ends(tree->path, ".tar") ? GROWTH_OF_PLAIN : GROWTH_OF_COMPRESSED);
-	return census.disk_bytes + demand.kept_bytes + demand.scratch_bytes;
+	return tree_size.disk_bytes + space_need.kept_bytes + space_need.scratch_bytes;
 }
 
 void staging_step_names(const struct plan *plan, struct strv *names)

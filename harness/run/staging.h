@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/plan/plan.h"
-#include "harness/run/janitor.h"
+#include "harness/proc/janitor.h"
 #include "harness/run/progress.h"
 
 struct staging {

@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/proc/scratch.h"
 #include "harness/run/duration_cache.h"
-#include "harness/run/scratch.h"
 #include "lib/digest.h"
 #include "lib/file.h"
 #include "lib/stream.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/plan/plan.h"
-#include "harness/run/janitor.h"
+#include "harness/proc/janitor.h"
 
 /*
  * contest/ in $XDG_CACHE_HOME or ~/.cache, which need not exist; or NULL. Another user's, as under

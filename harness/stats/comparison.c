@@ -60,12 +60,12 @@ static void measure_changes(struct match *match)
 
 /* A rate that falls is a slowdown too: each pass takes longer. */
 static enum verdict judge(const struct change *change, enum aspect aspect, double threshold,
-			  double bar)
+			  double p_threshold)
 {
 	const bool rate = aspect == ASPECT_RATE;
 	const double slowdown = rate ? 1 / change->quotient.value : change->quotient.value;
 	const double most = rate ? 1 / change->interval.low : change->interval.high;
-	const bool sure = estimate_chance(&change->quotient) <= bar;
+	const bool sure = estimate_p_value(&change->quotient) <= p_threshold;
 
 	if (aspect != ASPECT_TIME && !(change->old_value > 0) && !(change->new_value > 0))
 		return VERDICT_NONE;
@@ -97,13 +97,13 @@ static enum verdict judge_cell(const struct change *changes)
 
 static void judge_all(struct comparison *comparison)
 {
-	AUTO_FREE double *chances = xcalloc(comparison->count * ASPECTS, sizeof(*chances));
-	double bar;
+	AUTO_FREE double *p_values = xcalloc(comparison->count * ASPECTS, sizeof(*p_values));
+	double p_threshold;
 
 	for (size_t i = 0; i < comparison->count * ASPECTS; i++)
-		chances[i] = estimate_chance(
+		p_values[i] = estimate_p_value(
 			&comparison->matches[i / ASPECTS].changes[i % ASPECTS].quotient);
-	bar = estimate_bar(chances, comparison->count * ASPECTS);
+	p_threshold = estimate_threshold(p_values, comparison->count * ASPECTS);
 	for (size_t i = 0; i < comparison->count; i++) {
 		struct match *match = &comparison->matches[i];
 
@@ -111,7 +111,7 @@ static void judge_all(struct comparison *comparison)
 			struct change *change = &match->changes[aspect];
 
 			change->interval = estimate_even_interval(&change->quotient);
-			change->verdict = judge(change, aspect, comparison->threshold, bar);
+			change->verdict = judge(change, aspect, comparison->threshold, p_threshold);
 		}
 		match->verdict = judge_cell(match->changes);
 		/* The samples that failed may be just the slow ones. */

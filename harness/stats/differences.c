@@ -7,7 +7,7 @@ struct pair {
 	struct cell *higher;
 	struct cell *lower;
 	double score;
-	double freedom;
+	double degrees_of_freedom;
 };
 
 /* Those that may yet be findings. Each test that is ruled out raises the score that takes. */
@@ -41,7 +41,8 @@ static void add_pair(struct pairs *pairs, const struct table *table, struct cell
 	/* A finding must not contradict the figures that stand in the table. */
 	if (score >= pairs->least_score && (quotient.centre > 1) == rises)
 		*ARRAY_PUSH(pairs->items, pairs->count) =
-			(struct pair){ rises ? a : b, rises ? b : a, score, quotient.freedom };
+			(struct pair){ rises ? a : b, rises ? b : a, score,
+				       quotient.degrees_of_freedom };
 	else
 		pairs->ruled_out++;
 }
@@ -63,16 +64,17 @@ static void add_pairs(struct pairs *pairs, const struct table *table)
 
 static void keep_findings(const struct pairs *pairs)
 {
-	AUTO_FREE double *chances = xcalloc(pairs->count, sizeof(*chances));
-	double bar;
+	AUTO_FREE double *p_values = xcalloc(pairs->count, sizeof(*p_values));
+	double p_threshold;
 
 	for (size_t i = 0; i < pairs->count; i++)
-		chances[i] = estimate_chance_of(pairs->items[i].score, pairs->items[i].freedom);
-	bar = estimate_bar_beside(chances, pairs->count, pairs->ruled_out);
+		p_values[i] = estimate_p_value_of(pairs->items[i].score,
+						  pairs->items[i].degrees_of_freedom);
+	p_threshold = estimate_threshold_beside(p_values, pairs->count, pairs->ruled_out);
 	for (size_t i = 0; i < pairs->count; i++) {
 		struct cell *higher = pairs->items[i].higher;
 
-		if (chances[i] <= bar)
+		if (p_values[i] <= p_threshold)
 			*ARRAY_PUSH(higher->above, higher->above_count) =
 				pairs->items[i].lower->row;
 	}

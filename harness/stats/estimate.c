@@ -16,7 +16,7 @@ enum tail {
  * Runs that happen to miss the long tail look both fast and steady, so Student's interval ends too
  * low. These tails keep 93% coverage or more down to exponential noise: tests/unit/test_coverage.c.
  */
-static const double tail_chances[TAILS] = { 0.025, 0.01, 0.005 };
+static const double tail_p_values[TAILS] = { 0.025, 0.01, 0.005 };
 
 /* --until stops when the runs look steady, so their spread reads low, by about this over n - 1. */
 #define STOPPING_ALLOWANCE 1.5
@@ -139,13 +139,13 @@ static void set_error(struct estimate *estimate, const struct rounds *top,
 		return;
 	for (size_t i = 0; i < top->count; i++)
 		squares += pow(deviation(top, i) - (bottom ? deviation(bottom, i) : 0), 2);
-	estimate->freedom = count - 1;
+	estimate->degrees_of_freedom = count - 1;
 	estimate->error =
 		sqrt(fmax(squares / (count - 1),
 			  rounding_variance(top) + (bottom ? rounding_variance(bottom) : 0)) /
 		     count);
 	if (top->samples[0]->stopped_on_width)
-		estimate->error *= 1 + STOPPING_ALLOWANCE / estimate->freedom;
+		estimate->error *= 1 + STOPPING_ALLOWANCE / estimate->degrees_of_freedom;
 }
 
 struct estimate estimate_unknown(void)
@@ -210,8 +210,9 @@ struct estimate estimate_divide(const struct estimate *top, const struct estimat
 	const double above = top->error * top->error;
 	const double below = bottom->error * bottom->error;
 	/* Welch and Satterthwaite. */
-	const double freedom = pow(above + below, 2) /
-			       (above * above / top->freedom + below * below / bottom->freedom);
+	const double degrees_of_freedom =
+		pow(above + below, 2) / (above * above / top->degrees_of_freedom +
+					 below * below / bottom->degrees_of_freedom);
 
 	if (!(bottom->value > 0))
 		return estimate_unknown();
@@ -219,7 +220,9 @@ struct estimate estimate_divide(const struct estimate *top, const struct estimat
 		.value = top->value / bottom->value,
 		.centre = top->centre / bottom->centre,
 		.error = sqrt(above + below),
-		.freedom = isnan(freedom) ? fmin(top->freedom, bottom->freedom) : freedom,
+		.degrees_of_freedom = isnan(degrees_of_freedom) ? fmin(top->degrees_of_freedom,
+								       bottom->degrees_of_freedom) :
+								  degrees_of_freedom,
 	};
 }
 
@@ -227,14 +230,15 @@ struct estimate estimate_divide(const struct estimate *top, const struct estimat
 static double reach_in_logs(const struct estimate *estimate, enum tail tail)
 {
 	static double kept[TAILS][QUANTILES_KEPT];
-	const double freedom = estimate->freedom;
+	const double degrees_of_freedom = estimate->degrees_of_freedom;
 	double unkept = 0;
-	double *quantile = freedom < QUANTILES_KEPT && freedom == floor(freedom) ?
-				   &kept[tail][(size_t)freedom] :
+	double *quantile = degrees_of_freedom < QUANTILES_KEPT &&
+					   degrees_of_freedom == floor(degrees_of_freedom) ?
+				   &kept[tail][(size_t)degrees_of_freedom] :
 				   &unkept;
 
 	if (*quantile == 0)
-		*quantile = gsl_cdf_tdist_Qinv(tail_chances[tail], freedom);
+		*quantile = gsl_cdf_tdist_Qinv(tail_p_values[tail], degrees_of_freedom);
 	return *quantile * estimate->error;
 }
 
@@ -277,16 +281,17 @@ double estimate_score(const struct estimate *estimate)
 	return distance / estimate->error;
 }
 
-double estimate_chance_of(double score, double freedom)
+double estimate_p_value_of(double score, double degrees_of_freedom)
 {
 	if (isnan(score))
 		return NAN;
-	return score == 0 || isinf(score) ? score == 0 : 2 * gsl_cdf_tdist_Q(score, freedom);
+	return score == 0 || isinf(score) ? score == 0 :
+					    2 * gsl_cdf_tdist_Q(score, degrees_of_freedom);
 }
 
-double estimate_chance(const struct estimate *estimate)
+double estimate_p_value(const struct estimate *estimate)
 {
-	return estimate_chance_of(estimate_score(estimate), estimate->freedom);
+	return estimate_p_value_of(estimate_score(estimate), estimate->degrees_of_freedom);
 }
 
 /* Student's t has longer tails than the normal distribution, whatever its freedom. */
@@ -295,23 +300,23 @@ double estimate_least_score(size_t ruled_out)
 	return gsl_cdf_ugaussian_Qinv(FALSE_FINDINGS / 2 / (double)(ruled_out + 1));
 }
 
-double estimate_bar_beside(const double *chances, size_t count, size_t ruled_out)
+double estimate_threshold_beside(const double *p_values, size_t count, size_t ruled_out)
 {
 	AUTO_FREE double *sorted = xcalloc(count, sizeof(*sorted));
 	size_t tested = 0;
-	double bar = -1;
+	double p_threshold = -1;
 
 	for (size_t i = 0; i < count; i++)
-		if (!isnan(chances[i]))
-			sorted[tested++] = chances[i];
+		if (!isnan(p_values[i]))
+			sorted[tested++] = p_values[i];
 	gsl_sort(sorted, 1, tested);
 	for (size_t i = 0;
 	     i < tested && sorted[i] <= FALSE_FINDINGS / (double)(ruled_out + tested - i); i++)
-		bar = sorted[i];
-	return bar;
+		p_threshold = sorted[i];
+	return p_threshold;
 }
 
-double estimate_bar(const double *chances, size_t count)
+double estimate_threshold(const double *p_values, size_t count)
 {
-	return estimate_bar_beside(chances, count, 0);
+	return estimate_threshold_beside(p_values, count, 0);
 }

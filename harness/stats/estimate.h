@@ -1,7 +1,7 @@
 /* Means and their quotients, with how sure they are. doc/method.md has the formulas. Pure. */
 #pragma once
 
-#include "harness/store/sample.h"
+#include "harness/record/sample.h"
 
 #define FEWEST_FOR_INTERVAL 3
 
@@ -21,7 +21,7 @@ struct estimate {
 	double value;
 	double centre; /* of the rounds that the error comes from, which may be fewer */
 	double error; /* the standard error of the centre's logarithm */
-	double freedom;
+	double degrees_of_freedom;
 	bool paired;
 };
 
@@ -47,14 +47,14 @@ struct interval estimate_even_interval(const struct estimate *estimate);
 /* How far the interval reaches from the value, as a share of it. */
 double estimate_reach(const struct estimate *estimate);
 /* The chance of a quotient this far from 1, if it is 1 in truth. */
-double estimate_chance(const struct estimate *estimate);
+double estimate_p_value(const struct estimate *estimate);
 /* Holm's method: the chance up to which findings stand, so that at most 5% of reports hold a false
  * one. */
-double estimate_bar(const double *chances, size_t count);
+double estimate_threshold(const double *p_values, size_t count);
 
 /* For many tests, most of which need no chance worked out. The score is Student's t, unsigned. */
 double estimate_score(const struct estimate *estimate);
-double estimate_chance_of(double score, double freedom);
+double estimate_p_value_of(double score, double degrees_of_freedom);
 /* Below this a test cannot stand, once so many others are known not to. */
 double estimate_least_score(size_t ruled_out);
-double estimate_bar_beside(const double *chances, size_t count, size_t ruled_out);
+double estimate_threshold_beside(const double *p_values, size_t count, size_t ruled_out);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "harness/record/results.h"
 #include "harness/stats/causes.h"
-#include "harness/store/results.h"
 
 #define BASELINE_LOAD "no_load"
 /* What the runs of a table share, beside their job. */

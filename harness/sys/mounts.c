@@ -86,3 +86,9 @@ bool mounts_permitted(void)
 	return syscall(SYS_capget, &header, sets) == 0 &&
 	       (sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
 }
+
+bool mounts_hidden_in_guests(const char *path)
+{
+	return path_is_within(path, "/dev") || path_is_within(path, "/proc") ||
+	       path_is_within(path, "/sys");
+}

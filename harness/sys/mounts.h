@@ -29,3 +29,6 @@ bool mounts_driver_loaded(const char *type);
 /* Whether the driver is in the kernel, or is a module that it would load. */
 bool mounts_have_driver(const char *type);
 bool mounts_permitted(void);
+
+/* Whether the guest's own /dev, /proc or /sys covers this path of the host's. */
+bool mounts_hidden_in_guests(const char *path);

@@ -4,9 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,8 +16,6 @@
 #include "lib/text.h"
 
 #define BUSY_PATIENCE_NS (5 * NS_PER_S)
-/* FITHAW, whose header clashes with sys/mount.h in some C libraries. */
-#define THAW_REQUEST _IOWR('X', 120, int)
 
 /* Of fsopen() and fsconfig(), which older C libraries do not know. */
 enum {
@@ -27,36 +23,6 @@ enum {
 	CONFIG_FLAG = 0,
 	CONFIG_STRING = 1
 };
-
-/* The mounts belong to the process and its forks, so this does too. */
-static char *own_points;
-
-void mount_own_points(const char *directory)
-{
-	text_replace(&own_points, directory ? xstrdup(directory) : NULL);
-}
-
-bool mount_thaw_own(void)
-{
-	AUTO_STRV struct strv names = { 0 };
-	struct stat parent;
-	bool thawed = false;
-
-	if (!own_points || stat(own_points, &parent))
-		return false;
-	directory_names(own_points, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = xprintf("%s/%s", own_points, names.items[i]);
-		AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		struct stat st;
-
-		/* With nothing mounted there, it would be the user's filesystem. */
-		if (fd >= 0 && fstat(fd, &st) == 0 && st.st_dev != parent.st_dev &&
-		    ioctl(fd, THAW_REQUEST, 0) == 0)
-			thawed = true;
-	}
-	return thawed;
-}
 
 int mount_enter_namespace(struct error *err)
 {

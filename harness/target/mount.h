@@ -16,8 +16,3 @@ int mount_filesystem(const char *source, const char *where, const char *type, co
 int mount_remove(const char *where, struct error *err);
 /* Gives up a busy mount, which then goes with its last user. */
 void mount_detach(const char *where);
-
-/* Names the directory that holds the mount points of contest's own filesystems; or NULL. */
-void mount_own_points(const char *directory);
-/* Thaws those that are frozen, and says whether any was. */
-bool mount_thaw_own(void);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "harness/disk/queue.h"
+#include "harness/guard/device.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/mounts.h"
-#include "harness/target/device.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/file.h"

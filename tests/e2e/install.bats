@@ -16,7 +16,7 @@ offers() {
 	bash -c 'source "$0"; compopt() { [ "$2" = nospace ] || echo "<$2>"; }
 		COMP_LINE=$1 COMP_POINT=${#1}
 		_contest "${1%% *}" "${1##*[ =:]}"
-		printf "%s\n" "${COMPREPLY[@]}"' "$TOP/packaging/completion.bash" "$1" |
+		printf "%s\n" "${COMPREPLY[@]}"' "$TOP/scripts/packaging/completion.bash" "$1" |
 		grep . | LC_ALL=C sort | paste -sd ' '
 }
 
@@ -28,7 +28,7 @@ offers() {
 	umask 077
 	make_top install DESTDIR="$stage" PREFIX='/opt/my tools'
 	cmp "$WORK/contest" "$root/bin/contest"
-	cmp "$TOP/packaging/completion.bash" "$root/share/bash-completion/completions/contest"
+	cmp "$TOP/scripts/packaging/completion.bash" "$root/share/bash-completion/completions/contest"
 	[ -s "$root/share/man/man1/contest-batch.1" ]
 	grep -qF '(../../contest/plans/scan.ini)' "$root/share/doc/contest/batches.md"
 	local link links=0
@@ -130,10 +130,10 @@ offers() {
 	tar -xf "$WORK/$name.tar.gz"
 	equal "$(ls -A)" "$name"
 	diff -r "$TOP/plans" "$name/plans"
-	[ -x "$name/debian/rules" ]
+	[ -x "$name/scripts/packaging/debian/rules" ]
 	[ ! -e "$name/.git" ]
 	[ ! -e "$name/build" ]
-	contains "$(head -n 1 "$name/debian/changelog")" "(${name#*-})"
+	contains "$(head -n 1 "$name/scripts/packaging/debian/changelog")" "(${name#*-})"
 	chmod -R g+w "$name"
 	touch "$name/Makefile"
 	(umask 077 && TZ=Asia/Tokyo env -u MAKEFLAGS make -s -C "$name" dist)

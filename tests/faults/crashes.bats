@@ -37,7 +37,7 @@ hanging() {
 	PID=$live ends 0
 }
 
-@test "the next run removes them too, with work that outlived its keeper" {
+@test "the next run removes them too, with work that outlived its supervisor" {
 	need_cgroup_v2
 	need_types ext4
 	start --fs ext4 --size 64M --command "(setsid sleep 98761 &); touch $PWD/started; sleep 98762"
@@ -104,8 +104,8 @@ hanging() {
 	equal "$(blkid -po value -s LABEL "$DEVICE")" mine
 }
 
-@test "a keeper that is killed stops the run, whose next sample would be billed for its work" {
-	exits 1 "the keeper of the job was killed" measure -n 3 --command 'kill -KILL $PPID'
+@test "a supervisor that is killed stops the run, whose next sample would be billed for its work" {
+	exits 1 "the supervisor of the job was killed" measure -n 3 --command 'kill -KILL $PPID'
 	equal "$(samples .status)" failed
 }
 

@@ -79,7 +79,7 @@ ends() {
 	exited "$1" "$PID" || fail "$(cat errors)"
 }
 
-# The janitor and the keepers too, as "pkill -9 contest" would.
+# The janitor and the supervisors too, as "pkill -9 contest" would.
 crash() {
 	local children
 	children=$(pgrep -P "$PID")

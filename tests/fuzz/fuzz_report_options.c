@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "harness/report/report.h"
-#include "harness/store/input.h"
+#include "harness/format/formats.h"
+#include "harness/import/input.h"
 
 static const char log_text[] = "old 8 1 10 0 0 no_load 0 0 10 0 0 0\n"
 			       "old 8 1 20 0 0 io_load 1 4 20 0 0 250\n"

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/report/changes.h"
-#include "harness/report/report.h"
-#include "harness/store/input.h"
+#include "harness/format/changes.h"
+#include "harness/format/formats.h"
+#include "harness/import/input.h"
 #include "lib/file.h"
 #include "lib/text.h"
 

@@ -6,7 +6,7 @@
 source "$BATS_TEST_DIRNAME/../e2e/helpers.bash"
 
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
-VERSION=$("$TOP/packaging/version")
+VERSION=$("$TOP/scripts/packaging/version")
 PACKAGES_IN=${PACKAGES_IN:-$TOP/build}
 DEB=$PACKAGES_IN/contest_${VERSION}_$(dpkg --print-architecture).deb
 

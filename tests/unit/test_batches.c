@@ -9,7 +9,7 @@
 #include "harness/cli/run_options.h"
 #include "harness/plan/shard.h"
 #include "harness/run/resume.h"
-#include "harness/run/station.h"
+#include "harness/sample/local_executor.h"
 #include "harness/sys/owner.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -112,23 +112,23 @@ TEST(a_resumed_schedule_has_the_missing_samples_and_makes_only_their_targets)
 		AUTO_SCHEDULE struct schedule schedule = { 0 };
 		struct run run = { 0 };
 		struct matrix matrix;
-		struct course course;
+		struct stop_rule rule;
 
 		fill(&matrix, 1 + rng_below(rng, MOST), 1 + rng_below(rng, MOST));
 		matrix.plan.seed = seed;
 		matrix.plan.remake = seed % 2;
 		schedule = schedule_of(&matrix.plan);
-		course = course_new(&matrix.plan, NO_DEADLINE);
+		rule = stop_rule_new(&matrix.plan, NO_DEADLINE);
 		for (size_t i = 0; i < schedule.count; i++) {
 			if (schedule.steps[i].kind != STEP_SAMPLE || rng_below(rng, 100) >= percent)
 				continue;
 			done[schedule.steps[i].number] = true;
 			*ARRAY_PUSH(run.samples, run.sample_count) =
-				station_blank_sample(&matrix.plan, &schedule.steps[i]);
+				local_executor_blank_sample(&matrix.plan, &schedule.steps[i]);
 		}
-		assert_int_equal(resume_skip_done(&run, &schedule, &course), run.sample_count);
+		assert_int_equal(resume_skip_done(&run, &schedule, &rule), run.sample_count);
 		check_rest(&schedule, done, 3 * matrix.plan.cell_count);
-		course_free(&course);
+		stop_rule_free(&rule);
 		free(run.samples);
 	}
 }

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "harness/report/chart_reading.h"
-#include "harness/report/chart_trace.h"
-#include "harness/report/html_markup.h"
+#include "harness/format/html/chart_reading.h"
+#include "harness/format/html/chart_trace.h"
+#include "harness/format/html/markup.h"
 
 static char *ticks_of(struct axis axis)
 {

@@ -156,7 +156,7 @@ static double coverage(struct world *world, size_t rounds, const struct goal *go
 	static struct history histories[BLOCKS];
 	size_t covered = 0;
 
-	for (size_t trial = 0; trial < world->trials; trial++) {
+	for (size_t run = 0; run < world->trials; run++) {
 		struct estimate estimate;
 		struct interval interval;
 
@@ -215,7 +215,7 @@ static double reports_with_findings(struct world *world, size_t rounds, const st
 	json_auto_t *names = block_names();
 	size_t reports = 0;
 
-	for (size_t trial = 0; trial < world->trials; trial++) {
+	for (size_t run = 0; run < world->trials; run++) {
 		struct simulated made;
 		size_t findings = 0;
 

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "harness/import/input.h"
 #include "harness/stats/summary.h"
-#include "harness/store/input.h"
 #include "lib/random.h"
 
 static const char header[] =

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/report/report.h"
-#include "harness/store/input.h"
-#include "harness/store/logline.h"
+#include "harness/format/formats.h"
+#include "harness/import/input.h"
+#include "harness/import/logline.h"
 #include "lib/clock.h"
 #include "lib/random.h"
 #include "lib/text.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/cli/planfile.h"
-#include "harness/store/input.h"
+#include "harness/import/input.h"
 #include "kernels/kernel_settings.h"
 #include "kernels/postmark_script.h"
 #include "lib/file.h"

@@ -1,4 +1,4 @@
-/* Single passes of the real loads, and the meter that they write. */
+/* Single passes of the real loads, and the progress counter that they write. */
 #include "tests/unit/support.h"
 
 #include <math.h>
@@ -32,8 +32,8 @@ static void check_pass(const struct load *load, enum sync_mode sync, uint64_t da
 		.tree = &setup.tree,
 		.data_seed = data_seed,
 	};
-	struct meter meter = { 0 };
-	struct meter_reading after;
+	struct load_progress progress = { 0 };
+	struct load_progress_reading after;
 	struct error err;
 	int64_t read_before;
 	int64_t written_before;
@@ -50,11 +50,11 @@ static void check_pass(const struct load *load, enum sync_mode sync, uint64_t da
 	if (load->work.prepare)
 		assert_succeeds(load->work.prepare(&space, &err));
 
-	space.meter = &meter;
+	space.progress = &progress;
 	written_before = kernel_count("wchar");
 	read_before = kernel_count("rchar");
 	assert_succeeds(load->work.run(&space, &err));
-	after = meter_read(&meter);
+	after = load_progress_read(&progress);
 	if (read_before != UNKNOWN) {
 		/* Reading /proc/self/io is itself a read. */
 		assert_near(after.read_bytes, kernel_count("rchar") - read_before, 4096);
@@ -62,7 +62,7 @@ static void check_pass(const struct load *load, enum sync_mode sync, uint64_t da
 	}
 	assert_true((load->device_use == DEVICE_READ ? after.read_bytes : after.written_bytes) >=
 		    (int64_t)PASS_BYTES);
-	assert_int_equal(meter.units_done, meter.units_in_pass);
+	assert_int_equal(progress.units_done, progress.units_in_pass);
 	setup_free(&setup);
 }
 
@@ -105,9 +105,9 @@ TEST(xtar_load_removes_its_extraction_within_the_pass)
 static uint64_t units_of_pass(const struct load *load, size_t param, const char *text)
 {
 	struct setup setup = { 0 };
-	struct meter meter = { 0 };
+	struct load_progress progress = { 0 };
 	const struct workspace space = {
-		.kept = "kept", .scratch = "scratch", .values = setup.values, .meter = &meter
+		.kept = "kept", .scratch = "scratch", .values = setup.values, .progress = &progress
 	};
 	const struct workload *work = &load->work;
 	struct error err;
@@ -118,9 +118,9 @@ static uint64_t units_of_pass(const struct load *load, size_t param, const char 
 			(work->check && work->check(setup.values, &err)) ||
 			(work->prepare && work->prepare(&space, &err)) ||
 			(work->reset && work->reset(&space, &err)) || work->run(&space, &err));
-	assert_int_equal(meter.units_done, meter.units_in_pass);
+	assert_int_equal(progress.units_done, progress.units_in_pass);
 	setup_free(&setup);
-	return meter.units_done;
+	return progress.units_done;
 }
 
 TEST(a_pass_is_the_work_that_the_manual_says)
@@ -140,42 +140,44 @@ TEST(mem_load_counts_a_pass_for_ten_blocks)
 	const struct workload *work = &mem_load.work;
 	const struct surroundings around = { .memory_bytes = GIB };
 	struct setup setup = { 0 };
-	struct meter meter = { 0 };
-	const struct workspace space = { .scratch = ".", .values = setup.values, .meter = &meter };
-	const struct meter_reading before = meter_read(&meter);
-	struct meter_reading after;
+	struct load_progress progress = { 0 };
+	const struct workspace space = { .scratch = ".",
+					 .values = setup.values,
+					 .progress = &progress };
+	const struct load_progress_reading before = load_progress_read(&progress);
+	struct load_progress_reading after;
 	struct error err;
 
 	assert_succeeds(setup_init(&setup, work, &err) ||
 			param_parse(&work->params[0], "16M", &setup.values[0], &err) ||
 			work->settle(setup.values, &around, &err) || work->run(&space, &err));
-	after = meter_read(&meter);
-	assert_near(meter_passes(&before, &after), 4, 1e-6);
+	after = load_progress_read(&progress);
+	assert_near(load_progress_passes(&before, &after), 4, 1e-6);
 	setup_free(&setup);
 }
 
 TEST(passes_count_with_their_fractions)
 {
-	struct meter meter = { 0 };
-	struct meter_reading before;
-	struct meter_reading after;
+	struct load_progress progress = { 0 };
+	struct load_progress_reading before;
+	struct load_progress_reading after;
 
-	meter_expect(&meter, 1000);
-	meter_advance(&meter, 750);
-	before = meter_read(&meter);
-	meter_advance(&meter, 9999);
-	after = meter_read(&meter);
-	assert_near(meter_passes(&before, &after), 0.25, 1e-6);
-	meter_end_pass(&meter);
-	meter_end_pass(&meter);
-	meter_advance(&meter, 100);
-	after = meter_read(&meter);
-	assert_near(meter_passes(&before, &after), 1.35, 1e-6);
+	load_progress_expect(&progress, 1000);
+	load_progress_advance(&progress, 750);
+	before = load_progress_read(&progress);
+	load_progress_advance(&progress, 9999);
+	after = load_progress_read(&progress);
+	assert_near(load_progress_passes(&before, &after), 0.25, 1e-6);
+	load_progress_end_pass(&progress);
+	load_progress_end_pass(&progress);
+	load_progress_advance(&progress, 100);
+	after = load_progress_read(&progress);
+	assert_near(load_progress_passes(&before, &after), 1.35, 1e-6);
 }
 
-static struct meter_reading timed(uint64_t passes, double pass_start_s, double at_s)
+static struct load_progress_reading timed(uint64_t passes, double pass_start_s, double at_s)
 {
-	return (struct meter_reading){
+	return (struct load_progress_reading){
 		.position = passes * 1000000000,
 		.first_start_ns = NS_PER_S,
 		.pass_start_ns = (int64_t)((1 + pass_start_s) * 1e9),
@@ -185,14 +187,14 @@ static struct meter_reading timed(uint64_t passes, double pass_start_s, double a
 
 TEST(a_command_is_measured_by_the_time_of_its_passes)
 {
-	const struct meter_reading start = timed(0, 0, 0.5);
-	const struct meter_reading later = timed(3, 6, 7.5);
-	const struct meter_reading overdue = timed(3, 6, 60);
-	const struct meter_reading endless = timed(0, 0, 60);
+	const struct load_progress_reading start = timed(0, 0, 0.5);
+	const struct load_progress_reading later = timed(3, 6, 7.5);
+	const struct load_progress_reading overdue = timed(3, 6, 60);
+	const struct load_progress_reading endless = timed(0, 0, 60);
 
-	assert_near(meter_passes_by_time(&start, &later), 3.5, 1e-9);
-	assert_true(isnan(meter_passes_by_time(&later, &overdue)));
-	assert_true(isnan(meter_passes_by_time(&start, &endless)));
+	assert_near(load_progress_passes_by_time(&start, &later), 3.5, 1e-9);
+	assert_true(isnan(load_progress_passes_by_time(&later, &overdue)));
+	assert_true(isnan(load_progress_passes_by_time(&start, &endless)));
 }
 
 int main(void)

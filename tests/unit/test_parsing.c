@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "harness/guest/channel.h"
-#include "harness/run/logtail.h"
+#include "harness/proc/logtail.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/kmsg.h"

@@ -5,7 +5,7 @@
 
 #include "harness/plan/schedule.h"
 #include "harness/plan/sizing.h"
-#include "harness/run/course.h"
+#include "harness/run/stop_rule.h"
 #include "harness/target/fstype.h"
 #include "lib/clock.h"
 #include "lib/units.h"
@@ -137,15 +137,15 @@ static bool second_round_starts(int64_t sample_ns)
 	const struct plan plan = { .cell_count = CELLS };
 	const struct sample sample = sample_blank();
 	AUTO_SCHEDULE struct schedule schedule = schedule_for(1, false);
-	struct course course = course_new(&plan, now_ns() + 3600 * NS_PER_S);
+	struct stop_rule rule = stop_rule_new(&plan, now_ns() + 3600 * NS_PER_S);
 	size_t next = 0;
 	bool starts;
 
 	for (; schedule.steps[next].round < 2; next++)
 		if (schedule.steps[next].kind == STEP_SAMPLE)
-			course_note(&course, &schedule.steps[next], &sample, sample_ns);
-	starts = course_has_time(&course, &schedule, next);
-	course_free(&course);
+			stop_rule_note(&rule, &schedule.steps[next], &sample, sample_ns);
+	starts = stop_rule_has_time(&rule, &schedule, next);
+	stop_rule_free(&rule);
 	return starts;
 }
 

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/report/json_printer.h"
+#include "harness/format/json_printer.h"
+#include "harness/record/bounds.h"
+#include "harness/record/quick.h"
 #include "harness/stats/causes.h"
-#include "harness/store/bounds.h"
-#include "harness/store/quick.h"
 #include "lib/random.h"
 #include "lib/units.h"
 
@@ -214,7 +214,7 @@ TEST(ruling_tests_out_early_changes_no_finding)
 {
 	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
 
-	for (size_t trial = 0; trial < PROPERTY_CASES; trial++) {
+	for (size_t run = 0; run < PROPERTY_CASES; run++) {
 		const size_t count = 1 + rng_below(rng, 40);
 		const double reach = 1 + rng_below(rng, 20);
 		double all[40];
@@ -224,12 +224,12 @@ TEST(ruling_tests_out_early_changes_no_finding)
 		for (size_t i = 0; i < count; i++) {
 			const double score = reach * gsl_rng_uniform(rng);
 
-			all[i] = estimate_chance_of(score, 2 + rng_below(rng, 200));
+			all[i] = estimate_p_value_of(score, 2 + rng_below(rng, 200));
 			if (score >= estimate_least_score(i - left))
 				kept[left++] = all[i];
 		}
-		assert_near(estimate_bar_beside(kept, left, count - left), estimate_bar(all, count),
-			    0);
+		assert_near(estimate_threshold_beside(kept, left, count - left),
+			    estimate_threshold(all, count), 0);
 	}
 }
 

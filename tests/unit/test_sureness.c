@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "harness/run/probes.h"
-#include "harness/run/timeline.h"
+#include "harness/sample/probes.h"
+#include "harness/sample/timeline.h"
 #include "harness/stats/causes.h"
 #include "harness/stats/stopping.h"
 #include "harness/sys/activity.h"
@@ -64,7 +64,7 @@ TEST(drift_cancels_within_a_round_and_only_there)
 
 	assert_near(paired.error, 0, 1e-12);
 	assert_near(apart.error, sqrt(2 * (500.0 / 3) / 625 / 4), 1e-12);
-	assert_near(apart.freedom, 6, 1e-9);
+	assert_near(apart.degrees_of_freedom, 6, 1e-9);
 	/* The Ratio is against all of the baseline, so the interval reaches from it to the pairs'.
 	 */
 	assert_near(estimate_interval(&early).low, 1.2, 1e-9);
@@ -90,14 +90,14 @@ TEST(two_runs_give_no_interval)
 	assert_near(few.value, 1.75, 1e-12);
 	assert_true(isnan(estimate_interval(&few).low) &&
 		    isnan(estimate_interval(&few_below).high));
-	assert_true(isnan(estimate_chance(&few)));
+	assert_true(isnan(estimate_p_value(&few)));
 }
 
-TEST(holms_bar_stops_at_the_first_chance_that_is_too_large)
+TEST(holms_method_stops_at_the_first_p_value_that_is_too_large)
 {
-	assert_near(estimate_bar((const double[]){ 0.019, NAN, 0.01, 0.5 }, 4), 0.019, 0);
-	assert_near(estimate_bar((const double[]){ 0.021, 0.022, 0.01 }, 3), 0.01, 0);
-	assert_true(estimate_bar((const double[]){ 0.03, 0.03 }, 2) < 0);
+	assert_near(estimate_threshold((const double[]){ 0.019, NAN, 0.01, 0.5 }, 4), 0.019, 0);
+	assert_near(estimate_threshold((const double[]){ 0.021, 0.022, 0.01 }, 3), 0.01, 0);
+	assert_true(estimate_threshold((const double[]){ 0.03, 0.03 }, 2) < 0);
 }
 
 TEST(stopping_heeds_the_width_and_not_the_finding)
@@ -244,7 +244,7 @@ int main(void)
 		cmocka_unit_test(drift_cancels_within_a_round_and_only_there),
 		cmocka_unit_test(a_cell_that_stopped_early_is_set_against_its_own_rounds),
 		cmocka_unit_test(two_runs_give_no_interval),
-		cmocka_unit_test(holms_bar_stops_at_the_first_chance_that_is_too_large),
+		cmocka_unit_test(holms_method_stops_at_the_first_p_value_that_is_too_large),
 		cmocka_unit_test(stopping_heeds_the_width_and_not_the_finding),
 		cmocka_unit_test(one_wild_run_is_flagged_and_kept),
 		cmocka_unit_test(extra_time_splits_into_growth_and_waiting),

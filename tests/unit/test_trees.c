@@ -144,7 +144,7 @@ TEST(a_bad_source_is_named)
 	shell("mkdir a empty; seq 90000 >a/file; tar -czf a.tgz a; head -c 9000 a.tgz >cut.tgz");
 	assert_succeeds(source_survey(&source, "a.tgz", "file", &err));
 	assert_true(source.compressed);
-	assert_int_equal(source.census.bytes, 528894);
+	assert_int_equal(source.tree_size.bytes, 528894);
 	assert_fails_with(source_survey(&source, "cut.tgz", NULL, &err), "cut.tgz is damaged");
 	assert_fails_with(source_survey(&source, "a/file", NULL, &err), "not a tar archive");
 	assert_fails_with(source_survey(&source, "a.tgz", "Kconfig", &err), "has no Kconfig");
@@ -163,14 +163,14 @@ TEST(removal_follows_no_link)
 	assert_true(file_exists("outside/file"));
 }
 
-TEST(a_generated_tree_is_what_its_census_says)
+TEST(a_generated_tree_is_what_its_tree_size_says)
 {
-	const struct census expected = datatree_census(9 * MIB);
-	struct census found;
+	const struct tree_size expected = datatree_size(9 * MIB);
+	struct tree_size found;
 	struct error err;
 
 	assert_succeeds(datatree_make("a", 9 * MIB, 1, &err));
-	assert_succeeds(tree_census("a", &found, &err));
+	assert_succeeds(tree_size_of("a", &found, &err));
 	assert_memory_equal(&found, &expected, sizeof(found));
 	assert_int_equal(found.bytes, 9 * MIB);
 	shell("test $(find a -type f -exec cat {} + | xz -0 --lzma2=preset=0,dict=16M | wc -c) "
@@ -206,7 +206,7 @@ int main(void)
 		scratch_test(an_archive_cannot_write_outside_its_root),
 		scratch_test(a_bad_source_is_named),
 		scratch_test(removal_follows_no_link),
-		scratch_test(a_generated_tree_is_what_its_census_says),
+		scratch_test(a_generated_tree_is_what_its_tree_size_says),
 		scratch_test(the_c_tree_follows_from_its_seed),
 	};
 

@@ -1,4 +1,4 @@
-#include "harness/run/validity.h"
+#include "harness/sample/validity.h"
 #include "lib/clock.h"
 #include "tests/unit/support.h"
 

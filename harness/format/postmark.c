@@ -1,0 +1,167 @@
+/* PostMark's own verbose and terse layouts, for each cell, with times below a second. */
+#include <math.h>
+
+#include "harness/format/formats.h"
+#include "harness/report/caveats.h"
+#include "harness/report/columns.h"
+#include "harness/report/setting.h"
+#include "harness/stats/metrics.h"
+#include "lib/text.h"
+
+struct totals {
+	double seconds;
+	double creation_s;
+	double transactions_s;
+	double deletion_s;
+	double transactions;
+	double created;
+	double created_alone;
+	double read;
+	double appended;
+	double deleted;
+	double deleted_alone;
+	double read_bytes;
+	double written_bytes;
+};
+
+static struct totals totals_of(const struct cell *cell)
+{
+	return (struct totals){
+		.seconds = cell->figures.time_s,
+		.creation_s = metric_mean_of("creation.wall_ns", cell) / 1e9,
+		.transactions_s = metric_mean_of("transactions.wall_ns", cell) / 1e9,
+		.deletion_s = metric_mean_of("deletion.wall_ns", cell) / 1e9,
+		.transactions = metric_mean_of("transactions", cell),
+		.created = metric_mean_of("created", cell),
+		.created_alone = metric_mean_of("created_alone", cell),
+		.read = metric_mean_of("read", cell),
+		.appended = metric_mean_of("appended", cell),
+		.deleted = metric_mean_of("deleted", cell),
+		.deleted_alone = metric_mean_of("deleted_alone", cell),
+		.read_bytes = metric_mean_of("read_bytes", cell),
+		.written_bytes = metric_mean_of("written_bytes", cell),
+	};
+}
+
+static void print_rate(double count, double seconds, FILE *out)
+{
+	AUTO_FREE char *rate = figure_shown(count / seconds, 3, 0);
+
+	fprintf(out, " (%s per second)\n", rate);
+}
+
+static void print_files(const char *before, double count, const char *after, double seconds,
+			FILE *out)
+{
+	fprintf(out, "\t%s%.0f %s", before, count, after);
+	print_rate(count, seconds, out);
+}
+
+/* Versions before 1.5 took 1,000 kilobytes for a megabyte. */
+static char *data_text(double bytes, double megabyte)
+{
+	if (bytes >= megabyte)
+		return xprintf("%.2f megabytes", bytes / megabyte);
+	return bytes >= 1024 ? xprintf("%.2f kilobytes", bytes / 1024) :
+			       xprintf("%.0f bytes", bytes);
+}
+
+static void print_data(double bytes, const char *verb, double seconds, double megabyte, FILE *out)
+{
+	AUTO_FREE char *amount = data_text(bytes, megabyte);
+	AUTO_FREE char *rate = data_text(bytes / seconds, megabyte);
+
+	fprintf(out, "\t%s %s (%s per second)\n", amount, verb, rate);
+}
+
+static void print_verbose(const struct totals *t, double megabyte, FILE *out)
+{
+	AUTO_FREE char *total = figure_shown(t->seconds, 4, 3);
+	AUTO_FREE char *mixed = figure_shown(t->transactions_s, 4, 3);
+
+	fprintf(out, "Time:\n\t%s seconds total\n\t%s seconds of transactions", total, mixed);
+	print_rate(t->transactions, t->transactions_s, out);
+	fputs("\nFiles:\n", out);
+	print_files("", t->created, "created", t->seconds, out);
+	print_files("\tCreation alone: ", t->created_alone, "files", t->creation_s, out);
+	print_files("\tMixed with transactions: ", t->created - t->created_alone, "files",
+		    t->transactions_s, out);
+	print_files("", t->read, "read", t->transactions_s, out);
+	print_files("", t->appended, "appended", t->transactions_s, out);
+	print_files("", t->deleted, "deleted", t->seconds, out);
+	print_files("\tDeletion alone: ", t->deleted_alone, "files", t->deletion_s, out);
+	print_files("\tMixed with transactions: ", t->deleted - t->deleted_alone, "files",
+		    t->transactions_s, out);
+	fputs("\nData:\n", out);
+	print_data(t->read_bytes, "read", t->seconds, megabyte, out);
+	print_data(t->written_bytes, "written", t->seconds, megabyte, out);
+}
+
+static void print_terse(const struct totals *t, FILE *out)
+{
+	const double fields[] = {
+		t->seconds,
+		t->transactions_s,
+		t->transactions / t->transactions_s,
+		t->created / t->seconds,
+		t->created_alone / t->creation_s,
+		(t->created - t->created_alone) / t->transactions_s,
+		t->read / t->transactions_s,
+		t->appended / t->transactions_s,
+		t->deleted / t->seconds,
+		t->deleted_alone / t->deletion_s,
+		(t->deleted - t->deleted_alone) / t->transactions_s,
+		t->read_bytes / t->seconds,
+		t->written_bytes / t->seconds,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		AUTO_FREE char *text = figure_shown(fields[i], 4, 2);
+
+		fprintf(out, "%s%c", text, i + 1 < COUNT_OF(fields) ? ' ' : '\n');
+	}
+}
+
+static void print_line(const struct line *line, FILE *out)
+{
+	const struct table *table = line->table;
+	const struct cell *cell = line->cell;
+	const json_t *params = json_object_get(table_job(table), "params");
+	const struct totals totals = totals_of(cell);
+	AUTO_FREE char *load = block_title(&table->blocks[cell->block]);
+	AUTO_FREE char *where = xprintf("%s, %s", line_name(line), load);
+	AUTO_FREE char *shown = text_printable(where);
+	AUTO_STRV struct strv marks = { 0 };
+
+	fprintf(out, "\nOn %s: mean of %u run%s", shown, cell->figures.runs,
+		cell->figures.runs == 1 ? "" : "s");
+	caveats_of_cell(table, cell, &marks);
+	for (size_t i = 0; i < marks.count; i++) {
+		text_replace(&shown, text_printable(marks.items[i]));
+		if (!text_is(shown, QUICK_LOOK))
+			fprintf(out, "; %s", shown);
+	}
+	fputc('\n', out);
+	if (!cell->figures.runs)
+		return;
+	if (text_is(get_text(params, "report"), "terse"))
+		print_terse(&totals, out);
+	else
+		print_verbose(&totals,
+			      text_is(get_text(params, "generator"), "legacy") ? 1024000 : 1048576,
+			      out);
+}
+
+void report_postmark(const struct report *report, FILE *out)
+{
+	for (size_t i = 0; i < report->summary->table_count; i++) {
+		const struct table *table = &report->summary->tables[i];
+		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+		AUTO_FREE char *job = setting_of_job(table);
+		AUTO_FREE char *shown = text_printable(job);
+
+		fprintf(out, "%sJob: %s\n", i ? "\n" : "", shown);
+		for (size_t k = 0; k < table->cell_count; k++)
+			print_line(&(struct line){ table, &names, &table->cells[k] }, out);
+	}
+}

@@ -1,0 +1,96 @@
+#include "harness/guard/mark.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/sys/blockdev.h"
+#include "lib/digest.h"
+#include "lib/file.h"
+#include "lib/units.h"
+
+/* A change to any of these makes the marks on users' devices invalid. */
+#define MARK_TITLE "contest scratch device, version 1\n"
+#define END_BYTES (4 * MIB)
+#define BLOCK_BYTES (64 * KIB)
+#define SPREAD_BLOCKS 1024
+
+struct reading {
+	char first_sector[SECTOR_BYTES];
+	char due_mark[SECTOR_BYTES];
+	bool blank;
+};
+
+/* Every block in the two ends, and between them the first of each equal part of the device. */
+static uint64_t next_block(uint64_t at, uint64_t size_bytes)
+{
+	const uint64_t step = max_u64(1, size_bytes / SPREAD_BLOCKS / BLOCK_BYTES) * BLOCK_BYTES;
+	const uint64_t tail = (size_bytes - min_u64(size_bytes, END_BYTES)) / BLOCK_BYTES;
+
+	at += BLOCK_BYTES;
+	if (at < END_BYTES || at >= tail * BLOCK_BYTES)
+		return at;
+	return min_u64(round_up(at, step), tail * BLOCK_BYTES);
+}
+
+/* Erased flash may read as ones. */
+static bool is_blank(const unsigned char *block, size_t size)
+{
+	return (*block == 0 || *block == UINT8_MAX) && memcmp(block, block + 1, size - 1) == 0;
+}
+
+static int read_blocks(int fd, struct reading *reading, struct error *err)
+{
+	AUTO_FREE unsigned char *block = xcalloc(1, BLOCK_BYTES);
+	const off_t end = lseek(fd, 0, SEEK_END);
+	const uint64_t size_bytes = (uint64_t)end;
+	uint64_t digest = DIGEST_START;
+
+	*reading = (struct reading){ .blank = true };
+	if (end < 0)
+		return fail_errno(err, "cannot ask for its size");
+	posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+	for (uint64_t at = 0; at < size_bytes; at = next_block(at, size_bytes)) {
+		const size_t size = min_u64(BLOCK_BYTES, size_bytes - at);
+
+		errno = EIO;
+		if (pread(fd, block, size, (off_t)at) != (ssize_t)size)
+			return fail_errno(err, "it cannot be read at byte %" PRIu64, at);
+		reading->blank = reading->blank && is_blank(block, size);
+		if (at == 0) {
+			memcpy(reading->first_sector, block, SECTOR_BYTES);
+			memset(block, 0, SECTOR_BYTES);
+		}
+		digest = digest_bytes(digest, block, size);
+	}
+	snprintf(reading->due_mark, SECTOR_BYTES,
+		 MARK_TITLE "size %" PRIu64 "\nchecksum %016" PRIx64 "\n", size_bytes, digest);
+	return 0;
+}
+
+int mark_refuse_data(int fd, struct error *err)
+{
+	struct reading reading;
+
+	if (read_blocks(fd, &reading, err))
+		return -1;
+	if (reading.blank || memcmp(reading.first_sector, reading.due_mark, SECTOR_BYTES) == 0)
+		return 0;
+	if (memcmp(reading.first_sector, MARK_TITLE, strlen(MARK_TITLE)) == 0)
+		return fail(err, "it has changed since contest last used it");
+	return fail(err, "it holds data, though of no known kind");
+}
+
+int mark_write(int fd, struct error *err)
+{
+	struct reading reading;
+
+	if (read_blocks(fd, &reading, err))
+		return -1;
+	if (lseek(fd, 0, SEEK_SET) || fd_write_all(fd, reading.due_mark, SECTOR_BYTES) || fsync(fd))
+		return fail_errno(err, "its first sector cannot be written");
+	return 0;
+}

@@ -1,0 +1,251 @@
+#include "harness/guest/agent.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/reboot.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "harness/guest/channel.h"
+#include "harness/guest/init.h"
+#include "harness/guest/watchdog.h"
+#include "harness/plan/handover.h"
+#include "harness/proc/signals.h"
+#include "harness/sample/local_executor.h"
+#include "harness/sys/mounts.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/program.h"
+
+#define BEATS_PER_SILENCE 6
+#define WAKE_EVERY_NS (250 * NS_PER_MS)
+
+/* Shared with the process that beats. */
+struct vitals {
+	_Atomic bool busy;
+	_Atomic int64_t silence_ns; /* after which the host gives the guest up */
+	_Atomic int64_t stall_ns; /* the sum of that process's long delays in waking */
+};
+
+struct agent {
+	struct channel channel;
+	struct vitals *vitals;
+	struct plan plan;
+	struct local_executor executor;
+};
+
+static json_t *next_message(struct agent *agent, struct error *err)
+{
+	struct channel *channel = &agent->channel;
+	json_t *message;
+
+	agent->vitals->busy = false;
+	while (channel_take(channel, &message, err) == 0 && !message) {
+		const bool piece_ended =
+			channel->length && channel->length % CHANNEL_PIECE_BYTES == 0;
+
+		if (piece_ended && channel_beat(channel, err))
+			break;
+		if (!channel_fill(channel)) {
+			error_set(err, "the host has gone");
+			break;
+		}
+	}
+	agent->vitals->busy = true;
+	return message;
+}
+
+/* Kept for the life of the guest, as putenv() needs. The host's /tmp is read-only here. */
+static void take_environment(const json_t *message)
+{
+	static struct strv entries;
+
+	get_texts(message, "environment", &entries);
+	for (size_t i = 0; i < entries.count; i++)
+		putenv(entries.items[i]);
+	setenv("TMPDIR", "/dev/shm", 1);
+}
+
+static int load_drivers(const struct plan *plan, struct error *err)
+{
+	init_load_module("virtio_blk");
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+		AUTO_FREE char *alias = xprintf("fs-%s", spec->type);
+
+		if (!mounts_driver_loaded(spec->type))
+			init_load_module(alias);
+		if (!mounts_driver_loaded(spec->type))
+			return fail(err, "its kernel has no %s driver, built in or as a module",
+				    spec->type);
+		if (*spec->path && !file_exists("%s", spec->path))
+			return fail(err,
+				    "it sees no disk %s; its kernel needs VIRTIO_BLK or "
+				    "BLK_DEV_UBD",
+				    spec->path);
+	}
+	return 0;
+}
+
+/* If the line has failed, the answer to the step will find that too. */
+static void tell_moment(void *arg, enum moment moment)
+{
+	struct agent *agent = arg;
+	json_auto_t *message = must(json_object());
+	struct error ignored;
+
+	put_counter(message, "moment", moment);
+	put_counter(message, "stall_ns", agent->vitals->stall_ns);
+	put_counter(message, "at_ns", now_ns());
+	if (channel_send(&agent->channel, message, &ignored) == 0)
+		json_decref(next_message(agent, &ignored));
+}
+
+static void tell_detail(void *arg, const char *text)
+{
+	const struct agent *agent = arg;
+	json_auto_t *message = must(json_object());
+	struct error ignored;
+
+	put_text(message, "detail", text);
+	channel_send(&agent->channel, message, &ignored);
+}
+
+static int open_executor(struct agent *agent, const json_t *message, json_t *answer,
+			 struct error *err)
+{
+	const struct observer host = { tell_moment, tell_detail, agent };
+
+	agent->vitals->silence_ns = get_counter(message, "silence_ns");
+	take_environment(message);
+	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
+	    local_executor_open(&agent->executor, &agent->plan, NULL, &host, err))
+		return -1;
+	json_object_set_new(answer, "kernel", local_executor_describe(&agent->executor));
+	return 0;
+}
+
+static int take_step(struct agent *agent, const json_t *message, json_t *answer, struct error *err)
+{
+	const struct step step = step_from_json(message);
+	struct sample sample = local_executor_blank_sample(&agent->plan, &step);
+	const int result = local_executor_step(&agent->executor, &step, &sample, err);
+
+	/* The host keeps it, since this guest may be lost before the target's next sample. */
+	put_texts(answer, "trouble", &agent->executor.trouble[step.target]);
+	strv_free(&agent->executor.trouble[step.target]);
+	if (sample_is_taken(&sample))
+		json_object_set_new(answer, "sample", sample_to_json(&sample, ""));
+	sample_free(&sample);
+	return result;
+}
+
+/* The first message is the plan. The host ends the guest; this returns only on failure. */
+static int serve(struct agent *agent, struct error *err)
+{
+	json_auto_t *greeting = must(json_object());
+	json_auto_t *plan = NULL;
+
+	if (signals_catch(err) || channel_send(&agent->channel, greeting, err))
+		return -1;
+	for (;;) {
+		json_auto_t *message = next_message(agent, err);
+		json_auto_t *answer = must(json_object());
+
+		if (!message)
+			return -1;
+		if ((plan ? take_step : open_executor)(agent, message, answer, err))
+			put_text(answer, "error", err->text);
+		if (!plan)
+			plan = json_incref(message);
+		if (channel_send(&agent->channel, answer, err))
+			return -1;
+	}
+}
+
+/* How long this process has waited for the CPU in all; 0 if the kernel does not count that. */
+static int64_t run_delay_ns(int schedstat_fd)
+{
+	char text[128] = "";
+
+	return pread(schedstat_fd, text, sizeof(text) - 1, 0) > 0 && strchr(text, ' ') ?
+		       strtoll(strchr(text, ' '), NULL, 10) :
+		       0;
+}
+
+/*
+ * Sleeps, and returns how late the timer was if that is long: the whole guest has then stalled.
+ * Waiting for the CPU afterwards is the kernel's own behaviour, and so does not count.
+ */
+static int64_t oversleep_ns(int schedstat_fd)
+{
+	const int64_t delay_ns = run_delay_ns(schedstat_fd);
+	const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
+	int64_t late_ns;
+
+	sleep_ns(WAKE_EVERY_NS);
+	late_ns = now_ns() - due_ns;
+	late_ns -= run_delay_ns(schedstat_fd) - delay_ns;
+	return late_ns > WAKE_EVERY_NS ? late_ns : 0;
+}
+
+/* An idle guest is silent, because the host then reads only the guest that is working. */
+static int beat(const struct agent *agent, pid_t server, struct error *err)
+{
+	static struct watchdog dog;
+	struct vitals *vitals = agent->vitals;
+	AUTO_CLOSE int schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+	int64_t beaten_ns = 0;
+	int status;
+
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
+	while (waitpid(server, &status, WNOHANG) == 0) {
+		vitals->stall_ns += oversleep_ns(schedstat_fd);
+		if (!vitals->busy || !vitals->silence_ns ||
+		    now_ns() - beaten_ns < vitals->silence_ns / BEATS_PER_SILENCE)
+			continue;
+		beaten_ns = now_ns();
+		if (watchdog_check(&dog, server, 2 * vitals->silence_ns, err) ||
+		    channel_beat(&agent->channel, err))
+			return -1;
+	}
+	return program_check_status("contest", status, err);
+}
+
+static int run_agent(char **argv, struct error *err)
+{
+	struct agent agent = { .channel.fd = init_system(argv, err) };
+	void *shared;
+	pid_t server;
+
+	if (agent.channel.fd < 0)
+		return -1;
+	shared = mmap(NULL, sizeof(*agent.vitals), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	agent.vitals = must(shared == MAP_FAILED ? NULL : shared);
+	server = fork();
+	if (server < 0)
+		return fail_errno(err, "cannot start a process");
+	/* Under memory pressure, the code that reads the clock must not have to be paged back in.
+	 */
+	mlockall(MCL_CURRENT | MCL_ONFAULT);
+	return server ? beat(&agent, server, err) : serve(&agent, err);
+}
+
+int agent_main(char **argv)
+{
+	struct error err;
+
+	if (run_agent(argv, &err))
+		error_print(&err);
+	tcdrain(STDERR_FILENO);
+	/* To exit would be a panic, whose backtrace would push the cause off the console. */
+	if (getpid() == 1)
+		reboot(RB_POWER_OFF);
+	return 1;
+}

@@ -1,0 +1,143 @@
+#include "harness/guest/boot_files.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/guest/initramfs.h"
+#include "lib/builder.h"
+#include "lib/file.h"
+#include "lib/program.h"
+#include "lib/text.h"
+
+/* What it takes to mount the host's root. The rest is loaded from there when it is needed. */
+#define ROOT_MODULES "virtio_pci 9pnet_virtio 9p"
+
+static int link_into(struct builder *builder, const char *directory, const char *name,
+		     struct error *err)
+{
+	AUTO_FREE char *from = xprintf("%s/%s", directory, name);
+
+	return file_exists("%s", from) ? builder_symlink(builder, name, from, err) : 0;
+}
+
+static void list_built_modules(const char *tree, struct strv *names)
+{
+	AUTO_FREE char *order = file_text("%s/modules.order", tree);
+
+	strv_split(names, "modules.order modules.builtin modules.builtin.modinfo", " ");
+	strv_split(names, order ? order : "", "\n");
+	/* Since Linux 6.2 the list names the objects. */
+	for (size_t i = 0; i < names->count; i++) {
+		const char *dot = strrchr(names->items[i], '.');
+
+		if (dot && text_is(dot, ".o"))
+			text_replace(
+				&names->items[i],
+				xprintf("%.*s.ko", (int)(dot - names->items[i]), names->items[i]));
+	}
+}
+
+/* Never an index of depmod's: it would write through such a link, or beside it. */
+static void list_installed_modules(const char *directory, struct strv *names)
+{
+	AUTO_STRV struct strv all = { 0 };
+
+	strv_split(names, "modules.order modules.builtin modules.builtin.modinfo", " ");
+	directory_names(directory, &all);
+	for (size_t i = 0; i < all.count; i++)
+		if (!text_starts(all.items[i], "modules."))
+			strv_add(names, all.items[i]);
+}
+
+static int index_modules(const char *boot_files, const struct guest_kernel *kernel,
+			 struct error *err)
+{
+	AUTO_FREE char *lib = xprintf("%s/lib", boot_files);
+	AUTO_FREE char *parent = xprintf("%s/modules", lib);
+	AUTO_FREE char *directory = xprintf("%s/%s", parent, kernel->release);
+	AUTO_BUILDER struct builder builder = NO_BUILDER;
+	AUTO_INVOCATION struct invocation call = { 0 };
+	AUTO_STRV struct strv names = { 0 };
+
+	if (directory_make(lib, err) || directory_make(parent, err))
+		return -1;
+	if (!kernel->modules_in_build_tree && file_exists("%s/modules.dep.bin", kernel->modules))
+		return symlink(kernel->modules, directory) ?
+			       fail_errno(err, "cannot make %s", directory) :
+			       0;
+	if (builder_open(&builder, directory, err))
+		return -1;
+	(kernel->modules_in_build_tree ? list_built_modules :
+					 list_installed_modules)(kernel->modules, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (link_into(&builder, kernel->modules, names.items[i], err))
+			return -1;
+	strv_split(&call.args, "depmod -C /dev/null -b", " ");
+	strv_add(&call.args, boot_files);
+	strv_add(&call.args, kernel->release);
+	return program_run(&call, err);
+}
+
+/* The host's modprobe configuration is for another kernel, so it is left out. */
+static int write_modprobe(const char *boot_files, const struct guest_kernel *kernel,
+			  struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/" BOOT_FILE_MODPROBE, boot_files);
+	AUTO_FREE char *program = program_find("modprobe");
+	AUTO_FREE char *line = NULL;
+	AUTO_STRV struct strv words = { 0 };
+	FILE *out = program ? fopen(path, "wxe") : NULL;
+
+	if (!out)
+		return program ? fail_errno(err, "cannot create %s", path) :
+				 program_require("modprobe", "kmod", err);
+	strv_add(&words, program);
+	strv_addf(&words, "--dirname=%s", boot_files);
+	strv_addf(&words, "--set-version=%s", kernel->release);
+	line = strv_join_words(&words);
+	fprintf(out, "#!/bin/sh\nexec %s -C /dev/null \"$@\"\n", line);
+	return fclose(out) || chmod(path, 0755) ? fail_errno(err, "cannot write %s", path) : 0;
+}
+
+/* A module that is missing may be built in; if it is not, the boot will say so. */
+static void list_root_modules(const char *boot_files, struct strv *files)
+{
+	AUTO_FREE char *script = xprintf("%s/" BOOT_FILE_MODPROBE, boot_files);
+	AUTO_STRV struct strv wanted = { 0 };
+
+	strv_split(&wanted, ROOT_MODULES, " ");
+	for (size_t i = 0; i < wanted.count; i++) {
+		AUTO_FREE char *answer =
+			program_output("sh", script, "--show-depends", wanted.items[i], NULL);
+		AUTO_STRV struct strv lines = { 0 };
+
+		strv_split(&lines, answer ? answer : "", "\n");
+		for (size_t k = 0; k < lines.count; k++)
+			if (text_starts(lines.items[k], "insmod "))
+				strv_add_once(files, text_trim(lines.items[k] + strlen("insmod ")));
+	}
+}
+
+int boot_files_make(const char *boot_files, const struct guest_kernel *kernel, struct error *err)
+{
+	AUTO_FREE char *self = path_resolve("/proc/self/exe", err);
+	AUTO_FREE char *init = xprintf("%s/" BOOT_FILE_INIT, boot_files);
+	AUTO_FREE char *initramfs = xprintf("%s/" BOOT_FILE_INITRAMFS, boot_files);
+	AUTO_STRV struct strv modules = { 0 };
+
+	if (!self)
+		return -1;
+	/* The kernel's command line cannot carry any path, but this directory's is plain. */
+	if (symlink(self, init))
+		return fail_errno(err, "cannot make %s", init);
+	if (kernel->modules &&
+	    (index_modules(boot_files, kernel, err) || write_modprobe(boot_files, kernel, err)))
+		return -1;
+	if (kernel->engine != ENGINE_QEMU)
+		return 0;
+	if (kernel->modules)
+		list_root_modules(boot_files, &modules);
+	return initramfs_write(initramfs, self, &modules, err);
+}

@@ -1,0 +1,257 @@
+#include "harness/guest/guest.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "harness/guest/boot_files.h"
+#include "harness/guest/readonly.h"
+#include "harness/plan/space.h"
+#include "harness/proc/scratch.h"
+#include "harness/proc/signals.h"
+#include "harness/sys/embedded.h"
+#include "harness/sys/topology.h"
+#include "lib/clock.h"
+#include "lib/program.h"
+#include "lib/units.h"
+
+/* Where KVM does not work, it hangs before the kernel has printed anything. */
+#define FIRST_OUTPUT_NS (5 * NS_PER_S)
+#define BOOT_NS (30 * NS_PER_S)
+#define SILENCE_NS (30 * NS_PER_S)
+#define EMULATION_SLOWDOWN 4
+#define LOOK_AT_DISKS_NS (500 * NS_PER_MS)
+#define LAST_WORDS_NS (300 * NS_PER_MS)
+
+static int64_t patience_ns(const struct guest *guest, int64_t ns)
+{
+	return guest->machine.acceleration == ACCELERATION_TCG ? EMULATION_SLOWDOWN * ns : ns;
+}
+
+int guest_check_kvm(struct error *err)
+{
+	AUTO_CLOSE int fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno(err, "cannot open /dev/kvm") : 0;
+}
+
+static int make_boot_files(const void *arg, struct shared *shared)
+{
+	const struct guest *guest = arg;
+
+	return boot_files_make(guest->boot_files, guest->machine.kernel, &shared->error);
+}
+
+struct launch {
+	const struct guest *guest;
+	int port_fd;
+};
+
+static int prepare_for_uml(struct error *err)
+{
+	AUTO_FREE char *preload = embedded_path(EMBEDDED_UML_PRELOAD, err);
+
+	if (!preload)
+		return -1;
+	setenv("LD_PRELOAD", preload, 1);
+	/* It loses the random gap below its heap, so its memory would differ at every boot. */
+	personality(ADDR_NO_RANDOMIZE);
+	topology_bind(CPUS_OF_GUEST);
+	return readonly_enforce(err);
+}
+
+static int run_engine(const void *arg, struct shared *shared)
+{
+	const struct launch *launch = arg;
+	const struct guest *guest = launch->guest;
+	const struct rlimit no_core = { 0, 0 };
+	AUTO_INVOCATION struct invocation call = { .dir = guest->boot_files };
+
+	/* User-Mode Linux dumps core when it panics, and keeps its memory in a file in TMPDIR. */
+	setrlimit(RLIMIT_CORE, &no_core);
+	setenv("TMPDIR",
+	       space_free("/dev/shm").bytes > guest->machine.memory_bytes ? "/dev/shm" : "/tmp", 1);
+	if (guest->machine.kernel->engine == ENGINE_UML && prepare_for_uml(&shared->error))
+		return -1;
+	engine_command(&guest->machine, guest->boot_files, launch->port_fd, &call.args);
+	return program_exec(&call, &shared->error);
+}
+
+static int launch(struct guest *guest, struct error *err)
+{
+	AUTO_FREE int *fds = xcalloc(guest->machine.disk_count + 1, sizeof(*fds));
+	struct launch details = { .guest = guest };
+	struct work work = { .function = run_engine, .arg = &details, .fds = fds };
+	int ends[2];
+	int result;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, "cannot make a socket");
+	guest->channel.fd = ends[0];
+	details.port_fd = fds[work.fd_count++] = ends[1];
+	for (size_t i = 0; i < guest->machine.disk_count; i++)
+		if (guest->machine.disks[i].fd >= 0)
+			fds[work.fd_count++] = guest->machine.disks[i].fd;
+	result = task_spawn(&guest->task, "its engine", &work, err);
+	close(ends[1]);
+	task_release(&guest->task);
+	return result;
+}
+
+static int ended(struct guest *guest, struct error *err)
+{
+	AUTO_FREE char *panic = NULL;
+
+	if (task_wait(&guest->task, NULL, now_ns() + LAST_WORDS_NS, err))
+		return -1;
+	if (guest->task.shared->error.text[0])
+		return task_outcome(&guest->task, err);
+	panic = logtail_find(&guest->task.shared->log, "Kernel panic");
+	return fail(err, "it stopped%s%s", panic ? ": " : " unexpectedly", panic ? panic : "");
+}
+
+/* The kernel's first line may have scrolled by already. */
+static bool has_spoken(const struct guest *guest)
+{
+	AUTO_FREE char *banner = logtail_find(&guest->task.shared->log, "Linux version");
+
+	return banner || guest->task.shared->log.written > LOGTAIL_BYTES;
+}
+
+/* Waits for any bytes from the guest: a heartbeat too shows that it is alive. */
+static int await_bytes(struct guest *guest, int64_t silence_ns, struct error *err)
+{
+	struct pollfd fds[] = {
+		{ .fd = guest->channel.fd, .events = POLLIN },
+		{ .fd = guest->task.control_fd, .events = POLLIN },
+	};
+	const int64_t deadline = now_ns() + silence_ns;
+
+	while (signals_wait(fds, COUNT_OF(fds), now_ns() + LOOK_AT_DISKS_NS, err) == 0) {
+		/* A guest would wait for ever for a disk whose helper has died. */
+		for (size_t i = 0; i < guest->machine.disk_count; i++)
+			if (disk_check_alive(&guest->machine.disks[i], err))
+				return -1;
+		if (fds[0].revents && channel_fill(&guest->channel))
+			return 0;
+		if (fds[0].revents || fds[1].revents)
+			return ended(guest, err);
+		if (now_ns() >= deadline)
+			return fail(err, "it hangs: there was no sign of life for %s",
+				    duration_about(silence_ns).text);
+	}
+	return -1;
+}
+
+static int receive(struct guest *guest, int64_t silence_ns, json_t **message, struct error *err)
+{
+	while (channel_take(&guest->channel, message, err) == 0) {
+		if (*message)
+			return 0;
+		if (await_bytes(guest, silence_ns, err))
+			break;
+	}
+	return -1;
+}
+
+int guest_send(struct guest *guest, const json_t *message, struct error *err)
+{
+	AUTO_FREE char *line = channel_line(message);
+	const char *rest = line;
+
+	for (; strlen(rest) > CHANNEL_PIECE_BYTES; rest += CHANNEL_PIECE_BYTES)
+		if (channel_write(&guest->channel, rest, CHANNEL_PIECE_BYTES, err) ||
+		    await_bytes(guest, guest->silence_ns, err))
+			return -1;
+	return channel_write(&guest->channel, rest, strlen(rest), err);
+}
+
+static int await_first_output(struct guest *guest, struct error *err)
+{
+	const int64_t deadline = now_ns() + FIRST_OUTPUT_NS;
+
+	while (!has_spoken(guest)) {
+		if (guest->task.ended)
+			return fail(err, "QEMU could not use it");
+		if (now_ns() >= deadline)
+			return fail(err, "the kernel printed nothing under it within %s",
+				    duration_about(FIRST_OUTPUT_NS).text);
+		if (task_wait(&guest->task, NULL, now_ns() + 50 * NS_PER_MS, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int start(struct guest *guest, struct error *err)
+{
+	const bool kvm = guest->machine.acceleration == ACCELERATION_KVM;
+	json_auto_t *greeting = NULL;
+
+	guest->silence_ns = patience_ns(guest, SILENCE_NS);
+	if (getenv(WATCHDOG_VARIABLE) &&
+	    parse_duration(getenv(WATCHDOG_VARIABLE), &guest->silence_ns, err))
+		return fail_within(err, WATCHDOG_VARIABLE);
+	if ((kvm && guest_check_kvm(err)) || launch(guest, err) ||
+	    (kvm && await_first_output(guest, err)))
+		return -1;
+	return receive(guest, patience_ns(guest, BOOT_NS), &greeting, err);
+}
+
+int guest_fail(struct guest *guest, struct error *err)
+{
+	struct error ignored;
+
+	if (signals_interrupted())
+		return -1;
+	task_stop(&guest->task, &ignored);
+	if (guest->task.log)
+		error_append(err, "; its console ends:\n%s", guest->task.log);
+	return -1;
+}
+
+int guest_boot(struct guest *guest, const struct guest_machine *machine,
+	       const struct janitor *janitor, struct error *err)
+{
+	const struct work boot_files = { .function = make_boot_files, .arg = guest };
+
+	*guest = NO_GUEST;
+	guest->machine = *machine;
+	guest->boot_files = scratch_make_temporary(janitor, err);
+	if (!guest->boot_files || task_run("gathering its files", &boot_files, NO_DEADLINE, err))
+		return -1;
+	if (start(guest, err) == 0)
+		return 0;
+	if (machine->acceleration != ACCELERATION_KVM || signals_interrupted())
+		return guest_fail(guest, err);
+
+	guest->why_emulated = xstrdup(err->text);
+	guest->machine.acceleration = ACCELERATION_TCG;
+	task_free(&guest->task);
+	channel_close(&guest->channel);
+	return start(guest, err) ? guest_fail(guest, err) : 0;
+}
+
+json_t *guest_receive(struct guest *guest, struct error *err)
+{
+	json_t *message = NULL;
+
+	return receive(guest, guest->silence_ns, &message, err) ? NULL : message;
+}
+
+int guest_stop(struct guest *guest, struct error *err)
+{
+	int result = task_stop(&guest->task, err);
+
+	task_free(&guest->task);
+	channel_close(&guest->channel);
+	if (guest->boot_files && scratch_remove(guest->boot_files, err))
+		result = -1;
+	free(guest->boot_files);
+	free(guest->why_emulated);
+	*guest = NO_GUEST;
+	return result;
+}

@@ -1,0 +1,39 @@
+/* A guest kernel as the host sees it: booted under a supervisor, asked, and always within a
+ * deadline.
+ */
+#pragma once
+
+#include "harness/guest/channel.h"
+#include "harness/guest/engine.h"
+#include "harness/proc/janitor.h"
+#include "harness/proc/task.h"
+
+/* In the environment, a duration that takes the place of the usual 30 s of silence. */
+#define WATCHDOG_VARIABLE "CONTEST_WATCHDOG"
+
+struct guest {
+	struct guest_machine machine;
+	char *boot_files;
+	struct task task;
+	struct channel channel;
+	int64_t silence_ns; /* after which it counts as hung */
+	char *why_emulated; /* NULL unless KVM was wanted and could not be had */
+};
+
+#define NO_GUEST ((struct guest){ .task = NO_TASK, .channel.fd = -1 })
+
+/*
+ * With ACCELERATION_KVM, falls back to emulation if KVM does not boot. Call guest_stop() even if
+ * this fails. Its error ends with the last lines of the guest's console.
+ */
+int guest_boot(struct guest *guest, const struct guest_machine *machine,
+	       const struct janitor *janitor, struct error *err);
+/* These two fail if the guest or one of its disks is lost. */
+int guest_send(struct guest *guest, const json_t *message, struct error *err);
+json_t *guest_receive(struct guest *guest, struct error *err);
+/* Stops the guest and adds the end of its console to the error. Returns -1. */
+int guest_fail(struct guest *guest, struct error *err);
+int guest_stop(struct guest *guest, struct error *err);
+
+/* Whether /dev/kvm opens. Only a boot shows whether it works. */
+int guest_check_kvm(struct error *err);

@@ -1,0 +1,262 @@
+#include "harness/import/logs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/import/import.h"
+#include "harness/record/bounds.h"
+#include "harness/record/writer.h"
+#include "lib/digest.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "loads/loads.h"
+
+#define LOGGED_JOB "kernel"
+
+static bool is_blank(const char *text)
+{
+	return !text[strspn(text, " \t")];
+}
+
+bool logs_name_fits(const char *path)
+{
+	AUTO_FREE char *stem = xstrdup(basename(path));
+	char *extension = strrchr(stem, '.');
+
+	if (!extension || !text_names(extension, LOG_EXTENSION))
+		return false;
+	*extension = '\0';
+	return load_find(stem);
+}
+
+static bool parses(const char *text)
+{
+	AUTO_LOGLINE struct logline line;
+	struct error ignored;
+
+	return logline_parse(text, &line, &ignored) == 0;
+}
+
+bool logs_text_fits(const struct text_lines *lines)
+{
+	size_t first = 0;
+	size_t end = lines->count;
+
+	while (first < end && is_blank(lines->items[first].text))
+		first++;
+	while (first < end && is_blank(lines->items[end - 1].text))
+		end--;
+	return first < end &&
+	       (parses(lines->items[first].text) || parses(lines->items[end - 1].text));
+}
+
+static size_t source_of(struct logs *logs, const char *name)
+{
+	AUTO_FREE char *parent = file_exists("%s", name) ? path_parent(name) : xstrdup(name);
+	AUTO_FREE char *resolved = realpath(parent, NULL);
+	const char *key = resolved ? resolved : parent;
+	size_t index = 0;
+
+	while (index < logs->sources.count && !text_is(logs->sources.items[index], key))
+		index++;
+	if (index == logs->sources.count) {
+		strv_add(&logs->sources, key);
+		strv_add(&logs->source_names, parent);
+	}
+	return index;
+}
+
+static int add_line(struct logs *logs, struct logged logged, struct results *results,
+		    struct error *err)
+{
+	AUTO_FREE char *row = xprintf("%zu %s", logged.source, logged.line.label);
+
+	*ARRAY_PUSH(logs->items, logs->count) = logged;
+	if (max_u64(strlen(logged.line.label), strlen(logged.line.load)) > LONGEST_NAME_BYTES)
+		return fail(err, "the label or the load's name is longer than %d bytes",
+			    LONGEST_NAME_BYTES);
+	return bounds_count_cell(results, row, logged.line.load, err);
+}
+
+int logs_read(struct logs *logs, const struct text_lines *lines, const char *name,
+	      struct results *results, struct error *err)
+{
+	const size_t source = source_of(logs, name);
+
+	for (size_t i = 0; i < lines->count; i++) {
+		const struct text_line *text = &lines->items[i];
+		struct logline line;
+		int result;
+
+		if (is_blank(text->text))
+			continue;
+		result = logline_parse(text->text, &line, err);
+		if (result && i && i + 1 == lines->count && lines->cut)
+			results_warn(results, name, text->number,
+				     "the last line is cut off, and is left out");
+		else if (result || add_line(logs, (struct logged){ line, source }, results, err))
+			return fail_within(err, "%s:%zu", name, text->number);
+	}
+	return 0;
+}
+
+/* How often each line would be in the logs, had every sample of the results files been logged. */
+static json_t *lines_of_results(const struct results *results)
+{
+	json_t *counts = must(json_object());
+
+	for (size_t i = 0; i < results->run_count; i++) {
+		const struct run *run = &results->runs[i];
+
+		for (size_t k = 0; run->origin == ORIGIN_RESULTS && k < run->sample_count; k++) {
+			const struct sample *sample = &run->samples[k];
+			AUTO_LOGLINE struct logline line = logline_of_sample(
+				get_text(run_kernel(run, sample->kernel), "label"),
+				get_text(run_load(run, sample->load), "name"), sample);
+			AUTO_FREE char *text = logline_text(&line);
+
+			if (!sample->error)
+				put_counter(counts, text,
+					    json_integer_value(json_object_get(counts, text)) + 1);
+		}
+	}
+	return counts;
+}
+
+static bool take_twin(json_t *counts, const struct logline *line)
+{
+	AUTO_FREE char *bytes = logline_text(line);
+	AUTO_FREE char *text = text_utf8(bytes);
+	const int64_t count = get_counter(counts, text);
+
+	if (count > 0)
+		put_counter(counts, text, count - 1);
+	return count > 0;
+}
+
+static int by_label(const void *first, const void *second)
+{
+	return strcmp((*(const struct logline *const *)first)->label,
+		      (*(const struct logline *const *)second)->label);
+}
+
+/* Rounds were the outer loop, so a label's Nth line in each log is of its Nth round. */
+static void number_round(struct sample *sample, json_t *rounds, const char *source,
+			 const struct logline *line)
+{
+	AUTO_FREE char *key = xprintf("%" PRId64 " %" PRId64, sample->load, sample->kernel);
+
+	sample->round = json_integer_value(json_object_get(rounds, key)) + 1;
+	put_counter(rounds, key, sample->round);
+	sample->session = digest_bytes(digest_bytes(DIGEST_START, source, strlen(source) + 1),
+				       line->label, strlen(line->label));
+}
+
+static void import_lines(struct run *run, const char *source, const struct logline **lines,
+			 size_t count)
+{
+	json_auto_t *rounds = must(json_object());
+	AUTO_FREE const struct logline **sorted = xcalloc(count, sizeof(const struct logline *));
+
+	memcpy(sorted, lines, count * sizeof(const struct logline *));
+	qsort(sorted, count, sizeof(const struct logline *), by_label);
+	for (size_t i = 0; i < count; i++)
+		if (!i || by_label(&sorted[i - 1], &sorted[i]))
+			import_kernel(run, sorted[i]->label, 1);
+	for (size_t rank = 0; rank <= all_loads_count; rank++) {
+		for (size_t i = 0; i < count; i++) {
+			struct sample sample;
+
+			if (load_rank(lines[i]->load) != rank)
+				continue;
+			sample = logline_to_sample(lines[i]);
+			sample.load = import_load(run, lines[i]->load);
+			sample.kernel = import_kernel(run, lines[i]->label, 1);
+			number_round(&sample, rounds, source, lines[i]);
+			import_sample(run, sample);
+		}
+	}
+}
+
+void logs_import(struct logs *logs, struct results *results)
+{
+	json_auto_t *twins = logs->count ? lines_of_results(results) : NULL;
+
+	for (size_t source = 0; source < logs->sources.count; source++) {
+		AUTO_FREE const struct logline **lines =
+			xcalloc(logs->count, sizeof(const struct logline *));
+		size_t count = 0;
+		size_t run;
+
+		for (size_t i = 0; i < logs->count; i++)
+			if (logs->items[i].source == source &&
+			    !take_twin(twins, &logs->items[i].line))
+				lines[count++] = &logs->items[i].line;
+		run = import_run(results, ORIGIN_LOGS, logs->source_names.items[source],
+				 LOGGED_JOB);
+		import_lines(&results->runs[run], logs->sources.items[source], lines, count);
+	}
+}
+
+void logs_free(struct logs *logs)
+{
+	for (size_t i = 0; i < logs->count; i++)
+		logline_free(&logs->items[i].line);
+	free(logs->items);
+	strv_free(&logs->sources);
+	strv_free(&logs->source_names);
+}
+
+static int check_contents(const char *path, struct error *err)
+{
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+	AUTO_RESULTS struct results results = { 0 };
+	struct logs logs = { 0 };
+	const int result =
+		textfile_read(path, &lines, err) || logs_read(&logs, &lines, path, &results, err);
+
+	logs_free(&logs);
+	if (result)
+		return -1;
+	if (lines.utf16)
+		return fail(err, "%s is UTF-16", path);
+	return results.warnings.count ? fail(err, "%s: its last line is cut off", path) : 0;
+}
+
+int logs_check(const char *path, struct error *err)
+{
+	struct stat st;
+
+	if (lstat(path, &st) && errno == ENOENT)
+		return 0;
+	if (!file_is_regular(path))
+		return fail(err, "%s is not a file; move it away", path);
+	if (check_contents(path, err))
+		return fail_adding(
+			err, "; contest adds only to a sound log, so mend it or move it away");
+	return access(path, W_OK) ? fail_errno(err, "cannot write %s", path) : 0;
+}
+
+int logs_append(const char *path, const struct logline *line, struct error *err)
+{
+	AUTO_CLOSE int fd = writer_create(path);
+	AUTO_FREE char *text = logline_text(line);
+	AUTO_FREE char *whole = NULL;
+	char last = '\n';
+	off_t size;
+
+	if (fd < 0 && errno == EEXIST)
+		fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
+	if (fd < 0 || (size = lseek(fd, 0, SEEK_END)) < 0 ||
+	    (size && pread(fd, &last, 1, size - 1) < 0))
+		return fail_errno(err, "cannot write %s", path);
+	whole = xprintf("%s%s\n", last == '\n' ? "" : "\n", text);
+	if (fd_write_all(fd, whole, strlen(whole)) || fdatasync(fd))
+		return fail_errno(err, "cannot write %s", path);
+	return 0;
+}

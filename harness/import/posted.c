@@ -1,0 +1,318 @@
+#include "harness/import/posted.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/import/import.h"
+#include "harness/import/mail.h"
+#include "harness/import/posted_prose.h"
+#include "lib/text.h"
+
+#define MOST_ROWS 5000
+#define LONGEST_JOB_NAME 256
+#define UNNAMED "unknown"
+#define OWN_JOB_LEAD "Job: "
+
+enum place {
+	BEFORE_ANY,
+	INSIDE,
+	INTERRUPTED, /* by prose, after which the table may go on */
+	IN_ANOTHER, /* benchmark's table */
+};
+
+struct scanner {
+	struct results *results;
+	const char *name;
+	struct text_lines lines;
+	size_t at;
+
+	enum place place;
+	struct posted_layout layout;
+	char *job;
+	char *load;
+	/* What has come since the last row. */
+	bool titled;
+	bool headed;
+	struct prose last_prose;
+
+	size_t run; /* SIZE_MAX until this job has a row */
+	size_t rows;
+	json_t *copies;
+	size_t unreadable_header; /* its line's number, or 0 */
+};
+
+static const char *line_at(const struct scanner *scanner, size_t index)
+{
+	return index < scanner->lines.count ? prose_unquoted(scanner->lines.items[index].text) : "";
+}
+
+static size_t line_number(const struct scanner *scanner)
+{
+	return scanner->lines.items[scanner->at].number;
+}
+
+/* A mailer may have wrapped the line. */
+static char *with_next_line(const struct scanner *scanner)
+{
+	return xprintf("%s %s", line_at(scanner, scanner->at), line_at(scanner, scanner->at + 1));
+}
+
+static void warn(struct scanner *scanner, const char *problem)
+{
+	AUTO_FREE char *shown = text_trim(text_printable(line_at(scanner, scanner->at)));
+
+	results_warn(scanner->results, scanner->name, line_number(scanner), "%s: %.100s", problem,
+		     shown);
+}
+
+static bool is_row(const char *line, const struct posted_layout *layout)
+{
+	struct posted_row *row = posted_parse_row(line, layout);
+	const bool found = row;
+
+	posted_row_free(row);
+	return found;
+}
+
+static bool take_header(struct scanner *scanner)
+{
+	const char *line = line_at(scanner, scanner->at);
+	AUTO_FREE char *joined = with_next_line(scanner);
+	struct posted_layout layout;
+	enum posted_header header = posted_parse_header(line, &layout);
+	char *own;
+
+	if (header == HEADER_NONE)
+		return false;
+	if (header == HEADER_WITHOUT_RUNS && is_row(line_at(scanner, scanner->at + 1), &layout)) {
+		header = HEADER_WHOLE;
+	} else if (header == HEADER_WITHOUT_RATIO &&
+		   posted_parse_header(joined, &layout) == HEADER_WHOLE) {
+		header = HEADER_WHOLE;
+		scanner->at++;
+	}
+	if (header != HEADER_WHOLE) {
+		warn(scanner, "this table lacks run counts, Time or Ratio, and is left out");
+		scanner->unreadable_header = line_number(scanner);
+		scanner->place = IN_ANOTHER;
+		return true;
+	}
+	own = prose_load_named(line, strcspn(line, ": \t["));
+	if (own)
+		text_replace(&scanner->load, own);
+	scanner->titled |= own != NULL;
+	scanner->headed = true;
+	scanner->layout = layout;
+	scanner->place = INSIDE;
+	return true;
+}
+
+/* A title holds. Without one, the prose above may name the load; any doubt gets a warning. */
+static void settle_load(struct scanner *scanner)
+{
+	const struct prose *prose = &scanner->last_prose;
+	const bool new_table = scanner->headed || prose->kind == PROSE_HEADING;
+	const bool other = prose->load && !(scanner->load && text_is(prose->load, scanner->load));
+	AUTO_FREE char *problem = NULL;
+	bool doubt;
+
+	if (scanner->titled)
+		return;
+	if (prose->load && (new_table || !scanner->load)) {
+		text_replace(&scanner->load, xstrdup(prose->load));
+		doubt = prose->several_loads;
+	} else {
+		doubt = !scanner->load || other || (new_table && prose->kind != PROSE_RULE);
+	}
+	if (!scanner->load)
+		scanner->load = xstrdup(UNNAMED);
+	problem =
+		xprintf("no title names this row's load, which is taken as \"%s\"", scanner->load);
+	if (doubt)
+		warn(scanner, problem);
+}
+
+/* How often the label has come under that load in this run, with this time. */
+static int64_t count_copy(struct scanner *scanner, const char *label, int64_t load)
+{
+	AUTO_FREE char *valid = text_utf8(label);
+	AUTO_FREE char *key = xprintf("%zu %" PRId64 " %s", scanner->run, load, valid);
+	const int64_t copy = json_integer_value(json_object_get(scanner->copies, key)) + 1;
+
+	put_counter(scanner->copies, key, copy);
+	return copy;
+}
+
+static void add_row(struct scanner *scanner, struct posted_row *row)
+{
+	/* Some posted one kernel with a row for each load. */
+	char *own_load = scanner->titled ? NULL : prose_load_named(row->label, strlen(row->label));
+	struct sample sample = sample_blank();
+	struct run *run;
+
+	if (own_load) {
+		text_replace(&scanner->load, own_load);
+		text_replace(&row->label, xstrdup(UNNAMED));
+	} else {
+		settle_load(scanner);
+	}
+	if (scanner->run == SIZE_MAX)
+		scanner->run = import_run(scanner->results, ORIGIN_POSTED, scanner->name,
+					  scanner->job ? scanner->job : "");
+	run = &scanner->results->runs[scanner->run];
+	row->of_filesystem = scanner->layout.of_filesystems;
+	sample.posted = row;
+	sample.load = import_load(run, scanner->load);
+	sample.kernel =
+		import_kernel(run, row->label, count_copy(scanner, row->label, sample.load));
+	import_sample(run, sample);
+	scanner->rows++;
+	scanner->place = INSIDE;
+	scanner->titled = scanner->headed = false;
+	free(scanner->last_prose.load);
+	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
+}
+
+/* Every release printed its ratios with two decimals. */
+static bool has_usual_ratio(const struct posted_row *row)
+{
+	const char *ratio = row->cells[POSTED_RATIO];
+	const char *point = ratio ? strchr(ratio, '.') : NULL;
+
+	return point ? strlen(point) == 3 : ratio && !isdigit((unsigned char)*ratio);
+}
+
+static struct posted_row *parse_wrapped_row(struct scanner *scanner)
+{
+	const char *line = line_at(scanner, scanner->at);
+	const char *next = line_at(scanner, scanner->at + 1);
+	const bool label_alone = *line && *next == '[' && line[strlen(line) - 1] != ':';
+	AUTO_FREE char *joined = with_next_line(scanner);
+	struct posted_row *row = NULL;
+
+	if (*next && !is_row(next, &scanner->layout) &&
+	    (label_alone || posted_likeness(line) != LIKE_NO_ROW))
+		row = posted_parse_row(joined, &scanner->layout);
+	if (row && !has_usual_ratio(row)) {
+		posted_row_free(row);
+		return NULL;
+	}
+	scanner->at += row != NULL;
+	return row;
+}
+
+/* Without brackets or a load's name, figures under a heading such as "tiobench:" are not ours. */
+static bool belongs(const struct scanner *scanner, const struct posted_row *row)
+{
+	const struct prose *prose = &scanner->last_prose;
+
+	if (scanner->place != INTERRUPTED)
+		return scanner->place == INSIDE || (scanner->place == BEFORE_ANY && row->bracketed);
+	if (row->bracketed)
+		return true;
+	return has_usual_ratio(row) &&
+	       (scanner->titled || prose->load || prose->kind != PROSE_HEADING);
+}
+
+static bool take_row(struct scanner *scanner)
+{
+	struct posted_row *row = posted_parse_row(line_at(scanner, scanner->at), &scanner->layout);
+
+	if (!row && scanner->place == INSIDE)
+		row = parse_wrapped_row(scanner);
+	if (!row)
+		return false;
+	if (belongs(scanner, row)) {
+		add_row(scanner, row);
+		return true;
+	}
+	if (row->bracketed || has_usual_ratio(row) || scanner->place == INTERRUPTED)
+		warn(scanner, "this could be a row, but is taken for another table's and left out");
+	posted_row_free(row);
+	return true;
+}
+
+static bool take_damaged_row(struct scanner *scanner)
+{
+	static const enum posted_likeness least[] = {
+		[BEFORE_ANY] = LIKE_BRACKETED_ROW,
+		[INSIDE] = LIKE_FIGURES,
+		[INTERRUPTED] = LIKE_ROW,
+		[IN_ANOTHER] = LIKE_BRACKETED_ROW,
+	};
+
+	if (posted_likeness(line_at(scanner, scanner->at)) < least[scanner->place])
+		return false;
+	warn(scanner, "this row does not fit its table's columns, and is left out");
+	return true;
+}
+
+static void take_prose(struct scanner *scanner)
+{
+	const char *line = line_at(scanner, scanner->at);
+	const struct prose prose = prose_of(line);
+
+	if (prose.kind == PROSE_RULE)
+		return;
+	free(scanner->last_prose.load);
+	scanner->last_prose = prose;
+	if (text_starts(line, OWN_JOB_LEAD)) {
+		line += strlen(OWN_JOB_LEAD);
+		text_replace(&scanner->job,
+			     must(strndup(line, min_u64(strcspn(line, " (;"), LONGEST_JOB_NAME))));
+		scanner->run = SIZE_MAX;
+	}
+	if (prose.kind == PROSE_TITLE) {
+		text_replace(&scanner->load, xstrdup(prose.load));
+		scanner->titled = true;
+		scanner->place = INSIDE;
+	} else if (prose.kind == PROSE_COLUMN_TITLES && scanner->place != BEFORE_ANY) {
+		scanner->place = IN_ANOTHER;
+	} else if (scanner->place == INSIDE || (prose.kind == PROSE_HEADING && prose.load)) {
+		scanner->place = INTERRUPTED;
+	}
+}
+
+static int scan(struct scanner *scanner, size_t last_line, struct error *err)
+{
+	for (; scanner->at < scanner->lines.count; scanner->at++) {
+		if (!take_header(scanner) && !take_row(scanner) && !take_damaged_row(scanner))
+			take_prose(scanner);
+		if (scanner->rows > MOST_ROWS)
+			return fail(err, "%s:%zu: there are more than %d rows", scanner->name,
+				    line_number(scanner), MOST_ROWS);
+	}
+	if (scanner->rows)
+		return 0;
+	return fail(err,
+		    "%s:%zu: no table was found, nor are these results or 0.61 logs; a table has a "
+		    "line such as \"Kernel [runs] Time CPU%% Loads LCPU%% Ratio\", and rows",
+		    scanner->name,
+		    scanner->unreadable_header ? scanner->unreadable_header : last_line);
+}
+
+int posted_read(struct results *results, const struct text_lines *lines, const char *name,
+		struct error *err)
+{
+	struct scanner scanner = {
+		.results = results,
+		.name = name,
+		.layout = posted_usual_layout,
+		.run = SIZE_MAX,
+		.copies = must(json_object()),
+	};
+	int result;
+
+	result = mail_unwrap(lines, name, &scanner.lines, err);
+	if (result == 0)
+		result = scan(&scanner, lines->count ? lines->items[lines->count - 1].number : 1,
+			      err);
+	json_decref(scanner.copies);
+	text_lines_free(&scanner.lines);
+	free(scanner.job);
+	free(scanner.load);
+	free(scanner.last_prose.load);
+	return result;
+}

@@ -1,0 +1,31 @@
+/*
+ * A process that outlives the harness, to clean up if that is killed. Mounts, loop devices and
+ * images need no help: they go with the last process that uses them.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "harness/proc/leftovers.h"
+
+struct janitor {
+	pid_t pid;
+	int fd;
+};
+
+/* Start it before the mount namespace is entered, so that it does not keep the mounts alive. */
+int janitor_start(struct janitor *janitor, struct error *err);
+/* Only for what contest makes, under a name that nobody else will use. Both take NULLs. */
+void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
+void janitor_forget(const struct janitor *janitor, const char *path);
+/* Before a filesystem is made on the user's device, or erased from it. */
+void janitor_change_device(const struct janitor *janitor, const char *path);
+/* Once it is made; and with NULL, once the run is done with the device. */
+void janitor_watch_device(const struct janitor *janitor, const char *path);
+/* Dismisses it. The harness has cleaned up, or said what it could not. */
+void janitor_stop(struct janitor *janitor);
+/* Has it go on alone with what the harness could not wait for. */
+void janitor_hand_over(struct janitor *janitor);
+
+/* The harness of another run on this machine, which has a janitor too; or 0. */
+pid_t janitor_find_neighbour(const struct janitor *janitor);

@@ -1,0 +1,248 @@
+#include "harness/proc/leftovers.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/proc/scratch.h"
+#include "harness/proc/supervisor.h"
+#include "harness/sys/hierarchy.h"
+#include "harness/sys/loop.h"
+#include "harness/sys/membound.h"
+#include "harness/sys/owner.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "lib/walk.h"
+
+/* A janitor may be at the same work, or a supervisor still be killing. */
+#define PATIENCE_NS (2 * NS_PER_S)
+#define PAUSE_NS (50 * NS_PER_MS)
+
+struct sweeper {
+	struct sweep found;
+	bool dry_run;
+	bool stuck; /* so a removal might hang as well */
+};
+
+int leftover_remove(enum leftover kind, const char *path, struct error *err)
+{
+	if (kind == LEFTOVER_TREE)
+		return scratch_remove(path, err);
+	if (kind == LEFTOVER_LOOP)
+		return loop_reset(path, err);
+	return kind == LEFTOVER_CGROUP ? groups_remove(path, err) :
+					 membound_leave_refuge(path, err);
+}
+
+static bool program_of(pid_t pid, struct stat *st)
+{
+	AUTO_FREE char *link = xprintf("/proc/%d/exe", pid);
+
+	return stat(link, st) == 0;
+}
+
+/* A supervisor is a fork of its harness. */
+static bool is_orphan(pid_t supervisor)
+{
+	struct process_stat process;
+	struct stat own;
+	struct stat parent;
+
+	if (!proctree_stat(supervisor, &process) || !program_of(supervisor, &own))
+		return false;
+	return !program_of(process.parent, &parent) || own.st_dev != parent.st_dev ||
+	       own.st_ino != parent.st_ino;
+}
+
+void leftovers_name_orphans(struct strv *names)
+{
+	AUTO_PIDS struct pids supervisors = { 0 };
+	AUTO_PIDS struct pids work = { 0 };
+
+	proctree_named(SUPERVISOR_NAME, &supervisors);
+	for (size_t i = 0; i < supervisors.count; i++)
+		if (is_orphan(supervisors.items[i]))
+			proctree_children(supervisors.items[i], &work);
+	for (size_t i = 0; i < work.count; i++)
+		strv_take(names, proctree_describe(work.items[i]));
+}
+
+static void await_orphans(struct sweeper *sweeper)
+{
+	const int64_t deadline = now_ns() + PATIENCE_NS;
+	AUTO_STRV struct strv names = { 0 };
+
+	for (leftovers_name_orphans(&names); names.count && now_ns() < deadline;
+	     leftovers_name_orphans(&names)) {
+		strv_free(&names);
+		sleep_ns(PAUSE_NS);
+	}
+	for (size_t i = 0; i < names.count; i++)
+		strv_addf(&sweeper->found.problems, "%s is killed, but stuck in the kernel",
+			  names.items[i]);
+	sweeper->stuck = names.count;
+}
+
+static bool remove_patiently(struct sweeper *sweeper, enum leftover kind, const char *path)
+{
+	const int64_t deadline = now_ns() + (kind == LEFTOVER_TREE ? PATIENCE_NS : 0);
+	struct error err;
+
+	if (sweeper->stuck) {
+		strv_addf(&sweeper->found.problems, "%s stays until that has ended", path);
+		return false;
+	}
+	while (!sweeper->dry_run && leftover_remove(kind, path, &err)) {
+		if (now_ns() >= deadline) {
+			strv_add_once(&sweeper->found.problems, err.text);
+			sweeper->stuck = kind == LEFTOVER_CGROUP;
+			return false;
+		}
+		sleep_ns(PAUSE_NS);
+	}
+	strv_add_once(&sweeper->found.removed, path);
+	return true;
+}
+
+static bool may_remove(const struct stat *st)
+{
+	return st->st_uid == geteuid() || geteuid() == 0;
+}
+
+static void sweep_cgroups(struct sweeper *sweeper, const char *directory)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(directory, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+		AUTO_FREE char *path = xprintf("%s/%s", directory, name);
+		const enum owner owner = owner_of(name);
+		struct stat st;
+
+		if (lstat(path, &st) || !S_ISDIR(st.st_mode))
+			continue;
+		if (owner != OWNER_DEAD)
+			sweep_cgroups(sweeper, path);
+		else if (may_remove(&st))
+			remove_patiently(sweeper,
+					 strstr(name, MEMBOUND_REFUGE_SUFFIX) ? LEFTOVER_REFUGE :
+										LEFTOVER_CGROUP,
+					 path);
+	}
+}
+
+/* A link in the ledger counts only if it leads to its owner's directory of the same name. */
+static void sweep_link(struct sweeper *sweeper, const char *link, uid_t owner)
+{
+	char path[PATH_MAX] = "";
+	struct stat st;
+
+	if (readlink(link, path, sizeof(path) - 1) < 0 || *path != '/' ||
+	    !text_is(basename(path), basename(link))) {
+		strv_add_once(&sweeper->found.strangers, link);
+		return;
+	}
+	if (lstat(path, &st))
+		strv_add(&sweeper->found.missing, path);
+	else if (S_ISDIR(st.st_mode) && (st.st_uid == owner || owner == 0) &&
+		 !remove_patiently(sweeper, LEFTOVER_TREE, path))
+		return;
+	if (!sweeper->dry_run && unlink(link) && errno != ENOENT)
+		strv_addf(&sweeper->found.problems, "cannot remove %s: %s", link, strerror(errno));
+}
+
+static void sweep_directory(struct sweeper *sweeper, const char *given)
+{
+	AUTO_FREE char *directory = realpath(given, NULL);
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(directory ? directory : given, &names);
+	for (size_t i = 0; directory && i < names.count; i++) {
+		const char *name = names.items[i];
+		AUTO_FREE char *path = xprintf("%s/%s", directory[1] ? directory : "", name);
+		struct stat st;
+
+		if (!text_starts(name, SCRATCH_PREFIX) || text_starts(name, KEPT_PREFIX) ||
+		    lstat(path, &st))
+			continue;
+		if (owner_of(name) == OWNER_LIVE) {
+			if (S_ISDIR(st.st_mode))
+				strv_add_once(&sweeper->found.live, path);
+		} else if (owner_of(name) == OWNER_NONE || owner_name_has_suffix(name) ||
+			   !may_remove(&st) || !(S_ISDIR(st.st_mode) || S_ISLNK(st.st_mode))) {
+			strv_add_once(&sweeper->found.strangers, path);
+		} else if (S_ISLNK(st.st_mode)) {
+			sweep_link(sweeper, path, st.st_uid);
+		} else {
+			remove_patiently(sweeper, LEFTOVER_TREE, path);
+		}
+	}
+}
+
+struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
+{
+	static const char *const controllers[] = { "cpuacct", "memory", NULL };
+	struct sweeper sweeper = { .dry_run = dry_run };
+	AUTO_STRV struct strv places = { 0 };
+	struct error err;
+
+	if (proctree_check(&err)) {
+		strv_add(&sweeper.found.problems, err.text);
+		return sweeper.found;
+	}
+	await_orphans(&sweeper);
+	/* These go first, since that kills whatever has outlived its supervisor. */
+	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
+		AUTO_HIERARCHY struct hierarchy tree = { 0 };
+
+		if (hierarchy_find(controllers[i], &tree))
+			sweep_cgroups(&sweeper, tree.mount);
+	}
+	scratch_places(&places);
+	for (size_t i = 0; i < directories->count; i++)
+		strv_add_once(&places, directories->items[i]);
+	for (size_t i = 0; i < places.count; i++)
+		sweep_directory(&sweeper, places.items[i]);
+	return sweeper.found;
+}
+
+void sweep_print(FILE *out, const char *before, const struct strv *lines, const char *after)
+{
+	for (size_t i = 0; i < lines->count; i++) {
+		AUTO_FREE char *shown = text_printable(lines->items[i]);
+
+		fprintf(out, "%s%s%s\n", before, shown, after);
+	}
+}
+
+void sweep_print_missing(const struct sweep *sweep)
+{
+	sweep_print(stderr, "contest: warning: a run that crashed had ", &sweep->missing,
+		    ", which is not there now; if its disk is not mounted, name the directory to "
+		    "\"contest clean\" once it is");
+}
+
+void leftovers_sweep_aloud(const struct strv *directories)
+{
+	AUTO_SWEEP struct sweep sweep = leftovers_sweep(directories, false);
+
+	sweep_print(stderr, "contest: removed ", &sweep.removed,
+		    ", which a run that crashed had left");
+	sweep_print_missing(&sweep);
+	sweep_print(stderr, "contest: warning: of an earlier run: ", &sweep.problems, "");
+}
+
+void sweep_free(struct sweep *sweep)
+{
+	strv_free(&sweep->removed);
+	strv_free(&sweep->problems);
+	strv_free(&sweep->missing);
+	strv_free(&sweep->live);
+	strv_free(&sweep->strangers);
+}

@@ -1,0 +1,19 @@
+/*
+ * A run's private directories. Each has a name that cannot be guessed and that says whose it is.
+ * One in the user's places has a link of the same name in the ledger, /var/tmp, so that
+ * it can be found after a crash.
+ */
+#pragma once
+
+#include "harness/proc/janitor.h"
+
+#include "lib/strv.h"
+
+/* With a NULL `janitor` nothing watches it: for a filesystem that goes with the run. */
+char *scratch_make(const struct janitor *janitor, const char *parent, struct error *err);
+/* The same in TMPDIR, or another place for temporary files. */
+char *scratch_make_temporary(const struct janitor *janitor, struct error *err);
+/* With its link. */
+int scratch_remove(const char *path, struct error *err);
+/* Adds the ledger, and the places for temporary files. */
+void scratch_places(struct strv *places);

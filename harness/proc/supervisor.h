@@ -1,0 +1,47 @@
+/*
+ * The process between the harness and a piece of work. It is a subreaper, so whatever the work
+ * starts stays its descendant, through double forks and setsid. When its socket to the harness
+ * closes, on purpose or because the harness was killed, it kills them all and exits.
+ *
+ * It sends two ints: the worker's process id, and later the worker's wait status.
+ */
+#pragma once
+
+#include "harness/proc/logtail.h"
+#include "lib/error.h"
+#include "lib/job_phases.h"
+#include "lib/load_progress.h"
+
+/* A process name has 15 bytes at most, and "contest clean" knows dead runs' by this one. */
+#define SUPERVISOR_NAME "contest-keeper"
+
+/* Memory shared by the harness, the supervisor and the worker. */
+struct shared {
+	struct load_progress progress;
+	struct job_phases phases;
+	struct error error; /* why the work function failed */
+	struct logtail log;
+	_Atomic bool
+		paused; /* the worker or the supervisor was stopped, or frozen with its cgroup */
+	bool thawed; /* one of our filesystems was frozen when the work was stopped */
+	_Atomic uint64_t reaping; /* odd while the figures below are out of date */
+	_Atomic int64_t reaped_user_ns;
+	_Atomic int64_t reaped_system_ns;
+	_Atomic int64_t reaped_minor_faults;
+	_Atomic int64_t reaped_major_faults;
+	_Atomic int64_t reaped_dirtied_bytes;
+};
+
+struct work {
+	int (*function)(const void *arg, struct shared *shared);
+	const void *arg;
+	const int *fds; /* descriptors that the worker, and a program that it runs, inherit */
+	size_t fd_count;
+	int longest_stop_ms; /* after which a stopped worker is killed; 0 for never */
+	void (*tick)(const void *tick_arg); /* task_run() calls it every second; may be NULL */
+	const void *tick_arg;
+};
+
+/* The worker starts its work when a byte comes from `gate_fd`. */
+_Noreturn void supervisor_main(const struct work *work, struct shared *shared, int control_fd,
+			       int gate_fd);

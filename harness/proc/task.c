@@ -1,0 +1,234 @@
+#include "harness/proc/task.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/proc/signals.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/program.h"
+
+/* A killed process may first have to finish a sync of all that it wrote. */
+#define STOP_PATIENCE_NS (120 * NS_PER_S)
+#define BRIEF_PATIENCE_NS (5 * NS_PER_S)
+#define LOOK_EVERY_MS 100
+#define CPU_ATTEMPTS 8
+
+/* Like the stuck processes themselves, this lasts as long as the harness. */
+static bool any_stuck;
+static bool any_thawed;
+
+int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err)
+{
+	int control[2] = { -1, -1 };
+	int gate[2] = { -1, -1 };
+	void *shared = mmap(NULL, sizeof(struct shared), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	*task = NO_TASK;
+	task->name = name;
+	task->shared = must(shared == MAP_FAILED ? NULL : shared);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
+	    (task->supervisor = fork()) == 0)
+		supervisor_main(work, task->shared, control[1], gate[1]);
+	close_at(&control[1]);
+	close_at(&gate[1]);
+	task->control_fd = control[0];
+	task->gate_fd = gate[0];
+	if (task->supervisor <= 0)
+		return fail_errno(err, "cannot start %s", name);
+	if (recv(task->control_fd, &task->worker, sizeof(task->worker), 0) <= 0)
+		return fail(err, "cannot start %s: %s", name, task->shared->error.text);
+	return 0;
+}
+
+void task_release(struct task *task)
+{
+	send(task->gate_fd, "", 1, MSG_NOSIGNAL);
+}
+
+static void take_status(struct task *task, const struct pollfd *fd)
+{
+	if (!fd->revents)
+		return;
+	/* If the supervisor itself was killed, the worker's death signal has followed. */
+	if (recv(task->control_fd, &task->status, sizeof(task->status), 0) <= 0)
+		task->status = SIGKILL;
+	task->ended = true;
+}
+
+int task_wait(struct task *first, struct task *second, int64_t deadline_ns, struct error *err)
+{
+	struct pollfd fds[] = {
+		{ .fd = first->control_fd, .events = POLLIN },
+		{ .fd = second ? second->control_fd : -1, .events = POLLIN },
+	};
+
+	while (!first->ended && !(second && second->ended)) {
+		if (signals_wait(fds, COUNT_OF(fds), deadline_ns, err))
+			return -1;
+		take_status(first, &fds[0]);
+		if (second)
+			take_status(second, &fds[1]);
+		if (now_ns() >= deadline_ns)
+			break;
+	}
+	return 0;
+}
+
+int task_outcome(const struct task *task, struct error *err)
+{
+	if (task->shared->error.text[0])
+		return fail(err, "%s failed: %s", task->name, task->shared->error.text);
+	return program_check_status(task->name, task->status, err);
+}
+
+struct usage_so_far task_usage(const struct task *task)
+{
+	struct usage_so_far usage = { 0 };
+
+	/* Read again if a process moved from the living to the reaped during the reading. */
+	for (uint32_t attempt = 0; attempt < CPU_ATTEMPTS; attempt++) {
+		const uint64_t reaping = task->shared->reaping;
+
+		usage.cpu.user_ns = task->shared->reaped_user_ns;
+		usage.cpu.system_ns = task->shared->reaped_system_ns;
+		usage.cpu.total_ns = usage.cpu.user_ns + usage.cpu.system_ns;
+		usage.faults.minor = task->shared->reaped_minor_faults;
+		usage.faults.major = task->shared->reaped_major_faults;
+		usage.dirtied_bytes = task->shared->reaped_dirtied_bytes;
+		if (proctree_add_usage(task->supervisor, &usage) && reaping % 2 == 0 &&
+		    reaping == task->shared->reaping)
+			break;
+	}
+	return usage;
+}
+
+void task_kill(struct task *task)
+{
+	close_at(&task->gate_fd);
+	if (task->control_fd >= 0)
+		shutdown(task->control_fd, SHUT_WR);
+}
+
+bool task_any_stuck(void)
+{
+	return any_stuck;
+}
+
+bool task_take_thawed(void)
+{
+	const bool was = any_thawed;
+
+	any_thawed = false;
+	return was;
+}
+
+static char *survivors_of(const struct task *task)
+{
+	AUTO_PIDS struct pids pids = { 0 };
+	AUTO_STRV struct strv names = { 0 };
+
+	proctree_children(task->supervisor, &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		strv_take(&names, proctree_describe(pids.items[i]));
+	return strv_join(&names, ", ");
+}
+
+/* Where the kernel makes writers wait for a thaw. */
+static bool waits_for_thaw(const char *survivors)
+{
+	return strstr(survivors, "percpu_rwsem_wait") || strstr(survivors, "sb_start_write");
+}
+
+static int await_supervisor(const struct task *task, struct error *err)
+{
+	/* With no events asked for, only the hang-up of the supervisor's exit ends the wait. */
+	struct pollfd gone = { .fd = task->control_fd };
+	const int64_t start_ns = now_ns();
+	bool said = false;
+	int status;
+
+	while (poll(&gone, 1, LOOK_EVERY_MS) <= 0) {
+		const int64_t waited_ns = now_ns() - start_ns;
+		AUTO_FREE char *survivors = NULL;
+
+		if (waited_ns < BRIEF_PATIENCE_NS && !any_stuck)
+			continue;
+		survivors = survivors_of(task);
+		if (any_stuck || waited_ns >= STOP_PATIENCE_NS || signals_interrupted() ||
+		    waits_for_thaw(survivors)) {
+			any_stuck = true;
+			return fail(err, "%s is killed, but stuck in the kernel%s: %s", task->name,
+				    waits_for_thaw(survivors) ? ", as on a frozen filesystem" : "",
+				    survivors);
+		}
+		if (!said)
+			fprintf(stderr, "contest: waiting for %s to die: %s\n", task->name,
+				survivors);
+		said = true;
+	}
+	if (waitpid(task->supervisor, &status, 0) > 0 && WIFSIGNALED(status))
+		return fail(err, "the supervisor of %s was killed, so its work may have run on",
+			    task->name);
+	return 0;
+}
+
+int task_stop(struct task *task, struct error *err)
+{
+	int result = 0;
+
+	task_kill(task);
+	if (task->supervisor > 0) {
+		result = await_supervisor(task, err);
+		any_thawed |= task->shared->thawed;
+		task->log = logtail_text(&task->shared->log);
+	}
+	task->supervisor = 0;
+	close_at(&task->control_fd);
+	return result;
+}
+
+void task_free(struct task *task)
+{
+	struct error ignored;
+
+	task_stop(task, &ignored);
+	if (task->shared)
+		munmap(task->shared, sizeof(*task->shared));
+	free(task->log);
+	*task = NO_TASK;
+}
+
+int task_run(const char *name, const struct work *work, int64_t deadline_ns, struct error *err)
+{
+	AUTO_TASK struct task task = NO_TASK;
+	int result;
+
+	if (task_spawn(&task, name, work, err))
+		return -1;
+	task_release(&task);
+	do {
+		const int64_t tick_ns = work->tick ? now_ns() + NS_PER_S : NO_DEADLINE;
+
+		if (work->tick)
+			work->tick(work->tick_arg);
+		if (task_wait(&task, NULL, tick_ns < deadline_ns ? tick_ns : deadline_ns, err)) {
+			task_stop(&task, err);
+			return -1;
+		}
+	} while (!task.ended && now_ns() < deadline_ns);
+	result = task.ended ? task_outcome(&task, err) : fail(err, "%s ran past --timeout", name);
+	if (task_stop(&task, err))
+		return -1;
+	if (result && task.log)
+		error_append(err, "\n%s", task.log);
+	return result;
+}

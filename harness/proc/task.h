@@ -1,0 +1,43 @@
+/* A piece of work in processes of its own, under a supervisor, as the harness sees it. */
+#pragma once
+
+#include "harness/proc/supervisor.h"
+#include "harness/sys/proctree.h"
+
+struct task {
+	const char *name; /* for messages: "the job", "mkfs.xfs" */
+	struct shared *shared;
+	pid_t supervisor;
+	pid_t worker;
+	int control_fd;
+	int gate_fd;
+	bool ended;
+	int status; /* the worker's wait status, once it has ended */
+	char *log; /* the end of its output, once it is stopped; may be NULL */
+};
+
+#define NO_TASK ((struct task){ .control_fd = -1, .gate_fd = -1 })
+#define AUTO_TASK __attribute__((cleanup(task_free)))
+
+/* The worker exists, so that it can be placed in a cgroup, but waits for task_release(). */
+int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err);
+void task_release(struct task *task);
+/* Until one of the tasks has ended or the deadline has passed. `second` may be NULL. */
+int task_wait(struct task *first, struct task *second, int64_t deadline_ns, struct error *err);
+/* Of a task that has ended: fails with the cause unless it succeeded. */
+int task_outcome(const struct task *task, struct error *err);
+/* Of the worker and all its descendants, dead or alive, without the help of a cgroup. */
+struct usage_so_far task_usage(const struct task *task);
+
+/* Has the supervisor kill them all, without waiting for that. */
+void task_kill(struct task *task);
+/* Kills them all and waits. Fails, naming them, if some are stuck in the kernel. */
+int task_stop(struct task *task, struct error *err);
+/* Whether that has happened. Whatever holds them may then hold up our own file calls too. */
+bool task_any_stuck(void);
+/* Whether any supervisor has had to thaw one of our filesystems since the last call. */
+bool task_take_thawed(void);
+void task_free(struct task *task);
+
+/* All of the above for untimed work. On failure the end of its output is part of the error. */
+int task_run(const char *name, const struct work *work, int64_t deadline_ns, struct error *err);

@@ -1,0 +1,329 @@
+#include "harness/record/jsonl.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/record/bounds.h"
+#include "harness/record/quick.h"
+#include "harness/record/writer.h"
+#include "lib/digest.h"
+#include "lib/text.h"
+
+#define RECENT_SAMPLES 4096
+#define MOST_BYTES (8 * GIB)
+#define BOM "\xef\xbb\xbf"
+
+struct reader {
+	struct results *results;
+	struct line_reader *lines;
+	bool has_header;
+	bool has_cut;
+	bool after_zeros; /* what comes next may be the end of a record that began in them */
+};
+
+#define warn(reader, ...) \
+	results_warn((reader)->results, (reader)->lines->name, (reader)->lines->number, __VA_ARGS__)
+
+/* Whether the indexes of a sample mean the same under both. */
+static bool name_alike(const struct run *a, const struct run *b)
+{
+	for (int64_t i = 0; run_kernel(a, i) || run_kernel(b, i); i++)
+		if (!text_is(get_text(run_kernel(a, i), "label"),
+			     get_text(run_kernel(b, i), "label")))
+			return false;
+	return json_equal(json_object_get(run_plan(a), "loads"),
+			  json_object_get(run_plan(b), "loads")) &&
+	       json_equal(json_object_get(run_plan(a), "targets"),
+			  json_object_get(run_plan(b), "targets"));
+}
+
+/* The summary takes the first element that is no object for the end of the list. */
+static bool lists_objects(const json_t *object, const char *key)
+{
+	const json_t *list = json_object_get(object, key);
+
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (!json_is_object(json_array_get(list, i)))
+			return false;
+	return json_array_size(list) > 0;
+}
+
+static int add_header(struct reader *reader, json_t *record, struct error *err)
+{
+	struct results *results = reader->results;
+	const int64_t format = get_counter(record, "format");
+	const char *id = get_text(record, "run");
+	const int64_t earlier = get_counter(results->run_indexes, id);
+	const struct run run = { .header = record };
+
+	if (format > RESULTS_FORMAT)
+		return fail(err,
+			    "this is format version %" PRId64 ", and contest " CONTEST_VERSION
+			    " reads up to version %d; use a newer contest",
+			    format, RESULTS_FORMAT);
+	if (format < 1 || !*id || !lists_objects(record, "kernels") ||
+	    !lists_objects(run_plan(&run), "loads") || !lists_objects(run_plan(&run), "targets") ||
+	    !*get_text(json_object_get(run_plan(&run), "job"), "name"))
+		return fail(err, "the header lacks its format, run, kernels or plan");
+	for (int64_t i = 0; run_load(&run, i); i++)
+		if (!*get_text(run_load(&run, i), "name"))
+			return fail(err, "load %" PRId64 " of the header has no name", i);
+	reader->has_header = true;
+	if (earlier != UNKNOWN) {
+		if (!name_alike(&results->runs[earlier], &run))
+			warn(reader, "an earlier header has the same \"run\", but other labels, "
+				     "loads or targets; the earlier one holds");
+		return 0;
+	}
+	if (bounds_check_header(results, record, err))
+		return -1;
+	put_counter(results->run_indexes, id, (int64_t)results->run_count);
+	ARRAY_PUSH(results->runs, results->run_count)->header = json_incref(record);
+	return 0;
+}
+
+/* Most samples repeat the facts of a recent one, and a long file should hold them once. */
+static void share_facts(const struct run *run, struct sample *sample)
+{
+	const size_t oldest = run->sample_count - min_u64(run->sample_count, RECENT_SAMPLES);
+
+	for (size_t i = run->sample_count; i-- > oldest;) {
+		const struct sample *earlier = &run->samples[i];
+
+		if (earlier->target != sample->target || earlier->kernel != sample->kernel)
+			continue;
+		if (earlier->facts != sample->facts && json_equal(earlier->facts, sample->facts)) {
+			json_decref(sample->facts);
+			sample->facts = json_incref(earlier->facts);
+		}
+		return;
+	}
+}
+
+static bool is_new(struct reader *reader, int64_t run, const struct sample *sample)
+{
+	const int64_t key[] = { run, sample->number, sample->attempt };
+	json_t **seen = &reader->results->samples_seen;
+	const json_t *wall_ns = memo_get(*seen, key, sizeof(key));
+
+	if (!wall_ns) {
+		memo_put(seen, key, sizeof(key), json_integer(sample->wall_ns));
+		return true;
+	}
+	if (json_integer_value(wall_ns) != sample->wall_ns)
+		warn(reader,
+		     "sample %" PRId64 " of this run came before with another time; this one is "
+		     "left out",
+		     sample->number);
+	return false;
+}
+
+static int check_sample(struct results *results, struct run *run, const struct sample *sample,
+			struct error *err)
+{
+	if (!run_kernel(run, sample->kernel) || !run_load(run, sample->load) ||
+	    !run_target(run, sample->target) || !run_target(run, sample->job_target) ||
+	    get_flag(run_target(run, sample->job_target), "loads_only"))
+		return fail(err, "the sample names a kernel, load or target that its header lacks");
+	if (sample->passes < 0 || sample->alone_passes < 0)
+		return fail(err, "the sample's passes are below 0");
+	return bounds_count_sample(results, run, sample, err);
+}
+
+static int64_t run_index(const struct results *results, struct span id, struct error *err)
+{
+	const json_t *index = json_object_getn(results->run_indexes, id.start, id.size);
+
+	return index ? json_integer_value(index) :
+		       fail(err, "the sample belongs to no header before it");
+}
+
+/* Takes the sample over. Timelines are most of a file, and so are not kept in memory. */
+static int keep_sample(struct reader *reader, int64_t index, struct sample *sample,
+		       struct span timeline, struct error *err)
+{
+	struct results *results = reader->results;
+	struct run *run = &results->runs[index];
+	const char *id = get_text(run->header, "run");
+	const int result = check_sample(results, run, sample, err);
+
+	if (result || !is_new(reader, index, sample)) {
+		sample_free(sample);
+		return result;
+	}
+	share_facts(run, sample);
+	sample->stopped_on_width = get_figure(run_plan(run), "until") > 0;
+	sample->own_baseline = json_object_get(run_plan(run), "shard") ||
+			       json_object_get(run->header, "experiment");
+	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
+	if (timeline.size && !results->drop_timelines)
+		sample->stored_timeline =
+			spool_add(&results->timelines, timeline.start, timeline.size);
+	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;
+	return 0;
+}
+
+static int add_sample(struct reader *reader, json_t *record, struct error *err)
+{
+	const int64_t index = run_index(reader->results, span_of(get_text(record, "run")), err);
+	AUTO_FREE char *timeline = NULL;
+	struct sample sample;
+
+	if (index == UNKNOWN || sample_from_json(record, &sample, err))
+		return -1;
+	timeline = sample.timeline;
+	sample.timeline = NULL;
+	return keep_sample(reader, index, &sample, span_of(timeline ? timeline : ""), err);
+}
+
+static int add_record(struct reader *reader, json_t *record, struct error *err)
+{
+	const char *kind = get_text(record, "record");
+	AUTO_FREE char *shown = NULL;
+
+	if (!*kind)
+		return fail(err, "this is not a line of a contest results file");
+	if (text_names(kind, "header"))
+		return add_header(reader, record, err);
+	if (text_names(kind, "sample"))
+		return add_sample(reader, record, err);
+	/* It may be a later release's, or a damaged sample. */
+	shown = text_printable(kind);
+	warn(reader, "a record of the unknown kind \"%.100s\" is left out", shown);
+	return 0;
+}
+
+static void warn_of_cut(struct reader *reader, bool last)
+{
+	warn(reader, "%s record is cut off, and is left out", last ? "the last" : "a");
+	reader->has_cut = true;
+}
+
+/* Whether more text could have mended it. The parser stops short of half a character. */
+static bool ends_early(const char *text, const json_error_t *problem)
+{
+	const size_t length = strlen(text);
+
+	return json_error_code(problem) == json_error_premature_end_of_input ||
+	       ((size_t)problem->position + 3 >= length && text[length - 1] != '}');
+}
+
+static bool is_cut(const struct reader *reader, const char *text, const json_error_t *problem)
+{
+	if (reader->has_header && reader->lines->end != LINE_END_NEWLINE)
+		return true;
+	return (text_starts(text, RECORD_START) || text_starts(RECORD_START, text)) &&
+	       ends_early(text, problem);
+}
+
+/* Takes one record, or the start of one. Sets *whole to which it was. */
+static int add_piece(struct reader *reader, const char *text, bool last, bool *whole,
+		     struct error *err)
+{
+	const bool after_zeros = reader->after_zeros;
+	json_auto_t *record = NULL;
+	json_error_t problem;
+
+	reader->after_zeros = false;
+	if (bounds_check_text(text, err))
+		return -1;
+	record = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+	*whole = record;
+	if (record)
+		return add_record(reader, record, err);
+	if (is_cut(reader, text, &problem)) {
+		warn_of_cut(reader, last && reader->lines->end == LINE_END_FILE);
+		return 0;
+	}
+	if (after_zeros && (reader->has_header || text[strlen(text) - 1] == '}'))
+		return 0;
+	if (after_zeros)
+		return fail(err, "this is not text");
+	if (*text == '{')
+		return fail(err, "damaged record: %s", problem.text);
+	return fail(err, "this is not a line of a contest results file");
+}
+
+static bool is_one_record(const char *text)
+{
+	struct error ignored;
+	json_auto_t *record = bounds_check_text(text, &ignored) ? NULL : json_loads(text, 0, NULL);
+
+	return record;
+}
+
+/* Where a file was cut and another joined to it, the next record starts within the line. */
+static size_t piece_length(const char *text)
+{
+	const size_t length = strlen(RECORD_START);
+
+	for (const char *c = text + 1; *(c = strchrnul(c, '{')); c++)
+		if (strncmp(c, RECORD_START, length) == 0)
+			return (size_t)(c - text);
+	return strlen(text);
+}
+
+static int add_line(struct reader *reader, struct error *err)
+{
+	const char *text = text_trim(reader->lines->text);
+	const bool joined = *text && text[piece_length(text)] && !is_one_record(text);
+	bool whole = true;
+
+	if (text_is(text, "{") && !reader->has_header && reader->lines->end == LINE_END_NEWLINE)
+		return fail(err, "this JSON is spread over lines, and a results file has a record "
+				 "on each; if it was one, \"jq -c .\" restores it");
+	for (size_t length; *text; text += length) {
+		AUTO_FREE char *piece = NULL;
+
+		length = joined ? piece_length(text) : strlen(text);
+		piece = must(strndup(text, length));
+		if (length > strlen(BOM) && text_is(piece + length - strlen(BOM), BOM))
+			piece[length - strlen(BOM)] = '\0';
+		if (add_piece(reader, piece, !text[length], &whole, err))
+			return -1;
+	}
+	/* After a crash, some filesystems show zeros in place of what they had yet to write. */
+	reader->after_zeros = reader->lines->end == LINE_END_ZEROS;
+	if (whole && reader->after_zeros)
+		warn_of_cut(reader, false);
+	return 0;
+}
+
+static int add_any_line(struct reader *reader, struct error *err)
+{
+	struct results *results = reader->results;
+	const char *text = reader->lines->text;
+	json_auto_t *header = NULL;
+	struct quick_sample found;
+	int64_t index;
+
+	if (reader->after_zeros || reader->lines->end == LINE_END_ZEROS)
+		return add_line(reader, err);
+	header = quick_header(text, &results->shared_values);
+	if (header)
+		return add_header(reader, header, err);
+	if (!quick_sample(text, &results->shared_values, &found))
+		return add_line(reader, err);
+	index = run_index(results, found.run, err);
+	if (index != UNKNOWN)
+		return keep_sample(reader, index, &found.sample, found.timeline, err);
+	sample_free(&found.sample);
+	return -1;
+}
+
+int jsonl_read(struct results *results, struct line_reader *lines, struct error *err)
+{
+	struct reader reader = { .results = results, .lines = lines };
+	int got;
+
+	if (!results->run_indexes)
+		results->run_indexes = must(json_object());
+	lines->most_bytes = MOST_BYTES;
+	while ((got = line_reader_next(lines, err)) > 0)
+		if (add_any_line(&reader, err))
+			return fail_within(err, "%s:%zu", lines->name, lines->number);
+	if (got == 0 && !reader.has_header && !reader.has_cut)
+		return fail(err, "%s is not a results file: it has no header", lines->name);
+	return got;
+}

@@ -1,0 +1,47 @@
+/* Runs and their samples in memory, wherever they were read from. */
+#pragma once
+
+#include "harness/record/sample.h"
+
+enum origin {
+	ORIGIN_RESULTS,
+	ORIGIN_LOGS, /* of contest 0.61 */
+	ORIGIN_POSTED,
+};
+
+/* One header and the samples that name it. */
+struct run {
+	enum origin origin;
+	json_t *header;
+	struct sample *samples;
+	size_t sample_count;
+	json_t *places_seen; /* the kernels, targets and loads that its reader has met */
+};
+
+struct results {
+	struct run *runs;
+	size_t run_count;
+	struct strv warnings;
+	bool drop_timelines; /* set before reading, by whoever has no use for them */
+	struct spool *timelines;
+	json_t *shared_values; /* parts of records, by their text */
+	json_t *run_indexes; /* by run id */
+	json_t *samples_seen; /* by run id and number, so that a file given twice counts once */
+	json_t *rows_seen; /* for harness/record/bounds.h */
+	json_t *places_counted;
+	json_t *blocks_seen;
+	json_t *cells_seen;
+};
+
+#define AUTO_RESULTS __attribute__((cleanup(results_free)))
+
+void results_free(struct results *results);
+/* Adds "NAME:LINE: ...", unless there are far more warnings than anyone reads. */
+void results_warn(struct results *results, const char *name, size_t line, const char *format, ...)
+	PRINTF_LIKE(4, 5);
+
+/* Parts of a run's header. Those that a sample points to are known to be there. */
+const json_t *run_plan(const struct run *run);
+const json_t *run_kernel(const struct run *run, int64_t index);
+const json_t *run_load(const struct run *run, int64_t index);
+const json_t *run_target(const struct run *run, int64_t index);

@@ -1,0 +1,237 @@
+#include "harness/record/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "lib/text.h"
+
+const struct sample_field sample_fields[] = {
+	{ "number", offsetof(struct sample, number), FIELD_ALWAYS },
+	{ "round", offsetof(struct sample, round), FIELD_ALWAYS },
+	{ "kernel", offsetof(struct sample, kernel), FIELD_ALWAYS },
+	{ "load", offsetof(struct sample, load), FIELD_ALWAYS },
+	{ "target", offsetof(struct sample, target), FIELD_ALWAYS },
+	{ "job_target", offsetof(struct sample, job_target), FIELD_ALWAYS },
+	{ "wall_ns", offsetof(struct sample, wall_ns), FIELD_IF_VALID },
+	{ "job_cpu_ns", offsetof(struct sample, job_cpu.total_ns), FIELD_OPTIONAL },
+	{ "job_user_ns", offsetof(struct sample, job_cpu.user_ns), FIELD_OPTIONAL },
+	{ "job_system_ns", offsetof(struct sample, job_cpu.system_ns), FIELD_OPTIONAL },
+	{ "load_cpu_ns", offsetof(struct sample, load_cpu.total_ns), FIELD_OPTIONAL },
+	{ "load_user_ns", offsetof(struct sample, load_cpu.user_ns), FIELD_OPTIONAL },
+	{ "load_system_ns", offsetof(struct sample, load_cpu.system_ns), FIELD_OPTIONAL },
+	{ "job_minor_faults", offsetof(struct sample, job_faults.minor), FIELD_OPTIONAL },
+	{ "job_major_faults", offsetof(struct sample, job_faults.major), FIELD_OPTIONAL },
+	{ "load_minor_faults", offsetof(struct sample, load_faults.minor), FIELD_OPTIONAL },
+	{ "load_major_faults", offsetof(struct sample, load_faults.major), FIELD_OPTIONAL },
+	{ "load_read_bytes", offsetof(struct sample, load_read_bytes), FIELD_OPTIONAL },
+	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), FIELD_OPTIONAL },
+	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), FIELD_OPTIONAL },
+	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), FIELD_OPTIONAL },
+	{ "load_wall_ns", offsetof(struct sample, load_wall_ns), FIELD_OPTIONAL },
+	{ "alone_wall_ns", offsetof(struct sample, alone_wall_ns), FIELD_OPTIONAL },
+	{ "head_start_ns", offsetof(struct sample, head_start_ns), FIELD_OPTIONAL },
+	{ "used_bytes", offsetof(struct sample, used_bytes), FIELD_OPTIONAL },
+	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), FIELD_OPTIONAL },
+	{ "attempt", offsetof(struct sample, attempt), FIELD_IF_KNOWN },
+	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
+	{ "disk_worst_late_ns", offsetof(struct sample, disk_worst_late_ns), FIELD_IF_KNOWN },
+	{ "guest_cpu_ns", offsetof(struct sample, guest_cpu_ns), FIELD_IF_KNOWN },
+};
+const size_t sample_fields_count = COUNT_OF(sample_fields);
+
+static const struct {
+	const char *key;
+	size_t offset;
+} objects[] = {
+	{ "phases", offsetof(struct sample, phases) },
+	{ "counters", offsetof(struct sample, counters) },
+	{ "facts", offsetof(struct sample, facts) },
+	{ "job_facts", offsetof(struct sample, job_facts) },
+};
+
+static json_t *object_of(const struct sample *sample, size_t index)
+{
+	return *(json_t *const *)((const char *)sample + objects[index].offset);
+}
+
+static int64_t *slot(struct sample *sample, const struct sample_field *field)
+{
+	return (int64_t *)((char *)sample + field->offset);
+}
+
+static int64_t value_of(const struct sample *sample, const struct sample_field *field)
+{
+	return *(const int64_t *)((const char *)sample + field->offset);
+}
+
+struct sample sample_blank(void)
+{
+	struct sample sample = { .passes = (double)NAN, .alone_passes = (double)NAN };
+
+	for (size_t i = 0; i < sample_fields_count; i++)
+		*slot(&sample, &sample_fields[i]) = UNKNOWN;
+	for (size_t i = 0; i < MONITORS; i++)
+		sample.monitors[i] = UNKNOWN;
+	return sample;
+}
+
+int64_t sample_span_ns(const struct sample *sample)
+{
+	return sample->load_wall_ns > 0 ? sample->load_wall_ns : sample->wall_ns;
+}
+
+bool sample_is_host_limited(const struct sample *sample)
+{
+	return get_flag(sample->facts, "host_limited") ||
+	       get_flag(sample->job_facts, "host_limited");
+}
+
+bool sample_is_taken(const struct sample *sample)
+{
+	return sample->error || sample->wall_ns != UNKNOWN;
+}
+
+void sample_take_phases(struct sample *sample, const struct job_phases *phases)
+{
+	int64_t sums[PHASE_MEASURES] = { 0 };
+
+	sample->counters = phases->counter_count ? must(json_object()) : NULL;
+	for (size_t i = 0; i < phases->counter_count; i++)
+		put_counter(sample->counters, phases->counters[i].name, phases->counters[i].value);
+	if (!phases->phase_count)
+		return;
+	sample->phases = must(json_object());
+	for (size_t i = 0; i < phases->phase_count; i++) {
+		json_t *phase = put_object(sample->phases, phases->phases[i].name);
+
+		for (size_t k = 0; k < PHASE_MEASURES; k++) {
+			put_counter(phase, phase_measure_names[k], phases->phases[i].measures[k]);
+			sums[k] += phases->phases[i].measures[k];
+		}
+	}
+	sample->load_wall_ns = sample->wall_ns;
+	sample->wall_ns = sums[PHASE_WALL_NS];
+	sample->job_cpu =
+		(struct cpu_time){ sums[PHASE_CPU_NS], sums[PHASE_USER_NS], sums[PHASE_SYSTEM_NS] };
+}
+
+void sample_free(struct sample *sample)
+{
+	posted_row_free(sample->posted);
+	free(sample->kernel_log);
+	free(sample->error);
+	free(sample->log);
+	free(sample->threads);
+	free(sample->timeline);
+	for (size_t i = 0; i < COUNT_OF(objects); i++)
+		json_decref(object_of(sample, i));
+	*sample = sample_blank();
+}
+
+static void put_monitors(json_t *record, const struct sample *sample)
+{
+	json_t *monitors;
+
+	if (!sample->timeline)
+		return;
+	monitors = put_object(record, "monitors");
+	for (size_t i = 0; i < MONITORS; i++)
+		put_counter(monitors, monitor_keys[i], sample->monitors[i]);
+	json_object_set_new(record, "threads",
+			    json_loads(sample->threads ? sample->threads : "{}", 0, NULL));
+	json_object_set_new(record, "timeline", json_loads(sample->timeline, 0, NULL));
+}
+
+static void get_monitors(json_t *record, struct sample *sample)
+{
+	const json_t *monitors = json_object_get(record, "monitors");
+
+	for (size_t i = 0; i < MONITORS; i++)
+		sample->monitors[i] = get_counter(monitors, monitor_keys[i]);
+	sample->threads = packed_json(json_incref(json_object_get(record, "threads")));
+	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
+}
+
+static bool is_written(const struct sample *sample, const struct sample_field *field)
+{
+	if (field->presence == FIELD_IF_KNOWN)
+		return value_of(sample, field) != UNKNOWN;
+	return !sample->error || field->presence == FIELD_ALWAYS;
+}
+
+json_t *sample_to_json(const struct sample *sample, const char *run_id)
+{
+	json_t *record = must(json_object());
+
+	put_text(record, "record", "sample");
+	put_text(record, "run", run_id);
+	put_text(record, "status", sample->error ? "failed" : "ok");
+	for (size_t i = 0; i < sample_fields_count; i++)
+		if (is_written(sample, &sample_fields[i]))
+			put_counter(record, sample_fields[i].key,
+				    value_of(sample, &sample_fields[i]));
+	if (sample->error) {
+		put_text(record, "error", sample->error);
+		put_text(record, "log", sample->log);
+	} else {
+		put_figure(record, "load_passes", sample->passes);
+		put_figure(record, "alone_passes", sample->alone_passes);
+		put_monitors(record, sample);
+	}
+	if (sample->invalid)
+		put_flag(record, "invalid", true);
+	if (sample->retaken)
+		put_flag(record, "retaken", true);
+	if (sample->crowded)
+		put_flag(record, "crowded", true);
+	if (sample->resumed)
+		put_flag(record, "resumed", true);
+	if (sample->kernel_log)
+		put_text(record, "kernel_log", sample->kernel_log);
+	for (size_t i = 0; i < COUNT_OF(objects); i++)
+		if (object_of(sample, i))
+			json_object_set(record, objects[i].key, object_of(sample, i));
+	return record;
+}
+
+int sample_from_json(json_t *record, struct sample *sample, struct error *err)
+{
+	const bool valid = text_names(get_text(record, "status"), "ok");
+
+	*sample = sample_blank();
+	if (!valid && !text_names(get_text(record, "status"), "failed"))
+		return fail(err, "the sample's \"status\" is neither \"ok\" nor \"failed\"");
+	for (size_t i = 0; i < sample_fields_count; i++) {
+		const struct sample_field *field = &sample_fields[i];
+		const json_t *given = json_object_get(record, field->key);
+		const bool needed =
+			field->presence < FIELD_OPTIONAL || (given && !json_is_null(given));
+
+		if (!valid && field->presence != FIELD_ALWAYS && field->presence != FIELD_IF_KNOWN)
+			continue;
+		*slot(sample, field) = get_counter(record, field->key);
+		if (needed && value_of(sample, field) == UNKNOWN)
+			return fail(err, "the sample's \"%s\" is %s", field->key,
+				    given ? "not a whole number of 0 or more" : "missing");
+	}
+	if (valid && sample->wall_ns == 0)
+		return fail(err, "the sample's \"wall_ns\" is 0");
+	if (valid) {
+		sample->passes = get_figure(record, "load_passes");
+		sample->alone_passes = get_figure(record, "alone_passes");
+		get_monitors(record, sample);
+	} else {
+		sample->error = xstrdup(get_text(record, "error"));
+		sample->invalid = get_flag(record, "invalid");
+		sample->retaken = get_flag(record, "retaken");
+		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
+	}
+	sample->crowded = get_flag(record, "crowded");
+	sample->resumed = get_flag(record, "resumed");
+	if (*get_text(record, "kernel_log"))
+		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
+	for (size_t i = 0; i < COUNT_OF(objects); i++)
+		*(json_t **)((char *)sample + objects[i].offset) =
+			json_incref(json_object_get(record, objects[i].key));
+	return 0;
+}

@@ -1,0 +1,99 @@
+/* One sample and its record in the results file: raw counters only, UNKNOWN where unread. */
+#pragma once
+
+#include "harness/record/monitors.h"
+#include "harness/record/posted_row.h"
+#include "harness/sys/proctree.h"
+#include "lib/job_phases.h"
+#include "lib/json.h"
+#include "lib/spool.h"
+
+struct sample {
+	int64_t number; /* within its run, from 1 */
+	int64_t round; /* from 1 */
+	int64_t attempt; /* from 1; UNKNOWN unless a guest or a disk has failed in one */
+	bool invalid; /* it is void through a fault of the guest or the disk, not of the workloads
+		       */
+	bool retaken; /* another attempt takes its place */
+	uint64_t session; /* the same for samples whose rounds belong together; not stored */
+	bool stopped_on_width; /* its run had --until; not stored */
+	bool own_baseline; /* its run is a shard or a section; not stored */
+	bool logged; /* it comes from a 0.61 log, in whole seconds */
+	bool resumed; /* it is the first of a later sitting, on targets made anew */
+	bool crowded; /* another run of contest was on the machine */
+	/* Indexes into the header's arrays. */
+	int64_t kernel;
+	int64_t load;
+	int64_t target;
+	int64_t job_target;
+
+	struct posted_row *posted; /* a table's row, which stands in for all its samples; or NULL */
+	char *error; /* NULL unless the sample is void, in which case no counter holds */
+	char *log; /* the end of the failed workload's output, or NULL */
+	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
+
+	/* Everything from here on covers one span: the job's start to its end. */
+	int64_t wall_ns;
+	struct cpu_time job_cpu;
+	struct cpu_time load_cpu;
+	struct faults job_faults;
+	struct faults load_faults;
+	double passes; /* NaN if unknown */
+	int64_t load_read_bytes; /* as the load counted them */
+	int64_t load_written_bytes;
+	int64_t device_read_bytes; /* as the target's device counted them, for anyone */
+	int64_t device_written_bytes;
+
+	/* If known, the span of the load's and the device's figures; the job's are of its phases.
+	 */
+	int64_t load_wall_ns;
+	json_t *phases; /* by name, each with its measures; or NULL */
+	json_t *counters;
+
+	int64_t monitors[MONITORS];
+	char *threads; /* JSON: the busiest that are neither the job's nor the load's; or NULL */
+	char *timeline; /* JSON, or NULL */
+	struct spooled stored_timeline; /* in its place, once it is read from a results file */
+	/* With --fairness, of the load by itself. */
+	int64_t alone_wall_ns;
+	double alone_passes;
+
+	/* As the host saw it. */
+	int64_t disk_late_ns; /* during which a model's request was overdue */
+	int64_t disk_worst_late_ns;
+	int64_t guest_cpu_ns; /* of a whole User-Mode Linux */
+
+	int64_t head_start_ns;
+	int64_t used_bytes; /* of the target, before the load started */
+	int64_t capacity_bytes;
+	json_t *facts; /* of the target */
+	json_t *job_facts; /* of the job's target, if that is another */
+};
+
+enum field_presence {
+	FIELD_ALWAYS,
+	FIELD_IF_VALID, /* in every sample that is not void */
+	FIELD_OPTIONAL,
+	FIELD_IF_KNOWN, /* left out where it is not, and kept in a void sample */
+};
+
+/* A record's counters, in its order. */
+extern const struct sample_field {
+	const char *key;
+	size_t offset;
+	enum field_presence presence;
+} sample_fields[];
+extern const size_t sample_fields_count;
+
+struct sample sample_blank(void);
+/* Whether it was finished, well or not, rather than interrupted. */
+bool sample_is_taken(const struct sample *sample);
+/* Whether one of its disks is a model that the machine cannot keep up with. */
+bool sample_is_host_limited(const struct sample *sample);
+/* The span that the figures of load, device and monitors cover. */
+int64_t sample_span_ns(const struct sample *sample);
+/* With phases, their sums take the place of the job's time and CPU time. */
+void sample_take_phases(struct sample *sample, const struct job_phases *phases);
+void sample_free(struct sample *sample);
+json_t *sample_to_json(const struct sample *sample, const char *run_id);
+int sample_from_json(json_t *record, struct sample *sample, struct error *err);

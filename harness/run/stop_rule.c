@@ -1,0 +1,133 @@
+#include "harness/run/stop_rule.h"
+
+#include <stdlib.h>
+
+#include "lib/clock.h"
+
+static size_t cell_count(const struct plan *plan)
+{
+	return plan_kernel_count(plan) * plan->cell_count;
+}
+
+static struct stop_rule_cell *cell_of(const struct stop_rule *rule, const struct step *step)
+{
+	return &rule->cells[step->kernel * rule->plan->cell_count + step->cell];
+}
+
+struct stop_rule stop_rule_new(const struct plan *plan, int64_t deadline_ns)
+{
+	return (struct stop_rule){ .plan = plan,
+				   .deadline_ns = deadline_ns,
+				   .cells = xcalloc(cell_count(plan),
+						    sizeof(struct stop_rule_cell)) };
+}
+
+void stop_rule_free(struct stop_rule *rule)
+{
+	for (size_t i = 0; i < cell_count(rule->plan); i++) {
+		for (size_t k = 0; k < rule->cells[i].count; k++) {
+			sample_free(rule->cells[i].samples[k]);
+			free(rule->cells[i].samples[k]);
+		}
+		free(rule->cells[i].samples);
+	}
+	free(rule->cells);
+}
+
+void stop_rule_recall(struct stop_rule *rule, const struct step *step, const struct sample *sample)
+{
+	struct stop_rule_cell *cell = cell_of(rule, step);
+	struct sample *kept;
+
+	if (!plan_has_goal(rule->plan))
+		return;
+	kept = xcalloc(1, sizeof(*kept));
+	*kept = sample_blank();
+	kept->stopped_on_width = true;
+	kept->round = sample->round;
+	kept->wall_ns = sample->wall_ns;
+	kept->job_cpu = sample->job_cpu;
+	kept->error = sample->error ? xstrdup(sample->error) : NULL;
+	*ARRAY_PUSH(cell->samples, cell->count) = kept;
+}
+
+void stop_rule_note(struct stop_rule *rule, const struct step *step, const struct sample *sample,
+		    int64_t took_ns)
+{
+	if (!sample) {
+		rule->other_spent_ns[step->kind] += took_ns;
+		rule->other_steps[step->kind]++;
+		return;
+	}
+	cell_of(rule, step)->spent_ns += took_ns;
+	cell_of(rule, step)->steps++;
+	stop_rule_recall(rule, step, sample);
+}
+
+bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step)
+{
+	struct stop_rule_cell *cell = cell_of(rule, step);
+
+	cell->exhausted |= step->earlier_attempts + 1 >= MOST_ATTEMPTS;
+	return !cell->exhausted;
+}
+
+static struct series series_of(const struct stop_rule_cell *cell)
+{
+	return (struct series){ (const struct sample *const *)cell->samples, cell->count };
+}
+
+/* A baseline has a goal of its own only where there is no load. */
+static bool needs_more(const struct plan *plan, const struct stop_rule_cell *cells, size_t cell)
+{
+	const struct goal goal = { plan->until,
+				   plan->until_stretch ? MEASURE_STRETCH : MEASURE_TIME };
+	const size_t baseline = plan_baseline_of(plan, cell);
+	const struct series own = series_of(&cells[cell]);
+	const struct series against = series_of(&cells[baseline]);
+
+	if ((cell == baseline && plan->load_count > 1) || stopping_is_hopeless(own) ||
+	    stopping_is_hopeless(against))
+		return false;
+	return !stopping_is_met(own, cell == baseline ? (struct series){ 0 } : against, &goal);
+}
+
+bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule)
+{
+	const struct plan *plan = rule->plan;
+	AUTO_FREE bool *wanted = xcalloc(cell_count(plan), sizeof(*wanted));
+	bool any = false;
+
+	if (!plan_has_goal(plan) || schedule->rounds >= MOST_ROUNDS_UNTIL)
+		return false;
+	for (size_t first = 0; first < cell_count(plan); first += plan->cell_count)
+		for (size_t cell = 0; cell < plan->cell_count; cell++)
+			if (needs_more(plan, &rule->cells[first], cell))
+				any = wanted[first + cell] =
+					wanted[first + plan_baseline_of(plan, cell)] = true;
+	if (any)
+		schedule_add_round(schedule, plan, wanted);
+	return any;
+}
+
+static int64_t expected_ns(const struct stop_rule *rule, const struct step *step)
+{
+	const bool sample = step->kind == STEP_SAMPLE;
+	const size_t steps = sample ? cell_of(rule, step)->steps : rule->other_steps[step->kind];
+
+	return steps ? (sample ? cell_of(rule, step)->spent_ns : rule->other_spent_ns[step->kind]) /
+			       (int64_t)steps :
+		       0;
+}
+
+bool stop_rule_has_time(const struct stop_rule *rule, const struct schedule *schedule, size_t step)
+{
+	const struct step *steps = schedule->steps;
+	const bool starts_round = step && steps[step].round != steps[step - 1].round;
+	int64_t end_ns = now_ns();
+
+	for (size_t i = step;
+	     starts_round && i < schedule->count && steps[i].round == steps[step].round; i++)
+		end_ns += expected_ns(rule, &steps[i]);
+	return end_ns < rule->deadline_ns;
+}

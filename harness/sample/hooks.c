@@ -1,0 +1,72 @@
+#include "harness/sample/hooks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "harness/proc/signals.h"
+#include "harness/sys/blockdev.h"
+#include "lib/clock.h"
+#include "lib/program.h"
+
+#define INTERRUPTED_PATIENCE_NS (10 * NS_PER_S)
+
+struct hook {
+	const char *command;
+	const struct sample_run *run;
+	const struct sample *sample;
+};
+
+static void export(const char *name, char *value)
+{
+	setenv(name, value ? value : "", 1);
+	free(value);
+}
+
+static int run_hook(const void *arg, struct shared *shared)
+{
+	const struct hook *hook = arg;
+	const struct sample_run *run = hook->run;
+	const struct open_target *row =
+		run->place->target.spec->loads_only ? run->job_place : run->place;
+	const struct target *target = &row->target;
+	const char *device = get_text(target->facts, "device");
+	AUTO_INVOCATION struct invocation call = { 0 };
+
+	setenv("CONTEST_TAG", target->spec->tag, 1);
+	setenv("CONTEST_TARGET", row->start, 1);
+	setenv("CONTEST_FS", target->spec->type, 1);
+	setenv("CONTEST_JOB", run->job->work->name, 1);
+	setenv("CONTEST_LOAD", run->load->work->name, 1);
+	setenv("CONTEST_ALONE", run->alone_ns ? "1" : "", 1);
+	export("CONTEST_ROUND", xprintf("%" PRId64, hook->sample->round));
+	export("CONTEST_DEVICE", *device ? xprintf("/dev/%s", device) : NULL);
+	export("CONTEST_QUEUE", blockdev_queue(target->counted));
+	strv_split(&call.args, "/bin/sh -c --", " ");
+	strv_add(&call.args, hook->command);
+	return program_exec(&call, &shared->error);
+}
+
+static int call(const char *name, const struct hook *hook, int64_t deadline_ns, struct error *err)
+{
+	const struct work work = { .function = run_hook, .arg = hook };
+
+	return *hook->command ? task_run(name, &work, deadline_ns, err) : 0;
+}
+
+int hooks_before(const struct sample_run *run, const struct sample *sample, struct error *err)
+{
+	const struct hook hook = { run->place->target.spec->before, run, sample };
+
+	return call("--before", &hook, plan_deadline_ns(run->executor->plan), err);
+}
+
+int hooks_after(const struct sample_run *run, const struct sample *sample, struct error *err)
+{
+	const struct hook hook = { run->place->target.spec->after, run, sample };
+	int result;
+
+	signals_defer(INTERRUPTED_PATIENCE_NS);
+	result = call("--after", &hook, plan_deadline_ns(run->executor->plan), err);
+	signals_defer(0);
+	return result;
+}

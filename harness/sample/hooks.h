@@ -1,0 +1,9 @@
+/* The user's --before and --after commands, which run around a sample, outside its time. */
+#pragma once
+
+#include "harness/sample/measure.h"
+
+/* Each does nothing without its command, and fails if that does. */
+int hooks_before(const struct sample_run *run, const struct sample *sample, struct error *err);
+/* Runs in an interrupted run too, since it may have a setting to put back. */
+int hooks_after(const struct sample_run *run, const struct sample *sample, struct error *err);

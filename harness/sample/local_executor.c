@@ -1,0 +1,238 @@
+#include "harness/sample/local_executor.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "harness/guard/device.h"
+#include "harness/proc/scratch.h"
+#include "harness/proc/signals.h"
+#include "harness/proc/thaw.h"
+#include "harness/sample/sampler.h"
+#include "harness/sys/activity.h"
+#include "harness/sys/kmsg.h"
+#include "harness/sys/membound.h"
+#include "harness/sys/memory.h"
+#include "harness/sys/owner.h"
+#include "harness/sys/topology.h"
+#include "harness/target/mount.h"
+#include "lib/file.h"
+#include "lib/program.h"
+#include "lib/text.h"
+
+static char *mount_point(const struct local_executor *executor, size_t target)
+{
+	/* All of one length, since a compiler writes its paths into what it makes. */
+	return executor->mount_points ? xprintf("%s/%03zu", executor->mount_points, target) : NULL;
+}
+
+static int make_mount_points(struct local_executor *executor, struct error *err)
+{
+	executor->mount_points = scratch_make_temporary(executor->janitor, err);
+	if (!executor->mount_points)
+		return -1;
+	for (size_t i = 0; i < executor->plan->target_count; i++) {
+		AUTO_FREE char *path = mount_point(executor, i);
+
+		if (directory_make(path, err))
+			return -1;
+	}
+	thaw_set_own_mounts(executor->mount_points);
+	return executor->plan->in_guest ? 0 : mount_enter_namespace(err);
+}
+
+static void watch_groups(const struct local_executor *executor)
+{
+	struct membound bound = membound_plan(&executor->groups);
+
+	janitor_watch(executor->janitor, LEFTOVER_CGROUP, executor->groups.v1_directory);
+	janitor_watch(executor->janitor, LEFTOVER_CGROUP, executor->groups.v2_directory);
+	janitor_watch(executor->janitor, LEFTOVER_CGROUP, bound.directory);
+	janitor_watch(executor->janitor, LEFTOVER_REFUGE, bound.refuge);
+	membound_free(&bound);
+}
+
+int local_executor_open(struct local_executor *executor, const struct plan *plan,
+			const struct janitor *janitor, const struct observer *observer,
+			struct error *err)
+{
+	AUTO_FREE char *group = owner_new_name();
+	const char *device = plan_device(plan);
+	bool mounts = false;
+
+	*executor = (struct local_executor){
+		.plan = plan,
+		.janitor = janitor,
+		.observer = *observer,
+		.places = xcalloc(plan->target_count, sizeof(*executor->places)),
+		.device_fd = -1,
+		.kmsg_fd = plan->in_guest || plan->monitors ? kmsg_open() : -1,
+		.trouble = xcalloc(plan->target_count, sizeof(*executor->trouble)),
+	};
+	for (size_t i = 0; i < plan->target_count; i++)
+		mounts = mounts || plan->targets[i].kind != TARGET_DIRECTORY;
+	if (device && (executor->device_fd = device_claim(device, plan->wipe, err)) < 0)
+		return -1;
+	if ((mounts && make_mount_points(executor, err)) ||
+	    (plan->cpus && topology_choose(plan->cpus, &executor->cpus, err)))
+		return -1;
+	executor->groups = groups_plan(group);
+	watch_groups(executor);
+	groups_open(&executor->groups);
+	if (!plan->in_guest)
+		activity_find_throttles(&executor->throttles);
+	return 0;
+}
+
+json_t *local_executor_describe(const struct local_executor *executor)
+{
+	const struct plan *plan = executor->plan;
+	AUTO_FREE char *compiler =
+		plan->job->compiler ? plan->job->compiler(plan->job_setup.values) : NULL;
+	json_t *kernel = must(json_object());
+	struct utsname names = { 0 };
+
+	uname(&names);
+	put_text(kernel, "label", plan->label ? plan->label : names.release);
+	put_text(kernel, "release", names.release);
+	put_text(kernel, "build", names.version);
+	put_text(kernel, "engine", "host");
+	put_counter(kernel, "cpus", plan->cpus ? plan->cpus : topology_usable_cpus());
+	put_taken(kernel, "cpu_list", plan->cpus ? topology_cpu_list(&executor->cpus) : NULL);
+	put_text(kernel, "accounting", accounting_name(executor->groups.method));
+	put_taken(kernel, "compiler", compiler ? program_ask(compiler, "--version", NULL) : NULL);
+	memory_describe(kernel);
+	return kernel;
+}
+
+int local_executor_confine(const struct local_executor *executor, const struct task *task,
+			   struct error *err)
+{
+	if (executor->plan->cpus &&
+	    sched_setaffinity(task->worker, sizeof(executor->cpus), &executor->cpus))
+		return fail_errno(err, "cannot confine %s to its CPUs", task->name);
+	return 0;
+}
+
+struct sample local_executor_blank_sample(const struct plan *plan, const struct step *step)
+{
+	const struct plan_cell *cell = &plan->cells[step->cell];
+	struct sample sample = sample_blank();
+
+	sample.number = (int64_t)step->number;
+	sample.round = step->round;
+	sample.kernel = (int64_t)step->kernel;
+	sample.load = (int64_t)cell->load;
+	sample.target = (int64_t)cell->target;
+	sample.job_target = (int64_t)cell->job_target;
+	return sample;
+}
+
+static int make(struct local_executor *executor, size_t target, struct error *err)
+{
+	AUTO_FREE char *where = mount_point(executor, target);
+
+	return open_target_make(&executor->places[target], executor->plan, target, where,
+				executor->janitor, &executor->observer, err);
+}
+
+static int drop(struct local_executor *executor, struct open_target *place, struct error *err)
+{
+	const struct target *target = &place->target;
+
+	if (executor->device_fd >= 0 && target->disk.device &&
+	    target->spec->kind == TARGET_DEVICE) {
+		janitor_change_device(executor->janitor, target->spec->path);
+		executor->device_written = true;
+	}
+	return open_target_drop(place, err);
+}
+
+/* A filesystem whose disk was lost is made again for the next sample on it. */
+static int take_sample(struct local_executor *executor, const struct plan_cell *cell,
+		       struct sample *sample, struct error *err)
+{
+	const size_t targets[] = { cell->target, cell->job_target };
+	struct sample_disks disks;
+	struct error cause;
+	int result;
+
+	for (size_t i = 0; i < COUNT_OF(targets); i++) {
+		if (!executor->places[targets[i]].home && make(executor, targets[i], err))
+			return -1;
+		disks.items[i] = &executor->places[targets[i]].target.disk;
+	}
+	for (size_t i = 0; !validity_all_modelled(&disks) && i < executor->plan->target_count; i++)
+		disk_settle(&executor->places[i].target.disk);
+	validity_check_helpers(&disks, &cause);
+	result = sampler_take(executor, cell, sample, err);
+	if (signals_interrupted() || task_any_stuck())
+		return result;
+	if (validity_check_helpers(&disks, &cause) || validity_check_lateness(sample, &cause))
+		validity_reject(sample, cause.text);
+	for (size_t i = 0; i < COUNT_OF(targets); i++) {
+		if (disk_check_alive(disks.items[i], &cause) == 0)
+			continue;
+		validity_reject(sample, cause.text);
+		result = drop(executor, &executor->places[targets[i]], err);
+	}
+	return result;
+}
+
+static int do_step(struct local_executor *executor, const struct step *step, struct sample *sample,
+		   struct error *err)
+{
+	if (step->kind == STEP_MAKE)
+		return make(executor, step->target, err);
+	if (step->kind == STEP_DROP)
+		return drop(executor, &executor->places[step->target], err);
+	return take_sample(executor, &executor->plan->cells[step->cell], sample, err);
+}
+
+/* Trouble while a filesystem is made or filled goes with its next sample, so it is never lost. */
+int local_executor_step(struct local_executor *executor, const struct step *step,
+			struct sample *sample, struct error *err)
+{
+	struct strv *trouble = &executor->trouble[step->target];
+	const int result = do_step(executor, step, sample, err);
+	AUTO_FREE char *logged = kmsg_trouble(executor->kmsg_fd);
+
+	if (logged)
+		strv_addf(trouble, "%s%s", step->kind == STEP_SAMPLE ? "" : "(before the sample) ",
+			  logged);
+	if (sample && sample_is_taken(sample) && trouble->count) {
+		sample->kernel_log = strv_join(trouble, "\n");
+		strv_free(trouble);
+	}
+	return result;
+}
+
+int local_executor_close(struct local_executor *executor, struct error *err)
+{
+	/* Every step is tried. The groups go first: removing them kills what is still in them. */
+	int result = groups_close(&executor->groups, err);
+	struct error later;
+
+	for (size_t i = 0;
+	     executor->plan->keep && !task_any_stuck() && i < executor->plan->target_count; i++)
+		if (open_target_keep(&executor->places[i], executor->plan, result ? &later : err))
+			result = -1;
+	for (size_t i = 0; i < executor->plan->target_count; i++)
+		if (drop(executor, &executor->places[i], result ? &later : err))
+			result = -1;
+	if (executor->device_written &&
+	    device_release(plan_device(executor->plan), result ? &later : err))
+		result = -1;
+	if (executor->mount_points && scratch_remove(executor->mount_points, result ? &later : err))
+		result = -1;
+	thaw_set_own_mounts(NULL);
+	janitor_watch_device(executor->janitor, NULL);
+	close_at(&executor->device_fd);
+	close_at(&executor->kmsg_fd);
+	for (size_t i = 0; i < executor->plan->target_count; i++)
+		strv_free(&executor->trouble[i]);
+	free(executor->trouble);
+	strv_free(&executor->throttles);
+	free(executor->mount_points);
+	free(executor->places);
+	return result;
+}

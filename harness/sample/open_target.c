@@ -1,0 +1,246 @@
+#include "harness/sample/open_target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "harness/plan/space.h"
+#include "harness/proc/scratch.h"
+#include "harness/proc/task.h"
+#include "harness/sample/probes.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/pagecache.h"
+#include "lib/program.h"
+#include "lib/random.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
+				    const struct setup *setup)
+{
+	struct owned_workspace workspace = {
+		.work = setup->work,
+		.space = setup_workspace(plan, setup),
+		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, place->home, setup->work->name),
+		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, place->home, setup->work->name),
+	};
+
+	workspace.space.target = place->start;
+	workspace.space.kept = workspace.kept;
+	workspace.space.scratch = workspace.scratch;
+	/* Two workloads on one target must not write the same data. */
+	workspace.space.data_seed = plan->seed;
+	for (const char *c = setup->work->name; *c; c++)
+		workspace.space.data_seed = seed_mix(workspace.space.data_seed, (uint64_t)*c);
+	return workspace;
+}
+
+void workspace_free(struct owned_workspace *workspace)
+{
+	free(workspace->kept);
+	free(workspace->scratch);
+}
+
+struct step_call {
+	workload_step *step;
+	const struct workspace *space;
+};
+
+static int call_step(const void *arg, struct shared *shared)
+{
+	const struct step_call *call = arg;
+	struct workspace space = *call->space;
+
+	space.phases = &shared->phases;
+	return call->step(&space, &shared->error);
+}
+
+int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,
+		  int64_t deadline_ns, struct error *err)
+{
+	const struct step_call call = { step, &workspace->space };
+	const struct work work = { .function = call_step, .arg = &call };
+	AUTO_FREE char *name = xprintf("%s %s", doing, workspace->work->name);
+
+	return step ? task_run(name, &work, deadline_ns, err) : 0;
+}
+
+int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err)
+{
+	return tree_remove(workspace->scratch, NULL, err) ? -1 :
+							    directory_make(workspace->scratch, err);
+}
+
+int workspace_shelve_scratch(const struct owned_workspace *workspace, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(workspace->scratch);
+	AUTO_FREE char *last = xprintf("%s/" WORKSPACE_LAST, parent);
+
+	if (tree_remove(last, NULL, err))
+		return -1;
+	if (rename(workspace->scratch, last))
+		return fail_errno(err, "cannot rename %s", workspace->scratch);
+	return directory_make(workspace->scratch, err);
+}
+
+struct filling {
+	const struct observer *observer;
+	const char *name;
+	const char *top;
+	uint64_t free_before_bytes;
+	uint64_t expected_bytes;
+};
+
+static void tell_filling(const void *arg)
+{
+	const struct filling *filling = arg;
+	const uint64_t free_bytes = space_free(filling->top).bytes;
+	const uint64_t placed =
+		filling->free_before_bytes - min_u64(free_bytes, filling->free_before_bytes);
+	AUTO_FREE char *text = xprintf("preparing %s", filling->name);
+
+	if (placed && filling->expected_bytes)
+		text_replace(&text, xprintf("%s, %s of about %s", text, size_about(placed).text,
+					    size_about(filling->expected_bytes).text));
+	filling->observer->detail(filling->observer->arg, text);
+}
+
+static int prepare(const struct open_target *place, const struct plan *plan,
+		   const struct setup *setup, const struct observer *observer, struct error *err)
+{
+	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup);
+	AUTO_FREE char *directory = xprintf("%s/%s", place->home, setup->work->name);
+	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
+	const struct step_call call = { setup->work->prepare, &workspace.space };
+	const struct filling filling = { observer, setup->work->name, place->home,
+					 space_free(place->home).bytes,
+					 setup_space_need(plan, setup).kept_bytes };
+	const struct work work = {
+		.function = call_step, .arg = &call, .tick = tell_filling, .tick_arg = &filling
+	};
+
+	if (directory_make(directory, err) || directory_make(workspace.kept, err) ||
+	    directory_make(workspace.scratch, err) ||
+	    (call.step && task_run(name, &work, NO_DEADLINE, err)))
+		return -1;
+	return workspace_empty_scratch(&workspace, err);
+}
+
+static int call_program(const void *arg, struct shared *shared)
+{
+	return program_exec(arg, &shared->error);
+}
+
+static int make_filesystem(const struct target *target, struct error *err)
+{
+	AUTO_INVOCATION struct invocation call = { 0 };
+	const struct work work = { .function = call_program, .arg = &call };
+
+	if (target_mkfs_command(target, &call.args, err))
+		return -1;
+	return call.args.count ? task_run(call.args.items[0], &work, NO_DEADLINE, err) : 0;
+}
+
+/* The plan could only estimate what mkfs, with the user's options, would leave free. */
+static int check_room(const struct open_target *place, const struct plan *plan, size_t target,
+		      struct error *err)
+{
+	const struct need need = space_needed(plan, target);
+	const struct need room = space_free(place->target.top);
+
+	if (need.bytes > room.bytes)
+		return fail(err,
+			    "not enough space: the run needs %s, and %s is free; give a larger "
+			    "--size, or make the job or loads smaller with --set",
+			    size_about(need.bytes).text, size_about(room.bytes).text);
+	if (need.files > room.files)
+		return fail(err,
+			    "not enough space: the run needs %" PRIu64 " inodes, and %" PRIu64
+			    " are free; give a larger --size",
+			    need.files, room.files);
+	return 0;
+}
+
+static bool runs_on(const struct plan *plan, size_t load, size_t target)
+{
+	for (size_t i = 0; i < plan->cell_count; i++)
+		if (plan->cells[i].load == load && plan->cells[i].target == target)
+			return true;
+	return false;
+}
+
+int open_target_make(struct open_target *place, const struct plan *plan, size_t target,
+		     const char *mount_point, const struct janitor *janitor,
+		     const struct observer *observer, struct error *err)
+{
+	const struct target_spec *spec = &plan->targets[target];
+
+	if (spec->kind != TARGET_DIRECTORY)
+		observer->detail(observer->arg, "mkfs");
+	if (target_attach(&place->target, spec, mount_point, janitor, err))
+		return -1;
+	if (spec->kind == TARGET_DEVICE)
+		janitor_change_device(janitor, spec->path);
+	if (make_filesystem(&place->target, err))
+		return -1;
+	if (spec->kind == TARGET_DEVICE)
+		janitor_watch_device(janitor, spec->path);
+	if (target_open(&place->target, err) || check_room(place, plan, target, err))
+		return -1;
+	place->home = scratch_make(spec->kind == TARGET_DIRECTORY ? janitor : NULL,
+				   place->target.top, err);
+	place->start =
+		xprintf("%s%s", place->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
+	if (!place->home || (spec->kind != TARGET_DIRECTORY && directory_make(place->start, err)) ||
+	    (!spec->loads_only && prepare(place, plan, &plan->job_setup, observer, err)))
+		return -1;
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (runs_on(plan, i, target) &&
+		    prepare(place, plan, &plan->loads[i].setup, observer, err))
+			return -1;
+	if (plan->probes && !spec->loads_only && probes_prepare(place->home, err))
+		return -1;
+	observer->detail(observer->arg, "syncing");
+	/* Or this would be written out during a sample on another target. */
+	return pagecache_sync(place->home, err);
+}
+
+/* Whoever makes the empty directory owns the name, and a rename may replace just that. */
+static int keep_directory(const char *from, const char *to, struct error *err)
+{
+	if (mkdir(to, 0700) == 0)
+		return rename(from, to) ? fail_errno(err, "cannot rename %s", from) : 0;
+	if (errno != EEXIST)
+		return fail_errno(err, "cannot make %s", to);
+	fprintf(stderr, "contest: %s exists, so this run's files are not kept\n", to);
+	return 0;
+}
+
+int open_target_keep(const struct open_target *place, const struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; place->home && i < plan->load_count; i++) {
+		const struct setup *setup = &plan->loads[i].setup;
+		AUTO_FREE char *from = xprintf("%s/%s", place->home, setup->work->name);
+		AUTO_FREE char *to = plan_kept_path(place->target.top, setup->work->name);
+
+		if (setup_space_need(plan, setup).files &&
+		    file_exists("%s/" WORKSPACE_LAST, from) && keep_directory(from, to, err))
+			return -1;
+	}
+	return 0;
+}
+
+int open_target_drop(struct open_target *place, struct error *err)
+{
+	int result = 0;
+
+	if (place->home && place->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
+		result = scratch_remove(place->home, err);
+	free(place->home);
+	free(place->start);
+	place->home = place->start = NULL;
+	return target_close(&place->target, err) ? -1 : result;
+}

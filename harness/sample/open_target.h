@@ -1,0 +1,49 @@
+/* A target in use: made, with a private directory in which every workload has its workspace. */
+#pragma once
+
+#include "harness/plan/plan.h"
+#include "harness/proc/janitor.h"
+#include "harness/sample/validity.h"
+
+/* Whoever has asked for a step: the runner, or a guest's host. */
+struct observer {
+	void (*moment)(void *arg, enum moment moment); /* may be NULL */
+	void (*detail)(void *arg, const char *text); /* how far the making of a target is */
+	void *arg;
+};
+
+struct open_target {
+	struct target target;
+	char *home;
+	char *start; /* where commands start: the user's directory, or an empty one beside home */
+};
+
+/* A workspace that owns its paths. */
+struct owned_workspace {
+	const struct workload *work;
+	struct workspace space;
+	char *kept;
+	char *scratch;
+};
+
+#define AUTO_WORKSPACE __attribute__((cleanup(workspace_free)))
+
+/* Makes the target and prepares the job and the loads on it. */
+int open_target_make(struct open_target *place, const struct plan *plan, size_t target,
+		     const char *mount_point, const struct janitor *janitor,
+		     const struct observer *observer, struct error *err);
+/* Moves the loads' files out of it, to where plan_kept_path() says, if that name is
+ * free. */
+int open_target_keep(const struct open_target *place, const struct plan *plan, struct error *err);
+/* Also after a failed open_target_make(), and for a target that was never made. */
+int open_target_drop(struct open_target *place, struct error *err);
+
+struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
+				    const struct setup *setup);
+void workspace_free(struct owned_workspace *workspace);
+/* Runs one untimed step of the workload, which may be NULL. `doing` is for messages. */
+int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,
+		  int64_t deadline_ns, struct error *err);
+int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err);
+/* The same, but its files replace those in WORKSPACE_LAST beside it. */
+int workspace_shelve_scratch(const struct owned_workspace *workspace, struct error *err);

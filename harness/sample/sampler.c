@@ -1,0 +1,240 @@
+#include "harness/sample/sampler.h"
+
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "harness/proc/signals.h"
+#include "harness/sample/hooks.h"
+#include "harness/sys/blockdev.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/pagecache.h"
+#include "lib/random.h"
+
+#define QUIET_NS (20 * NS_PER_MS)
+#define QUIET_PATIENCE_NS NS_PER_S
+#define SHORTEST_ALONE_NS NS_PER_S
+#define LONGEST_ALONE_NS (10 * NS_PER_S)
+
+/* A device that others use too may never fall quiet, so the wait is bounded. */
+static void await_quiet(dev_t device)
+{
+	const int64_t deadline = now_ns() + QUIET_PATIENCE_NS;
+	struct device_counters now = blockdev_counters(device);
+	struct device_counters before;
+
+	if (now.in_flight == UNKNOWN)
+		return;
+	do {
+		before = now;
+		sleep_ns(QUIET_NS);
+		now = blockdev_counters(device);
+	} while ((now.in_flight > 0 || memcmp(&now, &before, sizeof(now)) != 0) &&
+		 now_ns() < deadline);
+}
+
+static int evict(const struct owned_workspace *workspace, bool whole_target, struct error *err)
+{
+	if (whole_target)
+		return pagecache_evict(workspace->space.target, err);
+	return pagecache_evict(workspace->kept, err) ? -1 :
+						       pagecache_evict(workspace->scratch, err);
+}
+
+static int go_cold(const struct sample_run *run, struct error *err)
+{
+	const struct plan *plan = run->executor->plan;
+
+	switch (run->load_kind->keeps_cache ? CACHE_WARM : plan->cache) {
+	case CACHE_REMOUNT:
+		if (run->job_place != run->place && target_remount(&run->job_place->target, err))
+			return -1;
+		return target_remount(&run->place->target, err);
+	case CACHE_EVICT:
+		if (evict(run->job, plan->job->works_at_top, err) ||
+		    evict(run->load, run->load_kind->works_at_top, err))
+			return -1;
+		/* Reading the directories may have dirtied their access times. */
+		return pagecache_sync(run->place->home, err);
+	case CACHE_DROP:
+		return pagecache_drop_all(err);
+	default:
+		return 0;
+	}
+}
+
+static int check_homes(const struct sample_run *run, struct error *err)
+{
+	const struct open_target *gone =
+		file_exists("%s", run->place->home) ? run->job_place : run->place;
+
+	if (file_exists("%s", gone->home))
+		return 0;
+	return fail(
+		err,
+		"contest's own directory %s has been removed; a command must leave " SCRATCH_PREFIX
+		"* alone",
+		gone->home);
+}
+
+static int sync_targets(const struct sample_run *run, struct error *err)
+{
+	if (run->job_place != run->place && pagecache_sync(run->job_place->home, err))
+		return -1;
+	return pagecache_sync(run->place->home, err);
+}
+
+static int settle(const struct sample_run *run, struct sample *sample, struct error *err)
+{
+	struct statvfs st;
+
+	if (*run->place->target.spec->before &&
+	    (sync_targets(run, err) || target_describe(&run->place->target, err) ||
+	     target_describe(&run->job_place->target, err)))
+		return -1;
+	if (statvfs(run->place->home, &st) == 0 && st.f_blocks) {
+		sample->capacity_bytes = (int64_t)(st.f_blocks * st.f_frsize);
+		sample->used_bytes = (int64_t)((st.f_blocks - st.f_bfree) * st.f_frsize);
+	}
+	await_quiet(run->place->target.counted);
+	if (run->job_place != run->place)
+		await_quiet(run->job_place->target.counted);
+	return 0;
+}
+
+static int reset_workspace(const struct sample_run *run, const struct owned_workspace *workspace,
+			   struct error *err)
+{
+	return workspace_run(workspace, workspace->work->reset, "resetting",
+			     plan_deadline_ns(run->executor->plan), err);
+}
+
+/* Rounds are shuffled, so the sample before says nothing about what is cached. */
+static int warm_up(const struct sample_run *run, struct error *err)
+{
+	const struct owned_workspace *job = run->job;
+
+	if (reset_workspace(run, job, err) ||
+	    workspace_run(job, job->work->run, "warming up", plan_deadline_ns(run->executor->plan),
+			  err))
+		return -1;
+	return workspace_empty_scratch(job, err);
+}
+
+static int reset(const struct sample_run *run, struct error *err)
+{
+	if ((run->load_kind->keeps_cache && warm_up(run, err)) ||
+	    (!run->alone_ns && reset_workspace(run, run->job, err)))
+		return -1;
+	return reset_workspace(run, run->load, err);
+}
+
+/* Nothing of this sample may be left to be written out during the next one. */
+static int tidy(const struct sample_run *run, struct error *err)
+{
+	if (check_homes(run, err) || workspace_empty_scratch(run->job, err) ||
+	    (run->executor->plan->keep ? workspace_shelve_scratch :
+					 workspace_empty_scratch)(run->load, err))
+		return -1;
+	return sync_targets(run, err);
+}
+
+/* The first cause stands. A sample that was cut short by the user has not failed. */
+static int void_sample(struct sample *sample, struct error *err)
+{
+	if (task_any_stuck() || signals_check(err))
+		return -1;
+	if (!sample->error)
+		sample->error = xstrdup(err->text);
+	return 0;
+}
+
+/* They come after the remount, which would undo their settings. */
+static int measure_between_hooks(const struct sample_run *run, struct sample *sample,
+				 struct error *err)
+{
+	struct error later;
+	int result;
+
+	if (hooks_before(run, sample, err))
+		result = void_sample(sample, err);
+	else
+		result = settle(run, sample, err) ? -1 : measure(run, sample, err);
+	if (hooks_after(run, sample, &later) == 0)
+		return result;
+	if (result || signals_interrupted())
+		error_print(&later);
+	else if (!sample->error)
+		sample->error = xstrdup(later.text);
+	return result;
+}
+
+static int do_sample_run(const struct sample_run *run, struct sample *sample, struct error *err)
+{
+	if (reset(run, err)) {
+		if (void_sample(sample, err))
+			return -1;
+	} else if (check_homes(run, err) || sync_targets(run, err) || go_cold(run, err) ||
+		   measure_between_hooks(run, sample, err)) {
+		return -1;
+	}
+	if (tidy(run, err) == 0)
+		return 0;
+	/* An error that shows only at the sync arose during the sample. */
+	if (!sample->error)
+		sample->error = xstrdup(err->text);
+	return -1;
+}
+
+/* As long as the job took, within limits, so that it meets the same part of the load's pass. */
+static int add_load_alone(struct sample_run run, struct sample *sample, struct error *err)
+{
+	struct sample alone = sample_blank();
+	int result;
+
+	alone.round = sample->round;
+	run.alone_ns = (int64_t)min_u64(
+		max_u64((uint64_t)sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
+	result = do_sample_run(&run, &alone, err);
+	sample->alone_wall_ns = alone.error ? UNKNOWN : alone.wall_ns;
+	sample->alone_passes = alone.passes;
+	if (alone.error) {
+		sample->error = xprintf("with the load alone: %s", alone.error);
+		sample->log = alone.log ? xstrdup(alone.log) : NULL;
+	}
+	sample_free(&alone);
+	return result;
+}
+
+int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
+		 struct sample *sample, struct error *err)
+{
+	const struct plan *plan = executor->plan;
+	struct open_target *place = &executor->places[cell->target];
+	struct open_target *job_place = &executor->places[cell->job_target];
+	AUTO_WORKSPACE struct owned_workspace job = workspace_of(job_place, plan, &plan->job_setup);
+	AUTO_WORKSPACE struct owned_workspace load =
+		workspace_of(place, plan, &plan->loads[cell->load].setup);
+	const struct sample_run run = {
+		.executor = executor,
+		.place = place,
+		.job_place = job_place,
+		.job = &job,
+		.load = &load,
+		.load_kind = plan->loads[cell->load].load,
+		.memory_bound_bytes = plan_memory_bound(plan, cell->load),
+	};
+	int result;
+
+	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
+	load.space.data_seed = seed_mix(load.space.data_seed, (uint64_t)sample->number);
+	result = do_sample_run(&run, sample, err);
+	sample->facts = json_incref(place->target.facts);
+	if (job_place != place)
+		sample->job_facts = json_incref(job_place->target.facts);
+	if (result)
+		return -1;
+	return plan->fairness && load.work->run && !sample->error ?
+		       add_load_alone(run, sample, err) :
+		       0;
+}

@@ -1,0 +1,34 @@
+/*
+ * Whether a sample measured the kernel, or the machinery around it: a disk model that fell behind,
+ * a helper that was stopped, a guest that stalled. Such a sample is invalid, and is taken again.
+ */
+#pragma once
+
+#include "harness/disk/disk.h"
+#include "harness/record/sample.h"
+
+/* What the executor that takes a sample tells whoever holds its disks. */
+enum moment {
+	MOMENT_LOAD_STARTS,
+	MOMENT_JOB_STARTS,
+	MOMENT_JOB_ENDED,
+};
+
+/* The disks of a sample's load and job. Either may be NULL, and they may be the same. */
+struct sample_disks {
+	struct disk *items[2];
+};
+
+/* If not, the sample may use the host's disk, and models' images must not be written out then. */
+bool validity_all_modelled(const struct sample_disks *disks);
+/* Turns their models on and off, and gives the sample their lateness during the job. */
+void validity_follow(const struct sample_disks *disks, enum moment moment, struct sample *sample);
+/* Makes it invalid for this cause, which goes before any failure that may have followed from it. */
+void validity_reject(struct sample *sample, const char *cause);
+
+/* After a sample, each of these fails with the cause if it is invalid. */
+int validity_check_helpers(const struct sample_disks *disks, struct error *err);
+int validity_check_lateness(const struct sample *sample, struct error *err);
+/* The spans are those of the job, by each side's clock. */
+int validity_check_guest(int64_t stall_ns, int64_t guest_span_ns, int64_t host_span_ns,
+			 struct error *err);
