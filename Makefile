@@ -79,12 +79,12 @@ lint-source: | libraries
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
 # Each file needs its own process: version 14 misses va_start in any file after the first.
-# The analyzer follows each function's paths for this many steps. Its own 225000 take four times as long.
-ANALYZER_NODES ?= 25000
+# The analyzer follows each function's paths for this many steps. Its own 225000 take five times as long.
+ANALYZER_NODES ?= 15000
 tidy/tests/%: STRICT :=
 $(TIDIED): tidy/%: | libraries
 	nice clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) $(STRICT) \
-		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format:
 	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)

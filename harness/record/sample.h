@@ -12,10 +12,10 @@ struct sample {
 	int64_t number; /* within its run, from 1 */
 	int64_t round; /* from 1 */
 	int64_t attempt; /* from 1; UNKNOWN unless a guest or a disk has failed in one */
+	uint64_t session; /* the same for samples whose rounds belong together; not stored */
 	bool invalid; /* it is void through a fault of the guest or the disk, not of the workloads
 		       */
 	bool retaken; /* another attempt takes its place */
-	uint64_t session; /* the same for samples whose rounds belong together; not stored */
 	bool stopped_on_width; /* its run had --until; not stored */
 	bool own_baseline; /* its run is a shard or a section; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */
