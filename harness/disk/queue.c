@@ -16,7 +16,8 @@
 #define LARGE_BYTES (4 * MIB)
 #define SMALL_READS 31
 #define LARGE_READS 5
-#define FEWEST_SCHEDULED 64
+#define SATA_DEPTH 32
+#define CLASSIC_REQUESTS 128
 #define TOLERATED_SHARE 0.1
 
 static int set_text(const char *queue, const char *name, const char *text, struct error *err)
@@ -45,7 +46,8 @@ static int set_write_cache(const char *queue, bool cached, struct error *err)
 /*
  * With no scheduler, nr_requests bounds the requests at the device, and that bound stays when a
  * scheduler is chosen. The kernel gives a scheduler twice as many as the device takes. With a
- * handful it has nothing to order, and readers starve while they wait for a place in it.
+ * handful, one writer fills them all and readers starve before they reach the scheduler, so a
+ * drive with a short queue gets what every disk had before blk-mq.
  */
 static int set_depth(const char *queue, uint32_t depth, struct error *err)
 {
@@ -56,7 +58,7 @@ static int set_depth(const char *queue, uint32_t depth, struct error *err)
 		return -1;
 	if (set_text(queue, "scheduler", "mq-deadline", &ignored))
 		return 0;
-	return set_number(queue, "nr_requests", max_u64(2 * (uint64_t)depth, FEWEST_SCHEDULED),
+	return set_number(queue, "nr_requests", depth < SATA_DEPTH ? CLASSIC_REQUESTS : 2 * depth,
 			  err);
 }
 

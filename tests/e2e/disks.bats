@@ -55,7 +55,7 @@ retaken() {
 	equal "$(cell no_load disk | xargs)" "host cached ide2002 ssd sdcard:request=64K"
 	equal "$(cell no_load fs | sed -n 3p)" "ext2 ide2002"
 	equal "$(samples 'select(.status == "ok" and .target > 1) | "\(.target) \(.kernel_log)"' | sort)" \
-		$'2 1 write back 64 128\n3 0 write back 64 512\n4 0 write through 64 64'
+		$'2 1 write back 128 128\n3 0 write back 64 512\n4 0 write through 128 64'
 	contains "$(samples 'select(.target == 0) | .kernel_log')" "write back"
 	contains "$(cell no_load notes 'ext2 cached')" "not a disk measurement"
 	contains "$(cell no_load notes 'ext2 ssd')" "modelled disk; limited by the host"
@@ -87,7 +87,7 @@ retaken() {
 	need_host_models
 	measure -n 1 --fs ext4 "${SLOW_DISK[@]}" --before "($SHOW_QUEUE) >'$PWD/queue'"
 	jq -e '.cells[0].time_s > 0.95' report.json
-	equal "$(cat queue)" "1 write back 64 128"
+	equal "$(cat queue)" "1 write back 128 128"
 	loop=$(samples .facts.device | tail -n 1)
 	has_default_queue() { grep -q '\[none\]' "/sys/block/$loop/queue/scheduler"; }
 	await has_default_queue
