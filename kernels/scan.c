@@ -4,7 +4,6 @@
 
 #include "kernels/effort.h"
 #include "kernels/jobs.h"
-#include "lib/clock.h"
 #include "lib/metric.h"
 #include "lib/stream.h"
 #include "lib/units.h"
@@ -81,7 +80,6 @@ static char *tree_path(const struct workspace *space)
 	return xprintf("%s/tree", space->kept);
 }
 
-/* Under relatime, only the very first reading would write access times. That is this one. */
 static int prepare(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *root = tree_path(space);
@@ -89,8 +87,6 @@ static int prepare(const struct workspace *space, struct error *err)
 
 	if (source_copy_text(space->tree, root, space->seed, err))
 		return -1;
-	/* It must fall in a later second than the copy, for filesystems that keep no fractions. */
-	sleep_ns(NS_PER_S + NS_PER_S / 50);
 	if (count_tree(root, &pass, err))
 		return -1;
 	return pass.count.bytes ? 0 : fail(err, "the tree has no file with anything in it");

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "lib/builder.h"
@@ -204,4 +205,23 @@ int tree_remove(const char *root, struct load_progress *progress, struct error *
 			return fail_within(err, "cannot remove %s", root);
 	} while (removal.hoisted);
 	return rmdir(root) ? fail_errno(err, "cannot remove %s", root) : 0;
+}
+
+static int mark_read(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	/* This sets the change time to now, and some filesystems keep whole seconds. */
+	const struct timespec times[] = { { .tv_sec = time(NULL) + 2 }, { .tv_nsec = UTIME_OMIT } };
+
+	(void)arg;
+	if (utimensat(entry->dir_fd, entry->name, times, AT_SYMLINK_NOFOLLOW) &&
+	    errno != EOPNOTSUPP && errno != EPERM)
+		return fail_errno(err, "cannot set the times of %s", entry->path);
+	return 0;
+}
+
+int tree_mark_read(const char *root, struct error *err)
+{
+	const struct walk walk = { .flags = WALK_ONE_MOUNT | WALK_TYPES_ONLY, .leave = mark_read };
+
+	return walk_tree(root, &walk, err);
 }

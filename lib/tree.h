@@ -30,6 +30,11 @@ int tree_size_of(const char *root, struct tree_size *tree_size, struct error *er
 int tree_copy(const char *from, const char *to, struct error *err);
 /* The same in the order of the names, so that copies are laid out alike. `omits` may be NULL. */
 int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struct error *err);
+/*
+ * Gives all in `root` an access time after its other times. Under relatime, the first sample alone
+ * would otherwise update each inode that it reads, and wait for the journal to do so.
+ */
+int tree_mark_read(const char *root, struct error *err);
 /* Reads a symbolic link that a walk found. */
 char *tree_read_link(const struct walk_entry *entry, struct error *err);
 

@@ -86,6 +86,13 @@ int workspace_shelve_scratch(const struct owned_workspace *workspace, struct err
 	return directory_make(workspace->scratch, err);
 }
 
+static int call_prepare(const void *arg, struct shared *shared)
+{
+	const struct step_call *call = arg;
+
+	return call_step(call, shared) ? -1 : tree_mark_read(call->space->kept, &shared->error);
+}
+
 struct filling {
 	const struct observer *observer;
 	const char *name;
@@ -119,7 +126,7 @@ static int prepare(const struct open_target *place, const struct plan *plan,
 					 space_free(place->home).bytes,
 					 setup_space_need(plan, setup).kept_bytes };
 	const struct work work = {
-		.function = call_step, .arg = &call, .tick = tell_filling, .tick_arg = &filling
+		.function = call_prepare, .arg = &call, .tick = tell_filling, .tick_arg = &filling
 	};
 
 	if (directory_make(directory, err) || directory_make(workspace.kept, err) ||

@@ -40,6 +40,16 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 0 50 "$(cell no_load cold_written_kib)" "$(cell no_load warm_written_kib)"
 }
 
+# bats test_tags=unhurried
+@test "a first sample updates no access times that later ones would not" {
+	need_types ext4
+	list='find "$CONTEST_TARGET"/../.contest-*/*/kept -type f -printf "%p %A@\n" | sort'
+	measure -n 1 --fs ext4 --set compile.scale=0.01 ctar_load --set ctar_load.size=1M --warmup 0.1 \
+		--before "$list >>'$PWD/before'" --after "$list >>'$PWD/after'"
+	grep -q '/compile/kept/.*\.h ' before
+	cmp before after
+}
+
 # bats test_tags=sanitized,unhurried
 @test "any name survives the zip archive, but for a backslash, which is refused" {
 	mkdir tree
