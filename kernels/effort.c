@@ -14,7 +14,7 @@
 #define KERNEL_CONFIGURE_S 14.0
 #define KERNEL_CHECK_S 1.4 /* Kbuild's look at what is up to date */
 #define KERNEL_FIRST_FILES 300.0
-#define KERNEL_FILES_PER_ROOT_S 500.0 /* further sources share ever more of their headers */
+#define KERNEL_FILES_PER_ROOT_S 200.0 /* further sources share ever more of their headers */
 
 #define COMPILE_S 6.0
 #define COMPILE_FILES 3200.0

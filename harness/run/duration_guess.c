@@ -12,7 +12,7 @@ struct engine_figures {
 };
 
 static const struct engine_figures on_host = { 1, 0 };
-static const struct engine_figures in_uml = { 3, 2 };
+static const struct engine_figures in_uml = { 2, 2 };
 static const struct engine_figures in_kvm = { 1.2, 3 };
 static const struct engine_figures emulated = { 23, 8 };
 

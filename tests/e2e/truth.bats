@@ -55,7 +55,9 @@ known_answers() {
 	need_uml
 	build_spin
 	measure -n 1 --guest uml --command 'spin 1.5' --load-command '(setsid spin 999 &)'
-	equal "$(cell no_load accounting) $(cell no_load steal_pct)" "cgroup v2 null"
+	equal "$(cell no_load accounting)" "cgroup v2"
+	# The guest is told of no steal time, so its host counts that of the CPU that it is pinned to.
+	equal "$(jq '.cells[0].steal_pct | type' report.json)" '"number"'
 	between 1.7 2.3 "$(cell command_load ratio)"
 	between 42 57 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
 }
