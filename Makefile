@@ -3,7 +3,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl inih libseccomp
+PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl inih libseccomp \
+	    glib-2.0 gmime-3.0
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
 STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototypes \
 	  -Wold-style-definition -Wcast-qual -Wwrite-strings -Wdouble-promotion
@@ -14,14 +15,14 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
-SOURCES := $(wildcard lib/*.c kernels/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
+SOURCES := $(wildcard lib/*/*.c kernels/*.c kernels/*/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
 # Other programs load these, so they are built as libraries, which the program embeds.
 LOADED := harness/guest/uml_preload.c harness/disk/plugin.c
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LOADED),$(SOURCES)))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
-HEADERS := $(wildcard lib/*.h kernels/*.h loads/*.h harness/*/*.h harness/*/*/*.h tests/*/*.h)
+HEADERS := $(wildcard lib/*/*.h kernels/*.h kernels/*/*.h loads/*.h harness/*/*.h harness/*/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/layers tests/run tests/apart tests/e2e/await-device tests/frozen/regenerate \
 	   $(filter-out scripts/packaging,$(wildcard scripts/*)) \
 	   $(wildcard tests/*/*.bats tests/*/*.bash)

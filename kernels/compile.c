@@ -3,7 +3,7 @@
 #include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "kernels/make.h"
-#include "lib/units.h"
+#include "lib/util/units.h"
 
 enum {
 	SCALE

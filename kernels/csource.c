@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/builder.h"
-#include "lib/random.h"
+#include "lib/fs/builder.h"
+#include "lib/util/random.h"
 
 #define UNITS_AT_SCALE_1 128
 #define UNITS_PER_DIRECTORY 8

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 struct csource_shape {
 	uint32_t units; /* source files */

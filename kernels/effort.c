@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "kernels/kernel_settings.h"
-#include "kernels/postmark_settings.h"
-#include "lib/text.h"
+#include "kernels/kernel/settings.h"
+#include "kernels/postmark/settings.h"
+#include "lib/util/text.h"
 
 /* Linux 6.1 with tinyconfig. Folders differ tenfold: init/ takes 3 s of CPU, and mm/ 40 s. */
 #define KERNEL_OBJECT_S 0.6

@@ -1,8 +1,8 @@
 /* The effort of each job that has a built-in figure. */
 #pragma once
 
-#include "lib/effort.h"
-#include "lib/workload.h"
+#include "lib/workload/effort.h"
+#include "lib/workload/workload.h"
 
 struct effort compile_effort(double scale);
 struct effort fileops_effort(double scale, double share_of_steps);

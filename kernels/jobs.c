@@ -1,6 +1,6 @@
 #include "kernels/jobs.h"
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 const struct job *const all_jobs[] = { &compile_job, &kernel_job,  &postmark_job,
 				       &scan_job,    &fileops_job, &command_job };

@@ -1,7 +1,7 @@
 /* Every job. The first is the default. */
 #pragma once
 
-#include "lib/workload.h"
+#include "lib/workload/workload.h"
 
 extern const struct job compile_job;
 extern const struct job kernel_job;

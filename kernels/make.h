@@ -1,8 +1,8 @@
 /* Calling make so that nothing in the user's environment changes the work. */
 #pragma once
 
-#include "lib/program.h"
-#include "lib/workload.h"
+#include "lib/util/program.h"
+#include "lib/workload/workload.h"
 
 #define BUILD_LOADS "ctar_load xtar_load io_load read_load"
 

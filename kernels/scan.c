@@ -4,10 +4,10 @@
 
 #include "kernels/effort.h"
 #include "kernels/jobs.h"
-#include "lib/metric.h"
-#include "lib/stream.h"
-#include "lib/units.h"
-#include "lib/wordcount.h"
+#include "lib/fs/stream.h"
+#include "lib/fs/wordcount.h"
+#include "lib/util/units.h"
+#include "lib/workload/metric.h"
 
 #define PAGE_BYTES 4096
 /* Packed tails and inline files bring a really cold pass down to some 85%. */

@@ -1,7 +1,7 @@
 #include "loads/bigfile.h"
 
-#include "lib/random.h"
-#include "lib/units.h"
+#include "lib/util/random.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 const struct param bigfile_params[BIGFILE_PARAMS] = {

@@ -1,8 +1,8 @@
 /* What the loads on one large file share: their parameters, and writing the file. */
 #pragma once
 
-#include "lib/stream.h"
-#include "lib/workload.h"
+#include "lib/fs/stream.h"
+#include "lib/workload/workload.h"
 
 enum bigfile_param {
 	BIGFILE_SIZE,

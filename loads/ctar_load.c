@@ -1,5 +1,5 @@
 /* ctar_load: make a tar archive of a tree, over the last one. */
-#include "lib/pack.h"
+#include "lib/fs/pack.h"
 #include "loads/loads.h"
 #include "loads/tar.h"
 

@@ -1,8 +1,8 @@
 /* fsync_load: small appends, each synced, as a database's log or a mail server makes them. */
 #include <unistd.h>
 
-#include "lib/random.h"
-#include "lib/stream.h"
+#include "lib/fs/stream.h"
+#include "lib/util/random.h"
 #include "loads/loads.h"
 
 enum {

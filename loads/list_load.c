@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/builder.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/builder.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 #define FILES_PER_DIRECTORY 16

@@ -1,6 +1,6 @@
 #include "loads/loads.h"
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 const struct load no_load = {
 	.work = { .name = "no_load", .summary = "nothing: the baseline, always measured" },

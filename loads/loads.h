@@ -1,7 +1,7 @@
 /* Every load, in the order of reports. The first is the baseline. */
 #pragma once
 
-#include "lib/workload.h"
+#include "lib/workload/workload.h"
 
 extern const struct load no_load;
 extern const struct load cacherun;

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/random.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 #define BLOCK_BYTES MIB

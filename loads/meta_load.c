@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 enum {

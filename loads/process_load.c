@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/program.h"
+#include "lib/fs/file.h"
+#include "lib/util/program.h"
 #include "loads/loads.h"
 
 #define RECORD_BYTES 8192

@@ -1,6 +1,6 @@
 #include "loads/tar.h"
 
-#include "lib/units.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 const struct param tar_params[TAR_PARAMS] = {

@@ -1,8 +1,8 @@
 /* What the two tar loads share: their parameters. */
 #pragma once
 
-#include "lib/stream.h"
-#include "lib/workload.h"
+#include "lib/fs/stream.h"
+#include "lib/workload/workload.h"
 
 enum tar_param {
 	TAR_TREE,

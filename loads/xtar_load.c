@@ -1,6 +1,6 @@
 /* xtar_load: extract a tar archive, and remove the extraction to make room for the next. */
-#include "lib/pagecache.h"
-#include "lib/unpack.h"
+#include "lib/fs/pagecache.h"
+#include "lib/fs/unpack.h"
 #include "loads/loads.h"
 #include "loads/tar.h"
 

@@ -10,10 +10,10 @@
 #include "harness/cli/run.h"
 #include "harness/cli/run_options.h"
 #include "harness/record/writer.h"
-#include "kernels/kernel_settings.h"
-#include "lib/file.h"
-#include "lib/pagecache.h"
-#include "lib/text.h"
+#include "kernels/kernel/settings.h"
+#include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 struct arguments {

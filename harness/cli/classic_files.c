@@ -9,8 +9,8 @@
 #include "harness/import/input.h"
 #include "harness/import/logs.h"
 #include "harness/record/writer.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 /* Below this, cutting a mean to whole seconds can move a Ratio by more than 3%. */
 #define COARSE_BELOW_S 30

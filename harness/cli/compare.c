@@ -3,9 +3,9 @@
 #include "harness/format/changes.h"
 #include "harness/format/formats.h"
 #include "harness/report/identities.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define DEFAULT_THRESHOLD 0.03
 #define UNMATCHED_SHOWN 4

@@ -17,11 +17,11 @@
 #include "harness/sys/topology.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
-#include "lib/file.h"
-#include "lib/pagecache.h"
-#include "lib/program.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 static const struct usage usage = {

@@ -8,9 +8,9 @@
 #include "harness/run/staging.h"
 #include "harness/stats/names.h"
 #include "harness/target/fstype.h"
-#include "lib/clock.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 static void add_workload(struct grid *grid, const char *role, const json_t *workload)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/jobs.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 /* A key that also takes the place of these, where a layer below has them. */

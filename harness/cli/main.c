@@ -7,7 +7,7 @@
 #include "harness/guest/agent.h"
 #include "harness/guest/init.h"
 #include "harness/proc/signals.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 static const struct {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define FIRST_LONG_CODE 256
 #define HELP_COLUMN 24

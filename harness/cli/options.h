@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 enum option_type {
 	OPTION_FLAG, /* sets a bool */

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "harness/cli/run_options.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 #define LONGEST_LINE 65536
 #define LONGEST_NAME 48 /* inih cuts a longer section name without a word */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.h"
-#include "lib/textfile.h"
+#include "lib/util/textfile.h"
 
 struct plan_section {
 	char *name; /* NULL for the keys that all share */

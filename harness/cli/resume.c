@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 /* These two may be given for one sitting, beside the file's own options. */
 static bool is_for_sitting(const struct option_row *row)

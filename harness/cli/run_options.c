@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/cli/report_options.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define AT(member) offsetof(struct run_arguments, member)
 #define HEADING(text)                                  \

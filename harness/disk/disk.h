@@ -12,7 +12,7 @@
 #include "harness/disk/spec.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 #define MOST_DISK_HELPERS 2
 

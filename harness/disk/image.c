@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/units.h"
-#include "lib/walk.h"
+#include "lib/fs/walk.h"
+#include "lib/util/units.h"
 
 static int open_unnamed(const char *directory)
 {

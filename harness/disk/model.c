@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "harness/disk/timing.h"
-#include "lib/clock.h"
-#include "lib/strv.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/strv.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 /* Data sheets count in powers of ten. */
 #define MB UINT64_C(1000000)

@@ -1,7 +1,7 @@
 /* The drives that --disk can model: a row of parameters for each, and keys that change them. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 #define DISK_MAX_PARALLEL 256
 

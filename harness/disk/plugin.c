@@ -20,7 +20,7 @@
 
 #include "harness/disk/control.h"
 #include "harness/disk/timing.h"
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 /* A reply takes at least this long to reach the kernel that asked. */
 #define REPLY_NS (100 * NS_PER_US)

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "harness/sys/blockdev.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define SMALL_BYTES (4 * KIB)
 #define LARGE_BYTES (4 * MIB)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/disk/spec.h"
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 /*
  * Runs under the kernel that has `device`, while a model is untimed. For a model, adds what the

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static int refuse_name(const char *name, struct error *err)
 {

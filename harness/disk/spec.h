@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/disk/model.h"
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 #define LONGEST_DISK_NAME 255
 #define DISK_HOST_NAME "host"

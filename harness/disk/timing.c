@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 /* Rounded up, so that no cap is ever passed. */
 static int64_t time_for(uint64_t amount, uint64_t per_second)

@@ -8,7 +8,7 @@
 #include "harness/report/environment.h"
 #include "harness/report/grid.h"
 #include "harness/report/setting.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static const struct {
 	const char *key;

@@ -9,7 +9,7 @@
 #include "harness/report/page.h"
 #include "harness/report/setting.h"
 #include "harness/report/views.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define FIRST_TITLE "Kernel"
 

@@ -6,7 +6,7 @@
 #include "harness/format/formats.h"
 #include "harness/report/fields.h"
 #include "harness/report/views.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define SIGNIFICANT_DIGITS 6
 

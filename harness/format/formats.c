@@ -7,7 +7,7 @@
 #include "harness/report/sort.h"
 #include "harness/stats/cells.h"
 #include "harness/stats/metrics.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 const struct format formats[] = {
 	{ "text", "a block per load and a row per filesystem, with notes", report_text, NULL },

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/jsonscan.h"
+#include "lib/util/jsonscan.h"
 
 #define INDENT 2
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 #define JSON_DIGITS 10
 

@@ -10,7 +10,7 @@
 #include "harness/report/headline.h"
 #include "harness/report/setting.h"
 #include "harness/report/views.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define WIDTH 72
 #define LONGEST_NAME (WIDTH - 8)

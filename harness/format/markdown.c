@@ -11,7 +11,7 @@
 #include "harness/report/headline.h"
 #include "harness/report/setting.h"
 #include "harness/report/views.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define COMMAND_WIDTH 96
 #define SHORTEST_RULE 3

@@ -7,8 +7,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/strv.h"
-#include "lib/text.h"
+#include "lib/util/strv.h"
+#include "lib/util/text.h"
 
 static bool is_wordy(char c)
 {

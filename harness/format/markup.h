@@ -1,7 +1,7 @@
 /* Any text as Markdown that shows just that text, on GitHub and GitLab too. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 /* For a heading, a paragraph or an item of a list. */
 char *markup_prose(const char *text);

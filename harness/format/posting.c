@@ -2,7 +2,7 @@
 
 #include "harness/report/explain.h"
 #include "harness/report/repeat.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static struct fields fields_with(const struct report *report, const char *intervals, bool spread)
 {

@@ -6,7 +6,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/setting.h"
 #include "harness/stats/metrics.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 struct totals {
 	double seconds;

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define USUAL_WIDTH 80
 #define LEAST_WIDTH 20

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 struct terminal {
 	bool present;

@@ -1,5 +1,5 @@
 /* For a terminal: a block per load and a row per filesystem, then a legend and the caveats. */
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #include "harness/format/bars.h"
 #include "harness/format/formats.h"

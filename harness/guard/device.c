@@ -15,9 +15,9 @@
 #include "harness/guard/mark.h"
 #include "harness/guard/signatures.h"
 #include "harness/sys/blockdev.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 /* udev opens and locks a device for a moment after each change to it. */
 #define UDEV_PATIENCE_NS NS_PER_S

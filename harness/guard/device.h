@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 /* Reads only. Refuses a device in use, and without `wipe` one that is neither blank nor marked. */
 int device_check(const char *path, bool wipe, uint64_t *size_bytes, struct error *err);

@@ -12,8 +12,8 @@
 #include "harness/sys/blockdev.h"
 #include "harness/sys/extents.h"
 #include "harness/sys/mounts.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 static char *holder_of(const char *directory)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 /* Fails, naming the route: a holder, a device that shares bytes with it, or a writer. */
 int in_use_refuse(const char *directory, struct error *err);

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "harness/sys/blockdev.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/digest.h"
+#include "lib/util/units.h"
 
 /* A change to any of these makes the marks on users' devices invalid. */
 #define MARK_TITLE "contest scratch device, version 1\n"

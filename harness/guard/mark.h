@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 /* Fails unless the blocks are blank, or are as they were when the device was marked. */
 int mark_refuse_data(int fd, struct error *err);

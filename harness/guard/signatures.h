@@ -1,7 +1,7 @@
 /* The filesystems, volumes and partition tables that libblkid finds on an open device. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 /* Fails, naming it, if there is any; or if the device cannot be read. */
 int signatures_refuse(int fd, struct error *err);

@@ -18,9 +18,9 @@
 #include "harness/proc/signals.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sys/mounts.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/program.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/program.h"
 
 #define BEATS_PER_SILENCE 6
 #define WAKE_EVERY_NS (250 * NS_PER_MS)

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "harness/guest/initramfs.h"
-#include "lib/builder.h"
-#include "lib/file.h"
-#include "lib/program.h"
-#include "lib/text.h"
+#include "lib/fs/builder.h"
+#include "lib/fs/file.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
 
 /* What it takes to mount the host's root. The rest is loaded from there when it is needed. */
 #define ROOT_MODULES "virtio_pci 9pnet_virtio 9p"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/fs/file.h"
 
 #define READ_BYTES 4096
 #define LONGEST_MESSAGE ((size_t)16 << 20)

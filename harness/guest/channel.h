@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 /*
  * The host sends at most this much at a time, and the guest asks for more with a heartbeat.

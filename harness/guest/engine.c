@@ -5,7 +5,7 @@
 
 #include "harness/guest/boot_files.h"
 #include "harness/guest/initramfs.h"
-#include "lib/units.h"
+#include "lib/util/units.h"
 
 /* A kernel that notices that it is stuck ends the guest, and says why on its console. */
 #define COMMON_PARAMETERS "panic=-1 softlockup_panic=1 printk.devkmsg=on"

@@ -3,7 +3,7 @@
 
 #include "harness/disk/disk.h"
 #include "harness/plan/guest_kernel.h"
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 /* On the kernel's command line, and so in the environment of the guest's first process. */
 #define GUEST_BOOT_FILES_VARIABLE "CONTEST_KIT"

@@ -15,9 +15,9 @@
 #include "harness/proc/signals.h"
 #include "harness/sys/embedded.h"
 #include "harness/sys/topology.h"
-#include "lib/clock.h"
-#include "lib/program.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/program.h"
+#include "lib/util/units.h"
 
 /* Where KVM does not work, it hangs before the kernel has printed anything. */
 #define FIRST_OUTPUT_NS (5 * NS_PER_S)

@@ -12,10 +12,10 @@
 #include "harness/guest/boot_files.h"
 #include "harness/guest/engine.h"
 #include "harness/guest/initramfs.h"
-#include "lib/file.h"
-#include "lib/program.h"
-#include "lib/text.h"
-#include "lib/tree.h"
+#include "lib/fs/file.h"
+#include "lib/fs/tree.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
 
 #define NEW_ROOT "/host"
 

@@ -1,7 +1,7 @@
 /* Inside a guest: turning a kernel that has just booted into a machine that can take samples. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 /* Whether this process is the first of a guest that contest booted. */
 bool init_is_guest(void);

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/stream.h"
-#include "lib/unpack.h"
+#include "lib/fs/stream.h"
+#include "lib/fs/unpack.h"
 
 static int archive_failed(struct archive *archive, struct error *err)
 {

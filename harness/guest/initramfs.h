@@ -1,7 +1,7 @@
 /* A QEMU guest's first root: contest as /init, the libraries that it uses, and a few modules. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 #define INITRAMFS_LIBRARIES "/libraries"
 /* Named by numbers, in the order in which they must be loaded. */

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <seccomp.h>
 
-#include "lib/strv.h"
-#include "lib/text.h"
+#include "lib/util/strv.h"
+#include "lib/util/text.h"
 
 #define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
 #define CHANGING_CALLS                                                                   \

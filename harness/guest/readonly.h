@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 /* For this process and all that it starts. Open descriptors, and files without a name, still work.
  */

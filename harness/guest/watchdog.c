@@ -5,10 +5,10 @@
 
 #include "harness/sys/blockdev.h"
 #include "harness/sys/proctree.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 static char *blocked_under(pid_t root)
 {

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 struct watchdog {
 	char *disk_counters;

@@ -7,8 +7,8 @@
 #include "harness/import/logs.h"
 #include "harness/import/posted.h"
 #include "harness/record/jsonl.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 #define RESULTS_EXTENSION ".jsonl"
 

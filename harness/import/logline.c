@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lib/clock.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 #define FIELDS 13

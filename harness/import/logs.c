@@ -11,9 +11,9 @@
 #include "harness/import/import.h"
 #include "harness/record/bounds.h"
 #include "harness/record/writer.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/digest.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 #define LOGGED_JOB "kernel"

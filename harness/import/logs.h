@@ -3,7 +3,7 @@
 
 #include "harness/import/logline.h"
 #include "harness/record/results.h"
-#include "lib/textfile.h"
+#include "lib/util/textfile.h"
 
 #define LOG_EXTENSION ".log"
 

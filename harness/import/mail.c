@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/strv.h"
-#include "lib/text.h"
+#include "lib/util/strv.h"
+#include "lib/util/text.h"
 
 #define DEEPEST_NESTING 256
 

@@ -8,7 +8,7 @@
 #include "harness/import/import.h"
 #include "harness/import/mail.h"
 #include "harness/import/posted_prose.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define MOST_ROWS 5000
 #define LONGEST_JOB_NAME 256

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/record/results.h"
-#include "lib/textfile.h"
+#include "lib/util/textfile.h"
 
 /* Fails if there is no table. Whatever looks like a row and is left out gets a warning. */
 int posted_read(struct results *results, const struct text_lines *lines, const char *name,

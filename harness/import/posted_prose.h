@@ -1,7 +1,7 @@
 /* The lines around a posted table: their quoting, and what they say about the table's load. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 /* The line without its indentation, its "> > ", "| " or "Name> ", and a signed mail's "- ". */
 const char *prose_unquoted(const char *line);

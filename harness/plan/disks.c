@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 enum disk_user disks_user(enum engine engine)
 {

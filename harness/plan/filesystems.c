@@ -8,9 +8,9 @@
 #include "harness/plan/disks.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 /* The type in its one spelling. It becomes part of a program's name, so it must be plain. */
 static char *type_named(const char *text, size_t length, struct error *err)

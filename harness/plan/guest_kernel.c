@@ -10,9 +10,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/program.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
 
 /* A program that is linked dynamically names its loader within this many. */
 #define ELF_HEAD_BYTES 4096

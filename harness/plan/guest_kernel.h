@@ -1,7 +1,7 @@
 /* Finding the kernel that a --guest option means, with its release and its modules. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 #define UML_PROGRAM "linux.uml"
 #define QEMU_PROGRAM "qemu-system-x86_64"

@@ -4,9 +4,9 @@
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define DEFAULT_MEMORY (512 * MIB)
 #define LEAST_UML_MEMORY (64 * MIB)

@@ -4,7 +4,7 @@
 #include "harness/plan/record.h"
 #include "harness/plan/workloads.h"
 #include "kernels/jobs.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 static json_t *element(const json_t *object, const char *key, size_t index)

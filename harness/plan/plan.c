@@ -14,10 +14,10 @@
 #include "harness/stats/stopping.h"
 #include "harness/sys/proctree.h"
 #include "harness/sys/topology.h"
-#include "lib/clock.h"
-#include "lib/pagecache.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 #define DEFAULT_ROUNDS 3

@@ -4,7 +4,7 @@
 #include "harness/plan/guest_kernel.h"
 #include "harness/plan/request.h"
 #include "harness/target/target.h"
-#include "lib/workload.h"
+#include "lib/workload/workload.h"
 
 #define MOST_TARGETS 256
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static void put_setup(json_t *object, const struct setup *setup)
 {

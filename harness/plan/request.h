@@ -1,7 +1,7 @@
 /* What the user asked for, still as text. Nothing in it has been checked. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 struct request {
 	struct strv words; /* all the options as they were given, to suggest a better command */

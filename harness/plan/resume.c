@@ -1,9 +1,9 @@
 #include "harness/plan/resume.h"
 
 #include "harness/plan/record.h"
-#include "lib/jsondiff.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/jsondiff.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 static const json_t *workload_named(const json_t *record, const char *name)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/plan/plan.h"
-#include "lib/random.h"
+#include "lib/util/random.h"
 
 #define MOST_ATTEMPTS 3
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/units.h"
+#include "lib/util/units.h"
 
 #define MOST_SHARDS 100000
 

@@ -8,8 +8,8 @@
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define MOST_HALVINGS_OF_AUTO 6
 #define MOST_HALVINGS 16

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/plan/plan.h"
-#include "lib/stream.h"
+#include "lib/fs/stream.h"
 
 int sizing_settle(struct plan *plan, struct error *err);
 

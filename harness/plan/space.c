@@ -7,7 +7,7 @@
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
-#include "lib/units.h"
+#include "lib/util/units.h"
 
 /* Images leave this much of their disk free, for the results file and everyone else. */
 #define RESERVE_PERCENT 5

@@ -10,8 +10,8 @@
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 static char *usable_directory(const char *option, const char *path, bool written, struct error *err)

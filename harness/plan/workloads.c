@@ -9,7 +9,7 @@
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "kernels/jobs.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 int setup_init(struct setup *setup, const struct workload *work, struct error *err)

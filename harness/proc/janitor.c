@@ -11,9 +11,9 @@
 
 #include "harness/guard/device.h"
 #include "harness/sys/proctree.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 #define WAITING_NAME "contest-janitor"
 #define FORGET '-'

@@ -14,10 +14,10 @@
 #include "harness/sys/loop.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/owner.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/walk.h"
+#include "lib/fs/file.h"
+#include "lib/fs/walk.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 /* A janitor may be at the same work, or a supervisor still be killing. */
 #define PATIENCE_NS (2 * NS_PER_S)

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 enum leftover {
 	LEFTOVER_TREE = 't',

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/strv.h"
-#include "lib/text.h"
+#include "lib/util/strv.h"
+#include "lib/util/text.h"
 
 /* So that the lines fit in an error. */
 #define SHOWN_BYTES 3000

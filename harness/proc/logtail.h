@@ -1,7 +1,7 @@
 /* The end of a workload's output, in a fixed space however much it prints. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 #define LOGTAIL_BYTES 16384
 #define LOGTAIL_LINES 20

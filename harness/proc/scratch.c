@@ -7,8 +7,8 @@
 
 #include "harness/sys/mounts.h"
 #include "harness/sys/owner.h"
-#include "lib/text.h"
-#include "lib/tree.h"
+#include "lib/fs/tree.h"
+#include "lib/util/text.h"
 
 #define LONGEST_TMPDIR 40
 #define USUAL_LEDGER "/var/tmp"

@@ -7,7 +7,7 @@
 
 #include "harness/proc/janitor.h"
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 /* With a NULL `janitor` nothing watches it: for a filesystem that goes with the run. */
 char *scratch_make(const struct janitor *janitor, const char *parent, struct error *err);

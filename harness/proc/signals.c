@@ -7,7 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 #define STDERR_PATIENCE_MS 1000
 /* Less than this may be a delay between the readings of the two clocks. */

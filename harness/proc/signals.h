@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 int signals_catch(struct error *err);
 /* Fails, with "interrupted", once INT, TERM, HUP or QUIT has come. */

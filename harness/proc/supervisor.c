@@ -14,8 +14,8 @@
 #include "harness/proc/signals.h"
 #include "harness/proc/thaw.h"
 #include "harness/sys/proctree.h"
-#include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
 
 /* A process that is orphaned by a grandchild's death arrives without a SIGCHLD. */
 #define KILL_AGAIN_MS 20

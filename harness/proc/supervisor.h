@@ -8,9 +8,9 @@
 #pragma once
 
 #include "harness/proc/logtail.h"
-#include "lib/error.h"
-#include "lib/job_phases.h"
-#include "lib/load_progress.h"
+#include "lib/util/error.h"
+#include "lib/workload/job_phases.h"
+#include "lib/workload/load_progress.h"
 
 /* A process name has 15 bytes at most, and "contest clean" knows dead runs' by this one. */
 #define SUPERVISOR_NAME "contest-keeper"

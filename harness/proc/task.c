@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "harness/proc/signals.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/program.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/program.h"
 
 /* A killed process may first have to finish a sync of all that it wrote. */
 #define STOP_PATIENCE_NS (120 * NS_PER_S)

@@ -4,8 +4,8 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 /* FITHAW, whose header clashes with sys/mount.h in some C libraries. */
 #define THAW_REQUEST _IOWR('X', 120, int)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lib/digest.h"
+#include "lib/util/digest.h"
 
 #define DEEPEST_NESTING 32
 #define MOST_RUNS 20000

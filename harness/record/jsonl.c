@@ -7,8 +7,8 @@
 #include "harness/record/bounds.h"
 #include "harness/record/quick.h"
 #include "harness/record/writer.h"
-#include "lib/digest.h"
-#include "lib/text.h"
+#include "lib/util/digest.h"
+#include "lib/util/text.h"
 
 #define RECENT_SAMPLES 4096
 #define MOST_BYTES (8 * GIB)

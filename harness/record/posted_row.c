@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define LONGEST_ROW 2000
 /* Finding where a label ends tries every word against all the others. */

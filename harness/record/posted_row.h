@@ -1,7 +1,7 @@
 /* Single lines of a table that someone posted: its column titles, and its rows. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 #define POSTED_MOST_COLUMNS 24
 

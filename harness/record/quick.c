@@ -2,7 +2,7 @@
 
 #include "harness/record/bounds.h"
 #include "harness/record/jsonl.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 enum kind {
 	KIND_RUN,

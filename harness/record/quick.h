@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/record/sample.h"
-#include "lib/jsonscan.h"
+#include "lib/util/jsonscan.h"
 
 struct quick_sample {
 	struct sample sample; /* as from sample_from_json(), but for its timeline */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 const struct sample_field sample_fields[] = {
 	{ "number", offsetof(struct sample, number), FIELD_ALWAYS },

@@ -4,9 +4,9 @@
 #include "harness/record/monitors.h"
 #include "harness/record/posted_row.h"
 #include "harness/sys/proctree.h"
-#include "lib/job_phases.h"
-#include "lib/json.h"
-#include "lib/spool.h"
+#include "lib/util/json.h"
+#include "lib/util/spool.h"
+#include "lib/workload/job_phases.h"
 
 struct sample {
 	int64_t number; /* within its run, from 1 */

@@ -1,7 +1,7 @@
 /* Writing a results file: one line of JSON at a time, each on the disk before the next step. */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 #define RESULTS_FORMAT 1
 

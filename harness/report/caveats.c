@@ -2,7 +2,7 @@
 
 #include "harness/report/marks.h"
 #include "harness/stats/metrics.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* One of known_marks, or one that a job's metric defines. */
 struct caveat {

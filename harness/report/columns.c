@@ -5,7 +5,7 @@
 #include "harness/report/caveats.h"
 #include "harness/report/findings.h"
 #include "harness/stats/references.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 const char *line_name(const struct line *line)
 {

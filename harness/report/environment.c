@@ -1,6 +1,6 @@
 #include "harness/report/environment.h"
 
-#include "lib/jsondiff.h"
+#include "lib/util/jsondiff.h"
 
 static void add_part(const char *name, const json_t *before, const json_t *after,
 		     struct strv *lines)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define MOST_ENTRIES 9
 #define FAIRNESS_TITLE "Passes/s"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "harness/stats/names.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define MOST_FAILURES 20
 #define MOST_CONSOLE_LINES 40

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/report/views.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define CPU_LEGEND "CPU%, LCPU%: CPU time of the job and of the load during it (100 is one CPU)."
 

@@ -1,7 +1,7 @@
 #include "harness/report/findings.h"
 
 #include "harness/stats/differences.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define OUTLIERS_NAMED 5
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 size_t grid_width_of(const char *text)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 #define PAGE_WIDTH 79
 

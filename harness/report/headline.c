@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "harness/report/caveats.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static bool is_loaded(const struct line *line)
 {

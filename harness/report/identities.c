@@ -6,7 +6,7 @@
 
 #include "harness/report/placeholders.h"
 #include "harness/sys/kmsg.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* Returns the text to show, allocated. */
 typedef char *rewriter(struct placeholders *known, const char *text);

@@ -2,7 +2,7 @@
 
 #include "harness/report/caveats.h"
 #include "harness/stats/cells.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* The usual writeback period: a shorter job may never meet the flusher. */
 #define SHORTEST_SOUND_JOB_S 30

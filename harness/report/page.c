@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "harness/report/caveats.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static struct section *section_for(struct page *page, const struct block *block, bool by_name)
 {

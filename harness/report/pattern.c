@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/stats/arrange.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 void candidates_free(struct candidates *candidates)
 {

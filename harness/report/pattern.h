@@ -1,7 +1,7 @@
 /* Finding the rows or loads that a user means by a name, a pattern or a list of them. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 /* A less close name counts only where nothing has a closer one. */
 enum closeness {

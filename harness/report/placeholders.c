@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/text.h"
-#include "lib/walk.h"
+#include "lib/fs/walk.h"
+#include "lib/util/text.h"
 
 #define DIGITS "0123456789"
 #define PATH_ENDS " \t\r\n\"'`,:;=()[]{}<>|"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 enum placeholder_kind {
 	PLACEHOLDER_DIR,

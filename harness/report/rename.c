@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/stats/names.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* The name itself, or what has become of it since identities were hidden; NULL if no row has it. */
 static const char *shown_as(const char *name, const struct candidates *rows)

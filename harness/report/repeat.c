@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* Even if each byte takes four characters, a piece of this many fits a line. */
 #define PIECE_BYTES 15

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 char *setting_of_job(const struct table *table)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/report/grid.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define INDENT "  "
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 struct sheet {
 	char *alignments; /* l or r for each column */

@@ -6,7 +6,7 @@
 
 #include "harness/report/fields.h"
 #include "harness/stats/arrange.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 struct entry {
 	size_t index; /* of the cell */

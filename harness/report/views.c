@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "harness/stats/metrics.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9

@@ -1,4 +1,4 @@
-/* A job's own figures (lib/metric.h): as tables for people, and as further columns. */
+/* A job's own figures (lib/workload/metric.h): as tables for people, and as further columns. */
 #pragma once
 
 #include "harness/report/page.h"

@@ -7,9 +7,9 @@
 #include "harness/run/duration_guess.h"
 #include "harness/run/staging.h"
 #include "harness/run/tree_cache.h"
-#include "lib/clock.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 /* Well within what fits in nanoseconds. */
 #define LONGEST_S 1e9

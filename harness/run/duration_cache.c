@@ -10,8 +10,8 @@
 
 #include "harness/run/tree_cache.h"
 #include "harness/sys/topology.h"
-#include "lib/digest.h"
-#include "lib/units.h"
+#include "lib/util/digest.h"
+#include "lib/util/units.h"
 
 #define MOST_ENTRIES 2000
 #define LARGEST_FILE_BYTES (256 * KIB)

@@ -12,8 +12,8 @@
 #include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/topology.h"
-#include "lib/clock.h"
-#include "lib/text.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 static int open_disks(const struct guest_executor *executor, struct managed_guest *managed,
 		      enum engine engine, struct error *err)

@@ -7,9 +7,9 @@
 #include "harness/plan/record.h"
 #include "harness/record/writer.h"
 #include "harness/sys/topology.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/random.h"
+#include "lib/fs/file.h"
+#include "lib/util/digest.h"
+#include "lib/util/random.h"
 
 #define LONGEST_PLAN_TEXT 16384
 

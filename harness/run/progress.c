@@ -9,9 +9,9 @@
 
 #include "harness/proc/signals.h"
 #include "harness/stats/names.h"
-#include "lib/clock.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define LONGEST_SILENCE_NS (10 * NS_PER_S)
 #define SHORTEST_FORECAST_S 30

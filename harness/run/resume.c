@@ -8,8 +8,8 @@
 #include "harness/plan/resume.h"
 #include "harness/record/jsonl.h"
 #include "harness/sys/topology.h"
-#include "lib/jsondiff.h"
-#include "lib/text.h"
+#include "lib/util/jsondiff.h"
+#include "lib/util/text.h"
 
 #define MOST_CHANGES_SHOWN 12
 

@@ -9,8 +9,8 @@
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
 #include "harness/sample/local_executor.h"
-#include "lib/clock.h"
-#include "lib/text.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 #define SHORTEST_PREVIEWED_NS (30 * NS_PER_S)
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 static size_t cell_count(const struct plan *plan)
 {

@@ -12,10 +12,10 @@
 
 #include "harness/proc/scratch.h"
 #include "harness/run/duration_cache.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/stream.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/fs/stream.h"
+#include "lib/util/digest.h"
+#include "lib/util/text.h"
 
 #define ENTRY_FORMAT "tree-%016" PRIx64 ".tar"
 #define ENTRY_PATTERN "tree-????????????????.tar"

@@ -5,8 +5,8 @@
 
 #include "harness/proc/signals.h"
 #include "harness/sys/blockdev.h"
-#include "lib/clock.h"
-#include "lib/program.h"
+#include "lib/util/clock.h"
+#include "lib/util/program.h"
 
 #define INTERRUPTED_PATIENCE_NS (10 * NS_PER_S)
 

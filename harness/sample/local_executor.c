@@ -15,9 +15,9 @@
 #include "harness/sys/owner.h"
 #include "harness/sys/topology.h"
 #include "harness/target/mount.h"
-#include "lib/file.h"
-#include "lib/program.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
 
 static char *mount_point(const struct local_executor *executor, size_t target)
 {

@@ -6,10 +6,10 @@
 #include "harness/sys/blockdev.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/random.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
+#include "lib/util/units.h"
 
 #define FIXED_HEAD_START_NS (500 * NS_PER_MS)
 #define LONGEST_HEAD_START_NS (3 * NS_PER_S)

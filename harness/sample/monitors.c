@@ -10,8 +10,8 @@
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/bystanders.h"
-#include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
 
 /* No multiple of the kernel's tick, or the sleeper would always wake at the same point of one. */
 #define WAKE_EVERY_NS (97 * NS_PER_MS + 300 * NS_PER_US)

@@ -10,13 +10,13 @@
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
 #include "harness/sample/probes.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/pagecache.h"
-#include "lib/program.h"
-#include "lib/random.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/clock.h"
+#include "lib/util/program.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
 				    const struct setup *setup)

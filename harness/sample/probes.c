@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "harness/plan/space.h"
-#include "lib/clock.h"
-#include "lib/random.h"
-#include "lib/stream.h"
+#include "lib/fs/stream.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
 
 #define BLOCK_BYTES 4096
 #define FILE_BYTES (PROBE_SPACE_BYTES / 2)

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 
 #include "harness/record/monitors.h"
-#include "lib/error.h"
-#include "lib/histogram.h"
+#include "lib/util/error.h"
+#include "lib/util/histogram.h"
 
 /* In shared memory. One process writes it. */
 struct probe_log {

@@ -6,10 +6,10 @@
 #include "harness/proc/signals.h"
 #include "harness/sample/hooks.h"
 #include "harness/sys/blockdev.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/pagecache.h"
-#include "lib/random.h"
+#include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
 
 #define QUIET_NS (20 * NS_PER_MS)
 #define QUIET_PATIENCE_NS NS_PER_S

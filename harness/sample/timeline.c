@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 static const char *const track_keys[TRACKS] = {
 	[TRACK_TIME] = "at_ns",

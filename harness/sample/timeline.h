@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/record/monitors.h"
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 #define TIMELINE_POINTS 64
 

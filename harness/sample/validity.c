@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "lib/clock.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define TOLERATED_PERCENT 10
 /* A message between guest and host may take this long on a busy machine. */

@@ -3,9 +3,9 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "lib/clock.h"
-#include "lib/jsonscan.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/jsonscan.h"
+#include "lib/util/units.h"
 
 #define THREADS_NAMED 4
 #define LEAST_NAMED_PCT 0.05

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* A tree that is built in gains and loses a few files. */
 #define SAME_TREE_WITHIN 0.01

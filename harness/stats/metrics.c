@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 const json_t *table_views(const struct table *table)
 {

@@ -1,8 +1,9 @@
-/* A job's own figures for one cell, as the metrics in its header define them (lib/metric.h). */
+/* A job's own figures for one cell, as the metrics in its header define them
+ * (lib/workload/metric.h). */
 #pragma once
 
 #include "harness/stats/summary.h"
-#include "lib/metric.h"
+#include "lib/workload/metric.h"
 
 /* NaN where unknown. */
 struct metric_value {

@@ -1,7 +1,7 @@
 #include "harness/stats/names.h"
 
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 typedef char *detail_of(const json_t *thing);
 

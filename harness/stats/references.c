@@ -1,6 +1,6 @@
 #include "harness/stats/references.h"
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* Where it lies, and its size, may differ from run to run. */
 static bool is_same_kind(const json_t *a, const json_t *b)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 const struct row *placed_row(const struct placed_cell *placed)
 {

@@ -9,7 +9,7 @@
 #include "harness/stats/gaps.h"
 #include "harness/stats/metrics.h"
 #include "harness/stats/references.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define MEMORY_STEP_BYTES (INT64_C(256) << 20)
 

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 enum cpu_field {
 	IDLE = 3,

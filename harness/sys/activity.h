@@ -1,7 +1,7 @@
 /* What the machine as a whole has been doing since it started. Each figure may be UNKNOWN. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 struct cpu_activity {
 	int64_t idle_ns;

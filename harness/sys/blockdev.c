@@ -10,11 +10,11 @@
 #include <sys/sysmacros.h>
 
 #include "harness/sys/mounts.h"
-#include "lib/clock.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/digest.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define DEEPEST_STACK 8
 

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "lib/json.h"
-#include "lib/strv.h"
+#include "lib/util/json.h"
+#include "lib/util/strv.h"
 
 /* The unit of /sys, whatever the device's own. */
 #define SECTOR_BYTES 512

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "harness/sys/proctree.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 #define BUSIEST_KEPT 6
 #define DEEPEST_ANCESTRY 256

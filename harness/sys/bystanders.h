@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 struct bystander {
 	pid_t pid;

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "harness/sys/libcgroup.h"
-#include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
 
 #define V1_CONTROLLER "cpuacct"
 #define REMOVAL_PATIENCE_NS (2 * NS_PER_S)

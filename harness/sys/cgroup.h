@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/sys/proctree.h"
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 enum accounting {
 	ACCOUNTING_PROCESS_TREE, /* no usable cgroup */

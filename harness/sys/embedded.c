@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "lib/file.h"
+#include "lib/fs/file.h"
 
 #ifndef BUILD_DIRECTORY
 #define BUILD_DIRECTORY "build"

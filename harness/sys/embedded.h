@@ -1,7 +1,7 @@
 /* Libraries that other programs load for contest. They lie inside it, so that it stays one file. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 enum embedded {
 	EMBEDDED_UML_PRELOAD,

@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 
 #include "harness/sys/blockdev.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define DEEPEST_STACK 32
 #define TABLE_BYTES MIB

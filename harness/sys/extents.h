@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 #define AUTO_EXTENTS __attribute__((cleanup(extents_free)))
 

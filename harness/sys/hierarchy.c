@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "harness/sys/mounts.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 char *hierarchy_membership(const char *text, const char *controller)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 struct hierarchy {
 	char *mount;

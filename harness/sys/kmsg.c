@@ -7,7 +7,7 @@
 #include <sys/syslog.h>
 #include <unistd.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define MOST_LINES 80
 

@@ -1,7 +1,7 @@
 /* Warnings and oopses in the kernel's log. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 /* A descriptor at the log's present end, or -1. */
 int kmsg_open(void);

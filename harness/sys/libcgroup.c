@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* libcgroup's own logger prints to standard output, which is for results. */
 static void discard_log(void *userdata, int level, const char *format, va_list args)

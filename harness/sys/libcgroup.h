@@ -4,7 +4,7 @@
 #include <libcgroup.h>
 
 #include "harness/sys/hierarchy.h"
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 #define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 #define LOOP_CONTROL "/dev/loop-control"
 #define LOOP_DEVICE "/dev/loop"

@@ -1,7 +1,7 @@
 /* Loop devices that clear themselves once their last descriptor and mount are gone. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 int loop_check(struct error *err);
 /*

@@ -8,7 +8,7 @@
 
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/libcgroup.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
 
 #define CONTROLLER "memory"
 

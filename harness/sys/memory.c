@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
 
 static int64_t keyed_in(const char *path, const char *key, int64_t unit)
 {

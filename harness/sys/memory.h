@@ -1,7 +1,7 @@
 /* How much memory there is, and how much of it may be dirty. Each figure may be UNKNOWN. */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 int64_t memory_total_bytes(void);
 /* What could be taken now without swapping, within this process's cgroup limits. */

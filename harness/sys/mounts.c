@@ -9,8 +9,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/program.h"
+#include "lib/fs/file.h"
+#include "lib/util/program.h"
 
 struct libmnt_table *mounts_read(void)
 {

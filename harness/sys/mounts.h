@@ -4,7 +4,7 @@
 #include <libmount/libmount.h>
 #include <sys/types.h>
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 #define AUTO_MOUNTS __attribute__((cleanup(mounts_free)))
 

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "harness/sys/proctree.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/random.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/digest.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
 
 #define PREFIX "contest-"
 #define STAMP_FORMAT PREFIX "%07d-%06" PRIx32

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 enum owner {
 	OWNER_NONE, /* it is no such name, or it was made on another machine or in a container */

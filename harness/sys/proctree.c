@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 struct cpu_time {
 	int64_t total_ns;

@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "harness/sys/memory.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
 
 #define AUTO_TOPOLOGY __attribute__((cleanup(unload)))
 

@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 /* How many CPUs this process may run on. */
 uint32_t topology_usable_cpus(void);

@@ -1,9 +1,9 @@
 #include "harness/target/fstype.h"
 
 #include "harness/sys/mounts.h"
-#include "lib/program.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define USABLE_PERCENT 85
 

@@ -1,7 +1,7 @@
 /* What contest knows about each filesystem type: how to make it, and what it needs. */
 #pragma once
 
-#include "lib/strv.h"
+#include "lib/util/strv.h"
 
 struct fstype {
 	const char *name;

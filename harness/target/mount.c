@@ -10,10 +10,10 @@
 
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/strv.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/strv.h"
+#include "lib/util/text.h"
 
 #define BUSY_PATIENCE_NS (5 * NS_PER_S)
 

@@ -1,7 +1,7 @@
 /* Mounting, in a namespace that nothing else on the machine sees and that ends with contest. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 int mount_enter_namespace(struct error *err);
 /* Refuses options that would make a mount anything but a fresh, writable filesystem. */

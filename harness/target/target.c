@@ -9,8 +9,8 @@
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 const char *target_kind_name(enum target_kind kind)
 {

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "harness/disk/disk.h"
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 enum target_kind {
 	TARGET_DIRECTORY,

@@ -12,10 +12,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/error.h"
-#include "lib/random.h"
-#include "lib/text.h"
+#include "lib/util/clock.h"
+#include "lib/util/error.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
 
 #define MOST_ARGUMENTS 6
 #define BUFFER_BYTES ((size_t)16 * 1024 * 1024)

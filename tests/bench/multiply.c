@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "harness/import/input.h"
-#include "lib/random.h"
+#include "lib/util/random.h"
 
 #define NOISE 0.1
 #define TIMELINES_PER_CELL 256

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "kernels/jobs.h"
-#include "lib/random.h"
-#include "lib/text.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 #include "loads/tar.h"
 

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
 
 static double seconds(int64_t ns)
 {

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "kernels/kernel_settings.h"
-#include "lib/text.h"
+#include "kernels/kernel/settings.h"
+#include "lib/util/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 #include "tests/fuzz/support.h"
 
 #include "harness/cli/experiments.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

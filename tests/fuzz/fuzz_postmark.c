@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/postmark_script.h"
-#include "kernels/postmark_settings.h"
-#include "lib/text.h"
-#include "lib/textfile.h"
+#include "kernels/postmark/script.h"
+#include "kernels/postmark/settings.h"
+#include "lib/util/text.h"
+#include "lib/util/textfile.h"
 
 /* "load" must not open whatever the machine has, such as a device. */
 static bool loads_a_path(const char *path)

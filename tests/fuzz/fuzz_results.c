@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "lib/json.h"
-#include "lib/random.h"
+#include "lib/util/json.h"
+#include "lib/util/random.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/fileops_steps.h"
+#include "kernels/fileops/steps.h"
 #include "kernels/jobs.h"
-#include "kernels/postmark_settings.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "kernels/postmark/settings.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 static void try_units(const char *text)

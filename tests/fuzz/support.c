@@ -9,8 +9,8 @@
 #include "harness/format/changes.h"
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 /* As in main(): libsmartcols measures text by the locale. */
 __attribute__((constructor)) static void use_utf8(void)

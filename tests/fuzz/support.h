@@ -1,7 +1,7 @@
 /* What the fuzzers share. Each is one file that defines the function below; see fuzz.mk. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/program.h"
-#include "lib/tree.h"
+#include "lib/fs/tree.h"
+#include "lib/util/program.h"
 
 int scratch_enter(void **state)
 {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "lib/error.h"
+#include "lib/util/error.h"
 
 /* cmocka has a macro of this name too, and the tests use neither. */
 #undef fail

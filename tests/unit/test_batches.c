@@ -11,9 +11,9 @@
 #include "harness/run/resume.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sys/owner.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/text.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 enum {
 	MOST = 5

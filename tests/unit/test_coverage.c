@@ -12,7 +12,7 @@
 #include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
 #include "harness/stats/stopping.h"
-#include "lib/random.h"
+#include "lib/util/random.h"
 
 #define USUAL_TRIALS 6000
 /* Under the sanitizers it is too slow for more than the first scenario. */

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "harness/disk/timing.h"
-#include "lib/clock.h"
-#include "lib/random.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
+#include "lib/util/units.h"
 
 #define BLOCK (4 * KIB)
 #define MODELS_END (disk_models + disk_models_count)

@@ -6,7 +6,7 @@
 
 #include "harness/import/input.h"
 #include "harness/stats/summary.h"
-#include "lib/random.h"
+#include "lib/util/random.h"
 
 static const char header[] =
 	"{\"record\":\"header\",\"format\":1,\"run\":\"r\",\"kernels\":[{}],\"plan\":{\"job\":"

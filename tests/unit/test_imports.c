@@ -8,9 +8,9 @@
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "harness/import/logline.h"
-#include "lib/clock.h"
-#include "lib/random.h"
-#include "lib/text.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
 
 #define TITLES "Kernel [runs]  Time  CPU%  Loads  LCPU%  Ratio\n"
 #define TABLE "io_load:\n" TITLES

@@ -6,11 +6,11 @@
 
 #include "harness/cli/planfile.h"
 #include "harness/import/input.h"
-#include "kernels/kernel_settings.h"
-#include "kernels/postmark_script.h"
-#include "lib/file.h"
-#include "lib/text.h"
-#include "lib/textfile.h"
+#include "kernels/kernel/settings.h"
+#include "kernels/postmark/script.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/textfile.h"
 
 #define HEADER_OF(run, kernels, loads)                                                  \
 	"{\"record\":\"header\",\"format\":1,\"run\":\"" run "\",\"kernels\":[" kernels \

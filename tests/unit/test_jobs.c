@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 #include "harness/stats/metrics.h"
-#include "kernels/fileops_steps.h"
-#include "kernels/postmark_script.h"
-#include "lib/digest.h"
-#include "lib/file.h"
-#include "lib/histogram.h"
-#include "lib/metric.h"
-#include "lib/random.h"
-#include "lib/wordcount.h"
+#include "kernels/fileops/steps.h"
+#include "kernels/postmark/script.h"
+#include "lib/fs/file.h"
+#include "lib/fs/wordcount.h"
+#include "lib/util/digest.h"
+#include "lib/util/histogram.h"
+#include "lib/util/random.h"
+#include "lib/workload/metric.h"
 
 TEST(vectors_count_as_single_bytes_do)
 {

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "harness/plan/workloads.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/random.h"
-#include "lib/stream.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/fs/stream.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 #define PASS_BYTES (20 * MIB)

@@ -10,11 +10,11 @@
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/proctree.h"
-#include "lib/clock.h"
-#include "lib/file.h"
-#include "lib/random.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
 
 static char *random_text(gsl_rng *rng, const char *alphabet)
 {

@@ -7,8 +7,8 @@
 #include "harness/plan/sizing.h"
 #include "harness/run/stop_rule.h"
 #include "harness/target/fstype.h"
-#include "lib/clock.h"
-#include "lib/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/units.h"
 
 enum {
 	TARGETS = 3,

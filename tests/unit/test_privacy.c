@@ -8,7 +8,7 @@
 #include "harness/report/placeholders.h"
 #include "harness/sys/bystanders.h"
 #include "harness/sys/kmsg.h"
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 
 TEST(a_message_keeps_all_but_its_identities)
 {

@@ -9,8 +9,8 @@
 #include "harness/record/bounds.h"
 #include "harness/record/quick.h"
 #include "harness/stats/causes.h"
-#include "lib/random.h"
-#include "lib/units.h"
+#include "lib/util/random.h"
+#include "lib/util/units.h"
 
 #define MUTANTS ((size_t)20 * PROPERTY_CASES)
 

@@ -10,8 +10,8 @@
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/bystanders.h"
-#include "lib/clock.h"
-#include "lib/random.h"
+#include "lib/util/clock.h"
+#include "lib/util/random.h"
 
 #define MOST 8
 

@@ -2,12 +2,12 @@
 #include "tests/unit/support.h"
 
 #include "kernels/csource.h"
-#include "lib/datatree.h"
-#include "lib/file.h"
-#include "lib/pack.h"
-#include "lib/source.h"
-#include "lib/units.h"
-#include "lib/unpack.h"
+#include "lib/fs/datatree.h"
+#include "lib/fs/file.h"
+#include "lib/fs/pack.h"
+#include "lib/fs/unpack.h"
+#include "lib/util/units.h"
+#include "lib/workload/source.h"
 
 #define VARIED_TREE                                                                    \
 	"mkdir -p a/deep/er a/empty; seq 90000 >a/deep/er/big; : >a/zero;"             \

@@ -1,5 +1,5 @@
 #include "harness/sample/validity.h"
-#include "lib/clock.h"
+#include "lib/util/clock.h"
 #include "tests/unit/support.h"
 
 static int check_late(int64_t late_ms, int64_t worst_ms, bool limited)

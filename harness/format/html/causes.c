@@ -3,7 +3,7 @@
 
 #include "harness/format/html/parts.h"
 #include "harness/stats/metrics.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 struct breakdown {
 	const char *title;

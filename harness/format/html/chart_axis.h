@@ -1,7 +1,7 @@
 /* From figures to places along a chart, and round numbers to mark on it. Pure. */
 #pragma once
 
-#include "lib/units.h"
+#include "lib/util/units.h"
 
 #define MOST_TICKS 8
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "harness/format/html/chart_axis.h"
-#include "lib/json.h"
+#include "lib/util/json.h"
 
 /* As many as contest records. Of a longer timeline, every few points make one step. */
 #define MOST_TRACE_STEPS 64

@@ -6,7 +6,7 @@
 #include "harness/report/failures.h"
 #include "harness/report/repeat.h"
 #include "harness/report/setting.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 /* "Title: the rest", with the title in bold. */
 static void print_titled(const char *text, const char *title_tag, const char *rest_tag, FILE *out)

@@ -7,7 +7,7 @@
 #include "harness/format/html/parts.h"
 #include "harness/report/headline.h"
 #include "harness/report/setting.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 #define LONGEST_TITLE_NAMES 60
 #define DATE_LENGTH 10

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 void html_text(FILE *out, const char *text)
 {

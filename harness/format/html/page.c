@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/format/html/parts.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 size_t html_series_of(const struct html_page *html, const struct line *line)
 {

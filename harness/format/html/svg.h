@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/base.h"
+#include "lib/util/base.h"
 
 /* So many series have a marker of their own. Later ones repeat them. */
 #define SVG_MARKERS 12

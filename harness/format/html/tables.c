@@ -2,7 +2,7 @@
 #include "harness/format/html/parts.h"
 #include "harness/format/posting.h"
 #include "harness/report/explain.h"
-#include "lib/text.h"
+#include "lib/util/text.h"
 
 static void print_heading(const struct section *section, size_t column_count, FILE *out)
 {

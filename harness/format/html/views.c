@@ -1,4 +1,5 @@
-/* A job's own figures. The shape of each view in its header (lib/metric.h) chooses the chart. */
+/* A job's own figures. The shape of each view in its header (lib/workload/metric.h) chooses the
+ * chart. */
 #include <math.h>
 
 #include "harness/format/html/parts.h"

@@ -1,0 +1,282 @@
+/* fileops: 25 everyday file operations, each timed by itself and verified afterwards. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernels/effort.h"
+#include "kernels/fileops/steps.h"
+#include "kernels/jobs.h"
+#include "lib/fs/file.h"
+#include "lib/fs/pack.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/digest.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+#include "lib/workload/metric.h"
+
+#define ARCHIVE_STEP 7
+#define TREE_BYTES (32 * MIB)
+#define ENTRY_BYTES (5 * KIB)
+#define ARCHIVE_NAME "archive.zip"
+#define DIGEST_NAME "digest"
+
+enum {
+	STEPS,
+	SCALE,
+	SYNC,
+	TREE,
+	SIZE
+};
+
+static const char *const answers[] = { "no", "yes", NULL };
+
+static const struct param params[] = {
+	[STEPS] = { .name = "steps", .preset = "1-25", .help = "those to time, as in 1-3,unzip,22" },
+	[SCALE] = {
+		.name = "scale",
+		.type = PARAM_NUMBER,
+		.preset = "1",
+		.min = 0.001,
+		.max = 1000,
+		.help = "multiplies the numbers of files and the sizes",
+	},
+	[SYNC] = {
+		.name = "sync",
+		.type = PARAM_CHOICE,
+		.choices = answers,
+		.preset = "no",
+		.help = "yes: each step's time includes a sync of the filesystem",
+	},
+	[TREE] = {
+		.name = "tree",
+		.type = PARAM_TREE,
+		.preset = TREE_GENERATED,
+		.help = "in the zip archive: generated, kernel, or a directory or tarball",
+	},
+	[SIZE] = {
+		.name = "size",
+		.type = PARAM_SIZE,
+		.preset = PARAM_AUTO,
+		.help = "the generated tree's size; auto is 32M x scale",
+	},
+};
+
+static int check(struct param_value *values, struct error *err)
+{
+	uint32_t set;
+
+	if (fileops_parse_set(values[STEPS].text, &set, err))
+		return fail_within(err, "steps");
+	text_replace(&values[STEPS].text, fileops_set_text(set));
+	if (param_is_auto(&values[SIZE]) && text_is(values[TREE].text, TREE_GENERATED))
+		param_set_size(&values[SIZE],
+			       round_up((uint64_t)(TREE_BYTES * values[SCALE].number), KIB));
+	return 0;
+}
+
+static uint32_t timed_steps(const struct param_value *values)
+{
+	struct error ignored;
+	uint32_t set;
+
+	fileops_parse_set(values[STEPS].text, &set, &ignored);
+	return set;
+}
+
+static bool needs_archive(const struct param_value *values)
+{
+	return fileops_has(fileops_with_needs(timed_steps(values)), ARCHIVE_STEP);
+}
+
+/* Of a step that starts on an empty directory, together with those that follow from it. */
+static struct space_need group_space_need(const struct workspace *space, const struct fileop *step)
+{
+	const struct tree_size *tree = &space->tree->tree_size;
+	const uint64_t amount = fileop_amount(step, space->values[SCALE].number);
+	const uint64_t pieces = step->action == &action_split ? amount / step->args.piece_bytes : 0;
+
+	if (step == fileop_numbered(ARCHIVE_STEP))
+		return (struct space_need){ .scratch_bytes = 2 * tree->disk_bytes +
+							     3 * tree_size_tar_bytes(tree),
+					    .files = 2 * tree->entries };
+	if (!step->args.piece_bytes)
+		return (struct space_need){ .scratch_bytes = amount * ENTRY_BYTES,
+					    .files = amount };
+	return (struct space_need){ .scratch_bytes = 2 * amount + pieces * ENTRY_BYTES,
+				    .files = pieces };
+}
+
+static struct space_need space_need(const struct workspace *space)
+{
+	const uint32_t steps = fileops_with_needs(timed_steps(space->values));
+	struct space_need most = { .kept_bytes =
+					   needs_archive(space->values) ?
+						   tree_size_tar_bytes(&space->tree->tree_size) :
+						   0 };
+
+	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
+		const struct space_need group = group_space_need(space, fileop_numbered(number));
+
+		if (!fileops_has(steps, number) || fileop_numbered(number)->needs)
+			continue;
+		most.scratch_bytes = max_u64(most.scratch_bytes, group.scratch_bytes);
+		most.files = max_u64(most.files, group.files + 8);
+	}
+	return most;
+}
+
+static struct effort effort(const struct workspace *space)
+{
+	const int steps = __builtin_popcount(fileops_with_needs(timed_steps(space->values)));
+
+	return fileops_effort(space->values[SCALE].number, (double)steps / FILEOPS_STEPS);
+}
+
+/* In any other locale, libarchive recodes a zip archive's names, or refuses them. */
+static void take_names_as_bytes(void)
+{
+	setlocale(LC_CTYPE, "C");
+}
+
+static int refuse_backslash(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	(void)arg;
+	if (strchr(entry->name, '\\'))
+		return fail(err, "a zip archive cannot keep the name %s, since it has a backslash",
+			    entry->path);
+	return 0;
+}
+
+static int prepare(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *tree = xprintf("%s/tree", space->scratch);
+	AUTO_FREE char *archive = xprintf("%s/" ARCHIVE_NAME, space->kept);
+	AUTO_FREE char *digest_path = xprintf("%s/" DIGEST_NAME, space->kept);
+	AUTO_FREE char *text = NULL;
+	uint64_t digest;
+
+	if (!needs_archive(space->values))
+		return 0;
+	take_names_as_bytes();
+	if (source_copy_text(space->tree, tree, space->seed, err) ||
+	    walk_tree(tree, &(struct walk){ .flags = WALK_TYPES_ONLY, .enter = refuse_backslash },
+		      err) ||
+	    digest_tree(tree, &digest, err) || pack_zip(tree, archive, err))
+		return -1;
+	text = xprintf("%" PRIx64 "\n", digest);
+	return file_create(digest_path, text, err);
+}
+
+/* It is to come from outside the filesystem, so it is held in memory. */
+static char *load_archive(const struct workspace *space, struct action_args *args,
+			  struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/" ARCHIVE_NAME, space->kept);
+	AUTO_FREE char *digest = file_text("%s/" DIGEST_NAME, space->kept);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat st;
+	char *bytes =
+		digest && fd >= 0 && fstat(fd, &st) == 0 ? xcalloc(1, (size_t)st.st_size) : NULL;
+
+	if (!bytes || fd_read_full(fd, bytes, (size_t)st.st_size) != st.st_size) {
+		error_set_errno(err, "cannot read %s", path);
+		free(bytes);
+		return NULL;
+	}
+	args->archive = bytes;
+	args->archive_bytes = (uint64_t)st.st_size;
+	args->tree_digest = strtoull(digest, NULL, 16);
+	return bytes;
+}
+
+static int sync_if_asked(const struct workspace *space, struct error *err)
+{
+	return space->values[SYNC].integer ? pagecache_sync(".", err) : 0;
+}
+
+static int start_afresh(const struct workspace *space, struct error *err)
+{
+	AUTO_FREE char *work = xprintf("%s/work", space->scratch);
+
+	if (tree_remove(work, NULL, err) || directory_make(work, err))
+		return -1;
+	return chdir(work) ? fail_errno(err, "cannot enter %s", work) : 0;
+}
+
+static int take_step(const struct workspace *space, const struct fileop *step, bool timed,
+		     const struct action_args *archive, struct error *err)
+{
+	const struct action *action = step->action;
+	struct action_args args = step->args;
+
+	args.amount = fileop_amount(step, space->values[SCALE].number);
+	args.archive = archive->archive;
+	args.archive_bytes = archive->archive_bytes;
+	args.tree_digest = archive->tree_digest;
+	if ((!step->needs && start_afresh(space, err)) ||
+	    (action->set_up && action->set_up(&args, err)))
+		return -1;
+	if (!timed)
+		return action->work(&args, err);
+	if (sync_if_asked(space, err))
+		return -1;
+	job_phases_begin(space->phases, step->key);
+	if (action->work(&args, err) || sync_if_asked(space, err))
+		return -1;
+	job_phases_end(space->phases);
+	return action->verify(&args, err);
+}
+
+static int run(const struct workspace *space, struct error *err)
+{
+	const uint32_t timed = timed_steps(space->values);
+	struct action_args archive = { 0 };
+	AUTO_FREE char *held = NULL;
+
+	take_names_as_bytes();
+	if (needs_archive(space->values) && !(held = load_archive(space, &archive, err)))
+		return -1;
+	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++)
+		if (fileops_has(fileops_with_needs(timed), number) &&
+		    take_step(space, fileop_numbered(number), fileops_has(timed, number), &archive,
+			      err))
+			return fail_within(err, "step %" PRIu32 " (%s)", number,
+					   fileop_numbered(number)->key);
+	return 0;
+}
+
+static void views(const struct param_value *values, json_t *list)
+{
+	json_t *view = view_add(list, "Median milliseconds", VIEW_AGAINST_REFERENCE);
+
+	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
+		AUTO_FREE char *key = xprintf("%s_ms", fileop_numbered(number)->key);
+		AUTO_FREE char *of = xprintf("%s.wall_ns", fileop_numbered(number)->key);
+		AUTO_FREE char *title = fileop_title(number, values[SCALE].number);
+
+		if (fileops_has(timed_steps(values), number))
+			view_add_metric(view, &(struct metric){ .key = key,
+								.title = title,
+								.of = of,
+								.scale = 1e-6,
+								.statistic = STATISTIC_MEDIAN });
+	}
+}
+
+const struct job fileops_job = {
+	.work = {
+		.name = "fileops",
+		.summary = "25 everyday operations: create, look up, delete, zip, copy, read and split",
+		WORKLOAD_PARAMS(params),
+		.check = check,
+		.space_need = space_need,
+		.prepare = prepare,
+		.run = run,
+	},
+	.default_rounds = 5,
+	.effort = effort,
+	.views = views,
+};

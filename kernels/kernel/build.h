@@ -1,0 +1,33 @@
+/* Kbuild on a copy of the source in a workspace, which is a target or the host's workdir. */
+#pragma once
+
+#include "lib/util/program.h"
+#include "lib/workload/workload.h"
+
+/* In the workspace's kept directory. */
+#define KERNEL_SOURCE_NAME "linux"
+#define KERNEL_CONFIGURED_NAME "configured"
+
+struct kernel_paths {
+	char *source;
+	char *objects;
+	char *configured; /* what the objects' directory is at the start of a sample */
+};
+
+#define AUTO_KERNEL_PATHS __attribute__((cleanup(kernel_paths_free)))
+
+struct kernel_paths kernel_paths_of(const struct workspace *space);
+void kernel_paths_free(struct kernel_paths *paths);
+
+/* Without `objects`, make works on the source itself. The words were checked beforehand. */
+struct invocation kbuild(const struct workspace *space, const char *source, const char *objects,
+			 const char *goals);
+int kbuild_run(const struct workspace *space, const char *source, const char *objects,
+	       const char *goals, struct error *err);
+
+/* Copies the whole source, and cleans a tree that was built in place, unless it is taken as-is. */
+int kernel_place_source(const struct workspace *space, struct error *err);
+/* Makes the objects' directory, and returns the goal that configures it, or NULL. */
+const char *kernel_begin_config(const struct workspace *space, struct error *err);
+/* The same, and then makes that goal and "prepare". */
+int kernel_configure(const struct workspace *space, struct error *err);

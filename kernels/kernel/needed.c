@@ -1,0 +1,271 @@
+#include "kernels/kernel/needed.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernels/kernel/build.h"
+#include "kernels/kernel/settings.h"
+#include "kernels/make.h"
+#include "lib/fs/file.h"
+#include "lib/fs/opened.h"
+#include "lib/util/text.h"
+
+#define RECORDED_MAKEFILE "compile.mk"
+#define COMMAND_SUFFIX ".cmd"
+/* Raise it when the same inputs come to give other files, so that older ones are not used. */
+#define LAYOUT_VERSION 1
+
+struct invocation kernel_recorded_build(const struct workspace *space, const char *source,
+					const char *objects)
+{
+	struct invocation call = make_invocation(space, objects);
+
+	strv_split(&call.args, "-r -f " RECORDED_MAKEFILE, " ");
+	strv_addf(&call.args, "srctree=%s", source);
+	return call;
+}
+
+/* Half of Linux's bytes, which nothing outside drivers/ and sound/ includes. */
+static bool is_large_driver_code(const char *path)
+{
+	static const char *const folders[] = { "drivers/gpu/", "drivers/net/", "drivers/media/",
+					       "drivers/scsi/", "drivers/staging/" };
+
+	if (!text_ends(path, ".c") && !text_ends(path, ".h"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (strstr(path, folders[i]))
+			return true;
+	return false;
+}
+
+static bool may_compile_drivers(const struct param_value *values)
+{
+	AUTO_STRV struct strv words = { 0 };
+	struct error ignored;
+
+	strv_split_words(&words, values[KERNEL_TARGET].text, &ignored);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+
+		/* "./" and vmlinux.o stand for everything. */
+		if (*word == '.' || !strchr(word, '/') || strstr(word, "drivers/") ||
+		    strstr(word, "sound/"))
+			return true;
+	}
+	return false;
+}
+
+static int place_for_compiles(const struct workspace *space, struct error *err)
+{
+	struct source tree = *space->tree;
+	struct workspace smaller = *space;
+
+	tree.omits = may_compile_drivers(space->values) ? NULL : is_large_driver_code;
+	smaller.tree = &tree;
+	return kernel_place_source(&smaller, err);
+}
+
+/* Kbuild keeps the command for DIR/NAME.o in DIR/.NAME.o.cmd. */
+static int add_command_file(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	(void)err;
+	if (*entry->name == '.' && text_ends(entry->name, ".o" COMMAND_SUFFIX))
+		strv_add(arg, entry->path);
+	return 0;
+}
+
+static int find_command_files(const char *objects, struct strv *paths, struct error *err)
+{
+	const struct walk walk = {
+		.flags = WALK_TYPES_ONLY | WALK_SORTED,
+		.enter = add_command_file,
+		.arg = paths,
+	};
+
+	return walk_tree(objects, &walk, err);
+}
+
+static char *object_of(const char *command_file)
+{
+	const char *name = basename(command_file);
+
+	return xprintf("%.*s%.*s", (int)(name - command_file), command_file,
+		       (int)(strlen(name + 1) - strlen(COMMAND_SUFFIX)), name + 1);
+}
+
+/* The first line is "cmd_NAME := COMMAND", in make's syntax. Only what is compiled has a source. */
+static char *compile_command(const char *objects, const char *command_file)
+{
+	AUTO_FREE char *text = file_text("%s/%s", objects, command_file);
+	const char *start = text && strstr(text, "\nsource_") ? strstr(text, ":= ") : NULL;
+
+	return start ? must(strndup(start + 3, strcspn(start + 3, "\n"))) : NULL;
+}
+
+static void write_rule(FILE *out, const struct kernel_paths *paths, const char *object,
+		       const char *command)
+{
+	fprintf(out, "\nall: %s\n%s:\n\t", object, object);
+	while (*command) {
+		if (text_starts(command, paths->source)) {
+			fputs("$(srctree)", out);
+			command += strlen(paths->source);
+		} else if (text_starts(command, paths->objects)) {
+			fputs("$(CURDIR)", out);
+			command += strlen(paths->objects);
+		} else {
+			fputc(*command++, out);
+		}
+	}
+	fputc('\n', out);
+}
+
+/* Writes the makefile for what was compiled since `earlier`, and removes those objects. */
+static int record_commands(const struct kernel_paths *paths, const struct strv *earlier,
+			   struct error *err)
+{
+	AUTO_FREE char *makefile = xprintf("%s/" RECORDED_MAKEFILE, paths->objects);
+	AUTO_STRV struct strv files = { 0 };
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	size_t rules = 0;
+	FILE *out;
+
+	if (find_command_files(paths->objects, &files, err))
+		return -1;
+	out = must(open_memstream(&text, &size));
+	fputs("pound := \\#\n", out);
+	for (size_t i = 0; i < files.count; i++) {
+		AUTO_FREE char *command = compile_command(paths->objects, files.items[i]);
+		AUTO_FREE char *object = object_of(files.items[i]);
+		AUTO_FREE char *path = xprintf("%s/%s", paths->objects, object);
+
+		if (command && !strv_has(earlier, files.items[i]) && unlink(path) == 0) {
+			write_rule(out, paths, object, command);
+			rules++;
+		}
+	}
+	fclose(out);
+	if (!rules)
+		return fail(err, "kernel.target compiles nothing in this configuration");
+	return file_create(makefile, text, err);
+}
+
+/* The source and the objects lie side by side under this. */
+static char *top_of(const struct workspace *space)
+{
+	return path_parent(space->kept);
+}
+
+/* By way of another name, so that a link to where the tree was leads nowhere and is dropped. */
+static int keep_source(const struct opened *opened, const char *source, struct error *err)
+{
+	AUTO_FREE char *aside = xprintf("%s.needed", source);
+
+	if (opened_move(opened, source, aside, err))
+		return -1;
+	return rename(aside, source) ? fail_errno(err, "cannot rename %s", aside) : 0;
+}
+
+static int record_build(const struct workspace *space, struct error *err)
+{
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	AUTO_STRV struct strv prepared = { 0 };
+
+	if (find_command_files(paths.objects, &prepared, err) ||
+	    kbuild_run(space, paths.source, paths.objects, space->values[KERNEL_TARGET].text, err))
+		return -1;
+	return record_commands(&paths, &prepared, err);
+}
+
+static int keep_what_commands_read(const struct workspace *space, struct error *err)
+{
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	AUTO_INVOCATION struct invocation call =
+		kernel_recorded_build(space, paths.source, paths.objects);
+	AUTO_FREE char *link = xprintf("%s/source", paths.objects);
+	AUTO_FREE char *top = top_of(space);
+	AUTO_OPENED struct opened opened = { 0 };
+
+	/* Kbuild's link to the source, which is for people. */
+	unlink(link);
+	if (opened_by(&opened, top, &call, err))
+		return fail_adding(err, "; kernel.tree=full does without this step");
+	if (opened_move(&opened, paths.objects, paths.configured, err))
+		return -1;
+	return keep_source(&opened, paths.source, err);
+}
+
+static int keep_what_kbuild_reads(const struct workspace *space, struct error *err)
+{
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const char *goals[] = { kernel_begin_config(space, err), "prepare",
+				space->values[KERNEL_TARGET].text };
+	AUTO_OPENED struct opened opened = { 0 };
+
+	if (!goals[0])
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(goals); i++) {
+		AUTO_INVOCATION struct invocation call =
+			kbuild(space, paths.source, paths.objects, goals[i]);
+
+		if (opened_by(&opened, paths.source, &call, err))
+			return fail_within(err, "make %s", goals[i]);
+	}
+	return keep_source(&opened, paths.source, err);
+}
+
+static void add_version(struct strv *inputs, const char *program)
+{
+	char *version = program_output(program, "--version", NULL);
+
+	strv_take(inputs, version ? version : xstrdup(""));
+}
+
+static void add_inputs(const struct workspace *space, struct strv *inputs)
+{
+	const struct param_value *values = space->values;
+	const char *config = values[KERNEL_CONFIG].text;
+	AUTO_FREE char *compiler = kernel_compiler(values);
+	struct error ignored;
+
+	strv_addf(inputs, "%d", LAYOUT_VERSION);
+	strv_add(inputs, values[KERNEL_TARGET].text);
+	strv_add(inputs, values[KERNEL_ARGS].text);
+	if (*config != '/' || kernel_read_config(config, inputs, &ignored))
+		strv_add(inputs, config);
+	if (text_is(config, "randconfig"))
+		strv_addf(inputs, "%" PRIu64, space->seed);
+	add_version(inputs, compiler);
+	/* Kconfig and Kbuild ask binutils too what they can do. */
+	add_version(inputs, "ld");
+}
+
+static const struct reduction_step compile_steps[] = {
+	{ "unpacking the kernel source", place_for_compiles },
+	{ "configuring the kernel", kernel_configure },
+	{ "building once, to record the compile commands", record_build },
+	{ "finding the files that those commands read", keep_what_commands_read },
+	{ 0 },
+};
+
+static const struct reduction_step kbuild_steps[] = {
+	{ "unpacking the kernel source", kernel_place_source },
+	{ "configuring and building once, to find the files that are read",
+	  keep_what_kbuild_reads },
+	{ 0 },
+};
+
+const struct reduction *kernel_reduction(const struct param_value *values)
+{
+	static const struct reduction of_compiles = { add_inputs, compile_steps };
+	static const struct reduction of_kbuild = { add_inputs, kbuild_steps };
+
+	if (values[KERNEL_TREE].integer == KERNEL_TREE_FULL)
+		return NULL;
+	return kernel_only_compiles(values) ? &of_compiles : &of_kbuild;
+}

@@ -1,0 +1,159 @@
+/* postmark: Jeffrey Katcher's benchmark of many small files, as a mail or news server has them. */
+#include <inttypes.h>
+
+#include "kernels/effort.h"
+#include "kernels/jobs.h"
+#include "kernels/postmark/run.h"
+#include "kernels/postmark/script.h"
+#include "kernels/postmark/settings.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+#include "lib/workload/metric.h"
+
+static int variants(struct param_value *values, struct variants *runs, struct error *err)
+{
+	AUTO_FREE char *path = NULL;
+
+	if (!*values[POSTMARK_CONFIG].text)
+		return 0;
+	path = path_resolve(values[POSTMARK_CONFIG].text, err);
+	return path ? postmark_read_script(path, runs, err) : -1;
+}
+
+static int check(struct param_value *values, struct error *err)
+{
+	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct size_range sizes;
+
+	if (postmark_parse_sizes(values[POSTMARK_SIZE].text, &sizes, err))
+		return fail_within(err, "size");
+	if (locations_parse(values[POSTMARK_LOCATION].text, &locations, err))
+		return fail_within(err, "location");
+	text_replace(&values[POSTMARK_SIZE].text,
+		     xprintf("%" PRIu32 "-%" PRIu32, sizes.low, sizes.high));
+	text_replace(&values[POSTMARK_LOCATION].text, locations_text(&locations));
+	/* Its settings are in the other parameters by now, and only they decide what is alike. */
+	text_replace(&values[POSTMARK_CONFIG].text, xstrdup(""));
+	return 0;
+}
+
+static char *directory(const struct param_value *values)
+{
+	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct error ignored;
+
+	locations_parse(values[POSTMARK_LOCATION].text, &locations, &ignored);
+	return locations.count == 1 ? xstrdup(locations.items[0].path) : NULL;
+}
+
+static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
+{
+	AUTO_FREE char *only = directory(values);
+
+	(void)err;
+	if (*values[POSTMARK_LOCATION].text && (!only || around->target_named))
+		strv_addf(around->notes,
+			  "PostMark's location (%s) is not used: its files are in directories of "
+			  "the target.",
+			  values[POSTMARK_LOCATION].text);
+	return 0;
+}
+
+static struct space_need space_need(const struct workspace *space)
+{
+	const uint64_t number = space->values[POSTMARK_NUMBER].integer;
+	const uint64_t transactions = space->values[POSTMARK_TRANSACTIONS].integer;
+	const uint64_t files = number + min_u64(number, transactions);
+	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct size_range sizes = { 0 };
+	struct error ignored;
+	uint64_t directories;
+	uint64_t spread;
+
+	postmark_parse_sizes(space->values[POSTMARK_SIZE].text, &sizes, &ignored);
+	locations_parse(space->values[POSTMARK_LOCATION].text, &locations, &ignored);
+	directories =
+		max_u64(locations.count, 1) * (space->values[POSTMARK_SUBDIRECTORIES].integer + 1);
+	spread = sizes.high - sizes.low;
+	/* A file starts half way up the range, on average, and appends may take it the rest. */
+	return (struct space_need){
+		.scratch_bytes = files * (sizes.low + spread / 2 + 5 * KIB) +
+				 min_u64(files, transactions) * (spread / 2) +
+				 directories * 5 * KIB,
+		.files = files + directories,
+	};
+}
+
+static const struct metric rates[] = {
+	{ .key = "transactions_per_s",
+	  .title = "Transactions",
+	  .of = "transactions",
+	  .per = "transactions.wall_ns",
+	  .scale = 1e9 },
+	{ .key = "creations_per_s",
+	  .title = "Creations",
+	  .of = "created_alone",
+	  .per = "creation.wall_ns",
+	  .scale = 1e9 },
+	{ .key = "deletions_per_s",
+	  .title = "Deletions",
+	  .of = "deleted_alone",
+	  .per = "deletion.wall_ns",
+	  .scale = 1e9 },
+	{ .key = "read_mib_per_s",
+	  .title = "MiB read",
+	  .of = "read_bytes",
+	  .per = "wall_ns",
+	  .scale = 1e9 / MIB },
+	{ .key = "written_mib_per_s",
+	  .title = "MiB written",
+	  .of = "written_bytes",
+	  .per = "wall_ns",
+	  .scale = 1e9 / MIB },
+};
+
+static void add_latency(json_t *view, const char *operation,
+			const struct postmark_quantile *quantile)
+{
+	AUTO_FREE char *key = xprintf("%s_%s_us", operation, quantile->name);
+	AUTO_FREE char *of = xprintf("%s_%s_ns", operation, quantile->name);
+	AUTO_FREE char *title = xprintf("%s %s", operation, quantile->name);
+
+	view_add_metric(view,
+			&(struct metric){ .key = key,
+					  .title = title,
+					  .of = of,
+					  .scale = 1e-3,
+					  .statistic = quantile->share < 1 ? STATISTIC_MEDIAN :
+									     STATISTIC_MAXIMUM });
+}
+
+static void views(const struct param_value *values, json_t *list)
+{
+	json_t *view = view_add(list, "Per second", VIEW_ROW_PER_TARGET);
+
+	(void)values;
+	for (size_t i = 0; i < COUNT_OF(rates); i++)
+		view_add_metric(view, &rates[i]);
+	view = view_add(list, "Latency in microseconds", VIEW_COLUMN_PER_TARGET);
+	for (size_t i = 0; i < OPERATIONS; i++)
+		for (size_t k = 0; k < POSTMARK_QUANTILES; k++)
+			add_latency(view, postmark_operations[i], &postmark_quantiles[k]);
+}
+
+const struct job postmark_job = {
+	.work = {
+		.name = "postmark",
+		.summary = "creates, reads, appends to and deletes small files, as PostMark does",
+		WORKLOAD_PARAMS(postmark_params),
+		.check = check,
+		.settle = settle,
+		.space_need = space_need,
+		.run = postmark_run,
+	},
+	.variants = variants,
+	.directory = directory,
+	.effort = postmark_effort,
+	.views = views,
+};

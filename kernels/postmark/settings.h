@@ -1,0 +1,54 @@
+/* PostMark's settings as parameters, and those two that are lists: the sizes and the locations. */
+#pragma once
+
+#include "lib/util/strv.h"
+#include "lib/workload/param.h"
+
+enum postmark_param {
+	POSTMARK_NUMBER,
+	POSTMARK_TRANSACTIONS,
+	POSTMARK_SIZE,
+	POSTMARK_SEED,
+	POSTMARK_SUBDIRECTORIES,
+	POSTMARK_READ,
+	POSTMARK_WRITE,
+	POSTMARK_BUFFERING,
+	POSTMARK_BIAS_READ,
+	POSTMARK_BIAS_CREATE,
+	POSTMARK_LOCATION,
+	POSTMARK_GENERATOR,
+	POSTMARK_REPORT,
+	POSTMARK_CONFIG,
+	POSTMARK_PARAMS,
+};
+
+extern const struct param postmark_params[POSTMARK_PARAMS];
+
+struct size_range {
+	uint32_t low;
+	uint32_t high;
+};
+
+/* "500-10000", "500 10000" or "4K". */
+int postmark_parse_sizes(const char *text, struct size_range *sizes, struct error *err);
+
+struct location {
+	char *path;
+	uint32_t weight;
+};
+
+struct locations {
+	struct location *items;
+	size_t count;
+};
+
+#define AUTO_LOCATIONS __attribute__((cleanup(locations_free)))
+
+/* "PATH [WEIGHT] PATH [WEIGHT]...", quoted as for a shell. */
+int locations_parse(const char *text, struct locations *locations, struct error *err);
+char *locations_text(const struct locations *locations);
+/* A path that is there already gets the new weight. `weight` may be NULL. */
+int locations_add(struct locations *locations, const char *path, const char *weight,
+		  struct error *err);
+void locations_remove(struct locations *locations, const char *path);
+void locations_free(struct locations *locations);

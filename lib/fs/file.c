@@ -1,0 +1,227 @@
+#include "lib/fs/file.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/text.h"
+
+char *fd_read_all(int fd)
+{
+	size_t capacity = 4096;
+	size_t used = 0;
+	char *text = xcalloc(capacity, 1);
+
+	for (;;) {
+		const ssize_t got = read(fd, text + used, capacity - used - 1);
+
+		if (got < 0) {
+			free(text);
+			return NULL;
+		}
+		if (got == 0)
+			break;
+		used += (size_t)got;
+		if (used + 1 == capacity) {
+			capacity *= 2;
+			text = must(realloc(text, capacity));
+		}
+	}
+	text[used] = '\0';
+	return text;
+}
+
+ssize_t fd_read_full(int fd, void *data, size_t size)
+{
+	size_t used = 0;
+
+	while (used < size) {
+		const ssize_t got = read(fd, (char *)data + used, size - used);
+
+		if (got < 0)
+			return -1;
+		if (got == 0)
+			break;
+		used += (size_t)got;
+	}
+	return (ssize_t)used;
+}
+
+int fd_write_all(int fd, const void *data, size_t size)
+{
+	for (const char *rest = data; size > 0;) {
+		const ssize_t written = write(fd, rest, size);
+
+		if (written < 0)
+			return -1;
+		rest += written;
+		size -= (size_t)written;
+	}
+	return 0;
+}
+
+void fd_close_others(const int *keep, size_t count)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names("/proc/self/fd", &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const int fd = (int)strtol(names.items[i], NULL, 10);
+		bool kept = fd <= STDERR_FILENO;
+
+		for (size_t k = 0; k < count; k++)
+			kept = kept || keep[k] == fd;
+		if (!kept)
+			close(fd);
+	}
+}
+
+void fd_detach(const int *keep, size_t count)
+{
+	const int nothing = open("/dev/null", O_RDWR);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(nothing, fd);
+	close(nothing);
+	fd_close_others(keep, count);
+}
+
+PRINTF_LIKE(1, 0) static char *read_text(const char *path_format, va_list args)
+{
+	char path[PATH_MAX];
+	AUTO_CLOSE int fd = -1;
+	char *text;
+
+	vsnprintf(path, sizeof(path), path_format, args);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	text = fd < 0 ? NULL : fd_read_all(fd);
+	return text ? text_trim(text) : NULL;
+}
+
+char *file_text(const char *path_format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, path_format);
+	text = read_text(path_format, args);
+	va_end(args);
+	return text;
+}
+
+static int64_t leading_number(const char *text)
+{
+	return text && isdigit((unsigned char)*text) ? strtoll(text, NULL, 10) : UNKNOWN;
+}
+
+int64_t file_number(const char *path_format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, path_format);
+	text = read_text(path_format, args);
+	va_end(args);
+	return leading_number(text);
+}
+
+int64_t keyed_number(const char *text, const char *key)
+{
+	const size_t length = strlen(key);
+
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (text_starts(line, key) && strspn(line + length, ": \t") > 0)
+			return leading_number(line + length + strspn(line + length, ": \t"));
+	}
+	return UNKNOWN;
+}
+
+bool file_exists(const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+
+	va_start(args, path_format);
+	vsnprintf(path, sizeof(path), path_format, args);
+	va_end(args);
+	return access(path, F_OK) == 0;
+}
+
+bool file_is_regular(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode);
+}
+
+int file_create(const char *path, const char *text, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0 || fd_write_all(fd, text, strlen(text)))
+		return fail_errno(err, "cannot create %s", path);
+	return 0;
+}
+
+int file_poke(const char *path, const char *text, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || fd_write_all(fd, text, strlen(text)))
+		return fail_errno(err, "cannot write to %s", path);
+	return 0;
+}
+
+void directory_names(const char *path, struct strv *names)
+{
+	struct dirent **entries = NULL;
+	const int count = scandir(path, &entries, NULL, versionsort);
+
+	for (int i = 0; i < count; i++) {
+		if (!text_is(entries[i]->d_name, ".") && !text_is(entries[i]->d_name, ".."))
+			strv_add(names, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+int directory_make(const char *path, struct error *err)
+{
+	return mkdir(path, 0755) ? fail_errno(err, "cannot make the directory %s", path) : 0;
+}
+
+bool path_is_within(const char *path, const char *directory)
+{
+	const size_t length = text_is(directory, "/") ? 0 : strlen(directory);
+
+	return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+char *path_parent(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	return xstrdup(dirname(copy));
+}
+
+char *path_resolve(const char *path, struct error *err)
+{
+	/* Shells leave the tilde alone in --set kernel.source=~/linux and in --dir=~/x. */
+	const char *home = text_starts(path, "~/") ? getenv("HOME") : NULL;
+	AUTO_FREE char *whole = home ? xprintf("%s%s", home, path + 1) : xstrdup(path);
+	char *resolved = realpath(whole, NULL);
+
+	if (!resolved)
+		error_set_errno(err, "cannot use \"%s\"", path);
+	return resolved;
+}

@@ -1,0 +1,200 @@
+/* inotify needs no privilege and, unlike access times, works however a filesystem is mounted. */
+#include "lib/fs/opened.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/fs/walk.h"
+
+#define LOOK_EVERY_MS 20
+
+struct watcher {
+	int fd;
+	struct strv directories; /* by watch descriptor, which counts from 1 */
+};
+
+static void watcher_close(struct watcher *watcher)
+{
+	close_at(&watcher->fd);
+	strv_free(&watcher->directories);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static bool set_has(void *const *set, const char *path)
+{
+	return tfind(path, set, compare_paths);
+}
+
+static void set_add(void **set, const char *path)
+{
+	if (!set_has(set, path))
+		must(tsearch(xstrdup(path), set, compare_paths));
+}
+
+void opened_free(struct opened *opened)
+{
+	tdestroy(opened->files, free);
+	tdestroy(opened->made, free);
+}
+
+static int list_directory(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	struct strv *directories = arg;
+
+	(void)err;
+	if (S_ISDIR(entry->st.st_mode))
+		strv_addf(directories, "%s/%s", directories->items[0], entry->path);
+	return 0;
+}
+
+static int watcher_open(struct watcher *watcher, const char *root, struct error *err)
+{
+	struct strv *directories = &watcher->directories;
+	const struct walk walk = {
+		.flags = WALK_TYPES_ONLY,
+		.enter = list_directory,
+		.arg = directories,
+	};
+
+	watcher->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	if (watcher->fd < 0)
+		return fail_errno(err, "cannot use inotify");
+	strv_add(directories, root);
+	if (walk_tree(root, &walk, err))
+		return -1;
+	for (size_t i = 0; i < directories->count; i++) {
+		const int watch =
+			inotify_add_watch(watcher->fd, directories->items[i], IN_OPEN | IN_CREATE);
+
+		if (watch < 0 && errno == ENOSPC)
+			return fail(err,
+				    "cannot watch %zu directories: fs.inotify.max_user_watches is "
+				    "too low",
+				    directories->count);
+		if (watch < 0)
+			return fail_errno(err, "cannot watch %s", directories->items[i]);
+		if ((size_t)watch != i + 1)
+			return fail(err, "inotify does not number its watches in order");
+	}
+	return 0;
+}
+
+static void note_event(struct opened *opened, const char *directory,
+		       const struct inotify_event *event)
+{
+	AUTO_FREE char *path = xprintf("%s/%s", directory, event->name);
+
+	if (event->mask & IN_CREATE)
+		set_add(&opened->made, directory);
+	if (!(event->mask & IN_ISDIR))
+		set_add(event->mask & IN_CREATE ? &opened->made : &opened->files, path);
+}
+
+static int read_events(struct opened *opened, const struct watcher *watcher, struct error *err)
+{
+	_Alignas(struct inotify_event) char buffer[64 * 1024];
+	ssize_t got;
+
+	while ((got = read(watcher->fd, buffer, sizeof(buffer))) > 0) {
+		for (size_t at = 0; at < (size_t)got;) {
+			const struct inotify_event *event = (const void *)(buffer + at);
+
+			if (event->mask & IN_Q_OVERFLOW)
+				return fail(err, "files were opened faster than they could be "
+						 "noted: fs.inotify.max_queued_events is too low");
+			if (event->len)
+				note_event(opened, watcher->directories.items[event->wd - 1],
+					   event);
+			at += sizeof(*event) + event->len;
+		}
+	}
+	return errno == EAGAIN ? 0 : fail_errno(err, "cannot read from inotify");
+}
+
+static bool has_ended(pid_t pid)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
+int opened_by(struct opened *opened, const char *root, const struct invocation *call,
+	      struct error *err)
+{
+	__attribute__((cleanup(watcher_close))) struct watcher watcher = { .fd = -1 };
+	bool ended;
+	pid_t pid;
+
+	if (watcher_open(&watcher, root, err))
+		return -1;
+	pid = program_start(call, -1);
+	do {
+		struct pollfd events = { .fd = watcher.fd, .events = POLLIN };
+
+		poll(&events, 1, LOOK_EVERY_MS);
+		ended = pid < 0 || has_ended(pid);
+		if (read_events(opened, &watcher, err))
+			return -1;
+	} while (!ended);
+	return program_finish(call, pid, err);
+}
+
+struct cut {
+	const struct opened *opened;
+	const char *root; /* as it was named while it was watched */
+};
+
+static int cut_file(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	const struct cut *cut = arg;
+	AUTO_FREE char *path = xprintf("%s/%s", cut->root, entry->path);
+	const bool made = set_has(&cut->opened->made, path);
+
+	if (S_ISDIR(entry->st.st_mode)) {
+		if (made || unlinkat(entry->dir_fd, entry->name, AT_REMOVEDIR) == 0 ||
+		    errno == ENOTEMPTY || errno == EEXIST)
+			return 0;
+	} else if (S_ISLNK(entry->st.st_mode) || (!made && set_has(&cut->opened->files, path)) ||
+		   unlinkat(entry->dir_fd, entry->name, 0) == 0) {
+		return 0;
+	}
+	return fail_errno(err, "cannot remove %s", path);
+}
+
+static int cut_link(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	struct stat st;
+
+	if (!S_ISLNK(entry->st.st_mode))
+		return cut_file(entry, arg, err);
+	if (fstatat(entry->dir_fd, entry->name, &st, 0) && unlinkat(entry->dir_fd, entry->name, 0))
+		return fail_errno(err, "cannot remove %s", entry->path);
+	return 0;
+}
+
+int opened_move(const struct opened *opened, const char *from, const char *to, struct error *err)
+{
+	struct cut cut = { opened, from };
+	const struct walk files = { .flags = WALK_TYPES_ONLY, .leave = cut_file, .arg = &cut };
+	const struct walk links = {
+		.flags = WALK_TYPES_ONLY | WALK_SORTED,
+		.leave = cut_link,
+		.arg = &cut,
+	};
+
+	if (rename(from, to))
+		return fail_errno(err, "cannot rename %s", from);
+	return walk_tree(to, &files, err) ? -1 : walk_tree(to, &links, err);
+}

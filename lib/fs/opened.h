@@ -1,0 +1,25 @@
+/* Finding out which files of a tree a program opens, and cutting the tree down to them. */
+#pragma once
+
+#include "lib/util/program.h"
+
+/* Sets of absolute paths, for tsearch(). */
+struct opened {
+	void *files;
+	void *made; /* the files that were created, and the directories that they were created in */
+};
+
+#define AUTO_OPENED __attribute__((cleanup(opened_free)))
+
+/*
+ * Runs the program to its end, which must be exit status 0, and adds what it and its children
+ * open in the directories that lie under `root` at its start.
+ */
+int opened_by(struct opened *opened, const char *root, const struct invocation *call,
+	      struct error *err);
+/*
+ * Moves `from` to `to`, with only the files that were opened and not created, the links that still
+ * lead somewhere, and the directories that hold any of those or that a file was created in.
+ */
+int opened_move(const struct opened *opened, const char *from, const char *to, struct error *err);
+void opened_free(struct opened *opened);

@@ -1,0 +1,51 @@
+#include "lib/fs/pagecache.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/fs/file.h"
+#include "lib/fs/walk.h"
+
+#define DROP_CACHES "/proc/sys/vm/drop_caches"
+
+int pagecache_sync(const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 || syncfs(fd) ? fail_errno(err, "cannot sync %s", path) : 0;
+}
+
+static int evict_entry(const struct walk_entry *entry, void *arg, struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+
+	(void)arg;
+	(void)err;
+	if (S_ISREG(entry->st.st_mode))
+		fd = openat(entry->dir_fd, entry->name,
+			    O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd >= 0)
+		posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	return 0;
+}
+
+int pagecache_evict(const char *root, struct error *err)
+{
+	const struct walk walk = {
+		.flags = WALK_ONE_MOUNT | WALK_TOLERANT | WALK_TYPES_ONLY,
+		.enter = evict_entry,
+	};
+
+	return walk_tree(root, &walk, err);
+}
+
+bool pagecache_can_drop_all(void)
+{
+	return access(DROP_CACHES, W_OK) == 0;
+}
+
+int pagecache_drop_all(struct error *err)
+{
+	sync();
+	return file_poke(DROP_CACHES, "3", err);
+}

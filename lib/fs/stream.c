@@ -1,0 +1,126 @@
+#include "lib/fs/stream.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/fs/file.h"
+
+#define PAGE_BYTES 4096
+/* SYNC_RANGE keeps up to two of these in flight, so the device has work while the next fills. */
+#define WINDOW_BYTES ((off_t)8 * 1024 * 1024)
+#define WRITE_AND_WAIT \
+	(SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER)
+
+const struct io_style plain_io = { .sync = SYNC_NONE };
+
+char *stream_buffer_new(void)
+{
+	return must(aligned_alloc(PAGE_BYTES, STREAM_BUFFER_BYTES));
+}
+
+struct stream stream_adopt(int fd, const char *name, bool writing, const struct io_style *style)
+{
+	return (struct stream){ .fd = fd, .name = name, .style = *style, .writing = writing };
+}
+
+int stream_open(struct stream *stream, const char *path, const struct io_style *style,
+		struct error *err)
+{
+	*stream = stream_adopt(open(path, O_RDONLY | O_CLOEXEC), path, false, style);
+	return stream->fd < 0 ? fail_errno(err, "cannot read %s", path) : 0;
+}
+
+int stream_create(struct stream *stream, const char *path, const struct io_style *style,
+		  struct error *err)
+{
+	const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+
+	*stream = stream_adopt(fd, path, true, style);
+	return fd < 0 ? fail_errno(err, "cannot create %s", path) : 0;
+}
+
+static int release_behind(struct stream *stream, struct error *err)
+{
+	const off_t behind = stream->started - stream->released;
+
+	if (stream->style.sync != SYNC_RANGE || stream->position - stream->started < WINDOW_BYTES)
+		return 0;
+	if (stream->writing &&
+	    (sync_file_range(stream->fd, stream->started, WINDOW_BYTES, SYNC_FILE_RANGE_WRITE) ||
+	     (behind && sync_file_range(stream->fd, stream->released, behind, WRITE_AND_WAIT))))
+		return fail_errno(err, "cannot write out %s", stream->name);
+	if (behind)
+		posix_fadvise(stream->fd, stream->released, behind, POSIX_FADV_DONTNEED);
+	stream->released = stream->started;
+	stream->started += WINDOW_BYTES;
+	return 0;
+}
+
+ssize_t stream_read(struct stream *stream, void *buffer, size_t size, struct error *err)
+{
+	const ssize_t got = read(stream->fd, buffer, size);
+
+	if (got < 0)
+		return fail_errno(err, "cannot read %s", stream->name);
+	stream->position += got;
+	load_progress_count_bytes(stream->style.progress, (uint64_t)got, 0);
+	return release_behind(stream, err) ? -1 : got;
+}
+
+int stream_write(struct stream *stream, const void *data, size_t size, struct error *err)
+{
+	if (fd_write_all(stream->fd, data, size))
+		return fail_errno(err, "cannot write %s", stream->name);
+	stream->position += (off_t)size;
+	load_progress_count_bytes(stream->style.progress, 0, size);
+	return release_behind(stream, err);
+}
+
+/* Not copy_file_range: a reflink would leave the copy sharing the original's blocks. */
+int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err)
+{
+	ssize_t got;
+
+	while ((got = stream_read(from, buffer, STREAM_BUFFER_BYTES, err)) > 0)
+		if (stream_write(to, buffer, (size_t)got, err))
+			return -1;
+	return got < 0 ? -1 : 0;
+}
+
+static int close_checked(struct stream *stream, struct error *err)
+{
+	const int fd = stream->fd;
+
+	stream->fd = -1;
+	return close(fd) ? fail_errno(err, "cannot close %s", stream->name) : 0;
+}
+
+int stream_end_pass(struct stream *stream, struct error *err)
+{
+	const enum sync_mode sync = stream->style.sync;
+
+	if (stream->writing && sync == SYNC_PASS && fsync(stream->fd))
+		return fail_errno(err, "cannot sync %s", stream->name);
+	if (stream->writing && sync == SYNC_RANGE &&
+	    sync_file_range(stream->fd, stream->released, 0, WRITE_AND_WAIT))
+		return fail_errno(err, "cannot write out %s", stream->name);
+	if (sync != SYNC_NONE)
+		posix_fadvise(stream->fd, 0, 0, POSIX_FADV_DONTNEED);
+	return close_checked(stream, err);
+}
+
+int stream_close(struct stream *stream, struct error *err)
+{
+	if (stream->writing && stream->style.sync == SYNC_RANGE &&
+	    sync_file_range(stream->fd, stream->started, 0, SYNC_FILE_RANGE_WRITE))
+		return fail_errno(err, "cannot write out %s", stream->name);
+	if (!stream->writing && stream->style.sync != SYNC_NONE)
+		posix_fadvise(stream->fd, 0, 0, POSIX_FADV_DONTNEED);
+	return close_checked(stream, err);
+}
+
+void stream_drop(struct stream *stream)
+{
+	close_at(&stream->fd);
+}

@@ -1,0 +1,24 @@
+/* Reading tar archives, plain or compressed in any way that libarchive knows, and zip archives. */
+#pragma once
+
+#include "lib/fs/stream.h"
+#include "lib/fs/tree.h"
+#include "lib/util/strv.h"
+
+struct tarball_survey {
+	struct tree_size tree_size;
+	bool compressed;
+	struct strv shallow; /* names of the files at the top and one directory down */
+};
+
+/* Reads the whole archive, so a damaged one fails here. */
+int unpack_survey(const char *archive_path, struct tarball_survey *survey, struct error *err);
+/* Extracts into the new directory `root`. Advances the style's progress counter by
+ * tree_size_units() in all. */
+int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
+		struct error *err);
+/* The same for set-up work. `omits` may be NULL. */
+int unpack_part(const char *archive_path, const char *root, tree_filter *omits, struct error *err);
+int unpack_zip(const char *archive_path, const char *root, struct error *err);
+/* Writes the same archive without its compression. */
+int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);

@@ -1,0 +1,12 @@
+/* Checksums that tell whether a filesystem gave back what it was given. Not against forgery. */
+#pragma once
+
+#include "lib/util/error.h"
+
+#define DIGEST_START UINT64_C(0xcbf29ce484222325)
+
+/* These go on from a digest so far, so pieces give the digest of their whole. */
+uint64_t digest_bytes(uint64_t digest, const void *data, size_t size);
+int digest_file(uint64_t *digest, int dir_fd, const char *name, struct error *err);
+/* Of the paths, types and contents, in whatever order the directories give them. */
+int digest_tree(const char *root, uint64_t *digest, struct error *err);

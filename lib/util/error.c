@@ -1,0 +1,53 @@
+#include "lib/util/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_set(struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->text, sizeof(err->text), format, args);
+	va_end(args);
+}
+
+void error_set_errno(struct error *err, const char *format, ...)
+{
+	const int cause = errno;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->text, sizeof(err->text), format, args);
+	va_end(args);
+	error_append(err, ": %s", strerror(cause));
+	errno = cause;
+}
+
+void error_prefix(struct error *err, const char *format, ...)
+{
+	const struct error inner = *err;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->text, sizeof(err->text), format, args);
+	va_end(args);
+	error_append(err, ": %s", inner.text);
+}
+
+void error_append(struct error *err, const char *format, ...)
+{
+	const size_t used = strlen(err->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->text + used, sizeof(err->text) - used, format, args);
+	va_end(args);
+}
+
+void error_print(const struct error *err)
+{
+	fprintf(stderr, "contest: %s\n", err->text);
+}

@@ -1,0 +1,25 @@
+/*
+ * Errors travel up as text and are printed once, as "contest: what failed: why; what to do".
+ * A function that can fail takes a struct error last and returns -1 (or NULL) after filling it.
+ */
+#pragma once
+
+#include "lib/util/base.h"
+
+struct error {
+	char text[4096];
+};
+
+void error_set(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds ": " and the text of errno. */
+void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Puts the context and ": " in front of what is there. */
+void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_append(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_print(const struct error *err);
+
+/* For "return fail(...)". Macros, so that compilers and analysers see the -1. */
+#define fail(...) (error_set(__VA_ARGS__), -1)
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
+#define fail_within(...) (error_prefix(__VA_ARGS__), -1)
+#define fail_adding(...) (error_append(__VA_ARGS__), -1)

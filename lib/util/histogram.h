@@ -1,0 +1,17 @@
+/* Latencies in a fixed space, from which percentiles come to within 1%. */
+#pragma once
+
+#include "lib/util/base.h"
+
+#define HISTOGRAM_FINE_BITS 6
+#define HISTOGRAM_BUCKETS ((64 - HISTOGRAM_FINE_BITS) << HISTOGRAM_FINE_BITS)
+
+struct histogram {
+	uint32_t buckets[HISTOGRAM_BUCKETS];
+	uint64_t count;
+	int64_t maximum;
+};
+
+void histogram_add(struct histogram *histogram, int64_t value);
+/* The least value that this share of them does not exceed; UNKNOWN if there are none. */
+int64_t histogram_quantile(const struct histogram *histogram, double share);

@@ -1,0 +1,157 @@
+#include "lib/util/program.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+
+static bool is_program(const char *path)
+{
+	return file_is_regular(path) && access(path, X_OK) == 0;
+}
+
+char *program_find(const char *name)
+{
+	AUTO_STRV struct strv dirs = { 0 };
+	const char *search = getenv("PATH");
+
+	if (strchr(name, '/'))
+		return is_program(name) ? xstrdup(name) : NULL;
+	strv_split(&dirs, search ? search : "/usr/local/bin:/usr/bin:/bin", ":");
+	strv_split(&dirs, "/usr/local/sbin:/usr/sbin:/sbin", ":");
+	for (size_t i = 0; i < dirs.count; i++) {
+		char *path = xprintf("%s/%s", dirs.items[i], name);
+
+		/* A relative entry would name another place once a job has changed directory. */
+		if (*path == '/' && is_program(path))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+int program_require(const char *name, const char *package, struct error *err)
+{
+	AUTO_FREE char *path = program_find(name);
+
+	if (path)
+		return 0;
+	error_set(err, "%s is not installed", name);
+	if (package)
+		error_append(err, "; install the package %s", package);
+	return -1;
+}
+
+char *program_script_name(const char *name)
+{
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *directory = program ? path_parent(program) : NULL;
+	const bool in_checkout = directory && file_exists("%s/../scripts/%s", directory, name);
+
+	return xprintf("%s%s", in_checkout ? "scripts/" : "contest-", name);
+}
+
+void invocation_free(struct invocation *call)
+{
+	strv_free(&call->args);
+	strv_free(&call->env);
+}
+
+int program_exec(const struct invocation *call, struct error *err)
+{
+	AUTO_FREE char *path = program_find(call->args.items[0]);
+
+	if (!path)
+		return fail(err, "%s is not installed", call->args.items[0]);
+	if (call->dir && chdir(call->dir))
+		return fail_errno(err, "cannot enter %s", call->dir);
+	execve(path, call->args.items, call->env.count ? call->env.items : environ);
+	return fail_errno(err, "cannot run %s", path);
+}
+
+int program_check_status(const char *what, int status, struct error *err)
+{
+	if (WIFSIGNALED(status))
+		return fail(err, "%s was killed by signal %d (%s)", what, WTERMSIG(status),
+			    strsignal(WTERMSIG(status)));
+	if (WEXITSTATUS(status))
+		return fail(err, "%s exited with status %d", what, WEXITSTATUS(status));
+	return 0;
+}
+
+pid_t program_start(const struct invocation *call, int output_fd)
+{
+	const pid_t pid = fork();
+	struct error err;
+
+	if (pid != 0)
+		return pid;
+	if (output_fd >= 0)
+		dup2(output_fd, STDOUT_FILENO);
+	if (call->muted)
+		dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+	program_exec(call, &err);
+	error_print(&err);
+	_exit(127);
+}
+
+int program_finish(const struct invocation *call, pid_t pid, struct error *err)
+{
+	int status;
+
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		return fail_errno(err, "cannot run %s", call->args.items[0]);
+	return program_check_status(call->args.items[0], status, err);
+}
+
+int program_run(const struct invocation *call, struct error *err)
+{
+	return program_finish(call, program_start(call, -1), err);
+}
+
+static char *output_of(const char *name, va_list args)
+{
+	AUTO_INVOCATION struct invocation call = { .muted = true };
+	AUTO_FREE char *output = NULL;
+	struct error ignored;
+	int ends[2];
+	pid_t pid;
+
+	strv_add(&call.args, name);
+	for (const char *arg; (arg = va_arg(args, const char *));)
+		strv_add(&call.args, arg);
+	if (pipe2(ends, O_CLOEXEC))
+		return NULL;
+	pid = program_start(&call, ends[1]);
+	close(ends[1]);
+	output = fd_read_all(ends[0]);
+	close(ends[0]);
+	return program_finish(&call, pid, &ignored) || !output ? NULL : xstrdup(output);
+}
+
+char *program_output(const char *name, ...)
+{
+	va_list args;
+	char *output;
+
+	va_start(args, name);
+	output = output_of(name, args);
+	va_end(args);
+	return output;
+}
+
+char *program_ask(const char *name, ...)
+{
+	AUTO_FREE char *output = NULL;
+	va_list args;
+
+	va_start(args, name);
+	output = output_of(name, args);
+	va_end(args);
+	return output ? text_trim(must(strndup(output, strcspn(output, "\n")))) : NULL;
+}

@@ -1,0 +1,52 @@
+/*
+ * The named phases and counters of one run of a job, in memory shared with the harness.
+ * A job that has phases is timed by them alone, so it may set up and verify in between.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/util/error.h"
+
+#define JOB_PHASES_NAME_BYTES 32
+#define JOB_PHASES_MOST_PHASES 32
+#define JOB_PHASES_MOST_COUNTERS 48
+
+/* As a metric names them after the phase's name and a dot: "cold.wall_ns". */
+enum phase_measure {
+	PHASE_WALL_NS,
+	PHASE_CPU_NS,
+	PHASE_USER_NS,
+	PHASE_SYSTEM_NS,
+	PHASE_READ_BYTES, /* that this process had fetched from a device */
+	PHASE_WRITTEN_BYTES, /* to the target's device, by anyone; only after job_phases_settle() */
+	PHASE_MEASURES,
+};
+
+extern const char *const phase_measure_names[PHASE_MEASURES];
+
+struct job_phases {
+	/* From the harness; NULL where the device has no counter, or others may write to it too. */
+	int64_t (*device_written_bytes)(dev_t device);
+	dev_t device;
+
+	struct {
+		char name[JOB_PHASES_NAME_BYTES];
+		int64_t measures[PHASE_MEASURES];
+	} phases[JOB_PHASES_MOST_PHASES];
+	size_t phase_count;
+	struct {
+		char name[JOB_PHASES_NAME_BYTES];
+		int64_t value;
+	} counters[JOB_PHASES_MOST_COUNTERS];
+	size_t counter_count;
+	int64_t at_start[PHASE_MEASURES];
+};
+
+/* Phases follow one another, and count only this process. */
+void job_phases_begin(struct job_phases *phases, const char *name);
+void job_phases_end(struct job_phases *phases);
+/* Syncs the filesystem, untimed, and credits the last phase with what the device was given. */
+int job_phases_settle(struct job_phases *phases, const char *path, struct error *err);
+/* `value` may be UNKNOWN. */
+void job_phases_set_counter(struct job_phases *phases, const char *name, int64_t value);

@@ -1,0 +1,110 @@
+#include "lib/workload/load_progress.h"
+
+#include <math.h>
+
+#include "lib/util/clock.h"
+
+#define ONE_PASS UINT64_C(1000000000)
+
+/* There is one writer, so no update needs a locked instruction. */
+#define PEEK(field) atomic_load_explicit(&(field), memory_order_acquire)
+#define PUBLISH(field, value) atomic_store_explicit(&(field), value, memory_order_release)
+
+static uint64_t whole_passes(uint64_t position)
+{
+	return position / ONE_PASS;
+}
+
+void load_progress_start(struct load_progress *progress)
+{
+	const int64_t now = now_ns();
+
+	PUBLISH(progress->first_start_ns, now);
+	PUBLISH(progress->pass_start_ns[0], now);
+}
+
+void load_progress_expect(struct load_progress *progress, uint64_t units)
+{
+	if (progress)
+		progress->units_in_pass = units;
+}
+
+void load_progress_advance(struct load_progress *progress, uint64_t units)
+{
+	double share;
+
+	if (!progress || !progress->units_in_pass)
+		return;
+	progress->units_done += units;
+	share = fmin((double)progress->units_done / (double)progress->units_in_pass, 1);
+	PUBLISH(progress->position, whole_passes(PEEK(progress->position)) * ONE_PASS +
+					    (uint64_t)(share * (double)(ONE_PASS - 1)));
+}
+
+void load_progress_count_bytes(struct load_progress *progress, uint64_t read_bytes,
+			       uint64_t written_bytes)
+{
+	if (!progress)
+		return;
+	PUBLISH(progress->read_bytes, PEEK(progress->read_bytes) + read_bytes);
+	PUBLISH(progress->written_bytes, PEEK(progress->written_bytes) + written_bytes);
+}
+
+void load_progress_end_pass(struct load_progress *progress)
+{
+	const uint64_t passes = whole_passes(PEEK(progress->position)) + 1;
+
+	progress->units_done = 0;
+	PUBLISH(progress->pass_start_ns[passes % 2], now_ns());
+	PUBLISH(progress->position, passes * ONE_PASS);
+}
+
+void load_progress_announce(struct load_progress *progress)
+{
+	PUBLISH(progress->announced, true);
+}
+
+struct load_progress_reading load_progress_read(const struct load_progress *progress)
+{
+	struct load_progress_reading reading;
+
+	do {
+		reading.position = PEEK(progress->position);
+		reading.pass_start_ns =
+			PEEK(progress->pass_start_ns[whole_passes(reading.position) % 2]);
+	} while (whole_passes(PEEK(progress->position)) != whole_passes(reading.position));
+	reading.first_start_ns = PEEK(progress->first_start_ns);
+	reading.read_bytes = (int64_t)PEEK(progress->read_bytes);
+	reading.written_bytes = (int64_t)PEEK(progress->written_bytes);
+	reading.at_ns = now_ns();
+	return reading;
+}
+
+double load_progress_passes(const struct load_progress_reading *before,
+			    const struct load_progress_reading *after)
+{
+	return (double)(after->position - before->position) / (double)ONE_PASS;
+}
+
+static double share_by_time(const struct load_progress_reading *reading, double pass_ns)
+{
+	if (!reading->pass_start_ns)
+		return 0;
+	return fmin((double)(reading->at_ns - reading->pass_start_ns) / pass_ns, 1);
+}
+
+double load_progress_passes_by_time(const struct load_progress_reading *before,
+				    const struct load_progress_reading *after)
+{
+	const uint64_t finished = whole_passes(after->position);
+	const uint64_t between = finished - whole_passes(before->position);
+	double pass_ns;
+
+	if (!finished)
+		return NAN;
+	pass_ns = (double)(after->pass_start_ns - after->first_start_ns) / (double)finished;
+	/* One pass spans both readings and is overdue, so earlier passes say nothing about it. */
+	if (!between && share_by_time(after, pass_ns) >= 1)
+		return NAN;
+	return (double)between + share_by_time(after, pass_ns) - share_by_time(before, pass_ns);
+}

@@ -1,0 +1,51 @@
+/*
+ * What a load has done so far. The progress counter lies in memory shared with the harness: one
+ * process writes it with plain stores, and the harness reads it at any moment without making it
+ * wait. The writing functions take NULL, for work that nobody watches.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "lib/util/base.h"
+
+struct load_progress {
+	_Atomic uint64_t position; /* in billionths of a pass, so that one store moves it */
+	_Atomic int64_t pass_start_ns[2]; /* indexed by the parity of the pass */
+	_Atomic int64_t first_start_ns;
+	_Atomic uint64_t read_bytes;
+	_Atomic uint64_t written_bytes;
+	_Atomic bool announced;
+	uint64_t units_done;
+	uint64_t units_in_pass;
+};
+
+struct load_progress_reading {
+	int64_t at_ns;
+	uint64_t position;
+	int64_t pass_start_ns;
+	int64_t first_start_ns;
+	int64_t read_bytes;
+	int64_t written_bytes;
+};
+
+void load_progress_start(struct load_progress *progress);
+/* Says how many units of work, in a measure of the load's choice, make this pass. */
+void load_progress_expect(struct load_progress *progress, uint64_t units);
+void load_progress_advance(struct load_progress *progress, uint64_t units);
+void load_progress_count_bytes(struct load_progress *progress, uint64_t read_bytes,
+			       uint64_t written_bytes);
+void load_progress_end_pass(struct load_progress *progress);
+/* Says that the load has reached its full strength. */
+void load_progress_announce(struct load_progress *progress);
+
+struct load_progress_reading load_progress_read(const struct load_progress *progress);
+/* Passes between two readings, with the fractions that the load reported. */
+double load_progress_passes(const struct load_progress_reading *before,
+			    const struct load_progress_reading *after);
+/*
+ * The same for a load that cannot tell how far a pass is: the fractions come from the mean
+ * duration of its finished passes. NaN when those give nothing to go by.
+ */
+double load_progress_passes_by_time(const struct load_progress_reading *before,
+				    const struct load_progress_reading *after);

@@ -1,0 +1,46 @@
+/*
+ * How a job wants its phases and counters shown. This goes into the results header, so that a
+ * report needs no knowledge of the job.
+ */
+#pragma once
+
+#include "lib/util/json.h"
+
+enum statistic {
+	STATISTIC_MEAN, /* of a quotient: the one mean over the other */
+	STATISTIC_MEDIAN,
+	STATISTIC_MAXIMUM,
+	STATISTICS,
+};
+
+extern const char *const statistic_names[STATISTICS];
+
+/* scale x of / per, where each is a counter, a phase's measure, or "wall_ns" for all phases. */
+struct metric {
+	const char *key; /* in CSV and JSON */
+	const char *title;
+	const char *of;
+	const char *per; /* may be NULL */
+	double scale;
+	enum statistic statistic;
+	int decimals; /* that tables show; with 0, as many as three digits take */
+	bool whole; /* tables show none */
+	double most; /* a larger value is shown as this; 0 for no limit */
+	/* A cell with a sample below `least` gets this mark. */
+	double least;
+	const char *mark;
+	const char *explanation;
+};
+
+enum view_shape {
+	VIEW_ROW_PER_TARGET,
+	VIEW_COLUMN_PER_TARGET,
+	VIEW_AGAINST_REFERENCE, /* a column per target, each figure with its ratio */
+	VIEW_SHAPES,
+};
+
+extern const char *const view_shape_names[VIEW_SHAPES];
+
+/* Adds a table to the array `views`, and returns it. */
+json_t *view_add(json_t *views, const char *title, enum view_shape shape);
+void view_add_metric(json_t *view, const struct metric *metric);

@@ -1,0 +1,169 @@
+#include "lib/workload/param.h"
+
+#include <inttypes.h>
+
+#include "lib/fs/file.h"
+#include "lib/fs/stream.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+#include "lib/workload/source.h"
+
+#define SMALLEST_SIZE (64 * KIB)
+
+static const char *const sync_names[] = {
+	[SYNC_NONE] = "none",
+	[SYNC_PASS] = "pass",
+	[SYNC_RANGE] = "range",
+	NULL,
+};
+
+void param_set_size(struct param_value *value, uint64_t bytes)
+{
+	value->integer = bytes;
+	text_replace(&value->text, xstrdup(size_exact(bytes).text));
+}
+
+void param_set_integer(struct param_value *value, int64_t number)
+{
+	value->number = (double)number;
+	value->integer = number < 0 ? 0 : (uint64_t)number;
+	text_replace(&value->text, xprintf("%" PRId64, number));
+}
+
+void param_set_choice(const struct param *param, struct param_value *value, uint64_t index)
+{
+	value->integer = index;
+	text_replace(&value->text, xstrdup(param->choices[index]));
+}
+
+void param_set_sync(struct param_value *value, uint64_t mode)
+{
+	value->integer = mode;
+	text_replace(&value->text, xstrdup(sync_names[mode]));
+}
+
+bool param_is_auto(const struct param_value *value)
+{
+	return text_is(value->text, PARAM_AUTO);
+}
+
+static bool take_word(const char *text, const char *word, struct param_value *value)
+{
+	AUTO_FREE char *trimmed = text_trim(xstrdup(text));
+
+	if (!text_names(trimmed, word))
+		return false;
+	text_replace(&value->text, xstrdup(word));
+	return true;
+}
+
+static int parse_size_value(const char *text, struct param_value *value, struct error *err)
+{
+	uint64_t bytes;
+
+	if (take_word(text, SIZE_RAM, value) || take_word(text, SIZE_RAM_OR_LESS, value))
+		return 0;
+	if (parse_size(text, &bytes, err))
+		return fail_adding(err, ", or ram");
+	if (bytes < SMALLEST_SIZE)
+		return fail(err, "\"%s\" is below %s; a size without a unit is in bytes", text,
+			    size_exact(SMALLEST_SIZE).text);
+	param_set_size(value, bytes);
+	return 0;
+}
+
+static int parse_bytes_value(const struct param *param, const char *text, struct param_value *value,
+			     struct error *err)
+{
+	uint64_t bytes;
+
+	if (parse_size(text, &bytes, err))
+		return -1;
+	if ((double)bytes < param->min || (double)bytes > param->max)
+		return fail(err, "\"%s\" is not a size from %s to %s", text,
+			    size_exact((uint64_t)param->min).text,
+			    size_exact((uint64_t)param->max).text);
+	param_set_size(value, bytes);
+	return 0;
+}
+
+static int parse_integer_value(const struct param *param, const char *text,
+			       struct param_value *value, struct error *err)
+{
+	int64_t number;
+
+	if (parse_integer(text, (int64_t)param->min, (int64_t)param->max, &number, err))
+		return -1;
+	param_set_integer(value, number);
+	return 0;
+}
+
+static int parse_choice(const char *const *choices, const char *text, struct param_value *value,
+			struct error *err)
+{
+	for (size_t i = 0; choices[i]; i++) {
+		if (take_word(text, choices[i], value)) {
+			value->integer = i;
+			return 0;
+		}
+	}
+	error_set(err, "\"%s\" is not one of %s", text, choices[0]);
+	for (size_t i = 1; choices[i]; i++)
+		error_append(err, "%s%s", choices[i + 1] ? ", " : " and ", choices[i]);
+	return -1;
+}
+
+static int parse_tree_value(const struct param *param, const char *text, struct param_value *value,
+			    struct error *err)
+{
+	char *path;
+
+	if (!param->never_generated && take_word(text, TREE_GENERATED, value))
+		return 0;
+	path = text_names(text, TREE_KERNEL) && !file_exists("%s", text) ?
+		       source_of_distribution(err) :
+		       path_resolve(text, err);
+	if (!path)
+		return -1;
+	text_replace(&value->text, path);
+	return 0;
+}
+
+int param_parse(const struct param *param, const char *text, struct param_value *value,
+		struct error *err)
+{
+	if (text_is(param->preset, PARAM_AUTO) && take_word(text, PARAM_AUTO, value))
+		return 0;
+	switch (param->type) {
+	case PARAM_INTEGER:
+		return parse_integer_value(param, text, value, err);
+	case PARAM_CHOICE:
+		return parse_choice(param->choices, text, value, err);
+	case PARAM_BYTES:
+		return parse_bytes_value(param, text, value, err);
+	case PARAM_SIZE:
+		return parse_size_value(text, value, err);
+	case PARAM_SYNC:
+		return parse_choice(sync_names, text, value, err);
+	case PARAM_TREE:
+		return parse_tree_value(param, text, value, err);
+	case PARAM_NUMBER:
+		if (parse_number(text, param->min, param->max, &value->number, err))
+			return -1;
+		text_replace(&value->text, xprintf("%.15g", value->number));
+		return 0;
+	case PARAM_TEXT:
+		break;
+	}
+	text_replace(&value->text, xstrdup(text));
+	return 0;
+}
+
+int param_restore(const struct param *param, const char *text, struct param_value *value,
+		  struct error *err)
+{
+	if (param->type != PARAM_SIZE)
+		return param_parse(param, text, value, err);
+	text_replace(&value->text, xstrdup(text));
+	return parse_size(text, &value->integer, err);
+}
