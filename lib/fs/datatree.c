@@ -43,7 +43,7 @@ static int make_file(struct builder *builder, uint64_t file, const void *data, s
 		     struct error *err)
 {
 	const uint64_t directory = file / FILES_PER_DIRECTORY;
-	char path[96];
+	char path[96] = "";
 	AUTO_STREAM struct stream out = stream_adopt(-1, path, true, &plain_io);
 
 	snprintf(path, sizeof(path), "group%" PRIu64 "/dir%" PRIu64 "/file%" PRIu64,

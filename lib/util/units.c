@@ -167,8 +167,8 @@ struct short_text size_exact(uint64_t bytes)
 
 	for (; bytes && bytes % 1024 == 0 && size_letters[steps]; steps++)
 		bytes /= 1024;
-	snprintf(out.text, sizeof(out.text), "%" PRIu64 "%.1s", bytes,
-		 steps ? &size_letters[steps - 1] : "");
+	snprintf(out.text, sizeof(out.text), "%" PRIu64 "%c", bytes,
+		 steps ? size_letters[steps - 1] : '\0');
 	return out;
 }
 
@@ -180,8 +180,8 @@ struct short_text size_about(uint64_t bytes)
 
 	for (; value >= 999.5 && size_letters[steps]; steps++)
 		value /= 1024;
-	snprintf(out.text, sizeof(out.text), "%.3g%.1s", value,
-		 steps ? &size_letters[steps - 1] : "B");
+	snprintf(out.text, sizeof(out.text), "%.3g%c", value,
+		 steps ? size_letters[steps - 1] : 'B');
 	return out;
 }
 
