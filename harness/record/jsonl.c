@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "harness/record/bounds.h"
-#include "harness/record/quick.h"
 #include "harness/record/writer.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
@@ -131,17 +130,9 @@ static int check_sample(struct results *results, struct run *run, const struct s
 	return bounds_count_sample(results, run, sample, err);
 }
 
-static int64_t run_index(const struct results *results, struct span id, struct error *err)
-{
-	const json_t *index = json_object_getn(results->run_indexes, id.start, id.size);
-
-	return index ? json_integer_value(index) :
-		       fail(err, "the sample belongs to no header before it");
-}
-
-/* Takes the sample over. Timelines are most of a file, and so are not kept in memory. */
+/* Takes the sample over. */
 static int keep_sample(struct reader *reader, int64_t index, struct sample *sample,
-		       struct span timeline, struct error *err)
+		       struct error *err)
 {
 	struct results *results = reader->results;
 	struct run *run = &results->runs[index];
@@ -157,24 +148,23 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 	sample->own_baseline = json_object_get(run_plan(run), "shard") ||
 			       json_object_get(run->header, "experiment");
 	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
-	if (timeline.size && !results->drop_timelines)
-		sample->stored_timeline =
-			spool_add(&results->timelines, timeline.start, timeline.size);
 	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;
 	return 0;
 }
 
 static int add_sample(struct reader *reader, json_t *record, struct error *err)
 {
-	const int64_t index = run_index(reader->results, span_of(get_text(record, "run")), err);
-	AUTO_FREE char *timeline = NULL;
+	const int64_t index = get_counter(reader->results->run_indexes, get_text(record, "run"));
 	struct sample sample;
 
-	if (index == UNKNOWN || sample_from_json(record, &sample, err))
+	if (index == UNKNOWN)
+		return fail(err, "the sample belongs to no header before it");
+	/* Timelines are most of a file. */
+	if (reader->results->drop_timelines)
+		json_object_del(record, "timeline");
+	if (sample_from_json(record, &sample, err))
 		return -1;
-	timeline = sample.timeline;
-	sample.timeline = NULL;
-	return keep_sample(reader, index, &sample, span_of(timeline ? timeline : ""), err);
+	return keep_sample(reader, index, &sample, err);
 }
 
 static int add_record(struct reader *reader, json_t *record, struct error *err)
@@ -290,28 +280,6 @@ static int add_line(struct reader *reader, struct error *err)
 	return 0;
 }
 
-static int add_any_line(struct reader *reader, struct error *err)
-{
-	struct results *results = reader->results;
-	const char *text = reader->lines->text;
-	json_auto_t *header = NULL;
-	struct quick_sample found;
-	int64_t index;
-
-	if (reader->after_zeros || reader->lines->end == LINE_END_ZEROS)
-		return add_line(reader, err);
-	header = quick_header(text, &results->shared_values);
-	if (header)
-		return add_header(reader, header, err);
-	if (!quick_sample(text, &results->shared_values, &found))
-		return add_line(reader, err);
-	index = run_index(results, found.run, err);
-	if (index != UNKNOWN)
-		return keep_sample(reader, index, &found.sample, found.timeline, err);
-	sample_free(&found.sample);
-	return -1;
-}
-
 int jsonl_read(struct results *results, struct line_reader *lines, struct error *err)
 {
 	struct reader reader = { .results = results, .lines = lines };
@@ -321,7 +289,7 @@ int jsonl_read(struct results *results, struct line_reader *lines, struct error 
 		results->run_indexes = must(json_object());
 	lines->most_bytes = MOST_BYTES;
 	while ((got = line_reader_next(lines, err)) > 0)
-		if (add_any_line(&reader, err))
+		if (add_line(&reader, err))
 			return fail_within(err, "%s:%zu", lines->name, lines->number);
 	if (got == 0 && !reader.has_header && !reader.has_cut)
 		return fail(err, "%s is not a results file: it has no header", lines->name);

@@ -60,8 +60,6 @@ void results_free(struct results *results)
 	}
 	free(results->runs);
 	strv_free(&results->warnings);
-	spool_free(results->timelines);
-	json_decref(results->shared_values);
 	json_decref(results->places_counted);
 	json_decref(results->run_indexes);
 	json_decref(results->samples_seen);

@@ -23,8 +23,6 @@ struct results {
 	size_t run_count;
 	struct strv warnings;
 	bool drop_timelines; /* set before reading, by whoever has no use for them */
-	struct spool *timelines;
-	json_t *shared_values; /* parts of records, by their text */
 	json_t *run_indexes; /* by run id */
 	json_t *samples_seen; /* by run id and number, so that a file given twice counts once */
 	json_t *rows_seen; /* for harness/record/bounds.h */

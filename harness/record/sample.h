@@ -5,7 +5,6 @@
 #include "harness/record/posted_row.h"
 #include "harness/sys/proctree.h"
 #include "lib/util/json.h"
-#include "lib/util/spool.h"
 #include "lib/workload/job_phases.h"
 
 struct sample {
@@ -53,7 +52,6 @@ struct sample {
 	int64_t monitors[MONITORS];
 	char *threads; /* JSON: the busiest that are neither the job's nor the load's; or NULL */
 	char *timeline; /* JSON, or NULL */
-	struct spooled stored_timeline; /* in its place, once it is read from a results file */
 	/* With --fairness, of the load by itself. */
 	int64_t alone_wall_ns;
 	double alone_passes;

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "lib/util/clock.h"
-#include "lib/util/jsonscan.h"
+#include "lib/util/json.h"
 #include "lib/util/units.h"
 
 #define THREADS_NAMED 4
@@ -118,40 +118,15 @@ void causes_of(struct series series, const struct figures *figures, double *caus
 	add_fairness(series, figures, causes);
 }
 
-static void add_thread(json_t *sums, struct span name, double ns)
-{
-	json_t *sum = json_object_getn(sums, name.start, name.size);
-
-	if (sum)
-		json_real_set(sum, json_real_value(sum) + ns);
-	else
-		json_object_setn_new(sums, name.start, name.size, json_real(ns));
-}
-
-/* From the first that is not plain on, they are left to jansson. */
 static void add_threads(json_t *sums, const char *text)
 {
-	json_auto_t *threads = NULL;
-	const char *at = text + 1;
-	size_t added = 0;
-	struct span name;
-	const char *key;
-	json_t *value;
-	int64_t ns;
+	json_auto_t *threads = json_loads(text, 0, NULL);
+	const char *name;
+	json_t *ns;
 
-	while (scan_key(&at, &name) && scan_counter(&at, &ns) && (*at == ',' || *at == '}')) {
-		add_thread(sums, name, ns == UNKNOWN ? 0 : (double)ns);
-		added++;
-		if (*at++ == '}')
-			return;
-	}
-	threads = json_loads(text, 0, NULL);
-	json_object_foreach(threads, key, value) {
-		if (added)
-			added--;
-		else
-			add_thread(sums, span_of(key), json_number_value(value));
-	}
+	json_object_foreach(threads, name, ns)
+		put_figure(sums, name,
+			   json_number_value(json_object_get(sums, name)) + json_number_value(ns));
 }
 
 char *causes_top_threads(struct series series)

@@ -54,9 +54,7 @@ static char *scaled_text(const char *text, double factor)
 
 static char *scaled_timeline(const struct sample *sample, gsl_rng *rng)
 {
-	AUTO_FREE char *stored = spool_text(&sample->stored_timeline);
-
-	return scaled_text(stored ? stored : "{}", noise(rng));
+	return scaled_text(sample->timeline ? sample->timeline : "{}", noise(rng));
 }
 
 /* jansson would take most of a minute over all the timelines, so they are spliced in. */

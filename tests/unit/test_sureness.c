@@ -237,6 +237,41 @@ TEST(a_probe_that_is_still_stuck_counts)
 	assert_int_equal(figures[PROBE_MAXIMUM], 7 * NS_PER_S);
 }
 
+TEST(threads_count_once_whatever_their_names_and_numbers)
+{
+	char threads[] = "{\"a\":40,\"b\":30.0,\"\xc3\xa9\":20,\"c\":10}";
+	struct sample sample = sample_blank();
+	const struct sample *samples[] = { &sample, &sample };
+
+	sample.wall_ns = 100;
+	sample.threads = threads;
+	assert_taken_equal(causes_top_threads((struct series){ samples, 2 }),
+			   "a 40.0, b 30.0, \xc3\xa9 20.0, c 10.0");
+}
+
+TEST(ruling_tests_out_early_changes_no_finding)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+
+	for (size_t run = 0; run < PROPERTY_CASES; run++) {
+		const size_t count = 1 + rng_below(rng, 40);
+		const double reach = 1 + rng_below(rng, 20);
+		double all[40];
+		double kept[40];
+		size_t left = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			const double score = reach * gsl_rng_uniform(rng);
+
+			all[i] = estimate_p_value_of(score, 2 + rng_below(rng, 200));
+			if (score >= estimate_least_score(i - left))
+				kept[left++] = all[i];
+		}
+		assert_near(estimate_threshold_beside(kept, left, count - left),
+			    estimate_threshold(all, count), 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -252,6 +287,8 @@ int main(void)
 		cmocka_unit_test(a_process_that_ends_counts_once_and_hidden_threads_are_unknown),
 		cmocka_unit_test(a_timeline_stays_bounded_and_keeps_its_worst_delay),
 		cmocka_unit_test(a_probe_that_is_still_stuck_counts),
+		cmocka_unit_test(threads_count_once_whatever_their_names_and_numbers),
+		cmocka_unit_test(ruling_tests_out_early_changes_no_finding),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,13 +41,12 @@ struct recording {
 
 static bool has_timeline(const struct sample *sample)
 {
-	return sample->stored_timeline.spool && !sample->error;
+	return sample->timeline && !sample->error;
 }
 
 static void read_recording(struct recording *recording, const struct sample *sample)
 {
-	AUTO_FREE char *text = spool_text(&sample->stored_timeline);
-	json_auto_t *timeline = json_loads(text, 0, NULL);
+	json_auto_t *timeline = json_loads(sample->timeline, 0, NULL);
 
 	recording->sample = sample;
 	for (size_t i = 0; i < TRACK_COUNT; i++)
