@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl inih libseccomp \
+PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl libseccomp \
 	    glib-2.0 gmime-3.0
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
 STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototypes \

@@ -224,18 +224,6 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 	return 0;
 }
 
-static int read_plan(struct planfile *file, const char *path, const char *text, struct error *err)
-{
-	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-
-	if (!*text)
-		return planfile_read(file, path, err);
-	text_lines_split(&lines, text, 0);
-	for (size_t i = 0; i < lines.count; i++)
-		lines.items[i].number = i + 1;
-	return planfile_parse(file, &lines, path, err);
-}
-
 int experiments_make(struct experiments *experiments, const struct choices *given,
 		     const char *plan_text, struct error *err)
 {
@@ -244,7 +232,7 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 
 	choices_store(given, &args);
 	if (args.plan)
-		result = read_plan(&experiments->file, args.plan, plan_text, err) ?
+		result = planfile_read(&experiments->file, args.plan, plan_text, err) ?
 				 -1 :
 				 add_sections(experiments, &args, given, err);
 	else if (args.sections.count || args.without.count)
@@ -256,9 +244,46 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 	return result;
 }
 
+/* "--command" or "--set command.reset", if the choice is one that says what to run; else NULL. */
+static char *name_of_work(const struct choice *choice)
+{
+	const char *option = choice->row->name;
+	AUTO_FREE char *key = NULL;
+
+	if (choice->row->type == OPTION_TEXT &&
+	    (planfile_takes_command(option) || text_names_any(option, "job device plan")))
+		return xprintf("--%s", option);
+	if (!text_is(option, "set"))
+		return NULL;
+	key = text_trim(must(strndup(choice->value, strcspn(choice->value, "="))));
+	return planfile_takes_command(key) ? xprintf("--set %s", key) : NULL;
+}
+
+/* A later number or name may replace a script's default, but work must not vanish that way. */
+static int check_repeats(const struct choices *given, struct error *err)
+{
+	for (size_t i = 0; i < given->count; i++) {
+		AUTO_FREE char *name = name_of_work(&given->items[i]);
+
+		for (size_t k = 0; name && k < i; k++) {
+			AUTO_FREE char *earlier = name_of_work(&given->items[k]);
+
+			if (earlier && text_names(name, earlier) &&
+			    !text_is(given->items[i].value, given->items[k].value))
+				return fail(err,
+					    "%s is given twice, and the first would be dropped; "
+					    "join the two, or give each a run or a plan's section",
+					    name);
+		}
+	}
+	return 0;
+}
+
 enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err)
 {
-	return options_scan(&run_usage, argc, argv, &run_loads_row, given, err);
+	const enum parsed parsed = options_scan(&run_usage, argc, argv, &run_loads_row, given, err);
+
+	return parsed == PARSED_OK && check_repeats(given, err) ? PARSED_FAILED : parsed;
 }
 
 /* An error about an option starts with it, and with its value if it can have several. */

@@ -78,6 +78,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	occupy_standard_descriptors();
+	exit_when_out_of_memory(STATUS_FAILED);
 	signal(SIGCHLD, SIG_DFL);
 	/* The user's locale is never used, so output and parsing are the same everywhere. */
 	setlocale(LC_CTYPE, "C.UTF-8");

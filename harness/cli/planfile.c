@@ -1,16 +1,16 @@
 #include "harness/cli/planfile.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/cli/run_options.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
+#include "lib/util/textfile.h"
 
 #define LONGEST_LINE 65536
-#define LONGEST_NAME 48 /* inih cuts a longer section name without a word */
+#define LONGEST_NAME 48
 #define MOST_SECTIONS 1000
 #define MOST_KEYS 20000
 /* Each section gets its own copy of the shared keys, and is set against every one of them. */
@@ -19,18 +19,11 @@
 
 struct parser {
 	struct planfile *file;
-	const struct text_lines *lines;
-	size_t next;
 	size_t number; /* of the line in hand */
-	char *line; /* the same, whole and trimmed */
-	struct strv uncommented; /* the lines so far, as the results file keeps them */
-	bool heading_open; /* inih has been given a [heading], and has not yet told its name */
 	size_t section;
 	size_t keys;
 	uint64_t shared_bytes;
 	uint64_t own_bytes; /* of all other sections together */
-	size_t failed_at;
-	struct error *err;
 };
 
 static bool starts_comment(const char *text)
@@ -44,17 +37,17 @@ static bool is_blank(const char *rest)
 	return !*rest || starts_comment(rest);
 }
 
-static int open_section(struct parser *parser, const char *heading, struct error *err)
+static int open_section(struct parser *parser, char *line, struct error *err)
 {
-	AUTO_FREE char *name = text_trim(xstrdup(heading));
+	const size_t length = strcspn(line, "]");
+	AUTO_FREE char *name = text_trim(must(strndup(line + 1, length - 1)));
 	struct planfile *file = parser->file;
-	const size_t length = strcspn(parser->line, "]");
 
-	if (!*name || length > LONGEST_NAME + 1)
+	if (!*name || strlen(name) > LONGEST_NAME)
 		return fail(err, "a section's name has 1 to %d characters", LONGEST_NAME);
-	if (!parser->line[length] || !is_blank(parser->line + length + 1))
+	if (!is_blank(line + length + 1))
 		return fail(err, "a section's name stands alone on its line, as [NAME]");
-	parser->line[length + 1] = '\0';
+	line[length + 1] = '\0';
 	parser->section = 0;
 	if (text_names_any(name, "global default defaults"))
 		return 0;
@@ -71,7 +64,7 @@ static int open_section(struct parser *parser, const char *heading, struct error
 }
 
 /* The shell has its own uses for ";" and "#". */
-static bool takes_command(const char *key)
+bool planfile_takes_command(const char *key)
 {
 	const char *dot = strrchr(key, '.');
 
@@ -85,11 +78,11 @@ static char *value_of(const char *key, char *text)
 	char *value = text + strspn(text, " \t\v\f\r");
 	char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
 
-	if (quote && (takes_command(key) ? !quote[1] : is_blank(quote + 1))) {
+	if (quote && (planfile_takes_command(key) ? !quote[1] : is_blank(quote + 1))) {
 		quote[1] = '\0';
 		return must(strndup(value + 1, (size_t)(quote - value - 1)));
 	}
-	for (char *c = value; *c && !takes_command(key); c++) {
+	for (char *c = value; *c && !planfile_takes_command(key); c++) {
 		if (starts_comment(c) && (c == value || isblank((unsigned char)c[-1]))) {
 			*c = '\0';
 			break;
@@ -157,15 +150,14 @@ static int add_setting(struct parser *parser, const char *key, char *text, struc
 	return add_choice(parser, run_option_find("set", err), xprintf("%s=%s", key, value), err);
 }
 
-static int add_key(struct parser *parser, const char *key, struct error *err)
+static int add_key(struct parser *parser, char *line, struct error *err)
 {
-	char *rest = parser->line + strlen(key);
+	const size_t length = strcspn(line, "=:");
+	AUTO_FREE char *key = text_trim(must(strndup(line, length)));
+	char *rest = line + length + 1;
+	char *equals = strchr(rest, '=');
 	const struct option_row *row;
-	char *equals;
 
-	rest += strspn(rest, " \t");
-	rest += *rest != '\0';
-	equals = strchr(rest, '=');
 	if (++parser->keys > MOST_KEYS)
 		return fail(err, "there are more than %d keys", MOST_KEYS);
 	if (strchr(key, '.'))
@@ -181,11 +173,11 @@ static int add_key(struct parser *parser, const char *key, struct error *err)
 	return add_choice(parser, row, value_of(row->name, rest), err);
 }
 
-static int check_size(struct parser *parser, struct error *err)
+static int check_size(struct parser *parser, const char *line, struct error *err)
 {
 	const uint64_t experiments = max_u64(parser->file->count - 1, 1);
 
-	*(parser->section ? &parser->own_bytes : &parser->shared_bytes) += strlen(parser->line);
+	*(parser->section ? &parser->own_bytes : &parser->shared_bytes) += strlen(line);
 	if (parser->shared_bytes * experiments + parser->own_bytes > MOST_PLAN_BYTES)
 		return fail(err,
 			    "with the shared keys in every section, the plan is larger than %s",
@@ -193,76 +185,36 @@ static int check_size(struct parser *parser, struct error *err)
 	return 0;
 }
 
-/* inih's value may be cut short, at its line length or at a ";", so it is read from our line. */
-static int on_key(void *arg, const char *section, const char *key, const char *cut_value)
+/* Trims the line, and cuts its comment off. */
+static int add_line(struct parser *parser, char *line, struct error *err)
 {
-	struct parser *parser = arg;
-
-	(void)cut_value;
-	if ((*parser->line == '[' ? open_section(parser, section, parser->err) :
-				    add_key(parser, key, parser->err)) ||
-	    check_size(parser, parser->err))
-		parser->failed_at = parser->number;
-	text_replace(&parser->uncommented.items[parser->next - 1],
-		     text_trim(xstrdup(parser->line)));
-	return 1;
-}
-
-/* inih tells of a section only with a key, so an empty one follows each heading. */
-static char *next_line(char *buffer, int size, void *arg)
-{
-	struct parser *parser = arg;
-	const struct text_line *line;
-
-	if (parser->heading_open) {
-		parser->heading_open = false;
-		return strcpy(buffer, "=\n"); /* NOLINT(*.strcpy): its buffer holds any line */
+	if (strlen(line) > LONGEST_LINE)
+		return fail(err, "the line is longer than %d bytes", LONGEST_LINE);
+	if (is_blank(text_trim(line))) {
+		*line = '\0';
+		return 0;
 	}
-	if (parser->failed_at || parser->next == parser->lines->count)
-		return NULL;
-	line = &parser->lines->items[parser->next++];
-	parser->number = line->number;
-	strv_add(&parser->uncommented, "");
-	if (strlen(line->text) > LONGEST_LINE) {
-		error_set(parser->err, "the line is longer than %d bytes", LONGEST_LINE);
-		parser->failed_at = parser->number;
-		return NULL;
-	}
-	/* Indented, it would go on from the line before. */
-	text_replace(&parser->line, text_trim(xstrdup(line->text)));
-	parser->heading_open = *parser->line == '[';
-	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, parser->line);
-	return buffer;
+	if (!strpbrk(line, *line == '[' ? "]" : "=:"))
+		return fail(err, "this is neither KEY = VALUE nor [NAME] nor a comment");
+	if (*line == '[' ? open_section(parser, line, err) : add_key(parser, line, err))
+		return -1;
+	return check_size(parser, text_trim(line), err);
 }
 
-/* inih has counted the line after each heading too. */
-static size_t own_number(const struct text_lines *lines, size_t counted)
+static int parse(struct planfile *file, const struct text_lines *lines, const char *name,
+		 struct error *err)
 {
-	size_t i = 0;
-
-	for (; i + 1 < lines->count && counted > 1; i++)
-		counted -= lines->items[i].text[strspn(lines->items[i].text, " \t\v\f")] == '[' ?
-				   2 :
-				   1;
-	return lines->items[i].number;
-}
-
-int planfile_parse(struct planfile *file, const struct text_lines *lines, const char *name,
-		   struct error *err)
-{
-	struct parser parser = { .file = file, .lines = lines, .err = err };
-	int unreadable;
+	AUTO_STRV struct strv uncommented = { 0 };
+	struct parser parser = { .file = file };
 
 	*ARRAY_PUSH(file->sections, file->count) = (struct plan_section){ 0 };
-	unreadable = ini_parse_stream(next_line, &parser, on_key, &parser);
-	free(parser.line);
-	file->text = strv_join(&parser.uncommented, "\n");
-	strv_free(&parser.uncommented);
-	if (unreadable > 0)
-		return fail(err, "%s:%zu: this is neither KEY = VALUE nor [NAME] nor a comment",
-			    name, own_number(lines, (size_t)unreadable));
-	if (parser.failed_at)
-		return fail_within(err, "%s:%zu", name, parser.failed_at);
+	for (size_t i = 0; i < lines->count; i++) {
+		parser.number = lines->items[i].number;
+		strv_add(&uncommented, lines->items[i].text);
+		if (add_line(&parser, uncommented.items[i], err))
+			return fail_within(err, "%s:%zu", name, parser.number);
+	}
+	file->text = strv_join(&uncommented, "\n");
 	return parser.keys ? 0 : fail(err, "%s has no keys", name);
 }
 
@@ -311,11 +263,14 @@ static int read_lines(const char *path, struct text_lines *lines, struct error *
 	return read_shipped(path, lines, err);
 }
 
-int planfile_read(struct planfile *file, const char *path, struct error *err)
+int planfile_read(struct planfile *file, const char *path, const char *text, struct error *err)
 {
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
 
-	return read_lines(path, &lines, err) ? -1 : planfile_parse(file, &lines, path, err);
+	if (*text ? textfile_read_memory(text, strlen(text), path, &lines, err) :
+		    read_lines(path, &lines, err))
+		return -1;
+	return parse(file, &lines, path, err);
 }
 
 void planfile_free(struct planfile *file)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "harness/cli/options.h"
-#include "lib/util/textfile.h"
 
 struct plan_section {
 	char *name; /* NULL for the keys that all share */
@@ -19,8 +18,11 @@ struct planfile {
 
 #define AUTO_PLANFILE __attribute__((cleanup(planfile_free)))
 
-/* A path of "-" is standard input; a plain name that is no file, one of the shipped plans. */
-int planfile_read(struct planfile *file, const char *path, struct error *err);
-int planfile_parse(struct planfile *file, const struct text_lines *lines, const char *name,
-		   struct error *err);
+/*
+ * A path of "-" is standard input; a plain name that is no file, one of the shipped plans. A `text`
+ * that is not "" stands for the file.
+ */
+int planfile_read(struct planfile *file, const char *path, const char *text, struct error *err);
+/* Whether the value of this option, or of this NAME.KEY, is a shell command. */
+bool planfile_takes_command(const char *key);
 void planfile_free(struct planfile *file);

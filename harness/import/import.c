@@ -1,5 +1,7 @@
 #include "harness/import/import.h"
 
+#include <string.h>
+
 size_t import_run(struct results *results, enum origin origin, const char *source, const char *job)
 {
 	struct run *run = ARRAY_PUSH(results->runs, results->run_count);
@@ -21,11 +23,11 @@ static int64_t index_in(struct run *run, json_t *array, json_t *wanted)
 {
 	AUTO_FREE char *key = must(json_dumps(wanted, JSON_COMPACT));
 
-	if (set_add(&run->places_seen, key)) {
-		put_counter(run->places_seen, key, (int64_t)json_array_size(array));
+	if (map_get(&run->places_seen, key, strlen(key)) == UNKNOWN) {
+		map_put(&run->places_seen, key, strlen(key), (int64_t)json_array_size(array));
 		json_array_append(array, wanted);
 	}
-	return get_counter(run->places_seen, key);
+	return map_get(&run->places_seen, key, strlen(key));
 }
 
 int64_t import_load(struct run *run, const char *name)

@@ -15,7 +15,8 @@
 struct input {
 	struct results *results;
 	struct logs logs;
-	json_t *files_seen;
+	struct map files_seen;
+	size_t others_read; /* logs, mails, and files that were given before */
 };
 
 static bool has_extension(const char *name, const char *extension)
@@ -67,11 +68,14 @@ static int read_stream(struct input *input, FILE *in, const char *name, struct e
 		return jsonl_read(input->results, &reader, err);
 	if (textfile_read_rest(&reader, &lines, err))
 		return -1;
-	if (logs_name_fits(name) || logs_text_fits(&lines))
-		return logs_read(&input->logs, &lines, name, input->results, err);
-	return posted_read(input->results, &lines, name, err) ?
-		       point_at_records(&lines, name, err) :
-		       0;
+	if (logs_name_fits(name) || logs_text_fits(&lines)) {
+		if (logs_read(&input->logs, &lines, name, input->results, err))
+			return -1;
+	} else if (posted_read(input->results, &lines, name, err)) {
+		return point_at_records(&lines, name, err);
+	}
+	input->others_read++;
+	return 0;
 }
 
 static int read_file(struct input *input, const char *path, struct error *err)
@@ -80,8 +84,10 @@ static int read_file(struct input *input, const char *path, struct error *err)
 	FILE *in;
 	int result;
 
-	if (resolved && !set_add(&input->files_seen, resolved))
+	if (resolved && !map_add(&input->files_seen, resolved)) {
+		input->others_read++;
 		return 0;
+	}
 	in = fopen(path, "re");
 	if (!in)
 		return fail_errno(err, "cannot read %s", path);
@@ -123,15 +129,11 @@ void input_find_logs(const char *directory, struct strv *paths)
 	}
 }
 
-static int read_path(struct input *input, const char *path, struct error *err)
+static int read_directory(struct input *input, const char *path, struct error *err)
 {
+	struct results *results = input->results;
 	AUTO_STRV struct strv files = { 0 };
-	struct stat st;
 
-	if (text_is(path, "-"))
-		return read_stream(input, stdin, "standard input", err);
-	if (stat(path, &st) || !S_ISDIR(st.st_mode))
-		return read_file(input, path, err);
 	find_files(path, RESULTS_EXTENSION, &files);
 	input_find_logs(path, &files);
 	if (!files.count)
@@ -139,9 +141,33 @@ static int read_path(struct input *input, const char *path, struct error *err)
 			    "%s holds no results file (*" RESULTS_EXTENSION
 			    ") and no 0.61 log; name a mail by its file",
 			    path);
-	for (size_t i = 0; i < files.count; i++)
-		if (read_file(input, files.items[i], err))
+	for (size_t i = 0; i < files.count; i++) {
+		if (read_file(input, files.items[i], err) == 0)
+			continue;
+		if (!results->skip_bad_files || results->too_large || files.count == 1)
 			return -1;
+		strv_addf(&results->warnings, "%s; the rest of this file is left out", err->text);
+		results->bad_files++;
+	}
+	return 0;
+}
+
+static int read_path(struct input *input, const char *path, struct error *err)
+{
+	const size_t before = input->results->headers_read + input->others_read;
+	struct stat st;
+	int result;
+
+	if (text_is(path, "-"))
+		result = read_stream(input, stdin, "standard input", err);
+	else if (stat(path, &st) == 0 && S_ISDIR(st.st_mode))
+		result = read_directory(input, path, err);
+	else
+		result = read_file(input, path, err);
+	if (result)
+		return -1;
+	if (input->results->headers_read + input->others_read == before)
+		return fail(err, "%s holds no run that can be read", path);
 	return 0;
 }
 
@@ -155,7 +181,7 @@ static int finish(struct input *input, int result, struct error *err)
 	else
 		logs_import(&input->logs, input->results);
 	logs_free(&input->logs);
-	json_decref(input->files_seen);
+	map_free(&input->files_seen);
 	return result;
 }
 

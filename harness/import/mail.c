@@ -1,262 +1,183 @@
 #include "harness/import/mail.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+#include <gmime/gmime.h>
+#include <signal.h>
 #include <string.h>
 
-#include "lib/util/strv.h"
 #include "lib/util/text.h"
 
-#define DEEPEST_NESTING 256
+#define AUTO_UNREF __attribute__((cleanup(unref_at)))
 
-enum encoding {
-	ENCODING_UNSTATED,
-	ENCODING_PLAIN,
-	ENCODING_QUOTED,
-	ENCODING_BASE64,
-};
-
-struct part {
-	enum encoding encoding;
-	bool unwanted;
-	bool holds_message;
-};
-
-struct unwrapper {
-	const struct text_lines *raw;
+/* One message of a mailbox, or a whole file that is none. */
+struct message {
+	const struct text_line *lines;
+	size_t count;
+	size_t line; /* in which the latest part starts */
+	int64_t offset; /* of that line in the message */
 	struct text_lines *text;
-	size_t at;
-	struct strv boundaries; /* of the parts that are open, from the outside in */
 };
 
-static const char *line_at(const struct unwrapper *mail, size_t index)
+static void unref_at(void *pointer_to_object)
 {
-	return index < mail->raw->count ? mail->raw->items[index].text : "";
+	g_clear_object((GObject **)pointer_to_object);
 }
 
 static bool is_header(const char *line)
 {
-	size_t length = 0;
+	const size_t length = strspn(line, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-");
 
-	while (isalnum((unsigned char)line[length]) || line[length] == '-')
-		length++;
 	return length && line[length] == ':';
 }
 
-static bool is_boundary(const struct unwrapper *mail, const char *line)
+/* A "From " alone will not do, since a mail that was saved by itself does not escape it. */
+static bool starts_message(const struct text_lines *raw, size_t index)
 {
-	for (size_t i = 0; text_starts(line, "--") && i < mail->boundaries.count; i++)
-		if (text_starts(line + 2, mail->boundaries.items[i]))
+	return text_starts(raw->items[index].text, "From ") && index + 1 < raw->count &&
+	       is_header(raw->items[index + 1].text);
+}
+
+/* Pasted text may start with something like a header, such as "io_load:". */
+static bool declares_mime(const struct message *message)
+{
+	for (size_t i = 0; i < message->count && *message->lines[i].text; i++) {
+		const char *line = message->lines[i].text;
+		AUTO_FREE char *name = must(strndup(line, strcspn(line, ":")));
+
+		if (text_names_any(name, "Content-Type Content-Transfer-Encoding"))
 			return true;
+	}
 	return false;
 }
 
-/* "--BOUNDARY--" ends that part, and any inside it that were left open. */
-static void close_parts(struct unwrapper *mail, const char *line)
+static void add_line(struct message *message, const char *text, size_t index)
 {
-	struct strv *open = &mail->boundaries;
+	*ARRAY_PUSH(message->text->items, message->text->count) =
+		(struct text_line){ xstrdup(text),
+				    message->lines[min_u64(index, message->count - 1)].number };
+}
 
-	for (size_t i = open->count; i-- > 0;) {
-		const char *boundary = open->items[i];
+static void find_line(struct message *message, int64_t offset)
+{
+	while (message->offset < offset && message->line < message->count)
+		message->offset += (int64_t)strlen(message->lines[message->line++].text) + 1;
+}
 
-		if (!text_starts(line + 2, boundary) ||
-		    !text_starts(line + 2 + strlen(boundary), "--"))
-			continue;
-		while (open->count > i)
-			text_replace(&open->items[--open->count], NULL);
-		return;
+/* A part that is no text gives no lines. */
+static void decode(GMimePart *part, struct text_lines *lines)
+{
+	const char *charset =
+		g_mime_object_get_content_type_parameter(GMIME_OBJECT(part), "charset");
+	AUTO_UNREF GMimeStream *memory = g_mime_stream_mem_new();
+	AUTO_UNREF GMimeStream *filtered = g_mime_stream_filter_new(memory);
+	AUTO_UNREF GMimeFilter *to_utf8 =
+		charset ? g_mime_filter_charset_new(charset, "UTF-8") : NULL;
+	const GByteArray *bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(memory));
+	struct error ignored;
+
+	if (to_utf8)
+		g_mime_stream_filter_add(GMIME_STREAM_FILTER(filtered), to_utf8);
+	g_mime_data_wrapper_write_to_stream(g_mime_part_get_content(part), filtered);
+	g_mime_stream_flush(filtered);
+	if (textfile_read_memory(bytes->data, bytes->len, "", lines, &ignored))
+		text_lines_free(lines);
+}
+
+static void add_content(struct message *message, GMimePart *part)
+{
+	const GMimeContentEncoding encoding = g_mime_part_get_content_encoding(part);
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+
+	decode(part, &lines);
+	find_line(message,
+		  g_mime_data_wrapper_get_stream(g_mime_part_get_content(part))->bound_start);
+	for (size_t i = 0, at = message->line;
+	     i < lines.count && message->text->count <= MOST_LINES; i++) {
+		add_line(message, lines.items[i].text, at);
+		while (encoding == GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE && at < message->count &&
+		       text_ends(message->lines[at].text, "="))
+			at++;
+		at += encoding != GMIME_CONTENT_ENCODING_BASE64;
 	}
-}
-
-static bool starts_message(const struct unwrapper *mail, size_t index)
-{
-	return text_starts(line_at(mail, index), "From ") && is_header(line_at(mail, index + 1));
-}
-
-static void add_boundary(struct unwrapper *mail, const char *header)
-{
-	const char *found = strcasestr(header, "boundary=");
-	const char *value = found ? found + strlen("boundary=") : "";
-	const bool quoted = *value == '"';
-	const size_t length = strcspn(value + quoted, quoted ? "\"" : "; \t");
-
-	if (length)
-		strv_take(&mail->boundaries, must(strndup(value + quoted, length)));
 }
 
 /* A mail's HTML repeats its text, and would give every row twice. */
-static void take_content_type(struct unwrapper *mail, const char *header, struct part *part)
+static void add_part(struct message *message, GMimeObject *part)
 {
-	static const char *const unwanted[] = { "text/html", "image/", "pgp-", "pkcs7" };
+	if (GMIME_IS_MULTIPART(part)) {
+		for (int i = 0; i < g_mime_multipart_get_count(GMIME_MULTIPART(part)); i++)
+			add_part(message, g_mime_multipart_get_part(GMIME_MULTIPART(part), i));
+	} else if (GMIME_IS_MESSAGE_PART(part)) {
+		GMimeMessage *inner = g_mime_message_part_get_message(GMIME_MESSAGE_PART(part));
 
-	add_boundary(mail, header);
-	part->holds_message = strcasestr(header, "message/rfc822");
-	for (size_t i = 0; i < COUNT_OF(unwanted); i++)
-		part->unwanted = part->unwanted || strcasestr(header, unwanted[i]);
-}
-
-static char *unfold(struct unwrapper *mail)
-{
-	AUTO_STRV struct strv pieces = { 0 };
-
-	do
-		strv_add(&pieces, line_at(mail, mail->at++));
-	while (isblank((unsigned char)*line_at(mail, mail->at)));
-	return strv_join(&pieces, "");
-}
-
-/* Pasted text may start with something like a header, so only the MIME headers are taken away. */
-static struct part read_headers(struct unwrapper *mail)
-{
-	struct part part = { 0 };
-	size_t body;
-
-	mail->at += starts_message(mail, mail->at);
-	for (body = mail->at; is_header(line_at(mail, mail->at));) {
-		AUTO_FREE char *header = unfold(mail);
-
-		if (strncasecmp(header, "Content-Type:", strlen("Content-Type:")) == 0)
-			take_content_type(mail, header, &part);
-		else if (strncasecmp(header, "Content-Transfer-Encoding:",
-				     strlen("Content-Transfer-Encoding:")) == 0)
-			part.encoding = strcasestr(header, "quoted-printable") ? ENCODING_QUOTED :
-					strcasestr(header, "base64")	       ? ENCODING_BASE64 :
-										 ENCODING_PLAIN;
-		else if (!part.encoding && !mail->boundaries.count && !part.holds_message)
-			continue;
-		body = mail->at;
-	}
-	mail->at = body;
-	return part;
-}
-
-/* An archive's web page may show a quoted-printable mail undecoded, and without its headers. */
-static bool looks_quoted(const struct unwrapper *mail, size_t end)
-{
-	for (size_t i = mail->at; i < end; i++) {
-		const char *line = line_at(mail, i);
-		const char *tab = strstr(line, "=09");
-		const char *escape = strrchr(line, '=');
-
-		if ((tab && strstr(tab + 1, "=09")) || strstr(line, "=20=20") ||
-		    (escape && text_is(escape, "=20") &&
-		     (escape == line || !isalpha((unsigned char)escape[-1]))))
-			return true;
-	}
-	return false;
-}
-
-/* Returns whether the line goes on in the next. */
-static bool decode_quoted(const char *line, FILE *out)
-{
-	for (; *line; line++) {
-		if (*line == '=' && !line[1 + strspn(line + 1, " \t")])
-			return true;
-		if (*line == '=' && isxdigit((unsigned char)line[1]) &&
-		    isxdigit((unsigned char)line[2])) {
-			const long byte = strtol((char[]){ line[1], line[2], '\0' }, NULL, 16);
-
-			fputc(byte ? (int)byte : ' ', out);
-			line += 2;
-		} else {
-			fputc(*line, out);
-		}
-	}
-	return false;
-}
-
-static void add_quoted(struct unwrapper *mail, size_t end)
-{
-	while (mail->at < end) {
-		const size_t number = mail->raw->items[mail->at].number;
-		AUTO_FREE char *text = NULL;
-		size_t size;
-		FILE *out = must(open_memstream(&text, &size));
-
-		while (decode_quoted(line_at(mail, mail->at++), out) && mail->at < end)
-			continue;
-		fputc('\n', out);
-		fclose(out);
-		text_lines_split(mail->text, must(text), number);
+		add_part(message, inner ? g_mime_message_get_mime_part(inner) : NULL);
+	} else if (GMIME_IS_PART(part) && g_mime_part_get_content(GMIME_PART(part)) &&
+		   !g_mime_content_type_is_type(g_mime_object_get_content_type(part), "text",
+						"html")) {
+		add_content(message, GMIME_PART(part));
 	}
 }
 
-static void add_base64(struct unwrapper *mail, size_t end)
+/* GMime starts GPGME, which would leave SIGPIPE ignored. */
+static void start_gmime(void)
 {
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	const size_t number = mail->raw->items[mail->at].number;
-	AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
-	uint32_t bits = 0;
-	uint32_t bit_count = 0;
+	static bool started;
+	struct sigaction before;
 
-	for (; mail->at < end; mail->at++) {
-		for (const char *c = line_at(mail, mail->at); *c && strchr(digits, *c); c++) {
-			bits = (bits << 6 | (uint32_t)(strchr(digits, *c) - digits)) & 0xffff;
-			bit_count += 6;
-			if (bit_count >= 8) {
-				bit_count -= 8;
-				fputc((int)(bits >> bit_count & 0xff), out);
-			}
-		}
-	}
-	fclose(out);
-	/* Anything with a zero byte is no text. */
-	if (strlen(must(text)) == size)
-		text_lines_split(mail->text, text, number);
+	if (started)
+		return;
+	sigaction(SIGPIPE, NULL, &before);
+	g_mime_init();
+	sigaction(SIGPIPE, &before, NULL);
+	started = true;
 }
 
-static void add_body(struct unwrapper *mail, const struct part *part)
+static GMimeObject *parse(const struct message *message)
 {
-	size_t end = mail->at;
+	g_autoptr(GString) joined = g_string_new("");
+	AUTO_UNREF GMimeStream *stream = NULL;
+	AUTO_UNREF GMimeParser *parser = NULL;
 
-	while (end < mail->raw->count && !is_boundary(mail, line_at(mail, end)) &&
-	       !starts_message(mail, end))
-		end++;
-	if (part->unwanted || mail->at >= end)
-		mail->at = end;
-	else if (part->encoding == ENCODING_BASE64)
-		add_base64(mail, end);
-	else if (part->encoding == ENCODING_QUOTED || (!part->encoding && looks_quoted(mail, end)))
-		add_quoted(mail, end);
-	for (; mail->at < end; mail->at++)
-		*ARRAY_PUSH(mail->text->items, mail->text->count) =
-			(struct text_line){ xstrdup(line_at(mail, mail->at)),
-					    mail->raw->items[mail->at].number };
+	for (size_t i = 0; i < message->count; i++)
+		g_string_append_c(g_string_append(joined, message->lines[i].text), '\n');
+	start_gmime();
+	stream = g_mime_stream_mem_new_with_buffer(joined->str, joined->len);
+	parser = g_mime_parser_new_with_stream(stream);
+	return g_mime_parser_construct_part(parser, NULL);
 }
 
-static int add_part(struct unwrapper *mail, struct error *err)
+/* Returns the first line that is outside MIME, such as that of a mail joined to this one. */
+static size_t add_parts(struct message *message)
 {
-	const struct part part = read_headers(mail);
+	AUTO_UNREF GMimeObject *top = parse(message);
+	size_t first = message->count;
 
-	if (mail->boundaries.count > DEEPEST_NESTING)
-		return fail(err, "MIME parts are nested more than %d deep", DEEPEST_NESTING);
-	if (part.holds_message) {
-		mail->at += !*line_at(mail, mail->at);
+	if (!top || (GMIME_IS_MULTIPART(top) && !g_mime_multipart_get_count(GMIME_MULTIPART(top))))
 		return 0;
-	}
-	add_body(mail, &part);
-	if (mail->text->count > MOST_LINES)
-		return fail(err, "once decoded, there are more than %d lines", MOST_LINES);
-	if (is_boundary(mail, line_at(mail, mail->at)))
-		close_parts(mail, line_at(mail, mail->at++));
-	return 0;
+	add_part(message, top);
+	if (GMIME_IS_MULTIPART(top))
+		for (const char *c = g_mime_multipart_get_epilogue(GMIME_MULTIPART(top)); c && *c;
+		     c++)
+			first -= *c == '\n' && first;
+	return first;
 }
 
 int mail_unwrap(const struct text_lines *raw, const char *name, struct text_lines *text,
 		struct error *err)
 {
-	struct unwrapper mail = { .raw = raw, .text = text };
-	int result = 0;
+	for (size_t start = 0, end; start < raw->count; start = end) {
+		struct message message = { .text = text };
 
-	while (mail.at < raw->count && result == 0) {
-		const size_t number = raw->items[mail.at].number;
-
-		if (add_part(&mail, err))
-			result = fail_within(err, "%s:%zu", name, number);
+		start += starts_message(raw, start);
+		for (end = start + 1; end < raw->count && !starts_message(raw, end); end++)
+			continue;
+		message.lines = &raw->items[start];
+		message.count = end - start;
+		for (size_t i = declares_mime(&message) ? add_parts(&message) : 0;
+		     i < message.count; i++)
+			add_line(&message, message.lines[i].text, i);
+		if (text->count > MOST_LINES)
+			return fail(err, "%s:%zu: once decoded, there are more than %d lines", name,
+				    message.lines->number, MOST_LINES);
 	}
-	strv_free(&mail.boundaries);
-	return result;
+	return 0;
 }

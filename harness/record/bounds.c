@@ -5,39 +5,12 @@
 
 #include "lib/util/digest.h"
 
-#define DEEPEST_NESTING 32
-#define MOST_RUNS 20000
-#define MOST_KERNELS 64
-#define MOST_TARGETS 1024
-#define MOST_LOADS 256
+#define MOST_IN_A_LIST 1024
+#define LONGEST_FACT_BYTES (8 * LONGEST_NAME_BYTES) /* one may quote several names */
 #define MOST_METRICS 512
 #define MOST_ROWS 2000
 #define MOST_BLOCKS 4000
 #define MOST_CELLS 20000
-
-/* A parsed value takes some fifty times the room of its text, so this comes first. */
-int bounds_check_text(const char *text, struct error *err)
-{
-	size_t depth = 0;
-	size_t values = 1;
-	bool quoted = false;
-
-	for (const char *c = text; *c; c++) {
-		if (quoted && *c == '\\' && c[1])
-			c++;
-		else if (*c == '"')
-			quoted = !quoted;
-		else if (quoted)
-			continue;
-		else if ((*c == '{' || *c == '[') && ++depth > DEEPEST_NESTING)
-			return fail(err, "the record is nested more than %d deep", DEEPEST_NESTING);
-		else if ((*c == '}' || *c == ']') && depth)
-			depth--;
-		else if (strchr(",{[", *c) && ++values > MOST_VALUES)
-			return fail(err, "the record has more than %d values", MOST_VALUES);
-	}
-	return 0;
-}
 
 static size_t longest_text(json_t *value)
 {
@@ -66,7 +39,7 @@ static int check_count(size_t count, size_t most, const char *things, struct err
 	return count > most ? fail(err, "there are more than %zu %s", most, things) : 0;
 }
 
-int bounds_check_header(const struct results *results, json_t *header, struct error *err)
+int bounds_check_header(json_t *header, struct error *err)
 {
 	const json_t *plan = json_object_get(header, "plan");
 	json_t *kernels = json_object_get(header, "kernels");
@@ -78,10 +51,9 @@ int bounds_check_header(const struct results *results, json_t *header, struct er
 
 	json_array_foreach(views, i, view)
 		metrics += max_u64(1, json_array_size(json_object_get(view, "metrics")));
-	if (check_count(results->run_count + 1, MOST_RUNS, "runs in one report", err) ||
-	    check_count(json_array_size(kernels), MOST_KERNELS, "kernels in a run", err) ||
-	    check_count(json_array_size(targets), MOST_TARGETS, "targets in a run", err) ||
-	    check_count(json_array_size(json_object_get(plan, "loads")), MOST_LOADS,
+	if (check_count(json_array_size(kernels), MOST_IN_A_LIST, "kernels in a run", err) ||
+	    check_count(json_array_size(targets), MOST_IN_A_LIST, "targets in a run", err) ||
+	    check_count(json_array_size(json_object_get(plan, "loads")), MOST_IN_A_LIST,
 			"loads in a run", err) ||
 	    check_count(metrics, MOST_METRICS, "metrics in a job's views", err) ||
 	    check_names(kernels, "kernels", err) || check_names(targets, "targets", err) ||
@@ -94,17 +66,16 @@ int bounds_count_cell(struct results *results, const char *row, const char *load
 {
 	AUTO_FREE char *cell = xprintf("%s\n%s", row, load);
 
-	set_add(&results->rows_seen, row);
-	set_add(&results->blocks_seen, load);
-	set_add(&results->cells_seen, cell);
-	if (check_count(json_object_size(results->rows_seen), MOST_ROWS,
-			"rows (kernels times targets) in one report", err) ||
-	    check_count(json_object_size(results->blocks_seen), MOST_BLOCKS,
-			"settings of job and load in one report", err) ||
-	    check_count(json_object_size(results->cells_seen), MOST_CELLS,
-			"cells (rows times jobs and loads) in one report", err))
-		return fail_adding(err, "; report on fewer at a time");
-	return 0;
+	map_add(&results->rows_seen, row);
+	map_add(&results->blocks_seen, load);
+	map_add(&results->cells_seen, cell);
+	results->too_large = check_count(map_count(&results->rows_seen), MOST_ROWS,
+					 "rows (kernels times targets) in one report", err) ||
+			     check_count(map_count(&results->blocks_seen), MOST_BLOCKS,
+					 "settings of job and load in one report", err) ||
+			     check_count(map_count(&results->cells_seen), MOST_CELLS,
+					 "cells (rows times jobs and loads) in one report", err);
+	return results->too_large ? fail_adding(err, "; take fewer at a time") : 0;
 }
 
 /* Of the object's members whose keys are in the list, which ends with NULL. */
@@ -143,18 +114,10 @@ static int count_place(struct results *results, const struct run *run, const str
 	return bounds_count_cell(results, row_key, load_key, err);
 }
 
-static bool repeats_facts(const struct run *run, const struct sample *sample)
-{
-	return run->sample_count && run->samples[run->sample_count - 1].facts == sample->facts;
-}
-
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
-	/* Runs share their like parts, and the results hold them all, so addresses tell enough. */
 	const json_t *const place[] = {
-		json_object_get(run->header, "machine"),
-		json_object_get(run_plan(run), "job"),
 		run_kernel(run, sample->kernel),
 		run_target(run, sample->target),
 		run_load(run, sample->load),
@@ -162,11 +125,11 @@ int bounds_count_sample(struct results *results, struct run *run, const struct s
 
 	if (check_count(json_object_size(sample->phases) + json_object_size(sample->counters),
 			MOST_METRICS, "phases and counters in a sample", err) ||
-	    (!repeats_facts(run, sample) && check_names(sample->facts, "facts", err)) ||
-	    check_names(sample->job_facts, "job_facts", err))
+	    check_count(max_u64(longest_text(sample->facts), longest_text(sample->job_facts)),
+			LONGEST_FACT_BYTES, "bytes in one of the sample's facts", err))
 		return -1;
-	if (memo_get(results->places_counted, place, sizeof(place)))
+	if (map_get(&results->places_counted, place, sizeof(place)) != UNKNOWN)
 		return 0;
-	memo_put(&results->places_counted, place, sizeof(place), json_null());
+	map_put(&results->places_counted, place, sizeof(place), 0);
 	return count_place(results, run, sample, err);
 }

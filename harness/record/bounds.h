@@ -8,11 +8,8 @@
 
 /* Of anything that names a row or a column. */
 #define LONGEST_NAME_BYTES 8192
-#define MOST_VALUES 200000
 
-/* The nesting and the number of values, of a line that is yet to be parsed. */
-int bounds_check_text(const char *text, struct error *err);
-int bounds_check_header(const struct results *results, json_t *header, struct error *err);
+int bounds_check_header(json_t *header, struct error *err);
 /* These two count towards the rows and cells of the whole report. */
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err);

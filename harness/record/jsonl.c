@@ -53,7 +53,7 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 	struct results *results = reader->results;
 	const int64_t format = get_counter(record, "format");
 	const char *id = get_text(record, "run");
-	const int64_t earlier = get_counter(results->run_indexes, id);
+	const int64_t earlier = map_get(&results->run_indexes, id, strlen(id));
 	const struct run run = { .header = record };
 
 	if (format > RESULTS_FORMAT)
@@ -69,15 +69,16 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 		if (!*get_text(run_load(&run, i), "name"))
 			return fail(err, "load %" PRId64 " of the header has no name", i);
 	reader->has_header = true;
+	results->headers_read++;
 	if (earlier != UNKNOWN) {
 		if (!name_alike(&results->runs[earlier], &run))
 			warn(reader, "an earlier header has the same \"run\", but other labels, "
 				     "loads or targets; the earlier one holds");
 		return 0;
 	}
-	if (bounds_check_header(results, record, err))
+	if (bounds_check_header(record, err))
 		return -1;
-	put_counter(results->run_indexes, id, (int64_t)results->run_count);
+	map_put(&results->run_indexes, id, strlen(id), (int64_t)results->run_count);
 	ARRAY_PUSH(results->runs, results->run_count)->header = json_incref(record);
 	return 0;
 }
@@ -103,14 +104,15 @@ static void share_facts(const struct run *run, struct sample *sample)
 static bool is_new(struct reader *reader, int64_t run, const struct sample *sample)
 {
 	const int64_t key[] = { run, sample->number, sample->attempt };
-	json_t **seen = &reader->results->samples_seen;
-	const json_t *wall_ns = memo_get(*seen, key, sizeof(key));
+	struct map *seen = &reader->results->samples_seen;
+	const int64_t wall_ns = map_get(seen, key, sizeof(key));
+	const int64_t own_ns = max_i64(sample->wall_ns, 0);
 
-	if (!wall_ns) {
-		memo_put(seen, key, sizeof(key), json_integer(sample->wall_ns));
+	if (wall_ns == UNKNOWN) {
+		map_put(seen, key, sizeof(key), own_ns);
 		return true;
 	}
-	if (json_integer_value(wall_ns) != sample->wall_ns)
+	if (wall_ns != own_ns)
 		warn(reader,
 		     "sample %" PRId64 " of this run came before with another time; this one is "
 		     "left out",
@@ -154,7 +156,8 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 
 static int add_sample(struct reader *reader, json_t *record, struct error *err)
 {
-	const int64_t index = get_counter(reader->results->run_indexes, get_text(record, "run"));
+	const char *id = get_text(record, "run");
+	const int64_t index = map_get(&reader->results->run_indexes, id, strlen(id));
 	struct sample sample;
 
 	if (index == UNKNOWN)
@@ -216,8 +219,6 @@ static int add_piece(struct reader *reader, const char *text, bool last, bool *w
 	json_error_t problem;
 
 	reader->after_zeros = false;
-	if (bounds_check_text(text, err))
-		return -1;
 	record = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
 	*whole = record;
 	if (record)
@@ -237,8 +238,7 @@ static int add_piece(struct reader *reader, const char *text, bool last, bool *w
 
 static bool is_one_record(const char *text)
 {
-	struct error ignored;
-	json_auto_t *record = bounds_check_text(text, &ignored) ? NULL : json_loads(text, 0, NULL);
+	json_auto_t *record = json_loads(text, 0, NULL);
 
 	return record;
 }
@@ -285,8 +285,6 @@ int jsonl_read(struct results *results, struct line_reader *lines, struct error 
 	struct reader reader = { .results = results, .lines = lines };
 	int got;
 
-	if (!results->run_indexes)
-		results->run_indexes = must(json_object());
 	lines->most_bytes = MOST_BYTES;
 	while ((got = line_reader_next(lines, err)) > 0)
 		if (add_line(&reader, err))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/record/results.h"
-#include "lib/util/linereader.h"
+#include "lib/util/textfile.h"
 
 /* No JSON string can hold this, since its quotes would be escaped. */
 #define RECORD_START "{\"record\":"

@@ -56,15 +56,15 @@ void results_free(struct results *results)
 			sample_free(&run->samples[k]);
 		free(run->samples);
 		json_decref(run->header);
-		json_decref(run->places_seen);
+		map_free(&run->places_seen);
 	}
 	free(results->runs);
 	strv_free(&results->warnings);
-	json_decref(results->places_counted);
-	json_decref(results->run_indexes);
-	json_decref(results->samples_seen);
-	json_decref(results->rows_seen);
-	json_decref(results->blocks_seen);
-	json_decref(results->cells_seen);
+	map_free(&results->places_counted);
+	map_free(&results->run_indexes);
+	map_free(&results->samples_seen);
+	map_free(&results->rows_seen);
+	map_free(&results->blocks_seen);
+	map_free(&results->cells_seen);
 	*results = (struct results){ 0 };
 }

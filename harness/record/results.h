@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/record/sample.h"
+#include "lib/util/map.h"
 
 enum origin {
 	ORIGIN_RESULTS,
@@ -15,7 +16,7 @@ struct run {
 	json_t *header;
 	struct sample *samples;
 	size_t sample_count;
-	json_t *places_seen; /* the kernels, targets and loads that its reader has met */
+	struct map places_seen; /* the kernels, targets and loads that its reader has met */
 };
 
 struct results {
@@ -23,12 +24,16 @@ struct results {
 	size_t run_count;
 	struct strv warnings;
 	bool drop_timelines; /* set before reading, by whoever has no use for them */
-	json_t *run_indexes; /* by run id */
-	json_t *samples_seen; /* by run id and number, so that a file given twice counts once */
-	json_t *rows_seen; /* for harness/record/bounds.h */
-	json_t *places_counted;
-	json_t *blocks_seen;
-	json_t *cells_seen;
+	bool skip_bad_files; /* set before reading: a directory's other files are still read */
+	size_t bad_files; /* how many of those there were; each has a warning */
+	bool too_large; /* for one report, whichever file is left out */
+	size_t headers_read;
+	struct map run_indexes; /* by run id */
+	struct map samples_seen; /* by run and number, so that a file given twice counts once */
+	struct map rows_seen; /* these four are for harness/record/bounds.h */
+	struct map places_counted;
+	struct map blocks_seen;
+	struct map cells_seen;
 };
 
 #define AUTO_RESULTS __attribute__((cleanup(results_free)))

@@ -1,19 +1,59 @@
 #include "lib/util/base.h"
 
 #include <errno.h>
-#include <stdarg.h>
+#include <glib.h>
+#include <jansson.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+static int out_of_memory_status = EXIT_FAILURE;
+
+static _Noreturn void out_of_memory(void)
+{
+	static const char message[] = "contest: out of memory\n";
+
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(out_of_memory_status);
+}
+
 void *must(void *allocated)
 {
-	if (!allocated) {
-		fputs("contest: out of memory\n", stderr);
-		abort();
-	}
+	if (!allocated)
+		out_of_memory();
 	return allocated;
+}
+
+/* Jansson would report a damaged record, or leave a value out. */
+static void *xmalloc(size_t size)
+{
+	return must(malloc(size));
+}
+
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *arg)
+{
+	if (strstr(message, "failed to allocate"))
+		out_of_memory();
+	g_log_default_handler(domain, level, message, arg);
+}
+
+/* GSL aborts when malloc() fails, and so does GLib if it has no room for its message. */
+static void on_abort(int number)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+void exit_when_out_of_memory(int status)
+{
+	out_of_memory_status = status;
+	json_set_alloc_funcs(xmalloc, free);
+	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
+	signal(SIGABRT, on_abort);
 }
 
 void *xcalloc(size_t count, size_t size)

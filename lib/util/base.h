@@ -1,6 +1,7 @@
 /*
  * Allocation that cannot fail, and variables that release themselves when they go out of scope.
- * Running out of memory aborts; the supervisors and the janitor (harness/proc) clean up after that.
+ * Running out of memory exits; the supervisors and the janitor (harness/proc) clean up after that.
+ * GLib allocates with malloc(), so free() and AUTO_FREE release its strings too.
  */
 #pragma once
 
@@ -26,6 +27,8 @@
 #undef INFINITY
 #define INFINITY __builtin_inf()
 
+/* Makes the libraries' failed allocations end the process as ours do, and sets its status. */
+void exit_when_out_of_memory(int status);
 /* Returns its argument, the result of an allocation, unless that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

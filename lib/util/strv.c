@@ -1,10 +1,10 @@
 #include "lib/util/strv.h"
 
-#include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define NEEDS_NO_QUOTES G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=/.,:@%^"
 
 void strv_take(struct strv *list, char *text)
 {
@@ -41,22 +41,16 @@ void strv_extend(struct strv *list, const struct strv *more)
 
 bool strv_has(const struct strv *list, const char *text)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (strcmp(list->items[i], text) == 0)
-			return true;
-	return false;
+	return list->count && g_strv_contains((const void *)list->items, text);
 }
 
 char *strv_join(const struct strv *list, const char *separator)
 {
-	char *text;
-	size_t length;
-	FILE *out = must(open_memstream(&text, &length));
+	GString *text = g_string_new("");
 
 	for (size_t i = 0; i < list->count; i++)
-		fprintf(out, "%s%s", i ? separator : "", list->items[i]);
-	fclose(out);
-	return must(text);
+		g_string_append(g_string_append(text, i ? separator : ""), list->items[i]);
+	return g_string_free(text, false);
 }
 
 char *strv_join_prose(const struct strv *list)
@@ -78,76 +72,35 @@ void strv_free(struct strv *list)
 
 void strv_split(struct strv *list, const char *text, const char *separators)
 {
-	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
-		const size_t length = strcspn(text, separators);
+	g_auto(GStrv) pieces = g_strsplit_set(text, separators, -1);
 
-		strv_take(list, must(strndup(text, length)));
-		text += length;
-	}
-}
-
-/* Copies one word into `word` and returns the text after it, or NULL if a quote is left open. */
-static const char *read_word(const char *text, char *word)
-{
-	char quote = 0;
-
-	for (; *text && (quote || !isspace((unsigned char)*text)); text++) {
-		if (*text == quote)
-			quote = 0;
-		else if (!quote && (*text == '\'' || *text == '"'))
-			quote = *text;
-		else if (!quote && *text == '\\' && text[1])
-			*word++ = *++text;
-		else
-			*word++ = *text;
-	}
-	*word = '\0';
-	return quote ? NULL : text;
+	for (char **piece = pieces; *piece; piece++)
+		if (**piece)
+			strv_add(list, *piece);
 }
 
 int strv_split_words(struct strv *list, const char *text, struct error *err)
 {
-	AUTO_FREE char *word = xstrdup(text);
+	g_autoptr(GError) problem = NULL;
+	g_auto(GStrv) words = NULL;
+	int count = 0;
 
-	for (const char *rest = text; *rest;) {
-		if (isspace((unsigned char)*rest)) {
-			rest++;
-			continue;
-		}
-		rest = read_word(rest, word);
-		if (!rest)
-			return fail(err, "a quote is not closed in \"%s\"", text);
-		strv_add(list, word);
-	}
+	if (!g_shell_parse_argv(text, &count, &words, &problem) &&
+	    problem->code != G_SHELL_ERROR_EMPTY_STRING)
+		return fail(err, "a quote is not closed in \"%s\"", text);
+	strv_extend(list, &(struct strv){ words, (size_t)count });
 	return 0;
-}
-
-static bool needs_quotes(const char *word)
-{
-	for (const char *c = word; *c; c++)
-		if (!isalnum((unsigned char)*c) && !strchr("_-+=/.,:@%^", *c))
-			return true;
-	return !*word;
 }
 
 char *strv_join_words(const struct strv *list)
 {
-	char *text;
-	size_t length;
-	FILE *out = must(open_memstream(&text, &length));
+	AUTO_STRV struct strv quoted = { 0 };
 
 	for (size_t i = 0; i < list->count; i++) {
-		const char *quote = needs_quotes(list->items[i]) ? "'" : "";
+		const char *word = list->items[i];
+		const bool plain = *word && !word[strspn(word, NEEDS_NO_QUOTES)];
 
-		fprintf(out, "%s%s", i ? " " : "", quote);
-		for (const char *c = list->items[i]; *c; c++) {
-			if (*c == '\'')
-				fputs("'\\''", out);
-			else
-				fputc(*c, out);
-		}
-		fputs(quote, out);
+		strv_take(&quoted, plain ? xstrdup(word) : g_shell_quote(word));
 	}
-	fclose(out);
-	return must(text);
+	return strv_join(&quoted, " ");
 }

@@ -1,9 +1,10 @@
 #include "lib/util/text.h"
 
-#include <ctype.h>
-#include <stdio.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define HIGHEST_CODE 0x10ffff
 
 bool text_is(const char *a, const char *b)
 {
@@ -12,8 +13,7 @@ bool text_is(const char *a, const char *b)
 
 bool text_ends(const char *text, const char *suffix)
 {
-	return strlen(text) >= strlen(suffix) &&
-	       text_is(text + strlen(text) - strlen(suffix), suffix);
+	return g_str_has_suffix(text, suffix);
 }
 
 bool text_starts(const char *text, const char *prefix)
@@ -23,7 +23,7 @@ bool text_starts(const char *text, const char *prefix)
 
 static int folded(char c)
 {
-	return c == '-' ? '_' : tolower((unsigned char)c);
+	return c == '-' ? '_' : g_ascii_tolower(c);
 }
 
 bool text_names(const char *typed, const char *name)
@@ -76,16 +76,7 @@ size_t text_distance(const char *typed, const char *name)
 
 char *text_trim(char *text)
 {
-	size_t start = 0;
-	size_t end = strlen(text);
-
-	while (end > 0 && isspace((unsigned char)text[end - 1]))
-		end--;
-	while (start < end && isspace((unsigned char)text[start]))
-		start++;
-	memmove(text, text + start, end - start);
-	text[end - start] = '\0';
-	return text;
+	return g_strstrip(text);
 }
 
 const char *text_skip_bom(const char *text)
@@ -99,56 +90,32 @@ void text_replace(char **slot, char *text)
 	*slot = text;
 }
 
-/* The length of the UTF-8 sequence at `at`, or 0 if it is none. No locale is involved. */
-static size_t decode(const unsigned char *at, uint32_t *code)
+/* A byte that starts no character gives a code above all others. */
+static char *escape(const char *text, bool controls, gunichar highest)
 {
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const size_t length = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
+	GString *copy = g_string_sized_new(strlen(text));
 
-	*code = *at;
-	if (*at < 0x80)
-		return 1;
-	if (*at < 0xc0 || *at > 0xf4)
-		return 0;
-	*code &= 0x7fU >> length;
-	for (size_t i = 1; i < length; i++) {
-		if ((at[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (at[i] & 0x3fU);
-	}
-	if (*code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
-		return 0;
-	return length;
-}
+	while (*text) {
+		const gunichar code = g_utf8_get_char_validated(text, -1);
 
-static char *escape(const char *text, bool controls, uint32_t highest)
-{
-	char *copy = xcalloc(strlen(text) + 1, 4);
-	char *out = copy;
-
-	for (const unsigned char *at = (const unsigned char *)text; *at;) {
-		uint32_t code;
-		const size_t length = decode(at, &code);
-
-		if (!length || code > highest ||
-		    (controls && (code < 0x20 || (code >= 0x7f && code < 0xa0)))) {
-			out += snprintf(out, 5, "\\x%02x", *at++);
+		if (code > highest || (controls && g_unichar_iscntrl(code))) {
+			g_string_append_printf(copy, "\\x%02x", (unsigned char)*text++);
 		} else {
-			out = mempcpy(out, at, length);
-			at += length;
+			g_string_append_unichar(copy, code);
+			text += g_unichar_to_utf8(code, NULL);
 		}
 	}
-	return copy;
+	return g_string_free(copy, false);
 }
 
 char *text_utf8(const char *text)
 {
-	return escape(text, false, UINT32_MAX);
+	return escape(text, false, HIGHEST_CODE);
 }
 
 char *text_printable(const char *text)
 {
-	return escape(text, true, UINT32_MAX);
+	return escape(text, true, HIGHEST_CODE);
 }
 
 char *text_ascii(const char *text)

@@ -29,9 +29,7 @@ endless() {
 	exits 2 "/dev/zero is not a file" capped run --dry-run --job kernel --set kernel.source=. --set kernel.config=/dev/zero
 }
 
-@test "too many runs, cells or keys are refused by file, line and limit" {
-	seq 20001 | sed 's/.*/{"record":"header","format":1,"run":"&","kernels":[{}],"plan":{"job":{"name":"j"},"loads":[{"name":"n"}],"targets":[{}]}}/' >runs
-	exits 2 "runs:20001: there are more than 20000 runs" capped report runs
+@test "too many cells or keys are refused by file, line and limit" {
 	printf '%s 1 1 1 1 1 1\n' k{1..201}" 1 1 1 1 1 load"{1..100} >cells
 	exits 2 "cells:20001: there are more than 20000 cells" capped report cells
 	printf "[%s]\\n$(printf 'tag = t\\n%.0s' {1..500})" {1..41} >keys.ini
@@ -57,6 +55,45 @@ endless() {
 	equal "$OUT" "$(<"$FIXTURES/format-1.txt")"
 	equal "$(grep -o '[a-z]*.jsonl:[0-9]*' <<<"$ERR" | xargs)" \
 		"empty.jsonl:1 zeros.jsonl:1 header.jsonl:1 joined.jsonl:1 joined.jsonl:20"
+}
+
+@test "a file or directory without a run is refused" {
+	mkdir folder
+	: >folder/empty.jsonl
+	head -c 100 "$FIXTURES/format-1.jsonl" >folder/cut.jsonl
+	for path in folder/empty.jsonl folder/cut.jsonl folder; do
+		exits 2 "$path holds no run that can be read" contest report "$FIXTURES/format-1.jsonl" $path
+	done
+}
+
+@test "running out of memory is an error in every reader and format" {
+	starved() {
+		local kib status messages=
+		for ((kib = least; ; kib += 400)); do
+			status=0
+			(ulimit -v $kib && exec contest report "$@") >report 2>said || status=$?
+			[ $status -ne 0 ] || break
+			equal "$status $(tail -n 1 said)" "1 contest: out of memory"
+			messages+=x
+		done
+		positive ${#messages}
+		contest report "$@" | cmp - report
+	}
+	least=16000
+	until (ulimit -v $least && exec contest --version) &>/dev/null; do
+		least=$((least + 200))
+	done
+	for run in {1..20}; do
+		sed "s/\"run\":\"/&$run/" "$FIXTURES/format-1.jsonl"
+	done >long.jsonl
+	for format in text json html; do
+		starved --format $format long.jsonl
+	done
+	{
+		printf 'Content-Transfer-Encoding: base64\n\n'
+		{ seq -f 'Line %g of the prose.' 20000 && cat "$FIXTURES/format-1.txt"; } | base64
+	} >mail
+	starved mail
 }
 
 @test "a results file that can be read but not added to is not resumed" {

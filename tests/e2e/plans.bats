@@ -44,7 +44,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	printf '\xef\xbb\xbf# saved elsewhere\r\n\r\n[Global]\r\n\tJob: "SCAN"\r\n\tScan.Size=1.5 MiB # small\r\n  -n = 2\r\nFAIRNESS = On\r\n\r\n[ a ] ; one\r\n\tLoad = IO-load\r\n--set = io_load.size = 8m' >saved.ini
 	contest run --dry-run --plan saved.ini | grep -v free | cmp - expected
 	iconv -t UTF-16 plan.ini | contest run --dry-run --plan - | grep -v free | cmp - expected
-	# Longer than inih's lines.
 	echo "command = true $(seq 400 | xargs)" >long.ini
 	contains "$(contest run --dry-run --plan long.ini)" "399 400"
 }
@@ -69,6 +68,17 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	refused "has no section [c]; it has [good]" --plan <(printf '[good]\nruns = 1\n') --section c
 	refused "cannot read missing.ini" --plan missing.ini
 	refused "--section needs --plan" --section a
+}
+
+@test "an option that says what to run is not replaced by its repeat" {
+	for option in load-command command before after job device plan; do
+		refused "--$option is given twice" "--$option" a "--$option" b
+	done
+	refused "--set command.reset is given twice" --command true --set command.reset=a --set command.reset=b
+	echo 'load-command = false' >plan.ini
+	exits 0 "" contest run --dry-run --plan plan.ini --load-command 'sleep 1' -n 7 -n 2 --command true --command true
+	contains "$OUT" "sleep 1"
+	contains "$OUT" "4 samples"
 }
 
 @test "an experiment that fails leaves the others to run" {

@@ -65,8 +65,9 @@ TEST(rows_read_alike_however_they_were_typed)
 		TABLE "* a 3 10 90 1.5 5 * 1.25 <-- the best of 2\n",
 		TABLE "| a | 3 | 10 | 90 | 1.5 | 5 | 1.25 |\n",
 		TABLE "a\xc2\xa0"
-		      "3\xa0"
-		      "10 90 1.5 5 1.25\n",
+		      "3 10 90 1.5 5 1.25\n",
+		"Content-Type: text/plain; charset=iso-8859-1\n\n" TABLE "a\xa0"
+		"3 10 90 1.5 5 1.25\n",
 		"\xef\xbb\xbfio_load:\r\n\r\nKernel[runs] Time CPU% Loads LCPU% Ratio\r\n" ROW_A,
 		"io_load:\rKernel [runs] Time CPU% Loads LCPU% Ratio\r" ROW_A,
 		"> >> IO Load:\n>>> " TITLES "> > >   " ROW_A,
@@ -82,7 +83,8 @@ TEST(rows_read_alike_however_they_were_typed)
 		"io_load:\nKernel Time CPU% Loads LCPU% Ratio\na [3] 10 90 1.5 5 1.25<--\n",
 		TABLE "a\n[3] 10 90 1.5 5 1.25(*) 7% slower\n",
 		"io_load:\nKERNEL RUNS TIME RATIO CPU% LOADS LCPU%\na 3 10 1.25 90 1.5 5\n",
-		TABLE "a=093=0910=0990=091.5=095=091.=\n25=20\n",
+		"Content-Transfer-Encoding: quoted-printable\n\n" TABLE
+		"a=093=0910=0990=091.5=095=091.=\n25=20\n",
 		"Content-Transfer-Encoding: Quoted-Printable\n\n" TABLE
 		"=61 3 10 9=\n0 1.5 5 1.25\n",
 		"Subject: x\nContent-Type: multipart/alternative;\n boundary=\"b\"\n\n--b\n"

@@ -208,7 +208,7 @@ TEST(lines_keep_their_numbers_however_they_end)
 	static const char *const commands[] = {
 		"printf 'a b\\n\\nc' >f",
 		"printf '\\357\\273\\277a\\302\\240b\\r\\n\\r\\nc\\r\\n' >f",
-		"printf 'a\\240b\\r\\rc\\r' >f",
+		"printf 'a b\\r\\rc\\r' >f",
 		"printf 'a b\\r\\r\\n\\r\\r\\n\\357\\273\\277c' >f",
 		"printf '\\033[01;31m\\033[Ka\\033[m b\\n\\nc' >f",
 		"printf '\\376\\377\\0a\\0 \\0b\\0\\n\\0\\n\\0c' >f",
@@ -216,9 +216,11 @@ TEST(lines_keep_their_numbers_however_they_end)
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		assert_taken_equal(lines_of(commands[i]), "1:a b|3:c");
-	assert_taken_equal(
-		lines_of("printf '\\377\\376a\\0\\n\\0b' >f"),
-		"f:2: the file starts as UTF-16, but does not go on so; save it as UTF-8");
+	assert_taken_equal(lines_of("printf '\\377\\376a\\0\\n\\0b' >f"), "1:a");
+	assert_taken_equal(lines_of("printf '\\377\\376a\\0\\0\\334b\\0' >f"),
+			   "f:1: byte 5 is neither UTF-8 nor UTF-16; save the file as UTF-8");
+	assert_taken_equal(lines_of("printf 'a\\240b' >f"), "1:a\xa0"
+							    "b");
 }
 
 TEST(a_character_or_a_line_end_may_lie_across_two_reads)
@@ -256,10 +258,10 @@ TEST(a_header_is_read_up_to_each_limit_and_refused_past_it)
 		int most;
 		const char *words;
 	} limits[] = {
-		{ "kernels\":[", "{},", 63, "f.jsonl:1: there are more than 64 kernels" },
+		{ "kernels\":[", "{},", 1023, "f.jsonl:1: there are more than 1024 kernels" },
 		{ "targets\":[", "{},", 1023, "f.jsonl:1: there are more than 1024 targets" },
-		{ "loads\":[", "{\"name\":\"@\"},", 255,
-		  "f.jsonl:1: there are more than 256 loads" },
+		{ "loads\":[", "{\"name\":\"@\"},", 1023,
+		  "f.jsonl:1: there are more than 1024 loads" },
 		{ "metrics\":[", "{},", 511, "f.jsonl:1: there are more than 512 metrics" },
 		{ "label\":\"", "x", 8192, "f.jsonl:1: a text in \"kernels\" is longer than 8192" },
 	};
@@ -271,10 +273,8 @@ TEST(a_header_is_read_up_to_each_limit_and_refused_past_it)
 		assert_refused(header_with(limits[i].mark, limits[i].piece, limits[i].most + 1),
 			       limits[i].words);
 	}
-	assert_refused(repeated(HEADER("a") "{\"x\":", "[", 32, "\n"),
-		       "f.jsonl:2: the record is nested more than 32 deep");
-	assert_refused(repeated("{\"x\":[", "0,", 200000, "0]}\n"),
-		       "f.jsonl:1: the record has more than 200000 values");
+	assert_refused(repeated(HEADER("a") "{\"x\":", "[", 100000, "\n"),
+		       "f.jsonl:2: damaged record");
 }
 
 TEST(a_report_is_refused_past_each_limit)
@@ -306,7 +306,7 @@ TEST(warnings_end_after_a_thousand)
 	assert_non_null(strstr(results.warnings.items[1000], ":1002: there are more than 1000"));
 }
 
-TEST(a_mailbox_may_be_long_but_not_deep)
+TEST(a_mailbox_may_be_long_and_deep)
 {
 	AUTO_FREE char *box = repeated("",
 				       "From x\nContent-Type: multipart/mixed; boundary=b@.\n\n"
@@ -320,8 +320,19 @@ TEST(a_mailbox_may_be_long_but_not_deep)
 	assert_int_equal(results.runs[0].sample_count, 300);
 	assert_int_equal(results.warnings.count, 0);
 	assert_refused(
-		repeated("", "Content-Type: multipart/mixed; boundary=b@.\n\n--b@.\n", 300, ""),
-		"f.jsonl:769: MIME parts are nested more than 256 deep");
+		repeated("", "Content-Type: multipart/mixed; boundary=b@.\n\n--b@.\n", 5000, ""),
+		"no table was found");
+}
+
+TEST(a_damaged_row_of_a_mail_is_named_by_its_line_in_the_file)
+{
+	assert_taken_equal(outcome("Subject: x\nContent-Type: multipart/mixed; boundary=b\n\n--b\n"
+				   "Content-Transfer-Encoding: quoted-printable\n\n" TITLES
+				   "a 3 10 9=\n0 1.5 5 1.25\nb [3]\n"
+				   "--b\nContent-Type: message/rfc822\n\nSubject: y\n\nc [3]\n"
+				   "--b\nContent-Transfer-Encoding: base64\n\nCgpkIFszXQo=\n"
+				   "--b--\n\ne [3]\n"),
+			   "-1 !11 !17 !21 !24");
 }
 
 /* Each run's settings, with | between runs; or else the error. */
@@ -393,7 +404,7 @@ static char *plan_error(char *text)
 
 	shell("rm -f f");
 	assert_succeeds(file_create("f", owned, &err));
-	return xstrdup(planfile_read(&file, "f", &err) ? err.text : "");
+	return xstrdup(planfile_read(&file, "f", "", &err) ? err.text : "");
 }
 
 TEST(a_plan_is_refused_past_each_limit)
@@ -432,7 +443,8 @@ int main(void)
 		cmocka_unit_test(a_header_is_read_up_to_each_limit_and_refused_past_it),
 		cmocka_unit_test(a_report_is_refused_past_each_limit),
 		cmocka_unit_test(warnings_end_after_a_thousand),
-		cmocka_unit_test(a_mailbox_may_be_long_but_not_deep),
+		cmocka_unit_test(a_mailbox_may_be_long_and_deep),
+		cmocka_unit_test(a_damaged_row_of_a_mail_is_named_by_its_line_in_the_file),
 		scratch_test(postmark_files_in_any_case_and_with_paths_that_hold_an_equals_sign),
 		scratch_test(postmark_files_are_refused_past_each_limit),
 		scratch_test(a_kernel_configuration_is_made_plain_or_refused_by_line),
