@@ -7,6 +7,9 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
+/* The evidence from which an error is put down to a line. */
+#define SURE 2
+
 /* A key that also takes the place of these, where a layer below has them. */
 static const struct {
 	const char *key;
@@ -286,29 +289,74 @@ enum parsed experiments_scan(int argc, char **argv, struct choices *given, struc
 	return parsed == PARSED_OK && check_repeats(given, err) ? PARSED_FAILED : parsed;
 }
 
-/* An error about an option starts with it, and with its value if it can have several. */
-static bool is_about(const char *error, const struct choice *choice)
+/* Whether `word` stands by itself somewhere in `text`. */
+static bool mentions(const char *text, const char *word)
 {
-	AUTO_FREE char *bare = xprintf("--%s:", choice->row->name);
-	AUTO_FREE char *valued = xprintf("--%s %s", choice->row->name, choice->value ?: "");
+	for (const char *at = text; *word && (at = strstr(at, word)); at++)
+		if ((at == text || at[-1] == ' ') && strchr(" :;,", at[strlen(word)]))
+			return true;
+	return false;
+}
 
-	return text_starts(error, valued) ||
-	       (choice->row->type != OPTION_LIST && text_starts(error, bare));
+/* An error may quote a value, what follows its "=", or one word of a list. */
+static int evidence_of_value(const char *error, const char *value)
+{
+	AUTO_STRV struct strv parts = { 0 };
+	int most = 0;
+
+	strv_split(&parts, value, ", \t");
+	strv_add(&parts, value);
+	strv_add(&parts, strchr(value, '=') ? strchr(value, '=') + 1 : value);
+	for (size_t i = 0; i < parts.count; i++) {
+		AUTO_FREE char *quoted = xprintf("\"%s\"", parts.items[i]);
+		AUTO_FREE char *subject = xprintf("%s: ", parts.items[i]);
+
+		if (strstr(error, quoted) || text_starts(error, subject))
+			return SURE;
+		most = mentions(error, parts.items[i]) ? 1 : most;
+	}
+	return most;
+}
+
+/* How clearly an error is about this choice. Most start with its option, and name its value. */
+static int evidence(const char *error, const struct choice *choice)
+{
+	const struct option_row *row = choice->row;
+	AUTO_FREE char *option = xprintf("--%s", row->name);
+	AUTO_FREE char *start = must(strndup(error, strcspn(error, " :")));
+	AUTO_FREE char *whole = xprintf("%s %s:", option, choice->value ?: "");
+	const int of_value = choice->value ? evidence_of_value(error, choice->value) : 0;
+
+	if (text_starts(error, whole))
+		return 4 * SURE;
+	if (text_is(start, option) ||
+	    (row->letter && text_is(start, (char[]){ '-', row->letter, 0 })))
+		return 2 * SURE + of_value;
+	return (row->type != OPTION_LIST && mentions(error, option) ? SURE : 0) + of_value;
+}
+
+bool experiment_name_line(const struct experiment *experiment, struct error *err)
+{
+	const struct choice *culprit = NULL;
+	int most = SURE - 1;
+
+	for (size_t i = 0; i < experiment->choices.count; i++) {
+		const int found = evidence(err->text, &experiment->choices.items[i]);
+
+		if (found > most) {
+			most = found;
+			culprit = &experiment->choices.items[i];
+		}
+	}
+	if (culprit && culprit->line)
+		error_prefix(err, "%s:%zu", experiment->args.plan, culprit->line);
+	return culprit;
 }
 
 void experiment_blame(const struct experiment *experiment, struct error *err)
 {
-	if (!experiment->args.plan)
+	if (!experiment->args.plan || experiment_name_line(experiment, err))
 		return;
-	for (size_t i = 0; i < experiment->choices.count; i++) {
-		const struct choice *choice = &experiment->choices.items[i];
-
-		if (!is_about(err->text, choice))
-			continue;
-		if (choice->line)
-			error_prefix(err, "%s:%zu", experiment->args.plan, choice->line);
-		return;
-	}
 	if (experiment->name)
 		error_prefix(err, "%s [%s]", experiment->args.plan, experiment->name);
 	else

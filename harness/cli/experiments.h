@@ -29,6 +29,8 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 		     const char *plan_text, struct error *err);
 /* Adds the options that are the experiment's own, in one order however they were given. */
 void experiment_words(const struct experiment *experiment, struct strv *words);
-/* Puts the plan file, and the line or section, in front of an error about the experiment. */
+/* If an error is about one option, says so, and puts its plan file and line, if any, in front. */
+bool experiment_name_line(const struct experiment *experiment, struct error *err);
+/* The same, but puts at least the plan file and the section there. */
 void experiment_blame(const struct experiment *experiment, struct error *err);
 void experiments_free(struct experiments *experiments);

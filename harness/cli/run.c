@@ -88,8 +88,10 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 		return -1;
 	}
 	if (report_foresee(&experiments->items[0].args.report, plans, err) ||
-	    (shard && shard_take(plans, shard, err)))
+	    (shard && shard_take(plans, shard, err))) {
+		experiment_name_line(experiments->items, err);
 		return -1;
+	}
 	return resumption ? resume_check_plans(resumption, plans, err) : 0;
 }
 
@@ -138,8 +140,11 @@ static enum status plan_and_run(const struct experiments *experiments,
 
 	if (!args->dry_run)
 		sweep(experiments);
-	if ((!options->resumption && writer_check(options->out, &err)) ||
-	    make_plans(&plans, experiments, options->resumption, &err))
+	if (!options->resumption && writer_check(options->out, &err)) {
+		experiment_name_line(experiments->items, &err);
+		return refuse(&err);
+	}
+	if (make_plans(&plans, experiments, options->resumption, &err))
 		return refuse(&err);
 	if (!has_cells(&plans))
 		fprintf(stderr, "contest: the plan is too small to leave shard %s any samples\n",
