@@ -247,6 +247,42 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 	return result;
 }
 
+static bool is_unset(const struct option_row *row, const void *field)
+{
+	if (row->type == OPTION_LIST)
+		return !((const struct strv *)field)->count;
+	return row->type == OPTION_FLAG || !*(const char *const *)field;
+}
+
+int experiments_shape_report(const char *path, struct report_request *request, struct strv *kept,
+			     struct error *err)
+{
+	const size_t start = offsetof(struct run_arguments, report);
+	AUTO_PLANFILE struct planfile file = { 0 };
+	AUTO_CHOICES struct choices keys = { 0 };
+	AUTO_CHOICES struct choices taken = { 0 };
+	struct run_arguments args = { .report = *request };
+
+	if (planfile_read(&file, path, "", err))
+		return -1;
+	/* A run refuses sections that differ in these keys, so the first speaks for all. */
+	for (size_t i = 0; i < min_u64(file.count, 2); i++)
+		lay_over(&keys, &file.sections[i].choices);
+	for (size_t i = 0; i < keys.count; i++) {
+		struct choice key = keys.items[i];
+
+		if (key.row->offset < start || key.row->offset >= start + sizeof(*request) ||
+		    !is_unset(key.row, (const char *)&args + key.row->offset))
+			continue;
+		strv_add(kept, key.value ?: "");
+		key.value = kept->items[kept->count - 1];
+		*ARRAY_PUSH(taken.items, taken.count) = key;
+	}
+	choices_store(&taken, &args);
+	*request = args.report;
+	return 0;
+}
+
 /* "--command" or "--set command.reset", if the choice is one that says what to run; else NULL. */
 static char *name_of_work(const struct choice *choice)
 {
