@@ -9,6 +9,7 @@
 #include "harness/cli/dry_run.h"
 #include "harness/cli/run.h"
 #include "harness/cli/run_options.h"
+#include "harness/plan/planner.h"
 #include "harness/record/writer.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
@@ -238,7 +239,7 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	leftovers_sweep_aloud(&here);
 	translate(args, &words);
 	if (check_arguments(args, &err) ||
-	    options_parse(&run_usage, (int)words.count, words.items, &translated,
+	    options_parse(run_usage(), (int)words.count, words.items, &translated,
 			  &translated.request.loads, &err) ||
 	    writer_check(NULL, &err) || plans_add(&plans, &translated.request, 0, NULL, &err) ||
 	    classic_check_logs(plans.items, &err)) {

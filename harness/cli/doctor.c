@@ -50,11 +50,11 @@ static struct short_text size_or_unknown(int64_t bytes)
 
 static void print_machine(void)
 {
-	json_auto_t *machine = topology_describe();
+	const struct machine machine = machine_describe();
 	AUTO_FREE char *release = file_text("/proc/sys/kernel/osrelease");
 
-	printf("Linux %s, %s%s\n", release ? release : "unknown", get_text(machine, "cpu"),
-	       get_flag(machine, "virtual") ? ", in a virtual machine" : "");
+	printf("Linux %s, %s%s\n", release ? release : "unknown", machine.cpu,
+	       machine.virtual ? ", in a virtual machine" : "");
 	printf("%u usable CPUs, %s of memory, dirty limit %s\n", topology_usable_cpus(),
 	       size_or_unknown(memory_total_bytes()).text,
 	       size_or_unknown(memory_dirty_limit_bytes()).text);

@@ -2,57 +2,56 @@
 
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
+#include "harness/record/identity.h"
 #include "harness/report/grid.h"
 #include "harness/run/duration_guess.h"
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
-#include "harness/stats/names.h"
 #include "harness/target/fstype.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-static void add_workload(struct grid *grid, const char *role, const json_t *workload)
+static void add_workload(struct grid *grid, const char *role,
+			 const struct workload_record *workload)
 {
 	AUTO_FREE char *params = params_text(workload);
 
-	grid_add(grid, role, get_text(workload, "name"), params);
+	grid_add(grid, role, workload->name, params);
 }
 
 static void print_workloads(const struct plan *plan, FILE *out)
 {
-	json_auto_t *record = plan_to_json(plan);
+	AUTO_PLAN_RECORD struct plan_record record = plan_record_of(plan);
 	struct grid grid = grid_new("lll");
 	AUTO_FREE char *section = text_printable(plan->experiment ? plan->experiment : "");
-	const json_t *load;
-	size_t i;
 
-	add_workload(&grid, "job", json_object_get(record, "job"));
-	json_array_foreach(json_object_get(record, "loads"), i, load)
-		add_workload(&grid, "load", load);
+	add_workload(&grid, "job", &record.job);
+	for (size_t i = 0; i < record.load_count; i++)
+		add_workload(&grid, "load", &record.loads[i]);
 	if (*plan->targets[0].before)
 		grid_add(&grid, "before", "", plan->targets[0].before);
 	if (*plan->targets[0].after)
 		grid_add(&grid, "after", "", plan->targets[0].after);
-	for (i = 0; i < plan->guest_count; i++) {
+	for (size_t i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
 		AUTO_FREE char *text =
 			xprintf("Linux %s from %s, %s, %u CPU%s", guest->release, guest->image,
-				size_exact(plan->guest_memory_bytes).text, plan->cpus,
-				plan->cpus == 1 ? "" : "s");
+				size_exact(plan->guest_memory_bytes).text, plan->settings.cpus,
+				plan->settings.cpus == 1 ? "" : "s");
 
 		grid_add(&grid, "guest", engine_name(guest->engine), text);
 	}
 	fprintf(out, *section ? "Plan [%s]:\n" : "Plan:%s\n", section);
 	grid_print(&grid, "  ", out);
-	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->rounds,
-		plan->rounds == 1 ? "" : "s", plan->seed, plan->make_jobs,
-		cache_method_name(plan->cache));
+	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->settings.rounds,
+		plan->settings.rounds == 1 ? "" : "s", plan->settings.seed,
+		plan->settings.make_jobs, cache_method_name(plan->settings.cache));
 	if (plan_has_goal(plan))
 		fprintf(out, "  then more, until the intervals are within %g%%\n",
-			100 * plan->until);
-	if (plan->max_time_ns != UNKNOWN)
-		fprintf(out, "  for at most %s\n", duration_about(plan->max_time_ns).text);
+			100 * plan->settings.until);
+	if (plan->settings.max_time_ns != UNKNOWN)
+		fprintf(out, "  for at most %s\n", duration_about(plan->settings.max_time_ns).text);
 }
 
 static char *place_of(const struct target_spec *spec)
@@ -62,7 +61,7 @@ static char *place_of(const struct target_spec *spec)
 	switch (spec->kind) {
 	case TARGET_IMAGE:
 		return xprintf("a %s image in %s, as the disk %s", size.text, spec->path,
-			       spec->disk.name);
+			       spec->disk);
 	case TARGET_DEVICE:
 		return xprintf("%s (%s), which is erased", spec->path, size.text);
 	case TARGET_MEMORY:
@@ -145,14 +144,14 @@ static void add_time_options(const struct plan *plan, struct strv *options)
 {
 	const char *param = guess_effort(plan).shortened_by;
 
-	if (plan->rounds > 1)
+	if (plan->settings.rounds > 1)
 		strv_add_once(options, "-n");
 	if (plan_has_goal(plan))
 		strv_add_once(options, "--until");
 	for (size_t i = 1; i < plan->load_count; i++)
-		if (plan->rounds > 1 && !plan_has_goal(plan) && !plan->loads[i].once)
+		if (plan->settings.rounds > 1 && !plan_has_goal(plan) && !plan->loads[i].once)
 			strv_add_once(options, "--once");
-	if (plan->rounds > 1 || plan_has_goal(plan))
+	if (plan->settings.rounds > 1 || plan_has_goal(plan))
 		strv_add_once(options, "--max-time");
 	if (param)
 		add_setting(options, &plan->job->work, param);
@@ -185,7 +184,7 @@ static void add_space_options(const struct plan *plan, struct strv *options)
 {
 	struct plan remade = *plan;
 
-	remade.remake = true;
+	remade.settings.remake = true;
 	if (space_taken_in_workdir(&remade) < space_taken_in_workdir(plan))
 		strv_add_once(options, "--remake");
 	for (size_t i = 0; i < plan->target_count; i++)
@@ -194,7 +193,7 @@ static void add_space_options(const struct plan *plan, struct strv *options)
 	add_size_options(plan, &plan->job_setup, options);
 	for (size_t i = 0; i < plan->load_count; i++)
 		add_size_options(plan, &plan->loads[i].setup, options);
-	if (count_filesystems(plan) > 1 && !plan->remake)
+	if (count_filesystems(plan) > 1 && !plan->settings.remake)
 		strv_add_once(options, "fewer filesystems");
 }
 

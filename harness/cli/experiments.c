@@ -123,9 +123,9 @@ static void add_words(const struct choices *choices, const struct option_row *ro
 
 void experiment_words(const struct experiment *experiment, struct strv *words)
 {
-	for (size_t i = 0; i < run_usage.row_count; i++)
-		if (run_option_is_per_experiment(&run_usage.rows[i]))
-			add_words(&experiment->choices, &run_usage.rows[i], words);
+	for (size_t i = 0; i < run_usage()->row_count; i++)
+		if (run_option_is_per_experiment(&run_usage()->rows[i]))
+			add_words(&experiment->choices, &run_usage()->rows[i], words);
 	add_words(&experiment->choices, &run_loads_row, words);
 }
 
@@ -140,8 +140,8 @@ static char *text_of(const struct experiment *experiment, const struct option_ro
 static int check_agreement(const struct experiment *first, const struct experiment *other,
 			   struct error *err)
 {
-	for (size_t i = 0; i < run_usage.row_count; i++) {
-		const struct option_row *row = &run_usage.rows[i];
+	for (size_t i = 0; i < run_usage()->row_count; i++) {
+		const struct option_row *row = &run_usage()->rows[i];
 		AUTO_FREE char *own = text_of(first, row);
 		AUTO_FREE char *others = text_of(other, row);
 		const struct choice *culprit =
@@ -320,7 +320,8 @@ static int check_repeats(const struct choices *given, struct error *err)
 
 enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err)
 {
-	const enum parsed parsed = options_scan(&run_usage, argc, argv, &run_loads_row, given, err);
+	const enum parsed parsed =
+		options_scan(run_usage(), argc, argv, &run_loads_row, given, err);
 
 	return parsed == PARSED_OK && check_repeats(given, err) ? PARSED_FAILED : parsed;
 }

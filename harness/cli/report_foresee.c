@@ -6,41 +6,39 @@
 #include "harness/format/formats.h"
 #include "harness/guest/engine.h"
 #include "harness/plan/record.h"
+#include "lib/util/text.h"
 
-static void put_names(json_t *kernel, const char *label, const char *release)
-{
-	put_text(kernel, "label", label ? label : release);
-	put_text(kernel, "release", release);
-}
-
-static void add_kernels(json_t *kernels, const struct plan *plan)
+static struct kernel kernel_of(const struct plan *plan, size_t index)
 {
 	struct utsname host = { 0 };
+	struct kernel kernel;
 
-	for (size_t i = 0; i < plan->guest_count; i++) {
-		const struct guest_kernel *guest = &plan->guests[i];
-		json_t *kernel = append_object(kernels);
-
-		put_names(kernel, guest->label, guest->release);
-		put_text(kernel, "engine", engine_name(guest->engine));
-		put_text(kernel, "acceleration",
-			 acceleration_name(acceleration_preferred(guest->engine)));
-		put_text(kernel, "image", guest->image);
-		put_counter(kernel, "copy", guest->copy);
-	}
-	if (plan->guest_count)
-		return;
+	schema_blank(&kernel_schema, &kernel);
 	uname(&host);
-	put_names(append_object(kernels), plan->label, host.release);
+	kernel.release = text_intern(host.release);
+	kernel.label = plan->label;
+	if (plan->guest_count) {
+		const struct guest_kernel *guest = &plan->guests[index];
+
+		kernel.release = guest->release;
+		kernel.label = guest->label;
+		kernel.engine = engine_name(guest->engine);
+		kernel.acceleration = acceleration_name(acceleration_preferred(guest->engine));
+		kernel.image = guest->image;
+		kernel.copy = guest->copy;
+	}
+	kernel.label = kernel.label ? kernel.label : kernel.release;
+	return kernel;
 }
 
 static void add_run(struct results *results, const struct plan *plan)
 {
 	struct run *run = ARRAY_PUSH(results->runs, results->run_count);
 
-	run->header = must(json_object());
-	json_object_set_new(run->header, "plan", plan_to_json(plan));
-	add_kernels(put_array(run->header, "kernels"), plan);
+	schema_blank(&header_schema, &run->header);
+	run->header.plan = plan_record_of(plan);
+	for (size_t i = 0; i < plan_kernel_count(plan); i++)
+		*ARRAY_PUSH(run->header.kernels, run->header.kernel_count) = kernel_of(plan, i);
 	for (size_t kernel = 0; kernel < plan_kernel_count(plan); kernel++) {
 		for (size_t i = 0; i < plan->cell_count; i++) {
 			struct sample sample = sample_blank();

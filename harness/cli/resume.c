@@ -47,9 +47,11 @@ static int check_owner(const struct resume_request *resume, struct error *err)
 static int recall_words(struct resume_request *resume, struct error *err)
 {
 	const struct results *results = &resume->resumption.results;
-	const json_t *header = results->run_count ? results->runs[0].header : NULL;
+	const struct header *header = results->run_count ? &results->runs[0].header : NULL;
 
-	get_texts(header, json_object_get(header, "given") ? "given" : "command", &resume->words);
+	if (header)
+		strv_extend(&resume->words,
+			    header->given.count ? &header->given : &header->command);
 	if (resume->words.count < 2 || !text_is(resume->words.items[1], "run"))
 		return fail(err,
 			    "%s has no command line of \"contest run\"; give the run's options",
@@ -77,8 +79,7 @@ static int recall_experiments(struct resume_request *resume, struct experiments 
 		*ARRAY_PUSH(merged.items, merged.count) = given->items[i];
 	experiments_free(experiments);
 	return experiments_make(experiments, &merged,
-				get_text(resume->resumption.results.runs[0].header, "plan_file"),
-				err);
+				resume->resumption.results.runs[0].header.plan_file, err);
 }
 
 int resume_start(struct resume_request *resume, struct experiments *experiments,

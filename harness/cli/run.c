@@ -6,6 +6,7 @@
 #include "harness/cli/report_foresee.h"
 #include "harness/cli/resume.h"
 #include "harness/format/formats.h"
+#include "harness/plan/planner.h"
 #include "harness/plan/shard.h"
 
 static void suggest_resuming(const char *path)
@@ -69,7 +70,7 @@ static int add_plans(struct plans *plans, const struct experiment *experiment,
 		const struct run *earlier = resume_run_of(resumption, plans->count);
 
 		if (plans_add(plans, &experiment->args.request, plans->count - first,
-			      earlier ? run_plan(earlier) : NULL, err))
+			      earlier ? &earlier->header.plan : NULL, err))
 			return -1;
 		name_plan(&plans->items[plans->count - 1], experiment);
 	} while (plans->count - first < plans->items[first].variant_count);

@@ -11,8 +11,9 @@
 		.type = OPTION_HEADING, .help = (text) \
 	}
 
-static const struct option_row rows[] = {
-	HEADING("Where (default: the working directory)"),
+/* Each heading is followed by its settings, which harness/record/settings.c has. */
+static const struct option_row own_rows[] = {
+	HEADING(HEADING_WHERE),
 	{ "fs", 0, OPTION_LIST, AT(request.filesystems), "TYPE[,TYPE...][:MOUNTOPTS]",
 	  "a fresh filesystem of each type; repeatable;\n"
 	  "needs root or --guest" },
@@ -26,8 +27,6 @@ static const struct option_row rows[] = {
 	{ "device", 0, OPTION_TEXT, AT(request.device), "DEV",
 	  "make the filesystems on this device, not on images" },
 	{ "wipe", 0, OPTION_FLAG, AT(request.wipe), NULL, "destroy whatever the device holds" },
-	{ "remake", 0, OPTION_FLAG, AT(request.remake), NULL,
-	  "make every image anew in each round, one at a time" },
 	{ "workdir", 0, OPTION_TEXT, AT(request.workdir), "PATH",
 	  "where images live (default: the working directory)" },
 	{ "size", 0, OPTION_TEXT, AT(request.size), "SIZE",
@@ -53,26 +52,9 @@ static const struct option_row rows[] = {
 	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
 	  "a job's or load's parameter; see \"contest list\"" },
 
-	HEADING("How"),
-	{ "runs", 'n', OPTION_TEXT, AT(request.runs), "N", "rounds (default 3; 5 for fileops)" },
+	HEADING(HEADING_HOW),
 	{ "once", 0, OPTION_LIST, AT(request.once), "LOAD[,LOAD...]",
 	  "take these loads in the last round only" },
-	{ "until", 0, OPTION_TEXT, AT(request.until), "PCT",
-	  "add rounds until every 95% interval is within PCT" },
-	{ "until-on", 0, OPTION_TEXT, AT(request.until_on), "WHAT", "ratio (default) or stretch" },
-	{ "max-time", 0, OPTION_TEXT, AT(request.max_time), "T",
-	  "start no round that would end after this" },
-	{ "cache", 0, OPTION_TEXT, AT(request.cache), "METHOD",
-	  "how a sample starts cold: remount (default with --fs),\n"
-	  "evict (default with a directory), drop, or warm" },
-	{ "warmup", 0, OPTION_TEXT, AT(request.warmup), "T",
-	  "the load's head start (default: until steady, up to 3s)" },
-	{ "jobs", 'j', OPTION_TEXT, AT(request.make_jobs), "N", "make's jobs (default 4 x CPUs)" },
-	{ "cpus", 0, OPTION_TEXT, AT(request.cpus), "N",
-	  "confine job and load to N CPUs; a guest's CPUs" },
-	{ "timeout", 0, OPTION_TEXT, AT(request.timeout), "T",
-	  "void a sample whose job takes longer" },
-	{ "seed", 0, OPTION_TEXT, AT(request.seed), "N", "for the order and the data (default 1)" },
 
 	HEADING("Batches"),
 	{ "plan", 0, OPTION_TEXT, AT(plan), "FILE",
@@ -89,13 +71,7 @@ static const struct option_row rows[] = {
 	{ "tag", 0, OPTION_LIST, AT(request.tags), "TAG[,TAG...]",
 	  "a row for each, with $CONTEST_TAG set for those two" },
 
-	HEADING("Why"),
-	{ "fairness", 0, OPTION_FLAG, AT(request.fairness), NULL,
-	  "after each sample, time the load alone for a moment" },
-	{ "probes", 0, OPTION_FLAG, AT(request.probes), NULL,
-	  "time small reads and fsyncs, which adds to the I/O" },
-	{ "no-monitors", 0, OPTION_FLAG, AT(request.no_monitors), NULL,
-	  "record no pressure, threads, delays or timeline" },
+	HEADING(HEADING_WHY),
 
 	HEADING("Output"),
 	{ "label", 0, OPTION_LIST, AT(request.labels), "NAME",
@@ -109,7 +85,9 @@ static const struct option_row rows[] = {
 	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },
 };
 
-const struct usage run_usage = {
+static struct option_row rows[COUNT_OF(own_rows) + MOST_SETTINGS];
+
+static struct usage usage = {
 	.command = "run",
 	.synopsis =
 		"[OPTION...] [LOAD...]\n\n"
@@ -117,7 +95,6 @@ const struct usage run_usage = {
 		"compile and kernel run under ctar_load, xtar_load, io_load and read_load.\n"
 		"\"all\" is every load that can run here; \"classic\" is those of contest 0.61.\n",
 	.rows = rows,
-	.row_count = COUNT_OF(rows),
 	.closing =
 		"Examples:\n"
 		"  contest run --dir /mnt/test io_load\n"
@@ -134,6 +111,35 @@ const struct usage run_usage = {
 		"touched.\n",
 };
 
+static struct option_row row_of_setting(size_t index)
+{
+	const struct member *setting = &settings_schema.members[index];
+	const bool flag = setting->type == MEMBER_FLAG;
+
+	return (struct option_row){
+		.name = setting->option,
+		.letter = setting->letter,
+		.type = flag ? OPTION_FLAG : OPTION_TEXT,
+		.offset = flag ? AT(request.given.flags) + index * sizeof(bool) :
+				 AT(request.given.texts) + index * sizeof(char *),
+		.argument = setting->argument,
+		.help = setting->help,
+	};
+}
+
+const struct usage *run_usage(void)
+{
+	if (usage.row_count)
+		return &usage;
+	for (size_t i = 0; i < COUNT_OF(own_rows); i++) {
+		rows[usage.row_count++] = own_rows[i];
+		for (size_t k = 0; k < settings_schema.count; k++)
+			if (text_is(settings_schema.members[k].heading, own_rows[i].help))
+				rows[usage.row_count++] = row_of_setting(k);
+	}
+	return &usage;
+}
+
 const struct option_row run_loads_row = { "loads", 0, OPTION_LIST, AT(request.loads), NULL, NULL };
 
 const struct option_row *run_option_find(const char *key, struct error *err)
@@ -144,11 +150,11 @@ const struct option_row *run_option_find(const char *key, struct error *err)
 
 	if (text_names(name, "loads") || text_names(name, "load"))
 		return &run_loads_row;
-	for (size_t i = 0; i < COUNT_OF(rows); i++)
+	for (size_t i = 0; i < run_usage()->row_count; i++)
 		if (rows[i].name && (text_names(name, rows[i].name) ||
 				     (*name && *name == rows[i].letter && !name[1])))
 			return &rows[i];
-	for (size_t i = 0; i < COUNT_OF(rows); i++)
+	for (size_t i = 0; i < run_usage()->row_count; i++)
 		if (rows[i].name &&
 		    text_distance(name, rows[i].name) < text_distance(name, nearest))
 			nearest = rows[i].name;
@@ -164,7 +170,7 @@ bool run_option_is_per_experiment(const struct option_row *row)
 
 void run_arguments_free(struct run_arguments *args)
 {
-	options_free(&run_usage, args);
+	options_free(run_usage(), args);
 	strv_free(&args->request.loads);
 	strv_free(&args->request.words);
 }

@@ -18,7 +18,7 @@ struct run_arguments {
 	bool quiet;
 };
 
-extern const struct usage run_usage;
+const struct usage *run_usage(void);
 /* The loads, which a command line gives without an option. */
 extern const struct option_row run_loads_row;
 

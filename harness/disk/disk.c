@@ -280,14 +280,15 @@ static dev_t device_under(const struct disk_request *request)
 	return request->kind == DISK_MODEL ? 0 : holder.device;
 }
 
-void disk_describe(const struct disk *disk, json_t *facts)
+void disk_describe(const struct disk *disk, struct facts *facts)
 {
-	json_auto_t *under = must(json_object());
+	const struct device_facts under = blockdev_describe(device_under(&disk->request));
 
-	blockdev_describe(device_under(&disk->request), under);
-	json_object_set(facts, "disks", json_object_get(under, "disks"));
-	put_flag(facts, "host_cached", !disk->direct || get_flag(under, "host_cached"));
-	put_flag(facts, "sparse", disk->sparse);
+	free(facts->block.disks);
+	facts->block.disks = under.disks;
+	facts->block.disk_count = under.disk_count;
+	facts->block.host_cached = !disk->direct || under.host_cached;
+	facts->sparse = disk->sparse;
 }
 
 int disk_check_alive(struct disk *disk, struct error *err)

@@ -12,7 +12,7 @@
 #include "harness/disk/spec.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
-#include "lib/util/json.h"
+#include "harness/record/header.h"
 
 #define MOST_DISK_HELPERS 2
 
@@ -65,7 +65,7 @@ int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *e
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
 int disk_close(struct disk *disk, struct error *err);
 /* Adds what only the host can know to the facts of a target on it. */
-void disk_describe(const struct disk *disk, json_t *facts);
+void disk_describe(const struct disk *disk, struct facts *facts);
 
 /* Fails if a helper has died. The disk is then lost. */
 int disk_check_alive(struct disk *disk, struct error *err);

@@ -96,7 +96,7 @@ static double least_read_ns(int fd, size_t bytes, size_t count)
 }
 
 /* With the model untimed, what a read takes is the way to it and back. */
-static int check_speed(const char *device, const struct disk_model *model, json_t *facts,
+static int check_speed(const char *device, const struct disk_model *model, struct facts *facts,
 		       struct error *err)
 {
 	AUTO_CLOSE int fd = open(device, O_RDONLY | O_DIRECT | O_CLOEXEC);
@@ -107,14 +107,14 @@ static int check_speed(const char *device, const struct disk_model *model, json_
 
 	if (size < 0 || isnan(small_ns) || isnan(rate))
 		return fail_errno(err, "cannot read %s", device);
-	put_flag(facts, "host_limited",
-		 small_ns > TOLERATED_SHARE *
-					 (double)disk_model_random_read_ns(model, (uint64_t)size) ||
-			 rate < (double)disk_model_read_rate(model));
+	facts->host_limited = small_ns > TOLERATED_SHARE * (double)disk_model_random_read_ns(
+								   model, (uint64_t)size) ||
+			      rate < (double)disk_model_read_rate(model);
 	return 0;
 }
 
-int queue_set_up(const char *device, const struct disk_spec *spec, json_t *facts, struct error *err)
+int queue_set_up(const char *device, const struct disk_spec *spec, struct facts *facts,
+		 struct error *err)
 {
 	struct stat st;
 	AUTO_FREE char *queue = stat(device, &st) ? NULL : blockdev_queue(st.st_rdev);
@@ -127,7 +127,7 @@ int queue_set_up(const char *device, const struct disk_spec *spec, json_t *facts
 		return fail(err, "/sys does not show the queue of %s", device);
 	if (imitate(queue, &spec->model, err))
 		return fail_within(err, "cannot give %s the queue of %s", device, spec->name);
-	put_counter(facts, "rotational", file_number("%s/rotational", queue));
-	put_taken(facts, "write_cache", file_text("%s/write_cache", queue));
+	facts->rotational = file_number("%s/rotational", queue);
+	facts->write_cache = text_intern_taken(file_text("%s/write_cache", queue));
 	return check_speed(device, &spec->model, facts, err);
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "harness/disk/spec.h"
-#include "lib/util/json.h"
+#include "harness/record/header.h"
 
 /*
  * Runs under the kernel that has `device`, while a model is untimed. For a model, adds what the
  * kernel then shows to `facts`, and "host_limited" if this machine is too slow to keep up with it.
  */
-int queue_set_up(const char *device, const struct disk_spec *spec, json_t *facts,
+int queue_set_up(const char *device, const struct disk_spec *spec, struct facts *facts,
 		 struct error *err);

@@ -1,5 +1,6 @@
 #include "harness/disk/spec.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -48,4 +49,22 @@ void disk_spec_split(const char *option, struct strv *texts)
 
 	for (const char *name = option; name <= colon; name += strcspn(name, ",:") + 1)
 		strv_addf(texts, "%.*s%s", (int)strcspn(name, ",:"), name, colon);
+}
+
+const struct disk_spec *disk_spec_of(const char *text)
+{
+	static GHashTable *parsed;
+	struct disk_spec *spec;
+	struct error ignored;
+
+	if (!parsed)
+		parsed = g_hash_table_new(g_str_hash, g_str_equal);
+	spec = g_hash_table_lookup(parsed, text);
+	if (spec)
+		return spec;
+	spec = xcalloc(1, sizeof(*spec));
+	if (*text)
+		disk_spec_parse(spec, text, &ignored);
+	g_hash_table_insert(parsed, xstrdup(text), spec);
+	return spec;
 }

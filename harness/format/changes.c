@@ -216,12 +216,11 @@ static json_t *cells_of(const struct comparison *comparison)
 		json_t *object = append_object(cells);
 		AUTO_STRV struct strv marks = { 0 };
 
-		put_text(object, "old_label",
-			 get_text(placed_row(match->old_cell)->kernel, "label"));
-		put_text(object, "new_label", get_text(placed_row(placed)->kernel, "label"));
+		put_text(object, "old_label", placed_row(match->old_cell)->kernel->label);
+		put_text(object, "new_label", placed_row(placed)->kernel->label);
 		put_taken(object, "fs", target_of(placed));
-		put_text(object, "job", get_text(table_job(placed->table), "name"));
-		put_text(object, "load", get_text(placed_block(placed)->load, "name"));
+		put_text(object, "job", table_job(placed->table)->name);
+		put_text(object, "load", placed_block(placed)->load->name);
 		put_text(object, "verdict", verdict_name(match->verdict));
 		put_counter(object, "old_runs", match->old_cell->cell->figures.runs);
 		put_counter(object, "new_runs", placed->cell->figures.runs);

@@ -130,11 +130,11 @@ static int by_name(const void *first, const void *second)
 /* The parameters appear only where two blocks would otherwise have one title. */
 static char *title_of(const struct page *page, const struct section *section)
 {
-	const char *name = get_text(section->block->load, "name");
+	const char *name = section->block->load->name;
 
 	for (size_t i = 0; i < page->section_count; i++)
 		if (&page->sections[i] != section &&
-		    text_is(name, get_text(page->sections[i].block->load, "name")))
+		    text_is(name, page->sections[i].block->load->name))
 			return block_title(section->block);
 	return xstrdup(name);
 }

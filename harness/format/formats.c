@@ -71,7 +71,7 @@ static int check_format(const struct format *format, const struct report_request
 			    format->name);
 	for (size_t i = 0; format->needs_metric && i < summary->table_count; i++) {
 		const struct table *table = &summary->tables[i];
-		AUTO_FREE char *job = text_printable(get_text(table_job(table), "name"));
+		AUTO_FREE char *job = text_printable(table_job(table)->name);
 
 		if (!has_metric(table, format->needs_metric))
 			return fail(err, "--format %s cannot show the job \"%s\"", format->name,

@@ -89,7 +89,7 @@ static void put_fields(json_t *object, const struct report *report, const struct
 static void print_cell(const struct report *report, const struct line *line,
 		       const struct fields *fields, FILE *out)
 {
-	const json_t *facts = line->table->rows[line->cell->row].facts;
+	const struct facts *facts = line->table->rows[line->cell->row].facts;
 	json_auto_t *object = must(json_object());
 
 	put_fields(object, report, line, fields);
@@ -99,8 +99,9 @@ static void print_cell(const struct report *report, const struct line *line,
 		json_object_del(object, "samples");
 		json_object_del(object, "facts");
 		put_times(object, line->cell);
-		if (facts)
-			json_object_set_new(object, "facts", json_deep_copy(facts));
+		if (facts->known)
+			json_object_set_new(object, "facts",
+					    schema_write(&facts_schema, facts, NULL));
 		print_samples(line, out);
 	}
 	json_dumpf(object, out, INDENTED | JSON_EMBED);
@@ -125,6 +126,13 @@ static void print_cells(const struct report *report, struct strv *notes, FILE *o
 	}
 }
 
+static void print_header(const struct header *header, FILE *out)
+{
+	json_auto_t *record = header_to_json(header);
+
+	json_dumpf(record, out, INDENTED);
+}
+
 static void print_runs(const struct summary *summary, FILE *out)
 {
 	size_t printed = 0;
@@ -135,7 +143,7 @@ static void print_runs(const struct summary *summary, FILE *out)
 		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
 		     k++) {
 			fputs(printed++ ? ", " : "", out);
-			json_dumpf(table->runs[k]->header, out, INDENTED);
+			print_header(&table->runs[k]->header, out);
 		}
 	}
 }

@@ -49,8 +49,8 @@ static void print_subject(const struct pages *pages, FILE *out)
 	AUTO_FREE char *counted = NULL;
 
 	for (const struct page *page = pages->items; page < pages->items + pages->count; page++) {
-		if (*get_text(table_job(page->tables[0]), "name"))
-			strv_add_once(&jobs, get_text(table_job(page->tables[0]), "name"));
+		if (*table_job(page->tables[0])->name)
+			strv_add_once(&jobs, table_job(page->tables[0])->name);
 		for (size_t i = 0; i < page->names->rows.count; i++)
 			if (!row_is_other(&page->tables[0]->rows[i]))
 				strv_add_once(&rows, page->names->rows.items[i]);
@@ -172,7 +172,7 @@ static bool print_section(const struct report *report, const struct page *page,
 {
 	AUTO_FREE char *title = block_title(section->block);
 	const char *details = strstr(title, " (");
-	AUTO_FREE char *heading = xprintf("%s:", get_text(section->block->load, "name"));
+	AUTO_FREE char *heading = xprintf("%s:", section->block->load->name);
 	AUTO_STRV struct strv sentences = { 0 };
 	AUTO_SHEETS struct sheets sheets = { 0 };
 	const bool marked = views_add_sheets(section, &sheets);

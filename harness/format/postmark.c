@@ -126,7 +126,7 @@ static void print_line(const struct line *line, FILE *out)
 {
 	const struct table *table = line->table;
 	const struct cell *cell = line->cell;
-	const json_t *params = json_object_get(table_job(table), "params");
+	const struct pairs *params = &table_job(table)->params;
 	const struct totals totals = totals_of(cell);
 	AUTO_FREE char *load = block_title(&table->blocks[cell->block]);
 	AUTO_FREE char *where = xprintf("%s, %s", line_name(line), load);
@@ -144,11 +144,11 @@ static void print_line(const struct line *line, FILE *out)
 	fputc('\n', out);
 	if (!cell->figures.runs)
 		return;
-	if (text_is(get_text(params, "report"), "terse"))
+	if (text_is(pairs_get(params, "report"), "terse"))
 		print_terse(&totals, out);
 	else
 		print_verbose(&totals,
-			      text_is(get_text(params, "generator"), "legacy") ? 1024000 : 1048576,
+			      text_is(pairs_get(params, "generator"), "legacy") ? 1024000 : 1048576,
 			      out);
 }
 

@@ -14,7 +14,7 @@
 #include "harness/guest/channel.h"
 #include "harness/guest/init.h"
 #include "harness/guest/watchdog.h"
-#include "harness/plan/handover.h"
+#include "harness/plan/record.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sys/mounts.h"
@@ -120,22 +120,28 @@ static int open_executor(struct agent *agent, const json_t *message, json_t *ans
 			 struct error *err)
 {
 	const struct observer host = { tell_moment, tell_detail, agent };
+	struct kernel kernel;
 
 	agent->vitals->silence_ns = get_counter(message, "silence_ns");
 	take_environment(message);
 	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
 	    local_executor_open(&agent->executor, &agent->plan, NULL, &host, err))
 		return -1;
-	json_object_set_new(answer, "kernel", local_executor_describe(&agent->executor));
+	agent->plan.steal_hidden = get_flag(message, "steal_hidden");
+	kernel = local_executor_describe(&agent->executor);
+	schema_write(&kernel_schema, &kernel, put_object(answer, "kernel"));
 	return 0;
 }
 
 static int take_step(struct agent *agent, const json_t *message, json_t *answer, struct error *err)
 {
-	const struct step step = step_from_json(message);
-	struct sample sample = local_executor_blank_sample(&agent->plan, &step);
-	const int result = local_executor_step(&agent->executor, &step, &sample, err);
+	struct step step;
+	struct sample sample;
+	int result;
 
+	schema_read(&step_schema, message, &step);
+	sample = local_executor_blank_sample(&agent->plan, &step);
+	result = local_executor_step(&agent->executor, &step, &sample, err);
 	/* The host keeps it, since this guest may be lost before the target's next sample. */
 	put_texts(answer, "trouble", &agent->executor.trouble[step.target]);
 	strv_free(&agent->executor.trouble[step.target]);

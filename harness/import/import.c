@@ -1,50 +1,50 @@
 #include "harness/import/import.h"
 
-#include <string.h>
+#include "lib/util/text.h"
 
 size_t import_run(struct results *results, enum origin origin, const char *source, const char *job)
 {
 	struct run *run = ARRAY_PUSH(results->runs, results->run_count);
-	json_t *plan;
+	struct plan_record *plan = &run->header.plan;
 
 	run->origin = origin;
-	run->header = must(json_object());
-	put_text(put_object(run->header, "machine"), "source", source);
-	put_array(run->header, "kernels");
-	plan = put_object(run->header, "plan");
-	put_text(put_object(plan, "job"), "name", job);
-	put_array(plan, "loads");
-	append_object(put_array(plan, "targets"));
+	schema_blank(&header_schema, &run->header);
+	run->header.machine.source = text_intern_taken(text_utf8(source));
+	plan->job.name = text_intern_taken(text_utf8(job));
+	schema_blank(&target_schema, ARRAY_PUSH(plan->targets, plan->target_count));
 	return results->run_count - 1;
-}
-
-/* A load's entry never equals a kernel's, so one map serves both arrays. */
-static int64_t index_in(struct run *run, json_t *array, json_t *wanted)
-{
-	AUTO_FREE char *key = must(json_dumps(wanted, JSON_COMPACT));
-
-	if (map_get(&run->places_seen, key, strlen(key)) == UNKNOWN) {
-		map_put(&run->places_seen, key, strlen(key), (int64_t)json_array_size(array));
-		json_array_append(array, wanted);
-	}
-	return map_get(&run->places_seen, key, strlen(key));
 }
 
 int64_t import_load(struct run *run, const char *name)
 {
-	json_auto_t *load = must(json_object());
+	struct plan_record *plan = &run->header.plan;
+	const char *valid = text_intern_taken(text_utf8(name));
+	size_t index = 0;
 
-	put_text(load, "name", name);
-	return index_in(run, json_object_get(json_object_get(run->header, "plan"), "loads"), load);
+	while (index < plan->load_count && !text_is(plan->loads[index].name, valid))
+		index++;
+	if (index == plan->load_count) {
+		schema_blank(&load_schema, ARRAY_PUSH(plan->loads, plan->load_count));
+		plan->loads[index].name = valid;
+	}
+	return (int64_t)index;
 }
 
 int64_t import_kernel(struct run *run, const char *label, int64_t copy)
 {
-	json_auto_t *kernel = must(json_object());
+	struct header *header = &run->header;
+	const char *valid = text_intern_taken(text_utf8(label));
+	size_t index = 0;
 
-	put_text(kernel, "label", label);
-	put_counter(kernel, "copy", copy);
-	return index_in(run, json_object_get(run->header, "kernels"), kernel);
+	while (index < header->kernel_count && (header->kernels[index].copy != copy ||
+						!text_is(header->kernels[index].label, valid)))
+		index++;
+	if (index == header->kernel_count) {
+		schema_blank(&kernel_schema, ARRAY_PUSH(header->kernels, header->kernel_count));
+		header->kernels[index].label = valid;
+		header->kernels[index].copy = (uint32_t)copy;
+	}
+	return (int64_t)index;
 }
 
 void import_sample(struct run *run, struct sample sample)

@@ -116,8 +116,8 @@ static json_t *lines_of_results(const struct results *results)
 		for (size_t k = 0; run->origin == ORIGIN_RESULTS && k < run->sample_count; k++) {
 			const struct sample *sample = &run->samples[k];
 			AUTO_LOGLINE struct logline line = logline_of_sample(
-				get_text(run_kernel(run, sample->kernel), "label"),
-				get_text(run_load(run, sample->load), "name"), sample);
+				run->header.kernels[sample->kernel].label,
+				run->header.plan.loads[sample->load].name, sample);
 			AUTO_FREE char *text = logline_text(&line);
 
 			if (!sample->error)

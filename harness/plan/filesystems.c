@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "harness/guard/device.h"
-#include "harness/plan/disks.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
@@ -80,11 +79,58 @@ static int read_mkfs(const struct strv *given, struct strv *types, struct strv *
 	return 0;
 }
 
+static int check_usable(const struct plan *plan, enum disk_kind kind, struct error *err)
+{
+	for (size_t i = 0; i < plan->guest_count; i++) {
+		const struct guest_kernel *guest = &plan->guests[i];
+
+		if (disk_check_machine(kind, engine_disk_user(guest->engine), err) ||
+		    guest_kernel_check_disks(guest, kind != DISK_CACHED, err))
+			return -1;
+	}
+	return plan->guest_count ? 0 : disk_check_machine(kind, DISK_FOR_HOST, err);
+}
+
+static int add_disk(const struct plan *plan, const char *text, struct strv *names,
+		    struct error *err)
+{
+	struct disk_spec spec;
+
+	if (disk_spec_parse(&spec, text, err) || check_usable(plan, spec.kind, err))
+		return -1;
+	strv_add(names, spec.name);
+	return 0;
+}
+
+static int add_default(struct plan *plan, struct strv *names, struct error *err)
+{
+	if (add_disk(plan, DISK_HOST_NAME, names, err) == 0)
+		return 0;
+	strv_addf(&plan->notes, "The disk is " DISK_CACHED_NAME ", not " DISK_HOST_NAME ": %s.",
+		  err->text);
+	return add_disk(plan, DISK_CACHED_NAME, names, err);
+}
+
+/* Those of --disk, or else the best that this machine and the plan's guests can do. */
+static int choose_disks(struct plan *plan, const struct request *request, struct strv *names,
+			struct error *err)
+{
+	for (size_t i = 0; i < request->disks.count; i++) {
+		AUTO_STRV struct strv texts = { 0 };
+
+		disk_spec_split(request->disks.items[i], &texts);
+		for (size_t k = 0; k < texts.count; k++)
+			if (add_disk(plan, texts.items[k], names, err))
+				return fail_within(err, "--disk %s", request->disks.items[i]);
+	}
+	return names->count ? 0 : add_default(plan, names, err);
+}
+
 struct fresh {
 	const char *device; /* resolved, or NULL for images */
 	uint64_t device_bytes;
 	uint64_t size_bytes;
-	struct disk_specs disks;
+	struct strv disks;
 	struct strv mkfs_types;
 	struct strv mkfs_options;
 };
@@ -102,35 +148,45 @@ static int read_size_option(struct target_spec *spec, struct error *err)
 	return 0;
 }
 
-static void add_on_disk(struct plan *plan, const struct fresh *fresh, struct target_spec spec)
+struct target_spec filesystem_on_image(const char *type, const char *directory, const char *disk,
+				       uint64_t size_bytes)
 {
-	spec.type = xstrdup(spec.type);
-	spec.mount_options = xstrdup(spec.mount_options);
-	spec.mkfs_options = xstrdup(spec.mkfs_options);
-	spec.size_bytes = spec.kind == TARGET_DEVICE ? fresh->device_bytes : fresh->size_bytes;
-	spec.path = xstrdup(spec.kind == TARGET_DEVICE ? fresh->device :
-			    spec.kind == TARGET_IMAGE  ? plan->workdir :
-							 "");
-	plan_add_target(plan, spec);
+	const struct disk_spec *spec = disk_spec_of(disk);
+
+	return (struct target_spec){
+		.kind = TARGET_IMAGE,
+		.type = type,
+		.path = directory,
+		.size_bytes = size_bytes,
+		.disk = disk,
+		.disk_model = spec->kind == DISK_MODEL ?
+				      text_intern_taken(disk_model_text(&spec->model)) :
+				      "",
+	};
 }
 
-static void add_filesystem(struct plan *plan, const struct fresh *fresh, char *type,
-			   char *mount_options, char *mkfs_options)
+static void add_filesystem(struct plan *plan, const struct fresh *fresh, const char *type,
+			   const char *mount_options, const char *mkfs_options)
 {
-	struct target_spec spec = {
-		.kind = fresh->device ? TARGET_DEVICE : TARGET_IMAGE,
-		.type = type,
-		.mount_options = mount_options,
-		.mkfs_options = mkfs_options,
-	};
+	const bool in_memory = fstype_find(type).in_memory;
 
-	if (fstype_find(type).in_memory)
-		spec.kind = TARGET_MEMORY;
-	if (spec.kind != TARGET_IMAGE)
-		add_on_disk(plan, fresh, spec);
-	for (size_t i = 0; spec.kind == TARGET_IMAGE && i < fresh->disks.count; i++) {
-		spec.disk = fresh->disks.items[i];
-		add_on_disk(plan, fresh, spec);
+	for (size_t i = 0; i < (in_memory || fresh->device ? 1 : fresh->disks.count); i++) {
+		struct target_spec spec = { TARGET_MEMORY, type, .size_bytes = fresh->size_bytes };
+
+		if (!in_memory && fresh->device)
+			spec = (struct target_spec){
+				.kind = TARGET_DEVICE,
+				.type = type,
+				.path = fresh->device,
+				.size_bytes = fresh->device_bytes,
+				.identity = text_intern_taken(blockdev_identity(fresh->device)),
+			};
+		else if (!in_memory)
+			spec = filesystem_on_image(type, plan->workdir, fresh->disks.items[i],
+						   fresh->size_bytes);
+		spec.mount_options = mount_options;
+		spec.mkfs_options = mkfs_options;
+		plan_add_target(plan, spec);
 	}
 }
 
@@ -160,7 +216,7 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 		if (!type)
 			return -1;
 		if (!strv_has(&fresh->mkfs_types, type))
-			add_filesystem(plan, fresh, type, mount_options, (char[]){ "" });
+			add_filesystem(plan, fresh, type, mount_options, "");
 		for (size_t i = 0; i < fresh->mkfs_types.count; i++)
 			if (text_is(fresh->mkfs_types.items[i], type))
 				add_filesystem(plan, fresh, type, mount_options,
@@ -208,18 +264,18 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 }
 
 int filesystems_choose(struct plan *plan, const struct request *request, uint64_t *size_bytes,
-		       struct disk_spec *first_disk, struct error *err)
+		       const char **first_disk, struct error *err)
 {
 	AUTO_FREE char *device = request->device ? path_resolve(request->device, err) : NULL;
-	AUTO_DISK_SPECS struct disk_specs disks = { 0 };
+	AUTO_STRV struct strv disks = { 0 };
 	struct fresh fresh = { .device = device };
 	int result;
 
 	if (request->device && !device)
 		return fail_within(err, "--device");
-	if (disks_choose(plan, request, &disks, err))
+	if (choose_disks(plan, request, &disks, err))
 		return -1;
-	*first_disk = disks.items[0];
+	*first_disk = text_intern(disks.items[0]);
 	fresh.disks = disks;
 	result = add_fresh(plan, request, &fresh, err);
 	*size_bytes = fresh.size_bytes;

@@ -27,6 +27,11 @@ enum {
 	SETUP_BYTES = 0x10200,
 };
 
+enum disk_user engine_disk_user(enum engine engine)
+{
+	return engine == ENGINE_UML ? DISK_FOR_UML : DISK_FOR_QEMU;
+}
+
 const char *engine_name(enum engine engine)
 {
 	return engine == ENGINE_UML ? "uml" : "qemu";

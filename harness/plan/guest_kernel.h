@@ -1,7 +1,7 @@
 /* Finding the kernel that a --guest option means, with its release and its modules. */
 #pragma once
 
-#include "lib/util/error.h"
+#include "harness/disk/disk.h"
 
 #define UML_PROGRAM "linux.uml"
 #define QEMU_PROGRAM "qemu-system-x86_64"
@@ -22,6 +22,7 @@ struct guest_kernel {
 };
 
 const char *engine_name(enum engine engine);
+enum disk_user engine_disk_user(enum engine engine);
 /* From "uml", "uml:PATH" or "qemu:PATH". Call guest_kernel_free() even if it fails. */
 int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct error *err);
 /* Whether it can take disks that a helper serves, or else images that it opens itself. */

@@ -1,6 +1,5 @@
 #include "harness/plan/guests.h"
 
-#include "harness/plan/disks.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
@@ -89,12 +88,13 @@ int guests_choose(struct plan *plan, const struct request *request, struct error
 	if (has_engine(plan, ENGINE_UML) && request->device)
 		return fail(err, "--device needs --guest qemu:PATH: User-Mode Linux would reach it "
 				 "through the host's cache");
-	if (has_engine(plan, ENGINE_UML) && plan->cpus > 1)
-		return fail(err, "--cpus %u: User-Mode Linux has one CPU", plan->cpus);
-	if (!plan->cpus)
-		plan->cpus = has_engine(plan, ENGINE_UML) ?
-				     1 :
-				     (uint32_t)min_u64(topology_usable_cpus(), DEFAULT_MOST_CPUS);
+	if (has_engine(plan, ENGINE_UML) && plan->settings.cpus > 1)
+		return fail(err, "--cpus %u: User-Mode Linux has one CPU", plan->settings.cpus);
+	if (!plan->settings.cpus)
+		plan->settings.cpus =
+			has_engine(plan, ENGINE_UML) ?
+				1 :
+				(uint32_t)min_u64(topology_usable_cpus(), DEFAULT_MOST_CPUS);
 	return choose_memory(plan, request->memory, err);
 }
 
@@ -135,7 +135,7 @@ int guests_check(struct plan *plan, struct error *err)
 {
 	if (!plan->guest_count)
 		return 0;
-	if (disks_count(plan) > MOST_DISKS)
+	if (plan_disk_count(plan) > MOST_DISKS)
 		return fail(err, "a guest can have %d disks; give --remake, which needs one",
 			    MOST_DISKS);
 	for (size_t i = 0; i < plan_setup_count(plan); i++)

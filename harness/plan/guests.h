@@ -2,8 +2,10 @@
 #pragma once
 
 #include "harness/plan/plan.h"
+#include "harness/plan/request.h"
 
-/* Needs plan->cpus as --cpus gave it. With guests, it becomes the number that each one has. */
+/* Needs plan->settings.cpus as --cpus gave it. With guests, it becomes the number that each one
+ * has. */
 int guests_choose(struct plan *plan, const struct request *request, struct error *err);
 /* What can only be checked once the targets and the parameters are known. */
 int guests_check(struct plan *plan, struct error *err);

@@ -1,20 +1,11 @@
-/* A run, checked and worked out in full before anything is touched. Making one only reads. */
+/* A run, checked and worked out in full before anything is touched: see planner.h. */
 #pragma once
 
 #include "harness/plan/guest_kernel.h"
-#include "harness/plan/request.h"
 #include "harness/target/target.h"
 #include "lib/workload/workload.h"
 
 #define MOST_TARGETS 256
-
-enum cache_method {
-	CACHE_REMOUNT,
-	CACHE_EVICT,
-	CACHE_DROP,
-	CACHE_WARM,
-	CACHE_METHODS,
-};
 
 /* A job or load with its settings. */
 struct setup {
@@ -65,21 +56,8 @@ struct plan {
 	bool steal_hidden; /* this guest is not told when its host has other work */
 	bool in_guest; /* the plan was handed over by a host, which guards the disks */
 
-	uint32_t rounds; /* with a goal, the least */
-	double until; /* the goal: how far an interval may reach, as a share; 0 for none */
-	int64_t max_time_ns; /* UNKNOWN: none */
-	bool until_stretch; /* the goal's interval is Stretch's, not Ratio's */
-	bool fairness;
-	bool monitors;
-	bool probes;
-	uint32_t seed;
-	uint32_t make_jobs;
-	uint32_t cpus; /* a guest's; on the host, what the work is confined to, or 0 */
-	enum cache_method cache;
-	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
-	int64_t timeout_ns; /* UNKNOWN: none */
+	struct settings settings;
 	bool loads_by_group; /* a name such as "all" chose some */
-	bool remake;
 	bool wipe;
 	bool keep;
 	bool stage; /* compressed tarballs are decompressed once, into the workdir */
@@ -96,16 +74,11 @@ struct plans {
 
 #define AUTO_PLANS __attribute__((cleanup(plans_free)))
 
-/* `earlier` is the plan's record in a file that is resumed, or NULL. */
-int plans_add(struct plans *plans, const struct request *request, size_t variant,
-	      const json_t *earlier, struct error *err);
 void plans_free(struct plans *plans);
 
-/* Takes over the strings of `spec`, and sets its copy number. */
+/* Sets its copy number. */
 void plan_add_target(struct plan *plan, struct target_spec spec);
 
-const char *cache_method_name(enum cache_method method);
-int cache_method_find(const char *name, enum cache_method *method, struct error *err);
 bool plan_has_goal(const struct plan *plan);
 /* Whether the round, from 1, has this cell. */
 bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);
@@ -113,6 +86,8 @@ bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);
 uint64_t plan_sample_count(const struct plan *plan);
 /* How many kernels take the samples: the guests, or the host's alone. */
 size_t plan_kernel_count(const struct plan *plan);
+/* That job and load may use. */
+uint32_t plan_cpus(const struct plan *plan);
 /* The user's --device, or NULL. */
 const char *plan_device(const struct plan *plan);
 /* The job's setup is number 0, and the loads' follow. */
@@ -128,10 +103,15 @@ uint64_t plan_memory_bound(const struct plan *plan, size_t load);
 char *plan_kept_path(const char *directory, const char *load_name);
 /* Whether the target is made anew in every round. */
 bool plan_remakes(const struct plan *plan, size_t target);
+/* Of a guest, the number of the target's disk, from 0; SIZE_MAX if it needs none. */
+size_t plan_disk_of(const struct plan *plan, size_t target);
+size_t plan_disk_count(const struct plan *plan);
 
 /* When work that starts now has run past --timeout. */
 int64_t plan_deadline_ns(const struct plan *plan);
 
+/* Gives every parameter its preset. */
+int setup_init(struct setup *setup, const struct workload *work, struct error *err);
 void setup_free(struct setup *setup);
 /* The value of the setup's first parameter of that type, or NULL. */
 struct param_value *setup_value(struct setup *setup, enum param_type type);

@@ -1,108 +1,255 @@
 #include "harness/plan/record.h"
 
-#include <math.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
+#include "kernels/jobs.h"
+#include "lib/fs/file.h"
+#include "lib/util/digest.h"
+#include "lib/util/random.h"
 #include "lib/util/text.h"
+#include "loads/loads.h"
 
-static void put_setup(json_t *object, const struct setup *setup)
+#define LONGEST_PLAN_TEXT 16384
+
+static struct workload_record workload_record_of(const struct setup *setup)
 {
-	json_t *params;
+	struct workload_record record = { .name = setup->work->name, .tree = { UNKNOWN, UNKNOWN } };
 
-	put_text(object, "name", setup->work->name);
-	params = put_object(object, "params");
 	for (size_t i = 0; i < setup->work->param_count; i++) {
 		const struct param *param = &setup->work->params[i];
 
 		if (!param->unrecorded || !text_is(param->unrecorded, setup->values[i].text))
-			put_text(params, param->name, setup->values[i].text);
+			pairs_add(&record.params, param->name, setup->values[i].text);
 	}
-	if (setup->tree.kind != SOURCE_NONE) {
-		json_t *tree = put_object(object, "tree");
-
-		put_counter(tree, "entries", (int64_t)setup->tree.tree_size.entries);
-		put_counter(tree, "bytes", (int64_t)setup->tree.tree_size.bytes);
-	}
+	if (setup->tree.kind != SOURCE_NONE)
+		record.tree = (struct tree_record){ (int64_t)setup->tree.tree_size.entries,
+						    (int64_t)setup->tree.tree_size.bytes };
+	return record;
 }
 
-static void put_load(json_t *object, const struct plan *plan, const struct plan_load *chosen)
+static struct workload_record load_record_of(const struct plan *plan,
+					     const struct plan_load *chosen)
 {
-	static const char *const uses[] = {
-		[DEVICE_UNCHECKED] = NULL,
-		[DEVICE_READ] = "read",
-		[DEVICE_WRITTEN] = "written",
+	struct workload_record record = workload_record_of(&chosen->setup);
+
+	record.device_use = chosen->load->device_use;
+	record.job_elsewhere = chosen->load->job_elsewhere && !chosen->own_target;
+	record.has_files = setup_space_need(plan, &chosen->setup).files;
+	record.once = chosen->once;
+	record.own_target = (uint32_t)chosen->own_target;
+	record.bounds_memory = chosen->load->needs_memory_bound;
+	record.opaque = chosen->load->opaque;
+	return record;
+}
+
+struct plan_record plan_record_of(const struct plan *plan)
+{
+	struct plan_record record = {
+		.job = workload_record_of(&plan->job_setup),
+		.settings = plan->settings,
+		.shard = "",
 	};
 
-	put_setup(object, &chosen->setup);
-	put_text(object, "device_use", uses[chosen->load->device_use]);
-	put_flag(object, "job_elsewhere", chosen->load->job_elsewhere && !chosen->own_target);
-	put_flag(object, "has_files", setup_space_need(plan, &chosen->setup).files);
-	if (chosen->once)
-		put_flag(object, "once", true);
-	if (chosen->own_target)
-		put_counter(object, "own_target", (int64_t)chosen->own_target);
-	put_flag(object, "bounds_memory", chosen->load->needs_memory_bound);
-	put_flag(object, "opaque", chosen->load->opaque);
-}
-
-json_t *plan_to_json(const struct plan *plan)
-{
-	json_t *object = must(json_object());
-	json_t *array;
-
-	put_setup(put_object(object, "job"), &plan->job_setup);
-	put_flag(json_object_get(object, "job"), "works_at_top", plan->job->works_at_top);
-	if (plan->job->views)
-		plan->job->views(plan->job_setup.values,
-				 put_array(json_object_get(object, "job"), "views"));
-	array = put_array(object, "loads");
+	record.job.works_at_top = plan->job->works_at_top;
+	if (plan->job->views) {
+		record.job.views = must(json_array());
+		plan->job->views(plan->job_setup.values, record.job.views);
+	}
 	for (size_t i = 0; i < plan->load_count; i++)
-		put_load(append_object(array), plan, &plan->loads[i]);
-	array = put_array(object, "targets");
+		*ARRAY_PUSH(record.loads, record.load_count) =
+			load_record_of(plan, &plan->loads[i]);
 	for (size_t i = 0; i < plan->target_count; i++)
-		json_array_append_new(array, target_spec_to_json(&plan->targets[i]));
-	put_counter(object, "rounds", plan->rounds);
-	put_figure(object, "until", plan_has_goal(plan) ? plan->until : (double)NAN);
-	put_text(object, "until_on",
-		 !plan_has_goal(plan) ? NULL :
-		 plan->until_stretch  ? "stretch" :
-					"ratio");
-	put_counter(object, "max_time_ns", plan->max_time_ns);
-	put_flag(object, "fairness", plan->fairness);
-	put_flag(object, "monitors", plan->monitors);
-	/* Null, as in files from before there were probes, so that the two count as alike. */
-	json_object_set_new(object, "probes", plan->probes ? json_true() : json_null());
-	put_counter(object, "seed", plan->seed);
-	put_counter(object, "make_jobs", plan->make_jobs);
-	put_counter(object, "cpus", plan->cpus ? (int64_t)plan->cpus : UNKNOWN);
-	put_text(object, "cache", cache_method_name(plan->cache));
-	put_counter(object, "head_start_ns", plan->head_start_ns);
-	put_counter(object, "timeout_ns", plan->timeout_ns);
-	put_flag(object, "remake", plan->remake);
+		*ARRAY_PUSH(record.targets, record.target_count) = plan->targets[i];
 	if (plan->shard.count)
-		put_taken(object, "shard", xprintf("%u/%u", plan->shard.index, plan->shard.count));
-	put_texts(object, "notes", &plan->notes);
-	return object;
+		record.shard =
+			text_intern_taken(xprintf("%u/%u", plan->shard.index, plan->shard.count));
+	strv_extend(&record.notes, &plan->notes);
+	return record;
 }
 
-json_t *plans_experiments(const struct plans *plans)
+struct pairs plans_experiments(const struct plans *plans)
 {
-	json_t *experiments = must(json_object());
+	struct pairs experiments = { 0 };
 
-	for (size_t i = 0; i < plans->count; i++) {
-		const struct plan *plan = &plans->items[i];
-		AUTO_FREE char *name = plan->experiment ? text_utf8(plan->experiment) : NULL;
+	for (const struct plan *plan = plans->items; plan < plans->items + plans->count; plan++) {
 		AUTO_STRV struct strv words = { 0 };
+		AUTO_FREE char *name = NULL;
+		AUTO_FREE char *line = NULL;
 
-		/* Without "contest run", and without what may differ from one sitting to the next.
-		 */
+		if (!plan->experiment || plan->variant)
+			continue;
+		/* Without "contest run", and what may differ from one sitting to the next. */
 		for (size_t k = 2; k < plan->command.count; k++) {
 			if (text_is(plan->command.items[k], "--max-time"))
 				k++;
 			else if (!text_is(plan->command.items[k], "--wipe"))
 				strv_add(&words, plan->command.items[k]);
 		}
-		if (name)
-			put_taken(experiments, name, strv_join_words(&words));
+		name = text_utf8(plan->experiment);
+		line = strv_join_words(&words);
+		pairs_add(&experiments, name, line);
 	}
 	return experiments;
+}
+
+static const char *hex_text(uint64_t number)
+{
+	return text_intern_taken(xprintf("%016" PRIx64, number));
+}
+
+/* Cluster nodes may agree in name and hardware, but no two have one boot. */
+static const char *boot_text(void)
+{
+	AUTO_FREE char *boot = file_text("/proc/sys/kernel/random/boot_id");
+
+	return hex_text(boot ? digest_bytes(DIGEST_START, boot, strlen(boot)) :
+			       seed_unpredictable());
+}
+
+struct header plans_header(const struct plans *plans, size_t part, const struct strv *given)
+{
+	const struct plan *plan = &plans->items[part];
+	const bool text_fits = plan->text && strlen(plan->text) <= LONGEST_PLAN_TEXT;
+	const time_t now = time(NULL);
+	struct header header = {
+		.format = RESULTS_FORMAT,
+		.version = CONTEST_VERSION,
+		.run = hex_text(seed_unpredictable()),
+		.part = (int64_t)part,
+		.planned_samples = (int64_t)plan_sample_count(plan),
+		.shards = plan->shard.count ? (int64_t)plan->shard.used : UNKNOWN,
+		.plan_file = text_intern(text_fits ? plan->text : NULL),
+		.experiment = text_intern(plan->experiment),
+		.experiments = plans_experiments(plans),
+		.plan = plan_record_of(plan),
+		.machine = machine_describe(),
+	};
+	char stamp[32];
+	struct tm utc;
+
+	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	header.started = text_intern(stamp);
+	strv_extend(&header.command, plan->command.count ? &plan->command : given);
+	if (plan->command.count)
+		strv_extend(&header.given, given);
+	if (plan->shard.count)
+		header.machine.boot = boot_text();
+	return header;
+}
+
+/* A guest gets the plan's record, and with it what only this machine and this sitting know. */
+struct handover {
+	struct plan_record plan;
+	const char *label;
+	struct plan_cell *cells;
+	size_t cell_count;
+	struct source *sources; /* one for each setup */
+	size_t source_count;
+};
+
+#define INDEX(name) MEMBER(struct plan_cell, name, MEMBER_INDEX)
+static const struct member cell_members[] = {
+	{ INDEX(load) },
+	{ INDEX(target) },
+	{ INDEX(job_target) },
+	{ INDEX(row_target) },
+};
+static const struct schema cell_schema = SCHEMA_OF(struct plan_cell, cell_members);
+
+static const struct member source_members[] = {
+	{ MEMBER(struct source, kind, MEMBER_WHOLE) },
+	{ MEMBER(struct source, path, MEMBER_TEXT) },
+	{ MEMBER(struct source, tree_size.entries, MEMBER_SIZE) },
+	{ MEMBER(struct source, tree_size.bytes, MEMBER_SIZE) },
+	{ MEMBER(struct source, tree_size.disk_bytes, MEMBER_SIZE) },
+};
+static const struct schema source_schema = SCHEMA_OF(struct source, source_members);
+
+static const struct member handover_members[] = {
+	{ MEMBER(struct handover, plan, MEMBER_OBJECT), .schema = &plan_schema },
+	{ MEMBER(struct handover, label, MEMBER_TEXT) },
+	{ MEMBER_LIST_OF(struct handover, cells, cell_count, cell_schema) },
+	{ MEMBER_LIST_OF(struct handover, sources, source_count, source_schema) },
+};
+static const struct schema handover_schema = SCHEMA_OF(struct handover, handover_members);
+
+static void handover_free(struct handover *handover)
+{
+	schema_free(&handover_schema, handover);
+}
+
+#define AUTO_HANDOVER __attribute__((cleanup(handover_free)))
+
+json_t *handover_write(const struct plan *plan, size_t guest, const struct strv *devices)
+{
+	AUTO_HANDOVER struct handover handover = { plan_record_of(plan),
+						   .label = plan->guests[guest].label };
+
+	for (size_t i = 0; i < plan->cell_count; i++)
+		*ARRAY_PUSH(handover.cells, handover.cell_count) = plan->cells[i];
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		*ARRAY_PUSH(handover.sources, handover.source_count) =
+			i ? plan->loads[i - 1].setup.tree : plan->job_setup.tree;
+	/* Image or device, a guest sees a disk. */
+	for (size_t i = 0; i < plan->target_count; i++) {
+		if (plan_disk_of(plan, i) == SIZE_MAX)
+			continue;
+		handover.plan.targets[i].kind = TARGET_DEVICE;
+		handover.plan.targets[i].path = devices->items[plan_disk_of(plan, i)];
+	}
+	return schema_write(&handover_schema, &handover, NULL);
+}
+
+static int read_setup(struct setup *setup, const struct workload *work,
+		      const struct workload_record *record, const struct source *tree,
+		      struct error *err)
+{
+	setup->work = work;
+	setup->tree = *tree;
+	setup->tree.path = *tree->path ? tree->path : NULL;
+	for (size_t i = 0; i < work->param_count; i++) {
+		const struct param *param = &work->params[i];
+		const char *text = pairs_get(&record->params, param->name);
+
+		if (param_restore(param, !*text && param->unrecorded ? param->unrecorded : text,
+				  &setup->values[i], err))
+			return fail_within(err, "%s.%s", work->name, param->name);
+	}
+	return work->check ? work->check(setup->values, err) : 0;
+}
+
+int handover_read(struct plan *plan, const json_t *message, struct error *err)
+{
+	AUTO_HANDOVER struct handover handover;
+	const struct plan_record *record = &handover.plan;
+
+	schema_read(&handover_schema, message, &handover);
+	*plan = (struct plan){
+		.job = job_find(record->job.name),
+		.settings = record->settings,
+		.label = *handover.label ? xstrdup(handover.label) : NULL,
+		.in_guest = true,
+	};
+	for (size_t i = 0; i < record->target_count; i++)
+		*ARRAY_PUSH(plan->targets, plan->target_count) = record->targets[i];
+	for (size_t i = 0; i < handover.cell_count; i++)
+		*ARRAY_PUSH(plan->cells, plan->cell_count) = handover.cells[i];
+	if (!plan->job)
+		return fail(err, "the plan names an unknown job");
+	for (size_t i = 0; i < record->load_count; i++) {
+		const struct load *load = load_find(record->loads[i].name);
+		struct plan_load *chosen = ARRAY_PUSH(plan->loads, plan->load_count);
+
+		*chosen = (struct plan_load){ load, .once = record->loads[i].once,
+					      .own_target = record->loads[i].own_target };
+		if (!load)
+			return fail(err, "the plan names an unknown load");
+		if (read_setup(&chosen->setup, &load->work, &record->loads[i],
+			       &handover.sources[i + 1], err))
+			return -1;
+	}
+	return read_setup(&plan->job_setup, &plan->job->work, &record->job, handover.sources, err);
 }

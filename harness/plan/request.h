@@ -1,7 +1,7 @@
 /* What the user asked for, still as text. Nothing in it has been checked. */
 #pragma once
 
-#include "lib/util/strv.h"
+#include "harness/record/settings.h"
 
 struct request {
 	struct strv words; /* all the options as they were given, to suggest a better command */
@@ -16,7 +16,6 @@ struct request {
 	const char *workdir;
 	const char *size;
 	bool wipe;
-	bool remake;
 	bool keep;
 
 	const char *job;
@@ -25,20 +24,8 @@ struct request {
 	struct strv loads;
 	struct strv settings;
 
-	const char *cache;
-	const char *warmup;
-	const char *make_jobs;
-	const char *cpus;
-	const char *runs;
+	struct given_settings given;
 	struct strv once;
-	const char *until;
-	const char *until_on;
-	const char *max_time;
-	bool fairness;
-	bool probes;
-	bool no_monitors;
-	const char *seed;
-	const char *timeout;
 	struct strv labels;
 	const char *before;
 	const char *after;

@@ -68,20 +68,20 @@ void schedule_add_round(struct schedule *schedule, const struct plan *plan, cons
 	struct step step = { .round = ++schedule->rounds, .target = EVERY_TARGET };
 
 	for (step.kernel = 0; step.kernel < plan_kernel_count(plan); step.kernel++)
-		(plan->remake ? add_rotated : add_shuffled)(schedule, plan, step, wanted);
+		(plan->settings.remake ? add_rotated : add_shuffled)(schedule, plan, step, wanted);
 }
 
 struct schedule schedule_of(const struct plan *plan)
 {
 	const size_t kernels = plan_kernel_count(plan);
-	struct schedule schedule = { .rng = rng_new(plan->seed) };
+	struct schedule schedule = { .rng = rng_new(plan->settings.seed) };
 	struct step step = { 0 };
 
 	for (step.kernel = 0; step.kernel < kernels; step.kernel++)
 		for (step.target = 0; step.target < plan->target_count; step.target++)
 			if (!plan_remakes(plan, step.target))
 				add(&schedule, STEP_MAKE, step);
-	while (schedule.rounds < plan->rounds)
+	while (schedule.rounds < plan->settings.rounds)
 		schedule_add_round(&schedule, plan, NULL);
 	schedule_drop_idle(&schedule, plan);
 	return schedule;
@@ -127,30 +127,15 @@ void schedule_drop_idle(struct schedule *schedule, const struct plan *plan)
 	schedule->count = kept;
 }
 
-json_t *step_to_json(const struct step *step)
-{
-	json_t *object = must(json_object());
-
-	put_counter(object, "kind", step->kind);
-	put_counter(object, "round", step->round);
-	put_counter(object, "target", (int64_t)step->target);
-	put_counter(object, "kernel", (int64_t)step->kernel);
-	put_counter(object, "cell", (int64_t)step->cell);
-	put_counter(object, "number", (int64_t)step->number);
-	return object;
-}
-
-struct step step_from_json(const json_t *object)
-{
-	return (struct step){
-		.kind = (enum step_kind)get_counter(object, "kind"),
-		.round = (uint32_t)get_counter(object, "round"),
-		.target = (size_t)get_counter(object, "target"),
-		.kernel = (size_t)get_counter(object, "kernel"),
-		.cell = (size_t)get_counter(object, "cell"),
-		.number = (size_t)get_counter(object, "number"),
-	};
-}
+static const struct member step_members[] = {
+	{ MEMBER(struct step, kind, MEMBER_WHOLE) },
+	{ MEMBER(struct step, round, MEMBER_WHOLE) },
+	{ MEMBER(struct step, target, MEMBER_INDEX) },
+	{ MEMBER(struct step, kernel, MEMBER_INDEX) },
+	{ MEMBER(struct step, cell, MEMBER_INDEX) },
+	{ MEMBER(struct step, number, MEMBER_INDEX) },
+};
+const struct schema step_schema = SCHEMA_OF(struct step, step_members);
 
 void schedule_free(struct schedule *schedule)
 {

@@ -42,5 +42,4 @@ void schedule_drop_idle(struct schedule *schedule, const struct plan *plan);
 void schedule_free(struct schedule *schedule);
 
 /* For sending a step to a guest. */
-json_t *step_to_json(const struct step *step);
-struct step step_from_json(const json_t *object);
+extern const struct schema step_schema;

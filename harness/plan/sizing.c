@@ -195,14 +195,15 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 			    spec->type, size_exact(round_up(least, MIB)).text,
 			    spec->kind == TARGET_DEVICE ? spec->path : "its size",
 			    size_about(spec->size_bytes).text);
-	if (spec->disk.kind == DISK_MODEL &&
-	    spec->disk.model.offset_bytes + spec->size_bytes > spec->disk.model.capacity_bytes)
-		return fail(
-			err, "--disk %s has room for a filesystem of %s, and this one has %s",
-			spec->disk.name,
-			size_about(spec->disk.model.capacity_bytes - spec->disk.model.offset_bytes)
-				.text,
-			size_about(spec->size_bytes).text);
+	if (disk_spec_of(spec->disk)->kind == DISK_MODEL &&
+	    disk_spec_of(spec->disk)->model.offset_bytes + spec->size_bytes >
+		    disk_spec_of(spec->disk)->model.capacity_bytes)
+		return fail(err, "--disk %s has room for a filesystem of %s, and this one has %s",
+			    spec->disk,
+			    size_about(disk_spec_of(spec->disk)->model.capacity_bytes -
+				       disk_spec_of(spec->disk)->model.offset_bytes)
+				    .text,
+			    size_about(spec->size_bytes).text);
 	if (spec->kind == TARGET_IMAGE &&
 	    space_of_image(plan, target) > space_largest_size(plan, target))
 		return fail(err,
@@ -211,7 +212,7 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 			    "with --set%s",
 			    spec->path, size_about(space_of_image(plan, target)).text,
 			    size_about(space_largest_size(plan, target)).text,
-			    plan->remake || plan->target_count == 1 ?
+			    plan->settings.remake || plan->target_count == 1 ?
 				    "" :
 				    ", or give --remake, which keeps one image at a time");
 	if (spec->kind == TARGET_MEMORY && need > space_room(plan, target))
@@ -265,7 +266,7 @@ static void choose_staging(struct plan *plan)
 		if (tree->compressed && !repeated)
 			bytes += tree_size_tar_bytes(&tree->tree_size);
 	}
-	readers *= plan->target_count * (plan->remake ? plan->rounds : 1);
+	readers *= plan->target_count * (plan->settings.remake ? plan->settings.rounds : 1);
 	/* A guest decompresses far more slowly than the host. */
 	plan->stage =
 		readers > (plan->guest_count ? 0 : 1) &&

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "harness/plan/disks.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
@@ -32,7 +31,7 @@ struct need space_needed(const struct plan *plan, size_t target)
 		need.files += load.files;
 		largest_scratch = max_u64(largest_scratch, load.scratch_bytes);
 	}
-	need.bytes += largest_scratch + (plan->probes ? PROBE_SPACE_BYTES : 0);
+	need.bytes += largest_scratch + (plan->settings.probes ? PROBE_SPACE_BYTES : 0);
 	return need;
 }
 
@@ -82,7 +81,7 @@ static uint64_t living_together(const struct plan *plan, enum target_kind kind)
 		remade = remade || plan_remakes(plan, i);
 	}
 	if (kind == TARGET_IMAGE && plan->guest_count)
-		return (disks_count(plan) - (plan_device(plan) != NULL)) * plan->guest_count;
+		return (plan_disk_count(plan) - (plan_device(plan) != NULL)) * plan->guest_count;
 	return lasting + remade;
 }
 
@@ -136,8 +135,8 @@ uint64_t space_of_image(const struct plan *plan, size_t target)
 	const struct target_spec *spec = &plan->targets[target];
 	const uint64_t written = SPARSE_SPREAD * space_needed(plan, target).bytes + GIB;
 
-	return spec->disk.kind == DISK_MODEL ? min_u64(spec->size_bytes, written) :
-					       spec->size_bytes;
+	return disk_spec_of(spec->disk)->kind == DISK_MODEL ? min_u64(spec->size_bytes, written) :
+							      spec->size_bytes;
 }
 
 uint64_t space_taken_in_workdir(const struct plan *plan)
@@ -153,15 +152,17 @@ uint64_t space_taken_in_workdir(const struct plan *plan)
 
 uint64_t space_of_decompressed(const struct plan *plan)
 {
-	json_auto_t *paths = NULL;
+	AUTO_STRV struct strv paths = { 0 };
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; plan->stage && i <= plan->load_count; i++) {
 		const struct source *tree =
 			i ? &plan->loads[i - 1].setup.tree : &plan->job_setup.tree;
 
-		if (tree->compressed && tree->tree_size.entries && set_add(&paths, tree->path))
-			bytes += tree_size_tar_bytes(&tree->tree_size);
+		if (!tree->compressed || !tree->tree_size.entries || strv_has(&paths, tree->path))
+			continue;
+		strv_add(&paths, tree->path);
+		bytes += tree_size_tar_bytes(&tree->tree_size);
 	}
 	return bytes;
 }

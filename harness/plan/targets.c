@@ -50,10 +50,8 @@ static int add_directory(struct plan *plan, const char *path, enum directory_use
 	mounted = mount_facts_of(resolved);
 	plan_add_target(plan, (struct target_spec){
 				      .kind = TARGET_DIRECTORY,
-				      .type = xstrdup(mounted.type ? mounted.type : "unknown"),
-				      .mount_options = xstrdup(""),
-				      .mkfs_options = xstrdup(""),
-				      .path = xstrdup(resolved),
+				      .type = mounted.type ? mounted.type : "unknown",
+				      .path = resolved,
 				      .other = use == FOR_JOB,
 				      .loads_only = use == FOR_LOADS,
 			      });
@@ -111,11 +109,11 @@ static int check_machine(const struct plan *plan, const struct request *request,
 
 static int check_combination(const struct request *request, struct error *err)
 {
-	const char *lonely = request->device	  ? "--device" :
-			     request->size	  ? "--size" :
-			     request->disks.count ? "--disk" :
-			     request->remake	  ? "--remake" :
-						    NULL;
+	const char *lonely = request->device				 ? "--device" :
+			     request->size				 ? "--size" :
+			     request->disks.count			 ? "--disk" :
+			     setting_is_given(&request->given, "remake") ? "--remake" :
+									   NULL;
 
 	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);
@@ -137,25 +135,18 @@ static int check_combination(const struct request *request, struct error *err)
 
 /* A guest cannot write in the host's directories, so its job gets a second disk there. */
 static int add_other_disk(struct plan *plan, const char *path, uint64_t size_bytes,
-			  const struct disk_spec *disk, struct error *err)
+			  const char *disk, struct error *err)
 {
 	const char *first = plan->targets[0].type;
 	const char *type = fstype_find(first).in_memory ? GUEST_DEFAULT_TYPE : first;
-	char *directory = usable_directory(path ? "--other-dir" : "--workdir",
-					   path ? path : plan->workdir, true, err);
+	AUTO_FREE char *directory = usable_directory(path ? "--other-dir" : "--workdir",
+						     path ? path : plan->workdir, true, err);
+	struct target_spec spec = filesystem_on_image(type, directory, disk, size_bytes);
 
 	if (!directory)
 		return -1;
-	plan_add_target(plan, (struct target_spec){
-				      .kind = TARGET_IMAGE,
-				      .type = xstrdup(type),
-				      .mount_options = xstrdup(""),
-				      .mkfs_options = xstrdup(""),
-				      .path = directory,
-				      .disk = *disk,
-				      .size_bytes = size_bytes,
-				      .other = true,
-			      });
+	spec.other = true;
+	plan_add_target(plan, spec);
 	return fstype_check_mkfs(type, err);
 }
 
@@ -180,12 +171,12 @@ static int add_load_directory(struct plan *plan, const char *text, struct error 
 	       !text_is(plan->targets[chosen->own_target].path, added->path))
 		chosen->own_target++;
 	if (added->copy > 1)
-		target_spec_free(&plan->targets[--plan->target_count]);
+		plan->target_count--;
 	return 0;
 }
 
-static int add_other(struct plan *plan, const char *path, uint64_t size_bytes,
-		     const struct disk_spec *disk, struct error *err)
+static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, const char *disk,
+		     struct error *err)
 {
 	size_t user = 0;
 
@@ -240,9 +231,10 @@ static int multiply_by_tags(struct plan *plan, const struct strv *tags, struct e
 	plan->targets = NULL;
 	plan->target_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		for (size_t k = 0; k < tags->count && plan->target_count <= MOST_TARGETS; k++)
-			plan_add_target(plan, target_spec_tagged(&plain[i], tags->items[k]));
-		target_spec_free(&plain[i]);
+		for (size_t k = 0; k < tags->count && plan->target_count <= MOST_TARGETS; k++) {
+			plain[i].tag = tags->items[k];
+			plan_add_target(plan, plain[i]);
+		}
 	}
 	if (plan->target_count > MOST_TARGETS)
 		return fail(err, "--tag: there are more than %d targets", MOST_TARGETS);
@@ -255,13 +247,13 @@ static int give_hooks(struct plan *plan, const struct request *request, const st
 	for (size_t i = 0; i < plan->target_count; i++) {
 		struct target_spec *spec = &plan->targets[i];
 
-		spec->before = request->before ? request->before : "";
-		spec->after = request->after ? request->after : "";
+		spec->before = text_intern(request->before);
+		spec->after = text_intern(request->after);
 		if (spec->other && tags->count > 1)
 			return fail(err, "--tag: the job's other place has one baseline, so a load "
 					 "such as io_other takes one tag to a run");
 		if (spec->other && tags->count)
-			text_replace(&spec->tag, xstrdup(tags->items[0]));
+			spec->tag = text_intern(tags->items[0]);
 	}
 	return 0;
 }
@@ -270,11 +262,11 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 {
 	AUTO_STRV struct strv tags = { 0 };
 	uint64_t size_bytes = 0;
-	struct disk_spec first_disk;
+	const char *first_disk;
 
 	if (check_combination(request, err) || read_tags(request, &tags, err))
 		return -1;
-	plan->remake = request->remake || request->device;
+	plan->settings.remake |= request->device != NULL;
 	plan->workdir = usable_directory("--workdir", request->workdir ? request->workdir : ".",
 					 false, err);
 	if (!plan->workdir)
@@ -292,7 +284,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))
 			return -1;
-	if (add_other(plan, request->other_dir, size_bytes, &first_disk, err))
+	if (add_other(plan, request->other_dir, size_bytes, first_disk, err))
 		return -1;
 	return give_hooks(plan, request, &tags, err);
 }

@@ -12,15 +12,6 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-int setup_init(struct setup *setup, const struct workload *work, struct error *err)
-{
-	setup->work = work;
-	for (size_t i = 0; i < work->param_count; i++)
-		if (param_parse(&work->params[i], work->params[i].preset, &setup->values[i], err))
-			return -1;
-	return 0;
-}
-
 static int choose_job(struct plan *plan, const struct request *request, struct error *err)
 {
 	plan->job = request->command ? &command_job : all_jobs[0];
@@ -224,8 +215,8 @@ static int settle_setup(struct plan *plan, const struct request *request, size_t
 		.target_named = guest || request->filesystems.count || request->dirs.count,
 		.notes = &plan->notes,
 		.in_memory = has_files_in_memory(plan, index),
-		.cpus = plan->cpus ? plan->cpus : topology_usable_cpus(),
-		.make_jobs = plan->make_jobs,
+		.cpus = plan_cpus(plan),
+		.make_jobs = plan->settings.make_jobs,
 		.memory_bytes = guest ? plan->guest_memory_bytes : space_spare_memory(),
 		.swap_bytes = guest ? 0 : memory_usable_swap_bytes(),
 	};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/plan/plan.h"
+#include "harness/plan/request.h"
 
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err);
 /* Once the targets are known: fits the parameters to the machine, and checks what they need. */
@@ -10,5 +11,3 @@ int workloads_settle(struct plan *plan, const struct request *request, struct er
 int workloads_give_up(struct plan *plan, size_t load, struct error *err);
 /* Decides which tree each workload uses, and measures the user's trees. */
 int workloads_survey(struct plan *plan, struct error *err);
-/* Gives every parameter its preset. */
-int setup_init(struct setup *setup, const struct workload *work, struct error *err);

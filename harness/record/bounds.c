@@ -1,9 +1,6 @@
 #include "harness/record/bounds.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-#include "lib/util/digest.h"
 
 #define MOST_IN_A_LIST 1024
 #define LONGEST_FACT_BYTES (8 * LONGEST_NAME_BYTES) /* one may quote several names */
@@ -78,58 +75,31 @@ int bounds_count_cell(struct results *results, const char *row, const char *load
 	return results->too_large ? fail_adding(err, "; take fewer at a time") : 0;
 }
 
-/* Of the object's members whose keys are in the list, which ends with NULL. */
-static uint64_t digest_members(uint64_t digest, const json_t *object, const char *const *keys)
+int bounds_check_facts(const json_t *record, struct error *err)
 {
-	for (; *keys; keys++) {
-		AUTO_FREE char *text = json_dumps(json_object_get(object, *keys),
-						  JSON_ENCODE_ANY | JSON_SORT_KEYS);
+	json_t *const facts[] = { json_object_get(record, "facts"),
+				  json_object_get(record, "job_facts") };
 
-		digest = digest_bytes(digest, text ? text : "", text ? strlen(text) + 1 : 1);
-	}
-	return digest;
-}
-
-#define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* The summary tells cells apart by a few more details, so this never counts too many. */
-static int count_place(struct results *results, const struct run *run, const struct sample *sample,
-		       struct error *err)
-{
-	uint64_t row = digest_members(DIGEST_START, json_object_get(run->header, "machine"),
-				      KEYS("host", "cpu", "cpus"));
-	uint64_t load = digest_members(DIGEST_START, json_object_get(run_plan(run), "job"),
-				       KEYS("name", "params"));
-	AUTO_FREE char *row_key = NULL;
-	AUTO_FREE char *load_key = NULL;
-
-	row = digest_members(row, run_kernel(run, sample->kernel),
-			     KEYS("label", "release", "build", "image", "copy", "compiler", "vm"));
-	row = digest_members(row, run_target(run, sample->target),
-			     KEYS("type", "mount_options", "mkfs_options", "path", "size_bytes",
-				  "copy", "tag", "before", "after"));
-	load = digest_members(load, run_load(run, sample->load), KEYS("name", "params"));
-	row_key = xprintf("%" PRIx64, row);
-	load_key = xprintf("%" PRIx64, load);
-	return bounds_count_cell(results, row_key, load_key, err);
+	return check_count(max_u64(longest_text(facts[0]), longest_text(facts[1])),
+			   LONGEST_FACT_BYTES, "bytes in one of the sample's facts", err);
 }
 
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
-	const json_t *const place[] = {
-		run_kernel(run, sample->kernel),
-		run_target(run, sample->target),
-		run_load(run, sample->load),
-	};
+	const int64_t place[] = { run - results->runs, sample->kernel, sample->target,
+				  sample->load };
+	const struct conditions conditions = run_conditions(run, sample);
+	AUTO_FREE char *row = NULL;
+	AUTO_FREE char *load = NULL;
 
 	if (check_count(json_object_size(sample->phases) + json_object_size(sample->counters),
-			MOST_METRICS, "phases and counters in a sample", err) ||
-	    check_count(max_u64(longest_text(sample->facts), longest_text(sample->job_facts)),
-			LONGEST_FACT_BYTES, "bytes in one of the sample's facts", err))
+			MOST_METRICS, "phases and counters in a sample", err))
 		return -1;
 	if (map_get(&results->places_counted, place, sizeof(place)) != UNKNOWN)
 		return 0;
 	map_put(&results->places_counted, place, sizeof(place), 0);
-	return count_place(results, run, sample, err);
+	row = conditions_key(&conditions, PARTS_OF_ROW, IDENTITY_PLACE);
+	load = conditions_key(&conditions, PART_JOB | PART_LOAD, IDENTITY_PLACE);
+	return bounds_count_cell(results, row, load, err);
 }

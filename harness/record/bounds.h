@@ -10,6 +10,7 @@
 #define LONGEST_NAME_BYTES 8192
 
 int bounds_check_header(json_t *header, struct error *err);
+int bounds_check_facts(const json_t *record, struct error *err);
 /* These two count towards the rows and cells of the whole report. */
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err);

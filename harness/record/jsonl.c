@@ -9,7 +9,6 @@
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
 
-#define RECENT_SAMPLES 4096
 #define MOST_BYTES (8 * GIB)
 #define BOM "\xef\xbb\xbf"
 
@@ -25,80 +24,59 @@ struct reader {
 	results_warn((reader)->results, (reader)->lines->name, (reader)->lines->number, __VA_ARGS__)
 
 /* Whether the indexes of a sample mean the same under both. */
-static bool name_alike(const struct run *a, const struct run *b)
+static bool name_alike(const struct header *a, const struct header *b)
 {
-	for (int64_t i = 0; run_kernel(a, i) || run_kernel(b, i); i++)
-		if (!text_is(get_text(run_kernel(a, i), "label"),
-			     get_text(run_kernel(b, i), "label")))
+	AUTO_STRV struct strv differences = { 0 };
+
+	for (size_t i = 0; i < a->kernel_count && i < b->kernel_count; i++)
+		if (!text_is(a->kernels[i].label, b->kernels[i].label))
 			return false;
-	return json_equal(json_object_get(run_plan(a), "loads"),
-			  json_object_get(run_plan(b), "loads")) &&
-	       json_equal(json_object_get(run_plan(a), "targets"),
-			  json_object_get(run_plan(b), "targets"));
+	schema_diff(&plan_schema, "", &a->plan, &b->plan, IGNORED_BY_RESUME, &differences);
+	return a->kernel_count == b->kernel_count && !differences.count;
 }
 
-/* The summary takes the first element that is no object for the end of the list. */
-static bool lists_objects(const json_t *object, const char *key)
+static int check_header(const struct header *header, struct error *err)
 {
-	const json_t *list = json_object_get(object, key);
+	const struct plan_record *plan = &header->plan;
 
-	for (size_t i = 0; i < json_array_size(list); i++)
-		if (!json_is_object(json_array_get(list, i)))
-			return false;
-	return json_array_size(list) > 0;
+	if (header->format > RESULTS_FORMAT)
+		return fail(err,
+			    "this is format version %" PRId64 ", and contest " CONTEST_VERSION
+			    " reads up to version %d; use a newer contest",
+			    header->format, RESULTS_FORMAT);
+	if (header->format < 1 || !*header->run || !header->kernel_count || !plan->load_count ||
+	    !plan->target_count || !*plan->job.name)
+		return fail(err, "the header lacks its format, run, kernels or plan");
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (!*plan->loads[i].name)
+			return fail(err, "load %zu of the header has no name", i);
+	return 0;
 }
 
 static int add_header(struct reader *reader, json_t *record, struct error *err)
 {
 	struct results *results = reader->results;
-	const int64_t format = get_counter(record, "format");
-	const char *id = get_text(record, "run");
-	const int64_t earlier = map_get(&results->run_indexes, id, strlen(id));
-	const struct run run = { .header = record };
+	AUTO_HEADER struct header header;
+	int64_t earlier;
 
-	if (format > RESULTS_FORMAT)
-		return fail(err,
-			    "this is format version %" PRId64 ", and contest " CONTEST_VERSION
-			    " reads up to version %d; use a newer contest",
-			    format, RESULTS_FORMAT);
-	if (format < 1 || !*id || !lists_objects(record, "kernels") ||
-	    !lists_objects(run_plan(&run), "loads") || !lists_objects(run_plan(&run), "targets") ||
-	    !*get_text(json_object_get(run_plan(&run), "job"), "name"))
-		return fail(err, "the header lacks its format, run, kernels or plan");
-	for (int64_t i = 0; run_load(&run, i); i++)
-		if (!*get_text(run_load(&run, i), "name"))
-			return fail(err, "load %" PRId64 " of the header has no name", i);
+	schema_read(&header_schema, record, &header);
+	if (check_header(&header, err))
+		return -1;
 	reader->has_header = true;
 	results->headers_read++;
+	earlier = map_get(&results->run_indexes, header.run, strlen(header.run));
 	if (earlier != UNKNOWN) {
-		if (!name_alike(&results->runs[earlier], &run))
+		if (!name_alike(&results->runs[earlier].header, &header))
 			warn(reader, "an earlier header has the same \"run\", but other labels, "
 				     "loads or targets; the earlier one holds");
 		return 0;
 	}
 	if (bounds_check_header(record, err))
 		return -1;
-	map_put(&results->run_indexes, id, strlen(id), (int64_t)results->run_count);
-	ARRAY_PUSH(results->runs, results->run_count)->header = json_incref(record);
+	map_put(&results->run_indexes, header.run, strlen(header.run), (int64_t)results->run_count);
+	ARRAY_PUSH(results->runs, results->run_count)->header = header;
+	header = (struct header){ 0 };
 	return 0;
-}
-
-/* Most samples repeat the facts of a recent one, and a long file should hold them once. */
-static void share_facts(const struct run *run, struct sample *sample)
-{
-	const size_t oldest = run->sample_count - min_u64(run->sample_count, RECENT_SAMPLES);
-
-	for (size_t i = run->sample_count; i-- > oldest;) {
-		const struct sample *earlier = &run->samples[i];
-
-		if (earlier->target != sample->target || earlier->kernel != sample->kernel)
-			continue;
-		if (earlier->facts != sample->facts && json_equal(earlier->facts, sample->facts)) {
-			json_decref(sample->facts);
-			sample->facts = json_incref(earlier->facts);
-		}
-		return;
-	}
 }
 
 static bool is_new(struct reader *reader, int64_t run, const struct sample *sample)
@@ -123,9 +101,12 @@ static bool is_new(struct reader *reader, int64_t run, const struct sample *samp
 static int check_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
-	if (!run_kernel(run, sample->kernel) || !run_load(run, sample->load) ||
-	    !run_target(run, sample->target) || !run_target(run, sample->job_target) ||
-	    get_flag(run_target(run, sample->job_target), "loads_only"))
+	const struct plan_record *plan = &run->header.plan;
+
+	if ((uint64_t)sample->kernel >= run->header.kernel_count ||
+	    (uint64_t)sample->load >= plan->load_count ||
+	    (uint64_t)max_i64(sample->target, sample->job_target) >= plan->target_count ||
+	    plan->targets[sample->job_target].loads_only)
 		return fail(err, "the sample names a kernel, load or target that its header lacks");
 	if (sample->passes < 0 || sample->alone_passes < 0)
 		return fail(err, "the sample's passes are below 0");
@@ -138,17 +119,15 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 {
 	struct results *results = reader->results;
 	struct run *run = &results->runs[index];
-	const char *id = get_text(run->header, "run");
+	const char *id = run->header.run;
 	const int result = check_sample(results, run, sample, err);
 
 	if (result || !is_new(reader, index, sample)) {
 		sample_free(sample);
 		return result;
 	}
-	share_facts(run, sample);
-	sample->stopped_on_width = get_figure(run_plan(run), "until") > 0;
-	sample->own_baseline = json_object_get(run_plan(run), "shard") ||
-			       json_object_get(run->header, "experiment");
+	sample->stopped_on_width = run->header.plan.settings.until > 0;
+	sample->own_baseline = *run->header.plan.shard || *run->header.experiment;
 	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
 	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;
 	return 0;
@@ -165,7 +144,7 @@ static int add_sample(struct reader *reader, json_t *record, struct error *err)
 	/* Timelines are most of a file. */
 	if (reader->results->drop_timelines)
 		json_object_del(record, "timeline");
-	if (sample_from_json(record, &sample, err))
+	if (bounds_check_facts(record, err) || sample_from_json(record, &sample, err))
 		return -1;
 	return keep_sample(reader, index, &sample, err);
 }

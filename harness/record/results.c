@@ -4,31 +4,18 @@
 
 #define MOST_WARNINGS 1000
 
-const json_t *run_plan(const struct run *run)
+struct conditions run_conditions(const struct run *run, const struct sample *sample)
 {
-	return json_object_get(run->header, "plan");
-}
+	const struct header *header = &run->header;
 
-static const json_t *element(const json_t *object, const char *key, int64_t index)
-{
-	const json_t *found = json_array_get(json_object_get(object, key), (size_t)index);
-
-	return json_is_object(found) ? found : NULL;
-}
-
-const json_t *run_kernel(const struct run *run, int64_t index)
-{
-	return element(run->header, "kernels", index);
-}
-
-const json_t *run_load(const struct run *run, int64_t index)
-{
-	return element(run_plan(run), "loads", index);
-}
-
-const json_t *run_target(const struct run *run, int64_t index)
-{
-	return element(run_plan(run), "targets", index);
+	return (struct conditions){
+		.plan = &header->plan,
+		.load = &header->plan.loads[sample->load],
+		.machine = &header->machine,
+		.kernel = &header->kernels[sample->kernel],
+		.target = &header->plan.targets[sample->target],
+		.facts = &sample->facts,
+	};
 }
 
 void results_warn(struct results *results, const char *name, size_t line, const char *format, ...)
@@ -55,8 +42,7 @@ void results_free(struct results *results)
 		for (size_t k = 0; k < run->sample_count; k++)
 			sample_free(&run->samples[k]);
 		free(run->samples);
-		json_decref(run->header);
-		map_free(&run->places_seen);
+		header_free(&run->header);
 	}
 	free(results->runs);
 	strv_free(&results->warnings);

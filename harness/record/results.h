@@ -1,6 +1,7 @@
 /* Runs and their samples in memory, wherever they were read from. */
 #pragma once
 
+#include "harness/record/identity.h"
 #include "harness/record/sample.h"
 #include "lib/util/map.h"
 
@@ -13,10 +14,9 @@ enum origin {
 /* One header and the samples that name it. */
 struct run {
 	enum origin origin;
-	json_t *header;
+	struct header header;
 	struct sample *samples;
 	size_t sample_count;
-	struct map places_seen; /* the kernels, targets and loads that its reader has met */
 };
 
 struct results {
@@ -43,8 +43,5 @@ void results_free(struct results *results);
 void results_warn(struct results *results, const char *name, size_t line, const char *format, ...)
 	PRINTF_LIKE(4, 5);
 
-/* Parts of a run's header. Those that a sample points to are known to be there. */
-const json_t *run_plan(const struct run *run);
-const json_t *run_kernel(const struct run *run, int64_t index);
-const json_t *run_load(const struct run *run, int64_t index);
-const json_t *run_target(const struct run *run, int64_t index);
+/* Those of one of its samples, on the load's target. */
+struct conditions run_conditions(const struct run *run, const struct sample *sample);

@@ -45,8 +45,6 @@ static const struct {
 } objects[] = {
 	{ "phases", offsetof(struct sample, phases) },
 	{ "counters", offsetof(struct sample, counters) },
-	{ "facts", offsetof(struct sample, facts) },
-	{ "job_facts", offsetof(struct sample, job_facts) },
 };
 
 static json_t *object_of(const struct sample *sample, size_t index)
@@ -66,7 +64,12 @@ static int64_t value_of(const struct sample *sample, const struct sample_field *
 
 struct sample sample_blank(void)
 {
-	struct sample sample = { .passes = (double)NAN, .alone_passes = (double)NAN };
+	struct sample sample = {
+		.passes = (double)NAN,
+		.alone_passes = (double)NAN,
+		.facts = facts_from_json(NULL),
+		.job_facts = facts_from_json(NULL),
+	};
 
 	for (size_t i = 0; i < sample_fields_count; i++)
 		*slot(&sample, &sample_fields[i]) = UNKNOWN;
@@ -82,8 +85,7 @@ int64_t sample_span_ns(const struct sample *sample)
 
 bool sample_is_host_limited(const struct sample *sample)
 {
-	return get_flag(sample->facts, "host_limited") ||
-	       get_flag(sample->job_facts, "host_limited");
+	return sample->facts.host_limited || sample->job_facts.host_limited;
 }
 
 bool sample_is_taken(const struct sample *sample)
@@ -125,6 +127,8 @@ void sample_free(struct sample *sample)
 	free(sample->timeline);
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
 		json_decref(object_of(sample, i));
+	facts_free(&sample->facts);
+	facts_free(&sample->job_facts);
 	*sample = sample_blank();
 }
 
@@ -191,6 +195,10 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
 		if (object_of(sample, i))
 			json_object_set(record, objects[i].key, object_of(sample, i));
+	if (sample->facts.known)
+		schema_write(&facts_schema, &sample->facts, put_object(record, "facts"));
+	if (sample->job_facts.known)
+		schema_write(&facts_schema, &sample->job_facts, put_object(record, "job_facts"));
 	return record;
 }
 
@@ -226,6 +234,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		sample->retaken = get_flag(record, "retaken");
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
+	sample->facts = facts_from_json(json_object_get(record, "facts"));
+	sample->job_facts = facts_from_json(json_object_get(record, "job_facts"));
 	sample->crowded = get_flag(record, "crowded");
 	sample->resumed = get_flag(record, "resumed");
 	if (*get_text(record, "kernel_log"))

@@ -1,6 +1,7 @@
 /* One sample and its record in the results file: raw counters only, UNKNOWN where unread. */
 #pragma once
 
+#include "harness/record/header.h"
 #include "harness/record/monitors.h"
 #include "harness/record/posted_row.h"
 #include "harness/sys/proctree.h"
@@ -64,8 +65,8 @@ struct sample {
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */
 	int64_t capacity_bytes;
-	json_t *facts; /* of the target */
-	json_t *job_facts; /* of the job's target, if that is another */
+	struct facts facts; /* of the target */
+	struct facts job_facts; /* of the job's target, if that is another */
 };
 
 enum field_presence {

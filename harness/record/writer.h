@@ -3,8 +3,6 @@
 
 #include "lib/util/json.h"
 
-#define RESULTS_FORMAT 1
-
 struct writer {
 	int fd;
 	char *path;

@@ -96,12 +96,11 @@ static void add_interval_sentences(const struct table *table, struct strv *sente
 
 		lacking = lacking || cell->figures.runs < FEWEST_FOR_INTERVAL;
 		shown = shown || cell->figures.runs >= FEWEST_FOR_INTERVAL;
-		*(text_is(get_text(table->rows[cell->row].target, "kind"), "directory") ?
-			  &directories :
-			  &fresh) = true;
+		*(table->rows[cell->row].target->kind == TARGET_DIRECTORY ? &directories : &fresh) =
+			true;
 	}
 	for (size_t i = 0; i < table->run_count; i++)
-		remade = remade && get_flag(run_plan(table->runs[i]), "remake");
+		remade = remade && table->runs[i]->header.plan.settings.remake;
 	if (lacking)
 		strv_add_once(sentences, "too few runs: with fewer than three there is no "
 					 "interval, and no telling rows apart.");
@@ -139,10 +138,9 @@ void caveats_of_table(const struct table *table, const struct row_names *names,
 	add_interval_sentences(table, sentences);
 	add_choice_sentences(table, sentences);
 	for (size_t i = 0; i < table->run_count; i++) {
-		AUTO_STRV struct strv notes = { 0 };
+		const struct strv *notes = &table->runs[i]->header.plan.notes;
 
-		get_texts(run_plan(table->runs[i]), "notes", &notes);
-		for (size_t k = 0; k < notes.count; k++)
-			strv_add_once(sentences, notes.items[k]);
+		for (size_t k = 0; k < notes->count; k++)
+			strv_add_once(sentences, notes->items[k]);
 	}
 }

@@ -31,11 +31,11 @@ static void name_rows(const struct summary *summary, struct candidates *rows)
 
 			candidate_add_name(candidate, NAME_SHOWN, names.rows.items[i]);
 			candidate_add_name(candidate, NAME_SHOWN, names.targets.items[i]);
-			candidate_add_name(candidate, NAME_SHOWN, get_text(row->kernel, "label"));
-			candidate_add_name(candidate, NAME_KIND, get_text(row->target, "type"));
-			candidate_add_name(candidate, NAME_KIND, get_text(row->target, "tag"));
+			candidate_add_name(candidate, NAME_SHOWN, row->kernel->label);
+			candidate_add_name(candidate, NAME_KIND, row->target->type);
+			candidate_add_name(candidate, NAME_KIND, row->target->tag);
 			candidate_add_name(candidate, NAME_KIND, row_disk(row));
-			candidate_add_name(candidate, NAME_KIND, get_text(row->machine, "host"));
+			candidate_add_name(candidate, NAME_KIND, row->machine->host);
 		}
 	}
 }
@@ -51,8 +51,7 @@ static void name_loads(const struct summary *summary, struct candidates *loads)
 			struct candidate *candidate = candidate_at(loads, next);
 			AUTO_FREE char *title = block_title(&table->blocks[i]);
 
-			candidate_add_name(candidate, NAME_SHOWN,
-					   get_text(table->blocks[i].load, "name"));
+			candidate_add_name(candidate, NAME_SHOWN, table->blocks[i].load->name);
 			candidate_add_name(candidate, NAME_KIND, title);
 		}
 	}

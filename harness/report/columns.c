@@ -17,36 +17,42 @@ static const struct row *row_of(const struct line *line)
 	return &line->table->rows[line->cell->row];
 }
 
-static const json_t *load_of(const struct line *line)
+static const struct workload_record *load_of(const struct line *line)
 {
 	return line->table->blocks[line->cell->block].load;
 }
 
-#define TEXT_FROM(function, object, key)               \
+#define TEXT_FROM(function, text)                      \
 	static char *function(const struct line *line) \
 	{                                              \
-		return xstrdup(get_text(object, key)); \
+		return xstrdup(text);                  \
 	}
 
-TEXT_FROM(label, row_of(line)->kernel, "label")
-TEXT_FROM(release, row_of(line)->kernel, "release")
-TEXT_FROM(accounting, row_of(line)->kernel, "accounting")
-TEXT_FROM(engine, row_of(line)->kernel, "engine")
-TEXT_FROM(acceleration, row_of(line)->kernel, "acceleration")
-TEXT_FROM(kernel_image, row_of(line)->kernel, "image")
-TEXT_FROM(host, row_of(line)->machine, "host")
-TEXT_FROM(target_kind, row_of(line)->target, "kind")
-TEXT_FROM(target_path, row_of(line)->target, "path")
-TEXT_FROM(fs_type, row_of(line)->target, "type")
-TEXT_FROM(tag, row_of(line)->target, "tag")
-TEXT_FROM(mount_options, row_of(line)->target, "mount_options")
-TEXT_FROM(mkfs_options, row_of(line)->target, "mkfs_options")
-TEXT_FROM(driver, row_of(line)->facts, "driver")
-TEXT_FROM(job, table_job(line->table), "name")
-TEXT_FROM(cache, table_plan(line->table), "cache")
-TEXT_FROM(load, load_of(line), "name")
-TEXT_FROM(source, row_of(line)->machine, "source")
-TEXT_FROM(load_dir, line->table->blocks[line->cell->block].load_target, "path")
+TEXT_FROM(label, row_of(line)->kernel->label)
+TEXT_FROM(release, row_of(line)->kernel->release)
+TEXT_FROM(accounting, row_of(line)->kernel->accounting)
+TEXT_FROM(engine, row_of(line)->kernel->engine)
+TEXT_FROM(acceleration, row_of(line)->kernel->acceleration)
+TEXT_FROM(kernel_image, row_of(line)->kernel->image)
+TEXT_FROM(host, row_of(line)->machine->host)
+TEXT_FROM(target_kind, target_kind_name(row_of(line)->target->kind))
+TEXT_FROM(target_path, row_of(line)->target->path)
+TEXT_FROM(fs_type, row_of(line)->target->type)
+TEXT_FROM(tag, row_of(line)->target->tag)
+TEXT_FROM(mount_options, row_of(line)->target->mount_options)
+TEXT_FROM(mkfs_options, row_of(line)->target->mkfs_options)
+TEXT_FROM(driver, row_of(line)->facts->driver)
+TEXT_FROM(job, table_job(line->table)->name)
+TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
+TEXT_FROM(load, load_of(line)->name)
+TEXT_FROM(source, row_of(line)->machine->source)
+
+static char *load_dir(const struct line *line)
+{
+	const struct target_spec *target = line->table->blocks[line->cell->block].load_target;
+
+	return xstrdup(target ? target->path : "");
+}
 
 static char *disk(const struct line *line)
 {
@@ -106,19 +112,21 @@ static double failed(const struct line *line)
 
 static double unreached(const struct line *line)
 {
-	const bool checked = *get_text(load_of(line), "device_use") && !line->cell->unchecked;
+	const bool checked = load_of(line)->device_use && !line->cell->unchecked;
 
 	return checked ? line->cell->unreached : (double)NAN;
 }
 
 static double make_jobs(const struct line *line)
 {
-	return get_figure(table_plan(line->table), "make_jobs");
+	const uint32_t count = table_plan(line->table)->settings.make_jobs;
+
+	return count ? count : NAN;
 }
 
 static double cpus(const struct line *line)
 {
-	return get_figure(row_of(line)->kernel, "cpus");
+	return counter_figure(row_of(line)->kernel->cpus);
 }
 
 static double outliers(const struct line *line)

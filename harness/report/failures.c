@@ -27,9 +27,8 @@ static void add_failure(struct failures *failures, const struct page *page, cons
 			const struct sample *sample)
 {
 	strv_addf(&failures->sentences, "%s under %s, round %" PRId64 "%s: %s",
-		  page_row_name(page, line),
-		  get_text(line->table->blocks[line->cell->block].load, "name"), sample->round,
-		  sample->retaken ? ", taken again" : "", sample->error);
+		  page_row_name(page, line), line->table->blocks[line->cell->block].load->name,
+		  sample->round, sample->retaken ? ", taken again" : "", sample->error);
 	strv_take(&failures->consoles, console_of(sample));
 }
 

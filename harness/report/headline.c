@@ -18,7 +18,7 @@ static double figure_of(const struct line *line)
 
 static const char *load_of(const struct line *line)
 {
-	return get_text(line->table->blocks[line->cell->block].load, "name");
+	return line->table->blocks[line->cell->block].load->name;
 }
 
 /* "4.12 (95% 3.80-4.50)". */

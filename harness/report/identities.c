@@ -18,8 +18,8 @@ struct rule {
 };
 
 struct hiding {
-	struct placeholders known;
-	json_t *visited; /* runs and samples share their like parts */
+	struct placeholders *known;
+	const struct rule *rules;
 };
 
 static rewriter *rewriter_for(const struct rule *rules, const char *name, rewriter *otherwise)
@@ -97,14 +97,14 @@ static char *as_locations(struct placeholders *known, const char *text)
 
 /* For the members of a header, at any depth, and so for the parameters of jobs and loads too. */
 static const struct rule header_rules[] = {
-	{ "command prepare reset before after label tag experiment release views", as_typed },
+	{ "command prepare reset before after label tag release", as_typed },
 	{ "host", as_host },
 	{ "identity", as_serial },
 	{ "path image file", as_path },
 	{ "source tree", as_source },
 	{ "config", as_config },
 	{ "location", as_locations },
-	{ "notes why_emulated build", placeholders_in_message },
+	{ "why_emulated build", placeholders_in_message },
 	{ NULL, NULL },
 };
 
@@ -186,102 +186,59 @@ static char *as_options(struct placeholders *known, const char *text)
 	return strv_join_words(&words);
 }
 
-static bool is_first_visit(struct hiding *hiding, const json_t *container)
+static char *hide_text(void *arg, const char *key, const char *text)
 {
-	const uintptr_t address = (uintptr_t)container;
+	const struct hiding *hiding = arg;
+	AUTO_FREE char *hidden =
+		rewriter_for(hiding->rules, key, placeholders_in_value)(hiding->known, text);
 
-	if (!container || memo_get(hiding->visited, &address, sizeof(address)))
-		return false;
-	memo_put(&hiding->visited, &address, sizeof(address), json_true());
-	return true;
+	return text_utf8(hidden);
 }
 
-static json_t *rewritten(struct hiding *hiding, const json_t *string, rewriter *rewrite)
+static void hide(struct placeholders *known, const struct schema *schema, void *object)
 {
-	AUTO_FREE char *text = rewrite(&hiding->known, json_string_value(string));
-	AUTO_FREE char *valid = text_utf8(text);
+	struct hiding hiding = { known, schema == &facts_schema ? fact_rules : header_rules };
 
-	return must(json_string(valid));
-}
-
-/* Strings may be shared between places with different rules, so each is replaced, not changed. */
-static void walk(struct hiding *hiding, json_t *container, const struct rule *rules,
-		 rewriter *otherwise)
-{
-	const char *key;
-	json_t *member;
-	size_t i;
-
-	if (!(json_is_object(container) || json_is_array(container)) ||
-	    !is_first_visit(hiding, container))
-		return;
-	json_object_foreach(container, key, member) {
-		rewriter *rewrite = rewriter_for(rules, key, otherwise);
-
-		if (json_is_string(member))
-			json_object_set_new(container, key, rewritten(hiding, member, rewrite));
-		else if (rewrite != as_typed)
-			walk(hiding, member, rules, rewrite);
-	}
-	json_array_foreach(container, i, member) {
-		if (json_is_string(member))
-			json_array_set_new(container, i, rewritten(hiding, member, otherwise));
-		else
-			walk(hiding, member, rules, otherwise);
-	}
-}
-
-static void walk_member(struct hiding *hiding, const json_t *object, const char *key)
-{
-	walk(hiding, json_object_get(object, key), header_rules, placeholders_in_value);
+	schema_rewrite_texts(schema, object, hide_text, &hiding);
 }
 
 /* These come first, so that they are numbered as the plan lists them. */
-static void name_targets(struct hiding *hiding, const struct run *run)
+static void name_targets(struct placeholders *known, struct run *run)
 {
-	const json_t *target;
+	const struct plan_record *plan = &run->header.plan;
 
-	for (int64_t i = 0; (target = run_target(run, i)); i++)
-		free(placeholder_of(&hiding->known,
-				    text_is(get_text(target, "kind"), "device") ?
-					    PLACEHOLDER_DEVICE :
-					    PLACEHOLDER_DIR,
-				    get_text(target, "path")));
-}
-
-static void hide_command(struct hiding *hiding, json_t *header, const char *key)
-{
-	json_t *list = json_object_get(header, key);
-	AUTO_STRV struct strv words = { 0 };
-
-	if (!json_is_array(list) || !is_first_visit(hiding, list))
-		return;
-	get_texts(header, key, &words);
-	rewrite_words(&hiding->known, &words);
-	json_array_clear(list);
-	for (size_t i = 0; i < words.count; i++) {
-		AUTO_FREE char *valid = text_utf8(words.items[i]);
-
-		json_array_append_new(list, json_string(valid));
-	}
+	for (size_t i = 0; i < plan->target_count; i++)
+		free(placeholder_of(known,
+				    plan->targets[i].kind == TARGET_DEVICE ? PLACEHOLDER_DEVICE :
+									     PLACEHOLDER_DIR,
+				    plan->targets[i].path));
 }
 
 /* What was resolved goes before what was typed or said, which may name the same things. */
-static void hide_header(struct hiding *hiding, const struct run *run)
+static void hide_header(struct placeholders *known, struct run *run)
 {
-	static const struct rule no_rules[] = { { NULL, NULL } };
+	struct header *header = &run->header;
+	struct plan_record *plan = &header->plan;
+	struct strv *options = &header->experiments.texts;
 
-	walk_member(hiding, run->header, "machine");
-	walk_member(hiding, run->header, "kernels");
-	walk_member(hiding, run_plan(run), "job");
-	walk_member(hiding, run_plan(run), "loads");
-	hide_command(hiding, run->header, "command");
-	hide_command(hiding, run->header, "given");
-	walk(hiding, json_object_get(run->header, "experiments"), no_rules, as_options);
+	hide(known, &machine_schema, &header->machine);
+	for (size_t i = 0; i < header->kernel_count; i++)
+		hide(known, &kernel_schema, &header->kernels[i]);
+	hide(known, &job_schema, &plan->job);
+	for (size_t i = 0; i < plan->load_count; i++)
+		hide(known, &load_schema, &plan->loads[i]);
+	rewrite_words(known, &header->command);
+	rewrite_words(known, &header->given);
+	for (size_t i = 0; i < options->count; i++)
+		text_replace(&options->items[i], as_options(known, options->items[i]));
 	/* It has paths, and in older files comments. The command says all that it does. */
-	if (json_object_get(run->header, "plan_file"))
-		put_text(run->header, "plan_file", NULL);
-	walk(hiding, run->header, header_rules, placeholders_in_value);
+	header->plan_file = "";
+	for (size_t i = 0; i < plan->target_count; i++)
+		hide(known, &target_schema, &plan->targets[i]);
+	hide(known, &settings_schema, &plan->settings);
+	for (size_t i = 0; i < plan->notes.count; i++)
+		text_replace(&plan->notes.items[i],
+			     placeholders_in_message(known, plan->notes.items[i]));
 }
 
 /* Older files list other people's processes among these, and only the name tells them apart. */
@@ -356,40 +313,38 @@ static void hide_processes(struct sample *sample)
 		text_replace(&sample->threads, packed_json(json_incref(threads)));
 }
 
-static void hide_sample(struct hiding *hiding, struct sample *sample)
+static void hide_sample(struct placeholders *known, struct sample *sample)
 {
 	char **const messages[] = { &sample->error, &sample->log, &sample->kernel_log };
 
-	walk(hiding, sample->facts, fact_rules, placeholders_in_value);
-	walk(hiding, sample->job_facts, fact_rules, placeholders_in_value);
+	hide(known, &facts_schema, &sample->facts);
+	hide(known, &facts_schema, &sample->job_facts);
 	hide_processes(sample);
 	if (sample->kernel_log)
 		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
 	for (size_t i = 0; i < COUNT_OF(messages); i++)
 		if (*messages[i])
-			text_replace(messages[i],
-				     placeholders_in_message(&hiding->known, *messages[i]));
+			text_replace(messages[i], placeholders_in_message(known, *messages[i]));
 }
 
-static void hide_samples(struct hiding *hiding, const struct run *run)
+static void hide_samples(struct placeholders *known, struct run *run)
 {
 	for (size_t i = 0; i < run->sample_count; i++)
-		hide_sample(hiding, &run->samples[i]);
+		hide_sample(known, &run->samples[i]);
 }
 
 void identities_hide(const struct results *const *results, size_t count)
 {
-	static void (*const passes[])(struct hiding *, const struct run *) = {
+	static void (*const passes[])(struct placeholders *, struct run *) = {
 		name_targets,
 		hide_header,
 		hide_samples,
 	};
-	struct hiding hiding = { 0 };
+	struct placeholders known = { 0 };
 
 	for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
 		for (size_t i = 0; i < count; i++)
 			for (size_t k = 0; k < results[i]->run_count; k++)
-				passes[pass](&hiding, &results[i]->runs[k]);
-	placeholders_free(&hiding.known);
-	json_decref(hiding.visited);
+				passes[pass](&known, &results[i]->runs[k]);
+	placeholders_free(&known);
 }

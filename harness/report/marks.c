@@ -15,9 +15,9 @@ static const struct row *row_of(const struct table *table, const struct cell *ce
 }
 
 /* Of the target that the load worked on, which with --load-dir is not the row's. */
-static const json_t *load_facts(const struct cell *cell)
+static const struct facts *load_facts(const struct cell *cell)
 {
-	return cell_first_sample(cell)->facts;
+	return &cell_first_sample(cell)->facts;
 }
 
 static uint32_t baseline_runs(const struct cell *cell)
@@ -25,10 +25,8 @@ static uint32_t baseline_runs(const struct cell *cell)
 	return cell->baseline ? cell->baseline->figures.runs : 0;
 }
 
-static bool either_has(const struct table *table, const struct cell *cell, const char *fact)
-{
-	return get_flag(load_facts(cell), fact) || get_flag(table->rows[cell->job_row].facts, fact);
-}
+#define EITHER_HAS(table, cell, fact) \
+	(load_facts(cell)->fact || (table)->rows[(cell)->job_row].facts->fact)
 
 static bool is_quick_look(const struct table *table, const struct cell *cell)
 {
@@ -50,25 +48,19 @@ static bool is_logged(const struct table *table, const struct cell *cell)
 	return table_origin(table) == ORIGIN_LOGS;
 }
 
-static bool kernel_is(const struct table *table, const struct cell *cell, const char *key,
-		      const char *value)
-{
-	return text_is(get_text(row_of(table, cell)->kernel, key), value);
-}
-
 static bool is_uml(const struct table *table, const struct cell *cell)
 {
-	return kernel_is(table, cell, "engine", "uml");
+	return text_is(row_of(table, cell)->kernel->engine, "uml");
 }
 
 static bool is_emulated(const struct table *table, const struct cell *cell)
 {
-	return kernel_is(table, cell, "acceleration", "tcg");
+	return text_is(row_of(table, cell)->kernel->acceleration, "tcg");
 }
 
 static bool is_kvm(const struct table *table, const struct cell *cell)
 {
-	return kernel_is(table, cell, "acceleration", "kvm");
+	return text_is(row_of(table, cell)->kernel->acceleration, "kvm");
 }
 
 static bool is_warned(const struct table *table, const struct cell *cell)
@@ -79,12 +71,12 @@ static bool is_warned(const struct table *table, const struct cell *cell)
 
 static bool is_host_cached(const struct table *table, const struct cell *cell)
 {
-	return either_has(table, cell, "host_cached");
+	return EITHER_HAS(table, cell, block.host_cached);
 }
 
 static bool is_modelled(const struct table *table, const struct cell *cell)
 {
-	return *get_text(row_of(table, cell)->target, "disk_model");
+	return *row_of(table, cell)->target->disk_model;
 }
 
 static bool has_lcpu_range(const struct table *table, const struct cell *cell)
@@ -104,12 +96,12 @@ static bool is_host_limited(const struct table *table, const struct cell *cell)
 
 static bool is_in_memory(const struct table *table, const struct cell *cell)
 {
-	return either_has(table, cell, "in_memory");
+	return EITHER_HAS(table, cell, in_memory);
 }
 
 static bool is_sparse(const struct table *table, const struct cell *cell)
 {
-	return either_has(table, cell, "sparse");
+	return EITHER_HAS(table, cell, sparse);
 }
 
 static bool has_void_samples(const struct table *table, const struct cell *cell)
@@ -138,7 +130,7 @@ static bool is_unchecked(const struct table *table, const struct cell *cell)
 
 static bool is_opaque(const struct table *table, const struct cell *cell)
 {
-	return get_flag(table->blocks[cell->block].load, "opaque");
+	return table->blocks[cell->block].load->opaque;
 }
 
 static bool sees_load_files(const struct table *table, const struct cell *cell)
@@ -146,47 +138,42 @@ static bool sees_load_files(const struct table *table, const struct cell *cell)
 	bool files = false;
 
 	for (size_t i = 0; i < table->block_count; i++)
-		files = files || *get_text(table->blocks[i].load, "device_use") ||
-			get_flag(table->blocks[i].load, "has_files");
-	return files && get_flag(table_job(table), "works_at_top") && cell->job_row == cell->row &&
-	       text_is(get_text(row_of(table, cell)->target, "kind"), "directory") &&
+		files = files || table->blocks[i].load->device_use ||
+			table->blocks[i].load->has_files;
+	return files && table_job(table)->works_at_top && cell->job_row == cell->row &&
+	       row_of(table, cell)->target->kind == TARGET_DIRECTORY &&
 	       !row_is_other(row_of(table, cell));
 }
 
 static bool is_coarse(const struct table *table, const struct cell *cell)
 {
-	const json_t *params = json_object_get(table->blocks[cell->block].load, "params");
+	const struct pairs *params = &table->blocks[cell->block].load->params;
 
-	return text_is(get_text(params, "sync"), "pass") &&
+	return text_is(pairs_get(params, "sync"), "pass") &&
 	       cell->figures.loads < FEWEST_SYNCED_PASSES;
 }
 
 static bool shares_disk(const struct table *table, const struct cell *cell)
 {
-	const json_t *own;
-	const json_t *other;
-	size_t i;
-	size_t k;
+	const struct device_facts *own = &load_facts(cell)->block;
+	const struct device_facts *other = &table->rows[cell->job_row].facts->block;
 
-	if (!cell_first_sample(cell)->job_facts)
-		return false;
-	json_array_foreach(json_object_get(load_facts(cell), "disks"), i, own)
-		json_array_foreach(json_object_get(table->rows[cell->job_row].facts, "disks"), k,
-				   other)
-			if (text_is(get_text(own, "name"), get_text(other, "name")))
+	for (size_t i = 0; cell_first_sample(cell)->job_facts.known && i < own->disk_count; i++)
+		for (size_t k = 0; k < other->disk_count; k++)
+			if (text_is(own->disks[i].name, other->disks[k].name))
 				return true;
 	return false;
 }
 
 static bool lacks_cgroup(const struct table *table, const struct cell *cell)
 {
-	return kernel_is(table, cell, "accounting", "process tree");
+	return text_is(row_of(table, cell)->kernel->accounting, "process tree");
 }
 
 static bool is_virtual(const struct table *table, const struct cell *cell)
 {
-	return get_flag(row_of(table, cell)->machine, "virtual") && !is_in_memory(table, cell) &&
-	       !either_has(table, cell, "host_cached") && !is_emulated(table, cell) &&
+	return row_of(table, cell)->machine->virtual && !is_in_memory(table, cell) &&
+	       !EITHER_HAS(table, cell, block.host_cached) && !is_emulated(table, cell) &&
 	       !is_modelled(table, cell);
 }
 
@@ -216,16 +203,15 @@ DISTURBED(has_throttling, DISTURBED_BY_THROTTLING)
 /* The goal of the table's last run. */
 static bool misses_goal(const struct table *table, const struct cell *cell)
 {
-	const json_t *plan = run_plan(table->runs[table->run_count - 1]);
-	const bool loaded = json_array_size(json_object_get(plan, "loads")) > 1;
+	const struct plan_record *plan = &table->runs[table->run_count - 1]->header.plan;
+	const bool loaded = plan->load_count > 1;
 	const struct estimate time = estimate_of(cell_series(cell), MEASURE_TIME);
-	const struct estimate *estimate = !loaded ? &time :
-					  text_is(get_text(plan, "until_on"), "stretch") ?
-						    &cell->stretch :
-						    &cell->ratio;
+	const struct estimate *estimate = !loaded				  ? &time :
+					  plan->settings.until_on == GOAL_STRETCH ? &cell->stretch :
+										    &cell->ratio;
 
-	return get_figure(plan, "until") > 0 && !(loaded && cell == cell->baseline) &&
-	       !(estimate_reach(estimate) <= get_figure(plan, "until"));
+	return plan->settings.until > 0 && !(loaded && cell == cell->baseline) &&
+	       !(estimate_reach(estimate) <= plan->settings.until);
 }
 
 static bool is_resumed(const struct table *table, const struct cell *cell)

@@ -12,8 +12,7 @@ static struct section *section_for(struct page *page, const struct block *block,
 	for (size_t i = 0; i < page->section_count; i++) {
 		section = &page->sections[i];
 		if (section->block == block ||
-		    (by_name && text_is(get_text(section->block->load, "name"),
-					get_text(block->load, "name"))))
+		    (by_name && text_is(section->block->load->name, block->load->name)))
 			return section;
 	}
 	section = ARRAY_PUSH(page->sections, page->section_count);
@@ -42,11 +41,10 @@ static void lay_out(struct page *page)
 /* A table that names its job joins only that job's page. */
 static struct page *page_to_join(const struct pages *pages, const struct table *table)
 {
-	const char *job =
-		table_origin(table) == ORIGIN_POSTED ? get_text(table_job(table), "name") : "";
+	const char *job = table_origin(table) == ORIGIN_POSTED ? table_job(table)->name : "";
 
 	for (size_t i = 0; i < pages->count; i++)
-		if (!*job || text_is(job, get_text(table_job(pages->items[i].tables[0]), "name")))
+		if (!*job || text_is(job, table_job(pages->items[i].tables[0])->name))
 			return &pages->items[i];
 	return NULL;
 }
@@ -105,14 +103,14 @@ char *page_origin_of(const struct page *page, const struct line *line)
 		mails += table_origin(page->tables[i]) == ORIGIN_POSTED;
 	if (mails == 1)
 		return xstrdup("posted");
-	return xprintf("posted in %s", get_text(line->table->rows[0].machine, "source"));
+	return xprintf("posted in %s", line->table->rows[0].machine->source);
 }
 
 const char *line_kernel_name(const struct line *line)
 {
 	if (table_all_rows(line->table) > 1 || line->table->rows[0].name)
 		return line_name(line);
-	return get_text(line->table->rows[0].kernel, "label");
+	return line->table->rows[0].kernel->label;
 }
 
 char *page_remark(const struct page *page, const struct line *line)

@@ -52,13 +52,13 @@ static int parse(const char *rename, const struct candidates *rows, json_t *new_
 static void add_labels(const struct table *table, struct strv *labels)
 {
 	for (size_t i = 0; i < table->row_count; i++)
-		strv_add(labels, get_text(table->rows[i].kernel, "label"));
+		strv_add(labels, table->rows[i].kernel->label);
 }
 
 static void rename_row(struct row *row, const char *name, const char *target,
 		       const json_t *new_names)
 {
-	const char *label = get_text(row->kernel, "label");
+	const char *label = row->kernel->label;
 
 	if (*get_text(new_names, name) && !text_is(name, label) && !text_is(name, target))
 		row->name = xstrdup(get_text(new_names, name));
@@ -66,8 +66,9 @@ static void rename_row(struct row *row, const char *name, const char *target,
 		row->target_name = xstrdup(get_text(new_names, target));
 	if (*get_text(new_names, label)) {
 		/* A copy, since the header is to stay as it was recorded. */
-		row->relabelled = must(json_deep_copy(row->kernel));
-		put_text(row->relabelled, "label", get_text(new_names, label));
+		row->relabelled = xcalloc(1, sizeof(*row->relabelled));
+		*row->relabelled = *row->kernel;
+		row->relabelled->label = text_intern(get_text(new_names, label));
 		row->kernel = row->relabelled;
 	}
 }

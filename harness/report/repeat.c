@@ -81,7 +81,7 @@ char *repeat_command(const struct run *run, size_t width)
 	size_t size;
 	struct layout layout = { .out = must(open_memstream(&text, &size)), .width = width };
 
-	get_texts(run->header, "command", &words);
+	strv_extend(&words, &run->header.command);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
 

@@ -7,46 +7,48 @@
 
 char *setting_of_job(const struct table *table)
 {
-	const json_t *plan = table_plan(table);
+	const struct settings *settings = &table_plan(table)->settings;
 	AUTO_FREE char *params = params_text(table_job(table));
 
 	if (table_origin(table) != ORIGIN_RESULTS)
-		return xstrdup(get_text(table_job(table), "name"));
-	return xprintf("%s (%s); -j%d; cache: %s%s", get_text(table_job(table), "name"), params,
-		       (int)get_counter(plan, "make_jobs"), get_text(plan, "cache"),
-		       get_flag(plan, "probes") ? "; with probes" : "");
+		return xstrdup(table_job(table)->name);
+	return xprintf("%s (%s); -j%d; cache: %s%s", table_job(table)->name, params,
+		       (int)settings->make_jobs, cache_method_name(settings->cache),
+		       settings->probes ? "; with probes" : "");
 }
 
 static bool is_same_job(const struct page *a, const struct page *b)
 {
-	return text_is(get_text(table_job(a->tables[0]), "name"),
-		       get_text(table_job(b->tables[0]), "name"));
+	return text_is(table_job(a->tables[0])->name, table_job(b->tables[0])->name);
 }
 
-static json_t *params_of(const struct page *page)
+static const struct pairs *params_of(const struct page *page)
 {
-	return json_object_get(table_job(page->tables[0]), "params");
+	return &table_job(page->tables[0])->params;
 }
 
 char *setting_name_of_page(const struct pages *pages, const struct page *page)
 {
-	const char *name = get_text(table_job(page->tables[0]), "name");
+	const char *name = table_job(page->tables[0])->name;
 	AUTO_STRV struct strv differing = { 0 };
 	AUTO_FREE char *joined = NULL;
-	const char *key;
-	json_t *value;
+	const struct pairs *own = params_of(page);
 
 	for (const struct page *other = pages->items; other < pages->items + pages->count;
 	     other++) {
+		AUTO_STRV struct strv lines = { 0 };
+
 		if (other == page || !is_same_job(other, page))
 			continue;
-		if (json_equal(params_of(page), params_of(other)))
+		pairs_diff("", own, params_of(other), &lines);
+		if (!lines.count)
 			return setting_of_job(page->tables[0]);
-		json_object_foreach(params_of(page), key, value) {
+		for (size_t i = 0; i < own->names.count; i++) {
 			AUTO_FREE char *pair =
-				xprintf("%s=%s", key, get_text(params_of(page), key));
+				xprintf("%s=%s", own->names.items[i], own->texts.items[i]);
 
-			if (!json_equal(value, json_object_get(params_of(other), key)))
+			if (!text_is(own->texts.items[i],
+				     pairs_get(params_of(other), own->names.items[i])))
 				strv_add_once(&differing, pair);
 		}
 	}
@@ -54,10 +56,8 @@ char *setting_name_of_page(const struct pages *pages, const struct page *page)
 	return differing.count ? xprintf("%s (%s)", name, joined) : xstrdup(name);
 }
 
-static void add_size(struct strv *parts, const json_t *object, const char *key, const char *what)
+static void add_size(struct strv *parts, int64_t bytes, const char *what)
 {
-	const int64_t bytes = get_counter(object, key);
-
 	if (bytes != UNKNOWN)
 		strv_addf(parts, "%s %s", size_about((uint64_t)bytes).text, what);
 }
@@ -70,9 +70,9 @@ static void add_text(struct strv *parts, const char *text)
 
 static char *setting_of_system(const struct table *table, const struct row *row)
 {
-	const char *label = get_text(row->kernel, "label");
-	const char *release = get_text(row->kernel, "release");
-	const int64_t cpus = get_counter(row->kernel, "cpus");
+	const char *label = row->kernel->label;
+	const char *release = row->kernel->release;
+	const int64_t cpus = row->kernel->cpus;
 	AUTO_FREE char *engine = engine_text(row->kernel);
 	AUTO_STRV struct strv parts = { 0 };
 
@@ -80,63 +80,62 @@ static char *setting_of_system(const struct table *table, const struct row *row)
 		strv_addf(&parts, "Linux %s", release);
 	else
 		strv_addf(&parts, "%s (Linux %s)", label, release);
-	if (*get_text(row->kernel, "image"))
-		strv_addf(&parts, "%s guest from %s", engine, get_text(row->kernel, "image"));
+	if (*row->kernel->image)
+		strv_addf(&parts, "%s guest from %s", engine, row->kernel->image);
 	if (table_has_several_machines(table))
-		strv_addf(&parts, "on %s", get_text(row->machine, "host"));
-	add_text(&parts, get_text(row->machine, "cpu"));
+		strv_addf(&parts, "on %s", row->machine->host);
+	add_text(&parts, row->machine->cpu);
 	if (cpus != UNKNOWN)
 		strv_addf(&parts, "%d CPU%s", (int)cpus, cpus == 1 ? "" : "s");
-	add_size(&parts, row->kernel, "memory_bytes", "of memory");
-	add_size(&parts, row->kernel, "memory_limit_bytes", "memory limit");
-	add_size(&parts, row->kernel, "dirty_limit_bytes", "dirty limit");
-	add_text(&parts, get_text(row->kernel, "compiler"));
-	strv_addf(&parts, "CPU time by %s", get_text(row->kernel, "accounting"));
+	add_size(&parts, row->kernel->memory.memory_bytes, "of memory");
+	add_size(&parts, row->kernel->memory.memory_limit_bytes, "memory limit");
+	add_size(&parts, row->kernel->memory.dirty_limit_bytes, "dirty limit");
+	add_text(&parts, row->kernel->compiler);
+	strv_addf(&parts, "CPU time by %s", row->kernel->accounting);
 	return strv_join(&parts, ", ");
 }
 
-static char *place_of(const json_t *target)
+static char *place_of(const struct target_spec *target)
 {
-	const char *kind = get_text(target, "kind");
-	const int64_t bytes = get_counter(target, "size_bytes");
+	const char *kind = target_kind_name(target->kind);
+	const uint64_t bytes = target->size_bytes;
 
-	if (bytes == UNKNOWN)
-		return xprintf("%s %s", kind, get_text(target, "path"));
-	return xprintf("%s %s", size_about((uint64_t)bytes).text,
-		       text_is(kind, "device") ? get_text(target, "path") : kind);
+	if (!bytes)
+		return xprintf("%s %s", kind, target->path);
+	return xprintf("%s %s", size_about(bytes).text,
+		       text_is(kind, "device") ? target->path : kind);
 }
 
 static char *setting_of_target(const struct table *table, size_t row)
 {
-	const json_t *target = table->rows[row].target;
-	const json_t *facts = table->rows[row].facts;
-	const char *driver = get_text(facts, "driver");
-	const bool guest = *get_text(table->rows[row].kernel, "image");
+	const struct target_spec *target = table->rows[row].target;
+	const struct facts *facts = table->rows[row].facts;
+	const char *driver = facts->driver;
+	const bool guest = *table->rows[row].kernel->image;
 	AUTO_STRV struct strv parts = { 0 };
 	double fullest = (double)NAN;
 	AUTO_FREE char *disks = row_schedulers(&table->rows[row]);
 
 	strv_take(&parts, place_of(target));
-	if (*get_text(target, "disk_model"))
-		strv_addf(&parts, "on the model %s", get_text(target, "disk"));
+	if (*target->disk_model)
+		strv_addf(&parts, "on the model %s", target->disk);
 	else if (*row_disk(&table->rows[row]))
 		strv_addf(&parts, "disk %s", row_disk(&table->rows[row]));
-	if ((guest || *get_text(target, "disk_model")) && *get_text(facts, "device"))
-		strv_addf(&parts, "as %s (%s)", get_text(facts, "device"),
-			  get_text(facts, "scheduler"));
+	if ((guest || *target->disk_model) && *facts->block.device)
+		strv_addf(&parts, "as %s (%s)", facts->block.device, facts->block.scheduler);
 	if (*disks)
 		strv_addf(&parts, "on %s%s", guest ? "the host's " : "", disks);
-	if (*driver && (!text_is(driver, get_text(target, "type")) || get_flag(target, "other")))
+	if (*driver && (!text_is(driver, target->type) || target->other))
 		strv_addf(&parts, "%s driver", driver);
 	for (size_t i = 0; i < table->cell_count; i++)
 		if (table->cells[i].row == row)
 			fullest = fmax(fullest, table->cells[i].figures.used_pct);
 	if (isfinite(fullest))
 		strv_addf(&parts, "%.0f%% full", fullest);
-	if (*get_text(target, "before"))
-		strv_addf(&parts, "before each sample: %s", get_text(target, "before"));
-	if (*get_text(target, "after"))
-		strv_addf(&parts, "after each: %s", get_text(target, "after"));
+	if (*target->before)
+		strv_addf(&parts, "before each sample: %s", target->before);
+	if (*target->after)
+		strv_addf(&parts, "after each: %s", target->after);
 	return strv_join(&parts, ", ");
 }
 
@@ -153,17 +152,17 @@ static void add_sources(const struct table *table, struct strv *paragraphs)
 	for (size_t i = 0; i < table->run_count; i++)
 		strv_addf(paragraphs, "%s: %s",
 			  table_origin(table) == ORIGIN_LOGS ? "Logs" : "Posted",
-			  get_text(json_object_get(table->runs[i]->header, "machine"), "source"));
+			  table->runs[i]->header.machine.source);
 }
 
-static void add_model(const json_t *target, struct strv *paragraphs)
+static void add_model(const struct target_spec *target, struct strv *paragraphs)
 {
 	AUTO_STRV struct strv keys = { 0 };
 	AUTO_FREE char *text = NULL;
 
-	strv_split(&keys, get_text(target, "disk_model"), ",");
+	strv_split(&keys, target->disk_model, ",");
 	text = strv_join(&keys, ", ");
-	text_replace(&text, xprintf("Model %s: %s", get_text(target, "disk"), text));
+	text_replace(&text, xprintf("Model %s: %s", target->disk, text));
 	if (keys.count)
 		strv_add_once(paragraphs, text);
 }
@@ -182,7 +181,7 @@ static void add_places(const struct table *table, const struct row_names *names,
 	for (size_t i = 0; i < table->row_count; i++) {
 		AUTO_FREE char *title = xprintf("Target %s", names->rows.items[i]);
 
-		if (table->rows[i].facts)
+		if (table->rows[i].facts->known)
 			add_titled(title, setting_of_target(table, i), paragraphs);
 	}
 	for (size_t i = 0; i < table->row_count; i++)
@@ -219,7 +218,7 @@ static char *setting_of_reference(const struct table *table, const struct row_na
 
 void setting_of_page(const struct page *page, struct strv *paragraphs)
 {
-	if (*get_text(table_job(page->tables[0]), "name"))
+	if (*table_job(page->tables[0])->name)
 		add_titled("Job", setting_of_job(page->tables[0]), paragraphs);
 	for (size_t i = 0; i < page->table_count; i++) {
 		if (table_origin(page->tables[i]) == ORIGIN_RESULTS)

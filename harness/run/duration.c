@@ -231,7 +231,7 @@ static double forecast_steps(struct forecast *forecast, const struct plan *plan,
 
 /* `reduced` has the keys of the trees that the plans before this one will have cached. */
 static double forecast_plan(struct forecast *forecast, const struct plan *plan,
-			    const struct run *earlier, json_t **reduced)
+			    const struct run *earlier, struct strv *reduced)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
 	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
@@ -246,7 +246,9 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 		struct error ignored;
 		AUTO_FREE char *key = tree_cache_key(plan, &ignored);
 
-		seconds += !key || set_add(reduced, key) ? guess_reduction_s(plan) : 0;
+		seconds += key && strv_has(reduced, key) ? 0 : guess_reduction_s(plan);
+		if (key)
+			strv_add(reduced, key);
 		forecast->from_built_in = true;
 	}
 	forecast->open_ended |= plan_has_goal(plan);
@@ -256,7 +258,7 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption)
 {
 	struct forecast forecast = { 0 };
-	json_auto_t *reduced = NULL;
+	AUTO_STRV struct strv reduced = { 0 };
 	double allowed_s = 0;
 
 	for (size_t i = 0; i < plans->count; i++) {
@@ -268,8 +270,9 @@ struct forecast forecast_of(const struct plans *plans, const struct resumption *
 
 		/* The variants of an experiment share its --max-time. */
 		if (!plan->variant) {
-			allowed_s = plan->max_time_ns == UNKNOWN ? (double)INFINITY :
-								   (double)plan->max_time_ns / 1e9;
+			allowed_s = plan->settings.max_time_ns == UNKNOWN ?
+					    (double)INFINITY :
+					    (double)plan->settings.max_time_ns / 1e9;
 			forecast.limit_s += allowed_s;
 		}
 		forecast.cut_short |= seconds > allowed_s;

@@ -40,11 +40,11 @@ static uint64_t with_target(uint64_t digest, const struct target_spec *spec)
 {
 	const char *const texts[] = {
 		target_kind_name(spec->kind),
-		spec->type ? spec->type : "",
+		spec->type,
 		spec->mount_options,
 		spec->mkfs_options,
-		spec->disk.name,
-		spec->disk.kind == DISK_MODEL ? "" : spec->path,
+		spec->disk,
+		disk_spec_of(spec->disk)->kind == DISK_MODEL ? "" : spec->path,
 		spec->before,
 		spec->after,
 	};
@@ -56,17 +56,13 @@ static uint64_t with_target(uint64_t digest, const struct target_spec *spec)
 
 uint64_t duration_plan_key(const struct plan *plan)
 {
-	json_auto_t *machine = topology_describe();
 	const uint64_t numbers[] = {
-		plan->cpus ? plan->cpus : topology_usable_cpus(),
-		plan->make_jobs,
-		plan->guest_memory_bytes,
-		plan->cache,
-		plan->probes,
+		plan_cpus(plan),      plan->settings.make_jobs, plan->guest_memory_bytes,
+		plan->settings.cache, plan->settings.probes,
 	};
 	const uint64_t digest = digest_bytes(DIGEST_START, numbers, sizeof(numbers));
 
-	return with_setup(with_text(digest, get_text(machine, "cpu")), &plan->job_setup);
+	return with_setup(with_text(digest, machine_describe().cpu), &plan->job_setup);
 }
 
 uint64_t duration_step_key(uint64_t plan_key, const struct plan *plan, const struct step *step)
@@ -80,7 +76,7 @@ uint64_t duration_step_key(uint64_t plan_key, const struct plan *plan, const str
 
 		digest = with_setup(digest, &plan->loads[cell->load].setup);
 		if (plan->loads[cell->load].load->work.run)
-			digest = with_number(digest, (uint64_t)plan->head_start_ns);
+			digest = with_number(digest, (uint64_t)plan->settings.head_start_ns);
 		digest = with_target(digest, &plan->targets[cell->job_target]);
 		return with_target(digest, &plan->targets[cell->target]);
 	}

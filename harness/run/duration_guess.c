@@ -75,11 +75,11 @@ struct effort guess_effort(const struct plan *plan)
 
 static double waiting_s(const struct effort *effort, const struct target_spec *spec)
 {
-	const struct disk_model *model = &spec->disk.model;
+	const struct disk_model *model = &disk_spec_of(spec->disk)->model;
 
 	if (spec->kind == TARGET_MEMORY)
 		return 0;
-	if (spec->disk.kind != DISK_MODEL)
+	if (disk_spec_of(spec->disk)->kind != DISK_MODEL)
 		return effort->seeks * REAL_SEEK_S + effort->bytes / REAL_BYTES_PER_S;
 	return effort->seeks * SHARE_OF_RANDOM_READ *
 		       (double)disk_model_random_read_ns(model, spec->size_bytes) / 1e9 +
@@ -91,16 +91,15 @@ static struct guess guess_sample(const struct plan *plan, const struct step *ste
 	const struct plan_cell *cell = &plan->cells[step->cell];
 	const struct load_figures *load = figures_of(&plan->loads[cell->load]);
 	const struct effort effort = guess_effort(plan);
-	const uint64_t cpus =
-		min_u64(plan->cpus ? plan->cpus : topology_usable_cpus(), plan->make_jobs);
+	const uint64_t cpus = min_u64(plan_cpus(plan), plan->settings.make_jobs);
 	const double cpu_s = effort.cpu_s * engine_of(plan, step->kernel)->slowdown /
 			     (effort.parallel ? (double)cpus : 1);
 	const double wait_s = waiting_s(&effort, &plan->targets[cell->job_target]);
 	struct guess guess = { .fixed_s = load->fixed_s, .unknown = effort.cpu_s <= 0 };
 
 	guess.work_s = guess.unknown ? load->cpu : cpu_s * load->cpu + wait_s * load->wait;
-	if (load != &unloaded && load != &run_twice && plan->head_start_ns != UNKNOWN)
-		guess.fixed_s += (double)plan->head_start_ns / 1e9;
+	if (load != &unloaded && load != &run_twice && plan->settings.head_start_ns != UNKNOWN)
+		guess.fixed_s += (double)plan->settings.head_start_ns / 1e9;
 	return guess;
 }
 

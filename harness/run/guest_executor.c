@@ -1,19 +1,54 @@
-#include "harness/run/guest_executor.h"
+/*
+ * The plan's guests and their disks. All stay booted for the whole run, so that rounds can
+ * alternate between them; only one works at a time.
+ *
+ * A guest that is lost costs the sample in progress. It is booted again for the next one.
+ */
+#include "harness/run/executor.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "harness/guard/device.h"
-#include "harness/plan/disks.h"
-#include "harness/plan/handover.h"
+#include "harness/plan/record.h"
 #include "harness/proc/signals.h"
+#include "harness/run/host_view.h"
 #include "harness/sample/validity.h"
-#include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/topology.h"
-#include "lib/util/clock.h"
 #include "lib/util/text.h"
+
+struct guest_target {
+	bool made; /* since the last boot */
+	uint32_t failed_makes; /* in a row */
+	struct strv trouble; /* what the kernel logged while it was made, for its next sample */
+	struct sample failure; /* of its making, for the next sample on it; no error if none */
+};
+
+struct managed_guest {
+	struct guest guest;
+	bool running;
+	enum acceleration acceleration;
+	struct disk *disks;
+	size_t disk_count;
+	struct guest_target *targets;
+	bool described;
+	struct kernel description;
+};
+
+struct guest_executor {
+	const struct plan *plan;
+	const struct janitor *janitor;
+	struct progress *progress;
+	struct managed_guest *guests;
+	size_t count;
+	int uml_cpu; /* the host's, to which those guests are pinned */
+	const char *device;
+	int device_lock_fd;
+	int device_hold_fd;
+	bool device_written;
+};
 
 static int open_disks(const struct guest_executor *executor, struct managed_guest *managed,
 		      enum engine engine, struct error *err)
@@ -22,9 +57,9 @@ static int open_disks(const struct guest_executor *executor, struct managed_gues
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct disk_request request = target_disk_request(
-			&plan->targets[i], disks_user(engine), executor->janitor);
+			&plan->targets[i], engine_disk_user(engine), executor->janitor);
 
-		if (disks_index_of(plan, i) == managed->disk_count &&
+		if (plan_disk_of(plan, i) == managed->disk_count &&
 		    disk_open(&managed->disks[managed->disk_count++], &request, err))
 			return -1;
 	}
@@ -40,7 +75,8 @@ static int hand_over(const struct plan *plan, size_t index, struct managed_guest
 	AUTO_STRV struct strv devices = { 0 };
 	json_auto_t *message = NULL;
 	json_auto_t *answer = NULL;
-	json_t *described;
+	struct kernel *description = &managed->description;
+	const json_t *described;
 
 	engine_name_disks(&guest->machine, &devices);
 	message = handover_write(plan, index, &devices);
@@ -55,15 +91,16 @@ static int hand_over(const struct plan *plan, size_t index, struct managed_guest
 		error_set(err, "%s", get_text(answer, "error"));
 	if (!described)
 		return guest_fail(guest, err);
-	if (managed->description)
+	if (managed->described)
 		return 0;
-	put_text(described, "engine", engine_name(kernel->engine));
-	put_text(described, "acceleration", acceleration_name(guest->machine.acceleration));
-	put_text(described, "why_emulated", guest->why_emulated);
-	put_text(described, "image", kernel->image);
-	put_counter(described, "copy", kernel->copy);
-	put_counter(described, "guest_memory_bytes", (int64_t)plan->guest_memory_bytes);
-	managed->description = json_incref(described);
+	managed->described = true;
+	schema_read(&kernel_schema, described, description);
+	description->engine = engine_name(kernel->engine);
+	description->acceleration = acceleration_name(guest->machine.acceleration);
+	description->why_emulated = text_intern(guest->why_emulated);
+	description->image = text_intern(kernel->image);
+	description->copy = kernel->copy;
+	description->guest_memory_bytes = plan->guest_memory_bytes;
 	return 0;
 }
 
@@ -75,7 +112,7 @@ static int boot(const struct guest_executor *executor, size_t index, struct erro
 		.kernel = &plan->guests[index],
 		.acceleration = managed->acceleration,
 		.memory_bytes = plan->guest_memory_bytes,
-		.cpus = plan->cpus,
+		.cpus = plan->settings.cpus,
 		.disks = managed->disks,
 	};
 
@@ -84,7 +121,7 @@ static int boot(const struct guest_executor *executor, size_t index, struct erro
 	machine.disk_count = managed->disk_count;
 	if (guest_boot(&managed->guest, &machine, executor->janitor, err))
 		return -1;
-	if (managed->description && managed->guest.why_emulated)
+	if (managed->described && managed->guest.why_emulated)
 		return fail(err, "KVM no longer works: %s", managed->guest.why_emulated);
 	managed->acceleration = managed->guest.machine.acceleration;
 	if (hand_over(plan, index, managed, err))
@@ -116,7 +153,7 @@ static int add_guest(struct guest_executor *executor, struct error *err)
 	executor->guests[index] = (struct managed_guest){
 		.guest = NO_GUEST,
 		.acceleration = acceleration_preferred(plan->guests[index].engine),
-		.disks = xcalloc(disks_count(plan), sizeof(struct disk)),
+		.disks = xcalloc(plan_disk_count(plan), sizeof(struct disk)),
 		.targets = xcalloc(plan->target_count, sizeof(struct guest_target)),
 	};
 	return boot(executor, index, err);
@@ -136,9 +173,11 @@ static int claim_device(struct guest_executor *executor, struct error *err)
 					      0;
 }
 
-int guest_executor_open(struct guest_executor *executor, const struct plan *plan,
-			const struct janitor *janitor, struct progress *progress, struct error *err)
+static int open_guests(void *self, const struct plan *plan, const struct janitor *janitor,
+		       struct progress *progress, struct error *err)
 {
+	struct guest_executor *executor = self;
+
 	*executor = (struct guest_executor){
 		.plan = plan,
 		.janitor = janitor,
@@ -169,74 +208,17 @@ int guest_executor_open(struct guest_executor *executor, const struct plan *plan
 static struct disk *disk_of(const struct guest_executor *executor,
 			    const struct managed_guest *managed, int64_t target)
 {
-	const size_t index = disks_index_of(executor->plan, (size_t)target);
+	const size_t index = plan_disk_of(executor->plan, (size_t)target);
 
 	return index == SIZE_MAX ? NULL : &managed->disks[index];
 }
 
-/* What both sides count at the start or the end of the job. */
-struct reading {
-	int64_t host_ns;
-	int64_t guest_ns;
-	int64_t stall_ns;
-	int64_t guest_cpu_ns;
-	struct cpu_activity pinned;
-};
-
-/* What the host sees of a step. With --fairness, a second span follows the job's. */
-struct view {
-	struct sample_disks disks;
-	struct sample sample;
-	struct reading start; /* all 0 outside a span */
-	struct error fault; /* empty if there is none */
-};
-
-/* A pinned guest cannot see who else uses its CPU, nor move away from them. */
-static void count_host_time(struct view *view, const struct reading *end)
-{
-	const struct reading *start = &view->start;
-	const int64_t idle_ns = counter_change(start->pinned.idle_ns, end->pinned.idle_ns);
-	struct sample *sample = &view->sample;
-
-	sample->guest_cpu_ns = counter_change(start->guest_cpu_ns, end->guest_cpu_ns);
-	if (idle_ns == UNKNOWN || sample->guest_cpu_ns == UNKNOWN)
-		return;
-	sample->monitors[MONITOR_STEAL] =
-		counter_change(start->pinned.steal_ns, end->pinned.steal_ns);
-	sample->monitors[MONITOR_OTHER_PROCESSES] =
-		max_i64(0, end->host_ns - start->host_ns - idle_ns - sample->guest_cpu_ns -
-				   sample->monitors[MONITOR_STEAL]);
-}
-
-static int follow(const struct guest_executor *executor, struct guest *guest, const json_t *message,
-		  struct view *view, struct error *err)
-{
-	const enum moment moment = (enum moment)get_counter(message, "moment");
-	const bool pinned = guest->machine.kernel->engine == ENGINE_UML;
-	const struct reading now = { now_ns(), get_counter(message, "at_ns"),
-				     get_counter(message, "stall_ns"),
-				     task_usage(&guest->task).cpu.total_ns,
-				     activity_of_cpu(pinned ? executor->uml_cpu : -1) };
-	const struct reading *start = &view->start;
-	json_auto_t *go_on = must(json_object());
-
-	if (moment == MOMENT_JOB_ENDED && start->host_ns) {
-		validity_check_guest(now.stall_ns - start->stall_ns, now.guest_ns - start->guest_ns,
-				     now.host_ns - start->host_ns, &view->fault);
-		if (pinned && view->sample.guest_cpu_ns == UNKNOWN)
-			count_host_time(view, &now);
-	}
-	view->start = moment == MOMENT_JOB_STARTS ? now : (struct reading){ 0 };
-	validity_follow(&view->disks, moment, &view->sample);
-	return guest_send(guest, go_on, err);
-}
-
 /* Has the guest take the step, and returns its answer; NULL if it is lost. */
 static json_t *ask(const struct guest_executor *executor, const struct step *step,
-		   struct view *view, struct error *err)
+		   struct host_view *view, struct error *err)
 {
 	struct guest *guest = &executor->guests[step->kernel].guest;
-	json_auto_t *request = step_to_json(step);
+	json_auto_t *request = schema_write(&step_schema, step, NULL);
 
 	if (guest_send(guest, request, err))
 		return NULL;
@@ -247,7 +229,7 @@ static json_t *ask(const struct guest_executor *executor, const struct step *ste
 			progress_detail(executor->progress, get_text(message, "detail"));
 		else if (!json_object_get(message, "moment"))
 			return json_incref(message);
-		else if (follow(executor, guest, message, view, err))
+		else if (host_view_follow(view, guest, message, err))
 			return NULL;
 	}
 }
@@ -307,7 +289,7 @@ static int make_or_drop(struct guest_executor *executor, const struct step *step
 	const bool making = step->kind == STEP_MAKE;
 	const bool on_device = executor->plan->targets[step->target].kind == TARGET_DEVICE;
 	const uint64_t console_start = console_position(managed);
-	struct view unused = { 0 };
+	struct host_view unused = { 0 };
 	json_auto_t *answer = NULL;
 
 	if (target->made == making || is_given_up(target))
@@ -362,48 +344,14 @@ static int provide(struct guest_executor *executor, const struct step *step, siz
 	return 0;
 }
 
-static int check_validity(const struct managed_guest *managed, const struct view *view,
-			  const struct sample *sample, struct error *err)
-{
-	if (validity_check_helpers(&view->disks, err))
-		return -1;
-	if (signals_take_resumed())
-		return fail(err, SUSPENDED_TEXT);
-	if (managed->guest.task.shared->paused)
-		return fail(err, "the guest was suspended during the sample");
-	if (*view->fault.text)
-		return fail(err, "%s", view->fault.text);
-	return validity_check_lateness(sample, err);
-}
-
-/* The guest has described its virtual disks; only the host knows what lies under them. */
-static void add_host_view(const struct view *view, struct sample *sample)
-{
-	json_t *const facts[] = { sample->facts, sample->job_facts };
-
-	for (size_t i = 0; i < COUNT_OF(facts); i++)
-		if (facts[i] && view->disks.items[i])
-			disk_describe(view->disks.items[i], facts[i]);
-	sample->disk_late_ns = view->sample.disk_late_ns;
-	sample->disk_worst_late_ns = view->sample.disk_worst_late_ns;
-	sample->guest_cpu_ns = view->sample.guest_cpu_ns;
-	if (view->sample.monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN ||
-	    sample->monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN)
-		return;
-	sample->monitors[MONITOR_STEAL] = view->sample.monitors[MONITOR_STEAL];
-	sample->monitors[MONITOR_OTHER_PROCESSES] += view->sample.monitors[MONITOR_OTHER_PROCESSES];
-}
-
 static int take_sample(struct guest_executor *executor, const struct step *step,
 		       struct sample *sample, struct error *err)
 {
 	struct managed_guest *managed = &executor->guests[step->kernel];
 	const uint64_t console_start = console_position(managed);
-	struct view view = {
-		.disks = { { disk_of(executor, managed, sample->target),
-			     disk_of(executor, managed, sample->job_target) } },
-		.sample = sample_blank(),
-	};
+	const struct sample_disks disks = { { disk_of(executor, managed, sample->target),
+					      disk_of(executor, managed, sample->job_target) } };
+	struct host_view view = host_view_new(disks, executor->uml_cpu);
 	json_auto_t *answer = NULL;
 	struct error cause;
 
@@ -421,7 +369,7 @@ static int take_sample(struct guest_executor *executor, const struct step *step,
 	if (json_object_get(answer, "sample") &&
 	    sample_from_json(json_object_get(answer, "sample"), sample, err))
 		return -1;
-	add_host_view(&view, sample);
+	host_view_add(&view, sample);
 	if (*get_text(answer, "error")) {
 		error_set(err, "%s", get_text(answer, "error"));
 		return lose_guest(executor, managed, console_start, sample, err);
@@ -429,14 +377,14 @@ static int take_sample(struct guest_executor *executor, const struct step *step,
 	for (size_t i = 0; i < managed->disk_count; i++)
 		if (disk_check_alive(&managed->disks[i], err))
 			return lose_guest(executor, managed, console_start, sample, err);
-	if (check_validity(managed, &view, sample, &cause))
+	if (host_view_check(&view, &managed->guest, sample, &cause))
 		validity_reject(sample, cause.text);
 	return 0;
 }
 
-int guest_executor_step(struct guest_executor *executor, const struct step *step,
-			struct sample *sample, struct error *err)
+static int take_step(void *self, const struct step *step, struct sample *sample, struct error *err)
 {
+	struct guest_executor *executor = self;
 	const struct plan_cell *cell = &executor->plan->cells[step->cell];
 	struct strv *trouble = &executor->guests[step->kernel].targets[step->target].trouble;
 	int result;
@@ -456,8 +404,11 @@ int guest_executor_step(struct guest_executor *executor, const struct step *step
 	return result;
 }
 
-int guest_executor_check_reported(const struct guest_executor *executor, struct error *err)
+/* Fails with a failure that no later sample has taken over, as in the last unmount. */
+static int check_reported(const void *self, struct error *err)
 {
+	const struct guest_executor *executor = self;
+
 	for (size_t i = 0; i < executor->count * executor->plan->target_count; i++) {
 		const size_t target = i % executor->plan->target_count;
 		const struct sample *failure =
@@ -471,8 +422,9 @@ int guest_executor_check_reported(const struct guest_executor *executor, struct 
 	return 0;
 }
 
-int guest_executor_close(struct guest_executor *executor, struct error *err)
+static int close_guests(void *self, struct error *err)
 {
+	struct guest_executor *executor = self;
 	int result = 0;
 
 	if (executor->device_written)
@@ -488,7 +440,6 @@ int guest_executor_close(struct guest_executor *executor, struct error *err)
 		}
 		free(managed->targets);
 		free(managed->disks);
-		json_decref(managed->description);
 	}
 	close_at(&executor->device_hold_fd);
 	if (result == 0 && executor->device_written)
@@ -498,3 +449,17 @@ int guest_executor_close(struct guest_executor *executor, struct error *err)
 	free(executor->guests);
 	return result;
 }
+
+static struct kernel describe(const void *self, size_t kernel)
+{
+	return ((const struct guest_executor *)self)->guests[kernel].description;
+}
+
+const struct executor guest_executor = {
+	.size = sizeof(struct guest_executor),
+	.open = open_guests,
+	.describe = describe,
+	.step = take_step,
+	.finish = check_reported,
+	.close = close_guests,
+};

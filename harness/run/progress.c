@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "harness/proc/signals.h"
-#include "harness/stats/names.h"
+#include "harness/record/identity.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -25,7 +25,7 @@ static bool on_terminal(void)
 
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet)
 {
-	json_auto_t *targets = must(json_array());
+	AUTO_FREE struct conditions *targets = xcalloc(plan->target_count, sizeof(*targets));
 	struct progress progress = {
 		.plan = plan,
 		.schedule = schedule,
@@ -35,8 +35,8 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 	};
 
 	for (size_t i = 0; i < plan->target_count; i++)
-		json_array_append_new(targets, target_spec_to_json(&plan->targets[i]));
-	names_of_targets(targets, &progress.target_names);
+		targets[i].target = &plan->targets[i];
+	conditions_name_targets(targets, plan->target_count, &progress.target_names);
 	for (size_t i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
 		AUTO_FREE char *label =
@@ -62,7 +62,8 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 {
 	const struct plan *plan = progress->plan;
 	const bool fresh = plan->targets[step->target].kind != TARGET_DIRECTORY;
-	AUTO_FREE char *of = plan_has_goal(plan) ? xstrdup("") : xprintf("/%u", plan->rounds);
+	AUTO_FREE char *of =
+		plan_has_goal(plan) ? xstrdup("") : xprintf("/%u", plan->settings.rounds);
 	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
 
 	if (plan->experiment) {

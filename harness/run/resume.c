@@ -1,14 +1,13 @@
 #include "harness/run/resume.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "harness/plan/record.h"
-#include "harness/plan/resume.h"
 #include "harness/record/jsonl.h"
 #include "harness/sys/topology.h"
-#include "lib/util/jsondiff.h"
 #include "lib/util/text.h"
 
 #define MOST_CHANGES_SHOWN 12
@@ -45,7 +44,7 @@ void resume_close(struct resumption *resumption)
 /* A header from before there were parts has its place in the file. */
 static size_t part_of(const struct results *results, size_t index)
 {
-	const int64_t part = get_counter(results->runs[index].header, "part");
+	const int64_t part = results->runs[index].header.part;
 
 	return part == UNKNOWN ? index : (size_t)part;
 }
@@ -76,41 +75,101 @@ static int refuse_changes(const char *what, const struct strv *changes, struct e
 /* The rest of a kernel is known only once it is set up to take samples. */
 static void add_machine_changes(const struct run *run, struct strv *changes)
 {
-	json_auto_t *machine = topology_describe();
-	const json_t *kernel = run_kernel(run, 0);
-	json_auto_t *running = json_deep_copy(kernel);
+	const struct header *header = &run->header;
+	const struct machine machine = machine_describe();
+	struct kernel running = header->kernels[0];
 	struct utsname names = { 0 };
 
 	uname(&names);
-	put_text(running, "release", names.release);
-	put_text(running, "build", names.version);
-	jsondiff_add("machine", json_object_get(run->header, "machine"), machine, "boot", changes);
-	if (text_is(get_text(kernel, "engine"), "host"))
-		jsondiff_add("kernel", kernel, running, "", changes);
-	if (!text_is(get_text(run->header, "version"), CONTEST_VERSION))
-		strv_addf(changes, "contest: %s -> " CONTEST_VERSION,
-			  get_text(run->header, "version"));
+	running.release = names.release;
+	running.build = names.version;
+	schema_diff(&machine_schema, "machine", &header->machine, &machine, IGNORED_BY_RESUME,
+		    changes);
+	if (text_is(running.engine, "host"))
+		schema_diff(&kernel_schema, "kernel", header->kernels, &running, IGNORED_BY_RESUME,
+			    changes);
+	if (!text_is(header->version, CONTEST_VERSION))
+		strv_addf(changes, "contest: %s -> " CONTEST_VERSION, header->version);
+}
+
+static bool has_begun(const struct resumption *resumption, const char *experiment)
+{
+	for (size_t i = 0; i < resumption->results.run_count; i++)
+		if (text_is(resumption->results.runs[i].header.experiment, experiment))
+			return true;
+	return false;
 }
 
 /* An experiment that has not begun is known by its options alone. */
 static void add_experiment_changes(const struct resumption *resumption, const struct plans *plans,
 				   struct strv *changes)
 {
-	json_auto_t *before =
-		json_deep_copy(json_object_get(resumption->results.runs[0].header, "experiments"));
-	json_auto_t *after = plans_experiments(plans);
+	const struct pairs *before = &resumption->results.runs[0].header.experiments;
+	struct pairs after = plans_experiments(plans);
 
-	for (size_t i = 0; i < plans->count; i++) {
-		const struct run *run = resume_run_of(resumption, i);
-		const char *name = run ? get_text(run->header, "experiment") : "";
+	for (size_t i = 0; i < after.names.count; i++)
+		if (has_begun(resumption, after.names.items[i]))
+			text_replace(&after.texts.items[i],
+				     xstrdup(pairs_get(before, after.names.items[i])));
+	pairs_diff("section", before, &after, changes);
+	pairs_free(&after);
+}
 
-		if (json_object_get(before, name) && json_object_get(after, name)) {
-			json_object_del(before, name);
-			json_object_del(after, name);
-		}
+static void add_list_change(const char *what, const struct strv names[2], struct strv *changes)
+{
+	AUTO_FREE char *before = strv_join(&names[0], ", ");
+	AUTO_FREE char *after = strv_join(&names[1], ", ");
+
+	if (!text_is(before, after))
+		strv_addf(changes, "%s: %s -> %s", what, before, after);
+}
+
+/* Where the lists of two plans differ, their parts cannot be set side by side. */
+static void add_list_changes(const struct plan_record *const records[2], struct strv *changes)
+{
+	struct strv lists[3][2] = { 0 };
+
+	for (size_t side = 0; side < 2; side++) {
+		strv_add(&lists[0][side], records[side]->job.name);
+		for (size_t i = 0; i < records[side]->load_count; i++)
+			strv_add(&lists[1][side], records[side]->loads[i].name);
+		for (size_t i = 0; i < records[side]->target_count; i++)
+			strv_add(&lists[2][side], records[side]->targets[i].type);
 	}
-	if (json_object_size(before) || json_object_size(after))
-		jsondiff_add("section", before ? before : json_null(), after, "", changes);
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		add_list_change((const char *[]){ "job", "loads", "targets" }[i], lists[i],
+				changes);
+		strv_free(&lists[i][0]);
+		strv_free(&lists[i][1]);
+	}
+}
+
+/* Lines such as "io_load size: 1G -> 2G". */
+static void add_plan_changes(const struct plan_record *before, const struct plan *plan,
+			     struct strv *changes)
+{
+	AUTO_PLAN_RECORD struct plan_record after = plan_record_of(plan);
+
+	if (setup_reduction(&plan->job_setup))
+		after.job.tree = before->job.tree;
+	add_list_changes((const struct plan_record *[]){ before, &after }, changes);
+	schema_diff(&settings_schema, "", &before->settings, &after.settings, IGNORED_BY_RESUME,
+		    changes);
+	if (!text_is(before->shard, after.shard))
+		strv_addf(changes, "shard: %s -> %s", *before->shard ? before->shard : "none",
+			  *after.shard ? after.shard : "none");
+	schema_diff(&job_schema, after.job.name, plan_record_find(before, after.job.name),
+		    &after.job, IGNORED_BY_RESUME, changes);
+	for (size_t i = 0; i < after.load_count; i++)
+		schema_diff(&load_schema, after.loads[i].name,
+			    plan_record_find(before, after.loads[i].name), &after.loads[i],
+			    IGNORED_BY_RESUME, changes);
+	for (size_t i = 0; i < after.target_count && i < before->target_count; i++) {
+		AUTO_FREE char *name = xprintf("target %zu", i + 1);
+
+		schema_diff(&target_schema, name, &before->targets[i], &after.targets[i],
+			    IGNORED_BY_RESUME, changes);
+	}
 }
 
 static int check_parts(const struct resumption *resumption, const struct plans *plans,
@@ -146,24 +205,40 @@ int resume_check_plans(const struct resumption *resumption, const struct plans *
 		const struct run *run = resume_run_of(resumption, i);
 
 		if (run)
-			resume_differences(plan, run_plan(run), &changes);
+			add_plan_changes(&run->header.plan, plan, &changes);
 		if (refuse_changes("plan", &changes, err))
 			return plan->experiment ? fail_within(err, "[%s]", plan->experiment) : -1;
 	}
 	return 0;
 }
 
-int resume_check_kernels(const struct run *run, const json_t *kernels, struct error *err)
+int resume_check_kernels(const struct run *run, const struct header *current, struct error *err)
 {
-	const size_t had = json_array_size(json_object_get(run->header, "kernels"));
+	const size_t had = run->header.kernel_count;
 	AUTO_STRV struct strv changes = { 0 };
 
-	if (had != json_array_size(kernels))
-		strv_addf(&changes, "kernels: %zu -> %zu", had, json_array_size(kernels));
-	else
-		jsondiff_add("kernel", json_object_get(run->header, "kernels"), kernels,
-			     "dirty_limit_bytes why_emulated", &changes);
+	if (had != current->kernel_count)
+		strv_addf(&changes, "kernels: %zu -> %zu", had, current->kernel_count);
+	for (size_t i = 0; had == current->kernel_count && i < had; i++)
+		schema_diff(&kernel_schema, "kernel", &run->header.kernels[i], &current->kernels[i],
+			    IGNORED_BY_RESUME, &changes);
 	return refuse_changes("machine", &changes, err);
+}
+
+int resume_check_tree(const struct run *run, const struct plan *plan, struct error *err)
+{
+	AUTO_PLAN_RECORD struct plan_record current = plan_record_of(plan);
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_FREE char *changes = NULL;
+
+	if (setup_reduction(&plan->job_setup))
+		schema_diff(&tree_schema, "", &run->header.plan.job.tree, &current.job.tree, 0,
+			    &lines);
+	if (!lines.count)
+		return 0;
+	changes = strv_join(&lines, "; ");
+	return fail(err, "cannot resume: the files that the %s job reads have changed (%s)",
+		    current.job.name, changes);
 }
 
 int resume_check_sample(const struct run *run, const struct sample *sample, struct error *err)
@@ -176,9 +251,8 @@ int resume_check_sample(const struct run *run, const struct sample *sample, stru
 		if (earlier->error || earlier->kernel != sample->kernel ||
 		    earlier->target != sample->target)
 			continue;
-		/* Disks and loop devices are named by chance at each boot. */
-		jsondiff_add(get_text(earlier->facts, "type"), earlier->facts, sample->facts,
-			     "device mkfs name host_limited", &changes);
+		schema_diff(&facts_schema, earlier->facts.type, &earlier->facts, &sample->facts,
+			    IGNORED_BY_RESUME, &changes);
 		break;
 	}
 	return refuse_changes("machine", &changes, err);
@@ -190,38 +264,37 @@ static char *key_of(int64_t round, int64_t kernel, int64_t load, int64_t target,
 		       load, target, job_target);
 }
 
-static const struct sample *sample_of(const struct run *run, const json_t *indexes,
-				      const struct plan *plan, const struct step *step)
+static const struct sample *sample_of(GHashTable *samples, const struct plan *plan,
+				      const struct step *step)
 {
 	const struct plan_cell *cell = &plan->cells[step->cell];
 	AUTO_FREE char *key = key_of(step->round, (int64_t)step->kernel, (int64_t)cell->load,
 				     (int64_t)cell->target, (int64_t)cell->job_target);
-	const int64_t index = get_counter(indexes, key);
 
-	return index == UNKNOWN ? NULL : &run->samples[index];
+	return g_hash_table_lookup(samples, key);
 }
 
 /* The same samples lead --until to the same rounds, so those are found again too. */
 size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct stop_rule *rule)
 {
-	json_auto_t *indexes = must(json_object());
+	g_autoptr(GHashTable) samples = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 	size_t kept = 0;
 	size_t done = 0;
 	bool lacking = false;
 
 	for (size_t i = 0; i < run->sample_count; i++) {
-		const struct sample *sample = &run->samples[i];
-		AUTO_FREE char *key = key_of(sample->round, sample->kernel, sample->load,
-					     sample->target, sample->job_target);
+		struct sample *sample = &run->samples[i];
 
-		put_counter(indexes, key, (int64_t)i);
+		g_hash_table_insert(samples,
+				    key_of(sample->round, sample->kernel, sample->load,
+					   sample->target, sample->job_target),
+				    sample);
 	}
 	for (size_t i = 0; i < schedule->count || (!lacking && stop_rule_extend(rule, schedule));
 	     i++) {
 		struct step step = schedule->steps[i];
-		const struct sample *sample = step.kind == STEP_SAMPLE ?
-						      sample_of(run, indexes, rule->plan, &step) :
-						      NULL;
+		const struct sample *sample =
+			step.kind == STEP_SAMPLE ? sample_of(samples, rule->plan, &step) : NULL;
 
 		if (sample && sample->retaken) {
 			step.earlier_attempts =

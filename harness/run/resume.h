@@ -20,8 +20,9 @@ const struct run *resume_run_of(const struct resumption *resumption, size_t part
 /* Each of these fails with a list of what has changed. */
 int resume_check_plans(const struct resumption *resumption, const struct plans *plans,
 		       struct error *err);
-/* `kernels` is that member of a header. */
-int resume_check_kernels(const struct run *run, const json_t *kernels, struct error *err);
+int resume_check_kernels(const struct run *run, const struct header *current, struct error *err);
+/* The job's reduced tree is known only once it is staged. */
+int resume_check_tree(const struct run *run, const struct plan *plan, struct error *err);
 /* How a target is mounted and scheduled shows only with a sample. */
 int resume_check_sample(const struct run *run, const struct sample *sample, struct error *err);
 

@@ -1,11 +1,10 @@
 #include "harness/run/runner.h"
-#include "harness/plan/resume.h"
 
 #include <stdlib.h>
 
+#include "harness/plan/record.h"
 #include "harness/proc/signals.h"
-#include "harness/run/guest_executor.h"
-#include "harness/run/header.h"
+#include "harness/run/executor.h"
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
 #include "harness/sample/local_executor.h"
@@ -19,15 +18,15 @@ struct runner {
 	struct plan *plan;
 	const struct run *earlier; /* what a resumed file has of that plan, or NULL */
 	const struct run_options *options;
-	char *id;
+	const char *id;
 	struct janitor janitor;
 	struct writer *writer;
 	struct progress progress;
 	struct schedule schedule;
 	struct stop_rule rule;
 	struct durations durations;
-	struct local_executor local_executor; /* without guests */
-	struct guest_executor guest_executor; /* with them */
+	const struct executor *executor;
+	void *executor_state;
 	struct run_outcome outcome;
 	pid_t neighbour; /* the last that was warned of */
 	bool wrote; /* a record, in this sitting */
@@ -51,26 +50,25 @@ static int append(struct runner *runner, const json_t *record, struct error *err
 
 static int begin_records(struct runner *runner, struct error *err)
 {
-	json_auto_t *kernels = must(json_array());
-	json_auto_t *header = NULL;
+	const size_t part = (size_t)(runner->plan - runner->plans->items);
+	AUTO_HEADER struct header header =
+		plans_header(runner->plans, part, runner->options->command_line);
+	json_auto_t *record = NULL;
 
-	if (!runner->plan->guest_count)
-		json_array_append_new(kernels, local_executor_describe(&runner->local_executor));
-	for (size_t i = 0; i < runner->guest_executor.count; i++)
-		json_array_append(kernels, runner->guest_executor.guests[i].description);
+	for (size_t i = 0; i < plan_kernel_count(runner->plan); i++)
+		*ARRAY_PUSH(header.kernels, header.kernel_count) =
+			runner->executor->describe(runner->executor_state, i);
+	runner->id = runner->earlier ? runner->earlier->header.run : header.run;
 	if (runner->earlier)
-		return resume_check_kernels(runner->earlier, kernels, err) ? halt(runner, true) : 0;
-	header = header_of(runner->plans, (size_t)(runner->plan - runner->plans->items), runner->id,
-			   runner->options->command_line, kernels);
-	return append(runner, header, err);
+		return resume_check_kernels(runner->earlier, &header, err) ? halt(runner, true) : 0;
+	record = header_to_json(&header);
+	return append(runner, record, err);
 }
 
 static int do_step(struct runner *runner, const struct step *step, struct sample *sample,
 		   struct error *err)
 {
-	if (runner->plan->guest_count)
-		return guest_executor_step(&runner->guest_executor, step, sample, err);
-	return local_executor_step(&runner->local_executor, step, sample, err);
+	return runner->executor->step(runner->executor_state, step, sample, err);
 }
 
 static bool has_neighbour(struct runner *runner)
@@ -199,43 +197,33 @@ static int stage(struct runner *runner, struct staging *staging, struct error *e
 {
 	if (staging_open(staging, runner->plan, err))
 		return -1;
-	if (runner->earlier && resume_check_tree(runner->plan, run_plan(runner->earlier), err))
+	if (runner->earlier && resume_check_tree(runner->earlier, runner->plan, err))
 		return halt(runner, true);
 	return 0;
 }
 
-static void show_detail(void *progress, const char *text)
-{
-	progress_detail(progress, text);
-}
-
 static void sample_all(struct runner *runner)
 {
-	const struct plan *plan = runner->plan;
-	const struct observer observer = { .detail = show_detail, .arg = &runner->progress };
+	const struct executor *executor = executor_for(runner->plan);
+	AUTO_FREE void *state = xcalloc(1, executor->size);
 	struct error err;
-	const int opened = plan->guest_count ?
-				   guest_executor_open(&runner->guest_executor, plan,
-						       &runner->janitor, &runner->progress, &err) :
-				   local_executor_open(&runner->local_executor, plan,
-						       &runner->janitor, &observer, &err);
 
+	runner->executor = executor;
+	runner->executor_state = state;
 	check(runner,
-	      opened || begin_records(runner, &err) || take_steps(runner, &err) ||
-		      (plan->guest_count &&
-		       guest_executor_check_reported(&runner->guest_executor, &err)),
+	      executor->open(state, runner->plan, &runner->janitor, &runner->progress, &err) ||
+		      begin_records(runner, &err) || take_steps(runner, &err) ||
+		      (executor->finish && executor->finish(state, &err)),
 	      &err);
 	if (runner->progress.terminal)
 		progress_say(&runner->progress, "cleaning up");
-	if (plan->guest_count ? guest_executor_close(&runner->guest_executor, &err) :
-				local_executor_close(&runner->local_executor, &err)) {
+	if (executor->close(state, &err)) {
 		error_append(&err, "; \"contest clean\" removes what is left, once it can");
 		check(runner, halt(runner, false), &err);
 	} else if (task_any_stuck()) {
 		error_set(&err, "\"contest clean\" removes what is left, once that has ended");
 		check(runner, halt(runner, false), &err);
 	}
-	runner->guest_executor.count = 0;
 }
 
 static void recall_earlier(struct runner *runner)
@@ -274,9 +262,6 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->progress.durations = &runner->durations;
 	runner->progress.deadline_ns = deadline_ns;
 	runner->progress.bar = runner->options->bar;
-	text_replace(&runner->id, runner->earlier ?
-					  xstrdup(get_text(runner->earlier->header, "run")) :
-					  header_new_id());
 	if (runner->earlier)
 		recall_earlier(runner);
 	if (runner->schedule.count)
@@ -294,9 +279,9 @@ static int64_t deadline_of(const struct plan *plan, int64_t start_ns)
 {
 	const size_t left = max_u64(plan->variant_count, 1) - plan->variant;
 
-	if (plan->max_time_ns == UNKNOWN)
+	if (plan->settings.max_time_ns == UNKNOWN)
 		return NO_DEADLINE;
-	return now_ns() + (start_ns + plan->max_time_ns - now_ns()) / (int64_t)left;
+	return now_ns() + (start_ns + plan->settings.max_time_ns - now_ns()) / (int64_t)left;
 }
 
 /* One experiment's failure leaves the others to run. */
@@ -339,6 +324,5 @@ struct run_outcome runner_run(struct plans *plans, const struct run_options *opt
 	runner.outcome.path = writer_close(runner.writer);
 	(task_any_stuck() ? janitor_hand_over : janitor_stop)(&runner.janitor);
 	signals_release();
-	free(runner.id);
 	return runner.outcome;
 }

@@ -80,8 +80,9 @@ static struct series series_of(const struct stop_rule_cell *cell)
 /* A baseline has a goal of its own only where there is no load. */
 static bool needs_more(const struct plan *plan, const struct stop_rule_cell *cells, size_t cell)
 {
-	const struct goal goal = { plan->until,
-				   plan->until_stretch ? MEASURE_STRETCH : MEASURE_TIME };
+	const struct goal goal = { plan->settings.until, (plan->settings.until_on == GOAL_STRETCH) ?
+								 MEASURE_STRETCH :
+								 MEASURE_TIME };
 	const size_t baseline = plan_baseline_of(plan, cell);
 	const struct series own = series_of(&cells[cell]);
 	const struct series against = series_of(&cells[baseline]);

@@ -29,7 +29,7 @@ static int run_hook(const void *arg, struct shared *shared)
 	const struct open_target *row =
 		run->place->target.spec->loads_only ? run->job_place : run->place;
 	const struct target *target = &row->target;
-	const char *device = get_text(target->facts, "device");
+	const char *device = target->facts.block.device;
 	AUTO_INVOCATION struct invocation call = { 0 };
 
 	setenv("CONTEST_TAG", target->spec->tag, 1);

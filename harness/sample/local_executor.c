@@ -65,7 +65,7 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 		.observer = *observer,
 		.places = xcalloc(plan->target_count, sizeof(*executor->places)),
 		.device_fd = -1,
-		.kmsg_fd = plan->in_guest || plan->monitors ? kmsg_open() : -1,
+		.kmsg_fd = plan->in_guest || plan->settings.monitors ? kmsg_open() : -1,
 		.trouble = xcalloc(plan->target_count, sizeof(*executor->trouble)),
 	};
 	for (size_t i = 0; i < plan->target_count; i++)
@@ -73,7 +73,7 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 	if (device && (executor->device_fd = device_claim(device, plan->wipe, err)) < 0)
 		return -1;
 	if ((mounts && make_mount_points(executor, err)) ||
-	    (plan->cpus && topology_choose(plan->cpus, &executor->cpus, err)))
+	    (plan->settings.cpus && topology_choose(plan->settings.cpus, &executor->cpus, err)))
 		return -1;
 	executor->groups = groups_plan(group);
 	watch_groups(executor);
@@ -83,31 +83,35 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 	return 0;
 }
 
-json_t *local_executor_describe(const struct local_executor *executor)
+struct kernel local_executor_describe(const struct local_executor *executor)
 {
 	const struct plan *plan = executor->plan;
 	AUTO_FREE char *compiler =
 		plan->job->compiler ? plan->job->compiler(plan->job_setup.values) : NULL;
-	json_t *kernel = must(json_object());
+	AUTO_FREE char *version = compiler ? program_ask(compiler, "--version", NULL) : NULL;
+	AUTO_FREE char *cpus = plan->settings.cpus ? topology_cpu_list(&executor->cpus) : NULL;
 	struct utsname names = { 0 };
+	struct kernel kernel = {
+		.label = plan->label ? plan->label : names.release,
+		.release = names.release,
+		.build = names.version,
+		.engine = "host",
+		.cpus = plan_cpus(plan),
+		.cpu_list = cpus,
+		.accounting = accounting_name(executor->groups.method),
+		.compiler = version,
+		.memory = memory_describe(),
+	};
 
 	uname(&names);
-	put_text(kernel, "label", plan->label ? plan->label : names.release);
-	put_text(kernel, "release", names.release);
-	put_text(kernel, "build", names.version);
-	put_text(kernel, "engine", "host");
-	put_counter(kernel, "cpus", plan->cpus ? plan->cpus : topology_usable_cpus());
-	put_taken(kernel, "cpu_list", plan->cpus ? topology_cpu_list(&executor->cpus) : NULL);
-	put_text(kernel, "accounting", accounting_name(executor->groups.method));
-	put_taken(kernel, "compiler", compiler ? program_ask(compiler, "--version", NULL) : NULL);
-	memory_describe(kernel);
+	schema_intern_texts(&kernel_schema, &kernel);
 	return kernel;
 }
 
 int local_executor_confine(const struct local_executor *executor, const struct task *task,
 			   struct error *err)
 {
-	if (executor->plan->cpus &&
+	if (executor->plan->settings.cpus &&
 	    sched_setaffinity(task->worker, sizeof(executor->cpus), &executor->cpus))
 		return fail_errno(err, "cannot confine %s to its CPUs", task->name);
 	return 0;

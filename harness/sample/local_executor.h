@@ -28,8 +28,7 @@ struct local_executor {
 int local_executor_open(struct local_executor *executor, const struct plan *plan,
 			const struct janitor *janitor, const struct observer *observer,
 			struct error *err);
-/* One element of the results header's "kernels". */
-json_t *local_executor_describe(const struct local_executor *executor);
+struct kernel local_executor_describe(const struct local_executor *executor);
 /* To the CPUs of --cpus. */
 int local_executor_confine(const struct local_executor *executor, const struct task *task,
 			   struct error *err);

@@ -50,8 +50,8 @@ static int job_work(const void *arg, struct shared *shared)
 	}
 	space.phases = &shared->phases;
 	space.phases->device = run->job_place->target.counted;
-	if (!run->load->work->run && !run->executor->plan->probes && space.phases->device &&
-	    run->job_place->target.spec->kind != TARGET_DIRECTORY)
+	if (!run->load->work->run && !run->executor->plan->settings.probes &&
+	    space.phases->device && run->job_place->target.spec->kind != TARGET_DIRECTORY)
 		space.phases->device_written_bytes = written_to;
 	return run->job->work->run(&space, &shared->error);
 }
@@ -144,7 +144,7 @@ static int await_announcement(struct timed_run *timed, struct error *err)
 
 static int give_head_start(struct timed_run *timed, struct error *err)
 {
-	const int64_t given_ns = timed->run->executor->plan->head_start_ns;
+	const int64_t given_ns = timed->run->executor->plan->settings.head_start_ns;
 
 	task_release(timed->load);
 	if (timed->run->load_kind->announces && await_announcement(timed, err))
@@ -276,7 +276,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 		return -1;
 	if (!job->ended)
 		return fail(err, "the job ran past --timeout %s",
-			    duration_about(plan->timeout_ns).text);
+			    duration_about(plan->settings.timeout_ns).text);
 	if (task_outcome(job, err))
 		return -1;
 	sample->wall_ns = end_ns - start_ns;

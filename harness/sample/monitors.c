@@ -136,7 +136,8 @@ struct monitors *monitors_new(const struct sample_run *run, const struct task *j
 
 	/* The load by itself needs no watching, but must meet the probes as it does with the job.
 	 */
-	if (!run->executor->plan->monitors || (run->alone_ns && !run->executor->plan->probes))
+	if (!run->executor->plan->settings.monitors ||
+	    (run->alone_ns && !run->executor->plan->settings.probes))
 		return NULL;
 	shared = mmap(NULL, sizeof(struct findings), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -164,9 +165,8 @@ int monitors_spawn(struct monitors *monitors, struct error *err)
 	for (size_t i = 0; monitors && i < PROBES; i++) {
 		const struct local_executor *executor = monitors->run->executor;
 
-		if (i != PROBE_WAKEUP &&
-		    (!executor->plan->probes ||
-		     get_flag(monitors->run->job_place->target.facts, "in_memory")))
+		if (i != PROBE_WAKEUP && (!executor->plan->settings.probes ||
+					  monitors->run->job_place->target.facts.in_memory))
 			continue;
 		if (task_spawn(&monitors->tasks[i], names[i], &works[i], err) ||
 		    local_executor_confine(executor, &monitors->tasks[i], err))

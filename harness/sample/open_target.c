@@ -32,7 +32,7 @@ struct owned_workspace workspace_of(const struct open_target *place, const struc
 	workspace.space.kept = workspace.kept;
 	workspace.space.scratch = workspace.scratch;
 	/* Two workloads on one target must not write the same data. */
-	workspace.space.data_seed = plan->seed;
+	workspace.space.data_seed = plan->settings.seed;
 	for (const char *c = setup->work->name; *c; c++)
 		workspace.space.data_seed = seed_mix(workspace.space.data_seed, (uint64_t)*c);
 	return workspace;
@@ -208,7 +208,7 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 		if (runs_on(plan, i, target) &&
 		    prepare(place, plan, &plan->loads[i].setup, observer, err))
 			return -1;
-	if (plan->probes && !spec->loads_only && probes_prepare(place->home, err))
+	if (plan->settings.probes && !spec->loads_only && probes_prepare(place->home, err))
 		return -1;
 	observer->detail(observer->arg, "syncing");
 	/* Or this would be written out during a sample on another target. */

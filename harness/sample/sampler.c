@@ -45,7 +45,7 @@ static int go_cold(const struct sample_run *run, struct error *err)
 {
 	const struct plan *plan = run->executor->plan;
 
-	switch (run->load_kind->keeps_cache ? CACHE_WARM : plan->cache) {
+	switch (run->load_kind->keeps_cache ? CACHE_WARM : plan->settings.cache) {
 	case CACHE_REMOUNT:
 		if (run->job_place != run->place && target_remount(&run->job_place->target, err))
 			return -1;
@@ -229,12 +229,12 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
 	load.space.data_seed = seed_mix(load.space.data_seed, (uint64_t)sample->number);
 	result = do_sample_run(&run, sample, err);
-	sample->facts = json_incref(place->target.facts);
+	sample->facts = facts_copy(&place->target.facts);
 	if (job_place != place)
-		sample->job_facts = json_incref(job_place->target.facts);
+		sample->job_facts = facts_copy(&job_place->target.facts);
 	if (result)
 		return -1;
-	return plan->fairness && load.work->run && !sample->error ?
+	return plan->settings.fairness && load.work->run && !sample->error ?
 		       add_load_alone(run, sample, err) :
 		       0;
 }

@@ -60,7 +60,7 @@ static void add_cpu(struct series series, const struct figures *figures, double 
 static void add_device(struct series series, const struct figures *figures, double *causes)
 {
 	const double counted = figures->load_written_bytes_per_s * figures->span_s;
-	const bool job_elsewhere = series.count && series.samples[0]->job_facts;
+	const bool job_elsewhere = series.count && series.samples[0]->job_facts.known;
 	const double written = (isnan(counted) ? mean_of(series, MONITOR_LOAD_DIRTIED) : counted) +
 			       (job_elsewhere ? 0 : mean_of(series, MONITOR_JOB_DIRTIED));
 

@@ -14,13 +14,13 @@ static void count_reach(const struct table *table, struct cell *cell)
 	const bool together = cell->row == cell->job_row && !table->blocks[cell->block].load_target;
 	const struct figures *job_alone =
 		cell->baseline && together ? &cell->baseline->figures : NULL;
-	const char *use = get_text(table->blocks[cell->block].load, "device_use");
+	const enum device_use use = table->blocks[cell->block].load->device_use;
 
-	for (size_t i = 0; *use && i < cell->sample_count; i++) {
+	for (size_t i = 0; use && i < cell->sample_count; i++) {
 		const struct sample *sample = cell->samples[i];
 		const enum reach reach =
 			sample->error ? REACH_YES :
-					load_reach(sample, text_is(use, "written"), job_alone);
+					load_reach(sample, use == DEVICE_WRITTEN, job_alone);
 
 		cell->unreached += reach == REACH_NO;
 		cell->unchecked += reach == REACH_UNKNOWN;

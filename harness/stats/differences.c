@@ -11,7 +11,7 @@ struct pair {
 };
 
 /* Those that may yet be findings. Each test that is ruled out raises the score that takes. */
-struct pairs {
+struct cell_pairs {
 	struct pair *items;
 	size_t count;
 	size_t ruled_out;
@@ -26,7 +26,8 @@ bool differences_can_compare(const struct table *table, const struct cell *a, co
 	       table->rows[a->row].host == table->rows[b->row].host;
 }
 
-static void add_pair(struct pairs *pairs, const struct table *table, struct cell *a, struct cell *b)
+static void add_pair(struct cell_pairs *pairs, const struct table *table, struct cell *a,
+		     struct cell *b)
 {
 	const struct estimate quotient =
 		block_is_baseline(&table->blocks[a->block]) ?
@@ -47,7 +48,7 @@ static void add_pair(struct pairs *pairs, const struct table *table, struct cell
 		pairs->ruled_out++;
 }
 
-static void add_pairs(struct pairs *pairs, const struct table *table)
+static void add_pairs(struct cell_pairs *pairs, const struct table *table)
 {
 	struct cell *cells = table->cells;
 
@@ -62,7 +63,7 @@ static void add_pairs(struct pairs *pairs, const struct table *table)
 	}
 }
 
-static void keep_findings(const struct pairs *pairs)
+static void keep_findings(const struct cell_pairs *pairs)
 {
 	AUTO_FREE double *p_values = xcalloc(pairs->count, sizeof(*p_values));
 	double p_threshold;
@@ -82,7 +83,7 @@ static void keep_findings(const struct pairs *pairs)
 
 void differences_find(struct summary *summary)
 {
-	struct pairs pairs = { 0 };
+	struct cell_pairs pairs = { 0 };
 
 	for (size_t t = 0; t < summary->table_count; t++)
 		if (table_origin(&summary->tables[t]) != ORIGIN_POSTED)

@@ -169,7 +169,7 @@ enum reach load_reach(const struct sample *sample, bool writes, const struct fig
 	const int64_t counted = writes ? sample->device_written_bytes : sample->device_read_bytes;
 	const double own = (double)counted - bytes_moved(job_alone, writes);
 
-	if (get_flag(sample->facts, "in_memory"))
+	if (sample->facts.in_memory)
 		return REACH_NO;
 	if (claimed == UNKNOWN || counted == UNKNOWN)
 		return REACH_UNKNOWN;

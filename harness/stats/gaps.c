@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "lib/util/text.h"
+
 static void add_samples(const struct results *results, struct strv *gaps)
 {
 	uint64_t planned = 0;
@@ -9,7 +11,7 @@ static void add_samples(const struct results *results, struct strv *gaps)
 
 	for (size_t i = 0; i < results->run_count; i++) {
 		const struct run *run = &results->runs[i];
-		const int64_t least = get_counter(run->header, "planned_samples");
+		const int64_t least = run->header.planned_samples;
 		uint64_t count = 0;
 
 		for (size_t k = 0; k < run->sample_count; k++)
@@ -22,22 +24,27 @@ static void add_samples(const struct results *results, struct strv *gaps)
 			  planned);
 }
 
+static bool has_section(const struct results *results, const char *name)
+{
+	for (size_t i = 0; i < results->run_count; i++)
+		if (text_is(results->runs[i].header.experiment, name))
+			return true;
+	return false;
+}
+
 /* With several shards, a section that one lacks is another's. */
 static void add_sections(const struct results *results, struct strv *gaps)
 {
-	json_auto_t *missing = must(json_object());
+	AUTO_STRV struct strv planned = { 0 };
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_FREE char *list = NULL;
-	const char *name;
-	json_t *unused;
 
 	for (size_t i = 0; i < results->run_count; i++)
-		json_object_update(missing,
-				   json_object_get(results->runs[i].header, "experiments"));
-	for (size_t i = 0; i < results->run_count; i++)
-		json_object_del(missing, get_text(results->runs[i].header, "experiment"));
-	json_object_foreach(missing, name, unused)
-		strv_addf(&names, "[%s]", name);
+		for (size_t k = 0; k < results->runs[i].header.experiments.names.count; k++)
+			strv_add_once(&planned, results->runs[i].header.experiments.names.items[k]);
+	for (size_t i = 0; i < planned.count; i++)
+		if (!has_section(results, planned.items[i]))
+			strv_addf(&names, "[%s]", planned.items[i]);
 	list = strv_join_prose(&names);
 	if (names.count)
 		strv_addf(gaps, "nothing is here of %s", list);
@@ -45,21 +52,18 @@ static void add_sections(const struct results *results, struct strv *gaps)
 
 static void add_shards(const struct results *results, struct strv *gaps)
 {
-	json_auto_t *present = must(json_object());
+	AUTO_STRV struct strv present = { 0 };
 	int64_t expected = 0;
 
 	for (size_t i = 0; i < results->run_count; i++) {
-		const struct run *run = &results->runs[i];
-		const int64_t count = get_counter(run->header, "shards");
+		const struct header *header = &results->runs[i].header;
 
-		if (count == UNKNOWN)
-			continue;
-		expected = count > expected ? count : expected;
-		put_flag(present, get_text(run_plan(run), "shard"), true);
+		expected = max_i64(expected, header->shards);
+		if (header->shards != UNKNOWN)
+			strv_add_once(&present, header->plan.shard);
 	}
-	if ((int64_t)json_object_size(present) < expected)
-		strv_addf(gaps, "%zu of %" PRId64 " shards are here", json_object_size(present),
-			  expected);
+	if ((int64_t)present.count < expected)
+		strv_addf(gaps, "%zu of %" PRId64 " shards are here", present.count, expected);
 }
 
 void gaps_find(const struct results *results, struct strv *gaps)

@@ -8,7 +8,7 @@
 
 const json_t *table_views(const struct table *table)
 {
-	return json_object_get(table_job(table), "views");
+	return table_job(table)->views;
 }
 
 bool view_has_shape(const json_t *view, enum view_shape shape)

@@ -3,15 +3,21 @@
 #include "lib/util/text.h"
 
 /* Where it lies, and its size, may differ from run to run. */
-static bool is_same_kind(const json_t *a, const json_t *b)
+static bool is_same_kind(const struct target_spec *a, const struct target_spec *b)
 {
-	static const char *const keys[] = { "type", "mount_options", "mkfs_options", "tag" };
+	return text_is(a->type, b->type) && text_is(a->mount_options, b->mount_options) &&
+	       text_is(a->mkfs_options, b->mkfs_options) && text_is(a->tag, b->tag) &&
+	       a->copy == b->copy && a->other == b->other;
+}
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (!text_is(get_text(a, keys[i]), get_text(b, keys[i])))
-			return false;
-	return get_counter(a, "copy") == get_counter(b, "copy") &&
-	       get_flag(a, "other") == get_flag(b, "other");
+static bool is_same_target(const struct target_spec *a, const struct target_spec *b)
+{
+	AUTO_STRV struct strv differences = { 0 };
+
+	if (!is_same_kind(a, b))
+		return false;
+	schema_diff(&target_schema, "", a, b, 0, &differences);
+	return !differences.count;
 }
 
 static const struct cell *find(const struct table *table, const struct cell *cell,
@@ -30,7 +36,7 @@ static const struct cell *find(const struct table *table, const struct cell *cel
 
 		if (row->host != own->host || (named && !named[other->row]))
 			continue;
-		if (!named || json_equal(row->target, own->target))
+		if (!named || is_same_target(row->target, own->target))
 			return other;
 		first = first ? first : other;
 		alike = !alike && is_same_kind(row->target, own->target) ? other : alike;

@@ -23,18 +23,18 @@ static void add_detail(struct strv *parts, const char *lead, const char *text)
 
 char *side_system_text(const struct row *row)
 {
-	const char *label = get_text(row->kernel, "label");
-	const char *release = get_text(row->kernel, "release");
+	const char *label = row->kernel->label;
+	const char *release = row->kernel->release;
 	AUTO_STRV struct strv parts = { 0 };
 
 	strv_add(&parts, label);
 	add_detail(&parts, "Linux ", text_is(label, release) ? "" : release);
-	add_detail(&parts, "guest from ", get_text(row->kernel, "image"));
-	if (get_counter(row->kernel, "copy") > 1)
-		strv_addf(&parts, "#%d", (int)get_counter(row->kernel, "copy"));
-	add_detail(&parts, "on ", get_text(row->machine, "host"));
-	add_detail(&parts, "logs in ", get_text(row->machine, "source"));
-	add_detail(&parts, "built ", get_text(row->kernel, "build"));
+	add_detail(&parts, "guest from ", row->kernel->image);
+	if (row->kernel->copy > 1)
+		strv_addf(&parts, "#%d", (int)row->kernel->copy);
+	add_detail(&parts, "on ", row->machine->host);
+	add_detail(&parts, "logs in ", row->machine->source);
+	add_detail(&parts, "built ", row->kernel->build);
 	return strv_join(&parts, ", ");
 }
 
@@ -52,13 +52,13 @@ static bool is_named(const struct row *row, size_t number, const char *choice, e
 	uint64_t given;
 
 	if (naming == BY_LABEL)
-		return text_is(choice, get_text(row->kernel, "label"));
+		return text_is(choice, row->kernel->label);
 	if (naming == BY_NUMBER)
 		return parse_count(choice + (*choice == '#'), number, number, &given, &ignored) ==
 		       0;
-	return *choice && (text_is(choice, get_text(row->kernel, "release")) ||
-			   text_is(choice, get_text(row->kernel, "image")) ||
-			   text_is(choice, get_text(row->machine, "host")));
+	return *choice &&
+	       (text_is(choice, row->kernel->release) || text_is(choice, row->kernel->image) ||
+		text_is(choice, row->machine->host));
 }
 
 struct systems {
@@ -164,82 +164,26 @@ void side_free(struct side *side)
 	free(side->cells);
 }
 
-static bool agree(const json_t *a, const json_t *b, const char *names)
+static bool are_alike(const struct placed_cell *a, const struct placed_cell *b, enum identity least)
 {
-	AUTO_STRV struct strv keys = { 0 };
-
-	strv_split(&keys, names, " ");
-	for (size_t i = 0; i < keys.count; i++) {
-		const json_t *first = json_object_get(a, keys.items[i]);
-		const json_t *second = json_object_get(b, keys.items[i]);
-
-		if (!json_equal(first ? first : json_null(), second ? second : json_null()))
-			return false;
-	}
-	return true;
-}
-
-/* Where a target or a tree lies, and an image's size, often go with the machine. */
-static bool workloads_agree(const json_t *a, const json_t *b, bool exactly)
-{
-	const bool same_tree = !exactly && json_object_get(a, "tree") && agree(a, b, "tree");
-	const json_t *others = json_object_get(b, "params");
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(json_object_get(a, "params"), key, value) {
-		const bool path = same_tree && *get_text(others, key) == '/' &&
-				  (text_is(key, "tree") || text_is(key, "source"));
-
-		if (!path && !json_equal(value, json_object_get(others, key)))
-			return false;
-	}
-	return agree(a, b, "name");
-}
-
-/* From the closest. The tags may be what two runs differ in, or what tells their rows apart. */
-enum likeness {
-	EXACTLY,
-	WHEREVER,
-	WITH_ANY_TAG,
-	LIKENESSES
-};
-
-static bool are_alike(const struct placed_cell *a, const struct placed_cell *b,
-		      enum likeness likeness)
-{
-	const bool exactly = likeness == EXACTLY;
-	const struct block *first = placed_block(a);
-	const struct block *second = placed_block(b);
+	const struct conditions first = cell_conditions(a->table, a->cell);
+	const struct conditions second = cell_conditions(b->table, b->cell);
 
 	/* A log says nothing about its build or its target. */
 	if (table_origin(a->table) == ORIGIN_LOGS || table_origin(b->table) == ORIGIN_LOGS)
-		return agree(table_job(a->table), table_job(b->table), "name") &&
-		       agree(first->load, second->load, "name") && !row_is_other(placed_row(a)) &&
-		       !row_is_other(placed_row(b));
-	return workloads_agree(table_job(a->table), table_job(b->table), exactly) &&
-	       agree(table_plan(a->table), table_plan(b->table), TABLE_PLAN_KEYS) &&
-	       workloads_agree(first->load, second->load, exactly) &&
-	       first->head_start_ns == second->head_start_ns &&
-	       !first->load_target == !second->load_target &&
-	       agree(placed_row(a)->target, placed_row(b)->target,
-		     "kind type mount_options mkfs_options copy other disk_model") &&
-	       text_is(row_disk(placed_row(a)), row_disk(placed_row(b))) &&
-	       (likeness == WITH_ANY_TAG ||
-		agree(placed_row(a)->target, placed_row(b)->target, "tag")) &&
-	       (!exactly || (agree(placed_row(a)->target, placed_row(b)->target,
-				   "path size_bytes before after") &&
-			     agree(first->load_target, second->load_target, "path") &&
-			     agree(first->job_target, second->job_target, "path")));
+		return text_is(first.plan->job.name, second.plan->job.name) &&
+		       text_is(first.load->name, second.load->name) && !first.target->other &&
+		       !second.target->other;
+	return conditions_match(&first, &second, least);
 }
 
 static const struct placed_cell *only_like(const struct placed_cell *cell, const struct side *side,
-					   enum likeness likeness)
+					   enum identity least)
 {
 	const struct placed_cell *found = NULL;
 
 	for (size_t i = 0; i < side->count; i++) {
-		if (!are_alike(cell, &side->cells[i], likeness))
+		if (!are_alike(cell, &side->cells[i], least))
 			continue;
 		if (found)
 			return NULL;
@@ -251,10 +195,10 @@ static const struct placed_cell *only_like(const struct placed_cell *cell, const
 const struct placed_cell *side_partner(const struct side *own, const struct placed_cell *cell,
 				       const struct side *other)
 {
-	for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++) {
-		const struct placed_cell *partner = only_like(cell, other, likeness);
+	for (enum identity least = IDENTITY_PLACE; least <= IDENTITY_ALWAYS; least++) {
+		const struct placed_cell *partner = only_like(cell, other, least);
 
-		if (partner && only_like(partner, own, likeness) == cell)
+		if (partner && only_like(partner, own, least) == cell)
 			return partner;
 	}
 	return NULL;

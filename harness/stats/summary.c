@@ -11,21 +11,19 @@
 #include "harness/stats/references.h"
 #include "lib/util/text.h"
 
-#define MEMORY_STEP_BYTES (INT64_C(256) << 20)
-
 enum origin table_origin(const struct table *table)
 {
 	return table->runs[0]->origin;
 }
 
-const json_t *table_plan(const struct table *table)
+const struct plan_record *table_plan(const struct table *table)
 {
-	return run_plan(table->runs[0]);
+	return &table->runs[0]->header.plan;
 }
 
-const json_t *table_job(const struct table *table)
+const struct workload_record *table_job(const struct table *table)
 {
-	return json_object_get(table_plan(table), "job");
+	return &table_plan(table)->job;
 }
 
 size_t table_all_rows(const struct table *table)
@@ -52,12 +50,12 @@ const struct row *table_first_row(const struct table *table, size_t system)
 
 bool block_is_baseline(const struct block *block)
 {
-	return text_is(get_text(block->load, "name"), BASELINE_LOAD);
+	return text_is(block->load->name, BASELINE_LOAD);
 }
 
 uint32_t block_disturbances(const struct block *block, const struct sample *sample)
 {
-	return sample->error ? 0 : disturbances_of(sample, get_flag(block->load, "bounds_memory"));
+	return sample->error ? 0 : disturbances_of(sample, block->load->bounds_memory);
 }
 
 static int by_index(const void *first, const void *second)
@@ -92,7 +90,7 @@ bool cell_is_hidden(const struct table *table, const struct cell *cell)
 const struct sample *cell_first_sample(const struct cell *cell)
 {
 	for (size_t i = 0; i < cell->sample_count; i++)
-		if (cell->samples[i]->facts)
+		if (cell->samples[i]->facts.known)
 			return cell->samples[i];
 	return cell->samples[0];
 }
@@ -107,250 +105,170 @@ struct series cell_rounds(const struct cell *cell)
 	return (struct series){ cell->by_round, cell->sample_count };
 }
 
-/* Appends the named members of `object` to a key. The names have spaces between them. */
-static void key_add(json_t *key, const json_t *object, const char *names)
+struct conditions row_conditions(const struct row *row)
 {
-	AUTO_STRV struct strv list = { 0 };
-
-	strv_split(&list, names, " ");
-	for (size_t i = 0; i < list.count; i++) {
-		json_t *value = json_object_get(object, list.items[i]);
-
-		json_array_append(key, value ? value : json_null());
-	}
+	return (struct conditions){ row->plan,	 NULL,	      row->machine,
+				    row->kernel, row->target, row->facts };
 }
 
-static void key_add_target(json_t *key, const json_t *target)
+struct conditions cell_conditions(const struct table *table, const struct cell *cell)
 {
-	key_add(key, target, "kind type mount_options mkfs_options path size_bytes copy other");
-	key_add(key, target, "tag before after disk_model");
+	struct conditions conditions = row_conditions(&table->rows[cell->row]);
+
+	conditions.plan = &cell->run->header.plan;
+	conditions.load = &conditions.plan->loads[cell->samples[0]->load];
+	return conditions;
 }
 
-/* The number of an equal key in `indexes`; a new key gets the next number. */
-static size_t index_of(json_t **indexes, const json_t *key)
+char *row_schedulers(const struct row *row)
 {
-	AUTO_FREE char *text = must(json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS));
+	const struct conditions conditions = row_conditions(row);
 
-	if (!*indexes)
-		*indexes = must(json_object());
-	if (!json_object_get(*indexes, text))
-		put_counter(*indexes, text, (int64_t)json_object_size(*indexes));
-	return (size_t)get_counter(*indexes, text);
+	return conditions_schedulers(&conditions);
 }
 
-static struct table *table_for(struct summary *summary, json_t **indexes, const struct run *run)
+const char *row_disk(const struct row *row)
 {
-	json_auto_t *key = must(json_array());
-	size_t index;
+	const struct conditions conditions = row_conditions(row);
 
-	key_add(key, json_object_get(run_plan(run), "job"), "name params");
-	key_add(key, run_plan(run), TABLE_PLAN_KEYS);
-	json_array_append_new(key, json_integer(run->origin));
-	if (run->origin == ORIGIN_POSTED)
-		json_array_append_new(key, json_integer((json_int_t)summary->table_count));
-	index = index_of(indexes, key);
-	if (index < summary->table_count)
-		return &summary->tables[index];
-	return ARRAY_PUSH(summary->tables, summary->table_count);
+	return conditions_disk(&conditions);
+}
+
+bool row_is_other(const struct row *row)
+{
+	return row->target->other;
+}
+
+/* The things of a table that are numbered in the order in which they are met. */
+enum numbered {
+	HOSTS,
+	SYSTEMS,
+	ROWS,
+	BLOCKS,
+	CELLS,
+	NUMBERED
+};
+
+struct sorter {
+	struct table *table;
+	struct map numbers[NUMBERED];
+};
+
+/* The number of an equal key; a new key gets the next one. Frees `key`. */
+static size_t number_of(struct map *numbers, char *key)
+{
+	AUTO_FREE char *owned = key;
+
+	if (map_get(numbers, owned, strlen(owned)) == UNKNOWN)
+		map_put(numbers, owned, strlen(owned), (int64_t)map_count(numbers));
+	return (size_t)map_get(numbers, owned, strlen(owned));
+}
+
+static size_t number_by(struct sorter *sorter, enum numbered kind,
+			const struct conditions *conditions, uint32_t parts)
+{
+	return number_of(&sorter->numbers[kind], conditions_key(conditions, parts, IDENTITY_PLACE));
 }
 
 /* For each kernel and target, the first sample that was there, or NULL. */
-static const struct sample **first_samples(const struct run *run, int64_t kernels, int64_t targets)
+static const struct sample **first_samples(const struct run *run)
 {
+	const size_t targets = run->header.plan.target_count;
 	const struct sample **firsts =
-		xcalloc((size_t)(kernels * targets), sizeof(const struct sample *));
+		xcalloc(run->header.kernel_count * targets, sizeof(const struct sample *));
 
 	for (size_t i = run->sample_count; i-- > 0;) {
 		const struct sample *sample = &run->samples[i];
-		const struct sample **own = &firsts[sample->kernel * targets];
+		const struct sample **own = &firsts[(size_t)sample->kernel * targets];
 
 		/* One that lost its guest has no facts. */
-		if (sample->facts || !own[sample->target])
+		if (sample->facts.known || !own[sample->target])
 			own[sample->target] = sample;
-		if (sample->facts || !own[sample->job_target])
+		if (sample->facts.known || !own[sample->job_target])
 			own[sample->job_target] = sample;
 	}
 	return firsts;
 }
 
-char *row_schedulers(const struct row *row)
+static size_t row_for(struct sorter *sorter, const struct run *run, const struct sample *first,
+		      size_t target)
 {
-	AUTO_STRV struct strv disks = { 0 };
-	const json_t *disk;
-	size_t i;
-
-	json_array_foreach(json_object_get(row->facts, "disks"), i, disk)
-		strv_addf(&disks, *get_text(disk, "scheduler") ? "%s (%s)" : "%s%s",
-			  get_text(disk, "name"), get_text(disk, "scheduler"));
-	return strv_join(&disks, ", ");
-}
-
-const char *row_mounted_options(const struct row *row)
-{
-	return text_is(get_text(row->target, "kind"), "directory") ?
-		       get_text(row->facts, "mount_options") :
-		       "";
-}
-
-const char *row_disk(const struct row *row)
-{
-	if (*get_text(row->target, "disk") || !text_is(get_text(row->target, "kind"), "image"))
-		return get_text(row->target, "disk");
-	return text_is(get_text(row->kernel, "engine"), "uml") ? "cached" : "host";
-}
-
-bool row_is_other(const struct row *row)
-{
-	return get_flag(row->target, "other");
-}
-
-/* A directory's mount options and a disk's scheduler are not in the plan, but change the result. */
-static void key_add_facts(json_t *key, const struct row *row)
-{
-	AUTO_FREE char *schedulers = row_schedulers(row);
-
-	json_array_append_new(key, json_string(schedulers));
-	json_array_append_new(key, json_string(row_mounted_options(row)));
-	json_array_append_new(key, json_string(row_disk(row)));
-	key_add(key, row->facts, "host_cached");
-}
-
-static size_t enter_row(struct table *table, struct row row)
-{
-	json_auto_t *key = must(json_array());
+	struct table *table = sorter->table;
+	struct row row = {
+		.plan = &run->header.plan,
+		.machine = &run->header.machine,
+		.kernel = &run->header.kernels[first->kernel],
+		.target = &run->header.plan.targets[target],
+		.facts = (size_t)first->target == target ? &first->facts : &first->job_facts,
+	};
+	const struct conditions conditions = row_conditions(&row);
 	size_t index;
 
-	key_add(key, row.machine, "host architecture cpu cpus source boot");
-	row.host = index_of(&table->host_indexes, key);
-	key_add(key, row.kernel, "compiler vm memory_limit_bytes");
-	key_add(key, row.kernel,
-		"label release build engine acceleration image copy guest_memory_bytes cpus");
-	/* The memory that a kernel reports varies a little from boot to boot. */
-	if (get_counter(row.kernel, "guest_memory_bytes") == UNKNOWN)
-		json_array_append_new(key, json_integer(get_counter(row.kernel, "memory_bytes") /
-							MEMORY_STEP_BYTES));
-	row.system = index_of(&table->system_indexes, key);
-	key_add_target(key, row.target);
-	key_add_facts(key, &row);
-	index = index_of(&table->row_indexes, key);
-	if (index == table->row_count)
-		*ARRAY_PUSH(table->rows, table->row_count) = row;
+	if (row.target->loads_only)
+		return SIZE_MAX;
+	index = number_by(sorter, ROWS, &conditions, PARTS_OF_ROW);
+	if (index < table->row_count)
+		return index;
+	row.host = number_by(sorter, HOSTS, &conditions, PART_MACHINE);
+	row.system = number_by(sorter, SYSTEMS, &conditions, PARTS_OF_SYSTEM);
+	*ARRAY_PUSH(table->rows, table->row_count) = row;
 	return index;
 }
 
-/* Runs share their like parts, so most rows and blocks are known by the addresses of those. */
-static size_t row_for(struct table *table, const struct run *run, const struct sample *first,
-		      int64_t target)
+static size_t block_for(struct sorter *sorter, const struct plan_record *plan, size_t load)
 {
-	const struct row row = {
-		.machine = json_object_get(run->header, "machine"),
-		.kernel = run_kernel(run, first->kernel),
-		.target = run_target(run, target),
-		.facts = first->target == target ? first->facts : first->job_facts,
+	struct table *table = sorter->table;
+	const struct conditions conditions = { .plan = plan, .load = &plan->loads[load] };
+	const size_t index = number_by(sorter, BLOCKS, &conditions, PART_LOAD);
+	struct block block = {
+		.load = conditions.load,
+		.job_target = conditions_job_target(&conditions),
+		.load_target = conditions_load_target(&conditions),
 	};
-	const json_t *const parts[] = { row.machine, row.kernel, row.target, row.facts };
-	const json_t *index = memo_get(table->rows_by_parts, parts, sizeof(parts));
 
-	if (get_flag(row.target, "loads_only"))
-		return SIZE_MAX;
-	if (!index)
-		index = memo_put(&table->rows_by_parts, parts, sizeof(parts),
-				 json_integer((json_int_t)enter_row(table, row)));
-	return (size_t)json_integer_value(index);
-}
-
-static size_t enter_block(struct table *table, struct block block)
-{
-	json_auto_t *key = must(json_array());
-	size_t index;
-
-	key_add(key, block.load, "name params");
-	key_add_target(key, block.load_target);
-	json_array_append_new(key, json_integer(block.head_start_ns));
-	key_add_target(key, block.job_target);
-	index = index_of(&table->block_indexes, key);
+	block.head_start_ns = block_is_baseline(&block) ? UNKNOWN : plan->settings.head_start_ns;
 	if (index == table->block_count)
 		*ARRAY_PUSH(table->blocks, table->block_count) = block;
 	return index;
 }
 
-static size_t known_block(struct table *table, struct block block)
+static struct cell *cell_for(struct sorter *sorter, struct cell cell)
 {
-	const uint64_t parts[] = { (uintptr_t)block.load, (uintptr_t)block.job_target,
-				   (uintptr_t)block.load_target, (uint64_t)block.head_start_ns };
-	const json_t *index = memo_get(table->blocks_by_parts, parts, sizeof(parts));
+	struct table *table = sorter->table;
+	const size_t index = number_of(&sorter->numbers[CELLS],
+				       xprintf("%zu %zu %zu", cell.block, cell.row, cell.job_row));
 
-	if (!index)
-		index = memo_put(&table->blocks_by_parts, parts, sizeof(parts),
-				 json_integer((json_int_t)enter_block(table, block)));
-	return (size_t)json_integer_value(index);
-}
-
-static size_t block_for(struct table *table, const struct run *run, int64_t load)
-{
-	struct block block = { .load = run_load(run, load), .head_start_ns = UNKNOWN };
-	const json_t *target;
-
-	if (!block_is_baseline(&block))
-		block.head_start_ns = get_counter(run_plan(run), "head_start_ns");
-	for (int64_t i = 0; (target = run_target(run, i)); i++)
-		if (get_flag(block.load, "job_elsewhere") && get_flag(target, "other"))
-			block.job_target = target;
-	block.load_target = run_target(run, get_counter(block.load, "own_target"));
-	return known_block(table, block);
-}
-
-static struct cell *cell_for(struct table *table, size_t block, size_t row, size_t job_row)
-{
-	const size_t key[] = { block, row, job_row };
-	const json_t *index = memo_get(table->cell_indexes, key, sizeof(key));
-
-	if (index)
-		return &table->cells[json_integer_value(index)];
-	memo_put(&table->cell_indexes, key, sizeof(key),
-		 json_integer((json_int_t)table->cell_count));
-	*ARRAY_PUSH(table->cells, table->cell_count) = (struct cell){ .block = block,
-								      .row = row,
-								      .job_row = job_row,
-								      .least_tree_bytes = NAN,
-								      .most_tree_bytes = NAN };
-	return &table->cells[table->cell_count - 1];
+	cell.least_tree_bytes = cell.most_tree_bytes = NAN;
+	if (index == table->cell_count)
+		*ARRAY_PUSH(table->cells, table->cell_count) = cell;
+	return &table->cells[index];
 }
 
 /* Rows and blocks are entered in the plan's order first, since samples come shuffled. */
-static void add_run(struct table *table, const struct run *run)
+static void add_run(struct sorter *sorter, const struct run *run)
 {
-	const json_t *job = json_object_get(run_plan(run), "job");
-	const double tree_bytes = get_figure(json_object_get(job, "tree"), "bytes");
-	AUTO_FREE const struct sample **firsts = NULL;
-	AUTO_FREE size_t *rows = NULL;
-	AUTO_FREE size_t *blocks = NULL;
-	size_t row_count = 0;
-	size_t block_count = 0;
-	int64_t kernels = 0;
-	int64_t targets = 0;
+	const struct plan_record *plan = &run->header.plan;
+	const size_t targets = plan->target_count;
+	const double tree_bytes = counter_figure(plan->job.tree.bytes);
+	AUTO_FREE const struct sample **firsts = first_samples(run);
+	AUTO_FREE size_t *rows = xcalloc(run->header.kernel_count * targets, sizeof(*rows));
+	AUTO_FREE size_t *blocks = xcalloc(plan->load_count, sizeof(*blocks));
 
-	*ARRAY_PUSH(table->runs, table->run_count) = run;
-	while (run_target(run, targets))
-		targets++;
-	while (run_kernel(run, kernels))
-		kernels++;
-	firsts = first_samples(run, kernels, targets);
 	/* A target that an interrupted run never reached gets no row. */
-	for (int64_t i = 0; i < kernels * targets; i++)
-		*ARRAY_PUSH(rows, row_count) =
-			firsts[i] ? row_for(table, run, firsts[i], i % targets) : SIZE_MAX;
-	for (int64_t load = 0; run_load(run, load); load++)
-		*ARRAY_PUSH(blocks, block_count) = block_for(table, run, load);
+	for (size_t i = 0; i < run->header.kernel_count * targets; i++)
+		rows[i] = firsts[i] ? row_for(sorter, run, firsts[i], i % targets) : SIZE_MAX;
+	for (size_t i = 0; i < plan->load_count; i++)
+		blocks[i] = block_for(sorter, plan, i);
 
-	for (size_t i = 0; rows && blocks && i < run->sample_count; i++) {
+	for (size_t i = 0; i < run->sample_count; i++) {
 		const struct sample *sample = &run->samples[i];
-		const size_t *own = &rows[sample->kernel * targets];
+		const size_t *own = &rows[(size_t)sample->kernel * targets];
 		const size_t job_row = own[sample->job_target];
 		const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
-		struct cell *cell = cell_for(table, blocks[sample->load], row, job_row);
+		struct cell *cell = cell_for(
+			sorter, (struct cell){ blocks[sample->load], row, job_row, .run = run });
 
-		table->resumed |= sample->resumed;
+		sorter->table->resumed |= sample->resumed;
 		cell->posted = sample->posted;
 		if (!sample->error) {
 			cell->least_tree_bytes = fmin(cell->least_tree_bytes, tree_bytes);
@@ -360,20 +278,47 @@ static void add_run(struct table *table, const struct run *run)
 	}
 }
 
+static void sort_samples(struct table *table)
+{
+	struct sorter sorter = { .table = table };
+
+	for (size_t i = 0; i < table->run_count; i++)
+		add_run(&sorter, table->runs[i]);
+	for (size_t i = 0; i < NUMBERED; i++)
+		map_free(&sorter.numbers[i]);
+}
+
+static void sort_runs(struct summary *summary, const struct results *results)
+{
+	AUTO_MAP struct map numbers = { 0 };
+
+	for (size_t i = 0; i < results->run_count; i++) {
+		const struct run *run = &results->runs[i];
+		const struct conditions conditions = { .plan = &run->header.plan };
+		AUTO_FREE char *job = conditions_key(&conditions, PART_JOB, IDENTITY_PLACE);
+		struct table *table;
+		size_t index;
+
+		if (!run->sample_count)
+			continue;
+		index = number_of(&numbers, xprintf("%s %d %zu", job, run->origin,
+						    run->origin == ORIGIN_POSTED ? i : 0));
+		table = index < summary->table_count ?
+				&summary->tables[index] :
+				ARRAY_PUSH(summary->tables, summary->table_count);
+		*ARRAY_PUSH(table->runs, table->run_count) = run;
+	}
+}
+
 struct summary summary_of(const struct results *results)
 {
-	json_auto_t *indexes = NULL;
 	AUTO_STRV struct strv gaps = { 0 };
 	struct summary summary = { 0 };
 
 	gaps_find(results, &gaps);
-	for (size_t i = 0; i < results->run_count; i++) {
-		const struct run *run = &results->runs[i];
-
-		if (run->sample_count)
-			add_run(table_for(&summary, &indexes, run), run);
-	}
+	sort_runs(&summary, results);
 	for (size_t i = 0; i < summary.table_count; i++) {
+		sort_samples(&summary.tables[i]);
 		summary.tables[i].metrics = table_gather_metrics(&summary.tables[i]);
 		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
 			strv_extend(&summary.tables[i].gaps, &gaps);
@@ -395,7 +340,7 @@ void table_free(struct table *table)
 	for (size_t i = 0; i < table_all_rows(table); i++) {
 		free(table->rows[i].name);
 		free(table->rows[i].target_name);
-		json_decref(table->rows[i].relabelled);
+		free(table->rows[i].relabelled);
 	}
 	strv_free(&table->gaps);
 	free(table->runs);
@@ -403,13 +348,6 @@ void table_free(struct table *table)
 	free(table->blocks);
 	free(table->cells);
 	json_decref(table->metrics);
-	json_decref(table->rows_by_parts);
-	json_decref(table->blocks_by_parts);
-	json_decref(table->row_indexes);
-	json_decref(table->block_indexes);
-	json_decref(table->cell_indexes);
-	json_decref(table->system_indexes);
-	json_decref(table->host_indexes);
 }
 
 void summary_free(struct summary *summary)

@@ -7,35 +7,33 @@
 #include "harness/record/results.h"
 #include "harness/stats/causes.h"
 
-#define BASELINE_LOAD "no_load"
-/* What the runs of a table share, beside their job. */
-#define TABLE_PLAN_KEYS "cache make_jobs cpus probes"
-
-/* The JSON objects are those of the first run that had the row, block or table. */
+/* The records are those of the first run that had the row, block or table. */
 struct row {
-	const json_t *machine;
-	const json_t *kernel;
-	const json_t *target;
-	const json_t *facts;
+	const struct plan_record *plan;
+	const struct machine *machine;
+	const struct kernel *kernel;
+	const struct target_spec *target;
+	const struct facts *facts;
 	size_t system; /* rows of one machine and kernel share this number */
 	size_t host; /* and rows of one machine this one */
 	/* Set by renaming, and owned. NULL: the usual name. */
 	char *name;
 	char *target_name;
-	json_t *relabelled; /* the copy that `kernel` points to */
+	struct kernel *relabelled; /* the copy that `kernel` points to */
 };
 
 struct block {
-	const json_t *load;
+	const struct workload_record *load;
 	int64_t head_start_ns; /* as given by --warmup */
-	const json_t *job_target; /* NULL unless the job ran elsewhere */
-	const json_t *load_target; /* NULL unless the load had a --load-dir */
+	const struct target_spec *job_target; /* NULL unless the job ran elsewhere */
+	const struct target_spec *load_target; /* NULL unless the load had a --load-dir */
 };
 
 struct cell {
 	size_t block;
 	size_t row;
 	size_t job_row;
+	const struct run *run; /* of its first sample */
 	const struct sample **samples;
 	const struct sample **by_round; /* the same, as estimates need them */
 	size_t sample_count;
@@ -78,13 +76,6 @@ struct table {
 	bool ordered; /* the user chose the order of the rows */
 	bool reference_named; /* otherwise it is the first row */
 	json_t *metrics; /* of all the job's views, in one array */
-	json_t *rows_by_parts;
-	json_t *blocks_by_parts;
-	json_t *row_indexes;
-	json_t *block_indexes;
-	json_t *cell_indexes;
-	json_t *system_indexes;
-	json_t *host_indexes;
 };
 
 struct summary {
@@ -100,18 +91,18 @@ void summary_free(struct summary *summary);
 void table_free(struct table *table);
 
 enum origin table_origin(const struct table *table);
-const json_t *table_plan(const struct table *table);
-const json_t *table_job(const struct table *table);
+const struct plan_record *table_plan(const struct table *table);
+const struct workload_record *table_job(const struct table *table);
 /* With the hidden ones. */
 size_t table_all_rows(const struct table *table);
 bool table_has_several_machines(const struct table *table);
 /* The first row of that machine and kernel. */
 const struct row *table_first_row(const struct table *table, size_t system);
-/* "vda (mq-deadline)": the disks under the row's target. */
+/* Without a load. */
+struct conditions row_conditions(const struct row *row);
+struct conditions cell_conditions(const struct table *table, const struct cell *cell);
+/* See conditions_schedulers() and conditions_disk(). */
 char *row_schedulers(const struct row *row);
-/* How a directory's filesystem was mounted; "" for a filesystem that contest made. */
-const char *row_mounted_options(const struct row *row);
-/* Its --disk, also for a file from before there was that option; "" unless it is on an image. */
 const char *row_disk(const struct row *row);
 /* Whether it is only where the job runs during io_other, and so no filesystem to compare. */
 bool row_is_other(const struct row *row);

@@ -173,35 +173,33 @@ static char *scheduler_of(const char *disk)
 	return must(strndup(open + 1, strcspn(open + 1, "]")));
 }
 
-static void add_disk(const char *disk, json_t *facts)
+static void add_disk(const char *disk, struct device_facts *facts)
 {
-	json_t *disks = json_object_get(facts, "disks");
 	const char *name = basename(disk);
-	json_t *entry;
-	size_t i;
 
-	json_array_foreach(disks, i, entry)
-		if (text_is(get_text(entry, "name"), name))
+	for (size_t i = 0; i < facts->disk_count; i++)
+		if (text_is(facts->disks[i].name, name))
 			return;
-	entry = append_object(disks);
-	put_text(entry, "name", name);
-	put_taken(entry, "model", file_text("%s/device/model", disk));
-	put_taken(entry, "scheduler", scheduler_of(disk));
-	put_counter(entry, "rotational", file_number("%s/queue/rotational", disk));
-	put_taken(entry, "write_cache", file_text("%s/queue/write_cache", disk));
+	*ARRAY_PUSH(facts->disks, facts->disk_count) = (struct disk_facts){
+		.name = text_intern(name),
+		.model = text_intern_taken(file_text("%s/device/model", disk)),
+		.scheduler = text_intern_taken(scheduler_of(disk)),
+		.rotational = file_number("%s/queue/rotational", disk),
+		.write_cache = text_intern_taken(file_text("%s/queue/write_cache", disk)),
+	};
 	if (text_starts(name, "ram") || text_starts(name, "zram"))
-		put_flag(facts, "host_cached", true);
+		facts->host_cached = true;
 }
 
 /* The device under a loop device's file, which may have been unlinked; 0 if there is none. */
-static dev_t under_loop(const char *disk, char *file, json_t *facts)
+static dev_t under_loop(const char *disk, char *file, struct device_facts *facts)
 {
 	AUTO_MOUNT_FACTS struct mount_facts holder = { 0 };
 	char *slash = strrchr(file, '/');
 	struct stat st;
 
 	if (file_number("%s/loop/dio", disk) != 1)
-		put_flag(facts, "host_cached", true);
+		facts->host_cached = true;
 	if (stat(file, &st) == 0 && S_ISBLK(st.st_mode))
 		return st.st_rdev;
 	if (!slash)
@@ -209,11 +207,11 @@ static dev_t under_loop(const char *disk, char *file, json_t *facts)
 	slash[slash == file] = '\0';
 	holder = mount_facts_of(file);
 	if (holder.in_memory)
-		put_flag(facts, "host_cached", true);
+		facts->host_cached = true;
 	return holder.device;
 }
 
-static void add_disks_under(const char *directory, uint32_t depth, json_t *facts)
+static void add_disks_under(const char *directory, uint32_t depth, struct device_facts *facts)
 {
 	AUTO_FREE char *disk = whole_disk(directory);
 	AUTO_FREE char *file = file_text("%s/loop/backing_file", disk);
@@ -237,15 +235,16 @@ static void add_disks_under(const char *directory, uint32_t depth, json_t *facts
 		add_disks_under(lower.items[i], depth + 1, facts);
 }
 
-void blockdev_describe(dev_t device, json_t *facts)
+struct device_facts blockdev_describe(dev_t device)
 {
 	AUTO_FREE char *directory = blockdev_directory(device);
 	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
+	struct device_facts facts = {
+		.device = text_intern(directory ? basename(directory) : NULL),
+		.scheduler = text_intern_taken(disk ? scheduler_of(disk) : NULL),
+	};
 
-	put_text(facts, "device", directory ? basename(directory) : NULL);
-	put_taken(facts, "scheduler", disk ? scheduler_of(disk) : NULL);
-	put_array(facts, "disks");
-	put_flag(facts, "host_cached", false);
 	if (directory)
-		add_disks_under(directory, 0, facts);
+		add_disks_under(directory, 0, &facts);
+	return facts;
 }

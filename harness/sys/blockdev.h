@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "lib/util/json.h"
 #include "lib/util/strv.h"
 
 /* The unit of /sys, whatever the device's own. */
@@ -17,6 +16,24 @@ struct device_counters {
 	int64_t wait_ns; /* of all those together */
 	int64_t busy_ns;
 	int64_t flushes;
+};
+
+/* The texts in these two are interned. */
+struct disk_facts {
+	const char *name;
+	const char *model;
+	const char *scheduler;
+	int64_t rotational;
+	const char *write_cache;
+};
+
+struct device_facts {
+	const char *device;
+	const char *scheduler;
+	/* The real ones, through partitions, loop devices, RAID and device-mapper. */
+	struct disk_facts *disks;
+	size_t disk_count;
+	bool host_cached;
 };
 
 /* All UNKNOWN for device 0, or one without statistics. */
@@ -34,11 +51,8 @@ dev_t blockdev_parse_number(const char *text);
 dev_t blockdev_number(const char *directory);
 /* Opens its node in /dev for reading, with more `flags`; -1 with errno set on failure. */
 int blockdev_open(const char *directory, int flags);
-/*
- * Adds "device", "scheduler", "disks" (the real ones, through partitions, loop devices, RAID
- * and device-mapper) and "host_cached" to a target's facts.
- */
-void blockdev_describe(dev_t device, json_t *facts);
+/* The caller frees its `disks`. */
+struct device_facts blockdev_describe(dev_t device);
 /* The /sys directory of its disk's queue settings, or NULL. */
 char *blockdev_queue(dev_t device);
 /* A digest of the serial numbers of the disk at `path`, which tell it from others; or NULL. */

@@ -66,23 +66,23 @@ int64_t memory_dirty_limit_bytes(void)
 	return keyed_in("/proc/vmstat", "nr_dirty_threshold", sysconf(_SC_PAGESIZE));
 }
 
-void memory_describe(json_t *kernel)
+static int64_t vm_setting(const char *name)
 {
-	static const char *const settings[] = {
-		"dirty_ratio",
-		"dirty_background_ratio",
-		"dirty_bytes",
-		"dirty_background_bytes",
-		"dirty_expire_centisecs",
-		"dirty_writeback_centisecs",
-	};
-	json_t *vm;
+	return file_number("/proc/sys/vm/%s", name);
+}
 
-	put_counter(kernel, "memory_bytes", memory_total_bytes());
-	put_counter(kernel, "memory_limit_bytes", cgroup_limit_bytes());
-	put_counter(kernel, "swap_bytes", keyed_in("/proc/meminfo", "SwapTotal", 1024));
-	put_counter(kernel, "dirty_limit_bytes", memory_dirty_limit_bytes());
-	vm = put_object(kernel, "vm");
-	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		put_counter(vm, settings[i], file_number("/proc/sys/vm/%s", settings[i]));
+struct memory_facts memory_describe(void)
+{
+	return (struct memory_facts){
+		.memory_bytes = memory_total_bytes(),
+		.memory_limit_bytes = cgroup_limit_bytes(),
+		.swap_bytes = keyed_in("/proc/meminfo", "SwapTotal", 1024),
+		.dirty_limit_bytes = memory_dirty_limit_bytes(),
+		.vm.dirty_ratio = vm_setting("dirty_ratio"),
+		.vm.dirty_background_ratio = vm_setting("dirty_background_ratio"),
+		.vm.dirty_bytes = vm_setting("dirty_bytes"),
+		.vm.dirty_background_bytes = vm_setting("dirty_background_bytes"),
+		.vm.dirty_expire_centisecs = vm_setting("dirty_expire_centisecs"),
+		.vm.dirty_writeback_centisecs = vm_setting("dirty_writeback_centisecs"),
+	};
 }

@@ -1,7 +1,25 @@
 /* How much memory there is, and how much of it may be dirty. Each figure may be UNKNOWN. */
 #pragma once
 
-#include "lib/util/json.h"
+#include "lib/util/base.h"
+
+/* The files of /proc/sys/vm that have these names. */
+struct dirty_settings {
+	int64_t dirty_ratio;
+	int64_t dirty_background_ratio;
+	int64_t dirty_bytes;
+	int64_t dirty_background_bytes;
+	int64_t dirty_expire_centisecs;
+	int64_t dirty_writeback_centisecs;
+};
+
+struct memory_facts {
+	int64_t memory_bytes;
+	int64_t memory_limit_bytes; /* of this process's cgroup */
+	int64_t swap_bytes;
+	int64_t dirty_limit_bytes;
+	struct dirty_settings vm;
+};
 
 int64_t memory_total_bytes(void);
 /* What could be taken now without swapping, within this process's cgroup limits. */
@@ -10,5 +28,4 @@ int64_t memory_available_bytes(void);
 uint64_t memory_usable_swap_bytes(void);
 /* Where the kernel makes writers wait. */
 int64_t memory_dirty_limit_bytes(void);
-/* Adds the sizes and the dirty limits to a description of the running kernel. */
-void memory_describe(json_t *kernel);
+struct memory_facts memory_describe(void);

@@ -6,6 +6,7 @@
 
 #include "harness/sys/memory.h"
 #include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 #define AUTO_TOPOLOGY __attribute__((cleanup(unload)))
 
@@ -132,22 +133,24 @@ static const char *cpu_model(hwloc_topology_t topology)
 					  "CPUModel");
 }
 
-json_t *topology_describe(void)
+struct machine machine_describe(void)
 {
 	AUTO_TOPOLOGY hwloc_topology_t topology = load(false);
 	AUTO_FREE char *cpuinfo = file_text("/proc/cpuinfo");
-	json_t *machine = must(json_object());
 	struct utsname names = { 0 };
 
 	uname(&names);
-	put_text(machine, "host", names.nodename);
-	put_text(machine, "architecture", names.machine);
-	put_text(machine, "cpu", cpu_model(topology));
-	put_counter(machine, "cpus", count_of(topology, HWLOC_OBJ_PU));
-	put_counter(machine, "cores", count_of(topology, HWLOC_OBJ_CORE));
-	put_counter(machine, "packages", count_of(topology, HWLOC_OBJ_PACKAGE));
-	put_counter(machine, "numa_nodes", count_of(topology, HWLOC_OBJ_NUMANODE));
-	put_counter(machine, "memory_bytes", memory_total_bytes());
-	put_flag(machine, "virtual", cpuinfo && strstr(cpuinfo, " hypervisor"));
-	return machine;
+	return (struct machine){
+		.host = text_intern(names.nodename),
+		.architecture = text_intern(names.machine),
+		.cpu = text_intern(cpu_model(topology)),
+		.cpus = count_of(topology, HWLOC_OBJ_PU),
+		.cores = count_of(topology, HWLOC_OBJ_CORE),
+		.packages = count_of(topology, HWLOC_OBJ_PACKAGE),
+		.numa_nodes = count_of(topology, HWLOC_OBJ_NUMANODE),
+		.memory_bytes = memory_total_bytes(),
+		.virtual = cpuinfo && strstr(cpuinfo, " hypervisor"),
+		.boot = "",
+		.source = "",
+	};
 }

@@ -3,7 +3,22 @@
 
 #include <sched.h>
 
-#include "lib/util/json.h"
+#include "lib/util/error.h"
+
+/* Its texts are interned. */
+struct machine {
+	const char *host;
+	const char *architecture;
+	const char *cpu;
+	int64_t cpus;
+	int64_t cores;
+	int64_t packages;
+	int64_t numa_nodes;
+	int64_t memory_bytes;
+	bool virtual;
+	const char *boot; /* of a shard: a digest of the boot's id */
+	const char *source; /* of logs or a posted table: where they were read from */
+};
 
 /* How many CPUs this process may run on. */
 uint32_t topology_usable_cpus(void);
@@ -21,5 +36,4 @@ int topology_choose_guest_cpu(void);
 void topology_bind(enum cpu_use use);
 /* Such as "0,2,4". */
 char *topology_cpu_list(const cpu_set_t *cpus);
-/* The "machine" object of the results header. */
-json_t *topology_describe(void);
+struct machine machine_describe(void);

@@ -12,77 +12,13 @@
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 
-const char *target_kind_name(enum target_kind kind)
-{
-	static const char *const names[TARGET_KINDS] = {
-		[TARGET_DIRECTORY] = "directory",
-		[TARGET_IMAGE] = "image",
-		[TARGET_DEVICE] = "device",
-		[TARGET_MEMORY] = "memory",
-	};
-
-	return names[kind];
-}
-
-static void put_if_set(json_t *object, const char *key, const char *text)
-{
-	if (text && *text)
-		put_text(object, key, text);
-}
-
-json_t *target_spec_to_json(const struct target_spec *spec)
-{
-	json_t *object = must(json_object());
-
-	put_text(object, "kind", target_kind_name(spec->kind));
-	put_text(object, "type", spec->type);
-	put_text(object, "mount_options", spec->mount_options);
-	put_text(object, "mkfs_options", spec->mkfs_options);
-	put_text(object, "path", spec->path);
-	put_counter(object, "size_bytes", spec->size_bytes ? (int64_t)spec->size_bytes : UNKNOWN);
-	put_counter(object, "copy", spec->copy);
-	put_flag(object, "other", spec->other);
-	if (spec->loads_only)
-		put_flag(object, "loads_only", true);
-	put_if_set(object, "disk", spec->disk.name);
-	if (spec->disk.kind == DISK_MODEL)
-		put_taken(object, "disk_model", disk_model_text(&spec->disk.model));
-	put_if_set(object, "tag", spec->tag);
-	put_if_set(object, "before", spec->before);
-	put_if_set(object, "after", spec->after);
-	if (spec->kind == TARGET_DEVICE)
-		put_taken(object, "identity", blockdev_identity(spec->path));
-	return object;
-}
-
-struct target_spec target_spec_tagged(const struct target_spec *spec, const char *tag)
-{
-	struct target_spec copy = *spec;
-
-	copy.type = xstrdup(spec->type);
-	copy.mount_options = xstrdup(spec->mount_options);
-	copy.mkfs_options = xstrdup(spec->mkfs_options);
-	copy.path = xstrdup(spec->path);
-	copy.tag = xstrdup(tag);
-	return copy;
-}
-
-void target_spec_free(struct target_spec *spec)
-{
-	free(spec->type);
-	free(spec->mount_options);
-	free(spec->mkfs_options);
-	free(spec->path);
-	free(spec->tag);
-}
-
 struct disk_request target_disk_request(const struct target_spec *spec, enum disk_user user,
 					const struct janitor *janitor)
 {
 	return (struct disk_request){
-		.kind = spec->kind == TARGET_DEVICE ? DISK_DEVICE : spec->disk.kind,
+		.kind = spec->kind == TARGET_DEVICE ? DISK_DEVICE : disk_spec_of(spec->disk)->kind,
 		.user = user,
-		.model = &spec->disk.model,
+		.model = &disk_spec_of(spec->disk)->model,
 		.path = spec->path,
 		.size_bytes = spec->size_bytes,
 		.janitor = janitor,
@@ -98,14 +34,14 @@ int target_attach(struct target *target, const struct target_spec *spec, const c
 		.spec = spec,
 		.top = xstrdup(spec->kind == TARGET_DIRECTORY ? spec->path : mount_point),
 		.disk = NO_DISK,
-		.queue_facts = must(json_object()),
+		.facts = facts_from_json(NULL),
 	};
 	if (spec->kind != TARGET_IMAGE && spec->kind != TARGET_DEVICE)
 		return 0;
 	if ((spec->kind == TARGET_DEVICE && device_erase(spec->path, err)) ||
 	    disk_open(&target->disk, &request, err))
 		return -1;
-	return queue_set_up(target->disk.device, &spec->disk, target->queue_facts, err);
+	return queue_set_up(target->disk.device, disk_spec_of(spec->disk), &target->facts, err);
 }
 
 int target_mkfs_command(const struct target *target, struct strv *command, struct error *err)
@@ -149,21 +85,20 @@ int target_describe(struct target *target, struct error *err)
 {
 	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(target->top);
 	AUTO_STRV struct strv mkfs = { 0 };
-	json_t *facts = must(json_object());
+	struct facts *facts = &target->facts;
 
-	json_decref(target->facts);
-	target->facts = facts;
 	target->counted = mounted.device;
 	if (target_mkfs_command(target, &mkfs, err))
 		return -1;
-	put_text(facts, "type", mounted.type);
-	put_text(facts, "mount_options", mounted.options);
-	put_taken(facts, "mkfs", mkfs.count ? strv_join_words(&mkfs) : NULL);
-	put_flag(facts, "in_memory", mounted.in_memory);
-	put_flag(facts, "sparse", target->disk.sparse);
-	blockdev_describe(mounted.device, facts);
-	json_object_update(facts, target->queue_facts);
-	put_text(facts, "driver", driver_of(mounted.type, get_text(facts, "device")));
+	free(facts->block.disks);
+	facts->known = true;
+	facts->type = text_intern(mounted.type);
+	facts->mount_options = text_intern(mounted.options);
+	facts->mkfs = text_intern_taken(strv_join_words(&mkfs));
+	facts->in_memory = mounted.in_memory;
+	facts->sparse = target->disk.sparse;
+	facts->block = blockdev_describe(mounted.device);
+	facts->driver = driver_of(facts->type, facts->block.device);
 	return 0;
 }
 
@@ -205,8 +140,7 @@ int target_close(struct target *target, struct error *err)
 	if (disk_close(&target->disk, result ? &later : err))
 		result = -1;
 	free(target->top);
-	json_decref(target->queue_facts);
-	json_decref(target->facts);
+	facts_free(&target->facts);
 	*target = (struct target){ .disk = NO_DISK };
 	return result;
 }

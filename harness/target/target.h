@@ -4,47 +4,16 @@
 #include <sys/types.h>
 
 #include "harness/disk/disk.h"
-#include "lib/util/json.h"
-
-enum target_kind {
-	TARGET_DIRECTORY,
-	TARGET_IMAGE,
-	TARGET_DEVICE,
-	TARGET_MEMORY,
-	TARGET_KINDS,
-};
-
-struct target_spec {
-	enum target_kind kind;
-	char *type;
-	char *mount_options; /* the user's; "" for none */
-	char *mkfs_options; /* the same */
-	char *path; /* the directory, the image's directory or the device; "" for memory */
-	char *tag; /* "" for none */
-	const char *before; /* the user's command before each sample on it; "" for none */
-	const char *after;
-	struct disk_spec disk; /* of an image; in a guest, of the device that stands for one */
-	uint64_t size_bytes; /* 0 for a directory */
-	uint32_t copy; /* counts targets that are alike in all else, from 1 */
-	bool other; /* it is --other-dir */
-	bool loads_only; /* it is a --load-dir */
-};
 
 struct target {
 	const struct target_spec *spec;
 	char *top; /* NULL until target_attach() */
 	struct disk disk;
-	json_t *queue_facts;
 	bool mounted;
 	dev_t counted; /* the block device whose counters show its I/O, or 0 */
-	json_t *facts; /* what it turned out to be, for the results */
+	struct facts facts; /* what it turned out to be, for the results */
 };
 
-const char *target_kind_name(enum target_kind kind);
-json_t *target_spec_to_json(const struct target_spec *spec);
-/* A copy that has this tag. */
-struct target_spec target_spec_tagged(const struct target_spec *spec, const char *tag);
-void target_spec_free(struct target_spec *spec);
 /* For an image or a device. */
 struct disk_request target_disk_request(const struct target_spec *spec, enum disk_user user,
 					const struct janitor *janitor);

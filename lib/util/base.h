@@ -70,6 +70,11 @@ static inline uint64_t round_up(uint64_t value, uint64_t step)
 	return (value + step - 1) / step * step;
 }
 
+static inline double counter_figure(int64_t counter)
+{
+	return counter == UNKNOWN ? NAN : (double)counter;
+}
+
 /* How far a counter moved between two readings, either of which may be UNKNOWN. */
 static inline int64_t counter_change(int64_t before, int64_t after)
 {

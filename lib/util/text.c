@@ -122,3 +122,15 @@ char *text_ascii(const char *text)
 {
 	return escape(text, true, '~');
 }
+
+const char *text_intern(const char *text)
+{
+	return text && *text ? g_intern_string(text) : "";
+}
+
+const char *text_intern_taken(char *text)
+{
+	AUTO_FREE char *owned = text;
+
+	return text_intern(owned);
+}

@@ -18,6 +18,10 @@ char *text_trim(char *text);
 const char *text_skip_bom(const char *text);
 /* Frees *slot and puts the allocated `text` there. */
 void text_replace(char **slot, char *text);
+/* An equal text that lasts as long as the program, so that it needs no owner; "" for NULL. */
+const char *text_intern(const char *text);
+/* The same, and frees `text`. */
+const char *text_intern_taken(char *text);
 
 /* A copy that is valid UTF-8: other bytes are spelled \xNN. */
 char *text_utf8(const char *text);

@@ -35,7 +35,7 @@ static void fill(struct matrix *matrix, size_t targets, size_t loads)
 				      .load_count = loads,
 				      .cells = matrix->cells,
 				      .cell_count = targets * loads,
-				      .rounds = 3 };
+				      .settings.rounds = 3 };
 	for (size_t i = 0; i < targets * loads; i++) {
 		matrix->targets[i / loads] = (struct target_spec){ .kind = TARGET_IMAGE };
 		matrix->cells[i] = (struct plan_cell){ i % loads, i / loads, i / loads, i / loads };
@@ -115,8 +115,8 @@ TEST(a_resumed_schedule_has_the_missing_samples_and_makes_only_their_targets)
 		struct stop_rule rule;
 
 		fill(&matrix, 1 + rng_below(rng, MOST), 1 + rng_below(rng, MOST));
-		matrix.plan.seed = seed;
-		matrix.plan.remake = seed % 2;
+		matrix.plan.settings.seed = seed;
+		matrix.plan.settings.remake = seed % 2;
 		schedule = schedule_of(&matrix.plan);
 		rule = stop_rule_new(&matrix.plan, NO_DEADLINE);
 		for (size_t i = 0; i < schedule.count; i++) {
@@ -140,8 +140,8 @@ TEST(one_slip_in_a_long_key_leads_back_to_it)
 	assert_int_equal(text_distance("kitten", "sitting"), 3);
 	assert_int_equal(text_distance("MAX_TIEM", "max-time"), 1);
 	assert_int_equal(text_distance("", "fs"), 2);
-	for (size_t i = 0; i < run_usage.row_count; i++) {
-		const char *name = run_usage.rows[i].name;
+	for (size_t i = 0; i < run_usage()->row_count; i++) {
+		const char *name = run_usage()->rows[i].name;
 
 		for (size_t at = 0; name && strlen(name) > 5 && name[at]; at++) {
 			AUTO_FREE char *typed = xprintf("%.*s%s", (int)at, name, name + at + 1);

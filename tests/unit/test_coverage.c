@@ -180,7 +180,7 @@ struct simulated {
 };
 
 static void tabulate(struct simulated *made, struct history *histories, size_t rows,
-		     const json_t *names)
+		     const struct workload_record *loads)
 {
 	*made = (struct simulated){ .runs = { &made->run } };
 	made->table = (struct table){ .runs = made->runs,
@@ -192,7 +192,7 @@ static void tabulate(struct simulated *made, struct history *histories, size_t r
 				      .cells = made->cells,
 				      .cell_count = rows * BLOCKS };
 	for (size_t i = 0; i < rows * BLOCKS; i++) {
-		made->blocks[i % BLOCKS].load = json_array_get(names, i % BLOCKS);
+		made->blocks[i % BLOCKS].load = &loads[i % BLOCKS];
 		made->cells[i] = (struct cell){ .block = i % BLOCKS,
 						.row = i / BLOCKS,
 						.job_row = i / BLOCKS,
@@ -202,17 +202,15 @@ static void tabulate(struct simulated *made, struct history *histories, size_t r
 	cells_compute(&made->table);
 }
 
-static json_t *block_names(void)
-{
-	return json_pack("[{ss}{ss}{ss}]", "name", BASELINE_LOAD, "name", "a", "name", "b");
-}
+static const struct workload_record names[] = { { .name = BASELINE_LOAD },
+						{ .name = "a" },
+						{ .name = "b" } };
 
 /* The share of reports that find some difference, where row 0 is slowed `planted` times more. */
 static double reports_with_findings(struct world *world, size_t rounds, const struct goal *goal,
 				    double planted)
 {
 	static struct history histories[ROWS * BLOCKS];
-	json_auto_t *names = block_names();
 	size_t reports = 0;
 
 	for (size_t run = 0; run < world->trials; run++) {

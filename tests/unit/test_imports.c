@@ -42,7 +42,7 @@ static char *rows_in(const char *text)
 			const struct posted_row *row = run->samples[k].posted;
 
 			strv_addf(&rows, "%s %s %u %g %g %g %g %g",
-				  get_text(run_load(run, run->samples[k].load), "name"), row->label,
+				  run->header.plan.loads[run->samples[k].load].name, row->label,
 				  row->runs, posted_figure(row, POSTED_TIME),
 				  posted_figure(row, POSTED_CPU), posted_figure(row, POSTED_LOADS),
 				  posted_figure(row, POSTED_LCPU),

@@ -29,9 +29,7 @@ static struct schedule schedule_for(uint32_t seed, bool remake)
 		.load_count = LOADS,
 		.cells = cells,
 		.cell_count = CELLS,
-		.rounds = ROUNDS,
-		.seed = seed,
-		.remake = remake,
+		.settings = { .rounds = ROUNDS, .seed = seed, .remake = remake },
 	};
 
 	for (size_t i = 0; i < CELLS; i++) {

@@ -11,7 +11,7 @@ static int check_late(int64_t late_ms, int64_t worst_ms, bool limited)
 	sample.wall_ns = 10 * NS_PER_S;
 	sample.disk_late_ns = late_ms == UNKNOWN ? UNKNOWN : late_ms * NS_PER_MS;
 	sample.disk_worst_late_ns = worst_ms == UNKNOWN ? UNKNOWN : worst_ms * NS_PER_MS;
-	sample.facts = json_pack("{s:b}", "host_limited", limited);
+	sample.facts.host_limited = limited;
 	result = validity_check_lateness(&sample, &err);
 	sample_free(&sample);
 	return result;

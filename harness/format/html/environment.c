@@ -97,11 +97,12 @@ static void print_facts(const char *path, json_t *value, FILE *out)
 	html_element(out, "dd", text);
 }
 
-static void print_object(const char *path, const json_t *object, FILE *out)
+static void print_object(const char *path, const struct schema *schema, const void *object,
+			 FILE *out)
 {
-	json_auto_t *copy = json_deep_copy(object);
+	json_auto_t *json = schema_write(schema, object, NULL);
 
-	print_facts(path, copy, out);
+	print_facts(path, json, out);
 }
 
 static void print_recorded(const struct html_series *series, bool with_system, FILE *out)
@@ -113,10 +114,11 @@ static void print_recorded(const struct html_series *series, bool with_system, F
 	fputs(with_system ? " and its system" : "", out);
 	fputs("</summary><dl class=facts>", out);
 	if (with_system) {
-		print_object("machine", row->machine, out);
-		print_object("kernel", row->kernel, out);
+		print_object("machine", &machine_schema, row->machine, out);
+		print_object("kernel", &kernel_schema, row->kernel, out);
 	}
-	print_object("", row->facts, out);
+	if (row->facts->known)
+		print_object("", &facts_schema, row->facts, out);
 	fputs("</dl></details>\n", out);
 }
 

@@ -38,7 +38,7 @@ static const struct part {
 /* "compile on ext4 and xfs". */
 static char *title_of(const struct html_page *html)
 {
-	const char *job = get_text(table_job(html->page->tables[0]), "name");
+	const char *job = table_job(html->page->tables[0])->name;
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_FREE char *where = NULL;
 	size_t count = 0;
@@ -58,7 +58,7 @@ static char *title_of(const struct html_page *html)
 static void print_byline(const struct page *page, FILE *out)
 {
 	const struct table *table = page->tables[0];
-	const char *started = get_text(table->runs[0]->header, "started");
+	const char *started = table->runs[0]->header.started;
 	AUTO_STRV struct strv facts = { 0 };
 	size_t samples = 0;
 
@@ -68,13 +68,13 @@ static void print_byline(const struct page *page, FILE *out)
 		AUTO_FREE char *engine = engine_text(table->rows[i].kernel);
 		AUTO_FREE char *kernel =
 			xprintf(text_is(engine, "host") ? "Linux %s%.0s" : "Linux %s in %s",
-				get_text(table->rows[i].kernel, "release"), engine);
+				table->rows[i].kernel->release, engine);
 
 		strv_add_once(&facts, kernel);
 	}
 	for (size_t i = 0; i < table->row_count; i++)
-		if (*get_text(table->rows[i].machine, "cpu"))
-			strv_add_once(&facts, get_text(table->rows[i].machine, "cpu"));
+		if (*table->rows[i].machine->cpu)
+			strv_add_once(&facts, table->rows[i].machine->cpu);
 	for (size_t i = 0; i < table->cell_count; i++)
 		samples += table->cells[i].figures.runs;
 	strv_addf(&facts, "%zu good sample%s", samples, samples == 1 ? "" : "s");

@@ -70,7 +70,7 @@ void html_series_legend(const struct html_page *html, bool numbered, FILE *out)
 
 const char *html_load_name(const struct section *section)
 {
-	return get_text(section->block->load, "name");
+	return section->block->load->name;
 }
 
 char *html_load_details(const struct section *section)

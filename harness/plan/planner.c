@@ -1,0 +1,211 @@
+#include "harness/plan/planner.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "harness/plan/guests.h"
+#include "harness/plan/sizing.h"
+#include "harness/plan/targets.h"
+#include "harness/plan/workloads.h"
+#include "harness/stats/stopping.h"
+#include "harness/sys/proctree.h"
+#include "lib/fs/pagecache.h"
+#include "lib/util/text.h"
+#include "loads/loads.h"
+
+#define DEFAULT_ROUNDS 3
+#define MOST_SAMPLES 1000000
+#define MAKE_JOBS_PER_CPU 4
+#define LEAST_DESCRIPTORS 28
+#define DESCRIPTORS_PER_GUEST 3
+
+static int read_settings(struct plan *plan, const struct request *request, struct error *err)
+{
+	struct settings *settings = &plan->settings;
+	cpu_set_t chosen;
+
+	if (settings_parse(settings, &request->given, err))
+		return -1;
+	if (settings->probes && !settings->monitors)
+		return fail(err, "--probes are monitors, which --no-monitors turns off; give one");
+	if (settings->until_on && !plan_has_goal(plan))
+		return fail(err, "--until-on needs --until");
+	if (!settings->until_on && plan_has_goal(plan))
+		settings->until_on = GOAL_RATIO;
+	if (settings->cpus && topology_choose(settings->cpus, &chosen, err))
+		return fail_within(err, "--cpus %u", settings->cpus);
+	if (guests_choose(plan, request, err))
+		return -1;
+	if (!settings->make_jobs)
+		settings->make_jobs = MAKE_JOBS_PER_CPU * plan_cpus(plan);
+	return 0;
+}
+
+static int choose_cache(struct plan *plan, struct error *err)
+{
+	enum cache_method *cache = &plan->settings.cache;
+	const char *directory = NULL;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (plan->targets[i].kind == TARGET_DIRECTORY)
+			directory = plan->targets[i].path;
+	if (!*cache)
+		*cache = directory ? CACHE_EVICT : CACHE_REMOUNT;
+	if (*cache == CACHE_REMOUNT && directory)
+		return fail(err,
+			    "--cache remount: contest remounts only filesystems that it made, "
+			    "and %s is a directory; use evict or drop",
+			    directory);
+	if (*cache == CACHE_DROP && !plan->guest_count && !pagecache_can_drop_all())
+		return fail(err, "--cache drop needs root and a writable /proc/sys; use evict");
+	return 0;
+}
+
+static void add_cell(struct plan *plan, size_t load, size_t target)
+{
+	const struct target_spec *spec = &plan->targets[target];
+	struct plan_cell cell = { load, target, target, target };
+
+	if (spec->loads_only || (spec->other && load))
+		return;
+	if (plan->loads[load].own_target)
+		cell.target = plan->loads[load].own_target;
+	else if (plan->loads[load].load->job_elsewhere)
+		cell.job_target = plan->target_count - 1;
+	*ARRAY_PUSH(plan->cells, plan->cell_count) = cell;
+}
+
+/* A load that the run does not have is passed over, since the command line may replace a plan's. */
+static int choose_once(struct plan *plan, const struct strv *given, struct error *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < given->count; i++)
+		strv_split(&names, given->items[i], ", \t");
+	for (size_t i = 0; i < names.count; i++) {
+		const struct load *load = load_find(names.items[i]);
+
+		if (!load || load == plan->loads[0].load)
+			return fail(err,
+				    "--once %s: that is no load, or is the baseline of every round",
+				    names.items[i]);
+		for (size_t k = 1; k < plan->load_count; k++)
+			plan->loads[k].once |= plan->loads[k].load == load;
+	}
+	for (size_t i = 0; i < plan->load_count && plan_has_goal(plan); i++)
+		if (plan->loads[i].once)
+			return fail(err,
+				    "--once cannot be used with --until, which has no last round");
+	return 0;
+}
+
+static int make_cells(struct plan *plan, struct error *err)
+{
+	if (!plan->settings.rounds)
+		plan->settings.rounds =
+			plan->job->default_rounds ? plan->job->default_rounds : DEFAULT_ROUNDS;
+	if (plan_has_goal(plan) && plan->settings.rounds < FEWEST_ROUNDS_UNTIL)
+		plan->settings.rounds = FEWEST_ROUNDS_UNTIL;
+	if ((plan->settings.until_on == GOAL_STRETCH) && plan->load_count == 1)
+		return fail(err, "--until-on stretch needs a load");
+	for (size_t target = 0; target < plan->target_count; target++)
+		for (size_t load = 0; load < plan->load_count; load++)
+			add_cell(plan, load, target);
+	if (plan_sample_count(plan) > MOST_SAMPLES)
+		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
+	return 0;
+}
+
+/* With fewer, a run could start and then be unable to remove its files. */
+static int check_descriptors(const struct plan *plan, struct error *err)
+{
+	uint64_t needed = LEAST_DESCRIPTORS + DESCRIPTORS_PER_GUEST * plan->guest_count;
+	const uint64_t disks = plan->guest_count     ? plan_disk_count(plan) :
+			       plan->settings.remake ? 1 :
+						       plan->target_count;
+	bool helped = plan->guest_count;
+	struct rlimit limit;
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		helped = helped || disk_spec_of(plan->targets[i].disk)->kind == DISK_MODEL;
+	needed += disks * plan_kernel_count(plan) * (helped ? 2U + 2 * MOST_DISK_HELPERS : 1);
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
+		return 0;
+	return fail(err,
+		    "the open-file limit is %" PRIu64 ", and this run needs %" PRIu64
+		    "; raise it with \"ulimit -n\"",
+		    (uint64_t)limit.rlim_cur, needed);
+}
+
+static bool is_open(const struct param *param, const struct param_value *value)
+{
+	if (param->type == PARAM_SIZE &&
+	    (text_is(value->text, SIZE_RAM) || text_is(value->text, SIZE_RAM_OR_LESS)))
+		return true;
+	return param->type != PARAM_TREE && text_is(param->preset, PARAM_AUTO) &&
+	       param_is_auto(value);
+}
+
+static int restore_params(struct setup *setup, const struct pairs *params, struct error *err)
+{
+	/* The size of a real tree is counted again, so that a change in it shows. */
+	const bool counted = *pairs_get(params, "tree") == '/';
+
+	for (size_t i = 0; i < setup->work->param_count; i++) {
+		const struct param *param = &setup->work->params[i];
+		const char *text = pairs_get(params, param->name);
+
+		if (*text && is_open(param, &setup->values[i]) &&
+		    !(counted && param->type == PARAM_SIZE) &&
+		    param_restore(param, text, &setup->values[i], err))
+			return fail_within(err, "the file's %s.%s", setup->work->name, param->name);
+	}
+	return 0;
+}
+
+/* What a plan works out from free space and memory would come out otherwise in a later sitting. */
+static int restore_settings(struct plan *plan, const struct request *request,
+			    const struct plan_record *earlier, struct error *err)
+{
+	if (!setting_is_given(&request->given, "seed"))
+		plan->settings.seed = earlier->settings.seed;
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		struct setup *setup = plan_setup(plan, i);
+		const struct workload_record *record = plan_record_find(earlier, setup->work->name);
+
+		if (record && restore_params(setup, &record->params, err))
+			return -1;
+	}
+	return 0;
+}
+
+static void restore_sizes(struct plan *plan, const struct plan_record *earlier)
+{
+	for (size_t i = 0; i < plan->target_count && i < earlier->target_count; i++)
+		if (plan->targets[i].kind != TARGET_DIRECTORY && !plan->targets[i].size_bytes)
+			plan->targets[i].size_bytes = earlier->targets[i].size_bytes;
+}
+
+int plans_add(struct plans *plans, const struct request *request, size_t variant,
+	      const struct plan_record *earlier, struct error *err)
+{
+	struct plan *plan = ARRAY_PUSH(plans->items, plans->count);
+
+	*plan = (struct plan){
+		.variant = variant,
+		.wipe = request->wipe,
+		.keep = request->keep,
+	};
+	/* Quick checks come first: surveying a kernel tarball takes several seconds. */
+	if (check_descriptors(plan, err) || proctree_check(err) ||
+	    read_settings(plan, request, err) || workloads_choose(plan, request, err) ||
+	    (earlier && restore_settings(plan, request, earlier, err)) ||
+	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
+	    choose_cache(plan, err) || choose_once(plan, &request->once, err) ||
+	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
+	    workloads_survey(plan, err))
+		return -1;
+	if (earlier)
+		restore_sizes(plan, earlier);
+	return sizing_settle(plan, err);
+}

@@ -1,0 +1,229 @@
+#include "harness/record/header.h"
+
+#include "lib/util/text.h"
+
+#define MACHINE(name, type) MEMBER(struct machine, name, type)
+static const struct member machine_members[] = {
+	{ MACHINE(host, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ MACHINE(architecture, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ MACHINE(cpu, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ MACHINE(cpus, MEMBER_COUNTER), .identity = IDENTITY_ALWAYS },
+	{ MACHINE(cores, MEMBER_COUNTER) },
+	{ MACHINE(packages, MEMBER_COUNTER) },
+	{ MACHINE(numa_nodes, MEMBER_COUNTER) },
+	{ MACHINE(memory_bytes, MEMBER_COUNTER), ROUGH_BYTES },
+	{ MACHINE(virtual, MEMBER_FLAG) },
+	{ MACHINE(boot, MEMBER_TEXT), OMIT_NONE | BY_CHANCE, IDENTITY_ALWAYS },
+	{ MACHINE(source, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+};
+const struct schema machine_schema = SCHEMA_OF(struct machine, machine_members);
+
+#define DIRTY(name) MEMBER(struct dirty_settings, name, MEMBER_COUNTER), .identity = IDENTITY_ALWAYS
+static const struct member dirty_members[] = {
+	{ DIRTY(dirty_ratio) },
+	{ DIRTY(dirty_background_ratio) },
+	{ DIRTY(dirty_bytes) },
+	{ DIRTY(dirty_background_bytes) },
+	{ DIRTY(dirty_expire_centisecs) },
+	{ DIRTY(dirty_writeback_centisecs) },
+};
+static const struct schema dirty_schema = SCHEMA_OF(struct dirty_settings, dirty_members);
+
+#define KERNEL(name, type) MEMBER(struct kernel, name, type)
+#define MEMORY(name, type) MEMBER_AT(#name, type, offsetof(struct kernel, memory.name))
+static const struct member kernel_members[] = {
+	{ KERNEL(label, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ KERNEL(release, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ KERNEL(build, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ KERNEL(engine, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ KERNEL(cpus, MEMBER_COUNTER), .identity = IDENTITY_ALWAYS },
+	{ KERNEL(cpu_list, MEMBER_TEXT) },
+	{ KERNEL(accounting, MEMBER_TEXT) },
+	{ KERNEL(compiler, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ MEMORY(memory_bytes, MEMBER_COUNTER), ROUGH_BYTES },
+	{ MEMORY(memory_limit_bytes, MEMBER_COUNTER), ROUGH_BYTES, IDENTITY_ALWAYS },
+	{ MEMORY(swap_bytes, MEMBER_COUNTER), ROUGH_BYTES },
+	{ MEMORY(dirty_limit_bytes, MEMBER_COUNTER), ROUGH_BYTES | IGNORED_BY_RESUME },
+	{ MEMORY(vm, MEMBER_OBJECT), .identity = IDENTITY_ALWAYS, .schema = &dirty_schema },
+	{ KERNEL(acceleration, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(why_emulated, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_RESUME },
+	{ KERNEL(image, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(copy, MEMBER_WHOLE), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(guest_memory_bytes, MEMBER_SIZE), OMIT_NONE, IDENTITY_ALWAYS },
+};
+const struct schema kernel_schema = SCHEMA_OF(struct kernel, kernel_members);
+
+static const char *const target_kinds[] = { "", "directory", "image", "device", "memory", NULL };
+
+#define TARGET(name, type) MEMBER(struct target_spec, name, type)
+static const struct member target_members[] = {
+	{ TARGET(kind, MEMBER_CHOICE), .identity = IDENTITY_ALWAYS, .choices = target_kinds },
+	{ TARGET(type, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ TARGET(mount_options, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_ALWAYS },
+	{ TARGET(mkfs_options, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_ALWAYS },
+	{ TARGET(path, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_PLACE },
+	{ TARGET(size_bytes, MEMBER_SIZE), .identity = IDENTITY_PLACE },
+	{ TARGET(copy, MEMBER_WHOLE), .identity = IDENTITY_ALWAYS },
+	{ TARGET(other, MEMBER_FLAG), .identity = IDENTITY_ALWAYS },
+	{ TARGET(loads_only, MEMBER_FLAG), OMIT_NONE },
+	/* Older files lack it, so identity goes by conditions_disk(). */
+	{ TARGET(disk, MEMBER_TEXT), OMIT_NONE },
+	{ TARGET(disk_model, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ TARGET(tag, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT },
+	{ TARGET(before, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },
+	{ TARGET(after, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },
+	{ TARGET(identity, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE },
+};
+const struct schema target_schema = SCHEMA_OF(struct target_spec, target_members);
+
+#define DISK(name, type) MEMBER(struct disk_facts, name, type)
+static const struct member disk_members[] = {
+	/* Disks and loop devices are named by chance at each boot. */
+	{ DISK(name, MEMBER_TEXT), IGNORED_BY_RESUME, IDENTITY_PLACE },
+	{ DISK(model, MEMBER_TEXT) },
+	{ DISK(scheduler, MEMBER_TEXT), .identity = IDENTITY_PLACE },
+	{ DISK(rotational, MEMBER_COUNTER) },
+	{ DISK(write_cache, MEMBER_TEXT) },
+};
+static const struct schema disk_schema = SCHEMA_OF(struct disk_facts, disk_members);
+
+#define FACT(name, type) MEMBER(struct facts, name, type)
+#define BLOCK(name, type) MEMBER_AT(#name, type, offsetof(struct facts, block.name))
+static const struct member facts_members[] = {
+	{ FACT(type, MEMBER_TEXT) },
+	{ FACT(mount_options, MEMBER_TEXT) },
+	{ FACT(mkfs, MEMBER_TEXT), BY_CHANCE }, /* it ends with the device */
+	{ FACT(in_memory, MEMBER_FLAG) },
+	{ FACT(sparse, MEMBER_FLAG) },
+	{ BLOCK(device, MEMBER_TEXT), BY_CHANCE },
+	{ BLOCK(scheduler, MEMBER_TEXT), .identity = IDENTITY_PLACE },
+	{ BLOCK(disks, MEMBER_LIST), .identity = IDENTITY_PLACE, .schema = &disk_schema,
+	  .count_offset = offsetof(struct facts, block.disk_count) },
+	{ BLOCK(host_cached, MEMBER_FLAG), .identity = IDENTITY_PLACE },
+	{ FACT(rotational, MEMBER_COUNTER), OMIT_NONE },
+	{ FACT(write_cache, MEMBER_TEXT), OMIT_NONE },
+	{ FACT(host_limited, MEMBER_FLAG), OMIT_NONE | IGNORED_BY_RESUME },
+	{ FACT(driver, MEMBER_TEXT) },
+};
+const struct schema facts_schema = SCHEMA_OF(struct facts, facts_members);
+
+static const struct member tree_members[] = {
+	{ MEMBER(struct tree_record, entries, MEMBER_COUNTER) },
+	{ MEMBER(struct tree_record, bytes, MEMBER_COUNTER) },
+};
+const struct schema tree_schema = SCHEMA_OF(struct tree_record, tree_members);
+
+#define WORKLOAD(name, type) MEMBER(struct workload_record, name, type)
+static const struct member job_members[] = {
+	{ WORKLOAD(name, MEMBER_TEXT) },
+	{ WORKLOAD(params, MEMBER_PAIRS) },
+	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
+	{ WORKLOAD(works_at_top, MEMBER_FLAG) },
+	{ WORKLOAD(views, MEMBER_JSON), OMIT_NONE },
+};
+const struct schema job_schema = SCHEMA_OF(struct workload_record, job_members);
+
+static const char *const device_uses[] = {
+	[DEVICE_UNCHECKED] = "",
+	[DEVICE_READ] = "read",
+	[DEVICE_WRITTEN] = "written",
+	NULL,
+};
+
+static const struct member load_members[] = {
+	{ WORKLOAD(name, MEMBER_TEXT) },
+	{ WORKLOAD(params, MEMBER_PAIRS) },
+	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
+	{ WORKLOAD(device_use, MEMBER_CHOICE), .choices = device_uses },
+	{ WORKLOAD(job_elsewhere, MEMBER_FLAG) },
+	{ WORKLOAD(has_files, MEMBER_FLAG) },
+	{ WORKLOAD(once, MEMBER_FLAG), OMIT_NONE },
+	{ WORKLOAD(own_target, MEMBER_WHOLE), OMIT_NONE },
+	{ WORKLOAD(bounds_memory, MEMBER_FLAG) },
+	{ WORKLOAD(opaque, MEMBER_FLAG) },
+};
+const struct schema load_schema = SCHEMA_OF(struct workload_record, load_members);
+
+static const struct member plan_members[] = {
+	{ MEMBER(struct plan_record, job, MEMBER_OBJECT), .schema = &job_schema },
+	{ MEMBER_LIST_OF(struct plan_record, loads, load_count, load_schema) },
+	{ MEMBER_LIST_OF(struct plan_record, targets, target_count, target_schema) },
+	{ MEMBER(struct plan_record, settings, MEMBER_OBJECT), INLINED,
+	  .schema = &settings_schema },
+	{ MEMBER(struct plan_record, shard, MEMBER_TEXT), OMIT_NONE },
+	{ MEMBER(struct plan_record, notes, MEMBER_TEXTS), IGNORED_BY_RESUME },
+};
+const struct schema plan_schema = SCHEMA_OF(struct plan_record, plan_members);
+
+#define HEADER(name, type) MEMBER(struct header, name, type)
+static const struct member header_members[] = {
+	{ HEADER(format, MEMBER_COUNTER) },
+	{ HEADER(version, MEMBER_TEXT) },
+	{ HEADER(run, MEMBER_TEXT) },
+	{ HEADER(part, MEMBER_COUNTER), OMIT_NONE },
+	{ HEADER(planned_samples, MEMBER_COUNTER), OMIT_NONE },
+	{ HEADER(shards, MEMBER_COUNTER), OMIT_NONE },
+	{ HEADER(started, MEMBER_TEXT) },
+	{ HEADER(command, MEMBER_TEXTS) },
+	{ HEADER(given, MEMBER_TEXTS), OMIT_NONE },
+	{ HEADER(plan_file, MEMBER_TEXT) },
+	{ HEADER(experiment, MEMBER_TEXT), OMIT_NONE },
+	{ HEADER(experiments, MEMBER_PAIRS), OMIT_NONE },
+	{ HEADER(plan, MEMBER_OBJECT), .schema = &plan_schema },
+	{ HEADER(machine, MEMBER_OBJECT), .schema = &machine_schema },
+	{ MEMBER_LIST_OF(struct header, kernels, kernel_count, kernel_schema) },
+};
+const struct schema header_schema = SCHEMA_OF(struct header, header_members);
+
+void header_free(struct header *header)
+{
+	schema_free(&header_schema, header);
+}
+
+void plan_record_free(struct plan_record *record)
+{
+	schema_free(&plan_schema, record);
+}
+
+const struct workload_record *plan_record_find(const struct plan_record *record, const char *name)
+{
+	for (size_t i = 0; i < record->load_count; i++)
+		if (text_is(record->loads[i].name, name))
+			return &record->loads[i];
+	return text_is(record->job.name, name) ? &record->job : NULL;
+}
+
+json_t *header_to_json(const struct header *header)
+{
+	json_t *record = must(json_object());
+
+	put_text(record, "record", "header");
+	return schema_write(&header_schema, header, record);
+}
+
+struct facts facts_from_json(const json_t *json)
+{
+	struct facts facts;
+
+	schema_read(&facts_schema, json, &facts);
+	facts.known = json_is_object(json);
+	return facts;
+}
+
+struct facts facts_copy(const struct facts *facts)
+{
+	json_auto_t *json = facts->known ? schema_write(&facts_schema, facts, NULL) : NULL;
+
+	return facts_from_json(json);
+}
+
+void facts_free(struct facts *facts)
+{
+	schema_free(&facts_schema, facts);
+	*facts = facts_from_json(NULL);
+}
+
+const char *target_kind_name(enum target_kind kind)
+{
+	return target_kinds[kind];
+}

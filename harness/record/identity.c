@@ -1,0 +1,317 @@
+#include "harness/record/identity.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+/* The memory that a kernel reports varies a little from boot to boot. */
+#define MEMORY_STEP_BYTES (INT64_C(256) << 20)
+
+const struct target_spec *conditions_job_target(const struct conditions *conditions)
+{
+	for (size_t i = 0; conditions->load->job_elsewhere && i < conditions->plan->target_count;
+	     i++)
+		if (conditions->plan->targets[i].other)
+			return &conditions->plan->targets[i];
+	return NULL;
+}
+
+const struct target_spec *conditions_load_target(const struct conditions *conditions)
+{
+	const size_t index = conditions->load->own_target;
+
+	return index && index < conditions->plan->target_count ? &conditions->plan->targets[index] :
+								 NULL;
+}
+
+const char *conditions_disk(const struct conditions *conditions)
+{
+	if (*conditions->target->disk || conditions->target->kind != TARGET_IMAGE)
+		return conditions->target->disk;
+	return text_is(conditions->kernel->engine, "uml") ? "cached" : "host";
+}
+
+char *conditions_schedulers(const struct conditions *conditions)
+{
+	const struct facts *facts = conditions->facts;
+	AUTO_STRV struct strv disks = { 0 };
+
+	for (size_t i = 0; facts && i < facts->block.disk_count; i++) {
+		const struct disk_facts *disk = &facts->block.disks[i];
+
+		strv_addf(&disks, *disk->scheduler ? "%s (%s)" : "%s%s", disk->name,
+			  disk->scheduler);
+	}
+	return strv_join(&disks, ", ");
+}
+
+/* A directory's mount options are not in the plan, but change the result. */
+static const char *mounted_options(const struct conditions *conditions)
+{
+	return conditions->facts && conditions->target->kind == TARGET_DIRECTORY ?
+		       conditions->facts->mount_options :
+		       "";
+}
+
+/* A baseline has no load to set, and a directory is never made anew. */
+static bool bears_on(const struct member *setting, const struct conditions *conditions)
+{
+	if (setting->scope == SCOPE_LOAD)
+		return !text_is(conditions->load->name, BASELINE_LOAD);
+	return setting->offset != offsetof(struct settings, remake) ||
+	       conditions->target->kind != TARGET_DIRECTORY;
+}
+
+static void add_settings(const struct conditions *conditions, enum scope scope, enum identity least,
+			 struct strv *key)
+{
+	for (size_t i = 0; i < settings_schema.count; i++) {
+		const struct member *setting = &settings_schema.members[i];
+
+		if (setting->scope == scope && setting->identity >= least &&
+		    bears_on(setting, conditions))
+			member_add_key(setting, &conditions->plan->settings, key);
+	}
+}
+
+static bool is_tree_path(const struct workload_record *workload, size_t param)
+{
+	return workload->tree.bytes != UNKNOWN && *workload->params.texts.items[param] == '/' &&
+	       text_names_any(workload->params.names.items[param], "tree source");
+}
+
+static int by_text(const void *first, const void *second)
+{
+	return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+static void add_workload(const struct workload_record *workload, enum identity least,
+			 struct strv *key)
+{
+	const struct pairs *params = &workload->params;
+	const size_t first = key->count + 1;
+
+	strv_add(key, workload->name);
+	for (size_t i = 0; i < params->names.count; i++)
+		strv_addf(key, "%s=%s", params->names.items[i],
+			  least > IDENTITY_PLACE && is_tree_path(workload, i) ?
+				  "/" :
+				  params->texts.items[i]);
+	/* Tools that rewrite JSON may sort its keys. */
+	qsort(&key->items[first], params->names.count, sizeof(char *), by_text);
+}
+
+/* Beside the row's own target, only their places count for a comparison. */
+static void add_other_target(const struct target_spec *target, enum identity least,
+			     struct strv *key)
+{
+	if (least > IDENTITY_PLACE)
+		strv_add(key, target ? "elsewhere" : "");
+	else
+		schema_add_key(&target_schema, target, least, key);
+}
+
+static void add_target(const struct conditions *conditions, enum identity least, struct strv *key)
+{
+	schema_add_key(&target_schema, conditions->target, least, key);
+	strv_add(key, conditions_disk(conditions));
+	add_settings(conditions, SCOPE_TARGET, least, key);
+	if (least > IDENTITY_PLACE)
+		return;
+	schema_add_key(&facts_schema, conditions->facts, least, key);
+	strv_add(key, mounted_options(conditions));
+}
+
+char *conditions_key(const struct conditions *conditions, uint32_t parts, enum identity least)
+{
+	const struct kernel *kernel = conditions->kernel;
+	AUTO_STRV struct strv key = { 0 };
+
+	if (parts & PART_JOB) {
+		add_workload(&conditions->plan->job, least, &key);
+		add_settings(conditions, SCOPE_JOB, least, &key);
+	}
+	if (parts & PART_LOAD) {
+		add_workload(conditions->load, least, &key);
+		add_settings(conditions, SCOPE_LOAD, least, &key);
+		add_other_target(conditions_load_target(conditions), least, &key);
+		add_other_target(conditions_job_target(conditions), least, &key);
+	}
+	if (parts & PART_MACHINE)
+		schema_add_key(&machine_schema, conditions->machine, least, &key);
+	if (parts & PART_KERNEL) {
+		schema_add_key(&kernel_schema, kernel, least, &key);
+		if (!kernel->guest_memory_bytes)
+			strv_addf(&key, "%jd",
+				  (intmax_t)(kernel->memory.memory_bytes / MEMORY_STEP_BYTES));
+	}
+	if (parts & PART_TARGET)
+		add_target(conditions, least, &key);
+	return strv_join_words(&key);
+}
+
+/* A tree is known by its path, or where that differs by its size. */
+static bool trees_agree(const struct workload_record *a, const struct workload_record *b)
+{
+	for (size_t i = 0; i < a->params.names.count; i++)
+		if (is_tree_path(a, i) && !text_is(a->params.texts.items[i],
+						   pairs_get(&b->params, a->params.names.items[i])))
+			return a->tree.entries == b->tree.entries && a->tree.bytes == b->tree.bytes;
+	return true;
+}
+
+bool conditions_match(const struct conditions *a, const struct conditions *b, enum identity least)
+{
+	const uint32_t parts = PART_JOB | PART_LOAD | PART_TARGET;
+	AUTO_FREE char *first = NULL;
+	AUTO_FREE char *second = NULL;
+
+	if (!text_is(a->load->name, b->load->name) || !text_is(a->target->type, b->target->type))
+		return false;
+	first = conditions_key(a, parts, least);
+	second = conditions_key(b, parts, least);
+	return text_is(first, second) && trees_agree(&a->plan->job, &b->plan->job) &&
+	       trees_agree(a->load, b->load);
+}
+
+void names_refine(struct strv *names, const struct strv *details)
+{
+	/* For each name, its detail; or NULL once it has had two. */
+	g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+
+	for (size_t i = 0; i < names->count; i++) {
+		const bool met = g_hash_table_contains(shared, names->items[i]);
+		const char *earlier = g_hash_table_lookup(shared, names->items[i]);
+		const bool same = !met || (earlier && text_is(earlier, details->items[i]));
+
+		g_hash_table_insert(shared, xstrdup(names->items[i]),
+				    same ? details->items[i] : NULL);
+	}
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->items[i];
+
+		if (!g_hash_table_lookup(shared, name) && *details->items[i])
+			text_replace(&names->items[i],
+				     xprintf("%s%s%s", name, *name ? " " : "", details->items[i]));
+	}
+}
+
+static char *plain_name(const struct target_spec *target)
+{
+	const char *mount = target->mount_options;
+	const char *mkfs = target->mkfs_options;
+	AUTO_FREE char *copy = target->copy > 1 ? xprintf("#%u", target->copy) : xstrdup("");
+
+	if (target->other)
+		return xstrdup(target->kind == TARGET_IMAGE ? "other-disk" : "other-dir");
+	return xprintf("%s%s%s%s%s%s%s%s%s", target->type, *mount ? ":" : "", mount,
+		       *mkfs ? "(" : "", mkfs, *mkfs ? ")" : "", copy, *target->tag ? " " : "",
+		       target->tag);
+}
+
+static char *directory_detail(const struct conditions *conditions)
+{
+	return xstrdup(conditions->target->kind == TARGET_DIRECTORY ? conditions->target->path :
+								      "");
+}
+
+static char *path_detail(const struct conditions *conditions)
+{
+	return xstrdup(conditions->target->path);
+}
+
+static char *size_detail(const struct conditions *conditions)
+{
+	const uint64_t bytes = conditions->target->size_bytes;
+
+	return xstrdup(bytes ? size_exact(bytes).text : "");
+}
+
+static char *mounted_detail(const struct conditions *conditions)
+{
+	return xstrdup(mounted_options(conditions));
+}
+
+static char *hooks_detail(const struct conditions *conditions)
+{
+	const char *before = conditions->target->before;
+	const char *after = conditions->target->after;
+
+	return *before || *after ?
+		       xprintf("{%s%s%s}", before, *before && *after ? " ... " : "", after) :
+		       xstrdup("");
+}
+
+/* A member without a detail of its own still tells rows apart, as KEY=VALUE. */
+static void refine_by_members(const struct schema *schema, const void *const *objects,
+			      struct strv *names)
+{
+	for (const struct member *member = schema->members;
+	     member < schema->members + schema->count; member++) {
+		AUTO_STRV struct strv details = { 0 };
+
+		if (!member->identity || (member->option && member->scope != SCOPE_TARGET))
+			continue;
+		for (size_t i = 0; i < names->count; i++) {
+			AUTO_FREE char *text =
+				objects[i] ? member_text(member, objects[i]) : xstrdup("");
+
+			strv_take(&details,
+				  *text ? xprintf("%s=%s", member->key, text) : xstrdup(""));
+		}
+		names_refine(names, &details);
+	}
+}
+
+void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names)
+{
+	static char *(*const details_of[])(const struct conditions *) = {
+		directory_detail,      path_detail,    size_detail,
+		conditions_schedulers, mounted_detail, hooks_detail,
+	};
+	AUTO_FREE const void **settings = xcalloc(count, sizeof(void *));
+	AUTO_FREE const void **facts = xcalloc(count, sizeof(void *));
+	AUTO_STRV struct strv disks = { 0 };
+
+	for (size_t i = 0; i < count && disks.count < 2; i++)
+		if (*conditions_disk(&all[i]))
+			strv_add_once(&disks, conditions_disk(&all[i]));
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *name = plain_name(all[i].target);
+		const char *disk = all[i].target->other ? "" : conditions_disk(&all[i]);
+
+		strv_addf(names, disks.count > 1 && *disk ? "%s %s" : "%s%.0s", name, disk);
+		if (all[i].plan && all[i].target->kind != TARGET_DIRECTORY)
+			settings[i] = &all[i].plan->settings;
+		facts[i] = all[i].facts;
+	}
+	for (size_t k = 0; k < COUNT_OF(details_of); k++) {
+		AUTO_STRV struct strv details = { 0 };
+
+		for (size_t i = 0; i < count; i++)
+			strv_take(&details, details_of[k](&all[i]));
+		names_refine(names, &details);
+	}
+	refine_by_members(&settings_schema, settings, names);
+	refine_by_members(&facts_schema, facts, names);
+}
+
+char *params_text(const struct workload_record *workload)
+{
+	const struct pairs *params = &workload->params;
+	AUTO_STRV struct strv given = { 0 };
+
+	for (size_t i = 0; i < params->names.count; i++)
+		if (*params->texts.items[i])
+			strv_addf(&given, "%s=%s", params->names.items[i], params->texts.items[i]);
+	return strv_join(&given, ", ");
+}
+
+char *engine_text(const struct kernel *kernel)
+{
+	return text_is(kernel->engine, "qemu") ? xprintf("qemu/%s", kernel->acceleration) :
+						 xstrdup(kernel->engine);
+}

@@ -1,0 +1,50 @@
+/*
+ * Which samples are alike, and what sets the others apart. All of it follows from the `identity`
+ * and `scope` of the rows in header.c and settings.c.
+ */
+#pragma once
+
+#include "harness/record/header.h"
+
+/* All that can move a result. A member that a question does not involve may be NULL. */
+struct conditions {
+	const struct plan_record *plan; /* for its job, its settings and its other targets */
+	const struct workload_record *load;
+	const struct machine *machine;
+	const struct kernel *kernel;
+	const struct target_spec *target;
+	const struct facts *facts;
+};
+
+enum identity_part {
+	PART_JOB = 1 << 0, /* a table has one */
+	PART_LOAD = 1 << 1, /* a block has one */
+	PART_MACHINE = 1 << 2,
+	PART_KERNEL = 1 << 3,
+	PART_TARGET = 1 << 4,
+	PARTS_OF_SYSTEM = PART_MACHINE | PART_KERNEL,
+	PARTS_OF_ROW = PARTS_OF_SYSTEM | PART_TARGET,
+};
+
+/* A text that is equal for conditions that are alike in a set of parts, down to `least`. */
+char *conditions_key(const struct conditions *conditions, uint32_t parts, enum identity least);
+/* Whether they are the same experiment, on whatever machine and kernel. */
+bool conditions_match(const struct conditions *a, const struct conditions *b, enum identity least);
+
+/* Where the job runs while the load has the row's target, or NULL. */
+const struct target_spec *conditions_job_target(const struct conditions *conditions);
+/* The load's --load-dir, or NULL. */
+const struct target_spec *conditions_load_target(const struct conditions *conditions);
+/* Its --disk, also for a file from before there was that option; "" unless it is on an image. */
+const char *conditions_disk(const struct conditions *conditions);
+/* "vda (mq-deadline)": the disks under the target. */
+char *conditions_schedulers(const struct conditions *conditions);
+
+/* Adds a name for each one's target: "ext4", "ext4:noatime", "ext4#2". */
+void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names);
+/* Wherever two things have one name but differ in their detail, both get it added. */
+void names_refine(struct strv *names, const struct strv *details);
+/* "size=1G, sync=range". Empty values are left out. */
+char *params_text(const struct workload_record *workload);
+/* "host", "uml", "qemu/kvm" or "qemu/tcg". */
+char *engine_text(const struct kernel *kernel);

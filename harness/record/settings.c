@@ -1,0 +1,130 @@
+#include "harness/record/settings.h"
+
+#include <sched.h>
+
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+#define SETTING(name, type) MEMBER(struct settings, name, type)
+
+static const char *const cache_methods[] = { "", "remount", "evict", "drop", "warm", NULL };
+static const char *const goal_figures[] = { "", "ratio", "stretch", NULL };
+
+static const struct member rows[] = {
+	{ SETTING(rounds, MEMBER_WHOLE), IGNORED_BY_COMPARE, .option = "runs", .letter = 'n',
+	  .least = 1, .most = 100000, .argument = "N", .heading = HEADING_HOW,
+	  .help = "rounds (default 3; 5 for fileops)" },
+	{ SETTING(until, MEMBER_NUMBER), IGNORED_BY_COMPARE, .option = "until", .argument = "PCT",
+	  .heading = HEADING_HOW, .help = "add rounds until every 95% interval is within PCT" },
+	{ SETTING(until_on, MEMBER_CHOICE), IGNORED_BY_COMPARE, .choices = goal_figures,
+	  .option = "until-on", .argument = "WHAT", .heading = HEADING_HOW,
+	  .help = "ratio (default) or stretch" },
+	/* It is for one sitting, and changes no sample. */
+	{ SETTING(max_time_ns, MEMBER_DURATION), IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
+	  .option = "max-time", .least = 1, .argument = "T", .heading = HEADING_HOW,
+	  .help = "start no round that would end after this" },
+	{ SETTING(fairness, MEMBER_FLAG), .option = "fairness", .heading = HEADING_WHY,
+	  .help = "after each sample, time the load alone for a moment" },
+	{ SETTING(monitors, MEMBER_FLAG), .option = "no-monitors", .heading = HEADING_WHY,
+	  .help = "record no pressure, threads, delays or timeline" },
+	{ SETTING(probes, MEMBER_FLAG), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
+	  .option = "probes", .heading = HEADING_WHY,
+	  .help = "time small reads and fsyncs, which adds to the I/O" },
+	{ SETTING(seed, MEMBER_WHOLE), WRITE_EMPTY, .option = "seed", .preset = "1",
+	  .most = UINT32_MAX, .argument = "N", .heading = HEADING_HOW,
+	  .help = "for the order and the data (default 1)" },
+	{ SETTING(make_jobs, MEMBER_WHOLE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
+	  .option = "jobs", .letter = 'j', .least = 1, .most = 65536, .argument = "N",
+	  .heading = HEADING_HOW, .help = "make's jobs (default 4 x CPUs)" },
+	{ SETTING(cpus, MEMBER_WHOLE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
+	  .option = "cpus", .least = 1, .most = CPU_SETSIZE, .argument = "N",
+	  .heading = HEADING_HOW, .help = "confine job and load to N CPUs; a guest's CPUs" },
+	{ SETTING(cache, MEMBER_CHOICE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
+	  .choices = cache_methods, .option = "cache", .argument = "METHOD", .heading = HEADING_HOW,
+	  .help = "how a sample starts cold: remount (default with --fs),\n"
+		  "evict (default with a directory), drop, or warm" },
+	{ SETTING(head_start_ns, MEMBER_DURATION), .identity = IDENTITY_ALWAYS, .scope = SCOPE_LOAD,
+	  .option = "warmup", .argument = "T", .heading = HEADING_HOW,
+	  .help = "the load's head start (default: until steady, up to 3s)" },
+	{ SETTING(timeout_ns, MEMBER_DURATION), IGNORED_BY_COMPARE, .option = "timeout", .least = 1,
+	  .argument = "T", .heading = HEADING_HOW, .help = "void a sample whose job takes longer" },
+	{ SETTING(remake, MEMBER_FLAG), .identity = IDENTITY_VARIANT, .scope = SCOPE_TARGET,
+	  .option = "remake", .heading = HEADING_WHERE,
+	  .help = "make every image anew in each round, one at a time" },
+};
+const struct schema settings_schema = SCHEMA_OF(struct settings, rows);
+
+_Static_assert(COUNT_OF(rows) <= MOST_SETTINGS, "struct given_settings has room for every row");
+
+const char *cache_method_name(enum cache_method method)
+{
+	return cache_methods[method];
+}
+
+bool setting_is_given(const struct given_settings *given, const char *option)
+{
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (text_is(rows[i].option, option))
+			return given->texts[i] || given->flags[i];
+	return false;
+}
+
+static int parse_choice(const struct member *row, const char *text, uint32_t *choice,
+			struct error *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_FREE char *list = NULL;
+
+	for (*choice = 1; row->choices[*choice]; ++*choice) {
+		if (text_names(text, row->choices[*choice]))
+			return 0;
+		strv_add(&names, row->choices[*choice]);
+	}
+	list = strv_join_prose(&names);
+	return fail(err, "\"%s\" is not one of %s", text, list);
+}
+
+static int parse_value(const struct member *row, const char *text, void *value, struct error *err)
+{
+	uint64_t count;
+
+	switch (row->type) {
+	case MEMBER_CHOICE:
+		return parse_choice(row, text, value, err);
+	case MEMBER_NUMBER:
+		return parse_percent(text, value, err);
+	case MEMBER_SIZE:
+		return parse_size(text, value, err);
+	case MEMBER_DURATION:
+		if (parse_duration(text, value, err))
+			return -1;
+		if (*(int64_t *)value < (int64_t)row->least)
+			return fail(err,
+				    "nothing can be done in no time; leave it out for no limit");
+		return 0;
+	case MEMBER_WHOLE:
+		if (parse_count(text, row->least, row->most, &count, err))
+			return -1;
+		*(uint32_t *)value = (uint32_t)count;
+		return 0;
+	default:
+		*(const char **)value = text_intern(text);
+		return 0;
+	}
+}
+
+int settings_parse(struct settings *settings, const struct given_settings *given, struct error *err)
+{
+	schema_blank(&settings_schema, settings);
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		const struct member *row = &rows[i];
+		const char *text = given->texts[i] ? given->texts[i] : row->preset;
+		void *value = (char *)settings + row->offset;
+
+		if (row->type == MEMBER_FLAG)
+			*(bool *)value = given->flags[i] != text_starts(row->option, "no-");
+		else if (text && parse_value(row, text, value, err))
+			return fail_within(err, "--%s", row->option);
+	}
+	return 0;
+}

@@ -1,0 +1,61 @@
+/*
+ * The options of a run that say how its samples are taken. A setting is a member here and a row in
+ * settings.c. The row gives it its option and its key in plan files, and carries it into the
+ * results, to a guest, into the check on --resume, and into the identity and the name of its cells.
+ */
+#pragma once
+
+#include "lib/util/schema.h"
+
+#define MOST_SETTINGS 32
+
+/* The parts of "contest run --help" that list settings. */
+#define HEADING_WHERE "Where (default: the working directory)"
+#define HEADING_HOW "How"
+#define HEADING_WHY "Why"
+
+enum cache_method {
+	CACHE_UNKNOWN,
+	CACHE_REMOUNT,
+	CACHE_EVICT,
+	CACHE_DROP,
+	CACHE_WARM,
+};
+
+enum goal_figure {
+	GOAL_NONE,
+	GOAL_RATIO,
+	GOAL_STRETCH,
+};
+
+struct settings {
+	uint32_t rounds; /* with a goal, the least */
+	double until; /* the goal: how far an interval may reach, as a share; NaN for none */
+	enum goal_figure until_on;
+	int64_t max_time_ns; /* UNKNOWN: none */
+	bool fairness;
+	bool monitors;
+	bool probes;
+	uint32_t seed;
+	uint32_t make_jobs;
+	uint32_t cpus; /* a guest's; on the host, what the work is confined to, or 0 */
+	enum cache_method cache;
+	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
+	int64_t timeout_ns; /* UNKNOWN: none */
+	bool remake;
+};
+
+/* What the user gave for each row of the table. */
+struct given_settings {
+	const char *texts[MOST_SETTINGS];
+	bool flags[MOST_SETTINGS];
+};
+
+extern const struct schema settings_schema;
+
+/* What was not given takes its preset, or is none. */
+int settings_parse(struct settings *settings, const struct given_settings *given,
+		   struct error *err);
+/* Whether the option of this name was given. */
+bool setting_is_given(const struct given_settings *given, const char *option);
+const char *cache_method_name(enum cache_method method);

@@ -1,0 +1,26 @@
+/* What takes a plan's steps: the running kernel, or guests. */
+#pragma once
+
+#include "harness/run/progress.h"
+
+/* Each operation gets the same `size` bytes of its own, which start as zeros. */
+struct executor {
+	size_t size;
+	/* close is called even if this fails. */
+	int (*open)(void *self, const struct plan *plan, const struct janitor *janitor,
+		    struct progress *progress, struct error *err);
+	/* One of the plan's kernels, for the results. */
+	struct kernel (*describe)(const void *self, size_t kernel);
+	/*
+	 * For a STEP_SAMPLE, fills in its blank sample. A void sample is no failure here: failure
+	 * means that the run cannot go on.
+	 */
+	int (*step)(void *self, const struct step *step, struct sample *sample, struct error *err);
+	/* After the last step; may be NULL. */
+	int (*finish)(const void *self, struct error *err);
+	int (*close)(void *self, struct error *err);
+};
+
+extern const struct executor guest_executor;
+
+const struct executor *executor_for(const struct plan *plan);

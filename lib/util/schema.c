@@ -1,0 +1,421 @@
+#include "lib/util/schema.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+#define ROUGH_SHARE 0.05
+
+#define AT(type, object, offset) (*(type *)((char *)(object) + (offset)))
+#define READ(type, object, offset) (*(type const *)((const char *)(object) + (offset)))
+
+void pairs_add(struct pairs *pairs, const char *name, const char *text)
+{
+	strv_add(&pairs->names, name);
+	strv_add(&pairs->texts, text);
+}
+
+const char *pairs_get(const struct pairs *pairs, const char *name)
+{
+	for (size_t i = 0; i < pairs->names.count; i++)
+		if (text_is(pairs->names.items[i], name))
+			return pairs->texts.items[i];
+	return "";
+}
+
+void pairs_free(struct pairs *pairs)
+{
+	strv_free(&pairs->names);
+	strv_free(&pairs->texts);
+}
+
+/* An object counts as a list of one. */
+static size_t element_count(const struct member *member, const void *object)
+{
+	if (member->type == MEMBER_LIST)
+		return READ(size_t, object, member->count_offset);
+	return member->type == MEMBER_OBJECT;
+}
+
+static const void *element(const struct member *member, const void *object, size_t index)
+{
+	if (member->type == MEMBER_OBJECT)
+		return (const char *)object + member->offset;
+	return READ(char *, object, member->offset) + index * member->schema->size;
+}
+
+static void *own_element(const struct member *member, void *object, size_t index)
+{
+	if (member->type == MEMBER_OBJECT)
+		return (char *)object + member->offset;
+	return AT(char *, object, member->offset) + index * member->schema->size;
+}
+
+static uint32_t choice_named(const struct member *member, const char *name)
+{
+	for (uint32_t i = 0; member->choices[i]; i++)
+		if (text_is(member->choices[i], name))
+			return i;
+	return 0;
+}
+
+static void read_pairs(json_t *json, struct pairs *pairs)
+{
+	const char *name;
+	const json_t *value;
+
+	json_object_foreach(json, name, value)
+		if (json_is_string(value))
+			pairs_add(pairs, name, json_string_value(value));
+}
+
+static void read_list(const struct member *member, const json_t *list, void *object)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (!json_is_object(json_array_get(list, i)))
+			return;
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		AT(void *, object, member->offset) =
+			array_grow(AT(void *, object, member->offset), i, member->schema->size);
+		AT(size_t, object, member->count_offset) = i + 1;
+		schema_read(member->schema, json_array_get(list, i),
+			    own_element(member, object, i));
+	}
+}
+
+static void read_member(const struct member *member, const json_t *json, void *object)
+{
+	json_t *value = json_object_get(json, member->key);
+	const int64_t counter = get_counter(json, member->key);
+	const size_t at = member->offset;
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+		AT(const char *, object, at) = text_intern(json_string_value(value));
+		break;
+	case MEMBER_FLAG:
+		AT(bool, object, at) = json_is_true(value);
+		break;
+	case MEMBER_CHOICE:
+		AT(uint32_t, object, at) = choice_named(member, get_text(json, member->key));
+		break;
+	case MEMBER_WHOLE:
+		AT(uint32_t, object, at) = (uint32_t)min_i64(max_i64(counter, 0), UINT32_MAX);
+		break;
+	case MEMBER_SIZE:
+		AT(uint64_t, object, at) = (uint64_t)max_i64(counter, 0);
+		break;
+	case MEMBER_COUNTER:
+	case MEMBER_DURATION:
+		AT(int64_t, object, at) = counter;
+		break;
+	case MEMBER_NUMBER:
+		AT(double, object, at) = get_figure(json, member->key);
+		break;
+	case MEMBER_TEXTS:
+		get_texts(json, member->key, &AT(struct strv, object, at));
+		break;
+	case MEMBER_PAIRS:
+		read_pairs(value, &AT(struct pairs, object, at));
+		break;
+	case MEMBER_OBJECT:
+		schema_read(member->schema, member->flags & INLINED ? json : value,
+			    own_element(member, object, 0));
+		break;
+	case MEMBER_LIST:
+		read_list(member, value, object);
+		break;
+	case MEMBER_JSON:
+		AT(json_t *, object, at) = json_incref(value);
+		break;
+	}
+}
+
+void schema_read(const struct schema *schema, const json_t *json, void *object)
+{
+	memset(object, 0, schema->size);
+	for (size_t i = 0; i < schema->count; i++)
+		read_member(&schema->members[i], json, object);
+}
+
+void schema_blank(const struct schema *schema, void *object)
+{
+	schema_read(schema, NULL, object);
+}
+
+void schema_intern_texts(const struct schema *schema, void *object)
+{
+	for (const struct member *member = schema->members;
+	     member < schema->members + schema->count; member++)
+		if (member->type == MEMBER_TEXT)
+			AT(const char *, object, member->offset) =
+				text_intern(AT(const char *, object, member->offset));
+}
+
+void schema_free(const struct schema *schema, void *object)
+{
+	for (const struct member *member = schema->members;
+	     member < schema->members + schema->count; member++) {
+		for (size_t i = 0; i < element_count(member, object); i++)
+			schema_free(member->schema, own_element(member, object, i));
+		if (member->type == MEMBER_LIST)
+			free(AT(void *, object, member->offset));
+		else if (member->type == MEMBER_TEXTS)
+			strv_free(&AT(struct strv, object, member->offset));
+		else if (member->type == MEMBER_PAIRS)
+			pairs_free(&AT(struct pairs, object, member->offset));
+		else if (member->type == MEMBER_JSON)
+			json_decref(AT(json_t *, object, member->offset));
+	}
+	memset(object, 0, schema->size);
+}
+
+static bool is_none(const struct member *member, const void *object)
+{
+	const size_t at = member->offset;
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+		return !READ(char *, object, at) || !*READ(char *, object, at);
+	case MEMBER_FLAG:
+		return !READ(bool, object, at);
+	case MEMBER_CHOICE:
+	case MEMBER_WHOLE:
+		return !READ(uint32_t, object, at);
+	case MEMBER_SIZE:
+		return !READ(uint64_t, object, at);
+	case MEMBER_COUNTER:
+	case MEMBER_DURATION:
+		return READ(int64_t, object, at) == UNKNOWN;
+	case MEMBER_NUMBER:
+		return !isfinite(READ(double, object, at));
+	case MEMBER_TEXTS:
+		return !READ(struct strv, object, at).count;
+	case MEMBER_PAIRS:
+		return !READ(struct pairs, object, at).names.count;
+	case MEMBER_JSON:
+		return !READ(json_t *, object, at);
+	case MEMBER_LIST:
+		return !element_count(member, object);
+	case MEMBER_OBJECT:
+		break;
+	}
+	for (size_t i = 0; i < member->schema->count; i++)
+		if (!is_none(&member->schema->members[i], element(member, object, 0)))
+			return false;
+	return true;
+}
+
+static void write_pairs(const struct pairs *pairs, json_t *json)
+{
+	for (size_t i = 0; i < pairs->names.count; i++) {
+		AUTO_FREE char *name = text_utf8(pairs->names.items[i]);
+
+		put_text(json, name, pairs->texts.items[i]);
+	}
+}
+
+static void write_member(const struct member *member, const void *object, json_t *json)
+{
+	const bool null = is_none(member, object) && !(member->flags & WRITE_EMPTY);
+	const char *key = member->key;
+	const size_t at = member->offset;
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+		put_text(json, key, null ? NULL : text_intern(READ(char *, object, at)));
+		break;
+	case MEMBER_FLAG:
+		put_flag(json, key, READ(bool, object, at));
+		break;
+	case MEMBER_CHOICE:
+		put_text(json, key, null ? NULL : member->choices[READ(uint32_t, object, at)]);
+		break;
+	case MEMBER_WHOLE:
+		put_counter(json, key, null ? UNKNOWN : READ(uint32_t, object, at));
+		break;
+	case MEMBER_SIZE:
+		put_counter(json, key, null ? UNKNOWN : (int64_t)READ(uint64_t, object, at));
+		break;
+	case MEMBER_COUNTER:
+	case MEMBER_DURATION:
+		put_counter(json, key, READ(int64_t, object, at));
+		break;
+	case MEMBER_NUMBER:
+		put_figure(json, key, READ(double, object, at));
+		break;
+	case MEMBER_TEXTS:
+		put_texts(json, key, &READ(struct strv, object, at));
+		break;
+	case MEMBER_PAIRS:
+		write_pairs(&READ(struct pairs, object, at), put_object(json, key));
+		break;
+	case MEMBER_OBJECT:
+		schema_write(member->schema, element(member, object, 0),
+			     member->flags & INLINED ? json : put_object(json, key));
+		break;
+	case MEMBER_LIST:
+		json = put_array(json, key);
+		for (size_t i = 0; i < element_count(member, object); i++)
+			schema_write(member->schema, element(member, object, i),
+				     append_object(json));
+		break;
+	case MEMBER_JSON:
+		json_object_set(json, key, null ? json_null() : READ(json_t *, object, at));
+		break;
+	}
+}
+
+json_t *schema_write(const struct schema *schema, const void *object, json_t *json)
+{
+	json = json ? json : must(json_object());
+	for (const struct member *member = schema->members;
+	     member < schema->members + schema->count; member++)
+		if (!(member->flags & OMIT_NONE) || !is_none(member, object))
+			write_member(member, object, json);
+	return json;
+}
+
+char *member_text(const struct member *member, const void *object)
+{
+	const size_t at = member->offset;
+
+	if (is_none(member, object) && member->type != MEMBER_FLAG)
+		return xstrdup(member->type == MEMBER_WHOLE && member->flags & WRITE_EMPTY ? "0" :
+											     "");
+	switch (member->type) {
+	case MEMBER_TEXT:
+		return text_utf8(READ(char *, object, at));
+	case MEMBER_FLAG:
+		return xstrdup(READ(bool, object, at) ? "true" : "false");
+	case MEMBER_CHOICE:
+		return xstrdup(member->choices[READ(uint32_t, object, at)]);
+	case MEMBER_WHOLE:
+		return xprintf("%" PRIu32, READ(uint32_t, object, at));
+	case MEMBER_SIZE:
+		return xstrdup(size_exact(READ(uint64_t, object, at)).text);
+	case MEMBER_COUNTER:
+		if (member->flags & ROUGH_BYTES)
+			return xstrdup(size_about((uint64_t)READ(int64_t, object, at)).text);
+		return xprintf("%" PRId64, READ(int64_t, object, at));
+	case MEMBER_DURATION:
+		return xprintf("%.15gs", (double)READ(int64_t, object, at) / 1e9);
+	case MEMBER_NUMBER:
+		return xprintf("%.10g", READ(double, object, at));
+	case MEMBER_TEXTS:
+		return strv_join(&READ(struct strv, object, at), " ");
+	default:
+		return xstrdup("");
+	}
+}
+
+void member_add_key(const struct member *member, const void *object, struct strv *key)
+{
+	for (size_t i = 0; i < element_count(member, object); i++)
+		schema_add_key(member->schema, element(member, object, i), IDENTITY_PLACE, key);
+	strv_take(key, member_text(member, object));
+}
+
+void schema_add_key(const struct schema *schema, const void *object, enum identity least,
+		    struct strv *key)
+{
+	strv_add(key, object ? "{" : "none");
+	for (size_t i = 0; object && i < schema->count; i++)
+		if (schema->members[i].identity >= least)
+			member_add_key(&schema->members[i], object, key);
+}
+
+static void add_change(const char *name, const char *key, const char *before, const char *after,
+		       struct strv *lines)
+{
+	AUTO_FREE char *old_text = text_utf8(*before ? before : "none");
+	AUTO_FREE char *new_text = text_utf8(*after ? after : "none");
+	AUTO_FREE char *line =
+		xprintf("%s%s%s: %s -> %s", name, *name ? " " : "", key, old_text, new_text);
+
+	if (!text_is(old_text, new_text))
+		strv_add_once(lines, line);
+}
+
+void pairs_diff(const char *name, const struct pairs *before, const struct pairs *after,
+		struct strv *lines)
+{
+	const struct strv *const lists[] = { &before->names, &after->names };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (size_t k = 0; k < lists[i]->count; k++)
+			add_change(name, lists[i]->items[k], pairs_get(before, lists[i]->items[k]),
+				   pairs_get(after, lists[i]->items[k]), lines);
+}
+
+static bool are_close(const struct member *member, const void *before, const void *after)
+{
+	return member->flags & ROUGH_BYTES && READ(int64_t, before, member->offset) > 0 &&
+	       fabs((double)READ(int64_t, after, member->offset) /
+			    (double)READ(int64_t, before, member->offset) -
+		    1) < ROUGH_SHARE;
+}
+
+static void diff_member(const struct member *member, const char *name, const void *before,
+			const void *after, uint32_t ignored, struct strv *lines)
+{
+	const size_t count = element_count(member, before);
+	AUTO_FREE char *inner = xprintf("%s%s%s", name, *name ? " " : "", member->key);
+	AUTO_FREE char *old_text = member_text(member, before);
+	AUTO_FREE char *new_text = member_text(member, after);
+
+	if (member->type == MEMBER_PAIRS)
+		pairs_diff(name, &READ(struct pairs, before, member->offset),
+			   &READ(struct pairs, after, member->offset), lines);
+	else if (count != element_count(member, after))
+		strv_addf(lines, "%s: %zu -> %zu", inner, count, element_count(member, after));
+	else if (!count && !are_close(member, before, after))
+		add_change(name, member->key, old_text, new_text, lines);
+	else
+		for (size_t i = 0; i < count; i++)
+			schema_diff(member->schema, member->flags & INLINED ? name : inner,
+				    element(member, before, i), element(member, after, i), ignored,
+				    lines);
+}
+
+void schema_diff(const struct schema *schema, const char *name, const void *before,
+		 const void *after, uint32_t ignored, struct strv *lines)
+{
+	for (size_t i = 0; before && after && i < schema->count; i++)
+		if (!(schema->members[i].flags & ignored))
+			diff_member(&schema->members[i], name, before, after, ignored, lines);
+}
+
+/* Each text goes by the name beside it, or else by `key`. */
+static void rewrite_list(struct strv *texts, const struct strv *names, const char *key,
+			 text_rewriter *rewrite, void *arg)
+{
+	for (size_t i = 0; i < texts->count; i++)
+		if (*texts->items[i])
+			text_replace(&texts->items[i],
+				     rewrite(arg, names ? names->items[i] : key, texts->items[i]));
+}
+
+void schema_rewrite_texts(const struct schema *schema, void *object, text_rewriter *rewrite,
+			  void *arg)
+{
+	for (const struct member *member = schema->members;
+	     object && member < schema->members + schema->count; member++) {
+		const size_t at = member->offset;
+
+		for (size_t i = 0; i < element_count(member, object); i++)
+			schema_rewrite_texts(member->schema, own_element(member, object, i),
+					     rewrite, arg);
+		if (member->type == MEMBER_TEXT && !is_none(member, object))
+			AT(const char *, object, at) = text_intern_taken(
+				rewrite(arg, member->key, AT(const char *, object, at)));
+		else if (member->type == MEMBER_TEXTS)
+			rewrite_list(&AT(struct strv, object, at), NULL, member->key, rewrite, arg);
+		else if (member->type == MEMBER_PAIRS)
+			rewrite_list(&AT(struct pairs, object, at).texts,
+				     &AT(struct pairs, object, at).names, NULL, rewrite, arg);
+	}
+}
