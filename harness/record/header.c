@@ -141,6 +141,8 @@ static const struct member load_members[] = {
 	{ WORKLOAD(own_target, MEMBER_WHOLE), OMIT_NONE },
 	{ WORKLOAD(bounds_memory, MEMBER_FLAG) },
 	{ WORKLOAD(opaque, MEMBER_FLAG) },
+	{ WORKLOAD(is_baseline, MEMBER_FLAG), OMIT_NONE },
+	{ WORKLOAD(baseline, MEMBER_WHOLE), OMIT_NONE },
 };
 const struct schema load_schema = SCHEMA_OF(struct workload_record, load_members);
 
@@ -183,6 +185,11 @@ void header_free(struct header *header)
 void plan_record_free(struct plan_record *record)
 {
 	schema_free(&plan_schema, record);
+}
+
+bool load_is_baseline(const struct workload_record *load)
+{
+	return load->is_baseline || text_is(load->name, BASELINE_LOAD);
 }
 
 const struct workload_record *plan_record_find(const struct plan_record *record, const char *name)

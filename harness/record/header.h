@@ -94,6 +94,8 @@ struct workload_record {
 	uint32_t own_target; /* its --load-dir, or 0 */
 	bool bounds_memory;
 	bool opaque;
+	bool is_baseline; /* besides no_load: see load_is_baseline() */
+	uint32_t baseline; /* the load that this one is set against */
 };
 
 struct plan_record {
@@ -141,6 +143,8 @@ extern const struct schema header_schema;
 
 void header_free(struct header *header);
 void plan_record_free(struct plan_record *record);
+/* no_load, or its like under the memory budget of another load. */
+bool load_is_baseline(const struct workload_record *load);
 /* The job or load of that name, or NULL. */
 const struct workload_record *plan_record_find(const struct plan_record *record, const char *name);
 /* The record for the results file. */

@@ -60,7 +60,7 @@ static const char *mounted_options(const struct conditions *conditions)
 static bool bears_on(const struct member *setting, const struct conditions *conditions)
 {
 	if (setting->scope == SCOPE_LOAD)
-		return !text_is(conditions->load->name, BASELINE_LOAD);
+		return !load_is_baseline(conditions->load);
 	return setting->offset != offsetof(struct settings, remake) ||
 	       conditions->target->kind != TARGET_DIRECTORY;
 }

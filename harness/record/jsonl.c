@@ -50,6 +50,10 @@ static int check_header(const struct header *header, struct error *err)
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (!*plan->loads[i].name)
 			return fail(err, "load %zu of the header has no name", i);
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (plan->loads[i].baseline >= plan->load_count)
+			return fail(err, "load %zu of the header names a baseline that it lacks",
+				    i);
 	return 0;
 }
 
