@@ -67,16 +67,17 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 	if (check_header(&header, err))
 		return -1;
 	reader->has_header = true;
-	results->headers_read++;
 	earlier = map_get(&results->run_indexes, header.run, strlen(header.run));
 	if (earlier != UNKNOWN) {
 		if (!name_alike(&results->runs[earlier].header, &header))
 			warn(reader, "an earlier header has the same \"run\", but other labels, "
 				     "loads or targets; the earlier one holds");
+		results->headers_read++;
 		return 0;
 	}
 	if (bounds_check_header(record, err))
 		return -1;
+	results->headers_read++;
 	map_put(&results->run_indexes, header.run, strlen(header.run), (int64_t)results->run_count);
 	ARRAY_PUSH(results->runs, results->run_count)->header = header;
 	header = (struct header){ 0 };
