@@ -10,6 +10,7 @@
 #include "harness/cli/run.h"
 #include "harness/cli/run_options.h"
 #include "harness/plan/planner.h"
+#include "harness/plan/record.h"
 #include "harness/record/writer.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
@@ -242,6 +243,7 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	    options_parse(run_usage(), (int)words.count, words.items, &translated,
 			  &translated.request.loads, &err) ||
 	    writer_check(NULL, &err) || plans_add(&plans, &translated.request, 0, NULL, &err) ||
+	    plans_check_readable(&plans, command_line, &err) ||
 	    classic_check_logs(plans.items, &err)) {
 		status = refuse(&err);
 	} else {

@@ -360,6 +360,7 @@ static int evidence(const char *error, const struct choice *choice)
 {
 	const struct option_row *row = choice->row;
 	AUTO_FREE char *option = xprintf("--%s", row->name);
+	AUTO_FREE char *key = xprintf(": \"%s\" is longer", row->name);
 	AUTO_FREE char *start = must(strndup(error, strcspn(error, " :")));
 	AUTO_FREE char *whole = xprintf("%s %s:", option, choice->value ?: "");
 	const int of_value = choice->value ? evidence_of_value(error, choice->value) : 0;
@@ -369,7 +370,9 @@ static int evidence(const char *error, const struct choice *choice)
 	if (text_is(start, option) ||
 	    (row->letter && text_is(start, (char[]){ '-', row->letter, 0 })))
 		return 2 * SURE + of_value;
-	return (row->type != OPTION_LIST && mentions(error, option) ? SURE : 0) + of_value;
+	if (strstr(error, key) || (row->type != OPTION_LIST && mentions(error, option)))
+		return SURE + of_value;
+	return of_value;
 }
 
 bool experiment_name_line(const struct experiment *experiment, struct error *err)

@@ -7,6 +7,7 @@
 #include "harness/cli/resume.h"
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
+#include "harness/plan/record.h"
 #include "harness/plan/shard.h"
 
 static void suggest_resuming(const char *path)
@@ -78,8 +79,9 @@ static int add_plans(struct plans *plans, const struct experiment *experiment,
 }
 
 static int make_plans(struct plans *plans, const struct experiments *experiments,
-		      const struct resumption *resumption, struct error *err)
+		      const struct run_options *options, struct error *err)
 {
+	const struct resumption *resumption = options->resumption;
 	const char *shard = experiments->items[0].args.shard;
 
 	for (size_t i = 0; i < experiments->count; i++) {
@@ -89,7 +91,8 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 		return -1;
 	}
 	if (report_foresee(&experiments->items[0].args.report, plans, err) ||
-	    (shard && shard_take(plans, shard, err))) {
+	    (shard && shard_take(plans, shard, err)) ||
+	    plans_check_readable(plans, options->command_line, err)) {
 		experiment_name_line(experiments->items, err);
 		return -1;
 	}
@@ -145,7 +148,7 @@ static enum status plan_and_run(const struct experiments *experiments,
 		experiment_name_line(experiments->items, &err);
 		return refuse(&err);
 	}
-	if (make_plans(&plans, experiments, options->resumption, &err))
+	if (make_plans(&plans, experiments, options, &err))
 		return refuse(&err);
 	if (!has_cells(&plans))
 		fprintf(stderr, "contest: the plan is too small to leave shard %s any samples\n",

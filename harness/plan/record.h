@@ -9,6 +9,8 @@ struct plan_record plan_record_of(const struct plan *plan);
 struct pairs plans_experiments(const struct plans *plans);
 /* All but its kernels, with a new id. `given` is the command line. */
 struct header plans_header(const struct plans *plans, size_t part, const struct strv *given);
+/* Refuses plans whose results would be past the limits of harness/record/bounds.h. */
+int plans_check_readable(const struct plans *plans, const struct strv *given, struct error *err);
 
 /* `devices` has the path of each disk in the guest. */
 json_t *handover_write(const struct plan *plan, size_t guest, const struct strv *devices);

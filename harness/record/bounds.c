@@ -3,32 +3,33 @@
 #include <string.h>
 
 #define MOST_IN_A_LIST 1024
-#define LONGEST_FACT_BYTES (8 * LONGEST_NAME_BYTES) /* one may quote several names */
+#define LONGEST_FACT_BYTES ((size_t)8 * LONGEST_NAME_BYTES) /* one may quote several names */
 #define MOST_METRICS 512
 #define MOST_ROWS 2000
 #define MOST_BLOCKS 4000
 #define MOST_CELLS 20000
 
-static size_t longest_text(json_t *value)
+/* Of all texts in the value, which is that of `key`, and of all keys in it. */
+static int check_texts(json_t *value, const char *key, size_t most, struct error *err)
 {
-	size_t longest = json_string_length(value);
-	const char *key;
+	const char *inner;
 	json_t *member;
 	size_t i;
 
+	if (max_u64(json_string_length(value), strlen(key)) > most)
+		return fail(err, "\"%.40s\" is longer than %zu bytes", key, most);
 	json_array_foreach(value, i, member)
-		longest = max_u64(longest, longest_text(member));
-	json_object_foreach(value, key, member)
-		longest = max_u64(longest, max_u64(strlen(key), longest_text(member)));
-	return longest;
+		if (check_texts(member, key, most, err))
+			return -1;
+	json_object_foreach(value, inner, member)
+		if (check_texts(member, inner, most, err))
+			return -1;
+	return 0;
 }
 
 static int check_names(json_t *value, const char *key, struct error *err)
 {
-	if (longest_text(value) > LONGEST_NAME_BYTES)
-		return fail(err, "a text in \"%s\" is longer than %d bytes", key,
-			    LONGEST_NAME_BYTES);
-	return 0;
+	return check_texts(value, key, LONGEST_NAME_BYTES, err);
 }
 
 static int check_count(size_t count, size_t most, const char *things, struct error *err)
@@ -77,11 +78,10 @@ int bounds_count_cell(struct results *results, const char *row, const char *load
 
 int bounds_check_facts(const json_t *record, struct error *err)
 {
-	json_t *const facts[] = { json_object_get(record, "facts"),
-				  json_object_get(record, "job_facts") };
-
-	return check_count(max_u64(longest_text(facts[0]), longest_text(facts[1])),
-			   LONGEST_FACT_BYTES, "bytes in one of the sample's facts", err);
+	if (check_texts(json_object_get(record, "facts"), "facts", LONGEST_FACT_BYTES, err))
+		return -1;
+	return check_texts(json_object_get(record, "job_facts"), "job_facts", LONGEST_FACT_BYTES,
+			   err);
 }
 
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,

@@ -57,6 +57,23 @@ endless() {
 		"empty.jsonl:1 zeros.jsonl:1 header.jsonl:1 joined.jsonl:1 joined.jsonl:20"
 }
 
+@test "what no report could read is refused before it is measured" {
+	long=$(printf %08192d 0)
+	for option in label tag before after; do
+		refused "\"$option\" is longer than 8192 bytes" --command 'touch ran' "--$option" "x$long"
+	done
+	refused "longer than 8192 bytes" --command 'touch ran' --label "$(head -c 3000 /dev/zero | tr '\0' '\377')"
+	printf 'command = touch ran\nlabel = x%s\n' "$long" >label.ini
+	refused "label.ini:2: no report could read" --plan label.ini
+	printf "command = touch ran\\n$(printf '[%s]\\nlabel = %s\\ntag = %%s\\n' {1..9}{,})" \
+		"$(seq -s, 250)"{,,,,,,,,} >rows.ini
+	refused "more than 2000 rows" --plan rows.ini
+	printf "[%s]\\ncommand = touch ran #$long$long$long$long$long\\n" {1..60} >wide.ini
+	refused "the options come to more than 2M" --plan wide.ini
+	measure -n 1 --command true --label "$long"
+	equal "$(cell no_load label)" "$long"
+}
+
 @test "a file or directory without a run is refused" {
 	mkdir folder
 	: >folder/empty.jsonl

@@ -263,7 +263,7 @@ TEST(a_header_is_read_up_to_each_limit_and_refused_past_it)
 		{ "loads\":[", "{\"name\":\"@\"},", 1023,
 		  "f.jsonl:1: there are more than 1024 loads" },
 		{ "metrics\":[", "{},", 511, "f.jsonl:1: there are more than 512 metrics" },
-		{ "label\":\"", "x", 8192, "f.jsonl:1: a text in \"kernels\" is longer than 8192" },
+		{ "label\":\"", "x", 8192, "f.jsonl:1: \"label\" is longer than 8192" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
