@@ -1,6 +1,6 @@
 /* command: the user's shell command. What it leaves in the target is the user's, and stays. */
 #include "kernels/jobs.h"
-#include "lib/workload/shell.h"
+#include "lib/workload/invocation.h"
 
 enum {
 	COMMAND,

@@ -3,6 +3,9 @@
 
 #include "lib/workload/workload.h"
 
+/* The default loads of the jobs that build something. */
+#define BUILD_LOADS "ctar_load xtar_load io_load read_load"
+
 extern const struct job compile_job;
 extern const struct job kernel_job;
 extern const struct job postmark_job;

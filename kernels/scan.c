@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "lib/fs/stream.h"
 #include "lib/fs/wordcount.h"
@@ -10,6 +9,7 @@
 #include "lib/workload/metric.h"
 
 #define PAGE_BYTES 4096
+#define COUNTED_BYTES_PER_S 150e6
 /* Packed tails and inline files bring a really cold pass down to some 85%. */
 #define COLD_FROM_PERCENT 75
 
@@ -38,6 +38,18 @@ static struct space_need space_need(const struct workspace *space)
 {
 	return (struct space_need){ .kept_bytes = space->tree->tree_size.disk_bytes,
 				    .files = space->tree->tree_size.entries };
+}
+
+static struct effort effort(const struct workspace *space)
+{
+	const struct tree_size *tree = &space->tree->tree_size;
+
+	return (struct effort){
+		.cpu_s = (double)tree->bytes / COUNTED_BYTES_PER_S,
+		.seeks = (double)tree->entries,
+		.bytes = (double)tree->bytes,
+		.shortened_by = space->tree->kind == SOURCE_GENERATED ? "size" : "tree",
+	};
 }
 
 struct pass {
@@ -203,6 +215,6 @@ const struct job scan_job = {
 		.prepare = prepare,
 		.run = run,
 	},
-	.effort = scan_effort,
+	.effort = effort,
 	.views = views,
 };

@@ -2,7 +2,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "lib/workload/shell.h"
+#include "lib/workload/invocation.h"
 #include "loads/loads.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* ctar_load: make a tar archive of a tree, over the last one. */
 #include "lib/fs/pack.h"
+#include "loads/files.h"
 #include "loads/loads.h"
-#include "loads/tar.h"
 
 static char *tree_path(const struct workspace *space)
 {
@@ -31,7 +31,7 @@ static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *tree = tree_path(space);
 	AUTO_FREE char *archive = xprintf("%s/tree.tar", space->scratch);
-	const struct io_style style = tar_style(space);
+	const struct io_style style = load_io_style(space, TAR_SYNC);
 
 	load_progress_expect(space->progress, tree_size_units(&space->tree->tree_size));
 	return pack_tree(tree, archive, &style, err);

@@ -49,7 +49,8 @@ static int check(struct param_value *values, struct error *err)
 static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
 {
 	(void)err;
-	load_settle_per_cpu(&values[CLIENTS], around, CLIENTS_PER_CPU);
+	if (param_is_auto(&values[CLIENTS]))
+		param_set_integer(&values[CLIENTS], (int64_t)around->cpus * CLIENTS_PER_CPU);
 	return 0;
 }
 
@@ -79,14 +80,14 @@ static int isolate_semaphores(struct error *err)
 	return file_poke("/proc/self/gid_map", group, err);
 }
 
-struct watch {
+struct reports {
 	struct load_progress *progress;
 	uint64_t lines_in_pass;
 	uint64_t lines_done;
 	bool running;
 };
 
-static int count_lines(const char *quoted, struct watch *watch, struct error *err)
+static int count_lines(const char *quoted, struct reports *reports, struct error *err)
 {
 	AUTO_FREE char *path = must(strndup(quoted, strcspn(quoted, "'")));
 	AUTO_FREE char *text = file_text("%s", path);
@@ -94,50 +95,50 @@ static int count_lines(const char *quoted, struct watch *watch, struct error *er
 	if (!text)
 		return fail_errno(err, "cannot read dbench's load file %s", path);
 	for (const char *line = text; line; line = strchr(line + 1, '\n'))
-		watch->lines_in_pass++;
-	load_progress_expect(watch->progress, watch->lines_in_pass);
+		reports->lines_in_pass++;
+	load_progress_expect(reports->progress, reports->lines_in_pass);
 	return 0;
 }
 
-static void advance(struct watch *watch, uint64_t lines)
+static void advance(struct reports *reports, uint64_t lines)
 {
-	while (watch->lines_done < lines) {
+	while (reports->lines_done < lines) {
 		const uint64_t left =
-			watch->lines_in_pass - watch->lines_done % watch->lines_in_pass;
-		const uint64_t step = min_u64(left, lines - watch->lines_done);
+			reports->lines_in_pass - reports->lines_done % reports->lines_in_pass;
+		const uint64_t step = min_u64(left, lines - reports->lines_done);
 
-		load_progress_advance(watch->progress, step);
-		watch->lines_done += step;
+		load_progress_advance(reports->progress, step);
+		reports->lines_done += step;
 		if (step == left)
-			load_progress_end_pass(watch->progress);
+			load_progress_end_pass(reports->progress);
 	}
 }
 
 /* A report reads "CLIENTS LINES RATE MB/sec ...". Any other line goes to the log. */
-static int take_line(const char *line, struct watch *watch, struct error *err)
+static int take_line(const char *line, struct reports *reports, struct error *err)
 {
 	const char *load_file = strstr(line, LOAD_FILE_LEAD);
 	AUTO_STRV struct strv words = { 0 };
 	uint64_t lines;
 
 	strv_split(&words, line, " ");
-	if (load_file && !watch->lines_in_pass)
-		return count_lines(load_file + strlen(LOAD_FILE_LEAD), watch, err);
+	if (load_file && !reports->lines_in_pass)
+		return count_lines(load_file + strlen(LOAD_FILE_LEAD), reports, err);
 	if (words.count < 4 || !text_is(words.items[3], "MB/sec")) {
 		fprintf(stderr, "%s\n", line);
 		return 0;
 	}
-	if (!watch->lines_in_pass || parse_count(words.items[1], 0, INT64_MAX, &lines, err))
+	if (!reports->lines_in_pass || parse_count(words.items[1], 0, INT64_MAX, &lines, err))
 		return fail(err, "dbench's output is not that of version 4: %s", line);
-	advance(watch, lines);
-	watch->running = true;
+	advance(reports, lines);
+	reports->running = true;
 	if (lines)
-		load_progress_announce(watch->progress);
+		load_progress_announce(reports->progress);
 	return 0;
 }
 
 /* Returns at the end of dbench's output. */
-static int follow(pid_t dbench, int fd, struct watch *watch, struct error *err)
+static int follow(pid_t dbench, int fd, struct reports *reports, struct error *err)
 {
 	struct pollfd output = { .fd = fd, .events = POLLIN };
 	char text[4096];
@@ -146,7 +147,7 @@ static int follow(pid_t dbench, int fd, struct watch *watch, struct error *err)
 	for (;;) {
 		ssize_t got;
 
-		if (poll(&output, 1, watch->running ? ASK_EVERY_MS : -1) == 0) {
+		if (poll(&output, 1, reports->running ? ASK_EVERY_MS : -1) == 0) {
 			kill(dbench, SIGALRM);
 			continue;
 		}
@@ -156,7 +157,7 @@ static int follow(pid_t dbench, int fd, struct watch *watch, struct error *err)
 		used += (size_t)got;
 		for (char *end; (end = memchr(text, '\n', used));) {
 			*end++ = '\0';
-			if (take_line(text, watch, err))
+			if (take_line(text, reports, err))
 				return -1;
 			used -= (size_t)(end - text);
 			memmove(text, end, used);
@@ -168,7 +169,7 @@ static int follow(pid_t dbench, int fd, struct watch *watch, struct error *err)
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { .dir = space->scratch };
-	struct watch watch = { .progress = space->progress };
+	struct reports reports = { .progress = space->progress };
 	AUTO_CLOSE int output = -1;
 	int ends[2];
 	pid_t pid;
@@ -182,7 +183,7 @@ static int run(const struct workspace *space, struct error *err)
 	strv_add(&call.args, space->values[CLIENTS].text);
 	pid = program_start(&call, ends[1]);
 	close(ends[1]);
-	if ((pid > 0 && follow(pid, output, &watch, err)) || program_finish(&call, pid, err))
+	if ((pid > 0 && follow(pid, output, &reports, err)) || program_finish(&call, pid, err))
 		return -1;
 	return fail(err, "dbench stopped by itself");
 }

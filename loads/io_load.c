@@ -1,5 +1,5 @@
 /* io_load and io_other: truncate one large file and write it again. */
-#include "loads/bigfile.h"
+#include "loads/files.h"
 #include "loads/loads.h"
 
 static struct space_need space_need(const struct workspace *space)
@@ -12,7 +12,7 @@ static struct space_need space_need(const struct workspace *space)
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/file", space->scratch);
-	const struct io_style style = bigfile_style(space);
+	const struct io_style style = load_io_style(space, BIGFILE_SYNC);
 
 	return bigfile_write(space, path, &style, err);
 }

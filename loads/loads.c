@@ -51,10 +51,3 @@ bool load_is_in_group(const struct load *load, const char *name)
 {
 	return text_names(name, LOADS_ALL) || (load->classic && text_names(name, LOADS_CLASSIC));
 }
-
-void load_settle_per_cpu(struct param_value *value, const struct surroundings *around,
-			 uint32_t per_cpu)
-{
-	if (param_is_auto(value))
-		param_set_integer(value, (int64_t)around->cpus * per_cpu);
-}

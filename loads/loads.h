@@ -31,12 +31,5 @@ size_t load_rank(const char *name);
 bool load_is_group(const char *name);
 bool load_is_in_group(const struct load *load, const char *name);
 
-/* For a PARAM_INTEGER whose "auto" is so many for each CPU. */
-void load_settle_per_cpu(struct param_value *value, const struct surroundings *around,
-			 uint32_t per_cpu);
-
-#define SYNC_PARAM                                                                                \
-	{                                                                                         \
-		.name = "sync", .type = PARAM_SYNC, .preset = PARAM_AUTO,                         \
-		.help = "none, pass or range; auto is none if the size alone reaches the device", \
-	}
+/* xtar_load's pass up to the removal, which is the part that compares with tar. */
+int xtar_extract(const struct workspace *space, struct error *err);

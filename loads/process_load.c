@@ -30,7 +30,8 @@ static const struct param params[] = {
 static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
 {
 	(void)err;
-	load_settle_per_cpu(&values[PROCESSES], around, PROCESSES_PER_CPU);
+	if (param_is_auto(&values[PROCESSES]))
+		param_set_integer(&values[PROCESSES], (int64_t)around->cpus * PROCESSES_PER_CPU);
 	return 0;
 }
 

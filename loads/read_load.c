@@ -1,5 +1,5 @@
 /* read_load: read one large file from start to end. */
-#include "loads/bigfile.h"
+#include "loads/files.h"
 #include "loads/loads.h"
 
 static char *file_path(const struct workspace *space)
@@ -26,7 +26,7 @@ static int run(const struct workspace *space, struct error *err)
 	AUTO_FREE char *path = file_path(space);
 	AUTO_FREE char *buffer = stream_buffer_new();
 	AUTO_STREAM struct stream in = NO_STREAM;
-	const struct io_style style = bigfile_style(space);
+	const struct io_style style = load_io_style(space, BIGFILE_SYNC);
 	const uint64_t size = space->values[BIGFILE_SIZE].integer;
 
 	load_progress_expect(space->progress, size);

@@ -1,8 +1,8 @@
 /* xtar_load: extract a tar archive, and remove the extraction to make room for the next. */
 #include "lib/fs/pagecache.h"
 #include "lib/fs/unpack.h"
+#include "loads/files.h"
 #include "loads/loads.h"
-#include "loads/tar.h"
 
 static char *archive_path(const struct workspace *space)
 {
@@ -38,7 +38,7 @@ int xtar_extract(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *archive = archive_path(space);
 	AUTO_FREE char *tree = tree_path(space);
-	const struct io_style style = tar_style(space);
+	const struct io_style style = load_io_style(space, TAR_SYNC);
 
 	if (unpack_tree(archive, tree, &style, err))
 		return -1;

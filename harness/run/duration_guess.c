@@ -1,4 +1,4 @@
-/* The figures of engines, disks and loads. Those of the jobs are in kernels/effort.c. */
+/* The figures of engines, disks and loads. Each job has its own. */
 #include "harness/run/duration_guess.h"
 
 #include <unistd.h>

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernels/effort.h"
 #include "kernels/fileops/steps.h"
 #include "kernels/jobs.h"
 #include "lib/fs/file.h"
@@ -131,8 +130,14 @@ static struct space_need space_need(const struct workspace *space)
 static struct effort effort(const struct workspace *space)
 {
 	const int steps = __builtin_popcount(fileops_with_needs(timed_steps(space->values)));
+	const double share = space->values[SCALE].number * steps / FILEOPS_STEPS;
 
-	return fileops_effort(space->values[SCALE].number, (double)steps / FILEOPS_STEPS);
+	return (struct effort){
+		.cpu_s = 5 * share,
+		.seeks = 10000 * share,
+		.bytes = 1e9 * share,
+		.shortened_by = "scale",
+	};
 }
 
 /* In any other locale, libarchive recodes a zip archive's names, or refuses them. */

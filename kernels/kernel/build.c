@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "kernels/kernel/settings.h"
-#include "kernels/make.h"
 #include "lib/fs/file.h"
 #include "lib/fs/stream.h"
+#include "lib/workload/invocation.h"
 
 struct kernel_paths kernel_paths_of(const struct workspace *space)
 {

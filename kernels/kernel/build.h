@@ -31,3 +31,9 @@ int kernel_place_source(const struct workspace *space, struct error *err);
 const char *kernel_begin_config(const struct workspace *space, struct error *err);
 /* The same, and then makes that goal and "prepare". */
 int kernel_configure(const struct workspace *space, struct error *err);
+
+/* These two are in needed.c. The reduction is NULL with kernel.tree=full. */
+const struct reduction *kernel_reduction(const struct param_value *values);
+/* make on the recorded commands, in the objects' directory. */
+struct invocation kernel_recorded_build(const struct workspace *space, const char *source,
+					const char *objects);

@@ -1,5 +1,9 @@
-#include "kernels/kernel/needed.h"
-
+/*
+ * kernel.tree=needed: building once on the host, to find the files that the build reads.
+ * For objects and folders, Kbuild's compile commands are recorded in a makefile of their own, and
+ * the files are those that the commands read. For other goals they are all that Kbuild reads.
+ */
+#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +12,10 @@
 
 #include "kernels/kernel/build.h"
 #include "kernels/kernel/settings.h"
-#include "kernels/make.h"
 #include "lib/fs/file.h"
 #include "lib/fs/opened.h"
 #include "lib/util/text.h"
+#include "lib/workload/invocation.h"
 
 #define RECORDED_MAKEFILE "compile.mk"
 #define COMMAND_SUFFIX ".cmd"
@@ -106,53 +110,31 @@ static char *compile_command(const char *objects, const char *command_file)
 	return start ? must(strndup(start + 3, strcspn(start + 3, "\n"))) : NULL;
 }
 
-static void write_rule(FILE *out, const struct kernel_paths *paths, const char *object,
-		       const char *command)
-{
-	fprintf(out, "\nall: %s\n%s:\n\t", object, object);
-	while (*command) {
-		if (text_starts(command, paths->source)) {
-			fputs("$(srctree)", out);
-			command += strlen(paths->source);
-		} else if (text_starts(command, paths->objects)) {
-			fputs("$(CURDIR)", out);
-			command += strlen(paths->objects);
-		} else {
-			fputc(*command++, out);
-		}
-	}
-	fputc('\n', out);
-}
-
 /* Writes the makefile for what was compiled since `earlier`, and removes those objects. */
 static int record_commands(const struct kernel_paths *paths, const struct strv *earlier,
 			   struct error *err)
 {
 	AUTO_FREE char *makefile = xprintf("%s/" RECORDED_MAKEFILE, paths->objects);
 	AUTO_STRV struct strv files = { 0 };
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-	size_t rules = 0;
-	FILE *out;
+	g_autoptr(GString) rules = g_string_new("");
 
 	if (find_command_files(paths->objects, &files, err))
 		return -1;
-	out = must(open_memstream(&text, &size));
-	fputs("pound := \\#\n", out);
 	for (size_t i = 0; i < files.count; i++) {
 		AUTO_FREE char *command = compile_command(paths->objects, files.items[i]);
 		AUTO_FREE char *object = object_of(files.items[i]);
 		AUTO_FREE char *path = xprintf("%s/%s", paths->objects, object);
 
-		if (command && !strv_has(earlier, files.items[i]) && unlink(path) == 0) {
-			write_rule(out, paths, object, command);
-			rules++;
-		}
+		if (command && !strv_has(earlier, files.items[i]) && unlink(path) == 0)
+			g_string_append_printf(rules, "\nall: %s\n%s:\n\t%s\n", object, object,
+					       command);
 	}
-	fclose(out);
-	if (!rules)
+	if (!rules->len)
 		return fail(err, "kernel.target compiles nothing in this configuration");
-	return file_create(makefile, text, err);
+	g_string_replace(rules, paths->source, "$(srctree)", 0);
+	g_string_replace(rules, paths->objects, "$(CURDIR)", 0);
+	g_string_prepend(rules, "pound := \\#\n");
+	return file_create(makefile, rules->str, err);
 }
 
 /* The source and the objects lie side by side under this. */
@@ -189,15 +171,15 @@ static int keep_what_commands_read(const struct workspace *space, struct error *
 		kernel_recorded_build(space, paths.source, paths.objects);
 	AUTO_FREE char *link = xprintf("%s/source", paths.objects);
 	AUTO_FREE char *top = top_of(space);
-	AUTO_OPENED struct opened opened = { 0 };
+	AUTO_OPENED struct opened *opened = opened_new();
 
 	/* Kbuild's link to the source, which is for people. */
 	unlink(link);
-	if (opened_by(&opened, top, &call, err))
+	if (opened_by(opened, top, &call, err))
 		return fail_adding(err, "; kernel.tree=full does without this step");
-	if (opened_move(&opened, paths.objects, paths.configured, err))
+	if (opened_move(opened, paths.objects, paths.configured, err))
 		return -1;
-	return keep_source(&opened, paths.source, err);
+	return keep_source(opened, paths.source, err);
 }
 
 static int keep_what_kbuild_reads(const struct workspace *space, struct error *err)
@@ -205,7 +187,7 @@ static int keep_what_kbuild_reads(const struct workspace *space, struct error *e
 	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
 	const char *goals[] = { kernel_begin_config(space, err), "prepare",
 				space->values[KERNEL_TARGET].text };
-	AUTO_OPENED struct opened opened = { 0 };
+	AUTO_OPENED struct opened *opened = opened_new();
 
 	if (!goals[0])
 		return -1;
@@ -213,10 +195,10 @@ static int keep_what_kbuild_reads(const struct workspace *space, struct error *e
 		AUTO_INVOCATION struct invocation call =
 			kbuild(space, paths.source, paths.objects, goals[i]);
 
-		if (opened_by(&opened, paths.source, &call, err))
+		if (opened_by(opened, paths.source, &call, err))
 			return fail_within(err, "make %s", goals[i]);
 	}
-	return keep_source(&opened, paths.source, err);
+	return keep_source(opened, paths.source, err);
 }
 
 static void add_version(struct strv *inputs, const char *program)

@@ -1,15 +1,15 @@
 /* postmark: Jeffrey Katcher's benchmark of many small files, as a mail or news server has them. */
 #include <inttypes.h>
 
-#include "kernels/effort.h"
 #include "kernels/jobs.h"
 #include "kernels/postmark/run.h"
-#include "kernels/postmark/script.h"
 #include "kernels/postmark/settings.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "lib/workload/metric.h"
+
+#define OPERATION_S 40e-6
 
 static int variants(struct param_value *values, struct variants *runs, struct error *err)
 {
@@ -85,6 +85,14 @@ static struct space_need space_need(const struct workspace *space)
 	};
 }
 
+static struct effort effort(const struct workspace *space)
+{
+	const double operations = 2 * (double)space->values[POSTMARK_NUMBER].integer +
+				  (double)space->values[POSTMARK_TRANSACTIONS].integer;
+
+	return (struct effort){ .cpu_s = OPERATION_S * operations, .shortened_by = "transactions" };
+}
+
 static const struct metric rates[] = {
 	{ .key = "transactions_per_s",
 	  .title = "Transactions",
@@ -154,6 +162,6 @@ const struct job postmark_job = {
 	},
 	.variants = variants,
 	.directory = directory,
-	.effort = postmark_effort,
+	.effort = effort,
 	.views = views,
 };

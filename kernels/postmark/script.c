@@ -1,5 +1,4 @@
-#include "kernels/postmark/script.h"
-
+/* PostMark's command files: "set ...", "run", "load FILE", "quit". */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,8 @@
 /* PostMark's settings as parameters, and those two that are lists: the sizes and the locations. */
 #pragma once
 
+#include "lib/workload/workload.h"
+
 #include "lib/util/strv.h"
 #include "lib/workload/param.h"
 
@@ -23,6 +25,9 @@ enum postmark_param {
 };
 
 extern const struct param postmark_params[POSTMARK_PARAMS];
+
+/* In script.c. Adds the settings of each "run" in a command file, or the last ones without one. */
+int postmark_read_script(const char *path, struct variants *runs, struct error *err);
 
 struct size_range {
 	uint32_t low;

@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <poll.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/inotify.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +14,12 @@
 #include "lib/fs/walk.h"
 
 #define LOOK_EVERY_MS 20
+
+/* Sets of absolute paths. */
+struct opened {
+	GHashTable *files;
+	GHashTable *made; /* the files that were created, and the directories that hold those */
+};
 
 struct watcher {
 	int fd;
@@ -27,26 +32,20 @@ static void watcher_close(struct watcher *watcher)
 	strv_free(&watcher->directories);
 }
 
-static int compare_paths(const void *a, const void *b)
+struct opened *opened_new(void)
 {
-	return strcmp(a, b);
+	struct opened *opened = xcalloc(1, sizeof(*opened));
+
+	opened->files = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+	opened->made = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+	return opened;
 }
 
-static bool set_has(void *const *set, const char *path)
+void opened_free(struct opened **opened)
 {
-	return tfind(path, set, compare_paths);
-}
-
-static void set_add(void **set, const char *path)
-{
-	if (!set_has(set, path))
-		must(tsearch(xstrdup(path), set, compare_paths));
-}
-
-void opened_free(struct opened *opened)
-{
-	tdestroy(opened->files, free);
-	tdestroy(opened->made, free);
+	g_hash_table_destroy((*opened)->files);
+	g_hash_table_destroy((*opened)->made);
+	free(*opened);
 }
 
 static int list_directory(const struct walk_entry *entry, void *arg, struct error *err)
@@ -94,12 +93,11 @@ static int watcher_open(struct watcher *watcher, const char *root, struct error 
 static void note_event(struct opened *opened, const char *directory,
 		       const struct inotify_event *event)
 {
-	AUTO_FREE char *path = xprintf("%s/%s", directory, event->name);
-
 	if (event->mask & IN_CREATE)
-		set_add(&opened->made, directory);
+		g_hash_table_add(opened->made, xstrdup(directory));
 	if (!(event->mask & IN_ISDIR))
-		set_add(event->mask & IN_CREATE ? &opened->made : &opened->files, path);
+		g_hash_table_add(event->mask & IN_CREATE ? opened->made : opened->files,
+				 xprintf("%s/%s", directory, event->name));
 }
 
 static int read_events(struct opened *opened, const struct watcher *watcher, struct error *err)
@@ -160,13 +158,14 @@ static int cut_file(const struct walk_entry *entry, void *arg, struct error *err
 {
 	const struct cut *cut = arg;
 	AUTO_FREE char *path = xprintf("%s/%s", cut->root, entry->path);
-	const bool made = set_has(&cut->opened->made, path);
+	const bool made = g_hash_table_contains(cut->opened->made, path);
 
 	if (S_ISDIR(entry->st.st_mode)) {
 		if (made || unlinkat(entry->dir_fd, entry->name, AT_REMOVEDIR) == 0 ||
 		    errno == ENOTEMPTY || errno == EEXIST)
 			return 0;
-	} else if (S_ISLNK(entry->st.st_mode) || (!made && set_has(&cut->opened->files, path)) ||
+	} else if (S_ISLNK(entry->st.st_mode) ||
+		   (!made && g_hash_table_contains(cut->opened->files, path)) ||
 		   unlinkat(entry->dir_fd, entry->name, 0) == 0) {
 		return 0;
 	}

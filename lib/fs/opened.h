@@ -3,13 +3,12 @@
 
 #include "lib/util/program.h"
 
-/* Sets of absolute paths, for tsearch(). */
-struct opened {
-	void *files;
-	void *made; /* the files that were created, and the directories that they were created in */
-};
+struct opened;
 
 #define AUTO_OPENED __attribute__((cleanup(opened_free)))
+
+struct opened *opened_new(void);
+void opened_free(struct opened **opened);
 
 /*
  * Runs the program to its end, which must be exit status 0, and adds what it and its children
@@ -22,4 +21,3 @@ int opened_by(struct opened *opened, const char *root, const struct invocation *
  * lead somewhere, and the directories that hold any of those or that a file was created in.
  */
 int opened_move(const struct opened *opened, const char *from, const char *to, struct error *err);
-void opened_free(struct opened *opened);

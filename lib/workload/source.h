@@ -23,6 +23,7 @@ struct source {
 
 /* The newest tarball of the linux-source package, or NULL. */
 char *source_of_distribution(struct error *err);
+/* Exactly `bytes` in its files. Its shape depends on that alone; a seed chooses the contents. */
 struct source source_generated(uint64_t bytes);
 /* Measures a directory or tarball. With a `landmark`, a file so named must be at its top. */
 int source_survey(struct source *source, const char *path, const char *landmark, struct error *err);
@@ -33,7 +34,7 @@ int source_stamp(const struct source *source, uint64_t *stamp, struct error *err
 
 /* Puts a copy in the new directory `root`. The seed is for a generated source. */
 int source_copy(const struct source *source, const char *root, uint64_t seed, struct error *err);
-/* The same, but a generated tree holds text. */
+/* The same, but a generated tree holds text, which compresses about as well as source code. */
 int source_copy_text(const struct source *source, const char *root, uint64_t seed,
 		     struct error *err);
 /* Writes an uncompressed tar archive of it, with `spare` as a name for a temporary directory. */

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "lib/util/json.h"
-#include "lib/workload/effort.h"
 #include "lib/workload/job_phases.h"
 #include "lib/workload/load_progress.h"
 #include "lib/workload/param.h"
@@ -39,6 +38,16 @@ struct space_need {
 	uint64_t scratch_bytes;
 	uint64_t files;
 	uint64_t pass_bytes; /* of a load: the data that one pass moves */
+};
+
+/* An estimate for one run of a job. CPU times are those of one core of a recent host. */
+struct effort {
+	double cpu_s; /* 0 if it cannot be told */
+	double seeks; /* requests that each wait for the disk */
+	double bytes; /* read or written in sequence */
+	double prepare_s; /* on each target, beyond placing its files */
+	bool parallel; /* it uses as many CPUs as make has jobs */
+	const char *shortened_by; /* the parameter that makes it shorter */
 };
 
 /* Where the samples will be taken. */

@@ -14,7 +14,6 @@
 #include "lib/util/random.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
-#include "loads/tar.h"
 
 static struct param_value values[MAX_PARAMS];
 static struct source tree;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/postmark/script.h"
 #include "kernels/postmark/settings.h"
 #include "lib/util/text.h"
 #include "lib/util/textfile.h"

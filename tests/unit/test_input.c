@@ -7,7 +7,7 @@
 #include "harness/cli/planfile.h"
 #include "harness/import/input.h"
 #include "kernels/kernel/settings.h"
-#include "kernels/postmark/script.h"
+#include "kernels/postmark/settings.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/textfile.h"

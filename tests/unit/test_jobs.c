@@ -7,7 +7,7 @@
 
 #include "harness/stats/metrics.h"
 #include "kernels/fileops/steps.h"
-#include "kernels/postmark/script.h"
+#include "kernels/postmark/settings.h"
 #include "lib/fs/file.h"
 #include "lib/fs/wordcount.h"
 #include "lib/util/digest.h"

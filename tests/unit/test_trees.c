@@ -1,8 +1,7 @@
 /* Generating, copying, archiving and removing file trees, checked against the system's tools. */
+#include "kernels/jobs.h"
 #include "tests/unit/support.h"
 
-#include "kernels/csource.h"
-#include "lib/fs/datatree.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pack.h"
 #include "lib/fs/unpack.h"
@@ -165,11 +164,12 @@ TEST(removal_follows_no_link)
 
 TEST(a_generated_tree_is_what_its_tree_size_says)
 {
-	const struct tree_size expected = datatree_size(9 * MIB);
+	const struct source generated = source_generated(9 * MIB);
+	const struct tree_size expected = generated.tree_size;
 	struct tree_size found;
 	struct error err;
 
-	assert_succeeds(datatree_make("a", 9 * MIB, 1, &err));
+	assert_succeeds(source_copy(&generated, "a", 1, &err));
 	assert_succeeds(tree_size_of("a", &found, &err));
 	assert_memory_equal(&found, &expected, sizeof(found));
 	assert_int_equal(found.bytes, 9 * MIB);
@@ -177,16 +177,30 @@ TEST(a_generated_tree_is_what_its_tree_size_says)
 	      "-ge 9437184");
 }
 
-TEST(the_c_tree_follows_from_its_seed)
+static void prepare_compile(const char *top, uint64_t seed)
 {
-	const struct csource_shape shape = csource_shape(0.05);
+	AUTO_FREE char *kept = xprintf("%s/" WORKSPACE_KEPT, top);
+	AUTO_FREE char *scratch = xprintf("%s/" WORKSPACE_SCRATCH, top);
+	const struct workspace space = { .kept = kept,
+					 .scratch = scratch,
+					 .seed = seed,
+					 .values = &(struct param_value){ .number = 0.015 },
+					 .make_jobs = 1 };
 	struct error err;
 
-	assert_succeeds(csource_make("a", &shape, 1, &err));
-	assert_succeeds(csource_make("b", &shape, 1, &err));
-	assert_succeeds(csource_make("c", &shape, 2, &err));
-	shell("diff -r a b; if diff -rq a c >/dev/null; then exit 1; fi");
-	shell("MAKEFLAGS= make -s -C a; test $(nm a/build/image.o | grep -c ' T unit') = 18");
+	assert_succeeds(directory_make(top, &err) || directory_make(kept, &err) ||
+			directory_make(scratch, &err) || compile_job.work.prepare(&space, &err));
+}
+
+TEST(the_c_tree_follows_from_its_seed)
+{
+	prepare_compile("one", 1);
+	prepare_compile("same", 1);
+	prepare_compile("other", 2);
+	shell("diff -r one/kept same/kept; if diff -rq one/kept other/kept >/dev/null; then exit "
+	      "1; fi");
+	shell("mv one/kept/src a; MAKEFLAGS= make -s -C a; test $(nm a/build/image.o | grep -c ' T "
+	      "unit') = 6");
 	/* A source file pulls in over a hundred headers, through twelve levels. */
 	shell("cc -H -fsyntax-only -Ia/include a/sub0/unit0.c 2>includes;"
 	      "grep -q '^\\.\\{12\\} ' includes; test $(sort -u includes | wc -l) -gt 100");

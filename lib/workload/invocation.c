@@ -1,4 +1,4 @@
-#include "kernels/make.h"
+#include "lib/workload/invocation.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,5 +22,19 @@ struct invocation make_invocation(const struct workspace *space, const char *dir
 
 	strv_split(&call.args, "make -s", " ");
 	strv_addf(&call.args, "-j%" PRIu32, space->make_jobs);
+	return call;
+}
+
+struct invocation shell_invocation(const struct workspace *space, const char *command)
+{
+	struct invocation call = { .dir = space->target };
+	AUTO_FREE char *jobs = xprintf("%" PRIu32, space->make_jobs);
+
+	setenv("PWD", space->target, 1);
+	setenv("CONTEST_TARGET", space->target, 1);
+	setenv("CONTEST_SCRATCH", space->scratch, 1);
+	setenv("CONTEST_JOBS", jobs, 1);
+	strv_split(&call.args, "/bin/sh -c --", " ");
+	strv_add(&call.args, command);
 	return call;
 }

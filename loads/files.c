@@ -1,8 +1,13 @@
-#include "loads/bigfile.h"
+#include "loads/files.h"
 
 #include "lib/util/random.h"
 #include "lib/util/units.h"
-#include "loads/loads.h"
+
+#define SYNC_PARAM                                                                                \
+	{                                                                                         \
+		.name = "sync", .type = PARAM_SYNC, .preset = PARAM_AUTO,                         \
+		.help = "none, pass or range; auto is none if the size alone reaches the device", \
+	}
 
 const struct param bigfile_params[BIGFILE_PARAMS] = {
 	[BIGFILE_SIZE] = {
@@ -16,10 +21,27 @@ const struct param bigfile_params[BIGFILE_PARAMS] = {
 	[BIGFILE_SYNC] = SYNC_PARAM,
 };
 
-struct io_style bigfile_style(const struct workspace *space)
+const struct param tar_params[TAR_PARAMS] = {
+	[TAR_TREE] = {
+		.name = "tree",
+		.type = PARAM_TREE,
+		.preset = PARAM_AUTO,
+		.help = "a directory or tarball to copy, or generated; auto is the job's, if whole",
+	},
+	[TAR_SIZE] = {
+		.name = "size",
+		.type = PARAM_SIZE,
+		.preset = PARAM_AUTO,
+		.roomy_bytes = 256 * MIB,
+		.help = "the generated tree's size, or ram; auto is what fits, at most 256M",
+	},
+	[TAR_SYNC] = SYNC_PARAM,
+};
+
+struct io_style load_io_style(const struct workspace *space, size_t sync)
 {
 	return (struct io_style){
-		.sync = (enum sync_mode)space->values[BIGFILE_SYNC].integer,
+		.sync = (enum sync_mode)space->values[sync].integer,
 		.progress = space->progress,
 	};
 }

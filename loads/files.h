@@ -1,4 +1,4 @@
-/* What the loads on one large file share: their parameters, and writing the file. */
+/* What the loads on one large file and those on a tree share: their parameters, and their I/O. */
 #pragma once
 
 #include "lib/fs/stream.h"
@@ -10,9 +10,18 @@ enum bigfile_param {
 	BIGFILE_PARAMS,
 };
 
-extern const struct param bigfile_params[BIGFILE_PARAMS];
+enum tar_param {
+	TAR_TREE,
+	TAR_SIZE,
+	TAR_SYNC,
+	TAR_PARAMS,
+};
 
-struct io_style bigfile_style(const struct workspace *space);
+extern const struct param bigfile_params[BIGFILE_PARAMS];
+extern const struct param tar_params[TAR_PARAMS];
+
+/* Counted as the load's progress, and synced as the parameter with the index `sync` says. */
+struct io_style load_io_style(const struct workspace *space, size_t sync);
 /* Truncates the file and fills it with fresh noise. The progress counter's units are bytes. */
 int bigfile_write(const struct workspace *space, const char *path, const struct io_style *style,
 		  struct error *err);
