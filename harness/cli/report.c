@@ -1,11 +1,20 @@
 /* contest report */
 #include "harness/cli/commands.h"
+#include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
 #include "harness/format/formats.h"
 
+struct arguments {
+	struct report_request request;
+	struct strv plans;
+	struct strv plan_values;
+};
+
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
-	REPORT_OPTION_ROWS(0),
+	REPORT_OPTION_ROWS(offsetof(struct arguments, request)),
+	{ "plan", 0, OPTION_LIST, offsetof(struct arguments, plans), "FILE",
+	  "take those options that are not given from this plan" },
 };
 
 static const struct usage usage = {
@@ -21,20 +30,25 @@ static const struct usage usage = {
 		   "  contest report results/\n"
 		   "  contest report --sort ratio --reference ext4 --show-loads -no_load results/\n"
 		   "  contest report --format classic saved-mail.txt results/\n"
-		   "  contest report --format csv before.jsonl after.jsonl > both.csv\n",
+		   "  contest report --format csv before.jsonl after.jsonl > both.csv\n"
+		   "\n"
+		   "Exit status: 0 done; 1 a directory has a file that could not be read; 2 "
+		   "refused.\n",
 };
 
-static void free_request(struct report_request *request)
+static void free_arguments(struct arguments *args)
 {
-	options_free(&usage, request);
+	options_free(&usage, args);
+	strv_free(&args->plan_values);
 }
 
 enum status command_report(int argc, char **argv)
 {
 	AUTO_STRV struct strv paths = { 0 };
-	__attribute__((cleanup(free_request))) struct report_request request = { 0 };
+	__attribute__((cleanup(free_arguments))) struct arguments args = { 0 };
 	struct error err;
-	const enum parsed parsed = options_parse(&usage, argc, argv, &request, &paths, &err);
+	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &paths, &err);
+	int bad_files;
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
@@ -42,5 +56,12 @@ enum status command_report(int argc, char **argv)
 		error_set(&err, "report needs a results file, or a directory such as results/");
 		return refuse(&err);
 	}
-	return report_print(&request, &paths, &err) ? refuse(&err) : STATUS_DONE;
+	for (size_t i = 0; i < args.plans.count; i++)
+		if (experiments_shape_report(args.plans.items[i], &args.request, &args.plan_values,
+					     &err))
+			return refuse(&err);
+	bad_files = report_print(&args.request, &paths, &err);
+	if (bad_files < 0)
+		return refuse(&err);
+	return bad_files ? STATUS_FAILED : STATUS_DONE;
 }

@@ -172,11 +172,12 @@ static int print_results(const struct report_request *request, const struct resu
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err)
 {
 	const struct format *format = format_find(request->format, err);
-	AUTO_RESULTS struct results results = { .drop_timelines = !shows_timelines(format) };
+	AUTO_RESULTS struct results results = { .drop_timelines = !shows_timelines(format),
+						.skip_bad_files = true };
 
-	if (!format || report_read(&results, paths, err))
+	if (!format || report_read(&results, paths, err) || print_results(request, &results, err))
 		return -1;
-	return print_results(request, &results, err);
+	return results.bad_files > 0;
 }
 
 int report_print_foreseen(const struct report_request *request, const struct strv *paths,

@@ -21,7 +21,7 @@ int report_check(const struct report_request *request, const struct results *res
 		 struct error *err);
 /* Reads the files, and prints warnings on standard error. */
 int report_read(struct results *results, const struct strv *paths, struct error *err);
-/* The same, and prints their report on standard output. */
+/* The same, and prints their report on standard output. Returns 1 if a file was left out. */
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err);
 /*
  * For a request that suited the whole plan. A shard or an interrupted run may lack a row that it
