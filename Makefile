@@ -3,8 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libcgroup hwloc libarchive jansson mount blkid smartcols gsl libseccomp \
-	    glib-2.0 gmime-3.0
+PACKAGES := $(shell scripts/deps --libraries)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
 STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototypes \
 	  -Wold-style-definition -Wcast-qual -Wwrite-strings -Wdouble-promotion
@@ -13,7 +12,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 # Library headers count as system headers, so that only our code is warned about.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(filter-out nbdkit,$(PACKAGES)))
 
 SOURCES := $(wildcard lib/*/*.c kernels/*.c kernels/*/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
 # Other programs load these, so they are built as libraries, which the program embeds.
@@ -28,14 +27,13 @@ SCRIPTS := .ci/run tests/layers tests/run tests/apart tests/e2e/await-device tes
 	   $(wildcard tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))
 
-.PHONY: all install units sanitized lint lint-scripts lint-source format clean libraries $(TIDIED)
+.PHONY: all install units sanitized-program sanitized lint lint-scripts lint-source format clean libraries $(TIDIED)
 .SECONDARY:
 
 all: $(BUILD)/contest
 
 libraries:
-	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) nbdkit || \
-		{ echo "scripts/deps installs what the build needs" >&2; exit 1; }
+	@PKG_CONFIG='$(PKG_CONFIG)' scripts/deps --check
 
 $(BUILD)/contest: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
@@ -57,16 +55,23 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/unit/support.o \
-			    $(filter-out %/main.o,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka)
+# From an archive, a test program takes only the objects that it calls, and loads only their libraries.
+$(BUILD)/contest.a: $(filter-out %/main.o,$(OBJECTS))
+	$(RM) $@
+	$(AR) qcsT $@ $^
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/unit/support.o $(BUILD)/contest.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka)
 
 include scripts/packaging/install.mk
 
 units: $(UNITS)
 
-sanitized:
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1 $(SANITIZE)' all units
+sanitized-program:
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-Og -g1 $(SANITIZE)' all
+
+sanitized: sanitized-program
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-Og -g1 $(SANITIZE)' units
 
 lint: lint-scripts lint-source $(TIDIED)
 
@@ -76,9 +81,9 @@ lint-scripts:
 lint-source: | libraries
 	tests/layers
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) -Werror -fsyntax-only $(SOURCES)
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
+# Those of gcc fail the build that scripts/test makes.
 # Each file needs its own process: version 14 misses va_start in any file after the first.
 # The analyzer follows each function's paths for this many steps. Its own 225000 take five times as long.
 ANALYZER_NODES ?= 15000

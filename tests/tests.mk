@@ -19,7 +19,7 @@ test-unhurried: $(UNHURRIED) $(SANITIZED)
 $(UNHURRIED): unhurried/%: test-start all
 	tests/run $(BUILD) unhurried $*
 
-$(SANITIZED): sanitized/%: test-start sanitized
+$(SANITIZED): sanitized/%: test-start sanitized-program
 	tests/run $(BUILD) sanitized $*
 
 test: test-unhurried test-units

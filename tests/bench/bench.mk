@@ -7,11 +7,5 @@ SCRIPTS += tests/bench/disk-models
 
 bench-programs: $(BENCH_PROGRAMS)
 
-# From an archive, each program takes only the objects that it calls, and loads only their libraries.
-$(BUILD)/tests/bench/contest.a: $(filter-out %/main.o,$(OBJECTS))
-	@mkdir -p $(@D)
-	$(RM) $@
-	$(AR) qcs $@ $^
-
-$(BENCH_PROGRAMS): %: %.o $(BUILD)/tests/bench/contest.a
+$(BENCH_PROGRAMS): %: %.o $(BUILD)/contest.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARIES)

@@ -3,16 +3,23 @@
 # contest only under tests/apart. "sanitized" ones run a second time under ASan and UBSan.
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/e2e/cgroups.bash
-source "$(dirname "${BASH_SOURCE[0]}")/cgroups.bash"
+source "${BASH_SOURCE[0]%/*}/cgroups.bash"
 # shellcheck source=tests/e2e/needs.bash
-source "$(dirname "${BASH_SOURCE[0]}")/needs.bash"
+source "${BASH_SOURCE[0]%/*}/needs.bash"
+
+# bats takes a backtrace before every command, which costs far more than most commands do.
+untraced() {
+	local -
+	set +T
+	"$@"
+}
 
 setup() {
-	enter_work
+	untraced enter_work
 }
 
 teardown() {
-	leave_work
+	untraced leave_work
 }
 
 enter_work() {
@@ -27,7 +34,8 @@ enter_work() {
 	# A sanitizer's finding counts even where the test ignores the status, or expects status 1.
 	export ASAN_OPTIONS=exitcode=99:log_path=$WORK/failures/sanitizer
 	export UBSAN_OPTIONS=$ASAN_OPTIONS
-	mapfile -t OWN_CGROUPS < <(own_cgroups)
+	[ -e "$BATS_RUN_TMPDIR/cgroups" ] || own_cgroups >"$BATS_RUN_TMPDIR/cgroups"
+	mapfile -t OWN_CGROUPS <"$BATS_RUN_TMPDIR/cgroups"
 	cd "$WORK/run" || return
 	OWN_LOOPS=()
 	BEFORE=$(traces)
@@ -55,15 +63,17 @@ fail() {
 }
 
 traces() {
+	local group
 	{
 		grep -ls "$WORK" /sys/block/loop*/loop/backing_file
-		find "${OWN_CGROUPS[@]}" /dev/null -maxdepth 1 -type d -name 'contest-*'
+		for group in "${OWN_CGROUPS[@]}"; do
+			compgen -G "$group/contest-*"
+		done
 		find "$WORK" -name '.contest-*' -prune
 		find /var/tmp -maxdepth 1 -lname "$WORK/*"
 		grep -sho "$WORK/[^ ]*\.contest-[^ ]*" /proc/[0-9]*/mountinfo
 		pgrep -l -r R,S,D,T,t '^contest'
-		pgrep -af "^sleep 9876"
-		pgrep -f "CONTEST_KIT[=]"
+		pgrep -af "^sleep 9876|CONTEST_KIT[=]"
 	} 2>/dev/null | sort || true
 }
 
@@ -74,7 +84,7 @@ new_traces() {
 # await COMMAND...: until it succeeds, for at most a minute.
 await() {
 	local deadline=$((SECONDS + 60))
-	until FAILURES=/dev/null "$@"; do
+	until FAILURES=/dev/null untraced "$@"; do
 		[ "$SECONDS" -lt "$deadline" ] || fail "waited in vain for: $*" || return
 		sleep 0.05
 	done

@@ -65,8 +65,8 @@ endless() {
 	refused "longer than 8192 bytes" --command 'touch ran' --label "$(head -c 3000 /dev/zero | tr '\0' '\377')"
 	printf 'command = touch ran\nlabel = x%s\n' "$long" >label.ini
 	refused "label.ini:2: no report could read" --plan label.ini
-	printf "command = touch ran\\n$(printf '[%s]\\nlabel = %s\\ntag = %%s\\n' {1..9}{,})" \
-		"$(seq -s, 250)"{,,,,,,,,} >rows.ini
+	printf "command = touch ran\\n$(printf '[%s]\\nlabel = %s\\ntag = %%s\\n' {1..50}{,})" \
+		"$(seq -s, 41)"{,,,,,,,,,}{,,,,} >rows.ini
 	refused "more than 2000 rows" --plan rows.ini
 	printf "[%s]\\ncommand = touch ran #$long$long$long$long$long\\n" {1..60} >wide.ini
 	refused "the options come to more than 2M" --plan wide.ini

@@ -139,3 +139,17 @@ offers() {
 	(umask 077 && TZ=Asia/Tokyo env -u MAKEFLAGS make -s -C "$name" dist)
 	cmp "$WORK/$name.tar.gz" "$name/build/$name.tar.gz"
 }
+
+@test "make, and scripts/deps away from Debian, name what is missing or too old" {
+	mkdir old bin
+	sed 's/^Version:.*/Version: 2.13.1/' "$(pkg-config --path jansson)" >old/jansson.pc
+	PKG_CONFIG_PATH=$PWD/old exits 2 "needs jansson 2.14 or later" env -u MAKEFLAGS make -s -C "$TOP" libraries
+	contains "$ERR" "found 2.13.1"
+	lacks "$ERR" hwloc
+
+	ln -s "$(type -P pkg-config)" "$(type -P make)" bin
+	exits 1 "needs glib-2.0 2.68 or later" env PATH="$PWD/bin" PKG_CONFIG_LIBDIR="$PWD/old" "$TOP/scripts/deps" build
+	contains "$ERR" "the program gcc is missing"
+	lacks "$ERR" "program make"
+	exits 0 "the program flex is missing" env PATH="$PWD/bin" "$TOP/scripts/deps" build kernel
+}

@@ -3,7 +3,7 @@
 #     build/fuzz/tests/fuzz/fuzz_NAME FILE
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
-FUZZ_CFLAGS := -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fsanitize-ignorelist=tests/fuzz/ignored.txt
+FUZZ_CFLAGS := -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link
 FUZZ_CAPS := -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=256
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS_results := tests/fixtures
@@ -22,6 +22,5 @@ $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	cd $(BUILD)/fuzz/$* && nice ../tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) $(FUZZ_CAPS) \
 		-entropic_scale_per_exec_time=1 -print_final_stats=1 corpus $(abspath tests/fuzz/seeds/$* $(FUZZ_SEEDS_$*))
 
-$(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/support.o \
-			    $(filter-out %/main.o,$(OBJECTS))
+$(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/support.o $(BUILD)/contest.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARIES)
