@@ -125,7 +125,12 @@ char *text_ascii(const char *text)
 
 const char *text_intern(const char *text)
 {
-	return text && *text ? g_intern_string(text) : "";
+	/* Not g_intern_string(), whose table leaks whenever it grows. */
+	static GStringChunk *texts;
+
+	if (!texts)
+		texts = g_string_chunk_new(4096);
+	return text && *text ? g_string_chunk_insert_const(texts, text) : "";
 }
 
 const char *text_intern_taken(char *text)
