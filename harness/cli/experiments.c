@@ -367,8 +367,7 @@ static int evidence(const char *error, const struct choice *choice)
 
 	if (text_starts(error, whole))
 		return 4 * SURE;
-	if (text_is(start, option) ||
-	    (row->letter && text_is(start, (char[]){ '-', row->letter, 0 })))
+	if (text_is(start, option))
 		return 2 * SURE + of_value;
 	if (strstr(error, key) || (row->type != OPTION_LIST && mentions(error, option)))
 		return SURE + of_value;

@@ -74,6 +74,19 @@ endless() {
 	equal "$(cell no_load label)" "$long"
 }
 
+@test "a bad file is named, and the rest of its directory is reported" {
+	cp "$FIXTURES/format-1.jsonl" good.jsonl
+	jq -c '.kernels[0].label = "x" * 9000' <(head -n 1 "$FIXTURES/format-1-phases.jsonl") >a-label.jsonl
+	echo '{"record": damaged}' >z-damaged.jsonl
+	exits 1 'a-label.jsonl:1: "label" is longer than 8192 bytes' contest report .
+	contains "$ERR" "z-damaged.jsonl:1: damaged record"
+	equal "$OUT" "$(contest report good.jsonl)"
+	exits 2 "z-damaged.jsonl:1: damaged record" contest report good.jsonl z-damaged.jsonl
+	exits 2 "a-label.jsonl:1" contest compare . good.jsonl
+	rm good.jsonl
+	exits 2 "holds no run that can be read" contest report .
+}
+
 @test "a file or directory without a run is refused" {
 	mkdir folder
 	: >folder/empty.jsonl

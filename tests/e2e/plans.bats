@@ -64,7 +64,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	bad 'dir = .\ndir = no such' 'plan.ini:5: --dir: cannot use "no such"'
 	bad 'dir = .\ndir = /etc/passwd' 'plan.ini:5: --dir: cannot write in /etc/passwd'
 	bad '[b]\njob = postmark\npostmark.config = gone' 'plan.ini:6: cannot use "gone"'
-	bad 'jobs = 0' 'plan.ini:4: -j: "0"'
+	bad 'jobs = 0' 'plan.ini:4: --jobs: "0"'
 	bad 'runs = 3\nshard = 3/2' 'plan.ini:5: --shard 3/2'
 	bad 'format = cvs' 'plan.ini:4: --format: there is no format'
 	bad 'rows = none' 'plan.ini:4: --rows: there is no row'
@@ -185,6 +185,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	exits 1 "" batch -o again -f csv -r --columns=runs typo.ini good.ini
 	equal "$(wc -l <count) $(xargs <<<"$OUT")" "5 runs 2"
 	exits 2 'no format "cvs"' batch -f cvs good.ini
+
+	printf 'runs = 1\nformat = csv\ncolumns = label,runs\n[a]\nlabel = x\nrename = x=y\ncommand = true\n' >keys.ini
+	exits 0 "" batch -o keys keys.ini
+	equal "$(xargs <<<"$OUT")" "label,runs y,1"
+	exits 0 "" batch -o keys -f json -r --rename=x=z keys.ini
+	equal "$(jq -c .cells <<<"$OUT")" '[{"label":"z","runs":1}]'
 
 	echo 'command = touch hanging; sleep 98761' >hangs.ini
 	CONTEST=$WORK/contest "$BATS_TEST_DIRNAME/../../scripts/batch" hangs.ini good.ini 3>&- &
