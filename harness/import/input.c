@@ -59,12 +59,12 @@ static int read_stream(struct input *input, FILE *in, const char *name, struct e
 
 	if (got < 0)
 		return -1;
-	/* A crash may leave nothing of a header, or only zeros. */
-	if (!got && has_extension(name, RESULTS_EXTENSION)) {
+	/* A crash may leave nothing of a file, which must not cost its directory the report. */
+	if (!got) {
 		results_warn(input->results, name, 1, "the file is empty");
 		return 0;
 	}
-	if (got && (first == '{' || !first))
+	if (first == '{' || !first || (first == '[' && has_extension(name, RESULTS_EXTENSION)))
 		return jsonl_read(input->results, &reader, err);
 	if (textfile_read_rest(&reader, &lines, err))
 		return -1;
@@ -120,9 +120,12 @@ void input_find_logs(const char *directory, struct strv *paths)
 	find_files(directory, LOG_EXTENSION, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		const char *path = found.items[i];
+		struct stat st;
 		AUTO_TEXT_LINES struct text_lines lines = { 0 };
 		struct error ignored;
 
+		if (stat(path, &st) == 0 && !st.st_size)
+			continue;
 		if (logs_name_fits(path) ||
 		    (textfile_read(path, &lines, &ignored) == 0 && logs_text_fits(&lines)))
 			strv_add(paths, path);

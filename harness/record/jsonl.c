@@ -244,6 +244,13 @@ static int add_line(struct reader *reader, struct error *err)
 	const bool joined = *text && text[piece_length(text)] && !is_one_record(text);
 	bool whole = true;
 
+	if (text_starts(text, "{\"cells\""))
+		return fail(
+			err,
+			"this is a report in JSON; give the results file that it was made from");
+	if (*text == '[' && !reader->has_header)
+		return fail(err, "this JSON is an array, and a results file has a record on each "
+				 "line; if it was one, \"jq -c '.[]'\" restores it");
 	if (text_is(text, "{") && !reader->has_header && reader->lines->end == LINE_END_NEWLINE)
 		return fail(err, "this JSON is spread over lines, and a results file has a record "
 				 "on each; if it was one, \"jq -c .\" restores it");

@@ -87,11 +87,20 @@ endless() {
 	exits 2 "holds no run that can be read" contest report .
 }
 
+@test "a results file whose keys were sorted is still the same experiment" {
+	jq -cS '.run += "-2"' "$FIXTURES/format-1.jsonl" >sorted.jsonl
+	runs() {
+		contest report --format csv --columns runs "$@" | tail -n +2
+	}
+	equal "$(runs "$FIXTURES/format-1.jsonl" sorted.jsonl)" "$(runs sorted.jsonl | awk '{ print 2 * $1 }')"
+}
+
 @test "a file or directory without a run is refused" {
 	mkdir folder
 	: >folder/empty.jsonl
+	: >folder/io_load.log
 	head -c 100 "$FIXTURES/format-1.jsonl" >folder/cut.jsonl
-	for path in folder/empty.jsonl folder/cut.jsonl folder; do
+	for path in folder/{empty.jsonl,cut.jsonl,io_load.log} folder; do
 		exits 2 "$path holds no run that can be read" contest report "$FIXTURES/format-1.jsonl" $path
 	done
 }

@@ -6,7 +6,7 @@ FUZZ_CC ?= clang
 FUZZ_CFLAGS := -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link
 FUZZ_CAPS := -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=256
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZ_SEEDS_results := tests/fixtures
+FUZZ_SEEDS_results := $(BUILD)/fuzz/results/seeds
 FUZZ_SEEDS_planfile := plans
 
 .PHONY: fuzz fuzzers $(FUZZERS:%=fuzz-%)
@@ -16,6 +16,15 @@ fuzz: $(FUZZERS:%=fuzz-%)
 fuzzers:
 	$(MAKE) CC=$(FUZZ_CC) BUILD=$(BUILD)/fuzz STRICT= CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZERS:%=$(BUILD)/fuzz/tests/fuzz/fuzz_%)
+
+# Real files are too long to be tried quickly, so each is cut down to a few samples of a few rows.
+.PHONY: fuzz-results-seeds
+fuzz-results: fuzz-results-seeds
+fuzz-results-seeds:
+	mkdir -p $(FUZZ_SEEDS_results)
+	for file in tests/fixtures/*.jsonl results/published/*.jsonl; do \
+		jq -cs -f tests/fuzz/shorten.jq $$file >$(FUZZ_SEEDS_results)/$${file##*/} || exit; \
+	done
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	mkdir -p $(BUILD)/fuzz/$*/corpus

@@ -5,6 +5,7 @@
 
 #include "lib/util/json.h"
 #include "lib/util/random.h"
+#include "lib/util/text.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed);
@@ -68,6 +69,20 @@ static void change(const struct places *places, gsl_rng *rng)
 		json_array_set(at->parent, at->index, fresh);
 }
 
+/* Intervals, outliers and verdicts need more rounds, runs and rows than a small seed has. */
+static void add_relative(struct strv *lines, json_t *record, gsl_rng *rng)
+{
+	static const char *const indexes[] = { "kernel", "load", "target", "round" };
+	const char *key = indexes[rng_below(rng, COUNT_OF(indexes))];
+
+	if (text_is(get_text(record, "record"), "header") || rng_below(rng, 4) == 0)
+		put_taken(record, "run", xprintf("%u", rng_below(rng, 3)));
+	put_counter(record, "number", (int64_t)lines->count);
+	put_counter(record, key, rng_below(rng, text_is(key, "round") ? 8 : 2));
+	put_counter(record, "wall_ns", 1 + rng_below(rng, UINT32_MAX));
+	strv_take(lines, must(json_dumps(record, JSON_COMPACT)));
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed)
 {
 	AUTO_RNG gsl_rng *rng = rng_new(seed);
@@ -78,17 +93,20 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 	size_t line = 0;
 
 	strv_split(&lines, text, "\n");
-	if (lines.count && rng_below(rng, 4)) {
+	if (lines.count && rng_below(rng, 8)) {
 		line = rng_below(rng, 2) ? 0 : rng_below(rng, lines.count);
 		record = json_loads(lines.items[line], 0, NULL);
 		find_places(record, &places);
 	}
 	if (!places.count)
 		return LLVMFuzzerMutate(data, size, room);
-	change(&places, rng);
+	if (json_is_object(record) && rng_below(rng, 4) == 0) {
+		add_relative(&lines, record, rng);
+	} else {
+		change(&places, rng);
+		text_replace(&lines.items[line], must(json_dumps(record, JSON_COMPACT)));
+	}
 	free(places.items);
-	free(lines.items[line]);
-	lines.items[line] = must(json_dumps(record, JSON_COMPACT));
 	free(text);
 	text = strv_join(&lines, "\n");
 	size = strnlen(text, room);

@@ -176,6 +176,8 @@ TEST(what_could_be_read_two_ways_is_named_by_its_line)
 		       "f.jsonl:1: load 0 of the header has no");
 	assert_refused(xstrdup("# Tuesday\n" HEADER("a")), "f.jsonl:2: a results file starts here");
 	assert_refused(xstrdup("\n{\n \"record\": 1\n}\n"), "f.jsonl:2: this JSON is spread over");
+	assert_refused(xstrdup("[\n" HEADER("a") "]\n"), "f.jsonl:1: this JSON is an array");
+	assert_refused(xstrdup("{\"cells\": [{\n"), "f.jsonl:1: this is a report in JSON");
 }
 
 /* The summary stopped at the gap, and then looked for the sample's row beyond its end. */
