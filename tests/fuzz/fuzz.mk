@@ -3,7 +3,7 @@
 #     build/fuzz/tests/fuzz/fuzz_NAME FILE
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
-FUZZ_CFLAGS := -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link
+FUZZ_CFLAGS := -O1 -g1 $(SANITIZE) -fsanitize=fuzzer-no-link
 FUZZ_CAPS := -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=256
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SEEDS_results := $(BUILD)/fuzz/results/seeds
@@ -14,7 +14,7 @@ FUZZ_SEEDS_planfile := plans
 fuzz: $(FUZZERS:%=fuzz-%)
 
 fuzzers:
-	$(MAKE) CC=$(FUZZ_CC) BUILD=$(BUILD)/fuzz STRICT= CFLAGS='$(FUZZ_CFLAGS)' \
+	$(MAKE) CC='$(FUZZ_CC)' BUILD=$(BUILD)/fuzz STRICT= CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZERS:%=$(BUILD)/fuzz/tests/fuzz/fuzz_%)
 
 # Real files are too long to be tried quickly, so each is cut down to a few samples of a few rows.
