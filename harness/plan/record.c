@@ -60,6 +60,10 @@ struct plan_record plan_record_of(const struct plan *plan)
 		record.job.views = must(json_array());
 		plan->job->views(plan->job_setup.values, record.job.views);
 	}
+	if (!json_array_size(record.job.views)) {
+		json_decref(record.job.views);
+		record.job.views = NULL;
+	}
 	for (size_t i = 0; i < plan->load_count; i++)
 		*ARRAY_PUSH(record.loads, record.load_count) =
 			load_record_of(plan, &plan->loads[i]);

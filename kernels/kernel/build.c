@@ -4,12 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "kernels/kernel/config.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
-#include "lib/fs/stream.h"
 #include "lib/workload/invocation.h"
+
+#define GIVEN_NAME "given.config"
 
 struct kernel_paths kernel_paths_of(const struct workspace *space)
 {
@@ -123,38 +124,62 @@ int kernel_place_source(const struct workspace *space, struct error *err)
 
 	if (copy_source(space, paths.source, err))
 		return -1;
-	return kernel_is_as_is(space->values) ? check_links(paths.source, err) :
-						clean_source(space, paths.source, err);
+	if (!kernel_is_as_is(space->values))
+		return clean_source(space, paths.source, err);
+	return check_links(paths.source, err) ?
+		       -1 :
+		       kernel_check_own_config(space->values, paths.source, err);
 }
 
-/* Kconfig would misread the lines of a file saved with a byte-order mark or CRLF. */
-static int copy_config(const char *from, const char *objects, struct error *err)
+static int write_lines(const char *path, const struct strv *lines, struct error *err)
 {
-	AUTO_FREE char *path = xprintf("%s/.config", objects);
-	AUTO_STRV struct strv lines = { 0 };
-	AUTO_STREAM struct stream out = NO_STREAM;
+	AUTO_FREE char *joined = strv_join(lines, "\n");
+	AUTO_FREE char *text = xprintf("%s\n", joined);
 
-	if (kernel_read_config(from, &lines, err) || stream_create(&out, path, &plain_io, err))
-		return -1;
-	for (size_t i = 0; i < lines.count; i++) {
-		AUTO_FREE char *line = xprintf("%s\n", lines.items[i]);
+	return file_create(path, text, err);
+}
 
-		if (stream_write(&out, line, strlen(line), err))
-			return -1;
-	}
-	return stream_close(&out, err);
+/* The first reading is kept, and so goes with the needed files to every target. */
+static int read_given(const struct workspace *space, struct strv *lines, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/" GIVEN_NAME, space->kept);
+	AUTO_STRV struct strv cleared = { 0 };
+
+	if (file_exists("%s", path))
+		return config_read(path, lines, err);
+	return kernel_read_config(space->values, lines, &cleared, err) ?
+		       -1 :
+		       write_lines(path, lines, err);
 }
 
 const char *kernel_begin_config(const struct workspace *space, struct error *err)
 {
 	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
-	const char *config = space->values[KERNEL_CONFIG].text;
+	AUTO_FREE char *path = xprintf("%s/.config", paths.objects);
+	AUTO_STRV struct strv lines = { 0 };
 
 	if (directory_make(paths.objects, err))
 		return NULL;
-	if (*config != '/')
-		return config;
-	return copy_config(config, paths.objects, err) ? NULL : "olddefconfig";
+	if (!kernel_has_config_file(space->values))
+		return space->values[KERNEL_CONFIG].text;
+	return read_given(space, &lines, err) || write_lines(path, &lines, err) ? NULL :
+										  "olddefconfig";
+}
+
+static int count_settings(const struct workspace *space, const char *objects, struct error *err)
+{
+	AUTO_FREE char *completed_path = xprintf("%s/.config", objects);
+	AUTO_FREE char *path = xprintf("%s/" KERNEL_COUNTS_NAME, space->kept);
+	AUTO_STRV struct strv given = { 0 };
+	AUTO_STRV struct strv completed = { 0 };
+	AUTO_FREE char *text = NULL;
+	struct config_counts counts;
+
+	if (read_given(space, &given, err) || config_read(completed_path, &completed, err))
+		return -1;
+	counts = config_compare(&given, &completed);
+	text = xprintf("given %zu\nkept %zu\n", counts.given, counts.kept);
+	return file_create(path, text, err);
 }
 
 int kernel_configure(const struct workspace *space, struct error *err)
@@ -162,7 +187,8 @@ int kernel_configure(const struct workspace *space, struct error *err)
 	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
 	const char *goal = kernel_begin_config(space, err);
 
-	if (!goal || kbuild_run(space, paths.source, paths.objects, goal, err))
+	if (!goal || kbuild_run(space, paths.source, paths.objects, goal, err) ||
+	    (kernel_has_config_file(space->values) && count_settings(space, paths.objects, err)))
 		return -1;
 	return kbuild_run(space, paths.source, paths.objects, "prepare", err);
 }

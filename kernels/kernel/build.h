@@ -7,6 +7,8 @@
 /* In the workspace's kept directory. */
 #define KERNEL_SOURCE_NAME "linux"
 #define KERNEL_CONFIGURED_NAME "configured"
+/* Of a configuration file's settings, how many were "given", and how many Kconfig "kept". */
+#define KERNEL_COUNTS_NAME "config.counts"
 
 struct kernel_paths {
 	char *source;

@@ -3,13 +3,15 @@
  * "make prepare" is run once; every sample starts from a copy of that object directory.
  * A tree that is taken as it is gets "make clean" before every sample instead.
  */
-#include <stdio.h>
+#include <unistd.h>
 
 #include "kernels/jobs.h"
 #include "kernels/kernel/build.h"
 #include "kernels/kernel/settings.h"
+#include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
+#include "lib/workload/metric.h"
 
 /* For the configured directory. */
 #define SPARE_BYTES (32 * MIB)
@@ -74,24 +76,12 @@ static struct effort effort(const struct workspace *space)
 	return effort;
 }
 
-static int move_up(const char *directory, const char *name, const char *to, struct error *err)
-{
-	AUTO_FREE char *from = xprintf("%s/%s", directory, name);
-
-	return rename(from, to) ? fail_errno(err, "cannot rename %s", from) : 0;
-}
-
+/* The kept directory becomes what it was on the host. */
 static int place_needed(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
-	AUTO_FREE char *copy = xprintf("%s/unpacked", space->kept);
-
-	if (source_copy(space->tree, copy, 0, err) ||
-	    move_up(copy, KERNEL_SOURCE_NAME, paths.source, err))
-		return -1;
-	return runs_recorded_commands(space) ?
-		       move_up(copy, KERNEL_CONFIGURED_NAME, paths.configured, err) :
-		       0;
+	if (rmdir(space->kept))
+		return fail_errno(err, "cannot remove %s", space->kept);
+	return source_copy(space->tree, space->kept, 0, err);
 }
 
 static int prepare(const struct workspace *space, struct error *err)
@@ -124,6 +114,14 @@ static int reset(const struct workspace *space, struct error *err)
 	return tree_copy_sorted(paths.configured, paths.objects, NULL, err);
 }
 
+static void report_settings(const struct workspace *space)
+{
+	AUTO_FREE char *counts = file_text("%s/" KERNEL_COUNTS_NAME, space->kept);
+
+	job_phases_set_counter(space->phases, "config_given", keyed_number(counts, "given"));
+	job_phases_set_counter(space->phases, "config_kept", keyed_number(counts, "kept"));
+}
+
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
@@ -133,7 +131,38 @@ static int run(const struct workspace *space, struct error *err)
 			kernel_recorded_build(space, paths.source, objects) :
 			kbuild(space, paths.source, objects, space->values[KERNEL_TARGET].text);
 
+	if (kernel_has_config_file(space->values))
+		report_settings(space);
 	return program_exec(&call, err);
+}
+
+static void views(const struct param_value *values, json_t *list)
+{
+	static const struct metric settings[] = {
+		{ .key = "config_given",
+		  .title = "Given",
+		  .of = "config_given",
+		  .scale = 1,
+		  .whole = true },
+		{ .key = "config_kept_pct",
+		  .title = "Kept%",
+		  .of = "config_kept",
+		  .per = "config_given",
+		  .scale = 100,
+		  .decimals = 1,
+		  .least = 95,
+		  .mark = "settings dropped",
+		  .explanation = "Kconfig dropped or changed over a twentieth of the settings in "
+				 "kernel.config. The file may be for another version, architecture "
+				 "or compiler." },
+	};
+	json_t *view;
+
+	if (!kernel_has_config_file(values))
+		return;
+	view = view_add(list, "Settings in the config", VIEW_ROW_PER_TARGET);
+	for (size_t i = 0; i < COUNT_OF(settings); i++)
+		view_add_metric(view, &settings[i]);
 }
 
 const struct job kernel_job = {
@@ -142,6 +171,7 @@ const struct job kernel_job = {
 		.summary = "builds Linux, with source and objects on the target",
 		WORKLOAD_PARAMS(kernel_params),
 		.check = kernel_check,
+		.settle = kernel_settle,
 		.landmark = kernel_landmark,
 		.reduction = kernel_reduction,
 		.space_need = space_need,
@@ -153,4 +183,5 @@ const struct job kernel_job = {
 	.unusable_in_paths = " \t\n:#$%'\"\\;&|<>()*?`=,",
 	.compiler = kernel_compiler,
 	.effort = effort,
+	.views = views,
 };

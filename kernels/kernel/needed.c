@@ -20,7 +20,7 @@
 #define RECORDED_MAKEFILE "compile.mk"
 #define COMMAND_SUFFIX ".cmd"
 /* Raise it when the same inputs come to give other files, so that older ones are not used. */
-#define LAYOUT_VERSION 1
+#define LAYOUT_VERSION 2
 
 struct invocation kernel_recorded_build(const struct workspace *space, const char *source,
 					const char *objects)
@@ -213,12 +213,14 @@ static void add_inputs(const struct workspace *space, struct strv *inputs)
 	const struct param_value *values = space->values;
 	const char *config = values[KERNEL_CONFIG].text;
 	AUTO_FREE char *compiler = kernel_compiler(values);
+	AUTO_STRV struct strv cleared = { 0 };
 	struct error ignored;
 
 	strv_addf(inputs, "%d", LAYOUT_VERSION);
 	strv_add(inputs, values[KERNEL_TARGET].text);
 	strv_add(inputs, values[KERNEL_ARGS].text);
-	if (*config != '/' || kernel_read_config(config, inputs, &ignored))
+	if (!kernel_has_config_file(values) ||
+	    kernel_read_config(values, inputs, &cleared, &ignored))
 		strv_add(inputs, config);
 	if (text_is(config, "randconfig"))
 		strv_addf(inputs, "%" PRIu64, space->seed);

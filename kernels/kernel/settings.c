@@ -1,16 +1,12 @@
 #include "kernels/kernel/settings.h"
 
-#include <ctype.h>
 #include <string.h>
 
+#include "kernels/kernel/config.h"
 #include "lib/fs/file.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
-#include "lib/util/textfile.h"
 #include "lib/util/units.h"
-#include "lib/workload/source.h"
-
-#define CONFIG_PREFIX "CONFIG_"
 
 static const char *const trees[] = {
 	[KERNEL_TREE_NEEDED] = "needed",
@@ -73,62 +69,15 @@ static bool is_config_target(const char *text)
 	return *text != '.' && !strchr(text, '/') && end - text > 6 && text_is(end - 6, "config");
 }
 
-/* Kconfig passes over "CONFIG_X = y" and "config_x=y", and would build another kernel. */
-static bool is_misspelled(const char *line)
-{
-	const size_t name = strcspn(line, "= \t");
-
-	if (strncasecmp(line, CONFIG_PREFIX, strlen(CONFIG_PREFIX)) != 0)
-		return false;
-	return !text_starts(line, CONFIG_PREFIX) || line[name] != '=' ||
-	       isblank((unsigned char)line[name + 1]);
-}
-
-int kernel_read_config(const char *path, struct strv *settings, struct error *err)
-{
-	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-	bool any = false;
-
-	if (textfile_read(path, &lines, err))
-		return -1;
-	for (size_t i = 0; i < lines.count; i++) {
-		const char *line = text_trim(lines.items[i].text);
-
-		if (is_misspelled(line))
-			return fail(err,
-				    "%s:%zu: Kconfig would pass over this line; write "
-				    "CONFIG_NAME=VALUE, without spaces",
-				    path, lines.items[i].number);
-		any = any || strstr(line, CONFIG_PREFIX);
-		if (*line)
-			strv_add(settings, line);
-	}
-	return any ? 0 : fail(err, "%s has no " CONFIG_PREFIX " lines", path);
-}
-
-/* A file's name becomes absolute, which is how the later steps tell it from a make target. */
 static int check_config(struct param_value *value, struct error *err)
 {
-	AUTO_STRV struct strv settings = { 0 };
-	char *path;
-
 	if (text_names(value->text, KERNEL_AS_IS) && !file_is_regular(value->text))
 		text_replace(&value->text, xstrdup(KERNEL_AS_IS));
-	if (text_is(value->text, KERNEL_AS_IS))
-		return 0;
 	if (text_names_any(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
 		return fail(err,
 			    "kernel.config: %s asks questions; save its .config and name that file",
 			    value->text);
-	if (is_config_target(value->text) && !file_is_regular(value->text))
-		return 0;
-	path = path_resolve(value->text, err);
-	if (!path)
-		return fail_adding(err, "; kernel.config is a file, or a target like defconfig");
-	text_replace(&value->text, path);
-	if (!file_is_regular(path))
-		return fail(err, "kernel.config: %s is not a file", path);
-	return kernel_read_config(path, &settings, err) ? fail_within(err, "kernel.config") : 0;
+	return 0;
 }
 
 static bool sets_directory(const char *word)
@@ -290,4 +239,72 @@ int kernel_check(struct param_value *values, struct error *err)
 		if (program_require(tools[i], tools[i], err))
 			return -1;
 	return program_require(cc, text_is(cc, "gcc") ? cc : NULL, err);
+}
+
+bool kernel_has_config_file(const struct param_value *values)
+{
+	return *values[KERNEL_CONFIG].text == '/';
+}
+
+static int check_arch(const struct param_value *values, const struct strv *lines, struct error *err)
+{
+	AUTO_STRV struct strv args = { 0 };
+	struct error ignored;
+
+	strv_split_words(&args, values[KERNEL_ARGS].text, &ignored);
+	return config_check_arch(lines, variable(&args, "ARCH="), err);
+}
+
+int kernel_check_own_config(const struct param_value *values, const char *tree, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/.config", tree);
+	AUTO_STRV struct strv lines = { 0 };
+	struct error ignored;
+
+	/* Whatever else is wrong with it is for the tree's own tools to judge. */
+	if (file_is_regular(path))
+		config_read(path, &lines, &ignored);
+	return check_arch(values, &lines, err) ? fail_within(err, "the tree's .config") : 0;
+}
+
+int kernel_read_config(const struct param_value *values, struct strv *lines, struct strv *cleared,
+		       struct error *err)
+{
+	if (config_read(values[KERNEL_CONFIG].text, lines, err))
+		return -1;
+	config_clear_missing(lines, values[KERNEL_SOURCE].text, cleared);
+	return check_arch(values, lines, err);
+}
+
+/* A guest repeats kernel_check(), but not this: its /proc/config.gz would be another file. */
+int kernel_settle(struct param_value *values, const struct surroundings *around, struct error *err)
+{
+	struct param_value *config = &values[KERNEL_CONFIG];
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_STRV struct strv cleared = { 0 };
+	char *path;
+
+	if (kernel_is_as_is(values))
+		return kernel_check_own_config(values, values[KERNEL_SOURCE].text, err);
+	if (is_config_target(config->text) && !file_is_regular(config->text))
+		return 0;
+	path = path_resolve(config->text, err);
+	if (!path)
+		return fail_adding(err, "; kernel.config is a file, or a target like defconfig");
+	text_replace(&config->text, path);
+	if (!file_is_regular(path))
+		return fail(err, "kernel.config: %s is not a file", path);
+	if (around->guest && values[KERNEL_TREE].integer == KERNEL_TREE_FULL &&
+	    path_is_within(path, "/proc"))
+		return fail(err,
+			    "kernel.config: with kernel.tree=full a guest would read its own %s; "
+			    "name a copy",
+			    path);
+	if (kernel_read_config(values, &lines, &cleared, err))
+		return fail_within(err, "kernel.config");
+	for (size_t i = 0; i < cleared.count; i++)
+		strv_addf(around->notes,
+			  "The kernel's %s is cleared, since the file that it names was not found.",
+			  cleared.items[i]);
+	return 0;
 }

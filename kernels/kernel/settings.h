@@ -1,8 +1,7 @@
 /* The kernel job's parameters, and what can be checked about them before anything is touched. */
 #pragma once
 
-#include "lib/util/strv.h"
-#include "lib/workload/param.h"
+#include "lib/workload/workload.h"
 
 /* For kernel.config: the copy keeps its .config, and is cleaned and built in place. */
 #define KERNEL_AS_IS "as-is"
@@ -24,10 +23,16 @@ enum kernel_tree {
 
 extern const struct param kernel_params[KERNEL_PARAMS];
 
-/* Also settles the "auto" values, and makes a configuration file's name absolute. */
+/* Also settles the "auto" values. */
 int kernel_check(struct param_value *values, struct error *err);
-/* Adds the lines of a configuration file, in the one form that Kconfig reads. */
-int kernel_read_config(const char *path, struct strv *settings, struct error *err);
+/* Checks a configuration file, and makes its name absolute. */
+int kernel_settle(struct param_value *values, const struct surroundings *around, struct error *err);
+bool kernel_has_config_file(const struct param_value *values);
+/* Adds the lines that Kconfig is to be given, and the names of the settings that were cleared. */
+int kernel_read_config(const struct param_value *values, struct strv *lines, struct strv *cleared,
+		       struct error *err);
+/* For a tree that is taken as it is. */
+int kernel_check_own_config(const struct param_value *values, const char *tree, struct error *err);
 char *kernel_compiler(const struct param_value *values);
 bool kernel_is_as_is(const struct param_value *values);
 /* Whether every target is an object or a folder. */

@@ -8,6 +8,7 @@
 
 #include "lib/fs/builder.h"
 #include "lib/util/text.h"
+#include "lib/util/units.h"
 
 /* A directory that entries are still being made in, so that its time cannot be set yet. */
 struct unfinished {
@@ -21,7 +22,7 @@ struct reader {
 	struct archive *archive;
 	struct stream in;
 	char *buffer;
-	bool zip;
+	const char *kind; /* "tar archive" */
 	bool read_failed;
 	struct error read_error;
 };
@@ -74,14 +75,20 @@ static int support_zip(struct archive *archive)
 	       archive_read_support_format_zip_seekable(archive);
 }
 
+static int support_any_bytes(struct archive *archive)
+{
+	return archive_read_support_format_raw(archive) ||
+	       archive_read_support_format_empty(archive);
+}
+
 static int reader_failed(const struct reader *reader, struct error *err)
 {
 	const char *why = archive_error_string(reader->archive);
 
 	if (reader->read_failed)
 		return fail(err, "%s", reader->read_error.text);
-	return fail(err, "%s is damaged or not a %s archive: %s", reader->in.name,
-		    reader->zip ? "zip" : "tar", why ? why : "it ends too early");
+	return fail(err, "%s is damaged or not a %s: %s", reader->in.name, reader->kind,
+		    why ? why : "it ends too early");
 }
 
 static int reader_open(struct reader *reader, const char *path, int (*format)(struct archive *),
@@ -89,7 +96,9 @@ static int reader_open(struct reader *reader, const char *path, int (*format)(st
 {
 	if (stream_open(&reader->in, path, style, err))
 		return -1;
-	reader->zip = format == support_zip;
+	reader->kind = format == support_zip	   ? "zip archive" :
+		       format == support_any_bytes ? "compressed file" :
+						     "tar archive";
 	reader->buffer = stream_buffer_new();
 	reader->archive = must(archive_read_new());
 	archive_read_support_filter_all(reader->archive);
@@ -297,4 +306,30 @@ int unpack_decompress(const char *archive_path, const char *plain_path, struct e
 	if (stream_create(&out, plain_path, &plain_io, err) || copy_data(&reader, &out, err))
 		return -1;
 	return stream_close(&out, err);
+}
+
+char *unpack_read(const char *path, size_t most, size_t *size, struct error *err)
+{
+	AUTO_READER struct reader reader = NO_READER;
+	struct archive_entry *header;
+	la_ssize_t got = 0;
+	char *bytes;
+	int more;
+
+	if (reader_open(&reader, path, support_any_bytes, &plain_io, err) ||
+	    (more = reader_next(&reader, &header, err)) < 0)
+		return NULL;
+	/* Pages that are never written take no memory. */
+	bytes = xcalloc(most + 1, 1);
+	if (more)
+		got = archive_read_data(reader.archive, bytes, most + 1);
+	*size = (size_t)got;
+	if (got >= 0 && *size <= most)
+		return bytes;
+	free(bytes);
+	if (got < 0)
+		reader_failed(&reader, err);
+	else
+		error_set(err, "%s holds more than %s", path, size_exact(most).text);
+	return NULL;
 }

@@ -22,3 +22,5 @@ int unpack_part(const char *archive_path, const char *root, tree_filter *omits, 
 int unpack_zip(const char *archive_path, const char *root, struct error *err);
 /* Writes the same archive without its compression. */
 int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);
+/* The bytes of any file without its compression, if it has one; NULL if there are over `most`. */
+char *unpack_read(const char *path, size_t most, size_t *size, struct error *err);

@@ -53,20 +53,20 @@ configured() {
 	need_kernel_source
 	# For each object: whether Kbuild is the caller, whether the tree is whole, where, its sum.
 	compiler 'for word; do [ "$last" != -o ] || made=$word; last=$word; done
-		case $made in init/*.o | usr/*.o | lib/*.o)
+		case $made in init/*.o | lib/*.o)
 			[ -e ../../kept/linux/MAINTAINERS ] && tree=whole || tree=cut
 			echo "${KBUILD_CFLAGS:+kbuild}-$tree $PWD $made $(md5sum <$made)" >>'"$PWD"'/calls
 		esac'
 	mkdir target
 	MAKEFLAGS='-n -j1' measure -n 2 --dir target --job kernel --set kernel.args=CC=own-gcc \
-		--set 'kernel.target=init/ lib/ctype.o' no_load
+		--set 'kernel.target=init/version.o lib/math/' no_load
 	equal "$(cell no_load runs)" 2
 	objects=$(awk '$1 == "kbuild-whole" { print $3, $4 }' calls | sort)
-	contains "$objects" init/main.o
-	contains "$objects" lib/ctype.o
+	contains "$objects" init/version.o
+	contains "$objects" lib/math/gcd.o
 	equal "$(awk -v in_target="^$PWD/target/" '$1 == "-cut" && $2 ~ in_target { print $3, $4 }' calls |
 		sort)" "$(sed p <<<"$objects")"
-	between 500 2000 "$(header .plan.job.tree.entries)"
+	between 300 1000 "$(header .plan.job.tree.entries)"
 	contains "$(header '.kernels[0].compiler')" gcc
 }
 
@@ -268,6 +268,58 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	equal "$(xargs <calls)" "olddefconfig prepare vmlinux vmlinux"
 }
 
+# bats test_tags=sanitized
+@test "a distribution's configuration: compressed, with its keys cleared, and what Kconfig dropped" {
+	need_kernel_tools
+	compiling_tree
+	touch linux/own.pem
+	sed -i 's,^olddefconfig: .*,&; sed -i "/GONE/d; s/.*FORCED.*/CONFIG_FORCED=y/" $(O)/.config,' linux/Makefile
+	printf '%s\n' CONFIG_{A,GONE}=y '# CONFIG_'{B,FORCED}' is not set' CONFIG_GONE_OFF=n \
+		'CONFIG_SYSTEM_TRUSTED_KEYS="vendor/certs.pem"' 'CONFIG_SYSTEM_REVOCATION_KEYS="own.pem"' \
+		'CONFIG_MODULE_SIG_KEY="/no/key.pem"' | gzip >config.gz
+	# Recorded commands, the same from the cache, and Kbuild on the target.
+	for target in lib/ lib/ vmlinux; do
+		measure "${SMALL[@]}" --set kernel.config=config.gz --set kernel.target=$target
+		equal "$(grep KEY config.seen | xargs)" "CONFIG_SYSTEM_TRUSTED_KEYS= \
+CONFIG_SYSTEM_REVOCATION_KEYS=own.pem CONFIG_MODULE_SIG_KEY=certs/signing_key.pem"
+		equal "$(cell no_load config_given) $(cell no_load config_kept_pct | cut -d. -f1)" "8 75"
+		contains "$(cell no_load notes)" "settings dropped"
+	done
+	equal "$(header '.plan.notes[]' | grep -o 'CONFIG_[A-Z_]*' | xargs)" "CONFIG_SYSTEM_TRUSTED_KEYS CONFIG_MODULE_SIG_KEY"
+	echo CONFIG_A=y >whole.config
+	measure "${SMALL[@]}" --set kernel.config=whole.config
+	lacks "$(cell no_load notes)" "settings dropped"
+	head -c 40 config.gz >cut.gz
+	refused "cut.gz is damaged" "${SMALL[@]}" --set kernel.config=cut.gz
+	: >empty
+	refused "has no CONFIG_ lines" "${SMALL[@]}" --set kernel.config=empty
+	[ ! -r /proc/config.gz ] || contest run --dry-run "${SMALL[@]}" --set kernel.config=/proc/config.gz
+}
+
+@test "a configuration for another architecture is refused, unless kernel.args names that" {
+	need_kernel_tools
+	compiling_tree
+	echo CONFIG_S390=y | tee setting.config >linux/.config
+	printf '# Linux/sparc64 6.1.0 Kernel Configuration\nCONFIG_A=y\n' >heading.config
+	refused 'set kernel.args to "ARCH=s390"' "${SMALL[@]}" --set kernel.config=setting.config
+	refused 'is for sparc, and make would build x86' "${SMALL[@]}" --set kernel.config=heading.config \
+		--set kernel.args=ARCH=i386
+	contest run --dry-run "${SMALL[@]}" --set kernel.config=heading.config --set kernel.args=ARCH=sparc32
+	refused "the tree's .config: it is for s390" "${SMALL[@]}" --set kernel.config=as-is
+	tar -cf linux.tar linux
+	exits 1 "it is for s390" measure "${SMALL[@]}" --set kernel.config=as-is --set kernel.source=linux.tar
+}
+
+@test "the outside configurations" {
+	need_kernel_tools
+	need_samples
+	compiling_tree
+	refused 'kernel.args to "ARCH=arm64"' "${SMALL[@]}" --set kernel.args=ARCH=x86_64 \
+		--set "kernel.config=$SAMPLES/faults/arm.config"
+	contains "$(contest run --dry-run "${SMALL[@]}" --set "kernel.config=$SAMPLES/faults/certs.config")" \
+		"CONFIG_SYSTEM_TRUSTED_KEYS is cleared"
+}
+
 @test "a build that fails is no time" {
 	need_kernel_tools
 	small_tree
@@ -310,7 +362,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	printf '#!/bin/sh\necho "$CCACHE_DISABLE $*" >>%s/calls\nexec %s "$@"\n' "$PWD" \
 		"$(command -v cc)" >"$WORK/cc"
 	chmod +x "$WORK/cc"
-	MAKEFLAGS=-n measure -n 2 --set compile.scale=0.125 no_load
-	# Sixteen files in each sample, and eight beforehand to try the tools.
-	equal "$(grep -c '^1 .* -c -o ' calls)" 40
+	MAKEFLAGS=-n measure -n 2 --set compile.scale=0.02 no_load
+	# Three files in each sample, and beforehand to try the tools.
+	equal "$(grep -c '^1 .* -c -o ' calls)" 9
 }

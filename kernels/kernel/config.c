@@ -1,0 +1,192 @@
+#include "kernels/kernel/config.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "lib/fs/file.h"
+#include "lib/fs/unpack.h"
+#include "lib/util/map.h"
+#include "lib/util/text.h"
+#include "lib/util/textfile.h"
+
+#define CONFIG_PREFIX "CONFIG_"
+
+/* Kconfig passes over "CONFIG_X = y" and "config_x=y", and would build another kernel. */
+static bool is_misspelled(const char *line)
+{
+	const size_t name = strcspn(line, "= \t");
+
+	if (strncasecmp(line, CONFIG_PREFIX, strlen(CONFIG_PREFIX)) != 0)
+		return false;
+	return !text_starts(line, CONFIG_PREFIX) || line[name] != '=' ||
+	       isblank((unsigned char)line[name + 1]);
+}
+
+int config_read(const char *path, struct strv *lines, struct error *err)
+{
+	AUTO_TEXT_LINES struct text_lines found = { 0 };
+	size_t size;
+	AUTO_FREE char *bytes = unpack_read(path, MOST_TEXT_BYTES, &size, err);
+	bool any = false;
+
+	if (!bytes || textfile_read_memory(bytes, size, path, &found, err))
+		return -1;
+	for (size_t i = 0; i < found.count; i++) {
+		const char *line = text_trim(found.items[i].text);
+
+		if (is_misspelled(line))
+			return fail(err,
+				    "%s:%zu: Kconfig would pass over this line; write "
+				    "CONFIG_NAME=VALUE, without spaces",
+				    path, found.items[i].number);
+		any = any || strstr(line, CONFIG_PREFIX);
+		if (*line)
+			strv_add(lines, line);
+	}
+	return any ? 0 : fail(err, "%s has no " CONFIG_PREFIX " lines", path);
+}
+
+static const struct {
+	const char *name; /* of its folder in arch/ */
+	const char *line;
+	const char *starts[2]; /* of its other names, in ARCH or uname */
+} architectures[] = {
+	{ "x86", "CONFIG_X86=y", { "i386", "i686" } },
+	{ "arm64", "CONFIG_ARM64=y", { "aarch64" } },
+	{ "arm", "CONFIG_ARM=y", { 0 } },
+	{ "loongarch", "CONFIG_LOONGARCH=y", { 0 } },
+	{ "mips", "CONFIG_MIPS=y", { 0 } },
+	{ "parisc", "CONFIG_PARISC=y", { 0 } },
+	{ "powerpc", "CONFIG_PPC=y", { "ppc" } },
+	{ "riscv", "CONFIG_RISCV=y", { 0 } },
+	{ "s390", "CONFIG_S390=y", { 0 } },
+	{ "sh", "CONFIG_SUPERH=y", { 0 } },
+	{ "sparc", "CONFIG_SPARC=y", { 0 } },
+	{ "um", "CONFIG_UML=y", { 0 } },
+};
+
+/* "x86" for x86_64 and i686. A name that the table lacks stands for itself. */
+static const char *folder_of(const char *arch)
+{
+	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
+		const char *const *starts = architectures[i].starts;
+
+		if (text_starts(arch, architectures[i].name) ||
+		    (starts[0] && text_starts(arch, starts[0])) ||
+		    (starts[1] && text_starts(arch, starts[1])))
+			return architectures[i].name;
+	}
+	return arch;
+}
+
+/* By its setting, or by the heading "# Linux/arm64 6.1.0 Kernel Configuration". NULL without both.
+ */
+static char *arch_of(const struct strv *lines)
+{
+	char name[32];
+
+	for (size_t i = 0; i < COUNT_OF(architectures); i++)
+		if (strv_has(lines, architectures[i].line))
+			return xstrdup(architectures[i].name);
+	for (size_t i = 0; i < lines->count; i++)
+		if (text_ends(lines->items[i], " Kernel Configuration") &&
+		    sscanf(lines->items[i], "# Linux/%31s", name) == 1)
+			return xstrdup(folder_of(name));
+	return NULL;
+}
+
+int config_check_arch(const struct strv *lines, const char *arch, struct error *err)
+{
+	AUTO_FREE char *meant = arch_of(lines);
+	struct utsname machine = { 0 };
+	const char *built;
+
+	uname(&machine);
+	built = folder_of(arch ? arch : machine.machine);
+	if (!meant || text_is(meant, built))
+		return 0;
+	return fail(err,
+		    "it is for %s, and make would build %s; set kernel.args to \"ARCH=%s\", with "
+		    "CROSS_COMPILE=PREFIX or LLVM=1 for another machine's",
+		    meant, built, meant);
+}
+
+static const struct {
+	const char *name;
+	const char *preset; /* which needs no file */
+} file_settings[] = {
+	{ "CONFIG_SYSTEM_TRUSTED_KEYS", "" },
+	{ "CONFIG_SYSTEM_REVOCATION_KEYS", "" },
+	{ "CONFIG_SYSTEM_BLACKLIST_HASH_LIST", "" },
+	{ "CONFIG_MODULE_SIG_KEY", "certs/signing_key.pem" },
+	{ "CONFIG_EFI_SBAT_FILE", "" },
+	{ "CONFIG_INITRAMFS_SOURCE", "" },
+	{ "CONFIG_EXTRA_FIRMWARE", "" },
+	{ "CONFIG_UNUSED_KSYMS_WHITELIST", "" },
+};
+
+static bool lacks_a_file(const char *value, const char *preset, const char *source)
+{
+	AUTO_STRV struct strv paths = { 0 };
+
+	strv_split(&paths, value, "\" ");
+	for (size_t i = 0; i < paths.count; i++)
+		if (!text_is(paths.items[i], preset) &&
+		    !file_exists("%s/%s", *paths.items[i] == '/' ? "" : source, paths.items[i]))
+			return true;
+	return false;
+}
+
+void config_clear_missing(struct strv *lines, const char *source, struct strv *cleared)
+{
+	for (size_t k = 0; k < COUNT_OF(file_settings); k++) {
+		AUTO_FREE char *start = xprintf("%s=", file_settings[k].name);
+
+		for (size_t i = 0; i < lines->count; i++) {
+			if (!text_starts(lines->items[i], start) ||
+			    !lacks_a_file(lines->items[i] + strlen(start), file_settings[k].preset,
+					  source))
+				continue;
+			text_replace(&lines->items[i],
+				     xprintf("%s\"%s\"", start, file_settings[k].preset));
+			strv_add_once(cleared, file_settings[k].name);
+		}
+	}
+}
+
+/* The length of the name in "CONFIG_A=n" or "# CONFIG_A is not set", which *line then starts with.
+ */
+static size_t name_turned_off(const char **line)
+{
+	const bool unset =
+		text_starts(*line, "# " CONFIG_PREFIX) && text_ends(*line, " is not set");
+
+	*line += unset ? strlen("# ") : 0;
+	return unset || text_ends(*line, "=n") ? strcspn(*line, "= ") : 0;
+}
+
+struct config_counts config_compare(const struct strv *given, const struct strv *completed)
+{
+	AUTO_MAP struct map places = { 0 };
+	struct config_counts counts = { 0 };
+
+	for (size_t i = 0; i < completed->count; i++) {
+		const char *line = completed->items[i];
+
+		if (!name_turned_off(&line))
+			map_put(&places, line, strcspn(line, "="), (int64_t)i);
+	}
+	for (size_t i = 0; i < given->count; i++) {
+		const char *line = given->items[i];
+		const size_t off = name_turned_off(&line);
+		const int64_t place = map_get(&places, line, off ? off : strcspn(line, "="));
+
+		if (!text_starts(line, CONFIG_PREFIX))
+			continue;
+		counts.given++;
+		counts.kept += place == UNKNOWN ? off > 0 : text_is(line, completed->items[place]);
+	}
+	return counts;
+}
