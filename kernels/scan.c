@@ -121,6 +121,7 @@ static int run(const struct workspace *space, struct error *err)
 	struct pass cold;
 	struct pass warm;
 
+	job_phases_open(space->phases, space->kept);
 	if (timed_pass(space, "cold", &cold, err) || timed_pass(space, "warm", &warm, err))
 		return -1;
 	if (cold.files != warm.files || cold.count.lines != warm.count.lines ||

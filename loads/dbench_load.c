@@ -83,7 +83,9 @@ static int isolate_semaphores(struct error *err)
 struct reports {
 	struct load_progress *progress;
 	uint64_t lines_in_pass;
-	uint64_t lines_done;
+	uint64_t lines_done; /* by the average client */
+	int64_t clients;
+	int64_t all_lines;
 	bool running;
 };
 
@@ -119,7 +121,7 @@ static int take_line(const char *line, struct reports *reports, struct error *er
 {
 	const char *load_file = strstr(line, LOAD_FILE_LEAD);
 	AUTO_STRV struct strv words = { 0 };
-	uint64_t lines;
+	int64_t lines;
 
 	strv_split(&words, line, " ");
 	if (load_file && !reports->lines_in_pass)
@@ -128,9 +130,12 @@ static int take_line(const char *line, struct reports *reports, struct error *er
 		fprintf(stderr, "%s\n", line);
 		return 0;
 	}
-	if (!reports->lines_in_pass || parse_count(words.items[1], 0, INT64_MAX, &lines, err))
+	if (!reports->lines_in_pass ||
+	    parse_integer(words.items[1], INT32_MIN, INT32_MAX, &lines, err))
 		return fail(err, "dbench's output is not that of version 4: %s", line);
-	advance(reports, lines);
+	/* dbench adds up its clients' lines in an int, which wraps, and then divides. */
+	reports->all_lines += (int32_t)(uint32_t)(lines * reports->clients - reports->all_lines);
+	advance(reports, (uint64_t)max_i64(reports->all_lines / reports->clients, 0));
 	reports->running = true;
 	if (lines)
 		load_progress_announce(reports->progress);
@@ -169,7 +174,8 @@ static int follow(pid_t dbench, int fd, struct reports *reports, struct error *e
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { .dir = space->scratch };
-	struct reports reports = { .progress = space->progress };
+	struct reports reports = { .progress = space->progress,
+				   .clients = (int64_t)space->values[CLIENTS].integer };
 	AUTO_CLOSE int output = -1;
 	int ends[2];
 	pid_t pid;

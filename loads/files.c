@@ -33,7 +33,7 @@ const struct param tar_params[TAR_PARAMS] = {
 		.type = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.roomy_bytes = 256 * MIB,
-		.help = "the generated tree's size, or ram; auto is what fits, at most 256M",
+		.help = "the generated tree's size, or ram; auto is up to 256M, and less for xtar_load in a short job",
 	},
 	[TAR_SYNC] = SYNC_PARAM,
 };

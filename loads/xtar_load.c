@@ -68,5 +68,6 @@ const struct load xtar_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.sized_to_job = true,
 	.classic = true,
 };

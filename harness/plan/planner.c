@@ -45,10 +45,24 @@ static int choose_cache(struct plan *plan, struct error *err)
 {
 	enum cache_method *cache = &plan->settings.cache;
 	const char *directory = NULL;
+	const char *on_zfs = NULL;
 
-	for (size_t i = 0; i < plan->target_count; i++)
-		if (plan->targets[i].kind == TARGET_DIRECTORY)
-			directory = plan->targets[i].path;
+	for (size_t i = 0; i < plan->target_count; i++) {
+		if (plan->targets[i].kind != TARGET_DIRECTORY)
+			continue;
+		directory = plan->targets[i].path;
+		if (!pagecache_holds_files(directory))
+			on_zfs = directory;
+	}
+	if (on_zfs && *cache && *cache != CACHE_WARM)
+		return fail(err,
+			    "--cache %s cannot empty the cache of ZFS, which holds %s; use warm",
+			    cache_method_name(*cache), on_zfs);
+	if (on_zfs) {
+		*cache = CACHE_WARM;
+		strv_add(&plan->notes, "No sample starts cold, and a load's reads may be cached: "
+				       "contest cannot empty the cache of ZFS.");
+	}
 	if (!*cache)
 		*cache = directory ? CACHE_EVICT : CACHE_REMOUNT;
 	if (*cache == CACHE_REMOUNT && directory)
@@ -200,8 +214,8 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	if (check_descriptors(plan, err) || proctree_check(err) ||
 	    read_settings(plan, request, err) || workloads_choose(plan, request, err) ||
 	    (earlier && restore_settings(plan, request, earlier, err)) ||
-	    targets_choose(plan, request, err) || workloads_settle(plan, request, err) ||
-	    choose_cache(plan, err) || choose_once(plan, &request->once, err) ||
+	    targets_choose(plan, request, err) || choose_cache(plan, err) ||
+	    workloads_settle(plan, request, err) || choose_once(plan, &request->once, err) ||
 	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
 	    workloads_survey(plan, err))
 		return -1;

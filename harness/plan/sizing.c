@@ -8,12 +8,18 @@
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
+#include "lib/fs/pagecache.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define MOST_HALVINGS_OF_AUTO 6
 #define MOST_HALVINGS 16
 #define SMALLEST_DEFAULT_IMAGE GIB
+/* For each second of a job, a pass gets what a slow disk extracts and removes in half of one. */
+#define PASS_BYTES_PER_JOB_S (16 * MIB)
+#define MODEL_RATE_PER_PASS_RATE 16
+#define SMALLEST_PASS (4 * MIB)
+#define PASS_FOR_UNKNOWN_JOB (8 * MIB)
 
 /* A size that the plan may choose, and the most that it would like. */
 struct flexible {
@@ -45,6 +51,32 @@ static uint64_t roomy_size(const struct plan *plan, const struct param *param, u
 							 min_u64(param->roomy_bytes, memory);
 }
 
+/* From built-in figures alone, so that it is the same on every target and in every run. */
+uint64_t sizing_most_for_job(const struct plan *plan, size_t index, uint64_t if_unknown)
+{
+	const struct workspace job = setup_workspace(plan, &plan->job_setup);
+	const struct effort effort =
+		plan->job->effort ? plan->job->effort(&job) : (struct effort){ 0 };
+	const uint64_t cpus = effort.parallel ? min_u64(plan_cpus(plan), job.make_jobs) : 1;
+	uint64_t rate = PASS_BYTES_PER_JOB_S;
+	uint64_t bytes = SMALLEST_PASS;
+
+	if (!index || !plan->loads[index - 1].load->sized_to_job)
+		return UINT64_MAX;
+	if (effort.cpu_s <= 0)
+		return if_unknown;
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct disk_spec *disk = disk_spec_of(plan->targets[i].disk);
+
+		if (disk->kind == DISK_MODEL)
+			rate = min_u64(rate, disk_model_read_rate(&disk->model) /
+						     MODEL_RATE_PER_PASS_RATE);
+	}
+	while (2 * (double)bytes <= effort.cpu_s / (double)cpus * (double)rate)
+		bytes *= 2;
+	return bytes;
+}
+
 static uint64_t whole_memory(const struct plan *plan)
 {
 	const int64_t bytes = memory_bytes_of(plan);
@@ -59,6 +91,7 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 	if (!memory)
 		return fail(err, "cannot read the size of memory; is /proc mounted?");
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		const uint64_t most = sizing_most_for_job(plan, i, PASS_FOR_UNKNOWN_JOB);
 		struct setup *setup = plan_setup(plan, i);
 
 		for (size_t k = 0; k < setup->work->param_count; k++) {
@@ -73,9 +106,9 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 				*ARRAY_PUSH(found->items, found->count) =
 					(struct flexible){ value, memory, setup->work->name };
 			else if (param_is_auto(value))
-				*ARRAY_PUSH(found->items, found->count) =
-					(struct flexible){ value, roomy_size(plan, param, memory),
-							   NULL };
+				*ARRAY_PUSH(found->items, found->count) = (struct flexible){
+					value, min_u64(roomy_size(plan, param, memory), most), NULL
+				};
 		}
 	}
 	return 0;
@@ -236,18 +269,48 @@ enum sync_mode sizing_sync(enum device_use use, uint64_t pass_bytes, int64_t mem
 	return SYNC_RANGE;
 }
 
-static void choose_sync(struct plan *plan)
+/* A directory of the load's where this mode's calls would succeed and do nothing, or NULL. */
+static const char *ignores_sync(const struct plan *plan, size_t load, uint64_t mode)
 {
-	for (size_t i = 0; i < plan->load_count; i++) {
-		struct plan_load *chosen = &plan->loads[i];
-		struct param_value *sync = setup_value(&chosen->setup, PARAM_SYNC);
+	const bool reads = plan->loads[load].load->device_use == DEVICE_READ;
 
-		if (sync && param_is_auto(sync))
-			param_set_sync(
-				sync, sizing_sync(chosen->load->device_use,
-						  setup_space_need(plan, &chosen->setup).pass_bytes,
-						  memory_bytes_of(plan), dirty_limit_of(plan)));
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const char *path = plan->targets[i].path;
+
+		if (plan->targets[i].kind == TARGET_DIRECTORY && plan_has_load_on(plan, load, i) &&
+		    (reads ? mode != SYNC_NONE && !pagecache_holds_files(path) :
+			     mode == SYNC_RANGE && !pagecache_syncs_ranges(path)))
+			return path;
 	}
+	return NULL;
+}
+
+static int choose_sync(struct plan *plan, size_t load, struct error *err)
+{
+	struct plan_load *chosen = &plan->loads[load];
+	struct param_value *sync = setup_value(&chosen->setup, PARAM_SYNC);
+	const char *name = chosen->load->work.name;
+	const enum device_use use = chosen->load->device_use;
+	const bool given = sync && !param_is_auto(sync);
+	const char *path;
+
+	if (!sync)
+		return 0;
+	if (!given)
+		param_set_sync(sync,
+			       sizing_sync(use, setup_space_need(plan, &chosen->setup).pass_bytes,
+					   memory_bytes_of(plan), dirty_limit_of(plan)));
+	path = ignores_sync(plan, load, sync->integer);
+	if (!path)
+		return 0;
+	if (given)
+		return fail(err, "%s.sync=%s does nothing on the filesystem of %s; leave it out",
+			    name, sync->text, path);
+	param_set_sync(sync, use == DEVICE_READ ? SYNC_NONE : SYNC_PASS);
+	strv_addf(&plan->notes,
+		  "%s has sync=%s, since a target's filesystem would ignore sync=range.", name,
+		  sync->text);
+	return 0;
 }
 
 /* Staging saves time only, so it is done where it is worth it and there is room to spare. */
@@ -297,7 +360,9 @@ int sizing_settle(struct plan *plan, struct error *err)
 		if ((directory ? check_directory : check_filesystem)(plan, i, err))
 			return -1;
 	}
-	choose_sync(plan);
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (choose_sync(plan, i, err))
+			return -1;
 	choose_staging(plan);
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/plan/sizing.h"
 #include "harness/plan/space.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
@@ -215,6 +216,7 @@ static int settle_setup(struct plan *plan, const struct request *request, size_t
 		.target_named = guest || request->filesystems.count || request->dirs.count,
 		.notes = &plan->notes,
 		.in_memory = has_files_in_memory(plan, index),
+		.cache = cache_method_name(plan->settings.cache),
 		.cpus = plan_cpus(plan),
 		.make_jobs = plan->settings.make_jobs,
 		.memory_bytes = guest ? plan->guest_memory_bytes : space_spare_memory(),
@@ -244,14 +246,18 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 	return test_each(plan, request, check_setup, err);
 }
 
-/* A size asks for a generated tree. Otherwise a load uses its own copy of the job's, if whole. */
-static int choose_tree(struct plan *plan, struct setup *setup, struct param_value *tree,
-		       struct error *err)
+/* A size asks for a generated tree. Otherwise a load copies the job's, if whole and not too large.
+ */
+static int choose_tree(struct plan *plan, size_t index, struct param_value *tree, struct error *err)
 {
+	struct setup *setup = plan_setup(plan, index);
+	const uint64_t most = sizing_most_for_job(plan, index, UINT64_MAX);
 	const struct param_value *size = setup_value(setup, PARAM_SIZE);
 	const bool sized = size && !param_is_auto(size);
 	const char *jobs_tree =
-		setup_reduction(&plan->job_setup) ? NULL : plan->job_setup.tree.path;
+		setup_reduction(&plan->job_setup) || plan->job_setup.tree.tree_size.bytes > most ?
+			NULL :
+			plan->job_setup.tree.path;
 
 	if (param_is_auto(tree))
 		text_replace(&tree->text,
@@ -292,7 +298,7 @@ int workloads_survey(struct plan *plan, struct error *err)
 
 		if (!tree)
 			continue;
-		if (choose_tree(plan, setup, tree, err) || survey_tree(plan, i, tree->text, err))
+		if (choose_tree(plan, i, tree, err) || survey_tree(plan, i, tree->text, err))
 			return fail_within(err, "%s", setup->work->name);
 		if (size && setup->tree.path)
 			param_set_size(size, setup->tree.tree_size.bytes);

@@ -99,11 +99,10 @@ const struct action action_create_entries = { make_parent, create_entries, verif
 const struct action action_look_up_entries = { NULL, look_up_entries, verify_entries };
 const struct action action_delete_entries = { NULL, delete_entries, verify_no_entries };
 
-/* Writes `data`; or without it noise, or with neither zeros. */
+/* Writes `data`; or without it noise. */
 static int write_file(const char *path, uint64_t bytes, const char *data, struct noise *noise,
 		      struct error *err)
 {
-	AUTO_FREE char *zeros = data || noise ? NULL : xcalloc(1, NOISE_BYTES);
 	AUTO_STREAM struct stream out = NO_STREAM;
 
 	if (stream_create(&out, path, &plain_io, err))
@@ -111,11 +110,8 @@ static int write_file(const char *path, uint64_t bytes, const char *data, struct
 	while ((uint64_t)out.position < bytes) {
 		const size_t size = (size_t)min_u64(bytes - (uint64_t)out.position, NOISE_BYTES);
 
-		if (stream_write(&out,
-				 data  ? data + out.position :
-				 noise ? noise_next(noise, size) :
-					 zeros,
-				 size, err))
+		if (stream_write(&out, data ? data + out.position : noise_next(noise, size), size,
+				 err))
 			return -1;
 	}
 	return stream_close(&out, err);
@@ -212,14 +208,21 @@ const struct action action_copy_tree = { NULL, copy_tree, verify_tree };
 const struct action action_delete_tree = { NULL, delete_tree, verify_gone };
 const struct action action_copy_file = { NULL, copy_file, verify_copy };
 
-static int create_zeros(const struct action_args *args, struct error *err)
+static int write_noise(const char *path, const struct action_args *args, struct error *err)
 {
-	return write_file(args->to, args->amount, NULL, NULL, err);
+	AUTO_NOISE struct noise noise = noise_new(args->seed);
+
+	return write_file(path, args->amount, NULL, &noise, err);
 }
 
-static int read_pieces(const struct action_args *args, bool compare, struct error *err)
+static int create_file(const struct action_args *args, struct error *err)
 {
-	static const char zeros[FILEOPS_PIECE_BYTES];
+	return write_noise(args->to, args, err);
+}
+
+/* `wanted` may be NULL. */
+static int read_pieces(const struct action_args *args, struct noise *wanted, struct error *err)
+{
 	AUTO_STREAM struct stream in = NO_STREAM;
 	char piece[FILEOPS_PIECE_BYTES];
 	ssize_t got;
@@ -227,27 +230,26 @@ static int read_pieces(const struct action_args *args, bool compare, struct erro
 	if (stream_open(&in, args->to, &plain_io, err))
 		return -1;
 	while ((got = stream_read(&in, piece, sizeof(piece), err)) > 0)
-		if (compare && memcmp(piece, zeros, (size_t)got) != 0)
+		if (wanted && memcmp(piece, noise_next(wanted, (size_t)got), (size_t)got) != 0)
 			return fail(err, "%s has the wrong contents", args->to);
 	return got < 0 ? -1 : expect("bytes", args->to, (uint64_t)in.position, args->amount, err);
 }
 
-static int read_zeros(const struct action_args *args, struct error *err)
+static int read_file(const struct action_args *args, struct error *err)
 {
-	return read_pieces(args, false, err);
+	return read_pieces(args, NULL, err);
 }
 
-static int verify_zeros(const struct action_args *args, struct error *err)
+static int verify_noise(const struct action_args *args, struct error *err)
 {
-	return read_pieces(args, true, err);
+	AUTO_NOISE struct noise noise = noise_new(args->seed);
+
+	return read_pieces(args, &noise, err);
 }
 
 static int make_whole(const struct action_args *args, struct error *err)
 {
-	AUTO_NOISE struct noise noise = noise_new(args->piece_bytes);
-
-	return write_file(args->from, args->amount, NULL, &noise, err) ? -1 :
-									 make_parent(args, err);
+	return write_noise(args->from, args, err) ? -1 : make_parent(args, err);
 }
 
 static int split(const struct action_args *args, struct error *err)
@@ -281,6 +283,6 @@ static int verify_pieces(const struct action_args *args, struct error *err)
 		       0;
 }
 
-const struct action action_create_zeros = { NULL, create_zeros, verify_zeros };
-const struct action action_read_zeros = { NULL, read_zeros, verify_zeros };
+const struct action action_create_file = { NULL, create_file, verify_noise };
+const struct action action_read_file = { NULL, read_file, verify_noise };
 const struct action action_split = { make_whole, split, verify_pieces };

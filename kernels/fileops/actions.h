@@ -11,6 +11,7 @@ struct action_args {
 	const char *to;
 	uint64_t amount; /* entries, or bytes */
 	uint64_t piece_bytes;
+	uint64_t seed; /* of the noise in a file that it creates or reads */
 	bool directories;
 	const char *archive; /* the zip file, in memory */
 	uint64_t archive_bytes;
@@ -38,6 +39,6 @@ extern const struct action action_delete_tree;
 extern const struct action action_copy_file;
 
 /* Of `amount` bytes. */
-extern const struct action action_create_zeros;
-extern const struct action action_read_zeros;
+extern const struct action action_create_file;
+extern const struct action action_read_file;
 extern const struct action action_split;

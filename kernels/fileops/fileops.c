@@ -12,6 +12,7 @@
 #include "lib/fs/pack.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/digest.h"
+#include "lib/util/random.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "lib/workload/metric.h"
@@ -27,10 +28,18 @@ enum {
 	SCALE,
 	SYNC,
 	TREE,
-	SIZE
+	SIZE,
+	STEP_CACHE
+};
+
+enum step_cache {
+	STEP_EVICT,
+	STEP_DROP,
+	STEP_WARM
 };
 
 static const char *const answers[] = { "no", "yes", NULL };
+static const char *const step_caches[] = { "evict", "drop", "warm", NULL };
 
 static const struct param params[] = {
 	[STEPS] = { .name = "steps", .preset = "1-25", .help = "those to time, as in 1-3,unzip,22" },
@@ -61,6 +70,13 @@ static const struct param params[] = {
 		.preset = PARAM_AUTO,
 		.help = "the generated tree's size; auto is 32M x scale",
 	},
+	[STEP_CACHE] = {
+		.name = "step_cache",
+		.type = PARAM_CHOICE,
+		.choices = step_caches,
+		.preset = PARAM_AUTO,
+		.help = "before each step: evict, drop or warm; auto is --cache, with evict for remount",
+	},
 };
 
 static int check(struct param_value *values, struct error *err)
@@ -73,6 +89,23 @@ static int check(struct param_value *values, struct error *err)
 	if (param_is_auto(&values[SIZE]) && text_is(values[TREE].text, TREE_GENERATED))
 		param_set_size(&values[SIZE],
 			       round_up((uint64_t)(TREE_BYTES * values[SCALE].number), KIB));
+	return 0;
+}
+
+/* A filesystem cannot be remounted under a running job and load. */
+static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
+{
+	struct param_value *cache = &values[STEP_CACHE];
+
+	if (param_is_auto(cache))
+		return param_parse(&params[STEP_CACHE],
+				   text_is(around->cache, "remount") ? "evict" : around->cache,
+				   cache, err);
+	if (cache->integer != STEP_WARM && text_is(around->cache, "warm"))
+		return fail(err, "step_cache=%s makes caches cold, and this run leaves them warm",
+			    cache->text);
+	if (cache->integer == STEP_DROP && !around->guest && !pagecache_can_drop_all())
+		return fail(err, "step_cache=drop needs root and a writable /proc/sys; use evict");
 	return 0;
 }
 
@@ -202,6 +235,26 @@ static int sync_if_asked(const struct workspace *space, struct error *err)
 	return space->values[SYNC].integer ? pagecache_sync(".", err) : 0;
 }
 
+static enum step_cache step_cache(const struct workspace *space)
+{
+	return space->keeps_cache ? STEP_WARM : (enum step_cache)space->values[STEP_CACHE].integer;
+}
+
+static int go_cold(const struct workspace *space, struct error *err)
+{
+	if (step_cache(space) == STEP_WARM)
+		return sync_if_asked(space, err);
+	if (step_cache(space) == STEP_DROP)
+		return pagecache_drop_all(err);
+	return pagecache_sync(".", err) ? -1 : pagecache_evict(".", err);
+}
+
+/* Where the next step would sync anyway, a step is credited with what that writes. */
+static bool counts_later_writes(const struct param_value *values)
+{
+	return values[STEP_CACHE].integer != STEP_WARM && !values[SYNC].integer;
+}
+
 static int start_afresh(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *work = xprintf("%s/work", space->scratch);
@@ -218,6 +271,8 @@ static int take_step(const struct workspace *space, const struct fileop *step, b
 	struct action_args args = step->args;
 
 	args.amount = fileop_amount(step, space->values[SCALE].number);
+	/* Steps on the same file have the same amount and pieces. */
+	args.seed = seed_mix(space->data_seed, args.amount + args.piece_bytes);
 	args.archive = archive->archive;
 	args.archive_bytes = archive->archive_bytes;
 	args.tree_digest = archive->tree_digest;
@@ -226,12 +281,14 @@ static int take_step(const struct workspace *space, const struct fileop *step, b
 		return -1;
 	if (!timed)
 		return action->work(&args, err);
-	if (sync_if_asked(space, err))
+	if (go_cold(space, err))
 		return -1;
 	job_phases_begin(space->phases, step->key);
 	if (action->work(&args, err) || sync_if_asked(space, err))
 		return -1;
 	job_phases_end(space->phases);
+	if (counts_later_writes(space->values) && job_phases_settle(space->phases, ".", err))
+		return -1;
 	return action->verify(&args, err);
 }
 
@@ -242,6 +299,7 @@ static int run(const struct workspace *space, struct error *err)
 	AUTO_FREE char *held = NULL;
 
 	take_names_as_bytes();
+	job_phases_open(space->phases, space->scratch);
 	if (needs_archive(space->values) && !(held = load_archive(space, &archive, err)))
 		return -1;
 	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++)
@@ -253,22 +311,42 @@ static int run(const struct workspace *space, struct error *err)
 	return 0;
 }
 
+/* A row for each step, whose key goes before the model's key and measure. */
+static void add_steps(json_t *view, const struct param_value *values, const struct metric *model)
+{
+	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
+		AUTO_FREE char *key = xprintf("%s_%s", fileop_numbered(number)->key, model->key);
+		AUTO_FREE char *of = xprintf("%s.%s", fileop_numbered(number)->key, model->of);
+		AUTO_FREE char *title = fileop_title(number, values[SCALE].number);
+		struct metric metric = *model;
+
+		metric.key = key;
+		metric.of = of;
+		metric.title = title;
+		metric.statistic = STATISTIC_MEDIAN;
+		if (fileops_has(timed_steps(values), number))
+			view_add_metric(view, &metric);
+	}
+}
+
 static void views(const struct param_value *values, json_t *list)
 {
-	json_t *view = view_add(list, "Median milliseconds", VIEW_AGAINST_REFERENCE);
+	static const struct metric time = { .key = "ms", .of = "wall_ns", .scale = 1e-6 };
+	static const struct metric fetched = {
+		.key = "read_mib", .of = "read_bytes", .scale = 1.0 / MIB, .decimals = 1
+	};
+	static const struct metric written = {
+		.key = "written_mib", .of = "written_bytes", .scale = 1.0 / MIB, .decimals = 1
+	};
 
-	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
-		AUTO_FREE char *key = xprintf("%s_ms", fileop_numbered(number)->key);
-		AUTO_FREE char *of = xprintf("%s.wall_ns", fileop_numbered(number)->key);
-		AUTO_FREE char *title = fileop_title(number, values[SCALE].number);
-
-		if (fileops_has(timed_steps(values), number))
-			view_add_metric(view, &(struct metric){ .key = key,
-								.title = title,
-								.of = of,
-								.scale = 1e-6,
-								.statistic = STATISTIC_MEDIAN });
-	}
+	add_steps(view_add(list, "Median milliseconds", VIEW_AGAINST_REFERENCE), values, &time);
+	add_steps(view_add(list, "MiB read from the device", VIEW_COLUMN_PER_TARGET), values,
+		  &fetched);
+	add_steps(view_add(list,
+			   counts_later_writes(values) ? "MiB to the device, with an untimed sync" :
+							 "MiB written to the device",
+			   VIEW_COLUMN_PER_TARGET),
+		  values, &written);
 }
 
 const struct job fileops_job = {
@@ -277,6 +355,7 @@ const struct job fileops_job = {
 		.summary = "25 everyday operations: create, look up, delete, zip, copy, read and split",
 		WORKLOAD_PARAMS(params),
 		.check = check,
+		.settle = settle,
 		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,

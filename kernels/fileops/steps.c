@@ -19,14 +19,14 @@
 	{                                                               \
 		.to = "entries", .amount = ENTRIES, .directories = true \
 	}
-#define ZEROS(mebibytes)                                                                       \
-	{                                                                                      \
-		.to = "zeros", .amount = MIB * (mebibytes), .piece_bytes = FILEOPS_PIECE_BYTES \
+#define NOISE(mebibytes)                                                                      \
+	{                                                                                     \
+		.to = "file", .amount = MIB * (mebibytes), .piece_bytes = FILEOPS_PIECE_BYTES \
 	}
-#define COPY(mebibytes)                                                     \
-	{                                                                   \
-		.from = "zeros", .to = "copy", .amount = MIB * (mebibytes), \
-		.piece_bytes = FILEOPS_PIECE_BYTES                          \
+#define COPY(mebibytes)                                                    \
+	{                                                                  \
+		.from = "file", .to = "copy", .amount = MIB * (mebibytes), \
+		.piece_bytes = FILEOPS_PIECE_BYTES                         \
 	}
 #define PIECES(kibibytes)                                            \
 	{                                                            \
@@ -55,15 +55,15 @@ static const struct fileop steps[FILEOPS_STEPS] = {
 	  &action_copy_file,
 	  { .from = "first.zip", .to = "third.zip" },
 	  7 },
-	{ "create_large", "create a file of #", &action_create_zeros, ZEROS(128), 0 },
+	{ "create_large", "create a file of #", &action_create_file, NOISE(128), 0 },
 	{ "copy_large", "copy the file of #", &action_copy_file, COPY(128), 13 },
-	{ "read_large", "read the file of #", &action_read_zeros, ZEROS(128), 13 },
-	{ "create_medium", "create a file of #", &action_create_zeros, ZEROS(32), 0 },
+	{ "read_large", "read the file of #", &action_read_file, NOISE(128), 13 },
+	{ "create_medium", "create a file of #", &action_create_file, NOISE(32), 0 },
 	{ "copy_medium", "copy the file of #", &action_copy_file, COPY(32), 16 },
-	{ "read_medium", "read the file of #", &action_read_zeros, ZEROS(32), 16 },
-	{ "create_small", "create a file of #", &action_create_zeros, ZEROS(8), 0 },
+	{ "read_medium", "read the file of #", &action_read_file, NOISE(32), 16 },
+	{ "create_small", "create a file of #", &action_create_file, NOISE(8), 0 },
 	{ "copy_small", "copy the file of #", &action_copy_file, COPY(8), 19 },
-	{ "read_small", "read the file of #", &action_read_zeros, ZEROS(8), 19 },
+	{ "read_small", "read the file of #", &action_read_file, NOISE(8), 19 },
 	{ "split_1k", "split # into 1K files", &action_split, PIECES(1), 0 },
 	{ "split_2k", "split # into 2K files", &action_split, PIECES(2), 0 },
 	{ "split_4k", "split # into 4K files", &action_split, PIECES(4), 0 },

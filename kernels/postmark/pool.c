@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "lib/fs/tree.h"
+
 #define LEGACY_RANGE 0x8000U
 
 int pool_open(struct pool *pool, const struct param_value *values, struct error *err)
@@ -56,6 +58,14 @@ static uint32_t draw_location(struct pool *pool)
 	return location;
 }
 
+void pool_grow(struct pool *pool, struct pool_file *file, uint32_t bytes)
+{
+	pool->disk_bytes -= file->size ? entry_disk_bytes(file->size) : 0;
+	file->size += bytes;
+	pool->disk_bytes += entry_disk_bytes(file->size);
+	pool->most_disk_bytes = max_u64(pool->most_disk_bytes, pool->disk_bytes);
+}
+
 struct pool_file *pool_add(struct pool *pool)
 {
 	uint32_t slot = pool->next_slot;
@@ -74,7 +84,9 @@ struct pool_file *pool_add(struct pool *pool)
 	file->id = ++pool->created;
 	file->location = pool->locations.count > 1 ? draw_location(pool) : 0;
 	file->subdirectory = pool->subdirectories > 1 ? pool_draw(pool, pool->subdirectories) : 0;
-	file->size = pool->sizes.low + pool_draw(pool, pool->sizes.high - pool->sizes.low);
+	pool_grow(pool, file,
+		  pool->sizes.low + pool_draw(pool, pool->sizes.high - pool->sizes.low));
+	pool->most_in_use = (uint32_t)max_u64(pool->most_in_use, ++pool->in_use);
 	return file;
 }
 
@@ -92,6 +104,8 @@ void pool_remove(struct pool *pool, struct pool_file *file)
 {
 	const uint32_t slot = (uint32_t)(file - pool->files);
 
+	pool->disk_bytes -= entry_disk_bytes(file->size);
+	pool->in_use--;
 	file->size = 0;
 	pool->reachable -= is_reachable(pool, slot);
 	if (slot < pool->lowest_free)

@@ -25,6 +25,10 @@ struct pool {
 	uint32_t lowest_free; /* no slot below it is free */
 	uint32_t reachable; /* files in the slots that the generator can draw */
 	uint32_t created;
+	uint32_t in_use;
+	uint32_t most_in_use;
+	uint64_t disk_bytes;
+	uint64_t most_disk_bytes;
 };
 
 int pool_open(struct pool *pool, const struct param_value *values, struct error *err);
@@ -36,4 +40,5 @@ uint32_t pool_draw(struct pool *pool, uint32_t limit);
 struct pool_file *pool_add(struct pool *pool);
 /* pool->reachable must not be 0. */
 struct pool_file *pool_pick(struct pool *pool);
+void pool_grow(struct pool *pool, struct pool_file *file, uint32_t bytes);
 void pool_remove(struct pool *pool, struct pool_file *file);

@@ -10,6 +10,8 @@
 #include "lib/workload/metric.h"
 
 #define OPERATION_S 40e-6
+/* A few seconds of planning. A longer run gets room for a full table of the largest files. */
+#define MOST_DRAWS_FORESEEN 250000000
 
 static int variants(struct param_value *values, struct variants *runs, struct error *err)
 {
@@ -60,29 +62,44 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	return 0;
 }
 
+/* A plan asks many times, so the last answer is kept. */
+static struct space_need remembered_peak(const struct param_value *values)
+{
+	static struct space_need peak;
+	static char *known;
+	AUTO_STRV struct strv texts = { 0 };
+	char *settings;
+
+	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
+		strv_add(&texts, values[i].text);
+	settings = strv_join(&texts, "\n");
+	if (!known || !text_is(known, settings))
+		peak = postmark_peak(values);
+	text_replace(&known, settings);
+	return peak;
+}
+
 static struct space_need space_need(const struct workspace *space)
 {
-	const uint64_t number = space->values[POSTMARK_NUMBER].integer;
-	const uint64_t transactions = space->values[POSTMARK_TRANSACTIONS].integer;
-	const uint64_t files = number + min_u64(number, transactions);
+	const struct param_value *values = space->values;
+	const uint64_t number = values[POSTMARK_NUMBER].integer;
+	const uint64_t transactions = values[POSTMARK_TRANSACTIONS].integer;
+	struct space_need need = { .files = number + min_u64(number, transactions) };
 	AUTO_LOCATIONS struct locations locations = { 0 };
 	struct size_range sizes = { 0 };
 	struct error ignored;
 	uint64_t directories;
-	uint64_t spread;
 
-	postmark_parse_sizes(space->values[POSTMARK_SIZE].text, &sizes, &ignored);
-	locations_parse(space->values[POSTMARK_LOCATION].text, &locations, &ignored);
-	directories =
-		max_u64(locations.count, 1) * (space->values[POSTMARK_SUBDIRECTORIES].integer + 1);
-	spread = sizes.high - sizes.low;
-	/* A file starts half way up the range, on average, and appends may take it the rest. */
-	return (struct space_need){
-		.scratch_bytes = files * (sizes.low + spread / 2 + 5 * KIB) +
-				 min_u64(files, transactions) * (spread / 2) +
-				 directories * 5 * KIB,
-		.files = files + directories,
-	};
+	postmark_parse_sizes(values[POSTMARK_SIZE].text, &sizes, &ignored);
+	locations_parse(values[POSTMARK_LOCATION].text, &locations, &ignored);
+	directories = max_u64(locations.count, 1) * (values[POSTMARK_SUBDIRECTORIES].integer + 1);
+	if (2 * (uint64_t)sizes.high + 4 * number + 16 * transactions <= MOST_DRAWS_FORESEEN)
+		need = remembered_peak(values);
+	else
+		need.scratch_bytes = need.files * entry_disk_bytes(sizes.high);
+	need.scratch_bytes += directories * entry_disk_bytes(0);
+	need.files += directories;
+	return need;
 }
 
 static struct effort effort(const struct workspace *space)

@@ -26,6 +26,7 @@ const struct postmark_quantile postmark_quantiles[POSTMARK_QUANTILES] = {
 
 struct bench {
 	const struct param_value *values;
+	bool dry; /* it makes the choices, and touches no file */
 	struct pool pool;
 	char *filler;
 	char *buffer;
@@ -106,6 +107,8 @@ static int operate(struct bench *bench, enum postmark_operation operation,
 	char path[PATH_BYTES];
 	int64_t start_ns;
 
+	if (bench->dry)
+		return 0;
 	put_number(directory_of(&bench->pool, file->location, file->subdirectory, path), file->id);
 	errno = 0;
 	start_ns = now_ns();
@@ -127,6 +130,14 @@ static int create_one(struct bench *bench, struct error *err)
 	return file ? operate(bench, OPERATION_CREATE, file, file->size, err) : 0;
 }
 
+static int create_all(struct bench *bench, struct error *err)
+{
+	for (uint64_t i = 0; i < bench->values[POSTMARK_NUMBER].integer; i++)
+		if (create_one(bench, err))
+			return -1;
+	return 0;
+}
+
 static int delete_one(struct bench *bench, struct pool_file *file, struct error *err)
 {
 	pool_remove(&bench->pool, file);
@@ -145,7 +156,7 @@ static int read_or_append(struct bench *bench, struct error *err)
 	if (file->size >= pool->sizes.high)
 		return 0;
 	size = pool_draw(pool, pool->sizes.high - file->size) + 1;
-	file->size += size;
+	pool_grow(pool, file, size);
 	return operate(bench, OPERATION_APPEND, file, size, err);
 }
 
@@ -235,10 +246,10 @@ static int run_phases(struct bench *bench, struct job_phases *phases, struct err
 {
 	uint64_t deleted_before;
 
+	job_phases_open(phases, ".");
 	job_phases_begin(phases, "creation");
-	for (uint64_t i = 0; i < bench->values[POSTMARK_NUMBER].integer; i++)
-		if (create_one(bench, err))
-			return -1;
+	if (create_all(bench, err))
+		return -1;
 	job_phases_end(phases);
 
 	job_phases_begin(phases, "transactions");
@@ -257,6 +268,30 @@ static int run_phases(struct bench *bench, struct job_phases *phases, struct err
 	return 0;
 }
 
+static void bench_close(struct bench *bench)
+{
+	pool_close(&bench->pool);
+	free(bench->filler);
+	free(bench->buffer);
+}
+
+struct space_need postmark_peak(const struct param_value *values)
+{
+	AUTO_FREE struct bench *bench = xcalloc(1, sizeof(*bench));
+	struct error ignored;
+
+	bench->values = values;
+	bench->dry = true;
+	/* The settings were checked, and a run that is out of files has had its peak. */
+	pool_open(&bench->pool, values, &ignored);
+	make_filler(bench);
+	create_all(bench, &ignored);
+	transact(bench, &ignored);
+	bench_close(bench);
+	return (struct space_need){ .scratch_bytes = bench->pool.most_disk_bytes,
+				    .files = bench->pool.most_in_use };
+}
+
 int postmark_run(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE struct bench *bench = xcalloc(1, sizeof(*bench));
@@ -271,8 +306,6 @@ int postmark_run(const struct workspace *space, struct error *err)
 		make_filler(bench);
 		result = run_phases(bench, space->phases, err);
 	}
-	pool_close(&bench->pool);
-	free(bench->filler);
-	free(bench->buffer);
+	bench_close(bench);
 	return result;
 }

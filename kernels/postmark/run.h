@@ -22,5 +22,7 @@ struct postmark_quantile {
 #define POSTMARK_QUANTILES 3
 extern const struct postmark_quantile postmark_quantiles[POSTMARK_QUANTILES];
 
+/* The most that its files will take at one time, found by making all of its choices. */
+struct space_need postmark_peak(const struct param_value *values);
 /* Changes this process's working directory. */
 int postmark_run(const struct workspace *space, struct error *err);

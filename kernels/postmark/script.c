@@ -81,6 +81,14 @@ static int set_value(struct script *script, size_t param, char *const *words, st
 	return param_parse(&postmark_params[param], text, &script->values[param], err);
 }
 
+/* PostMark takes any one character after a name for the space, and so "numbers" for "number". */
+static bool names_setting(const char *typed, const char *name)
+{
+	AUTO_FREE char *shorter = must(strndup(typed, strlen(name)));
+
+	return strlen(typed) <= strlen(name) + 1 && text_names(shorter, name);
+}
+
 static int obey_set(struct script *script, char *const *words, struct error *err)
 {
 	const bool bias = words[0] && words[1] && text_names(words[0], "bias");
@@ -88,7 +96,7 @@ static int obey_set(struct script *script, char *const *words, struct error *err
 
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++) {
 		if (i == POSTMARK_CONFIG || i == POSTMARK_GENERATOR ||
-		    !text_names(name, postmark_params[i].name))
+		    !names_setting(name, postmark_params[i].name))
 			continue;
 		if (!words[bias + 1])
 			return fail(err, "%s needs a value", postmark_params[i].name);
@@ -119,17 +127,17 @@ static int obey_load(struct script *script, const char *from, const char *name, 
 	return result;
 }
 
-/* People write "set number=500" too, but in a path "=" is a letter like any other. */
+/* People write "set number=500" too, but in a path "=" and ":" are letters like any other. */
 static void split_command(const char *line, struct strv *words)
 {
-	for (const char *separators = " \t=";
+	for (const char *separators = " \t=:";
 	     *(line += strspn(line, separators)) && *line != '#';) {
 		const size_t length = strcspn(line, separators);
 
 		strv_take(words, must(strndup(line, length)));
 		line += length;
 		if (words->count <= 2 &&
-		    text_names_any(words->items[words->count - 1], "load location")) {
+		    text_names_any(words->items[words->count - 1], "load location locations")) {
 			line += strspn(line, separators);
 			separators = " \t";
 		}

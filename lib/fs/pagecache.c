@@ -1,12 +1,15 @@
 #include "lib/fs/pagecache.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "lib/fs/file.h"
 #include "lib/fs/walk.h"
 
 #define DROP_CACHES "/proc/sys/vm/drop_caches"
+#define ZFS_SUPER_MAGIC 0x2fc12fc1
 
 int pagecache_sync(const char *path, struct error *err)
 {
@@ -48,4 +51,22 @@ int pagecache_drop_all(struct error *err)
 {
 	sync();
 	return file_poke(DROP_CACHES, "3", err);
+}
+
+static bool lies_on(const char *path, uint32_t magic)
+{
+	struct statfs st;
+
+	return statfs(path, &st) == 0 && (uint32_t)st.f_type == magic;
+}
+
+bool pagecache_holds_files(const char *path)
+{
+	return !lies_on(path, ZFS_SUPER_MAGIC);
+}
+
+/* The call works on the overlay's own inode, which has no pages. */
+bool pagecache_syncs_ranges(const char *path)
+{
+	return pagecache_holds_files(path) && !lies_on(path, OVERLAYFS_SUPER_MAGIC);
 }

@@ -10,3 +10,11 @@ int pagecache_evict(const char *root, struct error *err);
 bool pagecache_can_drop_all(void);
 /* Syncs, then drops the whole machine's page, inode and directory caches. */
 int pagecache_drop_all(struct error *err);
+
+/*
+ * False on ZFS, whose own cache is out of reach: POSIX_FADV_DONTNEED does nothing there, direct I/O
+ * is buffered before version 2.3, and a cached read counts in /proc/PID/io as one from a device.
+ */
+bool pagecache_holds_files(const char *path);
+/* False where sync_file_range() succeeds and writes nothing, as on ZFS and overlayfs. */
+bool pagecache_syncs_ranges(const char *path);

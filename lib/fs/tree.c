@@ -17,11 +17,16 @@
 #define BLOCK_BYTES 4096
 #define METADATA_BYTES 1024
 
+uint64_t entry_disk_bytes(uint64_t size)
+{
+	return round_up(size ? size : 1, BLOCK_BYTES) + METADATA_BYTES;
+}
+
 void tree_size_add(struct tree_size *tree_size, uint64_t size)
 {
 	tree_size->entries++;
 	tree_size->bytes += size;
-	tree_size->disk_bytes += round_up(size ? size : 1, BLOCK_BYTES) + METADATA_BYTES;
+	tree_size->disk_bytes += entry_disk_bytes(size);
 }
 
 uint64_t tree_size_units(const struct tree_size *tree_size)

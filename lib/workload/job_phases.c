@@ -14,11 +14,16 @@ const char *const phase_measure_names[PHASE_MEASURES] = {
 	[PHASE_READ_BYTES] = "read_bytes", [PHASE_WRITTEN_BYTES] = "written_bytes",
 };
 
-static int64_t fetched_bytes(void)
+void job_phases_open(struct job_phases *phases, const char *path)
+{
+	phases->reads_unknown = !pagecache_holds_files(path);
+}
+
+static int64_t fetched_bytes(const struct job_phases *phases)
 {
 	AUTO_FREE char *text = file_text("/proc/self/io");
 
-	return keyed_number(text, "read_bytes");
+	return phases->reads_unknown ? UNKNOWN : keyed_number(text, "read_bytes");
 }
 
 static void read_cpu(int64_t *measures)
@@ -44,7 +49,7 @@ void job_phases_begin(struct job_phases *phases, const char *name)
 	assert(phases->phase_count < JOB_PHASES_MOST_PHASES);
 	snprintf(phases->phases[phases->phase_count].name, JOB_PHASES_NAME_BYTES, "%s", name);
 	phases->at_start[PHASE_WRITTEN_BYTES] = device_written(phases);
-	phases->at_start[PHASE_READ_BYTES] = fetched_bytes();
+	phases->at_start[PHASE_READ_BYTES] = fetched_bytes(phases);
 	read_cpu(phases->at_start);
 	phases->at_start[PHASE_WALL_NS] = now_ns();
 }
@@ -56,8 +61,8 @@ void job_phases_end(struct job_phases *phases)
 
 	read_cpu(measures);
 	measures[PHASE_WALL_NS] = end_ns;
-	measures[PHASE_READ_BYTES] = fetched_bytes();
-	measures[PHASE_WRITTEN_BYTES] = UNKNOWN;
+	measures[PHASE_READ_BYTES] = fetched_bytes(phases);
+	measures[PHASE_WRITTEN_BYTES] = device_written(phases);
 	for (size_t i = 0; i < PHASE_MEASURES; i++)
 		measures[i] = counter_change(phases->at_start[i], measures[i]);
 }

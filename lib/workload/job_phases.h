@@ -19,7 +19,7 @@ enum phase_measure {
 	PHASE_USER_NS,
 	PHASE_SYSTEM_NS,
 	PHASE_READ_BYTES, /* that this process had fetched from a device */
-	PHASE_WRITTEN_BYTES, /* to the target's device, by anyone; only after job_phases_settle() */
+	PHASE_WRITTEN_BYTES, /* to the target's device, by anyone */
 	PHASE_MEASURES,
 };
 
@@ -29,6 +29,7 @@ struct job_phases {
 	/* From the harness; NULL where the device has no counter, or others may write to it too. */
 	int64_t (*device_written_bytes)(dev_t device);
 	dev_t device;
+	bool reads_unknown;
 
 	struct {
 		char name[JOB_PHASES_NAME_BYTES];
@@ -43,6 +44,8 @@ struct job_phases {
 	int64_t at_start[PHASE_MEASURES];
 };
 
+/* Before the first phase: says where the job's files are. */
+void job_phases_open(struct job_phases *phases, const char *path);
 /* Phases follow one another, and count only this process. */
 void job_phases_begin(struct job_phases *phases, const char *name);
 void job_phases_end(struct job_phases *phases);

@@ -29,6 +29,7 @@ struct workspace {
 	uint64_t seed; /* the run's */
 	uint64_t data_seed; /* different for every pass of every sample */
 	uint32_t make_jobs;
+	bool keeps_cache; /* of a job: this sample's load has that trait */
 	struct load_progress *progress; /* of a load */
 	struct job_phases *phases; /* of a job */
 };
@@ -55,6 +56,7 @@ struct surroundings {
 	bool guest;
 	bool in_memory; /* some target keeps its files there */
 	bool target_named; /* by an option */
+	const char *cache; /* how caches are made cold, as --cache names it */
 	uint32_t cpus;
 	uint32_t make_jobs;
 	uint64_t memory_bytes; /* all of a guest's; of a host's, what can be spared */
@@ -151,6 +153,7 @@ struct load {
 			 */
 	bool keeps_cache; /* the job runs once untimed, and nothing is made cold */
 	bool needs_memory_bound; /* it and the job are confined to its PARAM_SIZE, together */
+	bool sized_to_job; /* by default a pass is so small that the job meets all parts of it */
 	bool classic; /* contest 0.61 had it */
 };
 

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=sanitized,unhurried
 @test "scan's totals are those of wc" {
 	mkdir -p tree/a target
-	cp "$BATS_TEST_DIRNAME"/../../lib/*.c tree/a
+	cp "$BATS_TEST_DIRNAME"/../../lib/fs/*.c tree/a
 	printf 'no newline' | tee tree/one >tree/two
 	ln -s one tree/link
 	# From version 9.5, wc takes any byte but white space for part of a word.
@@ -63,7 +63,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=sanitized,unhurried
 @test "fileops has a row for each step and a column for each target, against a reference" {
 	mkdir a b
-	measure --dir a --dir b --job fileops --set fileops.scale=0.002
+	# Warm, because each cold step would wait for all that others have written to this disk.
+	measure --dir a --dir b --job fileops --set fileops.scale=0.002 --cache warm
 	equal "$(cell no_load runs | xargs) $(samples '.phases | length' | sort -u)" "5 5 25"
 	between 0.9999 1.0001 "$(jq -n --argjson ms "$(jq '.cells[0].unzip_ms' report.json)" \
 		"$(samples 'select(.target == 0) | .phases.unzip.wall_ns' | sort -n | sed -n 3p) / 1e6 / \$ms")"
@@ -74,15 +75,23 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	refused 'there is no row "xfs"' --job fileops --reference xfs
 }
 
-@test "picked steps alone are timed, copies really copy, and a sync reaches the device" {
-	need_types xfs
-	set -- -n 1 --fs xfs --job fileops --set fileops.steps=copy_small
-	measure "$@" --set fileops.sync=yes
-	equal "$(samples '.phases | keys[]')" copy_small
-	between 16 18 "$(samples '.device_written_bytes / 1048576')"
-	contains "$(cell no_load job_params)" "steps=20, scale=1, sync=yes"
+# bats test_tags=unhurried
+@test "picked steps alone are timed, start cold, really copy, and write what cannot be compressed" {
+	need_types btrfs
+	set -- -n 1 --fs btrfs:compress-force=zstd --size 256M --job fileops --set fileops.steps=copy_small,read_small
 	measure "$@"
-	between 0 1 "$(samples '.device_written_bytes / 1048576')"
+	equal "$(samples '.phases | keys[]' | xargs)" "copy_small read_small"
+	between 8 8.5 "$(cell no_load copy_small_read_mib)" "$(cell no_load read_small_read_mib)"
+	between 8 9.5 "$(cell no_load copy_small_written_mib)"
+	between 0 0.5 "$(cell no_load read_small_written_mib)"
+	contains "$(contest report out.jsonl | xargs)" "step_cache=evict)"
+	measure "$@" --cache warm
+	contains "$(cell no_load job_params)" "step_cache=warm"
+	between 0 0.5 "$(cell no_load read_small_read_mib)" "$(cell no_load copy_small_written_mib)"
+	measure "$@" --cache warm --set fileops.sync=yes --warmup 0 fsync_load
+	between 8 9.5 "$(cell no_load copy_small_written_mib)"
+	equal "$(cell fsync_load copy_small_written_mib)" null
+	refused "this run leaves them warm" "$@" --cache warm --set fileops.step_cache=evict
 }
 
 # bats test_tags=unhurried
@@ -90,9 +99,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	need_uml
 	printf 'set number 50\nset transactions 20\nrun\n' >settings
 	for job in "postmark config=settings .created_alone == 50" "scan size=1M .cold_device_pct >= 95" \
-		"fileops scale=0.001 .zip_ms > 0 and .zip_ms < .time_s * 1000"; do
+		"fileops scale=0.001 .zip_ms > 0 and .zip_ms < .time_s * 1000 and .find_files_read_mib > 0"; do
 		read -r name setting claim <<<"$job"
-		measure -n 1 --guest uml --fs jfs --warmup 0 --job "$name" --set "$name.$setting" fsync_load
+		measure -n 1 --guest uml --fs jfs --cache drop --warmup 0 --job "$name" --set "$name.$setting" fsync_load
 		jq -e ".cells[1] | .load == \"fsync_load\" and $claim" report.json
 	done
 }

@@ -83,6 +83,18 @@ calls_of() {
 	done
 }
 
+@test "a plural is read as PostMark reads it, and the space needed is the run's true peak" {
+	printf 'set numbers 2000\nset transactions 1000\n' >plural.cfg
+	measure -n 1 --job postmark --set postmark.config=plural.cfg
+	equal "$(jq '.cells[0] | .created, .read, .appended' report.json | xargs)" "2497 475 524"
+	need_root
+	# It writes 177M in all.
+	printf 'set size 1000 1000000\nset number 200\nset transactions 250\n' >large.cfg
+	measure -n 1 --fs tmpfs --size 160M --job postmark --set postmark.config=large.cfg
+	equal "$(cell no_load created)" 326
+	refused "not enough space" --fs tmpfs --size 110M --job postmark --set postmark.config=large.cfg
+}
+
 # bats test_tags=sanitized
 @test "rates are counts over their phases, under a load too, and unknown latencies stay unknown" {
 	measure -n 1 --job postmark --set postmark.transactions=3 --set postmark.bias_read=10 \

@@ -107,6 +107,10 @@ TEST(a_command_file_gives_the_settings_of_each_run)
 	assert_taken_equal(runs, "location=a 2 c 3");
 	assert_succeeds(read_script("set number=100\nset size 9 5", &runs, &err));
 	assert_taken_equal(runs, "number=100;size=9");
+	assert_succeeds(read_script(
+		"set numbers 20\nset bias reads 3\nset seed:7\nset locations a:b", &runs, &err));
+	assert_taken_equal(runs, "number=20;seed=7;bias_read=3;location=a:b");
+	assert_fails_with(read_script("set numberof 1", NULL, &err), "no setting \"numberof\"");
 	assert_fails_with(read_script("run\n !rm x\n", NULL, &err),
 			  "script:2: the shell escape \"!\"");
 	assert_fails_with(read_script("set size 1k 10k", NULL, &err),
@@ -165,8 +169,8 @@ TEST(a_wrong_count_or_content_fails_its_step)
 
 	assert_damage_is_found(&action_create_entries, (struct action_args){ .amount = 5 },
 			       "rm out/3");
-	assert_damage_is_found(&action_create_zeros, args, FLIP("out"));
-	assert_damage_is_found(&action_create_zeros, args, "truncate -s -1 out");
+	assert_damage_is_found(&action_create_file, args, FLIP("out"));
+	assert_damage_is_found(&action_create_file, args, "truncate -s -1 out");
 	assert_damage_is_found(&action_place_archive, args, FLIP("out"));
 	assert_damage_is_found(&action_split, args, FLIP("out/2"));
 	assert_damage_is_found(&action_split, args, "touch out/4");

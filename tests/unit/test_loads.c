@@ -2,6 +2,7 @@
 #include "tests/unit/support.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "harness/plan/workloads.h"
@@ -156,6 +157,34 @@ TEST(mem_load_counts_a_pass_for_ten_blocks)
 	setup_free(&setup);
 }
 
+/* A thousand clients do 2e9 lines, then 2^32 - 2e9, and then 2^32 + 1e5: 4,295,067 each. */
+TEST(dbench_is_followed_past_the_end_of_its_int)
+{
+	AUTO_FREE char *here = realpath(".", NULL);
+	AUTO_FREE char *old_path = xstrdup(getenv("PATH"));
+	AUTO_FREE char *path = xprintf("%s:%s", here, old_path);
+	char clients[] = "1000";
+	struct load_progress progress = { 0 };
+	const struct workspace space = { .scratch = ".",
+					 .values = &(struct param_value){ .text = clients,
+									  .integer = 1000 },
+					 .progress = &progress };
+	const struct load_progress_reading before = load_progress_read(&progress);
+	struct load_progress_reading after;
+	struct error err;
+
+	assert_succeeds(file_create("dbench",
+				    "#!/bin/sh\ntrap '' ALRM; echo \"Running with load 'lines'\"\n"
+				    "printf '1000 %8d 9.00 MB/sec\\n' 2000000 -2000000 100\n",
+				    &err));
+	shell("chmod +x dbench; seq 1000 >lines");
+	setenv("PATH", path, 1);
+	assert_fails_with(dbench_load.work.run(&space, &err), "stopped by itself");
+	setenv("PATH", old_path, 1);
+	after = load_progress_read(&progress);
+	assert_near(load_progress_passes(&before, &after), 4295.067, 1e-4);
+}
+
 TEST(passes_count_with_their_fractions)
 {
 	struct load_progress progress = { 0 };
@@ -208,6 +237,8 @@ int main(void)
 		scratch_test(mem_load_counts_a_pass_for_ten_blocks),
 		cmocka_unit_test(passes_count_with_their_fractions),
 		cmocka_unit_test(a_command_is_measured_by_the_time_of_its_passes),
+		/* Last, because it moves this process into namespaces of its own. */
+		scratch_test(dbench_is_followed_past_the_end_of_its_int),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
