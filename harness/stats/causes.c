@@ -3,22 +3,11 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "lib/util/clock.h"
 #include "lib/util/json.h"
 #include "lib/util/units.h"
 
 #define THREADS_NAMED 4
 #define LEAST_NAMED_PCT 0.05
-/* Of the machine's CPU time; the kernel counts in ticks, so a little is no evidence. */
-#define DISTURBING_SHARE 0.05
-#define DISTURBING_CPUS 0.5
-#define LEAST_DISTURBING_NS (50 * NS_PER_MS)
-
-static const char *const disturbance_names[DISTURBANCES] = {
-	[DISTURBED_BY_STEAL] = "steal time",	     [DISTURBED_BY_PROCESSES] = "other processes",
-	[DISTURBED_BY_SWAPPING] = "swapping",	     [DISTURBED_BY_THROTTLING] = "CPU throttling",
-	[DISTURBED_BY_WARNING] = "a kernel warning",
-};
 
 static double mean_of(struct series series, enum monitor monitor)
 {
@@ -153,33 +142,4 @@ char *causes_top_threads(struct series series)
 		json_object_del(sums, busiest);
 	}
 	return strv_join(&named, ", ");
-}
-
-uint32_t disturbances_of(const struct sample *sample, bool swaps)
-{
-	const int64_t *seen = sample->monitors;
-	const double span_ns = (double)sample_span_ns(sample);
-	const double machine = DISTURBING_SHARE * (double)seen[MONITOR_CPUS];
-	const bool found[DISTURBANCES] = {
-		[DISTURBED_BY_STEAL] =
-			(double)seen[MONITOR_STEAL] > fmax(machine * span_ns, LEAST_DISTURBING_NS),
-		[DISTURBED_BY_PROCESSES] =
-			(double)seen[MONITOR_OTHER_PROCESSES] >
-			fmax(fmin(machine, DISTURBING_CPUS) * span_ns, LEAST_DISTURBING_NS),
-		[DISTURBED_BY_SWAPPING] = seen[MONITOR_SWAPPED] > 0 && !swaps,
-		[DISTURBED_BY_THROTTLING] = seen[MONITOR_THROTTLINGS] > 0,
-		[DISTURBED_BY_WARNING] = sample->kernel_log != NULL,
-	};
-	uint32_t set = 0;
-
-	for (uint32_t i = 0; i < DISTURBANCES; i++)
-		set |= (uint32_t)found[i] << i;
-	return set;
-}
-
-void disturbances_named(uint32_t set, struct strv *names)
-{
-	for (uint32_t i = 0; i < DISTURBANCES; i++)
-		if (set >> i & 1)
-			strv_add(names, disturbance_names[i]);
 }

@@ -37,16 +37,3 @@ enum cause {
 void causes_of(struct series series, const struct figures *figures, double *causes);
 /* "jbd2/loop0-8 3.1, kswapd0 0.4": the busiest threads that are neither's, with their CPU%. */
 char *causes_top_threads(struct series series);
-
-enum disturbance {
-	DISTURBED_BY_STEAL,
-	DISTURBED_BY_PROCESSES,
-	DISTURBED_BY_SWAPPING,
-	DISTURBED_BY_THROTTLING,
-	DISTURBED_BY_WARNING,
-	DISTURBANCES,
-};
-
-/* A set of bits. `swaps` says that the load is meant to cause swapping. */
-uint32_t disturbances_of(const struct sample *sample, bool swaps);
-void disturbances_named(uint32_t set, struct strv *names);

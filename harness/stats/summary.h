@@ -6,6 +6,7 @@
 
 #include "harness/record/results.h"
 #include "harness/stats/causes.h"
+#include "harness/stats/disturbance.h"
 
 /* The records are those of the first run that had the row, block or table. */
 struct row {
