@@ -83,7 +83,10 @@ int classic_log(const struct plan *plan, const struct sample *sample, struct err
 	AUTO_LOGLINE struct logline line =
 		logline_of_sample(plan->label, plan->loads[load].load->work.name, sample);
 
-	return sample->error ? 0 : logs_append(path, &line, err);
+	/* The logs know one baseline only. */
+	if (sample->error || plan->loads[load].load == &budget_baseline)
+		return 0;
+	return logs_append(path, &line, err);
 }
 
 static bool is_coarse(const struct summary *summary)

@@ -5,6 +5,7 @@
 #include "harness/record/identity.h"
 #include "harness/report/grid.h"
 #include "harness/run/duration_guess.h"
+#include "harness/run/forecast.h"
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
 #include "harness/target/fstype.h"
@@ -26,9 +27,11 @@ static void print_workloads(const struct plan *plan, FILE *out)
 	struct grid grid = grid_new("lll");
 	AUTO_FREE char *section = text_printable(plan->experiment ? plan->experiment : "");
 
-	add_workload(&grid, "job", &record.job);
+	for (size_t i = 0; i < plan->job_count; i++)
+		add_workload(&grid, "job", plan_record_job(&record, i));
 	for (size_t i = 0; i < record.load_count; i++)
-		add_workload(&grid, "load", &record.loads[i]);
+		if (!plan->loads[i].only_in_mixes)
+			add_workload(&grid, "load", &record.loads[i]);
 	if (*plan->targets[0].before)
 		grid_add(&grid, "before", "", plan->targets[0].before);
 	if (*plan->targets[0].after)
@@ -142,7 +145,7 @@ static size_t count_filesystems(const struct plan *plan)
 
 static void add_time_options(const struct plan *plan, struct strv *options)
 {
-	const char *param = guess_effort(plan).shortened_by;
+	const char *param = guess_effort(plan, plan->jobs).shortened_by;
 
 	if (plan->settings.rounds > 1)
 		strv_add_once(options, "-n");
@@ -190,7 +193,7 @@ static void add_space_options(const struct plan *plan, struct strv *options)
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE)
 			strv_add_once(options, "--size");
-	add_size_options(plan, &plan->job_setup, options);
+	add_size_options(plan, plan->jobs, options);
 	for (size_t i = 0; i < plan->load_count; i++)
 		add_size_options(plan, &plan->loads[i].setup, options);
 	if (count_filesystems(plan) > 1 && !plan->settings.remake)
@@ -215,7 +218,9 @@ static void print_space(const struct plans *plans, bool changeable, FILE *out)
 
 	for (const struct plan *plan = plans->items; plan < plans->items + plans->count; plan++) {
 		const uint64_t taken = space_taken_in_workdir(plan) + space_of_decompressed(plan);
-		const uint64_t cold = staging_cache_is_cold(plan) ? staging_cold_bytes(plan) : 0;
+		const uint64_t cold = staging_cache_is_cold(plan, plan->jobs) ?
+					      staging_cold_bytes(plan, plan->jobs) :
+					      0;
 
 		if (plan->cell_count && max_u64(taken, cold) > most) {
 			largest = plan;

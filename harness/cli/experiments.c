@@ -15,9 +15,11 @@ static const struct {
 	const char *key;
 	const char *replaces;
 } rivals[] = {
-	{ "dir", "fs mkfs disk device wipe remake size guest memory" },
+	{ "dir", "fs mkfs disk device wipe remake no-remake size guest memory" },
 	{ "fs", "dir" },
-	{ "device", "size disk wipe" },
+	{ "device", "size disk wipe no-remake" },
+	{ "remake", "no-remake" },
+	{ "no-remake", "remake" },
 	{ "until", "once" },
 	{ "job", "command" },
 	{ "command", "job" },
@@ -60,7 +62,7 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 
 	for (size_t i = 0; i < layer->count; i++)
 		if (layer->items[i].row == &run_loads_row && layer->items[i].value)
-			strv_split(&names, layer->items[i].value, ", \t");
+			strv_split(&names, layer->items[i].value, ", \t+");
 	for (size_t i = 0; i < names.count; i++)
 		if (load_find(names.items[i]) == load || load_is_in_group(load, names.items[i]))
 			return false;
@@ -98,9 +100,16 @@ static void lay_over(struct choices *below, const struct choices *layer)
 					   is_replaced(layer, choice->row)))
 			*ARRAY_PUSH(merged.items, merged.count) = *choice;
 	}
-	for (size_t i = 0; i < layer->count; i++)
-		if (!layer->items[i].off)
-			*ARRAY_PUSH(merged.items, merged.count) = layer->items[i];
+	for (const struct choice *choice = layer->items; choice < layer->items + layer->count;
+	     choice++) {
+		if (!choice->off)
+			*ARRAY_PUSH(merged.items, merged.count) = *choice;
+		/* Taking back a default would do nothing. */
+		else if (choice->row == row_named("remake"))
+			*ARRAY_PUSH(merged.items, merged.count) =
+				(struct choice){ .row = row_named("no-remake"),
+						 .line = choice->line };
+	}
 	choices_free(below);
 	*below = merged;
 }

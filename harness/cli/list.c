@@ -2,6 +2,7 @@
 #include "harness/cli/commands.h"
 #include "harness/disk/spec.h"
 #include "harness/format/formats.h"
+#include "harness/plan/plan.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
 #include "loads/loads.h"
@@ -53,6 +54,9 @@ enum status command_list(int argc, char **argv)
 		print_workload(&all_loads[i]->work);
 	printf("  %-14s%s\n  %-14s%s\n", LOADS_ALL, "every load that can run here", LOADS_CLASSIC,
 	       "those of them that contest 0.61 had");
+	puts("\nFor any load (LOAD.KEY), and but for the last two for the job (job.KEY):");
+	for (size_t i = 0; i < CONTROLS; i++)
+		printf("  %-14s%s\n", control_params[i].name, control_params[i].help);
 	fputs("\nFilesystems (--fs); any other TYPE is made with mkfs.TYPE:\n ", stdout);
 	for (size_t i = 0; i < fstypes_count; i++) {
 		printf(" %s", fstypes[i].name);

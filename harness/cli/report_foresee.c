@@ -44,6 +44,7 @@ static void add_run(struct results *results, const struct plan *plan)
 			struct sample sample = sample_blank();
 
 			sample.kernel = (int64_t)kernel;
+			sample.job = (int64_t)plan->cells[i].job;
 			sample.load = (int64_t)plan->cells[i].load;
 			sample.target = (int64_t)plan->cells[i].target;
 			sample.job_target = (int64_t)plan->cells[i].job_target;

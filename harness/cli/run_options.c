@@ -27,6 +27,8 @@ static const struct option_row own_rows[] = {
 	{ "device", 0, OPTION_TEXT, AT(request.device), "DEV",
 	  "make the filesystems on this device, not on images" },
 	{ "wipe", 0, OPTION_FLAG, AT(request.wipe), NULL, "destroy whatever the device holds" },
+	{ "remake", 0, OPTION_FLAG, AT(request.remake), NULL,
+	  "make each anew in every round, one at a time (default)" },
 	{ "workdir", 0, OPTION_TEXT, AT(request.workdir), "PATH",
 	  "where images live (default: the working directory)" },
 	{ "size", 0, OPTION_TEXT, AT(request.size), "SIZE",
@@ -51,6 +53,8 @@ static const struct option_row own_rows[] = {
 	  "a shell command as the load command_load" },
 	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
 	  "a job's or load's parameter; see \"contest list\"" },
+	{ "vary", 0, OPTION_LIST, AT(request.varies), "KEY=V1,V2...",
+	  "a row for each value of any --set key; repeatable" },
 
 	HEADING(HEADING_HOW),
 	{ "once", 0, OPTION_LIST, AT(request.once), "LOAD[,LOAD...]",

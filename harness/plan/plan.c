@@ -5,13 +5,53 @@
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
+const struct param control_params[CONTROLS] = {
+	[CONTROL_NICE] = { .name = "nice",
+			   .type = PARAM_INTEGER,
+			   .preset = "",
+			   .min = -20,
+			   .max = 19,
+			   .help = "its priority for the CPU" },
+	[CONTROL_IONICE] = { .name = "ionice",
+			     .type = PARAM_TEXT,
+			     .preset = "",
+			     .help = "its priority for I/O: idle, best-effort[:0-7] or "
+				     "realtime[:0-7]" },
+	[CONTROL_IO_MAX] = { .name = "io_max",
+			     .type = PARAM_BYTES,
+			     .preset = "",
+			     .min = 4096,
+			     .max = 0x1p40,
+			     .help = "its cgroup's limit on the bytes read, and written, each "
+				     "second" },
+	[CONTROL_IO_WEIGHT] = { .name = "io_weight",
+				.type = PARAM_INTEGER,
+				.preset = "",
+				.min = 1,
+				.max = 1000,
+				.help = "its cgroup's share of the disk; the usual one is 100" },
+	[CONTROL_WORKERS] = { .name = "workers",
+			      .type = PARAM_INTEGER,
+			      .preset = "",
+			      .min = 1,
+			      .max = 64,
+			      .help = "copies of a load" },
+	[CONTROL_RATE] = { .name = "rate",
+			   .type = PARAM_BYTES,
+			   .preset = "",
+			   .min = 1,
+			   .max = 0x1p40,
+			   .help = "a cap on the bytes, or operations, of all of them each "
+				   "second" },
+};
+
 static bool are_alike(const struct target_spec *a, const struct target_spec *b)
 {
 	return a->kind == b->kind && a->other == b->other && a->loads_only == b->loads_only &&
 	       text_is(a->type, b->type) && text_is(a->path, b->path) &&
 	       text_is(a->mount_options, b->mount_options) &&
 	       text_is(a->mkfs_options, b->mkfs_options) && text_is(a->tag, b->tag) &&
-	       text_is(a->disk, b->disk);
+	       text_is(a->disk, b->disk) && text_is(a->settings, b->settings);
 }
 
 void plan_add_target(struct plan *plan, struct target_spec spec)
@@ -62,19 +102,123 @@ const char *plan_device(const struct plan *plan)
 
 size_t plan_setup_count(const struct plan *plan)
 {
-	return 1 + plan->load_count;
+	return plan->job_count + plan->load_count;
 }
 
-struct setup *plan_setup(struct plan *plan, size_t index)
+struct setup *plan_setup(const struct plan *plan, size_t index)
 {
-	return index ? &plan->loads[index - 1].setup : &plan->job_setup;
+	return index < plan->job_count ? &plan->jobs[index] :
+					 &plan->loads[index - plan->job_count].setup;
+}
+
+static bool have_same_files(const struct setup *a, const struct setup *b)
+{
+	const char *workers[] = { a->controls[CONTROL_WORKERS].text,
+				  b->controls[CONTROL_WORKERS].text };
+
+	for (size_t i = 0; a->work == b->work && i < a->work->param_count; i++)
+		if (!text_is(a->values[i].text, b->values[i].text))
+			return false;
+	return a->work == b->work && text_is(workers[0] ?: "", workers[1] ?: "");
+}
+
+static size_t owner_index(const struct plan *plan, const struct setup *setup)
+{
+	size_t index = 0;
+
+	while (!have_same_files(plan_setup(plan, index), setup))
+		index++;
+	return index;
+}
+
+const struct setup *plan_files_owner(const struct plan *plan, const struct setup *setup)
+{
+	return plan_setup(plan, owner_index(plan, setup));
+}
+
+const char *plan_files_name(const struct plan *plan, const struct setup *setup)
+{
+	/* All of one length, since a compiler writes its paths into what it makes. */
+	return *setup->varied || setup->work == &budget_baseline.work ?
+		       text_intern_taken(
+			       xprintf("%s.%03zu", setup->work->name, owner_index(plan, setup))) :
+		       setup->work->name;
+}
+
+static void add_traits(struct load *mix, const struct load *part)
+{
+	mix->work.run = mix->work.run ? mix->work.run : part->work.run;
+	mix->device_use = mix->device_use ? mix->device_use : part->device_use;
+	mix->job_elsewhere |= part->job_elsewhere;
+	mix->works_at_top |= part->works_at_top;
+	mix->opaque |= part->opaque;
+	mix->uncounted |= part->uncounted;
+	mix->announces |= part->announces;
+	mix->keeps_cache |= part->keeps_cache;
+	mix->needs_memory_bound |= part->needs_memory_bound;
+}
+
+void plan_add_mix(struct plan *plan, const size_t *parts, size_t count)
+{
+	struct load *load = xcalloc(1, sizeof(*load));
+	struct plan_load mix = { load,
+				 { .work = &load->work },
+				 .mix = load,
+				 .part_count = count,
+				 .own_target = plan->loads[parts[0]].own_target };
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_STRV struct strv varied = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct plan_load *part = &plan->loads[parts[i]];
+
+		mix.parts[i] = parts[i];
+		add_traits(load, part->load);
+		strv_add(&names, part->load->work.name);
+		if (*part->setup.varied)
+			strv_add(&varied, part->setup.varied);
+	}
+	load->work.name = text_intern_taken(strv_join(&names, "+"));
+	mix.setup.varied = text_intern_taken(strv_join(&varied, ", "));
+	*ARRAY_PUSH(plan->loads, plan->load_count) = mix;
+}
+
+struct load_list plan_loads_of(const struct plan *plan, size_t load)
+{
+	const struct plan_load *chosen = &plan->loads[load];
+	struct load_list list = { { chosen }, chosen->part_count ? chosen->part_count : 1 };
+
+	for (size_t i = 0; i < chosen->part_count; i++)
+		list.items[i] = &plan->loads[chosen->parts[i]];
+	return list;
+}
+
+char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell)
+{
+	const char *job = plan->jobs[cell->job].varied;
+	const char *load = plan->loads[cell->load].setup.varied;
+
+	return xprintf("%s%s%s", job, *job && *load ? ", " : "", load);
+}
+
+static const struct param budget_params[] = { { .name = "budget", .type = PARAM_SIZE } };
+
+const struct load budget_baseline = {
+	.work = { .name = "mem_baseline", WORKLOAD_PARAMS(budget_params) },
+	.needs_memory_bound = true,
+};
+
+bool plan_is_baseline(const struct plan *plan, size_t load)
+{
+	return plan->loads[load].baseline == load;
 }
 
 size_t plan_baseline_of(const struct plan *plan, size_t cell)
 {
 	size_t baseline = 0;
 
-	while (plan->cells[baseline].load ||
+	while (plan->cells[baseline].load != plan->loads[plan->cells[cell].load].baseline ||
+	       plan->cells[baseline].job != plan->cells[cell].job ||
 	       plan->cells[baseline].target != plan->cells[cell].job_target)
 		baseline++;
 	return baseline;
@@ -91,10 +235,16 @@ bool plan_has_load_on(const struct plan *plan, size_t load, size_t target)
 
 uint64_t plan_memory_bound(const struct plan *plan, size_t load)
 {
-	struct plan_load *chosen = &plan->loads[load];
+	const struct load_list loads = plan_loads_of(plan, load);
 
-	return chosen->load->needs_memory_bound ? setup_value(&chosen->setup, PARAM_SIZE)->integer :
-						  0;
+	for (size_t i = 0; i < loads.count; i++)
+		if (loads.items[i]->load->needs_memory_bound)
+			return setup_value(
+				       plan_setup(plan, plan->job_count + (size_t)(loads.items[i] -
+										   plan->loads)),
+				       PARAM_SIZE)
+				->integer;
+	return 0;
 }
 
 char *plan_kept_path(const char *directory, const char *load_name)
@@ -152,16 +302,34 @@ int64_t plan_deadline_ns(const struct plan *plan)
 int setup_init(struct setup *setup, const struct workload *work, struct error *err)
 {
 	setup->work = work;
+	setup->varied = "";
 	for (size_t i = 0; i < work->param_count; i++)
 		if (param_parse(&work->params[i], work->params[i].preset, &setup->values[i], err))
 			return -1;
 	return 0;
 }
 
+static void copy_texts(struct param_value *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i].text = values[i].text ? xstrdup(values[i].text) : NULL;
+}
+
+struct setup setup_copy(const struct setup *setup)
+{
+	struct setup copy = *setup;
+
+	copy_texts(copy.values, MAX_PARAMS);
+	copy_texts(copy.controls, CONTROLS);
+	return copy;
+}
+
 void setup_free(struct setup *setup)
 {
 	for (size_t i = 0; i < MAX_PARAMS; i++)
 		free(setup->values[i].text);
+	for (size_t i = 0; i < CONTROLS; i++)
+		free(setup->controls[i].text);
 }
 
 struct param_value *setup_value(struct setup *setup, enum param_type type)
@@ -200,6 +368,10 @@ static void plan_free(struct plan *plan)
 		setup_free(plan_setup(plan, i));
 	for (size_t i = 0; i < plan->guest_count; i++)
 		guest_kernel_free(&plan->guests[i]);
+	for (size_t i = 0; i < plan->load_count; i++)
+		free(plan->loads[i].mix);
+	free(plan->jobs);
+	strv_free(&plan->varied_keys);
 	free(plan->guests);
 	free(plan->loads);
 	free(plan->targets);

@@ -6,27 +6,56 @@
 #include "lib/workload/workload.h"
 
 #define MOST_TARGETS 256
+#define MOST_LOADS_AT_ONCE 8
+
+/* What any job or load takes beside its own parameters. */
+enum control {
+	CONTROL_NICE,
+	CONTROL_IONICE,
+	CONTROL_IO_MAX,
+	CONTROL_IO_WEIGHT,
+	CONTROL_WORKERS,
+	CONTROL_RATE,
+	CONTROLS,
+};
+
+extern const struct param control_params[CONTROLS];
 
 /* A job or load with its settings. */
 struct setup {
 	const struct workload *work;
 	struct param_value values[MAX_PARAMS];
+	struct param_value controls[CONTROLS]; /* without a text unless it was set */
+	const char *varied; /* what --vary gave it, interned; "" for nothing */
 	struct source tree;
 };
 
 struct plan_load {
-	const struct load *load;
+	const struct load *load; /* of a mix, its own, with the traits of all its parts */
 	struct setup setup;
+	struct load *mix; /* that one, or NULL */
+	size_t parts[MOST_LOADS_AT_ONCE]; /* of a mix: the loads that run at once */
+	size_t part_count;
+	size_t baseline; /* the load that it is set against; that of a baseline is itself */
 	bool once; /* it is taken in the last round only */
 	bool optional; /* only a group such as "all" named it */
+	bool only_in_mixes;
 	size_t own_target; /* its --load-dir; 0 for none, since the first target is never one */
 };
 
+/* Each of these is an index into a list of the plan, and each element has its own settings. */
 struct plan_cell {
-	size_t load;
+	size_t load; /* see plan_loads_of() */
 	size_t target;
 	size_t job_target;
 	size_t row_target; /* whichever of those two its row is named for */
+	size_t job;
+};
+
+/* The loads that run in a cell. */
+struct load_list {
+	const struct plan_load *items[MOST_LOADS_AT_ONCE];
+	size_t count;
 };
 
 struct shard {
@@ -41,9 +70,11 @@ struct plan {
 	struct strv command; /* from a plan file, the command line that it amounts to */
 	struct shard shard;
 	const struct job *job;
-	struct setup job_setup;
-	size_t variant; /* which of the job's sets of settings this plan has, from 0 */
-	size_t variant_count; /* 0 if the job has none */
+	struct setup *jobs; /* one for each combination of the values that --vary gives it */
+	size_t job_count;
+	struct strv varied_keys;
+	size_t variant; /* which run of the job's script this plan is, from 0 */
+	size_t variant_count; /* 0 if the job has no script */
 	struct plan_load *loads; /* the first is no_load */
 	size_t load_count;
 	struct target_spec *targets; /* --other-dir, if used, is the last */
@@ -90,9 +121,22 @@ size_t plan_kernel_count(const struct plan *plan);
 uint32_t plan_cpus(const struct plan *plan);
 /* The user's --device, or NULL. */
 const char *plan_device(const struct plan *plan);
-/* The job's setup is number 0, and the loads' follow. */
+/* The job's setups come first, and the loads' follow. */
 size_t plan_setup_count(const struct plan *plan);
-struct setup *plan_setup(struct plan *plan, size_t index);
+struct setup *plan_setup(const struct plan *plan, size_t index);
+/* Variants that differ only in their controls share their files, which are the first one's. */
+const struct setup *plan_files_owner(const struct plan *plan, const struct setup *setup);
+/* The name of the directory that holds them, interned. */
+const char *plan_files_name(const struct plan *plan, const struct setup *setup);
+/* Adds the load that runs these at once. */
+void plan_add_mix(struct plan *plan, const size_t *parts, size_t count);
+/* The parts of a mix, or else the load itself. */
+struct load_list plan_loads_of(const struct plan *plan, size_t load);
+/* What --vary gave its job and its load, as "KEY=VALUE, ..."; allocated. */
+char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell);
+/* It does nothing, within the memory budget of the load that it is the baseline of. */
+extern const struct load budget_baseline;
+bool plan_is_baseline(const struct plan *plan, size_t load);
 /* The cell with no load that this one is set against; it may be the same. */
 size_t plan_baseline_of(const struct plan *plan, size_t cell);
 /* Whether this load (an index into plan->loads) runs on the target, in any shard. */
@@ -112,6 +156,7 @@ int64_t plan_deadline_ns(const struct plan *plan);
 
 /* Gives every parameter its preset. */
 int setup_init(struct setup *setup, const struct workload *work, struct error *err);
+struct setup setup_copy(const struct setup *setup);
 void setup_free(struct setup *setup);
 /* The value of the setup's first parameter of that type, or NULL. */
 struct param_value *setup_value(struct setup *setup, enum param_type type);

@@ -1,6 +1,7 @@
 #include "harness/plan/planner.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "harness/plan/guests.h"
@@ -13,7 +14,6 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-#define DEFAULT_ROUNDS 3
 #define MOST_SAMPLES 1000000
 #define MAKE_JOBS_PER_CPU 4
 #define LEAST_DESCRIPTORS 28
@@ -75,12 +75,12 @@ static int choose_cache(struct plan *plan, struct error *err)
 	return 0;
 }
 
-static void add_cell(struct plan *plan, size_t load, size_t target)
+static void add_cell(struct plan *plan, size_t job, size_t load, size_t target)
 {
 	const struct target_spec *spec = &plan->targets[target];
-	struct plan_cell cell = { load, target, target, target };
+	struct plan_cell cell = { load, target, target, target, job };
 
-	if (spec->loads_only || (spec->other && load))
+	if (spec->loads_only || (spec->other && load) || plan->loads[load].only_in_mixes)
 		return;
 	if (plan->loads[load].own_target)
 		cell.target = plan->loads[load].own_target;
@@ -99,12 +99,14 @@ static int choose_once(struct plan *plan, const struct strv *given, struct error
 	for (size_t i = 0; i < names.count; i++) {
 		const struct load *load = load_find(names.items[i]);
 
-		if (!load || load == plan->loads[0].load)
+		if ((!load && !strchr(names.items[i], '+')) || load == plan->loads[0].load)
 			return fail(err,
 				    "--once %s: that is no load, or is the baseline of every round",
 				    names.items[i]);
 		for (size_t k = 1; k < plan->load_count; k++)
-			plan->loads[k].once |= plan->loads[k].load == load;
+			plan->loads[k].once |=
+				plan->loads[k].load == load ||
+				text_names(names.items[i], plan->loads[k].load->work.name);
 	}
 	for (size_t i = 0; i < plan->load_count && plan_has_goal(plan); i++)
 		if (plan->loads[i].once)
@@ -113,18 +115,44 @@ static int choose_once(struct plan *plan, const struct strv *given, struct error
 	return 0;
 }
 
+/* Otherwise the Ratio would include the budget's own cost. All of a guest's memory has none. */
+static void add_budget_baselines(struct plan *plan)
+{
+	const size_t first = plan->load_count;
+
+	for (size_t i = 0; i < first; i++) {
+		const uint64_t bytes = plan_memory_bound(plan, i);
+		size_t index = first;
+
+		if (!bytes || plan->loads[i].only_in_mixes ||
+		    (plan->guest_count && bytes >= plan->guest_memory_bytes))
+			continue;
+		while (index < plan->load_count && plan_memory_bound(plan, index) != bytes)
+			index++;
+		if (index == plan->load_count) {
+			*ARRAY_PUSH(plan->loads, plan->load_count) =
+				(struct plan_load){ &budget_baseline,
+						    { &budget_baseline.work, .varied = "" },
+						    .baseline = index,
+						    .once = true };
+			param_set_size(plan->loads[index].setup.values, bytes);
+		}
+		plan->loads[i].baseline = index;
+		plan->loads[index].once &= plan->loads[i].once;
+	}
+}
+
 static int make_cells(struct plan *plan, struct error *err)
 {
-	if (!plan->settings.rounds)
-		plan->settings.rounds =
-			plan->job->default_rounds ? plan->job->default_rounds : DEFAULT_ROUNDS;
 	if (plan_has_goal(plan) && plan->settings.rounds < FEWEST_ROUNDS_UNTIL)
 		plan->settings.rounds = FEWEST_ROUNDS_UNTIL;
 	if ((plan->settings.until_on == GOAL_STRETCH) && plan->load_count == 1)
 		return fail(err, "--until-on stretch needs a load");
+	add_budget_baselines(plan);
 	for (size_t target = 0; target < plan->target_count; target++)
-		for (size_t load = 0; load < plan->load_count; load++)
-			add_cell(plan, load, target);
+		for (size_t job = 0; job < plan->job_count; job++)
+			for (size_t load = 0; load < plan->load_count; load++)
+				add_cell(plan, job, load, target);
 	if (plan_sample_count(plan) > MOST_SAMPLES)
 		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
 	return 0;
@@ -185,7 +213,8 @@ static int restore_settings(struct plan *plan, const struct request *request,
 		plan->settings.seed = earlier->settings.seed;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		struct setup *setup = plan_setup(plan, i);
-		const struct workload_record *record = plan_record_find(earlier, setup->work->name);
+		const struct workload_record *record =
+			plan_record_find(earlier, setup->work->name, setup->varied);
 
 		if (record && restore_params(setup, &record->params, err))
 			return -1;
@@ -215,9 +244,9 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	    read_settings(plan, request, err) || workloads_choose(plan, request, err) ||
 	    (earlier && restore_settings(plan, request, earlier, err)) ||
 	    targets_choose(plan, request, err) || choose_cache(plan, err) ||
-	    workloads_settle(plan, request, err) || choose_once(plan, &request->once, err) ||
-	    make_cells(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
-	    workloads_survey(plan, err))
+	    workloads_settle(plan, request, err) || workloads_mix(plan, request, err) ||
+	    choose_once(plan, &request->once, err) || make_cells(plan, err) ||
+	    guests_check(plan, err) || check_descriptors(plan, err) || workloads_survey(plan, err))
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);

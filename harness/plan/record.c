@@ -18,7 +18,9 @@
 
 static struct workload_record workload_record_of(const struct setup *setup)
 {
-	struct workload_record record = { .name = setup->work->name, .tree = { UNKNOWN, UNKNOWN } };
+	struct workload_record record = { .name = setup->work->name,
+					  .tree = { UNKNOWN, UNKNOWN },
+					  .varied = setup->varied };
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
 		const struct param *param = &setup->work->params[i];
@@ -26,10 +28,44 @@ static struct workload_record workload_record_of(const struct setup *setup)
 		if (!param->unrecorded || !text_is(param->unrecorded, setup->values[i].text))
 			pairs_add(&record.params, param->name, setup->values[i].text);
 	}
+	for (size_t i = 0; i < CONTROLS; i++)
+		if (setup->controls[i].text)
+			pairs_add(&record.params, control_params[i].name, setup->controls[i].text);
 	if (setup->tree.kind != SOURCE_NONE)
 		record.tree = (struct tree_record){ (int64_t)setup->tree.tree_size.entries,
 						    (int64_t)setup->tree.tree_size.bytes };
 	return record;
+}
+
+static struct workload_record job_record_of(const struct plan *plan, const struct setup *setup)
+{
+	struct workload_record record = workload_record_of(setup);
+
+	record.works_at_top = plan->job->works_at_top;
+	if (plan->job->views) {
+		record.views = must(json_array());
+		plan->job->views(setup->values, record.views);
+	}
+	if (!json_array_size(record.views)) {
+		json_decref(record.views);
+		record.views = NULL;
+	}
+	return record;
+}
+
+static void add_part(const struct plan *plan, size_t index, struct workload_record *mix)
+{
+	const struct setup *setup = &plan->loads[index].setup;
+	struct workload_record part = workload_record_of(setup);
+
+	for (size_t i = 0; i < part.params.names.count; i++) {
+		AUTO_FREE char *name = xprintf("%s.%s", part.name, part.params.names.items[i]);
+
+		pairs_add(&mix->params, name, part.params.texts.items[i]);
+	}
+	mix->has_files |= setup_space_need(plan, setup).files != 0;
+	ARRAY_PUSH(mix->parts, mix->part_count)->load = index;
+	pairs_free(&part.params);
 }
 
 static struct workload_record load_record_of(const struct plan *plan,
@@ -43,27 +79,25 @@ static struct workload_record load_record_of(const struct plan *plan,
 	record.once = chosen->once;
 	record.own_target = (uint32_t)chosen->own_target;
 	record.bounds_memory = chosen->load->needs_memory_bound;
+	record.is_baseline = chosen->load == &budget_baseline;
+	record.baseline = (uint32_t)chosen->baseline;
 	record.opaque = chosen->load->opaque;
+	for (size_t i = 0; i < chosen->part_count; i++)
+		add_part(plan, chosen->parts[i], &record);
 	return record;
 }
 
 struct plan_record plan_record_of(const struct plan *plan)
 {
 	struct plan_record record = {
-		.job = workload_record_of(&plan->job_setup),
+		.job = job_record_of(plan, plan->jobs),
 		.settings = plan->settings,
 		.shard = "",
 	};
 
-	record.job.works_at_top = plan->job->works_at_top;
-	if (plan->job->views) {
-		record.job.views = must(json_array());
-		plan->job->views(plan->job_setup.values, record.job.views);
-	}
-	if (!json_array_size(record.job.views)) {
-		json_decref(record.job.views);
-		record.job.views = NULL;
-	}
+	for (size_t i = 1; i < plan->job_count; i++)
+		*ARRAY_PUSH(record.more_jobs, record.more_job_count) =
+			job_record_of(plan, &plan->jobs[i]);
 	for (size_t i = 0; i < plan->load_count; i++)
 		*ARRAY_PUSH(record.loads, record.load_count) =
 			load_record_of(plan, &plan->loads[i]);
@@ -72,6 +106,7 @@ struct plan_record plan_record_of(const struct plan *plan)
 	if (plan->shard.count)
 		record.shard =
 			text_intern_taken(xprintf("%u/%u", plan->shard.index, plan->shard.count));
+	strv_extend(&record.varied_keys, &plan->varied_keys);
 	strv_extend(&record.notes, &plan->notes);
 	return record;
 }
@@ -210,10 +245,8 @@ struct handover {
 
 #define INDEX(name) MEMBER(struct plan_cell, name, MEMBER_INDEX)
 static const struct member cell_members[] = {
-	{ INDEX(load) },
-	{ INDEX(target) },
-	{ INDEX(job_target) },
-	{ INDEX(row_target) },
+	{ INDEX(load) },       { INDEX(target) }, { INDEX(job_target) },
+	{ INDEX(row_target) }, { INDEX(job) },
 };
 static const struct schema cell_schema = SCHEMA_OF(struct plan_cell, cell_members);
 
@@ -249,8 +282,7 @@ json_t *handover_write(const struct plan *plan, size_t guest, const struct strv 
 	for (size_t i = 0; i < plan->cell_count; i++)
 		*ARRAY_PUSH(handover.cells, handover.cell_count) = plan->cells[i];
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
-		*ARRAY_PUSH(handover.sources, handover.source_count) =
-			i ? plan->loads[i - 1].setup.tree : plan->job_setup.tree;
+		*ARRAY_PUSH(handover.sources, handover.source_count) = plan_setup(plan, i)->tree;
 	/* Image or device, a guest sees a disk. */
 	for (size_t i = 0; i < plan->target_count; i++) {
 		if (plan_disk_of(plan, i) == SIZE_MAX)
@@ -266,6 +298,7 @@ static int read_setup(struct setup *setup, const struct workload *work,
 		      struct error *err)
 {
 	setup->work = work;
+	setup->varied = record->varied;
 	setup->tree = *tree;
 	setup->tree.path = *tree->path ? tree->path : NULL;
 	for (size_t i = 0; i < work->param_count; i++) {
@@ -276,7 +309,35 @@ static int read_setup(struct setup *setup, const struct workload *work,
 				  &setup->values[i], err))
 			return fail_within(err, "%s.%s", work->name, param->name);
 	}
+	for (size_t i = 0; i < CONTROLS; i++) {
+		const char *text = pairs_get(&record->params, control_params[i].name);
+
+		if (*text && param_restore(&control_params[i], text, &setup->controls[i], err))
+			return fail_within(err, "%s.%s", work->name, control_params[i].name);
+	}
 	return work->check ? work->check(setup->values, err) : 0;
+}
+
+static int restore_load(struct plan *plan, const struct workload_record *record,
+			const struct source *tree, struct error *err)
+{
+	const struct load *load = record->is_baseline ? &budget_baseline : load_find(record->name);
+	size_t parts[MOST_LOADS_AT_ONCE] = { 0 };
+	struct plan_load *chosen;
+
+	for (size_t i = 0; i < record->part_count; i++)
+		parts[i] = record->parts[i].load;
+	if (record->part_count)
+		plan_add_mix(plan, parts, record->part_count);
+	else if (load)
+		ARRAY_PUSH(plan->loads, plan->load_count)->load = load;
+	else
+		return fail(err, "the plan names an unknown load");
+	chosen = &plan->loads[plan->load_count - 1];
+	chosen->baseline = record->baseline;
+	chosen->once = record->once;
+	chosen->own_target = record->own_target;
+	return record->part_count ? 0 : read_setup(&chosen->setup, &load->work, record, tree, err);
 }
 
 int handover_read(struct plan *plan, const json_t *message, struct error *err)
@@ -297,17 +358,14 @@ int handover_read(struct plan *plan, const json_t *message, struct error *err)
 		*ARRAY_PUSH(plan->cells, plan->cell_count) = handover.cells[i];
 	if (!plan->job)
 		return fail(err, "the plan names an unknown job");
-	for (size_t i = 0; i < record->load_count; i++) {
-		const struct load *load = load_find(record->loads[i].name);
-		struct plan_load *chosen = ARRAY_PUSH(plan->loads, plan->load_count);
-
-		*chosen = (struct plan_load){ load, .once = record->loads[i].once,
-					      .own_target = record->loads[i].own_target };
-		if (!load)
-			return fail(err, "the plan names an unknown load");
-		if (read_setup(&chosen->setup, &load->work, &record->loads[i],
-			       &handover.sources[i + 1], err))
+	strv_extend(&plan->varied_keys, &record->varied_keys);
+	for (size_t i = 0; i <= record->more_job_count; i++)
+		if (read_setup(ARRAY_PUSH(plan->jobs, plan->job_count), &plan->job->work,
+			       plan_record_job(record, i), &handover.sources[i], err))
 			return -1;
-	}
-	return read_setup(&plan->job_setup, &plan->job->work, &record->job, handover.sources, err);
+	for (size_t i = 0; i < record->load_count; i++)
+		if (restore_load(plan, &record->loads[i], &handover.sources[plan->job_count + i],
+				 err))
+			return -1;
+	return 0;
 }

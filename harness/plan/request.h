@@ -16,6 +16,7 @@ struct request {
 	const char *workdir;
 	const char *size;
 	bool wipe;
+	bool remake; /* the default, given to take back a plan's no-remake */
 	bool keep;
 
 	const char *job;
@@ -23,6 +24,7 @@ struct request {
 	const char *load_command;
 	struct strv loads;
 	struct strv settings;
+	struct strv varies;
 
 	struct given_settings given;
 	struct strv once;

@@ -67,8 +67,11 @@ void schedule_add_round(struct schedule *schedule, const struct plan *plan, cons
 {
 	struct step step = { .round = ++schedule->rounds, .target = EVERY_TARGET };
 
-	for (step.kernel = 0; step.kernel < plan_kernel_count(plan); step.kernel++)
+	/* Guests take turns to go first, so that drift does not fall on one of them. */
+	for (size_t i = 0; i < plan_kernel_count(plan); i++) {
+		step.kernel = (i + step.round - 1) % plan_kernel_count(plan);
 		(plan->settings.remake ? add_rotated : add_shuffled)(schedule, plan, step, wanted);
+	}
 }
 
 struct schedule schedule_of(const struct plan *plan)

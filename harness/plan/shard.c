@@ -28,9 +28,10 @@ static int parse(const char *text, struct shard *shard, struct error *err)
 }
 
 /* Baselines are dealt out only where there is nothing else. */
-static size_t first_load(const struct plan *plan)
+static bool is_dealt(const struct plan *plan, size_t load)
 {
-	return plan->load_count > 1;
+	return plan->load_count == 1 ||
+	       !(plan_is_baseline(plan, load) || plan->loads[load].only_in_mixes);
 }
 
 static size_t count_pieces(const struct plans *plans, bool whole_blocks)
@@ -40,9 +41,8 @@ static size_t count_pieces(const struct plans *plans, bool whole_blocks)
 	for (size_t i = 0; i < plans->count; i++) {
 		const struct plan *plan = &plans->items[i];
 
-		pieces += whole_blocks ? plan->load_count - first_load(plan) : 0;
-		for (size_t k = 0; !whole_blocks && k < plan->cell_count; k++)
-			pieces += plan->cells[k].load >= first_load(plan);
+		for (size_t k = 0; k < (whole_blocks ? plan->load_count : plan->cell_count); k++)
+			pieces += is_dealt(plan, whole_blocks ? k : plan->cells[k].load);
 	}
 	return pieces;
 }
@@ -58,7 +58,9 @@ static void deal(struct dealer *dealer, struct plan *plan)
 	AUTO_FREE bool *wanted = xcalloc(plan->cell_count, sizeof(*wanted));
 	size_t kept = 0;
 
-	for (size_t load = first_load(plan); load < plan->load_count; load++) {
+	for (size_t load = 0; load < plan->load_count; load++) {
+		if (!is_dealt(plan, load))
+			continue;
 		for (size_t cell = 0; cell < plan->cell_count; cell++) {
 			if (plan->cells[cell].load != load)
 				continue;

@@ -54,14 +54,14 @@ static uint64_t roomy_size(const struct plan *plan, const struct param *param, u
 /* From built-in figures alone, so that it is the same on every target and in every run. */
 uint64_t sizing_most_for_job(const struct plan *plan, size_t index, uint64_t if_unknown)
 {
-	const struct workspace job = setup_workspace(plan, &plan->job_setup);
+	const struct workspace job = setup_workspace(plan, plan->jobs);
 	const struct effort effort =
 		plan->job->effort ? plan->job->effort(&job) : (struct effort){ 0 };
 	const uint64_t cpus = effort.parallel ? min_u64(plan_cpus(plan), job.make_jobs) : 1;
 	uint64_t rate = PASS_BYTES_PER_JOB_S;
 	uint64_t bytes = SMALLEST_PASS;
 
-	if (!index || !plan->loads[index - 1].load->sized_to_job)
+	if (index < plan->job_count || !plan->loads[index - plan->job_count].load->sized_to_job)
 		return UINT64_MAX;
 	if (effort.cpu_s <= 0)
 		return if_unknown;

@@ -14,24 +14,42 @@
 /* A filesystem does not write over the same blocks each time. */
 #define SPARSE_SPREAD 4
 
+/* Variants that share their files count once. */
+static void add_kept(const struct plan *plan, const struct setup *setup, bool with_scratch,
+		     struct need *need)
+{
+	const struct space_need own = setup_space_need(plan, setup);
+
+	if (plan_files_owner(plan, setup) != setup)
+		return;
+	need->bytes += own.kept_bytes + (with_scratch ? own.scratch_bytes : 0);
+	need->files += own.files;
+}
+
 struct need space_needed(const struct plan *plan, size_t target)
 {
-	const struct space_need job = plan->targets[target].loads_only ?
-					      (struct space_need){ 0 } :
-					      setup_space_need(plan, &plan->job_setup);
-	struct need need = { job.kept_bytes + job.scratch_bytes, job.files };
+	struct need need = { 0 };
+	uint64_t job_scratch = 0;
 	uint64_t largest_scratch = 0;
 
+	for (size_t i = 0; i < plan->job_count && !plan->targets[target].loads_only; i++) {
+		add_kept(plan, &plan->jobs[i], false, &need);
+		job_scratch =
+			max_u64(job_scratch, setup_space_need(plan, &plan->jobs[i]).scratch_bytes);
+	}
 	for (size_t i = 0; i < plan->load_count; i++) {
-		const struct space_need load = setup_space_need(plan, &plan->loads[i].setup);
+		const struct load_list loads = plan_loads_of(plan, i);
+		uint64_t scratch = 0;
 
 		if (!plan_has_load_on(plan, i, target))
 			continue;
-		need.bytes += load.kept_bytes + (plan->keep ? load.scratch_bytes : 0);
-		need.files += load.files;
-		largest_scratch = max_u64(largest_scratch, load.scratch_bytes);
+		add_kept(plan, &plan->loads[i].setup, plan->keep, &need);
+		for (size_t k = 0; k < loads.count; k++)
+			scratch += setup_space_need(plan, &loads.items[k]->setup).scratch_bytes;
+		largest_scratch = max_u64(largest_scratch, scratch);
 	}
-	need.bytes += largest_scratch + (plan->settings.probes ? PROBE_SPACE_BYTES : 0);
+	need.bytes +=
+		job_scratch + largest_scratch + (plan->settings.probes ? PROBE_SPACE_BYTES : 0);
 	return need;
 }
 
@@ -155,9 +173,8 @@ uint64_t space_of_decompressed(const struct plan *plan)
 	AUTO_STRV struct strv paths = { 0 };
 	uint64_t bytes = 0;
 
-	for (size_t i = 0; plan->stage && i <= plan->load_count; i++) {
-		const struct source *tree =
-			i ? &plan->loads[i - 1].setup.tree : &plan->job_setup.tree;
+	for (size_t i = 0; plan->stage && i < plan_setup_count(plan); i++) {
+		const struct source *tree = &plan_setup(plan, i)->tree;
 
 		if (!tree->compressed || !tree->tree_size.entries || strv_has(&paths, tree->path))
 			continue;

@@ -5,6 +5,7 @@
 
 #include "harness/plan/filesystems.h"
 #include "harness/plan/guests.h"
+#include "harness/plan/params.h"
 #include "harness/plan/workloads.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
@@ -109,11 +110,11 @@ static int check_machine(const struct plan *plan, const struct request *request,
 
 static int check_combination(const struct request *request, struct error *err)
 {
-	const char *lonely = request->device				 ? "--device" :
-			     request->size				 ? "--size" :
-			     request->disks.count			 ? "--disk" :
-			     setting_is_given(&request->given, "remake") ? "--remake" :
-									   NULL;
+	const char *lonely = request->device	  ? "--device" :
+			     request->size	  ? "--size" :
+			     request->disks.count ? "--disk" :
+			     request->remake	  ? "--remake" :
+						    NULL;
 
 	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);
@@ -123,6 +124,10 @@ static int check_combination(const struct request *request, struct error *err)
 	if (request->load_dirs.count && request->guests.count)
 		return fail(err, "--load-dir cannot be used with --guest, which sees the host's "
 				 "files read-only");
+	if (setting_is_given(&request->given, "no-remake") && (request->remake || request->device))
+		return fail(err, "--no-remake cannot be used with %s",
+			    request->remake ? "--remake" :
+					      "--device, which holds one filesystem at a time");
 	if (request->wipe && !request->device)
 		return fail(err, "--wipe needs --device");
 	if (request->disks.count && request->device)
@@ -170,6 +175,9 @@ static int add_load_directory(struct plan *plan, const char *text, struct error 
 	while (!plan->targets[chosen->own_target].loads_only ||
 	       !text_is(plan->targets[chosen->own_target].path, added->path))
 		chosen->own_target++;
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (plan->loads[i].load == chosen->load)
+			plan->loads[i].own_target = chosen->own_target;
 	if (added->copy > 1)
 		plan->target_count--;
 	return 0;
@@ -197,7 +205,7 @@ static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, c
 static int add_default_directory(struct plan *plan, struct error *err)
 {
 	AUTO_FREE char *own =
-		plan->job->directory ? plan->job->directory(plan->job_setup.values) : NULL;
+		plan->job->directory ? plan->job->directory(plan->jobs->values) : NULL;
 
 	if (add_directory(plan, own ? own : ".", FOR_BOTH, err) == 0)
 		return 0;
@@ -252,6 +260,13 @@ static int give_hooks(struct plan *plan, const struct request *request, const st
 		if (spec->other && tags->count > 1)
 			return fail(err, "--tag: the job's other place has one baseline, so a load "
 					 "such as io_other takes one tag to a run");
+		if (spec->other && *plan->targets[0].varied)
+			return fail(err,
+				    "--vary: the job's other place has one baseline, so a load "
+				    "such as io_other takes one value of %s to a run",
+				    plan->targets[0].varied);
+		if (spec->other || spec->loads_only)
+			spec->settings = plan->targets[0].settings;
 		if (spec->other && tags->count)
 			spec->tag = text_intern(tags->items[0]);
 	}
@@ -266,7 +281,6 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 
 	if (check_combination(request, err) || read_tags(request, &tags, err))
 		return -1;
-	plan->settings.remake |= request->device != NULL;
 	plan->workdir = usable_directory("--workdir", request->workdir ? request->workdir : ".",
 					 false, err);
 	if (!plan->workdir)
@@ -275,11 +289,12 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	    check_machine(plan, request, err))
 		return -1;
 
+	plan->settings.remake = plan->settings.remake && plan->target_count;
 	for (size_t i = 0; i < request->dirs.count; i++)
 		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
 			return -1;
 	if ((!plan->target_count && add_default_directory(plan, err)) ||
-	    multiply_by_tags(plan, &tags, err))
+	    multiply_by_tags(plan, &tags, err) || params_give_targets(plan, request, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/plan/params.h"
 #include "harness/plan/sizing.h"
 #include "harness/plan/space.h"
 #include "harness/sys/membound.h"
@@ -24,7 +25,7 @@ static int choose_job(struct plan *plan, const struct request *request, struct e
 	if (request->command && plan->job != &command_job)
 		return fail(err, "--command and --job %s both name the job; give one",
 			    request->job);
-	return setup_init(&plan->job_setup, &plan->job->work, err);
+	return setup_init(ARRAY_PUSH(plan->jobs, plan->job_count), &plan->job->work, err);
 }
 
 static bool names_load(const struct strv *names, const struct load *load)
@@ -43,107 +44,86 @@ static bool names_group_of(const struct strv *names, const struct load *load)
 	return false;
 }
 
+static void split_loads(const struct request *request, struct strv *names)
+{
+	for (size_t i = 0; i < request->loads.count; i++)
+		strv_split(names, request->loads.items[i], ", \t\r\n");
+}
+
+static int refuse_load(const char *name, struct error *err)
+{
+	const char *nearest = no_load.work.name;
+
+	for (size_t i = 0; i < all_loads_count; i++)
+		if (text_distance(name, all_loads[i]->work.name) < text_distance(name, nearest))
+			nearest = all_loads[i]->work.name;
+	return fail(
+		err,
+		"there is no load \"%s\"; the nearest is %s, and \"contest list\" names them all",
+		name, nearest);
+}
+
+/* Adds the names of its parts. */
+static int check_mix(const char *mix, struct strv *names, struct error *err)
+{
+	AUTO_STRV struct strv parts = { 0 };
+	AUTO_STRV struct strv seen = { 0 };
+
+	strv_split(&parts, mix, "+");
+	if (parts.count < 2 || parts.count > MOST_LOADS_AT_ONCE)
+		return fail(err, "%s: join 2 to %d loads, as in io_load+read_load", mix,
+			    MOST_LOADS_AT_ONCE);
+	for (size_t i = 0; i < parts.count; i++) {
+		const struct load *load = load_find(parts.items[i]);
+
+		if (!load)
+			return refuse_load(parts.items[i], err);
+		if (load == &no_load)
+			return fail(err, "%s: no_load cannot run beside a load", mix);
+		if (strv_has(&seen, load->work.name))
+			return fail(err, "%s: for copies of one load, set %s.workers", mix,
+				    load->work.name);
+		strv_add(&seen, load->work.name);
+	}
+	strv_extend(names, &seen);
+	return 0;
+}
+
 static int choose_loads(struct plan *plan, const struct request *request, struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
+	AUTO_STRV struct strv mixed = { 0 };
 
-	for (size_t i = 0; i < request->loads.count; i++)
-		strv_split(&names, request->loads.items[i], ", \t\r\n");
-	if (request->load_command)
+	split_loads(request, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		if (strchr(names.items[i], '+') && check_mix(names.items[i], &mixed, err))
+			return -1;
+		if (!strchr(names.items[i], '+') && !load_find(names.items[i]) &&
+		    !load_is_group(names.items[i]))
+			return refuse_load(names.items[i], err);
+	}
+	if (request->load_command && !names_load(&mixed, &command_load))
 		strv_add(&names, command_load.work.name);
 	if (!names.count && plan->job->default_loads)
 		strv_split(&names, plan->job->default_loads, " ");
-	for (size_t i = 0; i < names.count; i++)
-		if (!load_find(names.items[i]) && !load_is_group(names.items[i]))
-			return fail(err, "there is no load \"%s\"; \"contest list\" names them",
-				    names.items[i]);
 
 	for (size_t i = 0; i < all_loads_count; i++) {
 		const bool named = all_loads[i] == &no_load || names_load(&names, all_loads[i]);
+		const bool grouped = !named && names_group_of(&names, all_loads[i]);
+		const bool in_mix = names_load(&mixed, all_loads[i]);
 		struct plan_load *chosen;
 
-		if (!named && !names_group_of(&names, all_loads[i]))
+		if (!named && !grouped && !in_mix)
 			continue;
 		chosen = ARRAY_PUSH(plan->loads, plan->load_count);
 		chosen->load = all_loads[i];
-		chosen->optional = !named;
-		plan->loads_by_group |= !named;
+		chosen->optional = grouped && !in_mix;
+		chosen->only_in_mixes = !named && !grouped;
+		plan->loads_by_group |= grouped;
 		if (setup_init(&chosen->setup, &chosen->load->work, err))
 			return -1;
 	}
 	return 0;
-}
-
-static struct setup *find_setup(struct plan *plan, const char *name, struct error *err)
-{
-	for (size_t i = 0; i < plan_setup_count(plan); i++)
-		if (text_names(name, plan_setup(plan, i)->work->name))
-			return plan_setup(plan, i);
-	if (job_find(name))
-		error_set(err, "the job is %s; add --job %s", plan->job->work.name, name);
-	else if (load_find(name))
-		error_set(err, "%s is not among this run's loads; name it after the options", name);
-	else
-		error_set(err, "there is no job or load \"%s\"; \"contest list\" names them", name);
-	return NULL;
-}
-
-static int set_value(struct plan *plan, const char *name, const char *key, const char *text,
-		     struct error *err)
-{
-	struct setup *setup = find_setup(plan, name, err);
-
-	if (!setup)
-		return -1;
-	for (size_t i = 0; i < setup->work->param_count; i++)
-		if (text_names(key, setup->work->params[i].name))
-			return param_parse(&setup->work->params[i], text, &setup->values[i], err);
-	error_set(err, "%s has no parameter \"%s\"; it has", setup->work->name, key);
-	for (size_t i = 0; i < setup->work->param_count; i++)
-		error_append(err, "%s %s", i ? "," : "", setup->work->params[i].name);
-	return fail_adding(err, "%s", setup->work->param_count ? "" : " none");
-}
-
-static int apply_setting(struct plan *plan, const char *setting, struct error *err)
-{
-	AUTO_FREE char *name = xstrdup(setting);
-	char *text = strchr(name, '=');
-	char *key = strchr(name, '.');
-
-	if (!text || !key || key > text)
-		return fail(err, "--set %s: write NAME.KEY=VALUE, as in io_load.size=2G", setting);
-	*key++ = '\0';
-	*text++ = '\0';
-	if (set_value(plan, text_trim(name), text_trim(key), text, err))
-		return fail_within(err, "--set %s", setting);
-	return 0;
-}
-
-static int apply_settings(struct plan *plan, const struct strv *settings, struct error *err)
-{
-	for (size_t i = 0; i < settings->count; i++)
-		if (apply_setting(plan, settings->items[i], err))
-			return -1;
-	return 0;
-}
-
-/* What the user set directly holds for every variant. */
-static int apply_variant(struct plan *plan, const struct request *request, struct error *err)
-{
-	AUTO_STRV struct strv settings = { 0 };
-	struct variants variants = { 0 };
-	const int result = plan->job->variants(plan->job_setup.values, &variants, err);
-
-	for (size_t i = 0; i < variants.count; i++) {
-		for (size_t k = 0; i == plan->variant && k < variants.items[i].count; k++)
-			strv_addf(&settings, "%s.%s", plan->job->work.name,
-				  variants.items[i].items[k]);
-		strv_free(&variants.items[i]);
-	}
-	free(variants.items);
-	plan->variant_count = variants.count;
-	strv_extend(&settings, &request->settings);
-	return result ? -1 : apply_settings(plan, &settings, err);
 }
 
 int workloads_give_up(struct plan *plan, size_t load, struct error *err)
@@ -164,10 +144,11 @@ typedef int setup_test(struct plan *plan, const struct request *request, size_t 
 static int test_each(struct plan *plan, const struct request *request, setup_test *test,
 		     struct error *err)
 {
-	if (test(plan, request, 0, err))
-		return fail_within(err, "%s", plan->job->work.name);
+	for (size_t i = 0; i < plan->job_count; i++)
+		if (test(plan, request, i, err))
+			return fail_within(err, "%s", plan->job->work.name);
 	for (size_t i = 0; i < plan->load_count;) {
-		if (test(plan, request, i + 1, err) == 0)
+		if (test(plan, request, plan->job_count + i, err) == 0)
 			i++;
 		else if (workloads_give_up(plan, i, err))
 			return -1;
@@ -192,7 +173,8 @@ static bool has_files_in_memory(const struct plan *plan, size_t index)
 
 		if (spec->kind == TARGET_DIRECTORY)
 			mounted = mount_facts_of(spec->path);
-		if ((index ? plan_has_load_on(plan, index - 1, i) : !spec->loads_only) &&
+		if ((index >= plan->job_count ? plan_has_load_on(plan, index - plan->job_count, i) :
+						!spec->loads_only) &&
 		    (spec->kind == TARGET_MEMORY || mounted.in_memory))
 			return true;
 	}
@@ -206,8 +188,8 @@ static int settle_setup(struct plan *plan, const struct request *request, size_t
 	const bool guest = plan->guest_count;
 	struct surroundings around;
 
-	if (!guest && index && plan->loads[index - 1].load->needs_memory_bound &&
-	    membound_check(err))
+	if (!guest && index >= plan->job_count &&
+	    plan->loads[index - plan->job_count].load->needs_memory_bound && membound_check(err))
 		return -1;
 	if (!setup->work->settle)
 		return 0;
@@ -230,18 +212,54 @@ int workloads_settle(struct plan *plan, const struct request *request, struct er
 	return test_each(plan, request, settle_setup, err);
 }
 
+/* One mix for each combination of its parts' variants. `parts` has those before `next`. */
+static int add_mixes(struct plan *plan, const struct strv *names, size_t *parts, size_t next,
+		     struct error *err)
+{
+	if (next == names->count) {
+		plan_add_mix(plan, parts, next);
+		return 0;
+	}
+	for (parts[next] = 0; parts[next] < plan->load_count; parts[next]++) {
+		const struct plan_load *part = &plan->loads[parts[next]];
+
+		if (part->load != load_find(names->items[next]))
+			continue;
+		if (part->own_target != plan->loads[parts[0]].own_target)
+			return fail(err, "loads that run at once need the same --load-dir");
+		if (add_mixes(plan, names, parts, next + 1, err))
+			return -1;
+	}
+	return 0;
+}
+
+int workloads_mix(struct plan *plan, const struct request *request, struct error *err)
+{
+	AUTO_STRV struct strv mixes = { 0 };
+	AUTO_STRV struct strv added = { 0 };
+
+	split_loads(request, &mixes);
+	for (size_t i = 0; i < mixes.count; i++) {
+		AUTO_STRV struct strv names = { 0 };
+		AUTO_FREE char *name = NULL;
+		size_t parts[MOST_LOADS_AT_ONCE];
+
+		if (!strchr(mixes.items[i], '+'))
+			continue;
+		check_mix(mixes.items[i], &names, err);
+		name = strv_join(&names, "+");
+		if (!strv_has(&added, name) && add_mixes(plan, &names, parts, 0, err))
+			return fail_within(err, "%s", name);
+		strv_add(&added, name);
+	}
+	return 0;
+}
+
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err)
 {
 	if (choose_job(plan, request, err) || choose_loads(plan, request, err))
 		return -1;
-	if (request->command &&
-	    set_value(plan, command_job.work.name, "command", request->command, err))
-		return -1;
-	if (request->load_command &&
-	    set_value(plan, command_load.work.name, "command", request->load_command, err))
-		return -1;
-	if (apply_settings(plan, &request->settings, err) ||
-	    (plan->job->variants && apply_variant(plan, request, err)))
+	if (params_give_workloads(plan, request, err))
 		return -1;
 	return test_each(plan, request, check_setup, err);
 }
@@ -254,10 +272,10 @@ static int choose_tree(struct plan *plan, size_t index, struct param_value *tree
 	const uint64_t most = sizing_most_for_job(plan, index, UINT64_MAX);
 	const struct param_value *size = setup_value(setup, PARAM_SIZE);
 	const bool sized = size && !param_is_auto(size);
-	const char *jobs_tree =
-		setup_reduction(&plan->job_setup) || plan->job_setup.tree.tree_size.bytes > most ?
-			NULL :
-			plan->job_setup.tree.path;
+	const char *jobs_tree = setup_reduction(plan->jobs) || setup->work == &plan->job->work ||
+						plan->jobs->tree.tree_size.bytes > most ?
+					NULL :
+					plan->jobs->tree.path;
 
 	if (param_is_auto(tree))
 		text_replace(&tree->text,

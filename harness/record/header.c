@@ -72,6 +72,8 @@ static const struct member target_members[] = {
 	{ TARGET(tag, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT },
 	{ TARGET(before, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },
 	{ TARGET(after, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },
+	{ TARGET(settings, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT },
+	{ TARGET(varied, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE },
 	{ TARGET(identity, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE },
 };
 const struct schema target_schema = SCHEMA_OF(struct target_spec, target_members);
@@ -118,6 +120,7 @@ static const struct member job_members[] = {
 	{ WORKLOAD(name, MEMBER_TEXT) },
 	{ WORKLOAD(params, MEMBER_PAIRS) },
 	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
+	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE },
 	{ WORKLOAD(works_at_top, MEMBER_FLAG) },
 	{ WORKLOAD(views, MEMBER_JSON), OMIT_NONE },
 };
@@ -130,10 +133,14 @@ static const char *const device_uses[] = {
 	NULL,
 };
 
+static const struct member part_members[] = { { MEMBER(struct load_part, load, MEMBER_INDEX) } };
+static const struct schema part_schema = SCHEMA_OF(struct load_part, part_members);
+
 static const struct member load_members[] = {
 	{ WORKLOAD(name, MEMBER_TEXT) },
 	{ WORKLOAD(params, MEMBER_PAIRS) },
 	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
+	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE },
 	{ WORKLOAD(device_use, MEMBER_CHOICE), .choices = device_uses },
 	{ WORKLOAD(job_elsewhere, MEMBER_FLAG) },
 	{ WORKLOAD(has_files, MEMBER_FLAG) },
@@ -141,6 +148,8 @@ static const struct member load_members[] = {
 	{ WORKLOAD(own_target, MEMBER_WHOLE), OMIT_NONE },
 	{ WORKLOAD(bounds_memory, MEMBER_FLAG) },
 	{ WORKLOAD(opaque, MEMBER_FLAG) },
+	{ MEMBER_LIST_OF(struct workload_record, parts, part_count, part_schema),
+	  .flags = OMIT_NONE },
 	{ WORKLOAD(is_baseline, MEMBER_FLAG), OMIT_NONE },
 	{ WORKLOAD(baseline, MEMBER_WHOLE), OMIT_NONE },
 };
@@ -148,10 +157,13 @@ const struct schema load_schema = SCHEMA_OF(struct workload_record, load_members
 
 static const struct member plan_members[] = {
 	{ MEMBER(struct plan_record, job, MEMBER_OBJECT), .schema = &job_schema },
+	{ MEMBER_LIST_OF(struct plan_record, more_jobs, more_job_count, job_schema),
+	  .flags = OMIT_NONE },
 	{ MEMBER_LIST_OF(struct plan_record, loads, load_count, load_schema) },
 	{ MEMBER_LIST_OF(struct plan_record, targets, target_count, target_schema) },
 	{ MEMBER(struct plan_record, settings, MEMBER_OBJECT), INLINED,
 	  .schema = &settings_schema },
+	{ MEMBER(struct plan_record, varied_keys, MEMBER_TEXTS), OMIT_NONE },
 	{ MEMBER(struct plan_record, shard, MEMBER_TEXT), OMIT_NONE },
 	{ MEMBER(struct plan_record, notes, MEMBER_TEXTS), IGNORED_BY_RESUME },
 };
@@ -192,12 +204,24 @@ bool load_is_baseline(const struct workload_record *load)
 	return load->is_baseline || text_is(load->name, BASELINE_LOAD);
 }
 
-const struct workload_record *plan_record_find(const struct plan_record *record, const char *name)
+const struct workload_record *plan_record_job(const struct plan_record *record, size_t variant)
 {
-	for (size_t i = 0; i < record->load_count; i++)
-		if (text_is(record->loads[i].name, name))
-			return &record->loads[i];
-	return text_is(record->job.name, name) ? &record->job : NULL;
+	return variant ? &record->more_jobs[variant - 1] : &record->job;
+}
+
+const struct workload_record *plan_record_find(const struct plan_record *record, const char *name,
+					       const char *varied)
+{
+	const size_t jobs = 1 + record->more_job_count;
+
+	for (size_t i = 0; i < jobs + record->load_count; i++) {
+		const struct workload_record *workload =
+			i < jobs ? plan_record_job(record, i) : &record->loads[i - jobs];
+
+		if (text_is(workload->name, name) && text_is(workload->varied, varied))
+			return workload;
+	}
+	return NULL;
 }
 
 json_t *header_to_json(const struct header *header)

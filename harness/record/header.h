@@ -54,6 +54,8 @@ struct target_spec {
 	const char *tag;
 	const char *before; /* the user's command before each sample on it */
 	const char *after;
+	const char *settings; /* "queue.scheduler=bfq, vm.dirty_ratio=5" */
+	const char *varied; /* those of them that --vary gave it */
 	const char *identity; /* of a device: see blockdev_identity() */
 };
 
@@ -78,11 +80,16 @@ struct tree_record {
 	int64_t bytes;
 };
 
+struct load_part {
+	size_t load;
+};
+
 /* A job or load with its settings, and those of its traits that reports need. */
 struct workload_record {
 	const char *name;
 	struct pairs params;
 	struct tree_record tree;
+	const char *varied; /* what --vary gave it: "io_load.rate=5M, io_load.workers=2" */
 	/* Of a job. */
 	bool works_at_top;
 	json_t *views;
@@ -95,16 +102,21 @@ struct workload_record {
 	bool bounds_memory;
 	bool opaque;
 	bool is_baseline; /* besides no_load: see load_is_baseline() */
+	struct load_part *parts; /* of a mix, whose params are named LOAD.KEY */
+	size_t part_count;
 	uint32_t baseline; /* the load that this one is set against */
 };
 
 struct plan_record {
 	struct workload_record job;
+	struct workload_record *more_jobs; /* its variants after the first */
+	size_t more_job_count;
 	struct workload_record *loads;
 	size_t load_count;
 	struct target_spec *targets;
 	size_t target_count;
 	struct settings settings;
+	struct strv varied_keys; /* in the order of --vary */
 	const char *shard;
 	struct strv notes;
 };
@@ -145,8 +157,11 @@ void header_free(struct header *header);
 void plan_record_free(struct plan_record *record);
 /* no_load, or its like under the memory budget of another load. */
 bool load_is_baseline(const struct workload_record *load);
-/* The job or load of that name, or NULL. */
-const struct workload_record *plan_record_find(const struct plan_record *record, const char *name);
+/* Variant 0 is `job`. */
+const struct workload_record *plan_record_job(const struct plan_record *record, size_t variant);
+/* That variant of the job or of a load, or NULL. */
+const struct workload_record *plan_record_find(const struct plan_record *record, const char *name,
+					       const char *varied);
 /* The record for the results file. */
 json_t *header_to_json(const struct header *header);
 /* `json` may be NULL, for facts that are not known. */

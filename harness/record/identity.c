@@ -207,9 +207,9 @@ static char *plain_name(const struct target_spec *target)
 
 	if (target->other)
 		return xstrdup(target->kind == TARGET_IMAGE ? "other-disk" : "other-dir");
-	return xprintf("%s%s%s%s%s%s%s%s%s", target->type, *mount ? ":" : "", mount,
+	return xprintf("%s%s%s%s%s%s%s%s%s%s%s", target->type, *mount ? ":" : "", mount,
 		       *mkfs ? "(" : "", mkfs, *mkfs ? ")" : "", copy, *target->tag ? " " : "",
-		       target->tag);
+		       target->tag, *target->varied ? " " : "", target->varied);
 }
 
 static char *directory_detail(const struct conditions *conditions)
@@ -233,6 +233,11 @@ static char *size_detail(const struct conditions *conditions)
 static char *mounted_detail(const struct conditions *conditions)
 {
 	return xstrdup(mounted_options(conditions));
+}
+
+static char *settings_detail(const struct conditions *conditions)
+{
+	return xstrdup(conditions->target->settings);
 }
 
 static char *hooks_detail(const struct conditions *conditions)
@@ -269,8 +274,8 @@ static void refine_by_members(const struct schema *schema, const void *const *ob
 void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names)
 {
 	static char *(*const details_of[])(const struct conditions *) = {
-		directory_detail,      path_detail,    size_detail,
-		conditions_schedulers, mounted_detail, hooks_detail,
+		directory_detail, path_detail,	size_detail,	 conditions_schedulers,
+		mounted_detail,	  hooks_detail, settings_detail,
 	};
 	AUTO_FREE const void **settings = xcalloc(count, sizeof(void *));
 	AUTO_FREE const void **facts = xcalloc(count, sizeof(void *));

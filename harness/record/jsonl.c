@@ -50,10 +50,15 @@ static int check_header(const struct header *header, struct error *err)
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (!*plan->loads[i].name)
 			return fail(err, "load %zu of the header has no name", i);
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan->loads[i].baseline >= plan->load_count)
-			return fail(err, "load %zu of the header names a baseline that it lacks",
+	for (size_t i = 0; i < plan->load_count; i++) {
+		size_t highest = plan->loads[i].baseline;
+
+		for (size_t k = 0; k < plan->loads[i].part_count; k++)
+			highest = max_u64(highest, plan->loads[i].parts[k].load);
+		if (highest >= plan->load_count)
+			return fail(err, "load %zu of the header names a load that is not there",
 				    i);
+	}
 	return 0;
 }
 
@@ -109,6 +114,7 @@ static int check_sample(struct results *results, struct run *run, const struct s
 	const struct plan_record *plan = &run->header.plan;
 
 	if ((uint64_t)sample->kernel >= run->header.kernel_count ||
+	    (uint64_t)sample->job > plan->more_job_count ||
 	    (uint64_t)sample->load >= plan->load_count ||
 	    (uint64_t)max_i64(sample->target, sample->job_target) >= plan->target_count ||
 	    plan->targets[sample->job_target].loads_only)

@@ -156,11 +156,16 @@ static void get_monitors(json_t *record, struct sample *sample)
 	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
 }
 
+static bool has_counters(const struct sample *sample)
+{
+	return !sample->error || sample->disturbed;
+}
+
 static bool is_written(const struct sample *sample, const struct sample_field *field)
 {
 	if (field->presence == FIELD_IF_KNOWN)
 		return value_of(sample, field) != UNKNOWN;
-	return !sample->error || field->presence == FIELD_ALWAYS;
+	return has_counters(sample) || field->presence == FIELD_ALWAYS;
 }
 
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
@@ -170,6 +175,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	put_text(record, "record", "sample");
 	put_text(record, "run", run_id);
 	put_text(record, "status", sample->error ? "failed" : "ok");
+	if (sample->job)
+		put_counter(record, "job", sample->job);
 	for (size_t i = 0; i < sample_fields_count; i++)
 		if (is_written(sample, &sample_fields[i]))
 			put_counter(record, sample_fields[i].key,
@@ -177,7 +184,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	if (sample->error) {
 		put_text(record, "error", sample->error);
 		put_text(record, "log", sample->log);
-	} else {
+	}
+	if (has_counters(sample)) {
 		put_figure(record, "load_passes", sample->passes);
 		put_figure(record, "alone_passes", sample->alone_passes);
 		put_monitors(record, sample);
@@ -186,6 +194,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_flag(record, "invalid", true);
 	if (sample->retaken)
 		put_flag(record, "retaken", true);
+	if (sample->disturbed)
+		put_flag(record, "disturbed", true);
 	if (sample->crowded)
 		put_flag(record, "crowded", true);
 	if (sample->resumed)
@@ -231,11 +241,13 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	} else {
 		sample->error = xstrdup(get_text(record, "error"));
 		sample->invalid = get_flag(record, "invalid");
+		sample->disturbed = get_flag(record, "disturbed");
 		sample->retaken = get_flag(record, "retaken");
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
 	sample->facts = facts_from_json(json_object_get(record, "facts"));
 	sample->job_facts = facts_from_json(json_object_get(record, "job_facts"));
+	sample->job = max_i64(get_counter(record, "job"), 0);
 	sample->crowded = get_flag(record, "crowded");
 	sample->resumed = get_flag(record, "resumed");
 	if (*get_text(record, "kernel_log"))

@@ -15,6 +15,7 @@ struct sample {
 	uint64_t session; /* the same for samples whose rounds belong together; not stored */
 	bool invalid; /* it is void through a fault of the guest or the disk, not of the workloads
 		       */
+	bool disturbed; /* it is invalid only for that, and the file keeps its counters */
 	bool retaken; /* another attempt takes its place */
 	bool stopped_on_width; /* its run had --until; not stored */
 	bool own_baseline; /* its run is a shard or a section; not stored */
@@ -23,6 +24,7 @@ struct sample {
 	bool crowded; /* another run of contest was on the machine */
 	/* Indexes into the header's arrays. */
 	int64_t kernel;
+	int64_t job; /* its variant: see plan_record_job() */
 	int64_t load;
 	int64_t target;
 	int64_t job_target;

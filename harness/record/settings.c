@@ -12,8 +12,8 @@ static const char *const goal_figures[] = { "", "ratio", "stretch", NULL };
 
 static const struct member rows[] = {
 	{ SETTING(rounds, MEMBER_WHOLE), IGNORED_BY_COMPARE, .option = "runs", .letter = 'n',
-	  .least = 1, .most = 100000, .argument = "N", .heading = HEADING_HOW,
-	  .help = "rounds (default 3; 5 for fileops)" },
+	  .least = 1, .most = 100000, .preset = "5", .argument = "N", .heading = HEADING_HOW,
+	  .help = "rounds (default 5)" },
 	{ SETTING(until, MEMBER_NUMBER), IGNORED_BY_COMPARE, .option = "until", .argument = "PCT",
 	  .heading = HEADING_HOW, .help = "add rounds until every 95% interval is within PCT" },
 	{ SETTING(until_on, MEMBER_CHOICE), IGNORED_BY_COMPARE, .choices = goal_figures,
@@ -49,8 +49,8 @@ static const struct member rows[] = {
 	{ SETTING(timeout_ns, MEMBER_DURATION), IGNORED_BY_COMPARE, .option = "timeout", .least = 1,
 	  .argument = "T", .heading = HEADING_HOW, .help = "void a sample whose job takes longer" },
 	{ SETTING(remake, MEMBER_FLAG), .identity = IDENTITY_VARIANT, .scope = SCOPE_TARGET,
-	  .option = "remake", .heading = HEADING_WHERE,
-	  .help = "make every image anew in each round, one at a time" },
+	  .option = "no-remake", .heading = HEADING_WHERE,
+	  .help = "keep one instance of each filesystem for all rounds" },
 };
 const struct schema settings_schema = SCHEMA_OF(struct settings, rows);
 

@@ -5,11 +5,7 @@
 
 #include "harness/run/duration_cache.h"
 #include "harness/run/duration_guess.h"
-#include "harness/run/staging.h"
-#include "harness/run/tree_cache.h"
 #include "lib/util/clock.h"
-#include "lib/util/text.h"
-#include "lib/util/units.h"
 
 /* Well within what fits in nanoseconds. */
 #define LONGEST_S 1e9
@@ -169,8 +165,7 @@ static double expected_s(const struct durations *durations, const struct duratio
 	return expected->unknown ? (double)NAN : expected->fixed_s + expected->work_s;
 }
 
-/* Rounded up to a second. */
-static int64_t whole_ns(double seconds)
+int64_t duration_whole_ns(double seconds)
 {
 	return (int64_t)fmin(fmax(ceil(seconds), 1), LONGEST_S) * NS_PER_S;
 }
@@ -184,7 +179,7 @@ int64_t durations_left_ns(struct durations *durations)
 		if (durations->entries[i].left)
 			seconds += (double)durations->entries[i].left *
 				   expected_s(durations, &durations->entries[i]);
-	return isnan(seconds) ? UNKNOWN : whole_ns(seconds);
+	return isnan(seconds) ? UNKNOWN : duration_whole_ns(seconds);
 }
 
 void durations_save(const struct durations *durations, const struct janitor *janitor)
@@ -204,8 +199,8 @@ void durations_save(const struct durations *durations, const struct janitor *jan
 		duration_cache_write(cache, janitor);
 }
 
-static double forecast_steps(struct forecast *forecast, const struct plan *plan,
-			     const struct schedule *schedule)
+double durations_forecast(struct forecast *forecast, const struct plan *plan,
+			  const struct schedule *schedule)
 {
 	struct durations durations = durations_new(plan, schedule);
 	const bool hooks = *plan->targets[0].before || *plan->targets[0].after;
@@ -227,89 +222,4 @@ static double forecast_steps(struct forecast *forecast, const struct plan *plan,
 	}
 	durations_free(&durations);
 	return seconds;
-}
-
-/* `reduced` has the keys of the trees that the plans before this one will have cached. */
-static double forecast_plan(struct forecast *forecast, const struct plan *plan,
-			    const struct run *earlier, struct strv *reduced)
-{
-	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
-	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
-	double seconds = guess_start_s(plan);
-
-	if (earlier)
-		resume_skip_done(earlier, &schedule, &rule);
-	stop_rule_free(&rule);
-	if (!schedule.count)
-		return 0;
-	if (staging_cache_is_cold(plan)) {
-		struct error ignored;
-		AUTO_FREE char *key = tree_cache_key(plan, &ignored);
-
-		seconds += key && strv_has(reduced, key) ? 0 : guess_reduction_s(plan);
-		if (key)
-			strv_add(reduced, key);
-		forecast->from_built_in = true;
-	}
-	forecast->open_ended |= plan_has_goal(plan);
-	return seconds + forecast_steps(forecast, plan, &schedule);
-}
-
-struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption)
-{
-	struct forecast forecast = { 0 };
-	AUTO_STRV struct strv reduced = { 0 };
-	double allowed_s = 0;
-
-	for (size_t i = 0; i < plans->count; i++) {
-		const struct plan *plan = &plans->items[i];
-		const double seconds =
-			plan->cell_count ? forecast_plan(&forecast, plan,
-							 resume_run_of(resumption, i), &reduced) :
-					   0;
-
-		/* The variants of an experiment share its --max-time. */
-		if (!plan->variant) {
-			allowed_s = plan->settings.max_time_ns == UNKNOWN ?
-					    (double)INFINITY :
-					    (double)plan->settings.max_time_ns / 1e9;
-			forecast.limit_s += allowed_s;
-		}
-		forecast.cut_short |= seconds > allowed_s;
-		forecast.seconds += fmin(seconds, allowed_s);
-		allowed_s = fmax(allowed_s - seconds, 0);
-	}
-	return forecast;
-}
-
-static const char *basis_text(const struct forecast *forecast)
-{
-	if (!forecast->from_earlier_runs)
-		return "built-in figures";
-	return forecast->from_built_in ? "earlier runs on this machine and built-in figures" :
-					 "earlier runs on this machine";
-}
-
-char *forecast_text(const struct forecast *forecast)
-{
-	char *text;
-
-	if (!forecast->samples)
-		return xstrdup("none, since no sample is left to take");
-	if (forecast->unknown_samples == forecast->samples)
-		text = xstrdup(
-			"unknown, since this job has no built-in figure and has not run here");
-	else
-		text = xprintf("%s %s, going by %s", forecast->open_ended ? "at least" : "about",
-			       duration_about(whole_ns(forecast->seconds)).text,
-			       basis_text(forecast));
-	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
-		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
-					    forecast->unknown_samples, forecast->samples));
-	if (forecast->open_ended && isfinite(forecast->limit_s))
-		text_replace(&text, xprintf("%s; --max-time allows %s", text,
-					    duration_about(whole_ns(forecast->limit_s)).text));
-	else if (forecast->cut_short)
-		text_replace(&text, xprintf("%s; --max-time will cut it short", text));
-	return text;
 }

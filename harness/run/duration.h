@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "harness/plan/schedule.h"
 #include "harness/proc/janitor.h"
-#include "harness/run/resume.h"
 
 struct duration_entry;
 struct duration_trend;
@@ -41,7 +41,8 @@ struct forecast {
 	bool from_built_in;
 };
 
-/* Only reads. `resumption` may be NULL. */
-struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption);
-/* "about 12m, going by built-in figures". */
-char *forecast_text(const struct forecast *forecast);
+/* Counts the schedule's steps in the forecast, and returns the seconds of those that are known. */
+double durations_forecast(struct forecast *forecast, const struct plan *plan,
+			  const struct schedule *schedule);
+/* Rounded up to a second. */
+int64_t duration_whole_ns(double seconds);

@@ -32,6 +32,8 @@ static uint64_t with_setup(uint64_t digest, const struct setup *setup)
 	digest = with_text(digest, setup->work->name);
 	for (size_t i = 0; i < setup->work->param_count; i++)
 		digest = with_text(digest, setup->values[i].text);
+	for (size_t i = 0; i < CONTROLS; i++)
+		digest = with_text(digest, setup->controls[i].text ?: "");
 	return digest;
 }
 
@@ -47,6 +49,7 @@ static uint64_t with_target(uint64_t digest, const struct target_spec *spec)
 		disk_spec_of(spec->disk)->kind == DISK_MODEL ? "" : spec->path,
 		spec->before,
 		spec->after,
+		spec->settings,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -62,7 +65,7 @@ uint64_t duration_plan_key(const struct plan *plan)
 	};
 	const uint64_t digest = digest_bytes(DIGEST_START, numbers, sizeof(numbers));
 
-	return with_setup(with_text(digest, machine_describe().cpu), &plan->job_setup);
+	return with_text(digest, machine_describe().cpu);
 }
 
 uint64_t duration_step_key(uint64_t plan_key, const struct plan *plan, const struct step *step)
@@ -73,13 +76,18 @@ uint64_t duration_step_key(uint64_t plan_key, const struct plan *plan, const str
 		digest = with_text(digest, engine_name(plan->guests[step->kernel].engine));
 	if (step->kind == STEP_SAMPLE) {
 		const struct plan_cell *cell = &plan->cells[step->cell];
+		const struct load_list loads = plan_loads_of(plan, cell->load);
 
-		digest = with_setup(digest, &plan->loads[cell->load].setup);
+		digest = with_setup(digest, &plan->jobs[cell->job]);
+		for (size_t i = 0; i < loads.count; i++)
+			digest = with_setup(digest, &loads.items[i]->setup);
 		if (plan->loads[cell->load].load->work.run)
 			digest = with_number(digest, (uint64_t)plan->settings.head_start_ns);
 		digest = with_target(digest, &plan->targets[cell->job_target]);
 		return with_target(digest, &plan->targets[cell->target]);
 	}
+	for (size_t i = 0; i < plan->job_count; i++)
+		digest = with_setup(digest, &plan->jobs[i]);
 	for (size_t i = 0; i < plan->load_count; i++)
 		if (plan_has_load_on(plan, i, step->target))
 			digest = with_setup(digest, &plan->loads[i].setup);

@@ -7,8 +7,6 @@
 #include "harness/plan/schedule.h"
 #include "harness/proc/janitor.h"
 
-#define DURATION_CACHE_NAME "durations.json"
-
 /* A digest of the machine and of the settings that all the plan's steps depend on. */
 uint64_t duration_plan_key(const struct plan *plan);
 uint64_t duration_step_key(uint64_t plan_key, const struct plan *plan, const struct step *step);

@@ -66,9 +66,9 @@ static const struct load_figures *figures_of(const struct plan_load *chosen)
 	return load->device_use == DEVICE_READ ? &streaming_reads : &streaming_writes;
 }
 
-struct effort guess_effort(const struct plan *plan)
+struct effort guess_effort(const struct plan *plan, const struct setup *job)
 {
-	const struct workspace space = setup_workspace(plan, &plan->job_setup);
+	const struct workspace space = setup_workspace(plan, job);
 
 	return plan->job->effort ? plan->job->effort(&space) : (struct effort){ 0 };
 }
@@ -90,7 +90,7 @@ static struct guess guess_sample(const struct plan *plan, const struct step *ste
 {
 	const struct plan_cell *cell = &plan->cells[step->cell];
 	const struct load_figures *load = figures_of(&plan->loads[cell->load]);
-	const struct effort effort = guess_effort(plan);
+	const struct effort effort = guess_effort(plan, &plan->jobs[cell->job]);
 	const uint64_t cpus = min_u64(plan_cpus(plan), plan->settings.make_jobs);
 	const double cpu_s = effort.cpu_s * engine_of(plan, step->kernel)->slowdown /
 			     (effort.parallel ? (double)cpus : 1);
@@ -106,7 +106,7 @@ static struct guess guess_sample(const struct plan *plan, const struct step *ste
 /* A model does not slow the filling down. */
 static double making_s(const struct plan *plan, const struct step *step)
 {
-	struct space_need all = setup_space_need(plan, &plan->job_setup);
+	struct space_need all = setup_space_need(plan, plan->jobs);
 
 	for (size_t i = 0; i < plan->load_count; i++) {
 		const struct space_need load = setup_space_need(plan, &plan->loads[i].setup);
@@ -119,7 +119,8 @@ static double making_s(const struct plan *plan, const struct step *step)
 	return (plan->targets[step->target].kind == TARGET_DIRECTORY ? 0 : MKFS_S) +
 	       engine_of(plan, step->kernel)->slowdown *
 		       ((double)all.kept_bytes / REAL_BYTES_PER_S +
-			(double)all.files * PLACE_FILE_S + guess_effort(plan).prepare_s);
+			(double)all.files * PLACE_FILE_S +
+			guess_effort(plan, plan->jobs).prepare_s * (double)plan->job_count);
 }
 
 struct guess guess_step(const struct plan *plan, const struct step *step)
@@ -129,9 +130,9 @@ struct guess guess_step(const struct plan *plan, const struct step *step)
 	return (struct guess){ .work_s = step->kind == STEP_MAKE ? making_s(plan, step) : DROP_S };
 }
 
-double guess_reduction_s(const struct plan *plan)
+double guess_reduction_s(const struct plan *plan, const struct setup *job)
 {
-	const struct effort effort = guess_effort(plan);
+	const struct effort effort = guess_effort(plan, job);
 	/* A job that needs no preparing has its recorded commands tried out too. */
 	const double builds = effort.prepare_s > 0 ? 1 : 2;
 

@@ -12,8 +12,8 @@ struct guess {
 
 struct guess guess_step(const struct plan *plan, const struct step *step);
 /* Finding the files that the job reads, when the cache lacks them. */
-double guess_reduction_s(const struct plan *plan);
+double guess_reduction_s(const struct plan *plan, const struct setup *job);
 /* Decompressing sources and booting guests. */
 double guess_start_s(const struct plan *plan);
 /* All zero for a job without figures. */
-struct effort guess_effort(const struct plan *plan);
+struct effort guess_effort(const struct plan *plan, const struct setup *job);

@@ -14,9 +14,8 @@
 #include "lib/util/units.h"
 
 #define LONGEST_SILENCE_NS (10 * NS_PER_S)
-#define SHORTEST_FORECAST_S 30
 
-static bool on_terminal(void)
+bool progress_is_on_terminal(void)
 {
 	const char *term = getenv("TERM");
 
@@ -30,7 +29,7 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 		.plan = plan,
 		.schedule = schedule,
 		.quiet = quiet,
-		.terminal = on_terminal(),
+		.terminal = progress_is_on_terminal(),
 		.deadline_ns = NO_DEADLINE,
 	};
 
@@ -65,6 +64,7 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 	AUTO_FREE char *of =
 		plan_has_goal(plan) ? xstrdup("") : xprintf("/%u", plan->settings.rounds);
 	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
+	AUTO_FREE char *varied = NULL;
 
 	if (plan->experiment) {
 		AUTO_FREE char *section = text_printable(plan->experiment);
@@ -81,8 +81,11 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 	if (plan->variant_count > 1)
 		text_replace(&target, xprintf("settings %zu/%zu, %s", plan->variant + 1,
 					      plan->variant_count, target));
-	return xprintf("round %u%s, %s, %s", step->round, of, target,
-		       plan->loads[plan->cells[step->cell].load].load->work.name);
+	varied = plan_cell_varied(plan, &plan->cells[step->cell]);
+	text_replace(&varied, text_printable(varied));
+	return xprintf("round %u%s, %s, %s%s%s", step->round, of, target,
+		       plan->loads[plan->cells[step->cell].load].load->work.name,
+		       *varied ? ", " : "", varied);
 }
 
 void progress_clear(struct progress *progress)
@@ -121,17 +124,6 @@ void progress_warn(struct progress *progress, const char *format, ...)
 	vfprintf(stderr, format, args);
 	va_end(args);
 	fputc('\n', stderr);
-}
-
-/* On a terminal, a short run leaves nothing on the screen but its report. */
-void progress_forecast(const struct plans *plans, const struct resumption *resumption)
-{
-	const struct forecast forecast = forecast_of(plans, resumption);
-	AUTO_FREE char *text = forecast_text(&forecast);
-
-	signals_await_stderr();
-	if (forecast.samples && (!on_terminal() || forecast.seconds >= SHORTEST_FORECAST_S))
-		fprintf(stderr, "Time: %s.\n", text);
 }
 
 static char *time_left(const struct progress *progress)
@@ -207,4 +199,10 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 
 		progress_say(progress, line);
 	}
+}
+
+void progress_skip(struct progress *progress, const struct step *step)
+{
+	durations_note(progress->durations, step, UNKNOWN);
+	progress->done[step->kind]++;
 }

@@ -26,6 +26,7 @@ struct progress {
 	size_t earlier; /* samples that a resumed file had */
 };
 
+bool progress_is_on_terminal(void);
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet);
 void progress_free(struct progress *progress);
 
@@ -34,12 +35,11 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 void progress_say(struct progress *progress, const char *text);
 /* A line that stays, and is shown even when quiet. */
 void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The line that comes before all others. */
-void progress_forecast(const struct plans *plans, const struct resumption *resumption);
 void progress_begin(struct progress *progress, const struct step *step);
 /* How far that step is. Away from a terminal it is said only after ten seconds of silence. */
 void progress_detail(struct progress *progress, const char *text);
 /* `sample` is NULL for other steps. A void sample is shown even when quiet. */
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample);
+void progress_skip(struct progress *progress, const struct step *step);
 /* Takes the redrawn line away, before other output. */
 void progress_clear(struct progress *progress);

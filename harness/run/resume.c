@@ -7,6 +7,7 @@
 
 #include "harness/plan/record.h"
 #include "harness/record/jsonl.h"
+#include "harness/sample/local_executor.h"
 #include "harness/sys/topology.h"
 #include "lib/util/text.h"
 
@@ -124,15 +125,21 @@ static void add_list_change(const char *what, const struct strv names[2], struct
 		strv_addf(changes, "%s: %s -> %s", what, before, after);
 }
 
+static void add_name(const struct workload_record *workload, struct strv *names)
+{
+	strv_addf(names, *workload->varied ? "%s (%s)" : "%s%s", workload->name, workload->varied);
+}
+
 /* Where the lists of two plans differ, their parts cannot be set side by side. */
 static void add_list_changes(const struct plan_record *const records[2], struct strv *changes)
 {
 	struct strv lists[3][2] = { 0 };
 
 	for (size_t side = 0; side < 2; side++) {
-		strv_add(&lists[0][side], records[side]->job.name);
+		for (size_t i = 0; i <= records[side]->more_job_count; i++)
+			add_name(plan_record_job(records[side], i), &lists[0][side]);
 		for (size_t i = 0; i < records[side]->load_count; i++)
-			strv_add(&lists[1][side], records[side]->loads[i].name);
+			add_name(&records[side]->loads[i], &lists[1][side]);
 		for (size_t i = 0; i < records[side]->target_count; i++)
 			strv_add(&lists[2][side], records[side]->targets[i].type);
 	}
@@ -150,20 +157,25 @@ static void add_plan_changes(const struct plan_record *before, const struct plan
 {
 	AUTO_PLAN_RECORD struct plan_record after = plan_record_of(plan);
 
-	if (setup_reduction(&plan->job_setup))
-		after.job.tree = before->job.tree;
 	add_list_changes((const struct plan_record *[]){ before, &after }, changes);
 	schema_diff(&settings_schema, "", &before->settings, &after.settings, IGNORED_BY_RESUME,
 		    changes);
 	if (!text_is(before->shard, after.shard))
 		strv_addf(changes, "shard: %s -> %s", *before->shard ? before->shard : "none",
 			  *after.shard ? after.shard : "none");
-	schema_diff(&job_schema, after.job.name, plan_record_find(before, after.job.name),
-		    &after.job, IGNORED_BY_RESUME, changes);
+	for (size_t i = 0; i < plan->job_count; i++) {
+		struct workload_record job = *plan_record_job(&after, i);
+		const struct workload_record *earlier =
+			plan_record_find(before, job.name, job.varied);
+
+		if (earlier && setup_reduction(&plan->jobs[i]))
+			job.tree = earlier->tree;
+		schema_diff(&job_schema, job.name, earlier, &job, IGNORED_BY_RESUME, changes);
+	}
 	for (size_t i = 0; i < after.load_count; i++)
 		schema_diff(&load_schema, after.loads[i].name,
-			    plan_record_find(before, after.loads[i].name), &after.loads[i],
-			    IGNORED_BY_RESUME, changes);
+			    plan_record_find(before, after.loads[i].name, after.loads[i].varied),
+			    &after.loads[i], IGNORED_BY_RESUME, changes);
 	for (size_t i = 0; i < after.target_count && i < before->target_count; i++) {
 		AUTO_FREE char *name = xprintf("target %zu", i + 1);
 
@@ -231,9 +243,10 @@ int resume_check_tree(const struct run *run, const struct plan *plan, struct err
 	AUTO_STRV struct strv lines = { 0 };
 	AUTO_FREE char *changes = NULL;
 
-	if (setup_reduction(&plan->job_setup))
-		schema_diff(&tree_schema, "", &run->header.plan.job.tree, &current.job.tree, 0,
-			    &lines);
+	for (size_t i = 0; i < plan->job_count; i++)
+		if (setup_reduction(&plan->jobs[i]))
+			schema_diff(&tree_schema, "", &plan_record_job(&run->header.plan, i)->tree,
+				    &plan_record_job(&current, i)->tree, 0, &lines);
 	if (!lines.count)
 		return 0;
 	changes = strv_join(&lines, "; ");
@@ -258,18 +271,18 @@ int resume_check_sample(const struct run *run, const struct sample *sample, stru
 	return refuse_changes("machine", &changes, err);
 }
 
-static char *key_of(int64_t round, int64_t kernel, int64_t load, int64_t target, int64_t job_target)
+static char *key_of(const struct sample *sample)
 {
-	return xprintf("%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, round, kernel,
-		       load, target, job_target);
+	return xprintf("%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64,
+		       sample->round, sample->kernel, sample->job, sample->load, sample->target,
+		       sample->job_target);
 }
 
 static const struct sample *sample_of(GHashTable *samples, const struct plan *plan,
 				      const struct step *step)
 {
-	const struct plan_cell *cell = &plan->cells[step->cell];
-	AUTO_FREE char *key = key_of(step->round, (int64_t)step->kernel, (int64_t)cell->load,
-				     (int64_t)cell->target, (int64_t)cell->job_target);
+	const struct sample blank = local_executor_blank_sample(plan, step);
+	AUTO_FREE char *key = key_of(&blank);
 
 	return g_hash_table_lookup(samples, key);
 }
@@ -282,14 +295,8 @@ size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct
 	size_t done = 0;
 	bool lacking = false;
 
-	for (size_t i = 0; i < run->sample_count; i++) {
-		struct sample *sample = &run->samples[i];
-
-		g_hash_table_insert(samples,
-				    key_of(sample->round, sample->kernel, sample->load,
-					   sample->target, sample->job_target),
-				    sample);
-	}
+	for (size_t i = 0; i < run->sample_count; i++)
+		g_hash_table_insert(samples, key_of(&run->samples[i]), &run->samples[i]);
 	for (size_t i = 0; i < schedule->count || (!lacking && stop_rule_extend(rule, schedule));
 	     i++) {
 		struct step step = schedule->steps[i];

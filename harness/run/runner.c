@@ -5,12 +5,15 @@
 #include "harness/plan/record.h"
 #include "harness/proc/signals.h"
 #include "harness/run/executor.h"
+#include "harness/run/forecast.h"
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
 #include "harness/sample/local_executor.h"
+#include "harness/stats/disturbance.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
+#define RETAKEN_FROM_SHARE 0.1
 #define SHORTEST_PREVIEWED_NS (30 * NS_PER_S)
 
 struct runner {
@@ -85,6 +88,30 @@ static bool has_neighbour(struct runner *runner)
 	return neighbour;
 }
 
+/* Makes the sample invalid, with its counters kept, if it is to be taken again for that. */
+static bool replaces_disturbed(struct runner *runner, const struct step *step,
+			       struct sample *sample, int64_t took_ns)
+{
+	const struct plan *plan = runner->plan;
+	const bool swaps = plan_memory_bound(plan, plan->cells[step->cell].load);
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_FREE char *causes = NULL;
+	double share;
+
+	if (sample->error || !sample_is_taken(sample))
+		return false;
+	share = disturbance_share(sample, swaps);
+	if (!(share >= RETAKEN_FROM_SHARE) ||
+	    !stop_rule_affords_retake(&runner->rule, &runner->schedule, step, took_ns))
+		return false;
+	disturbances_named(disturbances_of(sample, swaps), &names);
+	causes = strv_join_prose(&names);
+	sample->error = xprintf("it was disturbed (%s), which could explain %.0f%% of its time",
+				causes, 100 * share);
+	sample->invalid = sample->disturbed = true;
+	return true;
+}
+
 static int attempt_sample(struct runner *runner, const struct step *step, bool *again,
 			  struct error *err)
 {
@@ -95,9 +122,11 @@ static int attempt_sample(struct runner *runner, const struct step *step, bool *
 	int result = do_step(runner, step, &sample, err);
 
 	sample.crowded = has_neighbour(runner) || crowded;
+	*again = sample.invalid ? stop_rule_allows_retake(&runner->rule, step) :
+				  replaces_disturbed(runner, step, &sample, now_ns() - start_ns);
+	sample.retaken = *again;
 	if (sample.invalid || step->earlier_attempts)
 		sample.attempt = step->earlier_attempts + 1;
-	sample.retaken = *again = sample.invalid && stop_rule_allows_retake(&runner->rule, step);
 	sample.resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
 	if (sample_is_taken(&sample) && resume_check_sample(runner->earlier, &sample, err)) {
 		result = halt(runner, true);
@@ -127,6 +156,9 @@ static int take_sample(struct runner *runner, struct step step, struct error *er
 			return -1;
 		step.earlier_attempts++;
 	} while (again && now_ns() < runner->rule.deadline_ns);
+	if (stop_rule_has_given_up(&runner->rule, &step) && step.round < runner->schedule.rounds)
+		progress_warn(&runner->progress,
+			      "it has failed twice in the same way, so later rounds leave it out");
 	return 0;
 }
 
@@ -175,6 +207,10 @@ static int take_steps(struct runner *runner, struct error *err)
 	for (size_t i = 0; i < schedule->count || stop_rule_extend(&runner->rule, schedule); i++) {
 		AUTO_FREE char *name = progress_step_name(&runner->progress, &schedule->steps[i]);
 
+		if (stop_rule_skips(&runner->rule, schedule, i)) {
+			progress_skip(&runner->progress, &schedule->steps[i]);
+			continue;
+		}
 		if (!stop_rule_has_time(&runner->rule, schedule, i))
 			return run_out_of_time(runner, &schedule->steps[i], err);
 		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
@@ -319,7 +355,7 @@ struct run_outcome runner_run(struct plans *plans, const struct run_options *opt
 	else if (!options->resumption && writer_open(&own, options->out, &err))
 		check(&runner, halt(&runner, true), &err);
 	if (!runner.halted && !options->quiet)
-		progress_forecast(plans, options->resumption);
+		forecast_announce(plans, options->resumption);
 	run_plans(&runner);
 	runner.outcome.path = writer_close(runner.writer);
 	(task_any_stuck() ? janitor_hand_over : janitor_stop)(&runner.janitor);

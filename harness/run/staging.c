@@ -92,14 +92,14 @@ static int run_steps(struct staging *staging, const struct reduction *reduction,
 	return 0;
 }
 
-static int make_reduced(struct staging *staging, const struct plan *plan, const char *archive,
-			struct error *err)
+static int make_reduced(struct staging *staging, const struct plan *plan, const struct setup *job,
+			const char *archive, struct error *err)
 {
 	AUTO_FREE char *top = xprintf("%s/work", staging->directory);
 	AUTO_FREE char *kept = xprintf("%s/" WORKSPACE_KEPT, top);
 	AUTO_FREE char *scratch = xprintf("%s/" WORKSPACE_SCRATCH, top);
-	struct workspace space = setup_workspace(plan, &plan->job_setup);
-	const uint64_t need = staging_cold_bytes(plan);
+	struct workspace space = setup_workspace(plan, job);
+	const uint64_t need = staging_cold_bytes(plan, job);
 	const uint64_t room = space_free(staging->directory).bytes;
 
 	if (need > room)
@@ -114,7 +114,7 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 	/* The plan's number may be for a guest with one CPU. */
 	space.make_jobs = topology_usable_cpus();
 	if (directory_make(top, err) || directory_make(kept, err) || directory_make(scratch, err) ||
-	    run_steps(staging, setup_reduction(&plan->job_setup), &space, err) ||
+	    run_steps(staging, setup_reduction(job), &space, err) ||
 	    pack_tree_sorted(kept, archive, err) || tree_remove(top, NULL, err))
 		return -1;
 	/* Or all this would be written out during a sample. */
@@ -122,11 +122,11 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 }
 
 /* The run has its files by now, so trouble here costs only the next run's time. */
-static void cache_reduced(struct staging *staging, const struct plan *plan, const char *key,
-			  const char *archive)
+static void cache_reduced(struct staging *staging, const struct plan *plan, const struct setup *job,
+			  const char *key, const char *archive)
 {
 	struct error err;
-	AUTO_FREE char *key_now = tree_cache_key(plan, &err);
+	AUTO_FREE char *key_now = tree_cache_key(plan, job, &err);
 
 	if (key_now && !text_is(key, key_now))
 		error_set(&err, "the source changed meanwhile");
@@ -136,23 +136,24 @@ static void cache_reduced(struct staging *staging, const struct plan *plan, cons
 		      err.text);
 }
 
-static int reduce(struct staging *staging, struct plan *plan, struct error *err)
+static int reduce(struct staging *staging, const struct plan *plan, struct setup *job,
+		  struct error *err)
 {
-	const uint64_t room = setup_space_need(plan, &plan->job_setup).kept_bytes;
+	const uint64_t room = setup_space_need(plan, job).kept_bytes;
 	const char *archive = new_file(staging);
-	AUTO_FREE char *key = tree_cache_key(plan, err);
+	AUTO_FREE char *key = tree_cache_key(plan, job, err);
 	struct source reduced;
 
 	if (!key)
 		return -1;
 	/* An entry that is damaged is made again, like one that is missing. */
 	if (tree_cache_fetch(key, archive, err) || source_survey(&reduced, archive, NULL, err)) {
-		if (make_reduced(staging, plan, archive, err) ||
+		if (make_reduced(staging, plan, job, archive, err) ||
 		    source_survey(&reduced, archive, NULL, err))
 			return -1;
-		cache_reduced(staging, plan, key, archive);
+		cache_reduced(staging, plan, job, key, archive);
 	}
-	plan->job_setup.tree = reduced;
+	job->tree = reduced;
 	if (reduced.tree_size.disk_bytes > room)
 		return fail(err,
 			    "the files that the job reads take %s, and %s was planned for them; "
@@ -162,10 +163,17 @@ static int reduce(struct staging *staging, struct plan *plan, struct error *err)
 	return 0;
 }
 
+static bool reduces(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->job_count; i++)
+		if (setup_reduction(&plan->jobs[i]))
+			return true;
+	return false;
+}
+
 static bool can_stage_in(const struct plan *plan, const char *path)
 {
-	const char *unusable =
-		setup_reduction(&plan->job_setup) ? plan->job->unusable_in_paths : NULL;
+	const char *unusable = reduces(plan) ? plan->job->unusable_in_paths : NULL;
 
 	return access(path, W_OK | X_OK) == 0 &&
 	       !(plan->guest_count && mounts_hidden_in_guests(path)) &&
@@ -184,13 +192,14 @@ static char *make_directory(const struct plan *plan, const struct janitor *janit
 
 int staging_open(struct staging *staging, struct plan *plan, struct error *err)
 {
-	const bool reduces = setup_reduction(&plan->job_setup);
-
-	if (!reduces && !plan->stage)
+	if (!reduces(plan) && !plan->stage)
 		return 0;
 	staging->directory = make_directory(plan, staging->janitor, err);
-	if (!staging->directory || (reduces && reduce(staging, plan, err)))
+	if (!staging->directory)
 		return -1;
+	for (size_t i = 0; i < plan->job_count; i++)
+		if (setup_reduction(&plan->jobs[i]) && reduce(staging, plan, &plan->jobs[i], err))
+			return -1;
 	for (size_t i = 0; plan->stage && i < plan_setup_count(plan); i++) {
 		const struct source *tree = &plan_setup(plan, i)->tree;
 
@@ -211,21 +220,21 @@ int staging_close(struct staging *staging, struct error *err)
 	return result;
 }
 
-bool staging_cache_is_cold(const struct plan *plan)
+bool staging_cache_is_cold(const struct plan *plan, const struct setup *job)
 {
 	AUTO_FREE char *key = NULL;
 	struct error ignored;
 
-	if (!setup_reduction(&plan->job_setup))
+	if (!setup_reduction(job))
 		return false;
-	key = tree_cache_key(plan, &ignored);
+	key = tree_cache_key(plan, job, &ignored);
 	return !key || !tree_cache_has(key);
 }
 
-uint64_t staging_cold_bytes(const struct plan *plan)
+uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job)
 {
-	const struct source *tree = &plan->job_setup.tree;
-	const struct space_need space_need = setup_space_need(plan, &plan->job_setup);
+	const struct source *tree = &job->tree;
+	const struct space_need space_need = setup_space_need(plan, job);
 	struct tree_size tree_size = { 0 };
 	struct error ignored;
 	struct stat st;
@@ -241,10 +250,11 @@ uint64_t staging_cold_bytes(const struct plan *plan)
 
 void staging_step_names(const struct plan *plan, struct strv *names)
 {
-	if (staging_cache_is_cold(plan))
-		for (const struct reduction_step *step = setup_reduction(&plan->job_setup)->steps;
-		     step->run; step++)
-			strv_add(names, step->doing);
+	for (const struct setup *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
+		if (staging_cache_is_cold(plan, job))
+			for (const struct reduction_step *step = setup_reduction(job)->steps;
+			     step->run; step++)
+				strv_add(names, step->doing);
 	if (plan->stage)
 		strv_add(names, DECOMPRESSING " into the workdir");
 }

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 #include "lib/util/clock.h"
+#include "lib/util/text.h"
+
+#define RUN_PER_RETAKES 5
 
 static size_t cell_count(const struct plan *plan)
 {
@@ -30,6 +33,7 @@ void stop_rule_free(struct stop_rule *rule)
 			free(rule->cells[i].samples[k]);
 		}
 		free(rule->cells[i].samples);
+		free(rule->cells[i].last_error);
 	}
 	free(rule->cells);
 }
@@ -51,6 +55,15 @@ void stop_rule_recall(struct stop_rule *rule, const struct step *step, const str
 	*ARRAY_PUSH(cell->samples, cell->count) = kept;
 }
 
+static void note_outcome(struct stop_rule_cell *cell, const struct sample *sample)
+{
+	cell->succeeded |= !sample->error;
+	if (cell->succeeded)
+		return;
+	cell->given_up = cell->last_error && text_is(cell->last_error, sample->error);
+	text_replace(&cell->last_error, xstrdup(sample->error));
+}
+
 void stop_rule_note(struct stop_rule *rule, const struct step *step, const struct sample *sample,
 		    int64_t took_ns)
 {
@@ -61,6 +74,7 @@ void stop_rule_note(struct stop_rule *rule, const struct step *step, const struc
 	}
 	cell_of(rule, step)->spent_ns += took_ns;
 	cell_of(rule, step)->steps++;
+	note_outcome(cell_of(rule, step), sample);
 	stop_rule_recall(rule, step, sample);
 }
 
@@ -70,6 +84,47 @@ bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step)
 
 	cell->exhausted |= step->earlier_attempts + 1 >= MOST_ATTEMPTS;
 	return !cell->exhausted;
+}
+
+bool stop_rule_affords_retake(struct stop_rule *rule, const struct schedule *schedule,
+			      const struct step *step, int64_t took_ns)
+{
+	int64_t spent_ns = 0;
+	int64_t steps = 0;
+	int64_t run_ns;
+
+	for (size_t i = 0; i < cell_count(rule->plan); i++) {
+		spent_ns += rule->cells[i].spent_ns;
+		steps += (int64_t)rule->cells[i].steps;
+	}
+	run_ns = (steps ? spent_ns / steps : took_ns) * (int64_t)schedule->samples;
+	if (step->earlier_attempts + 1 >= MOST_ATTEMPTS ||
+	    now_ns() + took_ns >= rule->deadline_ns ||
+	    (rule->retaken + 1) * RUN_PER_RETAKES > schedule->samples ||
+	    (rule->retaken_ns + took_ns) * RUN_PER_RETAKES > run_ns)
+		return false;
+	rule->retaken++;
+	rule->retaken_ns += took_ns;
+	return true;
+}
+
+bool stop_rule_has_given_up(const struct stop_rule *rule, const struct step *step)
+{
+	return cell_of(rule, step)->given_up;
+}
+
+bool stop_rule_skips(const struct stop_rule *rule, const struct schedule *schedule, size_t step)
+{
+	const struct step *first = &schedule->steps[step];
+
+	if (first->kind == STEP_SAMPLE)
+		return stop_rule_has_given_up(rule, first);
+	if (first->kind != STEP_MAKE || !first->round)
+		return false;
+	for (const struct step *next = first + 1; next->kind == STEP_SAMPLE; next++)
+		if (!stop_rule_has_given_up(rule, next))
+			return false;
+	return true;
 }
 
 static struct series series_of(const struct stop_rule_cell *cell)
@@ -87,8 +142,8 @@ static bool needs_more(const struct plan *plan, const struct stop_rule_cell *cel
 	const struct series own = series_of(&cells[cell]);
 	const struct series against = series_of(&cells[baseline]);
 
-	if ((cell == baseline && plan->load_count > 1) || stopping_is_hopeless(own) ||
-	    stopping_is_hopeless(against))
+	if ((cell == baseline && plan->load_count > 1) || cells[cell].given_up ||
+	    stopping_is_hopeless(own) || stopping_is_hopeless(against))
 		return false;
 	return !stopping_is_met(own, cell == baseline ? (struct series){ 0 } : against, &goal);
 }

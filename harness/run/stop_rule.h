@@ -1,4 +1,5 @@
-/* Whether a run goes on: the rounds that --until adds, and the end that --max-time sets. */
+/* Whether a run goes on: the rounds that --until adds, the end that --max-time sets, the samples
+ * that are taken again, and the cells that are given up. */
 #pragma once
 
 #include "harness/plan/schedule.h"
@@ -9,6 +10,9 @@ struct stop_rule_cell {
 	size_t count;
 	int64_t spent_ns;
 	size_t steps;
+	bool succeeded; /* once, in this sitting */
+	char *last_error;
+	bool given_up; /* its first samples have failed twice in the same way */
 	bool exhausted; /* a sample was invalid in all its attempts */
 };
 
@@ -18,6 +22,8 @@ struct stop_rule {
 	struct stop_rule_cell *cells; /* by kernel, then as the plan's */
 	int64_t other_spent_ns[STEP_KINDS];
 	size_t other_steps[STEP_KINDS];
+	int64_t retaken_ns; /* by attempts that were disturbed */
+	size_t retaken;
 };
 
 struct stop_rule stop_rule_new(const struct plan *plan, int64_t deadline_ns);
@@ -30,6 +36,12 @@ void stop_rule_note(struct stop_rule *rule, const struct step *step, const struc
 		    int64_t took_ns);
 /* After an invalid attempt. A cell that has once used them all up gets no more retakes. */
 bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step);
+/* After a disturbed attempt that took this long. Such retakes add at most a fifth to a run. */
+bool stop_rule_affords_retake(struct stop_rule *rule, const struct schedule *schedule,
+			      const struct step *step, int64_t took_ns);
+bool stop_rule_has_given_up(const struct stop_rule *rule, const struct step *step);
+/* Whether that step is of no use, since it serves only cells that have been given up. */
+bool stop_rule_skips(const struct stop_rule *rule, const struct schedule *schedule, size_t step);
 /* Adds a round of the cells that still need one, with their baselines. False if none does. */
 bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule);
 /* Whether there is time for that step; at the start of a round, for all of the round. */

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "harness/proc/scratch.h"
-#include "harness/run/duration_cache.h"
 #include "lib/fs/file.h"
 #include "lib/fs/stream.h"
 #include "lib/util/digest.h"
@@ -55,9 +54,8 @@ char *tree_cache_directory(void)
 	return NULL;
 }
 
-char *tree_cache_key(const struct plan *plan, struct error *err)
+char *tree_cache_key(const struct plan *plan, const struct setup *setup, struct error *err)
 {
-	const struct setup *setup = &plan->job_setup;
 	const struct workspace space = setup_workspace(plan, setup);
 	AUTO_STRV struct strv inputs = { 0 };
 	uint64_t digest;

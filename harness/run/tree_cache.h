@@ -13,7 +13,7 @@
  */
 char *tree_cache_directory(void);
 /* The name of the entry for the job's reduced tree, as its source is now; NULL on failure. */
-char *tree_cache_key(const struct plan *plan, struct error *err);
+char *tree_cache_key(const struct plan *plan, const struct setup *setup, struct error *err);
 bool tree_cache_has(const char *key);
 /* Copies the entry to `path`. */
 int tree_cache_fetch(const char *key, const char *path, struct error *err);
@@ -21,3 +21,6 @@ int tree_cache_store(const char *key, const char *path, const struct janitor *ja
 		     struct error *err);
 /* Removes the entries, and the directory if that leaves it empty. Adds their paths. */
 int tree_cache_remove(bool dry_run, struct strv *removed, struct error *err);
+
+/* The times of earlier runs lie beside the trees. */
+#define DURATION_CACHE_NAME "durations.json"

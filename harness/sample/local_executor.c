@@ -87,7 +87,7 @@ struct kernel local_executor_describe(const struct local_executor *executor)
 {
 	const struct plan *plan = executor->plan;
 	AUTO_FREE char *compiler =
-		plan->job->compiler ? plan->job->compiler(plan->job_setup.values) : NULL;
+		plan->job->compiler ? plan->job->compiler(plan->jobs->values) : NULL;
 	AUTO_FREE char *version = compiler ? program_ask(compiler, "--version", NULL) : NULL;
 	AUTO_FREE char *cpus = plan->settings.cpus ? topology_cpu_list(&executor->cpus) : NULL;
 	struct utsname names = { 0 };
@@ -125,6 +125,7 @@ struct sample local_executor_blank_sample(const struct plan *plan, const struct 
 	sample.number = (int64_t)step->number;
 	sample.round = step->round;
 	sample.kernel = (int64_t)step->kernel;
+	sample.job = (int64_t)cell->job;
 	sample.load = (int64_t)cell->load;
 	sample.target = (int64_t)cell->target;
 	sample.job_target = (int64_t)cell->job_target;

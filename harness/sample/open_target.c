@@ -24,8 +24,9 @@ struct owned_workspace workspace_of(const struct open_target *place, const struc
 	struct owned_workspace workspace = {
 		.work = setup->work,
 		.space = setup_workspace(plan, setup),
-		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, place->home, setup->work->name),
-		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, place->home, setup->work->name),
+		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, place->home, plan_files_name(plan, setup)),
+		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, place->home,
+				   plan_files_name(plan, setup)),
 	};
 
 	workspace.space.target = place->start;
@@ -119,7 +120,7 @@ static int prepare(const struct open_target *place, const struct plan *plan,
 		   const struct setup *setup, const struct observer *observer, struct error *err)
 {
 	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup);
-	AUTO_FREE char *directory = xprintf("%s/%s", place->home, setup->work->name);
+	AUTO_FREE char *directory = xprintf("%s/%s", place->home, plan_files_name(plan, setup));
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
 	const struct step_call call = { setup->work->prepare, &workspace.space };
 	const struct filling filling = { observer, setup->work->name, place->home,
@@ -171,11 +172,20 @@ static int check_room(const struct open_target *place, const struct plan *plan, 
 	return 0;
 }
 
-static bool runs_on(const struct plan *plan, size_t load, size_t target)
+/* Whether a cell needs this setup's files on the target. */
+static bool needs_files(const struct plan *plan, const struct setup *setup, size_t target)
 {
-	for (size_t i = 0; i < plan->cell_count; i++)
-		if (plan->cells[i].load == load && plan->cells[i].target == target)
+	for (const struct plan_cell *cell = plan->cells; cell < plan->cells + plan->cell_count;
+	     cell++) {
+		const struct load_list loads = plan_loads_of(plan, cell->load);
+
+		if (cell->job_target == target &&
+		    plan_files_owner(plan, &plan->jobs[cell->job]) == setup)
 			return true;
+		for (size_t i = 0; cell->target == target && i < loads.count; i++)
+			if (plan_files_owner(plan, &loads.items[i]->setup) == setup)
+				return true;
+	}
 	return false;
 }
 
@@ -201,12 +211,11 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 				   place->target.top, err);
 	place->start =
 		xprintf("%s%s", place->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
-	if (!place->home || (spec->kind != TARGET_DIRECTORY && directory_make(place->start, err)) ||
-	    (!spec->loads_only && prepare(place, plan, &plan->job_setup, observer, err)))
+	if (!place->home || (spec->kind != TARGET_DIRECTORY && directory_make(place->start, err)))
 		return -1;
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (runs_on(plan, i, target) &&
-		    prepare(place, plan, &plan->loads[i].setup, observer, err))
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		if (needs_files(plan, plan_setup(plan, i), target) &&
+		    prepare(place, plan, plan_setup(plan, i), observer, err))
 			return -1;
 	if (plan->settings.probes && !spec->loads_only && probes_prepare(place->home, err))
 		return -1;
@@ -230,8 +239,9 @@ int open_target_keep(const struct open_target *place, const struct plan *plan, s
 {
 	for (size_t i = 0; place->home && i < plan->load_count; i++) {
 		const struct setup *setup = &plan->loads[i].setup;
-		AUTO_FREE char *from = xprintf("%s/%s", place->home, setup->work->name);
-		AUTO_FREE char *to = plan_kept_path(place->target.top, setup->work->name);
+		AUTO_FREE char *from = xprintf("%s/%s", place->home, plan_files_name(plan, setup));
+		AUTO_FREE char *to =
+			plan_kept_path(place->target.top, plan_files_name(plan, setup));
 
 		if (setup_space_need(plan, setup).files &&
 		    file_exists("%s/" WORKSPACE_LAST, from) && keep_directory(from, to, err))

@@ -212,7 +212,8 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 	const struct plan *plan = executor->plan;
 	struct open_target *place = &executor->places[cell->target];
 	struct open_target *job_place = &executor->places[cell->job_target];
-	AUTO_WORKSPACE struct owned_workspace job = workspace_of(job_place, plan, &plan->job_setup);
+	AUTO_WORKSPACE struct owned_workspace job =
+		workspace_of(job_place, plan, &plan->jobs[cell->job]);
 	AUTO_WORKSPACE struct owned_workspace load =
 		workspace_of(place, plan, &plan->loads[cell->load].setup);
 	const struct sample_run run = {

@@ -360,7 +360,6 @@ const struct job fileops_job = {
 		.prepare = prepare,
 		.run = run,
 	},
-	.default_rounds = 5,
 	.effort = effort,
 	.views = views,
 };

@@ -119,7 +119,6 @@ struct job {
 	const char *default_loads; /* names with spaces between them */
 	const char *unusable_in_paths; /* characters that its tools cannot take */
 	bool works_at_top; /* its files are anywhere in the target, not in its own directories */
-	uint32_t default_rounds; /* 0 for the usual number */
 
 	/* Each of these may be NULL. */
 	/* The program whose --version goes into the results. */

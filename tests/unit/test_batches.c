@@ -38,7 +38,8 @@ static void fill(struct matrix *matrix, size_t targets, size_t loads)
 				      .settings.rounds = 3 };
 	for (size_t i = 0; i < targets * loads; i++) {
 		matrix->targets[i / loads] = (struct target_spec){ .kind = TARGET_IMAGE };
-		matrix->cells[i] = (struct plan_cell){ i % loads, i / loads, i / loads, i / loads };
+		matrix->cells[i] =
+			(struct plan_cell){ i % loads, i / loads, i / loads, i / loads, 0 };
 	}
 }
 

@@ -34,7 +34,7 @@ static struct schedule schedule_for(uint32_t seed, bool remake)
 
 	for (size_t i = 0; i < CELLS; i++) {
 		targets[i / LOADS] = (struct target_spec){ .kind = TARGET_IMAGE };
-		cells[i] = (struct plan_cell){ i % LOADS, i / LOADS, i / LOADS, i / LOADS };
+		cells[i] = (struct plan_cell){ i % LOADS, i / LOADS, i / LOADS, i / LOADS, 0 };
 	}
 	return schedule_of(&plan);
 }
@@ -153,6 +153,56 @@ TEST(max_time_starts_no_round_that_would_end_too_late)
 	assert_false(second_round_starts(3700 * NS_PER_S / CELLS));
 }
 
+TEST(guests_take_turns_to_go_first)
+{
+	struct target_spec target = { .kind = TARGET_DIRECTORY };
+	const struct plan plan = {
+		.targets = &target,
+		.target_count = 1,
+		.loads = &(struct plan_load){ 0 },
+		.load_count = 1,
+		.cells = &(struct plan_cell){ 0 },
+		.cell_count = 1,
+		.guest_count = 3,
+		.settings.rounds = 3,
+	};
+	const size_t expected[] = { 0, 1, 2, 1, 2, 0, 2, 0, 1 };
+	AUTO_SCHEDULE struct schedule schedule = schedule_of(&plan);
+
+	for (size_t i = 0; i < COUNT_OF(expected); i++)
+		assert_int_equal(schedule.steps[3 + i].kernel, expected[i]);
+}
+
+/* Every sample takes a second, and is disturbed in every attempt, which takes `disturbed_ns`. */
+static size_t retakes_afforded(int64_t disturbed_ns, int64_t deadline_ns)
+{
+	const struct plan plan = { .cell_count = CELLS };
+	const struct sample sample = sample_blank();
+	AUTO_SCHEDULE struct schedule schedule = schedule_for(1, false);
+	struct stop_rule rule = stop_rule_new(&plan, deadline_ns);
+	size_t retakes = 0;
+
+	for (size_t i = TARGETS; i < schedule.count; i++) {
+		struct step step = schedule.steps[i];
+
+		stop_rule_note(&rule, &step, &sample, NS_PER_S);
+		for (; stop_rule_affords_retake(&rule, &schedule, &step, disturbed_ns);
+		     step.earlier_attempts++)
+			retakes++;
+		assert_in_range(step.earlier_attempts, 0, MOST_ATTEMPTS - 1);
+	}
+	stop_rule_free(&rule);
+	return retakes;
+}
+
+TEST(retakes_add_at_most_a_fifth_and_keep_to_max_time)
+{
+	assert_int_equal(retakes_afforded(NS_PER_S, NO_DEADLINE), CELLS * ROUNDS / 5);
+	assert_int_equal(retakes_afforded(NS_PER_S / 10, NO_DEADLINE), CELLS * ROUNDS / 5);
+	assert_int_equal(retakes_afforded(3 * NS_PER_S, NO_DEADLINE), 2);
+	assert_int_equal(retakes_afforded(NS_PER_S, now_ns()), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +210,8 @@ int main(void)
 		cmocka_unit_test(the_order_follows_the_seed_and_changes_each_round),
 		cmocka_unit_test(remade_targets_take_turns_to_go_first),
 		cmocka_unit_test(max_time_starts_no_round_that_would_end_too_late),
+		cmocka_unit_test(guests_take_turns_to_go_first),
+		cmocka_unit_test(retakes_add_at_most_a_fifth_and_keep_to_max_time),
 		cmocka_unit_test(sync_is_none_only_where_size_forces_the_device),
 		cmocka_unit_test(mkfs_options_add_to_ours),
 		cmocka_unit_test(a_size_for_some_bytes_holds_them),

@@ -1,0 +1,401 @@
+#include "harness/plan/params.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/jobs.h"
+#include "lib/util/text.h"
+#include "loads/loads.h"
+
+#define MOST_COMBINATIONS 256
+/* Their keys belong to a target, and any name may follow the dot. */
+#define TARGET_FAMILIES "queue vm"
+#define ANY_JOB "job"
+
+/* NAME.KEY=TEXT, with its parts pointing into `whole`. */
+struct assignment {
+	char *whole;
+	const char *name;
+	const char *key;
+	const char *text;
+};
+
+static void assignment_free(struct assignment *assignment)
+{
+	free(assignment->whole);
+}
+
+#define AUTO_ASSIGNMENT __attribute__((cleanup(assignment_free)))
+
+static int assignment_parse(struct assignment *assignment, const char *given, struct error *err)
+{
+	char *name = assignment->whole = xstrdup(given);
+	char *text = strchr(name, '=');
+	char *key = strchr(name, '.');
+
+	if (!text || !key || key > text)
+		return fail(err, "write NAME.KEY=VALUE, as in io_load.size=2G");
+	*key++ = '\0';
+	*text++ = '\0';
+	*assignment = (struct assignment){ name, text_trim(name), text_trim(key), text };
+	return 0;
+}
+
+static bool is_of_target(const struct assignment *assignment)
+{
+	return text_names_any(assignment->name, TARGET_FAMILIES);
+}
+
+static const char *nearer(const char *typed, const char *a, const char *b)
+{
+	return a && text_distance(typed, a) <= text_distance(typed, b) ? a : b;
+}
+
+/* The first setup of that name. */
+static struct setup *find_setup(struct plan *plan, const char *name, struct error *err)
+{
+	const char *nearest = nearer(name, "queue", "vm");
+
+	if (text_names(name, ANY_JOB))
+		return plan->jobs;
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		if (text_names(name, plan_setup(plan, i)->work->name))
+			return plan_setup(plan, i);
+		nearest = nearer(name, nearest, plan_setup(plan, i)->work->name);
+	}
+	if (job_find(name))
+		error_set(err, "the job is %s; add --job %s", plan->job->work.name, name);
+	else if (load_find(name))
+		error_set(err, "%s is not among this run's loads; name it after the options", name);
+	else
+		error_set(err,
+			  "there is no job or load \"%s\"; the nearest in this run is %s, and "
+			  "\"contest list\" names them all",
+			  name, nearest);
+	return NULL;
+}
+
+/* Its own parameters, and then the controls. */
+static const struct param *param_at(const struct workload *work, size_t index)
+{
+	return index < work->param_count ? &work->params[index] :
+					   &control_params[index - work->param_count];
+}
+
+static struct param_value *value_at(struct setup *setup, size_t index)
+{
+	const size_t own = setup->work->param_count;
+
+	return index < own ? &setup->values[index] : &setup->controls[index - own];
+}
+
+static int find_param(const struct workload *work, const char *key, size_t *index,
+		      struct error *err)
+{
+	const char *nearest = NULL;
+
+	for (*index = 0; *index < work->param_count + CONTROLS; ++*index) {
+		if (text_names(key, param_at(work, *index)->name))
+			return 0;
+		nearest = nearer(key, nearest, param_at(work, *index)->name);
+	}
+	error_set(err, "%s has no parameter \"%s\"; it has", work->name, key);
+	for (size_t i = 0; i < work->param_count; i++)
+		error_append(err, "%s %s", i ? "," : "", work->params[i].name);
+	return fail_adding(err, "%s; the nearest is %s",
+			   work->param_count ? "" : " none of its own", nearest);
+}
+
+/* "none" takes a control back, so that --vary can set it against its absence. */
+static int set_param(struct setup *setup, size_t index, const char *text, struct error *err)
+{
+	if (index < setup->work->param_count || !text_names(text, "none"))
+		return param_parse(param_at(setup->work, index), text, value_at(setup, index), err);
+	text_replace(&value_at(setup, index)->text, NULL);
+	*value_at(setup, index) = (struct param_value){ 0 };
+	return 0;
+}
+
+static int set_value(struct plan *plan, const char *name, const char *key, const char *text,
+		     struct error *err)
+{
+	struct setup *setup = find_setup(plan, name, err);
+	size_t index;
+
+	if (!setup || find_param(setup->work, key, &index, err))
+		return -1;
+	return set_param(setup, index, text, err);
+}
+
+static int apply_settings(struct plan *plan, const struct strv *settings, struct error *err)
+{
+	for (size_t i = 0; i < settings->count; i++) {
+		AUTO_ASSIGNMENT struct assignment set = { 0 };
+
+		if (assignment_parse(&set, settings->items[i], err) ||
+		    (!is_of_target(&set) && set_value(plan, set.name, set.key, set.text, err)))
+			return fail_within(err, "--set %s", settings->items[i]);
+	}
+	return 0;
+}
+
+/* What the user set directly holds for every run of the job's script. */
+static int apply_script(struct plan *plan, const struct request *request, struct error *err)
+{
+	AUTO_STRV struct strv settings = { 0 };
+	struct variants variants = { 0 };
+	const int result = plan->job->variants(plan->jobs->values, &variants, err);
+
+	for (size_t i = 0; i < variants.count; i++) {
+		for (size_t k = 0; i == plan->variant && k < variants.items[i].count; k++)
+			strv_addf(&settings, "%s.%s", plan->job->work.name,
+				  variants.items[i].items[k]);
+		strv_free(&variants.items[i]);
+	}
+	free(variants.items);
+	plan->variant_count = variants.count;
+	strv_extend(&settings, &request->settings);
+	return result ? -1 : apply_settings(plan, &settings, err);
+}
+
+static const char *with_pair(const char *list, const char *key, const char *text)
+{
+	return text_intern_taken(xprintf("%s%s%s=%s", list, *list ? ", " : "", key, text));
+}
+
+static void split_values(const char *text, struct strv *values)
+{
+	AUTO_STRV struct strv pieces = { 0 };
+
+	strv_split(&pieces, text, ",");
+	for (size_t i = 0; i < pieces.count; i++)
+		if (*text_trim(pieces.items[i]))
+			strv_add(values, pieces.items[i]);
+}
+
+/* A --vary of one workload, whose values have been checked and are in their one spelling. */
+struct variation {
+	const struct workload *work;
+	size_t index;
+	const char *key;
+	struct strv values;
+};
+
+static int check_values(struct variation *vary, const struct setup *first, struct error *err)
+{
+	struct setup trial = setup_copy(first);
+	int result = 0;
+
+	for (size_t i = 0; i < vary->values.count && !result; i++) {
+		result = set_param(&trial, vary->index, vary->values.items[i], err);
+		text_replace(&vary->values.items[i],
+			     xstrdup(value_at(&trial, vary->index)->text ?: "none"));
+	}
+	setup_free(&trial);
+	return result;
+}
+
+static struct setup variant_of(const struct setup *setup, const struct variation *vary,
+			       size_t value)
+{
+	struct setup variant = setup_copy(setup);
+	struct error ignored;
+
+	if (setup->work != vary->work)
+		return variant;
+	set_param(&variant, vary->index, vary->values.items[value], &ignored);
+	variant.varied = with_pair(variant.varied, vary->key, vary->values.items[value]);
+	return variant;
+}
+
+static void multiply_setups(struct plan *plan, const struct variation *vary)
+{
+	const struct plan before = *plan;
+
+	plan->jobs = NULL;
+	plan->loads = NULL;
+	plan->job_count = plan->load_count = 0;
+	for (size_t i = 0; i < plan_setup_count(&before); i++) {
+		struct setup *setup = plan_setup(&before, i);
+		const bool varied = setup->work == vary->work;
+
+		for (size_t k = 0; k < (varied ? vary->values.count : 1); k++) {
+			struct plan_load *load;
+
+			if (i < before.job_count) {
+				*ARRAY_PUSH(plan->jobs, plan->job_count) =
+					variant_of(setup, vary, k);
+				continue;
+			}
+			load = ARRAY_PUSH(plan->loads, plan->load_count);
+			*load = before.loads[i - before.job_count];
+			load->setup = variant_of(setup, vary, k);
+			load->optional = load->optional && !varied;
+		}
+		setup_free(setup);
+	}
+	free(before.jobs);
+	free(before.loads);
+}
+
+static int note_key(struct plan *plan, const char *key, const struct strv *values,
+		    struct error *err)
+{
+	AUTO_STRV struct strv seen = { 0 };
+
+	if (strv_has(&plan->varied_keys, key))
+		return fail(err, "%s is varied twice; give all its values at once", key);
+	strv_add(&plan->varied_keys, key);
+	for (size_t i = 0; i < values->count; i++) {
+		if (strv_has(&seen, values->items[i]))
+			return fail(err, "the value %s comes twice", values->items[i]);
+		strv_add(&seen, values->items[i]);
+	}
+	return values->count ? 0 : fail(err, "it has no values; write KEY=V1,V2");
+}
+
+static const char *target_key(const struct assignment *assignment)
+{
+	const char *family = text_names(assignment->name, "vm") ? "vm" : "queue";
+
+	return text_intern_taken(xprintf("%s.%s", family, assignment->key));
+}
+
+static int apply_vary(struct plan *plan, const struct assignment *given, struct variation *vary,
+		      struct error *err)
+{
+	const struct setup *first;
+
+	split_values(given->text, &vary->values);
+	if (is_of_target(given))
+		return note_key(plan, target_key(given), &vary->values, err);
+	first = find_setup(plan, given->name, err);
+	if (!first || find_param(first->work, given->key, &vary->index, err))
+		return -1;
+	vary->work = first->work;
+	vary->key = text_intern_taken(
+		xprintf("%s.%s", text_names(given->name, ANY_JOB) ? ANY_JOB : first->work->name,
+			param_at(first->work, vary->index)->name));
+	if (check_values(vary, first, err) || note_key(plan, vary->key, &vary->values, err))
+		return -1;
+	multiply_setups(plan, vary);
+	return 0;
+}
+
+/* Before any is made, since a few short options can ask for millions. */
+static int count_combinations(const struct strv *varies, struct error *err)
+{
+	double count = 1;
+
+	for (size_t i = 0; i < varies->count; i++) {
+		AUTO_STRV struct strv values = { 0 };
+
+		split_values(varies->items[i], &values);
+		count *= (double)values.count;
+	}
+	if (count > MOST_COMBINATIONS)
+		return fail(err, "--vary: these make %.0f combinations, and a run may have %d",
+			    count, MOST_COMBINATIONS);
+	return 0;
+}
+
+int params_give_workloads(struct plan *plan, const struct request *request, struct error *err)
+{
+	if ((request->command &&
+	     set_value(plan, command_job.work.name, "command", request->command, err)) ||
+	    (request->load_command &&
+	     set_value(plan, command_load.work.name, "command", request->load_command, err)) ||
+	    apply_settings(plan, &request->settings, err) ||
+	    (plan->job->variants && apply_script(plan, request, err)) ||
+	    count_combinations(&request->varies, err))
+		return -1;
+	for (size_t i = 0; i < request->varies.count; i++) {
+		AUTO_ASSIGNMENT struct assignment given = { 0 };
+		struct variation vary = { 0 };
+		const int result = assignment_parse(&given, request->varies.items[i], err) ||
+				   apply_vary(plan, &given, &vary, err);
+
+		strv_free(&vary.values);
+		if (result)
+			return fail_within(err, "--vary %s", request->varies.items[i]);
+	}
+	return 0;
+}
+
+struct pairs params_split(const char *text)
+{
+	AUTO_STRV struct strv pieces = { 0 };
+	struct pairs pairs = { 0 };
+
+	split_values(text, &pieces);
+	for (size_t i = 0; i < pieces.count; i++) {
+		char *sign = strchrnul(pieces.items[i], '=');
+		const char *value = *sign ? sign + 1 : "";
+
+		*sign = '\0';
+		pairs_add(&pairs, pieces.items[i], value);
+	}
+	return pairs;
+}
+
+static int by_text(const void *first, const void *second)
+{
+	return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+/* Sorted, so that equal settings are equal texts. */
+static const char *with_setting(const char *settings, const char *key, const char *text)
+{
+	AUTO_FREE char *start = xprintf("%s=", key);
+	AUTO_STRV struct strv before = { 0 };
+	AUTO_STRV struct strv after = { 0 };
+
+	split_values(settings, &before);
+	strv_addf(&after, "%s%s", start, text);
+	for (size_t i = 0; i < before.count; i++)
+		if (!text_starts(before.items[i], start))
+			strv_add(&after, before.items[i]);
+	qsort(after.items, after.count, sizeof(char *), by_text);
+	return text_intern_taken(strv_join(&after, ", "));
+}
+
+static int multiply_targets(struct plan *plan, const struct assignment *given, bool varied,
+			    struct error *err)
+{
+	AUTO_FREE struct target_spec *before = plan->targets;
+	const size_t count = plan->target_count;
+	AUTO_STRV struct strv values = { 0 };
+
+	plan->targets = NULL;
+	plan->target_count = 0;
+	split_values(given->text, &values);
+	if (!varied && values.count != 1)
+		return fail(err, "give one value; --vary takes several");
+	if (count * values.count > MOST_TARGETS)
+		return fail(err, "there are more than %d targets", MOST_TARGETS);
+	for (size_t i = 0; i < count * values.count; i++) {
+		struct target_spec spec = before[i / values.count];
+		const char *value = values.items[i % values.count];
+
+		spec.settings = with_setting(spec.settings, target_key(given), value);
+		if (varied)
+			spec.varied = with_pair(spec.varied, target_key(given), value);
+		plan_add_target(plan, spec);
+	}
+	return 0;
+}
+
+int params_give_targets(struct plan *plan, const struct request *request, struct error *err)
+{
+	for (size_t i = 0; i < request->settings.count + request->varies.count; i++) {
+		const bool varied = i >= request->settings.count;
+		const char *text = varied ? request->varies.items[i - request->settings.count] :
+					    request->settings.items[i];
+		AUTO_ASSIGNMENT struct assignment given = { 0 };
+
+		if (assignment_parse(&given, text, err) ||
+		    (is_of_target(&given) && multiply_targets(plan, &given, varied, err)))
+			return fail_within(err, "%s %s", varied ? "--vary" : "--set", text);
+	}
+	return 0;
+}

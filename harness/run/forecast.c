@@ -1,0 +1,114 @@
+#include "harness/run/forecast.h"
+
+#include <stdio.h>
+
+#include "harness/proc/signals.h"
+#include "harness/run/duration_guess.h"
+#include "harness/run/staging.h"
+#include "harness/run/tree_cache.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+#define SHORTEST_FORECAST_S 30
+
+/* `reduced` has the keys of the trees that the plans before this one will have cached. */
+static double forecast_plan(struct forecast *forecast, const struct plan *plan,
+			    const struct run *earlier, struct strv *reduced)
+{
+	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
+	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
+	double seconds = guess_start_s(plan);
+
+	if (earlier)
+		resume_skip_done(earlier, &schedule, &rule);
+	stop_rule_free(&rule);
+	if (!schedule.count)
+		return 0;
+	for (const struct setup *job = plan->jobs; job < plan->jobs + plan->job_count; job++) {
+		struct error ignored;
+		AUTO_FREE char *key = NULL;
+
+		if (!staging_cache_is_cold(plan, job))
+			continue;
+		key = tree_cache_key(plan, job, &ignored);
+		seconds += key && strv_has(reduced, key) ? 0 : guess_reduction_s(plan, job);
+		if (key)
+			strv_add(reduced, key);
+		forecast->from_built_in = true;
+	}
+	forecast->open_ended |= plan_has_goal(plan);
+	return seconds + durations_forecast(forecast, plan, &schedule);
+}
+
+struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption)
+{
+	struct forecast forecast = { 0 };
+	AUTO_STRV struct strv reduced = { 0 };
+	double allowed_s = 0;
+
+	for (size_t i = 0; i < plans->count; i++) {
+		const struct plan *plan = &plans->items[i];
+		const double seconds =
+			plan->cell_count ? forecast_plan(&forecast, plan,
+							 resume_run_of(resumption, i), &reduced) :
+					   0;
+
+		/* The variants of an experiment share its --max-time. */
+		if (!plan->variant) {
+			allowed_s = plan->settings.max_time_ns == UNKNOWN ?
+					    (double)INFINITY :
+					    (double)plan->settings.max_time_ns / 1e9;
+			forecast.limit_s += allowed_s;
+		}
+		forecast.cut_short |= seconds > allowed_s;
+		forecast.seconds += fmin(seconds, allowed_s);
+		allowed_s = fmax(allowed_s - seconds, 0);
+	}
+	return forecast;
+}
+
+static const char *basis_text(const struct forecast *forecast)
+{
+	if (!forecast->from_earlier_runs)
+		return "built-in figures";
+	return forecast->from_built_in ? "earlier runs on this machine and built-in figures" :
+					 "earlier runs on this machine";
+}
+
+char *forecast_text(const struct forecast *forecast)
+{
+	char *text;
+
+	if (!forecast->samples)
+		return xstrdup("none, since no sample is left to take");
+	if (forecast->unknown_samples == forecast->samples)
+		text = xstrdup(
+			"unknown, since this job has no built-in figure and has not run here");
+	else
+		text = xprintf("%s %s, going by %s", forecast->open_ended ? "at least" : "about",
+			       duration_about(duration_whole_ns(forecast->seconds)).text,
+			       basis_text(forecast));
+	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
+		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
+					    forecast->unknown_samples, forecast->samples));
+	if (forecast->open_ended && isfinite(forecast->limit_s))
+		text_replace(&text,
+			     xprintf("%s; --max-time allows %s", text,
+				     duration_about(duration_whole_ns(forecast->limit_s)).text));
+	else if (forecast->cut_short)
+		text_replace(&text, xprintf("%s; --max-time will cut it short", text));
+	return text;
+}
+
+/* On a terminal, a short run leaves nothing on the screen but its report. */
+void forecast_announce(const struct plans *plans, const struct resumption *resumption)
+{
+	const struct forecast forecast = forecast_of(plans, resumption);
+	AUTO_FREE char *text = forecast_text(&forecast);
+
+	signals_await_stderr();
+	if (forecast.samples &&
+	    (!progress_is_on_terminal() || forecast.seconds >= SHORTEST_FORECAST_S))
+		fprintf(stderr, "Time: %s.\n", text);
+}
