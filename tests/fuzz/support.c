@@ -10,6 +10,7 @@
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "lib/fs/file.h"
+#include "lib/util/digest.h"
 #include "lib/util/text.h"
 
 /* As in main(): libsmartcols measures text by the locale. */
@@ -38,16 +39,14 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 	return path;
 }
 
-static void print_formats(const struct results *results, const struct summary *summary, FILE *out)
+static void print_format(const struct format *format, const struct results *results,
+			 const struct summary *summary, FILE *out)
 {
-	for (size_t i = 0; i < formats_count; i++) {
-		const struct report_request request = { .format = formats[i].name };
-		struct error ignored;
+	const struct report_request request = { .format = format->name };
+	struct error ignored;
 
-		if (!formats[i].needs_metric || report_check(&request, results, &ignored) == 0)
-			formats[i].print(&(struct report){ .summary = summary, .explain = true },
-					 out);
-	}
+	if (!format->needs_metric || report_check(&request, results, &ignored) == 0)
+		format->print(&(struct report){ .summary = summary, .explain = true }, out);
 }
 
 /* The first kernel against the second, or else against itself. */
@@ -79,6 +78,7 @@ void fuzz_report(const char *name, const uint8_t *data, size_t size)
 	FILE *in = must(fopen(fuzz_file(data, size), "re"));
 	struct error err;
 	const int result = input_read_stream(&results, in, name, &err);
+	const size_t choice = digest_bytes(DIGEST_START, data, size) % (formats_count + 1);
 	FILE *out;
 
 	fclose(in);
@@ -90,7 +90,9 @@ void fuzz_report(const char *name, const uint8_t *data, size_t size)
 	}
 	summary = summary_of(&results);
 	out = must(fopen("/dev/null", "we"));
-	print_formats(&results, &summary, out);
-	print_comparison(&summary, out);
+	if (choice < formats_count)
+		print_format(&formats[choice], &results, &summary, out);
+	else
+		print_comparison(&summary, out);
 	fclose(out);
 }
