@@ -74,7 +74,8 @@ static int start_helper(struct disk *disk, const char *program, char *arguments,
 				   .arg = &helper,
 				   .fds = fds,
 				   .fd_count = fd_count,
-				   .longest_stop_ms = LONGEST_STOP_MS };
+				   .longest_stop_ms = LONGEST_STOP_MS,
+				   .server = true };
 	struct task *task = &disk->helpers[disk->helper_count];
 
 	if (!disk->directory)

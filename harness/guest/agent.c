@@ -120,6 +120,7 @@ static int open_executor(struct agent *agent, const json_t *message, json_t *ans
 			 struct error *err)
 {
 	const struct observer host = { tell_moment, tell_detail, agent };
+	const int64_t left_ns = get_counter(message, "time_left_ns");
 	struct kernel kernel;
 
 	agent->vitals->silence_ns = get_counter(message, "silence_ns");
@@ -128,6 +129,8 @@ static int open_executor(struct agent *agent, const json_t *message, json_t *ans
 	    local_executor_open(&agent->executor, &agent->plan, NULL, &host, err))
 		return -1;
 	agent->plan.steal_hidden = get_flag(message, "steal_hidden");
+	task_set_limits(agent->plan.settings.timeout_ns,
+			left_ns == UNKNOWN ? NO_DEADLINE : now_ns() + left_ns);
 	kernel = local_executor_describe(&agent->executor);
 	schema_write(&kernel_schema, &kernel, put_object(answer, "kernel"));
 	return 0;

@@ -85,7 +85,7 @@ static int launch(struct guest *guest, struct error *err)
 {
 	AUTO_FREE int *fds = xcalloc(guest->machine.disk_count + 1, sizeof(*fds));
 	struct launch details = { .guest = guest };
-	struct work work = { .function = run_engine, .arg = &details, .fds = fds };
+	struct work work = { .function = run_engine, .arg = &details, .fds = fds, .server = true };
 	int ends[2];
 	int result;
 
@@ -221,7 +221,7 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	*guest = NO_GUEST;
 	guest->machine = *machine;
 	guest->boot_files = scratch_make_temporary(janitor, err);
-	if (!guest->boot_files || task_run("gathering its files", &boot_files, NO_DEADLINE, err))
+	if (!guest->boot_files || task_run("gathering its files", &boot_files, err))
 		return -1;
 	if (start(guest, err) == 0)
 		return 0;

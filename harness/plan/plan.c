@@ -213,6 +213,14 @@ bool plan_is_baseline(const struct plan *plan, size_t load)
 	return plan->loads[load].baseline == load;
 }
 
+bool plan_is_command(const struct plan *plan, const struct setup *setup)
+{
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (setup->work == plan->loads[i].setup.work)
+			return plan->loads[i].load->works_at_top;
+	return plan->job->works_at_top;
+}
+
 size_t plan_baseline_of(const struct plan *plan, size_t cell)
 {
 	size_t baseline = 0;

@@ -91,6 +91,7 @@ struct plan {
 	bool loads_by_group; /* a name such as "all" chose some */
 	bool wipe;
 	bool keep;
+	bool hides_files; /* commands in a directory are kept from seeing other workloads' files */
 	bool stage; /* compressed tarballs are decompressed once, into the workdir */
 	char *label; /* NULL: the kernel's release */
 	char *workdir;
@@ -137,6 +138,8 @@ char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell);
 /* It does nothing, within the memory budget of the load that it is the baseline of. */
 extern const struct load budget_baseline;
 bool plan_is_baseline(const struct plan *plan, size_t load);
+/* Whether it is a command of the user's, which works anywhere in its target. */
+bool plan_is_command(const struct plan *plan, const struct setup *setup);
 /* The cell with no load that this one is set against; it may be the same. */
 size_t plan_baseline_of(const struct plan *plan, size_t cell);
 /* Whether this load (an index into plan->loads) runs on the target, in any shard. */

@@ -7,6 +7,7 @@
 #include "harness/plan/guests.h"
 #include "harness/plan/sizing.h"
 #include "harness/plan/targets.h"
+#include "harness/plan/views.h"
 #include "harness/plan/workloads.h"
 #include "harness/stats/stopping.h"
 #include "harness/sys/proctree.h"
@@ -250,5 +251,5 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);
-	return sizing_settle(plan, err);
+	return sizing_settle(plan, err) ? -1 : views_settle(plan, err);
 }

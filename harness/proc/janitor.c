@@ -10,12 +10,10 @@
 #include <unistd.h>
 
 #include "harness/guard/device.h"
-#include "harness/sys/proctree.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
-#define WAITING_NAME "contest-janitor"
 #define FORGET '-'
 #define DEVICE 'd'
 #define DEVICE_UUID 'u'
@@ -68,7 +66,7 @@ static _Noreturn void janitor_main(int fd)
 	int64_t deadline;
 
 	setsid();
-	prctl(PR_SET_NAME, WAITING_NAME);
+	prctl(PR_SET_NAME, "contest-janitor");
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	fd_detach(&fd, 1);
@@ -156,17 +154,4 @@ void janitor_stop(struct janitor *janitor)
 		waitpid(janitor->pid, NULL, 0);
 	}
 	janitor_hand_over(janitor);
-}
-
-pid_t janitor_find_neighbour(const struct janitor *janitor)
-{
-	AUTO_PIDS struct pids janitors = { 0 };
-	struct process_stat stat;
-
-	proctree_named(WAITING_NAME, &janitors);
-	for (size_t i = 0; i < janitors.count; i++)
-		if (janitors.items[i] != janitor->pid && proctree_stat(janitors.items[i], &stat) &&
-		    stat.state != 'Z')
-			return stat.parent;
-	return 0;
 }

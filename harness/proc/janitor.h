@@ -26,6 +26,3 @@ void janitor_watch_device(const struct janitor *janitor, const char *path);
 void janitor_stop(struct janitor *janitor);
 /* Has it go on alone with what the harness could not wait for. */
 void janitor_hand_over(struct janitor *janitor);
-
-/* The harness of another run on this machine, which has a janitor too; or 0. */
-pid_t janitor_find_neighbour(const struct janitor *janitor);

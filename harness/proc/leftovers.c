@@ -8,20 +8,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/proc/scratch.h"
 #include "harness/proc/supervisor.h"
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/membound.h"
+#include "harness/sys/mounts.h"
 #include "harness/sys/owner.h"
 #include "lib/fs/file.h"
-#include "lib/fs/walk.h"
+#include "lib/fs/tree.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
 /* A janitor may be at the same work, or a supervisor still be killing. */
 #define PATIENCE_NS (2 * NS_PER_S)
 #define PAUSE_NS (50 * NS_PER_MS)
+#define LONGEST_TMPDIR 40
+#define USUAL_LEDGER "/var/tmp"
 
 struct sweeper {
 	struct sweep found;
@@ -29,10 +31,69 @@ struct sweeper {
 	bool stuck; /* so a removal might hang as well */
 };
 
+/* Kbuild and the engines' options take few characters, and a socket's path must be short. */
+static const char *tmpdir(void)
+{
+	static const char plain[] =
+		"/._-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+	const char *path = getenv("TMPDIR");
+
+	if (!path || *path != '/' || path[strspn(path, plain)] || strlen(path) > LONGEST_TMPDIR ||
+	    mounts_hidden_in_guests(path) || access(path, W_OK | X_OK))
+		return "/tmp";
+	return path;
+}
+
+void leftovers_temporary_places(struct strv *places)
+{
+	strv_add_once(places, tmpdir());
+	strv_add_once(places, "/tmp");
+	strv_add_once(places, "/run");
+	strv_add_once(places, "/dev/shm");
+}
+
+/* The same for every user where it can be, since sudo does not pass TMPDIR on. */
+static const char *ledger(void)
+{
+	return access(USUAL_LEDGER, W_OK | X_OK) ? tmpdir() : USUAL_LEDGER;
+}
+
+static char *link_for(const char *path)
+{
+	return xprintf("%s/%s", ledger(), basename(path));
+}
+
+/* Without a ledger, a later run in the same place still finds the directory. */
+void leftovers_enter_in_ledger(const char *path, const char *parent)
+{
+	AUTO_FREE char *link = link_for(path);
+	struct stat home;
+	struct stat own;
+
+	if (stat(ledger(), &home) || stat(parent, &own) ||
+	    (home.st_dev == own.st_dev && home.st_ino == own.st_ino) || symlink(path, link))
+		return;
+}
+
+void leftovers_strike_from_ledger(const char *path)
+{
+	AUTO_FREE char *link = link_for(path);
+
+	unlink(link);
+}
+
+static int remove_tree(const char *path, struct error *err)
+{
+	if (tree_remove(path, NULL, err))
+		return -1;
+	leftovers_strike_from_ledger(path);
+	return 0;
+}
+
 int leftover_remove(enum leftover kind, const char *path, struct error *err)
 {
 	if (kind == LEFTOVER_TREE)
-		return scratch_remove(path, err);
+		return remove_tree(path, err);
 	if (kind == LEFTOVER_LOOP)
 		return loop_reset(path, err);
 	return kind == LEFTOVER_CGROUP ? groups_remove(path, err) :
@@ -204,7 +265,8 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 		if (hierarchy_find(controllers[i], &tree))
 			sweep_cgroups(&sweeper, tree.mount);
 	}
-	scratch_places(&places);
+	strv_add(&places, USUAL_LEDGER);
+	leftovers_temporary_places(&places);
 	for (size_t i = 0; i < directories->count; i++)
 		strv_add_once(&places, directories->items[i]);
 	for (size_t i = 0; i < places.count; i++)

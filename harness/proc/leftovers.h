@@ -31,6 +31,14 @@ void sweep_print_missing(const struct sweep *sweep);
 /* A sweep before a run, which says on standard error what it did and could not do. */
 void leftovers_sweep_aloud(const struct strv *directories);
 
+/* Adds the places for temporary files, the best first. Every sweep looks there. */
+void leftovers_temporary_places(struct strv *places);
+/* A directory anywhere else gets a link of the same name in the ledger, /var/tmp, to be found by.
+ */
+void leftovers_enter_in_ledger(const char *path, const char *parent);
+void leftovers_strike_from_ledger(const char *path);
+
+/* A tree goes with its link. */
 int leftover_remove(enum leftover kind, const char *path, struct error *err);
 /* Adds the work of dead runs that is still alive, though it has been killed. */
 void leftovers_name_orphans(struct strv *names);

@@ -1,13 +1,7 @@
-/*
- * A run's private directories. Each has a name that cannot be guessed and that says whose it is.
- * One in the user's places has a link of the same name in the ledger, /var/tmp, so that
- * it can be found after a crash.
- */
+/* A run's private directories. Each has a name that cannot be guessed and that says whose it is. */
 #pragma once
 
 #include "harness/proc/janitor.h"
-
-#include "lib/util/strv.h"
 
 /* With a NULL `janitor` nothing watches it: for a filesystem that goes with the run. */
 char *scratch_make(const struct janitor *janitor, const char *parent, struct error *err);
@@ -15,5 +9,3 @@ char *scratch_make(const struct janitor *janitor, const char *parent, struct err
 char *scratch_make_temporary(const struct janitor *janitor, struct error *err);
 /* With its link. */
 int scratch_remove(const char *path, struct error *err);
-/* Adds the ledger, and the places for temporary files. */
-void scratch_places(struct strv *places);

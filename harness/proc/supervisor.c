@@ -2,34 +2,86 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "harness/proc/descendants.h"
 #include "harness/proc/signals.h"
-#include "harness/proc/thaw.h"
+#include "harness/proc/view.h"
 #include "harness/sys/proctree.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
+#include "lib/util/text.h"
 
 /* A process that is orphaned by a grandchild's death arrives without a SIGCHLD. */
 #define KILL_AGAIN_MS 20
+/* FITHAW, whose header clashes with sys/mount.h in some C libraries. */
+#define THAW_REQUEST _IOWR('X', 120, int)
+/* Only its parent is told of a stop. One that falls between two looks is under 4% of the time. */
+#define SHORTEST_LOOK_NS (250 * NS_PER_MS)
+#define LOOKS_PER_AGE 25
+/* Tracers and debuggers stop a child for a moment as they start it. */
+#define LOOK_AGAIN_NS (20 * NS_PER_MS)
+/* The background gets a second to end or fall asleep, or a tenth of the work's time. */
+#define BACKGROUND_PATIENCE_NS NS_PER_S
+#define BACKGROUND_SHARE 10
+#define MOMENT_NS (100 * NS_PER_MS)
 
 struct supervisor {
+	const struct work *work;
 	struct shared *shared;
-	pid_t worker;
-	bool stopped;
-	int longest_stop_ms;
+	pid_t worker; /* 0 once it has ended */
+	int status;
+	bool status_sent;
+	pid_t suspect; /* a descendant that was stopped at the last look */
+	int64_t start_ns;
+	int64_t end_ns; /* of the worker */
+	int64_t look_ns; /* when the descendants are looked at next */
+	int64_t kill_ns; /* when a stopped worker is killed */
 	int control_fd;
 	int children_fd;
 	int log_fd;
 	int epoll_fd;
 };
+
+/* The mounts belong to the process and its forks, so this does too. */
+static char *own_mounts;
+
+void supervisor_set_own_mounts(const char *directory)
+{
+	text_replace(&own_mounts, directory ? xstrdup(directory) : NULL);
+}
+
+/* Says whether any was frozen. */
+static bool thaw_own_mounts(void)
+{
+	AUTO_STRV struct strv names = { 0 };
+	struct stat parent;
+	bool thawed = false;
+
+	if (!own_mounts || stat(own_mounts, &parent))
+		return false;
+	directory_names(own_mounts, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = xprintf("%s/%s", own_mounts, names.items[i]);
+		AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		struct stat st;
+
+		/* With nothing mounted there, it would be the user's filesystem. */
+		if (fd >= 0 && fstat(fd, &st) == 0 && st.st_dev != parent.st_dev &&
+		    ioctl(fd, THAW_REQUEST, 0) == 0)
+			thawed = true;
+	}
+	return thawed;
+}
 
 /* Closes all descriptors but the work's own and these two, the second of which may be -1. */
 static void close_all_but(const struct work *work, int first, int second,
@@ -68,11 +120,34 @@ static _Noreturn void worker_main(const struct work *work, struct shared *shared
 	_exit(work->function(work->arg, shared) ? 1 : 0);
 }
 
+static void note_change(struct supervisor *supervisor, int status)
+{
+	const int64_t longest_stop_ns = supervisor->work->longest_stop_ms * NS_PER_MS;
+
+	supervisor->kill_ns =
+		WIFSTOPPED(status) && longest_stop_ns ? now_ns() + longest_stop_ns : NO_DEADLINE;
+	if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
+		supervisor->shared->paused = true;
+		return;
+	}
+	supervisor->worker = 0;
+	supervisor->status = status;
+	supervisor->look_ns = supervisor->end_ns = now_ns();
+}
+
+static void send_status(struct supervisor *supervisor)
+{
+	if (!supervisor->status_sent)
+		send(supervisor->control_fd, &supervisor->status, sizeof(supervisor->status),
+		     MSG_NOSIGNAL);
+	supervisor->status_sent = true;
+	supervisor->look_ns = NO_DEADLINE;
+}
+
 /* Returns false once no child is left. */
 static bool reap(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo info;
-	int worker_status = -1;
 	struct rusage usage;
 	int status;
 	pid_t pid;
@@ -80,14 +155,9 @@ static bool reap(struct supervisor *supervisor)
 	while (read(supervisor->children_fd, &info, sizeof(info)) > 0)
 		continue;
 	supervisor->shared->reaping++;
-	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0)
 		if (pid == supervisor->worker)
-			supervisor->stopped = WIFSTOPPED(status);
-		if (pid == supervisor->worker && (WIFSTOPPED(status) || WIFCONTINUED(status)))
-			supervisor->shared->paused = true;
-		else if (pid == supervisor->worker)
-			worker_status = status;
-	}
+			note_change(supervisor, status);
 	getrusage(RUSAGE_CHILDREN, &usage);
 	supervisor->shared->reaped_user_ns = timeval_ns(usage.ru_utime);
 	supervisor->shared->reaped_system_ns = timeval_ns(usage.ru_stime);
@@ -95,10 +165,8 @@ static bool reap(struct supervisor *supervisor)
 	supervisor->shared->reaped_major_faults = usage.ru_majflt;
 	supervisor->shared->reaped_dirtied_bytes = usage.ru_oublock * 512;
 	supervisor->shared->reaping++;
-	if (worker_status != -1) {
-		supervisor->worker = 0;
-		send(supervisor->control_fd, &worker_status, sizeof(worker_status), MSG_NOSIGNAL);
-	}
+	if (!supervisor->worker && (pid || supervisor->status || supervisor->work->server))
+		send_status(supervisor);
 	return pid == 0;
 }
 
@@ -120,20 +188,64 @@ static int watch(const struct supervisor *supervisor, int fd)
 			 &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd });
 }
 
+static void look_for_stopped(struct supervisor *supervisor)
+{
+	const pid_t stopped = descendants_find_stopped(getpid());
+	const int64_t age_ns = now_ns() - supervisor->start_ns;
+
+	supervisor->look_ns = now_ns() + max_i64(SHORTEST_LOOK_NS, age_ns / LOOKS_PER_AGE);
+	if (stopped && stopped == supervisor->suspect)
+		supervisor->shared->paused = true;
+	else if (stopped)
+		supervisor->look_ns = now_ns() + LOOK_AGAIN_NS;
+	supervisor->suspect = stopped;
+}
+
+/* The work is over when nothing is left of it but daemons. */
+static void look_at_background(struct supervisor *supervisor)
+{
+	struct shared *shared = supervisor->shared;
+	const int64_t waited_ns = now_ns() - supervisor->end_ns;
+	const int64_t took_ns = supervisor->end_ns - supervisor->start_ns;
+	AUTO_STRV struct strv work = { 0 };
+	AUTO_STRV struct strv daemons = { 0 };
+	AUTO_FREE char *names = NULL;
+
+	descendants_name(getpid(), &work, &daemons);
+	names = strv_join_prose(work.count ? &work : &daemons);
+	if (*names && (!work.count || waited_ns > MOMENT_NS))
+		snprintf(shared->left, sizeof(shared->left), "%s", names);
+	shared->unfinished = work.count && waited_ns > max_i64(BACKGROUND_PATIENCE_NS,
+							       took_ns / BACKGROUND_SHARE);
+	supervisor->look_ns = now_ns() + NS_PER_MS + waited_ns / LOOKS_PER_AGE;
+	if (!work.count || shared->unfinished)
+		send_status(supervisor);
+}
+
+/* Does what is due, and returns the time until more is, as epoll_wait() takes it. */
+static int attend(struct supervisor *supervisor)
+{
+	int64_t next_ns;
+
+	if (now_ns() >= supervisor->kill_ns) {
+		kill(supervisor->worker, SIGKILL);
+		supervisor->kill_ns = NO_DEADLINE;
+	}
+	if (now_ns() >= supervisor->look_ns)
+		(supervisor->worker ? look_for_stopped : look_at_background)(supervisor);
+	next_ns = min_i64(supervisor->kill_ns, supervisor->look_ns);
+	return next_ns == NO_DEADLINE ? -1 : (int)(max_i64(0, next_ns - now_ns()) / NS_PER_MS + 1);
+}
+
 /* Unlike poll(), epoll_wait() is not restarted after a stop or a freezer, and so tells of them. */
 static void watch_over(struct supervisor *supervisor)
 {
 	struct epoll_event event = { .data.fd = -1 };
 
 	while (event.data.fd != supervisor->control_fd) {
-		const bool bounded = supervisor->stopped && supervisor->longest_stop_ms;
-		const int ready = epoll_wait(supervisor->epoll_fd, &event, 1,
-					     bounded ? supervisor->longest_stop_ms : -1);
-
-		if (ready < 0)
+		event.data.fd = -1;
+		if (epoll_wait(supervisor->epoll_fd, &event, 1, attend(supervisor)) < 0)
 			supervisor->shared->paused = true;
-		else if (ready == 0)
-			kill(supervisor->worker, SIGKILL);
 		else if (event.data.fd == supervisor->children_fd)
 			reap(supervisor);
 		else if (event.data.fd == supervisor->log_fd &&
@@ -168,10 +280,15 @@ static void leave_terminal(void)
 _Noreturn void supervisor_main(const struct work *work, struct shared *shared, int control_fd,
 			       int gate_fd)
 {
-	struct supervisor supervisor = { .shared = shared,
-					 .control_fd = control_fd,
-					 .worker = -1,
-					 .longest_stop_ms = work->longest_stop_ms };
+	struct supervisor supervisor = {
+		.work = work,
+		.shared = shared,
+		.control_fd = control_fd,
+		.worker = -1,
+		.start_ns = now_ns(),
+		.look_ns = work->server ? NO_DEADLINE : now_ns() + SHORTEST_LOOK_NS,
+		.kill_ns = NO_DEADLINE,
+	};
 	sigset_t signals;
 	int log[2];
 
@@ -179,6 +296,9 @@ _Noreturn void supervisor_main(const struct work *work, struct shared *shared, i
 	leave_terminal();
 	prctl(PR_SET_NAME, SUPERVISOR_NAME);
 	close_all_but(work, control_fd, gate_fd, fd_detach);
+	/* Here, because the last process in a namespace takes milliseconds longer to end. */
+	if (work->hidden && work->hidden->count && view_hide(work->hidden, &shared->error))
+		_exit(1);
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	sigemptyset(&signals);

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "harness/proc/logtail.h"
-#include "lib/util/error.h"
+#include "lib/util/strv.h"
 #include "lib/workload/job_phases.h"
 #include "lib/workload/load_progress.h"
 
@@ -21,8 +21,9 @@ struct shared {
 	struct job_phases phases;
 	struct error error; /* why the work function failed */
 	struct logtail log;
-	_Atomic bool
-		paused; /* the worker or the supervisor was stopped, or frozen with its cgroup */
+	_Atomic bool paused; /* one of its processes was stopped, or frozen with its cgroup */
+	char left[256]; /* the names of what outlived the worker for more than a moment */
+	bool unfinished; /* some of that was still at work when the wait for it was given up */
 	bool thawed; /* one of our filesystems was frozen when the work was stopped */
 	_Atomic uint64_t reaping; /* odd while the figures below are out of date */
 	_Atomic int64_t reaped_user_ns;
@@ -37,7 +38,16 @@ struct work {
 	const void *arg;
 	const int *fds; /* descriptors that the worker, and a program that it runs, inherit */
 	size_t fd_count;
+	const struct strv *hidden; /* directories that look empty to it; may be NULL */
 	int longest_stop_ms; /* after which a stopped worker is killed; 0 for never */
+	/*
+	 * It serves other work: a guest, or a disk's helper. The processes of any other work are
+	 * looked at now and then for one that is stopped, and its end waits a while for its
+	 * background.
+	 */
+	bool server;
+	bool foreign; /* it is the user's or another program's, so being busy is no sign of progress
+		       */
 	void (*tick)(const void *tick_arg); /* task_run() calls it every second; may be NULL */
 	const void *tick_arg;
 };
@@ -45,3 +55,9 @@ struct work {
 /* The worker starts its work when a byte comes from `gate_fd`. */
 _Noreturn void supervisor_main(const struct work *work, struct shared *shared, int control_fd,
 			       int gate_fd);
+
+/*
+ * Nothing dies on a frozen filesystem, so supervisors thaw those that contest has made, and no
+ * others. This names the directory that holds their mount points; or NULL.
+ */
+void supervisor_set_own_mounts(const char *directory);

@@ -13,16 +13,28 @@
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/program.h"
+#include "lib/util/units.h"
 
 /* A killed process may first have to finish a sync of all that it wrote. */
 #define STOP_PATIENCE_NS (120 * NS_PER_S)
 #define BRIEF_PATIENCE_NS (5 * NS_PER_S)
 #define LOOK_EVERY_MS 100
 #define CPU_ATTEMPTS 8
+#define DAEMON_WATCH_NS (200 * NS_PER_MS)
+#define IDLE_CPU_NS (15 * NS_PER_MS)
+#define IDLE_DIRTIED_BYTES ((int64_t)MIB)
+/* Our own work may sit in one sync for this long, however short --timeout is. */
+#define SHORTEST_STALL_NS (30 * NS_PER_S)
+#define SHORTEST_OVERTIME_NS (5 * NS_PER_S)
 
 /* Like the stuck processes themselves, this lasts as long as the harness. */
 static bool any_stuck;
 static bool any_thawed;
+static struct {
+	int64_t timeout_ns;
+	int64_t end_ns;
+} limits = { UNKNOWN, NO_DEADLINE };
+static int64_t longest_foreign_ns;
 
 int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err)
 {
@@ -83,11 +95,33 @@ int task_wait(struct task *first, struct task *second, int64_t deadline_ns, stru
 	return 0;
 }
 
+/* Work that sleeps between its parts looks like a daemon at any one moment. */
+static bool has_busy_daemon(const struct task *task)
+{
+	const struct usage_so_far before = task_usage(task);
+	struct usage_so_far after;
+
+	sleep_ns(DAEMON_WATCH_NS);
+	after = task_usage(task);
+	return after.cpu.total_ns - before.cpu.total_ns > IDLE_CPU_NS ||
+	       after.dirtied_bytes - before.dirtied_bytes > IDLE_DIRTIED_BYTES;
+}
+
 int task_outcome(const struct task *task, struct error *err)
 {
-	if (task->shared->error.text[0])
-		return fail(err, "%s failed: %s", task->name, task->shared->error.text);
-	return program_check_status(task->name, task->status, err);
+	const struct shared *shared = task->shared;
+
+	if (shared->error.text[0])
+		return fail(err, "%s failed: %s", task->name, shared->error.text);
+	if (program_check_status(task->name, task->status, err))
+		return -1;
+	if (shared->unfinished || (*shared->left && has_busy_daemon(task)))
+		return fail(err,
+			    "%s left work running in the background (%s); end the command with "
+			    "\"wait\", start a daemon with setsid, and mind that /bin/sh may read "
+			    "\"&>\" as \"&\"",
+			    task->name, shared->left);
+	return 0;
 }
 
 struct usage_so_far task_usage(const struct task *task)
@@ -207,28 +241,66 @@ void task_free(struct task *task)
 	*task = NO_TASK;
 }
 
-int task_run(const char *name, const struct work *work, int64_t deadline_ns, struct error *err)
+void task_set_limits(int64_t timeout_ns, int64_t end_ns)
 {
+	limits.timeout_ns = timeout_ns;
+	limits.end_ns = end_ns;
+}
+
+int64_t task_end_of_run_ns(void)
+{
+	return limits.end_ns;
+}
+
+static int64_t timeout_deadline_ns(const struct work *work)
+{
+	if (limits.timeout_ns == UNKNOWN)
+		return NO_DEADLINE;
+	return now_ns() + max_i64(limits.timeout_ns, work->foreign ? 0 : SHORTEST_STALL_NS);
+}
+
+static int await_end(struct task *task, const struct work *work, struct error *err)
+{
+	/* The sample that is under way at the run's end is finished, if its steps are as usual. */
+	const int64_t end_ns = max_i64(
+		limits.end_ns, now_ns() + max_i64(SHORTEST_OVERTIME_NS, 2 * longest_foreign_ns));
+	int64_t deadline_ns = timeout_deadline_ns(work);
+	int64_t used_ns = 0;
+
+	while (!task->ended) {
+		const int64_t used_before_ns = used_ns;
+
+		if (now_ns() >= min_i64(deadline_ns, end_ns))
+			return fail(err, "%s ran past %s", task->name,
+				    deadline_ns < end_ns ? "--timeout" : "--max-time");
+		if (work->tick)
+			work->tick(work->tick_arg);
+		if (task_wait(task, NULL,
+			      min_i64(now_ns() + NS_PER_S, min_i64(deadline_ns, end_ns)), err))
+			return -1;
+		if (!task->ended && !work->foreign && deadline_ns != NO_DEADLINE)
+			used_ns = task_usage(task).cpu.total_ns;
+		if (used_ns != used_before_ns)
+			deadline_ns = timeout_deadline_ns(work);
+	}
+	return task_outcome(task, err);
+}
+
+int task_run(const char *name, const struct work *work, struct error *err)
+{
+	const int64_t start_ns = now_ns();
 	AUTO_TASK struct task task = NO_TASK;
 	int result;
 
 	if (task_spawn(&task, name, work, err))
 		return -1;
 	task_release(&task);
-	do {
-		const int64_t tick_ns = work->tick ? now_ns() + NS_PER_S : NO_DEADLINE;
-
-		if (work->tick)
-			work->tick(work->tick_arg);
-		if (task_wait(&task, NULL, tick_ns < deadline_ns ? tick_ns : deadline_ns, err)) {
-			task_stop(&task, err);
-			return -1;
-		}
-	} while (!task.ended && now_ns() < deadline_ns);
-	result = task.ended ? task_outcome(&task, err) : fail(err, "%s ran past --timeout", name);
+	result = await_end(&task, work, err);
+	if (result == 0 && work->foreign)
+		longest_foreign_ns = max_i64(longest_foreign_ns, now_ns() - start_ns);
 	if (task_stop(&task, err))
 		return -1;
-	if (result && task.log)
+	if (result && task.log && !signals_interrupted())
 		error_append(err, "\n%s", task.log);
 	return result;
 }

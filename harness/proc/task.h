@@ -24,7 +24,7 @@ int task_spawn(struct task *task, const char *name, const struct work *work, str
 void task_release(struct task *task);
 /* Until one of the tasks has ended or the deadline has passed. `second` may be NULL. */
 int task_wait(struct task *first, struct task *second, int64_t deadline_ns, struct error *err);
-/* Of a task that has ended: fails with the cause unless it succeeded. */
+/* Of a task that has ended: fails with the cause unless it succeeded and left only idle daemons. */
 int task_outcome(const struct task *task, struct error *err);
 /* Of the worker and all its descendants, dead or alive, without the help of a cgroup. */
 struct usage_so_far task_usage(const struct task *task);
@@ -39,5 +39,16 @@ bool task_any_stuck(void);
 bool task_take_thawed(void);
 void task_free(struct task *task);
 
-/* All of the above for untimed work. On failure the end of its output is part of the error. */
-int task_run(const char *name, const struct work *work, int64_t deadline_ns, struct error *err);
+/*
+ * All of the above for untimed work, within the limits below. On failure the end of its output is
+ * part of the error.
+ */
+int task_run(const char *name, const struct work *work, struct error *err);
+
+/*
+ * --timeout, or UNKNOWN, and the end that --max-time sets, or NO_DEADLINE. They hold for the whole
+ * process, so that no step can be without them. Work that is not foreign times out only if it
+ * stalls.
+ */
+void task_set_limits(int64_t timeout_ns, int64_t end_ns);
+int64_t task_end_of_run_ns(void);

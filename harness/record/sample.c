@@ -121,6 +121,7 @@ void sample_free(struct sample *sample)
 {
 	posted_row_free(sample->posted);
 	free(sample->kernel_log);
+	free(sample->left_running);
 	free(sample->error);
 	free(sample->log);
 	free(sample->threads);
@@ -200,6 +201,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_flag(record, "crowded", true);
 	if (sample->resumed)
 		put_flag(record, "resumed", true);
+	if (sample->left_running)
+		put_text(record, "left_running", sample->left_running);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
@@ -250,6 +253,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	sample->job = max_i64(get_counter(record, "job"), 0);
 	sample->crowded = get_flag(record, "crowded");
 	sample->resumed = get_flag(record, "resumed");
+	if (*get_text(record, "left_running"))
+		sample->left_running = xstrdup(get_text(record, "left_running"));
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
 	for (size_t i = 0; i < COUNT_OF(objects); i++)

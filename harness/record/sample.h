@@ -33,6 +33,7 @@ struct sample {
 	char *error; /* NULL unless the sample is void, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
+	char *left_running; /* the names of the job's processes that outlived its first, or NULL */
 
 	/* Everything from here on covers one span: the job's start to its end. */
 	int64_t wall_ns;

@@ -17,6 +17,7 @@
 #include "harness/sample/validity.h"
 #include "harness/sys/kmsg.h"
 #include "harness/sys/topology.h"
+#include "lib/util/clock.h"
 #include "lib/util/text.h"
 
 struct guest_target {
@@ -70,6 +71,7 @@ static int hand_over(const struct plan *plan, size_t index, struct managed_guest
 		     struct error *err)
 {
 	const struct guest_kernel *kernel = &plan->guests[index];
+	const int64_t end_ns = task_end_of_run_ns();
 	struct guest *guest = &managed->guest;
 	AUTO_STRV struct strv environment = { 0 };
 	AUTO_STRV struct strv devices = { 0 };
@@ -85,6 +87,8 @@ static int hand_over(const struct plan *plan, size_t index, struct managed_guest
 	put_texts(message, "environment", &environment);
 	put_flag(message, "steal_hidden", guest->machine.acceleration != ACCELERATION_KVM);
 	put_counter(message, "silence_ns", guest->silence_ns);
+	put_counter(message, "time_left_ns",
+		    end_ns == NO_DEADLINE ? UNKNOWN : max_i64(0, end_ns - now_ns()));
 	answer = guest_send(guest, message, err) ? NULL : guest_receive(guest, err);
 	described = json_object_get(answer, "kernel");
 	if (answer && !described)

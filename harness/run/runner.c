@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "harness/plan/record.h"
+#include "harness/proc/lock.h"
 #include "harness/proc/signals.h"
 #include "harness/run/executor.h"
 #include "harness/run/forecast.h"
@@ -12,6 +13,7 @@
 #include "harness/stats/disturbance.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
+#include "lib/util/units.h"
 
 #define RETAKEN_FROM_SHARE 0.1
 #define SHORTEST_PREVIEWED_NS (30 * NS_PER_S)
@@ -31,7 +33,9 @@ struct runner {
 	const struct executor *executor;
 	void *executor_state;
 	struct run_outcome outcome;
-	pid_t neighbour; /* the last that was warned of */
+	struct lock lock;
+	bool has_waited; /* for another run */
+	bool told_left_running;
 	bool wrote; /* a record, in this sitting */
 	bool plan_failed;
 	bool halted; /* no later plan can run either */
@@ -74,18 +78,38 @@ static int do_step(struct runner *runner, const struct step *step, struct sample
 	return runner->executor->step(runner->executor_state, step, sample, err);
 }
 
-static bool has_neighbour(struct runner *runner)
+/* The turn lasts until the next call, and so covers all that the run does. */
+static int take_turn(struct runner *runner, struct error *err)
 {
-	const pid_t neighbour = janitor_find_neighbour(&runner->janitor);
+	const int64_t end_ns = runner->rule.deadline_ns;
 
-	if (neighbour && neighbour != runner->neighbour)
-		progress_warn(
-			&runner->progress,
-			"warning: another run of contest, process %d, is on this machine; the "
-			"two disturb each other",
-			neighbour);
-	runner->neighbour = neighbour;
-	return neighbour;
+	if (lock_request(&runner->lock))
+		return 0;
+	if (!runner->has_waited)
+		progress_warn(&runner->progress,
+			      "another run of contest is on this machine, so they take turns; "
+			      "waiting up to %s for each",
+			      duration_about(lock_patience_ns(&runner->lock, end_ns)).text);
+	else if (runner->progress.terminal)
+		progress_say(&runner->progress, "waiting for another run");
+	runner->has_waited = true;
+	if (lock_await(&runner->lock, end_ns, err))
+		return -1;
+	if (runner->lock.gave_up)
+		progress_warn(&runner->progress,
+			      "warning: going on beside the other run; the two disturb each other");
+	return 0;
+}
+
+static void tell_left_running(struct runner *runner, const struct sample *sample)
+{
+	if (!sample->left_running || runner->told_left_running)
+		return;
+	progress_warn(&runner->progress,
+		      "the job left %s running in the background; its time lasts until that has "
+		      "ended or is an idle daemon, which is killed after each sample",
+		      sample->left_running);
+	runner->told_left_running = true;
 }
 
 /* Makes the sample invalid, with its counters kept, if it is to be taken again for that. */
@@ -117,11 +141,12 @@ static int attempt_sample(struct runner *runner, const struct step *step, bool *
 {
 	const struct run_options *options = runner->options;
 	const int64_t start_ns = now_ns();
-	const bool crowded = has_neighbour(runner);
+	const bool crowded = lock_is_crowded(&runner->lock);
 	struct sample sample = local_executor_blank_sample(runner->plan, step);
 	int result = do_step(runner, step, &sample, err);
 
-	sample.crowded = has_neighbour(runner) || crowded;
+	sample.crowded = crowded || lock_is_crowded(&runner->lock);
+	tell_left_running(runner, &sample);
 	*again = sample.invalid ? stop_rule_allows_retake(&runner->rule, step) :
 				  replaces_disturbed(runner, step, &sample, now_ns() - start_ns);
 	sample.retaken = *again;
@@ -211,6 +236,8 @@ static int take_steps(struct runner *runner, struct error *err)
 			progress_skip(&runner->progress, &schedule->steps[i]);
 			continue;
 		}
+		if (take_turn(runner, err))
+			return -1;
 		if (!stop_rule_has_time(&runner->rule, schedule, i))
 			return run_out_of_time(runner, &schedule->steps[i], err);
 		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
@@ -231,7 +258,7 @@ static void check(struct runner *runner, int result, const struct error *err)
 
 static int stage(struct runner *runner, struct staging *staging, struct error *err)
 {
-	if (staging_open(staging, runner->plan, err))
+	if (take_turn(runner, err) || staging_open(staging, runner->plan, err))
 		return -1;
 	if (runner->earlier && resume_check_tree(runner->earlier, runner->plan, err))
 		return halt(runner, true);
@@ -293,6 +320,7 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->earlier = resume_run_of(runner->options->resumption, part);
 	runner->schedule = schedule_of(plan);
 	runner->rule = stop_rule_new(plan, deadline_ns);
+	task_set_limits(plan->settings.timeout_ns, deadline_ns);
 	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
 	runner->durations = durations_new(plan, &runner->schedule);
 	runner->progress.durations = &runner->durations;
@@ -346,19 +374,22 @@ struct run_outcome runner_run(struct plans *plans, const struct run_options *opt
 		.plans = plans,
 		.options = options,
 		.janitor = { .pid = -1, .fd = -1 },
+		.lock = NO_LOCK,
 		.writer = options->resumption ? &options->resumption->writer : &own,
 	};
 	struct error err;
 
 	if (signals_catch(&err) || janitor_start(&runner.janitor, &err))
 		check(&runner, halt(&runner, false), &err);
-	else if (!options->resumption && writer_open(&own, options->out, &err))
+	else if (lock_open(&runner.lock, &err) ||
+		 (!options->resumption && writer_open(&own, options->out, &err)))
 		check(&runner, halt(&runner, true), &err);
 	if (!runner.halted && !options->quiet)
 		forecast_announce(plans, options->resumption);
 	run_plans(&runner);
 	runner.outcome.path = writer_close(runner.writer);
 	(task_any_stuck() ? janitor_hand_over : janitor_stop)(&runner.janitor);
+	lock_close(&runner.lock);
 	signals_release();
 	return runner.outcome;
 }

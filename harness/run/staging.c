@@ -53,7 +53,7 @@ static int stage(struct staging *staging, struct plan *plan, const char *path, s
 	const struct work work = { .function = decompress, .arg = &transfer };
 
 	progress_say(staging->progress, DECOMPRESSING);
-	if (task_run("decompressing", &work, NO_DEADLINE, err))
+	if (task_run("decompressing", &work, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		struct source *tree = &plan_setup(plan, i)->tree;
@@ -86,7 +86,7 @@ static int run_steps(struct staging *staging, const struct reduction *reduction,
 		const struct work work = { .function = call_step, .arg = &call };
 
 		progress_say(staging->progress, step->doing);
-		if (task_run(step->doing, &work, NO_DEADLINE, err))
+		if (task_run(step->doing, &work, err))
 			return -1;
 	}
 	return 0;

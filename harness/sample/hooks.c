@@ -46,18 +46,18 @@ static int run_hook(const void *arg, struct shared *shared)
 	return program_exec(&call, &shared->error);
 }
 
-static int call(const char *name, const struct hook *hook, int64_t deadline_ns, struct error *err)
+static int call(const char *name, const struct hook *hook, struct error *err)
 {
-	const struct work work = { .function = run_hook, .arg = hook };
+	const struct work work = { .function = run_hook, .arg = hook, .foreign = true };
 
-	return *hook->command ? task_run(name, &work, deadline_ns, err) : 0;
+	return *hook->command ? task_run(name, &work, err) : 0;
 }
 
 int hooks_before(const struct sample_run *run, const struct sample *sample, struct error *err)
 {
 	const struct hook hook = { run->place->target.spec->before, run, sample };
 
-	return call("--before", &hook, plan_deadline_ns(run->executor->plan), err);
+	return call("--before", &hook, err);
 }
 
 int hooks_after(const struct sample_run *run, const struct sample *sample, struct error *err)
@@ -66,7 +66,7 @@ int hooks_after(const struct sample_run *run, const struct sample *sample, struc
 	int result;
 
 	signals_defer(INTERRUPTED_PATIENCE_NS);
-	result = call("--after", &hook, plan_deadline_ns(run->executor->plan), err);
+	result = call("--after", &hook, err);
 	signals_defer(0);
 	return result;
 }

@@ -6,7 +6,6 @@
 #include "harness/guard/device.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
-#include "harness/proc/thaw.h"
 #include "harness/sample/sampler.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
@@ -36,7 +35,7 @@ static int make_mount_points(struct local_executor *executor, struct error *err)
 		if (directory_make(path, err))
 			return -1;
 	}
-	thaw_set_own_mounts(executor->mount_points);
+	supervisor_set_own_mounts(executor->mount_points);
 	return executor->plan->in_guest ? 0 : mount_enter_namespace(err);
 }
 
@@ -229,7 +228,7 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 		result = -1;
 	if (executor->mount_points && scratch_remove(executor->mount_points, result ? &later : err))
 		result = -1;
-	thaw_set_own_mounts(NULL);
+	supervisor_set_own_mounts(NULL);
 	janitor_watch_device(executor->janitor, NULL);
 	close_at(&executor->device_fd);
 	close_at(&executor->kmsg_fd);

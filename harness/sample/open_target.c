@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/plan/space.h"
 #include "harness/proc/scratch.h"
@@ -18,17 +19,56 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
+static const char *home_of(const struct open_target *place, const struct plan *plan,
+			   const struct setup *setup)
+{
+	return place->commands_home && plan_is_command(plan, setup) ? place->commands_home :
+								      place->home;
+}
+
+static void add_entries(struct strv *hidden, const char *directory, const char *prefix,
+			const char *except)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(directory, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+		AUTO_FREE char *path = xprintf("%s/%s", directory, name);
+		struct stat st;
+
+		if (text_starts(name, prefix) && !text_starts(name, KEPT_PREFIX) &&
+		    !text_is(name, except) && lstat(path, &st) == 0 && S_ISDIR(st.st_mode))
+			strv_add_once(hidden, path);
+	}
+}
+
+/* Going by their names takes in the directories of a run that takes turns with this one. */
+static void list_hidden(const struct open_target *place, const struct plan *plan,
+			const struct setup *setup, struct strv *hidden)
+{
+	add_entries(hidden, place->commands_home, "", plan_files_name(plan, setup));
+	for (size_t i = 0; i <= plan->target_count; i++) {
+		const char *path = i < plan->target_count ? plan->targets[i].path : plan->workdir;
+
+		if (path_is_within(path, place->start))
+			add_entries(hidden, path, SCRATCH_PREFIX, basename(place->commands_home));
+	}
+}
+
 struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
 				    const struct setup *setup)
 {
+	const char *home = home_of(place, plan, setup);
 	struct owned_workspace workspace = {
 		.work = setup->work,
 		.space = setup_workspace(plan, setup),
-		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, place->home, plan_files_name(plan, setup)),
-		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, place->home,
-				   plan_files_name(plan, setup)),
+		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, home, plan_files_name(plan, setup)),
+		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, home, plan_files_name(plan, setup)),
 	};
 
+	if (home != place->home)
+		list_hidden(place, plan, setup, &workspace.hidden);
 	workspace.space.target = place->start;
 	workspace.space.kept = workspace.kept;
 	workspace.space.scratch = workspace.scratch;
@@ -43,6 +83,7 @@ void workspace_free(struct owned_workspace *workspace)
 {
 	free(workspace->kept);
 	free(workspace->scratch);
+	strv_free(&workspace->hidden);
 }
 
 struct step_call {
@@ -60,13 +101,15 @@ static int call_step(const void *arg, struct shared *shared)
 }
 
 int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,
-		  int64_t deadline_ns, struct error *err)
+		  struct error *err)
 {
 	const struct step_call call = { step, &workspace->space };
-	const struct work work = { .function = call_step, .arg = &call };
+	const struct work work = {
+		.function = call_step, .arg = &call, .hidden = &workspace->hidden, .foreign = true
+	};
 	AUTO_FREE char *name = xprintf("%s %s", doing, workspace->work->name);
 
-	return step ? task_run(name, &work, deadline_ns, err) : 0;
+	return step ? task_run(name, &work, err) : 0;
 }
 
 int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err)
@@ -120,19 +163,22 @@ static int prepare(const struct open_target *place, const struct plan *plan,
 		   const struct setup *setup, const struct observer *observer, struct error *err)
 {
 	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup);
-	AUTO_FREE char *directory = xprintf("%s/%s", place->home, plan_files_name(plan, setup));
+	AUTO_FREE char *directory = path_parent(workspace.kept);
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
 	const struct step_call call = { setup->work->prepare, &workspace.space };
 	const struct filling filling = { observer, setup->work->name, place->home,
 					 space_free(place->home).bytes,
 					 setup_space_need(plan, setup).kept_bytes };
 	const struct work work = {
-		.function = call_prepare, .arg = &call, .tick = tell_filling, .tick_arg = &filling
+		.function = call_prepare,
+		.arg = &call,
+		.foreign = plan_is_command(plan, setup),
+		.tick = tell_filling,
+		.tick_arg = &filling,
 	};
 
 	if (directory_make(directory, err) || directory_make(workspace.kept, err) ||
-	    directory_make(workspace.scratch, err) ||
-	    (call.step && task_run(name, &work, NO_DEADLINE, err)))
+	    directory_make(workspace.scratch, err) || (call.step && task_run(name, &work, err)))
 		return -1;
 	return workspace_empty_scratch(&workspace, err);
 }
@@ -145,11 +191,11 @@ static int call_program(const void *arg, struct shared *shared)
 static int make_filesystem(const struct target *target, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
-	const struct work work = { .function = call_program, .arg = &call };
+	const struct work work = { .function = call_program, .arg = &call, .foreign = true };
 
 	if (target_mkfs_command(target, &call.args, err))
 		return -1;
-	return call.args.count ? task_run(call.args.items[0], &work, NO_DEADLINE, err) : 0;
+	return call.args.count ? task_run(call.args.items[0], &work, err) : 0;
 }
 
 /* The plan could only estimate what mkfs, with the user's options, would leave free. */
@@ -189,6 +235,24 @@ static bool needs_files(const struct plan *plan, const struct setup *setup, size
 	return false;
 }
 
+/* A command's scratch stays on the mount of its directory, or a rename from it would be a copy. */
+static int make_homes(struct open_target *place, const struct plan *plan,
+		      const struct janitor *janitor, struct error *err)
+{
+	const bool fresh = place->target.spec->kind != TARGET_DIRECTORY;
+
+	place->start = xprintf("%s%s", place->target.top, fresh ? "/work" : "");
+	place->home = scratch_make(fresh ? NULL : janitor, place->target.top, err);
+	if (!place->home)
+		return -1;
+	if (fresh)
+		return directory_make(place->start, err);
+	if (!plan->hides_files)
+		return 0;
+	place->commands_home = scratch_make(janitor, place->target.top, err);
+	return place->commands_home ? 0 : -1;
+}
+
 int open_target_make(struct open_target *place, const struct plan *plan, size_t target,
 		     const char *mount_point, const struct janitor *janitor,
 		     const struct observer *observer, struct error *err)
@@ -205,13 +269,8 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(janitor, spec->path);
-	if (target_open(&place->target, err) || check_room(place, plan, target, err))
-		return -1;
-	place->home = scratch_make(spec->kind == TARGET_DIRECTORY ? janitor : NULL,
-				   place->target.top, err);
-	place->start =
-		xprintf("%s%s", place->target.top, spec->kind == TARGET_DIRECTORY ? "" : "/work");
-	if (!place->home || (spec->kind != TARGET_DIRECTORY && directory_make(place->start, err)))
+	if (target_open(&place->target, err) || check_room(place, plan, target, err) ||
+	    make_homes(place, plan, janitor, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
 		if (needs_files(plan, plan_setup(plan, i), target) &&
@@ -256,8 +315,11 @@ int open_target_drop(struct open_target *place, struct error *err)
 
 	if (place->home && place->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
 		result = scratch_remove(place->home, err);
+	if (place->commands_home && !task_any_stuck() && scratch_remove(place->commands_home, err))
+		result = -1;
 	free(place->home);
+	free(place->commands_home);
 	free(place->start);
-	place->home = place->start = NULL;
+	place->home = place->commands_home = place->start = NULL;
 	return target_close(&place->target, err) ? -1 : result;
 }

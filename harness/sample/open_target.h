@@ -15,6 +15,7 @@ struct observer {
 struct open_target {
 	struct target target;
 	char *home;
+	char *commands_home; /* if home is hidden from commands, a second one for them; or NULL */
 	char *start; /* where commands start: the user's directory, or an empty one beside home */
 };
 
@@ -24,6 +25,7 @@ struct owned_workspace {
 	struct workspace space;
 	char *kept;
 	char *scratch;
+	struct strv hidden; /* directories that it must not see */
 };
 
 #define AUTO_WORKSPACE __attribute__((cleanup(workspace_free)))
@@ -43,7 +45,7 @@ struct owned_workspace workspace_of(const struct open_target *place, const struc
 void workspace_free(struct owned_workspace *workspace);
 /* Runs one untimed step of the workload, which may be NULL. `doing` is for messages. */
 int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,
-		  int64_t deadline_ns, struct error *err);
+		  struct error *err);
 int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err);
 /* The same, but its files replace those in WORKSPACE_LAST beside it. */
 int workspace_shelve_scratch(const struct owned_workspace *workspace, struct error *err);

@@ -65,16 +65,16 @@ static int go_cold(const struct sample_run *run, struct error *err)
 
 static int check_homes(const struct sample_run *run, struct error *err)
 {
-	const struct open_target *gone =
-		file_exists("%s", run->place->home) ? run->job_place : run->place;
+	const char *homes[] = { run->place->home, run->place->commands_home, run->job_place->home,
+				run->job_place->commands_home };
 
-	if (file_exists("%s", gone->home))
-		return 0;
-	return fail(
-		err,
-		"contest's own directory %s has been removed; a command must leave " SCRATCH_PREFIX
-		"* alone",
-		gone->home);
+	for (size_t i = 0; i < COUNT_OF(homes); i++)
+		if (homes[i] && !file_exists("%s", homes[i]))
+			return fail(err,
+				    "contest's own directory %s has been removed; a command must "
+				    "leave " SCRATCH_PREFIX "* alone",
+				    homes[i]);
+	return 0;
 }
 
 static int sync_targets(const struct sample_run *run, struct error *err)
@@ -102,11 +102,9 @@ static int settle(const struct sample_run *run, struct sample *sample, struct er
 	return 0;
 }
 
-static int reset_workspace(const struct sample_run *run, const struct owned_workspace *workspace,
-			   struct error *err)
+static int reset_workspace(const struct owned_workspace *workspace, struct error *err)
 {
-	return workspace_run(workspace, workspace->work->reset, "resetting",
-			     plan_deadline_ns(run->executor->plan), err);
+	return workspace_run(workspace, workspace->work->reset, "resetting", err);
 }
 
 /* Rounds are shuffled, so the sample before says nothing about what is cached. */
@@ -114,9 +112,7 @@ static int warm_up(const struct sample_run *run, struct error *err)
 {
 	const struct owned_workspace *job = run->job;
 
-	if (reset_workspace(run, job, err) ||
-	    workspace_run(job, job->work->run, "warming up", plan_deadline_ns(run->executor->plan),
-			  err))
+	if (reset_workspace(job, err) || workspace_run(job, job->work->run, "warming up", err))
 		return -1;
 	return workspace_empty_scratch(job, err);
 }
@@ -124,9 +120,9 @@ static int warm_up(const struct sample_run *run, struct error *err)
 static int reset(const struct sample_run *run, struct error *err)
 {
 	if ((run->load_kind->keeps_cache && warm_up(run, err)) ||
-	    (!run->alone_ns && reset_workspace(run, run->job, err)))
+	    (!run->alone_ns && reset_workspace(run->job, err)))
 		return -1;
-	return reset_workspace(run, run->load, err);
+	return reset_workspace(run->load, err);
 }
 
 /* Nothing of this sample may be left to be written out during the next one. */
@@ -227,6 +223,7 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 	};
 	int result;
 
+	job.space.keeps_cache = run.load_kind->keeps_cache;
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
 	load.space.data_seed = seed_mix(load.space.data_seed, (uint64_t)sample->number);
 	result = do_sample_run(&run, sample, err);

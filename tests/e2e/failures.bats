@@ -34,6 +34,95 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		--load-command '(sleep 0.1; false) &'
 }
 
+@test "a job that leaves work running says so, and its time never misses that work" {
+	exits 1 "the job left work running in the background (sleep)" measure -n 1 --command 'sleep 98761 &'
+	equal "$(cell no_load time_s)" null
+	exits 1 "left work running" measure -n 1 --command \
+		'setsid -f sh -c "while :; do sleep 0.01; seq 900000 >/dev/null; done"'
+	measure -n 1 --command 'sleep 0.2 &'
+	jq -e '.cells[0].time_s >= 0.2' report.json
+	exits 1 "--before left work running" measure -n 1 --command true --before 'sleep 98761 &'
+}
+
+@test "a stopped child of the job or the load voids the sample" {
+	stop='sleep 0.1 & kill -STOP $!; sleep 0.7; kill -CONT $!; wait'
+	exits 1 "the job was suspended" measure -n 1 --command "$stop"
+	exits 1 "the load was suspended" measure -n 1 --warmup 0.7 --command true --load-command "$stop"
+}
+
+@test "--timeout ends every untimed step that hangs" {
+	for step in --before= --after= --set=command.reset= --set=command.prepare=; do
+		exits 1 "ran past --timeout" measure -n 1 --timeout 0.5 --command true "${step}sleep 98761"
+	done
+	need_types ext4
+	printf '#!/bin/sh\nsleep 98761\n' >"$WORK/mkfs.ext4"
+	chmod +x "$WORK/mkfs.ext4"
+	exits 1 "mkfs.ext4 ran past --timeout" measure --timeout 0.2 --fs ext4 --size 16M --command true
+}
+
+@test "--max-time ends an untimed step that hangs" {
+	exits 1 "preparing command ran past --max-time" measure --max-time 1 --command true \
+		--set command.prepare='sleep 98761'
+}
+
+# taking_turns NAME OPTION...: a run in the background that notes its steps, and holds the turn in
+# each sample until there is a file "go". Its process id is added to PIDS.
+taking_turns() {
+	contest run -q -n 2 --out "$1.jsonl" --set command.prepare="echo $1-prepares >>steps" "${@:2}" \
+		--command "echo $1 >>steps; until [ -e go ]; do sleep 0.02; done; echo $1 >>steps" \
+		>/dev/null 2>"$1.errors" 3>&- &
+	PIDS+=($!)
+}
+
+@test "runs take turns in the order of their coming, whoever's they are" {
+	PIDS=()
+	touch steps
+	chmod 666 steps
+	taking_turns a
+	await grep -qx a steps
+	taking_turns b
+	await grep -qs "they take turns" b.errors
+	as_user contest run -q -n 1 --out c.jsonl --command 'echo c >>steps' >/dev/null 2>c.errors 3>&- &
+	await grep -qs "they take turns" c.errors
+	touch go
+	for pid in "${PIDS[@]}" $!; do exited 0 "$pid"; done
+	equal "$(xargs <steps)" "a-prepares a a a a b-prepares b b c b b"
+	equal "$(jq -s 'any(.crowded)' ./*.jsonl)" false
+}
+
+@test "the wait for a turn is bounded, and then both runs are marked; a nested run never waits" {
+	PIDS=()
+	taking_turns a
+	await grep -qsx a steps
+	CONTEST_LOCK_WAIT=0.1 exits 0 "the two disturb each other" measure -n 2 --command true
+	equal "$(samples .crowded | xargs) $(grep -c "going on" <<<"$ERR")" "true true 1"
+	CONTEST_LOCK=$WORK/another measure -n 1 --command true
+	equal "$(samples .crowded)" null
+	CONTEST_LOCK_WAIT=0 measure -n 1 --command "touch go; until [ \$(wc -l <a.jsonl) -ge 2 ]; do sleep 0.02; done"
+	exited 0 "${PIDS[0]}"
+	equal "$(jq 'select(.round == 1).crowded' a.jsonl)" true
+
+	measure -n 1 --timeout 60 --command "env -i CONTEST_LOCK=$WORK $WORK/contest run -n 1 --command true 2>inner"
+	lacks "$(cat inner)" "take turns"
+}
+
+@test "a run that is killed gives up its turn, and one that waits can be interrupted" {
+	PIDS=()
+	taking_turns a
+	await grep -qsx a steps
+	for name in b c; do
+		taking_turns $name
+		await grep -qs "they take turns" $name.errors
+	done
+	kill "${PIDS[1]}"
+	exited 143 "${PIDS[1]}"
+	kill -KILL "${PIDS[0]}"
+	exited 137 "${PIDS[0]}"
+	touch go
+	exited 0 "${PIDS[2]}"
+	lacks "$(cat c.errors)" "going on"
+}
+
 @test "a command that cleans its directory loses no sample" {
 	contest run -q -n 2 --format json --command 'rm -rf results' >"$WORK/report.json"
 	equal "$(jq '.cells[0].runs' "$WORK/report.json") $(cat results/* | wc -l)" "2 3"

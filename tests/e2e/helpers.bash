@@ -29,7 +29,7 @@ enter_work() {
 	cp "${CONTEST:-$BATS_TEST_DIRNAME/../../build/contest}" "$WORK/contest"
 	PATH=$WORK:$PATH:/usr/sbin:/sbin
 	mkdir -m 777 "$WORK/run" "$WORK/tmp" "$WORK/cache" "$WORK/failures"
-	export LOADED=$WORK/tmp/loaded TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache
+	export LOADED=$WORK/tmp/loaded TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache CONTEST_LOCK=$WORK
 	FAILURES=$WORK/failures/assertions
 	# A sanitizer's finding counts even where the test ignores the status, or expects status 1.
 	export ASAN_OPTIONS=exitcode=99:log_path=$WORK/failures/sanitizer

@@ -136,13 +136,16 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(find . -name '.contest-*') $(cat mine/file)" " precious"
 }
 
-@test "a command does not see the loads' files, or the report says that it may" {
-	set -- -n 1 --warmup 0 read_load --set read_load.size=1M
-	measure "$@" --command true
-	contains "$(cell no_load notes)" "load files in view"
-	need_types ext4
-	measure "$@" --fs ext4 --command 'test -z "$(ls -A)"'
-	lacks "$(cell no_load notes)" "load files in view"
+@test "without a namespace, a command that would see a load's files is refused" {
+	unshare -Ur true 2>/dev/null || skip "cannot make a user namespace"
+	# A process whose own id has no mapping may make no further namespace.
+	set -- unshare -U contest run -q -n 1 --warmup 0 --command true --set read_load.size=1M read_load
+	exits 2 "--load-dir read_load=PATH" "$@"
+	equal "$(ls -A)" ""
+	"$@" --load-dir read_load=../tmp >table
+	lacks "$(cat table)" "can see"
+	"$@" --load-dir read_load=../tmp --load-command 'sleep 1' >table
+	contains "$(cat table)" "Commands can see"
 }
 
 @test "a directory that is mounted differently is another row" {

@@ -10,7 +10,7 @@ UNTIL_STUCK='until ps -C contest-work -o wchan:40= | grep -qE "percpu_rwsem_wait
 
 # hanging NAME OPTION...: a run whose job goes on until there is a file NAME.go.
 hanging() {
-	LINK=$WORK/precious MARK=$PWD/$1 start -n 1 --out "$1.jsonl" --command "$HANG" "${@:2}"
+	CONTEST_LOCK=$WORK/$1 LINK=$WORK/precious MARK=$PWD/$1 start -n 1 --out "$1.jsonl" --command "$HANG" "${@:2}"
 	await test -e "$1"
 }
 
@@ -204,20 +204,12 @@ hanging() {
 	equal "$(samples .status)" ok
 }
 
-@test "a second run on one results file or device is refused, and on one machine both warn" {
+@test "a second run on one results file or device is refused" {
 	hanging first
 	refused "results are never overwritten" --command true --out first.jsonl
 	refused "another run of contest is writing first.jsonl" --resume --out first.jsonl
-	exits 0 "another run of contest, process $PID, is on this machine" measure -n 1 --command true
-	contains "$(contest report out.jsonl)" "Note: another run:"
-	first=$PID
-	mv errors first-errors
-	hanging second
 	touch first.go
-	PID=$first ends 0
-	touch second.go
 	ends 0
-	contains "$(cat first-errors)" "process $PID, is on this machine; the two disturb each other"
 
 	own_device 64M
 	hanging third --fs ext4 --device "$DEVICE"

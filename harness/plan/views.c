@@ -1,0 +1,63 @@
+#include "harness/plan/views.h"
+
+#include "harness/proc/view.h"
+#include "lib/fs/file.h"
+
+static bool is_in_directory(const struct plan *plan, size_t setup, size_t target)
+{
+	const struct target_spec *spec = &plan->targets[target];
+
+	return spec->kind == TARGET_DIRECTORY &&
+	       (setup < plan->job_count ? !spec->loads_only :
+					  plan_has_load_on(plan, setup - plan->job_count, target));
+}
+
+static bool works_within(const struct plan *plan, size_t setup, const char *directory)
+{
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (is_in_directory(plan, setup, i) &&
+		    path_is_within(plan->targets[i].path, directory))
+			return true;
+	return false;
+}
+
+/* Returns a load whose files the job is sure to meet, or NULL. */
+static const char *look_around(struct plan *plan, size_t command, const char *directory)
+{
+	plan->hides_files |=
+		plan->settings.probes || (plan->stage && path_is_within(plan->workdir, directory));
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		const struct setup *other = plan_setup(plan, i);
+		const bool has_files = setup_space_need(plan, other).files;
+
+		if (other->work == plan_setup(plan, command)->work ||
+		    !works_within(plan, i, directory))
+			continue;
+		plan->hides_files |= has_files || plan_is_command(plan, other);
+		if (has_files && command < plan->job_count)
+			return other->work->name;
+	}
+	return NULL;
+}
+
+int views_settle(struct plan *plan, struct error *err)
+{
+	const char *met = NULL;
+
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		for (size_t k = 0; k < plan->target_count && !met; k++)
+			if (plan_is_command(plan, plan_setup(plan, i)) &&
+			    is_in_directory(plan, i, k))
+				met = look_around(plan, i, plan->targets[k].path);
+	if (!plan->hides_files || view_check(err) == 0)
+		return 0;
+	if (met)
+		return fail_adding(err,
+				   ", so the command would see the files of %s; give each load a "
+				   "directory outside the command's with --load-dir %s=PATH",
+				   met, met);
+	plan->hides_files = false;
+	strv_addf(&plan->notes, "Commands can see contest's other files in their directory: %s.",
+		  err->text);
+	return 0;
+}

@@ -1,0 +1,139 @@
+#include "harness/proc/lock.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/proc/signals.h"
+#include "harness/proc/supervisor.h"
+#include "harness/sys/proctree.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/digest.h"
+#include "lib/util/random.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+/* Unlike /, it is never on a network, and it is the same in a chroot. */
+#define LOCKED_DIRECTORY "/sys"
+#define RANGE_BYTES (INT64_C(1) << 31)
+#define PATIENCE_NS (300 * NS_PER_S)
+#define LOOK_EVERY_NS (20 * NS_PER_MS)
+
+static int set_byte(const struct lock *lock, int64_t at, short type)
+{
+	return fcntl(lock->fd, F_OFD_SETLK,
+		     &(struct flock){ .l_type = type, .l_start = at, .l_len = 1 });
+}
+
+/* Some byte from `from` up to `end` that another run holds; or 0. */
+static int64_t held_byte(const struct lock *lock, int64_t from, int64_t end)
+{
+	struct flock found = { .l_type = F_WRLCK, .l_start = from, .l_len = end - from };
+
+	if (fcntl(lock->fd, F_OFD_GETLK, &found) || found.l_type == F_UNLCK)
+		return 0;
+	/* A run never holds more than two in a row. */
+	return found.l_len == 1 || found.l_len == 2 ? found.l_start + found.l_len - 1 : 0;
+}
+
+/* By its ancestors, since sudo and env -i would drop a variable. */
+static bool is_nested(void)
+{
+	struct process_stat stat = { .parent = getppid() };
+
+	for (pid_t pid = stat.parent; pid > 1 && proctree_stat(pid, &stat); pid = stat.parent) {
+		AUTO_FREE char *name = file_text("/proc/%d/comm", pid);
+
+		if (name && text_is(name, SUPERVISOR_NAME))
+			return true;
+	}
+	return false;
+}
+
+int lock_open(struct lock *lock, struct error *err)
+{
+	const char *name = getenv(LOCK_VARIABLE);
+	const char *wait = getenv(LOCK_WAIT_VARIABLE);
+	const uint64_t digest =
+		seed_mix(digest_bytes(DIGEST_START, name, name ? strlen(name) : 0), 0);
+
+	*lock = (struct lock){
+		.fd = open(LOCKED_DIRECTORY, O_RDONLY | O_CLOEXEC),
+		.start = (int64_t)(digest % RANGE_BYTES + 1) * RANGE_BYTES,
+		.patience_ns = PATIENCE_NS,
+		.nested = is_nested(),
+	};
+	if (wait && parse_duration(wait, &lock->patience_ns, err))
+		return fail_within(err, LOCK_WAIT_VARIABLE);
+	if (set_byte(lock, lock->start, F_UNLCK))
+		fprintf(stderr, "contest: warning: cannot lock " LOCKED_DIRECTORY
+				", so other runs go unnoticed\n");
+	return 0;
+}
+
+static bool is_first(const struct lock *lock)
+{
+	return lock->place == lock->start + 1 || !held_byte(lock, lock->start + 1, lock->place);
+}
+
+/* A place counts once it is held and nobody is seen at it or behind it, so no two are equal. */
+static void join_queue(struct lock *lock)
+{
+	const int64_t end = lock->start + RANGE_BYTES;
+
+	for (;;) {
+		if (lock->place)
+			set_byte(lock, lock->place, F_UNLCK);
+		lock->place = lock->start + 1;
+		for (int64_t held; (held = held_byte(lock, lock->place, end));)
+			lock->place = held + 1;
+		set_byte(lock, lock->place, F_RDLCK);
+		if (!held_byte(lock, lock->place, end))
+			return;
+		sleep_ns((int64_t)(seed_unpredictable() % NS_PER_MS));
+	}
+}
+
+bool lock_request(struct lock *lock)
+{
+	if (lock->nested || (lock->gave_up && !is_first(lock)))
+		return true;
+	set_byte(lock, lock->start, F_UNLCK);
+	lock->gave_up = false;
+	join_queue(lock);
+	return is_first(lock);
+}
+
+int64_t lock_patience_ns(const struct lock *lock, int64_t run_end_ns)
+{
+	return min_i64(lock->patience_ns, max_i64(0, (run_end_ns - now_ns()) / 2));
+}
+
+int lock_await(struct lock *lock, int64_t run_end_ns, struct error *err)
+{
+	const int64_t deadline_ns = now_ns() + lock_patience_ns(lock, run_end_ns);
+
+	while (!is_first(lock)) {
+		if (now_ns() >= deadline_ns) {
+			lock->gave_up = true;
+			set_byte(lock, lock->start, F_RDLCK);
+			break;
+		}
+		if (signals_wait(NULL, 0, now_ns() + LOOK_EVERY_NS, err))
+			return -1;
+	}
+	return 0;
+}
+
+bool lock_is_crowded(const struct lock *lock)
+{
+	return held_byte(lock, lock->start, lock->nested ? lock->start + RANGE_BYTES : lock->place);
+}
+
+void lock_close(struct lock *lock)
+{
+	close_at(&lock->fd);
+}
