@@ -29,6 +29,10 @@ static int read_settings(struct plan *plan, const struct request *request, struc
 		return -1;
 	if (settings->probes && !settings->monitors)
 		return fail(err, "--probes are monitors, which --no-monitors turns off; give one");
+	if (*settings->during && request->guests.count)
+		return fail(err,
+			    "--during cannot trace a guest, which may write nothing to the host; "
+			    "its stacks are sampled all the same: see --explain");
 	if (settings->until_on && !plan_has_goal(plan))
 		return fail(err, "--until-on needs --until");
 	if (!settings->until_on && plan_has_goal(plan))

@@ -94,7 +94,9 @@ static const struct schema disk_schema = SCHEMA_OF(struct disk_facts, disk_membe
 static const struct member facts_members[] = {
 	{ FACT(type, MEMBER_TEXT) },
 	{ FACT(mount_options, MEMBER_TEXT) },
+	{ FACT(default_options, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
 	{ FACT(mkfs, MEMBER_TEXT), BY_CHANCE }, /* it ends with the device */
+	{ FACT(mkfs_version, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
 	{ FACT(in_memory, MEMBER_FLAG) },
 	{ FACT(sparse, MEMBER_FLAG) },
 	{ BLOCK(device, MEMBER_TEXT), BY_CHANCE },
@@ -102,10 +104,13 @@ static const struct member facts_members[] = {
 	{ BLOCK(disks, MEMBER_LIST), .identity = IDENTITY_PLACE, .schema = &disk_schema,
 	  .count_offset = offsetof(struct facts, block.disk_count) },
 	{ BLOCK(host_cached, MEMBER_FLAG), .identity = IDENTITY_PLACE },
-	{ FACT(rotational, MEMBER_COUNTER), OMIT_NONE },
-	{ FACT(write_cache, MEMBER_TEXT), OMIT_NONE },
+	{ BLOCK(backing, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
+	{ FACT(rotational, MEMBER_COUNTER), OMIT_NONE | MAY_BE_UNRECORDED },
+	{ FACT(write_cache, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
 	{ FACT(host_limited, MEMBER_FLAG), OMIT_NONE | IGNORED_BY_RESUME },
 	{ FACT(driver, MEMBER_TEXT) },
+	{ FACT(dirty_limit_bytes, MEMBER_COUNTER), OMIT_NONE | BY_CHANCE },
+	{ FACT(vm, MEMBER_OBJECT), OMIT_NONE | MAY_BE_UNRECORDED, .schema = &dirty_schema },
 };
 const struct schema facts_schema = SCHEMA_OF(struct facts, facts_members);
 

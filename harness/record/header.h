@@ -64,15 +64,20 @@ struct facts {
 	bool known; /* false if the sample never reached its target */
 	const char *type;
 	const char *mount_options;
+	const char *default_options; /* in force too, though the mount table does not show them */
 	const char *mkfs;
+	const char *mkfs_version;
 	bool in_memory;
 	bool sparse;
 	struct device_facts block;
-	/* Of a model's device. */
+	/* Of the filesystem's own device. */
 	int64_t rotational;
 	const char *write_cache;
-	bool host_limited; /* the machine is too slow to keep up with it */
+	bool host_limited; /* the machine is too slow to keep up with its model */
 	const char *driver;
+	/* As --before left them. */
+	int64_t dirty_limit_bytes;
+	struct dirty_settings vm;
 };
 
 struct tree_record {

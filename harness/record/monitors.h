@@ -1,6 +1,9 @@
 /* What the monitors see during a sample. Each is a counter over its span, or UNKNOWN. */
 #pragma once
 
+#include "harness/sys/stacks.h"
+#include "lib/util/named_times.h"
+
 enum probe {
 	PROBE_WAKEUP,
 	PROBE_READ,
@@ -43,3 +46,15 @@ enum monitor {
 
 /* In the results file. */
 extern const char *const monitor_keys[MONITORS];
+
+/* Where the job's tasks were found. harness/stats/waits.h says what a stack looks like. */
+struct sampled_waits {
+	enum wait_source source;
+	int64_t looks;
+	int64_t covered_ns; /* the part of the job's time that the looks stand for */
+	struct named_times stacks;
+};
+
+/* They must have been sampled. */
+json_t *sampled_waits_to_json(const struct sampled_waits *waits);
+struct sampled_waits sampled_waits_from_json(const json_t *object);

@@ -32,6 +32,8 @@ const struct sample_field sample_fields[] = {
 	{ "head_start_ns", offsetof(struct sample, head_start_ns), FIELD_OPTIONAL },
 	{ "used_bytes", offsetof(struct sample, used_bytes), FIELD_OPTIONAL },
 	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), FIELD_OPTIONAL },
+	{ "load_read_call_bytes", offsetof(struct sample, load_read_call_bytes), FIELD_IF_KNOWN },
+	{ "load_write_call_bytes", offsetof(struct sample, load_write_call_bytes), FIELD_IF_KNOWN },
 	{ "attempt", offsetof(struct sample, attempt), FIELD_IF_KNOWN },
 	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
 	{ "disk_worst_late_ns", offsetof(struct sample, disk_worst_late_ns), FIELD_IF_KNOWN },
@@ -124,7 +126,8 @@ void sample_free(struct sample *sample)
 	free(sample->left_running);
 	free(sample->error);
 	free(sample->log);
-	free(sample->threads);
+	named_times_free(&sample->threads);
+	named_times_free(&sample->waits.stacks);
 	free(sample->timeline);
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
 		json_decref(object_of(sample, i));
@@ -142,8 +145,9 @@ static void put_monitors(json_t *record, const struct sample *sample)
 	monitors = put_object(record, "monitors");
 	for (size_t i = 0; i < MONITORS; i++)
 		put_counter(monitors, monitor_keys[i], sample->monitors[i]);
-	json_object_set_new(record, "threads",
-			    json_loads(sample->threads ? sample->threads : "{}", 0, NULL));
+	json_object_set_new(record, "threads", named_times_to_json(&sample->threads));
+	if (sample->waits.source)
+		json_object_set_new(record, "waits", sampled_waits_to_json(&sample->waits));
 	json_object_set_new(record, "timeline", json_loads(sample->timeline, 0, NULL));
 }
 
@@ -153,7 +157,8 @@ static void get_monitors(json_t *record, struct sample *sample)
 
 	for (size_t i = 0; i < MONITORS; i++)
 		sample->monitors[i] = get_counter(monitors, monitor_keys[i]);
-	sample->threads = packed_json(json_incref(json_object_get(record, "threads")));
+	sample->threads = named_times_from_json(json_object_get(record, "threads"));
+	sample->waits = sampled_waits_from_json(json_object_get(record, "waits"));
 	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
 }
 
@@ -203,6 +208,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_flag(record, "resumed", true);
 	if (sample->left_running)
 		put_text(record, "left_running", sample->left_running);
+	if (sample->during)
+		put_text(record, "during", sample->during);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
 	for (size_t i = 0; i < COUNT_OF(objects); i++)
@@ -255,6 +262,8 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	sample->resumed = get_flag(record, "resumed");
 	if (*get_text(record, "left_running"))
 		sample->left_running = xstrdup(get_text(record, "left_running"));
+	if (*get_text(record, "during"))
+		sample->during = text_intern(get_text(record, "during"));
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
 	for (size_t i = 0; i < COUNT_OF(objects); i++)

@@ -42,8 +42,10 @@ struct sample {
 	struct faults job_faults;
 	struct faults load_faults;
 	double passes; /* NaN if unknown */
-	int64_t load_read_bytes; /* as the load counted them */
+	int64_t load_read_bytes; /* as the load counted them, or else as the kernel did for it */
 	int64_t load_written_bytes;
+	int64_t load_read_call_bytes; /* only in the second case: see struct io_bytes */
+	int64_t load_write_call_bytes;
 	int64_t device_read_bytes; /* as the target's device counted them, for anyone */
 	int64_t device_written_bytes;
 
@@ -54,7 +56,9 @@ struct sample {
 	json_t *counters;
 
 	int64_t monitors[MONITORS];
-	char *threads; /* JSON: the busiest that are neither the job's nor the load's; or NULL */
+	struct named_times threads; /* the kernel's busiest */
+	struct sampled_waits waits;
+	const char *during; /* the name of its tracer's folder, interned; or NULL */
 	char *timeline; /* JSON, or NULL */
 	/* With --fairness, of the load by itself. */
 	int64_t alone_wall_ns;

@@ -36,6 +36,7 @@ struct settings {
 	bool fairness;
 	bool monitors;
 	bool probes;
+	const char *during;
 	uint32_t seed;
 	uint32_t make_jobs;
 	uint32_t cpus; /* a guest's; on the host, what the work is confined to, or 0 */

@@ -97,7 +97,7 @@ static char *as_locations(struct placeholders *known, const char *text)
 
 /* For the members of a header, at any depth, and so for the parameters of jobs and loads too. */
 static const struct rule header_rules[] = {
-	{ "command prepare reset before after label tag release", as_typed },
+	{ "command prepare reset before after during label tag release", as_typed },
 	{ "host", as_host },
 	{ "identity", as_serial },
 	{ "path image file", as_path },
@@ -145,7 +145,7 @@ static char *as_setting(struct placeholders *known, const char *text)
 
 /* For the values of options. Those with one letter are of 0.61's command line. */
 static const struct rule option_rules[] = {
-	{ "--command --load-command --before --after --label --tag -k", as_typed },
+	{ "--command --load-command --before --after --during --label --tag -k", as_typed },
 	{ "--dir --workdir --other-dir", as_directory },
 	{ "--device", as_device },
 	{ "--out -o -t -R", as_path },
@@ -301,16 +301,13 @@ static bool is_kernel_thread(const char *name)
 
 static void hide_processes(struct sample *sample)
 {
-	json_auto_t *threads = sample->threads ? json_loads(sample->threads, 0, NULL) : NULL;
-	const size_t count = json_object_size(threads);
-	const char *name;
-	json_t *time;
-	void *next;
+	struct named_times *threads = &sample->threads;
+	size_t kept = 0;
 
-	json_object_foreach_safe(threads, next, name, time) if (!is_kernel_thread(name))
-		json_object_del(threads, name);
-	if (json_object_size(threads) < count)
-		text_replace(&sample->threads, packed_json(json_incref(threads)));
+	for (size_t i = 0; i < threads->count; i++)
+		if (is_kernel_thread(threads->items[i].name))
+			threads->items[kept++] = threads->items[i];
+	threads->count = kept;
 }
 
 static void hide_sample(struct placeholders *known, struct sample *sample)

@@ -8,7 +8,6 @@
 #include "harness/proc/signals.h"
 #include "harness/sample/sampler.h"
 #include "harness/sys/activity.h"
-#include "harness/sys/kmsg.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/owner.h"
@@ -64,8 +63,7 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 		.observer = *observer,
 		.places = xcalloc(plan->target_count, sizeof(*executor->places)),
 		.device_fd = -1,
-		.kmsg_fd = plan->in_guest || plan->settings.monitors ? kmsg_open() : -1,
-		.trouble = xcalloc(plan->target_count, sizeof(*executor->trouble)),
+		.trouble = kernel_trouble_open(plan),
 	};
 	for (size_t i = 0; i < plan->target_count; i++)
 		mounts = mounts || plan->targets[i].kind != TARGET_DIRECTORY;
@@ -105,15 +103,6 @@ struct kernel local_executor_describe(const struct local_executor *executor)
 	uname(&names);
 	schema_intern_texts(&kernel_schema, &kernel);
 	return kernel;
-}
-
-int local_executor_confine(const struct local_executor *executor, const struct task *task,
-			   struct error *err)
-{
-	if (executor->plan->settings.cpus &&
-	    sched_setaffinity(task->worker, sizeof(executor->cpus), &executor->cpus))
-		return fail_errno(err, "cannot confine %s to its CPUs", task->name);
-	return 0;
 }
 
 struct sample local_executor_blank_sample(const struct plan *plan, const struct step *step)
@@ -192,21 +181,16 @@ static int do_step(struct local_executor *executor, const struct step *step, str
 	return take_sample(executor, &executor->plan->cells[step->cell], sample, err);
 }
 
-/* Trouble while a filesystem is made or filled goes with its next sample, so it is never lost. */
 int local_executor_step(struct local_executor *executor, const struct step *step,
 			struct sample *sample, struct error *err)
 {
-	struct strv *trouble = &executor->trouble[step->target];
-	const int result = do_step(executor, step, sample, err);
-	AUTO_FREE char *logged = kmsg_trouble(executor->kmsg_fd);
+	int result;
 
-	if (logged)
-		strv_addf(trouble, "%s%s", step->kind == STEP_SAMPLE ? "" : "(before the sample) ",
-			  logged);
-	if (sample && sample_is_taken(sample) && trouble->count) {
-		sample->kernel_log = strv_join(trouble, "\n");
-		strv_free(trouble);
-	}
+	if (step->kind == STEP_DROP)
+		kernel_trouble_note_devices(&executor->trouble, executor->places, step->target);
+	result = do_step(executor, step, sample, err);
+	kernel_trouble_collect(&executor->trouble, executor->places, step->target,
+			       step->kind == STEP_SAMPLE ? sample : NULL);
 	return result;
 }
 
@@ -231,10 +215,7 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 	supervisor_set_own_mounts(NULL);
 	janitor_watch_device(executor->janitor, NULL);
 	close_at(&executor->device_fd);
-	close_at(&executor->kmsg_fd);
-	for (size_t i = 0; i < executor->plan->target_count; i++)
-		strv_free(&executor->trouble[i]);
-	free(executor->trouble);
+	kernel_trouble_close(&executor->trouble);
 	strv_free(&executor->throttles);
 	free(executor->mount_points);
 	free(executor->places);

@@ -3,10 +3,10 @@
 #include "harness/proc/signals.h"
 #include "harness/proc/task.h"
 #include "harness/sample/monitors.h"
+#include "harness/sample/setup_facts.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
-#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/random.h"
 #include "lib/util/units.h"
@@ -24,12 +24,13 @@ struct timed_run {
 	struct task *load; /* NULL under no_load */
 	enum role culprit; /* whose log explains a failure */
 	struct membound bound;
+	struct strv devices; /* of the load's filesystem */
 	struct monitors *monitors;
 };
 
 struct reading {
 	struct load_progress_reading progress;
-	struct cpu_time cpu[ROLES];
+	struct cpu_time group_cpu[ROLES];
 	struct usage_so_far usage[ROLES];
 	struct device_counters device;
 };
@@ -81,7 +82,7 @@ static int spawn(struct timed_run *timed, enum role role, const char *name, cons
 	    groups_attach(&executor->groups, role, task->worker, err) ||
 	    membound_attach(&timed->bound, task->worker, err))
 		return -1;
-	return local_executor_confine(executor, task, err);
+	return sample_run_confine(timed->run, task, err);
 }
 
 /* A load never ends by itself, so its end is a failure whatever its status. */
@@ -98,9 +99,10 @@ static int let_load_run(struct timed_run *timed, int64_t until_ns, struct error 
 	return task_wait(timed->load, NULL, until_ns, err) ? -1 : check_load(timed, err);
 }
 
-static int64_t device_bytes(const struct sample_run *run)
+static int64_t device_bytes(const struct timed_run *timed)
 {
-	const struct device_counters now = blockdev_counters(run->place->target.counted);
+	const struct sample_run *run = timed->run;
+	const struct device_counters now = blockdev_sum(&timed->devices);
 
 	if (run->load_kind->device_use == DEVICE_UNCHECKED)
 		return UNKNOWN;
@@ -111,7 +113,7 @@ static int64_t device_bytes(const struct sample_run *run)
 static int await_steady(struct timed_run *timed, int64_t start_ns, struct error *err)
 {
 	uint64_t position = 0;
-	int64_t bytes = device_bytes(timed->run);
+	int64_t bytes = device_bytes(timed);
 	uint32_t streak = 0;
 
 	for (int64_t at = LOOK_EVERY_NS; streak < STEADY_LOOKS && at <= LONGEST_HEAD_START_NS;
@@ -122,7 +124,7 @@ static int await_steady(struct timed_run *timed, int64_t start_ns, struct error 
 		if (let_load_run(timed, start_ns + at, err))
 			return -1;
 		position = load_progress_read(&timed->load->shared->progress).position;
-		bytes = device_bytes(timed->run);
+		bytes = device_bytes(timed);
 		if (position > last_position && (bytes == UNKNOWN || bytes > last_bytes))
 			streak++;
 		else
@@ -156,35 +158,53 @@ static int give_head_start(struct timed_run *timed, struct error *err)
 	return await_steady(timed, now_ns(), err);
 }
 
+static void read_usage(const struct timed_run *timed, enum role role, struct reading *reading)
+{
+	if (role == ROLE_JOB || timed->load)
+		reading->usage[role] = task_usage(&timed->tasks[role]);
+}
+
+/* Without cgroups, it comes from read_usage(). */
 static int read_cpu(const struct timed_run *timed, enum role role, struct reading *reading,
 		    struct error *err)
 {
 	const struct groups *groups = &timed->run->executor->groups;
 
-	if (groups->method != ACCOUNTING_PROCESS_TREE)
-		return groups_cpu(groups, role, &reading->cpu[role], err);
-	reading->cpu[role] = task_usage(&timed->tasks[role]).cpu;
-	return 0;
+	if (groups->method == ACCOUNTING_PROCESS_TREE || (role == ROLE_LOAD && !timed->load))
+		return 0;
+	return groups_cpu(groups, role, &reading->group_cpu[role], err);
 }
 
-/* Walking the processes is slow, so this comes before all other readings, and after them. */
-static void read_usage(const struct timed_run *timed, struct reading *reading)
-{
-	reading->usage[ROLE_JOB] = task_usage(&timed->tasks[ROLE_JOB]);
-	if (timed->load)
-		reading->usage[ROLE_LOAD] = task_usage(timed->load);
-}
-
-/* The load goes on while it is read, so this stands right beside the reading of the clock. */
 static int read_load(const struct timed_run *timed, struct reading *reading, struct error *err)
 {
-	if (timed->load) {
+	if (timed->load)
 		reading->progress = load_progress_read(&timed->load->shared->progress);
-		if (read_cpu(timed, ROLE_LOAD, reading, err))
-			return -1;
-	}
-	reading->device = blockdev_counters(timed->run->place->target.counted);
+	if (read_cpu(timed, ROLE_LOAD, reading, err))
+		return -1;
+	reading->device = blockdev_sum(&timed->devices);
 	return 0;
+}
+
+/*
+ * The load goes on while it is read, so its readings stand right beside those of the clock, and
+ * the quickest nearest.
+ */
+static int read_before(const struct timed_run *timed, struct reading *reading, struct error *err)
+{
+	read_usage(timed, ROLE_JOB, reading);
+	if (read_cpu(timed, ROLE_JOB, reading, err))
+		return -1;
+	read_usage(timed, ROLE_LOAD, reading);
+	return read_load(timed, reading, err);
+}
+
+static int read_after(const struct timed_run *timed, struct reading *reading, struct error *err)
+{
+	if (read_load(timed, reading, err))
+		return -1;
+	read_usage(timed, ROLE_LOAD, reading);
+	read_usage(timed, ROLE_JOB, reading);
+	return read_cpu(timed, ROLE_JOB, reading, err);
 }
 
 static struct cpu_time cpu_change(const struct cpu_time *before, const struct cpu_time *after)
@@ -204,19 +224,45 @@ static struct faults faults_change(const struct faults *before, const struct fau
 	};
 }
 
+static struct io_bytes io_change(const struct io_bytes *before, const struct io_bytes *after)
+{
+	return (struct io_bytes){
+		.fetched = counter_change(before->fetched, after->fetched),
+		.dirtied = counter_change(before->dirtied, after->dirtied),
+		.read_calls = counter_change(before->read_calls, after->read_calls),
+		.write_calls = counter_change(before->write_calls, after->write_calls),
+	};
+}
+
+static struct usage_so_far usage_between(const struct timed_run *timed, enum role role,
+					 const struct reading *before, const struct reading *after)
+{
+	const struct usage_so_far *from = &before->usage[role];
+	const struct usage_so_far *to = &after->usage[role];
+
+	return (struct usage_so_far){
+		.cpu = timed->run->executor->groups.method == ACCOUNTING_PROCESS_TREE ?
+			       cpu_change(&from->cpu, &to->cpu) :
+			       cpu_change(&before->group_cpu[role], &after->group_cpu[role]),
+		.faults = faults_change(&from->faults, &to->faults),
+		.io = io_change(&from->io, &to->io),
+	};
+}
+
 static void record(const struct timed_run *timed, const struct reading *before,
 		   const struct reading *after, struct sample *sample)
 {
-	sample->job_cpu = cpu_change(&before->cpu[ROLE_JOB], &after->cpu[ROLE_JOB]);
-	sample->load_cpu = cpu_change(&before->cpu[ROLE_LOAD], &after->cpu[ROLE_LOAD]);
-	sample->job_faults =
-		faults_change(&before->usage[ROLE_JOB].faults, &after->usage[ROLE_JOB].faults);
-	sample->load_faults =
-		faults_change(&before->usage[ROLE_LOAD].faults, &after->usage[ROLE_LOAD].faults);
-	for (size_t role = 0; timed->monitors && role < ROLES && file_exists("/proc/self/io");
-	     role++)
-		sample->monitors[MONITOR_JOB_DIRTIED + role] = counter_change(
-			before->usage[role].dirtied_bytes, after->usage[role].dirtied_bytes);
+	const struct usage_so_far job = usage_between(timed, ROLE_JOB, before, after);
+	const struct usage_so_far load = usage_between(timed, ROLE_LOAD, before, after);
+
+	sample->job_cpu = job.cpu;
+	sample->load_cpu = load.cpu;
+	sample->job_faults = job.faults;
+	sample->load_faults = load.faults;
+	if (timed->run->executor->plan->settings.monitors) {
+		sample->monitors[MONITOR_JOB_DIRTIED] = job.io.dirtied;
+		sample->monitors[MONITOR_LOAD_DIRTIED] = load.io.dirtied;
+	}
 	sample->device_read_bytes =
 		counter_change(before->device.read_bytes, after->device.read_bytes);
 	sample->device_written_bytes =
@@ -224,8 +270,13 @@ static void record(const struct timed_run *timed, const struct reading *before,
 	sample->passes = (timed->run->load_kind->opaque ?
 				  load_progress_passes_by_time :
 				  load_progress_passes)(&before->progress, &after->progress);
-	if (timed->run->load_kind->uncounted)
+	if (timed->run->load_kind->uncounted) {
+		sample->load_read_bytes = load.io.fetched;
+		sample->load_written_bytes = load.io.dirtied;
+		sample->load_read_call_bytes = load.io.read_calls;
+		sample->load_write_call_bytes = load.io.write_calls;
 		return;
+	}
 	sample->load_read_bytes = after->progress.read_bytes - before->progress.read_bytes;
 	sample->load_written_bytes = after->progress.written_bytes - before->progress.written_bytes;
 }
@@ -251,10 +302,11 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	int64_t start_ns;
 	int64_t end_ns;
 
+	if (monitors_start(timed->monitors, err))
+		return -1;
 	tell(timed->run, MOMENT_JOB_STARTS, sample);
-	read_usage(timed, &before);
-	monitors_start(timed->monitors);
-	if (read_cpu(timed, ROLE_JOB, &before, err) || read_load(timed, &before, err))
+	monitors_release(timed->monitors);
+	if (read_before(timed, &before, err))
 		return -1;
 	start_ns = now_ns();
 	task_release(job);
@@ -262,10 +314,8 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 		      err))
 		return -1;
 	end_ns = now_ns();
-	if (read_load(timed, &after, err) || read_cpu(timed, ROLE_JOB, &after, err) ||
-	    monitors_finish(timed->monitors, sample, err))
+	if (read_after(timed, &after, err) || monitors_stop(timed->monitors, sample, err))
 		return -1;
-	read_usage(timed, &after);
 
 	if (signals_take_resumed())
 		return fail(err, SUSPENDED_TEXT);
@@ -323,7 +373,7 @@ static int time_within_bound(struct timed_run *timed, struct sample *sample, str
 		return -1;
 	result = time_under_load(timed, sample, err);
 	if (membound_kills(&timed->bound) <= 0)
-		return result;
+		return result ? -1 : membound_check_held(&timed->bound, err);
 	return fail(err, "the OOM killer struck within the budget of %s; give %s a larger one",
 		    size_exact(timed->run->memory_bound_bytes).text, timed->run->load->work->name);
 }
@@ -337,7 +387,10 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 
 	task_take_thawed();
 	timed.load = run->load->work->run ? &timed.tasks[ROLE_LOAD] : NULL;
-	timed.monitors = monitors_new(run, &timed.tasks[ROLE_JOB], timed.load);
+	groups_restore(&run->executor->groups);
+	blockdev_of_filesystem(run->place->target.counted, &timed.devices);
+	timed.monitors = monitors_new(&(struct monitored){ run, sample, &timed.tasks[ROLE_JOB],
+							   timed.load, &timed.devices });
 	failed = (run->memory_bound_bytes ? time_within_bound : time_under_load)(&timed, sample,
 										 &cause);
 	tell(run, MOMENT_JOB_ENDED, sample);
@@ -350,6 +403,15 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 		result = -1;
 	if (membound_close(&timed.bound, err))
 		result = -1;
+	strv_free(&timed.devices);
+	/* One that was found stuck earlier, such as a monitor, has put nothing in `err`. */
+	if (task_any_stuck() && result == 0)
+		result = fail(err, "%s", failed ? cause.text : "a process is stuck in the kernel");
+	/* Only now, since it runs a program, which a cold job must not find in the cache. */
+	if (!task_any_stuck()) {
+		setup_facts_add(&run->place->target);
+		setup_facts_add(&run->job_place->target);
+	}
 
 	/* A load of the user's own may have frozen it on purpose. */
 	if (task_take_thawed() && !run->load_kind->works_at_top)

@@ -9,37 +9,31 @@
 #include "harness/sample/timeline.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
-#include "harness/sys/bystanders.h"
-#include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 
 /* No multiple of the kernel's tick, or the sleeper would always wake at the same point of one. */
 #define WAKE_EVERY_NS (97 * NS_PER_MS + 300 * NS_PER_US)
 #define WAKES_PER_POINT 5U
-
-/* Shared with the watching processes. */
-struct findings {
-	struct probe_log probes[PROBES];
-	struct timeline timeline;
-};
+#define BUSIEST_KEPT 6
 
 struct monitors {
-	const struct sample_run *run;
-	const struct task *job;
-	const struct task *load;
-	struct task tasks[PROBES];
-	struct findings *shared;
-
-	struct bystanders bystanders;
-	int64_t swapped_pages;
-	int64_t throttlings;
+	struct monitored of; /* first, so that a monitor can find the others */
+	struct monitor_run *items;
+	size_t count;
 	struct point start;
+	struct point end;
 };
 
-static int64_t cpu_of(const struct monitors *monitors, enum role role)
+static const struct monitors *all_of(const struct monitor_run *monitor)
 {
-	const struct groups *groups = &monitors->run->executor->groups;
-	const struct task *task = role == ROLE_JOB ? monitors->job : monitors->load;
+	return (const struct monitors *)monitor->of;
+}
+
+static int64_t cpu_of(const struct monitored *of, enum role role)
+{
+	const struct groups *groups = &of->run->executor->groups;
+	const struct task *task = role == ROLE_JOB ? of->job : of->load;
 
 	if (!task)
 		return 0;
@@ -47,191 +41,290 @@ static int64_t cpu_of(const struct monitors *monitors, enum role role)
 							   groups_total_ns(groups, role);
 }
 
-static int64_t stall_of(const struct monitors *monitors, const char *resource)
+static void read_work(const struct monitor_run *monitor, int64_t *fields)
 {
-	AUTO_FREE char *text =
-		groups_pressure(&monitors->run->executor->groups, ROLE_JOB, resource);
+	const struct monitored *of = monitor->of;
+
+	fields[MONITOR_JOB_CPU] = cpu_of(of, ROLE_JOB);
+	fields[TRACK_LOAD_CPU] = cpu_of(of, ROLE_LOAD);
+	if (of->load && !of->run->load_kind->opaque)
+		fields[TRACK_LOAD_POSITION] =
+			(int64_t)(load_progress_read(&of->load->shared->progress).position / 1000);
+}
+
+static int64_t stall_of(const struct monitored *of, const char *resource)
+{
+	AUTO_FREE char *text = groups_pressure(&of->run->executor->groups, ROLE_JOB, resource);
 
 	return activity_parse_stall_ns(text);
 }
 
-static struct point read_point(const struct monitors *monitors, int64_t *cpus)
+static void read_pressure(const struct monitor_run *monitor, int64_t *fields)
 {
-	AUTO_FREE char *stat = file_text("/proc/stat");
-	const struct cpu_activity activity = activity_parse_cpus(stat);
-	const struct device_counters device =
-		blockdev_counters(monitors->run->place->target.counted);
-	const bool counts = monitors->load && !monitors->run->load_kind->opaque;
-	struct point point = { {
-		[MONITOR_JOB_CPU] = cpu_of(monitors, ROLE_JOB),
-		[MONITOR_CPU_STALL] = stall_of(monitors, "cpu"),
-		[MONITOR_IO_STALL] = stall_of(monitors, "io"),
-		[MONITOR_MEMORY_STALL] = stall_of(monitors, "memory"),
-		[MONITOR_IDLE] = activity.idle_ns,
-		[MONITOR_STEAL] =
-			monitors->run->executor->plan->steal_hidden ? UNKNOWN : activity.steal_ns,
-		[MONITOR_DEVICE_BUSY] = device.busy_ns,
-		[MONITOR_DEVICE_REQUESTS] = device.requests,
-		[MONITOR_DEVICE_WAIT] = device.wait_ns,
-		[MONITOR_DEVICE_FLUSHES] = device.flushes,
-		[TRACK_TIME] = now_ns(),
-		[TRACK_LOAD_CPU] = cpu_of(monitors, ROLE_LOAD),
-		[TRACK_LOAD_POSITION] =
-			counts ? (int64_t)(load_progress_read(&monitors->load->shared->progress)
-						   .position /
-					   1000) :
-				 UNKNOWN,
-		[TRACK_DEVICE_READ] = device.read_bytes,
-		[TRACK_DEVICE_WRITTEN] = device.written_bytes,
-	} };
+	fields[MONITOR_CPU_STALL] = stall_of(monitor->of, "cpu");
+	fields[MONITOR_IO_STALL] = stall_of(monitor->of, "io");
+	fields[MONITOR_MEMORY_STALL] = stall_of(monitor->of, "memory");
+}
 
-	for (size_t i = 0; i < PROBES; i++)
-		point.values[TRACK_WORST + i] =
-			atomic_exchange(&monitors->shared->probes[i].recent_worst_ns, UNKNOWN);
-	*cpus = activity.cpus;
+static void read_cpus(const struct monitor_run *monitor, int64_t *fields)
+{
+	const struct cpu_activity activity = activity_of_cpus();
+
+	fields[MONITOR_IDLE] = activity.idle_ns;
+	if (!monitor->of->run->executor->plan->steal_hidden)
+		fields[MONITOR_STEAL] = activity.steal_ns;
+}
+
+static int count_cpus(struct monitor_run *monitor, struct sample *sample, struct error *err)
+{
+	(void)monitor;
+	(void)err;
+	sample->monitors[MONITOR_CPUS] = activity_of_cpus().cpus;
+	return 0;
+}
+
+static void read_device(const struct monitor_run *monitor, int64_t *fields)
+{
+	const struct device_counters device = blockdev_sum(monitor->of->devices);
+
+	fields[MONITOR_DEVICE_BUSY] = device.busy_ns;
+	fields[MONITOR_DEVICE_REQUESTS] = device.requests;
+	fields[MONITOR_DEVICE_WAIT] = device.wait_ns;
+	fields[MONITOR_DEVICE_FLUSHES] = device.flushes;
+	fields[TRACK_DEVICE_READ] = device.read_bytes;
+	fields[TRACK_DEVICE_WRITTEN] = device.written_bytes;
+}
+
+static void read_disturbances(const struct monitor_run *monitor, int64_t *fields)
+{
+	fields[MONITOR_SWAPPED] = activity_swapped_pages();
+	fields[MONITOR_THROTTLINGS] = activity_throttlings(&monitor->of->run->executor->throttles);
+}
+
+static int start_bystanders(struct monitor_run *monitor, struct error *err)
+{
+	(void)err;
+	*(struct bystanders *)monitor->state = bystanders_read();
+	return 0;
+}
+
+static int stop_bystanders(struct monitor_run *monitor, struct sample *sample, struct error *err)
+{
+	struct bystanders now = bystanders_read();
+	const struct bystander_time time = bystanders_between(monitor->state, &now);
+
+	(void)err;
+	sample->monitors[MONITOR_KERNEL_THREADS] = time.kernel_ns;
+	sample->monitors[MONITOR_OTHER_PROCESSES] = time.others_ns;
+	sample->threads = time.threads;
+	sample->threads.count = min_u64(time.threads.count, BUSIEST_KEPT);
+	bystanders_free(&now);
+	return 0;
+}
+
+static void close_bystanders(struct monitor_run *monitor)
+{
+	bystanders_free(monitor->state);
+}
+
+static struct point read_point(const struct monitors *monitors, bool timeline_only)
+{
+	struct point point;
+
+	for (size_t i = 0; i < TRACKS; i++)
+		point.values[i] = UNKNOWN;
+	point.values[TRACK_TIME] = now_ns();
+	for (const struct monitor_run *monitor = monitors->items;
+	     monitor < monitors->items + monitors->count; monitor++)
+		if (monitor->ops->read && (monitor->ops->in_timeline || !timeline_only))
+			monitor->ops->read(monitor, point.values);
 	return point;
 }
 
-static int keep_timeline(const void *arg, struct shared *unused)
+/* A probe's state starts with its log, and its row says which one it is. */
+static void read_probe(const struct monitor_run *monitor, int64_t *fields)
 {
-	const struct monitors *monitors = arg;
-	struct timeline *timeline = &monitors->shared->timeline;
-	int64_t cpus;
+	struct probe_log *log = monitor->state;
 
-	(void)unused;
+	fields[TRACK_WORST + monitor->ops->variant] =
+		atomic_exchange(&log->recent_worst_ns, UNKNOWN);
+}
+
+static int stop_probe(struct monitor_run *monitor, struct sample *sample, struct error *err)
+{
+	AUTO_FREE struct probe_log *log = xcalloc(1, sizeof(*log));
+
+	(void)err;
+	memcpy(log, monitor->state, sizeof(*log));
+	probe_figures(log, all_of(monitor)->end.values[TRACK_TIME],
+		      &sample->monitors[MONITOR_PROBES + monitor->ops->variant * PROBE_FIGURES]);
+	return 0;
+}
+
+static int run_probe(const struct monitor_run *monitor, struct error *err)
+{
+	return (monitor->ops->variant == PROBE_READ ? probe_reads : probe_fsyncs)(
+		monitor->of->run->job_place->home, monitor->state, err);
+}
+
+static bool probes_fsyncs(const struct sample_run *run)
+{
+	return run->executor->plan->settings.probes && !run->job_place->target.facts.in_memory;
+}
+
+/* ZFS would answer from its own cache, whatever it is asked. */
+static bool probes_reads(const struct sample_run *run)
+{
+	return probes_fsyncs(run) && pagecache_holds_files(run->job_place->home);
+}
+
+/* The process that keeps the timeline sleeps in between, and so is the wake-up probe too. */
+struct timeline_state {
+	struct probe_log wakeups;
+	struct timeline timeline;
+};
+
+static int keep_timeline(const struct monitor_run *monitor, struct error *err)
+{
+	struct timeline_state *state = monitor->state;
+
+	(void)err;
 	prctl(PR_SET_TIMERSLACK, 1UL);
 	for (;;) {
 		struct point point;
 
-		for (uint64_t i = 0; i < (uint64_t)WAKES_PER_POINT << timeline->halvings; i++)
-			probe_wakeup(now_ns() + WAKE_EVERY_NS,
-				     &monitors->shared->probes[PROBE_WAKEUP]);
-		point = read_point(monitors, &cpus);
-		timeline_add(timeline, &point);
+		for (uint64_t i = 0; i < (uint64_t)WAKES_PER_POINT << state->timeline.halvings; i++)
+			probe_wakeup(now_ns() + WAKE_EVERY_NS, &state->wakeups);
+		point = read_point(all_of(monitor), true);
+		timeline_add(&state->timeline, &point);
 	}
 	return 0;
 }
 
-static int keep_reading(const void *arg, struct shared *shared)
+static int stop_timeline(struct monitor_run *monitor, struct sample *sample, struct error *err)
 {
-	const struct monitors *monitors = arg;
+	const struct monitors *monitors = all_of(monitor);
+	struct timeline_state *state = monitor->state;
 
-	return probe_reads(monitors->run->job_place->home, &monitors->shared->probes[PROBE_READ],
-			   &shared->error);
+	/* The timeline is ours once its process has gone. A point may have come in meanwhile. */
+	if (stop_probe(monitor, sample, err) || task_stop(&monitor->task, err))
+		return -1;
+	timeline_end(&state->timeline, &monitors->end);
+	sample->timeline = packed_json(timeline_to_json(&state->timeline, &monitors->start));
+	return 0;
 }
 
-static int keep_syncing(const void *arg, struct shared *shared)
-{
-	const struct monitors *monitors = arg;
+#define ROW(...) (&(const struct monitor_ops){ __VA_ARGS__ })
+#define PROBE(which, state, ...)                                                   \
+	ROW(.variant = (which), .state_bytes = sizeof(state), .on_job_cpus = true, \
+	    .read = read_probe, .in_timeline = true, __VA_ARGS__)
 
-	return probe_fsyncs(monitors->run->job_place->home, &monitors->shared->probes[PROBE_FSYNC],
-			    &shared->error);
+/* They start in this order, and stop in the opposite one. */
+static const struct monitor_ops *const table[] = {
+	ROW(.read = read_work, .in_timeline = true),
+	ROW(.read = read_pressure, .in_timeline = true),
+	ROW(.read = read_cpus, .in_timeline = true, .stop = count_cpus),
+	ROW(.read = read_device, .in_timeline = true),
+	ROW(.read = read_disturbances),
+	&wait_sampler,
+	PROBE(PROBE_WAKEUP, struct timeline_state, .name = "the monitor", .run = keep_timeline,
+	      .stop = stop_timeline),
+	&tracer,
+	ROW(.state_bytes = sizeof(struct bystanders), .start = start_bystanders,
+	    .stop = stop_bystanders, .close = close_bystanders),
+	PROBE(PROBE_READ, struct probe_log, .name = "the read probe", .wanted = probes_reads,
+	      .run = run_probe, .stop = stop_probe),
+	PROBE(PROBE_FSYNC, struct probe_log, .name = "the fsync probe", .wanted = probes_fsyncs,
+	      .run = run_probe, .stop = stop_probe),
+};
+
+/* The load by itself needs no watching, but must meet the probes as it does with the job. */
+static bool is_wanted(const struct monitor_ops *ops, const struct sample_run *run)
+{
+	const struct plan *plan = run->executor->plan;
+
+	return ops->wanted ? ops->wanted(run) :
+			     plan->settings.monitors && (!run->alone_ns || plan->settings.probes);
 }
 
-struct monitors *monitors_new(const struct sample_run *run, const struct task *job,
-			      const struct task *load)
+struct monitors *monitors_new(const struct monitored *of)
 {
-	struct monitors *monitors;
-	void *shared;
+	struct monitors *monitors = xcalloc(1, sizeof(*monitors));
 
-	/* The load by itself needs no watching, but must meet the probes as it does with the job.
-	 */
-	if (!run->executor->plan->settings.monitors ||
-	    (run->alone_ns && !run->executor->plan->settings.probes))
-		return NULL;
-	shared = mmap(NULL, sizeof(struct findings), PROT_READ | PROT_WRITE,
-		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	monitors = xcalloc(1, sizeof(*monitors));
-	*monitors = (struct monitors){
-		.run = run,
-		.job = job,
-		.load = load,
-		.tasks = { NO_TASK, NO_TASK, NO_TASK },
-		.shared = must(shared == MAP_FAILED ? NULL : shared),
-	};
+	monitors->of = *of;
+	for (size_t i = 0; i < COUNT_OF(table); i++) {
+		void *state = NULL;
+
+		if (!is_wanted(table[i], of->run))
+			continue;
+		if (table[i]->state_bytes) {
+			state = mmap(NULL, table[i]->state_bytes, PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+			must(state == MAP_FAILED ? NULL : state);
+		}
+		*ARRAY_PUSH(monitors->items, monitors->count) =
+			(struct monitor_run){ &monitors->of, table[i], state, NO_TASK };
+	}
 	return monitors;
+}
+
+static int run_monitor(const void *arg, struct shared *shared)
+{
+	const struct monitor_run *monitor = arg;
+
+	return monitor->ops->run(monitor, &shared->error);
 }
 
 int monitors_spawn(struct monitors *monitors, struct error *err)
 {
-	static const char *const names[PROBES] = { "the monitor", "the read probe",
-						   "the fsync probe" };
-	const struct work works[PROBES] = {
-		[PROBE_WAKEUP] = { .function = keep_timeline, .arg = monitors },
-		[PROBE_READ] = { .function = keep_reading, .arg = monitors },
-		[PROBE_FSYNC] = { .function = keep_syncing, .arg = monitors },
-	};
+	for (size_t i = 0; i < monitors->count; i++) {
+		struct monitor_run *monitor = &monitors->items[i];
+		const struct work work = { .function = run_monitor,
+					   .arg = monitor,
+					   .server = true };
 
-	for (size_t i = 0; monitors && i < PROBES; i++) {
-		const struct local_executor *executor = monitors->run->executor;
-
-		if (i != PROBE_WAKEUP && (!executor->plan->settings.probes ||
-					  monitors->run->job_place->target.facts.in_memory))
-			continue;
-		if (task_spawn(&monitors->tasks[i], names[i], &works[i], err) ||
-		    local_executor_confine(executor, &monitors->tasks[i], err))
+		if (monitor->ops->run && task_spawn(&monitor->task, monitor->ops->name, &work, err))
+			return -1;
+		if (monitor->ops->on_job_cpus &&
+		    sample_run_confine(monitors->of.run, &monitor->task, err))
 			return -1;
 	}
 	return 0;
 }
 
-void monitors_start(struct monitors *monitors)
+int monitors_start(struct monitors *monitors, struct error *err)
 {
-	int64_t cpus;
+	for (size_t i = 0; i < monitors->count; i++) {
+		struct monitor_run *monitor = &monitors->items[i];
 
-	if (!monitors)
-		return;
-	monitors->bystanders = bystanders_read();
-	monitors->swapped_pages = activity_swapped_pages();
-	monitors->throttlings = activity_throttlings(&monitors->run->executor->throttles);
-	for (size_t i = 0; i < PROBES; i++)
-		if (monitors->tasks[i].shared)
-			task_release(&monitors->tasks[i]);
-	monitors->start = read_point(monitors, &cpus);
-}
-
-static void record_machine(struct monitors *monitors, struct sample *sample)
-{
-	struct bystanders now = bystanders_read();
-	const struct bystander_time time = bystanders_between(&monitors->bystanders, &now);
-	int64_t *seen = sample->monitors;
-
-	seen[MONITOR_KERNEL_THREADS] = time.kernel_ns;
-	seen[MONITOR_OTHER_PROCESSES] = time.others_ns;
-	seen[MONITOR_SWAPPED] = counter_change(monitors->swapped_pages, activity_swapped_pages());
-	seen[MONITOR_THROTTLINGS] = counter_change(
-		monitors->throttlings, activity_throttlings(&monitors->run->executor->throttles));
-	sample->threads = packed_json(time.busiest);
-	bystanders_free(&now);
-}
-
-int monitors_finish(struct monitors *monitors, struct sample *sample, struct error *err)
-{
-	struct point end;
-
-	if (!monitors)
-		return 0;
-	end = read_point(monitors, &sample->monitors[MONITOR_CPUS]);
-	for (size_t i = 0; i < MONITORS_IN_TIMELINE; i++)
-		sample->monitors[i] = counter_change(monitors->start.values[i], end.values[i]);
-	for (size_t i = 0; i < PROBES; i++) {
-		AUTO_FREE struct probe_log *log = xcalloc(1, sizeof(*log));
-		const struct task *task = &monitors->tasks[i];
-
-		if (task->shared && task->shared->error.text[0])
-			return task_outcome(task, err);
-		memcpy(log, &monitors->shared->probes[i], sizeof(*log));
-		probe_figures(log, end.values[TRACK_TIME],
-			      &sample->monitors[MONITOR_PROBES + i * PROBE_FIGURES]);
+		if (monitor->ops->start && monitor->ops->start(monitor, err))
+			return -1;
 	}
-	record_machine(monitors, sample);
+	return 0;
+}
 
-	/* The timeline is ours once its supervisor has gone. A point may have come in meanwhile. */
-	if (task_stop(&monitors->tasks[PROBE_WAKEUP], err))
-		return -1;
-	timeline_end(&monitors->shared->timeline, &end);
-	sample->timeline =
-		packed_json(timeline_to_json(&monitors->shared->timeline, &monitors->start));
+void monitors_release(struct monitors *monitors)
+{
+	for (size_t i = 0; i < monitors->count; i++)
+		if (monitors->items[i].ops->run)
+			task_release(&monitors->items[i].task);
+	monitors->start = read_point(monitors, false);
+}
+
+int monitors_stop(struct monitors *monitors, struct sample *sample, struct error *err)
+{
+	monitors->end = read_point(monitors, false);
+	for (size_t i = 0; i < MONITORS; i++)
+		sample->monitors[i] =
+			counter_change(monitors->start.values[i], monitors->end.values[i]);
+	for (size_t i = monitors->count; i--;) {
+		struct monitor_run *monitor = &monitors->items[i];
+
+		if (monitor->task.shared && monitor->task.shared->error.text[0])
+			return task_outcome(&monitor->task, err);
+		if (monitor->ops->stop && monitor->ops->stop(monitor, sample, err))
+			return -1;
+	}
 	return 0;
 }
 
@@ -239,15 +332,18 @@ int monitors_close(struct monitors *monitors, struct error *err)
 {
 	int result = 0;
 
-	if (!monitors)
-		return 0;
-	for (size_t i = 0; i < PROBES; i++) {
-		if (task_stop(&monitors->tasks[i], err))
+	for (size_t i = 0; i < monitors->count; i++) {
+		struct monitor_run *monitor = &monitors->items[i];
+
+		if (monitor->ops->close)
+			monitor->ops->close(monitor);
+		if (task_stop(&monitor->task, err))
 			result = -1;
-		task_free(&monitors->tasks[i]);
+		task_free(&monitor->task);
+		if (monitor->state)
+			munmap(monitor->state, monitor->ops->state_bytes);
 	}
-	munmap(monitors->shared, sizeof(*monitors->shared));
-	bystanders_free(&monitors->bystanders);
+	free(monitors->items);
 	free(monitors);
 	return result;
 }

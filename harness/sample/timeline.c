@@ -40,7 +40,7 @@ void timeline_add(struct timeline *timeline, const struct point *point)
 static void put_track(json_t *object, const struct timeline *timeline, const struct point *start,
 		      size_t track)
 {
-	const char *key = track < MONITORS_IN_TIMELINE ? monitor_keys[track] : track_keys[track];
+	const char *key = track < MONITORS ? monitor_keys[track] : track_keys[track];
 	const size_t stem = strlen(key) - strlen("ns");
 	const bool time = strcmp(key + stem, "ns") == 0;
 	AUTO_FREE char *name = time ? xprintf("%.*sus", (int)stem, key) : xstrdup(key);
@@ -67,7 +67,7 @@ json_t *timeline_to_json(const struct timeline *timeline, const struct point *st
 
 	put_track(object, timeline, start, TRACK_TIME);
 	for (size_t track = 0; track < TRACKS; track++)
-		if (track != TRACK_TIME)
+		if (track < MONITORS_IN_TIMELINE || track > TRACK_TIME)
 			put_track(object, timeline, start, track);
 	return object;
 }

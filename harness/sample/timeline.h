@@ -8,7 +8,7 @@
 
 /* After the monitors. Like them they are running totals, but for the probes' worst delays. */
 enum track {
-	TRACK_TIME = MONITORS_IN_TIMELINE,
+	TRACK_TIME = MONITORS,
 	TRACK_LOAD_CPU,
 	TRACK_LOAD_POSITION, /* in millionths of a pass */
 	TRACK_DEVICE_READ,

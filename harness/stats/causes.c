@@ -3,7 +3,6 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "lib/util/json.h"
 #include "lib/util/units.h"
 
 #define THREADS_NAMED 4
@@ -107,39 +106,29 @@ void causes_of(struct series series, const struct figures *figures, double *caus
 	add_fairness(series, figures, causes);
 }
 
-static void add_threads(json_t *sums, const char *text)
-{
-	json_auto_t *threads = json_loads(text, 0, NULL);
-	const char *name;
-	json_t *ns;
-
-	json_object_foreach(threads, name, ns)
-		put_figure(sums, name,
-			   json_number_value(json_object_get(sums, name)) + json_number_value(ns));
-}
-
 char *causes_top_threads(struct series series)
 {
-	json_auto_t *sums = must(json_object());
+	AUTO_NAMED_TIMES struct named_times all = { 0 };
 	AUTO_STRV struct strv named = { 0 };
 	double span_ns = 0;
 
 	for (size_t i = 0; i < series.count; i++) {
 		const struct sample *sample = series.samples[i];
 
-		if (!sample->threads || sample->error)
+		if (sample->error || (sample->monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN &&
+				      !sample->threads.count))
 			continue;
 		span_ns += (double)sample_span_ns(sample);
-		add_threads(sums, sample->threads);
+		for (size_t k = 0; k < sample->threads.count; k++)
+			named_times_add(&all, sample->threads.items[k].name,
+					sample->threads.items[k].ns);
 	}
-	while (named.count < THREADS_NAMED) {
-		const char *busiest = largest_key(sums);
-		const double percent = busiest ? 100 * get_figure(sums, busiest) / span_ns : 0;
+	named_times_sum(&all);
+	for (size_t i = 0; i < all.count && i < THREADS_NAMED; i++) {
+		const double percent = 100 * (double)all.items[i].ns / span_ns;
 
-		if (!(percent >= LEAST_NAMED_PCT))
-			break;
-		strv_addf(&named, "%s %.1f", busiest, percent);
-		json_object_del(sums, busiest);
+		if (percent >= LEAST_NAMED_PCT)
+			strv_addf(&named, "%s %.1f", all.items[i].name, percent);
 	}
 	return strv_join(&named, ", ");
 }

@@ -1,15 +1,19 @@
 #include "harness/sys/activity.h"
 
 #include <ctype.h>
-#include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
+#include "harness/sys/prefix.h"
+#include "harness/sys/proctree.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
+
+#define DEEPEST_ANCESTRY 256
 
 enum cpu_field {
 	IDLE = 3,
@@ -44,9 +48,16 @@ struct cpu_activity activity_parse_cpus(const char *text)
 	return found;
 }
 
+struct cpu_activity activity_of_cpus(void)
+{
+	AUTO_FREE char *stat = sys_text("/proc/stat");
+
+	return activity_parse_cpus(stat);
+}
+
 struct cpu_activity activity_of_cpu(int cpu)
 {
-	AUTO_FREE char *stat = file_text("/proc/stat");
+	AUTO_FREE char *stat = sys_text("/proc/stat");
 	AUTO_FREE char *name = xprintf("\ncpu%d ", cpu);
 	const char *line = stat ? strstr(stat, name) : NULL;
 	AUTO_FREE char *alone = line ? xprintf("cpu %s", line + strlen(name)) : NULL;
@@ -63,7 +74,7 @@ int64_t activity_parse_stall_ns(const char *text)
 
 int64_t activity_swapped_pages(void)
 {
-	AUTO_FREE char *text = file_text("/proc/vmstat");
+	AUTO_FREE char *text = sys_text("/proc/vmstat");
 	const int64_t in = keyed_number(text, "pswpin");
 	const int64_t out = keyed_number(text, "pswpout");
 
@@ -84,16 +95,9 @@ static void add_quota_files(const char *controller, struct strv *paths)
 
 void activity_find_throttles(struct strv *paths)
 {
-	glob_t found;
-
 	add_quota_files("cpu", paths);
 	add_quota_files(NULL, paths);
-	if (glob("/sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/core_throttle_count", 0, NULL,
-		 &found))
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		strv_add(paths, found.gl_pathv[i]);
-	globfree(&found);
+	sys_find(paths, "/sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/core_throttle_count");
 }
 
 int64_t activity_throttlings(const struct strv *paths)
@@ -110,4 +114,121 @@ int64_t activity_throttlings(const struct strv *paths)
 			sum = (sum == UNKNOWN ? 0 : sum) + count;
 	}
 	return sum;
+}
+
+static int by_pid(const void *first, const void *second)
+{
+	return ((const struct bystander *)first)->pid - ((const struct bystander *)second)->pid;
+}
+
+static const struct bystander *find(const struct bystanders *all, pid_t pid)
+{
+	const struct bystander key = { .pid = pid };
+
+	return all->count ? bsearch(&key, all->items, all->count, sizeof(key), by_pid) : NULL;
+}
+
+static bool is_ours(const struct bystanders *all, const struct bystander *process, pid_t self)
+{
+	for (uint32_t depth = 0; process && depth < DEEPEST_ANCESTRY; depth++) {
+		if (process->pid == self)
+			return true;
+		process = find(all, process->parent);
+	}
+	return false;
+}
+
+/* A worker's number says nothing: "kworker/u8:1-flush-7:0" becomes "kworker:flush-7:0". */
+static void take_name(struct bystander *process, const char *stat_text)
+{
+	const char *name = strchr(stat_text, '(') + 1;
+	const char *end = strrchr(stat_text, ')');
+	const bool worker = process->kernel && text_starts(name, "kworker/");
+
+	if (worker)
+		name += text_starts(name, "kworker/R-") ? strlen("kworker/R-") :
+							  strcspn(name, "-+)");
+	name += worker && name < end && strchr("-+", *name);
+	snprintf(process->name, sizeof(process->name), "%s%s%.*s", worker ? "kworker" : "",
+		 worker && name < end ? ":" : "", (int)(end - name), name);
+}
+
+static void add_process(struct bystanders *all, pid_t pid)
+{
+	AUTO_FREE char *text = sys_text("/proc/%d/stat", pid);
+	struct process_stat stat;
+	struct bystander *process;
+	const int64_t own_ns = proctree_own_cpu_ns(pid);
+
+	if (own_ns == UNKNOWN || !proctree_parse_stat(text, &stat) || !strchr(text, '('))
+		return;
+	process = ARRAY_PUSH(all->items, all->count);
+	*process = (struct bystander){
+		.pid = pid,
+		.parent = stat.parent,
+		.kernel = stat.kernel_thread,
+		.own_ns = own_ns,
+		.reaped_ns = (stat.reaped_ticks[0] + stat.reaped_ticks[1]) *
+			     (NS_PER_S / sysconf(_SC_CLK_TCK)),
+	};
+	take_name(process, text);
+}
+
+struct bystanders bystanders_read(void)
+{
+	AUTO_PIDS struct pids pids = { 0 };
+	struct bystanders all = { 0 };
+	struct bystanders others = { 0 };
+	const pid_t self = getpid();
+
+	proctree_all(&pids);
+	for (size_t i = 0; i < pids.count; i++)
+		add_process(&all, pids.items[i]);
+	for (size_t i = 0; i < all.count; i++)
+		if (!is_ours(&all, &all.items[i], self))
+			*ARRAY_PUSH(others.items, others.count) = all.items[i];
+	bystanders_free(&all);
+	return others;
+}
+
+void bystanders_free(struct bystanders *bystanders)
+{
+	free(bystanders->items);
+	*bystanders = (struct bystanders){ 0 };
+}
+
+/* With what they have reaped, so that short-lived processes count too, and ended ones just once. */
+static int64_t all_process_time(const struct bystanders *all)
+{
+	int64_t sum = 0;
+
+	for (size_t i = 0; i < all->count; i++)
+		sum += all->items[i].kernel ? 0 : all->items[i].own_ns + all->items[i].reaped_ns;
+	return sum;
+}
+
+struct bystander_time bystanders_between(const struct bystanders *before,
+					 const struct bystanders *after)
+{
+	struct bystander_time time = { .kernel_ns = UNKNOWN };
+	const int64_t with_reaped = all_process_time(after) - all_process_time(before);
+
+	for (size_t i = 0; i < after->count; i++) {
+		const struct bystander *now = &after->items[i];
+		const struct bystander *then = find(before, now->pid);
+		const int64_t ns =
+			now->own_ns - (then && then->own_ns <= now->own_ns ? then->own_ns : 0);
+		AUTO_FREE char *name = text_printable(now->name);
+
+		if (now->kernel)
+			time.kernel_ns = (time.kernel_ns == UNKNOWN ? 0 : time.kernel_ns) + ns;
+		else
+			time.others_ns += ns;
+		if (now->kernel && ns >= NS_PER_MS / 10)
+			named_times_add(&time.threads, name, ns);
+	}
+	if (with_reaped > time.others_ns)
+		time.others_ns = with_reaped;
+	named_times_sum(&time.threads);
+	return time;
 }

@@ -10,7 +10,9 @@
 #include <sys/sysmacros.h>
 
 #include "harness/sys/mounts.h"
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
@@ -64,19 +66,121 @@ struct device_counters blockdev_parse_counters(const char *text)
 	};
 }
 
+static char *whole_disk(const char *directory)
+{
+	return file_exists("%s/partition", directory) ? path_parent(directory) : xstrdup(directory);
+}
+
+/* With iostats off the counters stand still, which is not the same as no I/O. */
+static struct device_counters counters_in(const char *directory, const char *disk)
+{
+	const bool off = file_number("%s/queue/iostats", disk) == 0;
+	AUTO_FREE char *text = off ? NULL : file_text("%s/stat", directory);
+
+	return blockdev_parse_counters(text ? text : "");
+}
+
+/* The kernel counts them for a whole disk only, and not at all for RAID or device-mapper. */
+static int64_t flushes_of(const char *directory, const char *disk, int64_t own)
+{
+	if (!file_exists("%s/mq", disk))
+		return UNKNOWN;
+	return text_is(directory, disk) ? own : counters_in(disk, disk).flushes;
+}
+
+struct device_counters blockdev_sum(const struct strv *directories)
+{
+	AUTO_STRV struct strv disks = { 0 };
+	struct device_counters sum = { 0 };
+
+	if (!directories->count)
+		return blockdev_parse_counters("");
+	for (size_t i = 0; i < directories->count; i++) {
+		const char *directory = directories->items[i];
+		AUTO_FREE char *disk = whole_disk(directory);
+		const struct device_counters one = counters_in(directory, disk);
+
+		sum.read_bytes = sum_of(sum.read_bytes, one.read_bytes);
+		sum.written_bytes = sum_of(sum.written_bytes, one.written_bytes);
+		sum.in_flight = sum_of(sum.in_flight, one.in_flight);
+		sum.requests = sum_of(sum.requests, one.requests);
+		sum.wait_ns = sum_of(sum.wait_ns, one.wait_ns);
+		sum.busy_ns = sum_of(sum.busy_ns, one.busy_ns);
+		if (!strv_has(&disks, disk))
+			sum.flushes = sum_of(sum.flushes, flushes_of(directory, disk, one.flushes));
+		strv_add(&disks, disk);
+	}
+	if (sum.busy_ns != UNKNOWN)
+		sum.busy_ns /= (int64_t)directories->count;
+	return sum;
+}
+
+static void add_btrfs_devices(const char *name, struct strv *directories)
+{
+	AUTO_STRV struct strv uuids = { 0 };
+
+	sys_names(&uuids, "/sys/fs/btrfs");
+	for (size_t i = 0; i < uuids.count; i++)
+		if (sys_exists("/sys/fs/btrfs/%s/devices/%s", uuids.items[i], name))
+			sys_find(directories, "/sys/fs/btrfs/%s/devices/*", uuids.items[i]);
+}
+
+/* The thread of an external journal is "jbd2/sdb1". That of an internal one may be cut short. */
+static void add_ext4_journal(const char *name, struct strv *directories)
+{
+	const int64_t pid = sys_number("/sys/fs/ext4/%s/journal_task", name);
+	AUTO_FREE char *thread = sys_text("/proc/%" PRId64 "/comm", pid);
+
+	if (thread && text_starts(thread, "jbd2/") && !text_starts(name, thread + strlen("jbd2/")))
+		sys_find(directories, "/sys/class/block/%s", thread + strlen("jbd2/"));
+}
+
+static void add_xfs_devices(const char *name, dev_t device, struct strv *directories)
+{
+	static const char *const options[] = { "logdev", "rtdev" };
+	AUTO_MOUNTS struct libmnt_table *table =
+		sys_exists("/sys/fs/xfs/%s", name) ? mounts_read() : NULL;
+	struct libmnt_fs *fs =
+		table ? mnt_table_find_devno(table, device, MNT_ITER_BACKWARD) : NULL;
+
+	for (size_t i = 0; fs && i < COUNT_OF(options); i++) {
+		AUTO_STRV struct strv nodes = { 0 };
+		char *value;
+		size_t length;
+
+		if (mnt_fs_get_option(fs, options[i], &value, &length) == 0 && value)
+			sys_find(&nodes, "%.*s", (int)length, value);
+		if (nodes.count)
+			sys_find(directories, "/sys/class/block/%s", basename(nodes.items[0]));
+	}
+}
+
+void blockdev_of_filesystem(dev_t device, struct strv *directories)
+{
+	AUTO_FREE char *own = blockdev_directory(device);
+	AUTO_STRV struct strv more = { 0 };
+
+	if (!own)
+		return;
+	add_btrfs_devices(basename(own), &more);
+	add_ext4_journal(basename(own), &more);
+	add_xfs_devices(basename(own), device, &more);
+	strv_add_once(directories, own);
+	for (size_t i = 0; i < more.count; i++)
+		strv_add_once(directories, more.items[i]);
+}
+
 struct device_counters blockdev_counters(dev_t device)
 {
-	/* With iostats off the counters stand still, which is not the same as no I/O. */
-	const bool off = file_number("/sys/dev/block/%u:%u/queue/iostats", major(device),
-				     minor(device)) == 0;
-	AUTO_FREE char *text = file_text("/sys/dev/block/%u:%u/stat", major(device), minor(device));
+	AUTO_STRV struct strv directories = { 0 };
 
-	return blockdev_parse_counters(text && !off ? text : "");
+	blockdev_of_filesystem(device, &directories);
+	return blockdev_sum(&directories);
 }
 
 char *blockdev_directory(dev_t device)
 {
-	AUTO_FREE char *link = xprintf("/sys/dev/block/%u:%u", major(device), minor(device));
+	AUTO_FREE char *link = sys_path("/sys/dev/block/%u:%u", major(device), minor(device));
 
 	return realpath(link, NULL);
 }
@@ -85,7 +189,7 @@ void blockdev_list(struct strv *directories)
 {
 	AUTO_STRV struct strv numbers = { 0 };
 
-	directory_names("/sys/dev/block", &numbers);
+	sys_names(&numbers, "/sys/dev/block");
 	for (size_t i = 0; i < numbers.count; i++) {
 		char *directory = blockdev_directory(blockdev_parse_number(numbers.items[i]));
 
@@ -125,15 +229,6 @@ int blockdev_open(const char *directory, int flags)
 
 	errno = ENOENT;
 	return node ? open(node, O_RDONLY | O_NONBLOCK | O_CLOEXEC | flags) : -1;
-}
-
-static char *whole_disk(const char *directory)
-{
-	char *whole = xstrdup(directory);
-
-	if (file_exists("%s/partition", whole))
-		*strrchr(whole, '/') = '\0';
-	return whole;
 }
 
 char *blockdev_queue(dev_t device)
@@ -206,45 +301,72 @@ static dev_t under_loop(const char *disk, char *file, struct device_facts *facts
 		return 0;
 	slash[slash == file] = '\0';
 	holder = mount_facts_of(file);
-	if (holder.in_memory)
+	if (!*facts->backing)
+		facts->backing = text_intern(holder.type);
+	if (holder.in_memory || !pagecache_holds_files(file))
 		facts->host_cached = true;
 	return holder.device;
 }
 
-static void add_disks_under(const char *directory, uint32_t depth, struct device_facts *facts)
+/* Adds its directory, and those of all that lies under it, to `layers`. */
+static void walk_down(const char *directory, uint32_t depth, struct device_facts *facts,
+		      struct strv *layers)
 {
 	AUTO_FREE char *disk = whole_disk(directory);
 	AUTO_FREE char *file = file_text("%s/loop/backing_file", disk);
 	AUTO_FREE char *slaves = xprintf("%s/slaves", disk);
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_STRV struct strv lower = { 0 };
-	char *found;
 
+	strv_add_once(layers, directory);
 	directory_names(slaves, &names);
 	if (!file && !names.count)
 		add_disk(disk, facts);
-	if (file && (found = blockdev_directory(under_loop(disk, file, facts))))
-		strv_take(&lower, found);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *link = xprintf("%s/%s", slaves, names.items[i]);
-
-		if ((found = realpath(link, NULL)))
-			strv_take(&lower, found);
-	}
+	if (file)
+		blockdev_of_filesystem(under_loop(disk, file, facts), &lower);
+	for (size_t i = 0; i < names.count; i++)
+		sys_find(&lower, "/sys/class/block/%s", names.items[i]);
 	for (size_t i = 0; i < lower.count && depth < DEEPEST_STACK; i++)
-		add_disks_under(lower.items[i], depth + 1, facts);
+		walk_down(lower.items[i], depth + 1, facts, layers);
+}
+
+static struct device_facts describe(dev_t device, struct strv *layers)
+{
+	AUTO_STRV struct strv own = { 0 };
+	AUTO_FREE char *disk = NULL;
+	struct device_facts facts = { .device = "", .scheduler = "", .backing = "" };
+
+	blockdev_of_filesystem(device, &own);
+	if (!own.count)
+		return facts;
+	disk = whole_disk(own.items[0]);
+	facts.device = text_intern(basename(own.items[0]));
+	facts.scheduler = text_intern_taken(scheduler_of(disk));
+	for (size_t i = 0; i < own.count; i++)
+		walk_down(own.items[i], 0, &facts, layers);
+	return facts;
 }
 
 struct device_facts blockdev_describe(dev_t device)
 {
-	AUTO_FREE char *directory = blockdev_directory(device);
-	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
-	struct device_facts facts = {
-		.device = text_intern(directory ? basename(directory) : NULL),
-		.scheduler = text_intern_taken(disk ? scheduler_of(disk) : NULL),
-	};
+	AUTO_STRV struct strv layers = { 0 };
 
-	if (directory)
-		add_disks_under(directory, 0, &facts);
-	return facts;
+	return describe(device, &layers);
+}
+
+/* The way to a disk in /sys leads through its controller and port: .../ata1/host0/0:0:0:0/... */
+void blockdev_names(dev_t device, struct strv *names)
+{
+	AUTO_FREE char *top = sys_path("/sys/devices");
+	AUTO_STRV struct strv layers = { 0 };
+	AUTO_STRV struct strv parts = { 0 };
+
+	free(describe(device, &layers).disks);
+	for (size_t i = 0; i < layers.count; i++)
+		if (path_is_within(layers.items[i], top))
+			strv_split(&parts, layers.items[i] + strlen(top), "/");
+	for (size_t i = 0; i < parts.count; i++)
+		if (strpbrk(parts.items[i], "0123456789") ||
+		    sys_exists("/sys/class/block/%s", parts.items[i]))
+			strv_add_once(names, parts.items[i]);
 }

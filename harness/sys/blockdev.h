@@ -15,7 +15,7 @@ struct device_counters {
 	int64_t requests; /* reads and writes */
 	int64_t wait_ns; /* of all those together */
 	int64_t busy_ns;
-	int64_t flushes;
+	int64_t flushes; /* of the whole disk, also for a partition */
 };
 
 /* The texts in these two are interned. */
@@ -34,9 +34,14 @@ struct device_facts {
 	struct disk_facts *disks;
 	size_t disk_count;
 	bool host_cached;
+	const char *backing; /* the type of the filesystem that holds its image */
 };
 
-/* All UNKNOWN for device 0, or one without statistics. */
+/* Adds the /sys directories of the filesystem on `device`: btrfs's members, external journals. */
+void blockdev_of_filesystem(dev_t device, struct strv *directories);
+/* Of those together, but their mean busy time. UNKNOWN for none, or where one has no count. */
+struct device_counters blockdev_sum(const struct strv *directories);
+/* Both steps in one. */
 struct device_counters blockdev_counters(dev_t device);
 /* From the text of a "stat" file. */
 struct device_counters blockdev_parse_counters(const char *text);
@@ -53,6 +58,8 @@ dev_t blockdev_number(const char *directory);
 int blockdev_open(const char *directory, int flags);
 /* The caller frees its `disks`. */
 struct device_facts blockdev_describe(dev_t device);
+/* Adds all that the kernel's messages may call it, what lies under it, and their controllers. */
+void blockdev_names(dev_t device, struct strv *names);
 /* The /sys directory of its disk's queue settings, or NULL. */
 char *blockdev_queue(dev_t device);
 /* A digest of the serial numbers of the disk at `path`, which tell it from others; or NULL. */

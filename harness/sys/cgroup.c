@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/sys/libcgroup.h"
+#include "harness/sys/hierarchy.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 
@@ -29,7 +29,7 @@ const char *accounting_name(enum accounting method)
 /* Where cpuacct is mounted with cpu, two groups would each get half of the CPUs. */
 static bool find_v1(struct hierarchy *tree)
 {
-	return libcgroup_find(V1_CONTROLLER, tree) && !tree->schedules;
+	return hierarchy_find_v1(V1_CONTROLLER, tree) && !tree->schedules;
 }
 
 static bool find_v2(struct hierarchy *tree)
@@ -56,9 +56,9 @@ static void read_v1(const struct groups *groups, enum role role, struct cpu_time
 {
 	AUTO_FREE char *name = of_role(groups->v1_name, role);
 
-	cpu->total_ns = libcgroup_number(name, V1_CONTROLLER, "cpuacct.usage");
-	cpu->user_ns = libcgroup_number(name, V1_CONTROLLER, "cpuacct.usage_user");
-	cpu->system_ns = libcgroup_number(name, V1_CONTROLLER, "cpuacct.usage_sys");
+	cpu->total_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage");
+	cpu->user_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_user");
+	cpu->system_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_sys");
 }
 
 static int64_t v2_value(const char *text, const char *key)
@@ -80,7 +80,7 @@ static void read_v2(const struct groups *groups, enum role role, struct cpu_time
 static bool make_v1_group(const struct groups *groups, enum role role)
 {
 	AUTO_FREE char *name = of_role(groups->v1_name, role);
-	AUTO_CGROUP struct cgroup *group = libcgroup_group(name, V1_CONTROLLER);
+	AUTO_CGROUP struct cgroup *group = v1_group_new(name, V1_CONTROLLER);
 	struct cpu_time cpu;
 
 	if (cgroup_create_cgroup(group, 1))
@@ -147,12 +147,30 @@ void groups_open(struct groups *groups)
 						ACCOUNTING_PROCESS_TREE;
 }
 
+/* In a group that it has not delegated, systemd may remove empty groups whenever it reloads. */
+static void restore(const struct groups *groups, const char *directory, enum role role,
+		    bool (*make_group)(const struct groups *groups, enum role role))
+{
+	if (!directory || file_exists("%s/%s", directory, role_names[role]))
+		return;
+	mkdir(directory, 0755);
+	make_group(groups, role);
+}
+
+void groups_restore(const struct groups *groups)
+{
+	for (enum role role = 0; role < ROLES; role++) {
+		restore(groups, groups->v1_directory, role, make_v1_group);
+		restore(groups, groups->v2_directory, role, make_v2_group);
+	}
+}
+
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
 {
 	if (groups->v1_directory) {
 		AUTO_FREE char *name = of_role(groups->v1_name, role);
 
-		if (libcgroup_attach(name, V1_CONTROLLER, pid, err))
+		if (v1_group_attach(name, V1_CONTROLLER, pid, err))
 			return -1;
 	}
 	if (groups->v2_directory) {
@@ -189,6 +207,18 @@ char *groups_pressure(const struct groups *groups, enum role role, const char *r
 	if (!groups->v2_directory)
 		return NULL;
 	return file_text("%s/%s/%s.pressure", groups->v2_directory, role_names[role], resource);
+}
+
+bool groups_threads(const struct groups *groups, enum role role, struct pids *threads)
+{
+	const char *directory = groups->v2_directory ? groups->v2_directory : groups->v1_directory;
+	AUTO_FREE char *text = NULL;
+
+	if (directory)
+		text = file_text("%s/%s/%s", directory, role_names[role],
+				 groups->v2_directory ? "cgroup.threads" : "tasks");
+	pids_parse(threads, text);
+	return text;
 }
 
 static int name_busy(const char *directory, const struct pids *members, struct error *err)

@@ -36,6 +36,8 @@ enum accounting accounting_available(void);
 struct groups groups_plan(const char *unique_name);
 /* Never fails: where no groups can be made, the method is ACCOUNTING_PROCESS_TREE. */
 void groups_open(struct groups *groups);
+/* Makes them again if someone has removed them. */
+void groups_restore(const struct groups *groups);
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
 	       struct error *err);
@@ -43,6 +45,8 @@ int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu
 int64_t groups_total_ns(const struct groups *groups, enum role role);
 /* The text of the pressure file for "cpu", "io" or "memory"; or NULL. */
 char *groups_pressure(const struct groups *groups, enum role role, const char *resource);
+/* Adds its threads. False where there is no group to tell. */
+bool groups_threads(const struct groups *groups, enum role role, struct pids *threads);
 int groups_close(struct groups *groups, struct error *err);
 
 /* Kills what is in the groups under `directory` and removes them, if they can be emptied. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "harness/sys/mounts.h"
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 
@@ -40,7 +41,7 @@ static const char *below(const char *root, const char *group)
 
 bool hierarchy_find(const char *controller, struct hierarchy *found)
 {
-	AUTO_FREE char *text = file_text("/proc/self/cgroup");
+	AUTO_FREE char *text = sys_text("/proc/self/cgroup");
 	AUTO_FREE char *group = text ? hierarchy_membership(text, controller) : NULL;
 	AUTO_MOUNTS struct libmnt_table *table = mounts_read();
 	struct libmnt_iter *iter = must(mnt_new_iter(MNT_ITER_FORWARD));
@@ -52,9 +53,9 @@ bool hierarchy_find(const char *controller, struct hierarchy *found)
 
 		if (!own || !mnt_fs_match_fstype(fs, controller ? "cgroup" : "cgroup2") ||
 		    (controller && mnt_fs_get_option(fs, controller, NULL, NULL) != 0) ||
-		    !file_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
+		    !sys_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
 			continue;
-		found->mount = xstrdup(mnt_fs_get_target(fs));
+		found->mount = sys_path("%s", mnt_fs_get_target(fs));
 		found->own = xstrdup(own);
 		found->schedules = mnt_fs_get_option(fs, "cpu", NULL, NULL) == 0;
 	}
@@ -75,4 +76,56 @@ void hierarchy_free(struct hierarchy *tree)
 	free(tree->mount);
 	free(tree->own);
 	*tree = (struct hierarchy){ 0 };
+}
+
+/* libcgroup's own logger prints to standard output, which is for results. */
+static void discard_log(void *userdata, int level, const char *format, va_list args)
+{
+	(void)userdata;
+	(void)level;
+	(void)format;
+	(void)args;
+}
+
+bool hierarchy_find_v1(const char *controller, struct hierarchy *tree)
+{
+	AUTO_FREE char *mount = NULL;
+
+	if (!hierarchy_find(controller, tree) || !hierarchy_is_writable(tree))
+		return false;
+	cgroup_set_logger(discard_log, CGROUP_LOG_ERROR, NULL);
+	return cgroup_init() == 0 && cgroup_get_subsys_mount_point(controller, &mount) == 0 &&
+	       text_is(mount, tree->mount);
+}
+
+struct cgroup *v1_group_new(const char *name, const char *controller)
+{
+	struct cgroup *group = must(cgroup_new_cgroup(name));
+
+	must(cgroup_add_controller(group, controller));
+	return group;
+}
+
+int v1_group_attach(const char *name, const char *controller, pid_t pid, struct error *err)
+{
+	AUTO_CGROUP struct cgroup *group = v1_group_new(name, controller);
+	const int status = cgroup_attach_task_pid(group, pid);
+
+	if (status)
+		return fail(err, "cannot move a process to the cgroup %s: %s", name,
+			    cgroup_strerror(status));
+	return 0;
+}
+
+int64_t v1_group_number(const char *name, const char *controller, const char *file)
+{
+	AUTO_FREE char *writable = xstrdup(file);
+	char text[32] = "";
+	void *handle = NULL;
+	const int status =
+		cgroup_read_value_begin(controller, name, writable, &handle, text, sizeof(text));
+
+	if (handle)
+		cgroup_read_value_end(&handle);
+	return status ? UNKNOWN : strtoll(text, NULL, 10);
 }

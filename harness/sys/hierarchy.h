@@ -1,10 +1,12 @@
 /*
- * Where this process sits in a cgroup hierarchy. libcgroup 2 cannot say that for v2, nor for a
- * container that has only its own subtree mounted.
+ * Where this process sits in a cgroup hierarchy, which libcgroup 2 cannot say for v2, nor for a
+ * container that has only its own subtree mounted; and groups of the v1 hierarchies, through it.
  */
 #pragma once
 
-#include "lib/util/base.h"
+#include <libcgroup.h>
+
+#include "lib/util/error.h"
 
 struct hierarchy {
 	char *mount;
@@ -13,11 +15,20 @@ struct hierarchy {
 };
 
 #define AUTO_HIERARCHY __attribute__((cleanup(hierarchy_free)))
+#define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))
 
 /* The v1 hierarchy of `controller`, or the v2 one for NULL. False if none is mounted. */
 bool hierarchy_find(const char *controller, struct hierarchy *found);
 /* Whether this process may make groups beneath its own, and move processes there. */
 bool hierarchy_is_writable(const struct hierarchy *tree);
+/* The same for a v1 hierarchy that libcgroup knows too. Free *tree in any case. */
+bool hierarchy_find_v1(const char *controller, struct hierarchy *tree);
 void hierarchy_free(struct hierarchy *tree);
 /* The group that the text of /proc/PID/cgroup names for `controller` (NULL: v2), or NULL. */
 char *hierarchy_membership(const char *text, const char *controller);
+
+/* These names count from a hierarchy's mount point. The group need not exist. */
+struct cgroup *v1_group_new(const char *name, const char *controller);
+int v1_group_attach(const char *name, const char *controller, pid_t pid, struct error *err);
+/* The number in one of a group's files, or UNKNOWN. */
+int64_t v1_group_number(const char *name, const char *controller, const char *file);

@@ -1,5 +1,6 @@
 #include "harness/sys/kmsg.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include <sys/syslog.h>
 #include <unistd.h>
 
+#include "harness/sys/prefix.h"
 #include "lib/util/text.h"
 
 #define MOST_LINES 80
@@ -34,6 +36,8 @@ static bool has_sign_of_trouble(const char *text)
 		"oom-killer",
 		"allocation failure",
 		"blocked for more than",
+		"detected stall",
+		"Hardware Error",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -42,14 +46,22 @@ static bool has_sign_of_trouble(const char *text)
 	return false;
 }
 
+/* mkfs asks for these. Where an image cannot do them, as on tmpfs, the kernel writes the zeros. */
+static bool is_harmless(const char *text)
+{
+	return strstr(text, "operation not supported error") &&
+	       (strstr(text, "(WRITE_ZEROES)") || strstr(text, "(DISCARD)"));
+}
+
 char *kmsg_parse(const char *record, bool *trouble)
 {
 	const char *semicolon = strchr(record, ';');
 	const char *start = semicolon ? semicolon + 1 : "";
 	char *text = must(strndup(start, strcspn(start, "\n")));
 
-	*trouble = (semicolon && LOG_PRI(strtol(record, NULL, 10)) <= LOG_ERR) ||
-		   has_sign_of_trouble(text);
+	*trouble =
+		(semicolon && LOG_PRI(strtol(record, NULL, 10)) <= LOG_ERR && !is_harmless(text)) ||
+		has_sign_of_trouble(text);
 	return text;
 }
 
@@ -92,9 +104,8 @@ char *kmsg_trouble_alone(const char *recorded)
 	return trouble ? trouble : xstrdup("");
 }
 
-char *kmsg_trouble(int fd)
+void kmsg_read(int fd, struct strv *lines)
 {
-	AUTO_STRV struct strv lines = { 0 };
 	char record[8192];
 	ssize_t got;
 
@@ -105,7 +116,52 @@ char *kmsg_trouble(int fd)
 
 		record[got > 0 ? got : 0] = '\0';
 		text = kmsg_parse(record, &trouble);
-		collect(&lines, text, trouble);
+		if (trouble || (lines->count && is_stack_frame(text)))
+			strv_add(lines, text);
 	}
-	return lines.count ? strv_join(&lines, "\n") : NULL;
+}
+
+/* As a whole word: "loop1" is in "jbd2/loop1-8", but not in "loop10". */
+static bool names_any(const char *text, const struct strv *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->items[i];
+
+		for (const char *at = text; *name && (at = strcasestr(at, name)); at++)
+			if ((at == text || !isalnum((unsigned char)at[-1])) &&
+			    !isalnum((unsigned char)at[strlen(name)]))
+				return true;
+	}
+	return false;
+}
+
+static bool is_backtrace(const char *text)
+{
+	return strstr(text, "Call Trace:") || (is_stack_frame(text) && !has_sign_of_trouble(text));
+}
+
+char *kmsg_take(struct strv *lines, const struct strv *names, bool unplaced)
+{
+	AUTO_STRV struct strv devices = { 0 };
+	AUTO_STRV struct strv taken = { 0 };
+	struct strv rest = { 0 };
+	bool ours = unplaced;
+
+	sys_names(&devices, "/sys/class/block");
+	for (size_t i = 0; i < lines->count; i++) {
+		const char *text = lines->items[i];
+
+		/* A backtrace belongs to the message before it. */
+		if (!is_backtrace(text))
+			ours = !names || names_any(text, names) ||
+			       (unplaced && has_sign_of_trouble(text) &&
+				!names_any(text, &devices));
+		if (ours)
+			collect(&taken, text, true);
+		else
+			strv_add(&rest, text);
+	}
+	strv_free(lines);
+	*lines = rest;
+	return taken.count ? strv_join(&taken, "\n") : NULL;
 }

@@ -5,9 +5,14 @@
 
 /* A descriptor at the log's present end, or -1. */
 int kmsg_open(void);
-/* The errors, warnings and their stack frames since the last call, or NULL if there were none. */
-char *kmsg_trouble(int fd);
-/* The same from what a console shows, where the messages have no level. */
+/* Adds the errors, warnings and their stack frames since the last call. */
+void kmsg_read(int fd, struct strv *lines);
+/*
+ * Takes those out of `lines` that hold one of the names, or all of them for NULL. With `unplaced`
+ * it takes each oops or WARNING that names no block device too. NULL if there are none.
+ */
+char *kmsg_take(struct strv *lines, const struct strv *names, bool unplaced);
+/* The trouble in what a console shows, where the messages have no level. */
 char *kmsg_trouble_in(const char *console);
 /* The same from a sample's record, where 0.2.0 kept all that came after the first line too. */
 char *kmsg_trouble_alone(const char *recorded);

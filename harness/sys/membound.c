@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
-#include "harness/sys/libcgroup.h"
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 
 #define CONTROLLER "memory"
+#define DELEGATION_ADVICE \
+	"use --guest, or start contest with \"systemd-run %s--scope -p Delegate=yes\""
 
 static bool lists_memory(const char *directory, const char *file)
 {
@@ -47,13 +49,12 @@ int membound_check(struct error *err)
 {
 	AUTO_HIERARCHY struct hierarchy tree = { 0 };
 
-	if (libcgroup_find(CONTROLLER, &tree) || v2_can_bound())
+	if (hierarchy_find_v1(CONTROLLER, &tree) || v2_can_bound())
 		return 0;
-	return fail(
-		err,
-		"it must have a bound, and contest can make no memory cgroup here; use --guest, "
-		"or start contest with \"systemd-run %s--scope -p Delegate=yes\"",
-		geteuid() ? "--user " : "");
+	return fail(err,
+		    "it must have a bound, and contest can make no memory cgroup "
+		    "here; " DELEGATION_ADVICE,
+		    geteuid() ? "--user " : "");
 }
 
 struct membound membound_plan(const struct groups *groups)
@@ -61,7 +62,7 @@ struct membound membound_plan(const struct groups *groups)
 	AUTO_HIERARCHY struct hierarchy tree = { 0 };
 	struct membound bound = { .kills_before = UNKNOWN };
 
-	if (libcgroup_find(CONTROLLER, &tree)) {
+	if (hierarchy_find_v1(CONTROLLER, &tree)) {
 		bound.v1_name = xprintf("%s/%s-memory", tree.own, groups->name);
 		bound.directory = xprintf("%s%s", tree.mount, bound.v1_name);
 	} else if (groups->v2_directory) {
@@ -86,7 +87,7 @@ static int set(const char *directory, const char *file, struct error *err, const
 
 static int open_v1(const struct membound *bound, uint64_t bytes, struct error *err)
 {
-	AUTO_CGROUP struct cgroup *group = libcgroup_group(bound->v1_name, CONTROLLER);
+	AUTO_CGROUP struct cgroup *group = v1_group_new(bound->v1_name, CONTROLLER);
 	struct cgroup_controller *memory = cgroup_get_controller(group, CONTROLLER);
 	int status = cgroup_add_value_uint64(memory, "memory.limit_in_bytes", bytes);
 
@@ -129,7 +130,7 @@ static int open_v2(const struct membound *bound, uint64_t bytes, struct error *e
 static int64_t kills_so_far(const struct membound *bound)
 {
 	AUTO_FREE char *text =
-		!bound->directory ? file_text("/proc/vmstat") :
+		!bound->directory ? sys_text("/proc/vmstat") :
 		bound->v1_name	  ? file_text("%s/memory.oom_control", bound->directory) :
 				    file_text("%s/memory.events", bound->directory);
 
@@ -144,18 +145,35 @@ int membound_open(struct membound *bound, const struct groups *groups, uint64_t 
 		return fail(err, "cannot bound the memory: this kernel has no usable cgroups");
 	if (bytes && (bound->v1_name ? open_v1 : open_v2)(bound, bytes, err))
 		return fail_within(err, "cannot bound the memory");
+	bound->bytes = bytes;
 	bound->kills_before = kills_so_far(bound);
 	return 0;
 }
 
 int membound_attach(const struct membound *bound, pid_t pid, struct error *err)
 {
-	return bound->v1_name ? libcgroup_attach(bound->v1_name, CONTROLLER, pid, err) : 0;
+	return bound->v1_name ? v1_group_attach(bound->v1_name, CONTROLLER, pid, err) : 0;
 }
 
 int64_t membound_kills(const struct membound *bound)
 {
 	return counter_change(bound->kills_before, kills_so_far(bound));
+}
+
+int membound_check_held(const struct membound *bound, struct error *err)
+{
+	int64_t limit;
+
+	if (!bound->directory)
+		return 0;
+	limit = file_number("%s/%s", bound->directory,
+			    bound->v1_name ? "memory.limit_in_bytes" : "memory.max");
+	if (limit != UNKNOWN && (uint64_t)limit <= bound->bytes)
+		return 0;
+	return fail(err,
+		    "the memory bound was lifted during the sample, as systemd may do in a cgroup "
+		    "that it has not delegated; " DELEGATION_ADVICE,
+		    geteuid() ? "--user " : "");
 }
 
 int membound_leave_refuge(const char *refuge, struct error *err)

@@ -12,6 +12,7 @@ struct membound {
 	char *v1_name; /* from the hierarchy's mount point; NULL on v2 */
 	char *directory; /* NULL: the machine's own memory is the bound */
 	char *refuge; /* on v2, where contest waits while its own group may hold no process */
+	uint64_t bytes;
 	int64_t kills_before;
 };
 
@@ -26,6 +27,8 @@ int membound_open(struct membound *bound, const struct groups *groups, uint64_t 
 int membound_attach(const struct membound *bound, pid_t pid, struct error *err);
 /* Since membound_open(); UNKNOWN where the kernel does not count them. */
 int64_t membound_kills(const struct membound *bound);
+/* Fails if someone has lifted the bound since membound_open(). */
+int membound_check_held(const struct membound *bound, struct error *err);
 int membound_close(struct membound *bound, struct error *err);
 void membound_free(struct membound *bound);
 

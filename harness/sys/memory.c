@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 
 static int64_t keyed_in(const char *path, const char *key, int64_t unit)
 {
-	AUTO_FREE char *text = file_text("%s", path);
+	AUTO_FREE char *text = sys_text("%s", path);
 	const int64_t value = keyed_number(text, key);
 
 	return value == UNKNOWN ? UNKNOWN : value * unit;
@@ -55,7 +56,7 @@ uint64_t memory_usable_swap_bytes(void)
 {
 	const int64_t free_bytes = keyed_in("/proc/meminfo", "SwapFree", 1024);
 
-	if (free_bytes == UNKNOWN || file_number("/proc/sys/vm/swappiness") == 0 ||
+	if (free_bytes == UNKNOWN || sys_number("/proc/sys/vm/swappiness") == 0 ||
 	    limit_in("memory", "memory.swappiness") == 0)
 		return 0;
 	return (uint64_t)least_known(free_bytes, limit_in(NULL, "memory.swap.max"));
@@ -68,7 +69,7 @@ int64_t memory_dirty_limit_bytes(void)
 
 static int64_t vm_setting(const char *name)
 {
-	return file_number("/proc/sys/vm/%s", name);
+	return sys_number("/proc/sys/vm/%s", name);
 }
 
 struct memory_facts memory_describe(void)

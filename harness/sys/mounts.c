@@ -9,12 +9,15 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/program.h"
 
 struct libmnt_table *mounts_read(void)
 {
-	return mnt_new_table_from_file("/proc/self/mountinfo");
+	AUTO_FREE char *path = sys_path("/proc/self/mountinfo");
+
+	return mnt_new_table_from_file(path);
 }
 
 void mounts_free(struct libmnt_table **table)
@@ -60,7 +63,7 @@ void mount_facts_free(struct mount_facts *facts)
 
 bool mounts_driver_loaded(const char *type)
 {
-	AUTO_FREE char *text = file_text("/proc/filesystems");
+	AUTO_FREE char *text = sys_text("/proc/filesystems");
 	AUTO_STRV struct strv words = { 0 };
 
 	strv_split(&words, text ? text : "", "\t\n");

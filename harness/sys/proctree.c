@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
@@ -63,16 +64,16 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat)
 
 bool proctree_stat(pid_t pid, struct process_stat *stat)
 {
-	AUTO_FREE char *text = file_text("/proc/%d/stat", pid);
+	AUTO_FREE char *text = sys_text("/proc/%d/stat", pid);
 
 	return proctree_parse_stat(text, stat);
 }
 
-static void list_all(struct pids *pids)
+void proctree_all(struct pids *pids)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	directory_names("/proc", &names);
+	sys_names(&names, "/proc");
 	for (size_t i = 0; i < names.count; i++)
 		pids_parse(pids, names.items[i]);
 }
@@ -81,9 +82,9 @@ void proctree_named(const char *name, struct pids *found)
 {
 	AUTO_PIDS struct pids all = { 0 };
 
-	list_all(&all);
+	proctree_all(&all);
 	for (size_t i = 0; i < all.count; i++) {
-		AUTO_FREE char *own = file_text("/proc/%d/comm", all.items[i]);
+		AUTO_FREE char *own = sys_text("/proc/%d/comm", all.items[i]);
 
 		if (own && text_is(own, name))
 			*ARRAY_PUSH(found->items, found->count) = all.items[i];
@@ -92,8 +93,8 @@ void proctree_named(const char *name, struct pids *found)
 
 char *proctree_describe(pid_t pid)
 {
-	AUTO_FREE char *name = file_text("/proc/%d/comm", pid);
-	AUTO_FREE char *place = file_text("/proc/%d/wchan", pid);
+	AUTO_FREE char *name = sys_text("/proc/%d/comm", pid);
+	AUTO_FREE char *place = sys_text("/proc/%d/wchan", pid);
 	const bool placed = place && !text_is(place, "0");
 
 	return xprintf("%d (%s%s%s)", pid, name ? name : "gone", placed ? ", in " : "",
@@ -105,7 +106,7 @@ static void children_by_scanning(pid_t parent, struct pids *children)
 	AUTO_PIDS struct pids all = { 0 };
 	struct process_stat stat;
 
-	list_all(&all);
+	proctree_all(&all);
 	for (size_t i = 0; i < all.count; i++)
 		if (proctree_stat(all.items[i], &stat) && stat.parent == parent)
 			*ARRAY_PUSH(children->items, children->count) = all.items[i];
@@ -113,18 +114,33 @@ static void children_by_scanning(pid_t parent, struct pids *children)
 
 void proctree_children(pid_t parent, struct pids *children)
 {
-	AUTO_FREE char *tasks = xprintf("/proc/%d/task", parent);
 	AUTO_STRV struct strv threads = { 0 };
 
-	if (!file_exists("/proc/thread-self/children")) {
+	if (!sys_exists("/proc/thread-self/children")) {
 		children_by_scanning(parent, children);
 		return;
 	}
-	directory_names(tasks, &threads);
+	sys_names(&threads, "/proc/%d/task", parent);
 	for (size_t i = 0; i < threads.count; i++) {
-		AUTO_FREE char *text = file_text("%s/%s/children", tasks, threads.items[i]);
+		AUTO_FREE char *text =
+			sys_text("/proc/%d/task/%s/children", parent, threads.items[i]);
 
 		pids_parse(children, text);
+	}
+}
+
+void proctree_threads(pid_t root, struct pids *threads)
+{
+	AUTO_PIDS struct pids queue = { 0 };
+
+	proctree_children(root, &queue);
+	for (size_t i = 0; i < queue.count; i++) {
+		AUTO_STRV struct strv names = { 0 };
+
+		sys_names(&names, "/proc/%d/task", queue.items[i]);
+		for (size_t k = 0; k < names.count; k++)
+			pids_parse(threads, names.items[k]);
+		proctree_children(queue.items[i], &queue);
 	}
 }
 
@@ -137,24 +153,36 @@ int64_t proctree_own_cpu_ns(pid_t pid)
 										timespec_ns(own);
 }
 
+/* With that of the children it has reaped. Only root may read it for a zombie. */
+static bool add_io(pid_t pid, struct io_bytes *sum)
+{
+	AUTO_FREE char *text = sys_text("/proc/%d/io", pid);
+
+	if (keyed_number(text, "write_bytes") == UNKNOWN)
+		return false;
+	sum->fetched += keyed_number(text, "read_bytes");
+	sum->dirtied += keyed_number(text, "write_bytes");
+	sum->read_calls += keyed_number(text, "rchar");
+	sum->write_calls += keyed_number(text, "wchar");
+	return true;
+}
+
 static bool add_process(pid_t pid, struct usage_so_far *usage)
 {
 	struct cpu_time *sum = &usage->cpu;
 	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	const bool io_missed = usage->io.dirtied != UNKNOWN && !add_io(pid, &usage->io);
 	struct process_stat stat;
-	AUTO_FREE char *io = file_text("/proc/%d/io", pid);
-	const int64_t dirtied_bytes = keyed_number(io, "write_bytes");
 	int64_t own_ns;
 
 	if (!proctree_stat(pid, &stat) || (own_ns = proctree_own_cpu_ns(pid)) == UNKNOWN)
 		return false;
-	usage->dirtied_bytes += dirtied_bytes == UNKNOWN ? 0 : dirtied_bytes;
 	sum->total_ns += own_ns + (stat.reaped_ticks[0] + stat.reaped_ticks[1]) * tick_ns;
 	sum->user_ns += (stat.own_ticks[0] + stat.reaped_ticks[0]) * tick_ns;
 	sum->system_ns += (stat.own_ticks[1] + stat.reaped_ticks[1]) * tick_ns;
 	usage->faults.minor += stat.faults.minor;
 	usage->faults.major += stat.faults.major;
-	return true;
+	return !(io_missed && stat.exiting);
 }
 
 bool proctree_add_usage(pid_t root, struct usage_so_far *sum)
@@ -162,6 +190,9 @@ bool proctree_add_usage(pid_t root, struct usage_so_far *sum)
 	AUTO_PIDS struct pids queue = { 0 };
 	bool whole = true;
 
+	sum->io = (struct io_bytes){ 0 };
+	if (!add_io(root, &sum->io))
+		sum->io = (struct io_bytes){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 	/*
 	 * Children are listed before their parent is read, and read after it: one that is reaped
 	 * in between is noticed as missing, rather than counted twice or not at all.

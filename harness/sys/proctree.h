@@ -17,9 +17,18 @@ struct faults {
 	int64_t major;
 };
 
+/* All UNKNOWN on a kernel without I/O accounting. */
+struct io_bytes {
+	int64_t fetched; /* from any device */
+	int64_t dirtied; /* in the page cache of any device, or written directly */
+	int64_t read_calls; /* through read() and its like, from the cache and from pipes too */
+	int64_t write_calls;
+};
+
 struct usage_so_far {
 	struct cpu_time cpu;
 	struct faults faults;
+	struct io_bytes io;
 	int64_t dirtied_bytes;
 };
 
@@ -35,7 +44,11 @@ int proctree_check(struct error *err);
 
 void pids_parse(struct pids *pids, const char *text);
 void pids_free(struct pids *pids);
+/* In the order of their ids. */
+void proctree_all(struct pids *pids);
 void proctree_children(pid_t parent, struct pids *children);
+/* Adds the threads of all that is below `root`. */
+void proctree_threads(pid_t root, struct pids *threads);
 /* Adds the processes whose command has that name. */
 void proctree_named(const char *name, struct pids *found);
 /* "1234 (dd, in folio_wait_bit)". */
@@ -62,6 +75,7 @@ int64_t proctree_own_cpu_ns(pid_t pid);
 
 /*
  * Adds the usage of all that is below `root`, with that of the children they have reaped.
+ * The I/O is set instead, and includes what `root` itself has reaped.
  * Returns false if a process went away meanwhile, in which case its time may have been missed.
  */
 bool proctree_add_usage(pid_t root, struct usage_so_far *sum);

@@ -1,11 +1,11 @@
 #include "harness/sys/topology.h"
 
+#include <fnmatch.h>
 #include <hwloc.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "harness/sys/memory.h"
-#include "lib/fs/file.h"
+#include "harness/sys/prefix.h"
 #include "lib/util/text.h"
 
 #define AUTO_TOPOLOGY __attribute__((cleanup(unload)))
@@ -133,10 +133,39 @@ static const char *cpu_model(hwloc_topology_t topology)
 					  "CPUModel");
 }
 
+static bool is_virtual(void)
+{
+	/* Only x86 has a flag for it. Elsewhere the firmware or the devices tell. */
+	static const struct {
+		const char *path;
+		const char *pattern;
+	} signs[] = {
+		{ "/proc/cpuinfo", "* hypervisor*" },
+		{ "/proc/cpuinfo", "*User Mode Linux*" },
+		{ "/proc/sysinfo", "*VM00 Name*" },
+		{ "/sys/hypervisor/type", "?*" },
+		{ "/sys/firmware/devicetree/base/compatible", "linux,dummy-virt" },
+		{ "/sys/firmware/devicetree/base/hypervisor/compatible", "?*" },
+		{ "/sys/class/dmi/id/sys_vendor", "@(QEMU|Xen|VMware*|Parallels*|OpenStack*)" },
+		{ "/sys/class/dmi/id/product_name", "*@(Virtual|Compute Engine|Cloud ECS)*" },
+		/* EC2 gives the type of the instance. */
+		{ "/sys/class/dmi/id/product_name",
+		  "[a-z]*[0-9]*.@(nano|micro|small|medium|*large)" },
+		{ "/sys/bus/virtio/devices/virtio0/device", "?*" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++) {
+		AUTO_FREE char *text = sys_text("%s", signs[i].path);
+
+		if (text && fnmatch(signs[i].pattern, text, FNM_EXTMATCH) == 0)
+			return true;
+	}
+	return false;
+}
+
 struct machine machine_describe(void)
 {
 	AUTO_TOPOLOGY hwloc_topology_t topology = load(false);
-	AUTO_FREE char *cpuinfo = file_text("/proc/cpuinfo");
 	struct utsname names = { 0 };
 
 	uname(&names);
@@ -149,7 +178,7 @@ struct machine machine_describe(void)
 		.packages = count_of(topology, HWLOC_OBJ_PACKAGE),
 		.numa_nodes = count_of(topology, HWLOC_OBJ_NUMANODE),
 		.memory_bytes = memory_total_bytes(),
-		.virtual = cpuinfo && strstr(cpuinfo, " hypervisor"),
+		.virtual = is_virtual(),
 		.boot = "",
 		.source = "",
 	};

@@ -367,6 +367,9 @@ static void diff_member(const struct member *member, const char *name, const voi
 	AUTO_FREE char *old_text = member_text(member, before);
 	AUTO_FREE char *new_text = member_text(member, after);
 
+	if ((member->flags & MAY_BE_UNRECORDED) &&
+	    (is_none(member, before) || is_none(member, after)))
+		return;
 	if (member->type == MEMBER_PAIRS)
 		pairs_diff(name, &READ(struct pairs, before, member->offset),
 			   &READ(struct pairs, after, member->offset), lines);

@@ -40,6 +40,8 @@ enum member_flag {
 	/* Who passes over a difference in it. */
 	IGNORED_BY_RESUME = 1 << 3,
 	IGNORED_BY_COMPARE = 1 << 4,
+	/* Older files lack it, so none is no difference. */
+	MAY_BE_UNRECORDED = 1 << 6,
 	BY_CHANCE = IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
 };
 

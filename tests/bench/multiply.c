@@ -73,7 +73,6 @@ static void print_spliced(json_t *record, const char *timeline)
 static void print_sample(struct sample sample, const char *id, const char *timeline,
 			 double slowness, gsl_rng *rng)
 {
-	AUTO_FREE char *threads = scaled_text(sample.threads, noise(rng));
 	char empty[] = "{}";
 
 	for (size_t i = 0; i < sample_fields_count; i++)
@@ -84,7 +83,6 @@ static void print_sample(struct sample sample, const char *id, const char *timel
 	scale(&sample.wall_ns, slowness);
 	sample.passes *= noise(rng);
 	sample.timeline = empty;
-	sample.threads = threads;
 	print_spliced(sample_to_json(&sample, id), timeline);
 }
 

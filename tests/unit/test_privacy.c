@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "harness/report/placeholders.h"
-#include "harness/sys/bystanders.h"
+#include "harness/sys/activity.h"
 #include "harness/sys/kmsg.h"
 #include "lib/util/clock.h"
 
@@ -48,6 +48,7 @@ TEST(only_the_trouble_and_its_stack_are_kept_of_the_log)
 		"6,7,1,-;usb 1-1: SerialNumber: 1+0x2\n",
 		"3,8,1,-;I/O error, dev loop0\n",
 	};
+	AUTO_STRV struct strv lines = { 0 };
 	int ends[2];
 
 	/* Like /dev/kmsg, it gives one record to each read. */
@@ -56,7 +57,8 @@ TEST(only_the_trouble_and_its_stack_are_kept_of_the_log)
 		assert_int_equal(write(ends[1], records[i], strlen(records[i])),
 				 strlen(records[i]));
 	close(ends[1]);
-	assert_taken_equal(kmsg_trouble(ends[0]),
+	kmsg_read(ends[0], &lines);
+	assert_taken_equal(kmsg_take(&lines, NULL, true),
 			   "EXT4-fs error (device loop0)\nWARNING: at fs/ext4/inode.c:1\n"
 			   " ext4_sync_file+0x1a2/0x3b0\nI/O error, dev loop0");
 	close(ends[0]);
@@ -73,11 +75,13 @@ TEST(processes_count_as_one_sum_and_kernel_threads_by_name)
 		{ .pid = 2, .name = "kswapd0", .kernel = true, .own_ns = NS_PER_MS },
 		{ .pid = 3, .name = "browser", .own_ns = 2 * NS_PER_MS },
 	};
-	const struct bystander_time time = bystanders_between(
+	struct bystander_time time = bystanders_between(
 		&(struct bystanders){ 0 }, &(struct bystanders){ after, COUNT_OF(after) });
 
 	assert_int_equal(time.others_ns, 7 * NS_PER_MS);
-	assert_taken_equal(packed_json(time.busiest), "{\"kswapd0\":1000000}");
+	assert_taken_equal(packed_json(named_times_to_json(&time.threads)),
+			   "{\"kswapd0\":1000000}");
+	named_times_free(&time.threads);
 }
 
 int main(void)

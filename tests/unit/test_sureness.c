@@ -6,10 +6,10 @@
 #include "harness/sample/probes.h"
 #include "harness/sample/timeline.h"
 #include "harness/stats/causes.h"
+#include "harness/stats/disturbance.h"
 #include "harness/stats/stopping.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
-#include "harness/sys/bystanders.h"
 #include "lib/util/clock.h"
 #include "lib/util/random.h"
 
@@ -194,7 +194,7 @@ TEST(a_process_that_ends_counts_once_and_hidden_threads_are_unknown)
 
 	assert_int_equal(time.others_ns, 101 * NS_PER_MS);
 	assert_int_equal(time.kernel_ns, UNKNOWN);
-	assert_taken_equal(packed_json(time.busiest), "{}");
+	assert_int_equal(time.threads.count, 0);
 }
 
 TEST(a_timeline_stays_bounded_and_keeps_its_worst_delay)
@@ -239,14 +239,16 @@ TEST(a_probe_that_is_still_stuck_counts)
 
 TEST(threads_count_once_whatever_their_names_and_numbers)
 {
-	char threads[] = "{\"a\":40,\"b\":30.0,\"\xc3\xa9\":20,\"c\":10}";
+	json_auto_t *threads =
+		json_loads("{\"a\":40,\"b\":30,\"\xc3\xa9\":20,\"c\":10,\"d\":5}", 0, NULL);
 	struct sample sample = sample_blank();
 	const struct sample *samples[] = { &sample, &sample };
 
 	sample.wall_ns = 100;
-	sample.threads = threads;
+	sample.threads = named_times_from_json(threads);
 	assert_taken_equal(causes_top_threads((struct series){ samples, 2 }),
 			   "a 40.0, b 30.0, \xc3\xa9 20.0, c 10.0");
+	sample_free(&sample);
 }
 
 TEST(ruling_tests_out_early_changes_no_finding)

@@ -1,0 +1,37 @@
+/* What the taking of one sample has to hand: the executor's part, and the sample's own. */
+#pragma once
+
+#include <sched.h>
+
+#include "harness/proc/task.h"
+#include "harness/record/sample.h"
+#include "harness/sample/kernel_trouble.h"
+#include "harness/sys/cgroup.h"
+
+struct local_executor {
+	const struct plan *plan;
+	const struct janitor *janitor;
+	struct observer observer;
+	struct open_target *places; /* one for each of the plan's targets */
+	char *mount_points;
+	int device_fd;
+	bool device_written;
+	struct groups groups;
+	cpu_set_t cpus; /* if the plan confines the work */
+	struct strv throttles;
+	struct kernel_trouble trouble;
+};
+
+struct sample_run {
+	const struct local_executor *executor;
+	struct open_target *place;
+	struct open_target *job_place;
+	const struct owned_workspace *job;
+	const struct owned_workspace *load;
+	const struct load *load_kind;
+	uint64_t memory_bound_bytes; /* 0 for none */
+	int64_t alone_ns; /* if not 0, a sleep of this length stands in for the job */
+};
+
+/* To the CPUs of --cpus. */
+int sample_run_confine(const struct sample_run *run, const struct task *task, struct error *err);

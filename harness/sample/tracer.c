@@ -1,0 +1,209 @@
+/* --during: the user's tracer, which runs for the timed span in a folder for that sample. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/sample/monitor.h"
+#include "lib/fs/file.h"
+#include "lib/util/clock.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
+
+#define OUTPUT_NAME "output.txt"
+#define LOOK_EVERY_NS (10 * NS_PER_MS)
+#define QUIET_LOOKS 3
+#define LONGEST_START_NS (5 * NS_PER_S)
+#define INTERRUPT_PATIENCE_NS (5 * NS_PER_S)
+#define TERMINATE_PATIENCE_NS (10 * NS_PER_S)
+
+struct tracing {
+	char *folder;
+	bool interrupted;
+};
+
+static const char *results_path;
+
+void tracer_set_results_path(const char *path)
+{
+	results_path = path;
+}
+
+static bool is_wanted(const struct sample_run *run)
+{
+	return *run->executor->plan->settings.during && !run->alone_ns;
+}
+
+/* Under sudo, the results file is the invoking user's, who must be able to remove these too. */
+static int make_folder(const char *path)
+{
+	struct stat results;
+
+	if (mkdir(path, 0755))
+		return -1;
+	if (stat(results_path, &results) || results.st_uid == geteuid())
+		return 0;
+	return lchown(path, results.st_uid, results.st_gid);
+}
+
+/* A number comes again with a retake, and with the next section of a plan. */
+static char *new_folder(int64_t number, struct error *err)
+{
+	const size_t stem =
+		strlen(results_path) - (text_ends(results_path, ".jsonl") ? strlen(".jsonl") : 0);
+	AUTO_FREE char *parent = xprintf("%.*s.during", (int)stem, results_path);
+	char *folder = xprintf("%s/sample-%" PRId64, parent, number);
+
+	make_folder(parent);
+	for (uint32_t copy = 2; make_folder(folder); copy++) {
+		if (errno != EEXIST) {
+			error_set_errno(err, "cannot make %s for --during", folder);
+			free(folder);
+			return NULL;
+		}
+		text_replace(&folder,
+			     xprintf("%s/sample-%" PRId64 ".%" PRIu32, parent, number, copy));
+	}
+	return folder;
+}
+
+static int run_tracer(const void *arg, struct shared *shared)
+{
+	const struct monitor_run *monitor = arg;
+	const struct tracing *tracing = monitor->state;
+	AUTO_INVOCATION struct invocation call = { 0 };
+	AUTO_FREE char *job = xprintf("%d", monitor->of->job->worker);
+	AUTO_CLOSE int output = -1;
+
+	if (chdir(tracing->folder) ||
+	    (output = open(OUTPUT_NAME, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644)) <
+		    0)
+		return fail_errno(&shared->error, "cannot write in %s", tracing->folder);
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+	setenv("CONTEST_JOB_PID", job, 1);
+	strv_split(&call.args, "/bin/sh -c --", " ");
+	strv_add(&call.args, monitor->of->run->executor->plan->settings.during);
+	return program_exec(&call, &shared->error);
+}
+
+/* One that has ended well by itself, such as "cat /proc/vmstat", has done its work. */
+static int check_running(struct monitor_run *monitor, int64_t until_ns, struct error *err)
+{
+	const struct tracing *tracing = monitor->state;
+
+	if (task_wait(&monitor->task, NULL, until_ns, err))
+		return -1;
+	if (monitor->task.ended && task_outcome(&monitor->task, err))
+		return fail_adding(err, "; see %s/" OUTPUT_NAME, tracing->folder);
+	return 0;
+}
+
+/* How many of its threads are in one of those states. */
+static size_t count_threads(const struct task *task, const char *states)
+{
+	AUTO_PIDS struct pids threads = { 0 };
+	struct process_stat stat;
+	size_t count = 0;
+
+	proctree_threads(task->supervisor, &threads);
+	for (size_t i = 0; i < threads.count; i++)
+		count += proctree_stat(threads.items[i], &stat) && strchr(states, stat.state);
+	return count;
+}
+
+/* A tracer is ready once it sleeps, which bpftrace does only after a second of compiling. */
+static int start(struct monitor_run *monitor, struct error *err)
+{
+	const struct work work = { .function = run_tracer, .arg = monitor, .server = true };
+	const int64_t deadline_ns = now_ns() + LONGEST_START_NS;
+	struct tracing *tracing = monitor->state;
+
+	tracing->folder = new_folder(monitor->of->sample->number, err);
+	if (!tracing->folder || task_spawn(&monitor->task, "--during", &work, err))
+		return -1;
+	task_release(&monitor->task);
+	for (uint32_t quiet = 0; quiet < QUIET_LOOKS && now_ns() < deadline_ns;) {
+		sleep_ns(LOOK_EVERY_NS);
+		if (check_running(monitor, now_ns(), err))
+			return -1;
+		quiet = count_threads(&monitor->task, "RD") ? 0 : quiet + 1;
+	}
+	return 0;
+}
+
+/* To whole process groups, as a terminal would. */
+static void signal_all(const struct task *task, int signal)
+{
+	AUTO_PIDS struct pids threads = { 0 };
+	AUTO_PIDS struct pids groups = { 0 };
+
+	proctree_threads(task->supervisor, &threads);
+	for (size_t i = 0; i < threads.count; i++) {
+		const pid_t group = getpgid(threads.items[i]);
+		bool skipped = group <= 1 || group == getpgrp();
+
+		for (size_t k = 0; k < groups.count; k++)
+			skipped = skipped || groups.items[k] == group;
+		if (!skipped)
+			*ARRAY_PUSH(groups.items, groups.count) = group;
+	}
+	for (size_t i = 0; i < groups.count; i++)
+		kill(-groups.items[i], signal);
+}
+
+static int stop(struct monitor_run *monitor, struct sample *sample, struct error *err)
+{
+	struct tracing *tracing = monitor->state;
+
+	if (check_running(monitor, now_ns(), err))
+		return -1;
+	signal_all(&monitor->task, SIGINT);
+	tracing->interrupted = true;
+	sample->during = text_intern(basename(tracing->folder));
+	return 0;
+}
+
+/* For all of them: the shell of a pipeline dies at once, while the tracer still writes. */
+static bool await_end(const struct task *task, int64_t patience_ns)
+{
+	const int64_t deadline_ns = now_ns() + patience_ns;
+
+	while (count_threads(task, "RSDTt")) {
+		if (now_ns() > deadline_ns)
+			return false;
+		sleep_ns(LOOK_EVERY_NS);
+	}
+	return true;
+}
+
+static void end_gently(struct monitor_run *monitor)
+{
+	const struct task *task = &monitor->task;
+	const struct tracing *tracing = monitor->state;
+
+	if (task->supervisor > 0 && !tracing->interrupted)
+		signal_all(task, SIGINT);
+	if (task->supervisor > 0 && !await_end(task, INTERRUPT_PATIENCE_NS)) {
+		signal_all(task, SIGTERM);
+		if (!await_end(task, TERMINATE_PATIENCE_NS))
+			fprintf(stderr,
+				"contest: --during ignored SIGINT and SIGTERM, and is killed; "
+				"what is in %s may be cut short\n",
+				tracing->folder);
+	}
+	free(tracing->folder);
+}
+
+const struct monitor_ops tracer = {
+	.wanted = is_wanted,
+	.state_bytes = sizeof(struct tracing),
+	.start = start,
+	.stop = stop,
+	.close = end_gently,
+};
