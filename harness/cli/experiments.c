@@ -96,7 +96,7 @@ static void lay_over(struct choices *below, const struct choices *layer)
 	for (size_t i = 0; i < below->count; i++) {
 		const struct choice *choice = &below->items[i];
 
-		if (!(choice->row == set ? is_setting_void(layer, choice->value) :
+		if (!(choice->row == set ? is_setting_void(layer, choice->value ?: "") :
 					   is_replaced(layer, choice->row)))
 			*ARRAY_PUSH(merged.items, merged.count) = *choice;
 	}

@@ -42,7 +42,7 @@ static void on_glib_error(const char *domain, GLogLevelFlags level, const char *
 /* GSL aborts when malloc() fails, and so does GLib if it has no room for its message. */
 static void on_abort(int number)
 {
-	if (errno == ENOMEM)
+	if (errno == ENOMEM) /* NOLINT(*-signal-handler,cert-sig30-c): POSIX lets it read errno */
 		out_of_memory();
 	signal(number, SIG_DFL);
 	raise(number);

@@ -96,8 +96,13 @@ static char *escape(const char *text, bool controls, gunichar highest)
 	GString *copy = g_string_sized_new(strlen(text));
 
 	while (*text) {
-		const gunichar code = g_utf8_get_char_validated(text, -1);
+		gunichar code;
 
+		if (g_ascii_isprint(*text)) {
+			g_string_append_c(copy, *text++);
+			continue;
+		}
+		code = g_utf8_get_char_validated(text, -1);
 		if (code > highest || (controls && g_unichar_iscntrl(code))) {
 			g_string_append_printf(copy, "\\x%02x", (unsigned char)*text++);
 		} else {

@@ -49,7 +49,7 @@ static int convert_utf16(struct line_reader *reader, struct error *err)
 	AUTO_FREE char *raw = must(malloc(MOST_TEXT_BYTES + 1));
 	const size_t size = fread(raw, 1, MOST_TEXT_BYTES + 1, reader->in);
 	size_t taken = 0;
-	size_t length;
+	size_t length = 0;
 
 	if (size > MOST_TEXT_BYTES)
 		return fail(err, "%s:1: the file is not UTF-8, and is larger than %s", reader->name,

@@ -65,8 +65,8 @@ endless() {
 	refused "longer than 8192 bytes" --command 'touch ran' --label "$(head -c 3000 /dev/zero | tr '\0' '\377')"
 	printf 'command = touch ran\nlabel = x%s\n' "$long" >label.ini
 	refused "label.ini:2: no report could read" --plan label.ini
-	printf "command = touch ran\\n$(printf '[%s]\\nlabel = %s\\ntag = %%s\\n' {1..50}{,})" \
-		"$(seq -s, 41)"{,,,,,,,,,}{,,,,} >rows.ini
+	tags=$(seq -s, 41)
+	printf "[%s]\\nlabel = %s\\ntag = $tags\\ncommand = touch ran\\n" {1..50}{,} >rows.ini
 	refused "more than 2000 rows" --plan rows.ini
 	printf "[%s]\\ncommand = touch ran #$long$long$long$long$long\\n" {1..60} >wide.ini
 	refused "the options come to more than 2M" --plan wide.ini
@@ -101,7 +101,7 @@ endless() {
 	: >folder/io_load.log
 	head -c 100 "$FIXTURES/format-1.jsonl" >folder/cut.jsonl
 	for path in folder/{empty.jsonl,cut.jsonl,io_load.log} folder; do
-		exits 2 "$path holds no run that can be read" contest report "$FIXTURES/format-1.jsonl" $path
+		exits 2 "$path holds no run that can be read" contest report "$FIXTURES/format-1.jsonl" "$path"
 	done
 }
 
@@ -110,13 +110,13 @@ endless() {
 		local kib status messages=
 		for ((kib = least; ; kib += 400)); do
 			status=0
-			(ulimit -v $kib && exec contest report "$@") >report 2>said || status=$?
+			(ulimit -v $kib && exec contest report "$@") >printed 2>said || status=$?
 			[ $status -ne 0 ] || break
 			equal "$status $(tail -n 1 said)" "1 contest: out of memory"
 			messages+=x
 		done
 		positive ${#messages}
-		contest report "$@" | cmp - report
+		contest report "$@" | cmp - printed
 	}
 	least=16000
 	until (ulimit -v $least && exec contest --version) &>/dev/null; do
