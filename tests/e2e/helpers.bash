@@ -160,10 +160,21 @@ lacks() {
 	[[ $1 != *"$2"* ]] || fail "\"$2\" is in: $1"
 }
 
+# all_numbers CONDITION VALUE...: of each as x, in awk, which starts ten times as fast as jq.
+all_numbers() {
+	LC_ALL=C awk 'BEGIN {
+		for (i = 1; i < ARGC; i++) {
+			x = ARGV[i] + 0
+			if (ARGV[i] !~ /^ *-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)? *$/ || !('"$1"'))
+				exit 1
+		}
+		exit ARGC < 2
+	}' "${@:2}"
+}
+
 # positive VALUE...: for figures of which only the sign is known.
 positive() {
-	jq -en '$ARGS.positional | length > 0 and all(type == "number" and . > 0)' \
-		--jsonargs "$@" >/dev/null || fail "not positive: $*"
+	all_numbers 'x > 0' "$@" || fail "not positive: $*"
 }
 
 # near EXPECTED VALUE: equal but for rounding. Both may be arithmetic.
@@ -173,9 +184,8 @@ near() {
 
 # between LOW HIGH VALUE...
 between() {
-	jq -en --argjson low "$1" --argjson high "$2" \
-		'$ARGS.positional | length > 0 and all(type == "number" and . >= $low and . <= $high)' \
-		--jsonargs "${@:3}" >/dev/null || fail "${*:3} is not between $1 and $2"
+	{ all_numbers 1 "$1" "$2" && all_numbers "x >= $1 && x <= $2" "${@:3}"; } ||
+		fail "${*:3} is not between $1 and $2"
 }
 
 # exits STATUS WORDS COMMAND...: the words must be on standard error. Standard output is in OUT.

@@ -6,7 +6,7 @@
 
 #include "harness/cli/planfile.h"
 #include "harness/import/input.h"
-#include "kernels/kernel/settings.h"
+#include "kernels/kernel/config.h"
 #include "kernels/postmark/settings.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
@@ -386,14 +386,14 @@ TEST(a_kernel_configuration_is_made_plain_or_refused_by_line)
 
 	shell("printf ' CONFIG_A=\"a = b\" \\r\\n\\r\\n# CONFIG_B is not set\\r\\nCONFIG_C=' | "
 	      "iconv -t utf-16 >f");
-	assert_succeeds(kernel_read_config("f", &lines, &err));
+	assert_succeeds(config_read("f", &lines, &err));
 	assert_taken_equal(strv_join(&lines, "|"),
 			   "CONFIG_A=\"a = b\"|# CONFIG_B is not set|CONFIG_C=");
 	for (size_t i = 0; i < COUNT_OF(misspelled); i++) {
 		AUTO_FREE char *command = xprintf("printf 'CONFIG_A=y\\n%s\\n' >f", misspelled[i]);
 
 		shell(command);
-		assert_fails_with(kernel_read_config("f", &lines, &err), "f:2: Kconfig would pass");
+		assert_fails_with(config_read("f", &lines, &err), "f:2: Kconfig would pass");
 	}
 }
 
