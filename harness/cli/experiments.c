@@ -88,6 +88,38 @@ static bool is_setting_void(const struct choices *layer, const char *setting)
 	return job && !job->off && job_find(job->value) != job_find(name);
 }
 
+/* "--command" or "--set command.reset", if the choice is one that says what to run; else NULL. */
+static char *name_of_work(const struct choice *choice)
+{
+	const char *option = choice->row->name;
+	AUTO_FREE char *key = NULL;
+
+	if (planfile_takes_command(option) || text_names_any(option, "job device plan"))
+		return xprintf("--%s", option);
+	if (!text_is(option, "set") || !choice->value)
+		return NULL;
+	key = text_trim(must(strndup(choice->value, strcspn(choice->value, "="))));
+	if (text_names(key, "command.command"))
+		return xstrdup("--command");
+	if (text_names(key, "command_load.command"))
+		return xstrdup("--load-command");
+	return planfile_takes_command(key) ? xprintf("--set %s", key) : NULL;
+}
+
+/* The first of the layer that names the same work, or NULL. */
+static const struct choice *find_work(const struct choices *layer, const struct choice *choice)
+{
+	AUTO_FREE char *name = name_of_work(choice);
+
+	for (size_t i = 0; name && i < layer->count; i++) {
+		AUTO_FREE char *other = name_of_work(&layer->items[i]);
+
+		if (other && text_names(name, other))
+			return &layer->items[i];
+	}
+	return NULL;
+}
+
 static void lay_over(struct choices *below, const struct choices *layer)
 {
 	const struct option_row *set = row_named("set");
@@ -96,7 +128,8 @@ static void lay_over(struct choices *below, const struct choices *layer)
 	for (size_t i = 0; i < below->count; i++) {
 		const struct choice *choice = &below->items[i];
 
-		if (!(choice->row == set ? is_setting_void(layer, choice->value ?: "") :
+		if (!find_work(layer, choice) &&
+		    !(choice->row == set ? is_setting_void(layer, choice->value ?: "") :
 					   is_replaced(layer, choice->row)))
 			*ARRAY_PUSH(merged.items, merged.count) = *choice;
 	}
@@ -292,37 +325,18 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 	return 0;
 }
 
-/* "--command" or "--set command.reset", if the choice is one that says what to run; else NULL. */
-static char *name_of_work(const struct choice *choice)
-{
-	const char *option = choice->row->name;
-	AUTO_FREE char *key = NULL;
-
-	if (choice->row->type == OPTION_TEXT &&
-	    (planfile_takes_command(option) || text_names_any(option, "job device plan")))
-		return xprintf("--%s", option);
-	if (!text_is(option, "set"))
-		return NULL;
-	key = text_trim(must(strndup(choice->value, strcspn(choice->value, "="))));
-	return planfile_takes_command(key) ? xprintf("--set %s", key) : NULL;
-}
-
 /* A later number or name may replace a script's default, but work must not vanish that way. */
 static int check_repeats(const struct choices *given, struct error *err)
 {
 	for (size_t i = 0; i < given->count; i++) {
-		AUTO_FREE char *name = name_of_work(&given->items[i]);
+		const struct choice *first = find_work(given, &given->items[i]);
+		AUTO_FREE char *name = first ? name_of_work(first) : NULL;
 
-		for (size_t k = 0; name && k < i; k++) {
-			AUTO_FREE char *earlier = name_of_work(&given->items[k]);
-
-			if (earlier && text_names(name, earlier) &&
-			    !text_is(given->items[i].value, given->items[k].value))
-				return fail(err,
-					    "%s is given twice, and the first would be dropped; "
-					    "join the two, or give each a run or a plan's section",
-					    name);
-		}
+		if (first && !text_is(first->value, given->items[i].value))
+			return fail(err,
+				    "%s is given twice, and the first would be dropped; join the "
+				    "two, or give each a run or a plan's section",
+				    name);
 	}
 	return 0;
 }

@@ -86,6 +86,11 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		refused "--$option is given twice" "--$option" a "--$option" b
 	done
 	refused "--set command.reset is given twice" --command true --set command.reset=a --set command.reset=b
+	refused "--load-command is given twice" --load-command a --set command_load.command=b
+	# What a plan's keys come to is a command line too, and must not have both.
+	printf 'command.command = false\ncommand.reset = false\n[a]\ncommand.reset = true\n' >plan.ini
+	measure --plan plan.ini --command true -n 1
+	equal "$(header '.command[2:] | sort | join(" ")')" "--command --runs --set 1 command.reset=true true"
 	echo 'load-command = false' >plan.ini
 	exits 0 "" contest run --dry-run --plan plan.ini --load-command 'sleep 1' -n 7 -n 2 --command true --command true
 	contains "$OUT" "sleep 1"
