@@ -89,7 +89,7 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 
 		grid_add(&grid, names->items[i], text);
 		if ((spec->kind == TARGET_IMAGE || spec->kind == TARGET_DEVICE) &&
-		    fstype_mkfs_command(spec->type, spec->mkfs_options, &mkfs, &ignored) == 0) {
+		    fstype_mkfs_command(spec, &mkfs, &ignored) == 0) {
 			text_replace(&text, strv_join_words(&mkfs));
 			grid_add(&grid, "", text);
 		}

@@ -10,14 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/disk/image.h"
 #include "harness/proc/scratch.h"
-#include "harness/sys/blockdev.h"
 #include "harness/sys/embedded.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
@@ -97,26 +96,73 @@ static int start_helper(struct disk *disk, const char *program, char *arguments,
 	return 0;
 }
 
+static void read_sector_size(struct disk *disk)
+{
+	AUTO_FREE char *queue = blockdev_queue(disk->under);
+
+	if (queue && disk->direct)
+		disk->sector_bytes =
+			max_i64(SECTOR_BYTES, file_number("%s/logical_block_size", queue));
+}
+
 static int open_device(struct disk *disk, struct error *err)
 {
+	struct stat st;
+
 	disk->direct = true;
-	if (disk->request.user == DISK_FOR_HOST)
+	disk->under = stat(disk->request.path, &st) ? 0 : st.st_rdev;
+	if (disk->request.user == DISK_FOR_HOST) {
+		disk->device = xstrdup(disk->request.path);
 		return 0;
+	}
 	disk->fd = open(disk->request.path, O_RDONLY | O_CLOEXEC);
 	return disk->fd < 0 ? fail_errno(err, "cannot open %s", disk->request.path) : 0;
 }
 
-static int open_image(struct disk *disk, struct error *err)
+static int open_cached(struct disk *disk, struct error *err)
 {
 	const struct disk_request *request = &disk->request;
 	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
 
-	disk->fd = image_create(request->path, request->size_bytes, &disk->sparse, err);
-	if (disk->fd < 0)
+	disk->under = holder.device;
+	disk->image = image_take(request->path, request->size_bytes, err);
+	if (!disk->image)
 		return -1;
-	disk->direct = request->kind == DISK_HOST && !holder.in_memory &&
+	disk->sparse = disk->image->sparse;
+	disk->fd = image_open(disk->image, 0);
+	return disk->fd < 0 ? fail_errno(err, "cannot open the image in %s", request->path) : 0;
+}
+
+static int open_direct(struct disk *disk, struct error *err)
+{
+	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(disk->request.path);
+
+	if (open_cached(disk, err))
+		return -1;
+	disk->direct = !holder.in_memory && pagecache_holds_files(disk->request.path) &&
 		       fcntl(disk->fd, F_SETFL, O_DIRECT) == 0;
 	return 0;
+}
+
+/* A filesystem that could not be unmounted still holds the loop device, and may write. */
+static void close_image(struct disk *disk, bool cleanly)
+{
+	AUTO_CLOSE int unused =
+		disk->device ? open(disk->device, O_RDONLY | O_EXCL | O_CLOEXEC) : -1;
+
+	if (disk->image)
+		image_put_back(disk->image, cleanly && (unused >= 0 || !disk->device));
+}
+
+static int check_model(enum disk_user user, struct error *err)
+{
+	if (program_require(NBDKIT, "nbdkit", err))
+		return -1;
+	if (user != DISK_FOR_HOST)
+		return 0;
+	if (access("/dev/fuse", R_OK | W_OK))
+		return fail_errno(err, "on the host a model needs FUSE: /dev/fuse");
+	return program_require(NBDFUSE, "libnbd-bin", err);
 }
 
 static int open_model(struct disk *disk, struct error *err)
@@ -145,6 +191,28 @@ static int open_model(struct disk *disk, struct error *err)
 			    fds, COUNT_OF(fds), err);
 }
 
+static void close_model(struct disk *disk, bool cleanly)
+{
+	(void)cleanly;
+	close_at(&disk->model_image_fd);
+	if (disk->control)
+		munmap(disk->control, sizeof(*disk->control));
+}
+
+static const struct {
+	int (*check)(enum disk_user user, struct error *err); /* of the machine; may be NULL */
+	/* Leaves a block device in `device`, a file in `fd`, or an NBD server with its `control`.
+	 */
+	int (*open)(struct disk *disk, struct error *err);
+	void (*close)(struct disk *disk, bool cleanly); /* after its helpers' end; may be NULL */
+	bool cached; /* it is meant to go through the host's page cache */
+} kinds[] = {
+	[DISK_DEVICE] = { .open = open_device },
+	[DISK_HOST] = { .open = open_direct, .close = close_image },
+	[DISK_CACHED] = { .open = open_cached, .close = close_image, .cached = true },
+	[DISK_MODEL] = { .check = check_model, .open = open_model, .close = close_model },
+};
+
 static int open_through_fuse(struct disk *disk, struct error *err)
 {
 	AUTO_FREE char *file = xprintf("%s/" FUSE_FILE, disk->directory);
@@ -161,14 +229,12 @@ static int open_through_fuse(struct disk *disk, struct error *err)
 
 static int attach_to_host(struct disk *disk, struct error *err)
 {
-	if (disk->request.kind == DISK_DEVICE) {
-		disk->device = xstrdup(disk->request.path);
+	if (disk->device)
 		return 0;
-	}
 	if (disk->control && open_through_fuse(disk, err))
 		return -1;
 	disk->loop_fd =
-		loop_attach(disk->fd, disk->request.kind != DISK_CACHED, &disk->device, err);
+		loop_attach(disk->fd, !kinds[disk->request.kind].cached, &disk->device, err);
 	close_at(&disk->fd);
 	/* It will get the model's queue settings, which would outlast the run. */
 	if (disk->control)
@@ -180,18 +246,18 @@ static int attach_to_uml(struct disk *disk, struct error *err)
 {
 	AUTO_FREE char *source = NULL;
 
-	if (disk->request.kind == DISK_CACHED)
+	if (kinds[disk->request.kind].cached)
 		return 0;
 	source = disk->control ? xstrdup("nbd,server.type=unix,server.path=" NBD_SOCKET) :
 				 xprintf("file,filename=/proc/self/fd/%d,locking=off%s", disk->fd,
 					 disk->direct ? ",cache.direct=on,aio=native" : "");
-	if (start_helper(disk, STORAGE_DAEMON,
-			 xprintf("--pidfile " STORAGE_DAEMON
-				 ".pid --blockdev node-name=disk,driver=%s"
-				 " --export type=vhost-user-blk,id=disk,node-name=disk,writable=on,"
-				 "addr.type=unix,addr.path=" VHOST_SOCKET,
-				 source),
-			 &disk->fd, disk->fd >= 0, err))
+	if (start_helper(
+		    disk, STORAGE_DAEMON,
+		    xprintf("--pidfile " STORAGE_DAEMON ".pid --blockdev node-name=disk,driver=%s"
+			    " --export type=vhost-user-blk,id=disk,node-name=disk,writable=on,"
+			    "logical-block-size=%" PRId64 ",addr.type=unix,addr.path=" VHOST_SOCKET,
+			    source, disk->sector_bytes),
+		    &disk->fd, disk->fd >= 0, err))
 		return -1;
 	close_at(&disk->fd);
 	disk->socket = xprintf("%s/" VHOST_SOCKET, disk->directory);
@@ -206,16 +272,7 @@ static int attach_to_qemu(struct disk *disk, struct error *err)
 	return 0;
 }
 
-typedef int disk_operation(struct disk *disk, struct error *err);
-
-static disk_operation *const openers[] = {
-	[DISK_DEVICE] = open_device,
-	[DISK_HOST] = open_image,
-	[DISK_CACHED] = open_image,
-	[DISK_MODEL] = open_model,
-};
-
-static disk_operation *const attachers[] = {
+static int (*const attachers[])(struct disk *disk, struct error *err) = {
 	[DISK_FOR_HOST] = attach_to_host,
 	[DISK_FOR_UML] = attach_to_uml,
 	[DISK_FOR_QEMU] = attach_to_qemu,
@@ -223,33 +280,36 @@ static disk_operation *const attachers[] = {
 
 int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *err)
 {
-	if (kind == DISK_MODEL && program_require(NBDKIT, "nbdkit", err))
+	if (kinds[kind].check && kinds[kind].check(user, err))
 		return -1;
-	if (user == DISK_FOR_UML && kind != DISK_CACHED)
+	if (user == DISK_FOR_UML && !kinds[kind].cached)
 		return program_require(STORAGE_DAEMON, "qemu-system-common", err);
-	if (user != DISK_FOR_HOST || kind != DISK_MODEL)
-		return 0;
-	if (access("/dev/fuse", R_OK | W_OK))
-		return fail_errno(err, "on the host a model needs FUSE: /dev/fuse");
-	return program_require(NBDFUSE, "libnbd-bin", err);
+	return 0;
 }
 
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err)
 {
 	*disk = NO_DISK;
 	disk->request = *request;
-	return openers[request->kind](disk, err) ? -1 : attachers[request->user](disk, err);
+	if (kinds[request->kind].open(disk, err))
+		return -1;
+	read_sector_size(disk);
+	return attachers[request->user](disk, err);
 }
 
-int disk_close(struct disk *disk, struct error *err)
+int disk_finish_formatting(const struct disk *disk, struct error *err)
+{
+	AUTO_CLOSE int fd = disk->device ? open(disk->device, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (disk->device && fsync(fd))
+		return fail_errno(err, "cannot sync %s", disk->device);
+	return disk->image ? image_fill_holes(disk->image, err) : 0;
+}
+
+static int stop_helpers(struct disk *disk, struct error *err)
 {
 	int result = 0;
 
-	close_at(&disk->fd);
-	close_at(&disk->loop_fd);
-	close_at(&disk->model_image_fd);
-	if (disk->control && disk->device && loop_reset(disk->device, err) == 0)
-		janitor_forget(disk->request.janitor, disk->device);
 	if (disk->fuse_mount)
 		umount2(disk->fuse_mount, UMOUNT_NOFOLLOW | MNT_DETACH);
 	while (disk->helper_count) {
@@ -259,10 +319,23 @@ int disk_close(struct disk *disk, struct error *err)
 			result = -1;
 		task_free(helper);
 	}
-	if (disk->directory && scratch_remove(disk->directory, err))
-		result = -1;
+	return disk->directory && scratch_remove(disk->directory, err) ? -1 : result;
+}
+
+int disk_close(struct disk *disk, struct error *err)
+{
+	int result;
+
+	close_at(&disk->fd);
+	/* A model's loop device must go before its server. An image's is looked at once more. */
 	if (disk->control)
-		munmap(disk->control, sizeof(*disk->control));
+		close_at(&disk->loop_fd);
+	if (disk->control && disk->device && loop_reset(disk->device, err) == 0)
+		janitor_forget(disk->request.janitor, disk->device);
+	result = stop_helpers(disk, err);
+	if (kinds[disk->request.kind].close)
+		kinds[disk->request.kind].close(disk, result == 0 && !task_any_stuck());
+	close_at(&disk->loop_fd);
 	free(disk->device);
 	free(disk->socket);
 	free(disk->directory);
@@ -271,19 +344,9 @@ int disk_close(struct disk *disk, struct error *err)
 	return result;
 }
 
-static dev_t device_under(const struct disk_request *request)
-{
-	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
-	struct stat st;
-
-	if (request->kind == DISK_DEVICE)
-		return stat(request->path, &st) ? 0 : st.st_rdev;
-	return request->kind == DISK_MODEL ? 0 : holder.device;
-}
-
 void disk_describe(const struct disk *disk, struct facts *facts)
 {
-	const struct device_facts under = blockdev_describe(device_under(&disk->request));
+	const struct device_facts under = blockdev_describe(disk->under);
 
 	free(facts->block.disks);
 	facts->block.disks = under.disks;

@@ -8,11 +8,12 @@
  */
 #pragma once
 
-#include "harness/disk/control.h"
+#include "harness/disk/image.h"
 #include "harness/disk/spec.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 #include "harness/record/header.h"
+#include "harness/sys/blockdev.h"
 
 #define MOST_DISK_HELPERS 2
 
@@ -39,7 +40,10 @@ struct disk {
 	int fd;
 
 	bool direct; /* the host's page cache is out of the way */
-	bool sparse; /* an image's space could not be reserved */
+	bool sparse; /* an image does not hold all its space */
+	int64_t sector_bytes; /* the least that a guest may write without a read before it */
+	dev_t under; /* the host's block device that holds its data; 0 for a model */
+	struct image *image;
 	int loop_fd;
 	int model_image_fd;
 	char *directory; /* of the helpers' sockets */
@@ -50,7 +54,9 @@ struct disk {
 	int64_t late_before_ns;
 };
 
-#define NO_DISK ((struct disk){ .fd = -1, .loop_fd = -1, .model_image_fd = -1 })
+#define NO_DISK         \
+	((struct disk){ \
+		.fd = -1, .sector_bytes = SECTOR_BYTES, .loop_fd = -1, .model_image_fd = -1 })
 
 /* How far a model's requests finished behind it. */
 struct lateness {
@@ -64,6 +70,8 @@ int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *e
 /* Call disk_close() even if this fails. */
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
 int disk_close(struct disk *disk, struct error *err);
+/* Between mkfs and the first mount. */
+int disk_finish_formatting(const struct disk *disk, struct error *err);
 /* Adds what only the host can know to the facts of a target on it. */
 void disk_describe(const struct disk *disk, struct facts *facts);
 

@@ -4,11 +4,25 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "harness/guard/contents.h"
+#include "harness/proc/task.h"
+#include "lib/fs/pagecache.h"
 #include "lib/fs/walk.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
+
+#define WRITE_BYTES (4 * MIB)
+#define ALIGNMENT (64 * KIB)
+/* A virtual disk may store no zeros. */
+#define FIRST_FILL 0x5a
+
+/* Descriptors belong to the process, so these do too. */
+static struct image **kept;
+static size_t kept_count;
 
 static int open_unnamed(const char *directory)
 {
@@ -40,21 +54,153 @@ static int cannot_create(const char *directory, uint64_t size_bytes, struct erro
 			  directory);
 }
 
-int image_create(const char *directory, uint64_t size_bytes, bool *sparse, struct error *err)
+int image_open(const struct image *image, int flags)
 {
-	int fd = open_unnamed(directory);
+	AUTO_FREE char *path = xprintf("/proc/self/fd/%d", image->fd);
 
-	*sparse = false;
-	if (fd >= 0) {
-		avoid_copy_on_write(fd);
-		if (fallocate(fd, 0, 0, (off_t)size_bytes) == 0)
-			return fd;
-		*sparse = errno == EOPNOTSUPP;
-		if (*sparse && ftruncate(fd, (off_t)size_bytes) == 0)
-			return fd;
+	return open(path, O_RDWR | O_CLOEXEC | flags);
+}
+
+/* Past the page cache where that is possible, which spares the CPU and others' cached files. */
+static int write_range(const struct image *image, off_t at, off_t end, int byte, struct error *err)
+{
+	AUTO_FREE void *buffer = must(aligned_alloc(ALIGNMENT, WRITE_BYTES));
+	AUTO_CLOSE int direct = image_open(image, O_DIRECT);
+
+	memset(buffer, byte, WRITE_BYTES);
+	while (at < end) {
+		const ssize_t written = pwrite(direct < 0 ? image->fd : direct, buffer,
+					       min_u64(WRITE_BYTES, (uint64_t)(end - at)), at);
+
+		if (written > 0)
+			at += written;
+		else if (errno == EINVAL && direct >= 0)
+			close_at(&direct);
+		else
+			return fail_errno(err, "cannot write in %s", image->directory);
 	}
-	close_at(&fd);
-	return cannot_create(directory, size_bytes, err);
+	return 0;
+}
+
+static int write_out(const struct image *image, struct error *err)
+{
+	if (fsync(image->fd))
+		return fail_errno(err, "cannot write in %s", image->directory);
+	posix_fadvise(image->fd, 0, 0, POSIX_FADV_DONTNEED);
+	return 0;
+}
+
+static int write_through(const void *arg, struct shared *shared)
+{
+	const struct image *image = arg;
+
+	return write_range(image, 0, (off_t)image->size_bytes, FIRST_FILL, &shared->error) ||
+	       write_out(image, &shared->error);
+}
+
+/* An extent that is reserved but unwritten counts as a hole, once its pages are out of the cache.
+ */
+static int write_holes(const void *arg, struct shared *shared)
+{
+	const struct image *image = arg;
+	const off_t size = (off_t)image->size_bytes;
+	off_t end = 0;
+
+	if (write_out(image, &shared->error))
+		return -1;
+	for (off_t at; (at = lseek(image->fd, end, SEEK_HOLE)) >= 0 && at < size;) {
+		end = lseek(image->fd, at, SEEK_DATA);
+		if (end < 0 && errno != ENXIO)
+			return fail_errno(&shared->error, "cannot find its holes");
+		end = end < 0 ? size : end;
+		if (write_range(image, at, end, 0, &shared->error))
+			return -1;
+	}
+	return write_out(image, &shared->error);
+}
+
+static int run_writer(int (*writer)(const void *arg, struct shared *shared),
+		      const struct image *image, struct error *err)
+{
+	const struct work work = {
+		.function = writer, .arg = image, .fds = &image->fd, .fd_count = 1
+	};
+
+	return task_run("writing the image", &work, err);
+}
+
+int image_fill_holes(const struct image *image, struct error *err)
+{
+	return run_writer(write_holes, image, err);
+}
+
+static int create(struct image *image, struct error *err)
+{
+	struct stat st;
+
+	image->fd = open_unnamed(image->directory);
+	if (image->fd < 0)
+		return cannot_create(image->directory, image->size_bytes, err);
+	avoid_copy_on_write(image->fd);
+	/* This gives it few extents, and shows a lack of space at once. */
+	if (fallocate(image->fd, 0, 0, (off_t)image->size_bytes) && errno != EOPNOTSUPP)
+		return cannot_create(image->directory, image->size_bytes, err);
+	if (run_writer(write_through, image, err))
+		return -1;
+	image->sparse = !pagecache_holds_files(image->directory) || fstat(image->fd, &st) ||
+			(uint64_t)st.st_blocks * S_BLKSIZE < image->size_bytes;
+	return 0;
+}
+
+static struct image *take_kept(const char *directory, uint64_t size_bytes)
+{
+	for (size_t i = 0; i < kept_count; i++) {
+		struct image *image = kept[i];
+
+		if (image->size_bytes == size_bytes && text_is(image->directory, directory)) {
+			kept[i] = kept[--kept_count];
+			return image;
+		}
+	}
+	return NULL;
+}
+
+struct image *image_take(const char *directory, uint64_t size_bytes, struct error *err)
+{
+	struct image *image = take_kept(directory, size_bytes);
+	int result;
+
+	if (image) {
+		posix_fadvise(image->fd, 0, 0, POSIX_FADV_DONTNEED);
+		result = signatures_erase(image->fd, err) ?
+				 fail_within(err, "cannot erase the image in %s", directory) :
+				 0;
+	} else {
+		image = xcalloc(1, sizeof(*image));
+		*image =
+			(struct image){ .directory = xstrdup(directory), .size_bytes = size_bytes };
+		result = create(image, err);
+	}
+	if (result)
+		image_put_back(image, false);
+	return result ? NULL : image;
+}
+
+void image_put_back(struct image *image, bool keep)
+{
+	if (keep) {
+		*ARRAY_PUSH(kept, kept_count) = image;
+		return;
+	}
+	close_at(&image->fd);
+	free(image->directory);
+	free(image);
+}
+
+void image_free_kept(void)
+{
+	while (kept_count)
+		image_put_back(kept[--kept_count], false);
 }
 
 int image_create_sparse(const char *directory, uint64_t size_bytes, struct error *err)

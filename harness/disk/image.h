@@ -1,9 +1,31 @@
-/* Disk images. One has no name, so it is gone with its last descriptor, however contest ends. */
+/*
+ * Disk images. One has no name, so it is gone with its last descriptor, however contest ends.
+ *
+ * The first write to a block of a file costs the host's filesystem an allocation or a change of
+ * extents, which must not be timed. So an image is written through once, and is then kept for
+ * the next filesystem of that size in that directory.
+ */
 #pragma once
 
 #include "lib/util/error.h"
 
-/* Returns a descriptor. *sparse is set if the space could not be reserved in advance. */
-int image_create(const char *directory, uint64_t size_bytes, bool *sparse, struct error *err);
-/* One in which only written data takes space. */
+struct image {
+	int fd;
+	char *directory;
+	uint64_t size_bytes;
+	bool sparse; /* it does not hold all its space, though it has been written */
+};
+
+/* A written one without signatures, or NULL. */
+struct image *image_take(const char *directory, uint64_t size_bytes, struct error *err);
+/* A descriptor with flags of its own; or -1. */
+int image_open(const struct image *image, int flags);
+/* Writes whatever mkfs has turned into holes, as it does by zeroing. Nothing may write meanwhile.
+ */
+int image_fill_holes(const struct image *image, struct error *err);
+/* Once nothing can write to it any more, it may be kept for image_take(). */
+void image_put_back(struct image *image, bool keep);
+void image_free_kept(void);
+
+/* One in which only written data takes space. Returns a descriptor. */
 int image_create_sparse(const char *directory, uint64_t size_bytes, struct error *err);

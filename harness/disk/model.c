@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "harness/disk/timing.h"
 #include "lib/util/clock.h"
 #include "lib/util/strv.h"
 #include "lib/util/text.h"
@@ -294,33 +293,4 @@ char *disk_model_text(const struct disk_model *model)
 			strv_addf(&settings, "%s=%s", key->name, value_text(key, value).text);
 	}
 	return strv_join(&settings, ",");
-}
-
-int64_t disk_model_random_read_ns(const struct disk_model *model, uint64_t span_bytes)
-{
-	const uint64_t start = model->offset_bytes;
-	int64_t span_ns;
-
-	if (!model->rotating)
-		return max_i64(model->latency_ns, disk_share_ns(model, DISK_READ, BLOCK_BYTES));
-	span_bytes = max_u64(span_bytes, BLOCK_BYTES);
-	span_ns = disk_position(model, start + span_bytes) - disk_position(model, start);
-	/* A seek is linear in the root of the distance, so the mean root gives the mean seek. */
-	return model->command_ns +
-	       disk_seek_ns(model, llround((double)span_ns * DISK_MEAN_ROOT * DISK_MEAN_ROOT)) +
-	       disk_turn_ns(model) / 2 + span_ns / (int64_t)(span_bytes / BLOCK_BYTES);
-}
-
-uint64_t disk_model_read_rate(const struct disk_model *model)
-{
-	const uint64_t bytes = model->max_request_bytes;
-	const uint64_t at_once = min_u64(model->parallel, model->queue_depth);
-	uint64_t rate;
-
-	if (model->rotating)
-		return (uint64_t)llround(disk_media_rate(model, model->offset_bytes));
-	rate = min_u64(model->rate, bytes * model->iops);
-	if (model->latency_ns == 0)
-		return rate;
-	return min_u64(rate, at_once * bytes * NS_PER_S / (uint64_t)model->latency_ns);
 }

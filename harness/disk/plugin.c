@@ -18,7 +18,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "harness/disk/control.h"
 #include "harness/disk/timing.h"
 #include "lib/util/clock.h"
 
@@ -47,10 +46,10 @@ static int64_t late_counted_until_ns;
 static void request_begin(struct pending *pending, enum disk_operation operation, uint32_t count,
 			  uint64_t offset, uint32_t flags)
 {
-	struct disk_request request = { .operation = operation,
-					.fua = flags & NBDKIT_FLAG_FUA,
-					.offset_bytes = offset,
-					.length_bytes = count };
+	struct drive_request request = { .operation = operation,
+					 .fua = flags & NBDKIT_FLAG_FUA,
+					 .offset_bytes = offset,
+					 .length_bytes = count };
 
 	pthread_mutex_lock(&lock);
 	if (control->timed) {

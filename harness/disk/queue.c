@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/disk/timing.h"
 #include "harness/sys/blockdev.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"

@@ -5,6 +5,8 @@
 
 #include "lib/util/clock.h"
 
+#define SMALL_READ_BYTES 4096
+
 /* Rounded up, so that no cap is ever passed. */
 static int64_t time_for(uint64_t amount, uint64_t per_second)
 {
@@ -161,7 +163,7 @@ static int64_t write_cached(const struct disk_model *model, struct disk_state *s
 }
 
 static int64_t serve_rotating(const struct disk_model *model, struct disk_state *state,
-			      const struct disk_request *request)
+			      const struct drive_request *request)
 {
 	const uint64_t start_bytes = model->offset_bytes + request->offset_bytes;
 	const struct disk_extent extent = { start_bytes, start_bytes + request->length_bytes };
@@ -208,7 +210,7 @@ static int64_t flush_units(const struct disk_model *model, struct disk_state *st
 }
 
 static int64_t serve_units(const struct disk_model *model, struct disk_state *state,
-			   const struct disk_request *request)
+			   const struct drive_request *request)
 {
 	const bool writes = request->operation == DISK_WRITE;
 	const int64_t share_ns = disk_share_ns(model, request->operation, request->length_bytes);
@@ -229,7 +231,7 @@ static int64_t serve_units(const struct disk_model *model, struct disk_state *st
 }
 
 int64_t disk_complete_ns(const struct disk_model *model, struct disk_state *state,
-			 const struct disk_request *request)
+			 const struct drive_request *request)
 {
 	if (model->rotating) {
 		state->next_start_ns = serve_rotating(model, state, request);
@@ -238,4 +240,34 @@ int64_t disk_complete_ns(const struct disk_model *model, struct disk_state *stat
 	if (request->operation == DISK_FLUSH)
 		return flush_units(model, state, request->arrival_ns);
 	return serve_units(model, state, request);
+}
+
+int64_t disk_model_random_read_ns(const struct disk_model *model, uint64_t span_bytes)
+{
+	const uint64_t start = model->offset_bytes;
+	int64_t span_ns;
+
+	if (!model->rotating)
+		return max_i64(model->latency_ns,
+			       disk_share_ns(model, DISK_READ, SMALL_READ_BYTES));
+	span_bytes = max_u64(span_bytes, SMALL_READ_BYTES);
+	span_ns = disk_position(model, start + span_bytes) - disk_position(model, start);
+	/* A seek is linear in the root of the distance, so the mean root gives the mean seek. */
+	return model->command_ns +
+	       disk_seek_ns(model, llround((double)span_ns * DISK_MEAN_ROOT * DISK_MEAN_ROOT)) +
+	       disk_turn_ns(model) / 2 + span_ns / (int64_t)(span_bytes / SMALL_READ_BYTES);
+}
+
+uint64_t disk_model_read_rate(const struct disk_model *model)
+{
+	const uint64_t bytes = model->max_request_bytes;
+	const uint64_t at_once = min_u64(model->parallel, model->queue_depth);
+	uint64_t rate;
+
+	if (model->rotating)
+		return (uint64_t)llround(disk_media_rate(model, model->offset_bytes));
+	rate = min_u64(model->rate, bytes * model->iops);
+	if (model->latency_ns == 0)
+		return rate;
+	return min_u64(rate, at_once * bytes * NS_PER_S / (uint64_t)model->latency_ns);
 }

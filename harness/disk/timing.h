@@ -17,7 +17,7 @@ enum disk_operation {
 	DISK_FLUSH
 };
 
-struct disk_request {
+struct drive_request {
 	enum disk_operation operation;
 	bool fua;
 	uint64_t offset_bytes; /* from the model's offset_bytes */
@@ -51,7 +51,7 @@ struct disk_state {
 
 /* Returns the time at which the request completes, and moves the state on. */
 int64_t disk_complete_ns(const struct disk_model *model, struct disk_state *state,
-			 const struct disk_request *request);
+			 const struct drive_request *request);
 
 /* Bytes a second under the head, at an offset from the start of a rotating drive. */
 double disk_media_rate(const struct disk_model *model, uint64_t offset_bytes);
@@ -66,3 +66,8 @@ int64_t disk_seek_ns(const struct disk_model *model, int64_t distance);
 /* How much time a request uses up under the caps of a drive that does not rotate. */
 int64_t disk_share_ns(const struct disk_model *model, enum disk_operation operation,
 		      uint64_t length_bytes);
+
+/* The mean time of a random 4K read at depth 1, within span_bytes from offset_bytes. */
+int64_t disk_model_random_read_ns(const struct disk_model *model, uint64_t span_bytes);
+/* Sequential bytes a second at offset_bytes. */
+uint64_t disk_model_read_rate(const struct disk_model *model);

@@ -11,9 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/guard/contents.h"
 #include "harness/guard/in_use.h"
-#include "harness/guard/mark.h"
-#include "harness/guard/signatures.h"
 #include "harness/sys/blockdev.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
@@ -149,6 +148,15 @@ static int forget_partitions(int fd, const char *directory, struct error *err)
 			return fail_errno(err, "its partition %d cannot be removed", partition.pno);
 	}
 	return 0;
+}
+
+bool device_is_zoned(const char *path)
+{
+	struct stat st;
+	AUTO_FREE char *queue = stat(path, &st) ? NULL : blockdev_queue(st.st_rdev);
+	AUTO_FREE char *model = queue ? file_text("%s/zoned", queue) : NULL;
+
+	return model && text_is(model, "host-managed");
 }
 
 char *device_uuid(const char *path)

@@ -14,6 +14,8 @@ int device_claim(const char *path, bool wipe, struct error *err);
 int device_erase(const char *path, struct error *err);
 /* The same at the end of a run, and marks it so that the next run needs no `wipe`. */
 int device_release(const char *path, struct error *err);
+/* Whether its zones must be written in order. */
+bool device_is_zoned(const char *path);
 /* Of the filesystem on it, or NULL. */
 char *device_uuid(const char *path);
 /*

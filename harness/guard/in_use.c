@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "harness/guard/signatures.h"
+#include "harness/guard/contents.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/extents.h"
 #include "harness/sys/mounts.h"

@@ -1,36 +1,19 @@
 #include "harness/guest/agent.h"
 
-#include <fcntl.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/reboot.h>
-#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
-#include "harness/guest/channel.h"
+#include "harness/guest/heartbeat.h"
 #include "harness/guest/init.h"
-#include "harness/guest/watchdog.h"
 #include "harness/plan/record.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sys/mounts.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
-#include "lib/util/program.h"
-
-#define BEATS_PER_SILENCE 6
-#define WAKE_EVERY_NS (250 * NS_PER_MS)
-
-/* Shared with the process that beats. */
-struct vitals {
-	_Atomic bool busy;
-	_Atomic int64_t silence_ns; /* after which the host gives the guest up */
-	_Atomic int64_t stall_ns; /* the sum of that process's long delays in waking */
-};
 
 struct agent {
 	struct channel channel;
@@ -60,7 +43,7 @@ static json_t *next_message(struct agent *agent, struct error *err)
 	return message;
 }
 
-/* Kept for the life of the guest, as putenv() needs. The host's /tmp is read-only here. */
+/* Kept for the life of the guest, as putenv() needs. */
 static void take_environment(const json_t *message)
 {
 	static struct strv entries;
@@ -68,7 +51,7 @@ static void take_environment(const json_t *message)
 	get_texts(message, "environment", &entries);
 	for (size_t i = 0; i < entries.count; i++)
 		putenv(entries.items[i]);
-	setenv("TMPDIR", "/dev/shm", 1);
+	setenv("TMPDIR", "/tmp", 1);
 }
 
 static int load_drivers(const struct plan *plan, struct error *err)
@@ -93,17 +76,31 @@ static int load_drivers(const struct plan *plan, struct error *err)
 }
 
 /* If the line has failed, the answer to the step will find that too. */
+static void tell_and_wait(struct agent *agent, const json_t *message)
+{
+	struct error ignored;
+
+	if (channel_send(&agent->channel, message, &ignored) == 0)
+		json_decref(next_message(agent, &ignored));
+}
+
 static void tell_moment(void *arg, enum moment moment)
 {
 	struct agent *agent = arg;
 	json_auto_t *message = must(json_object());
-	struct error ignored;
 
 	put_counter(message, "moment", moment);
 	put_counter(message, "stall_ns", agent->vitals->stall_ns);
 	put_counter(message, "at_ns", now_ns());
-	if (channel_send(&agent->channel, message, &ignored) == 0)
-		json_decref(next_message(agent, &ignored));
+	tell_and_wait(agent, message);
+}
+
+static void tell_formatted(void *arg)
+{
+	json_auto_t *message = must(json_object());
+
+	put_flag(message, "formatted", true);
+	tell_and_wait(arg, message);
 }
 
 static void tell_detail(void *arg, const char *text)
@@ -119,7 +116,7 @@ static void tell_detail(void *arg, const char *text)
 static int open_executor(struct agent *agent, const json_t *message, json_t *answer,
 			 struct error *err)
 {
-	const struct observer host = { tell_moment, tell_detail, agent };
+	const struct observer host = { tell_moment, tell_detail, tell_formatted, agent };
 	const int64_t left_ns = get_counter(message, "time_left_ns");
 	struct kernel kernel;
 
@@ -177,55 +174,6 @@ static int serve(struct agent *agent, struct error *err)
 	}
 }
 
-/* How long this process has waited for the CPU in all; 0 if the kernel does not count that. */
-static int64_t run_delay_ns(int schedstat_fd)
-{
-	char text[128] = "";
-
-	return pread(schedstat_fd, text, sizeof(text) - 1, 0) > 0 && strchr(text, ' ') ?
-		       strtoll(strchr(text, ' '), NULL, 10) :
-		       0;
-}
-
-/*
- * Sleeps, and returns how late the timer was if that is long: the whole guest has then stalled.
- * Waiting for the CPU afterwards is the kernel's own behaviour, and so does not count.
- */
-static int64_t oversleep_ns(int schedstat_fd)
-{
-	const int64_t delay_ns = run_delay_ns(schedstat_fd);
-	const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
-	int64_t late_ns;
-
-	sleep_ns(WAKE_EVERY_NS);
-	late_ns = now_ns() - due_ns;
-	late_ns -= run_delay_ns(schedstat_fd) - delay_ns;
-	return late_ns > WAKE_EVERY_NS ? late_ns : 0;
-}
-
-/* An idle guest is silent, because the host then reads only the guest that is working. */
-static int beat(const struct agent *agent, pid_t server, struct error *err)
-{
-	static struct watchdog dog;
-	struct vitals *vitals = agent->vitals;
-	AUTO_CLOSE int schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
-	int64_t beaten_ns = 0;
-	int status;
-
-	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
-	while (waitpid(server, &status, WNOHANG) == 0) {
-		vitals->stall_ns += oversleep_ns(schedstat_fd);
-		if (!vitals->busy || !vitals->silence_ns ||
-		    now_ns() - beaten_ns < vitals->silence_ns / BEATS_PER_SILENCE)
-			continue;
-		beaten_ns = now_ns();
-		if (watchdog_check(&dog, server, 2 * vitals->silence_ns, err) ||
-		    channel_beat(&agent->channel, err))
-			return -1;
-	}
-	return program_check_status("contest", status, err);
-}
-
 static int run_agent(char **argv, struct error *err)
 {
 	struct agent agent = { .channel.fd = init_system(argv, err) };
@@ -243,7 +191,8 @@ static int run_agent(char **argv, struct error *err)
 	/* Under memory pressure, the code that reads the clock must not have to be paged back in.
 	 */
 	mlockall(MCL_CURRENT | MCL_ONFAULT);
-	return server ? beat(&agent, server, err) : serve(&agent, err);
+	return server ? heartbeat_run(agent.vitals, &agent.channel, server, err) :
+			serve(&agent, err);
 }
 
 int agent_main(char **argv)

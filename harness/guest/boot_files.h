@@ -11,4 +11,8 @@
 #define BOOT_FILE_MODPROBE "modprobe"
 #define BOOT_FILE_INITRAMFS "initramfs"
 
+/* That holds contest as /init, the libraries that it uses, and modules, numbered in their order. */
+#define INITRAMFS_LIBRARIES "/libraries"
+#define INITRAMFS_MODULES "/modules"
+
 int boot_files_make(const char *boot_files, const struct guest_kernel *kernel, struct error *err);

@@ -1,14 +1,34 @@
 #include "harness/guest/engine.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/virtio_ids.h>
+#include <seccomp.h>
+#include <stdlib.h>
+#include <sys/personality.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 
 #include "harness/guest/boot_files.h"
-#include "harness/guest/initramfs.h"
+#include "harness/sys/embedded.h"
+#include "harness/sys/topology.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* A kernel that notices that it is stuck ends the guest, and says why on its console. */
 #define COMMON_PARAMETERS "panic=-1 softlockup_panic=1 printk.devkmsg=on"
+
+#define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
+#define CHANGING_CALLS                                                                   \
+	"creat openat2 open_by_handle_at io_uring_setup truncate truncate64 bind "       \
+	"mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 mknod mknodat "   \
+	"link linkat symlink symlinkat chmod fchmod fchmodat fchmodat2 "                 \
+	"chown fchown lchown fchownat chown32 fchown32 lchown32 "                        \
+	"utime utimes futimesat utimensat utimensat_time64 "                             \
+	"setxattr lsetxattr fsetxattr setxattrat removexattr lremovexattr fremovexattr " \
+	"removexattrat"
 
 enum acceleration acceleration_preferred(enum engine engine)
 {
@@ -53,7 +73,10 @@ static void add_qemu_disk(const struct disk *disk, size_t index, struct strv *ar
 	strv_addf(args, "id=disk%zu,file=%s,format=raw,if=none,werror=report,cache=%s", index, file,
 		  disk->direct ? "none" : "writeback");
 	strv_add(args, "-device");
-	strv_addf(args, "virtio-blk-pci,drive=disk%zu%s", index,
+	strv_addf(args,
+		  "virtio-blk-pci,drive=disk%zu,logical_block_size=%" PRId64
+		  ",physical_block_size=%" PRId64 "%s",
+		  index, disk->sector_bytes, disk->sector_bytes,
 		  disk->socket ? ",num-queues=1,request-merging=off" : "");
 }
 
@@ -108,9 +131,97 @@ static void qemu_command(const struct guest_machine *machine, const char *boot_f
 		  boot_files);
 }
 
-void engine_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
-		    struct strv *args)
+static int refuse_changing_calls(scmp_filter_ctx filter)
 {
-	(machine->kernel->engine == ENGINE_UML ? uml_command : qemu_command)(machine, boot_files,
-									     port_fd, args);
+	AUTO_STRV struct strv names = { 0 };
+	int status = 0;
+
+	strv_split(&names, CHANGING_CALLS, " ");
+	for (size_t i = 0; i < names.count && !status; i++) {
+		const int call = seccomp_syscall_resolve_name(names.items[i]);
+		/* It crashes at boot unless it is told that its uml_dir is there already. */
+		const int why = text_starts(names.items[i], "mkdir") ? EEXIST : EROFS;
+
+		/* Below 0 is a call that this architecture lacks. */
+		if (call >= 0)
+			status = seccomp_rule_add(filter, SCMP_ACT_ERRNO((uint32_t)why), call, 0);
+	}
+	return status;
+}
+
+static int refuse_opening_to_write(scmp_filter_ctx filter, int call, unsigned int flags_argument)
+{
+	static const scmp_datum_t flags[] = { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC };
+	int status = 0;
+
+	for (size_t i = 0; i < COUNT_OF(flags) && !status; i++)
+		status = seccomp_rule_add(
+			filter, SCMP_ACT_ERRNO(EROFS), call, 1,
+			SCMP_CMP(flags_argument, SCMP_CMP_MASKED_EQ, flags[i] | UNNAMED, flags[i]));
+	return status;
+}
+
+/*
+ * User-Mode Linux's own read-only mount is no guard, since a job can remount it, so the host's
+ * kernel refuses the system calls. Open descriptors, and files without a name, still work.
+ */
+static int make_host_read_only(struct error *err)
+{
+	scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ALLOW));
+	int status = refuse_changing_calls(filter);
+
+	/* Or older hosts would turn off speculative stores for the guest, and so slow it. */
+	seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+	if (!status)
+		status = refuse_opening_to_write(filter, SCMP_SYS(open), 1);
+	if (!status)
+		status = refuse_opening_to_write(filter, SCMP_SYS(openat), 2);
+	if (!status)
+		status = seccomp_load(filter);
+	seccomp_release(filter);
+	errno = -status;
+	return status ? fail_errno(err, "cannot make the host read-only for it with seccomp") : 0;
+}
+
+/*
+ * Its memory is a file that it must be able to execute. The preloaded library gives it one that
+ * lies in no directory, but a kernel that is linked statically makes it in TMPDIR.
+ */
+static void choose_memory_directory(uint64_t memory_bytes)
+{
+	struct statvfs st;
+
+	if (statvfs("/dev/shm", &st) == 0 && !(st.f_flag & ST_NOEXEC) &&
+	    st.f_bavail * st.f_frsize > memory_bytes)
+		setenv("TMPDIR", "/dev/shm", 1);
+	else
+		setenv("TMPDIR", "/tmp", 0);
+}
+
+static int prepare_for_uml(const struct guest_machine *machine, struct error *err)
+{
+	AUTO_FREE char *preload = embedded_path(EMBEDDED_UML_PRELOAD, err);
+
+	if (!preload)
+		return -1;
+	setenv("LD_PRELOAD", preload, 1);
+	choose_memory_directory(machine->memory_bytes);
+	/* It dumps core when it panics. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	/* It loses the random gap below its heap, so its memory would differ at every boot. */
+	personality(ADDR_NO_RANDOMIZE);
+	topology_bind(CPUS_OF_GUEST);
+	return make_host_read_only(err);
+}
+
+int engine_exec(const struct guest_machine *machine, const char *boot_files, int port_fd,
+		struct error *err)
+{
+	const bool uml = machine->kernel->engine == ENGINE_UML;
+	AUTO_INVOCATION struct invocation call = { .dir = boot_files };
+
+	if (uml && prepare_for_uml(machine, err))
+		return -1;
+	(uml ? uml_command : qemu_command)(machine, boot_files, port_fd, &call.args);
+	return program_exec(&call, err);
 }

@@ -1,4 +1,4 @@
-/* The command lines that boot a guest. Its console is their standard output. */
+/* Starting the programs that run a guest. Its console is their standard output. */
 #pragma once
 
 #include "harness/disk/disk.h"
@@ -6,7 +6,7 @@
 #include "lib/util/strv.h"
 
 /* On the kernel's command line, and so in the environment of the guest's first process. */
-#define GUEST_BOOT_FILES_VARIABLE "CONTEST_KIT"
+#define GUEST_BOOT_FILES_VARIABLE "CONTEST_BOOT_FILES"
 #define GUEST_PORT_VARIABLE "CONTEST_PORT"
 #define GUEST_ROOT_TAG "host"
 
@@ -29,6 +29,6 @@ enum acceleration acceleration_preferred(enum engine engine);
 const char *acceleration_name(enum acceleration acceleration);
 /* Adds the path that each disk has in the guest. */
 void engine_name_disks(const struct guest_machine *machine, struct strv *devices);
-/* The disks' descriptors and `port_fd` must be inherited by the engine. */
-void engine_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
-		    struct strv *args);
+/* Becomes the engine, which must inherit the disks' descriptors and `port_fd`; or fails. */
+int engine_exec(const struct guest_machine *machine, const char *boot_files, int port_fd,
+		struct error *err);

@@ -3,20 +3,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/personality.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "harness/guest/boot_files.h"
-#include "harness/guest/readonly.h"
-#include "harness/plan/space.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
-#include "harness/sys/embedded.h"
-#include "harness/sys/topology.h"
 #include "lib/util/clock.h"
-#include "lib/util/program.h"
 #include "lib/util/units.h"
 
 /* Where KVM does not work, it hangs before the kernel has printed anything. */
@@ -51,34 +44,12 @@ struct launch {
 	int port_fd;
 };
 
-static int prepare_for_uml(struct error *err)
-{
-	AUTO_FREE char *preload = embedded_path(EMBEDDED_UML_PRELOAD, err);
-
-	if (!preload)
-		return -1;
-	setenv("LD_PRELOAD", preload, 1);
-	/* It loses the random gap below its heap, so its memory would differ at every boot. */
-	personality(ADDR_NO_RANDOMIZE);
-	topology_bind(CPUS_OF_GUEST);
-	return readonly_enforce(err);
-}
-
 static int run_engine(const void *arg, struct shared *shared)
 {
 	const struct launch *launch = arg;
-	const struct guest *guest = launch->guest;
-	const struct rlimit no_core = { 0, 0 };
-	AUTO_INVOCATION struct invocation call = { .dir = guest->boot_files };
 
-	/* User-Mode Linux dumps core when it panics, and keeps its memory in a file in TMPDIR. */
-	setrlimit(RLIMIT_CORE, &no_core);
-	setenv("TMPDIR",
-	       space_free("/dev/shm").bytes > guest->machine.memory_bytes ? "/dev/shm" : "/tmp", 1);
-	if (guest->machine.kernel->engine == ENGINE_UML && prepare_for_uml(&shared->error))
-		return -1;
-	engine_command(&guest->machine, guest->boot_files, launch->port_fd, &call.args);
-	return program_exec(&call, &shared->error);
+	return engine_exec(&launch->guest->machine, launch->guest->boot_files, launch->port_fd,
+			   &shared->error);
 }
 
 static int launch(struct guest *guest, struct error *err)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -11,7 +12,6 @@
 
 #include "harness/guest/boot_files.h"
 #include "harness/guest/engine.h"
-#include "harness/guest/initramfs.h"
 #include "lib/fs/file.h"
 #include "lib/fs/tree.h"
 #include "lib/util/program.h"
@@ -100,6 +100,33 @@ static int mount_kernel_filesystems(struct error *err)
 	return 0;
 }
 
+static void show_again(const char *name)
+{
+	AUTO_FREE char *path = xprintf("/tmp/%s", name);
+	AUTO_FREE char *link = g_file_read_link(name, NULL);
+	struct error ignored;
+	struct stat st;
+
+	if (link)
+		(void)!symlink(link, path);
+	else if (stat(name, &st) == 0 &&
+		 (S_ISDIR(st.st_mode) ? directory_make(path, &ignored) :
+					file_create(path, "", &ignored)) == 0)
+		mount(name, path, NULL, MS_BIND, NULL);
+}
+
+/* What the host has there stays in view, read-only: the boot files, and perhaps a user's source. */
+static int make_tmp_writable(struct error *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	if (chdir("/tmp") == 0 && mount("tmpfs", "/tmp", "tmpfs", 0, NULL) == 0)
+		directory_names(".", &names);
+	for (size_t i = 0; i < names.count; i++)
+		show_again(names.items[i]);
+	return chdir("/") ? fail_errno(err, "cannot enter /") : 0;
+}
+
 static int open_port(struct error *err)
 {
 	const char *path = getenv(GUEST_PORT_VARIABLE);
@@ -131,7 +158,7 @@ int init_system(char **argv, struct error *err)
 
 	if (libraries && text_is(libraries, INITRAMFS_LIBRARIES))
 		return switch_root(argv, err);
-	if (mount_kernel_filesystems(err))
+	if (mount_kernel_filesystems(err) || make_tmp_writable(err))
 		return -1;
 	/* This is the guest's own setting, where its kernel has modules. */
 	file_poke("/proc/sys/kernel/modprobe", modprobe, &ignored);

@@ -129,6 +129,7 @@ static int choose_disks(struct plan *plan, const struct request *request, struct
 struct fresh {
 	const char *device; /* resolved, or NULL for images */
 	uint64_t device_bytes;
+	bool zoned;
 	uint64_t size_bytes;
 	struct strv disks;
 	struct strv mkfs_types;
@@ -179,6 +180,7 @@ static void add_filesystem(struct plan *plan, const struct fresh *fresh, const c
 				.type = type,
 				.path = fresh->device,
 				.size_bytes = fresh->device_bytes,
+				.zoned = fresh->zoned,
 				.identity = text_intern_taken(blockdev_identity(fresh->device)),
 			};
 		else if (!in_memory)
@@ -215,6 +217,10 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 
 		if (!type)
 			return -1;
+		/* Of those in the table, the rest would fail only once the device is erased. */
+		if (fresh->zoned && fstype_find(type).package && !fstype_find(type).mkfs_zoned)
+			return fail(err, "%s is zoned, and %s cannot use such a device",
+				    fresh->device, type);
 		if (!strv_has(&fresh->mkfs_types, type))
 			add_filesystem(plan, fresh, type, mount_options, "");
 		for (size_t i = 0; i < fresh->mkfs_types.count; i++)
@@ -250,6 +256,9 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 		return -1;
 	if (fresh->device && device_check(fresh->device, plan->wipe, &fresh->device_bytes, err))
 		return -1;
+	fresh->zoned = fresh->device && device_is_zoned(fresh->device);
+	if (fresh->zoned && plan->guest_count)
+		return fail(err, "%s is zoned, and a guest would not see its zones", fresh->device);
 	for (size_t i = 0; i < request->filesystems.count; i++)
 		if (add_filesystems(plan, fresh, request->filesystems.items[i], err))
 			return fail_within(err, "--fs %s", request->filesystems.items[i]);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "harness/disk/timing.h"
 #include "harness/plan/guests.h"
 #include "harness/plan/space.h"
 #include "harness/sys/memory.h"

@@ -90,17 +90,18 @@ static bool on_one_filesystem(const char *a, const char *b)
 static uint64_t living_together(const struct plan *plan, enum target_kind kind)
 {
 	uint64_t lasting = 0;
-	bool remade = false;
+	bool remade[2] = { false, false }; /* a written image is kept while a model has its turn */
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		if (plan->targets[i].kind != kind)
 			continue;
 		lasting += !plan_remakes(plan, i);
-		remade = remade || plan_remakes(plan, i);
+		remade[disk_spec_of(plan->targets[i].disk)->kind == DISK_MODEL] |=
+			plan_remakes(plan, i);
 	}
 	if (kind == TARGET_IMAGE && plan->guest_count)
 		return (plan_disk_count(plan) - (plan_device(plan) != NULL)) * plan->guest_count;
-	return lasting + remade;
+	return lasting + remade[0] + remade[1];
 }
 
 /* What the directory targets, but for `except`, need of the filesystem that holds `path`. */

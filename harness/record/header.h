@@ -57,6 +57,7 @@ struct target_spec {
 	const char *settings; /* "queue.scheduler=bfq, vm.dirty_ratio=5" */
 	const char *varied; /* those of them that --vary gave it */
 	const char *identity; /* of a device: see blockdev_identity() */
+	bool zoned; /* of a device; not stored */
 };
 
 /* What a target turned out to be. */

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "harness/disk/timing.h"
 #include "harness/plan/space.h"
 #include "harness/sys/topology.h"
 

@@ -221,7 +221,8 @@ static struct disk *disk_of(const struct guest_executor *executor,
 static json_t *ask(const struct guest_executor *executor, const struct step *step,
 		   struct host_view *view, struct error *err)
 {
-	struct guest *guest = &executor->guests[step->kernel].guest;
+	struct managed_guest *managed = &executor->guests[step->kernel];
+	struct guest *guest = &managed->guest;
 	json_auto_t *request = schema_write(&step_schema, step, NULL);
 
 	if (guest_send(guest, request, err))
@@ -229,12 +230,18 @@ static json_t *ask(const struct guest_executor *executor, const struct step *ste
 	for (;;) {
 		json_auto_t *message = guest_receive(guest, err);
 
-		if (json_object_get(message, "detail"))
+		if (json_object_get(message, "detail")) {
 			progress_detail(executor->progress, get_text(message, "detail"));
-		else if (!json_object_get(message, "moment"))
+		} else if (json_object_get(message, "formatted")) {
+			if (disk_finish_formatting(
+				    disk_of(executor, managed, (int64_t)step->target), err) ||
+			    guest_send(guest, message, err))
+				return NULL;
+		} else if (!json_object_get(message, "moment")) {
 			return json_incref(message);
-		else if (host_view_follow(view, guest, message, err))
+		} else if (host_view_follow(view, guest, message, err)) {
 			return NULL;
+		}
 	}
 }
 
@@ -445,6 +452,7 @@ static int close_guests(void *self, struct error *err)
 		free(managed->targets);
 		free(managed->disks);
 	}
+	image_free_kept();
 	close_at(&executor->device_hold_fd);
 	if (result == 0 && executor->device_written)
 		result = device_release(executor->device, err);

@@ -207,6 +207,7 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 	for (size_t i = 0; i < executor->plan->target_count; i++)
 		if (drop(executor, &executor->places[i], result ? &later : err))
 			result = -1;
+	image_free_kept();
 	if (executor->device_written &&
 	    device_release(plan_device(executor->plan), result ? &later : err))
 		result = -1;

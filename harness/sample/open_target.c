@@ -188,14 +188,22 @@ static int call_program(const void *arg, struct shared *shared)
 	return program_exec(arg, &shared->error);
 }
 
-static int make_filesystem(const struct target *target, struct error *err)
+static int make_filesystem(const struct target *target, const struct observer *observer,
+			   struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
 	const struct work work = { .function = call_program, .arg = &call, .foreign = true };
 
 	if (target_mkfs_command(target, &call.args, err))
 		return -1;
-	return call.args.count ? task_run(call.args.items[0], &work, err) : 0;
+	if (!call.args.count)
+		return 0;
+	observer->detail(observer->arg, "mkfs");
+	if (task_run(call.args.items[0], &work, err) || disk_finish_formatting(&target->disk, err))
+		return -1;
+	if (observer->formatted)
+		observer->formatted(observer->arg);
+	return 0;
 }
 
 /* The plan could only estimate what mkfs, with the user's options, would leave free. */
@@ -259,13 +267,13 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 {
 	const struct target_spec *spec = &plan->targets[target];
 
-	if (spec->kind != TARGET_DIRECTORY)
-		observer->detail(observer->arg, "mkfs");
+	if (spec->kind == TARGET_IMAGE)
+		observer->detail(observer->arg, "preparing the image");
 	if (target_attach(&place->target, spec, mount_point, janitor, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_change_device(janitor, spec->path);
-	if (make_filesystem(&place->target, err))
+	if (make_filesystem(&place->target, observer, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(janitor, spec->path);

@@ -9,6 +9,7 @@
 struct observer {
 	void (*moment)(void *arg, enum moment moment); /* may be NULL */
 	void (*detail)(void *arg, const char *text); /* how far the making of a target is */
+	void (*formatted)(void *arg); /* mkfs has ended, and the mount waits; may be NULL */
 	void *arg;
 };
 

@@ -1,5 +1,7 @@
 #include "harness/target/fstype.h"
 
+#include <inttypes.h>
+
 #include "harness/sys/mounts.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
@@ -8,14 +10,15 @@
 #define USABLE_PERCENT 85
 
 /*
- * Discard is off everywhere, because it punches holes in an image. ext4's lazy initialisation
- * is off because it would run during the samples.
+ * Discard is off unless it is asked for, because it punches holes in an image. ext4's lazy
+ * initialisation is off because it would run during the samples.
  */
-#define EXT(type)                                                                                  \
-	{                                                                                          \
-		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096",             \
-		.mkfs_extended = "nodiscard,lazy_itable_init=0,lazy_journal_init=0",               \
-		.bytes_per_inode = 17 * KIB, .smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB, \
+#define EXT(type)                                                                      \
+	{                                                                              \
+		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096", \
+		.mkfs_extended = "lazy_itable_init=0,lazy_journal_init=0",             \
+		.mkfs_no_discard = "nodiscard", .bytes_per_inode = 17 * KIB,           \
+		.smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB,                  \
 	}
 
 const struct fstype fstypes[] = {
@@ -25,23 +28,29 @@ const struct fstype fstypes[] = {
 	{
 		.name = "xfs",
 		.package = "xfsprogs",
-		.mkfs_flags = "-q -f -K",
+		.mkfs_flags = "-q -f",
+		.mkfs_no_discard = "-K",
+		.mkfs_zoned = "",
 		.smallest_bytes = 300 * MIB,
 		.overhead_bytes = 64 * MIB,
 	},
 	{
 		.name = "btrfs",
 		.package = "btrfs-progs",
-		.mkfs_flags = "-q -f -K",
-		.mount_options = "nodiscard",
+		.mkfs_flags = "-q -f",
+		.mkfs_no_discard = "-K",
+		.mkfs_zoned = "",
+		.mounts_with_discard = true,
 		.smallest_bytes = 109 * MIB,
 		.overhead_bytes = 80 * MIB,
 	},
 	{
 		.name = "f2fs",
 		.package = "f2fs-tools",
-		.mkfs_flags = "-f -t 0",
-		.mount_options = "nodiscard",
+		.mkfs_flags = "-f",
+		.mkfs_no_discard = "-t 0",
+		.mkfs_zoned = "-m",
+		.mounts_with_discard = true,
 		.smallest_bytes = 52 * MIB,
 		.bytes_per_inode = 6 * KIB,
 		.overhead_bytes = 40 * MIB,
@@ -94,20 +103,46 @@ int fstype_check(const char *name, struct error *err)
 	return -1;
 }
 
-int fstype_mkfs_command(const char *name, const char *options, struct strv *command,
-			struct error *err)
+/* f2fs resets a zoned device's zones by discarding, and refuses to go without. */
+static bool mount_wants_discard(const struct target_spec *spec)
 {
-	const struct fstype type = fstype_find(name);
+	return spec->zoned ||
+	       mnt_optstr_get_option(spec->mount_options, "discard", NULL, NULL) == 0;
+}
+
+char *fstype_mount_options(const struct target_spec *spec)
+{
+	AUTO_STRV struct strv options = { 0 };
+
+	if (spec->kind == TARGET_MEMORY)
+		strv_addf(&options, "size=%" PRIu64 ",mode=755", spec->size_bytes);
+	if (fstype_find(spec->type).mounts_with_discard && !mount_wants_discard(spec))
+		strv_add(&options, "nodiscard");
+	if (*spec->mount_options)
+		strv_add(&options, spec->mount_options);
+	return strv_join(&options, ",");
+}
+
+int fstype_mkfs_command(const struct target_spec *spec, struct strv *command, struct error *err)
+{
+	const struct fstype type = fstype_find(spec->type);
 	AUTO_STRV struct strv words = { 0 };
 	AUTO_STRV struct strv extended = { 0 };
+	bool discard;
 
-	if (strv_split_words(&words, options, err))
+	if (strv_split_words(&words, spec->mkfs_options, err))
 		return -1;
+	/* No option of mkfs.xfs or mkfs.btrfs undoes -K, so this word is contest's own. */
+	discard = words.count && text_is(words.items[0], "discard");
 	strv_addf(command, "mkfs.%s", type.name);
 	strv_split(command, type.mkfs_flags ? type.mkfs_flags : "", " ");
+	if (spec->zoned && type.mkfs_zoned)
+		strv_split(command, type.mkfs_zoned, " ");
+	if (type.mkfs_no_discard && !discard && !spec->zoned)
+		strv_split(type.mkfs_extended ? &extended : command, type.mkfs_no_discard, " ");
 	if (type.mkfs_extended)
 		strv_add(&extended, type.mkfs_extended);
-	for (size_t i = 0; i < words.count; i++) {
+	for (size_t i = discard; i < words.count; i++) {
 		const char *word = words.items[i];
 
 		if (extended.count && text_starts(word, "-E") && (word[2] || i + 1 < words.count))

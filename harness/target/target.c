@@ -1,6 +1,5 @@
 #include "harness/target/target.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "harness/disk/queue.h"
@@ -48,7 +47,7 @@ int target_mkfs_command(const struct target *target, struct strv *command, struc
 {
 	if (!target->disk.device)
 		return 0;
-	if (fstype_mkfs_command(target->spec->type, target->spec->mkfs_options, command, err))
+	if (fstype_mkfs_command(target->spec, command, err))
 		return -1;
 	strv_add(command, target->disk.device);
 	return 0;
@@ -57,19 +56,10 @@ int target_mkfs_command(const struct target *target, struct strv *command, struc
 static int mount_target(struct target *target, struct error *err)
 {
 	const struct target_spec *spec = target->spec;
-	const char *preset = fstype_find(spec->type).mount_options;
-	AUTO_STRV struct strv options = { 0 };
-	AUTO_FREE char *joined = NULL;
+	AUTO_FREE char *options = fstype_mount_options(spec);
 
-	if (spec->kind == TARGET_MEMORY)
-		strv_addf(&options, "size=%" PRIu64 ",mode=755", spec->size_bytes);
-	if (preset)
-		strv_add(&options, preset);
-	if (*spec->mount_options)
-		strv_add(&options, spec->mount_options);
-	joined = strv_join(&options, ",");
 	if (mount_filesystem(target->disk.device ? target->disk.device : spec->type, target->top,
-			     spec->type, joined, err))
+			     spec->type, options, err))
 		return -1;
 	target->mounted = true;
 	return 0;

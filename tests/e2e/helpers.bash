@@ -73,7 +73,7 @@ traces() {
 		find /var/tmp -maxdepth 1 -lname "$WORK/*"
 		grep -sho "$WORK/[^ ]*\.contest-[^ ]*" /proc/[0-9]*/mountinfo
 		pgrep -l -r R,S,D,T,t '^contest'
-		pgrep -af "^sleep 9876|CONTEST_KIT[=]"
+		pgrep -af "^sleep 9876|CONTEST_BOOT_FILES[=]"
 	} 2>/dev/null | sort || true
 }
 

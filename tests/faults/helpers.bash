@@ -89,7 +89,7 @@ crash() {
 }
 
 work_is_dead() {
-	! pgrep -r R,S,D,T -f '^sleep 9876|CONTEST_KIT[=]' && ! pgrep -r R,S,D,T -x contest-work
+	! pgrep -r R,S,D,T -f '^sleep 9876|CONTEST_BOOT_FILES[=]' && ! pgrep -r R,S,D,T -x contest-work
 }
 
 work_dies() {

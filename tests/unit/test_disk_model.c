@@ -39,7 +39,7 @@ static struct drive drive_of(const char *name, const char *keys)
 	return drive;
 }
 
-static int64_t wait_for(struct drive *drive, struct disk_request request)
+static int64_t wait_for(struct drive *drive, struct drive_request request)
 {
 	request.arrival_ns = drive->now_ns;
 	drive->now_ns = disk_complete_ns(&drive->model, &drive->state, &request);
@@ -48,17 +48,17 @@ static int64_t wait_for(struct drive *drive, struct disk_request request)
 
 static int64_t read_ns(struct drive *drive, uint64_t offset, uint64_t bytes)
 {
-	return wait_for(drive, (struct disk_request){ DISK_READ, false, offset, bytes, 0 });
+	return wait_for(drive, (struct drive_request){ DISK_READ, false, offset, bytes, 0 });
 }
 
 static int64_t write_ns(struct drive *drive, uint64_t offset, uint64_t bytes, bool fua)
 {
-	return wait_for(drive, (struct disk_request){ DISK_WRITE, fua, offset, bytes, 0 });
+	return wait_for(drive, (struct drive_request){ DISK_WRITE, fua, offset, bytes, 0 });
 }
 
 static int64_t flush_ns(struct drive *drive)
 {
-	return wait_for(drive, (struct disk_request){ .operation = DISK_FLUSH });
+	return wait_for(drive, (struct drive_request){ .operation = DISK_FLUSH });
 }
 
 /* Requests a second, up to the end of a last flush. */
@@ -71,9 +71,9 @@ static double rate_of(struct drive drive, struct stream stream)
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t index =
 			stream.span_bytes ? rng_below(rng, stream.span_bytes / stream.bytes) : i;
-		const struct disk_request request = { stream.operation, false, index * stream.bytes,
-						      stream.bytes,
-						      done_ns[i % stream.depth] + stream.gap_ns };
+		const struct drive_request request = { stream.operation, false,
+						       index * stream.bytes, stream.bytes,
+						       done_ns[i % stream.depth] + stream.gap_ns };
 
 		drive.now_ns = disk_complete_ns(&drive.model, &drive.state, &request);
 		done_ns[i % stream.depth] = drive.now_ns;
@@ -276,10 +276,10 @@ TEST(neighbours_that_arrive_swapped_still_get_the_media_rate)
 
 			for (uint64_t i = 0; i < 1000; i++) {
 				const uint64_t index = i % 10 < 8 ? i : i ^ 1;
-				const struct disk_request request = { writes ? DISK_WRITE :
-									       DISK_READ,
-								      false, index * bytes, bytes,
-								      0 };
+				const struct drive_request request = { writes ? DISK_WRITE :
+										DISK_READ,
+								       false, index * bytes, bytes,
+								       0 };
 
 				drive.now_ns = disk_complete_ns(row, &drive.state, &request);
 			}
@@ -394,8 +394,9 @@ static void check_mixed_requests(struct drive drive, gsl_rng *rng)
 			rng_below(rng, 200) ? rng_below(rng, 3) > 0 : DISK_FLUSH;
 		const uint64_t bytes = operation == DISK_FLUSH ? 0 : BLOCK << rng_below(rng, 9);
 		const uint64_t skip = rng_below(rng, 2) ? rng_below(rng, 4000) * BLOCK : 0;
-		const struct disk_request request = { operation, rng_below(rng, 20) == 0,
-						      next[operation] + skip, bytes, drive.now_ns };
+		const struct drive_request request = { operation, rng_below(rng, 20) == 0,
+						       next[operation] + skip, bytes,
+						       drive.now_ns };
 		const int64_t done_ns = disk_complete_ns(model, &drive.state, &request);
 
 		assert_true(done_ns >= request.arrival_ns + (bytes > 0));

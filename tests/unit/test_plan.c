@@ -99,13 +99,34 @@ TEST(sync_is_none_only_where_size_forces_the_device)
 	assert_int_equal(sizing_sync(DEVICE_READ, 10 * GIB, memory, dirty), SYNC_NONE);
 }
 
-static char *mkfs_line(const char *type, const char *options)
+static char *mkfs_line_of(struct target_spec spec)
 {
 	AUTO_STRV struct strv command = { 0 };
 	struct error err;
 
-	assert_succeeds(fstype_mkfs_command(type, options, &command, &err));
+	assert_succeeds(fstype_mkfs_command(&spec, &command, &err));
 	return strv_join_words(&command);
+}
+
+static char *mkfs_line(const char *type, const char *options)
+{
+	return mkfs_line_of((struct target_spec){ .type = type, .mkfs_options = options });
+}
+
+TEST(discard_is_off_unless_it_is_asked_for_or_the_device_is_zoned)
+{
+	struct target_spec f2fs = { TARGET_DEVICE, "f2fs", "noatime", "" };
+
+	assert_taken_equal(mkfs_line("xfs", "-L discard"), "mkfs.xfs -q -f -K -L discard");
+	assert_taken_equal(mkfs_line("btrfs", "discard -L x"), "mkfs.btrfs -q -f -L x");
+	assert_taken_equal(mkfs_line_of(f2fs), "mkfs.f2fs -f -t 0");
+	assert_taken_equal(fstype_mount_options(&f2fs), "nodiscard,noatime");
+	f2fs.zoned = true;
+	assert_taken_equal(mkfs_line_of(f2fs), "mkfs.f2fs -f -m");
+	assert_taken_equal(fstype_mount_options(&f2fs), "noatime");
+	assert_taken_equal(fstype_mount_options(&(struct target_spec){ TARGET_DEVICE, "btrfs",
+								       "discard=async" }),
+			   "discard=async");
 }
 
 TEST(mkfs_options_add_to_ours)
@@ -213,6 +234,7 @@ int main(void)
 		cmocka_unit_test(guests_take_turns_to_go_first),
 		cmocka_unit_test(retakes_add_at_most_a_fifth_and_keep_to_max_time),
 		cmocka_unit_test(sync_is_none_only_where_size_forces_the_device),
+		cmocka_unit_test(discard_is_off_unless_it_is_asked_for_or_the_device_is_zoned),
 		cmocka_unit_test(mkfs_options_add_to_ours),
 		cmocka_unit_test(a_size_for_some_bytes_holds_them),
 	};

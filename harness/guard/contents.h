@@ -1,4 +1,8 @@
-/* The filesystems, volumes and partition tables that libblkid finds on an open device. */
+/*
+ * What an open device holds: the filesystems, volumes and partition tables that libblkid finds, or
+ * data without a signature, which shows in its ends and in blocks throughout. A run leaves a mark
+ * in the first sector: a checksum of those blocks.
+ */
 #pragma once
 
 #include "lib/util/strv.h"
@@ -10,3 +14,7 @@ int signatures_erase(int fd, struct error *err);
 char *signatures_uuid(int fd);
 /* Adds every UUID on it, and in the partitions of its table, known to the kernel or not. */
 void signatures_all_uuids(int fd, struct strv *uuids);
+
+/* Fails unless the blocks are blank, or are as they were when the device was marked. */
+int mark_refuse_data(int fd, struct error *err);
+int mark_write(int fd, struct error *err);
