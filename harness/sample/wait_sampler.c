@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "harness/sample/monitor.h"
 #include "harness/stats/waits.h"
@@ -157,6 +158,7 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 	int64_t last_ns = now_ns();
 
 	(void)err;
+	prctl(PR_SET_NAME, "contest-stacks");
 	for (;;) {
 		int64_t start_ns;
 		int64_t due_ns;
