@@ -329,6 +329,8 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 			    duration_about(plan->settings.timeout_ns).text);
 	if (task_outcome(job, err))
 		return -1;
+	if (*job->shared->left)
+		sample->left_running = xstrdup(job->shared->left);
 	sample->wall_ns = end_ns - start_ns;
 	sample->head_start_ns = timed->load ? start_ns - load_start_ns : 0;
 	record(timed, &before, &after, sample);
@@ -338,8 +340,12 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 
 static int time_under_load(struct timed_run *timed, struct sample *sample, struct error *err)
 {
-	const struct work job = { .function = job_work, .arg = timed->run };
-	const struct work load = { .function = load_work, .arg = timed->run->load };
+	const struct work job = { .function = job_work,
+				  .arg = timed->run,
+				  .hidden = &timed->run->job->hidden };
+	const struct work load = { .function = load_work,
+				   .arg = timed->run->load,
+				   .hidden = &timed->run->load->hidden };
 	int64_t load_start_ns;
 
 	if (spawn(timed, ROLE_JOB, "the job", &job, err) ||
