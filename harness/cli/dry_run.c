@@ -189,7 +189,7 @@ static void add_space_options(const struct plan *plan, struct strv *options)
 
 	remade.settings.remake = true;
 	if (space_taken_in_workdir(&remade) < space_taken_in_workdir(plan))
-		strv_add_once(options, "--remake");
+		strv_add_once(options, "remaking filesystems");
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE)
 			strv_add_once(options, "--size");

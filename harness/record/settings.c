@@ -51,6 +51,8 @@ static const struct member rows[] = {
 	  .help = "the load's head start (default: until steady, up to 3s)" },
 	{ SETTING(timeout_ns, MEMBER_DURATION), IGNORED_BY_COMPARE, .option = "timeout", .least = 1,
 	  .argument = "T", .heading = HEADING_HOW, .help = "void a sample whose job takes longer" },
+	{ SETTING(retakes, MEMBER_FLAG), IGNORED_BY_COMPARE, .option = "no-retakes",
+	  .heading = HEADING_HOW, .help = "keep a disturbed sample, and do not take it again" },
 	{ SETTING(remake, MEMBER_FLAG), .identity = IDENTITY_VARIANT, .scope = SCOPE_TARGET,
 	  .option = "no-remake", .heading = HEADING_WHERE,
 	  .help = "keep one instance of each filesystem for all rounds" },

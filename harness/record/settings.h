@@ -44,6 +44,7 @@ struct settings {
 	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
 	int64_t timeout_ns; /* UNKNOWN: none */
 	bool remake;
+	bool retakes;
 };
 
 /* What the user gave for each row of the table. */

@@ -123,7 +123,7 @@ static bool replaces_disturbed(struct runner *runner, const struct step *step,
 	AUTO_FREE char *causes = NULL;
 	double share;
 
-	if (sample->error || !sample_is_taken(sample))
+	if (!plan->settings.retakes || sample->error || !sample_is_taken(sample))
 		return false;
 	share = disturbance_share(sample, swaps);
 	if (!(share >= RETAKEN_FROM_SHARE) ||

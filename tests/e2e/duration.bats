@@ -25,7 +25,7 @@ remember() {
 	equal "$(cut -d : -f 1 end | xargs)" "Time For less time Space For less space"
 	grep -Ex 'Time: about [0-9ms]+, going by built-in figures\.' end
 	equal "$(ls -A "$XDG_CACHE_HOME")" ""
-	contains "$(says Time --set compile.scale=1000 --cpus 1 no_load)" "about 5h"
+	contains "$(says Time --set compile.scale=1000 --cpus 1 no_load)" "about 9h"
 }
 
 @test "only the options that apply are named" {
@@ -36,12 +36,12 @@ remember() {
 	equal "$(says 'For less space' no_load)" ""
 }
 
-@test "--remake is named where it saves space" {
+@test "remaking is named where it saves space" {
 	need_loops
-	equal "$(says 'For less space' --fs ext2,ext4 --size 100M no_load)" "--remake, --size, fewer filesystems."
-	contains "$(says Space --fs ext2,ext4 --size 100M no_load)" "200M of"
-	equal "$(says 'For less space' --fs ext2,ext4 --size 100M --remake no_load)" "--size."
-	contains "$(says Space --fs ext2,ext4 --size 100M --remake no_load)" "100M of"
+	equal "$(says 'For less space' --fs ext2,ext4 --size 100M --no-remake no_load)" "remaking filesystems, --size, fewer filesystems."
+	contains "$(says Space --fs ext2,ext4 --size 100M --no-remake no_load)" "200M of"
+	equal "$(says 'For less space' --fs ext2,ext4 --size 100M no_load)" "--size."
+	contains "$(says Space --fs ext2,ext4 --size 100M no_load)" "100M of"
 }
 
 @test "a command's time is unknown until it has run, and again after clean --cache" {
