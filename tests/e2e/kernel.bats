@@ -58,7 +58,7 @@ configured() {
 			echo "${KBUILD_CFLAGS:+kbuild}-$tree $PWD $made $(md5sum <$made)" >>'"$PWD"'/calls
 		esac'
 	mkdir target
-	MAKEFLAGS='-n -j1' measure -n 2 --dir target --job kernel --set kernel.args=CC=own-gcc \
+	MAKEFLAGS='-n -j1' measure -n 2 --dir target --job kernel --set 'kernel.args=CC=own-gcc HOSTCFLAGS=-O0' \
 		--set 'kernel.target=init/version.o lib/math/' no_load
 	equal "$(cell no_load runs)" 2
 	objects=$(awk '$1 == "kbuild-whole" { print $3, $4 }' calls | sort)
