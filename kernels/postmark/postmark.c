@@ -1,10 +1,12 @@
 /* postmark: Jeffrey Katcher's benchmark of many small files, as a mail or news server has them. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "kernels/jobs.h"
 #include "kernels/postmark/run.h"
 #include "kernels/postmark/settings.h"
 #include "lib/fs/file.h"
+#include "lib/util/map.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "lib/workload/metric.h"
@@ -62,21 +64,25 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	return 0;
 }
 
-/* A plan asks many times, so the last answer is kept. */
+/* A plan asks many times, so the answers are kept. */
 static struct space_need remembered_peak(const struct param_value *values)
 {
-	static struct space_need peak;
-	static char *known;
+	static struct map bytes;
+	static struct map files;
 	AUTO_STRV struct strv texts = { 0 };
-	char *settings;
+	AUTO_FREE char *key = NULL;
 
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
 		strv_add(&texts, values[i].text);
-	settings = strv_join(&texts, "\n");
-	if (!known || !text_is(known, settings))
-		peak = postmark_peak(values);
-	text_replace(&known, settings);
-	return peak;
+	key = strv_join(&texts, "\n");
+	if (map_get(&bytes, key, strlen(key)) == UNKNOWN) {
+		const struct space_need peak = postmark_peak(values);
+
+		map_put(&bytes, key, strlen(key), (int64_t)peak.scratch_bytes);
+		map_put(&files, key, strlen(key), (int64_t)peak.files);
+	}
+	return (struct space_need){ .scratch_bytes = (uint64_t)map_get(&bytes, key, strlen(key)),
+				    .files = (uint64_t)map_get(&files, key, strlen(key)) };
 }
 
 static struct space_need space_need(const struct workspace *space)

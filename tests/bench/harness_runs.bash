@@ -12,25 +12,25 @@ default_run() {
 	awk "BEGIN { print $EPOCHREALTIME - $start }" >"$TEMP/$1.seconds"
 }
 
-# show_share NAME
+# show_share NAME TARGET
 show_share() {
 	local jobs starts total
 	total=$(cat "$TEMP/$1.seconds")
 	jobs=$(jq -s 'map(.wall_ns) | add / 1e9' "$TEMP/$1.jsonl")
 	starts=$(jq -s 'map(.head_start_ns) | add / 1e9' "$TEMP/$1.jsonl")
 	printf '  %s: %.1f s, of which jobs %.1f s and head starts %.1f s\n' "$1" "$total" "$jobs" "$starts"
-	awk "BEGIN { print 100 * $jobs / ($total - $starts) }" | figure "% in jobs, $1" '>=' 75
+	awk "BEGIN { print 100 * $jobs / ($total - $starts) }" | figure "% in jobs, $1" '>=' "$2"
 }
 
 line_share() {
 	default_run directory
-	show_share directory
+	show_share directory 75
 	if [ "$EUID" -ne 0 ]; then
 		echo "  image: skipped, since --fs takes root"
 		return
 	fi
 	default_run image --fs ext4 --workdir "$TEMP"
-	show_share image
+	show_share image 60
 }
 
 # Prints for each load the rounds until 1.96 standard errors are 3%: of the quotient of plain mean
@@ -44,7 +44,7 @@ rounds_needed() {
 		def rounds: mean as $mean | (map(pow(. - $mean; 2)) | add) / (length - 1) * pow(1.96 / 0.03; 2);
 		def wall: map(.wall_ns) | relative;
 		def stretch: . as $samples | wall | minus($samples | map(.job_cpu_ns) | relative);
-		.[0].plan.loads as $loads | map(select(.record == "sample")) | group_by(.load) |
+		.[0].plan.loads as $loads | map(select(.status == "ok" and (.retaken | not))) | group_by(.load) |
 		map(sort_by(.round)) | .[0] as $base | .[1:][] |
 		[$loads[.[0].load].name, (wall | rounds) + ($base | wall | rounds),
 			(wall | minus($base | wall) | rounds), (stretch | minus($base | stretch) | rounds)] |

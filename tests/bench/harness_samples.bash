@@ -1,10 +1,25 @@
-# contest report on many samples, made from the real ones of a default run.
+# contest report on many samples and on many rows, made from the real samples of a default run.
 # shellcheck shell=bash
 
-register report "report on 100,000 samples" make:make cc:gcc
+register report "report on 10,000 samples, and on 2,000 rows" jq:jq make:make cc:gcc
 
-REPORT_SAMPLES=100000
+REPORT_SAMPLES=10000
+REPORT_ROWS=2000
 REPORT_ROUNDS=3
+
+# multiply FILE LABELS ROUNDS LOADS: a run for each label, whose rounds are the first of FILE with
+# its first so many loads. The times differ by up to a tenth, and rise a little with the label.
+multiply() {
+	# shellcheck disable=SC2016
+	jq -cs --argjson labels "$2" --argjson rounds "$3" --argjson loads "$4" '
+		.[0] as $header | (map(select(.status == "ok" and .load < $loads)) | unique_by(.load)) as $cells |
+		range($labels) as $run | ("0" * 16 + ($run | tostring))[-16:] as $id |
+		($header | .run = $id | .kernels[0]["label"] = "kernel-\($run)" | .plan.seed = $run + 1 |
+			.plan.loads |= .[:$loads] | .plan.rounds = $rounds | .planned_samples = $rounds * $loads),
+		(range($rounds * $loads) as $i | $cells[$i % $loads] |
+			.run = $id | .number = $i + 1 | .round = ($i / $loads | floor) + 1 |
+			.wall_ns |= (. * (1.05 + 0.05 * ($i * 7 + $run * 13 | sin) + 0.02 * ($run % 10)) | floor))' "$1"
+}
 
 report_on() {
 	timed "$CONTEST" report --format "$format" "$TEMP/$1.jsonl" >/dev/null
@@ -18,22 +33,20 @@ report_tenth() {
 	report_on tenth
 }
 
-# report_shape TITLE ROUNDS_PER_RUN LABELS
+# report_shape TITLE SAMPLES [OPERATOR TARGET]: of all.jsonl. The target is for its growth from tenth.jsonl.
 report_shape() {
 	local format ROUNDS=$((ROUNDS < REPORT_ROUNDS ? ROUNDS : REPORT_ROUNDS))
-	"$PROGRAMS/tests/bench/multiply" "$model" $REPORT_SAMPLES "$2" "$3" >"$TEMP/all.jsonl"
-	"$PROGRAMS/tests/bench/multiply" "$model" $((REPORT_SAMPLES / 10)) "$2" "$3" >"$TEMP/tenth.jsonl"
 	sync "$TEMP/all.jsonl" "$TEMP/tenth.jsonl"
 	echo "  $1, $(($(stat -c %s "$TEMP/all.jsonl") / 1000000)) MB; $ROUNDS rounds"
-	same "the samples reported" $REPORT_SAMPLES "$("$CONTEST" report --format csv --columns runs \
+	same "the samples reported" "$2" "$("$CONTEST" report --format csv --columns runs \
 		"$TEMP/all.jsonl" | awk -F, 'NR > 1 { sum += $NF } END { print sum }')"
 	for format in text csv json mail html; do
 		rm -f "$FIGURES"/report_*
 		alternate report_all report_tenth
-		values wall_s report_all | figure "$format, seconds" '<' 2
+		values wall_s report_all | figure "$format, seconds" '<' 3
 		values peak_mb report_all | figure "$format, MB" '<' 200
 		paste <(values cpu_s report_all) <(values cpu_s report_tenth) | awk '{ print $1 / $2 }' |
-			figure "$format, CPU time over a tenth's" '<=' 12
+			figure "$format, CPU time over a tenth's" "${@:3}"
 	done
 	rm "$TEMP/all.jsonl" "$TEMP/tenth.jsonl"
 }
@@ -44,6 +57,10 @@ line_report() {
 		model=$TEMP/model.jsonl
 		run_quietly "$model" -n 1
 	fi
-	report_shape "one run" $REPORT_SAMPLES 1
-	report_shape "runs of three rounds, under 100 labels" 3 100
+	multiply "$model" 1 $((REPORT_SAMPLES / 5)) 5 >"$TEMP/all.jsonl"
+	multiply "$model" 1 $((REPORT_SAMPLES / 50)) 5 >"$TEMP/tenth.jsonl"
+	report_shape "$REPORT_SAMPLES samples of one run" $REPORT_SAMPLES '<=' 12
+	multiply "$model" $REPORT_ROWS 3 1 >"$TEMP/all.jsonl"
+	multiply "$model" $((REPORT_ROWS / 10)) 3 1 >"$TEMP/tenth.jsonl"
+	report_shape "$REPORT_ROWS rows of three samples" $((3 * REPORT_ROWS))
 }

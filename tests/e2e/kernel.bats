@@ -296,6 +296,20 @@ CONFIG_SYSTEM_REVOCATION_KEYS=own.pem CONFIG_MODULE_SIG_KEY=certs/signing_key.pe
 	[ ! -r /proc/config.gz ] || contest run --dry-run "${SMALL[@]}" --set kernel.config=/proc/config.gz
 }
 
+@test "a guest builds with the host's /proc/config.gz" {
+	need_kernel_tools
+	need_uml
+	[ -r /proc/config.gz ] || skip "needs /proc/config.gz"
+	small_tree
+	# The guest cannot write to the host's files.
+	sed -i 's/^note = .*/note = true/; s/^olddefconfig: .*/olddefconfig: ;/' linux/Makefile
+	set -- -n 1 --guest uml --fs ext2 --size 128M --job kernel --set kernel.source=linux \
+		--set kernel.config=/proc/config.gz --set kernel.space=16M no_load
+	measure "$@"
+	equal "$(cell no_load config_given)" "$(zgrep -cE '^CONFIG_|^# CONFIG_.* is not set$' /proc/config.gz)"
+	refused "a guest would read its own" "$@" --set kernel.tree=full
+}
+
 @test "a configuration for another architecture is refused, unless kernel.args names that" {
 	need_kernel_tools
 	compiling_tree
