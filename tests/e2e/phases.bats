@@ -20,8 +20,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=unhurried
 @test "scan shows what came from the device, and what access times wrote" {
 	need_types ext4
-	measure -n 2 --fs ext4:strictatime --fs ext4:noatime --fs ext4,tmpfs --job scan --set scan.size=8M \
-		cacherun
+	measure -n 2 --fs ext4:strictatime --fs ext4:noatime --fs ext4,tmpfs --size 64M --no-remake \
+		--job scan --set scan.size=8M cacherun
 	between 95 100 "$(cell no_load cold_device_pct ext4)"
 	between 0 2 "$(cell no_load warm_device_pct ext4)" "$(cell cacherun cold_device_pct ext4)"
 	lacks "$(cell no_load notes ext4)" "not cold"
@@ -36,7 +36,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=unhurried
 @test "under relatime no sample writes access times, even where they are whole seconds" {
 	need_types ext4
-	measure -n 1 --fs ext4 --mkfs 'ext4=-I 128' --job scan --set scan.size=8M
+	measure -n 1 --fs ext4 --mkfs 'ext4=-I 128' --size 64M --job scan --set scan.size=8M
 	between 0 50 "$(cell no_load cold_written_kib)" "$(cell no_load warm_written_kib)"
 }
 
@@ -44,7 +44,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "a first sample updates no access times that later ones would not" {
 	need_types ext4
 	list='find "$CONTEST_TARGET"/../.contest-*/*/kept -type f -printf "%p %A@\n" | sort'
-	measure -n 1 --fs ext4 --set compile.scale=0.01 ctar_load --set ctar_load.size=1M --warmup 0.1 \
+	measure -n 1 --fs ext4 --size 64M --set compile.scale=0.01 ctar_load --set ctar_load.size=1M --warmup 0.1 \
 		--before "$list >>'$PWD/before'" --after "$list >>'$PWD/after'"
 	grep -q '/compile/kept/.*\.h ' before
 	cmp before after
@@ -64,10 +64,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "fileops has a row for each step and a column for each target, against a reference" {
 	mkdir a b
 	# Warm, because each cold step would wait for all that others have written to this disk.
-	measure --dir a --dir b --job fileops --set fileops.scale=0.002 --cache warm
-	equal "$(cell no_load runs | xargs) $(samples '.phases | length' | sort -u)" "5 5 25"
+	measure -n 3 --dir a --dir b --job fileops --set fileops.scale=0.002 --cache warm
+	equal "$(cell no_load runs | xargs) $(samples '.phases | length' | sort -u)" "3 3 25"
 	between 0.9999 1.0001 "$(jq -n --argjson ms "$(jq '.cells[0].unzip_ms' report.json)" \
-		"$(samples 'select(.target == 0) | .phases.unzip.wall_ns' | sort -n | sed -n 3p) / 1e6 / \$ms")"
+		"$(samples 'select(.target == 0 and (.retaken | not)) | .phases.unzip.wall_ns' | sort -n | sed -n 2p) / 1e6 / \$ms")"
 	equal "$(contest report out.jsonl | grep -cE '^ +[0-9]+ [a-z].* [0-9.]+ \(1\.00\)~? +[0-9.]+ \([0-9.]+\)~?$')" 25
 	contains "$(contest report out.jsonl)" "13 create a file of 264K"
 	contest report --format json --reference "$(jq -r '.cells[1].fs' report.json)" out.jsonl |
@@ -79,8 +79,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "picked steps alone are timed, start cold, really copy, and write what cannot be compressed" {
 	need_types btrfs
 	set -- -n 1 --fs btrfs:compress-force=zstd --size 256M --job fileops --set fileops.steps=copy_small,read_small
-	measure "$@"
-	equal "$(samples '.phases | keys[]' | xargs)" "copy_small read_small"
+	measure "$@" cacherun
+	between 0 0.5 "$(cell cacherun read_small_read_mib)"
+	equal "$(samples 'select(.load == 0) | .phases | keys[]' | xargs)" "copy_small read_small"
 	between 8 8.5 "$(cell no_load copy_small_read_mib)" "$(cell no_load read_small_read_mib)"
 	between 8 9.5 "$(cell no_load copy_small_written_mib)"
 	between 0 0.5 "$(cell no_load read_small_written_mib)"
@@ -101,7 +102,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	for job in "postmark config=settings .created_alone == 50" "scan size=1M .cold_device_pct >= 95" \
 		"fileops scale=0.001 .zip_ms > 0 and .zip_ms < .time_s * 1000 and .find_files_read_mib > 0"; do
 		read -r name setting claim <<<"$job"
-		measure -n 1 --guest uml --fs jfs --cache drop --warmup 0 --job "$name" --set "$name.$setting" fsync_load
+		measure -n 1 --guest uml --fs jfs --size 64M --cache drop --warmup 0 --job "$name" --set "$name.$setting" fsync_load
 		jq -e ".cells[1] | .load == \"fsync_load\" and $claim" report.json
 	done
 }
