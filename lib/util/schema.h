@@ -66,16 +66,16 @@ enum scope {
 
 struct member {
 	const char *key; /* in JSON */
-	enum member_type type;
 	size_t offset;
 	uint32_t flags;
 	enum identity identity;
+	enum member_type type;
+	enum scope scope; /* of a setting */
 	const char *const *choices; /* "" first, and NULL last */
 	const struct schema *schema; /* of an object, or of a list's elements */
 	size_t count_offset; /* of a list */
 
 	/* Only for a setting, which the user gives as an option. */
-	enum scope scope;
 	const char *option; /* that of a flag turns it off if it starts with "no-" */
 	char letter;
 	const char *preset; /* NULL: none, or what the plan works out */
