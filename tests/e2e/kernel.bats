@@ -168,7 +168,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	set -- "${SMALL[@]}" --quiet --set kernel.args=CC=own-gcc
 	begun() { [ "$(find . -maxdepth 1 -name 'began.*' | wc -l)" -eq "$1" ]; }
 	for run in 0 1 2; do
-		contest run "$@" --out "$run.jsonl" 3>&- &
+		CONTEST_LOCK=$WORK$run contest run "$@" --out "$run.jsonl" 3>&- &
 		pids[run]=$!
 	done
 	await begun 3
