@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Real guests of both kinds, with tiny jobs. GUEST_KERNEL is an unpacked kernel package.
+# A boot costs 2 s of CPU time, and an emulated one 14 s, so each run serves several checks.
 # bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
@@ -17,37 +18,80 @@ need_qemu() {
 # Has the guest's kernel log the type under the job, which is then recorded with the sample.
 SAY_TYPE='echo "<3>type $(findmnt -no FSTYPE -T .)" >/dev/kmsg'
 
-# The engine's first process, which is a grandchild of contest's.
-engine_of() {
-	pgrep -P "$(pgrep -d, -P "$1" contest-keeper)" linux.uml
+SMALL=(--guest uml --memory 64M --size 16M)
+
+# child_of PID NAME: an engine or a disk's helper, which is a grandchild of contest's.
+child_of() {
+	pgrep -P "$(pgrep -d, -P "$1" contest-keeper)" "$2"
 }
 
-@test "an ordinary user compares filesystems that the host lacks" {
+# Where KVM hangs, that costs 5 s at every boot. Once a test has found it so, the others get an error.
+with_working_kvm() {
+	if [ -e "$BATS_FILE_TMPDIR/no-kvm" ] && [ -e /dev/kvm ] && unshare -m true 2>/dev/null; then
+		unshare -m sh -c 'mount --bind /dev/null /dev/kvm && exec "$@"' - "$@"
+	else
+		"$@"
+	fi
+}
+
+# Writes the script "attempts", which remounts the host's root and must fail to change it.
+tempt_with_files() {
+	mkdir -m 777 host host/empty
+	echo mine >host/file
+	chmod 666 host/file
+	[ "$(id -u)" -ne 0 ] || chown -R 65534 host
+	HOST_FILES=$(host_files)
+	cat >attempts <<-EOF
+		mkdir /tmp/attempted || exit 0
+		mount -o remount,rw / && grep '^[^ ]* / hostfs rw' /proc/mounts && cd "$PWD/host" || exit 1
+		for attempt in 'echo x >new' 'echo x >>file' ': >file' 'truncate -s 1 file' 'rm file' \\
+			'mv file moved' 'ln file link' 'ln -s file link' 'mkfifo fifo' 'mkdir made' \\
+			'rmdir empty' 'chmod 600 file' 'chown 1 file' 'touch -cd yesterday file'; do
+			! (eval "\$attempt") || exit 1
+		done
+	EOF
+}
+
+host_files() {
+	find host -printf '%p %m %U %s %T@ %C@\n'
+}
+
+@test "an ordinary user compares filesystems that the host lacks, and cannot change the host" {
 	need_uml
-	as_user contest run -q -n 1 --out out.jsonl --format json --guest uml --memory 128M \
-		--fs ext3,reiser,jfs,xfs,f2fs,tmpfs --command "$SAY_TYPE" >report.json
-	equal "$(samples '"\(.target) \(.kernel_log)"' | sort | cut -d' ' -f3 | xargs)" \
+	tempt_with_files
+	# As a kmod that is built for /usr/lib/modules.
+	printf '#!/bin/sh\nbase=$1; shift; exec %s "$base/usr" "$@"\n' "$(command -v modprobe)" >"$WORK/modprobe"
+	chmod +x "$WORK/modprobe"
+	LARGE=$(seq 9000) as_user contest run -q -n 1 --out out.jsonl --format json --guest uml \
+		--memory 128M --size 300M --fs ext3,reiser,jfs,xfs,f2fs,tmpfs --command "$SAY_TYPE" \
+		--set command.prepare="sh $PWD/attempts && "'[ ${#LARGE} = 43892 ] && : >"$TMPDIR/file"' >report.json
+	equal "$(samples 'select(.status == "ok") | "\(.target) \(.kernel_log)"' | sort | cut -d' ' -f3 | xargs)" \
 		"ext3 reiserfs jfs xfs f2fs tmpfs"
 	equal "$(cell no_load engine jfs) $(cell no_load kernel jfs)" "uml $(linux.uml --version)"
 	equal "$(cell no_load disk | xargs)" "host host host host host"
 	contains "$(contest report out.jsonl)" "User-Mode Linux: it has one CPU"
-	equal "$(ls -A)" $'out.jsonl\nreport.json'
+	equal "$(ls -A | xargs)" "attempts host out.jsonl report.json"
+	equal "$(host_files)" "$HOST_FILES"
+	[ ! -e /tmp/attempted ]
 }
 
-@test "every load works in a guest, at the size of its memory" {
+@test "every load works in a guest, at the size of its memory, and root cannot change the host" {
 	need_uml
-	measure -n 1 --guest uml --memory 96M --fs jfs -j 1 --set compile.scale=0.01 --warmup 1 \
-		ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
-		--set ctar_load.size=8M --set xtar_load.size=8M
+	tempt_with_files
+	measure -n 1 --guest uml --memory 64M --size 256M --fs jfs -j 1 --set compile.scale=0.01 \
+		--warmup 0.3 ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
+		--set ctar_load.size=8M --set xtar_load.size=8M --before "sh $PWD/attempts"
+	equal "$(host_files)" "$HOST_FILES"
 	equal "$(jq '[.cells[] | select(.loads > 0 and .ratio > 0)] | length' report.json)" 6
-	equal "$(cell io_load load_params) $(cell io_load unreached)" "size=96M, sync=none 0"
-	equal "$(cell read_load load_params) $(cell read_load unreached)" "size=96M, sync=none 0"
-	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device')" "vda vdb"
+	equal "$(cell io_load load_params) $(cell io_load unreached)" "size=64M, sync=none 0"
+	equal "$(cell read_load load_params) $(cell read_load unreached)" "size=64M, sync=none 0"
+	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device' | uniq)" "vda vdb"
 	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
 	contains "$(contest report out.jsonl)" "; job on other-disk):"
 	contains "$(contest report --format mail out.jsonl)" $'contest: compile on jfs\n'
-	contains "$(contest report --format html out.jsonl)" "compile on jfs</"
-	lacks "$(contest report --format html out.jsonl | sed -n '/class=heat/,/<.table>/p')" "row>other-disk"
+	html=$(contest report --format html out.jsonl)
+	contains "$html" "compile on jfs</"
+	lacks "$(sed -n '/class=heat/,/<.table>/p' <<<"$html")" "row>other-disk"
 }
 
 @test "mem_load is bounded by a guest's memory, or by a delegated cgroup v2, and can use swap" {
@@ -67,17 +111,10 @@ engine_of() {
 		swapoff swap
 		rmdir /sys/fs/cgroup/scope
 	EOF
-	measure -n 1 --guest uml --memory 128M --cache warm --warmup 0 mem_load \
+	measure -n 1 --guest uml --memory 128M --size 256M --cache warm --warmup 0 mem_load \
 		--set command.prepare="sh $PWD/inner" --command 'sleep 0.5'
 	equal "$(cell mem_load load_params)" "budget=128M, percent=110, backing=file"
 	jq -e '.cells[] | select(.load == "mem_load") | .loads >= 0.1 and .lcpu_pct > 0' report.json
-}
-
-@test "a guest gets the user's environment, however large" {
-	need_uml
-	LARGE=$(seq 9000) measure -n 2 --guest uml \
-		--command '[ "$LARGE" = "$(seq 9000)" ] && touch "$TMPDIR/file"'
-	equal "$(cell no_load runs)" 2
 }
 
 @test "the kernel job works in a guest, which cannot write to the host" {
@@ -87,45 +124,25 @@ engine_of() {
 	touch linux/Kconfig
 	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
 	tar -czf linux.tgz linux
-	measure -n 2 --guest uml --fs reiserfs --remake --job kernel --set kernel.source=linux.tgz \
-		--set kernel.tree=full --warmup 0 xtar_load
+	measure -n 2 --guest uml --memory 128M --size 128M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
+		--set kernel.tree=full --warmup 0 xtar_load --set xtar_load.size=1M
 	equal "$(cell xtar_load runs)" 2
 	[ ! -e escaped ]
-}
-
-@test "a job that remounts the host's root still cannot change it, with or without root" {
-	need_uml
-	mkdir -m 777 host host/empty
-	echo mine >host/file
-	chmod 666 host/file
-	[ "$(id -u)" -ne 0 ] || chown -R 65534 host
-	before=$(find host -printf '%p %m %U %s %T@ %C@\n')
-	cat >attempts <<-EOF
-		mount -o remount,rw / && grep '^[^ ]* / hostfs rw' /proc/mounts && cd "$PWD/host" || exit 1
-		for attempt in 'echo x >new' 'echo x >>file' ': >file' 'truncate -s 1 file' 'rm file' \\
-			'mv file moved' 'ln file link' 'ln -s file link' 'mkfifo fifo' 'mkdir made' \\
-			'rmdir empty' 'chmod 600 file' 'chown 1 file' 'touch -cd yesterday file'; do
-			! sh -c "\$attempt" || exit 1
-		done
-	EOF
-	for who in env as_user; do
-		"$who" contest run -q -n 1 --guest uml --memory 64M --command "sh $PWD/attempts"
-		rm -r results
-		equal "$(find host -printf '%p %m %U %s %T@ %C@\n')" "$before"
-	done
 }
 
 @test "two guests take turns, and each has its own baseline" {
 	need_uml
 	need_qemu
 	measure -n 2 --guest "uml:$(command -v linux.uml)" --guest "qemu:$KERNEL" --label a --label b \
-		--memory 256M --cpus 1 --fs jfs,btrfs --disk hdd --command "$SAY_TYPE" --warmup 0 \
-		--load-command 'sleep 1'
-	equal "$(samples .kernel | uniq | xargs)" "0 1 0 1"
-	equal "$(samples 'select(.status == "ok") | "\(.kernel) \(.target) \(.kernel_log)"' | sort -u | xargs)" \
-		"0 0 type jfs 0 1 type btrfs 1 0 type jfs 1 1 type btrfs"
-	equal "$(samples 'select(.status == "ok") | .facts.write_cache' | sort -u)" "write back"
+		--memory 256M --cpus 1 --fs jfs,reiserfs --size 64M --no-remake --disk hdd --warmup 0 --cache warm \
+		--command 'read -r type <type; echo "<3>$type" >/dev/kmsg' cacherun \
+		--set command.prepare='stat -fc "type %T" . >type'
 	acceleration=$(header '.kernels[1].acceleration')
+	[ "$acceleration" = kvm ] || touch "$BATS_FILE_TMPDIR/no-kvm"
+	equal "$(samples '"\(.round):\(.kernel)"' | uniq | xargs)" "1:0 1:1 2:1 2:0"
+	equal "$(samples 'select(.status == "ok") | "\(.kernel) \(.target) \(.kernel_log | split("\n")[0])"' | sort -u | xargs)" \
+		"0 0 type jfs 0 1 type reiserfs 1 0 type jfs 1 1 type reiserfs"
+	equal "$(samples 'select(.status == "ok") | .facts.write_cache' | sort -u)" "write back"
 	equal "$(cell no_load row jfs | xargs)" "a uml jfs b qemu/$acceleration jfs"
 	equal "$(header '.kernels[1] | .release + " " + .accounting')" "$RELEASE cgroup v2"
 	jq -e '.cells | group_by(.row) | length == 4 and
@@ -140,19 +157,19 @@ engine_of() {
 	mkdir -p "$tree/arch/x86/boot" "$tree/include/config"
 	cp "$IMAGE_FILE" "$tree/arch/x86/boot/bzImage"
 	echo "$RELEASE" >"$tree/include/config/kernel.release"
-	cp -rs "$MODULES"/kernel/{fs,net,lib,crypto,drivers} "$tree"
-	(cd "$tree" && find . -name '*.ko*' | grep -E '/(virtio|9p|netfs|fscache|xfs)|crc' |
-		sed 's/\.ko$/.o/' | cut -c3- >modules.order)
+	(cd "$MODULES/kernel" && find . -name '*.ko*' | grep -E '/(virtio|9p|netfs|fscache|xfs)|crc' |
+		cut -c3- | tee "$WORK/modules" | xargs cp --parents -t "$WORK/run/$tree")
+	sed 's/\.ko$/.o/' "$WORK/modules" >"$tree/modules.order"
 	[ ! -e "$tree/fs/9p/9p.ko" ] || {
-		xz -f --check=crc32 "$tree/fs/9p/9p.ko"
+		xz -0 --check=crc32 "$tree/fs/9p/9p.ko"
 		sed -i 's,9p/9p.o,9p/9p.ko.xz,' "$tree/modules.order"
 	}
 	before=$(find "$tree" | cksum)
 	mkfs.ext2 -q "$DEVICE"
 	refused "give --wipe" --guest "qemu:$tree" --fs xfs --device "$DEVICE"
 	refused "--device needs --guest qemu" --guest uml --fs xfs --device "$DEVICE" --wipe
-	measure -n 1 --guest "qemu:$tree" --cpus 1 --memory 256M --fs xfs --device "$DEVICE" --wipe \
-		--command 'printf "from the %s" guest >file'
+	with_working_kvm contest run -q -n 1 --out out.jsonl --guest "qemu:$tree" --cpus 1 --memory 256M \
+		--fs xfs --device "$DEVICE" --wipe --command 'printf "from the %s" guest >file' >/dev/null
 	grep -qa 'from the guest' "$IMAGE"
 	equal "$(samples .facts.device) $(wipefs "$DEVICE")" "vda "
 	contest run --dry-run --guest "qemu:$tree" --fs xfs --device "$DEVICE" --command true
@@ -163,7 +180,8 @@ engine_of() {
 	need_qemu
 	[ ! -d "/lib/modules/$RELEASE" ] || skip "this kernel's modules are installed"
 	cp "$IMAGE_FILE" bare
-	exits 1 "the kernel needs 9P_FS" contest run --guest qemu:bare --command true
+	exits 1 "the kernel needs 9P_FS" with_working_kvm contest run --guest qemu:bare --cpus 1 --memory 256M \
+		--size 16M --command true
 	equal "$(ls -A)" bare
 }
 
@@ -171,13 +189,13 @@ engine_of() {
 	need_uml
 	printf '#!/bin/sh\n' >"$WORK/mkfs.nosuchfs"
 	chmod +x "$WORK/mkfs.nosuchfs"
-	exits 1 "no nosuchfs driver" contest run --guest uml --fs nosuchfs --command true
+	exits 1 "no nosuchfs driver" contest run "${SMALL[@]}" --fs nosuchfs --command true
 	contains "$ERR" "its console ends"
 }
 
 @test "a kernel warning is recorded with its sample, and a panic is reported and costs one sample" {
 	need_uml
-	measure -n 3 --guest uml --memory 64M --command '
+	measure -n 3 "${SMALL[@]}" --no-remake --command '
 		echo >>count
 		case $(wc -l <count) in
 		2) echo "<4>WARNING: CPU: 0 at fs/test.c" >/dev/kmsg ;;
@@ -199,7 +217,7 @@ engine_of() {
 	printf '#!/bin/sh\necho c >/proc/sysrq-trigger\n' >"$WORK/mkfs.jfs"
 	printf '#!/bin/sh\necho no such luck; exit 1\n' >"$WORK/mkfs.reiserfs"
 	chmod +x "$WORK"/mkfs.*
-	exits 1 "4 samples failed" measure -n 2 --guest uml --memory 64M --size 64M \
+	exits 1 "4 samples failed" measure -n 2 --guest uml --memory 64M --size 64M --no-remake --disk cached \
 		--fs jfs,ext2,reiserfs --command true
 	equal "$(cell no_load runs | xargs)" "0 2 0"
 	equal "$(samples 'select(.target == 0) | .attempt' | xargs)" "1 2 3 null"
@@ -208,76 +226,90 @@ engine_of() {
 
 @test "a guest whose timers stall gives no time, but one that is merely busy does" {
 	need_uml
-	# Nothing else in the guest runs while this spins.
-	measure -n 1 --guest uml --memory 64M \
-		--command 'chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true'
-	equal "$(samples .status)" ok
-	contest run -q -n 2 --out stalled.jsonl --guest uml --memory 64M --disk cached \
-		--command 'sleep 0.8' >table 2>errors 3>&- &
+	# In the first round nothing else in the guest runs while the job spins.
+	contest run -q -n 2 --out out.jsonl "${SMALL[@]}" --no-remake --disk cached --command '
+		mkdir spun || exec sleep 0.8
+		chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true' \
+		>table 2>errors 3>&- &
 	PID=$!
-	await grep -qs '"sample"' stalled.jsonl
+	await grep -qs '"status":"ok"' out.jsonl
 	# Now and then, it sleeps on for 0.6 s when it is woken.
-	strace -qq -o /dev/null -p "$(engine_of "$PID")" -e inject=rt_sigsuspend:delay_exit=600000:when=5+5 \
-		-e trace=rt_sigsuspend 3>&- &
+	strace -qq -o /dev/null -p "$(child_of "$PID" linux.uml)" -e trace=rt_sigsuspend \
+		-e inject=rt_sigsuspend:delay_exit=600000:when=5+5 3>&- &
 	exited 1 "$PID"
 	contains "$(cat errors)" "the guest stalled"
-	equal "$(jq -r 'select(.round == 2) | "\(.attempt):\(.wall_ns)"' stalled.jsonl | xargs)" \
-		"1:null 2:null 3:null"
+	lacks "$(samples 'select(.round == 1) | .error')" stalled
+	equal "$(samples 'select(.round == 2) | "\(.attempt):\(.wall_ns)"' | xargs)" "1:null 2:null 3:null"
 }
 
-@test "the same kernel twice gives two rows, with equal memory and its set-up's warnings" {
+# start_lingering SAMPLES OPTION...: sets PID to a run that has taken so many, and waits in the next.
+start_lingering() {
+	contest run -q --out out.jsonl --format json "${SMALL[@]}" --no-remake "${@:2}" \
+		>report.json 2>errors 3>&- &
+	PID=$!
+	await has_good_samples "$1"
+}
+
+has_good_samples() {
+	[ -e out.jsonl ] && [ "$(grep -c '"status":"ok"' out.jsonl)" -ge "$1" ]
+}
+
+@test "the same kernel twice gives two rows, each pinned apart from its disk's helper, until INT" {
 	need_uml
-	measure -n 1 --guest uml --guest uml --memory 64M --command true \
+	start_lingering 2 -n 2 --guest uml --before '[ $CONTEST_ROUND = 1 ] || sleep 98761' --command true \
 		--set command.prepare='echo "<3>early" >/dev/kmsg'
+	cpus_of() { taskset -p "$(child_of "$PID" "$1" | head -n 1)" | sed 's/.* /0x/'; }
+	guest=$(cpus_of linux.uml)
+	helper=$(cpus_of qemu-storage)
+	kill -INT "$PID"
+	exited 130 "$PID"
 	release=$(linux.uml --version)
 	equal "$(cell no_load row | xargs)" "$release uml $release uml #2"
 	equal "$(header '.kernels[].memory_bytes' | uniq | wc -l)" 1
-	equal "$(samples .kernel_log | uniq)" "(before the sample) early"
+	equal "$(samples '.kernel_log // empty' | uniq)" "(before the sample) early"
+	[ "$(nproc)" -eq 1 ] || equal "$((guest & (guest - 1))) $((guest & helper))" "0 0"
 }
 
-# Starts a run that stays in its second sample, and sets PID.
-start_lingering() {
-	rm -f out.jsonl
-	contest run -q --out out.jsonl --guest uml --memory 64M "$@" \
-		--command 'mkdir once || sleep 999' >table 2>errors 3>&- &
-	PID=$!
-	await grep -qs '"sample"' out.jsonl
-}
-
-@test "a stuck filesystem and a guest that hangs are given up, and the sample is taken again" {
+@test "a stuck filesystem, a guest that hangs and a slow step are given up; KILL leaves no guest" {
 	need_uml
-	export CONTEST_WATCHDOG=3s
-	exits 0 "the kernel hangs" measure -n 2 --guest uml --memory 64M \
-		--command 'mkdir once || { fsfreeze -f . && touch file; }'
-	equal "$(samples .status | xargs)" "ok failed ok"
-	start_lingering -n 2
-	kill -STOP "$(engine_of "$PID")"
-	exited 0 "$PID"
-	contains "$(cat errors)" "no sign of life for 3"
-	equal "$(samples .status | xargs)" "ok failed ok"
+	# A sample that is taken again finds a new filesystem, without the first round's directory.
+	CONTEST_WATCHDOG=2s start_lingering 2 -n 5 --timeout 9 --command true --before '
+		mkdir "$CONTEST_TARGET/used" && exit
+		case $CONTEST_ROUND in
+		2) fsfreeze -f "$CONTEST_TARGET" && touch "$CONTEST_TARGET/file" ;;
+		*) sleep 98761 ;;
+		esac'
+	contains "$(cat errors)" "the kernel hangs"
+	kill -STOP "$(child_of "$PID" linux.uml)"
+	await has_good_samples 3
+	contains "$(cat errors)" "no sign of life for 2"
+	await grep -q -- "--before ran past --timeout" errors
+	kill -KILL "$PID"
+	exited 137 "$PID"
+	equal "$(samples 'select(.disturbed | not) | .status' | xargs)" "ok failed ok failed ok failed"
 }
 
-@test "User-Mode Linux has one of the host's CPUs, and its disk's helper has the others" {
-	need_uml
-	[ "$(nproc)" -gt 1 ] || skip "needs two CPUs"
-	start_lingering
-	cpus_of() { taskset -p "$1" | sed 's/.* /0x/'; }
-	guest=$(cpus_of "$(engine_of "$PID")")
-	helper=$(cpus_of "$(pgrep -P "$(pgrep -d, -P "$PID" contest-keeper)" qemu-storage)")
-	kill "$PID"
-	exited 143 "$PID"
-	equal "$((guest & (guest - 1))) $((guest & helper))" "0 0"
-}
-
-@test "no guest outlives contest" {
-	need_uml
-	for signal in INT KILL; do
-		start_lingering
-		kill -s $signal "$PID"
-		exited $((128 + $(kill -l $signal))) "$PID"
-		equal "$(samples .status)" ok
-		await_no_traces
-	done
+@test "fetch-kernel brings Ubuntu's extra modules" {
+	need_programs apt-get dpkg-deb
+	package() {
+		mkdir -p "$1/DEBIAN" "$1/lib"
+		touch "$1/lib/$1"
+		printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: x\nDescription: x\nDepends: %s\n' \
+			"$1" "${2-}" >"$1/DEBIAN/control"
+		dpkg-deb -Znone -b "$1" >/dev/null
+		printf '%s\nFilename: ./%s\nSize: %s\nSHA256: %.64s\n\n' "$(<"$1/DEBIAN/control")" "$1.deb" \
+			"$(stat -c %s "$1.deb")" "$(sha256sum "$1.deb")" >>Packages
+	}
+	package linux-image-generic linux-image-6.8.0-1-generic
+	package linux-image-6.8.0-1-generic linux-modules-6.8.0-1-generic
+	package linux-modules-6.8.0-1-generic
+	package linux-modules-extra-6.8.0-1-generic
+	echo "deb [trusted=yes] copy:$PWD ./" >sources.list
+	printf 'Dir::Etc "%s";\nDir::State::Status "/dev/null";\n' "$PWD" >config
+	mkdir apt.conf.d preferences.d
+	APT_CONFIG=$PWD/config "$BATS_TEST_DIRNAME/../../scripts/fetch-kernel" kernel
+	equal "$(cd kernel/lib && echo ./*)" \
+		"./linux-image-6.8.0-1-generic ./linux-modules-6.8.0-1-generic ./linux-modules-extra-6.8.0-1-generic"
 }
 
 # bats test_tags=sanitized
