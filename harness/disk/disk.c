@@ -125,6 +125,7 @@ static int open_cached(struct disk *disk, struct error *err)
 	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
 
 	disk->under = holder.device;
+	disk->backing = text_intern(holder.type);
 	disk->image = image_take(request->path, request->size_bytes, err);
 	if (!disk->image)
 		return -1;
@@ -233,8 +234,7 @@ static int attach_to_host(struct disk *disk, struct error *err)
 		return 0;
 	if (disk->control && open_through_fuse(disk, err))
 		return -1;
-	disk->loop_fd =
-		loop_attach(disk->fd, !kinds[disk->request.kind].cached, &disk->device, err);
+	disk->loop_fd = loop_attach(disk->fd, disk->direct, &disk->device, err);
 	close_at(&disk->fd);
 	/* It will get the model's queue settings, which would outlast the run. */
 	if (disk->control)
@@ -352,6 +352,7 @@ void disk_describe(const struct disk *disk, struct facts *facts)
 	facts->block.disks = under.disks;
 	facts->block.disk_count = under.disk_count;
 	facts->block.host_cached = !disk->direct || under.host_cached;
+	facts->block.backing = disk->backing ? disk->backing : "";
 	facts->sparse = disk->sparse;
 }
 

@@ -43,6 +43,7 @@ struct disk {
 	bool sparse; /* an image does not hold all its space */
 	int64_t sector_bytes; /* the least that a guest may write without a read before it */
 	dev_t under; /* the host's block device that holds its data; 0 for a model */
+	const char *backing; /* the type of the filesystem that holds its image, or NULL */
 	struct image *image;
 	int loop_fd;
 	int model_image_fd;

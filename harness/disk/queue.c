@@ -128,7 +128,5 @@ int queue_set_up(const char *device, const struct disk_spec *spec, struct facts 
 		return fail(err, "/sys does not show the queue of %s", device);
 	if (imitate(queue, &spec->model, err))
 		return fail_within(err, "cannot give %s the queue of %s", device, spec->name);
-	facts->rotational = file_number("%s/rotational", queue);
-	facts->write_cache = text_intern_taken(file_text("%s/write_cache", queue));
 	return check_speed(device, &spec->model, facts, err);
 }

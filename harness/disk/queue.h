@@ -5,8 +5,8 @@
 #include "harness/record/header.h"
 
 /*
- * Runs under the kernel that has `device`, while a model is untimed. For a model, adds what the
- * kernel then shows to `facts`, and "host_limited" if this machine is too slow to keep up with it.
+ * Runs under the kernel that has `device`, while a model is untimed. Sets host_limited if this
+ * machine is too slow to keep up with the model.
  */
 int queue_set_up(const char *device, const struct disk_spec *spec, struct facts *facts,
 		 struct error *err);

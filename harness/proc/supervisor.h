@@ -30,7 +30,6 @@ struct shared {
 	_Atomic int64_t reaped_system_ns;
 	_Atomic int64_t reaped_minor_faults;
 	_Atomic int64_t reaped_major_faults;
-	_Atomic int64_t reaped_dirtied_bytes;
 };
 
 struct work {

@@ -104,7 +104,7 @@ static bool has_busy_daemon(const struct task *task)
 	sleep_ns(DAEMON_WATCH_NS);
 	after = task_usage(task);
 	return after.cpu.total_ns - before.cpu.total_ns > IDLE_CPU_NS ||
-	       after.dirtied_bytes - before.dirtied_bytes > IDLE_DIRTIED_BYTES;
+	       after.io.dirtied - before.io.dirtied > IDLE_DIRTIED_BYTES;
 }
 
 int task_outcome(const struct task *task, struct error *err)
@@ -137,7 +137,6 @@ struct usage_so_far task_usage(const struct task *task)
 		usage.cpu.total_ns = usage.cpu.user_ns + usage.cpu.system_ns;
 		usage.faults.minor = task->shared->reaped_minor_faults;
 		usage.faults.major = task->shared->reaped_major_faults;
-		usage.dirtied_bytes = task->shared->reaped_dirtied_bytes;
 		if (proctree_add_usage(task->supervisor, &usage) && reaping % 2 == 0 &&
 		    reaping == task->shared->reaping)
 			break;

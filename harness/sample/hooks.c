@@ -22,15 +22,12 @@ static void export(const char *name, char *value)
 	free(value);
 }
 
-static int run_hook(const void *arg, struct shared *shared)
+void hooks_set_environment(const struct sample_run *run, const struct sample *sample)
 {
-	const struct hook *hook = arg;
-	const struct sample_run *run = hook->run;
 	const struct open_target *row =
 		run->place->target.spec->loads_only ? run->job_place : run->place;
 	const struct target *target = &row->target;
 	const char *device = target->facts.block.device;
-	AUTO_INVOCATION struct invocation call = { 0 };
 
 	setenv("CONTEST_TAG", target->spec->tag, 1);
 	setenv("CONTEST_TARGET", row->start, 1);
@@ -38,9 +35,17 @@ static int run_hook(const void *arg, struct shared *shared)
 	setenv("CONTEST_JOB", run->job->work->name, 1);
 	setenv("CONTEST_LOAD", run->load->work->name, 1);
 	setenv("CONTEST_ALONE", run->alone_ns ? "1" : "", 1);
-	export("CONTEST_ROUND", xprintf("%" PRId64, hook->sample->round));
+	export("CONTEST_ROUND", xprintf("%" PRId64, sample->round));
 	export("CONTEST_DEVICE", *device ? xprintf("/dev/%s", device) : NULL);
 	export("CONTEST_QUEUE", blockdev_queue(target->counted));
+}
+
+static int run_hook(const void *arg, struct shared *shared)
+{
+	const struct hook *hook = arg;
+	AUTO_INVOCATION struct invocation call = { 0 };
+
+	hooks_set_environment(hook->run, hook->sample);
 	strv_split(&call.args, "/bin/sh -c --", " ");
 	strv_add(&call.args, hook->command);
 	return program_exec(&call, &shared->error);

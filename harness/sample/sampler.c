@@ -5,6 +5,7 @@
 
 #include "harness/proc/signals.h"
 #include "harness/sample/hooks.h"
+#include "harness/sample/measure.h"
 #include "harness/sys/blockdev.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"

@@ -1,7 +1,7 @@
 /* One sample from start to end: reset, settle, go cold, measure, tidy up. */
 #pragma once
 
-#include "harness/sample/local_executor.h"
+#include "harness/sample/sample_run.h"
 
 /* As local_executor_step(). */
 int sampler_take(struct local_executor *executor, const struct plan_cell *cell,

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/sample/hooks.h"
 #include "harness/sample/monitor.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
@@ -86,6 +87,7 @@ static int run_tracer(const void *arg, struct shared *shared)
 		return fail_errno(&shared->error, "cannot write in %s", tracing->folder);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
+	hooks_set_environment(monitor->of->run, monitor->of->sample);
 	setenv("CONTEST_JOB_PID", job, 1);
 	strv_split(&call.args, "/bin/sh -c --", " ");
 	strv_add(&call.args, monitor->of->run->executor->plan->settings.during);

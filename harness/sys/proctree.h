@@ -29,7 +29,6 @@ struct usage_so_far {
 	struct cpu_time cpu;
 	struct faults faults;
 	struct io_bytes io;
-	int64_t dirtied_bytes;
 };
 
 struct pids {

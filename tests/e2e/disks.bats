@@ -29,7 +29,7 @@ helper_of() {
 # Starts a run whose second sample waits for the file "go", and sets PID.
 start_waiting() {
 	rm -f out.jsonl go
-	contest run -q -n 2 --out out.jsonl --format json "$@" \
+	contest run -q -n 2 --no-remake --out out.jsonl --format json "$@" \
 		--command "mkdir first || until [ -e '$PWD/go' ]; do sleep 0.1; done" \
 		>report.json 2>errors 3>&- &
 	PID=$!
@@ -45,6 +45,47 @@ retaken() {
 	equal "$(cell no_load runs) $(cell no_load failed)" "2 1"
 	lacks "$(cell no_load notes)" incomplete
 	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
+}
+
+# note_images PID: notes the inode of each image that it holds, and how many MiB of it are written.
+note_images() {
+	find "/proc/$1/fd" -lname "$WORK/* (deleted)" | while read -r fd; do
+		filefrag -v -b1024 "$fd" | awk -F: -v inode="$(stat -Lc %i "$fd")" \
+			'/^ *[0-9]+:/ && !/unwritten/ { kib += $4 } END { print inode, kib / 1024 }'
+	done | sort -u >>images
+}
+
+need_extents() {
+	need_programs filefrag
+	filefrag "$WORK/contest" >/dev/null || skip "/var/tmp does not show its extents"
+}
+
+@test "one image serves every filesystem and round, and is wholly written at each sample" {
+	need_types ext4 xfs
+	need_extents
+	export WORK
+	measure -n 2 --size 300M --fs ext4,xfs --disk host,cached --command 'mkdir once' \
+		--before "$(declare -f note_images); note_images \$(cut -d' ' -f4 /proc/\$PPID/stat)"
+	equal "$(uniq -c images | awk '{ print $1, $3 }')" "$(samples .number | wc -l) 300"
+}
+
+@test "a guest's image is wholly written too, and has the sectors of the disk that holds it" {
+	need_uml
+	need_types ext4
+	need_programs qemu-storage-daemon filefrag
+	own_device 128M --sector-size 4096 --direct-io=on
+	mkfs.ext4 -q "$DEVICE"
+	mkdir "$WORK/mnt"
+	mount "$DEVICE" "$WORK/mnt"
+	set -- --size 64M --fs ext4 --workdir "$WORK/mnt" \
+		--set command.prepare='[ "$(blockdev --getss "$(findmnt -no SOURCE -T .)")" = 4096 ]'
+	measure -n 1 "$@" --command true
+	lacks "$(cell no_load notes)" "not a disk measurement"
+	start_waiting --guest uml --memory 64M "$@"
+	note_images "$PID"
+	touch go
+	exited 0 "$PID"
+	equal "$(cut -d' ' -f2 images) $(samples .facts.backing | uniq)" "64 ext4"
 }
 
 @test "an ordinary user's guest sees each disk's queue, and a row for each" {
@@ -168,7 +209,7 @@ retaken() {
 	ln -s /usr/bin/* bin
 	rm -f bin/qemu-storage-daemon bin/nbdkit
 	path=$PWD/bin:$WORK
-	env PATH="$path" contest run -q -n 1 --guest uml --memory 64M --command true --out out.jsonl >table
+	env PATH="$path" contest run -q -n 1 --guest uml --memory 64M --size 16M --command true --out out.jsonl >table
 	contains "$(xargs -0 <table | tr -s '\n ' ' ')" \
 		"The disk is cached, not host: qemu-storage-daemon is not installed"
 	exits 2 "--disk hdd: nbdkit is not installed" env PATH="$path" contest run --guest uml --disk hdd

@@ -39,9 +39,15 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(cell no_load time_s)" null
 	exits 1 "left work running" measure -n 1 --command \
 		'setsid -f sh -c "while :; do sleep 0.01; seq 900000 >/dev/null; done"'
-	measure -n 1 --command 'sleep 0.2 &'
+	exits 0 "the job left sleep running" measure -n 1 --command 'sleep 0.2 &'
 	jq -e '.cells[0].time_s >= 0.2' report.json
 	exits 1 "--before left work running" measure -n 1 --command true --before 'sleep 98761 &'
+}
+
+@test "an idle daemon is named and ended, and a process that the job has killed is no fault" {
+	exits 0 "the job left sleep running" measure -n 2 --command '! pgrep -f "^sleep 98761" && setsid -f sleep 98761'
+	equal "$(cell no_load runs) $(samples .left_running | xargs)" "2 sleep sleep"
+	measure -n 1 --command 'sleep 98761 & kill $!'
 }
 
 @test "a stopped child of the job or the load voids the sample" {
@@ -126,7 +132,7 @@ taking_turns() {
 @test "a command that cleans its directory loses no sample" {
 	contest run -q -n 2 --format json --command 'rm -rf results' >"$WORK/report.json"
 	equal "$(jq '.cells[0].runs' "$WORK/report.json") $(cat results/* | wc -l)" "2 3"
-	exits 1 "a command must leave .contest-* alone" measure --command 'rm -r .contest-*'
+	exits 1 "a command must leave .contest-* alone" measure -n 2 --command 'rm -r .contest-*'
 }
 
 @test "a job that asks at the terminal fails instead of hanging" {
@@ -186,7 +192,7 @@ interrupt() {
 }
 
 @test "an interruption during set-up leaves no results file" {
-	contest run -q --command true --set command.prepare='touch ../hanging; sleep 98761' 3>&- &
+	contest run -q -n 1 --command true --set command.prepare='touch ../hanging; sleep 98761' 3>&- &
 	await test -e ../hanging
 	kill -INT $!
 	exited 130 $!

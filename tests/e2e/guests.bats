@@ -78,9 +78,9 @@ host_files() {
 @test "every load works in a guest, at the size of its memory, and root cannot change the host" {
 	need_uml
 	tempt_with_files
-	measure -n 1 --guest uml --memory 64M --size 256M --fs jfs -j 1 --set compile.scale=0.01 \
-		--warmup 0.3 ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
-		--set ctar_load.size=8M --set xtar_load.size=8M --before "sh $PWD/attempts"
+	measure -n 1 --guest uml --memory 64M --size 400M --fs jfs --command 'sleep 0.3' \
+		--warmup 0.1 ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
+		--set ctar_load.size=2M --set xtar_load.size=2M --before "sh $PWD/attempts"
 	equal "$(host_files)" "$HOST_FILES"
 	equal "$(jq '[.cells[] | select(.loads > 0 and .ratio > 0)] | length' report.json)" 6
 	equal "$(cell io_load load_params) $(cell io_load unreached)" "size=64M, sync=none 0"
@@ -88,9 +88,9 @@ host_files() {
 	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device' | uniq)" "vda vdb"
 	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
 	contains "$(contest report out.jsonl)" "; job on other-disk):"
-	contains "$(contest report --format mail out.jsonl)" $'contest: compile on jfs\n'
+	contains "$(contest report --format mail out.jsonl)" $'contest: command on jfs\n'
 	html=$(contest report --format html out.jsonl)
-	contains "$html" "compile on jfs</"
+	contains "$html" "command on jfs</"
 	lacks "$(sed -n '/class=heat/,/<.table>/p' <<<"$html")" "row>other-disk"
 }
 
@@ -111,9 +111,9 @@ host_files() {
 		swapoff swap
 		rmdir /sys/fs/cgroup/scope
 	EOF
-	measure -n 1 --guest uml --memory 128M --size 256M --cache warm --warmup 0 mem_load \
+	measure -n 1 --guest uml --memory 64M --size 160M --cache warm --warmup 0 mem_load \
 		--set command.prepare="sh $PWD/inner" --command 'sleep 0.5'
-	equal "$(cell mem_load load_params)" "budget=128M, percent=110, backing=file"
+	equal "$(cell mem_load load_params)" "budget=64M, percent=110, backing=file"
 	jq -e '.cells[] | select(.load == "mem_load") | .loads >= 0.1 and .lcpu_pct > 0' report.json
 }
 
@@ -124,7 +124,7 @@ host_files() {
 	touch linux/Kconfig
 	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
 	tar -czf linux.tgz linux
-	measure -n 2 --guest uml --memory 128M --size 128M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
+	measure -n 2 --guest uml --memory 128M --size 400M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
 		--set kernel.tree=full --warmup 0 xtar_load --set xtar_load.size=1M
 	equal "$(cell xtar_load runs)" 2
 	[ ! -e escaped ]
@@ -134,15 +134,13 @@ host_files() {
 	need_uml
 	need_qemu
 	measure -n 2 --guest "uml:$(command -v linux.uml)" --guest "qemu:$KERNEL" --label a --label b \
-		--memory 256M --cpus 1 --fs jfs,reiserfs --size 64M --no-remake --disk hdd --warmup 0 --cache warm \
-		--command 'read -r type <type; echo "<3>$type" >/dev/kmsg' cacherun \
-		--set command.prepare='stat -fc "type %T" . >type'
+		--memory 256M --cpus 1 --fs jfs --fs jfs:noatime --size 32M --no-remake --disk hdd --warmup 0 --cache warm \
+		--command true cacherun
 	acceleration=$(header '.kernels[1].acceleration')
 	[ "$acceleration" = kvm ] || touch "$BATS_FILE_TMPDIR/no-kvm"
 	equal "$(samples '"\(.round):\(.kernel)"' | uniq | xargs)" "1:0 1:1 2:1 2:0"
-	equal "$(samples 'select(.status == "ok") | "\(.kernel) \(.target) \(.kernel_log | split("\n")[0])"' | sort -u | xargs)" \
-		"0 0 type jfs 0 1 type reiserfs 1 0 type jfs 1 1 type reiserfs"
-	equal "$(samples 'select(.status == "ok") | .facts.write_cache' | sort -u)" "write back"
+	equal "$(samples 'select(.status == "ok") | [.kernel, .target] + (.facts | [.type, .device, .write_cache]) | join(" ")' | sort -u)" \
+		"$(printf '%s write back\n' {0,1}\ {'0 jfs vda','1 jfs vdb'})"
 	equal "$(cell no_load row jfs | xargs)" "a uml jfs b qemu/$acceleration jfs"
 	equal "$(header '.kernels[1] | .release + " " + .accounting')" "$RELEASE cgroup v2"
 	jq -e '.cells | group_by(.row) | length == 4 and
@@ -218,7 +216,7 @@ host_files() {
 	printf '#!/bin/sh\necho no such luck; exit 1\n' >"$WORK/mkfs.reiserfs"
 	chmod +x "$WORK"/mkfs.*
 	exits 1 "4 samples failed" measure -n 2 --guest uml --memory 64M --size 64M --no-remake --disk cached \
-		--fs jfs,ext2,reiserfs --command true
+		--fs jfs,ext2,reiserfs -j 1 --set compile.scale=0.01 no_load
 	equal "$(cell no_load runs | xargs)" "0 2 0"
 	equal "$(samples 'select(.target == 0) | .attempt' | xargs)" "1 2 3 null"
 	contains "$(contest report out.jsonl)" "no such luck"
@@ -295,7 +293,7 @@ has_good_samples() {
 		mkdir -p "$1/DEBIAN" "$1/lib"
 		touch "$1/lib/$1"
 		printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: x\nDescription: x\nDepends: %s\n' \
-			"$1" "${2-}" >"$1/DEBIAN/control"
+			"$1" "${2-libc6}" >"$1/DEBIAN/control"
 		dpkg-deb -Znone -b "$1" >/dev/null
 		printf '%s\nFilename: ./%s\nSize: %s\nSHA256: %.64s\n\n' "$(<"$1/DEBIAN/control")" "$1.deb" \
 			"$(stat -c %s "$1.deb")" "$(sha256sum "$1.deb")" >>Packages

@@ -32,7 +32,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "the compile job and all loads work on ext3, xfs and btrfs" {
 	need_types ext3 xfs btrfs
-	measure -n 1 --fs ext3,xfs,btrfs --warmup 0 --set compile.scale=0.05 "${SMALL_LOADS[@]}"
+	measure -n 1 --fs ext3,xfs,btrfs --size 500M --warmup 0 --set compile.scale=0.05 "${SMALL_LOADS[@]}"
 	equal "$(jq '[.cells[] | select(.runs == 1 and .ratio > 0)] | length' report.json)" 15
 	equal "$(jq '[.cells[] | select(.loads > 0 and .lcpu_pct > 0)] | length' report.json)" 12
 	# shellcheck disable=SC2046
@@ -69,17 +69,17 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	exits 2 "--fs needs root" as_user contest run --fs tmpfs
 }
 
-@test "--remake gives every round a new filesystem" {
+@test "every round has a new filesystem, unless --no-remake is given" {
 	need_types ext4
-	measure -n 2 --size 32M --fs ext4 --remake --command 'mkdir once'
+	measure -n 2 --size 32M --fs ext4 --command 'mkdir once'
 	equal "$(cell no_load runs)" 2
-	exits 1 "File exists" measure -n 2 --size 32M --fs ext4 --command 'mkdir once'
+	exits 1 "File exists" measure -n 2 --size 32M --fs ext4 --no-remake --command 'mkdir once'
 }
 
 @test "io_other loads the target while the job runs elsewhere, against a baseline there" {
 	need_types ext4
 	mkdir other
-	measure -n 1 --fs ext4 --other-dir other io_other --set io_other.size=16M \
+	measure -n 1 --fs ext4 --size 128M --other-dir other io_other --set io_other.size=16M \
 		--warmup 0 --timeout 60 "${MARK_LOADED[@]}" --command "
 		[ . -ef $PWD/other ] && where=other || where=target
 		[ ! -e $LOADED ] || { $BATS_TEST_DIRNAME/await-device 32 && where=loaded-\$where; }
@@ -112,9 +112,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a failing mkfs or mount is shown, and leaves no results file" {
 	need_types ext4
-	exits 1 "mkfs.ext4 exited with status" contest run --fs ext4 --mkfs 'ext4=-O nonsense' --command true
+	exits 1 "mkfs.ext4 exited with status" contest run --fs ext4 --size 16M \
+		--mkfs 'ext4=-O nonsense' --command true
 	contains "$ERR" "| Invalid filesystem option"
-	exits 1 "cannot mount ext4 with data=journal" contest run --fs ext4:data=journal \
+	exits 1 "cannot mount ext4 with data=journal" contest run --fs ext4:data=journal --size 16M \
 		--mkfs 'ext4=-O ^has_journal' --command true
 	equal "$(ls -A)" ""
 }
@@ -134,6 +135,25 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(cat mine/file)" precious
 	contest clean
 	equal "$(find . -name '.contest-*') $(cat mine/file)" " precious"
+}
+
+@test "a command sees none of the loads' files, with or without root" {
+	echo precious >mine
+	cat >"$WORK/job" <<-'EOF'
+		set -e
+		tar -cf - . | tar -tf - | grep -v '/$' | xargs >>../tmp/archived
+		for try in 1 2 3 4 5 6 7 8; do du -s .; done
+		# Its own scratch is still on the same mount.
+		touch "$CONTEST_SCRATCH/new" && ln "$CONTEST_SCRATCH/new" new && rm new
+	EOF
+	for who in as_user env; do
+		"$who" unshare -Um true 2>/dev/null || skip "cannot make a user namespace"
+		"$who" contest run -q -n 1 --warmup 0.05 --out "../tmp/$who.jsonl" --command "sh $WORK/job" \
+			--set command.reset='[ "$(find . -type f)" = ./mine ]' meta_load read_load \
+			--set read_load.size=1M --load-command \
+			'touch "$CONTEST_SCRATCH/own"; ! find . -type f | grep -Ev "/(mine|new|own)$"' >/dev/null
+	done
+	equal "$(uniq -c ../tmp/archived | xargs)" "8 ./mine"
 }
 
 @test "without a namespace, a command that would see a load's files is refused" {

@@ -224,7 +224,7 @@ suspension_is_recorded() {
 
 @test "a run with a guest that is suspended takes that sample again" {
 	need_uml
-	start -n 2 --out out.jsonl --guest uml --memory 64M --command 'mkdir once || sleep 1'
+	start -n 2 --no-remake --out out.jsonl --guest uml --memory 64M --size 16M --command 'mkdir once || sleep 1'
 	await grep -qs '"sample"' out.jsonl
 	# The host cannot see the second job start, so the run is suspended again and again.
 	await suspension_is_recorded

@@ -49,12 +49,11 @@ in_round() {
 	# Its space is reserved, so a full disk does it no harm.
 	measure -n 1 --fs ext4 --size 64M --workdir "$MNT" --command 'head -c 8M /dev/urandom >file' \
 		--before "! cat /dev/zero >$MNT/filler" --after "rm $MNT/filler"
-	exits 1 "cannot make an image" measure -n 2 --fs ext4 --size 64M --workdir "$MNT" --remake \
-		--command true --after "mount -o remount,ro $MNT || chattr +i $MNT"
-	equal "$(samples .status)" ok
+	exits 1 "cannot make an image" measure -n 1 --fs ext4 --fs ext4 --size 64M --workdir "$MNT" \
+		--no-remake --command true --set command.prepare="chattr +i $MNT"
 	chattr -i "$MNT"
 	need_programs xfs_io
-	exits 1 "Input/output error" measure -n 2 --fs ext4 --size 64M --workdir "$MNT" \
+	exits 1 "Input/output error" measure -n 2 --no-remake --fs ext4 --size 64M --workdir "$MNT" \
 		--command "head -c 8M /dev/urandom >file; mkdir once || xfs_io -x -c shutdown $MNT"
 	equal "$(samples .status | xargs)" "ok failed"
 }
