@@ -8,6 +8,7 @@
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "harness/import/logs.h"
+#include "harness/import/posted_line.h"
 #include "harness/record/writer.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"

@@ -3,12 +3,13 @@
 #include "harness/format/changes.h"
 #include "harness/format/formats.h"
 #include "harness/report/identities.h"
+#include "harness/stats/summary.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define DEFAULT_THRESHOLD 0.03
-#define UNMATCHED_SHOWN 4
+#define MISMATCHES_SHOWN 8
 
 struct arguments {
 	const char *old_choice;
@@ -43,14 +44,14 @@ static const struct usage usage = {
 		"or of 0.61 logs. With --old and --new, one path can serve as both.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
-	.closing =
-		"Examples:\n"
-		"  contest compare before.jsonl after.jsonl\n"
-		"  contest compare --old 6.1 --new 6.1-patched results/\n"
-		"\n"
-		"Exit status: 0 no regression was found; 1 NEW has a void sample; 2 refused;\n"
-		"3 a regression. With --bisect: 0 same or better; 1 worse; 125 inconclusive, or\n"
-		"NEW is missing or has a void sample; 128 refused.\n",
+	.closing = "Examples:\n"
+		   "  contest compare before.jsonl after.jsonl\n"
+		   "  contest compare --old 6.1 --new 6.1-patched results/\n"
+		   "\n"
+		   "Exit status: 0 no regression was found; 1 NEW has a void sample, or no loaded\n"
+		   "cell could be compared; 2 refused; 3 a regression. With --bisect: 0 same or\n"
+		   "better; 1 worse; 125 inconclusive, or NEW is missing or has a void sample;\n"
+		   "128 refused, or no loaded cell could be compared.\n",
 };
 
 typedef void printer(const struct comparison *comparison, FILE *out);
@@ -107,22 +108,20 @@ static int read_options(const struct arguments *args, double *threshold, printer
 	return fail(err, "--format: \"%s\" is not one of text, csv and json", args->format);
 }
 
-static int explain_mismatch(const struct comparison *comparison, struct error *err)
+static void explain_mismatch(const struct comparison *comparison, struct error *err)
 {
-	error_set(err, "no cell of the old has just one like it in the new; all but kernel, label "
-		       "and machine must agree");
-	for (size_t side = 0; side < 2; side++) {
-		AUTO_STRV struct strv cells = { 0 };
+	AUTO_STRV struct strv lines = { 0 };
 
-		changes_unmatched(comparison, side ? comparison->new_side : comparison->old_side,
-				  &cells);
-		for (size_t i = 0; i < min_u64(cells.count, UNMATCHED_SHOWN); i++) {
-			AUTO_FREE char *shown = text_printable(cells.items[i]);
+	error_set(err,
+		  "no %s of the old has just one like it in the new; all but kernel, label and "
+		  "machine must agree",
+		  comparison->count ? "loaded cell" : "cell");
+	comparison_mismatches(comparison, &lines);
+	for (size_t i = 0; i < min_u64(lines.count, MISMATCHES_SHOWN); i++) {
+		AUTO_FREE char *shown = text_printable(lines.items[i]);
 
-			error_append(err, "\n  %s: %s", side ? "new" : "old", shown);
-		}
+		error_append(err, "\n  %s", shown);
 	}
-	return -1;
 }
 
 static bool has_void_samples(const struct side *side)
@@ -171,27 +170,37 @@ static enum status compare(const struct arguments *args)
 		return args->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
 	}
 	comparison = comparison_of(&old_input.side, &new_input.side, threshold);
-	if (!comparison.count && explain_mismatch(&comparison, &err))
-		return refuse(&err);
+	comparison.identities = args->identities;
 	if (!args->identities)
 		identities_hide(both, COUNT_OF(both));
-	print(&comparison, stdout);
-	return (args->bisect ? bisect_status : plain_status)(&comparison);
+	if (comparison.count)
+		print(&comparison, stdout);
+	if (comparison.count && !comparison_misses_loads(&comparison))
+		return (args->bisect ? bisect_status : plain_status)(&comparison);
+	fflush(stdout);
+	explain_mismatch(&comparison, &err);
+	error_print(&err);
+	return comparison.count && !args->bisect ? STATUS_FAILED : STATUS_REFUSED;
 }
 
 enum status command_compare(int argc, char **argv)
 {
 	struct arguments args = { 0 };
+	bool bisect = false;
 	struct error err;
-	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &args.paths, &err);
-	const enum status status = parsed ? status_of_parsing(parsed, &err) : compare(&args);
+	enum parsed parsed;
+	enum status status;
 
-	strv_free(&args.paths);
-	/* The parser may have stopped before it came to --bisect. */
+	/* The parser may stop before it comes to --bisect. */
 	for (int i = 1; i < argc; i++)
-		args.bisect = args.bisect || text_starts(argv[i], "--bisect");
+		bisect = bisect || text_starts(argv[i], "--bisect");
+	if (bisect)
+		exit_when_out_of_memory(STATUS_BISECT_ABORT);
+	parsed = options_parse(&usage, argc, argv, &args, &args.paths, &err);
+	status = parsed ? status_of_parsing(parsed, &err) : compare(&args);
+	strv_free(&args.paths);
 	/* To git, a status of 1 or 2 would mean that this commit is bad. */
-	if (args.bisect && (status == STATUS_REFUSED || fflush(stdout) || ferror(stdout)))
+	if (bisect && (status == STATUS_REFUSED || fflush(stdout) || ferror(stdout)))
 		return STATUS_BISECT_ABORT;
 	return status;
 }

@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/import/import.h"
 #include "harness/record/bounds.h"
 #include "harness/record/writer.h"
 #include "lib/fs/file.h"
@@ -106,14 +104,14 @@ int logs_read(struct logs *logs, const struct text_lines *lines, const char *nam
 }
 
 /* How often each line would be in the logs, had every sample of the results files been logged. */
-static json_t *lines_of_results(const struct results *results)
+static struct map lines_of_results(const struct results *results)
 {
-	json_t *counts = must(json_object());
+	struct map counts = { 0 };
 
 	for (size_t i = 0; i < results->run_count; i++) {
 		const struct run *run = &results->runs[i];
 
-		for (size_t k = 0; run->origin == ORIGIN_RESULTS && k < run->sample_count; k++) {
+		for (size_t k = 0; k < run->sample_count; k++) {
 			const struct sample *sample = &run->samples[k];
 			AUTO_LOGLINE struct logline line = logline_of_sample(
 				run->header.kernels[sample->kernel].label,
@@ -121,21 +119,21 @@ static json_t *lines_of_results(const struct results *results)
 			AUTO_FREE char *text = logline_text(&line);
 
 			if (!sample->error)
-				put_counter(counts, text,
-					    json_integer_value(json_object_get(counts, text)) + 1);
+				map_put(&counts, text, strlen(text),
+					max_i64(map_get(&counts, text, strlen(text)), 0) + 1);
 		}
 	}
 	return counts;
 }
 
-static bool take_twin(json_t *counts, const struct logline *line)
+static bool take_twin(struct map *counts, const struct logline *line)
 {
 	AUTO_FREE char *bytes = logline_text(line);
 	AUTO_FREE char *text = text_utf8(bytes);
-	const int64_t count = get_counter(counts, text);
+	const int64_t count = map_get(counts, text, strlen(text));
 
 	if (count > 0)
-		put_counter(counts, text, count - 1);
+		map_put(counts, text, strlen(text), count - 1);
 	return count > 0;
 }
 
@@ -146,13 +144,13 @@ static int by_label(const void *first, const void *second)
 }
 
 /* Rounds were the outer loop, so a label's Nth line in each log is of its Nth round. */
-static void number_round(struct sample *sample, json_t *rounds, const char *source,
+static void number_round(struct sample *sample, struct map *rounds, const char *source,
 			 const struct logline *line)
 {
-	AUTO_FREE char *key = xprintf("%" PRId64 " %" PRId64, sample->load, sample->kernel);
+	const int64_t key[] = { sample->load, sample->kernel };
 
-	sample->round = json_integer_value(json_object_get(rounds, key)) + 1;
-	put_counter(rounds, key, sample->round);
+	sample->round = max_i64(map_get(rounds, key, sizeof(key)), 0) + 1;
+	map_put(rounds, key, sizeof(key), sample->round);
 	sample->session = digest_bytes(digest_bytes(DIGEST_START, source, strlen(source) + 1),
 				       line->label, strlen(line->label));
 }
@@ -160,14 +158,14 @@ static void number_round(struct sample *sample, json_t *rounds, const char *sour
 static void import_lines(struct run *run, const char *source, const struct logline **lines,
 			 size_t count)
 {
-	json_auto_t *rounds = must(json_object());
+	AUTO_MAP struct map rounds = { 0 };
 	AUTO_FREE const struct logline **sorted = xcalloc(count, sizeof(const struct logline *));
 
 	memcpy(sorted, lines, count * sizeof(const struct logline *));
 	qsort(sorted, count, sizeof(const struct logline *), by_label);
 	for (size_t i = 0; i < count; i++)
 		if (!i || by_label(&sorted[i - 1], &sorted[i]))
-			import_kernel(run, sorted[i]->label, 1);
+			imported_kernel(run, sorted[i]->label, "", 1);
 	for (size_t rank = 0; rank <= all_loads_count; rank++) {
 		for (size_t i = 0; i < count; i++) {
 			struct sample sample;
@@ -175,31 +173,33 @@ static void import_lines(struct run *run, const char *source, const struct logli
 			if (load_rank(lines[i]->load) != rank)
 				continue;
 			sample = logline_to_sample(lines[i]);
-			sample.load = import_load(run, lines[i]->load);
-			sample.kernel = import_kernel(run, lines[i]->label, 1);
-			number_round(&sample, rounds, source, lines[i]);
-			import_sample(run, sample);
+			sample.number = (int64_t)run->sample_count + 1;
+			sample.target = sample.job_target = 0;
+			sample.load = (int64_t)imported_load(run, lines[i]->load, "");
+			sample.kernel = (int64_t)imported_kernel(run, lines[i]->label, "", 1);
+			number_round(&sample, &rounds, source, lines[i]);
+			*ARRAY_PUSH(run->samples, run->sample_count) = sample;
 		}
 	}
 }
 
 void logs_import(struct logs *logs, struct results *results)
 {
-	json_auto_t *twins = logs->count ? lines_of_results(results) : NULL;
+	AUTO_MAP struct map twins = logs->count ? lines_of_results(results) : (struct map){ 0 };
 
 	for (size_t source = 0; source < logs->sources.count; source++) {
 		AUTO_FREE const struct logline **lines =
 			xcalloc(logs->count, sizeof(const struct logline *));
 		size_t count = 0;
-		size_t run;
+		struct run *run;
 
 		for (size_t i = 0; i < logs->count; i++)
 			if (logs->items[i].source == source &&
-			    !take_twin(twins, &logs->items[i].line))
+			    !take_twin(&twins, &logs->items[i].line))
 				lines[count++] = &logs->items[i].line;
-		run = import_run(results, ORIGIN_LOGS, logs->source_names.items[source],
-				 LOGGED_JOB);
-		import_lines(&results->runs[run], logs->sources.items[source], lines, count);
+		run = results_add_imported(results, ORIGIN_LOGS, logs->source_names.items[source],
+					   LOGGED_JOB);
+		import_lines(run, logs->sources.items[source], lines, count);
 	}
 }
 

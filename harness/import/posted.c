@@ -1,17 +1,18 @@
 #include "harness/import/posted.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/import/import.h"
 #include "harness/import/mail.h"
+#include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
 #include "lib/util/text.h"
 
 #define MOST_ROWS 5000
 #define LONGEST_JOB_NAME 256
+#define LONGEST_HEADING 32
+#define MOST_WRAPPED_LINES 200
 #define UNNAMED "unknown"
 #define OWN_JOB_LEAD "Job: "
 
@@ -32,14 +33,17 @@ struct scanner {
 	struct posted_layout layout;
 	char *job;
 	char *load;
+	/* Interned, and "" for none. Only contest's own reports give details. */
+	const char *job_details;
+	const char *load_details;
+	const char *heading;
 	/* What has come since the last row. */
 	bool titled;
 	bool headed;
 	struct prose last_prose;
 
-	size_t run; /* SIZE_MAX until this job has a row */
+	struct run *run; /* NULL until this job has a row */
 	size_t rows;
-	json_t *copies;
 	size_t unreadable_header; /* its line's number, or 0 */
 };
 
@@ -69,16 +73,15 @@ static void warn(struct scanner *scanner, const char *problem)
 
 static bool is_row(const char *line, const struct posted_layout *layout)
 {
-	struct posted_row *row = posted_parse_row(line, layout);
-	const bool found = row;
+	struct posted_row row;
 
-	posted_row_free(row);
-	return found;
+	return posted_parse_row(line, layout, &row);
 }
 
 static bool take_header(struct scanner *scanner)
 {
 	const char *line = line_at(scanner, scanner->at);
+	const char *next = line_at(scanner, scanner->at + 1);
 	AUTO_FREE char *joined = with_next_line(scanner);
 	struct posted_layout layout;
 	enum posted_header header = posted_parse_header(line, &layout);
@@ -86,15 +89,16 @@ static bool take_header(struct scanner *scanner)
 
 	if (header == HEADER_NONE)
 		return false;
-	if (header == HEADER_WITHOUT_RUNS && is_row(line_at(scanner, scanner->at + 1), &layout)) {
-		header = HEADER_WHOLE;
+	if (header == HEADER_WITHOUT_RUNS) {
+		layout.without_runs = !is_row(next, &layout);
+		header = is_row(next, &layout) ? HEADER_WHOLE : header;
 	} else if (header == HEADER_WITHOUT_RATIO &&
 		   posted_parse_header(joined, &layout) == HEADER_WHOLE) {
 		header = HEADER_WHOLE;
 		scanner->at++;
 	}
 	if (header != HEADER_WHOLE) {
-		warn(scanner, "this table lacks run counts, Time or Ratio, and is left out");
+		warn(scanner, "this table lacks Time, Ratio or rows that fit, and is left out");
 		scanner->unreadable_header = line_number(scanner);
 		scanner->place = IN_ANOTHER;
 		return true;
@@ -134,40 +138,53 @@ static void settle_load(struct scanner *scanner)
 		warn(scanner, problem);
 }
 
-/* How often the label has come under that load in this run, with this time. */
-static int64_t count_copy(struct scanner *scanner, const char *label, int64_t load)
+/* Gives each row its kernel. Returns whether a label came twice under one load and heading. */
+static bool number_kernels(struct run *run, bool by_heading)
 {
-	AUTO_FREE char *valid = text_utf8(label);
-	AUTO_FREE char *key = xprintf("%zu %" PRId64 " %s", scanner->run, load, valid);
-	const int64_t copy = json_integer_value(json_object_get(scanner->copies, key)) + 1;
+	AUTO_MAP struct map copies = { 0 };
+	bool repeats = false;
 
-	put_counter(scanner->copies, key, copy);
-	return copy;
+	for (struct posted_row *row = run->posted; row < run->posted + run->posted_count; row++) {
+		const char *heading = by_heading ? row->heading : "";
+		AUTO_FREE char *key = xprintf("%zu %s\n%s", row->load, heading, row->label);
+		const int64_t copy = max_i64(map_get(&copies, key, strlen(key)), 0) + 1;
+
+		map_put(&copies, key, strlen(key), copy);
+		row->kernel = imported_kernel(run, row->label, heading, (uint32_t)copy);
+		repeats |= copy > 1;
+	}
+	return repeats;
 }
 
-static void add_row(struct scanner *scanner, struct posted_row *row)
+/* Most headings only say "Results:", so they name rows only where labels alone do not. */
+static void end_run(struct scanner *scanner)
+{
+	if (scanner->run && number_kernels(scanner->run, false)) {
+		scanner->run->header.kernel_count = 0;
+		number_kernels(scanner->run, true);
+	}
+	scanner->run = NULL;
+}
+
+static void add_row(struct scanner *scanner, struct posted_row row)
 {
 	/* Some posted one kernel with a row for each load. */
-	char *own_load = scanner->titled ? NULL : prose_load_named(row->label, strlen(row->label));
-	struct sample sample = sample_blank();
-	struct run *run;
+	char *own_load = scanner->titled ? NULL : prose_load_named(row.label, strlen(row.label));
 
 	if (own_load) {
 		text_replace(&scanner->load, own_load);
-		text_replace(&row->label, xstrdup(UNNAMED));
+		row.label = UNNAMED;
 	} else {
 		settle_load(scanner);
 	}
-	if (scanner->run == SIZE_MAX)
-		scanner->run = import_run(scanner->results, ORIGIN_POSTED, scanner->name,
-					  scanner->job ? scanner->job : "");
-	run = &scanner->results->runs[scanner->run];
-	row->of_filesystem = scanner->layout.of_filesystems;
-	sample.posted = row;
-	sample.load = import_load(run, scanner->load);
-	sample.kernel =
-		import_kernel(run, row->label, count_copy(scanner, row->label, sample.load));
-	import_sample(run, sample);
+	if (!scanner->run) {
+		scanner->run = results_add_imported(scanner->results, ORIGIN_POSTED, scanner->name,
+						    scanner->job ? scanner->job : "");
+		scanner->run->header.plan.job.as_posted = scanner->job_details;
+	}
+	row.load = imported_load(scanner->run, scanner->load, scanner->load_details);
+	row.heading = scanner->heading;
+	*ARRAY_PUSH(scanner->run->posted, scanner->run->posted_count) = row;
 	scanner->rows++;
 	scanner->place = INSIDE;
 	scanner->titled = scanner->headed = false;
@@ -184,23 +201,18 @@ static bool has_usual_ratio(const struct posted_row *row)
 	return point ? strlen(point) == 3 : ratio && !isdigit((unsigned char)*ratio);
 }
 
-static struct posted_row *parse_wrapped_row(struct scanner *scanner)
+static bool parse_wrapped_row(struct scanner *scanner, struct posted_row *row)
 {
 	const char *line = line_at(scanner, scanner->at);
 	const char *next = line_at(scanner, scanner->at + 1);
 	const bool label_alone = *line && *next == '[' && line[strlen(line) - 1] != ':';
 	AUTO_FREE char *joined = with_next_line(scanner);
-	struct posted_row *row = NULL;
+	const bool found = *next && !is_row(next, &scanner->layout) &&
+			   (label_alone || posted_likeness(line) != LIKE_NO_ROW) &&
+			   posted_parse_row(joined, &scanner->layout, row) && has_usual_ratio(row);
 
-	if (*next && !is_row(next, &scanner->layout) &&
-	    (label_alone || posted_likeness(line) != LIKE_NO_ROW))
-		row = posted_parse_row(joined, &scanner->layout);
-	if (row && !has_usual_ratio(row)) {
-		posted_row_free(row);
-		return NULL;
-	}
-	scanner->at += row != NULL;
-	return row;
+	scanner->at += found;
+	return found;
 }
 
 /* Without brackets or a load's name, figures under a heading such as "tiobench:" are not ours. */
@@ -218,19 +230,15 @@ static bool belongs(const struct scanner *scanner, const struct posted_row *row)
 
 static bool take_row(struct scanner *scanner)
 {
-	struct posted_row *row = posted_parse_row(line_at(scanner, scanner->at), &scanner->layout);
+	struct posted_row row;
 
-	if (!row && scanner->place == INSIDE)
-		row = parse_wrapped_row(scanner);
-	if (!row)
+	if (!posted_parse_row(line_at(scanner, scanner->at), &scanner->layout, &row) &&
+	    !(scanner->place == INSIDE && parse_wrapped_row(scanner, &row)))
 		return false;
-	if (belongs(scanner, row)) {
+	if (belongs(scanner, &row))
 		add_row(scanner, row);
-		return true;
-	}
-	if (row->bracketed || has_usual_ratio(row) || scanner->place == INTERRUPTED)
+	else if (row.bracketed || has_usual_ratio(&row) || scanner->place == INTERRUPTED)
 		warn(scanner, "this could be a row, but is taken for another table's and left out");
-	posted_row_free(row);
 	return true;
 }
 
@@ -249,6 +257,55 @@ static bool take_damaged_row(struct scanner *scanner)
 	return true;
 }
 
+static size_t indentation_at(const struct scanner *scanner, size_t index)
+{
+	return (size_t)(line_at(scanner, index) - scanner->lines.items[index].text);
+}
+
+/* The line from `start` on, with the indented lines that go on with it. Moves to the last. */
+static char *take_paragraph(struct scanner *scanner, const char *start)
+{
+	const size_t first = scanner->at;
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	strv_add(&lines, start);
+	while (lines.count < MOST_WRAPPED_LINES && *line_at(scanner, scanner->at + 1) &&
+	       indentation_at(scanner, scanner->at + 1) > indentation_at(scanner, first))
+		strv_add(&lines, line_at(scanner, ++scanner->at));
+	joined = strv_join(&lines, " ");
+	return text_trim(text_utf8(joined));
+}
+
+/* "Job: postmark (number=500, ...); -j8; cache: remount". */
+static void take_job(struct scanner *scanner, const char *name)
+{
+	const size_t length = min_u64(strcspn(name, " (;"), LONGEST_JOB_NAME);
+
+	end_run(scanner);
+	text_replace(&scanner->job, must(strndup(name, length)));
+	scanner->job_details = text_intern_taken(take_paragraph(scanner, name + length));
+}
+
+/* "(size=1G, sync=range)", in the title or on the line below. */
+static void take_load_details(struct scanner *scanner)
+{
+	const char *start = strchr(line_at(scanner, scanner->at), '(');
+	AUTO_FREE char *details = NULL;
+	char *end;
+
+	scanner->load_details = "";
+	if (scanner->job && !start && *line_at(scanner, scanner->at + 1) == '(')
+		start = line_at(scanner, ++scanner->at);
+	if (!scanner->job || !start)
+		return;
+	details = take_paragraph(scanner, start + 1);
+	end = strrchr(details, ')');
+	if (end)
+		*end = '\0';
+	scanner->load_details = text_intern(details);
+}
+
 static void take_prose(struct scanner *scanner)
 {
 	const char *line = line_at(scanner, scanner->at);
@@ -258,14 +315,14 @@ static void take_prose(struct scanner *scanner)
 		return;
 	free(scanner->last_prose.load);
 	scanner->last_prose = prose;
-	if (text_starts(line, OWN_JOB_LEAD)) {
-		line += strlen(OWN_JOB_LEAD);
-		text_replace(&scanner->job,
-			     must(strndup(line, min_u64(strcspn(line, " (;"), LONGEST_JOB_NAME))));
-		scanner->run = SIZE_MAX;
-	}
+	if (text_starts(line, OWN_JOB_LEAD))
+		take_job(scanner, line + strlen(OWN_JOB_LEAD));
+	else if (prose.kind == PROSE_HEADING && !prose.load && text_ends(line, ":") &&
+		 strlen(line) <= LONGEST_HEADING)
+		scanner->heading = text_intern_taken(must(strndup(line, strlen(line) - 1)));
 	if (prose.kind == PROSE_TITLE) {
 		text_replace(&scanner->load, xstrdup(prose.load));
+		take_load_details(scanner);
 		scanner->titled = true;
 		scanner->place = INSIDE;
 	} else if (prose.kind == PROSE_COLUMN_TITLES && scanner->place != BEFORE_ANY) {
@@ -300,8 +357,9 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 		.results = results,
 		.name = name,
 		.layout = posted_usual_layout,
-		.run = SIZE_MAX,
-		.copies = must(json_object()),
+		.job_details = "",
+		.load_details = "",
+		.heading = "",
 	};
 	int result;
 
@@ -309,7 +367,7 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	if (result == 0)
 		result = scan(&scanner, lines->count ? lines->items[lines->count - 1].number : 1,
 			      err);
-	json_decref(scanner.copies);
+	end_run(&scanner);
 	text_lines_free(&scanner.lines);
 	free(scanner.job);
 	free(scanner.load);

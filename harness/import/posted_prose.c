@@ -68,6 +68,8 @@ char *prose_load_named(const char *text, size_t length)
 	load = known_load(name);
 	if (load)
 		return xstrdup(load->work.name);
+	if (text_ends(name, "_baseline") && !spaced)
+		return xstrdup(name);
 	if (spaced || !strchr(name, '_') ||
 	    name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
 		return NULL;

@@ -9,7 +9,7 @@
 #include "harness/plan/targets.h"
 #include "harness/plan/views.h"
 #include "harness/plan/workloads.h"
-#include "harness/stats/stopping.h"
+#include "harness/stats/measures.h"
 #include "harness/sys/proctree.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/text.h"

@@ -40,16 +40,14 @@ static struct workload_record workload_record_of(const struct setup *setup)
 static struct workload_record job_record_of(const struct plan *plan, const struct setup *setup)
 {
 	struct workload_record record = workload_record_of(setup);
+	json_auto_t *views = must(json_array());
 
 	record.works_at_top = plan->job->works_at_top;
-	if (plan->job->views) {
-		record.views = must(json_array());
-		plan->job->views(setup->values, record.views);
-	}
-	if (!json_array_size(record.views)) {
-		json_decref(record.views);
-		record.views = NULL;
-	}
+	if (plan->job->views)
+		plan->job->views(setup->values, views);
+	for (size_t i = 0; i < json_array_size(views); i++)
+		schema_read(&view_schema, json_array_get(views, i),
+			    ARRAY_PUSH(record.views, record.view_count));
 	return record;
 }
 

@@ -93,7 +93,7 @@ int bounds_count_sample(struct results *results, struct run *run, const struct s
 	AUTO_FREE char *row = NULL;
 	AUTO_FREE char *load = NULL;
 
-	if (check_count(json_object_size(sample->phases) + json_object_size(sample->counters),
+	if (check_count(sample->job_figures.phase_count + sample->job_figures.counter_count,
 			MOST_METRICS, "phases and counters in a sample", err))
 		return -1;
 	if (map_get(&results->places_counted, place, sizeof(place)) != UNKNOWN)

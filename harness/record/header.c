@@ -45,6 +45,7 @@ static const struct member kernel_members[] = {
 	{ MEMORY(swap_bytes, MEMBER_COUNTER), ROUGH_BYTES },
 	{ MEMORY(dirty_limit_bytes, MEMBER_COUNTER), ROUGH_BYTES | IGNORED_BY_RESUME },
 	{ MEMORY(vm, MEMBER_OBJECT), .identity = IDENTITY_ALWAYS, .schema = &dirty_schema },
+	{ KERNEL(heading, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(acceleration, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(why_emulated, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_RESUME },
 	{ KERNEL(image, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
@@ -120,14 +121,44 @@ static const struct member tree_members[] = {
 };
 const struct schema tree_schema = SCHEMA_OF(struct tree_record, tree_members);
 
+static const char *const statistics[] = { "mean", "median", "maximum", NULL };
+
+#define METRIC(name, type) MEMBER(struct metric, name, type)
+static const struct member metric_members[] = {
+	{ METRIC(key, MEMBER_TEXT) },
+	{ METRIC(title, MEMBER_TEXT) },
+	{ METRIC(of, MEMBER_TEXT) },
+	{ METRIC(per, MEMBER_TEXT) },
+	{ METRIC(scale, MEMBER_NUMBER) },
+	{ METRIC(statistic, MEMBER_CHOICE), WRITE_EMPTY, .choices = statistics },
+	{ METRIC(decimals, MEMBER_WHOLE), WRITE_EMPTY },
+	{ METRIC(whole, MEMBER_FLAG) },
+	{ METRIC(most, MEMBER_NUMBER), OMIT_NONE },
+	{ METRIC(least, MEMBER_NUMBER), OMIT_NONE },
+	{ METRIC(mark, MEMBER_TEXT), OMIT_NONE },
+	{ METRIC(explanation, MEMBER_TEXT), OMIT_NONE },
+};
+static const struct schema metric_schema = SCHEMA_OF(struct metric, metric_members);
+
+static const char *const view_shapes[] = { "rows", "columns", "ratios", NULL };
+
+static const struct member view_members[] = {
+	{ MEMBER(struct view, title, MEMBER_TEXT), WRITE_EMPTY },
+	{ MEMBER(struct view, shape, MEMBER_CHOICE), WRITE_EMPTY, .choices = view_shapes },
+	{ MEMBER_LIST_OF(struct view, metrics, metric_count, metric_schema) },
+};
+const struct schema view_schema = SCHEMA_OF(struct view, view_members);
+
 #define WORKLOAD(name, type) MEMBER(struct workload_record, name, type)
 static const struct member job_members[] = {
 	{ WORKLOAD(name, MEMBER_TEXT) },
 	{ WORKLOAD(params, MEMBER_PAIRS) },
 	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
 	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE },
+	{ WORKLOAD(as_posted, MEMBER_TEXT), OMIT_NONE },
 	{ WORKLOAD(works_at_top, MEMBER_FLAG) },
-	{ WORKLOAD(views, MEMBER_JSON), OMIT_NONE },
+	{ MEMBER_LIST_OF(struct workload_record, views, view_count, view_schema),
+	  .flags = OMIT_NONE },
 };
 const struct schema job_schema = SCHEMA_OF(struct workload_record, job_members);
 
@@ -146,6 +177,7 @@ static const struct member load_members[] = {
 	{ WORKLOAD(params, MEMBER_PAIRS) },
 	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
 	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE },
+	{ WORKLOAD(as_posted, MEMBER_TEXT), OMIT_NONE },
 	{ WORKLOAD(device_use, MEMBER_CHOICE), .choices = device_uses },
 	{ WORKLOAD(job_elsewhere, MEMBER_FLAG) },
 	{ WORKLOAD(has_files, MEMBER_FLAG) },

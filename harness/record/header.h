@@ -8,6 +8,7 @@
 #include "harness/sys/blockdev.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/topology.h"
+#include "lib/workload/metric.h"
 #include "lib/workload/workload.h"
 
 #define RESULTS_FORMAT 1
@@ -23,6 +24,7 @@ struct kernel {
 	const char *accounting;
 	const char *compiler;
 	struct memory_facts memory;
+	const char *heading; /* in a mail that has several tables of one kernel */
 	/* Of a guest. */
 	const char *acceleration;
 	const char *why_emulated;
@@ -86,6 +88,14 @@ struct tree_record {
 	int64_t bytes;
 };
 
+/* One table of a job's own figures. */
+struct view {
+	const char *title;
+	enum view_shape shape;
+	struct metric *metrics;
+	size_t metric_count;
+};
+
 struct load_part {
 	size_t load;
 };
@@ -96,9 +106,11 @@ struct workload_record {
 	struct pairs params;
 	struct tree_record tree;
 	const char *varied; /* what --vary gave it: "io_load.rate=5M, io_load.workers=2" */
+	const char *as_posted; /* its settings in the words of a mail that was read back */
 	/* Of a job. */
 	bool works_at_top;
-	json_t *views;
+	struct view *views;
+	size_t view_count;
 	/* Of a load. */
 	enum device_use device_use;
 	bool job_elsewhere;
@@ -151,6 +163,7 @@ extern const struct schema kernel_schema;
 extern const struct schema target_schema;
 extern const struct schema facts_schema;
 extern const struct schema tree_schema;
+extern const struct schema view_schema;
 extern const struct schema job_schema;
 extern const struct schema load_schema;
 extern const struct schema plan_schema;

@@ -92,9 +92,10 @@ static void add_workload(const struct workload_record *workload, enum identity l
 			 struct strv *key)
 {
 	const struct pairs *params = &workload->params;
-	const size_t first = key->count + 1;
+	const size_t first = key->count + 2;
 
 	strv_add(key, workload->name);
+	strv_add(key, workload->as_posted ? workload->as_posted : "");
 	for (size_t i = 0; i < params->names.count; i++)
 		strv_addf(key, "%s=%s", params->names.items[i],
 			  least > IDENTITY_PLACE && is_tree_path(workload, i) ?
@@ -123,6 +124,7 @@ static void add_target(const struct conditions *conditions, enum identity least,
 		return;
 	schema_add_key(&facts_schema, conditions->facts, least, key);
 	strv_add(key, mounted_options(conditions));
+	strv_add(key, conditions->version ? conditions->version : "");
 }
 
 char *conditions_key(const struct conditions *conditions, uint32_t parts, enum identity least)
@@ -175,6 +177,85 @@ bool conditions_match(const struct conditions *a, const struct conditions *b, en
 	second = conditions_key(b, parts, least);
 	return text_is(first, second) && trees_agree(&a->plan->job, &b->plan->job) &&
 	       trees_agree(a->load, b->load);
+}
+
+/* A shallow copy, but for its parameters, which are those that the other has too. */
+static struct workload_record shared_part(const struct workload_record *workload,
+					  const struct workload_record *other, bool all)
+{
+	struct workload_record part = *workload;
+
+	part.params = (struct pairs){ 0 };
+	for (size_t i = 0; i < workload->params.names.count; i++)
+		if (all || strv_has(&other->params.names, workload->params.names.items[i]))
+			pairs_add(&part.params, workload->params.names.items[i],
+				  workload->params.texts.items[i]);
+	return part;
+}
+
+bool conditions_match_across_versions(const struct conditions *a, const struct conditions *b,
+				      enum identity least)
+{
+	const bool same_version = text_is(a->version, b->version);
+	struct conditions sides[] = { *a, *b };
+	struct plan_record plans[] = { *a->plan, *b->plan };
+	struct workload_record loads[2];
+	bool match;
+
+	for (size_t i = 0; i < 2; i++) {
+		const struct conditions *other = i ? a : b;
+
+		loads[i] = shared_part(sides[i].load, other->load, same_version);
+		plans[i].job = shared_part(&plans[i].job, &other->plan->job, same_version);
+		plans[i].settings.remake = false;
+		sides[i].plan = &plans[i];
+		sides[i].load = &loads[i];
+		sides[i].version = NULL;
+	}
+	match = conditions_match(&sides[0], &sides[1], least);
+	for (size_t i = 0; i < 2; i++) {
+		pairs_free(&loads[i].params);
+		pairs_free(&plans[i].job.params);
+	}
+	return match;
+}
+
+static void add_change(const char *what, const char *before, const char *after, struct strv *lines)
+{
+	if (!text_is(before, after))
+		strv_addf(lines, "%s: %s -> %s", what, *before ? before : "none",
+			  *after ? after : "none");
+}
+
+static void diff_strict_members(const struct schema *schema, const void *before, const void *after,
+				struct strv *lines)
+{
+	for (const struct member *member = schema->members;
+	     member < schema->members + schema->count; member++) {
+		AUTO_FREE char *old_text = member_text(member, before);
+		AUTO_FREE char *new_text = member_text(member, after);
+
+		if (member->identity == IDENTITY_ALWAYS)
+			add_change(member->option ? member->option : member->key, old_text,
+				   new_text, lines);
+	}
+}
+
+void conditions_diff(const struct conditions *before, const struct conditions *after,
+		     struct strv *lines)
+{
+	const struct workload_record *job = &before->plan->job;
+
+	add_change("job", job->name, after->plan->job.name, lines);
+	if (text_is(job->name, after->plan->job.name))
+		pairs_diff(job->name, &job->params, &after->plan->job.params, lines);
+	pairs_diff(before->load->name, &before->load->params, &after->load->params, lines);
+	diff_strict_members(&settings_schema, &before->plan->settings, &after->plan->settings,
+			    lines);
+	diff_strict_members(&target_schema, before->target, after->target, lines);
+	add_change("disk", conditions_disk(before), conditions_disk(after), lines);
+	add_change("load-dir", conditions_load_target(before) ? "given" : "",
+		   conditions_load_target(after) ? "given" : "", lines);
 }
 
 void names_refine(struct strv *names, const struct strv *details)
@@ -240,6 +321,12 @@ static char *settings_detail(const struct conditions *conditions)
 	return xstrdup(conditions->target->settings);
 }
 
+static char *version_detail(const struct conditions *conditions)
+{
+	return conditions->version && *conditions->version ? xprintf("v%s", conditions->version) :
+							     xstrdup("");
+}
+
 static char *hooks_detail(const struct conditions *conditions)
 {
 	const char *before = conditions->target->before;
@@ -275,7 +362,7 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 {
 	static char *(*const details_of[])(const struct conditions *) = {
 		directory_detail, path_detail,	size_detail,	 conditions_schedulers,
-		mounted_detail,	  hooks_detail, settings_detail,
+		mounted_detail,	  hooks_detail, settings_detail, version_detail,
 	};
 	AUTO_FREE const void **settings = xcalloc(count, sizeof(void *));
 	AUTO_FREE const void **facts = xcalloc(count, sizeof(void *));

@@ -14,6 +14,7 @@ struct conditions {
 	const struct kernel *kernel;
 	const struct target_spec *target;
 	const struct facts *facts;
+	const char *version; /* of contest, whose workloads change between versions */
 };
 
 enum identity_part {
@@ -30,6 +31,12 @@ enum identity_part {
 char *conditions_key(const struct conditions *conditions, uint32_t parts, enum identity least);
 /* Whether they are the same experiment, on whatever machine and kernel. */
 bool conditions_match(const struct conditions *a, const struct conditions *b, enum identity least);
+/* The same, whatever contest's version, its default of --remake, and the parameters that it has. */
+bool conditions_match_across_versions(const struct conditions *a, const struct conditions *b,
+				      enum identity least);
+/* Adds lines such as "io_load size: 1G -> 512M", for what keeps them from matching. */
+void conditions_diff(const struct conditions *before, const struct conditions *after,
+		     struct strv *lines);
 
 /* Where the job runs while the load has the row's target, or NULL. */
 const struct target_spec *conditions_job_target(const struct conditions *conditions);

@@ -84,7 +84,8 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 		return -1;
 	results->headers_read++;
 	map_put(&results->run_indexes, header.run, strlen(header.run), (int64_t)results->run_count);
-	ARRAY_PUSH(results->runs, results->run_count)->header = header;
+	*ARRAY_PUSH(results->runs, results->run_count) =
+		(struct run){ .file = text_intern(reader->lines->name), .header = header };
 	header = (struct header){ 0 };
 	return 0;
 }
@@ -138,7 +139,6 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 		return result;
 	}
 	sample->stopped_on_width = run->header.plan.settings.until > 0;
-	sample->own_baseline = *run->header.plan.shard || *run->header.experiment;
 	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
 	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;
 	return 0;

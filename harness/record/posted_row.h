@@ -1,7 +1,7 @@
-/* Single lines of a table that someone posted: its column titles, and its rows. */
+/* A row of a table that someone posted: finished figures, with no samples behind them. */
 #pragma once
 
-#include "lib/util/strv.h"
+#include "lib/util/base.h"
 
 #define POSTED_MOST_COLUMNS 24
 
@@ -21,42 +21,32 @@ enum posted_field {
 struct posted_layout {
 	enum posted_field fields[POSTED_MOST_COLUMNS];
 	size_t count;
+	bool without_runs; /* as contest 0.37 and 0.41 printed it */
 	bool of_filesystems; /* rather than of kernels */
 };
 
+/* Time, CPU%, Loads, LCPU% and Ratio: those of contest 0.61, and of rows that lost their titles. */
+static const struct posted_layout posted_usual_layout = {
+	.fields = { POSTED_TIME, POSTED_CPU, POSTED_LOADS, POSTED_LCPU, POSTED_RATIO },
+	.count = 5,
+};
+
+/* Its texts are interned. */
 struct posted_row {
-	char *label;
+	size_t load; /* these two are indexes into the header's arrays */
+	size_t kernel;
+	const char *label;
+	const char *heading; /* above its table, such as "SMP"; or "" */
 	uint32_t runs;
-	char *cells[POSTED_FIELDS]; /* as posted; NULL without such a column */
+	bool runs_unknown;
+	const char *cells[POSTED_FIELDS]; /* as posted; NULL without such a column */
+	double figures[POSTED_FIELDS]; /* NaN for "inf", "XX" and their like, and without the column
+					*/
 	bool of_filesystem;
 	bool bracketed; /* "name [3]", which no other benchmark's table is likely to have */
 };
 
-/* Time, CPU%, Loads, LCPU% and Ratio, for rows whose titles were cut away. */
-extern const struct posted_layout posted_usual_layout;
-
-enum posted_header {
-	HEADER_NONE,
-	HEADER_FOREIGN, /* with run counts, but not of a job's time */
-	HEADER_WITHOUT_RATIO,
-	HEADER_WITHOUT_RUNS,
-	HEADER_WHOLE,
-};
-
-/* Lines have lost their quoting and indentation. *layout is set for the last two. */
-enum posted_header posted_parse_header(const char *line, struct posted_layout *layout);
-/* Returns the allocated row, or NULL if the line is none. */
-struct posted_row *posted_parse_row(const char *line, const struct posted_layout *layout);
-void posted_row_free(struct posted_row *row);
-
-enum posted_likeness {
-	LIKE_NO_ROW,
-	LIKE_FIGURES, /* mostly numbers */
-	LIKE_ROW, /* a label and a run count */
-	LIKE_BRACKETED_ROW,
-};
-
-/* For a line that did not parse: how much it resembles a row. */
-enum posted_likeness posted_likeness(const char *line);
-/* NaN for "inf", "XX" and their like, and for a column that the table lacks. */
-double posted_figure(const struct posted_row *row, enum posted_field field);
+static inline double posted_figure(const struct posted_row *row, enum posted_field field)
+{
+	return row->figures[field];
+}

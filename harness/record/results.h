@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/record/identity.h"
+#include "harness/record/posted_row.h"
 #include "harness/record/sample.h"
 #include "lib/util/map.h"
 
@@ -14,9 +15,12 @@ enum origin {
 /* One header and the samples that name it. */
 struct run {
 	enum origin origin;
+	const char *file; /* that had its header, as it was opened; interned */
 	struct header header;
 	struct sample *samples;
 	size_t sample_count;
+	struct posted_row *posted; /* of a posted table, in place of samples */
+	size_t posted_count;
 };
 
 struct results {
@@ -43,5 +47,18 @@ void results_free(struct results *results);
 void results_warn(struct results *results, const char *name, size_t line, const char *format, ...)
 	PRINTF_LIKE(4, 5);
 
+/* A run that comes from no results file gets a header too, with the little that is known. */
+struct run *results_add_imported(struct results *results, enum origin origin, const char *source,
+				 const char *job);
+/* These return an index into its header's array, and add to that if they must. */
+size_t imported_load(struct run *run, const char *name, const char *as_posted);
+size_t imported_kernel(struct run *run, const char *label, const char *heading, uint32_t copy);
+
 /* Those of one of its samples, on the load's target. */
 struct conditions run_conditions(const struct run *run, const struct sample *sample);
+/* Without the attempts that were retaken. */
+size_t run_samples_taken(const struct run *run);
+/* Without --identities, its name alone. */
+const char *run_file_shown(const struct run *run, bool identities);
+/* What was planned and is missing, as phrases such as "2 of 6 planned samples were taken". */
+void results_gaps(const struct results *results, struct strv *gaps);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/util/text.h"
 
@@ -40,19 +41,6 @@ const struct sample_field sample_fields[] = {
 	{ "guest_cpu_ns", offsetof(struct sample, guest_cpu_ns), FIELD_IF_KNOWN },
 };
 const size_t sample_fields_count = COUNT_OF(sample_fields);
-
-static const struct {
-	const char *key;
-	size_t offset;
-} objects[] = {
-	{ "phases", offsetof(struct sample, phases) },
-	{ "counters", offsetof(struct sample, counters) },
-};
-
-static json_t *object_of(const struct sample *sample, size_t index)
-{
-	return *(json_t *const *)((const char *)sample + objects[index].offset);
-}
 
 static int64_t *slot(struct sample *sample, const struct sample_field *field)
 {
@@ -97,20 +85,22 @@ bool sample_is_taken(const struct sample *sample)
 
 void sample_take_phases(struct sample *sample, const struct job_phases *phases)
 {
+	struct job_figures *own = &sample->job_figures;
 	int64_t sums[PHASE_MEASURES] = { 0 };
 
-	sample->counters = phases->counter_count ? must(json_object()) : NULL;
 	for (size_t i = 0; i < phases->counter_count; i++)
-		put_counter(sample->counters, phases->counters[i].name, phases->counters[i].value);
+		*ARRAY_PUSH(own->counters, own->counter_count) =
+			(struct counter){ text_intern(phases->counters[i].name),
+					  phases->counters[i].value };
 	if (!phases->phase_count)
 		return;
-	sample->phases = must(json_object());
 	for (size_t i = 0; i < phases->phase_count; i++) {
-		json_t *phase = put_object(sample->phases, phases->phases[i].name);
+		struct phase *phase = ARRAY_PUSH(own->phases, own->phase_count);
 
+		phase->name = text_intern(phases->phases[i].name);
 		for (size_t k = 0; k < PHASE_MEASURES; k++) {
-			put_counter(phase, phase_measure_names[k], phases->phases[i].measures[k]);
-			sums[k] += phases->phases[i].measures[k];
+			phase->measures[k] = phases->phases[i].measures[k];
+			sums[k] += phase->measures[k];
 		}
 	}
 	sample->load_wall_ns = sample->wall_ns;
@@ -119,9 +109,29 @@ void sample_take_phases(struct sample *sample, const struct job_phases *phases)
 		(struct cpu_time){ sums[PHASE_CPU_NS], sums[PHASE_USER_NS], sums[PHASE_SYSTEM_NS] };
 }
 
+double sample_figure_named(const struct sample *sample, const char *name)
+{
+	const struct job_figures *own = &sample->job_figures;
+	const char *dot = strchr(name, '.');
+	const size_t length = dot ? (size_t)(dot - name) : 0;
+
+	if (text_is(name, "wall_ns"))
+		return counter_figure(sample->wall_ns);
+	for (size_t i = 0; !dot && i < own->counter_count; i++)
+		if (text_is(own->counters[i].name, name))
+			return counter_figure(own->counters[i].value);
+	for (size_t i = 0; dot && i < own->phase_count; i++) {
+		if (strncmp(own->phases[i].name, name, length) != 0 || own->phases[i].name[length])
+			continue;
+		for (size_t k = 0; k < PHASE_MEASURES; k++)
+			if (text_is(phase_measure_names[k], dot + 1))
+				return counter_figure(own->phases[i].measures[k]);
+	}
+	return NAN;
+}
+
 void sample_free(struct sample *sample)
 {
-	posted_row_free(sample->posted);
 	free(sample->kernel_log);
 	free(sample->left_running);
 	free(sample->error);
@@ -129,8 +139,8 @@ void sample_free(struct sample *sample)
 	named_times_free(&sample->threads);
 	named_times_free(&sample->waits.stacks);
 	free(sample->timeline);
-	for (size_t i = 0; i < COUNT_OF(objects); i++)
-		json_decref(object_of(sample, i));
+	free(sample->job_figures.phases);
+	free(sample->job_figures.counters);
 	facts_free(&sample->facts);
 	facts_free(&sample->job_facts);
 	*sample = sample_blank();
@@ -160,6 +170,40 @@ static void get_monitors(json_t *record, struct sample *sample)
 	sample->threads = named_times_from_json(json_object_get(record, "threads"));
 	sample->waits = sampled_waits_from_json(json_object_get(record, "waits"));
 	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
+}
+
+static void put_job_figures(json_t *record, const struct job_figures *own)
+{
+	json_t *phases = own->phase_count ? put_object(record, "phases") : NULL;
+	json_t *counters = own->counter_count ? put_object(record, "counters") : NULL;
+
+	for (size_t i = 0; i < own->phase_count; i++) {
+		json_t *phase = put_object(phases, own->phases[i].name);
+
+		for (size_t k = 0; k < PHASE_MEASURES; k++)
+			put_counter(phase, phase_measure_names[k], own->phases[i].measures[k]);
+	}
+	for (size_t i = 0; i < own->counter_count; i++)
+		put_counter(counters, own->counters[i].name, own->counters[i].value);
+}
+
+static void get_job_figures(json_t *record, struct job_figures *own)
+{
+	json_t *phases = json_object_get(record, "phases");
+	json_t *counters = json_object_get(record, "counters");
+	const char *name;
+	const json_t *value;
+
+	json_object_foreach(phases, name, value) {
+		struct phase *phase = ARRAY_PUSH(own->phases, own->phase_count);
+
+		phase->name = text_intern(name);
+		for (size_t k = 0; k < PHASE_MEASURES; k++)
+			phase->measures[k] = get_counter(value, phase_measure_names[k]);
+	}
+	json_object_foreach(counters, name, value)
+		*ARRAY_PUSH(own->counters, own->counter_count) =
+			(struct counter){ text_intern(name), get_counter(counters, name) };
 }
 
 static bool has_counters(const struct sample *sample)
@@ -212,9 +256,7 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_text(record, "during", sample->during);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
-	for (size_t i = 0; i < COUNT_OF(objects); i++)
-		if (object_of(sample, i))
-			json_object_set(record, objects[i].key, object_of(sample, i));
+	put_job_figures(record, &sample->job_figures);
 	if (sample->facts.known)
 		schema_write(&facts_schema, &sample->facts, put_object(record, "facts"));
 	if (sample->job_facts.known)
@@ -266,8 +308,6 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		sample->during = text_intern(get_text(record, "during"));
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
-	for (size_t i = 0; i < COUNT_OF(objects); i++)
-		*(json_t **)((char *)sample + objects[i].offset) =
-			json_incref(json_object_get(record, objects[i].key));
+	get_job_figures(record, &sample->job_figures);
 	return 0;
 }

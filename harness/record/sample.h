@@ -3,10 +3,28 @@
 
 #include "harness/record/header.h"
 #include "harness/record/monitors.h"
-#include "harness/record/posted_row.h"
 #include "harness/sys/proctree.h"
 #include "lib/util/json.h"
 #include "lib/workload/job_phases.h"
+
+/* Names are interned. */
+struct phase {
+	const char *name;
+	int64_t measures[PHASE_MEASURES];
+};
+
+struct counter {
+	const char *name;
+	int64_t value;
+};
+
+/* What a job measures of itself. */
+struct job_figures {
+	struct phase *phases;
+	size_t phase_count;
+	struct counter *counters;
+	size_t counter_count;
+};
 
 struct sample {
 	int64_t number; /* within its run, from 1 */
@@ -18,7 +36,6 @@ struct sample {
 	bool disturbed; /* it is invalid only for that, and the file keeps its counters */
 	bool retaken; /* another attempt takes its place */
 	bool stopped_on_width; /* its run had --until; not stored */
-	bool own_baseline; /* its run is a shard or a section; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */
 	bool resumed; /* it is the first of a later sitting, on targets made anew */
 	bool crowded; /* another run of contest was on the machine */
@@ -29,7 +46,6 @@ struct sample {
 	int64_t target;
 	int64_t job_target;
 
-	struct posted_row *posted; /* a table's row, which stands in for all its samples; or NULL */
 	char *error; /* NULL unless the sample is void, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
@@ -52,8 +68,7 @@ struct sample {
 	/* If known, the span of the load's and the device's figures; the job's are of its phases.
 	 */
 	int64_t load_wall_ns;
-	json_t *phases; /* by name, each with its measures; or NULL */
-	json_t *counters;
+	struct job_figures job_figures;
 
 	int64_t monitors[MONITORS];
 	struct named_times threads; /* the kernel's busiest */
@@ -100,6 +115,8 @@ bool sample_is_host_limited(const struct sample *sample);
 int64_t sample_span_ns(const struct sample *sample);
 /* With phases, their sums take the place of the job's time and CPU time. */
 void sample_take_phases(struct sample *sample, const struct job_phases *phases);
+/* A counter, a phase's measure such as "cold.wall_ns", or "wall_ns" of all phases; or NaN. */
+double sample_figure_named(const struct sample *sample, const char *name);
 void sample_free(struct sample *sample);
 json_t *sample_to_json(const struct sample *sample, const char *run_id);
 int sample_from_json(json_t *record, struct sample *sample, struct error *err);

@@ -132,35 +132,45 @@ static struct series series_of(const struct stop_rule_cell *cell)
 	return (struct series){ (const struct sample *const *)cell->samples, cell->count };
 }
 
-/* A baseline has a goal of its own only where there is no load. */
-static bool needs_more(const struct plan *plan, const struct stop_rule_cell *cells, size_t cell)
+/* All cells go in together, since they share their variance as they will in the report. */
+static void find_needing(const struct stop_rule *rule, bool *needing)
 {
-	const struct goal goal = { plan->settings.until, (plan->settings.until_on == GOAL_STRETCH) ?
-								 MEASURE_STRETCH :
-								 MEASURE_TIME };
-	const size_t baseline = plan_baseline_of(plan, cell);
-	const struct series own = series_of(&cells[cell]);
-	const struct series against = series_of(&cells[baseline]);
+	const struct plan *plan = rule->plan;
+	AUTO_FREE struct measured *cells = xcalloc(cell_count(plan), sizeof(*cells));
 
-	if ((cell == baseline && plan->load_count > 1) || cells[cell].given_up ||
-	    stopping_is_hopeless(own) || stopping_is_hopeless(against))
-		return false;
-	return !stopping_is_met(own, cell == baseline ? (struct series){ 0 } : against, &goal);
+	for (size_t i = 0; i < cell_count(plan); i++) {
+		const size_t cell = i % plan->cell_count;
+		const size_t baseline = i - cell + plan_baseline_of(plan, cell);
+
+		cells[i] = (struct measured){ .samples = series_of(&rule->cells[i]),
+					      .baseline = series_of(&rule->cells[baseline]),
+					      .block = i,
+					      .is_baseline = i == baseline };
+	}
+	cells_needing_rounds(cells, cell_count(plan),
+			     goal_measure(&plan->settings, plan->load_count > 1),
+			     plan->settings.until, needing);
 }
 
 bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule)
 {
 	const struct plan *plan = rule->plan;
+	AUTO_FREE bool *needing = xcalloc(cell_count(plan), sizeof(*needing));
 	AUTO_FREE bool *wanted = xcalloc(cell_count(plan), sizeof(*wanted));
 	bool any = false;
 
 	if (!plan_has_goal(plan) || schedule->rounds >= MOST_ROUNDS_UNTIL)
 		return false;
-	for (size_t first = 0; first < cell_count(plan); first += plan->cell_count)
-		for (size_t cell = 0; cell < plan->cell_count; cell++)
-			if (needs_more(plan, &rule->cells[first], cell))
-				any = wanted[first + cell] =
-					wanted[first + plan_baseline_of(plan, cell)] = true;
+	find_needing(rule, needing);
+	for (size_t first = 0; first < cell_count(plan); first += plan->cell_count) {
+		for (size_t cell = 0; cell < plan->cell_count; cell++) {
+			const size_t baseline = first + plan_baseline_of(plan, cell);
+
+			if (needing[first + cell] && !rule->cells[first + cell].given_up &&
+			    !rule->cells[baseline].given_up)
+				any = wanted[first + cell] = wanted[baseline] = true;
+		}
+	}
 	if (any)
 		schedule_add_round(schedule, plan, wanted);
 	return any;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/plan/schedule.h"
-#include "harness/stats/stopping.h"
+#include "harness/stats/measures.h"
 
 struct stop_rule_cell {
 	struct sample **samples; /* kept only for --until */

@@ -1,7 +1,10 @@
 #include "harness/stats/arrange.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "lib/util/text.h"
 
 /* Compared member by member. */
 struct place {
@@ -65,19 +68,6 @@ static void rank_cells(struct table *table, const size_t *row_ranks, const size_
 	table->hidden_cells = hidden;
 }
 
-static void renumber(struct cell *cell, const size_t *moves, size_t shown_rows)
-{
-	const size_t above = cell->above_count;
-
-	cell->row = moves[cell->row];
-	cell->job_row = moves[cell->job_row];
-	cell->above_count = 0;
-	for (size_t i = 0; i < above; i++)
-		if (moves[cell->above[i]] < shown_rows)
-			cell->above[cell->above_count++] = moves[cell->above[i]];
-	cell_sort_above(cell);
-}
-
 static void rank_rows(struct table *table, const size_t *row_ranks)
 {
 	const size_t count = table->row_count;
@@ -97,27 +87,16 @@ static void rank_rows(struct table *table, const size_t *row_ranks)
 		table->hidden_rows += places[i].ranks[0] == RANK_HIDDEN;
 	}
 	table->row_count -= table->hidden_rows;
-	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++)
-		renumber(&table->cells[i], moves, table->row_count);
-}
-
-/* A cell that was tested only against hidden ones has nothing to be told apart from. */
-static void forget_lone_tests(struct table *table)
-{
-	AUTO_FREE size_t *tested = xcalloc(table->block_count, sizeof(*tested));
-
-	for (size_t i = 0; i < table->cell_count; i++)
-		tested[table->cells[i].block] += table->cells[i].tested;
-	for (size_t i = 0; i < table->cell_count; i++)
-		if (tested[table->cells[i].block] < 2)
-			table->cells[i].tested = false;
+	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
+		table->cells[i].row = moves[table->cells[i].row];
+		table->cells[i].job_row = moves[table->cells[i].job_row];
+	}
 }
 
 void arrange_by_rank(struct table *table, const size_t *row_ranks, const size_t *block_ranks)
 {
 	rank_cells(table, row_ranks, block_ranks);
 	rank_rows(table, row_ranks);
-	forget_lone_tests(table);
 }
 
 void arrange_drop_empty(struct summary *summary)
@@ -131,4 +110,83 @@ void arrange_drop_empty(struct summary *summary)
 			table_free(&summary->tables[i]);
 	}
 	summary->table_count = kept;
+}
+
+/* Each factor counts for more than where the target lies, which may differ from run to run. */
+static int distance_between(const struct row *a, const struct row *b)
+{
+	return 2 * __builtin_popcount(rows_differ_in(a, b)) +
+	       (!text_is(a->target->path, b->target->path) ||
+		a->target->size_bytes != b->target->size_bytes);
+}
+
+/* `block` is the first cell of the cell's block. */
+static const struct cell *reference_for(const struct table *table, const struct cell *block,
+					const struct cell *cell, const bool *named)
+{
+	const struct row *own = &table->rows[cell->row];
+	const struct cell *end = table->cells + table->cell_count;
+	const struct cell *best = NULL;
+	uint32_t varied = 0;
+	uint32_t left;
+
+	for (const struct cell *other = block; other < end && other->block == cell->block;
+	     other++) {
+		const struct row *row = &table->rows[other->row];
+
+		if (row->host != own->host || (named && !named[other->row]))
+			continue;
+		if (!named || other == cell)
+			return other;
+		if (best)
+			varied |= rows_differ_in(row, &table->rows[best->row]);
+		if (!best ||
+		    distance_between(row, own) < distance_between(&table->rows[best->row], own))
+			best = other;
+	}
+	/* The named rows span a factor, such as the filesystem, and none has this one's value. */
+	left = best ? rows_differ_in(&table->rows[best->row], own) : 0;
+	return left & varied && left & (left - 1) ? NULL : best;
+}
+
+/* Posted rows do not say which machine they are from. */
+static void take_references(struct table *table, const bool *named)
+{
+	const struct cell *block = table->cells;
+
+	for (size_t i = 0; i < table->cell_count; i++) {
+		struct cell *cell = &table->cells[i];
+
+		block = block->block == cell->block ? block : cell;
+		cell->reference = cell->posted ? NULL : reference_for(table, block, cell, named);
+	}
+}
+
+void references_take_first(struct table *table)
+{
+	take_references(table, NULL);
+}
+
+void references_take_named(struct table *table, const bool *named)
+{
+	table->reference_named = true;
+	take_references(table, named);
+}
+
+struct estimate reference_quotient(const struct table *table, const struct cell *cell)
+{
+	struct estimate quotient = estimate_unknown();
+	struct contrast contrast;
+
+	if (!table->reference_named || !cell->reference)
+		return quotient;
+	contrast = contrast_of(&cell->estimates[MEASURE_TIME],
+			       &cell->reference->estimates[MEASURE_TIME]);
+	quotient.value = contrast.value;
+	quotient.log_value = contrast.log_value;
+	if (!contrast.drift_unknown)
+		quotient.own = contrast.uncertainty;
+	if (cell == cell->reference)
+		quotient.own.error *= 0;
+	return quotient;
 }

@@ -1,7 +1,7 @@
-/* Hiding and ordering the rows and cells of a finished table. No figure changes. */
+/* Hiding and ordering the cells of a finished table, and setting each against a reference. */
 #pragma once
 
-#include "harness/stats/summary.h"
+#include "harness/stats/table.h"
 
 #define RANK_HIDDEN SIZE_MAX
 
@@ -14,3 +14,13 @@ void arrange_by_rank(struct table *table, const size_t *row_ranks, const size_t 
 void arrange_cells(struct table *table, const size_t *order);
 /* Drops the tables that show nothing. */
 void arrange_drop_empty(struct summary *summary);
+
+/* Gives each cell the first of its block. No time is divided by another machine's. */
+void references_take_first(struct table *table);
+/*
+ * `named` has a flag for each row. Of several that are named, such as all rows of one kernel or
+ * with one mount option, a cell gets the one that is most like itself.
+ */
+void references_take_named(struct table *table, const bool *named);
+/* Its Time over that of its named reference; unknown without one. */
+struct estimate reference_quotient(const struct table *table, const struct cell *cell);

@@ -1,29 +1,192 @@
 #include "harness/stats/cells.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/stats/names.h"
 #include "lib/util/text.h"
 
+/* An outlier lies this many robust standard deviations from the median, and this share of it. */
+#define OUTLIER_DEVIATIONS 4
+#define OUTLIER_SHARE 0.25
 /* A tree that is built in gains and loses a few files. */
 #define SAME_TREE_WITHIN 0.01
 
-static void count_reach(const struct table *table, struct cell *cell)
+static bool is_divided_by(const struct cell *cell, const struct cell *baseline)
 {
-	const bool together = cell->row == cell->job_row && !table->blocks[cell->block].load_target;
-	const struct figures *job_alone =
-		cell->baseline && together ? &cell->baseline->figures : NULL;
-	const enum device_use use = table->blocks[cell->block].load->device_use;
+	return cell->baseline_block == baseline->block && cell->job_row == baseline->row;
+}
 
-	for (size_t i = 0; use && i < cell->sample_count; i++) {
-		const struct sample *sample = cell->samples[i];
-		const enum reach reach =
-			sample->error ? REACH_YES :
-					load_reach(sample, use == DEVICE_WRITTEN, job_alone);
+/* A run in which the load always failed has no Ratio, and so no use for its baseline. */
+static bool uses_run(const struct cell *cell, uint64_t run)
+{
+	const bool any_valid = cell_first_valid(cell);
 
-		cell->unreached += reach == REACH_NO;
-		cell->unchecked += reach == REACH_UNKNOWN;
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->session == run && !(any_valid && cell->samples[i]->error))
+			return true;
+	return false;
+}
+
+/* For each of the baseline's runs, '1' if the cell uses it and otherwise '0'. */
+static char *runs_used(const struct cell *cell, const struct cell *baseline)
+{
+	char *flags = xcalloc(baseline->run_count + 1, 1);
+
+	for (size_t i = 0; i < baseline->run_count; i++)
+		flags[i] = uses_run(cell, baseline->runs[i]->samples[0].session) ? '1' : '0';
+	return flags;
+}
+
+/* The samples of a cell come run by run. */
+static struct cell part_of(const struct cell *whole, const char *flags)
+{
+	struct cell part = { .block = whole->block, .row = whole->row, .job_row = whole->job_row };
+
+	for (size_t i = 0, k = 0; i < whole->run_count; i++) {
+		const uint64_t run = whole->runs[i]->samples[0].session;
+
+		if (flags[i] == '1')
+			*ARRAY_PUSH(part.runs, part.run_count) = whole->runs[i];
+		for (; k < whole->sample_count && whole->samples[k]->session == run; k++)
+			if (flags[i] == '1')
+				*ARRAY_PUSH(part.samples, part.sample_count) = whole->samples[k];
+	}
+	return part;
+}
+
+static char *load_named(const struct table *table, size_t block)
+{
+	const char *name = table->blocks[block].load->name;
+
+	for (size_t i = 0; i < table->block_count; i++)
+		if (i != block && text_is(table->blocks[i].load->name, name))
+			return block_title(&table->blocks[block]);
+	return xstrdup(name);
+}
+
+static size_t block_for_loads(struct table *table, size_t whole, const struct strv *loads)
+{
+	struct block block = table->blocks[whole];
+
+	block.baseline_for = text_intern_taken(strv_join(loads, ", "));
+	for (size_t i = 0; i < table->block_count; i++)
+		if (table->blocks[i].load == block.load &&
+		    table->blocks[i].baseline_for == block.baseline_for)
+			return i;
+	*ARRAY_PUSH(table->blocks, table->block_count) = block;
+	return table->block_count - 1;
+}
+
+/* The loaded cells that are divided by one baseline, and the runs of it that each one uses. */
+struct users {
+	size_t *cells;
+	size_t count;
+	struct strv flags;
+};
+
+static void add_part(struct table *table, size_t whole, const struct users *users,
+		     const char *flags)
+{
+	struct cell part = part_of(&table->cells[whole], flags);
+	AUTO_STRV struct strv loads = { 0 };
+
+	for (size_t i = 0; i < users->count; i++) {
+		AUTO_FREE char *name = load_named(table, table->cells[users->cells[i]].block);
+
+		if (text_is(users->flags.items[i], flags))
+			strv_add_once(&loads, name);
+	}
+	part.block = part.run_count ? block_for_loads(table, part.block, &loads) : SIZE_MAX;
+	part.baseline_block = part.block;
+	for (size_t i = 0; i < users->count; i++)
+		if (text_is(users->flags.items[i], flags))
+			table->cells[users->cells[i]].baseline_block = part.block;
+	if (part.run_count)
+		*ARRAY_PUSH(table->cells, table->cell_count) = part;
+}
+
+/* What no load uses stays where it was, and the first part takes the counts of retakes. */
+static void keep_unused(struct table *table, size_t whole, const struct strv *sets)
+{
+	struct cell *cell = &table->cells[whole];
+	AUTO_FREE char *unused = xcalloc(cell->run_count + 1, 1);
+	struct cell rest;
+
+	memset(unused, '1', cell->run_count);
+	for (size_t i = 0; i < sets->count; i++)
+		for (size_t k = 0; k < cell->run_count; k++)
+			unused[k] = sets->items[i][k] == '1' ? '0' : unused[k];
+	rest = part_of(cell, unused);
+	free(cell->runs);
+	free(cell->samples);
+	if (!rest.run_count)
+		rest = table->cells[--table->cell_count];
+	else
+		rest.baseline_block = rest.block;
+	rest.retaken = cell->retaken;
+	rest.invalid = cell->invalid;
+	rest.warned = cell->warned;
+	*cell = rest;
+}
+
+/* Where loads come from different runs, the baseline that is shown with each is the one it uses. */
+static void split_baseline(struct table *table, size_t whole)
+{
+	AUTO_STRV struct strv sets = { 0 };
+	struct users users = { 0 };
+
+	for (size_t i = 0; i < table->cell_count; i++) {
+		if (i == whole || !is_divided_by(&table->cells[i], &table->cells[whole]))
+			continue;
+		strv_take(&users.flags, runs_used(&table->cells[i], &table->cells[whole]));
+		strv_add_once(&sets, users.flags.items[users.count]);
+		*ARRAY_PUSH(users.cells, users.count) = i;
+	}
+	if (sets.count > 1 || (sets.count && strchr(sets.items[0], '0'))) {
+		for (size_t i = 0; i < sets.count; i++)
+			add_part(table, whole, &users, sets.items[i]);
+		keep_unused(table, whole, &sets);
+	}
+	strv_free(&users.flags);
+	free(users.cells);
+}
+
+/* Moves a block to an earlier place. */
+static void move_block(struct table *table, size_t from, size_t to)
+{
+	const struct block block = table->blocks[from];
+
+	memmove(&table->blocks[to + 1], &table->blocks[to], (from - to) * sizeof(block));
+	table->blocks[to] = block;
+	for (size_t i = 0; i < table->cell_count; i++) {
+		size_t *indexes[] = { &table->cells[i].block, &table->cells[i].baseline_block };
+
+		for (size_t k = 0; k < COUNT_OF(indexes); k++)
+			if (*indexes[k] >= to && *indexes[k] <= from)
+				*indexes[k] = *indexes[k] == from ? to : *indexes[k] + 1;
+	}
+}
+
+static void split_baselines(struct table *table)
+{
+	const size_t cells = table->cell_count;
+	const size_t blocks = table->block_count;
+
+	for (size_t i = 0; i < cells; i++)
+		if (table->cells[i].run_count > 1 &&
+		    block_is_baseline(&table->blocks[table->cells[i].block]))
+			split_baseline(table, i);
+	/* Each new block goes before the first of its loads. */
+	for (size_t block = blocks; block < table->block_count; block++) {
+		size_t first = block;
+
+		for (size_t i = 0; i < table->cell_count; i++)
+			if (table->cells[i].baseline_block == block)
+				first = min_u64(first, table->cells[i].block);
+		move_block(table, block, first);
 	}
 }
 
@@ -37,103 +200,167 @@ static int by_block_and_row(const void *first, const void *second)
 	return (a->row > b->row) - (a->row < b->row);
 }
 
-static void count_disturbances(const struct table *table, struct cell *cell)
+static void find_baselines(struct table *table)
 {
-	for (size_t i = 0; i < cell->sample_count; i++) {
+	split_baselines(table);
+	qsort(table->cells, table->cell_count, sizeof(*table->cells), by_block_and_row);
+	for (struct cell *cell = table->cells; cell < table->cells + table->cell_count; cell++)
+		cell->baseline = bsearch(
+			&(struct cell){ .block = cell->baseline_block, .row = cell->job_row },
+			table->cells, table->cell_count, sizeof(*cell), by_block_and_row);
+}
+
+/* A slow night is no outlier, so each sample is judged among those of its own run. */
+static void find_outliers(struct cell *cell, size_t first, size_t end)
+{
+	AUTO_FREE double *times = xcalloc(2 * (end - first), sizeof(*times));
+	size_t count = 0;
+	double deviation;
+	double median;
+
+	for (size_t i = first; i < end; i++)
+		if (!cell->samples[i]->error)
+			times[count++] = (double)cell->samples[i]->wall_ns / 1e9;
+	if (count < FEWEST_FOR_INTERVAL)
+		return;
+	median = gsl_stats_median(times, 1, count);
+	deviation = gsl_stats_mad(times, 1, count, times + count);
+	for (size_t i = first; i < end; i++) {
 		const struct sample *sample = cell->samples[i];
-		const uint32_t set = block_disturbances(&table->blocks[cell->block], sample);
+		const double distance = fabs((double)sample->wall_ns / 1e9 - median);
+
+		if (!sample->error && distance > OUTLIER_SHARE * median &&
+		    distance > OUTLIER_DEVIATIONS * deviation && (!sample->logged || distance > 1))
+			*ARRAY_PUSH(cell->outliers, cell->figures.outliers) =
+				(struct outlier){ sample, median };
+	}
+}
+
+static bool mixes_trees(const struct cell *cell)
+{
+	double least = NAN;
+	double most = NAN;
+
+	for (size_t i = 0; i < cell->run_count && cell->run_count > 1; i++) {
+		const double bytes = counter_figure(cell->runs[i]->header.plan.job.tree.bytes);
+
+		if (!uses_run(cell, cell->runs[i]->samples[0].session))
+			continue;
+		least = fmin(least, bytes);
+		most = fmax(most, bytes);
+	}
+	return most > least * (1 + SAME_TREE_WITHIN);
+}
+
+static void count_flaws(const struct table *table, struct cell *cell)
+{
+	const struct block *block = &table->blocks[cell->block];
+	const bool together = cell->row == cell->job_row && !block->load_target;
+	const struct figures *job_alone =
+		cell->baseline && together ? &cell->baseline->figures : NULL;
+
+	for (size_t i = 0, first = 0; i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
+		const uint32_t set = block_disturbances(block, sample);
+		const enum reach reach = load_reach(sample, block->load, job_alone);
 
 		cell->crowded += sample->crowded;
 		cell->warned += sample->kernel_log != NULL;
 		cell->disturbed += set != 0;
 		cell->disturbances |= set;
+		cell->unreached += reach == REACH_NO;
+		cell->unchecked += reach == REACH_UNKNOWN;
+		if (i + 1 == cell->sample_count ||
+		    cell->samples[i + 1]->session != sample->session) {
+			find_outliers(cell, first, i + 1);
+			first = i + 1;
+		}
+	}
+	cell->mixes_trees = mixes_trees(cell);
+}
+
+/* A user's command is known by its passes, unless it does not end any. */
+static void choose_rate_units(struct table *table)
+{
+	const struct cell *end = table->cells + table->cell_count;
+
+	for (const struct cell *cell = table->cells; cell < end; cell++) {
+		struct block *block = &table->blocks[cell->block];
+		const struct figures *figures = &cell->figures;
+
+		if (figures->load_read_bytes_per_s + figures->load_written_bytes_per_s > 0 &&
+		    !(block->load->opaque && figures->loads > 0))
+			block->rate_in_bytes = true;
 	}
 }
 
-static void order_rounds(struct cell *cell)
+static void estimate_all(struct table *table)
 {
-	cell->by_round = xcalloc(cell->sample_count, sizeof(const struct sample *));
-	memcpy(cell->by_round, cell->samples, cell->sample_count * sizeof(const struct sample *));
-	samples_sort_by_round(cell->by_round, cell->sample_count);
+	const size_t count = table->cell_count;
+	AUTO_FREE struct measured *measured = xcalloc(count, sizeof(*measured));
+	AUTO_FREE struct estimate *estimates = xcalloc(count, sizeof(*estimates));
+
+	for (size_t i = 0; i < count; i++) {
+		struct cell *cell = &table->cells[i];
+		const struct block *block = &table->blocks[cell->block];
+
+		cell->estimates = xcalloc(table_measures(table), sizeof(*cell->estimates));
+		measured[i] = (struct measured){
+			.samples = cell_series(cell),
+			.baseline =
+				cell->baseline ? cell_series(cell->baseline) : (struct series){ 0 },
+			.block = cell->block,
+			.is_baseline = block_is_baseline(block),
+			.swaps = block->load->bounds_memory,
+			.rate_in_bytes = block->rate_in_bytes,
+		};
+	}
+	for (size_t measure = 0; measure < table_measures(table); measure++) {
+		measure_cells(measured, count, measure, table_metric(table, measure), estimates);
+		for (size_t i = 0; i < count; i++)
+			table->cells[i].estimates[measure] = estimates[i];
+	}
 }
 
-/*
- * Shards and sections share a baseline's cell, but run at other hours. So those of their baseline
- * samples that were taken for other cells are left out. Both series are ordered by their runs.
- */
-static struct series own_baseline(const struct cell *cell, const struct sample **room)
+static void take_interval(const struct estimate *estimate, double *low, double *high)
 {
-	const struct series all = cell_rounds(cell->baseline);
-	struct series own = { .samples = room };
+	const struct interval interval = estimate_interval(estimate);
 
-	for (size_t i = 0, k = 0; i < all.count; i++) {
-		while (k + 1 < cell->sample_count &&
-		       cell->by_round[k]->session < all.samples[i]->session)
-			k++;
-		if (!all.samples[i]->own_baseline ||
-		    cell->by_round[k]->session == all.samples[i]->session)
-			room[own.count++] = all.samples[i];
-	}
-	return own.count ? own : all;
+	*low = interval.low;
+	*high = interval.high;
 }
 
-static void set_against_baseline(struct cell *cell)
+static void take_estimates(struct figures *figures, const struct estimate *estimates)
 {
-	struct figures *figures = &cell->figures;
-	AUTO_FREE const struct sample **room =
-		xcalloc(cell->baseline->sample_count, sizeof(const struct sample *));
-	const struct series baseline = own_baseline(cell, room);
-	struct interval interval;
-
-	cell->baseline_in_part = baseline.count < cell->baseline->sample_count;
-	cell->ratio = estimate_quotient(cell_rounds(cell), baseline, MEASURE_TIME);
-	cell->stretch = estimate_quotient(cell_rounds(cell), baseline, MEASURE_STRETCH);
-	/* A baseline over itself is exactly 1, however its times were rounded. */
-	if (cell == cell->baseline) {
-		cell->ratio.error *= 0;
-		cell->stretch.error *= 0;
-	}
-	figures->ratio = cell->ratio.value;
-	figures->stretch = cell->stretch.value;
-	interval = estimate_interval(&cell->ratio);
-	figures->ratio_lo = interval.low;
-	figures->ratio_hi = interval.high;
-	interval = estimate_interval(&cell->stretch);
-	figures->stretch_lo = interval.low;
-	figures->stretch_hi = interval.high;
+	figures->ratio = estimates[MEASURE_RATIO].value;
+	figures->stretch = estimates[MEASURE_STRETCH].value;
+	figures->load_rate = estimates[MEASURE_LOAD_RATE].value;
+	take_interval(&estimates[MEASURE_TIME], &figures->time_lo_s, &figures->time_hi_s);
+	take_interval(&estimates[MEASURE_RATIO], &figures->ratio_lo, &figures->ratio_hi);
+	take_interval(&estimates[MEASURE_STRETCH], &figures->stretch_lo, &figures->stretch_hi);
+	take_interval(&estimates[MEASURE_PASS_RATE], &figures->loads_per_s_lo,
+		      &figures->loads_per_s_hi);
+	take_interval(&estimates[MEASURE_LOAD_RATE], &figures->load_rate_lo,
+		      &figures->load_rate_hi);
 }
 
 void cells_compute(struct table *table)
 {
-	AUTO_FREE const struct cell **baselines =
-		xcalloc(table->row_count, sizeof(const struct cell *));
-
-	if (table->cells && table_origin(table) != ORIGIN_POSTED)
-		qsort(table->cells, table->cell_count, sizeof(*table->cells), by_block_and_row);
-	for (size_t i = 0; table->cells && i < table->cell_count; i++) {
+	if (!table->cell_count)
+		return;
+	if (!table->cells[0].posted)
+		find_baselines(table);
+	for (size_t i = 0; i < table->cell_count; i++)
+		table->cells[i].figures = figures_of(cell_series(&table->cells[i]));
+	choose_rate_units(table);
+	estimate_all(table);
+	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];
 
-		cell->figures = cell->posted ? figures_as_posted(cell->posted) :
-					       figures_of(cell->samples, cell->sample_count);
-		cell->ratio = cell->stretch = estimate_unknown();
-		order_rounds(cell);
-		count_disturbances(table, cell);
-		if (block_is_baseline(&table->blocks[cell->block]) && !cell->posted)
-			baselines[cell->row] = cell;
-	}
-	for (size_t i = 0; table->cells && i < table->cell_count; i++) {
-		struct cell *cell = &table->cells[i];
-
-		cell->baseline = baselines[cell->job_row];
-		count_reach(table, cell);
-		if (cell->baseline)
-			set_against_baseline(cell);
+		take_estimates(&cell->figures, cell->estimates);
+		count_flaws(table, cell);
 		causes_of(cell_series(cell), &cell->figures, cell->causes);
+		if (cell->posted)
+			figures_take_posted(&cell->figures, cell->posted);
 	}
-}
-
-bool cell_mixes_trees(const struct table *table, const struct cell *cell)
-{
-	(void)table;
-	return cell->most_tree_bytes > cell->least_tree_bytes * (1 + SAME_TREE_WITHIN);
 }

@@ -1,9 +1,7 @@
-/* From the samples in each cell of a table to its figures, intervals and flags. */
+/* From the samples in each cell of a table to its baseline, figures, intervals and counts. */
 #pragma once
 
-#include "harness/stats/summary.h"
+#include "harness/stats/table.h"
 
-/* Also puts the cells in their order. */
+/* Also puts the cells in their order, and may add blocks for baselines. */
 void cells_compute(struct table *table);
-/* Whether the job's tree, though its path is the same, had another size in some of its runs. */
-bool cell_mixes_trees(const struct table *table, const struct cell *cell);

@@ -17,65 +17,78 @@ const char *verdict_name(enum verdict verdict)
 static struct change change_in(const struct cell *old_cell, const struct cell *new_cell,
 			       enum measure measure)
 {
-	return (struct change){
-		.old_value = estimate_of(cell_series(old_cell), measure).value,
-		.new_value = estimate_of(cell_series(new_cell), measure).value,
-		.quotient =
-			estimate_quotient(cell_series(new_cell), cell_series(old_cell), measure),
-	};
-}
+	const struct estimate *before = &old_cell->estimates[measure];
+	const struct estimate *after = &new_cell->estimates[measure];
+	struct change change = { before->value, after->value, contrast_of(after, before) };
 
-/* A load that gets nothing done has no logarithm; the sureness is then that of the old rate. */
-static void allow_for_standstill(struct change *rate, const struct cell *old_cell,
-				 const struct cell *new_cell)
-{
-	const struct estimate old_rate = estimate_of(cell_series(old_cell), MEASURE_RATE);
-
-	if (rate->new_value != 0 || new_cell->figures.runs < FEWEST_FOR_INTERVAL ||
-	    !(old_rate.value > 0))
-		return;
-	rate->quotient = old_rate;
-	rate->quotient.value = rate->quotient.centre = 0;
+	change.interval = contrast_interval(&change.quotient);
+	return change;
 }
 
 static void measure_changes(struct match *match)
 {
 	const struct cell *old_cell = match->old_cell->cell;
 	const struct cell *new_cell = match->new_cell->cell;
-	const struct change none = { .old_value = NAN,
-				     .new_value = NAN,
-				     .quotient = estimate_unknown() };
+	const struct estimate unknown = estimate_unknown();
+	const struct change none = { NAN, NAN, contrast_of(&unknown, &unknown), { NAN, NAN } };
 	struct change *changes = match->changes;
 
+	match->interleaved = old_cell->estimates[MEASURE_TIME].runs_digest ==
+			     new_cell->estimates[MEASURE_TIME].runs_digest;
 	changes[ASPECT_TIME] = change_in(old_cell, new_cell, MEASURE_TIME);
 	changes[ASPECT_RATIO] = changes[ASPECT_RATE] = none;
 	if (block_is_baseline(placed_block(match->old_cell)))
 		return;
-	changes[ASPECT_RATIO].old_value = old_cell->ratio.value;
-	changes[ASPECT_RATIO].new_value = new_cell->ratio.value;
-	changes[ASPECT_RATIO].quotient = estimate_divide(&new_cell->ratio, &old_cell->ratio);
-	changes[ASPECT_RATE] = change_in(old_cell, new_cell, MEASURE_RATE);
-	allow_for_standstill(&changes[ASPECT_RATE], old_cell, new_cell);
+	match->rate_in_bytes = isnan(old_cell->figures.loads + new_cell->figures.loads) &&
+			       placed_block(match->old_cell)->rate_in_bytes &&
+			       placed_block(match->new_cell)->rate_in_bytes;
+	changes[ASPECT_RATIO] = change_in(old_cell, new_cell, MEASURE_RATIO);
+	changes[ASPECT_RATE] = change_in(
+		old_cell, new_cell, match->rate_in_bytes ? MEASURE_LOAD_RATE : MEASURE_PASS_RATE);
+}
+
+/*
+ * How much of a slowdown's logarithm the machine's drift between two separate runs could explain.
+ * Only their baselines show that drift, so it could explain all of a baseline's own change.
+ */
+static double drift_of(const struct match *match, const struct change *change, double slowdown)
+{
+	const struct cell *before = match->old_cell->cell->baseline;
+	const struct cell *after = match->new_cell->cell->baseline;
+	struct interval drift;
+
+	if (!change->quotient.drift_unknown)
+		return 0;
+	if (!before || !after)
+		return INFINITY;
+	drift = change_in(before, after, MEASURE_TIME).interval;
+	if (isnan(drift.low))
+		return INFINITY;
+	return fmax(slowdown > 0 ? log(drift.high) : -log(drift.low), 0);
 }
 
 /* A rate that falls is a slowdown too: each pass takes longer. */
-static enum verdict judge(const struct change *change, enum aspect aspect, double threshold,
-			  double p_threshold)
+static enum verdict judge(const struct match *match, struct change *change, enum aspect aspect,
+			  double matters, struct threshold *threshold)
 {
+	const struct contrast *quotient = &change->quotient;
 	const bool rate = aspect == ASPECT_RATE;
-	const double slowdown = rate ? 1 / change->quotient.value : change->quotient.value;
+	const double slowdown = rate ? -quotient->log_value : quotient->log_value;
 	const double most = rate ? 1 / change->interval.low : change->interval.high;
-	const bool sure = estimate_p_value(&change->quotient) <= p_threshold;
+	const double drift = drift_of(match, change, slowdown);
+	const double explained = drift + quotient->disturbed;
 
 	if (aspect != ASPECT_TIME && !(change->old_value > 0) && !(change->new_value > 0))
 		return VERDICT_NONE;
 	if (rate && change->old_value == 0)
 		return VERDICT_SAME;
-	if (sure && slowdown > 1 + threshold)
-		return VERDICT_WORSE;
-	if (sure && slowdown < 1 / (1 + threshold))
-		return VERDICT_BETTER;
-	return most <= 1 + threshold ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
+	if (!(fabs(slowdown) > log1p(matters)) || !threshold_passes(threshold, quotient, 0))
+		return most <= 1 + matters ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
+	if (fabs(slowdown) - explained > log1p(matters) &&
+	    threshold_passes(threshold, quotient, explained))
+		return slowdown > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+	change->doubt = drift > quotient->disturbed ? DOUBT_DRIFT : DOUBT_DISTURBED;
+	return VERDICT_INCONCLUSIVE;
 }
 
 static enum verdict graver(enum verdict a, enum verdict b)
@@ -97,22 +110,19 @@ static enum verdict judge_cell(const struct change *changes)
 
 static void judge_all(struct comparison *comparison)
 {
-	AUTO_FREE double *p_values = xcalloc(comparison->count * ASPECTS, sizeof(*p_values));
-	double p_threshold;
+	struct tests tests = tests_new(comparison->count * ASPECTS);
+	struct threshold threshold;
 
 	for (size_t i = 0; i < comparison->count * ASPECTS; i++)
-		p_values[i] = estimate_p_value(
-			&comparison->matches[i / ASPECTS].changes[i % ASPECTS].quotient);
-	p_threshold = estimate_threshold(p_values, comparison->count * ASPECTS);
+		tests_add(&tests, &comparison->matches[i / ASPECTS].changes[i % ASPECTS].quotient);
+	threshold = tests_finish(&tests);
 	for (size_t i = 0; i < comparison->count; i++) {
 		struct match *match = &comparison->matches[i];
 
-		for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
-			struct change *change = &match->changes[aspect];
-
-			change->interval = estimate_even_interval(&change->quotient);
-			change->verdict = judge(change, aspect, comparison->threshold, p_threshold);
-		}
+		for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+			match->changes[aspect].verdict =
+				judge(match, &match->changes[aspect], aspect, comparison->threshold,
+				      &threshold);
 		match->verdict = judge_cell(match->changes);
 		/* The samples that failed may be just the slow ones. */
 		if (match->new_cell->cell->figures.failed)
@@ -155,4 +165,30 @@ bool comparison_has(const struct comparison *comparison, const struct placed_cel
 		    comparison->matches[i].new_cell == cell)
 			return true;
 	return false;
+}
+
+static bool has_loads(const struct side *side)
+{
+	for (size_t i = 0; i < side->count; i++)
+		if (!block_is_baseline(placed_block(&side->cells[i])))
+			return true;
+	return false;
+}
+
+bool comparison_misses_loads(const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->count; i++)
+		if (!block_is_baseline(placed_block(comparison->matches[i].old_cell)))
+			return false;
+	return has_loads(comparison->old_side) || has_loads(comparison->new_side);
+}
+
+void comparison_mismatches(const struct comparison *comparison, struct strv *lines)
+{
+	const struct side *const sides[] = { comparison->old_side, comparison->new_side };
+
+	for (size_t side = 0; side < COUNT_OF(sides); side++)
+		for (size_t i = 0; i < sides[side]->count; i++)
+			if (!comparison_has(comparison, &sides[side]->cells[i]))
+				side_mismatch(&sides[side]->cells[i], sides[!side], !side, lines);
 }

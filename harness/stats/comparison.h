@@ -20,18 +20,28 @@ enum aspect {
 	ASPECTS,
 };
 
+/* Why a change that is more than noise is inconclusive all the same. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_DRIFT, /* the two are separate runs, and the machine's drift could explain it */
+	DOUBT_DISTURBED,
+};
+
 struct change {
 	double old_value;
 	double new_value;
-	struct estimate quotient; /* new over old */
+	struct contrast quotient; /* new over old */
 	struct interval interval;
 	enum verdict verdict;
+	enum doubt doubt;
 };
 
 struct match {
 	const struct placed_cell *old_cell;
 	const struct placed_cell *new_cell;
 	struct change changes[ASPECTS];
+	bool interleaved; /* the two were measured in turns */
+	bool rate_in_bytes; /* since the load ends no passes */
 	enum verdict verdict;
 };
 
@@ -39,10 +49,11 @@ struct comparison {
 	const struct side *old_side;
 	const struct side *new_side;
 	double threshold;
+	bool identities; /* for whoever prints it */
 	struct match *matches;
 	size_t count;
-	enum verdict
-		verdict; /* that of most concern; an old cell without a partner is inconclusive */
+	/* That of most concern. An old cell without a partner is inconclusive. */
+	enum verdict verdict;
 };
 
 #define AUTO_COMPARISON __attribute__((cleanup(comparison_free)))
@@ -52,4 +63,8 @@ struct comparison comparison_of(const struct side *old_side, const struct side *
 				double threshold);
 void comparison_free(struct comparison *comparison);
 bool comparison_has(const struct comparison *comparison, const struct placed_cell *cell);
+/* Whether a side has loaded cells, and none of them has a partner. */
+bool comparison_misses_loads(const struct comparison *comparison);
+/* Adds what keeps the cells without a partner from having one. */
+void comparison_mismatches(const struct comparison *comparison, struct strv *lines);
 const char *verdict_name(enum verdict verdict);

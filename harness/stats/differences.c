@@ -1,96 +1,321 @@
 #include "harness/stats/differences.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <stdlib.h>
 
-struct pair {
-	struct cell *higher;
-	struct cell *lower;
-	double score;
-	double degrees_of_freedom;
+/* Rows are the same if their interval shows that they differ by no more than this. */
+#define SAME_WITHIN 0.10
+/* The normal quantiles of a 95% interval, and of an 80% chance that more rounds settle it. */
+#define Z_INTERVAL 1.96
+#define Z_POWER 0.84
+#define MOST_MORE_ROUNDS 1000
+
+enum measure block_measure(const struct block *block)
+{
+	return block_is_baseline(block) ? MEASURE_TIME : MEASURE_RATIO;
+}
+
+/* A baseline has no load, and its Ratio is 1. */
+static bool is_tested(bool baseline, size_t measure)
+{
+	return measure >= MEASURE_TIME &&
+	       !(baseline && (measure == MEASURE_RATIO || measure == MEASURE_LOAD_RATE));
+}
+
+/* OUTCOME_UNSETTLED, and the contrast, if the two can be tested; otherwise why not. */
+static enum outcome prepare(const struct table *table, const struct cell *a, const struct cell *b,
+			    size_t measure, struct contrast *contrast)
+{
+	const struct row *first = &table->rows[a->row];
+	const struct row *second = &table->rows[b->row];
+	const struct estimate *top = &a->estimates[measure];
+	const struct estimate *bottom = &b->estimates[measure];
+
+	*contrast = contrast_of(top, bottom);
+	if (!top->count || !bottom->count || first->target->other != second->target->other)
+		return OUTCOME_NONE;
+	if (first->host != second->host && !top->cancels_drift)
+		return OUTCOME_SEPARATE_MACHINES;
+	return contrast->drift_unknown ? OUTCOME_SEPARATE_RUNS : OUTCOME_UNSETTLED;
+}
+
+/* Does not tell OUTCOME_SAME from OUTCOME_UNSETTLED. */
+static enum outcome test(const struct table *table, const struct cell *a, const struct cell *b,
+			 size_t measure, struct contrast *contrast)
+{
+	const enum outcome outcome = prepare(table, a, b, measure, contrast);
+
+	if (outcome != OUTCOME_UNSETTLED || !threshold_passes(table->threshold, contrast, 0))
+		return outcome;
+	return threshold_passes(table->threshold, contrast, contrast->disturbed) ?
+		       OUTCOME_DIFFERS :
+		       OUTCOME_DISTURBED;
+}
+
+/* The end of the block's cells, from its first. */
+static size_t block_end(const struct table *table, size_t first)
+{
+	size_t end = first;
+
+	while (end < table->cell_count && table->cells[end].block == table->cells[first].block)
+		end++;
+	return end;
+}
+
+static void add_tests(const struct table *table, size_t first, size_t end, struct tests *tests)
+{
+	const bool baseline = block_is_baseline(&table->blocks[table->cells[first].block]);
+	const size_t measures = table_measures(table);
+	struct contrast contrast;
+
+	for (size_t measure = 0; measure < measures; measure++)
+		for (size_t i = first; i < end && is_tested(baseline, measure); i++)
+			for (size_t k = i + 1; k < end && table->cells[i].estimates[measure].count;
+			     k++)
+				if (prepare(table, &table->cells[i], &table->cells[k], measure,
+					    &contrast) == OUTCOME_UNSETTLED)
+					tests_add(tests, &contrast);
+}
+
+void differences_set_threshold(struct summary *summary)
+{
+	struct table *const end = summary->tables + summary->table_count;
+	struct tests tests;
+	size_t most = 0;
+
+	for (const struct table *table = summary->tables; table < end; table++)
+		most += table->cell_count * table->cell_count * table_measures(table);
+	tests = tests_new(most);
+	summary->threshold = xcalloc(1, sizeof(*summary->threshold));
+	for (struct table *table = summary->tables; table < end; table++) {
+		for (size_t first = 0; first < table->cell_count; first = block_end(table, first))
+			add_tests(table, first, block_end(table, first), &tests);
+		table->threshold = summary->threshold;
+	}
+	*summary->threshold = tests_finish(&tests);
+}
+
+bool cells_differ(const struct table *table, const struct cell *a, const struct cell *b,
+		  size_t measure)
+{
+	struct contrast contrast;
+
+	return test(table, a, b, measure, &contrast) == OUTCOME_DIFFERS &&
+	       is_tested(block_is_baseline(&table->blocks[a->block]), measure);
+}
+
+/*
+ * If the difference is what it seems: the rounds after which it would stand, or else be known to be
+ * small. The square that is added makes up for Student's t (Guenther, 1981).
+ */
+static uint32_t more_rounds(const struct contrast *contrast, size_t rounds, double p_value)
+{
+	const double z = gsl_cdf_ugaussian_Qinv(p_value / 2);
+	const double distance = fabs(contrast->log_value);
+	const double variance = pow(contrast->uncertainty.error, 2) * (double)rounds;
+	const double to_differ = variance * pow((z + Z_POWER) / distance, 2) + z * z / 4;
+	const double to_agree =
+		variance * pow((Z_INTERVAL + Z_POWER) / fmax(log1p(SAME_WITHIN) - distance, 0), 2) +
+		Z_INTERVAL * Z_INTERVAL / 4;
+
+	if (rounds < FEWEST_FOR_INTERVAL)
+		return FEWEST_FOR_INTERVAL - (uint32_t)rounds;
+	return (uint32_t)fmin(fmax(ceil(fmin(to_differ, to_agree)) - (double)rounds, 1),
+			      MOST_MORE_ROUNDS);
+}
+
+/* The share by which the two differ at most; NaN without an interval. */
+static double most_apart(const struct contrast *contrast)
+{
+	const struct interval interval = contrast_interval(contrast);
+
+	return fmax(interval.high, 1 / interval.low) - 1;
+}
+
+struct difference difference_of(const struct table *table, const struct cell *a,
+				const struct cell *b, size_t measure)
+{
+	struct contrast contrast;
+	struct difference difference = { .outcome = test(table, a, b, measure, &contrast),
+					 .interval = { NAN, NAN },
+					 .within = NAN };
+
+	difference.factor = contrast.value;
+	if (!is_tested(block_is_baseline(&table->blocks[a->block]), measure))
+		difference.outcome = OUTCOME_NONE;
+	if (difference.outcome > OUTCOME_UNSETTLED)
+		return difference;
+	difference.interval = contrast_interval(&contrast);
+	if (difference.outcome != OUTCOME_UNSETTLED)
+		return difference;
+	if (most_apart(&contrast) <= SAME_WITHIN) {
+		difference.outcome = OUTCOME_SAME;
+		difference.within = most_apart(&contrast);
+	} else {
+		difference.more_rounds = more_rounds(
+			&contrast,
+			min_u64(a->estimates[measure].count, b->estimates[measure].count),
+			table->threshold->p_value);
+	}
+	return difference;
+}
+
+/* Where a cell stands among the others of its block. */
+struct place {
+	int nearest; /* the fewest factors that any other differs in */
+	/* For each factor, the first cell that differs in that alone, and how many such there are.
+	 */
+	size_t set[FACTORS + 1];
+	size_t set_size[FACTORS + 1];
 };
 
-/* Those that may yet be findings. Each test that is ruled out raises the score that takes. */
-struct cell_pairs {
-	struct pair *items;
+/* The pair that says most about a set so far. */
+struct choice {
+	const struct cell *higher;
+	const struct cell *lower;
+	enum outcome outcome;
+	double size;
+};
+
+struct block_cells {
+	const struct table *table;
+	const struct cell *cells;
 	size_t count;
-	size_t ruled_out;
-	double least_score;
+	struct place *places;
 };
 
-/* A 0.61 log does not record its machine. */
-bool differences_can_compare(const struct table *table, const struct cell *a, const struct cell *b)
+/* Rows that are alike in every factor are two places or instances of a filesystem. */
+static uint32_t factors_between(const struct block_cells *block, size_t i, size_t k)
 {
-	return table_origin(table) != ORIGIN_RESULTS ||
-	       !block_is_baseline(&table->blocks[a->block]) ||
-	       table->rows[a->row].host == table->rows[b->row].host;
+	const struct row *rows = block->table->rows;
+	const uint32_t set = rows_differ_in(&rows[block->cells[i].row], &rows[block->cells[k].row]);
+
+	return set ? set : 1U << FACTOR_FILESYSTEM;
 }
 
-static void add_pair(struct cell_pairs *pairs, const struct table *table, struct cell *a,
-		     struct cell *b)
+static enum factor factor_of(uint32_t set)
 {
-	const struct estimate quotient =
-		block_is_baseline(&table->blocks[a->block]) ?
-			estimate_quotient(cell_rounds(a), cell_rounds(b), MEASURE_TIME) :
-			estimate_divide(&a->ratio, &b->ratio);
-	const double score = estimate_score(&quotient);
-	const bool rises = quotient.value > 1;
+	return set & (set - 1) ? FACTORS : (enum factor)__builtin_ctz(set);
+}
 
-	if (isnan(score))
+static void find_places(const struct block_cells *block)
+{
+	for (size_t i = 0; i < block->count; i++) {
+		struct place *place = &block->places[i];
+
+		place->nearest = FACTORS;
+		for (size_t factor = 0; factor <= FACTORS; factor++) {
+			place->set[factor] = factor == FACTORS ? 0 : i;
+			place->set_size[factor] = 1;
+		}
+		for (size_t k = 0; k < block->count; k++) {
+			const uint32_t set = factors_between(block, i, k);
+
+			if (k == i || row_is_other(&block->table->rows[block->cells[k].row]))
+				continue;
+			place->nearest = (int)min_i64(place->nearest, __builtin_popcount(set));
+			place->set[factor_of(set)] = min_u64(place->set[factor_of(set)], k);
+			place->set_size[factor_of(set)]++;
+		}
+	}
+}
+
+static void consider(const struct block_cells *block, const struct cell *a, const struct cell *b,
+		     size_t measure, struct choice *best)
+{
+	struct contrast contrast;
+	const enum outcome outcome = test(block->table, a, b, measure, &contrast);
+	double size = fabs(contrast.log_value);
+
+	if (outcome == OUTCOME_NONE || (best->higher && outcome > best->outcome))
 		return;
-	a->tested = b->tested = true;
-	/* A finding must not contradict the figures that stand in the table. */
-	if (score >= pairs->least_score && (quotient.centre > 1) == rises)
-		*ARRAY_PUSH(pairs->items, pairs->count) =
-			(struct pair){ rises ? a : b, rises ? b : a, score,
-				       quotient.degrees_of_freedom };
-	else
-		pairs->ruled_out++;
+	/* The widest pair that is not known to be the same goes before all that are. */
+	if (outcome == OUTCOME_UNSETTLED && most_apart(&contrast) <= SAME_WITHIN)
+		size = most_apart(&contrast) - 1;
+	if (!best->higher || outcome < best->outcome || size > best->size)
+		*best = (struct choice){ contrast.log_value > 0 ? a : b,
+					 contrast.log_value > 0 ? b : a, outcome, size };
 }
 
-static void add_pairs(struct cell_pairs *pairs, const struct table *table)
+static void add_findings(const struct block_cells *block, size_t measure, struct findings *findings)
 {
-	struct cell *cells = table->cells;
+	AUTO_FREE struct choice *best = xcalloc(block->count * (FACTORS + 1), sizeof(*best));
+	const struct place *places = block->places;
 
-	for (size_t i = 0; i < table->cell_count; i++) {
-		pairs->least_score = estimate_least_score(pairs->ruled_out);
-		for (size_t k = i + 1; k < table->cell_count && cells[k].block == cells[i].block;
-		     k++)
-			if (differences_can_compare(table, &cells[i], &cells[k]) &&
-			    row_is_other(&table->rows[cells[i].row]) ==
-				    row_is_other(&table->rows[cells[k].row]))
-				add_pair(pairs, table, &cells[i], &cells[k]);
+	for (size_t i = 0; i < block->count; i++) {
+		for (size_t k = i + 1; k < block->count && block->cells[i].estimates[measure].count;
+		     k++) {
+			const uint32_t set = factors_between(block, i, k);
+			const enum factor factor = factor_of(set);
+
+			if (factor < FACTORS ||
+			    __builtin_popcount(set) <=
+				    max_i64(places[i].nearest, places[k].nearest))
+				consider(block, &block->cells[i], &block->cells[k], measure,
+					 &best[places[i].set[factor] * (FACTORS + 1) + factor]);
+		}
+	}
+	for (size_t i = 0; i < block->count * (FACTORS + 1); i++) {
+		const enum factor factor = i % (FACTORS + 1);
+
+		if (!best[i].higher)
+			continue;
+		*ARRAY_PUSH(findings->items, findings->count) = (struct finding){
+			.table = block->table,
+			.measure = measure,
+			.factor = factor,
+			.rows = places[best[i].higher - block->cells].set_size[factor],
+			.higher = best[i].higher,
+			.lower = best[i].lower,
+			.difference =
+				difference_of(block->table, best[i].higher, best[i].lower, measure),
+		};
 	}
 }
 
-static void keep_findings(const struct cell_pairs *pairs)
+static void add_block(const struct table *table, size_t first, struct findings *findings)
 {
-	AUTO_FREE double *p_values = xcalloc(pairs->count, sizeof(*p_values));
-	double p_threshold;
+	const size_t count = block_end(table, first) - first;
+	const bool baseline = block_is_baseline(&table->blocks[table->cells[first].block]);
+	AUTO_FREE struct place *places = xcalloc(count, sizeof(*places));
+	const struct block_cells block = { table, &table->cells[first], count, places };
 
-	for (size_t i = 0; i < pairs->count; i++)
-		p_values[i] = estimate_p_value_of(pairs->items[i].score,
-						  pairs->items[i].degrees_of_freedom);
-	p_threshold = estimate_threshold_beside(p_values, pairs->count, pairs->ruled_out);
-	for (size_t i = 0; i < pairs->count; i++) {
-		struct cell *higher = pairs->items[i].higher;
-
-		if (p_values[i] <= p_threshold)
-			*ARRAY_PUSH(higher->above, higher->above_count) =
-				pairs->items[i].lower->row;
-	}
+	find_places(&block);
+	for (size_t measure = 0; measure < table_measures(table); measure++)
+		if (is_tested(baseline, measure))
+			add_findings(&block, measure, findings);
 }
 
-void differences_find(struct summary *summary)
+static int by_outcome_and_effect(const void *first, const void *second)
 {
-	struct cell_pairs pairs = { 0 };
+	const struct finding *a = first;
+	const struct finding *b = second;
 
-	for (size_t t = 0; t < summary->table_count; t++)
-		if (table_origin(&summary->tables[t]) != ORIGIN_POSTED)
-			add_pairs(&pairs, &summary->tables[t]);
-	keep_findings(&pairs);
-	free(pairs.items);
-	for (size_t t = 0; t < summary->table_count; t++)
-		for (size_t i = 0; i < summary->tables[t].cell_count; i++)
-			cell_sort_above(&summary->tables[t].cells[i]);
+	if (a->difference.outcome != b->difference.outcome)
+		return a->difference.outcome < b->difference.outcome ? -1 : 1;
+	if (a->difference.factor != b->difference.factor)
+		return a->difference.factor > b->difference.factor ? -1 : 1;
+	return (a->measure > b->measure) - (a->measure < b->measure);
+}
+
+struct findings findings_of_summary(const struct summary *summary)
+{
+	struct findings findings = { 0 };
+
+	for (size_t i = 0; i < summary->table_count; i++) {
+		const struct table *table = &summary->tables[i];
+
+		for (size_t first = 0; first < table->cell_count; first = block_end(table, first))
+			add_block(table, first, &findings);
+	}
+	if (findings.count)
+		qsort(findings.items, findings.count, sizeof(*findings.items),
+		      by_outcome_and_effect);
+	return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+	free(findings->items);
 }

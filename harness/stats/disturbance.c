@@ -62,6 +62,10 @@ double disturbance_share(const struct sample *sample, bool swaps)
 	const double busy_cpus = fmax(cpus - per_span(sample, MONITOR_IDLE), 1);
 	const double others = per_span(sample, MONITOR_OTHER_PROCESSES);
 	const double cpu_stall = per_span(sample, MONITOR_CPU_STALL);
+	/* A job cannot be slowed while it neither runs nor waits for anything but a timer. */
+	const double active = per_span(sample, MONITOR_JOB_CPU) + cpu_stall +
+			      per_span(sample, MONITOR_IO_STALL) +
+			      per_span(sample, MONITOR_MEMORY_STALL);
 	const double shares[DISTURBANCES] = {
 		/* Only a CPU that has work to do is stolen from. */
 		[DISTURBED_BY_STEAL] = per_span(sample, MONITOR_STEAL) / busy_cpus,
@@ -79,5 +83,5 @@ double disturbance_share(const struct sample *sample, bool swaps)
 
 	for (uint32_t i = 0; i < DISTURBANCES; i++)
 		share += set >> i & 1 ? shares[i] : 0;
-	return fmin(share, 1);
+	return fmin(fmin(share, active), 1);
 }

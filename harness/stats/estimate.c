@@ -1,322 +1,441 @@
 #include "harness/stats/estimate.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_sort.h>
+#include <gsl/gsl_sf_psi.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum tail {
-	TAIL_EVEN,
-	TAIL_LOWER,
-	TAIL_UPPER,
-	TAILS
-};
+#include "lib/util/digest.h"
+
+/* Below this a variance is the noise of the arithmetic. */
+#define LEAST_VARIANCE 1e-20
+#define RUNS_DISAGREE_P 0.01
+#define ROUNDS_DIFFER_P 0.01
 
 /*
- * Runs that happen to miss the long tail look both fast and steady, so Student's interval ends too
- * low. These tails keep 93% coverage or more down to exponential noise: tests/unit/test_coverage.c.
+ * A few variances can look alike by chance, so the prior counts for no more than this, nor for more
+ * than this share of what the other figures have. A figure that looks noisier than the prior, at a
+ * p-value below NOISIER_P, borrows less still. tests/unit/test_coverage.c checks these choices.
  */
-static const double tail_p_values[TAILS] = { 0.025, 0.01, 0.005 };
+#define MOST_PRIOR_DEGREES 10
+#define MOST_PRIOR_SHARE 0.5
+#define NOISIER_P 0.3
 
-/* --until stops when the runs look steady, so their spread reads low, by about this over n - 1. */
-#define STOPPING_ALLOWANCE 1.5
-/* Below 5%, since skewed noise makes the tests a little bolder. */
-#define FALSE_FINDINGS 0.04
-#define QUANTILES_KEPT 512
+#define TAIL_P 0.025
+#define QUANTILE_STEPS 240
 
-/* A measure is the mean of one of these over the mean of the other. */
-struct parts {
-	double top;
-	double bottom;
+/* The variance of one figure's rounds. */
+struct spread {
+	double variance;
+	double degrees_of_freedom;
+	double independent; /* the share of those that no other spread has as well */
+	bool between_runs; /* the runs add to it, so it is not like the others */
 };
 
-static double known(int64_t value)
-{
-	return value == UNKNOWN ? (double)NAN : (double)value;
-}
-
-static struct parts parts_of(const struct sample *sample, enum measure measure)
-{
-	const double wall = known(sample->wall_ns);
-
-	if (measure == MEASURE_RATE)
-		return (struct parts){ sample->passes, (double)sample_span_ns(sample) / 1e9 };
-	if (measure == MEASURE_STRETCH)
-		return (struct parts){ wall, known(sample->job_cpu.total_ns) };
-	return (struct parts){ wall, 1e9 };
-}
-
-struct rounds {
-	const struct sample **samples;
-	size_t count;
-	enum measure measure;
-	struct parts mean;
+/* The sums of a one-way analysis of variance by run. */
+struct run_sums {
+	double count;
+	double runs;
+	double between;
+	double within;
+	double squared_counts;
+	double run_variance;
 };
-
-#define AUTO_ROUNDS __attribute__((cleanup(rounds_free)))
-
-static void rounds_free(struct rounds *rounds)
-{
-	free(rounds->samples);
-}
-
-static int by_round(const void *first, const void *second)
-{
-	const struct sample *a = *(const struct sample *const *)first;
-	const struct sample *b = *(const struct sample *const *)second;
-
-	if (a->session != b->session)
-		return a->session < b->session ? -1 : 1;
-	return (a->round > b->round) - (a->round < b->round);
-}
-
-void samples_sort_by_round(const struct sample **samples, size_t count)
-{
-	bool sorted = true;
-
-	for (size_t i = 1; i < count && sorted; i++)
-		sorted = by_round(&samples[i - 1], &samples[i]) <= 0;
-	if (!sorted)
-		qsort(samples, count, sizeof(const struct sample *), by_round);
-}
-
-static struct rounds rounds_of(struct series series, enum measure measure)
-{
-	struct rounds rounds = { .samples = xcalloc(series.count, sizeof(const struct sample *)),
-				 .measure = measure };
-
-	for (size_t i = 0; i < series.count; i++)
-		if (!series.samples[i]->error)
-			rounds.samples[rounds.count++] = series.samples[i];
-	samples_sort_by_round(rounds.samples, rounds.count);
-	return rounds;
-}
-
-/* Returns the measure. */
-static double take_means(struct rounds *rounds)
-{
-	rounds->mean = (struct parts){ 0 };
-	for (size_t i = 0; i < rounds->count; i++) {
-		const struct parts parts = parts_of(rounds->samples[i], rounds->measure);
-
-		rounds->mean.top += parts.top;
-		rounds->mean.bottom += parts.bottom;
-	}
-	rounds->mean.top /= (double)rounds->count;
-	rounds->mean.bottom /= (double)rounds->count;
-	return rounds->mean.bottom > 0 ? rounds->mean.top / rounds->mean.bottom : (double)NAN;
-}
-
-/* What this sample adds to the logarithm of the measure, to first order. */
-static double deviation(const struct rounds *rounds, size_t index)
-{
-	const struct parts parts = parts_of(rounds->samples[index], rounds->measure);
-
-	return parts.top / rounds->mean.top - parts.bottom / rounds->mean.bottom;
-}
-
-/* A log's whole seconds can all be equal, and still say nothing about their fractions. */
-static double rounding_variance(const struct rounds *rounds)
-{
-	const double seconds =
-		rounds->measure == MEASURE_RATE ? rounds->mean.bottom : rounds->mean.top / 1e9;
-	const double cpu_seconds =
-		rounds->measure == MEASURE_STRETCH ? rounds->mean.bottom / 1e9 : (double)INFINITY;
-
-	return rounds->count && rounds->samples[0]->logged ?
-		       (pow(seconds, -2) + 2 * pow(cpu_seconds, -2)) / 12 :
-		       0;
-}
-
-static void set_error(struct estimate *estimate, const struct rounds *top,
-		      const struct rounds *bottom)
-{
-	const double count = (double)top->count;
-	double squares = 0;
-
-	if (top->count < FEWEST_FOR_INTERVAL || !(estimate->centre > 0) ||
-	    !isfinite(estimate->centre))
-		return;
-	for (size_t i = 0; i < top->count; i++)
-		squares += pow(deviation(top, i) - (bottom ? deviation(bottom, i) : 0), 2);
-	estimate->degrees_of_freedom = count - 1;
-	estimate->error =
-		sqrt(fmax(squares / (count - 1),
-			  rounding_variance(top) + (bottom ? rounding_variance(bottom) : 0)) /
-		     count);
-	if (top->samples[0]->stopped_on_width)
-		estimate->error *= 1 + STOPPING_ALLOWANCE / estimate->degrees_of_freedom;
-}
 
 struct estimate estimate_unknown(void)
 {
-	return (struct estimate){ NAN, NAN, NAN, NAN, false };
-}
-
-struct estimate estimate_of(struct series series, enum measure measure)
-{
-	AUTO_ROUNDS struct rounds rounds = rounds_of(series, measure);
-	struct estimate estimate = estimate_unknown();
-
-	estimate.value = estimate.centre = take_means(&rounds);
-	set_error(&estimate, &rounds, NULL);
-	return estimate;
-}
-
-/* Leaves the samples that have a partner. A log has rounds only if it has no line too few. */
-static void keep_pairs(struct rounds *top, struct rounds *bottom)
-{
-	const bool ragged = top->count && top->samples[0]->logged && top->count != bottom->count;
-	size_t pairs = 0;
-
-	for (size_t i = 0, k = 0; !ragged && i < top->count && k < bottom->count;) {
-		const int order = by_round(&top->samples[i], &bottom->samples[k]);
-
-		if (order == 0) {
-			top->samples[pairs] = top->samples[i];
-			bottom->samples[pairs++] = bottom->samples[k];
-		}
-		i += order <= 0;
-		k += order >= 0;
-	}
-	top->count = bottom->count = pairs;
-}
-
-struct estimate estimate_quotient(struct series top, struct series bottom, enum measure measure)
-{
-	AUTO_ROUNDS struct rounds upper = rounds_of(top, measure);
-	AUTO_ROUNDS struct rounds lower = rounds_of(bottom, measure);
-	struct estimate estimate = estimate_unknown();
-
-	estimate.value = take_means(&upper) / take_means(&lower);
-	keep_pairs(&upper, &lower);
-	if (upper.count < FEWEST_FOR_INTERVAL || !isfinite(estimate.value)) {
-		const struct estimate above = estimate_of(top, measure);
-		const struct estimate below = estimate_of(bottom, measure);
-
-		return estimate_divide(&above, &below);
-	}
-	estimate.paired = true;
-	estimate.centre = take_means(&upper) / take_means(&lower);
-	set_error(&estimate, &upper, &lower);
-	/* The baseline went on for other cells, and the machine may have drifted meanwhile. */
-	if (upper.samples[0]->stopped_on_width)
-		estimate.value = estimate.centre;
-	return estimate;
-}
-
-struct estimate estimate_divide(const struct estimate *top, const struct estimate *bottom)
-{
-	const double above = top->error * top->error;
-	const double below = bottom->error * bottom->error;
-	/* Welch and Satterthwaite. */
-	const double degrees_of_freedom =
-		pow(above + below, 2) / (above * above / top->degrees_of_freedom +
-					 below * below / bottom->degrees_of_freedom);
-
-	if (!(bottom->value > 0))
-		return estimate_unknown();
 	return (struct estimate){
-		.value = top->value / bottom->value,
-		.centre = top->centre / bottom->centre,
-		.error = sqrt(above + below),
-		.degrees_of_freedom = isnan(degrees_of_freedom) ? fmin(top->degrees_of_freedom,
-								       bottom->degrees_of_freedom) :
-								  degrees_of_freedom,
+		.value = NAN, .log_value = NAN, .own = { NAN, NAN }, .within_rounds = { NAN, NAN }
 	};
 }
 
-/* GSL finds a quantile by iteration, so those of whole degrees of freedom are remembered. */
-static double reach_in_logs(const struct estimate *estimate, enum tail tail)
+static double square(double x)
 {
-	static double kept[TAILS][QUANTILES_KEPT];
-	const double degrees_of_freedom = estimate->degrees_of_freedom;
-	double unkept = 0;
-	double *quantile = degrees_of_freedom < QUANTILES_KEPT &&
-					   degrees_of_freedom == floor(degrees_of_freedom) ?
-				   &kept[tail][(size_t)degrees_of_freedom] :
-				   &unkept;
-
-	if (*quantile == 0)
-		*quantile = gsl_cdf_tdist_Qinv(tail_p_values[tail], degrees_of_freedom);
-	return *quantile * estimate->error;
+	return x * x;
 }
 
-static struct interval interval_with(const struct estimate *estimate, enum tail lower,
-				     enum tail upper)
+static double mean_of(const struct observation *items, size_t count)
 {
-	if (!isfinite(estimate->error))
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += items[i].log_value;
+	return sum / (double)count;
+}
+
+static struct run_sums run_sums_of(const struct observations *all)
+{
+	const double mean = mean_of(all->items, all->count);
+	struct run_sums sums = { .count = (double)all->count };
+	double distances = 0;
+	double squares = 0;
+
+	for (size_t first = 0, end = 0; first < all->count; first = end) {
+		double run_mean;
+
+		while (end < all->count && all->items[end].run == all->items[first].run)
+			end++;
+		run_mean = mean_of(all->items + first, end - first);
+		for (size_t i = first; i < end; i++)
+			sums.within += square(all->items[i].log_value - run_mean);
+		sums.runs++;
+		sums.between += (double)(end - first) * square(run_mean - mean);
+		sums.squared_counts += square((double)(end - first));
+		distances += run_mean - mean;
+		squares += square(run_mean - mean);
+	}
+	if (sums.runs > 1)
+		sums.run_variance = (squares - square(distances) / sums.runs) / (sums.runs - 1);
+	return sums;
+}
+
+/* Fisher's F test of two sums of squares. */
+static bool exceeds(double sum, double degrees, double other_sum, double other_degrees, double p)
+{
+	return degrees > 0 && other_degrees > 0 && sum > LEAST_VARIANCE &&
+	       gsl_cdf_fdist_Q(sum / degrees / fmax(other_sum / other_degrees, LEAST_VARIANCE),
+			       degrees, other_degrees) < p;
+}
+
+static bool runs_disagree(const struct run_sums *sums, double rounding)
+{
+	const double degrees = sums->count - sums->runs;
+
+	return exceeds(sums->between, sums->runs - 1, fmax(sums->within, rounding * degrees),
+		       degrees, RUNS_DISAGREE_P);
+}
+
+/*
+ * Runs are a random effect. The more of the variance is theirs, the nearer its degrees of freedom
+ * come to those of the runs alone.
+ */
+static struct spread spread_of(const struct observations *all)
+{
+	const struct run_sums sums = run_sums_of(all);
+	const double between = sums.between / (sums.runs - 1);
+	const double within = sums.within / (sums.count - sums.runs);
+	const double run_size = sums.squared_counts / sums.count;
+	struct spread spread = { (sums.between + sums.within) / (sums.count - 1), sums.count - 1,
+				 1 };
+
+	if (sums.runs > 1 && sums.count > sums.runs && between > fmax(within, LEAST_VARIANCE)) {
+		const double of_runs =
+			(between - within) * (sums.runs - 1) / (sums.count - run_size);
+		const double share = square(1 - within / between);
+
+		spread.variance = within + of_runs * run_size;
+		spread.degrees_of_freedom =
+			1 / (share / (sums.runs - 1) + (1 - share) / (sums.count - 1));
+		spread.between_runs = true;
+	}
+	spread.variance = fmax(spread.variance, all->rounding);
+	return spread;
+}
+
+/* Newton's method, from Smyth's appendix. */
+static double trigamma_inverse(double x)
+{
+	double y = 0.5 + 1 / x;
+
+	for (double step = y; fabs(step) > 1e-8 * y; y += step) {
+		const double trigamma = gsl_sf_psi_1(y);
+
+		step = trigamma * (1 - trigamma / x) / gsl_sf_psi_n(2, y);
+	}
+	return y;
+}
+
+/* What the logarithm of a sample variance falls short by, on average. */
+static double log_bias(double degrees_of_freedom)
+{
+	return gsl_sf_psi(degrees_of_freedom / 2) - log(degrees_of_freedom / 2);
+}
+
+struct prior prior_fit(const double *variances, const double *degrees_of_freedom, size_t count)
+{
+	const double n = (double)count;
+	double pooled = 0;
+	double mean = 0;
+	double excess = 0;
+	double degrees;
+
+	for (size_t i = 0; i < count; i++) {
+		pooled += variances[i] / n;
+		mean += (log(variances[i]) - log_bias(degrees_of_freedom[i])) / n;
+	}
+	for (size_t i = 0; i < count; i++)
+		excess += square(log(variances[i]) - log_bias(degrees_of_freedom[i]) - mean) /
+				  (n - 1) -
+			  gsl_sf_psi_1(degrees_of_freedom[i] / 2) / n;
+	if (excess < 1e-6)
+		return (struct prior){ pooled, INFINITY };
+	degrees = 2 * trigamma_inverse(excess);
+	return (struct prior){ exp(mean + log_bias(degrees)), degrees };
+}
+
+static struct prior prior_of(const struct spread *spreads, size_t count)
+{
+	AUTO_FREE double *variances = xcalloc(count, sizeof(*variances));
+	AUTO_FREE double *degrees = xcalloc(count, sizeof(*degrees));
+	struct prior prior;
+	double independent = 0;
+	double all = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!(spreads[i].variance > LEAST_VARIANCE) || spreads[i].between_runs)
+			continue;
+		variances[kept] = spreads[i].variance;
+		degrees[kept++] = spreads[i].degrees_of_freedom;
+		all += spreads[i].degrees_of_freedom;
+		independent += spreads[i].degrees_of_freedom * spreads[i].independent;
+	}
+	if (kept < 2)
+		return (struct prior){ 0, 0 };
+	prior = prior_fit(variances, degrees, kept);
+	prior.degrees_of_freedom =
+		fmin(fmin(prior.degrees_of_freedom, MOST_PRIOR_DEGREES),
+		     MOST_PRIOR_SHARE * fmax(independent - all / (double)kept, 0));
+	return prior;
+}
+
+static struct uncertainty moderated(const struct spread *spread, struct prior prior,
+				    const struct observations *all)
+{
+	const double own = spread->degrees_of_freedom;
+	double borrowed = spread->between_runs ? 0 : prior.degrees_of_freedom;
+	double variance;
+
+	if (isnan(spread->variance))
+		return (struct uncertainty){ NAN, NAN };
+	if (borrowed > 0) {
+		const double p =
+			gsl_cdf_chisq_Q(own * fmin(spread->variance / prior.variance, 100), own);
+
+		borrowed *= square(fmin(p / NOISIER_P, 1));
+	}
+	variance = (borrowed * prior.variance + own * spread->variance) / (borrowed + own);
+	variance = fmax(variance, all->rounding) * square(all->widening);
+	return (struct uncertainty){ sqrt(variance / (double)all->count + square(all->offset)),
+				     (borrowed + own) * spread->independent };
+}
+
+/* The sums of a two-way analysis of variance by figure and round. */
+struct round_sums {
+	double of_rounds;
+	double round_degrees;
+	double left;
+	double left_degrees;
+};
+
+/* For figures of the same rounds: their spreads once each round's mean is taken off. */
+static void block_by_round(const struct observations *all, const size_t *members, size_t count,
+			   struct spread *spreads, struct round_sums *sums)
+{
+	const size_t rounds = all[members[0]].count;
+	const double independent = 1 - 1 / (double)count;
+	AUTO_FREE struct observation *means = xcalloc(rounds, sizeof(*means));
+	AUTO_FREE struct observation *left = xcalloc(rounds, sizeof(*left));
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t k = 0; k < rounds; k++)
+			means[k].log_value += all[members[i]].items[k].log_value / (double)count;
+	for (size_t i = 0; i < count; i++) {
+		const struct observations residuals = { left, rounds };
+		struct spread *spread = &spreads[members[i]];
+		struct run_sums own;
+
+		for (size_t k = 0; k < rounds; k++) {
+			left[k] = all[members[i]].items[k];
+			left[k].log_value -= means[k].log_value;
+		}
+		own = run_sums_of(&residuals);
+		sums->left += own.between + own.within;
+		*spread = spread_of(&residuals);
+		spread->variance /= independent;
+		spread->independent = independent;
+	}
+	sums->left_degrees += (double)((count - 1) * (rounds - 1));
+	sums->of_rounds +=
+		(double)count * run_sums_of(&(struct observations){ means, rounds }).within;
+	sums->round_degrees += (double)(rounds - 1);
+}
+
+static int by_rounds_digest(const void *first, const void *second, void *estimates)
+{
+	const uint64_t a = ((struct estimate *)estimates)[*(const size_t *)first].rounds_digest;
+	const uint64_t b = ((struct estimate *)estimates)[*(const size_t *)second].rounds_digest;
+
+	return (a > b) - (a < b);
+}
+
+/* Blocking costs degrees of freedom, so it is done only where the rounds clearly differ. */
+static void remove_drift(struct estimate *estimates, const struct observations *all, size_t count)
+{
+	AUTO_FREE struct spread *spreads = xcalloc(count, sizeof(*spreads));
+	AUTO_FREE size_t *order = xcalloc(count, sizeof(*order));
+	struct round_sums sums = { 0 };
+	struct prior prior;
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order, count, sizeof(*order), by_rounds_digest, estimates);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && !by_rounds_digest(&order[first], &order[end], estimates))
+			end++;
+		if (end - first > 1 && all[order[first]].count >= FEWEST_FOR_INTERVAL)
+			block_by_round(all, order + first, end - first, spreads, &sums);
+	}
+	if (!exceeds(sums.of_rounds, sums.round_degrees, sums.left, sums.left_degrees,
+		     ROUNDS_DIFFER_P))
+		return;
+	prior = prior_of(spreads, count);
+	for (size_t i = 0; i < count; i++)
+		if (spreads[i].independent > 0)
+			estimates[i].within_rounds = moderated(&spreads[i], prior, &all[i]);
+}
+
+static void describe_rounds(struct estimate *estimate, const struct observations *all)
+{
+	const struct run_sums sums = run_sums_of(all);
+	const uint64_t shape[] = { all->group, all->count };
+
+	estimate->count = all->count;
+	estimate->runs = (size_t)sums.runs;
+	estimate->run_variance = sums.run_variance;
+	estimate->runs_disagree = runs_disagree(&sums, all->rounding);
+	estimate->runs_digest = DIGEST_START;
+	estimate->rounds_digest = digest_bytes(DIGEST_START, shape, sizeof(shape));
+	for (size_t i = 0; i < all->count; i++) {
+		const struct observation *one = &all->items[i];
+		const uint64_t round[] = { one->run, (uint64_t)one->round };
+
+		if (!i || one->run != one[-1].run)
+			estimate->runs_digest =
+				digest_bytes(estimate->runs_digest, &one->run, sizeof(one->run));
+		estimate->rounds_digest =
+			digest_bytes(estimate->rounds_digest, round, sizeof(round));
+	}
+}
+
+void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count)
+{
+	AUTO_FREE struct spread *spreads = xcalloc(count, sizeof(*spreads));
+	struct prior prior;
+
+	for (size_t i = 0; i < count; i++) {
+		describe_rounds(&estimates[i], &all[i]);
+		spreads[i] = all[i].count < FEWEST_FOR_INTERVAL ? (struct spread){ NAN, NAN } :
+								  spread_of(&all[i]);
+	}
+	prior = prior_of(spreads, count);
+	for (size_t i = 0; i < count; i++)
+		estimates[i].own = estimates[i].within_rounds =
+			moderated(&spreads[i], prior, &all[i]);
+	remove_drift(estimates, all, count);
+}
+
+/* GSL finds each quantile by iteration, so they are remembered, in steps of 1 over the degrees. */
+static double quantile_at(size_t step)
+{
+	static double known[QUANTILE_STEPS + 1];
+
+	if (known[step] == 0)
+		known[step] = step ? gsl_cdf_tdist_Qinv(TAIL_P, QUANTILE_STEPS / (double)step) :
+				     gsl_cdf_ugaussian_Qinv(TAIL_P);
+	return known[step];
+}
+
+static struct interval interval_of(double value, double log_value, struct uncertainty uncertainty)
+{
+	const double place = QUANTILE_STEPS / fmax(uncertainty.degrees_of_freedom, 1);
+	const size_t step = min_u64((size_t)place, QUANTILE_STEPS - 1);
+	const double quantile =
+		quantile_at(step) +
+		(place - (double)step) * (quantile_at(step + 1) - quantile_at(step));
+	const double reach = quantile * uncertainty.error;
+
+	if (isnan(reach) || isnan(log_value))
 		return (struct interval){ NAN, NAN };
-	return (struct interval){
-		fmin(estimate->value, estimate->centre / exp(reach_in_logs(estimate, lower))),
-		fmax(estimate->value, estimate->centre * exp(reach_in_logs(estimate, upper))),
-	};
+	/* A value of 0 lies below the resolution that its logarithm was taken at. */
+	return (struct interval){ fmin(exp(log_value - reach), value),
+				  fmax(exp(log_value + reach), value) };
 }
 
 struct interval estimate_interval(const struct estimate *estimate)
 {
-	return interval_with(estimate, TAIL_LOWER, TAIL_UPPER);
-}
-
-struct interval estimate_even_interval(const struct estimate *estimate)
-{
-	return interval_with(estimate, TAIL_EVEN, TAIL_EVEN);
+	return interval_of(estimate->value, estimate->log_value, estimate->own);
 }
 
 double estimate_reach(const struct estimate *estimate)
 {
-	const struct interval interval = estimate_interval(estimate);
-
-	return fmax(interval.high / estimate->value - 1, 1 - interval.low / estimate->value);
+	return estimate_interval(estimate).high / estimate->value - 1;
 }
 
-double estimate_score(const struct estimate *estimate)
+/* Welch and Satterthwaite. */
+static struct uncertainty combined(struct uncertainty a, struct uncertainty b)
 {
-	const double distance = fabs(log(estimate->centre));
+	const double first = square(a.error);
+	const double second = square(b.error);
+	const double shares =
+		square(first) / a.degrees_of_freedom + square(second) / b.degrees_of_freedom;
 
-	if (!isfinite(estimate->error))
+	return (struct uncertainty){ sqrt(first + second), shares > 0 ?
+								   square(first + second) / shares :
+								   a.degrees_of_freedom };
+}
+
+/* Each run counts as one observation. A side that has one run is taken to vary as the other. */
+static struct uncertainty between_runs(const struct estimate *a, const struct estimate *b,
+				       struct uncertainty least)
+{
+	const double first = (double)a->runs;
+	const double second = (double)b->runs;
+	const double degrees = first + second - 2;
+	const double variance =
+		((first - 1) * a->run_variance + (second - 1) * b->run_variance) / degrees;
+
+	return (struct uncertainty){ fmax(sqrt(variance / first + variance / second), least.error),
+				     degrees };
+}
+
+struct contrast contrast_of(const struct estimate *top, const struct estimate *bottom)
+{
+	struct contrast contrast = {
+		.value = top->value == bottom->value ? 1 : top->value / bottom->value,
+		.log_value = top->log_value - bottom->log_value,
+		.uncertainty = top->rounds_digest == bottom->rounds_digest ?
+				       combined(top->within_rounds, bottom->within_rounds) :
+				       combined(top->own, bottom->own),
+		.disturbed = top->log_value > bottom->log_value ? top->raised + bottom->lowered :
+								  top->lowered + bottom->raised,
+	};
+
+	if (top->runs_digest == bottom->runs_digest ||
+	    (top->cancels_drift && !top->runs_disagree && !bottom->runs_disagree))
+		return contrast;
+	if (top->runs + bottom->runs <= 2)
+		contrast.drift_unknown = true;
+	else if (!isnan(contrast.uncertainty.error))
+		contrast.uncertainty = between_runs(top, bottom, contrast.uncertainty);
+	return contrast;
+}
+
+struct interval contrast_interval(const struct contrast *contrast)
+{
+	return interval_of(contrast->value, contrast->log_value, contrast->uncertainty);
+}
+
+double contrast_score(const struct contrast *contrast, double explained)
+{
+	const double distance = fabs(contrast->log_value) - explained;
+
+	if (isnan(distance) || isnan(contrast->uncertainty.error))
 		return NAN;
-	if (estimate->error == 0)
-		return distance == 0 ? 0 : (double)INFINITY;
-	return distance / estimate->error;
+	return distance > sqrt(LEAST_VARIANCE) ? distance / contrast->uncertainty.error : 0;
 }
 
-double estimate_p_value_of(double score, double degrees_of_freedom)
+double p_value_of(double score, double degrees_of_freedom)
 {
-	if (isnan(score))
-		return NAN;
-	return score == 0 || isinf(score) ? score == 0 :
-					    2 * gsl_cdf_tdist_Q(score, degrees_of_freedom);
-}
-
-double estimate_p_value(const struct estimate *estimate)
-{
-	return estimate_p_value_of(estimate_score(estimate), estimate->degrees_of_freedom);
-}
-
-/* Student's t has longer tails than the normal distribution, whatever its freedom. */
-double estimate_least_score(size_t ruled_out)
-{
-	return gsl_cdf_ugaussian_Qinv(FALSE_FINDINGS / 2 / (double)(ruled_out + 1));
-}
-
-double estimate_threshold_beside(const double *p_values, size_t count, size_t ruled_out)
-{
-	AUTO_FREE double *sorted = xcalloc(count, sizeof(*sorted));
-	size_t tested = 0;
-	double p_threshold = -1;
-
-	for (size_t i = 0; i < count; i++)
-		if (!isnan(p_values[i]))
-			sorted[tested++] = p_values[i];
-	gsl_sort(sorted, 1, tested);
-	for (size_t i = 0;
-	     i < tested && sorted[i] <= FALSE_FINDINGS / (double)(ruled_out + tested - i); i++)
-		p_threshold = sorted[i];
-	return p_threshold;
-}
-
-double estimate_threshold(const double *p_values, size_t count)
-{
-	return estimate_threshold_beside(p_values, count, 0);
+	return isinf(score) ? 0 : 2 * gsl_cdf_tdist_Q(score, degrees_of_freedom);
 }

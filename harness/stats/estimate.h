@@ -1,28 +1,52 @@
-/* Means and their quotients, with how sure they are. doc/method.md has the formulas. Pure. */
+/*
+ * Figures with their confidence intervals, and tests between them: a moderated t on the log scale.
+ * doc/method.md explains it. Pure functions, which know nothing of samples. NaN stands for unknown.
+ */
 #pragma once
 
-#include "harness/record/sample.h"
+#include "lib/util/base.h"
 
 #define FEWEST_FOR_INTERVAL 3
 
-struct series {
-	const struct sample *const *samples; /* void ones are passed over */
+/* What one round gave for a figure. */
+struct observation {
+	uint64_t run;
+	int64_t round;
+	double log_value;
+};
+
+struct observations {
+	struct observation *items; /* by run, and then by round */
 	size_t count;
+	size_t group; /* figures of one group are compared with each other */
+	double rounding; /* the variance that their resolution alone gives them */
+	double widening; /* a factor for the standard error, usually 1 */
+	double offset; /* how far the figure's logarithm lies from that of these rounds alone */
 };
 
-enum measure {
-	MEASURE_TIME,
-	MEASURE_STRETCH, /* wall time over CPU time */
-	MEASURE_RATE, /* the load's passes per second */
+/* How far the logarithm of a figure may be off. */
+struct uncertainty {
+	double error; /* the standard one */
+	double degrees_of_freedom;
 };
 
-/* NaN where unknown. Without an error there is no interval. */
 struct estimate {
 	double value;
-	double centre; /* of the rounds that the error comes from, which may be fewer */
-	double error; /* the standard error of the centre's logarithm */
-	double degrees_of_freedom;
-	bool paired;
+	double log_value; /* finite even for a value of 0 */
+	/* By how much known disturbances could have raised or lowered the logarithm. */
+	double raised;
+	double lowered;
+	bool cancels_drift; /* it is a quotient within each run */
+
+	/* The rest comes from estimates_finish(). */
+	struct uncertainty own;
+	struct uncertainty within_rounds; /* without the drift that its group shares */
+	size_t count; /* of rounds */
+	size_t runs;
+	double run_variance; /* of the runs' means */
+	bool runs_disagree; /* beyond their own noise */
+	uint64_t runs_digest; /* equal for figures of the same runs */
+	uint64_t rounds_digest; /* and this for those of the same rounds */
 };
 
 struct interval {
@@ -30,31 +54,37 @@ struct interval {
 	double high;
 };
 
-/* The estimates sort what is not in this order, so it pays for samples that are used often. */
-void samples_sort_by_round(const struct sample **samples, size_t count);
-
 struct estimate estimate_unknown(void);
-struct estimate estimate_of(struct series series, enum measure measure);
-/* Pairs the samples of each round, where the two have enough rounds in common. */
-struct estimate estimate_quotient(struct series top, struct series bottom, enum measure measure);
-/* Of two that were measured apart. */
-struct estimate estimate_divide(const struct estimate *top, const struct estimate *bottom);
-
-/* 95%, with room for the long tail that times have. It always holds the value. */
+/* Works out the uncertainty of like figures, which share their variance as far as they agree. */
+void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count);
+/* 95%. */
 struct interval estimate_interval(const struct estimate *estimate);
-/* 95% for a quotient of like things, whose tails cancel. */
-struct interval estimate_even_interval(const struct estimate *estimate);
 /* How far the interval reaches from the value, as a share of it. */
 double estimate_reach(const struct estimate *estimate);
-/* The chance of a quotient this far from 1, if it is 1 in truth. */
-double estimate_p_value(const struct estimate *estimate);
-/* Holm's method: the chance up to which findings stand, so that at most 5% of reports hold a false
- * one. */
-double estimate_threshold(const double *p_values, size_t count);
 
-/* For many tests, most of which need no chance worked out. The score is Student's t, unsigned. */
-double estimate_score(const struct estimate *estimate);
-double estimate_p_value_of(double score, double degrees_of_freedom);
-/* Below this a test cannot stand, once so many others are known not to. */
-double estimate_least_score(size_t ruled_out);
-double estimate_threshold_beside(const double *p_values, size_t count, size_t ruled_out);
+/* What a set of variances says of any one of them. */
+struct prior {
+	double variance;
+	double degrees_of_freedom; /* infinite if they vary no more than equal ones would */
+};
+
+/* Smyth's (2004) fit by moments, to at least two positive variances. */
+struct prior prior_fit(const double *variances, const double *degrees_of_freedom, size_t count);
+
+/* One figure over another. */
+struct contrast {
+	double value;
+	double log_value;
+	struct uncertainty uncertainty;
+	double disturbed; /* how much of the logarithm known disturbances could explain */
+	/* They are of separate runs, and nothing shows how much runs vary. */
+	bool drift_unknown;
+};
+
+struct contrast contrast_of(const struct estimate *top, const struct estimate *bottom);
+/* 95%. */
+struct interval contrast_interval(const struct contrast *contrast);
+/* Student's t, unsigned, for what is left once `explained` is taken off the logarithm. */
+double contrast_score(const struct contrast *contrast, double explained);
+/* Two-sided. */
+double p_value_of(double score, double degrees_of_freedom);

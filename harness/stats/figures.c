@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/units.h"
+
 /* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
 #define LEAST_SHARE_ON_DEVICE 0.1
 
-/* An outlier lies this many robust standard deviations from the median, and this share of it. */
-#define OUTLIER_DEVIATIONS 4
-#define OUTLIER_SHARE 0.25
-#define DEVIATION_PER_MAD 1.4826
+/* A load that moves less than this is not meant to load a disk. Its calls count pipes too. */
+#define LEAST_STORED_BYTES_PER_S MIB
+#define LEAST_CALL_BYTES_PER_S (16 * MIB)
+#define STORED_SHARE_OF_CALLS 0.1
 
 /* LCPU% stands as one figure if its bounds differ by at most one point, or this share of it. */
 #define LCPU_DOUBT_SHARE 0.25
@@ -34,16 +36,6 @@ double series_mean(struct series series, size_t offset)
 	return count ? sum / (double)count : (double)NAN;
 }
 
-bool figures_is_outlier(const struct figures *figures, const struct sample *sample)
-{
-	const double distance = fabs((double)sample->wall_ns / 1e9 - figures->time_median_s);
-
-	return !sample->error && figures->runs >= FEWEST_FOR_INTERVAL &&
-	       distance > OUTLIER_SHARE * figures->time_median_s &&
-	       distance > OUTLIER_DEVIATIONS * DEVIATION_PER_MAD * figures->time_mad_s &&
-	       (!sample->logged || distance > 1);
-}
-
 static double quotient(double dividend, double divisor)
 {
 	return divisor > 0 ? dividend / divisor : (double)NAN;
@@ -62,8 +54,6 @@ static void add_spread(const struct series *series, struct figures *figures)
 	figures->time_max_s = n ? gsl_stats_max(times, 1, n) : (double)NAN;
 	figures->time_median_s = n ? gsl_stats_median(times, 1, n) : (double)NAN;
 	figures->time_mad_s = n ? gsl_stats_mad0(times, 1, n, spare) : (double)NAN;
-	for (size_t i = 0; i < n; i++)
-		figures->outliers += figures_is_outlier(figures, series->samples[i]);
 }
 
 /*
@@ -87,29 +77,22 @@ static void add_load_cpu(struct series valid, struct figures *out)
 		out->lcpu_pct = NAN;
 }
 
-struct figures figures_of(const struct sample *const *samples, size_t count)
+struct figures figures_of(struct series series)
 {
-	AUTO_FREE const struct sample **kept = xcalloc(count, sizeof(const struct sample *));
+	AUTO_FREE const struct sample **kept = xcalloc(series.count, sizeof(const struct sample *));
 	struct series valid = { .samples = kept };
-	struct figures out = { .ratio = NAN,
-			       .ratio_lo = NAN,
-			       .ratio_hi = NAN,
-			       .stretch = NAN,
-			       .stretch_lo = NAN,
-			       .stretch_hi = NAN };
-	struct estimate time;
-	struct interval interval;
+	struct figures out = { 0 };
 	double passes = 0;
 	double load_s;
 
-	for (size_t i = 0; i < count; i++) {
-		if (samples[i]->error)
+	for (size_t i = 0; i < series.count; i++) {
+		if (series.samples[i]->error)
 			continue;
-		kept[valid.count++] = samples[i];
-		passes += samples[i]->passes;
+		kept[valid.count++] = series.samples[i];
+		passes += series.samples[i]->passes;
 	}
 	out.runs = (uint32_t)valid.count;
-	out.failed = (uint32_t)(count - valid.count);
+	out.failed = (uint32_t)(series.count - valid.count);
 	out.time_s = MEAN(valid, wall_ns) / 1e9;
 	out.cpu_s = MEAN(valid, job_cpu.total_ns) / 1e9;
 	out.cpu_pct = 100 * quotient(out.cpu_s, out.time_s);
@@ -118,7 +101,7 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	out.span_s = load_s > 0 ? load_s : out.time_s;
 	out.loads_per_s = out.loads / out.span_s;
 	/* The load went on between a job's phases too, and Loads is to go with Time. */
-	if (valid.count && kept[0]->phases)
+	if (valid.count && kept[0]->job_figures.phase_count)
 		out.loads = out.loads_per_s * out.time_s;
 	add_load_cpu(valid, &out);
 	out.load_read_bytes_per_s = quotient(MEAN(valid, load_read_bytes), out.span_s);
@@ -128,50 +111,82 @@ struct figures figures_of(const struct sample *const *samples, size_t count)
 	out.head_start_s = MEAN(valid, head_start_ns) / 1e9;
 	out.used_pct = 100 * quotient(MEAN(valid, used_bytes), MEAN(valid, capacity_bytes));
 	add_spread(&valid, &out);
-	time = estimate_of(valid, MEASURE_TIME);
-	interval = estimate_interval(&time);
-	out.time_lo_s = interval.low;
-	out.time_hi_s = interval.high;
 	return out;
 }
 
-struct figures figures_as_posted(const struct posted_row *row)
+void figures_take_posted(struct figures *figures, const struct posted_row *row)
 {
-	struct figures out = figures_of(NULL, 0);
 	const char *interval = row->cells[POSTED_INTERVAL];
 	const char *dash = interval ? strchr(interval, '-') : NULL;
 
-	out.runs = row->runs;
-	out.time_s = posted_figure(row, POSTED_TIME);
-	out.cpu_pct = posted_figure(row, POSTED_CPU);
-	out.loads = posted_figure(row, POSTED_LOADS);
-	out.lcpu_pct = posted_figure(row, POSTED_LCPU);
-	out.ratio = posted_figure(row, POSTED_RATIO);
+	figures->runs = row->runs;
+	figures->runs_unknown = row->runs_unknown;
+	figures->time_s = posted_figure(row, POSTED_TIME);
+	figures->cpu_pct = posted_figure(row, POSTED_CPU);
+	figures->loads = posted_figure(row, POSTED_LOADS);
+	figures->lcpu_pct = posted_figure(row, POSTED_LCPU);
+	figures->ratio = posted_figure(row, POSTED_RATIO);
 	if (dash && dash > interval && dash[1]) {
-		out.ratio_lo = strtod(interval, NULL);
-		out.ratio_hi = strtod(dash + 1, NULL);
+		figures->ratio_lo = strtod(interval, NULL);
+		figures->ratio_hi = strtod(dash + 1, NULL);
 	}
-	return out;
 }
 
-static double bytes_moved(const struct figures *figures, bool writes)
+/* What the device moved in one direction, beyond what the job moves alone. */
+static double moved_for_load(const struct sample *sample, bool writes,
+			     const struct figures *job_alone)
 {
-	if (!figures)
-		return 0;
+	const double counted =
+		counter_figure(writes ? sample->device_written_bytes : sample->device_read_bytes);
+
+	if (!job_alone)
+		return counted;
 	/* fmax() turns an unknown into 0. */
-	return fmax(0, figures->span_s * (writes ? figures->device_written_bytes_per_s :
-						   figures->device_read_bytes_per_s));
+	return counted -
+	       fmax(0, job_alone->span_s * (writes ? job_alone->device_written_bytes_per_s :
+						     job_alone->device_read_bytes_per_s));
 }
 
-enum reach load_reach(const struct sample *sample, bool writes, const struct figures *job_alone)
+static enum reach reach_of(const struct sample *sample, double claimed, double moved)
 {
-	const int64_t claimed = writes ? sample->load_written_bytes : sample->load_read_bytes;
-	const int64_t counted = writes ? sample->device_written_bytes : sample->device_read_bytes;
-	const double own = (double)counted - bytes_moved(job_alone, writes);
-
 	if (sample->facts.in_memory)
 		return REACH_NO;
-	if (claimed == UNKNOWN || counted == UNKNOWN)
+	if (isnan(claimed) || isnan(moved))
 		return REACH_UNKNOWN;
-	return own > 0 && own >= LEAST_SHARE_ON_DEVICE * (double)claimed ? REACH_YES : REACH_NO;
+	return moved > 0 && moved >= LEAST_SHARE_ON_DEVICE * claimed ? REACH_YES : REACH_NO;
+}
+
+/* For a load such as a user's command, which may read or write, and for which the kernel counts. */
+static enum reach uncounted_reach(const struct sample *sample, const struct figures *job_alone)
+{
+	const double span_s = (double)sample_span_ns(sample) / 1e9;
+	const double stored = (double)sample->load_read_bytes + (double)sample->load_written_bytes;
+	const double calls =
+		(double)max_i64(sample->load_read_call_bytes, sample->load_write_call_bytes);
+	const double read = moved_for_load(sample, false, job_alone);
+	const double written = moved_for_load(sample, true, job_alone);
+	const double moved = isnan(read + written) ? (double)NAN : fmax(read, 0) + fmax(written, 0);
+
+	if (stored >= LEAST_STORED_BYTES_PER_S * span_s)
+		return reach_of(sample, stored, moved);
+	if (calls >= LEAST_CALL_BYTES_PER_S * span_s)
+		return reach_of(sample, STORED_SHARE_OF_CALLS * calls, moved);
+	return REACH_YES;
+}
+
+enum reach load_reach(const struct sample *sample, const struct workload_record *load,
+		      const struct figures *job_alone)
+{
+	const bool writes = load->device_use == DEVICE_WRITTEN;
+
+	if (sample->error)
+		return REACH_YES;
+	if (load->device_use == DEVICE_UNCHECKED)
+		return sample->load_read_call_bytes == UNKNOWN || load->bounds_memory ?
+			       REACH_YES :
+			       uncounted_reach(sample, job_alone);
+	return reach_of(
+		sample,
+		counter_figure(writes ? sample->load_written_bytes : sample->load_read_bytes),
+		moved_for_load(sample, writes, job_alone));
 }

@@ -1,10 +1,17 @@
 /* A cell's samples reduced to the numbers of a report. NaN stands for unknown. Pure functions. */
 #pragma once
 
-#include "harness/stats/estimate.h"
+#include "harness/record/posted_row.h"
+#include "harness/record/sample.h"
+
+struct series {
+	const struct sample *const *samples; /* void ones are passed over */
+	size_t count;
+};
 
 struct figures {
 	uint32_t runs;
+	bool runs_unknown; /* the earliest posted tables do not say */
 	uint32_t failed;
 	double time_s;
 	double time_sd_s;
@@ -29,6 +36,7 @@ struct figures {
 	double used_pct;
 	double ratio;
 	double stretch;
+	double load_rate; /* in bytes or passes a second, as its block says */
 	/* The ends of the 95% intervals. */
 	double time_lo_s;
 	double time_hi_s;
@@ -36,14 +44,17 @@ struct figures {
 	double ratio_hi;
 	double stretch_lo;
 	double stretch_hi;
+	double loads_per_s_lo;
+	double loads_per_s_hi;
+	double load_rate_lo;
+	double load_rate_hi;
 };
 
-/* Void samples are counted as failed and enter nothing else. Ratio and Stretch are left NaN. */
-struct figures figures_of(const struct sample *const *samples, size_t count);
+/* Void samples are counted as failed and enter nothing else. Ratio and what follows are left 0. */
+struct figures figures_of(struct series series);
 /* Of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
 double series_mean(struct series series, size_t offset);
-bool figures_is_outlier(const struct figures *figures, const struct sample *sample);
-struct figures figures_as_posted(const struct posted_row *row);
+void figures_take_posted(struct figures *figures, const struct posted_row *row);
 
 enum reach {
 	REACH_YES,
@@ -55,4 +66,5 @@ enum reach {
  * Whether the device's counters bear out the bytes that the load says it read or wrote, beyond
  * what the job moves by itself. `job_alone` is the baseline on that device, or NULL.
  */
-enum reach load_reach(const struct sample *sample, bool writes, const struct figures *job_alone);
+enum reach load_reach(const struct sample *sample, const struct workload_record *load,
+		      const struct figures *job_alone);

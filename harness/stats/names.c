@@ -24,7 +24,10 @@ static char *system_detail(const struct row *row, size_t which)
 	switch (which) {
 	case LABEL:
 		/* A guest's figures mean little without its engine. */
-		return *row->kernel->image ? xprintf("%s %s", label, engine) : xstrdup(label);
+		if (*row->kernel->image)
+			return xprintf("%s %s", label, engine);
+		return xprintf(*row->kernel->heading ? "%s %s" : "%s%s", label,
+			       row->kernel->heading);
 	case RELEASE:
 		return xstrdup(row->kernel->release);
 	case HOST:
@@ -135,12 +138,15 @@ void row_names_free(struct row_names *names)
 	strv_free(&names->hidden);
 }
 
-char *block_title(const struct block *block)
+char *block_details(const struct block *block)
 {
 	AUTO_FREE char *params = params_text(block->load);
-	AUTO_FREE char *details = NULL;
 	AUTO_STRV struct strv parts = { 0 };
 
+	if (*block->load->as_posted)
+		return xstrdup(block->load->as_posted);
+	if (*block->baseline_for)
+		strv_addf(&parts, "for %s", block->baseline_for);
 	if (*params)
 		strv_add(&parts, params);
 	if (block->head_start_ns != UNKNOWN)
@@ -151,6 +157,23 @@ char *block_title(const struct block *block)
 		strv_addf(&parts, "job in %s", block->job_target->path);
 	if (block->load_target)
 		strv_addf(&parts, "load in %s", block->load_target->path);
-	details = strv_join(&parts, "; ");
+	return strv_join(&parts, "; ");
+}
+
+char *block_title(const struct block *block)
+{
+	AUTO_FREE char *details = block_details(block);
+
 	return xprintf(*details ? "%s (%s)" : "%s%s", block->load->name, details);
+}
+
+char *table_job_details(const struct table *table)
+{
+	const struct settings *settings = &table_plan(table)->settings;
+	AUTO_FREE char *params = params_text(table_job(table));
+
+	if (table_origin(table) != ORIGIN_RESULTS)
+		return xstrdup(table_job(table)->as_posted);
+	return xprintf("(%s); -j%d; cache: %s%s", params, (int)settings->make_jobs,
+		       cache_method_name(settings->cache), settings->probes ? "; with probes" : "");
 }

@@ -1,7 +1,7 @@
 /* Short names for rows and blocks: just what sets each apart from the others in its table. */
 #pragma once
 
-#include "harness/stats/summary.h"
+#include "harness/stats/table.h"
 
 struct row_names {
 	struct strv targets;
@@ -19,3 +19,7 @@ void row_names_free(struct row_names *names);
 
 /* "io_load (size=1G, sync=range)". */
 char *block_title(const struct block *block);
+/* What stands between those brackets. */
+char *block_details(const struct block *block);
+/* What follows the job's name: "(tree=full); -j8; cache: remount". "" for a 0.61 log. */
+char *table_job_details(const struct table *table);

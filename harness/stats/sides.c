@@ -1,6 +1,7 @@
 #include "harness/stats/sides.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -131,12 +132,24 @@ static int list_systems(const struct systems *systems, const char *choice, const
 	return -1;
 }
 
+static void add_run(struct side *side, const struct run *run)
+{
+	for (size_t i = 0; i < side->run_count; i++)
+		if (side->runs[i] == run)
+			return;
+	*ARRAY_PUSH(side->runs, side->run_count) = run;
+}
+
 static void add_cells(struct side *side, const struct table *table, const struct row *system)
 {
-	for (size_t i = 0; i < table->cell_count; i++)
-		if (same_system(&table->rows[table->cells[i].row], system))
-			*ARRAY_PUSH(side->cells, side->count) =
-				(struct placed_cell){ table, &table->cells[i] };
+	for (const struct cell *cell = table->cells; cell < table->cells + table->cell_count;
+	     cell++) {
+		if (!same_system(&table->rows[cell->row], system))
+			continue;
+		*ARRAY_PUSH(side->cells, side->count) = (struct placed_cell){ table, cell };
+		for (size_t i = 0; i < cell->run_count; i++)
+			add_run(side, cell->runs[i]);
+	}
 }
 
 int side_choose(struct side *side, const struct summary *summary, const char *choice,
@@ -162,32 +175,58 @@ int side_choose(struct side *side, const struct summary *summary, const char *ch
 void side_free(struct side *side)
 {
 	free(side->cells);
+	free(side->runs);
 }
 
-static bool are_alike(const struct placed_cell *a, const struct placed_cell *b, enum identity least)
+/* How alike two cells must be. */
+struct likeness {
+	enum identity least;
+	bool across_versions; /* see conditions_match_across_versions() */
+};
+
+static bool are_alike(const struct placed_cell *a, const struct placed_cell *b,
+		      struct likeness likeness)
 {
 	const struct conditions first = cell_conditions(a->table, a->cell);
 	const struct conditions second = cell_conditions(b->table, b->cell);
 
+	if (!text_is(first.load->name, second.load->name))
+		return false;
 	/* A log says nothing about its build or its target. */
 	if (table_origin(a->table) == ORIGIN_LOGS || table_origin(b->table) == ORIGIN_LOGS)
 		return text_is(first.plan->job.name, second.plan->job.name) &&
-		       text_is(first.load->name, second.load->name) && !first.target->other &&
-		       !second.target->other;
-	return conditions_match(&first, &second, least);
+		       !first.target->other && !second.target->other;
+	if (likeness.across_versions)
+		return conditions_match_across_versions(&first, &second, likeness.least);
+	return text_is(placed_block(a)->baseline_for, placed_block(b)->baseline_for) &&
+	       conditions_match(&first, &second, likeness.least);
 }
 
+static const char *last_started(const struct placed_cell *placed)
+{
+	const char *last = "";
+
+	for (size_t i = 0; i < placed->cell->run_count; i++)
+		if (strcmp(placed->cell->runs[i]->header.started, last) > 0)
+			last = placed->cell->runs[i]->header.started;
+	return last;
+}
+
+/* Of one experiment that a side has from several versions of contest, the latest counts. */
 static const struct placed_cell *only_like(const struct placed_cell *cell, const struct side *side,
-					   enum identity least)
+					   struct likeness likeness)
 {
 	const struct placed_cell *found = NULL;
 
-	for (size_t i = 0; i < side->count; i++) {
-		if (!are_alike(cell, &side->cells[i], least))
+	for (const struct placed_cell *other = side->cells; other < side->cells + side->count;
+	     other++) {
+		if (!are_alike(cell, other, likeness))
 			continue;
-		if (found)
+		if (found && (table_origin(cell->table) == ORIGIN_LOGS ||
+			      !are_alike(found, other, (struct likeness){ IDENTITY_PLACE, true })))
 			return NULL;
-		found = &side->cells[i];
+		if (!found || strcmp(last_started(other), last_started(found)) > 0)
+			found = other;
 	}
 	return found;
 }
@@ -196,10 +235,44 @@ const struct placed_cell *side_partner(const struct side *own, const struct plac
 				       const struct side *other)
 {
 	for (enum identity least = IDENTITY_PLACE; least <= IDENTITY_ALWAYS; least++) {
-		const struct placed_cell *partner = only_like(cell, other, least);
+		for (int across = 0; across <= 1; across++) {
+			const struct likeness likeness = { least, across };
+			const struct placed_cell *partner = only_like(cell, other, likeness);
 
-		if (partner && only_like(partner, own, least) == cell)
-			return partner;
+			if (partner && only_like(partner, own, likeness) == cell)
+				return partner;
+		}
 	}
 	return NULL;
+}
+
+void side_mismatch(const struct placed_cell *cell, const struct side *other, bool cell_is_old,
+		   struct strv *lines)
+{
+	const struct conditions own = cell_conditions(cell->table, cell->cell);
+	AUTO_STRV struct strv fewest = { 0 };
+	bool found = false;
+
+	for (size_t i = 0; i < other->count; i++) {
+		const struct conditions its =
+			cell_conditions(other->cells[i].table, other->cells[i].cell);
+		AUTO_STRV struct strv differences = { 0 };
+
+		if (!text_is(own.load->name, its.load->name))
+			continue;
+		conditions_diff(cell_is_old ? &own : &its, cell_is_old ? &its : &own, &differences);
+		if (!found || differences.count < fewest.count) {
+			strv_free(&fewest);
+			strv_extend(&fewest, &differences);
+		}
+		found = true;
+	}
+	if (!found)
+		strv_addf(&fewest, "only the %s has %s", cell_is_old ? "old" : "new",
+			  own.load->name);
+	else if (!fewest.count)
+		strv_addf(&fewest, "%s is there several times, or its tree differs",
+			  own.load->name);
+	for (size_t i = 0; i < fewest.count; i++)
+		strv_add_once(lines, fewest.items[i]);
 }

@@ -1,7 +1,7 @@
 /* The two sides of a comparison: one kernel's cells each, and which of them belong together. */
 #pragma once
 
-#include "harness/stats/summary.h"
+#include "harness/stats/table.h"
 
 struct placed_cell {
 	const struct table *table;
@@ -11,6 +11,8 @@ struct placed_cell {
 struct side {
 	struct placed_cell *cells;
 	size_t count;
+	const struct run **runs; /* that they come from */
+	size_t run_count;
 };
 
 /*
@@ -28,3 +30,6 @@ char *side_system_text(const struct row *row);
 /* The one cell of `other` that is like this cell of `own`, and like no other; or NULL. */
 const struct placed_cell *side_partner(const struct side *own, const struct placed_cell *cell,
 				       const struct side *other);
+/* Adds lines such as "io_load size: 1G -> 512M", against the most similar cell of `other`. */
+void side_mismatch(const struct placed_cell *cell, const struct side *other, bool cell_is_old,
+		   struct strv *lines);

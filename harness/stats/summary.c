@@ -1,143 +1,13 @@
 #include "harness/stats/summary.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/stats/arrange.h"
 #include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
-#include "harness/stats/gaps.h"
-#include "harness/stats/metrics.h"
-#include "harness/stats/references.h"
+#include "harness/stats/names.h"
 #include "lib/util/text.h"
-
-enum origin table_origin(const struct table *table)
-{
-	return table->runs[0]->origin;
-}
-
-const struct plan_record *table_plan(const struct table *table)
-{
-	return &table->runs[0]->header.plan;
-}
-
-const struct workload_record *table_job(const struct table *table)
-{
-	return &table_plan(table)->job;
-}
-
-size_t table_all_rows(const struct table *table)
-{
-	return table->row_count + table->hidden_rows;
-}
-
-bool table_has_several_machines(const struct table *table)
-{
-	for (size_t i = 0; i < table_all_rows(table); i++)
-		if (table->rows[i].host != table->rows[0].host)
-			return true;
-	return false;
-}
-
-const struct row *table_first_row(const struct table *table, size_t system)
-{
-	const struct row *row = table->rows;
-
-	while (row->system != system)
-		row++;
-	return row;
-}
-
-bool block_is_baseline(const struct block *block)
-{
-	return text_is(block->load->name, BASELINE_LOAD);
-}
-
-uint32_t block_disturbances(const struct block *block, const struct sample *sample)
-{
-	return sample->error ? 0 : disturbances_of(sample, block->load->bounds_memory);
-}
-
-static int by_index(const void *first, const void *second)
-{
-	const size_t a = *(const size_t *)first;
-	const size_t b = *(const size_t *)second;
-
-	return (a > b) - (a < b);
-}
-
-void cell_sort_above(struct cell *cell)
-{
-	if (!cell->above_count)
-		return;
-	free(cell->above_sorted);
-	cell->above_sorted = xcalloc(cell->above_count, sizeof(size_t));
-	memcpy(cell->above_sorted, cell->above, cell->above_count * sizeof(size_t));
-	qsort(cell->above_sorted, cell->above_count, sizeof(size_t), by_index);
-}
-
-bool cell_is_above(const struct cell *cell, size_t row)
-{
-	return cell->above_count &&
-	       bsearch(&row, cell->above_sorted, cell->above_count, sizeof(row), by_index);
-}
-
-bool cell_is_hidden(const struct table *table, const struct cell *cell)
-{
-	return cell && cell >= table->cells + table->cell_count;
-}
-
-const struct sample *cell_first_sample(const struct cell *cell)
-{
-	for (size_t i = 0; i < cell->sample_count; i++)
-		if (cell->samples[i]->facts.known)
-			return cell->samples[i];
-	return cell->samples[0];
-}
-
-struct series cell_series(const struct cell *cell)
-{
-	return (struct series){ cell->samples, cell->sample_count };
-}
-
-struct series cell_rounds(const struct cell *cell)
-{
-	return (struct series){ cell->by_round, cell->sample_count };
-}
-
-struct conditions row_conditions(const struct row *row)
-{
-	return (struct conditions){ row->plan,	 NULL,	      row->machine,
-				    row->kernel, row->target, row->facts };
-}
-
-struct conditions cell_conditions(const struct table *table, const struct cell *cell)
-{
-	struct conditions conditions = row_conditions(&table->rows[cell->row]);
-
-	conditions.plan = &cell->run->header.plan;
-	conditions.load = &conditions.plan->loads[cell->samples[0]->load];
-	return conditions;
-}
-
-char *row_schedulers(const struct row *row)
-{
-	const struct conditions conditions = row_conditions(row);
-
-	return conditions_schedulers(&conditions);
-}
-
-const char *row_disk(const struct row *row)
-{
-	const struct conditions conditions = row_conditions(row);
-
-	return conditions_disk(&conditions);
-}
-
-bool row_is_other(const struct row *row)
-{
-	return row->target->other;
-}
 
 /* The things of a table that are numbered in the order in which they are met. */
 enum numbered {
@@ -146,11 +16,13 @@ enum numbered {
 	ROWS,
 	BLOCKS,
 	CELLS,
+	FACTOR_VALUES,
 	NUMBERED
 };
 
 struct sorter {
 	struct table *table;
+	bool planned; /* a row needs no sample */
 	struct map numbers[NUMBERED];
 };
 
@@ -181,6 +53,8 @@ static const struct sample **first_samples(const struct run *run)
 		const struct sample *sample = &run->samples[i];
 		const struct sample **own = &firsts[(size_t)sample->kernel * targets];
 
+		if (sample->retaken)
+			continue;
 		/* One that lost its guest has no facts. */
 		if (sample->facts.known || !own[sample->target])
 			own[sample->target] = sample;
@@ -190,16 +64,36 @@ static const struct sample **first_samples(const struct run *run)
 	return firsts;
 }
 
-static size_t row_for(struct sorter *sorter, const struct run *run, const struct sample *first,
-		      size_t target)
+static void number_factors(struct sorter *sorter, struct row *row)
+{
+	const struct target_spec *target = row->target;
+	char *const values[FACTORS] = {
+		[FACTOR_SYSTEM] = xprintf("%zu", row->system),
+		[FACTOR_FILESYSTEM] =
+			xprintf("%s %u %d", target->type, target->copy, target->other),
+		[FACTOR_MOUNT_OPTIONS] = xstrdup(target->mount_options),
+		[FACTOR_MKFS_OPTIONS] = xstrdup(target->mkfs_options),
+		[FACTOR_DISK] = xstrdup(row_disk(row)),
+		[FACTOR_TAG] = xprintf("%s\n%s\n%s", target->tag, target->before, target->after),
+		[FACTOR_SETTINGS] = xprintf("%s\n%s %d", target->settings, row->version,
+					    row->plan->settings.remake),
+	};
+
+	for (size_t i = 0; i < FACTORS; i++)
+		row->factors[i] = number_of(&sorter->numbers[FACTOR_VALUES], values[i]);
+}
+
+static size_t row_for(struct sorter *sorter, const struct run *run, size_t kernel, size_t target,
+		      const struct facts *facts)
 {
 	struct table *table = sorter->table;
 	struct row row = {
 		.plan = &run->header.plan,
 		.machine = &run->header.machine,
-		.kernel = &run->header.kernels[first->kernel],
+		.kernel = &run->header.kernels[kernel],
 		.target = &run->header.plan.targets[target],
-		.facts = (size_t)first->target == target ? &first->facts : &first->job_facts,
+		.facts = facts,
+		.version = run->header.version,
 	};
 	const struct conditions conditions = row_conditions(&row);
 	size_t index;
@@ -211,8 +105,40 @@ static size_t row_for(struct sorter *sorter, const struct run *run, const struct
 		return index;
 	row.host = number_by(sorter, HOSTS, &conditions, PART_MACHINE);
 	row.system = number_by(sorter, SYSTEMS, &conditions, PARTS_OF_SYSTEM);
+	number_factors(sorter, &row);
 	*ARRAY_PUSH(table->rows, table->row_count) = row;
 	return index;
+}
+
+static const struct facts *unknown_facts(void)
+{
+	static struct facts facts;
+
+	facts = facts_from_json(NULL);
+	return &facts;
+}
+
+/* By kernel and target. They are entered in the plan's order, since samples come shuffled. */
+static size_t *rows_for(struct sorter *sorter, const struct run *run)
+{
+	const size_t targets = run->header.plan.target_count;
+	AUTO_FREE const struct sample **firsts = first_samples(run);
+	size_t *rows = xcalloc(run->header.kernel_count * targets, sizeof(*rows));
+
+	for (size_t i = 0; i < run->header.kernel_count * targets; i++) {
+		const struct sample *first = firsts[i];
+		const size_t target = i % targets;
+
+		if (first)
+			rows[i] = row_for(sorter, run, i / targets, target,
+					  (size_t)first->target == target ? &first->facts :
+									    &first->job_facts);
+		else if (sorter->planned || run->posted_count)
+			rows[i] = row_for(sorter, run, i / targets, target, unknown_facts());
+		else /* An interrupted run never reached it. */
+			rows[i] = SIZE_MAX;
+	}
+	return rows;
 }
 
 static size_t block_for(struct sorter *sorter, const struct plan_record *plan, size_t load)
@@ -224,6 +150,7 @@ static size_t block_for(struct sorter *sorter, const struct plan_record *plan, s
 		.load = conditions.load,
 		.job_target = conditions_job_target(&conditions),
 		.load_target = conditions_load_target(&conditions),
+		.baseline_for = "",
 	};
 
 	block.head_start_ns = block_is_baseline(&block) ? UNKNOWN : plan->settings.head_start_ns;
@@ -232,65 +159,93 @@ static size_t block_for(struct sorter *sorter, const struct plan_record *plan, s
 	return index;
 }
 
-static struct cell *cell_for(struct sorter *sorter, struct cell cell)
+/* The load that this one is divided by, or SIZE_MAX. 0.61 logs may lack one. */
+static size_t baseline_of(const struct plan_record *plan, size_t load)
 {
-	struct table *table = sorter->table;
-	const size_t index = number_of(&sorter->numbers[CELLS],
-				       xprintf("%zu %zu %zu", cell.block, cell.row, cell.job_row));
-
-	cell.least_tree_bytes = cell.most_tree_bytes = NAN;
-	if (index == table->cell_count)
-		*ARRAY_PUSH(table->cells, table->cell_count) = cell;
-	return &table->cells[index];
+	if (load_is_baseline(&plan->loads[load]))
+		return load;
+	for (size_t i = plan->loads[load].baseline; i < plan->load_count; i++)
+		if (load_is_baseline(&plan->loads[i]))
+			return i;
+	return SIZE_MAX;
 }
 
-/* Rows and blocks are entered in the plan's order first, since samples come shuffled. */
+static void add_sample(struct sorter *sorter, const struct run *run, const struct sample *sample,
+		       const size_t *rows, const size_t *blocks)
+{
+	struct table *table = sorter->table;
+	const size_t *own = &rows[(size_t)sample->kernel * run->header.plan.target_count];
+	const size_t job_row = own[sample->job_target];
+	const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
+	const size_t baseline = baseline_of(&run->header.plan, (size_t)sample->load);
+	const size_t key[] = { blocks[sample->load], row, job_row };
+	int64_t index = map_get(&sorter->numbers[CELLS], key, sizeof(key));
+	struct cell *cell;
+
+	table->resumed |= sample->resumed;
+	if (index == UNKNOWN && sample->retaken)
+		return;
+	if (index == UNKNOWN) {
+		index = (int64_t)table->cell_count;
+		map_put(&sorter->numbers[CELLS], key, sizeof(key), index);
+		*ARRAY_PUSH(table->cells, table->cell_count) = (struct cell){
+			.block = key[0], .row = row, .job_row = job_row, .baseline_block = SIZE_MAX
+		};
+	}
+	cell = &table->cells[index];
+	if (sample->retaken) {
+		*(sample->disturbed ? &cell->retaken : &cell->invalid) += 1;
+		cell->warned += sample->kernel_log != NULL;
+		return;
+	}
+	if (baseline != SIZE_MAX)
+		cell->baseline_block = blocks[baseline];
+	if (!cell->run_count || cell->runs[cell->run_count - 1] != run)
+		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
+	*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
+}
+
 static void add_run(struct sorter *sorter, const struct run *run)
 {
 	const struct plan_record *plan = &run->header.plan;
-	const size_t targets = plan->target_count;
-	const double tree_bytes = counter_figure(plan->job.tree.bytes);
-	AUTO_FREE const struct sample **firsts = first_samples(run);
-	AUTO_FREE size_t *rows = xcalloc(run->header.kernel_count * targets, sizeof(*rows));
+	AUTO_FREE size_t *rows = rows_for(sorter, run);
 	AUTO_FREE size_t *blocks = xcalloc(plan->load_count, sizeof(*blocks));
 
-	/* A target that an interrupted run never reached gets no row. */
-	for (size_t i = 0; i < run->header.kernel_count * targets; i++)
-		rows[i] = firsts[i] ? row_for(sorter, run, firsts[i], i % targets) : SIZE_MAX;
 	for (size_t i = 0; i < plan->load_count; i++)
 		blocks[i] = block_for(sorter, plan, i);
+	/* An attempt that was retaken is only counted, in a cell that another one has made. */
+	for (int retaken = 0; retaken <= 1 && !sorter->planned; retaken++)
+		for (size_t i = 0; i < run->sample_count; i++)
+			if (run->samples[i].retaken == retaken)
+				add_sample(sorter, run, &run->samples[i], rows, blocks);
+	for (size_t i = 0; i < run->posted_count; i++) {
+		const struct posted_row *posted = &run->posted[i];
+		struct cell *cell = ARRAY_PUSH(sorter->table->cells, sorter->table->cell_count);
 
-	for (size_t i = 0; i < run->sample_count; i++) {
-		const struct sample *sample = &run->samples[i];
-		const size_t *own = &rows[(size_t)sample->kernel * targets];
-		const size_t job_row = own[sample->job_target];
-		const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
-		struct cell *cell = cell_for(
-			sorter, (struct cell){ blocks[sample->load], row, job_row, .run = run });
-
-		sorter->table->resumed |= sample->resumed;
-		cell->posted = sample->posted;
-		if (!sample->error) {
-			cell->least_tree_bytes = fmin(cell->least_tree_bytes, tree_bytes);
-			cell->most_tree_bytes = fmax(cell->most_tree_bytes, tree_bytes);
-		}
-		*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
+		cell->block = blocks[posted->load];
+		cell->row = cell->job_row = rows[posted->kernel];
+		cell->posted = posted;
+		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
 	}
 }
 
-static void sort_samples(struct table *table)
+static void fill_table(struct table *table, bool planned)
 {
-	struct sorter sorter = { .table = table };
+	struct sorter sorter = { .table = table, .planned = planned };
 
+	table->views = table_job(table)->views;
+	table->view_count = table_job(table)->view_count;
 	for (size_t i = 0; i < table->run_count; i++)
 		add_run(&sorter, table->runs[i]);
 	for (size_t i = 0; i < NUMBERED; i++)
 		map_free(&sorter.numbers[i]);
 }
 
-static void sort_runs(struct summary *summary, const struct results *results)
+/* Nothing says that two posted tables are of one job, so each stays by itself. */
+static struct summary sort_runs(const struct results *results, bool planned)
 {
 	AUTO_MAP struct map numbers = { 0 };
+	struct summary summary = { 0 };
 
 	for (size_t i = 0; i < results->run_count; i++) {
 		const struct run *run = &results->runs[i];
@@ -299,55 +254,39 @@ static void sort_runs(struct summary *summary, const struct results *results)
 		struct table *table;
 		size_t index;
 
-		if (!run->sample_count)
+		if (!planned && !run_samples_taken(run) && !run->posted_count)
 			continue;
 		index = number_of(&numbers, xprintf("%s %d %zu", job, run->origin,
-						    run->origin == ORIGIN_POSTED ? i : 0));
-		table = index < summary->table_count ?
-				&summary->tables[index] :
-				ARRAY_PUSH(summary->tables, summary->table_count);
+						    run->posted_count ? i : 0));
+		table = index < summary.table_count ?
+				&summary.tables[index] :
+				ARRAY_PUSH(summary.tables, summary.table_count);
 		*ARRAY_PUSH(table->runs, table->run_count) = run;
 	}
+	for (size_t i = 0; i < summary.table_count; i++)
+		fill_table(&summary.tables[i], planned);
+	return summary;
+}
+
+struct summary summary_planned(const struct results *results)
+{
+	return sort_runs(results, true);
 }
 
 struct summary summary_of(const struct results *results)
 {
 	AUTO_STRV struct strv gaps = { 0 };
-	struct summary summary = { 0 };
+	struct summary summary = sort_runs(results, false);
 
-	gaps_find(results, &gaps);
-	sort_runs(&summary, results);
+	results_gaps(results, &gaps);
 	for (size_t i = 0; i < summary.table_count; i++) {
-		sort_samples(&summary.tables[i]);
-		summary.tables[i].metrics = table_gather_metrics(&summary.tables[i]);
 		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
 			strv_extend(&summary.tables[i].gaps, &gaps);
 		cells_compute(&summary.tables[i]);
 		references_take_first(&summary.tables[i]);
 	}
-	differences_find(&summary);
+	differences_set_threshold(&summary);
 	return summary;
-}
-
-void table_free(struct table *table)
-{
-	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
-		free(table->cells[i].samples);
-		free(table->cells[i].by_round);
-		free(table->cells[i].above);
-		free(table->cells[i].above_sorted);
-	}
-	for (size_t i = 0; i < table_all_rows(table); i++) {
-		free(table->rows[i].name);
-		free(table->rows[i].target_name);
-		free(table->rows[i].relabelled);
-	}
-	strv_free(&table->gaps);
-	free(table->runs);
-	free(table->rows);
-	free(table->blocks);
-	free(table->cells);
-	json_decref(table->metrics);
 }
 
 void summary_free(struct summary *summary)
@@ -355,5 +294,41 @@ void summary_free(struct summary *summary)
 	for (size_t i = 0; i < summary->table_count; i++)
 		table_free(&summary->tables[i]);
 	free(summary->tables);
+	free(summary->threshold);
 	*summary = (struct summary){ 0 };
+}
+
+/* White space does not count, since a mail may break a line anywhere. */
+static bool says_the_same(const char *posted, char *taken)
+{
+	AUTO_FREE char *own = taken;
+
+	for (const char *next = own;; posted++, next++) {
+		posted += strspn(posted, " \t\n");
+		next += strspn(next, " \t\n");
+		if (*posted != *next || !*next)
+			return *posted == *next;
+	}
+}
+
+/* The tables and logs of 2003 name no settings. They go beside a report's one job, or alone. */
+bool table_may_join(const struct summary *summary, const struct table *imported,
+		    const struct table *own)
+{
+	const struct workload_record *job = table_job(imported);
+	size_t measured = 0;
+
+	if (table_origin(imported) == ORIGIN_POSTED && *job->name)
+		return text_is(job->name, table_job(own)->name) &&
+		       says_the_same(job->as_posted, table_job_details(own));
+	for (size_t i = 0; i < summary->table_count; i++)
+		measured += table_origin(&summary->tables[i]) == ORIGIN_RESULTS;
+	return measured <= 1;
+}
+
+bool block_may_join(const struct block *imported, const struct block *own)
+{
+	return text_is(imported->load->name, own->load->name) &&
+	       (!*imported->load->as_posted ||
+		says_the_same(imported->load->as_posted, block_details(own)));
 }

@@ -37,6 +37,9 @@ TEST(a_hog_costs_little_where_the_job_never_waits_for_a_cpu)
 	assert_near(disturbance_share(&sample, false), 0.3, 1e-9);
 	sample.monitors[MONITOR_CPU_STALL] = 0;
 	assert_near(disturbance_share(&sample, false), 1.0 / 64, 1e-9);
+	sample.monitors[MONITOR_JOB_CPU] = NS_PER_S / 100;
+	sample.monitors[MONITOR_IO_STALL] = sample.monitors[MONITOR_MEMORY_STALL] = 0;
+	assert_near(disturbance_share(&sample, false), 0.001, 1e-9);
 }
 
 TEST(counted_events_are_bounded_by_the_stalls_that_were_seen)

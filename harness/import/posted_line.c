@@ -1,10 +1,11 @@
-#include "harness/record/posted_row.h"
+#include "harness/import/posted_line.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/strv.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
@@ -13,11 +14,6 @@
 #define MOST_WORDS 100
 #define GAPS " \t|"
 #define DIGITS "0123456789"
-
-const struct posted_layout posted_usual_layout = {
-	.fields = { POSTED_TIME, POSTED_CPU, POSTED_LOADS, POSTED_LCPU, POSTED_RATIO },
-	.count = 5,
-};
 
 struct word {
 	char *text; /* without the asterisks that people mark it with */
@@ -106,6 +102,9 @@ static bool read_titles(const struct words *words, size_t first, struct posted_l
 
 		if (text_names_any(words->items[i].text, "% (%) (s) [%] [s]"))
 			continue;
+		/* A note, such as "(lower is better)". */
+		if (titled[POSTED_RATIO] && strchr("(<-#", *words->items[i].text))
+			break;
 		if (field == POSTED_LOADS && titled[POSTED_CPU] && i + 1 < words->count &&
 		    field_titled(words->items[i + 1].text) == POSTED_CPU) {
 			field = POSTED_LCPU;
@@ -254,41 +253,38 @@ static bool label_is_clear(const struct words *words, size_t runs_at)
 	return true;
 }
 
-struct posted_row *posted_parse_row(const char *line, const struct posted_layout *layout)
+bool posted_parse_row(const char *line, const struct posted_layout *layout, struct posted_row *row)
 {
 	AUTO_WORDS struct words words = words_of(line);
-	struct posted_row *row;
+	const size_t counts = !layout->without_runs;
 	uint32_t runs = 0;
 	size_t at = 1;
 
 	while (at < words.count &&
-	       !(read_runs(words.items[at].text, &runs) && cells_fit(&words, at + 1, layout) &&
-		 label_is_clear(&words, at)))
+	       !((!counts || read_runs(words.items[at].text, &runs)) &&
+		 cells_fit(&words, at + counts, layout) && label_is_clear(&words, at)))
 		at++;
 	if (at >= words.count)
-		return NULL;
-	row = xcalloc(1, sizeof(*row));
-	row->label = must(strndup(line + words.items[0].start,
-				  words.items[at - 1].end - words.items[0].start));
-	row->runs = runs;
-	row->bracketed = *words.items[at].text == '[';
-	for (size_t i = 0; i < layout->count; i++) {
-		const char *word = words.items[at + 1 + i].text;
-
-		text_replace(&row->cells[layout->fields[i]],
-			     is_number(word) ? number_in(word) : xstrdup(word));
-	}
-	return row;
-}
-
-void posted_row_free(struct posted_row *row)
-{
-	if (!row)
-		return;
+		return false;
+	*row = (struct posted_row){
+		.label = text_intern_taken(
+			must(strndup(line + words.items[0].start,
+				     words.items[at - 1].end - words.items[0].start))),
+		.runs = runs,
+		.runs_unknown = layout->without_runs,
+		.of_filesystem = layout->of_filesystems,
+		.bracketed = *words.items[at].text == '[',
+	};
 	for (size_t i = 0; i < POSTED_FIELDS; i++)
-		free(row->cells[i]);
-	free(row->label);
-	free(row);
+		row->figures[i] = NAN;
+	for (size_t i = 0; i < layout->count; i++) {
+		const char *word = words.items[at + counts + i].text;
+		AUTO_FREE char *number = number_in(word);
+
+		row->cells[layout->fields[i]] = text_intern(number ? number : word);
+		row->figures[layout->fields[i]] = number ? strtod(number, NULL) : (double)NAN;
+	}
+	return true;
 }
 
 enum posted_likeness posted_likeness(const char *line)
@@ -308,11 +304,4 @@ enum posted_likeness posted_likeness(const char *line)
 	    (versioned || words.items[1].set_apart))
 		return LIKE_ROW;
 	return numbers && 2 * numbers >= words.count ? LIKE_FIGURES : LIKE_NO_ROW;
-}
-
-double posted_figure(const struct posted_row *row, enum posted_field field)
-{
-	const char *cell = row->cells[field];
-
-	return cell && is_number(cell) ? strtod(cell, NULL) : (double)NAN;
 }

@@ -1,0 +1,407 @@
+#include "harness/stats/measures.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "harness/stats/disturbance.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+
+/* --until stops when the rounds look steady, so their spread reads low, by this over n - 1. */
+#define STOPPING_ALLOWANCE 1.5
+/* The median of a few rounds is less sure than their mean. */
+#define MEDIAN_WIDENING 1.2
+#define MOST_DISTURBED_SHARE 0.99
+#define FEWEST_HOPELESS_VOIDS 3
+
+/* The steps in which the kernel counts, at their largest. */
+#define TICK_NS (10 * NS_PER_MS)
+#define PAGE_BYTES 4096
+#define LEAST_PASSES 1e-6
+
+struct figure {
+	size_t measure;
+	const struct metric *metric;
+	bool rate_in_bytes;
+};
+
+/* A figure is the mean of `top` over the mean of `bottom`. */
+struct parts {
+	double top;
+	double bottom;
+	double step; /* the resolution of `top` */
+};
+
+static bool has_divisor(const struct metric *metric)
+{
+	return metric->per && *metric->per;
+}
+
+static struct parts metric_parts(const struct metric *metric, const struct sample *sample)
+{
+	const bool ticks = text_ends(metric->of, ".user_ns") || text_ends(metric->of, ".system_ns");
+	const bool pages =
+		text_ends(metric->of, ".read_bytes") || text_ends(metric->of, ".written_bytes");
+
+	return (struct parts){
+		metric->scale * sample_figure_named(sample, metric->of),
+		has_divisor(metric) ? sample_figure_named(sample, metric->per) : 1,
+		metric->scale * (ticks ? TICK_NS :
+				 pages ? PAGE_BYTES :
+					 1),
+	};
+}
+
+static struct parts parts_of(const struct figure *figure, const struct sample *sample)
+{
+	const double wall_s = (double)sample->wall_ns / 1e9;
+	const double span_s = (double)sample_span_ns(sample) / 1e9;
+	/* A 0.61 log has whole seconds. */
+	const double step_s = sample->logged ? 1 : 1e-9;
+
+	if (figure->metric)
+		return metric_parts(figure->metric, sample);
+	if (figure->measure == MEASURE_TIME || figure->measure == MEASURE_RATIO)
+		return (struct parts){ wall_s, 1, step_s };
+	if (figure->measure == MEASURE_STRETCH)
+		return (struct parts){ wall_s, counter_figure(sample->job_cpu.total_ns) / 1e9,
+				       step_s };
+	if (figure->measure == MEASURE_LOAD_RATE && figure->rate_in_bytes)
+		return (struct parts){ counter_figure(sample->load_read_bytes) +
+					       counter_figure(sample->load_written_bytes),
+				       span_s, 1 };
+	return (struct parts){ sample->passes, span_s, sample->logged ? 1 : LEAST_PASSES };
+}
+
+static double value_of(const struct figure *figure, struct parts parts)
+{
+	const double value = parts.top / parts.bottom;
+
+	if (!isfinite(value))
+		return NAN;
+	return figure->metric && figure->metric->most > 0 ? fmin(value, figure->metric->most) :
+							    value;
+}
+
+/* Half a step stands in for 0, which has no logarithm. */
+static double log_of(double value, struct parts parts)
+{
+	return isnan(value) ? value : log(fmax(value, parts.step / 2 / parts.bottom));
+}
+
+static struct parts mean_parts(const struct figure *figure, struct series valid)
+{
+	struct parts mean = { 0 };
+
+	for (size_t i = 0; i < valid.count; i++) {
+		const struct parts parts = parts_of(figure, valid.samples[i]);
+
+		mean.top += parts.top;
+		mean.bottom += parts.bottom;
+		mean.step = parts.step;
+	}
+	mean.top /= (double)valid.count;
+	mean.bottom /= (double)valid.count;
+	return mean;
+}
+
+static double mean_value(const struct figure *figure, struct series valid)
+{
+	return value_of(figure, mean_parts(figure, valid));
+}
+
+/* Rounded values can all be equal, and still say nothing about their fractions. */
+static double rounding_of(struct parts mean)
+{
+	return pow(mean.step / fmax(mean.top, mean.step), 2) / 12;
+}
+
+static int by_round(const void *first, const void *second)
+{
+	const struct sample *a = *(const struct sample *const *)first;
+	const struct sample *b = *(const struct sample *const *)second;
+
+	if (a->session != b->session)
+		return a->session < b->session ? -1 : 1;
+	return (a->round > b->round) - (a->round < b->round);
+}
+
+/* Those that are not void, by run and round. `room` has space for all. */
+static struct series valid_of(struct series series, const struct sample **room)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < series.count; i++)
+		if (!series.samples[i]->error)
+			room[count++] = series.samples[i];
+	qsort(room, count, sizeof(const struct sample *), by_round);
+	return (struct series){ room, count };
+}
+
+static const struct sample **room_for(struct series series)
+{
+	return xcalloc(series.count, sizeof(const struct sample *));
+}
+
+/* The samples of that run, from a sorted series; and moves the series on past them. */
+static struct series take_run(struct series *sorted, uint64_t run)
+{
+	struct series taken;
+
+	for (; sorted->count && sorted->samples[0]->session < run; sorted->count--)
+		sorted->samples++;
+	taken = (struct series){ sorted->samples, 0 };
+	for (; sorted->count && sorted->samples[0]->session == run; sorted->count--) {
+		sorted->samples++;
+		taken.count++;
+	}
+	return taken;
+}
+
+/* How much of the logarithm of their Time known disturbances could explain. */
+static double disturbed_by(struct series valid, bool swaps)
+{
+	double lost = 0;
+	double all = 0;
+
+	for (size_t i = 0; i < valid.count; i++) {
+		lost += (double)valid.samples[i]->wall_ns *
+			disturbance_share(valid.samples[i], swaps);
+		all += (double)valid.samples[i]->wall_ns;
+	}
+	return lost > 0 ? -log1p(-fmin(lost / all, MOST_DISTURBED_SHARE)) : 0;
+}
+
+static double log_of_sample(const struct figure *figure, const struct sample *sample)
+{
+	const struct parts parts = parts_of(figure, sample);
+
+	return log_of(value_of(figure, parts), parts);
+}
+
+static void observe(struct observations *all, const struct sample *sample, double log_value)
+{
+	all->items[all->count++] =
+		(struct observation){ sample->session, sample->round, log_value };
+}
+
+static void measure_alone(const struct figure *figure, const struct measured *cell,
+			  struct series valid, struct estimate *estimate, struct observations *all)
+{
+	const struct parts mean = mean_parts(figure, valid);
+	const int sign = measure_sign(figure->measure, figure->metric);
+	const enum statistic statistic =
+		figure->metric ? figure->metric->statistic : STATISTIC_MEAN;
+
+	estimate->value = statistic == STATISTIC_MEAN ? value_of(figure, mean) :
+							series_metric(valid, figure->metric).value;
+	estimate->log_value = log_of(estimate->value, mean);
+	if (sign)
+		*(sign < 0 ? &estimate->raised : &estimate->lowered) =
+			disturbed_by(valid, cell->swaps);
+	all->rounding = rounding_of(mean);
+	all->widening = statistic == STATISTIC_MEDIAN ? MEDIAN_WIDENING : 1;
+	/* The largest of all runs grows with their number, so no interval can hold it. */
+	for (size_t i = 0; i < valid.count && statistic != STATISTIC_MAXIMUM; i++)
+		observe(all, valid.samples[i], log_of_sample(figure, valid.samples[i]));
+}
+
+/* Observes the rounds that both have, and returns the quotient of those alone. */
+static double observe_pairs(const struct figure *figure, struct series own, struct series baseline,
+			    struct observations *all)
+{
+	AUTO_FREE const struct sample **tops = room_for(own);
+	AUTO_FREE const struct sample **bottoms = room_for(own);
+	size_t pairs = 0;
+
+	for (size_t i = 0, k = 0; i < own.count && k < baseline.count;) {
+		const int order = by_round(&own.samples[i], &baseline.samples[k]);
+
+		if (order == 0) {
+			observe(all, own.samples[i],
+				log_of_sample(figure, own.samples[i]) -
+					log_of_sample(figure, baseline.samples[k]));
+			tops[pairs] = own.samples[i];
+			bottoms[pairs++] = baseline.samples[k];
+		}
+		i += order <= 0;
+		k += order >= 0;
+	}
+	return mean_value(figure, (struct series){ tops, pairs }) /
+	       mean_value(figure, (struct series){ bottoms, pairs });
+}
+
+/* Each run is divided by its own baseline, and only then are the runs averaged. */
+static void measure_quotient(const struct figure *figure, const struct measured *cell,
+			     struct series valid, struct estimate *estimate,
+			     struct observations *all)
+{
+	AUTO_FREE const struct sample **room = room_for(cell->baseline);
+	struct series baselines = valid_of(cell->baseline, room);
+	double paired_sum = 0;
+	double sum = 0;
+	double count = 0;
+
+	estimate->cancels_drift = true;
+	estimate->raised = disturbed_by(valid, cell->swaps);
+	estimate->lowered = disturbed_by(baselines, cell->swaps);
+	all->rounding =
+		rounding_of(mean_parts(figure, valid)) + rounding_of(mean_parts(figure, baselines));
+	while (valid.count) {
+		const uint64_t run = valid.samples[0]->session;
+		const struct series own = take_run(&valid, run);
+		const struct series baseline = take_run(&baselines, run);
+		const double whole = mean_value(figure, own) / mean_value(figure, baseline);
+		const double paired = observe_pairs(figure, own, baseline, all);
+		/* Under --until a baseline goes on for other cells, while the machine may drift. */
+		const bool by_pairs = own.samples[0]->stopped_on_width && !isnan(paired);
+
+		if (!baseline.count)
+			continue;
+		sum += (double)own.count * (by_pairs ? paired : whole);
+		paired_sum += (double)own.count * (isnan(paired) ? whole : paired);
+		count += (double)own.count;
+	}
+	estimate->value = sum / count;
+	estimate->log_value = log(estimate->value);
+	all->offset = log(sum / paired_sum);
+}
+
+static bool is_quotient(size_t measure)
+{
+	return measure == MEASURE_RATIO || measure == MEASURE_STRETCH;
+}
+
+static void measure_cell(const struct figure *figure, const struct measured *cell,
+			 struct estimate *estimate, struct observations *all)
+{
+	AUTO_FREE const struct sample **room = room_for(cell->samples);
+	const struct series valid = valid_of(cell->samples, room);
+
+	*estimate = estimate_unknown();
+	*all = (struct observations){ .items = xcalloc(valid.count, sizeof(*all->items)),
+				      .group = cell->block,
+				      .widening = 1 };
+	if (!valid.count)
+		return;
+	(is_quotient(figure->measure) ? measure_quotient : measure_alone)(figure, cell, valid,
+									  estimate, all);
+	for (size_t i = 0; i < all->count; i++)
+		if (!isfinite(all->items[i].log_value) || !isfinite(estimate->log_value))
+			all->count = 0;
+	if (valid.samples[0]->stopped_on_width && all->count > 1)
+		all->widening *= 1 + STOPPING_ALLOWANCE / (double)(all->count - 1);
+	/* A baseline over itself is exactly 1, however its times were rounded; it has no load. */
+	if (cell->is_baseline && !figure->metric && figure->measure != MEASURE_TIME)
+		all->widening = 0;
+}
+
+/* A load adds noise of its own, so baselines share their variance only with each other. */
+static void measure_family(const struct measured *cells, size_t count, struct figure figure,
+			   bool baselines, struct estimate *estimates)
+{
+	AUTO_FREE struct observations *all = xcalloc(count, sizeof(*all));
+	AUTO_FREE struct estimate *own = xcalloc(count, sizeof(*own));
+	size_t members = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (cells[i].is_baseline != baselines)
+			continue;
+		figure.rate_in_bytes = cells[i].rate_in_bytes;
+		measure_cell(&figure, &cells[i], &own[members], &all[members]);
+		members++;
+	}
+	estimates_finish(own, all, members);
+	for (size_t i = 0, k = 0; i < count; i++)
+		if (cells[i].is_baseline == baselines)
+			estimates[i] = own[k++];
+	for (size_t i = 0; i < members; i++)
+		free(all[i].items);
+}
+
+void measure_cells(const struct measured *cells, size_t count, size_t measure,
+		   const struct metric *metric, struct estimate *estimates)
+{
+	measure_family(cells, count, (struct figure){ measure, metric }, true, estimates);
+	measure_family(cells, count, (struct figure){ measure, metric }, false, estimates);
+}
+
+double series_mean_named(struct series series, const char *name)
+{
+	double sum = 0;
+	double count = 0;
+
+	for (size_t i = 0; i < series.count; i++) {
+		if (series.samples[i]->error)
+			continue;
+		sum += sample_figure_named(series.samples[i], name);
+		count++;
+	}
+	return count > 0 ? sum / count : (double)NAN;
+}
+
+struct metric_value series_metric(struct series series, const struct metric *metric)
+{
+	const struct figure figure = { MEASURE_METRICS, metric };
+	AUTO_FREE const struct sample **room = room_for(series);
+	const struct series valid = valid_of(series, room);
+	AUTO_FREE double *values = xcalloc(valid.count, sizeof(*values));
+	struct metric_value out = { NAN, NAN, NAN };
+
+	for (size_t i = 0; i < valid.count; i++) {
+		values[i] = value_of(&figure, parts_of(&figure, valid.samples[i]));
+		if (isnan(values[i]))
+			return out;
+	}
+	if (!valid.count)
+		return out;
+	out.lowest = gsl_stats_min(values, 1, valid.count);
+	out.deviation = valid.count > 1 ? gsl_stats_sd(values, 1, valid.count) : (double)NAN;
+	if (metric->statistic == STATISTIC_MEDIAN)
+		out.value = gsl_stats_median(values, 1, valid.count);
+	else if (metric->statistic == STATISTIC_MAXIMUM)
+		out.value = gsl_stats_max(values, 1, valid.count);
+	else
+		out.value = mean_value(&figure, valid);
+	return out;
+}
+
+int measure_sign(size_t measure, const struct metric *metric)
+{
+	if (!metric)
+		return measure == MEASURE_PASS_RATE || measure == MEASURE_LOAD_RATE ? 1 : -1;
+	if (has_divisor(metric))
+		return text_ends(metric->per, "_ns") && !text_ends(metric->of, "_ns");
+	return text_ends(metric->of, "_ns") ? -1 : 0;
+}
+
+enum measure goal_measure(const struct settings *settings, bool loaded)
+{
+	if (!loaded)
+		return MEASURE_TIME;
+	return settings->until_on == GOAL_STRETCH ? MEASURE_STRETCH : MEASURE_RATIO;
+}
+
+/* Whether it fails so often that more rounds are no use. */
+static bool is_hopeless(struct series series)
+{
+	size_t voids = 0;
+
+	for (size_t i = 0; i < series.count; i++)
+		voids += series.samples[i]->error != NULL;
+	return voids >= FEWEST_HOPELESS_VOIDS && 2 * voids >= series.count;
+}
+
+void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,
+			  double reach, bool *needing)
+{
+	AUTO_FREE struct estimate *estimates = xcalloc(count, sizeof(*estimates));
+
+	measure_cells(cells, count, measure, NULL, estimates);
+	for (size_t i = 0; i < count; i++)
+		needing[i] = !(cells[i].is_baseline && is_quotient(measure)) &&
+			     !is_hopeless(cells[i].samples) && !is_hopeless(cells[i].baseline) &&
+			     (cells[i].samples.count < FEWEST_ROUNDS_UNTIL ||
+			      !(estimate_reach(&estimates[i]) <= reach));
+}

@@ -1,0 +1,55 @@
+/* Any figure of a cell's samples, the job's own included, as an estimate. Pure functions. */
+#pragma once
+
+#include "harness/stats/estimate.h"
+#include "harness/stats/figures.h"
+#include "lib/workload/metric.h"
+
+/* The figures of a cell that have an interval. */
+enum measure {
+	MEASURE_STRETCH,
+	MEASURE_PASS_RATE,
+	/* These are tested between rows. */
+	MEASURE_TIME,
+	MEASURE_RATIO,
+	MEASURE_LOAD_RATE,
+	MEASURE_METRICS, /* the first of the job's own */
+};
+
+/* What measuring needs to know of a cell. */
+struct measured {
+	struct series samples;
+	struct series baseline; /* may be empty */
+	size_t block;
+	bool is_baseline;
+	bool swaps; /* its load is meant to cause swapping */
+	bool rate_in_bytes;
+};
+
+/* Gives an estimate for each cell. `metric` is for a measure of the job's own, and otherwise NULL.
+ */
+void measure_cells(const struct measured *cells, size_t count, size_t measure,
+		   const struct metric *metric, struct estimate *estimates);
+
+/* NaN where unknown. */
+struct metric_value {
+	double value;
+	double lowest; /* of the single samples */
+	double deviation; /* their standard one */
+};
+
+struct metric_value series_metric(struct series series, const struct metric *metric);
+/* The mean of a counter, or of a phase's measure such as "cold.wall_ns". */
+double series_mean_named(struct series series, const char *name);
+/* 1 if more is better, -1 if less is, and 0 for a figure that is neither, such as a count. */
+int measure_sign(size_t measure, const struct metric *metric);
+
+/* The rule of --until. It looks at the widths of intervals, and never at findings. */
+#define FEWEST_ROUNDS_UNTIL 5
+#define MOST_ROUNDS_UNTIL 300
+
+/* The figure that --until looks at. A baseline has a goal only where there is no load. */
+enum measure goal_measure(const struct settings *settings, bool loaded);
+/* Sets a flag for each cell whose interval is still wider than `reach`, and may yet narrow. */
+void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,
+			  double reach, bool *needing);

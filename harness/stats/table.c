@@ -1,0 +1,232 @@
+#include "harness/stats/table.h"
+
+#include <stdlib.h>
+
+void table_free(struct table *table)
+{
+	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
+		free(table->cells[i].samples);
+		free(table->cells[i].runs);
+		free(table->cells[i].estimates);
+		free(table->cells[i].outliers);
+	}
+	for (size_t i = 0; i < table_all_rows(table); i++) {
+		free(table->rows[i].name);
+		free(table->rows[i].target_name);
+		free(table->rows[i].relabelled);
+	}
+	strv_free(&table->gaps);
+	free(table->runs);
+	free(table->rows);
+	free(table->blocks);
+	free(table->cells);
+}
+
+enum origin table_origin(const struct table *table)
+{
+	return table->runs[0]->origin;
+}
+
+const struct plan_record *table_plan(const struct table *table)
+{
+	return &table->runs[0]->header.plan;
+}
+
+const struct workload_record *table_job(const struct table *table)
+{
+	return &table_plan(table)->job;
+}
+
+size_t table_all_rows(const struct table *table)
+{
+	return table->row_count + table->hidden_rows;
+}
+
+bool table_has_several_machines(const struct table *table)
+{
+	for (size_t i = 0; i < table_all_rows(table); i++)
+		if (table->rows[i].host != table->rows[0].host)
+			return true;
+	return false;
+}
+
+const struct row *table_first_row(const struct table *table, size_t system)
+{
+	const struct row *row = table->rows;
+
+	while (row->system != system)
+		row++;
+	return row;
+}
+
+bool table_has_view(const struct table *table, enum view_shape shape)
+{
+	for (size_t i = 0; i < table->view_count; i++)
+		if (table->views[i].shape == shape)
+			return true;
+	return false;
+}
+
+/* The first measure of a view; with the number of views, the end of them all. */
+static size_t first_measure(const struct table *table, size_t view)
+{
+	size_t measure = MEASURE_METRICS;
+
+	for (size_t i = 0; i < view; i++)
+		measure += table->views[i].metric_count;
+	return measure;
+}
+
+size_t table_measures(const struct table *table)
+{
+	return first_measure(table, table->view_count);
+}
+
+const struct view *table_view_of(const struct table *table, size_t measure)
+{
+	for (size_t i = 0; i < table->view_count && measure >= MEASURE_METRICS; i++) {
+		if (measure - MEASURE_METRICS < table->views[i].metric_count)
+			return &table->views[i];
+		measure -= table->views[i].metric_count;
+	}
+	return NULL;
+}
+
+const struct metric *table_metric(const struct table *table, size_t measure)
+{
+	const struct view *view = table_view_of(table, measure);
+
+	return view ? &view->metrics[measure -
+				     first_measure(table, (size_t)(view - table->views))] :
+		      NULL;
+}
+
+size_t table_measure_of(const struct table *table, const struct metric *metric)
+{
+	size_t measure = MEASURE_METRICS;
+
+	while (table_metric(table, measure) != metric)
+		measure++;
+	return measure;
+}
+
+int measure_direction(const struct table *table, size_t measure)
+{
+	return measure_sign(measure, table_metric(table, measure));
+}
+
+struct conditions row_conditions(const struct row *row)
+{
+	return (struct conditions){ .plan = row->plan,
+				    .machine = row->machine,
+				    .kernel = row->kernel,
+				    .target = row->target,
+				    .facts = row->facts,
+				    .version = row->version };
+}
+
+char *row_schedulers(const struct row *row)
+{
+	const struct conditions conditions = row_conditions(row);
+
+	return conditions_schedulers(&conditions);
+}
+
+const char *row_disk(const struct row *row)
+{
+	const struct conditions conditions = row_conditions(row);
+
+	return conditions_disk(&conditions);
+}
+
+bool row_is_other(const struct row *row)
+{
+	return row->target->other;
+}
+
+uint32_t rows_differ_in(const struct row *a, const struct row *b)
+{
+	uint32_t set = 0;
+
+	for (uint32_t i = 0; i < FACTORS; i++)
+		set |= (uint32_t)(a->factors[i] != b->factors[i]) << i;
+	return set;
+}
+
+bool block_is_baseline(const struct block *block)
+{
+	return load_is_baseline(block->load);
+}
+
+uint32_t block_disturbances(const struct block *block, const struct sample *sample)
+{
+	return disturbances_of(sample, block->load->bounds_memory);
+}
+
+struct conditions cell_conditions(const struct table *table, const struct cell *cell)
+{
+	struct conditions conditions = row_conditions(&table->rows[cell->row]);
+
+	conditions.plan = &cell->runs[0]->header.plan;
+	conditions.load = &conditions.plan->loads[cell->samples[0]->load];
+	return conditions;
+}
+
+bool cell_is_hidden(const struct table *table, const struct cell *cell)
+{
+	return cell && cell >= table->cells + table->cell_count;
+}
+
+struct series cell_series(const struct cell *cell)
+{
+	return (struct series){ cell->samples, cell->sample_count };
+}
+
+const struct sample *cell_first_sample(const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->facts.known)
+			return cell->samples[i];
+	return cell->sample_count ? cell->samples[0] : NULL;
+}
+
+const struct sample *cell_first_valid(const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (!cell->samples[i]->error)
+			return cell->samples[i];
+	return NULL;
+}
+
+bool cell_runs_disagree(const struct cell *cell)
+{
+	return cell->estimates[MEASURE_TIME].runs_disagree ||
+	       cell->estimates[MEASURE_RATIO].runs_disagree;
+}
+
+bool cell_misses_goal(const struct table *table, const struct cell *cell)
+{
+	const struct plan_record *plan = &cell->runs[cell->run_count - 1]->header.plan;
+	const bool loaded = plan->load_count > 1;
+	const enum measure measure = goal_measure(&plan->settings, loaded);
+
+	return plan->settings.until > 0 &&
+	       !(loaded && block_is_baseline(&table->blocks[cell->block])) &&
+	       !(estimate_reach(&cell->estimates[measure]) <= plan->settings.until);
+}
+
+struct metric_value cell_metric(const struct cell *cell, const struct metric *metric)
+{
+	return series_metric(cell_series(cell), metric);
+}
+
+bool cell_earns_mark(const struct cell *cell, const struct metric *metric)
+{
+	return *metric->mark && cell_first_valid(cell) &&
+	       !(cell_metric(cell, metric).lowest >= metric->least);
+}
+
+double metric_mean_of(const char *name, const struct cell *cell)
+{
+	return series_mean_named(cell_series(cell), name);
+}

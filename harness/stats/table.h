@@ -1,0 +1,161 @@
+/*
+ * Samples sorted into tables (a job with its settings), blocks (a load with its settings), rows
+ * (a machine, kernel and target) and their cells. Only samples alike in all of that are averaged.
+ */
+#pragma once
+
+#include "harness/record/results.h"
+#include "harness/stats/causes.h"
+#include "harness/stats/disturbance.h"
+#include "harness/stats/measures.h"
+#include "harness/stats/threshold.h"
+
+/* What two rows can differ in. */
+enum factor {
+	FACTOR_SYSTEM, /* the machine or kernel */
+	FACTOR_FILESYSTEM,
+	FACTOR_MOUNT_OPTIONS,
+	FACTOR_MKFS_OPTIONS,
+	FACTOR_DISK,
+	FACTOR_TAG, /* with the hooks that it stands for */
+	FACTOR_SETTINGS, /* such as --remake, and contest's version */
+	FACTORS,
+};
+
+/* The records are those of the first run that had the row, block or table. */
+struct row {
+	const struct plan_record *plan;
+	const struct machine *machine;
+	const struct kernel *kernel;
+	const struct target_spec *target;
+	const struct facts *facts;
+	const char *version; /* of contest */
+	size_t system; /* rows of one machine and kernel share this number */
+	size_t host; /* and rows of one machine this one */
+	size_t factors[FACTORS]; /* and rows that are alike in a factor, this one */
+	/* Set by renaming, and owned. NULL: the usual name. */
+	char *name;
+	char *target_name;
+	struct kernel *relabelled; /* the copy that `kernel` points to */
+};
+
+struct block {
+	const struct workload_record *load;
+	int64_t head_start_ns; /* as given by --warmup */
+	const struct target_spec *job_target; /* NULL unless the job ran elsewhere */
+	const struct target_spec *load_target; /* NULL unless the load had a --load-dir */
+	/* Where loads come from different runs, each has its own baseline: "io_load, read_load". */
+	const char *baseline_for;
+	bool rate_in_bytes; /* MEASURE_LOAD_RATE is in bytes a second, and not in passes */
+};
+
+struct outlier {
+	const struct sample *sample;
+	double median_s; /* of its own run */
+};
+
+struct cell {
+	size_t block;
+	size_t row;
+	size_t job_row;
+	size_t baseline_block; /* SIZE_MAX if there is none */
+	const struct run **runs; /* that are combined in it; at least one */
+	size_t run_count;
+	const struct sample **samples; /* without the attempts that were retaken */
+	size_t sample_count;
+	/* If set, the cell has no samples, intervals or baseline, and its figures are these. */
+	const struct posted_row *posted;
+	struct figures figures;
+	struct estimate *estimates; /* table_measures() of them */
+	double causes[CAUSES];
+	const struct cell *baseline; /* of its own runs; may be NULL, or the cell itself */
+	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
+	struct outlier *outliers; /* figures.outliers of them */
+	bool mixes_trees; /* the job's tree had another size in some of its runs */
+	uint32_t retaken; /* attempts that were replaced for a disturbance */
+	uint32_t invalid; /* and those replaced for a fault of the guest or the disk */
+	uint32_t disturbed; /* samples */
+	uint32_t disturbances; /* a set of enum disturbance */
+	uint32_t unreached; /* samples whose load never reached the device */
+	uint32_t warned; /* samples during which the kernel logged trouble */
+	uint32_t crowded; /* samples beside another run of contest */
+	uint32_t unchecked; /* samples where the counters cannot tell */
+};
+
+struct table {
+	const struct run **runs;
+	size_t run_count;
+	struct strv gaps; /* of all the results */
+	bool resumed; /* some run was */
+	struct row *rows;
+	size_t row_count;
+	struct block *blocks;
+	size_t block_count;
+	struct cell *cells; /* by block, then by row or as sorted; posted ones as they came */
+	size_t cell_count;
+	/* What a report leaves out lies behind the others, since those may be divided by it. */
+	size_t hidden_rows;
+	size_t hidden_cells;
+	bool ordered; /* the user chose the order of the rows */
+	bool reference_named; /* otherwise it is the first row */
+	const struct view *views;
+	size_t view_count;
+	struct threshold *threshold; /* of all tests in the summary */
+};
+
+struct summary {
+	struct table *tables;
+	size_t table_count;
+	struct threshold *threshold;
+};
+
+void table_free(struct table *table);
+enum origin table_origin(const struct table *table);
+const struct plan_record *table_plan(const struct table *table);
+const struct workload_record *table_job(const struct table *table);
+/* With the hidden ones. */
+size_t table_all_rows(const struct table *table);
+bool table_has_several_machines(const struct table *table);
+/* The first row of that machine and kernel. */
+const struct row *table_first_row(const struct table *table, size_t system);
+
+bool table_has_view(const struct table *table, enum view_shape shape);
+size_t table_measures(const struct table *table);
+/* These two are NULL for a measure that is none of the job's own. */
+const struct view *table_view_of(const struct table *table, size_t measure);
+const struct metric *table_metric(const struct table *table, size_t measure);
+size_t table_measure_of(const struct table *table, const struct metric *metric);
+/* See measure_sign(). */
+int measure_direction(const struct table *table, size_t measure);
+
+/* Without a load. */
+struct conditions row_conditions(const struct row *row);
+/* See conditions_schedulers() and conditions_disk(). */
+char *row_schedulers(const struct row *row);
+const char *row_disk(const struct row *row);
+/* Whether it is only where the job runs during io_other, and so no filesystem to compare. */
+bool row_is_other(const struct row *row);
+/* The factors in which they differ, as a set of bits. */
+uint32_t rows_differ_in(const struct row *a, const struct row *b);
+
+bool block_is_baseline(const struct block *block);
+uint32_t block_disturbances(const struct block *block, const struct sample *sample);
+
+/* Of a cell that has samples. */
+struct conditions cell_conditions(const struct table *table, const struct cell *cell);
+/* False for NULL. */
+bool cell_is_hidden(const struct table *table, const struct cell *cell);
+struct series cell_series(const struct cell *cell);
+/* The first that reached its target, and so has its facts; or else the first, or NULL. */
+const struct sample *cell_first_sample(const struct cell *cell);
+/* The first that is not void, or NULL. */
+const struct sample *cell_first_valid(const struct cell *cell);
+/* Whether its runs differ in Time or Ratio beyond their own noise. */
+bool cell_runs_disagree(const struct cell *cell);
+/* Whether its last run had --until, and its interval is wider than that. */
+bool cell_misses_goal(const struct table *table, const struct cell *cell);
+struct metric_value cell_metric(const struct cell *cell, const struct metric *metric);
+/* Whether the metric has a mark, and a sample of the cell has earned it. */
+bool cell_earns_mark(const struct cell *cell, const struct metric *metric);
+/* See series_mean_named(). */
+double metric_mean_of(const char *name, const struct cell *cell);
