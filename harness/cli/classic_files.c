@@ -101,6 +101,7 @@ static bool is_coarse(const struct summary *summary)
 
 int classic_print_report(FILE *out, bool advise, struct error *err)
 {
+	static const struct report_request request = { .format = "classic", .identities = true };
 	AUTO_STRV struct strv paths = { 0 };
 	AUTO_RESULTS struct results results = { 0 };
 	AUTO_SUMMARY struct summary summary = { 0 };
@@ -109,10 +110,9 @@ int classic_print_report(FILE *out, bool advise, struct error *err)
 	if (!paths.count)
 		return fail(err, "there are no logs, such as no_load" LOG_EXTENSION
 				 ", in this directory");
-	if (report_read(&results, &paths, err))
+	if (report_read(&results, &paths, err) || report_write(&request, &results, out, err))
 		return -1;
 	summary = summary_of(&results);
-	report_classic(&(struct report){ .summary = &summary }, out);
 	fflush(out);
 	if (advise && is_coarse(&summary))
 		fputs("contest: the logs' whole seconds are coarse for so short a build; for exact "

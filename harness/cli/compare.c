@@ -1,6 +1,5 @@
 /* contest compare */
 #include "harness/cli/commands.h"
-#include "harness/format/changes.h"
 #include "harness/format/formats.h"
 #include "harness/report/identities.h"
 #include "harness/stats/summary.h"
@@ -30,7 +29,8 @@ static const struct option_row rows[] = {
 	{ "new", 0, OPTION_TEXT, AT(new_choice), "NAME", "the same for NEW" },
 	{ "threshold", 0, OPTION_TEXT, AT(threshold), "PCT",
 	  "the slowdown that matters (default 3%)" },
-	{ "format", 0, OPTION_TEXT, AT(format), "F", "text (default), csv or json" },
+	{ "format", 0, OPTION_TEXT, AT(format), "F",
+	  "text (default), mail, markdown, html, csv or json" },
 	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL, "exit as \"git bisect run\" expects" },
 	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, IDENTITIES_HELP },
 };
@@ -53,8 +53,6 @@ static const struct usage usage = {
 		   "better; 1 worse; 125 inconclusive, or NEW is missing or has a void sample;\n"
 		   "128 refused, or no loaded cell could be compared.\n",
 };
-
-typedef void printer(const struct comparison *comparison, FILE *out);
 
 struct input {
 	struct results results;
@@ -85,27 +83,16 @@ static int read_side(struct input *input, const char *path, const char *choice, 
 		       0;
 }
 
-static int read_options(const struct arguments *args, double *threshold, printer **print,
-			struct error *err)
+static int read_options(const struct arguments *args, double *threshold,
+			const struct format **format, struct error *err)
 {
-	static const struct {
-		const char *name;
-		printer *print;
-	} printers[] = { { "text", changes_print_text },
-			 { "csv", changes_print_csv },
-			 { "json", changes_print_json } };
-
 	if (args->paths.count != 2 &&
 	    !(args->paths.count == 1 && args->old_choice && args->new_choice))
 		return fail(err, "compare needs OLD and NEW, or one path with --old and --new");
 	if (args->threshold && parse_percent(args->threshold, threshold, err))
 		return fail_within(err, "--threshold");
-	for (size_t i = 0; i < COUNT_OF(printers); i++) {
-		*print = printers[i].print;
-		if (!args->format || text_names(args->format, printers[i].name))
-			return 0;
-	}
-	return fail(err, "--format: \"%s\" is not one of text, csv and json", args->format);
+	*format = format_for_comparison(args->format, err);
+	return *format ? 0 : -1;
 }
 
 static void explain_mismatch(const struct comparison *comparison, struct error *err)
@@ -153,11 +140,11 @@ static enum status compare(const struct arguments *args)
 	AUTO_COMPARISON struct comparison comparison = { 0 };
 	const struct results *const both[] = { &old_input.results, &new_input.results };
 	double threshold = DEFAULT_THRESHOLD;
-	printer *print = NULL;
+	const struct format *format = NULL;
 	const char *new_path;
 	struct error err;
 
-	if (read_options(args, &threshold, &print, &err) ||
+	if (read_options(args, &threshold, &format, &err) ||
 	    read_side(&old_input, args->paths.items[0], args->old_choice, "--old", &err))
 		return refuse(&err);
 	new_path = args->paths.items[args->paths.count - 1];
@@ -174,7 +161,7 @@ static enum status compare(const struct arguments *args)
 	if (!args->identities)
 		identities_hide(both, COUNT_OF(both));
 	if (comparison.count)
-		print(&comparison, stdout);
+		format_print_comparison(format, &comparison, stdout);
 	if (comparison.count && !comparison_misses_loads(&comparison))
 		return (args->bisect ? bisect_status : plain_status)(&comparison);
 	fflush(stdout);

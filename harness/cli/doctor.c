@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "harness/cli/commands.h"
+#include "harness/format/layout.h"
 #include "harness/guest/guest.h"
 #include "harness/plan/space.h"
 #include "harness/plan/workloads.h"
 #include "harness/proc/signals.h"
-#include "harness/report/grid.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"
 #include "harness/sys/loop.h"
@@ -32,15 +32,15 @@ static const struct usage usage = {
 		    "KVM.\n",
 };
 
-static void add_verdict(struct grid *grid, const char *name, bool good, const char *text)
+static void add_verdict(struct text_table *table, const char *name, bool good, const char *text)
 {
-	grid_add(grid, name, good ? "yes" : "no", text);
+	text_table_add(table, name, good ? "yes" : "no", text);
 }
 
-static void print_section(const char *title, struct grid *grid)
+static void print_section(const char *title, struct text_table *table)
 {
 	printf("\n%s:\n", title);
-	grid_print(grid, "  ", stdout);
+	text_table_print(table, stdout);
 }
 
 static struct short_text size_or_unknown(int64_t bytes)
@@ -62,7 +62,7 @@ static void print_machine(void)
 
 static void print_jobs(void)
 {
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 
 	for (size_t i = 0; i < all_jobs_count; i++) {
 		const struct workload *work = &all_jobs[i]->work;
@@ -73,23 +73,23 @@ static void print_jobs(void)
 				  (setup_init(&setup, work, &err) == 0 &&
 				   (!work->check || work->check(setup.values, &err) == 0));
 
-		add_verdict(&grid, work->name, good, good ? "" : err.text);
+		add_verdict(&table, work->name, good, good ? "" : err.text);
 		setup_free(&setup);
 	}
-	print_section("Jobs", &grid);
+	print_section("Jobs", &table);
 }
 
 /* Only those that need something of the machine. */
 static void print_loads(void)
 {
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 	struct error err;
 	bool good = membound_check(&err) == 0;
 
-	add_verdict(&grid, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
+	add_verdict(&table, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
 	good = dbench_load.work.check(NULL, &err) == 0;
-	add_verdict(&grid, dbench_load.work.name, good, good ? "" : err.text);
-	print_section("Loads", &grid);
+	add_verdict(&table, dbench_load.work.name, good, good ? "" : err.text);
+	print_section("Loads", &table);
 }
 
 static void print_targets(void)
@@ -98,18 +98,18 @@ static void print_targets(void)
 	AUTO_FREE char *room =
 		xprintf("%s free here", size_about(space_free(here ? here : "").bytes).text);
 	const char *no_root = "mounting needs root: use sudo, or --guest";
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 	struct error err;
 
-	add_verdict(&grid, "--dir", true, room);
+	add_verdict(&table, "--dir", true, room);
 	if (!mounts_permitted())
-		add_verdict(&grid, "--fs", false, no_root);
+		add_verdict(&table, "--fs", false, no_root);
 	else if (loop_check(&err))
-		add_verdict(&grid, "--fs", false, err.text);
+		add_verdict(&table, "--fs", false, err.text);
 	else
-		add_verdict(&grid, "--fs", true, "on loop images");
-	add_verdict(&grid, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
-	print_section("Targets", &grid);
+		add_verdict(&table, "--fs", true, "on loop images");
+	add_verdict(&table, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
+	print_section("Targets", &table);
 }
 
 static void print_disks(void)
@@ -124,20 +124,20 @@ static void print_disks(void)
 		{ "models in uml", DISK_MODEL, DISK_FOR_UML },
 		{ "host in uml", DISK_HOST, DISK_FOR_UML },
 	};
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 
 	for (size_t i = 0; i < COUNT_OF(ways); i++) {
 		struct error err;
 		const bool good = disk_check_machine(ways[i].kind, ways[i].user, &err) == 0;
 
-		add_verdict(&grid, ways[i].name, good, good ? "" : err.text);
+		add_verdict(&table, ways[i].name, good, good ? "" : err.text);
 	}
-	print_section("Disks (--disk)", &grid);
+	print_section("Disks (--disk)", &table);
 }
 
 static void print_filesystems(void)
 {
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 
 	for (size_t i = 0; i < fstypes_count; i++) {
 		struct error err;
@@ -145,9 +145,9 @@ static void print_filesystems(void)
 
 		if (!mounts_have_driver(fstypes[i].name))
 			error_append(&err, "; use --guest uml");
-		add_verdict(&grid, fstypes[i].name, good, good ? "" : err.text);
+		add_verdict(&table, fstypes[i].name, good, good ? "" : err.text);
 	}
-	print_section("Filesystems", &grid);
+	print_section("Filesystems", &table);
 }
 
 /* Boots the kernel and ends it at once. *emulated is set to the reason if KVM did not work. */
@@ -170,19 +170,19 @@ static int try_guest(const char *option, char **emulated, struct error *err)
 	return result;
 }
 
-static void add_kvm(struct grid *grid, const char *kernel)
+static void add_kvm(struct text_table *table, const char *kernel)
 {
 	AUTO_FREE char *option = xprintf("qemu:%s", kernel ? kernel : "");
 	AUTO_FREE char *emulated = NULL;
 	struct error err;
 
 	if (kernel ? try_guest(option, &emulated, &err) : guest_check_kvm(&err))
-		add_verdict(grid, kernel ? "KERNEL" : "kvm", false, err.text);
+		add_verdict(table, kernel ? "KERNEL" : "kvm", false, err.text);
 	else if (kernel)
-		add_verdict(grid, "kvm", !emulated, emulated ? emulated : "it boots");
+		add_verdict(table, "kvm", !emulated, emulated ? emulated : "it boots");
 	else
-		grid_add(grid, "kvm", "?",
-			 "/dev/kvm opens; only a boot can tell: contest doctor KERNEL");
+		text_table_add(table, "kvm", "?",
+			       "/dev/kvm opens; only a boot can tell: contest doctor KERNEL");
 }
 
 static void print_engines(const char *kernel)
@@ -190,7 +190,7 @@ static void print_engines(const char *kernel)
 	AUTO_FREE char *unused = NULL;
 	AUTO_FREE char *script = program_script_name("fetch-kernel");
 	AUTO_FREE char *hint = xprintf("%s gets a kernel for it", script);
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 	struct error uml;
 	struct error qemu;
 	const bool has_uml = signals_catch(&uml) == 0 && try_guest("uml", &unused, &uml) == 0;
@@ -200,10 +200,10 @@ static void print_engines(const char *kernel)
 	if (console)
 		*console++ = '\0';
 	if (has_qemu)
-		add_kvm(&grid, kernel);
-	add_verdict(&grid, "qemu", has_qemu, has_qemu ? hint : qemu.text);
-	add_verdict(&grid, "uml", has_uml, has_uml ? "it boots; needs no root" : uml.text);
-	print_section("Guests (--guest)", &grid);
+		add_kvm(&table, kernel);
+	add_verdict(&table, "qemu", has_qemu, has_qemu ? hint : qemu.text);
+	add_verdict(&table, "uml", has_uml, has_uml ? "it boots; needs no root" : uml.text);
+	print_section("Guests (--guest)", &table);
 	if (console)
 		puts(console);
 }
@@ -215,19 +215,19 @@ static void print_instruments(void)
 	const bool counted = blockdev_counters(mounted.device).read_bytes != UNKNOWN;
 	const enum accounting method = accounting_available();
 	const bool grouped = method != ACCOUNTING_PROCESS_TREE;
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 
-	add_verdict(&grid, "CPU time by cgroup", grouped,
+	add_verdict(&table, "CPU time by cgroup", grouped,
 		    grouped ? accounting_name(method) :
 			      "the process tree is used instead; for a cgroup, run as root or "
 			      "under \"systemd-run --user --scope -p Delegate=yes\"");
-	add_verdict(&grid, "device counters here", counted,
+	add_verdict(&table, "device counters here", counted,
 		    counted ? "" :
 			      "nothing shows whether a load reaches a disk; work in a directory "
 			      "on a block device");
-	add_verdict(&grid, "--cache drop", pagecache_can_drop_all(),
+	add_verdict(&table, "--cache drop", pagecache_can_drop_all(),
 		    pagecache_can_drop_all() ? "" : "needs root and a writable /proc/sys");
-	print_section("Instruments", &grid);
+	print_section("Instruments", &table);
 }
 
 enum status command_doctor(int argc, char **argv)

@@ -1,9 +1,9 @@
 #include "harness/cli/dry_run.h"
 
+#include "harness/format/layout.h"
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
 #include "harness/record/identity.h"
-#include "harness/report/grid.h"
 #include "harness/run/duration_guess.h"
 #include "harness/run/forecast.h"
 #include "harness/run/progress.h"
@@ -13,29 +13,29 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-static void add_workload(struct grid *grid, const char *role,
+static void add_workload(struct text_table *table, const char *role,
 			 const struct workload_record *workload)
 {
 	AUTO_FREE char *params = params_text(workload);
 
-	grid_add(grid, role, workload->name, params);
+	text_table_add(table, role, workload->name, params);
 }
 
 static void print_workloads(const struct plan *plan, FILE *out)
 {
 	AUTO_PLAN_RECORD struct plan_record record = plan_record_of(plan);
-	struct grid grid = grid_new("lll");
+	struct text_table table = text_table_new("lll");
 	AUTO_FREE char *section = text_printable(plan->experiment ? plan->experiment : "");
 
 	for (size_t i = 0; i < plan->job_count; i++)
-		add_workload(&grid, "job", plan_record_job(&record, i));
+		add_workload(&table, "job", plan_record_job(&record, i));
 	for (size_t i = 0; i < record.load_count; i++)
 		if (!plan->loads[i].only_in_mixes)
-			add_workload(&grid, "load", &record.loads[i]);
+			add_workload(&table, "load", &record.loads[i]);
 	if (*plan->targets[0].before)
-		grid_add(&grid, "before", "", plan->targets[0].before);
+		text_table_add(&table, "before", "", plan->targets[0].before);
 	if (*plan->targets[0].after)
-		grid_add(&grid, "after", "", plan->targets[0].after);
+		text_table_add(&table, "after", "", plan->targets[0].after);
 	for (size_t i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
 		AUTO_FREE char *text =
@@ -43,10 +43,10 @@ static void print_workloads(const struct plan *plan, FILE *out)
 				size_exact(plan->guest_memory_bytes).text, plan->settings.cpus,
 				plan->settings.cpus == 1 ? "" : "s");
 
-		grid_add(&grid, "guest", engine_name(guest->engine), text);
+		text_table_add(&table, "guest", engine_name(guest->engine), text);
 	}
 	fprintf(out, *section ? "Plan [%s]:\n" : "Plan:%s\n", section);
-	grid_print(&grid, "  ", out);
+	text_table_print(&table, out);
 	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->settings.rounds,
 		plan->settings.rounds == 1 ? "" : "s", plan->settings.seed,
 		plan->settings.make_jobs, cache_method_name(plan->settings.cache));
@@ -77,7 +77,7 @@ static char *place_of(const struct target_spec *spec)
 
 static void print_targets(const struct plan *plan, const struct strv *names, FILE *out)
 {
-	struct grid grid = grid_new("ll");
+	struct text_table table = text_table_new("ll");
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
@@ -87,15 +87,15 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 		AUTO_STRV struct strv mkfs = { 0 };
 		struct error ignored;
 
-		grid_add(&grid, names->items[i], text);
+		text_table_add(&table, names->items[i], text);
 		if ((spec->kind == TARGET_IMAGE || spec->kind == TARGET_DEVICE) &&
 		    fstype_mkfs_command(spec, &mkfs, &ignored) == 0) {
 			text_replace(&text, strv_join_words(&mkfs));
-			grid_add(&grid, "", text);
+			text_table_add(&table, "", text);
 		}
 	}
 	fputs("\nTargets:\n", out);
-	grid_print(&grid, "  ", out);
+	text_table_print(&table, out);
 	for (size_t i = 0; i < plan->notes.count; i++)
 		fprintf(out, "  %s\n", plan->notes.items[i]);
 }

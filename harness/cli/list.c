@@ -70,6 +70,6 @@ enum status command_list(int argc, char **argv)
 		print_model(&disk_models[i]);
 	puts("\nFormats (--format):");
 	for (size_t i = 0; i < formats_count; i++)
-		printf("  %-14s%s\n", formats[i].name, formats[i].summary);
+		printf("  %-14s%s\n", formats[i]->name, formats[i]->summary);
 	return STATUS_DONE;
 }

@@ -1,8 +1,13 @@
 /* contest report */
+#include <sys/utsname.h>
+
 #include "harness/cli/commands.h"
 #include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
 #include "harness/format/formats.h"
+#include "harness/guest/engine.h"
+#include "harness/plan/record.h"
+#include "lib/util/text.h"
 
 struct arguments {
 	struct report_request request;
@@ -64,4 +69,45 @@ enum status command_report(int argc, char **argv)
 	if (bad_files < 0)
 		return refuse(&err);
 	return bad_files ? STATUS_FAILED : STATUS_DONE;
+}
+
+/* As much of it as is known before it has been booted, which is what names its rows. */
+static struct kernel planned_kernel(const struct plan *plan, size_t index)
+{
+	struct utsname host = { 0 };
+	struct kernel kernel;
+
+	schema_blank(&kernel_schema, &kernel);
+	uname(&host);
+	kernel.release = text_intern(host.release);
+	kernel.label = plan->label;
+	if (plan->guest_count) {
+		const struct guest_kernel *guest = &plan->guests[index];
+
+		kernel.release = guest->release;
+		kernel.label = guest->label;
+		kernel.engine = engine_name(guest->engine);
+		kernel.acceleration = acceleration_name(acceleration_preferred(guest->engine));
+		kernel.image = guest->image;
+		kernel.copy = guest->copy;
+	}
+	kernel.label = kernel.label ? kernel.label : kernel.release;
+	return kernel;
+}
+
+int report_check_plans(const struct report_request *request, const struct plans *plans,
+		       struct error *err)
+{
+	AUTO_RESULTS struct results planned = { 0 };
+
+	for (size_t i = 0; i < plans->count; i++) {
+		struct header *header = &ARRAY_PUSH(planned.runs, planned.run_count)->header;
+
+		schema_blank(&header_schema, header);
+		header->plan = plan_record_of(&plans->items[i]);
+		for (size_t k = 0; k < plan_kernel_count(&plans->items[i]); k++)
+			*ARRAY_PUSH(header->kernels, header->kernel_count) =
+				planned_kernel(&plans->items[i], k);
+	}
+	return report_check(request, &planned, err);
 }

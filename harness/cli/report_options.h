@@ -3,6 +3,7 @@
 
 #include "harness/cli/options.h"
 #include "harness/format/formats.h"
+#include "harness/plan/plan.h"
 
 #define REPORT_AT(base, member) ((base) + offsetof(struct report_request, member))
 
@@ -25,6 +26,10 @@
 	{ "reference", 0, OPTION_TEXT, REPORT_AT(base, reference), "NAME", \
 	  "set each row's Time, and fileops's steps, against it" }, \
 	{ "explain", 0, OPTION_FLAG, REPORT_AT(base, explain), NULL, \
-	  "add where the time went to text, mail or markdown" }, \
+	  "add where the time went, and what the job waited for" }, \
 	{ "identities", 0, OPTION_FLAG, REPORT_AT(base, identities), NULL, IDENTITIES_HELP }
 /* clang-format on */
+
+/* Whether the request suits the rows, loads and columns that these plans will have. */
+int report_check_plans(const struct report_request *request, const struct plans *plans,
+		       struct error *err);

@@ -3,7 +3,7 @@
 
 #include "harness/cli/dry_run.h"
 #include "harness/cli/experiments.h"
-#include "harness/cli/report_foresee.h"
+#include "harness/cli/report_options.h"
 #include "harness/cli/resume.h"
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
@@ -34,7 +34,7 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 		return STATUS_REFUSED;
 	if (!outcome.path)
 		return STATUS_FAILED;
-	if (report && report_print_foreseen(report, &paths, &err)) {
+	if (report && report_print_planned(report, &paths, &err)) {
 		error_print(&err);
 		return STATUS_FAILED;
 	}
@@ -90,7 +90,7 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 		experiment_blame(&experiments->items[i], err);
 		return -1;
 	}
-	if (report_foresee(&experiments->items[0].args.report, plans, err) ||
+	if (report_check_plans(&experiments->items[0].args.report, plans, err) ||
 	    (shard && shard_take(plans, shard, err)) ||
 	    plans_check_readable(plans, options->command_line, err)) {
 		experiment_name_line(experiments->items, err);

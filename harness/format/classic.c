@@ -5,15 +5,14 @@
 #include <string.h>
 
 #include "harness/format/formats.h"
+#include "harness/format/layout.h"
 #include "harness/import/logline.h"
-#include "harness/report/page.h"
-#include "harness/report/setting.h"
-#include "harness/report/views.h"
+#include "harness/report/parts.h"
 #include "lib/util/text.h"
 
 #define FIRST_TITLE "Kernel"
 
-struct entry {
+struct named_line {
 	char *name;
 	const struct line *line;
 };
@@ -80,13 +79,16 @@ static void print_logged(const struct cell *cell, FILE *out)
 	print_figure((double)means.job[LOG_WALL] / baseline_s, 0, 2, out);
 }
 
-static void print_posted(const struct posted_row *row, FILE *out)
+static void print_posted(const struct cell *cell, FILE *out)
 {
-	fprintf(out, "%6u", row->runs);
+	if (cell->figures.runs_unknown)
+		fprintf(out, "%6s", UNKNOWN_SHOWN);
+	else
+		fprintf(out, "%6u", cell->figures.runs);
 	for (size_t i = 0; i < posted_usual_layout.count; i++) {
-		const char *cell = row->cells[posted_usual_layout.fields[i]];
+		const char *text = cell->posted->cells[posted_usual_layout.fields[i]];
 
-		fprintf(out, "\t%s", cell ? cell : UNKNOWN_SHOWN);
+		fprintf(out, "\t%s", text ? text : UNKNOWN_SHOWN);
 	}
 }
 
@@ -100,60 +102,46 @@ static void print_measured(const struct figures *figures, FILE *out)
 	print_figure(figures->ratio, 0, 2, out);
 }
 
-static void print_entry(const struct page *page, const struct entry *entry, int width, FILE *out)
+static void print_entry(const struct page *page, const struct named_line *entry, int width,
+			FILE *out)
 {
 	const struct cell *cell = entry->line->cell;
-	AUTO_FREE char *origin = page_origin_of(page, entry->line);
-	AUTO_FREE char *shown = text_printable(origin);
+	AUTO_FREE char *shown = text_printable(entry->line->origin);
 
 	fprintf(out, "%-*s", width + 1, entry->name);
 	if (cell->posted)
-		print_posted(cell->posted, out);
+		print_posted(cell, out);
 	else if (table_origin(entry->line->table) == ORIGIN_LOGS)
 		print_logged(cell, out);
 	else
 		print_measured(&cell->figures, out);
-	if (*shown && page->table_count > 1)
+	if (*shown && page->mixed)
 		fprintf(out, "\t(%s)", shown);
 	fputc('\n', out);
 }
 
 static int by_name(const void *first, const void *second)
 {
-	const struct entry *a = first;
-	const struct entry *b = second;
+	const struct named_line *a = first;
+	const struct named_line *b = second;
 	const int order = strcmp(a->name, b->name);
 
 	return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-/* The parameters appear only where two blocks would otherwise have one title. */
-static char *title_of(const struct page *page, const struct section *section)
+static void print_group(const struct page *page, const struct group *group, int width, FILE *out)
 {
-	const char *name = section->block->load->name;
+	AUTO_FREE struct named_line *entries = xcalloc(group->line_count, sizeof(*entries));
+	AUTO_FREE char *shown = text_printable(group->name);
 
-	for (size_t i = 0; i < page->section_count; i++)
-		if (&page->sections[i] != section &&
-		    text_is(name, page->sections[i].block->load->name))
-			return block_title(section->block);
-	return xstrdup(name);
-}
-
-static void print_section(const struct page *page, const struct section *section, int width,
-			  FILE *out)
-{
-	AUTO_FREE struct entry *entries = xcalloc(section->line_count, sizeof(*entries));
-	AUTO_FREE char *title = title_of(page, section);
-	AUTO_FREE char *shown = text_printable(title);
-
-	for (size_t i = 0; i < section->line_count; i++)
+	for (size_t i = 0; i < group->line_count; i++)
 		entries[i] =
-			(struct entry){ one_word_name(&section->lines[i]), &section->lines[i] };
-	if (!section->lines[0].table->ordered)
-		qsort(entries, section->line_count, sizeof(*entries), by_name);
+			(struct named_line){ one_word_name(&group->lines[i]), &group->lines[i] };
+	if (!group->lines[0].table->ordered)
+		qsort(entries, group->line_count, sizeof(*entries), by_name);
 	fprintf(out, "%s:\n%-*s[runs]\tTime\tCPU%%\tLoads\tLCPU%%\tRatio\n", shown, width + 1,
 		FIRST_TITLE);
-	for (size_t i = 0; i < section->line_count; i++) {
+	for (size_t i = 0; i < group->line_count; i++) {
 		print_entry(page, &entries[i], width, out);
 		free(entries[i].name);
 	}
@@ -163,9 +151,9 @@ static int longest_name(const struct page *page)
 {
 	size_t longest = 0;
 
-	for (size_t i = 0; i < page->section_count; i++) {
-		for (size_t k = 0; k < page->sections[i].line_count; k++) {
-			AUTO_FREE char *name = one_word_name(&page->sections[i].lines[k]);
+	for (size_t i = 0; i < page->group_count; i++) {
+		for (size_t k = 0; k < page->groups[i].line_count; k++) {
+			AUTO_FREE char *name = one_word_name(&page->groups[i].lines[k]);
 
 			longest = max_u64(longest, strlen(name));
 		}
@@ -173,24 +161,43 @@ static int longest_name(const struct page *page)
 	return (int)longest;
 }
 
-void report_classic(const struct report *report, FILE *out)
+/* A job's own tables have no classic form. */
+static void print_views(const struct report *report, const struct page *page,
+			const struct group *group, struct strv *legend, FILE *out)
 {
-	AUTO_PAGES struct pages pages = pages_of(report->summary);
+	AUTO_DOCUMENT struct document document = { 0 };
+	struct section *section = chapter_add(document_add(&document, NULL), "", "");
 
-	for (size_t i = 0; i < pages.count; i++) {
-		const struct page *page = &pages.items[i];
-		const int width = longest_name(page);
-		bool marked = false;
-		AUTO_FREE char *job = setting_of_job(page->tables[0]);
-		AUTO_FREE char *shown = text_printable(job);
-
-		if (pages.count > 1)
-			fprintf(out, "%sJob: %s\n", i ? "\n" : "", shown);
-		for (size_t k = 0; k < page->section_count; k++) {
-			print_section(page, &page->sections[k], width, out);
-			marked |= views_print(&page->sections[k], SIZE_MAX, out);
-		}
-		if (marked)
-			fputs(VIEWS_LEGEND, out);
+	add_views(report, page, group, section, legend);
+	for (size_t i = 0; i < section->item_count; i++) {
+		fputc('\n', out);
+		text_table_print(&section->items[i].table, out);
 	}
 }
+
+static void print(const struct report *report, FILE *out)
+{
+	for (size_t i = 0; i < report->page_count; i++) {
+		const struct page *page = &report->pages[i];
+		const int width = longest_name(page);
+		AUTO_STRV struct strv legend = { 0 };
+		AUTO_FREE char *job = job_text(page->table);
+
+		text_replace(&job, text_printable(job));
+		if (report->page_count > 1)
+			fprintf(out, "%sJob: %s\n", i ? "\n" : "", job);
+		for (size_t k = 0; k < page->group_count; k++) {
+			print_group(page, &page->groups[k], width, out);
+			print_views(report, page, &page->groups[k], &legend, out);
+		}
+		for (size_t k = 0; k < legend.count; k++)
+			fprintf(out, "%s\n", legend.items[k]);
+	}
+}
+
+const struct format format_classic = {
+	.name = "classic",
+	.summary = "the report of contest 0.61, with tabs and no notes",
+	.print = print,
+	.fixed_columns = true,
+};

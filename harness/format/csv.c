@@ -1,11 +1,9 @@
-#include "harness/format/csv.h"
-
-#include <math.h>
+/* RFC 4180 quoting, with plain newlines between rows. */
 #include <string.h>
 
 #include "harness/format/formats.h"
+#include "harness/report/changes.h"
 #include "harness/report/fields.h"
-#include "harness/report/views.h"
 #include "lib/util/text.h"
 
 #define SIGNIFICANT_DIGITS 6
@@ -51,80 +49,68 @@ static void print_text(const char *text, FILE *out)
 	fputs(quote, out);
 }
 
-static void print_number(double value, bool whole, FILE *out)
+static void print_value(const struct value *value, FILE *out)
 {
-	AUTO_FREE char *text = figure_shown(value, whole ? 0 : SIGNIFICANT_DIGITS, 0);
+	AUTO_FREE char *number = figure_shown(
+		value->number, value->type == COLUMN_COUNT ? 0 : SIGNIFICANT_DIGITS, 0);
 
-	if (isfinite(value))
-		fputs(text, out);
+	if (value->type == COLUMN_TEXT)
+		print_text(value->text, out);
+	else if (isfinite(value->number))
+		fputs(value->text ? value->text : number, out);
 }
 
-static void print_value(const struct column *column, const struct line *line, FILE *out)
+static void print_row(const struct values *values, bool keys, FILE *out)
 {
-	AUTO_FREE char *text = column->type == COLUMN_TEXT ? column->text(line) : NULL;
-	const struct posted_row *posted = column->posted ? line->cell->posted : NULL;
-
-	if (text)
-		print_text(text, out);
-	else if (posted && isfinite(column_number(column, line)))
-		fputs(posted->cells[column->posted], out);
-	else
-		print_number(column_number(column, line), column->type == COLUMN_COUNT, out);
-}
-
-static void print_line(const struct line *line, const struct fields *fields, FILE *out)
-{
-	json_auto_t *own = views_columns(line);
-
-	for (size_t i = 0; i < fields->count; i++) {
-		const struct field *field = &fields->items[i];
-
+	for (size_t i = 0; i < values->count; i++) {
 		if (i)
 			fputc(',', out);
-		if (field->column)
-			print_value(field->column, line, out);
+		if (keys)
+			print_text(values->items[i].key, out);
 		else
-			print_number(get_figure(own, field->name),
-				     json_is_integer(json_object_get(own, field->name)), out);
+			print_value(&values->items[i], out);
 	}
 	fputc('\n', out);
 }
 
-void report_csv(const struct report *report, FILE *out)
+static void print(const struct report *report, FILE *out)
 {
 	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
+	AUTO_VALUES struct values titles = { 0 };
 
-	for (size_t i = 0; i < fields.count; i++) {
-		if (i)
-			fputc(',', out);
-		print_text(fields.items[i].name, out);
-	}
-	fputc('\n', out);
-	for (size_t i = 0; i < report->summary->table_count; i++) {
-		const struct table *table = &report->summary->tables[i];
-		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+	for (size_t i = 0; i < fields.count; i++)
+		values_add_text(&titles, fields.items[i].name, NULL);
+	print_row(&titles, true, out);
+	for (size_t i = 0; i < report->line_count; i++) {
+		AUTO_VALUES struct values values = fields_values(&fields, &report->lines[i]);
 
-		for (size_t k = 0; k < table->cell_count; k++)
-			print_line(&(struct line){ table, &names, &table->cells[k] }, &fields, out);
+		print_row(&values, false, out);
 	}
 }
 
-void csv_print_objects(json_t *objects, FILE *out)
+static void print_changes(const struct comparison *comparison, FILE *out)
 {
-	for (size_t row = 0; row <= json_array_size(objects); row++) {
-		json_t *object = json_array_get(objects, row ? row - 1 : 0);
-		const char *separator = "";
-		const char *key;
-		json_t *value;
+	AUTO_STRV struct strv unmatched = { 0 };
 
-		json_object_foreach(object, key, value) {
-			fputs(separator, out);
-			separator = ",";
-			if (!row || json_is_string(value))
-				print_text(row ? json_string_value(value) : key, out);
-			else
-				print_number(get_figure(object, key), json_is_integer(value), out);
-		}
-		fputc('\n', out);
+	changes_unmatched(comparison, comparison->old_side, &unmatched);
+	changes_unmatched(comparison, comparison->new_side, &unmatched);
+	for (size_t i = 0; i < unmatched.count; i++) {
+		AUTO_FREE char *cell = text_printable(unmatched.items[i]);
+
+		fprintf(stderr, "contest: warning: not compared: %s\n", cell);
+	}
+	for (size_t i = 0; i < comparison->count; i++) {
+		AUTO_VALUES struct values values = changes_values(&comparison->matches[i]);
+
+		if (!i)
+			print_row(&values, true, out);
+		print_row(&values, false, out);
 	}
 }
+
+const struct format format_csv = {
+	.name = "csv",
+	.summary = "one row per cell, for spreadsheets and scripts",
+	.print = print,
+	.print_changes = print_changes,
+};

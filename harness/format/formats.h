@@ -1,44 +1,53 @@
-/* The output formats. Each prints a report, and sees nothing else. */
+/* The output formats. Those for people draw a document; the others print cells. */
 #pragma once
 
+#include <stdio.h>
+
+#include "harness/report/document.h"
 #include "harness/report/report.h"
+#include "harness/stats/comparison.h"
 
 struct format {
 	const char *name;
 	const char *summary;
+	/* Either this, which serves every command... */
+	void (*draw)(const struct document *document, FILE *out);
+	enum medium medium;
+	/* ...or these. Without the second, "contest compare" lacks the format. */
 	void (*print)(const struct report *report, FILE *out);
+	void (*print_changes)(const struct comparison *comparison, FILE *out);
+	bool fixed_columns; /* others have laid it down */
+	bool reads_timelines;
 	const char *needs_metric; /* the key of one that the job must have, or NULL */
 };
 
-#define FORMATS_HELP "text (default), classic, mail, markdown, html, csv,\njson or postmark"
+#define FORMATS_HELP \
+	"text (default), mail, markdown, html, csv, json, or\nanother of \"contest list\""
 #define IDENTITIES_HELP "show host names, paths and addresses, not placeholders"
 
-extern const struct format formats[];
+extern const struct format *const formats[];
 extern const size_t formats_count;
 
-/* Whether the request suits these results, whose samples may all be void. It hides identities. */
-int report_check(const struct report_request *request, const struct results *results,
+/* NULL names the default. */
+const struct format *format_for_comparison(const char *name, struct error *err);
+void format_print_comparison(const struct format *format, const struct comparison *comparison,
+			     FILE *out);
+
+/* Whether the request suits the results that runs with these headers will have. */
+int report_check(const struct report_request *request, const struct results *planned,
 		 struct error *err);
 /* Reads the files, and prints warnings on standard error. */
 int report_read(struct results *results, const struct strv *paths, struct error *err);
-/* The same, and prints their report on standard output. Returns 1 if a file was left out. */
+/* Unless the request says otherwise, this hides the identities in `results`. */
+int report_write(const struct report_request *request, const struct results *results, FILE *out,
+		 struct error *err);
+/* Both, on standard output. Returns 1 if a file was left out. */
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err);
 /*
  * For a request that suited the whole plan. A shard or an interrupted run may lack a row that it
  * names, and then gets a warning and its whole report.
  */
-int report_print_foreseen(const struct report_request *request, const struct strv *paths,
-			  struct error *err);
-
+int report_print_planned(const struct report_request *request, const struct strv *paths,
+			 struct error *err);
 /* The tables alone, of a run in progress. Prints nothing if the file cannot be read. */
 void report_preview(const char *path, FILE *out);
-
-void report_tables(const struct report *report, FILE *out);
-void report_text(const struct report *report, FILE *out);
-void report_classic(const struct report *report, FILE *out);
-void report_mail(const struct report *report, FILE *out);
-void report_markdown(const struct report *report, FILE *out);
-void report_csv(const struct report *report, FILE *out);
-void report_json(const struct report *report, FILE *out);
-void report_html(const struct report *report, FILE *out);
-void report_postmark(const struct report *report, FILE *out);

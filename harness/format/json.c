@@ -1,136 +1,80 @@
-/* One object: "cells" with the CSV's columns, "notes" that explain their marks, and "runs". */
-#include <math.h>
-
+/* One object: the CSV's rows as "cells", and what is known beyond them. */
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"
+#include "harness/report/changes.h"
 #include "harness/report/fields.h"
-#include "harness/report/views.h"
+#include "harness/report/parts.h"
 
 /* The brackets around the long lists are printed here, so that no list is in memory as a whole. */
 #define ONE_LINE JSON_REAL_PRECISION(10)
 #define INDENTED (ONE_LINE | JSON_INDENT(2))
+#define LARGEST_COUNT 0x1p53
 
-static void put_column(json_t *object, const struct column *column, const struct line *line)
+static json_t *object_of(const struct values *values, bool with_absent)
 {
-	double value;
+	json_t *object = must(json_object());
 
-	if (column->type == COLUMN_TEXT) {
-		put_taken(object, column->key, column->text(line));
-		return;
+	for (size_t i = 0; i < values->count; i++) {
+		const struct value *value = &values->items[i];
+
+		if (value->type == COLUMN_TEXT)
+			put_text(object, value->key, value->text);
+		else if (value->type == COLUMN_COUNT && value->number >= 0 &&
+			 value->number < LARGEST_COUNT)
+			put_counter(object, value->key, (int64_t)value->number);
+		else if (with_absent || !value->absent)
+			put_figure(object, value->key, value->number);
 	}
-	value = column_number(column, line);
-	if (column->type == COLUMN_COUNT && value >= 0 && value <= UINT32_MAX)
-		put_counter(object, column->key, (int64_t)value);
-	else
-		put_figure(object, column->key, value);
-}
-
-static bool is_listed(const struct sample *sample)
-{
-	return !sample->error && !sample->posted;
-}
-
-static void put_times(json_t *object, const struct cell *cell)
-{
-	json_t *times = put_array(object, "times_s");
-
-	for (size_t i = 0; i < cell->sample_count; i++)
-		if (is_listed(cell->samples[i]))
-			json_array_append_new(times,
-					      json_real((double)cell->samples[i]->wall_ns / 1e9));
+	return object;
 }
 
 static void print_sample(const struct line *line, const struct sample *sample, FILE *out)
 {
-	const struct block *block = &line->table->blocks[line->cell->block];
 	json_auto_t *object = must(json_object());
 	AUTO_STRV struct strv disturbances = { 0 };
 
-	disturbances_named(block_disturbances(block, sample), &disturbances);
+	disturbances_named(block_disturbances(line->block, sample), &disturbances);
 	put_counter(object, "round", sample->round);
-	put_flag(object, "outlier", figures_is_outlier(&line->cell->figures, sample));
+	put_flag(object, "outlier", line_has_outlier(line, sample));
 	put_texts(object, "disturbed_by", &disturbances);
 	fputs("\n    {", out);
 	json_dumpf(object, out, ONE_LINE | JSON_EMBED);
 	fprintf(out, ", \"timeline\": %s}", sample->timeline ? sample->timeline : "null");
 }
 
-/* In the order of times_s. */
-static void print_samples(const struct line *line, FILE *out)
+/* Also adds their times, in the same order. */
+static void print_samples(const struct line *line, json_t *times, FILE *out)
 {
-	size_t printed = 0;
-
 	fputs("\n  \"samples\": [", out);
 	for (size_t i = 0; i < line->cell->sample_count; i++) {
-		if (!is_listed(line->cell->samples[i]))
+		const struct sample *sample = line->cell->samples[i];
+
+		if (sample->error)
 			continue;
-		fputs(printed++ ? "," : "", out);
-		print_sample(line, line->cell->samples[i], out);
+		fputs(json_array_size(times) ? "," : "", out);
+		print_sample(line, sample, out);
+		json_array_append_new(times, json_real((double)sample->wall_ns / 1e9));
 	}
 	fputs("\n  ],", out);
 }
 
-static void put_fields(json_t *object, const struct report *report, const struct line *line,
-		       const struct fields *fields)
+static void print_cell(const struct line *line, const struct fields *fields, bool listed, FILE *out)
 {
-	json_auto_t *own = views_columns(line);
+	AUTO_VALUES struct values values = fields_values(fields, line);
+	json_auto_t *object = object_of(&values, listed);
 
-	for (size_t i = 0; i < fields->count; i++) {
-		const struct field *field = &fields->items[i];
-		json_t *value = json_object_get(own, field->name);
-
-		if (field->column)
-			put_column(object, field->column, line);
-		else if (value || report->columns.listed.count)
-			json_object_set(object, field->name, value ? value : json_null());
-	}
-}
-
-static void print_cell(const struct report *report, const struct line *line,
-		       const struct fields *fields, FILE *out)
-{
-	const struct facts *facts = line->table->rows[line->cell->row].facts;
-	json_auto_t *object = must(json_object());
-
-	put_fields(object, report, line, fields);
 	fputc('{', out);
-	if (!report->columns.listed.count) {
+	if (!listed) {
 		/* A job's counter may have any name. */
 		json_object_del(object, "samples");
 		json_object_del(object, "facts");
-		put_times(object, line->cell);
-		if (facts->known)
+		print_samples(line, put_array(object, "times_s"), out);
+		if (line->row->facts->known)
 			json_object_set_new(object, "facts",
-					    schema_write(&facts_schema, facts, NULL));
-		print_samples(line, out);
+					    schema_write(&facts_schema, line->row->facts, NULL));
 	}
 	json_dumpf(object, out, INDENTED | JSON_EMBED);
 	fputc('}', out);
-}
-
-static void print_cells(const struct report *report, struct strv *notes, FILE *out)
-{
-	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
-	size_t printed = 0;
-
-	for (size_t i = 0; i < report->summary->table_count; i++) {
-		const struct table *table = &report->summary->tables[i];
-		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
-
-		for (size_t k = 0; k < table->cell_count; k++) {
-			fputs(printed++ ? ", " : "", out);
-			print_cell(report, &(struct line){ table, &names, &table->cells[k] },
-				   &fields, out);
-		}
-		caveats_of_table(table, &names, notes);
-	}
-}
-
-static void print_header(const struct header *header, FILE *out)
-{
-	json_auto_t *record = header_to_json(header);
-
-	json_dumpf(record, out, INDENTED);
 }
 
 static void print_runs(const struct summary *summary, FILE *out)
@@ -140,25 +84,83 @@ static void print_runs(const struct summary *summary, FILE *out)
 	for (size_t i = 0; i < summary->table_count; i++) {
 		const struct table *table = &summary->tables[i];
 
-		for (size_t k = 0; table_origin(table) == ORIGIN_RESULTS && k < table->run_count;
-		     k++) {
+		for (size_t k = 0; k < table->run_count; k++) {
+			json_auto_t *record = header_to_json(&table->runs[k]->header);
+
+			if (table->runs[k]->origin != ORIGIN_RESULTS)
+				continue;
 			fputs(printed++ ? ", " : "", out);
-			print_header(&table->runs[k]->header, out);
+			json_dumpf(record, out, INDENTED);
 		}
 	}
 }
 
-void report_json(const struct report *report, FILE *out)
+static void print(const struct report *report, FILE *out)
 {
-	json_auto_t *rest = must(json_object());
+	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
+	AUTO_ENTRIES struct entries caveats = { 0 };
 	AUTO_STRV struct strv notes = { 0 };
+	AUTO_STRV struct strv findings = { 0 };
+	json_auto_t *rest = must(json_object());
 
 	fputs("{\"cells\": [", out);
-	print_cells(report, &notes, out);
+	for (size_t i = 0; i < report->line_count; i++) {
+		fputs(i ? ", " : "", out);
+		print_cell(&report->lines[i], &fields, report->columns.listed.count, out);
+	}
 	fputs("],\n\"runs\": [", out);
-	print_runs(report->summary, out);
+	print_runs(&report->summary, out);
 	fputs("],", out);
+	caveats_explain(report->lines, report->line_count, &caveats, &caveats);
+	for (size_t i = 0; i < caveats.count; i++)
+		strv_take(&notes, entry_text(&caveats.items[i]));
+	if (report->line_count)
+		add_findings(report, &findings);
 	put_texts(rest, "notes", &notes);
+	put_texts(rest, "findings", &findings);
 	json_dumpf(rest, out, INDENTED | JSON_EMBED);
 	fputs("}\n", out);
 }
+
+static void put_side(json_t *whole, const char *unmatched_key, const char *runs_key,
+		     const struct comparison *comparison, const struct side *side)
+{
+	AUTO_STRV struct strv unmatched = { 0 };
+	AUTO_STRV struct strv runs = { 0 };
+
+	changes_unmatched(comparison, side, &unmatched);
+	changes_runs(comparison, side, &runs);
+	put_texts(whole, unmatched_key, &unmatched);
+	put_texts(whole, runs_key, &runs);
+}
+
+static void print_changes(const struct comparison *comparison, FILE *out)
+{
+	json_auto_t *whole = must(json_object());
+	AUTO_STRV struct strv differences = { 0 };
+	json_t *cells;
+
+	put_text(whole, "verdict", verdict_name(comparison->verdict));
+	put_figure(whole, "threshold_pct", 100 * comparison->threshold);
+	put_text(whole, "convention", CHANGES_CONVENTION);
+	cells = put_array(whole, "cells");
+	for (size_t i = 0; i < comparison->count; i++) {
+		AUTO_VALUES struct values values = changes_values(&comparison->matches[i]);
+
+		json_array_append_new(cells, object_of(&values, true));
+	}
+	changes_of_environment(comparison, &differences);
+	put_texts(whole, "environment_differences", &differences);
+	put_side(whole, "only_old", "old_files", comparison, comparison->old_side);
+	put_side(whole, "only_new", "new_files", comparison, comparison->new_side);
+	json_dumpf(whole, out, INDENTED);
+	fputc('\n', out);
+}
+
+const struct format format_json = {
+	.name = "json",
+	.summary = "the same cells, the findings, and the header of each run",
+	.print = print,
+	.print_changes = print_changes,
+	.reads_timelines = true,
+};

@@ -1,192 +1,269 @@
-/* For an issue or a merge request: the text report, with its finding first. */
+/*
+ * For an issue or a merge request. To keep text as text, a backslash is not enough: GitHub and
+ * GitLab look for mentions, references, emoji and addresses in the rendered text, and spare only
+ * code. So a word that could be any of those becomes a code span.
+ */
+#include <ctype.h>
 #include <string.h>
 
 #include "harness/format/formats.h"
-#include "harness/format/markup.h"
-#include "harness/format/posting.h"
-#include "harness/report/explain.h"
-#include "harness/report/failures.h"
-#include "harness/report/findings.h"
-#include "harness/report/grid.h"
-#include "harness/report/headline.h"
-#include "harness/report/setting.h"
-#include "harness/report/views.h"
+#include "harness/format/layout.h"
 #include "lib/util/text.h"
 
 #define COMMAND_WIDTH 96
-#define SHORTEST_RULE 3
+#define SHORTEST_RULE 4
+
+static bool is_wordy(char c)
+{
+	return isalnum((unsigned char)c) || (unsigned char)c > 0x7f;
+}
+
+static bool is_harmless_at(const char *word, const char *at)
+{
+	const bool follows_word = at > word && is_wordy(at[-1]);
+
+	switch (*at) {
+	case '_':
+		return follows_word && is_wordy(at[1]);
+	case '%': /* GitLab's milestones */
+		return follows_word;
+	case ':': /* emoji and addresses */
+		return at[1] != '/' && !strchr(at + 1, ':');
+	case '-': /* GH-1 is a reference too */
+		return at - word < 2 || strncasecmp(at - 2, "gh", 2) != 0;
+	default:
+		return is_wordy(*at) || strchr(".,;()/=+'\"?", *at);
+	}
+}
+
+static bool is_harmless(const char *word)
+{
+	for (const char *at = word; *at; at++)
+		if (!is_harmless_at(word, at))
+			return false;
+	return !strcasestr(word, "www.");
+}
+
+/* A bar ends a table's cell even in code, and renderers differ on a backslash before one. */
+static char *without_bars(const char *word)
+{
+	AUTO_STRV struct strv pieces = { 0 };
+
+	for (; *word; word++) {
+		if (text_starts(word, "\\|"))
+			strv_add(&pieces, "\\x5c");
+		else
+			strv_addf(&pieces, "%s%c", *word == '|' ? "\\" : "", *word);
+	}
+	return strv_join(&pieces, "");
+}
+
+static char *as_code(const char *word, bool in_cell)
+{
+	AUTO_FREE char *code = in_cell ? without_bars(word) : xstrdup(word);
+	AUTO_FREE char *fence = xstrdup("`");
+	const char *space = strchr(word, '`') ? " " : "";
+
+	while (strstr(code, fence))
+		text_replace(&fence, xprintf("%s`", fence));
+	return xprintf("%s%s%s%s%s", fence, space, code, space, fence);
+}
+
+static char *word_marked_up(const char *word, bool starts_block, bool in_cell)
+{
+	size_t length = strlen(word);
+	AUTO_FREE char *core = NULL;
+	const char *rest;
+
+	/* The sentence's punctuation, or the mark of a noisy figure, stays outside. */
+	if (length > 1 && strchr(".,;:~", word[length - 1]))
+		length--;
+	core = must(strndup(word, length));
+	rest = text_is(word + length, "~") ? "\\~" : word + length;
+	/* "-", "+" and "1." would start a list. */
+	if (!is_harmless(core) || (strchr(core, ':') && *rest == ':') ||
+	    (starts_block && !isalpha((unsigned char)*core)))
+		text_replace(&core, as_code(core, in_cell));
+	return xprintf("%s%s", core, rest);
+}
+
+static char *marked_up(const char *text, bool in_cell)
+{
+	AUTO_FREE char *printable = text_printable(text);
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, printable, " ");
+	for (size_t i = 0; i < words.count; i++)
+		text_replace(&words.items[i],
+			     word_marked_up(words.items[i], !i && !in_cell, in_cell));
+	return strv_join(&words, " ");
+}
+
+static void print_line(const char *prefix, const char *text, FILE *out)
+{
+	AUTO_FREE char *markup = marked_up(text, false);
+
+	fprintf(out, "%s%s\n", prefix, markup);
+}
 
 /* Every block ends with an empty line. */
 static void print_block(const char *prefix, const char *text, FILE *out)
 {
-	AUTO_FREE char *markup = markup_prose(text);
-
-	fprintf(out, "%s%s\n\n", prefix, markup);
+	print_line(prefix, text, out);
+	fputc('\n', out);
 }
 
-static void print_list(const struct strv *items, FILE *out)
+/* Quoted lines are indented, which makes them a block of code that nothing in them can end. */
+static void print_entry(const char *prefix, const struct entry *entry, FILE *out)
 {
-	for (size_t i = 0; i < items->count; i++) {
-		AUTO_FREE char *markup = markup_prose(items->items[i]);
+	AUTO_FREE char *text = entry_text(entry);
 
-		fprintf(out, "- %s\n%s", markup, i + 1 < items->count ? "" : "\n");
+	print_line(prefix, text, out);
+	for (size_t i = 0; i < entry->quoted.count; i++) {
+		text_replace(&text, text_printable(entry->quoted.items[i]));
+		fprintf(out, "%s      %s\n", i ? "" : "\n", text);
 	}
 }
 
 /* Padded, so that the source reads as a table too. */
-static void print_cells(const struct sheet *sheet, const struct strv *cells, const size_t *widths,
-			FILE *out)
+static void print_cells(const struct text_table *table, const struct strv *cells,
+			const size_t *widths, FILE *out)
 {
-	for (size_t x = 0; x < sheet->column_count; x++) {
-		const int spare = (int)(widths[x] - grid_width_of(cells->items[x]));
-		const bool right = sheet->alignments[x] == 'r';
+	for (size_t x = 0; x < table->column_count; x++) {
+		const int spare = (int)(widths[x] - layout_width_of(cells->items[x]));
+		const bool left = table->columns[x].left;
 
-		fprintf(out, "| %*s%s%*s ", right ? spare : 0, "", cells->items[x],
-			right ? 0 : spare, "");
+		fprintf(out, "| %*s%s%*s ", left ? 0 : spare, "", cells->items[x], left ? spare : 0,
+			"");
 	}
 	fputs("|\n", out);
 }
 
-static void print_rule(const struct sheet *sheet, const size_t *widths, FILE *out)
+static void print_rule(const struct text_table *table, const size_t *widths, FILE *out)
 {
-	for (size_t x = 0; x < sheet->column_count; x++) {
+	for (size_t x = 0; x < table->column_count; x++) {
 		fputs("| ", out);
 		for (size_t i = 1; i < widths[x]; i++)
 			fputc('-', out);
-		fputs(sheet->alignments[x] == 'r' ? ": " : "- ", out);
+		fputs(table->columns[x].left ? "- " : ": ", out);
 	}
 	fputs("|\n", out);
 }
 
-/* Turns its cells into markup. */
-static void print_sheet(struct sheet *sheet, FILE *out)
+/* With the remarks as its last column. */
+static struct text_table table_marked_up(const struct text_table *table)
 {
-	AUTO_FREE size_t *widths = xcalloc(sheet->column_count, sizeof(*widths));
+	const bool remarked = text_table_has_remarks(table);
+	struct text_table shown = { 0 };
 
-	for (size_t x = 0; x < sheet->column_count; x++) {
-		widths[x] = SHORTEST_RULE + 1;
-		for (size_t y = 0; y < sheet->row_count; y++) {
-			char **cell = &sheet->rows[y].items[x];
+	for (size_t x = 0; x < table->column_count + remarked; x++)
+		ARRAY_PUSH(shown.columns, shown.column_count)->left =
+			x == table->column_count || table->columns[x].left;
+	for (size_t y = 0; y < table->row_count; y++) {
+		struct strv *cells = text_table_add_row(&shown);
 
-			text_replace(cell, markup_cell(*cell));
-			widths[x] = max_u64(widths[x], grid_width_of(*cell));
-		}
+		for (size_t x = 0; x < table->column_count; x++)
+			strv_take(cells, marked_up(table->rows[y].items[x], true));
+		if (remarked)
+			strv_take(cells,
+				  marked_up(y ? table->remarks.items[y - 1] : "Remarks", true));
 	}
-	for (size_t y = 0; y < sheet->row_count; y++) {
-		print_cells(sheet, &sheet->rows[y], widths, out);
+	return shown;
+}
+
+static void print_table(const struct text_table *plain, FILE *out)
+{
+	AUTO_TEXT_TABLE struct text_table table = table_marked_up(plain);
+	AUTO_FREE size_t *widths = xcalloc(table.column_count, sizeof(*widths));
+
+	for (size_t x = 0; x < table.column_count; x++) {
+		widths[x] = SHORTEST_RULE;
+		for (size_t y = 0; y < table.row_count; y++)
+			widths[x] = max_u64(widths[x], layout_width_of(table.rows[y].items[x]));
+	}
+	for (size_t y = 0; y < table.row_count; y++) {
+		print_cells(&table, &table.rows[y], widths, out);
 		if (!y)
-			print_rule(sheet, widths, out);
+			print_rule(&table, widths, out);
+	}
+}
+
+static void print_command(const struct strv *words, FILE *out)
+{
+	AUTO_LAYOUT struct layout layout = { .width = COMMAND_WIDTH };
+	AUTO_FREE char *command = NULL;
+	AUTO_FREE char *fence = xstrdup("```");
+
+	layout_command(&layout, words);
+	command = strv_join(&layout.lines, "\n");
+	while (strstr(command, fence))
+		text_replace(&fence, xprintf("%s`", fence));
+	fprintf(out, "%ssh\n%s\n%s\n", fence, command, fence);
+}
+
+static void print_item(const struct item *item, FILE *out)
+{
+	switch (item->kind) {
+	case ITEM_PARAGRAPH:
+	case ITEM_HINT:
+		print_line("", item->text, out);
+		break;
+	case ITEM_LIST:
+	case ITEM_TERMS:
+		for (size_t i = 0; i < item->entries.count; i++)
+			print_entry("- ", &item->entries.items[i], out);
+		break;
+	case ITEM_TABLE:
+		print_table(&item->table, out);
+		break;
+	case ITEM_COMMAND:
+		print_command(&item->words, out);
+		break;
+	case ITEM_CHART:
+		return;
 	}
 	fputc('\n', out);
-	print_list(&sheet->notes, out);
 }
 
-static void add_remarks(struct sheet *sheet, const struct page *page, const struct section *section)
+static void print_section(const struct section *section, FILE *out)
 {
-	bool any = false;
+	AUTO_FREE char *title =
+		xprintf("%s %s", section->title, section->detail ? section->detail : "");
 
-	strv_add(&sheet->rows[0], "Remarks");
-	for (size_t i = 0; i < section->line_count; i++) {
-		char *remark = page_remark(page, &section->lines[i]);
+	if (section->item_count)
+		print_block("### ", title, out);
+	for (size_t i = 0; i < section->item_count; i++)
+		print_item(&section->items[i], out);
+}
 
-		any = any || *remark;
-		strv_take(&sheet->rows[i + 1], remark);
+static void draw(const struct document *document, FILE *out)
+{
+	if (document->titles.count)
+		print_block("## contest: ", document->titles.items[0], out);
+	for (size_t i = 0; i < document->findings.count; i++)
+		print_line("- ", document->findings.items[i], out);
+	fputc('\n', out);
+	for (size_t i = 0; i < document->cautions.count; i++) {
+		print_entry("> ", &document->cautions.items[i], out);
+		fputc('\n', out);
 	}
-	if (any)
-		sheet_add_column(sheet, 'l');
-}
+	for (size_t i = 0; i < document->chapter_count; i++) {
+		const struct chapter *chapter = &document->chapters[i];
 
-/* Returns whether a figure is marked "~". */
-static bool print_section(const struct report *report, const struct page *page,
-			  const struct section *section, FILE *out)
-{
-	AUTO_FIELDS struct fields fields = posting_fields(report, section, true);
-	AUTO_SHEET struct sheet sheet = { 0 };
-	AUTO_SHEETS struct sheets sheets = { 0 };
-	AUTO_FREE char *title = block_title(section->block);
-	const bool marked = views_add_sheets(section, &sheets);
-
-	print_block("### ", title, out);
-	posting_fill_sheet(&fields, page, section, &sheet);
-	for (size_t i = 0; i < fields.count; i++)
-		if (text_is(fields.items[i].name, "runs"))
-			text_replace(&sheet.rows[0].items[i + 1], xstrdup("Runs"));
-	add_remarks(&sheet, page, section);
-	findings_of(section, &sheet.notes);
-	print_sheet(&sheet, out);
-	explain_add_sheets(section, report->explain, &sheets);
-	for (size_t i = 0; i < sheets.count; i++)
-		print_sheet(&sheets.items[i], out);
-	return marked;
-}
-
-/* A console is indented, which makes it a block of code that nothing in it can end. */
-static void print_failures(const struct page *page, FILE *out)
-{
-	AUTO_FAILURES struct failures failures = failures_of(page, false);
-
-	for (size_t i = 0; i < failures.sentences.count; i++) {
-		AUTO_STRV struct strv console = { 0 };
-
-		print_block("Void: ", failures.sentences.items[i], out);
-		strv_split(&console, failures.consoles.items[i], "\n");
-		for (size_t k = 0; k < console.count; k++)
-			fprintf(out, "  %s\n%s", console.items[k],
-				k + 1 < console.count ? "" : "\n");
+		if (document_has_chapters(document))
+			print_block("## ", chapter->title ? chapter->title : "All jobs", out);
+		if (chapter->subject.text) {
+			print_entry("", &chapter->subject, out);
+			fputc('\n', out);
+		}
+		for (size_t k = 0; k < chapter->section_count; k++)
+			print_section(&chapter->sections[k], out);
 	}
 }
 
-static void print_page(const struct report *report, const struct pages *pages,
-		       const struct page *page, FILE *out)
-{
-	AUTO_FREE char *job = setting_name_of_page(pages, page);
-	AUTO_FREE char *title = xprintf("contest%s%s", *job ? ": " : "", job);
-	AUTO_FREE char *headline = headline_of(page);
-	AUTO_STRV struct strv head = { 0 };
-	AUTO_STRV struct strv notes = { 0 };
-	bool marked = false;
-
-	print_block("## ", title, out);
-	print_block("", headline, out);
-	setting_of_page(page, &head);
-	print_list(&head, out);
-	for (size_t i = 0; i < page->section_count; i++)
-		marked |= print_section(report, page, &page->sections[i], out);
-	page_notes(page, &notes);
-	if (marked || notes.count)
-		print_block("### ", "Notes", out);
-	if (marked)
-		print_block("", VIEWS_SENTENCE, out);
-	print_list(&notes, out);
-	print_failures(page, out);
-}
-
-static void print_commands(const struct summary *summary, FILE *out)
-{
-	AUTO_STRV struct strv commands = { 0 };
-	AUTO_FREE char *fence = xstrdup("```");
-	AUTO_FREE char *joined = NULL;
-
-	posting_commands(summary, COMMAND_WIDTH, &commands);
-	joined = strv_join(&commands, "\n");
-	while (strstr(joined, fence))
-		text_replace(&fence, xprintf("%s`", fence));
-	if (commands.count)
-		fprintf(out, "To repeat it:\n\n%ssh\n%s\n%s\n", fence, joined, fence);
-}
-
-void report_markdown(const struct report *report, FILE *out)
-{
-	AUTO_PAGES struct pages pages = pages_of(report->summary);
-	AUTO_STRV struct strv legend = { 0 };
-
-	if (!pages.count)
-		return;
-	for (size_t i = 0; i < pages.count; i++)
-		print_page(report, &pages, &pages.items[i], out);
-	print_block("## ", "Legend", out);
-	posting_legend(report, &pages, true, &legend);
-	for (size_t i = 0; i < legend.count; i++)
-		print_block("", legend.items[i], out);
-	print_commands(report->summary, out);
-}
+const struct format format_markdown = {
+	.name = "markdown",
+	.summary = "the same for GitHub or GitLab",
+	.draw = draw,
+	.medium = MEDIUM_POST,
+};

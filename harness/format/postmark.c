@@ -3,9 +3,6 @@
 
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"
-#include "harness/report/columns.h"
-#include "harness/report/setting.h"
-#include "harness/stats/metrics.h"
 #include "lib/util/text.h"
 
 struct totals {
@@ -128,16 +125,16 @@ static void print_line(const struct line *line, FILE *out)
 	const struct cell *cell = line->cell;
 	const struct pairs *params = &table_job(table)->params;
 	const struct totals totals = totals_of(cell);
-	AUTO_FREE char *load = block_title(&table->blocks[cell->block]);
-	AUTO_FREE char *where = xprintf("%s, %s", line_name(line), load);
+	AUTO_FREE char *load = block_title(line->block);
+	AUTO_FREE char *where = xprintf("%s, %s", line->name, load);
 	AUTO_FREE char *shown = text_printable(where);
-	AUTO_STRV struct strv marks = { 0 };
+	AUTO_STRV struct strv caveats = { 0 };
 
 	fprintf(out, "\nOn %s: mean of %u run%s", shown, cell->figures.runs,
 		cell->figures.runs == 1 ? "" : "s");
-	caveats_of_cell(table, cell, &marks);
-	for (size_t i = 0; i < marks.count; i++) {
-		text_replace(&shown, text_printable(marks.items[i]));
+	caveats_of_line(line, &caveats);
+	for (size_t i = 0; i < caveats.count; i++) {
+		text_replace(&shown, text_printable(caveats.items[i]));
 		if (!text_is(shown, QUICK_LOOK))
 			fprintf(out, "; %s", shown);
 	}
@@ -152,16 +149,23 @@ static void print_line(const struct line *line, FILE *out)
 			      out);
 }
 
-void report_postmark(const struct report *report, FILE *out)
+static void print(const struct report *report, FILE *out)
 {
-	for (size_t i = 0; i < report->summary->table_count; i++) {
-		const struct table *table = &report->summary->tables[i];
-		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
-		AUTO_FREE char *job = setting_of_job(table);
-		AUTO_FREE char *shown = text_printable(job);
+	for (size_t i = 0; i < report->line_count; i++) {
+		const struct line *line = &report->lines[i];
+		AUTO_FREE char *job = job_text(line->table);
 
-		fprintf(out, "%sJob: %s\n", i ? "\n" : "", shown);
-		for (size_t k = 0; k < table->cell_count; k++)
-			print_line(&(struct line){ table, &names, &table->cells[k] }, out);
+		text_replace(&job, text_printable(job));
+		if (!i || line->table != line[-1].table)
+			fprintf(out, "%sJob: %s\n", i ? "\n" : "", job);
+		print_line(line, out);
 	}
 }
+
+const struct format format_postmark = {
+	.name = "postmark",
+	.summary = "PostMark's verbose or terse report",
+	.print = print,
+	.fixed_columns = true,
+	.needs_metric = "transactions_per_s",
+};

@@ -1,220 +1,221 @@
-/* For a terminal: a block per load and a row per filesystem, then a legend and the caveats. */
+/* For a terminal, with bars beside the tables. Output to anything else ignores the environment. */
 #include "lib/util/text.h"
 
-#include "harness/format/bars.h"
-#include "harness/format/formats.h"
-#include "harness/report/explain.h"
-#include "harness/report/failures.h"
-#include "harness/report/fields.h"
-#include "harness/report/findings.h"
-#include "harness/report/grid.h"
-#include "harness/report/setting.h"
-#include "harness/report/views.h"
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "harness/format/formats.h"
+#include "harness/format/layout.h"
+
+#define USUAL_WIDTH 80
+#define LEAST_WIDTH 20
 #define GAP 2
 #define SHORTEST_BARS 6
 #define GOOD_BARS 12
 #define LONGEST_BARS 40
+#define EIGHTHS 8
+#define BASE_COLOUR "\033[36m"
+#define EXCESS_COLOUR "\033[33m"
+#define PLAIN "\033[0m"
 
-struct printer {
-	const struct report *report;
-	const struct fields *fields;
-	struct terminal terminal;
-	size_t paragraph_width;
-	FILE *out;
-	/* Of the page at hand. */
-	const struct page *page;
-	size_t figures_width;
+struct terminal {
+	bool colour;
+	bool utf8;
+	size_t width; /* SIZE_MAX if it is none */
+	/* All bars start in one column and have one length, so that they compare. */
+	size_t bars_start;
 	size_t bars_width; /* 0 for none */
 };
 
-static void print_paragraphs(const struct printer *printer, const struct strv *paragraphs)
+static const char *variable(const char *name)
 {
-	for (size_t i = 0; i < paragraphs->count; i++)
-		paragraph_print_within(paragraphs->items[i], printer->paragraph_width, "  ",
-				       printer->out);
+	const char *value = getenv(name);
+
+	return value ? value : "";
 }
 
-/* All blocks are laid out together, so that their columns line up down the page. */
-static size_t lay_out(const struct printer *printer, struct strv *lines)
+/* By its name, since contest never loads the user's locale. */
+static bool locale_is_utf8(void)
 {
-	const struct page *page = printer->page;
-	const struct fields *fields = printer->fields;
-	AUTO_SHEET struct sheet sheet = { 0 };
-	struct strv *cells = sheet_add_row(&sheet);
+	static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };
 
-	sheet_add_column(&sheet, 'l');
-	strv_add(cells, page_rows_title(page));
-	for (const struct field *field = fields->items; field < fields->items + fields->count;
-	     field++) {
-		const bool padded = text_is(field->name, "time") || text_is(field->name, "cpu");
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const char *locale = variable(names[i]);
 
-		sheet_add_column(&sheet, field_alignment(field));
-		strv_addf(cells, "%s%s", padded ? " " : "", field_title(field));
+		if (*locale)
+			return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
 	}
-	for (size_t i = 0; i < page->section_count; i++) {
-		for (size_t k = 0; k < page->sections[i].line_count; k++) {
-			const struct line *line = &page->sections[i].lines[k];
+	return false;
+}
 
-			cells = sheet_add_row(&sheet);
-			strv_add(cells, page_row_name(page, line));
-			for (size_t f = 0; f < fields->count; f++)
-				strv_take(cells, field_shown(&fields->items[f], line));
-		}
+static size_t width_of(int fd)
+{
+	const long given = strtol(variable("COLUMNS"), NULL, 10);
+	struct winsize size;
+
+	if (given > 0 && given <= UINT16_MAX)
+		return (size_t)given;
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+static struct terminal terminal_of(FILE *out)
+{
+	const bool dumb = !*variable("TERM") || text_is(variable("TERM"), "dumb");
+
+	if (!isatty(fileno(out)))
+		return (struct terminal){ .width = SIZE_MAX };
+	return (struct terminal){
+		.colour = !dumb && !*variable("NO_COLOR"),
+		.utf8 = !dumb && locale_is_utf8(),
+		.width = max_u64(width_of(fileno(out)), LEAST_WIDTH),
+	};
+}
+
+/* A line for each row, however wide. It is squeezed if that makes room for bars. */
+static struct layout rows_of(const struct text_table *table, size_t width)
+{
+	const size_t tries[] = { width - (width < SIZE_MAX ? GAP + SHORTEST_BARS : 0), width,
+				 SIZE_MAX };
+	struct layout layout = { .width = PAGE_WIDTH };
+
+	for (size_t i = 0; i < COUNT_OF(tries) && layout.lines.count != table->row_count; i++) {
+		strv_free(&layout.lines);
+		layout.table_width = tries[i];
+		layout_table(&layout, table);
 	}
-	return sheet_lay_out(&sheet, true, 1, sheet.column_count, lines);
+	return layout;
+}
+
+static size_t widest_of(const struct strv *texts)
+{
+	size_t widest = 0;
+
+	for (size_t i = 0; i < texts->count; i++)
+		widest = max_u64(widest, layout_width_of(texts->items[i]));
+	return widest;
+}
+
+static void measure(const struct section *section, struct terminal *terminal, size_t *remarks)
+{
+	for (size_t i = 0; i < section->item_count; i++) {
+		const struct text_table *table = &section->items[i].table;
+		AUTO_LAYOUT struct layout rows = { 0 };
+
+		if (!table->bars.title)
+			continue;
+		rows = rows_of(table, terminal->width);
+		terminal->bars_start = max_u64(terminal->bars_start, widest_of(&rows.lines) + GAP);
+		if (text_table_has_remarks(table))
+			*remarks = max_u64(*remarks, GAP + widest_of(&table->remarks));
+	}
 }
 
 /* The bars leave room for the remarks, unless that would make them too short to read. */
-static size_t room_for_bars(const struct printer *printer)
+static void place_bars(const struct document *document, struct terminal *terminal)
 {
-	const struct page *page = printer->page;
-	const size_t taken = printer->figures_width + GAP;
 	size_t remarks = 0;
 	size_t room;
 
-	if (!printer->terminal.present || taken + SHORTEST_BARS > printer->terminal.width)
-		return 0;
-	room = printer->terminal.width - taken;
-	for (size_t i = 0; i < page->section_count; i++) {
-		for (size_t k = 0; k < page->sections[i].line_count; k++) {
-			AUTO_FREE char *remark = page_remark(page, &page->sections[i].lines[k]);
+	for (size_t i = 0; i < document->chapter_count; i++)
+		for (size_t k = 0; k < document->chapters[i].section_count; k++)
+			measure(&document->chapters[i].sections[k], terminal, &remarks);
+	if (terminal->bars_start + SHORTEST_BARS > terminal->width)
+		return;
+	room = terminal->width - terminal->bars_start;
+	terminal->bars_width =
+		min_u64(room >= remarks + GOOD_BARS ? room - remarks : room, LONGEST_BARS);
+}
 
-			remarks = max_u64(remarks, *remark ? GAP + grid_width_of(remark) : 0);
+/* Returns how many columns it took. */
+static size_t add_bar(GString *line, const struct terminal *terminal, const struct bars *bars,
+		      double value)
+{
+	static const char *const blocks[EIGHTHS] = { "\u258f", "\u258e", "\u258d", "\u258c",
+						     "\u258b", "\u258a", "\u2589", "\u2588" };
+	const size_t steps = terminal->utf8 ? EIGHTHS : 1;
+	const double scale = (double)terminal->bars_width / bars->longest;
+	const size_t length = max_u64(1, (size_t)lround(value * scale * (double)steps));
+	const size_t base = value > bars->base ? (size_t)lround(bars->base * scale) : SIZE_MAX;
+	size_t column = 0;
+
+	for (; column * steps < length; column++) {
+		if (terminal->colour && (!column || column == base))
+			g_string_append(line, column == base ? EXCESS_COLOUR : BASE_COLOUR);
+		g_string_append(line,
+				terminal->utf8 ?
+					blocks[min_u64(length - column * steps, EIGHTHS) - 1] :
+					"#");
+	}
+	if (terminal->colour)
+		g_string_append(line, PLAIN);
+	return column;
+}
+
+/* Returns the column that it has come to. */
+static size_t pad(GString *line, size_t from, size_t to)
+{
+	g_string_append_printf(line, "%*s", (int)(to - from), "");
+	return to;
+}
+
+static void add_main_table(struct layout *layout, const struct text_table *table, const void *arg)
+{
+	const struct terminal *terminal = arg;
+	AUTO_LAYOUT struct layout rows = rows_of(table, terminal->width);
+	const struct bars *bars = terminal->bars_width && table->bars.title ? &table->bars : NULL;
+	const size_t remarks_start =
+		GAP + (bars ? terminal->bars_start + terminal->bars_width : widest_of(&rows.lines));
+
+	for (size_t y = 0; y < rows.lines.count; y++) {
+		g_autoptr(GString) line = g_string_new(rows.lines.items[y]);
+		AUTO_FREE char *remark = text_printable(
+			y && table->remarks.count ? table->remarks.items[y - 1] : "");
+		const bool beside = remarks_start + layout_width_of(remark) <= terminal->width;
+		size_t column = layout_width_of(line->str);
+
+		if (bars && !y) {
+			column = pad(line, column, terminal->bars_start);
+			g_string_append(line, bars->title);
+		} else if (bars && bars->values[y - 1] > 0) {
+			column = pad(line, column, terminal->bars_start);
+			column += add_bar(line, terminal, bars, bars->values[y - 1]);
 		}
-	}
-	return min_u64(room >= remarks + GOOD_BARS ? room - remarks : room, LONGEST_BARS);
-}
-
-static void pad(size_t from, size_t to, FILE *out)
-{
-	fprintf(out, "%*s", (int)(to - from), "");
-}
-
-static void print_row(const struct printer *printer, const struct bars *bars,
-		      const struct line *line, const char *figures)
-{
-	AUTO_FREE char *remark = page_remark(printer->page, line);
-	size_t column = grid_width_of(figures);
-	size_t start = printer->figures_width + GAP;
-
-	fputs(figures, printer->out);
-	if (bars_cover(bars, line->cell)) {
-		pad(column, start, printer->out);
-		column = start + bars_print(bars, line->cell, printer->out);
-	}
-	start += bars->longest > 0 ? bars->width + GAP : 0;
-	text_replace(&remark, text_printable(remark));
-	if (*remark && start + grid_width_of(remark) > printer->terminal.width) {
-		fprintf(printer->out, "\n  (%s)", remark);
-	} else if (*remark) {
-		pad(column, start, printer->out);
-		fputs(remark, printer->out);
-	}
-	fputc('\n', printer->out);
-}
-
-/* Returns whether a figure is marked "~". */
-static bool print_section(const struct printer *printer, const struct section *section,
-			  const char *titles, char *const *rows)
-{
-	const bool drawn =
-		fields_have(printer->fields, block_is_baseline(section->block) ? "time" : "ratio");
-	const struct bars bars = bars_of(printer->page, section, &printer->terminal,
-					 drawn ? printer->bars_width : 0);
-	AUTO_FREE char *title = block_title(section->block);
-	AUTO_STRV struct strv findings = { 0 };
-	AUTO_SHEETS struct sheets sheets = { 0 };
-	const bool marked = views_add_sheets(section, &sheets);
-
-	text_replace(&title, text_printable(title));
-	fprintf(printer->out, "\n%s:\n%s", title, titles);
-	if (bars.longest > 0) {
-		pad(grid_width_of(titles), printer->figures_width + GAP, printer->out);
-		fputs(bars_title(&bars), printer->out);
-	}
-	fputc('\n', printer->out);
-	for (size_t i = 0; i < section->line_count; i++)
-		print_row(printer, &bars, &section->lines[i], rows[i]);
-	findings_of(section, &findings);
-	print_paragraphs(printer, &findings);
-	explain_add_sheets(section, printer->report->explain, &sheets);
-	sheets_print(&sheets, printer->terminal.width, printer->out);
-	return marked;
-}
-
-static void print_failures(const struct printer *printer)
-{
-	AUTO_FAILURES struct failures failures = failures_of(printer->page, false);
-
-	for (size_t i = 0; i < failures.sentences.count; i++) {
-		AUTO_FREE char *text = xprintf("Void: %s", failures.sentences.items[i]);
-
-		paragraph_print_within(text, printer->paragraph_width, "  ", printer->out);
-		fputs(failures.consoles.items[i], printer->out);
+		if (*remark && beside) {
+			pad(line, column, remarks_start);
+			g_string_append(line, remark);
+		}
+		strv_add(&layout->lines, line->str);
+		if (*remark && !beside)
+			strv_addf(&layout->lines, "  (%s)", remark);
 	}
 }
 
-static void print_sections(struct printer *printer, const struct page *page)
+static void add_heading(struct layout *layout, const struct section *section)
 {
-	AUTO_STRV struct strv lines = { 0 };
-	bool marked = false;
+	AUTO_FREE char *title = xprintf("%s%s%s:", section->title, section->detail ? " " : "",
+					section->detail ? section->detail : "");
 
-	printer->page = page;
-	printer->figures_width = lay_out(printer, &lines);
-	printer->bars_width = room_for_bars(printer);
-	for (size_t i = 0, next = 1;
-	     i < page->section_count && next + page->sections[i].line_count <= lines.count;
-	     next += page->sections[i++].line_count)
-		marked |= print_section(printer, &page->sections[i], lines.items[0],
-					lines.items + next);
-	if (marked)
-		fputs("\n" VIEWS_LEGEND, printer->out);
+	strv_take(&layout->lines, text_printable(title));
 }
 
-static void print_page(struct printer *printer, const struct page *page)
+static void draw(const struct document *document, FILE *out)
 {
-	AUTO_STRV struct strv head = { 0 };
-	AUTO_STRV struct strv notes = { 0 };
+	struct terminal terminal = terminal_of(out);
+	AUTO_LAYOUT struct layout layout = { .width = min_u64(terminal.width, PAGE_WIDTH),
+					     .table_width = terminal.width };
 
-	setting_of_page(page, &head);
-	print_paragraphs(printer, &head);
-	print_sections(printer, page);
-	page_notes(page, &notes);
-	if (notes.count)
-		fputc('\n', printer->out);
-	print_paragraphs(printer, &notes);
-	print_failures(printer);
-	fputc('\n', printer->out);
+	if (terminal.width < SIZE_MAX)
+		place_bars(document, &terminal);
+	layout_document(&layout, document,
+			&(struct layout_style){ add_heading, add_main_table, &terminal });
+	layout_print(&layout, out);
 }
 
-void report_tables(const struct report *report, FILE *out)
-{
-	AUTO_PAGES struct pages pages = pages_of(report->summary);
-	AUTO_FIELDS struct fields fields = fields_for_people(report, USUAL_FIELDS);
-	struct printer printer = {
-		.report = report, .fields = &fields, .terminal = terminal_of(out), .out = out
-	};
-
-	printer.paragraph_width = min_u64(printer.terminal.width, PAGE_WIDTH);
-	if (pages.count)
-		print_sections(&printer, &pages.items[pages.count - 1]);
-}
-
-void report_text(const struct report *report, FILE *out)
-{
-	AUTO_PAGES struct pages pages = pages_of(report->summary);
-	AUTO_FIELDS struct fields fields = fields_for_people(report, USUAL_FIELDS " ci sd");
-	AUTO_FREE char *legend = fields_legend(&fields);
-	struct printer printer = {
-		.report = report, .fields = &fields, .terminal = terminal_of(out), .out = out
-	};
-
-	printer.paragraph_width = min_u64(printer.terminal.width, PAGE_WIDTH);
-	for (size_t i = 0; i < pages.count; i++)
-		print_page(&printer, &pages.items[i]);
-	if (pages.count)
-		paragraph_print_within(legend, printer.paragraph_width, "", out);
-	if (pages.count && report->explain)
-		fputs(explain_legend, out);
-}
+const struct format format_text = {
+	.name = "text",
+	.summary = "the findings, then a table for each load, with notes",
+	.draw = draw,
+};

@@ -1,146 +1,558 @@
 #include "harness/report/caveats.h"
 
-#include "harness/report/marks.h"
-#include "harness/stats/metrics.h"
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "lib/fs/walk.h"
 #include "lib/util/text.h"
 
-/* One of known_marks, or one that a job's metric defines. */
-struct caveat {
-	struct mark text;
-	const json_t *metric;
+/* The usual writeback period: a shorter job may never meet the flusher. */
+#define SHORTEST_SOUND_JOB_S 30
+#define FEWEST_SOUND_ROUNDS 5
+#define FEWEST_SYNCED_PASSES 2
+/* The first in which a command does not see the loads' files. */
+#define VERSION_HIDING_FILES "0.4.0"
+#define MOST_NAMED 8
+#define MOST_FAILURES 10
+#define MOST_WARNINGS 6
+#define MOST_CONSOLE_LINES 40
+
+/* Of the target that the load worked on, which with --load-dir is not the row's. */
+static const struct facts *load_facts(const struct line *line)
+{
+	return line->cell->sample_count ? &cell_first_sample(line->cell)->facts : line->row->facts;
+}
+
+static const struct facts *job_facts(const struct line *line)
+{
+	return line->table->rows[line->cell->job_row].facts;
+}
+
+static uint32_t baseline_runs(const struct line *line)
+{
+	return line->cell->baseline ? line->cell->baseline->figures.runs : 0;
+}
+
+static const struct settings *settings_of(const struct line *line)
+{
+	return &line->cell->runs[line->cell->run_count - 1]->header.plan.settings;
+}
+
+#define EITHER_HAS(fact) (load_facts(line)->fact || job_facts(line)->fact)
+#define DISTURBED_BY(cause) (line->cell->disturbances >> (cause)&1)
+#define HOLDS(function, condition)                    \
+	static bool function(const struct line *line) \
+	{                                             \
+		return (condition);                   \
+	}
+
+HOLDS(is_posted, line->cell->posted)
+HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
+HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
+HOLDS(has_few_rounds, !is_posted(line) && (line->cell->figures.runs < FEWEST_SOUND_ROUNDS ||
+					   baseline_runs(line) < FEWEST_SOUND_ROUNDS))
+HOLDS(is_host_cached, EITHER_HAS(block.host_cached))
+HOLDS(is_in_memory, EITHER_HAS(in_memory))
+HOLDS(is_sparse, EITHER_HAS(sparse))
+HOLDS(is_uml, text_is(line->row->kernel->engine, "uml"))
+HOLDS(is_emulated, text_is(line->row->kernel->acceleration, "tcg"))
+HOLDS(is_kvm, text_is(line->row->kernel->acceleration, "kvm"))
+HOLDS(is_modelled, *line->row->target->disk_model)
+HOLDS(is_virtual, line->row->machine->virtual && !is_in_memory(line) && !is_host_cached(line) &&
+			  !is_emulated(line) && !is_modelled(line))
+HOLDS(has_lcpu_range,
+      isnan(line->cell->figures.lcpu_pct) && !isnan(line->cell->figures.lcpu_pct_hi))
+HOLDS(is_incomplete, line->table->gaps.count)
+HOLDS(is_resumed, line->table->resumed)
+HOLDS(combines_runs, line->cell->run_count > 1)
+HOLDS(has_disagreeing_runs, cell_runs_disagree(line->cell))
+HOLDS(mixes_trees, line->cell->mixes_trees)
+HOLDS(is_warned, line->cell->warned)
+HOLDS(has_outliers, line->cell->figures.outliers)
+HOLDS(has_steal, DISTURBED_BY(DISTURBED_BY_STEAL))
+HOLDS(has_company, DISTURBED_BY(DISTURBED_BY_PROCESSES))
+HOLDS(has_swapping, DISTURBED_BY(DISTURBED_BY_SWAPPING))
+HOLDS(has_throttling, DISTURBED_BY(DISTURBED_BY_THROTTLING))
+HOLDS(is_crowded, line->cell->crowded)
+HOLDS(has_retakes, line->cell->retaken)
+HOLDS(has_void_samples, line->cell->figures.failed)
+HOLDS(lacks_baseline, !is_posted(line) && line->cell->figures.runs && !baseline_runs(line))
+HOLDS(is_unreached, line->cell->unreached)
+HOLDS(is_unchecked, line->cell->unchecked)
+HOLDS(is_opaque, line->block->load->opaque && line->cell->figures.loads > 0)
+HOLDS(is_coarse, text_is(pairs_get(&line->block->load->params, "sync"), "pass") &&
+			 line->cell->figures.loads < FEWEST_SYNCED_PASSES)
+HOLDS(lacks_cgroup, text_is(line->row->kernel->accounting, "process tree"))
+HOLDS(is_traced, *settings_of(line)->during)
+HOLDS(lacks_interval, !is_posted(line) && line->cell->figures.runs < FEWEST_FOR_INTERVAL)
+HOLDS(is_one_instance,
+      line->row->facts->known && line->table->row_count > 1 && !lacks_interval(line) &&
+	      !is_in_memory(line) &&
+	      (line->row->target->kind == TARGET_DIRECTORY || !settings_of(line)->remake))
+HOLDS(misses_goal, cell_misses_goal(line->table, line->cell))
+HOLDS(is_part, line->table->hidden_cells)
+HOLDS(has_several_references,
+      table_has_several_machines(line->table) &&
+	      (line->table->reference_named || table_has_view(line->table, VIEW_AGAINST_REFERENCE)))
+
+static bool is_host_limited(const struct line *line)
+{
+	for (size_t i = 0; i < line->cell->sample_count; i++)
+		if (sample_is_host_limited(line->cell->samples[i]))
+			return true;
+	return false;
+}
+
+static const char *left_running(const struct line *line)
+{
+	for (size_t i = 0; i < line->cell->sample_count; i++)
+		if (line->cell->samples[i]->left_running)
+			return line->cell->samples[i]->left_running;
+	return NULL;
+}
+
+HOLDS(leaves_work, left_running(line))
+
+static bool sees_load_files(const struct line *line)
+{
+	const struct table *table = line->table;
+	bool files = false;
+
+	for (size_t i = 0; i < table->block_count; i++)
+		files = files || table->blocks[i].load->device_use ||
+			table->blocks[i].load->has_files;
+	return files && table_job(table)->works_at_top && line->cell->job_row == line->cell->row &&
+	       line->row->target->kind == TARGET_DIRECTORY && !row_is_other(line->row) &&
+	       strverscmp(line->row->version, VERSION_HIDING_FILES) < 0;
+}
+
+static bool shares_disk(const struct line *line)
+{
+	const struct device_facts *own = &load_facts(line)->block;
+	const struct device_facts *other = &job_facts(line)->block;
+
+	if (!line->cell->sample_count || !cell_first_sample(line->cell)->job_facts.known)
+		return false;
+	for (size_t i = 0; i < own->disk_count; i++)
+		for (size_t k = 0; k < other->disk_count; k++)
+			if (text_is(own->disks[i].name, other->disks[k].name))
+				return true;
+	return false;
+}
+
+/* The lines that a caveat holds for. */
+struct marked {
+	struct line *lines;
+	size_t count;
 };
 
-static size_t caveat_count(const struct table *table)
+static char *tell_gaps(const struct marked *marked)
 {
-	return json_array_size(table->metrics) + known_marks_count;
+	return strv_join(&marked->lines[0].table->gaps, "; ");
 }
 
-/* The job's come first. That of a metric without a mark never holds. */
-static struct caveat caveat_at(const struct table *table, size_t index)
+static char *tell_runs(const struct marked *marked)
 {
-	const json_t *metric = json_array_get(table->metrics, index);
+	size_t most = 0;
 
-	if (!metric)
-		return (struct caveat){ known_marks[index - json_array_size(table->metrics)],
-					NULL };
-	return (struct caveat){ { get_text(metric, "mark"), NULL, get_text(metric, "explanation") },
-				metric };
+	for (size_t i = 0; i < marked->count; i++)
+		most = max_u64(most, marked->lines[i].cell->run_count);
+	return xprintf("%zu", most);
 }
 
-static bool holds_for(const struct caveat *caveat, const struct table *table,
-		      const struct cell *cell)
+static char *tell_retakes(const struct marked *marked)
 {
-	return caveat->text.holds ? caveat->text.holds(table, cell) :
-				    metric_marks(caveat->metric, cell);
+	size_t count = 0;
+
+	for (size_t i = 0; i < marked->count; i++)
+		count += marked->lines[i].cell->retaken;
+	return xprintf(count == 1 ? "%zu disturbed sample was" : "%zu disturbed samples were",
+		       count);
 }
 
-/* What it is divided by shapes a cell's figures, so hiding that must not hide its caveats. */
-static bool holds(const struct caveat *caveat, const struct table *table, const struct cell *cell)
+static char *tell_tracer(const struct marked *marked)
 {
-	const struct cell *const divisors[] = { cell->baseline, cell->reference };
+	return xstrdup(settings_of(marked->lines)->during);
+}
 
-	for (size_t i = 0; i < COUNT_OF(divisors); i++)
-		if (cell_is_hidden(table, divisors[i]) && holds_for(caveat, table, divisors[i]))
+static char *tell_leftovers(const struct marked *marked)
+{
+	return xstrdup(left_running(marked->lines));
+}
+
+enum prominence {
+	PLAIN,
+	GRAVE, /* it stands beneath the findings */
+	REMARKED, /* the tables say it, unless it holds for a cell that is hidden */
+	GENERAL, /* it is no mark of a cell */
+};
+
+#define NOT_A_DISK "not a disk measurement"
+
+static const struct caveat {
+	const char *name;
+	bool (*holds)(const struct line *line);
+	const char *explanation;
+	enum prominence prominence;
+	char *(*detail)(const struct marked *marked); /* takes the place of {} */
+} caveats[] = {
+	{ "posted", .holds = is_posted,
+	  "the figures are as they were posted. Their machine is unknown, and their Ratio may be "
+	  "against another row's no_load." },
+	{ "0.61 log", .holds = is_logged,
+	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
+	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
+	  "builds." },
+	{ QUICK_LOOK, .holds = is_short,
+	  "a job of under 30 s may never meet the periodic writeback." },
+	{ QUICK_LOOK, .holds = has_few_rounds, "there are fewer than five rounds." },
+	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
+	  GRAVE },
+	{ NOT_A_DISK, .holds = is_in_memory,
+	  "the filesystem lies in memory, so it cannot start cold either.", GRAVE },
+	{ NOT_A_DISK, .holds = is_emulated,
+	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
+	  "faster. It shows that the code works and where its CPU time goes, no more.",
+	  GRAVE },
+	{ "modelled disk", .holds = is_modelled,
+	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
+	  GRAVE },
+	{ "limited by the host", .holds = is_host_limited,
+	  "this machine cannot serve requests as fast as the model would, so the disk is slower "
+	  "than its parameters." },
+	{ "User-Mode Linux", .holds = is_uml,
+	  "it has one CPU and slow system calls, so it shows nothing about scaling." },
+	{ "LCPU% as a range", .holds = has_lcpu_range,
+	  "the guest's ticks miss short bursts of a load. The range goes from the guest's count to "
+	  "the host's, which includes interrupts." },
+	{ "incomplete", .holds = is_incomplete, "{}.", GRAVE, tell_gaps },
+	{ "runs combined", .holds = combines_runs,
+	  "a figure combines up to {} separate runs, each against its own baseline.", PLAIN,
+	  tell_runs },
+	{ "runs disagree", .holds = has_disagreeing_runs,
+	  "the combined runs differ beyond their own noise, so something changed between them. The "
+	  "intervals count that; \"contest compare\" shows the change.",
+	  GRAVE },
+	{ "unlike trees", .holds = mixes_trees,
+	  "the job's tree changed its size between runs that are averaged here. Report their files "
+	  "apart." },
+	{ "virtual disk", .holds = is_kvm,
+	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling "
+	  "the guest does not see." },
+	{ "kernel warning", .holds = is_warned, "the kernel logged trouble during a sample." },
+	{ "left work running", .holds = leaves_work,
+	  "the job left {} running. Its Time lasts until they had ended or were idle daemons, "
+	  "which "
+	  "are killed after each sample, so every sample starts them anew.",
+	  PLAIN, tell_leftovers },
+	{ "outliers", .holds = has_outliers,
+	  "some runs lie far from the others. They are in the mean all the same.", REMARKED },
+	{ "steal time", .holds = has_steal,
+	  "in some samples the hypervisor took over 5% of the CPU time." },
+	{ "other processes", .holds = has_company,
+	  "in some samples they took over 5% of the CPU time, or half a CPU." },
+	{ "another run", .holds = is_crowded,
+	  "some samples were taken beside another run of contest, which did not take turns." },
+	{ "retaken", .holds = has_retakes, "{} taken again, and only the new figures count.", PLAIN,
+	  tell_retakes },
+	{ "resumed", .holds = is_resumed,
+	  "the run was interrupted, and went on later with its files and filesystems made anew." },
+	{ "swapping", .holds = has_swapping, "the machine swapped during some samples." },
+	{ "CPU throttling", .holds = has_throttling,
+	  "a CPU quota, or heat, held back some samples." },
+	{ "traced", .holds = is_traced,
+	  "--during ran \"{}\" beside the job, and its cost is in the figures.", PLAIN,
+	  tell_tracer },
+	{ "goal not reached", .holds = misses_goal,
+	  "some intervals are wider than --until asked for." },
+	{ "void samples", .holds = has_void_samples, "they failed, and are in no figure.",
+	  REMARKED },
+	{ "no baseline", .holds = lacks_baseline, "there is no good no_load sample, so no Ratio." },
+	{ "load did not reach the device", .holds = is_unreached,
+	  "in some samples the device counted under a tenth of the load's bytes. On a disk, "
+	  "sync=range or a larger size gets them there; a command may be writing elsewhere." },
+	{ "device not checked", .holds = is_unchecked,
+	  "there are no counters to show that the load reached a device." },
+	{ "shared disk", .holds = shares_disk,
+	  "the job's directory and the load's target share one disk, so they compete for it." },
+	{ "loads estimated", .holds = is_opaque,
+	  "the unfinished passes of a command count by the mean time of its finished ones." },
+	{ "loads coarse", .holds = is_coarse,
+	  "with sync=pass, Loads stands still during each sync, so it may be off by a whole "
+	  "pass." },
+	{ "load files in view", .holds = sees_load_files,
+	  "this version of contest kept the loads' files in the command's directory. A command "
+	  "that walked all of it worked on them too." },
+	{ "no cgroup", .holds = lacks_cgroup,
+	  "CPU time comes from the process tree, which misses children that nobody waits for "
+	  "because their parent ignores SIGCHLD." },
+	{ "sparse image", .holds = is_sparse,
+	  "its space could not be reserved, and is found as it fills." },
+	{ "virtual machine", .holds = is_virtual,
+	  "its host may cache the disk, which cannot be seen here." },
+	{ "too few runs", .holds = lacks_interval,
+	  "with fewer than three there is no interval, and no telling rows apart.", GENERAL },
+	{ "one instance", .holds = is_one_instance,
+	  "the filesystems were not made anew for each round, so the intervals hold for these "
+	  "instances alone.",
+	  GENERAL },
+	{ "a selection", .holds = is_part,
+	  "some rows or loads are not shown. The figures are as in the whole report, and its "
+	  "differences allow for all its comparisons.",
+	  GENERAL },
+	{ "several machines", .holds = has_several_references,
+	  "a row is set only against a reference on its own machine.", GENERAL },
+};
+
+/* `metric` is NULL for one of the table above. */
+static bool holds_for(const struct caveat *caveat, const struct metric *metric,
+		      const struct line *line)
+{
+	return metric ? cell_earns_mark(line->cell, metric) : caveat->holds(line);
+}
+
+/*
+ * What it is divided by shapes a cell's figures, so hiding that must not hide its caveats. Sets
+ * *found to the line that it holds for.
+ */
+static bool holds(const struct caveat *caveat, const struct metric *metric, const struct line *line,
+		  struct line *found)
+{
+	const struct cell *const divisors[] = { line->cell->baseline, line->cell->reference };
+
+	for (size_t i = 0; i < COUNT_OF(divisors); i++) {
+		if (!cell_is_hidden(line->table, divisors[i]))
+			continue;
+		*found = line_of(line->table, line->names, divisors[i]);
+		if (holds_for(caveat, metric, found))
 			return true;
-	return holds_for(caveat, table, cell);
+	}
+	*found = *line;
+	return holds_for(caveat, metric, line);
 }
 
-void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks)
+void caveats_of_line(const struct line *line, struct strv *names)
 {
-	for (size_t i = 0; i < caveat_count(table); i++) {
-		const struct caveat caveat = caveat_at(table, i);
+	struct line found;
 
-		if (holds(&caveat, table, cell))
-			strv_add_once(marks, caveat.text.mark);
+	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++)
+		if (holds(NULL, table_metric(line->table, i), line, &found))
+			strv_add_once(names, table_metric(line->table, i)->mark);
+	for (size_t i = 0; i < COUNT_OF(caveats); i++)
+		if (caveats[i].prominence != GENERAL && holds(&caveats[i], NULL, line, &found))
+			strv_add_once(names, caveats[i].name);
+}
+
+static const char *aspect_of(const struct line *line, int aspect)
+{
+	return aspect == 0 ? line->name :
+	       aspect == 1 ? line->block->load->name :
+			     table_job(line->table)->name;
+}
+
+/* With the rows that it holds for, or else the loads or jobs, unless that is all of them. */
+static char *term_of(const char *name, const struct marked *marked, const struct line *lines,
+		     size_t count)
+{
+	for (int aspect = 0; aspect < 3; aspect++) {
+		AUTO_MAP struct map seen = { 0 };
+		AUTO_STRV struct strv named = { 0 };
+		AUTO_FREE char *list = NULL;
+		bool all = true;
+
+		for (size_t i = 0; i < marked->count; i++)
+			if (map_add(&seen, aspect_of(&marked->lines[i], aspect)) &&
+			    named.count < MOST_NAMED)
+				strv_add(&named, aspect_of(&marked->lines[i], aspect));
+		if (map_count(&seen) > MOST_NAMED)
+			strv_addf(&named, "%zu more", map_count(&seen) - MOST_NAMED);
+		for (size_t i = 0; i < count && all; i++)
+			all = row_is_other(lines[i].row) ||
+			      !map_add(&seen, aspect_of(&lines[i], aspect));
+		list = strv_join(&named, ", ");
+		if (!all)
+			return xprintf("%s (%s)", name, list);
+	}
+	return xstrdup(name);
+}
+
+/* Its samples, and then the attempts that they replaced; NULL after the last. */
+static const struct sample *attempt_at(const struct cell *cell, size_t index)
+{
+	if (index < cell->sample_count)
+		return cell->samples[index];
+	index -= cell->sample_count;
+	return index < cell->replaced_count ? cell->replaced[index] : NULL;
+}
+
+/* Adds its first lines. /dev/kmsg spells out the line ends within a message. */
+static void quote(struct entry *entry, const char *log, size_t most)
+{
+	g_autoptr(GString) text = g_string_new(log);
+	AUTO_STRV struct strv lines = { 0 };
+
+	g_string_replace(text, "\\x0a", "\n", 0);
+	strv_split(&lines, text->str, "\n");
+	for (size_t i = 0; i < lines.count && i < most; i++) {
+		const char *line = g_strchomp(lines.items[i]);
+
+		strv_add_once(&entry->quoted, line + (text_starts(line, "  | ") ? 4 : 0));
 	}
 }
 
-static void add_sentence(const struct table *table, const struct row_names *names,
-			 const struct caveat *caveat, struct strv *sentences)
+static void explain(const struct caveat *caveat, const struct marked *marked,
+		    const struct line *lines, size_t count, struct entries *entries)
 {
-	AUTO_STRV struct strv marked = { 0 };
-	AUTO_STRV struct strv all = { 0 };
-	AUTO_FREE char *list = NULL;
-	AUTO_FREE char *sentence = NULL;
-	AUTO_FREE char *gaps = strv_join(&table->gaps, "; ");
+	AUTO_FREE char *term = term_of(caveat->name, marked, lines, count);
+	AUTO_FREE char *detail = caveat->detail ? caveat->detail(marked) : NULL;
+	GString *text = g_string_new(caveat->explanation);
+	struct entry *entry;
 
-	for (size_t i = 0; i < table->cell_count; i++) {
-		const char *row = names->rows.items[table->cells[i].row];
+	if (detail)
+		g_string_replace(text, "{}", detail, 1);
+	entry = entries_add(entries, term, g_string_free(text, false));
+	for (size_t i = 0; entry && caveat->holds == is_warned && i < marked->count; i++) {
+		const struct sample *sample;
 
-		strv_add_once(&all, row);
-		if (holds(caveat, table, &table->cells[i]))
-			strv_add_once(&marked, row);
+		for (size_t k = 0; (sample = attempt_at(marked->lines[i].cell, k)); k++)
+			if (sample->kernel_log && entry->quoted.count < MOST_WARNINGS)
+				quote(entry, sample->kernel_log, 1);
 	}
-	list = strv_join(&marked, ", ");
-	if (!caveat->text.explanation)
-		sentence = xprintf("%s: %s.", caveat->text.mark, gaps);
-	else if (marked.count == all.count)
-		sentence = xprintf("%s: %s", caveat->text.mark, caveat->text.explanation);
-	else
-		sentence =
-			xprintf("%s (%s): %s", caveat->text.mark, list, caveat->text.explanation);
+}
+
+static bool has_mark(const struct line *line, const char *mark, struct line *found)
+{
+	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++) {
+		const struct metric *metric = table_metric(line->table, i);
+
+		if (metric->mark && text_is(metric->mark, mark) && holds(NULL, metric, line, found))
+			return true;
+	}
+	return false;
+}
+
+/* A caveat without a test is one that a job's metric defines. */
+static void explain_if_due(const struct caveat *caveat, const struct line *lines, size_t count,
+			   struct entries *entries)
+{
+	AUTO_FREE struct line *found = xcalloc(count, sizeof(*found));
+	struct marked marked = { found, 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct line *next = &found[marked.count];
+
+		if (caveat->holds ? holds(caveat, NULL, &lines[i], next) :
+				    has_mark(&lines[i], caveat->name, next))
+			marked.count +=
+				caveat->prominence != REMARKED || next->cell != lines[i].cell;
+	}
 	if (marked.count)
-		strv_add_once(sentences, sentence);
+		explain(caveat, &marked, lines, count, entries);
 }
 
-static void add_interval_sentences(const struct table *table, struct strv *sentences)
+void caveats_explain(const struct line *lines, size_t count, struct entries *grave,
+		     struct entries *others)
 {
-	bool lacking = false;
-	bool shown = false;
-	bool remade = true;
-	bool directories = false;
-	bool fresh = false;
+	AUTO_MAP struct map marks = { 0 };
 
-	for (size_t i = 0; i < table->cell_count && table_origin(table) != ORIGIN_POSTED; i++) {
-		const struct cell *cell = &table->cells[i];
+	for (size_t i = 0; i < COUNT_OF(caveats); i++)
+		explain_if_due(&caveats[i], lines, count,
+			       caveats[i].prominence == GRAVE ? grave : others);
+	for (size_t i = 0; i < count; i++) {
+		const struct table *table = lines[i].table;
 
-		lacking = lacking || cell->figures.runs < FEWEST_FOR_INTERVAL;
-		shown = shown || cell->figures.runs >= FEWEST_FOR_INTERVAL;
-		*(table->rows[cell->row].target->kind == TARGET_DIRECTORY ? &directories : &fresh) =
-			true;
+		if (i && table == lines[i - 1].table)
+			continue;
+		for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
+			const struct metric *metric = table_metric(table, k);
+
+			if (metric->mark && *metric->mark && map_add(&marks, metric->mark))
+				explain_if_due(
+					&(struct caveat){ .name = metric->mark,
+							  .explanation = metric->explanation },
+					lines, count, others);
+		}
+		for (size_t k = 0; k < table->run_count; k++) {
+			const struct strv *notes = &table->runs[k]->header.plan.notes;
+
+			for (size_t n = 0; n < notes->count; n++)
+				entries_add(others, NULL, xstrdup(notes->items[n]));
+		}
 	}
-	for (size_t i = 0; i < table->run_count; i++)
-		remade = remade && table->runs[i]->header.plan.settings.remake;
-	if (lacking)
-		strv_add_once(sentences, "too few runs: with fewer than three there is no "
-					 "interval, and no telling rows apart.");
-	if (!shown || table_origin(table) != ORIGIN_RESULTS)
-		return;
-	if (fresh && !remade)
-		strv_add_once(sentences,
-			      "the intervals and differences hold for these instances of the "
-			      "filesystems. With --remake they would cover making them anew.");
-	else if (directories)
-		strv_add_once(sentences, "a directory's intervals hold for this instance of its "
-					 "filesystem, as it is now.");
 }
 
-static void add_choice_sentences(const struct table *table, struct strv *sentences)
+/* The random names of contest's own directories say nothing, and make equal errors differ. */
+static char *error_shown(const char *error)
 {
-	if (table->hidden_cells)
-		strv_add_once(sentences,
-			      "some rows or loads are not shown. The figures are as in the whole "
-			      "report, and its differences allow for all its comparisons.");
-	if (table_has_several_machines(table) &&
-	    (table->reference_named || table_has_view(table, VIEW_AGAINST_REFERENCE)))
-		strv_add_once(sentences, "several machines: a row is set only against a reference "
-					 "on its own machine.");
+	GString *shown = g_string_new("");
+
+	for (const char *own; (own = strstr(error, SCRATCH_PREFIX));) {
+		own += strlen(SCRATCH_PREFIX);
+		g_string_append_printf(shown, "%.*s*", (int)(own - error), error);
+		error = own + strspn(own, "0123456789abcdef-");
+	}
+	return g_string_free(g_string_append(shown, error), false);
 }
 
-void caveats_of_table(const struct table *table, const struct row_names *names,
-		      struct strv *sentences)
+/* Returns whether it is listed. One that failed as an earlier one did is not. */
+static bool add_failure(const struct line *line, const struct sample *sample,
+			struct entries *failures)
 {
-	for (size_t i = 0; i < caveat_count(table); i++) {
-		const struct caveat caveat = caveat_at(table, i);
+	const char *error = text_intern_taken(error_shown(sample->error));
+	const char *console = sample->kernel_log ? sample->kernel_log : sample->log;
+	AUTO_FREE char *term = NULL;
+	struct entry *entry;
 
-		add_sentence(table, names, &caveat, sentences);
-	}
-	add_interval_sentences(table, sentences);
-	add_choice_sentences(table, sentences);
-	for (size_t i = 0; i < table->run_count; i++) {
-		const struct strv *notes = &table->runs[i]->header.plan.notes;
+	for (size_t i = 0; i < failures->count; i++)
+		if (failures->items[i].text == error || i + 1 == MOST_FAILURES)
+			return false;
+	term = xprintf("%s under %s, round %" PRId64 "%s", line->name, line->block->load->name,
+		       sample->round, sample->retaken ? ", taken again" : "");
+	entry = entries_add(failures, term, xstrdup(error));
+	/* The first line of a kernel's warning is among the caveats. */
+	if (entry && console && sample->attempt != UNKNOWN &&
+	    (console == sample->log || strchr(console, '\n')))
+		quote(entry, console, MOST_CONSOLE_LINES);
+	return true;
+}
 
-		for (size_t k = 0; k < notes->count; k++)
-			strv_add_once(sentences, notes->items[k]);
+void caveats_add_failures(const struct line *lines, size_t count, struct entries *failures)
+{
+	size_t unlisted = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct sample *sample;
+
+		for (size_t k = 0; (sample = attempt_at(lines[i].cell, k)); k++)
+			if (sample->error && !sample->disturbed)
+				unlisted += !add_failure(&lines[i], sample, failures);
 	}
+	if (unlisted)
+		entries_add(failures, NULL,
+			    xprintf("%zu more%s.", unlisted,
+				    failures->count < MOST_FAILURES ? " in the same way" : ""));
+}
+
+char *caveats_remark(const struct line *line)
+{
+	const struct cell *cell = line->cell;
+	AUTO_STRV struct strv remarks = { 0 };
+
+	if (*line->origin)
+		strv_add(&remarks, line->origin);
+	if (cell->figures.failed)
+		strv_addf(&remarks, "%u void", cell->figures.failed);
+	if (cell->unreached)
+		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
+	if (cell->figures.outliers)
+		strv_addf(&remarks, "%u outlier%s", cell->figures.outliers,
+			  cell->figures.outliers == 1 ? "" : "s");
+	if (cell->disturbances & ~(1U << DISTURBED_BY_WARNING))
+		strv_addf(&remarks, "%u disturbed", cell->disturbed);
+	if (cell->warned)
+		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
+	if (has_disagreeing_runs(line))
+		strv_add(&remarks, "runs disagree");
+	return strv_join(&remarks, ", ");
 }

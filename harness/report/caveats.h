@@ -1,15 +1,17 @@
-/* What a reader must know before trusting a cell: every mark and fallback, for every format. */
+/* What a reader must know before trusting a figure: every caveat and fallback, for every format. */
 #pragma once
 
-#include "harness/stats/names.h"
+#include "harness/report/document.h"
+#include "harness/report/report.h"
 
 #define QUICK_LOOK "quick look"
-#define INCOMPLETE "incomplete"
-#define MODELLED_DISK "modelled disk"
-#define NOT_A_DISK "not a disk measurement"
 
-/* Adds the short marks that hold for this cell, such as "quick look". */
-void caveats_of_cell(const struct table *table, const struct cell *cell, struct strv *marks);
-/* Adds a sentence for each mark in the table, and the runs' own notes. */
-void caveats_of_table(const struct table *table, const struct row_names *names,
-		      struct strv *sentences);
+/* Adds the short names of those that hold for this cell, such as QUICK_LOOK. */
+void caveats_of_line(const struct line *line, struct strv *names);
+/* Explains each that holds for some line, once. The two lists may be one. */
+void caveats_explain(const struct line *lines, size_t count, struct entries *grave,
+		     struct entries *others);
+/* Adds why samples were void. */
+void caveats_add_failures(const struct line *lines, size_t count, struct entries *failures);
+/* Such as "posted" or "2 void, 1 outlier"; or "". */
+char *caveats_remark(const struct line *line);

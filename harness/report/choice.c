@@ -1,9 +1,133 @@
 #include "harness/report/choice.h"
 
-#include "harness/report/rename.h"
+#include <string.h>
+
+#include "harness/report/fields.h"
+#include "harness/report/identities.h"
+#include "harness/report/pattern.h"
 #include "harness/stats/arrange.h"
-#include "harness/stats/names.h"
-#include "harness/stats/references.h"
+#include "lib/util/text.h"
+
+/* The name itself, or what has become of it since identities were hidden; NULL if no row has it. */
+static const char *shown_as(const char *name, const struct candidates *rows)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		if (strv_has(&rows->items[i].names[NAME_SHOWN], name))
+			return name;
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct strv *former = &rows->items[i].names[NAME_FORMER];
+		const struct strv *shown = &rows->items[i].names[NAME_SHOWN];
+
+		for (size_t k = 0; k < min_u64(former->count, shown->count); k++)
+			if (text_is(former->items[k], name))
+				return shown->items[k];
+	}
+	return NULL;
+}
+
+/* A name such as "ext4:data=journal" holds "=" itself, so the longest known one is OLD. */
+static int parse_rename(const char *rename, const struct candidates *rows, struct pairs *new_names,
+			struct error *err)
+{
+	AUTO_FREE char *typed = text_printable(rename);
+	AUTO_FREE char *whole = text_utf8(rename);
+	AUTO_FREE char *old = xstrdup(whole);
+
+	for (char *sign; (sign = strrchr(old, '='));) {
+		const char *name = whole + (sign - old) + 1;
+		const char *shown;
+
+		*sign = '\0';
+		shown = shown_as(old, rows);
+		if (!shown)
+			continue;
+		if (!name[strspn(name, " ")])
+			return fail(err, "--rename %s: the new name is empty", typed);
+		pairs_add(new_names, shown, name);
+		return 0;
+	}
+	if (!strchr(rename, '='))
+		return fail(err, "--rename %s: give OLD=NEW", typed);
+	*strrchr(whole, '=') = '\0';
+	return pattern_refuse("--rename", whole, rows, err);
+}
+
+static void add_labels(const struct table *table, struct strv *labels)
+{
+	for (size_t i = 0; i < table->row_count; i++)
+		strv_add(labels, table->rows[i].kernel->label);
+}
+
+static void rename_row(struct row *row, const char *name, const char *target,
+		       const struct pairs *new_names)
+{
+	const char *label = row->kernel->label;
+
+	if (*pairs_get(new_names, name) && !text_is(name, label) && !text_is(name, target))
+		row->name = xstrdup(pairs_get(new_names, name));
+	if (*pairs_get(new_names, target))
+		row->target_name = xstrdup(pairs_get(new_names, target));
+	if (*pairs_get(new_names, label)) {
+		/* A copy, since the header is to stay as it was recorded. */
+		row->relabelled = xcalloc(1, sizeof(*row->relabelled));
+		*row->relabelled = *row->kernel;
+		row->relabelled->label = text_intern(pairs_get(new_names, label));
+		row->kernel = row->relabelled;
+	}
+}
+
+static int check_apart(const struct strv *before, const struct strv *after, struct error *err)
+{
+	for (size_t i = 0; i < before->count; i++) {
+		for (size_t k = 0; k < i; k++) {
+			AUTO_FREE char *text = NULL;
+
+			if (!text_is(after->items[i], after->items[k]) ||
+			    text_is(before->items[i], before->items[k]))
+				continue;
+			text = xprintf("\"%s\" and \"%s\" would both be \"%s\"", before->items[k],
+				       before->items[i], after->items[i]);
+			text_replace(&text, text_printable(text));
+			return fail(err, "--rename: %s; unlike rows are never merged", text);
+		}
+	}
+	return 0;
+}
+
+static int rename_table(struct table *table, const struct pairs *new_names, struct error *err)
+{
+	AUTO_ROW_NAMES struct row_names before = row_names_of(table);
+	AUTO_ROW_NAMES struct row_names after = { 0 };
+	AUTO_STRV struct strv labels_before = { 0 };
+	AUTO_STRV struct strv labels_after = { 0 };
+
+	add_labels(table, &labels_before);
+	for (size_t i = 0; i < table->row_count; i++)
+		rename_row(&table->rows[i], before.rows.items[i], before.targets.items[i],
+			   new_names);
+	add_labels(table, &labels_after);
+	after = row_names_of(table);
+	if (check_apart(&labels_before, &labels_after, err) ||
+	    check_apart(&before.targets, &after.targets, err))
+		return -1;
+	return check_apart(&before.rows, &after.rows, err);
+}
+
+/* It comes after the samples are sorted into cells, so it can merge nothing. */
+static int rename_rows(const struct strv *renames, const struct candidates *rows,
+		       struct summary *summary, struct error *err)
+{
+	__attribute__((cleanup(pairs_free))) struct pairs new_names = { 0 };
+
+	/* The last of several for one name counts. */
+	for (size_t i = renames->count; i-- > 0;)
+		if (parse_rename(renames->items[i], rows, &new_names, err))
+			return -1;
+	for (size_t i = 0; renames->count && i < summary->table_count; i++)
+		if (rename_table(&summary->tables[i], &new_names, err))
+			return -1;
+	return 0;
+}
 
 /* Names that it has already become former ones. */
 static struct candidate *candidate_at(struct candidates *all, size_t index)
@@ -83,70 +207,84 @@ static bool ranks_differ(const size_t *ranks, size_t count)
 	return false;
 }
 
-static int take_shown(const struct report_request *request, struct choice_names *names,
-		      struct summary *summary, struct error *err)
+static bool shows_any(const size_t *ranks, size_t count)
 {
-	const struct candidates *rows = &names->rows;
-	struct candidates *loads = &names->loads;
-	AUTO_FREE size_t *row_ranks = xcalloc(rows->count, sizeof(*row_ranks));
-	AUTO_FREE size_t *load_ranks = NULL;
+	for (size_t i = 0; i < count; i++)
+		if (ranks[i] != RANK_HIDDEN)
+			return true;
+	return false;
+}
 
-	name_loads(summary, loads);
-	load_ranks = xcalloc(loads->count, sizeof(*load_ranks));
+static int take_shown(const struct report_request *request, const struct candidates *rows,
+		      const struct candidates *loads, struct summary *summary, struct error *err)
+{
+	AUTO_FREE size_t *row_ranks = xcalloc(rows->count, sizeof(*row_ranks));
+	AUTO_FREE size_t *load_ranks = xcalloc(loads->count, sizeof(*load_ranks));
+	/* Tables that are only planned have no cells to arrange. */
+	const bool planned = !summary->tables[0].cell_count;
+	bool any = false;
+
 	if (pattern_rank("--rows", &request->rows, rows, row_ranks, err) ||
 	    pattern_rank("--show-loads", &request->loads, loads, load_ranks, err))
 		return -1;
 	for (size_t i = 0, row = 0, load = 0; i < summary->table_count; i++) {
 		struct table *table = &summary->tables[i];
 
+		any = any || (shows_any(row_ranks + row, table->row_count) &&
+			      shows_any(load_ranks + load, table->block_count));
 		table->ordered = ranks_differ(row_ranks, rows->count);
-		arrange_by_rank(table, row_ranks + row, load_ranks + load);
+		if (!planned)
+			arrange_by_rank(table, row_ranks + row, load_ranks + load);
 		if (!table->reference_named)
 			references_take_first(table);
 		row += table_all_rows(table);
 		load += table->block_count;
 	}
-	arrange_drop_empty(summary);
-	return summary->table_count ? 0 :
-				      fail(err, "--rows and --show-loads leave nothing to show");
+	if (!planned)
+		arrange_drop_empty(summary);
+	return any && summary->table_count ?
+		       0 :
+		       fail(err, "--rows and --show-loads leave nothing to show");
 }
 
-static bool names_any(const struct report_request *request)
+/* The rows and loads come with the names that they had before identities were hidden. */
+static int choose_names(const struct report_request *request, struct candidates *rows,
+			struct candidates *loads, struct summary *summary, struct error *err)
 {
-	return request->rows.count || request->loads.count || request->renames.count ||
-	       request->reference;
-}
-
-struct choice_names choice_names_of(const struct report_request *request,
-				    const struct summary *summary)
-{
-	struct choice_names names = { .rows.noun = "row", .loads.noun = "load" };
-
-	if (names_any(request)) {
-		name_rows(summary, &names.rows);
-		name_loads(summary, &names.loads);
-	}
-	return names;
-}
-
-void choice_names_free(struct choice_names *names)
-{
-	candidates_free(&names->rows);
-	candidates_free(&names->loads);
-}
-
-int choice_apply(const struct report_request *request, struct choice_names *names,
-		 struct summary *summary, struct error *err)
-{
-	if (!names_any(request))
-		return 0;
-	name_rows(summary, &names->rows);
-	if (rename_apply(&request->renames, &names->rows, summary, err))
+	name_rows(summary, rows);
+	name_loads(summary, loads);
+	if (rename_rows(&request->renames, rows, summary, err))
 		return -1;
-	name_rows(summary, &names->rows);
-	if (request->reference && take_reference(request->reference, &names->rows, summary, err))
+	name_rows(summary, rows);
+	if (request->reference && take_reference(request->reference, rows, summary, err))
 		return -1;
 	return request->rows.count || request->loads.count ?
-		       take_shown(request, names, summary, err) :
+		       take_shown(request, rows, loads, summary, err) :
 		       0;
+}
+
+int choice_apply(struct report *report, const struct results *results, struct error *err)
+{
+	const struct report_request *request = report->request;
+	const bool naming = request->rows.count || request->loads.count || request->renames.count ||
+			    request->reference;
+	struct summary *summary = &report->summary;
+	AUTO_CANDIDATES struct candidates rows = { .noun = "row" };
+	AUTO_CANDIDATES struct candidates loads = { .noun = "load" };
+	AUTO_STRV struct strv own_keys = { 0 };
+
+	if (naming) {
+		name_rows(summary, &rows);
+		name_loads(summary, &loads);
+	}
+	if (!request->identities)
+		identities_hide(&results, 1);
+	if (!summary->table_count)
+		return 0;
+	if (request->columns || request->sort)
+		fields_own_keys(summary, &own_keys);
+	if ((naming && choose_names(request, &rows, &loads, summary, err)) ||
+	    fields_choose(report, &own_keys, err))
+		return -1;
+	return fields_sort(report, &own_keys, err);
 }

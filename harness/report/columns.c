@@ -1,26 +1,13 @@
 #include "harness/report/columns.h"
 
-#include <math.h>
+#include <stdlib.h>
 
 #include "harness/report/caveats.h"
-#include "harness/report/findings.h"
-#include "harness/stats/references.h"
+#include "harness/report/document.h"
+#include "harness/stats/arrange.h"
+#include "harness/stats/differences.h"
+#include "harness/stats/waits.h"
 #include "lib/util/text.h"
-
-const char *line_name(const struct line *line)
-{
-	return row_names_at(line->names, line->cell->row);
-}
-
-static const struct row *row_of(const struct line *line)
-{
-	return &line->table->rows[line->cell->row];
-}
-
-static const struct workload_record *load_of(const struct line *line)
-{
-	return line->table->blocks[line->cell->block].load;
-}
 
 #define TEXT_FROM(function, text)                      \
 	static char *function(const struct line *line) \
@@ -28,36 +15,41 @@ static const struct workload_record *load_of(const struct line *line)
 		return xstrdup(text);                  \
 	}
 
-TEXT_FROM(label, row_of(line)->kernel->label)
-TEXT_FROM(release, row_of(line)->kernel->release)
-TEXT_FROM(accounting, row_of(line)->kernel->accounting)
-TEXT_FROM(engine, row_of(line)->kernel->engine)
-TEXT_FROM(acceleration, row_of(line)->kernel->acceleration)
-TEXT_FROM(kernel_image, row_of(line)->kernel->image)
-TEXT_FROM(host, row_of(line)->machine->host)
-TEXT_FROM(target_kind, target_kind_name(row_of(line)->target->kind))
-TEXT_FROM(target_path, row_of(line)->target->path)
-TEXT_FROM(fs_type, row_of(line)->target->type)
-TEXT_FROM(tag, row_of(line)->target->tag)
-TEXT_FROM(mount_options, row_of(line)->target->mount_options)
-TEXT_FROM(mkfs_options, row_of(line)->target->mkfs_options)
-TEXT_FROM(driver, row_of(line)->facts->driver)
+TEXT_FROM(label, line->row->kernel->label)
+TEXT_FROM(release, line->row->kernel->release)
+TEXT_FROM(accounting, line->row->kernel->accounting)
+TEXT_FROM(engine, line->row->kernel->engine)
+TEXT_FROM(acceleration, line->row->kernel->acceleration)
+TEXT_FROM(kernel_image, line->row->kernel->image)
+TEXT_FROM(host, line->row->machine->host)
+TEXT_FROM(target_kind, target_kind_name(line->row->target->kind))
+TEXT_FROM(target_path, line->row->target->path)
+TEXT_FROM(fs_type, line->row->target->type)
+TEXT_FROM(tag, line->row->target->tag)
+TEXT_FROM(mount_options, line->row->target->mount_options)
+TEXT_FROM(mkfs_options, line->row->target->mkfs_options)
+TEXT_FROM(driver, line->row->facts->driver)
 TEXT_FROM(job, table_job(line->table)->name)
 TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
-TEXT_FROM(load, load_of(line)->name)
-TEXT_FROM(source, row_of(line)->machine->source)
+TEXT_FROM(load, line->block->load->name)
+TEXT_FROM(source, line->row->machine->source)
+TEXT_FROM(load_dir, line->block->load_target ? line->block->load_target->path : "")
+TEXT_FROM(disk, row_disk(line->row))
+TEXT_FROM(row_name, line->name)
+TEXT_FROM(rate_unit, isnan(line->cell->figures.load_rate) ? "" : line_rate_unit(line))
 
-static char *load_dir(const struct line *line)
-{
-	const struct target_spec *target = line->table->blocks[line->cell->block].load_target;
+#define NUMBER_FROM(function, number)                   \
+	static double function(const struct line *line) \
+	{                                               \
+		return (number);                        \
+	}
 
-	return xstrdup(target ? target->path : "");
-}
-
-static char *disk(const struct line *line)
-{
-	return xstrdup(row_disk(row_of(line)));
-}
+NUMBER_FROM(runs, line->cell->figures.runs_unknown ? NAN : line->cell->figures.runs)
+NUMBER_FROM(failed, line->cell->posted ? NAN : line->cell->figures.failed)
+NUMBER_FROM(cpus, counter_figure(line->row->kernel->cpus))
+NUMBER_FROM(load_rate, line->cell->figures.load_rate *line_rate_scale(line))
+NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_lo *line_rate_scale(line))
+NUMBER_FROM(load_rate_hi, line->cell->figures.load_rate_hi *line_rate_scale(line))
 
 static char *origin(const struct line *line)
 {
@@ -77,11 +69,6 @@ static char *target_name(const struct line *line)
 	return xstrdup(line->names->targets.items[line->cell->row]);
 }
 
-static char *row_name(const struct line *line)
-{
-	return xstrdup(line_name(line));
-}
-
 static char *job_params(const struct line *line)
 {
 	return params_text(table_job(line->table));
@@ -89,32 +76,24 @@ static char *job_params(const struct line *line)
 
 static char *load_params(const struct line *line)
 {
-	return params_text(load_of(line));
+	return params_text(line->block->load);
 }
 
 static char *notes(const struct line *line)
 {
-	AUTO_STRV struct strv marks = { 0 };
+	AUTO_STRV struct strv names = { 0 };
 
-	caveats_of_cell(line->table, line->cell, &marks);
-	return strv_join(&marks, "; ");
-}
-
-static double runs(const struct line *line)
-{
-	return line->cell->figures.runs;
-}
-
-static double failed(const struct line *line)
-{
-	return line->cell->posted ? (double)NAN : line->cell->figures.failed;
+	caveats_of_line(line, &names);
+	return strv_join(&names, "; ");
 }
 
 static double unreached(const struct line *line)
 {
-	const bool checked = load_of(line)->device_use && !line->cell->unchecked;
+	const struct sample *sample = cell_first_valid(line->cell);
+	const bool checked = line->block->load->device_use ||
+			     (sample && sample->load_write_call_bytes != UNKNOWN);
 
-	return checked ? line->cell->unreached : (double)NAN;
+	return checked && !line->cell->unchecked ? line->cell->unreached : NAN;
 }
 
 static double make_jobs(const struct line *line)
@@ -124,33 +103,62 @@ static double make_jobs(const struct line *line)
 	return count ? count : NAN;
 }
 
-static double cpus(const struct line *line)
-{
-	return counter_figure(row_of(line)->kernel->cpus);
-}
-
 static double outliers(const struct line *line)
 {
 	return line->cell->figures.runs < FEWEST_FOR_INTERVAL || line->cell->posted ?
-		       (double)NAN :
+		       NAN :
 		       line->cell->figures.outliers;
 }
 
 static double disturbed(const struct line *line)
 {
 	return isnan(line->cell->causes[CAUSE_IDLE_PCT]) && !line->cell->disturbed ?
-		       (double)NAN :
+		       NAN :
 		       line->cell->disturbed;
 }
 
 static char *disturbances(const struct line *line)
 {
-	return findings_disturbances(line->cell, "; ");
+	AUTO_STRV struct strv names = { 0 };
+
+	disturbances_named(line->cell->disturbances, &names);
+	return strv_join(&names, "; ");
+}
+
+static char *differing_in(const struct line *line, size_t measure)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < line->table->cell_count; i++) {
+		const struct cell *other = &line->table->cells[i];
+
+		if (other != line->cell && other->block == line->cell->block &&
+		    cells_differ(line->table, line->cell, other, measure))
+			strv_add(&names, row_names_at(line->names, other->row));
+	}
+	return strv_join(&names, "; ");
+}
+
+static char *differs_from(const struct line *line)
+{
+	return differing_in(line, block_measure(line->block));
+}
+
+static char *rate_differs_from(const struct line *line)
+{
+	return differing_in(line, MEASURE_LOAD_RATE);
 }
 
 static char *top_threads(const struct line *line)
 {
 	return causes_top_threads(cell_series(line->cell));
+}
+
+static char *top_wait(const struct line *line)
+{
+	AUTO_WAITS struct waits waits = waits_of(cell_series(line->cell));
+
+	return xstrdup(waits_top(&waits) ? waits_top(&waits) : "");
 }
 
 static double time_sd_pct(const struct line *line)
@@ -168,11 +176,6 @@ static char *reference(const struct line *line)
 	return xstrdup(other ? row_names_at(line->names, other->row) : "");
 }
 
-static double relative(const struct line *line)
-{
-	return reference_quotient(line->table, line->cell).value;
-}
-
 static struct interval relative_interval(const struct line *line)
 {
 	const struct estimate quotient = reference_quotient(line->table, line->cell);
@@ -180,138 +183,199 @@ static struct interval relative_interval(const struct line *line)
 	return estimate_interval(&quotient);
 }
 
-static double relative_lo(const struct line *line)
+NUMBER_FROM(relative, reference_quotient(line->table, line->cell).value)
+NUMBER_FROM(relative_lo, relative_interval(line).low)
+NUMBER_FROM(relative_hi, relative_interval(line).high)
+
+static char *lcpu_as_range(const struct line *line)
 {
-	return relative_interval(line).low;
+	const struct figures *figures = &line->cell->figures;
+
+	if (!isnan(figures->lcpu_pct) || isnan(figures->lcpu_pct_hi))
+		return NULL;
+	return xprintf("%.0f-%.0f", floor(figures->lcpu_pct_lo), ceil(figures->lcpu_pct_hi));
 }
 
-static double relative_hi(const struct line *line)
+static char *dash_for_baseline(const struct line *line)
 {
-	return relative_interval(line).high;
+	return line->cell == line->cell->baseline ? xstrdup("-") : NULL;
 }
 
-#define TEXT(name, function)                                           \
-	{                                                              \
-		.key = (name), .type = COLUMN_TEXT, .text = (function) \
-	}
-#define COUNT(name, function)                                             \
-	{                                                                 \
-		.key = (name), .type = COLUMN_COUNT, .number = (function) \
-	}
-#define DERIVED(function)                                                     \
+static char *dash_for_reference(const struct line *line)
+{
+	return line->cell == line->cell->reference ? xstrdup("-") : NULL;
+}
+
+static char *threads_if_none(const struct line *line)
+{
+	AUTO_FREE char *threads = top_threads(line);
+
+	if (*threads)
+		return NULL;
+	return xstrdup(isnan(line->cell->causes[CAUSE_KERNEL_THREADS_PCT]) ? UNKNOWN_SHOWN :
+									     "none");
+}
+
+/* Where its value comes from. */
+#define TEXT(word, function) .key = (word), .type = COLUMN_TEXT, .text = (function)
+#define COUNT(function) .key = #function, .type = COLUMN_COUNT, .number = (function)
+#define DERIVED(function) .key = #function, .type = COLUMN_FIGURE, .number = (function)
+#define FIGURE(member) \
+	.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct cell, figures.member)
+#define CAUSE(word, index)                    \
+	.key = (word), .type = COLUMN_FIGURE, \
+	.offset = offsetof(struct cell, causes) + (index) * sizeof(double)
+/* How people see it. */
+#define NAMED(short_name, heading) .name = (short_name), .title = (heading)
+#define EXPLAINS(table, heading) .part = (table), .label = (heading)
+#define DIGITS(significant, places) .digits = (significant), .decimals = (places)
+
+#define PROBE_FIGURE(word, probe, table, figure, heading)                     \
 	{                                                                     \
-		.key = #function, .type = COLUMN_FIGURE, .number = (function) \
+		CAUSE(word, CAUSE_PROBES + (probe)*PROBE_FIGURES + (figure)), \
+			EXPLAINS(table, heading), DIGITS(2, 1)                \
 	}
-#define CAUSE(name, index)                                                         \
-	{                                                                          \
-		.key = (name), .type = COLUMN_FIGURE,                              \
-		.offset = offsetof(struct cell, causes) + (index) * sizeof(double) \
-	}
-#define PROBE(name, probe)                                                               \
-	CAUSE(name "_p50_ms", CAUSE_PROBES + (probe)*PROBE_FIGURES + PROBE_P50),         \
-		CAUSE(name "_p99_ms", CAUSE_PROBES + (probe)*PROBE_FIGURES + PROBE_P99), \
-		CAUSE(name "_max_ms", CAUSE_PROBES + (probe)*PROBE_FIGURES + PROBE_MAXIMUM)
-#define FIGURE(member)                                          \
-	{                                                       \
-		.key = #member, .type = COLUMN_FIGURE,          \
-		.offset = offsetof(struct cell, figures.member) \
-	}
+#define PROBE(word, probe, table)                                             \
+	PROBE_FIGURE(word "_p50_ms", probe, table, PROBE_P50, "p50"),         \
+		PROBE_FIGURE(word "_p99_ms", probe, table, PROBE_P99, "p99"), \
+		PROBE_FIGURE(word "_max_ms", probe, table, PROBE_MAXIMUM, "Maximum")
 
-#define POSTED(member, field)                                                      \
-	{                                                                          \
-		.key = #member, .type = COLUMN_FIGURE,                             \
-		.offset = offsetof(struct cell, figures.member), .posted = (field) \
-	}
+#define CPU_LEGEND "CPU%, LCPU%: CPU time of the job and of the load during it (100 is one CPU)."
+#define CI_LEGEND "CI: 95% confidence interval."
 
 const struct column columns[] = {
-	TEXT("label", label),
-	TEXT("kernel", release),
-	TEXT("fs", target_name),
-	TEXT("job", job),
-	TEXT("load", load),
-	COUNT("runs", runs),
-	POSTED(time_s, POSTED_TIME),
-	POSTED(cpu_pct, POSTED_CPU),
-	POSTED(loads, POSTED_LOADS),
-	POSTED(lcpu_pct, POSTED_LCPU),
-	POSTED(ratio, POSTED_RATIO),
-	FIGURE(ratio_lo),
-	FIGURE(ratio_hi),
-	FIGURE(stretch),
-	FIGURE(stretch_lo),
-	FIGURE(stretch_hi),
-	COUNT("failed", failed),
-	COUNT("unreached", unreached),
-	FIGURE(time_sd_s),
-	FIGURE(time_min_s),
-	FIGURE(time_max_s),
-	FIGURE(load_read_bytes_per_s),
-	FIGURE(load_written_bytes_per_s),
-	FIGURE(device_read_bytes_per_s),
-	FIGURE(device_written_bytes_per_s),
-	FIGURE(head_start_s),
-	FIGURE(used_pct),
-	TEXT("host", host),
-	COUNT("cpus", cpus),
-	COUNT("make_jobs", make_jobs),
-	TEXT("target", target_kind),
-	TEXT("path", target_path),
-	TEXT("fs_type", fs_type),
-	TEXT("driver", driver),
-	TEXT("mount_options", mount_options),
-	TEXT("mkfs_options", mkfs_options),
-	TEXT("job_params", job_params),
-	TEXT("load_params", load_params),
-	TEXT("cache", cache),
-	TEXT("accounting", accounting),
-	TEXT("notes", notes),
-	TEXT("row", row_name),
-	TEXT("engine", engine),
-	TEXT("acceleration", acceleration),
-	TEXT("kernel_image", kernel_image),
-	TEXT("origin", origin),
-	TEXT("source", source),
-	TEXT("load_dir", load_dir),
-	FIGURE(time_lo_s),
-	FIGURE(time_hi_s),
-	FIGURE(time_median_s),
-	COUNT("outliers", outliers),
-	TEXT("differs_from", findings_differs_from),
-	COUNT("disturbed", disturbed),
-	TEXT("disturbed_by", disturbances),
-	CAUSE("extra_s", CAUSE_EXTRA_S),
-	CAUSE("cpu_growth_s", CAUSE_CPU_GROWTH_S),
-	CAUSE("waiting_s", CAUSE_WAITING_S),
-	CAUSE("cpu_stall_pct", CAUSE_CPU_STALL_PCT),
-	CAUSE("io_stall_pct", CAUSE_IO_STALL_PCT),
-	CAUSE("memory_stall_pct", CAUSE_MEMORY_STALL_PCT),
-	CAUSE("neither_cpu_pct", CAUSE_NEITHER_PCT),
-	CAUSE("kernel_threads_pct", CAUSE_KERNEL_THREADS_PCT),
-	CAUSE("other_processes_pct", CAUSE_OTHER_PROCESSES_PCT),
-	CAUSE("idle_pct", CAUSE_IDLE_PCT),
-	CAUSE("steal_pct", CAUSE_STEAL_PCT),
-	CAUSE("device_read_mib_per_s", CAUSE_READ_MIB_PER_S),
-	CAUSE("device_written_mib_per_s", CAUSE_WRITTEN_MIB_PER_S),
-	CAUSE("device_busy_pct", CAUSE_DEVICE_BUSY_PCT),
-	CAUSE("device_latency_ms", CAUSE_DEVICE_LATENCY_MS),
-	CAUSE("device_flushes_per_s", CAUSE_FLUSHES_PER_S),
-	CAUSE("write_amplification", CAUSE_AMPLIFICATION),
-	CAUSE("loads_per_s", CAUSE_LOAD_RATE),
-	CAUSE("alone_loads_per_s", CAUSE_ALONE_RATE),
-	CAUSE("kept_pct", CAUSE_KEPT_PCT),
-	TEXT("top_threads", top_threads),
-	PROBE("wakeup", PROBE_WAKEUP),
-	PROBE("probe_read", PROBE_READ),
-	PROBE("probe_fsync", PROBE_FSYNC),
-	DERIVED(time_sd_pct),
-	TEXT("reference", reference),
-	DERIVED(relative),
-	DERIVED(relative_lo),
-	DERIVED(relative_hi),
-	TEXT("tag", tag),
-	TEXT("disk", disk),
-	FIGURE(lcpu_pct_lo),
-	FIGURE(lcpu_pct_hi),
+	{ TEXT("label", label) },
+	{ TEXT("kernel", release) },
+	{ TEXT("fs", target_name) },
+	{ TEXT("job", job) },
+	{ TEXT("load", load) },
+	{ COUNT(runs), NAMED("runs", "Runs") },
+	{ FIGURE(time_s), NAMED("time", "Time"), DIGITS(3, 2), .posted = POSTED_TIME,
+	  .legend = "Time: the job's mean wall seconds." },
+	{ FIGURE(cpu_pct), NAMED("cpu", "CPU%"), DIGITS(0, 1), .posted = POSTED_CPU,
+	  .legend = CPU_LEGEND },
+	{ FIGURE(loads), NAMED("loads", "Loads"), DIGITS(2, 2), .posted = POSTED_LOADS,
+	  .legend = "Loads: passes of the load during the job." },
+	{ FIGURE(lcpu_pct), NAMED("lcpu", "LCPU%"), DIGITS(0, 1), .posted = POSTED_LCPU,
+	  .legend = CPU_LEGEND, .shown = lcpu_as_range },
+	{ FIGURE(ratio), NAMED("ratio", "Ratio"), DIGITS(0, 2), .posted = POSTED_RATIO,
+	  .legend = "Ratio: Time over the job's no_load Time; lower is better." },
+	{ FIGURE(ratio_lo), NAMED("ci", "95%CI"), DIGITS(0, 2), .interval = true,
+	  .posted = POSTED_INTERVAL, .legend = CI_LEGEND, .shown = dash_for_baseline },
+	{ FIGURE(ratio_hi) },
+	{ FIGURE(stretch), NAMED("stretch", "Stretch"), EXPLAINS(PART_SECONDS, "Stretch"),
+	  DIGITS(0, 2), .legend = "Stretch: the factor of Ratio that is waiting." },
+	{ FIGURE(stretch_lo), NAMED("stretch_ci", "StretchCI"), EXPLAINS(PART_SECONDS, "StretchCI"),
+	  DIGITS(0, 2), .interval = true, .legend = CI_LEGEND, .shown = dash_for_baseline },
+	{ FIGURE(stretch_hi) },
+	{ COUNT(failed) },
+	{ COUNT(unreached) },
+	{ FIGURE(time_sd_s) },
+	{ FIGURE(time_min_s) },
+	{ FIGURE(time_max_s) },
+	{ FIGURE(load_read_bytes_per_s) },
+	{ FIGURE(load_written_bytes_per_s) },
+	{ FIGURE(device_read_bytes_per_s) },
+	{ FIGURE(device_written_bytes_per_s) },
+	{ FIGURE(head_start_s) },
+	{ FIGURE(used_pct) },
+	{ TEXT("host", host) },
+	{ COUNT(cpus) },
+	{ COUNT(make_jobs) },
+	{ TEXT("target", target_kind) },
+	{ TEXT("path", target_path) },
+	{ TEXT("fs_type", fs_type) },
+	{ TEXT("driver", driver) },
+	{ TEXT("mount_options", mount_options) },
+	{ TEXT("mkfs_options", mkfs_options) },
+	{ TEXT("job_params", job_params) },
+	{ TEXT("load_params", load_params) },
+	{ TEXT("cache", cache) },
+	{ TEXT("accounting", accounting) },
+	{ TEXT("notes", notes) },
+	{ TEXT("row", row_name) },
+	{ TEXT("engine", engine) },
+	{ TEXT("acceleration", acceleration) },
+	{ TEXT("kernel_image", kernel_image) },
+	{ TEXT("origin", origin) },
+	{ TEXT("source", source) },
+	{ TEXT("load_dir", load_dir) },
+	{ FIGURE(time_lo_s), NAMED("time_ci", "TimeCI"), DIGITS(3, 2), .interval = true,
+	  .legend = CI_LEGEND },
+	{ FIGURE(time_hi_s) },
+	{ FIGURE(time_median_s) },
+	{ COUNT(outliers) },
+	{ TEXT("differs_from", differs_from) },
+	{ COUNT(disturbed) },
+	{ TEXT("disturbed_by", disturbances) },
+	{ CAUSE("extra_s", CAUSE_EXTRA_S), EXPLAINS(PART_SECONDS, "Extra"), DIGITS(0, 2),
+	  .legend = "Extra: Time beyond no_load, which is Growth of the job's own CPU time plus "
+		    "Waiting." },
+	{ CAUSE("cpu_growth_s", CAUSE_CPU_GROWTH_S), EXPLAINS(PART_SECONDS, "Growth"),
+	  DIGITS(0, 2) },
+	{ CAUSE("waiting_s", CAUSE_WAITING_S), EXPLAINS(PART_SECONDS, "Waiting"), DIGITS(0, 2) },
+	{ CAUSE("cpu_stall_pct", CAUSE_CPU_STALL_PCT), EXPLAINS("Stalled%", "CPU"), DIGITS(0, 1),
+	  .legend = "Stalled: the share of the time in which some of the job's tasks waited." },
+	{ CAUSE("io_stall_pct", CAUSE_IO_STALL_PCT), EXPLAINS("Stalled%", "I/O"), DIGITS(0, 1) },
+	{ CAUSE("memory_stall_pct", CAUSE_MEMORY_STALL_PCT), EXPLAINS("Stalled%", "Memory"),
+	  DIGITS(0, 1) },
+	{ CAUSE("neither_cpu_pct", CAUSE_NEITHER_PCT), EXPLAINS("CPU%", "Neither"), DIGITS(0, 1),
+	  .legend = "Neither: CPU time of neither job nor load, among it the Kernel's threads and "
+		    "Other processes." },
+	{ CAUSE("kernel_threads_pct", CAUSE_KERNEL_THREADS_PCT), EXPLAINS("CPU%", "Kernel"),
+	  DIGITS(0, 1) },
+	{ CAUSE("other_processes_pct", CAUSE_OTHER_PROCESSES_PCT), EXPLAINS("CPU%", "Other"),
+	  DIGITS(0, 1) },
+	{ CAUSE("idle_pct", CAUSE_IDLE_PCT), EXPLAINS("CPU%", "Idle"), DIGITS(0, 1) },
+	{ CAUSE("steal_pct", CAUSE_STEAL_PCT), EXPLAINS("CPU%", "Steal"), DIGITS(0, 1) },
+	{ CAUSE("device_read_mib_per_s", CAUSE_READ_MIB_PER_S), EXPLAINS("Device", "MiB/s in"),
+	  DIGITS(0, 1) },
+	{ CAUSE("device_written_mib_per_s", CAUSE_WRITTEN_MIB_PER_S), EXPLAINS("Device", "out"),
+	  DIGITS(0, 1) },
+	{ CAUSE("device_busy_pct", CAUSE_DEVICE_BUSY_PCT), EXPLAINS("Device", "Busy%"),
+	  DIGITS(0, 1) },
+	{ CAUSE("device_latency_ms", CAUSE_DEVICE_LATENCY_MS), EXPLAINS("Device", "Latency/ms"),
+	  DIGITS(2, 1) },
+	{ CAUSE("device_flushes_per_s", CAUSE_FLUSHES_PER_S), EXPLAINS("Device", "Flushes/s"),
+	  DIGITS(0, 1) },
+	{ CAUSE("write_amplification", CAUSE_AMPLIFICATION), EXPLAINS("Device", "Amplification"),
+	  DIGITS(0, 2),
+	  .legend = "Amplification: bytes written to the device for each that job and load wrote; "
+		    "below 1, the rest was still cached." },
+	{ CAUSE("loads_per_s", CAUSE_LOAD_RATE), EXPLAINS(PART_FAIRNESS, "With the job"),
+	  DIGITS(3, 0) },
+	{ CAUSE("alone_loads_per_s", CAUSE_ALONE_RATE), EXPLAINS(PART_FAIRNESS, "Alone"),
+	  DIGITS(3, 0) },
+	{ CAUSE("kept_pct", CAUSE_KEPT_PCT), EXPLAINS(PART_FAIRNESS, "Kept%"), DIGITS(0, 1),
+	  .legend = "Kept%: the load's rate against its rate alone (--fairness)." },
+	{ TEXT("top_threads", top_threads), EXPLAINS("Threads' CPU%", "Busiest"),
+	  .shown = threads_if_none },
+	PROBE("wakeup", PROBE_WAKEUP, "Wake-up/ms"),
+	PROBE("probe_read", PROBE_READ, "4K read/ms"),
+	PROBE("probe_fsync", PROBE_FSYNC, "4K fsync/ms"),
+	{ DERIVED(time_sd_pct), NAMED("sd", "SD%"), DIGITS(0, 1), .posted = POSTED_SPREAD,
+	  .legend = "SD%: the standard deviation of Time between runs." },
+	{ TEXT("reference", reference) },
+	{ DERIVED(relative), NAMED("rel", "Rel"), DIGITS(0, 2),
+	  .legend = "Rel: how many times as long the job takes as on the reference row, under that "
+		    "load." },
+	{ DERIVED(relative_lo), NAMED("rel_ci", "RelCI"), DIGITS(0, 2), .interval = true,
+	  .legend = CI_LEGEND, .shown = dash_for_reference },
+	{ DERIVED(relative_hi) },
+	{ TEXT("tag", tag) },
+	{ TEXT("disk", disk) },
+	{ FIGURE(lcpu_pct_lo) },
+	{ FIGURE(lcpu_pct_hi) },
+	{ FIGURE(loads_per_s_lo) },
+	{ FIGURE(loads_per_s_hi) },
+	{ TEXT("load_rate_differs_from", rate_differs_from) },
+	{ TEXT("top_wait", top_wait) },
+	{ DERIVED(load_rate), NAMED("rate", NULL), DIGITS(3, 0),
+	  .legend = "MB/s, Loads/s: the load's rate; higher is better." },
+	{ DERIVED(load_rate_lo), NAMED("rate_ci", "RateCI"), DIGITS(2, 0), .interval = true,
+	  .legend = CI_LEGEND },
+	{ DERIVED(load_rate_hi) },
+	{ TEXT("load_rate_unit", rate_unit) },
 };
 const size_t columns_count = COUNT_OF(columns);
 
@@ -325,47 +389,130 @@ const struct column *column_find(const char *key)
 
 double column_number(const struct column *column, const struct line *line)
 {
+	if (column->type == COLUMN_TEXT)
+		return NAN;
 	if (column->number)
 		return column->number(line);
 	return *(const double *)((const char *)line->cell + column->offset);
 }
 
-char *figure_text(double value, int digits, int decimals)
+char *column_shown(const struct column *column, const struct line *line)
 {
-	const int needed = value == 0 ? 0 : digits - 1 - (int)floor(log10(fabs(value)));
+	const struct posted_row *posted = column->posted ? line->cell->posted : NULL;
+	const double number = column_number(column, line);
+	char *instead = column->shown && !posted ? column->shown(line) : NULL;
 
-	return xprintf("%.*f", needed > decimals ? needed : decimals, value);
+	if (instead)
+		return instead;
+	if (posted)
+		return xstrdup(posted->cells[column->posted] ? posted->cells[column->posted] :
+							       UNKNOWN_SHOWN);
+	if (column->type == COLUMN_TEXT)
+		return column->text(line);
+	if (column->interval)
+		return interval_shown(number, column_number(column + 1, line), column->digits,
+				      column->decimals);
+	return figure_shown(number, column->digits, column->decimals);
 }
 
-char *figure_shown(double value, int digits, int decimals)
+char *line_shown(const struct line *line, const char *key)
 {
-	if (!isfinite(value))
-		return xstrdup(UNKNOWN_SHOWN);
-	return digits ? figure_text(value, digits, decimals) : xprintf("%.*f", decimals, value);
+	return column_shown(column_find(key), line);
 }
 
-/* Rounded outwards, so that it never looks surer than it is. */
-static char *interval_with(double low, double high, int decimals)
+void values_add_text(struct values *values, const char *key, char *text)
 {
-	const double scale = pow(10, decimals);
+	struct value *value = ARRAY_PUSH(values->items, values->count);
 
-	if (!isfinite(low) || !isfinite(high))
-		return xstrdup(UNKNOWN_SHOWN);
-	return xprintf("%.*f-%.*f", decimals, floor(low * scale) / scale, high < 100 ? decimals : 0,
-		       high < 100 ? ceil(high * scale) / scale : ceil(high));
+	value->key = text_intern(key);
+	value->text = text;
+	value->number = NAN;
 }
 
-char *interval_shown(double low, double high)
+void values_add_number(struct values *values, const char *key, enum column_type type, double number)
 {
-	return interval_with(low, high, 2);
+	*ARRAY_PUSH(values->items, values->count) =
+		(struct value){ .key = text_intern(key), .type = type, .number = number };
 }
 
-char *time_interval_shown(const struct figures *figures)
+void values_add_column(struct values *values, const struct column *column, const struct line *line)
 {
-	const double time_s = figures->time_s;
-	const int decimals = time_s > 0 && time_s < 1 ? 2 - (int)floor(log10(time_s)) :
-			     time_s >= 100	      ? 0 :
-							2;
+	struct value value = { column->key, column->type, NULL, column_number(column, line),
+			       false };
 
-	return interval_with(figures->time_lo_s, figures->time_hi_s, decimals);
+	if (column->type == COLUMN_TEXT)
+		value.text = column->text(line);
+	else if (column->posted && !column->interval && line->cell->posted &&
+		 isfinite(value.number))
+		value.text = column_shown(column, line);
+	*ARRAY_PUSH(values->items, values->count) = value;
+}
+
+const struct value *values_find(const struct values *values, const char *key)
+{
+	for (size_t i = 0; i < values->count; i++)
+		if (text_is(values->items[i].key, key))
+			return &values->items[i];
+	return NULL;
+}
+
+void values_free(struct values *values)
+{
+	for (size_t i = 0; i < values->count; i++)
+		free(values->items[i].text);
+	free(values->items);
+}
+
+double line_relative_metric(const struct line *line, const struct metric *metric)
+{
+	const struct cell *other = line->cell->reference;
+
+	return other ? cell_metric(line->cell, metric).value / cell_metric(other, metric).value :
+		       NAN;
+}
+
+/* A job may give its figures any name, but cannot take that of a column. */
+static void add_own(struct values *values, const char *name, const char *suffix,
+		    enum column_type type, double number)
+{
+	AUTO_FREE char *key = xprintf("%s%s", name, suffix);
+
+	if (!column_find(key) && !values_find(values, key))
+		values_add_number(values, key, type, number);
+}
+
+struct values line_own_values(const struct line *line)
+{
+	const struct sample *sample = cell_first_valid(line->cell);
+	struct values values = { 0 };
+
+	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++) {
+		const struct metric *metric = table_metric(line->table, i);
+
+		add_own(&values, metric->key, "", COLUMN_FIGURE,
+			cell_metric(line->cell, metric).value);
+		if (table_view_of(line->table, i)->shape == VIEW_AGAINST_REFERENCE)
+			add_own(&values, metric->key, RELATIVE_SUFFIX, COLUMN_FIGURE,
+				line_relative_metric(line, metric));
+	}
+	for (size_t i = 0; sample && i < sample->job_figures.phase_count; i++) {
+		const char *phase = sample->job_figures.phases[i].name;
+
+		add_own(&values, phase, "_s", COLUMN_FIGURE, line_phase_s(line, phase));
+	}
+	for (size_t i = 0; sample && i < sample->job_figures.counter_count; i++) {
+		const char *name = sample->job_figures.counters[i].name;
+		const double mean = metric_mean_of(name, line->cell);
+
+		add_own(&values, name, "", mean == floor(mean) ? COLUMN_COUNT : COLUMN_FIGURE,
+			mean);
+	}
+	return values;
+}
+
+double line_phase_s(const struct line *line, const char *phase)
+{
+	AUTO_FREE char *measure = xprintf("%s.wall_ns", phase);
+
+	return metric_mean_of(measure, line->cell) / 1e9;
 }

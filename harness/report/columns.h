@@ -1,17 +1,7 @@
-/* Every column of every format, in one table. Scripts rely on the keys and their order. */
+/* Every column of every format, one row for each. Scripts rely on the keys and their order. */
 #pragma once
 
-#include "harness/stats/names.h"
-
-/* One cell, with what is needed to say anything about it. */
-struct line {
-	const struct table *table;
-	const struct row_names *names;
-	const struct cell *cell;
-};
-
-/* The name of its row. */
-const char *line_name(const struct line *line);
+#include "harness/report/report.h"
 
 enum column_type {
 	COLUMN_TEXT,
@@ -22,25 +12,67 @@ enum column_type {
 struct column {
 	const char *key; /* in CSV and JSON */
 	enum column_type type;
-	enum posted_field posted; /* where a posted row has it */
 	char *(*text)(const struct line *line);
 	double (*number)(const struct line *line); /* NULL: the member of struct cell below */
 	size_t offset;
+	enum posted_field posted; /* where a posted row has it */
+
+	/* For people. */
+	const char *name; /* a short one, for --columns */
+	const char *title; /* with a name; NULL: the unit of the load's rate */
+	const char *legend;
+	const char *part; /* the table of --explain that has it */
+	const char *label; /* its title there */
+	int digits; /* see figure_shown() */
+	int decimals;
+	bool interval; /* by its name or label, it stands for itself and the next column */
+	char *(*shown)(const struct line *line); /* what is shown in place of it, or NULL */
 };
+
+/* The tables of --explain that only a loaded block has. */
+#define PART_SECONDS "Seconds"
+#define PART_FAIRNESS "Passes/s"
 
 extern const struct column columns[];
 extern const size_t columns_count;
 
 /* NULL if there is none. */
 const struct column *column_find(const char *key);
-/* NaN if unknown. */
+/* NaN if it is unknown, or text. */
 double column_number(const struct column *column, const struct line *line);
-/* In plain decimals, with at least `digits` significant ones and at least `decimals`. */
-char *figure_text(double value, int digits, int decimals);
-#define UNKNOWN_SHOWN "n/a"
-/* The same for people: UNKNOWN_SHOWN for NaN, and with `digits` 0 just that many decimals. */
-char *figure_shown(double value, int digits, int decimals);
-/* "1.20-1.31", or UNKNOWN_SHOWN. */
-char *interval_shown(double low, double high);
-/* The same for Time, with as many decimals as that needs. */
-char *time_interval_shown(const struct figures *figures);
+/* As a table for people has it. */
+char *column_shown(const struct column *column, const struct line *line);
+/* The same for the column of that key. */
+char *line_shown(const struct line *line, const char *key);
+
+/* What CSV and JSON print. */
+struct value {
+	const char *key;
+	enum column_type type;
+	char *text; /* also of a figure, as it was posted; or NULL */
+	double number;
+	bool absent; /* it is a column of another job */
+};
+
+struct values {
+	struct value *items;
+	size_t count;
+};
+
+#define AUTO_VALUES __attribute__((cleanup(values_free)))
+
+/* Takes `text`. The key is interned. */
+void values_add_text(struct values *values, const char *key, char *text);
+void values_add_number(struct values *values, const char *key, enum column_type type,
+		       double number);
+void values_add_column(struct values *values, const struct column *column, const struct line *line);
+/* NULL if there is none. */
+const struct value *values_find(const struct values *values, const char *key);
+void values_free(struct values *values);
+
+/* The job's own columns: its metrics, each phase's seconds, and its counters. */
+struct values line_own_values(const struct line *line);
+#define RELATIVE_SUFFIX "_ratio"
+/* A metric as a multiple of the reference row's. */
+double line_relative_metric(const struct line *line, const struct metric *metric);
+double line_phase_s(const struct line *line, const char *phase);

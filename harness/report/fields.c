@@ -1,83 +1,68 @@
 #include "harness/report/fields.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/report/views.h"
+#include "harness/report/document.h"
+#include "harness/stats/arrange.h"
 #include "lib/util/text.h"
 
-#define CPU_LEGEND "CPU%, LCPU%: CPU time of the job and of the load during it (100 is one CPU)."
+#define OTHER_DIGITS 3
 
-static const struct usual {
-	const char *name;
-	const char *title;
-	const char *key;
-	const char *high_key; /* of an interval */
-	enum posted_field figure; /* POSTED_OTHER unless page_figure() has it */
-	const char *legend;
-} usuals[] = {
-	{ "runs", "[runs]", "runs", NULL, POSTED_OTHER, NULL },
-	{ "time", "Time", "time_s", NULL, POSTED_TIME, "Time: the job's mean wall seconds." },
-	{ "time_ci", "TimeCI", "time_lo_s", "time_hi_s", POSTED_OTHER,
-	  "TimeCI: where the true Time lies, with 95% confidence." },
-	{ "cpu", "CPU%", "cpu_pct", NULL, POSTED_CPU, CPU_LEGEND },
-	{ "loads", "Loads", "loads", NULL, POSTED_LOADS,
-	  "Loads: passes of the load during the job." },
-	{ "lcpu", "LCPU%", "lcpu_pct", NULL, POSTED_LCPU, CPU_LEGEND },
-	{ "ratio", "Ratio", "ratio", NULL, POSTED_RATIO,
-	  "Ratio: Time over the job's no_load Time; lower is better." },
-	{ "ci", "95%CI", "ratio_lo", "ratio_hi", POSTED_INTERVAL,
-	  "95%CI: where the true Ratio lies, with 95% confidence." },
-	{ "sd", "SD%", "time_sd_pct", NULL, POSTED_SPREAD,
-	  "SD%: the standard deviation of Time between runs." },
-	{ "stretch", "Stretch", "stretch", NULL, POSTED_OTHER,
-	  "Stretch: the factor of Ratio that is waiting." },
-	{ "stretch_ci", "StretchCI", "stretch_lo", "stretch_hi", POSTED_OTHER,
-	  "StretchCI: where the true Stretch lies, with 95% confidence." },
-	{ "rel", "Rel", "relative", NULL, POSTED_OTHER,
-	  "Rel: how many times as long the job takes as on the reference row, under that load." },
-	{ "rel_ci", "RelCI", "relative_lo", "relative_hi", POSTED_OTHER,
-	  "RelCI: where the true Rel lies, with 95% confidence, for that one comparison." },
-};
-
-static const struct usual *usual_find(const char *name)
+static const struct column *find_named(const char *name)
 {
-	for (const struct usual *usual = usuals; usual < usuals + COUNT_OF(usuals); usual++)
-		if (text_names(name, usual->name) || text_names(name, usual->title) ||
-		    (!usual->high_key && text_names(name, usual->key)))
-			return usual;
+	for (size_t i = 0; i < columns_count; i++) {
+		const struct column *column = &columns[i];
+
+		if (column->name && (text_names(name, column->name) ||
+				     (column->title && text_names(name, column->title)) ||
+				     (!column->interval && text_names(name, column->key))))
+			return column;
+	}
 	return NULL;
 }
 
-static void add_field(struct fields *fields, const char *name, const struct usual *usual)
+static void add_field(struct fields *fields, const char *name, const struct column *named)
 {
 	*ARRAY_PUSH(fields->items, fields->count) =
-		(struct field){ xstrdup(name), usual, column_find(usual ? usual->key : name) };
+		(struct field){ text_intern(name), named ? named : column_find(name), named };
 }
 
 void fields_free(struct fields *fields)
 {
-	for (size_t i = 0; i < fields->count; i++)
-		free(fields->items[i].name);
 	free(fields->items);
 }
 
-void fields_own_keys(const struct report *report, struct strv *keys)
+static void add_new(struct map *seen, struct strv *keys, const char *key)
 {
-	json_auto_t *all = must(json_object());
-	const char *key;
-	json_t *unused;
-
-	for (size_t i = 0; i < report->summary->table_count; i++) {
-		const struct table *table = &report->summary->tables[i];
-
-		for (size_t k = 0; k < table->cell_count; k++)
-			json_object_update_new(all, views_columns(&(struct line){
-							    table, NULL, &table->cells[k] }));
-	}
-	json_object_foreach(all, key, unused)
+	if (map_add(seen, key) && !column_find(key))
 		strv_add(keys, key);
+}
+
+/* The metrics are known before there is any cell. */
+void fields_own_keys(const struct summary *summary, struct strv *keys)
+{
+	AUTO_MAP struct map seen = { 0 };
+
+	for (size_t i = 0; i < summary->table_count; i++) {
+		const struct table *table = &summary->tables[i];
+
+		for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
+			const char *key = table_metric(table, k)->key;
+			AUTO_FREE char *relative = xprintf("%s" RELATIVE_SUFFIX, key);
+
+			add_new(&seen, keys, key);
+			if (table_view_of(table, k)->shape == VIEW_AGAINST_REFERENCE)
+				add_new(&seen, keys, relative);
+		}
+		for (size_t k = 0; k < table->cell_count; k++) {
+			AUTO_VALUES struct values own = line_own_values(
+				&(struct line){ .table = table, .cell = &table->cells[k] });
+
+			for (size_t n = 0; n < own.count; n++)
+				add_new(&seen, keys, own.items[n].key);
+		}
+	}
 }
 
 static void add_all_keys(const struct strv *own_keys, struct strv *keys)
@@ -87,55 +72,53 @@ static void add_all_keys(const struct strv *own_keys, struct strv *keys)
 	strv_extend(keys, own_keys);
 }
 
-static void name_columns(const char *option, const char *typed, const struct strv *keys,
+static int refuse_column(const char *option, const char *typed, const struct strv *keys,
 			 struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_FREE char *text = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(usuals); i++)
-		strv_add(&names, usuals[i].name);
+	for (size_t i = 0; i < columns_count; i++)
+		if (columns[i].name)
+			strv_add(&names, columns[i].name);
 	for (size_t i = 0; i < keys->count; i++)
 		strv_add_once(&names, keys->items[i]);
 	text = strv_join(&names, ", ");
 	text_replace(&text, xprintf("there is no column \"%s\"; there are %s", typed, text));
 	text_replace(&text, text_printable(text));
-	error_set(err, "%s: %s", option, text);
+	return fail(err, "%s: %s", option, text);
 }
 
-int fields_add_typed(struct fields *fields, const char *option, const char *typed,
-		     const struct report_request *request, const struct strv *own_keys,
-		     struct error *err)
+static int add_typed(struct fields *fields, const char *option, const char *typed,
+		     const struct report *report, const struct strv *own_keys, struct error *err)
 {
-	const struct usual *usual = usual_find(typed);
-	const char *key = usual ? usual->key : NULL;
+	const struct column *named = find_named(text_names(typed, "[runs]") ? "runs" : typed);
+	const char *key = named ? named->key : NULL;
 	AUTO_STRV struct strv keys = { 0 };
 
 	add_all_keys(own_keys, &keys);
 	for (size_t i = 0; i < keys.count && !key; i++)
 		if (text_names(typed, keys.items[i]))
 			key = keys.items[i];
-	if (!key) {
-		name_columns(option, typed, &keys, err);
-		return -1;
-	}
-	if (text_starts(key, "relative") && !request->reference)
+	if (!key)
+		return refuse_column(option, typed, &keys, err);
+	if (text_starts(key, "relative") && !report->request->reference)
 		return fail(err, "%s: the column %s needs --reference", option, typed);
-	add_field(fields, usual ? usual->name : key, usual);
+	add_field(fields, named ? named->name : key, named);
 	return 0;
 }
 
-int column_choice_parse(const struct report_request *request, const struct strv *own_keys,
-			struct column_choice *choice, struct error *err)
+int fields_choose(struct report *report, const struct strv *own_keys, struct error *err)
 {
+	struct column_choice *choice = &report->columns;
 	AUTO_STRV struct strv words = { 0 };
 	AUTO_FIELDS struct fields fields = { 0 };
 	/* As in "+a,b", which adds both. */
 	struct strv *list = &choice->listed;
 
-	if (!request->columns)
+	if (!report->request->columns)
 		return 0;
-	strv_split(&words, request->columns, ", ");
+	strv_split(&words, report->request->columns, ", ");
 	if (!words.count)
 		return fail(err, "--columns: the list is empty");
 	for (size_t i = 0; i < words.count; i++) {
@@ -143,29 +126,11 @@ int column_choice_parse(const struct report_request *request, const struct strv 
 
 		if (*word == '+' || *word == '-')
 			list = *word++ == '+' ? &choice->added : &choice->removed;
-		if (fields_add_typed(&fields, "--columns", word, request, own_keys, err))
+		if (add_typed(&fields, "--columns", word, report, own_keys, err))
 			return -1;
 		strv_add_once(list, fields.items[fields.count - 1].name);
 	}
 	return 0;
-}
-
-void column_choice_free(struct column_choice *choice)
-{
-	strv_free(&choice->listed);
-	strv_free(&choice->added);
-	strv_free(&choice->removed);
-}
-
-static void add_as_keys(const struct strv *names, struct strv *keys)
-{
-	for (size_t i = 0; i < names->count; i++) {
-		const struct usual *usual = usual_find(names->items[i]);
-
-		strv_add(keys, usual ? usual->key : names->items[i]);
-		if (usual && usual->high_key)
-			strv_add(keys, usual->high_key);
-	}
 }
 
 static struct fields fields_chosen(const struct column_choice *choice, const struct strv *otherwise,
@@ -181,7 +146,7 @@ static struct fields fields_chosen(const struct column_choice *choice, const str
 
 		if (!strv_has(&choice->removed, name) && !fields_have(&fields, name) &&
 		    !(for_people && text_is(name, "row")))
-			add_field(&fields, name, for_people ? usual_find(name) : NULL);
+			add_field(&fields, name, for_people ? find_named(name) : NULL);
 	}
 	return fields;
 }
@@ -191,9 +156,20 @@ struct fields fields_for_people(const struct report *report, const char *usual)
 	AUTO_STRV struct strv names = { 0 };
 
 	strv_split(&names, usual, " ");
-	if (report->reference)
+	if (report->request->reference)
 		strv_split(&names, "rel rel_ci", " ");
 	return fields_chosen(&report->columns, &names, true);
+}
+
+static void add_as_keys(const struct strv *names, struct strv *keys)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const struct column *named = find_named(names->items[i]);
+
+		strv_add(keys, named ? named->key : names->items[i]);
+		if (named && named->interval)
+			strv_add(keys, named[1].key);
+	}
 }
 
 /* The jobs' own columns follow the fixed ones. */
@@ -206,7 +182,7 @@ struct fields fields_for_scripts(const struct report *report)
 	add_as_keys(&report->columns.listed, &choice.listed);
 	add_as_keys(&report->columns.added, &choice.added);
 	add_as_keys(&report->columns.removed, &choice.removed);
-	fields_own_keys(report, &own_keys);
+	fields_own_keys(&report->summary, &own_keys);
 	add_all_keys(&own_keys, &keys);
 	return fields_chosen(&choice, &keys, false);
 }
@@ -219,67 +195,135 @@ bool fields_have(const struct fields *fields, const char *name)
 	return false;
 }
 
-char *fields_legend(const struct fields *fields)
+struct values fields_values(const struct fields *fields, const struct line *line)
 {
-	AUTO_STRV struct strv sentences = { 0 };
+	AUTO_VALUES struct values own = line_own_values(line);
+	struct values values = { 0 };
 
-	for (size_t i = 0; i < fields->count; i++)
-		if (fields->items[i].usual && fields->items[i].usual->legend)
-			strv_add_once(&sentences, fields->items[i].usual->legend);
-	strv_add(&sentences,
-		 "Differences are corrected for the number of comparisons in this report.");
-	return strv_join(&sentences, " ");
+	for (size_t i = 0; i < fields->count; i++) {
+		const struct field *field = &fields->items[i];
+		const struct value *value = field->column ? NULL : values_find(&own, field->name);
+
+		if (field->column)
+			values_add_column(&values, field->column, line);
+		else
+			*ARRAY_PUSH(values.items, values.count) =
+				value ? *value :
+					(struct value){ field->name, COLUMN_FIGURE, NULL, NAN,
+							true };
+	}
+	return values;
 }
 
-const char *field_title(const struct field *field)
+static double field_number(const struct field *field, const struct line *line)
 {
-	return field->usual ? field->usual->title : field->name;
-}
-
-char field_alignment(const struct field *field)
-{
-	return field->column && field->column->type == COLUMN_TEXT ? 'l' : 'r';
-}
-
-bool field_is_interval(const struct field *field)
-{
-	return field->usual && field->usual->high_key;
-}
-
-double field_number(const struct field *field, const struct line *line)
-{
-	json_auto_t *own = NULL;
+	AUTO_VALUES struct values own = { 0 };
+	const struct value *value;
 
 	if (field->column)
-		return field->column->type == COLUMN_TEXT ? (double)NAN :
-							    column_number(field->column, line);
-	own = views_columns(line);
-	return get_figure(own, field->name);
-}
-
-static char *interval_of(const struct field *field, const struct line *line)
-{
-	const struct cell *cell = line->cell;
-
-	if (text_is(field->name, "time_ci"))
-		return time_interval_shown(&cell->figures);
-	if (cell == (text_is(field->name, "rel_ci") ? cell->reference : cell->baseline))
-		return xstrdup("-");
-	return interval_shown(field_number(field, line),
-			      column_number(column_find(field->usual->high_key), line));
+		return column_number(field->column, line);
+	own = line_own_values(line);
+	value = values_find(&own, field->name);
+	return value ? value->number : NAN;
 }
 
 char *field_shown(const struct field *field, const struct line *line)
 {
-	const struct column *column = field->column;
+	if (field->named || (field->column && field->column->type != COLUMN_FIGURE))
+		return column_shown(field->column, line);
+	return figure_shown(field_number(field, line), OTHER_DIGITS, 0);
+}
 
-	if (field->usual && field->usual->figure != POSTED_OTHER)
-		return page_figure(line->cell, field->usual->figure);
-	if (field_is_interval(field))
-		return interval_of(field, line);
-	if (column && column->type == COLUMN_TEXT)
-		return column->text(line);
-	if (column && column->type == COLUMN_COUNT)
-		return figure_shown(field_number(field, line), 0, 0);
-	return figure_shown(field_number(field, line), field->usual ? 0 : 3, field->usual ? 2 : 0);
+struct sort_key {
+	size_t index; /* of the cell */
+	size_t block_start; /* the index of its block's first cell */
+	int direction;
+	double number;
+	char *text; /* NULL for a number */
+};
+
+static int by_value(const struct sort_key *a, const struct sort_key *b)
+{
+	const bool a_unknown = a->text ? !*a->text : isnan(a->number);
+	const bool b_unknown = b->text ? !*b->text : isnan(b->number);
+
+	if (a_unknown || b_unknown)
+		return a_unknown - b_unknown;
+	/* 6.9 comes before 6.10. */
+	if (a->text && b->text)
+		return a->direction * strverscmp(a->text, b->text);
+	return a->direction * ((a->number > b->number) - (a->number < b->number));
+}
+
+static int by_key(const void *first, const void *second)
+{
+	const struct sort_key *a = first;
+	const struct sort_key *b = second;
+	const int order = by_value(a, b);
+
+	if (a->block_start != b->block_start)
+		return a->block_start < b->block_start ? -1 : 1;
+	return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+/* With no load every Ratio is 1, and Time is what the rows are judged by. */
+static double sorting_number(const struct field *field, const struct line *line)
+{
+	if (text_is(field->name, "ratio") && block_is_baseline(line->block))
+		return line->cell->figures.time_s;
+	return field_number(field, line);
+}
+
+static void sort_table(struct table *table, const struct field *field, int direction)
+{
+	AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+	AUTO_FREE struct sort_key *keys = xcalloc(table->cell_count, sizeof(*keys));
+	AUTO_FREE size_t *order = xcalloc(table->cell_count, sizeof(*order));
+	const bool is_text = field->column && field->column->type == COLUMN_TEXT;
+
+	for (size_t i = 0; i < table->cell_count; i++) {
+		const struct line line = line_of(table, &names, &table->cells[i]);
+		size_t start = 0;
+
+		while (table->cells[start].block != line.cell->block)
+			start++;
+		keys[i] = (struct sort_key){ .index = i,
+					     .block_start = start,
+					     .direction = direction,
+					     .number = sorting_number(field, &line),
+					     .text = is_text ? field->column->text(&line) : NULL };
+	}
+	qsort(keys, table->cell_count, sizeof(*keys), by_key);
+	for (size_t i = 0; i < table->cell_count; i++) {
+		order[i] = keys[i].index;
+		free(keys[i].text);
+	}
+	arrange_cells(table, order);
+	table->ordered = true;
+}
+
+int fields_sort(struct report *report, const struct strv *own_keys, struct error *err)
+{
+	AUTO_STRV struct strv words = { 0 };
+	AUTO_FIELDS struct fields fields = { 0 };
+
+	if (!report->request->sort)
+		return 0;
+	strv_split(&words, report->request->sort, ", ");
+	if (!words.count)
+		return fail(err, "--sort: give a column, such as ratio");
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+
+		if (add_typed(&fields, "--sort", word + (*word == '-' || *word == '+'), report,
+			      own_keys, err))
+			return -1;
+	}
+	/* Each pass keeps the order of equal rows, so the first column decides by going last. */
+	for (size_t i = fields.count; i-- > 0;)
+		for (size_t k = 0; k < report->summary.table_count; k++)
+			if (report->summary.tables[k].cell_count)
+				sort_table(&report->summary.tables[k], &fields.items[i],
+					   *words.items[i] == '-' ? -1 : 1);
+	return 0;
 }

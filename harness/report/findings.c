@@ -1,121 +1,464 @@
-#include "harness/report/findings.h"
+/* What the statistics uphold, in sentences. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "harness/report/columns.h"
+#include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "lib/util/text.h"
 
-#define OUTLIERS_NAMED 5
+/* The job's own figures are many, and must not crowd out Time, Ratio and the load's rate. */
+#define KEPT_FOR_METRICS 2
+/* While other loads have something to tell. */
+#define MOST_OF_ONE_LOAD 2
+#define TRIFLING_SHARE 0.01
+#define MOST_DOUBTS 2
 
-char *findings_differs_from(const struct line *line)
+char *factor_shown(double factor)
 {
-	const struct cell *cell = line->cell;
-	AUTO_STRV struct strv names = { 0 };
-
-	for (size_t i = 0; i < line->table->cell_count; i++) {
-		const struct cell *other = &line->table->cells[i];
-
-		if (other->block == cell->block &&
-		    (cell_is_above(cell, other->row) || cell_is_above(other, cell->row)))
-			strv_add(&names, row_names_at(line->names, other->row));
-	}
-	return strv_join(&names, "; ");
+	return figure_shown(factor, 0, factor < 1.195 ? 2 : factor < 9.95 ? 1 : 0);
 }
 
-char *findings_disturbances(const struct cell *cell, const char *separator)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	disturbances_named(cell->disturbances, &names);
-	return strv_join(&names, separator);
-}
-
-struct pair_counts {
-	size_t tested;
-	size_t apart; /* on different machines, and so not compared */
+/* Two cells of one block. */
+struct pair {
+	struct line a;
+	struct line b;
 };
 
-static struct pair_counts count_pairs(const struct section *section, const struct table *table)
+static struct line line_in(const struct report *report, const struct table *table,
+			   const struct cell *cell)
 {
-	const struct line *end = section->lines + section->line_count;
-	struct pair_counts counts = { 0 };
+	return line_of(table, &report->names[table - report->summary.tables], cell);
+}
 
-	for (const struct line *a = section->lines; a < end; a++) {
-		for (const struct line *b = a + 1;
-		     a->table == table && b < end && b->table == table; b++) {
-			if (!differences_can_compare(table, a->cell, b->cell))
-				counts.apart++;
-			else
-				counts.tested += a->cell->tested && b->cell->tested;
+static struct difference pair_difference(const struct pair *pair, size_t measure)
+{
+	return difference_of(pair->a.table, pair->a.cell, pair->b.cell, measure);
+}
+
+static struct pair swapped(const struct pair *pair)
+{
+	return (struct pair){ pair->b, pair->a };
+}
+
+/* "Ratio 1.85 against 1.32". */
+static char *both_figures(const struct pair *pair, size_t measure)
+{
+	const struct metric *metric = table_metric(pair->a.table, measure);
+	const char *key = measure == MEASURE_RATIO ? "ratio" :
+			  measure == MEASURE_TIME  ? "time_s" :
+						     "load_rate";
+	AUTO_FREE char *a = metric ? metric_shown(pair->a.cell, metric) : line_shown(&pair->a, key);
+	AUTO_FREE char *b = metric ? metric_shown(pair->b.cell, metric) : line_shown(&pair->b, key);
+
+	if (measure == MEASURE_RATIO)
+		return xprintf("Ratio %s against %s", a, b);
+	if (metric)
+		return xprintf("%s against %s", a, b);
+	return xprintf("%s against %s %s", a, b,
+		       measure == MEASURE_TIME ? "s" : line_rate_unit(&pair->a));
+}
+
+/* The first of the pair has the higher figure. */
+static char *clause_of(const struct pair *pair, size_t measure, bool name_both)
+{
+	const double factor = pair_difference(pair, measure).factor;
+	const char *other = pair->b.name;
+	AUTO_FREE char *times = factor_shown(factor);
+	AUTO_FREE char *figures = both_figures(pair, measure);
+
+	if (measure == MEASURE_TIME)
+		return xprintf("the job takes %s times as long on %s as on %s (%s)", times,
+			       pair->a.name, other, figures);
+	if (measure == MEASURE_RATIO)
+		return xprintf("slows the job %s times as much%s%s (%s)", times,
+			       name_both ? " as " : "", name_both ? other : "", figures);
+	if (!isfinite(factor))
+		return xprintf("lets the load work, which on %s stands still (%s)", other, figures);
+	return xprintf("gives the load %s times the rate%s%s (%s)", times, name_both ? " of " : "",
+		       name_both ? other : "", figures);
+}
+
+double percent_within(double share)
+{
+	return fmax(ceil(100 * share), 1);
+}
+
+/* Of the figure that was not found to differ, which must not be taken for equal. */
+static char *other_side(const struct pair *pair, size_t measure)
+{
+	const struct difference difference = pair_difference(pair, measure);
+	const char *what = measure == MEASURE_RATIO ? "the job's slowdown" : "the load's rate";
+	AUTO_FREE char *figures = both_figures(pair, measure);
+
+	if (difference.outcome == OUTCOME_NONE)
+		return xstrdup("");
+	if (difference.outcome == OUTCOME_SAME)
+		return xprintf("; %s is the same within %.0f%%", what,
+			       percent_within(difference.within));
+	return xprintf("; a difference in %s is not established (%s)", what, figures);
+}
+
+/* The second of the pair has the lower Ratio, perhaps only because it is slower without a load. */
+static char *flattery(const struct pair *pair)
+{
+	struct pair alone = swapped(pair);
+	AUTO_FREE char *figures = NULL;
+
+	alone.a.cell = alone.a.cell->baseline;
+	alone.b.cell = alone.b.cell->baseline;
+	if (!alone.a.cell || !alone.b.cell || alone.a.cell == alone.b.cell ||
+	    alone.a.cell->block != alone.b.cell->block ||
+	    pair_difference(&alone, MEASURE_TIME).outcome != OUTCOME_DIFFERS ||
+	    pair_difference(&alone, MEASURE_TIME).factor < 1)
+		return xstrdup("");
+	figures = both_figures(&alone, MEASURE_TIME);
+	return xprintf("; but %s is slower with no load (%s), which flatters its Ratio",
+		       alone.a.name, figures);
+}
+
+/* The first of the pair has the higher Ratio. */
+static char *ratio_trade(const struct pair *pair)
+{
+	const struct difference rate = pair_difference(pair, MEASURE_LOAD_RATE);
+	const struct pair reverse = swapped(pair);
+	AUTO_FREE char *job = clause_of(pair, MEASURE_RATIO, true);
+	AUTO_FREE char *flattered = flattery(pair);
+	AUTO_FREE char *load = NULL;
+
+	if (rate.outcome != OUTCOME_DIFFERS) {
+		load = other_side(pair, MEASURE_LOAD_RATE);
+		return xprintf("%s %s%s%s", pair->a.name, job, load, flattered);
+	}
+	if (rate.factor > 1) {
+		load = clause_of(pair, MEASURE_LOAD_RATE, false);
+		return xprintf("%s %s, and %s%s", pair->a.name, job, load, flattered);
+	}
+	text_replace(&job, clause_of(pair, MEASURE_RATIO, false));
+	load = clause_of(&reverse, MEASURE_LOAD_RATE, false);
+	return xprintf("%s is better than %s on both counts: it %s, and %s %s%s", pair->b.name,
+		       pair->a.name, load, pair->a.name, job, flattered);
+}
+
+/* Whichever figure was found to differ, the sentence tells the job's side and the load's. */
+static char *trade(const struct pair *pair, size_t measure)
+{
+	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
+	const struct pair reverse = swapped(pair);
+	AUTO_FREE char *clause = NULL;
+	AUTO_FREE char *rest = NULL;
+
+	if (block_is_baseline(pair->a.block))
+		return clause_of(pair, MEASURE_TIME, true);
+	if (ratio.outcome == OUTCOME_DIFFERS)
+		return ratio_trade(ratio.factor > 1 ? pair : &reverse);
+	clause = clause_of(pair, measure, true);
+	if (measure == MEASURE_TIME) {
+		const struct difference rate = pair_difference(pair, MEASURE_LOAD_RATE);
+		const struct pair *ahead = rate.factor > 1 ? pair : &reverse;
+
+		if (rate.outcome != OUTCOME_DIFFERS)
+			return xstrdup(clause);
+		rest = clause_of(ahead, MEASURE_LOAD_RATE, false);
+		return xprintf("%s, and %s %s%s", clause, ahead->a.name,
+			       ahead == pair ? "" : "also ", rest);
+	}
+	rest = other_side(pair, MEASURE_RATIO);
+	return xprintf("%s %s%s", pair->a.name, clause, rest);
+}
+
+/* "delete 30000 files", without the number that it has in its table, and the two figures. */
+static char *metric_text(const struct pair *pair, size_t measure)
+{
+	const char *title = table_metric(pair->a.table, measure)->title;
+	const char *words = title + strspn(title, " 0123456789");
+	AUTO_FREE char *view = xstrdup(table_view_of(pair->a.table, measure)->title);
+	AUTO_FREE char *figures = both_figures(pair, measure);
+
+	if (*view && islower((unsigned char)view[1]))
+		*view = (char)tolower((unsigned char)*view);
+	return xprintf("\"%s\" (%s: %s)", words > title && words[-1] == ' ' ? words : title, view,
+		       figures);
+}
+
+static char *metric_difference(const struct pair *pair, const struct finding *finding)
+{
+	const int direction = measure_direction(finding->table, finding->measure);
+	const struct pair told = direction < 0 ? swapped(pair) : *pair;
+	const struct difference *difference = &finding->difference;
+	AUTO_FREE char *text = metric_text(&told, finding->measure);
+	AUTO_FREE char *factor = factor_shown(difference->factor);
+	AUTO_FREE char *interval =
+		interval_shown(difference->interval.low, difference->interval.high, 2, 0);
+
+	if (!isfinite(difference->factor))
+		return xprintf("%s and %s differ in %s", told.a.name, told.b.name, text);
+	return xprintf("%s %s %s by a factor of %s (95%%: %s) in %s", told.a.name,
+		       direction ? "beats" : "exceeds", told.b.name, factor, interval, text);
+}
+
+static const char *measure_name(size_t measure)
+{
+	return measure == MEASURE_RATIO ? "Ratio" :
+	       measure == MEASURE_TIME	? "Time" :
+					  "the load's rate";
+}
+
+static char *rounds_wanted(uint32_t rounds)
+{
+	return rounds ? xprintf("about %u more round%s would probably settle it", rounds,
+				rounds == 1 ? "" : "s") :
+			xstrdup("it takes at least three rounds");
+}
+
+static char *doubt(const struct pair *pair, const struct finding *finding)
+{
+	const char *what = measure_name(finding->measure);
+	AUTO_FREE char *figures = both_figures(pair, finding->measure);
+	AUTO_FREE char *rounds = rounds_wanted(finding->difference.more_rounds);
+	AUTO_FREE char *who = finding->rows > 2 ? xprintf("all %zu rows that compare with %s",
+							  finding->rows, pair->a.name) :
+						  xprintf("%s and %s", pair->a.name, pair->b.name);
+
+	switch (finding->difference.outcome) {
+	case OUTCOME_SAME:
+		return xprintf("%s is the same within %.0f%% on %s", what,
+			       percent_within(finding->difference.within), who);
+	case OUTCOME_DISTURBED:
+		return xprintf("disturbed samples could explain the gap between %s and %s (%s), so "
+			       "it is no finding",
+			       pair->a.name, pair->b.name, figures);
+	case OUTCOME_UNSETTLED:
+		return xprintf("there are not enough runs to tell %s from %s (%s); %s",
+			       pair->a.name, pair->b.name, figures, rounds);
+	case OUTCOME_SEPARATE_RUNS:
+		return xprintf("%s and %s come from separate runs, so drift could explain any gap "
+			       "(%s)",
+			       pair->a.name, pair->b.name, figures);
+	default:
+		return xstrdup("Times of different machines are not compared");
+	}
+}
+
+/* A sentence, with its place in the order. */
+struct told {
+	size_t rank;
+	const struct block *block;
+	char *text;
+};
+
+struct teller {
+	const struct report *report;
+	struct findings findings;
+	struct map subjects; /* of the sentences so far */
+	struct told told[MOST_FINDINGS];
+	size_t count;
+};
+
+/* Frees `key`. */
+static bool is_new(struct teller *teller, char *key)
+{
+	AUTO_FREE char *owned = key;
+
+	return map_add(&teller->subjects, owned);
+}
+
+/* Takes `clause`, and puts its job and load in front. */
+static void tell(struct teller *teller, size_t rank, const struct line *line, char *clause)
+{
+	const struct report *report = teller->report;
+	const char *job = "";
+	const char *load = line->block->load->name;
+	AUTO_FREE char *owned = clause;
+
+	for (size_t i = 0; i < report->page_count; i++) {
+		for (size_t k = 0; k < report->pages[i].group_count; k++) {
+			if (report->pages[i].groups[k].block != line->block)
+				continue;
+			job = report->page_count > 1 ? report->pages[i].name : "";
+			load = report->pages[i].groups[k].name;
 		}
 	}
-	return counts;
+	teller->told[teller->count++] = (struct told){
+		rank, line->block,
+		text_is(load, BASELINE_LOAD) ?
+			xprintf("%s%sith no load, %s.", job, *job ? ": w" : "W", owned) :
+			xprintf("%s%snder %s, %s.", job, *job ? ": u" : "U", load, owned)
+	};
 }
 
-static void add_differences(const struct section *section, const struct table *table,
-			    struct strv *sentences)
+static struct pair pair_of(const struct teller *teller, const struct finding *finding)
 {
-	const bool baseline = block_is_baseline(section->block);
-	AUTO_STRV struct strv clauses = { 0 };
-	AUTO_STRV struct strv untested = { 0 };
-	AUTO_FREE char *joined = NULL;
-	const struct pair_counts pairs = count_pairs(section, table);
-	size_t found = 0;
+	return (struct pair){ line_in(teller->report, finding->table, finding->higher),
+			      line_in(teller->report, finding->table, finding->lower) };
+}
 
-	for (size_t i = 0; i < section->line_count; i++) {
-		const struct line *line = &section->lines[i];
-		AUTO_STRV struct strv lower = { 0 };
+static size_t count_told(const struct teller *teller, const struct block *block)
+{
+	size_t count = 0;
 
-		if (line->table != table || row_is_other(&table->rows[line->cell->row]))
+	for (size_t i = 0; i < teller->count; i++)
+		count += teller->told[i].block == block;
+	return count;
+}
+
+/*
+ * That memory beats a disk in every step is no news, and any trifle is infinitely more than
+ * nothing.
+ */
+static bool is_worth_telling(const struct finding *finding, const struct pair *pair)
+{
+	const struct table *table = finding->table;
+	double largest = 0;
+
+	if (finding->measure < MEASURE_METRICS)
+		return true;
+	if (pair->a.row->facts->in_memory != pair->b.row->facts->in_memory && table->row_count > 2)
+		return false;
+	for (size_t i = 0; !isfinite(finding->difference.factor) && i < table->cell_count; i++)
+		largest = fmax(largest, table->cells[i].estimates[finding->measure].value);
+	return finding->higher->estimates[finding->measure].value >= TRIFLING_SHARE * largest;
+}
+
+/* A pair is told once for its trade, and once each way for the job's own figures. */
+static void tell_differences(struct teller *teller, bool of_metrics, size_t most,
+			     size_t most_of_load)
+{
+	for (size_t i = 0; i < teller->findings.count && teller->count < most; i++) {
+		const struct finding *finding = &teller->findings.items[i];
+		const struct pair pair = pair_of(teller, finding);
+		const bool in_order =
+			of_metrics ? measure_direction(finding->table, finding->measure) >= 0 :
+				     finding->higher < finding->lower;
+
+		if (finding->difference.outcome != OUTCOME_DIFFERS ||
+		    (finding->measure >= MEASURE_METRICS) != of_metrics ||
+		    count_told(teller, pair.a.block) >= most_of_load ||
+		    !is_worth_telling(finding, &pair) ||
+		    !is_new(teller, xprintf("%d %p %p", of_metrics,
+					    (const void *)(in_order ? pair.a.cell : pair.b.cell),
+					    (const void *)(in_order ? pair.b.cell : pair.a.cell))))
 			continue;
-		if (!line->cell->tested &&
-		    (!pairs.apart || line->cell->figures.runs < FEWEST_FOR_INTERVAL))
-			strv_add(&untested, line_name(line));
-		found += line->cell->above_count;
-		for (size_t k = 0; k < line->cell->above_count; k++)
-			strv_add(&lower, row_names_at(line->names, line->cell->above[k]));
-		text_replace(&joined, strv_join_prose(&lower));
-		if (lower.count)
-			strv_addf(&clauses, "%s is %s than %s", line_name(line),
-				  baseline ? "slower" : "slowed more", joined);
+		tell(teller, i, &pair.a,
+		     of_metrics ? metric_difference(&pair, finding) :
+				  trade(&pair, finding->measure));
+		is_new(teller, xprintf("table %p", (const void *)finding->table));
 	}
-	if (!pairs.tested && !pairs.apart)
+}
+
+/* A baseline ranks below every load. */
+static double level_of(const struct line *line)
+{
+	const struct figures *figures = &line->cell->figures;
+
+	return block_is_baseline(line->block) ? -1 / figures->time_s : figures->ratio;
+}
+
+static char *level(const struct line *line)
+{
+	const struct figures *figures = &line->cell->figures;
+	const bool loaded = !block_is_baseline(line->block);
+	AUTO_FREE char *figure = line_shown(line, loaded ? "ratio" : "time_s");
+	AUTO_FREE char *interval = line_shown(line, loaded ? "ratio_lo" : "time_lo_s");
+	AUTO_FREE char *rate = line_shown(line, "load_rate");
+	const bool sure = isfinite(loaded ? figures->ratio_lo : figures->time_lo_s);
+
+	text_replace(&interval, sure ? xprintf(" (95%%: %s)", interval) : xstrdup(""));
+	if (!loaded)
+		return xprintf("the job takes %s s%s on %s", figure, interval, line->name);
+	text_replace(&rate, figures->load_rate > 0 ? xprintf(", while the load gets %s %s", rate,
+							     line_rate_unit(line)) :
+						     xstrdup(""));
+	return xprintf("the job takes %s times as long%s on %s%s%s", figure, interval, line->name,
+		       rate, figures->ratio_lo > 1 ? "" : "; that may be noise");
+}
+
+/* Where no rows differ, the finding is the highest Ratio; for a lone row, each load's. */
+static void tell_levels(struct teller *teller, const struct page *page)
+{
+	const bool lone = !page->mixed && page->table->row_count == 1;
+	double below = INFINITY;
+
+	if (!is_new(teller, xprintf("table %p", (const void *)page->table)))
 		return;
-	if (found < pairs.tested)
-		strv_add(&clauses, found ? "the others cannot be told apart" :
-					   "none; these rows cannot be told apart");
-	text_replace(&joined, strv_join_prose(&untested));
-	if (untested.count)
-		strv_addf(&clauses, "there are too few runs to judge %s", joined);
-	if (pairs.apart)
-		strv_add(&clauses, "Times of different machines are not compared");
-	text_replace(&joined, strv_join(&clauses, "; "));
-	strv_addf(sentences, "Differences: %s.", joined);
+	while (teller->count < MOST_FINDINGS) {
+		const struct line *highest = NULL;
+
+		for (size_t i = 0; i < page->group_count; i++) {
+			for (size_t k = 0; k < page->groups[i].line_count; k++) {
+				const struct line *line = &page->groups[i].lines[k];
+
+				if (!line->cell->posted && level_of(line) < below &&
+				    (!highest || level_of(line) > level_of(highest)))
+					highest = line;
+			}
+		}
+		if (!highest)
+			return;
+		tell(teller, teller->findings.count + teller->count, highest, level(highest));
+		below = lone ? level_of(highest) : -INFINITY;
+	}
 }
 
-static void add_outliers(const struct line *line, struct strv *sentences)
+/* One for each block that has no sentence yet, and few of a kind. */
+static void tell_doubts(struct teller *teller)
 {
-	const struct cell *cell = line->cell;
-	AUTO_STRV struct strv times = { 0 };
-	AUTO_FREE char *median = figure_shown(cell->figures.time_median_s, 3, 0);
-	AUTO_FREE char *joined = NULL;
+	size_t told[OUTCOME_NONE + 1] = { 0 };
 
-	for (size_t i = 0; i < cell->sample_count && times.count < OUTLIERS_NAMED; i++)
-		if (figures_is_outlier(&cell->figures, cell->samples[i]))
-			strv_take(&times,
-				  figure_shown((double)cell->samples[i]->wall_ns / 1e9, 3, 0));
-	if (cell->figures.outliers > OUTLIERS_NAMED)
-		strv_add(&times, "other");
-	joined = strv_join_prose(&times);
-	if (times.count)
-		strv_addf(sentences,
-			  "Outliers: the mean of %s holds %s s, against a median of %s s.",
-			  line_name(line), joined, median);
+	for (size_t i = 0; i < teller->findings.count && teller->count < MOST_FINDINGS; i++) {
+		const struct finding *finding = &teller->findings.items[i];
+		const enum outcome outcome = finding->difference.outcome;
+		const struct pair pair = pair_of(teller, finding);
+
+		if (finding->measure != block_measure(pair.a.block) || outcome == OUTCOME_NONE ||
+		    !is_new(teller, xprintf("block %p", (const void *)pair.a.block)) ||
+		    outcome == OUTCOME_DIFFERS || told[outcome]++ >= MOST_DOUBTS)
+			continue;
+		tell(teller, teller->findings.count + teller->count, &pair.a,
+		     doubt(&pair, finding));
+	}
 }
 
-void findings_of(const struct section *section, struct strv *sentences)
+static int by_rank(const void *first, const void *second)
 {
-	for (size_t i = 0; i < section->line_count; i++)
-		if (!i || section->lines[i].table != section->lines[i - 1].table)
-			add_differences(section, section->lines[i].table, sentences);
-	for (size_t i = 0; i < section->line_count; i++)
-		add_outliers(&section->lines[i], sentences);
+	const struct told *a = first;
+	const struct told *b = second;
+
+	return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static const char *why_nothing(const struct report *report)
+{
+	bool posted = true;
+	bool measured = false;
+
+	for (size_t i = 0; i < report->line_count; i++) {
+		posted = posted && report->lines[i].cell->posted;
+		measured = measured || report->lines[i].cell->figures.runs;
+	}
+	return posted	? "These figures are as they were posted." :
+	       measured ? "There is no good no_load sample, so no Ratio." :
+			  "No sample succeeded.";
+}
+
+void add_findings(const struct report *report, struct strv *sentences)
+{
+	struct teller teller = { report, .findings = findings_of_summary(&report->summary) };
+
+	tell_differences(&teller, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);
+	tell_differences(&teller, true, teller.count + KEPT_FOR_METRICS, MOST_FINDINGS);
+	tell_differences(&teller, false, MOST_FINDINGS, MOST_OF_ONE_LOAD);
+	tell_differences(&teller, false, MOST_FINDINGS, MOST_FINDINGS);
+	tell_differences(&teller, true, MOST_FINDINGS, MOST_FINDINGS);
+	for (size_t i = 0; i < report->page_count; i++)
+		tell_levels(&teller, &report->pages[i]);
+	tell_doubts(&teller);
+	qsort(teller.told, teller.count, sizeof(*teller.told), by_rank);
+	for (size_t i = 0; i < teller.count; i++)
+		strv_take(sentences, teller.told[i].text);
+	if (!teller.count)
+		strv_add(sentences, why_nothing(report));
+	findings_free(&teller.findings);
+	map_free(&teller.subjects);
 }

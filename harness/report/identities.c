@@ -109,7 +109,7 @@ static const struct rule header_rules[] = {
 };
 
 static const struct rule fact_rules[] = {
-	{ "mount_options", placeholders_in_mount_options },
+	{ "mount_options default_options", placeholders_in_mount_options },
 	{ NULL, NULL },
 };
 

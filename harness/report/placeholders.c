@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/fs/walk.h"
@@ -27,15 +27,24 @@ static const char *const kind_names[PLACEHOLDER_KINDS] = {
 
 void placeholders_free(struct placeholders *known)
 {
-	json_decref(known->paths);
-	json_decref(known->words);
-	json_decref(known->values);
+	g_clear_pointer(&known->paths, g_hash_table_destroy);
+	g_clear_pointer(&known->words, g_hash_table_destroy);
+	g_clear_pointer(&known->values, g_hash_table_destroy);
 	strv_free(&known->irregular_paths);
 }
 
-static const char *find(const json_t *names, const char *real, size_t length)
+static const char *find(GHashTable *names, const char *real, size_t length)
 {
-	return json_string_value(memo_get(names, real, length));
+	AUTO_FREE char *key = must(strndup(real, length));
+
+	return names ? g_hash_table_lookup(names, key) : NULL;
+}
+
+static void remember(GHashTable **names, const char *real, const char *name)
+{
+	if (!*names)
+		*names = g_hash_table_new_full(g_str_hash, g_str_equal, free, free);
+	g_hash_table_insert(*names, xstrdup(real), xstrdup(name));
 }
 
 static void learn_user(struct placeholders *known, const char *path)
@@ -56,9 +65,9 @@ static void note_if_irregular(struct placeholders *known, const char *path)
 
 char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, const char *real)
 {
-	json_t **names = kind <= PLACEHOLDER_PATH  ? &known->paths :
-			 kind == PLACEHOLDER_VALUE ? &known->values :
-						     &known->words;
+	GHashTable **names = kind <= PLACEHOLDER_PATH  ? &known->paths :
+			     kind == PLACEHOLDER_VALUE ? &known->values :
+							 &known->words;
 	const char *earlier = *real ? find(*names, real, strlen(real)) : "";
 	const size_t first_label = strcspn(real, ".");
 	char *name;
@@ -66,12 +75,12 @@ char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, con
 	if (earlier)
 		return xstrdup(earlier);
 	name = xprintf("%s%zu", kind_names[kind], ++known->counts[kind]);
-	memo_put(names, real, strlen(real), json_string(name));
+	remember(names, real, name);
 	/* Messages often name a host without its domain. */
 	if (kind == PLACEHOLDER_HOST && first_label && real[first_label]) {
 		AUTO_FREE char *key = xprintf("%.*s.", (int)first_label, real);
 
-		memo_put(names, key, strlen(key), json_string(name));
+		remember(names, key, name);
 	}
 	if (names == &known->paths) {
 		learn_user(known, real);
@@ -104,20 +113,24 @@ static const char *find_by_end(const struct placeholders *known, const char *rel
 	AUTO_FREE char *end = xprintf("/%s", relative + (text_starts(relative, "./") ? 2 : 0));
 	size_t length = strlen(end);
 	const char *found = NULL;
-	const char *path;
-	json_t *name;
+	GHashTableIter paths;
+	void *key;
+	void *name;
 
 	while (length > 1 && end[length - 1] == '/')
 		end[--length] = '\0';
-	if (json_object_size(known->paths) > MOST_PATHS_SEARCHED)
+	if (!known->paths || g_hash_table_size(known->paths) > MOST_PATHS_SEARCHED)
 		return NULL;
-	json_object_foreach(known->paths, path, name) {
+	g_hash_table_iter_init(&paths, known->paths);
+	while (g_hash_table_iter_next(&paths, &key, &name)) {
+		const char *path = key;
+
 		if (*path != '/' || strlen(path) < length ||
 		    !text_is(path + strlen(path) - length, end))
 			continue;
 		if (found)
 			return NULL;
-		found = json_string_value(name);
+		found = name;
 	}
 	return found;
 }
@@ -179,15 +192,15 @@ static size_t path_length(const struct placeholders *known, const char *text, co
 	return max_u64(irregular, length > 1 ? length : 0);
 }
 
-static void put_path(struct placeholders *known, const char *at, size_t length, FILE *out)
+static void put_path(struct placeholders *known, const char *at, size_t length, GString *out)
 {
 	const char *own = memmem(at, length, OWN_DIRECTORY, strlen(OWN_DIRECTORY));
 	const size_t hidden = own ? (size_t)(own - at) : length;
 	AUTO_FREE char *path = must(strndup(at, hidden));
 	AUTO_FREE char *name = placeholder_of_path(known, PLACEHOLDER_PATH, path);
 
-	fputs(name, out);
-	fwrite(at + hidden, 1, length - hidden, out);
+	g_string_append(out, name);
+	g_string_append_len(out, at + hidden, (gssize)(length - hidden));
 }
 
 static bool is_address(int family, const char *at, size_t length)
@@ -234,7 +247,7 @@ static const char *find_word(const struct placeholders *known, const char *word)
 }
 
 /* Returns how much of the text it has dealt with. */
-static size_t put_word(struct placeholders *known, const char *at, bool with_words, FILE *out)
+static size_t put_word(struct placeholders *known, const char *at, bool with_words, GString *out)
 {
 	AUTO_FREE char *word = NULL;
 	const char *name;
@@ -246,21 +259,21 @@ static size_t put_word(struct placeholders *known, const char *at, bool with_wor
 		whole++;
 	length = without_full_stop(at, whole);
 	address = address_length(at, length);
-	if (!length && !address)
-		return fwrite(at, 1, max_u64(whole, 1), out);
+	if (!length && !address) {
+		g_string_append_len(out, at, (gssize)max_u64(whole, 1));
+		return whole;
+	}
 	word = must(strndup(at, address ? address : length));
 	if (address)
 		text_replace(&word, placeholder_of(known, PLACEHOLDER_ADDRESS, word));
 	name = with_words && !address ? find_word(known, word) : NULL;
-	fputs(name ? name : word, out);
+	g_string_append(out, name ? name : word);
 	return address ? address : length;
 }
 
 static char *replaced(struct placeholders *known, const char *text, bool with_words)
 {
-	char *result;
-	size_t size;
-	FILE *out = must(open_memstream(&result, &size));
+	GString *out = g_string_new("");
 	bool enclosed = false;
 
 	for (const char *at = text; *at;) {
@@ -271,8 +284,7 @@ static char *replaced(struct placeholders *known, const char *text, bool with_wo
 			put_path(known, at, length, out);
 		at += length ? length : max_u64(put_word(known, at, with_words, out), 1);
 	}
-	fclose(out);
-	return must(result);
+	return g_string_free(out, false);
 }
 
 char *placeholders_in_value(struct placeholders *known, const char *text)

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "lib/util/json.h"
+#include <glib.h>
+
+#include "lib/util/strv.h"
 
 enum placeholder_kind {
 	PLACEHOLDER_DIR,
@@ -18,9 +20,9 @@ enum placeholder_kind {
 };
 
 struct placeholders {
-	json_t *paths; /* the placeholders, by what they stand for */
-	json_t *words;
-	json_t *values; /* unlike words, these are not looked for in sentences */
+	GHashTable *paths; /* the placeholders, by what they stand for */
+	GHashTable *words;
+	GHashTable *values; /* unlike words, these are not looked for in sentences */
 	struct strv irregular_paths; /* relative, or with a space: no scan would find them whole */
 	size_t counts[PLACEHOLDER_KINDS];
 };

@@ -1,8 +1,7 @@
-/* What a report is asked to show, and the summary of results files that it shows. */
+/* What a report is asked to show, and the cells that it shows, with their names and in order. */
 #pragma once
 
-#include <stdio.h>
-
+#include "harness/stats/names.h"
 #include "harness/stats/summary.h"
 
 /* What the options ask of a report. */
@@ -19,16 +18,89 @@ struct report_request {
 	const char *sort;
 };
 
-/* What --columns comes to, in the names of fields.h. All empty: the format's usual ones. */
+/* What --columns comes to, in the names of fields.h. All empty: the usual ones. */
 struct column_choice {
 	struct strv listed; /* in place of the usual ones */
 	struct strv added;
 	struct strv removed;
 };
 
-struct report {
-	const struct summary *summary;
-	const char *reference;
-	bool explain;
-	struct column_choice columns;
+/* Each takes more than the one before. */
+enum medium {
+	MEDIUM_TERMINAL,
+	MEDIUM_POST, /* for readers who cannot ask again: the job's waits, and the command */
+	MEDIUM_PAGE, /* charts, and every detail behind a fold */
 };
+
+/* One cell, with what is needed to say anything about it. */
+struct line {
+	const struct table *table;
+	const struct row_names *names;
+	const struct cell *cell;
+	const struct row *row;
+	const struct block *block;
+	const char *name; /* of its row */
+	/* These are set only on a page. */
+	const char *title; /* the name, or a lone row's kernel where the page's rows are kernels */
+	const char *origin; /* "posted" or "0.61 log", if that needs saying; or "" */
+	size_t series; /* numbers the page's rows */
+};
+
+struct line line_of(const struct table *table, const struct row_names *names,
+		    const struct cell *cell);
+/* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
+const char *line_kernel_name(const struct line *line);
+bool line_has_outlier(const struct line *line, const struct sample *sample);
+/* "MB/s" or "Loads/s". */
+const char *line_rate_unit(const struct line *line);
+/* From the unit of MEASURE_LOAD_RATE to that one. */
+double line_rate_scale(const struct line *line);
+
+/* The lines under one load, table by table. */
+struct group {
+	const struct block *block;
+	const char *name; /* with its settings only if another has that name too */
+	const char *settings; /* in brackets, or NULL */
+	struct line *lines;
+	size_t line_count;
+};
+
+/* How many lines from that one on are of its table. */
+size_t group_span(const struct group *group, size_t first);
+
+/* A table of results, and those of logs and mails that match it. Nothing is averaged across. */
+struct page {
+	const struct table *table; /* the first */
+	const char *name; /* of the job, with what sets it apart from that of other pages */
+	const char *rows_title; /* "Filesystem" or "Kernel" */
+	struct group *groups;
+	size_t group_count;
+	const struct line **series; /* the first line of each */
+	size_t series_count;
+	bool mixed; /* it has several tables */
+};
+
+struct report {
+	const struct report_request *request;
+	enum medium medium;
+	struct summary summary;
+	struct column_choice columns;
+	struct row_names *names; /* of each table */
+	struct line *lines; /* all, in the summary's order */
+	size_t line_count;
+	struct page *pages;
+	size_t page_count;
+};
+
+#define AUTO_REPORT __attribute__((cleanup(report_free)))
+
+/* Makes the lines and pages, once the summary is as it is to be shown. */
+void report_lay_out(struct report *report);
+void report_free(struct report *report);
+void column_choice_free(struct column_choice *choice);
+/* Whether it goes into the details that --explain asks for. */
+bool report_is_detailed(const struct report *report);
+/* The title with the origin, for a chart, which has no remarks. It is interned. */
+const char *page_label(const struct page *page, const struct line *line);
+/* "compile (scale=1); -j4; cache: remount". */
+char *job_text(const struct table *table);

@@ -1,160 +1,236 @@
-#include "harness/report/views.h"
-
-#include <math.h>
-
-#include "harness/stats/metrics.h"
+/* A job's own figures. The shape of each view in its header chooses the table and the chart. */
+#include "harness/report/columns.h"
+#include "harness/report/parts.h"
+#include "harness/stats/differences.h"
 #include "lib/util/text.h"
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
+#define NOISY_LEGEND "~: the standard deviation between runs is over 15% of this figure."
+#define DIFFERS_LEGEND "*: this figure differs from that of the first or the reference row."
+/* Behind a title, in place of the two signs. */
+#define UNSIGNED "  "
 
-static double ratio_of(const struct line *line, const json_t *metric)
-{
-	const struct cell *reference = line->cell->reference;
-
-	return reference ? metric_value_of(metric, line->cell).value /
-				   metric_value_of(metric, reference).value :
-			   (double)NAN;
-}
-
-struct printer {
-	const json_t *view;
-	const struct line *lines;
+/* One view under one load. */
+struct viewing {
+	const struct page *page;
+	const struct view *view;
+	const struct line *lines; /* those of the table that has the view */
 	size_t line_count;
-	bool marked;
+	struct strv *legend;
 };
 
-static char *entry_text(struct printer *printer, const struct line *line, const json_t *metric)
+static int decimals_of(const struct metric *metric)
 {
-	const struct metric_value found = metric_value_of(metric, line->cell);
-	const int decimals = (int)min_u64((uint64_t)get_counter(metric, "decimals"), MOST_DECIMALS);
-	const bool extreme =
-		text_is(get_text(metric, "statistic"), statistic_names[STATISTIC_MAXIMUM]);
-	const bool noisy = !extreme && found.deviation > fmax(NOISY_SHARE * found.value,
-							      decimals ? pow(10, -decimals) : 0);
-	AUTO_FREE char *text =
-		figure_shown(found.value, decimals || get_flag(metric, "whole") ? 0 : 3, decimals);
+	return (int)min_u64((uint64_t)metric->decimals, MOST_DECIMALS);
+}
+
+static int digits_of(const struct metric *metric)
+{
+	return metric->decimals || metric->whole ? 0 : 3;
+}
+
+char *metric_shown(const struct cell *cell, const struct metric *metric)
+{
+	return figure_shown(cell_metric(cell, metric).value, digits_of(metric),
+			    decimals_of(metric));
+}
+
+static char *figure_entry(const struct viewing *viewing, const struct line *line,
+			  const struct metric *metric)
+{
+	const struct cell *cell = line->cell;
+	const struct metric_value found = cell_metric(cell, metric);
+	const double resolution = metric->decimals ? pow(10, -decimals_of(metric)) : 0;
+	const bool noisy = metric->statistic != STATISTIC_MAXIMUM &&
+			   found.deviation > fmax(NOISY_SHARE * found.value, resolution);
+	const bool differs = cell->reference && cell->reference != cell &&
+			     cells_differ(line->table, cell, cell->reference,
+					  table_measure_of(line->table, metric));
+	AUTO_FREE char *text = metric_shown(cell, metric);
+	AUTO_FREE char *signs = xprintf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 	AUTO_FREE char *ratio = NULL;
 
-	printer->marked |= noisy;
-	if (!view_has_shape(printer->view, VIEW_AGAINST_REFERENCE))
-		return xprintf("%s%s", text, noisy ? "~" : " ");
-	ratio = figure_shown(ratio_of(line, metric), 0, 2);
-	return xprintf("%s (%s)%s", text, ratio, noisy ? "~" : " ");
+	if (differs)
+		strv_add_once(viewing->legend, DIFFERS_LEGEND);
+	if (noisy)
+		strv_add_once(viewing->legend, NOISY_LEGEND);
+	if (viewing->view->shape != VIEW_AGAINST_REFERENCE)
+		return xprintf("%s%-2s", text, signs);
+	ratio = figure_shown(line_relative_metric(line, metric), 0, 2);
+	return xprintf("%s (%s)%-2s", text, ratio, signs);
 }
 
-/* Index 0 is that of the titles, in both directions. */
-static char *text_at(struct printer *printer, size_t line_index, size_t metric_index, bool across)
+static struct interval interval_of(const struct line *line, const struct metric *metric)
 {
-	const json_t *metric =
-		json_array_get(json_object_get(printer->view, "metrics"), metric_index - 1);
-	const struct line *line = line_index ? &printer->lines[line_index - 1] : NULL;
-
-	if (line && metric)
-		return entry_text(printer, line, metric);
-	if (line)
-		return xprintf("%s%s", line_name(line), across ? " " : "");
-	if (metric)
-		return xprintf("%s%s", get_text(metric, "title"), across ? "" : " ");
-	return xstrdup(get_text(printer->view, "title"));
+	return estimate_interval(&line->cell->estimates[table_measure_of(line->table, metric)]);
 }
 
-static void add_marked(const struct printer *printer, const json_t *metric, struct strv *notes)
+static char *interval_entry(const struct viewing *viewing, const struct line *line,
+			    const struct metric *metric)
+{
+	const struct interval interval = interval_of(line, metric);
+	AUTO_FREE char *text =
+		interval_shown(interval.low, interval.high, digits_of(metric), decimals_of(metric));
+
+	(void)viewing;
+	return xprintf("%s" UNSIGNED, text);
+}
+
+typedef char *entry_maker(const struct viewing *viewing, const struct line *line,
+			  const struct metric *metric);
+
+static void add_table(const struct viewing *viewing, const char *title, entry_maker *make,
+		      struct section *section)
+{
+	const struct view *view = viewing->view;
+	const bool across = view->shape != VIEW_ROW_PER_TARGET;
+	const size_t rows = across ? view->metric_count : viewing->line_count;
+	const size_t entries = across ? viewing->line_count : view->metric_count;
+	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+
+	text_table_add_column(table, title, (struct text_column){ .left = true });
+	for (size_t x = 0; x < entries; x++) {
+		AUTO_FREE char *name = xprintf("%s" UNSIGNED, across ? viewing->lines[x].name :
+								       view->metrics[x].title);
+
+		text_table_add_column(table, name, (struct text_column){ 0 });
+	}
+	for (size_t y = 0; y < rows; y++) {
+		struct strv *cells = text_table_add_row(table);
+
+		strv_add(cells, across ? view->metrics[y].title : viewing->lines[y].name);
+		for (size_t x = 0; x < entries; x++)
+			strv_take(cells, make(viewing, &viewing->lines[across ? x : y],
+					      &view->metrics[across ? y : x]));
+	}
+}
+
+static bool has_intervals(const struct viewing *viewing)
+{
+	for (size_t i = 0; i < viewing->line_count; i++)
+		for (size_t k = 0; k < viewing->view->metric_count; k++)
+			if (interval_of(&viewing->lines[i], &viewing->view->metrics[k]).high > 0)
+				return true;
+	return false;
+}
+
+static struct extent extent_of(const struct chart *chart)
+{
+	struct extent extent = extent_empty();
+
+	for (size_t i = 0; i < chart->row_count; i++)
+		for (size_t k = 0; k < chart->rows[i].reading_count; k++)
+			extent_add_reading(&extent, &chart->rows[i].readings[k], false);
+	return extent;
+}
+
+static void drop_last_chart(struct section *section)
+{
+	chart_free(&section->items[--section->item_count].chart);
+}
+
+/* Such a view's figures have unlike units, so each gets an axis, unless it never varies. */
+static void add_panel(const struct viewing *viewing, const struct metric *metric,
+		      struct section *section)
+{
+	AUTO_FREE char *title = xprintf("%s: %s", viewing->view->title, metric->title);
+	struct chart *chart = section_add_chart(section, CHART_BARS, title);
+	struct extent extent;
+
+	chart->panel = true;
+	for (size_t i = 0; i < viewing->line_count; i++) {
+		const struct line *line = &viewing->lines[i];
+		struct chart_row *row =
+			chart_add_row(chart, page_label(viewing->page, line), line->series);
+
+		row->figure = text_intern_taken(metric_shown(line->cell, metric));
+		add_reading(row, line, table_measure_of(line->table, metric), 1);
+	}
+	extent = extent_of(chart);
+	if (!(extent.high > extent.low))
+		drop_last_chart(section);
+}
+
+/* Rows that are all their own references would be 1 throughout, so they are drawn as they are. */
+static char *references_of(const struct viewing *viewing)
 {
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *joined = NULL;
 
-	for (const struct line *line = printer->lines; line < printer->lines + printer->line_count;
-	     line++)
-		if (metric_marks(metric, line->cell))
-			strv_add(&names, line_name(line));
-	joined = strv_join(&names, ", ");
-	if (names.count)
-		strv_addf(notes, "%s: %s", get_text(metric, "mark"), joined);
-}
+	for (size_t i = 0; i < viewing->line_count; i++) {
+		const struct cell *cell = viewing->lines[i].cell;
 
-static void fill_sheet(struct printer *printer, struct sheet *sheet)
-{
-	const bool across = !view_has_shape(printer->view, VIEW_ROW_PER_TARGET);
-	const json_t *metrics = json_object_get(printer->view, "metrics");
-	const size_t rows = across ? json_array_size(metrics) : printer->line_count;
-	const size_t entries = across ? printer->line_count : json_array_size(metrics);
-
-	for (size_t x = 0; x <= entries; x++)
-		sheet_add_column(sheet, x ? 'r' : 'l');
-	for (size_t y = 0; y <= rows; y++) {
-		struct strv *cells = sheet_add_row(sheet);
-
-		for (size_t x = 0; x <= entries; x++)
-			strv_take(cells, text_at(printer, across ? x : y, across ? y : x, across));
+		if (viewing->view->shape == VIEW_AGAINST_REFERENCE && cell->reference &&
+		    cell->reference != cell)
+			strv_add_once(&names,
+				      row_names_at(viewing->lines[i].names, cell->reference->row));
 	}
-	for (size_t i = 0; i < json_array_size(metrics); i++)
-		add_marked(printer, json_array_get(metrics, i), &sheet->notes);
+	return strv_join_prose(&names);
 }
 
-bool views_add_sheets(const struct section *section, struct sheets *sheets)
+/* Such a view's figures have one unit, and so share an axis. */
+static void add_spreads(const struct viewing *viewing, struct section *section)
 {
-	struct printer printer = { .lines = section->lines };
-	const struct table *table = section->lines[0].table;
-	size_t i;
+	AUTO_FREE char *references = references_of(viewing);
+	struct chart *chart = section_add_chart(section, CHART_SPREADS, viewing->view->title);
+	const bool relative = *references;
 
-	while (printer.line_count < section->line_count &&
-	       section->lines[printer.line_count].table == table)
-		printer.line_count++;
-	json_array_foreach(table_views(table), i, printer.view)
-		fill_sheet(&printer, ARRAY_PUSH(sheets->items, sheets->count));
-	return printer.marked;
-}
+	chart->rule = relative ? 1 : NAN;
+	chart->unit = relative ? "×" : "";
+	for (size_t k = 0; k < viewing->view->metric_count; k++) {
+		const struct metric *metric = &viewing->view->metrics[k];
+		struct chart_row *row = chart_add_row(chart, metric->title, NO_SERIES);
 
-bool views_print(const struct section *section, size_t width, FILE *out)
-{
-	AUTO_SHEETS struct sheets sheets = { 0 };
-	const bool marked = views_add_sheets(section, &sheets);
+		for (size_t i = 0; i < viewing->line_count; i++) {
+			const struct line *line = &viewing->lines[i];
+			const struct cell *reference = line->cell->reference;
+			const double unit = reference ? cell_metric(reference, metric).value : NAN;
 
-	sheets_print(&sheets, width, out);
-	return marked;
-}
-
-static void add_metrics(json_t *columns_so_far, const struct line *line, const json_t *view)
-{
-	const json_t *metric;
-	size_t i;
-
-	json_array_foreach(json_object_get(view, "metrics"), i, metric) {
-		AUTO_FREE char *ratio_key = xprintf("%s_ratio", get_text(metric, "key"));
-
-		put_figure(columns_so_far, get_text(metric, "key"),
-			   metric_value_of(metric, line->cell).value);
-		if (view_has_shape(view, VIEW_AGAINST_REFERENCE))
-			put_figure(columns_so_far, ratio_key, ratio_of(line, metric));
+			add_reading(row, line, table_measure_of(line->table, metric),
+				    relative ? unit : 1);
+		}
 	}
+	chart->logarithmic = extent_of(chart).low > 0;
+	chart->hint = text_intern_taken(xprintf(
+		"%s%s%sA line runs from the lowest sample to the highest.%s",
+		relative ? "As multiples of the figures of " : "", references, relative ? ". " : "",
+		chart->logarithmic ? " The scale is logarithmic." : ""));
+	if (isnan(extent_of(chart).low))
+		drop_last_chart(section);
+	else
+		add_series_legend(viewing->page, false, section);
 }
 
-json_t *views_columns(const struct line *line)
+static void add_charts(const struct viewing *viewing, struct section *section)
 {
-	const struct sample *sample = cell_first_valid(line->cell);
-	json_t *found = must(json_object());
-	const char *name;
-	json_t *value;
-	size_t i;
-
-	json_array_foreach(table_views(line->table), i, value)
-		add_metrics(found, line, value);
-	json_object_foreach(sample ? sample->phases : NULL, name, value) {
-		AUTO_FREE char *key = xprintf("%s_s", name);
-		AUTO_FREE char *measure = xprintf("%s.wall_ns", name);
-
-		put_figure(found, key, metric_mean_of(measure, line->cell) / 1e9);
+	if (viewing->view->shape != VIEW_ROW_PER_TARGET) {
+		add_spreads(viewing, section);
+		return;
 	}
-	json_object_foreach(sample ? sample->counters : NULL, name, value) {
-		const double mean = metric_mean_of(name, line->cell);
+	for (size_t i = 0; i < viewing->view->metric_count; i++)
+		add_panel(viewing, &viewing->view->metrics[i], section);
+}
 
-		if (mean >= 0 && mean < 0x1p53 && mean == floor(mean))
-			put_counter(found, name, (int64_t)mean);
-		else
-			put_figure(found, name, mean);
+void add_views(const struct report *report, const struct page *page, const struct group *group,
+	       struct section *section, struct strv *legend)
+{
+	const struct table *table = group->lines[0].table;
+	struct viewing viewing = { page, NULL, group->lines, group_span(group, 0), legend };
+	size_t first;
+
+	for (size_t i = 0; i < table->view_count; i++) {
+		viewing.view = &table->views[i];
+		if (report->medium == MEDIUM_PAGE)
+			add_charts(&viewing, section);
+		add_table(&viewing, viewing.view->title, figure_entry, section);
 	}
-	for (i = 0; i < columns_count; i++)
-		json_object_del(found, columns[i].key);
-	return found;
+	first = section->item_count;
+	for (size_t i = 0; i < table->view_count && report_is_detailed(report); i++) {
+		AUTO_FREE char *title = xprintf("%s, 95%%CI", table->views[i].title);
+
+		viewing.view = &table->views[i];
+		if (has_intervals(&viewing))
+			add_table(&viewing, title, interval_entry, section);
+	}
+	section_fold(section, first, "The intervals of these figures", report->request->explain);
 }

@@ -129,6 +129,8 @@ static void keep_unused(struct table *table, size_t whole, const struct strv *se
 	rest.retaken = cell->retaken;
 	rest.invalid = cell->invalid;
 	rest.warned = cell->warned;
+	rest.replaced = cell->replaced;
+	rest.replaced_count = cell->replaced_count;
 	*cell = rest;
 }
 

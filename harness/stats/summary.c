@@ -196,6 +196,7 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 	if (sample->retaken) {
 		*(sample->disturbed ? &cell->retaken : &cell->invalid) += 1;
 		cell->warned += sample->kernel_log != NULL;
+		*ARRAY_PUSH(cell->replaced, cell->replaced_count) = sample;
 		return;
 	}
 	if (baseline != SIZE_MAX)

@@ -6,6 +6,7 @@ void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
 		free(table->cells[i].samples);
+		free(table->cells[i].replaced);
 		free(table->cells[i].runs);
 		free(table->cells[i].estimates);
 		free(table->cells[i].outliers);

@@ -63,6 +63,8 @@ struct cell {
 	size_t run_count;
 	const struct sample **samples; /* without the attempts that were retaken */
 	size_t sample_count;
+	const struct sample **replaced; /* those attempts */
+	size_t replaced_count;
 	/* If set, the cell has no samples, intervals or baseline, and its figures are these. */
 	const struct posted_row *posted;
 	struct figures figures;

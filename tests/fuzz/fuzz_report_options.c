@@ -39,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct report_request request = { 0 };
 	struct strv *lists[] = { &request.rows, &request.loads, &request.renames };
 	struct error err = { 0 };
+	FILE *out = must(fopen("/dev/null", "we"));
 	char *rest = text;
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -46,8 +47,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	request.columns = next_value(&rest);
 	request.sort = next_value(&rest);
 	request.reference = next_value(&rest);
-	if (report_check(&request, fixed_results(), &err))
+	if (report_write(&request, fixed_results(), out, &err))
 		REQUIRE(*err.text);
+	fclose(out);
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		strv_free(lists[i]);
 	return 0;

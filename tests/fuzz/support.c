@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/format/changes.h"
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "lib/fs/file.h"
@@ -39,33 +38,30 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 	return path;
 }
 
-static void print_format(const struct format *format, const struct results *results,
-			 const struct summary *summary, FILE *out)
+static void print_format(const struct format *format, const struct results *results, FILE *out)
 {
-	const struct report_request request = { .format = format->name };
-	struct error ignored;
+	const struct report_request request = { .format = format->name, .explain = true };
+	struct error err;
 
-	if (!format->needs_metric || report_check(&request, results, &ignored) == 0)
-		format->print(&(struct report){ .summary = summary, .explain = true }, out);
+	REQUIRE(report_write(&request, results, out, &err) == 0 || format->needs_metric);
 }
 
 /* The first kernel against the second, or else against itself. */
-static void print_comparison(const struct summary *summary, FILE *out)
+static void print_comparison(const struct results *results, FILE *out)
 {
+	AUTO_SUMMARY struct summary summary = summary_of(results);
 	struct side first = { 0 };
 	struct side second = { 0 };
 	struct error ignored;
 
-	if (side_choose(&first, summary, "#1", "--old", &ignored) == 0) {
-		const bool two = side_choose(&second, summary, "#2", "--new", &ignored) == 0;
+	if (side_choose(&first, &summary, "#1", "--old", &ignored) == 0) {
+		const bool two = side_choose(&second, &summary, "#2", "--new", &ignored) == 0;
 		AUTO_COMPARISON struct comparison comparison =
 			comparison_of(&first, two ? &second : &first, 0.05);
 
-		if (comparison.count) {
-			changes_print_text(&comparison, out);
-			changes_print_csv(&comparison, out);
-			changes_print_json(&comparison, out);
-		}
+		for (size_t i = 0; i < formats_count && comparison.count; i++)
+			if (formats[i]->draw || formats[i]->print_changes)
+				format_print_comparison(formats[i], &comparison, out);
 	}
 	side_free(&first);
 	side_free(&second);
@@ -74,7 +70,6 @@ static void print_comparison(const struct summary *summary, FILE *out)
 void fuzz_report(const char *name, const uint8_t *data, size_t size)
 {
 	AUTO_RESULTS struct results results = { 0 };
-	AUTO_SUMMARY struct summary summary = { 0 };
 	FILE *in = must(fopen(fuzz_file(data, size), "re"));
 	struct error err;
 	const int result = input_read_stream(&results, in, name, &err);
@@ -88,11 +83,10 @@ void fuzz_report(const char *name, const uint8_t *data, size_t size)
 		REQUIRE(text_starts(err.text, name));
 		return;
 	}
-	summary = summary_of(&results);
 	out = must(fopen("/dev/null", "we"));
 	if (choice < formats_count)
-		print_format(&formats[choice], &results, &summary, out);
+		print_format(formats[choice], &results, out);
 	else
-		print_comparison(&summary, out);
+		print_comparison(&results, out);
 	fclose(out);
 }

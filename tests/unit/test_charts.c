@@ -1,11 +1,25 @@
 /* Axes, dots, timelines' steps and escaping: the arithmetic under the HTML report. */
 #include "tests/unit/support.h"
 
-#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "harness/format/html/chart_reading.h"
-#include "harness/format/html/chart_trace.h"
+#include "harness/format/html/axis.h"
+#include "harness/format/html/charts.h"
 #include "harness/format/html/markup.h"
+#include "harness/report/parts.h"
+
+static char *drawn(void (*draw)(const struct chart *, FILE *), struct chart *chart)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	draw(chart, out);
+	fclose(out);
+	chart_free(chart);
+	return text;
+}
 
 static char *ticks_of(struct axis axis)
 {
@@ -74,12 +88,13 @@ TEST(any_figures_get_an_axis)
 
 TEST(thinned_dots_keep_both_ends)
 {
-	struct dot dots[1000];
+	const size_t count = 1000;
+	AUTO_FREE struct dot *dots = xcalloc(count, sizeof(*dots));
 	struct reading reading;
 
-	for (size_t i = 0; i < COUNT_OF(dots); i++)
-		dots[i] = (struct dot){ (double)(i * 7 % COUNT_OF(dots)), false };
-	reading_take_dots(&reading, dots, COUNT_OF(dots));
+	for (size_t i = 0; i < count; i++)
+		dots[i] = (struct dot){ (double)(i * 7 % count), false };
+	reading_take_dots(&reading, dots, count);
 	assert_int_equal(reading.dot_count, MOST_DOTS);
 	assert_near(reading.dots[0].value, 0, 0);
 	assert_near(reading.dots[MOST_DOTS / 2].value, 500, 25);
@@ -91,7 +106,7 @@ TEST(a_wide_interval_does_not_take_the_axis)
 	const struct reading reading = { .value = 2, .low = 1.9, .high = 400 };
 	struct extent extent = extent_empty();
 
-	reading_extend(&reading, true, &extent);
+	extent_add_reading(&extent, &reading, true);
 	assert_near(extent.low, 1.9, 0);
 	assert_near(extent.high, 3, 1);
 }
@@ -100,14 +115,19 @@ TEST(a_wide_interval_does_not_take_the_axis)
 static char *path_of(const char *text, enum trace_kind kind)
 {
 	json_auto_t *timeline = must(json_loads(text, 0, NULL));
-	const struct trace trace = trace_of(timeline, "n", kind, 1);
-	char *path;
-	size_t size;
-	FILE *out = must(open_memstream(&path, &size));
+	struct chart chart = { .corner = "", .unit = "", .room = { 0, 4 } };
+	struct chart_row *row = chart_add_row(&chart, "tested", 0);
+	AUTO_FREE char *html = NULL;
+	const char *path;
 
-	trace_print(&trace, 4, 50, out);
-	fclose(out);
-	return path;
+	*ARRAY_PUSH(row->traces, row->trace_count) = trace_of(timeline, "n", kind, 1);
+	row = chart_add_row(&chart, "sets the height", 1);
+	*ARRAY_PUSH(row->traces, row->trace_count) = (struct trace){ .values = { 50 }, .count = 1 };
+	chart_add_key(&chart, "", "", false);
+	html = drawn(html_timelines, &chart);
+	*strstr(html, "sets the height") = '\0';
+	path = strstr(html, " d=\"") ? strstr(html, " d=\"") + 4 : "";
+	return must(strndup(path, strcspn(path, "\"")));
 }
 
 #define TIMELINE(times, values) "{\"at_us\": [" times "], \"n\": [" values "]}"
@@ -150,6 +170,23 @@ TEST(an_overlong_timeline_is_drawn_to_its_end)
 	assert_near(trace.values[trace.count - 1], 3, 1e-9);
 }
 
+TEST(stacks_that_start_alike_share_their_frames)
+{
+	static const char *const stacks[] = { "io;read;<a>", "io;read;b", "io;reader", "running" };
+	struct chart chart = { 0 };
+	AUTO_FREE char *html = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(stacks); i++)
+		chart_row_add(chart_add_row(&chart, stacks[i], 0), 0, (double)i + 1);
+	html = drawn(html_flame_graph, &chart);
+	assert_non_null(strstr(html, "x=0.00% width=60.00% y=0 height=15><title>io: 60.0%<"));
+	assert_non_null(strstr(html, "x=0.00% width=30.00% y=16 height=15><title>read: 30.0%<"));
+	assert_non_null(strstr(html, "x=30.00% width=30.00% y=16 height=15><title>reader: "));
+	assert_non_null(strstr(html, "x=0.00% width=10.00% y=32 height=15><title>&lt;a&gt;: "));
+	assert_non_null(strstr(html, "x=60.00% width=40.00% y=0 height=15><title>running: "));
+	assert_non_null(strstr(html, "role=img height=48>"));
+}
+
 TEST(any_bytes_stay_text)
 {
 	char *text;
@@ -159,7 +196,7 @@ TEST(any_bytes_stay_text)
 	html_elementf(out, "p class=x", "%s", "<a b='c'>&\"\n\xff\xc3\xa9");
 	fclose(out);
 	assert_taken_equal(text,
-			   "<p class=x>&lt;a b=&#39;c&#39;&gt;&amp;&quot;\\x0a\\xff\xc3\xa9</p>");
+			   "<p class=x>&lt;a b=&apos;c&apos;&gt;&amp;&quot;\\x0a\\xff\xc3\xa9</p>");
 }
 
 int main(void)
@@ -174,6 +211,7 @@ int main(void)
 		cmocka_unit_test(an_unknown_step_is_a_gap),
 		cmocka_unit_test(a_last_sliver_joins_the_step_before),
 		cmocka_unit_test(an_overlong_timeline_is_drawn_to_its_end),
+		cmocka_unit_test(stacks_that_start_alike_share_their_frames),
 		cmocka_unit_test(any_bytes_stay_text),
 	};
 

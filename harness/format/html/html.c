@@ -1,16 +1,15 @@
-/* One file for a browser, with no script and nothing to fetch: each page's findings, then its
- * parts. */
-#include <stdlib.h>
+/* One file for a browser, with no script and nothing to fetch. */
 #include <string.h>
 
 #include "harness/format/formats.h"
-#include "harness/format/html/parts.h"
-#include "harness/report/headline.h"
-#include "harness/report/setting.h"
+#include "harness/format/html/charts.h"
+#include "harness/format/html/markup.h"
+#include "harness/format/layout.h"
 #include "lib/util/text.h"
 
-#define LONGEST_TITLE_NAMES 60
-#define DATE_LENGTH 10
+#define LONGEST_TITLE 70
+/* The differences between many rows can fill a screen, and are then folded away. */
+#define LONGEST_OPEN_ENTRY 600
 
 __asm__(".pushsection .rodata\n"
 	"html_style: .incbin \"harness/format/html/style.css\"\n"
@@ -18,173 +17,244 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 extern const char html_style[] __attribute__((visibility("hidden")));
 
-static const struct part {
-	const char *anchor;
-	const char *title;
-	void (*print)(const struct html_page *html, FILE *out);
-} parts[] = {
-	{ "overview", "Overview", html_heat_map },
-	{ "ratios", "Slowdown", html_ratios },
-	{ "times", "With no load", html_times },
-	{ "views", "The job's own figures", html_views },
-	{ "tradeoff", "Job against load", html_tradeoff },
-	{ "causes", "Where the time went", html_causes },
-	{ "timelines", "Timelines", html_timelines },
-	{ "tables", "Tables", html_tables },
-	{ "notes", "Caveats", html_notes },
-	{ "environment", "Environment", html_environment },
-};
-
-/* "compile on ext4 and xfs". */
-static char *title_of(const struct html_page *html)
+static void print_table(const struct text_table *table, FILE *out)
 {
-	const char *job = table_job(html->page->tables[0])->name;
-	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *where = NULL;
-	size_t count = 0;
+	fputs("<div class=scroll><table class=figures>\n", out);
+	for (size_t y = 0; y < table->row_count; y++) {
+		fputs("<tr>", out);
+		for (size_t x = 0; x < table->column_count; x++) {
+			const char *name = !y ? "th scope=col" : x ? "td" : "th scope=row";
+			AUTO_FREE char *tag = xprintf(
+				"%s%s", name, x && table->columns[x].left ? " class=words" : "");
+			AUTO_FREE char *text = xstrdup(table->rows[y].items[x]);
 
-	for (size_t i = 0; i < html->series_count; i++) {
-		if (row_is_other(&html->series[i].table->rows[html->series[i].row]))
-			continue;
-		strv_add_once(&names, html->series[i].name);
-		count++;
+			html_element(out, tag, text_trim(text));
+		}
+		if (y && table->remarks.count && *table->remarks.items[y - 1])
+			html_element(out, "td class=remark", table->remarks.items[y - 1]);
+		fputs("</tr>\n", out);
 	}
-	where = strv_join_prose(&names);
-	if (strlen(where) > LONGEST_TITLE_NAMES)
-		text_replace(&where, xprintf("%zu configuration%s", count, count == 1 ? "" : "s"));
-	return xprintf("%s%s%s", job, *job ? " on " : "", where);
+	fputs("</table></div>\n", out);
 }
 
-static void print_byline(const struct page *page, FILE *out)
+static void print_list(const char *class, const struct entries *entries, FILE *out)
 {
-	const struct table *table = page->tables[0];
-	const char *started = table->runs[0]->header.started;
-	AUTO_STRV struct strv facts = { 0 };
-	size_t samples = 0;
+	fprintf(out, "<ul class=%s>", class);
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct entry *entry = &entries->items[i];
+		const bool folded = entry->term && strlen(entry->text) > LONGEST_OPEN_ENTRY;
 
-	if (table_origin(table) != ORIGIN_RESULTS)
-		return;
-	for (size_t i = 0; i < table->row_count; i++) {
-		AUTO_FREE char *engine = engine_text(table->rows[i].kernel);
-		AUTO_FREE char *kernel =
-			xprintf(text_is(engine, "host") ? "Linux %s%.0s" : "Linux %s in %s",
-				table->rows[i].kernel->release, engine);
-
-		strv_add_once(&facts, kernel);
+		fputs(folded ? "<li><details>" : "<li>", out);
+		if (entry->term)
+			html_elementf(out, folded ? "summary" : "b", "%s: ", entry->term);
+		html_element(out, "span", entry->text);
+		html_elements(out, "code", &entry->quoted);
+		fputs(folded ? "</details></li>\n" : "</li>\n", out);
 	}
-	for (size_t i = 0; i < table->row_count; i++)
-		if (*table->rows[i].machine->cpu)
-			strv_add_once(&facts, table->rows[i].machine->cpu);
-	for (size_t i = 0; i < table->cell_count; i++)
-		samples += table->cells[i].figures.runs;
-	strv_addf(&facts, "%zu good sample%s", samples, samples == 1 ? "" : "s");
-	if (*started)
-		strv_addf(&facts, "%.*s", DATE_LENGTH, started);
-	fputs("<ul class=byline>", out);
-	html_elements(out, "li", &facts);
 	fputs("</ul>\n", out);
 }
 
-static char *rendered(const struct part *part, const struct html_page *html)
+static void print_terms(const struct entries *entries, FILE *out)
 {
-	char *text;
-	size_t size;
-	FILE *draft = must(open_memstream(&text, &size));
-
-	part->print(html, draft);
-	fclose(draft);
-	return must(text);
+	fputs("<dl>", out);
+	for (size_t i = 0; i < entries->count; i++) {
+		html_element(out, "dt", entries->items[i].term);
+		html_element(out, "dd", entries->items[i].text);
+	}
+	fputs("</dl>\n", out);
 }
 
-/* They are drafted first, since the links above them go only to those that have something. */
-static void print_parts(const struct html_page *html, size_t number, FILE *out)
+static void print_chart(const struct item *item, FILE *out)
 {
-	AUTO_STRV struct strv bodies = { 0 };
+	static void (*const drawers[])(const struct chart *, FILE *) = {
+		[CHART_POINTS] = html_rows,	  [CHART_BARS] = html_rows,
+		[CHART_SPREADS] = html_rows,	  [CHART_STACKS] = html_rows,
+		[CHART_HEAT] = html_heat_map,	  [CHART_SCATTER] = html_scatter,
+		[CHART_FLAME] = html_flame_graph, [CHART_TIMELINES] = html_timelines,
+		[CHART_LEGEND] = html_legend,
+	};
 
+	fputs("<figure>", out);
+	html_element(out, "figcaption", item->text);
+	html_element(out, "p class=hint", item->chart.hint);
+	drawers[item->chart.kind](&item->chart, out);
+	fputs("</figure>\n", out);
+}
+
+static void print_command(const struct strv *words, FILE *out)
+{
+	AUTO_LAYOUT struct layout layout = { .width = SIZE_MAX };
+
+	layout_command(&layout, words);
+	html_elements(out, "pre class=command", &layout.lines);
+}
+
+static void print_item(const struct item *item, FILE *out)
+{
+	switch (item->kind) {
+	case ITEM_PARAGRAPH:
+	case ITEM_HINT:
+		html_element(out, item->kind == ITEM_HINT ? "p class=hint" : "p", item->text);
+		break;
+	case ITEM_LIST:
+		print_list("notes", &item->entries, out);
+		break;
+	case ITEM_TERMS:
+		print_terms(&item->entries, out);
+		break;
+	case ITEM_TABLE:
+		print_table(&item->table, out);
+		break;
+	case ITEM_CHART:
+		print_chart(item, out);
+		break;
+	case ITEM_COMMAND:
+		print_command(&item->words, out);
+		break;
+	}
+}
+
+/* The class of the box that it shares with neighbours of its kind, or NULL. */
+static const char *box_of(const struct item *item)
+{
+	if (item->kind == ITEM_CHART && item->chart.panel)
+		return "panels";
+	return item->kind == ITEM_TABLE && item->fold ? "tables" : NULL;
+}
+
+/* Closes what `before` lay in, and opens what `after` does. */
+static void print_between(const struct item *before, const struct item *after, FILE *out)
+{
+	const bool refolds = before->fold != after->fold;
+	const bool reboxes = refolds || box_of(before) != box_of(after);
+
+	if (reboxes && box_of(before))
+		fputs("</div>\n", out);
+	if (refolds && before->fold)
+		fputs("</details>\n", out);
+	if (refolds && after->fold) {
+		fputs(after->unfolded ? "<details open>" : "<details>", out);
+		html_element(out, "summary", after->fold);
+	}
+	if (reboxes && box_of(after))
+		fprintf(out, "<div class=%s>\n", box_of(after));
+}
+
+/* "ratios-1" in the first chapter. A second section with that anchor is "ratios-1-2". */
+static char *id_of(const struct chapter *chapter, size_t number, size_t index)
+{
+	const char *anchor = chapter->sections[index].anchor;
+	size_t earlier = 0;
+
+	for (size_t i = 0; i < index; i++)
+		earlier += text_is(chapter->sections[i].anchor, anchor);
+	return earlier ? xprintf("%s-%zu-%zu", anchor, number, earlier + 1) :
+			 xprintf("%s-%zu", anchor, number);
+}
+
+static void print_section(const struct section *section, const char *id, FILE *out)
+{
+	static const struct item outside;
+
+	fprintf(out, "<section id=%s><h2>", id);
+	html_text(out, section->title);
+	fputc(' ', out);
+	html_element(out, "small", section->detail);
+	fputs("</h2>\n", out);
+	for (size_t i = 0; i < section->item_count; i++) {
+		print_between(i ? &section->items[i - 1] : &outside, &section->items[i], out);
+		print_item(&section->items[i], out);
+	}
+	print_between(&section->items[section->item_count - 1], &outside, out);
+	fputs("</section>\n", out);
+}
+
+static void print_links(const struct chapter *chapter, size_t number, FILE *out)
+{
+	for (size_t i = 0; i < chapter->section_count; i++) {
+		AUTO_FREE char *link = id_of(chapter, number, i);
+
+		text_replace(&link, xprintf("a href=#%s", link));
+		if (chapter->sections[i].item_count)
+			html_element(out, link, chapter->sections[i].title);
+	}
+}
+
+/* Several chapters each list their own sections. */
+static void print_contents(const struct document *document, FILE *out)
+{
 	fputs("<nav>", out);
-	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		strv_take(&bodies, rendered(&parts[i], html));
-		if (*bodies.items[i])
-			fprintf(out, "<a href=#%s-%zu>%s</a>", parts[i].anchor, number,
-				parts[i].title);
+	for (size_t i = 0; i < document->chapter_count; i++) {
+		const struct chapter *chapter = &document->chapters[i];
+		AUTO_FREE char *link = xprintf("a href=#page-%zu", i + 1);
+
+		if (chapter->title && document_has_chapters(document))
+			html_element(out, link, chapter->title);
+		else
+			print_links(chapter, i + 1, out);
 	}
 	fputs("</nav>\n", out);
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (*bodies.items[i])
-			fprintf(out, "<section id=%s-%zu><h2>%s</h2>\n%s</section>\n",
-				parts[i].anchor, number, parts[i].title, bodies.items[i]);
 }
 
-static void print_page(const struct html_page *html, size_t number, FILE *out)
+static void print_chapter(const struct chapter *chapter, size_t number, bool titled, FILE *out)
 {
-	AUTO_FREE char *title = title_of(html);
-	AUTO_FREE char *headline = headline_of(html->page);
-	AUTO_FREE char *job = setting_of_job(html->page->tables[0]);
+	AUTO_FREE char *subject = chapter->subject.text ? entry_text(&chapter->subject) : NULL;
 
-	fprintf(out, "<article id=page-%zu>", number);
-	html_element(out, "h1", title);
-	print_byline(html->page, out);
-	if (table_origin(html->page->tables[0]) == ORIGIN_RESULTS)
-		html_element(out, "p class=hint", job);
-	html_element(out, "p class=headline", headline);
-	html_cautions(html, out);
-	print_parts(html, number, out);
+	fprintf(out, "<article id=page-%zu%s>", number, titled ? " class=titled" : "");
+	html_element(out, "h1", titled ? chapter->title : NULL);
+	html_element(out, "p class=hint", subject);
+	if (titled && chapter->title) {
+		fputs("<nav>", out);
+		print_links(chapter, number, out);
+		fputs("</nav>", out);
+	}
+	fputc('\n', out);
+	for (size_t i = 0; i < chapter->section_count; i++) {
+		AUTO_FREE char *id = id_of(chapter, number, i);
+
+		if (chapter->sections[i].item_count)
+			print_section(&chapter->sections[i], id, out);
+	}
 	fputs("</article>\n", out);
 }
 
-static void print_contents(const struct html_page *pages, size_t count, FILE *out)
+static const char *title_of(const struct strv *titles)
 {
-	fprintf(out,
-		"<h1>%zu experiments</h1><p class=hint>They differ in the job or its settings, so "
-		"nothing is averaged across them.</p><ol class=contents>\n",
-		count);
-	for (size_t i = 0; i < count; i++) {
-		AUTO_FREE char *title = title_of(&pages[i]);
-		AUTO_FREE char *job = setting_of_job(pages[i].page->tables[0]);
-		AUTO_FREE char *headline = headline_of(pages[i].page);
-		AUTO_FREE char *link = xprintf("a href=#page-%zu", i + 1);
-
-		fputs("<li>", out);
-		html_element(out, link, title);
-		html_element(out, "p", headline);
-		html_element(out, "p class=hint", job);
-		fputs("</li>\n", out);
-	}
-	fputs("</ol>\n", out);
+	for (size_t i = 0; i < titles->count; i++)
+		if (strlen(titles->items[i]) <= LONGEST_TITLE)
+			return titles->items[i];
+	return "no samples";
 }
 
-static void print_head(const struct html_page *pages, size_t count, FILE *out)
+static void draw(const struct document *document, FILE *out)
 {
-	AUTO_FREE char *title = count == 1 ? title_of(pages) : xprintf("%zu experiments", count);
-
 	/* The policy is a second guard, behind the escaping. */
 	fputs("<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
 	      "<meta http-equiv=Content-Security-Policy "
 	      "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 	      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n",
 	      out);
-	html_elementf(out, "title", "contest: %s", title);
-	fprintf(out, "\n<style>\n%s</style></head>\n", html_style);
-}
-
-void report_html(const struct report *report, FILE *out)
-{
-	AUTO_PAGES struct pages pages = pages_of(report->summary);
-	AUTO_FREE struct html_page *html = xcalloc(pages.count, sizeof(*html));
-
-	for (size_t i = 0; i < pages.count; i++)
-		html[i] = html_page_of(report, &pages.items[i], pages.count);
-	print_head(html, pages.count, out);
-	fputs("<body>", out);
+	html_elementf(out, "title", "contest: %s", title_of(&document->titles));
+	fprintf(out, "\n<style>\n%s</style></head>\n<body>", html_style);
 	svg_define_patterns(out);
 	fputs("<header><b>contest</b> real work under filesystem load</header>\n<main>\n", out);
-	if (!pages.count)
-		fputs("<p class=headline>There are no samples to report.</p>\n", out);
-	if (pages.count > 1)
-		print_contents(html, pages.count, out);
-	for (size_t i = 0; i < pages.count; i++) {
-		print_page(&html[i], i + 1, out);
-		html_page_free(&html[i]);
-	}
+	html_element(out, "h1", title_of(&document->titles));
+	fputs("<ul class=byline>", out);
+	html_elements(out, "li", &document->byline);
+	fputs("</ul>\n<ul class=findings>", out);
+	html_elements(out, "li", &document->findings);
+	fputs("</ul>\n", out);
+	print_list("cautions", &document->cautions, out);
+	print_contents(document, out);
+	for (size_t i = 0; i < document->chapter_count; i++)
+		print_chapter(&document->chapters[i], i + 1, document_has_chapters(document), out);
 	fputs("</main><footer>Made by contest " CONTEST_VERSION ".</footer></body></html>\n", out);
 }
+
+const struct format format_html = {
+	.name = "html",
+	.summary = "the same with charts, as one page that works offline",
+	.draw = draw,
+	.medium = MEDIUM_PAGE,
+	.reads_timelines = true,
+};

@@ -1,27 +1,24 @@
 #include "harness/format/html/markup.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "lib/util/text.h"
 
+#define PALE_FILL 9
+
 void html_text(FILE *out, const char *text)
 {
-	static const char special[] = "&<>\"'";
-	static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&#39;" };
 	AUTO_FREE char *printable = text_printable(text);
+	AUTO_FREE char *escaped = g_markup_escape_text(printable, -1);
 
-	for (const char *at = printable; *at; at++) {
-		const char *found = strchr(special, *at);
-
-		if (found)
-			fputs(entities[found - special], out);
-		else
-			fputc(*at, out);
-	}
+	fputs(escaped, out);
 }
 
 void html_element(FILE *out, const char *tag, const char *text)
 {
+	if (!text)
+		return;
 	fprintf(out, "<%s>", tag);
 	html_text(out, text);
 	fprintf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
@@ -44,24 +41,56 @@ void html_elements(FILE *out, const char *tag, const struct strv *texts)
 		html_element(out, tag, texts->items[i]);
 }
 
-void html_table_row(FILE *out, const struct strv *cells, const char *alignments, bool titles)
-{
-	fputs("<tr>", out);
-	for (size_t i = 0; i < cells->count; i++) {
-		const char *name = titles ? "th scope=col" : i ? "td" : "th scope=row";
-		AUTO_FREE char *tag =
-			xprintf("%s%s", name, i && alignments[i] == 'l' ? " class=words" : "");
-		AUTO_FREE char *text = xstrdup(cells->items[i]);
+/* Circle, square, triangle, diamond, upturned triangle and cross, of about one weight. */
+static const char *const shapes[SVG_MARKERS / 2] = {
+	"M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
+	"M-4-4h8v8h-8z",
+	"M0-5l5 9h-10z",
+	"M0-5.5l5 5.5l-5 5.5l-5-5.5z",
+	"M0 5l5-9h-10z",
+	"M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
+};
 
-		html_element(out, tag, text_trim(text));
-	}
-	fputs("</tr>\n", out);
+/* The first fill and the pale one are plain. */
+void svg_define_patterns(FILE *out)
+{
+	static const char *const strokes[PALE_FILL] = {
+		NULL,	    "M3 0v6",	"M2 3h2", "M3 0v6M0 3h6",     "M0 3h6",
+		"M0 0L6 6", "M0 6L6 0", "M3 1v4", "M0 0L6 6M0 6L6 0",
+	};
+
+	fputs("<svg class=patterns aria-hidden=true><defs>", out);
+	for (int fill = 1; fill < PALE_FILL; fill++)
+		fprintf(out,
+			"<pattern id=fill%d class=f%d width=6 height=6 patternUnits=userSpaceOnUse "
+			"patternTransform=\"rotate(45)\"><rect width=6 height=6 />"
+			"<path d=\"%s\"/></pattern>",
+			fill, fill, strokes[fill]);
+	fputs("</defs></svg>\n", out);
 }
 
-void html_sheet(FILE *out, const struct sheet *sheet)
+size_t svg_fill(const struct chart *chart, size_t key)
 {
-	fputs("<div class=scroll><table class=figures>\n", out);
-	for (size_t i = 0; i < sheet->row_count; i++)
-		html_table_row(out, &sheet->rows[i], sheet->alignments, i == 0);
-	fputs("</table></div>\n", out);
+	return key >= chart->key_count || chart->keys[key].pale ? PALE_FILL : key % PALE_FILL;
+}
+
+/* A hollow shape gets another colour than the same one filled. */
+size_t svg_colour(size_t series)
+{
+	return (series + series / COUNT_OF(shapes)) % COUNT_OF(shapes);
+}
+
+/* A path knows no percentages, but an <svg> around it does. */
+void svg_marker(FILE *out, size_t series, double x, const char *unit, double y)
+{
+	fprintf(out, "<svg class=\"marker s%zu%s\" x=%.2f%s y=%.1f><path d=\"%s\"/></svg>",
+		svg_colour(series), series % SVG_MARKERS < COUNT_OF(shapes) ? "" : " hollow", x,
+		unit, y, shapes[series % COUNT_OF(shapes)]);
+}
+
+void svg_marker_key(FILE *out, size_t series)
+{
+	fputs("<svg class=key aria-hidden=true>", out);
+	svg_marker(out, series, 6, "", 6);
+	fputs("</svg>", out);
 }

@@ -1,19 +1,31 @@
-/* Text into HTML. Whatever comes from a results file reaches the page through these, or not at all.
+/*
+ * Text into HTML, and the shapes and patterns that tell things apart without colour. Whatever comes
+ * from a results file reaches the page through these functions, or not at all.
  */
 #pragma once
 
 #include <stdio.h>
 
-#include "harness/report/sheet.h"
+#include "harness/report/document.h"
 
 /* Fit for an element or a quoted attribute. Control characters and stray bytes are spelled \xNN. */
 void html_text(FILE *out, const char *text);
-/* A whole element around the text. `tag` is trusted, and may have attributes: "p class=hint". */
+/* A whole element, unless `text` is NULL. `tag` is trusted, and may have attributes. */
 void html_element(FILE *out, const char *tag, const char *text);
 void html_elementf(FILE *out, const char *tag, const char *format, ...) PRINTF_LIKE(3, 4);
 /* An element for each text. */
 void html_elements(FILE *out, const char *tag, const struct strv *texts);
-/* The first cell is the row's title. With `titles`, all are. `alignments` has l or r for each. */
-void html_table_row(FILE *out, const struct strv *cells, const char *alignments, bool titles);
-/* As a table, without its notes. */
-void html_sheet(FILE *out, const struct sheet *sheet);
+
+/* So many series have a marker of their own. Later ones repeat them. */
+#define SVG_MARKERS 12
+
+/* Once in a page, for the fills to refer to. */
+void svg_define_patterns(FILE *out);
+/* The number in the class, "s0" and so on, that gives a series its colour. */
+size_t svg_colour(size_t series);
+/* The same for a key's fill, "f0" and so on. */
+size_t svg_fill(const struct chart *chart, size_t key);
+/* Around a point whose x is in `unit`, which is "%" or "". */
+void svg_marker(FILE *out, size_t series, double x, const char *unit, double y);
+/* A small picture of its own, to stand in front of a name. */
+void svg_marker_key(FILE *out, size_t series);

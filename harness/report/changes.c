@@ -1,0 +1,453 @@
+#include "harness/report/changes.h"
+
+#include <stdlib.h>
+
+#include "harness/report/caveats.h"
+#include "harness/report/parts.h"
+#include "lib/util/text.h"
+
+#define MOST_RUNS_NAMED 8
+/* Of the job's Time. Less is within the noise of sampling stacks. */
+#define LEAST_GROWTH_SHARE 0.05
+
+static const struct {
+	const char *key;
+	const char *title;
+	const char *words;
+} aspects[ASPECTS] = {
+	[ASPECT_TIME] = { "time", "Time", "Time" },
+	[ASPECT_RATIO] = { "ratio", "Ratio", "Ratio" },
+	[ASPECT_RATE] = { "rate", "Loads/s", "the load's rate" },
+};
+
+static char *target_of(const struct placed_cell *placed)
+{
+	AUTO_ROW_NAMES struct row_names names = row_names_of(placed->table);
+
+	return xstrdup(names.targets.items[placed->cell->row]);
+}
+
+/* Takes `load`. */
+static char *on_target(char *load, const struct placed_cell *placed)
+{
+	AUTO_FREE char *target = target_of(placed);
+
+	text_replace(&load, xprintf("%s%s%s", load, *target ? " on " : "", target));
+	return load;
+}
+
+void changes_unmatched(const struct comparison *comparison, const struct side *side,
+		       struct strv *cells)
+{
+	for (size_t i = 0; i < side->count; i++) {
+		const struct placed_cell *placed = &side->cells[i];
+		AUTO_FREE char *job = job_text(placed->table);
+		AUTO_FREE char *cell = on_target(block_title(placed_block(placed)), placed);
+
+		if (!comparison_has(comparison, placed))
+			strv_addf(cells, "%s, job %s", cell, job);
+	}
+}
+
+void changes_of_environment(const struct comparison *comparison, struct strv *lines)
+{
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct placed_cell *old_cell = comparison->matches[i].old_cell;
+		const struct placed_cell *new_cell = comparison->matches[i].new_cell;
+		const struct row *before = placed_row(old_cell);
+		const struct row *after = placed_row(new_cell);
+		const char *type = before->target->type;
+		const char *old_version = old_cell->cell->runs[0]->header.version;
+		const char *new_version = new_cell->cell->runs[0]->header.version;
+		AUTO_FREE char *versions =
+			xprintf("contest's version: %s -> %s", old_version, new_version);
+
+		if (table_origin(old_cell->table) != table_origin(new_cell->table)) {
+			strv_add_once(lines, "all that a 0.61 log does not record: the machine, "
+					     "the build and the loads' sizes");
+			continue;
+		}
+		schema_diff(&machine_schema, "machine", before->machine, after->machine,
+			    IGNORED_BY_COMPARE, lines);
+		schema_diff(&kernel_schema, "kernel", before->kernel, after->kernel,
+			    IGNORED_BY_COMPARE, lines);
+		schema_diff(&target_schema, type, before->target, after->target, IGNORED_BY_COMPARE,
+			    lines);
+		schema_diff(&facts_schema, type, before->facts, after->facts, IGNORED_BY_COMPARE,
+			    lines);
+		schema_diff(&settings_schema, "", &before->plan->settings, &after->plan->settings,
+			    IGNORED_BY_COMPARE, lines);
+		pairs_diff("job", &table_job(old_cell->table)->params,
+			   &table_job(new_cell->table)->params, lines);
+		if (!text_is(old_version, new_version))
+			strv_add_once(lines, versions);
+	}
+}
+
+void changes_runs(const struct comparison *comparison, const struct side *side, struct strv *runs)
+{
+	for (size_t i = 0; i < side->run_count; i++) {
+		AUTO_FREE char *text = run_text(side->runs[i], comparison->identities);
+
+		if (*text)
+			strv_add_once(runs, text);
+	}
+}
+
+static void add_caveats(const struct match *match, struct strv *names)
+{
+	const struct placed_cell *const both[] = { match->old_cell, match->new_cell };
+
+	for (size_t i = 0; i < COUNT_OF(both); i++) {
+		AUTO_ROW_NAMES struct row_names rows = row_names_of(both[i]->table);
+		const struct line line = line_of(both[i]->table, &rows, both[i]->cell);
+
+		caveats_of_line(&line, names);
+	}
+}
+
+/* The cause of waiting that grew most, if by enough to speak of; or NULL. */
+static char *grown_wait(const struct match *match, const char **key)
+{
+	AUTO_WAITS struct waits before = waits_of(cell_series(match->old_cell->cell));
+	AUTO_WAITS struct waits after = waits_of(cell_series(match->new_cell->cell));
+	double growth_s = 0;
+	const struct wait_share *grown = waits_grown(&before, &after, &growth_s);
+	AUTO_FREE char *words = NULL;
+	AUTO_FREE char *from = NULL;
+	AUTO_FREE char *to = NULL;
+
+	if (!grown || !(growth_s >= LEAST_GROWTH_SHARE * match->old_cell->cell->figures.time_s))
+		return NULL;
+	*key = wait_cause_names[grown->cause].key;
+	words = wait_text(grown);
+	from = figure_shown(fmax(grown->seconds - growth_s, 0), 0, 2);
+	to = figure_shown(grown->seconds, 0, 2);
+	return xprintf("%s grew most, from %s to %s s", words, from, to);
+}
+
+static void add_change_values(struct values *values, const char *key, const struct change *change)
+{
+	static const char *const suffixes[] = { "old", "new", "change_pct", "change_lo_pct",
+						"change_hi_pct" };
+	const double numbers[] = { change->old_value, change->new_value,
+				   100 * (change->quotient.value - 1),
+				   100 * (change->interval.low - 1),
+				   100 * (change->interval.high - 1) };
+	AUTO_FREE char *name = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		text_replace(&name, xprintf("%s_%s", key, suffixes[i]));
+		values_add_number(values, name, COLUMN_FIGURE, numbers[i]);
+	}
+	text_replace(&name, xprintf("%s_verdict", key));
+	values_add_text(values, name, xstrdup(verdict_name(change->verdict)));
+}
+
+struct values changes_values(const struct match *match)
+{
+	const struct placed_cell *placed = match->new_cell;
+	const char *grown = "";
+	AUTO_STRV struct strv caveats = { 0 };
+	struct values values = { 0 };
+
+	values_add_text(&values, "old_label", xstrdup(placed_row(match->old_cell)->kernel->label));
+	values_add_text(&values, "new_label", xstrdup(placed_row(placed)->kernel->label));
+	values_add_text(&values, "fs", target_of(placed));
+	values_add_text(&values, "job", xstrdup(table_job(placed->table)->name));
+	values_add_text(&values, "load", xstrdup(placed_block(placed)->load->name));
+	values_add_text(&values, "verdict", xstrdup(verdict_name(match->verdict)));
+	values_add_number(&values, "old_runs", COLUMN_COUNT, match->old_cell->cell->figures.runs);
+	values_add_number(&values, "new_runs", COLUMN_COUNT, placed->cell->figures.runs);
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		add_change_values(&values, aspects[aspect].key, &match->changes[aspect]);
+	values_add_text(&values, "job_params", params_text(table_job(placed->table)));
+	values_add_text(&values, "load_params", params_text(placed_block(placed)->load));
+	add_caveats(match, &caveats);
+	values_add_text(&values, "notes", strv_join(&caveats, "; "));
+	free(grown_wait(match, &grown));
+	values_add_text(&values, "grown_wait", xstrdup(grown));
+	return values;
+}
+
+static char *percent_text(double quotient)
+{
+	return isfinite(quotient) ? xprintf("%+.1f%%", 100 * (quotient - 1)) :
+				    xstrdup(UNKNOWN_SHOWN);
+}
+
+static bool is_sure(enum verdict verdict)
+{
+	return verdict == VERDICT_BETTER || verdict >= VERDICT_STARVED;
+}
+
+/* Of the largest change that is sure or doubted, on the log scale. Sure ones go first. */
+static double weight_of(const struct match *match, bool sure)
+{
+	double size = 0;
+
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+		const struct change *change = &match->changes[aspect];
+
+		if (sure ? is_sure(change->verdict) : change->doubt != DOUBT_NONE)
+			size = fmax(size, fabs(log(change->quotient.value)));
+	}
+	return size;
+}
+
+static const char *doubt_text(enum doubt doubt)
+{
+	return doubt == DOUBT_DRIFT ? "drift between the separate runs could explain it" :
+				      "disturbed samples could explain it";
+}
+
+static char *finding_of(const struct match *match, bool sure)
+{
+	AUTO_FREE char *cell =
+		on_target(xstrdup(placed_block(match->new_cell)->load->name), match->new_cell);
+	AUTO_STRV struct strv changes = { 0 };
+	AUTO_FREE char *joined = NULL;
+	const char *key;
+	AUTO_FREE char *why =
+		sure && match->verdict == VERDICT_WORSE ? grown_wait(match, &key) : NULL;
+
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+		const struct change *change = &match->changes[aspect];
+
+		if (sure ? !is_sure(change->verdict) : change->doubt == DOUBT_NONE)
+			continue;
+		strv_addf(&changes, "%s %s by %.0f%%", aspects[aspect].words,
+			  change->quotient.value > 1 ? "rose" : "fell",
+			  fabs(100 * (change->quotient.value - 1)));
+		if (!sure)
+			text_replace(&why, xstrdup(doubt_text(change->doubt)));
+	}
+	if (match->verdict == VERDICT_STARVED)
+		text_replace(&why, xstrdup("the job's gain was bought by starving the load"));
+	joined = strv_join_prose(&changes);
+	return xprintf("%s is %s: %s%s%s.", cell, verdict_name(match->verdict), joined,
+		       !why ? "" :
+		       sure ? "; " :
+			      ", but ",
+		       why ? why : "");
+}
+
+static void add_largest(const struct comparison *comparison, bool sure, bool *told,
+			struct strv *sentences)
+{
+	while (sentences->count < MOST_FINDINGS) {
+		size_t largest = 0;
+		double weight = 0;
+
+		for (size_t i = 0; i < comparison->count; i++) {
+			if (!told[i] && weight_of(&comparison->matches[i], sure) > weight) {
+				weight = weight_of(&comparison->matches[i], sure);
+				largest = i;
+			}
+		}
+		if (!(weight > 0))
+			return;
+		told[largest] = true;
+		strv_take(sentences, finding_of(&comparison->matches[largest], sure));
+	}
+}
+
+static void add_changes_found(const struct comparison *comparison, struct strv *sentences)
+{
+	AUTO_FREE bool *told = xcalloc(comparison->count, sizeof(*told));
+	size_t same = 0;
+	size_t open = 0;
+
+	add_largest(comparison, true, told, sentences);
+	add_largest(comparison, false, told, sentences);
+	for (size_t i = 0; i < comparison->count; i++) {
+		same += !told[i] && comparison->matches[i].verdict == VERDICT_SAME;
+		open += !told[i] && comparison->matches[i].verdict == VERDICT_INCONCLUSIVE;
+	}
+	if (same && sentences->count < MOST_FINDINGS)
+		strv_addf(sentences, "In %zu of %zu cells, a slowdown beyond %g%% is ruled out.",
+			  same, comparison->count, 100 * comparison->threshold);
+	if (open && sentences->count < MOST_FINDINGS)
+		strv_addf(sentences, "In %zu of %zu cells, there are not enough runs to tell.",
+			  open, comparison->count);
+}
+
+static void add_side(const struct comparison *comparison, const struct side *side, const char *term,
+		     struct entries *entries)
+{
+	AUTO_STRV struct strv runs = { 0 };
+	AUTO_STRV struct strv parts = { 0 };
+
+	changes_runs(comparison, side, &runs);
+	strv_take(&parts, side_system_text(placed_row(side->cells)));
+	for (size_t i = 0; i < runs.count && i < MOST_RUNS_NAMED; i++)
+		strv_add(&parts, runs.items[i]);
+	if (runs.count > MOST_RUNS_NAMED)
+		strv_addf(&parts, "%zu more runs", runs.count - MOST_RUNS_NAMED);
+	entries_add(entries, term, strv_join(&parts, "; "));
+}
+
+/* Empties `texts`. */
+static void add_texts(struct section *section, struct strv *texts)
+{
+	struct entries entries = { 0 };
+
+	for (size_t i = 0; i < texts->count; i++)
+		entries_add(&entries, NULL, xstrdup(texts->items[i]));
+	section_add_list(section, ITEM_LIST, NULL, &entries);
+	strv_free(texts);
+}
+
+static void add_sides(const struct comparison *comparison, struct chapter *chapter)
+{
+	struct section *section = chapter_add(chapter, "sides", "The two sides");
+	struct entries entries = { 0 };
+	struct strv differences = { 0 };
+
+	section->evident = true;
+	add_side(comparison, comparison->old_side, "Old", &entries);
+	add_side(comparison, comparison->new_side, "New", &entries);
+	section_add_list(section, ITEM_TERMS, NULL, &entries);
+	changes_of_environment(comparison, &differences);
+	if (!differences.count)
+		section_add(section, ITEM_PARAGRAPH,
+			    "The environments do not differ in anything that was recorded.");
+	add_texts(chapter_add(chapter, "environment", "The environments differ in"), &differences);
+}
+
+/* Its own interval excludes no change, but so many figures are tested that one may by chance. */
+static bool is_unsure_among_many(const struct change *change, enum aspect aspect, double threshold)
+{
+	const double size =
+		aspect == ASPECT_RATE ? 1 / change->quotient.value : change->quotient.value;
+
+	return change->verdict == VERDICT_INCONCLUSIVE && size > 1 + threshold &&
+	       (change->interval.low > 1 || change->interval.high < 1);
+}
+
+static void add_change(const struct match *match, enum aspect aspect, double threshold,
+		       struct text_table *table)
+{
+	const struct change *change = &match->changes[aspect];
+	const bool in_bytes = aspect == ASPECT_RATE && match->rate_in_bytes;
+	struct strv *cells = text_table_add_row(table);
+
+	strv_add(cells, in_bytes ? "MB/s" : aspects[aspect].title);
+	strv_take(cells, figure_shown(change->old_value / (in_bytes ? 1e6 : 1), 3, 2));
+	strv_take(cells, figure_shown(change->new_value / (in_bytes ? 1e6 : 1), 3, 2));
+	strv_take(cells, percent_text(change->quotient.value));
+	strv_take(cells, percent_text(change->interval.low));
+	strv_take(cells, percent_text(change->interval.high));
+	strv_addf(cells, "%s%s", verdict_name(change->verdict),
+		  change->doubt == DOUBT_DRIFT			  ? " (drift?)" :
+		  change->doubt == DOUBT_DISTURBED		  ? " (disturbed)" :
+		  is_unsure_among_many(change, aspect, threshold) ? " (likely worse)" :
+								    "");
+}
+
+static void add_match(const struct match *match, double threshold, struct chapter *chapter)
+{
+	static const char *const titles[] = { "       ",  "   Old",  "   New", " Change",
+					      "95% from", "     to", "Verdict" };
+	const struct figures *before = &match->old_cell->cell->figures;
+	const struct figures *after = &match->new_cell->cell->figures;
+	const enum verdict time = match->changes[ASPECT_TIME].verdict;
+	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
+	AUTO_FREE char *title =
+		on_target(block_title(placed_block(match->new_cell)), match->new_cell);
+	struct section *section = chapter_add(chapter, "cell", title);
+	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+	const char *key;
+	AUTO_FREE char *grown = time == VERDICT_SAME ? NULL : grown_wait(match, &key);
+	struct strv remarks = { 0 };
+
+	section->detail = text_intern_taken(xprintf("(%u and %u runs)", before->runs, after->runs));
+	table->main = true;
+	for (size_t i = 0; i < COUNT_OF(titles); i++)
+		text_table_add_column(
+			table, titles[i],
+			(struct text_column){ .left = !i || i + 1 == COUNT_OF(titles) });
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		if (match->changes[aspect].verdict != VERDICT_NONE)
+			add_change(match, aspect, threshold, table);
+	if (before->failed || after->failed)
+		strv_addf(&remarks, "%u and %u samples were void.", before->failed, after->failed);
+	if (match->verdict == VERDICT_STARVED)
+		strv_add(&remarks, "The load is starved.");
+	if ((ratio == VERDICT_WORSE && time < VERDICT_INCONCLUSIVE) ||
+	    (ratio == VERDICT_BETTER && time != VERDICT_BETTER && time != VERDICT_INCONCLUSIVE))
+		strv_add(&remarks,
+			 "The Ratio has moved because its baseline has, and not the Time.");
+	if (grown)
+		strv_addf(&remarks, "Of the job's waits, %s.", grown);
+	add_texts(section, &remarks);
+}
+
+static void add_notes(const struct comparison *comparison, struct chapter *chapter)
+{
+	AUTO_STRV struct strv texts = { 0 };
+	AUTO_FREE char *joined = NULL;
+	struct entries entries = { 0 };
+	struct section *section;
+	bool apart = false;
+
+	changes_unmatched(comparison, comparison->old_side, &texts);
+	add_texts(chapter_add(chapter, "only-old", "Not compared, of the old"), &texts);
+	changes_unmatched(comparison, comparison->new_side, &texts);
+	add_texts(chapter_add(chapter, "only-new", "Not compared, of the new"), &texts);
+	for (size_t i = 0; i < comparison->count; i++) {
+		add_caveats(&comparison->matches[i], &texts);
+		apart = apart || !comparison->matches[i].interleaved;
+	}
+	joined = strv_join(&texts, "; ");
+	if (texts.count)
+		entries_add(&entries, NULL,
+			    xprintf("some cells have caveats: %s. \"contest report\" explains.",
+				    joined));
+	if (apart)
+		entries_add(&entries, NULL,
+			    xstrdup("the two were not measured in turns, so a change that the "
+				    "machine's drift could explain is inconclusive."));
+	section = chapter_add(chapter, "notes", "Caveats");
+	section->evident = true;
+	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
+	text_replace(&joined,
+		     xprintf("%s same: a slowdown beyond %g%% is ruled out. better, worse: beyond "
+			     "%g%%, and more than noise, allowing for the number of comparisons. "
+			     "inconclusive: neither; it takes more runs, and at least three.",
+			     CHANGES_CONVENTION, 100 * comparison->threshold,
+			     100 * comparison->threshold));
+	section_add(section, ITEM_HINT, joined);
+	section = chapter_add(chapter, "verdict", "Verdict");
+	section->evident = true;
+	entries_add(&entries, "Verdict", xstrdup(verdict_name(comparison->verdict)));
+	section_add_list(section, ITEM_LIST, NULL, &entries);
+}
+
+struct document document_of_comparison(const struct comparison *comparison)
+{
+	const char *verdict = verdict_name(comparison->verdict);
+	struct document document = { 0 };
+	struct chapter *chapter = NULL;
+
+	strv_addf(&document.titles, "%s against %s: %s",
+		  placed_row(comparison->new_side->cells)->kernel->label,
+		  placed_row(comparison->old_side->cells)->kernel->label, verdict);
+	strv_addf(&document.titles, "new against old: %s", verdict);
+	add_changes_found(comparison, &document.findings);
+	add_sides(comparison, document_add(&document, NULL));
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct match *match = &comparison->matches[i];
+		const struct table *table = match->new_cell->table;
+
+		if (!i || table != match[-1].new_cell->table) {
+			chapter = document_add(&document, table_job(table)->name);
+			chapter->subject =
+				(struct entry){ .term = "Job",
+						.text = text_intern_taken(job_text(table)) };
+		}
+		add_match(match, comparison->threshold, chapter);
+	}
+	add_notes(comparison, document_add(&document, NULL));
+	return document;
+}

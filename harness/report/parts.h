@@ -1,0 +1,80 @@
+/* The parts of a report's document, which outline.c puts in order. Each adds nothing if it has
+ * nothing. */
+#pragma once
+
+#include "harness/report/document.h"
+#include "harness/report/report.h"
+#include "harness/stats/waits.h"
+
+/* findings.c: what the report comes to. */
+void add_findings(const struct report *report, struct strv *sentences);
+/* "1.35", "2.1" or "12". */
+char *factor_shown(double factor);
+/* The X of "the same within X%". */
+double percent_within(double share);
+
+/* differences.c: which rows of one load differ, and the outliers in their means. */
+void add_differences(const struct group *group, struct section *section);
+
+/* tables.c. Each adds what its columns mean to the legend. */
+void add_main_table(const struct report *report, const struct page *page, const struct group *group,
+		    struct section *section, struct strv *legend);
+void add_monitor_tables(const struct report *report, const struct group *group,
+			struct section *section, struct strv *legend);
+
+/* views.c: the job's own figures (lib/workload/metric.h). */
+void add_views(const struct report *report, const struct page *page, const struct group *group,
+	       struct section *section, struct strv *legend);
+char *metric_shown(const struct cell *cell, const struct metric *metric);
+
+/* waits.c: where the job waited, and what cannot be known of that. */
+void add_waits(const struct report *report, const struct group *group, struct section *section,
+	       struct strv *legend);
+void add_flame_graphs(const struct report *report, const struct page *page,
+		      const struct group *group, struct section *section);
+void add_wait_limits(const struct report *report, struct entries *notes);
+/* "waiting for the journal (wait_transaction_locked)". */
+char *wait_text(const struct wait_share *wait);
+/* A key for each cause. */
+void add_wait_keys(struct chart *chart);
+/* The cell's stacks, each beneath its cause, as "CAUSE;FRAME;FRAME" and in that order. */
+struct chart line_flame_graph(const struct line *line);
+
+/* charts.c */
+void add_heat_map(const struct page *page, struct section *section);
+void add_ratios(const struct page *page, struct section *section);
+void add_times(const struct page *page, struct section *section);
+void add_tradeoffs(const struct page *page, struct section *section);
+/* "9.72 s", interned. Takes `figure`. */
+const char *with_unit(char *figure, const char *unit);
+/* Each marker with its name, and with `numbered` its number. */
+void add_series_legend(const struct page *page, bool numbered, struct section *section);
+/* With the measure's interval and samples, in multiples of `unit`. */
+void add_reading(struct chart_row *row, const struct line *line, size_t measure, double unit);
+
+/* breakdowns.c */
+void add_breakdowns(const struct page *page, struct section *section);
+
+/* timelines.c. How many of each cell's timelines a page has room for; *cut: that is not all. */
+size_t timelines_affordable(const struct report *report, const struct page *page, bool *cut);
+void add_timelines(const struct page *page, const struct group *group, size_t most, bool cut,
+		   struct section *section);
+
+enum trace_kind {
+	TRACE_RATE, /* of a running total, per second */
+	TRACE_WORST,
+};
+
+/* Empty if the timeline lacks the key. It ends where its times stop making sense. */
+struct trace trace_of(const json_t *timeline, const char *key, enum trace_kind kind, double scale);
+
+/* setup.c: where the samples were taken, and how to take them again. */
+void add_setup(const struct report *report, struct section *section);
+void add_commands(const struct report *report, struct section *section);
+/* "results.jsonl, started 2026-03-01 12:00, contest 0.4.0". */
+char *run_text(const struct run *run, bool identities);
+
+/* outline.c */
+struct document document_of_report(const struct report *report);
+/* Only the main tables of its last job, for a run in progress. */
+struct document document_of_tables(const struct report *report);

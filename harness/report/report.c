@@ -1,0 +1,254 @@
+#include "harness/report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/text.h"
+
+struct line line_of(const struct table *table, const struct row_names *names,
+		    const struct cell *cell)
+{
+	return (struct line){ .table = table,
+			      .names = names,
+			      .cell = cell,
+			      .row = &table->rows[cell->row],
+			      .block = &table->blocks[cell->block],
+			      .name = row_names_at(names, cell->row) };
+}
+
+const char *line_kernel_name(const struct line *line)
+{
+	return table_all_rows(line->table) > 1 || line->row->name ? line->name :
+								    line->row->kernel->label;
+}
+
+const char *line_rate_unit(const struct line *line)
+{
+	return line->block->rate_in_bytes ? "MB/s" : "Loads/s";
+}
+
+double line_rate_scale(const struct line *line)
+{
+	return line->block->rate_in_bytes ? 1e-6 : 1;
+}
+
+bool line_has_outlier(const struct line *line, const struct sample *sample)
+{
+	for (size_t i = 0; i < line->cell->figures.outliers; i++)
+		if (line->cell->outliers[i].sample == sample)
+			return true;
+	return false;
+}
+
+size_t group_span(const struct group *group, size_t first)
+{
+	size_t end = first;
+
+	while (end < group->line_count && group->lines[end].table == group->lines[first].table)
+		end++;
+	return end - first;
+}
+
+char *job_text(const struct table *table)
+{
+	AUTO_FREE char *details = table_job_details(table);
+
+	return xprintf("%s%s%s", table_job(table)->name, *details ? " " : "", details);
+}
+
+static struct group *group_for(struct page *page, const struct line *line)
+{
+	struct group *group;
+
+	for (size_t i = 0; i < page->group_count; i++) {
+		group = &page->groups[i];
+		if (group->block == line->block || (group->lines[0].table != line->table &&
+						    block_may_join(line->block, group->block)))
+			return group;
+	}
+	group = ARRAY_PUSH(page->groups, page->group_count);
+	group->block = line->block;
+	return group;
+}
+
+static struct page *page_for(struct report *report, const struct table *table)
+{
+	struct page *page;
+
+	for (size_t i = 0; i < report->page_count; i++) {
+		page = &report->pages[i];
+		if (page->table == table ||
+		    (table_origin(table) != ORIGIN_RESULTS &&
+		     table_may_join(&report->summary, table, page->table))) {
+			page->mixed |= page->table != table;
+			return page;
+		}
+	}
+	page = ARRAY_PUSH(report->pages, report->page_count);
+	page->table = table;
+	return page;
+}
+
+static void add_lines(struct report *report, bool imported)
+{
+	struct page *page = NULL;
+
+	for (size_t i = 0; i < report->line_count; i++) {
+		const struct line *line = &report->lines[i];
+		struct group *group;
+
+		if ((table_origin(line->table) != ORIGIN_RESULTS) != imported)
+			continue;
+		if (!page || line->table != line[-1].table)
+			page = page_for(report, line->table);
+		group = group_for(page, line);
+		*ARRAY_PUSH(group->lines, group->line_count) = *line;
+	}
+}
+
+static bool is_of_kernel(const struct line *line)
+{
+	if (line->cell->posted)
+		return !line->cell->posted->of_filesystem;
+	return line->names->kernels_differ || table_origin(line->table) == ORIGIN_LOGS;
+}
+
+static const char *origin_of(const struct page *page, const struct line *line, bool several_mails)
+{
+	if (!line->cell->posted)
+		return page->mixed && table_origin(line->table) == ORIGIN_LOGS ? "0.61 log" : "";
+	return several_mails ?
+		       text_intern_taken(xprintf("posted in %s", line->row->machine->source)) :
+		       "posted";
+}
+
+static void name_lines(struct page *page)
+{
+	AUTO_MAP struct map numbers = { 0 };
+	AUTO_MAP struct map mails = { 0 };
+	bool of_kernels = false;
+
+	for (size_t i = 0; i < page->group_count; i++) {
+		for (size_t k = 0; k < page->groups[i].line_count; k++) {
+			const struct line *line = &page->groups[i].lines[k];
+
+			of_kernels = of_kernels || is_of_kernel(line);
+			if (line->cell->posted)
+				map_add(&mails, line->row->machine->source);
+		}
+	}
+	page->rows_title = of_kernels ? "Kernel" : "Filesystem";
+	for (size_t i = 0; i < page->group_count; i++) {
+		for (size_t k = 0; k < page->groups[i].line_count; k++) {
+			struct line *line = &page->groups[i].lines[k];
+			const uintptr_t key = (uintptr_t)line->row;
+
+			if (map_get(&numbers, &key, sizeof(key)) == UNKNOWN) {
+				map_put(&numbers, &key, sizeof(key), (int64_t)page->series_count);
+				*ARRAY_PUSH(page->series, page->series_count) = line;
+			}
+			line->series = (size_t)map_get(&numbers, &key, sizeof(key));
+			line->title = of_kernels ? line_kernel_name(line) : line->name;
+			line->origin = origin_of(page, line, map_count(&mails) > 1);
+		}
+	}
+}
+
+static void name_group(const struct page *page, struct group *group)
+{
+	const char *title = text_intern_taken(block_title(group->block));
+
+	group->name = group->block->load->name;
+	if (title[strlen(group->name)])
+		group->settings = title + strlen(group->name) + 1;
+	for (size_t i = 0; i < page->group_count; i++)
+		if (&page->groups[i] != group &&
+		    text_is(page->groups[i].block->load->name, group->block->load->name))
+			group->name = title;
+}
+
+static char *page_name(const struct report *report, const struct page *page)
+{
+	const struct workload_record *job = table_job(page->table);
+	AUTO_STRV struct strv differing = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	for (size_t k = 0; k < report->page_count; k++) {
+		const struct workload_record *other = table_job(report->pages[k].table);
+		AUTO_STRV struct strv lines = { 0 };
+
+		if (&report->pages[k] == page || !text_is(other->name, job->name))
+			continue;
+		pairs_diff("", &job->params, &other->params, &lines);
+		if (!lines.count)
+			return job_text(page->table);
+		for (size_t i = 0; i < job->params.names.count; i++) {
+			const char *name = job->params.names.items[i];
+			AUTO_FREE char *pair = xprintf("%s=%s", name, job->params.texts.items[i]);
+
+			if (!text_is(job->params.texts.items[i], pairs_get(&other->params, name)))
+				strv_add_once(&differing, pair);
+		}
+	}
+	joined = strv_join(&differing, ", ");
+	return differing.count ? xprintf("%s (%s)", job->name, joined) : xstrdup(job->name);
+}
+
+void report_lay_out(struct report *report)
+{
+	report->names = xcalloc(report->summary.table_count, sizeof(*report->names));
+	for (size_t i = 0; i < report->summary.table_count; i++) {
+		const struct table *table = &report->summary.tables[i];
+
+		report->names[i] = row_names_of(table);
+		for (size_t k = 0; k < table->cell_count; k++)
+			*ARRAY_PUSH(report->lines, report->line_count) =
+				line_of(table, &report->names[i], &table->cells[k]);
+	}
+	add_lines(report, false);
+	add_lines(report, true);
+	for (size_t i = 0; i < report->page_count; i++) {
+		struct page *page = &report->pages[i];
+
+		page->name = text_intern_taken(page_name(report, page));
+		name_lines(page);
+		for (size_t k = 0; k < page->group_count; k++)
+			name_group(page, &page->groups[k]);
+	}
+}
+
+void column_choice_free(struct column_choice *choice)
+{
+	strv_free(&choice->listed);
+	strv_free(&choice->added);
+	strv_free(&choice->removed);
+}
+
+void report_free(struct report *report)
+{
+	for (size_t i = 0; i < report->page_count; i++) {
+		for (size_t k = 0; k < report->pages[i].group_count; k++)
+			free(report->pages[i].groups[k].lines);
+		free(report->pages[i].groups);
+		free(report->pages[i].series);
+	}
+	for (size_t i = 0; report->names && i < report->summary.table_count; i++)
+		row_names_free(&report->names[i]);
+	free(report->pages);
+	free(report->lines);
+	free(report->names);
+	column_choice_free(&report->columns);
+	summary_free(&report->summary);
+}
+
+bool report_is_detailed(const struct report *report)
+{
+	return report->request->explain || report->medium == MEDIUM_PAGE;
+}
+
+const char *page_label(const struct page *page, const struct line *line)
+{
+	return *line->origin && page->mixed ?
+		       text_intern_taken(xprintf("%s (%s)", line->title, line->origin)) :
+		       text_intern(line->title);
+}

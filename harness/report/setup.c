@@ -1,0 +1,521 @@
+/* What all rows share is said once, and so is what all jobs share. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/report/parts.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+#define MOST_RUNS_NAMED 8
+#define MOST_ROWS_RECORDED 50
+#define MINUTE_LENGTH 16 /* of an ISO 8601 time */
+/* The dirty limit follows free memory. Limits within this factor are one. */
+#define SAME_LIMIT_WITHIN 1.1
+
+/* A line of the set-up, with the jobs that it is true of. */
+struct fact {
+	const char *term;
+	const char *text;
+	struct strv jobs;
+};
+
+struct setup {
+	const struct report *report;
+	struct fact *facts;
+	size_t count;
+	struct map indexes; /* by term and text */
+	struct map terms; /* how many texts each has */
+	const char *job; /* at hand */
+};
+
+/* Takes `text`. */
+static void add_fact(struct setup *setup, const char *term, char *text)
+{
+	const char *const key[] = { text_intern(term), text_intern_taken(text) };
+
+	if (!*key[1])
+		return;
+	if (map_get(&setup->indexes, key, sizeof(key)) == UNKNOWN) {
+		map_put(&setup->indexes, key, sizeof(key), (int64_t)setup->count);
+		map_put(&setup->terms, term, strlen(term),
+			max_i64(map_get(&setup->terms, term, strlen(term)), 0) + 1);
+		*ARRAY_PUSH(setup->facts, setup->count) = (struct fact){ key[0], key[1], { 0 } };
+	}
+	strv_add_once(&setup->facts[map_get(&setup->indexes, key, sizeof(key))].jobs, setup->job);
+}
+
+static void add_size(struct strv *parts, int64_t bytes, const char *what)
+{
+	if (bytes != UNKNOWN)
+		strv_addf(parts, "%s %s", size_about((uint64_t)bytes).text, what);
+}
+
+static void add_text(struct strv *parts, const char *before, const char *text, const char *after)
+{
+	if (*text)
+		strv_addf(parts, "%s%s%s", before, text, after);
+}
+
+static char *system_text(const struct table *table, const struct row *row)
+{
+	const struct kernel *kernel = row->kernel;
+	AUTO_FREE char *engine = engine_text(kernel);
+	AUTO_STRV struct strv parts = { 0 };
+
+	if (text_is(kernel->label, kernel->release))
+		strv_addf(&parts, "Linux %s", kernel->release);
+	else
+		strv_addf(&parts, "%s (Linux %s)", kernel->label, kernel->release);
+	if (*kernel->image)
+		strv_addf(&parts, "%s guest from %s", engine, kernel->image);
+	if (table_has_several_machines(table))
+		strv_addf(&parts, "on %s", row->machine->host);
+	add_text(&parts, "", row->machine->cpu, "");
+	if (kernel->cpus != UNKNOWN)
+		strv_addf(&parts, "%d CPU%s", (int)kernel->cpus, kernel->cpus == 1 ? "" : "s");
+	add_size(&parts, kernel->memory.memory_bytes, "of memory");
+	add_size(&parts, kernel->memory.memory_limit_bytes, "memory limit");
+	add_text(&parts, "", kernel->compiler, "");
+	add_text(&parts, "CPU time by ", kernel->accounting, "");
+	return strv_join(&parts, ", ");
+}
+
+static void add_place(const struct row *row, struct strv *parts)
+{
+	const struct target_spec *target = row->target;
+	const char *kind = target_kind_name(target->kind);
+
+	if (target->size_bytes)
+		strv_addf(parts, "%s %s", size_about(target->size_bytes).text,
+			  target->kind == TARGET_DEVICE ? target->path : kind);
+	else
+		strv_addf(parts, "%s %s", kind, target->path);
+	if (*target->disk_model)
+		strv_addf(parts, "on the model %s", target->disk);
+	else
+		add_text(parts, "disk ", row_disk(row), "");
+}
+
+/* "vda (mq-deadline, write back)". */
+static char *device_text(const char *name, const char *scheduler, const char *write_cache)
+{
+	AUTO_STRV struct strv parts = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	add_text(&parts, "scheduler ", scheduler, "");
+	add_text(&parts, "", write_cache, "");
+	joined = strv_join(&parts, ", ");
+	return xprintf(parts.count ? "%s (%s)" : "%s%s", name, joined);
+}
+
+/* From the filesystem down. A device that contest made has its number or letter by chance. */
+static void add_devices(const struct row *row, struct strv *parts)
+{
+	const struct device_facts *block = &row->facts->block;
+	const bool guest = *row->kernel->image;
+	const bool made = guest || row->target->kind == TARGET_IMAGE;
+	const char *name = !made			      ? block->device :
+			   text_starts(block->device, "loop") ? "a loop device" :
+								"a virtual disk";
+	AUTO_FREE char *text = device_text(name, block->scheduler, row->facts->write_cache);
+
+	if (*block->device)
+		strv_addf(parts, "on %s", text);
+	add_text(parts, "in a file on ", block->backing, "");
+	for (size_t i = 0; i < block->disk_count; i++) {
+		const struct disk_facts *disk = &block->disks[i];
+
+		text_replace(&text, device_text(disk->name, disk->scheduler, disk->write_cache));
+		if (made || !text_is(disk->name, block->device))
+			strv_addf(parts, "on %s%s", guest ? "the host's " : "", text);
+		else if (*block->device)
+			text_replace(&parts->items[parts->count - 1], xprintf("on %s", text));
+	}
+}
+
+/* Of the many that are in force without being listed, these bear on speed. */
+static char *mount_text(const struct facts *facts, bool all)
+{
+	AUTO_STRV struct strv options = { 0 };
+	AUTO_STRV struct strv defaults = { 0 };
+
+	strv_split(&options, facts->mount_options, ",");
+	strv_split(&defaults, facts->default_options, ",");
+	for (size_t i = 0; i < defaults.count; i++) {
+		AUTO_FREE char *key =
+			must(strndup(defaults.items[i], strcspn(defaults.items[i], "=")));
+
+		if (all || text_names_any(key, "data commit barrier nobarrier delalloc nodelalloc"))
+			strv_add_once(&options, defaults.items[i]);
+	}
+	return strv_join(&options, ", ");
+}
+
+static void add_filesystem(const struct row *row, bool detailed, struct strv *parts)
+{
+	const struct facts *facts = row->facts;
+	const char *device = strrchr(facts->mkfs, ' ');
+	AUTO_FREE char *options = mount_text(facts, detailed);
+
+	if (*facts->driver && (!text_is(facts->driver, row->target->type) || row->target->other))
+		strv_addf(parts, "%s driver", facts->driver);
+	add_text(parts, "mounted ", options, "");
+	if (*facts->mkfs)
+		strv_addf(parts, "made by %.*s%s%s%s",
+			  (int)(device ? (size_t)(device - facts->mkfs) : strlen(facts->mkfs)),
+			  facts->mkfs, *facts->mkfs_version ? " (" : "", facts->mkfs_version,
+			  *facts->mkfs_version ? ")" : "");
+}
+
+/* Older files have only the limit from before the run, which a hook may have changed. */
+static int64_t dirty_limit_of(const struct row *row)
+{
+	if (row->facts->dirty_limit_bytes != UNKNOWN || *row->target->before)
+		return row->facts->dirty_limit_bytes;
+	return row->kernel->memory.dirty_limit_bytes;
+}
+
+static struct strv parts_of(const struct setup *setup, const struct table *table,
+			    const struct row *row)
+{
+	const double first = counter_figure(dirty_limit_of(table->rows));
+	const double factor = counter_figure(dirty_limit_of(row)) / first;
+	struct strv parts = { 0 };
+
+	add_place(row, &parts);
+	add_devices(row, &parts);
+	add_size(&parts,
+		 dirty_limit_of(fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows : row),
+		 "dirty limit");
+	add_text(&parts, "", row->target->settings, "");
+	add_filesystem(row, report_is_detailed(setup->report), &parts);
+	add_text(&parts, "before each sample: ", row->target->before, "");
+	add_text(&parts, "after each: ", row->target->after, "");
+	return parts;
+}
+
+static void add_fullness(const struct table *table, struct strv *parts)
+{
+	struct extent used = extent_empty();
+
+	for (size_t i = 0; i < table->cell_count; i++)
+		extent_add(&used, round(table->cells[i].figures.used_pct));
+	if (used.low < used.high)
+		strv_addf(parts, "%.0f to %.0f%% full", used.low, used.high);
+	else if (isfinite(used.low))
+		strv_addf(parts, "%.0f%% full", used.low);
+}
+
+/* The parts that all known targets have. Returns how many such targets there are. */
+static size_t find_shared(const struct setup *setup, const struct table *table, struct strv *shared)
+{
+	size_t known = 0;
+
+	for (size_t i = 0; i < table->row_count; i++) {
+		AUTO_STRV struct strv parts = { 0 };
+		struct strv kept = { 0 };
+
+		if (!table->rows[i].facts->known)
+			continue;
+		parts = parts_of(setup, table, &table->rows[i]);
+		for (size_t k = 0; k < parts.count; k++)
+			if (!known || strv_has(shared, parts.items[k]))
+				strv_add(&kept, parts.items[k]);
+		strv_free(shared);
+		*shared = kept;
+		known++;
+	}
+	return known;
+}
+
+static void add_targets(struct setup *setup, const struct table *table,
+			const struct row_names *names)
+{
+	AUTO_STRV struct strv shared = { 0 };
+	const bool several = find_shared(setup, table, &shared) > 1;
+
+	if (several) {
+		add_fullness(table, &shared);
+		add_fact(setup, "All targets", strv_join(&shared, "; "));
+	}
+	for (size_t i = 0; i < table->row_count; i++) {
+		AUTO_FREE char *term = xprintf("Target %s", names->rows.items[i]);
+		AUTO_STRV struct strv parts = { 0 };
+		AUTO_STRV struct strv own = { 0 };
+
+		if (!table->rows[i].facts->known)
+			continue;
+		parts = parts_of(setup, table, &table->rows[i]);
+		for (size_t k = 0; k < parts.count; k++)
+			if (!several || !strv_has(&shared, parts.items[k]))
+				strv_add(&own, parts.items[k]);
+		if (!several)
+			add_fullness(table, &own);
+		add_fact(setup, term, strv_join(&own, "; "));
+	}
+}
+
+static void add_rows(struct setup *setup, const struct table *table, const struct row_names *names)
+{
+	AUTO_MAP struct map systems = { 0 };
+
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct row *row = &table->rows[i];
+		AUTO_FREE char *term = xprintf("System %zu", row->system + 1);
+
+		if (map_add(&systems, term))
+			add_fact(setup, names->kernels_differ ? term : "System",
+				 system_text(table, row));
+	}
+	add_targets(setup, table, names);
+	for (size_t i = 0; i < table->row_count; i++) {
+		AUTO_FREE char *term = xprintf("Model %s", table->rows[i].target->disk);
+		AUTO_STRV struct strv keys = { 0 };
+
+		strv_split(&keys, table->rows[i].target->disk_model, ",");
+		add_fact(setup, term, strv_join(&keys, ", "));
+	}
+}
+
+/* "ext4", or where there are several, "old ext4 for new ext4; old xfs for new xfs". */
+static char *reference_text(const struct table *table, const struct row_names *names)
+{
+	AUTO_STRV struct strv references = { 0 };
+	AUTO_STRV struct strv clauses = { 0 };
+
+	for (size_t i = 0; i < table->cell_count; i++)
+		if (table->cells[i].reference)
+			strv_add_once(&references,
+				      row_names_at(names, table->cells[i].reference->row));
+	if (references.count < 2)
+		return xstrdup(references.count ? references.items[0] : "none for these rows");
+	for (size_t k = 0; k < references.count; k++) {
+		AUTO_STRV struct strv rows = { 0 };
+		AUTO_FREE char *joined = NULL;
+
+		for (size_t i = 0; i < table->cell_count; i++) {
+			const struct cell *cell = &table->cells[i];
+
+			if (cell->reference && cell->reference != cell &&
+			    text_is(row_names_at(names, cell->reference->row), references.items[k]))
+				strv_add_once(&rows, row_names_at(names, cell->row));
+		}
+		joined = strv_join_prose(&rows);
+		strv_addf(&clauses, "%s for %s", references.items[k],
+			  rows.count ? joined : "itself");
+	}
+	return strv_join(&clauses, "; ");
+}
+
+char *run_text(const struct run *run, bool identities)
+{
+	AUTO_STRV struct strv parts = { 0 };
+	AUTO_FREE char *started = must(strndup(run->header.started, MINUTE_LENGTH));
+
+	if (strchr(started, 'T'))
+		*strchr(started, 'T') = ' ';
+	add_text(&parts, "", run_file_shown(run, identities), "");
+	add_text(&parts, "started ", started, " UTC");
+	add_text(&parts, "contest ", run->header.version, "");
+	return strv_join(&parts, ", ");
+}
+
+/* Each file once, though it may hold a run for each job or section. */
+static void add_runs(const struct report *report, struct entries *entries)
+{
+	static const char *const terms[] = {
+		[ORIGIN_RESULTS] = "Run",
+		[ORIGIN_LOGS] = "Logs",
+		[ORIGIN_POSTED] = "Posted",
+	};
+	AUTO_MAP struct map files = { 0 };
+
+	for (size_t i = 0; i < report->summary.table_count; i++) {
+		const struct table *table = &report->summary.tables[i];
+
+		for (size_t k = 0; k < table->run_count; k++) {
+			const struct run *run = table->runs[k];
+			const char *source = run->header.machine.source;
+
+			if (map_add(&files, *source ? source : run->file) &&
+			    map_count(&files) <= MOST_RUNS_NAMED)
+				entries_add(entries, terms[run->origin],
+					    *source ? xstrdup(source) :
+						      run_text(run, report->request->identities));
+		}
+	}
+	if (map_count(&files) > MOST_RUNS_NAMED)
+		entries_add(entries, "Runs",
+			    xprintf("%zu more", map_count(&files) - MOST_RUNS_NAMED));
+}
+
+/* Which cells a section of the plan file gave. */
+static char *section_text(const struct report *report, const char *name)
+{
+	AUTO_STRV struct strv jobs = { 0 };
+	AUTO_STRV struct strv loads = { 0 };
+	AUTO_STRV struct strv rows = { 0 };
+	AUTO_STRV struct strv parts = { 0 };
+
+	for (size_t i = 0; i < report->page_count; i++) {
+		for (size_t k = 0; k < report->pages[i].group_count; k++) {
+			const struct group *group = &report->pages[i].groups[k];
+
+			for (size_t n = 0; n < group->line_count; n++) {
+				if (!text_is(group->lines[n].cell->runs[0]->header.experiment,
+					     name))
+					continue;
+				strv_add_once(&jobs, report->pages[i].name);
+				strv_add_once(&loads, group->name);
+				strv_add_once(&rows, group->lines[n].title);
+			}
+		}
+	}
+	strv_take(&parts, strv_join_prose(&jobs));
+	strv_take(&parts, strv_join_prose(&loads));
+	strv_take(&parts, strv_join_prose(&rows));
+	return jobs.count ? xprintf("%s under %s, on %s", parts.items[0], parts.items[1],
+				    parts.items[2]) :
+			    xstrdup("its samples are combined with those of an earlier one");
+}
+
+static void add_sections(const struct report *report, struct entries *entries)
+{
+	AUTO_MAP struct map seen = { 0 };
+
+	for (size_t i = 0; i < report->line_count; i++) {
+		for (size_t k = 0; k < report->lines[i].cell->run_count; k++) {
+			const char *name = report->lines[i].cell->runs[k]->header.experiment;
+			AUTO_FREE char *term = xprintf("Section %s", name);
+
+			if (*name && map_add(&seen, name))
+				entries_add(entries, term, section_text(report, name));
+		}
+	}
+}
+
+static void add_members(const char *path, const struct schema *schema, const void *object,
+			struct entries *entries)
+{
+	for (size_t i = 0; i < schema->count; i++) {
+		const struct member *member = &schema->members[i];
+		const void *value = (const char *)object + member->offset;
+		AUTO_FREE char *term = xprintf("%s%s%s", path, *path ? "." : "", member->key);
+		AUTO_FREE char *text = member_text(member, object);
+
+		if (member->type == MEMBER_OBJECT)
+			add_members(term, member->schema, value, entries);
+		for (size_t k = 0;
+		     member->type == MEMBER_LIST &&
+		     k < *(const size_t *)((const char *)object + member->count_offset);
+		     k++)
+			add_members(term, member->schema,
+				    *(const char *const *)value + k * member->schema->size,
+				    entries);
+		if (*text)
+			entries_add(entries, term, xstrdup(text));
+	}
+}
+
+static void add_recorded(const struct report *report, struct section *section)
+{
+	AUTO_MAP struct map seen = { 0 };
+
+	for (size_t i = 0; i < report->line_count && map_count(&seen) < MOST_ROWS_RECORDED; i++) {
+		const struct line *line = &report->lines[i];
+		AUTO_FREE char *summary = xprintf("All that was recorded of %s", line->name);
+		struct entries entries = { 0 };
+
+		if (!line->row->facts->known || !map_add(&seen, line->name))
+			continue;
+		add_members("machine", &machine_schema, line->row->machine, &entries);
+		add_members("kernel", &kernel_schema, line->row->kernel, &entries);
+		add_members("", &facts_schema, line->row->facts, &entries);
+		section_add_list(section, ITEM_TERMS, NULL, &entries);
+		section_fold(section, section->item_count - 1, summary, false);
+	}
+}
+
+static void collect(struct setup *setup)
+{
+	const struct report *report = setup->report;
+
+	for (size_t i = 0; i < report->page_count; i++) {
+		const struct table *table = report->pages[i].table;
+		const struct row_names *names = &report->names[table - report->summary.tables];
+
+		setup->job = report->pages[i].name;
+		if (table_origin(table) == ORIGIN_RESULTS)
+			add_rows(setup, table, names);
+		if (table->reference_named)
+			add_fact(setup, "Reference", reference_text(table, names));
+	}
+}
+
+void add_setup(const struct report *report, struct section *section)
+{
+	struct setup setup = { .report = report };
+	struct entries entries = { 0 };
+
+	collect(&setup);
+	for (size_t i = 0; i < setup.count; i++) {
+		struct fact *fact = &setup.facts[i];
+		AUTO_FREE char *jobs = strv_join_prose(&fact->jobs);
+		const bool alone = map_get(&setup.terms, fact->term, strlen(fact->term)) == 1;
+
+		*ARRAY_PUSH(entries.items, entries.count) = (struct entry){
+			.term = alone ? fact->term :
+					text_intern_taken(xprintf("%s, for %s", fact->term, jobs)),
+			.text = fact->text
+		};
+		strv_free(&fact->jobs);
+	}
+	add_sections(report, &entries);
+	add_runs(report, &entries);
+	section_add_list(section, ITEM_TERMS, NULL, &entries);
+	if (report->medium == MEDIUM_PAGE)
+		add_recorded(report, section);
+	free(setup.facts);
+	map_free(&setup.indexes);
+	map_free(&setup.terms);
+}
+
+/* A reader who pasted --wipe, or a device's real name, would lose their own disk of that name. */
+static struct strv repeating_words(const struct strv *command)
+{
+	struct strv words = { 0 };
+
+	for (size_t i = 0; i < command->count; i++) {
+		const char *word = command->items[i];
+
+		if (text_is(word, "--out") || text_is(word, "--format")) {
+			i++;
+		} else if (text_is(word, "--device") || text_starts(word, "--device=")) {
+			strv_split(&words, "--device DEVICE", " ");
+			i += !strchr(word, '=');
+		} else if (!text_starts(word, "--out=") && !text_starts(word, "--format=") &&
+			   !text_is(word, "--wipe") && !text_is(word, "--resume")) {
+			strv_add(&words, word);
+		}
+	}
+	return words;
+}
+
+void add_commands(const struct report *report, struct section *section)
+{
+	AUTO_MAP struct map seen = { 0 };
+
+	for (size_t i = 0; i < report->summary.table_count; i++) {
+		const struct table *table = &report->summary.tables[i];
+
+		for (size_t k = 0; k < table->run_count; k++) {
+			struct strv words = repeating_words(&table->runs[k]->header.command);
+			AUTO_FREE char *key = strv_join_words(&words);
+
+			if (words.count && map_add(&seen, key))
+				section_add(section, ITEM_COMMAND, NULL)->words = words;
+			else
+				strv_free(&words);
+		}
+	}
+}

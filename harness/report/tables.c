@@ -1,0 +1,196 @@
+/* A load's tables of columns: the main one, and those of --explain. */
+#include "harness/report/caveats.h"
+#include "harness/report/fields.h"
+#include "harness/report/parts.h"
+#include "lib/util/text.h"
+
+#define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
+/* The tables of --explain line up if their titles are this wide. */
+#define PART_TITLE_WIDTH 13
+#define PART_LABEL_WIDTH 6
+
+/* An interval that no row has is left out. */
+static char *usual_fields(const struct group *group)
+{
+	bool time_interval = false;
+	bool ratio_interval = false;
+	bool rate = false;
+	bool rate_interval = false;
+	bool spread = false;
+
+	for (size_t i = 0; i < group->line_count; i++) {
+		const struct figures *figures = &group->lines[i].cell->figures;
+
+		time_interval = time_interval || isfinite(figures->time_lo_s);
+		ratio_interval = ratio_interval || isfinite(figures->ratio_lo);
+		rate = rate || (group->lines[i].block == group->block && figures->load_rate > 0);
+		rate_interval = rate_interval || figures->load_rate_lo > 0;
+		spread = spread ||
+			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));
+	}
+	if (block_is_baseline(group->block))
+		return xprintf(CLASSIC_FIELDS " %s %s", time_interval ? "time_ci" : "",
+			       spread ? "sd" : "");
+	return xprintf(CLASSIC_FIELDS " %s %s %s %s", ratio_interval ? "ci" : "",
+		       rate ? "rate" : "", rate && rate_interval ? "rate_ci" : "",
+		       spread ? "sd" : "");
+}
+
+static double bar_of(const struct line *line)
+{
+	const struct figures *figures = &line->cell->figures;
+	const double figure = block_is_baseline(line->block) ? figures->time_s : figures->ratio;
+
+	return isfinite(figure) && figure > 0 ? figure : 0;
+}
+
+/* Ratios have one scale for the page. Bars of Time would set one machine against another. */
+static struct bars bars_of(const struct page *page, const struct group *group)
+{
+	const bool of_time = block_is_baseline(group->block);
+	struct bars bars = { .title = of_time ? "Time" : "Ratio", .base = of_time ? INFINITY : 1 };
+
+	for (size_t i = 0; of_time && i < group->line_count; i++)
+		if (group->lines[i].table != group->lines[0].table ||
+		    group->lines[i].row->host != group->lines[0].row->host)
+			return (struct bars){ 0 };
+	for (size_t i = 0; i < page->group_count; i++) {
+		const struct group *other = &page->groups[i];
+
+		if (of_time ? other != group : block_is_baseline(other->block))
+			continue;
+		for (size_t k = 0; k < other->line_count; k++)
+			bars.longest = fmax(bars.longest, bar_of(&other->lines[k]));
+	}
+	if (!(bars.longest > 0))
+		return (struct bars){ 0 };
+	bars.values = xcalloc(group->line_count, sizeof(*bars.values));
+	for (size_t i = 0; i < group->line_count; i++)
+		bars.values[i] = bar_of(&group->lines[i]);
+	return bars;
+}
+
+static void add_title(struct text_table *table, const struct report *report,
+		      const struct group *group, const struct field *field)
+{
+	const struct column *column = field->column;
+	const char *title = field->named ? column->title : field->name;
+
+	text_table_add_column(
+		table, title ? title : line_rate_unit(group->lines),
+		(struct text_column){
+			.left = column && column->type == COLUMN_TEXT,
+			.follows = field->named && column->interval,
+			.spare = text_is(field->name, "sd") && !report->request->columns,
+			.bracketed = text_is(field->name, "runs"),
+		});
+}
+
+/* A row from a log or a mail may count its load in another unit than the title says. */
+static char *cell_shown(const struct group *group, const struct field *field,
+			const struct line *line)
+{
+	if (field->named && text_starts(field->name, "rate") &&
+	    line->block->rate_in_bytes != group->block->rate_in_bytes)
+		return xstrdup(UNKNOWN_SHOWN);
+	return field_shown(field, line);
+}
+
+void add_main_table(const struct report *report, const struct page *page, const struct group *group,
+		    struct section *section, struct strv *legend)
+{
+	AUTO_FREE char *usual = usual_fields(group);
+	AUTO_FIELDS struct fields fields = fields_for_people(report, usual);
+	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+
+	table->main = true;
+	text_table_add_column(table, page->rows_title, (struct text_column){ .left = true });
+	for (size_t i = 0; i < fields.count; i++) {
+		add_title(table, report, group, &fields.items[i]);
+		if (fields.items[i].named && fields.items[i].column->legend)
+			strv_add_once(legend, fields.items[i].column->legend);
+	}
+	for (size_t k = 0; k < group->line_count; k++) {
+		struct strv *cells = text_table_add_row(table);
+
+		strv_add(cells, group->lines[k].title);
+		for (size_t i = 0; i < fields.count; i++)
+			strv_take(cells, cell_shown(group, &fields.items[i], &group->lines[k]));
+		strv_take(&table->remarks, caveats_remark(&group->lines[k]));
+	}
+	if (fields_have(&fields, block_is_baseline(group->block) ? "time" : "ratio"))
+		table->bars = bars_of(page, group);
+}
+
+static bool is_in(const struct column *column, const char *part)
+{
+	return column->part && text_is(column->part, part);
+}
+
+/* Returns whether any of its figures is known. */
+static bool fill_part(const char *part, const struct group *group, struct text_table *table)
+{
+	AUTO_FREE char *title = xprintf("%-*s", PART_TITLE_WIDTH, part);
+	bool known = false;
+
+	text_table_add_column(table, title, (struct text_column){ .left = true });
+	for (size_t i = 0; i < columns_count; i++) {
+		if (!is_in(&columns[i], part))
+			continue;
+		text_replace(&title, xprintf("%*s", PART_LABEL_WIDTH, columns[i].label));
+		text_table_add_column(
+			table, title,
+			(struct text_column){ .left = columns[i].type == COLUMN_TEXT });
+	}
+	for (size_t k = 0; k < group->line_count; k++) {
+		struct strv *cells =
+			group->lines[k].cell->posted ? NULL : text_table_add_row(table);
+
+		for (size_t i = 0; cells && i < columns_count; i++) {
+			if (!cells->count)
+				strv_add(cells, group->lines[k].title);
+			if (!is_in(&columns[i], part))
+				continue;
+			strv_take(cells, column_shown(&columns[i], &group->lines[k]));
+			known = known || !text_is(cells->items[cells->count - 1], UNKNOWN_SHOWN);
+		}
+	}
+	return known;
+}
+
+static bool is_wanted(const struct report *report, const struct group *group, const char *part)
+{
+	bool fairness = false;
+
+	for (size_t i = 0; i < group->line_count; i++)
+		fairness = fairness || !isnan(group->lines[i].cell->causes[CAUSE_ALONE_RATE]);
+	if (text_is(part, PART_FAIRNESS))
+		return fairness;
+	return report_is_detailed(report) &&
+	       !(text_is(part, PART_SECONDS) && block_is_baseline(group->block));
+}
+
+void add_monitor_tables(const struct report *report, const struct group *group,
+			struct section *section, struct strv *legend)
+{
+	const size_t first = section->item_count;
+	AUTO_STRV struct strv parts = { 0 };
+
+	for (size_t i = 0; i < columns_count; i++)
+		if (columns[i].part)
+			strv_add_once(&parts, columns[i].part);
+	for (size_t i = 0; i < parts.count; i++) {
+		struct text_table table = { 0 };
+
+		if (!is_wanted(report, group, parts.items[i]) ||
+		    !fill_part(parts.items[i], group, &table)) {
+			text_table_free(&table);
+			continue;
+		}
+		section_add(section, ITEM_TABLE, NULL)->table = table;
+		for (size_t k = 0; k < columns_count; k++)
+			if (is_in(&columns[k], parts.items[i]) && columns[k].legend)
+				strv_add_once(legend, columns[k].legend);
+	}
+	section_fold(section, first, "What the monitors saw", report->request->explain);
+}
