@@ -19,10 +19,12 @@ static struct change change_in(const struct cell *old_cell, const struct cell *n
 {
 	const struct estimate *before = &old_cell->estimates[measure];
 	const struct estimate *after = &new_cell->estimates[measure];
-	struct change change = { before->value, after->value, contrast_of(after, before) };
+	const struct contrast quotient = contrast_of(after, before);
 
-	change.interval = contrast_interval(&change.quotient);
-	return change;
+	return (struct change){ .old_value = before->value,
+				.new_value = after->value,
+				.quotient = quotient,
+				.interval = contrast_interval(&quotient) };
 }
 
 static void measure_changes(struct match *match)
@@ -30,7 +32,10 @@ static void measure_changes(struct match *match)
 	const struct cell *old_cell = match->old_cell->cell;
 	const struct cell *new_cell = match->new_cell->cell;
 	const struct estimate unknown = estimate_unknown();
-	const struct change none = { NAN, NAN, contrast_of(&unknown, &unknown), { NAN, NAN } };
+	const struct change none = { .old_value = NAN,
+				     .new_value = NAN,
+				     .quotient = contrast_of(&unknown, &unknown),
+				     .interval = { NAN, NAN } };
 	struct change *changes = match->changes;
 
 	match->interleaved = old_cell->estimates[MEASURE_TIME].runs_digest ==

@@ -42,10 +42,12 @@ struct run_sums {
 	double run_variance;
 };
 
+static const struct uncertainty unknown = { NAN, NAN, 0 };
+
 struct estimate estimate_unknown(void)
 {
 	return (struct estimate){
-		.value = NAN, .log_value = NAN, .own = { NAN, NAN }, .within_rounds = { NAN, NAN }
+		.value = NAN, .log_value = NAN, .own = unknown, .within_rounds = unknown
 	};
 }
 
@@ -115,8 +117,9 @@ static struct spread spread_of(const struct observations *all)
 	const double between = sums.between / (sums.runs - 1);
 	const double within = sums.within / (sums.count - sums.runs);
 	const double run_size = sums.squared_counts / sums.count;
-	struct spread spread = { (sums.between + sums.within) / (sums.count - 1), sums.count - 1,
-				 1 };
+	struct spread spread = { .variance = (sums.between + sums.within) / (sums.count - 1),
+				 .degrees_of_freedom = sums.count - 1,
+				 .independent = 1 };
 
 	if (sums.runs > 1 && sums.count > sums.runs && between > fmax(within, LEAST_VARIANCE)) {
 		const double of_runs =
@@ -207,7 +210,7 @@ static struct uncertainty moderated(const struct spread *spread, struct prior pr
 	double variance;
 
 	if (isnan(spread->variance))
-		return (struct uncertainty){ NAN, NAN };
+		return unknown;
 	if (borrowed > 0) {
 		const double p =
 			gsl_cdf_chisq_Q(own * fmin(spread->variance / prior.variance, 100), own);
@@ -217,7 +220,8 @@ static struct uncertainty moderated(const struct spread *spread, struct prior pr
 	variance = (borrowed * prior.variance + own * spread->variance) / (borrowed + own);
 	variance = fmax(variance, all->rounding) * square(all->widening);
 	return (struct uncertainty){ sqrt(variance / (double)all->count + square(all->offset)),
-				     (borrowed + own) * spread->independent };
+				     (borrowed + own) * spread->independent,
+				     borrowed * spread->independent };
 }
 
 /* The sums of a two-way analysis of variance by figure and round. */
@@ -241,7 +245,7 @@ static void block_by_round(const struct observations *all, const size_t *members
 		for (size_t k = 0; k < rounds; k++)
 			means[k].log_value += all[members[i]].items[k].log_value / (double)count;
 	for (size_t i = 0; i < count; i++) {
-		const struct observations residuals = { left, rounds };
+		const struct observations residuals = { .items = left, .count = rounds };
 		struct spread *spread = &spreads[members[i]];
 		struct run_sums own;
 
@@ -257,7 +261,8 @@ static void block_by_round(const struct observations *all, const size_t *members
 	}
 	sums->left_degrees += (double)((count - 1) * (rounds - 1));
 	sums->of_rounds +=
-		(double)count * run_sums_of(&(struct observations){ means, rounds }).within;
+		(double)count *
+		run_sums_of(&(struct observations){ .items = means, .count = rounds }).within;
 	sums->round_degrees += (double)(rounds - 1);
 }
 
@@ -325,8 +330,9 @@ void estimates_finish(struct estimate *estimates, const struct observations *all
 
 	for (size_t i = 0; i < count; i++) {
 		describe_rounds(&estimates[i], &all[i]);
-		spreads[i] = all[i].count < FEWEST_FOR_INTERVAL ? (struct spread){ NAN, NAN } :
-								  spread_of(&all[i]);
+		spreads[i] = all[i].count < FEWEST_FOR_INTERVAL ?
+				     (struct spread){ .variance = NAN } :
+				     spread_of(&all[i]);
 	}
 	prior = prior_of(spreads, count);
 	for (size_t i = 0; i < count; i++)
@@ -372,17 +378,21 @@ double estimate_reach(const struct estimate *estimate)
 	return estimate_interval(estimate).high / estimate->value - 1;
 }
 
-/* Welch and Satterthwaite. */
+/* Welch and Satterthwaite. The two may have borrowed from each other, so little of that counts. */
 static struct uncertainty combined(struct uncertainty a, struct uncertainty b)
 {
 	const double first = square(a.error);
 	const double second = square(b.error);
 	const double shares =
 		square(first) / a.degrees_of_freedom + square(second) / b.degrees_of_freedom;
+	const double own = a.degrees_of_freedom - a.borrowed + b.degrees_of_freedom - b.borrowed;
+	const double most = own + fmax(a.borrowed + b.borrowed - own, 0) / 2;
 
-	return (struct uncertainty){ sqrt(first + second), shares > 0 ?
-								   square(first + second) / shares :
-								   a.degrees_of_freedom };
+	return (struct uncertainty){
+		.error = sqrt(first + second),
+		.degrees_of_freedom =
+			shares > 0 ? fmin(square(first + second) / shares, most) : most,
+	};
 }
 
 /* Each run counts as one observation. A side that has one run is taken to vary as the other. */
@@ -396,7 +406,7 @@ static struct uncertainty between_runs(const struct estimate *a, const struct es
 		((first - 1) * a->run_variance + (second - 1) * b->run_variance) / degrees;
 
 	return (struct uncertainty){ fmax(sqrt(variance / first + variance / second), least.error),
-				     degrees };
+				     degrees, 0 };
 }
 
 struct contrast contrast_of(const struct estimate *top, const struct estimate *bottom)

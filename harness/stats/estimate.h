@@ -28,6 +28,7 @@ struct observations {
 struct uncertainty {
 	double error; /* the standard one */
 	double degrees_of_freedom;
+	double borrowed; /* those of them that come from other figures */
 };
 
 struct estimate {

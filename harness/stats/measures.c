@@ -9,9 +9,10 @@
 #include "lib/util/text.h"
 
 /* --until stops when the rounds look steady, so their spread reads low, by this over n - 1. */
-#define STOPPING_ALLOWANCE 1.5
+#define STOPPING_ALLOWANCE 1.0
 /* The median of a few rounds is less sure than their mean. */
 #define MEDIAN_WIDENING 1.2
+#define LEAST_SKEWED_DEVIATION 1e-6
 #define MOST_DISTURBED_SHARE 0.99
 #define FEWEST_HOPELESS_VOIDS 3
 
@@ -268,6 +269,28 @@ static void measure_quotient(const struct figure *figure, const struct measured 
 	all->offset = log(sum / paired_sum);
 }
 
+/*
+ * A rare long stall moves a mean more than its logarithm shows. This is the rounds' coefficient of
+ * variation over the standard deviation of their logarithms; `sign` is -1 for a divisor's stalls.
+ */
+static double skew_widening(const struct observations *all, double sign)
+{
+	AUTO_FREE double *logs = xcalloc(2 * all->count, sizeof(*logs));
+	double *values = logs + all->count;
+	double deviation;
+
+	for (size_t i = 0; i < all->count; i++) {
+		logs[i] = sign * (all->items[i].log_value - all->items[0].log_value);
+		values[i] = exp(logs[i]);
+	}
+	deviation = gsl_stats_sd(logs, 1, all->count);
+	if (!(deviation > LEAST_SKEWED_DEVIATION))
+		return 1;
+	return fmax(gsl_stats_sd(values, 1, all->count) / gsl_stats_mean(values, 1, all->count) /
+			    deviation,
+		    1);
+}
+
 static bool is_quotient(size_t measure)
 {
 	return measure == MEASURE_RATIO || measure == MEASURE_STRETCH;
@@ -290,7 +313,11 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 	for (size_t i = 0; i < all->count; i++)
 		if (!isfinite(all->items[i].log_value) || !isfinite(estimate->log_value))
 			all->count = 0;
-	if (valid.samples[0]->stopped_on_width && all->count > 1)
+	if (all->count < FEWEST_FOR_INTERVAL)
+		return;
+	all->widening *= fmax(skew_widening(all, 1),
+			      is_quotient(figure->measure) ? skew_widening(all, -1) : 1);
+	if (valid.samples[0]->stopped_on_width)
 		all->widening *= 1 + STOPPING_ALLOWANCE / (double)(all->count - 1);
 	/* A baseline over itself is exactly 1, however its times were rounded; it has no load. */
 	if (cell->is_baseline && !figure->metric && figure->measure != MEASURE_TIME)
@@ -323,8 +350,10 @@ static void measure_family(const struct measured *cells, size_t count, struct fi
 void measure_cells(const struct measured *cells, size_t count, size_t measure,
 		   const struct metric *metric, struct estimate *estimates)
 {
-	measure_family(cells, count, (struct figure){ measure, metric }, true, estimates);
-	measure_family(cells, count, (struct figure){ measure, metric }, false, estimates);
+	const struct figure figure = { .measure = measure, .metric = metric };
+
+	measure_family(cells, count, figure, true, estimates);
+	measure_family(cells, count, figure, false, estimates);
 }
 
 double series_mean_named(struct series series, const char *name)
@@ -343,7 +372,7 @@ double series_mean_named(struct series series, const char *name)
 
 struct metric_value series_metric(struct series series, const struct metric *metric)
 {
-	const struct figure figure = { MEASURE_METRICS, metric };
+	const struct figure figure = { .measure = MEASURE_METRICS, .metric = metric };
 	AUTO_FREE const struct sample **room = room_for(series);
 	const struct series valid = valid_of(series, room);
 	AUTO_FREE double *values = xcalloc(valid.count, sizeof(*values));

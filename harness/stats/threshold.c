@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Below 5%, since skewed noise and shared variance make the tests a little bolder. */
-#define FALSE_FINDINGS 0.04
+#define FALSE_FINDINGS 0.03
 /* No lower score has such a p-value, even alone. */
 #define LEAST_SCORE 2
 

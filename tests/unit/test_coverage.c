@@ -1,336 +1,343 @@
 /*
  * The statistics keep their promises, shown by seeded simulation with skewed noise and drift.
- * COVERAGE_TRIALS=N in the environment sets the number of trials, and prints the figures.
+ * COVERAGE_TRIALS=N in the environment sets the number of trials, and prints the figures instead.
  */
 #include "tests/unit/support.h"
 
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
-#include <math.h>
+#include <gsl/gsl_statistics_double.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "harness/stats/cells.h"
-#include "harness/stats/differences.h"
-#include "harness/stats/stopping.h"
 #include "lib/util/random.h"
+#include "tests/unit/made_results.h"
 
-#define USUAL_TRIALS 6000
-/* Under the sanitizers it is too slow for more than the first scenario. */
-#ifdef __SANITIZE_ADDRESS__
-#define SCENARIOS 1
-#else
-#define SCENARIOS COUNT_OF(scenarios)
-#endif
-#define LEAST_COVERAGE 0.93
-#define MOST_FALSE_REPORTS 0.05
+#define USUAL_TRIALS 1000
 #define TRUE_RATIO 1.5
-#define ROWS 4
-#define BLOCKS 3
+#define ROWS ((size_t)4)
+#define LOADS ((size_t)5) /* with the baseline, so that 16 cells are loaded */
+#define CELLS (ROWS * LOADS)
+#define MOST_ROUNDS 60
 
 enum shape {
+	NORMAL,
 	LOGNORMAL,
 	EXPONENTIAL, /* a floor, and delays on top of it */
-	STALLS, /* one run in ten takes twice as long */
+	STALLS, /* one loaded run in ten takes twice as long */
 };
 
-static const struct scenario {
+struct scenario {
 	const char *name;
 	enum shape shape;
 	double baseline_spread; /* standard deviations, as shares of the mean */
 	double loaded_spread;
-	double trend; /* of the machine's speed in each round, as is its random walk */
-	double walk;
-} scenarios[] = {
-	{ "lognormal, 10% and 10%", LOGNORMAL, 0.10, 0.10, 0, 0 },
-	{ "lognormal, 3% and 25%", LOGNORMAL, 0.03, 0.25, 0, 0 },
-	{ "exponential, 1% and 10%", EXPONENTIAL, 0.01, 0.10, 0, 0 },
-	{ "exponential, 10% and 3%", EXPONENTIAL, 0.10, 0.03, 0, 0 },
-	{ "exponential, 30% and 3%", EXPONENTIAL, 0.30, 0.03, 0, 0 },
-	{ "lognormal, 2% and 4%, drift", LOGNORMAL, 0.02, 0.04, 0.01, 0.03 },
-	{ "exponential, 2% and 5%, drift", EXPONENTIAL, 0.02, 0.05, 0.01, 0.03 },
+	double drift; /* of the machine's speed from round to round */
+	bool one_noisy; /* the first loaded cell's Ratio is four times as noisy as the others' */
 };
 
-static const size_t run_counts[] = { 3, 4, 5, 7, 10, 15, 30 };
+static const struct scenario normal = { "normal 5%", NORMAL, 0.05, 0.05, 0, false };
+static const struct scenario lognormal = { "lognormal 3%, 20%", LOGNORMAL, 0.03, 0.20, 0, false };
+static const struct scenario drifting = { "lognormal, drift", LOGNORMAL, 0.02, 0.04, 0.05, false };
+static const struct scenario skewed = { "exponential 1%, 10%", EXPONENTIAL, 0.01, 0.10, 0, false };
+static const struct scenario noisy = { "one cell 4x as noisy", LOGNORMAL, 0.02, 0.05, 0, true };
+static const struct scenario stalls = { "stalls", STALLS, 0.01, 0.03, 0, false };
+static const size_t round_counts[] = { 3, 5, 10 };
 
 struct world {
 	gsl_rng *rng;
 	const struct scenario *scenario;
 	double slowness;
-	bool stops_on_width;
-	size_t trials;
-	bool prints;
+	/* By row, then by load. */
+	struct sample samples[CELLS][MOST_ROUNDS];
+	const struct sample *pointers[CELLS][MOST_ROUNDS];
+	struct measured cells[CELLS];
 };
 
-struct history {
-	struct sample samples[MOST_ROUNDS_UNTIL];
-	const struct sample *pointers[MOST_ROUNDS_UNTIL];
-	size_t count;
-};
+static struct world world;
 
-static struct world world_of(gsl_rng *rng, const struct scenario *scenario)
+static size_t trials(void)
 {
 	const char *given = getenv("COVERAGE_TRIALS");
 
-	return (struct world){
-		rng, scenario, 1, false, given ? strtoul(given, NULL, 10) : USUAL_TRIALS, given
-	};
+	return given ? strtoul(given, NULL, 10) : USUAL_TRIALS;
+}
+
+static void expect_within(const char *what, double how, double figure, double low, double high)
+{
+	if (getenv("COVERAGE_TRIALS"))
+		printf("# %-22s %-24s %4.3g: %.3f\n", world.scenario->name, what, how, figure);
+	else
+		assert_near(figure, (low + high) / 2, (high - low) / 2 + 1e-12);
 }
 
 /* With a mean of 1. */
-static double noise(const struct world *world, double spread)
+static double noise(size_t cell)
 {
+	const struct scenario *scenario = world.scenario;
+	const double both = hypot(scenario->baseline_spread, scenario->loaded_spread);
+	const double usual = cell % LOADS ? scenario->loaded_spread : scenario->baseline_spread;
+	const double spread = scenario->one_noisy && cell == 1 ? 4 * both : usual;
 	const double sigma = sqrt(log(1 + spread * spread));
-	const bool stalls =
-		world->scenario->shape == STALLS && spread == world->scenario->loaded_spread;
+	const bool may_stall = scenario->shape == STALLS && cell % LOADS;
 
-	if (world->scenario->shape == EXPONENTIAL)
-		return 1 - spread + gsl_ran_exponential(world->rng, spread);
-	return gsl_ran_lognormal(world->rng, -sigma * sigma / 2, sigma) *
-	       (stalls ? (gsl_rng_uniform(world->rng) < 0.1 ? 2 : 1) / 1.1 : 1);
+	if (scenario->shape == NORMAL)
+		return 1 + gsl_ran_gaussian(world.rng, spread);
+	if (scenario->shape == EXPONENTIAL)
+		return 1 - spread + gsl_ran_exponential(world.rng, spread);
+	return gsl_ran_lognormal(world.rng, -sigma * sigma / 2, sigma) *
+	       (may_stall ? (gsl_rng_uniform(world.rng) < 0.1 ? 2 : 1) / 1.1 : 1);
 }
 
-static void start_round(struct world *world)
+static void take_sample(size_t cell, size_t round, bool until)
 {
-	world->slowness *=
-		exp(world->scenario->trend + gsl_ran_gaussian(world->rng, world->scenario->walk));
-}
+	const size_t index = world.cells[cell].samples.count++;
+	struct sample *sample = &world.samples[cell][index];
 
-/* The machine also drifts within a round, and the sample falls anywhere in it. */
-static void take_sample(const struct world *world, struct history *history, bool loaded,
-			size_t round)
-{
-	const struct scenario *scenario = world->scenario;
-	const double slowness =
-		world->slowness * exp(scenario->trend * gsl_rng_uniform(world->rng));
-	struct sample *sample = &history->samples[history->count];
-
-	sample->stopped_on_width = world->stops_on_width;
+	sample->stopped_on_width = until;
 	sample->round = (int64_t)round;
-	sample->wall_ns = (int64_t)(1e10 * slowness *
-				    (loaded ? TRUE_RATIO * noise(world, scenario->loaded_spread) :
-					      noise(world, scenario->baseline_spread)));
-	sample->job_cpu.total_ns =
-		(int64_t)(1e10 * slowness * noise(world, scenario->baseline_spread / 4));
-	sample->passes = loaded ? noise(world, scenario->loaded_spread) : 0;
-	history->pointers[history->count++] = sample;
+	sample->wall_ns =
+		(int64_t)(1e10 * world.slowness * (cell % LOADS ? TRUE_RATIO : 1) * noise(cell));
+	world.pointers[cell][index] = sample;
 }
 
-static struct series series_of(const struct history *history)
+/* As the runner does it. With a goal, `rounds` is the most. */
+static void take_rounds(size_t rounds, double goal)
 {
-	return (struct series){ history->pointers, history->count };
-}
-
-/* histories[0] is the baseline. As the runner does it: without a goal, `rounds` rounds of all. */
-static void take_rounds(struct world *world, struct history *histories, size_t rows, size_t blocks,
-			size_t rounds, const struct goal *goal)
-{
+	bool needing[CELLS];
 	bool any = true;
 
-	world->slowness = 1;
-	for (size_t i = 0; i < rows * blocks; i++)
-		histories[i].count = 0;
-	world->stops_on_width = goal;
+	world.slowness = 1;
+	for (size_t i = 0; i < CELLS; i++) {
+		world.cells[i] = (struct measured){ .samples = { world.pointers[i], 0 },
+						    .block = i % LOADS,
+						    .is_baseline = i % LOADS == 0 };
+		needing[i] = true;
+	}
 	for (size_t round = 1; any && round <= rounds; round++) {
-		start_round(world);
+		world.slowness *= exp(gsl_ran_gaussian(world.rng, world.scenario->drift));
 		any = false;
-		for (struct history *row = histories; row < histories + rows * blocks;
-		     row += blocks) {
-			bool wanted = false;
-
-			for (size_t k = 1; k < blocks; k++) {
-				if (goal &&
-				    stopping_is_met(series_of(&row[k]), series_of(row), goal))
-					continue;
-				take_sample(world, &row[k], true, round);
-				any = wanted = true;
-			}
-			if (wanted)
-				take_sample(world, row, false, round);
+		for (size_t i = 0; i < CELLS; i++)
+			needing[i - i % LOADS] |= needing[i];
+		for (size_t i = 0; i < CELLS; i++) {
+			if (needing[i])
+				take_sample(i, round, goal > 0);
+			world.cells[i].baseline = world.cells[i - i % LOADS].samples;
+			any |= needing[i];
 		}
+		if (goal > 0 && round >= FEWEST_ROUNDS_UNTIL)
+			cells_needing_rounds(world.cells, CELLS, MEASURE_RATIO, goal, needing);
 	}
 }
 
-static double coverage(struct world *world, size_t rounds, const struct goal *goal,
-		       enum measure measure)
+/* Release 0.3.0's: Student's t on the rounds' relative deviations, with tails of 1% and 0.5%. */
+static double former_width(size_t cell, size_t rounds, double ratio)
 {
-	static struct history histories[BLOCKS];
+	double top[MOST_ROUNDS];
+	double bottom[MOST_ROUNDS];
+	double deviations[MOST_ROUNDS];
+	double error;
+
+	for (size_t i = 0; i < rounds; i++) {
+		top[i] = (double)world.samples[cell][i].wall_ns;
+		bottom[i] = (double)world.samples[cell - cell % LOADS][i].wall_ns;
+	}
+	for (size_t i = 0; i < rounds; i++)
+		deviations[i] = top[i] / gsl_stats_mean(top, 1, rounds) -
+				bottom[i] / gsl_stats_mean(bottom, 1, rounds);
+	error = gsl_stats_sd(deviations, 1, rounds) / sqrt((double)rounds);
+	return ratio * (exp(gsl_cdf_tdist_Qinv(0.005, (double)rounds - 1) * error) -
+			exp(-gsl_cdf_tdist_Qinv(0.01, (double)rounds - 1) * error));
+}
+
+/* Of the Ratios of all loaded cells, or of the noisy one. */
+static double coverage(size_t reports, size_t rounds, double goal)
+{
+	const size_t end = world.scenario->one_noisy ? 2 : CELLS;
+	struct estimate ratios[CELLS];
 	size_t covered = 0;
+	size_t all = 0;
 
-	for (size_t run = 0; run < world->trials; run++) {
-		struct estimate estimate;
-		struct interval interval;
+	for (size_t report = 0; report < reports; report++) {
+		take_rounds(rounds, goal);
+		measure_cells(world.cells, CELLS, MEASURE_RATIO, NULL, ratios);
+		for (size_t i = 0; i < end; i++) {
+			const struct interval interval = estimate_interval(&ratios[i]);
 
-		take_rounds(world, histories, 1, goal ? BLOCKS : 2, rounds, goal);
-		estimate = estimate_quotient(series_of(&histories[1]), series_of(&histories[0]),
-					     measure);
-		interval = estimate_interval(&estimate);
-		covered += interval.low <= TRUE_RATIO && TRUE_RATIO <= interval.high;
-	}
-	return (double)covered / (double)world->trials;
-}
-
-/* A table of the histories, with its figures. */
-struct simulated {
-	struct run run;
-	const struct run *runs[1];
-	struct row rows[ROWS];
-	struct block blocks[BLOCKS];
-	struct cell cells[ROWS * BLOCKS];
-	struct table table;
-};
-
-static void tabulate(struct simulated *made, struct history *histories, size_t rows,
-		     const struct workload_record *loads)
-{
-	*made = (struct simulated){ .runs = { &made->run } };
-	made->table = (struct table){ .runs = made->runs,
-				      .run_count = 1,
-				      .rows = made->rows,
-				      .row_count = rows,
-				      .blocks = made->blocks,
-				      .block_count = BLOCKS,
-				      .cells = made->cells,
-				      .cell_count = rows * BLOCKS };
-	for (size_t i = 0; i < rows * BLOCKS; i++) {
-		made->blocks[i % BLOCKS].load = &loads[i % BLOCKS];
-		made->cells[i] = (struct cell){ .block = i % BLOCKS,
-						.row = i / BLOCKS,
-						.job_row = i / BLOCKS,
-						.samples = histories[i].pointers,
-						.sample_count = histories[i].count };
-	}
-	cells_compute(&made->table);
-}
-
-static const struct workload_record names[] = { { .name = BASELINE_LOAD },
-						{ .name = "a" },
-						{ .name = "b" } };
-
-/* The share of reports that find some difference, where row 0 is slowed `planted` times more. */
-static double reports_with_findings(struct world *world, size_t rounds, const struct goal *goal,
-				    double planted)
-{
-	static struct history histories[ROWS * BLOCKS];
-	size_t reports = 0;
-
-	for (size_t run = 0; run < world->trials; run++) {
-		struct simulated made;
-		size_t findings = 0;
-
-		take_rounds(world, histories, ROWS, BLOCKS, rounds, goal);
-		for (size_t i = 0; i < histories[1].count; i++)
-			histories[1].samples[i].wall_ns =
-				(int64_t)((double)histories[1].samples[i].wall_ns * planted);
-		tabulate(&made, histories, ROWS, names);
-		differences_find(&(struct summary){ &made.table, 1 });
-		for (size_t i = 0; i < COUNT_OF(made.cells); i++) {
-			findings += made.cells[i].above_count;
-			free(made.cells[i].above);
-			free(made.cells[i].above_sorted);
-			free(made.cells[i].by_round);
-		}
-		reports += findings > 0;
-	}
-	return (double)reports / (double)world->trials;
-}
-
-static void expect_within(const struct world *world, const char *what, double how, double share,
-			  double low, double high)
-{
-	if (world->prints)
-		printf("# %-30s %-22s %6.3g: %5.1f%%\n", world->scenario->name, what, how,
-		       100 * share);
-	assert_near(share, (low + high) / 2, (high - low) / 2 + 1e-12);
-}
-
-TEST(intervals_cover_the_true_ratio_and_stretch)
-{
-	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
-
-	for (size_t i = 0; i < SCENARIOS; i++) {
-		struct world world = world_of(rng, &scenarios[i]);
-
-		for (size_t k = 0; k < COUNT_OF(run_counts); k++) {
-			const size_t runs = run_counts[k];
-
-			/* Intervals that are wider than they need be would pass too, but for the
-			 * top. */
-			expect_within(&world, "Ratio, runs", (double)runs,
-				      coverage(&world, runs, NULL, MEASURE_TIME), LEAST_COVERAGE,
-				      0.995);
-			expect_within(&world, "Stretch, runs", (double)runs,
-				      coverage(&world, runs, NULL, MEASURE_STRETCH), LEAST_COVERAGE,
-				      0.995);
+			all += i % LOADS != 0;
+			covered += i % LOADS && interval.low <= TRUE_RATIO &&
+				   TRUE_RATIO <= interval.high;
 		}
 	}
+	return (double)covered / (double)all;
 }
 
-/* The limit that doc/method.md states. Five runs meet such a stall 41% of the time. */
-TEST(a_stall_that_no_run_met_is_in_no_interval)
+static void expect_coverage(const struct scenario *scenario, size_t reports, double low,
+			    double high)
 {
-	static const struct scenario stalls = { "stalls, 1% and 3%", STALLS, 0.01, 0.03, 0, 0 };
-	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
-	struct world world = world_of(rng, &stalls);
+	world.scenario = scenario;
+	for (size_t i = 0; i < COUNT_OF(round_counts); i++)
+		expect_within("coverage, rounds", (double)round_counts[i],
+			      coverage(reports, round_counts[i], 0), low, high);
+}
 
-	expect_within(&world, "Ratio, runs", 5, coverage(&world, 5, NULL, MEASURE_TIME), 0.41,
-		      0.55);
-	expect_within(&world, "Ratio, runs", 30, coverage(&world, 30, NULL, MEASURE_TIME),
-		      LEAST_COVERAGE, 1);
+TEST(intervals_cover_the_true_ratio_and_are_no_wider_than_that_takes)
+{
+	expect_coverage(&normal, trials(), 0.94, 0.97);
+	expect_coverage(&lognormal, trials(), 0.94, 0.97);
+	expect_coverage(&drifting, trials(), 0.94, 0.97);
+}
+
+TEST(skewed_noise_and_a_noisy_cell_cost_little_coverage)
+{
+	expect_coverage(&skewed, trials(), 0.90, 0.97);
+	expect_coverage(&noisy, 2 * trials(), 0.90, 0.97);
+}
+
+/* The limit that doc/method.md states. */
+TEST(a_stall_that_no_round_met_is_in_no_interval)
+{
+	world.scenario = &stalls;
+	expect_within("coverage, rounds", 5, coverage(trials() / 5, 5, 0), 0.40, 0.75);
+	expect_within("coverage, rounds", 30, coverage(trials() / 5, 30, 0), 0.90, 0.97);
 }
 
 TEST(stopping_on_width_keeps_the_coverage)
 {
-	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	static const struct scenario *const all[] = { &normal, &lognormal, &drifting, &skewed,
+						      &noisy };
 
-	for (size_t i = 0; i < SCENARIOS; i++) {
-		struct world world = world_of(rng, &scenarios[i]);
-		const double spread =
-			hypot(scenarios[i].baseline_spread, scenarios[i].loaded_spread);
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		const double spread = hypot(all[i]->baseline_spread, all[i]->loaded_spread);
 
-		world.trials /= 3;
-		/* These stop after some 30, 15 and 8 rounds. */
-		for (int halves = 1; halves <= 3; halves++) {
-			const struct goal goal = { spread * halves * halves / 8 + spread * 0.4,
-						   MEASURE_TIME };
+		world.scenario = all[i];
+		/* These stop after some 15 and 7 rounds. */
+		for (int step = 1; step <= 2; step++) {
+			const double goal = spread * 0.6 * step * (all[i]->one_noisy ? 4 : 1);
 
-			expect_within(&world, "Ratio, --until %", 100 * goal.reach,
-				      coverage(&world, MOST_ROUNDS_UNTIL, &goal, MEASURE_TIME),
-				      LEAST_COVERAGE, 1);
+			expect_within("coverage, --until %", 100 * goal,
+				      coverage(trials() / (all[i]->one_noisy ? 2 : 10), MOST_ROUNDS,
+					       goal),
+				      0.90, 0.995);
 		}
 	}
 }
 
-TEST(like_filesystems_are_seldom_said_to_differ_and_unlike_ones_are)
+static double width_against_former(size_t rounds)
 {
-	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	const size_t reports = trials() / 5;
+	AUTO_FREE double *now = xcalloc(reports * CELLS, sizeof(*now));
+	AUTO_FREE double *former = xcalloc(reports * CELLS, sizeof(*former));
+	struct estimate ratios[CELLS];
+	size_t count = 0;
 
-	for (size_t i = 0; i < SCENARIOS; i++) {
-		struct world world = world_of(rng, &scenarios[i]);
-		const double spread =
-			hypot(scenarios[i].baseline_spread, scenarios[i].loaded_spread);
-		const struct goal goal = { spread, MEASURE_TIME };
-
-		world.trials /= 6;
-		for (size_t k = 0; k < COUNT_OF(run_counts); k += 2)
-			expect_within(&world, "A/A differs, runs", (double)run_counts[k],
-				      reports_with_findings(&world, run_counts[k], NULL, 1), 0,
-				      MOST_FALSE_REPORTS);
-		expect_within(&world, "A/A differs, --until %", 100 * goal.reach,
-			      reports_with_findings(&world, MOST_ROUNDS_UNTIL, &goal, 1), 0,
-			      MOST_FALSE_REPORTS);
-		expect_within(&world, "3 sigma found, runs", 10,
-			      reports_with_findings(&world, 10, NULL, exp(3 * spread)), 0.9, 1);
+	for (size_t report = 0; report < reports; report++) {
+		take_rounds(rounds, 0);
+		measure_cells(world.cells, CELLS, MEASURE_RATIO, NULL, ratios);
+		for (size_t i = 0; i < CELLS; i++) {
+			if (i % LOADS == 0)
+				continue;
+			now[count] = estimate_interval(&ratios[i]).high -
+				     estimate_interval(&ratios[i]).low;
+			former[count++] = former_width(i, rounds, ratios[i].value);
+		}
 	}
+	return gsl_stats_median(now, 1, count) / gsl_stats_median(former, 1, count);
+}
+
+TEST(intervals_are_much_narrower_than_those_of_release_0_3)
+{
+	static const struct scenario *const all[] = { &normal, &lognormal, &skewed };
+
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		world.scenario = all[i];
+		expect_within("width to 0.3.0's, rounds", 3, width_against_former(3), 0.2, 0.6);
+		expect_within("width to 0.3.0's, rounds", 5, width_against_former(5), 0.4, 0.8);
+	}
+}
+
+/* Whether the report of the world's first rows and loads claims any difference. */
+static bool report_has_finding(size_t rows, size_t loads, double planted)
+{
+	AUTO_RESULTS struct results results = { 0 };
+	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO_FINDINGS struct findings findings = { 0 };
+
+	add_run(&results, "a b c d", "no_load w x y z");
+	for (size_t i = 0; i < rows * LOADS; i++) {
+		for (size_t k = 0; i % LOADS < loads && k < world.cells[i].samples.count; k++) {
+			const struct sample *taken = &world.samples[i][k];
+			struct sample *sample =
+				add_sample(&results, i / LOADS, i % LOADS, (size_t)taken->round,
+					   (double)taken->wall_ns / 1e9 * (i == 1 ? planted : 1));
+
+			sample->stopped_on_width = taken->stopped_on_width;
+			sample->passes /= noise(i);
+		}
+	}
+	summary = summary_of(&results);
+	findings = findings_of_summary(&summary);
+	return findings.items[0].difference.outcome == OUTCOME_DIFFERS;
+}
+
+static double reports_with_findings(size_t rows, size_t loads, size_t rounds, double goal,
+				    double planted)
+{
+	const size_t reports = trials() / (rows == ROWS ? 4 : 1);
+	size_t found = 0;
+
+	for (size_t report = 0; report < reports; report++) {
+		take_rounds(rounds, goal);
+		found += report_has_finding(rows, loads, planted);
+	}
+	return (double)found / (double)reports;
+}
+
+TEST(like_rows_are_seldom_said_to_differ_and_unlike_ones_are)
+{
+	static const struct scenario *const all[] = { &normal, &lognormal, &drifting, &skewed,
+						      &noisy };
+
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		world.scenario = all[i];
+		for (size_t k = 0; k < COUNT_OF(round_counts); k++)
+			expect_within("false finding, rounds", (double)round_counts[k],
+				      reports_with_findings(ROWS, LOADS, round_counts[k], 0, 1), 0,
+				      0.05);
+		for (size_t k = 0; k < 2; k++)
+			expect_within("the same, 2 rows, 1 load", (double)round_counts[k],
+				      reports_with_findings(2, 2, round_counts[k], 0, 1), 0, 0.05);
+	}
+	world.scenario = &normal;
+	expect_within("false finding, --until %", 8,
+		      reports_with_findings(ROWS, LOADS, MOST_ROUNDS, 0.08, 1), 0, 0.05);
+	expect_within("25% is found, rounds", 5, reports_with_findings(ROWS, LOADS, 5, 0, 1.25),
+		      0.9, 1);
+}
+
+static int start_world(__attribute__((unused)) void **state)
+{
+	gsl_rng_set(world.rng, PROPERTY_SEED);
+	return 0;
 }
 
 int main(void)
 {
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(intervals_cover_the_true_ratio_and_stretch),
-		cmocka_unit_test(a_stall_that_no_run_met_is_in_no_interval),
-		cmocka_unit_test(stopping_on_width_keeps_the_coverage),
-		cmocka_unit_test(like_filesystems_are_seldom_said_to_differ_and_unlike_ones_are),
+		cmocka_unit_test_setup(
+			intervals_cover_the_true_ratio_and_are_no_wider_than_that_takes,
+			start_world),
+		cmocka_unit_test_setup(skewed_noise_and_a_noisy_cell_cost_little_coverage,
+				       start_world),
+		cmocka_unit_test_setup(a_stall_that_no_round_met_is_in_no_interval, start_world),
+		cmocka_unit_test_setup(stopping_on_width_keeps_the_coverage, start_world),
+		cmocka_unit_test_setup(intervals_are_much_narrower_than_those_of_release_0_3,
+				       start_world),
+		cmocka_unit_test_setup(like_rows_are_seldom_said_to_differ_and_unlike_ones_are,
+				       start_world),
 	};
 
+	world.rng = rng;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

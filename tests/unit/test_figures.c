@@ -31,7 +31,7 @@ static struct figures figures_of_array(const struct sample *samples, size_t coun
 
 	for (size_t i = 0; i < count; i++)
 		pointers[i] = &samples[i];
-	return figures_of(pointers, count);
+	return figures_of((struct series){ pointers, count });
 }
 
 static double quotient_of_arrays(const struct sample *top, size_t top_count,
@@ -39,12 +39,14 @@ static double quotient_of_arrays(const struct sample *top, size_t top_count,
 				 enum measure measure)
 {
 	const struct sample *pointers[64];
+	const struct measured cell = { .samples = { pointers, top_count },
+				       .baseline = { pointers + top_count, bottom_count } };
+	struct estimate estimate;
 
 	for (size_t i = 0; i < top_count + bottom_count; i++)
 		pointers[i] = i < top_count ? &top[i] : &bottom[i - top_count];
-	return estimate_quotient((struct series){ pointers, top_count },
-				 (struct series){ pointers + top_count, bottom_count }, measure)
-		.value;
+	measure_cells(&cell, 1, measure, NULL, &estimate);
+	return estimate.value;
 }
 
 TEST(figures_follow_their_definitions)
@@ -57,7 +59,7 @@ TEST(figures_follow_their_definitions)
 	assert_near(figures.cpu_pct, 48, 1e-9);
 	assert_near(figures.loads, 1.75, 1e-9);
 	assert_near(figures.lcpu_pct, 20, 1e-9);
-	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_TIME), 2.5, 1e-9);
+	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_RATIO), 2.5, 1e-9);
 	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_STRETCH), 1.875, 1e-9);
 	assert_near(figures.time_sd_s, sqrt(50), 1e-9);
 }
@@ -117,7 +119,7 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 				    sides[side].time_s <= sides[side].time_max_s);
 		}
 		sides[1].ratio = quotient_of_arrays(arrays[1], sides[1].runs, arrays[0],
-						    sides[0].runs, MEASURE_TIME);
+						    sides[0].runs, MEASURE_RATIO);
 		sides[1].stretch = quotient_of_arrays(arrays[1], sides[1].runs, arrays[0],
 						      sides[0].runs, MEASURE_STRETCH);
 		assert_near(sides[1].stretch * sides[1].cpu_s / sides[0].cpu_s / sides[1].ratio, 1,
@@ -127,19 +129,40 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 
 TEST(a_load_is_checked_against_its_device)
 {
+	const struct workload_record writer = { .device_use = DEVICE_WRITTEN };
 	const struct figures job_alone = { .span_s = 2, .device_written_bytes_per_s = 225 };
 	struct sample sample = sample_of(1, 1, 1, 1);
 
 	sample.load_written_bytes = 1000;
-	assert_int_equal(load_reach(&sample, true, NULL), REACH_UNKNOWN);
+	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_UNKNOWN);
 	sample.device_written_bytes = 99;
 	sample.device_read_bytes = 5000;
-	assert_int_equal(load_reach(&sample, true, NULL), REACH_NO);
+	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_NO);
 	sample.device_written_bytes = 500;
-	assert_int_equal(load_reach(&sample, true, NULL), REACH_YES);
-	assert_int_equal(load_reach(&sample, true, &job_alone), REACH_NO);
+	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_YES);
+	assert_int_equal(load_reach(&sample, &writer, &job_alone), REACH_NO);
 	sample.load_written_bytes = sample.device_written_bytes = 0;
-	assert_int_equal(load_reach(&sample, true, NULL), REACH_NO);
+	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_NO);
+}
+
+TEST(a_command_is_checked_against_its_device_only_if_it_moves_data)
+{
+	const struct workload_record command = { .opaque = true };
+	struct sample sample = sample_of(1, 1, 1, 1);
+
+	sample.device_read_bytes = sample.device_written_bytes = 4096;
+	sample.load_read_bytes = sample.load_written_bytes = 0;
+	sample.load_read_call_bytes = sample.load_write_call_bytes = 100000;
+	assert_int_equal(load_reach(&sample, &command, NULL), REACH_YES);
+	sample.load_read_call_bytes = 100000000;
+	assert_int_equal(load_reach(&sample, &command, NULL), REACH_NO);
+	sample.load_written_bytes = 50000000;
+	sample.device_written_bytes = 4000000;
+	assert_int_equal(load_reach(&sample, &command, NULL), REACH_NO);
+	sample.device_written_bytes = 6000000;
+	assert_int_equal(load_reach(&sample, &command, NULL), REACH_YES);
+	sample.device_written_bytes = UNKNOWN;
+	assert_int_equal(load_reach(&sample, &command, NULL), REACH_UNKNOWN);
 }
 
 static char *file_of_three_samples(void)
@@ -218,6 +241,7 @@ int main(void)
 		cmocka_unit_test(void_samples_and_unknown_counters_become_no_number),
 		cmocka_unit_test(ratio_is_stretch_times_the_growth_of_cpu_time),
 		cmocka_unit_test(a_load_is_checked_against_its_device),
+		cmocka_unit_test(a_command_is_checked_against_its_device_only_if_it_moves_data),
 		cmocka_unit_test(a_file_cut_anywhere_loses_only_its_last_record),
 		cmocka_unit_test(a_damaged_file_is_read_or_refused_by_name),
 	};

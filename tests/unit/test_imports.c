@@ -38,14 +38,13 @@ static char *rows_in(const char *text)
 	for (size_t i = 0; i < results.run_count; i++) {
 		const struct run *run = &results.runs[i];
 
-		for (size_t k = 0; k < run->sample_count; k++) {
-			const struct posted_row *row = run->samples[k].posted;
+		for (size_t k = 0; k < run->posted_count; k++) {
+			const struct posted_row *row = &run->posted[k];
 
 			strv_addf(&rows, "%s %s %u %g %g %g %g %g",
-				  run->header.plan.loads[run->samples[k].load].name, row->label,
-				  row->runs, posted_figure(row, POSTED_TIME),
-				  posted_figure(row, POSTED_CPU), posted_figure(row, POSTED_LOADS),
-				  posted_figure(row, POSTED_LCPU),
+				  run->header.plan.loads[row->load].name, row->label, row->runs,
+				  posted_figure(row, POSTED_TIME), posted_figure(row, POSTED_CPU),
+				  posted_figure(row, POSTED_LOADS), posted_figure(row, POSTED_LCPU),
 				  posted_figure(row, POSTED_RATIO));
 		}
 	}
@@ -183,19 +182,16 @@ TEST(a_damaged_row_is_named_by_its_line)
 	assert_fails_with(read_text(&results, "one\nt\0o\n", 8, &err), "file:2: this is not text");
 }
 
-static char *report_of(const char *text, void (*print)(const struct report *report, FILE *out))
+static char *report_of(const char *text, const char *format)
 {
 	AUTO_RESULTS struct results results = { 0 };
-	AUTO_SUMMARY struct summary summary = { 0 };
 	struct error err;
 	char *report;
 	size_t size;
 	FILE *out;
 
 	assert_succeeds(read_text(&results, text, strlen(text), &err));
-	summary = summary_of(&results);
 	out = must(open_memstream(&report, &size));
-	print(&(struct report){ .summary = &summary }, out);
 	fclose(out);
 	return report;
 }
@@ -219,8 +215,8 @@ TEST(random_tables_survive_our_own_formats)
 				  rng_below(rng, 9999), rng_below(rng, 9999) / 100.0);
 		text = strv_join(&lines, "");
 		rows = rows_in(text);
-		as_text = report_of(text, report_text);
-		as_classic = report_of(text, report_classic);
+		as_text = report_of(text, "text");
+		as_classic = report_of(text, "classic");
 		assert_taken_equal(rows_in(as_text), rows);
 		assert_taken_equal(rows_in(as_classic), rows);
 	}
@@ -250,9 +246,9 @@ static const char logs[] = "new 8 1 10 5 0 noload 0 0 10 0 0 0\n"
 
 TEST(logs_give_whole_number_means_in_classic_and_exact_ones_elsewhere)
 {
-	AUTO_FREE char *csv = report_of(logs, report_csv);
+	AUTO_FREE char *csv = report_of(logs, "csv");
 
-	assert_taken_equal(report_of(logs, report_classic),
+	assert_taken_equal(report_of(logs, "classic"),
 			   "no_load:\nKernel  [runs]\tTime\tCPU%\tLoads\tLCPU%\tRatio\n"
 			   "new          2\t10\t90.0\t0.0\t0.0\t1.00\n"
 			   "io_load:\nKernel  [runs]\tTime\tCPU%\tLoads\tLCPU%\tRatio\n"

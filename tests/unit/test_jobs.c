@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "harness/stats/metrics.h"
+#include "harness/stats/measures.h"
 #include "kernels/fileops/steps.h"
 #include "kernels/postmark/settings.h"
 #include "lib/fs/file.h"
@@ -194,32 +194,28 @@ TEST(a_metric_is_the_statistic_that_it_names)
 	static const int64_t times[] = { 1, 2, 9 };
 	struct sample samples[4];
 	const struct sample *pointers[4];
-	const struct cell cell = { .samples = pointers, .sample_count = 4, .figures.runs = 3 };
+	const struct series series = { pointers, 4 };
 	static const double expected[STATISTICS] = { 10.0 * 18 / 12, 10.0 * 6 / 2, 10.0 * 6 / 1 };
 
 	for (size_t i = 0; i < 4; i++) {
+		const struct job_phases phases = { .phases = { { "work", { times[i % 3] } } },
+						   .phase_count = 1,
+						   .counters = { { "done", 6 } },
+						   .counter_count = 1 };
+
 		samples[i] = sample_blank();
 		pointers[i] = &samples[i];
-		samples[i].counters = json_pack("{si}", "done", 6);
-		samples[i].phases =
-			json_pack("{s{sI}}", "work", "wall_ns", (json_int_t)times[i % 3]);
+		sample_take_phases(&samples[i], &phases);
 	}
 	samples[3].error = xstrdup("void");
 	for (int statistic = 0; statistic < STATISTICS; statistic++) {
-		json_auto_t *views = json_array();
-		json_t *view = view_add(views, "", VIEW_ROW_PER_TARGET);
+		struct metric metric = {
+			.of = "done", .per = "work.wall_ns", .scale = 10, .statistic = statistic
+		};
 
-		view_add_metric(view, &(struct metric){ .of = "done",
-							.per = "work.wall_ns",
-							.scale = 10,
-							.statistic = statistic });
-		view_add_metric(
-			view,
-			&(struct metric){ .of = "missing", .scale = 1, .statistic = statistic });
-		view = json_object_get(view, "metrics");
-		assert_near(metric_value_of(json_array_get(view, 0), &cell).value,
-			    expected[statistic], 1e-9);
-		assert_true(isnan(metric_value_of(json_array_get(view, 1), &cell).value));
+		assert_near(series_metric(series, &metric).value, expected[statistic], 1e-9);
+		metric.of = "missing";
+		assert_true(isnan(series_metric(series, &metric).value));
 	}
 	for (size_t i = 0; i < 4; i++)
 		sample_free(&samples[i]);

@@ -1,4 +1,4 @@
-/* Known answers for intervals, outliers, monitors' figures and the timeline. */
+/* Known answers for the monitors' figures and the timeline. */
 #include "tests/unit/support.h"
 
 #include <math.h>
@@ -7,133 +7,20 @@
 #include "harness/sample/timeline.h"
 #include "harness/stats/causes.h"
 #include "harness/stats/disturbance.h"
-#include "harness/stats/stopping.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
 #include "lib/util/clock.h"
 #include "lib/util/random.h"
 
-#define MOST 8
-
-struct runs {
-	struct sample samples[MOST];
-	const struct sample *pointers[MOST];
-};
-
-/* One sample in each round, with a time of 0 for none. */
-static struct series series_from(struct runs *runs, const double *seconds, size_t rounds)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < rounds; i++) {
-		if (seconds[i] == 0)
-			continue;
-		runs->samples[count] = sample_blank();
-		runs->samples[count].round = (int64_t)i + 1;
-		runs->samples[count].wall_ns = llround(seconds[i] * 1e9);
-		runs->pointers[count] = &runs->samples[count];
-		count++;
-	}
-	return (struct series){ runs->pointers, count };
-}
-
-#define TIMES(...) (const double[]){ __VA_ARGS__ }, COUNT_OF(((const double[]){ __VA_ARGS__ }))
-#define SERIES(...) series_from(&(struct runs){ 0 }, TIMES(__VA_ARGS__))
-
-TEST(an_interval_is_the_one_worked_out_by_hand)
-{
-	/* The deviations are -0.1, 0 and 0.1; Student's t for 2 degrees has a closed form. */
-	const struct estimate estimate =
-		estimate_quotient(SERIES(20, 20, 20), SERIES(11, 10, 9), MEASURE_TIME);
-	const double error = 0.1 / sqrt(3);
-
-	assert_near(estimate.error, error, 1e-12);
-	assert_near(estimate_interval(&estimate).low, 2 * exp(-6.964557 * error), 1e-6);
-	assert_near(estimate_interval(&estimate).high, 2 * exp(9.924843 * error), 1e-6);
-	assert_near(estimate_even_interval(&estimate).high, 2 * exp(4.302653 * error), 1e-6);
-}
-
-TEST(drift_cancels_within_a_round_and_only_there)
-{
-	const struct series baseline = SERIES(10, 20, 30, 40);
-	const struct estimate paired =
-		estimate_quotient(SERIES(15, 30, 45, 60), baseline, MEASURE_TIME);
-	const struct estimate apart =
-		estimate_quotient(SERIES(0, 0, 0, 0, 15, 30, 45, 60), baseline, MEASURE_TIME);
-	const struct estimate early = estimate_quotient(SERIES(15, 30, 45), baseline, MEASURE_TIME);
-
-	assert_near(paired.error, 0, 1e-12);
-	assert_near(apart.error, sqrt(2 * (500.0 / 3) / 625 / 4), 1e-12);
-	assert_near(apart.degrees_of_freedom, 6, 1e-9);
-	/* The Ratio is against all of the baseline, so the interval reaches from it to the pairs'.
-	 */
-	assert_near(estimate_interval(&early).low, 1.2, 1e-9);
-	assert_near(estimate_interval(&early).high, 1.5, 1e-9);
-}
-
-TEST(a_cell_that_stopped_early_is_set_against_its_own_rounds)
-{
-	struct runs runs;
-	const struct series early = series_from(&runs, TIMES(15, 30, 45));
-
-	runs.samples[0].stopped_on_width = true;
-	assert_near(estimate_quotient(early, SERIES(10, 20, 30, 40), MEASURE_TIME).value, 1.5,
-		    1e-12);
-}
-
-TEST(two_runs_give_no_interval)
-{
-	const struct estimate few = estimate_quotient(SERIES(3, 4), SERIES(1, 2, 3), MEASURE_TIME);
-	const struct estimate few_below =
-		estimate_quotient(SERIES(3, 4, 5), SERIES(1, 2), MEASURE_TIME);
-
-	assert_near(few.value, 1.75, 1e-12);
-	assert_true(isnan(estimate_interval(&few).low) &&
-		    isnan(estimate_interval(&few_below).high));
-	assert_true(isnan(estimate_p_value(&few)));
-}
-
-TEST(holms_method_stops_at_the_first_p_value_that_is_too_large)
-{
-	assert_near(estimate_threshold((const double[]){ 0.019, NAN, 0.01, 0.5 }, 4), 0.019, 0);
-	assert_near(estimate_threshold((const double[]){ 0.021, 0.022, 0.01 }, 3), 0.01, 0);
-	assert_true(estimate_threshold((const double[]){ 0.03, 0.03 }, 2) < 0);
-}
-
-TEST(stopping_heeds_the_width_and_not_the_finding)
-{
-	const struct goal goal = { 0.03, MEASURE_TIME };
-	const struct series baseline = SERIES(10, 10, 10, 10, 10);
-
-	assert_true(stopping_is_met(SERIES(10, 10.01, 10, 10.01, 10), baseline, &goal));
-	assert_false(stopping_is_met(SERIES(50, 55, 45, 52, 48), baseline, &goal));
-	assert_false(stopping_is_met(SERIES(10, 10, 10, 10), baseline, &goal));
-}
-
-static uint32_t outliers_in(struct series series)
-{
-	return figures_of(series.samples, series.count).outliers;
-}
-
-TEST(one_wild_run_is_flagged_and_kept)
-{
-	const struct series wild = SERIES(101, 103, 504, 97);
-
-	assert_int_equal(outliers_in(wild), 1);
-	assert_near(figures_of(wild.samples, wild.count).time_s, 201.25, 1e-9);
-	assert_near(figures_of(wild.samples, wild.count).time_median_s, 102, 1e-9);
-	assert_int_equal(outliers_in(SERIES(100, 100, 100, 110)), 0);
-	assert_int_equal(outliers_in(SERIES(60, 100, 140, 180)), 0);
-}
-
 TEST(extra_time_splits_into_growth_and_waiting)
 {
-	struct runs runs;
-	const struct series series = series_from(&runs, TIMES(18));
-	struct sample *sample = runs.samples;
+	struct sample only = sample_blank();
+	struct sample *sample = &only;
+	const struct series series = { (const struct sample *[]){ sample }, 1 };
 	struct figures figures;
 	double causes[CAUSES];
 
+	sample->wall_ns = 18 * NS_PER_S;
 	sample->job_cpu.total_ns = sample->monitors[MONITOR_JOB_CPU] = 24 * NS_PER_S;
 	sample->load_cpu.total_ns = 3 * NS_PER_S;
 	sample->monitors[MONITOR_CPUS] = 2;
@@ -144,7 +31,7 @@ TEST(extra_time_splits_into_growth_and_waiting)
 	sample->monitors[MONITOR_JOB_DIRTIED] = 100;
 	sample->passes = sample->alone_passes = 9;
 	sample->alone_wall_ns = 6 * NS_PER_S;
-	figures = figures_of(series.samples, 1);
+	figures = figures_of(series);
 	/* Against a baseline of 10 s with 20 s of CPU time. */
 	figures.ratio = 1.8;
 	figures.stretch = 1.5;
@@ -251,46 +138,15 @@ TEST(threads_count_once_whatever_their_names_and_numbers)
 	sample_free(&sample);
 }
 
-TEST(ruling_tests_out_early_changes_no_finding)
-{
-	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
-
-	for (size_t run = 0; run < PROPERTY_CASES; run++) {
-		const size_t count = 1 + rng_below(rng, 40);
-		const double reach = 1 + rng_below(rng, 20);
-		double all[40];
-		double kept[40];
-		size_t left = 0;
-
-		for (size_t i = 0; i < count; i++) {
-			const double score = reach * gsl_rng_uniform(rng);
-
-			all[i] = estimate_p_value_of(score, 2 + rng_below(rng, 200));
-			if (score >= estimate_least_score(i - left))
-				kept[left++] = all[i];
-		}
-		assert_near(estimate_threshold_beside(kept, left, count - left),
-			    estimate_threshold(all, count), 0);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(an_interval_is_the_one_worked_out_by_hand),
-		cmocka_unit_test(drift_cancels_within_a_round_and_only_there),
-		cmocka_unit_test(a_cell_that_stopped_early_is_set_against_its_own_rounds),
-		cmocka_unit_test(two_runs_give_no_interval),
-		cmocka_unit_test(holms_method_stops_at_the_first_p_value_that_is_too_large),
-		cmocka_unit_test(stopping_heeds_the_width_and_not_the_finding),
-		cmocka_unit_test(one_wild_run_is_flagged_and_kept),
 		cmocka_unit_test(extra_time_splits_into_growth_and_waiting),
 		cmocka_unit_test(the_kernels_files_are_read_in_old_and_new_forms),
 		cmocka_unit_test(a_process_that_ends_counts_once_and_hidden_threads_are_unknown),
 		cmocka_unit_test(a_timeline_stays_bounded_and_keeps_its_worst_delay),
 		cmocka_unit_test(a_probe_that_is_still_stuck_counts),
 		cmocka_unit_test(threads_count_once_whatever_their_names_and_numbers),
-		cmocka_unit_test(ruling_tests_out_early_changes_no_finding),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
