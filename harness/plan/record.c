@@ -20,7 +20,8 @@ static struct workload_record workload_record_of(const struct setup *setup)
 {
 	struct workload_record record = { .name = setup->work->name,
 					  .tree = { UNKNOWN, UNKNOWN },
-					  .varied = setup->varied };
+					  .varied = setup->varied,
+					  .as_posted = "" };
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
 		const struct param *param = &setup->work->params[i];
