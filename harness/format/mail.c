@@ -36,6 +36,22 @@ static char *name_shown(const char *name)
 	return shown;
 }
 
+/* There is no room for them beside the rows. */
+static void add_remarks(struct layout *layout, const struct text_table *table)
+{
+	AUTO_STRV struct strv remarks = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	for (size_t i = 0; i < table->remarks.count; i++)
+		if (*table->remarks.items[i])
+			strv_addf(&remarks, "%s (%s)", table->rows[i + 1].items[0],
+				  table->remarks.items[i]);
+	text = strv_join(&remarks, ", ");
+	text_replace(&text, xprintf("Remarks: %s.", text));
+	if (remarks.count)
+		layout_paragraph(layout, text, "  ");
+}
+
 static void add_main_table(struct layout *layout, const struct text_table *table, const void *arg)
 {
 	AUTO_TEXT_TABLE struct text_table shown = { .main = true };
@@ -52,13 +68,7 @@ static void add_main_table(struct layout *layout, const struct text_table *table
 				  table->rows[y].items[x]);
 	}
 	layout_table(layout, &shown);
-	for (size_t i = 0; i < table->remarks.count; i++) {
-		AUTO_FREE char *text = xprintf("Remark on %s: %s.", table->rows[i + 1].items[0],
-					       table->remarks.items[i]);
-
-		if (*table->remarks.items[i])
-			layout_paragraph(layout, text, "  ");
-	}
+	add_remarks(layout, table);
 }
 
 static void add_heading(struct layout *layout, const struct section *section)

@@ -52,6 +52,7 @@ HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
 HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
 HOLDS(has_few_rounds, !is_posted(line) && (line->cell->figures.runs < FEWEST_SOUND_ROUNDS ||
 					   baseline_runs(line) < FEWEST_SOUND_ROUNDS))
+HOLDS(is_quick_look, is_short(line) || has_few_rounds(line))
 HOLDS(is_host_cached, EITHER_HAS(block.host_cached))
 HOLDS(is_in_memory, EITHER_HAS(in_memory))
 HOLDS(is_sparse, EITHER_HAS(sparse))
@@ -152,6 +153,20 @@ static char *tell_gaps(const struct marked *marked)
 	return strv_join(&marked->lines[0].table->gaps, "; ");
 }
 
+static char *tell_haste(const struct marked *marked)
+{
+	AUTO_STRV struct strv reasons = { 0 };
+
+	for (size_t i = 0; i < marked->count; i++)
+		if (has_few_rounds(&marked->lines[i]))
+			strv_add_once(&reasons, "there are fewer than five rounds");
+	for (size_t i = 0; i < marked->count; i++)
+		if (is_short(&marked->lines[i]))
+			strv_add_once(&reasons,
+				      "a job of under 30 s may never meet the periodic writeback");
+	return strv_join(&reasons, ", and ");
+}
+
 static char *tell_runs(const struct marked *marked)
 {
 	size_t most = 0;
@@ -204,9 +219,7 @@ static const struct caveat {
 	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
 	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
 	  "builds." },
-	{ QUICK_LOOK, .holds = is_short,
-	  "a job of under 30 s may never meet the periodic writeback." },
-	{ QUICK_LOOK, .holds = has_few_rounds, "there are fewer than five rounds." },
+	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, tell_haste },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
 	  GRAVE },
 	{ NOT_A_DISK, .holds = is_in_memory,

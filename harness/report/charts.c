@@ -169,10 +169,11 @@ void add_heat_map(const struct page *page, struct section *section)
 		return;
 	chart = section_add_chart(section, CHART_HEAT, NULL);
 	chart->corner = page->rows_title;
-	chart->hint = "How many times as long the job takes under each load as with none, with the "
-		      "95% interval, and the load's rate. A striped cell gets no colour, since its "
-		      "Ratio was bought: the load got under 80% of what it got on a row that slows "
-		      "the job more.";
+	chart->hint =
+		"How many times as long the job takes under each load as with none, with the "
+		"95% interval, and the load's rate. A striped cell gets no colour, since its lower "
+		"Ratio comes with a slower load: under 80% of the rate on a row that slows the "
+		"job more.";
 	for (size_t i = 0; i < page->series_count; i++) {
 		rows[i] = chart->row_count;
 		if (!row_is_other(page->series[i]->row))

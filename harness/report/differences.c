@@ -132,24 +132,29 @@ static void add_unjudged(const struct judging *judging, struct strv *clauses)
 		strv_addf(clauses, "there are too few runs to judge %s", joined);
 }
 
+static void add_clauses(struct entries *entries, const char *term, const struct strv *clauses)
+{
+	AUTO_FREE char *joined = strv_join(clauses, "; ");
+
+	if (clauses->count)
+		entries_add(entries, term, xprintf("%s.", joined));
+}
+
 static void add_measure(const struct line *lines, size_t count, size_t measure, const char *term,
 			const char *relation, struct entries *entries)
 {
 	struct judging judging = { lines, count, measure, .widest.factor = 1 };
 	AUTO_STRV struct strv clauses = { 0 };
-	AUTO_FREE char *joined = NULL;
 
 	add_pairs(&judging, relation, &clauses);
 	if (measure == block_measure(lines->block)) {
 		add_rest(&judging, &clauses);
 		add_unjudged(&judging, &clauses);
 	}
-	joined = strv_join(&clauses, "; ");
-	if (clauses.count)
-		entries_add(entries, term, xprintf("%s.", joined));
+	add_clauses(entries, term, &clauses);
 }
 
-static void add_outliers(const struct line *line, struct entries *entries)
+static void add_outliers(const struct line *line, struct strv *clauses)
 {
 	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv times = { 0 };
@@ -165,13 +170,13 @@ static void add_outliers(const struct line *line, struct entries *entries)
 		strv_add(&times, "other");
 	joined = strv_join_prose(&times);
 	median = figure_shown(cell->outliers[0].median_s, 3, 0);
-	entries_add(entries, "Outliers",
-		    xprintf("the mean of %s holds %s s, against a median of %s s.", line->name,
-			    joined, median));
+	strv_addf(clauses, "the mean of %s holds %s s, against a median of %s s", line->name,
+		  joined, median);
 }
 
 void add_differences(const struct group *group, struct section *section)
 {
+	AUTO_STRV struct strv outliers = { 0 };
 	struct entries entries = { 0 };
 
 	for (size_t first = 0, count; first < group->line_count; first += count) {
@@ -192,6 +197,7 @@ void add_differences(const struct group *group, struct section *section)
 			    &entries);
 	}
 	for (size_t i = 0; i < group->line_count; i++)
-		add_outliers(&group->lines[i], &entries);
+		add_outliers(&group->lines[i], &outliers);
+	add_clauses(&entries, "Outliers", &outliers);
 	section_add_list(section, ITEM_LIST, NULL, &entries);
 }

@@ -266,16 +266,22 @@ char *figure_shown(double value, int digits, int decimals)
 	return xprintf("%.*f", decimals_for(value, digits, decimals), value);
 }
 
+static char *end_shown(double value, double (*outwards)(double), int digits, int decimals)
+{
+	const int places = value >= WHOLE_FROM ? 0 : decimals_for(value, digits, decimals);
+	const double scale = pow(10, places);
+
+	return figure_shown(outwards(value * scale) / scale, 0, places);
+}
+
 char *interval_shown(double low, double high, int digits, int decimals)
 {
-	double scale;
+	AUTO_FREE char *from = NULL;
+	AUTO_FREE char *to = NULL;
 
 	if (!isfinite(low) || !isfinite(high))
 		return xstrdup(UNKNOWN_SHOWN);
-	decimals = low >= WHOLE_FROM ? 0 : decimals_for(low, digits, decimals);
-	scale = pow(10, decimals);
-	if (high >= WHOLE_FROM)
-		return xprintf("%.*f-%.0f", decimals, floor(low * scale) / scale, ceil(high));
-	return xprintf("%.*f-%.*f", decimals, floor(low * scale) / scale, decimals,
-		       ceil(high * scale) / scale);
+	from = end_shown(low, floor, digits, decimals);
+	to = end_shown(high, ceil, digits, decimals);
+	return xprintf("%s-%s", from, to);
 }

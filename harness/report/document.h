@@ -251,5 +251,5 @@ void document_free(struct document *document);
  * 0, just that many decimals. UNKNOWN_SHOWN for NaN.
  */
 char *figure_shown(double value, int digits, int decimals);
-/* "1.20-1.31", with the decimals that its low end would get, and rounded outwards. */
+/* "1.20-1.31", rounded outwards so that it never looks surer than it is. */
 char *interval_shown(double low, double high, int digits, int decimals);

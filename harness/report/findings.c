@@ -17,7 +17,7 @@
 
 char *factor_shown(double factor)
 {
-	return figure_shown(factor, 0, factor < 1.195 ? 2 : factor < 9.95 ? 1 : 0);
+	return figure_shown(factor, 0, factor < 1.145 ? 2 : factor < 9.95 ? 1 : 0);
 }
 
 /* Two cells of one block. */

@@ -8,6 +8,7 @@
 
 #define CAUSES_NAMED 3
 #define CAUSES_POSTED 2
+#define FEWEST_SOUND_LOOKS 30
 #define LEAST_NAMED_SHARE 0.05
 /* Each takes some 10 KB of a page. */
 #define MOST_FLAME_GRAPHS 100
@@ -36,6 +37,9 @@ static char *causes_text(const struct waits *waits, size_t most)
 	}
 	if (!parts.count)
 		strv_addf(&parts, "%.0f%% running", 100 * waits->running_share);
+	if (waits->looks < FEWEST_SOUND_LOOKS)
+		strv_addf(&parts, "from only %d look%s", (int)waits->looks,
+			  waits->looks == 1 ? "" : "s");
 	return strv_join(&parts, ", ");
 }
 

@@ -3,8 +3,8 @@
 # bats file_tags=sanitized,unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
-
-FIXTURES=$BATS_TEST_DIRNAME/../fixtures
+# shellcheck source=tests/e2e/tables.bash
+source "$BATS_TEST_DIRNAME/tables.bash"
 
 # invent ROWS ROUNDS POINTS TEXT: out.jsonl, with the figures that invent.jq describes.
 invent() {
@@ -76,6 +76,7 @@ found() {
 	found '[.ratios[:3][].shape] | unique | length == 3'
 	found '[.times[].boxes] | near([range(3) | 0, 10]; 0.05)'
 	found '.scatters | near([range(1; 5) as $load | range(1; 4) | ., 1 + $load * . / 4]; 0.06)'
+	found '.names == 12 and .collisions == [0, 0, 0, 0]'
 	found '[.extra[].boxes] | near([$cells[3:][] | 0, .time_s - 10]; 0.15)'
 	found '.cpus[-1].boxes | near([0, 25, 25, 50, 50, 150, 150, 200]; 1)'
 	found '.traces == [5, 5, 5, 5, 5]'
@@ -90,9 +91,9 @@ found() {
 	contains "$(part overview)" "<td class=absent><b>n/a</b><small>2 void"
 	contains "$(part tradeoff)" "Unknown: xfs:noatime."
 	lacks "$(part causes)" "Who had the CPUs"
-	contains "$(part timelines)" "No sample has a timeline"
-	contains "$(part notes)" "xfs:noatime under command_load, round 2: "
-	contains "$(sed '/<nav>/q' page.html)" "<p class=caution><strong>quick look"
+	lacks "$(<page.html)" "class=timelines"
+	contains "$(part void)" "xfs:noatime under command_load, round 2: "
+	contains "$(part notes)" "<b>quick look: </b>"
 
 	jq -c 'if .status then .status = "failed" | .error = "<no>" else . end' \
 		"$FIXTURES/format-1.jsonl" >void.jsonl
@@ -105,9 +106,9 @@ found() {
 	contest run -q -n 2 --out out.jsonl --job postmark >/dev/null
 	sed -i 's/"name":"postmark"/"name":"novel"/' out.jsonl
 	render out.jsonl
-	equal "$(parts)" "times-1 views-1 causes-1 timelines-1 tables-1 notes-1 environment-1"
-	equal "$(part views | count "class=bar")" 5
-	equal "$(part views | count "class=spread")" 12
+	equal "$(parts)" "times-1 causes-1 load-1 notes-2 setup-2 legend-2 repeat-2"
+	equal "$(part load | count "class=bar")" 5
+	equal "$(part load | count "class=spread")" 12
 	contains "$(part causes)" "<span>transactions</span>"
 
 	mkdir a b
@@ -115,7 +116,7 @@ found() {
 		--set fileops.steps=1-6 --dir a --dir b >/dev/null
 	second=$(contest report --format json steps.jsonl | jq -r '.cells[1].row')
 	render --reference "$second" steps.jsonl
-	contains "$(part views)" "As multiples of the figures of $second."
+	contains "$(part load)" "As multiples of the figures of $second."
 	contains "$(part causes)" "all others"
 }
 
@@ -128,7 +129,7 @@ found() {
 		"dead 1 10 60 0 9 0.00" >mail
 	set -- "$FIXTURES/format-1.jsonl" "$FIXTURES/format-1-phases.jsonl" no_load.log io_load.log mail
 	render "$@"
-	equal "$(count "<article" <page.html)" "$(count "href=#page-" <page.html)"
+	equal "$(count "</h1><p class=hint>Job: " <page.html)" "$(count "href=#page-" <page.html)"
 	contains "$(part 'ratios-[0-9]')" "<span>old (0.61 log)</span>"
 	contains "$(part 'ratios-[0-9]' | grep -F '&lt;i&gt; (posted)')" "<b>1.50×</b>"
 	contains "$(part 'ratios-[0-9]' | grep -F 'dead (posted)')" "off the scale"
@@ -148,7 +149,7 @@ found() {
 	invent 2 45 40 x
 	render out.jsonl
 	between 100000 500000 "$(wc -c <page.html)"
-	contains "$(part timelines | head -n 2)" "To keep this page small, only the first"
+	contains "$(part load)" "To keep this page small, only the first"
 	equal "$(part times | count "<circle")" 80
 }
 
@@ -158,6 +159,27 @@ found() {
 		--columns time,stretch out.jsonl
 	equal "$(part ratios | grep -oP '(?<=<span>)[^<]+' | paste -sd ' ')" "third ext4:x1 third ext4:x1"
 	contains "$(part overview)" "third</th><td class=h4><b>2.50×"
-	lacks "$(part times)$(part tradeoff)$(part timelines)" "a_load"
-	contains "$(part tables)" "third</th><td>25.00</td><td>2.50</td><td class=words>"
+	lacks "$(part times)$(part tradeoff)$(part load)" "a_load"
+	contains "$(part load)" "third</th><td>25.00</td><td>2.50</td></tr>"
+}
+
+@test "no colour praises a row that starves its load, and disturbed samples are not called good" {
+	results a
+	jq -c 'if .target == 1 and .load == 1 then .load_written_bytes = (.load_written_bytes / 10 | floor) else . end |
+		if .round == 1 then .monitors = {online_cpus: 2, steal_ns: (.wall_ns / 2)} else . end' a >starving
+	render a
+	contains "$(part overview)" "<td class=h3><b>1.50×"
+	render starving
+	contains "$(part overview)" "<td class=warned><b>1.50×</b><small>1.49-1.51</small><small>load only 2.72 MB/s"
+	contains "$(part overview)" "<td class=h5><b>4.00×"
+	contains "$(<page.html)" "<li>30 samples</li><li>6 of them disturbed</li>"
+}
+
+@test "each cell's waits are a stacked bar and a flame graph" {
+	results a
+	with_waits a 'vfs_write;<b>;wait_transaction_locked' >waiting
+	render waiting
+	contains "$(part causes)" "<span>waiting for the journal</span>"
+	equal "$(count "<svg class=flame" <page.html)" 6
+	equal "$(count "<title>&lt;b&gt;: 75.0%</title>" <page.html)" 6
 }

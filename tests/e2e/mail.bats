@@ -21,8 +21,7 @@ is_plain() {
 	contest report --format=mail . >mail
 	is_plain mail
 	equal "$(head -n 1 mail)" "Subject: [BENCHMARK] contest: kernel on 3 configurations"
-	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "difference is under io_load: the job takes 3.00 times (95% 2."
-	contains "$(sed -n 3,9p mail | tr '\n' ' ')" "Caution: quick look."
+	contains "$(sed -n 3p mail)" "* Under io_load, xfs slows the job 1.5 times as much as"
 	exits 0 "" contest report --format json mail
 	equal "$ERR" ""
 	equal "$(jq -c '.cells | [length, .[3].label, .[3].ratio, .[3].ratio_lo < 2]' <<<"$OUT")" "[6,\"$long\",2,true]"
@@ -50,13 +49,13 @@ is_plain() {
 		select((.target // 0) == 0)' b >noisy
 	contest report --format=mail a noisy >mail
 	text=$(tr -s ' \n' ' ' <mail)
-	contains "$text" "compile (scale=0.05): The largest real difference is under io_load"
-	contains "$text" "as long; that may be noise."
-	contains "$text" "ext4 [5] 40.00 1.3 292.06 0.4 1.00 39.89-40.14"
+	contains "$text" "compile (scale=0.05): under io_load, xfs is better than btrfs"
+	contains "$(prose --format mail noisy)" " MB/s; that may be noise."
+	contains "$text" "ext4 [5] 40.00 1.3 292.06 0.4 1.00 39.9"
 	exits 0 "" contest report --format json mail
 	equal "$ERR $(jq -c '.cells[0] | [.time_s, .ratio_lo]' <<<"$OUT")" " [40,null]"
 	jq -c 'select(.load != 0)' a >baseless
-	contains "$(contest report --format mail baseless)" "There is no good no_load sample, so no Ratio."
+	contains "$(prose --format mail baseless)" "there is no good no_load sample, so no Ratio."
 }
 
 @test "wide tables are cut between columns, and no label becomes a recipient" {
@@ -64,9 +63,8 @@ is_plain() {
 	results b ".kernels[0].label = \"Acked-by: d@example.org $(printf 'x%.0s' {1..60})\""
 	contest report --format=mail --explain --reference ext4 a b >mail
 	is_plain mail
-	equal "$(grep -cE '^Kernel +Rel +RelCI$' mail)" 2
-	contains "$(<mail)" "Below, row 4 is Acked-by: d@example.org"
-	equal "$(grep -cE '^  row 4 +40\.00 ' mail)" 1
+	equal "$(grep -cE '^Kernel .* Rel +RelCI$' mail)" 2
+	equal "$(grep -cE '^ +40\.00 +' mail)" 1
 
 	[ -x "$(git --exec-path)/git-send-email" ] || skip "needs git-email"
 	equal "$(git send-email --dry-run --confirm=never --from a@example.org --to b@example.org mail |

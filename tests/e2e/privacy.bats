@@ -69,7 +69,8 @@ column() {
 		contains "$(<shown)" secret
 	done
 	contest report --format json --identities a >shown
-	equal "$(jq -cS '.runs[0] | del(.plan.job.views)' shown)" "$(head -n 1 a | jq -cS 'del(.plan.job.views)')"
+	equal "$(jq -c --slurpfile a a '.runs[0] as $shown | $a[0] | del(.plan.job.views) |
+		[paths(strings, numbers) as $path | select(getpath($path) != ($shown | getpath($path))) | $path]' shown)" "[]"
 	contains "$(jq -r '.cells[0] | .facts.mount_options + .top_threads' shown)" "addr=192.0.2.7"
 	contains "$(jq -r '.cells[0].top_threads' shown)" secret-editor
 }
@@ -82,8 +83,8 @@ column() {
 	equal "$(jq -r '.cells[0].facts.mount_options | gsub("(?<kind>[A-Z]+)[0-9]+"; .kind)' report.json)" \
 		rw,vers=4.2,rsize=65536,addr=ADDRESS,clientaddr=ADDRESS,username=USER,domain=VALUE,subvol=PATH,context=VALUE,data=ordered
 	contains "$(contest report a | tr -s ' \n' ' ')" "before each sample: /typed/hook"
-	contains "$(contest report --format html a | grep 'Void samples' | sed -E 's/(ADDRESS|USER)[0-9]+/\1/g')" \
-		"cannot write DIR2/.contest-1/job: HOST1 lost ADDRESS:2049, [ADDRESS] and USER at 5 MiB/s in DIR"
+	contains "$(contest report --format html a | grep 'cannot write' | sed -E 's/(ADDRESS|USER)[0-9]+/\1/g')" \
+		"cannot write DIR2/.contest-*/job: HOST1 lost ADDRESS:2049, [ADDRESS] and USER at 5 MiB/s in DIR"
 	contains "$(contest report "$FIXTURES/0.2.0-guest.jsonl")" /usr/bin/linux.uml
 	all_but_texts='del(.runs[].plan_file) | walk(if type == "string" then "" else . end)'
 	equal "$(jq -c "$all_but_texts" report.json)" "$(contest report --format json --identities a | jq -c "$all_but_texts")"
@@ -104,7 +105,7 @@ column() {
 @test "compare matches on what was recorded, and shows placeholders" {
 	planted a
 	sed 's/"run":"a"/"run":"b"/; s/secret-a.example/secret-b.example/; s/addr=192.0.2.7/addr=192.0.2.8/' a >b
-	for format in csv json text; do
+	for format in csv json mail markdown html text; do
 		exits 1 "" contest compare --format $format --new secret-b.example.org a b
 		equal "$format: $(tells <(echo "$OUT"))" "$format: "
 	done

@@ -21,3 +21,15 @@ results() {
 				(998 + ($round + $target + 2 * $load) % 5) * 1000000)})
 	' "$FIXTURES/format-1.jsonl" >"$1"
 }
+
+# with_waits FILE STACK: its records, with the job in STACK for 75% of its time and otherwise running.
+with_waits() {
+	jq -c --arg stack "$2" 'if .wall_ns then .job_cpu_ns = .wall_ns / 4 |
+		.waits = {source: "stack", looks: 100, covered_ns: .wall_ns,
+			stacks: {"[runnable]": (.wall_ns / 4), ($stack): (.wall_ns * 3 / 4)}} else . end' "$1"
+}
+
+# prose OPTION...: a report on one line.
+prose() {
+	contest report "$@" | tr -s ' \n' ' '
+}

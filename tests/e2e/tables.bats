@@ -14,10 +14,6 @@ shown() {
 		paste -sd' '
 }
 
-prose() {
-	contest report "$@" | tr -s ' \n' ' '
-}
-
 # on_terminal VARIABLE=VALUE...: the report of the file "a".
 on_terminal() {
 	script -qec "env -u NO_COLOR -u LC_ALL -u LC_CTYPE -u COLUMNS $* contest report a" /dev/null </dev/null | tr -d '\r'
@@ -44,7 +40,7 @@ on_terminal() {
 	contains "$text" "some rows or loads are not shown"
 	lacks "$text" btrfs
 	lacks "$(prose --rows xfs a)" "Differences:"
-	contains "$(prose --format mail --rows xfs,ext4 a)" "2.00 times (95% 1.99-2.02) as long on ext4, and 1.50 times (95% 1.49-1.51) on xfs. That is of the rows and loads shown"
+	contains "$text" "ext4 slows the job 1.3 times as much as xfs"
 	jq -c 'if .number == 1 then .wall_ns *= 2 else . end' a >wild
 	contains "$(prose --show-loads io_load wild)" "Note: outliers (ext4)"
 
@@ -55,13 +51,13 @@ on_terminal() {
 	for label in c d e f g h; do
 		printf "$label 90 5 %s 0 0 no_load 0 0 1 0 0 0\n" 700 1300 1000 >>no_load.log
 	done
-	contains "$(prose --rows a,b .)" "Differences: none"
+	contains "$(prose --rows a,b .)" "Differences: not enough runs"
 }
 
 @test "columns are chosen in every format that has any to choose" {
 	results a
-	contains "$(prose --columns ratio,time_ci,fs_type a)" "Filesystem Ratio TimeCI fs_type ext4 1.00 39.8"
-	contains "$(prose --columns -cpu,lcpu,loads,+stretch a)" "Filesystem [runs] Time Ratio 95%CI SD% Stretch "
+	contains "$(prose --columns ratio,time_ci,fs_type a)" "Filesystem Ratio TimeCI fs_type ext4 1.00 39.9"
+	contains "$(prose --columns -cpu,lcpu,loads,+stretch a)" "Filesystem [runs] Time Ratio 95%CI MB/s RateCI SD% Stretch "
 	contains "$(prose --format markdown --columns time a)" "| Filesystem | Time | |"
 	equal "$(contest report --format csv --columns fs,CPU%,ci a | head -n 1)" fs,cpu_pct,ratio_lo,ratio_hi
 	equal "$(contest report --format json --columns fs,time a | jq -c '.cells[0]')" '{"fs":"ext4","time_s":40}'
@@ -89,12 +85,12 @@ on_terminal() {
 	results b '.kernels[0].label = "new"'
 	results c '.machine.host = "far"'
 	equal "$(shown reference,rel --reference ext4 --rows -ext4 --sort -rel a)" "ext4,1.5 ext4,1.25 ext4,2.5 ext4,1.125"
-	contains "$(prose --reference ext4 a)" " 1.00 - 0.2 1.50 1.49-1.51 "
+	contains "$(prose --reference ext4 a)" " 0.2 1.00 - xfs 5 60.00 0.9 292.06 0.3 1.00 59.90-60.10 0.2 1.50 1.49-1.51 "
 	equal "$(shown reference --reference old --rows 'new xfs' a b)" "old xfs old xfs"
 	equal "$(shown host,rel --reference 'vm ext4' --rows xfs --show-loads no_load a c)" "HOST1,1.5 HOST2,"
 	equal "$(shown reference --reference ext4 --rows xfs --show-loads no_load a c)" "HOST1 ext4 HOST2 ext4"
 	contains "$(prose --reference ext4 a c)" "only against a reference on its own machine"
-	contains "$(prose --rows 'vm ext4,far xfs' a c)" "Differences: Times of different machines are not compared. io_load"
+	contains "$(prose --rows 'vm ext4,far xfs' a c)" "Differences: different machines are not compared. io_load"
 	equal "$(shown differs_from --identities --rows 'vm ext4,vm xfs,far xfs' a c)" "vm xfs vm ext4  vm xfs; far xfs vm ext4 vm ext4"
 	exits 0 "has no column for --reference" contest report --format classic --reference xfs a
 }
@@ -132,15 +128,15 @@ on_terminal() {
 
 @test "a terminal gets bars that fit it, and nothing else depends on the environment" {
 	results a '.plan.targets[2].mount_options = ""'
-	plain=$(on_terminal TERM=dumb LANG=C.UTF-8 COLUMNS=93)
+	plain=$(on_terminal TERM=dumb LANG=C.UTF-8 COLUMNS=106)
 	lacks "$plain" $'\033'
 	equal "$(grep -o '#*$' <<<"$plain" | awk '{ print length }' | xargs)" "13 20 17 10 8 20"
-	equal "$(wc -L <<<"$plain")" 93
-	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 COLUMNS=93)" $'\033[36m█████\033[33m█████\033[0m'
-	plain=$(on_terminal TERM=xterm LANG=C.UTF-8 NO_COLOR=1 COLUMNS=93)
+	equal "$(wc -L <<<"$plain")" 106
+	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 COLUMNS=106)" $'\033[36m█████\033[33m█████\033[0m'
+	plain=$(on_terminal TERM=xterm LANG=C.UTF-8 NO_COLOR=1 COLUMNS=106)
 	contains "$plain" '  ███████▌'
 	lacks "$plain" $'\033'
-	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 LC_ALL=C COLUMNS=93)" '#####'
+	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 LC_ALL=C COLUMNS=106)" '#####'
 	lacks "$(on_terminal TERM=dumb COLUMNS=74)" '#'
 
 	localedef -i de_DE -f ISO-8859-1 "$PWD/de_DE" || skip "needs locales"
@@ -167,7 +163,7 @@ on_terminal() {
 	equal "$(grep -c '<table>' <<<"$html")" "$(grep -c '^| ---' report.md)"
 	text=$(sed 's/<[^>]*>//g; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g' <<<"$html")
 	contains "$text" $'\n'"${label/\\/\\x5c} xfs"$'\n5\n90.00\n'
-	for part in "The largest real difference" "Differences:" "Note: quick look" "Median milliseconds" \
+	for part in "with no load, the job takes" "Differences:" "quick look: " "Median milliseconds" \
 		"First pass, cold" "Transactions" "Stalled%" "<code>@j</code> <code>#1</code> <code>:k</code>:"; do
 		contains "$html" "$part"
 	done

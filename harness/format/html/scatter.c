@@ -151,12 +151,15 @@ static struct axis x_axis_of(const struct chart *chart)
 
 void html_scatter(const struct chart *chart, FILE *out)
 {
-	AUTO_FREE struct box *boxes = xcalloc(BOXES_PER_POINT * chart->row_count, sizeof(*boxes));
+	AUTO_FREE struct box *boxes =
+		xcalloc(BOXES_PER_POINT * chart->row_count + 1, sizeof(*boxes));
 	struct scatter scatter = { x_axis_of(chart), axis_logarithmic(chart->room), boxes,
 				   chart->row_count, out };
 
 	fprintf(out, "<svg class=scatter viewBox=\"0 0 %d %d\" role=img>", WIDTH, HEIGHT);
 	draw_frame(&scatter, chart);
+	/* No name is to lie across the stronger line. */
+	boxes[scatter.taken_count++] = (struct box){ 0, y_of(&scatter, chart->rule), WIDTH, 0 };
 	for (size_t i = 0; i < chart->row_count; i++) {
 		const struct reading *y = &chart->rows[i].readings[0];
 		const struct reading *x = &chart->rows[i].readings[1];
