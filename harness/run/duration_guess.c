@@ -141,9 +141,28 @@ double guess_reduction_s(const struct plan *plan, const struct setup *job)
 	       builds * effort.cpu_s / (effort.parallel ? topology_usable_cpus() : 1);
 }
 
+/* Each image but a model's is written through once. */
+static double writing_images_s(const struct plan *plan)
+{
+	uint64_t bytes = 0;
+	size_t disks = 0;
+
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+
+		if (plan_disk_of(plan, i) != disks)
+			continue;
+		disks++;
+		if (spec->kind == TARGET_IMAGE && disk_spec_of(spec->disk)->kind != DISK_MODEL)
+			bytes += spec->size_bytes;
+	}
+	return (double)(bytes * plan_kernel_count(plan)) / REAL_BYTES_PER_S;
+}
+
 double guess_start_s(const struct plan *plan)
 {
-	double seconds = (double)space_of_decompressed(plan) / DECOMPRESS_BYTES_PER_S;
+	double seconds = (double)space_of_decompressed(plan) / DECOMPRESS_BYTES_PER_S +
+			 writing_images_s(plan);
 
 	for (size_t i = 0; i < plan->guest_count; i++)
 		seconds += engine_of(plan, i)->boot_s;

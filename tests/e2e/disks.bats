@@ -29,7 +29,7 @@ helper_of() {
 # Starts a run whose second sample waits for the file "go", and sets PID.
 start_waiting() {
 	rm -f out.jsonl go
-	contest run -q -n 2 --no-remake --out out.jsonl --format json "$@" \
+	contest run -q -n 2 --no-remake --no-retakes --out out.jsonl --format json "$@" \
 		--command "mkdir first || until [ -e '$PWD/go' ]; do sleep 0.1; done" \
 		>report.json 2>errors 3>&- &
 	PID=$!
@@ -42,7 +42,7 @@ retaken() {
 	exited 0 "$PID" || fail "$(cat errors)"
 	equal "$(samples '"\(.round):\(.status):\(.attempt)"' | xargs)" "1:ok:null 2:failed:1 2:ok:2"
 	contains "$(samples .error)" "$1"
-	equal "$(cell no_load runs) $(cell no_load failed)" "2 1"
+	equal "$(cell no_load runs) $(cell no_load failed)" "2 0"
 	lacks "$(cell no_load notes)" incomplete
 	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
 }
@@ -64,9 +64,9 @@ need_extents() {
 	need_types ext4 xfs
 	need_extents
 	export WORK
-	measure -n 2 --size 300M --fs ext4,xfs --disk host,cached --command 'mkdir once' \
+	measure -n 2 --no-retakes --size 300M --fs ext4,xfs --disk host,cached --command 'mkdir once' \
 		--before "$(declare -f note_images); note_images \$(cut -d' ' -f4 /proc/\$PPID/stat)"
-	equal "$(uniq -c images | awk '{ print $1, $3 }')" "$(samples .number | wc -l) 300"
+	equal "$(uniq -c images | awk '{ print $1, $3 }')" "8 300"
 }
 
 @test "a guest's image is wholly written too, and has the sectors of the disk that holds it" {
@@ -90,7 +90,7 @@ need_extents() {
 
 @test "an ordinary user's guest sees each disk's queue, and a row for each" {
 	need_guest_models
-	as_user contest run -q -n 1 --out out.jsonl --format json --guest uml --memory 64M --fs ext2 \
+	as_user contest run -q -n 1 --no-retakes --out out.jsonl --format json --guest uml --memory 64M --fs ext2 \
 		--size 64M --disk host,cached --disk IDE2002,ssd --disk sdcard:request=64K \
 		--before "($SHOW_QUEUE)"' | sed "s/^/<3>/" >/dev/kmsg' --command true >report.json
 	equal "$(cell no_load disk | xargs)" "host cached ide2002 ssd sdcard:request=64K"

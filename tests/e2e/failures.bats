@@ -74,7 +74,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # taking_turns NAME OPTION...: a run in the background that notes its steps, and holds the turn in
 # each sample until there is a file "go". Its process id is added to PIDS.
 taking_turns() {
-	contest run -q -n 2 --out "$1.jsonl" --set command.prepare="echo $1-prepares >>steps" "${@:2}" \
+	contest run -q -n 2 --no-retakes --out "$1.jsonl" --set command.prepare="echo $1-prepares >>steps" "${@:2}" \
 		--command "echo $1 >>steps; until [ -e go ]; do sleep 0.02; done; echo $1 >>steps" \
 		>/dev/null 2>"$1.errors" 3>&- &
 	PIDS+=($!)
@@ -161,7 +161,7 @@ taking_turns() {
 interrupt() {
 	local pid
 	rm -f out.jsonl count hanging
-	contest run -q -n 3 --out out.jsonl "${@:2}" --warmup 0.1 io_load --set io_load.size=16M --command "
+	contest run -q -n 3 --no-retakes --out out.jsonl "${@:2}" --warmup 0.1 io_load --set io_load.size=16M --command "
 		echo >>$PWD/count; [ \$(wc -l <$PWD/count) -lt 3 ] && exit
 		(setsid sleep 98761 &); touch $PWD/hanging; sleep 98762" >table 3>&- &
 	pid=$!

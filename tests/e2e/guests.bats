@@ -18,7 +18,7 @@ need_qemu() {
 # Has the guest's kernel log the type under the job, which is then recorded with the sample.
 SAY_TYPE='echo "<3>type $(findmnt -no FSTYPE -T .)" >/dev/kmsg'
 
-SMALL=(--guest uml --memory 64M --size 16M)
+SMALL=(--no-retakes --guest uml --memory 64M --size 16M)
 
 # child_of PID NAME: an engine or a disk's helper, which is a grandchild of contest's.
 child_of() {
@@ -62,10 +62,10 @@ host_files() {
 	# As a kmod that is built for /usr/lib/modules.
 	printf '#!/bin/sh\nbase=$1; shift; exec %s "$base/usr" "$@"\n' "$(command -v modprobe)" >"$WORK/modprobe"
 	chmod +x "$WORK/modprobe"
-	LARGE=$(seq 9000) as_user contest run -q -n 1 --out out.jsonl --format json --guest uml \
+	LARGE=$(seq 9000) as_user contest run -q -n 1 --no-retakes --out out.jsonl --format json --guest uml \
 		--memory 128M --size 300M --fs ext3,reiser,jfs,xfs,f2fs,tmpfs --command "$SAY_TYPE" \
 		--set command.prepare="sh $PWD/attempts && "'[ ${#LARGE} = 43892 ] && : >"$TMPDIR/file"' >report.json
-	equal "$(samples 'select(.status == "ok") | "\(.target) \(.kernel_log)"' | sort | cut -d' ' -f3 | xargs)" \
+	equal "$(samples '"\(.target) \(.kernel_log)"' | sort | cut -d' ' -f3 | xargs)" \
 		"ext3 reiserfs jfs xfs f2fs tmpfs"
 	equal "$(cell no_load engine jfs) $(cell no_load kernel jfs)" "uml $(linux.uml --version)"
 	equal "$(cell no_load disk | xargs)" "host host host host host"
@@ -78,7 +78,7 @@ host_files() {
 @test "every load works in a guest, at the size of its memory, and root cannot change the host" {
 	need_uml
 	tempt_with_files
-	measure -n 1 --guest uml --memory 64M --size 400M --fs jfs --command 'sleep 0.3' \
+	measure -n 1 --no-retakes --guest uml --memory 64M --size 400M --fs jfs --command 'sleep 0.3' \
 		--warmup 0.1 ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
 		--set ctar_load.size=2M --set xtar_load.size=2M --before "sh $PWD/attempts"
 	equal "$(host_files)" "$HOST_FILES"
@@ -111,9 +111,9 @@ host_files() {
 		swapoff swap
 		rmdir /sys/fs/cgroup/scope
 	EOF
-	measure -n 1 --guest uml --memory 64M --size 160M --cache warm --warmup 0 mem_load \
+	measure -n 1 --no-retakes --guest uml --memory 96M --size 200M --cache warm --warmup 0 mem_load \
 		--set command.prepare="sh $PWD/inner" --command 'sleep 0.5'
-	equal "$(cell mem_load load_params)" "budget=64M, percent=110, backing=file"
+	equal "$(cell mem_load load_params)" "budget=96M, percent=110, backing=file"
 	jq -e '.cells[] | select(.load == "mem_load") | .loads >= 0.1 and .lcpu_pct > 0' report.json
 }
 
@@ -124,7 +124,7 @@ host_files() {
 	touch linux/Kconfig
 	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
 	tar -czf linux.tgz linux
-	measure -n 2 --guest uml --memory 128M --size 400M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
+	measure -n 2 --no-retakes --guest uml --memory 128M --size 400M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
 		--set kernel.tree=full --warmup 0 xtar_load --set xtar_load.size=1M
 	equal "$(cell xtar_load runs)" 2
 	[ ! -e escaped ]
@@ -133,7 +133,7 @@ host_files() {
 @test "two guests take turns, and each has its own baseline" {
 	need_uml
 	need_qemu
-	measure -n 2 --guest "uml:$(command -v linux.uml)" --guest "qemu:$KERNEL" --label a --label b \
+	measure -n 2 --no-retakes --guest "uml:$(command -v linux.uml)" --guest "qemu:$KERNEL" --label a --label b \
 		--memory 256M --cpus 1 --fs jfs --fs jfs:noatime --size 32M --no-remake --disk hdd --warmup 0 --cache warm \
 		--command true cacherun
 	acceleration=$(header '.kernels[1].acceleration')
@@ -145,7 +145,7 @@ host_files() {
 	equal "$(header '.kernels[1] | .release + " " + .accounting')" "$RELEASE cgroup v2"
 	jq -e '.cells | group_by(.row) | length == 4 and
 		all(.[1].time_s / .[0].time_s / .[1].ratio | . > 0.9999 and . < 1.0001)' report.json
-	[ "$acceleration" = kvm ] || contains "$(contest report out.jsonl)" "without KVM"
+	[ "$acceleration" = kvm ] || contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "without KVM"
 }
 
 @test "a build tree with compressed modules boots, on a device passed through" {
@@ -166,7 +166,7 @@ host_files() {
 	mkfs.ext2 -q "$DEVICE"
 	refused "give --wipe" --guest "qemu:$tree" --fs xfs --device "$DEVICE"
 	refused "--device needs --guest qemu" --guest uml --fs xfs --device "$DEVICE" --wipe
-	with_working_kvm contest run -q -n 1 --out out.jsonl --guest "qemu:$tree" --cpus 1 --memory 256M \
+	with_working_kvm contest run -q -n 1 --no-retakes --out out.jsonl --guest "qemu:$tree" --cpus 1 --memory 256M \
 		--fs xfs --device "$DEVICE" --wipe --command 'printf "from the %s" guest >file' >/dev/null
 	grep -qa 'from the guest' "$IMAGE"
 	equal "$(samples .facts.device) $(wipefs "$DEVICE")" "vda "
@@ -215,7 +215,7 @@ host_files() {
 	printf '#!/bin/sh\necho c >/proc/sysrq-trigger\n' >"$WORK/mkfs.jfs"
 	printf '#!/bin/sh\necho no such luck; exit 1\n' >"$WORK/mkfs.reiserfs"
 	chmod +x "$WORK"/mkfs.*
-	exits 1 "4 samples failed" measure -n 2 --guest uml --memory 64M --size 64M --no-remake --disk cached \
+	exits 1 "4 samples failed" measure -n 2 --no-retakes --guest uml --memory 64M --size 64M --no-remake --disk cached \
 		--fs jfs,ext2,reiserfs -j 1 --set compile.scale=0.01 no_load
 	equal "$(cell no_load runs | xargs)" "0 2 0"
 	equal "$(samples 'select(.target == 0) | .attempt' | xargs)" "1 2 3 null"
@@ -284,7 +284,7 @@ has_good_samples() {
 	await grep -q -- "--before ran past --timeout" errors
 	kill -KILL "$PID"
 	exited 137 "$PID"
-	equal "$(samples 'select(.disturbed | not) | .status' | xargs)" "ok failed ok failed ok failed"
+	equal "$(samples .status | xargs)" "ok failed ok failed ok failed"
 }
 
 @test "fetch-kernel brings Ubuntu's extra modules" {

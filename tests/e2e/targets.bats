@@ -79,7 +79,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "io_other loads the target while the job runs elsewhere, against a baseline there" {
 	need_types ext4
 	mkdir other
-	measure -n 1 --fs ext4 --size 128M --other-dir other io_other --set io_other.size=16M \
+	measure -n 1 --no-retakes --fs ext4 --size 128M --other-dir other io_other --set io_other.size=16M \
 		--warmup 0 --timeout 60 "${MARK_LOADED[@]}" --command "
 		[ . -ef $PWD/other ] && where=other || where=target
 		[ ! -e $LOADED ] || { $BATS_TEST_DIRNAME/await-device 32 && where=loaded-\$where; }
@@ -148,7 +148,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	EOF
 	for who in as_user env; do
 		"$who" unshare -Um true 2>/dev/null || skip "cannot make a user namespace"
-		"$who" contest run -q -n 1 --warmup 0.05 --out "../tmp/$who.jsonl" --command "sh $WORK/job" \
+		"$who" contest run -q -n 1 --no-retakes --warmup 0.05 --out "../tmp/$who.jsonl" --command "sh $WORK/job" \
 			--set command.reset='[ "$(find . -type f)" = ./mine ]' meta_load read_load \
 			--set read_load.size=1M --load-command \
 			'touch "$CONTEST_SCRATCH/own"; ! find . -type f | grep -Ev "/(mine|new|own)$"' >/dev/null

@@ -40,9 +40,9 @@ all_is_well() {
 	fi
 	for file in *.jsonl results/*.jsonl; do
 		[ -e "$file" ] || continue
-		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample")] | length' "$file")
+		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample" and (.retaken | not))] | length' "$file")
 		equal "$(contest report --format json "$file" 2>/dev/null |
-			jq '[.cells[] | .runs + .failed] | add // 0')" "$whole" || return
+			jq -s '[.[].cells[] | .runs + .failed] | add // 0')" "$whole" || return
 	done
 	"$@" contest run -q -n 1 --command true --out next --format csv >/dev/null && rm next
 }

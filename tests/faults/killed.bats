@@ -8,7 +8,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 CALLS=mkdir,mkdirat,symlink,symlinkat,clone,unshare,mount,umount2,ioctl,fallocate,write,fdatasync
 CALLS+=,syncfs,fsync,rmdir,unlink,unlinkat,flock,ppoll,sendto,wait4,shutdown
 SIGNALS=(KILL INT TERM HUP)
-WORKLOAD=(-q -n 2 --out out.jsonl --warmup 0.02 io_load --set io_load.size=4M
+WORKLOAD=(-q -n 2 --no-retakes --out out.jsonl --warmup 0.02 io_load --set io_load.size=4M
 	--command '(setsid sleep 98761 &); sleep 0.05')
 
 # From a whole run's trace, a line for each call: its phase, its name, and which of that name it is.

@@ -122,7 +122,7 @@ in_round() {
 		head -c "$cut" whole >out.jsonl
 		kept=$(jq -Rr 'fromjson? | .record' out.jsonl | wc -l)
 		[ -z "$(tail -c 1 out.jsonl)" ] || tail -n 1 out.jsonl | jq . >/dev/null 2>&1 ||
-			exits 0 "cut off" contest report out.jsonl
+			exits $((kept ? 0 : 2)) "cut off" contest report out.jsonl
 		contest run "${options[@]}" --resume >/dev/null 2>&1
 		equal "$(samples .number | xargs)" "1 2"
 		equal "$(head -n "$kept" out.jsonl)" "$(head -n "$kept" whole)"
