@@ -40,7 +40,7 @@ findings() {
 @test "the job's own figures are findings, with intervals" {
 	contains "$(findings "$PUBLISHED/fileops.jsonl")" 'xfs beats ext4 by a factor of 2.9 (95%: 2.'
 	text=$(prose --explain "$PUBLISHED/fileops.jsonl")
-	contains "$text" "delete 30000 files 645 (1.00) 1176 (1.82)* "
+	contains "$text" "create 30000 directories 2766 (1.00) 948 (0.34)*"
 	contains "$text" "Median milliseconds, 95%CI"
 }
 

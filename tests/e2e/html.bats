@@ -92,7 +92,7 @@ found() {
 	contains "$(part tradeoff)" "Unknown: xfs:noatime."
 	lacks "$(part causes)" "Who had the CPUs"
 	lacks "$(<page.html)" "class=timelines"
-	contains "$(part void)" "xfs:noatime under command_load, round 2: "
+	contains "$(part void)" "xfs:noatime under command_load, round 1: "
 	contains "$(part notes)" "<b>quick look: </b>"
 
 	jq -c 'if .status then .status = "failed" | .error = "<no>" else . end' \
@@ -129,7 +129,7 @@ found() {
 		"dead 1 10 60 0 9 0.00" >mail
 	set -- "$FIXTURES/format-1.jsonl" "$FIXTURES/format-1-phases.jsonl" no_load.log io_load.log mail
 	render "$@"
-	equal "$(count "</h1><p class=hint>Job: " <page.html)" "$(count "href=#page-" <page.html)"
+	equal "$(count "class=titled><h1>" <page.html)" "$(count "href=#page-" <page.html)"
 	contains "$(part 'ratios-[0-9]')" "<span>old (0.61 log)</span>"
 	contains "$(part 'ratios-[0-9]' | grep -F '&lt;i&gt; (posted)')" "<b>1.50×</b>"
 	contains "$(part 'ratios-[0-9]' | grep -F 'dead (posted)')" "off the scale"
@@ -165,7 +165,7 @@ found() {
 
 @test "no colour praises a row that starves its load, and disturbed samples are not called good" {
 	results a
-	jq -c 'if .target == 1 and .load == 1 then .load_written_bytes = (.load_written_bytes / 10 | floor) else . end |
+	jq -c 'if .target == 1 and .load == 1 then .load_read_bytes = (.load_read_bytes / 10 | floor) else . end |
 		if .round == 1 then .monitors = {online_cpus: 2, steal_ns: (.wall_ns / 2)} else . end' a >starving
 	render a
 	contains "$(part overview)" "<td class=h3><b>1.50×"

@@ -64,7 +64,9 @@ is_plain() {
 	contest report --format=mail --explain --reference ext4 a b >mail
 	is_plain mail
 	equal "$(grep -cE '^Kernel .* Rel +RelCI$' mail)" 2
-	equal "$(grep -cE '^ +40\.00 +' mail)" 1
+	equal "$(grep -cE '^ +2\.00 +1\.99-2\.01 +40\.00 ' mail)" 1
+
+	contains "$(prose --format mail --rename "xfs=$(printf 'y%.0s' {1..40})" "$FIXTURES/0.2.0-phases.jsonl")" "Below, row 2 is yyy"
 
 	[ -x "$(git --exec-path)/git-send-email" ] || skip "needs git-email"
 	equal "$(git send-email --dry-run --confirm=never --from a@example.org --to b@example.org mail |

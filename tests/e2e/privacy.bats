@@ -69,7 +69,7 @@ column() {
 		contains "$(<shown)" secret
 	done
 	contest report --format json --identities a >shown
-	equal "$(jq -c --slurpfile a a '.runs[0] as $shown | $a[0] | del(.plan.job.views) |
+	equal "$(jq -c --slurpfile a a '.runs[0] as $shown | $a[0] | del(.plan.job.views, .later) |
 		[paths(strings, numbers) as $path | select(getpath($path) != ($shown | getpath($path))) | $path]' shown)" "[]"
 	contains "$(jq -r '.cells[0] | .facts.mount_options + .top_threads' shown)" "addr=192.0.2.7"
 	contains "$(jq -r '.cells[0].top_threads' shown)" secret-editor

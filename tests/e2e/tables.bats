@@ -44,14 +44,14 @@ on_terminal() {
 	jq -c 'if .number == 1 then .wall_ns *= 2 else . end' a >wild
 	contains "$(prose --show-loads io_load wild)" "Note: outliers (ext4)"
 
-	# By themselves a and b differ; among many comparisons, that much can be chance.
-	printf 'a 90 5 %s 0 0 no_load 0 0 1 0 0 0\n' 990 1000 1010 >no_load.log
-	printf 'b 90 5 %s 0 0 no_load 0 0 1 0 0 0\n' 1075 1040 1065 >>no_load.log
-	contains "$(prose .)" "b is slower than a"
-	for label in c d e f g h; do
-		printf "$label 90 5 %s 0 0 no_load 0 0 1 0 0 0\n" 700 1300 1000 >>no_load.log
+	# By themselves the two differ; among many comparisons, that much can be chance.
+	jq -c 'select(.load != 1 and .target != 2) | if .wall_ns then .wall_ns =
+		1e8 * [[390, 400, 410, 395, 405], [425, 405, 415, 420, 410]][.target][.round - 1] else . end' a >two
+	contains "$(prose two)" "xfs is slower than ext4"
+	for run in c d e f g h i j k; do
+		sed "s/\"run\":\"a\"/\"run\":\"$run\"/; s/\"scale\":\"0.05\"/\"scale\":\"$run\"/" two >>others
 	done
-	contains "$(prose --rows a,b .)" "Differences: not enough runs"
+	contains "$(prose --rows xfs,ext4 two others)" "Differences: not enough runs"
 }
 
 @test "columns are chosen in every format that has any to choose" {
@@ -163,7 +163,7 @@ on_terminal() {
 	equal "$(grep -c '<table>' <<<"$html")" "$(grep -c '^| ---' report.md)"
 	text=$(sed 's/<[^>]*>//g; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g' <<<"$html")
 	contains "$text" $'\n'"${label/\\/\\x5c} xfs"$'\n5\n90.00\n'
-	for part in "with no load, the job takes" "Differences:" "quick look: " "Median milliseconds" \
+	for part in "with no load, the job takes" "Differences:" "<li>quick look" "Median milliseconds" \
 		"First pass, cold" "Transactions" "Stalled%" "<code>@j</code> <code>#1</code> <code>:k</code>:"; do
 		contains "$html" "$part"
 	done
