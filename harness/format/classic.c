@@ -161,6 +161,22 @@ static int longest_name(const struct page *page)
 	return (int)longest;
 }
 
+/* There are no notes that could say it. */
+static void print_mark(const struct group *group, const struct metric *metric, FILE *out)
+{
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	for (size_t i = 0; i < group_span(group, 0); i++)
+		if (cell_earns_mark(group->lines[i].cell, metric))
+			strv_add(&names, group->lines[i].name);
+	text = strv_join(&names, ", ");
+	text_replace(&text, xprintf("%s: %s", metric->mark, text));
+	text_replace(&text, text_printable(text));
+	if (names.count)
+		fprintf(out, "  %s\n", text);
+}
+
 /* A job's own tables have no classic form. */
 static void print_views(const struct report *report, const struct page *page,
 			const struct group *group, struct strv *legend, FILE *out)
@@ -173,6 +189,8 @@ static void print_views(const struct report *report, const struct page *page,
 		fputc('\n', out);
 		text_table_print(&section->items[i].table, out);
 	}
+	for (size_t i = MEASURE_METRICS; i < table_measures(group->lines->table); i++)
+		print_mark(group, table_metric(group->lines->table, i), out);
 }
 
 static void print(const struct report *report, FILE *out)

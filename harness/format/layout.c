@@ -318,7 +318,7 @@ static void add_item(struct layout *layout, const struct item *item,
 	switch (item->kind) {
 	case ITEM_PARAGRAPH:
 	case ITEM_HINT:
-		layout_paragraph(layout, item->text, "");
+		layout_paragraph(layout, item->text, INDENT);
 		break;
 	case ITEM_LIST:
 	case ITEM_TERMS:
@@ -371,7 +371,7 @@ void layout_document(struct layout *layout, const struct document *document,
 		AUTO_FREE char *text =
 			xprintf("%s%s", several ? "* " : "", document->findings.items[i]);
 
-		layout_paragraph(layout, text, several ? INDENT : "");
+		layout_paragraph(layout, text, INDENT);
 	}
 	if (document->cautions.count)
 		layout_gap(layout);

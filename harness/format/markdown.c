@@ -121,7 +121,7 @@ static void print_entry(const char *prefix, const struct entry *entry, FILE *out
 	print_line(prefix, text, out);
 	for (size_t i = 0; i < entry->quoted.count; i++) {
 		text_replace(&text, text_printable(entry->quoted.items[i]));
-		fprintf(out, "%s      %s\n", i ? "" : "\n", text);
+		fprintf(out, "%s      | %s\n", i ? "" : "\n", text);
 	}
 }
 

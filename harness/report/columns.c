@@ -233,7 +233,8 @@ static char *threads_if_none(const struct line *line)
 #define PROBE_FIGURE(word, probe, table, figure, heading)                     \
 	{                                                                     \
 		CAUSE(word, CAUSE_PROBES + (probe)*PROBE_FIGURES + (figure)), \
-			EXPLAINS(table, heading), DIGITS(2, 1)                \
+			EXPLAINS(table, heading), DIGITS(2, 1),               \
+			.optional = (probe) != PROBE_WAKEUP                   \
 	}
 #define PROBE(word, probe, table)                                             \
 	PROBE_FIGURE(word "_p50_ms", probe, table, PROBE_P50, "p50"),         \

@@ -23,6 +23,7 @@ struct column {
 	const char *legend;
 	const char *part; /* the table of --explain that has it */
 	const char *label; /* its title there */
+	bool optional; /* its table is left out where none of its figures is known */
 	int digits; /* see figure_shown() */
 	int decimals;
 	bool interval; /* by its name or label, it stands for itself and the next column */

@@ -23,11 +23,6 @@ static bool is_above(const struct line *a, const struct line *b, size_t measure)
 	       cells_differ(a->table, a->cell, b->cell, measure);
 }
 
-static bool is_judged(const struct line *line)
-{
-	return !line->cell->posted && !row_is_other(line->row);
-}
-
 static bool has_enough_runs(const struct line *line)
 {
 	return line->cell->figures.runs >= FEWEST_FOR_INTERVAL;
@@ -40,10 +35,10 @@ static char *rows_below(const struct judging *judging, const struct line *line)
 		judging->measure == MEASURE_TIME && block_measure(line->block) != MEASURE_TIME;
 	AUTO_STRV struct strv names = { 0 };
 
-	for (size_t i = 0; is_judged(line) && i < judging->count; i++) {
+	for (size_t i = 0; i < judging->count; i++) {
 		const struct line *other = &judging->lines[i];
 
-		if (is_judged(other) && is_above(line, other, judging->measure) &&
+		if (is_above(line, other, judging->measure) &&
 		    !(repeats && is_above(line, other, MEASURE_RATIO)))
 			strv_add(&names, other->name);
 	}
@@ -98,8 +93,8 @@ static void add_rest(struct judging *judging, struct strv *clauses)
 	}
 	for (size_t i = 0; i < judging->count; i++)
 		for (size_t k = 0; k < i; k++)
-			if (is_judged(&judging->lines[i]) && has_enough_runs(&judging->lines[i]) &&
-			    is_judged(&judging->lines[k]) && has_enough_runs(&judging->lines[k]))
+			if (has_enough_runs(&judging->lines[i]) &&
+			    has_enough_runs(&judging->lines[k]))
 				judge_pair(judging, &judging->lines[i], &judging->lines[k]);
 	if (has[OUTCOME_UNSETTLED])
 		strv_addf(clauses, "not enough runs%s (about %u more round%s)",
@@ -125,7 +120,7 @@ static void add_unjudged(const struct judging *judging, struct strv *clauses)
 	AUTO_FREE char *joined = NULL;
 
 	for (size_t i = 0; i < judging->count; i++)
-		if (is_judged(&judging->lines[i]) && !has_enough_runs(&judging->lines[i]))
+		if (!has_enough_runs(&judging->lines[i]))
 			strv_add(&names, judging->lines[i].name);
 	joined = strv_join_prose(&names);
 	if (names.count && clauses->count)
@@ -174,28 +169,32 @@ static void add_outliers(const struct line *line, struct strv *clauses)
 		  joined, median);
 }
 
+static void add_measures(const struct line *all, size_t all_count, struct entries *entries)
+{
+	AUTO_FREE struct line *lines = xcalloc(all_count, sizeof(*lines));
+	size_t count = 0;
+
+	for (size_t i = 0; i < all_count; i++)
+		if (!all[i].cell->posted && !row_is_other(all[i].row))
+			lines[count++] = all[i];
+	if (!count)
+		return;
+	if (block_is_baseline(lines->block)) {
+		add_measure(lines, count, MEASURE_TIME, "Differences", "slower than", entries);
+		return;
+	}
+	add_measure(lines, count, MEASURE_RATIO, "Differences", "slowed more than", entries);
+	add_measure(lines, count, MEASURE_TIME, "In Time", "slower than", entries);
+	add_measure(lines, count, MEASURE_LOAD_RATE, "In the load's rate", "ahead of", entries);
+}
+
 void add_differences(const struct group *group, struct section *section)
 {
 	AUTO_STRV struct strv outliers = { 0 };
 	struct entries entries = { 0 };
 
-	for (size_t first = 0, count; first < group->line_count; first += count) {
-		const struct line *lines = &group->lines[first];
-
-		count = group_span(group, first);
-		if (lines->cell->posted)
-			continue;
-		if (block_is_baseline(lines->block)) {
-			add_measure(lines, count, MEASURE_TIME, "Differences", "slower than",
-				    &entries);
-			continue;
-		}
-		add_measure(lines, count, MEASURE_RATIO, "Differences", "slowed more than",
-			    &entries);
-		add_measure(lines, count, MEASURE_TIME, "In Time", "slower than", &entries);
-		add_measure(lines, count, MEASURE_LOAD_RATE, "In the load's rate", "ahead of",
-			    &entries);
-	}
+	for (size_t first = 0; first < group->line_count; first += group_span(group, first))
+		add_measures(&group->lines[first], group_span(group, first), &entries);
 	for (size_t i = 0; i < group->line_count; i++)
 		add_outliers(&group->lines[i], &outliers);
 	add_clauses(&entries, "Outliers", &outliers);

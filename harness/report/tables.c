@@ -127,8 +127,9 @@ static bool is_in(const struct column *column, const char *part)
 	return column->part && text_is(column->part, part);
 }
 
-/* Returns whether any of its figures is known. */
-static bool fill_part(const char *part, const struct group *group, struct text_table *table)
+/* Returns whether it has anything to say. With `frank`, that nothing is known is something. */
+static bool fill_part(const char *part, const struct group *group, bool frank,
+		      struct text_table *table)
 {
 	AUTO_FREE char *title = xprintf("%-*s", PART_TITLE_WIDTH, part);
 	bool known = false;
@@ -152,7 +153,8 @@ static bool fill_part(const char *part, const struct group *group, struct text_t
 			if (!is_in(&columns[i], part))
 				continue;
 			strv_take(cells, column_shown(&columns[i], &group->lines[k]));
-			known = known || !text_is(cells->items[cells->count - 1], UNKNOWN_SHOWN);
+			known = known || (frank && !columns[i].optional) ||
+				!text_is(cells->items[cells->count - 1], UNKNOWN_SHOWN);
 		}
 	}
 	return known;
@@ -183,7 +185,7 @@ void add_monitor_tables(const struct report *report, const struct group *group,
 		struct text_table table = { 0 };
 
 		if (!is_wanted(report, group, parts.items[i]) ||
-		    !fill_part(parts.items[i], group, &table)) {
+		    !fill_part(parts.items[i], group, report->request->explain, &table)) {
 			text_table_free(&table);
 			continue;
 		}

@@ -99,7 +99,7 @@ found() {
 		"$FIXTURES/format-1.jsonl" >void.jsonl
 	render void.jsonl
 	contains "$(<page.html)" "No sample succeeded."
-	equal "$(grep -cE 'class=(bar|dot|f[0-9]|h[0-9]><b)' page.html)" 0
+	equal "$(grep -cE 'class=(bar|dot|h[0-9]><b)|<rect class=f' page.html)" 0
 }
 
 @test "a job's views choose its charts, whatever it is called" {
@@ -127,12 +127,14 @@ found() {
 	done
 	printf '%s\n' io_load: "Kernel [runs] Time CPU% Loads LCPU% Ratio" "<i> 3 150 60 4 9 1.50" \
 		"dead 1 10 60 0 9 0.00" >mail
-	set -- "$FIXTURES/format-1.jsonl" "$FIXTURES/format-1-phases.jsonl" no_load.log io_load.log mail
+	set -- "$FIXTURES/format-1.jsonl" no_load.log io_load.log mail
 	render "$@"
-	equal "$(count "class=titled><h1>" <page.html)" "$(count "href=#page-" <page.html)"
 	contains "$(part 'ratios-[0-9]')" "<span>old (0.61 log)</span>"
 	contains "$(part 'ratios-[0-9]' | grep -F '&lt;i&gt; (posted)')" "<b>1.50×</b>"
 	contains "$(part 'ratios-[0-9]' | grep -F 'dead (posted)')" "off the scale"
+	set -- "$@" "$FIXTURES/format-1-phases.jsonl"
+	render "$@"
+	equal "$(count "class=titled><h1>" <page.html) $(count "href=#page-" <page.html)" "4 4"
 	equal "$(grep -oE ' id=[a-z0-9-]+' page.html | sort | uniq -d)" ""
 	for locale in C C.UTF-8 de_DE.UTF-8; do
 		env LC_ALL=$locale contest report --format html "$@" | cmp - page.html

@@ -94,7 +94,7 @@ unchanged() {
 	sed -i '10,$d' out.jsonl
 	sed 's/: c/: d/' plan.ini >other.ini
 	unchanged "section c: " --plan other.ini
-	contains "$(contest report --format mail out.jsonl | tr '\n' ' ')" "Caution: incomplete."
+	contains "$(contest report --format mail out.jsonl | sed '/^Job: /q')" "Note: incomplete: "
 	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "7 of 8 planned samples were taken; nothing is here of [c]."
 	rm plan.ini
 	contest run --resume --out out.jsonl --format json >report.json 2>progress

@@ -51,7 +51,7 @@ on_terminal() {
 	for run in c d e f g h i j k; do
 		sed "s/\"run\":\"a\"/\"run\":\"$run\"/; s/\"scale\":\"0.05\"/\"scale\":\"$run\"/" two >>others
 	done
-	contains "$(prose --rows xfs,ext4 two others)" "Differences: not enough runs"
+	contains "$(prose --rows xfs,ext4 two others)" "Differences: none"
 }
 
 @test "columns are chosen in every format that has any to choose" {

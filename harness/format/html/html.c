@@ -48,7 +48,8 @@ static void print_list(const char *class, const struct entries *entries, FILE *o
 		if (entry->term)
 			html_elementf(out, folded ? "summary" : "b", "%s: ", entry->term);
 		html_element(out, "span", entry->text);
-		html_elements(out, "code", &entry->quoted);
+		for (size_t k = 0; k < entry->quoted.count; k++)
+			html_elementf(out, "code", "| %s", entry->quoted.items[k]);
 		fputs(folded ? "</details></li>\n" : "</li>\n", out);
 	}
 	fputs("</ul>\n", out);
