@@ -318,11 +318,11 @@ static const struct caveat {
 	  "a row is set only against a reference on its own machine.", GENERAL },
 };
 
-/* `metric` is NULL for one of the table above. */
+/* Of a caveat of the table above; or, if that is NULL, of the mark of a job's metric. */
 static bool holds_for(const struct caveat *caveat, const struct metric *metric,
 		      const struct line *line)
 {
-	return metric ? cell_earns_mark(line->cell, metric) : caveat->holds(line);
+	return caveat ? caveat->holds(line) : cell_earns_mark(line->cell, metric);
 }
 
 /*
@@ -439,7 +439,7 @@ static bool has_mark(const struct line *line, const char *mark, struct line *fou
 	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++) {
 		const struct metric *metric = table_metric(line->table, i);
 
-		if (metric->mark && text_is(metric->mark, mark) && holds(NULL, metric, line, found))
+		if (text_is(metric->mark, mark) && holds(NULL, metric, line, found))
 			return true;
 	}
 	return false;
@@ -480,7 +480,7 @@ void caveats_explain(const struct line *lines, size_t count, struct entries *gra
 		for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
 			const struct metric *metric = table_metric(table, k);
 
-			if (metric->mark && *metric->mark && map_add(&marks, metric->mark))
+			if (*metric->mark && map_add(&marks, metric->mark))
 				explain_if_due(
 					&(struct caveat){ .name = metric->mark,
 							  .explanation = metric->explanation },

@@ -12,10 +12,10 @@ enum column_type {
 struct column {
 	const char *key; /* in CSV and JSON */
 	enum column_type type;
+	enum posted_field posted; /* where a posted row has it */
 	char *(*text)(const struct line *line);
 	double (*number)(const struct line *line); /* NULL: the member of struct cell below */
 	size_t offset;
-	enum posted_field posted; /* where a posted row has it */
 
 	/* For people. */
 	const char *name; /* a short one, for --columns */
@@ -23,10 +23,10 @@ struct column {
 	const char *legend;
 	const char *part; /* the table of --explain that has it */
 	const char *label; /* its title there */
-	bool optional; /* its table is left out where none of its figures is known */
 	int digits; /* see figure_shown() */
 	int decimals;
 	bool interval; /* by its name or label, it stands for itself and the next column */
+	bool optional; /* its table is left out where none of its figures is known */
 	char *(*shown)(const struct line *line); /* what is shown in place of it, or NULL */
 };
 

@@ -72,7 +72,7 @@ static void add_all_keys(const struct strv *own_keys, struct strv *keys)
 	strv_extend(keys, own_keys);
 }
 
-static int refuse_column(const char *option, const char *typed, const struct strv *keys,
+static void name_columns(const char *option, const char *typed, const struct strv *keys,
 			 struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -86,7 +86,7 @@ static int refuse_column(const char *option, const char *typed, const struct str
 	text = strv_join(&names, ", ");
 	text_replace(&text, xprintf("there is no column \"%s\"; there are %s", typed, text));
 	text_replace(&text, text_printable(text));
-	return fail(err, "%s: %s", option, text);
+	error_set(err, "%s: %s", option, text);
 }
 
 static int add_typed(struct fields *fields, const char *option, const char *typed,
@@ -100,8 +100,10 @@ static int add_typed(struct fields *fields, const char *option, const char *type
 	for (size_t i = 0; i < keys.count && !key; i++)
 		if (text_names(typed, keys.items[i]))
 			key = keys.items[i];
-	if (!key)
-		return refuse_column(option, typed, &keys, err);
+	if (!key) {
+		name_columns(option, typed, &keys, err);
+		return -1;
+	}
 	if (text_starts(key, "relative") && !report->request->reference)
 		return fail(err, "%s: the column %s needs --reference", option, typed);
 	add_field(fields, named ? named->name : key, named);
