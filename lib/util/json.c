@@ -106,41 +106,6 @@ void get_texts(const json_t *object, const char *key, struct strv *texts)
 			strv_add(texts, json_string_value(value));
 }
 
-bool set_add(json_t **set, const char *text)
-{
-	if (!*set)
-		*set = must(json_object());
-	if (json_object_get(*set, text))
-		return false;
-	json_object_set_new_nocheck(*set, text, json_null());
-	return true;
-}
-
-json_t *memo_put(json_t **memo, const void *key, size_t size, json_t *value)
-{
-	if (!*memo)
-		*memo = must(json_object());
-	return must(json_object_setn_new_nocheck(*memo, key, size, value) ? NULL : value);
-}
-
-json_t *memo_get(const json_t *memo, const void *key, size_t size)
-{
-	return json_object_getn(memo, key, size);
-}
-
-const char *largest_key(json_t *object)
-{
-	const char *largest = NULL;
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(object, key, value)
-		if (!largest ||
-		    json_number_value(value) > json_number_value(json_object_get(object, largest)))
-			largest = key;
-	return largest;
-}
-
 char *packed_json(json_t *value)
 {
 	char *text = json_is_object(value) ? must(json_dumps(value, JSON_COMPACT)) : NULL;

@@ -24,12 +24,5 @@ int64_t get_counter(const json_t *object, const char *key);
 double get_figure(const json_t *object, const char *key);
 bool get_flag(const json_t *object, const char *key);
 void get_texts(const json_t *object, const char *key, struct strv *texts);
-/* An object as a set of texts of any bytes; *set may be NULL. Returns whether `text` is new. */
-bool set_add(json_t **set, const char *text);
-/* An object as a table with keys of any bytes; it may be NULL. It takes `value`, and returns it. */
-json_t *memo_put(json_t **memo, const void *key, size_t size, json_t *value);
-json_t *memo_get(const json_t *memo, const void *key, size_t size);
-/* The key of the object's largest number, or NULL if it is empty. */
-const char *largest_key(json_t *object);
 /* An object as text, which takes far less memory; NULL for all else. Releases `value`. */
 char *packed_json(json_t *value);
