@@ -133,8 +133,9 @@ static void lay_over(struct choices *below, const struct choices *layer)
 					   is_replaced(layer, choice->row)))
 			*ARRAY_PUSH(merged.items, merged.count) = *choice;
 	}
-	for (const struct choice *choice = layer->items; choice < layer->items + layer->count;
-	     choice++) {
+	for (size_t i = 0; i < layer->count; i++) {
+		const struct choice *choice = &layer->items[i];
+
 		if (!choice->off)
 			*ARRAY_PUSH(merged.items, merged.count) = *choice;
 		/* Taking back a default would do nothing. */
