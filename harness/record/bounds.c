@@ -87,8 +87,8 @@ int bounds_check_facts(const json_t *record, struct error *err)
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
-	const int64_t place[] = { run - results->runs, sample->kernel, sample->target,
-				  sample->load };
+	const int64_t place[] = { run - results->runs, sample->kernel, sample->target, sample->load,
+				  sample->job };
 	const struct conditions conditions = run_conditions(run, sample);
 	AUTO_FREE char *row = NULL;
 	AUTO_FREE char *load = NULL;

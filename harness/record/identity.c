@@ -10,6 +10,52 @@
 /* The memory that a kernel reports varies a little from boot to boot. */
 #define MEMORY_STEP_BYTES (INT64_C(256) << 20)
 
+static const struct workload_record *job_of(const struct conditions *conditions)
+{
+	return conditions->job ? conditions->job : &conditions->plan->job;
+}
+
+const char *varied_value(const char *varied, const char *key)
+{
+	AUTO_FREE char *all = xprintf(", %s", varied);
+	AUTO_FREE char *start = xprintf(", %s=", key);
+	const char *found = strstr(all, start);
+
+	found = found ? found + strlen(start) : "";
+	return text_intern_taken(must(strndup(found, strcspn(found, ","))));
+}
+
+const char *conditions_varied(const struct conditions *conditions)
+{
+	const struct strv *keys = &conditions->plan->varied_keys;
+	AUTO_FREE char *all = xprintf("%s, %s, %s", job_of(conditions)->varied,
+				      conditions->load ? conditions->load->varied : "",
+				      conditions->target->varied);
+	AUTO_STRV struct strv pairs = { 0 };
+
+	for (size_t i = 0; i < keys->count; i++)
+		if (*varied_value(all, keys->items[i]))
+			strv_addf(&pairs, "%s=%s", keys->items[i],
+				  varied_value(all, keys->items[i]));
+	return text_intern_taken(strv_join(&pairs, ", "));
+}
+
+char *target_fixed_settings(const struct target_spec *target)
+{
+	AUTO_STRV struct strv all = { 0 };
+	AUTO_STRV struct strv fixed = { 0 };
+
+	strv_split(&all, target->settings, ",");
+	for (size_t i = 0; i < all.count; i++) {
+		const char *pair = text_trim(all.items[i]);
+		AUTO_FREE char *key = must(strndup(pair, strcspn(pair, "=")));
+
+		if (!*varied_value(target->varied, key))
+			strv_add(&fixed, pair);
+	}
+	return strv_join(&fixed, ", ");
+}
+
 const struct target_spec *conditions_job_target(const struct conditions *conditions)
 {
 	for (size_t i = 0; conditions->load->job_elsewhere && i < conditions->plan->target_count;
@@ -133,7 +179,7 @@ char *conditions_key(const struct conditions *conditions, uint32_t parts, enum i
 	AUTO_STRV struct strv key = { 0 };
 
 	if (parts & PART_JOB) {
-		add_workload(&conditions->plan->job, least, &key);
+		add_workload(job_of(conditions), least, &key);
 		add_settings(conditions, SCOPE_JOB, least, &key);
 	}
 	if (parts & PART_LOAD) {
@@ -175,7 +221,7 @@ bool conditions_match(const struct conditions *a, const struct conditions *b, en
 		return false;
 	first = conditions_key(a, parts, least);
 	second = conditions_key(b, parts, least);
-	return text_is(first, second) && trees_agree(&a->plan->job, &b->plan->job) &&
+	return text_is(first, second) && trees_agree(job_of(a), job_of(b)) &&
 	       trees_agree(a->load, b->load);
 }
 
@@ -263,7 +309,7 @@ void names_refine(struct strv *names, const struct strv *details)
 	/* For each name, its detail; or NULL once it has had two. */
 	g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 
-	for (size_t i = 0; i < names->count; i++) {
+	for (size_t i = 0; i < details->count; i++) {
 		const bool met = g_hash_table_contains(shared, names->items[i]);
 		const char *earlier = g_hash_table_lookup(shared, names->items[i]);
 		const bool same = !met || (earlier && text_is(earlier, details->items[i]));
@@ -271,7 +317,7 @@ void names_refine(struct strv *names, const struct strv *details)
 		g_hash_table_insert(shared, xstrdup(names->items[i]),
 				    same ? details->items[i] : NULL);
 	}
-	for (size_t i = 0; i < names->count; i++) {
+	for (size_t i = 0; i < details->count; i++) {
 		const char *name = names->items[i];
 
 		if (!g_hash_table_lookup(shared, name) && *details->items[i])
@@ -288,9 +334,9 @@ static char *plain_name(const struct target_spec *target)
 
 	if (target->other)
 		return xstrdup(target->kind == TARGET_IMAGE ? "other-disk" : "other-dir");
-	return xprintf("%s%s%s%s%s%s%s%s%s%s%s", target->type, *mount ? ":" : "", mount,
+	return xprintf("%s%s%s%s%s%s%s%s%s", target->type, *mount ? ":" : "", mount,
 		       *mkfs ? "(" : "", mkfs, *mkfs ? ")" : "", copy, *target->tag ? " " : "",
-		       target->tag, *target->varied ? " " : "", target->varied);
+		       target->tag);
 }
 
 static char *directory_detail(const struct conditions *conditions)
@@ -318,7 +364,7 @@ static char *mounted_detail(const struct conditions *conditions)
 
 static char *settings_detail(const struct conditions *conditions)
 {
-	return xstrdup(conditions->target->settings);
+	return target_fixed_settings(conditions->target);
 }
 
 static char *version_detail(const struct conditions *conditions)
@@ -375,7 +421,10 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 		AUTO_FREE char *name = plain_name(all[i].target);
 		const char *disk = all[i].target->other ? "" : conditions_disk(&all[i]);
 
-		strv_addf(names, disks.count > 1 && *disk ? "%s %s" : "%s%.0s", name, disk);
+		/* Until the end, what was varied stands in front, since it tells targets apart too.
+		 */
+		strv_addf(names, disks.count > 1 && *disk ? "%s%s %s" : "%s%s%.0s",
+			  all[i].target->varied, name, disk);
 		if (all[i].plan && all[i].target->kind != TARGET_DIRECTORY)
 			settings[i] = &all[i].plan->settings;
 		facts[i] = all[i].facts;
@@ -389,6 +438,9 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 	}
 	refine_by_members(&settings_schema, settings, names);
 	refine_by_members(&facts_schema, facts, names);
+	for (size_t i = 0; i < names->count; i++)
+		text_replace(&names->items[i],
+			     xstrdup(names->items[i] + strlen(all[i].target->varied)));
 }
 
 char *params_text(const struct workload_record *workload)
@@ -400,6 +452,31 @@ char *params_text(const struct workload_record *workload)
 		if (*params->texts.items[i])
 			strv_addf(&given, "%s=%s", params->names.items[i], params->texts.items[i]);
 	return strv_join(&given, ", ");
+}
+
+char *params_text_shared(const struct plan_record *plan, const struct workload_record *workload)
+{
+	const size_t jobs = 1 + plan->more_job_count;
+	struct workload_record shared = { 0 };
+	char *text;
+
+	for (size_t i = 0; i < workload->params.names.count; i++) {
+		const char *name = workload->params.names.items[i];
+		const char *value = workload->params.texts.items[i];
+
+		for (size_t k = 0; *workload->varied && k < jobs + plan->load_count; k++) {
+			const struct workload_record *other =
+				k < jobs ? plan_record_job(plan, k) : &plan->loads[k - jobs];
+
+			if (text_is(other->name, workload->name) &&
+			    !text_is(pairs_get(&other->params, name), value))
+				value = "";
+		}
+		pairs_add(&shared.params, name, value);
+	}
+	text = params_text(&shared);
+	pairs_free(&shared.params);
+	return text;
 }
 
 char *engine_text(const struct kernel *kernel)

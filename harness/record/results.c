@@ -19,6 +19,7 @@ struct conditions run_conditions(const struct run *run, const struct sample *sam
 		.kernel = &header->kernels[sample->kernel],
 		.target = &header->plan.targets[sample->target],
 		.facts = &sample->facts,
+		.job = plan_record_job(&header->plan, (size_t)sample->job),
 		.version = header->version,
 	};
 }

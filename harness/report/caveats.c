@@ -123,7 +123,8 @@ static bool sees_load_files(const struct line *line)
 	for (size_t i = 0; i < table->block_count; i++)
 		files = files || table->blocks[i].load->device_use ||
 			table->blocks[i].load->has_files;
-	return files && table_job(table)->works_at_top && line->cell->job_row == line->cell->row &&
+	return files && table_job(table)->works_at_top &&
+	       cell_has_job_there(line->table, line->cell) &&
 	       line->row->target->kind == TARGET_DIRECTORY && !row_is_other(line->row) &&
 	       strverscmp(line->row->version, VERSION_HIDING_FILES) < 0;
 }

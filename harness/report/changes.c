@@ -161,8 +161,10 @@ struct values changes_values(const struct match *match)
 	values_add_number(&values, "new_runs", COLUMN_COUNT, placed->cell->figures.runs);
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		add_change_values(&values, aspects[aspect].key, &match->changes[aspect]);
-	values_add_text(&values, "job_params", params_text(table_job(placed->table)));
-	values_add_text(&values, "load_params", params_text(placed_block(placed)->load));
+	values_add_text(&values, "job_params",
+			params_text(cell_conditions(placed->table, placed->cell).job));
+	values_add_text(&values, "load_params",
+			params_text(cell_conditions(placed->table, placed->cell).load));
 	add_caveats(match, &caveats);
 	values_add_text(&values, "notes", strv_join(&caveats, "; "));
 	free(grown_wait(match, &grown));

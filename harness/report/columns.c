@@ -29,6 +29,7 @@ TEXT_FROM(tag, line->row->target->tag)
 TEXT_FROM(mount_options, line->row->target->mount_options)
 TEXT_FROM(mkfs_options, line->row->target->mkfs_options)
 TEXT_FROM(driver, line->row->facts->driver)
+TEXT_FROM(varied, line->row->varied)
 TEXT_FROM(job, table_job(line->table)->name)
 TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
 TEXT_FROM(load, line->block->load->name)
@@ -71,12 +72,15 @@ static char *target_name(const struct line *line)
 
 static char *job_params(const struct line *line)
 {
-	return params_text(table_job(line->table));
+	return params_text(line->cell->sample_count ? cell_conditions(line->table, line->cell).job :
+						      table_job(line->table));
 }
 
 static char *load_params(const struct line *line)
 {
-	return params_text(line->block->load);
+	return params_text(line->cell->sample_count ?
+				   cell_conditions(line->table, line->cell).load :
+				   line->block->load);
 }
 
 static char *notes(const struct line *line)
@@ -367,6 +371,7 @@ const struct column columns[] = {
 	{ TEXT("disk", disk) },
 	{ FIGURE(lcpu_pct_lo) },
 	{ FIGURE(lcpu_pct_hi) },
+	{ TEXT("varied", varied) },
 	{ FIGURE(loads_per_s_lo) },
 	{ FIGURE(loads_per_s_hi) },
 	{ TEXT("load_rate_differs_from", rate_differs_from) },

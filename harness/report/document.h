@@ -128,6 +128,7 @@ struct chart {
 	const char *corner; /* the title of the rows' names */
 	const char *unit;
 	bool logarithmic;
+	bool joined; /* a line runs through the points of each series */
 	bool panel; /* it is small, and shares a line with its like */
 	double rule; /* the value that gets a stronger line, such as a Ratio of 1 */
 	struct extent room; /* that the axis has at least, so that panels can share one */

@@ -340,7 +340,7 @@ static void tell_differences(struct teller *teller, bool of_metrics, size_t most
 					    (const void *)(in_order ? pair.a.cell : pair.b.cell),
 					    (const void *)(in_order ? pair.b.cell : pair.a.cell))))
 			continue;
-		tell(teller, i, &pair.a,
+		tell(teller, i + 1, &pair.a,
 		     of_metrics ? metric_difference(&pair, finding) :
 				  trade(&pair, finding->measure));
 		is_new(teller, xprintf("table %p", (const void *)finding->table));
@@ -396,7 +396,7 @@ static void tell_levels(struct teller *teller, const struct page *page)
 		}
 		if (!highest)
 			return;
-		tell(teller, teller->findings.count + teller->count, highest, level(highest));
+		tell(teller, 1 + teller->findings.count + teller->count, highest, level(highest));
 		below = lone ? level_of(highest) : -INFINITY;
 	}
 }
@@ -415,8 +415,20 @@ static void tell_doubts(struct teller *teller)
 		    !is_new(teller, xprintf("block %p", (const void *)pair.a.block)) ||
 		    outcome == OUTCOME_DIFFERS || told[outcome]++ >= MOST_DOUBTS)
 			continue;
-		tell(teller, teller->findings.count + teller->count, &pair.a,
+		tell(teller, 1 + teller->findings.count + teller->count, &pair.a,
 		     doubt(&pair, finding));
+	}
+}
+
+/* The run was made to answer this, so it comes first. */
+static void tell_rates(struct teller *teller, const struct page *page)
+{
+	for (size_t i = 0; i < page->group_count; i++) {
+		AUTO_STRV struct strv clauses = { 0 };
+
+		add_rate_findings(&page->groups[i], &clauses);
+		for (size_t k = 0; k < clauses.count && teller->count < MOST_FINDINGS; k++)
+			tell(teller, 0, page->groups[i].lines, xstrdup(clauses.items[k]));
 	}
 }
 
@@ -446,8 +458,11 @@ void add_findings(const struct report *report, struct strv *sentences)
 {
 	struct teller teller = { report, .findings = findings_of_summary(&report->summary) };
 
+	for (size_t i = 0; i < report->page_count; i++)
+		tell_rates(&teller, &report->pages[i]);
 	tell_differences(&teller, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);
-	tell_differences(&teller, true, teller.count + KEPT_FOR_METRICS, MOST_FINDINGS);
+	tell_differences(&teller, true, min_u64(teller.count + KEPT_FOR_METRICS, MOST_FINDINGS),
+			 MOST_FINDINGS);
 	tell_differences(&teller, false, MOST_FINDINGS, MOST_OF_ONE_LOAD);
 	tell_differences(&teller, false, MOST_FINDINGS, MOST_FINDINGS);
 	tell_differences(&teller, true, MOST_FINDINGS, MOST_FINDINGS);

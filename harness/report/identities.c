@@ -95,10 +95,13 @@ static char *as_locations(struct placeholders *known, const char *text)
 	return strv_join(&words, " ");
 }
 
+static char *as_varied(struct placeholders *known, const char *text);
+
 /* For the members of a header, at any depth, and so for the parameters of jobs and loads too. */
 static const struct rule header_rules[] = {
 	{ "command prepare reset before after during label tag release", as_typed },
 	{ "host", as_host },
+	{ "varied", as_varied },
 	{ "identity", as_serial },
 	{ "path image file", as_path },
 	{ "source tree", as_source },
@@ -143,6 +146,32 @@ static char *as_setting(struct placeholders *known, const char *text)
 		rewriter_for(header_rules, dot ? dot + 1 : name, placeholders_in_value));
 }
 
+static char *as_varied(struct placeholders *known, const char *text)
+{
+	AUTO_STRV struct strv pairs = { 0 };
+
+	strv_split(&pairs, text, ",");
+	for (size_t i = 0; i < pairs.count; i++)
+		text_replace(&pairs.items[i], as_setting(known, text_trim(pairs.items[i])));
+	return strv_join(&pairs, ", ");
+}
+
+/* KEY=V1,V2. */
+static char *as_values(struct placeholders *known, const char *text)
+{
+	const int name = (int)strcspn(text, "=");
+	AUTO_STRV struct strv values = { 0 };
+
+	strv_split(&values, text[name] ? text + name + 1 : "", ",");
+	for (size_t i = 0; i < values.count; i++) {
+		AUTO_FREE char *pair = xprintf("%.*s=%s", name, text, values.items[i]);
+
+		text_replace(&pair, as_setting(known, pair));
+		text_replace(&values.items[i], xstrdup(i ? pair + name + 1 : pair));
+	}
+	return strv_join(&values, ",");
+}
+
 /* For the values of options. Those with one letter are of 0.61's command line. */
 static const struct rule option_rules[] = {
 	{ "--command --load-command --before --after --during --label --tag -k", as_typed },
@@ -153,6 +182,7 @@ static const struct rule option_rules[] = {
 	{ "--guest", as_guest },
 	{ "--load-dir", as_load_directory },
 	{ "--set", as_setting },
+	{ "--vary", as_values },
 	{ "--rows --reference --rename", placeholders_in_message },
 	{ NULL, NULL },
 };
@@ -189,8 +219,10 @@ static char *as_options(struct placeholders *known, const char *text)
 static char *hide_text(void *arg, const char *key, const char *text)
 {
 	const struct hiding *hiding = arg;
+	/* A mix names its parts' parameters LOAD.KEY. */
+	const char *name = strchr(key, '.') ? strrchr(key, '.') + 1 : key;
 	AUTO_FREE char *hidden =
-		rewriter_for(hiding->rules, key, placeholders_in_value)(hiding->known, text);
+		rewriter_for(hiding->rules, name, placeholders_in_value)(hiding->known, text);
 
 	return text_utf8(hidden);
 }
@@ -225,6 +257,8 @@ static void hide_header(struct placeholders *known, struct run *run)
 	for (size_t i = 0; i < header->kernel_count; i++)
 		hide(known, &kernel_schema, &header->kernels[i]);
 	hide(known, &job_schema, &plan->job);
+	for (size_t i = 0; i < plan->more_job_count; i++)
+		hide(known, &job_schema, &plan->more_jobs[i]);
 	for (size_t i = 0; i < plan->load_count; i++)
 		hide(known, &load_schema, &plan->loads[i]);
 	rewrite_words(known, &header->command);

@@ -36,6 +36,11 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 	for (size_t i = 0; i < plan->target_count; i++)
 		targets[i].target = &plan->targets[i];
 	conditions_name_targets(targets, plan->target_count, &progress.target_names);
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (*plan->targets[i].varied)
+			text_replace(&progress.target_names.items[i],
+				     xprintf("%s %s", progress.target_names.items[i],
+					     plan->targets[i].varied));
 	for (size_t i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
 		AUTO_FREE char *label =

@@ -257,7 +257,7 @@ static bool mixes_trees(const struct cell *cell)
 static void count_flaws(const struct table *table, struct cell *cell)
 {
 	const struct block *block = &table->blocks[cell->block];
-	const bool together = cell->row == cell->job_row && !block->load_target;
+	const bool together = cell_has_job_there(table, cell) && !block->load_target;
 	const struct figures *job_alone =
 		cell->baseline && together ? &cell->baseline->figures : NULL;
 

@@ -1,5 +1,7 @@
 #include "harness/stats/names.h"
 
+#include <string.h>
+
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
@@ -76,6 +78,44 @@ static void name_systems(const struct table *table, struct strv *names)
 	}
 }
 
+/* After the dot, unless another key ends alike. */
+static const char *short_key(const struct strv *keys, const char *key)
+{
+	const char *end = strchrnul(key, '.');
+
+	for (size_t i = 0; i < keys->count; i++)
+		if (!text_is(keys->items[i], key) && text_is(strchrnul(keys->items[i], '.'), end))
+			return key;
+	return *end ? end + 1 : key;
+}
+
+/* "6.1 ext4 scheduler=bfq, rate=5M". `place` may be empty, and `without` is a key or NULL. */
+static char *with_varied(const char *place, const struct row *row, const char *without)
+{
+	const struct strv *keys = &row->plan->varied_keys;
+	AUTO_STRV struct strv pairs = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		const char *value = varied_value(row->varied, keys->items[i]);
+
+		if (*value && !(without && text_is(without, keys->items[i])))
+			strv_addf(&pairs, "%s=%s", short_key(keys, keys->items[i]), value);
+	}
+	joined = strv_join(&pairs, ", ");
+	return xprintf("%s%s%s", place, *place && *joined ? " " : "", joined);
+}
+
+char *row_name_without(const struct table *table, const struct row_names *names, size_t row,
+		       const char *key)
+{
+	char *name = with_varied(names->places.items[row], &table->rows[row], key);
+
+	if (!*name)
+		text_replace(&name, xstrdup(names->targets.items[row]));
+	return name;
+}
+
 static struct row_names row_names_with_hidden(const struct table *table)
 {
 	AUTO_FREE struct conditions *targets = xcalloc(table_all_rows(table), sizeof(*targets));
@@ -96,13 +136,13 @@ static struct row_names row_names_with_hidden(const struct table *table)
 			text_replace(&names.targets.items[i], xstrdup(table->rows[i].target_name));
 	for (size_t i = 0; i < names.targets.count && i < systems.count; i++) {
 		const char *system = systems.items[i];
-		const char *target = targets_differ || !*system ? names.targets.items[i] : "";
+		const bool by_target = targets_differ || (!*system && !*table->rows[i].varied);
+		const char *target = by_target ? names.targets.items[i] : "";
 
-		if (table->rows[i].name)
-			strv_add(&names.rows, table->rows[i].name);
-		else
-			strv_addf(&names.rows, "%s%s%s", system, *system && *target ? " " : "",
-				  target);
+		strv_addf(&names.places, "%s%s%s", system, *system && *target ? " " : "", target);
+		strv_take(&names.rows, table->rows[i].name ? xstrdup(table->rows[i].name) :
+							     with_varied(names.places.items[i],
+									 &table->rows[i], NULL));
 	}
 	return names;
 }
@@ -136,11 +176,12 @@ void row_names_free(struct row_names *names)
 	strv_free(&names->targets);
 	strv_free(&names->rows);
 	strv_free(&names->hidden);
+	strv_free(&names->places);
 }
 
 char *block_details(const struct block *block)
 {
-	AUTO_FREE char *params = params_text(block->load);
+	AUTO_FREE char *params = params_text_shared(block->plan, block->load);
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (*block->load->as_posted)
@@ -170,7 +211,7 @@ char *block_title(const struct block *block)
 char *table_job_details(const struct table *table)
 {
 	const struct settings *settings = &table_plan(table)->settings;
-	AUTO_FREE char *params = params_text(table_job(table));
+	AUTO_FREE char *params = params_text_shared(table_plan(table), table_job(table));
 
 	if (table_origin(table) != ORIGIN_RESULTS)
 		return xstrdup(table_job(table)->as_posted);

@@ -8,6 +8,7 @@ struct row_names {
 	struct strv rows; /* the same, after the kernel or machine where those differ */
 	bool kernels_differ;
 	struct strv hidden;
+	struct strv places; /* the rows' names without what was varied; empty if that says it all */
 };
 
 #define AUTO_ROW_NAMES __attribute__((cleanup(row_names_free)))
@@ -15,6 +16,9 @@ struct row_names {
 struct row_names row_names_of(const struct table *table);
 /* Also for a hidden row. */
 const char *row_names_at(const struct row_names *names, size_t row);
+/* The name that a row shares with those that differ from it only in this key of --vary. */
+char *row_name_without(const struct table *table, const struct row_names *names, size_t row,
+		       const char *key);
 void row_names_free(struct row_names *names);
 
 /* "io_load (size=1G, sync=range)". */

@@ -67,7 +67,9 @@ static const struct sample **first_samples(const struct run *run)
 static void number_factors(struct sorter *sorter, struct row *row)
 {
 	const struct target_spec *target = row->target;
-	char *const values[FACTORS] = {
+	const struct strv *keys = &row->plan->varied_keys;
+	AUTO_FREE char *settings = target_fixed_settings(target);
+	char *values[FACTORS] = {
 		[FACTOR_SYSTEM] = xprintf("%zu", row->system),
 		[FACTOR_FILESYSTEM] =
 			xprintf("%s %u %d", target->type, target->copy, target->other),
@@ -75,32 +77,80 @@ static void number_factors(struct sorter *sorter, struct row *row)
 		[FACTOR_MKFS_OPTIONS] = xstrdup(target->mkfs_options),
 		[FACTOR_DISK] = xstrdup(row_disk(row)),
 		[FACTOR_TAG] = xprintf("%s\n%s\n%s", target->tag, target->before, target->after),
-		[FACTOR_SETTINGS] = xprintf("%s\n%s %d", target->settings, row->version,
-					    row->plan->settings.remake),
+		[FACTOR_SETTINGS] =
+			xprintf("%s\n%s %d", settings, row->version, row->plan->settings.remake),
 	};
 
+	for (size_t i = FACTOR_VARIED; i < FACTORS; i++)
+		values[i] = xstrdup("");
+	for (size_t i = 0; i < keys->count; i++) {
+		char **value = &values[min_u64(FACTOR_VARIED + i, FACTORS - 1)];
+
+		text_replace(value,
+			     xprintf("%s,%s", *value, varied_value(row->varied, keys->items[i])));
+	}
 	for (size_t i = 0; i < FACTORS; i++)
 		row->factors[i] = number_of(&sorter->numbers[FACTOR_VALUES], values[i]);
 }
 
-static size_t row_for(struct sorter *sorter, const struct run *run, size_t kernel, size_t target,
+/* Where in its run a row is. Rows come in this order. */
+struct place {
+	size_t kernel;
+	size_t target;
+	size_t job;
+	size_t load; /* 0 unless --vary gave the load anything */
+};
+
+static int by_place(const void *first, const void *second)
+{
+	const struct place *a = first;
+	const struct place *b = second;
+	const size_t parts[][2] = { { a->kernel, b->kernel },
+				    { a->target, b->target },
+				    { a->job, b->job },
+				    { a->load, b->load } };
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (parts[i][0] != parts[i][1])
+			return parts[i][0] < parts[i][1] ? -1 : 1;
+	return 0;
+}
+
+/* With --load-dir, the row is that of the job's target. */
+static struct place place_of(const struct plan_record *plan, const struct sample *sample,
+			     bool of_job)
+{
+	const bool jobs_target = of_job || plan->targets[sample->target].loads_only;
+
+	return (struct place){ (size_t)sample->kernel,
+			       (size_t)(jobs_target ? sample->job_target : sample->target),
+			       (size_t)sample->job,
+			       !of_job && *plan->loads[sample->load].varied ? (size_t)sample->load :
+									      0 };
+}
+
+static size_t row_for(struct sorter *sorter, const struct run *run, const struct place *place,
 		      const struct facts *facts)
 {
+	const struct plan_record *plan = &run->header.plan;
 	struct table *table = sorter->table;
 	struct row row = {
-		.plan = &run->header.plan,
+		.plan = plan,
 		.machine = &run->header.machine,
-		.kernel = &run->header.kernels[kernel],
-		.target = &run->header.plan.targets[target],
+		.kernel = &run->header.kernels[place->kernel],
+		.target = &plan->targets[place->target],
 		.facts = facts,
 		.version = run->header.version,
 	};
-	const struct conditions conditions = row_conditions(&row);
+	struct conditions conditions = row_conditions(&row);
+	AUTO_FREE char *key = NULL;
 	size_t index;
 
-	if (row.target->loads_only)
-		return SIZE_MAX;
-	index = number_by(sorter, ROWS, &conditions, PARTS_OF_ROW);
+	conditions.job = plan_record_job(plan, place->job);
+	conditions.load = place->load ? &plan->loads[place->load] : NULL;
+	row.varied = conditions_varied(&conditions);
+	key = conditions_key(&conditions, PARTS_OF_ROW | PART_JOB, IDENTITY_PLACE);
+	index = number_of(&sorter->numbers[ROWS], xprintf("%s\n%s", key, row.varied));
 	if (index < table->row_count)
 		return index;
 	row.host = number_by(sorter, HOSTS, &conditions, PART_MACHINE);
@@ -118,35 +168,82 @@ static const struct facts *unknown_facts(void)
 	return &facts;
 }
 
-/* By kernel and target. They are entered in the plan's order, since samples come shuffled. */
-static size_t *rows_for(struct sorter *sorter, const struct run *run)
+static struct place *places_of(const struct sorter *sorter, const struct run *run, size_t *count)
 {
-	const size_t targets = run->header.plan.target_count;
+	const struct plan_record *plan = &run->header.plan;
+	const size_t jobs = 1 + plan->more_job_count;
+	const size_t all =
+		sorter->planned ? run->header.kernel_count * plan->target_count * jobs : 0;
+	struct place *places = NULL;
+
+	for (size_t i = 0; i < all; i++)
+		for (size_t load = 0; load < plan->load_count; load++)
+			if ((!load || *plan->loads[load].varied) &&
+			    !plan->targets[i / jobs % plan->target_count].loads_only)
+				*ARRAY_PUSH(places, *count) =
+					(struct place){ i / jobs / plan->target_count,
+							i / jobs % plan->target_count, i % jobs,
+							load };
+	for (size_t i = 0; i < 2 * run->sample_count; i++)
+		if (!run->samples[i / 2].retaken)
+			*ARRAY_PUSH(places, *count) = place_of(plan, &run->samples[i / 2], i % 2);
+	for (size_t i = 0; i < run->posted_count; i++)
+		*ARRAY_PUSH(places, *count) =
+			(struct place){ .kernel = (size_t)run->posted[i].kernel };
+	return places;
+}
+
+/* By place. They are entered in the plan's order, since samples come shuffled. */
+static struct map rows_for(struct sorter *sorter, const struct run *run)
+{
 	AUTO_FREE const struct sample **firsts = first_samples(run);
-	size_t *rows = xcalloc(run->header.kernel_count * targets, sizeof(*rows));
+	size_t count = 0;
+	AUTO_FREE struct place *places = places_of(sorter, run, &count);
+	struct map rows = { 0 };
 
-	for (size_t i = 0; i < run->header.kernel_count * targets; i++) {
-		const struct sample *first = firsts[i];
-		const size_t target = i % targets;
+	if (count)
+		qsort(places, count, sizeof(*places), by_place);
+	for (size_t i = 0; i < count; i++) {
+		const struct place *place = &places[i];
+		const struct sample *first =
+			firsts[place->kernel * run->header.plan.target_count + place->target];
+		const struct facts *facts = !first ? unknown_facts() :
+					    (size_t)first->target == place->target ?
+						     &first->facts :
+						     &first->job_facts;
 
-		if (first)
-			rows[i] = row_for(sorter, run, i / targets, target,
-					  (size_t)first->target == target ? &first->facts :
-									    &first->job_facts);
-		else if (sorter->planned || run->posted_count)
-			rows[i] = row_for(sorter, run, i / targets, target, unknown_facts());
-		else /* An interrupted run never reached it. */
-			rows[i] = SIZE_MAX;
+		if (!i || by_place(place - 1, place))
+			map_put(&rows, place, sizeof(*place),
+				(int64_t)row_for(sorter, run, place, facts));
 	}
 	return rows;
+}
+
+/* SIZE_MAX if there is none. */
+static size_t row_at(const struct map *rows, struct place place)
+{
+	return (size_t)map_get(rows, &place, sizeof(place));
+}
+
+/* The variants of a load share a block. */
+static const struct workload_record *first_variant(const struct plan_record *plan, size_t load)
+{
+	size_t first = *plan->loads[load].varied ? 0 : load;
+
+	while (!text_is(plan->loads[first].name, plan->loads[load].name))
+		first++;
+	return &plan->loads[first];
 }
 
 static size_t block_for(struct sorter *sorter, const struct plan_record *plan, size_t load)
 {
 	struct table *table = sorter->table;
-	const struct conditions conditions = { .plan = plan, .load = &plan->loads[load] };
-	const size_t index = number_by(sorter, BLOCKS, &conditions, PART_LOAD);
+	const struct conditions conditions = { .plan = plan, .load = first_variant(plan, load) };
+	AUTO_FREE char *key = conditions_key(&conditions, PART_LOAD, IDENTITY_PLACE);
+	const size_t index = number_of(&sorter->numbers[BLOCKS],
+				       xprintf("%s\n%s", key, conditions.load->varied));
 	struct block block = {
+		.plan = plan,
 		.load = conditions.load,
 		.job_target = conditions_job_target(&conditions),
 		.load_target = conditions_load_target(&conditions),
@@ -171,12 +268,11 @@ static size_t baseline_of(const struct plan_record *plan, size_t load)
 }
 
 static void add_sample(struct sorter *sorter, const struct run *run, const struct sample *sample,
-		       const size_t *rows, const size_t *blocks)
+		       const struct map *rows, const size_t *blocks)
 {
 	struct table *table = sorter->table;
-	const size_t *own = &rows[(size_t)sample->kernel * run->header.plan.target_count];
-	const size_t job_row = own[sample->job_target];
-	const size_t row = own[sample->target] == SIZE_MAX ? job_row : own[sample->target];
+	const size_t job_row = row_at(rows, place_of(&run->header.plan, sample, true));
+	const size_t row = row_at(rows, place_of(&run->header.plan, sample, false));
 	const size_t baseline = baseline_of(&run->header.plan, (size_t)sample->load);
 	const size_t key[] = { blocks[sample->load], row, job_row };
 	int64_t index = map_get(&sorter->numbers[CELLS], key, sizeof(key));
@@ -209,7 +305,7 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 static void add_run(struct sorter *sorter, const struct run *run)
 {
 	const struct plan_record *plan = &run->header.plan;
-	AUTO_FREE size_t *rows = rows_for(sorter, run);
+	AUTO_MAP struct map rows = rows_for(sorter, run);
 	AUTO_FREE size_t *blocks = xcalloc(plan->load_count, sizeof(*blocks));
 
 	for (size_t i = 0; i < plan->load_count; i++)
@@ -218,13 +314,14 @@ static void add_run(struct sorter *sorter, const struct run *run)
 	for (int retaken = 0; retaken <= 1 && !sorter->planned; retaken++)
 		for (size_t i = 0; i < run->sample_count; i++)
 			if (run->samples[i].retaken == retaken)
-				add_sample(sorter, run, &run->samples[i], rows, blocks);
+				add_sample(sorter, run, &run->samples[i], &rows, blocks);
 	for (size_t i = 0; i < run->posted_count; i++) {
 		const struct posted_row *posted = &run->posted[i];
 		struct cell *cell = ARRAY_PUSH(sorter->table->cells, sorter->table->cell_count);
 
 		cell->block = blocks[posted->load];
-		cell->row = cell->job_row = rows[posted->kernel];
+		cell->row = cell->job_row =
+			row_at(&rows, (struct place){ .kernel = (size_t)posted->kernel });
 		cell->posted = posted;
 		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
 	}
@@ -257,8 +354,9 @@ static struct summary sort_runs(const struct results *results, bool planned)
 
 		if (!planned && !run_samples_taken(run) && !run->posted_count)
 			continue;
-		index = number_of(&numbers, xprintf("%s %d %zu", job, run->origin,
-						    run->posted_count ? i : 0));
+		index = number_of(&numbers,
+				  xprintf("%s %s %d %zu", job, run->header.plan.job.varied,
+					  run->origin, run->posted_count ? i : 0));
 		table = index < summary.table_count ?
 				&summary.tables[index] :
 				ARRAY_PUSH(summary.tables, summary.table_count);

@@ -164,12 +164,19 @@ uint32_t block_disturbances(const struct block *block, const struct sample *samp
 	return disturbances_of(sample, block->load->bounds_memory);
 }
 
+bool cell_has_job_there(const struct table *table, const struct cell *cell)
+{
+	return cell->row == cell->job_row ||
+	       table->rows[cell->row].target == table->rows[cell->job_row].target;
+}
+
 struct conditions cell_conditions(const struct table *table, const struct cell *cell)
 {
 	struct conditions conditions = row_conditions(&table->rows[cell->row]);
 
 	conditions.plan = &cell->runs[0]->header.plan;
 	conditions.load = &conditions.plan->loads[cell->samples[0]->load];
+	conditions.job = plan_record_job(conditions.plan, (size_t)cell->samples[0]->job);
 	return conditions;
 }
 

@@ -19,7 +19,8 @@ enum factor {
 	FACTOR_DISK,
 	FACTOR_TAG, /* with the hooks that it stands for */
 	FACTOR_SETTINGS, /* such as --remake, and contest's version */
-	FACTORS,
+	FACTOR_VARIED, /* one for each --vary, of which the last stands for any further ones */
+	FACTORS = FACTOR_VARIED + 4,
 };
 
 /* The records are those of the first run that had the row, block or table. */
@@ -30,6 +31,7 @@ struct row {
 	const struct target_spec *target;
 	const struct facts *facts;
 	const char *version; /* of contest */
+	const char *varied; /* see conditions_varied(). Each variant of a job or load has a row */
 	size_t system; /* rows of one machine and kernel share this number */
 	size_t host; /* and rows of one machine this one */
 	size_t factors[FACTORS]; /* and rows that are alike in a factor, this one */
@@ -40,7 +42,8 @@ struct row {
 };
 
 struct block {
-	const struct workload_record *load;
+	const struct plan_record *plan;
+	const struct workload_record *load; /* its first variant */
 	int64_t head_start_ns; /* as given by --warmup */
 	const struct target_spec *job_target; /* NULL unless the job ran elsewhere */
 	const struct target_spec *load_target; /* NULL unless the load had a --load-dir */
@@ -143,6 +146,8 @@ uint32_t rows_differ_in(const struct row *a, const struct row *b);
 bool block_is_baseline(const struct block *block);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
 
+/* Whether the job runs on the target of its row. */
+bool cell_has_job_there(const struct table *table, const struct cell *cell);
 /* Of a cell that has samples. */
 struct conditions cell_conditions(const struct table *table, const struct cell *cell);
 /* False for NULL. */

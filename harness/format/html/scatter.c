@@ -18,8 +18,8 @@
 #define LETTER_HEIGHT 13
 #define RINGS 6
 #define ROOM_FOR_NAMES 1.15
-/* A marker, two intervals and a name. */
-#define BOXES_PER_POINT 4
+/* A marker, two intervals, the line from the point before, and a name. */
+#define BOXES_PER_POINT 5
 /* More would hide each other, and take long to place. */
 #define MOST_NAMES 60
 
@@ -127,7 +127,7 @@ static void draw_name(struct scatter *scatter, const struct box *marker, const c
 	struct box name = { .half_width = LETTER_WIDTH * (double)strlen(text) / 2,
 			    .half_height = LETTER_HEIGHT / 2.0 };
 
-	if (!find_room(scatter, marker, &name))
+	if (!*text || !find_room(scatter, marker, &name))
 		return;
 	scatter->taken[scatter->taken_count++] = name;
 	fprintf(scatter->out, "<path class=leader d=\"M%.1f %.1fL%.1f %.1f\"/>", marker->x,
@@ -170,6 +170,9 @@ void html_scatter(const struct chart *chart, FILE *out)
 			      y_of(&scatter, y->high));
 		draw_interval(&scatter, y->series, x_of(&scatter, x->low), boxes[i].y,
 			      x_of(&scatter, x->high), boxes[i].y);
+		if (chart->joined && i && chart->rows[i - 1].series == chart->rows[i].series)
+			draw_interval(&scatter, y->series, boxes[i - 1].x, boxes[i - 1].y,
+				      boxes[i].x, boxes[i].y);
 	}
 	for (size_t i = 0; i < chart->row_count && i < MOST_NAMES; i++)
 		draw_name(&scatter, &boxes[i], chart->rows[i].name);
