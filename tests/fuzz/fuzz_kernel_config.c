@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "kernels/kernel/settings.h"
+#include "kernels/kernel/config.h"
 #include "lib/util/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_STRV struct strv lines = { 0 };
 	struct error err;
 
-	if (kernel_read_config(path, &lines, &err))
+	if (config_read(path, &lines, &err))
 		REQUIRE(text_starts(err.text, path));
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *line = lines.items[i];
