@@ -23,8 +23,9 @@ static const struct usage usage = {
 	.synopsis =
 		"[--dry-run] [--cache] [DIRECTORY...]\n\n"
 		"Removes the directories, cgroups and processes of runs that crashed, and\n"
-		"nothing of a live run. It finds them itself; name a DIRECTORY if /var/tmp has\n"
-		"been emptied, or if its disk was not mounted at an earlier clean or run.\n",
+		"nothing of a live run, and puts back the kernel's settings that they changed.\n"
+		"It finds them itself; name a DIRECTORY if /var/tmp has been emptied, or if its\n"
+		"disk was not mounted at an earlier clean or run.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
 	.closing = "Exit status: 0 done; 1 something of a dead run's cannot be removed yet.\n",
@@ -60,10 +61,14 @@ enum status command_clean(int argc, char **argv)
 	if (args.cache && tree_cache_remove(args.dry_run, &sweep.removed, &err))
 		strv_add(&sweep.problems, err.text);
 	sweep_print(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
+	sweep_print(stdout,
+		    args.dry_run ? "would put back the kernel's settings in " :
+				   "put back the kernel's settings in ",
+		    &sweep.undone, "");
 	sweep_print(stdout, "left ", &sweep.live, ": its run is alive");
 	sweep_print(stdout, "left ", &sweep.strangers,
 		    ": it may be another user's, machine's or container's");
-	if (!sweep.removed.count && !sweep.problems.count)
+	if (!sweep.removed.count && !sweep.undone.count && !sweep.problems.count)
 		puts(sweep.strangers.count ? "nothing to remove that is known to be a dead run's" :
 					     "nothing to remove");
 	sweep_print_missing(&sweep);

@@ -10,11 +10,13 @@
 #include "harness/proc/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"
+#include "harness/sys/iolimit.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
+#include "harness/sys/tunables.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
 #include "lib/fs/file.h"
@@ -230,6 +232,43 @@ static void print_instruments(void)
 	print_section("Instruments", &table);
 }
 
+static void add_choices(struct text_table *table, const char *name, const struct strv *choices,
+			size_t skipped)
+{
+	AUTO_STRV struct strv shown = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	for (size_t i = 0; i < choices->count; i++)
+		strv_add(&shown, choices->items[i] + skipped);
+	text = strv_join(&shown, ", ");
+	add_verdict(table, name, shown.count, shown.count ? text : "/sys and /proc show none here");
+}
+
+static void print_settings(void)
+{
+	AUTO_FREE char *here = realpath(".", NULL);
+	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here ? here : "/");
+	AUTO_FREE char *queue = blockdev_queue(mounted.device);
+	AUTO_STRV struct strv schedulers = { 0 };
+	AUTO_STRV struct strv of_queue = { 0 };
+	AUTO_STRV struct strv of_vm = { 0 };
+	struct text_table table = text_table_new("lll");
+	struct error err;
+	const char *limits = iolimits_check(&err);
+
+	tunables_list_schedulers(&schedulers);
+	if (queue)
+		tunables_list(queue, &of_queue);
+	tunables_list(NULL, &of_vm);
+	add_choices(&table, KEY_SCHEDULER, &schedulers, 0);
+	add_choices(&table, "queue.* here", &of_queue, strlen("queue."));
+	add_choices(&table, "vm.*", &of_vm, strlen("vm."));
+	add_verdict(&table, "ionice", true, "idle, best-effort:0-7, realtime:0-7");
+	add_verdict(&table, "I/O cgroups", limits, limits ? limits : err.text);
+	add_verdict(&table, "cgroup writeback", limits && iolimits_cover_writeback(), "");
+	print_section("Settings of this kernel (--set; a guest has its own)", &table);
+}
+
 enum status command_doctor(int argc, char **argv)
 {
 	AUTO_STRV struct strv kernels = { 0 };
@@ -249,6 +288,7 @@ enum status command_doctor(int argc, char **argv)
 	print_disks();
 	print_filesystems();
 	print_instruments();
+	print_settings();
 	print_engines(kernels.count ? kernels.items[0] : NULL);
 	return STATUS_DONE;
 }

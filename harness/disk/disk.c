@@ -228,6 +228,14 @@ static int open_through_fuse(struct disk *disk, struct error *err)
 	return disk->fd < 0 ? fail_errno(err, "cannot open the file that " NBDFUSE " serves") : 0;
 }
 
+void disk_expect_tuning(struct disk *disk)
+{
+	if (!disk->device || disk->loop_fd < 0)
+		return;
+	disk->tuned = true;
+	janitor_watch(disk->request.janitor, LEFTOVER_LOOP, disk->device);
+}
+
 static int attach_to_host(struct disk *disk, struct error *err)
 {
 	if (disk->device)
@@ -236,9 +244,8 @@ static int attach_to_host(struct disk *disk, struct error *err)
 		return -1;
 	disk->loop_fd = loop_attach(disk->fd, disk->direct, &disk->device, err);
 	close_at(&disk->fd);
-	/* It will get the model's queue settings, which would outlast the run. */
 	if (disk->control)
-		janitor_watch(disk->request.janitor, LEFTOVER_LOOP, disk->device);
+		disk_expect_tuning(disk);
 	return disk->loop_fd < 0 ? -1 : 0;
 }
 
@@ -322,6 +329,16 @@ static int stop_helpers(struct disk *disk, struct error *err)
 	return disk->directory && scratch_remove(disk->directory, err) ? -1 : result;
 }
 
+static void close_loop(struct disk *disk)
+{
+	struct error ignored;
+
+	close_at(&disk->loop_fd);
+	if (disk->tuned && loop_reset(disk->device, &ignored) == 0)
+		janitor_forget(disk->request.janitor, disk->device);
+	disk->tuned = false;
+}
+
 int disk_close(struct disk *disk, struct error *err)
 {
 	int result;
@@ -329,13 +346,11 @@ int disk_close(struct disk *disk, struct error *err)
 	close_at(&disk->fd);
 	/* A model's loop device must go before its server. An image's is looked at once more. */
 	if (disk->control)
-		close_at(&disk->loop_fd);
-	if (disk->control && disk->device && loop_reset(disk->device, err) == 0)
-		janitor_forget(disk->request.janitor, disk->device);
+		close_loop(disk);
 	result = stop_helpers(disk, err);
 	if (kinds[disk->request.kind].close)
 		kinds[disk->request.kind].close(disk, result == 0 && !task_any_stuck());
-	close_at(&disk->loop_fd);
+	close_loop(disk);
 	free(disk->device);
 	free(disk->socket);
 	free(disk->directory);

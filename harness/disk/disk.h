@@ -46,6 +46,7 @@ struct disk {
 	const char *backing; /* the type of the filesystem that holds its image, or NULL */
 	struct image *image;
 	int loop_fd;
+	bool tuned; /* its loop device has had queue settings, which would outlast the run */
 	int model_image_fd;
 	char *directory; /* of the helpers' sockets */
 	char *fuse_mount;
@@ -71,6 +72,8 @@ int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *e
 /* Call disk_close() even if this fails. */
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
 int disk_close(struct disk *disk, struct error *err);
+/* Before its queue is changed: a loop device of contest's is then reset however the run ends. */
+void disk_expect_tuning(struct disk *disk);
 /* Between mkfs and the first mount. */
 int disk_finish_formatting(const struct disk *disk, struct error *err);
 /* Adds what only the host can know to the facts of a target on it. */

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/disk/timing.h"
@@ -50,17 +49,27 @@ static int set_write_cache(const char *queue, bool cached, struct error *err)
  * handful, one writer fills them all and readers starve before they reach the scheduler, so a
  * drive with a short queue gets what every disk had before blk-mq.
  */
-static int set_depth(const char *queue, uint32_t depth, struct error *err)
+int queue_fit_requests(const char *queue, const struct disk_model *model, const char *scheduler,
+		       struct error *err)
+{
+	const uint32_t depth = model->queue_depth;
+
+	if (text_is(scheduler, "none"))
+		return set_number(queue, "nr_requests", depth, err);
+	return set_number(queue, "nr_requests", depth < SATA_DEPTH ? CLASSIC_REQUESTS : 2 * depth,
+			  err);
+}
+
+static int set_depth(const char *queue, const struct disk_model *model, struct error *err)
 {
 	struct error ignored;
 
 	if (set_text(queue, "scheduler", "none", err) ||
-	    set_number(queue, "nr_requests", depth, err))
+	    queue_fit_requests(queue, model, "none", err))
 		return -1;
 	if (set_text(queue, "scheduler", "mq-deadline", &ignored))
 		return 0;
-	return set_number(queue, "nr_requests", depth < SATA_DEPTH ? CLASSIC_REQUESTS : 2 * depth,
-			  err);
+	return queue_fit_requests(queue, model, "mq-deadline", err);
 }
 
 static int imitate(const char *queue, const struct disk_model *model, struct error *err)
@@ -71,8 +80,7 @@ static int imitate(const char *queue, const struct disk_model *model, struct err
 	if (set_number(queue, "rotational", model->rotating, err) ||
 	    set_number(queue, "max_sectors_kb", min_u64(model->max_request_bytes / KIB, most_kib),
 		       err) ||
-	    set_write_cache(queue, model->cache_bytes, err) ||
-	    set_depth(queue, model->queue_depth, err))
+	    set_write_cache(queue, model->cache_bytes, err) || set_depth(queue, model, err))
 		return -1;
 	set_text(queue, "discard_max_bytes", "0", &ignored);
 	/* Back to the default of writeback throttling, which depends on "rotational". */
@@ -117,8 +125,7 @@ static int check_speed(const char *device, const struct disk_model *model, struc
 int queue_set_up(const char *device, const struct disk_spec *spec, struct facts *facts,
 		 struct error *err)
 {
-	struct stat st;
-	AUTO_FREE char *queue = stat(device, &st) ? NULL : blockdev_queue(st.st_rdev);
+	AUTO_FREE char *queue = blockdev_queue(blockdev_of_node(device));
 
 	if (spec->kind == DISK_HOST && queue && file_exists("%s/../cache_type", queue))
 		return set_write_cache(queue, true, err);
@@ -128,5 +135,5 @@ int queue_set_up(const char *device, const struct disk_spec *spec, struct facts 
 		return fail(err, "/sys does not show the queue of %s", device);
 	if (imitate(queue, &spec->model, err))
 		return fail_within(err, "cannot give %s the queue of %s", device, spec->name);
-	return check_speed(device, &spec->model, facts, err);
+	return facts ? check_speed(device, &spec->model, facts, err) : 0;
 }

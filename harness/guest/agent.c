@@ -11,6 +11,7 @@
 #include "harness/plan/record.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/local_executor.h"
+#include "harness/sample/tuning.h"
 #include "harness/sys/mounts.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
@@ -128,6 +129,8 @@ static int open_executor(struct agent *agent, const json_t *message, json_t *ans
 	agent->plan.steal_hidden = get_flag(message, "steal_hidden");
 	task_set_limits(agent->plan.settings.timeout_ns,
 			left_ns == UNKNOWN ? NO_DEADLINE : now_ns() + left_ns);
+	if (tuning_try(&agent->executor, err))
+		put_text(answer, "refusal", err->text);
 	kernel = local_executor_describe(&agent->executor);
 	schema_write(&kernel_schema, &kernel, put_object(answer, "kernel"));
 	return 0;

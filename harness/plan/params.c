@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/sys/priority.h"
+#include "harness/sys/tunables.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
@@ -109,11 +111,16 @@ static int find_param(const struct workload *work, const char *key, size_t *inde
 /* "none" takes a control back, so that --vary can set it against its absence. */
 static int set_param(struct setup *setup, size_t index, const char *text, struct error *err)
 {
-	if (index < setup->work->param_count || !text_names(text, "none"))
-		return param_parse(param_at(setup->work, index), text, value_at(setup, index), err);
-	text_replace(&value_at(setup, index)->text, NULL);
-	*value_at(setup, index) = (struct param_value){ 0 };
-	return 0;
+	const size_t own = setup->work->param_count;
+
+	if (index >= own && text_names(text, "none")) {
+		text_replace(&value_at(setup, index)->text, NULL);
+		*value_at(setup, index) = (struct param_value){ 0 };
+		return 0;
+	}
+	if (index == own + CONTROL_IONICE && !(text = ionice_spell(text, err)))
+		return -1;
+	return param_parse(param_at(setup->work, index), text, value_at(setup, index), err);
 }
 
 static int set_value(struct plan *plan, const char *name, const char *key, const char *text,
@@ -254,11 +261,31 @@ static int note_key(struct plan *plan, const char *key, const struct strv *value
 	return values->count ? 0 : fail(err, "it has no values; write KEY=V1,V2");
 }
 
-static const char *target_key(const struct assignment *assignment)
+static int check_scheduler(const struct plan *plan, const char *name, struct error *err)
 {
-	const char *family = text_names(assignment->name, "vm") ? "vm" : "queue";
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (tunables_check_scheduler(name, plan->guests[i].modules, err))
+			return -1;
+	return plan->guest_count ? 0 : tunables_check_own_scheduler(name, err);
+}
 
-	return text_intern_taken(xprintf("%s.%s", family, assignment->key));
+/* Returns the key of a target's setting, and adds its values, all in their one spelling. */
+static const char *spell_setting(const struct plan *plan, const struct assignment *given,
+				 struct strv *values, struct error *err)
+{
+	AUTO_FREE char *typed =
+		xprintf("%s.%s", text_names(given->name, "vm") ? "vm" : "queue", given->key);
+	const char *key = tunable_spell_key(typed, err);
+
+	split_values(given->text, values);
+	for (size_t i = 0; key && i < values->count; i++) {
+		const char *value = tunable_spell_value(key, values->items[i], err);
+
+		if (!value || (text_is(key, KEY_SCHEDULER) && check_scheduler(plan, value, err)))
+			return NULL;
+		text_replace(&values->items[i], xstrdup(value));
+	}
+	return key;
 }
 
 static int apply_vary(struct plan *plan, const struct assignment *given, struct variation *vary,
@@ -266,9 +293,11 @@ static int apply_vary(struct plan *plan, const struct assignment *given, struct 
 {
 	const struct setup *first;
 
+	if (is_of_target(given)) {
+		vary->key = spell_setting(plan, given, &vary->values, err);
+		return vary->key ? note_key(plan, vary->key, &vary->values, err) : -1;
+	}
 	split_values(given->text, &vary->values);
-	if (is_of_target(given))
-		return note_key(plan, target_key(given), &vary->values, err);
 	first = find_setup(plan, given->name, err);
 	if (!first || find_param(first->work, given->key, &vary->index, err))
 		return -1;
@@ -365,10 +394,12 @@ static int multiply_targets(struct plan *plan, const struct assignment *given, b
 	AUTO_FREE struct target_spec *before = plan->targets;
 	const size_t count = plan->target_count;
 	AUTO_STRV struct strv values = { 0 };
+	const char *key = spell_setting(plan, given, &values, err);
 
 	plan->targets = NULL;
 	plan->target_count = 0;
-	split_values(given->text, &values);
+	if (!key)
+		return -1;
 	if (!varied && values.count != 1)
 		return fail(err, "give one value; --vary takes several");
 	if (count * values.count > MOST_TARGETS)
@@ -377,9 +408,9 @@ static int multiply_targets(struct plan *plan, const struct assignment *given, b
 		struct target_spec spec = before[i / values.count];
 		const char *value = values.items[i % values.count];
 
-		spec.settings = with_setting(spec.settings, target_key(given), value);
+		spec.settings = with_setting(spec.settings, key, value);
 		if (varied)
-			spec.varied = with_pair(spec.varied, target_key(given), value);
+			spec.varied = with_pair(spec.varied, key, value);
 		plan_add_target(plan, spec);
 	}
 	return 0;

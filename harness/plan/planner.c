@@ -7,6 +7,7 @@
 #include "harness/plan/guests.h"
 #include "harness/plan/sizing.h"
 #include "harness/plan/targets.h"
+#include "harness/plan/tuning_check.h"
 #include "harness/plan/views.h"
 #include "harness/plan/workloads.h"
 #include "harness/stats/measures.h"
@@ -251,7 +252,8 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	    targets_choose(plan, request, err) || choose_cache(plan, err) ||
 	    workloads_settle(plan, request, err) || workloads_mix(plan, request, err) ||
 	    choose_once(plan, &request->once, err) || make_cells(plan, err) ||
-	    guests_check(plan, err) || check_descriptors(plan, err) || workloads_survey(plan, err))
+	    tuning_check(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
+	    workloads_survey(plan, err))
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);

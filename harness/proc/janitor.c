@@ -54,6 +54,16 @@ static bool remove_all(const struct strv *watched)
 	return done;
 }
 
+/* Before all else, which may have to wait. */
+static void put_settings_back(const struct strv *watched)
+{
+	struct error ignored;
+
+	for (size_t i = 0; i < watched->count; i++)
+		if (*watched->items[i] == LEFTOVER_SETTINGS)
+			leftover_remove(LEFTOVER_SETTINGS, watched->items[i] + 1, &ignored);
+}
+
 static _Noreturn void janitor_main(int fd)
 {
 	struct strv watched = { 0 };
@@ -82,6 +92,7 @@ static _Noreturn void janitor_main(int fd)
 	}
 
 	prctl(PR_SET_NAME, "contest-sweeper");
+	put_settings_back(&watched);
 	deadline = now_ns() + PATIENCE_NS;
 	sleep_ns(PAUSE_NS);
 	if (device && *device)

@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #include "harness/proc/supervisor.h"
+#include "harness/sys/cgroup.h"
+#include "harness/sys/controller.h"
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/loop.h"
-#include "harness/sys/membound.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/owner.h"
+#include "harness/sys/undo.h"
 #include "lib/fs/file.h"
 #include "lib/fs/tree.h"
 #include "lib/util/clock.h"
@@ -96,8 +98,10 @@ int leftover_remove(enum leftover kind, const char *path, struct error *err)
 		return remove_tree(path, err);
 	if (kind == LEFTOVER_LOOP)
 		return loop_reset(path, err);
+	if (kind == LEFTOVER_SETTINGS)
+		return undo_replay(path, err);
 	return kind == LEFTOVER_CGROUP ? groups_remove(path, err) :
-					 membound_leave_refuge(path, err);
+					 controller_switch_off(path, err);
 }
 
 static bool program_of(pid_t pid, struct stat *st)
@@ -192,8 +196,8 @@ static void sweep_cgroups(struct sweeper *sweeper, const char *directory)
 			sweep_cgroups(sweeper, path);
 		else if (may_remove(&st))
 			remove_patiently(sweeper,
-					 strstr(name, MEMBOUND_REFUGE_SUFFIX) ? LEFTOVER_REFUGE :
-										LEFTOVER_CGROUP,
+					 controller_is_refuge(name) ? LEFTOVER_REFUGE :
+								      LEFTOVER_CGROUP,
 					 path);
 	}
 }
@@ -246,9 +250,23 @@ static void sweep_directory(struct sweeper *sweeper, const char *given)
 	}
 }
 
+static void sweep_settings(struct sweeper *sweeper)
+{
+	AUTO_STRV struct strv records = { 0 };
+	struct error err;
+
+	undo_find_abandoned(&records);
+	for (size_t i = 0; i < records.count; i++) {
+		if (!sweeper->dry_run && undo_replay(records.items[i], &err))
+			strv_add(&sweeper->found.problems, err.text);
+		else
+			strv_add(&sweeper->found.undone, records.items[i]);
+	}
+}
+
 struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 {
-	static const char *const controllers[] = { "cpuacct", "memory", NULL };
+	static const char *const controllers[] = { "cpuacct", "memory", "blkio", NULL };
 	struct sweeper sweeper = { .dry_run = dry_run };
 	AUTO_STRV struct strv places = { 0 };
 	struct error err;
@@ -257,6 +275,7 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 		strv_add(&sweeper.found.problems, err.text);
 		return sweeper.found;
 	}
+	sweep_settings(&sweeper);
 	await_orphans(&sweeper);
 	/* These go first, since that kills whatever has outlived its supervisor. */
 	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
@@ -296,6 +315,8 @@ void leftovers_sweep_aloud(const struct strv *directories)
 
 	sweep_print(stderr, "contest: removed ", &sweep.removed,
 		    ", which a run that crashed had left");
+	sweep_print(stderr, "contest: put back the kernel's settings in ", &sweep.undone,
+		    ", which a run that crashed had changed");
 	sweep_print_missing(&sweep);
 	sweep_print(stderr, "contest: warning: of an earlier run: ", &sweep.problems, "");
 }
@@ -303,6 +324,7 @@ void leftovers_sweep_aloud(const struct strv *directories)
 void sweep_free(struct sweep *sweep)
 {
 	strv_free(&sweep->removed);
+	strv_free(&sweep->undone);
 	strv_free(&sweep->problems);
 	strv_free(&sweep->missing);
 	strv_free(&sweep->live);

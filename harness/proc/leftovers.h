@@ -9,12 +9,14 @@ enum leftover {
 	LEFTOVER_TREE = 't',
 	LEFTOVER_CGROUP = 'c',
 	LEFTOVER_LOOP = 'l', /* its queue settings */
-	LEFTOVER_REFUGE = 'r', /* of a memory bound; the janitor itself may be in it */
+	LEFTOVER_REFUGE = 'r', /* see sys/controller.h; the janitor itself may be in it */
+	LEFTOVER_SETTINGS = 's', /* a record of the kernel's earlier settings: see sys/undo.h */
 };
 
 /* Each list has lines for people. */
 struct sweep {
 	struct strv removed; /* or, in a dry run, to be removed */
+	struct strv undone; /* records of settings, which are put back */
 	struct strv problems;
 	struct strv missing; /* in the ledger, and not where it says */
 	struct strv live; /* a running contest's */

@@ -112,6 +112,7 @@ static const struct member facts_members[] = {
 	{ FACT(driver, MEMBER_TEXT) },
 	{ FACT(dirty_limit_bytes, MEMBER_COUNTER), OMIT_NONE | BY_CHANCE },
 	{ FACT(vm, MEMBER_OBJECT), OMIT_NONE | MAY_BE_UNRECORDED, .schema = &dirty_schema },
+	{ FACT(applied, MEMBER_PAIRS), OMIT_NONE | BY_CHANCE },
 };
 const struct schema facts_schema = SCHEMA_OF(struct facts, facts_members);
 

@@ -81,6 +81,7 @@ struct facts {
 	/* As --before left them. */
 	int64_t dirty_limit_bytes;
 	struct dirty_settings vm;
+	struct pairs applied; /* the kernel's settings, priorities and limits that it showed back */
 };
 
 struct tree_record {

@@ -1,6 +1,7 @@
 #include "harness/run/executor.h"
 
 #include "harness/sample/local_executor.h"
+#include "harness/sample/tuning.h"
 
 static void show_detail(void *progress, const char *text)
 {
@@ -13,6 +14,11 @@ static int open_local(void *self, const struct plan *plan, const struct janitor 
 	const struct observer observer = { .detail = show_detail, .arg = progress };
 
 	return local_executor_open(self, plan, janitor, &observer, err);
+}
+
+static int check_local(const void *self, struct error *err)
+{
+	return tuning_try(self, err);
 }
 
 static struct kernel describe_local(const void *self, size_t kernel)
@@ -35,6 +41,7 @@ static int close_local(void *self, struct error *err)
 static const struct executor local_executor = {
 	.size = sizeof(struct local_executor),
 	.open = open_local,
+	.check = check_local,
 	.describe = describe_local,
 	.step = step_locally,
 	.close = close_local,

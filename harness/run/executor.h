@@ -9,6 +9,8 @@ struct executor {
 	/* close is called even if this fails. */
 	int (*open)(void *self, const struct plan *plan, const struct janitor *janitor,
 		    struct progress *progress, struct error *err);
+	/* Before any step: a failure refuses the settings that a kernel does not take. */
+	int (*check)(const void *self, struct error *err);
 	/* One of the plan's kernels, for the results. */
 	struct kernel (*describe)(const void *self, size_t kernel);
 	/*

@@ -36,6 +36,7 @@ struct managed_guest {
 	struct guest_target *targets;
 	bool described;
 	struct kernel description;
+	const char *refusal; /* of the plan's settings, interned; "" if it takes them */
 };
 
 struct guest_executor {
@@ -98,6 +99,7 @@ static int hand_over(const struct plan *plan, size_t index, struct managed_guest
 	if (managed->described)
 		return 0;
 	managed->described = true;
+	managed->refusal = text_intern(get_text(answer, "refusal"));
 	schema_read(&kernel_schema, described, description);
 	description->engine = engine_name(kernel->engine);
 	description->acceleration = acceleration_name(guest->machine.acceleration);
@@ -206,6 +208,17 @@ static int open_guests(void *self, const struct plan *plan, const struct janitor
 				      "take some 20 times as long, and no disk measurement",
 				      guest->why_emulated);
 	}
+	return 0;
+}
+
+static int check_refusals(const void *self, struct error *err)
+{
+	const struct guest_executor *executor = self;
+
+	for (size_t i = 0; i < executor->count; i++)
+		if (*executor->guests[i].refusal)
+			return fail(err, "in %s: %s", executor->progress->guest_names.items[i],
+				    executor->guests[i].refusal);
 	return 0;
 }
 
@@ -470,6 +483,7 @@ static struct kernel describe(const void *self, size_t kernel)
 const struct executor guest_executor = {
 	.size = sizeof(struct guest_executor),
 	.open = open_guests,
+	.check = check_refusals,
 	.describe = describe,
 	.step = take_step,
 	.finish = check_reported,

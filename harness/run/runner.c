@@ -63,6 +63,8 @@ static int begin_records(struct runner *runner, struct error *err)
 		plans_header(runner->plans, part, runner->options->command_line);
 	json_auto_t *record = NULL;
 
+	if (runner->executor->check(runner->executor_state, err))
+		return halt(runner, true);
 	for (size_t i = 0; i < plan_kernel_count(runner->plan); i++)
 		*ARRAY_PUSH(header.kernels, header.kernel_count) =
 			runner->executor->describe(runner->executor_state, i);

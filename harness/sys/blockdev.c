@@ -223,6 +223,13 @@ dev_t blockdev_number(const char *directory)
 	return text ? blockdev_parse_number(text) : 0;
 }
 
+dev_t blockdev_of_node(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) || !S_ISBLK(st.st_mode) ? 0 : st.st_rdev;
+}
+
 int blockdev_open(const char *directory, int flags)
 {
 	AUTO_FREE char *node = blkid_devno_to_devname(blockdev_number(directory));

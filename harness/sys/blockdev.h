@@ -54,6 +54,8 @@ void blockdev_partitions(const char *directory, struct strv *partitions);
 /* From "MAJOR:MINOR", and from a directory; 0 if there is none. */
 dev_t blockdev_parse_number(const char *text);
 dev_t blockdev_number(const char *directory);
+/* From a path such as /dev/sda; the same. */
+dev_t blockdev_of_node(const char *path);
 /* Opens its node in /dev for reading, with more `flags`; -1 with errno set on failure. */
 int blockdev_open(const char *directory, int flags);
 /* The caller frees its `disks`. */

@@ -13,7 +13,7 @@
 #define V1_CONTROLLER "cpuacct"
 #define REMOVAL_PATIENCE_NS (2 * NS_PER_S)
 
-static const char *const role_names[ROLES] = { "job", "load" };
+const char *const role_names[ROLES] = { "job", "load" };
 
 const char *accounting_name(enum accounting method)
 {
@@ -165,7 +165,8 @@ void groups_restore(const struct groups *groups)
 	}
 }
 
-int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
+int groups_attach_at(const struct groups *groups, enum role role, const char *v2_leaf, pid_t pid,
+		     struct error *err)
 {
 	if (groups->v1_directory) {
 		AUTO_FREE char *name = of_role(groups->v1_name, role);
@@ -174,13 +175,19 @@ int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct
 			return -1;
 	}
 	if (groups->v2_directory) {
-		AUTO_FREE char *procs =
-			xprintf("%s/%s/cgroup.procs", groups->v2_directory, role_names[role]);
+		AUTO_FREE char *procs = xprintf("%s/cgroup.procs", v2_leaf);
 		AUTO_FREE char *number = xprintf("%d", pid);
 
 		return file_poke(procs, number, err);
 	}
 	return 0;
+}
+
+int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
+{
+	AUTO_FREE char *leaf = groups->v2_directory ? of_role(groups->v2_directory, role) : NULL;
+
+	return groups_attach_at(groups, role, leaf, pid, err);
 }
 
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu, struct error *err)

@@ -19,6 +19,8 @@ enum role {
 	ROLES,
 };
 
+extern const char *const role_names[ROLES];
+
 /* Where there are both hierarchies, v1 counts the CPU time, and v2 has the pressure files. */
 struct groups {
 	enum accounting method;
@@ -39,6 +41,9 @@ void groups_open(struct groups *groups);
 /* Makes them again if someone has removed them. */
 void groups_restore(const struct groups *groups);
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
+/* On v2, to `v2_leaf`: the role's directory, or one within it. */
+int groups_attach_at(const struct groups *groups, enum role role, const char *v2_leaf, pid_t pid,
+		     struct error *err);
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
 	       struct error *err);
 /* Only the total, which is quicker; or UNKNOWN. */

@@ -87,14 +87,19 @@ static void discard_log(void *userdata, int level, const char *format, va_list a
 	(void)args;
 }
 
+static int start_library(void)
+{
+	cgroup_set_logger(discard_log, CGROUP_LOG_ERROR, NULL);
+	return cgroup_init();
+}
+
 bool hierarchy_find_v1(const char *controller, struct hierarchy *tree)
 {
 	AUTO_FREE char *mount = NULL;
 
 	if (!hierarchy_find(controller, tree) || !hierarchy_is_writable(tree))
 		return false;
-	cgroup_set_logger(discard_log, CGROUP_LOG_ERROR, NULL);
-	return cgroup_init() == 0 && cgroup_get_subsys_mount_point(controller, &mount) == 0 &&
+	return start_library() == 0 && cgroup_get_subsys_mount_point(controller, &mount) == 0 &&
 	       text_is(mount, tree->mount);
 }
 
@@ -115,6 +120,23 @@ int v1_group_attach(const char *name, const char *controller, pid_t pid, struct 
 		return fail(err, "cannot move a process to the cgroup %s: %s", name,
 			    cgroup_strerror(status));
 	return 0;
+}
+
+int hierarchy_set(const char *name, const char *controller, const char *file, const char *value,
+		  struct error *err)
+{
+	AUTO_CGROUP struct cgroup *group = must(cgroup_new_cgroup(name));
+	int status = start_library();
+	struct cgroup_controller *values = status ? NULL : cgroup_add_controller(group, controller);
+
+	if (!status)
+		status = values ? cgroup_add_value_string(values, file, value) :
+				  ECGROUPSUBSYSNOTMOUNTED;
+	if (!status)
+		status = cgroup_modify_cgroup(group);
+	return status ? fail(err, "cannot set %s to \"%s\": %s", file, value,
+			     cgroup_strerror(status)) :
+			0;
 }
 
 int64_t v1_group_number(const char *name, const char *controller, const char *file)

@@ -30,5 +30,8 @@ char *hierarchy_membership(const char *text, const char *controller);
 /* These names count from a hierarchy's mount point. The group need not exist. */
 struct cgroup *v1_group_new(const char *name, const char *controller);
 int v1_group_attach(const char *name, const char *controller, pid_t pid, struct error *err);
+/* Writes to a file of a group that exists, on v1 or v2. */
+int hierarchy_set(const char *name, const char *controller, const char *file, const char *value,
+		  struct error *err);
 /* The number in one of a group's files, or UNKNOWN. */
 int64_t v1_group_number(const char *name, const char *controller, const char *file);

@@ -1,55 +1,21 @@
 #include "harness/sys/membound.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "harness/sys/controller.h"
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 
 #define CONTROLLER "memory"
-#define DELEGATION_ADVICE \
-	"use --guest, or start contest with \"systemd-run %s--scope -p Delegate=yes\""
-
-static bool lists_memory(const char *directory, const char *file)
-{
-	AUTO_FREE char *text = file_text("%s/%s", directory, file);
-	AUTO_STRV struct strv names = { 0 };
-
-	strv_split(&names, text ? text : "", " ");
-	return strv_has(&names, CONTROLLER);
-}
-
-static void read_members(const char *directory, struct pids *members)
-{
-	AUTO_FREE char *text = file_text("%s/cgroup.procs", directory);
-
-	pids_parse(members, text);
-}
-
-/* Only the root may both hold processes and give its children a controller. */
-static bool v2_can_bound(void)
-{
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
-	AUTO_PIDS struct pids members = { 0 };
-	AUTO_FREE char *own = NULL;
-
-	if (!hierarchy_find(NULL, &tree) || !hierarchy_is_writable(&tree))
-		return false;
-	own = xprintf("%s%s", tree.mount, tree.own);
-	read_members(own, &members);
-	return lists_memory(own, "cgroup.controllers") &&
-	       (members.count == 1 || !file_exists("%s/cgroup.type", own));
-}
 
 int membound_check(struct error *err)
 {
 	AUTO_HIERARCHY struct hierarchy tree = { 0 };
 
-	if (hierarchy_find_v1(CONTROLLER, &tree) || v2_can_bound())
+	if (hierarchy_find_v1(CONTROLLER, &tree) || controller_is_available(CONTROLLER))
 		return 0;
 	return fail(err,
 		    "it must have a bound, and contest can make no memory cgroup "
@@ -67,7 +33,7 @@ struct membound membound_plan(const struct groups *groups)
 		bound.directory = xprintf("%s%s", tree.mount, bound.v1_name);
 	} else if (groups->v2_directory) {
 		bound.directory = xstrdup(groups->v2_directory);
-		bound.refuge = xprintf("%s" MEMBOUND_REFUGE_SUFFIX, groups->v2_directory);
+		bound.refuge = controller_refuge(groups->v2_directory, CONTROLLER);
 	}
 	return bound;
 }
@@ -104,26 +70,10 @@ static int open_v1(const struct membound *bound, uint64_t bytes, struct error *e
 	return 0;
 }
 
-static int move_all(const struct pids *pids, const char *directory, struct error *err)
-{
-	for (size_t i = 0; i < pids->count; i++)
-		if (set(directory, "cgroup.procs", err, "%d", pids->items[i]) && errno != ESRCH)
-			return -1;
-	return 0;
-}
-
 static int open_v2(const struct membound *bound, uint64_t bytes, struct error *err)
 {
-	AUTO_FREE char *own = path_parent(bound->directory);
-	AUTO_PIDS struct pids ours = { 0 };
-
-	if (!lists_memory(own, "cgroup.subtree_control")) {
-		*ARRAY_PUSH(ours.items, ours.count) = getpid();
-		proctree_children(getpid(), &ours);
-		if (directory_make(bound->refuge, err) || move_all(&ours, bound->refuge, err) ||
-		    set(own, "cgroup.subtree_control", err, "+" CONTROLLER))
-			return -1;
-	}
+	if (controller_switch_on(bound->refuge, err))
+		return -1;
 	return set(bound->directory, "memory.max", err, "%" PRIu64, bytes);
 }
 
@@ -176,19 +126,6 @@ int membound_check_held(const struct membound *bound, struct error *err)
 		    geteuid() ? "--user " : "");
 }
 
-int membound_leave_refuge(const char *refuge, struct error *err)
-{
-	AUTO_FREE char *own = path_parent(refuge);
-	AUTO_PIDS struct pids members = { 0 };
-
-	if (!file_exists("%s", refuge))
-		return 0;
-	read_members(refuge, &members);
-	if (set(own, "cgroup.subtree_control", err, "-" CONTROLLER) || move_all(&members, own, err))
-		return -1;
-	return rmdir(refuge) ? fail_errno(err, "cannot remove the cgroup %s", refuge) : 0;
-}
-
 int membound_close(struct membound *bound, struct error *err)
 {
 	int result = 0;
@@ -196,7 +133,7 @@ int membound_close(struct membound *bound, struct error *err)
 	if (bound->v1_name)
 		result = groups_remove(bound->directory, err);
 	else if (bound->refuge && file_exists("%s", bound->refuge))
-		result = membound_leave_refuge(bound->refuge, err);
+		result = controller_switch_off(bound->refuge, err);
 	else if (bound->directory && file_exists("%s/memory.max", bound->directory))
 		result = set(bound->directory, "memory.max", err, "max");
 	membound_free(bound);

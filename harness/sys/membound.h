@@ -6,12 +6,10 @@
 
 #include "harness/sys/cgroup.h"
 
-#define MEMBOUND_REFUGE_SUFFIX "-harness"
-
 struct membound {
 	char *v1_name; /* from the hierarchy's mount point; NULL on v2 */
 	char *directory; /* NULL: the machine's own memory is the bound */
-	char *refuge; /* on v2, where contest waits while its own group may hold no process */
+	char *refuge; /* on v2: see controller.h */
 	uint64_t bytes;
 	int64_t kills_before;
 };
@@ -31,6 +29,3 @@ int64_t membound_kills(const struct membound *bound);
 int membound_check_held(const struct membound *bound, struct error *err);
 int membound_close(struct membound *bound, struct error *err);
 void membound_free(struct membound *bound);
-
-/* Switches the memory controller off again, and moves the refuge's processes back. */
-int membound_leave_refuge(const char *refuge, struct error *err);

@@ -4,7 +4,7 @@ own_cgroups() {
 	while IFS=: read -r _ controllers path; do
 		case ,$controllers, in
 		,,) mount=$(findmnt -fnt cgroup2 -o TARGET) ;;
-		,cpuacct, | ,memory,) mount=$(findmnt -fnt cgroup -O "$controllers" -o TARGET) ;;
+		,cpuacct, | ,memory, | ,blkio,) mount=$(findmnt -fnt cgroup -O "$controllers" -o TARGET) ;;
 		*) continue ;;
 		esac
 		[ -z "$mount" ] || [ ! -d "$mount$path" ] || echo "$mount${path%/}"

@@ -1,0 +1,259 @@
+#include "harness/plan/tuning_check.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/plan/params.h"
+#include "harness/sys/iolimit.h"
+#include "harness/sys/mounts.h"
+#include "harness/sys/tunables.h"
+#include "lib/util/text.h"
+
+/* ext3 is served by the driver of ext4. */
+#define TYPES_WITH_CGROUP_WRITEBACK "ext2 ext3 ext4 xfs btrfs f2fs"
+
+bool tuning_is_shared(const struct plan *plan, const struct target_spec *spec, const char *key)
+{
+	return !plan->guest_count && !plan->in_guest &&
+	       (!tunable_is_of_queue(key) || spec->kind != TARGET_IMAGE);
+}
+
+static bool has_limits(const struct setup *setup)
+{
+	return setup->controls[CONTROL_IO_MAX].text || setup->controls[CONTROL_IO_WEIGHT].text;
+}
+
+bool tuning_has_controls(const struct setup *setup)
+{
+	return setup->controls[CONTROL_NICE].text || setup->controls[CONTROL_IONICE].text ||
+	       has_limits(setup);
+}
+
+dev_t tuning_device_of(const struct target_spec *spec)
+{
+	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+
+	if (spec->kind == TARGET_DEVICE)
+		return blockdev_of_node(spec->path);
+	if (spec->kind == TARGET_DIRECTORY)
+		mounted = mount_facts_of(spec->path);
+	return mounted.device;
+}
+
+static bool has_queue(const struct target_spec *spec)
+{
+	AUTO_FREE char *queue = blockdev_queue(tuning_device_of(spec));
+
+	return queue || spec->kind == TARGET_IMAGE;
+}
+
+PRINTF_LIKE(2, 3) static void note(struct plan *plan, const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvprintf(format, args);
+	va_end(args);
+	strv_add_once(&plan->notes, text);
+}
+
+static int check_setting(struct plan *plan, const struct target_spec *spec,
+			 const struct pairs *settings, const char *key, struct error *err)
+{
+	const char *cancelled = tunable_cancelled_by(key);
+
+	if (cancelled && strv_has(&settings->names, cancelled))
+		return fail(err, "it and %s cancel each other; give one", cancelled);
+	if (tunable_is_of_queue(key) && !has_queue(spec))
+		return fail(err, "%s is on no block device, so it has no queue",
+			    *spec->path ? spec->path : spec->type);
+	if (!tuning_is_shared(plan, spec, key))
+		return 0;
+	if (text_is(key, KEY_WRITE_CACHE))
+		return fail(err,
+			    "it changes only what the kernel believes, which could cost others "
+			    "on this disk their data; use it on an image or in a guest");
+	if (geteuid())
+		return fail(err, "changing it on this machine needs root; use sudo, or --guest");
+	note(plan, "%s is changed for %s during each sample, and put back after it.", key,
+	     tunable_is_of_queue(key) ? "all users of the target's disk" : "the whole machine");
+	return 0;
+}
+
+static int check_settings(struct plan *plan, const struct target_spec *spec, struct error *err)
+{
+	struct pairs settings = params_split(spec->settings);
+	int result = 0;
+
+	for (size_t i = 0; i < settings.names.count && result == 0; i++)
+		if (check_setting(plan, spec, &settings, settings.names.items[i], err))
+			result = fail_within(
+				err, "%s %s=%s",
+				strstr(spec->varied, settings.names.items[i]) ? "--vary" : "--set",
+				settings.names.items[i], settings.texts.items[i]);
+	pairs_free(&settings);
+	return result;
+}
+
+/* Writeback's settings bear on a job wherever it runs, so its baseline there needs them too. */
+static void share_with_other(struct plan *plan, struct target_spec *other)
+{
+	struct pairs settings = params_split(plan->targets->settings);
+	AUTO_STRV struct strv shared = { 0 };
+
+	for (size_t i = 0; i < settings.names.count; i++) {
+		const char *key = settings.names.items[i];
+
+		if (tunable_is_of_queue(key))
+			continue;
+		if (strv_has(&plan->varied_keys, key))
+			note(plan, "The baseline on the other disk is taken without %s.", key);
+		else
+			strv_addf(&shared, "%s=%s", key, settings.texts.items[i]);
+	}
+	other->settings = text_intern_taken(strv_join(&shared, ", "));
+	pairs_free(&settings);
+}
+
+/* "" if it cannot be told. */
+static const char *scheduler_of(const struct plan *plan, const struct target_spec *spec)
+{
+	struct pairs settings = params_split(spec->settings);
+	const char *given = text_intern(pairs_get(&settings, KEY_SCHEDULER));
+	AUTO_FREE char *queue = blockdev_queue(tuning_device_of(spec));
+
+	pairs_free(&settings);
+	if (*given || *spec->before)
+		return given;
+	if (disk_spec_of(spec->disk)->kind == DISK_MODEL)
+		return "mq-deadline";
+	/* The kernel's default for a disk with one queue, and QEMU gives it one for each CPU. */
+	if (plan->guest_count)
+		return plan->settings.cpus > 1 ? "" : "mq-deadline";
+	return queue ? tunable_read(KEY_SCHEDULER, queue) : "none";
+}
+
+static bool has_cgroup_writeback(const struct target_spec *spec, const char **type)
+{
+	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+	bool journals_data;
+
+	if (spec->kind == TARGET_DIRECTORY)
+		mounted = mount_facts_of(spec->path);
+	journals_data = strstr(mounted.options ?: spec->mount_options, "data=journal");
+	*type = text_intern_taken(xprintf("%s%s", mounted.type ?: spec->type,
+					  journals_data ? " with data=journal" : ""));
+	return text_names_any(*type, TYPES_WITH_CGROUP_WRITEBACK);
+}
+
+static bool is_direct(const struct setup *setup)
+{
+	for (size_t i = 0; i < setup->work->param_count; i++)
+		if (text_is(setup->work->params[i].name, "direct"))
+			return setup->values[i].integer;
+	return false;
+}
+
+/* A workload on its target. `load` is NULL for the job. */
+struct placed {
+	const char *name;
+	struct setup *setup;
+	const struct load *load;
+	const struct target_spec *spec;
+};
+
+static void note_ionice(struct plan *plan, const struct placed *work, const char *ionice)
+{
+	const char *scheduler = scheduler_of(plan, work->spec);
+
+	if (text_names_any(scheduler, "none kyber"))
+		note(plan,
+		     "%s.ionice has no effect under the scheduler %s; bfq and mq-deadline heed it.",
+		     work->name, scheduler);
+	else if (text_is(scheduler, "mq-deadline") && text_starts(ionice, "best-effort"))
+		note(plan, "%s.ionice=%s has no effect under mq-deadline, which knows no levels.",
+		     work->name, ionice);
+	/* A load that chooses whether to sync leaves its writes to the flusher threads. */
+	if (work->load && work->load->device_use == DEVICE_WRITTEN &&
+	    setup_value(work->setup, PARAM_SYNC) && !is_direct(work->setup))
+		note(plan,
+		     "%s.ionice has no effect on buffered writes that the kernel's own threads "
+		     "write back.",
+		     work->name);
+}
+
+static void note_writeback(struct plan *plan, const struct placed *work, const char *control)
+{
+	const char *type;
+
+	if (is_direct(work->setup) || (work->load && work->load->device_use == DEVICE_READ))
+		return;
+	if (!plan->guest_count && !iolimits_cover_writeback())
+		note(plan, "%s.%s has no effect on writeback of buffered writes under cgroup v1.",
+		     work->name, control);
+	else if (!has_cgroup_writeback(work->spec, &type))
+		note(plan,
+		     "%s.%s has no effect on writeback of buffered writes on %s, which lacks "
+		     "cgroup writeback.",
+		     work->name, control, type);
+}
+
+static int check_controls(struct plan *plan, const struct placed *work, struct error *err)
+{
+	const struct param_value *controls = work->setup->controls;
+	const char *scheduler;
+
+	if (controls[CONTROL_IONICE].text)
+		note_ionice(plan, work, controls[CONTROL_IONICE].text);
+	for (enum control control = CONTROL_IO_MAX; control <= CONTROL_IO_WEIGHT; control++) {
+		const char *name = control_params[control].name;
+
+		if (!controls[control].text)
+			continue;
+		if (!has_queue(work->spec))
+			return fail(err, "%s.%s: its files are on no block device", work->name,
+				    name);
+		if (!plan->guest_count && !iolimits_check(err))
+			return fail_within(err, "%s.%s", work->name, name);
+		note_writeback(plan, work, name);
+	}
+	scheduler = controls[CONTROL_IO_WEIGHT].text ? scheduler_of(plan, work->spec) : "";
+	if (*scheduler && !text_is(scheduler, "bfq"))
+		note(plan,
+		     "%s.io_weight has no effect under the scheduler %s, unless io.cost is on for "
+		     "the disk; bfq heeds it.",
+		     work->name, scheduler);
+	return 0;
+}
+
+static int check_cell(struct plan *plan, const struct plan_cell *cell, struct error *err)
+{
+	const struct load_list loads = plan_loads_of(plan, cell->load);
+	const struct placed job = { "job", &plan->jobs[cell->job], NULL,
+				    &plan->targets[cell->job_target] };
+
+	for (size_t i = 0; i < loads.count; i++) {
+		struct plan_load *part = &plan->loads[loads.items[i] - plan->loads];
+		const struct placed load = { part->setup.work->name, &part->setup, part->load,
+					     &plan->targets[cell->target] };
+
+		if (check_controls(plan, &load, err))
+			return -1;
+	}
+	return check_controls(plan, &job, err);
+}
+
+int tuning_check(struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; i < plan->target_count; i++) {
+		if (plan->targets[i].other)
+			share_with_other(plan, &plan->targets[i]);
+		if (check_settings(plan, &plan->targets[i], err))
+			return -1;
+	}
+	for (size_t i = 0; i < plan->cell_count; i++)
+		if (check_cell(plan, &plan->cells[i], err))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,329 @@
+#include "harness/sample/tuning.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "harness/disk/queue.h"
+#include "harness/plan/params.h"
+#include "harness/plan/tuning_check.h"
+#include "harness/sys/loop.h"
+#include "harness/sys/priority.h"
+#include "harness/sys/tunables.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+#include "lib/util/units.h"
+
+#define TRIAL_DISK_BYTES MIB
+
+static void list_queues(dev_t device, struct strv *queues)
+{
+	AUTO_STRV struct strv devices = { 0 };
+
+	blockdev_of_filesystem(device, &devices);
+	for (size_t i = 0; i < devices.count; i++) {
+		AUTO_FREE char *queue = blockdev_queue(blockdev_number(devices.items[i]));
+
+		if (queue)
+			strv_add_once(queues, queue);
+	}
+}
+
+/* A run that has just been killed may have left values that must not be taken for the machine's. */
+static struct undo *shared_undo(struct tuning *tuning)
+{
+	AUTO_STRV struct strv abandoned = { 0 };
+	struct error ignored;
+
+	if (tuning->shared.record)
+		return &tuning->shared;
+	undo_find_abandoned(&abandoned);
+	for (size_t i = 0; i < abandoned.count; i++)
+		undo_replay(abandoned.items[i], &ignored);
+	tuning->shared.record = undo_new_record();
+	janitor_watch(tuning->executor->janitor, LEFTOVER_SETTINGS, tuning->shared.record);
+	return &tuning->shared;
+}
+
+static int apply_setting(struct tuning *tuning, const struct target_spec *spec, const char *key,
+			 const char *value, struct error *err)
+{
+	const struct disk_spec *disk = disk_spec_of(spec->disk);
+	struct undo *undo = tuning_is_shared(tuning->executor->plan, spec, key) ?
+				    shared_undo(tuning) :
+				    &tuning->own;
+
+	if (!tunable_is_of_queue(key))
+		return tunable_set(key, value, NULL, undo, err);
+	if (!tuning->queues.count)
+		return fail(err, "/sys shows no queue for the target");
+	for (size_t i = 0; i < tuning->queues.count; i++) {
+		const char *queue = tuning->queues.items[i];
+
+		if (tunable_set(key, value, queue, undo, err) ||
+		    (text_is(key, KEY_SCHEDULER) && disk->kind == DISK_MODEL &&
+		     queue_fit_requests(queue, &disk->model, value, err)))
+			return -1;
+	}
+	return 0;
+}
+
+static int check_settings(const struct tuning *tuning, const char *when, struct error *err)
+{
+	for (size_t i = 0; i < tuning->settings.names.count; i++) {
+		const char *key = tuning->settings.names.items[i];
+		const size_t count = tunable_is_of_queue(key) ? tuning->queues.count : 1;
+
+		for (size_t k = 0; k < count; k++) {
+			const char *now = tunable_read(
+				key, tuning->queues.count ? tuning->queues.items[k] : "");
+
+			if (!text_is(now, tuning->settings.texts.items[i]))
+				return fail(err, "%s=%s was changed to \"%s\" %s", key,
+					    tuning->settings.texts.items[i], now, when);
+		}
+	}
+	return 0;
+}
+
+static int apply_settings(struct tuning *tuning, const struct target_spec *spec, dev_t device,
+			  struct error *err)
+{
+	tuning->settings = params_split(spec->settings);
+	if (*spec->settings)
+		list_queues(device, &tuning->queues);
+	for (uint32_t rank = 0; rank < TUNABLE_RANKS; rank++) {
+		for (size_t i = 0; i < tuning->settings.names.count; i++) {
+			const char *key = tuning->settings.names.items[i];
+			const char *value = tuning->settings.texts.items[i];
+
+			if (tunable_rank(key) != rank)
+				continue;
+			if (apply_setting(tuning, spec, key, value, err))
+				return fail_within(err, "%s=%s", key, value);
+			pairs_add(tuning->applied, key, value);
+		}
+	}
+	return check_settings(tuning, "by the other settings", err);
+}
+
+static void add_workload(struct tuning *tuning, const struct setup *setup, dev_t device)
+{
+	const size_t index = tuning->limits.count;
+	struct iolimit *limit = ARRAY_PUSH(tuning->limits.items, tuning->limits.count);
+	AUTO_STRV struct strv queues = { 0 };
+
+	tuning->setups[index] = setup;
+	limit->role = index ? ROLE_LOAD : ROLE_JOB;
+	limit->max_bytes = setup->controls[CONTROL_IO_MAX].integer;
+	limit->weight = setup->controls[CONTROL_IO_WEIGHT].integer;
+	if (limit->max_bytes)
+		list_queues(device, &queues);
+	for (size_t i = 0; i < queues.count; i++)
+		strv_take(&limit->disks, file_text("%s/../dev", queues.items[i]) ?: xstrdup(""));
+}
+
+static int open_limits(struct tuning *tuning, const struct plan_cell *cell, dev_t job_device,
+		       dev_t load_device, struct error *err)
+{
+	const struct local_executor *executor = tuning->executor;
+	const struct load_list loads = plan_loads_of(executor->plan, cell->load);
+	struct iolimits *limits = &tuning->limits;
+
+	add_workload(tuning, &executor->plan->jobs[cell->job], job_device);
+	for (size_t i = 0; i < loads.count; i++)
+		add_workload(tuning, &loads.items[i]->setup, load_device);
+	iolimits_plan(limits, &executor->groups);
+	janitor_watch(executor->janitor, LEFTOVER_REFUGE, limits->refuge);
+	for (size_t i = 0; limits->v1 && i < limits->count; i++)
+		janitor_watch(executor->janitor, LEFTOVER_CGROUP, limits->items[i].directory);
+	return iolimits_open(limits, err);
+}
+
+int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
+		 const struct plan_cell *cell, struct error *err)
+{
+	struct target *load = &executor->places[cell->target].target;
+	struct target *job = &executor->places[cell->job_target].target;
+	/* A --load-dir has no settings, and --other-dir has its own only for its baseline. */
+	struct target *row = load->spec->loads_only ? job : load;
+
+	*tuning = (struct tuning){ .executor = executor, .applied = &load->facts.applied };
+	pairs_free(tuning->applied);
+	if (*row->spec->settings)
+		disk_expect_tuning(&row->disk);
+	if (apply_settings(tuning, row->spec, row->counted, err) ||
+	    (*row->spec->settings && (target_describe(load, err) || target_describe(job, err))))
+		return -1;
+	return open_limits(tuning, cell, job->counted, load->counted, err);
+}
+
+static int set_control(enum control control, const struct param_value *value, pid_t pid,
+		       struct error *err)
+{
+	if (control == CONTROL_NICE)
+		return nice_set(pid, (int)value->number, err);
+	return control == CONTROL_IONICE ? ionice_set(pid, value->text, err) : 0;
+}
+
+int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, struct error *err)
+{
+	size_t index = 0;
+
+	while (index + 1 < tuning->limits.count && tuning->setups[index] != setup)
+		index++;
+	if (iolimits_attach(&tuning->limits, index, pid, err))
+		return -1;
+	for (enum control control = CONTROL_NICE; control <= CONTROL_IO_WEIGHT; control++) {
+		const struct param_value *value = &setup->controls[control];
+		AUTO_FREE char *key = xprintf("%s.%s", index ? setup->work->name : "job",
+					      control_params[control].name);
+
+		if (!value->text)
+			continue;
+		if (set_control(control, value, pid, err))
+			return fail_within(err, "%s=%s", key, value->text);
+		if (!strv_has(&tuning->applied->names, key))
+			pairs_add(tuning->applied, key, value->text);
+	}
+	return 0;
+}
+
+int tuning_end(const struct tuning *tuning, struct error *err)
+{
+	if (iolimits_lift(&tuning->limits, err))
+		return -1;
+	return check_settings(tuning, "by --before or during the sample", err);
+}
+
+int tuning_undo(struct tuning *tuning, struct error *err)
+{
+	/* The machine's own come first, since the rest can hang on a disk that does. */
+	int result = undo_restore(&tuning->shared, err);
+
+	if (undo_restore(&tuning->own, err))
+		result = -1;
+	if (iolimits_close(&tuning->limits, err))
+		result = -1;
+	pairs_free(&tuning->settings);
+	strv_free(&tuning->queues);
+	return result;
+}
+
+static int do_nothing(const void *arg, struct shared *shared)
+{
+	(void)arg;
+	(void)shared;
+	return 0;
+}
+
+static int try_process(struct tuning *tuning, const struct setup *setup, struct error *err)
+{
+	const struct work work = { .function = do_nothing };
+	struct task task = NO_TASK;
+	struct error ignored;
+	const int result = task_spawn(&task, "a trial of the settings", &work, err) ?
+				   -1 :
+				   tuning_attach(tuning, setup, task.worker, err);
+
+	task_stop(&task, &ignored);
+	task_free(&task);
+	return result;
+}
+
+static bool has_controls(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct load_list loads = plan_loads_of(plan, cell->load);
+	bool any = tuning_has_controls(&plan->jobs[cell->job]);
+
+	for (size_t i = 0; i < loads.count; i++)
+		any = any || tuning_has_controls(&loads.items[i]->setup);
+	return any;
+}
+
+/* With a cell, tries its controls; otherwise the target's settings. */
+static int try_on(const struct local_executor *executor, const struct target_spec *spec,
+		  const struct plan_cell *cell, dev_t device, struct error *err)
+{
+	struct pairs applied = { 0 };
+	struct tuning tuning = { .executor = executor, .applied = &applied };
+	struct error later;
+	int result = cell ? open_limits(&tuning, cell, device, device, err) :
+			    apply_settings(&tuning, spec, device, err);
+
+	for (size_t i = 0; i < tuning.limits.count && result == 0; i++)
+		result = try_process(&tuning, tuning.setups[i], err);
+	if (tuning_undo(&tuning, result ? &later : err))
+		result = -1;
+	pairs_free(&applied);
+	return result;
+}
+
+/* An image has no loop device yet, so an empty one stands in for it. */
+static int try_on_loop(const struct local_executor *executor, const struct target_spec *spec,
+		       const struct plan_cell *cell, struct error *err)
+{
+	AUTO_CLOSE int image = memfd_create("contest", MFD_CLOEXEC);
+	AUTO_FREE char *device = NULL;
+	struct error ignored;
+	int holder;
+	int result;
+
+	if (image < 0 || ftruncate(image, TRIAL_DISK_BYTES))
+		return fail_errno(err, "cannot make a file in memory");
+	holder = loop_attach(image, false, &device, err);
+	if (holder < 0)
+		return -1;
+	janitor_watch(executor->janitor, LEFTOVER_LOOP, device);
+	result = queue_set_up(device, disk_spec_of(spec->disk), NULL, err) ?
+			 -1 :
+			 try_on(executor, spec, cell, blockdev_of_node(device), err);
+	close(holder);
+	if (loop_reset(device, &ignored) == 0)
+		janitor_forget(executor->janitor, device);
+	return result;
+}
+
+static int try_target(const struct local_executor *executor, const struct target_spec *spec,
+		      const struct plan_cell *cell, struct error *err)
+{
+	if (spec->kind == TARGET_IMAGE)
+		return try_on_loop(executor, spec, cell, err);
+	if (spec->kind == TARGET_DEVICE &&
+	    queue_set_up(spec->path, disk_spec_of(spec->disk), NULL, err))
+		return -1;
+	return try_on(executor, spec, cell, tuning_device_of(spec), err);
+}
+
+static bool is_new(struct strv *tried, char *key)
+{
+	const bool seen = strv_has(tried, key);
+
+	strv_take(tried, key);
+	return !seen;
+}
+
+/* The settings come first, since weights may come with the module of a scheduler. */
+int tuning_try(const struct local_executor *executor, struct error *err)
+{
+	const struct plan *plan = executor->plan;
+	AUTO_STRV struct strv tried = { 0 };
+
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+
+		if (*spec->settings &&
+		    is_new(&tried, xprintf("%s %s %s", spec->path, spec->disk, spec->settings)) &&
+		    try_target(executor, spec, NULL, err))
+			return -1;
+	}
+	for (size_t i = 0; i < plan->cell_count; i++) {
+		const struct plan_cell *cell = &plan->cells[i];
+
+		if (has_controls(plan, cell) &&
+		    is_new(&tried, xprintf("%zu %zu", cell->job, cell->load)) &&
+		    try_target(executor, &plan->targets[cell->target], cell, err))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,107 @@
+#include "harness/sys/controller.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/sys/hierarchy.h"
+#include "harness/sys/proctree.h"
+#include "lib/fs/file.h"
+
+#define REFUGE_MARK "-harness-"
+
+static bool lists(const char *directory, const char *file, const char *controller)
+{
+	AUTO_FREE char *text = file_text("%s/%s", directory, file);
+	AUTO_STRV struct strv names = { 0 };
+
+	strv_split(&names, text ? text : "", " ");
+	return strv_has(&names, controller);
+}
+
+static void read_members(const char *directory, struct pids *members)
+{
+	AUTO_FREE char *text = file_text("%s/cgroup.procs", directory);
+
+	pids_parse(members, text);
+}
+
+static bool is_root(const char *directory)
+{
+	return !file_exists("%s/cgroup.type", directory);
+}
+
+bool controller_is_available(const char *controller)
+{
+	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	AUTO_PIDS struct pids members = { 0 };
+	AUTO_FREE char *own = NULL;
+
+	if (!hierarchy_find(NULL, &tree) || !hierarchy_is_writable(&tree))
+		return false;
+	own = xprintf("%s%s", tree.mount, tree.own);
+	read_members(own, &members);
+	return lists(own, "cgroup.controllers", controller) && (members.count == 1 || is_root(own));
+}
+
+char *controller_refuge(const char *directory, const char *controller)
+{
+	return xprintf("%s" REFUGE_MARK "%s", directory, controller);
+}
+
+bool controller_is_refuge(const char *path)
+{
+	return strstr(basename(path), REFUGE_MARK);
+}
+
+static const char *controller_of(const char *refuge)
+{
+	return strrchr(refuge, '-') + 1;
+}
+
+int controller_pass_down(const char *directory, const char *controller, bool on, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/cgroup.subtree_control", directory);
+	AUTO_FREE char *change = xprintf("%c%s", on ? '+' : '-', controller);
+
+	return file_poke(path, change, err);
+}
+
+static int move_members(const char *from, const char *to, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/cgroup.procs", to);
+	AUTO_PIDS struct pids members = { 0 };
+
+	read_members(from, &members);
+	for (size_t i = 0; i < members.count; i++) {
+		AUTO_FREE char *number = xprintf("%d", members.items[i]);
+
+		if (file_poke(path, number, err) && errno != ESRCH)
+			return -1;
+	}
+	return 0;
+}
+
+/* Contest was alone in its group when the run was planned, so the members are its helpers. */
+int controller_switch_on(const char *refuge, struct error *err)
+{
+	AUTO_FREE char *own = path_parent(refuge);
+
+	if (lists(own, "cgroup.subtree_control", controller_of(refuge)))
+		return 0;
+	if (directory_make(refuge, err) || (!is_root(own) && move_members(own, refuge, err)))
+		return -1;
+	return controller_pass_down(own, controller_of(refuge), true, err);
+}
+
+int controller_switch_off(const char *refuge, struct error *err)
+{
+	AUTO_FREE char *own = path_parent(refuge);
+
+	if (!file_exists("%s", refuge))
+		return 0;
+	if (controller_pass_down(own, controller_of(refuge), false, err) ||
+	    move_members(refuge, own, err))
+		return -1;
+	return rmdir(refuge) ? fail_errno(err, "cannot remove the cgroup %s", refuge) : 0;
+}

@@ -1,0 +1,297 @@
+#include "harness/sys/iolimit.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/sys/controller.h"
+#include "harness/sys/hierarchy.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+
+#define V1_CONTROLLER "blkio"
+#define V2_CONTROLLER "io"
+#define USUAL_WEIGHT 100
+#define MOST_WEIGHT 1000
+
+const char *iolimits_check(struct error *err)
+{
+	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+
+	if (hierarchy_find_v1(V1_CONTROLLER, &tree))
+		return accounting_name(ACCOUNTING_CGROUP_V1);
+	if (controller_is_available(V2_CONTROLLER))
+		return accounting_name(ACCOUNTING_CGROUP_V2);
+	error_set(err, "contest can make no I/O cgroup here; " DELEGATION_ADVICE, "");
+	return NULL;
+}
+
+bool iolimits_cover_writeback(void)
+{
+	AUTO_HIERARCHY struct hierarchy io = { 0 };
+	AUTO_HIERARCHY struct hierarchy memory = { 0 };
+
+	return !hierarchy_find(V1_CONTROLLER, &io) && !hierarchy_find("memory", &memory);
+}
+
+static bool asks(const struct iolimit *limit)
+{
+	return limit->max_bytes || limit->weight;
+}
+
+static bool any_asks(const struct iolimits *limits, size_t first)
+{
+	for (size_t i = first; i < limits->count; i++)
+		if (asks(&limits->items[i]))
+			return true;
+	return false;
+}
+
+static bool splits_mix(const struct iolimits *limits)
+{
+	return limits->refuge && limits->count > ROLES && any_asks(limits, 1);
+}
+
+void iolimits_plan(struct iolimits *limits, const struct groups *groups)
+{
+	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
+	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
+
+	limits->groups = groups;
+	if (!any_asks(limits, 0))
+		return;
+	limits->v1 = hierarchy_find_v1(V1_CONTROLLER, &v1);
+	if (!limits->v1 && groups->v2_directory && hierarchy_find(NULL, &v2))
+		limits->refuge = controller_refuge(groups->v2_directory, V2_CONTROLLER);
+	for (size_t i = 0; i < limits->count; i++) {
+		struct iolimit *limit = &limits->items[i];
+		AUTO_FREE char *leaf = i && splits_mix(limits) ? xprintf("/%zu", i) : xstrdup("");
+
+		if (limits->v1 && asks(limit))
+			limit->name = xprintf("%s/%s-io-%zu", v1.own, groups->name, i);
+		else if (limits->refuge)
+			limit->name = xprintf("%s/%s/%s%s", v2.own, groups->name,
+					      role_names[limit->role], leaf);
+		if (limit->name)
+			limit->directory =
+				xprintf("%s%s", limits->v1 ? v1.mount : v2.mount, limit->name);
+	}
+}
+
+static const char *controller_in(const struct iolimits *limits)
+{
+	return limits->v1 ? V1_CONTROLLER : V2_CONTROLLER;
+}
+
+/* Whether a line of the file starts with these words. Weights are shown as "default 100". */
+static bool shows(const struct iolimit *limit, const char *file, const char *words)
+{
+	AUTO_FREE char *text = file_text("%s/%s", limit->directory, file);
+	AUTO_STRV struct strv lines = { 0 };
+
+	strv_split(&lines, text ? text : "", "\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *line = lines.items[i];
+
+		line += text_starts(line, "default ") ? strlen("default ") : 0;
+		if (text_starts(line, words) && strchr(" ", line[strlen(words)]))
+			return true;
+	}
+	return false;
+}
+
+/* Nothing may run on the strength of a value that libcgroup passed over. */
+static int set(const struct iolimits *limits, const struct iolimit *limit, const char *file,
+	       const char *value, struct error *err)
+{
+	if (hierarchy_set(limit->name, controller_in(limits), file, value, err))
+		return -1;
+	return shows(limit, file, value) ? 0 : fail(err, "%s does not show \"%s\"", file, value);
+}
+
+static const char *const *max_files(const struct iolimits *limits)
+{
+	static const char *const of_v1[] = { "blkio.throttle.read_bps_device",
+					     "blkio.throttle.write_bps_device", NULL };
+	static const char *const of_v2[] = { "io.max", NULL };
+
+	return limits->v1 ? of_v1 : of_v2;
+}
+
+/* With 0, the line that lifts the limit. */
+static char *max_line(const struct iolimits *limits, const char *disk, uint64_t bytes)
+{
+	if (limits->v1)
+		return xprintf("%s %" PRIu64, disk, bytes);
+	return bytes ? xprintf("%s rbps=%" PRIu64 " wbps=%" PRIu64, disk, bytes, bytes) :
+		       xprintf("%s rbps=max wbps=max", disk);
+}
+
+static int set_max(const struct iolimits *limits, const struct iolimit *limit, struct error *err)
+{
+	if (!limit->disks.count)
+		return fail(err, "its files are on no block device");
+	for (const char *const *file = max_files(limits); *file; file++) {
+		if (!file_exists("%s/%s", limit->directory, *file))
+			return fail(err, "the kernel lacks BLK_DEV_THROTTLING");
+		for (size_t i = 0; i < limit->disks.count; i++) {
+			AUTO_FREE char *line =
+				max_line(limits, limit->disks.items[i], limit->max_bytes);
+
+			if (set(limits, limit, *file, line, err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+/* bfq has a file of its own, and the other is io.cost's. */
+static int set_weight(const struct iolimits *limits, const struct iolimit *limit, struct error *err)
+{
+	static const char *const files[] = { "blkio.bfq.weight", "io.bfq.weight", "io.weight" };
+	AUTO_FREE char *value = xprintf("%" PRIu64, limit->weight);
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		if (!file_exists("%s/%s", limit->directory, files[i]))
+			continue;
+		if (set(limits, limit, files[i], value, err))
+			return -1;
+		found = true;
+	}
+	return found ? 0 :
+		       fail(err,
+			    "the kernel has no weights, which need bfq with BFQ_GROUP_IOSCHED, "
+			    "or BLK_CGROUP_IOCOST; the choices are io_max, ionice and nice");
+}
+
+/* A weight counts only among siblings, so the loads' common group gets the sum of theirs. */
+static int split_mix(const struct iolimits *limits, struct error *err)
+{
+	AUTO_FREE char *name = path_parent(limits->items[1].name);
+	AUTO_FREE char *directory = path_parent(limits->items[1].directory);
+	struct iolimit all = { .name = name, .directory = directory };
+	bool weighed = false;
+
+	for (size_t i = 1; i < limits->count; i++) {
+		if (directory_make(limits->items[i].directory, err))
+			return -1;
+		weighed = weighed || limits->items[i].weight;
+		all.weight = min_u64(all.weight + (limits->items[i].weight ?: USUAL_WEIGHT),
+				     MOST_WEIGHT);
+	}
+	if (controller_pass_down(directory, V2_CONTROLLER, true, err))
+		return -1;
+	return weighed && set_weight(limits, &all, err) ? fail_within(err, "io_weight") : 0;
+}
+
+/* By hand: libcgroup would switch the controller on in every ancestor, and leave it so. */
+static int open_v2(const struct iolimits *limits, struct error *err)
+{
+	if (!limits->refuge)
+		return fail(err, "io_max and io_weight need cgroups, which this kernel lacks");
+	groups_restore(limits->groups);
+	if (controller_switch_on(limits->refuge, err) ||
+	    controller_pass_down(limits->groups->v2_directory, V2_CONTROLLER, true, err))
+		return fail_within(err, "cannot switch on the io controller of cgroup v2");
+	return splits_mix(limits) ? split_mix(limits, err) : 0;
+}
+
+static int make_v1(const struct iolimit *limit, struct error *err)
+{
+	AUTO_CGROUP struct cgroup *group = v1_group_new(limit->name, V1_CONTROLLER);
+	const int status = cgroup_create_cgroup(group, 1);
+
+	return status ? fail(err, "cannot make %s: %s", limit->directory, cgroup_strerror(status)) :
+			0;
+}
+
+int iolimits_open(const struct iolimits *limits, struct error *err)
+{
+	if (!limits->v1 && any_asks(limits, 0) && open_v2(limits, err))
+		return -1;
+	for (size_t i = 0; i < limits->count; i++) {
+		const struct iolimit *limit = &limits->items[i];
+
+		if (limits->v1 && limit->name && make_v1(limit, err))
+			return -1;
+		if (limit->max_bytes && set_max(limits, limit, err))
+			return fail_within(err, "io_max");
+		if (limit->weight && set_weight(limits, limit, err))
+			return fail_within(err, "io_weight");
+	}
+	return 0;
+}
+
+int iolimits_attach(const struct iolimits *limits, size_t index, pid_t pid, struct error *err)
+{
+	const struct iolimit *limit = &limits->items[index];
+
+	if (limits->refuge)
+		return groups_attach_at(limits->groups, limit->role, limit->directory, pid, err);
+	if (groups_attach(limits->groups, limit->role, pid, err))
+		return -1;
+	return limit->name ? v1_group_attach(limit->name, V1_CONTROLLER, pid, err) : 0;
+}
+
+static bool lift(const struct iolimits *limits, const struct iolimit *limit, const char *disk)
+{
+	AUTO_FREE char *line = max_line(limits, disk, limit->max_bytes);
+	AUTO_FREE char *lifting = max_line(limits, disk, 0);
+	struct error ignored;
+	bool held = true;
+
+	for (const char *const *file = max_files(limits); *file; file++) {
+		held = held && shows(limit, *file, line);
+		hierarchy_set(limit->name, controller_in(limits), *file, lifting, &ignored);
+	}
+	return held;
+}
+
+int iolimits_lift(const struct iolimits *limits, struct error *err)
+{
+	int result = 0;
+
+	for (const struct iolimit *limit = limits->items; limit < limits->items + limits->count;
+	     limit++)
+		for (size_t i = 0; limit->max_bytes && i < limit->disks.count; i++)
+			if (!lift(limits, limit, limit->disks.items[i]))
+				result = fail(err, "io_max was changed during the sample");
+	return result;
+}
+
+static int close_v2(const struct iolimits *limits, struct error *err)
+{
+	const char *directory = limits->groups->v2_directory;
+	AUTO_FREE char *loads = xprintf("%s/%s", directory, role_names[ROLE_LOAD]);
+
+	if (file_exists("%s", loads) &&
+	    (controller_pass_down(loads, V2_CONTROLLER, false, err) ||
+	     controller_pass_down(directory, V2_CONTROLLER, false, err)))
+		return -1;
+	return controller_switch_off(limits->refuge, err);
+}
+
+int iolimits_close(struct iolimits *limits, struct error *err)
+{
+	const bool split = splits_mix(limits);
+	int result = 0;
+
+	for (size_t i = 0; i < limits->count; i++) {
+		struct iolimit *limit = &limits->items[i];
+
+		if (limit->name && (limits->v1 || (i && split)) &&
+		    groups_remove(limit->directory, err))
+			result = -1;
+		strv_free(&limit->disks);
+		free(limit->name);
+		free(limit->directory);
+	}
+	if (limits->refuge && result == 0)
+		result = close_v2(limits, err);
+	free(limits->items);
+	free(limits->refuge);
+	*limits = (struct iolimits){ 0 };
+	return result;
+}

@@ -1,0 +1,36 @@
+/*
+ * The kernel's settings that --set takes: queue.NAME for a file in a disk's queue folder, and
+ * vm.NAME for writeback. `queue` is that folder, and means nothing for a key of the second kind.
+ */
+#pragma once
+
+#include "harness/sys/undo.h"
+
+#define KEY_SCHEDULER "queue.scheduler"
+#define KEY_WRITE_CACHE "queue.write_cache"
+
+/* These two give the one spelling, interned, or NULL. They refuse what no kernel would take. */
+const char *tunable_spell_key(const char *key, struct error *err);
+const char *tunable_spell_value(const char *key, const char *value, struct error *err);
+
+bool tunable_is_of_queue(const char *key);
+/* The key that the kernel sets to 0 when this one is set, or NULL. */
+const char *tunable_cancelled_by(const char *key);
+/* Keys are set in this order, from 0, since some reset others. */
+#define TUNABLE_RANKS 4
+uint32_t tunable_rank(const char *key);
+
+/* In the one spelling, interned; "" if it cannot be read. */
+const char *tunable_read(const char *key, const char *queue);
+/* Saves all that it may change. Fails, with the choices, unless the kernel then shows the value. */
+int tunable_set(const char *key, const char *value, const char *queue, struct undo *undo,
+		struct error *err);
+
+/* Adds the keys that this kernel has: those of `queue`, or of writeback for NULL. */
+void tunables_list(const char *queue, struct strv *keys);
+/* Adds those of the running kernel, loaded or not. */
+void tunables_list_schedulers(struct strv *names);
+/* These refuse one that the running kernel, or that with this lib/modules/RELEASE, clearly lacks.
+ */
+int tunables_check_own_scheduler(const char *name, struct error *err);
+int tunables_check_scheduler(const char *name, const char *modules, struct error *err);

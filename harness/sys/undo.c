@@ -1,0 +1,185 @@
+#include "harness/sys/undo.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/sys/owner.h"
+#include "harness/sys/prefix.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
+
+#define RECORD_SUFFIX "-settings"
+
+/* The fields of a line, with tabs between them. */
+enum {
+	STAMP,
+	PATH,
+	VALUE,
+	FIELDS
+};
+
+/* Not TMPDIR, which the next run may not share. */
+static const char *const places[] = { "/run", "/dev/shm", "/tmp" };
+
+char *undo_current_value(const char *path)
+{
+	char *text = file_text("%s", path);
+	const char *open = text ? strchr(text, '[') : NULL;
+
+	if (open)
+		text_replace(&text, must(strndup(open + 1, strcspn(open + 1, "]"))));
+	return text;
+}
+
+/* A value is not put back after a reboot, or on another disk that has taken the name. */
+static char *stamp_of(const char *path)
+{
+	AUTO_FREE char *boot = sys_text("/proc/sys/kernel/random/boot_id");
+	const char *queue = strstr(path, "/queue/");
+
+	return xprintf("%s/%" PRId64, boot ? boot : "",
+		       queue ? file_number("%.*s/diskseq", (int)(queue - path), path) : 0);
+}
+
+char *undo_new_record(void)
+{
+	AUTO_FREE char *name = owner_new_name();
+	AUTO_FREE char *place = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(places) && (!place || access(place, W_OK | X_OK)); i++)
+		text_replace(&place, sys_path("%s", places[i]));
+	return xprintf("%s/%s" RECORD_SUFFIX, place, name);
+}
+
+static int append(const struct undo *undo, const char *line, struct error *err)
+{
+	const int creating = undo->lines.count ? 0 : O_CREAT | O_EXCL;
+	AUTO_CLOSE int fd = open(undo->record, O_WRONLY | O_APPEND | O_CLOEXEC | creating, 0600);
+	AUTO_FREE char *ended = xprintf("%s\n", line);
+
+	if (fd < 0 || fd_write_all(fd, ended, strlen(ended)))
+		return fail_errno(err, "cannot note the earlier value in %s", undo->record);
+	return 0;
+}
+
+int undo_save(struct undo *undo, const char *path, struct error *err)
+{
+	AUTO_FREE char *value = undo_current_value(path);
+	AUTO_FREE char *stamp = stamp_of(path);
+	AUTO_FREE char *line = value ? xprintf("%s\t%s\t%s", stamp, path, value) : NULL;
+
+	if (line && undo->record && append(undo, line, err))
+		return -1;
+	if (line)
+		strv_add(&undo->lines, line);
+	return 0;
+}
+
+/* Whatever a record says, no other file is written. */
+static bool is_setting(const char *path)
+{
+	AUTO_FREE char *vm = sys_path(VM_DIRECTORY);
+	AUTO_FREE char *devices = sys_path("/sys/devices");
+
+	return !strstr(path, "/..") && (path_is_within(path, vm) ||
+					(path_is_within(path, devices) && strstr(path, "/queue/")));
+}
+
+static bool split_line(const char *line, struct strv *fields)
+{
+	AUTO_FREE char *stamp = NULL;
+
+	strv_split(fields, line, "\t");
+	if (fields->count != FIELDS || !is_setting(fields->items[PATH]))
+		return false;
+	stamp = stamp_of(fields->items[PATH]);
+	return text_is(stamp, fields->items[STAMP]);
+}
+
+/* A file that is gone belonged to a scheduler that is no longer in use. */
+static int put_back(const struct strv *fields, struct error *err)
+{
+	AUTO_FREE char *now = undo_current_value(fields->items[PATH]);
+
+	if (now && !text_is(now, fields->items[VALUE]) &&
+	    file_poke(fields->items[PATH], fields->items[VALUE], err))
+		return fail_within(err, "the earlier value, %s, is not back", fields->items[VALUE]);
+	return 0;
+}
+
+/*
+ * The changes are taken back in reverse. Since one setting may reset or bar another, only a second
+ * pass, with each file's first value, has to succeed.
+ */
+static int put_all_back(const struct strv *lines, struct error *err)
+{
+	AUTO_STRV struct strv seen = { 0 };
+	struct error ignored;
+	int result = 0;
+
+	for (size_t i = lines->count; i--;) {
+		AUTO_STRV struct strv fields = { 0 };
+
+		if (split_line(lines->items[i], &fields))
+			put_back(&fields, &ignored);
+	}
+	for (size_t i = 0; i < lines->count; i++) {
+		AUTO_STRV struct strv fields = { 0 };
+
+		if (!split_line(lines->items[i], &fields) || strv_has(&seen, fields.items[PATH]))
+			continue;
+		strv_add(&seen, fields.items[PATH]);
+		if (put_back(&fields, err))
+			result = -1;
+	}
+	return result;
+}
+
+int undo_restore(struct undo *undo, struct error *err)
+{
+	const int result = put_all_back(&undo->lines, err);
+
+	if (undo->record && result)
+		error_append(err, "; the earlier values are in %s", undo->record);
+	else if (undo->record)
+		unlink(undo->record);
+	strv_free(&undo->lines);
+	text_replace(&undo->record, NULL);
+	return result;
+}
+
+static bool is_own_file(const char *path)
+{
+	struct stat st;
+
+	return lstat(path, &st) == 0 && S_ISREG(st.st_mode) && st.st_uid == geteuid();
+}
+
+void undo_find_abandoned(struct strv *records)
+{
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		AUTO_STRV struct strv names = { 0 };
+
+		sys_names(&names, "%s", places[i]);
+		for (size_t k = 0; k < names.count; k++) {
+			AUTO_FREE char *path = sys_path("%s/%s", places[i], names.items[k]);
+
+			if (text_ends(path, RECORD_SUFFIX) &&
+			    owner_of(names.items[k]) == OWNER_DEAD && is_own_file(path))
+				strv_add(records, path);
+		}
+	}
+}
+
+int undo_replay(const char *record, struct error *err)
+{
+	AUTO_FREE char *text = is_own_file(record) ? file_text("%s", record) : NULL;
+	struct undo undo = { .record = text ? xstrdup(record) : NULL };
+
+	strv_split(&undo.lines, text ? text : "", "\n");
+	return undo_restore(&undo, err);
+}

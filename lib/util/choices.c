@@ -1,0 +1,33 @@
+#include "lib/util/choices.h"
+
+#include <string.h>
+
+#include "lib/util/text.h"
+
+/* A word that is part of a choice, as "deadline" is of "mq-deadline", is as good as one slip. */
+static size_t distance(const char *typed, const char *choice)
+{
+	const size_t slips = text_distance(typed, choice);
+
+	return strlen(typed) > 2 && strstr(choice, typed) ? min_u64(slips, 1) : slips;
+}
+
+const char *choices_nearest(const char *typed, const struct strv *choices)
+{
+	const char *nearest = NULL;
+
+	for (size_t i = 0; i < choices->count; i++)
+		if (!nearest || distance(typed, choices->items[i]) < distance(typed, nearest))
+			nearest = choices->items[i];
+	return nearest;
+}
+
+int fail_with_choices(struct error *err, const char *typed, const struct strv *choices)
+{
+	AUTO_FREE char *all = strv_join_prose(choices);
+
+	if (choices->count < 2)
+		return fail_adding(err, "; there is %s%s", *all ? "only " : "no choice", all);
+	return fail_adding(err, "; the choices are %s, and the nearest is %s", all,
+			   choices_nearest(typed, choices));
+}
