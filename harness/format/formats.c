@@ -9,14 +9,14 @@
 /* Each is a `struct format format_NAME` in a file of its own. The first is the default. */
 #define FORMATS(X)  \
 	X(text)     \
+	X(classic)  \
 	X(mail)     \
-	X(markdown) \
-	X(html)     \
 	X(csv)      \
 	X(json)     \
-	X(folded)   \
-	X(classic)  \
-	X(postmark)
+	X(postmark) \
+	X(markdown) \
+	X(html)     \
+	X(folded)
 
 #define DECLARE(name) extern const struct format format_##name;
 #define ADDRESS(name) &format_##name,

@@ -66,9 +66,10 @@ void add_reading(struct chart_row *row, const struct line *line, size_t measure,
 	reading_take_dots(reading, dots, count);
 }
 
-void add_series_legend(const struct page *page, bool numbered, struct section *section)
+void add_series_legend(const struct page *page, const char *title, bool numbered,
+		       struct section *section)
 {
-	struct chart *chart = section_add_chart(section, CHART_LEGEND, NULL);
+	struct chart *chart = section_add_chart(section, CHART_LEGEND, title);
 
 	for (size_t i = 0; i < page->series_count; i++) {
 		struct chart_row *row = chart_add_row(chart, page_label(page, page->series[i]), i);
@@ -335,7 +336,7 @@ static void begin_tradeoffs(const struct page *page, struct section *section)
 		    "A fast job may only mean a starved load. The best place is the lower right, "
 		    "where the job is slowed least and the load gets most done. The lines are 95% "
 		    "intervals, as far as the chart reaches.");
-	add_series_legend(page, needs_numbers(page), section);
+	add_series_legend(page, NULL, needs_numbers(page), section);
 }
 
 /* A panel for each load and table, since another source's pass may be of another size. */

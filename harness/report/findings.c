@@ -205,18 +205,26 @@ static const char *measure_name(size_t measure)
 					  "the load's rate";
 }
 
-static char *rounds_wanted(uint32_t rounds)
+/* Without three rounds there is nothing to estimate their number from. */
+static bool can_estimate(const struct pair *pair)
 {
-	return rounds ? xprintf("about %u more round%s would probably settle it", rounds,
-				rounds == 1 ? "" : "s") :
-			xstrdup("it takes at least three rounds");
+	return pair->a.cell->figures.runs >= FEWEST_FOR_INTERVAL &&
+	       pair->b.cell->figures.runs >= FEWEST_FOR_INTERVAL;
+}
+
+static char *rounds_wanted(const struct pair *pair, uint32_t rounds)
+{
+	if (!can_estimate(pair))
+		return xstrdup("it takes at least three rounds");
+	return xprintf("about %u more round%s would probably settle it", rounds,
+		       rounds == 1 ? "" : "s");
 }
 
 static char *doubt(const struct pair *pair, const struct finding *finding)
 {
 	const char *what = measure_name(finding->measure);
 	AUTO_FREE char *figures = both_figures(pair, finding->measure);
-	AUTO_FREE char *rounds = rounds_wanted(finding->difference.more_rounds);
+	AUTO_FREE char *rounds = rounds_wanted(pair, finding->difference.more_rounds);
 	AUTO_FREE char *who = finding->rows > 2 ? xprintf("all %zu rows that compare with %s",
 							  finding->rows, pair->a.name) :
 						  xprintf("%s and %s", pair->a.name, pair->b.name);
@@ -413,7 +421,8 @@ static void tell_doubts(struct teller *teller)
 
 		if (finding->measure != block_measure(pair.a.block) || outcome == OUTCOME_NONE ||
 		    !is_new(teller, xprintf("block %p", (const void *)pair.a.block)) ||
-		    outcome == OUTCOME_DIFFERS || told[outcome]++ >= MOST_DOUBTS)
+		    outcome == OUTCOME_DIFFERS ||
+		    told[outcome]++ >= (can_estimate(&pair) ? MOST_DOUBTS : 1))
 			continue;
 		tell(teller, 1 + teller->findings.count + teller->count, &pair.a,
 		     doubt(&pair, finding));

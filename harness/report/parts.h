@@ -53,7 +53,8 @@ void add_tradeoffs(const struct page *page, struct section *section);
 /* "9.72 s", interned. Takes `figure`. */
 const char *with_unit(char *figure, const char *unit);
 /* Each marker with its name, and with `numbered` its number. */
-void add_series_legend(const struct page *page, bool numbered, struct section *section);
+void add_series_legend(const struct page *page, const char *title, bool numbered,
+		       struct section *section);
 /* With the measure's interval and samples, in multiples of `unit`. */
 void add_reading(struct chart_row *row, const struct line *line, size_t measure, double unit);
 

@@ -172,9 +172,11 @@ static char *references_of(const struct viewing *viewing)
 static void add_spreads(const struct viewing *viewing, struct section *section)
 {
 	AUTO_FREE char *references = references_of(viewing);
-	struct chart *chart = section_add_chart(section, CHART_SPREADS, viewing->view->title);
 	const bool relative = *references;
+	struct chart *chart;
 
+	add_series_legend(viewing->page, viewing->view->title, false, section);
+	chart = section_add_chart(section, CHART_SPREADS, NULL);
 	chart->rule = relative ? 1 : NAN;
 	chart->unit = relative ? "×" : "";
 	for (size_t k = 0; k < viewing->view->metric_count; k++) {
@@ -195,10 +197,10 @@ static void add_spreads(const struct viewing *viewing, struct section *section)
 		"%s%s%sA line runs from the lowest sample to the highest.%s",
 		relative ? "As multiples of the figures of " : "", references, relative ? ". " : "",
 		chart->logarithmic ? " The scale is logarithmic." : ""));
-	if (isnan(extent_of(chart).low))
-		drop_last_chart(section);
-	else
-		add_series_legend(viewing->page, false, section);
+	if (!isnan(extent_of(chart).low))
+		return;
+	drop_last_chart(section);
+	drop_last_chart(section);
 }
 
 static void add_charts(const struct viewing *viewing, struct section *section)

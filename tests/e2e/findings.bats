@@ -35,6 +35,7 @@ findings() {
 	lacks "$(prose alike)" "not enough runs"
 	[[ $(findings noisy) =~ "not enough runs to tell ".*"; about "[0-9]+" more rounds would probably settle it." ]] || fail "$(findings noisy)"
 	lacks "$(prose noisy)" "the same within"
+	contains "$(findings "$FIXTURES/format-1.jsonl")" "it takes at least three rounds."
 }
 
 @test "the job's own figures are findings, with intervals" {
