@@ -30,7 +30,9 @@ static char *target_of(const struct placed_cell *placed)
 /* Takes `load`. */
 static char *on_target(char *load, const struct placed_cell *placed)
 {
-	AUTO_FREE char *target = target_of(placed);
+	const char *varied = placed_row(placed)->varied;
+	AUTO_FREE char *plain = target_of(placed);
+	AUTO_FREE char *target = xprintf("%s%s%s", plain, *varied ? " with " : "", varied);
 
 	text_replace(&load, xprintf("%s%s%s", load, *target ? " on " : "", target));
 	return load;
@@ -169,6 +171,7 @@ struct values changes_values(const struct match *match)
 	values_add_text(&values, "notes", strv_join(&caveats, "; "));
 	free(grown_wait(match, &grown));
 	values_add_text(&values, "grown_wait", xstrdup(grown));
+	values_add_text(&values, "varied", xstrdup(placed_row(placed)->varied));
 	return values;
 }
 

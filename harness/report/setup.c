@@ -239,18 +239,25 @@ static void add_targets(struct setup *setup, const struct table *table,
 		add_fact(setup, "All targets", strv_join(&shared, "; "));
 	}
 	for (size_t i = 0; i < table->row_count; i++) {
-		AUTO_FREE char *term = xprintf("Target %s", names->rows.items[i]);
+		const struct row *row = &table->rows[i];
+		AUTO_FREE char *term = NULL;
 		AUTO_STRV struct strv parts = { 0 };
 		AUTO_STRV struct strv own = { 0 };
 
-		if (!table->rows[i].facts->known)
+		if (!row->facts->known || (i && row->facts == row[-1].facts))
 			continue;
-		parts = parts_of(setup, table, &table->rows[i]);
+		parts = parts_of(setup, table, row);
 		for (size_t k = 0; k < parts.count; k++)
 			if (!several || !strv_has(&shared, parts.items[k]))
 				strv_add(&own, parts.items[k]);
 		if (!several)
 			add_fullness(table, &own);
+		/* The variants of a job or load share their target. */
+		term = xprintf("Target %s%s%s",
+			       !*row->varied	       ? names->rows.items[i] :
+			       *names->places.items[i] ? names->places.items[i] :
+							 names->targets.items[i],
+			       *row->target->varied ? " " : "", row->target->varied);
 		add_fact(setup, term, strv_join(&own, "; "));
 	}
 }

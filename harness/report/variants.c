@@ -1,4 +1,5 @@
 /* A figure against the values of a --vary key that are numbers: a table, a curve and a finding. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -123,10 +124,13 @@ static size_t measures_of(const struct group *group, size_t measures[2])
 
 static const char *measure_title(const struct line *line, size_t measure)
 {
-	if (measure >= MEASURE_METRICS)
-		return text_intern_taken(xprintf("%s (%s)",
+	if (measure >= MEASURE_METRICS) {
+		const char *view = line->table->views->title;
+
+		return text_intern_taken(xprintf("%s %c%s",
 						 table_metric(line->table, measure)->title,
-						 line->table->views->title));
+						 tolower((unsigned char)*view), view + !!*view));
+	}
 	return measure == MEASURE_RATIO ? "Ratio" :
 	       measure == MEASURE_TIME	? "Time" :
 					  line_rate_unit(line);

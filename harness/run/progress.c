@@ -191,7 +191,11 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 	if (sample && sample->kernel_log)
 		progress_warn(progress, "%s: the kernel logged: %.*s", name,
 			      (int)strcspn(sample->kernel_log, "\n"), sample->kernel_log);
-	if (sample && sample->error) {
+	if (sample && sample->disturbed) {
+		AUTO_FREE char *line = xprintf("%s: taken again, since %s", name, sample->error);
+
+		progress_say(progress, line);
+	} else if (sample && sample->error) {
 		progress_warn(progress, "%s: the sample is %s: %s%s%s", name,
 			      sample->retaken ? "invalid, and is taken again" : "void",
 			      sample->error, sample->log ? "\n" : "",

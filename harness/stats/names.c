@@ -89,7 +89,7 @@ static const char *short_key(const struct strv *keys, const char *key)
 	return *end ? end + 1 : key;
 }
 
-/* "6.1 ext4 scheduler=bfq, rate=5M". `place` may be empty, and `without` is a key or NULL. */
+/* "6.1 ext4 scheduler=bfq rate=5M". `place` may be empty, and `without` is a key or NULL. */
 static char *with_varied(const char *place, const struct row *row, const char *without)
 {
 	const struct strv *keys = &row->plan->varied_keys;
@@ -102,7 +102,7 @@ static char *with_varied(const char *place, const struct row *row, const char *w
 		if (*value && !(without && text_is(without, keys->items[i])))
 			strv_addf(&pairs, "%s=%s", short_key(keys, keys->items[i]), value);
 	}
-	joined = strv_join(&pairs, ", ");
+	joined = strv_join(&pairs, " ");
 	return xprintf("%s%s%s", place, *place && *joined ? " " : "", joined);
 }
 
@@ -215,6 +215,7 @@ char *table_job_details(const struct table *table)
 
 	if (table_origin(table) != ORIGIN_RESULTS)
 		return xstrdup(table_job(table)->as_posted);
-	return xprintf("(%s); -j%d; cache: %s%s", params, (int)settings->make_jobs,
-		       cache_method_name(settings->cache), settings->probes ? "; with probes" : "");
+	return xprintf(*params ? "(%s); -j%d; cache: %s%s" : "%s-j%d; cache: %s%s", params,
+		       (int)settings->make_jobs, cache_method_name(settings->cache),
+		       settings->probes ? "; with probes" : "");
 }
