@@ -87,10 +87,9 @@ static enum verdict judge(const struct match *match, struct change *change, enum
 		return VERDICT_NONE;
 	if (rate && change->old_value == 0)
 		return VERDICT_SAME;
-	if (!(fabs(slowdown) > log1p(matters)) || !threshold_passes(threshold, quotient, 0))
+	if (!(fabs(slowdown) > log1p(matters)) || !threshold_passes(threshold, quotient))
 		return most <= 1 + matters ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
-	if (fabs(slowdown) - explained > log1p(matters) &&
-	    threshold_passes(threshold, quotient, explained))
+	if (fabs(slowdown) - explained > log1p(matters) && contrast_exceeds(quotient, explained))
 		return slowdown > 0 ? VERDICT_WORSE : VERDICT_BETTER;
 	change->doubt = drift > quotient->disturbed ? DOUBT_DRIFT : DOUBT_DISTURBED;
 	return VERDICT_INCONCLUSIVE;
@@ -115,7 +114,7 @@ static enum verdict judge_cell(const struct change *changes)
 
 static void judge_all(struct comparison *comparison)
 {
-	struct tests tests = tests_new(comparison->count * ASPECTS);
+	struct tests tests = tests_new(comparison->count * ASPECTS, 1);
 	struct threshold threshold;
 
 	for (size_t i = 0; i < comparison->count * ASPECTS; i++)

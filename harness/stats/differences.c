@@ -9,6 +9,8 @@
 /* The normal quantiles of a 95% interval, and of an 80% chance that more rounds settle it. */
 #define Z_INTERVAL 1.96
 #define Z_POWER 0.84
+/* Of the error rate. A job has so many figures of its own that they would drown the main ones. */
+#define MAIN_SHARE 0.25
 #define MOST_MORE_ROUNDS 1000
 
 enum measure block_measure(const struct block *block)
@@ -21,6 +23,11 @@ static bool is_tested(bool baseline, size_t measure)
 {
 	return measure >= MEASURE_TIME &&
 	       !(baseline && (measure == MEASURE_RATIO || measure == MEASURE_LOAD_RATE));
+}
+
+static struct threshold *threshold_of(const struct table *table, size_t measure)
+{
+	return &table->thresholds[measure >= MEASURE_METRICS];
 }
 
 /* OUTCOME_UNSETTLED, and the contrast, if the two can be tested; otherwise why not. */
@@ -46,9 +53,10 @@ static enum outcome test(const struct table *table, const struct cell *a, const 
 {
 	const enum outcome outcome = prepare(table, a, b, measure, contrast);
 
-	if (outcome != OUTCOME_UNSETTLED || !threshold_passes(table->threshold, contrast, 0))
+	if (outcome != OUTCOME_UNSETTLED ||
+	    !threshold_passes(threshold_of(table, measure), contrast))
 		return outcome;
-	return threshold_passes(table->threshold, contrast, contrast->disturbed) ?
+	return contrast->disturbed == 0 || contrast_exceeds(contrast, contrast->disturbed) ?
 		       OUTCOME_DIFFERS :
 		       OUTCOME_DISTURBED;
 }
@@ -75,25 +83,30 @@ static void add_tests(const struct table *table, size_t first, size_t end, struc
 			     k++)
 				if (prepare(table, &table->cells[i], &table->cells[k], measure,
 					    &contrast) == OUTCOME_UNSETTLED)
-					tests_add(tests, &contrast);
+					tests_add(&tests[measure >= MEASURE_METRICS], &contrast);
 }
 
-void differences_set_threshold(struct summary *summary)
+void differences_set_thresholds(struct summary *summary)
 {
 	struct table *const end = summary->tables + summary->table_count;
-	struct tests tests;
+	struct tests tests[2];
+	double main_share = 1;
 	size_t most = 0;
 
-	for (const struct table *table = summary->tables; table < end; table++)
+	for (const struct table *table = summary->tables; table < end; table++) {
 		most += table->cell_count * table->cell_count * table_measures(table);
-	tests = tests_new(most);
-	summary->threshold = xcalloc(1, sizeof(*summary->threshold));
+		main_share = table->view_count ? MAIN_SHARE : main_share;
+	}
+	tests[0] = tests_new(most, main_share);
+	tests[1] = tests_new(most, 1 - main_share);
+	summary->thresholds = xcalloc(COUNT_OF(tests), sizeof(*summary->thresholds));
 	for (struct table *table = summary->tables; table < end; table++) {
 		for (size_t first = 0; first < table->cell_count; first = block_end(table, first))
-			add_tests(table, first, block_end(table, first), &tests);
-		table->threshold = summary->threshold;
+			add_tests(table, first, block_end(table, first), tests);
+		table->thresholds = summary->thresholds;
 	}
-	*summary->threshold = tests_finish(&tests);
+	for (size_t i = 0; i < COUNT_OF(tests); i++)
+		summary->thresholds[i] = tests_finish(&tests[i]);
 }
 
 bool cells_differ(const struct table *table, const struct cell *a, const struct cell *b,
@@ -156,7 +169,7 @@ struct difference difference_of(const struct table *table, const struct cell *a,
 		difference.more_rounds = more_rounds(
 			&contrast,
 			min_u64(a->estimates[measure].count, b->estimates[measure].count),
-			table->threshold->p_value);
+			threshold_of(table, measure)->p_value);
 	}
 	return difference;
 }
@@ -234,8 +247,8 @@ static void consider(const struct block_cells *block, const struct cell *a, cons
 	if (outcome == OUTCOME_UNSETTLED && most_apart(&contrast) <= SAME_WITHIN)
 		size = most_apart(&contrast) - 1;
 	if (!best->higher || outcome < best->outcome || size > best->size)
-		*best = (struct choice){ contrast.log_value > 0 ? a : b,
-					 contrast.log_value > 0 ? b : a, outcome, size };
+		*best = (struct choice){ contrast.value > 1 ? a : b, contrast.value > 1 ? b : a,
+					 outcome, size };
 }
 
 static void add_findings(const struct block_cells *block, size_t measure, struct findings *findings)

@@ -23,7 +23,7 @@ struct difference {
 };
 
 /* Runs every test once, before anything is hidden. */
-void differences_set_threshold(struct summary *summary);
+void differences_set_thresholds(struct summary *summary);
 /* Of two cells of one block. */
 struct difference difference_of(const struct table *table, const struct cell *a,
 				const struct cell *b, size_t measure);

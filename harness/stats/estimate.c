@@ -378,7 +378,7 @@ double estimate_reach(const struct estimate *estimate)
 	return estimate_interval(estimate).high / estimate->value - 1;
 }
 
-/* Welch and Satterthwaite. The two may have borrowed from each other, so little of that counts. */
+/* Welch and Satterthwaite. What both borrowed counts once, and none of it from each other. */
 static struct uncertainty combined(struct uncertainty a, struct uncertainty b)
 {
 	const double first = square(a.error);
@@ -386,7 +386,7 @@ static struct uncertainty combined(struct uncertainty a, struct uncertainty b)
 	const double shares =
 		square(first) / a.degrees_of_freedom + square(second) / b.degrees_of_freedom;
 	const double own = a.degrees_of_freedom - a.borrowed + b.degrees_of_freedom - b.borrowed;
-	const double most = own + fmax(a.borrowed + b.borrowed - own, 0) / 2;
+	const double most = own + fmax(a.borrowed + b.borrowed - MOST_PRIOR_SHARE * own, 0) / 2;
 
 	return (struct uncertainty){
 		.error = sqrt(first + second),
@@ -436,9 +436,16 @@ struct interval contrast_interval(const struct contrast *contrast)
 	return interval_of(contrast->value, contrast->log_value, contrast->uncertainty);
 }
 
-double contrast_score(const struct contrast *contrast, double explained)
+bool contrast_exceeds(const struct contrast *contrast, double explained)
 {
-	const double distance = fabs(contrast->log_value) - explained;
+	const struct interval interval = interval_of(1, 0, contrast->uncertainty);
+
+	return fabs(contrast->log_value) - log(interval.high) > explained;
+}
+
+double contrast_score(const struct contrast *contrast)
+{
+	const double distance = fabs(contrast->log_value);
 
 	if (isnan(distance) || isnan(contrast->uncertainty.error))
 		return NAN;

@@ -85,7 +85,9 @@ struct contrast {
 struct contrast contrast_of(const struct estimate *top, const struct estimate *bottom);
 /* 95%. */
 struct interval contrast_interval(const struct contrast *contrast);
-/* Student's t, unsigned, for what is left once `explained` is taken off the logarithm. */
-double contrast_score(const struct contrast *contrast, double explained);
+/* Whether even the near end of that interval lies beyond what `explained` does to the logarithm. */
+bool contrast_exceeds(const struct contrast *contrast, double explained);
+/* Student's t, unsigned. */
+double contrast_score(const struct contrast *contrast);
 /* Two-sided. */
 double p_value_of(double score, double degrees_of_freedom);

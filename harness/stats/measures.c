@@ -10,8 +10,6 @@
 
 /* --until stops when the rounds look steady, so their spread reads low, by this over n - 1. */
 #define STOPPING_ALLOWANCE 1.0
-/* The median of a few rounds is less sure than their mean. */
-#define MEDIAN_WIDENING 1.2
 #define LEAST_SKEWED_DEVIATION 1e-6
 #define MOST_DISTURBED_SHARE 0.99
 #define FEWEST_HOPELESS_VOIDS 3
@@ -202,10 +200,15 @@ static void measure_alone(const struct figure *figure, const struct measured *ce
 		*(sign < 0 ? &estimate->raised : &estimate->lowered) =
 			disturbed_by(valid, cell->swaps);
 	all->rounding = rounding_of(mean);
-	all->widening = statistic == STATISTIC_MEDIAN ? MEDIAN_WIDENING : 1;
 	/* The largest of all runs grows with their number, so no interval can hold it. */
 	for (size_t i = 0; i < valid.count && statistic != STATISTIC_MAXIMUM; i++)
 		observe(all, valid.samples[i], log_of_sample(figure, valid.samples[i]));
+	/* The mean of the logarithms estimates a median too, and more surely. */
+	if (statistic == STATISTIC_MEDIAN && !isnan(estimate->value)) {
+		estimate->log_value = 0;
+		for (size_t i = 0; i < all->count; i++)
+			estimate->log_value += all->items[i].log_value / (double)all->count;
+	}
 }
 
 /* Observes the rounds that both have, and returns the quotient of those alone. */
@@ -315,8 +318,9 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 			all->count = 0;
 	if (all->count < FEWEST_FOR_INTERVAL)
 		return;
-	all->widening *= fmax(skew_widening(all, 1),
-			      is_quotient(figure->measure) ? skew_widening(all, -1) : 1);
+	if (!figure->metric || figure->metric->statistic == STATISTIC_MEAN)
+		all->widening *= fmax(skew_widening(all, 1),
+				      is_quotient(figure->measure) ? skew_widening(all, -1) : 1);
 	if (valid.samples[0]->stopped_on_width)
 		all->widening *= 1 + STOPPING_ALLOWANCE / (double)(all->count - 1);
 	/* A baseline over itself is exactly 1, however its times were rounded; it has no load. */

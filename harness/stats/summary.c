@@ -384,7 +384,7 @@ struct summary summary_of(const struct results *results)
 		cells_compute(&summary.tables[i]);
 		references_take_first(&summary.tables[i]);
 	}
-	differences_set_threshold(&summary);
+	differences_set_thresholds(&summary);
 	return summary;
 }
 
@@ -393,7 +393,7 @@ void summary_free(struct summary *summary)
 	for (size_t i = 0; i < summary->table_count; i++)
 		table_free(&summary->tables[i]);
 	free(summary->tables);
-	free(summary->threshold);
+	free(summary->thresholds);
 	*summary = (struct summary){ 0 };
 }
 

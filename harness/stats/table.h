@@ -105,13 +105,13 @@ struct table {
 	bool reference_named; /* otherwise it is the first row */
 	const struct view *views;
 	size_t view_count;
-	struct threshold *threshold; /* of all tests in the summary */
+	struct threshold *thresholds; /* the summary's */
 };
 
 struct summary {
 	struct table *tables;
 	size_t table_count;
-	struct threshold *threshold;
+	struct threshold *thresholds; /* for Time, Ratio and rate, and for the jobs' own figures */
 };
 
 void table_free(struct table *table);

@@ -8,9 +8,9 @@
 /* No lower score has such a p-value, even alone. */
 #define LEAST_SCORE 2
 
-static struct threshold threshold_among(size_t tests)
+static struct threshold threshold_among(size_t tests, double share)
 {
-	return (struct threshold){ .p_value = FALSE_FINDINGS / (double)max_u64(tests, 1) };
+	return (struct threshold){ .p_value = share * FALSE_FINDINGS / (double)max_u64(tests, 1) };
 }
 
 /* The degrees of freedom are rounded down to a step. */
@@ -32,21 +32,20 @@ static bool score_passes(struct threshold *threshold, double score, double degre
 	return passes;
 }
 
-bool threshold_passes(struct threshold *threshold, const struct contrast *contrast,
-		      double explained)
+bool threshold_passes(struct threshold *threshold, const struct contrast *contrast)
 {
-	return score_passes(threshold, contrast_score(contrast, explained),
+	return score_passes(threshold, contrast_score(contrast),
 			    contrast->uncertainty.degrees_of_freedom);
 }
 
-struct tests tests_new(size_t most)
+struct tests tests_new(size_t most, double share)
 {
-	return (struct tests){ .strictest = threshold_among(most) };
+	return (struct tests){ .strictest = threshold_among(most, share), .share = share };
 }
 
 void tests_add(struct tests *tests, const struct contrast *contrast)
 {
-	const double score = contrast_score(contrast, 0);
+	const double score = contrast_score(contrast);
 	const double degrees = contrast->uncertainty.degrees_of_freedom;
 
 	/* Figures that are equal to the last digit, as counts are, could never be a finding. */
@@ -67,7 +66,7 @@ struct threshold tests_finish(struct tests *tests)
 
 	do {
 		before = tests->open_count;
-		threshold = threshold_among(tests->failed + before);
+		threshold = threshold_among(tests->failed + before, tests->share);
 		tests->open_count = 0;
 		for (size_t i = 0; i < before; i++)
 			if (!score_passes(&threshold, tests->open[i].score,

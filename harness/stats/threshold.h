@@ -24,18 +24,17 @@ struct open_test {
 /* The tests of one report, while they are gathered. */
 struct tests {
 	struct threshold strictest; /* what passes this stands whatever the others do */
+	double share;
 	size_t failed;
 	struct open_test *open;
 	size_t open_count;
 };
 
-/* `most` is no less than the number that will be added. */
-struct tests tests_new(size_t most);
+/* `most` is no less than the number that will be added. They get a share of the error rate. */
+struct tests tests_new(size_t most, double share);
 /* Passes over a contrast that cannot be tested. */
 void tests_add(struct tests *tests, const struct contrast *contrast);
 /* Frees the tests. */
 struct threshold tests_finish(struct tests *tests);
 
-/* Whether the contrast stands once `explained` is taken off its logarithm. */
-bool threshold_passes(struct threshold *threshold, const struct contrast *contrast,
-		      double explained);
+bool threshold_passes(struct threshold *threshold, const struct contrast *contrast);

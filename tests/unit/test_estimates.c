@@ -78,7 +78,7 @@ TEST(two_figures_that_share_nothing_get_welchs_test)
 	estimate_rows(times, "1", &estimates[0]);
 	estimate_rows(times + 1, "1", &estimates[1]);
 	contrast = contrast_of(&estimates[0], &estimates[1]);
-	assert_near(contrast_score(&contrast, 0), 5.0726868, 1e-6);
+	assert_near(contrast_score(&contrast), 5.0726868, 1e-6);
 	assert_near(p_value_of(5.0726868, contrast.uncertainty.degrees_of_freedom), 0.01210687,
 		    1e-7);
 	assert_near(log(contrast_interval(&contrast).low), 0.1178718024, 1e-5);
@@ -133,7 +133,7 @@ TEST(the_threshold_is_holms)
 	for (size_t run = 0; run < PROPERTY_CASES; run++) {
 		const size_t count = 1 + rng_below(rng, 40);
 		const double reach = 1 + rng_below(rng, 20);
-		struct tests tests = tests_new(count);
+		struct tests tests = tests_new(count, 1);
 		struct contrast contrasts[40];
 		struct threshold threshold;
 		double p_values[40];
@@ -149,7 +149,7 @@ TEST(the_threshold_is_holms)
 		}
 		threshold = tests_finish(&tests);
 		for (size_t i = 0; i < count; i++)
-			standing += threshold_passes(&threshold, &contrasts[i], 0);
+			standing += threshold_passes(&threshold, &contrasts[i]);
 		assert_int_equal(standing, holm_rejects(p_values, count));
 	}
 }

@@ -148,7 +148,7 @@ TEST(prose_interrupts_a_table_and_another_table_ends_it)
 	assert_taken_equal(rows_in(TABLE ROW_A "Name  Thr  Min  Avg  Max  Dev  Eff\n" ROW_A),
 			   READ_A "|!5");
 	assert_taken_equal(rows_in(TABLE ROW_A "Kernel Time CPU Ratio\nb 10 90% 1.25\n"),
-			   READ_A "|!4");
+			   READ_A "|io_load b 0 10 90 nan nan 1.25");
 }
 
 TEST(a_damaged_row_is_named_by_its_line)
@@ -184,6 +184,7 @@ TEST(a_damaged_row_is_named_by_its_line)
 
 static char *report_of(const char *text, const char *format)
 {
+	const struct report_request request = { .format = format, .identities = true };
 	AUTO_RESULTS struct results results = { 0 };
 	struct error err;
 	char *report;
@@ -192,8 +193,30 @@ static char *report_of(const char *text, const char *format)
 
 	assert_succeeds(read_text(&results, text, strlen(text), &err));
 	out = must(open_memstream(&report, &size));
+	assert_succeeds(report_write(&request, &results, out, &err));
 	fclose(out);
 	return report;
+}
+
+TEST(the_earliest_tables_have_no_runs_and_a_note_is_no_column)
+{
+	assert_non_null(
+		strstr(text_intern_taken(report_of(
+			       "noload:\nKernel  Time  CPU  Ratio\na  60.00  98%  1.00*\n", "csv")),
+		       "a,,,,no_load,,60.00,98,,,1.00,"));
+	assert_taken_equal(rows_in("io_load:\nKernel [runs] Time CPU% Loads LCPU% Ratio (lower is "
+				   "better)\n" ROW_A),
+			   READ_A);
+}
+
+TEST(a_heading_names_rows_that_their_labels_do_not_tell_apart)
+{
+	AUTO_FREE char *twice = report_of(TABLE ROW_A "SMP:\n" TABLE ROW_A, "classic");
+	AUTO_FREE char *once =
+		report_of("Results:\n" TABLE ROW_A "b 3 10 90 1.5 5 1.25\n", "classic");
+
+	assert_true(strstr(twice, "\na SMP ") && !strchr(twice, '#'));
+	assert_null(strstr(once, "Results"));
 }
 
 TEST(random_tables_survive_our_own_formats)
@@ -307,6 +330,8 @@ int main(void)
 		cmocka_unit_test(a_row_is_under_the_load_that_is_named_or_gets_a_warning),
 		cmocka_unit_test(prose_interrupts_a_table_and_another_table_ends_it),
 		cmocka_unit_test(a_damaged_row_is_named_by_its_line),
+		cmocka_unit_test(the_earliest_tables_have_no_runs_and_a_note_is_no_column),
+		cmocka_unit_test(a_heading_names_rows_that_their_labels_do_not_tell_apart),
 		cmocka_unit_test(random_tables_survive_our_own_formats),
 		cmocka_unit_test(a_row_with_one_byte_changed_is_read_or_named),
 		cmocka_unit_test(logs_give_whole_number_means_in_classic_and_exact_ones_elsewhere),

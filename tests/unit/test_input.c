@@ -60,9 +60,12 @@ static char *outcome_of_two(struct bytes first, struct bytes second)
 
 	if (read_bytes(&results, first, second, &err))
 		return xstrdup(err.text);
-	for (size_t i = 0; i < results.run_count; i++)
+	for (size_t i = 0; i < results.run_count; i++) {
 		for (size_t k = 0; k < results.runs[i].sample_count; k++)
 			strv_addf(&words, "%d", (int)results.runs[i].samples[k].wall_ns);
+		for (size_t k = 0; k < results.runs[i].posted_count; k++)
+			strv_add(&words, "row");
+	}
 	for (size_t i = 0; i < results.warnings.count; i++)
 		strv_addf(&words, "!%ld",
 			  strtol(strchr(results.warnings.items[i], ':') + 1, NULL, 10));
@@ -319,7 +322,7 @@ TEST(a_mailbox_may_be_long_and_deep)
 	struct error err;
 
 	assert_succeeds(read_bytes(&results, (struct bytes){ box, strlen(box) }, BYTES(""), &err));
-	assert_int_equal(results.runs[0].sample_count, 300);
+	assert_int_equal(results.runs[0].posted_count, 300);
 	assert_int_equal(results.warnings.count, 0);
 	assert_refused(
 		repeated("", "Content-Type: multipart/mixed; boundary=b@.\n\n--b@.\n", 5000, ""),
@@ -334,7 +337,7 @@ TEST(a_damaged_row_of_a_mail_is_named_by_its_line_in_the_file)
 				   "--b\nContent-Type: message/rfc822\n\nSubject: y\n\nc [3]\n"
 				   "--b\nContent-Transfer-Encoding: base64\n\nCgpkIFszXQo=\n"
 				   "--b--\n\ne [3]\n"),
-			   "-1 !11 !17 !21 !24");
+			   "row !11 !17 !21 !24");
 }
 
 /* Each run's settings, with | between runs; or else the error. */
