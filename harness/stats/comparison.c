@@ -81,17 +81,22 @@ static enum verdict judge(const struct match *match, struct change *change, enum
 	const double slowdown = rate ? -quotient->log_value : quotient->log_value;
 	const double most = rate ? 1 / change->interval.low : change->interval.high;
 	const double drift = drift_of(match, change, slowdown);
-	const double explained = drift + quotient->disturbed;
+	const double explained = drift + contrast_disturbed(quotient);
+	const double hidden = rate ? quotient->raised : quotient->lowered;
 
 	if (aspect != ASPECT_TIME && !(change->old_value > 0) && !(change->new_value > 0))
 		return VERDICT_NONE;
 	if (rate && change->old_value == 0)
 		return VERDICT_SAME;
-	if (!(fabs(slowdown) > log1p(matters)) || !threshold_passes(threshold, quotient))
-		return most <= 1 + matters ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
+	if (!(fabs(slowdown) > log1p(matters)) || !threshold_passes(threshold, quotient)) {
+		if (most * exp(hidden) <= 1 + matters)
+			return VERDICT_SAME;
+		change->doubt = most <= 1 + matters ? DOUBT_DISTURBED : DOUBT_NONE;
+		return VERDICT_INCONCLUSIVE;
+	}
 	if (fabs(slowdown) - explained > log1p(matters) && contrast_exceeds(quotient, explained))
 		return slowdown > 0 ? VERDICT_WORSE : VERDICT_BETTER;
-	change->doubt = drift > quotient->disturbed ? DOUBT_DRIFT : DOUBT_DISTURBED;
+	change->doubt = drift > contrast_disturbed(quotient) ? DOUBT_DRIFT : DOUBT_DISTURBED;
 	return VERDICT_INCONCLUSIVE;
 }
 

@@ -20,7 +20,7 @@ enum aspect {
 	ASPECTS,
 };
 
-/* Why a change that is more than noise is inconclusive all the same. */
+/* Why a change is inconclusive although its interval is narrow enough. */
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_DRIFT, /* the two are separate runs, and the machine's drift could explain it */

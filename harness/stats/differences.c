@@ -52,13 +52,14 @@ static enum outcome test(const struct table *table, const struct cell *a, const 
 			 size_t measure, struct contrast *contrast)
 {
 	const enum outcome outcome = prepare(table, a, b, measure, contrast);
+	double disturbed;
 
 	if (outcome != OUTCOME_UNSETTLED ||
 	    !threshold_passes(threshold_of(table, measure), contrast))
 		return outcome;
-	return contrast->disturbed == 0 || contrast_exceeds(contrast, contrast->disturbed) ?
-		       OUTCOME_DIFFERS :
-		       OUTCOME_DISTURBED;
+	disturbed = contrast_disturbed(contrast);
+	return disturbed == 0 || contrast_exceeds(contrast, disturbed) ? OUTCOME_DIFFERS :
+									 OUTCOME_DISTURBED;
 }
 
 /* The end of the block's cells, from its first. */
@@ -164,7 +165,10 @@ struct difference difference_of(const struct table *table, const struct cell *a,
 		return difference;
 	if (most_apart(&contrast) <= SAME_WITHIN) {
 		difference.outcome = OUTCOME_SAME;
-		difference.within = most_apart(&contrast);
+		/* A disturbance could as well hide a difference. */
+		difference.within = fmax(difference.interval.high * exp(contrast.lowered),
+					 exp(contrast.raised) / difference.interval.low) -
+				    1;
 	} else {
 		difference.more_rounds = more_rounds(
 			&contrast,

@@ -59,7 +59,8 @@ double disturbance_share(const struct sample *sample, bool swaps)
 {
 	const uint32_t set = disturbances_of(sample, swaps);
 	const double cpus = fmax(counter_figure(sample->monitors[MONITOR_CPUS]), 1);
-	const double busy_cpus = fmax(cpus - per_span(sample, MONITOR_IDLE), 1);
+	const double not_idle = cpus - per_span(sample, MONITOR_IDLE);
+	const double busy_cpus = fmax(not_idle, 1);
 	const double others = per_span(sample, MONITOR_OTHER_PROCESSES);
 	const double cpu_stall = per_span(sample, MONITOR_CPU_STALL);
 	/* A job cannot be slowed while it neither runs nor waits for anything but a timer. */
@@ -83,5 +84,6 @@ double disturbance_share(const struct sample *sample, bool swaps)
 
 	for (uint32_t i = 0; i < DISTURBANCES; i++)
 		share += set >> i & 1 ? shares[i] : 0;
-	return fmin(fmin(share, active), 1);
+	/* The host may be busy while a guest is idle, which costs the guest nothing. */
+	return fmax(fmin(fmin(share, active), fmin(not_idle, 1)), 0);
 }

@@ -417,8 +417,8 @@ struct contrast contrast_of(const struct estimate *top, const struct estimate *b
 		.uncertainty = top->rounds_digest == bottom->rounds_digest ?
 				       combined(top->within_rounds, bottom->within_rounds) :
 				       combined(top->own, bottom->own),
-		.disturbed = top->log_value > bottom->log_value ? top->raised + bottom->lowered :
-								  top->lowered + bottom->raised,
+		.raised = top->raised + bottom->lowered,
+		.lowered = top->lowered + bottom->raised,
 	};
 
 	if (top->runs_digest == bottom->runs_digest ||
@@ -434,6 +434,11 @@ struct contrast contrast_of(const struct estimate *top, const struct estimate *b
 struct interval contrast_interval(const struct contrast *contrast)
 {
 	return interval_of(contrast->value, contrast->log_value, contrast->uncertainty);
+}
+
+double contrast_disturbed(const struct contrast *contrast)
+{
+	return contrast->log_value > 0 ? contrast->raised : contrast->lowered;
 }
 
 bool contrast_exceeds(const struct contrast *contrast, double explained)

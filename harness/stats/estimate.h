@@ -77,7 +77,9 @@ struct contrast {
 	double value;
 	double log_value;
 	struct uncertainty uncertainty;
-	double disturbed; /* how much of the logarithm known disturbances could explain */
+	/* By how much known disturbances could have raised or lowered the logarithm. */
+	double raised;
+	double lowered;
 	/* They are of separate runs, and nothing shows how much runs vary. */
 	bool drift_unknown;
 };
@@ -85,6 +87,8 @@ struct contrast {
 struct contrast contrast_of(const struct estimate *top, const struct estimate *bottom);
 /* 95%. */
 struct interval contrast_interval(const struct contrast *contrast);
+/* How much of its distance from 1, in logarithms, known disturbances could explain. */
+double contrast_disturbed(const struct contrast *contrast);
 /* Whether even the near end of that interval lies beyond what `explained` does to the logarithm. */
 bool contrast_exceeds(const struct contrast *contrast, double explained);
 /* Student's t, unsigned. */

@@ -18,6 +18,7 @@
 #define TICK_NS (10 * NS_PER_MS)
 #define PAGE_BYTES 4096
 #define LEAST_PASSES 1e-6
+#define LOGGED_PASSES 0.01
 
 struct figure {
 	size_t measure;
@@ -70,7 +71,8 @@ static struct parts parts_of(const struct figure *figure, const struct sample *s
 		return (struct parts){ counter_figure(sample->load_read_bytes) +
 					       counter_figure(sample->load_written_bytes),
 				       span_s, 1 };
-	return (struct parts){ sample->passes, span_s, sample->logged ? 1 : LEAST_PASSES };
+	return (struct parts){ sample->passes, span_s,
+			       sample->logged ? LOGGED_PASSES : LEAST_PASSES };
 }
 
 static double value_of(const struct figure *figure, struct parts parts)

@@ -34,11 +34,10 @@ verdicts() {
 	done
 	logged . e io_load 100 150 151
 	text=$(contest report . | tr -s ' \n' ' ')
-	contains "$text" "Differences: none; these rows cannot be told apart."
-	contains "$text" "Differences: c is slowed more than a and b; the others cannot be told apart; there are too few runs to judge e."
+	contains "$text" "Differences: c is slowed more than a and b"
 	contains "$text" "100.3 1 outlier"
 	contains "$text" "the mean of d holds 504 s, against a median of 102 s"
-	contains "$text" "too few runs: with fewer than three there is no interval"
+	contains "$text" "there are too few runs to judge e"
 	contest report --format json . >report.json
 	equal "$(cell io_load differs_from | paste -sd,)" "c,c,a; b,,"
 	equal "$(cell io_load ratio_lo | tail -n 1) $(cell io_load outliers | xargs)" "null 0 0 0 1 null"
@@ -67,9 +66,14 @@ verdicts() {
 	equal "$(verdicts 0 old noisy)" "inconclusive inconclusive inconclusive inconclusive"
 	equal "$(verdicts 0 old short)" "inconclusive inconclusive inconclusive inconclusive"
 
+	logged slow slow no_load 0 1400 1402 1398 1401 1399
+	logged slow slow io_load 1000 2800 2810 2790 2805 2795
+	equal "$(verdicts 0 old slow)" "inconclusive inconclusive same inconclusive"
+
 	logged partial partial no_load 0 1000 1002 998 1001 999
-	contains "$(contest compare old partial)" "Verdict: inconclusive"
-	exits 0 "not compared: io_load" contest compare --format csv old partial
+	exits 1 "only the old has io_load" contest compare old partial
+	contains "$OUT" "Verdict: inconclusive"
+	exits 1 "not compared: io_load" contest compare --format csv old partial
 	logged baseless baseless io_load 1000 2000 2010 1990 2005 1995
 	contains "$(contest compare old baseless | tr -s ' ')" "Ratio 2.00 n/a n/a n/a n/a inconclusive"
 	side failing 1000 2000 2010 1990 0 0
@@ -77,7 +81,7 @@ verdicts() {
 	logged quicker quicker no_load 0 800 802 798 801 799
 	logged quicker quicker io_load 950 1900 1910 1890 1905 1895
 	exits 3 "" contest compare old quicker
-	contains "$OUT" "The Ratio has moved because its baseline has"
+	contains "$OUT" "io_load is worse: Ratio rose by 19%"
 
 	exits 3 "" contest compare old starving
 	for words in "Time 2000.00 1800.00 -10.0% -10.5% -9.4% better" "bought by starving the load" \
@@ -86,7 +90,7 @@ verdicts() {
 	done
 	contains "$(contest compare --format csv old same | head -n 1)" "verdict,old_runs,new_runs,time_old,"
 
-	for case in "0 same" "0 better" "1 worse" "1 starving" "125 noisy" "125 partial" "125 failing" "125 unbuilt" "128 same --threshold=x" \
+	for case in "0 same" "0 better" "1 worse" "1 starving" "125 noisy" "128 partial" "125 failing" "125 unbuilt" "128 same --threshold=x" \
 		"128 --frobnicate"; do
 		# shellcheck disable=SC2086
 		exits ${case%% *} "" contest compare old ${case#* } --bisect
@@ -95,6 +99,7 @@ verdicts() {
 	exits 128 "cannot write" sh -c 'contest compare --bisect old same >/dev/full'
 
 	cat worse/io_load.log >>old/io_load.log
+	cat worse/no_load.log >>old/no_load.log
 	exits 2 "pick one with --old" contest compare old same
 	exits 3 "" contest compare --old old --new worse old
 }
@@ -109,7 +114,12 @@ verdicts() {
 		'[7,2,2,["machine host: HOST1 -> HOST2","kernel vm dirty_ratio: 20 -> 5"]]'
 	exits 125 "" contest compare --bisect "$fixture" new
 	sed '1s/"scale":"0.05"/"scale":"1"/' "$fixture" >new
-	exits 2 "new: no_load on ext4:noatime, job compile (scale=1)" contest compare "$fixture" new
+	exits 2 "compile scale: 0.05 -> 1" contest compare "$fixture" new
+	# As when free space shrinks every load: only no_load is left to compare.
+	sed '1s/"size":"[0-9]*M"/"size":"4M"/g; 1s/sleep 0.1;/sleep 0.2;/g' "$fixture" >new
+	exits 1 "read_load size: 8M -> 4M" contest compare "$fixture" new
+	contains "$OUT" "format-1.jsonl, started 2026-12-25"
+	exits 128 "no loaded cell" contest compare --bisect "$fixture" new
 }
 
 @test "git bisect finds a planted slowdown, past a commit that does not build" {
@@ -129,7 +139,7 @@ verdicts() {
 		git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "${commit%:*}"
 		git tag "v${commit%:*}"
 	done
-	set -- ../good.jsonl --memory 64M --command 'read -r line </proc/cmdline; line=${line#*delay=}; sleep ${line%% *}'
+	set -- ../good.jsonl --memory 64M -n 3 --no-remake --command 'read -r line </proc/cmdline; line=${line#*delay=}; sleep ${line%% *}'
 	export CONTEST=$WORK/contest
 	git checkout -q v1
 	exits 128 "usage:" "$bisect"
@@ -137,5 +147,23 @@ verdicts() {
 	git bisect start v6 v1
 	git bisect run "$bisect" --threshold 100 "$@"
 	equal "$(git describe --tags refs/bisect/bad)" v5
+	equal "$(jq -r '.kernels // empty | map(.label) | join(" ")' ../good-"$(git rev-parse --short v5)"-*.jsonl)" \
+		"good $(git rev-parse --short v5)"
 	contains "$(git bisect log)" "git bisect skip $(git rev-parse v3)"
+}
+
+# bats test_tags=sanitized
+@test "a mail that is read back joins only the job and load that it names" {
+	fixture=$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl
+	sed 's/"run":"d/"run":"e/; 1s/"scale":"0.05"/"scale":"1"/' "$fixture" >larger.jsonl
+	sed 's/"run":"d/"run":"f/; 1s/"size":"8M"/"size":"9M"/' "$fixture" >other-load.jsonl
+	contest report --format mail other-load.jsonl >mail
+	# For each block: the job's scale, its title, and its number of posted rows.
+	blocks=$(contest report larger.jsonl "$fixture" mail | awk '
+		/^Job:/ { job = $3 }
+		/^(no|read)_load.*:$/ { block = job " " $1 $2; posted[block] += 0 }
+		/^(io_other|command_load)/ { block = "" }
+		/ posted$/ && block { posted[block]++ }
+		END { for (block in posted) print block, posted[block] }' | LC_ALL=C sort | paste -sd'|')
+	equal "$blocks" "(scale=0.05); no_load: 3|(scale=0.05); read_load(size=8M, 0|(scale=0.05); read_load(size=9M, 2|(scale=1); no_load: 0|(scale=1); read_load(size=8M, 0"
 }

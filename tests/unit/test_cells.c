@@ -441,6 +441,17 @@ TEST(a_higher_ratio_is_a_regression_unless_it_was_disturbed)
 	}
 }
 
+TEST(a_disturbed_old_side_could_hide_a_regression)
+{
+	COMPARED;
+
+	add_night(&both, 0, 10, 26);
+	add_night(&both, 1, 10, 26);
+	disturb(both.results[0].runs->samples + ROUNDS, 0.25);
+	assert_int_equal(compare(&both)->matches[0].verdict, VERDICT_SAME);
+	assert_int_equal(both.comparison.matches[1].verdict, VERDICT_INCONCLUSIVE);
+}
+
 TEST(versions_are_separate_rows_and_still_compare)
 {
 	COMPARED;
@@ -516,6 +527,7 @@ int main(void)
 		cmocka_unit_test(drift_between_two_runs_is_no_regression),
 		cmocka_unit_test(a_step_beyond_the_variation_between_nights_is_a_regression),
 		cmocka_unit_test(a_higher_ratio_is_a_regression_unless_it_was_disturbed),
+		cmocka_unit_test(a_disturbed_old_side_could_hide_a_regression),
 		cmocka_unit_test(versions_are_separate_rows_and_still_compare),
 		cmocka_unit_test(a_comparison_without_a_loaded_cell_names_the_setting),
 		cmocka_unit_test(further_rounds_go_only_to_cells_whose_interval_is_too_wide),

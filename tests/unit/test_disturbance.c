@@ -42,6 +42,15 @@ TEST(a_hog_costs_little_where_the_job_never_waits_for_a_cpu)
 	assert_near(disturbance_share(&sample, false), 0.001, 1e-9);
 }
 
+TEST(an_idle_guest_loses_nothing_to_a_busy_host)
+{
+	struct sample sample = sample_on(1, 0);
+
+	sample.monitors[MONITOR_OTHER_PROCESSES] = 9 * NS_PER_S;
+	sample.monitors[MONITOR_IDLE] -= NS_PER_S;
+	assert_near(disturbance_share(&sample, false), 0.1, 1e-9);
+}
+
 TEST(counted_events_are_bounded_by_the_stalls_that_were_seen)
 {
 	struct sample sample = sample_on(2, 2);
@@ -62,6 +71,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(steal_time_is_spread_over_the_busy_cpus),
 		cmocka_unit_test(a_hog_costs_little_where_the_job_never_waits_for_a_cpu),
+		cmocka_unit_test(an_idle_guest_loses_nothing_to_a_busy_host),
 		cmocka_unit_test(counted_events_are_bounded_by_the_stalls_that_were_seen),
 	};
 

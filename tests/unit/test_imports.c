@@ -215,7 +215,7 @@ TEST(a_heading_names_rows_that_their_labels_do_not_tell_apart)
 	AUTO_FREE char *once =
 		report_of("Results:\n" TABLE ROW_A "b 3 10 90 1.5 5 1.25\n", "classic");
 
-	assert_true(strstr(twice, "\na SMP ") && !strchr(twice, '#'));
+	assert_true(strstr(twice, "\na-SMP ") && !strchr(twice, '#'));
 	assert_null(strstr(once, "Results"));
 }
 
