@@ -30,7 +30,7 @@ static char *target_of(const struct placed_cell *placed)
 /* Takes `load`. */
 static char *on_target(char *load, const struct placed_cell *placed)
 {
-	const char *varied = placed_row(placed)->varied;
+	const char *varied = row_varied(placed_row(placed));
 	AUTO_FREE char *plain = target_of(placed);
 	AUTO_FREE char *target = xprintf("%s%s%s", plain, *varied ? " with " : "", varied);
 
@@ -171,7 +171,7 @@ struct values changes_values(const struct match *match)
 	values_add_text(&values, "notes", strv_join(&caveats, "; "));
 	free(grown_wait(match, &grown));
 	values_add_text(&values, "grown_wait", xstrdup(grown));
-	values_add_text(&values, "varied", xstrdup(placed_row(placed)->varied));
+	values_add_text(&values, "varied", xstrdup(row_varied(placed_row(placed))));
 	return values;
 }
 

@@ -254,7 +254,7 @@ static void add_targets(struct setup *setup, const struct table *table,
 			add_fullness(table, &own);
 		/* The variants of a job or load share their target. */
 		term = xprintf("Target %s%s%s",
-			       !*row->varied	       ? names->rows.items[i] :
+			       !*row_varied(row)       ? names->rows.items[i] :
 			       *names->places.items[i] ? names->places.items[i] :
 							 names->targets.items[i],
 			       *row->target->varied ? " " : "", row->target->varied);

@@ -81,9 +81,9 @@ static struct sweep sweep_of(const struct group *group, const char *key)
 	size_t finite = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (*varied_value(group->lines[i].row->varied, key))
+		if (*varied_value(row_varied(group->lines[i].row), key))
 			strv_add_once(&sweep.values,
-				      varied_value(group->lines[i].row->varied, key));
+				      varied_value(row_varied(group->lines[i].row), key));
 	for (size_t i = 0; i < sweep.values.count; i++) {
 		if (isnan(number_of(sweep.values.items[i])))
 			return sweep;
@@ -94,7 +94,7 @@ static struct sweep sweep_of(const struct group *group, const char *key)
 	qsort(sweep.values.items, sweep.values.count, sizeof(char *), by_number);
 	for (size_t i = 0; i < count; i++)
 		for (size_t k = 0; k < sweep.values.count; k++)
-			if (text_is(varied_value(group->lines[i].row->varied, key),
+			if (text_is(varied_value(row_varied(group->lines[i].row), key),
 				    sweep.values.items[k]))
 				add_to_curve(&sweep, &group->lines[i], k);
 	return sweep;

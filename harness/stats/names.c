@@ -97,7 +97,7 @@ static char *with_varied(const char *place, const struct row *row, const char *w
 	AUTO_FREE char *joined = NULL;
 
 	for (size_t i = 0; i < keys->count; i++) {
-		const char *value = varied_value(row->varied, keys->items[i]);
+		const char *value = varied_value(row_varied(row), keys->items[i]);
 
 		if (*value && !(without && text_is(without, keys->items[i])))
 			strv_addf(&pairs, "%s=%s", short_key(keys, keys->items[i]), value);
@@ -136,7 +136,8 @@ static struct row_names row_names_with_hidden(const struct table *table)
 			text_replace(&names.targets.items[i], xstrdup(table->rows[i].target_name));
 	for (size_t i = 0; i < names.targets.count && i < systems.count; i++) {
 		const char *system = systems.items[i];
-		const bool by_target = targets_differ || (!*system && !*table->rows[i].varied);
+		const bool by_target =
+			targets_differ || (!*system && !*row_varied(&table->rows[i]));
 		const char *target = by_target ? names.targets.items[i] : "";
 
 		strv_addf(&names.places, "%s%s%s", system, *system && *target ? " " : "", target);

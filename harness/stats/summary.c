@@ -86,8 +86,8 @@ static void number_factors(struct sorter *sorter, struct row *row)
 	for (size_t i = 0; i < keys->count; i++) {
 		char **value = &values[min_u64(FACTOR_VARIED + i, FACTORS - 1)];
 
-		text_replace(value,
-			     xprintf("%s,%s", *value, varied_value(row->varied, keys->items[i])));
+		text_replace(value, xprintf("%s,%s", *value,
+					    varied_value(row_varied(row), keys->items[i])));
 	}
 	for (size_t i = 0; i < FACTORS; i++)
 		row->factors[i] = number_of(&sorter->numbers[FACTOR_VALUES], values[i]);
@@ -141,16 +141,14 @@ static size_t row_for(struct sorter *sorter, const struct run *run, const struct
 		.target = &plan->targets[place->target],
 		.facts = facts,
 		.version = run->header.version,
+		.job = plan_record_job(plan, place->job),
+		.load = place->load ? &plan->loads[place->load] : NULL,
 	};
-	struct conditions conditions = row_conditions(&row);
-	AUTO_FREE char *key = NULL;
-	size_t index;
+	const struct conditions conditions = row_conditions(&row);
+	AUTO_FREE char *key = conditions_key(&conditions, PARTS_OF_ROW | PART_JOB, IDENTITY_PLACE);
+	const size_t index =
+		number_of(&sorter->numbers[ROWS], xprintf("%s\n%s", key, row_varied(&row)));
 
-	conditions.job = plan_record_job(plan, place->job);
-	conditions.load = place->load ? &plan->loads[place->load] : NULL;
-	row.varied = conditions_varied(&conditions);
-	key = conditions_key(&conditions, PARTS_OF_ROW | PART_JOB, IDENTITY_PLACE);
-	index = number_of(&sorter->numbers[ROWS], xprintf("%s\n%s", key, row.varied));
 	if (index < table->row_count)
 		return index;
 	row.host = number_by(sorter, HOSTS, &conditions, PART_MACHINE);

@@ -123,7 +123,16 @@ struct conditions row_conditions(const struct row *row)
 				    .kernel = row->kernel,
 				    .target = row->target,
 				    .facts = row->facts,
-				    .version = row->version };
+				    .version = row->version,
+				    .job = row->job,
+				    .load = row->load };
+}
+
+const char *row_varied(const struct row *row)
+{
+	const struct conditions conditions = row_conditions(row);
+
+	return row->plan->varied_keys.count ? conditions_varied(&conditions) : "";
 }
 
 char *row_schedulers(const struct row *row)

@@ -31,7 +31,9 @@ struct row {
 	const struct target_spec *target;
 	const struct facts *facts;
 	const char *version; /* of contest */
-	const char *varied; /* see conditions_varied(). Each variant of a job or load has a row */
+	/* Each variant of the job or of a load has a row. `load` is NULL for any other load. */
+	const struct workload_record *job;
+	const struct workload_record *load;
 	size_t system; /* rows of one machine and kernel share this number */
 	size_t host; /* and rows of one machine this one */
 	size_t factors[FACTORS]; /* and rows that are alike in a factor, this one */
@@ -133,11 +135,12 @@ size_t table_measure_of(const struct table *table, const struct metric *metric);
 /* See measure_sign(). */
 int measure_direction(const struct table *table, size_t measure);
 
-/* Without a load. */
 struct conditions row_conditions(const struct row *row);
 /* See conditions_schedulers() and conditions_disk(). */
 char *row_schedulers(const struct row *row);
 const char *row_disk(const struct row *row);
+/* See conditions_varied(). */
+const char *row_varied(const struct row *row);
 /* Whether it is only where the job runs during io_other, and so no filesystem to compare. */
 bool row_is_other(const struct row *row);
 /* The factors in which they differ, as a set of bits. */
