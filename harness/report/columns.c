@@ -46,7 +46,7 @@ TEXT_FROM(rate_unit, isnan(line->cell->figures.load_rate) ? "" : line_rate_unit(
 	}
 
 NUMBER_FROM(runs, line->cell->figures.runs_unknown ? NAN : line->cell->figures.runs)
-NUMBER_FROM(failed, line->cell->posted ? NAN : line->cell->figures.failed)
+NUMBER_FROM(failed, line->cell->posted ? NAN : line->cell->figures.failed + line->cell->invalid)
 NUMBER_FROM(cpus, counter_figure(line->row->kernel->cpus))
 NUMBER_FROM(load_rate, line->cell->figures.load_rate *line_rate_scale(line))
 NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_lo *line_rate_scale(line))

@@ -42,7 +42,7 @@ retaken() {
 	exited 0 "$PID" || fail "$(cat errors)"
 	equal "$(samples '"\(.round):\(.status):\(.attempt)"' | xargs)" "1:ok:null 2:failed:1 2:ok:2"
 	contains "$(samples .error)" "$1"
-	equal "$(cell no_load runs) $(cell no_load failed)" "2 0"
+	equal "$(cell no_load runs) $(cell no_load failed)" "2 1"
 	lacks "$(cell no_load notes)" incomplete
 	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
 }
