@@ -81,7 +81,8 @@ HOLDS(has_void_samples, line->cell->figures.failed)
 HOLDS(lacks_baseline, !is_posted(line) && line->cell->figures.runs && !baseline_runs(line))
 HOLDS(is_unreached, line->cell->unreached)
 HOLDS(is_unchecked, line->cell->unchecked)
-HOLDS(is_opaque, line->block->load->opaque && line->cell->figures.loads > 0)
+HOLDS(is_opaque,
+      line->block->load->opaque && !(line->cell->figures.runs && isnan(line->cell->figures.loads)))
 HOLDS(is_coarse, text_is(pairs_get(&line->block->load->params, "sync"), "pass") &&
 			 line->cell->figures.loads < FEWEST_SYNCED_PASSES)
 HOLDS(lacks_cgroup, text_is(line->row->kernel->accounting, "process tree"))
