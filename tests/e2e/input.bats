@@ -11,6 +11,10 @@ capped() (
 	timeout 60 contest "$@"
 )
 
+usual_cells() {
+	contest report --format csv "$FIXTURES/format-1.jsonl"
+}
+
 # endless TEXT: a report on that line, for ever.
 endless() {
 	yes "$1" | capped report -
@@ -39,9 +43,9 @@ endless() {
 @test "a FIFO is read if it is named, and is never waited for otherwise" {
 	mkfifo pipe.jsonl no_load.log
 	cp "$FIXTURES/format-1.jsonl" .
-	capped report . | diff "$FIXTURES/../frozen/expected/format-1.text" -
+	equal "$(capped report --format csv .)" "$(usual_cells)"
 	iconv -t utf-16 format-1.jsonl >pipe.jsonl &
-	capped report pipe.jsonl | sed 's/^Run: pipe/Run: format-1/' | diff "$FIXTURES/../frozen/expected/format-1.text" -
+	equal "$(capped report --format csv pipe.jsonl)" "$(usual_cells)"
 	printf 'run\nset number 5\nrun\n' >pipe.jsonl &
 	exits 2 "so it must be a plain file" capped run --dry-run --job postmark --set postmark.config=pipe.jsonl
 }
@@ -51,8 +55,8 @@ endless() {
 	head -c 4096 /dev/zero >b-zeros.jsonl
 	head -c 100 "$FIXTURES/format-1-phases.jsonl" >c-header.jsonl
 	cat c-header.jsonl "$FIXTURES/format-1.jsonl" b-zeros.jsonl >d-joined.jsonl
-	exits 0 "a-empty.jsonl:1: the file is empty" capped report .
-	equal "${OUT/Run: d-joined/Run: format-1}" "$(<"$FIXTURES/../frozen/expected/format-1.text")"
+	exits 0 "a-empty.jsonl:1: the file is empty" capped report --format csv .
+	equal "$OUT" "$(usual_cells)"
 	equal "$(grep -o '[a-z]*.jsonl:[0-9]*' <<<"$ERR" | xargs)" \
 		"empty.jsonl:1 zeros.jsonl:1 header.jsonl:1 joined.jsonl:1 joined.jsonl:20"
 }
@@ -130,7 +134,7 @@ endless() {
 	done
 	{
 		printf 'Content-Transfer-Encoding: base64\n\n'
-		{ seq -f 'Line %g of the prose.' 20000 && cat "$FIXTURES/../frozen/expected/format-1.text"; } | base64
+		{ seq -f 'Line %g of the prose.' 20000 && contest report "$FIXTURES/format-1.jsonl"; } | base64
 	} >mail
 	starved mail
 }
