@@ -105,7 +105,8 @@ static const struct strv *keys_of(const struct group *group)
 	return &table_plan(group->lines->table)->varied_keys;
 }
 
-/* Under a load, its two sides. Without one, Time and the job's own main figure. Returns how many.
+/* Under a load, its two sides. Without one, Time and the job's first figure, if that is a rate.
+ * Returns how many.
  */
 static size_t measures_of(const struct group *group, size_t measures[2])
 {
@@ -117,7 +118,8 @@ static size_t measures_of(const struct group *group, size_t measures[2])
 	if (loaded)
 		return 2;
 	return table_measures(table) > MEASURE_METRICS &&
-			       table->views->shape == VIEW_ROW_PER_TARGET ?
+			       table->views->shape == VIEW_ROW_PER_TARGET &&
+			       measure_direction(table, MEASURE_METRICS) > 0 ?
 		       2 :
 		       1;
 }

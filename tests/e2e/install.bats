@@ -52,7 +52,7 @@ offers() {
 	mv "$WORK/contest" "$WORK/aside"
 	unset CONTEST
 	exits 0 "The samples are in night" "$bin/contest-batch" -o night -f csv postmark -- \
-		--without fs --section 500 --set postmark.transactions=50 -n 1
+		--without fs --without vary --set postmark.transactions=50 -n 1
 	contains "$OUT" ",postmark,no_load,1,"
 	exits 2 "usage: contest-shard-ssh " "$bin/contest-shard-ssh"
 	exits 2 "usage: contest-shard-slurm " "$bin/contest-shard-slurm"

@@ -68,7 +68,7 @@ does_its_work() {
 		contains "$("$@" run --plan "$(basename "$plan" .ini)" --guest uml --memory 1G --remake \
 			--dry-run)" "Steps ("
 	done
-	contains "$("$@" run --format csv --plan postmark --section 500 --guest uml -n 1 \
+	contains "$("$@" run --format csv --plan postmark --without vary --guest uml -n 1 \
 		--set postmark.transactions=100 --remake)" ",btrfs,postmark,no_load,1,"
 }
 
