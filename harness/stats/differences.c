@@ -89,7 +89,7 @@ static void add_tests(const struct table *table, size_t first, size_t end, struc
 
 void differences_set_thresholds(struct summary *summary)
 {
-	struct table *const end = summary->tables + summary->table_count;
+	struct table *const end = summary->tables ? summary->tables + summary->table_count : NULL;
 	struct tests tests[2];
 	double main_share = 1;
 	size_t most = 0;
