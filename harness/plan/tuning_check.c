@@ -12,12 +12,6 @@
 /* ext3 is served by the driver of ext4. */
 #define TYPES_WITH_CGROUP_WRITEBACK "ext2 ext3 ext4 xfs btrfs f2fs"
 
-bool tuning_is_shared(const struct plan *plan, const struct target_spec *spec, const char *key)
-{
-	return !plan->guest_count && !plan->in_guest &&
-	       (!tunable_is_of_queue(key) || spec->kind != TARGET_IMAGE);
-}
-
 static bool has_limits(const struct setup *setup)
 {
 	return setup->controls[CONTROL_IO_MAX].text || setup->controls[CONTROL_IO_WEIGHT].text;
@@ -68,7 +62,7 @@ static int check_setting(struct plan *plan, const struct target_spec *spec,
 	if (tunable_is_of_queue(key) && !has_queue(spec))
 		return fail(err, "%s is on no block device, so it has no queue",
 			    *spec->path ? spec->path : spec->type);
-	if (!tuning_is_shared(plan, spec, key))
+	if (plan->guest_count || (tunable_is_of_queue(key) && spec->kind == TARGET_IMAGE))
 		return 0;
 	if (text_is(key, KEY_WRITE_CACHE))
 		return fail(err,

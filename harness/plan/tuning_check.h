@@ -9,8 +9,6 @@
 /* Needs the cells. */
 int tuning_check(struct plan *plan, struct error *err);
 
-/* Whether others than contest feel this setting. */
-bool tuning_is_shared(const struct plan *plan, const struct target_spec *spec, const char *key);
 bool tuning_has_controls(const struct setup *setup);
 /* The block device of a directory or a device; otherwise 0. */
 dev_t tuning_device_of(const struct target_spec *spec);

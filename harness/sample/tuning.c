@@ -30,28 +30,23 @@ static void list_queues(dev_t device, struct strv *queues)
 }
 
 /* A run that has just been killed may have left values that must not be taken for the machine's. */
-static struct undo *shared_undo(struct tuning *tuning)
+static void start_record(struct tuning *tuning)
 {
 	AUTO_STRV struct strv abandoned = { 0 };
 	struct error ignored;
 
-	if (tuning->shared.record)
-		return &tuning->shared;
 	undo_find_abandoned(&abandoned);
 	for (size_t i = 0; i < abandoned.count; i++)
 		undo_replay(abandoned.items[i], &ignored);
-	tuning->shared.record = undo_new_record();
-	janitor_watch(tuning->executor->janitor, LEFTOVER_SETTINGS, tuning->shared.record);
-	return &tuning->shared;
+	tuning->undo.record = undo_new_record();
+	janitor_watch(tuning->executor->janitor, LEFTOVER_SETTINGS, tuning->undo.record);
 }
 
 static int apply_setting(struct tuning *tuning, const struct target_spec *spec, const char *key,
 			 const char *value, struct error *err)
 {
 	const struct disk_spec *disk = disk_spec_of(spec->disk);
-	struct undo *undo = tuning_is_shared(tuning->executor->plan, spec, key) ?
-				    shared_undo(tuning) :
-				    &tuning->own;
+	struct undo *undo = &tuning->undo;
 
 	if (!tunable_is_of_queue(key))
 		return tunable_set(key, value, NULL, undo, err);
@@ -90,8 +85,11 @@ static int apply_settings(struct tuning *tuning, const struct target_spec *spec,
 			  struct error *err)
 {
 	tuning->settings = params_split(spec->settings);
-	if (*spec->settings)
-		list_queues(device, &tuning->queues);
+	if (!*spec->settings)
+		return 0;
+	if (!tuning->executor->plan->in_guest)
+		start_record(tuning);
+	list_queues(device, &tuning->queues);
 	for (uint32_t rank = 0; rank < TUNABLE_RANKS; rank++) {
 		for (size_t i = 0; i < tuning->settings.names.count; i++) {
 			const char *key = tuning->settings.names.items[i];
@@ -198,11 +196,8 @@ int tuning_end(const struct tuning *tuning, struct error *err)
 
 int tuning_undo(struct tuning *tuning, struct error *err)
 {
-	/* The machine's own come first, since the rest can hang on a disk that does. */
-	int result = undo_restore(&tuning->shared, err);
+	int result = undo_restore(&tuning->undo, err);
 
-	if (undo_restore(&tuning->own, err))
-		result = -1;
 	if (iolimits_close(&tuning->limits, err))
 		result = -1;
 	pairs_free(&tuning->settings);

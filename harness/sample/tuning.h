@@ -12,8 +12,7 @@ struct tuning {
 	const struct local_executor *executor;
 	struct pairs settings;
 	struct strv queues; /* of the row's target */
-	struct undo own; /* of a guest, or of contest's loop device */
-	struct undo shared;
+	struct undo undo;
 	const struct setup *setups[1 + MOST_LOADS_AT_ONCE]; /* in the order of the limits' items */
 	struct iolimits limits;
 	struct pairs *applied; /* what was read back, among the facts of the cell's target */

@@ -7,12 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/sys/loop.h"
 #include "harness/sys/owner.h"
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 
 #define RECORD_SUFFIX "-settings"
+#define LOOP_IN_SYS "/sys/devices/virtual/block/loop"
 
 /* The fields of a line, with tabs between them. */
 enum {
@@ -175,11 +177,33 @@ void undo_find_abandoned(struct strv *records)
 	}
 }
 
+/* A loop device that was detached counts as another disk, but keeps some of its settings. */
+static void reset_detached_loops(const struct strv *lines)
+{
+	AUTO_FREE char *boot = stamp_of("");
+	AUTO_STRV struct strv devices = { 0 };
+	struct error ignored;
+
+	*strrchr(boot, '/') = '\0';
+	for (size_t i = 0; i < lines->count; i++) {
+		const char *found = strstr(lines->items[i], LOOP_IN_SYS);
+		const long number = found ? strtol(found + strlen(LOOP_IN_SYS), NULL, 10) : 0;
+		AUTO_FREE char *device = xprintf("/dev/loop%ld", number);
+
+		if (found && text_starts(lines->items[i], boot) &&
+		    !sys_exists(LOOP_IN_SYS "%ld/loop", number))
+			strv_add_once(&devices, device);
+	}
+	for (size_t i = 0; i < devices.count; i++)
+		loop_reset(devices.items[i], &ignored);
+}
+
 int undo_replay(const char *record, struct error *err)
 {
 	AUTO_FREE char *text = is_own_file(record) ? file_text("%s", record) : NULL;
 	struct undo undo = { .record = text ? xstrdup(record) : NULL };
 
 	strv_split(&undo.lines, text ? text : "", "\n");
+	reset_detached_loops(&undo.lines);
 	return undo_restore(&undo, err);
 }
