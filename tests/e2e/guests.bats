@@ -70,7 +70,7 @@ host_files() {
 	equal "$(cell no_load engine jfs) $(cell no_load kernel jfs)" "uml $(linux.uml --version)"
 	equal "$(cell no_load disk | xargs)" "host host host host host"
 	contains "$(contest report out.jsonl)" "User-Mode Linux: it has one CPU"
-	equal "$(ls -A | xargs)" "attempts host out.jsonl report.json"
+	equal "$(ls -A)" $'attempts\nhost\nout.jsonl\nreport.json'
 	equal "$(host_files)" "$HOST_FILES"
 	[ ! -e /tmp/attempted ]
 }
@@ -206,7 +206,7 @@ host_files() {
 		"ok none ok WARNING: CPU: 0 at fs/test.c failed BUG: the cause ok none"
 	contains "$(contest report out.jsonl)" "2 with a kernel warning"
 	for format in text mail markdown html; do
-		contains "$(contest report --format $format out.jsonl)" "| BUG: the cause"
+		contest report --format $format out.jsonl | grep -E '(^ *|\| |<pre>)BUG: the cause'
 	done
 }
 
