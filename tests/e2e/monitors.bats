@@ -35,11 +35,11 @@ agrees() {
 
 # bats test_tags=sanitized,unhurried
 @test "--until gives up on a job that keeps failing, and bad goals are refused" {
-	exits 1 "5 samples failed" measure --until 1 --command false
+	exits 1 "2 samples failed" measure --until 1 --command false
 	exits 1 "before the end of the first round" measure --max-time 0.01 --command true --set command.prepare='sleep 0.1'
 	refused "not a percentage" --until 0%
 	refused "needs a load" --until 3% --until-on stretch --command true
-	refused "neither ratio nor stretch" --until 3% --until-on time
+	refused "not one of ratio and stretch" --until 3% --until-on time
 	refused "give one" --probes --no-monitors
 }
 
@@ -68,7 +68,7 @@ agrees() {
 	agrees "$(cell fsync_load probe_fsync_max_ms)" '.monitors.fsync_max_ns / 1e6'
 	equal "$(samples '.monitors.fsync_p50_ns <= .monitors.fsync_max_ns and .monitors.fsync_max_ns < .wall_ns * 1.1' | xargs)" \
 		"true true"
-	between 50 $((100 * $(getconf _NPROCESSORS_ONLN) + 10)) "$(cell no_load idle_pct)"
+	near "$(samples 'select(.load == 0) | 1 + .monitors.idle_ns / .wall_ns * 100')" "1 + $(cell no_load idle_pct)"
 	[ "$(cell no_load kernel_threads_pct)" = null ] || contains "$(cell fsync_load top_threads)" jbd2/loop
 	contest report --explain out.jsonl >explained
 	contains "$(cat explained)" "4K fsync/ms"
@@ -103,4 +103,44 @@ agrees() {
 	rmdir "$own/contest-quota"
 	equal $ended 0
 	contains "$(cell no_load disturbed_by)" "CPU throttling"
+}
+
+# bats test_tags=sanitized
+@test "a kernel message marks only the row whose device it names" {
+	need_types ext4 tmpfs
+	[ -w /dev/kmsg ] || skip "cannot write to the kernel's log"
+	# Without discard underneath, mkfs makes the kernel complain.
+	mkdir "$WORK/mnt"
+	mount -t tmpfs -o size=80M none "$WORK/mnt"
+	measure -n 1 --fs ext4 --size 32M --workdir "$WORK/mnt" --tag own,other --command true --before '
+		device=${CONTEST_DEVICE##*/}; [ $CONTEST_TAG = own ] || device=${device}000
+		echo "<3>a test of contest: error on $device" >/dev/kmsg'
+	equal "$(samples 'select(.target == 0) | .kernel_log == "a test of contest: error on " + .facts.device')" true
+	equal "$(samples 'select(.target == 1) | .kernel_log')" null
+}
+
+# bats test_tags=unhurried
+@test "a sample has the whole stack as its hook left it" {
+	need_types ext4
+	measure -n 1 --fs ext4:commit=7 --size 32M --command true \
+		--before 'echo "write through" >"$CONTEST_QUEUE/write_cache"' \
+		--after 'echo "write back" >"$CONTEST_QUEUE/write_cache"'
+	equal "$(samples '.facts | .write_cache, .backing, .mkfs_version, .default_options, .vm.dirty_ratio')" \
+		"write through
+$(findmnt -no FSTYPE -T . | tail -n 1)
+$(mkfs.ext4 -V 2>&1 | head -n 1)
+data=ordered,barrier,delalloc
+$(cat /proc/sys/vm/dirty_ratio)"
+}
+
+# bats test_tags=unhurried
+@test "cgroups that someone removes between samples are made again" {
+	need_cgroup_v2
+	for group in "${OWN_CGROUPS[@]}"; do
+		echo "rmdir $group/contest-\$(printf %07d \$RUN)-*/*/ $group/contest-\$(printf %07d \$RUN)-* && echo >>$WORK/removed"
+	done >"$WORK/remove"
+	sh -c 'export RUN=$$; exec contest run -q -n 2 --out out.jsonl "$@"' - \
+		--before "sh $WORK/remove; true" --command true >/dev/null
+	[ -s "$WORK/removed" ]
+	equal "$(samples '.job_cpu_ns > 0' | xargs)" "true true"
 }

@@ -143,3 +143,62 @@ known_answers() {
 	samples 'select(.load == 1)' | jq -e '.job_user_ns > 2 * .job_system_ns and .load_system_ns > .load_user_ns and
 		.load_minor_faults > 2 * .job_minor_faults and .job_minor_faults > 0' || fail "$(samples .)"
 }
+
+# bats test_tags=unhurried
+@test "a command load that never ends a pass has the bytes that it wrote during the job" {
+	need_types ext4
+	# Each side waits for the other, so the load's second write falls within the job.
+	cat >"$WORK/steps" <<-END
+		step() { touch $WORK/step-\$1; }
+		await() { until [ -e $WORK/step-\$1 ] || [ ! -e $LOADED ]; do sleep 0.02; done; }
+		write() { dd if=/dev/zero of=\$1 bs=1M count=\$1 conv=fsync status=none; }
+	END
+	measure -n 1 --fs ext4 --size 64M --warmup 0 --timeout 60 "${MARK_LOADED[@]}" \
+		--load-command ". $WORK/steps; write 3; step 0; await 1; write 8; step 2; sleep 98761" \
+		--command ". $WORK/steps; [ ! -e $LOADED ] || step 1; await 2" \
+		--during ". $WORK/steps; until [ -e $WORK/step-0 ] || [ ! -e $LOADED ]; do :; done"
+	# The inode's and the bitmaps' blocks count too.
+	between 8388608 8500000 "$(samples 'select(.load == 1) | .load_written_bytes')" \
+		"$(samples 'select(.load == 1) | .load_write_call_bytes')"
+	equal "$(cell command_load loads) $(cell command_load unreached)" "null 0"
+}
+
+# bats test_tags=unhurried
+@test "a command load that writes to another filesystem is flagged, and a spinner is not" {
+	need_types ext4
+	measure -n 1 --fs ext4 --size 32M --warmup 0.1 --command 'sleep 0.3' \
+		--load-command "dd if=/dev/zero of=$WORK/elsewhere bs=1M count=16 status=none"
+	equal "$(cell command_load unreached)" 1
+	measure -n 1 --fs ext4 --size 32M --warmup 0.1 --command 'sleep 0.3' --load-command 'while :; do :; done'
+	lacks "$(contest report out.jsonl)" "did not reach"
+}
+
+@test "a partition shows its disk's flushes, and nothing where the disk counts nothing" {
+	need_types ext4
+	need_programs sfdisk partx
+	own_device 64M
+	echo , | sfdisk -q "$DEVICE" 2>/dev/null
+	partx -u "$DEVICE"
+	[ -b "${DEVICE}p1" ] || skip "partitions get no nodes here"
+	measure -n 1 --fs ext4 --device "${DEVICE}p1" --warmup 0.1 --command 'sleep 0.3' fsync_load
+	positive "$(cell fsync_load device_flushes_per_s)"
+	echo 0 >"/sys/block/${DEVICE##*/}/queue/iostats"
+	ended=0
+	measure -n 1 --fs ext4 --device "${DEVICE}p1" --warmup 0.1 --command 'sleep 0.1' fsync_load || ended=$?
+	echo 1 >"/sys/block/${DEVICE##*/}/queue/iostats"
+	partx -d "$DEVICE"
+	equal "$ended $(cell fsync_load device_flushes_per_s) $(samples .device_written_bytes | sort -u)" "0 null null"
+	lacks "$(contest report out.jsonl)" "did not reach"
+}
+
+@test "a btrfs on two devices counts both" {
+	need_types btrfs
+	own_device 256M
+	first=$DEVICE
+	own_device 256M
+	mkfs.btrfs -q -K -d raid1 -m raid1 "$first" "$DEVICE"
+	mkdir "$WORK/mnt"
+	mount -o "device=$DEVICE" "$first" "$WORK/mnt"
+	measure -n 1 --dir "$WORK/mnt" --command 'dd if=/dev/urandom of=file bs=1M count=32 conv=fsync status=none'
+	between 1.99 2.1 "$(cell no_load write_amplification)"
+}
