@@ -35,6 +35,7 @@ static int run(const struct workspace *space, struct error *err)
 	for (int status; wait(&status) > 0;)
 		if (program_check_status("a process in its background", status, err))
 			return -1;
+	load_progress_count_operation(space->progress, 0);
 	return 0;
 }
 
@@ -46,6 +47,7 @@ const struct load command_load = {
 		.check = check,
 		.run = run,
 	},
+	.rate_unit = RATE_OPERATIONS,
 	.works_at_top = true,
 	.opaque = true,
 	.uncounted = true,

@@ -47,5 +47,6 @@ const struct load ctar_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.rate_unit = RATE_BYTES,
 	.classic = true,
 };

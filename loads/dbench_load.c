@@ -204,6 +204,7 @@ const struct load dbench_load = {
 		.space_need = space_need,
 		.run = run,
 	},
+	.in_place_of_workers = "clients",
 	.uncounted = true,
 	.announces = true,
 	.classic = true,

@@ -19,6 +19,7 @@ const struct param bigfile_params[BIGFILE_PARAMS] = {
 		.help = "the file's size, or ram; auto is what fits, up to 1G or a guest's memory",
 	},
 	[BIGFILE_SYNC] = SYNC_PARAM,
+	[BIGFILE_DIRECT] = DIRECT_PARAM,
 };
 
 const struct param tar_params[TAR_PARAMS] = {
@@ -46,6 +47,36 @@ struct io_style load_io_style(const struct workspace *space, size_t sync)
 	};
 }
 
+int direct_check(const struct param_value *direct, const struct param_value *size,
+		 const struct surroundings *around, struct error *err)
+{
+	if (direct->integer && around->in_memory)
+		return fail(err, "direct I/O needs a disk, and a target keeps its files in memory");
+	if (direct->integer && size->integer % STREAM_PAGE_BYTES)
+		return fail(err, "direct I/O moves whole pages, and %s is no multiple of %s",
+			    size->text, size_exact(STREAM_PAGE_BYTES).text);
+	return 0;
+}
+
+int bigfile_settle(struct param_value *values, const struct surroundings *around, struct error *err)
+{
+	struct param_value *sync = &values[BIGFILE_SYNC];
+
+	if (values[BIGFILE_DIRECT].integer && param_is_auto(sync))
+		param_set_sync(sync, SYNC_NONE);
+	if (values[BIGFILE_DIRECT].integer && sync->integer == SYNC_RANGE)
+		return fail(err, "sync=range does nothing with direct I/O; leave it out");
+	return direct_check(&values[BIGFILE_DIRECT], &values[BIGFILE_SIZE], around, err);
+}
+
+struct io_style bigfile_io_style(const struct workspace *space)
+{
+	struct io_style style = load_io_style(space, BIGFILE_SYNC);
+
+	style.direct = space->values[BIGFILE_DIRECT].integer;
+	return style;
+}
+
 int bigfile_write(const struct workspace *space, const char *path, const struct io_style *style,
 		  struct error *err)
 {
@@ -57,7 +88,8 @@ int bigfile_write(const struct workspace *space, const char *path, const struct 
 	if (stream_create(&out, path, style, err))
 		return -1;
 	while (left > 0) {
-		const size_t size = (size_t)min_u64(left, NOISE_BYTES);
+		const size_t size =
+			load_progress_step(style->progress, (size_t)min_u64(left, NOISE_BYTES));
 
 		if (stream_write(&out, noise_next(&noise, size), size, err))
 			return -1;

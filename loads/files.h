@@ -7,6 +7,7 @@
 enum bigfile_param {
 	BIGFILE_SIZE,
 	BIGFILE_SYNC,
+	BIGFILE_DIRECT,
 	BIGFILE_PARAMS,
 };
 
@@ -17,11 +18,23 @@ enum tar_param {
 	TAR_PARAMS,
 };
 
+#define DIRECT_PARAM                                                                      \
+	{                                                                                 \
+		.name = "direct", .type = PARAM_FLAG, .preset = "no", .unrecorded = "no", \
+		.help = "yes bypasses the page cache, with O_DIRECT",                     \
+	}
+
 extern const struct param bigfile_params[BIGFILE_PARAMS];
 extern const struct param tar_params[TAR_PARAMS];
 
 /* Counted as the load's progress, and synced as the parameter with the index `sync` says. */
 struct io_style load_io_style(const struct workspace *space, size_t sync);
+/* Fails if `direct` is set, and cannot work with that size or on those targets. */
+int direct_check(const struct param_value *direct, const struct param_value *size,
+		 const struct surroundings *around, struct error *err);
+int bigfile_settle(struct param_value *values, const struct surroundings *around,
+		   struct error *err);
+struct io_style bigfile_io_style(const struct workspace *space);
 /* Truncates the file and fills it with fresh noise. The progress counter's units are bytes. */
 int bigfile_write(const struct workspace *space, const char *path, const struct io_style *style,
 		  struct error *err);

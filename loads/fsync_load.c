@@ -1,14 +1,15 @@
 /* fsync_load: small appends, each synced, as a database's log or a mail server makes them. */
 #include <unistd.h>
 
-#include "lib/fs/stream.h"
 #include "lib/util/random.h"
+#include "loads/files.h"
 #include "loads/loads.h"
 
 enum {
 	BLOCK,
 	APPENDS,
-	CALL
+	CALL,
+	DIRECT
 };
 
 static const char *const calls[] = { "fsync", "fdatasync", NULL };
@@ -37,7 +38,13 @@ static const struct param params[] = {
 		.preset = "fsync",
 		.help = "fsync or fdatasync",
 	},
+	[DIRECT] = DIRECT_PARAM,
 };
+
+static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
+{
+	return direct_check(&values[DIRECT], &values[BLOCK], around, err);
+}
 
 static struct space_need space_need(const struct workspace *space)
 {
@@ -50,7 +57,9 @@ static int run(const struct workspace *space, struct error *err)
 {
 	int (*const sync_call)(int fd) = space->values[CALL].integer ? fdatasync : fsync;
 	const size_t block = (size_t)space->values[BLOCK].integer;
-	const struct io_style style = { .sync = SYNC_NONE, .progress = space->progress };
+	const struct io_style style = { .sync = SYNC_NONE,
+					.direct = space->values[DIRECT].integer,
+					.progress = space->progress };
 	AUTO_FREE char *path = xprintf("%s/log", space->scratch);
 	AUTO_NOISE struct noise noise = noise_new(space->data_seed);
 	AUTO_STREAM struct stream out = NO_STREAM;
@@ -73,8 +82,10 @@ const struct load fsync_load = {
 		.name = "fsync_load",
 		.summary = "appends small blocks to a file, and syncs after each",
 		WORKLOAD_PARAMS(params),
+		.settle = settle,
 		.space_need = space_need,
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.rate_unit = RATE_BYTES,
 };

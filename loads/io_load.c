@@ -12,7 +12,7 @@ static struct space_need space_need(const struct workspace *space)
 static int run(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/file", space->scratch);
-	const struct io_style style = load_io_style(space, BIGFILE_SYNC);
+	const struct io_style style = bigfile_io_style(space);
 
 	return bigfile_write(space, path, &style, err);
 }
@@ -22,10 +22,12 @@ const struct load io_load = {
 		.name = "io_load",
 		.summary = "truncates and rewrites one large file",
 		WORKLOAD_PARAMS(bigfile_params),
+		.settle = bigfile_settle,
 		.space_need = space_need,
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.rate_unit = RATE_BYTES,
 	.classic = true,
 };
 
@@ -34,10 +36,12 @@ const struct load io_other = {
 		.name = "io_other",
 		.summary = "io_load on the target, while the job runs in --other-dir",
 		WORKLOAD_PARAMS(bigfile_params),
+		.settle = bigfile_settle,
 		.space_need = space_need,
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.rate_unit = RATE_BYTES,
 	.job_elsewhere = true,
 	.classic = true,
 };

@@ -100,6 +100,7 @@ static int list_entry(const struct walk_entry *entry, void *arg, struct error *e
 		return 0; /* It has gone since it was found. */
 	listing->entries++;
 	load_progress_advance(listing->progress, 1);
+	load_progress_count_operation(listing->progress, 0);
 	return 0;
 }
 
@@ -161,5 +162,6 @@ const struct load list_load = {
 		.prepare = prepare,
 		.run = run,
 	},
+	.rate_unit = RATE_OPERATIONS,
 	.classic = true,
 };

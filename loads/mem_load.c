@@ -129,10 +129,15 @@ static char *map_memory(const struct workspace *space, size_t bytes, struct erro
 	return NULL;
 }
 
-static void fill(char *block, struct noise *noise)
+/* With noise, if `from` is NULL. */
+static void fill(char *block, const char *from, struct noise *noise, struct load_progress *progress)
 {
-	for (size_t at = 0; at < BLOCK_BYTES; at += NOISE_BYTES)
-		memcpy(block + at, noise_next(noise, NOISE_BYTES), NOISE_BYTES);
+	for (size_t at = 0, step; at < BLOCK_BYTES; at += step) {
+		step = load_progress_step(progress, (size_t)min_u64(BLOCK_BYTES - at, NOISE_BYTES));
+		memcpy(block + at, from ? from + at : noise_next(noise, step), step);
+		load_progress_count_operation(progress, step);
+	}
+	load_progress_advance(progress, 1);
 }
 
 static int run(const struct workspace *space, struct error *err)
@@ -151,19 +156,15 @@ static int run(const struct workspace *space, struct error *err)
 	load_progress_expect(space->progress, OPERATIONS_IN_PASS);
 	for (uint64_t done = 0; done < 2 * blocks; done++) {
 		const uint64_t index = done < blocks ? done : done - blocks;
+		const uint64_t other = index < half ? index + half : index - half;
 		char *block = memory + index * BLOCK_BYTES;
 
 		if (done && done % OPERATIONS_IN_PASS == 0)
 			load_progress_end_pass(space->progress);
 		if (done == full)
 			load_progress_announce(space->progress);
-		if (done < blocks)
-			fill(block, &noise);
-		else
-			memcpy(block,
-			       memory + (index < half ? index + half : index - half) * BLOCK_BYTES,
-			       BLOCK_BYTES);
-		load_progress_advance(space->progress, 1);
+		fill(block, done < blocks ? NULL : memory + other * BLOCK_BYTES, &noise,
+		     space->progress);
 	}
 	return munmap(memory, blocks * BLOCK_BYTES) ? fail_errno(err, "cannot free its memory") : 0;
 }
@@ -177,6 +178,8 @@ const struct load mem_load = {
 		.space_need = space_need,
 		.run = run,
 	},
+	.rate_unit = RATE_BYTES,
+	.in_place_of_workers = "percent, for more pressure",
 	.uncounted = true,
 	.announces = true,
 	.needs_memory_bound = true,

@@ -93,6 +93,7 @@ static int run(const struct workspace *space, struct error *err)
 			if (strike(top, storm, file, space->values[DIRECTORIES].integer, err))
 				return -1;
 			load_progress_advance(space->progress, 1);
+			load_progress_count_operation(space->progress, 0);
 		}
 	}
 	return 0;
@@ -107,4 +108,5 @@ const struct load meta_load = {
 		.reset = reset,
 		.run = run,
 	},
+	.rate_unit = RATE_OPERATIONS,
 };

@@ -91,6 +91,7 @@ static int run(const struct workspace *space, struct error *err)
 		if (fd_write_all(head, record, RECORD_BYTES) || !receive(tail, record))
 			return fail(err, "a process of the ring has died");
 		load_progress_advance(space->progress, 1);
+		load_progress_count_operation(space->progress, 0);
 	}
 	close_at(&head);
 	for (int status; wait(&status) > 0;)
@@ -107,5 +108,6 @@ const struct load process_load = {
 		.settle = settle,
 		.run = run,
 	},
+	.rate_unit = RATE_OPERATIONS,
 	.classic = true,
 };

@@ -26,7 +26,7 @@ static int run(const struct workspace *space, struct error *err)
 	AUTO_FREE char *path = file_path(space);
 	AUTO_FREE char *buffer = stream_buffer_new();
 	AUTO_STREAM struct stream in = NO_STREAM;
-	const struct io_style style = load_io_style(space, BIGFILE_SYNC);
+	const struct io_style style = bigfile_io_style(space);
 	const uint64_t size = space->values[BIGFILE_SIZE].integer;
 
 	load_progress_expect(space->progress, size);
@@ -47,10 +47,12 @@ const struct load read_load = {
 		.name = "read_load",
 		.summary = "reads one large file from start to end",
 		WORKLOAD_PARAMS(bigfile_params),
+		.settle = bigfile_settle,
 		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,
 	},
 	.device_use = DEVICE_READ,
+	.rate_unit = RATE_BYTES,
 	.classic = true,
 };

@@ -68,6 +68,7 @@ const struct load xtar_load = {
 		.run = run,
 	},
 	.device_use = DEVICE_WRITTEN,
+	.rate_unit = RATE_BYTES,
 	.sized_to_job = true,
 	.classic = true,
 };

@@ -89,8 +89,7 @@ static int start_helper(struct disk *disk, const char *program, char *arguments,
 	while (!file_exists("%s/%s.pid", disk->directory, program)) {
 		if (now_ns() > deadline_ns)
 			return fail(err, "%s does not come up", program);
-		if (task_wait(task, NULL, now_ns() + LOOK_EVERY_NS, err) ||
-		    disk_check_alive(disk, err))
+		if (task_wait(task, now_ns() + LOOK_EVERY_NS, err) || disk_check_alive(disk, err))
 			return -1;
 	}
 	return 0;
@@ -385,7 +384,7 @@ int disk_check_alive(struct disk *disk, struct error *err)
 		/* Its users may see its sockets close before its supervisor has told us. */
 		if (proctree_stat(task->worker, &stat) && !stat.exiting)
 			continue;
-		task_wait(task, NULL, now_ns() + HELPER_PATIENCE_NS, &ignored);
+		task_wait(task, now_ns() + HELPER_PATIENCE_NS, &ignored);
 		if (!task->ended)
 			continue;
 		if (task_outcome(task, err) == 0)

@@ -77,7 +77,7 @@ static int ended(struct guest *guest, struct error *err)
 {
 	AUTO_FREE char *panic = NULL;
 
-	if (task_wait(&guest->task, NULL, now_ns() + LAST_WORDS_NS, err))
+	if (task_wait(&guest->task, now_ns() + LAST_WORDS_NS, err))
 		return -1;
 	if (guest->task.shared->error.text[0])
 		return task_outcome(&guest->task, err);
@@ -151,7 +151,7 @@ static int await_first_output(struct guest *guest, struct error *err)
 		if (now_ns() >= deadline)
 			return fail(err, "the kernel printed nothing under it within %s",
 				    duration_about(FIRST_OUTPUT_NS).text);
-		if (task_wait(&guest->task, NULL, now_ns() + 50 * NS_PER_MS, err))
+		if (task_wait(&guest->task, now_ns() + 50 * NS_PER_MS, err))
 			return -1;
 	}
 	return 0;

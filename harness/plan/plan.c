@@ -113,13 +113,11 @@ struct setup *plan_setup(const struct plan *plan, size_t index)
 
 static bool have_same_files(const struct setup *a, const struct setup *b)
 {
-	const char *workers[] = { a->controls[CONTROL_WORKERS].text,
-				  b->controls[CONTROL_WORKERS].text };
-
 	for (size_t i = 0; a->work == b->work && i < a->work->param_count; i++)
-		if (!text_is(a->values[i].text, b->values[i].text))
+		if (a->work->params[i].type != PARAM_SYNC &&
+		    !text_is(a->values[i].text, b->values[i].text))
 			return false;
-	return a->work == b->work && text_is(workers[0] ?: "", workers[1] ?: "");
+	return a->work == b->work && setup_workers(a) == setup_workers(b);
 }
 
 static size_t owner_index(const struct plan *plan, const struct setup *setup)
@@ -348,6 +346,11 @@ struct param_value *setup_value(struct setup *setup, enum param_type type)
 	return NULL;
 }
 
+uint32_t setup_workers(const struct setup *setup)
+{
+	return (uint32_t)max_u64(setup->controls[CONTROL_WORKERS].integer, 1);
+}
+
 struct workspace setup_workspace(const struct plan *plan, const struct setup *setup)
 {
 	return (struct workspace){
@@ -366,8 +369,14 @@ const struct reduction *setup_reduction(const struct setup *setup)
 struct space_need setup_space_need(const struct plan *plan, const struct setup *setup)
 {
 	const struct workspace space = setup_workspace(plan, setup);
+	struct space_need need = { 0 };
 
-	return setup->work->space_need ? setup->work->space_need(&space) : (struct space_need){ 0 };
+	if (setup->work->space_need)
+		need = setup->work->space_need(&space);
+	need.kept_bytes *= setup_workers(setup);
+	need.scratch_bytes *= setup_workers(setup);
+	need.files *= setup_workers(setup);
+	return need;
 }
 
 static void plan_free(struct plan *plan)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "harness/plan/guest_kernel.h"
+#include "harness/record/load_part.h"
 #include "harness/target/target.h"
 #include "lib/workload/workload.h"
 
 #define MOST_TARGETS 256
-#define MOST_LOADS_AT_ONCE 8
 
 /* What any job or load takes beside its own parameters. */
 enum control {
@@ -163,8 +163,11 @@ struct setup setup_copy(const struct setup *setup);
 void setup_free(struct setup *setup);
 /* The value of the setup's first parameter of that type, or NULL. */
 struct param_value *setup_value(struct setup *setup, enum param_type type);
+/* 1 unless it was set. */
+uint32_t setup_workers(const struct setup *setup);
 /* A workspace with the settings filled in, but no directories. */
 struct workspace setup_workspace(const struct plan *plan, const struct setup *setup);
 /* NULL if the setup takes its tree whole. */
 const struct reduction *setup_reduction(const struct setup *setup);
+/* Of all its workers; a pass is that of one. */
 struct space_need setup_space_need(const struct plan *plan, const struct setup *setup);

@@ -297,7 +297,10 @@ static int choose_sync(struct plan *plan, size_t load, struct error *err)
 
 	if (!sync)
 		return 0;
-	if (!given)
+	/* A capped load may take longer than the job to fill the cache. */
+	if (!given && chosen->setup.controls[CONTROL_RATE].text)
+		param_set_sync(sync, SYNC_RANGE);
+	else if (!given)
 		param_set_sync(sync,
 			       sizing_sync(use, setup_space_need(plan, &chosen->setup).pass_bytes,
 					   memory_bytes_of(plan), dirty_limit_of(plan)));

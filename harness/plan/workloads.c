@@ -12,6 +12,7 @@
 #include "harness/sys/topology.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 static int choose_job(struct plan *plan, const struct request *request, struct error *err)
@@ -156,12 +157,45 @@ static int test_each(struct plan *plan, const struct request *request, setup_tes
 	return 0;
 }
 
+/* `load` is NULL for the job. */
+static int check_workers_and_rate(const struct setup *setup, const struct load *load,
+				  struct error *err)
+{
+	const struct param_value *rate = &setup->controls[CONTROL_RATE];
+	const uint64_t least = (uint64_t)PACE_LEAST_BYTES_PER_S * setup_workers(setup);
+
+	if (!rate->text && !setup->controls[CONTROL_WORKERS].text)
+		return 0;
+	if (!load)
+		return fail(err,
+			    "workers and rate are for loads; the job runs once, at full speed");
+	if (!load->work.run)
+		return fail(err, "it does no work, so it has neither workers nor a rate");
+	if (load->in_place_of_workers && setup_workers(setup) > 1)
+		return fail(err, "it cannot have workers; set %s", load->in_place_of_workers);
+	if (rate->text && !load->rate_unit)
+		return fail(err, "it cannot have a rate, since another program does its work%s",
+			    load->gives_account ? "; set one in that program's file" : "");
+	if (rate->text && load->rate_unit == RATE_BYTES && rate->integer < least)
+		return fail(
+			err,
+			"rate=%s is below %s, the least that it can keep evenly; a rate without "
+			"a unit is in bytes a second",
+			rate->text, size_exact(least).text);
+	return 0;
+}
+
 static int check_setup(struct plan *plan, const struct request *request, size_t index,
 		       struct error *err)
 {
 	struct setup *setup = plan_setup(plan, index);
 
 	(void)request;
+	if (check_workers_and_rate(
+		    setup,
+		    index < plan->job_count ? NULL : plan->loads[index - plan->job_count].load,
+		    err))
+		return -1;
 	return setup->work->check ? setup->work->check(setup->values, err) : 0;
 }
 

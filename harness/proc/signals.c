@@ -104,11 +104,12 @@ static int64_t end_of_grace_ns(void)
 
 int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err)
 {
-	struct pollfd all[MOST_WAITED_FOR + 1] = { { .fd = signal_fd, .events = POLLIN } };
+	AUTO_FREE struct pollfd *all = xcalloc(count + 1, sizeof(*all));
 	const int64_t end_ns = deadline_ns < end_of_grace_ns() ? deadline_ns : end_of_grace_ns();
 	const int64_t left_ns = end_ns - now_ns();
 	const struct timespec left = ns_timespec(left_ns > 0 ? left_ns : 0);
 
+	all[0] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
 	for (size_t i = 0; i < count; i++)
 		all[i + 1] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
 	if (ppoll(all, count + 1, end_ns == NO_DEADLINE ? NULL : &left, NULL) < 0 && errno != EINTR)

@@ -19,7 +19,6 @@ bool signals_take_resumed(void);
 /* From now on signals_wait() goes on for this long after a signal; 0 is the usual. */
 void signals_defer(int64_t ns);
 
-#define MOST_WAITED_FOR 4
 /* Until a descriptor is ready, a signal comes or the deadline passes. Fails as signals_check(). */
 int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err);
 

@@ -76,23 +76,31 @@ static void take_status(struct task *task, const struct pollfd *fd)
 	task->ended = true;
 }
 
-int task_wait(struct task *first, struct task *second, int64_t deadline_ns, struct error *err)
+int task_wait_any(struct task *const *tasks, size_t count, int64_t deadline_ns, struct error *err)
 {
-	struct pollfd fds[] = {
-		{ .fd = first->control_fd, .events = POLLIN },
-		{ .fd = second ? second->control_fd : -1, .events = POLLIN },
-	};
+	AUTO_FREE struct pollfd *fds = xcalloc(count, sizeof(*fds));
+	bool ended = false;
 
-	while (!first->ended && !(second && second->ended)) {
-		if (signals_wait(fds, COUNT_OF(fds), deadline_ns, err))
+	for (size_t i = 0; i < count; i++) {
+		fds[i] = (struct pollfd){ .fd = tasks[i]->control_fd, .events = POLLIN };
+		ended = ended || tasks[i]->ended;
+	}
+	while (!ended) {
+		if (signals_wait(fds, count, deadline_ns, err))
 			return -1;
-		take_status(first, &fds[0]);
-		if (second)
-			take_status(second, &fds[1]);
+		for (size_t i = 0; i < count; i++) {
+			take_status(tasks[i], &fds[i]);
+			ended = ended || tasks[i]->ended;
+		}
 		if (now_ns() >= deadline_ns)
 			break;
 	}
 	return 0;
+}
+
+int task_wait(struct task *task, int64_t deadline_ns, struct error *err)
+{
+	return task_wait_any(&task, 1, deadline_ns, err);
 }
 
 /* Work that sleeps between its parts looks like a daemon at any one moment. */
@@ -274,8 +282,8 @@ static int await_end(struct task *task, const struct work *work, struct error *e
 				    deadline_ns < end_ns ? "--timeout" : "--max-time");
 		if (work->tick)
 			work->tick(work->tick_arg);
-		if (task_wait(task, NULL,
-			      min_i64(now_ns() + NS_PER_S, min_i64(deadline_ns, end_ns)), err))
+		if (task_wait(task, min_i64(now_ns() + NS_PER_S, min_i64(deadline_ns, end_ns)),
+			      err))
 			return -1;
 		if (!task->ended && !work->foreign && deadline_ns != NO_DEADLINE)
 			used_ns = task_usage(task).cpu.total_ns;

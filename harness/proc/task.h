@@ -22,8 +22,9 @@ struct task {
 /* The worker exists, so that it can be placed in a cgroup, but waits for task_release(). */
 int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err);
 void task_release(struct task *task);
-/* Until one of the tasks has ended or the deadline has passed. `second` may be NULL. */
-int task_wait(struct task *first, struct task *second, int64_t deadline_ns, struct error *err);
+/* Until it, or one of them, has ended or the deadline has passed. */
+int task_wait(struct task *task, int64_t deadline_ns, struct error *err);
+int task_wait_any(struct task *const *tasks, size_t count, int64_t deadline_ns, struct error *err);
 /* Of a task that has ended: fails with the cause unless it succeeded and left only idle daemons. */
 int task_outcome(const struct task *task, struct error *err);
 /* Of the worker and all its descendants, dead or alive, without the help of a cgroup. */

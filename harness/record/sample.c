@@ -132,6 +132,7 @@ double sample_figure_named(const struct sample *sample, const char *name)
 
 void sample_free(struct sample *sample)
 {
+	free(sample->parts);
 	free(sample->kernel_log);
 	free(sample->left_running);
 	free(sample->error);
@@ -206,6 +207,23 @@ static void get_job_figures(json_t *record, struct job_figures *own)
 			(struct counter){ text_intern(name), get_counter(counters, name) };
 }
 
+static void put_parts(json_t *record, const struct sample *sample)
+{
+	json_t *parts = sample->part_count ? put_array(record, "load_parts") : NULL;
+
+	for (size_t i = 0; i < sample->part_count; i++)
+		schema_write(&part_progress_schema, &sample->parts[i], append_object(parts));
+}
+
+static void get_parts(const json_t *record, struct sample *sample)
+{
+	const json_t *parts = json_object_get(record, "load_parts");
+
+	for (size_t i = 0; i < json_array_size(parts) && i < MOST_LOADS_AT_ONCE; i++)
+		schema_read(&part_progress_schema, json_array_get(parts, i),
+			    ARRAY_PUSH(sample->parts, sample->part_count));
+}
+
 static bool has_counters(const struct sample *sample)
 {
 	return !sample->error || sample->disturbed;
@@ -238,6 +256,7 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	if (has_counters(sample)) {
 		put_figure(record, "load_passes", sample->passes);
 		put_figure(record, "alone_passes", sample->alone_passes);
+		put_parts(record, sample);
 		put_monitors(record, sample);
 	}
 	if (sample->invalid)
@@ -289,6 +308,7 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	if (valid) {
 		sample->passes = get_figure(record, "load_passes");
 		sample->alone_passes = get_figure(record, "alone_passes");
+		get_parts(record, sample);
 		get_monitors(record, sample);
 	} else {
 		sample->error = xstrdup(get_text(record, "error"));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/record/header.h"
+#include "harness/record/load_part.h"
 #include "harness/record/monitors.h"
 #include "harness/sys/proctree.h"
 #include "lib/util/json.h"
@@ -57,7 +58,9 @@ struct sample {
 	struct cpu_time load_cpu;
 	struct faults job_faults;
 	struct faults load_faults;
-	double passes; /* NaN if unknown */
+	struct part_progress *parts; /* one for each load that ran */
+	size_t part_count;
+	double passes; /* NaN if unknown, as it is for a mix */
 	int64_t load_read_bytes; /* as the load counted them, or else as the kernel did for it */
 	int64_t load_written_bytes;
 	int64_t load_read_call_bytes; /* only in the second case: see struct io_bytes */

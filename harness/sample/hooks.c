@@ -33,7 +33,7 @@ void hooks_set_environment(const struct sample_run *run, const struct sample *sa
 	setenv("CONTEST_TARGET", row->start, 1);
 	setenv("CONTEST_FS", target->spec->type, 1);
 	setenv("CONTEST_JOB", run->job->work->name, 1);
-	setenv("CONTEST_LOAD", run->load->work->name, 1);
+	setenv("CONTEST_LOAD", run->load_kind->work.name, 1);
 	setenv("CONTEST_ALONE", run->alone_ns ? "1" : "", 1);
 	export("CONTEST_ROUND", xprintf("%" PRId64, sample->round));
 	export("CONTEST_DEVICE", *device ? xprintf("/dev/%s", device) : NULL);

@@ -1,14 +1,14 @@
 /* What a monitor is: a row of operations in the table of monitors.c. Any may be left out. */
 #pragma once
 
-#include "harness/sample/sample_run.h"
+#include "harness/sample/running_loads.h"
 
 /* What all monitors of a sample look at. */
 struct monitored {
 	const struct sample_run *run;
 	const struct sample *sample;
 	const struct task *job;
-	const struct task *load; /* NULL under no_load */
+	const struct running_loads *loads;
 	const struct strv *devices; /* of the load's filesystem, for blockdev_sum() */
 };
 

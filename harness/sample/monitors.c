@@ -30,26 +30,17 @@ static const struct monitors *all_of(const struct monitor_run *monitor)
 	return (const struct monitors *)monitor->of;
 }
 
-static int64_t cpu_of(const struct monitored *of, enum role role)
-{
-	const struct groups *groups = &of->run->executor->groups;
-	const struct task *task = role == ROLE_JOB ? of->job : of->load;
-
-	if (!task)
-		return 0;
-	return groups->method == ACCOUNTING_PROCESS_TREE ? task_usage(task).cpu.total_ns :
-							   groups_total_ns(groups, role);
-}
-
 static void read_work(const struct monitor_run *monitor, int64_t *fields)
 {
 	const struct monitored *of = monitor->of;
+	const struct groups *groups = &of->run->executor->groups;
+	const bool grouped = groups->method != ACCOUNTING_PROCESS_TREE;
 
-	fields[MONITOR_JOB_CPU] = cpu_of(of, ROLE_JOB);
-	fields[TRACK_LOAD_CPU] = cpu_of(of, ROLE_LOAD);
-	if (of->load && !of->run->load_kind->opaque)
-		fields[TRACK_LOAD_POSITION] =
-			(int64_t)(load_progress_read(&of->load->shared->progress).position / 1000);
+	fields[MONITOR_JOB_CPU] =
+		grouped ? groups_total_ns(groups, ROLE_JOB) : task_usage(of->job).cpu.total_ns;
+	fields[TRACK_LOAD_CPU] = grouped && of->loads->count ? groups_total_ns(groups, ROLE_LOAD) :
+							       running_loads_cpu_ns(of->loads);
+	fields[TRACK_LOAD_POSITION] = running_loads_micropasses(of->loads);
 }
 
 static int64_t stall_of(const struct monitored *of, const char *resource)

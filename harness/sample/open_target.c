@@ -57,14 +57,17 @@ static void list_hidden(const struct open_target *place, const struct plan *plan
 }
 
 struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
-				    const struct setup *setup)
+				    const struct setup *setup, uint32_t worker)
 {
 	const char *home = home_of(place, plan, setup);
+	/* The others lie within the first one's, so that they are hidden and kept with it. */
+	AUTO_FREE char *within = worker ? xprintf("/worker%u", worker + 1) : xstrdup("");
+	AUTO_FREE char *top = xprintf("%s/%s%s", home, plan_files_name(plan, setup), within);
 	struct owned_workspace workspace = {
 		.work = setup->work,
 		.space = setup_workspace(plan, setup),
-		.kept = xprintf("%s/%s/" WORKSPACE_KEPT, home, plan_files_name(plan, setup)),
-		.scratch = xprintf("%s/%s/" WORKSPACE_SCRATCH, home, plan_files_name(plan, setup)),
+		.kept = xprintf("%s/" WORKSPACE_KEPT, top),
+		.scratch = xprintf("%s/" WORKSPACE_SCRATCH, top),
 	};
 
 	if (home != place->home)
@@ -76,6 +79,8 @@ struct owned_workspace workspace_of(const struct open_target *place, const struc
 	workspace.space.data_seed = plan->settings.seed;
 	for (const char *c = setup->work->name; *c; c++)
 		workspace.space.data_seed = seed_mix(workspace.space.data_seed, (uint64_t)*c);
+	if (worker)
+		workspace.space.data_seed = seed_mix(workspace.space.data_seed, worker);
 	return workspace;
 }
 
@@ -160,15 +165,17 @@ static void tell_filling(const void *arg)
 }
 
 static int prepare(const struct open_target *place, const struct plan *plan,
-		   const struct setup *setup, const struct observer *observer, struct error *err)
+		   const struct setup *setup, uint32_t worker, const struct observer *observer,
+		   struct error *err)
 {
-	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup);
+	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup, worker);
 	AUTO_FREE char *directory = path_parent(workspace.kept);
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
 	const struct step_call call = { setup->work->prepare, &workspace.space };
 	const struct filling filling = { observer, setup->work->name, place->home,
 					 space_free(place->home).bytes,
-					 setup_space_need(plan, setup).kept_bytes };
+					 setup_space_need(plan, setup).kept_bytes /
+						 setup_workers(setup) };
 	const struct work work = {
 		.function = call_prepare,
 		.arg = &call,
@@ -280,10 +287,14 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 	if (target_open(&place->target, err) || check_room(place, plan, target, err) ||
 	    make_homes(place, plan, janitor, err))
 		return -1;
-	for (size_t i = 0; i < plan_setup_count(plan); i++)
-		if (needs_files(plan, plan_setup(plan, i), target) &&
-		    prepare(place, plan, plan_setup(plan, i), observer, err))
-			return -1;
+	for (size_t i = 0; i < plan_setup_count(plan); i++) {
+		const struct setup *setup = plan_setup(plan, i);
+
+		for (uint32_t k = 0; k < setup_workers(setup) && needs_files(plan, setup, target);
+		     k++)
+			if (prepare(place, plan, setup, k, observer, err))
+				return -1;
+	}
 	if (plan->settings.probes && !spec->loads_only && probes_prepare(place->home, err))
 		return -1;
 	observer->detail(observer->arg, "syncing");

@@ -41,8 +41,9 @@ int open_target_keep(const struct open_target *place, const struct plan *plan, s
 /* Also after a failed open_target_make(), and for a target that was never made. */
 int open_target_drop(struct open_target *place, struct error *err);
 
+/* Each worker of a load has its own; they count from 0. */
 struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
-				    const struct setup *setup);
+				    const struct setup *setup, uint32_t worker);
 void workspace_free(struct owned_workspace *workspace);
 /* Runs one untimed step of the workload, which may be NULL. `doing` is for messages. */
 int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,

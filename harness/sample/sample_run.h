@@ -22,13 +22,25 @@ struct local_executor {
 	struct kernel_trouble trouble;
 };
 
+/* One copy of one of the sample's loads. */
+struct load_worker {
+	size_t part; /* which of those loads */
+	uint32_t number; /* among that load's workers, from 0 */
+	const struct load *kind;
+	const struct setup *setup;
+	struct owned_workspace workspace;
+};
+
 struct sample_run {
 	const struct local_executor *executor;
 	struct open_target *place;
 	struct open_target *job_place;
 	const struct owned_workspace *job;
-	const struct owned_workspace *load;
-	const struct load *load_kind;
+	const struct setup *job_setup;
+	const struct load *load_kind; /* of a mix, with the traits of all its parts */
+	struct load_list loads;
+	const struct load_worker *workers; /* of those that do anything, load by load */
+	size_t worker_count;
 	uint64_t memory_bound_bytes; /* 0 for none */
 	int64_t alone_ns; /* if not 0, a sleep of this length stands in for the job */
 };

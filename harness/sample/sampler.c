@@ -52,9 +52,12 @@ static int go_cold(const struct sample_run *run, struct error *err)
 			return -1;
 		return target_remount(&run->place->target, err);
 	case CACHE_EVICT:
-		if (evict(run->job, plan->job->works_at_top, err) ||
-		    evict(run->load, run->load_kind->works_at_top, err))
+		if (evict(run->job, plan->job->works_at_top, err))
 			return -1;
+		for (size_t i = 0; i < run->worker_count; i++)
+			if (evict(&run->workers[i].workspace, run->workers[i].kind->works_at_top,
+				  err))
+				return -1;
 		/* Reading the directories may have dirtied their access times. */
 		return pagecache_sync(run->place->home, err);
 	case CACHE_DROP:
@@ -123,16 +126,22 @@ static int reset(const struct sample_run *run, struct error *err)
 	if ((run->load_kind->keeps_cache && warm_up(run, err)) ||
 	    (!run->alone_ns && reset_workspace(run->job, err)))
 		return -1;
-	return reset_workspace(run->load, err);
+	for (size_t i = 0; i < run->worker_count; i++)
+		if (reset_workspace(&run->workers[i].workspace, err))
+			return -1;
+	return 0;
 }
 
 /* Nothing of this sample may be left to be written out during the next one. */
 static int tidy(const struct sample_run *run, struct error *err)
 {
-	if (check_homes(run, err) || workspace_empty_scratch(run->job, err) ||
-	    (run->executor->plan->keep ? workspace_shelve_scratch :
-					 workspace_empty_scratch)(run->load, err))
+	if (check_homes(run, err) || workspace_empty_scratch(run->job, err))
 		return -1;
+	for (size_t i = 0; i < run->worker_count; i++)
+		if ((run->executor->plan->keep ?
+			     workspace_shelve_scratch :
+			     workspace_empty_scratch)(&run->workers[i].workspace, err))
+			return -1;
 	return sync_targets(run, err);
 }
 
@@ -195,12 +204,36 @@ static int add_load_alone(struct sample_run run, struct sample *sample, struct e
 	result = do_sample_run(&run, &alone, err);
 	sample->alone_wall_ns = alone.error ? UNKNOWN : alone.wall_ns;
 	sample->alone_passes = alone.passes;
+	for (size_t i = 0; i < alone.part_count; i++)
+		sample->parts[i].alone_passes = alone.parts[i].passes;
 	if (alone.error) {
 		sample->error = xprintf("with the load alone: %s", alone.error);
 		sample->log = alone.log ? xstrdup(alone.log) : NULL;
 	}
 	sample_free(&alone);
 	return result;
+}
+
+static struct load_worker *list_workers(struct sample_run *run, uint64_t sample_number)
+{
+	struct load_worker *workers = NULL;
+
+	for (size_t part = 0; part < run->loads.count; part++) {
+		const struct plan_load *load = run->loads.items[part];
+
+		for (uint32_t i = 0; load->load->work.run && i < setup_workers(&load->setup); i++) {
+			struct owned_workspace workspace =
+				workspace_of(run->place, run->executor->plan, &load->setup, i);
+
+			workspace.space.data_seed =
+				seed_mix(workspace.space.data_seed, sample_number);
+			*ARRAY_PUSH(workers, run->worker_count) =
+				(struct load_worker){ part, i, load->load, &load->setup,
+						      workspace };
+		}
+	}
+	run->workers = workers;
+	return workers;
 }
 
 int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
@@ -210,30 +243,29 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 	struct open_target *place = &executor->places[cell->target];
 	struct open_target *job_place = &executor->places[cell->job_target];
 	AUTO_WORKSPACE struct owned_workspace job =
-		workspace_of(job_place, plan, &plan->jobs[cell->job]);
-	AUTO_WORKSPACE struct owned_workspace load =
-		workspace_of(place, plan, &plan->loads[cell->load].setup);
-	const struct sample_run run = {
+		workspace_of(job_place, plan, &plan->jobs[cell->job], 0);
+	struct sample_run run = {
 		.executor = executor,
 		.place = place,
 		.job_place = job_place,
 		.job = &job,
-		.load = &load,
+		.job_setup = &plan->jobs[cell->job],
+		.loads = plan_loads_of(plan, cell->load),
 		.load_kind = plan->loads[cell->load].load,
 		.memory_bound_bytes = plan_memory_bound(plan, cell->load),
 	};
+	AUTO_FREE struct load_worker *workers = list_workers(&run, (uint64_t)sample->number);
 	int result;
 
 	job.space.keeps_cache = run.load_kind->keeps_cache;
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
-	load.space.data_seed = seed_mix(load.space.data_seed, (uint64_t)sample->number);
 	result = do_sample_run(&run, sample, err);
 	sample->facts = facts_copy(&place->target.facts);
 	if (job_place != place)
 		sample->job_facts = facts_copy(&job_place->target.facts);
-	if (result)
-		return -1;
-	return plan->settings.fairness && load.work->run && !sample->error ?
-		       add_load_alone(run, sample, err) :
-		       0;
+	if (result == 0 && plan->settings.fairness && run.worker_count && !sample->error)
+		result = add_load_alone(run, sample, err);
+	for (size_t i = 0; i < run.worker_count; i++)
+		workspace_free(&workers[i].workspace);
+	return result;
 }

@@ -99,7 +99,7 @@ static int check_running(struct monitor_run *monitor, int64_t until_ns, struct e
 {
 	const struct tracing *tracing = monitor->state;
 
-	if (task_wait(&monitor->task, NULL, until_ns, err))
+	if (task_wait(&monitor->task, until_ns, err))
 		return -1;
 	if (monitor->task.ended && task_outcome(&monitor->task, err))
 		return fail_adding(err, "; see %s/" OUTPUT_NAME, tracing->folder);

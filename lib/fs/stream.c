@@ -6,9 +6,10 @@
 
 #include "lib/fs/file.h"
 
-#define PAGE_BYTES 4096
 /* SYNC_RANGE keeps up to two of these in flight, so the device has work while the next fills. */
 #define WINDOW_BYTES ((off_t)8 * 1024 * 1024)
+/* Under a cap, a large one would reach the device in bursts that are seconds apart. */
+#define CAPPED_WINDOW_BYTES ((off_t)1024 * 1024)
 #define WRITE_AND_WAIT \
 	(SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER)
 
@@ -16,7 +17,7 @@ const struct io_style plain_io = { .sync = SYNC_NONE };
 
 char *stream_buffer_new(void)
 {
-	return must(aligned_alloc(PAGE_BYTES, STREAM_BUFFER_BYTES));
+	return must(aligned_alloc(STREAM_PAGE_BYTES, STREAM_BUFFER_BYTES));
 }
 
 struct stream stream_adopt(int fd, const char *name, bool writing, const struct io_style *style)
@@ -24,56 +25,73 @@ struct stream stream_adopt(int fd, const char *name, bool writing, const struct 
 	return (struct stream){ .fd = fd, .name = name, .style = *style, .writing = writing };
 }
 
+static int open_as(const char *path, int flags, const struct io_style *style)
+{
+	return open(path, flags | O_CLOEXEC | (style->direct ? O_DIRECT : 0), 0644);
+}
+
+static const char *manner_of(const struct io_style *style)
+{
+	return style->direct ? " with direct I/O" : "";
+}
+
 int stream_open(struct stream *stream, const char *path, const struct io_style *style,
 		struct error *err)
 {
-	*stream = stream_adopt(open(path, O_RDONLY | O_CLOEXEC), path, false, style);
-	return stream->fd < 0 ? fail_errno(err, "cannot read %s", path) : 0;
+	*stream = stream_adopt(open_as(path, O_RDONLY, style), path, false, style);
+	return stream->fd < 0 ? fail_errno(err, "cannot read %s%s", path, manner_of(style)) : 0;
 }
 
 int stream_create(struct stream *stream, const char *path, const struct io_style *style,
 		  struct error *err)
 {
-	const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	const int fd = open_as(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, style);
 
 	*stream = stream_adopt(fd, path, true, style);
-	return fd < 0 ? fail_errno(err, "cannot create %s", path) : 0;
+	return fd < 0 ? fail_errno(err, "cannot create %s%s", path, manner_of(style)) : 0;
 }
 
 static int release_behind(struct stream *stream, struct error *err)
 {
+	const struct load_progress *progress = stream->style.progress;
+	const off_t window = progress && progress->pace ? CAPPED_WINDOW_BYTES : WINDOW_BYTES;
 	const off_t behind = stream->started - stream->released;
 
-	if (stream->style.sync != SYNC_RANGE || stream->position - stream->started < WINDOW_BYTES)
+	if (stream->style.sync != SYNC_RANGE || stream->position - stream->started < window)
 		return 0;
 	if (stream->writing &&
-	    (sync_file_range(stream->fd, stream->started, WINDOW_BYTES, SYNC_FILE_RANGE_WRITE) ||
+	    (sync_file_range(stream->fd, stream->started, window, SYNC_FILE_RANGE_WRITE) ||
 	     (behind && sync_file_range(stream->fd, stream->released, behind, WRITE_AND_WAIT))))
 		return fail_errno(err, "cannot write out %s", stream->name);
 	if (behind)
 		posix_fadvise(stream->fd, stream->released, behind, POSIX_FADV_DONTNEED);
 	stream->released = stream->started;
-	stream->started += WINDOW_BYTES;
+	stream->started += window;
 	return 0;
 }
 
 ssize_t stream_read(struct stream *stream, void *buffer, size_t size, struct error *err)
 {
-	const ssize_t got = read(stream->fd, buffer, size);
+	const ssize_t got =
+		read(stream->fd, buffer, load_progress_step(stream->style.progress, size));
 
 	if (got < 0)
 		return fail_errno(err, "cannot read %s", stream->name);
 	stream->position += got;
-	load_progress_count_bytes(stream->style.progress, (uint64_t)got, 0);
+	if (got)
+		load_progress_count_bytes(stream->style.progress, (uint64_t)got, 0);
 	return release_behind(stream, err) ? -1 : got;
 }
 
 int stream_write(struct stream *stream, const void *data, size_t size, struct error *err)
 {
-	if (fd_write_all(stream->fd, data, size))
-		return fail_errno(err, "cannot write %s", stream->name);
-	stream->position += (off_t)size;
-	load_progress_count_bytes(stream->style.progress, 0, size);
+	for (size_t done = 0, step; done < size; done += step) {
+		step = load_progress_step(stream->style.progress, size - done);
+		if (fd_write_all(stream->fd, (const char *)data + done, step))
+			return fail_errno(err, "cannot write %s", stream->name);
+		stream->position += (off_t)step;
+		load_progress_count_bytes(stream->style.progress, 0, step);
+	}
 	return release_behind(stream, err);
 }
 

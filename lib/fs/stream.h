@@ -1,5 +1,5 @@
 /*
- * A file read or written from start to end with ordinary buffered calls, counted on a progress
+ * A file read or written from start to end with ordinary calls, counted and paced on a progress
  * counter, and pushed to the device as the load's sync parameter says.
  */
 #pragma once
@@ -17,6 +17,7 @@ enum sync_mode {
 
 struct io_style {
 	enum sync_mode sync;
+	bool direct; /* O_DIRECT, for which buffers and sizes must be whole pages */
 	struct load_progress *progress;
 };
 
@@ -33,6 +34,7 @@ struct stream {
 	off_t released; /* evicted up to here */
 };
 
+#define STREAM_PAGE_BYTES 4096
 #define STREAM_BUFFER_BYTES ((size_t)256 * 1024)
 #define AUTO_STREAM __attribute__((cleanup(stream_drop)))
 #define NO_STREAM ((struct stream){ .fd = -1 })

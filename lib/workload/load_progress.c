@@ -5,6 +5,8 @@
 #include "lib/util/clock.h"
 
 #define ONE_PASS UINT64_C(1000000000)
+/* Shorter ones are saved up, since each would cost more CPU time than the work before it. */
+#define SHORTEST_SLEEP_NS NS_PER_MS
 
 /* There is one writer, so no update needs a locked instruction. */
 #define PEEK(field) atomic_load_explicit(&(field), memory_order_acquire)
@@ -41,6 +43,25 @@ void load_progress_advance(struct load_progress *progress, uint64_t units)
 					    (uint64_t)(share * (double)(ONE_PASS - 1)));
 }
 
+void load_progress_count_operation(struct load_progress *progress, uint64_t bytes)
+{
+	uint64_t amount;
+	int64_t at_ns;
+	int64_t until_ns;
+
+	if (!progress)
+		return;
+	PUBLISH(progress->operations, PEEK(progress->operations) + 1);
+	if (!progress->pace)
+		return;
+	amount = progress->pace->unit == RATE_BYTES ? bytes : 1;
+	PUBLISH(progress->paced, PEEK(progress->paced) + amount);
+	at_ns = now_ns();
+	until_ns = pace_book(progress->pace, amount, at_ns);
+	if (until_ns - at_ns >= SHORTEST_SLEEP_NS)
+		sleep_ns(until_ns - at_ns);
+}
+
 void load_progress_count_bytes(struct load_progress *progress, uint64_t read_bytes,
 			       uint64_t written_bytes)
 {
@@ -48,6 +69,13 @@ void load_progress_count_bytes(struct load_progress *progress, uint64_t read_byt
 		return;
 	PUBLISH(progress->read_bytes, PEEK(progress->read_bytes) + read_bytes);
 	PUBLISH(progress->written_bytes, PEEK(progress->written_bytes) + written_bytes);
+	load_progress_count_operation(progress, read_bytes + written_bytes);
+}
+
+size_t load_progress_step(const struct load_progress *progress, size_t size)
+{
+	return progress && progress->pace ? (size_t)min_u64(size, pace_step_bytes(progress->pace)) :
+					    size;
 }
 
 void load_progress_end_pass(struct load_progress *progress)
@@ -64,6 +92,12 @@ void load_progress_announce(struct load_progress *progress)
 	PUBLISH(progress->announced, true);
 }
 
+void load_progress_give_account(struct load_progress *progress, const struct load_account *account)
+{
+	progress->account = *account;
+	PUBLISH(progress->accounted, true);
+}
+
 struct load_progress_reading load_progress_read(const struct load_progress *progress)
 {
 	struct load_progress_reading reading;
@@ -76,6 +110,8 @@ struct load_progress_reading load_progress_read(const struct load_progress *prog
 	reading.first_start_ns = PEEK(progress->first_start_ns);
 	reading.read_bytes = (int64_t)PEEK(progress->read_bytes);
 	reading.written_bytes = (int64_t)PEEK(progress->written_bytes);
+	reading.operations = (int64_t)PEEK(progress->operations);
+	reading.paced = (int64_t)PEEK(progress->paced);
 	reading.at_ns = now_ns();
 	return reading;
 }

@@ -5,9 +5,31 @@
  */
 #pragma once
 
-#include <stdatomic.h>
+#include "lib/workload/pace.h"
 
-#include "lib/util/base.h"
+enum latency_kind {
+	LATENCY_READ,
+	LATENCY_WRITE,
+	LATENCY_SYNC,
+	LATENCIES,
+};
+
+struct latency {
+	int64_t count;
+	int64_t mean_ns;
+	int64_t median_ns;
+	int64_t p99_ns;
+	int64_t worst_ns;
+};
+
+/* What one worker did during the job. */
+struct load_account {
+	double passes;
+	int64_t read_bytes;
+	int64_t written_bytes;
+	int64_t operations;
+	struct latency latencies[LATENCIES];
+};
 
 struct load_progress {
 	_Atomic uint64_t position; /* in billionths of a pass, so that one store moves it */
@@ -15,7 +37,12 @@ struct load_progress {
 	_Atomic int64_t first_start_ns;
 	_Atomic uint64_t read_bytes;
 	_Atomic uint64_t written_bytes;
+	_Atomic uint64_t operations;
+	_Atomic uint64_t paced; /* what it has booked with its cap */
 	_Atomic bool announced;
+	_Atomic bool accounted;
+	struct load_account account;
+	struct pace *pace; /* its cap, or NULL */
 	uint64_t units_done;
 	uint64_t units_in_pass;
 };
@@ -27,17 +54,25 @@ struct load_progress_reading {
 	int64_t first_start_ns;
 	int64_t read_bytes;
 	int64_t written_bytes;
+	int64_t operations;
+	int64_t paced;
 };
 
 void load_progress_start(struct load_progress *progress);
 /* Says how many units of work, in a measure of the load's choice, make this pass. */
 void load_progress_expect(struct load_progress *progress, uint64_t units);
 void load_progress_advance(struct load_progress *progress, uint64_t units);
+/* Counts one operation that has handled so many bytes, and sleeps as long as a cap demands. */
+void load_progress_count_operation(struct load_progress *progress, uint64_t bytes);
+/* The same for a read or write, whose bytes are counted too. */
 void load_progress_count_bytes(struct load_progress *progress, uint64_t read_bytes,
 			       uint64_t written_bytes);
+/* `size`, or less if a cap wants smaller calls. */
+size_t load_progress_step(const struct load_progress *progress, size_t size);
 void load_progress_end_pass(struct load_progress *progress);
 /* Says that the load has reached its full strength. */
 void load_progress_announce(struct load_progress *progress);
+void load_progress_give_account(struct load_progress *progress, const struct load_account *account);
 
 struct load_progress_reading load_progress_read(const struct load_progress *progress);
 /* Passes between two readings, with the fractions that the load reported. */

@@ -113,6 +113,18 @@ static int parse_choice(const char *const *choices, const char *text, struct par
 	return -1;
 }
 
+static int parse_flag(const char *text, struct param_value *value, struct error *err)
+{
+	AUTO_FREE char *word = text_trim(xstrdup(text));
+	const bool yes = text_names_any(word, "yes true on 1");
+
+	if (!yes && !text_names_any(word, "no false off 0"))
+		return fail(err, "\"%s\" is neither yes nor no", text);
+	value->integer = yes;
+	text_replace(&value->text, xstrdup(yes ? "yes" : "no"));
+	return 0;
+}
+
 static int parse_tree_value(const struct param *param, const char *text, struct param_value *value,
 			    struct error *err)
 {
@@ -139,6 +151,8 @@ int param_parse(const struct param *param, const char *text, struct param_value 
 		return parse_integer_value(param, text, value, err);
 	case PARAM_CHOICE:
 		return parse_choice(param->choices, text, value, err);
+	case PARAM_FLAG:
+		return parse_flag(text, value, err);
 	case PARAM_BYTES:
 		return parse_bytes_value(param, text, value, err);
 	case PARAM_SIZE:

@@ -19,6 +19,7 @@ enum param_type {
 	PARAM_NUMBER, /* from min to max */
 	PARAM_INTEGER, /* the same, but whole; or "auto" if that is the preset */
 	PARAM_CHOICE, /* one of choices; or "auto" if that is the preset */
+	PARAM_FLAG, /* yes or no, which are 1 and 0 */
 	PARAM_BYTES, /* from min to max, written as a size */
 	PARAM_SIZE, /* bytes, "ram", or what fits: "auto" up to roomy_bytes, or "ram-or-less" */
 	PARAM_SYNC, /* an enum sync_mode by name, or "auto" */

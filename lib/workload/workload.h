@@ -31,6 +31,7 @@ struct workspace {
 	uint32_t make_jobs;
 	bool keeps_cache; /* of a job: this sample's load has that trait */
 	struct load_progress *progress; /* of a load */
+	int marks_fd; /* of a load that gives its own account */
 	struct job_phases *phases; /* of a job */
 };
 
@@ -144,10 +145,17 @@ struct load {
 	struct workload work;
 	const char *alias;
 	enum device_use device_use;
+	enum rate_unit rate_unit; /* what it counts against a cap */
+	const char *in_place_of_workers; /* what to set, if it cannot have several */
 	bool job_elsewhere; /* the job runs in --other-dir */
 	bool works_at_top; /* as for a job */
 	bool opaque; /* it cannot tell how far a pass is */
 	bool uncounted; /* it cannot tell the bytes that it reads and writes */
+	/*
+	 * It reads the eventfd marks_fd, which is raised at the job's start and at its end, and
+	 * then calls load_progress_give_account().
+	 */
+	bool gives_account;
 	bool announces; /* it is slow to start, and calls load_progress_announce() at full strength
 			 */
 	bool keeps_cache; /* the job runs once untimed, and nothing is made cold */

@@ -1,0 +1,62 @@
+/* The loads of one sample, as a process for each worker: their head start, and what they have done.
+ */
+#pragma once
+
+#include "harness/sample/sample_run.h"
+
+enum span_end {
+	SPAN_START,
+	SPAN_END,
+	SPAN_ENDS,
+};
+
+struct running_worker {
+	const struct load_worker *of;
+	const char *name; /* for messages */
+	struct task task;
+	struct work work; /* to start the task with */
+	struct pace *pace; /* its load's, or NULL */
+	int marks_fd;
+	struct load_progress_reading progress[SPAN_ENDS];
+	struct usage_so_far usage[SPAN_ENDS];
+};
+
+struct running_loads {
+	const struct sample_run *run;
+	struct running_worker *workers;
+	size_t count; /* 0 under no_load */
+	struct pace *paces; /* one for each load, shared with the workers */
+	const struct task *failed; /* the one whose log explains a failure, or NULL */
+};
+
+/* Starts nothing: the caller spawns each worker's task. Free them even after a failure. */
+int running_loads_open(struct running_loads *loads, const struct sample_run *run,
+		       struct error *err);
+void running_loads_free(struct running_loads *loads);
+
+/* Releases them, and returns once they are steady. `devices` are those of their filesystem. */
+int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
+				  struct error *err);
+/* Until the deadline, or the end of a worker or of the job, which may be NULL. */
+int running_loads_wait(struct running_loads *loads, struct task *job, int64_t deadline_ns,
+		       struct error *err);
+/* Fails if a worker has ended or was suspended. */
+int running_loads_check(struct running_loads *loads, struct error *err);
+
+/* The readings at one end of the job's span. The first is quick, and the second is not. */
+void running_loads_read_progress(struct running_loads *loads, enum span_end end);
+void running_loads_read_usage(struct running_loads *loads, enum span_end end);
+/* After those: waits for the loads that give their own account of the span. */
+int running_loads_await_accounts(struct running_loads *loads, struct error *err);
+/* Gives the sample its parts, and the passes and bytes of its row. */
+void running_loads_record(const struct running_loads *loads, struct sample *sample);
+/* Of all workers during the span. */
+struct usage_so_far running_loads_usage(const struct running_loads *loads);
+
+/* For the timeline, as they are now: CPU time, and millionths of a pass or UNKNOWN. */
+int64_t running_loads_cpu_ns(const struct running_loads *loads);
+int64_t running_loads_micropasses(const struct running_loads *loads);
+
+struct cpu_time cpu_change(const struct cpu_time *before, const struct cpu_time *after);
+struct usage_so_far usage_change(const struct usage_so_far *before,
+				 const struct usage_so_far *after);
