@@ -15,8 +15,9 @@ const struct load cacherun = {
 };
 
 const struct load *const all_loads[] = {
-	&no_load,   &cacherun,	&process_load, &ctar_load,   &xtar_load,  &io_load,   &io_other,
-	&read_load, &list_load, &mem_load,     &dbench_load, &fsync_load, &meta_load, &command_load,
+	&no_load,     &cacherun,   &process_load, &ctar_load, &xtar_load,
+	&io_load,     &io_other,   &read_load,	  &list_load, &mem_load,
+	&dbench_load, &fsync_load, &meta_load,	  &fio_load,  &command_load,
 };
 const size_t all_loads_count = COUNT_OF(all_loads);
 

@@ -16,6 +16,7 @@ extern const struct load mem_load;
 extern const struct load dbench_load;
 extern const struct load fsync_load;
 extern const struct load meta_load;
+extern const struct load fio_load;
 extern const struct load command_load;
 
 extern const struct load *const all_loads[];

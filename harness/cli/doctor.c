@@ -91,6 +91,8 @@ static void print_loads(void)
 	add_verdict(&table, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
 	good = dbench_load.work.check(NULL, &err) == 0;
 	add_verdict(&table, dbench_load.work.name, good, good ? "" : err.text);
+	good = program_require("fio", "fio", &err) == 0;
+	add_verdict(&grid, fio_load.work.name, good, good ? "" : err.text);
 	print_section("Loads", &table);
 }
 

@@ -1,0 +1,20 @@
+/*
+ * A user's job file for fio, checked against a list of what stays within one directory. fio is
+ * given the checked copy and never the file, so the two cannot be read in different ways.
+ */
+#pragma once
+
+#include "lib/util/strv.h"
+
+struct fio_file {
+	struct strv lines; /* the copy */
+	struct strv directories; /* that it expects to exist */
+	uint64_t bytes; /* the most that its files hold */
+	uint64_t files;
+};
+
+#define AUTO_FIO_FILE __attribute__((cleanup(fio_file_free)))
+
+/* An error names the line. */
+int fio_file_read(struct fio_file *file, const char *path, struct error *err);
+void fio_file_free(struct fio_file *file);
