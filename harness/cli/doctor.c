@@ -92,7 +92,7 @@ static void print_loads(void)
 	good = dbench_load.work.check(NULL, &err) == 0;
 	add_verdict(&table, dbench_load.work.name, good, good ? "" : err.text);
 	good = program_require("fio", "fio", &err) == 0;
-	add_verdict(&grid, fio_load.work.name, good, good ? "" : err.text);
+	add_verdict(&table, fio_load.work.name, good, good ? "" : err.text);
 	print_section("Loads", &table);
 }
 

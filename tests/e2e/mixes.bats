@@ -10,7 +10,7 @@ holds() {
 
 # bats test_tags=sanitized
 @test "a mix is one row, with each load's progress, and a cap holds for all workers together" {
-	measure -n 1 --warmup 0.1 --command 'sleep 1' --fairness --keep io_load+read_load+meta_load \
+	measure -n 1 --no-retakes --warmup 0.1 --command 'sleep 1' --fairness --keep io_load+read_load+meta_load \
 		--set io_load.size=1M --set io_load.workers=3 --set io_load.rate=4M \
 		--set read_load.size=1M --set read_load.rate=1024G --set meta_load.rate=200
 	holds '.load_passes == null and (.load_parts | length == 3 and all(.passes > 0 and .alone_passes > 0))'
@@ -27,7 +27,7 @@ holds() {
 
 # bats test_tags=unhurried
 @test "a part of a mix that dies voids the sample, with its own log" {
-	exits 1 "" measure -n 1 --warmup 60 --command true meta_load+command_load \
+	exits 1 "" measure -n 1 --no-retakes --warmup 60 --command true meta_load+command_load \
 		--set meta_load.rate=10 --load-command 'echo out of luck; exit 3'
 	holds '.status == "failed" and (.error | test("^command_load failed.*status 3")) and (.log | test("out of luck"))'
 }
@@ -35,15 +35,15 @@ holds() {
 # bats test_tags=unhurried
 @test "workers have files of their own, which a command cannot see, and room is planned for them" {
 	need_root
-	measure -n 1 --warmup 0.1 --command 'find . -type f >>"$TMPDIR/seen"; sleep 0.1' \
+	measure -n 1 --no-retakes --warmup 0.1 --command 'find . -type f >>"$TMPDIR/seen"; sleep 0.1' \
 		read_load+fsync_load --set read_load.size=64K --set read_load.workers=2 --set fsync_load.workers=2
 	equal "$(grep -c _load "$TMPDIR/seen")" 0
-	refused "the run needs 64.0T" --command true io_load --set io_load.size=1T --set io_load.workers=64
+	refused "the run needs 64T" --command true io_load --set io_load.size=1T --set io_load.workers=64
 }
 
 @test "direct I/O reaches the device where the cache would have served it" {
 	need_disk
-	measure -n 1 --warmup 0.1 --command 'sleep 0.3' read_load+io_load --set read_load.direct=1 \
+	measure -n 1 --no-retakes --warmup 0.1 --command 'sleep 0.3' read_load+io_load --set read_load.direct=1 \
 		--set read_load.size=64K --set read_load.rate=8M \
 		--set io_load.direct=yes --set io_load.size=64K --set io_load.rate=8M
 	holds '.load_read_bytes > 262144 and .device_read_bytes > 0.8 * .load_read_bytes'
@@ -67,7 +67,7 @@ holds() {
 @test "fio's bytes, operations and latencies are those of the job's span, in a time-based file too" {
 	need_programs fio
 	printf '[w]\nrw=randwrite\nbs=4k\nsize=256k\nnumjobs=2\nfdatasync=16\nrate_iops=200\ntime_based\nruntime=300\n' >w.fio
-	measure -n 1 --warmup 1.5 --command 'sleep 0.5' fio_load --set fio_load.file=w.fio
+	measure -n 1 --no-retakes --warmup 1.5 --command 'sleep 0.5' fio_load --set fio_load.file=w.fio
 	holds '(.load_parts[0].operations | . > 0) and .load_parts[0].operations < 400 * (.wall_ns / 1e9 + 1)'
 	holds '.load_read_bytes == 0 and .load_passes == .load_written_bytes / 524288'
 	holds '.load_parts[0] | (.written_bytes / 4096 - .operations | fabs) < 20 and .read_latency == null and
@@ -78,7 +78,7 @@ holds() {
 	need_programs fio
 	printf '[r]\nrw=read\nsize=64k\ndirectory=a/b\n' >r.fio
 	# Each run reads the file once, and the job waits for the third fio that it sees.
-	measure -n 1 --warmup 0 --timeout 60 fio_load --set fio_load.file=r.fio "${MARK_LOADED[@]}" \
+	measure -n 1 --no-retakes --warmup 0 --timeout 60 fio_load --set fio_load.file=r.fio "${MARK_LOADED[@]}" \
 		--command '[ -e "$LOADED" ] || exit 0
 			until [ "$(sort -u pids | wc -l)" -ge 4 ]; do pgrep -x fio >>pids; sleep 0.05; done'
 	holds '.load_passes >= 2 and .load_read_bytes == 65536 * .load_passes'
@@ -92,6 +92,6 @@ holds() {
 	printf '[w]\nsize=1m\nrw=sideways\n' >w.fio
 	refused "fio does not accept" fio_load --set fio_load.file=w.fio
 	printf '[w]\nsize=1t\nnumjobs=64\n' >w.fio
-	refused "the run needs 64.0T" --command true fio_load --set fio_load.file=w.fio
+	refused "the run needs 64T" --command true fio_load --set fio_load.file=w.fio
 	refused "give --set fio_load.file=PATH" fio_load
 }
