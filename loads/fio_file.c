@@ -52,12 +52,12 @@ static const struct option_group {
 	  .names = "direct buffered sync overwrite invalidate pre_read fallocate fadvise_hint "
 		   "write_hint "
 		   "fsync fdatasync sync_file_range write_barrier end_fsync fsync_on_close" },
-	{ OPTION_PLAIN,
-	  .names = "iodepth iodepth_batch iodepth_batch_submit iodepth_batch_complete "
-		   "iodepth_batch_complete_min iodepth_batch_complete_max iodepth_low "
-		   "serialize_overlap "
-		   "io_submit_mode userspace_reap hipri hipri_percentage fixedbufs registerfiles "
-		   "sqthread_poll nonvectored force_async nowait thp" },
+	{ OPTION_PLAIN, .names =
+				"iodepth iodepth_batch iodepth_batch_submit iodepth_batch_complete "
+				"iodepth_batch_complete_min iodepth_batch_complete_max iodepth_low "
+				"serialize_overlap "
+				"userspace_reap hipri hipri_percentage fixedbufs registerfiles "
+				"sqthread_poll nonvectored force_async nowait thp" },
 	{ OPTION_PLAIN,
 	  .names = "randrepeat allrandrepeat randseed norandommap softrandommap random_generator "
 		   "random_distribution percentage_random" },
@@ -110,6 +110,8 @@ static const struct option_group {
 	  "it takes in other files, which may lie outside the target" },
 	{ OPTION_REFUSED, "fill_device fill_fs file_append",
 	  "its files would grow without a bound, and leave the job no room" },
+	{ OPTION_REFUSED, "io_submit_mode",
+	  "with offload, fio hangs when contest asks it to report" },
 	{ OPTION_REFUSED, "ioscheduler", "it changes the disk; use --set queue.scheduler" },
 	{ OPTION_REFUSED, "cgroup cgroup_weight cgroup_nodelete cpus_allowed cpumask uid gid",
 	  "contest itself decides where and as whom a load runs" },

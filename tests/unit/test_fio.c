@@ -51,6 +51,7 @@ TEST(whatever_reaches_past_the_target_is_refused_with_its_line)
 		{ "ioengine=sync:./x.so", "only the engines" },
 		{ "mem=mmap:/elsewhere", "outside fio" },
 		{ "fill_device=1", "without a bound" },
+		{ "io_submit_mode=offload", "hangs" },
 		{ "size=50%", "whole number" },
 		{ "size=1.5g", "whole number" },
 		{ "numjobs=0", "from 1" },
