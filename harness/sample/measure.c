@@ -4,6 +4,7 @@
 #include "harness/proc/task.h"
 #include "harness/sample/monitors.h"
 #include "harness/sample/setup_facts.h"
+#include "harness/sample/tuning.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
@@ -48,14 +49,11 @@ static int job_work(const void *arg, struct shared *shared)
 }
 
 /* Every process of the job and the loads starts here, and waits until it is released. */
-static int spawn(struct timed_run *timed, enum role role, const struct setup *setup,
-		 struct task *task, const char *name, const struct work *work, struct error *err)
+static int spawn(struct timed_run *timed, const struct setup *setup, struct task *task,
+		 const char *name, const struct work *work, struct error *err)
 {
-	const struct local_executor *executor = timed->run->executor;
-
-	(void)setup;
 	if (task_spawn(task, name, work, err) ||
-	    groups_attach(&executor->groups, role, task->worker, err) ||
+	    tuning_attach(timed->run->tuning, setup, task->worker, err) ||
 	    membound_attach(&timed->bound, task->worker, err))
 		return -1;
 	return sample_run_confine(timed->run, task, err);
@@ -194,13 +192,13 @@ static int time_under_load(struct timed_run *timed, struct sample *sample, struc
 				  .hidden = &timed->run->job->hidden };
 	int64_t load_start_ns;
 
-	if (spawn(timed, ROLE_JOB, timed->run->job_setup, &timed->job, "the job", &job, err))
+	if (spawn(timed, timed->run->job_setup, &timed->job, "the job", &job, err))
 		return -1;
 	for (size_t i = 0; i < timed->loads.count; i++) {
 		struct running_worker *worker = &timed->loads.workers[i];
 
-		if (spawn(timed, ROLE_LOAD, worker->of->setup, &worker->task, worker->name,
-			  &worker->work, err))
+		if (spawn(timed, worker->of->setup, &worker->task, worker->name, &worker->work,
+			  err))
 			return -1;
 	}
 	if (monitors_spawn(timed->monitors, err))
@@ -268,6 +266,8 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 		 (run->memory_bound_bytes ? time_within_bound : time_under_load)(&timed, sample,
 										 &cause);
 	tell(run, MOMENT_JOB_ENDED, sample);
+	if (tuning_end(run->tuning, failed ? &(struct error){ 0 } : &cause))
+		failed = true;
 	result = stop_all(&timed, err);
 	if (monitors_close(timed.monitors, err))
 		result = -1;

@@ -31,8 +31,12 @@ struct load_worker {
 	struct owned_workspace workspace;
 };
 
+struct tuning;
+
 struct sample_run {
 	const struct local_executor *executor;
+	const struct plan_cell *cell;
+	struct tuning *tuning;
 	struct open_target *place;
 	struct open_target *job_place;
 	const struct owned_workspace *job;

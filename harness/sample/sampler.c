@@ -6,6 +6,7 @@
 #include "harness/proc/signals.h"
 #include "harness/sample/hooks.h"
 #include "harness/sample/measure.h"
+#include "harness/sample/tuning.h"
 #include "harness/sys/blockdev.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
@@ -175,13 +176,27 @@ static int measure_between_hooks(const struct sample_run *run, struct sample *sa
 	return result;
 }
 
+static int measure_tuned(const struct sample_run *run, struct sample *sample, struct error *err)
+{
+	struct error later;
+	const int result = tuning_apply(run->tuning, run->executor, run->cell, err) ?
+				   void_sample(sample, err) :
+				   measure_between_hooks(run, sample, err);
+
+	if (tuning_undo(run->tuning, result ? &later : err) == 0)
+		return result;
+	if (result)
+		error_print(&later);
+	return -1;
+}
+
 static int do_sample_run(const struct sample_run *run, struct sample *sample, struct error *err)
 {
 	if (reset(run, err)) {
 		if (void_sample(sample, err))
 			return -1;
 	} else if (check_homes(run, err) || sync_targets(run, err) || go_cold(run, err) ||
-		   measure_between_hooks(run, sample, err)) {
+		   measure_tuned(run, sample, err)) {
 		return -1;
 	}
 	if (tidy(run, err) == 0)
@@ -246,6 +261,8 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		workspace_of(job_place, plan, &plan->jobs[cell->job], 0);
 	struct sample_run run = {
 		.executor = executor,
+		.cell = cell,
+		.tuning = &(struct tuning){ 0 },
 		.place = place,
 		.job_place = job_place,
 		.job = &job,
