@@ -118,7 +118,8 @@ static void keep_unused(struct table *table, size_t whole, const struct strv *se
 	memset(unused, '1', cell->run_count);
 	for (size_t i = 0; i < sets->count; i++)
 		for (size_t k = 0; k < cell->run_count; k++)
-			unused[k] = sets->items[i][k] == '1' ? '0' : unused[k];
+			if (sets->items[i][k] == '1')
+				unused[k] = '0';
 	rest = part_of(cell, unused);
 	free(cell->runs);
 	free(cell->samples);

@@ -139,11 +139,13 @@ static struct spread spread_of(const struct observations *all)
 static double trigamma_inverse(double x)
 {
 	double y = 0.5 + 1 / x;
+	double step = y;
 
-	for (double step = y; fabs(step) > 1e-8 * y; y += step) {
+	while (fabs(step) > 1e-8 * y) {
 		const double trigamma = gsl_sf_psi_1(y);
 
 		step = trigamma * (1 - trigamma / x) / gsl_sf_psi_n(2, y);
+		y += step;
 	}
 	return y;
 }

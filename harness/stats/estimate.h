@@ -40,12 +40,12 @@ struct estimate {
 	bool cancels_drift; /* it is a quotient within each run */
 
 	/* The rest comes from estimates_finish(). */
+	bool runs_disagree; /* beyond their own noise */
 	struct uncertainty own;
 	struct uncertainty within_rounds; /* without the drift that its group shares */
 	size_t count; /* of rounds */
 	size_t runs;
 	double run_variance; /* of the runs' means */
-	bool runs_disagree; /* beyond their own noise */
 	uint64_t runs_digest; /* equal for figures of the same runs */
 	uint64_t rounds_digest; /* and this for those of the same rounds */
 };

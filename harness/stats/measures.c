@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "harness/stats/disturbance.h"
-#include "lib/util/clock.h"
 #include "lib/util/text.h"
 
 /* --until stops when the rounds look steady, so their spread reads low, by this over n - 1. */
@@ -15,7 +14,7 @@
 #define FEWEST_HOPELESS_VOIDS 3
 
 /* The steps in which the kernel counts, at their largest. */
-#define TICK_NS (10 * NS_PER_MS)
+#define TICK_NS 1e7
 #define PAGE_BYTES 4096
 #define LEAST_PASSES 1e-6
 #define LOGGED_PASSES 0.01

@@ -69,8 +69,8 @@ struct threshold tests_finish(struct tests *tests)
 		threshold = threshold_among(tests->failed + before, tests->share);
 		tests->open_count = 0;
 		for (size_t i = 0; i < before; i++)
-			if (!score_passes(&threshold, tests->open[i].score,
-					  tests->open[i].degrees_of_freedom))
+			if (!score_passes(&threshold, (double)tests->open[i].score,
+					  (double)tests->open[i].degrees_of_freedom))
 				tests->open[tests->open_count++] = tests->open[i];
 	} while (tests->open_count < before);
 	free(tests->open);

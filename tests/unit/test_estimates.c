@@ -104,11 +104,38 @@ TEST(every_number_of_degrees_has_a_quantile)
 	double last = INFINITY;
 
 	assert_near(log(estimate_interval(&estimate).high), 12.7062047, 1e-6);
-	for (int i = 0; i < 3000; i++, estimate.own.degrees_of_freedom *= 1.004) {
+	for (int i = 0; i < 3000; i++) {
+		estimate.own.degrees_of_freedom = pow(1.004, i);
 		assert_true(estimate_interval(&estimate).high < last);
 		last = estimate_interval(&estimate).high;
 	}
 	assert_near(log(last), 1.96, 1e-4);
+}
+
+/* GSL aborts on what it cannot compute, and a file may hold any figures. */
+TEST(wild_figures_get_an_interval_that_holds_them)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+
+	for (size_t run = 0; run < PROPERTY_CASES; run++) {
+		double times[MOST][MOST] = { 0 };
+		struct estimate estimates[MOST];
+		struct contrast contrast;
+
+		for (size_t i = 0; i < MOST; i++) {
+			const double spread = pow(10, 2.5 - 14 * gsl_rng_uniform(rng));
+
+			for (size_t k = 0; k < 3 + run % 3; k++)
+				times[i][k] =
+					exp(spread * gsl_rng_uniform(rng) + (double)(run % 2 * k));
+		}
+		estimate_rows(times, &"111111"[run % 5], estimates);
+		contrast = contrast_of(&estimates[0], &estimates[1]);
+		assert_true(estimate_interval(estimates).low <= estimates->value);
+		assert_true(contrast_interval(&contrast).high >= contrast.value);
+		assert_true(p_value_of(contrast_score(&contrast),
+				       contrast.uncertainty.degrees_of_freedom) <= 1);
+	}
 }
 
 /* The textbook's way: the smallest p-value that is left is tested against the number left. */
@@ -162,6 +189,7 @@ int main(void)
 		cmocka_unit_test(two_figures_that_share_nothing_get_welchs_test),
 		cmocka_unit_test(two_figures_that_drift_together_get_the_paired_test),
 		cmocka_unit_test(every_number_of_degrees_has_a_quantile),
+		cmocka_unit_test(wild_figures_get_an_interval_that_holds_them),
 		cmocka_unit_test(the_threshold_is_holms),
 	};
 
