@@ -61,7 +61,8 @@ GUEST=(--guest uml --memory 128M --command true)
 	need_uml
 	need_programs qemu-storage-daemon
 	cp "$BATS_TEST_DIRNAME/guest-as-host" .
-	measure -n 1 "${GUEST[@]}" --fs ext4 --size 256M --set command.prepare="$PWD/guest-as-host"
+	measure -n 1 "${GUEST[@]}" --fs ext4 --size 256M --timeout 3m \
+		--set command.prepare="$PWD/guest-as-host"
 }
 
 @test "a limit holds on the host, and an image's loop device gets its settings back" {
