@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/report/parts.h"
 #include "lib/fs/walk.h"
 #include "lib/util/text.h"
 
@@ -221,6 +222,9 @@ static const struct caveat {
 	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
 	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
 	  "builds." },
+	{ "below its cap", .holds = line_misses_cap,
+	  "the load could not reach its rate, so these rows did less work than the others.",
+	  GRAVE },
 	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, tell_haste },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
 	  GRAVE },

@@ -43,6 +43,7 @@ static void add_page(const struct report *report, const struct page *page, struc
 
 		add_main_table(report, page, group, section, legend);
 		add_differences(group, section);
+		add_load_parts(group, section, legend);
 		add_variants(report, group, section);
 		add_waits(report, group, section, legend);
 		add_views(report, page, group, section, legend);

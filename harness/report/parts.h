@@ -27,6 +27,20 @@ void add_views(const struct report *report, const struct page *page, const struc
 	       struct section *section, struct strv *legend);
 char *metric_shown(const struct cell *cell, const struct metric *metric);
 
+/* load_parts.c: each load of a mix, caps, and a load's own latencies. */
+struct part_figures {
+	const char *name;
+	double loads;
+	double bytes_per_s;
+	double operations_per_s;
+	double cap_share; /* NaN without a cap */
+};
+
+void add_load_parts(const struct group *group, struct section *section, struct strv *legend);
+size_t line_part_count(const struct line *line);
+struct part_figures line_part(const struct line *line, size_t index);
+bool line_misses_cap(const struct line *line);
+
 /* variants.c: figures against the values of --vary. */
 void add_variants(const struct report *report, const struct group *group, struct section *section);
 /* For each load's rate that was varied, a clause that names the largest harmless one. */

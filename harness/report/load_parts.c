@@ -1,0 +1,139 @@
+/* What each load of a cell did: its progress in a mix, how near its cap it came, and its latencies.
+ */
+#include "harness/report/columns.h"
+#include "harness/report/parts.h"
+#include "lib/util/text.h"
+
+#define NS_PER_MS_FIGURE 1e6
+
+/* A cell's good samples have the same parts, unless the file is damaged. */
+static const struct part_progress *part_of(const struct sample *sample, size_t index)
+{
+	return !sample->error && index < sample->part_count ? &sample->parts[index] : NULL;
+}
+
+size_t line_part_count(const struct line *line)
+{
+	const struct sample *sample = cell_first_valid(line->cell);
+
+	return sample ? sample->part_count : 0;
+}
+
+struct part_figures line_part(const struct line *line, size_t index)
+{
+	const struct cell *cell = line->cell;
+	const struct workload_record *load = cell_conditions(line->table, cell).load;
+	const struct plan_record *plan = &cell->runs[0]->header.plan;
+	struct part_figures sum = { .name = index < load->part_count ?
+						    plan->loads[load->parts[index].load].name :
+						    load->name };
+	double span_s = 0;
+	double count = 0;
+
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct part_progress *part = part_of(cell->samples[i], index);
+		const int64_t span_ns = sample_span_ns(cell->samples[i]);
+
+		if (!part)
+			continue;
+		count++;
+		span_s += (double)span_ns / 1e9;
+		sum.loads += part->passes;
+		sum.bytes_per_s +=
+			counter_figure(part->read_bytes) + counter_figure(part->written_bytes);
+		sum.operations_per_s += counter_figure(part->operations);
+		sum.cap_share += part_cap_share(part, span_ns);
+	}
+	sum.loads /= count;
+	sum.cap_share /= count;
+	sum.bytes_per_s /= span_s;
+	sum.operations_per_s /= span_s;
+	return sum;
+}
+
+bool line_misses_cap(const struct line *line)
+{
+	for (size_t i = 0; i < line_part_count(line); i++)
+		if (line_part(line, i).cap_share < LEAST_CAP_SHARE)
+			return true;
+	return false;
+}
+
+static void add_progress(const struct group *group, struct section *section, struct strv *legend)
+{
+	struct text_table table = text_table_new("llrrrr");
+	bool wanted = false;
+
+	text_table_add(&table, "Each load", "", "Loads", "MB/s", "Ops/s", "Cap%");
+	for (const struct line *line = group->lines; line < group->lines + group->line_count;
+	     line++) {
+		for (size_t i = 0; i < line_part_count(line); i++) {
+			const struct part_figures part = line_part(line, i);
+			struct strv *cells = text_table_add_row(&table);
+
+			wanted = wanted || i || part.cap_share < LEAST_CAP_SHARE;
+			strv_add(cells, line->title);
+			strv_add(cells, part.name);
+			strv_take(cells, figure_shown(part.loads, 0, 2));
+			strv_take(cells, figure_shown(part.bytes_per_s / 1e6, 3, 0));
+			strv_take(cells, figure_shown(part.operations_per_s, 3, 0));
+			strv_take(cells, isnan(part.cap_share) ?
+						 xstrdup("-") :
+						 figure_shown(100 * part.cap_share, 0, 0));
+		}
+	}
+	if (!wanted) {
+		text_table_free(&table);
+		return;
+	}
+	section_add(section, ITEM_TABLE, NULL)->table = table;
+	strv_add_once(legend, "Cap%: how much of its cap a load reached.");
+}
+
+/* Adds nothing if no sample has such operations. */
+static void add_latency(const struct line *line, size_t index, enum latency_kind kind,
+			struct text_table *table)
+{
+	static const char *const kinds[LATENCIES] = { "read", "write", "sync" };
+	double sums[3] = { 0 };
+	double worst_ns = NAN;
+	double count = 0;
+	struct strv *cells;
+
+	for (size_t i = 0; i < line->cell->sample_count; i++) {
+		const struct part_progress *part = part_of(line->cell->samples[i], index);
+		const struct latency *latency = part ? &part->latencies[kind] : NULL;
+
+		if (!latency || latency->count <= 0)
+			continue;
+		count++;
+		sums[0] += counter_figure(latency->mean_ns);
+		sums[1] += counter_figure(latency->median_ns);
+		sums[2] += counter_figure(latency->p99_ns);
+		worst_ns = fmax(worst_ns, counter_figure(latency->worst_ns));
+	}
+	if (!count)
+		return;
+	cells = text_table_add_row(table);
+	strv_add(cells, line->title);
+	strv_add(cells, kinds[kind]);
+	for (size_t i = 0; i < COUNT_OF(sums); i++)
+		strv_take(cells, figure_shown(sums[i] / count / NS_PER_MS_FIGURE, 3, 0));
+	strv_take(cells, figure_shown(worst_ns / NS_PER_MS_FIGURE, 3, 0));
+}
+
+void add_load_parts(const struct group *group, struct section *section, struct strv *legend)
+{
+	struct text_table table = text_table_new("llrrrr");
+
+	add_progress(group, section, legend);
+	text_table_add(&table, "Load's latency/ms", "", "Mean", "p50", "p99", "Worst");
+	for (const struct line *line = group->lines; line < group->lines + group->line_count;
+	     line++)
+		for (size_t i = 0; i < line_part_count(line) * LATENCIES; i++)
+			add_latency(line, i / LATENCIES, i % LATENCIES, &table);
+	if (table.row_count > 1)
+		section_add(section, ITEM_TABLE, NULL)->table = table;
+	else
+		text_table_free(&table);
+}
