@@ -42,13 +42,14 @@ GUEST=(--guest uml --memory 128M --command true)
 	[ ! -e out.jsonl ]
 }
 
+# The job must last many of bfq's time slices.
 @test "under bfq on a modelled disk, an idle reader slows the job less" {
 	need_uml
 	need_programs nbdkit qemu-storage-daemon
 	measure -n 1 --guest uml --memory 128M --fs ext2 --disk hdd --warmup 0.3 --no-retakes \
 		--set queue.scheduler=bfq --set vm.dirty_bytes=8M \
 		--set job.nice=3 --set read_load.size=32M read_load --vary read_load.ionice=none,idle \
-		--set command.prepare='head -c 40M /dev/zero >file' \
+		--set command.prepare='head -c 160M /dev/zero >file' \
 		--command '[ "$(nice)" = 3 ] && cat file >/dev/null'
 	equal "$(samples '[.facts.scheduler, .facts.vm.dirty_bytes] | join(" ")' | sort -u)" "bfq 8388608"
 	equal "$(samples '.facts.applied | select(."read_load.ionice") | join(" ")')" "bfq 8M 3 idle"
