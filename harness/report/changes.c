@@ -203,7 +203,7 @@ static double weight_of(const struct match *match, bool sure)
 static const char *doubt_text(enum doubt doubt)
 {
 	return doubt == DOUBT_DRIFT ? "drift between the separate runs could explain it" :
-				      "disturbed samples could explain it";
+				      "disturbed samples leave the true change open";
 }
 
 static char *finding_of(const struct match *match, bool sure)
@@ -356,14 +356,14 @@ static void add_match(const struct match *match, double threshold, struct chapte
 					      "95% from", "     to", "Verdict" };
 	const struct figures *before = &match->old_cell->cell->figures;
 	const struct figures *after = &match->new_cell->cell->figures;
-	const enum verdict time = match->changes[ASPECT_TIME].verdict;
+	const struct change *time = &match->changes[ASPECT_TIME];
 	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
 	AUTO_FREE char *title =
 		on_target(block_title(placed_block(match->new_cell)), match->new_cell);
 	struct section *section = chapter_add(chapter, "cell", title);
 	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
 	const char *key;
-	AUTO_FREE char *grown = time == VERDICT_SAME ? NULL : grown_wait(match, &key);
+	AUTO_FREE char *grown = time->verdict == VERDICT_SAME ? NULL : grown_wait(match, &key);
 	struct strv remarks = { 0 };
 
 	section->detail = text_intern_taken(xprintf("(%u and %u runs)", before->runs, after->runs));
@@ -379,8 +379,8 @@ static void add_match(const struct match *match, double threshold, struct chapte
 		strv_addf(&remarks, "%u and %u samples were void.", before->failed, after->failed);
 	if (match->verdict == VERDICT_STARVED)
 		strv_add(&remarks, "The load is starved.");
-	if ((ratio == VERDICT_WORSE && time < VERDICT_INCONCLUSIVE) ||
-	    (ratio == VERDICT_BETTER && time != VERDICT_BETTER && time != VERDICT_INCONCLUSIVE))
+	if ((ratio == VERDICT_WORSE && time->quotient.value <= 1 + threshold) ||
+	    (ratio == VERDICT_BETTER && time->quotient.value >= 1 / (1 + threshold)))
 		strv_add(&remarks,
 			 "The Ratio has moved because its baseline has, and not the Time.");
 	if (grown)

@@ -377,7 +377,7 @@ const struct column columns[] = {
 	{ TEXT("load_rate_differs_from", rate_differs_from) },
 	{ TEXT("top_wait", top_wait) },
 	{ DERIVED(load_rate), NAMED("rate", NULL), DIGITS(3, 0),
-	  .legend = "MB/s, Loads/s: the load's rate; higher is better." },
+	  .legend = "MB/s, Ops/s, Loads/s: the load's rate; higher is better." },
 	{ DERIVED(load_rate_lo), NAMED("rate_ci", "RateCI"), DIGITS(2, 0), .interval = true,
 	  .legend = CI_LEGEND },
 	{ DERIVED(load_rate_hi) },

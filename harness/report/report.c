@@ -22,14 +22,43 @@ const char *line_kernel_name(const struct line *line)
 								    line->row->kernel->label;
 }
 
+/* NaN unless its one load counted operations. Those of a command are its passes. */
+static double operations_per_pass(const struct sample *sample)
+{
+	if (sample->part_count != 1 || sample->parts->operations <= 0 || !(sample->passes > 0))
+		return NAN;
+	return (double)sample->parts->operations / sample->passes;
+}
+
+/* Older files lack the count, and the rows of a block need one unit. */
+static bool counts_operations(const struct line *line)
+{
+	const struct table *table = line->table;
+
+	if (line->cell->posted || line->block->rate_in_bytes || line->block->load->opaque)
+		return false;
+	for (size_t i = 0; i < table->cell_count; i++) {
+		const struct sample *sample = cell_first_valid(&table->cells[i]);
+
+		if (table->cells[i].block == line->cell->block && sample &&
+		    isnan(operations_per_pass(sample)))
+			return false;
+	}
+	return true;
+}
+
 const char *line_rate_unit(const struct line *line)
 {
-	return line->block->rate_in_bytes ? "MB/s" : "Loads/s";
+	return line->block->rate_in_bytes ? "MB/s" : counts_operations(line) ? "Ops/s" : "Loads/s";
 }
 
 double line_rate_scale(const struct line *line)
 {
-	return line->block->rate_in_bytes ? 1e-6 : 1;
+	const struct sample *sample = cell_first_valid(line->cell);
+
+	if (line->block->rate_in_bytes)
+		return 1e-6;
+	return sample && counts_operations(line) ? operations_per_pass(sample) : 1;
 }
 
 bool line_has_outlier(const struct line *line, const struct sample *sample)

@@ -51,7 +51,7 @@ struct line line_of(const struct table *table, const struct row_names *names,
 /* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
 const char *line_kernel_name(const struct line *line);
 bool line_has_outlier(const struct line *line, const struct sample *sample);
-/* "MB/s" or "Loads/s". */
+/* "MB/s", "Ops/s" or "Loads/s". */
 const char *line_rate_unit(const struct line *line);
 /* From the unit of MEASURE_LOAD_RATE to that one. */
 double line_rate_scale(const struct line *line);

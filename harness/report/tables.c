@@ -90,8 +90,8 @@ static void add_title(struct text_table *table, const struct report *report,
 static char *cell_shown(const struct group *group, const struct field *field,
 			const struct line *line)
 {
-	if (field->named && text_starts(field->name, "rate") &&
-	    line->block->rate_in_bytes != group->block->rate_in_bytes)
+	if (field->named && text_starts(field->name, "rate") && line->block != group->block &&
+	    !text_is(line_rate_unit(line), line_rate_unit(group->lines)))
 		return xstrdup(UNKNOWN_SHOWN);
 	return field_shown(field, line);
 }

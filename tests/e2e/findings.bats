@@ -24,7 +24,7 @@ findings() {
 		contains "${text%%Job: *}" "xfs is better than btrfs on both counts"
 	done
 	equal "$(contest report --format csv --columns load_rate_differs_from,rate,load_rate_unit --rows xfs,ext4 a | sed -n '4s/[0-9]\{3\},/,/p')" "ext4,27.2,MB/s"
-	equal "$(contest report --format csv a | head -n 1 | grep -o 'lcpu_pct_hi,.*top_wait')" lcpu_pct_hi,loads_per_s_lo,loads_per_s_hi,load_rate_differs_from,top_wait
+	equal "$(contest report --format csv a | head -n 1 | grep -o 'loads_per_s_lo,.*top_wait')" loads_per_s_lo,loads_per_s_hi,load_rate_differs_from,top_wait
 }
 
 @test "rows that are alike are told from rows that need more runs" {
@@ -109,4 +109,13 @@ findings() {
 	results a '.plan.loads[1].opaque = true'
 	jq -c 'if .load == 1 then .load_passes = null else . end' a >endless
 	contains "$(prose --rows ext4 --show-loads io_load --columns loads,rate,rate_ci endless)" "Loads MB/s RateCI ext4 n/a 30.6 30-31 "
+}
+
+@test "a load that moves no data shows its operations a second, and one short of its cap is named" {
+	results a
+	jq -c 'if .load == 1 then .load_read_bytes = 0 | .load_passes = 8 |
+		.load_parts = [{load: 1, operations: 8000, cap: 100, cap_unit: "operations", cap_used: 8000}] else . end' a >counted
+	text=$(prose --show-loads io_load --columns rate counted)
+	contains "$text" "Filesystem Ops/s ext4 100 xfs 88.9 "
+	contains "$text" "Note: short of its cap (xfs, btrfs"
 }
