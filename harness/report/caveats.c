@@ -107,19 +107,6 @@ static bool is_host_limited(const struct line *line)
 	return false;
 }
 
-static bool misses_cap(const struct line *line)
-{
-	for (size_t i = 0; i < line->cell->sample_count; i++) {
-		const struct sample *sample = line->cell->samples[i];
-
-		for (size_t k = 0; !sample->error && k < sample->part_count; k++)
-			if (part_cap_share(&sample->parts[k], sample_span_ns(sample)) <
-			    LEAST_CAP_SHARE)
-				return true;
-	}
-	return false;
-}
-
 static const char *left_running(const struct line *line)
 {
 	for (size_t i = 0; i < line->cell->sample_count; i++)
@@ -308,9 +295,6 @@ static const struct caveat {
 	  "there are no counters to show that the load reached a device." },
 	{ "shared disk", .holds = shares_disk,
 	  "the job's directory and the load's target share one disk, so they compete for it." },
-	{ "short of its cap", .holds = misses_cap,
-	  "in some samples the load reached under 95% of its rate, so the rows did not get equal "
-	  "work." },
 	{ "loads estimated", .holds = is_opaque,
 	  "the unfinished passes of a command count by the mean time of its finished ones." },
 	{ "loads coarse", .holds = is_coarse,

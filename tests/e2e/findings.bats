@@ -117,5 +117,5 @@ findings() {
 		.load_parts = [{load: 1, operations: 8000, cap: 100, cap_unit: "operations", cap_used: 8000}] else . end' a >counted
 	text=$(prose --show-loads io_load --columns rate counted)
 	contains "$text" "Filesystem Ops/s ext4 100 xfs 88.9 "
-	contains "$text" "Note: short of its cap (xfs, btrfs"
+	contains "$text" "Note: below its cap (xfs, btrfs"
 }
