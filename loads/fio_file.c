@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "lib/util/choices.h"
 #include "lib/util/map.h"
 #include "lib/util/text.h"
 #include "lib/util/textfile.h"
@@ -250,19 +251,14 @@ static int take_value(struct reader *reader, const struct option_group *group, c
 static int refuse_unknown(const char *key, struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
-	const char *nearest;
 
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
 		if (groups[i].kind != OPTION_REFUSED)
 			strv_split(&names, groups[i].names, " ");
-	nearest = names.items[0];
-	for (size_t i = 1; i < names.count; i++)
-		if (text_distance(key, names.items[i]) < text_distance(key, nearest))
-			nearest = names.items[i];
 	return fail(err,
 		    "it is not among the options that are known to stay within the target; the "
 		    "nearest of those is %s",
-		    nearest);
+		    choices_nearest(key, &names));
 }
 
 static int take_option(struct reader *reader, char *line, struct error *err)

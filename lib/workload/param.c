@@ -4,6 +4,7 @@
 
 #include "lib/fs/file.h"
 #include "lib/fs/stream.h"
+#include "lib/util/choices.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "lib/workload/source.h"
@@ -101,16 +102,19 @@ static int parse_integer_value(const struct param *param, const char *text,
 static int parse_choice(const char *const *choices, const char *text, struct param_value *value,
 			struct error *err)
 {
+	AUTO_STRV struct strv list = { 0 };
+	AUTO_FREE char *prose = NULL;
+
 	for (size_t i = 0; choices[i]; i++) {
 		if (take_word(text, choices[i], value)) {
 			value->integer = i;
 			return 0;
 		}
+		strv_add(&list, choices[i]);
 	}
-	error_set(err, "\"%s\" is not one of %s", text, choices[0]);
-	for (size_t i = 1; choices[i]; i++)
-		error_append(err, "%s%s", choices[i + 1] ? ", " : " and ", choices[i]);
-	return -1;
+	prose = strv_join_prose(&list);
+	return fail(err, "\"%s\" is not one of %s; the nearest is %s", text, prose,
+		    choices_nearest(text, &list));
 }
 
 static int parse_flag(const char *text, struct param_value *value, struct error *err)
