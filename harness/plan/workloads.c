@@ -162,7 +162,7 @@ static int check_workers_and_rate(const struct setup *setup, const struct load *
 				  struct error *err)
 {
 	const struct param_value *rate = &setup->controls[CONTROL_RATE];
-	const uint64_t least = (uint64_t)PACE_LEAST_BYTES_PER_S * setup_workers(setup);
+	const uint64_t least = PACE_LEAST_BYTES_PER_S * setup_workers(setup);
 
 	if (!rate->text && !setup->controls[CONTROL_WORKERS].text)
 		return 0;

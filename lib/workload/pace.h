@@ -15,7 +15,7 @@
 /* A page, so that direct I/O can be paced too. */
 #define PACE_SMALLEST_STEP_BYTES 4096
 /* For each worker. Below it, single steps would be more than 5% of a few seconds' work. */
-#define PACE_LEAST_BYTES_PER_S (16 * PACE_SMALLEST_STEP_BYTES)
+#define PACE_LEAST_BYTES_PER_S (UINT64_C(16) * PACE_SMALLEST_STEP_BYTES)
 
 enum rate_unit {
 	RATE_NONE, /* the load cannot be capped */

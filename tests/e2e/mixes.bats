@@ -98,3 +98,14 @@ holds() {
 	refused "the run needs 64T" --command true fio_load --set fio_load.file=w.fio
 	refused "give --set fio_load.file=PATH" fio_load
 }
+
+@test "a guest runs a mix of fio and a capped load with workers" {
+	need_uml
+	need_programs fio
+	printf '[w]\nrw=write\nsize=256k\nrate=1m\ntime_based\nruntime=300\n' >w.fio
+	measure -n 1 --no-retakes --guest uml --memory 256M --fs ext4 --size 64M --disk cached --no-remake --warmup 0 \
+		--command 'sleep 0.5' io_load+fio_load --set fio_load.file=w.fio \
+		--set io_load.size=1M --set io_load.workers=2 --set io_load.rate=5M
+	holds '(.wall_ns / 1e9 + 0.2) as $s | .load_parts | all(.written_bytes > 0) and
+		.[0].cap == 5242880 and .[0].written_bytes < 5242880 * $s and .[1].write_latency.count > 0'
+}

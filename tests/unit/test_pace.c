@@ -7,8 +7,8 @@
 
 #define SECONDS 20
 #define MOST_WORKERS 64
-#define TICKS_PER_S 10
-#define TICK_NS (NS_PER_S / TICKS_PER_S)
+#define TICKS_PER_S ((size_t)10)
+#define TICK_NS (NS_PER_S / (int64_t)TICKS_PER_S)
 #define WINDOW_TICKS (3 * TICKS_PER_S)
 #define START_NS (1000 * NS_PER_S)
 
