@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "harness/cli/classic_files.h"
-#include "harness/cli/dry_run.h"
 #include "harness/cli/run.h"
 #include "harness/cli/run_options.h"
 #include "harness/plan/planner.h"

@@ -1,7 +1,7 @@
 /* contest compare */
 #include "harness/cli/commands.h"
 #include "harness/format/formats.h"
-#include "harness/report/identities.h"
+#include "harness/report/report.h"
 #include "harness/stats/summary.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"

@@ -6,7 +6,7 @@
 #include "harness/format/layout.h"
 #include "harness/guest/guest.h"
 #include "harness/plan/space.h"
-#include "harness/plan/workloads.h"
+#include "harness/plan/stages.h"
 #include "harness/proc/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"

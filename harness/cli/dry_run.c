@@ -1,9 +1,11 @@
-#include "harness/cli/dry_run.h"
+/* contest run --dry-run: the plan, its steps, and the time and space that it takes. */
+#include "harness/cli/run.h"
 
 #include "harness/format/layout.h"
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
 #include "harness/record/identity.h"
+#include "harness/record/names.h"
 #include "harness/run/duration_guess.h"
 #include "harness/run/forecast.h"
 #include "harness/run/progress.h"

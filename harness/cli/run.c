@@ -1,7 +1,6 @@
 /* contest run */
 #include "harness/cli/run.h"
 
-#include "harness/cli/dry_run.h"
 #include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
 #include "harness/cli/resume.h"

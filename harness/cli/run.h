@@ -1,11 +1,22 @@
 /* The part of "contest run" that the 0.61 command line goes through too. */
 #pragma once
 
+#include <stdio.h>
+
 #include "harness/cli/commands.h"
+#include "harness/plan/plan.h"
 #include "harness/proc/leftovers.h"
 #include "harness/report/report.h"
+#include "harness/run/resume.h"
 #include "harness/run/runner.h"
 
 /* With a request, prints the report of the run. */
 enum status run_carry_out(struct plans *plans, const struct run_options *options,
 			  const struct report_request *report);
+
+/* dry_run.c: `earlier` is the run that is resumed, or NULL. */
+void dry_run_print(const struct plan *plan, const struct run *earlier, const char *results_path,
+		   FILE *out);
+/* Of all the plans together, with the options that lessen them. `resumption` may be NULL. */
+void dry_run_print_totals(const struct plans *plans, const struct resumption *resumption,
+			  FILE *out);

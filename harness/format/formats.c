@@ -2,8 +2,8 @@
 
 #include "harness/import/input.h"
 #include "harness/report/changes.h"
-#include "harness/report/choice.h"
 #include "harness/report/parts.h"
+#include "harness/report/report.h"
 #include "lib/util/text.h"
 
 /* Each is a `struct format format_NAME` in a file of its own. The first is the default. */

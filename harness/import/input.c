@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "harness/import/logs.h"
-#include "harness/import/posted.h"
+#include "harness/import/readers.h"
 #include "harness/record/jsonl.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"

@@ -1,4 +1,5 @@
-#include "harness/import/mail.h"
+/* The text of a saved mail or mailbox, without its MIME wrapping. Other text passes unchanged. */
+#include "harness/import/readers.h"
 
 #include <gmime/gmime.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
-#include "harness/import/posted.h"
+/* Finding contest's tables in a mail or in pasted text, among prose and other tables. */
+#include "harness/import/readers.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/import/mail.h"
 #include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
 #include "lib/util/text.h"

@@ -1,4 +1,5 @@
-#include "harness/plan/filesystems.h"
+/* Turning --fs, --mkfs, --disk, --size and --device into the plan's fresh filesystems. */
+#include "harness/plan/stages.h"
 
 #include <ctype.h>
 #include <string.h>

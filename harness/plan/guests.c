@@ -1,4 +1,5 @@
-#include "harness/plan/guests.h"
+/* The part of planning that reads --guest, --memory and --label, and sizes the guests. */
+#include "harness/plan/stages.h"
 
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"

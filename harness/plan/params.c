@@ -1,4 +1,5 @@
-#include "harness/plan/params.h"
+/* Applies --set and --vary to the job, the loads and the targets. */
+#include "harness/plan/stages.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,12 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "harness/plan/guests.h"
-#include "harness/plan/sizing.h"
-#include "harness/plan/targets.h"
-#include "harness/plan/tuning_check.h"
-#include "harness/plan/views.h"
-#include "harness/plan/workloads.h"
+#include "harness/plan/stages.h"
 #include "harness/stats/measures.h"
 #include "harness/sys/proctree.h"
 #include "lib/fs/pagecache.h"
@@ -257,5 +252,5 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);
-	return sizing_settle(plan, err) ? -1 : views_settle(plan, err);
+	return sizing_settle(plan, err) ? -1 : hiding_settle(plan, err);
 }

@@ -1,10 +1,10 @@
-#include "harness/plan/sizing.h"
+/* The last part of planning: replaces every "auto" and "ram", sizes the images, checks space. */
+#include "harness/plan/stages.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "harness/disk/timing.h"
-#include "harness/plan/guests.h"
 #include "harness/plan/space.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"

@@ -1,12 +1,9 @@
-#include "harness/plan/targets.h"
+/* The part of planning that gathers the targets, and checks that this machine can make them. */
+#include "harness/plan/stages.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/plan/filesystems.h"
-#include "harness/plan/guests.h"
-#include "harness/plan/params.h"
-#include "harness/plan/workloads.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"

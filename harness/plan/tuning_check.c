@@ -1,9 +1,12 @@
-#include "harness/plan/tuning_check.h"
+/*
+ * What can be told of the kernel's settings, priorities and limits before a kernel has tried them:
+ * refusals, and notes on those that can have no effect or that change the user's machine.
+ */
+#include "harness/plan/stages.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/plan/params.h"
 #include "harness/sys/iolimit.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/tunables.h"

@@ -1,10 +1,9 @@
-#include "harness/plan/workloads.h"
+/* The part of planning that picks the job and the loads and applies --set. */
+#include "harness/plan/stages.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/plan/params.h"
-#include "harness/plan/sizing.h"
 #include "harness/plan/space.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"

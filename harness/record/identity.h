@@ -48,20 +48,11 @@ const char *conditions_disk(const struct conditions *conditions);
 /* "vda (mq-deadline)": the disks under the target. */
 char *conditions_schedulers(const struct conditions *conditions);
 
-/* Adds a name for each one's target: "ext4", "ext4:noatime", "ext4#2". What was varied is not in
- * it. */
-void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names);
-/* Wherever two things have one name but differ in their detail, both get it added. */
-void names_refine(struct strv *names, const struct strv *details);
-/* "size=1G, sync=range". Empty values are left out. */
-char *params_text(const struct workload_record *workload);
-/* The same, of those in which all its variants in the plan agree. */
-char *params_text_shared(const struct plan_record *plan, const struct workload_record *workload);
+/* A directory's mount options are not in the plan, but change the result. */
+const char *conditions_mounted_options(const struct conditions *conditions);
 /* What --vary gave the job, the load and the target, in its order: "KEY=VALUE, ..."; interned. */
 const char *conditions_varied(const struct conditions *conditions);
 /* A key's value in such a text, interned; "" if it is not there. */
 const char *varied_value(const char *varied, const char *key);
 /* Those of the target's settings that were not varied. */
 char *target_fixed_settings(const struct target_spec *target);
-/* "host", "uml", "qemu/kvm" or "qemu/tcg". */
-char *engine_text(const struct kernel *kernel);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
 #include "lib/util/text.h"

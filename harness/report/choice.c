@@ -1,9 +1,9 @@
-#include "harness/report/choice.h"
+/* Carries out the options that hide, choose, rename and sort, for every format. */
+#include "harness/report/report.h"
 
 #include <string.h>
 
 #include "harness/report/fields.h"
-#include "harness/report/identities.h"
 #include "harness/report/pattern.h"
 #include "harness/stats/arrange.h"
 #include "lib/util/text.h"

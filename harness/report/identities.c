@@ -1,4 +1,8 @@
-#include "harness/report/identities.h"
+/*
+ * Takes out of loaded results all that tells who took them and where, so that no format has to.
+ * The commands, hooks, labels and tags that the user typed are the experiment, and stay.
+ */
+#include "harness/report/report.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

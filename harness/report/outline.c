@@ -1,4 +1,5 @@
 /* The order of a report's parts, which is the same in every format for people. */
+#include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
 #include "lib/util/text.h"

@@ -1,6 +1,7 @@
 /* What a report is asked to show, and the cells that it shows, with their names and in order. */
 #pragma once
 
+#include "harness/record/results.h"
 #include "harness/stats/names.h"
 #include "harness/stats/summary.h"
 
@@ -104,3 +105,17 @@ bool report_is_detailed(const struct report *report);
 const char *page_label(const struct page *page, const struct line *line);
 /* "compile (scale=1); -j4; cache: remount". */
 char *job_text(const struct table *table);
+
+/* choice.c */
+/*
+ * The report has its request and the summary of `results`. The statistics are done by then, so no
+ * choice can make a finding.
+ */
+int choice_apply(struct report *report, const struct results *results, struct error *err);
+
+/* identities.c */
+/*
+ * Rewrites the records in place, so a summary made before shows the placeholders, and its cells
+ * and figures owe nothing to them. Results that are given together share their placeholders.
+ */
+void identities_hide(const struct results *const *results, size_t count);

@@ -9,6 +9,7 @@
 
 #include "harness/proc/signals.h"
 #include "harness/record/identity.h"
+#include "harness/record/names.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"

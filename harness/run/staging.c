@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/plan/guests.h"
 #include "harness/plan/space.h"
+#include "harness/plan/stages.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
 #include "harness/run/tree_cache.h"

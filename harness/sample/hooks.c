@@ -1,4 +1,5 @@
-#include "harness/sample/hooks.h"
+/* The user's --before and --after commands, which run around a sample, outside its time. */
+#include "harness/sample/stages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "harness/guard/device.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
-#include "harness/sample/sampler.h"
+#include "harness/sample/stages.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"

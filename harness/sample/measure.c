@@ -1,9 +1,9 @@
-#include "harness/sample/measure.h"
+/* The timed part of a sample: start the load, time the job, stop both. */
+#include "harness/sample/stages.h"
 
 #include "harness/proc/signals.h"
 #include "harness/proc/task.h"
 #include "harness/sample/monitors.h"
-#include "harness/sample/setup_facts.h"
 #include "harness/sample/tuning.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/membound.h"

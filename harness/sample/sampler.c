@@ -1,11 +1,10 @@
-#include "harness/sample/sampler.h"
+/* One sample from start to end: reset, settle, go cold, measure, tidy up. */
+#include "harness/sample/stages.h"
 
 #include <string.h>
 #include <sys/statvfs.h>
 
 #include "harness/proc/signals.h"
-#include "harness/sample/hooks.h"
-#include "harness/sample/measure.h"
 #include "harness/sample/tuning.h"
 #include "harness/sys/blockdev.h"
 #include "lib/fs/file.h"

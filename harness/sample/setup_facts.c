@@ -1,4 +1,5 @@
-#include "harness/sample/setup_facts.h"
+/* The rest of a target's facts, as they are for one sample: a hook may have changed them. */
+#include "harness/sample/stages.h"
 
 #include <string.h>
 

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/sample/hooks.h"
 #include "harness/sample/monitor.h"
+#include "harness/sample/stages.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/program.h"

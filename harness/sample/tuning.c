@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "harness/disk/queue.h"
-#include "harness/plan/params.h"
-#include "harness/plan/tuning_check.h"
+#include "harness/plan/stages.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/priority.h"
 #include "harness/sys/tunables.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/record/names.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "harness/format/html/axis.h"
-#include "harness/format/html/charts.h"
 #include "harness/format/html/markup.h"
 #include "harness/report/parts.h"
 

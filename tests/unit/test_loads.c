@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/plan/workloads.h"
+#include "harness/plan/stages.h"
 #include "lib/fs/file.h"
 #include "lib/fs/stream.h"
 #include "lib/util/clock.h"

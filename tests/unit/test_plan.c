@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/plan/schedule.h"
-#include "harness/plan/sizing.h"
+#include "harness/plan/stages.h"
 #include "harness/run/stop_rule.h"
 #include "harness/target/fstype.h"
 #include "lib/util/clock.h"

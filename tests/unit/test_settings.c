@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "harness/cli/run_options.h"
-#include "harness/plan/params.h"
 #include "harness/plan/planner.h"
 #include "harness/plan/record.h"
+#include "harness/plan/stages.h"
 #include "harness/record/jsonl.h"
 #include "lib/util/random.h"
 #include "lib/util/text.h"

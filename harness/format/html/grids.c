@@ -1,7 +1,6 @@
 /* The charts that are made of cells: the heat map, the timelines and the flame graph. */
 #include <string.h>
 
-#include "harness/format/html/charts.h"
 #include "harness/format/html/markup.h"
 
 /* A trace is drawn in a box of this size, which is then stretched. */

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "harness/format/formats.h"
-#include "harness/format/html/charts.h"
 #include "harness/format/html/markup.h"
 #include "harness/format/layout.h"
 #include "lib/util/text.h"

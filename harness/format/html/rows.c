@@ -4,7 +4,6 @@
  * and markers at full size.
  */
 #include "harness/format/html/axis.h"
-#include "harness/format/html/charts.h"
 #include "harness/format/html/markup.h"
 
 /* In pixels, down from the middle of a row. */

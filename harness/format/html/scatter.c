@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "harness/format/html/axis.h"
-#include "harness/format/html/charts.h"
 #include "harness/format/html/markup.h"
 
 /* In the picture's own units, which are about a pixel. */

@@ -1,4 +1,6 @@
-#include "harness/plan/views.h"
+/* Whether a command would see other workloads' files in its directory, and what is done about it.
+ */
+#include "harness/plan/stages.h"
 
 #include "harness/proc/view.h"
 #include "lib/fs/file.h"
@@ -40,7 +42,7 @@ static const char *look_around(struct plan *plan, size_t command, const char *di
 	return NULL;
 }
 
-int views_settle(struct plan *plan, struct error *err)
+int hiding_settle(struct plan *plan, struct error *err)
 {
 	const char *met = NULL;
 

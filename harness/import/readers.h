@@ -1,0 +1,15 @@
+/* Readers that input.c chooses between, by a file's contents. */
+#pragma once
+
+#include "harness/record/results.h"
+#include "lib/util/textfile.h"
+
+/* mail.c: each line of `text` keeps the number of the line of `raw` where it, or its attachment,
+ * starts. */
+int mail_unwrap(const struct text_lines *raw, const char *name, struct text_lines *text,
+		struct error *err);
+
+/* posted.c: fails if there is no table. Whatever looks like a row and is left out gets a warning.
+ */
+int posted_read(struct results *results, const struct text_lines *lines, const char *name,
+		struct error *err);

@@ -1,0 +1,16 @@
+/* Names for targets, kernels and workloads: just what sets each apart from the others. */
+#pragma once
+
+#include "harness/record/identity.h"
+
+/* Adds a name for each one's target: "ext4", "ext4:noatime", "ext4#2". What was varied is not in
+ * it. */
+void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names);
+/* Wherever two things have one name but differ in their detail, both get it added. */
+void names_refine(struct strv *names, const struct strv *details);
+/* "size=1G, sync=range". Empty values are left out. */
+char *params_text(const struct workload_record *workload);
+/* The same, of those in which all its variants in the plan agree. */
+char *params_text_shared(const struct plan_record *plan, const struct workload_record *workload);
+/* "host", "uml", "qemu/kvm" or "qemu/tcg". */
+char *engine_text(const struct kernel *kernel);
