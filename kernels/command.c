@@ -12,7 +12,7 @@ static const struct param params[] = {
 	[COMMAND] = { .name = "command", .preset = "", .help = "the command, as in --command" },
 	[PREPARE] = { .name = "prepare",
 		      .preset = "",
-		      .help = "runs once on each target, untimed" },
+		      .help = "runs untimed, each time a target is made" },
 	[RESET] = { .name = "reset", .preset = "", .help = "runs before each sample, untimed" },
 };
 

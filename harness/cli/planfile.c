@@ -69,7 +69,7 @@ bool planfile_takes_command(const char *key)
 	const char *dot = strrchr(key, '.');
 
 	return text_names_any(dot ? dot + 1 : key,
-			      "command load-command before after prepare reset");
+			      "command load-command before after during prepare reset");
 }
 
 /* Cuts the comment off `text`, which is the rest of a trimmed line. */

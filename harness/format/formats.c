@@ -111,8 +111,8 @@ int report_read(struct results *results, const struct strv *paths, struct error 
 	return result;
 }
 
-/* Of what the format has no place for. --reference is not refused, since scripts may always give
- * it. */
+/* Of what the format has no place for. Scripts may always give --reference, so it is not refused.
+ */
 static void warn(const struct format *format, const struct report *report)
 {
 	bool shows_reference = !format->fixed_columns;
@@ -129,8 +129,7 @@ static void warn(const struct format *format, const struct report *report)
 			format->name);
 	if (mixes_trees)
 		fputs("contest: warning: runs are averaged although the job's tree changed its "
-		      "size "
-		      "between them; report their files apart\n",
+		      "size between them; report their files apart\n",
 		      stderr);
 }
 

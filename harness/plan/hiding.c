@@ -4,6 +4,8 @@
 
 #include "harness/proc/view.h"
 #include "lib/fs/file.h"
+#include "lib/fs/walk.h"
+#include "lib/util/text.h"
 
 static bool is_in_directory(const struct plan *plan, size_t setup, size_t target)
 {
@@ -23,11 +25,22 @@ static bool works_within(const struct plan *plan, size_t setup, const char *dire
 	return false;
 }
 
+static bool has_kept_files(const char *directory)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(directory, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (text_starts(names.items[i], KEPT_PREFIX))
+			return true;
+	return false;
+}
+
 /* Returns a load whose files the job is sure to meet, or NULL. */
 static const char *look_around(struct plan *plan, size_t command, const char *directory)
 {
-	plan->hides_files |=
-		plan->settings.probes || (plan->stage && path_is_within(plan->workdir, directory));
+	plan->hides_files |= plan->settings.probes || has_kept_files(directory) ||
+			     (plan->stage && path_is_within(plan->workdir, directory));
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		const struct setup *other = plan_setup(plan, i);
 		const bool has_files = setup_space_need(plan, other).files;

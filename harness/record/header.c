@@ -47,7 +47,7 @@ static const struct member kernel_members[] = {
 	{ MEMORY(vm, MEMBER_OBJECT), .identity = IDENTITY_ALWAYS, .schema = &dirty_schema },
 	{ KERNEL(heading, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(acceleration, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
-	{ KERNEL(why_emulated, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_RESUME },
+	{ KERNEL(why_emulated, MEMBER_TEXT), IGNORED_BY_RESUME },
 	{ KERNEL(image, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(copy, MEMBER_WHOLE), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(guest_memory_bytes, MEMBER_SIZE), OMIT_NONE, IDENTITY_ALWAYS },
@@ -86,7 +86,7 @@ static const struct member disk_members[] = {
 	{ DISK(model, MEMBER_TEXT) },
 	{ DISK(scheduler, MEMBER_TEXT), .identity = IDENTITY_PLACE },
 	{ DISK(rotational, MEMBER_COUNTER) },
-	{ DISK(write_cache, MEMBER_TEXT) },
+	{ DISK(write_cache, MEMBER_TEXT), .identity = IDENTITY_PLACE },
 };
 static const struct schema disk_schema = SCHEMA_OF(struct disk_facts, disk_members);
 
@@ -107,8 +107,8 @@ static const struct member facts_members[] = {
 	{ BLOCK(host_cached, MEMBER_FLAG), .identity = IDENTITY_PLACE },
 	{ BLOCK(backing, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
 	{ FACT(rotational, MEMBER_COUNTER), OMIT_NONE | MAY_BE_UNRECORDED },
-	{ FACT(write_cache, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
-	{ FACT(host_limited, MEMBER_FLAG), OMIT_NONE | IGNORED_BY_RESUME },
+	{ FACT(write_cache, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED, IDENTITY_PLACE },
+	{ FACT(host_limited, MEMBER_FLAG), IGNORED_BY_RESUME },
 	{ FACT(driver, MEMBER_TEXT) },
 	{ FACT(dirty_limit_bytes, MEMBER_COUNTER), OMIT_NONE | BY_CHANCE },
 	{ FACT(vm, MEMBER_OBJECT), OMIT_NONE | MAY_BE_UNRECORDED, .schema = &dirty_schema },

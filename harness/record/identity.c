@@ -242,6 +242,7 @@ bool conditions_match_across_versions(const struct conditions *a, const struct c
 	const bool same_version = text_is(a->version, b->version);
 	struct conditions sides[] = { *a, *b };
 	struct plan_record plans[] = { *a->plan, *b->plan };
+	struct workload_record jobs[2];
 	struct workload_record loads[2];
 	bool match;
 
@@ -249,16 +250,17 @@ bool conditions_match_across_versions(const struct conditions *a, const struct c
 		const struct conditions *other = i ? a : b;
 
 		loads[i] = shared_part(sides[i].load, other->load, same_version);
-		plans[i].job = shared_part(&plans[i].job, &other->plan->job, same_version);
+		jobs[i] = shared_part(job_of(&sides[i]), job_of(other), same_version);
 		plans[i].settings.remake = false;
 		sides[i].plan = &plans[i];
+		sides[i].job = &jobs[i];
 		sides[i].load = &loads[i];
 		sides[i].version = NULL;
 	}
 	match = conditions_match(&sides[0], &sides[1], least);
 	for (size_t i = 0; i < 2; i++) {
 		pairs_free(&loads[i].params);
-		pairs_free(&plans[i].job.params);
+		pairs_free(&jobs[i].params);
 	}
 	return match;
 }
@@ -287,11 +289,11 @@ static void diff_strict_members(const struct schema *schema, const void *before,
 void conditions_diff(const struct conditions *before, const struct conditions *after,
 		     struct strv *lines)
 {
-	const struct workload_record *job = &before->plan->job;
+	const struct workload_record *job = job_of(before);
 
-	add_change("job", job->name, after->plan->job.name, lines);
-	if (text_is(job->name, after->plan->job.name))
-		pairs_diff(job->name, &job->params, &after->plan->job.params, lines);
+	add_change("job", job->name, job_of(after)->name, lines);
+	if (text_is(job->name, job_of(after)->name))
+		pairs_diff(job->name, &job->params, &job_of(after)->params, lines);
 	pairs_diff(before->load->name, &before->load->params, &after->load->params, lines);
 	diff_strict_members(&settings_schema, &before->plan->settings, &after->plan->settings,
 			    lines);

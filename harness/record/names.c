@@ -65,6 +65,18 @@ static char *mounted_detail(const struct conditions *conditions)
 	return xstrdup(conditions_mounted_options(conditions));
 }
 
+static char *write_cache_detail(const struct conditions *conditions)
+{
+	const struct facts *facts = conditions->facts;
+	AUTO_STRV struct strv modes = { 0 };
+
+	if (facts && *facts->write_cache)
+		strv_add(&modes, facts->write_cache);
+	for (size_t i = 0; facts && i < facts->block.disk_count; i++)
+		strv_add_once(&modes, facts->block.disks[i].write_cache);
+	return strv_join(&modes, " on ");
+}
+
 static char *settings_detail(const struct conditions *conditions)
 {
 	return target_fixed_settings(conditions->target);
@@ -110,8 +122,9 @@ static void refine_by_members(const struct schema *schema, const void *const *ob
 void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names)
 {
 	static char *(*const details_of[])(const struct conditions *) = {
-		directory_detail, path_detail,	size_detail,	 conditions_schedulers,
-		mounted_detail,	  hooks_detail, settings_detail, version_detail,
+		directory_detail,      path_detail,    size_detail,
+		conditions_schedulers, mounted_detail, hooks_detail,
+		settings_detail,       version_detail, write_cache_detail,
 	};
 	AUTO_FREE const void **settings = xcalloc(count, sizeof(void *));
 	AUTO_FREE const void **facts = xcalloc(count, sizeof(void *));

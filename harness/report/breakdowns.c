@@ -138,8 +138,7 @@ static const struct breakdown breakdowns[] = {
 	  keys_of_extra, split_extra },
 	{ "Who had the CPUs",
 	  "100% is one CPU. The figure is the job's part. Idle time comes in ticks, so a bar may "
-	  "be "
-	  "a little long.",
+	  "be a little long.",
 	  "%", false, keys_of_cpus, split_cpus },
 };
 

@@ -49,6 +49,7 @@ static const struct settings *settings_of(const struct line *line)
 	}
 
 HOLDS(is_posted, line->cell->posted)
+HOLDS(lacks_baselines, line->cell->left_out)
 HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
 HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
 HOLDS(has_few_rounds, !is_posted(line) && (line->cell->figures.runs < FEWEST_SOUND_ROUNDS ||
@@ -65,7 +66,7 @@ HOLDS(is_virtual, line->row->machine->virtual && !is_in_memory(line) && !is_host
 			  !is_emulated(line) && !is_modelled(line))
 HOLDS(has_lcpu_range,
       isnan(line->cell->figures.lcpu_pct) && !isnan(line->cell->figures.lcpu_pct_hi))
-HOLDS(is_incomplete, line->table->gaps.count)
+HOLDS(is_incomplete, line->table->gaps)
 HOLDS(is_resumed, line->table->resumed)
 HOLDS(combines_runs, line->cell->run_count > 1)
 HOLDS(has_disagreeing_runs, cell_runs_disagree(line->cell))
@@ -153,7 +154,7 @@ struct marked {
 
 static char *tell_gaps(const struct marked *marked)
 {
-	return strv_join(&marked->lines[0].table->gaps, "; ");
+	return xstrdup(marked->lines[0].table->gaps);
 }
 
 static char *tell_haste(const struct marked *marked)
@@ -249,6 +250,8 @@ static const struct caveat {
 	{ "runs combined", .holds = combines_runs,
 	  "a figure combines up to {} separate runs, each against its own baseline.", PLAIN,
 	  tell_runs },
+	{ "no baseline", .holds = lacks_baselines,
+	  "samples are left out, since their own run has no good sample without a load." },
 	{ "runs disagree", .holds = has_disagreeing_runs,
 	  "the combined runs differ beyond their own noise, so something changed between them. The "
 	  "intervals count that; \"contest compare\" shows the change.",
@@ -262,8 +265,7 @@ static const struct caveat {
 	{ "kernel warning", .holds = is_warned, "the kernel logged trouble during a sample." },
 	{ "left work running", .holds = leaves_work,
 	  "the job left {} running. Its Time lasts until they had ended or were idle daemons, "
-	  "which "
-	  "are killed after each sample, so every sample starts them anew.",
+	  "which are killed after each sample, so every sample starts them anew.",
 	  PLAIN, tell_leftovers },
 	{ "outliers", .holds = has_outliers,
 	  "some runs lie far from the others. They are in the mean all the same.", REMARKED },
@@ -518,7 +520,8 @@ static char *error_shown(const char *error)
 static bool add_failure(const struct line *line, const struct sample *sample,
 			struct entries *failures)
 {
-	const char *error = text_intern_taken(error_shown(sample->error));
+	AUTO_FREE char *first_line = must(strndup(sample->error, strcspn(sample->error, "\n")));
+	const char *error = text_intern_taken(error_shown(first_line));
 	const char *console = sample->kernel_log ? sample->kernel_log : sample->log;
 	AUTO_FREE char *term = NULL;
 	struct entry *entry;
@@ -529,6 +532,8 @@ static bool add_failure(const struct line *line, const struct sample *sample,
 	term = xprintf("%s under %s, round %" PRId64 "%s", line->name, line->block->load->name,
 		       sample->round, sample->retaken ? ", taken again" : "");
 	entry = entries_add(failures, term, xstrdup(error));
+	if (entry && strchr(sample->error, '\n'))
+		quote(entry, strchr(sample->error, '\n') + 1, MOST_CONSOLE_LINES);
 	/* The first line of a kernel's warning is among the caveats. */
 	if (entry && console && sample->attempt != UNKNOWN &&
 	    (console == sample->log || strchr(console, '\n')))

@@ -258,12 +258,29 @@ static void add_largest(const struct comparison *comparison, bool sure, bool *to
 	}
 }
 
+static char *unmatched_text(const struct comparison *comparison, size_t count)
+{
+	AUTO_STRV struct strv reasons = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	comparison_mismatches(comparison, &reasons);
+	joined = strv_join(&reasons, "; ");
+	return xprintf("%zu of the %zu old cells went unchecked, since nothing new matches%s%s%s.",
+		       count, comparison->old_side->count, *joined ? " (" : "", joined,
+		       *joined ? ")" : "");
+}
+
 static void add_changes_found(const struct comparison *comparison, struct strv *sentences)
 {
 	AUTO_FREE bool *told = xcalloc(comparison->count, sizeof(*told));
 	size_t same = 0;
 	size_t open = 0;
+	size_t unmatched = 0;
 
+	for (size_t i = 0; i < comparison->old_side->count; i++)
+		unmatched += !comparison_has(comparison, &comparison->old_side->cells[i]);
+	if (unmatched)
+		strv_take(sentences, unmatched_text(comparison, unmatched));
 	add_largest(comparison, true, told, sentences);
 	add_largest(comparison, false, told, sentences);
 	for (size_t i = 0; i < comparison->count; i++) {

@@ -30,6 +30,7 @@ TEXT_FROM(tag, line->row->target->tag)
 TEXT_FROM(mount_options, line->row->target->mount_options)
 TEXT_FROM(mkfs_options, line->row->target->mkfs_options)
 TEXT_FROM(driver, line->row->facts->driver)
+TEXT_FROM(baseline_for, line->block->baseline_for)
 TEXT_FROM(varied, row_varied(line->row))
 TEXT_FROM(job, table_job(line->table)->name)
 TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
@@ -69,6 +70,16 @@ static char *target_name(const struct line *line)
 	if (line->cell->posted && line->cell->posted->of_filesystem)
 		return label(line);
 	return xstrdup(line->names->targets.items[line->cell->row]);
+}
+
+static char *section(const struct line *line)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < line->cell->run_count; i++)
+		if (*line->cell->runs[i]->header.experiment)
+			strv_add_once(&names, line->cell->runs[i]->header.experiment);
+	return strv_join(&names, ", ");
 }
 
 static char *job_params(const struct line *line)
@@ -383,6 +394,8 @@ const struct column columns[] = {
 	  .legend = CI_LEGEND },
 	{ DERIVED(load_rate_hi) },
 	{ TEXT("load_rate_unit", rate_unit) },
+	{ TEXT("section", section) },
+	{ TEXT("baseline_for", baseline_for) },
 };
 const size_t columns_count = COUNT_OF(columns);
 
@@ -495,9 +508,11 @@ struct values line_own_values(const struct line *line)
 
 	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++) {
 		const struct metric *metric = table_metric(line->table, i);
+		const double value = cell_metric(line->cell, metric).value;
+		const bool counted = text_is(metric->key, metric->of);
 
-		add_own(&values, metric->key, "", COLUMN_FIGURE,
-			cell_metric(line->cell, metric).value);
+		add_own(&values, metric->key, "",
+			counted && value == floor(value) ? COLUMN_COUNT : COLUMN_FIGURE, value);
 		if (table_view_of(line->table, i)->shape == VIEW_AGAINST_REFERENCE)
 			add_own(&values, metric->key, RELATIVE_SUFFIX, COLUMN_FIGURE,
 				line_relative_metric(line, metric));

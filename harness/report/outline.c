@@ -147,6 +147,9 @@ struct document document_of_report(const struct report *report)
 
 	if (!report->line_count) {
 		strv_add(&document.findings, "There are no samples to report.");
+		if (report->summary.gaps)
+			entries_add(&document.cautions, "incomplete",
+				    xprintf("%s.", report->summary.gaps));
 		return document;
 	}
 	add_titles(report, &document.titles);

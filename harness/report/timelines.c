@@ -170,8 +170,7 @@ void add_timelines(const struct page *page, const struct group *group, size_t mo
 	struct chart chart = chart_of(page, group, most);
 	AUTO_FREE char *note =
 		most ? xprintf("To keep this page small, only the first %zu of each row's "
-			       "timelines "
-			       "%s drawn. --format json has them all.",
+			       "timelines %s drawn. --format json has them all.",
 			       most, most == 1 ? "is" : "are") :
 		       xstrdup("To keep this page small, the timelines are left out. --format json "
 			       "has them all.");

@@ -89,8 +89,6 @@ static void add_machine_changes(const struct run *run, struct strv *changes)
 	if (text_is(running.engine, "host"))
 		schema_diff(&kernel_schema, "kernel", header->kernels, &running, IGNORED_BY_RESUME,
 			    changes);
-	if (!text_is(header->version, CONTEST_VERSION))
-		strv_addf(changes, "contest: %s -> " CONTEST_VERSION, header->version);
 }
 
 static bool has_begun(const struct resumption *resumption, const char *experiment)
@@ -209,6 +207,15 @@ int resume_check_plans(const struct resumption *resumption, const struct plans *
 
 	if (!resumption->results.run_count)
 		return 0;
+	if (!text_is(resumption->results.runs[0].header.version, CONTEST_VERSION)) {
+		AUTO_FREE char *version =
+			text_printable(resumption->results.runs[0].header.version);
+
+		return fail(err,
+			    "cannot resume a run of contest %s with contest " CONTEST_VERSION
+			    "; finish it with that version, or start anew",
+			    version);
+	}
 	add_machine_changes(&resumption->results.runs[0], &changes);
 	if (refuse_changes("machine", &changes, err) || check_parts(resumption, plans, err))
 		return -1;

@@ -37,8 +37,8 @@ static void add_entries(struct strv *hidden, const char *directory, const char *
 		AUTO_FREE char *path = xprintf("%s/%s", directory, name);
 		struct stat st;
 
-		if (text_starts(name, prefix) && !text_starts(name, KEPT_PREFIX) &&
-		    !text_is(name, except) && lstat(path, &st) == 0 && S_ISDIR(st.st_mode))
+		if (text_starts(name, prefix) && !text_is(name, except) && lstat(path, &st) == 0 &&
+		    S_ISDIR(st.st_mode))
 			strv_add_once(hidden, path);
 	}
 }

@@ -213,6 +213,42 @@ static void find_baselines(struct table *table)
 			table->cells, table->cell_count, sizeof(*cell), by_block_and_row);
 }
 
+static bool has_good_sample(const struct cell *cell, uint64_t run)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->session == run && !cell->samples[i]->error)
+			return true;
+	return false;
+}
+
+/* Otherwise Time and Ratio would be of different samples. */
+static void leave_out_undivided(struct cell *cell)
+{
+	AUTO_FREE char *flags = xcalloc(cell->run_count + 1, 1);
+	bool divided = false;
+	bool undivided = false;
+	struct cell kept;
+
+	for (size_t i = 0; i < cell->run_count; i++) {
+		const uint64_t run = cell->runs[i]->samples[0].session;
+		const bool good = has_good_sample(cell, run);
+
+		flags[i] = good && !has_good_sample(cell->baseline, run) ? '0' : '1';
+		divided = divided || (good && flags[i] == '1');
+		undivided = undivided || flags[i] == '0';
+	}
+	if (!divided || !undivided)
+		return;
+	kept = part_of(cell, flags);
+	free(cell->runs);
+	free(cell->samples);
+	cell->left_out = (uint32_t)(cell->sample_count - kept.sample_count);
+	cell->runs = kept.runs;
+	cell->run_count = kept.run_count;
+	cell->samples = kept.samples;
+	cell->sample_count = kept.sample_count;
+}
+
 /* A slow night is no outlier, so each sample is judged among those of its own run. */
 static void find_outliers(struct cell *cell, size_t first, size_t end)
 {
@@ -341,10 +377,15 @@ static void take_estimates(struct figures *figures, const struct estimate *estim
 	take_interval(&estimates[MEASURE_TIME], &figures->time_lo_s, &figures->time_hi_s);
 	take_interval(&estimates[MEASURE_RATIO], &figures->ratio_lo, &figures->ratio_hi);
 	take_interval(&estimates[MEASURE_STRETCH], &figures->stretch_lo, &figures->stretch_hi);
-	take_interval(&estimates[MEASURE_PASS_RATE], &figures->loads_per_s_lo,
-		      &figures->loads_per_s_hi);
-	take_interval(&estimates[MEASURE_LOAD_RATE], &figures->load_rate_lo,
-		      &figures->load_rate_hi);
+	/* A rate of nothing has no interval on the log scale. */
+	figures->loads_per_s_lo = figures->loads_per_s_hi = NAN;
+	figures->load_rate_lo = figures->load_rate_hi = NAN;
+	if (estimates[MEASURE_PASS_RATE].value > 0)
+		take_interval(&estimates[MEASURE_PASS_RATE], &figures->loads_per_s_lo,
+			      &figures->loads_per_s_hi);
+	if (figures->load_rate > 0)
+		take_interval(&estimates[MEASURE_LOAD_RATE], &figures->load_rate_lo,
+			      &figures->load_rate_hi);
 }
 
 void cells_compute(struct table *table)
@@ -353,8 +394,11 @@ void cells_compute(struct table *table)
 		return;
 	if (!table->cells[0].posted)
 		find_baselines(table);
-	for (size_t i = 0; i < table->cell_count; i++)
+	for (size_t i = 0; i < table->cell_count; i++) {
+		if (table->cells[i].baseline && table->cells[i].run_count > 1)
+			leave_out_undivided(&table->cells[i]);
 		table->cells[i].figures = figures_of(cell_series(&table->cells[i]));
+	}
 	choose_rate_units(table);
 	estimate_all(table);
 	for (size_t i = 0; i < table->cell_count; i++) {

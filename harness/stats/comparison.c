@@ -47,7 +47,10 @@ static void measure_changes(struct match *match)
 	match->rate_in_bytes = isnan(old_cell->figures.loads + new_cell->figures.loads) &&
 			       placed_block(match->old_cell)->rate_in_bytes &&
 			       placed_block(match->new_cell)->rate_in_bytes;
-	changes[ASPECT_RATIO] = change_in(old_cell, new_cell, MEASURE_RATIO);
+	/* Before 0.4.0, mem_load was divided by no_load. */
+	if (!placed_block(match->old_cell)->load->baseline ==
+	    !placed_block(match->new_cell)->load->baseline)
+		changes[ASPECT_RATIO] = change_in(old_cell, new_cell, MEASURE_RATIO);
 	changes[ASPECT_RATE] = change_in(
 		old_cell, new_cell, match->rate_in_bytes ? MEASURE_LOAD_RATE : MEASURE_PASS_RATE);
 }

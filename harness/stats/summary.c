@@ -376,9 +376,10 @@ struct summary summary_of(const struct results *results)
 	struct summary summary = sort_runs(results, false);
 
 	results_gaps(results, &gaps);
+	summary.gaps = gaps.count ? text_intern_taken(strv_join(&gaps, "; ")) : NULL;
 	for (size_t i = 0; i < summary.table_count; i++) {
 		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
-			strv_extend(&summary.tables[i].gaps, &gaps);
+			summary.tables[i].gaps = summary.gaps;
 		cells_compute(&summary.tables[i]);
 		references_take_first(&summary.tables[i]);
 	}

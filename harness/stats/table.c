@@ -16,7 +16,6 @@ void table_free(struct table *table)
 		free(table->rows[i].target_name);
 		free(table->rows[i].relabelled);
 	}
-	strv_free(&table->gaps);
 	free(table->runs);
 	free(table->rows);
 	free(table->blocks);

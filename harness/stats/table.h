@@ -81,6 +81,7 @@ struct cell {
 	bool mixes_trees; /* the job's tree had another size in some of its runs */
 	uint32_t retaken; /* attempts that were replaced for a disturbance */
 	uint32_t invalid; /* and those replaced for a fault of the guest or the disk */
+	uint32_t left_out; /* samples of runs that have no good baseline, beside runs that do */
 	uint32_t disturbed; /* samples */
 	uint32_t disturbances; /* a set of enum disturbance */
 	uint32_t unreached; /* samples whose load never reached the device */
@@ -92,7 +93,7 @@ struct cell {
 struct table {
 	const struct run **runs;
 	size_t run_count;
-	struct strv gaps; /* of all the results */
+	const char *gaps; /* the summary's, if it is of results files; or NULL */
 	bool resumed; /* some run was */
 	struct row *rows;
 	size_t row_count;
@@ -113,6 +114,7 @@ struct table {
 struct summary {
 	struct table *tables;
 	size_t table_count;
+	const char *gaps; /* what was planned and is missing, interned; or NULL */
 	struct threshold *thresholds; /* for Time, Ratio and rate, and for the jobs' own figures */
 };
 

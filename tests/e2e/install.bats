@@ -111,7 +111,7 @@ offers() {
 	equal "$(offers 'contest run --until-on ')" "ratio stretch"
 	equal "$(offers 'contest run --guest ')" "qemu: uml uml:"
 	equal "$(offers 'contest report --format m')" "mail markdown"
-	equal "$(offers 'contest compare --format ')" "csv json text"
+	equal "$(offers 'contest compare --format ')" "csv html json mail markdown text"
 	equal "$(offers 'contest report --columns time,+stretch_c')" time,+stretch_ci
 	equal "$(offers 'contest report --show-loads -no')" -no_load
 	equal "$(offers 'bin/contest run --plan fo')" "<default> four-filesystems four.ini"

@@ -82,7 +82,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "an option that says what to run is not replaced by its repeat" {
-	for option in load-command command before after job device plan; do
+	for option in load-command command before after during job device plan; do
 		refused "--$option is given twice" "--$option" a "--$option" b
 	done
 	refused "--set command.reset is given twice" --command true --set command.reset=a --set command.reset=b
@@ -167,8 +167,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	steps() {
 		bin/contest run --dry-run --plan "$@" | sed -n 's/^Steps (\([0-9]*\) samples.*/\1/p' | xargs
 	}
-	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "20 20 20 20 20"
-	exits 2 "shipped are fileops, four-filesystems, postmark, quick, scan and worth-posting" bin/contest run --plan typo
+	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "60 20 20"
+	exits 2 "shipped are fileops, four-filesystems, postmark, protection, quick, scan, schedulers and worth-posting" bin/contest run --plan typo
 	need_kernel_tools
 	equal "$(steps worth-posting --set kernel.source=linux)" 75
 	need_uml

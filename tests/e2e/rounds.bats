@@ -63,3 +63,12 @@ disturb_first() {
 	disturb_first --no-retakes
 	equal "$(samples .status | uniq -c | xargs)" "10 ok"
 }
+
+# bats test_tags=unhurried
+@test "a command does not see the files that an earlier run has kept" {
+	need_root
+	measure -n 1 --keep --warmup 0.1 --command true --set read_load.size=1M read_load
+	measure -n 1 --command 'find . -name file >"$TMPDIR/seen"'
+	equal "$(<"$TMPDIR/seen")|$(find . -name file | wc -l)" "|1"
+	rm -r .contest-kept-*
+}

@@ -96,6 +96,42 @@ TEST(runs_are_combined_after_the_division)
 	assert_near(cell_at(&summary, "io_load", 0)->figures.ratio, 3, 1e-9);
 }
 
+TEST(a_run_without_a_baseline_adds_to_neither_time_nor_ratio)
+{
+	RESULTS;
+	SUMMARY;
+	const struct cell *cell;
+
+	add_run(&results, "ext4", TWO_LOADS);
+	add_rounds(&results, 0, 1, 8, 0.005);
+	add_run(&results, "ext4", TWO_LOADS);
+	add_row(&results, 0, 1, 2);
+	summary = summary_of(&results);
+	cell = cell_at(&summary, "io_load", 0);
+	assert_near(cell->figures.time_s, cell->figures.ratio * cell->baseline->figures.time_s,
+		    1e-6);
+	assert_int_equal(cell->left_out, cell->figures.runs);
+}
+
+TEST(another_write_cache_makes_another_row)
+{
+	RESULTS;
+	SUMMARY;
+	AUTO_ROW_NAMES struct row_names names = { 0 };
+
+	for (size_t i = 0; i < 2; i++) {
+		struct facts *facts;
+
+		add_run(&results, "ext4", TWO_LOADS);
+		facts = &add_sample(&results, 0, 0, 1, 1)->facts;
+		facts->known = true;
+		facts->write_cache = i ? "write through" : "write back";
+	}
+	summary = summary_of(&results);
+	names = row_names_of(summary.tables);
+	assert_string_equal(names.rows.items[1], "ext4 write through");
+}
+
 TEST(a_load_is_divided_by_the_baseline_that_it_names)
 {
 	RESULTS;
@@ -510,6 +546,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_load_is_shown_with_the_baseline_of_its_own_run),
 		cmocka_unit_test(runs_are_combined_after_the_division),
+		cmocka_unit_test(a_run_without_a_baseline_adds_to_neither_time_nor_ratio),
+		cmocka_unit_test(another_write_cache_makes_another_row),
 		cmocka_unit_test(a_load_is_divided_by_the_baseline_that_it_names),
 		cmocka_unit_test(nights_that_disagree_widen_the_interval_and_are_no_outliers),
 		cmocka_unit_test(one_wild_sample_is_flagged_and_kept),
