@@ -3,6 +3,7 @@
 #include "harness/disk/spec.h"
 #include "harness/format/formats.h"
 #include "harness/plan/plan.h"
+#include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
 #include "loads/loads.h"
@@ -16,15 +17,17 @@ static const struct usage usage = {
 		"disks and the formats.\n",
 };
 
+static void print_params(const char *owner, const struct param *params, size_t count)
+{
+	for (const struct param *param = params; param < params + count; param++)
+		printf("    %s.%s=%s\n        %s\n", owner, param->name, param->preset,
+		       param->help);
+}
+
 static void print_workload(const struct workload *work)
 {
 	printf("  %-14s%s\n", work->name, work->summary);
-	for (size_t i = 0; i < work->param_count; i++) {
-		const struct param *param = &work->params[i];
-
-		printf("    %s.%s=%s\n        %s\n", work->name, param->name, param->preset,
-		       param->help);
-	}
+	print_params(work->name, work->params, work->param_count);
 }
 
 static void print_model(const struct disk_model *model)
@@ -63,7 +66,9 @@ enum status command_list(int argc, char **argv)
 		if (fstypes[i].alias)
 			printf(" (or %s)", fstypes[i].alias);
 	}
-	puts("\n\nDisks (--disk); a model with the keys that change it:");
+	putchar('\n');
+	print_params("fs", ageing_params, COUNT_OF(ageing_params));
+	puts("\nDisks (--disk); a model with the keys that change it:");
 	printf("  %-14s%s\n  %-14s%s\n", DISK_HOST_NAME, "an image, past the host's page cache",
 	       DISK_CACHED_NAME, "an image, through that cache");
 	for (size_t i = 0; i < disk_models_count; i++)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -303,13 +304,41 @@ int disk_open(struct disk *disk, const struct disk_request *request, struct erro
 	return attachers[request->user](disk, err);
 }
 
-int disk_finish_formatting(const struct disk *disk, struct error *err)
+/* Writes out the kernel's cache of the device, and drops it. */
+static int flush_device(const struct disk *disk, struct error *err)
 {
 	AUTO_CLOSE int fd = disk->device ? open(disk->device, O_RDONLY | O_CLOEXEC) : -1;
 
-	if (disk->device && fsync(fd))
+	if (disk->device && (fsync(fd) || ioctl(fd, BLKFLSBUF)))
 		return fail_errno(err, "cannot sync %s", disk->device);
-	return disk->image ? image_fill_holes(disk->image, err) : 0;
+	return 0;
+}
+
+static int copy_image(struct disk *disk, enum disk_action action, struct error *err)
+{
+	const uint64_t size = disk->request.size_bytes;
+	const int image = disk->image ? disk->image->fd : disk->model_image_fd;
+
+	if (image < 0)
+		return 0;
+	if (disk->saved_fd < 0 &&
+	    (disk->saved_fd = image_create_sparse(disk->request.path, size, err)) < 0)
+		return -1;
+	if (action == DISK_SAVE ? image_copy(image, disk->saved_fd, size, err) :
+				  image_copy(disk->saved_fd, image, size, err))
+		return -1;
+	if (disk->image && disk->direct)
+		posix_fadvise(image, 0, 0, POSIX_FADV_DONTNEED);
+	return 0;
+}
+
+int disk_act(struct disk *disk, enum disk_action action, struct error *err)
+{
+	if (flush_device(disk, err))
+		return -1;
+	if (action == DISK_FINISH_FORMATTING)
+		return disk->image ? image_fill_holes(disk->image, err) : 0;
+	return copy_image(disk, action, err) ? -1 : flush_device(disk, err);
 }
 
 static int stop_helpers(struct disk *disk, struct error *err)
@@ -343,6 +372,7 @@ int disk_close(struct disk *disk, struct error *err)
 	int result;
 
 	close_at(&disk->fd);
+	close_at(&disk->saved_fd);
 	/* A model's loop device must go before its server. An image's is looked at once more. */
 	if (disk->control)
 		close_loop(disk);

@@ -23,6 +23,14 @@ enum disk_user {
 	DISK_FOR_QEMU,
 };
 
+/* While its filesystem is not mounted. */
+enum disk_action {
+	DISK_FINISH_FORMATTING,
+	DISK_SAVE,
+	DISK_RESTORE, /* what was saved */
+	DISK_ACTIONS,
+};
+
 struct disk_request {
 	enum disk_kind kind;
 	enum disk_user user;
@@ -48,6 +56,7 @@ struct disk {
 	int loop_fd;
 	bool tuned; /* its loop device has had queue settings, which would outlast the run */
 	int model_image_fd;
+	int saved_fd; /* a copy of its image, from DISK_SAVE */
 	char *directory; /* of the helpers' sockets */
 	char *fuse_mount;
 	struct task helpers[MOST_DISK_HELPERS];
@@ -56,9 +65,12 @@ struct disk {
 	int64_t late_before_ns;
 };
 
-#define NO_DISK         \
-	((struct disk){ \
-		.fd = -1, .sector_bytes = SECTOR_BYTES, .loop_fd = -1, .model_image_fd = -1 })
+#define NO_DISK                                       \
+	((struct disk){ .fd = -1,                     \
+			.sector_bytes = SECTOR_BYTES, \
+			.loop_fd = -1,                \
+			.model_image_fd = -1,         \
+			.saved_fd = -1 })
 
 /* How far a model's requests finished behind it. */
 struct lateness {
@@ -74,8 +86,8 @@ int disk_open(struct disk *disk, const struct disk_request *request, struct erro
 int disk_close(struct disk *disk, struct error *err);
 /* Before its queue is changed: a loop device of contest's is then reset however the run ends. */
 void disk_expect_tuning(struct disk *disk);
-/* Between mkfs and the first mount. */
-int disk_finish_formatting(const struct disk *disk, struct error *err);
+/* A guest does its part to the device, and then has its host do the rest to the image. */
+int disk_act(struct disk *disk, enum disk_action action, struct error *err);
 /* Adds what only the host can know to the facts of a target on it. */
 void disk_describe(const struct disk *disk, struct facts *facts);
 

@@ -16,6 +16,7 @@
 #include "lib/util/units.h"
 
 #define WRITE_BYTES (4 * MIB)
+#define COMPARED_BYTES (256 * 1024L)
 #define ALIGNMENT (64 * KIB)
 /* A virtual disk may store no zeros. */
 #define FIRST_FILL 0x5a
@@ -211,4 +212,41 @@ int image_create_sparse(const char *directory, uint64_t size_bytes, struct error
 		return fd;
 	close_at(&fd);
 	return cannot_create(directory, size_bytes, err);
+}
+
+struct copying {
+	int fds[2]; /* from and to */
+	uint64_t size_bytes;
+};
+
+static int copy_differences(const void *arg, struct shared *shared)
+{
+	const struct copying *copying = arg;
+	AUTO_FREE char *wanted = xcalloc(2, COMPARED_BYTES);
+	char *present = wanted + COMPARED_BYTES;
+
+	for (off_t at = 0; (uint64_t)at < copying->size_bytes; at += COMPARED_BYTES) {
+		const size_t size =
+			(size_t)min_u64(COMPARED_BYTES, copying->size_bytes - (uint64_t)at);
+
+		/* A short write sets no errno. */
+		errno = ENOSPC;
+		if (pread(copying->fds[0], wanted, size, at) != (ssize_t)size ||
+		    pread(copying->fds[1], present, size, at) != (ssize_t)size ||
+		    (memcmp(wanted, present, size) != 0 &&
+		     pwrite(copying->fds[1], wanted, size, at) != (ssize_t)size))
+			return fail_errno(&shared->error, "cannot copy it");
+	}
+	return fdatasync(copying->fds[1]) ? fail_errno(&shared->error, "cannot copy it") : 0;
+}
+
+int image_copy(int from, int to, uint64_t size_bytes, struct error *err)
+{
+	const struct copying copying = { { from, to }, size_bytes };
+	const struct work work = { .function = copy_differences,
+				   .arg = &copying,
+				   .fds = copying.fds,
+				   .fd_count = COUNT_OF(copying.fds) };
+
+	return task_run("copying the aged image", &work, err);
 }

@@ -27,5 +27,7 @@ int image_fill_holes(const struct image *image, struct error *err);
 void image_put_back(struct image *image, bool keep);
 void image_free_kept(void);
 
+/* Makes `to` equal to `from`, and writes only where they differ. Nothing may use them meanwhile. */
+int image_copy(int from, int to, uint64_t size_bytes, struct error *err);
 /* One in which only written data takes space. Returns a descriptor. */
 int image_create_sparse(const char *directory, uint64_t size_bytes, struct error *err);

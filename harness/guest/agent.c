@@ -96,11 +96,12 @@ static void tell_moment(void *arg, enum moment moment)
 	tell_and_wait(agent, message);
 }
 
-static void tell_formatted(void *arg)
+static void ask_for_disk_action(void *arg, size_t target, enum disk_action action)
 {
 	json_auto_t *message = must(json_object());
 
-	put_flag(message, "formatted", true);
+	put_counter(message, "disk_action", action);
+	put_counter(message, "target", (int64_t)target);
 	tell_and_wait(arg, message);
 }
 
@@ -117,7 +118,7 @@ static void tell_detail(void *arg, const char *text)
 static int open_executor(struct agent *agent, const json_t *message, json_t *answer,
 			 struct error *err)
 {
-	const struct observer host = { tell_moment, tell_detail, tell_formatted, agent };
+	const struct observer host = { tell_moment, tell_detail, ask_for_disk_action, agent };
 	const int64_t left_ns = get_counter(message, "time_left_ns");
 	struct kernel kernel;
 

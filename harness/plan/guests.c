@@ -138,8 +138,8 @@ int guests_check(struct plan *plan, struct error *err)
 		return 0;
 	if (plan_disk_count(plan) > MOST_DISKS)
 		return fail(err,
-			    "a guest can have %d disks; leave out --no-remake, so that its "
-			    "filesystems share one",
+			    "a guest can have %d disks; each aged filesystem takes one, and with "
+			    "--no-remake every filesystem does",
 			    MOST_DISKS);
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
 		for (size_t k = 0; k < plan_setup(plan, i)->work->param_count; k++)

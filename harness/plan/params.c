@@ -6,13 +6,14 @@
 
 #include "harness/sys/priority.h"
 #include "harness/sys/tunables.h"
+#include "harness/target/ageing.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
 #define MOST_COMBINATIONS 256
 /* Their keys belong to a target, and any name may follow the dot. */
-#define TARGET_FAMILIES "queue vm"
+#define TARGET_FAMILIES "queue vm fs"
 #define ANY_JOB "job"
 
 /* NAME.KEY=TEXT, with its parts pointing into `whole`. */
@@ -57,7 +58,7 @@ static const char *nearer(const char *typed, const char *a, const char *b)
 /* The first setup of that name. */
 static struct setup *find_setup(struct plan *plan, const char *name, struct error *err)
 {
-	const char *nearest = nearer(name, "queue", "vm");
+	const char *nearest = nearer(name, "queue", nearer(name, "vm", "fs"));
 
 	if (text_names(name, ANY_JOB))
 		return plan->jobs;
@@ -276,11 +277,14 @@ static const char *spell_setting(const struct plan *plan, const struct assignmen
 {
 	AUTO_FREE char *typed =
 		xprintf("%s.%s", text_names(given->name, "vm") ? "vm" : "queue", given->key);
-	const char *key = tunable_spell_key(typed, err);
+	const bool of_ageing = text_names(given->name, "fs");
+	const char *key =
+		of_ageing ? ageing_spell_key(given->key, err) : tunable_spell_key(typed, err);
 
 	split_values(given->text, values);
 	for (size_t i = 0; key && i < values->count; i++) {
-		const char *value = tunable_spell_value(key, values->items[i], err);
+		const char *value = (of_ageing ? ageing_spell_value :
+						 tunable_spell_value)(key, values->items[i], err);
 
 		if (!value || (text_is(key, KEY_SCHEDULER) && check_scheduler(plan, value, err)))
 			return NULL;

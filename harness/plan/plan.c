@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "harness/target/ageing.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
@@ -258,10 +259,16 @@ char *plan_kept_path(const char *directory, const char *load_name)
 	return xprintf("%s/" KEPT_PREFIX "%s", directory, load_name);
 }
 
+bool plan_restores(const struct plan *plan, size_t target)
+{
+	return plan->settings.remake && *plan->targets[target].disk &&
+	       ageing_passes(&plan->targets[target]);
+}
+
 bool plan_remakes(const struct plan *plan, size_t target)
 {
-	return plan->settings.remake && plan->targets[target].kind != TARGET_DIRECTORY &&
-	       !plan->targets[target].other;
+	return plan->settings.remake && !plan_restores(plan, target) &&
+	       plan->targets[target].kind != TARGET_DIRECTORY && !plan->targets[target].other;
 }
 
 static bool has_disk(const struct plan *plan, size_t target)

@@ -148,6 +148,8 @@ bool plan_has_load_on(const struct plan *plan, size_t load, size_t target);
 uint64_t plan_memory_bound(const struct plan *plan, size_t load);
 /* Where --keep leaves a load's files. */
 char *plan_kept_path(const char *directory, const char *load_name);
+/* Whether the target is an image that is aged once, and put back to that state for each sample. */
+bool plan_restores(const struct plan *plan, size_t target);
 /* Whether the target is made anew in every round. */
 bool plan_remakes(const struct plan *plan, size_t target);
 /* Of a guest, the number of the target's disk, from 0; SIZE_MAX if it needs none. */

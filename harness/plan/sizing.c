@@ -8,6 +8,7 @@
 #include "harness/plan/space.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
+#include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/text.h"
@@ -162,6 +163,23 @@ static bool takes_common_size(const struct target_spec *spec)
 	return (spec->kind == TARGET_IMAGE || spec->kind == TARGET_MEMORY) && !spec->size_bytes;
 }
 
+/* The churn takes a share of the size, and the workloads must fit beside it. */
+static uint64_t size_for_ageing(struct plan *plan, size_t target, uint64_t size, uint64_t largest)
+{
+	struct target_spec *spec = &plan->targets[target];
+
+	for (spec->size_bytes = size; ageing_passes(spec); spec->size_bytes = size) {
+		const struct need need = space_needed(plan, target);
+
+		if (size + GIB > largest || (fstype_size_for(spec->type, need.bytes) <= size &&
+					     !ageing_is_crowded_out(spec, need.kept_bytes)))
+			break;
+		size += GIB;
+	}
+	spec->size_bytes = 0;
+	return size;
+}
+
 static void choose_common_size(struct plan *plan)
 {
 	uint64_t half_full = 0;
@@ -186,6 +204,9 @@ static void choose_common_size(struct plan *plan)
 	size = round_up(size, round_step(size));
 	if (size > largest)
 		size = max_u64(largest - largest % round_step(largest), round_up(least, MIB));
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (takes_common_size(&plan->targets[i]))
+			size = size_for_ageing(plan, i, size, largest);
 	if (size < half_full)
 		strv_addf(&plan->notes,
 			  "The images may be more than half full: there was room for %s each, not "
@@ -222,6 +243,18 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 	const uint64_t need = space_needed(plan, target).bytes;
 	const uint64_t least = fstype_size_for(spec->type, need);
 
+	if (ageing_is_crowded_out(spec, space_needed(plan, target).kept_bytes))
+		return fail(err,
+			    KEY_AGE
+			    ": the job's and the loads' own files take %s of %s, which leaves too "
+			    "little to churn; give a larger --size or fs.fullness",
+			    size_about(space_needed(plan, target).kept_bytes).text,
+			    size_about(spec->size_bytes).text);
+	if (spec->size_bytes < least && ageing_passes(spec))
+		return fail(err,
+			    "not enough space: an aged %s of %s has no room for this run; give a "
+			    "larger --size or a lower fs.fullness",
+			    spec->type, size_about(spec->size_bytes).text);
 	if (spec->size_bytes < least)
 		return fail(err,
 			    "not enough space: this run needs %s of at least %s, and %s is %s; "

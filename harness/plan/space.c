@@ -5,6 +5,7 @@
 
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
+#include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "lib/util/units.h"
 
@@ -31,6 +32,7 @@ struct need space_needed(const struct plan *plan, size_t target)
 	struct need need = { 0 };
 	uint64_t job_scratch = 0;
 	uint64_t largest_scratch = 0;
+	struct churn churn;
 
 	for (size_t i = 0; i < plan->job_count && !plan->targets[target].loads_only; i++) {
 		add_kept(plan, &plan->jobs[i], false, &need);
@@ -48,8 +50,12 @@ struct need space_needed(const struct plan *plan, size_t target)
 			scratch += setup_space_need(plan, &loads.items[k]->setup).scratch_bytes;
 		largest_scratch = max_u64(largest_scratch, scratch);
 	}
-	need.bytes +=
-		job_scratch + largest_scratch + (plan->settings.probes ? PROBE_SPACE_BYTES : 0);
+	need.kept_bytes = need.bytes;
+	churn = ageing_churn(&plan->targets[target], need.kept_bytes);
+	need.bytes += churn.bytes + job_scratch + largest_scratch +
+		      (plan->settings.probes ? PROBE_SPACE_BYTES : 0);
+	need.bytes = max_u64(need.bytes, churn.peak_bytes);
+	need.files += 2 * churn.peak_bytes / CHURN_BYTES_PER_FILE;
 	return need;
 }
 
@@ -63,7 +69,7 @@ uint64_t space_spare_memory(void)
 struct need space_free(const char *path)
 {
 	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(path);
-	struct need room = { UINT64_MAX, UINT64_MAX };
+	struct need room = { .bytes = UINT64_MAX, .files = UINT64_MAX };
 	struct statvfs st;
 
 	if (statvfs(path, &st))
@@ -90,18 +96,21 @@ static bool on_one_filesystem(const char *a, const char *b)
 static uint64_t living_together(const struct plan *plan, enum target_kind kind)
 {
 	uint64_t lasting = 0;
+	uint64_t copies = 0;
 	bool remade[2] = { false, false }; /* a written image is kept while a model has its turn */
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		if (plan->targets[i].kind != kind)
 			continue;
 		lasting += !plan_remakes(plan, i);
+		copies += plan_restores(plan, i);
 		remade[disk_spec_of(plan->targets[i].disk)->kind == DISK_MODEL] |=
 			plan_remakes(plan, i);
 	}
 	if (kind == TARGET_IMAGE && plan->guest_count)
-		return (plan_disk_count(plan) - (plan_device(plan) != NULL)) * plan->guest_count;
-	return lasting + remade[0] + remade[1];
+		return (plan_disk_count(plan) + copies - (plan_device(plan) != NULL)) *
+		       plan->guest_count;
+	return lasting + copies + remade[0] + remade[1];
 }
 
 /* What the directory targets, but for `except`, need of the filesystem that holds `path`. */

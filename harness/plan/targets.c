@@ -6,6 +6,7 @@
 
 #include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
+#include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
@@ -263,9 +264,34 @@ static int give_hooks(struct plan *plan, const struct request *request, const st
 				    "such as io_other takes one value of %s to a run",
 				    plan->targets[0].varied);
 		if (spec->other || spec->loads_only)
-			spec->settings = plan->targets[0].settings;
+			spec->settings = ageing_other_settings(plan->targets);
 		if (spec->other && tags->count)
 			spec->tag = text_intern(tags->items[0]);
+	}
+	return 0;
+}
+
+static int check_ageing(struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+
+		if (text_is(spec->settings, ageing_other_settings(spec)))
+			continue;
+		if (!ageing_is_given(spec))
+			return fail(err, "fs.fullness is that of an aged filesystem; give " KEY_AGE
+					 " too");
+		if (spec->kind == TARGET_DIRECTORY)
+			return fail(err,
+				    KEY_AGE ": contest ages only filesystems that it made, and %s "
+					    "is a directory; give --fs",
+				    spec->path);
+		if (spec->kind == TARGET_MEMORY)
+			return fail(err, KEY_AGE ": %s has no blocks to age", spec->type);
+		if (spec->kind == TARGET_DEVICE && plan->settings.remake && ageing_passes(spec))
+			strv_add_once(&plan->notes,
+				      "A device cannot be copied, so it is aged anew in each "
+				      "round, and that round's samples follow each other on it.");
 	}
 	return 0;
 }
@@ -291,7 +317,8 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
 			return -1;
 	if ((!plan->target_count && add_default_directory(plan, err)) ||
-	    multiply_by_tags(plan, &tags, err) || params_give_targets(plan, request, err))
+	    multiply_by_tags(plan, &tags, err) || params_give_targets(plan, request, err) ||
+	    check_ageing(plan, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))

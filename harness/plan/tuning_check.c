@@ -10,6 +10,7 @@
 #include "harness/sys/iolimit.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/tunables.h"
+#include "harness/target/ageing.h"
 #include "lib/util/text.h"
 
 /* ext3 is served by the driver of ext4. */
@@ -80,7 +81,7 @@ static int check_setting(struct plan *plan, const struct target_spec *spec,
 
 static int check_settings(struct plan *plan, const struct target_spec *spec, struct error *err)
 {
-	struct pairs settings = params_split(spec->settings);
+	struct pairs settings = params_split(ageing_other_settings(spec));
 	int result = 0;
 
 	for (size_t i = 0; i < settings.names.count && result == 0; i++)
@@ -96,7 +97,7 @@ static int check_settings(struct plan *plan, const struct target_spec *spec, str
 /* Writeback's settings bear on a job wherever it runs, so its baseline there needs them too. */
 static void share_with_other(struct plan *plan, struct target_spec *other)
 {
-	struct pairs settings = params_split(plan->targets->settings);
+	struct pairs settings = params_split(ageing_other_settings(plan->targets));
 	AUTO_STRV struct strv shared = { 0 };
 
 	for (size_t i = 0; i < settings.names.count; i++) {

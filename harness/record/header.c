@@ -90,6 +90,14 @@ static const struct member disk_members[] = {
 };
 static const struct schema disk_schema = SCHEMA_OF(struct disk_facts, disk_members);
 
+#define PLACEMENT(name) MEMBER(struct placement, name, MEMBER_COUNTER)
+static const struct member placement_members[] = {
+	{ PLACEMENT(files) },	   { PLACEMENT(extents) },
+	{ PLACEMENT(blocks) },	   { PLACEMENT(following_blocks) },
+	{ PLACEMENT(free_bytes) }, { PLACEMENT(free_extents) },
+};
+static const struct schema placement_schema = SCHEMA_OF(struct placement, placement_members);
+
 #define FACT(name, type) MEMBER(struct facts, name, type)
 #define BLOCK(name, type) MEMBER_AT(#name, type, offsetof(struct facts, block.name))
 static const struct member facts_members[] = {
@@ -112,6 +120,7 @@ static const struct member facts_members[] = {
 	{ FACT(driver, MEMBER_TEXT) },
 	{ FACT(dirty_limit_bytes, MEMBER_COUNTER), OMIT_NONE | BY_CHANCE },
 	{ FACT(vm, MEMBER_OBJECT), OMIT_NONE | MAY_BE_UNRECORDED, .schema = &dirty_schema },
+	{ FACT(placement, MEMBER_OBJECT), OMIT_NONE | BY_CHANCE, .schema = &placement_schema },
 	{ FACT(applied, MEMBER_PAIRS), OMIT_NONE | BY_CHANCE },
 };
 const struct schema facts_schema = SCHEMA_OF(struct facts, facts_members);
@@ -135,6 +144,7 @@ static const struct member metric_members[] = {
 	{ METRIC(decimals, MEMBER_WHOLE), WRITE_EMPTY },
 	{ METRIC(whole, MEMBER_FLAG) },
 	{ METRIC(most, MEMBER_NUMBER), OMIT_NONE },
+	{ METRIC(exceeded_if, MEMBER_TEXT), OMIT_NONE },
 	{ METRIC(least, MEMBER_NUMBER), OMIT_NONE },
 	{ METRIC(mark, MEMBER_TEXT), OMIT_NONE },
 	{ METRIC(explanation, MEMBER_TEXT), OMIT_NONE },

@@ -8,6 +8,7 @@
 #include "harness/sys/blockdev.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/topology.h"
+#include "lib/fs/placement.h"
 #include "lib/workload/metric.h"
 #include "lib/workload/workload.h"
 
@@ -81,6 +82,7 @@ struct facts {
 	/* As --before left them. */
 	int64_t dirty_limit_bytes;
 	struct dirty_settings vm;
+	struct placement placement; /* of the job's files, where fs.age is given */
 	struct pairs applied; /* the kernel's settings, priorities and limits that it showed back */
 };
 

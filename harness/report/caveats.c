@@ -50,6 +50,7 @@ static const struct settings *settings_of(const struct line *line)
 
 HOLDS(is_posted, line->cell->posted)
 HOLDS(lacks_baselines, line->cell->left_out)
+HOLDS(is_over_limit, metric_mean_of(JOB_OVER_LIMIT, line->cell) > 0)
 HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
 HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
 HOLDS(has_few_rounds, !is_posted(line) && (line->cell->figures.runs < FEWEST_SOUND_ROUNDS ||
@@ -225,6 +226,10 @@ static const struct caveat {
 	  "builds." },
 	{ "below its cap", .holds = line_misses_cap,
 	  "the load could not reach its rate, so these rows did less work than the others.",
+	  GRAVE },
+	{ "over the limit", .holds = is_over_limit,
+	  "the job ended some of its work at its limit, and counts the limit for it. Time, Ratio "
+	  "and the factors between rows are then bounds.",
 	  GRAVE },
 	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, tell_haste },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",

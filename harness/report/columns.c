@@ -54,6 +54,11 @@ NUMBER_FROM(load_rate, line->cell->figures.load_rate *line_rate_scale(line))
 NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_lo *line_rate_scale(line))
 NUMBER_FROM(load_rate_hi, line->cell->figures.load_rate_hi *line_rate_scale(line))
 
+#define PLACED(member) counter_figure(line->row->facts->placement.member)
+NUMBER_FROM(extents_per_file, PLACED(extents) / PLACED(files))
+NUMBER_FROM(following_pct, 100 * PLACED(following_blocks) / PLACED(blocks))
+NUMBER_FROM(free_extent_kib, PLACED(free_bytes) / 1024 / PLACED(free_extents))
+
 static char *origin(const struct line *line)
 {
 	static const char *const names[] = {
@@ -212,6 +217,29 @@ static char *lcpu_as_range(const struct line *line)
 	return xprintf("%.0f-%.0f", floor(figures->lcpu_pct_lo), ceil(figures->lcpu_pct_hi));
 }
 
+/* NULL unless it is only a bound. */
+static char *as_bound(const struct estimate *estimate, int digits)
+{
+	AUTO_FREE char *figure = NULL;
+
+	if (!isinf(estimate->raised + estimate->lowered))
+		return NULL;
+	if (isinf(estimate->raised) && isinf(estimate->lowered))
+		return xstrdup(UNKNOWN_SHOWN);
+	figure = figure_shown(estimate->value, digits, 2);
+	return xprintf("%c%s", isinf(estimate->lowered) ? '>' : '<', figure);
+}
+
+static char *time_as_bound(const struct line *line)
+{
+	return as_bound(&line->cell->estimates[MEASURE_TIME], 3);
+}
+
+static char *ratio_as_bound(const struct line *line)
+{
+	return as_bound(&line->cell->estimates[MEASURE_RATIO], 0);
+}
+
 static char *dash_for_baseline(const struct line *line)
 {
 	return line->cell == line->cell->baseline ? xstrdup("-") : NULL;
@@ -268,7 +296,7 @@ const struct column columns[] = {
 	{ TEXT("load", load) },
 	{ COUNT(runs), NAMED("runs", "Runs") },
 	{ FIGURE(time_s), NAMED("time", "Time"), DIGITS(3, 2), .posted = POSTED_TIME,
-	  .legend = "Time: the job's mean wall seconds." },
+	  .legend = "Time: the job's mean wall seconds.", .shown = time_as_bound },
 	{ FIGURE(cpu_pct), NAMED("cpu", "CPU%"), DIGITS(0, 1), .posted = POSTED_CPU,
 	  .legend = CPU_LEGEND },
 	{ FIGURE(loads), NAMED("loads", "Loads"), DIGITS(2, 2), .posted = POSTED_LOADS,
@@ -276,7 +304,8 @@ const struct column columns[] = {
 	{ FIGURE(lcpu_pct), NAMED("lcpu", "LCPU%"), DIGITS(0, 1), .posted = POSTED_LCPU,
 	  .legend = CPU_LEGEND, .shown = lcpu_as_range },
 	{ FIGURE(ratio), NAMED("ratio", "Ratio"), DIGITS(0, 2), .posted = POSTED_RATIO,
-	  .legend = "Ratio: Time over the job's no_load Time; lower is better." },
+	  .legend = "Ratio: Time over the job's no_load Time; lower is better.",
+	  .shown = ratio_as_bound },
 	{ FIGURE(ratio_lo), NAMED("ci", "95%CI"), DIGITS(0, 2), .interval = true,
 	  .posted = POSTED_INTERVAL, .legend = CI_LEGEND, .shown = dash_for_baseline },
 	{ FIGURE(ratio_hi) },
@@ -396,6 +425,12 @@ const struct column columns[] = {
 	{ TEXT("load_rate_unit", rate_unit) },
 	{ TEXT("section", section) },
 	{ TEXT("baseline_for", baseline_for) },
+	{ DERIVED(extents_per_file), EXPLAINS(PART_PLACEMENT, "Extents/file"), DIGITS(0, 2),
+	  .legend = "Following%: the job's blocks that lie right behind the one before, with its "
+		    "files in the order of their names. Free/KiB: the mean extent that a large new "
+		    "file gets." },
+	{ DERIVED(following_pct), EXPLAINS(PART_PLACEMENT, "Following%"), DIGITS(0, 1) },
+	{ DERIVED(free_extent_kib), EXPLAINS(PART_PLACEMENT, "Free/KiB"), DIGITS(0, 0) },
 };
 const size_t columns_count = COUNT_OF(columns);
 

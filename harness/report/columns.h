@@ -33,6 +33,8 @@ struct column {
 /* The tables of --explain that only a loaded block has. */
 #define PART_SECONDS "Seconds"
 #define PART_FAIRNESS "Passes/s"
+/* It stands once, wherever fs.age is given. */
+#define PART_PLACEMENT "Layout"
 
 extern const struct column columns[];
 extern const size_t columns_count;

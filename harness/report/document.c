@@ -279,9 +279,11 @@ char *interval_shown(double low, double high, int digits, int decimals)
 	AUTO_FREE char *from = NULL;
 	AUTO_FREE char *to = NULL;
 
-	if (!isfinite(low) || !isfinite(high))
+	if (!isfinite(low) || isnan(high))
 		return xstrdup(UNKNOWN_SHOWN);
 	from = end_shown(low, floor, digits, decimals);
+	if (isinf(high))
+		return xprintf(">%s", from);
 	to = end_shown(high, ceil, digits, decimals);
 	return xprintf("%s-%s", from, to);
 }

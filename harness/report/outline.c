@@ -46,6 +46,8 @@ static void add_page(const struct report *report, const struct page *page, struc
 		add_differences(group, section);
 		add_load_parts(group, section, legend);
 		add_variants(report, group, section);
+		if (!i)
+			add_placement(group, section, legend);
 		add_waits(report, group, section, legend);
 		add_views(report, page, group, section, legend);
 		add_monitor_tables(report, group, section, legend);

@@ -19,6 +19,7 @@ void add_differences(const struct group *group, struct section *section);
 /* tables.c. Each adds what its columns mean to the legend. */
 void add_main_table(const struct report *report, const struct page *page, const struct group *group,
 		    struct section *section, struct strv *legend);
+void add_placement(const struct group *group, struct section *section, struct strv *legend);
 void add_monitor_tables(const struct report *report, const struct group *group,
 			struct section *section, struct strv *legend);
 

@@ -181,6 +181,7 @@ static struct strv parts_of(const struct setup *setup, const struct table *table
 {
 	const double first = counter_figure(dirty_limit_of(table->rows));
 	const double factor = counter_figure(dirty_limit_of(row)) / first;
+	AUTO_FREE char *settings = target_fixed_settings(row->target);
 	struct strv parts = { 0 };
 
 	add_place(row, &parts);
@@ -188,7 +189,7 @@ static struct strv parts_of(const struct setup *setup, const struct table *table
 	add_size(&parts,
 		 dirty_limit_of(fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows : row),
 		 "dirty limit");
-	add_text(&parts, "", row->target->settings, "");
+	add_text(&parts, "", settings, "");
 	add_filesystem(row, report_is_detailed(setup->report), &parts);
 	add_text(&parts, "before each sample: ", row->target->before, "");
 	add_text(&parts, "after each: ", row->target->after, "");

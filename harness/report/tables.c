@@ -2,6 +2,7 @@
 #include "harness/report/caveats.h"
 #include "harness/report/fields.h"
 #include "harness/report/parts.h"
+#include "harness/target/ageing.h"
 #include "lib/util/text.h"
 
 #define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
@@ -168,8 +169,33 @@ static bool is_wanted(const struct report *report, const struct group *group, co
 		fairness = fairness || !isnan(group->lines[i].cell->causes[CAUSE_ALONE_RATE]);
 	if (text_is(part, PART_FAIRNESS))
 		return fairness;
-	return report_is_detailed(report) &&
+	return report_is_detailed(report) && !text_is(part, PART_PLACEMENT) &&
 	       !(text_is(part, PART_SECONDS) && block_is_baseline(group->block));
+}
+
+static void add_part(const char *part, const struct group *group, bool frank,
+		     struct section *section, struct strv *legend)
+{
+	struct text_table table = { 0 };
+
+	if (!fill_part(part, group, frank, &table)) {
+		text_table_free(&table);
+		return;
+	}
+	section_add(section, ITEM_TABLE, NULL)->table = table;
+	for (size_t i = 0; i < columns_count; i++)
+		if (is_in(&columns[i], part) && columns[i].legend)
+			strv_add_once(legend, columns[i].legend);
+}
+
+void add_placement(const struct group *group, struct section *section, struct strv *legend)
+{
+	bool given = false;
+
+	for (size_t i = 0; i < group->line_count; i++)
+		given = given || ageing_is_given(group->lines[i].row->target);
+	if (given)
+		add_part(PART_PLACEMENT, group, true, section, legend);
 }
 
 void add_monitor_tables(const struct report *report, const struct group *group,
@@ -181,18 +207,8 @@ void add_monitor_tables(const struct report *report, const struct group *group,
 	for (size_t i = 0; i < columns_count; i++)
 		if (columns[i].part)
 			strv_add_once(&parts, columns[i].part);
-	for (size_t i = 0; i < parts.count; i++) {
-		struct text_table table = { 0 };
-
-		if (!is_wanted(report, group, parts.items[i]) ||
-		    !fill_part(parts.items[i], group, report->request->explain, &table)) {
-			text_table_free(&table);
-			continue;
-		}
-		section_add(section, ITEM_TABLE, NULL)->table = table;
-		for (size_t k = 0; k < columns_count; k++)
-			if (is_in(&columns[k], parts.items[i]) && columns[k].legend)
-				strv_add_once(legend, columns[k].legend);
-	}
+	for (size_t i = 0; i < parts.count; i++)
+		if (is_wanted(report, group, parts.items[i]))
+			add_part(parts.items[i], group, report->request->explain, section, legend);
 	section_fold(section, first, "What the monitors saw", report->request->explain);
 }

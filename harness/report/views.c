@@ -32,8 +32,12 @@ static int digits_of(const struct metric *metric)
 
 char *metric_shown(const struct cell *cell, const struct metric *metric)
 {
-	return figure_shown(cell_metric(cell, metric).value, digits_of(metric),
-			    decimals_of(metric));
+	char *figure = figure_shown(cell_metric(cell, metric).value, digits_of(metric),
+				    decimals_of(metric));
+
+	if (metric_mean_of(metric->exceeded_if, cell) > 0)
+		text_replace(&figure, xprintf("over %s", figure));
+	return figure;
 }
 
 static char *figure_entry(const struct viewing *viewing, const struct line *line,

@@ -6,6 +6,7 @@
 #include "harness/disk/timing.h"
 #include "harness/plan/space.h"
 #include "harness/sys/topology.h"
+#include "harness/target/ageing.h"
 
 struct engine_figures {
 	double slowdown; /* of work for the CPU, against the host */
@@ -40,6 +41,8 @@ static const struct load_figures other_load = { 1.5, 1.5, 1 };
 #define MKFS_S 0.5
 #define DROP_S 0.2
 #define PLACE_FILE_S 0.0001
+#define CHURNED_BYTES_PER_S 150e6
+#define RESTORED_BYTES_PER_S 1e9
 #define UNPACK_AND_CONFIGURE_S 30.0
 #define DECOMPRESS_BYTES_PER_S 100e6
 
@@ -101,7 +104,18 @@ static struct guess guess_sample(const struct plan *plan, const struct step *ste
 	guess.work_s = guess.unknown ? load->cpu : cpu_s * load->cpu + wait_s * load->wait;
 	if (load != &unloaded && load != &run_twice && plan->settings.head_start_ns != UNKNOWN)
 		guess.fixed_s += (double)plan->settings.head_start_ns / 1e9;
+	if (plan_restores(plan, cell->target))
+		guess.fixed_s +=
+			(double)plan->targets[cell->target].size_bytes / RESTORED_BYTES_PER_S;
 	return guess;
+}
+
+static double ageing_s(const struct plan *plan, size_t target)
+{
+	const struct churn churn =
+		ageing_churn(&plan->targets[target], space_needed(plan, target).kept_bytes);
+
+	return (double)(churn.peak_bytes + churn.passes * churn.bytes) / CHURNED_BYTES_PER_S;
 }
 
 /* A model does not slow the filling down. */
@@ -119,7 +133,7 @@ static double making_s(const struct plan *plan, const struct step *step)
 	}
 	return (plan->targets[step->target].kind == TARGET_DIRECTORY ? 0 : MKFS_S) +
 	       engine_of(plan, step->kernel)->slowdown *
-		       ((double)all.kept_bytes / REAL_BYTES_PER_S +
+		       (ageing_s(plan, step->target) + (double)all.kept_bytes / REAL_BYTES_PER_S +
 			(double)all.files * PLACE_FILE_S +
 			guess_effort(plan, plan->jobs).prepare_s * (double)plan->job_count);
 }

@@ -230,6 +230,18 @@ static struct disk *disk_of(const struct guest_executor *executor,
 	return index == SIZE_MAX ? NULL : &managed->disks[index];
 }
 
+static int act_on_disk(const struct guest_executor *executor, const struct managed_guest *managed,
+		       const json_t *message, struct error *err)
+{
+	const int64_t action = get_counter(message, "disk_action");
+	const int64_t target = get_counter(message, "target");
+
+	if ((uint64_t)action >= DISK_ACTIONS || (uint64_t)target >= executor->plan->target_count ||
+	    !disk_of(executor, managed, target))
+		return fail(err, "it asks for a disk that it does not have");
+	return disk_act(disk_of(executor, managed, target), (enum disk_action)action, err);
+}
+
 /* Has the guest take the step, and returns its answer; NULL if it is lost. */
 static json_t *ask(const struct guest_executor *executor, const struct step *step,
 		   struct host_view *view, struct error *err)
@@ -245,9 +257,8 @@ static json_t *ask(const struct guest_executor *executor, const struct step *ste
 
 		if (json_object_get(message, "detail")) {
 			progress_detail(executor->progress, get_text(message, "detail"));
-		} else if (json_object_get(message, "formatted")) {
-			if (disk_finish_formatting(
-				    disk_of(executor, managed, (int64_t)step->target), err) ||
+		} else if (json_object_get(message, "disk_action")) {
+			if (act_on_disk(executor, managed, message, err) ||
 			    guest_send(guest, message, err))
 				return NULL;
 		} else if (!json_object_get(message, "moment")) {

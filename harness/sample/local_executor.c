@@ -150,9 +150,13 @@ static int take_sample(struct local_executor *executor, const struct plan_cell *
 	int result;
 
 	for (size_t i = 0; i < COUNT_OF(targets); i++) {
-		if (!executor->places[targets[i]].home && make(executor, targets[i], err))
+		struct open_target *place = &executor->places[targets[i]];
+
+		if ((!place->home && make(executor, targets[i], err)) ||
+		    ((!i || targets[i] != targets[0]) &&
+		     open_target_restore(place, executor->plan, &executor->observer, err)))
 			return -1;
-		disks.items[i] = &executor->places[targets[i]].target.disk;
+		disks.items[i] = &place->target.disk;
 	}
 	for (size_t i = 0; !validity_all_modelled(&disks) && i < executor->plan->target_count; i++)
 		disk_settle(&executor->places[i].target.disk);

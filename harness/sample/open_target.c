@@ -11,6 +11,7 @@
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
 #include "harness/sample/probes.h"
+#include "harness/target/ageing.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
@@ -195,8 +196,39 @@ static int call_program(const void *arg, struct shared *shared)
 	return program_exec(arg, &shared->error);
 }
 
-static int make_filesystem(const struct target *target, const struct observer *observer,
-			   struct error *err)
+static size_t index_of(const struct target *target, const struct plan *plan)
+{
+	return (size_t)(target->spec - plan->targets);
+}
+
+static int act_on_disk(struct target *target, const struct plan *plan, enum disk_action action,
+		       const struct observer *observer, struct error *err)
+{
+	if (disk_act(&target->disk, action, err))
+		return -1;
+	if (observer->disk)
+		observer->disk(observer->arg, index_of(target, plan), action);
+	return 0;
+}
+
+static int copy_state(struct target *target, const struct plan *plan, enum disk_action action,
+		      const struct observer *observer, struct error *err)
+{
+	if (!plan_restores(plan, index_of(target, plan)))
+		return 0;
+	if (target_unmount(target, err) || act_on_disk(target, plan, action, observer, err))
+		return -1;
+	return target_mount(target, err);
+}
+
+int open_target_restore(struct open_target *place, const struct plan *plan,
+			const struct observer *observer, struct error *err)
+{
+	return copy_state(&place->target, plan, DISK_RESTORE, observer, err);
+}
+
+static int make_filesystem(struct target *target, const struct plan *plan,
+			   const struct observer *observer, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
 	const struct work work = { .function = call_program, .arg = &call, .foreign = true };
@@ -206,11 +238,9 @@ static int make_filesystem(const struct target *target, const struct observer *o
 	if (!call.args.count)
 		return 0;
 	observer->detail(observer->arg, "mkfs");
-	if (task_run(call.args.items[0], &work, err) || disk_finish_formatting(&target->disk, err))
+	if (task_run(call.args.items[0], &work, err))
 		return -1;
-	if (observer->formatted)
-		observer->formatted(observer->arg);
-	return 0;
+	return act_on_disk(target, plan, DISK_FINISH_FORMATTING, observer, err);
 }
 
 /* The plan could only estimate what mkfs, with the user's options, would leave free. */
@@ -268,6 +298,67 @@ static int make_homes(struct open_target *place, const struct plan *plan,
 	return place->commands_home ? 0 : -1;
 }
 
+/* The directories of the job's files, and with `loads` those of the loads' too. */
+static void list_trees(const struct open_target *place, const struct plan *plan, bool loads,
+		       struct strv *trees)
+{
+	strv_add(trees, place->start);
+	for (size_t i = 0; i < (loads ? plan_setup_count(plan) : plan->job_count); i++)
+		if (needs_files(plan, plan_setup(plan, i), index_of(&place->target, plan)))
+			strv_addf(trees, "%s/%s", place->home,
+				  plan_files_name(plan, plan_setup(plan, i)));
+}
+
+struct ageing {
+	struct churn churn;
+	const struct strv *trees; /* NULL before the workloads have their files */
+};
+
+static int call_churn(const void *arg, struct shared *shared)
+{
+	const struct ageing *ageing = arg;
+
+	if (!ageing->trees)
+		return churn_fill(&ageing->churn, &shared->error);
+	if (churn_run(&ageing->churn, ageing->trees, &shared->error))
+		return -1;
+	for (size_t i = 0; i < ageing->trees->count; i++)
+		if (tree_mark_read(ageing->trees->items[i], &shared->error))
+			return -1;
+	return 0;
+}
+
+/* It has a part before the workloads are prepared, and one after. */
+static int age(const struct open_target *place, const struct plan *plan, bool prepared,
+	       const struct observer *observer, struct error *err)
+{
+	const struct need need = space_needed(plan, index_of(&place->target, plan));
+	AUTO_FREE char *root = xprintf("%s/churn", place->home);
+	AUTO_STRV struct strv trees = { 0 };
+	struct ageing ageing = { ageing_churn(place->target.spec, need.kept_bytes),
+				 prepared ? &trees : NULL };
+
+	if (!ageing.churn.passes)
+		return 0;
+	ageing.churn.root = root;
+	ageing.churn.seed = plan->settings.seed;
+	list_trees(place, plan, true, &trees);
+	observer->detail(observer->arg, prepared ? "ageing" : "filling it, to age it");
+	return task_run("ageing", &(struct work){ .function = call_churn, .arg = &ageing }, err);
+}
+
+static int find_placement(struct open_target *place, const struct plan *plan, struct error *err)
+{
+	AUTO_FREE char *spare = xprintf("%s/free-space", place->home);
+	AUTO_STRV struct strv trees = { 0 };
+
+	if (!ageing_is_given(place->target.spec))
+		return 0;
+	list_trees(place, plan, false, &trees);
+	place->target.facts.placement = placement_of(&trees, spare);
+	return pagecache_sync(place->home, err);
+}
+
 int open_target_make(struct open_target *place, const struct plan *plan, size_t target,
 		     const char *mount_point, const struct janitor *janitor,
 		     const struct observer *observer, struct error *err)
@@ -280,12 +371,12 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_change_device(janitor, spec->path);
-	if (make_filesystem(&place->target, observer, err))
+	if (make_filesystem(&place->target, plan, observer, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(janitor, spec->path);
 	if (target_open(&place->target, err) || check_room(place, plan, target, err) ||
-	    make_homes(place, plan, janitor, err))
+	    make_homes(place, plan, janitor, err) || age(place, plan, false, observer, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		const struct setup *setup = plan_setup(plan, i);
@@ -295,11 +386,14 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 			if (prepare(place, plan, setup, k, observer, err))
 				return -1;
 	}
-	if (plan->settings.probes && !spec->loads_only && probes_prepare(place->home, err))
+	if (age(place, plan, true, observer, err) ||
+	    (plan->settings.probes && !spec->loads_only && probes_prepare(place->home, err)))
 		return -1;
 	observer->detail(observer->arg, "syncing");
 	/* Or this would be written out during a sample on another target. */
-	return pagecache_sync(place->home, err);
+	if (pagecache_sync(place->home, err) || find_placement(place, plan, err))
+		return -1;
+	return copy_state(&place->target, plan, DISK_SAVE, observer, err);
 }
 
 /* Whoever makes the empty directory owns the name, and a rename may replace just that. */

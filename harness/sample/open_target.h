@@ -9,7 +9,7 @@
 struct observer {
 	void (*moment)(void *arg, enum moment moment); /* may be NULL */
 	void (*detail)(void *arg, const char *text); /* how far the making of a target is */
-	void (*formatted)(void *arg); /* mkfs has ended, and the mount waits; may be NULL */
+	void (*disk)(void *arg, size_t target, enum disk_action action); /* may be NULL */
 	void *arg;
 };
 
@@ -35,8 +35,10 @@ struct owned_workspace {
 int open_target_make(struct open_target *place, const struct plan *plan, size_t target,
 		     const char *mount_point, const struct janitor *janitor,
 		     const struct observer *observer, struct error *err);
-/* Moves the loads' files out of it, to where plan_kept_path() says, if that name is
- * free. */
+/* Puts an aged image back to the state that it was made in; does nothing to other targets. */
+int open_target_restore(struct open_target *place, const struct plan *plan,
+			const struct observer *observer, struct error *err);
+/* Moves the loads' files out of it, to where plan_kept_path() says, if that name is free. */
 int open_target_keep(const struct open_target *place, const struct plan *plan, struct error *err);
 /* Also after a failed open_target_make(), and for a target that was never made. */
 int open_target_drop(struct open_target *place, struct error *err);

@@ -9,6 +9,7 @@
 #include "harness/sys/loop.h"
 #include "harness/sys/priority.h"
 #include "harness/sys/tunables.h"
+#include "harness/target/ageing.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -83,8 +84,8 @@ static int check_settings(const struct tuning *tuning, const char *when, struct 
 static int apply_settings(struct tuning *tuning, const struct target_spec *spec, dev_t device,
 			  struct error *err)
 {
-	tuning->settings = params_split(spec->settings);
-	if (!*spec->settings)
+	tuning->settings = params_split(ageing_other_settings(spec));
+	if (!tuning->settings.names.count)
 		return 0;
 	if (!tuning->executor->plan->in_guest)
 		start_record(tuning);
@@ -144,13 +145,14 @@ int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 	struct target *job = &executor->places[cell->job_target].target;
 	/* A --load-dir has no settings, and --other-dir has its own only for its baseline. */
 	struct target *row = load->spec->loads_only ? job : load;
+	const bool tuned = *ageing_other_settings(row->spec);
 
 	*tuning = (struct tuning){ .executor = executor, .applied = &load->facts.applied };
 	pairs_free(tuning->applied);
-	if (*row->spec->settings)
+	if (tuned)
 		disk_expect_tuning(&row->disk);
 	if (apply_settings(tuning, row->spec, row->counted, err) ||
-	    (*row->spec->settings && (target_describe(load, err) || target_describe(job, err))))
+	    (tuned && (target_describe(load, err) || target_describe(job, err))))
 		return -1;
 	return open_limits(tuning, cell, job->counted, load->counted, err);
 }
@@ -305,9 +307,10 @@ int tuning_try(const struct local_executor *executor, struct error *err)
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
+		const char *settings = ageing_other_settings(spec);
 
-		if (*spec->settings &&
-		    is_new(&tried, xprintf("%s %s %s", spec->path, spec->disk, spec->settings)) &&
+		if (*settings &&
+		    is_new(&tried, xprintf("%s %s %s", spec->path, spec->disk, settings)) &&
 		    try_target(executor, spec, NULL, err))
 			return -1;
 	}

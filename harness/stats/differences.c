@@ -58,6 +58,8 @@ static enum outcome test(const struct table *table, const struct cell *a, const 
 	    !threshold_passes(threshold_of(table, measure), contrast))
 		return outcome;
 	disturbed = contrast_disturbed(contrast);
+	if (isinf(disturbed))
+		return OUTCOME_NONE;
 	return disturbed == 0 || contrast_exceeds(contrast, disturbed) ? OUTCOME_DIFFERS :
 									 OUTCOME_DISTURBED;
 }
@@ -156,7 +158,8 @@ struct difference difference_of(const struct table *table, const struct cell *a,
 					 .within = NAN };
 
 	difference.factor = contrast.value;
-	if (!is_tested(block_is_baseline(&table->blocks[a->block]), measure))
+	if (!is_tested(block_is_baseline(&table->blocks[a->block]), measure) ||
+	    (difference.outcome == OUTCOME_UNSETTLED && isinf(contrast.raised + contrast.lowered)))
 		difference.outcome = OUTCOME_NONE;
 	if (difference.outcome > OUTCOME_UNSETTLED)
 		return difference;

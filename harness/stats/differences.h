@@ -11,7 +11,7 @@ enum outcome {
 	OUTCOME_SAME,
 	OUTCOME_SEPARATE_RUNS, /* so that drift cannot be told from a difference */
 	OUTCOME_SEPARATE_MACHINES,
-	OUTCOME_NONE, /* one of the two lacks the figure */
+	OUTCOME_NONE, /* one of the two lacks the figure, or its bound decides nothing */
 };
 
 struct difference {

@@ -372,12 +372,20 @@ static struct interval interval_of(double value, double log_value, struct uncert
 
 struct interval estimate_interval(const struct estimate *estimate)
 {
-	return interval_of(estimate->value, estimate->log_value, estimate->own);
+	struct interval interval = interval_of(estimate->value, estimate->log_value, estimate->own);
+
+	if (isinf(estimate->raised) && isfinite(interval.low))
+		interval.low = 0;
+	if (isinf(estimate->lowered) && isfinite(interval.high))
+		interval.high = INFINITY;
+	return interval;
 }
 
 double estimate_reach(const struct estimate *estimate)
 {
-	return estimate_interval(estimate).high / estimate->value - 1;
+	return interval_of(estimate->value, estimate->log_value, estimate->own).high /
+		       estimate->value -
+	       1;
 }
 
 /* Welch and Satterthwaite. What both borrowed counts once, and none of it from each other. */

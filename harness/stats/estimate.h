@@ -34,7 +34,10 @@ struct uncertainty {
 struct estimate {
 	double value;
 	double log_value; /* finite even for a value of 0 */
-	/* By how much known disturbances could have raised or lowered the logarithm. */
+	/*
+	 * By how much known disturbances could have raised or lowered the logarithm. Infinite where
+	 * the figure is only a bound.
+	 */
 	double raised;
 	double lowered;
 	bool cancels_drift; /* it is a quotient within each run */

@@ -173,6 +173,14 @@ static double disturbed_by(struct series valid, bool swaps)
 	return lost > 0 ? -log1p(-fmin(lost / all, MOST_DISTURBED_SHARE)) : 0;
 }
 
+/* Without bound where the job was ended at its limit, and otherwise not at all. */
+static double understated_by(const struct figure *figure, struct series valid)
+{
+	const char *counter = figure->metric ? figure->metric->exceeded_if : JOB_OVER_LIMIT;
+
+	return counter && series_mean_named(valid, counter) > 0 ? INFINITY : 0;
+}
+
 static double log_of_sample(const struct figure *figure, const struct sample *sample)
 {
 	const struct parts parts = parts_of(figure, sample);
@@ -200,6 +208,8 @@ static void measure_alone(const struct figure *figure, const struct measured *ce
 	if (sign)
 		*(sign < 0 ? &estimate->raised : &estimate->lowered) =
 			disturbed_by(valid, cell->swaps);
+	if (sign < 0)
+		estimate->lowered = understated_by(figure, valid);
 	all->rounding = rounding_of(mean);
 	/* The largest of all runs grows with their number, so no interval can hold it. */
 	for (size_t i = 0; i < valid.count && statistic != STATISTIC_MAXIMUM; i++)
@@ -251,6 +261,10 @@ static void measure_quotient(const struct figure *figure, const struct measured 
 	estimate->cancels_drift = true;
 	estimate->raised = disturbed_by(valid, cell->swaps);
 	estimate->lowered = disturbed_by(baselines, cell->swaps);
+	if (!cell->is_baseline) {
+		estimate->raised += understated_by(figure, baselines);
+		estimate->lowered += understated_by(figure, valid);
+	}
 	all->rounding =
 		rounding_of(mean_parts(figure, valid)) + rounding_of(mean_parts(figure, baselines));
 	while (valid.count) {

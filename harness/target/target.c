@@ -53,7 +53,7 @@ int target_mkfs_command(const struct target *target, struct strv *command, struc
 	return 0;
 }
 
-static int mount_target(struct target *target, struct error *err)
+int target_mount(struct target *target, struct error *err)
 {
 	const struct target_spec *spec = target->spec;
 	AUTO_FREE char *options = fstype_mount_options(spec);
@@ -94,12 +94,12 @@ int target_describe(struct target *target, struct error *err)
 
 int target_open(struct target *target, struct error *err)
 {
-	if (target->spec->kind != TARGET_DIRECTORY && mount_target(target, err))
+	if (target->spec->kind != TARGET_DIRECTORY && target_mount(target, err))
 		return -1;
 	return target_describe(target, err);
 }
 
-static int unmount_target(struct target *target, struct error *err)
+int target_unmount(struct target *target, struct error *err)
 {
 	if (target->mounted && mount_remove(target->top, err))
 		return -1;
@@ -112,7 +112,7 @@ int target_remount(struct target *target, struct error *err)
 	/* A filesystem in memory would lose its files, and has nothing to go cold. */
 	if (!target->disk.device)
 		return 0;
-	return unmount_target(target, err) ? -1 : mount_target(target, err);
+	return target_unmount(target, err) ? -1 : target_mount(target, err);
 }
 
 int target_close(struct target *target, struct error *err)
@@ -122,7 +122,7 @@ int target_close(struct target *target, struct error *err)
 
 	if (!target->top)
 		return 0;
-	result = unmount_target(target, err);
+	result = target_unmount(target, err);
 	if (result)
 		mount_detach(target->top);
 	if (result == 0 && target->spec->kind == TARGET_DEVICE && target->disk.device)

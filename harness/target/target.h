@@ -29,6 +29,8 @@ int target_open(struct target *target, struct error *err);
 
 /* Finds its facts anew, after something that may have changed them. */
 int target_describe(struct target *target, struct error *err);
+int target_unmount(struct target *target, struct error *err);
+int target_mount(struct target *target, struct error *err);
 /* Unmounts and mounts again, which drops its cached pages, inodes and names. */
 int target_remount(struct target *target, struct error *err);
 /* Undoes whichever steps were taken. A device is left without signatures. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -69,4 +70,31 @@ bool pagecache_holds_files(const char *path)
 bool pagecache_syncs_ranges(const char *path)
 {
 	return pagecache_holds_files(path) && !lies_on(path, OVERLAYFS_SUPER_MAGIC);
+}
+
+static int add_resident(const struct walk_entry *entry, void *bytes, struct error *err)
+{
+	const size_t size = S_ISREG(entry->st.st_mode) ? (size_t)entry->st.st_size : 0;
+	const size_t page = (size_t)getpagesize();
+	AUTO_CLOSE int fd = size ? openat(entry->dir_fd, entry->name, O_RDONLY | O_CLOEXEC) : -1;
+	AUTO_FREE unsigned char *flags = xcalloc(size / page + 1, 1);
+	void *mapped = mmap(NULL, size, PROT_NONE, MAP_SHARED, fd, 0);
+
+	(void)err;
+	if (mapped == MAP_FAILED)
+		return 0;
+	mincore(mapped, size, flags);
+	munmap(mapped, size);
+	for (size_t i = 0; i <= size / page; i++)
+		*(uint64_t *)bytes += (flags[i] & 1U) * page;
+	return 0;
+}
+
+uint64_t pagecache_resident_bytes(const char *root)
+{
+	uint64_t bytes = 0;
+	struct error ignored;
+
+	walk_tree(root, &(struct walk){ .enter = add_resident, .arg = &bytes }, &ignored);
+	return bytes;
 }

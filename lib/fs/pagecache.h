@@ -7,6 +7,8 @@
 int pagecache_sync(const char *path, struct error *err);
 /* Evicts the data of every readable file under `root`. Inodes and directories stay cached. */
 int pagecache_evict(const char *root, struct error *err);
+/* How much of the files under `root` it holds. For files that are not ours, the kernel says all. */
+uint64_t pagecache_resident_bytes(const char *root);
 bool pagecache_can_drop_all(void);
 /* Syncs, then drops the whole machine's page, inode and directory caches. */
 int pagecache_drop_all(struct error *err);

@@ -11,6 +11,8 @@
 #define JOB_PHASES_NAME_BYTES 32
 #define JOB_PHASES_MOST_PHASES 32
 #define JOB_PHASES_MOST_COUNTERS 48
+/* A counter of the parts of a job that it ended at a limit. Its Time is then a lower bound. */
+#define JOB_OVER_LIMIT "over_limit"
 
 /* As a metric names them after the phase's name and a dot: "cold.wall_ns". */
 enum phase_measure {

@@ -36,6 +36,8 @@ void view_add_metric(json_t *view, const struct metric *metric)
 	put_flag(object, "whole", metric->whole);
 	if (metric->most > 0)
 		put_figure(object, "most", metric->most);
+	if (metric->exceeded_if)
+		put_text(object, "exceeded_if", metric->exceeded_if);
 	if (metric->mark) {
 		put_figure(object, "least", metric->least);
 		put_text(object, "mark", metric->mark);
