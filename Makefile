@@ -12,7 +12,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 # Library headers count as system headers, so that only our code is warned about.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(filter-out nbdkit,$(PACKAGES)))
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(filter-out nbdkit,$(PACKAGES))) -lcsv
 
 SOURCES := $(wildcard lib/*/*.c kernels/*.c kernels/*/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
 # Other programs load these, so they are built as libraries, which the program embeds.

@@ -3,6 +3,9 @@
 
 #include "harness/cli/options.h"
 
+/* Of compare and history: the change that matters, as a share. */
+#define DEFAULT_THRESHOLD 0.03
+
 enum status {
 	STATUS_DONE = 0,
 	STATUS_FAILED = 1, /* a sample or the machine failed */
@@ -17,6 +20,7 @@ enum status {
 enum status command_run(int argc, char **argv);
 enum status command_report(int argc, char **argv);
 enum status command_compare(int argc, char **argv);
+enum status command_history(int argc, char **argv);
 enum status command_list(int argc, char **argv);
 enum status command_doctor(int argc, char **argv);
 enum status command_clean(int argc, char **argv);

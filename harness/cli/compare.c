@@ -7,7 +7,6 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-#define DEFAULT_THRESHOLD 0.03
 #define MISMATCHES_SHOWN 8
 
 struct arguments {

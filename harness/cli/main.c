@@ -14,8 +14,10 @@ static const struct {
 	const char *name;
 	enum status (*function)(int argc, char **argv);
 } commands[] = {
-	{ "run", command_run },	  { "report", command_report }, { "compare", command_compare },
-	{ "list", command_list }, { "doctor", command_doctor }, { "clean", command_clean },
+	{ "run", command_run },		{ "report", command_report },
+	{ "compare", command_compare }, { "history", command_history },
+	{ "list", command_list },	{ "doctor", command_doctor },
+	{ "clean", command_clean },
 };
 
 static const char help[] =
@@ -25,6 +27,7 @@ static const char help[] =
 	"  contest run [OPTION...] [LOAD...]    take samples and print the table\n"
 	"  contest report [--format F] PATH...  tables from results files, old logs or mails\n"
 	"  contest compare OLD NEW              what changed, and whether it is just noise\n"
+	"  contest history PATH...              each cell over time, and where it changed\n"
 	"  contest list                         jobs, loads, parameters and filesystems\n"
 	"  contest doctor                       what this machine can measure\n"
 	"  contest clean                        remove what a crash has left\n"

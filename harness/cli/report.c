@@ -20,15 +20,18 @@ static const struct option_row rows[] = {
 	REPORT_OPTION_ROWS(offsetof(struct arguments, request)),
 	{ "plan", 0, OPTION_LIST, offsetof(struct arguments, plans), "FILE",
 	  "take those options that are not given from this plan" },
+	{ "reply-to", 0, OPTION_TEXT, offsetof(struct arguments, request.reply_to), "FILE",
+	  "with --format mail: a follow-up to the mail in FILE" },
 };
 
 static const struct usage usage = {
 	.command = "report",
 	.synopsis =
 		"[--format F] PATH...\n\n"
-		"Prints the tables of results files, contest 0.61's logs, and mails or text with\n"
-		"posted tables. A PATH is a file, a directory of *.jsonl and *.log files, or -\n"
-		"for standard input. Only samples that are alike are averaged.\n",
+		"Prints the tables of results files, contest 0.61's logs, CSV, and mails or text\n"
+		"with posted tables or PostMark's reports. A PATH is a file, a directory of\n"
+		"*.jsonl and *.log files, or - for standard input. Only samples that are alike\n"
+		"are averaged.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
 	.closing = "Examples:\n"

@@ -86,9 +86,12 @@ static void print_posted(const struct cell *cell, FILE *out)
 	else
 		fprintf(out, "%6u", cell->figures.runs);
 	for (size_t i = 0; i < posted_usual_layout.count; i++) {
-		const char *text = cell->posted->cells[posted_usual_layout.fields[i]];
+		const enum posted_field field = posted_usual_layout.fields[i];
 
-		fprintf(out, "\t%s", text ? text : UNKNOWN_SHOWN);
+		if (cell->posted->cells[field])
+			fprintf(out, "\t%s", cell->posted->cells[field]);
+		else
+			print_figure(posted_figure(cell->posted, field), 0, 2, out);
 	}
 }
 

@@ -4,6 +4,7 @@
 #include "harness/format/formats.h"
 #include "harness/report/changes.h"
 #include "harness/report/fields.h"
+#include "harness/report/history.h"
 #include "lib/util/text.h"
 
 #define SIGNIFICANT_DIGITS 6
@@ -108,9 +109,24 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 	}
 }
 
+static void print_history(const struct history *history, FILE *out)
+{
+	for (const struct track *track = history->tracks;
+	     track < history->tracks + history->track_count; track++) {
+		for (size_t i = 0; i < track->count; i++) {
+			AUTO_VALUES struct values values = history_point_values(history, track, i);
+
+			if (track == history->tracks && !i)
+				print_row(&values, true, out);
+			print_row(&values, false, out);
+		}
+	}
+}
+
 const struct format format_csv = {
 	.name = "csv",
 	.summary = "one row per cell, for spreadsheets and scripts",
 	.print = print,
 	.print_changes = print_changes,
+	.print_history = print_history,
 };

@@ -4,6 +4,7 @@
 #include "harness/report/changes.h"
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
+#include "lib/fs/file.h"
 #include "lib/util/text.h"
 
 /* Each is a `struct format format_NAME` in a file of its own. The first is the default. */
@@ -147,9 +148,37 @@ int report_write(const struct report_request *request, const struct results *res
 	warn(format, &report);
 	if (format->draw) {
 		document = document_of_report(&report);
+		if (request->reply_to &&
+		    mail_reply_headers(request->reply_to, &document.reply_headers, err))
+			return -1;
 		format->draw(&document, out);
 	} else {
 		format->print(&report, out);
+	}
+	return 0;
+}
+
+/* A mail without a table can be replied to as well. */
+static int add_thread(const struct format *format, const char *path, struct strv *paths,
+		      struct error *err)
+{
+	AUTO_RESULTS struct results trial = { 0 };
+	AUTO_STRV struct strv headers = { 0 };
+
+	if (format != &format_mail)
+		return fail(err, "it goes with --format mail");
+	if (!file_is_regular(path))
+		return fail(err, "%s is not a file", path);
+	if (mail_reply_headers(path, &headers, err))
+		return -1;
+	if (headers.count == 1)
+		fprintf(stderr, "contest: warning: that mail has no Message-ID, so the reply has "
+				"only its subject\n");
+	strv_add(paths, path);
+	if (input_read(&trial, paths, err)) {
+		fprintf(stderr, "contest: warning: %s; the reply shows none of its rows\n",
+			err->text);
+		strv_free(paths);
 	}
 	return 0;
 }
@@ -158,11 +187,15 @@ int report_print(const struct report_request *request, const struct strv *paths,
 {
 	const struct format *format = format_find(request->format, false, err);
 	AUTO_RESULTS struct results results = { .skip_bad_files = true };
+	AUTO_STRV struct strv all = { 0 };
 
 	if (!format)
 		return -1;
+	if (request->reply_to && add_thread(format, request->reply_to, &all, err))
+		return fail_within(err, "--reply-to");
+	strv_extend(&all, paths);
 	results.drop_timelines = !format->reads_timelines;
-	if (report_read(&results, paths, err) || report_write(request, &results, stdout, err))
+	if (report_read(&results, &all, err) || report_write(request, &results, stdout, err))
 		return -1;
 	return results.bad_files > 0;
 }

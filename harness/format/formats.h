@@ -6,6 +6,7 @@
 #include "harness/report/document.h"
 #include "harness/report/report.h"
 #include "harness/stats/comparison.h"
+#include "harness/stats/history.h"
 
 struct format {
 	const char *name;
@@ -13,9 +14,11 @@ struct format {
 	/* Either this, which serves every command... */
 	void (*draw)(const struct document *document, FILE *out);
 	enum medium medium;
-	/* ...or these. Without the second, "contest compare" lacks the format. */
+	/* ...or these. Without the last two, "contest compare" and "contest history" lack the
+	 * format. */
 	void (*print)(const struct report *report, FILE *out);
 	void (*print_changes)(const struct comparison *comparison, FILE *out);
+	void (*print_history)(const struct history *history, FILE *out);
 	bool fixed_columns; /* others have laid it down */
 	bool reads_timelines;
 	const char *needs_metric; /* the key of one that the job must have, or NULL */

@@ -3,6 +3,7 @@
 #include "harness/report/caveats.h"
 #include "harness/report/changes.h"
 #include "harness/report/fields.h"
+#include "harness/report/history.h"
 #include "harness/report/parts.h"
 
 /* The brackets around the long lists are printed here, so that no list is in memory as a whole. */
@@ -157,10 +158,38 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 	fputc('\n', out);
 }
 
+static void print_history(const struct history *history, FILE *out)
+{
+	AUTO_DOCUMENT struct document document =
+		document_of_history(history, false, MEDIUM_TERMINAL);
+	json_auto_t *whole = must(json_object());
+	json_t *steps = put_array(whole, "steps");
+	json_t *cells = put_array(whole, "cells");
+
+	put_texts(whole, "findings", &document.findings);
+	for (const struct track *track = history->tracks;
+	     track < history->tracks + history->track_count; track++) {
+		for (size_t i = 0; i < track->step_count; i++) {
+			AUTO_VALUES struct values values =
+				history_step_values(history, track, &track->steps[i]);
+
+			json_array_append_new(steps, object_of(&values, true));
+		}
+		for (size_t i = 0; i < track->count; i++) {
+			AUTO_VALUES struct values values = history_point_values(history, track, i);
+
+			json_array_append_new(cells, object_of(&values, true));
+		}
+	}
+	json_dumpf(whole, out, INDENTED);
+	fputc('\n', out);
+}
+
 const struct format format_json = {
 	.name = "json",
 	.summary = "the same cells, the findings, and the header of each run",
 	.print = print,
 	.print_changes = print_changes,
+	.print_history = print_history,
 	.reads_timelines = true,
 };

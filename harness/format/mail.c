@@ -20,7 +20,7 @@ static void print_subject(const struct strv *titles, FILE *out)
 		if (strlen(SUBJECT) + strlen(subject) <= WIDTH && !strstr(subject, "=?"))
 			break;
 	}
-	fprintf(out, SUBJECT "%s\n\n", subject ? subject : "no samples");
+	fprintf(out, SUBJECT "%s\n", subject ? subject : "no samples");
 }
 
 /* A name too long for a line of its own loses its middle, and is told apart by a digest. */
@@ -107,7 +107,11 @@ static void draw(const struct document *document, FILE *out)
 {
 	AUTO_LAYOUT struct layout layout = { .width = WIDTH, .table_width = WIDTH, .ascii = true };
 
-	print_subject(&document->titles, out);
+	for (size_t i = 0; i < document->reply_headers.count; i++)
+		fprintf(out, "%s\n", document->reply_headers.items[i]);
+	if (!document->reply_headers.count)
+		print_subject(&document->titles, out);
+	fputc('\n', out);
 	layout_document(&layout, document,
 			&(struct layout_style){ add_heading, add_main_table, NULL });
 	for (size_t i = 0; i < layout.lines.count; i++)

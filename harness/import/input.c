@@ -71,6 +71,9 @@ static int read_stream(struct input *input, FILE *in, const char *name, struct e
 	if (logs_name_fits(name) || logs_text_fits(&lines)) {
 		if (logs_read(&input->logs, &lines, name, input->results, err))
 			return -1;
+	} else if (csv_text_fits(&lines)) {
+		if (csv_read(input->results, &lines, name, err))
+			return -1;
 	} else if (posted_read(input->results, &lines, name, err)) {
 		return point_at_records(&lines, name, err);
 	}
@@ -112,6 +115,11 @@ static void find_files(const char *directory, const char *extension, struct strv
 	}
 }
 
+void input_find_results(const char *directory, struct strv *paths)
+{
+	find_files(directory, RESULTS_EXTENSION, paths);
+}
+
 /* A kernel tree may well hold a build.log too. */
 void input_find_logs(const char *directory, struct strv *paths)
 {
@@ -137,12 +145,12 @@ static int read_directory(struct input *input, const char *path, struct error *e
 	struct results *results = input->results;
 	AUTO_STRV struct strv files = { 0 };
 
-	find_files(path, RESULTS_EXTENSION, &files);
+	input_find_results(path, &files);
 	input_find_logs(path, &files);
 	if (!files.count)
 		return fail(err,
 			    "%s holds no results file (*" RESULTS_EXTENSION
-			    ") and no 0.61 log; name a mail by its file",
+			    ") and no 0.61 log; name a mail or a CSV file by itself",
 			    path);
 	for (size_t i = 0; i < files.count; i++) {
 		if (read_file(input, files.items[i], err) == 0)

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "harness/import/input.h"
 #include "lib/util/text.h"
 
 #define AUTO_UNREF __attribute__((cleanup(unref_at)))
@@ -132,24 +133,23 @@ static void start_gmime(void)
 	started = true;
 }
 
-static GMimeObject *parse(const struct message *message)
+static GMimeParser *parser_of(const struct message *message)
 {
 	g_autoptr(GString) joined = g_string_new("");
 	AUTO_UNREF GMimeStream *stream = NULL;
-	AUTO_UNREF GMimeParser *parser = NULL;
 
 	for (size_t i = 0; i < message->count; i++)
 		g_string_append_c(g_string_append(joined, message->lines[i].text), '\n');
 	start_gmime();
 	stream = g_mime_stream_mem_new_with_buffer(joined->str, joined->len);
-	parser = g_mime_parser_new_with_stream(stream);
-	return g_mime_parser_construct_part(parser, NULL);
+	return g_mime_parser_new_with_stream(stream);
 }
 
 /* Returns the first line that is outside MIME, such as that of a mail joined to this one. */
 static size_t add_parts(struct message *message)
 {
-	AUTO_UNREF GMimeObject *top = parse(message);
+	AUTO_UNREF GMimeParser *parser = parser_of(message);
+	AUTO_UNREF GMimeObject *top = g_mime_parser_construct_part(parser, NULL);
 	size_t first = message->count;
 
 	if (!top || (GMIME_IS_MULTIPART(top) && !g_mime_multipart_get_count(GMIME_MULTIPART(top))))
@@ -180,5 +180,79 @@ int mail_unwrap(const struct text_lines *raw, const char *name, struct text_line
 			return fail(err, "%s:%zu: once decoded, there are more than %d lines", name,
 				    message.lines->number, MOST_LINES);
 	}
+	return 0;
+}
+
+/* The parser has dropped what is no id, but a quoted one may hold anything. */
+static void add_ids(GMimeMessage *mail, const char *header, struct strv *ids)
+{
+	const char *value = g_mime_object_get_header(GMIME_OBJECT(mail), header);
+	GMimeReferences *references = value ? g_mime_references_parse(NULL, value) : NULL;
+
+	for (int i = 0; references && i < g_mime_references_length(references); i++) {
+		AUTO_FREE char *id = text_ascii(g_mime_references_get_message_id(references, i));
+
+		strv_addf(ids, "<%s>", id);
+	}
+	if (references)
+		g_mime_references_free(references);
+}
+
+static void add_subject(const char *subject, struct strv *headers)
+{
+	AUTO_FREE char *plain = xstrdup(subject);
+	AUTO_FREE char *text = text_printable(text_trim(g_strdelimit(plain, "\t\r\n", ' ')));
+	AUTO_UNREF GMimeMessage *reply = g_mime_message_new(false);
+	GMimeHeaderList *list = g_mime_object_get_header_list(GMIME_OBJECT(reply));
+
+	if (strncasecmp(text, "Re:", 3) != 0)
+		text_replace(&text, xprintf("Re: %s", text));
+	g_mime_message_set_subject(reply, text, "UTF-8");
+	strv_take(headers,
+		  text_trim(xprintf("Subject:%s",
+				    g_mime_header_get_raw_value(
+					    g_mime_header_list_get_header(list, "Subject")))));
+}
+
+/* RFC 5322, 3.6.4. */
+static void add_thread(GMimeMessage *mail, struct strv *headers)
+{
+	AUTO_STRV struct strv own = { 0 };
+	AUTO_STRV struct strv ids = { 0 };
+	AUTO_FREE char *joined = NULL;
+
+	add_ids(mail, "Message-ID", &own);
+	add_ids(mail, "References", &ids);
+	if (!ids.count)
+		add_ids(mail, "In-Reply-To", &ids);
+	if (!own.count)
+		return;
+	strv_add(&ids, own.items[0]);
+	joined = strv_join(&ids, "\n ");
+	strv_addf(headers, "In-Reply-To: %s", own.items[0]);
+	strv_addf(headers, "References: %s", joined);
+}
+
+int mail_reply_headers(const char *path, struct strv *headers, struct error *err)
+{
+	AUTO_TEXT_LINES struct text_lines raw = { 0 };
+	AUTO_UNREF GMimeParser *parser = NULL;
+	AUTO_UNREF GMimeMessage *mail = NULL;
+	size_t start = 0;
+
+	if (textfile_read(path, &raw, err))
+		return -1;
+	for (size_t i = 0; i < raw.count; i++)
+		if (starts_message(&raw, i) || (i == start && !*text_trim(raw.items[i].text)))
+			start = i + 1;
+	if (start < raw.count) {
+		parser = parser_of(&(struct message){ .lines = &raw.items[start],
+						      .count = raw.count - start });
+		mail = g_mime_parser_construct_message(parser, NULL);
+	}
+	if (!mail || !g_mime_message_get_subject(mail))
+		return fail(err, "%s has no Subject; save the mail with its headers", path);
+	add_subject(g_mime_message_get_subject(mail), headers);
+	add_thread(mail, headers);
 	return 0;
 }

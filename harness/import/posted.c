@@ -7,9 +7,9 @@
 
 #include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
+#include "harness/import/posted_runs.h"
 #include "lib/util/text.h"
 
-#define MOST_ROWS 5000
 #define LONGEST_JOB_NAME 256
 #define LONGEST_HEADING 32
 #define MOST_WRAPPED_LINES 200
@@ -44,6 +44,7 @@ struct scanner {
 
 	struct run *run; /* NULL until this job has a row */
 	size_t rows;
+	size_t reports; /* of PostMark */
 	size_t unreadable_header; /* its line's number, or 0 */
 };
 
@@ -138,30 +139,12 @@ static void settle_load(struct scanner *scanner)
 		warn(scanner, problem);
 }
 
-/* Gives each row its kernel. Returns whether a label came twice under one load and heading. */
-static bool number_kernels(struct run *run, bool by_heading)
-{
-	AUTO_MAP struct map copies = { 0 };
-	bool repeats = false;
-
-	for (struct posted_row *row = run->posted; row < run->posted + run->posted_count; row++) {
-		const char *heading = by_heading ? row->heading : "";
-		AUTO_FREE char *key = xprintf("%zu %s\n%s", row->load, heading, row->label);
-		const int64_t copy = max_i64(map_get(&copies, key, strlen(key)), 0) + 1;
-
-		map_put(&copies, key, strlen(key), copy);
-		row->kernel = imported_kernel(run, row->label, heading, (uint32_t)copy);
-		repeats |= copy > 1;
-	}
-	return repeats;
-}
-
 /* Most headings only say "Results:", so they name rows only where labels alone do not. */
 static void end_run(struct scanner *scanner)
 {
-	if (scanner->run && number_kernels(scanner->run, false)) {
+	if (scanner->run && posted_number_kernels(scanner->run, false)) {
 		scanner->run->header.kernel_count = 0;
-		number_kernels(scanner->run, true);
+		posted_number_kernels(scanner->run, true);
 	}
 	scanner->run = NULL;
 }
@@ -171,6 +154,10 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 	/* Some posted one kernel with a row for each load. */
 	char *own_load = scanner->titled ? NULL : prose_load_named(row.label, strlen(row.label));
 
+	/* It was new when that mail was written. */
+	if (text_ends(row.label, NEW_ROW_MARK))
+		row.label = text_intern_taken(
+			must(strndup(row.label, strlen(row.label) - strlen(NEW_ROW_MARK))));
 	if (own_load) {
 		text_replace(&scanner->load, own_load);
 		row.label = UNNAMED;
@@ -337,15 +324,17 @@ static int scan(struct scanner *scanner, size_t last_line, struct error *err)
 	for (; scanner->at < scanner->lines.count; scanner->at++) {
 		if (!take_header(scanner) && !take_row(scanner) && !take_damaged_row(scanner))
 			take_prose(scanner);
-		if (scanner->rows > MOST_ROWS)
+		if (scanner->rows > MOST_POSTED_ROWS)
 			return fail(err, "%s:%zu: there are more than %d rows", scanner->name,
-				    line_number(scanner), MOST_ROWS);
+				    line_number(scanner), MOST_POSTED_ROWS);
 	}
-	if (scanner->rows)
+	if (scanner->rows || scanner->reports)
 		return 0;
 	return fail(err,
-		    "%s:%zu: no table was found, nor are these results or 0.61 logs; a table has a "
-		    "line such as \"Kernel [runs] Time CPU%% Loads LCPU%% Ratio\", and rows",
+		    "%s:%zu: no table was found, nor are these results, 0.61 logs or PostMark's "
+		    "reports; a table has a "
+		    "line such as \"Kernel [runs] Time CPU%% Loads LCPU%% Ratio\" or, in CSV, "
+		    "\"label,job,time_s\", and rows",
 		    scanner->name,
 		    scanner->unreadable_header ? scanner->unreadable_header : last_line);
 }
@@ -364,6 +353,9 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	int result;
 
 	result = mail_unwrap(lines, name, &scanner.lines, err);
+	if (result == 0)
+		result =
+			postmark_take_reports(results, &scanner.lines, name, &scanner.reports, err);
 	if (result == 0)
 		result = scan(&scanner, lines->count ? lines->items[lines->count - 1].number : 1,
 			      err);

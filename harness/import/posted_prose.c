@@ -9,7 +9,7 @@
 #include "loads/loads.h"
 
 #define LONGEST_QUOTED_NAME 24
-#define LONGEST_LOAD_NAME 32
+#define LONGEST_LOAD_NAME 96
 #define MOST_HEADING_WORDS 4
 #define FEWEST_COLUMNS 4
 
@@ -71,7 +71,7 @@ char *prose_load_named(const char *text, size_t length)
 	if (text_ends(name, "_baseline") && !spaced)
 		return xstrdup(name);
 	if (spaced || !strchr(name, '_') ||
-	    name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
+	    name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-+")])
 		return NULL;
 	return strstr(name, "load") || text_starts(name, "io_") ? xstrdup(name) : NULL;
 }

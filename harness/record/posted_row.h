@@ -31,17 +31,32 @@ static const struct posted_layout posted_usual_layout = {
 	.count = 5,
 };
 
+/* A follow-up mail puts it behind a row's name. */
+#define NEW_ROW_MARK " (new)"
+
+/* One of the job's own, named as a metric or as a sample's counter. */
+struct posted_figure {
+	const char *name;
+	double value;
+};
+
 /* Its texts are interned. */
 struct posted_row {
 	size_t load; /* these two are indexes into the header's arrays */
 	size_t kernel;
 	const char *label;
 	const char *heading; /* above its table, such as "SMP"; or "" */
+	/* Each of these may be NULL. */
+	const char *release;
+	const char *fs;
+	const char *cache;
+	const char *remark;
+	struct posted_figure *own;
+	size_t own_count;
 	uint32_t runs;
 	bool runs_unknown;
-	const char *cells[POSTED_FIELDS]; /* as posted; NULL without such a column */
-	double figures[POSTED_FIELDS]; /* NaN for "inf", "XX" and their like, and without the column
-					*/
+	const char *cells[POSTED_FIELDS]; /* as a table had them, or NULL */
+	double figures[POSTED_FIELDS]; /* NaN for "inf" and "XX", and without the column */
 	bool of_filesystem;
 	bool bracketed; /* "name [3]", which no other benchmark's table is likely to have */
 };

@@ -113,6 +113,8 @@ void results_free(struct results *results)
 
 		for (size_t k = 0; k < run->sample_count; k++)
 			sample_free(&run->samples[k]);
+		for (size_t k = 0; k < run->posted_count; k++)
+			free(run->posted[k].own);
 		free(run->samples);
 		free(run->posted);
 		header_free(&run->header);

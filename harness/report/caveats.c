@@ -218,7 +218,8 @@ static const struct caveat {
 	char *(*detail)(const struct marked *marked); /* takes the place of {} */
 } caveats[] = {
 	{ "posted", .holds = is_posted,
-	  "the figures are as they were posted. Their machine is unknown, and their Ratio may be "
+	  "the figures are as they were posted, and are tested against nothing. Their machine is "
+	  "unknown, and their Ratio may be "
 	  "against another row's no_load." },
 	{ "0.61 log", .holds = is_logged,
 	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
@@ -570,6 +571,8 @@ char *caveats_remark(const struct line *line)
 
 	if (*line->origin)
 		strv_add(&remarks, line->origin);
+	if (cell->posted && cell->posted->remark && *cell->posted->remark)
+		strv_add(&remarks, cell->posted->remark);
 	if (cell->figures.failed)
 		strv_addf(&remarks, "%u void", cell->figures.failed);
 	if (cell->unreached)

@@ -74,6 +74,8 @@ static char *target_name(const struct line *line)
 {
 	if (line->cell->posted && line->cell->posted->of_filesystem)
 		return label(line);
+	if (line->cell->posted && line->cell->posted->fs)
+		return xstrdup(line->cell->posted->fs);
 	return xstrdup(line->names->targets.items[line->cell->row]);
 }
 
@@ -103,8 +105,11 @@ static char *load_params(const struct line *line)
 static char *notes(const struct line *line)
 {
 	AUTO_STRV struct strv names = { 0 };
+	const char *remark = line->cell->posted ? line->cell->posted->remark : NULL;
 
 	caveats_of_line(line, &names);
+	if (remark && *remark)
+		strv_add(&names, remark);
 	return strv_join(&names, "; ");
 }
 
@@ -459,9 +464,8 @@ char *column_shown(const struct column *column, const struct line *line)
 
 	if (instead)
 		return instead;
-	if (posted)
-		return xstrdup(posted->cells[column->posted] ? posted->cells[column->posted] :
-							       UNKNOWN_SHOWN);
+	if (posted && posted->cells[column->posted])
+		return xstrdup(posted->cells[column->posted]);
 	if (column->type == COLUMN_TEXT)
 		return column->text(line);
 	if (column->interval)
@@ -498,7 +502,7 @@ void values_add_column(struct values *values, const struct column *column, const
 	if (column->type == COLUMN_TEXT)
 		value.text = column->text(line);
 	else if (column->posted && !column->interval && line->cell->posted &&
-		 isfinite(value.number))
+		 line->cell->posted->cells[column->posted] && isfinite(value.number))
 		value.text = column_shown(column, line);
 	*ARRAY_PUSH(values->items, values->count) = value;
 }
@@ -563,6 +567,15 @@ struct values line_own_values(const struct line *line)
 
 		add_own(&values, name, "", mean == floor(mean) ? COLUMN_COUNT : COLUMN_FIGURE,
 			mean);
+	}
+	for (size_t i = 0; line->cell->posted && i < line->cell->posted->own_count; i++) {
+		const struct posted_figure *figure = &line->cell->posted->own[i];
+
+		if (!text_ends(figure->name, "wall_ns"))
+			add_own(&values, figure->name, "",
+				figure->value == floor(figure->value) ? COLUMN_COUNT :
+									COLUMN_FIGURE,
+				figure->value);
 	}
 	return values;
 }

@@ -247,6 +247,7 @@ void document_free(struct document *document)
 	}
 	free(document->chapters);
 	strv_free(&document->titles);
+	strv_free(&document->reply_headers);
 	strv_free(&document->byline);
 	strv_free(&document->findings);
 	entries_free(&document->cautions);

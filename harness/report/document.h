@@ -106,6 +106,8 @@ enum chart_kind {
 	CHART_HEAT, /* one for each key */
 	CHART_SCATTER, /* y and x, as the two keys name them */
 	CHART_FLAME, /* one. The name has frames between semicolons, and the series is a key */
+	CHART_HISTORY, /* a run's figure and its level. The name is its day, and the detail its
+			  kernel */
 	CHART_TIMELINES, /* none, but traces */
 	CHART_LEGEND, /* none */
 };
@@ -230,6 +232,7 @@ struct section *chapter_add(struct chapter *chapter, const char *anchor, const c
 
 struct document {
 	struct strv titles; /* from the fullest to the shortest */
+	struct strv reply_headers; /* of a mail that follows up another, in place of a title */
 	struct strv byline;
 	struct strv findings;
 	struct entries cautions; /* the caveats that must not wait until the end */

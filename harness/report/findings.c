@@ -313,7 +313,7 @@ static size_t count_told(const struct teller *teller, const struct block *block)
 
 /*
  * That memory beats a disk in every step is no news, and any trifle is infinitely more than
- * nothing.
+ * nothing. A quotient that is no rate only helps to read the other figures.
  */
 static bool is_worth_telling(const struct finding *finding, const struct pair *pair)
 {
@@ -322,6 +322,9 @@ static bool is_worth_telling(const struct finding *finding, const struct pair *p
 
 	if (finding->measure < MEASURE_METRICS)
 		return true;
+	if (*table_metric(table, finding->measure)->per &&
+	    !measure_direction(table, finding->measure))
+		return false;
 	if (pair->a.row->facts->in_memory != pair->b.row->facts->in_memory && table->row_count > 2)
 		return false;
 	for (size_t i = 0; !isfinite(finding->difference.factor) && i < table->cell_count; i++)
@@ -397,7 +400,9 @@ static void tell_levels(struct teller *teller, const struct page *page)
 			for (size_t k = 0; k < page->groups[i].line_count; k++) {
 				const struct line *line = &page->groups[i].lines[k];
 
-				if (!line->cell->posted && level_of(line) < below &&
+				if (!line->cell->posted &&
+				    report_is_news(teller->report, line->cell) &&
+				    level_of(line) < below &&
 				    (!highest || level_of(line) > level_of(highest)))
 					highest = line;
 			}
@@ -453,20 +458,36 @@ static const char *why_nothing(const struct report *report)
 {
 	bool posted = true;
 	bool measured = false;
+	bool news = false;
 
 	for (size_t i = 0; i < report->line_count; i++) {
+		news = news || (!report->lines[i].cell->posted &&
+				report_is_news(report, report->lines[i].cell));
 		posted = posted && report->lines[i].cell->posted;
 		measured = measured || report->lines[i].cell->figures.runs;
 	}
 	return posted	? "These figures are as they were posted." :
+	       !news	? "No measured row is new to this thread." :
 	       measured ? "There is no good no_load sample, so no Ratio." :
 			  "No sample succeeded.";
+}
+
+static void keep_news(const struct report *report, struct findings *findings)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (report_is_news(report, findings->items[i].higher) ||
+		    report_is_news(report, findings->items[i].lower))
+			findings->items[kept++] = findings->items[i];
+	findings->count = kept;
 }
 
 void add_findings(const struct report *report, struct strv *sentences)
 {
 	struct teller teller = { report, .findings = findings_of_summary(&report->summary) };
 
+	keep_news(report, &teller.findings);
 	for (size_t i = 0; i < report->page_count; i++)
 		tell_rates(&teller, &report->pages[i]);
 	tell_differences(&teller, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);

@@ -24,6 +24,14 @@ static struct section *add_load_section(struct chapter *chapter, const struct gr
 	return section;
 }
 
+static bool has_news(const struct report *report, const struct group *group)
+{
+	for (size_t i = 0; i < group->line_count; i++)
+		if (report_is_news(report, group->lines[i].cell))
+			return true;
+	return false;
+}
+
 static void add_page(const struct report *report, const struct page *page, struct chapter *chapter,
 		     struct strv *legend)
 {
@@ -43,6 +51,8 @@ static void add_page(const struct report *report, const struct page *page, struc
 		struct section *section = add_load_section(chapter, group);
 
 		add_main_table(report, page, group, section, legend);
+		if (!has_news(report, group))
+			continue;
 		add_differences(group, section);
 		add_load_parts(group, section, legend);
 		add_variants(report, group, section);
@@ -72,11 +82,16 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 	struct section *section = add_evident(chapter, "notes", "Caveats");
 	struct entries entries = { 0 };
 	AUTO_FREE char *paragraph = NULL;
+	AUTO_FREE struct line *news = xcalloc(report->line_count, sizeof(*news));
+	size_t count = 0;
 
-	caveats_explain(report->lines, report->line_count, &document->cautions, &entries);
+	for (size_t i = 0; i < report->line_count; i++)
+		if (report_is_news(report, report->lines[i].cell))
+			news[count++] = report->lines[i];
+	caveats_explain(news, count, &document->cautions, &entries);
 	add_wait_limits(report, &entries);
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
-	caveats_add_failures(report->lines, report->line_count, &entries);
+	caveats_add_failures(news, count, &entries);
 	section_add_list(add_evident(chapter, "void", "Void samples"), ITEM_LIST, "Void", &entries);
 	add_setup(report, add_evident(chapter, "setup", "Set-up"));
 	strv_add(legend, "Differences allow for the number of comparisons in this report.");

@@ -18,8 +18,9 @@ struct line line_of(const struct table *table, const struct row_names *names,
 
 const char *line_kernel_name(const struct line *line)
 {
-	return table_all_rows(line->table) > 1 || line->row->name ? line->name :
-								    line->row->kernel->label;
+	return table_all_rows(line->table) > 1 || line->row->name || *line->row->kernel->heading ?
+		       line->name :
+		       line->row->kernel->label;
 }
 
 /* NaN unless its one load counted operations. Those of a command are its passes. */
@@ -135,6 +136,63 @@ static void add_lines(struct report *report, bool imported)
 	}
 }
 
+static bool is_shown_as(double figure, const char *posted)
+{
+	const char *point = posted ? strchr(posted, '.') : NULL;
+
+	return point &&
+	       fabs(figure - strtod(posted, NULL)) <= 0.5001 * pow(10, -(double)strlen(point + 1));
+}
+
+static bool was_posted_as(const struct line *line, const struct line *old)
+{
+	const struct figures *figures = &line->cell->figures;
+	const struct posted_row *posted = old->cell->posted;
+
+	return !line->cell->posted && figures->runs == posted->runs &&
+	       is_shown_as(figures->time_s, posted->cells[POSTED_TIME]) &&
+	       is_shown_as(figures->cpu_pct, posted->cells[POSTED_CPU]) &&
+	       is_shown_as(figures->ratio, posted->cells[POSTED_RATIO]);
+}
+
+static void mark_told(struct report *report, const struct cell *cell)
+{
+	const uintptr_t key = (uintptr_t)cell;
+
+	map_put(&report->told, &key, sizeof(key), 0);
+}
+
+/* Where the samples behind a row of the thread are at hand, their cell takes its place. */
+static void find_told(struct report *report, struct group *group)
+{
+	const char *thread = text_intern_taken(text_utf8(report->request->reply_to));
+	size_t kept = 0;
+
+	for (size_t i = 0; i < group->line_count; i++) {
+		const struct line line = group->lines[i];
+		size_t twin = 0;
+
+		if (!line.cell->posted || line.cell->runs[0]->file != thread) {
+			group->lines[kept++] = line;
+			continue;
+		}
+		while (twin < kept && !was_posted_as(&group->lines[twin], &line))
+			twin++;
+		if (twin == kept)
+			group->lines[kept++] = line;
+		mark_told(report, line.cell);
+		mark_told(report, group->lines[twin].cell);
+	}
+	group->line_count = kept;
+}
+
+bool report_is_news(const struct report *report, const struct cell *cell)
+{
+	const uintptr_t key = (uintptr_t)cell;
+
+	return map_get(&report->told, &key, sizeof(key)) == UNKNOWN;
+}
+
 static bool is_of_kernel(const struct line *line)
 {
 	if (line->cell->posted)
@@ -151,7 +209,18 @@ static const char *origin_of(const struct page *page, const struct line *line, b
 		       "posted";
 }
 
-static void name_lines(struct page *page)
+/* Beside the variants of a job, a posted row says which one it is like. */
+static const char *with_variant(const struct page *page, const struct line *line)
+{
+	const struct workload_record *like =
+		line->cell->posted ? table_variant_like(page->table, line->table) : NULL;
+	const char *pair = like && strchr(like->varied, '.') ? strchr(like->varied, '.') + 1 : "";
+
+	return strstr(line->title, pair) ? line->title :
+					   text_intern_taken(xprintf("%s %s", line->title, pair));
+}
+
+static void name_lines(const struct report *report, struct page *page)
 {
 	AUTO_MAP struct map numbers = { 0 };
 	AUTO_MAP struct map mails = { 0 };
@@ -178,6 +247,10 @@ static void name_lines(struct page *page)
 			}
 			line->series = (size_t)map_get(&numbers, &key, sizeof(key));
 			line->title = of_kernels ? line_kernel_name(line) : line->name;
+			line->title = with_variant(page, line);
+			if (report->request->reply_to && report_is_news(report, line->cell))
+				line->title =
+					text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
 			line->origin = origin_of(page, line, map_count(&mails) > 1);
 		}
 	}
@@ -240,7 +313,9 @@ void report_lay_out(struct report *report)
 		struct page *page = &report->pages[i];
 
 		page->name = text_intern_taken(page_name(report, page));
-		name_lines(page);
+		for (size_t k = 0; report->request->reply_to && k < page->group_count; k++)
+			find_told(report, &page->groups[k]);
+		name_lines(report, page);
 		for (size_t k = 0; k < page->group_count; k++)
 			name_group(page, &page->groups[k]);
 	}
@@ -264,6 +339,7 @@ void report_free(struct report *report)
 	for (size_t i = 0; report->names && i < report->summary.table_count; i++)
 		row_names_free(&report->names[i]);
 	free(report->pages);
+	map_free(&report->told);
 	free(report->lines);
 	free(report->names);
 	column_choice_free(&report->columns);

@@ -17,6 +17,7 @@ struct report_request {
 	struct strv renames;
 	const char *columns;
 	const char *sort;
+	const char *reply_to; /* the file of a mail, whose rows are among the results; or NULL */
 };
 
 /* What --columns comes to, in the names of fields.h. All empty: the usual ones. */
@@ -91,6 +92,7 @@ struct report {
 	size_t line_count;
 	struct page *pages;
 	size_t page_count;
+	struct map told; /* the cells that the mail of reply_to has shown */
 };
 
 #define AUTO_REPORT __attribute__((cleanup(report_free)))
@@ -99,6 +101,8 @@ struct report {
 void report_lay_out(struct report *report);
 void report_free(struct report *report);
 void column_choice_free(struct column_choice *choice);
+/* Whether the cell is news to the readers, as all are unless the report is a reply. */
+bool report_is_news(const struct report *report, const struct cell *cell);
 /* Whether it goes into the details that --explain asks for. */
 bool report_is_detailed(const struct report *report);
 /* The title with the origin, for a chart, which has no remarks. It is interned. */

@@ -1,11 +1,15 @@
 /* A job's own figures. The shape of each view in its header chooses the table and the chart. */
 #include "harness/report/columns.h"
+
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "lib/util/text.h"
+#include <stdlib.h>
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
+#define MOST_POSTED_FIGURES 128
+#define MOST_FIGURES_ACROSS 6
 #define NOISY_LEGEND "~: the standard deviation between runs is over 15% of this figure."
 #define DIFFERS_LEGEND "*: this figure differs from that of the first or the reference row."
 /* Behind a title, in place of the two signs. */
@@ -15,7 +19,8 @@
 struct viewing {
 	const struct page *page;
 	const struct view *view;
-	const struct line *lines; /* those of the table that has the view */
+	const struct line
+		*lines; /* those of the table that has the view, and posted ones with its figures */
 	size_t line_count;
 	struct strv *legend;
 };
@@ -48,7 +53,7 @@ static char *figure_entry(const struct viewing *viewing, const struct line *line
 	const double resolution = metric->decimals ? pow(10, -decimals_of(metric)) : 0;
 	const bool noisy = metric->statistic != STATISTIC_MAXIMUM &&
 			   found.deviation > fmax(NOISY_SHARE * found.value, resolution);
-	const bool differs = cell->reference && cell->reference != cell &&
+	const bool differs = !cell->posted && cell->reference && cell->reference != cell &&
 			     cells_differ(line->table, cell, cell->reference,
 					  table_measure_of(line->table, metric));
 	AUTO_FREE char *text = metric_shown(cell, metric);
@@ -59,7 +64,7 @@ static char *figure_entry(const struct viewing *viewing, const struct line *line
 		strv_add_once(viewing->legend, DIFFERS_LEGEND);
 	if (noisy)
 		strv_add_once(viewing->legend, NOISY_LEGEND);
-	if (viewing->view->shape != VIEW_AGAINST_REFERENCE)
+	if (viewing->view->shape != VIEW_AGAINST_REFERENCE || cell->posted)
 		return xprintf("%s%-2s", text, signs);
 	ratio = figure_shown(line_relative_metric(line, metric), 0, 2);
 	return xprintf("%s (%s)%-2s", text, ratio, signs);
@@ -67,7 +72,25 @@ static char *figure_entry(const struct viewing *viewing, const struct line *line
 
 static struct interval interval_of(const struct line *line, const struct metric *metric)
 {
+	if (line->cell->posted)
+		return (struct interval){ NAN, NAN };
 	return estimate_interval(&line->cell->estimates[table_measure_of(line->table, metric)]);
+}
+
+static const char *name_of(const struct viewing *viewing, size_t index)
+{
+	const struct line *line = &viewing->lines[index];
+
+	return line->cell->posted ? page_label(viewing->page, line) : line->name;
+}
+
+static void add_metric_reading(struct chart_row *row, const struct line *line,
+			       const struct metric *metric, double unit)
+{
+	if (line->cell->posted)
+		chart_row_add(row, line->series, cell_metric(line->cell, metric).value / unit);
+	else
+		add_reading(row, line, table_measure_of(line->table, metric), unit);
 }
 
 static char *interval_entry(const struct viewing *viewing, const struct line *line,
@@ -95,7 +118,7 @@ static void add_table(const struct viewing *viewing, const char *title, entry_ma
 
 	text_table_add_column(table, title, (struct text_column){ .left = true });
 	for (size_t x = 0; x < entries; x++) {
-		AUTO_FREE char *name = xprintf("%s" UNSIGNED, across ? viewing->lines[x].name :
+		AUTO_FREE char *name = xprintf("%s" UNSIGNED, across ? name_of(viewing, x) :
 								       view->metrics[x].title);
 
 		text_table_add_column(table, name, (struct text_column){ 0 });
@@ -103,7 +126,7 @@ static void add_table(const struct viewing *viewing, const char *title, entry_ma
 	for (size_t y = 0; y < rows; y++) {
 		struct strv *cells = text_table_add_row(table);
 
-		strv_add(cells, across ? view->metrics[y].title : viewing->lines[y].name);
+		strv_add(cells, across ? view->metrics[y].title : name_of(viewing, y));
 		for (size_t x = 0; x < entries; x++)
 			strv_take(cells, make(viewing, &viewing->lines[across ? x : y],
 					      &view->metrics[across ? y : x]));
@@ -149,7 +172,7 @@ static void add_panel(const struct viewing *viewing, const struct metric *metric
 			chart_add_row(chart, page_label(viewing->page, line), line->series);
 
 		row->figure = text_intern_taken(metric_shown(line->cell, metric));
-		add_reading(row, line, table_measure_of(line->table, metric), 1);
+		add_metric_reading(row, line, metric, 1);
 	}
 	extent = extent_of(chart);
 	if (!(extent.high > extent.low))
@@ -164,8 +187,8 @@ static char *references_of(const struct viewing *viewing)
 	for (size_t i = 0; i < viewing->line_count; i++) {
 		const struct cell *cell = viewing->lines[i].cell;
 
-		if (viewing->view->shape == VIEW_AGAINST_REFERENCE && cell->reference &&
-		    cell->reference != cell)
+		if (viewing->view->shape == VIEW_AGAINST_REFERENCE && !cell->posted &&
+		    cell->reference && cell->reference != cell)
 			strv_add_once(&names,
 				      row_names_at(viewing->lines[i].names, cell->reference->row));
 	}
@@ -192,8 +215,7 @@ static void add_spreads(const struct viewing *viewing, struct section *section)
 			const struct cell *reference = line->cell->reference;
 			const double unit = reference ? cell_metric(reference, metric).value : NAN;
 
-			add_reading(row, line, table_measure_of(line->table, metric),
-				    relative ? unit : 1);
+			add_metric_reading(row, line, metric, relative ? unit : 1);
 		}
 	}
 	chart->logarithmic = extent_of(chart).low > 0;
@@ -217,15 +239,72 @@ static void add_charts(const struct viewing *viewing, struct section *section)
 		add_panel(viewing, &viewing->view->metrics[i], section);
 }
 
+static bool has_figures(const struct view *view, const struct cell *cell)
+{
+	for (size_t i = 0; i < view->metric_count; i++)
+		if (!isnan(cell_metric(cell, &view->metrics[i]).value))
+			return true;
+	return false;
+}
+
+/* `lines` has room for all of the group's. */
+static void choose_view(struct viewing *viewing, const struct view *view, const struct group *group,
+			struct line *lines)
+{
+	viewing->view = view;
+	viewing->lines = lines;
+	viewing->line_count = 0;
+	for (const struct line *line = group->lines; line < group->lines + group->line_count;
+	     line++)
+		if (line->cell->posted ? has_figures(view, line->cell) :
+					 line->table == group->lines->table)
+			lines[viewing->line_count++] = *line;
+}
+
+/* CSV from elsewhere has only their names. */
+static struct view view_of_posted(const struct group *group)
+{
+	struct view view = { "Other figures", VIEW_ROW_PER_TARGET, NULL, 0 };
+	AUTO_MAP struct map seen = { 0 };
+
+	for (const struct line *line = group->lines; line < group->lines + group->line_count;
+	     line++) {
+		for (size_t i = 0; line->cell->posted && i < line->cell->posted->own_count; i++) {
+			const char *name = line->cell->posted->own[i].name;
+
+			if (!column_find(name) && view.metric_count < MOST_POSTED_FIGURES &&
+			    map_add(&seen, name))
+				*ARRAY_PUSH(view.metrics, view.metric_count) =
+					(struct metric){ .key = name,
+							 .title = name,
+							 .of = "",
+							 .per = "",
+							 .exceeded_if = "" };
+		}
+	}
+	if (view.metric_count > MOST_FIGURES_ACROSS)
+		view.shape = VIEW_COLUMN_PER_TARGET;
+	return view;
+}
+
 void add_views(const struct report *report, const struct page *page, const struct group *group,
 	       struct section *section, struct strv *legend)
 {
 	const struct table *table = group->lines[0].table;
-	struct viewing viewing = { page, NULL, group->lines, group_span(group, 0), legend };
+	AUTO_FREE struct line *lines = xcalloc(group->line_count, sizeof(*lines));
+	struct viewing viewing = { .page = page, .legend = legend };
 	size_t first;
 
+	if (!table->view_count) {
+		const struct view posted = view_of_posted(group);
+
+		choose_view(&viewing, &posted, group, lines);
+		if (group->lines->cell->posted && posted.metric_count)
+			add_table(&viewing, posted.title, figure_entry, section);
+		free(posted.metrics);
+	}
 	for (size_t i = 0; i < table->view_count; i++) {
-		viewing.view = &table->views[i];
+		choose_view(&viewing, &table->views[i], group, lines);
 		if (report->medium == MEDIUM_PAGE)
 			add_charts(&viewing, section);
 		add_table(&viewing, viewing.view->title, figure_entry, section);
@@ -234,7 +313,7 @@ void add_views(const struct report *report, const struct page *page, const struc
 	for (size_t i = 0; i < table->view_count && report_is_detailed(report); i++) {
 		AUTO_FREE char *title = xprintf("%s, 95%%CI", table->views[i].title);
 
-		viewing.view = &table->views[i];
+		choose_view(&viewing, &table->views[i], group, lines);
 		if (has_intervals(&viewing))
 			add_table(&viewing, title, interval_entry, section);
 	}

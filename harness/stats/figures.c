@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
@@ -114,6 +115,14 @@ struct figures figures_of(struct series series)
 	return out;
 }
 
+double posted_own_figure(const struct posted_row *row, const char *name)
+{
+	for (size_t i = 0; i < row->own_count; i++)
+		if (text_names(row->own[i].name, name))
+			return row->own[i].value;
+	return NAN;
+}
+
 void figures_take_posted(struct figures *figures, const struct posted_row *row)
 {
 	const char *interval = row->cells[POSTED_INTERVAL];
@@ -126,6 +135,8 @@ void figures_take_posted(struct figures *figures, const struct posted_row *row)
 	figures->loads = posted_figure(row, POSTED_LOADS);
 	figures->lcpu_pct = posted_figure(row, POSTED_LCPU);
 	figures->ratio = posted_figure(row, POSTED_RATIO);
+	figures->ratio_lo = posted_own_figure(row, "ratio_lo");
+	figures->ratio_hi = posted_own_figure(row, "ratio_hi");
 	if (dash && dash > interval && dash[1]) {
 		figures->ratio_lo = strtod(interval, NULL);
 		figures->ratio_hi = strtod(dash + 1, NULL);

@@ -54,6 +54,8 @@ struct figures {
 struct figures figures_of(struct series series);
 /* Of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
 double series_mean(struct series series, size_t offset);
+/* NaN if the row has none of that name. */
+double posted_own_figure(const struct posted_row *row, const char *name);
 void figures_take_posted(struct figures *figures, const struct posted_row *row);
 
 enum reach {

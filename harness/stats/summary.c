@@ -409,6 +409,37 @@ static bool says_the_same(const char *posted, char *taken)
 	}
 }
 
+static bool has_params(const struct workload_record *job, const struct pairs *params)
+{
+	for (size_t i = 0; i < params->names.count; i++)
+		if (!text_is(params->texts.items[i],
+			     pairs_get(&job->params, params->names.items[i])))
+			return false;
+	return true;
+}
+
+/* Among rows from elsewhere alone, a parameter that only one of them gives keeps them apart. */
+const struct workload_record *table_variant_like(const struct table *own,
+						 const struct table *imported)
+{
+	const struct workload_record *job = table_job(imported);
+	const char *cache =
+		imported->runs[0]->posted_count ? imported->runs[0]->posted->cache : NULL;
+	const bool measured = table_origin(own) == ORIGIN_RESULTS;
+
+	if (measured && cache && *cache &&
+	    !text_is(cache, cache_method_name(table_plan(own)->settings.cache)))
+		return NULL;
+	for (size_t i = 0; job->params.names.count && i <= table_plan(own)->more_job_count; i++) {
+		const struct workload_record *variant = plan_record_job(table_plan(own), i);
+
+		if (text_is(job->name, variant->name) && has_params(variant, &job->params) &&
+		    (measured || has_params(job, &variant->params)))
+			return variant;
+	}
+	return NULL;
+}
+
 /* The tables and logs of 2003 name no settings. They go beside a report's one job, or alone. */
 bool table_may_join(const struct summary *summary, const struct table *imported,
 		    const struct table *own)
@@ -416,6 +447,8 @@ bool table_may_join(const struct summary *summary, const struct table *imported,
 	const struct workload_record *job = table_job(imported);
 	size_t measured = 0;
 
+	if (job->params.names.count)
+		return table_variant_like(own, imported);
 	if (table_origin(imported) == ORIGIN_POSTED && *job->name)
 		return text_is(job->name, table_job(own)->name) &&
 		       says_the_same(job->as_posted, table_job_details(own));

@@ -233,7 +233,15 @@ bool cell_misses_goal(const struct table *table, const struct cell *cell)
 
 struct metric_value cell_metric(const struct cell *cell, const struct metric *metric)
 {
-	return series_metric(cell_series(cell), metric);
+	double value;
+
+	if (!cell->posted)
+		return series_metric(cell_series(cell), metric);
+	value = posted_own_figure(cell->posted, metric->key);
+	if (isnan(value))
+		value = metric->scale * metric_mean_of(metric->of, cell) /
+			(*metric->per ? metric_mean_of(metric->per, cell) : 1);
+	return (struct metric_value){ isfinite(value) ? value : NAN, NAN, NAN };
 }
 
 bool cell_earns_mark(const struct cell *cell, const struct metric *metric)
@@ -244,5 +252,6 @@ bool cell_earns_mark(const struct cell *cell, const struct metric *metric)
 
 double metric_mean_of(const char *name, const struct cell *cell)
 {
-	return series_mean_named(cell_series(cell), name);
+	return cell->posted ? posted_own_figure(cell->posted, name) :
+			      series_mean_named(cell_series(cell), name);
 }

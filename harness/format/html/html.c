@@ -71,7 +71,7 @@ static void print_chart(const struct item *item, FILE *out)
 		[CHART_SPREADS] = html_rows,	  [CHART_STACKS] = html_rows,
 		[CHART_HEAT] = html_heat_map,	  [CHART_SCATTER] = html_scatter,
 		[CHART_FLAME] = html_flame_graph, [CHART_TIMELINES] = html_timelines,
-		[CHART_LEGEND] = html_legend,
+		[CHART_LEGEND] = html_legend,	  [CHART_HISTORY] = html_history,
 	};
 
 	fputs("<figure>", out);

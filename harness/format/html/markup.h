@@ -33,6 +33,7 @@ void svg_marker_key(FILE *out, size_t series);
 /* charts.c: points, bars, spreads and stacks: rows along one axis. */
 void html_rows(const struct chart *chart, FILE *out);
 void html_scatter(const struct chart *chart, FILE *out);
+void html_history(const struct chart *chart, FILE *out);
 void html_heat_map(const struct chart *chart, FILE *out);
 void html_timelines(const struct chart *chart, FILE *out);
 void html_flame_graph(const struct chart *chart, FILE *out);

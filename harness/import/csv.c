@@ -1,0 +1,289 @@
+/* Finished rows from CSV with contest's column names, as a script writes it or a spreadsheet saves
+ * it. */
+#include "harness/import/readers.h"
+
+#include <csv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/import/posted_prose.h"
+#include "harness/import/posted_runs.h"
+#include "harness/record/bounds.h"
+#include "kernels/jobs.h"
+#include "lib/util/text.h"
+
+#define MOST_LINES_ABOVE 20
+#define MOST_COLUMNS 512
+#define SEPARATORS ",;\t"
+#define LABEL_NAMES "label fs"
+#define TIME_NAMES "time_s time"
+
+static const char *const figure_names[POSTED_FIELDS] = {
+	[POSTED_TIME] = TIME_NAMES, [POSTED_CPU] = "cpu_pct cpu cpu%",
+	[POSTED_LOADS] = "loads",   [POSTED_LCPU] = "lcpu_pct lcpu lcpu%",
+	[POSTED_RATIO] = "ratio",   [POSTED_SPREAD] = "time_sd_pct sd sd%",
+};
+
+struct reader {
+	struct posted_runs runs;
+	char separator;
+	size_t line; /* its number */
+	struct strv titles;
+	struct strv fields; /* of the row at hand */
+	bool failed;
+	struct error *err;
+};
+
+/* Of a label, a job and a time. */
+static size_t count_needed(const struct strv *fields)
+{
+	static const char *const needed[] = { LABEL_NAMES, "job", TIME_NAMES };
+	size_t count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(needed); i++) {
+		bool found = false;
+
+		for (size_t k = 0; k < fields->count && !found; k++)
+			found = text_names_any(fields->items[k], needed[i]);
+		count += found;
+	}
+	return count;
+}
+
+/* Returns the index of the line with the titles, or SIZE_MAX. */
+static size_t find_titles(const struct text_lines *lines, char *separator)
+{
+	for (size_t i = 0; i < lines->count && i < MOST_LINES_ABOVE; i++) {
+		for (const char *c = SEPARATORS; *c; c++) {
+			AUTO_STRV struct strv fields = { 0 };
+
+			strv_split(&fields, lines->items[i].text, (char[]){ *c, '"', '\0' });
+			for (size_t k = 0; k < fields.count; k++)
+				text_trim(fields.items[k]);
+			*separator = *c;
+			if (count_needed(&fields) > 1)
+				return i;
+		}
+	}
+	return SIZE_MAX;
+}
+
+bool csv_text_fits(const struct text_lines *lines)
+{
+	char separator;
+
+	return find_titles(lines, &separator) != SIZE_MAX;
+}
+
+/* "" without such a column. */
+static const char *field_of(const struct reader *reader, const char *names)
+{
+	for (size_t i = 0; i < reader->titles.count && i < reader->fields.count; i++)
+		if (text_names_any(reader->titles.items[i], names))
+			return reader->fields.items[i];
+	return "";
+}
+
+static void remove_all(char *text, char unwanted)
+{
+	for (char *at; (at = strchr(text, unwanted));)
+		memmove(at, at + 1, strlen(at));
+}
+
+/* With a decimal point or comma, grouped digits, and a unit. NaN for an empty field. */
+static int parse_figure(const char *field, char separator, double *value, struct error *err)
+{
+	AUTO_FREE char *text = xstrdup(field);
+	char *comma = strrchr(text, ',');
+	const char *point = strrchr(text, '.');
+
+	*value = NAN;
+	if (!*field || text_names_any(field, "n/a -"))
+		return 0;
+	if (comma && !point && separator != ';' && *text != '0' &&
+	    strspn(comma + 1, "0123456789") == 3)
+		return fail(
+			err,
+			"the comma in \"%s\" may mark decimals or thousands; use a point, or none",
+			field);
+	if (comma && (!point || point < comma)) {
+		*comma = ';';
+		remove_all(text, '.');
+		*strrchr(text, ';') = '.';
+	} else {
+		remove_all(text, ',');
+	}
+	if (text_ends(text, "s") || text_ends(text, "%"))
+		text[strlen(text) - 1] = '\0';
+	if (parse_number(text_trim(text), -1e18, 1e18, value, err))
+		return fail(err, "\"%s\" is not a number", field);
+	return 0;
+}
+
+static int read_figures(const struct reader *reader, struct posted_row *row, struct error *err)
+{
+	double runs;
+
+	for (size_t i = 0; i < POSTED_FIELDS; i++) {
+		const char *names = figure_names[i];
+
+		if (names &&
+		    parse_figure(field_of(reader, names), reader->separator, &row->figures[i], err))
+			return fail_within(err, "%.*s", (int)strcspn(names, " "), names);
+		if (row->figures[i] < 0 || (i == POSTED_TIME && row->figures[i] == 0))
+			return fail(err, "\"%s\" cannot have been measured",
+				    field_of(reader, names));
+	}
+	if (parse_figure(field_of(reader, "runs"), reader->separator, &runs, err))
+		return fail_within(err, "runs");
+	if (runs < 0 || runs > UINT32_MAX || runs > floor(runs))
+		return fail(err, "runs: \"%s\" is no count", field_of(reader, "runs"));
+	row->runs_unknown = isnan(runs);
+	row->runs = row->runs_unknown ? 0 : (uint32_t)runs;
+	return 0;
+}
+
+/* Any other number may be one of the job's own. */
+static void read_other_figures(const struct reader *reader, struct posted_row *row)
+{
+	for (size_t i = 0; i < reader->titles.count && i < reader->fields.count; i++) {
+		const char *title = reader->titles.items[i];
+		bool other = *title && !text_names_any(title, "label kernel fs job runs");
+		struct error ignored;
+		double value;
+
+		for (size_t k = 0; k < POSTED_FIELDS; k++)
+			other = other &&
+				!(figure_names[k] && text_names_any(title, figure_names[k]));
+		if (other &&
+		    parse_figure(reader->fields.items[i], reader->separator, &value, &ignored) == 0)
+			posted_add_figure(row, title, value);
+	}
+}
+
+static void read_names(const struct reader *reader, struct posted_row *row)
+{
+	const char *label = field_of(reader, "label");
+	const char *fs = field_of(reader, "fs");
+
+	row->label = text_intern(*label ? label : fs);
+	row->of_filesystem = !*label;
+	row->fs = text_intern(fs);
+	row->release = text_intern(field_of(reader, "kernel"));
+	row->remark = text_intern(field_of(reader, "notes"));
+	row->heading = text_intern_taken(text_trim(
+		xprintf("%s %s", text_is(fs, row->label) ? "" : fs, field_of(reader, "varied"))));
+}
+
+static int add_row(struct reader *reader, struct error *err)
+{
+	const char *given = field_of(reader, "load");
+	AUTO_FREE char *load = prose_load_named(given, strlen(given));
+	const struct job *known = job_find(field_of(reader, "job"));
+	const char *job = known ? known->work.name : field_of(reader, "job");
+	struct posted_row row = posted_blank_row();
+	struct pairs params = { 0 };
+	struct run *run;
+
+	read_names(reader, &row);
+	if (!*row.label || !*job)
+		return fail(err, "this row has no %s", *job ? "label" : "job");
+	if (read_figures(reader, &row, err))
+		return -1;
+	read_other_figures(reader, &row);
+	posted_parse_params(field_of(reader, "job_params"), &params);
+	run = posted_runs_add(&reader->runs, job, &params, row, err);
+	pairs_free(&params);
+	if (!run)
+		return -1;
+	run->posted[run->posted_count - 1].load = imported_load(run,
+								load   ? load :
+								*given ? given :
+									 BASELINE_LOAD,
+								field_of(reader, "load_params"));
+	run->posted[run->posted_count - 1].cache = text_intern(field_of(reader, "cache"));
+	return 0;
+}
+
+/* Files that were joined have their titles more than once. */
+static int take_row(struct reader *reader, struct error *err)
+{
+	struct strv *fields = &reader->fields;
+	const size_t needed = count_needed(fields);
+
+	while (fields->count && !*fields->items[fields->count - 1])
+		text_replace(&fields->items[--fields->count], NULL);
+	if (!fields->count)
+		return 0;
+	if (needed < 3 && !reader->titles.count)
+		return fail(err, "CSV needs the columns label, job and time_s");
+	if (needed == 3) {
+		strv_free(&reader->titles);
+		strv_extend(&reader->titles, fields);
+		return 0;
+	}
+	if (fields->count > reader->titles.count)
+		return fail(err,
+			    "this row has %zu fields and the titles %zu; put quotes around a field "
+			    "with a \"%c\"",
+			    fields->count, reader->titles.count, reader->separator);
+	if (fields->count > 1)
+		return add_row(reader, err);
+	results_warn(reader->runs.results, reader->runs.name, reader->line,
+		     "this line is no row, and is left out");
+	return 0;
+}
+
+/* contest puts an apostrophe before what a spreadsheet would take for a formula. */
+static void on_field(void *data, size_t size, void *arg)
+{
+	struct reader *reader = arg;
+	AUTO_FREE char *field = must(strndup(size ? data : "", size));
+	const char *text = text_skip_bom(text_trim(field));
+
+	if (reader->failed)
+		return;
+	if (reader->fields.count == MOST_COLUMNS || size > LONGEST_NAME_BYTES)
+		reader->failed = fail(reader->err, "a row may have %d fields, each of %d bytes",
+				      MOST_COLUMNS, LONGEST_NAME_BYTES);
+	strv_take(&reader->fields,
+		  text_utf8(text + (*text == '\'' && text[1] && strchr("=+-@", text[1]))));
+}
+
+static void on_row(int end, void *arg)
+{
+	struct reader *reader = arg;
+
+	(void)end;
+	reader->failed = reader->failed || take_row(reader, reader->err);
+	strv_free(&reader->fields);
+}
+
+int csv_read(struct results *results, const struct text_lines *lines, const char *name,
+	     struct error *err)
+{
+	struct reader reader = { .runs = { .results = results, .name = name }, .err = err };
+	struct csv_parser parser;
+	size_t at = find_titles(lines, &reader.separator);
+
+	csv_init(&parser, 0);
+	csv_set_delim(&parser, (unsigned char)reader.separator);
+	for (; at < lines->count && !reader.failed; at++) {
+		AUTO_FREE char *line = xprintf("%s\n", lines->items[at].text);
+
+		if (!parser.quoted)
+			reader.line = lines->items[at].number;
+		if (csv_parse(&parser, line, strlen(line), on_field, on_row, &reader) !=
+		    strlen(line))
+			reader.failed = fail(err, "%s", csv_strerror(csv_error(&parser)));
+	}
+	if (!reader.failed && parser.quoted)
+		reader.failed = fail(err, "a quote is never closed");
+	if (!reader.failed && !reader.runs.rows)
+		reader.failed = fail(err, "there are titles, but no rows");
+	csv_free(&parser);
+	strv_free(&reader.titles);
+	strv_free(&reader.fields);
+	posted_runs_end(&reader.runs);
+	return reader.failed ? fail_within(err, "%s:%zu", name, reader.line) : 0;
+}

@@ -1,0 +1,412 @@
+/* PostMark's verbose and terse reports, as it prints them and as mails carry them. */
+#include "harness/import/readers.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/import/posted_prose.h"
+#include "harness/import/posted_runs.h"
+#include "kernels/jobs.h"
+#include "lib/util/text.h"
+
+#define MOST_REPORT_LINES 48
+#define LONGEST_LINE 1000
+#define LONGEST_LABEL 60
+#define TERSE_FIELDS 13
+#define FEWEST_SOUND_SECONDS 10
+#define NUMBER "([0-9]+(?:\\.[0-9]+)?)"
+#define RATE "\\(" NUMBER " per second\\) ?"
+#define DATA NUMBER " (bytes|kilobytes|megabytes|gigabytes) "
+
+/* The groups of the pattern below. */
+enum group {
+	SECONDS = 1,
+	TRANSACTIONS_S,
+	TRANSACTION_RATE,
+	CREATED,
+	CREATED_ALONE,
+	CREATION_RATE,
+	CREATED_MIXED,
+	READ,
+	APPENDED,
+	DELETED,
+	DELETED_ALONE,
+	DELETION_RATE,
+	DELETED_MIXED,
+	DATA_READ,
+	DATA_WRITTEN = DATA_READ + 2,
+	GROUPS = DATA_WRITTEN + 2,
+};
+
+enum pattern {
+	START,
+	VERBOSE,
+	CHATTER,
+	OWN_HEADING,
+	SAYS_FILES,
+	SAYS_TRANSACTIONS,
+	COUNT,
+	PATTERNS
+};
+
+#define ASIDE "\\([^)]*\\) ?"
+static const char *const patterns[PATTERNS] = {
+	[START] = "^(Time: ?)?[0-9.]+ +seconds +total",
+	[VERBOSE] = "^(?:Time: ?)?" NUMBER " seconds total " NUMBER " seconds of transactions " RATE
+		    "(?:Files: ?)?" NUMBER " created " ASIDE "Creation alone: " NUMBER
+		    " files " RATE "Mixed with transactions: " NUMBER " files " ASIDE NUMBER
+		    " read " ASIDE NUMBER " appended " ASIDE NUMBER " deleted " ASIDE
+		    "Deletion alone: " NUMBER " files " RATE "Mixed with transactions: " NUMBER
+		    " files " ASIDE "(?:Data: ?" DATA "read " ASIDE DATA "written " ASIDE ")?",
+	[CHATTER] = "^([-=_*~ ]*|Time:|run|quit|show|set .*|.*\\.\\. ?Done|PostMark "
+		    "v[0-9].*|Reading configuration .*)$",
+	[OWN_HEADING] =
+		"^On (.*), ([a-z_+]+)(?: \\((.*)\\))?: mean of ([0-9]{1,9}) runs?(?:; (.*))?$",
+	[SAYS_FILES] = "[0-9]k? +files|files *[:=] *[0-9]|number[ =:]+[0-9]",
+	[SAYS_TRANSACTIONS] = "[0-9]k? +transactions|transactions[ =:]+[0-9]",
+	[COUNT] = "[0-9]+(,[0-9]{3}(?![0-9]))*k?",
+};
+
+/* What both layouts come to. NaN where one does not say. */
+struct totals {
+	double files;
+	double transactions;
+	double values[GROUPS];
+};
+
+struct scanner {
+	struct posted_runs runs;
+	struct text_lines *lines;
+	size_t at;
+	GRegex *patterns[PATTERNS];
+	/* Interned: the line above, and the last ones that gave each number, or all parameters. */
+	const char *heading;
+	const char *claims[2];
+	const char *job_params;
+};
+
+/* With single spaces, and without its quoting. */
+static char *line_at(const struct scanner *scanner, size_t index)
+{
+	AUTO_STRV struct strv words = { 0 };
+	AUTO_FREE char *text =
+		must(strndup(prose_unquoted(scanner->lines->items[index].text), LONGEST_LINE));
+
+	text_replace(&text, text_utf8(text));
+	strv_split(&words, text, " \t");
+	return strv_join(&words, " ");
+}
+
+static bool matches(const struct scanner *scanner, enum pattern pattern, const char *text)
+{
+	return g_regex_match(scanner->patterns[pattern], text, 0, NULL);
+}
+
+static const char *group_of(const GMatchInfo *match, int group)
+{
+	return text_intern_taken(g_match_info_fetch(match, group));
+}
+
+static double in_bytes(double amount, const char *unit)
+{
+	return amount * pow(1024, *unit == 'b' ? 0 : *unit == 'k' ? 1 : *unit == 'm' ? 2 : 3);
+}
+
+/* A mailer may have wrapped any line, so they are read as one. Returns how many it takes up. */
+static size_t read_verbose(const struct scanner *scanner, struct totals *totals)
+{
+	g_autoptr(GString) text = g_string_new("");
+	g_autoptr(GMatchInfo) match = NULL;
+	size_t ends[MOST_REPORT_LINES];
+	double *values = totals->values;
+	size_t count = 0;
+	size_t used = 1;
+	int end;
+
+	for (; count < MOST_REPORT_LINES && scanner->at + count < scanner->lines->count; count++) {
+		AUTO_FREE char *line = line_at(scanner, scanner->at + count);
+
+		g_string_append_printf(text, "%s%s", line, *line ? " " : "");
+		ends[count] = text->len;
+	}
+	if (!g_regex_match(scanner->patterns[VERBOSE], text->str, 0, &match))
+		return 0;
+	for (int i = 1; i < GROUPS; i++)
+		values[i] = *group_of(match, i) ? strtod(group_of(match, i), NULL) : NAN;
+	values[DATA_READ] = in_bytes(values[DATA_READ], group_of(match, DATA_READ + 1));
+	values[DATA_WRITTEN] = in_bytes(values[DATA_WRITTEN], group_of(match, DATA_WRITTEN + 1));
+	totals->files = values[CREATED_ALONE];
+	/* An append to a file of the largest size is not counted, nor is a create in a full table.
+	 */
+	totals->transactions = fmax(values[READ] + values[APPENDED],
+				    values[CREATED_MIXED] + values[DELETED_MIXED]);
+	g_match_info_fetch_pos(match, 0, NULL, &end);
+	while (used < count && ends[used - 1] < (size_t)end)
+		used++;
+	return used;
+}
+
+struct rounded {
+	double value;
+	double error;
+};
+
+/* PostMark works its rates out from whole seconds, which are thus exact. */
+static struct rounded rounded_of(const char *word)
+{
+	const char *point = strchr(word, '.');
+
+	return (struct rounded){ strtod(word, NULL),
+				 point ? 0.5 * pow(10, -(double)strlen(point + 1)) : 0 };
+}
+
+static struct rounded product_of(struct rounded a, struct rounded b)
+{
+	return (struct rounded){ a.value * b.value, a.value * b.error + b.value * a.error };
+}
+
+/* The roundest number that it could be. */
+static double count_of(struct rounded count)
+{
+	for (int digits = 9; digits > 0; digits--) {
+		const double step = pow(10, digits);
+
+		if (count.value >= step / 2 && fabs(remainder(count.value, step)) <= count.error)
+			return round(count.value / step) * step;
+	}
+	return round(count.value);
+}
+
+/* It has only seconds and rates, in the order of the verbose report. All that is created is
+ * deleted. */
+static bool parse_terse(const char *text, struct totals *totals)
+{
+	static const struct {
+		enum group group;
+		size_t rate;
+		size_t seconds;
+	} counts[] = { { CREATED, 3, 0 },      { READ, 6, 1 },		 { APPENDED, 7, 1 },
+		       { DELETED, 8, 0 },      { DELETED_MIXED, 10, 1 }, { DATA_READ, 11, 0 },
+		       { DATA_WRITTEN, 12, 0 } };
+	AUTO_STRV struct strv words = { 0 };
+	struct rounded fields[TERSE_FIELDS];
+	double *values = totals->values;
+	struct rounded created;
+	struct rounded mixed;
+
+	strv_split(&words, text, " ");
+	if (words.count != TERSE_FIELDS || text[strspn(text, "0123456789. ")] ||
+	    !text_is(words.items[3], words.items[8]))
+		return false;
+	for (size_t i = 0; i < TERSE_FIELDS; i++)
+		fields[i] = rounded_of(words.items[i]);
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		values[counts[i].group] =
+			round(fields[counts[i].rate].value * fields[counts[i].seconds].value);
+	created = product_of(fields[3], fields[0]);
+	mixed = product_of(fields[5], fields[1]);
+	totals->files = count_of(
+		(struct rounded){ created.value - mixed.value, created.error + mixed.error });
+	totals->transactions = count_of(product_of(fields[2], fields[1]));
+	values[SECONDS] = fields[0].value;
+	values[TRANSACTIONS_S] = fields[1].value;
+	values[CREATED_ALONE] = totals->files;
+	values[CREATION_RATE] = fields[4].value;
+	values[DELETED_ALONE] = values[DELETED] - values[DELETED_MIXED];
+	values[DELETION_RATE] = fields[9].value;
+	return values[TRANSACTIONS_S] <= values[SECONDS] && totals->files > 0 &&
+	       totals->transactions > 0;
+}
+
+/* Returns how many lines it takes up. */
+static size_t read_terse(const struct scanner *scanner, const char *line, struct totals *totals)
+{
+	AUTO_FREE char *joined = NULL;
+
+	if (parse_terse(line, totals))
+		return 1;
+	if (!g_ascii_isdigit(*line) || scanner->at + 1 == scanner->lines->count)
+		return 0;
+	joined = line_at(scanner, scanner->at + 1);
+	text_replace(&joined, xprintf("%s %s", line, joined));
+	return parse_terse(joined, totals) ? 2 : 0;
+}
+
+/* Under the names that contest's own job gives them. */
+static void add_figures(struct posted_row *row, const struct totals *totals)
+{
+	const double *values = totals->values;
+	const struct posted_figure figures[] = {
+		{ "wall_ns", 1e9 * values[SECONDS] },
+		{ "creation.wall_ns", 1e9 * values[CREATED_ALONE] / values[CREATION_RATE] },
+		{ "transactions.wall_ns", 1e9 * values[TRANSACTIONS_S] },
+		{ "deletion.wall_ns", 1e9 * values[DELETED_ALONE] / values[DELETION_RATE] },
+		{ "transactions", totals->transactions },
+		{ "created", values[CREATED] },
+		{ "created_alone", values[CREATED_ALONE] },
+		{ "read", values[READ] },
+		{ "appended", values[APPENDED] },
+		{ "deleted", values[DELETED] },
+		{ "deleted_alone", values[DELETED_ALONE] },
+		{ "read_bytes", round(values[DATA_READ]) },
+		{ "written_bytes", round(values[DATA_WRITTEN]) },
+	};
+
+	row->figures[POSTED_TIME] = values[SECONDS];
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		posted_add_figure(row, figures[i].name, figures[i].value);
+}
+
+/* A line that names several sizes contradicts none of them. */
+static bool contradicts(const struct scanner *scanner, const char *claim, double count)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+
+	g_regex_match(scanner->patterns[COUNT], claim, 0, &match);
+	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autoptr(GString) digits = g_string_new(group_of(match, 0));
+		const double unit = g_ascii_isdigit(digits->str[digits->len - 1]) ? 1 : 1000;
+
+		g_string_replace(digits, ",", "", 0);
+		if (unit * strtod(digits->str, NULL) == count)
+			return false;
+	}
+	return *claim;
+}
+
+static void set_count(struct pairs *params, const char *name, double count)
+{
+	size_t index = 0;
+
+	while (index < params->names.count && !text_is(params->names.items[index], name))
+		index++;
+	if (index == params->names.count)
+		pairs_add(params, name, "");
+	text_replace(&params->texts.items[index], xprintf("%.0f", count));
+}
+
+/* Returns what contest's own heading says of the load, which is "" for any other. */
+static const char *take_heading(const struct scanner *scanner, struct posted_row *row,
+				const char **load, struct strv *remarks)
+{
+	const char *heading = scanner->heading;
+	g_autoptr(GMatchInfo) match = NULL;
+	const glong length = g_utf8_strlen(heading, -1) - text_ends(heading, ":");
+
+	row->label = *heading ? text_intern_taken(
+					g_utf8_substring(heading, 0, MIN(length, LONGEST_LABEL))) :
+				"unknown";
+	*load = BASELINE_LOAD;
+	if (!g_regex_match(scanner->patterns[OWN_HEADING], heading, 0, &match))
+		return "";
+	row->label = group_of(match, 1);
+	row->of_filesystem = true;
+	*load = group_of(match, 2);
+	row->runs = (uint32_t)strtoul(group_of(match, 4), NULL, 10);
+	if (*group_of(match, 5))
+		strv_add(remarks, group_of(match, 5));
+	return group_of(match, 3);
+}
+
+static int add_row(struct scanner *scanner, const struct totals *totals, struct error *err)
+{
+	struct posted_row row = posted_blank_row();
+	AUTO_STRV struct strv remarks = { 0 };
+	json_auto_t *views = must(json_array());
+	const char *load;
+	const char *load_details = take_heading(scanner, &row, &load, &remarks);
+	struct pairs params = { 0 };
+	struct workload_record *job;
+	struct run *run;
+
+	if (contradicts(scanner, scanner->claims[0], totals->files))
+		strv_addf(&remarks, "it counts %.0f files, unlike its heading", totals->files);
+	if (contradicts(scanner, scanner->claims[1], totals->transactions))
+		strv_addf(&remarks, "it counts %.0f transactions, unlike its heading",
+			  totals->transactions);
+	if (totals->values[TRANSACTIONS_S] < FEWEST_SOUND_SECONDS &&
+	    totals->values[TRANSACTIONS_S] == floor(totals->values[TRANSACTIONS_S]))
+		strv_add(&remarks, "rough, as its seconds are whole");
+	row.remark = text_intern_taken(strv_join(&remarks, "; "));
+	add_figures(&row, totals);
+	posted_parse_params(scanner->job_params, &params);
+	set_count(&params, "number", totals->files);
+	set_count(&params, "transactions", totals->transactions);
+	run = posted_runs_add(&scanner->runs, postmark_job.work.name, &params, row, err);
+	pairs_free(&params);
+	if (!run)
+		return -1;
+	run->posted[run->posted_count - 1].load = imported_load(run, load, load_details);
+	job = &run->header.plan.job;
+	if (job->view_count)
+		return 0;
+	/* The first has the rates; a report has no latencies. */
+	postmark_job.views(NULL, views);
+	schema_read(&view_schema, json_array_get(views, 0),
+		    ARRAY_PUSH(job->views, job->view_count));
+	return 0;
+}
+
+static void take_prose(struct scanner *scanner, const char *line)
+{
+	static const char lead[] = "Job: postmark (";
+
+	if (text_starts(line, lead)) {
+		scanner->job_params = text_intern_taken(
+			must(strndup(line + strlen(lead), strcspn(line + strlen(lead), ")"))));
+		scanner->claims[0] = scanner->claims[1] = "";
+	}
+	if (matches(scanner, SAYS_FILES, line))
+		scanner->claims[0] = text_intern(line);
+	if (matches(scanner, SAYS_TRANSACTIONS, line))
+		scanner->claims[1] = text_intern(line);
+	if (!matches(scanner, CHATTER, line))
+		scanner->heading = text_intern(line);
+}
+
+static int scan(struct scanner *scanner, struct error *err)
+{
+	for (; scanner->at < scanner->lines->count; scanner->at++) {
+		AUTO_FREE char *line = line_at(scanner, scanner->at);
+		const size_t number = scanner->lines->items[scanner->at].number;
+		const bool verbose = matches(scanner, START, line);
+		struct totals totals = { 0 };
+		const size_t used = verbose ? read_verbose(scanner, &totals) :
+					      read_terse(scanner, line, &totals);
+
+		if (used && totals.values[SECONDS] > 0) {
+			if (add_row(scanner, &totals, err))
+				return fail_within(err, "%s:%zu", scanner->runs.name, number);
+		} else if (verbose) {
+			results_warn(
+				scanner->runs.results, scanner->runs.name, number,
+				"this report of PostMark lacks some of its lines, and is left out");
+		} else {
+			take_prose(scanner, line);
+		}
+		for (size_t i = 0; i < used; i++)
+			*scanner->lines->items[scanner->at + i].text = '\0';
+	}
+	return 0;
+}
+
+int postmark_take_reports(struct results *results, struct text_lines *lines, const char *name,
+			  size_t *count, struct error *err)
+{
+	struct scanner scanner = { .runs = { .results = results, .name = name },
+				   .lines = lines,
+				   .heading = "",
+				   .claims = { "", "" },
+				   .job_params = "" };
+	int result;
+
+	for (size_t i = 0; i < PATTERNS; i++)
+		scanner.patterns[i] = must(g_regex_new(patterns[i], G_REGEX_CASELESS, 0, NULL));
+	result = scan(&scanner, err);
+	for (size_t i = 0; i < PATTERNS; i++)
+		g_regex_unref(scanner.patterns[i]);
+	*count = scanner.runs.rows;
+	posted_runs_end(&scanner.runs);
+	return result;
+}

@@ -1,0 +1,520 @@
+#include "harness/report/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/report/caveats.h"
+#include "harness/report/changes.h"
+#include "harness/report/parts.h"
+#include "harness/stats/changepoints.h"
+#include "lib/util/program.h"
+#include "lib/util/text.h"
+
+#define DAY_LENGTH 10 /* of an ISO 8601 time */
+
+static struct line line_at(const struct track *track, size_t index)
+{
+	const struct point *point = &track->points[index];
+
+	return line_of(point->placed.table, &point->night->names, point->placed.cell);
+}
+
+static const struct run *run_at(const struct track *track, size_t index)
+{
+	return night_run(track->points[index].night);
+}
+
+static const char *day_of(const struct run *run)
+{
+	return text_intern_taken(must(strndup(run->header.started, DAY_LENGTH)));
+}
+
+static const char *label_at(const struct track *track, size_t index)
+{
+	return placed_row(&track->points[index].placed)->kernel->label;
+}
+
+static bool is_same_cell(const struct line *a, const struct line *b)
+{
+	return text_is(a->name, b->name) && text_is(a->block->load->name, b->block->load->name) &&
+	       text_is(table_job(a->table)->name, table_job(b->table)->name);
+}
+
+/* As its last run names it. Tracks that were measured side by side in separate runs get more. */
+static const char *name_of(const struct history *history, const struct track *track)
+{
+	const struct line own = line_at(track, track->count - 1);
+	size_t earlier = 0;
+	bool twins = false;
+
+	for (const struct track *other = history->tracks;
+	     other < history->tracks + history->track_count; other++) {
+		const struct line line = line_at(other, other->count - 1);
+
+		twins = twins || (other != track && is_same_cell(&own, &line));
+		earlier += other < track && is_same_cell(&own, &line);
+	}
+	return twins ? text_intern_taken(xprintf("%s #%zu (%s on %s)", own.name, earlier + 1,
+						 own.row->kernel->label, own.row->machine->host)) :
+		       own.name;
+}
+
+/* The last point with the figure speaks for its unit. */
+static struct line last_with(const struct track *track, size_t figure)
+{
+	size_t last = track->count - 1;
+
+	while (last && isnan(track->levels[figure][last]))
+		last--;
+	return line_at(track, last);
+}
+
+static const char *figure_name(const struct track *track, size_t figure)
+{
+	const struct line line = last_with(track, figure);
+
+	return figure				  ? line_rate_unit(&line) :
+	       track->measures[0] == MEASURE_TIME ? "Time" :
+						    "Ratio";
+}
+
+static double scale_of(const struct track *track, size_t figure)
+{
+	const struct line line = last_with(track, figure);
+
+	return figure ? line_rate_scale(&line) : 1;
+}
+
+static char *level_shown(const struct track *track, size_t figure, double level)
+{
+	return figure_shown(level * scale_of(track, figure), 3, figure ? 0 : 2);
+}
+
+static double change_pct(const struct level_step *step)
+{
+	return 100 * (step->new_level / step->old_level - 1);
+}
+
+/* Beside the kernel, which is named anyway. */
+static void add_other_changes(const struct track *track, const struct level_step *step,
+			      struct strv *lines)
+{
+	const struct placed_cell *before = &track->points[step->before].placed;
+	const struct placed_cell *after = &track->points[step->after].placed;
+	const struct workload_record *load = cell_conditions(after->table, after->cell).load;
+	AUTO_STRV struct strv all = { 0 };
+
+	changes_between(before, after, &all);
+	pairs_diff(load->name, &cell_conditions(before->table, before->cell).load->params,
+		   &load->params, &all);
+	for (size_t i = 0; i < all.count; i++)
+		if (!text_starts(all.items[i], "kernel label:") &&
+		    !text_starts(all.items[i], "kernel release:") &&
+		    !text_starts(all.items[i], "kernel build:"))
+			strv_add_once(lines, all.items[i]);
+}
+
+struct values history_point_values(const struct history *history, const struct track *track,
+				   size_t point)
+{
+	static const char *const keys[] = { "label",	"kernel",   "fs",	 "job",
+					    "load",	"runs",	    "time_s",	 "ratio",
+					    "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit",
+					    "host",	"varied",   "notes" };
+	const struct line line = line_at(track, point);
+	struct values values = { 0 };
+
+	values_add_text(&values, "started", xstrdup(run_at(track, point)->header.started));
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		values_add_column(&values, column_find(keys[i]), &line);
+	values_add_text(&values, "change", xstrdup(track_change(track, point)));
+	values_add_text(&values, "file",
+			xstrdup(run_file_shown(run_at(track, point), history->identities)));
+	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
+	return values;
+}
+
+static void add_side_values(struct values *values, const char *side, const struct history *history,
+			    const struct track *track, size_t point)
+{
+	const char *const texts[][2] = {
+		{ "started", run_at(track, point)->header.started },
+		{ "file", run_file_shown(run_at(track, point), history->identities) },
+		{ "label", label_at(track, point) },
+		{ "kernel", placed_row(&track->points[point].placed)->kernel->release },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		AUTO_FREE char *key = xprintf("%s_%s", side, texts[i][0]);
+
+		values_add_text(values, key, xstrdup(texts[i][1]));
+	}
+}
+
+struct values history_step_values(const struct history *history, const struct track *track,
+				  const struct level_step *step)
+{
+	static const char *const keys[] = { "fs", "job", "load" };
+	const struct line line = line_at(track, step->after);
+	const double scale = scale_of(track, step->figure);
+	AUTO_STRV struct strv changes = { 0 };
+	struct values values = { 0 };
+
+	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		values_add_column(&values, column_find(keys[i]), &line);
+	values_add_text(&values, "figure",
+			xstrdup(step->figure			   ? "load_rate" :
+				track->measures[0] == MEASURE_TIME ? "time_s" :
+								     "ratio"));
+	values_add_number(&values, "old", COLUMN_FIGURE, step->old_level * scale);
+	values_add_number(&values, "new", COLUMN_FIGURE, step->new_level * scale);
+	values_add_number(&values, "change_pct", COLUMN_FIGURE, change_pct(step));
+	values_add_text(&values, "change", xstrdup(step->worse ? "worse" : "better"));
+	add_side_values(&values, "old", history, track, step->before);
+	add_side_values(&values, "new", history, track, step->after);
+	add_other_changes(track, step, &changes);
+	values_add_text(&values, "also_changed", strv_join(&changes, "; "));
+	return values;
+}
+
+struct placed_step {
+	const struct track *track;
+	const struct level_step *step;
+};
+
+/* The latest runs first. Between one pair of runs, the job's figures go before the load's, by size.
+ */
+static int by_recency(const void *first, const void *second)
+{
+	const struct placed_step *a = first;
+	const struct placed_step *b = second;
+	const double keys[][2] = {
+		{ (double)(a->track->points[a->step->after].night -
+			   b->track->points[b->step->after].night),
+		  0 },
+		{ (double)(a->track->points[a->step->before].night -
+			   b->track->points[b->step->before].night),
+		  0 },
+		{ (double)line_at(b->track, b->step->after).row->system,
+		  (double)line_at(a->track, a->step->after).row->system },
+		{ (double)b->step->figure, (double)a->step->figure },
+		{ fabs(log(a->step->new_level / a->step->old_level)),
+		  fabs(log(b->step->new_level / b->step->old_level)) },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (keys[i][0] != keys[i][1])
+			return keys[i][0] > keys[i][1] ? -1 : 1;
+	return (a->track > b->track) - (a->track < b->track);
+}
+
+static bool is_same_event(const struct placed_step *a, const struct placed_step *b)
+{
+	return run_at(a->track, a->step->after) == run_at(b->track, b->step->after) &&
+	       run_at(a->track, a->step->before) == run_at(b->track, b->step->before) &&
+	       line_at(a->track, a->step->after).row->system ==
+		       line_at(b->track, b->step->after).row->system;
+}
+
+static char *cell_text(const struct history *history, const struct track *track)
+{
+	return xprintf("%s on %s", line_at(track, 0).block->load->name, name_of(history, track));
+}
+
+static char *finding_of(const struct history *history, const struct placed_step *steps,
+			size_t count, bool confounded)
+{
+	const struct track *track = steps->track;
+	const struct level_step *step = steps->step;
+	const char *old_label = label_at(track, step->before);
+	const char *new_label = label_at(track, step->after);
+	AUTO_FREE char *kernels = text_is(old_label, new_label) ?
+					  xprintf("still on %s", new_label) :
+					  xprintf("from %s to %s", old_label, new_label);
+	AUTO_FREE char *cell = cell_text(history, track);
+	AUTO_FREE char *from = level_shown(track, step->figure, step->old_level);
+	AUTO_FREE char *to = level_shown(track, step->figure, step->new_level);
+	AUTO_FREE char *more = count > 1 ? xprintf("; %zu more figure%s changed with it", count - 1,
+						   count > 2 ? "s" : "") :
+					   xstrdup("");
+
+	return xprintf("On %s, %s, %s got %s: %s %s by %.0f%% (%s to %s)%s.%s",
+		       day_of(run_at(track, step->after)), kernels, cell,
+		       step->worse ? "worse" : "better", figure_name(track, step->figure),
+		       change_pct(step) > 0 ? "rose" : "fell", fabs(change_pct(step)), from, to,
+		       more, confounded ? " The machine or the settings changed there too." : "");
+}
+
+static void add_side(const struct history *history, const struct track *track, size_t point,
+		     const char *term, struct entries *entries)
+{
+	AUTO_FREE char *system = side_system_text(line_at(track, point).row);
+	AUTO_FREE char *run = run_text(run_at(track, point), history->identities);
+
+	entries_add(entries, term, xprintf("%s; %s", system, run));
+}
+
+static void add_new_caveats(const struct placed_step *placed, struct strv *names)
+{
+	const struct line before = line_at(placed->track, placed->step->before);
+	const struct line after = line_at(placed->track, placed->step->after);
+	AUTO_STRV struct strv old_names = { 0 };
+	AUTO_STRV struct strv new_names = { 0 };
+
+	caveats_of_line(&before, &old_names);
+	caveats_of_line(&after, &new_names);
+	for (size_t i = 0; i < new_names.count; i++)
+		if (!strv_has(&old_names, new_names.items[i]))
+			strv_add_once(names, new_names.items[i]);
+}
+
+static struct text_table *add_table(struct section *section, const char *alignments,
+				    const char *const *titles)
+{
+	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+
+	table->main = true;
+	for (size_t i = 0; alignments[i]; i++)
+		text_table_add_column(table, titles[i],
+				      (struct text_column){ .left = alignments[i] == 'l' });
+	return table;
+}
+
+static void add_step_row(const struct history *history, const struct placed_step *placed,
+			 struct text_table *table)
+{
+	const struct level_step *step = placed->step;
+	struct strv *cells = text_table_add_row(table);
+
+	strv_take(cells, cell_text(history, placed->track));
+	strv_add(cells, figure_name(placed->track, step->figure));
+	strv_take(cells, level_shown(placed->track, step->figure, step->old_level));
+	strv_take(cells, level_shown(placed->track, step->figure, step->new_level));
+	strv_addf(cells, "%+.1f%%", change_pct(step));
+	strv_add(cells, step->worse ? "worse" : "better");
+}
+
+/* All the steps between one pair of runs. */
+static void add_event(const struct history *history, const struct placed_step *steps, size_t count,
+		      struct document *document)
+{
+	static const char *const titles[] = { "Cell",  "Figure", "Before",
+					      "After", "Change", "Verdict" };
+	const struct track *track = steps->track;
+	const struct level_step *step = steps->step;
+	AUTO_FREE char *title = xprintf("Step on %s", day_of(run_at(track, step->after)));
+	struct section *section = chapter_add(document->chapters, "step", title);
+	struct text_table *table = add_table(section, "llrrrl", titles);
+	AUTO_STRV struct strv changes = { 0 };
+	AUTO_STRV struct strv caveats = { 0 };
+	struct entries entries = { 0 };
+
+	section->detail =
+		text_intern_taken(xprintf("(job %s)", table_job(line_at(track, 0).table)->name));
+	for (size_t i = 0; i < count; i++) {
+		add_step_row(history, &steps[i], table);
+		add_other_changes(steps[i].track, steps[i].step, &changes);
+		add_new_caveats(&steps[i], &caveats);
+	}
+	add_side(history, track, step->before, step->worse ? "Last good" : "Last before", &entries);
+	add_side(history, track, step->after, step->worse ? "First bad" : "First after", &entries);
+	entries_add(&entries, "Also changed",
+		    changes.count ?
+			    strv_join(&changes, "; ") :
+			    xstrdup("nothing that was recorded of the machine or the settings"));
+	if (caveats.count)
+		entries_add(&entries, "New caveats", strv_join(&caveats, "; "));
+	section_add_list(section, ITEM_TERMS, NULL, &entries);
+	if (document->findings.count < MOST_FINDINGS)
+		strv_take(&document->findings, finding_of(history, steps, count, changes.count));
+}
+
+static void add_steps(const struct history *history, bool news_only, struct document *document)
+{
+	AUTO_FREE struct placed_step *steps = NULL;
+	size_t count = 0;
+
+	for (const struct track *track = history->tracks;
+	     track < history->tracks + history->track_count; track++)
+		for (size_t i = 0; i < track->step_count; i++)
+			if (!news_only || track->steps[i].news)
+				*ARRAY_PUSH(steps, count) =
+					(struct placed_step){ track, &track->steps[i] };
+	if (count)
+		qsort(steps, count, sizeof(*steps), by_recency);
+	document_add(document, NULL);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && is_same_event(&steps[first], &steps[end]))
+			end++;
+		add_event(history, &steps[first], end - first, document);
+	}
+}
+
+/* A row for each stretch of runs at one level. */
+static void add_levels(const struct history *history, const struct track *track, size_t figure,
+		       struct text_table *table)
+{
+	const double *levels = track->levels[figure];
+
+	for (size_t first = 0, end = 0; first < track->count; first = end) {
+		struct extent range = extent_empty();
+		size_t last = first;
+		size_t runs = 0;
+		struct strv *cells;
+
+		while (isnan(levels[first]) && first + 1 < track->count)
+			last = ++first;
+		for (end = first;
+		     end < track->count && (isnan(levels[end]) || levels[end] == levels[first]);
+		     end++) {
+			runs += isnan(levels[end]) ? 0U : 1U;
+			last = isnan(levels[end]) ? last : end;
+			extent_add(&range, track_value(track, figure, end));
+		}
+		if (!runs && figure)
+			continue;
+		cells = text_table_add_row(table);
+		strv_add(cells, name_of(history, track));
+		strv_add(cells, figure_name(track, figure));
+		strv_add(cells, day_of(run_at(track, first)));
+		strv_add(cells, day_of(run_at(track, last)));
+		strv_addf(cells, "%zu", runs);
+		strv_take(cells, level_shown(track, figure, levels[first]));
+		strv_take(cells, level_shown(track, figure, range.low));
+		strv_take(cells, level_shown(track, figure, range.high));
+	}
+}
+
+static void add_chart(const struct history *history, const struct track *track, size_t figure,
+		      struct section *section)
+{
+	AUTO_FREE char *title =
+		xprintf("%s on %s", figure_name(track, figure), name_of(history, track));
+	const double scale = scale_of(track, figure);
+	struct chart *chart = NULL;
+
+	for (size_t i = 0; i < track->count; i++) {
+		struct chart_row *row;
+
+		if (isnan(track->levels[figure][i]))
+			continue;
+		chart = chart ? chart : section_add_chart(section, CHART_HISTORY, title);
+		chart->panel = true;
+		row = chart_add_row(chart, day_of(run_at(track, i)), figure);
+		row->detail = label_at(track, i);
+		chart_row_add(row, figure, track_value(track, figure, i) * scale);
+		chart_row_add(row, figure, track->levels[figure][i] * scale);
+	}
+}
+
+static bool is_of_block(const struct track *track, const struct track *first, bool same_load)
+{
+	const struct line a = line_at(track, 0);
+	const struct line b = line_at(first, 0);
+
+	return text_is(table_job(a.table)->name, table_job(b.table)->name) &&
+	       (!same_load || text_is(a.block->load->name, b.block->load->name));
+}
+
+static bool is_first(const struct history *history, const struct track *track, bool of_load)
+{
+	const struct track *first = history->tracks;
+
+	while (!is_of_block(track, first, of_load))
+		first++;
+	return first == track;
+}
+
+static void add_load(const struct history *history, const struct track *first, enum medium medium,
+		     struct chapter *chapter)
+{
+	static const char *const titles[] = { "Row",  "Figure", "From",	 "To",
+					      "Runs", "Level",	"Least", "Most" };
+	const struct track *const end = history->tracks + history->track_count;
+	struct section *section = chapter_add(chapter, "load", line_at(first, 0).block->load->name);
+	struct text_table *table;
+
+	for (size_t figure = 0; figure < first->measure_count && medium == MEDIUM_PAGE; figure++)
+		for (const struct track *track = first; track < end; track++)
+			if (is_of_block(track, first, true))
+				add_chart(history, track, figure, section);
+	table = add_table(section, "llllrrrr", titles);
+	for (size_t figure = 0; figure < first->measure_count; figure++)
+		for (const struct track *track = first; track < end; track++)
+			if (is_of_block(track, first, true))
+				add_levels(history, track, figure, table);
+}
+
+static void add_job(const struct history *history, const struct track *first, enum medium medium,
+		    struct document *document)
+{
+	const char *job = table_job(line_at(first, 0).table)->name;
+	struct chapter *chapter = document_add(document, job);
+
+	chapter->subject = (struct entry){ .term = "Job", .text = job };
+	for (const struct track *track = first; track < history->tracks + history->track_count;
+	     track++)
+		if (is_of_block(track, first, false) && is_first(history, track, true))
+			add_load(history, track, medium, chapter);
+}
+
+static void add_notes(const struct history *history, struct chapter *chapter)
+{
+	struct section *section = chapter_add(chapter, "notes", "Caveats");
+	AUTO_STRV struct strv names = { 0 };
+	AUTO_FREE char *text = NULL;
+	struct entries entries = { 0 };
+
+	for (size_t i = 0; i < history->track_count; i++) {
+		const struct line line = line_at(&history->tracks[i], history->tracks[i].count - 1);
+
+		caveats_of_line(&line, &names);
+	}
+	text = strv_join(&names, "; ");
+	if (names.count)
+		entries_add(
+			&entries, NULL,
+			xprintf("the latest runs have caveats: %s. \"contest report\" explains.",
+				text));
+	section->evident = true;
+	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
+	text_replace(&text,
+		     xprintf("A step is a lasting change of at least %g%%, beyond the noise "
+			     "between runs. It takes at least two runs to show, and noise may put "
+			     "it one run early or late. Level: the geometric mean of the runs "
+			     "between steps, without wild ones. To find the commit, give the last "
+			     "good and the first bad kernel to git bisect, with %s.",
+			     100 * history->threshold,
+			     text_intern_taken(program_script_name("bisect"))));
+	section_add(section, ITEM_HINT, text);
+}
+
+struct document document_of_history(const struct history *history, bool news_only,
+				    enum medium medium)
+{
+	const char *first = day_of(night_run(history->nights));
+	const char *last = day_of(night_run(&history->nights[history->night_count - 1]));
+	struct document document = { 0 };
+	size_t longest = 0;
+
+	strv_addf(&document.titles, "history from %s to %s", first, last);
+	strv_addf(&document.byline, "%zu run%s", history->night_count,
+		  history->night_count == 1 ? "" : "s");
+	add_steps(history, news_only, &document);
+	for (size_t i = 0; i < history->track_count; i++) {
+		longest = max_u64(longest, history->tracks[i].count);
+		if (!news_only && is_first(history, &history->tracks[i], false))
+			add_job(history, &history->tracks[i], medium, &document);
+	}
+	if (longest < FEWEST_FOR_CHANGEPOINT)
+		strv_addf(&document.findings,
+			  "It takes at least %d runs of a cell to find a step; \"contest compare\" "
+			  "sets two against each other.",
+			  FEWEST_FOR_CHANGEPOINT);
+	else if (!document.findings.count)
+		strv_addf(&document.findings, "No step was found in %zu runs from %s to %s.",
+			  history->night_count, first, last);
+	add_notes(history, document_add(&document, NULL));
+	return document;
+}

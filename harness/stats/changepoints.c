@@ -1,0 +1,181 @@
+#include "harness/stats/changepoints.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort.h>
+#include <gsl/gsl_statistics.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The median distance between two normal values, in standard deviations. */
+#define MEDIAN_DISTANCE 0.9539
+/* Equal values would have no noise, and every trifle would be a step. */
+#define LEAST_DEVIATION 0.002
+#define LEVELS_PER_DEVIATION 4
+/* The loss stops growing at three standard deviations, or at this share of the penalty. */
+#define LEAST_CAP 9
+#define CAP_SHARE 0.6
+
+struct problem {
+	const double *values;
+	size_t count;
+	double deviation;
+	double penalty; /* for each change point, in squared standard deviations */
+	double cap; /* below that, and above half of it: two wild values make a segment, and one
+		       cannot */
+};
+
+static double loss_of(const struct problem *problem, size_t index, double level)
+{
+	const double distance = (problem->values[index] - level) / problem->deviation;
+
+	return fmin(distance * distance, problem->cap);
+}
+
+/* The levels that are tried: the values on a grid, each once. Returns their number. */
+static size_t list_levels(const struct problem *problem, double *levels)
+{
+	const double grid = problem->deviation / LEVELS_PER_DEVIATION;
+	size_t count = 0;
+
+	for (size_t i = 0; i < problem->count; i++)
+		levels[i] = round(problem->values[i] / grid) * grid;
+	gsl_sort(levels, 1, problem->count);
+	for (size_t i = 0; i < problem->count; i++)
+		if (!count || levels[i] != levels[count - 1])
+			levels[count++] = levels[i];
+	return count;
+}
+
+/* Dynamic programming. Sets last[i] to the last segment of the best partition of values 0 to i. */
+static void partition(const struct problem *problem, struct segment *last)
+{
+	AUTO_FREE double *levels = xcalloc(problem->count, sizeof(*levels));
+	AUTO_FREE double *costs = xcalloc(problem->count, sizeof(*costs));
+	AUTO_FREE size_t *starts = xcalloc(problem->count, sizeof(*starts));
+	const size_t level_count = list_levels(problem, levels);
+	double best = 0;
+
+	for (size_t i = 0; i < problem->count; i++) {
+		const double anew = best + problem->penalty;
+
+		best = INFINITY;
+		for (size_t k = 0; k < level_count; k++) {
+			if (anew < costs[k]) {
+				costs[k] = anew;
+				starts[k] = i;
+			}
+			costs[k] += loss_of(problem, i, levels[k]);
+			if (costs[k] < best) {
+				best = costs[k];
+				last[i] = (struct segment){ starts[k], levels[k] };
+			}
+		}
+	}
+}
+
+static size_t end_of(const struct problem *problem, const struct segments *segments, size_t index)
+{
+	return index + 1 < segments->count ? segments->items[index + 1].start : problem->count;
+}
+
+/* Moves each level to the mean of the values that are not wild, and returns their deviation from
+ * it. */
+static double refine(const struct problem *problem, struct segments *segments)
+{
+	AUTO_FREE double *near = xcalloc(problem->count, sizeof(*near));
+	double squares = 0;
+	size_t freedom = 0;
+
+	for (size_t k = 0; k < segments->count; k++) {
+		struct segment *segment = &segments->items[k];
+		size_t count = 0;
+
+		for (size_t i = segment->start; i < end_of(problem, segments, k); i++)
+			if (loss_of(problem, i, segment->level) < problem->cap)
+				near[count++] = problem->values[i];
+		if (!count)
+			continue;
+		segment->level = gsl_stats_mean(near, 1, count);
+		squares += gsl_stats_tss(near, 1, count);
+		freedom += count - 1;
+	}
+	return freedom ? fmax(sqrt(squares / (double)freedom), LEAST_DEVIATION) :
+			 problem->deviation;
+}
+
+static struct segments fit(const struct problem *problem)
+{
+	AUTO_FREE struct segment *last = xcalloc(problem->count, sizeof(*last));
+	struct segments segments = { 0 };
+	size_t at;
+
+	partition(problem, last);
+	for (size_t end = problem->count; end; end = last[end - 1].start)
+		segments.count++;
+	segments.items = xcalloc(segments.count, sizeof(*segments.items));
+	at = segments.count;
+	for (size_t end = problem->count; end; end = last[end - 1].start)
+		segments.items[--at] = last[end - 1];
+	return segments;
+}
+
+/* From the differences of neighbours, of which a step spoils only one. */
+static double first_deviation(const double *values, size_t count)
+{
+	AUTO_FREE double *distances = xcalloc(count, sizeof(*distances));
+
+	for (size_t i = 1; i < count; i++)
+		distances[i - 1] = fabs(values[i] - values[i - 1]);
+	return fmax(gsl_stats_median(distances, 1, count - 1) / MEDIAN_DISTANCE, LEAST_DEVIATION);
+}
+
+static void join_close(const struct problem *problem, struct segments *segments, double least_step)
+{
+	size_t kept = 1;
+
+	for (size_t i = 1; i < segments->count; i++) {
+		const struct segment next = segments->items[i];
+		struct segment *last = &segments->items[kept - 1];
+		const size_t end = end_of(problem, segments, i);
+
+		if (fabs(next.level - last->level) >= least_step)
+			segments->items[kept++] = next;
+		else
+			last->level += (next.level - last->level) * (double)(end - next.start) /
+				       (double)(end - last->start);
+	}
+	segments->count = kept;
+}
+
+struct segments segments_of(const double *values, size_t count, double error_rate,
+			    double least_step)
+{
+	struct problem problem = { .values = values, .count = count };
+	struct segments segments = { 0 };
+
+	if (count < FEWEST_FOR_CHANGEPOINT) {
+		if (count)
+			ARRAY_PUSH(segments.items, segments.count)->level =
+				gsl_stats_mean(values, 1, count);
+		return segments;
+	}
+	/* Bonferroni's bound over the places where a step could be, with Student's t for the noise.
+	 */
+	problem.penalty =
+		pow(gsl_cdf_tdist_Qinv(error_rate / 2 / (double)count, (double)count - 2), 2);
+	problem.cap = fmax(LEAST_CAP, CAP_SHARE * problem.penalty);
+	problem.deviation = first_deviation(values, count);
+	segments = fit(&problem);
+	problem.deviation = refine(&problem, &segments);
+	segments_free(&segments);
+	segments = fit(&problem);
+	refine(&problem, &segments);
+	join_close(&problem, &segments, least_step);
+	return segments;
+}
+
+void segments_free(struct segments *segments)
+{
+	free(segments->items);
+	*segments = (struct segments){ 0 };
+}

@@ -1,0 +1,341 @@
+#include "harness/stats/history.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/stats/changepoints.h"
+#include "harness/stats/summary.h"
+#include "lib/util/text.h"
+
+/* Of a false step anywhere in the history. */
+#define ERROR_RATE 0.05
+/* Runs that start within this of the last one are of the latest night. */
+#define NIGHT_US (12 * G_TIME_SPAN_HOUR)
+/* A step that was known may move by so many runs when another is added. */
+#define MOST_MOVED 3
+
+const struct run *night_run(const struct night *night)
+{
+	return night->summary.tables->runs[0];
+}
+
+static int by_start(const void *first, const void *second)
+{
+	const struct run *a = night_run(first);
+	const struct run *b = night_run(second);
+	const int order = strcmp(a->header.started, b->header.started);
+
+	return order ? order : strverscmp(a->file, b->file) ?: (a > b) - (a < b);
+}
+
+/* A copy of a file counts once. */
+static void add_nights(struct history *history, const struct results *results, struct map *seen)
+{
+	for (struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+		AUTO_FREE char *key = xprintf("%s %s", run->header.run, run->header.started);
+		struct night *night;
+
+		if (run->origin != ORIGIN_RESULTS || !run_samples_taken(run) || !map_add(seen, key))
+			continue;
+		night = ARRAY_PUSH(history->nights, history->night_count);
+		night->summary = summary_of(&(struct results){ .runs = run, .run_count = 1 });
+	}
+}
+
+/* What never changes along a track, and then what may, from the most telling on. */
+enum trait {
+	TRAIT_KIND,
+	TRAIT_TARGET,
+	TRAIT_JOB,
+	TRAIT_LOAD,
+	TRAIT_HOST,
+	TRAIT_LABEL,
+	TRAITS
+};
+
+/* Points that agree in every trait; in a track, its traits are those of the last one added. */
+struct stretch {
+	const char *traits[TRAITS];
+	struct track track;
+};
+
+struct stretches {
+	struct stretch *items;
+	size_t count;
+};
+
+static void find_traits(const struct placed_cell *placed, const char **traits)
+{
+	const struct conditions conditions = cell_conditions(placed->table, placed->cell);
+	const struct row *row = placed_row(placed);
+
+	traits[TRAIT_KIND] = text_intern_taken(
+		xprintf("%s\n%s\n%s %d\n%s\n%zu", conditions.job->name, conditions.load->name,
+			row->target->type, row->target->other, row_varied(row), row->system));
+	traits[TRAIT_TARGET] =
+		text_intern_taken(conditions_key(&conditions, PART_TARGET, IDENTITY_VARIANT));
+	traits[TRAIT_JOB] =
+		text_intern_taken(conditions_key(&conditions, PART_JOB, IDENTITY_VARIANT));
+	traits[TRAIT_LOAD] =
+		text_intern_taken(conditions_key(&conditions, PART_LOAD, IDENTITY_VARIANT));
+	traits[TRAIT_HOST] = text_intern_taken(
+		xprintf("%s %s %s", row->machine->host, row->kernel->engine,
+			row->target->kind == TARGET_DIRECTORY ? row->target->path : ""));
+	traits[TRAIT_LABEL] = text_intern(row->kernel->label);
+}
+
+static struct stretches stretches_of(const struct history *history)
+{
+	AUTO_MAP struct map indexes = { 0 };
+	struct stretches all = { 0 };
+
+	for (const struct night *night = history->nights;
+	     night < history->nights + history->night_count; night++) {
+		const struct table *table = night->summary.tables;
+
+		for (size_t i = 0; i < table->cell_count; i++) {
+			const struct point point = { night, { table, &table->cells[i] } };
+			struct stretch own = { 0 };
+			struct track *track;
+
+			find_traits(&point.placed, own.traits);
+			if (map_get(&indexes, own.traits, sizeof(own.traits)) == UNKNOWN) {
+				map_put(&indexes, own.traits, sizeof(own.traits),
+					(int64_t)all.count);
+				*ARRAY_PUSH(all.items, all.count) = own;
+			}
+			track = &all.items[map_get(&indexes, own.traits, sizeof(own.traits))].track;
+			*ARRAY_PUSH(track->points, track->count) = point;
+		}
+	}
+	return all;
+}
+
+/* Two that share a run, or that keep taking turns, are measured side by side. */
+static bool may_continue(const struct track *track, const struct track *more)
+{
+	size_t spells = 0;
+
+	for (size_t i = 0, k = 0; i < more->count; i++) {
+		const size_t before = k;
+
+		while (k < track->count && track->points[k].night < more->points[i].night)
+			k++;
+		if (k < track->count && track->points[k].night == more->points[i].night)
+			return false;
+		spells += !i || k > before;
+	}
+	return spells == 1 || 2 * spells <= more->count;
+}
+
+static uint32_t likeness(const struct stretch *a, const struct stretch *b)
+{
+	uint32_t bits = 0;
+
+	for (size_t i = 0; i < TRAITS; i++)
+		bits = bits << 1 | (a->traits[i] == b->traits[i]);
+	return bits;
+}
+
+static int by_night(const void *first, const void *second)
+{
+	const struct night *a = ((const struct point *)first)->night;
+	const struct night *b = ((const struct point *)second)->night;
+
+	return (a > b) - (a < b);
+}
+
+static void add_tracks(struct history *history)
+{
+	struct stretches all = stretches_of(history);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < all.count; i++) {
+		const struct stretch next = all.items[i];
+		struct stretch *best = NULL;
+
+		for (struct stretch *earlier = all.items; earlier < all.items + kept; earlier++)
+			if (earlier->traits[TRAIT_KIND] == next.traits[TRAIT_KIND] &&
+			    (!best || likeness(earlier, &next) > likeness(best, &next)) &&
+			    may_continue(&earlier->track, &next.track))
+				best = earlier;
+		if (!best) {
+			all.items[kept++] = next;
+			continue;
+		}
+		for (size_t k = 0; k < next.track.count; k++)
+			*ARRAY_PUSH(best->track.points, best->track.count) = next.track.points[k];
+		qsort(best->track.points, best->track.count, sizeof(struct point), by_night);
+		memcpy(best->traits, next.traits, sizeof(next.traits));
+		free(next.track.points);
+	}
+	for (size_t i = 0; i < kept; i++)
+		*ARRAY_PUSH(history->tracks, history->track_count) = all.items[i].track;
+	free(all.items);
+}
+
+double track_value(const struct track *track, size_t figure, size_t point)
+{
+	const struct placed_cell *placed = &track->points[point].placed;
+	const double value = placed->cell->estimates[track->measures[figure]].value;
+	size_t last = track->count - 1;
+
+	while (last > point && !track->points[last].placed.cell->figures.runs)
+		last--;
+	if (track->measures[figure] == MEASURE_LOAD_RATE &&
+	    placed_block(placed)->rate_in_bytes !=
+		    placed_block(&track->points[last].placed)->rate_in_bytes)
+		return NAN;
+	return value > 0 && isfinite(value) ? value : NAN;
+}
+
+static int64_t start_us(const struct night *night)
+{
+	g_autoptr(GDateTime) time =
+		g_date_time_new_from_iso8601(night_run(night)->header.started, NULL);
+
+	return time ? g_date_time_to_unix(time) * G_TIME_SPAN_SECOND : 0;
+}
+
+static bool has_step_like(const struct segments *segments, size_t start, bool rises)
+{
+	for (size_t i = 1; i < segments->count; i++)
+		if (segments->items[i].start + MOST_MOVED >= start &&
+		    segments->items[i].start <= start + MOST_MOVED &&
+		    (segments->items[i].level > segments->items[i - 1].level) == rises)
+			return true;
+	return false;
+}
+
+static void find_steps(const struct history *history, struct track *track, size_t figure,
+		       double error_rate)
+{
+	const int64_t tonight_us = start_us(&history->nights[history->night_count - 1]) - NIGHT_US;
+	const double least = log1p(history->threshold);
+	AUTO_FREE double *logs = xcalloc(track->count, sizeof(*logs));
+	AUTO_FREE size_t *points = xcalloc(track->count, sizeof(*points));
+	AUTO_SEGMENTS struct segments now = { 0 };
+	AUTO_SEGMENTS struct segments known = { 0 };
+	size_t count = 0;
+
+	track->levels[figure] = xcalloc(track->count, sizeof(double));
+	for (size_t i = 0; i < track->count; i++) {
+		track->levels[figure][i] = NAN;
+		logs[count] = log(track_value(track, figure, i));
+		points[count] = i;
+		count += isnan(logs[count]) ? 0U : 1U;
+	}
+	now = segments_of(logs, count, error_rate, least);
+	known = segments_of(
+		logs,
+		count - (count && start_us(track->points[points[count - 1]].night) >= tonight_us),
+		error_rate, least);
+	for (size_t i = 0, k = 0; i < count; i++) {
+		k += k + 1 < now.count && now.items[k + 1].start == i;
+		track->levels[figure][points[i]] = exp(now.items[k].level);
+	}
+	for (const struct segment *next = now.items + !!now.count; next < now.items + now.count;
+	     next++) {
+		const bool rises = next->level > next[-1].level;
+
+		*ARRAY_PUSH(track->steps, track->step_count) = (struct level_step){
+			figure,
+			points[next->start - 1],
+			points[next->start],
+			exp(next[-1].level),
+			exp(next->level),
+			.worse = rises == (measure_sign(track->measures[figure], NULL) < 0),
+			.news = !has_step_like(&known, next->start, rises),
+		};
+	}
+}
+
+/* The load's rate goes with the job's Ratio, if noise has put their steps one run apart. */
+static void align_steps(struct track *track)
+{
+	struct level_step *const end = track->steps + track->step_count;
+
+	for (struct level_step *rate = track->steps; rate < end; rate++) {
+		for (const struct level_step *job = track->steps; rate->figure && !job->figure;
+		     job++) {
+			if (job->after == rate->before || job->before == rate->after) {
+				rate->before = job->before;
+				rate->after = job->after;
+				break;
+			}
+		}
+	}
+}
+
+struct history history_of(const struct results *const *results, size_t count, double threshold)
+{
+	struct history history = { .threshold = threshold };
+	AUTO_MAP struct map seen = { 0 };
+	double tested = 0;
+
+	for (size_t i = 0; i < count; i++)
+		add_nights(&history, results[i], &seen);
+	if (!history.night_count)
+		return history;
+	qsort(history.nights, history.night_count, sizeof(*history.nights), by_start);
+	add_tracks(&history);
+	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
+	     track++) {
+		const bool baseline = block_is_baseline(placed_block(&track->points->placed));
+
+		track->measures[0] = baseline ? MEASURE_TIME : MEASURE_RATIO;
+		track->measures[1] = MEASURE_LOAD_RATE;
+		track->measure_count = baseline ? 1 : 2;
+		tested += track->count < FEWEST_FOR_CHANGEPOINT ? 0 : (double)track->measure_count;
+	}
+	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
+	     track++) {
+		for (size_t i = 0; i < track->measure_count; i++)
+			find_steps(&history, track, i, ERROR_RATE / fmax(tested, 1));
+		if (track->step_count)
+			align_steps(track);
+	}
+	return history;
+}
+
+void history_name_rows(struct history *history)
+{
+	for (size_t i = 0; i < history->night_count; i++)
+		history->nights[i].names = row_names_of(history->nights[i].summary.tables);
+}
+
+const char *track_change(const struct track *track, size_t point)
+{
+	const char *change = "";
+
+	for (size_t i = 0; i < track->step_count; i++)
+		if (track->steps[i].after == point && (track->steps[i].worse || !*change))
+			change = track->steps[i].worse ? "worse" : "better";
+	return change;
+}
+
+bool track_got_worse(const struct track *track)
+{
+	size_t latest = 0;
+
+	for (size_t i = 0; i < track->step_count; i++)
+		latest = max_u64(latest, track->steps[i].after);
+	return text_is(track_change(track, latest), "worse");
+}
+
+void history_free(struct history *history)
+{
+	for (size_t i = 0; i < history->track_count; i++) {
+		free(history->tracks[i].points);
+		free(history->tracks[i].steps);
+		for (size_t k = 0; k < MOST_FOLLOWED; k++)
+			free(history->tracks[i].levels[k]);
+	}
+	for (size_t i = 0; i < history->night_count; i++) {
+		row_names_free(&history->nights[i].names);
+		summary_free(&history->nights[i].summary);
+	}
+	free(history->tracks);
+	free(history->nights);
+}

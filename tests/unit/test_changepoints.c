@@ -1,0 +1,103 @@
+/* The change-point method on simulated nights. VERBOSE=1 prints the rates. */
+#include <gsl/gsl_randist.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "harness/stats/changepoints.h"
+#include "lib/util/random.h"
+#include "tests/unit/support.h"
+
+#define NIGHTS 60
+#define NOISE 0.03
+#define ERROR_RATE 0.05
+#define LEAST_STEP 0.03
+
+struct scenario {
+	size_t nights;
+	double step; /* as a factor; 1 for none */
+	size_t margin; /* the fewest nights on either side of it */
+	double wild; /* the factor of one night; 1 for none */
+	double error_rate;
+};
+
+/* The share of series with just the step that there is, within one night. */
+static double share_right(const char *name, struct scenario scenario)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	double right = 0;
+
+	for (int i = 0; i < PROPERTY_CASES; i++) {
+		const size_t at =
+			scenario.margin +
+			rng_below(rng, (uint32_t)(scenario.nights - 2 * scenario.margin + 1));
+		AUTO_SEGMENTS struct segments found = { 0 };
+		double values[NIGHTS];
+
+		for (size_t k = 0; k < scenario.nights; k++)
+			values[k] =
+				gsl_ran_gaussian(rng, NOISE) + (k >= at ? log(scenario.step) : 0);
+		values[rng_below(rng, (uint32_t)scenario.nights)] += log(scenario.wild);
+		found = segments_of(values, scenario.nights, scenario.error_rate, LEAST_STEP);
+		if (scenario.step == 1)
+			right += found.count == 1;
+		else
+			right += found.count == 2 && found.items[1].start + 1 >= at &&
+				 found.items[1].start <= at + 1;
+	}
+	if (getenv("VERBOSE"))
+		printf("# %s: %.1f%%\n", name, 100 * right / PROPERTY_CASES);
+	return right / PROPERTY_CASES;
+}
+
+#define assert_share(least, ...) \
+	assert_true(share_right(#__VA_ARGS__, (struct scenario){ __VA_ARGS__ }) >= (least))
+
+TEST(a_step_of_a_tenth_is_placed_within_one_night)
+{
+	assert_share(0.9, NIGHTS, 1.1, 3, 1, ERROR_RATE);
+	assert_share(0.9, NIGHTS, 1 / 1.1, 3, 1.5, ERROR_RATE);
+	/* As one of forty figures. */
+	assert_share(0.9, NIGHTS, 1.1, 3, 1, ERROR_RATE / 40);
+}
+
+TEST(flat_series_seldom_raise_an_alarm)
+{
+	assert_share(0.95, NIGHTS, 1, 0, 1, ERROR_RATE);
+	assert_share(0.95, NIGHTS, 1, 0, 1.1, ERROR_RATE);
+	assert_share(0.95, NIGHTS, 1, 0, 1.3, ERROR_RATE);
+	assert_share(0.95, NIGHTS, 1, 0, 5, ERROR_RATE);
+	assert_share(0.95, 5, 1, 0, 1, ERROR_RATE);
+	assert_share(0.95, 10, 1, 0, 1.5, ERROR_RATE);
+	assert_share(0.95, 20, 1, 0, 1, ERROR_RATE);
+}
+
+TEST(a_large_step_shows_after_two_nights_and_in_a_short_series)
+{
+	assert_share(0.9, NIGHTS, 1.45, 2, 1, ERROR_RATE / 40);
+	assert_share(0.9, 6, 1.45, 3, 1, ERROR_RATE);
+}
+
+TEST(levels_are_found_and_trifles_are_joined)
+{
+	const double values[] = { 0, 0, 0, 0, 0.02, 0.02, 0.02, 0.02, 1, 1, 9, 1, 1, 0, 0, 0 };
+	AUTO_SEGMENTS struct segments found =
+		segments_of(values, COUNT_OF(values), ERROR_RATE, LEAST_STEP);
+
+	assert_int_equal(found.count, 3);
+	assert_near(found.items[0].level, 0.01, 1e-9);
+	assert_int_equal(found.items[1].start, 8);
+	assert_near(found.items[1].level, 1, 1e-9);
+	assert_int_equal(found.items[2].start, 13);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_step_of_a_tenth_is_placed_within_one_night),
+		cmocka_unit_test(flat_series_seldom_raise_an_alarm),
+		cmocka_unit_test(a_large_step_shows_after_two_nights_and_in_a_short_series),
+		cmocka_unit_test(levels_are_found_and_trifles_are_joined),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
