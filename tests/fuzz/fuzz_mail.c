@@ -1,4 +1,4 @@
-/* Mails, and the tables that are posted in them. */
+/* Mails with their tables and PostMark's reports, and CSV. */
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

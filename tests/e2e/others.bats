@@ -1,0 +1,127 @@
+#!/usr/bin/env bats
+# Rows from other systems: PostMark's reports, CSV and scripts/wc-scan; and following up a mail.
+# bats file_tags=sanitized,unhurried
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+# shellcheck source=tests/e2e/tables.bash
+source "$BATS_TEST_DIRNAME/tables.bash"
+
+PUBLISHED=$BATS_TEST_DIRNAME/../../results/published
+
+# rows COLUMNS PATH...
+rows() {
+	contest report --format json --columns "$@" |
+		jq -r '.cells[] | [.[] | if type == "number" then . * 100 | round / 100 else . end] | join("|")'
+}
+
+@test "PostMark's reports in a mail are rows, with their own counts" {
+	need_samples
+	equal "$(rows label,job_params,time_s,transactions_per_s,origin "$SAMPLES/faults/postmark-reports.txt")" \
+		"NetBSD 9.3, FFS with logging|number=4000, transactions=20000|40|625|posted
+Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
+	lacks "$(prose "$SAMPLES/faults/postmark-reports.txt")" "unlike its heading"
+	sed '1s/4000/400/' "$SAMPLES/faults/postmark-reports.txt" >wrong
+	contains "$(prose wrong)" "posted, it counts 4000 files, unlike its heading"
+	sed '/9980 read/d' "$SAMPLES/faults/postmark-reports.txt" >cut
+	exits 2 "cut:5: this report of PostMark lacks some of its lines" contest report cut
+}
+
+@test "the real PostMark's two layouts join the variant with their counts, and no other" {
+	need_programs postmark
+	measure -n 1 --job postmark --set postmark.transactions=300 --vary postmark.number=200,700
+	{ echo "Debian:" && printf '%s\n' "set number 700" "set transactions 300" run "set report terse" run \
+		"set number 900" run quit | postmark; } >theirs
+	text=$(prose theirs out.jsonl)
+	[[ $text == *"number=700 1 "*"Debian number=700 1 "*"Debian #2 number=700 1 "*"Job: postmark (number=900, transactions=300)"* ]] ||
+		fail "$text"
+	contains "$text" "posted, rough, as its seconds are whole"
+}
+
+@test "contest reads its own PostMark reports and CSV back, and tests them against nothing" {
+	sed 's/"verbose"/"terse"/' "$PUBLISHED/postmark.jsonl" >terse.jsonl
+	expected=$(rows fs,job_params,runs,created_alone,transactions "$PUBLISHED/postmark.jsonl")
+	for file in "$PUBLISHED/postmark.jsonl" terse.jsonl; do
+		contest report --format postmark "$file" >back
+		equal "$(rows fs,job_params,runs,created_alone,transactions back | sed s/=terse/=verbose/)" "$expected"
+	done
+	results a
+	contest report --format csv a >a.csv
+	equal "$(rows label,fs,load,runs,time_s,ratio,ratio_lo a.csv)" "$(rows label,fs,load,runs,time_s,ratio,ratio_lo a)"
+	equal "$(prose a a.csv | grep -o 'Job: ' | wc -l)" 1
+	equal "$(contest report --format json a a.csv | jq -c .findings)" "$(contest report --format json a | jq -c .findings)"
+	equal "$(rows origin,differs_from a a.csv | grep '^posted' | sort -u)" "posted|"
+}
+
+@test "CSV reads alike however a spreadsheet saved it, or says what is wrong" {
+	for text in 'label,job,time_s\n"a, b",make,1234.5' '\xef\xbb\xbfMy times;;\r\n;;\r\n Label ;JOB;Time\r\na, b;make;1.234,5\r\n;;\r\n' \
+		'sep=\t\ntime_s\tlabel\tjob\t\n"1,234.5"\ta, b\tmake\t\n' '"label","job","time_s"\n\n"a, b", make ,"1234,5 s"\nlabel,job,time_s\n'; do
+		printf '%b' "$text" >in.csv
+		equal "$(rows label,job,load,runs,time_s in.csv)" "a, b|make|no_load||1234.5"
+	done
+	while IFS='|' read -r text words; do
+		printf 'label,job,time_s\n%b\n' "$text" >in.csv
+		exits 2 "in.csv:2: $words" contest report in.csv
+	done <<-'EOF'
+		a,make,"1,234"|time_s: the comma in "1,234" may mark decimals or thousands
+		a,make,1,5|this row has 4 fields and the titles 3
+		a,make,soon|time_s: "soon" is not a number
+		a,make,0|"0" cannot have been measured
+		a,,1|this row has no job
+		"a,make,1\nb,make,2|a quote is never closed
+	EOF
+	printf 'label,time_s\na,1\n' >in.csv
+	exits 2 "needs the columns label, job and time_s" contest report in.csv
+}
+
+@test "wc-scan gives one table under three shells, apart from contest's own scan" {
+	need_programs dash busybox ksh time
+	mkdir "a tree" bin
+	seq 3000000 >"a tree/it's \"odd\" *"
+	echo total >"a tree/total"
+	bytes=$(cat "a tree"/* | wc -c)
+	script=$BATS_TEST_DIRNAME/../../scripts/wc-scan
+	dash "$script" -n 2 -c 'echo >>cooled' "a tree" >all.csv
+	busybox sh "$script" -n 1 -l '=busy, "box"' -c true "a tree" >>all.csv
+	# As on a system whose date has no %N.
+	printf '#!/bin/sh\necho N\n' >bin/date
+	chmod +x bin/date
+	PATH=$PWD/bin:$PATH ksh "$script" -n 1 -l ksh -c true "a tree" >>all.csv
+	equal "$(rows label,job,job_params,runs all.csv) $(wc -l <cooled)" "$(uname -srm)|wc|files=2, bytes=$bytes, first=cold|2
+=busy, \"box\"|wc|files=2, bytes=$bytes, first=cold|1
+ksh|wc|files=2, bytes=$bytes, first=cold|1 2"
+	text=$(prose all.csv "$PUBLISHED/scan.jsonl")
+	[[ $text == *"Job: scan "*"Job: wc "*"not contest's scan"*"cold_s warm_s"* ]] || fail "$text"
+
+	chmod -R a+rX "a tree"
+	exits 0 "may not be cold" as_user sh -s "a tree" <"$script"
+	contains "$OUT" "first=unemptied"
+	chmod 0 "a tree/total"
+	exits 2 "not all of" as_user sh -s "a tree" <"$script"
+}
+
+@test "a follow-up joins the thread, marks the new rows and speaks only of them" {
+	results all
+	jq -c 'select(.target != 2)' all >first
+	{
+		printf 'Message-ID: <2@example.org>\nReferences: <0@example.org>\n <1@example.org>\n'
+		printf 'Subject: =?utf-8?q?caf=C3=A9?= =?utf-8?q?=0ABcc:_x@example.org?=\n'
+		contest report --format mail first | tail -n +2
+	} >thread
+	contest report --format mail --reply-to thread all >reply
+	equal "$(LC_ALL=C grep -cvE '^[ -~]*$' reply) $(grep -c '^Bcc' reply)" "0 0"
+	[[ $(head -n 1 reply) == "Subject: Re: =?"* ]] || fail "$(head -n 1 reply)"
+	contains "$(sed '/^$/q' reply | xargs)" "In-Reply-To: <2@example.org> References: <0@example.org> <1@example.org> <2@example.org>"
+	equal "$(sed -n 's/ *\[5\].*//p' reply | paste -sd,)" "ext4,xfs,btrfs (new),ext4,xfs,btrfs (new)"
+	equal "$(sed -n '/^\* /,/^Job/p' reply | tr '\n' ' ' | tr '*' '\n' | grep -vc 'btrfs\|^$')" 0
+	contains "$(contest report --format mail --reply-to thread first)" "No measured row is new"
+
+	jq -c 'select((.target // 2) == 2)' all >mine
+	contest report --format mail --reply-to thread mine >reply
+	equal "$(sed -n 's/ *\[5\].*//p' reply | head -n 3 | paste -sd,)" "btrfs (new),ext4,xfs"
+	equal "$(rows label reply | head -n 1)" btrfs
+	exits 2 "it goes with --format mail" contest report --reply-to thread all
+	exits 2 "has no Subject" contest report --format mail --reply-to all all
+	[ -x "$(git --exec-path)/git-send-email" ] || skip "needs git-email"
+	contains "$(git send-email --dry-run --confirm=never --from a@example.org --to b@example.org reply)" \
+		"In-Reply-To: <2@example.org>"
+}
