@@ -170,6 +170,7 @@ static void read_names(const struct reader *reader, struct posted_row *row)
 	row->of_filesystem = !*label;
 	row->fs = text_intern(fs);
 	row->release = text_intern(field_of(reader, "kernel"));
+	row->cache = text_intern(field_of(reader, "cache"));
 	row->remark = text_intern(field_of(reader, "notes"));
 	row->heading = text_intern_taken(text_trim(
 		xprintf("%s %s", text_is(fs, row->label) ? "" : fs, field_of(reader, "varied"))));
@@ -183,6 +184,7 @@ static int add_row(struct reader *reader, struct error *err)
 	const char *job = known ? known->work.name : field_of(reader, "job");
 	struct posted_row row = posted_blank_row();
 	struct pairs params = { 0 };
+	struct posted_row *added;
 	struct run *run;
 
 	read_names(reader, &row);
@@ -196,12 +198,15 @@ static int add_row(struct reader *reader, struct error *err)
 	pairs_free(&params);
 	if (!run)
 		return -1;
-	run->posted[run->posted_count - 1].load = imported_load(run,
-								load   ? load :
-								*given ? given :
-									 BASELINE_LOAD,
-								field_of(reader, "load_params"));
-	run->posted[run->posted_count - 1].cache = text_intern(field_of(reader, "cache"));
+	added = &run->posted[run->posted_count - 1];
+	added->load = imported_load(run,
+				    load   ? load :
+				    *given ? given :
+					     BASELINE_LOAD,
+				    field_of(reader, "load_params"));
+	if (!run->header.plan.loads[added->load].params.names.count)
+		posted_parse_params(field_of(reader, "load_params"),
+				    &run->header.plan.loads[added->load].params);
 	return 0;
 }
 

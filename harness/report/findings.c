@@ -176,7 +176,7 @@ static char *metric_text(const struct pair *pair, size_t measure)
 	AUTO_FREE char *view = xstrdup(table_view_of(pair->a.table, measure)->title);
 	AUTO_FREE char *figures = both_figures(pair, measure);
 
-	if (*view && islower((unsigned char)view[1]))
+	if (*view && !text_starts(view, "MiB") && islower((unsigned char)view[1]))
 		*view = (char)tolower((unsigned char)*view);
 	return xprintf("\"%s\" (%s: %s)", words > title && words[-1] == ' ' ? words : title, view,
 		       figures);
@@ -260,6 +260,7 @@ struct teller {
 	const struct report *report;
 	struct findings findings;
 	struct map subjects; /* of the sentences so far */
+	bool told_neutral; /* of a figure that is neither good nor bad; one is enough */
 	struct told told[MOST_FINDINGS];
 	size_t count;
 };
@@ -311,25 +312,39 @@ static size_t count_told(const struct teller *teller, const struct block *block)
 	return count;
 }
 
-/*
- * That memory beats a disk in every step is no news, and any trifle is infinitely more than
- * nothing. A quotient that is no rate only helps to read the other figures.
- */
+/* Against the largest like it in its table. A trifle is many times nothing, or another trifle. */
+static bool is_trifling(const struct finding *finding)
+{
+	const struct table *table = finding->table;
+	const struct metric *metric = table_metric(table, finding->measure);
+	double largest = 0;
+
+	for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
+		if (table_view_of(table, k) != table_view_of(table, finding->measure) ||
+		    table_metric(table, k)->scale != metric->scale)
+			continue;
+		for (size_t i = 0; i < table->cell_count; i++)
+			largest = fmax(largest, table->cells[i].estimates[k].value);
+	}
+	return finding->higher->estimates[finding->measure].value < TRIFLING_SHARE * largest;
+}
+
 static bool is_worth_telling(const struct finding *finding, const struct pair *pair)
 {
 	const struct table *table = finding->table;
-	double largest = 0;
+	const int direction = measure_direction(table, finding->measure);
+	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
 
 	if (finding->measure < MEASURE_METRICS)
 		return true;
-	if (*table_metric(table, finding->measure)->per &&
-	    !measure_direction(table, finding->measure))
-		return false;
+	/* That memory beats a disk in every step is no news. */
 	if (pair->a.row->facts->in_memory != pair->b.row->facts->in_memory && table->row_count > 2)
 		return false;
-	for (size_t i = 0; !isfinite(finding->difference.factor) && i < table->cell_count; i++)
-		largest = fmax(largest, table->cells[i].estimates[finding->measure].value);
-	return finding->higher->estimates[finding->measure].value >= TRIFLING_SHARE * largest;
+	/* Nor is it that the row which a load slows more is slower in the job's parts too. */
+	if (direction)
+		return ratio.outcome != OUTCOME_DIFFERS || (ratio.factor > 1) != (direction < 0);
+	/* A quotient that is no rate only helps to read the other figures. */
+	return !*table_metric(table, finding->measure)->per && !is_trifling(finding);
 }
 
 /* A pair is told once for its trade, and once each way for the job's own figures. */
@@ -339,6 +354,7 @@ static void tell_differences(struct teller *teller, bool of_metrics, size_t most
 	for (size_t i = 0; i < teller->findings.count && teller->count < most; i++) {
 		const struct finding *finding = &teller->findings.items[i];
 		const struct pair pair = pair_of(teller, finding);
+		const bool neutral = !measure_direction(finding->table, finding->measure);
 		const bool in_order =
 			of_metrics ? measure_direction(finding->table, finding->measure) >= 0 :
 				     finding->higher < finding->lower;
@@ -346,11 +362,12 @@ static void tell_differences(struct teller *teller, bool of_metrics, size_t most
 		if (finding->difference.outcome != OUTCOME_DIFFERS ||
 		    (finding->measure >= MEASURE_METRICS) != of_metrics ||
 		    count_told(teller, pair.a.block) >= most_of_load ||
-		    !is_worth_telling(finding, &pair) ||
+		    !is_worth_telling(finding, &pair) || (neutral && teller->told_neutral) ||
 		    !is_new(teller, xprintf("%d %p %p", of_metrics,
 					    (const void *)(in_order ? pair.a.cell : pair.b.cell),
 					    (const void *)(in_order ? pair.b.cell : pair.a.cell))))
 			continue;
+		teller->told_neutral |= neutral;
 		tell(teller, i + 1, &pair.a,
 		     of_metrics ? metric_difference(&pair, finding) :
 				  trade(&pair, finding->measure));

@@ -459,6 +459,9 @@ bool table_may_join(const struct summary *summary, const struct table *imported,
 
 bool block_may_join(const struct block *imported, const struct block *own)
 {
+	if (imported->load->params.names.count)
+		return text_is(imported->load->name, own->load->name) &&
+		       has_params(own->load, &imported->load->params);
 	return text_is(imported->load->name, own->load->name) &&
 	       (!*imported->load->as_posted ||
 		says_the_same(imported->load->as_posted, block_details(own)));

@@ -39,9 +39,9 @@ findings() {
 }
 
 @test "the job's own figures are findings, with intervals" {
-	contains "$(findings "$PUBLISHED/fileops.jsonl")" 'xfs beats ext4 by a factor of 2.9 (95%: 2.'
+	contains "$(findings "$PUBLISHED/fileops.jsonl")" 'btrfs beats ext4 by a factor of 2.3 (95%: 2.'
 	text=$(prose --explain "$PUBLISHED/fileops.jsonl")
-	contains "$text" "create 30000 directories 2766 (1.00) 948 (0.34)*"
+	contains "$text" "create a file of 128M 37.4 (1.00) 21.2 (0.57)*"
 	contains "$text" "Median milliseconds, 95%CI"
 }
 
@@ -118,4 +118,10 @@ findings() {
 	text=$(prose --show-loads io_load --columns rate counted)
 	contains "$text" "Filesystem Ops/s ext4 100 xfs 88.9 "
 	contains "$text" "Note: below its cap (xfs, btrfs"
+}
+
+@test "a trifle in the job's own figures is no finding, nor is what the Ratio has told" {
+	lacks "$(findings "$PUBLISHED/fileops.jsonl")" "against 0.0)"
+	lacks "$(findings "$PUBLISHED/schedulers.jsonl")" "pass, "
+	contains "$(findings "$PUBLISHED/scan.jsonl")" '"KiB written"'
 }

@@ -100,7 +100,7 @@ ksh|wc|files=2, bytes=$bytes, first=cold|1 2"
 }
 
 @test "a follow-up joins the thread, marks the new rows and speaks only of them" {
-	results all
+	results all '.plan.targets[2].mount_options = ""'
 	jq -c 'select(.target != 2)' all >first
 	{
 		printf 'Message-ID: <2@example.org>\nReferences: <0@example.org>\n <1@example.org>\n'

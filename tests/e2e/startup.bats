@@ -7,7 +7,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "each start loads the program and its libraries from a cold copy on the target" {
 	need_types ext4
 	measure -n 1 --fs ext4 --size 256M --job startup --set startup.starts=3 no_load \
-		--set 'startup.program=bash -c "grep -o /.* /proc/$$/maps | sort -u >>$TMPDIR/mapped"'
+		--set 'startup.program=bash -c "grep -o \"/.*\" /proc/$$/maps | sort -u >>$TMPDIR/mapped"'
 	equal "$(grep -c '/startup/kept/00[0-2]/\(bash\|libc\.so\.6\)$' "$TMPDIR/mapped")" 6
 	equal "$(grep -v /startup/kept/ "$TMPDIR/mapped" | grep -v '/ld-\|/locale/\|/gconv/')" ""
 	between 90 100 "$(cell no_load start_device_pct)"
