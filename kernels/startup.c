@@ -239,7 +239,7 @@ static int check_libraries(const char *directory, const char *name, struct error
 static int prepare(const struct workspace *space, struct error *err)
 {
 	AUTO_PROGRAM struct program program = { 0 };
-	AUTO_FREE char *directory = NULL;
+	AUTO_FREE char *directory = copy_directory(space, 0);
 
 	if (program_of(space->values, &program, err))
 		return -1;
@@ -264,6 +264,7 @@ static _Noreturn void become(const struct strv *words, const char *directory, co
 {
 	AUTO_FREE char *path = xprintf("%s/%s", directory, basename(words->items[0]));
 
+	setpgid(0, 0);
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	setenv(LIBRARY_PATH, directory, 1);
 	if (chdir(scratch) == 0)
@@ -310,6 +311,7 @@ static int time_start(const struct workspace *space, const struct strv *words, u
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 	if (took_ns >= limit_ns) {
 		kill(pid, SIGKILL);
+		killpg(pid, SIGKILL);
 		wait4(pid, &status, 0, &usage);
 		starts->over++;
 	} else if (program_check_status(words->items[0], status, err)) {

@@ -76,7 +76,7 @@ static bool is_setting_void(const struct choices *layer, const char *setting)
 	const struct choice *job = find(layer, "job");
 	const struct choice *command = find(layer, "command");
 
-	for (size_t i = 0; i < layer->count; i++)
+	for (size_t i = 0; layer->items && i < layer->count; i++)
 		if (layer->items[i].row == row_named("set") && layer->items[i].off)
 			return true;
 	if (load_find(name))
@@ -354,7 +354,7 @@ enum parsed experiments_scan(int argc, char **argv, struct choices *given, struc
 static bool mentions(const char *text, const char *word)
 {
 	for (const char *at = text; *word && (at = strstr(at, word)); at++)
-		if ((at == text || at[-1] == ' ') && strchr(" :;,", at[strlen(word)]))
+		if ((at == text || at[-1] == ' ') && strchr(" :;,=", at[strlen(word)]))
 			return true;
 	return false;
 }
@@ -379,6 +379,21 @@ static int evidence_of_value(const char *error, const char *value)
 	return most;
 }
 
+/* "io_load: rate=5 is too low" is about io_load.rate. */
+static bool is_about_parameter(const char *error, const struct choice *choice)
+{
+	const char *value = choice->value ?: "";
+	const size_t dot = strcspn(value, ".=");
+	AUTO_FREE char *owner = xprintf("%.*s:", (int)dot, value);
+	AUTO_FREE char *key = NULL;
+
+	if (value[dot] != '.' || !text_names_any(choice->row->name, "set vary"))
+		return false;
+	key = text_trim(must(strndup(value + dot + 1, strcspn(value + dot + 1, "="))));
+	return (text_starts(error, owner) || (text_is(owner, "job:") && *error != '-')) &&
+	       mentions(error, key);
+}
+
 /* How clearly an error is about this choice. Most start with its option, and name its value. */
 static int evidence(const char *error, const struct choice *choice)
 {
@@ -391,6 +406,8 @@ static int evidence(const char *error, const struct choice *choice)
 
 	if (text_starts(error, whole))
 		return 4 * SURE;
+	if (is_about_parameter(error, choice))
+		return 2 * SURE;
 	if (text_is(start, option))
 		return 2 * SURE + of_value;
 	if (strstr(error, key) || (row->type != OPTION_LIST && mentions(error, option)))

@@ -1,6 +1,7 @@
 /* contest history */
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "harness/cli/commands.h"
 #include "harness/format/formats.h"
@@ -10,6 +11,7 @@
 #include "lib/util/units.h"
 
 #define MOST_FILES 20000
+#define FRESH_S (20 * 3600L)
 
 struct arguments {
 	const char *threshold;
@@ -64,7 +66,15 @@ static void files_free(struct files *files)
 	free(files->items);
 }
 
-static void read_file(struct files *files, const char *path)
+/* Under --news, a file is complained of on one night, and not on all that follow. */
+static bool is_quiet_about(const char *path, bool news_only)
+{
+	struct stat st;
+
+	return news_only && stat(path, &st) == 0 && st.st_mtime < time(NULL) - FRESH_S;
+}
+
+static void read_file(struct files *files, const char *path, bool quiet)
 {
 	struct results *results = *ARRAY_PUSH(files->items, files->count) =
 		xcalloc(1, sizeof(*results));
@@ -74,17 +84,19 @@ static void read_file(struct files *files, const char *path)
 
 	results->drop_timelines = true;
 	strv_add(&paths, path);
-	if (report_read(results, &paths, &err) == 0) {
+	if ((quiet ? input_read : report_read)(results, &paths, &err) == 0) {
 		if (results->run_count && results->runs->origin == ORIGIN_RESULTS &&
 		    *results->runs->header.started)
 			return;
 		error_set(&err, "%s has no run with a date", shown);
 	}
-	fprintf(stderr, "contest: warning: %s; this file is passed over\n", err.text);
+	if (!quiet)
+		fprintf(stderr, "contest: warning: %s; this file is passed over\n", err.text);
 	results_free(results);
 }
 
-static int read_files(struct files *files, const struct strv *given, struct error *err)
+static int read_files(struct files *files, const struct strv *given, bool news_only,
+		      struct error *err)
 {
 	AUTO_STRV struct strv paths = { 0 };
 	struct stat st;
@@ -104,7 +116,7 @@ static int read_files(struct files *files, const struct strv *given, struct erro
 	if (paths.count > MOST_FILES)
 		return fail(err, "there are more than %d files; take fewer at a time", MOST_FILES);
 	for (size_t i = 0; i < paths.count; i++)
-		read_file(files, paths.items[i]);
+		read_file(files, paths.items[i], is_quiet_about(paths.items[i], news_only));
 	return 0;
 }
 
@@ -151,7 +163,7 @@ enum status command_history(int argc, char **argv)
 		return refuse(&err);
 	}
 	format = format_for_comparison(args.format, &err);
-	if (!format || read_files(&files, &paths, &err))
+	if (!format || read_files(&files, &paths, args.news, &err))
 		return refuse(&err);
 	history = history_of((const struct results *const *)files.items, files.count, threshold);
 	if (!history.night_count) {

@@ -11,19 +11,35 @@
 		.type = OPTION_HEADING, .help = (text) \
 	}
 
-/* Each heading is followed by its settings, which harness/record/settings.c has. */
+/* Each heading's rows are followed by its settings, which harness/record/settings.c has. */
 static const struct option_row own_rows[] = {
-	HEADING(HEADING_WHERE),
+	HEADING(HEADING_MOST),
 	{ "fs", 0, OPTION_LIST, AT(request.filesystems), "TYPE[,TYPE...][:MOUNTOPTS]",
 	  "a fresh filesystem of each type; repeatable;\n"
 	  "needs root or --guest" },
-	{ "mkfs", 0, OPTION_LIST, AT(request.mkfs), "TYPE=OPTS",
-	  "more mkfs options; each one given makes a row" },
+	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
+	  "an existing directory, as it is (default: this one);\nrepeatable" },
+	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
+	  "under another kernel, without root: uml, uml:PATH or\nqemu:PATH; repeat to compare "
+	  "kernels" },
 	{ "disk", 0, OPTION_LIST, AT(request.disks), "NAME[,NAME...][:KEY=VALUE,...]",
 	  "under each --fs: host (default), cached, or a model\n"
 	  "such as hdd; a row for each; see \"contest list\"" },
-	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
-	  "an existing directory, as it is; repeatable" },
+	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME",
+	  "compile (default), kernel, postmark, scan, fileops,\nstartup or command" },
+	{ "command", 0, OPTION_TEXT, AT(request.command), "CMD", "a shell command as the job" },
+	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
+	  "a job's or load's parameter; see \"contest list\"" },
+	{ "vary", 0, OPTION_LIST, AT(request.varies), "KEY=V1,V2...",
+	  "a row for each value of any --set key; repeatable" },
+	{ "plan", 0, OPTION_TEXT, AT(plan), "FILE",
+	  "these options as INI, a section to an experiment" },
+	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
+	  "print the plan, its space and its steps; touch nothing" },
+
+	HEADING(HEADING_WHERE),
+	{ "mkfs", 0, OPTION_LIST, AT(request.mkfs), "TYPE=OPTS",
+	  "more mkfs options; each one given makes a row" },
 	{ "device", 0, OPTION_TEXT, AT(request.device), "DEV",
 	  "make the filesystems on this device, not on images" },
 	{ "wipe", 0, OPTION_FLAG, AT(request.wipe), NULL, "destroy whatever the device holds" },
@@ -39,30 +55,15 @@ static const struct option_row own_rows[] = {
 	  "that load works there, while the job stays; repeatable" },
 	{ "keep", 0, OPTION_FLAG, AT(request.keep), NULL,
 	  "leave the loads' files in .contest-kept-LOAD" },
-
-	HEADING("Under another kernel (needs no root)"),
-	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
-	  "uml, uml:PATH or qemu:PATH; repeat to compare kernels" },
 	{ "memory", 0, OPTION_TEXT, AT(request.memory), "SIZE", "of each guest (default 512M)" },
 
-	HEADING("What"),
-	{ "job", 0, OPTION_TEXT, AT(request.job), "NAME",
-	  "compile (default), kernel, postmark, scan, fileops\nor command" },
-	{ "command", 0, OPTION_TEXT, AT(request.command), "CMD", "a shell command as the job" },
+	HEADING(HEADING_HOW),
 	{ "load-command", 0, OPTION_TEXT, AT(request.load_command), "CMD",
 	  "a shell command as the load command_load" },
-	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
-	  "a job's or load's parameter; see \"contest list\"" },
-	{ "vary", 0, OPTION_LIST, AT(request.varies), "KEY=V1,V2...",
-	  "a row for each value of any --set key; repeatable" },
-
-	HEADING(HEADING_HOW),
 	{ "once", 0, OPTION_LIST, AT(request.once), "LOAD[,LOAD...]",
 	  "take these loads in the last round only" },
 
 	HEADING("Batches"),
-	{ "plan", 0, OPTION_TEXT, AT(plan), "FILE",
-	  "these options as INI, a section to an experiment" },
 	{ "section", 0, OPTION_LIST, AT(sections), "NAME", "only that section; repeatable" },
 	{ "without", 0, OPTION_LIST, AT(without), "KEY",
 	  "leave out that key of the plan; repeatable" },
@@ -84,8 +85,6 @@ static const struct option_row own_rows[] = {
 	{ "out", 0, OPTION_TEXT, AT(out), "FILE",
 	  "a new results file (default: a dated one in results/)" },
 	REPORT_OPTION_ROWS(AT(report)),
-	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
-	  "print the plan, its space and its steps; touch nothing" },
 	{ "quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "no progress" },
 };
 
@@ -133,12 +132,18 @@ static struct option_row row_of_setting(size_t index)
 
 const struct usage *run_usage(void)
 {
+	const char *heading = "";
+
 	if (usage.row_count)
 		return &usage;
 	for (size_t i = 0; i < COUNT_OF(own_rows); i++) {
+		const bool last =
+			i + 1 == COUNT_OF(own_rows) || own_rows[i + 1].type == OPTION_HEADING;
+
+		heading = own_rows[i].type == OPTION_HEADING ? own_rows[i].help : heading;
 		rows[usage.row_count++] = own_rows[i];
-		for (size_t k = 0; k < settings_schema.count; k++)
-			if (text_is(settings_schema.members[k].heading, own_rows[i].help))
+		for (size_t k = 0; last && k < settings_schema.count; k++)
+			if (text_is(settings_schema.members[k].heading, heading))
 				rows[usage.row_count++] = row_of_setting(k);
 	}
 	return &usage;
@@ -160,7 +165,8 @@ const struct option_row *run_option_find(const char *key, struct error *err)
 			return &rows[i];
 	for (size_t i = 0; i < run_usage()->row_count; i++)
 		if (rows[i].name &&
-		    text_distance(name, rows[i].name) < text_distance(name, nearest))
+		    text_distance(name, rows[i].name) <
+			    text_distance(name, nearest) + text_starts(rows[i].name, name))
 			nearest = rows[i].name;
 	shown = text_printable(key);
 	error_set(err, "unknown key \"%s\"; the nearest is \"%s\"", shown, nearest);

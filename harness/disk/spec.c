@@ -4,16 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/util/choices.h"
 #include "lib/util/text.h"
 
 static int refuse_name(const char *name, struct error *err)
 {
-	error_set(err, "there is no disk \"%s\"; there are " DISK_HOST_NAME ", " DISK_CACHED_NAME,
-		  name);
+	AUTO_STRV struct strv names = { 0 };
+
+	strv_split(&names, DISK_HOST_NAME " " DISK_CACHED_NAME, " ");
 	for (size_t i = 0; i < disk_models_count; i++)
-		error_append(err, "%s %s", i + 1 < disk_models_count ? "," : " and",
-			     disk_models[i].name);
-	return -1;
+		strv_add(&names, disk_models[i].name);
+	error_set(err, "there is no disk \"%s\"", name);
+	return fail_with_choices(err, name, &names);
 }
 
 int disk_spec_parse(struct disk_spec *spec, const char *text, struct error *err)

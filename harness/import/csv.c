@@ -12,9 +12,9 @@
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 
-#define MOST_LINES_ABOVE 20
 #define MOST_COLUMNS 512
 #define SEPARATORS ",;\t"
+#define DIGITS "0123456789"
 #define LABEL_NAMES "label fs"
 #define TIME_NAMES "time_s time"
 
@@ -27,6 +27,7 @@ static const char *const figure_names[POSTED_FIELDS] = {
 struct reader {
 	struct posted_runs runs;
 	char separator;
+	bool decimal_commas; /* some field of these rows has one */
 	size_t line; /* its number */
 	struct strv titles;
 	struct strv fields; /* of the row at hand */
@@ -34,45 +35,37 @@ struct reader {
 	struct error *err;
 };
 
-/* Of a label, a job and a time. */
-static size_t count_needed(const struct strv *fields)
+/* "Time (s)" is time. */
+static char *title_of(const char *field)
+{
+	return text_trim(must(strndup(field, strcspn(field, "("))));
+}
+
+static bool are_titles(const struct strv *fields)
 {
 	static const char *const needed[] = { LABEL_NAMES, "job", TIME_NAMES };
-	size_t count = 0;
+	uint32_t found = 0;
 
-	for (size_t i = 0; i < COUNT_OF(needed); i++) {
-		bool found = false;
+	for (size_t k = 0; k < fields->count; k++) {
+		AUTO_FREE char *title = title_of(fields->items[k]);
 
-		for (size_t k = 0; k < fields->count && !found; k++)
-			found = text_names_any(fields->items[k], needed[i]);
-		count += found;
+		for (size_t i = 0; i < COUNT_OF(needed); i++)
+			found |= (uint32_t)text_names_any(title, needed[i]) << i;
 	}
-	return count;
+	return found == (1U << COUNT_OF(needed)) - 1;
 }
 
-/* Returns the index of the line with the titles, or SIZE_MAX. */
-static size_t find_titles(const struct text_lines *lines, char *separator)
+/* Of a line of titles; 0 for any other. */
+static char separator_of(const char *line)
 {
-	for (size_t i = 0; i < lines->count && i < MOST_LINES_ABOVE; i++) {
-		for (const char *c = SEPARATORS; *c; c++) {
-			AUTO_STRV struct strv fields = { 0 };
+	for (const char *c = SEPARATORS; *c && strcasestr(line, "job"); c++) {
+		AUTO_STRV struct strv fields = { 0 };
 
-			strv_split(&fields, lines->items[i].text, (char[]){ *c, '"', '\0' });
-			for (size_t k = 0; k < fields.count; k++)
-				text_trim(fields.items[k]);
-			*separator = *c;
-			if (count_needed(&fields) > 1)
-				return i;
-		}
+		strv_split(&fields, line, (char[]){ *c, '"', '\0' });
+		if (are_titles(&fields))
+			return *c;
 	}
-	return SIZE_MAX;
-}
-
-bool csv_text_fits(const struct text_lines *lines)
-{
-	char separator;
-
-	return find_titles(lines, &separator) != SIZE_MAX;
+	return 0;
 }
 
 /* "" without such a column. */
@@ -91,21 +84,30 @@ static void remove_all(char *text, char unwanted)
 }
 
 /* With a decimal point or comma, grouped digits, and a unit. NaN for an empty field. */
-static int parse_figure(const char *field, char separator, double *value, struct error *err)
+static int parse_figure(const struct reader *reader, const char *field, double *value,
+			struct error *err)
 {
 	AUTO_FREE char *text = xstrdup(field);
-	char *comma = strrchr(text, ',');
-	const char *point = strrchr(text, '.');
+	const char *doubtful;
+	const char *point;
+	char *comma;
+	char *end;
 
 	*value = NAN;
 	if (!*field || text_names_any(field, "n/a -"))
 		return 0;
-	if (comma && !point && separator != ';' && *text != '0' &&
-	    strspn(comma + 1, "0123456789") == 3)
-		return fail(
-			err,
-			"the comma in \"%s\" may mark decimals or thousands; use a point, or none",
-			field);
+	remove_all(text, ' ');
+	comma = strrchr(text, ',');
+	point = strrchr(text, '.');
+	doubtful = comma && point	    ? NULL :
+		   reader->decimal_commas   ? point :
+		   reader->separator == ';' ? NULL :
+					      comma;
+	if (doubtful && *text != '0' && strspn(doubtful + 1, DIGITS) == 3)
+		return fail(err,
+			    "the %s in \"%s\" may mark decimals or thousands; give a fourth "
+			    "decimal, or no mark",
+			    *doubtful == ',' ? "comma" : "point", field);
 	if (comma && (!point || point < comma)) {
 		*comma = ';';
 		remove_all(text, '.');
@@ -113,9 +115,9 @@ static int parse_figure(const char *field, char separator, double *value, struct
 	} else {
 		remove_all(text, ',');
 	}
-	if (text_ends(text, "s") || text_ends(text, "%"))
-		text[strlen(text) - 1] = '\0';
-	if (parse_number(text_trim(text), -1e18, 1e18, value, err))
+	*value = strtod(text, &end);
+	if (end == text || !isfinite(*value) || strpbrk(text, "xX") ||
+	    (*end && !text_names_any(end, "s %")))
 		return fail(err, "\"%s\" is not a number", field);
 	return 0;
 }
@@ -127,14 +129,13 @@ static int read_figures(const struct reader *reader, struct posted_row *row, str
 	for (size_t i = 0; i < POSTED_FIELDS; i++) {
 		const char *names = figure_names[i];
 
-		if (names &&
-		    parse_figure(field_of(reader, names), reader->separator, &row->figures[i], err))
+		if (names && parse_figure(reader, field_of(reader, names), &row->figures[i], err))
 			return fail_within(err, "%.*s", (int)strcspn(names, " "), names);
 		if (row->figures[i] < 0 || (i == POSTED_TIME && row->figures[i] == 0))
 			return fail(err, "\"%s\" cannot have been measured",
 				    field_of(reader, names));
 	}
-	if (parse_figure(field_of(reader, "runs"), reader->separator, &runs, err))
+	if (parse_figure(reader, field_of(reader, "runs"), &runs, err))
 		return fail_within(err, "runs");
 	if (runs < 0 || runs > UINT32_MAX || runs > floor(runs))
 		return fail(err, "runs: \"%s\" is no count", field_of(reader, "runs"));
@@ -155,8 +156,7 @@ static void read_other_figures(const struct reader *reader, struct posted_row *r
 		for (size_t k = 0; k < POSTED_FIELDS; k++)
 			other = other &&
 				!(figure_names[k] && text_names_any(title, figure_names[k]));
-		if (other &&
-		    parse_figure(reader->fields.items[i], reader->separator, &value, &ignored) == 0)
+		if (other && parse_figure(reader, reader->fields.items[i], &value, &ignored) == 0)
 			posted_add_figure(row, title, value);
 	}
 }
@@ -210,21 +210,15 @@ static int add_row(struct reader *reader, struct error *err)
 	return 0;
 }
 
-/* Files that were joined have their titles more than once. */
 static int take_row(struct reader *reader, struct error *err)
 {
 	struct strv *fields = &reader->fields;
-	const size_t needed = count_needed(fields);
 
 	while (fields->count && !*fields->items[fields->count - 1])
 		text_replace(&fields->items[--fields->count], NULL);
-	if (!fields->count)
-		return 0;
-	if (needed < 3 && !reader->titles.count)
-		return fail(err, "CSV needs the columns label, job and time_s");
-	if (needed == 3) {
-		strv_free(&reader->titles);
-		strv_extend(&reader->titles, fields);
+	if (!reader->titles.count) {
+		for (size_t i = 0; i < fields->count; i++)
+			strv_take(&reader->titles, title_of(fields->items[i]));
 		return 0;
 	}
 	if (fields->count > reader->titles.count)
@@ -232,10 +226,11 @@ static int take_row(struct reader *reader, struct error *err)
 			    "this row has %zu fields and the titles %zu; put quotes around a field "
 			    "with a \"%c\"",
 			    fields->count, reader->titles.count, reader->separator);
-	if (fields->count > 1)
+	if (fields->count > 2)
 		return add_row(reader, err);
-	results_warn(reader->runs.results, reader->runs.name, reader->line,
-		     "this line is no row, and is left out");
+	if (fields->count)
+		results_warn(reader->runs.results, reader->runs.name, reader->line,
+			     "this line is no row, and is left out");
 	return 0;
 }
 
@@ -264,31 +259,78 @@ static void on_row(int end, void *arg)
 	strv_free(&reader->fields);
 }
 
-int csv_read(struct results *results, const struct text_lines *lines, const char *name,
-	     struct error *err)
+static bool is_like_row(const char *line, char separator)
+{
+	return strchr(line, separator) != strrchr(line, separator) && strpbrk(line, DIGITS);
+}
+
+/* The rows end at other titles, or at an empty line that prose follows. */
+static size_t end_of_rows(const struct text_lines *lines, size_t first, char separator)
+{
+	bool after_gap = false;
+	size_t end = first + 1;
+
+	for (; end < lines->count; end++) {
+		const char *line = prose_unquoted(lines->items[end].text);
+
+		if (separator_of(line) || text_is(line, "-- ") ||
+		    (*line && *line != separator && after_gap && !is_like_row(line, separator)))
+			break;
+		after_gap = !*line;
+	}
+	return end;
+}
+
+static bool has_decimal_comma(const char *line)
+{
+	for (const char *comma = line; (comma = strchr(comma, ',')); comma++)
+		if (comma > line && strchr(DIGITS, comma[-1]) && strspn(comma + 1, DIGITS) &&
+		    strspn(comma + 1, DIGITS) != 3)
+			return true;
+	return false;
+}
+
+static void read_rows(struct reader *reader, struct text_lines *lines, size_t first, size_t end)
+{
+	const char *titles = lines->items[first].text;
+	const bool quoted = prose_unquoted(titles) != titles + strspn(titles, " \t");
+	struct csv_parser parser;
+
+	reader->decimal_commas = false;
+	for (size_t i = first; i < end && reader->separator != ','; i++)
+		reader->decimal_commas |= has_decimal_comma(lines->items[i].text);
+	csv_init(&parser, 0);
+	csv_set_delim(&parser, (unsigned char)reader->separator);
+	for (struct text_line *at = &lines->items[first];
+	     at < &lines->items[end] && !reader->failed; at++) {
+		AUTO_FREE char *line =
+			xprintf("%s\n", quoted ? prose_unquoted(at->text) : at->text);
+
+		*at->text = '\0';
+		if (!parser.quoted)
+			reader->line = at->number;
+		if (csv_parse(&parser, line, strlen(line), on_field, on_row, reader) !=
+		    strlen(line))
+			reader->failed = fail(reader->err, "%s", csv_strerror(csv_error(&parser)));
+	}
+	if (!reader->failed && parser.quoted)
+		reader->failed = fail(reader->err, "a quote is never closed");
+	csv_free(&parser);
+	strv_free(&reader->titles);
+	strv_free(&reader->fields);
+}
+
+int csv_take_rows(struct results *results, struct text_lines *lines, const char *name,
+		  size_t *count, struct error *err)
 {
 	struct reader reader = { .runs = { .results = results, .name = name }, .err = err };
-	struct csv_parser parser;
-	size_t at = find_titles(lines, &reader.separator);
 
-	csv_init(&parser, 0);
-	csv_set_delim(&parser, (unsigned char)reader.separator);
-	for (; at < lines->count && !reader.failed; at++) {
-		AUTO_FREE char *line = xprintf("%s\n", lines->items[at].text);
-
-		if (!parser.quoted)
-			reader.line = lines->items[at].number;
-		if (csv_parse(&parser, line, strlen(line), on_field, on_row, &reader) !=
-		    strlen(line))
-			reader.failed = fail(err, "%s", csv_strerror(csv_error(&parser)));
+	for (size_t i = 0; i < lines->count && !reader.failed; i++) {
+		reader.separator = separator_of(prose_unquoted(lines->items[i].text));
+		if (reader.separator)
+			read_rows(&reader, lines, i, end_of_rows(lines, i, reader.separator));
 	}
-	if (!reader.failed && parser.quoted)
-		reader.failed = fail(err, "a quote is never closed");
-	if (!reader.failed && !reader.runs.rows)
-		reader.failed = fail(err, "there are titles, but no rows");
-	csv_free(&parser);
-	strv_free(&reader.titles);
-	strv_free(&reader.fields);
+	*count += reader.runs.rows;
 	posted_runs_end(&reader.runs);
 	return reader.failed ? fail_within(err, "%s:%zu", name, reader.line) : 0;
 }

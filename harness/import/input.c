@@ -71,9 +71,6 @@ static int read_stream(struct input *input, FILE *in, const char *name, struct e
 	if (logs_name_fits(name) || logs_text_fits(&lines)) {
 		if (logs_read(&input->logs, &lines, name, input->results, err))
 			return -1;
-	} else if (csv_text_fits(&lines)) {
-		if (csv_read(input->results, &lines, name, err))
-			return -1;
 	} else if (posted_read(input->results, &lines, name, err)) {
 		return point_at_records(&lines, name, err);
 	}

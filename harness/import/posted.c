@@ -44,7 +44,7 @@ struct scanner {
 
 	struct run *run; /* NULL until this job has a row */
 	size_t rows;
-	size_t reports; /* of PostMark */
+	size_t other_rows; /* from CSV and PostMark's reports */
 	size_t unreadable_header; /* its line's number, or 0 */
 };
 
@@ -328,7 +328,7 @@ static int scan(struct scanner *scanner, size_t last_line, struct error *err)
 			return fail(err, "%s:%zu: there are more than %d rows", scanner->name,
 				    line_number(scanner), MOST_POSTED_ROWS);
 	}
-	if (scanner->rows || scanner->reports)
+	if (scanner->rows || scanner->other_rows)
 		return 0;
 	return fail(err,
 		    "%s:%zu: no table was found, nor are these results, 0.61 logs or PostMark's "
@@ -352,13 +352,16 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	};
 	int result;
 
-	result = mail_unwrap(lines, name, &scanner.lines, err);
-	if (result == 0)
-		result =
-			postmark_take_reports(results, &scanner.lines, name, &scanner.reports, err);
-	if (result == 0)
-		result = scan(&scanner, lines->count ? lines->items[lines->count - 1].number : 1,
-			      err);
+	result = mail_unwrap(lines, name, &scanner.lines, err) ||
+				 csv_take_rows(results, &scanner.lines, name, &scanner.other_rows,
+					       err) ||
+				 postmark_take_reports(results, &scanner.lines, name,
+						       &scanner.other_rows, err) ||
+				 scan(&scanner,
+				      lines->count ? lines->items[lines->count - 1].number : 1,
+				      err) ?
+			 -1 :
+			 0;
 	end_run(&scanner);
 	text_lines_free(&scanner.lines);
 	free(scanner.job);

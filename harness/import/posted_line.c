@@ -178,7 +178,7 @@ static bool is_number(const char *word)
 
 static bool is_cell(const char *word)
 {
-	return is_number(word) || !word[strspn(word, "xX?-")] ||
+	return is_number(word + (*word == '>' || *word == '<')) || !word[strspn(word, "xX?-")] ||
 	       text_names_any(word, "inf +inf -inf infinity nan -nan n/a na");
 }
 

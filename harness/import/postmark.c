@@ -51,6 +51,11 @@ enum pattern {
 };
 
 #define ASIDE "\\([^)]*\\) ?"
+#define PROGRESS                                                                         \
+	"[-=_*~ ]*|Time:|run|quit|show|set .*|.*\\.\\. ?Done|PostMark v[0-9].*|Reading " \
+	"configuration .*"
+/* An attribution, a mail's header or a shell's prompt. */
+#define ABOUT_PEOPLE ".* wrote:?|(From|To|Cc|Date):.*|.*\\w@[-\\w]+[.: ].*|[$#%] .*"
 static const char *const patterns[PATTERNS] = {
 	[START] = "^(Time: ?)?[0-9.]+ +seconds +total",
 	[VERBOSE] = "^(?:Time: ?)?" NUMBER " seconds total " NUMBER " seconds of transactions " RATE
@@ -59,8 +64,7 @@ static const char *const patterns[PATTERNS] = {
 		    " read " ASIDE NUMBER " appended " ASIDE NUMBER " deleted " ASIDE
 		    "Deletion alone: " NUMBER " files " RATE "Mixed with transactions: " NUMBER
 		    " files " ASIDE "(?:Data: ?" DATA "read " ASIDE DATA "written " ASIDE ")?",
-	[CHATTER] = "^([-=_*~ ]*|Time:|run|quit|show|set .*|.*\\.\\. ?Done|PostMark "
-		    "v[0-9].*|Reading configuration .*)$",
+	[CHATTER] = "^(" PROGRESS "|" ABOUT_PEOPLE ")$",
 	[OWN_HEADING] =
 		"^On (.*), ([a-z_+]+)(?: \\((.*)\\))?: mean of ([0-9]{1,9}) runs?(?:; (.*))?$",
 	[SAYS_FILES] = "[0-9]k? +files|files *[:=] *[0-9]|number[ =:]+[0-9]",
@@ -108,8 +112,12 @@ static const char *group_of(const GMatchInfo *match, int group)
 	return text_intern_taken(g_match_info_fetch(match, group));
 }
 
-static double in_bytes(double amount, const char *unit)
+/* The early versions' megabyte had 1,000 kilobytes, but only contest's own report says which it is.
+ */
+static double in_bytes(const struct scanner *scanner, double amount, const char *unit)
 {
+	if (*unit == 'm' && strstr(scanner->job_params, "generator=legacy"))
+		return amount * 1024000;
 	return amount * pow(1024, *unit == 'b' ? 0 : *unit == 'k' ? 1 : *unit == 'm' ? 2 : 3);
 }
 
@@ -134,8 +142,9 @@ static size_t read_verbose(const struct scanner *scanner, struct totals *totals)
 		return 0;
 	for (int i = 1; i < GROUPS; i++)
 		values[i] = *group_of(match, i) ? strtod(group_of(match, i), NULL) : NAN;
-	values[DATA_READ] = in_bytes(values[DATA_READ], group_of(match, DATA_READ + 1));
-	values[DATA_WRITTEN] = in_bytes(values[DATA_WRITTEN], group_of(match, DATA_WRITTEN + 1));
+	values[DATA_READ] = in_bytes(scanner, values[DATA_READ], group_of(match, DATA_READ + 1));
+	values[DATA_WRITTEN] =
+		in_bytes(scanner, values[DATA_WRITTEN], group_of(match, DATA_WRITTEN + 1));
 	totals->files = values[CREATED_ALONE];
 	/* An append to a file of the largest size is not counted, nor is a create in a full table.
 	 */
@@ -220,10 +229,18 @@ static bool parse_terse(const char *text, struct totals *totals)
 }
 
 /* Returns how many lines it takes up. */
-static size_t read_terse(const struct scanner *scanner, const char *line, struct totals *totals)
+static size_t read_terse(struct scanner *scanner, const char *line, struct totals *totals)
 {
+	const char *colon = strrchr(line, ':');
 	AUTO_FREE char *joined = NULL;
 
+	if (colon && parse_terse(colon + 1, totals)) {
+		AUTO_FREE char *name = must(strndup(line, (size_t)(colon - line)));
+
+		scanner->heading =
+			matches(scanner, CHATTER, name) ? scanner->heading : text_intern(name);
+		return 1;
+	}
 	if (parse_terse(line, totals))
 		return 1;
 	if (!g_ascii_isdigit(*line) || scanner->at + 1 == scanner->lines->count)
@@ -328,6 +345,10 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	if (totals->values[TRANSACTIONS_S] < FEWEST_SOUND_SECONDS &&
 	    totals->values[TRANSACTIONS_S] == floor(totals->values[TRANSACTIONS_S]))
 		strv_add(&remarks, "rough, as its seconds are whole");
+	/* What a row's own name says holds for no other. */
+	for (size_t i = 0; i < COUNT_OF(scanner->claims); i++)
+		if (scanner->claims[i] == scanner->heading)
+			scanner->claims[i] = "";
 	row.remark = text_intern_taken(strv_join(&remarks, "; "));
 	add_figures(&row, totals);
 	posted_parse_params(scanner->job_params, &params);
@@ -406,7 +427,7 @@ int postmark_take_reports(struct results *results, struct text_lines *lines, con
 	result = scan(&scanner, err);
 	for (size_t i = 0; i < PATTERNS; i++)
 		g_regex_unref(scanner.patterns[i]);
-	*count = scanner.runs.rows;
+	*count += scanner.runs.rows;
 	posted_runs_end(&scanner.runs);
 	return result;
 }

@@ -13,12 +13,8 @@ int mail_unwrap(const struct text_lines *raw, const char *name, struct text_line
  */
 int posted_read(struct results *results, const struct text_lines *lines, const char *name,
 		struct error *err);
-/* postmark.c: empties the lines of each report that it finds, and counts those that it could read.
- */
+/* postmark.c and csv.c: these empty the lines that they have read, and add their rows to *count. */
 int postmark_take_reports(struct results *results, struct text_lines *lines, const char *name,
 			  size_t *count, struct error *err);
-
-/* csv.c: whether one of the first lines has contest's column names. */
-bool csv_text_fits(const struct text_lines *lines);
-int csv_read(struct results *results, const struct text_lines *lines, const char *name,
-	     struct error *err);
+int csv_take_rows(struct results *results, struct text_lines *lines, const char *name,
+		  size_t *count, struct error *err);

@@ -106,8 +106,8 @@ static int find_param(const struct workload *work, const char *key, size_t *inde
 	error_set(err, "%s has no parameter \"%s\"; it has", work->name, key);
 	for (size_t i = 0; i < work->param_count; i++)
 		error_append(err, "%s %s", i ? "," : "", work->params[i].name);
-	return fail_adding(err, "%s; the nearest is %s",
-			   work->param_count ? "" : " none of its own", nearest);
+	return fail_adding(err, "%s, besides the keys that all have; the nearest is %s",
+			   work->param_count ? "" : " none", nearest);
 }
 
 /* "none" takes a control back, so that --vary can set it against its absence. */

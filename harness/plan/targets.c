@@ -106,13 +106,19 @@ static int check_machine(const struct plan *plan, const struct request *request,
 	return -1;
 }
 
+/* The first given of those that are about fresh filesystems, or NULL. */
+static const char *option_for_fresh(const struct request *request)
+{
+	return request->device	    ? "--device" :
+	       request->size	    ? "--size" :
+	       request->disks.count ? "--disk" :
+	       request->remake	    ? "--remake" :
+				      NULL;
+}
+
 static int check_combination(const struct request *request, struct error *err)
 {
-	const char *lonely = request->device	  ? "--device" :
-			     request->size	  ? "--size" :
-			     request->disks.count ? "--disk" :
-			     request->remake	  ? "--remake" :
-						    NULL;
+	const char *lonely = option_for_fresh(request);
 
 	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);

@@ -78,8 +78,8 @@ static int check_mix(const char *mix, struct strv *names, struct error *err)
 
 		if (!load)
 			return refuse_load(parts.items[i], err);
-		if (load == &no_load)
-			return fail(err, "%s: no_load cannot run beside a load", mix);
+		if (!load->work.run)
+			return fail(err, "%s: %s cannot run beside a load", mix, load->work.name);
 		if (strv_has(&seen, load->work.name))
 			return fail(err, "%s: for copies of one load, set %s.workers", mix,
 				    load->work.name);

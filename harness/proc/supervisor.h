@@ -13,7 +13,7 @@
 #include "lib/workload/load_progress.h"
 
 /* A process name has 15 bytes at most, and "contest clean" knows dead runs' by this one. */
-#define SUPERVISOR_NAME "contest-keeper"
+#define SUPERVISOR_NAME "contest-superv"
 
 /* Memory shared by the harness, the supervisor and the worker. */
 struct shared {

@@ -12,7 +12,7 @@ static const char *const goal_figures[] = { "", "ratio", "stretch", NULL };
 
 static const struct member rows[] = {
 	{ SETTING(rounds, MEMBER_WHOLE), IGNORED_BY_COMPARE, .option = "runs", .letter = 'n',
-	  .least = 1, .most = 100000, .preset = "5", .argument = "N", .heading = HEADING_HOW,
+	  .least = 1, .most = 100000, .preset = "5", .argument = "N", .heading = HEADING_MOST,
 	  .help = "rounds (default 5)" },
 	{ SETTING(until, MEMBER_NUMBER), IGNORED_BY_COMPARE, .option = "until", .argument = "PCT",
 	  .heading = HEADING_HOW, .help = "add rounds until every 95% interval is within PCT" },

@@ -10,7 +10,8 @@
 #define MOST_SETTINGS 32
 
 /* The parts of "contest run --help" that list settings. */
-#define HEADING_WHERE "Where (default: the working directory)"
+#define HEADING_MOST "Most runs need only these"
+#define HEADING_WHERE "Where"
 #define HEADING_HOW "How"
 #define HEADING_WHY "Why"
 

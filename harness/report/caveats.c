@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/report/parts.h"
+#include "harness/target/ageing.h"
 #include "lib/fs/walk.h"
 #include "lib/util/text.h"
 
@@ -51,6 +52,7 @@ static const struct settings *settings_of(const struct line *line)
 HOLDS(is_posted, line->cell->posted)
 HOLDS(lacks_baselines, line->cell->left_out)
 HOLDS(is_over_limit, metric_mean_of(JOB_OVER_LIMIT, line->cell) > 0)
+HOLDS(is_aged, ageing_passes(line->row->target) && !strstr(line->row->target->varied, KEY_AGE))
 HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
 HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
 HOLDS(has_few_rounds, !is_posted(line) && (line->cell->figures.runs < FEWEST_SOUND_ROUNDS ||
@@ -226,8 +228,7 @@ static const struct caveat {
 	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
 	  "builds." },
 	{ "below its cap", .holds = line_misses_cap,
-	  "the load could not reach its rate, so these rows did less work than the others.",
-	  GRAVE },
+	  "the load could not reach its rate, so it did less work than it was asked to.", GRAVE },
 	{ "over the limit", .holds = is_over_limit,
 	  "the job ended some of its work at its limit, and counts the limit for it. Time, Ratio "
 	  "and the factors between rows are then bounds.",
@@ -244,6 +245,8 @@ static const struct caveat {
 	{ "modelled disk", .holds = is_modelled,
 	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
 	  GRAVE },
+	{ "aged", .holds = is_aged,
+	  "the filesystem was not fresh, but aged by churn (" KEY_AGE ").", GRAVE },
 	{ "limited by the host", .holds = is_host_limited,
 	  "this machine cannot serve requests as fast as the model would, so the disk is slower "
 	  "than its parameters." },
@@ -298,7 +301,8 @@ static const struct caveat {
 	{ "no baseline", .holds = lacks_baseline, "there is no good no_load sample, so no Ratio." },
 	{ "load did not reach the device", .holds = is_unreached,
 	  "in some samples the device counted under a tenth of the load's bytes. On a disk, "
-	  "sync=range or a larger size gets them there; a command may be writing elsewhere." },
+	  "sync=range or a larger size gets them there, and for a slow load a longer job; a "
+	  "command may be writing elsewhere." },
 	{ "device not checked", .holds = is_unchecked,
 	  "there are no counters to show that the load reached a device." },
 	{ "shared disk", .holds = shares_disk,
@@ -348,6 +352,9 @@ static bool holds(const struct caveat *caveat, const struct metric *metric, cons
 {
 	const struct cell *const divisors[] = { line->cell->baseline, line->cell->reference };
 
+	*found = *line;
+	if (holds_for(caveat, metric, line))
+		return true;
 	for (size_t i = 0; i < COUNT_OF(divisors); i++) {
 		if (!cell_is_hidden(line->table, divisors[i]))
 			continue;
@@ -355,8 +362,7 @@ static bool holds(const struct caveat *caveat, const struct metric *metric, cons
 		if (holds_for(caveat, metric, found))
 			return true;
 	}
-	*found = *line;
-	return holds_for(caveat, metric, line);
+	return false;
 }
 
 void caveats_of_line(const struct line *line, struct strv *names)

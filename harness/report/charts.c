@@ -151,11 +151,53 @@ static void add_heat_column(const struct group *group, const size_t *rows, struc
 	for (size_t i = group->line_count; i-- > 0;) {
 		const struct line *line = &group->lines[i];
 
-		if (!row_is_other(line->row))
+		if (rows[line->series] != SIZE_MAX)
 			fill_heat_cell(
 				group, line,
 				&chart->rows[rows[line->series]].readings[chart->key_count - 1]);
 	}
+}
+
+/* The variants of a load have rows of their own, which show the Time of their baseline too. */
+static void add_shared_baselines(const struct page *page, const size_t *rows, struct chart *chart)
+{
+	for (const struct group *group = page->groups; group < page->groups + page->group_count;
+	     group++) {
+		for (const struct line *line = group->lines;
+		     line < group->lines + group->line_count; line++) {
+			struct chart_row *row;
+			struct line baseline;
+
+			if (!line->row->load || !line->cell->baseline ||
+			    rows[line->series] == SIZE_MAX)
+				continue;
+			row = &chart->rows[rows[line->series]];
+			baseline = line_of(line->table, line->names, line->cell->baseline);
+			for (size_t i = 0; i < row->reading_count; i++)
+				if (text_is(chart->keys[i].name, baseline.block->load->name))
+					fill_heat_cell(group, &baseline, &row->readings[i]);
+				else if (!row->readings[i].figure)
+					row->readings[i].details[0] = NULL;
+		}
+	}
+}
+
+/* Whether the row has nothing but the baseline of such variants. */
+static bool only_serves_variants(const struct page *page, const struct row *row)
+{
+	bool serves = false;
+
+	for (const struct group *group = page->groups; group < page->groups + page->group_count;
+	     group++) {
+		for (const struct line *line = group->lines;
+		     line < group->lines + group->line_count; line++) {
+			if (line->row == row && !block_is_baseline(line->block))
+				return false;
+			serves = serves || (line->row->load &&
+					    &line->table->rows[line->cell->job_row] == row);
+		}
+	}
+	return serves;
 }
 
 void add_heat_map(const struct page *page, struct section *section)
@@ -176,14 +218,20 @@ void add_heat_map(const struct page *page, struct section *section)
 		"Ratio comes with a slower load: under 80% of the rate on a row that slows the "
 		"job more.";
 	for (size_t i = 0; i < page->series_count; i++) {
-		rows[i] = chart->row_count;
-		if (!row_is_other(page->series[i]->row))
+		const struct row *row = page->series[i]->row;
+
+		rows[i] = row_is_other(row) || (row->plan->varied_keys.count &&
+						only_serves_variants(page, row)) ?
+				  SIZE_MAX :
+				  chart->row_count;
+		if (rows[i] != SIZE_MAX)
 			chart_add_row(chart, page_label(page, page->series[i]), i);
 	}
 	for (int loads = 0; loads < 2; loads++)
 		for (size_t i = 0; i < page->group_count; i++)
 			if (block_is_baseline(page->groups[i].block) != loads)
 				add_heat_column(&page->groups[i], rows, chart);
+	add_shared_baselines(page, rows, chart);
 }
 
 static void start_group(struct chart_row *row, const struct group *group)

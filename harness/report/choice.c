@@ -140,6 +140,16 @@ static struct candidate *candidate_at(struct candidates *all, size_t index)
 	return candidate;
 }
 
+/* Each KEY=VALUE, as it was typed. */
+static void add_varied(const struct row *row, struct candidate *candidate)
+{
+	AUTO_STRV struct strv pairs = { 0 };
+
+	strv_split(&pairs, row_varied(row), ",");
+	for (size_t i = 0; i < pairs.count; i++)
+		candidate_add_name(candidate, NAME_KIND, text_trim(pairs.items[i]));
+}
+
 /* One candidate for each row, table by table. */
 static void name_rows(const struct summary *summary, struct candidates *rows)
 {
@@ -158,6 +168,7 @@ static void name_rows(const struct summary *summary, struct candidates *rows)
 			candidate_add_name(candidate, NAME_SHOWN, row->kernel->label);
 			candidate_add_name(candidate, NAME_KIND, row->target->type);
 			candidate_add_name(candidate, NAME_KIND, row->target->tag);
+			add_varied(row, candidate);
 			candidate_add_name(candidate, NAME_KIND, row_disk(row));
 			candidate_add_name(candidate, NAME_KIND, row->machine->host);
 		}

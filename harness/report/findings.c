@@ -97,6 +97,12 @@ static char *other_side(const struct pair *pair, size_t measure)
 	if (difference.outcome == OUTCOME_SAME)
 		return xprintf("; %s is the same within %.0f%%", what,
 			       percent_within(difference.within));
+	/* It does not stand among all the report's comparisons, but it is the other half of this
+	 * one. */
+	if (difference.outcome == OUTCOME_UNSETTLED &&
+	    (difference.interval.low > 1 || difference.interval.high < 1))
+		return xprintf("; %s there is probably %s (%s)", what,
+			       difference.factor > 1 ? "higher" : "lower", figures);
 	return xprintf("; a difference in %s is not established (%s)", what, figures);
 }
 
@@ -329,22 +335,44 @@ static bool is_trifling(const struct finding *finding)
 	return finding->higher->estimates[finding->measure].value < TRIFLING_SHARE * largest;
 }
 
+static const char *cap_of(const struct line *line)
+{
+	return line->row->load ? pairs_get(&line->row->load->params, "rate") : "";
+}
+
 static bool is_worth_telling(const struct finding *finding, const struct pair *pair)
 {
 	const struct table *table = finding->table;
 	const int direction = measure_direction(table, finding->measure);
 	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
 
+	/* The user chose those rates. */
+	if (finding->measure == MEASURE_LOAD_RATE)
+		return text_is(cap_of(&pair->a), cap_of(&pair->b));
 	if (finding->measure < MEASURE_METRICS)
 		return true;
 	/* That memory beats a disk in every step is no news. */
 	if (pair->a.row->facts->in_memory != pair->b.row->facts->in_memory && table->row_count > 2)
 		return false;
 	/* Nor is it that the row which a load slows more is slower in the job's parts too. */
+	if (direction && ratio.outcome == OUTCOME_DIFFERS)
+		return (ratio.factor > 1) != (direction < 0);
 	if (direction)
-		return ratio.outcome != OUTCOME_DIFFERS || (ratio.factor > 1) != (direction < 0);
+		return true;
 	/* A quotient that is no rate only helps to read the other figures. */
 	return !*table_metric(table, finding->measure)->per && !is_trifling(finding);
+}
+
+/* One row that is ahead of several like ones in Ratio needs one sentence. */
+static bool is_new_leader(struct teller *teller, const struct finding *finding,
+			  const struct pair *pair)
+{
+	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
+
+	return finding->measure >= MEASURE_METRICS || ratio.outcome != OUTCOME_DIFFERS ||
+	       is_new(teller,
+		      xprintf("leader %d %p", finding->factor,
+			      (const void *)(ratio.factor > 1 ? pair->b.cell : pair->a.cell)));
 }
 
 /* A pair is told once for its trade, and once each way for the job's own figures. */
@@ -363,9 +391,11 @@ static void tell_differences(struct teller *teller, bool of_metrics, size_t most
 		    (finding->measure >= MEASURE_METRICS) != of_metrics ||
 		    count_told(teller, pair.a.block) >= most_of_load ||
 		    !is_worth_telling(finding, &pair) || (neutral && teller->told_neutral) ||
-		    !is_new(teller, xprintf("%d %p %p", of_metrics,
-					    (const void *)(in_order ? pair.a.cell : pair.b.cell),
-					    (const void *)(in_order ? pair.b.cell : pair.a.cell))))
+		    !is_new(teller,
+			    xprintf("%d %p %p", of_metrics,
+				    (const void *)(in_order ? pair.a.cell : pair.b.cell),
+				    (const void *)(in_order ? pair.b.cell : pair.a.cell))) ||
+		    !is_new_leader(teller, finding, &pair))
 			continue;
 		teller->told_neutral |= neutral;
 		tell(teller, i + 1, &pair.a,
@@ -402,33 +432,54 @@ static char *level(const struct line *line)
 		       rate, figures->ratio_lo > 1 ? "" : "; that may be noise");
 }
 
+/* The measured line with the highest level below that one, or NULL. */
+static const struct line *highest_below(const struct teller *teller, const struct page *page,
+					double below)
+{
+	const struct line *highest = NULL;
+
+	for (size_t i = 0; i < page->group_count; i++) {
+		for (size_t k = 0; k < page->groups[i].line_count; k++) {
+			const struct line *line = &page->groups[i].lines[k];
+
+			if (!line->cell->posted && report_is_news(teller->report, line->cell) &&
+			    level_of(line) < below &&
+			    (!highest || level_of(line) > level_of(highest)))
+				highest = line;
+		}
+	}
+	return highest;
+}
+
 /* Where no rows differ, the finding is the highest Ratio; for a lone row, each load's. */
 static void tell_levels(struct teller *teller, const struct page *page)
 {
 	const bool lone = !page->mixed && page->table->row_count == 1;
-	double below = INFINITY;
+	const struct line *highest = highest_below(teller, page, INFINITY);
 
 	if (!is_new(teller, xprintf("table %p", (const void *)page->table)))
 		return;
-	while (teller->count < MOST_FINDINGS) {
-		const struct line *highest = NULL;
-
-		for (size_t i = 0; i < page->group_count; i++) {
-			for (size_t k = 0; k < page->groups[i].line_count; k++) {
-				const struct line *line = &page->groups[i].lines[k];
-
-				if (!line->cell->posted &&
-				    report_is_news(teller->report, line->cell) &&
-				    level_of(line) < below &&
-				    (!highest || level_of(line) > level_of(highest)))
-					highest = line;
-			}
-		}
-		if (!highest)
-			return;
+	for (; highest && teller->count < MOST_FINDINGS;
+	     highest = lone ? highest_below(teller, page, level_of(highest)) : NULL)
 		tell(teller, 1 + teller->findings.count + teller->count, highest, level(highest));
-		below = lone ? level_of(highest) : -INFINITY;
-	}
+}
+
+/* The worst load may treat all rows alike, and still be the largest effect of all. */
+static void tell_worst_load(struct teller *teller, const struct page *page)
+{
+	const struct line *highest = highest_below(teller, page, INFINITY);
+
+	if (!highest || !(highest->cell->figures.ratio_lo > 1) ||
+	    count_told(teller, highest->block))
+		return;
+	for (size_t i = 0; i < teller->count; i++)
+		if (!teller->told[i].rank ||
+		    teller->findings.items[teller->told[i].rank - 1].difference.factor >=
+			    level_of(highest))
+			return;
+	if (teller->count == MOST_FINDINGS)
+		free(teller->told[--teller->count].text);
+	tell(teller, 0, highest, level(highest));
 }
 
 /* One for each block that has no sentence yet, and few of a kind. */
@@ -442,6 +493,8 @@ static void tell_doubts(struct teller *teller)
 		const struct pair pair = pair_of(teller, finding);
 
 		if (finding->measure != block_measure(pair.a.block) || outcome == OUTCOME_NONE ||
+		    (block_is_baseline(pair.a.block) &&
+		     !text_is(pair.a.row->job->varied, pair.b.row->job->varied)) ||
 		    !is_new(teller, xprintf("block %p", (const void *)pair.a.block)) ||
 		    outcome == OUTCOME_DIFFERS ||
 		    told[outcome]++ >= (can_estimate(&pair) ? MOST_DOUBTS : 1))
@@ -513,6 +566,8 @@ void add_findings(const struct report *report, struct strv *sentences)
 	tell_differences(&teller, false, MOST_FINDINGS, MOST_OF_ONE_LOAD);
 	tell_differences(&teller, false, MOST_FINDINGS, MOST_FINDINGS);
 	tell_differences(&teller, true, MOST_FINDINGS, MOST_FINDINGS);
+	if (teller.count && report->page_count == 1)
+		tell_worst_load(&teller, report->pages);
 	for (size_t i = 0; i < report->page_count; i++)
 		tell_levels(&teller, &report->pages[i]);
 	tell_doubts(&teller);

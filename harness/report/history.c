@@ -227,8 +227,12 @@ static char *finding_of(const struct history *history, const struct placed_step 
 {
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
-	const char *old_label = label_at(track, step->before);
-	const char *new_label = label_at(track, step->after);
+	const struct kernel *before = line_at(track, step->before).row->kernel;
+	const struct kernel *after = line_at(track, step->after).row->kernel;
+	const bool by_release =
+		text_is(before->label, after->label) && !text_is(before->release, after->release);
+	const char *old_label = by_release ? before->release : before->label;
+	const char *new_label = by_release ? after->release : after->label;
 	AUTO_FREE char *kernels = text_is(old_label, new_label) ?
 					  xprintf("still on %s", new_label) :
 					  xprintf("from %s to %s", old_label, new_label);
@@ -490,6 +494,23 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 	section_add(section, ITEM_HINT, text);
 }
 
+/* A cell that keeps failing has no figure that could step. */
+static void add_failing(const struct history *history, struct entries *cautions)
+{
+	for (const struct track *track = history->tracks;
+	     track < history->tracks + history->track_count; track++) {
+		AUTO_FREE char *cell = cell_text(history, track);
+		size_t first = track->count;
+
+		while (first && !track->points[first - 1].placed.cell->figures.runs)
+			first--;
+		if (first < track->count)
+			entries_add(cautions, cell,
+				    xprintf("every sample has failed since %s.",
+					    day_of(run_at(track, first))));
+	}
+}
+
 struct document document_of_history(const struct history *history, bool news_only,
 				    enum medium medium)
 {
@@ -502,6 +523,7 @@ struct document document_of_history(const struct history *history, bool news_onl
 	strv_addf(&document.byline, "%zu run%s", history->night_count,
 		  history->night_count == 1 ? "" : "s");
 	add_steps(history, news_only, &document);
+	add_failing(history, &document.cautions);
 	for (size_t i = 0; i < history->track_count; i++) {
 		longest = max_u64(longest, history->tracks[i].count);
 		if (!news_only && is_first(history, &history->tracks[i], false))

@@ -44,7 +44,8 @@ struct part_figures line_part(const struct line *line, size_t index)
 		sum.operations_per_s += counter_figure(part->operations);
 		sum.cap_share += part_cap_share(part, span_ns);
 	}
-	sum.loads /= count;
+	/* As in the main table, it goes with Time, which may be that of the job's phases alone. */
+	sum.loads *= cell->figures.time_s / span_s;
 	sum.cap_share /= count;
 	sum.bytes_per_s /= span_s;
 	sum.operations_per_s /= span_s;
@@ -112,7 +113,7 @@ static void add_latency(const struct line *line, size_t index, enum latency_kind
 		sums[2] += counter_figure(latency->p99_ns);
 		worst_ns = fmax(worst_ns, counter_figure(latency->worst_ns));
 	}
-	if (!count)
+	if (count == 0)
 		return;
 	cells = text_table_add_row(table);
 	strv_add(cells, line->title);

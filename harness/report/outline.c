@@ -101,12 +101,24 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 		add_commands(report, chapter_add(chapter, "repeat", "To repeat it"));
 }
 
+/* Its title, without what was varied. */
+static const char *place_of(const struct line *line)
+{
+	const char *place = line->names->places.items[line->cell->row];
+
+	if (!*row_varied(line->row) || line->row->name)
+		return line->title;
+	return *place ? place : line->names->targets.items[line->cell->row];
+}
+
 /* "compile on ext4 and xfs", and shorter ones. */
 static void add_titles(const struct report *report, struct strv *titles)
 {
 	AUTO_MAP struct map seen = { 0 };
 	AUTO_STRV struct strv jobs = { 0 };
 	AUTO_STRV struct strv rows = { 0 };
+	AUTO_STRV struct strv keys = { 0 };
+	AUTO_FREE char *by = NULL;
 	AUTO_FREE char *what = NULL;
 	AUTO_FREE char *where = NULL;
 	AUTO_FREE char *counted = NULL;
@@ -118,12 +130,17 @@ static void add_titles(const struct report *report, struct strv *titles)
 			strv_add_once(&jobs, table_job(page->table)->name);
 		for (size_t k = 0; k < page->series_count; k++)
 			if (!row_is_other(page->series[k]->row) &&
-			    map_add(&seen, page->series[k]->title))
-				strv_add(&rows, page->series[k]->title);
+			    map_add(&seen, place_of(page->series[k])))
+				strv_add(&rows, place_of(page->series[k]));
+		for (size_t k = 0; k < table_plan(page->table)->varied_keys.count; k++)
+			strv_add_once(&keys, table_plan(page->table)->varied_keys.items[k]);
 	}
 	what = strv_join(&jobs, ", ");
 	where = strv_join_prose(&rows);
 	counted = xprintf("%zu configuration%s", rows.count, rows.count == 1 ? "" : "s");
+	by = strv_join_prose(&keys);
+	if (rows.count && keys.count)
+		strv_addf(titles, "%s on %s, by %s", what, where, by);
 	if (rows.count)
 		strv_addf(titles, "%s%s%s", what, *what ? " on " : "", where);
 	strv_addf(titles, "%s%s%s", what, *what ? " on " : "", counted);
@@ -143,7 +160,7 @@ static void add_byline(const struct report *report, struct strv *byline)
 			xprintf(text_is(engine, "host") ? "Linux %s%.0s" : "Linux %s in %s",
 				line->row->kernel->release, engine);
 
-		if (*line->row->kernel->release)
+		if (*line->row->kernel->engine)
 			strv_add_once(byline, kernel);
 		samples += line->cell->sample_count;
 		disturbed += line->cell->disturbed;

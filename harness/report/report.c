@@ -140,8 +140,8 @@ static bool is_shown_as(double figure, const char *posted)
 {
 	const char *point = posted ? strchr(posted, '.') : NULL;
 
-	return point &&
-	       fabs(figure - strtod(posted, NULL)) <= 0.5001 * pow(10, -(double)strlen(point + 1));
+	return point && fabs(figure - strtod(posted + strspn(posted, "<>"), NULL)) <=
+				0.5001 * pow(10, -(double)strlen(point + 1));
 }
 
 static bool was_posted_as(const struct line *line, const struct line *old)
@@ -225,17 +225,20 @@ static void name_lines(const struct report *report, struct page *page)
 	AUTO_MAP struct map numbers = { 0 };
 	AUTO_MAP struct map mails = { 0 };
 	bool of_kernels = false;
+	bool of_variants = page->table->row_count && table_plan(page->table)->varied_keys.count;
 
 	for (size_t i = 0; i < page->group_count; i++) {
 		for (size_t k = 0; k < page->groups[i].line_count; k++) {
 			const struct line *line = &page->groups[i].lines[k];
 
 			of_kernels = of_kernels || is_of_kernel(line);
+			of_variants = of_variants && (!*row_varied(line->row) ||
+						      !*line->names->places.items[line->cell->row]);
 			if (line->cell->posted)
 				map_add(&mails, line->row->machine->source);
 		}
 	}
-	page->rows_title = of_kernels ? "Kernel" : "Filesystem";
+	page->rows_title = of_kernels ? "Kernel" : of_variants ? "Setting" : "Filesystem";
 	for (size_t i = 0; i < page->group_count; i++) {
 		for (size_t k = 0; k < page->groups[i].line_count; k++) {
 			struct line *line = &page->groups[i].lines[k];

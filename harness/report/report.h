@@ -74,7 +74,7 @@ size_t group_span(const struct group *group, size_t first);
 struct page {
 	const struct table *table; /* the first */
 	const char *name; /* of the job, with what sets it apart from that of other pages */
-	const char *rows_title; /* "Filesystem" or "Kernel" */
+	const char *rows_title; /* "Filesystem", "Kernel" or "Setting" */
 	struct group *groups;
 	size_t group_count;
 	const struct line **series; /* the first line of each */

@@ -10,6 +10,7 @@
 
 #define UNHARMED_RATIO 1.1
 #define MOST_CURVES_TOLD 4
+#define UNSURE "; more rounds could change that"
 
 /* The lines of a group that differ in the key's value alone, in the order of sweep.values. */
 struct curve {
@@ -206,6 +207,8 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 
 	chart->panel = chart->joined = true;
 	chart->unit = "";
+	chart->hint =
+		"The vertical scale is logarithmic, and so is the other where it starts above 0.";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart->room = (struct extent){ chart->rule, chart->rule };
 	chart_add_key(chart, title, "", false);
@@ -247,6 +250,7 @@ static char *harmless_rate(const struct sweep *sweep, const struct curve *curve)
 {
 	size_t within = 0;
 	const struct line *line;
+	const struct line *next;
 	AUTO_FREE char *ratio = NULL;
 	AUTO_FREE char *interval = NULL;
 
@@ -262,12 +266,17 @@ static char *harmless_rate(const struct sweep *sweep, const struct curve *curve)
 				     xprintf("%s, 95%%: %s", ratio, interval) :
 				     xprintf("%s, too few runs for an interval", ratio));
 	if (!within)
-		return xprintf("below %s on %s (Ratio there %s)", sweep->values.items[0],
-			       curve->name, ratio);
+		return xprintf("none on %s (at %s, Ratio %s%s)", curve->name,
+			       sweep->values.items[0], ratio,
+			       line->cell->figures.ratio_lo <= UNHARMED_RATIO ? UNSURE : "");
+	next = within < sweep->values.count ? curve->lines[within] : NULL;
+	if (line->cell->figures.ratio_hi > UNHARMED_RATIO ||
+	    (next && next->cell->figures.ratio_lo <= UNHARMED_RATIO))
+		text_replace(&ratio, xprintf("%s" UNSURE, ratio));
 	return xprintf("%s on %s (Ratio %s)",
 		       isfinite(number_of(sweep->values.items[within - 1])) ?
 			       sweep->values.items[within - 1] :
-			       "unlimited",
+			       "no cap",
 		       curve->name, ratio);
 }
 

@@ -81,7 +81,9 @@ static const char *name_of(const struct viewing *viewing, size_t index)
 {
 	const struct line *line = &viewing->lines[index];
 
-	return line->cell->posted ? page_label(viewing->page, line) : line->name;
+	return line->cell->posted || text_ends(line->title, NEW_ROW_MARK) ?
+		       page_label(viewing->page, line) :
+		       line->name;
 }
 
 static void add_metric_reading(struct chart_row *row, const struct line *line,

@@ -102,7 +102,8 @@ static int check_running(struct monitor_run *monitor, int64_t until_ns, struct e
 	if (task_wait(&monitor->task, until_ns, err))
 		return -1;
 	if (monitor->task.ended && task_outcome(&monitor->task, err))
-		return fail_adding(err, "; see %s/" OUTPUT_NAME, tracing->folder);
+		return fail_adding(err, "; see " OUTPUT_NAME " in its folder %s",
+				   basename(tracing->folder));
 	return 0;
 }
 

@@ -14,6 +14,8 @@
 /* The loss stops growing at three standard deviations, or at this share of the penalty. */
 #define LEAST_CAP 9
 #define CAP_SHARE 0.6
+#define FEWEST_SETTLED 4
+#define FEWEST_UNSTEADY 3
 
 struct problem {
 	const double *values;
@@ -147,6 +149,63 @@ static void join_close(const struct problem *problem, struct segments *segments,
 	segments->count = kept;
 }
 
+/* Whether each value is near the level of a segment that has lasted. */
+static void find_settled(const struct problem *problem, const struct segments *segments,
+			 double *levels, bool *settled)
+{
+	for (size_t k = 0; k < segments->count; k++) {
+		const size_t start = segments->items[k].start;
+		const size_t end = end_of(problem, segments, k);
+		size_t near = 0;
+
+		for (size_t i = start; i < end; i++) {
+			levels[i] = segments->items[k].level;
+			settled[i] = loss_of(problem, i, levels[i]) < problem->cap;
+			near += settled[i];
+		}
+		if (k && near < FEWEST_SETTLED)
+			memset(&settled[start], false, end - start);
+	}
+}
+
+/* -1 or 1 for a wild value below or above the level; otherwise 0. */
+static int side_of(const struct problem *problem, size_t index, double level)
+{
+	if (loss_of(problem, index, level) < problem->cap)
+		return 0;
+	return problem->values[index] > level ? 1 : -1;
+}
+
+/*
+ * A regression may make the runs unsteady too. They are then all wild, or fall into short segments.
+ * Such values in a row, all on one side of the last settled level, become one segment.
+ */
+static void gather_unsteady(const struct problem *problem, struct segments *segments)
+{
+	AUTO_FREE double *levels = xcalloc(problem->count, sizeof(*levels));
+	AUTO_FREE bool *settled = xcalloc(problem->count, sizeof(*settled));
+	double steady = segments->items->level;
+
+	find_settled(problem, segments, levels, settled);
+	for (size_t first = 0, end; first < problem->count; first = max_u64(end, first + 1)) {
+		const int side = settled[first] ? 0 : side_of(problem, first, steady);
+		double mean;
+
+		steady = settled[first] ? levels[first] : steady;
+		for (end = first; side && end < problem->count && !settled[end] &&
+				  side_of(problem, end, steady) == side;)
+			end++;
+		mean = gsl_stats_mean(&problem->values[first], 1, end - first);
+		for (size_t i = first; i < end && end - first >= FEWEST_UNSTEADY; i++)
+			levels[i] = mean;
+	}
+	segments_free(segments);
+	for (size_t i = 0; i < problem->count; i++)
+		if (!i || levels[i] != levels[i - 1])
+			*ARRAY_PUSH(segments->items, segments->count) =
+				(struct segment){ i, levels[i] };
+}
+
 struct segments segments_of(const double *values, size_t count, double error_rate,
 			    double least_step)
 {
@@ -170,6 +229,7 @@ struct segments segments_of(const double *values, size_t count, double error_rat
 	segments_free(&segments);
 	segments = fit(&problem);
 	refine(&problem, &segments);
+	gather_unsteady(&problem, &segments);
 	join_close(&problem, &segments, least_step);
 	return segments;
 }

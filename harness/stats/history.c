@@ -13,7 +13,7 @@
 /* Runs that start within this of the last one are of the latest night. */
 #define NIGHT_US (12 * G_TIME_SPAN_HOUR)
 /* A step that was known may move by so many runs when another is added. */
-#define MOST_MOVED 3
+#define MOST_MOVED 5
 
 const struct run *night_run(const struct night *night)
 {
@@ -100,7 +100,8 @@ static struct stretches stretches_of(const struct history *history)
 			struct track *track;
 
 			find_traits(&point.placed, own.traits);
-			if (map_get(&indexes, own.traits, sizeof(own.traits)) == UNKNOWN) {
+			if (!all.items ||
+			    map_get(&indexes, own.traits, sizeof(own.traits)) == UNKNOWN) {
 				map_put(&indexes, own.traits, sizeof(own.traits),
 					(int64_t)all.count);
 				*ARRAY_PUSH(all.items, all.count) = own;
@@ -198,13 +199,22 @@ static int64_t start_us(const struct night *night)
 	return time ? g_date_time_to_unix(time) * G_TIME_SPAN_SECOND : 0;
 }
 
-static bool has_step_like(const struct segments *segments, size_t start, bool rises)
+/* Whether the series showed such a step on any earlier night, though it may have faded since. */
+static bool was_known(const double *logs, size_t count, double error_rate, double least,
+		      const struct segment *next)
 {
-	for (size_t i = 1; i < segments->count; i++)
-		if (segments->items[i].start + MOST_MOVED >= start &&
-		    segments->items[i].start <= start + MOST_MOVED &&
-		    (segments->items[i].level > segments->items[i - 1].level) == rises)
-			return true;
+	const bool rises = next->level > next[-1].level;
+
+	for (size_t nights = count; nights > next->start; nights--) {
+		AUTO_SEGMENTS struct segments then = segments_of(logs, nights, error_rate, least);
+
+		for (const struct segment *old = then.items + 1; old < then.items + then.count;
+		     old++)
+			if (old->start + MOST_MOVED >= next->start &&
+			    old->start <= next->start + MOST_MOVED &&
+			    (old->level > old[-1].level) == rises)
+				return true;
+	}
 	return false;
 }
 
@@ -216,7 +226,7 @@ static void find_steps(const struct history *history, struct track *track, size_
 	AUTO_FREE double *logs = xcalloc(track->count, sizeof(*logs));
 	AUTO_FREE size_t *points = xcalloc(track->count, sizeof(*points));
 	AUTO_SEGMENTS struct segments now = { 0 };
-	AUTO_SEGMENTS struct segments known = { 0 };
+	size_t earlier;
 	size_t count = 0;
 
 	track->levels[figure] = xcalloc(track->count, sizeof(double));
@@ -227,10 +237,7 @@ static void find_steps(const struct history *history, struct track *track, size_
 		count += isnan(logs[count]) ? 0U : 1U;
 	}
 	now = segments_of(logs, count, error_rate, least);
-	known = segments_of(
-		logs,
-		count - (count && start_us(track->points[points[count - 1]].night) >= tonight_us),
-		error_rate, least);
+	earlier = count - (count && start_us(track->points[points[count - 1]].night) >= tonight_us);
 	for (size_t i = 0, k = 0; i < count; i++) {
 		k += k + 1 < now.count && now.items[k + 1].start == i;
 		track->levels[figure][points[i]] = exp(now.items[k].level);
@@ -246,7 +253,8 @@ static void find_steps(const struct history *history, struct track *track, size_
 			exp(next[-1].level),
 			exp(next->level),
 			.worse = rises == (measure_sign(track->measures[figure], NULL) < 0),
-			.news = !has_step_like(&known, next->start, rises),
+			.news = earlier < count &&
+				!was_known(logs, earlier, error_rate, least, next),
 		};
 	}
 }

@@ -132,5 +132,7 @@ char stacks_read(struct thread_files *thread, enum wait_source source,
 			add_system_call(thread, folded);
 	}
 	/* It may have woken meanwhile. */
-	return *folded ? state : state_of(thread);
+	if (*folded)
+		return state;
+	return state_of(thread);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "harness/sys/mounts.h"
+#include "lib/util/choices.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -87,8 +88,15 @@ int fstype_check_mkfs(const char *name, struct error *err)
 {
 	const struct fstype type = fstype_find(name);
 	AUTO_FREE char *program = xprintf("mkfs.%s", type.name);
+	AUTO_STRV struct strv known = { 0 };
 
-	return type.in_memory ? 0 : program_require(program, type.package, err);
+	if (type.in_memory || program_require(program, type.package, err) == 0)
+		return 0;
+	for (size_t i = 0; !type.package && i < fstypes_count; i++)
+		strv_add(&known, fstypes[i].name);
+	return known.count ? fail_adding(err, "; the nearest known type is %s",
+					 choices_nearest(name, &known)) :
+			     -1;
 }
 
 int fstype_check(const char *name, struct error *err)

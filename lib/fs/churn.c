@@ -210,7 +210,7 @@ static int run_pass(struct churner *churner, struct strv *paths, struct error *e
 		done = fmin((double)(churner->written_bytes - start) /
 				    (double)churner->churn->bytes,
 			    1);
-		while ((double)rewritten < done * (double)paths->count)
+		while (rewritten < paths->count && (double)rewritten < done * (double)paths->count)
 			if (rewrite_in_place(paths->items[rewritten++], err))
 				return -1;
 	}

@@ -22,7 +22,7 @@ SMALL=(--no-retakes --guest uml --memory 64M --size 16M)
 
 # child_of PID NAME: an engine or a disk's helper, which is a grandchild of contest's.
 child_of() {
-	pgrep -P "$(pgrep -d, -P "$1" contest-keeper)" "$2"
+	pgrep -P "$(pgrep -d, -P "$1" contest-superv)" "$2"
 }
 
 # Where KVM hangs, that costs 5 s at every boot. Once a test has found it so, the others get an error.

@@ -1,6 +1,6 @@
 # Every test runs in a directory of its own, and must leave nothing of contest's behind.
 # Tags: "unhurried" tests time nothing, and may share the machine with other work; with another
-# contest only under tests/apart. "sanitized" ones run a second time under ASan and UBSan.
+# contest only under tests/apart. tests/run gives "sanitized" ones the build with ASan and UBSan.
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/e2e/cgroups.bash
 source "${BASH_SOURCE[0]%/*}/cgroups.bash"

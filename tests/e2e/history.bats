@@ -85,6 +85,8 @@ XFS_SLOWS='if $night >= 8 and .target == 1 and .load == 1 then 1.3 else 1 end'
 	exits 0 "nights/2.jsonl:3: damaged record" contest history nights
 	contains "$ERR" "nights/empty.jsonl"
 	contains "$OUT" "No step was found in 4 runs"
+	touch -d '2 days ago' nights/*
+	equal "$(contest history --news nights 2>&1)" ""
 	exits 2 "no results file" contest history nights/2.jsonl
 	exits 2 "cannot read nowhere" contest history nowhere
 }

@@ -81,7 +81,7 @@ offers() {
 		done
 		contest list | sed -En 's/^    ([^ ]+=.*)/\1/p'
 		basename -s .ini "$TOP"/plans/*.ini
-		printf 'contest-%s\n' batch bisect fetch-kernel shard-slurm shard-ssh
+		printf 'contest-%s\n' batch bisect fetch-kernel shard-slurm shard-ssh wc-scan
 	} >wanted
 	[ "$(wc -l <wanted)" -ge 120 ]
 	equal "$(awk 'NR == FNR { wanted[$0]; next }

@@ -22,8 +22,8 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
 	lacks "$(prose "$SAMPLES/faults/postmark-reports.txt")" "unlike its heading"
 	sed '1s/4000/400/' "$SAMPLES/faults/postmark-reports.txt" >wrong
 	contains "$(prose wrong)" "posted, it counts 4000 files, unlike its heading"
-	sed '/9980 read/d' "$SAMPLES/faults/postmark-reports.txt" >cut
-	exits 2 "cut:5: this report of PostMark lacks some of its lines" contest report cut
+	sed '/9980 read/d' "$SAMPLES/faults/postmark-reports.txt" >torn
+	exits 2 "torn:5: this report of PostMark lacks some of its lines" contest report torn
 }
 
 @test "the real PostMark's two layouts join the variant with their counts, and no other" {
@@ -44,6 +44,8 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
 		contest report --format postmark "$file" >back
 		equal "$(rows fs,job_params,runs,created_alone,transactions back | sed s/=terse/=verbose/)" "$expected"
 	done
+	contest report --format postmark "$PUBLISHED/postmark.jsonl" >back
+	between 33.08 33.12 "$(rows read_mib_per_s back | head -n 1)" "$(rows read_mib_per_s "$PUBLISHED/postmark.jsonl" | head -n 1)"
 	results a
 	contest report --format csv a >a.csv
 	equal "$(rows label,fs,load,runs,time_s,ratio,ratio_lo a.csv)" "$(rows label,fs,load,runs,time_s,ratio,ratio_lo a)"
@@ -70,7 +72,28 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
 		"a,make,1\nb,make,2|a quote is never closed
 	EOF
 	printf 'label,time_s\na,1\n' >in.csv
-	exits 2 "needs the columns label, job and time_s" contest report in.csv
+	exits 2 "label,job,time_s" contest report in.csv
+	printf 'label;job;time_s\na;make;1.234\nb;make;987,5\n' >in.csv
+	exits 2 'in.csv:2: time_s: the point in "1.234" may mark' contest report in.csv
+}
+
+@test "one mail may hold CSV and PostMark's reports, and nobody's address names a row" {
+	terse='16 10 2000.00 876.25 1000.00 1002.00 998.00 1000.00 876.25 2020.00 998.00 3932160.00 5505024.00'
+	cat >thread <<-EOF
+		On Monday, A <a@example.org> wrote:
+		> $terse
+		> label,kernel,job,Time (s)
+		> SunOS,5.11,make,1.4125E+03
+
+		zfs: $terse
+
+		Regards, and thanks, A
+	EOF
+	exits 0 "" rows label,job_params,time_s thread
+	equal "$ERR$OUT" "SunOS||1412.5
+unknown|number=4000, transactions=20000|16
+zfs|number=4000, transactions=20000|16"
+	lacks "$(contest report --format html thread)" "Linux 5.11"
 }
 
 @test "wc-scan gives one table under three shells, apart from contest's own scan" {

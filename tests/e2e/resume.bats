@@ -135,7 +135,7 @@ unchanged() {
 	contest run "${options[@]}" --shard 1/2 --out 1.jsonl >/dev/null
 	contest run "${options[@]}" --shard 2/2 --out 2.jsonl >/dev/null
 	contest report --format json ./*.jsonl >report.json
-	equal "$(jq -c '[.cells[].runs]' report.json)" '[2,2,1,1,1,1]'
+	equal "$(jq -c '[.cells[].runs]' report.json)" '[1,1,1,1,1,1,1,1]'
 
 	contains "$(contest report 2.jsonl)" "incomplete: 1 of 2 shards are here."
 	contest report --format json 2.jsonl >report.json
@@ -143,8 +143,8 @@ unchanged() {
 	# As if the machine had slowed down meanwhile; and as if it were another of that name and make.
 	jq -c 'if .machine then . else .wall_ns *= 64 end' 2.jsonl >slow
 	contest report --format json 1.jsonl slow >report.json
-	equal "$(cell meta_load ratio) $(cell no_load runs | xargs)" "$alone 2 2"
-	contains "$(cell meta_load notes)" "own baseline"
+	equal "$(cell meta_load ratio) $(cell no_load runs | xargs)" "$alone 1 1 1 1"
+	equal "$(cell no_load baseline_for | xargs)" "fsync_load fsync_load meta_load meta_load"
 	jq -c 'if .machine then .machine.boot = "other" else . end' slow >far
 	contest report --format json 1.jsonl far >report.json
 	equal "$(cell meta_load ratio) $(cell no_load runs | xargs)" "$alone 1 1 1 1"

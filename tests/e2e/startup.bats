@@ -19,12 +19,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a start over the limit is a bound, and no failure" {
 	measure -n 3 --no-retakes --warmup 0 --job startup --set startup.starts=1 --set startup.limit=500ms \
-		--set 'startup.program=sh -c "[ ! -e $LOADED ] || exec sleep 9876"' "${MARK_LOADED[@]}" process_load
+		--set 'startup.program=sh -c "[ ! -e $LOADED ] || sleep 9876; true"' "${MARK_LOADED[@]}" process_load
 	equal "$(cell process_load failed) $(cell process_load start_worst_s) $(cell process_load ratio_hi)" "0 0.5 null"
 	contains "$(cell process_load notes)" "over the limit"
 	text=$(contest report out.jsonl | tr -s ' \n' ' ')
 	contains "$text" "over 0.500 over 0.500 over 0.500"
 	contains "$text" "the job takes >"
+	contest report --format mail out.jsonl >posted
+	contains "$(contest report --format mail --reply-to posted out.jsonl)" "No measured row is new"
 	# Two bounds are not the same.
 	exits 0 "" contest compare --format json out.jsonl out.jsonl
 	equal "$(jq -r '.cells[] | select(.load == "process_load") | .time_verdict' <<<"$OUT")" inconclusive

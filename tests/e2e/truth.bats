@@ -25,7 +25,7 @@ known_answers() {
 	rm out.jsonl
 	"${@:2}" contest run -q --out out.jsonl -n 1 --command '
 		(setsid spin 0.2 &); sh -c "spin 0.2; kill -9 \$\$"
-		(sh -c "spin 0.2; exec sleep 98761" &); sleep 1' \
+		(setsid sh -c "spin 0.2; exec sleep 98761" &); sleep 1' \
 		--load-command '(setsid spin 99 &)' >/dev/null
 	# shellcheck disable=SC2046
 	between 0.57 0.7 $(samples '.job_cpu_ns / 1e9')
@@ -63,7 +63,7 @@ known_answers() {
 }
 
 @test "a job that sleeps half a second reads half a second and no CPU" {
-	measure --command 'sleep 0.5'
+	measure -n 3 --command 'sleep 0.5'
 	between 0.5 0.52 "$(cell no_load time_min_s)"
 	between 0.5 0.56 "$(cell no_load time_s)"
 	between 0 2 "$(cell no_load cpu_pct)"
@@ -115,7 +115,7 @@ known_answers() {
 @test "every cache method but warm makes the job read from the device" {
 	need_types ext4
 	for method in remount evict drop warm; do
-		measure -n 2 --fs ext4 --cache $method --command 'cat file' \
+		measure -n 2 --fs ext4 --size 64M --cache $method --command 'cat file' \
 			--set command.prepare='head -c 8M /dev/urandom >file'
 		# shellcheck disable=SC2046
 		if [ $method = warm ]; then

@@ -61,6 +61,10 @@ io_load|command.command=echo b >>log, io_load.sync=range"
 	refused "these make 289 combinations" --vary "io_load.nice=$(seq -s, 17)" --vary "job.nice=$(seq -s, 17)"
 	printf 'runs = 2\nvary = compile.scal=1,2\n' >plan.ini
 	refused "plan.ini:2: --vary compile.scal=1,2" --plan plan.ini
+	printf 'job = scan\nloads = io_load\nio_load.size = 1M\nio_load.rate = 5\n' >plan.ini
+	refused "plan.ini:4: io_load: rate=5 is below" --plan plan.ini
+	printf 'job = scan\njob.rate = 3M\n' >plan.ini
+	refused "plan.ini:2: scan: workers and rate are for loads" --plan plan.ini
 }
 
 @test "varied paths are placeholders in a report" {

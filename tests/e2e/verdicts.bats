@@ -157,7 +157,7 @@ verdicts() {
 	fixture=$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl
 	sed 's/"run":"d/"run":"e/; 1s/"scale":"0.05"/"scale":"1"/' "$fixture" >larger.jsonl
 	sed 's/"run":"d/"run":"f/; 1s/"size":"8M"/"size":"9M"/' "$fixture" >other-load.jsonl
-	contest report --format mail other-load.jsonl >mail
+	contest report --format=mail other-load.jsonl >mail
 	# For each block: the job's scale, its title, and its number of posted rows.
 	blocks=$(contest report larger.jsonl "$fixture" mail | awk '
 		/^Job:/ { job = $3 }

@@ -28,10 +28,10 @@ stacks() {
 	need_model
 	measure -n 1 --guest uml --fs ext4 --disk hdd --size 128M --before '
 		echo 2000000 >/proc/sys/vm/dirty_bytes; echo "$CONTEST_TAG" >/tmp/tag' \
-		--tag fsync,read,dirty --set command.prepare='head -c 24M /dev/urandom >cold' --command '
+		--tag fsync,read,dirty --set command.prepare='head -c 1M /dev/urandom >cold' --command '
 		case $(cat /tmp/tag) in
 		fsync) '"$FSYNCS"' ;;
-		read) for i in $(seq 40); do dd if=cold of=/dev/null bs=4k count=1 skip=$((i * 97 % 41 * 140)) status=none; done ;;
+		read) tac cold >/dev/null ;;
 		dirty) dd if=/dev/zero of=file bs=1M count=48 status=none ;;
 		esac'
 	equal "$(cell no_load top_wait | xargs)" "fsync read dirty"

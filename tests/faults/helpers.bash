@@ -40,7 +40,7 @@ all_is_well() {
 	fi
 	for file in *.jsonl results/*.jsonl; do
 		[ -e "$file" ] || continue
-		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample" and (.retaken | not))] | length' "$file")
+		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample" and (.retaken and .disturbed | not))] | length' "$file")
 		equal "$(contest report --format json "$file" 2>/dev/null |
 			jq -s '[.[].cells[] | .runs + .failed] | add // 0')" "$whole" || return
 	done

@@ -37,7 +37,8 @@ static void fill(struct matrix *matrix, size_t targets, size_t loads)
 				      .cell_count = targets * loads,
 				      .settings.rounds = 3 };
 	for (size_t i = 0; i < targets * loads; i++) {
-		matrix->targets[i / loads] = (struct target_spec){ .kind = TARGET_IMAGE };
+		matrix->targets[i / loads] =
+			(struct target_spec){ .kind = TARGET_IMAGE, .disk = "", .settings = "" };
 		matrix->cells[i] =
 			(struct plan_cell){ i % loads, i / loads, i / loads, i / loads, 0 };
 	}
@@ -149,7 +150,7 @@ TEST(one_slip_in_a_long_key_leads_back_to_it)
 			AUTO_FREE char *expected = xprintf("the nearest is \"%s\"", name);
 
 			assert_null(run_option_find(typed, &err));
-			assert_non_null(strstr(err.text, expected));
+			check_failure(true, &err, expected, __FILE__, __LINE__);
 		}
 	}
 }

@@ -90,12 +90,31 @@ TEST(levels_are_found_and_trifles_are_joined)
 	assert_int_equal(found.items[2].start, 13);
 }
 
+TEST(a_regression_that_makes_the_nights_unsteady_is_one_step)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+	int right = 0;
+
+	for (int i = 0; i < PROPERTY_CASES; i++) {
+		AUTO_SEGMENTS struct segments found = { 0 };
+		double values[36];
+
+		for (size_t k = 0; k < COUNT_OF(values); k++)
+			values[k] = k < 30 ? gsl_ran_gaussian(rng, NOISE) :
+					     log(gsl_ran_flat(rng, 2, 6));
+		found = segments_of(values, COUNT_OF(values), ERROR_RATE, LEAST_STEP);
+		right += found.count == 2 && found.items[1].start == 30;
+	}
+	assert_true(right >= 0.9 * PROPERTY_CASES);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_step_of_a_tenth_is_placed_within_one_night),
 		cmocka_unit_test(flat_series_seldom_raise_an_alarm),
 		cmocka_unit_test(a_large_step_shows_after_two_nights_and_in_a_short_series),
+		cmocka_unit_test(a_regression_that_makes_the_nights_unsteady_is_one_step),
 		cmocka_unit_test(levels_are_found_and_trifles_are_joined),
 	};
 

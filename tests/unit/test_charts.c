@@ -7,6 +7,7 @@
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
 #include "harness/report/parts.h"
+#include "lib/util/text.h"
 
 static char *drawn(void (*draw)(const struct chart *, FILE *), struct chart *chart)
 {
@@ -17,6 +18,7 @@ static char *drawn(void (*draw)(const struct chart *, FILE *), struct chart *cha
 	draw(chart, out);
 	fclose(out);
 	chart_free(chart);
+	text_replace(&text, xstrdup(text));
 	return text;
 }
 

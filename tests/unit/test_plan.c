@@ -33,7 +33,8 @@ static struct schedule schedule_for(uint32_t seed, bool remake)
 	};
 
 	for (size_t i = 0; i < CELLS; i++) {
-		targets[i / LOADS] = (struct target_spec){ .kind = TARGET_IMAGE };
+		targets[i / LOADS] =
+			(struct target_spec){ .kind = TARGET_IMAGE, .disk = "", .settings = "" };
 		cells[i] = (struct plan_cell){ i % LOADS, i / LOADS, i / LOADS, i / LOADS, 0 };
 	}
 	return schedule_of(&plan);
@@ -115,7 +116,7 @@ static char *mkfs_line(const char *type, const char *options)
 
 TEST(discard_is_off_unless_it_is_asked_for_or_the_device_is_zoned)
 {
-	struct target_spec f2fs = { TARGET_DEVICE, "f2fs", "noatime", "" };
+	struct target_spec f2fs = { TARGET_DEVICE, "f2fs", "noatime", .mkfs_options = "" };
 
 	assert_taken_equal(mkfs_line("xfs", "-L discard"), "mkfs.xfs -q -f -K -L discard");
 	assert_taken_equal(mkfs_line("btrfs", "discard -L x"), "mkfs.btrfs -q -f -L x");
@@ -124,8 +125,8 @@ TEST(discard_is_off_unless_it_is_asked_for_or_the_device_is_zoned)
 	f2fs.zoned = true;
 	assert_taken_equal(mkfs_line_of(f2fs), "mkfs.f2fs -f -m");
 	assert_taken_equal(fstype_mount_options(&f2fs), "noatime");
-	assert_taken_equal(fstype_mount_options(&(struct target_spec){ TARGET_DEVICE, "btrfs",
-								       "discard=async" }),
+	assert_taken_equal(fstype_mount_options(&(struct target_spec){
+				   TARGET_DEVICE, "btrfs", .mount_options = "discard=async" }),
 			   "discard=async");
 }
 

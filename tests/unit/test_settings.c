@@ -85,6 +85,7 @@ static struct plans plans_of(const char *line)
 				      &args.request.loads, &err) ||
 			plans_add(&plans, &args.request, 0, NULL, &err));
 	run_arguments_free(&args);
+	plans.items = must(plans.items);
 	return plans;
 }
 

@@ -17,6 +17,7 @@
 #define LETTER_HEIGHT 13
 #define RINGS 6
 #define ROOM_FOR_NAMES 1.15
+#define WIDEST_LINEAR_FACTOR 10
 /* A marker, two intervals, the line from the point before, and a name. */
 #define BOXES_PER_POINT 5
 /* More would hide each other, and take long to place. */
@@ -144,6 +145,8 @@ static struct axis x_axis_of(const struct chart *chart)
 
 	for (size_t i = 0; i < chart->row_count; i++)
 		extent_add_reading(&extent, &chart->rows[i].readings[1], false);
+	if (chart->joined && extent.low > 0 && extent.high > WIDEST_LINEAR_FACTOR * extent.low)
+		return axis_logarithmic(extent);
 	extent.high *= ROOM_FOR_NAMES;
 	return axis_linear(extent);
 }
