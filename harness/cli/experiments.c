@@ -60,7 +60,7 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	for (size_t i = 0; i < layer->count; i++)
+	for (size_t i = 0; layer->items && i < layer->count; i++)
 		if (layer->items[i].row == &run_loads_row && layer->items[i].value)
 			strv_split(&names, layer->items[i].value, ", \t+");
 	for (size_t i = 0; i < names.count; i++)

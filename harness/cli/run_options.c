@@ -20,7 +20,7 @@ static const struct option_row own_rows[] = {
 	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
 	  "an existing directory, as it is (default: this one);\nrepeatable" },
 	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
-	  "under another kernel, without root: uml, uml:PATH or\nqemu:PATH; repeat to compare "
+	  "run under the kernel uml, uml:PATH or qemu:PATH; needs\nno root; repeat to compare "
 	  "kernels" },
 	{ "disk", 0, OPTION_LIST, AT(request.disks), "NAME[,NAME...][:KEY=VALUE,...]",
 	  "under each --fs: host (default), cached, or a model\n"

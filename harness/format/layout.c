@@ -86,11 +86,12 @@ static size_t align(const struct text_table *table, const struct part *part, str
 	AUTO_FREE char *text = NULL;
 	char *rest;
 	size_t widest = 0;
+	int failed;
 
 	scols_table_enable_noheadings(aligned, 1);
 	scols_table_enable_noencoding(aligned, 1);
 	scols_table_set_termforce(aligned, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(aligned, part->gap);
+	failed = scols_table_set_column_separator(aligned, part->gap);
 	for (size_t x = part->first; x < part->end; x++)
 		if (part->with_spare || !table->columns[x].spare)
 			must(scols_table_new_column(aligned, "", 0,
@@ -100,9 +101,12 @@ static size_t align(const struct text_table *table, const struct part *part, str
 
 		for (size_t x = part->first, used = 0; x < part->end; x++)
 			if (part->with_spare || !table->columns[x].spare)
-				scols_line_set_data(line, used++, table->rows[y].items[x]);
+				failed |=
+					scols_line_set_data(line, used++, table->rows[y].items[x]);
 	}
-	scols_print_table_to_string(aligned, &text);
+	if (failed ||
+	    (scols_table_get_nlines(aligned) && scols_print_table_to_string(aligned, &text)))
+		out_of_memory();
 	scols_unref_table(aligned);
 	strv_free(lines);
 	for (rest = text; lines->count < table->row_count;) {

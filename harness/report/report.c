@@ -220,6 +220,15 @@ static const char *with_variant(const struct page *page, const struct line *line
 					   text_intern_taken(xprintf("%s %s", line->title, pair));
 }
 
+static void entitle(const struct report *report, const struct page *page, struct line *line,
+		    bool of_kernels)
+{
+	line->title = of_kernels ? line_kernel_name(line) : line->name;
+	line->title = with_variant(page, line);
+	if (report->request->reply_to && report_is_news(report, line->cell))
+		line->title = text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
+}
+
 static void name_lines(const struct report *report, struct page *page)
 {
 	AUTO_MAP struct map numbers = { 0 };
@@ -249,11 +258,7 @@ static void name_lines(const struct report *report, struct page *page)
 				*ARRAY_PUSH(page->series, page->series_count) = line;
 			}
 			line->series = (size_t)map_get(&numbers, &key, sizeof(key));
-			line->title = of_kernels ? line_kernel_name(line) : line->name;
-			line->title = with_variant(page, line);
-			if (report->request->reply_to && report_is_news(report, line->cell))
-				line->title =
-					text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
+			entitle(report, page, line, of_kernels);
 			line->origin = origin_of(page, line, map_count(&mails) > 1);
 		}
 	}

@@ -11,7 +11,7 @@
 
 static int out_of_memory_status = EXIT_FAILURE;
 
-static _Noreturn void out_of_memory(void)
+_Noreturn void out_of_memory(void)
 {
 	static const char message[] = "contest: out of memory\n";
 

@@ -29,6 +29,7 @@
 
 /* Makes the libraries' failed allocations end the process as ours do, and sets its status. */
 void exit_when_out_of_memory(int status);
+_Noreturn void out_of_memory(void);
 /* Returns its argument, the result of an allocation, unless that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

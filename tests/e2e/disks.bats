@@ -220,7 +220,7 @@ need_extents() {
 # bats test_tags=sanitized
 @test "bad disks are refused" {
 	need_guest_models
-	refused "there are host, cached, ide2002, hdd, ssd, sdcard and cloud" --guest uml --disk floppy
+	refused "the choices are host, cached, ide2002, hdd, ssd, sdcard and cloud" --guest uml --disk floppy
 	refused 'there is no disk ""' --guest uml --disk hdd,
 	refused "host is no model" --guest uml --disk host:rate=1M
 	refused "rpm" --guest uml --disk ssd:rpm=100

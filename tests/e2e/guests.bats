@@ -226,14 +226,16 @@ host_files() {
 	need_uml
 	# In the first round nothing else in the guest runs while the job spins.
 	contest run -q -n 2 --out out.jsonl "${SMALL[@]}" --no-remake --disk cached --command '
-		mkdir spun || exec sleep 0.8
+		mkdir spun || { until [ -e '"$PWD"'/traced ]; do sleep 0.1; done; exec sleep 0.8; }
 		chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true' \
 		>table 2>errors 3>&- &
 	PID=$!
 	await grep -qs '"status":"ok"' out.jsonl
 	# Now and then, it sleeps on for 0.6 s when it is woken.
-	strace -qq -o /dev/null -p "$(child_of "$PID" linux.uml)" -e trace=rt_sigsuspend \
+	strace -qq -o calls -p "$(child_of "$PID" linux.uml)" -e trace=rt_sigsuspend \
 		-e inject=rt_sigsuspend:delay_exit=600000:when=5+5 3>&- &
+	await grep -qs DELAYED calls
+	touch traced
 	exited 1 "$PID"
 	contains "$(cat errors)" "the guest stalled"
 	lacks "$(samples 'select(.round == 1) | .error')" stalled

@@ -139,7 +139,8 @@ verdicts() {
 		git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "${commit%:*}"
 		git tag "v${commit%:*}"
 	done
-	set -- ../good.jsonl --memory 64M -n 3 --no-remake --command 'read -r line </proc/cmdline; line=${line#*delay=}; sleep ${line%% *}'
+	# With monitors, the other tests would count as disturbances, and leave "same" unproven.
+	set -- ../good.jsonl --memory 64M -n 3 --no-remake --no-monitors --command 'read -r line </proc/cmdline; line=${line#*delay=}; sleep ${line%% *}'
 	export CONTEST=$WORK/contest
 	git checkout -q v1
 	exits 128 "usage:" "$bisect"

@@ -26,12 +26,13 @@ stacks() {
 
 @test "on a disk that seeks, a job waits for what it does: fsync, a cold read, or dirty pages" {
 	need_model
+	# A file is read backwards from beyond the disk's own read-ahead, so that each block is waited for.
 	measure -n 1 --guest uml --fs ext4 --disk hdd --size 128M --before '
 		echo 2000000 >/proc/sys/vm/dirty_bytes; echo "$CONTEST_TAG" >/tmp/tag' \
-		--tag fsync,read,dirty --set command.prepare='head -c 1M /dev/urandom >cold' --command '
+		--tag fsync,read,dirty --set command.prepare='head -c 4M /dev/urandom >cold' --command '
 		case $(cat /tmp/tag) in
 		fsync) '"$FSYNCS"' ;;
-		read) tac cold >/dev/null ;;
+		read) tac cold | head -c 1M >/dev/null ;;
 		dirty) dd if=/dev/zero of=file bs=1M count=48 status=none ;;
 		esac'
 	equal "$(cell no_load top_wait | xargs)" "fsync read dirty"
@@ -67,7 +68,7 @@ stacks() {
 
 # bats test_tags=unhurried
 @test "a tracer that fails voids the sample, one that ignores SIGINT is ended, and a guest is refused" {
-	exits 1 "--during exited with status 127; see out.during/sample-1/output.txt" \
+	exits 1 "--during exited with status 127; see output.txt in its folder sample-1" \
 		measure -n 1 --command true --during no-such-tracer
 	contains "$(cat out.during/sample-1/output.txt)" "not found"
 	measure -n 1 --command true --during 'trap "" INT; trap "echo term; exit" TERM; sleep 98761 & wait'
