@@ -7,12 +7,17 @@
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "lib/util/text.h"
+#include "lib/util/units.h"
 
 /* The job's own figures are many, and must not crowd out Time, Ratio and the load's rate. */
 #define KEPT_FOR_METRICS 2
 /* While other loads have something to tell. */
 #define MOST_OF_ONE_LOAD 2
 #define TRIFLING_SHARE 0.01
+/* Mounting alone writes tens of KiB on some filesystems. */
+#define TRIFLING_BYTES MIB
+/* A part of the job whose factor is within this of the whole's adds nothing to it. */
+#define LIKE_THE_WHOLE 1.25
 #define MOST_DOUBTS 2
 
 char *factor_shown(double factor)
@@ -323,8 +328,11 @@ static bool is_trifling(const struct finding *finding)
 {
 	const struct table *table = finding->table;
 	const struct metric *metric = table_metric(table, finding->measure);
+	const double value = finding->higher->estimates[finding->measure].value;
 	double largest = 0;
 
+	if (text_ends(metric->of, "_bytes") && value < TRIFLING_BYTES * metric->scale)
+		return true;
 	for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
 		if (table_view_of(table, k) != table_view_of(table, finding->measure) ||
 		    table_metric(table, k)->scale != metric->scale)
@@ -332,12 +340,22 @@ static bool is_trifling(const struct finding *finding)
 		for (size_t i = 0; i < table->cell_count; i++)
 			largest = fmax(largest, table->cells[i].estimates[k].value);
 	}
-	return finding->higher->estimates[finding->measure].value < TRIFLING_SHARE * largest;
+	return value < TRIFLING_SHARE * largest;
 }
 
 static const char *cap_of(const struct line *line)
 {
 	return line->row->load ? pairs_get(&line->row->load->params, "rate") : "";
+}
+
+/* Of a duration within the job. Steps that are unlike each other each count, even so. */
+static bool repeats_time(const struct finding *finding, const struct pair *pair)
+{
+	const struct difference time = pair_difference(pair, MEASURE_TIME);
+
+	return time.outcome == OUTCOME_DIFFERS &&
+	       table_view_of(finding->table, finding->measure)->shape != VIEW_AGAINST_REFERENCE &&
+	       fabs(log(finding->difference.factor / time.factor)) < log(LIKE_THE_WHOLE);
 }
 
 static bool is_worth_telling(const struct finding *finding, const struct pair *pair)
@@ -358,7 +376,7 @@ static bool is_worth_telling(const struct finding *finding, const struct pair *p
 	if (direction && ratio.outcome == OUTCOME_DIFFERS)
 		return (ratio.factor > 1) != (direction < 0);
 	if (direction)
-		return true;
+		return direction > 0 || !repeats_time(finding, pair);
 	/* A quotient that is no rate only helps to read the other figures. */
 	return !*table_metric(table, finding->measure)->per && !is_trifling(finding);
 }

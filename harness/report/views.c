@@ -45,6 +45,21 @@ char *metric_shown(const struct cell *cell, const struct metric *metric)
 	return figure;
 }
 
+/* A difference that is too small for the digits shown gets no sign. */
+static bool differs_from_reference(const struct line *line, const struct metric *metric,
+				   const char *shown)
+{
+	const struct cell *cell = line->cell;
+	AUTO_FREE char *other = NULL;
+
+	if (cell->posted || !cell->reference || cell->reference == cell ||
+	    !cells_differ(line->table, cell, cell->reference,
+			  table_measure_of(line->table, metric)))
+		return false;
+	other = metric_shown(cell->reference, metric);
+	return !text_is(shown, other);
+}
+
 static char *figure_entry(const struct viewing *viewing, const struct line *line,
 			  const struct metric *metric)
 {
@@ -53,10 +68,8 @@ static char *figure_entry(const struct viewing *viewing, const struct line *line
 	const double resolution = metric->decimals ? pow(10, -decimals_of(metric)) : 0;
 	const bool noisy = metric->statistic != STATISTIC_MAXIMUM &&
 			   found.deviation > fmax(NOISY_SHARE * found.value, resolution);
-	const bool differs = !cell->posted && cell->reference && cell->reference != cell &&
-			     cells_differ(line->table, cell, cell->reference,
-					  table_measure_of(line->table, metric));
 	AUTO_FREE char *text = metric_shown(cell, metric);
+	const bool differs = differs_from_reference(line, metric, text);
 	AUTO_FREE char *signs = xprintf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 	AUTO_FREE char *ratio = NULL;
 

@@ -1,7 +1,8 @@
-# contest report on many samples and on many rows, made from the real samples of a default run.
+# Reports on many samples, rows and nights, made from the real samples of a default run.
 # shellcheck shell=bash
 
 register report "report on 10,000 samples, and on 2,000 rows" jq:jq make:make cc:gcc
+register history "history of a year of nightly files" jq:jq make:make cc:gcc
 
 REPORT_SAMPLES=10000
 REPORT_ROWS=2000
@@ -51,16 +52,41 @@ report_shape() {
 	rm "$TEMP/all.jsonl" "$TEMP/tenth.jsonl"
 }
 
+# Sets `model` to the results file of a default run.
+find_model() {
+	model=$TEMP/directory.jsonl
+	[ -e "$model" ] || model=$TEMP/model.jsonl
+	[ -e "$model" ] || run_quietly "$model" -n 1
+}
+
 line_report() {
-	local model=$TEMP/directory.jsonl
-	if [ ! -e "$model" ]; then
-		model=$TEMP/model.jsonl
-		run_quietly "$model" -n 1
-	fi
+	local model
+	find_model
 	multiply "$model" 1 $((REPORT_SAMPLES / 5)) 5 >"$TEMP/all.jsonl"
 	multiply "$model" 1 $((REPORT_SAMPLES / 50)) 5 >"$TEMP/tenth.jsonl"
 	report_shape "$REPORT_SAMPLES samples of one run" $REPORT_SAMPLES '<=' 12
 	multiply "$model" $REPORT_ROWS 3 1 >"$TEMP/all.jsonl"
 	multiply "$model" $((REPORT_ROWS / 10)) 3 1 >"$TEMP/tenth.jsonl"
 	report_shape "$REPORT_ROWS rows of three samples" $((3 * REPORT_ROWS))
+}
+
+history_year() {
+	timed "$CONTEST" history --threshold 50 "$TEMP/year" >/dev/null
+}
+
+# Each night has 75 samples, as many as a default run on three filesystems.
+line_history() {
+	local model
+	find_model
+	mkdir "$TEMP/year"
+	multiply "$model" 365 15 5 |
+		jq -c 'if .record == "header" then .started = (1767236400 + 86400 * .plan.seed | todate) else . end' |
+		split -l 76 --additional-suffix .jsonl - "$TEMP/year/"
+	sync "$TEMP"/year/*
+	echo "  365 files, $(($(cat "$TEMP"/year/* | wc -c) / 1000000)) MB"
+	same "the rows reported" $((1 + 365 * 5)) "$("$CONTEST" history --format csv "$TEMP/year" | wc -l)"
+	alternate history_year
+	values wall_s history_year | figure seconds '<' 10
+	values peak_mb history_year | figure MB
+	rm -r "$TEMP/year"
 }

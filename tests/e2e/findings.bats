@@ -120,8 +120,11 @@ findings() {
 	contains "$text" "Note: below its cap (xfs, btrfs"
 }
 
-@test "a trifle in the job's own figures is no finding, nor is what the Ratio has told" {
+@test "a trifle in the job's own figures is no finding, nor is what Time or Ratio has told" {
 	lacks "$(findings "$PUBLISHED/fileops.jsonl")" "against 0.0)"
 	lacks "$(findings "$PUBLISHED/schedulers.jsonl")" "pass, "
+	lacks "$(findings "$PUBLISHED/ageing.jsonl")" "pass, "
+	lacks "$(findings "$PUBLISHED/startup.jsonl")" "seconds for one start"
+	contains "$(prose "$PUBLISHED/startup.jsonl")" "ext4 19.4 100.0 xfs 19.4 100.0 btrfs 35.9* 100.0"
 	contains "$(findings "$PUBLISHED/scan.jsonl")" '"KiB written"'
 }
