@@ -11,6 +11,7 @@
 
 /* The job's own figures are many, and must not crowd out Time, Ratio and the load's rate. */
 #define KEPT_FOR_METRICS 2
+#define LEAST_METRIC_FACTOR 1.1
 /* While other loads have something to tell. */
 #define MOST_OF_ONE_LOAD 2
 #define TRIFLING_SHARE 0.01
@@ -369,6 +370,9 @@ static bool is_worth_telling(const struct finding *finding, const struct pair *p
 		return text_is(cap_of(&pair->a), cap_of(&pair->b));
 	if (finding->measure < MEASURE_METRICS)
 		return true;
+	if (finding->difference.factor < LEAST_METRIC_FACTOR ||
+	    (direction < 0 && repeats_time(finding, pair)))
+		return false;
 	/* That memory beats a disk in every step is no news. */
 	if (pair->a.row->facts->in_memory != pair->b.row->facts->in_memory && table->row_count > 2)
 		return false;
@@ -376,7 +380,7 @@ static bool is_worth_telling(const struct finding *finding, const struct pair *p
 	if (direction && ratio.outcome == OUTCOME_DIFFERS)
 		return (ratio.factor > 1) != (direction < 0);
 	if (direction)
-		return direction > 0 || !repeats_time(finding, pair);
+		return true;
 	/* A quotient that is no rate only helps to read the other figures. */
 	return !*table_metric(table, finding->measure)->per && !is_trifling(finding);
 }

@@ -85,9 +85,14 @@ static char *figure_entry(const struct viewing *viewing, const struct line *line
 
 static struct interval interval_of(const struct line *line, const struct metric *metric)
 {
-	if (line->cell->posted)
-		return (struct interval){ NAN, NAN };
-	return estimate_interval(&line->cell->estimates[table_measure_of(line->table, metric)]);
+	struct interval interval = { NAN, NAN };
+
+	if (!line->cell->posted)
+		interval = estimate_interval(
+			&line->cell->estimates[table_measure_of(line->table, metric)]);
+	if (metric->most > 0 && interval.high > metric->most)
+		interval.high = metric->most;
+	return interval;
 }
 
 static const char *name_of(const struct viewing *viewing, size_t index)

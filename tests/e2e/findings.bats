@@ -128,3 +128,7 @@ findings() {
 	contains "$(prose "$PUBLISHED/startup.jsonl")" "ext4 19.4 100.0 xfs 19.4 100.0 btrfs 35.9* 100.0"
 	contains "$(findings "$PUBLISHED/scan.jsonl")" '"KiB written"'
 }
+
+@test "the interval of a share ends at the whole" {
+	contains "$(prose --explain "$PUBLISHED/startup.jsonl")" "ext4 25.3-26.2 99.9-100 "
+}
