@@ -149,6 +149,26 @@ static bool is_in_phase(const struct job_phases *phases)
 	return ended < JOB_PHASES_MOST_PHASES && phases->phases[ended].name[0];
 }
 
+static int64_t own_cpu_ns(void)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+	return timespec_ns(time);
+}
+
+/*
+ * A look's wall time may hold a preemption, so it moves the pause only by degrees. Its CPU time
+ * counts at once, unless it is the longer: User-Mode Linux counts that in ticks.
+ */
+static int64_t next_pause_ns(int64_t pause_ns, int64_t wall_ns, int64_t cpu_ns)
+{
+	pause_ns += (min_i64(wall_ns * PAUSE_PER_COST, 3 * pause_ns) - pause_ns) / 4;
+	if (cpu_ns <= wall_ns)
+		pause_ns = max_i64(pause_ns, cpu_ns * PAUSE_PER_COST);
+	return min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
+}
+
 static int keep_looking(const struct monitor_run *monitor, struct error *err)
 {
 	const struct job_phases *phases = &monitor->of->job->shared->phases;
@@ -161,7 +181,6 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 	prctl(PR_SET_NAME, "contest-stacks");
 	for (;;) {
 		int64_t start_ns;
-		int64_t due_ns;
 
 		/* At random, or the looks might keep step with the job. */
 		sleep_ns(pause_ns / 2 +
@@ -169,14 +188,11 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 		forget_set_up(seen, phases);
 		start_ns = now_ns();
 		if (!seen->phased || is_in_phase(phases)) {
+			int64_t cpu_ns = own_cpu_ns();
+
 			look(monitor->of, &open, seen, start_ns - last_ns);
-			/*
-			 * A look is timed by the wall clock, since User-Mode Linux counts CPU time
-			 * in ticks. One that was preempted must not count in full.
-			 */
-			due_ns = min_i64((now_ns() - start_ns) * PAUSE_PER_COST, 3 * pause_ns);
-			pause_ns += (due_ns - pause_ns) / 4;
-			pause_ns = min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
+			cpu_ns = own_cpu_ns() - cpu_ns;
+			pause_ns = next_pause_ns(pause_ns, now_ns() - start_ns, cpu_ns);
 		}
 		last_ns = start_ns;
 	}
