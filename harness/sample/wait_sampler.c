@@ -13,6 +13,8 @@
 
 /* The mean pause is so many times what a look costs, which bounds the share of a CPU. */
 #define PAUSE_PER_COST 250
+/* CPU time beyond that share, so that a short job gets some looks too. */
+#define ALLOWANCE_NS (20 * NS_PER_MS)
 #define SHORTEST_PAUSE_NS (20 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (5 * NS_PER_S)
 #define MOST_OPEN_THREADS 128
@@ -157,16 +159,36 @@ static int64_t own_cpu_ns(void)
 	return timespec_ns(time);
 }
 
+struct schedule {
+	int64_t pause_ns;
+	/* Since the end of the first look, which also pays for the start of this process. */
+	int64_t since_ns;
+	int64_t cpu_before_ns;
+	int64_t looking_ns;
+};
+
 /*
- * A look's wall time may hold a preemption, so it moves the pause only by degrees. Its CPU time
- * counts at once, unless it is the longer: User-Mode Linux counts that in ticks.
+ * A look is timed by the wall clock, since User-Mode Linux counts CPU time in ticks. One that was
+ * preempted must not count in full, so the pause moves by degrees. Meanwhile all looks so far
+ * must keep to the share, by whichever clock gives them less.
  */
-static int64_t next_pause_ns(int64_t pause_ns, int64_t wall_ns, int64_t cpu_ns)
+static void schedule_next(struct schedule *schedule, int64_t look_ns)
 {
-	pause_ns += (min_i64(wall_ns * PAUSE_PER_COST, 3 * pause_ns) - pause_ns) / 4;
-	if (cpu_ns <= wall_ns)
-		pause_ns = max_i64(pause_ns, cpu_ns * PAUSE_PER_COST);
-	return min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
+	int64_t pause_ns = schedule->pause_ns;
+
+	pause_ns += (min_i64(look_ns * PAUSE_PER_COST, 3 * pause_ns) - pause_ns) / 4;
+	if (schedule->since_ns) {
+		int64_t spent_ns;
+
+		schedule->looking_ns += look_ns;
+		spent_ns = min_i64(schedule->looking_ns, own_cpu_ns() - schedule->cpu_before_ns);
+		pause_ns = max_i64(pause_ns, (spent_ns - ALLOWANCE_NS) * PAUSE_PER_COST -
+						     (now_ns() - schedule->since_ns));
+	} else {
+		schedule->since_ns = now_ns();
+		schedule->cpu_before_ns = own_cpu_ns();
+	}
+	schedule->pause_ns = min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
 }
 
 static int keep_looking(const struct monitor_run *monitor, struct error *err)
@@ -174,7 +196,7 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 	const struct job_phases *phases = &monitor->of->job->shared->phases;
 	struct seen *seen = monitor->state;
 	struct open_threads open = { .count = 0 };
-	int64_t pause_ns = SHORTEST_PAUSE_NS;
+	struct schedule schedule = { .pause_ns = SHORTEST_PAUSE_NS };
 	int64_t last_ns = now_ns();
 
 	(void)err;
@@ -183,16 +205,13 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 		int64_t start_ns;
 
 		/* At random, or the looks might keep step with the job. */
-		sleep_ns(pause_ns / 2 +
-			 (int64_t)(seed_mix(0, (uint64_t)last_ns) % (uint64_t)pause_ns));
+		sleep_ns(schedule.pause_ns / 2 +
+			 (int64_t)(seed_mix(0, (uint64_t)last_ns) % (uint64_t)schedule.pause_ns));
 		forget_set_up(seen, phases);
 		start_ns = now_ns();
 		if (!seen->phased || is_in_phase(phases)) {
-			int64_t cpu_ns = own_cpu_ns();
-
 			look(monitor->of, &open, seen, start_ns - last_ns);
-			cpu_ns = own_cpu_ns() - cpu_ns;
-			pause_ns = next_pause_ns(pause_ns, now_ns() - start_ns, cpu_ns);
+			schedule_next(&schedule, now_ns() - start_ns);
 		}
 		last_ns = start_ns;
 	}

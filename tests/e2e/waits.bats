@@ -3,7 +3,7 @@
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-FSYNCS='dd if=/dev/zero of=file bs=4k count=40 oflag=dsync status=none'
+FSYNCS='dd if=/dev/zero of=file bs=4k count=80 oflag=dsync status=none'
 
 need_model() {
 	need_uml
@@ -27,13 +27,14 @@ stacks() {
 @test "on a disk that seeks, a job waits for what it does: fsync, a cold read, or dirty pages" {
 	need_model
 	# A file is read backwards from beyond the disk's own read-ahead, so that each block is waited for.
-	measure -n 1 --guest uml --fs ext4 --disk hdd --size 128M --before '
+	# A sample gets only a dozen looks, so it takes three to be sure.
+	measure -n 3 --no-retakes --guest uml --fs ext4 --disk hdd --size 128M --before '
 		echo 2000000 >/proc/sys/vm/dirty_bytes; echo "$CONTEST_TAG" >/tmp/tag' \
 		--tag fsync,read,dirty --set command.prepare='head -c 4M /dev/urandom >cold' --command '
 		case $(cat /tmp/tag) in
 		fsync) '"$FSYNCS"' ;;
 		read) tac cold | head -c 1M >/dev/null ;;
-		dirty) dd if=/dev/zero of=file bs=1M count=48 status=none ;;
+		dirty) dd if=/dev/zero of=file bs=1M count=80 status=none ;;
 		esac'
 	equal "$(cell no_load top_wait | xargs)" "fsync read dirty"
 	equal "$(samples '"\(.waits.source) \(.facts.vm.dirty_bytes)"' | sort -u)" "stack 2000000"
