@@ -61,11 +61,12 @@ static void add_to_curve(struct sweep *sweep, const struct line *line, size_t va
 {
 	const char *name = text_intern_taken(
 		row_name_without(line->table, line->names, line->cell->row, sweep->key));
-	struct curve *curve = sweep->curves;
+	struct curve *curve = NULL;
 
-	while (curve < sweep->curves + sweep->curve_count && !text_is(curve->name, name))
-		curve++;
-	if (curve == sweep->curves + sweep->curve_count) {
+	for (size_t i = 0; !curve && i < sweep->curve_count; i++)
+		if (text_is(sweep->curves[i].name, name))
+			curve = &sweep->curves[i];
+	if (!curve) {
 		curve = ARRAY_PUSH(sweep->curves, sweep->curve_count);
 		*curve = (struct curve){ name, xcalloc(sweep->values.count,
 						       sizeof(const struct line *)) };

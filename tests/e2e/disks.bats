@@ -30,10 +30,10 @@ helper_of() {
 start_waiting() {
 	rm -f out.jsonl go
 	contest run -q -n 2 --no-remake --no-retakes --out out.jsonl --format json "$@" \
-		--command "mkdir first || until [ -e '$PWD/go' ]; do sleep 0.1; done" \
+		--command "! grep -q 'status.:.o[k]' '$PWD/out.jsonl' || until [ -e '$PWD/go' ]; do sleep 0.1; done" \
 		>report.json 2>errors 3>&- &
 	PID=$!
-	await grep -qs '"sample"' out.jsonl
+	await grep -qs '"status":"ok"' out.jsonl
 }
 
 # retaken WORDS: the second sample was invalid once, for that cause, and the table is complete.
@@ -179,7 +179,7 @@ need_extents() {
 	run ! ps -p "${helpers[0]},${helpers[1]}"
 
 	# As if the run had been killed right after it found that its first sample was invalid.
-	jq -c 'if .record == "sample" then {record, run, status: "failed", number, round, kernel, load,
+	jq -c 'select(.status != "failed") | if .record == "sample" then {record, run, status: "failed", number, round, kernel, load,
 		target, job_target, attempt: 1, error: "stalled", invalid: true, retaken: true} else . end' \
 		out.jsonl >cut.jsonl
 	mv cut.jsonl out.jsonl

@@ -226,7 +226,8 @@ host_files() {
 	need_uml
 	# In the first round nothing else in the guest runs while the job spins.
 	contest run -q -n 2 --out out.jsonl "${SMALL[@]}" --no-remake --disk cached --command '
-		mkdir spun || { until [ -e '"$PWD"'/traced ]; do sleep 0.1; done; exec sleep 0.8; }
+		! grep -q status.:.o[k] '"$PWD"'/out.jsonl ||
+			{ until [ -e '"$PWD"'/traced ]; do sleep 0.1; done; exec sleep 0.8; }
 		chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true' \
 		>table 2>errors 3>&- &
 	PID=$!
