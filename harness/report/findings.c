@@ -354,7 +354,7 @@ static bool repeats_time(const struct finding *finding, const struct pair *pair)
 {
 	const struct difference time = pair_difference(pair, MEASURE_TIME);
 
-	return time.outcome == OUTCOME_DIFFERS &&
+	return time.outcome == OUTCOME_DIFFERS && time.factor > 1 &&
 	       table_view_of(finding->table, finding->measure)->shape != VIEW_AGAINST_REFERENCE &&
 	       fabs(log(finding->difference.factor / time.factor)) < log(LIKE_THE_WHOLE);
 }

@@ -1,5 +1,7 @@
 /* Looks at the job's threads now and then, and sums the time for which it finds them at each stack.
  */
+#include "harness/sample/wait_sampler.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,36 +161,33 @@ static int64_t own_cpu_ns(void)
 	return timespec_ns(time);
 }
 
-struct schedule {
-	int64_t pause_ns;
-	/* Since the end of the first look, which also pays for the start of this process. */
-	int64_t since_ns;
-	int64_t cpu_before_ns;
-	int64_t looking_ns;
-};
+static int64_t bounded_pause(int64_t pause_ns)
+{
+	return min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
+}
 
 /*
  * A look is timed by the wall clock, since User-Mode Linux counts CPU time in ticks. One that was
- * preempted must not count in full, so the pause moves by degrees. Meanwhile all looks so far
+ * preempted must not count in full, so the usual pause moves by degrees. Meanwhile all looks so far
  * must keep to the share, by whichever clock gives them less.
  */
-static void schedule_next(struct schedule *schedule, int64_t look_ns)
+int64_t pause_after_look(struct look_costs *costs, int64_t look_ns, int64_t end_ns, int64_t cpu_ns)
 {
-	int64_t pause_ns = schedule->pause_ns;
+	const int64_t usual_ns = bounded_pause(costs->usual_pause_ns);
+	int64_t spent_ns;
 
-	pause_ns += (min_i64(look_ns * PAUSE_PER_COST, 3 * pause_ns) - pause_ns) / 4;
-	if (schedule->since_ns) {
-		int64_t spent_ns;
-
-		schedule->looking_ns += look_ns;
-		spent_ns = min_i64(schedule->looking_ns, own_cpu_ns() - schedule->cpu_before_ns);
-		pause_ns = max_i64(pause_ns, (spent_ns - ALLOWANCE_NS) * PAUSE_PER_COST -
-						     (now_ns() - schedule->since_ns));
-	} else {
-		schedule->since_ns = now_ns();
-		schedule->cpu_before_ns = own_cpu_ns();
+	costs->usual_pause_ns = bounded_pause(
+		usual_ns + (min_i64(look_ns * PAUSE_PER_COST, 3 * usual_ns) - usual_ns) / 4);
+	if (!costs->since_ns) {
+		costs->since_ns = end_ns;
+		costs->cpu_before_ns = cpu_ns;
+		return costs->usual_pause_ns;
 	}
-	schedule->pause_ns = min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
+	costs->looking_ns += look_ns;
+	spent_ns = min_i64(costs->looking_ns, cpu_ns - costs->cpu_before_ns);
+	return bounded_pause(
+		max_i64(costs->usual_pause_ns,
+			(spent_ns - ALLOWANCE_NS) * PAUSE_PER_COST - (end_ns - costs->since_ns)));
 }
 
 static int keep_looking(const struct monitor_run *monitor, struct error *err)
@@ -196,7 +195,8 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 	const struct job_phases *phases = &monitor->of->job->shared->phases;
 	struct seen *seen = monitor->state;
 	struct open_threads open = { .count = 0 };
-	struct schedule schedule = { .pause_ns = SHORTEST_PAUSE_NS };
+	struct look_costs costs = { 0 };
+	int64_t pause_ns = SHORTEST_PAUSE_NS;
 	int64_t last_ns = now_ns();
 
 	(void)err;
@@ -205,13 +205,14 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 		int64_t start_ns;
 
 		/* At random, or the looks might keep step with the job. */
-		sleep_ns(schedule.pause_ns / 2 +
-			 (int64_t)(seed_mix(0, (uint64_t)last_ns) % (uint64_t)schedule.pause_ns));
+		sleep_ns(pause_ns / 2 +
+			 (int64_t)(seed_mix(0, (uint64_t)last_ns) % (uint64_t)pause_ns));
 		forget_set_up(seen, phases);
 		start_ns = now_ns();
 		if (!seen->phased || is_in_phase(phases)) {
 			look(monitor->of, &open, seen, start_ns - last_ns);
-			schedule_next(&schedule, now_ns() - start_ns);
+			pause_ns = pause_after_look(&costs, now_ns() - start_ns, now_ns(),
+						    own_cpu_ns());
 		}
 		last_ns = start_ns;
 	}

@@ -132,3 +132,14 @@ findings() {
 @test "the interval of a share ends at the whole" {
 	contains "$(prose --explain "$PUBLISHED/startup.jsonl")" "ext4 25.3-26.2 99.9-100 "
 }
+
+@test "a part of the job that goes against its Time is a finding" {
+	jq -c 'if .wall_ns then (1e7 * (998 + .round)) as $unit | (.target % 2) as $xfs |
+		.phases.cold.wall_ns = [940, 1030][$xfs] * $unit / 1000 |
+		.phases.warm.wall_ns = [234, 200][$xfs] * $unit / 1000 |
+		.wall_ns = .phases.cold.wall_ns + .phases.warm.wall_ns |
+		.phases[].written_bytes = 0 else . end' "$PUBLISHED/scan.jsonl" >a
+	found=$(findings --rows ext4:strictatime,xfs:strictatime a)
+	contains "$found" "the job takes 1.05 times as long on xfs:strictatime"
+	contains "$found" "xfs:strictatime beats ext4:strictatime by a factor of 1.2"
+}

@@ -3,6 +3,7 @@
 
 #include <sys/syscall.h>
 
+#include "harness/sample/wait_sampler.h"
 #include "harness/stats/waits.h"
 #include "harness/sys/prefix.h"
 #include "lib/util/clock.h"
@@ -146,6 +147,35 @@ TEST(shares_add_up_and_running_is_no_waiting)
 	sample_free(&samples[1]);
 }
 
+/* The looks in a job of 20 s, of which the tenth has a cost of its own. */
+static int64_t looks_in_job(int64_t usual_ns, int64_t tenth_ns, int64_t *cpu_ns)
+{
+	struct look_costs costs = { 0 };
+	int64_t looks = 0;
+
+	*cpu_ns = 0;
+	for (int64_t clock_ns = 0; clock_ns < 20 * NS_PER_S;) {
+		const int64_t look_ns = ++looks == 10 ? tenth_ns : usual_ns;
+
+		*cpu_ns += look_ns;
+		clock_ns += look_ns;
+		clock_ns += pause_after_look(&costs, look_ns, clock_ns, *cpu_ns);
+	}
+	return looks;
+}
+
+TEST(looks_keep_to_their_share_and_a_costly_one_is_paid_for_once)
+{
+	const int64_t cheap_ns = NS_PER_MS / 10;
+	int64_t cpu_ns;
+
+	/* 0.4% of the job's time, and 20 ms more. */
+	assert_in_range(looks_in_job(cheap_ns, cheap_ns, &cpu_ns), 790, 800);
+	assert_in_range(looks_in_job(cheap_ns, 40 * NS_PER_MS, &cpu_ns), 570, 601);
+	assert_in_range(cpu_ns, 97 * NS_PER_MS, 100 * NS_PER_MS);
+	assert_in_range(looks_in_job(2 * NS_PER_MS, 2 * NS_PER_MS, &cpu_ns), 40, 51);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -153,6 +183,7 @@ int main(void)
 		cmocka_unit_test(waiting_for_ones_own_processes_is_no_cause),
 		scratch_test(a_stack_is_folded_to_bare_functions),
 		cmocka_unit_test(shares_add_up_and_running_is_no_waiting),
+		cmocka_unit_test(looks_keep_to_their_share_and_a_costly_one_is_paid_for_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,16 @@
+/* How often the sampler of stacks looks at the job. */
+#pragma once
+
+#include <stdint.h>
+
+/* It starts as zeros. */
+struct look_costs {
+	int64_t usual_pause_ns;
+	/* Since the end of the first look, which also pays for the start of the process. */
+	int64_t since_ns;
+	int64_t cpu_before_ns;
+	int64_t looking_ns;
+};
+
+/* The mean pause until the next look. cpu_ns is all the CPU time that the process has used. */
+int64_t pause_after_look(struct look_costs *costs, int64_t look_ns, int64_t end_ns, int64_t cpu_ns);
