@@ -67,12 +67,15 @@ kill_at_moments() {
 		phase=${phases[taken % ${#phases[@]}]}
 		# Each phase meets each signal in turn.
 		signal=${SIGNALS[(taken % ${#phases[@]} + taken / ${#phases[@]} + BATS_TEST_NUMBER) % 4]}
-		kill_in "$phase" "$signal" || continue
+		if ! kill_in "$phase" "$signal"; then
+			equal $STATUS 0 || fail "$(cat errors)"
+			continue
+		fi
 		equal $STATUS $((128 + $(kill -l "$signal"))) || fail "$(cat errors)"
 		work_dies
 		all_is_well "$RUNNER"
-		# The janitor leaves a filesystem that it has not been told of yet.
-		[[ -z ${DEVICE-} || $signal != KILL ]] || wipefs -qa "$DEVICE"
+		# The janitor leaves a filesystem that it has not been told of yet, which would need --wipe.
+		[[ -z ${DEVICE-} || $signal != KILL || -z $(wipefs "$DEVICE") ]] || blkdiscard -fz "$DEVICE"
 		[ -z "${DEVICE-}" ] || equal "$(wipefs "$DEVICE")" ""
 		taken=$((taken + 1))
 		echo "$phase" >>"$WORK/taken"
