@@ -62,7 +62,7 @@ start_sshd() {
 
 	touch "$WORK/fail-{}"
 	exits 1 "the job exited with status 1" "$SCRIPTS/shard-ssh" one,two plan.ini
-	contains "$OUT" "3 void"
+	contains "$OUT" "n/a  2 void"
 }
 
 start_slurm() {
@@ -97,11 +97,11 @@ start_slurm() {
 	type slurmctld slurmd sbatch munged >/dev/null || skip "needs slurmctld, slurmd and munge"
 	start_slurm
 	"$SCRIPTS/shard-slurm" -o 'the results' -f json 2 plan.ini --label "it's \$x" >report.json
-	equal "$(jq -c '[.cells[].runs]' report.json) $(cell meta_load label)" "[6,3,3] it's \$x"
+	equal "$(jq -c '[.cells[].runs]' report.json) $(cell meta_load label)" "[3,3,3,3] it's \$x"
 	# The node has two CPUs, so only --exclusive keeps the two apart.
 	lacks "$(cell no_load notes)" "another run"
 
 	touch "$WORK/fail-{}"
 	exits 1 "a shard failed" "$SCRIPTS/shard-slurm" 2 plan.ini
-	contains "$OUT" "3 void"
+	contains "$OUT" "n/a  2 void"
 }
