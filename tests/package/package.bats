@@ -58,15 +58,17 @@ as_nobody_inside() {
 
 # does_its_work COMMAND...: the main job, a guest and the shipped plans, with that as contest.
 does_its_work() {
-	local plan
+	local plan options
 	equal "$("$@" --version)" "contest $VERSION"
 	contains "$("$@" run --format csv --set compile.scale=0.05 -n 1 no_load)" ",compile,no_load,1,"
 	contains "$("$@" run --format csv --guest uml --fs ext4 --set compile.scale=0.02 -n 1 -j 2 no_load)" \
 		",ext4,compile,no_load,1,"
 	contains "$("$@" run --format csv --guest uml --disk hdd --command true -n 1)" "modelled disk"
 	for plan in "$TOP"/plans/*.ini; do
-		contains "$("$@" run --plan "$(basename "$plan" .ini)" --guest uml --memory 1G --remake \
-			--dry-run)" "Steps ("
+		options=(--plan "$(basename "$plan" .ini)" --guest uml --remake --dry-run)
+		# Its tmpfs does not fit in a guest's usual memory.
+		[[ $plan != */fileops.ini ]] || options+=(--memory 1G)
+		contains "$("$@" run "${options[@]}")" "Steps ("
 	done
 	contains "$("$@" run --format csv --plan postmark --without vary --guest uml -n 1 \
 		--set postmark.transactions=100 --remake)" ",btrfs,postmark,no_load,1,"
@@ -75,6 +77,7 @@ does_its_work() {
 @test "lintian has no error or warning" {
 	command -v lintian >/dev/null || skip "needs lintian"
 	lintian --fail-on error,warning "$DEB"
+	contains "$(dpkg-deb --contents "$DEB")" /changelog.md
 }
 
 @test "the package runs with its dependencies alone, and does all with what it recommends" {
