@@ -246,7 +246,7 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	small_tree
 	echo CONFIG_OLD=y >linux/.config
 	before=$(find linux -printf '%p %s %T@\n')
-	measure -n 2 --warmup 0 --job kernel --set kernel.source=linux --set kernel.args=EXTRA=x \
+	measure -n 2 --no-retakes --warmup 0 --job kernel --set kernel.source=linux --set kernel.args=EXTRA=x \
 		--set kernel.tree=full ctar_load xtar_load --set xtar_load.size=1M
 	equal "$(uniq -c calls | xargs)" "1 mrproper x 1 tinyconfig x 1 prepare x 6 vmlinux x"
 	equal "$(find linux -printf '%p %s %T@\n')" "$before"

@@ -104,7 +104,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "hooks run around each sample, outside its time, and each tag is a row with its own baseline" {
-	measure -n 2 --tag 'x y,z' --warmup 0 fsync_load --command 'echo job >>seen' \
+	measure -n 2 --no-retakes --tag 'x y,z' --warmup 0 fsync_load --command 'echo job >>seen' \
 		--before 'echo "before $CONTEST_ROUND $CONTEST_TAG $CONTEST_LOAD" >>seen; [ "$CONTEST_TARGET" -ef . ]' \
 		--after 'echo after >>seen'
 	equal "$(cut -d' ' -f1 seen | xargs -n 3 | uniq -c | xargs)" "8 before job after"

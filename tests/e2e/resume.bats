@@ -4,7 +4,7 @@
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-RUN=(-q -n 3 --warmup 0 --command 'echo >>../count' fsync_load)
+RUN=(-q -n 3 --no-retakes --warmup 0 --command 'echo >>../count' fsync_load)
 
 order() {
 	samples '"\(.number) \(.round) \(.load) \(.target)"'
@@ -81,7 +81,7 @@ unchanged() {
 }
 
 @test "--until goes on from the rounds that it had added" {
-	options=(--until 0.0001% --command true --max-time 1h --after '[ $CONTEST_ROUND -lt $STOP ] || kill $(pgrep -x contest)')
+	options=(--until 0.0001% --no-retakes --command true --max-time 1h --after '[ $CONTEST_ROUND -lt $STOP ] || kill $(pgrep -x contest)')
 	STOP=12 exits 143 "" measure "${options[@]}"
 	STOP=15 exits 143 "" contest run -q --resume --out out.jsonl
 	equal "$(samples .round | xargs)" "$(seq 15 | xargs)"

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=unhurried
 @test "by default there are five rounds, each on a new filesystem" {
 	need_loops
-	measure --size 32M --fs ext4 --command 'mkdir once'
+	measure --no-retakes --size 32M --fs ext4 --command 'mkdir once'
 	equal "$(cell no_load runs)" 5
 	exits 1 "File exists" measure -n 2 --size 32M --fs ext4 --no-remake --command 'mkdir once'
 	equal "$(cell no_load runs)" 1
@@ -29,7 +29,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		--command '[ ! -e "$LOADED" ]' --load-command 'sleep 0.01'
 	equal "$(cell no_load runs) $(cell command_load failed)" "5 2"
 	# One that has worked, or that fails in new ways, goes on.
-	exits 1 "4 samples failed" measure --command 'mkdir once'
+	exits 1 "4 samples failed" measure --no-retakes --command 'mkdir once'
 	exits 1 "5 samples failed" measure --command 'echo >>count; exit $(wc -l <count)'
 }
 

@@ -20,7 +20,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # bats test_tags=sanitized
 @test "each type is what was asked for, on a direct-I/O image that others cannot see" {
 	need_types ext2 ext3 ext4 xfs btrfs
-	measure -n 1 --size 320M --fs ext2,ext3,ext4,XFS,btrfs,tmpfs \
+	measure -n 1 --no-retakes --size 320M --fs ext2,ext3,ext4,XFS,btrfs,tmpfs \
 		--command "findmnt -no FSTYPE -T . >>$PWD/seen; ! grep -qF \"\${PWD%/*}\" /proc/$$/mountinfo"
 	equal "$(sort seen | xargs)" "btrfs ext2 ext3 ext4 tmpfs xfs"
 	equal "$(jq -r '.cells[].fs' report.json | xargs)" "ext2 ext3 ext4 xfs btrfs tmpfs"

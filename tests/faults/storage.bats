@@ -70,7 +70,7 @@ in_round() {
 @test "a results' disk that fills stops the run, which is resumed once there is room" {
 	own_filesystem tmpfs 64K
 	head -c 52K /dev/zero >"$MNT/filler"
-	exits 1 "cannot write $MNT/out.jsonl: No space left" contest run -q -n 20 --command true --out "$MNT/out.jsonl"
+	exits 1 "cannot write $MNT/out.jsonl: No space left" contest run -q -n 20 --no-retakes --command true --out "$MNT/out.jsonl"
 	cp "$MNT/out.jsonl" cut.jsonl
 	rm "$MNT/filler"
 	contest run -q --resume --out "$MNT/out.jsonl" >/dev/null

@@ -143,7 +143,7 @@ hidden() {
 	rounds=40
 	! is_full || rounds=1000
 	# The hook's grandparent is contest.
-	measure -n $rounds --warmup 0 --command true fsync_load --after '
+	measure -n $rounds --no-retakes --warmup 0 --command true fsync_load --after '
 		pid=$(ps -o ppid= $PPID | tr -d " ")
 		echo $(ls /proc/$pid/fd | wc -l) $(grep RssAnon /proc/$pid/status | tr -dc 0-9) >>use'
 	equal "$(samples .status | uniq -c | xargs)" "$((2 * rounds)) ok"
