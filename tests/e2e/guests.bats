@@ -232,9 +232,9 @@ host_files() {
 		>table 2>errors 3>&- &
 	PID=$!
 	await grep -qs '"status":"ok"' out.jsonl
-	# Now and then, it sleeps on for 0.6 s when it is woken.
+	# Now and then, it sleeps on when it is woken: for over a tenth of a job that tracing slows too.
 	strace -qq -o calls -p "$(child_of "$PID" linux.uml)" -e trace=rt_sigsuspend \
-		-e inject=rt_sigsuspend:delay_exit=600000:when=5+5 3>&- &
+		-e inject=rt_sigsuspend:delay_exit=1500000:when=5+5 3>&- &
 	await grep -qs DELAYED calls
 	touch traced
 	exited 1 "$PID"
