@@ -30,6 +30,8 @@ enter_work() {
 	PATH=$WORK:$PATH:/usr/sbin:/sbin
 	mkdir -m 777 "$WORK/run" "$WORK/tmp" "$WORK/cache" "$WORK/failures"
 	export LOADED=$WORK/tmp/loaded TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache CONTEST_LOCK=$WORK
+	# git commits and sends mail only for someone with a name and an address.
+	export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.org
 	FAILURES=$WORK/failures/assertions
 	# A sanitizer's finding counts even where the test ignores the status, or expects status 1.
 	export ASAN_OPTIONS=exitcode=99:log_path=$WORK/failures/sanitizer

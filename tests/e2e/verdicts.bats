@@ -136,7 +136,7 @@ verdicts() {
 	for commit in 1:0.5 2:0.5 3:broken 4:0.5 5:2.5 6:2.5; do
 		echo "${commit#*:}" >delay
 		git add delay
-		git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "${commit%:*}"
+		git commit -q --allow-empty -m "${commit%:*}"
 		git tag "v${commit%:*}"
 	done
 	# With monitors, the other tests would count as disturbances, and leave "same" unproven.
