@@ -153,14 +153,6 @@ static bool is_in_phase(const struct job_phases *phases)
 	return ended < JOB_PHASES_MOST_PHASES && phases->phases[ended].name[0];
 }
 
-static int64_t own_cpu_ns(void)
-{
-	struct timespec time = { 0 };
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return timespec_ns(time);
-}
-
 static int64_t bounded_pause(int64_t pause_ns)
 {
 	return min_i64(max_i64(pause_ns, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
@@ -171,8 +163,9 @@ static int64_t bounded_pause(int64_t pause_ns)
  * preempted must not count in full, so the usual pause moves by degrees. Meanwhile all looks so far
  * must keep to the share, by whichever clock gives them less.
  */
-int64_t pause_after_look(struct look_costs *costs, int64_t look_ns, int64_t end_ns, int64_t cpu_ns)
+int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns, int64_t cpu_ns)
 {
+	const int64_t look_ns = end_ns - start_ns;
 	const int64_t usual_ns = bounded_pause(costs->usual_pause_ns);
 	int64_t spent_ns;
 
@@ -211,8 +204,7 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 		start_ns = now_ns();
 		if (!seen->phased || is_in_phase(phases)) {
 			look(monitor->of, &open, seen, start_ns - last_ns);
-			pause_ns = pause_after_look(&costs, now_ns() - start_ns, now_ns(),
-						    own_cpu_ns());
+			pause_ns = pause_after_look(&costs, start_ns, now_ns(), own_cpu_ns());
 		}
 		last_ns = start_ns;
 	}

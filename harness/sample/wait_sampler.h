@@ -13,4 +13,5 @@ struct look_costs {
 };
 
 /* The mean pause until the next look. cpu_ns is all the CPU time that the process has used. */
-int64_t pause_after_look(struct look_costs *costs, int64_t look_ns, int64_t end_ns, int64_t cpu_ns);
+int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns,
+			 int64_t cpu_ns);

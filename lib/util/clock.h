@@ -1,4 +1,4 @@
-/* The monotonic clock, which every duration comes from. */
+/* The monotonic clock, which every duration comes from, and this process's CPU time. */
 #pragma once
 
 #include <stdint.h>
@@ -30,6 +30,14 @@ static inline int64_t now_ns(void)
 	struct timespec time;
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
+	return timespec_ns(time);
+}
+
+static inline int64_t own_cpu_ns(void)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
 	return timespec_ns(time);
 }
 

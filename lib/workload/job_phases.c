@@ -29,11 +29,9 @@ static int64_t fetched_bytes(const struct job_phases *phases)
 static void read_cpu(int64_t *measures)
 {
 	struct rusage usage = { 0 };
-	struct timespec cpu = { 0 };
 
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+	measures[PHASE_CPU_NS] = own_cpu_ns();
 	getrusage(RUSAGE_SELF, &usage);
-	measures[PHASE_CPU_NS] = timespec_ns(cpu);
 	measures[PHASE_USER_NS] = timeval_ns(usage.ru_utime);
 	measures[PHASE_SYSTEM_NS] = timeval_ns(usage.ru_stime);
 }

@@ -115,14 +115,6 @@ static int replay(struct error *err)
 	return 0;
 }
 
-static int64_t cpu_ns(void)
-{
-	struct timespec time = { 0 };
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return timespec_ns(time);
-}
-
 static int measure(const char *path, struct error *err)
 {
 	int64_t start_ns;
@@ -132,12 +124,12 @@ static int measure(const char *path, struct error *err)
 		return -1;
 	for (size_t i = 0; i < COUNT_OF(buffer); i++)
 		buffer[i] = seed_mix(0, i);
-	start_cpu_ns = cpu_ns();
+	start_cpu_ns = own_cpu_ns();
 	start_ns = now_ns();
 	if (replay(err))
 		return -1;
 	printf("%.6f %.6f\n", (double)(now_ns() - start_ns) / (double)NS_PER_S,
-	       (double)(cpu_ns() - start_cpu_ns) / (double)NS_PER_S);
+	       (double)(own_cpu_ns() - start_cpu_ns) / (double)NS_PER_S);
 	return 0;
 }
 

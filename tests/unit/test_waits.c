@@ -158,8 +158,8 @@ static int64_t looks_in_job(int64_t usual_ns, int64_t tenth_ns, int64_t *cpu_ns)
 		const int64_t look_ns = ++looks == 10 ? tenth_ns : usual_ns;
 
 		*cpu_ns += look_ns;
-		clock_ns += look_ns;
-		clock_ns += pause_after_look(&costs, look_ns, clock_ns, *cpu_ns);
+		clock_ns +=
+			look_ns + pause_after_look(&costs, clock_ns, clock_ns + look_ns, *cpu_ns);
 	}
 	return looks;
 }
