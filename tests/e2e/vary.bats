@@ -11,10 +11,12 @@ column() {
 	jq -r '.cells[] | [.[$ARGS.positional[]]] | join("|")' report.json --args "$@"
 }
 
-# retime FILTER: gives each sample that many seconds, and no disturbance.
+# retime SECONDS [RATE]: gives each sample that Time, its load that many MB/s, and no disturbance.
+# Both are jq filters. What a load really does during so short a job is chance.
 retime() {
-	jq -c "if .record == \"sample\" then .wall_ns = (($1) * (1e9 + .round * 1e6) | round) | del(.monitors) else . end" \
-		out.jsonl >timed.jsonl
+	jq -c "if .record != \"sample\" then . else
+		.wall_ns = (($1) * (1e9 + .round * 1e6) | round) |
+		.load_written_bytes = ((${2-0}) * .wall_ns / 1e3 | round) | del(.monitors) end" out.jsonl >timed.jsonl
 }
 
 @test "each combination is a row, and only the job's variants get baselines of their own" {
@@ -36,10 +38,10 @@ io_load|command.command=echo b >>log, io_load.sync=range"
 
 @test "rates get a table, a curve, and the largest that kept the job within 10%" {
 	measure -n 3 "${SMALL[@]}" --command true --vary io_load.rate=20M,5M,10M io_load
-	retime '[1, 2, 1.02, 1.08][.load]'
+	retime '[1, 2, 1.02, 1.08][.load]' '[0, 20, 5, 10][.load]'
 	contest report timed.jsonl | tr -s '\n ' ' ' >text
 	contains "$(<text)" "the largest io_load.rate that kept the job within 10% is 10M on"
-	grep -E 'By io_load.rate 5M 10M 20M Ratio, [a-z0-9]+ 1.02 1.08 2.00 MB/s' text
+	grep -E 'By io_load.rate 5M 10M 20M Ratio, [a-z0-9]+ 1.02 1.08 2.00 MB/s, [a-z0-9]+ 5.00 10.0 20.0 ' text
 	contains "$(<text)" "rate=20M slows the job 2.0 times as much as rate=5M"
 	contains "$(contest report --format markdown timed.jsonl)" "By io_load.rate"
 	contains "$(contest report --format html timed.jsonl)" "Ratio by io_load.rate"
