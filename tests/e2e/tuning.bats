@@ -42,17 +42,19 @@ GUEST=(--guest uml --memory 128M --command true)
 	[ ! -e out.jsonl ]
 }
 
-# The job must last many of bfq's time slices.
+# The job must last many of bfq's time slices. With bfq's heuristics on, the plain reader's share of
+# so short a job is chance: the Ratio is then anywhere from 1.2 to 5.
 @test "under bfq on a modelled disk, an idle reader slows the job less" {
 	need_uml
 	need_programs nbdkit qemu-storage-daemon
 	measure -n 1 --guest uml --memory 128M --fs ext2 --disk hdd --warmup 0.3 --no-retakes \
-		--set queue.scheduler=bfq --set vm.dirty_bytes=8M \
+		--set queue.scheduler=bfq --set queue.iosched/low_latency=0 \
+		--set queue.iosched/strict_guarantees=1 --set vm.dirty_bytes=8M \
 		--set job.nice=3 --set read_load.size=32M read_load --vary read_load.ionice=none,idle \
 		--set command.prepare='head -c 160M /dev/zero >file' \
 		--command '[ "$(nice)" = 3 ] && cat file >/dev/null'
 	equal "$(samples '[.facts.scheduler, .facts.vm.dirty_bytes] | join(" ")' | sort -u)" "bfq 8388608"
-	equal "$(samples '.facts.applied | select(."read_load.ionice") | join(" ")')" "bfq 8M 3 idle"
+	equal "$(samples '.facts.applied | select(."read_load.ionice") | join(" ")')" "bfq 0 1 8M 3 idle"
 	jq -e '[.cells[] | select(.load == "read_load")] | sort_by(.load_params | test("idle")) |
 		length == 2 and .[1].ratio < .[0].ratio * 0.85' report.json
 }
@@ -60,7 +62,7 @@ GUEST=(--guest uml --memory 128M --command true)
 # bats test_tags=unhurried
 @test "a machine's own settings are announced, and put back after signals and by clean" {
 	need_uml
-	need_programs qemu-storage-daemon
+	need_programs qemu-storage-daemon strace
 	cp "$BATS_TEST_DIRNAME/guest-as-host" .
 	measure -n 1 "${GUEST[@]}" --fs ext4 --size 256M --timeout 3m \
 		--set command.prepare="$PWD/guest-as-host"
