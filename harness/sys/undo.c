@@ -1,5 +1,6 @@
 #include "harness/sys/undo.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include "harness/sys/owner.h"
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
+#include "lib/fs/pagecache.h"
 #include "lib/util/text.h"
 
 #define RECORD_SUFFIX "-settings"
@@ -102,13 +104,23 @@ static bool split_line(const char *line, struct strv *fields)
 	return text_is(stamp, fields->items[STAMP]);
 }
 
+/* The kernel hardly tries to reclaim memory for a scheduler's requests, and a load has filled it. */
+static int write_setting(const char *path, const char *value, struct error *err)
+{
+	struct error ignored;
+
+	if (file_poke(path, value, err) == 0)
+		return 0;
+	return errno != ENOMEM || pagecache_drop_clean(&ignored) ? -1 : file_poke(path, value, err);
+}
+
 /* A file that is gone belonged to a scheduler that is no longer in use. */
 static int put_back(const struct strv *fields, struct error *err)
 {
 	AUTO_FREE char *now = undo_current_value(fields->items[PATH]);
 
 	if (now && !text_is(now, fields->items[VALUE]) &&
-	    file_poke(fields->items[PATH], fields->items[VALUE], err))
+	    write_setting(fields->items[PATH], fields->items[VALUE], err))
 		return fail_within(err, "the earlier value, %s, is not back", fields->items[VALUE]);
 	return 0;
 }

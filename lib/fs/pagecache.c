@@ -54,6 +54,11 @@ int pagecache_drop_all(struct error *err)
 	return file_poke(DROP_CACHES, "3", err);
 }
 
+int pagecache_drop_clean(struct error *err)
+{
+	return file_poke(DROP_CACHES, "1", err);
+}
+
 static bool lies_on(const char *path, uint32_t magic)
 {
 	struct statfs st;

@@ -12,6 +12,8 @@ uint64_t pagecache_resident_bytes(const char *root);
 bool pagecache_can_drop_all(void);
 /* Syncs, then drops the whole machine's page, inode and directory caches. */
 int pagecache_drop_all(struct error *err);
+/* Drops the whole machine's clean pages, and so waits for no disk. */
+int pagecache_drop_clean(struct error *err);
 
 /*
  * False on ZFS, whose own cache is out of reach: POSIX_FADV_DONTNEED does nothing there, direct I/O
