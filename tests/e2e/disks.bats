@@ -40,11 +40,9 @@ start_waiting() {
 retaken() {
 	touch go
 	exited 0 "$PID" || fail "$(cat errors)"
-	# On a busy machine, any attempt may also find the model or the guest late.
-	equal "$(samples 'select(.error // "" | test("behind its model|guest stalled|clock counted") | not) |
-		"\(.round):\(.status)"' | xargs)" "1:ok 2:failed 2:ok"
+	equal "$(samples '"\(.round):\(.status)"' | xargs)" "1:ok 2:failed 2:ok"
 	contains "$(samples .error)" "$1"
-	equal "$(cell no_load runs) $(cell no_load failed)" "2 $(samples .status | grep -c failed)"
+	equal "$(cell no_load runs) $(cell no_load failed)" "2 $(attempts .status | grep -c failed)"
 	lacks "$(cell no_load notes)" incomplete
 	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
 }
@@ -97,7 +95,7 @@ need_extents() {
 		--before "($SHOW_QUEUE)"' | sed "s/^/<3>/" >/dev/kmsg' --command true >report.json
 	equal "$(cell no_load disk | xargs)" "host cached ide2002 ssd sdcard:request=64K"
 	equal "$(cell no_load fs | sed -n 3p)" "ext2 ide2002"
-	equal "$(samples 'select(.status == "ok" and .target > 1) | "\(.target) \(.kernel_log)"' | sort)" \
+	equal "$(samples 'select(.target > 1) | "\(.target) \(.kernel_log)"' | sort)" \
 		$'2 1 write back 128 128\n3 0 write back 64 512\n4 0 write through 128 64'
 	contains "$(samples 'select(.target == 0) | .kernel_log')" "write back"
 	contains "$(cell no_load notes 'ext2 cached')" "not a disk measurement"
@@ -123,7 +121,7 @@ need_extents() {
 	jq -es '.[-1] | .disk_late_ns >= 0 and .guest_cpu_ns > 0 and .guest_cpu_ns < .wall_ns' out.jsonl
 	measure -n 1 --guest uml --memory 64M --fs ext2 --size 128M --disk hdd:rpm=1000,depth=5 \
 		--set command.prepare='head -c 50M /dev/urandom >file' --command "sh $PWD/deepest"
-	equal "$(samples 'select(.status == "ok") | .kernel_log')" 5
+	equal "$(samples .kernel_log)" 5
 }
 
 @test "a model works on the host, and its loop device is left as it was, even after KILL" {
@@ -131,7 +129,7 @@ need_extents() {
 	measure -n 1 --fs ext4 "${SLOW_DISK[@]}" --before "($SHOW_QUEUE) >'$PWD/queue'"
 	jq -e '.cells[0].time_s > 0.95' report.json
 	equal "$(cat queue)" "1 write back 128 128"
-	loop=$(samples .facts.device | tail -n 1)
+	loop=$(samples .facts.device)
 	has_default_queue() { grep -q '\[none\]' "/sys/block/$loop/queue/scheduler"; }
 	await has_default_queue
 
@@ -186,7 +184,8 @@ need_extents() {
 	contains "$(contest report out.jsonl)" "0 of 2 planned samples"
 	touch go
 	contest run -q --resume --out out.jsonl >/dev/null
-	equal "$(samples '"\(.round):\(.status):\(.attempt)"' | xargs)" "1:failed:1 1:ok:2 2:ok:null"
+	equal "$(samples '"\(.round):\(.status)"' | xargs)" "1:failed 1:ok 2:ok"
+	equal "$(attempts '"\(.round):\(.attempt)"' | head -n 2 | xargs)" "1:1 1:2"
 }
 
 @test "a sparse image does not fill the filesystem that holds it" {

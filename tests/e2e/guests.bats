@@ -139,7 +139,7 @@ host_files() {
 	acceleration=$(header '.kernels[1].acceleration')
 	[ "$acceleration" = kvm ] || touch "$BATS_FILE_TMPDIR/no-kvm"
 	equal "$(samples '"\(.round):\(.kernel)"' | uniq | xargs)" "1:0 1:1 2:1 2:0"
-	equal "$(samples 'select(.status == "ok") | [.kernel, .target] + (.facts | [.type, .device, .write_cache]) | join(" ")' | sort -u)" \
+	equal "$(samples '[.kernel, .target] + (.facts | [.type, .device, .write_cache]) | join(" ")' | sort -u)" \
 		"$(printf '%s write back\n' {0,1}\ {'0 jfs vda','1 jfs vdb'})"
 	equal "$(cell no_load row jfs | xargs)" "a uml jfs b qemu/$acceleration jfs"
 	equal "$(header '.kernels[1] | .release + " " + .accounting')" "$RELEASE cgroup v2"
@@ -239,8 +239,8 @@ host_files() {
 	touch traced
 	exited 1 "$PID"
 	contains "$(cat errors)" "the guest stalled"
-	lacks "$(samples 'select(.round == 1) | .error')" stalled
-	equal "$(samples 'select(.round == 2) | "\(.attempt):\(.wall_ns)"' | xargs)" "1:null 2:null 3:null"
+	equal "$(samples 'select(.round == 1) | .status')" ok
+	equal "$(attempts 'select(.round == 2) | "\(.attempt):\(.wall_ns)"' | xargs)" "1:null 2:null 3:null"
 }
 
 # start_lingering SAMPLES OPTION...: sets PID to a run that has taken so many, and waits in the next.
@@ -267,7 +267,7 @@ has_good_samples() {
 	release=$(linux.uml --version)
 	equal "$(cell no_load row | xargs)" "$release uml $release uml #2"
 	equal "$(header '.kernels[].memory_bytes' | uniq | wc -l)" 1
-	equal "$(samples '.kernel_log // empty' | uniq)" "(before the sample) early"
+	equal "$(attempts '.kernel_log // empty' | uniq)" "(before the sample) early"
 	[ "$(nproc)" -eq 1 ] || equal "$((guest & (guest - 1))) $((guest & helper))" "0 0"
 }
 

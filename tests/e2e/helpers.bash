@@ -141,9 +141,15 @@ cell() {
 		'.cells[] | select(.load == $load and ($fs == "" or .fs == $fs)) | .[$key]' report.json
 }
 
-# samples FILTER: the filter's value for each sample.
-samples() {
+# attempts FILTER: the filter's value for each attempt at a sample.
+attempts() {
 	jq -r "select(.record == \"sample\") | $1" out.jsonl
+}
+
+# samples FILTER: likewise, but for those taken again because a model or a guest was late. On a busy
+# machine, that can happen to any attempt.
+samples() {
+	attempts 'select(.retaken and (.error | test("behind its model|guest stalled|clock counted")) | not) |'"$1"
 }
 
 header() {
