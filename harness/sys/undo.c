@@ -104,7 +104,7 @@ static bool split_line(const char *line, struct strv *fields)
 	return text_is(stamp, fields->items[STAMP]);
 }
 
-/* The kernel hardly tries to reclaim memory for a scheduler's requests, and a load has filled it. */
+/* The kernel hardly reclaims memory for a scheduler's requests, and a load has filled it. */
 static int write_setting(const char *path, const char *value, struct error *err)
 {
 	struct error ignored;
