@@ -69,7 +69,7 @@ static struct parts parts_of(const struct figure *figure, const struct sample *s
 	if (figure->measure == MEASURE_LOAD_RATE && figure->rate_in_bytes)
 		return (struct parts){ counter_figure(sample->load_read_bytes) +
 					       counter_figure(sample->load_written_bytes),
-				       span_s, 1 };
+				       span_s, PAGE_BYTES };
 	return (struct parts){ sample->passes, span_s,
 			       sample->logged ? LOGGED_PASSES : LEAST_PASSES };
 }

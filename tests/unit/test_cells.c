@@ -342,6 +342,29 @@ TEST(a_load_without_passes_has_a_rate_in_bytes_and_a_standstill_is_found)
 	assert_int_equal(between(&summary, "io_load", 0, 1, MEASURE_RATIO).outcome, OUTCOME_SAME);
 }
 
+TEST(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page)
+{
+	/* Student's t for five rounds, of which two are 128 times lower than the rest. */
+	const double factor = exp(2.7764 * log(128) * sqrt(0.3 / ROUNDS));
+	RESULTS;
+	SUMMARY;
+	const struct figures *figures;
+	struct sample *samples;
+
+	add_run(&results, "a", TWO_LOADS);
+	add_rounds(&results, 0, 0, 1, 0);
+	samples = add_rounds(&results, 0, 1, 1, 0);
+	for (size_t i = 0; i < ROUNDS; i++) {
+		samples[i].load_read_bytes = 0;
+		samples[i].load_written_bytes = i < 2 ? 0 : 262144;
+	}
+	summary = summary_of(&results);
+	figures = &cell_at(&summary, "io_load", 0)->figures;
+	assert_near(figures->load_rate, 0.6 * 262144, 1);
+	assert_near(figures->load_rate_hi / figures->load_rate, factor, 0.01);
+	assert_near(figures->load_rate / figures->load_rate_lo, factor, 0.01);
+}
+
 TEST(a_jobs_own_figures_are_tested_within_their_resolution)
 {
 	RESULTS;
@@ -560,6 +583,7 @@ int main(void)
 		cmocka_unit_test(three_rounds_tell_a_noisy_row_from_two_steady_ones),
 		cmocka_unit_test(
 			a_load_without_passes_has_a_rate_in_bytes_and_a_standstill_is_found),
+		cmocka_unit_test(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page),
 		cmocka_unit_test(a_jobs_own_figures_are_tested_within_their_resolution),
 		cmocka_unit_test(rows_that_differ_in_two_things_are_compared_in_one_at_a_time),
 		cmocka_unit_test(drift_between_two_runs_is_no_regression),
