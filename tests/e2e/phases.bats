@@ -68,7 +68,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(cell no_load runs | xargs) $(samples '.phases | length' | sort -u)" "3 3 25"
 	between 0.9999 1.0001 "$(jq -n --argjson ms "$(jq '.cells[0].unzip_ms' report.json)" \
 		"$(samples 'select(.target == 0 and (.retaken | not)) | .phases.unzip.wall_ns' | sort -n | sed -n 2p) / 1e6 / \$ms")"
-	equal "$(contest report out.jsonl | grep -cE '^ +[0-9]+ [a-z].* [0-9.]+ \(1\.00\)~? +[0-9.]+ \([0-9.]+\)~?$')" 25
+	equal "$(contest report out.jsonl | grep -cE '^ +[0-9]+ [a-z].* [0-9.]+ \(1\.00\)~? +[0-9.]+ \([0-9.]+\)\*?~?$')" 25
 	contains "$(contest report out.jsonl)" "13 create a file of 264K"
 	contest report --format json --reference "$(jq -r '.cells[1].fs' report.json)" out.jsonl |
 		jq -e '.cells | .[1].zip_ms_ratio == 1 and (.[0].zip_ms_ratio * .[1].zip_ms / .[0].zip_ms - 1 | fabs < 1e-6)'
