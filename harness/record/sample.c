@@ -36,6 +36,7 @@ const struct sample_field sample_fields[] = {
 	{ "load_read_call_bytes", offsetof(struct sample, load_read_call_bytes), FIELD_IF_KNOWN },
 	{ "load_write_call_bytes", offsetof(struct sample, load_write_call_bytes), FIELD_IF_KNOWN },
 	{ "attempt", offsetof(struct sample, attempt), FIELD_IF_KNOWN },
+	{ "limit_ns", offsetof(struct sample, limit_ns), FIELD_IF_KNOWN },
 	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
 	{ "disk_worst_late_ns", offsetof(struct sample, disk_worst_late_ns), FIELD_IF_KNOWN },
 	{ "guest_cpu_ns", offsetof(struct sample, guest_cpu_ns), FIELD_IF_KNOWN },
@@ -261,6 +262,8 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	}
 	if (sample->invalid)
 		put_flag(record, "invalid", true);
+	if (sample->timed_out)
+		put_flag(record, "timed_out", true);
 	if (sample->retaken)
 		put_flag(record, "retaken", true);
 	if (sample->disturbed)
@@ -314,6 +317,7 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		sample->error = xstrdup(get_text(record, "error"));
 		sample->invalid = get_flag(record, "invalid");
 		sample->disturbed = get_flag(record, "disturbed");
+		sample->timed_out = get_flag(record, "timed_out");
 		sample->retaken = get_flag(record, "retaken");
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}

@@ -35,6 +35,8 @@ struct sample {
 	bool invalid; /* it is void through a fault of the guest or the disk, not of the workloads
 		       */
 	bool disturbed; /* it is invalid only for that, and the file keeps its counters */
+	bool timed_out; /* it is void because the job ran into --timeout */
+	int64_t limit_ns; /* then, the Time that it had reached: a lower bound */
 	bool retaken; /* another attempt takes its place */
 	bool stopped_on_width; /* its run had --until; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */

@@ -149,6 +149,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	struct reading after = { 0 };
 	int64_t start_ns;
 	int64_t end_ns;
+	int64_t limit_ns;
 
 	if (monitors_start(timed->monitors, err))
 		return -1;
@@ -162,18 +163,23 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 			       timed->run->alone_ns ? NO_DEADLINE : plan_deadline_ns(plan), err))
 		return -1;
 	end_ns = now_ns();
+	limit_ns = job_phases_time_ns(&job->shared->phases, plan->settings.timeout_ns);
 	if (read_after(timed, &after, err) || monitors_stop(timed->monitors, sample, err))
 		return -1;
 
-	if (signals_take_resumed())
+	sample->invalid = signals_take_resumed();
+	if (sample->invalid)
 		return fail(err, SUSPENDED_TEXT);
 	if (job->shared->paused)
 		return fail(err, "%s was suspended during the sample", job->name);
 	if (running_loads_check(&timed->loads, err))
 		return -1;
-	if (!job->ended)
+	if (!job->ended) {
+		sample->timed_out = true;
+		sample->limit_ns = limit_ns;
 		return fail(err, "the job ran past --timeout %s",
 			    duration_about(plan->settings.timeout_ns).text);
+	}
 	if (task_outcome(job, err) || running_loads_await_accounts(&timed->loads, err))
 		return -1;
 	if (*job->shared->left)

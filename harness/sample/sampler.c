@@ -222,6 +222,7 @@ static int add_load_alone(struct sample_run run, struct sample *sample, struct e
 		sample->parts[i].alone_passes = alone.parts[i].passes;
 	if (alone.error) {
 		sample->error = xprintf("with the load alone: %s", alone.error);
+		sample->invalid = alone.invalid;
 		sample->log = alone.log ? xstrdup(alone.log) : NULL;
 	}
 	sample_free(&alone);

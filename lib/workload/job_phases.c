@@ -17,6 +17,7 @@ const char *const phase_measure_names[PHASE_MEASURES] = {
 void job_phases_open(struct job_phases *phases, const char *path)
 {
 	phases->reads_unknown = !pagecache_holds_files(path);
+	phases->opened = true;
 }
 
 static int64_t fetched_bytes(const struct job_phases *phases)
@@ -49,7 +50,7 @@ void job_phases_begin(struct job_phases *phases, const char *name)
 	phases->at_start[PHASE_WRITTEN_BYTES] = device_written(phases);
 	phases->at_start[PHASE_READ_BYTES] = fetched_bytes(phases);
 	read_cpu(phases->at_start);
-	phases->at_start[PHASE_WALL_NS] = now_ns();
+	phases->begun_at_ns = phases->at_start[PHASE_WALL_NS] = now_ns();
 }
 
 void job_phases_end(struct job_phases *phases)
@@ -57,12 +58,25 @@ void job_phases_end(struct job_phases *phases)
 	const int64_t end_ns = now_ns();
 	int64_t *measures = phases->phases[phases->phase_count++].measures;
 
+	phases->begun_at_ns = 0;
+	phases->ended_ns += end_ns - phases->at_start[PHASE_WALL_NS];
 	read_cpu(measures);
 	measures[PHASE_WALL_NS] = end_ns;
 	measures[PHASE_READ_BYTES] = fetched_bytes(phases);
 	measures[PHASE_WRITTEN_BYTES] = device_written(phases);
 	for (size_t i = 0; i < PHASE_MEASURES; i++)
 		measures[i] = counter_change(phases->at_start[i], measures[i]);
+}
+
+int64_t job_phases_time_ns(const struct job_phases *phases, int64_t otherwise_ns)
+{
+	/* In this order, a phase that ends meanwhile is not counted twice. */
+	const int64_t ended_ns = phases->ended_ns;
+	const int64_t begun_at_ns = phases->begun_at_ns;
+
+	if (!phases->opened)
+		return otherwise_ns;
+	return ended_ns + (begun_at_ns ? now_ns() - begun_at_ns : 0);
 }
 
 int job_phases_settle(struct job_phases *phases, const char *path, struct error *err)

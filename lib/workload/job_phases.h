@@ -32,6 +32,9 @@ struct job_phases {
 	int64_t (*device_written_bytes)(dev_t device);
 	dev_t device;
 	bool reads_unknown;
+	bool opened;
+	_Atomic int64_t ended_ns; /* the time of the phases that have ended */
+	_Atomic int64_t begun_at_ns; /* of the one under way, or 0 */
 
 	struct {
 		char name[JOB_PHASES_NAME_BYTES];
@@ -51,6 +54,8 @@ void job_phases_open(struct job_phases *phases, const char *path);
 /* Phases follow one another, and count only this process. */
 void job_phases_begin(struct job_phases *phases, const char *name);
 void job_phases_end(struct job_phases *phases);
+/* For the harness: the time of the phases until now, or `otherwise_ns` if the job has none. */
+int64_t job_phases_time_ns(const struct job_phases *phases, int64_t otherwise_ns);
 /* Syncs the filesystem, untimed, and credits the last phase with what the device was given. */
 int job_phases_settle(struct job_phases *phases, const char *path, struct error *err);
 /* `value` may be UNKNOWN. */

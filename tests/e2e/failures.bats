@@ -59,6 +59,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "--timeout ends every untimed step that hangs" {
 	for step in --before= --after= --set=command.reset= --set=command.prepare=; do
 		exits 1 "ran past --timeout" measure -n 1 --timeout 0.5 --command true "${step}sleep 98761"
+		[ ! -e out.jsonl ] || lacks "$(samples .timed_out)" true
 	done
 	need_types ext4
 	printf '#!/bin/sh\nsleep 98761\n' >"$WORK/mkfs.ext4"
@@ -150,6 +151,14 @@ taking_turns() {
 @test "--timeout ends a job that hangs and ignores TERM" {
 	exits 1 "ran past --timeout" measure -n 1 --timeout 0.3 \
 		--command 'trap "" TERM; (setsid sleep 98761 &); sleep 98762'
+	equal "$(samples '"\(.status) \(.timed_out) \(.limit_ns) \(.wall_ns)"')" "failed true 300000000 null"
+}
+
+@test "a job with phases that runs into --timeout is bounded by its phases alone" {
+	exits 1 "ran past --timeout" measure -n 1 --timeout 0.3 --job postmark \
+		--set postmark.transactions=100000000 no_load
+	between 1 1e9 "$(samples 'select(.timed_out) | .limit_ns')"
+	lacks "$(samples .limit_ns)" 300000000
 }
 
 @test "a job that floods its output or reads its input does no harm" {
@@ -199,13 +208,14 @@ interrupt() {
 	equal "$(ls -A)" ""
 }
 
-@test "a suspended run voids its sample" {
+@test "a suspended run takes its sample again" {
 	contest run -q -n 1 --out out.jsonl --command 'touch started; until [ -e go ]; do sleep 0.02; done' 3>&- &
 	await test -e started
 	kill -STOP $!
 	await grep -q '^State:.T' /proc/$!/status
 	kill -CONT $!
 	touch go
-	exited 1 $!
-	contains "$(samples .error)" suspended
+	exited 0 $!
+	contains "$(samples 'select(.attempt == 1 and .invalid and .retaken) | .error')" suspended
+	equal "$(samples 'select(.retaken | not) | .status')" ok
 }
