@@ -142,14 +142,47 @@ offers() {
 
 @test "make, and scripts/deps away from Debian, name what is missing or too old" {
 	mkdir old bin
-	sed 's/^Version:.*/Version: 2.13.1/' "$(pkg-config --path jansson)" >old/jansson.pc
-	PKG_CONFIG_PATH=$PWD/old exits 2 "needs jansson 2.14 or later" env -u MAKEFLAGS make -s -C "$TOP" libraries
-	contains "$ERR" "found 2.13.1"
+	sed 's/^Version:.*/Version: 2.10/' "$(pkg-config --path jansson)" >old/jansson.pc
+	PKG_CONFIG_PATH=$PWD/old exits 2 "needs jansson 2.11 or later" env -u MAKEFLAGS make -s -C "$TOP" libraries
+	contains "$ERR" "found 2.10"
 	lacks "$ERR" hwloc
 
 	ln -s "$(type -P pkg-config)" "$(type -P make)" bin
 	exits 1 "needs glib-2.0 2.68 or later" env PATH="$PWD/bin" PKG_CONFIG_LIBDIR="$PWD/old" "$TOP/scripts/deps" build
 	contains "$ERR" "the program gcc is missing"
 	lacks "$ERR" "program make"
-	exits 0 "the program flex is missing" env PATH="$PWD/bin" "$TOP/scripts/deps" build kernel
+	exits 1 "the program flex is missing" env PATH="$PWD/bin" "$TOP/scripts/deps" kernel
+	exits 0 "" env PATH="$PWD/bin" "$TOP/scripts/deps" --print build
+	contains "$OUT" "# On Fedora (these names were not tried)"
+	[[ $OUT == *"sudo dnf install gcc "*" jansson-devel "*"sudo pacman -S --needed gcc "*" gmime3 "* ]]
+	contains "$OUT" "find elsewhere what Debian calls libcsv-dev libcgroup-dev"
+}
+
+# A release in bin/, whose apt offers all but $UNOFFERED, and installs nothing.
+pretend_release() {
+	mkdir bin
+	ln -s "$(type -P grep)" "$(type -P sed)" "$(type -P env)" bin
+	printf '#!/bin/sh\necho 0\n' >bin/id
+	printf '#!/bin/sh\necho installed\n' >bin/dpkg-query
+	# shellcheck disable=SC2016
+	{
+		printf '#!/bin/sh\n%s\n' '[ "$1" != indextargets ] || echo "$LISTS"' >bin/apt-get
+		printf '#!/bin/sh\n%s\n' '[ "$2" = "$UNOFFERED" ] || echo "Candidate: 1"' >bin/apt-cache
+	}
+	chmod +x bin/{id,dpkg-query,apt-get,apt-cache}
+	export LISTS=Packages
+}
+
+@test "scripts/deps fails while a program is missing, and prints only what can be installed" {
+	local deps=(env PATH="$PWD/bin" "$TOP/scripts/deps")
+	pretend_release
+	exits 1 "flex is still missing" "${deps[@]}" kernel
+	UNOFFERED=bison exits 1 "does not offer bison" "${deps[@]}" kernel
+	equal "$(UNOFFERED=bison "${deps[@]}" --print kernel)" \
+		"sudo apt-get update && sudo apt-get install --no-install-recommends flex bc xz-utils"
+	contains "$(LISTS='' "${deps[@]}" --print uml)" " '?exact-name(user-mode-linux)'"
+
+	ln -s "$(type -P true)" bin/kmod
+	ln -s "$(type -P true)" bin/qemu-storage-daemon
+	UNOFFERED=user-mode-linux exits 0 "does not offer user-mode-linux" "${deps[@]}" uml
 }
