@@ -246,55 +246,68 @@ void add_variants(const struct report *report, const struct group *group, struct
 	}
 }
 
+static bool is_unharmed(const struct line *line)
+{
+	return line && line->cell->figures.ratio <= UNHARMED_RATIO &&
+	       !isinf(line->cell->estimates[MEASURE_RATIO].lowered);
+}
+
 /* A higher rate counts only if all lower ones did no harm either. */
-static char *harmless_rate(const struct sweep *sweep, const struct curve *curve)
+static void add_harmless_rate(const struct sweep *sweep, const struct curve *curve,
+			      struct strv *met, struct strv *missed)
 {
 	size_t within = 0;
 	const struct line *line;
 	const struct line *next;
+	const char *rate;
 	AUTO_FREE char *ratio = NULL;
 	AUTO_FREE char *interval = NULL;
+	bool unsure;
 
-	while (within < sweep->values.count && curve->lines[within] &&
-	       curve->lines[within]->cell->figures.ratio <= UNHARMED_RATIO)
+	while (within < sweep->values.count && is_unharmed(curve->lines[within]))
 		within++;
 	line = curve->lines[within ? within - 1 : 0];
-	if (!line || isnan(line->cell->figures.ratio))
-		return xprintf("unknown on %s", curve->name);
+	rate = sweep->values.items[within ? within - 1 : 0];
+	if (!within && !(line && line->cell->figures.ratio > UNHARMED_RATIO &&
+			 !isinf(line->cell->estimates[MEASURE_RATIO].raised))) {
+		strv_addf(met, "unknown on %s", curve->name);
+		return;
+	}
 	ratio = line_shown(line, "ratio");
 	interval = line_shown(line, "ratio_lo");
 	text_replace(&ratio, isfinite(line->cell->figures.ratio_lo) ?
 				     xprintf("%s, 95%%: %s", ratio, interval) :
 				     xprintf("%s, too few runs for an interval", ratio));
-	if (!within)
-		return xprintf("none on %s (at %s, Ratio %s%s)", curve->name,
-			       sweep->values.items[0], ratio,
-			       line->cell->figures.ratio_lo <= UNHARMED_RATIO ? UNSURE : "");
 	next = within < sweep->values.count ? curve->lines[within] : NULL;
-	if (line->cell->figures.ratio_hi > UNHARMED_RATIO ||
-	    (next && next->cell->figures.ratio_lo <= UNHARMED_RATIO))
-		text_replace(&ratio, xprintf("%s" UNSURE, ratio));
-	return xprintf("%s on %s (Ratio %s)",
-		       isfinite(number_of(sweep->values.items[within - 1])) ?
-			       sweep->values.items[within - 1] :
-			       "no cap",
-		       curve->name, ratio);
+	unsure = (within && line->cell->figures.ratio_hi > UNHARMED_RATIO) ||
+		 (next && next->cell->figures.ratio_lo <= UNHARMED_RATIO);
+	strv_addf(within ? met : missed, "%s on %s (Ratio %s%s)",
+		  isfinite(number_of(rate)) ? rate : "the load's full speed", curve->name, ratio,
+		  unsure ? UNSURE : "");
 }
 
 void add_rate_findings(const struct group *group, struct strv *clauses)
 {
 	for (size_t i = 0; i < keys_of(group)->count; i++) {
 		AUTO_SWEEP struct sweep sweep = sweep_of(group, keys_of(group)->items[i]);
-		AUTO_STRV struct strv rates = { 0 };
+		AUTO_STRV struct strv met = { 0 };
+		AUTO_STRV struct strv missed = { 0 };
 		AUTO_FREE char *list = NULL;
+		const char *rest =
+			sweep.curve_count > MOST_CURVES_TOLD ? "; the table has the others" : "";
 
-		if (!sweep.curve_count || !text_ends(sweep.key, ".rate"))
+		if (!text_ends(sweep.key, ".rate"))
 			continue;
 		for (size_t k = 0; k < sweep.curve_count && k < MOST_CURVES_TOLD; k++)
-			strv_take(&rates, harmless_rate(&sweep, &sweep.curves[k]));
-		list = strv_join_prose(&rates);
-		strv_addf(clauses, "the largest %s that kept the job within %.0f%% is %s%s",
-			  sweep.key, 100 * (UNHARMED_RATIO - 1), list,
-			  sweep.curve_count > MOST_CURVES_TOLD ? "; the table has the others" : "");
+			add_harmless_rate(&sweep, &sweep.curves[k], &met, &missed);
+		list = strv_join_prose(&met);
+		if (met.count)
+			strv_addf(clauses, "the largest %s that kept the job within %.0f%% is %s%s",
+				  sweep.key, 100 * (UNHARMED_RATIO - 1), list, rest);
+		text_replace(&list, strv_join_prose(&missed));
+		if (missed.count)
+			strv_addf(clauses,
+				  "even the lowest %s slowed the job by more than %.0f%%: %s%s",
+				  sweep.key, 100 * (UNHARMED_RATIO - 1), list, rest);
 	}
 }

@@ -47,6 +47,16 @@ io_load|command.command=echo b >>log, io_load.sync=range"
 	contains "$(contest report --format html timed.jsonl)" "Ratio by io_load.rate"
 }
 
+@test "the advice never calls a rate none" {
+	measure -n 1 "${SMALL[@]}" --command true --vary io_load.rate=5M,20M,none io_load
+	retime '[1, 1.5, 2, 3][.load]'
+	text=$(contest report timed.jsonl | tr -s '\n ' ' ')
+	contains "$text" "even the lowest io_load.rate slowed the job by more than 10%: 5M on"
+	lacks "$text" "the largest"
+	retime 1
+	contains "$(contest report timed.jsonl | tr -s '\n ' ' ')" "within 10% is the load's full speed on"
+}
+
 @test "a run with variants is resumed, but not with other values" {
 	measure -n 2 --job postmark --set postmark.transactions=9 --vary postmark.number=5,7
 	head -n 2 out.jsonl >part.jsonl
