@@ -128,7 +128,7 @@ static enum status print(const struct history *history, const struct format *for
 
 	for (const struct track *track = history->tracks;
 	     track < history->tracks + history->track_count; track++) {
-		worse = worse || (!news_only && track_got_worse(track));
+		worse = worse || (!news_only && track_got_worse(history, track));
 		for (size_t i = 0; news_only && i < track->step_count; i++) {
 			news = news || track->steps[i].news;
 			worse = worse || (track->steps[i].news && track->steps[i].worse);

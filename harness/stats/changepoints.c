@@ -16,6 +16,14 @@
 #define CAP_SHARE 0.6
 #define FEWEST_SETTLED 4
 #define FEWEST_UNSTEADY 3
+/* One value may be wild, and one more for so many. It lies this much further out than the rest. */
+#define VALUES_PER_WILD 20
+#define WILD_FACTOR 1.5
+/* Noise that wandered more slowly still could not be told from steps. */
+#define MOST_CORRELATION 0.8
+/* False steps hide some of the correlation. tests/unit/test_changepoints.c checks this allowance.
+ */
+#define CORRELATION_PENALTY 5
 
 struct problem {
 	const double *values;
@@ -131,24 +139,6 @@ static double first_deviation(const double *values, size_t count)
 	return fmax(gsl_stats_median(distances, 1, count - 1) / MEDIAN_DISTANCE, LEAST_DEVIATION);
 }
 
-static void join_close(const struct problem *problem, struct segments *segments, double least_step)
-{
-	size_t kept = 1;
-
-	for (size_t i = 1; i < segments->count; i++) {
-		const struct segment next = segments->items[i];
-		struct segment *last = &segments->items[kept - 1];
-		const size_t end = end_of(problem, segments, i);
-
-		if (fabs(next.level - last->level) >= least_step)
-			segments->items[kept++] = next;
-		else
-			last->level += (next.level - last->level) * (double)(end - next.start) /
-				       (double)(end - last->start);
-	}
-	segments->count = kept;
-}
-
 /* Whether each value is near the level of a segment that has lasted. */
 static void find_settled(const struct problem *problem, const struct segments *segments,
 			 double *levels, bool *settled)
@@ -206,17 +196,132 @@ static void gather_unsteady(const struct problem *problem, struct segments *segm
 				(struct segment){ i, levels[i] };
 }
 
+/*
+ * The values, with their segment's level in place of each wild one. Only a few can be wild: more
+ * are part of the noise, as those of a second mode are.
+ */
+static double *without_wild(const struct problem *problem, const struct segments *segments)
+{
+	AUTO_FREE double *distances = xcalloc(problem->count, sizeof(*distances));
+	double *values = xcalloc(problem->count, sizeof(*values));
+	double limit;
+
+	for (size_t i = 0, k = 0; i < problem->count; i++) {
+		k += i == end_of(problem, segments, k);
+		values[i] = segments->items[k].level;
+		distances[i] = fabs(problem->values[i] - values[i]);
+	}
+	limit = gsl_stats_select(distances, 1, problem->count,
+				 problem->count - 2 - problem->count / VALUES_PER_WILD);
+	limit = fmax(WILD_FACTOR * limit, sqrt(problem->cap) * problem->deviation);
+	for (size_t i = 0; i < problem->count; i++)
+		if (fabs(problem->values[i] - values[i]) <= limit)
+			values[i] = problem->values[i];
+	return values;
+}
+
+/*
+ * Moves each level to the mean of its values. Returns the variance of what neither the levels nor
+ * the value before explain: the noise is taken for a first-order autoregression.
+ */
+static double unexplained(const struct problem *problem, struct segments *segments)
+{
+	double squares = 0;
+	double products = 0;
+	double before = 0;
+	double correlation;
+	double inner;
+
+	for (size_t k = 0; k < segments->count; k++) {
+		struct segment *segment = &segments->items[k];
+		const size_t end = end_of(problem, segments, k);
+
+		segment->level =
+			gsl_stats_mean(&problem->values[segment->start], 1, end - segment->start);
+		for (size_t i = segment->start; i < end; i++) {
+			const double residual = problem->values[i] - segment->level;
+
+			squares += residual * residual;
+			products += residual * before;
+			before = residual;
+		}
+	}
+	correlation = fmin(fmax(products / squares, 0), MOST_CORRELATION);
+	/* The exact likelihood treats the two ends apart. */
+	inner = squares - pow(problem->values[0] - segments->items->level, 2) - before * before;
+	squares += correlation * (correlation * inner - 2 * products);
+	squares /= pow(1 - correlation * correlation, 1 / (double)problem->count);
+	return fmax(squares / (double)problem->count, LEAST_DEVIATION * LEAST_DEVIATION);
+}
+
+static double step_at(const struct segments *segments, size_t index)
+{
+	return fabs(segments->items[index].level - segments->items[index - 1].level);
+}
+
+/* The segment whose step explains least; those below `least_step` go first. 0 if there is none. */
+static size_t weakest_of(const struct problem *problem, const struct segments *segments,
+			 double least_step)
+{
+	double least = INFINITY;
+	size_t weakest = 0;
+
+	for (size_t k = 1; k < segments->count; k++) {
+		const size_t start = segments->items[k].start;
+		const double before = (double)(start - segments->items[k - 1].start);
+		const double after = (double)(end_of(problem, segments, k) - start);
+		const double step = step_at(segments, k);
+		const double gain = step < least_step ? step - least_step :
+							step * step / (1 / before + 1 / after);
+
+		if (gain < least) {
+			least = gain;
+			weakest = k;
+		}
+	}
+	return weakest;
+}
+
+/* Takes the steps out one by one, and returns the stage with the best penalised likelihood. */
+static struct segments best_subset(const struct problem *problem, struct segments *all,
+				   double least_step)
+{
+	/* The likelihood ratio that Student's t of the penalty amounts to. */
+	const double penalty =
+		log1p((problem->penalty + CORRELATION_PENALTY) / (double)(problem->count - 2));
+	struct segments best = { xcalloc(all->count, sizeof(*best.items)), 0 };
+	double least = INFINITY;
+
+	for (;;) {
+		const double cost = log(unexplained(problem, all)) + penalty * (double)all->count;
+		const size_t weakest = weakest_of(problem, all, least_step);
+
+		if (cost < least && (!weakest || step_at(all, weakest) >= least_step)) {
+			least = cost;
+			best.count = all->count;
+			memcpy(best.items, all->items, all->count * sizeof(*all->items));
+		}
+		if (!weakest)
+			return best;
+		memmove(&all->items[weakest], &all->items[weakest + 1],
+			(--all->count - weakest) * sizeof(*all->items));
+	}
+}
+
 struct segments segments_of(const double *values, size_t count, double error_rate,
 			    double least_step)
 {
 	struct problem problem = { .values = values, .count = count };
-	struct segments segments = { 0 };
+	AUTO_SEGMENTS struct segments segments = { 0 };
+	AUTO_FREE double *kept = NULL;
 
 	if (count < FEWEST_FOR_CHANGEPOINT) {
+		struct segments whole = { 0 };
+
 		if (count)
-			ARRAY_PUSH(segments.items, segments.count)->level =
+			ARRAY_PUSH(whole.items, whole.count)->level =
 				gsl_stats_mean(values, 1, count);
-		return segments;
+		return whole;
 	}
 	/* Bonferroni's bound over the places where a step could be, with Student's t for the noise.
 	 */
@@ -230,8 +335,8 @@ struct segments segments_of(const double *values, size_t count, double error_rat
 	segments = fit(&problem);
 	refine(&problem, &segments);
 	gather_unsteady(&problem, &segments);
-	join_close(&problem, &segments, least_step);
-	return segments;
+	problem.values = kept = without_wild(&problem, &segments);
+	return best_subset(&problem, &segments, least_step);
 }
 
 void segments_free(struct segments *segments)

@@ -1,6 +1,7 @@
 /*
  * Where the level of a series changes: the penalised segmentation with the biweight loss of
- * Fearnhead and Rigaill (2019), which single wild values do not move. doc/history.md explains it.
+ * Fearnhead and Rigaill (2019) proposes steps, and those stay that wandering noise cannot explain.
+ * doc/history.md explains it.
  */
 #pragma once
 

@@ -323,10 +323,23 @@ const char *track_change(const struct track *track, size_t point)
 	return change;
 }
 
-bool track_got_worse(const struct track *track)
+/* Whether it has been left out of more runs since its last one than ever between two of them. */
+static bool is_retired(const struct history *history, const struct track *track)
+{
+	const struct point *last = &track->points[track->count - 1];
+	int64_t longest_gap = 1;
+
+	for (const struct point *point = track->points; point < last; point++)
+		longest_gap = max_i64(longest_gap, point[1].night - point->night);
+	return &history->nights[history->night_count - 1] - last->night > longest_gap;
+}
+
+bool track_got_worse(const struct history *history, const struct track *track)
 {
 	size_t latest = 0;
 
+	if (is_retired(history, track))
+		return false;
 	for (size_t i = 0; i < track->step_count; i++)
 		latest = max_u64(latest, track->steps[i].after);
 	return text_is(track_change(track, latest), "worse");

@@ -61,7 +61,7 @@ void history_free(struct history *history);
 const struct run *night_run(const struct night *night);
 /* NaN unless it is above 0, and in the unit of the track's last point. */
 double track_value(const struct track *track, size_t figure, size_t point);
-/* Whether its latest step is for the worse. */
-bool track_got_worse(const struct track *track);
+/* Whether it is still being run, and its latest step is for the worse. */
+bool track_got_worse(const struct history *history, const struct track *track);
 /* "worse" or "better" for the first point after a step, and otherwise "". */
 const char *track_change(const struct track *track, size_t point);

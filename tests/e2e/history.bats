@@ -55,6 +55,17 @@ XFS_SLOWS='if $night >= 8 and .target == 1 and .load == 1 then 1.3 else 1 end'
 	contains "$OUT" "On 2026-03-22, from 6.11 to 6.12,"
 }
 
+@test "a cell that is no longer run raises no alarm" {
+	nights 14 "$XFS_SLOWS"
+	for night in 14 13; do
+		exits 3 "" contest history nights
+		jq -c 'select(.target != 1)' nights/$night.jsonl >rest
+		mv rest nights/$night.jsonl
+	done
+	exits 0 "" contest history nights
+	contains "$OUT" "io_load on xfs got worse"
+}
+
 @test "--news tells of a step once" {
 	nights 12 "$XFS_SLOWS"
 	told=
