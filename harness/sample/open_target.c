@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/plan/space.h"
 #include "harness/proc/scratch.h"
@@ -95,13 +97,41 @@ void workspace_free(struct owned_workspace *workspace)
 struct step_call {
 	workload_step *step;
 	const struct workspace *space;
+	const struct strv *hidden; /* the mounts that hide directories from it, or NULL */
 };
+
+/*
+ * "git clean" fails on a mount point, but leaves one alone that holds a repository. Within .git,
+ * the repository is seen by no other git command. It has no regular file, and goes with the mount.
+ */
+static int guard_from_git_clean(const char *mount_point, struct error *err)
+{
+	AUTO_FREE char *objects = xprintf("%s/.git/.git/objects", mount_point);
+	AUTO_FREE char *refs = xprintf("%s/.git/.git/refs", mount_point);
+	AUTO_FREE char *head = xprintf("%s/.git/.git/HEAD", mount_point);
+
+	/* Another run's may have gone meanwhile. */
+	if (file_exists("%s", mount_point) &&
+	    (g_mkdir_with_parents(objects, 0755) || mkdir(refs, 0755) ||
+	     symlink("refs/heads/none", head)))
+		return fail_errno(err, "cannot write in %s", mount_point);
+	return 0;
+}
+
+/* A command's untimed step may have cleaned its directory of contest's, which are empty then. */
+static int restore_directory(const char *path, struct error *err)
+{
+	return g_mkdir_with_parents(path, 0700) ? fail_errno(err, "cannot make %s again", path) : 0;
+}
 
 static int call_step(const void *arg, struct shared *shared)
 {
 	const struct step_call *call = arg;
 	struct workspace space = *call->space;
 
+	for (size_t i = 0; call->hidden && i < call->hidden->count; i++)
+		if (guard_from_git_clean(call->hidden->items[i], &shared->error))
+			return -1;
 	space.phases = &shared->phases;
 	return call->step(&space, &shared->error);
 }
@@ -109,13 +139,15 @@ static int call_step(const void *arg, struct shared *shared)
 int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,
 		  struct error *err)
 {
-	const struct step_call call = { step, &workspace->space };
+	const struct step_call call = { step, &workspace->space, &workspace->hidden };
 	const struct work work = {
 		.function = call_step, .arg = &call, .hidden = &workspace->hidden, .foreign = true
 	};
 	AUTO_FREE char *name = xprintf("%s %s", doing, workspace->work->name);
 
-	return step ? task_run(name, &work, err) : 0;
+	if (!step)
+		return 0;
+	return task_run(name, &work, err) ? -1 : restore_directory(workspace->scratch, err);
 }
 
 int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err)
@@ -172,7 +204,7 @@ static int prepare(const struct open_target *place, const struct plan *plan,
 	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup, worker);
 	AUTO_FREE char *directory = path_parent(workspace.kept);
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
-	const struct step_call call = { setup->work->prepare, &workspace.space };
+	const struct step_call call = { setup->work->prepare, &workspace.space, NULL };
 	const struct filling filling = { observer, setup->work->name, place->home,
 					 space_free(place->home).bytes,
 					 setup_space_need(plan, setup).kept_bytes /
@@ -187,6 +219,8 @@ static int prepare(const struct open_target *place, const struct plan *plan,
 
 	if (directory_make(directory, err) || directory_make(workspace.kept, err) ||
 	    directory_make(workspace.scratch, err) || (call.step && task_run(name, &work, err)))
+		return -1;
+	if (restore_directory(place->home, err) || restore_directory(workspace.scratch, err))
 		return -1;
 	return workspace_empty_scratch(&workspace, err);
 }
