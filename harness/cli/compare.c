@@ -110,17 +110,19 @@ static void explain_mismatch(const struct comparison *comparison, struct error *
 	}
 }
 
-static bool has_void_samples(const struct side *side)
+static bool has_void_samples(const struct side *side, bool with_timeouts)
 {
 	for (size_t i = 0; i < side->count; i++)
-		if (side->cells[i].cell->figures.failed)
+		if (side->cells[i].cell->figures.failed >
+		    (with_timeouts ? 0 : side->cells[i].cell->timed_out))
 			return true;
 	return false;
 }
 
 static enum status bisect_status(const struct comparison *comparison)
 {
-	if (has_void_samples(comparison->new_side) || comparison->verdict == VERDICT_INCONCLUSIVE)
+	if (has_void_samples(comparison->new_side, false) ||
+	    comparison->verdict == VERDICT_INCONCLUSIVE)
 		return STATUS_BISECT_SKIP;
 	return comparison->verdict >= VERDICT_STARVED ? STATUS_BISECT_BAD : STATUS_DONE;
 }
@@ -129,7 +131,7 @@ static enum status plain_status(const struct comparison *comparison)
 {
 	if (comparison->verdict >= VERDICT_STARVED)
 		return STATUS_REGRESSION;
-	return has_void_samples(comparison->new_side) ? STATUS_FAILED : STATUS_DONE;
+	return has_void_samples(comparison->new_side, true) ? STATUS_FAILED : STATUS_DONE;
 }
 
 static enum status compare(const struct arguments *args)

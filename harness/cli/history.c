@@ -47,8 +47,8 @@ static const struct usage usage = {
 		"  contest history results/\n"
 		"  contest history --format html results/ > history.html\n"
 		"\n"
-		"Exit status: 0 done; 2 refused; 3 the latest step of some cell is for the worse\n"
-		"(with --news, a new step is).\n",
+		"Exit status: 0 done; 2 refused; 3 the latest step of some cell is for the worse,\n"
+		"or a cell has begun to fail (with --news, only if that is new).\n",
 };
 
 /* Each file has its own, so that a damaged one leaves nothing behind. */
@@ -128,13 +128,13 @@ static enum status print(const struct history *history, const struct format *for
 
 	for (const struct track *track = history->tracks;
 	     track < history->tracks + history->track_count; track++) {
-		worse = worse || (!news_only && track_got_worse(history, track));
+		worse |= (news_only ? track_broke_tonight : track_got_worse)(history, track);
 		for (size_t i = 0; news_only && i < track->step_count; i++) {
 			news = news || track->steps[i].news;
 			worse = worse || (track->steps[i].news && track->steps[i].worse);
 		}
 	}
-	if (news_only && !news)
+	if (news_only && !news && !worse)
 		return STATUS_DONE;
 	if (format->draw) {
 		document = document_of_history(history, news_only, format->medium);

@@ -7,6 +7,7 @@
 #include "harness/format/formats.h"
 #include "harness/format/layout.h"
 #include "harness/import/logline.h"
+#include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "lib/util/text.h"
 
@@ -95,14 +96,23 @@ static void print_posted(const struct cell *cell, FILE *out)
 	}
 }
 
-static void print_measured(const struct figures *figures, FILE *out)
+static void print_estimate(const struct estimate *estimate, int digits, int decimals, FILE *out)
 {
+	AUTO_FREE char *text = figure_shown(estimate->value, digits, decimals);
+
+	fprintf(out, "\t%s%s", bound_sign(estimate), text);
+}
+
+static void print_measured(const struct cell *cell, FILE *out)
+{
+	const struct figures *figures = &cell->figures;
+
 	fprintf(out, "%6u", figures->runs);
-	print_figure(figures->time_s, 3, 0, out);
+	print_estimate(&cell->estimates[MEASURE_TIME], 3, 0, out);
 	print_figure(figures->cpu_pct, 0, 1, out);
 	print_figure(figures->loads, 2, 1, out);
 	print_figure(figures->lcpu_pct, 0, 1, out);
-	print_figure(figures->ratio, 0, 2, out);
+	print_estimate(&cell->estimates[MEASURE_RATIO], 0, 2, out);
 }
 
 static void print_entry(const struct page *page, const struct named_line *entry, int width,
@@ -117,7 +127,7 @@ static void print_entry(const struct page *page, const struct named_line *entry,
 	else if (table_origin(entry->line->table) == ORIGIN_LOGS)
 		print_logged(cell, out);
 	else
-		print_measured(&cell->figures, out);
+		print_measured(cell, out);
 	if (*shown && page->mixed)
 		fprintf(out, "\t(%s)", shown);
 	fputc('\n', out);

@@ -139,7 +139,7 @@ static void print_line(const struct line *line, FILE *out)
 			fprintf(out, "; %s", shown);
 	}
 	fputc('\n', out);
-	if (!cell->figures.runs)
+	if (!cell->figures.runs || cell->timed_out)
 		return;
 	if (text_is(pairs_get(params, "report"), "terse"))
 		print_terse(&totals, out);

@@ -125,6 +125,20 @@ static int check_sample(struct results *results, struct run *run, const struct s
 	return bounds_count_sample(results, run, sample, err);
 }
 
+/*
+ * Up to 0.4.0, only the error's text told of a timeout. The limit bounds Time unless that is of a
+ * job's phases alone, as it was for every job with views but the kernel's.
+ */
+static void upgrade_timeout(const struct plan_record *plan, struct sample *sample)
+{
+	if (sample->timed_out || !sample->error ||
+	    !text_starts(sample->error, "the job ran past --timeout"))
+		return;
+	sample->timed_out = true;
+	if (!plan->job.view_count || text_is(plan->job.name, "kernel"))
+		sample->limit_ns = plan->settings.timeout_ns;
+}
+
 /* Takes the sample over. */
 static int keep_sample(struct reader *reader, int64_t index, struct sample *sample,
 		       struct error *err)
@@ -138,6 +152,9 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 		sample_free(sample);
 		return result;
 	}
+	upgrade_timeout(&run->header.plan, sample);
+	/* A fault of the guest or the disk may be what held the job up. */
+	sample->timed_out &= !sample->invalid;
 	sample->stopped_on_width = run->header.plan.settings.until > 0;
 	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
 	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;

@@ -52,6 +52,8 @@ static const struct settings *settings_of(const struct line *line)
 HOLDS(is_posted, line->cell->posted)
 HOLDS(lacks_baselines, line->cell->left_out)
 HOLDS(is_over_limit, metric_mean_of(JOB_OVER_LIMIT, line->cell) > 0)
+HOLDS(has_timed_out, line->cell->timed_out)
+HOLDS(does_work_once, line->cell->does_work_once)
 HOLDS(is_aged, ageing_passes(line->row->target) && !strstr(line->row->target->varied, KEY_AGE))
 HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
 HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
@@ -82,8 +84,9 @@ HOLDS(has_swapping, DISTURBED_BY(DISTURBED_BY_SWAPPING))
 HOLDS(has_throttling, DISTURBED_BY(DISTURBED_BY_THROTTLING))
 HOLDS(is_crowded, line->cell->crowded)
 HOLDS(has_retakes, line->cell->retaken)
-HOLDS(has_void_samples, line->cell->figures.failed)
-HOLDS(lacks_baseline, !is_posted(line) && line->cell->figures.runs && !baseline_runs(line))
+HOLDS(has_void_samples, line->cell->figures.failed > line->cell->timed_out)
+HOLDS(lacks_baseline, !is_posted(line) && line->cell->figures.runs && !baseline_runs(line) &&
+			      isnan(line->cell->figures.ratio))
 HOLDS(is_unreached, line->cell->unreached)
 HOLDS(is_unchecked, line->cell->unchecked)
 HOLDS(is_opaque,
@@ -92,7 +95,8 @@ HOLDS(is_coarse, text_is(pairs_get(&line->block->load->params, "sync"), "pass") 
 			 line->cell->figures.loads < FEWEST_SYNCED_PASSES)
 HOLDS(lacks_cgroup, text_is(line->row->kernel->accounting, "process tree"))
 HOLDS(is_traced, *settings_of(line)->during)
-HOLDS(lacks_interval, !is_posted(line) && line->cell->figures.runs < FEWEST_FOR_INTERVAL)
+HOLDS(lacks_interval,
+      !is_posted(line) && line->cell->figures.runs + line->cell->timed_out < FEWEST_FOR_INTERVAL)
 HOLDS(is_one_instance,
       line->row->facts->known && line->table->row_count > 1 && !lacks_interval(line) &&
 	      !is_in_memory(line) &&
@@ -232,6 +236,16 @@ static const struct caveat {
 	{ "over the limit", .holds = is_over_limit,
 	  "the job ended some of its work at its limit, and counts the limit for it. Time, Ratio "
 	  "and the factors between rows are then bounds.",
+	  GRAVE },
+	{ "timed out", .holds = has_timed_out,
+	  "a sample that ran into --timeout counts as the time that it had reached, so Time and "
+	  "Ratio "
+	  "are bounds. The CPU and load figures are of the samples that finished.",
+	  GRAVE },
+	{ "work done once", .holds = does_work_once,
+	  "the command's first sample dwarfs the later ones, as when only the first one builds, so "
+	  "there is no Ratio. Undo its work with command.reset, as in --set command.reset='make "
+	  "clean'.",
 	  GRAVE },
 	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, tell_haste },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
@@ -579,8 +593,10 @@ char *caveats_remark(const struct line *line)
 		strv_add(&remarks, line->origin);
 	if (cell->posted && cell->posted->remark && *cell->posted->remark)
 		strv_add(&remarks, cell->posted->remark);
-	if (cell->figures.failed)
-		strv_addf(&remarks, "%u void", cell->figures.failed);
+	if (cell->timed_out)
+		strv_addf(&remarks, "%u timed out", cell->timed_out);
+	if (has_void_samples(line))
+		strv_addf(&remarks, "%u void", cell->figures.failed - cell->timed_out);
 	if (cell->unreached)
 		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
 	if (cell->figures.outliers)

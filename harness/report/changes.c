@@ -21,6 +21,17 @@ static const struct {
 	[ASPECT_RATE] = { "rate", "Loads/s", "the load's rate" },
 };
 
+static const struct {
+	const char *mark;
+	const char *reason;
+} doubts[] = {
+	[DOUBT_NONE] = { "", "" },
+	[DOUBT_DRIFT] = { " (drift?)", "drift between the separate runs could explain it" },
+	[DOUBT_DISTURBED] = { " (disturbed)", "disturbed samples leave the true change open" },
+	[DOUBT_BOUND] = { " (a bound)",
+			  "a job that was ended at a limit leaves the true change open" },
+};
+
 static char *target_of(const struct placed_cell *placed)
 {
 	AUTO_ROW_NAMES struct row_names names = row_names_of(placed->table);
@@ -134,7 +145,7 @@ static void add_change_values(struct values *values, const char *key, const stru
 {
 	static const char *const suffixes[] = { "old", "new", "change_pct", "change_lo_pct",
 						"change_hi_pct" };
-	const double numbers[] = { change->old_value, change->new_value,
+	const double numbers[] = { change->before.value, change->after.value,
 				   100 * (change->quotient.value - 1),
 				   100 * (change->interval.low - 1),
 				   100 * (change->interval.high - 1) };
@@ -202,10 +213,23 @@ static double weight_of(const struct match *match, bool sure)
 	return size;
 }
 
-static const char *doubt_text(enum doubt doubt)
+static char *side_shown(const struct estimate *side, double unit)
 {
-	return doubt == DOUBT_DRIFT ? "drift between the separate runs could explain it" :
-				      "disturbed samples leave the true change open";
+	AUTO_FREE char *figure = figure_shown(side->value / unit, 3, 2);
+
+	return xprintf("%s%s", bound_sign(side), figure);
+}
+
+static char *change_text(const struct change *change, enum aspect aspect)
+{
+	AUTO_FREE char *from = side_shown(&change->before, 1);
+	AUTO_FREE char *to = side_shown(&change->after, 1);
+
+	if (estimate_is_bound(&change->before) || estimate_is_bound(&change->after))
+		return xprintf("%s went from %s to %s", aspects[aspect].words, from, to);
+	return xprintf("%s %s by %.0f%%", aspects[aspect].words,
+		       change->quotient.value > 1 ? "rose" : "fell",
+		       fabs(100 * (change->quotient.value - 1)));
 }
 
 static char *finding_of(const struct match *match, bool sure)
@@ -223,11 +247,9 @@ static char *finding_of(const struct match *match, bool sure)
 
 		if (sure ? !is_sure(change->verdict) : change->doubt == DOUBT_NONE)
 			continue;
-		strv_addf(&changes, "%s %s by %.0f%%", aspects[aspect].words,
-			  change->quotient.value > 1 ? "rose" : "fell",
-			  fabs(100 * (change->quotient.value - 1)));
+		strv_take(&changes, change_text(change, aspect));
 		if (!sure)
-			text_replace(&why, xstrdup(doubt_text(change->doubt)));
+			text_replace(&why, xstrdup(doubts[change->doubt].reason));
 	}
 	if (match->verdict == VERDICT_STARVED)
 		text_replace(&why, xstrdup("the job's gain was bought by starving the load"));
@@ -354,19 +376,19 @@ static void add_change(const struct match *match, enum aspect aspect, double thr
 {
 	const struct change *change = &match->changes[aspect];
 	const bool in_bytes = aspect == ASPECT_RATE && match->rate_in_bytes;
+	const bool bound = isinf(change->quotient.raised + change->quotient.lowered);
 	struct strv *cells = text_table_add_row(table);
 
 	strv_add(cells, in_bytes ? "MB/s" : aspects[aspect].title);
-	strv_take(cells, figure_shown(change->old_value / (in_bytes ? 1e6 : 1), 3, 2));
-	strv_take(cells, figure_shown(change->new_value / (in_bytes ? 1e6 : 1), 3, 2));
-	strv_take(cells, percent_text(change->quotient.value));
+	strv_take(cells, side_shown(&change->before, in_bytes ? 1e6 : 1));
+	strv_take(cells, side_shown(&change->after, in_bytes ? 1e6 : 1));
+	strv_take(cells, percent_text(bound ? (double)NAN : change->quotient.value));
 	strv_take(cells, percent_text(change->interval.low));
 	strv_take(cells, percent_text(change->interval.high));
 	strv_addf(cells, "%s%s", verdict_name(change->verdict),
-		  change->doubt == DOUBT_DRIFT			  ? " (drift?)" :
-		  change->doubt == DOUBT_DISTURBED		  ? " (disturbed)" :
-		  is_unsure_among_many(change, aspect, threshold) ? " (likely worse)" :
-								    "");
+		  !change->doubt && is_unsure_among_many(change, aspect, threshold) ?
+			  " (likely worse)" :
+			  doubts[change->doubt].mark);
 }
 
 static void add_match(const struct match *match, double threshold, struct chapter *chapter)

@@ -222,17 +222,22 @@ static char *lcpu_as_range(const struct line *line)
 	return xprintf("%.0f-%.0f", floor(figures->lcpu_pct_lo), ceil(figures->lcpu_pct_hi));
 }
 
+const char *bound_sign(const struct estimate *estimate)
+{
+	if (!estimate_is_bound(estimate) || isnan(estimate->value))
+		return "";
+	return isinf(estimate->lowered) ? ">" : "<";
+}
+
 /* NULL unless it is only a bound. */
 static char *as_bound(const struct estimate *estimate, int digits)
 {
 	AUTO_FREE char *figure = NULL;
 
-	if (!isinf(estimate->raised + estimate->lowered))
+	if (!*bound_sign(estimate))
 		return NULL;
-	if (isinf(estimate->raised) && isinf(estimate->lowered))
-		return xstrdup(UNKNOWN_SHOWN);
 	figure = figure_shown(estimate->value, digits, 2);
-	return xprintf("%c%s", isinf(estimate->lowered) ? '>' : '<', figure);
+	return xprintf("%s%s", bound_sign(estimate), figure);
 }
 
 static char *time_as_bound(const struct line *line)
@@ -243,6 +248,13 @@ static char *time_as_bound(const struct line *line)
 static char *ratio_as_bound(const struct line *line)
 {
 	return as_bound(&line->cell->estimates[MEASURE_RATIO], 0);
+}
+
+static char *relative_as_bound(const struct line *line)
+{
+	const struct estimate quotient = reference_quotient(line->table, line->cell);
+
+	return as_bound(&quotient, 0);
 }
 
 static char *dash_for_baseline(const struct line *line)
@@ -407,7 +419,7 @@ const struct column columns[] = {
 	{ DERIVED(time_sd_pct), NAMED("sd", "SD%"), DIGITS(0, 1), .posted = POSTED_SPREAD,
 	  .legend = "SD%: the standard deviation of Time between runs." },
 	{ TEXT("reference", reference) },
-	{ DERIVED(relative), NAMED("rel", "Rel"), DIGITS(0, 2),
+	{ DERIVED(relative), NAMED("rel", "Rel"), DIGITS(0, 2), .shown = relative_as_bound,
 	  .legend = "Rel: how many times as long the job takes as on the reference row, under that "
 		    "load." },
 	{ DERIVED(relative_lo), NAMED("rel_ci", "RelCI"), DIGITS(0, 2), .interval = true,

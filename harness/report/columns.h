@@ -75,6 +75,8 @@ void values_free(struct values *values);
 
 /* The job's own columns: its metrics, each phase's seconds, and its counters. */
 struct values line_own_values(const struct line *line);
+/* ">" or "<" if it is only a bound, and otherwise "". */
+const char *bound_sign(const struct estimate *estimate);
 #define RELATIVE_SUFFIX "_ratio"
 /* A metric as a multiple of the reference row's. */
 double line_relative_metric(const struct line *line, const struct metric *metric);

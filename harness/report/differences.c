@@ -25,7 +25,7 @@ static bool is_above(const struct line *a, const struct line *b, size_t measure)
 
 static bool has_enough_runs(const struct line *line)
 {
-	return line->cell->figures.runs >= FEWEST_FOR_INTERVAL;
+	return line->cell->figures.runs + line->cell->timed_out >= FEWEST_FOR_INTERVAL;
 }
 
 /* Under a load, Time is worth a word only where Ratio has not said the same. */

@@ -90,6 +90,14 @@ static char *level_shown(const struct track *track, size_t figure, double level)
 	return figure_shown(level * scale_of(track, figure), 3, figure ? 0 : 2);
 }
 
+/* The level, marked as a bound if the figure at that point is one. */
+static char *level_at(const struct track *track, size_t figure, size_t point, double level)
+{
+	AUTO_FREE char *shown = level_shown(track, figure, level);
+
+	return xprintf("%s%s", bound_sign(track_estimate(track, figure, point)), shown);
+}
+
 static double change_pct(const struct level_step *step)
 {
 	return 100 * (step->new_level / step->old_level - 1);
@@ -237,8 +245,8 @@ static char *finding_of(const struct history *history, const struct placed_step 
 					  xprintf("still on %s", new_label) :
 					  xprintf("from %s to %s", old_label, new_label);
 	AUTO_FREE char *cell = cell_text(history, track);
-	AUTO_FREE char *from = level_shown(track, step->figure, step->old_level);
-	AUTO_FREE char *to = level_shown(track, step->figure, step->new_level);
+	AUTO_FREE char *from = level_at(track, step->figure, step->before, step->old_level);
+	AUTO_FREE char *to = level_at(track, step->figure, step->after, step->new_level);
 	AUTO_FREE char *more = count > 1 ? xprintf("; %zu more figure%s changed with it", count - 1,
 						   count > 2 ? "s" : "") :
 					   xstrdup("");
@@ -293,8 +301,8 @@ static void add_step_row(const struct history *history, const struct placed_step
 
 	strv_take(cells, cell_text(history, placed->track));
 	strv_add(cells, figure_name(placed->track, step->figure));
-	strv_take(cells, level_shown(placed->track, step->figure, step->old_level));
-	strv_take(cells, level_shown(placed->track, step->figure, step->new_level));
+	strv_take(cells, level_at(placed->track, step->figure, step->before, step->old_level));
+	strv_take(cells, level_at(placed->track, step->figure, step->after, step->new_level));
 	strv_addf(cells, "%+.1f%%", change_pct(step));
 	strv_add(cells, step->worse ? "worse" : "better");
 }
@@ -384,7 +392,7 @@ static void add_levels(const struct history *history, const struct track *track,
 		strv_add(cells, day_of(run_at(track, first)));
 		strv_add(cells, day_of(run_at(track, last)));
 		strv_addf(cells, "%zu", runs);
-		strv_take(cells, level_shown(track, figure, levels[first]));
+		strv_take(cells, level_at(track, figure, last, levels[first]));
 		strv_take(cells, level_shown(track, figure, range.low));
 		strv_take(cells, level_shown(track, figure, range.high));
 	}
@@ -494,20 +502,20 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 	section_add(section, ITEM_HINT, text);
 }
 
-/* A cell that keeps failing has no figure that could step. */
-static void add_failing(const struct history *history, struct entries *cautions)
+/* A cell that keeps failing may have no figure that could step. */
+static void add_failing(const struct history *history, struct strv *findings)
 {
 	for (const struct track *track = history->tracks;
 	     track < history->tracks + history->track_count; track++) {
 		AUTO_FREE char *cell = cell_text(history, track);
-		size_t first = track->count;
+		const size_t first = track_failing_since(track);
 
-		while (first && !track->points[first - 1].placed.cell->figures.runs)
-			first--;
 		if (first < track->count)
-			entries_add(cautions, cell,
-				    xprintf("every sample has failed since %s.",
-					    day_of(run_at(track, first))));
+			strv_addf(findings, "Since %s, %s has %s in every run.",
+				  day_of(run_at(track, first)), cell,
+				  track->points[track->count - 1].placed.cell->timed_out ?
+					  "timed out" :
+					  "had no good sample");
 	}
 }
 
@@ -523,7 +531,7 @@ struct document document_of_history(const struct history *history, bool news_onl
 	strv_addf(&document.byline, "%zu run%s", history->night_count,
 		  history->night_count == 1 ? "" : "s");
 	add_steps(history, news_only, &document);
-	add_failing(history, &document.cautions);
+	add_failing(history, &document.findings);
 	for (size_t i = 0; i < history->track_count; i++) {
 		longest = max_u64(longest, history->tracks[i].count);
 		if (!news_only && is_first(history, &history->tracks[i], false))

@@ -50,6 +50,8 @@ void stop_rule_recall(struct stop_rule *rule, const struct step *step, const str
 	kept->stopped_on_width = true;
 	kept->round = sample->round;
 	kept->wall_ns = sample->wall_ns;
+	kept->timed_out = sample->timed_out && !sample->invalid;
+	kept->limit_ns = sample->limit_ns;
 	kept->job_cpu = sample->job_cpu;
 	kept->error = sample->error ? xstrdup(sample->error) : NULL;
 	*ARRAY_PUSH(cell->samples, cell->count) = kept;
@@ -60,7 +62,9 @@ static void note_outcome(struct stop_rule_cell *cell, const struct sample *sampl
 	cell->succeeded |= !sample->error;
 	if (cell->succeeded)
 		return;
-	cell->given_up = cell->last_error && text_is(cell->last_error, sample->error);
+	/* A bound needs its interval before it can be told from another figure. */
+	cell->given_up = cell->last_error && text_is(cell->last_error, sample->error) &&
+			 (!sample->timed_out || cell->steps >= FEWEST_FOR_INTERVAL);
 	text_replace(&cell->last_error, xstrdup(sample->error));
 }
 

@@ -12,7 +12,8 @@ struct stop_rule_cell {
 	size_t steps;
 	bool succeeded; /* once, in this sitting */
 	char *last_error;
-	bool given_up; /* its first samples have failed twice in the same way */
+	bool given_up; /* its first samples have failed twice in the same way, or timed out thrice
+			*/
 	bool exhausted; /* a sample was invalid in all its attempts */
 };
 

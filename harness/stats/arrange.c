@@ -184,6 +184,12 @@ struct estimate reference_quotient(const struct table *table, const struct cell 
 			       &cell->reference->estimates[MEASURE_TIME]);
 	quotient.value = contrast.value;
 	quotient.log_value = contrast.log_value;
+	if (cell != cell->reference) {
+		quotient.raised = contrast.raised;
+		quotient.lowered = contrast.lowered;
+	}
+	if (isinf(quotient.raised) && isinf(quotient.lowered))
+		return estimate_unknown();
 	if (!contrast.drift_unknown)
 		quotient.own = contrast.uncertainty;
 	if (cell == cell->reference)

@@ -13,19 +13,31 @@
 #define OUTLIER_SHARE 0.25
 /* A tree that is built in gains and loses a few files. */
 #define SAME_TREE_WITHIN 0.01
+/* A first sample dwarfs the later ones if it takes so many times as long, and so much longer. */
+#define DWARFING_FACTOR 5
+#define DWARFING_S 0.2
 
 static bool is_divided_by(const struct cell *cell, const struct cell *baseline)
 {
 	return cell->baseline_block == baseline->block && cell->job_row == baseline->row;
 }
 
+static bool has_good_sample(const struct cell *cell, uint64_t run)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->session == run &&
+		    (!cell->samples[i]->error || cell->samples[i]->timed_out))
+			return true;
+	return false;
+}
+
 /* A run in which the load always failed has no Ratio, and so no use for its baseline. */
 static bool uses_run(const struct cell *cell, uint64_t run)
 {
-	const bool any_valid = cell_first_valid(cell);
-
+	if (cell_first_valid(cell))
+		return has_good_sample(cell, run);
 	for (size_t i = 0; i < cell->sample_count; i++)
-		if (cell->samples[i]->session == run && !(any_valid && cell->samples[i]->error))
+		if (cell->samples[i]->session == run)
 			return true;
 	return false;
 }
@@ -213,14 +225,6 @@ static void find_baselines(struct table *table)
 			table->cells, table->cell_count, sizeof(*cell), by_block_and_row);
 }
 
-static bool has_good_sample(const struct cell *cell, uint64_t run)
-{
-	for (size_t i = 0; i < cell->sample_count; i++)
-		if (cell->samples[i]->session == run && !cell->samples[i]->error)
-			return true;
-	return false;
-}
-
 /* Otherwise Time and Ratio would be of different samples. */
 static void leave_out_undivided(struct cell *cell)
 {
@@ -318,6 +322,54 @@ static void count_flaws(const struct table *table, struct cell *cell)
 	cell->mixes_trees = mixes_trees(cell);
 }
 
+/* Whether the job had not run on that directory or filesystem before. */
+static bool is_first_there(const struct run *run, const struct sample *sample)
+{
+	const struct plan_record *plan = &run->header.plan;
+	const struct target_spec *target = &plan->targets[sample->job_target];
+	const bool remade =
+		plan->settings.remake && target->kind != TARGET_DIRECTORY && !target->other;
+
+	for (const struct sample *next = sample; next > run->samples; next--)
+		if (next[-1].job_target == sample->job_target &&
+		    next[-1].kernel == sample->kernel &&
+		    (!remade || next[-1].round == sample->round))
+			return false;
+	return true;
+}
+
+/* As with a build that nothing cleans. A load may slow a job that much, so each cell is judged
+ * alone. */
+static bool first_dwarfs_later(const struct cell *cell, const struct run *run)
+{
+	double first_s = NAN;
+	double later_s = NAN;
+
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
+
+		if (sample->session != run->samples->session)
+			continue;
+		if (is_first_there(run, sample))
+			first_s = fmin(first_s, sample_time_s(sample));
+		else
+			later_s = fmax(later_s, sample_time_s(sample));
+	}
+	return first_s > DWARFING_FACTOR * later_s && first_s > later_s + DWARFING_S;
+}
+
+static void find_work_done_once(struct table *table)
+{
+	AUTO_FREE bool *rows = xcalloc(table->row_count, sizeof(*rows));
+	struct cell *const end = table->cells + table->cell_count;
+
+	for (const struct cell *cell = table->cells; cell < end; cell++)
+		for (size_t i = 0; i < cell->run_count; i++)
+			rows[cell->job_row] |= first_dwarfs_later(cell, cell->runs[i]);
+	for (struct cell *cell = table->cells; cell < end; cell++)
+		cell->does_work_once = rows[cell->job_row];
+}
+
 /* A user's command is known by its passes, unless it does not end any. */
 static void choose_rate_units(struct table *table)
 {
@@ -346,8 +398,9 @@ static void estimate_all(struct table *table)
 		cell->estimates = xcalloc(table_measures(table), sizeof(*cell->estimates));
 		measured[i] = (struct measured){
 			.samples = cell_series(cell),
-			.baseline =
-				cell->baseline ? cell_series(cell->baseline) : (struct series){ 0 },
+			.baseline = cell->baseline && !cell->does_work_once ?
+					    cell_series(cell->baseline) :
+					    (struct series){ 0 },
 			.block = cell->block,
 			.is_baseline = block_is_baseline(block),
 			.swaps = block->load->bounds_memory,
@@ -388,6 +441,15 @@ static void take_estimates(struct figures *figures, const struct estimate *estim
 			      &figures->load_rate_hi);
 }
 
+/* The spread of the samples that finished would be that of the fast ones alone. */
+static void take_bound(struct figures *figures, const struct estimate *time)
+{
+	figures->time_s = time->value;
+	figures->loads = figures->loads_per_s * time->value;
+	figures->time_sd_s = figures->time_median_s = figures->time_mad_s = NAN;
+	figures->time_max_s = NAN;
+}
+
 void cells_compute(struct table *table)
 {
 	if (!table->cell_count)
@@ -399,12 +461,17 @@ void cells_compute(struct table *table)
 			leave_out_undivided(&table->cells[i]);
 		table->cells[i].figures = figures_of(cell_series(&table->cells[i]));
 	}
+	if (table_job(table)->works_at_top)
+		find_work_done_once(table);
 	choose_rate_units(table);
 	estimate_all(table);
 	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];
 
 		take_estimates(&cell->figures, cell->estimates);
+		cell->timed_out = series_timed_out(cell_series(cell));
+		if (cell->timed_out)
+			take_bound(&cell->figures, &cell->estimates[MEASURE_TIME]);
 		count_flaws(table, cell);
 		causes_of(cell_series(cell), &cell->figures, cell->causes);
 		if (cell->posted)

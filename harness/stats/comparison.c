@@ -21,8 +21,8 @@ static struct change change_in(const struct cell *old_cell, const struct cell *n
 	const struct estimate *after = &new_cell->estimates[measure];
 	const struct contrast quotient = contrast_of(after, before);
 
-	return (struct change){ .old_value = before->value,
-				.new_value = after->value,
+	return (struct change){ .before = *before,
+				.after = *after,
 				.quotient = quotient,
 				.interval = contrast_interval(&quotient) };
 }
@@ -32,8 +32,8 @@ static void measure_changes(struct match *match)
 	const struct cell *old_cell = match->old_cell->cell;
 	const struct cell *new_cell = match->new_cell->cell;
 	const struct estimate unknown = estimate_unknown();
-	const struct change none = { .old_value = NAN,
-				     .new_value = NAN,
+	const struct change none = { .before = unknown,
+				     .after = unknown,
 				     .quotient = contrast_of(&unknown, &unknown),
 				     .interval = { NAN, NAN } };
 	struct change *changes = match->changes;
@@ -87,19 +87,23 @@ static enum verdict judge(const struct match *match, struct change *change, enum
 	const double explained = drift + contrast_disturbed(quotient);
 	const double hidden = rate ? quotient->raised : quotient->lowered;
 
-	if (aspect != ASPECT_TIME && !(change->old_value > 0) && !(change->new_value > 0))
+	if (aspect != ASPECT_TIME && !(change->before.value > 0) && !(change->after.value > 0))
 		return VERDICT_NONE;
-	if (rate && change->old_value == 0)
+	if (rate && change->before.value == 0)
 		return VERDICT_SAME;
 	if (!(fabs(slowdown) > log1p(matters)) || !threshold_passes(threshold, quotient)) {
 		if (most * exp(hidden) <= 1 + matters)
 			return VERDICT_SAME;
-		change->doubt = most <= 1 + matters ? DOUBT_DISTURBED : DOUBT_NONE;
+		change->doubt = isinf(hidden)	    ? DOUBT_BOUND :
+				most <= 1 + matters ? DOUBT_DISTURBED :
+						      DOUBT_NONE;
 		return VERDICT_INCONCLUSIVE;
 	}
 	if (fabs(slowdown) - explained > log1p(matters) && contrast_exceeds(quotient, explained))
 		return slowdown > 0 ? VERDICT_WORSE : VERDICT_BETTER;
-	change->doubt = drift > contrast_disturbed(quotient) ? DOUBT_DRIFT : DOUBT_DISTURBED;
+	change->doubt = isinf(contrast_disturbed(quotient))  ? DOUBT_BOUND :
+			drift > contrast_disturbed(quotient) ? DOUBT_DRIFT :
+							       DOUBT_DISTURBED;
 	return VERDICT_INCONCLUSIVE;
 }
 

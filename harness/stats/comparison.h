@@ -25,11 +25,12 @@ enum doubt {
 	DOUBT_NONE,
 	DOUBT_DRIFT, /* the two are separate runs, and the machine's drift could explain it */
 	DOUBT_DISTURBED,
+	DOUBT_BOUND, /* a job was ended at a limit, and the bound does not decide it */
 };
 
 struct change {
-	double old_value;
-	double new_value;
+	struct estimate before;
+	struct estimate after;
 	struct contrast quotient; /* new over old */
 	struct interval interval;
 	enum verdict verdict;

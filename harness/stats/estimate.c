@@ -370,22 +370,31 @@ static struct interval interval_of(double value, double log_value, struct uncert
 				  fmax(exp(log_value + reach), value) };
 }
 
-struct interval estimate_interval(const struct estimate *estimate)
+/* The interval of a bound is open on one side. */
+static struct interval opened(struct interval interval, double raised, double lowered)
 {
-	struct interval interval = interval_of(estimate->value, estimate->log_value, estimate->own);
-
-	if (isinf(estimate->raised) && isfinite(interval.low))
+	if (isinf(raised) && isfinite(interval.low))
 		interval.low = 0;
-	if (isinf(estimate->lowered) && isfinite(interval.high))
+	if (isinf(lowered) && isfinite(interval.high))
 		interval.high = INFINITY;
 	return interval;
 }
 
+struct interval estimate_interval(const struct estimate *estimate)
+{
+	return opened(interval_of(estimate->value, estimate->log_value, estimate->own),
+		      estimate->raised, estimate->lowered);
+}
+
+bool estimate_is_bound(const struct estimate *estimate)
+{
+	return isinf(estimate->raised + estimate->lowered);
+}
+
 double estimate_reach(const struct estimate *estimate)
 {
-	return interval_of(estimate->value, estimate->log_value, estimate->own).high /
-		       estimate->value -
-	       1;
+	return estimate_is_bound(estimate) ? (double)INFINITY :
+					     estimate_interval(estimate).high / estimate->value - 1;
 }
 
 /* Welch and Satterthwaite. What both borrowed counts once, and none of it from each other. */
@@ -443,7 +452,8 @@ struct contrast contrast_of(const struct estimate *top, const struct estimate *b
 
 struct interval contrast_interval(const struct contrast *contrast)
 {
-	return interval_of(contrast->value, contrast->log_value, contrast->uncertainty);
+	return opened(interval_of(contrast->value, contrast->log_value, contrast->uncertainty),
+		      contrast->raised, contrast->lowered);
 }
 
 double contrast_disturbed(const struct contrast *contrast)

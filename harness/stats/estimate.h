@@ -63,6 +63,7 @@ struct estimate estimate_unknown(void);
 void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count);
 /* 95%. */
 struct interval estimate_interval(const struct estimate *estimate);
+bool estimate_is_bound(const struct estimate *estimate);
 /* How far the interval reaches from the value, as a share of it. */
 double estimate_reach(const struct estimate *estimate);
 

@@ -176,10 +176,15 @@ static void add_tracks(struct history *history)
 	free(all.items);
 }
 
+const struct estimate *track_estimate(const struct track *track, size_t figure, size_t point)
+{
+	return &track->points[point].placed.cell->estimates[track->measures[figure]];
+}
+
 double track_value(const struct track *track, size_t figure, size_t point)
 {
 	const struct placed_cell *placed = &track->points[point].placed;
-	const double value = placed->cell->estimates[track->measures[figure]].value;
+	const double value = track_estimate(track, figure, point)->value;
 	size_t last = track->count - 1;
 
 	while (last > point && !track->points[last].placed.cell->figures.runs)
@@ -197,6 +202,11 @@ static int64_t start_us(const struct night *night)
 		g_date_time_new_from_iso8601(night_run(night)->header.started, NULL);
 
 	return time ? g_date_time_to_unix(time) * G_TIME_SPAN_SECOND : 0;
+}
+
+static bool is_tonight(const struct history *history, const struct night *night)
+{
+	return start_us(night) >= start_us(&history->nights[history->night_count - 1]) - NIGHT_US;
 }
 
 /* Whether the series showed such a step on any earlier night, though it may have faded since. */
@@ -221,23 +231,30 @@ static bool was_known(const double *logs, size_t count, double error_rate, doubl
 static void find_steps(const struct history *history, struct track *track, size_t figure,
 		       double error_rate)
 {
-	const int64_t tonight_us = start_us(&history->nights[history->night_count - 1]) - NIGHT_US;
 	const double least = log1p(history->threshold);
 	AUTO_FREE double *logs = xcalloc(track->count, sizeof(*logs));
 	AUTO_FREE size_t *points = xcalloc(track->count, sizeof(*points));
 	AUTO_SEGMENTS struct segments now = { 0 };
+	double exact = NAN;
 	size_t earlier;
 	size_t count = 0;
 
 	track->levels[figure] = xcalloc(track->count, sizeof(double));
 	for (size_t i = 0; i < track->count; i++) {
+		const struct estimate *estimate = track_estimate(track, figure, i);
+		const double value = track_value(track, figure, i);
+
 		track->levels[figure][i] = NAN;
-		logs[count] = log(track_value(track, figure, i));
-		points[count] = i;
-		count += isnan(logs[count]) ? 0U : 1U;
+		/* A bound that the last exact value satisfies shows no change. */
+		if (isnan(value) || (isinf(estimate->lowered) && value < exact) ||
+		    (isinf(estimate->raised) && value > exact))
+			continue;
+		exact = estimate_is_bound(estimate) ? exact : value;
+		logs[count] = log(value);
+		points[count++] = i;
 	}
 	now = segments_of(logs, count, error_rate, least);
-	earlier = count - (count && start_us(track->points[points[count - 1]].night) >= tonight_us);
+	earlier = count - (count && is_tonight(history, track->points[points[count - 1]].night));
 	for (size_t i = 0, k = 0; i < count; i++) {
 		k += k + 1 < now.count && now.items[k + 1].start == i;
 		track->levels[figure][points[i]] = exp(now.items[k].level);
@@ -323,6 +340,28 @@ const char *track_change(const struct track *track, size_t point)
 	return change;
 }
 
+size_t track_failing_since(const struct track *track)
+{
+	size_t first = track->count;
+
+	while (first && (!track->points[first - 1].placed.cell->figures.runs ||
+			 track->points[first - 1].placed.cell->timed_out))
+		first--;
+	return first;
+}
+
+/* Like a step, it takes two runs. */
+static bool has_broken(const struct track *track, size_t runs)
+{
+	return track_failing_since(track) && track_failing_since(track) + 2 <= runs;
+}
+
+bool track_broke_tonight(const struct history *history, const struct track *track)
+{
+	return has_broken(track, track->count) && !has_broken(track, track->count - 1) &&
+	       is_tonight(history, track->points[track->count - 1].night);
+}
+
 /* Whether it has been left out of more runs since its last one than ever between two of them. */
 static bool is_retired(const struct history *history, const struct track *track)
 {
@@ -342,7 +381,7 @@ bool track_got_worse(const struct history *history, const struct track *track)
 		return false;
 	for (size_t i = 0; i < track->step_count; i++)
 		latest = max_u64(latest, track->steps[i].after);
-	return text_is(track_change(track, latest), "worse");
+	return has_broken(track, track->count) || text_is(track_change(track, latest), "worse");
 }
 
 void history_free(struct history *history)

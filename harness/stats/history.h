@@ -59,9 +59,14 @@ void history_name_rows(struct history *history);
 void history_free(struct history *history);
 
 const struct run *night_run(const struct night *night);
+const struct estimate *track_estimate(const struct track *track, size_t figure, size_t point);
 /* NaN unless it is above 0, and in the unit of the track's last point. */
 double track_value(const struct track *track, size_t figure, size_t point);
-/* Whether it is still being run, and its latest step is for the worse. */
+/* The point since which every run has had a timeout or no good sample; otherwise their count. */
+size_t track_failing_since(const struct track *track);
+/* Whether it once worked, and the latest night has made its failing known. */
+bool track_broke_tonight(const struct history *history, const struct track *track);
+/* Whether it is still being run, and has begun to fail or has its latest step for the worse. */
 bool track_got_worse(const struct history *history, const struct track *track);
 /* "worse" or "better" for the first point after a step, and otherwise "". */
 const char *track_change(const struct track *track, size_t point);

@@ -52,9 +52,26 @@ static struct parts metric_parts(const struct metric *metric, const struct sampl
 	};
 }
 
+double sample_time_s(const struct sample *sample)
+{
+	if (!sample->error)
+		return (double)sample->wall_ns / 1e9;
+	return sample->timed_out && sample->limit_ns > 0 ? (double)sample->limit_ns / 1e9 :
+							   (double)NAN;
+}
+
+uint32_t series_timed_out(struct series series)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < series.count; i++)
+		count += series.samples[i]->timed_out;
+	return count;
+}
+
 static struct parts parts_of(const struct figure *figure, const struct sample *sample)
 {
-	const double wall_s = (double)sample->wall_ns / 1e9;
+	const double wall_s = sample_time_s(sample);
 	const double span_s = (double)sample_span_ns(sample) / 1e9;
 	/* A 0.61 log has whole seconds. */
 	const double step_s = sample->logged ? 1 : 1e-9;
@@ -127,13 +144,26 @@ static int by_round(const void *first, const void *second)
 	return (a->round > b->round) - (a->round < b->round);
 }
 
-/* Those that are not void, by run and round. `room` has space for all. */
-static struct series valid_of(struct series series, const struct sample **room)
+/*
+ * A sample that timed out counts as its limit in Time and Ratio. It makes the job's other figures
+ * unknown, since the rest would be the fast samples alone.
+ */
+static bool counts_for(const struct figure *figure, const struct sample *sample)
+{
+	if (figure->measure == MEASURE_TIME || figure->measure == MEASURE_RATIO)
+		return !isnan(sample_time_s(sample));
+	return !sample->error || (sample->timed_out && figure->measure != MEASURE_PASS_RATE &&
+				  figure->measure != MEASURE_LOAD_RATE);
+}
+
+/* Those that count for the figure, by run and round. `room` has space for all. */
+static struct series valid_of(const struct figure *figure, struct series series,
+			      const struct sample **room)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < series.count; i++)
-		if (!series.samples[i]->error)
+		if (counts_for(figure, series.samples[i]))
 			room[count++] = series.samples[i];
 	qsort(room, count, sizeof(const struct sample *), by_round);
 	return (struct series){ room, count };
@@ -166,19 +196,21 @@ static double disturbed_by(struct series valid, bool swaps)
 	double all = 0;
 
 	for (size_t i = 0; i < valid.count; i++) {
-		lost += (double)valid.samples[i]->wall_ns *
+		lost += sample_time_s(valid.samples[i]) *
 			disturbance_share(valid.samples[i], swaps);
-		all += (double)valid.samples[i]->wall_ns;
+		all += sample_time_s(valid.samples[i]);
 	}
 	return lost > 0 ? -log1p(-fmin(lost / all, MOST_DISTURBED_SHARE)) : 0;
 }
 
-/* Without bound where the job was ended at its limit, and otherwise not at all. */
-static double understated_by(const struct figure *figure, struct series valid)
+/* Without bound where the job was ended at a limit, and otherwise not at all. */
+static double understated_by(const struct figure *figure, struct series series)
 {
 	const char *counter = figure->metric ? figure->metric->exceeded_if : JOB_OVER_LIMIT;
 
-	return counter && series_mean_named(valid, counter) > 0 ? INFINITY : 0;
+	return series_timed_out(series) || (counter && series_mean_named(series, counter) > 0) ?
+		       INFINITY :
+		       0;
 }
 
 static double log_of_sample(const struct figure *figure, const struct sample *sample)
@@ -209,7 +241,7 @@ static void measure_alone(const struct figure *figure, const struct measured *ce
 		*(sign < 0 ? &estimate->raised : &estimate->lowered) =
 			disturbed_by(valid, cell->swaps);
 	if (sign < 0)
-		estimate->lowered = understated_by(figure, valid);
+		estimate->lowered = understated_by(figure, cell->samples);
 	all->rounding = rounding_of(mean);
 	/* The largest of all runs grows with their number, so no interval can hold it. */
 	for (size_t i = 0; i < valid.count && statistic != STATISTIC_MAXIMUM; i++)
@@ -253,7 +285,7 @@ static void measure_quotient(const struct figure *figure, const struct measured 
 			     struct observations *all)
 {
 	AUTO_FREE const struct sample **room = room_for(cell->baseline);
-	struct series baselines = valid_of(cell->baseline, room);
+	struct series baselines = valid_of(figure, cell->baseline, room);
 	double paired_sum = 0;
 	double sum = 0;
 	double count = 0;
@@ -262,8 +294,8 @@ static void measure_quotient(const struct figure *figure, const struct measured 
 	estimate->raised = disturbed_by(valid, cell->swaps);
 	estimate->lowered = disturbed_by(baselines, cell->swaps);
 	if (!cell->is_baseline) {
-		estimate->raised += understated_by(figure, baselines);
-		estimate->lowered += understated_by(figure, valid);
+		estimate->raised += understated_by(figure, cell->baseline);
+		estimate->lowered += understated_by(figure, cell->samples);
 	}
 	all->rounding =
 		rounding_of(mean_parts(figure, valid)) + rounding_of(mean_parts(figure, baselines));
@@ -282,7 +314,9 @@ static void measure_quotient(const struct figure *figure, const struct measured 
 		paired_sum += (double)own.count * (isnan(paired) ? whole : paired);
 		count += (double)own.count;
 	}
-	estimate->value = sum / count;
+	/* One bound over another says nothing. */
+	estimate->value =
+		isinf(estimate->raised) && isinf(estimate->lowered) ? (double)NAN : sum / count;
 	estimate->log_value = log(estimate->value);
 	all->offset = log(sum / paired_sum);
 }
@@ -318,7 +352,7 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 			 struct estimate *estimate, struct observations *all)
 {
 	AUTO_FREE const struct sample **room = room_for(cell->samples);
-	const struct series valid = valid_of(cell->samples, room);
+	const struct series valid = valid_of(figure, cell->samples, room);
 
 	*estimate = estimate_unknown();
 	*all = (struct observations){ .items = xcalloc(valid.count, sizeof(*all->items)),
@@ -393,7 +427,7 @@ struct metric_value series_metric(struct series series, const struct metric *met
 {
 	const struct figure figure = { .measure = MEASURE_METRICS, .metric = metric };
 	AUTO_FREE const struct sample **room = room_for(series);
-	const struct series valid = valid_of(series, room);
+	const struct series valid = valid_of(&figure, series, room);
 	AUTO_FREE double *values = xcalloc(valid.count, sizeof(*values));
 	struct metric_value out = { NAN, NAN, NAN };
 
@@ -451,5 +485,6 @@ void cells_needing_rounds(const struct measured *cells, size_t count, enum measu
 		needing[i] = !(cells[i].is_baseline && is_quotient(measure)) &&
 			     !is_hopeless(cells[i].samples) && !is_hopeless(cells[i].baseline) &&
 			     (cells[i].samples.count < FEWEST_ROUNDS_UNTIL ||
-			      !(estimate_reach(&estimates[i]) <= reach));
+			      (!estimate_is_bound(&estimates[i]) &&
+			       !(estimate_reach(&estimates[i]) <= reach)));
 }

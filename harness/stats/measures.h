@@ -16,6 +16,10 @@ enum measure {
 	MEASURE_METRICS, /* the first of the job's own */
 };
 
+/* For a sample that timed out, the Time that it had reached. NaN for other void ones. */
+double sample_time_s(const struct sample *sample);
+uint32_t series_timed_out(struct series series);
+
 /* What measuring needs to know of a cell. */
 struct measured {
 	struct series samples;

@@ -79,6 +79,8 @@ struct cell {
 	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
 	struct outlier *outliers; /* figures.outliers of them */
 	bool mixes_trees; /* the job's tree had another size in some of its runs */
+	bool does_work_once; /* its command's first sample dwarfed later ones, so it has no Ratio */
+	uint32_t timed_out; /* those of its void samples that count as their limit */
 	uint32_t retaken; /* attempts that were replaced for a disturbance */
 	uint32_t invalid; /* and those replaced for a fault of the guest or the disk */
 	uint32_t left_out; /* samples of runs that have no good baseline, beside runs that do */

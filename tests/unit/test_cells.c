@@ -527,7 +527,7 @@ TEST(versions_are_separate_rows_and_still_compare)
 	header->plan.settings.remake = true;
 	pairs_add(&header->plan.loads[1].params, "added", "1");
 	assert_int_equal(compare(&both)->count, 2);
-	assert_near(both.comparison.matches[1].changes[ASPECT_RATIO].old_value, 3, 1e-9);
+	assert_near(both.comparison.matches[1].changes[ASPECT_RATIO].before.value, 3, 1e-9);
 	names = row_names_of(both.summaries[0].tables);
 	assert_string_equal(names.rows.items[1], "ext4 v0.3.0");
 }
