@@ -40,7 +40,6 @@ struct supervisor {
 	struct shared *shared;
 	pid_t worker; /* 0 once it has ended */
 	int status;
-	bool status_sent;
 	pid_t suspect; /* a descendant that was stopped at the last look */
 	int64_t start_ns;
 	int64_t end_ns; /* of the worker */
@@ -137,10 +136,11 @@ static void note_change(struct supervisor *supervisor, int status)
 
 static void send_status(struct supervisor *supervisor)
 {
-	if (!supervisor->status_sent)
+	if (!supervisor->shared->end_ns) {
+		supervisor->shared->end_ns = now_ns();
 		send(supervisor->control_fd, &supervisor->status, sizeof(supervisor->status),
 		     MSG_NOSIGNAL);
-	supervisor->status_sent = true;
+	}
 	supervisor->look_ns = NO_DEADLINE;
 }
 

@@ -25,6 +25,7 @@ struct shared {
 	char left[256]; /* the names of what outlived the worker for more than a moment */
 	bool unfinished; /* some of that was still at work when the wait for it was given up */
 	bool thawed; /* one of our filesystems was frozen when the work was stopped */
+	_Atomic int64_t end_ns; /* when the work was over, however late the harness hears of it */
 	_Atomic uint64_t reaping; /* odd while the figures below are out of date */
 	_Atomic int64_t reaped_user_ns;
 	_Atomic int64_t reaped_system_ns;

@@ -35,6 +35,7 @@ const struct sample_field sample_fields[] = {
 	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), FIELD_OPTIONAL },
 	{ "load_read_call_bytes", offsetof(struct sample, load_read_call_bytes), FIELD_IF_KNOWN },
 	{ "load_write_call_bytes", offsetof(struct sample, load_write_call_bytes), FIELD_IF_KNOWN },
+	{ "drained_bytes", offsetof(struct sample, drained_bytes), FIELD_IF_KNOWN },
 	{ "attempt", offsetof(struct sample, attempt), FIELD_IF_KNOWN },
 	{ "limit_ns", offsetof(struct sample, limit_ns), FIELD_IF_KNOWN },
 	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
@@ -104,7 +105,6 @@ void sample_take_phases(struct sample *sample, const struct job_phases *phases)
 			sums[k] += phase->measures[k];
 		}
 	}
-	sample->load_wall_ns = sample->wall_ns;
 	sample->wall_ns = sums[PHASE_WALL_NS];
 	sample->job_cpu =
 		(struct cpu_time){ sums[PHASE_CPU_NS], sums[PHASE_USER_NS], sums[PHASE_SYSTEM_NS] };

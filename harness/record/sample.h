@@ -70,9 +70,8 @@ struct sample {
 	int64_t device_read_bytes; /* as the target's device counted them, for anyone */
 	int64_t device_written_bytes;
 
-	/* If known, the span of the load's and the device's figures; the job's are of its phases.
-	 */
-	int64_t load_wall_ns;
+	int64_t load_wall_ns; /* if known, the span of the load's and the device's figures */
+	int64_t drained_bytes; /* written by the load before the span, and by the device in it */
 	struct job_figures job_figures;
 
 	int64_t monitors[MONITORS];
@@ -102,6 +101,9 @@ enum field_presence {
 	FIELD_OPTIONAL,
 	FIELD_IF_KNOWN, /* left out where it is not, and kept in a void sample */
 };
+
+/* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
+#define LEAST_SHARE_ON_DEVICE 0.1
 
 /* A record's counters, in its order. */
 extern const struct sample_field {

@@ -12,6 +12,15 @@ static const struct part_progress *part_of(const struct sample *sample, size_t i
 	return !sample->error && index < sample->part_count ? &sample->parts[index] : NULL;
 }
 
+/* The loads share what their device bears out, in each direction, by their own counts. */
+static double bytes_moved(const struct sample *sample, const struct part_progress *part)
+{
+	return counter_figure(part->read_bytes) / fmax((double)sample->load_read_bytes, 1) *
+		       load_bytes_moved(sample, false) +
+	       counter_figure(part->written_bytes) / fmax((double)sample->load_written_bytes, 1) *
+		       load_bytes_moved(sample, true);
+}
+
 size_t line_part_count(const struct line *line)
 {
 	const struct sample *sample = cell_first_valid(line->cell);
@@ -39,8 +48,7 @@ struct part_figures line_part(const struct line *line, size_t index)
 		count++;
 		span_s += (double)span_ns / 1e9;
 		sum.loads += part->passes;
-		sum.bytes_per_s +=
-			counter_figure(part->read_bytes) + counter_figure(part->written_bytes);
+		sum.bytes_per_s += bytes_moved(cell->samples[i], part);
 		sum.operations_per_s += counter_figure(part->operations);
 		sum.cap_share += part_cap_share(part, span_ns);
 	}

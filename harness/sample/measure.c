@@ -1,6 +1,8 @@
 /* The timed part of a sample: start the load, time the job, stop both. */
 #include "harness/sample/stages.h"
 
+#include <fcntl.h>
+
 #include "harness/proc/signals.h"
 #include "harness/proc/task.h"
 #include "harness/sample/monitors.h"
@@ -24,6 +26,7 @@ struct reading {
 	struct cpu_time group_cpu[ROLES];
 	struct usage_so_far job_usage;
 	struct device_counters device;
+	int64_t backlog_bytes;
 };
 
 static int64_t written_to(dev_t device)
@@ -36,6 +39,7 @@ static int job_work(const void *arg, struct shared *shared)
 	const struct sample_run *run = arg;
 	struct workspace space = run->job->space;
 
+	shared->phases.start_ns = now_ns();
 	if (run->alone_ns) {
 		sleep_ns(run->alone_ns);
 		return 0;
@@ -89,6 +93,8 @@ static int read_before(struct timed_run *timed, struct reading *reading, struct 
 	reading->job_usage = task_usage(&timed->job);
 	if (read_cpu(timed, ROLE_JOB, reading, err))
 		return -1;
+	reading->device = blockdev_sum(&timed->devices);
+	reading->backlog_bytes = running_loads_backlog_bytes(&timed->loads, &reading->device);
 	running_loads_read_usage(&timed->loads, SPAN_START);
 	return read_loads(timed, SPAN_START, reading, err);
 }
@@ -100,6 +106,17 @@ static int read_after(struct timed_run *timed, struct reading *reading, struct e
 	running_loads_read_usage(&timed->loads, SPAN_END);
 	reading->job_usage = task_usage(&timed->job);
 	return read_cpu(timed, ROLE_JOB, reading, err);
+}
+
+/* What the device wrote of the loads' backlog: no more than is left after their bytes and the
+ * job's. */
+static int64_t drained_bytes(const struct sample *sample, int64_t backlog_bytes, int64_t job_bytes)
+{
+	const int64_t rest = sample->device_written_bytes - sample->load_written_bytes - job_bytes;
+
+	if (sample->device_written_bytes == UNKNOWN || sample->load_written_bytes == UNKNOWN)
+		return UNKNOWN;
+	return max_i64(min_i64(backlog_bytes, rest), 0);
 }
 
 static void record(const struct timed_run *timed, const struct reading *before,
@@ -127,6 +144,8 @@ static void record(const struct timed_run *timed, const struct reading *before,
 	sample->device_written_bytes =
 		counter_change(before->device.written_bytes, after->device.written_bytes);
 	running_loads_record(&timed->loads, sample);
+	sample->drained_bytes =
+		drained_bytes(sample, before->backlog_bytes, max_i64(job.io.dirtied, 0));
 }
 
 static void tell(const struct sample_run *run, enum moment moment, struct sample *sample)
@@ -184,7 +203,9 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 		return -1;
 	if (*job->shared->left)
 		sample->left_running = xstrdup(job->shared->left);
-	sample->wall_ns = end_ns - start_ns;
+	sample->wall_ns = job->shared->end_ns - job->shared->phases.start_ns;
+	if (job->shared->phases.phase_count)
+		sample->load_wall_ns = end_ns - start_ns;
 	sample->head_start_ns = timed->loads.count ? start_ns - load_start_ns : 0;
 	record(timed, &before, &after, sample);
 	sample_take_phases(sample, &job->shared->phases);
@@ -259,6 +280,11 @@ static int stop_all(struct timed_run *timed, struct error *err)
 int measure(const struct sample_run *run, struct sample *sample, struct error *err)
 {
 	struct timed_run timed = { .run = run, .job = NO_TASK };
+	const struct workspace *space = &run->job->space;
+	/* The job's directories are contest's doing, so they are read now, and held in memory. */
+	int held[] = { open(space->target, O_PATH | O_CLOEXEC),
+		       open(space->kept, O_PATH | O_CLOEXEC),
+		       open(space->scratch, O_PATH | O_CLOEXEC) };
 	struct error cause;
 	bool failed;
 	int result;
@@ -280,6 +306,8 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	if (membound_close(&timed.bound, err))
 		result = -1;
 	strv_free(&timed.devices);
+	for (size_t i = 0; i < COUNT_OF(held); i++)
+		close_at(&held[i]);
 	/* One that was found stuck earlier, such as a monitor, has put nothing in `err`. */
 	if (task_any_stuck() && result == 0)
 		result = fail(err, "%s", failed ? cause.text : "a process is stuck in the kernel");

@@ -5,17 +5,17 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
-#include "harness/sys/blockdev.h"
+#include "harness/sys/memory.h"
 #include "lib/util/random.h"
 #include "lib/util/text.h"
 
-#define FIXED_HEAD_START_NS (500 * NS_PER_MS)
-#define LONGEST_HEAD_START_NS (3 * NS_PER_S)
 #define LONGEST_START_NS (60 * NS_PER_S)
 #define LONGEST_ACCOUNT_NS (30 * NS_PER_S)
 #define FLAG_LOOK_NS (10 * NS_PER_MS)
-#define LOOK_EVERY_NS (100 * NS_PER_MS)
-#define STEADY_LOOKS 3
+#define LOOK_EVERY_NS (300 * NS_PER_MS)
+#define OPAQUE_LOOK_NS (500 * NS_PER_MS)
+/* A load that has made so many without its device will go on without it. */
+#define PASSES_IN_CACHE 2
 #define PACES_BYTES (MOST_LOADS_AT_ONCE * sizeof(struct pace))
 
 static const struct load *kind_of(const struct running_worker *worker)
@@ -166,65 +166,76 @@ static bool shows_position(const struct load *load)
 	return !load->opaque && !load->gives_account;
 }
 
-/* How far one load has come, and its device in the direction that it uses. */
-struct advance {
-	uint64_t position;
-	int64_t device_bytes;
-};
-
-static struct advance advance_of(const struct running_loads *loads, size_t part,
-				 const struct device_counters *device)
+/* Whether one load is under way, and its bytes show on its device if they ever will. */
+static bool has_arrived(const struct running_loads *loads, size_t part,
+			const struct device_counters *device)
 {
-	const enum device_use use = loads->run->loads.items[part]->load->device_use;
-	struct advance advance = { .device_bytes = UNKNOWN };
+	const struct load *load = loads->run->loads.items[part]->load;
+	const struct load_progress_reading start = { 0 };
+	const bool reads = load->device_use == DEVICE_READ;
+	const int64_t moved =
+		reads ? counter_change(loads->device.read_bytes, device->read_bytes) :
+			counter_change(loads->device.written_bytes, device->written_bytes);
+	int64_t claimed = 0;
+	double passes = 0;
 
-	if (use != DEVICE_UNCHECKED)
-		advance.device_bytes =
-			use == DEVICE_READ ? device->read_bytes : device->written_bytes;
-	for (size_t i = 0; i < loads->count; i++)
-		if (loads->workers[i].of->part == part)
-			advance.position +=
-				load_progress_read(progress_of(&loads->workers[i])).position;
-	return advance;
-}
+	for (size_t i = 0; i < loads->count; i++) {
+		const struct load_progress_reading own =
+			load_progress_read(progress_of(&loads->workers[i]));
 
-/* A capped load rests between its steps, so it is set against the first look and not the last. */
-static bool have_all_advanced(const struct running_loads *loads, const struct strv *devices,
-			      struct advance *last, bool first_look)
-{
-	const struct device_counters device = blockdev_sum(devices);
-	bool all = true;
-
-	for (size_t part = 0; part < loads->run->loads.count; part++) {
-		const struct load *load = loads->run->loads.items[part]->load;
-		const struct advance now = advance_of(loads, part, &device);
-
-		if (!load->work.run || !shows_position(load))
+		if (loads->workers[i].of->part != part)
 			continue;
-		all = all && now.position > last[part].position &&
-		      (now.device_bytes == UNKNOWN || now.device_bytes > last[part].device_bytes);
-		if (first_look || !loads->paces[part].per_s)
-			last[part] = now;
+		claimed += reads ? own.read_bytes : own.written_bytes;
+		passes = fmax(passes, load_progress_passes(&start, &own));
 	}
-	return all;
+	if (!load->work.run || !shows_position(load) || passes >= PASSES_IN_CACHE)
+		return true;
+	if (load->device_use == DEVICE_UNCHECKED || moved == UNKNOWN)
+		return passes > 0;
+	return claimed > 0 && (double)moved >= LEAST_SHARE_ON_DEVICE * (double)claimed;
 }
 
-/* Steady: each load, and its device if that can be seen, moved at several looks in a row. */
-static int await_steady(struct running_loads *loads, const struct strv *devices, struct error *err)
+int64_t running_loads_backlog_bytes(const struct running_loads *loads,
+				    const struct device_counters *device)
 {
-	struct advance last[MOST_LOADS_AT_ONCE] = { 0 };
-	const int64_t start_ns = now_ns();
-	uint32_t streak = 0;
+	int64_t bytes = loads->device.written_bytes - device->written_bytes;
 
-	have_all_advanced(loads, devices, last, true);
-	for (int64_t at = LOOK_EVERY_NS; streak < STEADY_LOOKS && at <= LONGEST_HEAD_START_NS;
-	     at += LOOK_EVERY_NS) {
-		if (let_run(loads, start_ns + at, err))
-			return -1;
-		streak = have_all_advanced(loads, devices, last, false) ? streak + 1 : 0;
+	for (size_t i = 0; i < loads->count; i++) {
+		const struct running_worker *worker = &loads->workers[i];
+
+		bytes += shows_position(kind_of(worker)) && !kind_of(worker)->uncounted ?
+				 load_progress_read(progress_of(worker)).written_bytes :
+				 max_i64(task_usage(&worker->task).io.dirtied, 0);
 	}
-	return loads->run->load_kind->opaque ? let_run(loads, start_ns + FIXED_HEAD_START_NS, err) :
-					       0;
+	return bytes;
+}
+
+/*
+ * Loads are steady when each has arrived, and they do not fill the cache so fast that it could
+ * reach the dirty limit within the longest head start. Their backlog also grows by what they
+ * discard unwritten, and dirty memory by the writes of others, so both must grow to count.
+ */
+static int await_steady(struct running_loads *loads, const struct strv *devices,
+			int64_t deadline_ns, struct error *err)
+{
+	const int64_t slack = memory_dirty_limit_bytes() / (LONGEST_START_NS / LOOK_EVERY_NS);
+	int64_t wait_ns = loads->run->load_kind->opaque ? OPAQUE_LOOK_NS : LOOK_EVERY_NS;
+	struct device_counters device = blockdev_sum(devices);
+	bool steady = false;
+
+	for (; !steady && now_ns() < deadline_ns; wait_ns = LOOK_EVERY_NS) {
+		const int64_t backlog = running_loads_backlog_bytes(loads, &device);
+		const int64_t dirty = memory_dirty_bytes();
+
+		if (let_run(loads, now_ns() + wait_ns, err))
+			return -1;
+		device = blockdev_sum(devices);
+		steady = running_loads_backlog_bytes(loads, &device) - backlog <= slack ||
+			 memory_dirty_bytes() - dirty <= slack;
+		for (size_t part = 0; part < loads->run->loads.count; part++)
+			steady = steady && has_arrived(loads, part, &device);
+	}
+	return 0;
 }
 
 int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
@@ -236,6 +247,7 @@ int running_loads_give_head_start(struct running_loads *loads, const struct strv
 
 	if (!loads->count)
 		return 0;
+	loads->device = blockdev_sum(devices);
 	for (size_t i = 0; i < loads->count; i++)
 		task_release(&loads->workers[i].task);
 	for (size_t i = 0; i < loads->count; i++)
@@ -243,7 +255,7 @@ int running_loads_give_head_start(struct running_loads *loads, const struct strv
 		    await_flag(loads, &progress_of(&loads->workers[i])->announced, deadline_ns,
 			       err))
 			return -1;
-	return given_ns == UNKNOWN ? await_steady(loads, devices, err) :
+	return given_ns == UNKNOWN ? await_steady(loads, devices, deadline_ns, err) :
 				     let_run(loads, now_ns() + given_ns, err);
 }
 

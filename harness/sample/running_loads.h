@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/sample/sample_run.h"
+#include "harness/sys/blockdev.h"
 
 enum span_end {
 	SPAN_START,
@@ -26,6 +27,7 @@ struct running_loads {
 	struct running_worker *workers;
 	size_t count; /* 0 under no_load */
 	struct pace *paces; /* one for each load, shared with the workers */
+	struct device_counters device; /* when they were released */
 	const struct task *failed; /* the one whose log explains a failure, or NULL */
 };
 
@@ -37,6 +39,9 @@ void running_loads_free(struct running_loads *loads);
 /* Releases them, and returns once they are steady. `devices` are those of their filesystem. */
 int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
 				  struct error *err);
+/* What they have written since then, less what `device` has. It is negative if that is more. */
+int64_t running_loads_backlog_bytes(const struct running_loads *loads,
+				    const struct device_counters *device);
 /* Until the deadline, or the end of a worker or of the job, which may be NULL. */
 int running_loads_wait(struct running_loads *loads, struct task *job, int64_t deadline_ns,
 		       struct error *err);

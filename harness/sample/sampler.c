@@ -216,7 +216,7 @@ static int add_load_alone(struct sample_run run, struct sample *sample, struct e
 	run.alone_ns = (int64_t)min_u64(
 		max_u64((uint64_t)sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
 	result = do_sample_run(&run, &alone, err);
-	sample->alone_wall_ns = alone.error ? UNKNOWN : alone.wall_ns;
+	sample->alone_wall_ns = alone.error ? UNKNOWN : sample_span_ns(&alone);
 	sample->alone_passes = alone.passes;
 	for (size_t i = 0; i < alone.part_count; i++)
 		sample->parts[i].alone_passes = alone.parts[i].passes;

@@ -8,9 +8,6 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-/* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
-#define LEAST_SHARE_ON_DEVICE 0.1
-
 /* A load that moves less than this is not meant to load a disk. Its calls count pipes too. */
 #define LEAST_STORED_BYTES_PER_S MIB
 #define LEAST_CALL_BYTES_PER_S (16 * MIB)
@@ -107,6 +104,10 @@ struct figures figures_of(struct series series)
 	add_load_cpu(valid, &out);
 	out.load_read_bytes_per_s = quotient(MEAN(valid, load_read_bytes), out.span_s);
 	out.load_written_bytes_per_s = quotient(MEAN(valid, load_written_bytes), out.span_s);
+	/* Bytes that the kernel counted for a load say less than its passes, if it makes any. */
+	out.moves_data = (out.load_read_bytes_per_s + out.load_written_bytes_per_s > 0 ||
+			  MEAN(valid, drained_bytes) > 0) &&
+			 !(MEAN(valid, load_read_call_bytes) >= 0 && out.loads > 0);
 	out.device_read_bytes_per_s = quotient(MEAN(valid, device_read_bytes), out.span_s);
 	out.device_written_bytes_per_s = quotient(MEAN(valid, device_written_bytes), out.span_s);
 	out.head_start_s = MEAN(valid, head_start_ns) / 1e9;
@@ -141,6 +142,17 @@ void figures_take_posted(struct figures *figures, const struct posted_row *row)
 		figures->ratio_lo = strtod(interval, NULL);
 		figures->ratio_hi = strtod(dash + 1, NULL);
 	}
+}
+
+double load_bytes_moved(const struct sample *sample, bool writes)
+{
+	const int64_t claimed = writes ? sample->load_written_bytes : sample->load_read_bytes;
+	const int64_t counted = writes ? sample->device_written_bytes : sample->device_read_bytes;
+
+	if (claimed == UNKNOWN || counted == UNKNOWN)
+		return counter_figure(claimed);
+	return fmin((double)claimed + (writes ? fmax((double)sample->drained_bytes, 0) : 0),
+		    (double)counted);
 }
 
 /* What the device moved in one direction, beyond what the job moves alone. */
@@ -196,6 +208,11 @@ enum reach load_reach(const struct sample *sample, const struct workload_record 
 		return sample->load_read_call_bytes == UNKNOWN || load->bounds_memory ?
 			       REACH_YES :
 			       uncounted_reach(sample, job_alone);
+	/* A tar load's writes leave in bursts, between which its reads keep the device busy. */
+	if (writes && sample->load_read_bytes > 0 &&
+	    reach_of(sample, (double)sample->load_read_bytes,
+		     moved_for_load(sample, false, job_alone)) == REACH_YES)
+		return REACH_YES;
 	return reach_of(
 		sample,
 		counter_figure(writes ? sample->load_written_bytes : sample->load_read_bytes),

@@ -12,6 +12,7 @@ struct series {
 struct figures {
 	uint32_t runs;
 	bool runs_unknown; /* the earliest posted tables do not say */
+	bool moves_data; /* the load's bytes measure its work */
 	uint32_t failed;
 	double time_s;
 	double time_sd_s;
@@ -57,6 +58,12 @@ double series_mean(struct series series, size_t offset);
 /* NaN if the row has none of that name. */
 double posted_own_figure(const struct posted_row *row, const char *name);
 void figures_take_posted(struct figures *figures, const struct posted_row *row);
+
+/*
+ * The load's bytes in one direction, for its rate: with those that had waited in the cache, and no
+ * more than its device counted. Without a device's count, they are the load's own.
+ */
+double load_bytes_moved(const struct sample *sample, bool writes);
 
 enum reach {
 	REACH_YES,

@@ -67,6 +67,14 @@ int64_t memory_dirty_limit_bytes(void)
 	return keyed_in("/proc/vmstat", "nr_dirty_threshold", sysconf(_SC_PAGESIZE));
 }
 
+int64_t memory_dirty_bytes(void)
+{
+	AUTO_FREE char *text = sys_text("/proc/meminfo");
+	const int64_t dirty = keyed_number(text, "Dirty");
+
+	return dirty == UNKNOWN ? UNKNOWN : (dirty + keyed_number(text, "Writeback")) * 1024;
+}
+
 static int64_t vm_setting(const char *name)
 {
 	return sys_number("/proc/sys/vm/%s", name);

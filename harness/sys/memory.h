@@ -28,4 +28,6 @@ int64_t memory_available_bytes(void);
 uint64_t memory_usable_swap_bytes(void);
 /* Where the kernel makes writers wait. */
 int64_t memory_dirty_limit_bytes(void);
+/* What waits to be written, or is being written, to any disk. */
+int64_t memory_dirty_bytes(void);
 struct memory_facts memory_describe(void);

@@ -9,7 +9,8 @@
 /* SYNC_RANGE keeps up to two of these in flight, so the device has work while the next fills. */
 #define WINDOW_BYTES ((off_t)8 * 1024 * 1024)
 /* Under a cap, a large one would reach the device in bursts that are seconds apart. */
-#define CAPPED_WINDOW_BYTES ((off_t)1024 * 1024)
+#define CAPPED_WINDOW_BYTES ((size_t)1024 * 1024)
+#define CAPPED_WINDOW_STEPS 10
 #define WRITE_AND_WAIT \
 	(SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER)
 
@@ -51,10 +52,18 @@ int stream_create(struct stream *stream, const char *path, const struct io_style
 	return fd < 0 ? fail_errno(err, "cannot create %s%s", path, manner_of(style)) : 0;
 }
 
+static off_t window_of(const struct stream *stream)
+{
+	const struct pace *pace = stream->style.progress ? stream->style.progress->pace : NULL;
+
+	if (!pace)
+		return WINDOW_BYTES;
+	return (off_t)min_u64(CAPPED_WINDOW_BYTES, CAPPED_WINDOW_STEPS * pace_step_bytes(pace));
+}
+
 static int release_behind(struct stream *stream, struct error *err)
 {
-	const struct load_progress *progress = stream->style.progress;
-	const off_t window = progress && progress->pace ? CAPPED_WINDOW_BYTES : WINDOW_BYTES;
+	const off_t window = window_of(stream);
 	const off_t behind = stream->started - stream->released;
 
 	if (stream->style.sync != SYNC_RANGE || stream->position - stream->started < window)
@@ -91,8 +100,10 @@ int stream_write(struct stream *stream, const void *data, size_t size, struct er
 			return fail_errno(err, "cannot write %s", stream->name);
 		stream->position += (off_t)step;
 		load_progress_count_bytes(stream->style.progress, 0, step);
+		if (release_behind(stream, err))
+			return -1;
 	}
-	return release_behind(stream, err);
+	return 0;
 }
 
 /* Not copy_file_range: a reflink would leave the copy sharing the original's blocks. */

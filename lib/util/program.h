@@ -1,6 +1,7 @@
 /* Finding and running other programs. Arguments are lists: nothing here involves a shell. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "lib/util/error.h"
@@ -18,6 +19,7 @@ struct invocation {
 	struct strv env; /* empty: this process's environment */
 	const char *dir; /* NULL: this process's working directory */
 	bool muted; /* its standard error goes nowhere */
+	int64_t *start_ns; /* if not NULL, it gets the time at which only the exec is left */
 };
 
 #define AUTO_INVOCATION __attribute__((cleanup(invocation_free)))

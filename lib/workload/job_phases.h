@@ -32,6 +32,7 @@ struct job_phases {
 	int64_t (*device_written_bytes)(dev_t device);
 	dev_t device;
 	bool reads_unknown;
+	int64_t start_ns; /* of the Time of a job without phases, which may move it later */
 	bool opened;
 	_Atomic int64_t ended_ns; /* the time of the phases that have ended */
 	_Atomic int64_t begun_at_ns; /* of the one under way, or 0 */

@@ -62,13 +62,13 @@ agrees() {
 	between 2 20 "$(cell fsync_load write_amplification)"
 	measure -n 1 --fs ext4 --probes --command 'sleep 0.6' fsync_load
 	equal "$(cell fsync_load write_amplification)" null
-	agrees "$(cell fsync_load device_flushes_per_s)" '.monitors.device_flushes / .wall_ns * 1e9'
+	agrees "$(cell fsync_load device_flushes_per_s)" '.monitors.device_flushes / (.load_wall_ns // .wall_ns) * 1e9'
 	agrees "$(cell fsync_load device_latency_ms)" '.monitors | .device_wait_ns / .device_requests / 1e6'
 	agrees "$(cell fsync_load probe_read_p50_ms)" '.monitors.read_p50_ns / 1e6'
 	agrees "$(cell fsync_load probe_fsync_max_ms)" '.monitors.fsync_max_ns / 1e6'
 	equal "$(samples '.monitors.fsync_p50_ns <= .monitors.fsync_max_ns and .monitors.fsync_max_ns < .wall_ns * 1.1' | xargs)" \
 		"true true"
-	near "$(samples 'select(.load == 0) | 1 + .monitors.idle_ns / .wall_ns * 100')" "1 + $(cell no_load idle_pct)"
+	near "$(samples 'select(.load == 0) | 1 + .monitors.idle_ns / (.load_wall_ns // .wall_ns) * 100')" "1 + $(cell no_load idle_pct)"
 	[ "$(cell no_load kernel_threads_pct)" = null ] || contains "$(cell fsync_load top_threads)" jbd2/loop
 	contest report --explain out.jsonl >explained
 	contains "$(cat explained)" "4K fsync/ms"

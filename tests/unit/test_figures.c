@@ -143,6 +143,34 @@ TEST(a_load_is_checked_against_its_device)
 	assert_int_equal(load_reach(&sample, &writer, &job_alone), REACH_NO);
 	sample.load_written_bytes = sample.device_written_bytes = 0;
 	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_NO);
+	sample.load_read_bytes = 5000;
+	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_YES);
+}
+
+TEST(a_rate_counts_only_the_bytes_that_the_device_moved)
+{
+	struct sample sample = sample_of(1, 1, 1, 1);
+
+	sample.load_read_bytes = 70;
+	sample.load_written_bytes = 488;
+	assert_int_equal(load_bytes_moved(&sample, true), 488);
+	sample.device_read_bytes = 900;
+	sample.device_written_bytes = 480;
+	assert_int_equal(load_bytes_moved(&sample, false), 70);
+	assert_int_equal(load_bytes_moved(&sample, true), 480);
+	sample.device_written_bytes = 0;
+	assert_int_equal(load_bytes_moved(&sample, true), 0);
+
+	/* The writer waited all the while for what it had written before. */
+	sample.load_read_bytes = sample.load_written_bytes = 0;
+	sample.device_written_bytes = 480;
+	sample.drained_bytes = 400;
+	assert_int_equal(load_bytes_moved(&sample, true), 400);
+	assert_true(figures_of_array(&sample, 1).moves_data);
+	sample.load_read_call_bytes = 0;
+	assert_false(figures_of_array(&sample, 1).moves_data);
+	sample.load_written_bytes = UNKNOWN;
+	assert_true(isnan(load_bytes_moved(&sample, true)));
 }
 
 TEST(a_command_is_checked_against_its_device_only_if_it_moves_data)
@@ -241,6 +269,7 @@ int main(void)
 		cmocka_unit_test(void_samples_and_unknown_counters_become_no_number),
 		cmocka_unit_test(ratio_is_stretch_times_the_growth_of_cpu_time),
 		cmocka_unit_test(a_load_is_checked_against_its_device),
+		cmocka_unit_test(a_rate_counts_only_the_bytes_that_the_device_moved),
 		cmocka_unit_test(a_command_is_checked_against_its_device_only_if_it_moves_data),
 		cmocka_unit_test(a_file_cut_anywhere_loses_only_its_last_record),
 		cmocka_unit_test(a_damaged_file_is_read_or_refused_by_name),
