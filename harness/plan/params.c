@@ -372,11 +372,6 @@ struct pairs params_split(const char *text)
 	return pairs;
 }
 
-static int by_text(const void *first, const void *second)
-{
-	return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 /* Sorted, so that equal settings are equal texts. */
 static const char *with_setting(const char *settings, const char *key, const char *text)
 {
@@ -389,7 +384,7 @@ static const char *with_setting(const char *settings, const char *key, const cha
 	for (size_t i = 0; i < before.count; i++)
 		if (!text_starts(before.items[i], start))
 			strv_add(&after, before.items[i]);
-	qsort(after.items, after.count, sizeof(char *), by_text);
+	strv_sort(&after);
 	return text_intern_taken(strv_join(&after, ", "));
 }
 

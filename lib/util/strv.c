@@ -44,6 +44,17 @@ bool strv_has(const struct strv *list, const char *text)
 	return list->count && g_strv_contains((const void *)list->items, text);
 }
 
+static int by_text(const void *first, const void *second)
+{
+	return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+void strv_sort(struct strv *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(char *), by_text);
+}
+
 char *strv_join(const struct strv *list, const char *separator)
 {
 	GString *text = g_string_new("");

@@ -17,6 +17,7 @@ void strv_take(struct strv *list, char *text);
 void strv_add_once(struct strv *list, const char *text);
 void strv_extend(struct strv *list, const struct strv *more);
 bool strv_has(const struct strv *list, const char *text);
+void strv_sort(struct strv *list);
 char *strv_join(const struct strv *list, const char *separator);
 /* "a, b and c". */
 char *strv_join_prose(const struct strv *list);
