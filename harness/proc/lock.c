@@ -22,6 +22,11 @@
 #define PATIENCE_NS (300 * NS_PER_S)
 #define LOOK_EVERY_NS (20 * NS_PER_MS)
 
+enum lock_kind {
+	LOCK_OF_TURNS,
+	LOCK_OF_SETTING,
+};
+
 static int set_byte(const struct lock *lock, int64_t at, short type)
 {
 	return fcntl(lock->fd, F_OFD_SETLK,
@@ -53,12 +58,10 @@ static bool is_nested(void)
 	return false;
 }
 
-int lock_open(struct lock *lock, struct error *err)
+static int open_range(struct lock *lock, enum lock_kind kind, const char *name, struct error *err)
 {
-	const char *name = getenv(LOCK_VARIABLE);
 	const char *wait = getenv(LOCK_WAIT_VARIABLE);
-	const uint64_t digest =
-		seed_mix(digest_bytes(DIGEST_START, name, name ? strlen(name) : 0), 0);
+	const uint64_t digest = seed_mix(digest_bytes(DIGEST_START, name, strlen(name)), kind);
 
 	*lock = (struct lock){
 		.fd = open(LOCKED_DIRECTORY, O_RDONLY | O_CLOEXEC),
@@ -74,9 +77,25 @@ int lock_open(struct lock *lock, struct error *err)
 	return 0;
 }
 
+int lock_open(struct lock *lock, struct error *err)
+{
+	return open_range(lock, LOCK_OF_TURNS, getenv(LOCK_VARIABLE) ?: "", err);
+}
+
 static bool is_first(const struct lock *lock)
 {
-	return lock->place == lock->start + 1 || !held_byte(lock, lock->start + 1, lock->place);
+	const int64_t range = lock->shared ? RANGE_BYTES : 0;
+
+	return lock->place <= lock->start + 1 ||
+	       !held_byte(lock, range + lock->start + 1, range + lock->place);
+}
+
+/* The byte in the next range comes first, so whoever sees the place sees that too. */
+static void set_place(const struct lock *lock, short type)
+{
+	if (!lock->shared || type == F_UNLCK)
+		set_byte(lock, RANGE_BYTES + lock->place, type);
+	set_byte(lock, lock->place, type);
 }
 
 /* A place counts once it is held and nobody is seen at it or behind it, so no two are equal. */
@@ -86,11 +105,11 @@ static void join_queue(struct lock *lock)
 
 	for (;;) {
 		if (lock->place)
-			set_byte(lock, lock->place, F_UNLCK);
+			set_place(lock, F_UNLCK);
 		lock->place = lock->start + 1;
 		for (int64_t held; (held = held_byte(lock, lock->place, end));)
 			lock->place = held + 1;
-		set_byte(lock, lock->place, F_RDLCK);
+		set_place(lock, F_RDLCK);
 		if (!held_byte(lock, lock->place, end))
 			return;
 		sleep_ns((int64_t)(seed_unpredictable() % NS_PER_MS));
@@ -130,7 +149,35 @@ int lock_await(struct lock *lock, int64_t run_end_ns, struct error *err)
 
 bool lock_is_crowded(const struct lock *lock)
 {
-	return held_byte(lock, lock->start, lock->nested ? lock->start + RANGE_BYTES : lock->place);
+	return held_byte(lock, lock->start, lock->start + (lock->nested ? RANGE_BYTES : 1)) ||
+	       !is_first(lock);
+}
+
+int lock_setting(struct lock *lock, const char *path, int64_t run_end_ns, struct error *err)
+{
+	static bool has_waited;
+
+	if (open_range(lock, LOCK_OF_SETTING, path, err))
+		return -1;
+	join_queue(lock);
+	if (is_first(lock))
+		return 0;
+	if (lock->nested)
+		return fail(err,
+			    "another run of contest has changed %s, and this one cannot wait, "
+			    "since a run started it",
+			    path);
+	if (!has_waited)
+		fprintf(stderr, "contest: waiting for another run, which has changed %s\n", path);
+	has_waited = true;
+	if (lock_await(lock, run_end_ns, err))
+		return -1;
+	if (lock->gave_up)
+		return fail(err,
+			    "another run of contest has changed %s; let it end, or wait longer "
+			    "with " LOCK_WAIT_VARIABLE,
+			    path);
+	return 0;
 }
 
 void lock_close(struct lock *lock)

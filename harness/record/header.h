@@ -66,18 +66,21 @@ struct target_spec {
 /* What a target turned out to be. */
 struct facts {
 	bool known; /* false if the sample never reached its target */
+	bool in_memory;
+	bool sparse;
+	bool host_limited; /* the machine is too slow to keep up with its model */
 	const char *type;
 	const char *mount_options;
 	const char *default_options; /* in force too, though the mount table does not show them */
 	const char *mkfs;
 	const char *mkfs_version;
-	bool in_memory;
-	bool sparse;
 	struct device_facts block;
+	int64_t read_ahead_kb; /* the filesystem's, which need not be its device's */
 	/* Of the filesystem's own device. */
+	int64_t nr_requests;
+	int64_t wbt_lat_usec;
 	int64_t rotational;
 	const char *write_cache;
-	bool host_limited; /* the machine is too slow to keep up with its model */
 	const char *driver;
 	/* As --before left them. */
 	int64_t dirty_limit_bytes;

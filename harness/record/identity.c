@@ -126,11 +126,6 @@ static bool is_tree_path(const struct workload_record *workload, size_t param)
 	       text_names_any(workload->params.names.items[param], "tree source");
 }
 
-static int by_text(const void *first, const void *second)
-{
-	return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 static void add_workload(const struct workload_record *workload, enum identity least,
 			 struct strv *key)
 {
@@ -145,7 +140,7 @@ static void add_workload(const struct workload_record *workload, enum identity l
 				  "/" :
 				  params->texts.items[i]);
 	/* Tools that rewrite JSON may sort its keys. */
-	qsort(&key->items[first], params->names.count, sizeof(char *), by_text);
+	strv_sort(&(struct strv){ &key->items[first], params->names.count });
 }
 
 /* Beside the row's own target, only their places count for a comparison. */
@@ -242,6 +237,7 @@ bool conditions_match_across_versions(const struct conditions *a, const struct c
 	const bool same_version = text_is(a->version, b->version);
 	struct conditions sides[] = { *a, *b };
 	struct plan_record plans[] = { *a->plan, *b->plan };
+	struct facts facts[] = { *a->facts, *b->facts };
 	struct workload_record jobs[2];
 	struct workload_record loads[2];
 	bool match;
@@ -252,6 +248,8 @@ bool conditions_match_across_versions(const struct conditions *a, const struct c
 		loads[i] = shared_part(sides[i].load, other->load, same_version);
 		jobs[i] = shared_part(job_of(&sides[i]), job_of(other), same_version);
 		plans[i].settings.remake = false;
+		facts[i].read_ahead_kb = facts[i].nr_requests = facts[i].wbt_lat_usec = UNKNOWN;
+		sides[i].facts = &facts[i];
 		sides[i].plan = &plans[i];
 		sides[i].job = &jobs[i];
 		sides[i].load = &loads[i];

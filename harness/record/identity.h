@@ -32,7 +32,10 @@ enum identity_part {
 char *conditions_key(const struct conditions *conditions, uint32_t parts, enum identity least);
 /* Whether they are the same experiment, on whatever machine and kernel. */
 bool conditions_match(const struct conditions *a, const struct conditions *b, enum identity least);
-/* The same, whatever contest's version, its default of --remake, and the parameters that it has. */
+/*
+ * The same, whatever contest's version, its default of --remake, the parameters that it has, and
+ * the queue's settings, which older files lack and which each kernel derives in its own way.
+ */
 bool conditions_match_across_versions(const struct conditions *a, const struct conditions *b,
 				      enum identity least);
 /* Adds lines such as "io_load size: 1G -> 512M", for what keeps them from matching. */

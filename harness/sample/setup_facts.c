@@ -2,6 +2,7 @@
 #include "harness/sample/stages.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "harness/sys/prefix.h"
 #include "harness/target/fstype.h"
@@ -50,6 +51,22 @@ static const char *default_options(const struct facts *facts)
 	return text_intern_taken(strv_join(&hidden, ","));
 }
 
+static int64_t setting_in(const char *folder, const char *name)
+{
+	return folder ? file_number("%s/%s", folder, name) : UNKNOWN;
+}
+
+/* A filesystem on no block device goes by its own device number. */
+static int64_t read_ahead_kb(const struct target *target)
+{
+	struct stat st;
+	const bool deviceless = !target->counted && stat(target->top, &st) == 0;
+	AUTO_FREE char *folder =
+		blockdev_read_ahead_folder(deviceless ? st.st_dev : target->counted);
+
+	return setting_in(folder, "read_ahead_kb");
+}
+
 void setup_facts_add(struct target *target)
 {
 	const struct memory_facts memory = memory_describe();
@@ -58,7 +75,10 @@ void setup_facts_add(struct target *target)
 
 	facts->default_options = default_options(facts);
 	facts->mkfs_version = *facts->mkfs ? mkfs_version(target->spec->type) : "";
-	facts->rotational = queue ? file_number("%s/rotational", queue) : UNKNOWN;
+	facts->read_ahead_kb = read_ahead_kb(target);
+	facts->nr_requests = setting_in(queue, "nr_requests");
+	facts->wbt_lat_usec = setting_in(queue, "wbt_lat_usec");
+	facts->rotational = setting_in(queue, "rotational");
 	facts->write_cache = text_intern_taken(queue ? file_text("%s/write_cache", queue) : NULL);
 	facts->dirty_limit_bytes = memory.dirty_limit_bytes;
 	facts->vm = memory.vm;

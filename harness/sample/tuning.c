@@ -29,33 +29,64 @@ static void list_queues(dev_t device, struct strv *queues)
 	}
 }
 
-/* A run that has just been killed may have left values that must not be taken for the machine's. */
-static void start_record(struct tuning *tuning)
+/* Adds the folders in which a key is set. */
+static void list_folders(const struct tuning *tuning, const char *key, struct strv *folders)
+{
+	AUTO_FREE char *own =
+		text_is(key, KEY_READ_AHEAD) ? blockdev_read_ahead_folder(tuning->device) : NULL;
+
+	if (own)
+		strv_add_once(folders, own);
+	else if (tunable_is_of_queue(key))
+		list_queues(tuning->device, folders);
+	else
+		strv_add_once(folders, VM_DIRECTORY);
+}
+
+/* Every run locks them in the same order, so two never wait for each other. */
+static int lock_folders(struct tuning *tuning, struct error *err)
+{
+	AUTO_STRV struct strv folders = { 0 };
+
+	for (size_t i = 0; i < tuning->settings.names.count; i++)
+		list_folders(tuning, tuning->settings.names.items[i], &folders);
+	strv_sort(&folders);
+	for (size_t i = 0; i < folders.count; i++)
+		if (lock_setting(ARRAY_PUSH(tuning->locks, tuning->lock_count), folders.items[i],
+				 task_end_of_run_ns(), err))
+			return -1;
+	return 0;
+}
+
+/* The values of a run that is at work, or was just killed, must not be taken for the machine's. */
+static int start_record(struct tuning *tuning, struct error *err)
 {
 	AUTO_STRV struct strv abandoned = { 0 };
 	struct error ignored;
 
+	if (lock_folders(tuning, err))
+		return -1;
 	undo_find_abandoned(&abandoned);
 	for (size_t i = 0; i < abandoned.count; i++)
 		undo_replay(abandoned.items[i], &ignored);
 	tuning->undo.record = undo_new_record();
 	janitor_watch(tuning->executor->janitor, LEFTOVER_SETTINGS, tuning->undo.record);
+	return 0;
 }
 
 static int apply_setting(struct tuning *tuning, const struct target_spec *spec, const char *key,
 			 const char *value, struct error *err)
 {
 	const struct disk_spec *disk = disk_spec_of(spec->disk);
-	struct undo *undo = &tuning->undo;
+	AUTO_STRV struct strv folders = { 0 };
 
-	if (!tunable_is_of_queue(key))
-		return tunable_set(key, value, NULL, undo, err);
-	if (!tuning->queues.count)
+	list_folders(tuning, key, &folders);
+	if (!folders.count)
 		return fail(err, "/sys shows no queue for the target");
-	for (size_t i = 0; i < tuning->queues.count; i++) {
-		const char *queue = tuning->queues.items[i];
+	for (size_t i = 0; i < folders.count; i++) {
+		const char *queue = folders.items[i];
 
-		if (tunable_set(key, value, queue, undo, err) ||
+		if (tunable_set(key, value, queue, &tuning->undo, err) ||
 		    (text_is(key, KEY_SCHEDULER) && disk->kind == DISK_MODEL &&
 		     queue_fit_requests(queue, &disk->model, value, err)))
 			return -1;
@@ -67,11 +98,11 @@ static int check_settings(const struct tuning *tuning, const char *when, struct 
 {
 	for (size_t i = 0; i < tuning->settings.names.count; i++) {
 		const char *key = tuning->settings.names.items[i];
-		const size_t count = tunable_is_of_queue(key) ? tuning->queues.count : 1;
+		AUTO_STRV struct strv folders = { 0 };
 
-		for (size_t k = 0; k < count; k++) {
-			const char *now = tunable_read(
-				key, tuning->queues.count ? tuning->queues.items[k] : "");
+		list_folders(tuning, key, &folders);
+		for (size_t k = 0; k < folders.count; k++) {
+			const char *now = tunable_read(key, folders.items[k]);
 
 			if (!text_is(now, tuning->settings.texts.items[i]))
 				return fail(err, "%s=%s was changed to \"%s\" %s", key,
@@ -87,9 +118,9 @@ static int apply_settings(struct tuning *tuning, const struct target_spec *spec,
 	tuning->settings = params_split(ageing_other_settings(spec));
 	if (!tuning->settings.names.count)
 		return 0;
-	if (!tuning->executor->plan->in_guest)
-		start_record(tuning);
-	list_queues(device, &tuning->queues);
+	tuning->device = device;
+	if (!tuning->executor->plan->in_guest && start_record(tuning, err))
+		return -1;
 	for (uint32_t rank = 0; rank < TUNABLE_RANKS; rank++) {
 		for (size_t i = 0; i < tuning->settings.names.count; i++) {
 			const char *key = tuning->settings.names.items[i];
@@ -201,8 +232,10 @@ int tuning_undo(struct tuning *tuning, struct error *err)
 
 	if (iolimits_close(&tuning->limits, err))
 		result = -1;
+	for (size_t i = 0; i < tuning->lock_count; i++)
+		lock_close(&tuning->locks[i]);
+	free(tuning->locks);
 	pairs_free(&tuning->settings);
-	strv_free(&tuning->queues);
 	return result;
 }
 

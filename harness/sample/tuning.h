@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "harness/proc/lock.h"
 #include "harness/sample/sample_run.h"
 #include "harness/sys/iolimit.h"
 #include "harness/sys/undo.h"
@@ -11,7 +12,9 @@
 struct tuning {
 	const struct local_executor *executor;
 	struct pairs settings;
-	struct strv queues; /* of the row's target */
+	dev_t device; /* of the row's target */
+	struct lock *locks; /* on the folders of the settings, until those are put back */
+	size_t lock_count;
 	struct undo undo;
 	const struct setup *setups[1 + MOST_LOADS_AT_ONCE]; /* in the order of the limits' items */
 	struct iolimits limits;

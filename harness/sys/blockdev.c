@@ -115,14 +115,15 @@ struct device_counters blockdev_sum(const struct strv *directories)
 	return sum;
 }
 
-static void add_btrfs_devices(const char *name, struct strv *directories)
+/* Adds what matches `pattern` in the folder of the btrfs that has this device. */
+static void find_in_btrfs(const char *name, const char *pattern, struct strv *directories)
 {
 	AUTO_STRV struct strv uuids = { 0 };
 
 	sys_names(&uuids, "/sys/fs/btrfs");
 	for (size_t i = 0; i < uuids.count; i++)
 		if (sys_exists("/sys/fs/btrfs/%s/devices/%s", uuids.items[i], name))
-			sys_find(directories, "/sys/fs/btrfs/%s/devices/*", uuids.items[i]);
+			sys_find(directories, "/sys/fs/btrfs/%s/%s", uuids.items[i], pattern);
 }
 
 /* The thread of an external journal is "jbd2/sdb1". That of an internal one may be cut short. */
@@ -162,7 +163,7 @@ void blockdev_of_filesystem(dev_t device, struct strv *directories)
 
 	if (!own)
 		return;
-	add_btrfs_devices(basename(own), &more);
+	find_in_btrfs(basename(own), "devices/*", &more);
 	add_ext4_journal(basename(own), &more);
 	add_xfs_devices(basename(own), device, &more);
 	strv_add_once(directories, own);
@@ -244,6 +245,18 @@ char *blockdev_queue(dev_t device)
 	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
 
 	return disk ? xprintf("%s/queue", disk) : NULL;
+}
+
+char *blockdev_read_ahead_folder(dev_t device)
+{
+	AUTO_FREE char *directory = blockdev_directory(device);
+	AUTO_STRV struct strv own = { 0 };
+
+	if (directory)
+		find_in_btrfs(basename(directory), "bdi", &own);
+	sys_find(&own, "/sys/class/bdi/%u:%u%s", major(device), minor(device),
+		 directory ? "-fuseblk" : "");
+	return own.count ? xstrdup(own.items[0]) : blockdev_queue(device);
 }
 
 char *blockdev_identity(const char *path)

@@ -64,5 +64,7 @@ struct device_facts blockdev_describe(dev_t device);
 void blockdev_names(dev_t device, struct strv *names);
 /* The /sys directory of its disk's queue settings, or NULL. */
 char *blockdev_queue(dev_t device);
+/* That with the filesystem's read_ahead_kb: btrfs, FUSE and NFS have their own. Or NULL. */
+char *blockdev_read_ahead_folder(dev_t device);
 /* A digest of the serial numbers of the disk at `path`, which tell it from others; or NULL. */
 char *blockdev_identity(const char *path);

@@ -7,6 +7,7 @@
 #include "harness/sys/undo.h"
 
 #define KEY_SCHEDULER "queue.scheduler"
+#define KEY_READ_AHEAD "queue.read_ahead_kb"
 #define KEY_WRITE_CACHE "queue.write_cache"
 
 /* These two give the one spelling, interned, or NULL. They refuse what no kernel would take. */

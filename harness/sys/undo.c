@@ -88,9 +88,10 @@ static bool is_setting(const char *path)
 {
 	AUTO_FREE char *vm = sys_path(VM_DIRECTORY);
 	AUTO_FREE char *devices = sys_path("/sys/devices");
+	const bool of_disk = strstr(path, "/queue/") || text_ends(path, "/read_ahead_kb");
 
-	return !strstr(path, "/..") && (path_is_within(path, vm) ||
-					(path_is_within(path, devices) && strstr(path, "/queue/")));
+	return !strstr(path, "/..") &&
+	       (path_is_within(path, vm) || (path_is_within(path, devices) && of_disk));
 }
 
 static bool split_line(const char *line, struct strv *fields)
