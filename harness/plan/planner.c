@@ -76,12 +76,23 @@ static int choose_cache(struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* The job's other place has no loads, only the baselines of those that send the job there. */
+static bool is_baseline_elsewhere(const struct plan *plan, size_t load)
+{
+	for (const struct plan_load *each = plan->loads; each < plan->loads + plan->load_count;
+	     each++)
+		if (each->baseline == load && each->load->job_elsewhere && !each->own_target)
+			return true;
+	return false;
+}
+
 static void add_cell(struct plan *plan, size_t job, size_t load, size_t target)
 {
 	const struct target_spec *spec = &plan->targets[target];
 	struct plan_cell cell = { load, target, target, target, job };
 
-	if (spec->loads_only || (spec->other && load) || plan->loads[load].only_in_mixes)
+	if (spec->loads_only || (spec->other && !is_baseline_elsewhere(plan, load)) ||
+	    plan->loads[load].only_in_mixes)
 		return;
 	if (plan->loads[load].own_target)
 		cell.target = plan->loads[load].own_target;
@@ -252,5 +263,7 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);
-	return sizing_settle(plan, err) ? -1 : hiding_settle(plan, err);
+	if (sizing_settle(plan, err) || tuning_check_controls(plan, err))
+		return -1;
+	return hiding_settle(plan, err);
 }

@@ -48,6 +48,8 @@ struct target_spec filesystem_on_image(const char *type, const char *directory, 
 
 /* tuning_check.c: needs the cells. */
 int tuning_check(struct plan *plan, struct error *err);
+/* After sizing_settle(), which chooses how each load syncs. */
+int tuning_check_controls(struct plan *plan, struct error *err);
 
 bool tuning_has_controls(const struct setup *setup);
 /* The block device of a directory or a device; otherwise 0. */

@@ -145,12 +145,15 @@ static bool has_cgroup_writeback(const struct target_spec *spec, const char **ty
 	return text_names_any(*type, TYPES_WITH_CGROUP_WRITEBACK);
 }
 
-static bool is_direct(const struct setup *setup)
+/* With direct I/O or sync=range, its writes reach the disk from its own process. */
+static bool writes_out_itself(struct setup *setup)
 {
+	const struct param_value *sync = setup_value(setup, PARAM_SYNC);
+
 	for (size_t i = 0; i < setup->work->param_count; i++)
-		if (text_is(setup->work->params[i].name, "direct"))
-			return setup->values[i].integer;
-	return false;
+		if (text_is(setup->work->params[i].name, "direct") && setup->values[i].integer)
+			return true;
+	return sync && sync->integer == SYNC_RANGE;
 }
 
 /* A workload on its target. `load` is NULL for the job. */
@@ -174,7 +177,7 @@ static void note_ionice(struct plan *plan, const struct placed *work, const char
 		     work->name, ionice);
 	/* A load that chooses whether to sync leaves its writes to the flusher threads. */
 	if (work->load && work->load->device_use == DEVICE_WRITTEN &&
-	    setup_value(work->setup, PARAM_SYNC) && !is_direct(work->setup))
+	    setup_value(work->setup, PARAM_SYNC) && !writes_out_itself(work->setup))
 		note(plan,
 		     "%s.ionice has no effect on buffered writes that the kernel's own threads "
 		     "write back.",
@@ -185,15 +188,17 @@ static void note_writeback(struct plan *plan, const struct placed *work, const c
 {
 	const char *type;
 
-	if (is_direct(work->setup) || (work->load && work->load->device_use == DEVICE_READ))
+	if (writes_out_itself(work->setup) || (work->load && work->load->device_use == DEVICE_READ))
 		return;
 	if (!plan->guest_count && !iolimits_cover_writeback())
-		note(plan, "%s.%s has no effect on writeback of buffered writes under cgroup v1.",
+		note(plan,
+		     "%s.%s has no effect on writeback of buffered writes under cgroup v1, "
+		     "unless the writer flushes them itself.",
 		     work->name, control);
 	else if (!has_cgroup_writeback(work->spec, &type))
 		note(plan,
 		     "%s.%s has no effect on writeback of buffered writes on %s, which lacks "
-		     "cgroup writeback.",
+		     "cgroup writeback, unless the writer flushes them itself.",
 		     work->name, control, type);
 }
 
@@ -250,6 +255,11 @@ int tuning_check(struct plan *plan, struct error *err)
 		if (check_settings(plan, &plan->targets[i], err))
 			return -1;
 	}
+	return 0;
+}
+
+int tuning_check_controls(struct plan *plan, struct error *err)
+{
 	for (size_t i = 0; i < plan->cell_count; i++)
 		if (check_cell(plan, &plan->cells[i], err))
 			return -1;

@@ -32,6 +32,8 @@ GUEST=(--guest uml --memory 128M --command true)
 	contains "$notes" "io_weight has no effect under the scheduler none"
 	notes=$(contest run "${settings[@]}" --fs jfs --set queue.scheduler=bfq --set io_load.direct=yes)
 	lacks "$notes" "no effect"
+	notes=$(contest run "${settings[@]}" --fs jfs --set queue.scheduler=bfq --set io_load.sync=range)
+	lacks "$notes" "no effect"
 }
 
 # bats test_tags=unhurried
@@ -78,6 +80,15 @@ GUEST=(--guest uml --memory 128M --command true)
 	between 1 6 "$(samples 'select(.load > 0) | .device_read_bytes / .wall_ns * 1e9 / 1048576')"
 }
 
+# bats test_tags=unhurried
+@test "no warning stands beside a limit on a load that flushes its own writes" {
+	need_types ext4
+	has_cgroup blkio.throttle.write_bps_device || skip "needs the blkio controller of cgroup v1"
+	local run=(contest run --dry-run --fs ext4 --command true io_load --set io_load.size=8M --set io_load.io_max=8M)
+	lacks "$("${run[@]}")" "no effect"
+	contains "$("${run[@]}" --set io_load.sync=none)" "io_max has no effect"
+}
+
 @test "clean resets the loop device of a run that was killed with its janitor" {
 	need_types ext4
 	contest run -q --fs ext4 --size 64M --set queue.nomerges=1 --command 'touch "$LOADED"; sleep 9876' \
@@ -90,4 +101,64 @@ GUEST=(--guest uml --memory 128M --command true)
 	await test ! -e "$queue/../loop"
 	contains "$(contest clean)" "put back the kernel's settings"
 	equal "$(<"$queue/nomerges")" 0
+}
+
+# own_mount TYPE: mounts a loop device of our own on $WORK/mnt, and sets QUEUE.
+own_mount() {
+	need_types "$1"
+	own_device 128M
+	"mkfs.$1" -q "$DEVICE" >/dev/null
+	mkdir "$WORK/mnt"
+	mount "$DEVICE" "$WORK/mnt"
+	QUEUE=/sys/block/${DEVICE#/dev/}/queue
+}
+
+# bats test_tags=unhurried
+@test "two runs never change one disk's settings at once, whatever their CONTEST_LOCK" {
+	own_mount ext4
+	local before first run=(contest run -q -n 1 --no-retakes --dir "$WORK/mnt")
+	before=$(<"$QUEUE/read_ahead_kb")
+	CONTEST_LOCK=$WORK/a "${run[@]}" --out a.jsonl --set queue.read_ahead_kb=36 \
+		--command "touch $LOADED; until [ -e $PWD/go ]; do sleep 0.02; done" >/dev/null 3>&- &
+	first=$!
+	await test -e "$LOADED"
+	CONTEST_LOCK_WAIT=0.1 exits 2 "wait longer with CONTEST_LOCK_WAIT" \
+		"${run[@]}" --out b.jsonl --set queue.nr_requests=16 --command true
+	"${run[@]}" --out b.jsonl --set queue.read_ahead_kb=72 --command true >/dev/null 2>errors 3>&- &
+	await grep -qs "waiting for another run" errors
+	touch go
+	exited 0 "$first"
+	exited 0 $!
+	equal "$(jq '.facts.read_ahead_kb // empty' a.jsonl b.jsonl | xargs) $(<"$QUEUE/read_ahead_kb")" "36 72 $before"
+
+	"${run[@]}" --out c.jsonl --set queue.read_ahead_kb=36 --command \
+		"${run[*]} --out $PWD/d.jsonl --set queue.read_ahead_kb=72 --command true 2>$PWD/errors; [ \$? = 2 ]"
+	contains "$(<errors)" "this one cannot wait"
+	equal "$(<"$QUEUE/read_ahead_kb")" "$before"
+}
+
+# bats test_tags=unhurried
+@test "the queue's settings are recorded as they were in force, and btrfs has its own read-ahead" {
+	own_mount btrfs
+	local bdi
+	bdi=/sys/fs/btrfs/$(blkid -p -o value -s UUID "$DEVICE")/bdi
+	echo 4444 >"$bdi/read_ahead_kb"
+	measure -n 1 --dir "$WORK/mnt" --command "cat $bdi/read_ahead_kb >$LOADED"
+	equal "$(samples '.facts | "\(.read_ahead_kb) \(.nr_requests) \(.rotational) \(.wbt_lat_usec)"')" \
+		"4444 $(cat "$QUEUE"/{nr_requests,rotational} | xargs) $(cat "$QUEUE/wbt_lat_usec" || echo null)"
+	mv out.jsonl old.jsonl
+	measure -n 1 --dir "$WORK/mnt" --set queue.read_ahead_kb=64 --command "cat $bdi/read_ahead_kb >$LOADED"
+	equal "$(samples .facts.read_ahead_kb) $(<"$LOADED") $(<"$bdi/read_ahead_kb")" "64 64 4444"
+	contains "$(contest compare old.jsonl out.jsonl)" "read_ahead_kb: 4444 -> 64"
+}
+
+# bats test_tags=unhurried
+@test "a file without the queue's settings compares with one that has them, row by row" {
+	mkdir a b
+	measure -n 1 --dir a --dir b --command true
+	jq -c 'del(.facts.read_ahead_kb, .facts.nr_requests, .facts.wbt_lat_usec)' out.jsonl >old.jsonl
+	jq -c 'if .facts then .facts += {read_ahead_kb: 8, nr_requests: 9} else . end | .run = "1"' out.jsonl >new.jsonl
+	equal "$(contest compare --format csv old.jsonl new.jsonl | wc -l)" \
+		"$(contest compare --format csv out.jsonl <(jq -c '.run = "1"' out.jsonl) | wc -l)"
+	lacks "$(contest compare old.jsonl new.jsonl)" read_ahead_kb
 }
