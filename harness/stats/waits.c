@@ -87,13 +87,19 @@ static const struct {
 	  "f2fs_get_lock_data_* f2fs_find_data_*" },
 	/* Most kernels leave the functions that take a lock out of a stack. These call them. */
 	{ INNERMOST, WAIT_LOCK,
-	  "path_openat open_last_lookups walk_component lookup_slow filename_create do_unlinkat "
-	  "do_rmdir lock_rename vfs_unlink vfs_rmdir vfs_rename iterate_dir do_truncate "
-	  "chmod_common chown_common *fdget_pos *start_dirop ext4_buffered_write_iter "
+	  "path_openat open_last_lookups lookup_open walk_component lookup_slow* filename_create "
+	  "do_unlinkat filename_unlinkat do_rmdir filename_rmdir do_renameat2 filename_renameat2 "
+	  "lock_rename* lock_two_*directories *start_renaming* start_creating* start_removing* "
+	  "vfs_link vfs_unlink vfs_rmdir vfs_rename iterate_dir do_truncate vfs_utimes "
+	  "vfs_setxattr vfs_removexattr chmod_common chown_common *fdget_pos *start_dirop "
+	  "btrfs_opendir ext4_buffered_write_iter "
 	  "ext4_map_blocks ext4_orphan_* btrfs_inode_lock btrfs_search_slot "
 	  "generic_file_write_iter "
 	  "f2fs_file_write_iter" },
 };
+
+/* xfs locks a buffer while it reads it ahead. Other locks keep other tasks from these buffers. */
+static const char xfs_reading_ahead[] = "xfs_da_read_buf xfs_btree_read_buf_block";
 
 /* They say that a task waits, and nothing about what for. */
 static const char primitives[] =
@@ -135,6 +141,9 @@ static enum wait_cause cause_of_frames(const struct strv *frames)
 			return rules[k].cause;
 	if (any_fits(frames, idle))
 		return WAIT_OTHER;
+	if (any_fits(frames, "xfs_buf_lock") && any_fits(frames, xfs_reading_ahead) &&
+	    !any_fits(frames, "xfs_log_force"))
+		return WAIT_READ;
 	for (size_t i = frames->count; i--;)
 		for (size_t k = 0; k < COUNT_OF(rules); k++)
 			if ((rules[k].reach == NEAREST ||
@@ -315,7 +324,9 @@ const char *waits_limit(enum wait_source source)
 		return "Kernel stacks need root and CONFIG_STACKTRACE, so only the innermost "
 		       "function of each wait is known, and more of the waiting counts as other.";
 	if (source == WAITS_FROM_STATE)
-		return "This kernel names no functions (CONFIG_KALLSYMS), so all waiting but that "
-		       "for a CPU counts as other.";
+		return "This kernel has no stacks (CONFIG_STACKTRACE and CONFIG_KALLSYMS), so at "
+		       "most "
+		       "the system call of a wait is known, and more of the waiting counts as "
+		       "other.";
 	return NULL;
 }

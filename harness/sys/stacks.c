@@ -17,8 +17,11 @@ enum wait_source stacks_source(void)
 {
 	AUTO_FREE char *stack = sys_text("/proc/self/stack");
 
-	/* The kernel has wchan only if it has its own symbols. */
-	if (!sys_exists("/proc/self/wchan"))
+	/*
+	 * The kernel has wchan only if it has its own symbols. One without stacks may lack an
+	 * unwinder too, and its wchan then names whatever an earlier call left on the stack.
+	 */
+	if (!sys_exists("/proc/self/wchan") || !sys_exists("/proc/self/stack"))
 		return WAITS_FROM_STATE;
 	return stack && strstr(stack, "+0x") ? WAITS_FROM_STACK : WAITS_FROM_WCHAN;
 }
@@ -120,14 +123,15 @@ char stacks_read(struct thread_files *thread, enum wait_source source,
 	char text[TEXT_BYTES];
 
 	*folded = '\0';
-	if (!state || state == 'R' || source == WAITS_FROM_STATE)
+	if (!state || state == 'R')
 		return state;
 	if (source == WAITS_FROM_STACK) {
 		for (const char *at = read_file(thread, THREAD_STACK, text);
 		     (at = strstr(at, ">] ")); at++)
 			add_outer_frame(folded, at + strlen(">] "));
 	} else {
-		add_outer_frame(folded, read_file(thread, THREAD_WCHAN, text));
+		if (source == WAITS_FROM_WCHAN)
+			add_outer_frame(folded, read_file(thread, THREAD_WCHAN, text));
 		if (state == 'D')
 			add_system_call(thread, folded);
 	}

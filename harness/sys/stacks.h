@@ -10,7 +10,7 @@ enum wait_source {
 	WAITS_NOT_SAMPLED,
 	WAITS_FROM_STACK,
 	WAITS_FROM_WCHAN, /* the innermost function, and perhaps the system call */
-	WAITS_FROM_STATE, /* no function */
+	WAITS_FROM_STATE, /* no function, but perhaps the system call */
 };
 
 #define FOLDED_STACK_BYTES 1024

@@ -45,6 +45,17 @@ TEST(stacks_of_each_filesystem_get_their_cause)
 		{ "lock", "filename_create;down_write;rwsem_down_write_slowpath" },
 		{ "lock", "vfs_write;ext4_buffered_write_iter" },
 		{ "lock", "xfs_read_agi;xfs_buf_read_map;xfs_buf_find_lock;xfs_buf_lock" },
+		{ "read", "xfs_da_read_buf;xfs_buf_read_map;xfs_buf_find_lock;xfs_buf_lock" },
+		{ "read", "xfs_da_read_buf;xfs_buf_read_map;xfs_buf_lock;down;__down_common" },
+		{ "read", "xfs_btree_read_buf_block;xfs_buf_read_map;xfs_buf_lock" },
+		{ "journal", "xfs_da_read_buf;xfs_buf_lock;xfs_log_force;xlog_wait_on_iclog" },
+		{ "lock", "__x64_sys_rename;do_renameat2" },
+		{ "lock", "do_renameat2;lock_rename;lock_two_directories" },
+		{ "lock", "__se_sys_rename;filename_renameat2;__start_renaming" },
+		{ "lock", "__se_sys_unlink;filename_unlinkat" },
+		{ "lock", "__se_sys_rmdir;filename_rmdir" },
+		{ "lock", "do_file_open;path_openat;lookup_open" },
+		{ "lock", "__x64_sys_utimensat;do_utimes;vfs_utimes" },
 		{ "lock", "btrfs_search_slot;btrfs_read_lock_root_node" },
 		{ "memory", "filemap_read;__alloc_pages;try_to_free_pages;reclaim_throttle" },
 		{ "other", "path_openat;fuse_lookup;request_wait_answer" },
@@ -94,12 +105,16 @@ static void a_stack_is_folded_to_bare_functions(void **state)
 	      "echo '7 (a) R) D 1' >stat; printf bit_wait_io >wchan\n"
 	      "printf '[<0>] %s\\n' __schedule+0x5/0x9 'xlog_wait.isra.0+0x1/0x2 [xfs]' 0xffffc0 "
 	      "vfs_fsync+0x1/0x2 do_syscall_64+0x1/0x2 >stack");
+	assert_int_equal(stacks_source(), WAITS_FROM_STATE);
+	shell("touch proc/self/stack");
 	assert_int_equal(stacks_source(), WAITS_FROM_WCHAN);
 	assert_int_equal(read_thread(WAITS_FROM_STACK, folded), 'D');
 	assert_string_equal(folded, "vfs_fsync;xlog_wait");
 	shell(call);
 	assert_int_equal(read_thread(WAITS_FROM_WCHAN, folded), 'D');
 	assert_string_equal(folded, "fsync();bit_wait_io");
+	assert_int_equal(read_thread(WAITS_FROM_STATE, folded), 'D');
+	assert_string_equal(folded, "fsync()");
 	shell("cp proc/7/task/7/stack proc/self; echo '7 (a) Z 1' >proc/7/task/7/stat");
 	assert_int_equal(stacks_source(), WAITS_FROM_STACK);
 	assert_int_equal(read_thread(WAITS_FROM_STACK, folded), 0);
