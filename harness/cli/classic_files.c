@@ -61,14 +61,12 @@ static bool is_report(const char *path)
 
 int classic_check_report(const char *report, struct error *err)
 {
-	AUTO_FREE char *parent = path_parent(report);
-	AUTO_FREE char *inside = xprintf("%s/.", parent);
 	struct stat st;
 
 	if (!*report || logs_name_fits(report))
 		return fail(err, "-R: \"%s\" cannot be the report's name", report);
-	if (access(inside, W_OK))
-		return fail_errno(err, "-R: cannot write in %s", parent);
+	if (writer_check_place(report, "the report", err))
+		return fail_within(err, "-R");
 	if (lstat(report, &st) == 0 && !(S_ISREG(st.st_mode) && is_report(report)))
 		return fail(err,
 			    "-R: %s exists and is not a report of contest's, so it is not "

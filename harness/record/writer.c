@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "lib/fs/file.h"
+#include "lib/fs/walk.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -21,12 +21,28 @@
 #define LONGEST_TAIL (4 * MIB)
 #define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
 
+/* The outermost directory of the path that does not exist, or else the path itself. */
+static char *first_missing(const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	struct stat st;
+
+	return lstat(parent, &st) && errno == ENOENT ? first_missing(parent) : xstrdup(path);
+}
+
+int writer_check_place(const char *path, const char *what, struct error *err)
+{
+	AUTO_FREE char *missing = first_missing(path);
+	AUTO_FREE char *directory = path_parent(missing);
+	AUTO_FREE char *inside = xprintf("%s/.", directory);
+
+	if (text_ends(path, "/"))
+		return fail(err, "cannot write %s as %s, which names a directory", what, path);
+	return access(inside, W_OK) ? fail_errno(err, "cannot write %s in %s", what, directory) : 0;
+}
+
 int writer_check(const char *path, struct error *err)
 {
-	AUTO_FREE char *copy = xstrdup(path ? path : ".");
-	const char *directory =
-		!path && file_exists(DEFAULT_DIRECTORY) ? DEFAULT_DIRECTORY : dirname(copy);
-	AUTO_FREE char *inside = xprintf("%s/.", directory);
 	struct stat st;
 
 	if (path && !*path)
@@ -36,10 +52,8 @@ int writer_check(const char *path, struct error *err)
 			    "%s exists, and results are never overwritten; give --out a new "
 			    "name, or --resume to finish it",
 			    path);
-	if (access(inside, W_OK)) {
-		error_set_errno(err, "cannot write the results file in %s", directory);
+	if (writer_check_place(path ? path : DEFAULT_DIRECTORY "/new", "the results file", err))
 		return fail_adding(err, "; give --out FILE in a directory that can be written");
-	}
 	return 0;
 }
 
@@ -80,18 +94,46 @@ static void give_to_invoker(int fd, const char *name)
 		return; /* Not every filesystem has owners. */
 }
 
-static bool make_directory(const char *path)
+/* A file with a second name may be one of the system's. */
+static int give_entry(const struct walk_entry *entry, void *arg, struct error *err)
 {
-	if (mkdir(path, 0777))
-		return false;
+	(void)arg;
+	(void)err;
+	if (S_ISDIR(entry->st.st_mode) || (S_ISREG(entry->st.st_mode) && entry->st.st_nlink == 1) ||
+	    S_ISLNK(entry->st.st_mode))
+		give_to_invoker(entry->dir_fd, entry->name);
+	return 0;
+}
+
+void writer_give_tree(const char *path)
+{
+	const struct walk walk = { .flags = WALK_ONE_MOUNT | WALK_TOLERANT, .leave = give_entry };
+	struct error ignored;
+
+	if (getenv("SUDO_UID"))
+		walk_tree(path, &walk, &ignored);
 	give_to_invoker(AT_FDCWD, path);
-	return true;
+}
+
+int writer_make_directory(const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+
+	if (!file_exists("%s", parent) && !text_is(parent, path))
+		writer_make_directory(parent);
+	if (mkdir(path, 0777))
+		return -1;
+	give_to_invoker(AT_FDCWD, path);
+	return 0;
 }
 
 int writer_create(const char *path)
 {
-	const int fd = open(path, CREATE_FLAGS, 0666);
+	AUTO_FREE char *parent = path_parent(path);
+	int fd;
 
+	writer_make_directory(parent);
+	fd = open(path, CREATE_FLAGS, 0666);
 	if (fd >= 0)
 		give_to_invoker(fd, "");
 	return fd;
@@ -103,8 +145,6 @@ static void create_dated(struct writer *writer)
 	char stamp[32];
 	struct tm local;
 
-	if (make_directory(DEFAULT_DIRECTORY))
-		writer->made_directory = xstrdup(DEFAULT_DIRECTORY);
 	strftime(stamp, sizeof(stamp), "%Y-%m-%d-%H%M%S", localtime_r(&now, &local));
 	writer->path = xprintf(DEFAULT_DIRECTORY "/%s.jsonl", stamp);
 	for (uint32_t n = 2; (writer->fd = writer_create(writer->path)) < 0; n++) {
@@ -125,7 +165,12 @@ static int lock(struct writer *writer, struct error *err)
 
 int writer_open(struct writer *writer, const char *path, struct error *err)
 {
+	AUTO_FREE char *directory = path ? path_parent(path) : xstrdup(DEFAULT_DIRECTORY);
+
 	*writer = (struct writer){ .fd = -1 };
+	for (; access(directory, F_OK) && errno == ENOENT;
+	     text_replace(&directory, path_parent(directory)))
+		strv_add(&writer->made_directories, directory);
 	if (path) {
 		writer->path = xstrdup(path);
 		writer->fd = writer_create(path);
@@ -185,7 +230,6 @@ int writer_reopen(struct writer *writer, const char *path, struct error *err)
 /* The file may lie in the directory of a command such as "git clean". */
 static int restore_if_removed(struct writer *writer)
 {
-	AUTO_FREE char *copy = xstrdup(writer->path);
 	AUTO_FREE char *text = NULL;
 	struct stat st;
 	int fd;
@@ -194,7 +238,6 @@ static int restore_if_removed(struct writer *writer)
 		return 0;
 	if (lseek(writer->fd, 0, SEEK_SET) || !(text = fd_read_all(writer->fd)))
 		return -1;
-	make_directory(dirname(copy));
 	fd = writer_create(writer->path);
 	if (fd < 0 && errno == EEXIST) {
 		fprintf(stderr, "contest: %s has been replaced, so the samples go to %s.%d.jsonl\n",
@@ -249,11 +292,11 @@ char *writer_close(struct writer *writer)
 	} else if (writer->fd >= 0 && fstat(writer->fd, &st) == 0 && st.st_nlink) {
 		unlink(writer->path);
 	}
-	if (!kept && writer->made_directory)
-		rmdir(writer->made_directory);
+	for (size_t i = 0; !kept && i < writer->made_directories.count; i++)
+		rmdir(writer->made_directories.items[i]);
 	close_at(&writer->fd);
 	free(writer->path);
-	free(writer->made_directory);
+	strv_free(&writer->made_directories);
 	*writer = (struct writer){ .fd = -1 };
 	return kept;
 }

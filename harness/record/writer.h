@@ -2,11 +2,12 @@
 #pragma once
 
 #include "lib/util/json.h"
+#include "lib/util/strv.h"
 
 struct writer {
 	int fd;
 	char *path;
-	char *made_directory; /* results/, if this run made it */
+	struct strv made_directories; /* on the way to it, the innermost first */
 	bool worth_keeping; /* it has a sample, or was there before */
 	/* How a file ended when it was opened again. */
 	uint64_t whole_bytes; /* of its whole records */
@@ -25,5 +26,13 @@ int writer_append(struct writer *writer, const json_t *record, struct error *err
 /* Returns the allocated path; or NULL after removing a file that holds no sample. */
 char *writer_close(struct writer *writer);
 
-/* A new file for appending, which under sudo is the invoking user's; or -1 with errno set. */
+/* Whether writer_create() could make a file there. `what` names it in the error. */
+int writer_check_place(const char *path, const char *what, struct error *err);
+/* Under sudo, gives a directory that contest made, and what is in it, to the invoking user. */
+void writer_give_tree(const char *path);
+/*
+ * A new directory, and a new file for appending; or -1 with errno set. Both make the directories
+ * on the way, and under sudo all that they make is the invoking user's.
+ */
+int writer_make_directory(const char *path);
 int writer_create(const char *path);

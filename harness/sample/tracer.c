@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/record/writer.h"
 #include "harness/sample/monitor.h"
 #include "harness/sample/stages.h"
 #include "lib/fs/file.h"
@@ -40,18 +40,6 @@ static bool is_wanted(const struct sample_run *run)
 	return *run->executor->plan->settings.during && !run->alone_ns;
 }
 
-/* Under sudo, the results file is the invoking user's, who must be able to remove these too. */
-static int make_folder(const char *path)
-{
-	struct stat results;
-
-	if (mkdir(path, 0755))
-		return -1;
-	if (stat(results_path, &results) || results.st_uid == geteuid())
-		return 0;
-	return lchown(path, results.st_uid, results.st_gid);
-}
-
 /* A number comes again with a retake, and with the next section of a plan. */
 static char *new_folder(int64_t number, struct error *err)
 {
@@ -60,8 +48,7 @@ static char *new_folder(int64_t number, struct error *err)
 	AUTO_FREE char *parent = xprintf("%.*s.during", (int)stem, results_path);
 	char *folder = xprintf("%s/sample-%" PRId64, parent, number);
 
-	make_folder(parent);
-	for (uint32_t copy = 2; make_folder(folder); copy++) {
+	for (uint32_t copy = 2; writer_make_directory(folder); copy++) {
 		if (errno != EEXIST) {
 			error_set_errno(err, "cannot make %s for --during", folder);
 			free(folder);
@@ -200,6 +187,8 @@ static void end_gently(struct monitor_run *monitor)
 				"what is in %s may be cut short\n",
 				tracing->folder);
 	}
+	if (tracing->folder)
+		writer_give_tree(tracing->folder);
 	free(tracing->folder);
 }
 

@@ -68,7 +68,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	bad 'runs = 3\nshard = 3/2' 'plan.ini:5: --shard 3/2'
 	bad 'format = cvs' 'plan.ini:4: --format: there is no format'
 	bad 'rows = none' 'plan.ini:4: --rows: there is no row'
-	bad 'out = gone/x' 'plan.ini:4: cannot write the results file'
+	bad 'out = plan.ini/x' 'plan.ini:4: cannot write the results file'
 	bad 'command = false' 'plan.ini:4: command is given already, in line 2'
 	bad '[GOOD]' 'plan.ini:4: there is a section [good] already, in line 1'
 	bad 'remake = maybe' 'plan.ini:4: remake is yes or no, not "maybe"'

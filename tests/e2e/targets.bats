@@ -183,4 +183,19 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	need_root
 	SUDO_UID=65534 SUDO_GID=65534 contest run -q -n 1 --command true
 	equal "$(stat -c %u results results/* | xargs)" "65534 65534"
+	touch "$WORK/linked" "$WORK/named"
+	SUDO_UID=65534 SUDO_GID=65534 contest run -q -n 1 --command true --out new/er/x.jsonl \
+		--during "mkdir -m 700 d; touch d/trace; ln $WORK/linked .; ln -s $WORK/named ."
+	equal "$(find new ! -user 65534) $(stat -c %u "$WORK/named")" "new/er/x.during/sample-1/linked 0"
+	[ -e new/er/x.during/sample-1/d/trace ]
+}
+
+# bats test_tags=unhurried
+@test "the folders on the way to an output file are made, and go again if it stays empty" {
+	contest run --dry-run --command true --out res/a/x.jsonl
+	exits 1 "" contest run -q --command true --set command.prepare=false --out res/a/x.jsonl
+	[ ! -e res ]
+	contest run -q -n 1 --command true --out res/a/x.jsonl
+	refused "Not a directory" --command true --out res/a/x.jsonl/b/y.jsonl
+	refused "names a directory" --command true --out res/b/
 }
