@@ -209,7 +209,7 @@ enum reach load_reach(const struct sample *sample, const struct workload_record 
 			       REACH_YES :
 			       uncounted_reach(sample, job_alone);
 	/* A tar load's writes leave in bursts, between which its reads keep the device busy. */
-	if (writes && sample->load_read_bytes > 0 &&
+	if (writes && !load->part_count && sample->load_read_bytes > 0 &&
 	    reach_of(sample, (double)sample->load_read_bytes,
 		     moved_for_load(sample, false, job_alone)) == REACH_YES)
 		return REACH_YES;
