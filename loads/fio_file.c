@@ -1,12 +1,15 @@
 #include "loads/fio_file.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <string.h>
 
+#include "lib/fs/file.h"
 #include "lib/util/choices.h"
 #include "lib/util/map.h"
 #include "lib/util/text.h"
 #include "lib/util/textfile.h"
+#include "loads/fio_report.h"
 
 /* fio cuts a longer section name, and reads a far longer line as several. */
 #define LONGEST_LINE 250
@@ -15,11 +18,20 @@
 #define MOST_BYTES 0x1p50
 #define BLOCK_BYTES 4096
 #define ENGINES "sync psync vsync pvsync pvsync2 libaio io_uring posixaio mmap splice"
+#define DATALESS_ENGINES "falloc ftruncate filecreate filestat filedelete"
+/*
+ * Threads, since fio's processes each call setsid(), and autogroup would then give each as much of
+ * the CPU as the whole job. fio's usual clock, the CPU's own counter, is not a guest's.
+ */
+#define OUR_OPTIONS \
+	"[global]\nthread\nclocksource=clock_gettime\ndisk_util=0\nverify_state_save=0\n"
 
 enum option_kind {
 	OPTION_PLAIN,
+	OPTION_SCHEDULE,
 	OPTION_DROPPED,
-	OPTION_LOG, /* dropped too, but for a path elsewhere */
+	OPTION_LOG, /* dropped too, but its path is checked */
+	OPTION_APPEND,
 	OPTION_NAME,
 	OPTION_FORMAT,
 	OPTION_FILES,
@@ -62,12 +74,14 @@ static const struct option_group {
 	{ OPTION_PLAIN,
 	  .names = "randrepeat allrandrepeat randseed norandommap softrandommap random_generator "
 		   "random_distribution percentage_random" },
-	{ OPTION_PLAIN, .names = "openfiles file_service_type lockfile create_serialize "
-				 "create_fsync create_on_open "
-				 "unlink unlink_each_loop" },
-	{ OPTION_PLAIN, .names = "loops runtime timeout time_based startdelay stonewall "
-				 "wait_for_previous wait_for "
-				 "new_group exitall exit_what exitall_on_error" },
+	{ OPTION_PLAIN,
+	  .names = "openfiles file_service_type lockfile create_serialize "
+		   "create_fsync create_on_open "
+		   "unlink unlink_each_loop allow_file_create unique_filename stat_type" },
+	{ OPTION_PLAIN,
+	  .names = "loops runtime timeout startdelay new_group exit_what exitall_on_error "
+		   "continue_on_error ignore_error error_dump" },
+	{ OPTION_SCHEDULE, .names = "time_based stonewall wait_for_previous wait_for exitall" },
 	{ OPTION_PLAIN,
 	  .names = "thinktime thinktime_spin thinktime_blocks thinktime_blocks_type "
 		   "thinktime_iotime rate "
@@ -91,9 +105,15 @@ static const struct option_group {
 		   "unified_rw_reporting disk_util clocksource bwavgtime iopsavgtime per_job_logs "
 		   "log_avg_msec log_hist_msec log_hist_coarseness log_max_value log_offset "
 		   "log_prio "
-		   "log_unix_epoch log_entries verify_dump verify_state_save" },
+		   "log_unix_epoch log_entries log_compression log_store_compressed verify_dump "
+		   "verify_state_save" },
+	/* They end a job early, and a load lasts as long as contest's job. */
+	{ OPTION_DROPPED,
+	  .names = "steadystate ss steadystate_duration ss_dur steadystate_ramp_time ss_ramp "
+		   "steadystate_check_interval ss_interval" },
 	{ OPTION_LOG,
 	  .names = "write_bw_log write_lat_log write_iops_log write_hist_log write_iolog" },
+	{ OPTION_APPEND, .names = "file_append" },
 	{ OPTION_NAME, .names = "name" },
 	{ OPTION_FORMAT, .names = "filename_format" },
 	{ OPTION_FILES, .names = "filename" },
@@ -109,7 +129,7 @@ static const struct option_group {
 	{ OPTION_REFUSED, "exec_prerun exec_postrun", "it runs a command" },
 	{ OPTION_REFUSED, "include opendir read_iolog replay_redirect merge_blktrace_file",
 	  "it takes in other files, which may lie outside the target" },
-	{ OPTION_REFUSED, "fill_device fill_fs file_append",
+	{ OPTION_REFUSED, "fill_device fill_fs",
 	  "its files would grow without a bound, and leave the job no room" },
 	{ OPTION_REFUSED, "io_submit_mode",
 	  "with offload, fio hangs when contest asks it to report" },
@@ -123,14 +143,18 @@ struct section {
 	size_t line; /* of its heading; 0 before the first */
 	bool global;
 	uint64_t numbers[OPTION_KINDS];
-	const char *filename; /* these two point into the file's lines */
+	bool appends;
+	const char *filename;
 	const char *directory;
+	const char *engine;
 };
 
 struct reader {
 	struct fio_file *file;
 	struct section defaults;
 	struct section section;
+	size_t line;
+	uint64_t jobs;
 	struct map named_bytes; /* of the files that have a filename, which jobs may share */
 };
 
@@ -151,30 +175,41 @@ static int check_no_variable(const char *text, struct error *err)
 	return 0;
 }
 
-/* A list, with colons between its paths. "-" is fio's name for standard input or output. */
-static int check_paths(const char *text, struct strv *paths, struct error *err)
-{
-	strv_split(paths, text, ":");
-	for (size_t i = 0; i < paths->count; i++) {
-		const char *path = text_trim(paths->items[i]);
-
-		if (*path == '/' || *path == '~' || strstr(path, "..") || strchr(path, '\\') ||
-		    text_is(path, "-"))
-			return fail(err,
-				    "it names a %s outside the target; give a plain name, or none",
-				    text_starts(path, "/dev/") ? "device" : "path");
-	}
-	return 0;
-}
-
-/* fio joins job names and formats into file names, so harmless halves could make a path. */
-static int check_name(const char *text, struct error *err)
+/*
+ * Makes each path of a list relative, and so puts it in the load's directory. Colons part the
+ * paths, and "-" is fio's name for standard input or output.
+ */
+static int take_paths(struct reader *reader, const char **value, struct error *err)
 {
 	AUTO_STRV struct strv paths = { 0 };
 
-	if (check_paths(text, &paths, err))
-		return -1;
-	return strchr(text, '/') ? fail(err, "it becomes a file's name, so it may have no /") : 0;
+	strv_split(&paths, *value, ":");
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *path = text_trim(paths.items[i]);
+		const char *relative = path + strspn(path, "/ \t");
+		g_autofree char *plain = g_canonicalize_filename(relative, "/");
+
+		if (*path == '/' && path_is_within(plain, "/dev"))
+			return fail(err, "it names a device; give a plain name, or none");
+		if (strstr(path, "..") || strchr(path, '\\') || text_is(relative, "-"))
+			return fail(
+				err,
+				"it names a path outside the target; give a plain name, or none");
+		if (*path == '/' && !reader->file->moved_line)
+			reader->file->moved_line = reader->line;
+		text_replace(&paths.items[i], xstrdup(*relative ? relative : "."));
+	}
+	*value = text_intern_taken(strv_join(&paths, ":"));
+	return 0;
+}
+
+/* fio puts a job's name into filename_format, where one of dots alone could complete a "..". */
+static int check_name(const char *text, struct error *err)
+{
+	if (strpbrk(text, "/\\") || !text[strspn(text, ".- \t")])
+		return fail(err,
+			    "it becomes a file's name, so it needs a letter or digit, and no /");
+	return 0;
 }
 
 static int check_format(const char *text, struct error *err)
@@ -183,7 +218,7 @@ static int check_format(const char *text, struct error *err)
 		if (!text_starts(sign, "$jobname") && !text_starts(sign, "$jobnum") &&
 		    !text_starts(sign, "$filenum"))
 			return check_no_variable(sign, err);
-	return check_name(text, err);
+	return 0;
 }
 
 /* Of a range, the larger end. No unit of fio's is larger than ours of that name. */
@@ -204,32 +239,45 @@ static int read_size(const char *text, uint64_t *bytes, struct error *err)
 	return 0;
 }
 
-static int take_value(struct reader *reader, const struct option_group *group, const char *value,
+/* It may change the value that the copy gets. */
+static int take_value(struct reader *reader, const struct option_group *group, const char **text,
 		      struct error *err)
 {
 	uint64_t *number = &reader->section.numbers[group->kind];
-	AUTO_STRV struct strv paths = { 0 };
+	const char *value = *text;
 
 	switch (group->kind) {
 	case OPTION_REFUSED:
 		return fail(err, "%s", group->refusal);
+	case OPTION_SCHEDULE:
+		reader->file->scheduled = true;
+		return 0;
+	case OPTION_APPEND:
+		reader->section.appends = !text_is(value, "0");
+		return 0;
 	case OPTION_NAME:
 		return check_name(value, err);
 	case OPTION_FORMAT:
-		return check_format(value, err);
+		return check_format(value, err) ? -1 : take_paths(reader, text, err);
 	case OPTION_LOG:
-		return check_paths(value, &paths, err);
+		return take_paths(reader, text, err);
 	case OPTION_FILES:
-		reader->section.filename = *value ? value : NULL;
-		return check_paths(value, &paths, err);
+		if (take_paths(reader, text, err))
+			return -1;
+		reader->section.filename = **text ? *text : NULL;
+		return 0;
 	case OPTION_DIRECTORY:
-		reader->section.directory = value;
-		return check_paths(value, &reader->file->directories, err);
+		if (take_paths(reader, text, err))
+			return -1;
+		reader->section.directory = *text = **text ? *text : ".";
+		strv_split(&reader->file->directories, *text, ":");
+		return 0;
 	case OPTION_ENGINE:
-		return is_among(value, ENGINES) ?
+		reader->section.engine = value;
+		return is_among(value, ENGINES " " DATALESS_ENGINES) ?
 			       0 :
-			       fail(err, "only the engines that read and write ordinary files may "
-					 "run: " ENGINES);
+			       fail(err, "only the engines that work on ordinary files may "
+					 "run: " ENGINES " " DATALESS_ENGINES);
 	case OPTION_MEMORY:
 		return is_among(value, "malloc mmap") ?
 			       0 :
@@ -281,9 +329,9 @@ static int take_option(struct reader *reader, char *line, struct error *err)
 		return 0;
 	if ((group->kind != OPTION_FORMAT && group->kind != OPTION_REFUSED &&
 	     check_no_variable(value, err)) ||
-	    take_value(reader, group, value, err))
+	    take_value(reader, group, &value, err))
 		return -1;
-	if (group->kind != OPTION_LOG)
+	if (group->kind != OPTION_LOG && group->kind != OPTION_APPEND)
 		strv_addf(&reader->file->lines, "%s%s%s", key, has_value ? "=" : "", value);
 	return 0;
 }
@@ -319,36 +367,70 @@ static int count_files(struct reader *reader, struct error *err)
 	return 0;
 }
 
+/* fio makes the folders of a job's first file alone. */
+static void add_folders(const struct section *job, struct strv *folders)
+{
+	AUTO_STRV struct strv directories = { 0 };
+	AUTO_STRV struct strv names = { 0 };
+
+	strv_split(&directories, job->directory, ":");
+	strv_split(&names, job->filename ? job->filename : "", ":");
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *parent = path_parent(names.items[i]);
+
+		for (size_t j = 0; strchr(names.items[i], '/') && j < directories.count; j++)
+			strv_addf(folders, "%s/%s", directories.items[j], parent);
+	}
+}
+
+static int end_job(struct reader *reader, struct error *err)
+{
+	const struct section *job = &reader->section;
+	struct fio_file *file = reader->file;
+
+	reader->jobs += max_u64(job->numbers[OPTION_JOB_COUNT], 1);
+	if (reader->jobs > MOST_JOBS)
+		return fail(err, "the file has more than the %d jobs that fio can run", MOST_JOBS);
+	/* Every pass of these starts with no files, or they would grow for ever, or not be new. */
+	if (job->appends || text_is(job->engine, "filecreate"))
+		strv_split(&file->lines, "unlink=1 unlink_each_loop=1", " ");
+	/* Only a new fio lays out again what has been deleted. */
+	file->scheduled |= text_is(job->engine, "filedelete");
+	if (is_among(job->engine, DATALESS_ENGINES))
+		strv_add(&file->lines, "description=" FIO_DATALESS);
+	add_folders(job, &file->directories);
+	return count_files(reader, err);
+}
+
 static int end_section(struct reader *reader, const char *path, struct error *err)
 {
 	if (reader->section.global)
 		reader->defaults = reader->section;
-	else if (reader->section.line && count_files(reader, err))
+	else if (reader->section.line && end_job(reader, err))
 		return fail_within(err, "%s:%zu", path, reader->section.line);
 	return 0;
 }
 
-static int take_heading(struct reader *reader, char *line, size_t number, struct error *err)
+static int take_heading(struct reader *reader, char *line, struct error *err)
 {
 	if (!text_ends(line, "]"))
 		return fail(err, "a heading must end with ]");
 	strv_add(&reader->file->lines, line);
 	line[strlen(line) - 1] = '\0';
 	reader->section = reader->defaults;
-	reader->section.line = number;
+	reader->section.line = reader->line;
 	reader->section.global = text_starts(line + 1, "global");
 	return check_no_variable(line + 1, err) ? -1 : check_name(line + 1, err);
 }
 
-static int take_line(struct reader *reader, char *line, size_t number, struct error *err)
+static int take_line(struct reader *reader, char *line, struct error *err)
 {
 	if (strlen(line) > LONGEST_LINE)
 		return fail(err, "it is longer than %d characters", LONGEST_LINE);
 	for (const char *c = line; *c; c++)
 		if (iscntrl((unsigned char)*c) && *c != '\t')
 			return fail(err, "it holds a control character");
-	return *line == '[' ? take_heading(reader, line, number, err) :
-			      take_option(reader, line, err);
+	return *line == '[' ? take_heading(reader, line, err) : take_option(reader, line, err);
 }
 
 static int take_lines(struct reader *reader, const struct text_lines *lines, const char *path,
@@ -363,9 +445,9 @@ static int take_lines(struct reader *reader, const struct text_lines *lines, con
 		shown = text_printable(line);
 		if (*line == '[' && end_section(reader, path, err))
 			return -1;
-		if (*line && take_line(reader, line, lines->items[i].number, err))
-			return fail_within(err, "%s:%zu: %.80s", path, lines->items[i].number,
-					   shown);
+		reader->line = lines->items[i].number;
+		if (*line && take_line(reader, line, err))
+			return fail_within(err, "%s:%zu: %.80s", path, reader->line, shown);
 	}
 	if (end_section(reader, path, err))
 		return -1;
@@ -375,7 +457,7 @@ static int take_lines(struct reader *reader, const struct text_lines *lines, con
 int fio_file_read(struct fio_file *file, const char *path, struct error *err)
 {
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-	struct reader reader = { file, .defaults.directory = "" };
+	struct reader reader = { file, .defaults = { .directory = ".", .engine = "psync" } };
 	int result;
 
 	*file = (struct fio_file){ 0 };
@@ -384,6 +466,26 @@ int fio_file_read(struct fio_file *file, const char *path, struct error *err)
 	result = take_lines(&reader, &lines, path, err);
 	map_free(&reader.named_bytes);
 	return result;
+}
+
+char *fio_file_text(const struct fio_file *file, bool for_layout)
+{
+	/* A job that repeats within fio spares the pause of fio's start. */
+	const bool repeats = !for_layout && !file->scheduled;
+	const char *omitted = for_layout ?
+				      "startdelay stonewall wait_for_previous wait_for exitall" :
+			      repeats ? "loops runtime timeout" :
+					"";
+	GString *text = g_string_new(repeats ? OUR_OPTIONS "loops=999999999\n" : OUR_OPTIONS);
+
+	for (size_t i = 0; i < file->lines.count; i++) {
+		const char *line = file->lines.items[i];
+		g_autofree char *key = g_strndup(line, strcspn(line, "="));
+
+		if (!is_among(key, omitted))
+			g_string_append_printf(text, "%s\n", line);
+	}
+	return g_string_free(text, FALSE);
 }
 
 void fio_file_free(struct fio_file *file)

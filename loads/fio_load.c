@@ -1,6 +1,7 @@
 /*
  * fio_load: the real fio on a user's job file, started again whenever it ends. On SIGUSR1 it
  * reports its totals so far, and it is asked for them when the job starts and when it ends.
+ * It notes the bytes at once, but the rest only when each of its jobs is between two calls.
  */
 #include <fcntl.h>
 #include <glib.h>
@@ -12,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "lib/fs/file.h"
+#include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
@@ -21,11 +23,9 @@
 
 #define ASK_AGAIN_MS 20
 #define MARKS 2
-/*
- * Threads, since fio's processes each call setsid(), and autogroup would then give each as much of
- * the CPU as the whole job.
- */
-#define OUR_OPTIONS "[global]\nthread\ngroup_reporting\ndisk_util=0\nverify_state_save=0\n"
+#define LAY_OUT "--create_only=1"
+/* An answer that comes later than this, and than a tenth of the job, has missed operations. */
+#define PROMPT_NS (250 * NS_PER_MS)
 
 enum {
 	JOB_FILE,
@@ -104,8 +104,8 @@ static int fio_call_init(struct fio_call *fio, const struct param_value *values,
 	*fio = (struct fio_call){ .call.dir = dir, .copy_fd = memfd_create("job.fio", 0) };
 	if (read_file(values, &fio->file, err))
 		return -1;
-	lines = strv_join(&fio->file.lines, "\n");
-	if (fio->copy_fd < 0 || dprintf(fio->copy_fd, OUR_OPTIONS "%s\n", lines) < 0)
+	lines = fio_file_text(&fio->file, text_is(argument, LAY_OUT));
+	if (fio->copy_fd < 0 || dprintf(fio->copy_fd, "%s", lines) < 0)
 		return fail_errno(err, "cannot copy %s", values[JOB_FILE].text);
 	strv_split(&fio->call.args, "fio --eta=never", " ");
 	strv_add(&fio->call.args, argument);
@@ -119,12 +119,17 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	AUTO_FIO_CALL struct fio_call fio;
 
-	(void)around;
 	if (fio_call_init(&fio, values, NULL, "--parse-only", err))
 		return -1;
 	if (program_finish(&fio.call, program_start(&fio.call, nowhere), err))
 		return fail(err, "fio does not accept %s, for the reason above",
 			    values[JOB_FILE].text);
+	if (fio.file.moved_line)
+		strv_addf(around->notes,
+			  "The absolute paths in fio's job file, as on its line %zu, are taken to "
+			  "lie in "
+			  "the load's own directory on the target.",
+			  fio.file.moved_line);
 	return 0;
 }
 
@@ -147,7 +152,7 @@ static int reset(const struct workspace *space, struct error *err)
 {
 	AUTO_FIO_CALL struct fio_call fio;
 
-	if (fio_call_init(&fio, space->values, space->scratch, "--create_only=1", err))
+	if (fio_call_init(&fio, space->values, space->scratch, LAY_OUT, err))
 		return -1;
 	for (size_t i = 0; i < fio.file.directories.count; i++) {
 		AUTO_FREE char *path =
@@ -165,11 +170,12 @@ struct follower {
 	struct fio_totals ended; /* of all the runs of fio before this one */
 	struct fio_totals latest; /* of this one */
 	struct fio_totals span;
+	int64_t marked_ns[MARKS];
+	int64_t first_served_ns;
 	uint32_t marks;
 	uint32_t marks_served;
 
 	pid_t fio;
-	bool listens; /* it has reported before; until then a signal may be lost */
 	bool asked;
 };
 
@@ -178,34 +184,59 @@ static bool wants_report(const struct follower *follower)
 	return !follower->space->progress->announced || follower->marks_served < follower->marks;
 }
 
+/* Whether fio has set its handlers, as it does before its first job starts. */
+static bool listens(pid_t fio)
+{
+	AUTO_FREE char *status = file_text("/proc/%d/status", fio);
+	const char *caught = status ? strstr(status, "SigCgt:") : NULL;
+
+	return caught && strtoull(caught + strlen("SigCgt:"), NULL, 16) >> (SIGUSR1 - 1) & 1;
+}
+
+/* One question at a time: fio queues them, and an old one's answer would pass for the new one's. */
 static void ask(struct follower *follower)
 {
-	if (follower->asked && follower->listens)
+	if (!follower->asked && listens(follower->fio))
+		follower->asked = kill(follower->fio, SIGUSR1) == 0;
+}
+
+static void take_mark(struct follower *follower)
+{
+	follower->marked_ns[follower->marks++] = now_ns();
+	ask(follower);
+	/* So that a late answer holds nothing from after the job. */
+	if (follower->marks == MARKS)
+		kill(follower->fio, follower->asked ? SIGTERM : SIGKILL);
+}
+
+static void serve_mark(struct follower *follower)
+{
+	const int64_t sign = follower->marks_served ? 1 : -1;
+	const int64_t *marked_ns = follower->marked_ns;
+	struct load_account account;
+
+	fio_totals_add(&follower->span, &follower->ended, sign);
+	fio_totals_add(&follower->span, &follower->latest, sign);
+	if (++follower->marks_served < MARKS) {
+		follower->first_served_ns = now_ns();
 		return;
-	kill(follower->fio, SIGUSR1);
-	follower->asked = true;
+	}
+	account = fio_totals_account(&follower->span, follower->pass_bytes);
+	if (follower->first_served_ns - marked_ns[0] >
+	    max_i64(PROMPT_NS, (marked_ns[1] - marked_ns[0]) / 10))
+		account.operations = UNKNOWN;
+	load_progress_give_account(follower->space->progress, &account);
 }
 
 static int take_report(struct follower *follower, const char *report, struct error *err)
 {
-	const int64_t sign = follower->marks_served ? 1 : -1;
-
 	if (fio_totals_parse(&follower->latest, report, err))
 		return -1;
-	follower->listens = true;
 	follower->asked = false;
 	if (follower->latest.operations)
 		load_progress_announce(follower->space->progress);
-	if (follower->marks_served == follower->marks)
-		return 0;
-	fio_totals_add(&follower->span, &follower->ended, sign);
-	fio_totals_add(&follower->span, &follower->latest, sign);
-	if (++follower->marks_served == MARKS) {
-		const struct load_account account =
-			fio_totals_account(&follower->span, follower->pass_bytes);
-
-		load_progress_give_account(follower->space->progress, &account);
-	}
+	if (follower->marks_served < follower->marks)
+		serve_mark(follower);
 	return 0;
 }
 
@@ -238,10 +269,8 @@ static int follow(struct follower *follower, int fd, struct error *err)
 
 		if (poll(fds, COUNT_OF(fds), wants_report(follower) ? ASK_AGAIN_MS : -1) == 0)
 			ask(follower);
-		if (fds[1].revents && eventfd_read(fds[1].fd, &one) == 0) {
-			follower->marks++;
-			ask(follower);
-		}
+		if (fds[1].revents && eventfd_read(fds[1].fd, &one) == 0)
+			take_mark(follower);
 		if (!fds[0].revents)
 			continue;
 		got = read(fd, text, sizeof(text));
@@ -255,7 +284,7 @@ static int follow(struct follower *follower, int fd, struct error *err)
 /* fio crashes if the signal comes after its last report, while it frees its memory. */
 static bool was_asked_too_late(const struct follower *follower, int status)
 {
-	return follower->listens && follower->asked && WIFSIGNALED(status) &&
+	return follower->asked && WIFSIGNALED(status) &&
 	       (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT);
 }
 
@@ -268,13 +297,20 @@ static int run_once(struct follower *follower, const struct invocation *call, st
 	if (pipe2(ends, O_CLOEXEC))
 		return fail_errno(err, "cannot make a pipe");
 	output = ends[0];
-	follower->listens = follower->asked = false;
+	follower->asked = false;
 	follower->fio = program_start(call, ends[1]);
 	close(ends[1]);
 	if (follower->fio > 0 && follow(follower, output, err))
 		return -1;
 	if (follower->fio < 0 || waitpid(follower->fio, &status, 0) < 0)
 		return fail_errno(err, "cannot run fio");
+	if (follower->marks == MARKS) {
+		while (follower->marks_served < MARKS)
+			serve_mark(follower);
+		/* The harness ends the load. */
+		for (;;)
+			pause();
+	}
 	if (!was_asked_too_late(follower, status) && program_check_status("fio", status, err))
 		return -1;
 	if (!follower->latest.operations)
@@ -292,7 +328,7 @@ static int run(const struct workspace *space, struct error *err)
 	if (fio_call_init(&fio, space->values, space->scratch, "--output-format=json+", err))
 		return -1;
 	follower.pass_bytes = fio.file.bytes;
-	/* fio inherits this, and so survives a question that comes before its handler is set. */
+	/* fio inherits this, so only its own handler can show as one. */
 	signal(SIGUSR1, SIG_IGN);
 	while (run_once(&follower, &fio.call, err) == 0)
 		continue;

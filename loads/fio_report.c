@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/util/json.h"
+#include "lib/util/text.h"
 
 static const struct {
 	const char *direction;
@@ -38,6 +39,11 @@ static void merge_bins(struct latency_bins *bins)
 
 static int add_job(struct fio_totals *totals, const json_t *job, struct error *err)
 {
+	const bool dataless = text_is(get_text(job, "desc"), FIO_DATALESS);
+	const json_t *trim = json_object_get(job, "trim");
+
+	totals->other_bytes += max_i64(get_counter(trim, "io_bytes"), 0);
+	totals->operations += max_i64(get_counter(trim, "total_ios"), 0);
 	for (size_t kind = 0; kind < LATENCIES; kind++) {
 		const json_t *direction = json_object_get(job, keys[kind].direction);
 		json_t *bins =
@@ -56,7 +62,11 @@ static int add_job(struct fio_totals *totals, const json_t *job, struct error *e
 			continue;
 		if (bytes == UNKNOWN || operations == UNKNOWN)
 			return fail(err, "fio's report lacks the bytes or operations of a job");
-		*(kind == LATENCY_READ ? &totals->read_bytes : &totals->written_bytes) += bytes;
+		if (dataless)
+			totals->other_bytes += bytes;
+		else
+			*(kind == LATENCY_READ ? &totals->read_bytes : &totals->written_bytes) +=
+				bytes;
 		totals->operations += operations;
 	}
 	return 0;
@@ -83,6 +93,7 @@ void fio_totals_add(struct fio_totals *sum, const struct fio_totals *other, int6
 {
 	sum->read_bytes += sign * other->read_bytes;
 	sum->written_bytes += sign * other->written_bytes;
+	sum->other_bytes += sign * other->other_bytes;
 	sum->operations += sign * other->operations;
 	for (size_t kind = 0; kind < LATENCIES; kind++) {
 		const struct latency_bins *from = &other->latencies[kind];
@@ -129,7 +140,9 @@ static struct latency latency_of(const struct latency_bins *bins)
 struct load_account fio_totals_account(const struct fio_totals *totals, uint64_t pass_bytes)
 {
 	struct load_account account = {
-		.passes = (double)(totals->read_bytes + totals->written_bytes) / (double)pass_bytes,
+		.passes =
+			(double)(totals->read_bytes + totals->written_bytes + totals->other_bytes) /
+			(double)pass_bytes,
 		.read_bytes = totals->read_bytes,
 		.written_bytes = totals->written_bytes,
 		.operations = totals->operations,

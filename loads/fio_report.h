@@ -4,6 +4,9 @@
 #include "lib/util/error.h"
 #include "lib/workload/load_progress.h"
 
+/* The description of a job whose engine moves no data, though fio counts bytes for it. */
+#define FIO_DATALESS "dataless"
+
 /* So many operations took about so long. */
 struct latency_bin {
 	int64_t ns;
@@ -18,7 +21,8 @@ struct latency_bins {
 struct fio_totals {
 	int64_t read_bytes;
 	int64_t written_bytes;
-	int64_t operations; /* reads and writes */
+	int64_t other_bytes; /* trimmed, or of jobs that move no data */
+	int64_t operations; /* all but syncs */
 	struct latency_bins latencies[LATENCIES];
 };
 

@@ -79,7 +79,7 @@ holds() {
 
 @test "fio starts again when its file ends, and its runs add up" {
 	need_programs fio
-	printf '[r]\nrw=read\nsize=64k\ndirectory=a/b\n' >r.fio
+	printf '[r]\nrw=read\nsize=64k\ndirectory=a/b\nstonewall\n' >r.fio
 	# Each run reads the file once, and the job waits for the third fio that it sees.
 	measure -n 1 --no-retakes --warmup 0 --timeout 60 fio_load --set fio_load.file=r.fio "${MARK_LOADED[@]}" \
 		--command '[ -e "$LOADED" ] || exit 0
@@ -87,10 +87,43 @@ holds() {
 	holds '.load_passes >= 2 and .load_read_bytes == 65536 * .load_passes'
 }
 
+@test "fio is not credited with a burst that comes after the job" {
+	need_programs fio
+	# It answers as a burst begins, so the job runs in the rest that follows that one.
+	printf '[w]\nrw=write\nbs=64k\nsize=256k\nthinktime=1500ms\nthinktime_blocks=4\ntime_based\nruntime=1h\n' >w.fio
+	measure -n 1 --no-retakes --warmup 0.3 --command 'sleep 0.1' fio_load --set fio_load.file=w.fio
+	holds '.load_written_bytes == 0'
+}
+
+@test "a fio file for another machine runs in the load's directory, and fake bytes are not counted" {
+	need_programs fio
+	mkdir theirs
+	echo precious >theirs/file
+	cat >w.fio <<-EOF
+		[global]
+		filesize=16k
+		rw=write
+		continue_on_error=all
+		[reserve]
+		ioengine=falloc
+		filename=$PWD/theirs/file:$PWD/theirs/sub/file
+		[create]
+		ioengine=filecreate
+		directory=$PWD/theirs
+		[cut]
+		ioengine=ftruncate
+		filename_format=sub/\$jobname
+	EOF
+	exits 0 "as on its line 7" contest run -n 1 --no-retakes --out out.jsonl --warmup 0 --command 'sleep 0.3' \
+		fio_load --set fio_load.file=w.fio
+	holds '.load_passes > 5 and .load_written_bytes == 0'
+	equal "$(ls theirs) $(<theirs/file)" "file precious"
+}
+
 # bats test_tags=unhurried
 @test "a fio file that leaves the target, or that fio rejects, is refused before anything starts" {
 	need_programs fio
-	printf '[w]\nsize=1m\nfilename=%s/outside\n' "$PWD" >w.fio
+	printf '[w]\nsize=1m\nfilename=../outside\n' >w.fio
 	refused "w.fio:3: filename=" fio_load --set fio_load.file=w.fio
 	printf '[w]\nsize=1m\nrw=sideways\n' >w.fio
 	refused "fio does not accept" fio_load --set fio_load.file=w.fio

@@ -29,17 +29,21 @@ TEST(whatever_reaches_past_the_target_is_refused_with_its_line)
 {
 	static const char *const cases[][2] = {
 		{ "filename=/dev/no-such-disk", "names a device" },
-		{ "filename = a: /elsewhere", "names a path" },
+		{ "filename = a: //./dev/no-such-disk", "names a device" },
+		{ "directory=/dev", "names a device" },
+		{ "filename=/-", "names a path" },
 		{ "filename=a/../../b", "names a path" },
 		{ "filename=-", "names a path" },
 		{ "directory=..", "names a path" },
-		{ "name=/dev/no-such-disk", "names a device" },
-		{ "[/dev/no-such-disk]", "names a device" },
-		{ "filename_format=$jobname/x", "no /" },
+		{ "name=/dev/no-such-disk", "no /" },
+		{ "[/dev/no-such-disk]", "no /" },
+		{ "[.]", "a letter" },
+		{ "name=", "a letter" },
+		{ "filename_format=../$jobname", "names a path" },
 		{ "filename_format=${HOME}", "variable" },
 		{ "filename=${DISK}", "variable" },
 		{ "bs=$pagesize*2", "variable" },
-		{ "write_bw_log=/elsewhere/log", "names a path" },
+		{ "write_bw_log=../log", "names a path" },
 		{ "include other.fio", "other files" },
 		{ "includeXother.fio", "not among" },
 		{ "read_iolog=log", "other files" },
@@ -113,6 +117,48 @@ TEST(the_copy_has_only_what_was_checked)
 	assert_string_equal(copy, "[a]|size=1m|time_based");
 }
 
+static void assert_given(const char *text, bool for_layout, const char *expected)
+{
+	AUTO_FIO_FILE struct fio_file file = { 0 };
+	AUTO_FREE char *given = NULL;
+	struct error err;
+
+	assert_succeeds(read_text(text, &file, &err));
+	given = fio_file_text(&file, for_layout);
+	assert_non_null(strstr(given, "\nclocksource=clock_gettime\n"));
+	assert_string_equal(strstr(given, "save=0\n") + strlen("save=0\n"), expected);
+}
+
+TEST(absolute_paths_come_to_lie_in_the_loads_directory)
+{
+	assert_given("[a]\nsize=1m\ndirectory=/mnt/a: /:b::\nfilename=/ /x/y\ndirectory=:\n"
+		     "filename_format=/z/$jobname\n",
+		     true,
+		     "[a]\nsize=1m\ndirectory=mnt/a:.:b\nfilename=x/y\ndirectory=.\n"
+		     "filename_format=z/$jobname\n");
+}
+
+TEST(the_layout_waits_for_nothing_and_a_job_without_a_schedule_repeats_within_fio)
+{
+	const char *scheduled = "[a]\nsize=1m\nstartdelay=20\nexitall\nloops=2\n";
+
+	assert_given(scheduled, true, "[a]\nsize=1m\nloops=2\n");
+	assert_given(scheduled, false, scheduled);
+	assert_given("[a]\nsize=1m\nloops=2\nruntime=1\nsteadystate=iops:1%\nfile_append=1\n",
+		     false, "loops=999999999\n[a]\nsize=1m\nunlink=1\nunlink_each_loop=1\n");
+}
+
+TEST(more_jobs_than_fio_can_run_are_refused_at_the_first_too_many)
+{
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	for (int i = 0; i < 10000; i++)
+		strv_addf(&lines, "[job%d]\nsize=4k\n", i);
+	text = strv_join(&lines, "");
+	assert_refused(text, "job.fio:8193: ", "4096 jobs");
+}
+
 #define JOB(bytes, operations, bins)                                                        \
 	"{\"read\": {\"io_bytes\": 0, \"total_ios\": 0}, \"write\": {\"io_bytes\": " #bytes \
 	", \"total_ios\": " #operations ", \"clat_ns\": {\"bins\": {" bins "}}}}"
@@ -149,6 +195,10 @@ int main(void)
 		scratch_test(a_line_that_fio_would_split_is_refused),
 		scratch_test(the_room_is_that_of_every_jobs_files),
 		scratch_test(the_copy_has_only_what_was_checked),
+		scratch_test(absolute_paths_come_to_lie_in_the_loads_directory),
+		scratch_test(
+			the_layout_waits_for_nothing_and_a_job_without_a_schedule_repeats_within_fio),
+		scratch_test(more_jobs_than_fio_can_run_are_refused_at_the_first_too_many),
 		cmocka_unit_test(the_account_is_of_what_lies_between_two_reports),
 	};
 
