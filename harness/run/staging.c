@@ -1,5 +1,7 @@
 #include "harness/run/staging.h"
 
+#include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +18,7 @@
 #include "lib/fs/pagecache.h"
 #include "lib/fs/unpack.h"
 #include "lib/util/clock.h"
+#include "lib/util/digest.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
@@ -92,6 +95,32 @@ static int run_steps(struct staging *staging, const struct reduction *reduction,
 	return 0;
 }
 
+/* An archive ends in the digest of all before it, where readers of tar do not look. */
+static int append_digest(const char *archive, struct error *err)
+{
+	AUTO_CLOSE int fd = open(archive, O_WRONLY | O_APPEND | O_CLOEXEC);
+	uint64_t digest = DIGEST_START;
+
+	if (digest_file(&digest, AT_FDCWD, archive, err))
+		return -1;
+	return fd_write_all(fd, &digest, sizeof(digest)) ?
+		       fail_errno(err, "cannot write %s", archive) :
+		       0;
+}
+
+static bool is_intact(const char *archive)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(archive, FALSE, NULL);
+	const size_t size = file ? g_mapped_file_get_length(file) : 0;
+	const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+	uint64_t digest;
+
+	if (size < sizeof(digest))
+		return false;
+	digest = digest_bytes(DIGEST_START, bytes, size - sizeof(digest));
+	return memcmp(&digest, bytes + size - sizeof(digest), sizeof(digest)) == 0;
+}
+
 static int make_reduced(struct staging *staging, const struct plan *plan, const struct setup *job,
 			const char *archive, struct error *err)
 {
@@ -115,7 +144,8 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 	space.make_jobs = topology_usable_cpus();
 	if (directory_make(top, err) || directory_make(kept, err) || directory_make(scratch, err) ||
 	    run_steps(staging, setup_reduction(job), &space, err) ||
-	    pack_tree_sorted(kept, archive, err) || tree_remove(top, NULL, err))
+	    pack_tree_sorted(kept, archive, err) || append_digest(archive, err) ||
+	    tree_remove(top, NULL, err))
 		return -1;
 	/* Or all this would be written out during a sample. */
 	return pagecache_sync(archive, err);
@@ -147,12 +177,13 @@ static int reduce(struct staging *staging, const struct plan *plan, struct setup
 	if (!key)
 		return -1;
 	/* An entry that is damaged is made again, like one that is missing. */
-	if (tree_cache_fetch(key, archive, err) || source_survey(&reduced, archive, NULL, err)) {
-		if (make_reduced(staging, plan, job, archive, err) ||
-		    source_survey(&reduced, archive, NULL, err))
+	if (tree_cache_fetch(key, archive, err) || !is_intact(archive)) {
+		if (make_reduced(staging, plan, job, archive, err))
 			return -1;
 		cache_reduced(staging, plan, job, key, archive);
 	}
+	if (source_survey(&reduced, archive, NULL, err))
+		return -1;
 	job->tree = reduced;
 	if (reduced.tree_size.disk_bytes > room)
 		return fail(err,

@@ -3,6 +3,7 @@
  * For objects and folders, Kbuild's compile commands are recorded in a makefile of their own, and
  * the files are those that the commands read. For other goals they are all that Kbuild reads.
  */
+#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,13 +15,15 @@
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
 #include "lib/fs/opened.h"
+#include "lib/util/digest.h"
 #include "lib/util/text.h"
 #include "lib/workload/invocation.h"
 
 #define RECORDED_MAKEFILE "compile.mk"
 #define COMMAND_SUFFIX ".cmd"
 /* Raise it when the same inputs come to give other files, so that older ones are not used. */
-#define LAYOUT_VERSION 2
+#define LAYOUT_VERSION 3
+#define WITHOUT_REDUCTION "; kernel.tree=full does without this step"
 
 struct invocation kernel_recorded_build(const struct workspace *space, const char *source,
 					const char *objects)
@@ -176,18 +179,17 @@ static int keep_what_commands_read(const struct workspace *space, struct error *
 	/* Kbuild's link to the source, which is for people. */
 	unlink(link);
 	if (opened_by(opened, top, &call, err))
-		return fail_adding(err, "; kernel.tree=full does without this step");
+		return fail_adding(err, WITHOUT_REDUCTION);
 	if (opened_move(opened, paths.objects, paths.configured, err))
 		return -1;
 	return keep_source(opened, paths.source, err);
 }
 
-static int keep_what_kbuild_reads(const struct workspace *space, struct error *err)
+static int build_anew(const struct workspace *space, struct opened *opened, struct error *err)
 {
 	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
 	const char *goals[] = { kernel_begin_config(space, err), "prepare",
 				space->values[KERNEL_TARGET].text };
-	AUTO_OPENED struct opened *opened = opened_new();
 
 	if (!goals[0])
 		return -1;
@@ -198,7 +200,29 @@ static int keep_what_kbuild_reads(const struct workspace *space, struct error *e
 		if (opened_by(opened, paths.source, &call, err))
 			return fail_within(err, "make %s", goals[i]);
 	}
+	return tree_remove(paths.objects, NULL, err);
+}
+
+static int keep_what_kbuild_reads(const struct workspace *space, struct error *err)
+{
+	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	AUTO_OPENED struct opened *opened = opened_new();
+
+	if (build_anew(space, opened, err))
+		return -1;
+	/* To choose the wrappers in generated/asm, Kbuild asks only which of these headers exist.
+	 */
+	opened_add_neighbours(opened, "/asm/Kbuild");
+	opened_add_neighbours(opened, "/asm-generic/Kbuild");
 	return keep_source(opened, paths.source, err);
+}
+
+/* A build may depend on a file that it never opens, and such a tree must not reach the cache. */
+static int check_what_is_kept(const struct workspace *space, struct error *err)
+{
+	AUTO_OPENED struct opened *opened = opened_new();
+
+	return build_anew(space, opened, err) ? fail_adding(err, WITHOUT_REDUCTION) : 0;
 }
 
 static void add_version(struct strv *inputs, const char *program)
@@ -206,6 +230,27 @@ static void add_version(struct strv *inputs, const char *program)
 	char *version = program_output(program, "--version", NULL);
 
 	strv_take(inputs, version ? version : xstrdup(""));
+}
+
+/* A variable or a setting may name files outside the source, as KCONFIG_ALLCONFIG does. */
+static void add_named_files(struct strv *inputs)
+{
+	AUTO_STRV struct strv words = { 0 };
+	uint64_t digest = DIGEST_START;
+	struct error ignored;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		strv_add(&words, inputs->items[i]);
+		strv_split(&words, inputs->items[i], " ,\"");
+	}
+	for (size_t i = 0; i < words.count; i++) {
+		const char *name = strchr(words.items[i], '/');
+		AUTO_FREE char *path = name ? realpath(name, NULL) : NULL;
+
+		if (path && file_is_regular(path))
+			digest_file(&digest, AT_FDCWD, path, &ignored);
+	}
+	strv_addf(inputs, "%" PRIu64, digest);
 }
 
 static void add_inputs(const struct workspace *space, struct strv *inputs)
@@ -218,12 +263,13 @@ static void add_inputs(const struct workspace *space, struct strv *inputs)
 
 	strv_addf(inputs, "%d", LAYOUT_VERSION);
 	strv_add(inputs, values[KERNEL_TARGET].text);
-	strv_add(inputs, values[KERNEL_ARGS].text);
+	strv_split_words(inputs, values[KERNEL_ARGS].text, &ignored);
 	if (!kernel_has_config_file(values) ||
 	    kernel_read_config(values, inputs, &cleared, &ignored))
 		strv_add(inputs, config);
 	if (text_is(config, "randconfig"))
 		strv_addf(inputs, "%" PRIu64, space->seed);
+	add_named_files(inputs);
 	add_version(inputs, compiler);
 	/* Kconfig and Kbuild ask binutils too what they can do. */
 	add_version(inputs, "ld");
@@ -241,6 +287,7 @@ static const struct reduction_step kbuild_steps[] = {
 	{ "unpacking the kernel source", kernel_place_source },
 	{ "configuring and building once, to find the files that are read",
 	  keep_what_kbuild_reads },
+	{ "building again, from those files alone", check_what_is_kept },
 	{ 0 },
 };
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/fs/file.h"
 #include "lib/fs/walk.h"
 
 #define LOOK_EVERY_MS 20
@@ -18,6 +19,7 @@
 /* Sets of absolute paths. */
 struct opened {
 	GHashTable *files;
+	GHashTable *whole; /* the directories whose files all count as opened */
 	GHashTable *made; /* the files that were created, and the directories that hold those */
 };
 
@@ -37,6 +39,7 @@ struct opened *opened_new(void)
 	struct opened *opened = xcalloc(1, sizeof(*opened));
 
 	opened->files = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+	opened->whole = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 	opened->made = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 	return opened;
 }
@@ -44,6 +47,7 @@ struct opened *opened_new(void)
 void opened_free(struct opened **opened)
 {
 	g_hash_table_destroy((*opened)->files);
+	g_hash_table_destroy((*opened)->whole);
 	g_hash_table_destroy((*opened)->made);
 	free(*opened);
 }
@@ -149,6 +153,15 @@ int opened_by(struct opened *opened, const char *root, const struct invocation *
 	return program_finish(call, pid, err);
 }
 
+void opened_add_neighbours(struct opened *opened, const char *suffix)
+{
+	g_autofree gpointer *paths = g_hash_table_get_keys_as_array(opened->files, NULL);
+
+	for (gpointer *path = paths; *path; path++)
+		if (g_str_has_suffix(*path, suffix))
+			g_hash_table_add(opened->whole, path_parent(*path));
+}
+
 struct cut {
 	const struct opened *opened;
 	const char *root; /* as it was named while it was watched */
@@ -158,14 +171,16 @@ static int cut_file(const struct walk_entry *entry, void *arg, struct error *err
 {
 	const struct cut *cut = arg;
 	AUTO_FREE char *path = xprintf("%s/%s", cut->root, entry->path);
+	AUTO_FREE char *parent = path_parent(path);
 	const bool made = g_hash_table_contains(cut->opened->made, path);
+	const bool opened = g_hash_table_contains(cut->opened->files, path) ||
+			    g_hash_table_contains(cut->opened->whole, parent);
 
 	if (S_ISDIR(entry->st.st_mode)) {
 		if (made || unlinkat(entry->dir_fd, entry->name, AT_REMOVEDIR) == 0 ||
 		    errno == ENOTEMPTY || errno == EEXIST)
 			return 0;
-	} else if (S_ISLNK(entry->st.st_mode) ||
-		   (!made && g_hash_table_contains(cut->opened->files, path)) ||
+	} else if (S_ISLNK(entry->st.st_mode) || (opened && !made) ||
 		   unlinkat(entry->dir_fd, entry->name, 0) == 0) {
 		return 0;
 	}

@@ -16,6 +16,8 @@ void opened_free(struct opened **opened);
  */
 int opened_by(struct opened *opened, const char *root, const struct invocation *call,
 	      struct error *err);
+/* Adds every file that lies beside an opened one whose path ends in `suffix`. */
+void opened_add_neighbours(struct opened *opened, const char *suffix);
 /*
  * Moves `from` to `to`, with only the files that were opened and not created, the links that still
  * lead somewhere, and the directories that hold any of those or that a file was created in.
