@@ -128,6 +128,8 @@ static int settle(struct param_value *values, const struct surroundings *around,
 		text_replace(&values[PROGRAM].text, compiler_command());
 	if (strv_split_words(&words, values[PROGRAM].text, err))
 		return fail_within(err, "program");
+	for (size_t i = 0; i < words.count; i++)
+		text_replace(&words.items[i], path_with_home(words.items[i]));
 	path = words.count ? program_find(words.items[0]) : NULL;
 	if (!path)
 		return fail(err, "there is no program \"%s\"; name one with --set startup.program",
@@ -343,8 +345,10 @@ static int run(const struct workspace *space, struct error *err)
 			       (int64_t)gsl_stats_max(starts.ns, 1, count));
 	job_phases_set_counter(phases, JOB_OVER_LIMIT, starts.over);
 	job_phases_set_counter(phases, "median_over_limit", 2 * (size_t)starts.over >= count);
-	job_phases_set_counter(phases, "read_bytes",
-			       pagecache_holds_files(space->kept) ? starts.read_bytes : UNKNOWN);
+	/* Without TASK_IO_ACCOUNTING, which also makes this file, ru_inblock is always 0. */
+	if (!file_exists("/proc/self/io") || !pagecache_holds_files(space->kept))
+		starts.read_bytes = UNKNOWN;
+	job_phases_set_counter(phases, "read_bytes", starts.read_bytes);
 	job_phases_set_counter(phases, "cached_bytes", starts.cached_bytes);
 	return 0;
 }

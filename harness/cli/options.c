@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/fs/file.h"
 #include "lib/util/text.h"
 
 #define FIRST_LONG_CODE 256
@@ -51,12 +52,17 @@ const struct choice *choices_find(const struct choices *choices, const struct op
 
 static void store(const struct choice *choice, void *field)
 {
+	const char *argument = choice->row->argument;
+	const char *value = choice->value;
+
+	if (argument && text_names_any(argument, "FILE PATH"))
+		value = text_intern_taken(path_with_home(value));
 	if (choice->row->type == OPTION_FLAG)
 		*(bool *)field = true;
 	else if (choice->row->type == OPTION_TEXT)
-		*(const char **)field = choice->value;
+		*(const char **)field = value;
 	else
-		strv_add(field, choice->value);
+		strv_add(field, value);
 }
 
 void choices_store(const struct choices *choices, void *values)

@@ -122,6 +122,24 @@ static int check_make_words(const struct param_value *values, struct error *err)
 	return 0;
 }
 
+/* As bash would for CROSS_COMPILE=~/x-tools/... Any other text is kept, since it names the job. */
+static void expand_homes(struct param_value *value)
+{
+	AUTO_STRV struct strv args = { 0 };
+	struct error ignored;
+
+	strv_split_words(&args, value->text, &ignored);
+	for (size_t i = 0; i < args.count; i++) {
+		const char *arg = args.items[i];
+		const int name = (int)strcspn(arg, "=");
+		AUTO_FREE char *path = path_with_home(arg + name + 1);
+
+		text_replace(&args.items[i], xprintf("%.*s=%s", name, arg, path));
+	}
+	if (strstr(value->text, "=~"))
+		text_replace(&value->text, strv_join_words(&args));
+}
+
 struct targets {
 	size_t objects;
 	size_t folders;
@@ -226,7 +244,7 @@ const char *kernel_landmark(const struct param_value *values)
 int kernel_check(struct param_value *values, struct error *err)
 {
 	static const char *const tools[] = { "make", "flex", "bison", "bc" };
-	AUTO_FREE char *cc = kernel_compiler(values);
+	AUTO_FREE char *cc = NULL;
 
 	if (param_is_auto(&values[KERNEL_SOURCE]) &&
 	    find_distribution_source(&values[KERNEL_SOURCE], err))
@@ -234,6 +252,8 @@ int kernel_check(struct param_value *values, struct error *err)
 	if (check_config(&values[KERNEL_CONFIG], err) || check_make_words(values, err) ||
 	    check_tree(values, err) || check_space(values, err))
 		return -1;
+	expand_homes(&values[KERNEL_ARGS]);
+	cc = kernel_compiler(values);
 	/* A tree that is configured already may not need the tools that configure one. */
 	for (size_t i = 0; i < (kernel_is_as_is(values) ? 1 : COUNT_OF(tools)); i++)
 		if (program_require(tools[i], tools[i], err))

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -214,11 +215,20 @@ char *path_parent(const char *path)
 	return xstrdup(dirname(copy));
 }
 
+/* Shells leave the tilde alone in --set kernel.source=~/linux and in --dir=~/x. */
+char *path_with_home(const char *path)
+{
+	const size_t length = strcspn(path, "/");
+	AUTO_FREE char *first = must(strndup(path, length));
+	const struct passwd *user = *first == '~' ? getpwnam(first + 1) : NULL;
+	const char *home = user ? user->pw_dir : text_is(first, "~") ? getenv("HOME") : NULL;
+
+	return xprintf("%s%s", home ? home : first, path + length);
+}
+
 char *path_resolve(const char *path, struct error *err)
 {
-	/* Shells leave the tilde alone in --set kernel.source=~/linux and in --dir=~/x. */
-	const char *home = text_starts(path, "~/") ? getenv("HOME") : NULL;
-	AUTO_FREE char *whole = home ? xprintf("%s%s", home, path + 1) : xstrdup(path);
+	AUTO_FREE char *whole = path_with_home(path);
 	char *resolved = realpath(whole, NULL);
 
 	if (!resolved)

@@ -36,5 +36,7 @@ int directory_make(const char *path, struct error *err);
 bool path_is_within(const char *path, const char *directory);
 /* As dirname(). */
 char *path_parent(const char *path);
-/* The absolute path without symbolic links, or NULL. A leading ~/ is the home directory. */
+/* A copy in which a leading ~ or ~USER has become that home directory. */
+char *path_with_home(const char *path);
+/* The same, absolute and without symbolic links; or NULL. */
 char *path_resolve(const char *path, struct error *err);

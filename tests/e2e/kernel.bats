@@ -107,7 +107,45 @@ configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/
 	echo "image: ; cat include/n.h; find . -type f | sort >$PWD/placed" >>linux/Makefile
 	measure "${SMALL[@]}" -n 2 --set 'kernel.target=image vmlinux'
 	equal "$(xargs <placed)" "./Makefile ./include/n.h"
-	equal "$(xargs <calls)" "tinyconfig prepare vmlinux tinyconfig prepare vmlinux vmlinux"
+	equal "$(xargs <calls)" "tinyconfig prepare vmlinux tinyconfig prepare vmlinux tinyconfig prepare vmlinux vmlinux"
+}
+
+@test "headers that Kbuild only looks for are kept, and a tree that lacks a file is not cached" {
+	need_kernel_tools
+	compiling_tree
+	mkdir -p linux/include/asm-generic linux/arch/include/asm
+	touch linux/include/asm-generic/{Kbuild,a.h} linux/arch/include/asm/{Kbuild,b.h}
+	cat >>linux/Makefile <<-'EOF'
+		include include/asm-generic/Kbuild arch/include/asm/Kbuild
+		wrappers: include/asm-generic/a.h arch/include/asm/b.h ;
+		other: unused/file ;
+	EOF
+	exits 1 "kernel.tree=full does without this step" measure "${SMALL[@]}" --set kernel.target=other
+	equal "$(find "$XDG_CACHE_HOME" -name '*.tar')" ""
+	measure "${SMALL[@]}" --set kernel.target=wrappers
+	equal "$(cell no_load runs)" 1
+}
+
+@test "a damaged entry of the cache is made again, as is one whose named files have changed" {
+	need_kernel_tools
+	compiling_tree
+	echo CONFIG_A=y >seed
+	set -- "${SMALL[@]}" --set 'kernel.args=KCONFIG_ALLCONFIG=~/seed'
+	export HOME=$PWD
+	measure "$@"
+	equal "$(header .plan.job.params.args)" "KCONFIG_ALLCONFIG=$PWD/seed"
+	entry=$(echo "$XDG_CACHE_HOME"/contest/*.tar)
+	sed -i 's/return N;/return 0;/' "$entry"
+	measure "$@"
+	equal "$(configured)" 2
+	# Between two members, where tar sees nothing wrong.
+	truncate -s 512 "$entry"
+	measure "$@"
+	measure "$@"
+	equal "$(configured)" 3
+	echo CONFIG_A=n >seed
+	measure "$@"
+	equal "$(configured)" 4
 }
 
 # bats test_tags=sanitized

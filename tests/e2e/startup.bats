@@ -17,6 +17,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(cell no_load notes)" "not cold"
 }
 
+@test "a tilde in the program, in its arguments and in an option's path is the home directory" {
+	cp "$(type -P touch)" "$WORK/own"
+	# shellcheck disable=SC2088
+	HOME=$WORK contest run -n 1 '--out=~/own.jsonl' '--workdir=~' --job startup --set startup.starts=1 --set 'startup.program=~/own ~/touched' no_load
+	[ -e "$WORK/touched" ]
+	[ -s "$WORK/own.jsonl" ]
+}
+
 @test "a start over the limit is a bound, and no failure" {
 	measure -n 3 --no-retakes --warmup 0 --job startup --set startup.starts=1 --set startup.limit=500ms \
 		--set 'startup.program=sh -c "[ ! -e $LOADED ] || sleep 9876; true"' "${MARK_LOADED[@]}" process_load
