@@ -4,7 +4,7 @@ VERSION := $(shell scripts/packaging/version)
 TARBALL := $(BUILD)/contest-$(VERSION).tar.gz
 SCRIPTS += $(addprefix scripts/packaging/,completion.bash deb dist install manpage source-date version)
 
-.PHONY: install uninstall man dist deb test-package
+.PHONY: install uninstall man dist deb test-package test-readme
 
 # Through the environment, where no character of a path needs quoting.
 install uninstall: export INSTALL_DESTDIR = $(DESTDIR)
@@ -26,4 +26,7 @@ deb: dist
 	scripts/packaging/deb $(TARBALL)
 
 test-package: deb
-	PACKAGES_IN=$(abspath $(BUILD)) tests/apart bats --timing tests/package
+	PACKAGES_IN=$(abspath $(BUILD)) tests/apart bats --timing --filter-tags '!readme' tests/package
+
+test-readme:
+	tests/apart bats --timing --filter-tags readme tests/package

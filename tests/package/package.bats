@@ -2,6 +2,7 @@
 # contest as its users get it: the Debian package and the tarball on a bare system, and a clone.
 # "make test-package" runs this. It takes root, debootstrap, lintian, clang, a Debian mirror (MIRROR,
 # if not debootstrap's own) and some minutes. BARE_SYSTEM may name a debootstrapped tree to copy.
+# "make test-readme" runs the tests of the README's two commands, which take as long as those do.
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/../e2e/helpers.bash"
 
@@ -24,13 +25,13 @@ teardown() {
 	rm -rf --one-file-system "$WORK"
 }
 
-# Makes ROOT: this machine's release, with nothing but apt and the essential packages.
+# bare_system [RELEASE]: makes ROOT, with nothing but apt and the essential packages.
 bare_system() {
-	local bare=${BARE_SYSTEM:-$BATS_FILE_TMPDIR/bare} suite
+	local suite=${1:-$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)}
+	local bare=${BARE_SYSTEM:-$BATS_FILE_TMPDIR/$suite}
 	need_root
 	if [ ! -d "$bare" ]; then
 		command -v debootstrap >/dev/null || skip "needs debootstrap"
-		suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 		debootstrap --variant=minbase "$suite" "$bare.new" ${MIRROR:+"$MIRROR"}
 		mv "$bare.new" "$bare"
 	fi
@@ -42,12 +43,14 @@ bare_system() {
 	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$ROOT/usr/sbin/policy-rc.d"
 }
 
-# inside COMMAND...: in ROOT, with mounts that end with the command.
+# inside COMMAND...: in ROOT, with mounts that end with the command. With DEVICES set, it has this
+# machine's /dev and /sys, for loop devices, FUSE and cgroups.
 inside() {
 	unshare --mount sh -ec 'mount --bind "$0" "$0"
 		mount -t proc proc "$0/proc"
 		mount -t sysfs -o ro sysfs "$0/sys"
 		mount -t tmpfs tmpfs "$0/dev/shm"
+		[ -z "${DEVICES-}" ] || { mount --rbind /dev "$0/dev"; mount --rbind /sys "$0/sys"; }
 		exec chroot "$0" env -i -C /var/tmp PATH=/usr/bin:/usr/sbin DEBIAN_FRONTEND=noninteractive "$@"' \
 		"$ROOT" "$@"
 }
@@ -72,6 +75,31 @@ does_its_work() {
 	done
 	contains "$("$@" run --format csv --plan postmark --without vary --guest uml -n 1 \
 		--set postmark.transactions=100 --remake)" ",btrfs,postmark,no_load,1,"
+}
+
+# in_new_debian SCRIPT: runs it in a clone on a bare Debian 13. Both of its outputs are in OUT.
+in_new_debian() {
+	[ -e "$TOP/.git" ] || skip "needs a git checkout"
+	bare_system trixie
+	git clone -q "file://$TOP" "$ROOT/var/tmp/contest"
+	DEVICES=yes exits 0 "" inside env -C contest HOME=/root sh -c "$1 2>&1" 3>&-
+}
+
+# bats test_tags=readme
+@test "on a bare Debian 13, the quickstart leaves nothing out" {
+	in_new_debian scripts/quickstart
+	for words in "Going on with" "Using no" "Leaving out" "in place of Linux"; do
+		lacks "$OUT" "$words"
+	done
+	for words in "modelled disk" "Job: kernel" ext3 reiserfs jfs xfs; do
+		contains "$OUT" "$words"
+	done
+}
+
+# bats test_tags=readme
+@test "on a bare Debian 13, scripts/test passes" {
+	in_new_debian scripts/test
+	contains "$OUT" " passed, 0 failed"
 }
 
 @test "lintian has no error or warning" {

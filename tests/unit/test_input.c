@@ -45,7 +45,7 @@ static int read_bytes(struct results *results, struct bytes first, struct bytes 
 
 	fwrite(first.data, 1, first.size, in);
 	fwrite(second.data, 1, second.size, in);
-	rewind(in);
+	assert_int_equal(fseek(in, 0, SEEK_SET), 0);
 	result = input_read_stream(results, in, "f.jsonl", err);
 	fclose(in);
 	return result;
