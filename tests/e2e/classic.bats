@@ -16,7 +16,7 @@ configured_tree() {
 
 @test "a configured tree is built from a copy, and logged in 13 fields" {
 	configured_tree 0.6
-	contest -k old -n 1 -c -b -R report noload process_load 2>"$WORK/progress"
+	contest -k old -n 1 -c -b -R new/report noload process_load 2>"$WORK/progress"
 	contains "$(cat "$WORK/progress")" "[##########          ] [1/2]"
 	contest -cn1 -k new -r process_load >printed
 	equal "$(xargs <"$WORK/calls")" "clean build clean build clean build clean build"
@@ -24,7 +24,7 @@ configured_tree() {
 	equal "$(cut -d' ' -f1,4,7,10 process_load.log | xargs)" "old 1 process_load 1 new 1 process_load 1"
 	equal "$(awk 'NF == 13 && $5 > 0 && $13 > 0' process_load.log | wc -l)" 2
 	equal "$(cut -f1,2,6 printed | sed -n '4p;6,7p' | xargs)" "old 1 1 1.00 Kernel[runs] Time Ratio new 1 1 1.00"
-	equal "$(grep -v '^new' printed)" "$(cat report)"
+	equal "$(grep -v '^new' printed)" "$(cat new/report)"
 	equal "$(contest -r)" "$(cat printed)"
 
 	# The results files hold the same samples, exactly.
