@@ -244,33 +244,36 @@ void text_table_print(struct text_table *table, FILE *out)
 	text_table_free(table);
 }
 
-/* Within $'...', bash reads GLib's escapes, of which the one for a quote is missing. */
+/* POSIX shells have no $'...', so printf spells the bytes that are not printable ASCII. */
 static char *quoted(const char *text, size_t length)
 {
 	AUTO_STRV struct strv word = { 0 };
-	AUTO_FREE char *ascii = NULL;
-	g_autoptr(GString) escaped = NULL;
+	g_autoptr(GString) format = g_string_new("");
+	bool plain = true;
 
 	strv_take(&word, must(strndup(text, length)));
-	ascii = text_ascii(word.items[0]);
-	if (text_is(ascii, word.items[0]))
-		return strv_join_words(&word);
-	text_replace(&ascii, g_strescape(word.items[0], "\""));
-	escaped = g_string_new(ascii);
-	g_string_replace(escaped, "'", "\\'", 0);
-	return xprintf("$'%s'", escaped->str);
+	for (const char *c = word.items[0]; *c; c++) {
+		const bool literal =
+			g_ascii_isprint(*c) && !strchr(c > word.items[0] ? "'\\%!" : "'\\%!-", *c);
+
+		g_string_append_printf(format, literal ? "%c" : "\\%03o", (unsigned char)*c);
+		plain = plain && g_ascii_isprint(*c);
+	}
+	return plain ? strv_join_words(&word) : xprintf("\"$(printf '%s')\"", format->str);
 }
 
-/* The longest start of the text that fits the room once it is quoted. Returns its length. */
+/* The longest start of the text's first line that fits the room once it is quoted. Returns its
+ * length. */
 static size_t quote_start(const char *text, size_t room, char **piece)
 {
-	size_t length = strnlen(text, room);
+	size_t length = min_u64(strcspn(text, "\n"), room);
 
 	text_replace(piece, quoted(text, length));
 	while (strlen(*piece) > room && length > 1)
 		text_replace(piece, quoted(text, --length));
 	/* It reads better if it ends with a word. */
-	if (text[length] && memchr(text + length / 2, ' ', length - length / 2)) {
+	if (text[length] && text[length] != '\n' &&
+	    memchr(text + length / 2, ' ', length - length / 2)) {
 		while (text[length - 1] != ' ')
 			length--;
 		text_replace(piece, quoted(text, length));
@@ -295,8 +298,12 @@ void layout_command(struct layout *layout, const struct strv *words)
 			g_string_append_c(line, ' ');
 		}
 		while (*(rest += quote_start(rest, room - line->len, &piece))) {
-			strv_addf(&layout->lines, "%s%s\\", line->str, piece);
-			g_string_truncate(line, 0);
+			/* $(...) would drop a newline at its end, so that goes between quotes. */
+			const bool newline = *rest == '\n';
+
+			strv_addf(&layout->lines, "%s%s%s", line->str, piece, newline ? "'" : "\\");
+			g_string_assign(line, newline ? "'" : "");
+			rest += newline;
 		}
 		g_string_append(line, piece);
 	}

@@ -31,7 +31,7 @@ is_plain() {
 }
 
 @test "whatever the label, command or table, a mail is plain, and its command repeats the run" {
-	label=$'caf\xc3\xa9\n\nTo: x =?a?= '"$(printf "it's%.0s" {1..30})"
+	label=$'caf\xc3\xa9\n\nTo: x =?a?= '"$(printf "it's%.0s" {1..30})"$'\n-\t100%s \\n $x "`!\n'
 	mkdir a b c d e
 	set -- run -q -n 1 --label "$label" --job fileops --set fileops.scale=0.001
 	contest "$@" --dir a --dir b --dir c --dir d --dir e --out out.jsonl --format=mail >mail
@@ -39,7 +39,11 @@ is_plain() {
 	equal "$(sed -n 2p mail)" ""
 	equal "$(grep -E '^  25 split' mail | grep -oE '\([0-9.]+\)' | wc -l)" 5
 	contest() { printf '<%s>' "$@"; }
-	equal "$(eval "$(sed '1,/^To repeat it:/d' mail)")" "$(contest "$@" --dir DIR1 --dir DIR2 --dir DIR3 --dir DIR4 --dir DIR5)"
+	need_programs dash
+	for shell in bash dash; do
+		equal "$($shell -c "$(declare -f contest && sed '1,/^To repeat it:/d' mail)")" \
+			"$(contest "$@" --dir DIR1 --dir DIR2 --dir DIR3 --dir DIR4 --dir DIR5)"
+	done
 }
 
 @test "each job's finding is named, claims no more than is known, and no_load has an interval" {
