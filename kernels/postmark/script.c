@@ -12,6 +12,7 @@
 #define MOST_RUNS 256
 #define MOST_SCRIPT_LINES 100000
 #define LONGEST_COMMAND 4096
+#define PROMPT "pm>"
 
 struct script {
 	struct variants *runs;
@@ -21,6 +22,7 @@ struct script {
 	uint32_t loads;
 	uint32_t lines;
 	bool located; /* the file has set a location */
+	bool pasted; /* from a terminal, so PostMark's output stands between the commands */
 	bool ended;
 };
 
@@ -147,6 +149,7 @@ static void split_command(const char *line, struct strv *words)
 static int obey(struct script *script, const char *path, const char *line, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
+	const bool maybe_output = script->pasted && !strstr(line, PROMPT);
 	const char *verb;
 
 	if (++script->lines > MOST_SCRIPT_LINES)
@@ -154,6 +157,8 @@ static int obey(struct script *script, const char *path, const char *line, struc
 			    MOST_SCRIPT_LINES);
 	if (strlen(line) > LONGEST_COMMAND)
 		return fail(err, "the line is longer than %d bytes", LONGEST_COMMAND);
+	while (text_starts(line += strspn(line, " \t"), PROMPT))
+		line += strlen(PROMPT);
 	split_command(line, &words);
 	if (!words.count)
 		return 0;
@@ -170,7 +175,7 @@ static int obey(struct script *script, const char *path, const char *line, struc
 		return add_run(script, err);
 	script->ended = text_names(verb, "quit") || text_names(verb, "exit");
 	if (script->ended || text_names(verb, "show") || text_names(verb, "help") ||
-	    text_is(verb, "?"))
+	    text_is(verb, "?") || maybe_output)
 		return 0;
 	return fail(
 		err,
@@ -183,6 +188,8 @@ static int read_file(struct script *script, const char *path, struct error *err)
 
 	if (textfile_read(path, &lines, err))
 		return -1;
+	for (size_t i = 0; i < lines.count; i++)
+		script->pasted |= text_starts(text_trim(lines.items[i].text), PROMPT);
 	for (size_t i = 0; i < lines.count && !script->ended; i++)
 		if (obey(script, path, lines.items[i].text, err))
 			return fail_within(err, "%s:%zu", path, lines.items[i].number);

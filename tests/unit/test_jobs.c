@@ -110,6 +110,11 @@ TEST(a_command_file_gives_the_settings_of_each_run)
 	assert_succeeds(read_script(
 		"set numbers 20\nset bias reads 3\nset seed:7\nset locations a:b", &runs, &err));
 	assert_taken_equal(runs, "number=20;seed=7;bias_read=3;location=a:b");
+	assert_succeeds(read_script("$ postmark\nPostMark v1.51\npm>set number 7\n pm> run\nTime:\n"
+				    "\t1 seconds total\nset seed 3\npm>pm>run\npm>",
+				    &runs, &err));
+	assert_taken_equal(runs, "number=7|number=7;seed=3");
+	assert_fails_with(read_script("pm>rnu", NULL, &err), "not one of PostMark's commands");
 	assert_fails_with(read_script("set numberof 1", NULL, &err), "no setting \"numberof\"");
 	assert_fails_with(read_script("run\n !rm x\n", NULL, &err),
 			  "script:2: the shell escape \"!\"");
