@@ -111,12 +111,14 @@ static const struct rule header_rules[] = {
 	{ "source tree", as_source },
 	{ "config", as_config },
 	{ "location", as_locations },
-	{ "why_emulated build", placeholders_in_message },
+	{ "program args mkfs_options mount_options", placeholders_in_arguments },
+	{ "why_emulated build as_posted", placeholders_in_message },
 	{ NULL, NULL },
 };
 
 static const struct rule fact_rules[] = {
 	{ "mount_options default_options", placeholders_in_mount_options },
+	{ "mkfs", placeholders_in_arguments },
 	{ NULL, NULL },
 };
 
@@ -132,7 +134,25 @@ static char *rewrite_after(struct placeholders *known, const char *text, char se
 
 static char *as_guest(struct placeholders *known, const char *text)
 {
-	return rewrite_after(known, text, ':', as_path);
+	const char *image = strchr(text, ':') ? placeholder_known(known, text) : NULL;
+	AUTO_FREE char *engine = must(strndup(text, strcspn(text, ":")));
+
+	return image ? xprintf("%s:%s", engine, image) : rewrite_after(known, text, ':', as_path);
+}
+
+/* Patterns for the names of rows, which may hold a host, a directory or a varied parameter. */
+static char *as_rows(struct placeholders *known, const char *text)
+{
+	AUTO_FREE char *valid = text_utf8(text);
+	AUTO_FREE char *message = placeholders_in_message(known, valid);
+	g_auto(GStrv) pieces = g_regex_split_simple("([ ,=*()]+)", message, 0, 0);
+	g_autofree char *joined = NULL;
+
+	for (char **piece = pieces; *piece; piece++)
+		if (placeholder_known(known, *piece))
+			text_replace(piece, as_path(known, *piece));
+	joined = g_strjoinv("", pieces);
+	return placeholders_in_arguments(known, joined);
 }
 
 static char *as_load_directory(struct placeholders *known, const char *text)
@@ -187,7 +207,8 @@ static const struct rule option_rules[] = {
 	{ "--load-dir", as_load_directory },
 	{ "--set", as_setting },
 	{ "--vary", as_values },
-	{ "--rows --reference --rename", placeholders_in_message },
+	{ "--mkfs --fs", placeholders_in_arguments },
+	{ "--rows --show-loads --reference --rename", as_rows },
 	{ NULL, NULL },
 };
 
@@ -250,6 +271,23 @@ static void name_targets(struct placeholders *known, struct run *run)
 				    plan->targets[i].path));
 }
 
+/* A --guest may name a link or a build tree. Only its position tells which image it led to. */
+static void name_guests(struct placeholders *known, const struct header *header)
+{
+	const struct strv *words = &header->command;
+
+	for (size_t i = 1, kernel = 0; i < words->count && kernel < header->kernel_count; i++) {
+		const bool joined = text_starts(words->items[i], "--guest=");
+		const char *guest = words->items[i] + (joined ? strlen("--guest=") : 0);
+		const char *image = joined || text_is(words->items[i - 1], "--guest") ?
+					    header->kernels[kernel++].image :
+					    "";
+
+		if (*image && strchr(guest, ':'))
+			placeholder_alias(known, guest, image);
+	}
+}
+
 /* What was resolved goes before what was typed or said, which may name the same things. */
 static void hide_header(struct placeholders *known, struct run *run)
 {
@@ -260,19 +298,20 @@ static void hide_header(struct placeholders *known, struct run *run)
 	hide(known, &machine_schema, &header->machine);
 	for (size_t i = 0; i < header->kernel_count; i++)
 		hide(known, &kernel_schema, &header->kernels[i]);
+	name_guests(known, header);
 	hide(known, &job_schema, &plan->job);
 	for (size_t i = 0; i < plan->more_job_count; i++)
 		hide(known, &job_schema, &plan->more_jobs[i]);
 	for (size_t i = 0; i < plan->load_count; i++)
 		hide(known, &load_schema, &plan->loads[i]);
+	for (size_t i = 0; i < plan->target_count; i++)
+		hide(known, &target_schema, &plan->targets[i]);
 	rewrite_words(known, &header->command);
 	rewrite_words(known, &header->given);
 	for (size_t i = 0; i < options->count; i++)
 		text_replace(&options->items[i], as_options(known, options->items[i]));
 	/* It has paths, and in older files comments. The command says all that it does. */
 	header->plan_file = "";
-	for (size_t i = 0; i < plan->target_count; i++)
-		hide(known, &target_schema, &plan->targets[i]);
 	hide(known, &settings_schema, &plan->settings);
 	for (size_t i = 0; i < plan->notes.count; i++)
 		text_replace(&plan->notes.items[i],

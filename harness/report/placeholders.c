@@ -107,26 +107,22 @@ static bool is_system_path(const char *path)
 	return false;
 }
 
-/* NULL unless just one path ends so. */
+/* NULL unless just one path ends so. An absolute one has to match whole. */
 static const char *find_by_end(const struct placeholders *known, const char *relative)
 {
-	AUTO_FREE char *end = xprintf("/%s", relative + (text_starts(relative, "./") ? 2 : 0));
-	size_t length = strlen(end);
+	/* It loses any "." and "..", and gains a slash in front. */
+	g_autofree char *end = g_canonicalize_filename(relative + text_starts(relative, "~/"), "/");
 	const char *found = NULL;
 	GHashTableIter paths;
 	void *key;
 	void *name;
 
-	while (length > 1 && end[length - 1] == '/')
-		end[--length] = '\0';
 	if (!known->paths || g_hash_table_size(known->paths) > MOST_PATHS_SEARCHED)
 		return NULL;
 	g_hash_table_iter_init(&paths, known->paths);
 	while (g_hash_table_iter_next(&paths, &key, &name)) {
-		const char *path = key;
-
-		if (*path != '/' || strlen(path) < length ||
-		    !text_is(path + strlen(path) - length, end))
+		if (*(const char *)key != '/' ||
+		    !(*relative == '/' ? text_is : text_ends)(key, end))
 			continue;
 		if (found)
 			return NULL;
@@ -135,16 +131,24 @@ static const char *find_by_end(const struct placeholders *known, const char *rel
 	return found;
 }
 
-char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind, const char *path)
+void placeholder_alias(struct placeholders *known, const char *text, const char *name)
+{
+	remember(&known->paths, text, name);
+}
+
+const char *placeholder_known(const struct placeholders *known, const char *path)
 {
 	const char *name = find(known->paths, path, strlen(path));
 
-	if (!name && is_system_path(path))
-		name = path;
-	if (!name && *path && *path != '/') {
-		name = find_by_end(known, path);
+	return name ? name : is_system_path(path) ? path : *path ? find_by_end(known, path) : NULL;
+}
+
+char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind, const char *path)
+{
+	const char *name = placeholder_known(known, path);
+
+	if (name && name != path && *path != '/')
 		note_if_irregular(known, path);
-	}
 	if (name)
 		return xstrdup(name);
 	return placeholder_of(known, text_starts(path, "/dev/") ? PLACEHOLDER_DEVICE : kind, path);
@@ -295,6 +299,38 @@ char *placeholders_in_value(struct placeholders *known, const char *text)
 char *placeholders_in_message(struct placeholders *known, const char *text)
 {
 	return replaced(known, text, true);
+}
+
+/* What follows an option that takes a file, as mkfs has them, unless it is a number or a choice. */
+#define FILE_OPTION                                                               \
+	"(?:(?<![^ =(])-[djlprz] +|(?:rootdir|dev|device|options|ALLCONFIG)[= ])" \
+	"(?!-|(?:[0-9]+\\w?|single|dup|raid\\w*|internal|[A-Z]+[0-9]+)(?![^ ,)]))"
+#define WORD "[^\\s=,:'\"()*]"
+
+static gboolean put_relative(const GMatchInfo *match, GString *out, void *known)
+{
+	g_autofree char *path = g_match_info_fetch(match, 0);
+	AUTO_FREE char *name = placeholder_of_path(known, PLACEHOLDER_PATH, path);
+
+	g_string_append(out, name);
+	return false;
+}
+
+char *placeholders_in_arguments(struct placeholders *known, const char *text)
+{
+	/* A path in quotes, after such an option, or as a word with a slash or an extension. */
+	static const char pattern[] =
+		"(?<![^ =])['\"]\\K[^-'\"][^'\"/]*+/[^'\"]*+(?=['\"])|" FILE_OPTION "\\K" WORD
+		"++(?!=)|"
+		"(?<!" WORD ")(?:-[A-Za-z])?+\\K(?!mkfs\\.|ld\\.|-)(?=" WORD
+		"*(?:/|\\.[A-Za-z]))" WORD "++(?!=)";
+	static GRegex *regex;
+	AUTO_FREE char *relative = NULL;
+
+	if (!regex)
+		regex = must(g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+	relative = g_regex_replace_eval(regex, text, -1, 0, 0, put_relative, known, NULL);
+	return placeholders_in_value(known, relative ? relative : "");
 }
 
 /* Such as 600, 32k, 4.2 or 50%. */

@@ -36,6 +36,26 @@ TEST(a_message_keeps_all_but_its_identities)
 	placeholders_free(&known);
 }
 
+TEST(arguments_lose_their_relative_paths)
+{
+	static const char *const cases[][2] = {
+		{ "bin/prog -a in.txt -I../x 'my dir/f' 1.5",
+		  "PATH1 -a PATH2 -IPATH3 'PATH4' 1.5" },
+		{ "ext4=-d tree -J device=log,size=4", "ext4=-d PATH5 -J device=PATH6,size=4" },
+		{ "KCONFIG_ALLCONFIG=mine CC=bin/prog", "KCONFIG_ALLCONFIG=PATH7 CC=PATH1" },
+		{ "../w/ ./w /srv/w/ ~/w", "DIR1 DIR1 DIR1 DIR1" },
+		{ "mkfs.xfs -d agcount=4 -l size=64m /dev/loop0", NULL },
+		{ "-d single -j 4 -O ^has_journal ARCH=x86 LD=ld.lld python3.11", NULL },
+	};
+	struct placeholders known = { 0 };
+
+	assert_taken_equal(placeholder_of(&known, PLACEHOLDER_DIR, "/srv/w"), "DIR1");
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_taken_equal(placeholders_in_arguments(&known, cases[i][0]),
+				   cases[i][cases[i][1] != NULL]);
+	placeholders_free(&known);
+}
+
 TEST(only_the_trouble_and_its_stack_are_kept_of_the_log)
 {
 	static const char *const records[] = {
@@ -88,6 +108,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_message_keeps_all_but_its_identities),
+		cmocka_unit_test(arguments_lose_their_relative_paths),
 		cmocka_unit_test(only_the_trouble_and_its_stack_are_kept_of_the_log),
 		cmocka_unit_test(processes_count_as_one_sum_and_kernel_threads_by_name),
 	};
