@@ -3,9 +3,11 @@
 #include "harness/import/readers.h"
 
 #include <csv.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
 #include "harness/import/posted_runs.h"
 #include "harness/record/bounds.h"
@@ -15,21 +17,54 @@
 #define MOST_COLUMNS 512
 #define SEPARATORS ",;\t"
 #define DIGITS "0123456789"
+#define BRACKETS "()[]"
 #define LABEL_NAMES "label fs"
 #define TIME_NAMES "time_s time"
+/* 31 years. More than that is a date. */
+#define LONGEST_TIME_S 1e9
 
+/* Of a column's names, the earlier counts. */
 static const char *const figure_names[POSTED_FIELDS] = {
 	[POSTED_TIME] = TIME_NAMES, [POSTED_CPU] = "cpu_pct cpu cpu%",
 	[POSTED_LOADS] = "loads",   [POSTED_LCPU] = "lcpu_pct lcpu lcpu%",
 	[POSTED_RATIO] = "ratio",   [POSTED_SPREAD] = "time_sd_pct sd sd%",
 };
 
+/* What may follow a figure, or stand in brackets in its title. */
+static const struct {
+	enum posted_field field;
+	const char *names;
+	double scale;
+} units[] = {
+	{ POSTED_TIME, "s sec secs seconds", 1 },
+	{ POSTED_TIME, "ms msec milliseconds", 1e-3 },
+	{ POSTED_TIME, "us µs usec microseconds", 1e-6 },
+	{ POSTED_TIME, "ns nsec nanoseconds", 1e-9 },
+	{ POSTED_TIME, "min minutes", 60 },
+	{ POSTED_TIME, "h hours", 3600 },
+	{ POSTED_CPU, "%", 1 },
+	{ POSTED_LCPU, "%", 1 },
+	{ POSTED_SPREAD, "%", 1 },
+	{ POSTED_RATIO, "x", 1 },
+	{ POSTED_OTHER, "s %", 1 },
+};
+
+/* What the figures of one table show about the point, or about the comma. */
+struct mark {
+	bool decimal; /* as in 1.5 */
+	const char *doubtful; /* the first field like 1.234, interned, or NULL */
+	const char *column;
+	size_t line;
+};
+
 struct reader {
 	struct posted_runs runs;
 	char separator;
-	bool decimal_commas; /* some field of these rows has one */
+	struct mark point;
+	struct mark comma;
 	size_t line; /* its number */
 	struct strv titles;
+	struct strv units; /* of each title */
 	struct strv fields; /* of the row at hand */
 	bool failed;
 	struct error *err;
@@ -38,7 +73,7 @@ struct reader {
 /* "Time (s)" is time. */
 static char *title_of(const char *field)
 {
-	return text_trim(must(strndup(field, strcspn(field, "("))));
+	return text_trim(must(strndup(field, strcspn(field, BRACKETS))));
 }
 
 static bool are_titles(const struct strv *fields)
@@ -68,13 +103,38 @@ static char separator_of(const char *line)
 	return 0;
 }
 
-/* "" without such a column. */
-static const char *field_of(const struct reader *reader, const char *names)
+/* The column with the earliest of the names, or SIZE_MAX. Two with that name are refused. */
+static size_t column_of(struct reader *reader, const char *names)
 {
-	for (size_t i = 0; i < reader->titles.count && i < reader->fields.count; i++)
-		if (text_names_any(reader->titles.items[i], names))
-			return reader->fields.items[i];
-	return "";
+	AUTO_STRV struct strv list = { 0 };
+	size_t found = SIZE_MAX;
+
+	strv_split(&list, names, " ");
+	for (size_t k = 0; k < list.count && found == SIZE_MAX; k++) {
+		for (size_t i = 0; i < reader->titles.count; i++) {
+			if (!text_names(reader->titles.items[i], list.items[k]))
+				continue;
+			if (found != SIZE_MAX)
+				reader->failed = fail(reader->err,
+						      "two columns are called \"%s\"; rename one",
+						      list.items[k]);
+			found = i;
+		}
+	}
+	return found;
+}
+
+/* "" without such a column, or for an unknown value. */
+static const char *field_at(const struct reader *reader, size_t column)
+{
+	return column < reader->fields.count && !posted_is_unknown(reader->fields.items[column]) ?
+		       reader->fields.items[column] :
+		       "";
+}
+
+static const char *field_of(struct reader *reader, const char *names)
+{
+	return field_at(reader, column_of(reader, names));
 }
 
 static void remove_all(char *text, char unwanted)
@@ -83,59 +143,96 @@ static void remove_all(char *text, char unwanted)
 		memmove(at, at + 1, strlen(at));
 }
 
-/* With a decimal point or comma, grouped digits, and a unit. NaN for an empty field. */
-static int parse_figure(const struct reader *reader, const char *field, double *value,
+/* A file with semicolons has decimal commas and any other has points, unless it shows otherwise. */
+static bool is_decimal(const struct reader *reader, const struct mark *mark)
+{
+	const struct mark *usual = reader->separator == ';' ? &reader->comma : &reader->point;
+	const struct mark *other = mark == &reader->comma ? &reader->point : &reader->comma;
+
+	return !other->decimal && (mark->decimal || mark == usual);
+}
+
+/* Whether the mark in a number such as 1.234 could as well part thousands. */
+static bool could_group(const char *text, const char *mark)
+{
+	return *text != '0' && mark > text && mark - text <= 3 && strspn(mark + 1, DIGITS) == 3 &&
+	       strpbrk(text, ".,") == mark && !g_ascii_isxdigit(mark[4]);
+}
+
+/*
+ * With a decimal point or comma, grouped digits, and a unit. NaN for an empty field. The last mark
+ * is taken for the decimal one, and check_marks() refuses the table if that stays in doubt.
+ */
+static int parse_figure(struct reader *reader, size_t column, enum posted_field kind, double *value,
 			struct error *err)
 {
+	const char *field = field_at(reader, column);
 	AUTO_FREE char *text = xstrdup(field);
-	const char *doubtful;
-	const char *point;
-	char *comma;
+	const char *unit;
+	struct mark *mark;
+	char *last = NULL;
 	char *end;
 
 	*value = NAN;
-	if (!*field || text_names_any(field, "n/a -"))
+	if (!*field || text_names_any(field, "- – — ? null none inf"))
 		return 0;
 	remove_all(text, ' ');
-	comma = strrchr(text, ',');
-	point = strrchr(text, '.');
-	doubtful = comma && point	    ? NULL :
-		   reader->decimal_commas   ? point :
-		   reader->separator == ';' ? NULL :
-					      comma;
-	if (doubtful && *text != '0' && strspn(doubtful + 1, DIGITS) == 3)
-		return fail(err,
-			    "the %s in \"%s\" may mark decimals or thousands; give a fourth "
-			    "decimal, or no mark",
-			    *doubtful == ',' ? "comma" : "point", field);
-	if (comma && (!point || point < comma)) {
-		*comma = ';';
-		remove_all(text, '.');
-		*strrchr(text, ';') = '.';
-	} else {
-		remove_all(text, ',');
+	for (char *c = text; (c = strpbrk(c, ".,")); c++)
+		last = c;
+	if (last) {
+		mark = *last == ',' ? &reader->comma : &reader->point;
+		if (kind == POSTED_OTHER && could_group(text, last) && !is_decimal(reader, mark))
+			return 0;
+		if (kind != POSTED_OTHER && !could_group(text, last))
+			mark->decimal = true;
+		else if (kind != POSTED_OTHER && !mark->doubtful)
+			*mark = (struct mark){ mark->decimal, text_intern(field),
+					       text_intern(reader->titles.items[column]),
+					       reader->line };
+		remove_all(text, *last == ',' ? '.' : ',');
+		g_strdelimit(text, ",", '.');
 	}
 	*value = strtod(text, &end);
-	if (end == text || !isfinite(*value) || strpbrk(text, "xX") ||
-	    (*end && !text_names_any(end, "s %")))
+	if (end == text || !isfinite(*value) || strcasestr(text, "0x") == text)
 		return fail(err, "\"%s\" is not a number", field);
-	return 0;
+	unit = *end ? end : reader->units.items[column];
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		if (units[i].field == kind && text_names_any(unit, units[i].names)) {
+			*value *= units[i].scale;
+			return 0;
+		}
+	}
+	if (*end)
+		return fail(err, "\"%s\" is not a number, or has an unknown unit", field);
+	return *unit ? fail(err, "\"%s\" in the title is no unit of this column", unit) : 0;
 }
 
-static int read_figures(const struct reader *reader, struct posted_row *row, struct error *err)
+static int check_marks(struct reader *reader, const struct mark *mark, const char *name)
+{
+	if (!mark->doubtful || is_decimal(reader, mark))
+		return 0;
+	reader->line = mark->line;
+	return fail(reader->err,
+		    "%s: the %s in \"%s\" may mark decimals or thousands; give a fourth decimal, "
+		    "or no mark",
+		    mark->column, name, mark->doubtful);
+}
+
+static int read_figures(struct reader *reader, struct posted_row *row, struct error *err)
 {
 	double runs;
 
-	for (size_t i = 0; i < POSTED_FIELDS; i++) {
+	for (enum posted_field i = 0; i < POSTED_FIELDS; i++) {
 		const char *names = figure_names[i];
+		double *value = &row->figures[i];
 
-		if (names && parse_figure(reader, field_of(reader, names), &row->figures[i], err))
+		if (names && parse_figure(reader, column_of(reader, names), i, value, err))
 			return fail_within(err, "%.*s", (int)strcspn(names, " "), names);
-		if (row->figures[i] < 0 || (i == POSTED_TIME && row->figures[i] == 0))
+		if (*value < 0 || (i == POSTED_TIME && (*value == 0 || *value > LONGEST_TIME_S)))
 			return fail(err, "\"%s\" cannot have been measured",
 				    field_of(reader, names));
 	}
-	if (parse_figure(reader, field_of(reader, "runs"), &runs, err))
+	if (parse_figure(reader, column_of(reader, "runs"), POSTED_LOADS, &runs, err))
 		return fail_within(err, "runs");
 	if (runs < 0 || runs > UINT32_MAX || runs > floor(runs))
 		return fail(err, "runs: \"%s\" is no count", field_of(reader, "runs"));
@@ -145,7 +242,7 @@ static int read_figures(const struct reader *reader, struct posted_row *row, str
 }
 
 /* Any other number may be one of the job's own. */
-static void read_other_figures(const struct reader *reader, struct posted_row *row)
+static void read_other_figures(struct reader *reader, struct posted_row *row)
 {
 	for (size_t i = 0; i < reader->titles.count && i < reader->fields.count; i++) {
 		const char *title = reader->titles.items[i];
@@ -156,12 +253,12 @@ static void read_other_figures(const struct reader *reader, struct posted_row *r
 		for (size_t k = 0; k < POSTED_FIELDS; k++)
 			other = other &&
 				!(figure_names[k] && text_names_any(title, figure_names[k]));
-		if (other && parse_figure(reader, reader->fields.items[i], &value, &ignored) == 0)
+		if (other && parse_figure(reader, i, POSTED_OTHER, &value, &ignored) == 0)
 			posted_add_figure(row, title, value);
 	}
 }
 
-static void read_names(const struct reader *reader, struct posted_row *row)
+static void read_names(struct reader *reader, struct posted_row *row)
 {
 	const char *label = field_of(reader, "label");
 	const char *fs = field_of(reader, "fs");
@@ -217,8 +314,12 @@ static int take_row(struct reader *reader, struct error *err)
 	while (fields->count && !*fields->items[fields->count - 1])
 		text_replace(&fields->items[--fields->count], NULL);
 	if (!reader->titles.count) {
-		for (size_t i = 0; i < fields->count; i++)
+		for (size_t i = 0; i < fields->count; i++) {
+			const char *unit = strpbrk(fields->items[i], BRACKETS);
+
 			strv_take(&reader->titles, title_of(fields->items[i]));
+			strv_take(&reader->units, title_of(unit ? unit + 1 : ""));
+		}
 		return 0;
 	}
 	if (fields->count > reader->titles.count)
@@ -255,7 +356,8 @@ static void on_row(int end, void *arg)
 	struct reader *reader = arg;
 
 	(void)end;
-	reader->failed = reader->failed || take_row(reader, reader->err);
+	if (!reader->failed && take_row(reader, reader->err))
+		reader->failed = true;
 	strv_free(&reader->fields);
 }
 
@@ -264,48 +366,55 @@ static bool is_like_row(const char *line, char separator)
 	return strchr(line, separator) != strrchr(line, separator) && strpbrk(line, DIGITS);
 }
 
-/* The rows end at other titles, or at an empty line that prose follows. */
-static size_t end_of_rows(const struct text_lines *lines, size_t first, char separator)
+/* A sentence may have commas and digits too, but hardly a number alone between them. */
+static bool has_figure(const char *line, char separator)
 {
-	bool after_gap = false;
+	AUTO_FREE char *pattern = xprintf(
+		"%c *\"?(\\d[\\d.,:eE+-]*( ?\\S{1,3})?|#?N/?A)\"? *(%c|$)", separator, separator);
+
+	return g_regex_match_simple(pattern, line, G_REGEX_RAW, 0);
+}
+
+/* The rows end at other titles or a signature. They may go on after prose. */
+static size_t end_of_rows(const struct text_lines *lines, size_t first)
+{
+	struct posted_layout layout;
 	size_t end = first + 1;
 
 	for (; end < lines->count; end++) {
 		const char *line = prose_unquoted(lines->items[end].text);
 
 		if (separator_of(line) || text_is(line, "-- ") ||
-		    (*line && *line != separator && after_gap && !is_like_row(line, separator)))
+		    posted_parse_header(line, &layout) == HEADER_WHOLE)
 			break;
-		after_gap = !*line;
 	}
 	return end;
-}
-
-static bool has_decimal_comma(const char *line)
-{
-	for (const char *comma = line; (comma = strchr(comma, ',')); comma++)
-		if (comma > line && strchr(DIGITS, comma[-1]) && strspn(comma + 1, DIGITS) &&
-		    strspn(comma + 1, DIGITS) != 3)
-			return true;
-	return false;
 }
 
 static void read_rows(struct reader *reader, struct text_lines *lines, size_t first, size_t end)
 {
 	const char *titles = lines->items[first].text;
 	const bool quoted = prose_unquoted(titles) != titles + strspn(titles, " \t");
+	const char separator = reader->separator;
 	struct csv_parser parser;
+	bool after_gap = false;
+	bool in_prose = false;
 
-	reader->decimal_commas = false;
-	for (size_t i = first; i < end && reader->separator != ','; i++)
-		reader->decimal_commas |= has_decimal_comma(lines->items[i].text);
+	reader->point = reader->comma = (struct mark){ 0 };
 	csv_init(&parser, 0);
-	csv_set_delim(&parser, (unsigned char)reader->separator);
+	csv_set_delim(&parser, (unsigned char)separator);
 	for (struct text_line *at = &lines->items[first];
 	     at < &lines->items[end] && !reader->failed; at++) {
-		AUTO_FREE char *line =
-			xprintf("%s\n", quoted ? prose_unquoted(at->text) : at->text);
+		const char *text = prose_unquoted(at->text);
+		AUTO_FREE char *line = xprintf("%s\n", quoted ? text : at->text);
 
+		if (in_prose)
+			in_prose = !is_like_row(text, separator) || !has_figure(text, separator);
+		else if (after_gap && !parser.quoted)
+			in_prose = *text && *text != separator && !is_like_row(text, separator);
+		after_gap = !*text;
+		if (in_prose)
+			continue;
 		*at->text = '\0';
 		if (!parser.quoted)
 			reader->line = at->number;
@@ -315,8 +424,11 @@ static void read_rows(struct reader *reader, struct text_lines *lines, size_t fi
 	}
 	if (!reader->failed && parser.quoted)
 		reader->failed = fail(reader->err, "a quote is never closed");
+	reader->failed = reader->failed || check_marks(reader, &reader->point, "point") ||
+			 check_marks(reader, &reader->comma, "comma");
 	csv_free(&parser);
 	strv_free(&reader->titles);
+	strv_free(&reader->units);
 	strv_free(&reader->fields);
 }
 
@@ -328,7 +440,7 @@ int csv_take_rows(struct results *results, struct text_lines *lines, const char 
 	for (size_t i = 0; i < lines->count && !reader.failed; i++) {
 		reader.separator = separator_of(prose_unquoted(lines->items[i].text));
 		if (reader.separator)
-			read_rows(&reader, lines, i, end_of_rows(lines, i, reader.separator));
+			read_rows(&reader, lines, i, end_of_rows(lines, i));
 	}
 	*count += reader.runs.rows;
 	posted_runs_end(&reader.runs);

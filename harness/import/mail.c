@@ -8,6 +8,8 @@
 #include "harness/import/input.h"
 #include "lib/util/text.h"
 
+/* The date in the "From " line of each patch that git writes. */
+#define GIT_DATE " Mon Sep 17 00:00:00 2001"
 #define AUTO_UNREF __attribute__((cleanup(unref_at)))
 
 /* One message of a mailbox, or a whole file that is none. */
@@ -31,11 +33,17 @@ static bool is_header(const char *line)
 	return length && line[length] == ':';
 }
 
-/* A "From " alone will not do, since a mail that was saved by itself does not escape it. */
+/*
+ * A "From " alone will not do, since a mail that was saved by itself does not escape it. A patch is
+ * part of a mail, unless the file starts with one.
+ */
 static bool starts_message(const struct text_lines *raw, size_t index)
 {
-	return text_starts(raw->items[index].text, "From ") && index + 1 < raw->count &&
-	       is_header(raw->items[index + 1].text);
+	const char *line = raw->items[index].text;
+
+	return text_starts(line, "From ") && index + 1 < raw->count &&
+	       is_header(raw->items[index + 1].text) &&
+	       (!text_ends(line, GIT_DATE) || text_ends(raw->items[0].text, GIT_DATE));
 }
 
 /* Pasted text may start with something like a header, such as "io_load:". */
@@ -183,19 +191,26 @@ int mail_unwrap(const struct text_lines *raw, const char *name, struct text_line
 	return 0;
 }
 
-/* The parser has dropped what is no id, but a quoted one may hold anything. */
-static void add_ids(GMimeMessage *mail, const char *header, struct strv *ids)
+/* GMime's parser would respell an id that breaks the rules, and then no mailer would find it. */
+static void add_ids(GMimeMessage *mail, const char *name, struct strv *ids)
 {
-	const char *value = g_mime_object_get_header(GMIME_OBJECT(mail), header);
-	GMimeReferences *references = value ? g_mime_references_parse(NULL, value) : NULL;
+	GMimeHeader *header = g_mime_header_list_get_header(
+		g_mime_object_get_header_list(GMIME_OBJECT(mail)), name);
+	/* A comment, an id, or an id without its brackets that is the whole value. */
+	g_autoptr(GRegex) regex = must(
+		g_regex_new("\\([^()]*\\)|<((?:\"[^\"]*\"|[^<>])++)>|^\\s*([^\\s<]+@[^\\s<]+)\\s*$",
+			    G_REGEX_RAW, 0, NULL));
+	g_autoptr(GMatchInfo) match = NULL;
 
-	for (int i = 0; references && i < g_mime_references_length(references); i++) {
-		AUTO_FREE char *id = text_ascii(g_mime_references_get_message_id(references, i));
+	g_regex_match(regex, header ? g_mime_header_get_raw_value(header) : "", 0, &match);
+	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autofree char *id = g_match_info_expand_references(match, "<\\1\\2>", NULL);
+		g_auto(GStrv) folded = g_regex_split_simple("\n\\s*", id, G_REGEX_RAW, 0);
+		g_autofree char *whole = g_strjoinv("", folded);
 
-		strv_addf(ids, "<%s>", id);
+		if (!text_is(whole, "<>"))
+			strv_take(ids, text_printable(whole));
 	}
-	if (references)
-		g_mime_references_free(references);
 }
 
 static void add_subject(const char *subject, struct strv *headers)
@@ -242,9 +257,12 @@ int mail_reply_headers(const char *path, struct strv *headers, struct error *err
 
 	if (textfile_read(path, &raw, err))
 		return -1;
-	for (size_t i = 0; i < raw.count; i++)
-		if (starts_message(&raw, i) || (i == start && !*text_trim(raw.items[i].text)))
-			start = i + 1;
+	while (start < raw.count && !*text_trim(raw.items[start].text))
+		start++;
+	/* Only a mailbox holds further mails. */
+	if (start < raw.count && text_starts(raw.items[start].text, "From "))
+		for (size_t i = ++start; i < raw.count; i++)
+			start = starts_message(&raw, i) ? i + 1 : start;
 	if (start < raw.count) {
 		parser = parser_of(&(struct message){ .lines = &raw.items[start],
 						      .count = raw.count - start });

@@ -176,10 +176,16 @@ static bool is_number(const char *word)
 	return number;
 }
 
+bool posted_is_unknown(const char *word)
+{
+	return text_names_any(word, "NA N/A n.a. <NA> NaN -NaN #N/A #NA #NV #N/D #N/B #DIV/0! "
+				    "#VALUE! #NUM! #REF! #NULL! #WERT!");
+}
+
 static bool is_cell(const char *word)
 {
 	return is_number(word + (*word == '>' || *word == '<')) || !word[strspn(word, "xX?-")] ||
-	       text_names_any(word, "inf +inf -inf infinity nan -nan n/a na");
+	       text_names_any(word, "inf +inf -inf infinity") || posted_is_unknown(word);
 }
 
 static bool fits(const char *word, enum posted_field field)

@@ -25,3 +25,5 @@ enum posted_likeness {
 
 /* For a line that did not parse: how much it resembles a row. */
 enum posted_likeness posted_likeness(const char *line);
+/* Whether it is how R, pandas or a spreadsheet writes a missing value. */
+bool posted_is_unknown(const char *word);

@@ -8,6 +8,7 @@
 #include "harness/import/posted_prose.h"
 #include "harness/import/posted_runs.h"
 #include "kernels/jobs.h"
+#include "kernels/postmark/settings.h"
 #include "lib/util/text.h"
 
 #define MOST_REPORT_LINES 48
@@ -51,11 +52,21 @@ enum pattern {
 };
 
 #define ASIDE "\\([^)]*\\) ?"
-#define PROGRESS                                                                         \
-	"[-=_*~ ]*|Time:|run|quit|show|set .*|.*\\.\\. ?Done|PostMark v[0-9].*|Reading " \
-	"configuration .*"
-/* An attribution, a mail's header or a shell's prompt. */
-#define ABOUT_PEOPLE ".* wrote:?|(From|To|Cc|Date):.*|.*\\w@[-\\w]+[.: ].*|[$#%] .*"
+#define PROGRESS                                                               \
+	"[-=_*~ ]*|Time:|run( \\S*[./]\\S*)?|quit|show|set .*|.*\\.\\. ?Done|" \
+	"PostMark v[0-9].*|Reading configuration .*"
+/* What the command "show" prints. */
+#define SHOWN                                                                                  \
+	"Current configuration is:|The base number of files .*|Transactions: [0-9]+|"          \
+	"Files .* in size|Working director.*|.*\\(weight=[0-9]+\\)|.* subdirectories will be " \
+	"used|"                                                                                \
+	"(Block sizes|Biases) are:.*|.*using Unix buffered .*|Random number .*|Report format .*"
+/* An attribution or a mail's header. */
+#define ABOUT_PEOPLE ".* wrote:?|(From|To|Cc|Date):.*|.*\\w@[-\\w]+[.: ].*"
+/* A shell's prompt, or a command whose prompt was taken for quoting. */
+#define TYPED                                                                                    \
+	"(.*([$#❯]|\\D%|[\\w/~]>)|[%➜])( .*)?|(sudo )?(cd|cat|mount|umount|mkfs\\S*) .*/.*|" \
+	"(sudo |time )?(\\S*[/$#%>])?postmark( ?<.*| \\S*[./].*)?"
 static const char *const patterns[PATTERNS] = {
 	[START] = "^(Time: ?)?[0-9.]+ +seconds +total",
 	[VERBOSE] = "^(?:Time: ?)?" NUMBER " seconds total " NUMBER " seconds of transactions " RATE
@@ -64,12 +75,32 @@ static const char *const patterns[PATTERNS] = {
 		    " read " ASIDE NUMBER " appended " ASIDE NUMBER " deleted " ASIDE
 		    "Deletion alone: " NUMBER " files " RATE "Mixed with transactions: " NUMBER
 		    " files " ASIDE "(?:Data: ?" DATA "read " ASIDE DATA "written " ASIDE ")?",
-	[CHATTER] = "^(" PROGRESS "|" ABOUT_PEOPLE ")$",
+	[CHATTER] = "^(" PROGRESS "|" SHOWN "|" ABOUT_PEOPLE "|" TYPED ")$",
 	[OWN_HEADING] =
 		"^On (.*), ([a-z_+]+)(?: \\((.*)\\))?: mean of ([0-9]{1,9}) runs?(?:; (.*))?$",
 	[SAYS_FILES] = "[0-9]k? +files|files *[:=] *[0-9]|number[ =:]+[0-9]",
 	[SAYS_TRANSACTIONS] = "[0-9]k? +transactions|transactions[ =:]+[0-9]",
 	[COUNT] = "[0-9]+(,[0-9]{3}(?![0-9]))*k?",
+};
+
+/* How a "set" command or "show" states a parameter: one or two values, each with any unit. */
+#define AMOUNT "(-?[0-9.]+) ?(bytes|kilobytes|megabytes)?"
+static const char *const statements[POSTMARK_PARAMS] = {
+	[POSTMARK_SIZE] =
+		"^(?:set size|Files range between|Files are) " AMOUNT "(?: ?(?:and )?" AMOUNT ")?",
+	[POSTMARK_SEED] = "^(?:set|Random number generator) seed (?:is )?" AMOUNT,
+	[POSTMARK_SUBDIRECTORIES] = "^(?:set subdirectories |(?=.* subdirectories will))" AMOUNT,
+	[POSTMARK_READ] = "^(?:set read |Block sizes are: read=)" AMOUNT,
+	[POSTMARK_WRITE] = "^(?:set write |Block sizes .* write=)" AMOUNT,
+	[POSTMARK_BUFFERING] =
+		"^(?:set buffering |(?=.*using Unix buffered))(true|false|not|using)",
+	[POSTMARK_BIAS_READ] = "^(?:set bias read |Biases are: read/append=)" AMOUNT,
+	[POSTMARK_BIAS_CREATE] = "^(?:set bias create |Biases .*/delete=)" AMOUNT,
+};
+
+/* Interned, and NULL where nothing states one. */
+struct stated {
+	const char *values[POSTMARK_PARAMS];
 };
 
 /* What both layouts come to. NaN where one does not say. */
@@ -88,6 +119,13 @@ struct scanner {
 	const char *heading;
 	const char *claims[2];
 	const char *job_params;
+	GRegex *statements[POSTMARK_PARAMS];
+	struct stated stated;
+	/* What held at each "run" of the last commands. The reports after them take these in turn.
+	 */
+	struct stated *queue;
+	size_t queue_count;
+	size_t reports;
 };
 
 /* With single spaces, and without its quoting. */
@@ -292,7 +330,7 @@ static bool contradicts(const struct scanner *scanner, const char *claim, double
 	return *claim;
 }
 
-static void set_count(struct pairs *params, const char *name, double count)
+static void set_param(struct pairs *params, const char *name, char *taken_text)
 {
 	size_t index = 0;
 
@@ -300,7 +338,7 @@ static void set_count(struct pairs *params, const char *name, double count)
 		index++;
 	if (index == params->names.count)
 		pairs_add(params, name, "");
-	text_replace(&params->texts.items[index], xprintf("%.0f", count));
+	text_replace(&params->texts.items[index], taken_text);
 }
 
 /* Returns what contest's own heading says of the load, which is "" for any other. */
@@ -333,6 +371,9 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	json_auto_t *views = must(json_array());
 	const char *load;
 	const char *load_details = take_heading(scanner, &row, &load, &remarks);
+	const struct stated *stated =
+		scanner->queue_count ? &scanner->queue[scanner->reports % scanner->queue_count] :
+				       &scanner->stated;
 	struct pairs params = { 0 };
 	struct workload_record *job;
 	struct run *run;
@@ -352,8 +393,12 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	row.remark = text_intern_taken(strv_join(&remarks, "; "));
 	add_figures(&row, totals);
 	posted_parse_params(scanner->job_params, &params);
-	set_count(&params, "number", totals->files);
-	set_count(&params, "transactions", totals->transactions);
+	set_param(&params, "number", xprintf("%.0f", totals->files));
+	set_param(&params, "transactions", xprintf("%.0f", totals->transactions));
+	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
+		if (stated->values[i])
+			set_param(&params, postmark_params[i].name, xstrdup(stated->values[i]));
+	scanner->reports++;
 	run = posted_runs_add(&scanner->runs, postmark_job.work.name, &params, row, err);
 	pairs_free(&params);
 	if (!run)
@@ -369,20 +414,82 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	return 0;
 }
 
+/* "show" rounds 10000 bytes to 9.77 kilobytes. */
+static double amount_of(const struct scanner *scanner, const GMatchInfo *match, int group)
+{
+	const struct rounded amount = rounded_of(group_of(match, group));
+	const double unit =
+		*group_of(match, group + 1) ? in_bytes(scanner, 1, group_of(match, group + 1)) : 1;
+
+	return amount.value == floor(amount.value) ?
+		       amount.value * unit :
+		       count_of((struct rounded){ amount.value * unit, amount.error * unit });
+}
+
+/* In the spelling of contest's own job, so that the rows can share its table. */
+static const char *stated_value(const struct scanner *scanner, size_t param,
+				const GMatchInfo *match)
+{
+	const double low = amount_of(scanner, match, 1);
+	AUTO_FREE char *text = xprintf("%.0f", low);
+	struct param_value value = { 0 };
+	struct error ignored;
+
+	if (param == POSTMARK_SIZE)
+		return text_intern_taken(
+			xprintf("%s-%.0f", text, fmax(low, amount_of(scanner, match, 3))));
+	if (param == POSTMARK_BUFFERING)
+		return text_names_any(group_of(match, 1), "true using") ? "true" : "false";
+	return param_parse(&postmark_params[param], text, &value, &ignored) ?
+		       text_intern(text) :
+		       text_intern_taken(value.text);
+}
+
+static void take_command(struct scanner *scanner, const char *line)
+{
+	const bool run = text_names(line, "run") || text_starts(line, "run ");
+	const bool restart = text_names(line, "quit") || text_starts(line, "PostMark v");
+	bool fresh = run;
+	bool any = false;
+
+	for (size_t i = 0; i < POSTMARK_PARAMS; i++) {
+		g_autoptr(GMatchInfo) match = NULL;
+
+		if (statements[i] && g_regex_match(scanner->statements[i], line, 0, &match)) {
+			scanner->stated.values[i] = stated_value(scanner, i, match);
+			fresh = true;
+		}
+		any = any || scanner->stated.values[i];
+	}
+	if (fresh && scanner->reports)
+		scanner->queue_count = scanner->reports = 0;
+	/* Settings that lack a "run" hold for the next start of PostMark. */
+	if (run || (restart && any && !scanner->queue_count))
+		*ARRAY_PUSH(scanner->queue, scanner->queue_count) = scanner->stated;
+	if (restart)
+		scanner->stated = (struct stated){ 0 };
+}
+
 static void take_prose(struct scanner *scanner, const char *line)
 {
 	static const char lead[] = "Job: postmark (";
 
+	if (!*line)
+		return;
 	if (text_starts(line, lead)) {
 		scanner->job_params = text_intern_taken(
 			must(strndup(line + strlen(lead), strcspn(line + strlen(lead), ")"))));
 		scanner->claims[0] = scanner->claims[1] = "";
+		scanner->stated = (struct stated){ 0 };
+		scanner->queue_count = 0;
 	}
 	if (matches(scanner, SAYS_FILES, line))
 		scanner->claims[0] = text_intern(line);
 	if (matches(scanner, SAYS_TRANSACTIONS, line))
 		scanner->claims[1] = text_intern(line);
-	if (!matches(scanner, CHATTER, line))
+	if (matches(scanner, CHATTER, line))
+		take_command(scanner, line);
+	else
 		scanner->heading = text_intern(line);
 }
 
@@ -424,7 +531,14 @@ int postmark_take_reports(struct results *results, struct text_lines *lines, con
 
 	for (size_t i = 0; i < PATTERNS; i++)
 		scanner.patterns[i] = must(g_regex_new(patterns[i], G_REGEX_CASELESS, 0, NULL));
+	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
+		if (statements[i])
+			scanner.statements[i] =
+				must(g_regex_new(statements[i], G_REGEX_CASELESS, 0, NULL));
 	result = scan(&scanner, err);
+	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
+		g_clear_pointer(&scanner.statements[i], g_regex_unref);
+	free(scanner.queue);
 	for (size_t i = 0; i < PATTERNS; i++)
 		g_regex_unref(scanner.patterns[i]);
 	*count += scanner.runs.rows;

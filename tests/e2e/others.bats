@@ -77,15 +77,86 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
 	exits 2 'in.csv:2: time_s: the point in "1.234" may mark' contest report in.csv
 }
 
+@test "CSV keeps its rows after prose, its units, its unknowns and its marks, or is refused" {
+	while IFS='|' read -r text expected; do
+		printf '%b\n' "$text" >in.csv
+		exits 0 "" rows label,load,time_s,ratio in.csv
+		equal "$ERR$(paste -sd' ' <<<"${OUT//|no_load/}")" "$expected"
+	done <<-'EOF'
+		label,job,time_s\na,make,4\n\nThe other box,\nwith 4,000 files, 2 disks, and xfs:\nb,make,3.0E+00\n\nAnd:\nc, make, 2 s|a|4| b|3| c|2|
+		label,job,Time (ms)\na,make,4500\nb,make,3 s|a|4.5| b|3|
+		label,job,Time [min],Ratio (x)\na,make,1.5,2x|a|90|2
+		time,label,job,time_s\n1798880000,a,make,4.5|a|4.5|
+		label;job;time_s\na;make;1.250\nb;make;4.5|a|1.25| b|4.5|
+		label;job;time_s\na;make;1,250\nb;make;4|a|1.25| b|4|
+		"","label","job","load","time_s","ratio"\n"1","none","make",NA,4,NA\n"2","b","make",NA,3,1.5|none|4| b|3|1.5
+		label,job,time_s,ratio\na,make,4,#N/A\nb,make,3,#DIV/0!\nc,make,2,NaN|a|4| b|3| c|2|
+	EOF
+	while IFS='|' read -r text words; do
+		printf '%b\n' "$text" >in.csv
+		exits 2 "in.csv:2: $words" contest report in.csv
+	done <<-'EOF'
+		label;job;time_s\nNetBSD 9.3;make;1.250\nb;make;4|time_s: the point in "1.250" may mark
+		label;job;time_s\na;make;1,250\nb;make;4.5|time_s: the comma in "1,250" may mark
+		label,job,Time (jiffies)\na,make,4|time_s: "jiffies" in the title is no unit
+		label,job,time_s,CPU (s)\na,make,4,3|cpu_pct: "s" in the title is no unit
+		label,job,time_s\na,make,4%|time_s: "4%" is not a number
+		time,label,job,Time (s)\n7,a,make,4|two columns are called "time"
+		time,label,job,elapsed\n1798880000,a,make,4|"1798880000" cannot have been measured
+	EOF
+}
+
+TERSE='16 10 2000.00 876.25 1000.00 1002.00 998.00 1000.00 876.25 2020.00 998.00 3932160.00 5505024.00'
+
+@test "neither a prompt nor what PostMark shows names a row" {
+	printf '%s\n' "ext4:" "/home/ann/x # postmark" "box:~ # cd x" "bash-5.2$ ./pm" "box% pm" "# cd /home/ann" \
+		"# postmark /home/ann/a.cfg" "➜ x postmark" "$TERSE" "Linux #2, 50% full, postmark 1.5:" "$TERSE" >pasted
+	equal "$(rows label pasted)" $'ext4\nLinux #2, 50% full, postmark 1.5'
+	need_programs postmark
+	mkdir a b
+	{ echo "xfs:" && printf '%s\n' "set location a" "set location +b" "set subdirectories 2" "set read 4096" \
+		"set buffering false" "set bias create 6" show run quit | postmark; } >theirs
+	equal "$(rows label,job_params theirs)" "xfs|number=500, transactions=500, size=500-10000, seed=42, subdirectories=2, \
+read=4K, write=512, buffering=false, bias_read=5, bias_create=6"
+	measure -n 1 --job postmark --set postmark.subdirectories=2 --set postmark.read=4096 \
+		--set postmark.buffering=false --set postmark.bias_create=6
+	equal "$(prose theirs out.jsonl | grep -o 'Job: ' | wc -l)" 1
+}
+
+@test "PostMark's reports of other settings get other tables" {
+	while IFS='|' read -r text expected; do
+		tr ';' '\n' <<<"${text//REPORT/$TERSE}" >pasted
+		equal "$(rows job_params pasted | sed 's/.*transactions=20000,* *//' | paste -sd';')" "$expected"
+	done <<-'EOF'
+		set size 10 500;REPORT;set size 9;REPORT|size=10-500;size=9-9
+		set size 1 2;run;set seed 7;run;quit;PostMark v1.51;REPORT;REPORT|size=1-2;size=1-2, seed=7
+		set size 1 2;PostMark v1.51;REPORT;PostMark v1.51;REPORT|size=1-2;size=1-2
+		PostMark v1.51;pm>set size 1 2;pm>run;REPORT;PostMark v1.51;pm>run;REPORT|size=1-2;
+	EOF
+}
+
+@test "a reply answers the mail and not a patch in it, and keeps every id as it was" {
+	results all
+	parent() { contest report --format mail --reply-to "$1" all | sed -n '2,/^$/p' | tr -d '\n'; }
+	patch=$'From 0a1b Mon Sep 17 00:00:00 2001\nSubject: [PATCH] x\nMessage-ID: <patch@x>\n'
+	printf '%s\n' 'Subject: a' 'Message-ID: <1.git.a@box.(none)> (by <b@x>)' 'References: <a..b@[::1]>,' \
+		' <no-domain> <=?utf-8?q?a?=@X>' '' "$patch" >one
+	expected='In-Reply-To: <1.git.a@box.(none)>References: <a..b@[::1]> <no-domain> <=?utf-8?q?a?=@X> <1.git.a@box.(none)>'
+	equal "$(parent one)" "$expected"
+	printf '%s\n' 'From a Mon Jan  1 10:00:00 2024' 'Subject: first' '' 'From b Mon Jan  1 11:00:00 2024' | cat - one >box
+	equal "$(parent box)" "$expected"
+	printf '%s\n' "$patch" "${patch//patch@/last@}" >series
+	equal "$(parent series)" "In-Reply-To: <last@x>References: <last@x>"
+}
+
 @test "one mail may hold CSV and PostMark's reports, and nobody's address names a row" {
-	terse='16 10 2000.00 876.25 1000.00 1002.00 998.00 1000.00 876.25 2020.00 998.00 3932160.00 5505024.00'
 	cat >thread <<-EOF
 		On Monday, A <a@example.org> wrote:
-		> $terse
+		> $TERSE
 		> label,kernel,job,Time (s)
 		> SunOS,5.11,make,1.4125E+03
 
-		zfs: $terse
+		zfs: $TERSE
 
 		Regards, and thanks, A
 	EOF
