@@ -12,11 +12,11 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 # Library headers count as system headers, so that only our code is warned about.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(filter-out nbdkit,$(PACKAGES))) -lcsv
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv
 
 SOURCES := $(wildcard lib/*/*.c kernels/*.c kernels/*/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
-# Other programs load these, so they are built as libraries, which the program embeds.
-LOADED := harness/guest/uml_preload.c harness/disk/plugin.c
+# User-Mode Linux loads these, so they are built as a library, which the program embeds.
+LOADED := harness/guest/uml_preload.c harness/guest/uml_clock.c
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LOADED),$(SOURCES)))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -40,12 +40,10 @@ $(BUILD)/contest: $(OBJECTS)
 
 # The assembler embeds these, so -MMD does not see them.
 $(BUILD)/harness/format/html/html.o: harness/format/html/style.css
-$(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so $(BUILD)/disk_plugin.so
+$(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so
 $(BUILD)/harness/sys/embedded.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
 
-$(BUILD)/uml_preload.so: harness/guest/uml_preload.c
-$(BUILD)/disk_plugin.so: harness/disk/plugin.c harness/disk/timing.c $(wildcard harness/disk/*.h)
-$(BUILD)/%.so: | libraries
+$(BUILD)/uml_preload.so: $(LOADED) harness/guest/uml_clock.h harness/guest/counter.h | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) \
 		-shared -fPIC -s -Wl,-z,now -o $@ $(filter %.c,$^) -lm

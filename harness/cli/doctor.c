@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/cli/commands.h"
+#include "harness/disk/fuse.h"
 #include "harness/format/layout.h"
 #include "harness/guest/guest.h"
 #include "harness/plan/space.h"
@@ -118,24 +119,11 @@ static void print_targets(void)
 
 static void print_disks(void)
 {
-	static const struct {
-		const char *name;
-		enum disk_kind kind;
-		enum disk_user user;
-	} ways[] = {
-		{ "models on the host", DISK_MODEL, DISK_FOR_HOST },
-		{ "models in qemu", DISK_MODEL, DISK_FOR_QEMU },
-		{ "models in uml", DISK_MODEL, DISK_FOR_UML },
-		{ "host in uml", DISK_HOST, DISK_FOR_UML },
-	};
 	struct text_table table = text_table_new("lll");
+	struct error err;
+	const bool good = fuse_disk_check(&err) == 0;
 
-	for (size_t i = 0; i < COUNT_OF(ways); i++) {
-		struct error err;
-		const bool good = disk_check_machine(ways[i].kind, ways[i].user, &err) == 0;
-
-		add_verdict(&table, ways[i].name, good, good ? "" : err.text);
-	}
+	add_verdict(&table, "models on the host", good, good ? "" : err.text);
 	print_section("Disks (--disk)", &table);
 }
 
@@ -158,7 +146,9 @@ static void print_filesystems(void)
 static int try_guest(const char *option, char **emulated, struct error *err)
 {
 	struct guest_kernel kernel;
-	struct guest_machine machine = { .kernel = &kernel, .memory_bytes = 256 * MIB, .cpus = 1 };
+	struct guest_machine machine = {
+		.kernel = &kernel, .memory_bytes = 256 * MIB, .cpus = 1, .host_cpu = -1
+	};
 	struct error ignored;
 	struct guest guest;
 	int result = guest_kernel_find(&kernel, option, err);

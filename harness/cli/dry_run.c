@@ -49,9 +49,12 @@ static void print_workloads(const struct plan *plan, FILE *out)
 	}
 	fprintf(out, *section ? "Plan [%s]:\n" : "Plan:%s\n", section);
 	text_table_print(&table, out);
-	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s\n", plan->settings.rounds,
+	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s%s\n", plan->settings.rounds,
 		plan->settings.rounds == 1 ? "" : "s", plan->settings.seed,
-		plan->settings.make_jobs, cache_method_name(plan->settings.cache));
+		plan->settings.make_jobs, cache_method_name(plan->settings.cache),
+		settings_clock_text(&plan->settings));
+	if (plan->settings.parallel > 1)
+		fprintf(out, "  %u guests side by side\n", plan->settings.parallel);
 	if (plan_has_goal(plan))
 		fprintf(out, "  then more, until the intervals are within %g%%\n",
 			100 * plan->settings.until);

@@ -1,21 +1,21 @@
 /*
- * The disk under a filesystem, opened for the host's kernel or for a guest. Some are served by
- * helper programs, which run under supervision and end with contest:
+ * The disk under a filesystem, opened for the host's kernel or for a guest. Some have a server (see
+ * server.h), which runs under supervision and ends with contest:
  *
- *              host                       User-Mode Linux                QEMU
- *     image    loop device                qemu-storage-daemon, or ubd    the file
- *     model    nbdkit, nbdfuse, loop      nbdkit, qemu-storage-daemon    nbdkit
+ *              host                        User-Mode Linux    QEMU
+ *     host     loop device                 server             the file
+ *     cached   loop device                 the file           the file
+ *     model    server, FUSE, loop device   server             server
  */
 #pragma once
 
 #include "harness/disk/image.h"
+#include "harness/disk/server.h"
 #include "harness/disk/spec.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 #include "harness/record/header.h"
 #include "harness/sys/blockdev.h"
-
-#define MOST_DISK_HELPERS 2
 
 enum disk_user {
 	DISK_FOR_HOST,
@@ -38,13 +38,15 @@ struct disk_request {
 	const char *path; /* the device, or the directory for the image */
 	uint64_t size_bytes;
 	const struct janitor *janitor;
+	bool virtual_time; /* the guest tells its server the time */
+	int cpu; /* the host's, to which that guest is pinned; or -1 */
 };
 
 struct disk {
 	struct disk_request request;
 	/* Its user reaches it by the first of these that is set. */
 	char *device;
-	char *socket; /* vhost-user for User-Mode Linux, NBD for QEMU */
+	char *socket; /* of its server, for a guest */
 	int fd;
 
 	bool direct; /* the host's page cache is out of the way */
@@ -57,17 +59,17 @@ struct disk {
 	bool tuned; /* its loop device has had queue settings, which would outlast the run */
 	int model_image_fd;
 	int saved_fd; /* a copy of its image, from DISK_SAVE */
-	char *directory; /* of the helpers' sockets */
-	char *fuse_mount;
-	struct task helpers[MOST_DISK_HELPERS];
-	size_t helper_count;
-	struct disk_control *control; /* of a model */
+	char *directory; /* of its server's socket or FUSE file */
+	char *fuse_file;
+	struct task server;
+	struct disk_control *control; /* NULL unless it has a server */
 	int64_t late_before_ns;
 };
 
 #define NO_DISK                                       \
 	((struct disk){ .fd = -1,                     \
 			.sector_bytes = SECTOR_BYTES, \
+			.server = NO_TASK,            \
 			.loop_fd = -1,                \
 			.model_image_fd = -1,         \
 			.saved_fd = -1 })
@@ -78,9 +80,6 @@ struct lateness {
 	int64_t worst_ns;
 };
 
-/* Fails with what this machine lacks for such a disk. Touches nothing. */
-int disk_check_machine(enum disk_kind kind, enum disk_user user, struct error *err);
-
 /* Call disk_close() even if this fails. */
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
 int disk_close(struct disk *disk, struct error *err);
@@ -88,12 +87,15 @@ int disk_close(struct disk *disk, struct error *err);
 void disk_expect_tuning(struct disk *disk);
 /* A guest does its part to the device, and then has its host do the rest to the image. */
 int disk_act(struct disk *disk, enum disk_action action, struct error *err);
+bool disk_is_model(const struct disk *disk);
+/* Whether it lies on a real disk that does not rotate. */
+bool disk_is_solid(const struct disk *disk);
 /* Adds what only the host can know to the facts of a target on it. */
 void disk_describe(const struct disk *disk, struct facts *facts);
 
-/* Fails if a helper has died. The disk is then lost. */
+/* Fails if its server has died. The disk is then lost. */
 int disk_check_alive(struct disk *disk, struct error *err);
-/* Fails if a helper was stopped since the last call. */
+/* Fails if its server was stopped since the last call. */
 int disk_check_unpaused(struct disk *disk, struct error *err);
 
 /* A model takes its time only while this is on. The rest do nothing for other disks. */

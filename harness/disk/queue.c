@@ -18,6 +18,10 @@
 #define LARGE_READS 5
 #define SATA_DEPTH 32
 #define CLASSIC_REQUESTS 128
+/* What Linux 6.1 derives. Later kernels derive other values, so a model is given these. */
+#define READ_AHEAD_KIB 128
+#define ROTATING_WBT_US 75000
+#define SOLID_WBT_US 2000
 #define TOLERATED_SHARE 0.1
 
 static int set_text(const char *queue, const char *name, const char *text, struct error *err)
@@ -34,7 +38,7 @@ static int set_number(const char *queue, const char *name, uint64_t value, struc
 	return set_text(queue, name, text, err);
 }
 
-/* A virtio disk is told itself. Without that, qemu-storage-daemon's starts as write-through. */
+/* A virtio disk is told itself. */
 static int set_write_cache(const char *queue, bool cached, struct error *err)
 {
 	const char *mode = cached ? "write back" : "write through";
@@ -72,20 +76,37 @@ static int set_depth(const char *queue, const struct disk_model *model, struct e
 	return queue_fit_requests(queue, model, "mq-deadline", err);
 }
 
+/* This comes last, since a change to any of the queue's limits may raise its read-ahead. */
+static int set_rotation(const char *queue, bool rotating, struct error *err)
+{
+	struct error ignored;
+
+	if (set_number(queue, "rotational", rotating, err))
+		return -1;
+	/* Not every kernel has writeback throttling. */
+	set_number(queue, "wbt_lat_usec", rotating ? ROTATING_WBT_US : SOLID_WBT_US, &ignored);
+	return set_number(queue, "read_ahead_kb", READ_AHEAD_KIB, err);
+}
+
+int queue_set_solid(const char *device, struct error *err)
+{
+	AUTO_FREE char *queue = blockdev_queue(blockdev_of_node(device));
+
+	return queue ? set_rotation(queue, false, err) : 0;
+}
+
 static int imitate(const char *queue, const struct disk_model *model, struct error *err)
 {
 	const uint64_t most_kib = (uint64_t)file_number("%s/max_hw_sectors_kb", queue);
 	struct error ignored;
 
-	if (set_number(queue, "rotational", model->rotating, err) ||
-	    set_number(queue, "max_sectors_kb", min_u64(model->max_request_bytes / KIB, most_kib),
+	if (set_number(queue, "max_sectors_kb", min_u64(model->max_request_bytes / KIB, most_kib),
 		       err) ||
+	    set_number(queue, "nomerges", 0, err) ||
 	    set_write_cache(queue, model->cache_bytes, err) || set_depth(queue, model, err))
 		return -1;
 	set_text(queue, "discard_max_bytes", "0", &ignored);
-	/* Back to the default of writeback throttling, which depends on "rotational". */
-	set_text(queue, "wbt_lat_usec", "-1", &ignored);
-	return 0;
+	return set_rotation(queue, model->rotating, err);
 }
 
 /* The best, so that a busy moment does not count against the machine. NaN if a read fails. */
@@ -127,8 +148,6 @@ int queue_set_up(const char *device, const struct disk_spec *spec, struct facts 
 {
 	AUTO_FREE char *queue = blockdev_queue(blockdev_of_node(device));
 
-	if (spec->kind == DISK_HOST && queue && file_exists("%s/../cache_type", queue))
-		return set_write_cache(queue, true, err);
 	if (spec->kind != DISK_MODEL)
 		return 0;
 	if (!queue)

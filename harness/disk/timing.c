@@ -179,7 +179,7 @@ static int64_t serve_rotating(const struct disk_model *model, struct disk_state 
 			write_back_some(model, state);
 		return state->head_free_ns;
 	}
-	if (!request->fua && request->length_bytes <= model->cache_bytes)
+	if (request->length_bytes <= model->cache_bytes)
 		return write_cached(model, state, extent, start_ns);
 	write_media(model, state, extent);
 	return max_i64(state->head_free_ns, bus_done_ns);
@@ -223,9 +223,7 @@ static int64_t serve_units(const struct disk_model *model, struct disk_state *st
 	start_ns = max_i64(request->arrival_ns, max_i64(*unit, state->next_start_ns));
 	state->next_start_ns = start_ns + share_ns;
 	*unit = start_ns + max_i64(share_ns, writes ? model->write_latency_ns : model->latency_ns);
-	if (writes && model->cache_bytes && request->fua)
-		*unit += model->flush_ns;
-	else if (writes && model->cache_bytes)
+	if (writes && model->cache_bytes)
 		state->unflushed = true;
 	return *unit;
 }

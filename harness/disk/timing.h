@@ -1,6 +1,6 @@
 /*
  * When a modelled drive completes a request. This is arithmetic alone, with no clock, I/O or
- * allocation, so that the nbdkit plugin and the tests run the same code.
+ * allocation. drive.c decides in which order the requests come here.
  */
 #pragma once
 
@@ -19,10 +19,10 @@ enum disk_operation {
 
 struct drive_request {
 	enum disk_operation operation;
-	bool fua;
 	uint64_t offset_bytes; /* from the model's offset_bytes */
 	uint64_t length_bytes;
 	int64_t arrival_ns; /* not negative, and not before that of the request before */
+	int64_t done_ns; /* set by the drive, once it has started the request */
 };
 
 struct disk_extent {

@@ -6,8 +6,10 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "harness/disk/queue.h"
 #include "harness/guest/heartbeat.h"
 #include "harness/guest/init.h"
+#include "harness/guest/virtual_time.h"
 #include "harness/plan/record.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/local_executor.h"
@@ -33,7 +35,7 @@ static json_t *next_message(struct agent *agent, struct error *err)
 		const bool piece_ended =
 			channel->length && channel->length % CHANNEL_PIECE_BYTES == 0;
 
-		if (piece_ended && channel_beat(channel, err))
+		if (piece_ended && channel_send(channel, NULL, QUESTION_END, err))
 			break;
 		if (!channel_fill(channel)) {
 			error_set(err, "the host has gone");
@@ -81,7 +83,7 @@ static void tell_and_wait(struct agent *agent, const json_t *message)
 {
 	struct error ignored;
 
-	if (channel_send(&agent->channel, message, &ignored) == 0)
+	if (channel_send(&agent->channel, message, QUESTION_END, &ignored) == 0)
 		json_decref(next_message(agent, &ignored));
 }
 
@@ -112,24 +114,31 @@ static void tell_detail(void *arg, const char *text)
 	struct error ignored;
 
 	put_text(message, "detail", text);
-	channel_send(&agent->channel, message, &ignored);
+	channel_send(&agent->channel, message, '\n', &ignored);
 }
 
 static int open_executor(struct agent *agent, const json_t *message, json_t *answer,
 			 struct error *err)
 {
 	const struct observer host = { tell_moment, tell_detail, ask_for_disk_action, agent };
-	const int64_t left_ns = get_counter(message, "time_left_ns");
+	AUTO_STRV struct strv solid = { 0 };
 	struct kernel kernel;
 
 	agent->vitals->silence_ns = get_counter(message, "silence_ns");
+	agent->vitals->beat_ns = get_counter(message, "beat_ns");
 	take_environment(message);
 	if (handover_read(&agent->plan, message, err) || load_drivers(&agent->plan, err) ||
 	    local_executor_open(&agent->executor, &agent->plan, NULL, &host, err))
 		return -1;
 	agent->plan.steal_hidden = get_flag(message, "steal_hidden");
-	task_set_limits(agent->plan.settings.timeout_ns,
-			left_ns == UNKNOWN ? NO_DEADLINE : now_ns() + left_ns);
+	/* The host sees to --max-time, which goes by its clock. */
+	task_set_limits(agent->plan.settings.timeout_ns, NO_DEADLINE);
+	get_texts(message, "solid_disks", &solid);
+	for (size_t i = 0; i < solid.count; i++)
+		if (queue_set_solid(solid.items[i], err))
+			return -1;
+	if (agent->plan.settings.clock == CLOCK_VIRTUAL)
+		virtual_time_try(answer);
 	if (tuning_try(&agent->executor, err))
 		put_text(answer, "refusal", err->text);
 	kernel = local_executor_describe(&agent->executor);
@@ -161,7 +170,7 @@ static int serve(struct agent *agent, struct error *err)
 	json_auto_t *greeting = must(json_object());
 	json_auto_t *plan = NULL;
 
-	if (signals_catch(err) || channel_send(&agent->channel, greeting, err))
+	if (signals_catch(err) || channel_send(&agent->channel, greeting, QUESTION_END, err))
 		return -1;
 	for (;;) {
 		json_auto_t *message = next_message(agent, err);
@@ -173,7 +182,7 @@ static int serve(struct agent *agent, struct error *err)
 			put_text(answer, "error", err->text);
 		if (!plan)
 			plan = json_incref(message);
-		if (channel_send(&agent->channel, answer, err))
+		if (channel_send(&agent->channel, answer, QUESTION_END, err))
 			return -1;
 	}
 }

@@ -9,11 +9,12 @@
 #define READ_BYTES 4096
 #define LONGEST_MESSAGE ((size_t)16 << 20)
 
-char *channel_line(const json_t *message)
+char *channel_line(const json_t *message, char end)
 {
-	AUTO_FREE char *text = must(json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII));
+	AUTO_FREE char *text =
+		message ? must(json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII)) : NULL;
 
-	return xprintf("%s\n", text);
+	return xprintf("%s%c", text ? text : "", end);
 }
 
 int channel_write(const struct channel *channel, const char *bytes, size_t size, struct error *err)
@@ -23,14 +24,9 @@ int channel_write(const struct channel *channel, const char *bytes, size_t size,
 		       0;
 }
 
-int channel_beat(const struct channel *channel, struct error *err)
+int channel_send(const struct channel *channel, const json_t *message, char end, struct error *err)
 {
-	return channel_write(channel, "\n", 1, err);
-}
-
-int channel_send(const struct channel *channel, const json_t *message, struct error *err)
-{
-	AUTO_FREE char *line = channel_line(message);
+	AUTO_FREE char *line = channel_line(message, end);
 
 	/* A terminal keeps one write together, so no heartbeat lands inside the line. */
 	return channel_write(channel, line, strlen(line), err);
@@ -40,20 +36,21 @@ bool channel_fill(struct channel *channel)
 {
 	ssize_t got;
 
-	channel->pending = must(realloc(channel->pending, channel->length + READ_BYTES));
+	channel->pending = must(realloc(channel->pending, channel->length + READ_BYTES + 1));
 	got = read(channel->fd, channel->pending + channel->length, READ_BYTES);
 	if (got > 0)
 		channel->length += (size_t)got;
+	channel->pending[channel->length] = '\0';
 	return got > 0;
 }
 
 int channel_take(struct channel *channel, json_t **message, struct error *err)
 {
+	static const char ends[] = { '\n', QUESTION_END, '\0' };
 	const char *end;
 
 	*message = NULL;
-	while (!*message && channel->length &&
-	       (end = memchr(channel->pending, '\n', channel->length))) {
+	while (!*message && channel->length && (end = strpbrk(channel->pending, ends))) {
 		const size_t size = (size_t)(end - channel->pending);
 		json_error_t problem;
 
@@ -61,7 +58,7 @@ int channel_take(struct channel *channel, json_t **message, struct error *err)
 			return fail(err, "a message on its serial line is damaged: %s",
 				    problem.text);
 		channel->length -= size + 1;
-		memmove(channel->pending, end + 1, channel->length);
+		memmove(channel->pending, end + 1, channel->length + 1);
 	}
 	return channel->length > LONGEST_MESSAGE ? fail(err, "a message has no end") : 0;
 }

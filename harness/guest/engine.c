@@ -11,6 +11,7 @@
 #include <sys/statvfs.h>
 
 #include "harness/guest/boot_files.h"
+#include "harness/guest/uml_clock.h"
 #include "harness/sys/embedded.h"
 #include "harness/sys/topology.h"
 #include "lib/util/program.h"
@@ -64,20 +65,37 @@ void engine_name_disks(const struct guest_machine *machine, struct strv *devices
 
 static void add_qemu_disk(const struct disk *disk, size_t index, struct strv *args)
 {
+	if (disk->socket) {
+		strv_add(args, "-chardev");
+		strv_addf(args, "socket,id=disk%zu,path=%s", index, disk->socket);
+		strv_add(args, "-device");
+		strv_addf(args, "vhost-user-blk-pci,chardev=disk%zu,num-queues=1,queue-size=256",
+			  index);
+		return;
+	}
 	/* Guests that take turns share a --device, which the host has locked. */
-	AUTO_FREE char *file = disk->socket ?
-				       xprintf("nbd+unix:///?socket=%s", disk->socket) :
-				       xprintf("/proc/self/fd/%d,file.locking=off", disk->fd);
-
 	strv_add(args, "-drive");
-	strv_addf(args, "id=disk%zu,file=%s,format=raw,if=none,werror=report,cache=%s", index, file,
-		  disk->direct ? "none" : "writeback");
+	strv_addf(args,
+		  "id=disk%zu,file=/proc/self/fd/%d,file.locking=off,format=raw,if=none,"
+		  "werror=report,cache=%s",
+		  index, disk->fd, disk->direct ? "none" : "writeback");
 	strv_add(args, "-device");
 	strv_addf(args,
 		  "virtio-blk-pci,drive=disk%zu,logical_block_size=%" PRId64
-		  ",physical_block_size=%" PRId64 "%s",
-		  index, disk->sector_bytes, disk->sector_bytes,
-		  disk->socket ? ",num-queues=1,request-merging=off" : "");
+		  ",physical_block_size=%" PRId64,
+		  index, disk->sector_bytes, disk->sector_bytes);
+}
+
+/* A disk's server must be able to map the guest's memory. */
+static void add_qemu_memory(const struct guest_machine *machine, struct strv *args)
+{
+	bool served = false;
+
+	for (size_t i = 0; i < machine->disk_count; i++)
+		served = served || machine->disks[i].socket;
+	strv_split(args, "-machine memory-backend=ram -object", " ");
+	strv_addf(args, "memory-backend-%s,id=ram,size=%" PRIu64 "M",
+		  served ? "memfd,share=on" : "ram", machine->memory_bytes / MIB);
 }
 
 static void uml_command(const struct guest_machine *machine, const char *boot_files, int port_fd,
@@ -108,8 +126,7 @@ static void qemu_command(const struct guest_machine *machine, const char *boot_f
 
 	strv_split(args, QEMU_PROGRAM " -nodefaults -no-user-config -display none -no-reboot", " ");
 	strv_split(args, kvm ? "-accel kvm -cpu host" : "-accel tcg -cpu max", " ");
-	strv_add(args, "-m");
-	strv_addf(args, "%" PRIu64 "M", machine->memory_bytes / MIB);
+	add_qemu_memory(machine, args);
 	strv_add(args, "-smp");
 	strv_addf(args, "%" PRIu32, machine->cpus);
 	strv_split(args, "-serial stdio -serial chardev:port -chardev", " ");
@@ -198,29 +215,33 @@ static void choose_memory_directory(uint64_t memory_bytes)
 		setenv("TMPDIR", "/tmp", 0);
 }
 
-static int prepare_for_uml(const struct guest_machine *machine, struct error *err)
+static int prepare_for_uml(const struct guest_machine *machine, int clock_fd, struct error *err)
 {
-	AUTO_FREE char *preload = embedded_path(EMBEDDED_UML_PRELOAD, err);
+	AUTO_FREE char *preload = embedded_preload_path(err);
+	AUTO_FREE char *clock = xprintf("%d", clock_fd);
 
 	if (!preload)
 		return -1;
 	setenv("LD_PRELOAD", preload, 1);
+	unsetenv(CLOCK_VARIABLE);
+	if (clock_fd >= 0)
+		setenv(CLOCK_VARIABLE, clock, 1);
 	choose_memory_directory(machine->memory_bytes);
 	/* It dumps core when it panics. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	/* It loses the random gap below its heap, so its memory would differ at every boot. */
 	personality(ADDR_NO_RANDOMIZE);
-	topology_bind(CPUS_OF_GUEST);
+	topology_bind(machine->host_cpu, CPUS_OF_GUEST);
 	return make_host_read_only(err);
 }
 
 int engine_exec(const struct guest_machine *machine, const char *boot_files, int port_fd,
-		struct error *err)
+		int clock_fd, struct error *err)
 {
 	const bool uml = machine->kernel->engine == ENGINE_UML;
 	AUTO_INVOCATION struct invocation call = { .dir = boot_files };
 
-	if (uml && prepare_for_uml(machine, err))
+	if (uml && prepare_for_uml(machine, clock_fd, err))
 		return -1;
 	(uml ? uml_command : qemu_command)(machine, boot_files, port_fd, &call.args);
 	return program_exec(&call, err);

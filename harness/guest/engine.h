@@ -21,6 +21,8 @@ struct guest_machine {
 	enum acceleration acceleration;
 	uint64_t memory_bytes;
 	uint32_t cpus;
+	int host_cpu; /* to which User-Mode Linux is pinned; or -1 */
+	double virtual_speed; /* of its CPU in virtual time; 0 in real time */
 	struct disk *disks;
 	size_t disk_count;
 };
@@ -29,6 +31,6 @@ enum acceleration acceleration_preferred(enum engine engine);
 const char *acceleration_name(enum acceleration acceleration);
 /* Adds the path that each disk has in the guest. */
 void engine_name_disks(const struct guest_machine *machine, struct strv *devices);
-/* Becomes the engine, which must inherit the disks' descriptors and `port_fd`; or fails. */
+/* Becomes the engine, or fails. It must inherit the disks' descriptors and these, or -1. */
 int engine_exec(const struct guest_machine *machine, const char *boot_files, int port_fd,
-		struct error *err);
+		int clock_fd, struct error *err);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "harness/guest/boot_files.h"
+#include "harness/guest/virtual_time.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
 #include "lib/util/clock.h"
@@ -42,6 +43,7 @@ static int make_boot_files(const void *arg, struct shared *shared)
 struct launch {
 	const struct guest *guest;
 	int port_fd;
+	int clock_fd;
 };
 
 static int run_engine(const void *arg, struct shared *shared)
@@ -49,16 +51,16 @@ static int run_engine(const void *arg, struct shared *shared)
 	const struct launch *launch = arg;
 
 	return engine_exec(&launch->guest->machine, launch->guest->boot_files, launch->port_fd,
-			   &shared->error);
+			   launch->clock_fd, &shared->error);
 }
 
 static int launch(struct guest *guest, struct error *err)
 {
-	AUTO_FREE int *fds = xcalloc(guest->machine.disk_count + 1, sizeof(*fds));
-	struct launch details = { .guest = guest };
+	AUTO_FREE int *fds = xcalloc(guest->machine.disk_count + 2, sizeof(*fds));
+	struct launch details = { .guest = guest, .clock_fd = -1 };
 	struct work work = { .function = run_engine, .arg = &details, .fds = fds, .server = true };
 	int ends[2];
-	int result;
+	int result = 0;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(err, "cannot make a socket");
@@ -67,8 +69,17 @@ static int launch(struct guest *guest, struct error *err)
 	for (size_t i = 0; i < guest->machine.disk_count; i++)
 		if (guest->machine.disks[i].fd >= 0)
 			fds[work.fd_count++] = guest->machine.disks[i].fd;
-	result = task_spawn(&guest->task, "its engine", &work, err);
+	if (guest->machine.virtual_speed > 0) {
+		guest->clock = virtual_time_open(guest->machine.virtual_speed, ends[1],
+						 &details.clock_fd, err);
+		fds[work.fd_count++] = details.clock_fd;
+		result = guest->clock ? 0 : -1;
+	}
+	if (result == 0)
+		result = task_spawn(&guest->task, "its engine", &work, err);
 	close(ends[1]);
+	close_at(&details.clock_fd);
+	guest->heard_ns = now_ns();
 	task_release(&guest->task);
 	return result;
 }
@@ -93,29 +104,47 @@ static bool has_spoken(const struct guest *guest)
 	return banner || guest->task.shared->log.written > LOGTAIL_BYTES;
 }
 
-/* Waits for any bytes from the guest: a heartbeat too shows that it is alive. */
-static int await_bytes(struct guest *guest, int64_t silence_ns, struct error *err)
+int guest_await_any(struct guest *const *guests, size_t count, struct error *err)
+{
+	AUTO_FREE struct pollfd *fds = xcalloc(2 * count, sizeof(*fds));
+
+	for (size_t i = 0; i < count; i++) {
+		fds[2 * i] = (struct pollfd){ .fd = guests[i]->channel.fd, .events = POLLIN };
+		fds[2 * i + 1] =
+			(struct pollfd){ .fd = guests[i]->task.control_fd, .events = POLLIN };
+	}
+	return signals_wait(fds, 2 * count, now_ns() + LOOK_AT_DISKS_NS, err);
+}
+
+/* Reads what the guest has sent, if anything. A heartbeat too shows that it is alive. */
+static int read_bytes(struct guest *guest, int64_t silence_ns, struct error *err)
 {
 	struct pollfd fds[] = {
 		{ .fd = guest->channel.fd, .events = POLLIN },
 		{ .fd = guest->task.control_fd, .events = POLLIN },
 	};
-	const int64_t deadline = now_ns() + silence_ns;
 
-	while (signals_wait(fds, COUNT_OF(fds), now_ns() + LOOK_AT_DISKS_NS, err) == 0) {
-		/* A guest would wait for ever for a disk whose helper has died. */
-		for (size_t i = 0; i < guest->machine.disk_count; i++)
-			if (disk_check_alive(&guest->machine.disks[i], err))
-				return -1;
-		if (fds[0].revents && channel_fill(&guest->channel))
-			return 0;
-		if (fds[0].revents || fds[1].revents)
-			return ended(guest, err);
-		if (now_ns() >= deadline)
-			return fail(err, "it hangs: there was no sign of life for %s",
-				    duration_about(silence_ns).text);
-	}
-	return -1;
+	/* A guest would wait for ever for a disk whose server has died. */
+	for (size_t i = 0; i < guest->machine.disk_count; i++)
+		if (disk_check_alive(&guest->machine.disks[i], err))
+			return -1;
+	poll(fds, COUNT_OF(fds), 0);
+	if (fds[0].revents && channel_fill(&guest->channel))
+		guest->heard_ns = now_ns();
+	else if (fds[0].revents || fds[1].revents)
+		return ended(guest, err);
+	if (now_ns() - guest->heard_ns >= silence_ns)
+		return fail(err, "it hangs: there was no sign of life for %s",
+			    duration_about(silence_ns).text);
+	return 0;
+}
+
+static int await_bytes(struct guest *guest, int64_t silence_ns, struct error *err)
+{
+	for (const int64_t before_ns = guest->heard_ns; guest->heard_ns == before_ns;)
+		if (guest_await_any(&guest, 1, err) || read_bytes(guest, silence_ns, err))
+			return -1;
+	return 0;
 }
 
 static int receive(struct guest *guest, int64_t silence_ns, json_t **message, struct error *err)
@@ -129,11 +158,20 @@ static int receive(struct guest *guest, int64_t silence_ns, json_t **message, st
 	return -1;
 }
 
+int guest_poll(struct guest *guest, json_t **message, struct error *err)
+{
+	if (channel_take(&guest->channel, message, err) ||
+	    (!*message && read_bytes(guest, guest->silence_ns, err)))
+		return -1;
+	return *message ? 0 : channel_take(&guest->channel, message, err);
+}
+
 int guest_send(struct guest *guest, const json_t *message, struct error *err)
 {
-	AUTO_FREE char *line = channel_line(message);
+	AUTO_FREE char *line = channel_line(message, '\n');
 	const char *rest = line;
 
+	guest->heard_ns = now_ns();
 	for (; strlen(rest) > CHANNEL_PIECE_BYTES; rest += CHANNEL_PIECE_BYTES)
 		if (channel_write(&guest->channel, rest, CHANNEL_PIECE_BYTES, err) ||
 		    await_bytes(guest, guest->silence_ns, err))
@@ -221,6 +259,7 @@ int guest_stop(struct guest *guest, struct error *err)
 	channel_close(&guest->channel);
 	if (guest->boot_files && scratch_remove(guest->boot_files, err))
 		result = -1;
+	virtual_time_close(guest->clock);
 	free(guest->boot_files);
 	free(guest->why_emulated);
 	*guest = NO_GUEST;

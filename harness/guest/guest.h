@@ -16,6 +16,8 @@ struct guest {
 	char *boot_files;
 	struct task task;
 	struct channel channel;
+	struct shared_clock *clock; /* NULL in real time */
+	int64_t heard_ns; /* when it last spoke, or was spoken to */
 	int64_t silence_ns; /* after which it counts as hung */
 	char *why_emulated; /* NULL unless KVM was wanted and could not be had */
 };
@@ -28,9 +30,13 @@ struct guest {
  */
 int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	       const struct janitor *janitor, struct error *err);
-/* These two fail if the guest or one of its disks is lost. */
+/* These three fail if the guest or one of its disks is lost. */
 int guest_send(struct guest *guest, const json_t *message, struct error *err);
 json_t *guest_receive(struct guest *guest, struct error *err);
+/* As guest_receive(), but *message is NULL if none has come yet. */
+int guest_poll(struct guest *guest, json_t **message, struct error *err);
+/* Waits, for a moment at most, until guest_poll() has something to do for one of them. */
+int guest_await_any(struct guest *const *guests, size_t count, struct error *err);
 /* Stops the guest and adds the end of its console to the error. Returns -1. */
 int guest_fail(struct guest *guest, struct error *err);
 int guest_stop(struct guest *guest, struct error *err);

@@ -16,7 +16,7 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-#define BEATS_PER_SILENCE 6
+#define CHECKS_PER_SILENCE 6
 #define WAKE_EVERY_NS (250 * NS_PER_MS)
 
 struct watchdog {
@@ -97,13 +97,13 @@ static int64_t run_delay_ns(int schedstat_fd)
  * Sleeps, and returns how late the timer was if that is long: the whole guest has then stalled.
  * Waiting for the CPU afterwards is the kernel's own behaviour, and so does not count.
  */
-static int64_t oversleep_ns(int schedstat_fd)
+static int64_t oversleep_ns(int schedstat_fd, int64_t ns)
 {
 	const int64_t delay_ns = run_delay_ns(schedstat_fd);
-	const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
+	const int64_t due_ns = now_ns() + ns;
 	int64_t late_ns;
 
-	sleep_ns(WAKE_EVERY_NS);
+	sleep_ns(ns);
 	late_ns = now_ns() - due_ns;
 	late_ns -= run_delay_ns(schedstat_fd) - delay_ns;
 	return late_ns > WAKE_EVERY_NS ? late_ns : 0;
@@ -116,17 +116,24 @@ int heartbeat_run(struct vitals *vitals, const struct channel *channel, pid_t se
 	static struct watchdog dog;
 	AUTO_CLOSE int schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
 	int64_t beaten_ns = 0;
+	int64_t checked_ns = 0;
 	int status;
 
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 	while (waitpid(server, &status, WNOHANG) == 0) {
-		vitals->stall_ns += oversleep_ns(schedstat_fd);
-		if (!vitals->busy || !vitals->silence_ns ||
-		    now_ns() - beaten_ns < vitals->silence_ns / BEATS_PER_SILENCE)
+		const int64_t beat_ns = vitals->beat_ns;
+
+		vitals->stall_ns += oversleep_ns(
+			schedstat_fd, beat_ns ? min_i64(beat_ns, WAKE_EVERY_NS) : WAKE_EVERY_NS);
+		if (!vitals->busy || !beat_ns || now_ns() - beaten_ns < beat_ns)
 			continue;
 		beaten_ns = now_ns();
-		if (watchdog_check(&dog, server, 2 * vitals->silence_ns, err) ||
-		    channel_beat(channel, err))
+		if (channel_send(channel, NULL, '\n', err))
+			return -1;
+		if (now_ns() - checked_ns < vitals->silence_ns / CHECKS_PER_SILENCE)
+			continue;
+		checked_ns = now_ns();
+		if (watchdog_check(&dog, server, 2 * vitals->silence_ns, err))
 			return -1;
 	}
 	return program_check_status("contest", status, err);

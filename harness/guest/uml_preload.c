@@ -1,6 +1,7 @@
 /*
  * A library that is loaded into User-Mode Linux, and stands between it and the C library. It mends
- * two faults that keep released kernels from running well, and hands over the disks.
+ * two faults that keep released kernels from running well, and hands over the disks. uml_clock.c is
+ * its other half.
  *
  * It is called on the guest kernel's small stacks and from signal handlers, so it allocates
  * nothing.
@@ -9,15 +10,17 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/signalfd.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#include "harness/guest/uml_clock.h"
 
 #define DESCRIPTORS "/proc/self/fd/"
 #define LARGEST_XSTATE_BYTES 65536
@@ -26,17 +29,21 @@ long own_ptrace(int request, pid_t pid, void *address, void *data) __asm__("ptra
 int own_sigaction(int number, const struct sigaction *wanted,
 		  struct sigaction *old) __asm__("sigaction");
 int own_sigsuspend(const sigset_t *mask) __asm__("sigsuspend");
+int own_signalfd(int fd, const sigset_t *mask, int flags) __asm__("signalfd");
+int own_poll(struct pollfd *fds, nfds_t count, int timeout_ms) __asm__("poll");
 int own_open(const char *path, int flags, mode_t mode) __asm__("open64");
 
 static __typeof__(own_ptrace) *real_ptrace;
 static __typeof__(own_sigaction) *real_sigaction;
-static __typeof__(own_sigsuspend) *real_sigsuspend;
+static __typeof__(own_signalfd) *real_signalfd;
+static __typeof__(own_poll) *real_poll;
 
 __attribute__((constructor)) static void find_real_functions(void)
 {
 	real_ptrace = dlsym(RTLD_NEXT, "ptrace");
 	real_sigaction = dlsym(RTLD_NEXT, "sigaction");
-	real_sigsuspend = dlsym(RTLD_NEXT, "sigsuspend");
+	real_signalfd = dlsym(RTLD_NEXT, "signalfd");
+	real_poll = dlsym(RTLD_NEXT, "poll");
 }
 
 /*
@@ -73,9 +80,12 @@ long own_ptrace(int request, pid_t pid, void *address, void *data)
  */
 static void (*handlers[NSIG])(int number, siginfo_t *info, void *context);
 static volatile sig_atomic_t signalled;
+static int idle_fd = -1;
 
 static void note_signal(int number, siginfo_t *info, void *context)
 {
+	if (number == SIGALRM && clock_is_virtual() && !clock_ring())
+		return;
 	signalled = true;
 	handlers[number](number, info, context);
 }
@@ -92,19 +102,38 @@ int own_sigaction(int number, const struct sigaction *wanted, struct sigaction *
 	return real_sigaction(number, &noting, old);
 }
 
-int own_sigsuspend(const sigset_t *mask)
+/* Until a signal comes that is not in `mask`; or with NULL, in the present one. */
+static int idle(struct pollfd *fds, nfds_t count, const sigset_t *mask)
 {
 	sigset_t all;
 	sigset_t before;
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);
-	if (!signalled)
-		real_sigsuspend(mask);
+	if (!signalled && !(clock_is_virtual() && clock_skip()))
+		ppoll(fds, count, NULL, mask ? mask : &before);
 	signalled = false;
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	errno = EINTR;
 	return -1;
+}
+
+/* Linux 6.12 and earlier sleep here. */
+int own_sigsuspend(const sigset_t *mask)
+{
+	return idle(NULL, 0, mask);
+}
+
+/* Later kernels poll a signalfd, which is the only one that they make. */
+int own_signalfd(int fd, const sigset_t *mask, int flags)
+{
+	return idle_fd = real_signalfd(fd, mask, flags);
+}
+
+int own_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
+{
+	return count == 1 && fds->fd == idle_fd ? idle(fds, count, NULL) :
+						  real_poll(fds, count, timeout_ms);
 }
 
 /*

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "harness/disk/fuse.h"
 #include "harness/guard/device.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
@@ -82,14 +83,10 @@ static int read_mkfs(const struct strv *given, struct strv *types, struct strv *
 
 static int check_usable(const struct plan *plan, enum disk_kind kind, struct error *err)
 {
-	for (size_t i = 0; i < plan->guest_count; i++) {
-		const struct guest_kernel *guest = &plan->guests[i];
-
-		if (disk_check_machine(kind, engine_disk_user(guest->engine), err) ||
-		    guest_kernel_check_disks(guest, kind != DISK_CACHED, err))
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (guest_kernel_check_disks(&plan->guests[i], kind != DISK_CACHED, err))
 			return -1;
-	}
-	return plan->guest_count ? 0 : disk_check_machine(kind, DISK_FOR_HOST, err);
+	return plan->guest_count || kind != DISK_MODEL ? 0 : fuse_disk_check(err);
 }
 
 static int add_disk(const struct plan *plan, const char *text, struct strv *names,

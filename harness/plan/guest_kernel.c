@@ -240,8 +240,9 @@ int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, str
 	/* It gets its images through a preloaded library. */
 	if (!served && image_holds(kernel, ELFMAG, SELFMAG) &&
 	    !image_holds(kernel, "/ld-", ELF_HEAD_BYTES))
-		return fail(err, "the guest's kernel is linked statically, so it needs VIRTIO_UML, "
-				 "VIRTIO_BLK and qemu-storage-daemon for its disks");
+		return fail(err,
+			    "the guest's kernel is linked statically, so it needs VIRTIO_UML and "
+			    "VIRTIO_BLK for its disks");
 	return 0;
 }
 

@@ -56,10 +56,16 @@ static int give_labels(struct plan *plan, const struct strv *labels, struct erro
 	return 0;
 }
 
+uint64_t guests_spare_memory(void)
+{
+	const int64_t available = memory_available_bytes();
+
+	return available == UNKNOWN ? UINT64_MAX : (uint64_t)available / 4 * 3;
+}
+
 static int choose_memory(struct plan *plan, const char *text, struct error *err)
 {
 	const uint64_t least = has_engine(plan, ENGINE_QEMU) ? LEAST_QEMU_MEMORY : LEAST_UML_MEMORY;
-	const int64_t available = memory_available_bytes();
 	uint64_t bytes = DEFAULT_MEMORY;
 
 	if (text && parse_size(text, &bytes, err))
@@ -67,12 +73,12 @@ static int choose_memory(struct plan *plan, const char *text, struct error *err)
 	if (bytes < least)
 		return fail(err, "--memory %s: this guest needs at least %s", text,
 			    size_exact(least).text);
-	if (available != UNKNOWN && bytes * plan->guest_count > (uint64_t)available / 4 * 3)
+	if (bytes * plan->guest_count > guests_spare_memory())
 		return fail(err,
-			    "--memory: the guests would take %s, and may have three quarters of "
-			    "the %s that is available",
+			    "--memory: the guests would take %s, and may have %s, which is three "
+			    "quarters of what is available",
 			    size_about(bytes * plan->guest_count).text,
-			    size_about((uint64_t)available).text);
+			    size_about(guests_spare_memory()).text);
 	plan->guest_memory_bytes = round_up(bytes, MIB);
 	return 0;
 }

@@ -64,6 +64,11 @@ void plan_add_target(struct plan *plan, struct target_spec spec)
 	*ARRAY_PUSH(plan->targets, plan->target_count) = spec;
 }
 
+bool plan_is_virtual(const struct plan *plan)
+{
+	return plan->settings.clock == CLOCK_VIRTUAL;
+}
+
 bool plan_has_goal(const struct plan *plan)
 {
 	return plan->settings.until > 0;

@@ -88,6 +88,7 @@ struct plan {
 	bool in_guest; /* the plan was handed over by a host, which guards the disks */
 
 	struct settings settings;
+	bool may_use_real_clock; /* nothing has asked for virtual time */
 	bool loads_by_group; /* a name such as "all" chose some */
 	bool wipe;
 	bool keep;
@@ -111,6 +112,7 @@ void plans_free(struct plans *plans);
 /* Sets its copy number. */
 void plan_add_target(struct plan *plan, struct target_spec spec);
 
+bool plan_is_virtual(const struct plan *plan);
 bool plan_has_goal(const struct plan *plan);
 /* Whether the round, from 1, has this cell. */
 bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);

@@ -15,6 +15,7 @@
 #define MAKE_JOBS_PER_CPU 4
 #define LEAST_DESCRIPTORS 28
 #define DESCRIPTORS_PER_GUEST 3
+#define DESCRIPTORS_PER_SERVED_DISK 4
 
 static int read_settings(struct plan *plan, const struct request *request, struct error *err)
 {
@@ -182,7 +183,8 @@ static int check_descriptors(const struct plan *plan, struct error *err)
 
 	for (size_t i = 0; i < plan->target_count; i++)
 		helped = helped || disk_spec_of(plan->targets[i].disk)->kind == DISK_MODEL;
-	needed += disks * plan_kernel_count(plan) * (helped ? 2U + 2 * MOST_DISK_HELPERS : 1);
+	needed += disks * plan_kernel_count(plan) * (helped ? DESCRIPTORS_PER_SERVED_DISK : 1);
+	needed += (needed - LEAST_DESCRIPTORS) * (max_u64(plan->settings.parallel, 1) - 1);
 	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
 		return 0;
 	return fail(err,
@@ -255,15 +257,16 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	if (check_descriptors(plan, err) || proctree_check(err) ||
 	    read_settings(plan, request, err) || workloads_choose(plan, request, err) ||
 	    (earlier && restore_settings(plan, request, earlier, err)) ||
-	    targets_choose(plan, request, err) || choose_cache(plan, err) ||
-	    workloads_settle(plan, request, err) || workloads_mix(plan, request, err) ||
-	    choose_once(plan, &request->once, err) || make_cells(plan, err) ||
-	    tuning_check(plan, err) || guests_check(plan, err) || check_descriptors(plan, err) ||
+	    targets_choose(plan, request, err) || clock_choose(plan, earlier, err) ||
+	    choose_cache(plan, err) || workloads_settle(plan, request, err) ||
+	    workloads_mix(plan, request, err) || choose_once(plan, &request->once, err) ||
+	    make_cells(plan, err) || tuning_check(plan, err) || guests_check(plan, err) ||
 	    workloads_survey(plan, err))
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);
-	if (sizing_settle(plan, err) || tuning_check_controls(plan, err))
+	if (sizing_settle(plan, err) || tuning_check_controls(plan, err) ||
+	    clock_choose_parallel(plan, err) || check_descriptors(plan, err))
 		return -1;
 	return hiding_settle(plan, err);
 }

@@ -65,7 +65,7 @@ static void add_rotated(struct schedule *schedule, const struct plan *plan, stru
 
 void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted)
 {
-	struct step step = { .round = ++schedule->rounds, .target = EVERY_TARGET };
+	struct step step = { .round = ++schedule->rounds, .target = EVERY_TARGET, .lane = NO_LANE };
 
 	/* Guests take turns to go first, so that drift does not fall on one of them. */
 	for (size_t i = 0; i < plan_kernel_count(plan); i++) {
@@ -78,7 +78,7 @@ struct schedule schedule_of(const struct plan *plan)
 {
 	const size_t kernels = plan_kernel_count(plan);
 	struct schedule schedule = { .rng = rng_new(plan->settings.seed) };
-	struct step step = { 0 };
+	struct step step = { .lane = NO_LANE };
 
 	for (step.kernel = 0; step.kernel < kernels; step.kernel++)
 		for (step.target = 0; step.target < plan->target_count; step.target++)
@@ -128,6 +128,60 @@ void schedule_drop_idle(struct schedule *schedule, const struct plan *plan)
 			schedule->steps[kept++] = schedule->steps[i];
 	}
 	schedule->count = kept;
+}
+
+/* The baseline of a job on the other disk serves every target, so these cannot be parted. */
+static size_t groups_of_targets(const struct plan *plan)
+{
+	return plan->targets[plan->target_count - 1].other ? 1 : plan->target_count;
+}
+
+static size_t group_of(const struct plan *plan, const struct step *step)
+{
+	return step->kernel * groups_of_targets(plan) + step->target % groups_of_targets(plan);
+}
+
+static bool has_lasting_target(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (!plan->targets[i].other && !plan_remakes(plan, i))
+			return true;
+	return false;
+}
+
+uint64_t schedule_most_lanes(const struct plan *plan)
+{
+	return plan_kernel_count(plan) * groups_of_targets(plan) *
+	       (has_lasting_target(plan) ? 1 : plan->settings.rounds);
+}
+
+/* A group's lasting targets stay in one lane. Otherwise each round of it goes to whichever asks. */
+static void give_lane(struct schedule *schedule, const struct plan *plan, struct step *first,
+		      size_t asking)
+{
+	const size_t group = group_of(plan, first);
+
+	if (has_lasting_target(plan)) {
+		first->lane = group % plan->settings.parallel;
+		return;
+	}
+	for (struct step *step = first;
+	     step < schedule->steps + schedule->count && step->round == first->round &&
+	     group_of(plan, step) == group;
+	     step++)
+		step->lane = asking;
+}
+
+size_t schedule_next_of_lane(struct schedule *schedule, const struct plan *plan, size_t lane,
+			     size_t first)
+{
+	for (size_t i = first; i < schedule->count; i++) {
+		if (schedule->steps[i].lane == NO_LANE)
+			give_lane(schedule, plan, &schedule->steps[i], lane);
+		if (schedule->steps[i].lane == lane)
+			return i;
+	}
+	return schedule->count;
 }
 
 static const struct member step_members[] = {

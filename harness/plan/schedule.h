@@ -5,6 +5,7 @@
 #include "lib/util/random.h"
 
 #define MOST_ATTEMPTS 3
+#define NO_LANE SIZE_MAX
 
 enum step_kind {
 	STEP_MAKE, /* make the target and prepare the workloads on it */
@@ -21,6 +22,7 @@ struct step {
 	size_t cell; /* of STEP_SAMPLE */
 	size_t number; /* of STEP_SAMPLE, from 1 */
 	uint32_t earlier_attempts; /* at it, all invalid */
+	size_t lane; /* which of the guests side by side takes it; NO_LANE until one has */
 };
 
 struct schedule {
@@ -39,6 +41,14 @@ struct schedule schedule_of(const struct plan *plan);
 void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted);
 /* Takes out the making and dropping of targets that no sample uses. */
 void schedule_drop_idle(struct schedule *schedule, const struct plan *plan);
+/* How many lanes the plan could keep busy. */
+uint64_t schedule_most_lanes(const struct plan *plan);
+/*
+ * The lane's next step from index `first` on, or the schedule's count. A cell and its baseline are
+ * in one lane, and so is all that happens on one instance of a filesystem.
+ */
+size_t schedule_next_of_lane(struct schedule *schedule, const struct plan *plan, size_t lane,
+			     size_t first);
 void schedule_free(struct schedule *schedule);
 
 /* For sending a step to a guest. */

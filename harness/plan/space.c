@@ -174,7 +174,7 @@ uint64_t space_taken_in_workdir(const struct plan *plan)
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE)
 			size = max_u64(size, space_of_image(plan, i));
-	return size * living_together(plan, TARGET_IMAGE) +
+	return size * living_together(plan, TARGET_IMAGE) * max_u64(plan->settings.parallel, 1) +
 	       needed_by_directories(plan, plan->workdir, SIZE_MAX);
 }
 

@@ -11,8 +11,15 @@
 int guests_choose(struct plan *plan, const struct request *request, struct error *err);
 /* What can only be checked once the targets and the parameters are known. */
 int guests_check(struct plan *plan, struct error *err);
+/* How much of the host's memory all guests together may have. */
+uint64_t guests_spare_memory(void);
 /* Adds to an error of the host's the command that would measure these filesystems in a guest. */
 void guests_suggest(const struct request *request, struct error *err);
+
+/* clock.c: needs the targets. `earlier` is the plan of a file that is resumed, or NULL. */
+int clock_choose(struct plan *plan, const struct plan_record *earlier, struct error *err);
+/* Needs the sizes of the images. */
+int clock_choose_parallel(struct plan *plan, struct error *err);
 
 /* workloads.c */
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err);

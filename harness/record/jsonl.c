@@ -69,6 +69,9 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 	int64_t earlier;
 
 	schema_read(&header_schema, record, &header);
+	/* Files before 0.5.0 have no clock. */
+	if (!header.plan.settings.clock)
+		header.plan.settings.clock = CLOCK_REAL;
 	if (check_header(&header, err))
 		return -1;
 	reader->has_header = true;

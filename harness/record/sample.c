@@ -41,6 +41,8 @@ const struct sample_field sample_fields[] = {
 	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
 	{ "disk_worst_late_ns", offsetof(struct sample, disk_worst_late_ns), FIELD_IF_KNOWN },
 	{ "guest_cpu_ns", offsetof(struct sample, guest_cpu_ns), FIELD_IF_KNOWN },
+	{ "host_wall_ns", offsetof(struct sample, host_wall_ns), FIELD_IF_KNOWN },
+	{ "host_others_ns", offsetof(struct sample, host_others_ns), FIELD_IF_KNOWN },
 };
 const size_t sample_fields_count = COUNT_OF(sample_fields);
 

@@ -87,6 +87,8 @@ struct sample {
 	int64_t disk_late_ns; /* during which a model's request was overdue */
 	int64_t disk_worst_late_ns;
 	int64_t guest_cpu_ns; /* of a whole User-Mode Linux */
+	int64_t host_wall_ns; /* in virtual time: how long the span really took */
+	int64_t host_others_ns; /* and how much of that other work had the guest's CPU */
 
 	int64_t head_start_ns;
 	int64_t used_bytes; /* of the target, before the load started */

@@ -8,6 +8,7 @@
 #define SETTING(name, type) MEMBER(struct settings, name, type)
 
 static const char *const cache_methods[] = { "", "remount", "evict", "drop", "warm", NULL };
+static const char *const clocks[] = { "", "real", "virtual", NULL };
 static const char *const goal_figures[] = { "", "ratio", "stretch", NULL };
 
 static const struct member rows[] = {
@@ -42,6 +43,16 @@ static const struct member rows[] = {
 	{ SETTING(cpus, MEMBER_WHOLE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
 	  .option = "cpus", .least = 1, .most = CPU_SETSIZE, .argument = "N",
 	  .heading = HEADING_HOW, .help = "confine job and load to N CPUs; a guest's CPUs" },
+	{ SETTING(clock, MEMBER_CHOICE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
+	  .choices = clocks, .option = "clock", .argument = "CLOCK", .heading = HEADING_HOW,
+	  .help = "a guest's clock: virtual skips all waiting (default with\n"
+		  "--guest uml on modelled disks), or real" },
+	{ SETTING(cpu_speed, MEMBER_NUMBER), OMIT_NONE, IDENTITY_ALWAYS, .scope = SCOPE_JOB,
+	  .option = "cpu-speed", .most = 64, .argument = "X", .heading = HEADING_HOW,
+	  .help = "in virtual time, a CPU X times as fast (default 1)" },
+	{ SETTING(parallel, MEMBER_WHOLE), BY_CHANCE, .option = "parallel", .least = 1, .most = 64,
+	  .argument = "N", .heading = HEADING_HOW,
+	  .help = "in virtual time, N guests side by side (default: all that fit)" },
 	{ SETTING(cache, MEMBER_CHOICE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,
 	  .choices = cache_methods, .option = "cache", .argument = "METHOD", .heading = HEADING_HOW,
 	  .help = "how a sample starts cold: remount (default with --fs),\n"
@@ -65,6 +76,20 @@ _Static_assert(COUNT_OF(rows) <= MOST_SETTINGS, "struct given_settings has room 
 const char *cache_method_name(enum cache_method method)
 {
 	return cache_methods[method];
+}
+
+const char *clock_name(enum clock clock)
+{
+	return clocks[clock];
+}
+
+const char *settings_clock_text(const struct settings *settings)
+{
+	if (settings->clock != CLOCK_VIRTUAL)
+		return "";
+	return settings->cpu_speed == 1 ? "; virtual time" :
+					  text_intern_taken(xprintf("; virtual time, CPU speed %g",
+								    settings->cpu_speed));
 }
 
 bool setting_is_given(const struct given_settings *given, const char *option)
@@ -98,7 +123,10 @@ static int parse_value(const struct member *row, const char *text, void *value, 
 	case MEMBER_CHOICE:
 		return parse_choice(row, text, value, err);
 	case MEMBER_NUMBER:
-		return parse_percent(text, value, err);
+		/* A number with a bound is a factor, and may be as small as that is large. */
+		return row->most ? parse_number(text, 1 / (double)row->most, (double)row->most,
+						value, err) :
+				   parse_percent(text, value, err);
 	case MEMBER_SIZE:
 		return parse_size(text, value, err);
 	case MEMBER_DURATION:

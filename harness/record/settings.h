@@ -29,6 +29,12 @@ enum goal_figure {
 	GOAL_STRETCH,
 };
 
+enum clock {
+	CLOCK_UNCHOSEN,
+	CLOCK_REAL,
+	CLOCK_VIRTUAL,
+};
+
 struct settings {
 	uint32_t rounds; /* with a goal, the least */
 	double until; /* the goal: how far an interval may reach, as a share; NaN for none */
@@ -41,6 +47,9 @@ struct settings {
 	uint32_t seed;
 	uint32_t make_jobs;
 	uint32_t cpus; /* a guest's; on the host, what the work is confined to, or 0 */
+	enum clock clock;
+	double cpu_speed; /* NaN in real time */
+	uint32_t parallel; /* how many steps are taken at a time */
 	enum cache_method cache;
 	int64_t head_start_ns; /* UNKNOWN: until the load is steady */
 	int64_t timeout_ns; /* UNKNOWN: none */
@@ -62,3 +71,6 @@ int settings_parse(struct settings *settings, const struct given_settings *given
 /* Whether the option of this name was given. */
 bool setting_is_given(const struct given_settings *given, const char *option);
 const char *cache_method_name(enum cache_method method);
+const char *clock_name(enum clock clock);
+/* "; virtual time" with the CPU's speed, or "" in real time; interned. */
+const char *settings_clock_text(const struct settings *settings);

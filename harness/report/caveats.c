@@ -63,10 +63,12 @@ HOLDS(is_quick_look, is_short(line) || has_few_rounds(line))
 HOLDS(is_host_cached, EITHER_HAS(block.host_cached))
 HOLDS(is_in_memory, EITHER_HAS(in_memory))
 HOLDS(is_sparse, EITHER_HAS(sparse))
-HOLDS(is_uml, text_is(line->row->kernel->engine, "uml"))
 HOLDS(is_emulated, text_is(line->row->kernel->acceleration, "tcg"))
 HOLDS(is_kvm, text_is(line->row->kernel->acceleration, "kvm"))
 HOLDS(is_modelled, *line->row->target->disk_model)
+HOLDS(is_in_virtual_time, is_modelled(line) && settings_of(line)->clock == CLOCK_VIRTUAL)
+HOLDS(is_uml, text_is(line->row->kernel->engine, "uml") && !is_in_virtual_time(line))
+HOLDS(is_modelled_in_real_time, is_modelled(line) && !is_in_virtual_time(line))
 HOLDS(is_virtual, line->row->machine->virtual && !is_in_memory(line) && !is_host_cached(line) &&
 			  !is_emulated(line) && !is_modelled(line))
 HOLDS(has_lcpu_range,
@@ -80,6 +82,7 @@ HOLDS(is_warned, line->cell->warned)
 HOLDS(has_outliers, line->cell->figures.outliers)
 HOLDS(has_steal, DISTURBED_BY(DISTURBED_BY_STEAL))
 HOLDS(has_company, DISTURBED_BY(DISTURBED_BY_PROCESSES))
+HOLDS(has_busy_host, DISTURBED_BY(DISTURBED_BY_BUSY_HOST))
 HOLDS(has_swapping, DISTURBED_BY(DISTURBED_BY_SWAPPING))
 HOLDS(has_throttling, DISTURBED_BY(DISTURBED_BY_THROTTLING))
 HOLDS(is_crowded, line->cell->crowded)
@@ -107,13 +110,16 @@ HOLDS(has_several_references,
       table_has_several_machines(line->table) &&
 	      (line->table->reference_named || table_has_view(line->table, VIEW_AGAINST_REFERENCE)))
 
-static bool is_host_limited(const struct line *line)
+static bool is_too_fast(const struct line *line)
 {
 	for (size_t i = 0; i < line->cell->sample_count; i++)
 		if (sample_is_host_limited(line->cell->samples[i]))
 			return true;
 	return false;
 }
+
+HOLDS(is_host_limited, is_too_fast(line) && !is_in_virtual_time(line))
+HOLDS(is_cpu_limited, is_too_fast(line) && is_in_virtual_time(line))
 
 static const char *left_running(const struct line *line)
 {
@@ -256,7 +262,12 @@ static const struct caveat {
 	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
 	  "faster. It shows that the code works and where its CPU time goes, no more.",
 	  GRAVE },
-	{ "modelled disk", .holds = is_modelled,
+	{ "modelled disk", .holds = is_in_virtual_time,
+	  "with one CPU of User-Mode Linux, it shows how filesystems meet seeks and queues. It is "
+	  "no "
+	  "measurement of a product, nor of scaling.",
+	  GRAVE },
+	{ "modelled disk", .holds = is_modelled_in_real_time,
 	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
 	  GRAVE },
 	{ "aged", .holds = is_aged,
@@ -264,6 +275,9 @@ static const struct caveat {
 	{ "limited by the host", .holds = is_host_limited,
 	  "this machine cannot serve requests as fast as the model would, so the disk is slower "
 	  "than its parameters." },
+	{ "limited by the CPU", .holds = is_cpu_limited,
+	  "the guest's CPU cannot keep this disk busy, so the disk is slower than its parameters. "
+	  "Raise --cpu-speed." },
 	{ "User-Mode Linux", .holds = is_uml,
 	  "it has one CPU and slow system calls, so it shows nothing about scaling." },
 	{ "LCPU% as a range", .holds = has_lcpu_range,
@@ -296,6 +310,9 @@ static const struct caveat {
 	  "in some samples the hypervisor took over 5% of the CPU time." },
 	{ "other processes", .holds = has_company,
 	  "in some samples they took over 5% of the CPU time, or half a CPU." },
+	{ "busy host", .holds = has_busy_host,
+	  "other work made the guest's CPU up to 6% slower in some samples, so no difference that "
+	  "this could explain is reported." },
 	{ "another run", .holds = is_crowded,
 	  "some samples were taken beside another run of contest, which did not take turns." },
 	{ "retaken", .holds = has_retakes, "{} taken again, and only the new figures count.", PLAIN,
@@ -602,7 +619,7 @@ char *caveats_remark(const struct line *line)
 	if (cell->figures.outliers)
 		strv_addf(&remarks, "%u outlier%s", cell->figures.outliers,
 			  cell->figures.outliers == 1 ? "" : "s");
-	if (cell->disturbances & ~(1U << DISTURBED_BY_WARNING))
+	if (cell->disturbances & ~(1U << DISTURBED_BY_WARNING | 1U << DISTURBED_BY_BUSY_HOST))
 		strv_addf(&remarks, "%u disturbed", cell->disturbed);
 	if (cell->warned)
 		strv_addf(&remarks, "%u with a kernel warning", cell->warned);

@@ -33,6 +33,7 @@ TEXT_FROM(driver, line->row->facts->driver)
 TEXT_FROM(baseline_for, line->block->baseline_for)
 TEXT_FROM(varied, row_varied(line->row))
 TEXT_FROM(job, table_job(line->table)->name)
+TEXT_FROM(clock_used, clock_name(table_plan(line->table)->settings.clock))
 TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
 TEXT_FROM(load, line->block->load->name)
 TEXT_FROM(source, line->row->machine->source)
@@ -448,6 +449,7 @@ const struct column columns[] = {
 		    "file gets." },
 	{ DERIVED(following_pct), EXPLAINS(PART_PLACEMENT, "Following%"), DIGITS(0, 1) },
 	{ DERIVED(free_extent_kib), EXPLAINS(PART_PLACEMENT, "Free/KiB"), DIGITS(0, 0) },
+	{ TEXT("clock", clock_used) },
 };
 const size_t columns_count = COUNT_OF(columns);
 

@@ -77,6 +77,7 @@ static char *system_text(const struct table *table, const struct row *row)
 	add_size(&parts, kernel->memory.memory_bytes, "of memory");
 	add_size(&parts, kernel->memory.memory_limit_bytes, "memory limit");
 	add_text(&parts, "", kernel->compiler, "");
+	add_text(&parts, "", clock_name(table_plan(table)->settings.clock), " time");
 	add_text(&parts, "CPU time by ", kernel->accounting, "");
 	return strv_join(&parts, ", ");
 }

@@ -179,6 +179,7 @@ int64_t durations_left_ns(struct durations *durations)
 		if (durations->entries[i].left)
 			seconds += (double)durations->entries[i].left *
 				   expected_s(durations, &durations->entries[i]);
+	seconds /= durations->plan->settings.parallel;
 	return isnan(seconds) ? UNKNOWN : duration_whole_ns(seconds);
 }
 
@@ -221,5 +222,5 @@ double durations_forecast(struct forecast *forecast, const struct plan *plan,
 		forecast->open_ended |= hooks && entry->basis == BASIS_BUILT_IN;
 	}
 	durations_free(&durations);
-	return seconds;
+	return seconds / plan->settings.parallel;
 }

@@ -61,7 +61,7 @@ uint64_t duration_plan_key(const struct plan *plan)
 {
 	const uint64_t numbers[] = {
 		plan_cpus(plan),      plan->settings.make_jobs, plan->guest_memory_bytes,
-		plan->settings.cache, plan->settings.probes,
+		plan->settings.cache, plan->settings.probes,	plan->settings.clock,
 	};
 	const uint64_t digest = digest_bytes(DIGEST_START, numbers, sizeof(numbers));
 

@@ -5,7 +5,7 @@
 
 static void show_detail(void *progress, const char *text)
 {
-	progress_detail(progress, text);
+	progress_detail(progress, &((struct progress *)progress)->step, text);
 }
 
 static int open_local(void *self, const struct plan *plan, const struct janitor *janitor,

@@ -14,8 +14,15 @@ struct executor {
 	/* One of the plan's kernels, for the results. */
 	struct kernel (*describe)(const void *self, size_t kernel);
 	/*
-	 * For a STEP_SAMPLE, fills in its blank sample. A void sample is no failure here: failure
-	 * means that the run cannot go on.
+	 * These two are NULL unless several lanes can work at once. `begin` starts a step, and says
+	 * whether its lane is now at work. `await` waits until one of those has done, and names it.
+	 */
+	int (*begin)(void *self, const struct step *step, struct sample *sample, bool *working,
+		     struct error *err);
+	size_t (*await)(void *self);
+	/*
+	 * Takes the step, or ends it if it was begun. For a STEP_SAMPLE, fills in its blank sample.
+	 * A void sample is no failure here: failure means that the run cannot go on.
 	 */
 	int (*step)(void *self, const struct step *step, struct sample *sample, struct error *err);
 	/* After the last step; may be NULL. */

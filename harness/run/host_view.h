@@ -10,19 +10,20 @@ struct host_reading {
 	int64_t host_ns;
 	int64_t guest_ns;
 	int64_t stall_ns;
-	int64_t guest_cpu_ns;
+	int64_t engine_cpu_ns; /* the host's CPU time, with that of servers on the same CPU */
+	int64_t busy_ns; /* by the guest's clock */
 	struct cpu_activity pinned;
 };
 
 struct host_view {
 	struct sample_disks disks;
-	int uml_cpu; /* the host's, to which those guests are pinned */
 	struct sample sample;
 	struct host_reading start; /* all 0 outside a span */
 	struct error fault; /* empty if there is none */
 };
 
-struct host_view host_view_new(struct sample_disks disks, int uml_cpu);
+/* Before the guest is asked for the sample. */
+void host_view_open(struct host_view *view, const struct guest *guest, struct sample_disks disks);
 /* Takes the guest's message about a moment, and lets it go on. */
 int host_view_follow(struct host_view *view, struct guest *guest, const json_t *message,
 		     struct error *err);

@@ -58,7 +58,6 @@ void progress_free(struct progress *progress)
 {
 	if (progress->line_drawn)
 		progress_clear(progress);
-	free(progress->step_line);
 	strv_free(&progress->target_names);
 	strv_free(&progress->guest_names);
 }
@@ -167,26 +166,27 @@ void progress_begin(struct progress *progress, const struct step *step)
 
 	if (progress->terminal || step->kind == STEP_MAKE)
 		progress_say(progress, line);
-	progress->step_start_ns = now_ns();
-	text_replace(&progress->step_line, xprintf("%s %s", count, name));
+	progress->step = *step;
 }
 
-void progress_detail(struct progress *progress, const char *text)
+void progress_detail(struct progress *progress, const struct step *step, const char *text)
 {
-	AUTO_FREE char *line = xprintf("%s: %s", progress->step_line, text);
+	AUTO_FREE char *name = progress_step_name(progress, step);
+	AUTO_FREE char *count = count_so_far(progress);
+	AUTO_FREE char *line = xprintf("%s %s: %s", count, name, text);
 
 	if (progress->terminal || now_ns() - progress->said_ns >= LONGEST_SILENCE_NS)
 		progress_say(progress, line);
 }
 
-void progress_end(struct progress *progress, const struct step *step, const struct sample *sample)
+void progress_end(struct progress *progress, const struct step *step, const struct sample *sample,
+		  int64_t took_ns)
 {
 	AUTO_FREE char *name = progress_step_name(progress, step);
 
 	if (!sample || !sample->retaken) {
 		durations_note(progress->durations, step,
-			       sample && sample->error ? UNKNOWN :
-							 now_ns() - progress->step_start_ns);
+			       sample && sample->error ? UNKNOWN : took_ns);
 		progress->done[step->kind]++;
 	}
 	if (sample && sample->kernel_log)

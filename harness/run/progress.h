@@ -19,9 +19,8 @@ struct progress {
 	bool bar;
 	bool terminal;
 	bool line_drawn;
-	char *step_line; /* of the step in progress */
+	struct step step; /* the last that has begun */
 	int64_t said_ns; /* when a line was last written */
-	int64_t step_start_ns;
 	size_t done[STEP_KINDS];
 	size_t earlier; /* samples that a resumed file had */
 };
@@ -36,10 +35,11 @@ void progress_say(struct progress *progress, const char *text);
 /* A line that stays, and is shown even when quiet. */
 void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
 void progress_begin(struct progress *progress, const struct step *step);
-/* How far that step is. Away from a terminal it is said only after ten seconds of silence. */
-void progress_detail(struct progress *progress, const char *text);
+/* How far a step is. Away from a terminal it is said only after ten seconds of silence. */
+void progress_detail(struct progress *progress, const struct step *step, const char *text);
 /* `sample` is NULL for other steps. A void sample is shown even when quiet. */
-void progress_end(struct progress *progress, const struct step *step, const struct sample *sample);
+void progress_end(struct progress *progress, const struct step *step, const struct sample *sample,
+		  int64_t took_ns);
 void progress_skip(struct progress *progress, const struct step *step);
 /* Takes the redrawn line away, before other output. */
 void progress_clear(struct progress *progress);

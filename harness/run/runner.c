@@ -1,6 +1,7 @@
 #include "harness/run/runner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/plan/record.h"
 #include "harness/proc/lock.h"
@@ -19,6 +20,16 @@
 #define RETAKEN_FROM_SHARE 0.1
 #define SHORTEST_PREVIEWED_NS (30 * NS_PER_S)
 
+/* One of the plan's `parallel` places for a step. */
+struct lane {
+	size_t next; /* where in the schedule it looks for its next step */
+	bool working;
+	struct step step;
+	struct sample sample;
+	int64_t start_ns;
+	bool crowded;
+};
+
 struct runner {
 	struct plans *plans;
 	struct plan *plan;
@@ -33,6 +44,11 @@ struct runner {
 	struct durations durations;
 	const struct executor *executor;
 	void *executor_state;
+	struct lane *lanes;
+	size_t lanes_working;
+	size_t admitted; /* steps for which there has been time */
+	size_t refused; /* the first step for which there is none; SIZE_MAX until then */
+	int64_t first_round_start_ns; /* 0 once that round has ended */
 	struct run_outcome outcome;
 	struct lock lock;
 	bool has_waited; /* for another run */
@@ -73,12 +89,6 @@ static int begin_records(struct runner *runner, struct error *err)
 		return resume_check_kernels(runner->earlier, &header, err) ? halt(runner, true) : 0;
 	record = header_to_json(&header);
 	return append(runner, record, err);
-}
-
-static int do_step(struct runner *runner, const struct step *step, struct sample *sample,
-		   struct error *err)
-{
-	return runner->executor->step(runner->executor_state, step, sample, err);
 }
 
 /* The turn lasts until the next call, and so covers all that the run does. */
@@ -139,69 +149,95 @@ static bool replaces_disturbed(struct runner *runner, const struct step *step,
 	return true;
 }
 
-static int attempt_sample(struct runner *runner, const struct step *step, bool *again,
-			  struct error *err)
+static int begin_step(struct runner *runner, struct lane *lane, struct error *err)
+{
+	const struct executor *executor = runner->executor;
+
+	progress_begin(&runner->progress, &lane->step);
+	lane->start_ns = now_ns();
+	lane->crowded = lock_is_crowded(&runner->lock);
+	sample_free(&lane->sample);
+	lane->sample = local_executor_blank_sample(runner->plan, &lane->step);
+	if (executor->begin && executor->begin(runner->executor_state, &lane->step, &lane->sample,
+					       &lane->working, err))
+		return -1;
+	runner->lanes_working += lane->working;
+	return 0;
+}
+
+static int record_sample(struct runner *runner, struct lane *lane, struct error *err)
 {
 	const struct run_options *options = runner->options;
-	const int64_t start_ns = now_ns();
-	const bool crowded = lock_is_crowded(&runner->lock);
-	struct sample sample = local_executor_blank_sample(runner->plan, step);
-	int result = do_step(runner, step, &sample, err);
+	const int64_t took_ns = now_ns() - lane->start_ns;
+	const struct step *step = &lane->step;
+	struct sample *sample = &lane->sample;
+	json_auto_t *record = NULL;
 
-	sample.crowded = crowded || lock_is_crowded(&runner->lock);
-	tell_left_running(runner, &sample);
-	*again = sample.invalid ? stop_rule_allows_retake(&runner->rule, step) :
-				  replaces_disturbed(runner, step, &sample, now_ns() - start_ns);
-	sample.retaken = *again;
-	if (sample.invalid || step->earlier_attempts)
-		sample.attempt = step->earlier_attempts + 1;
-	sample.resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
-	if (sample_is_taken(&sample) && resume_check_sample(runner->earlier, &sample, err)) {
-		result = halt(runner, true);
-	} else if (sample_is_taken(&sample)) {
-		json_auto_t *record = sample_to_json(&sample, runner->id);
+	sample->crowded = lane->crowded || lock_is_crowded(&runner->lock);
+	tell_left_running(runner, sample);
+	sample->retaken = sample->invalid ? stop_rule_allows_retake(&runner->rule, step) :
+					    replaces_disturbed(runner, step, sample, took_ns);
+	if (sample->invalid || step->earlier_attempts)
+		sample->attempt = step->earlier_attempts + 1;
+	sample->resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
+	if (resume_check_sample(runner->earlier, sample, err))
+		return halt(runner, true);
+	record = sample_to_json(sample, runner->id);
+	runner->outcome.void_samples += sample->error && !sample->retaken;
+	progress_end(&runner->progress, step, sample, took_ns);
+	if (!sample->retaken)
+		stop_rule_note(&runner->rule, step, sample, took_ns);
+	if (append(runner, record, err))
+		return -1;
+	return options->after_sample ?
+		       options->after_sample(runner->plan, sample, options->arg, err) :
+		       0;
+}
 
-		runner->outcome.void_samples += sample.error && !sample.retaken;
-		progress_end(&runner->progress, step, &sample);
-		if (append(runner, record, err) ||
-		    (options->after_sample &&
-		     options->after_sample(runner->plan, &sample, options->arg, err)))
-			result = -1;
-		if (!sample.retaken)
-			stop_rule_note(&runner->rule, step, &sample, now_ns() - start_ns);
+static int end_step(struct runner *runner, struct lane *lane, struct error *err)
+{
+	const struct step *step = &lane->step;
+	const int result = runner->executor->step(runner->executor_state, step, &lane->sample, err);
+
+	runner->lanes_working -= lane->working;
+	lane->working = false;
+	if (step->kind == STEP_SAMPLE)
+		return sample_is_taken(&lane->sample) && record_sample(runner, lane, err) ? -1 :
+											    result;
+	if (result == 0) {
+		progress_end(&runner->progress, step, NULL, now_ns() - lane->start_ns);
+		stop_rule_note(&runner->rule, step, NULL, now_ns() - lane->start_ns);
 	}
-	sample_free(&sample);
 	return result;
 }
 
-static int take_sample(struct runner *runner, struct step step, struct error *err)
+/* Ends the lane's step, and takes it again as often as it must, unless that leaves the lane at
+ * work. */
+static int end_or_retake(struct runner *runner, struct lane *lane, struct error *err)
 {
-	bool again;
+	struct step *step = &lane->step;
 
 	do {
-		progress_begin(&runner->progress, &step);
-		if (attempt_sample(runner, &step, &again, err))
+		if (end_step(runner, lane, err))
 			return -1;
-		step.earlier_attempts++;
-	} while (again && now_ns() < runner->rule.deadline_ns);
-	if (stop_rule_has_given_up(&runner->rule, &step) && step.round < runner->schedule.rounds)
+		if (!lane->sample.retaken || now_ns() >= runner->rule.deadline_ns)
+			break;
+		step->earlier_attempts++;
+		if (begin_step(runner, lane, err))
+			return -1;
+	} while (!lane->working);
+	if (step->kind == STEP_SAMPLE && !lane->working &&
+	    stop_rule_has_given_up(&runner->rule, step) && step->round < runner->schedule.rounds)
 		progress_warn(&runner->progress,
 			      "it has failed twice in the same way, so later rounds leave it out");
 	return 0;
 }
 
-static int take_step(struct runner *runner, const struct step *step, struct error *err)
+static int fail_in_step(struct runner *runner, const struct lane *lane, struct error *err)
 {
-	const int64_t start_ns = now_ns();
+	AUTO_FREE char *name = progress_step_name(&runner->progress, &lane->step);
 
-	if (step->kind == STEP_SAMPLE)
-		return take_sample(runner, *step, err);
-	progress_begin(&runner->progress, step);
-	if (do_step(runner, step, NULL, err))
-		return -1;
-	progress_end(&runner->progress, step, NULL);
-	stop_rule_note(&runner->rule, step, NULL, now_ns() - start_ns);
-	return 0;
+	return fail_within(err, "%s", name);
 }
 
 static int run_out_of_time(struct runner *runner, const struct step *next, struct error *err)
@@ -216,38 +252,95 @@ static int run_out_of_time(struct runner *runner, const struct step *next, struc
 }
 
 /* In a long run, the user need not wait for the end to see whether it is of any use. */
-static void show_first_round(struct runner *runner, size_t done, int64_t start_ns)
+static void show_first_round(struct runner *runner)
 {
-	const struct step *step = &runner->schedule.steps[done];
+	const int64_t start_ns = runner->first_round_start_ns;
 
-	if (!runner->options->preview || step->round != 1 || done + 1 == runner->schedule.count ||
-	    step[1].round == 1 || now_ns() - start_ns < SHORTEST_PREVIEWED_NS)
+	for (size_t i = 0; i < runner->plan->settings.parallel; i++)
+		if (runner->lanes[i].step.round <= 1 && runner->lanes[i].working)
+			return;
+	runner->first_round_start_ns = 0;
+	if (!runner->options->preview || !start_ns || now_ns() - start_ns < SHORTEST_PREVIEWED_NS)
 		return;
 	progress_clear(&runner->progress);
 	runner->options->preview(runner->writer->path);
 }
 
-static int take_steps(struct runner *runner, struct error *err)
+static bool has_time_for(struct runner *runner, size_t step)
+{
+	for (; runner->admitted <= step && runner->refused == SIZE_MAX; runner->admitted++)
+		if (!stop_rule_has_time(&runner->rule, &runner->schedule, runner->admitted))
+			runner->refused = runner->admitted;
+	if (now_ns() >= runner->rule.deadline_ns)
+		runner->refused = min_u64(runner->refused, step);
+	return step < runner->refused;
+}
+
+/* Takes the lane's steps, until one leaves it at work or it must wait. */
+static int feed(struct runner *runner, struct lane *lane, struct error *err)
 {
 	struct schedule *schedule = &runner->schedule;
-	const int64_t start_ns = now_ns();
 
-	for (size_t i = 0; i < schedule->count || stop_rule_extend(&runner->rule, schedule); i++) {
-		AUTO_FREE char *name = progress_step_name(&runner->progress, &schedule->steps[i]);
-
-		if (stop_rule_skips(&runner->rule, schedule, i)) {
-			progress_skip(&runner->progress, &schedule->steps[i]);
+	for (; !lane->working; lane->next++) {
+		lane->next = schedule_next_of_lane(schedule, runner->plan,
+						   (size_t)(lane - runner->lanes), lane->next);
+		if (lane->next >= min_u64(schedule->count, runner->refused))
+			break;
+		lane->step = schedule->steps[lane->next];
+		if (stop_rule_skips(&runner->rule, schedule, lane->next)) {
+			progress_skip(&runner->progress, &lane->step);
 			continue;
 		}
-		if (take_turn(runner, err))
+		if (lane->step.round > 1)
+			show_first_round(runner);
+		/* The turn can pass to another run only once all lanes have stopped. */
+		if (runner->lanes_working && lock_is_crowded(&runner->lock))
+			break;
+		if (!runner->lanes_working && take_turn(runner, err))
 			return -1;
-		if (!stop_rule_has_time(&runner->rule, schedule, i))
-			return run_out_of_time(runner, &schedule->steps[i], err);
-		if (signals_check(err) || take_step(runner, &schedule->steps[i], err))
-			return fail_within(err, "%s", name);
-		show_first_round(runner, i, start_ns);
+		if (!has_time_for(runner, lane->next))
+			break;
+		if (signals_check(err) || begin_step(runner, lane, err) ||
+		    (!lane->working && end_or_retake(runner, lane, err)))
+			return fail_in_step(runner, lane, err);
 	}
 	return 0;
+}
+
+static int work_off_schedule(struct runner *runner, struct error *err)
+{
+	for (;;) {
+		struct lane *lane;
+
+		for (size_t i = 0; i < runner->plan->settings.parallel; i++)
+			if (feed(runner, &runner->lanes[i], err))
+				return -1;
+		if (!runner->lanes_working)
+			return 0;
+		lane = &runner->lanes[runner->executor->await(runner->executor_state)];
+		if (end_or_retake(runner, lane, err))
+			return fail_in_step(runner, lane, err);
+	}
+}
+
+static int take_steps(struct runner *runner, struct error *err)
+{
+	const size_t count = runner->plan->settings.parallel;
+	AUTO_FREE struct lane *lanes = runner->lanes = xcalloc(count, sizeof(*lanes));
+	int result;
+
+	runner->lanes_working = runner->admitted = 0;
+	runner->refused = SIZE_MAX;
+	runner->first_round_start_ns = now_ns();
+	do
+		result = work_off_schedule(runner, err);
+	while (result == 0 && runner->refused == SIZE_MAX &&
+	       stop_rule_extend(&runner->rule, &runner->schedule));
+	for (size_t i = 0; i < count; i++)
+		sample_free(&lanes[i].sample);
+	if (result || runner->refused == SIZE_MAX)
+		return result;
+	return run_out_of_time(runner, &runner->schedule.steps[runner->refused], err);
 }
 
 static void check(struct runner *runner, int result, const struct error *err)
@@ -268,6 +361,32 @@ static int stage(struct runner *runner, struct staging *staging, struct error *e
 	return 0;
 }
 
+/* If a guest does not come up in virtual time, and the user has not asked for that, tries real
+ * time. */
+static int open_executor(struct runner *runner, struct error *err)
+{
+	const struct executor *executor = runner->executor;
+	void *state = runner->executor_state;
+	struct plan *plan = runner->plan;
+	AUTO_FREE char *note = NULL;
+
+	if (executor->open(state, plan, &runner->janitor, &runner->progress, err) == 0)
+		return 0;
+	if (!plan_is_virtual(plan) || !plan->may_use_real_clock || signals_interrupted())
+		return -1;
+	note = xprintf("The clock is real, not virtual: %.*s.", (int)strcspn(err->text, ";\n"),
+		       err->text);
+	executor->close(state, err);
+	plan->settings.clock = CLOCK_REAL;
+	plan->settings.cpu_speed = NAN;
+	plan->settings.parallel = 1;
+	if (executor->open(state, plan, &runner->janitor, &runner->progress, err))
+		return -1;
+	strv_add(&plan->notes, note);
+	progress_warn(&runner->progress, "%s", note);
+	return 0;
+}
+
 static void sample_all(struct runner *runner)
 {
 	const struct executor *executor = executor_for(runner->plan);
@@ -278,8 +397,8 @@ static void sample_all(struct runner *runner)
 	runner->executor = executor;
 	runner->executor_state = state;
 	check(runner,
-	      executor->open(state, runner->plan, &runner->janitor, &runner->progress, &err) ||
-		      begin_records(runner, &err) || take_steps(runner, &err) ||
+	      open_executor(runner, &err) || begin_records(runner, &err) ||
+		      take_steps(runner, &err) ||
 		      (executor->finish && executor->finish(state, &err)),
 	      &err);
 	if (runner->progress.terminal)

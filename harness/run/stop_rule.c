@@ -198,6 +198,6 @@ bool stop_rule_has_time(const struct stop_rule *rule, const struct schedule *sch
 
 	for (size_t i = step;
 	     starts_round && i < schedule->count && steps[i].round == steps[step].round; i++)
-		end_ns += expected_ns(rule, &steps[i]);
+		end_ns += expected_ns(rule, &steps[i]) / rule->plan->settings.parallel;
 	return end_ns < rule->deadline_ns;
 }

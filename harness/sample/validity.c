@@ -13,7 +13,7 @@
 bool validity_all_modelled(const struct sample_disks *disks)
 {
 	for (size_t i = 0; i < COUNT_OF(disks->items); i++)
-		if (!disks->items[i] || !disks->items[i]->control)
+		if (!disks->items[i] || !disk_is_model(disks->items[i]))
 			return false;
 	return true;
 }

@@ -13,10 +13,14 @@
 #define THROTTLING_NS (100 * NS_PER_MS)
 #define MAJOR_FAULT_NS (10 * NS_PER_MS)
 
+/* In virtual time, work that has this share of the guest's CPU slows it, through its caches. */
+#define BUSY_HOST_SHARE 0.33
+#define BUSY_HOST_SLOWDOWN 0.06
+
 static const char *const disturbance_names[DISTURBANCES] = {
 	[DISTURBED_BY_STEAL] = "steal time",	     [DISTURBED_BY_PROCESSES] = "other processes",
 	[DISTURBED_BY_SWAPPING] = "swapping",	     [DISTURBED_BY_THROTTLING] = "CPU throttling",
-	[DISTURBED_BY_WARNING] = "a kernel warning",
+	[DISTURBED_BY_WARNING] = "a kernel warning", [DISTURBED_BY_BUSY_HOST] = "a busy host",
 };
 
 uint32_t disturbances_of(const struct sample *sample, bool swaps)
@@ -33,6 +37,9 @@ uint32_t disturbances_of(const struct sample *sample, bool swaps)
 		[DISTURBED_BY_SWAPPING] = seen[MONITOR_SWAPPED] > 0 && !swaps,
 		[DISTURBED_BY_THROTTLING] = seen[MONITOR_THROTTLINGS] > 0,
 		[DISTURBED_BY_WARNING] = sample->kernel_log != NULL,
+		[DISTURBED_BY_BUSY_HOST] = (double)sample->host_others_ns >
+					   fmax(BUSY_HOST_SHARE * (double)sample->host_wall_ns,
+						2 * LEAST_DISTURBING_NS),
 	};
 	uint32_t set = 0;
 
@@ -78,6 +85,10 @@ double disturbance_share(const struct sample *sample, bool swaps)
 			     per_span(sample, MONITOR_MEMORY_STALL)),
 		[DISTURBED_BY_THROTTLING] =
 			fmin(per_span(sample, MONITOR_THROTTLINGS) * THROTTLING_NS, cpu_stall),
+		[DISTURBED_BY_BUSY_HOST] =
+			BUSY_HOST_SLOWDOWN *
+			fmin(counter_figure(sample->guest_cpu_ns) / (double)sample_span_ns(sample),
+			     1),
 		/* A kernel warning is a result, and takes no time that could be known. */
 	};
 	double share = 0;

@@ -217,7 +217,7 @@ char *table_job_details(const struct table *table)
 
 	if (table_origin(table) != ORIGIN_RESULTS)
 		return xstrdup(table_job(table)->as_posted);
-	return xprintf(*params ? "(%s); -j%d; cache: %s%s" : "%s-j%d; cache: %s%s", params,
+	return xprintf(*params ? "(%s); -j%d; cache: %s%s%s" : "%s-j%d; cache: %s%s%s", params,
 		       (int)settings->make_jobs, cache_method_name(settings->cache),
-		       settings->probes ? "; with probes" : "");
+		       settings->probes ? "; with probes" : "", settings_clock_text(settings));
 }

@@ -73,27 +73,50 @@ int topology_choose(uint32_t count, cpu_set_t *chosen, struct error *err)
 	return 0;
 }
 
-static int guest_cpu = -1;
-
-/* The scheduler has put us on a free CPU. Where CPUs differ, it must be one of the fastest. */
-int topology_choose_guest_cpu(void)
+/* One CPU of each core. Where CPUs differ, only the fastest count. The caller frees it. */
+static hwloc_bitmap_t guest_cpus(void)
 {
-	AUTO_TOPOLOGY hwloc_topology_t topology = guest_cpu < 0 ? load(true) : NULL;
+	AUTO_TOPOLOGY hwloc_topology_t topology = load(true);
 	const int kinds = topology ? hwloc_cpukinds_get_nr(topology, 0) : 0;
-	hwloc_bitmap_t fastest = must(hwloc_bitmap_alloc());
+	hwloc_bitmap_t cpus = must(hwloc_bitmap_alloc());
 
-	if (topology)
-		guest_cpu = sched_getcpu();
-	if (kinds > 1 &&
-	    !hwloc_cpukinds_get_info(topology, (unsigned int)kinds - 1, fastest, NULL, NULL, NULL,
-				     0) &&
-	    !hwloc_bitmap_isset(fastest, (unsigned int)guest_cpu))
-		guest_cpu = hwloc_bitmap_first(fastest);
-	hwloc_bitmap_free(fastest);
-	return guest_cpu;
+	if (!topology)
+		return cpus;
+	if (kinds < 2 ||
+	    hwloc_cpukinds_get_info(topology, (unsigned int)kinds - 1, cpus, NULL, NULL, NULL, 0))
+		hwloc_bitmap_copy(cpus, hwloc_topology_get_topology_cpuset(topology));
+	hwloc_bitmap_singlify_per_core(topology, cpus, 0);
+	return cpus;
 }
 
-void topology_bind(enum cpu_use use)
+uint32_t topology_guest_cores(void)
+{
+	hwloc_bitmap_t cpus = guest_cpus();
+	const int count = hwloc_bitmap_weight(cpus);
+
+	hwloc_bitmap_free(cpus);
+	return count > 0 ? (uint32_t)count : 1;
+}
+
+int topology_guest_cpu(size_t number)
+{
+	/* The scheduler has put us on a free CPU. */
+	static int first = -1;
+	hwloc_bitmap_t cpus = guest_cpus();
+	int cpu;
+
+	if (first < 0)
+		first = sched_getcpu();
+	cpu = first - 1;
+	for (size_t i = 0; i <= number; i++) {
+		cpu = hwloc_bitmap_next(cpus, cpu);
+		cpu = cpu < 0 ? hwloc_bitmap_first(cpus) : cpu;
+	}
+	hwloc_bitmap_free(cpus);
+	return cpu;
+}
+
+void topology_bind(int guest_cpu, enum cpu_use use)
 {
 	AUTO_TOPOLOGY hwloc_topology_t topology = guest_cpu < 0 ? NULL : load(true);
 	hwloc_obj_t cpu =

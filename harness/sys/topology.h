@@ -30,10 +30,12 @@ enum cpu_use {
 	CPUS_BESIDE_GUEST, /* the other cores; or the other CPUs; or, with only one, that one */
 };
 
-/* Chooses the guest's CPU for the life of this process and its forks, and returns it; or -1. */
-int topology_choose_guest_cpu(void);
-/* Binds this process, if that CPU has been chosen. */
-void topology_bind(enum cpu_use use);
+/* How many guests can run side by side, each on a core of the fastest kind. */
+uint32_t topology_guest_cores(void);
+/* The CPU for the guest of this number, from 0; or -1. The first is where the run began. */
+int topology_guest_cpu(size_t number);
+/* Binds this process, unless that CPU is -1. */
+void topology_bind(int guest_cpu, enum cpu_use use);
 /* Such as "0,2,4". */
 char *topology_cpu_list(const cpu_set_t *cpus);
 struct machine machine_describe(void);

@@ -21,6 +21,7 @@ struct disk_request target_disk_request(const struct target_spec *spec, enum dis
 		.path = spec->path,
 		.size_bytes = spec->size_bytes,
 		.janitor = janitor,
+		.cpu = -1,
 	};
 }
 

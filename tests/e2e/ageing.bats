@@ -19,7 +19,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "in a guest, ageing breaks up the job's files and the free space, by FIEMAP and by FIBMAP" {
 	need_uml
-	need_programs mkfs.jfs nbdkit qemu-storage-daemon
+	need_programs mkfs.jfs
 	measure -n 1 --no-retakes --guest uml --memory 128M --disk ssd --size 48M --fs ext3,jfs --vary fs.age=0,2 \
 		--job scan --set scan.size=2M
 	for type in ext3 jfs; do

@@ -1,21 +1,15 @@
 #!/usr/bin/env bats
-# --disk: the real helpers, in guests and on the host, and what happens when they fail.
+# --disk: the server, in guests and on the host, and what happens when it fails.
 # bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-need_guest_models() {
-	need_uml
-	need_programs nbdkit qemu-storage-daemon
-}
-
 need_host_models() {
 	need_types ext4
-	need_programs nbdkit nbdfuse
 	[ -w /dev/fuse ] || skip "no FUSE"
 }
 
-SHOW_QUEUE='cd "$CONTEST_QUEUE" && echo $(cat rotational write_cache nr_requests max_sectors_kb)'
+SHOW_QUEUE='cd "$CONTEST_QUEUE" && echo $(cat rotational write_cache nr_requests max_sectors_kb read_ahead_kb wbt_lat_usec)'
 # At 2M a second, filling would take 32 s and the job takes 1 s.
 SLOW_DISK=(--disk 'ide2002:rate=2M' --command 'dd if=file of=/dev/null bs=256K count=8 iflag=direct'
 	--set command.prepare='start=$(date +%s); dd if=/dev/urandom of=file bs=1M count=64 conv=fsync &&
@@ -72,7 +66,7 @@ need_extents() {
 @test "a guest's image is wholly written too, and has the sectors of the disk that holds it" {
 	need_uml
 	need_types ext4
-	need_programs qemu-storage-daemon filefrag
+	need_programs filefrag
 	own_device 128M --sector-size 4096 --direct-io=on
 	mkfs.ext4 -q "$DEVICE"
 	mkdir "$WORK/mnt"
@@ -89,14 +83,14 @@ need_extents() {
 }
 
 @test "an ordinary user's guest sees each disk's queue, and a row for each" {
-	need_guest_models
+	need_uml
 	as_user contest run -q -n 1 --no-retakes --out out.jsonl --format json --guest uml --memory 64M --fs ext2 \
 		--size 64M --disk host,cached --disk IDE2002,ssd --disk sdcard:request=64K \
 		--before "($SHOW_QUEUE)"' | sed "s/^/<3>/" >/dev/kmsg' --command true >report.json
 	equal "$(cell no_load disk | xargs)" "host cached ide2002 ssd sdcard:request=64K"
 	equal "$(cell no_load fs | sed -n 3p)" "ext2 ide2002"
 	equal "$(samples 'select(.target > 1) | "\(.target) \(.kernel_log)"' | sort)" \
-		$'2 1 write back 128 128\n3 0 write back 64 512\n4 0 write through 128 64'
+		$'2 1 write back 128 128 128 75000\n3 0 write back 64 512 128 2000\n4 0 write through 128 64 128 2000'
 	contains "$(samples 'select(.target == 0) | .kernel_log')" "write back"
 	contains "$(cell no_load notes 'ext2 cached')" "not a disk measurement"
 	contains "$(cell no_load notes 'ext2 ssd')" "modelled disk; limited by the host"
@@ -105,7 +99,7 @@ need_extents() {
 }
 
 @test "a guest's job waits for the model, its set-up does not, and the queue holds its depth" {
-	need_guest_models
+	need_uml
 	cat >deepest <<-'EOF'
 		for skip in $(seq 12); do
 			dd if=file of=/dev/null bs=4K count=3 skip=$((skip * 1000)) iflag=direct 2>/dev/null &
@@ -118,6 +112,9 @@ need_extents() {
 	EOF
 	measure -n 1 --guest uml --memory 64M --fs ext2 --size 20G "${SLOW_DISK[@]}"
 	jq -e '.cells[0].time_s > 0.95' report.json
+	jq -es '.[-1] | .disk_late_ns == null and .host_wall_ns > 0' out.jsonl
+	measure -n 1 --guest uml --clock real --memory 64M --fs ext2 --size 128M "${SLOW_DISK[@]}"
+	jq -e '.cells[0].time_s > 0.95' report.json
 	jq -es '.[-1] | .disk_late_ns >= 0 and .guest_cpu_ns > 0 and .guest_cpu_ns < .wall_ns' out.jsonl
 	measure -n 1 --guest uml --memory 64M --fs ext2 --size 128M --disk hdd:rpm=1000,depth=5 \
 		--set command.prepare='head -c 50M /dev/urandom >file' --command "sh $PWD/deepest"
@@ -128,7 +125,7 @@ need_extents() {
 	need_host_models
 	measure -n 1 --fs ext4 "${SLOW_DISK[@]}" --before "($SHOW_QUEUE) >'$PWD/queue'"
 	jq -e '.cells[0].time_s > 0.95' report.json
-	equal "$(cat queue)" "1 write back 128 128"
+	equal "$(cat queue)" "1 write back 128 128 128 75000"
 	loop=$(samples .facts.device)
 	has_default_queue() { grep -q '\[none\]' "/sys/block/$loop/queue/scheduler"; }
 	await has_default_queue
@@ -140,41 +137,43 @@ need_extents() {
 	exited 137 "$PID"
 	await has_default_queue
 	await_no_traces
-	run ! pgrep -f 'nbdkit.*control=|nbdfuse.*--unix nbd' --ns $$ --nslist pid
 }
 
-@test "on the host, a helper's death costs one sample" {
+@test "on the host, the server's death costs one sample" {
 	need_host_models
 	start_waiting --fs ext4 --disk hdd
-	kill -KILL "$(helper_of "$PID" nbdkit)"
-	retaken "nbdkit was killed by signal 9"
+	kill -KILL "$(helper_of "$PID" contest-disk)"
+	retaken "its server was killed by signal 9"
 }
 
-@test "a helper that is stopped or killed, or a guest that is killed, costs one sample" {
-	need_guest_models
-	for victim in nbdkit qemu-storage linux.uml; do
-		start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
-		kill -KILL "$(helper_of "$PID" $victim)"
-		retaken "$([ $victim = linux.uml ] && echo "the guest: it stopped" || echo "the disk is lost: $victim")"
+@test "a server or a guest that is stopped or killed costs one sample, on either clock" {
+	need_uml
+	for clock in virtual real; do
+		start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd --clock $clock
+		kill -KILL "$(helper_of "$PID" contest-disk)"
+		retaken "the disk is lost: its server was killed"
 	done
 	start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
-	helper=$(helper_of "$PID" qemu-storage)
-	kill -STOP "$helper"
-	await grep -q '^State:.T' "/proc/$helper/status"
-	sleep 1
-	kill -CONT "$helper"
-	retaken "qemu-storage-daemon was suspended"
+	kill -KILL "$(helper_of "$PID" linux.uml)"
+	retaken "the guest: it stopped"
+	for victim in "contest-disk:the disk's server" "linux.uml:the guest"; do
+		start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
+		helper=$(helper_of "$PID" "${victim%:*}")
+		kill -STOP "$helper"
+		await grep -q '^State:.T' "/proc/$helper/status"
+		kill -CONT "$helper"
+		retaken "${victim#*:} was suspended"
+	done
 }
 
-@test "no helper outlives contest, and an invalid sample is taken again on resuming" {
-	need_guest_models
+@test "no server outlives contest, and an invalid sample is taken again on resuming" {
+	need_uml
 	start_waiting --guest uml --memory 64M --fs ext2 --size 64M --disk hdd
-	mapfile -t helpers < <(helper_of "$PID" '(nbdkit|qemu-storage)')
-	equal "${#helpers[@]}" 2
+	server=$(helper_of "$PID" contest-disk)
 	kill -KILL "$PID"
 	exited 137 "$PID"
 	await_no_traces
-	run ! ps -p "${helpers[0]},${helpers[1]}"
+	run ! ps -p "$server"
 
 	# As if the run had been killed right after it found that its first sample was invalid.
 	jq -c 'select(.status != "failed") | if .record == "sample" then {record, run, status: "failed", number, round, kernel, load,
@@ -189,7 +188,7 @@ need_extents() {
 }
 
 @test "a sparse image does not fill the filesystem that holds it" {
-	need_guest_models
+	need_uml
 	need_root
 	mkdir "$WORK/mnt"
 	mount -t tmpfs -o size=200M tmpfs "$WORK/mnt"
@@ -198,27 +197,55 @@ need_extents() {
 		--set command.prepare="until [ -e '$PWD/go' ]; do sleep 0.1; done
 			head -c 20M /dev/urandom >file; sync" 3>&- &
 	PID=$!
-	await pgrep -f 'nbdkit.*control=' --ns $$ --nslist pid
+	await pgrep -x contest-disk --ns $$ --nslist pid
 	fallocate -l 190M "$WORK/mnt/others"
 	touch go
 	exited 0 "$PID"
 }
 
-@test "without the helper programs a guest's disk is cached, and the results say why" {
+# Zeros, which become holes in a model's image, and random bytes go over each other in many sizes.
+VERIFY='fio --filename=file --size=4M --direct=1 --ioengine=libaio --iodepth=16 --stonewall \
+	--bsrange=4k-256k --rw=randwrite --norandommap --serialize_overlap=1 --verify_state_save=0 \
+	--name=bytes --verify=crc32c --name=zeros --verify=pattern --verify_pattern=0 --randseed=2 \
+	--name=again --verify=crc32c --randseed=3'
+
+@test "fio reads back what it wrote, by every way to the server" {
 	need_uml
-	mkdir bin
-	ln -s /usr/bin/* bin
-	rm -f bin/qemu-storage-daemon bin/nbdkit
-	path=$PWD/bin:$WORK
-	env PATH="$path" contest run -q -n 1 --guest uml --memory 64M --size 16M --command true --out out.jsonl >table
-	contains "$(xargs -0 <table | tr -s '\n ' ' ')" \
-		"The disk is cached, not host: qemu-storage-daemon is not installed"
-	exits 2 "--disk hdd: nbdkit is not installed" env PATH="$path" contest run --guest uml --disk hdd
+	need_programs fio
+	measure -n 1 --no-retakes --guest uml --memory 128M --size 32M --disk host,cloud --command "$VERIFY"
+	measure -n 1 --no-retakes --guest uml --memory 128M --size 32M --disk cloud --command "$VERIFY"
+	need_host_models
+	measure -n 1 --no-retakes --fs ext4 --size 32M --disk cloud:latency=5ms --command "$VERIFY"
+}
+
+@test "on the host, a model has as many requests at once as its depth" {
+	need_host_models
+	need_programs fio
+	measure -n 1 --no-retakes --fs ext4 --size 32M --disk cloud:latency=100ms --command '
+		fio --name=deep --filename="$(findmnt -no SOURCE -T .)" --readonly --direct=1 --rw=randread \
+			--ioengine=libaio --iodepth=32 --io_size=1280k --minimal | cut -d";" -f8 >'"$PWD/rate"
+	# 320 a second by the model, where two at a time would give 20.
+	between 160 321 "$(cat rate)"
+}
+
+@test "a guest's disk rotates only if the host's does" {
+	need_uml
+	need_types ext4
+	own_device 64M --direct-io=on
+	mkfs.ext4 -q "$DEVICE"
+	mkdir "$WORK/mnt"
+	mount "$DEVICE" "$WORK/mnt"
+	before=$(cat "/sys/block/${DEVICE#/dev/}/queue/rotational")
+	for rotational in $((1 - before)) "$before"; do
+		echo "$rotational" >"/sys/block/${DEVICE#/dev/}/queue/rotational"
+		measure -n 1 --no-retakes --guest uml --memory 64M --size 16M --workdir "$WORK/mnt" --command true
+		equal "$(samples .facts.rotational)" "$rotational"
+	done
 }
 
 # bats test_tags=sanitized
 @test "bad disks are refused" {
-	need_guest_models
+	need_uml
 	refused "the choices are host, cached, ide2002, hdd, ssd, sdcard and cloud" --guest uml --disk floppy
 	refused 'there is no disk ""' --guest uml --disk hdd,
 	refused "host is no model" --guest uml --disk host:rate=1M

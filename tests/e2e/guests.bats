@@ -261,7 +261,7 @@ has_good_samples() {
 		--set command.prepare='echo "<3>early" >/dev/kmsg'
 	cpus_of() { taskset -p "$(child_of "$PID" "$1" | head -n 1)" | sed 's/.* /0x/'; }
 	guest=$(cpus_of linux.uml)
-	helper=$(cpus_of qemu-storage)
+	helper=$(cpus_of contest-disk)
 	kill -INT "$PID"
 	exited 130 "$PID"
 	release=$(linux.uml --version)

@@ -183,6 +183,5 @@ pretend_release() {
 	contains "$(LISTS='' "${deps[@]}" --print uml)" " '?exact-name(user-mode-linux)'"
 
 	ln -s "$(type -P true)" bin/kmod
-	ln -s "$(type -P true)" bin/qemu-storage-daemon
 	UNOFFERED=user-mode-linux exits 0 "does not offer user-mode-linux" "${deps[@]}" uml
 }

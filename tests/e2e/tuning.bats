@@ -48,7 +48,6 @@ GUEST=(--guest uml --memory 128M --command true)
 # so short a job is chance: the Ratio is then anywhere from 1.2 to 5.
 @test "under bfq on a modelled disk, an idle reader slows the job less" {
 	need_uml
-	need_programs nbdkit qemu-storage-daemon
 	measure -n 1 --guest uml --memory 128M --fs ext2 --disk hdd --warmup 0.3 --no-retakes \
 		--set queue.scheduler=bfq --set queue.iosched/low_latency=0 \
 		--set queue.iosched/strict_guarantees=1 --set vm.dirty_bytes=8M \
@@ -64,7 +63,7 @@ GUEST=(--guest uml --memory 128M --command true)
 # bats test_tags=unhurried
 @test "a machine's own settings are announced, and put back after signals and by clean" {
 	need_uml
-	need_programs qemu-storage-daemon strace
+	need_programs strace
 	cp "$BATS_TEST_DIRNAME/guest-as-host" .
 	measure -n 1 "${GUEST[@]}" --fs ext4 --size 256M --timeout 3m \
 		--set command.prepare="$PWD/guest-as-host"

@@ -7,7 +7,6 @@ FSYNCS='dd if=/dev/zero of=file bs=4k count=80 oflag=dsync status=none'
 
 need_model() {
 	need_uml
-	need_programs nbdkit qemu-storage-daemon
 }
 
 # The stacks of all samples, one to a line.

@@ -48,12 +48,12 @@ static int64_t wait_for(struct drive *drive, struct drive_request request)
 
 static int64_t read_ns(struct drive *drive, uint64_t offset, uint64_t bytes)
 {
-	return wait_for(drive, (struct drive_request){ DISK_READ, false, offset, bytes, 0 });
+	return wait_for(drive, (struct drive_request){ DISK_READ, offset, bytes, 0, 0 });
 }
 
-static int64_t write_ns(struct drive *drive, uint64_t offset, uint64_t bytes, bool fua)
+static int64_t write_ns(struct drive *drive, uint64_t offset, uint64_t bytes)
 {
-	return wait_for(drive, (struct drive_request){ DISK_WRITE, fua, offset, bytes, 0 });
+	return wait_for(drive, (struct drive_request){ DISK_WRITE, offset, bytes, 0, 0 });
 }
 
 static int64_t flush_ns(struct drive *drive)
@@ -71,9 +71,10 @@ static double rate_of(struct drive drive, struct stream stream)
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t index =
 			stream.span_bytes ? rng_below(rng, stream.span_bytes / stream.bytes) : i;
-		const struct drive_request request = { stream.operation, false,
-						       index * stream.bytes, stream.bytes,
-						       done_ns[i % stream.depth] + stream.gap_ns };
+		const struct drive_request request = { stream.operation, index * stream.bytes,
+						       stream.bytes,
+						       done_ns[i % stream.depth] + stream.gap_ns,
+						       0 };
 
 		drive.now_ns = disk_complete_ns(&drive.model, &drive.state, &request);
 		done_ns[i % stream.depth] = drive.now_ns;
@@ -278,8 +279,7 @@ TEST(neighbours_that_arrive_swapped_still_get_the_media_rate)
 				const uint64_t index = i % 10 < 8 ? i : i ^ 1;
 				const struct drive_request request = { writes ? DISK_WRITE :
 										DISK_READ,
-								       false, index * bytes, bytes,
-								       0 };
+								       index * bytes, bytes, 0, 0 };
 
 				drive.now_ns = disk_complete_ns(row, &drive.state, &request);
 			}
@@ -307,9 +307,8 @@ TEST(the_write_cache_takes_a_burst_of_its_size_at_the_speed_of_the_bus)
 	struct drive drive = drive_of("ide2002", "rate=1M");
 
 	for (uint64_t i = 0; i < 16; i++)
-		assert_int_equal(write_ns(&drive, i * 128 * KIB, 128 * KIB, false),
-				 300000 + 1310720);
-	assert_true(write_ns(&drive, 2 * MIB, 128 * KIB, false) > 90 * NS_PER_MS);
+		assert_int_equal(write_ns(&drive, i * 128 * KIB, 128 * KIB), 300000 + 1310720);
+	assert_true(write_ns(&drive, 2 * MIB, 128 * KIB) > 90 * NS_PER_MS);
 	assert_within((double)flush_ns(&drive), 2e9, 0.01);
 }
 
@@ -320,7 +319,7 @@ TEST(a_flush_waits_for_what_is_not_yet_written)
 
 	assert_int_equal(flush_ns(&drive), 300000);
 	for (uint64_t i = 0; i < 10; i++)
-		write_ns(&drive, i % 2 ? i * MIB : 100 * GIB + i * MIB, BLOCK, false);
+		write_ns(&drive, i % 2 ? i * MIB : 100 * GIB + i * MIB, BLOCK);
 	assert_int_equal(drive.now_ns, 300000 + 10 * 340960);
 	rested = drive;
 	rested.now_ns += NS_PER_S;
@@ -330,13 +329,13 @@ TEST(a_flush_waits_for_what_is_not_yet_written)
 	assert_int_equal(flush_ns(&drive), 300000);
 }
 
-TEST(a_sector_that_is_written_again_with_fua_comes_round_once_a_turn)
+TEST(a_sector_that_is_written_again_without_a_cache_comes_round_once_a_turn)
 {
-	struct drive drive = drive_of("hdd", "");
+	struct drive drive = drive_of("hdd", "cache=0");
 
-	write_ns(&drive, GIB, BLOCK, true);
+	write_ns(&drive, GIB, BLOCK);
 	for (int i = 0; i < 3; i++)
-		assert_near((double)write_ns(&drive, GIB, BLOCK, true), TURN_NS, 1);
+		assert_near((double)write_ns(&drive, GIB, BLOCK), TURN_NS, 1);
 }
 
 TEST(a_read_waits_for_the_write_back_under_way_but_not_for_the_rest)
@@ -344,7 +343,7 @@ TEST(a_read_waits_for_the_write_back_under_way_but_not_for_the_rest)
 	struct drive drive = drive_of("ide2002", "");
 
 	for (uint64_t i = 0; i < 10; i++)
-		write_ns(&drive, 100 * GIB + i * GIB, BLOCK, false);
+		write_ns(&drive, 100 * GIB + i * GIB, BLOCK);
 	/* The head goes in and comes back. */
 	assert_in_range(read_ns(&drive, 0, BLOCK), 2 * 14e6 - 4e6, 2 * (15e6 + TURN_NS));
 }
@@ -365,17 +364,15 @@ TEST(drives_that_do_not_rotate_give_their_published_figures)
 	assert_within(sequential_rate(drive_of("cloud", ""), DISK_WRITE, 4, 0), 125.0 * MIB, 0.01);
 }
 
-TEST(flushes_and_fua_cost_an_ssd_time_only_if_it_has_a_cache)
+TEST(flushes_cost_an_ssd_time_only_if_it_has_a_cache)
 {
 	struct drive drive = drive_of("ssd", "");
 
-	assert_int_equal(write_ns(&drive, 0, BLOCK, false), 28000);
+	assert_int_equal(write_ns(&drive, 0, BLOCK), 28000);
 	assert_int_equal(flush_ns(&drive), 1000000);
-	assert_int_equal(write_ns(&drive, 0, BLOCK, true), 1028000);
 	assert_int_equal(flush_ns(&drive), 0);
 	drive = drive_of("ssd", "cache=0");
-	assert_int_equal(write_ns(&drive, 0, BLOCK, true), 28000);
-	assert_int_equal(write_ns(&drive, 0, BLOCK, false), 28000);
+	assert_int_equal(write_ns(&drive, 0, BLOCK), 28000);
 	assert_int_equal(flush_ns(&drive), 0);
 }
 
@@ -394,9 +391,8 @@ static void check_mixed_requests(struct drive drive, gsl_rng *rng)
 			rng_below(rng, 200) ? rng_below(rng, 3) > 0 : DISK_FLUSH;
 		const uint64_t bytes = operation == DISK_FLUSH ? 0 : BLOCK << rng_below(rng, 9);
 		const uint64_t skip = rng_below(rng, 2) ? rng_below(rng, 4000) * BLOCK : 0;
-		const struct drive_request request = { operation, rng_below(rng, 20) == 0,
-						       next[operation] + skip, bytes,
-						       drive.now_ns };
+		const struct drive_request request = { operation, next[operation] + skip, bytes,
+						       drive.now_ns, 0 };
 		const int64_t done_ns = disk_complete_ns(model, &drive.state, &request);
 
 		assert_true(done_ns >= request.arrival_ns + (bytes > 0));
@@ -455,10 +451,11 @@ int main(void)
 		cmocka_unit_test(an_idle_drive_reads_only_so_far_ahead),
 		cmocka_unit_test(the_write_cache_takes_a_burst_of_its_size_at_the_speed_of_the_bus),
 		cmocka_unit_test(a_flush_waits_for_what_is_not_yet_written),
-		cmocka_unit_test(a_sector_that_is_written_again_with_fua_comes_round_once_a_turn),
+		cmocka_unit_test(
+			a_sector_that_is_written_again_without_a_cache_comes_round_once_a_turn),
 		cmocka_unit_test(a_read_waits_for_the_write_back_under_way_but_not_for_the_rest),
 		cmocka_unit_test(drives_that_do_not_rotate_give_their_published_figures),
-		cmocka_unit_test(flushes_and_fua_cost_an_ssd_time_only_if_it_has_a_cache),
+		cmocka_unit_test(flushes_cost_an_ssd_time_only_if_it_has_a_cache),
 		cmocka_unit_test(no_mix_of_requests_ends_early_passes_a_cap_or_overfills_the_cache),
 		cmocka_unit_test(the_largest_and_slowest_drive_does_not_overflow),
 	};

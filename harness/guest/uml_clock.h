@@ -1,0 +1,39 @@
+/*
+ * Virtual time for User-Mode Linux, as the preloaded library keeps it.
+ *
+ * The clock counts the CPU time of the guest's kernel and processes, divided by the CPU's speed.
+ * When the guest is idle, it jumps to the next timer or disk event. It stands still while a disk's
+ * server works, and from a question on the serial line until the host has answered.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In the engine's environment, the descriptor of a struct shared_clock. Without it, time is real.
+ */
+#define CLOCK_VARIABLE "CONTEST_CLOCK"
+/* On the serial line, this ends a message of the guest's that waits for an answer. */
+#define QUESTION_END '\r'
+
+struct shared_clock {
+	/* From the host. */
+	double cpu_speed;
+	int32_t port_fd;
+
+	/* From the library, as of the guest's last question. */
+	int64_t busy_ns; /* the part of the guest's time that was not skipped */
+	int64_t jumps;
+	int64_t processes_ns; /* the host's CPU time that the guest's processes have used */
+	double counts_per_ns; /* of the time-stamp counter */
+	uint32_t disk_count;
+};
+
+/* For uml_preload.c. */
+#pragma GCC visibility push(hidden)
+bool clock_is_virtual(void);
+/* On the host's alarm: serves the disks, and says whether the guest's own timer is due. */
+bool clock_ring(void);
+/* With all signals blocked: jumps to the next event. False if there is none. */
+bool clock_skip(void);
+#pragma GCC visibility pop

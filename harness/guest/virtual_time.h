@@ -1,0 +1,15 @@
+/* contest's side of a guest's virtual time: see uml_clock.h. */
+#pragma once
+
+#include "harness/guest/uml_clock.h"
+#include "lib/util/json.h"
+
+/* Returns the clock for an engine that inherits *fd; or NULL. */
+struct shared_clock *virtual_time_open(double cpu_speed, int port_fd, int *fd, struct error *err);
+void virtual_time_close(struct shared_clock *clock);
+
+/* In the guest: sleeps, and puts how long that took in its answer. */
+void virtual_time_try(json_t *answer);
+/* On the host: fails with the cause unless that answer shows that the clock works. */
+int virtual_time_check(const struct shared_clock *clock, const json_t *answer, size_t disk_count,
+		       struct error *err);

@@ -1,0 +1,269 @@
+#include "harness/run/managed_guest.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "harness/guest/virtual_time.h"
+#include "harness/plan/record.h"
+#include "harness/sys/topology.h"
+#include "lib/util/clock.h"
+#include "lib/util/text.h"
+
+#define BEATS_PER_SILENCE 6
+/* The virtual clock stands still while a disk's server or the host's other work has the CPU. */
+#define VIRTUAL_SLOWDOWN 5
+#define SHORTEST_OVERTIME_NS (5 * NS_PER_S)
+
+static int open_disks(struct managed_guest *managed, struct guest_machine *machine,
+		      struct error *err)
+{
+	const struct plan *plan = managed->plan;
+
+	machine->disks = managed->disks = xcalloc(plan_disk_count(plan), sizeof(struct disk));
+	for (size_t i = 0; i < plan->target_count; i++) {
+		struct disk_request request = target_disk_request(
+			&plan->targets[i], engine_disk_user(machine->kernel->engine),
+			managed->janitor);
+
+		request.virtual_time = machine->virtual_speed > 0;
+		request.cpu = machine->host_cpu;
+		if (plan_disk_of(plan, i) == managed->disk_count &&
+		    disk_open(&managed->disks[managed->disk_count++], &request, err))
+			return -1;
+	}
+	machine->disk_count = managed->disk_count;
+	return 0;
+}
+
+static json_t *plan_message(const struct managed_guest *managed)
+{
+	const struct guest *guest = &managed->guest;
+	const double slowdown =
+		guest->clock ? VIRTUAL_SLOWDOWN * fmax(guest->machine.virtual_speed, 1) : 1;
+	AUTO_STRV struct strv environment = { 0 };
+	AUTO_STRV struct strv devices = { 0 };
+	AUTO_STRV struct strv solid = { 0 };
+	json_t *message;
+
+	engine_name_disks(&guest->machine, &devices);
+	for (size_t i = 0; i < managed->disk_count; i++)
+		if (disk_is_solid(&managed->disks[i]))
+			strv_add(&solid, devices.items[i]);
+	for (char **entry = environ; *entry; entry++)
+		strv_add(&environment, *entry);
+	message = handover_write(managed->plan, managed->kernel, &devices);
+	put_texts(message, "environment", &environment);
+	put_texts(message, "solid_disks", &solid);
+	put_flag(message, "steal_hidden", guest->machine.acceleration != ACCELERATION_KVM);
+	put_counter(message, "silence_ns", guest->silence_ns);
+	put_counter(message, "beat_ns",
+		    (int64_t)((double)guest->silence_ns / BEATS_PER_SILENCE / slowdown));
+	return message;
+}
+
+static int hand_over(struct managed_guest *managed, struct error *err)
+{
+	struct guest *guest = &managed->guest;
+	const struct guest_kernel *kernel = guest->machine.kernel;
+	json_auto_t *message = plan_message(managed);
+	json_auto_t *answer = guest_send(guest, message, err) ? NULL : guest_receive(guest, err);
+	const json_t *described = json_object_get(answer, "kernel");
+	struct kernel *description = &managed->description;
+
+	if (answer && !described)
+		error_set(err, "%s", get_text(answer, "error"));
+	if (!described)
+		return guest_fail(guest, err);
+	if (guest->clock && virtual_time_check(guest->clock, answer, managed->disk_count, err))
+		return -1;
+	if (description->release)
+		return 0;
+	managed->refusal = text_intern(get_text(answer, "refusal"));
+	schema_read(&kernel_schema, described, description);
+	description->engine = engine_name(kernel->engine);
+	description->acceleration = acceleration_name(guest->machine.acceleration);
+	description->why_emulated = text_intern(guest->why_emulated);
+	description->image = text_intern(kernel->image);
+	description->copy = kernel->copy;
+	description->guest_memory_bytes = managed->plan->guest_memory_bytes;
+	return 0;
+}
+
+int managed_boot(struct managed_guest *managed, struct error *err)
+{
+	const struct plan *plan = managed->plan;
+	struct guest_machine machine = {
+		.kernel = &plan->guests[managed->kernel],
+		.acceleration = managed->acceleration,
+		.memory_bytes = plan->guest_memory_bytes,
+		.cpus = plan->settings.cpus,
+		.host_cpu = managed->acceleration == ACCELERATION_PTRACE ?
+				    topology_guest_cpu(managed->lane) :
+				    -1,
+		.virtual_speed = plan_is_virtual(plan) ? plan->settings.cpu_speed : 0,
+	};
+
+	if (open_disks(managed, &machine, err) ||
+	    guest_boot(&managed->guest, &machine, managed->janitor, err))
+		return -1;
+	if (managed->description.release && managed->guest.why_emulated)
+		return fail(err, "KVM no longer works: %s", managed->guest.why_emulated);
+	managed->acceleration = managed->guest.machine.acceleration;
+	if (hand_over(managed, err))
+		return -1;
+	managed->running = true;
+	return 0;
+}
+
+int managed_shut_down(struct managed_guest *managed, struct error *err)
+{
+	int result = managed->guest.boot_files ? guest_stop(&managed->guest, err) : 0;
+
+	while (managed->disk_count)
+		if (disk_close(&managed->disks[--managed->disk_count], err))
+			result = -1;
+	free(managed->disks);
+	json_decref(managed->answer);
+	managed->disks = NULL;
+	managed->answer = NULL;
+	managed->running = managed->asked = false;
+	return result;
+}
+
+struct disk *managed_disk(const struct managed_guest *managed, size_t target)
+{
+	const size_t index = plan_disk_of(managed->plan, target);
+
+	return index == SIZE_MAX ? NULL : &managed->disks[index];
+}
+
+static int send_step(struct managed_guest *managed, struct error *err)
+{
+	const struct step *step = &managed->step;
+	const struct plan_cell *cell = &managed->plan->cells[step->cell];
+	json_auto_t *request = schema_write(&step_schema, step, NULL);
+
+	if (!managed->running && managed->description.release)
+		progress_detail(managed->progress, step, "booting the guest again");
+	if (!managed->running && managed_boot(managed, err))
+		return -1;
+	managed->console_start = managed->guest.task.shared->log.written;
+	managed->untimed_since_ns = now_ns();
+	if (step->kind == STEP_SAMPLE)
+		host_view_open(
+			&managed->view, &managed->guest,
+			(struct sample_disks){ { managed_disk(managed, cell->target),
+						 managed_disk(managed, cell->job_target) } });
+	return guest_send(&managed->guest, request, err);
+}
+
+void managed_ask(struct managed_guest *managed, const struct step *step)
+{
+	managed->step = *step;
+	managed->view = (struct host_view){ 0 };
+	managed->finished = send_step(managed, &managed->loss) != 0;
+	managed->asked = true;
+}
+
+static int act_on_disk(struct managed_guest *managed, const json_t *message, struct error *err)
+{
+	const int64_t action = get_counter(message, "disk_action");
+	const size_t target = (size_t)get_counter(message, "target");
+
+	if ((uint64_t)action >= DISK_ACTIONS || target >= managed->plan->target_count ||
+	    !managed_disk(managed, target))
+		return fail(err, "it asks for a disk that it does not have");
+	if (disk_act(managed_disk(managed, target), (enum disk_action)action, err))
+		return -1;
+	return guest_send(&managed->guest, message, err);
+}
+
+static void end_untimed_work(struct managed_guest *managed)
+{
+	if (managed->untimed_since_ns)
+		managed->longest_untimed_ns =
+			max_i64(managed->longest_untimed_ns, now_ns() - managed->untimed_since_ns);
+	managed->untimed_since_ns = 0;
+}
+
+static int take_message(struct managed_guest *managed, json_t *message, struct error *err)
+{
+	if (json_object_get(message, "detail")) {
+		progress_detail(managed->progress, &managed->step, get_text(message, "detail"));
+		return 0;
+	}
+	if (json_object_get(message, "disk_action"))
+		return act_on_disk(managed, message, err);
+	end_untimed_work(managed);
+	if (!json_object_get(message, "moment")) {
+		managed->answer = json_incref(message);
+		managed->finished = true;
+		return 0;
+	}
+	if (get_counter(message, "moment") == MOMENT_JOB_ENDED)
+		managed->untimed_since_ns = now_ns();
+	return host_view_follow(&managed->view, &managed->guest, message, err);
+}
+
+/* The sample that is under way at the run's end is finished, if its steps are as usual. */
+static int check_overtime(const struct managed_guest *managed, struct error *err)
+{
+	if (managed->untimed_since_ns && now_ns() >= task_end_of_run_ns() &&
+	    now_ns() - managed->untimed_since_ns >=
+		    max_i64(SHORTEST_OVERTIME_NS, 2 * managed->longest_untimed_ns))
+		return fail(err, "its untimed work ran past --max-time");
+	return 0;
+}
+
+/* Takes all the messages that have come. */
+static int follow(struct managed_guest *managed, struct error *err)
+{
+	while (!managed->finished) {
+		json_auto_t *message = NULL;
+
+		if (guest_poll(&managed->guest, &message, err))
+			return -1;
+		if (!message)
+			return check_overtime(managed, err);
+		if (take_message(managed, message, err))
+			return -1;
+	}
+	return 0;
+}
+
+struct managed_guest *managed_await(struct managed_guest *all, size_t count,
+				    struct managed_guest *wanted)
+{
+	AUTO_FREE struct guest **working = xcalloc(count, sizeof(struct guest *));
+	bool interrupted = false;
+	struct error cause;
+
+	for (;;) {
+		size_t working_count = 0;
+
+		for (struct managed_guest *one = all; one < all + count; one++) {
+			if (!one->asked)
+				continue;
+			if (!one->finished && (interrupted || follow(one, &cause))) {
+				one->finished = true;
+				one->loss = cause;
+			}
+			if (one->finished && (!wanted || one == wanted))
+				return one;
+			if (!one->finished)
+				working[working_count++] = &one->guest;
+		}
+		interrupted = guest_await_any(working, working_count, &cause) != 0;
+	}
+}
+
+json_t *managed_take_answer(struct managed_guest *managed, struct error *err)
+{
+	json_t *answer = managed->answer;
+
+	if (!answer)
+		error_set(err, "the guest: %s", managed->loss.text);
+	managed->answer = NULL;
+	managed->asked = false;
+	return answer;
+}

@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# Virtual time, and guests side by side. The guest's clock does not see a busy host.
+# bats file_tags=unhurried
+# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
+
+@test "an hour's sleep and a capped load are skipped, and --timeout goes by the guest's clock" {
+	need_uml
+	measure -n 1 "${VIRTUAL[@]}" --no-monitors --command 'sleep 3600'
+	between 3600 3600.5 "$(cell no_load time_s)"
+	equal "$(cell no_load clock)" virtual
+	between 0 1800e9 "$(samples .host_wall_ns)"
+	for format in text mail markdown html; do
+		contains "$(contest report --format $format out.jsonl | tr -s '\n ' ' ')" "virtual time"
+	done
+	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 100' io_load --set io_load.rate=100K --set io_load.size=1M
+	between 97000 108000 "$(cell io_load load_written_bytes_per_s)"
+	exits 1 "ran past --timeout" measure -n 1 "${VIRTUAL[@]}" --timeout 10m --command 'sleep 601'
+}
+
+@test "--max-time goes by the host's clock" {
+	need_uml
+	measure -n 2 "${VIRTUAL[@]}" --max-time 5m --before 'sleep 400' --command 'sleep 400'
+	equal "$(cell no_load runs)" 2
+	exits 1 "ran past --max-time" measure -n 1 "${VIRTUAL[@]}" --max-time 4s --before 'sleep infinity' --command true
+}
+
+@test "fio sees the model's time through the time-stamp counter too" {
+	need_uml
+	need_programs fio
+	measure -n 1 "${VIRTUAL[@]::6}" --disk cloud:latency=10ms --command '
+		fio --name=reads --filename=/dev/vda --readonly --direct=1 --rw=randread --clocksource=cpu \
+			--time_based --runtime=20 --minimal | cut -d";" -f8 | sed "s/^/<3>/" >/dev/kmsg'
+	between 20 22 "$(cell no_load time_s)"
+	between 97 100 "$(samples .kernel_log)"
+}
+
+@test "--cpu-speed scales the CPU's time and not the disk's, and a fast CPU is not taken for hung" {
+	need_uml
+	local spin='i=0; while [ $i -lt 500000 ]; do i=$((i + 1)); done'
+	measure -n 1 "${VIRTUAL[@]}" --cpu-speed 0.125 --command "$spin"
+	slow=$(cell no_load time_s)
+	CONTEST_WATCHDOG=5s measure -n 1 "${VIRTUAL[@]}" --cpu-speed 8 --command "$spin"
+	between 30 130 "$(jq -n "$slow / $(cell no_load time_s)")"
+	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "virtual time, CPU speed 8"
+
+	measure -n 1 "${VIRTUAL[@]::6}" --disk ssd --cpu-speed 0.125 --command true
+	contains "$(cell no_load notes)" "limited by the CPU"
+	measure -n 1 "${VIRTUAL[@]::6}" --disk ssd --cpu-speed 64 --command '
+		dd if=/dev/vda of=/dev/null bs=4K count=10000 iflag=direct'
+	lacks "$(cell no_load notes)" "limited by"
+	between 0.77 0.85 "$(cell no_load time_s)"
+}
+
+@test "guests side by side fill one results file, which resumes and stops as before" {
+	need_uml
+	# A guest's /tmp is its own, so the file in it tells which guest took a sample.
+	set -- "${VIRTUAL[@]}" --fs ext2,jfs --warmup 0 --command 'sleep 0.1' process_load --set process_load.rate=10 --before '
+		[ -e /tmp/guest ] || cat /proc/sys/kernel/random/uuid >/tmp/guest
+		echo "<3>$(cat /tmp/guest)" >/dev/kmsg'
+	guests_by() { samples "\"\($1) \(.kernel_log)\"" | sort -u | wc -l; }
+	measure -n 3 --parallel 2 "$@" 2>/dev/null
+	equal "$(samples .number | sort -n | xargs)" "$(seq 12 | xargs)"
+	equal "$(guests_by 0) $(guests_by '[.round, .target]')" "2 6"
+
+	head -n 6 out.jsonl >cut.jsonl
+	mv cut.jsonl out.jsonl
+	contest run -q --resume --out out.jsonl >/dev/null 2>&1
+	equal "$(samples .number | sort -n | xargs)" "$(seq 12 | xargs)"
+
+	measure -n 3 --parallel 2 --no-remake --until 50% "$@" 2>/dev/null
+	equal "$(guests_by 0) $(guests_by .target)" "2 2"
+	lacks "$(cell process_load notes)" "goal not reached"
+}
+
+@test "the clock parts cells, older files are in real time, and --resume keeps a file's clock" {
+	need_uml
+	contest run -q -n 2 --out real.jsonl "${VIRTUAL[@]}" --clock real --no-retakes --command true >/dev/null
+	jq -c 'del(.plan.settings.clock, .plan.settings.parallel) |
+		if .record == "header" then .command -= ["--clock", "real"] else . end' real.jsonl |
+		head -n 2 >out.jsonl
+	contest run -q --resume --out out.jsonl --format json >report.json
+	equal "$(cell no_load clock) $(cell no_load runs)" "real 2"
+	measure -n 2 "${VIRTUAL[@]}" --command true
+	contest report --format json real.jsonl out.jsonl >report.json
+	equal "$(cell no_load clock | sort | xargs)" "real virtual"
+	exits 1 "" contest compare real.jsonl out.jsonl
+	contains "$OUT$ERR" "clock: real -> virtual"
+}
+
+@test "a guest whose clock fails its check runs in real time, unless virtual time was asked for" {
+	need_uml
+	# This kernel gets the library, but not the clock.
+	cc -x c -static -o "$WORK/linux" - <<-EOF
+		#include <stdlib.h>
+		#include <unistd.h>
+		const char *drivers = "virtio_uml.device virtio_blk.queue_depth";
+		int main(int count, char **words)
+		{
+			unsetenv("CONTEST_CLOCK");
+			return execv("$(command -v linux.uml)", words);
+		}
+	EOF
+	set -- -n 1 --no-retakes --guest "uml:$WORK/linux" "${VIRTUAL[@]:2}" --command true
+	exits 0 "The clock is real, not virtual: " measure "$@"
+	equal "$(cell no_load clock)" real
+	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "its idle time is not skipped"
+	exits 1 "its idle time is not skipped" measure "$@" --clock virtual
+}
+
+# bats test_tags=sanitized
+@test "virtual time is refused where it would be wrong" {
+	need_programs linux.uml
+	refused "--clock virtual: it is for --guest uml" --clock virtual
+	refused "every disk must be a model" --guest uml --disk hdd,host --clock virtual
+	refused "--cpu-speed needs virtual time" --guest uml --cpu-speed 2
+	refused "--parallel needs virtual time, and the clock is real" "${VIRTUAL[@]}" --clock real --parallel 2
+	refused "--cpu-speed" "${VIRTUAL[@]}" --cpu-speed 0
+	lacks "$(contest run --dry-run --guest uml --disk hdd,host)" "virtual time"
+}
