@@ -159,6 +159,45 @@ static bool shares_disk(const struct line *line)
 	return false;
 }
 
+static const struct {
+	const char *name;
+	size_t offset;
+} queue_facts[] = {
+	{ "read_ahead_kb", offsetof(struct facts, read_ahead_kb) },
+	{ "nr_requests", offsetof(struct facts, nr_requests) },
+	{ "wbt_lat_usec", offsetof(struct facts, wbt_lat_usec) },
+	{ "rotational", offsetof(struct facts, rotational) },
+};
+
+/* UNKNOWN also for a row that is compared with none, or has the value in its name. */
+static int64_t queue_fact(const struct row *row, size_t fact)
+{
+	if (row_is_other(row) || strstr(row->target->varied, queue_facts[fact].name))
+		return UNKNOWN;
+	return *(const int64_t *)((const char *)row->facts + queue_facts[fact].offset);
+}
+
+static bool differs_in_queue_fact(const struct line *line, size_t fact)
+{
+	const int64_t own = queue_fact(line->row, fact);
+
+	for (size_t i = 0; own != UNKNOWN && i < line->table->row_count; i++) {
+		const int64_t other = queue_fact(&line->table->rows[i], fact);
+
+		if (other != UNKNOWN && other != own)
+			return true;
+	}
+	return false;
+}
+
+static bool has_unlike_queue(const struct line *line)
+{
+	for (size_t i = 0; i < COUNT_OF(queue_facts); i++)
+		if (differs_in_queue_fact(line, i))
+			return true;
+	return false;
+}
+
 /* The lines that a caveat holds for. */
 struct marked {
 	struct line *lines;
@@ -201,6 +240,30 @@ static char *tell_retakes(const struct marked *marked)
 		count += marked->lines[i].cell->retaken;
 	return xprintf(count == 1 ? "%zu disturbed sample was" : "%zu disturbed samples were",
 		       count);
+}
+
+/* "read_ahead_kb (128 on ext4, 4096 on btrfs)", with the first row that has each value. */
+static char *tell_queues(const struct marked *marked)
+{
+	AUTO_STRV struct strv facts = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(queue_facts); i++) {
+		AUTO_MAP struct map seen = { 0 };
+		AUTO_STRV struct strv values = { 0 };
+		AUTO_FREE char *list = NULL;
+
+		for (size_t k = 0; k < marked->count; k++) {
+			const struct line *line = &marked->lines[k];
+			AUTO_FREE char *value = xprintf("%" PRId64, queue_fact(line->row, i));
+
+			if (differs_in_queue_fact(line, i) && map_add(&seen, value))
+				strv_addf(&values, "%s on %s", value, line->name);
+		}
+		list = strv_join(&values, ", ");
+		if (values.count)
+			strv_addf(&facts, "%s (%s)", queue_facts[i].name, list);
+	}
+	return strv_join_prose(&facts);
 }
 
 static char *tell_tracer(const struct marked *marked)
@@ -270,6 +333,10 @@ static const struct caveat {
 	{ "modelled disk", .holds = is_modelled_in_real_time,
 	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
 	  GRAVE },
+	{ "unlike queues", .holds = has_unlike_queue,
+	  "the rows differ in {}, which alone can move a result. \"--set queue.NAME=VALUE\" "
+	  "makes them alike.",
+	  GRAVE, tell_queues },
 	{ "aged", .holds = is_aged,
 	  "the filesystem was not fresh, but aged by churn (" KEY_AGE ").", GRAVE },
 	{ "limited by the host", .holds = is_host_limited,

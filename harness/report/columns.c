@@ -54,6 +54,9 @@ NUMBER_FROM(cpus, counter_figure(line->row->kernel->cpus))
 NUMBER_FROM(load_rate, line->cell->figures.load_rate *line_rate_scale(line))
 NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_lo *line_rate_scale(line))
 NUMBER_FROM(load_rate_hi, line->cell->figures.load_rate_hi *line_rate_scale(line))
+NUMBER_FROM(read_ahead_kb, counter_figure(line->row->facts->read_ahead_kb))
+NUMBER_FROM(nr_requests, counter_figure(line->row->facts->nr_requests))
+NUMBER_FROM(wbt_lat_usec, counter_figure(line->row->facts->wbt_lat_usec))
 
 #define PLACED(member) counter_figure(line->row->facts->placement.member)
 NUMBER_FROM(extents_per_file, PLACED(extents) / PLACED(files))
@@ -450,6 +453,9 @@ const struct column columns[] = {
 	{ DERIVED(following_pct), EXPLAINS(PART_PLACEMENT, "Following%"), DIGITS(0, 1) },
 	{ DERIVED(free_extent_kib), EXPLAINS(PART_PLACEMENT, "Free/KiB"), DIGITS(0, 0) },
 	{ TEXT("clock", clock_used) },
+	{ COUNT(read_ahead_kb) },
+	{ COUNT(nr_requests) },
+	{ COUNT(wbt_lat_usec) },
 };
 const size_t columns_count = COUNT_OF(columns);
 

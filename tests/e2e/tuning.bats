@@ -161,3 +161,16 @@ own_mount() {
 		"$(contest compare --format csv out.jsonl <(jq -c '.run = "1"' out.jsonl) | wc -l)"
 	lacks "$(contest compare old.jsonl new.jsonl)" read_ahead_kb
 }
+
+# bats test_tags=unhurried
+@test "a report says when its rows differ in a setting of the queue, and has it as a column" {
+	local old=$BATS_TEST_DIRNAME/../fixtures/0.2.0-phases.jsonl
+	jq -c 'if .facts then .facts += {read_ahead_kb: (if .facts.type == "xfs" then 4096 else 128 end),
+		nr_requests: 64, wbt_lat_usec: 0} else . end' "$old" >new.jsonl
+	contains "$(contest report new.jsonl | tr -s ' \n' ' ')" "the rows differ in read_ahead_kb (128 on ext4, 4096 on xfs), which"
+	contest report --format json new.jsonl >report.json
+	equal "$(jq -c '[.cells[] | [.read_ahead_kb, .nr_requests, .wbt_lat_usec]]' report.json)" "[[128,64,0],[4096,64,0]]"
+	contest report --format json "$old" >report.json
+	equal "$(cell no_load read_ahead_kb | xargs)" "null null"
+	lacks "$(cell no_load notes)" "unlike queues"
+}
