@@ -318,6 +318,8 @@ static void hide_header(struct placeholders *known, struct run *run)
 			     placeholders_in_message(known, plan->notes.items[i]));
 }
 
+#define VERSION_WITHOUT_PROCESSES "0.3.0"
+
 /* Older files list other people's processes among these, and only the name tells them apart. */
 static bool is_kernel_thread(const char *name)
 {
@@ -376,13 +378,16 @@ static bool is_kernel_thread(const char *name)
 	return false;
 }
 
-static void hide_processes(struct sample *sample)
+/* A kernel thread may be named after an address, as that of an NFS client is. */
+static void hide_processes(const char *version, struct sample *sample)
 {
+	const bool only_kernel = strverscmp(version, VERSION_WITHOUT_PROCESSES) >= 0;
 	struct named_times *threads = &sample->threads;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < threads->count; i++)
-		if (is_kernel_thread(threads->items[i].name))
+		if (is_kernel_thread(threads->items[i].name) ||
+		    (only_kernel && !strpbrk(threads->items[i].name, ".:")))
 			threads->items[kept++] = threads->items[i];
 	threads->count = kept;
 }
@@ -393,7 +398,6 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 
 	hide(known, &facts_schema, &sample->facts);
 	hide(known, &facts_schema, &sample->job_facts);
-	hide_processes(sample);
 	if (sample->kernel_log)
 		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
 	for (size_t i = 0; i < COUNT_OF(messages); i++)
@@ -403,8 +407,10 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 
 static void hide_samples(struct placeholders *known, struct run *run)
 {
-	for (size_t i = 0; i < run->sample_count; i++)
+	for (size_t i = 0; i < run->sample_count; i++) {
+		hide_processes(run->header.version, &run->samples[i]);
 		hide_sample(known, &run->samples[i]);
+	}
 }
 
 void identities_hide(const struct results *const *results, size_t count)
