@@ -12,6 +12,7 @@
 #include "harness/plan/space.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
+#include "harness/record/writer.h"
 #include "harness/sample/probes.h"
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
@@ -433,8 +434,12 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 /* Whoever makes the empty directory owns the name, and a rename may replace just that. */
 static int keep_directory(const char *from, const char *to, struct error *err)
 {
-	if (mkdir(to, 0700) == 0)
-		return rename(from, to) ? fail_errno(err, "cannot rename %s", from) : 0;
+	if (mkdir(to, 0700) == 0) {
+		if (rename(from, to))
+			return fail_errno(err, "cannot rename %s", from);
+		writer_give_tree(to);
+		return 0;
+	}
 	if (errno != EEXIST)
 		return fail_errno(err, "cannot make %s", to);
 	fprintf(stderr, "contest: %s exists, so this run's files are not kept\n", to);

@@ -188,6 +188,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		--during "mkdir -m 700 d; touch d/trace; ln $WORK/linked .; ln -s $WORK/named ."
 	equal "$(find new ! -user 65534) $(stat -c %u "$WORK/named")" "new/er/x.during/sample-1/linked 0"
 	[ -e new/er/x.during/sample-1/d/trace ]
+	SUDO_UID=65534 SUDO_GID=65534 contest run -q -n 1 --command true --keep --warmup 0 io_load --set io_load.size=1M
+	equal "$(find .contest-kept-io_load -printf '%U\n' | sort -u)" 65534
+	rm -r .contest-kept-io_load
 }
 
 # bats test_tags=unhurried
