@@ -153,6 +153,12 @@ bool lock_is_crowded(const struct lock *lock)
 	       !is_first(lock);
 }
 
+bool lock_is_wanted(const struct lock *lock)
+{
+	return !lock->nested &&
+	       held_byte(lock, RANGE_BYTES + lock->place + 1, lock->start + 2 * RANGE_BYTES);
+}
+
 int lock_setting(struct lock *lock, const char *path, int64_t run_end_ns, struct error *err)
 {
 	static bool has_waited;

@@ -34,6 +34,8 @@ int64_t lock_patience_ns(const struct lock *lock, int64_t run_end_ns);
 int lock_await(struct lock *lock, int64_t run_end_ns, struct error *err);
 /* Whether another run may be at work now. */
 bool lock_is_crowded(const struct lock *lock);
+/* Whether a run that must have the turn alone waits behind this one. */
+bool lock_is_wanted(const struct lock *lock);
 /*
  * Opens a lock on a setting of the machine, named by its path, and takes the turn. CONTEST_LOCK has
  * no say in it, and it fails where another lock would give up. Close it even on failure.

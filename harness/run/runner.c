@@ -96,6 +96,7 @@ static int take_turn(struct runner *runner, struct error *err)
 {
 	const int64_t end_ns = runner->rule.deadline_ns;
 
+	runner->lock.shared = plan_is_virtual(runner->plan);
 	if (lock_request(&runner->lock))
 		return 0;
 	if (!runner->has_waited)
@@ -173,7 +174,7 @@ static int record_sample(struct runner *runner, struct lane *lane, struct error 
 	struct sample *sample = &lane->sample;
 	json_auto_t *record = NULL;
 
-	sample->crowded = lane->crowded || lock_is_crowded(&runner->lock);
+	sample->crowded = !runner->lock.shared && (lane->crowded || lock_is_crowded(&runner->lock));
 	tell_left_running(runner, sample);
 	sample->retaken = sample->invalid ? stop_rule_allows_retake(&runner->rule, step) :
 					    replaces_disturbed(runner, step, sample, took_ns);
@@ -294,7 +295,7 @@ static int feed(struct runner *runner, struct lane *lane, struct error *err)
 		if (lane->step.round > 1)
 			show_first_round(runner);
 		/* The turn can pass to another run only once all lanes have stopped. */
-		if (runner->lanes_working && lock_is_crowded(&runner->lock))
+		if (runner->lanes_working && lock_is_wanted(&runner->lock))
 			break;
 		if (!runner->lanes_working && take_turn(runner, err))
 			return -1;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/loop.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,8 @@
 
 #define LOOP_CONTROL "/dev/loop-control"
 #define LOOP_DEVICE "/dev/loop"
+/* That of a new loop device. A used one keeps what Linux 6.17 and later have raised it to. */
+#define READ_AHEAD_SECTORS 256UL
 #define ATTEMPTS 32
 #define BUSY_PATIENCE_NS (2 * NS_PER_S)
 #define LOOK_EVERY_NS (10 * NS_PER_MS)
@@ -60,6 +63,7 @@ int loop_attach(int image_fd, bool direct, char **device, struct error *err)
 
 			if (holder < 0)
 				break;
+			ioctl(holder, BLKRASET, READ_AHEAD_SECTORS);
 			*device = xstrdup(path);
 			return holder;
 		}

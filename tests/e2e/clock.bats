@@ -6,31 +6,31 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 
-@test "an hour's sleep and a capped load are skipped, and --timeout goes by the guest's clock" {
+@test "a long sleep and a capped load are skipped, and --timeout goes by the guest's clock" {
 	need_uml
-	measure -n 1 "${VIRTUAL[@]}" --no-monitors --command 'sleep 3600'
-	between 3600 3600.5 "$(cell no_load time_s)"
+	measure -n 1 "${VIRTUAL[@]}" --no-monitors --command 'sleep 1000'
+	between 1000 1000.5 "$(cell no_load time_s)"
 	equal "$(cell no_load clock)" virtual
-	between 0 1800e9 "$(samples .host_wall_ns)"
+	between 0 500e9 "$(samples .host_wall_ns)"
 	for format in text mail markdown html; do
 		contains "$(contest report --format $format out.jsonl | tr -s '\n ' ' ')" "virtual time"
 	done
-	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 100' io_load --set io_load.rate=100K --set io_load.size=1M
+	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 30' io_load --set io_load.rate=100K --set io_load.size=1M
 	between 97000 108000 "$(cell io_load load_written_bytes_per_s)"
-	exits 1 "ran past --timeout" measure -n 1 "${VIRTUAL[@]}" --timeout 10m --command 'sleep 601'
+	exits 1 "ran past --timeout" measure -n 1 "${VIRTUAL[@]}" --timeout 1m --command 'sleep 61'
 }
 
 @test "--max-time goes by the host's clock" {
 	need_uml
-	measure -n 2 "${VIRTUAL[@]}" --max-time 5m --before 'sleep 400' --command 'sleep 400'
+	measure -n 2 "${VIRTUAL[@]}" --no-monitors --max-time 2m --before 'sleep 130' --command 'sleep 130'
 	equal "$(cell no_load runs)" 2
-	exits 1 "ran past --max-time" measure -n 1 "${VIRTUAL[@]}" --max-time 4s --before 'sleep infinity' --command true
+	exits 1 "ran past --max-time" measure -n 1 "${VIRTUAL[@]}" --max-time 6s --before 'sleep infinity' --command true
 }
 
 @test "fio sees the model's time through the time-stamp counter too" {
 	need_uml
 	need_programs fio
-	measure -n 1 "${VIRTUAL[@]::6}" --disk cloud:latency=10ms --command '
+	measure -n 1 --guest uml --size 64M --disk cloud:latency=10ms --command '
 		fio --name=reads --filename=/dev/vda --readonly --direct=1 --rw=randread --clocksource=cpu \
 			--time_based --runtime=20 --minimal | cut -d";" -f8 | sed "s/^/<3>/" >/dev/kmsg'
 	between 20 22 "$(cell no_load time_s)"

@@ -228,6 +228,17 @@ VERIFY='fio --filename=file --size=4M --direct=1 --ioengine=libaio --iodepth=16 
 	between 160 321 "$(cat rate)"
 }
 
+@test "an image has the same read-ahead whatever its loop device was used for before" {
+	need_types ext4
+	own_device 1M
+	blockdev --setra 8192 "$DEVICE"
+	losetup -d "$DEVICE"
+	OWN_LOOPS=()
+	measure -n 1 --no-retakes --fs ext4 --size 16M --command true
+	blockdev --setra 256 "$DEVICE"
+	equal "$(cell no_load read_ahead_kb)" 128
+}
+
 @test "a guest's disk rotates only if the host's does" {
 	need_uml
 	need_types ext4
