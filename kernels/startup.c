@@ -350,6 +350,10 @@ static int run(const struct workspace *space, struct error *err)
 		starts.read_bytes = UNKNOWN;
 	job_phases_set_counter(phases, "read_bytes", starts.read_bytes);
 	job_phases_set_counter(phases, "cached_bytes", starts.cached_bytes);
+	/* Time is that of the starts, without the checks between them. */
+	phases->start_ns = now_ns();
+	for (size_t i = 0; i < count; i++)
+		phases->start_ns -= (int64_t)starts.ns[i];
 	return 0;
 }
 

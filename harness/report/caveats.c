@@ -398,9 +398,9 @@ static const struct caveat {
 	  REMARKED },
 	{ "no baseline", .holds = lacks_baseline, "there is no good no_load sample, so no Ratio." },
 	{ "load did not reach the device", .holds = is_unreached,
-	  "in some samples the device counted under a tenth of the load's bytes. On a disk, "
-	  "sync=range or a larger size gets them there, and for a slow load a longer job; a "
-	  "command may be writing elsewhere." },
+	  "in some samples the device counted under a tenth of the load's bytes during the job. "
+	  "The "
+	  "load was held back or resting, or its work stays in the cache or goes elsewhere." },
 	{ "device not checked", .holds = is_unchecked,
 	  "there are no counters to show that the load reached a device." },
 	{ "shared disk", .holds = shares_disk,

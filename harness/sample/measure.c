@@ -204,8 +204,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	if (*job->shared->left)
 		sample->left_running = xstrdup(job->shared->left);
 	sample->wall_ns = job->shared->end_ns - job->shared->phases.start_ns;
-	if (job->shared->phases.phase_count)
-		sample->load_wall_ns = end_ns - start_ns;
+	sample->load_wall_ns = end_ns - start_ns;
 	sample->head_start_ns = timed->loads.count ? start_ns - load_start_ns : 0;
 	record(timed, &before, &after, sample);
 	sample_take_phases(sample, &job->shared->phases);

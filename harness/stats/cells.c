@@ -379,8 +379,7 @@ static void choose_rate_units(struct table *table)
 		struct block *block = &table->blocks[cell->block];
 		const struct figures *figures = &cell->figures;
 
-		if (figures->load_read_bytes_per_s + figures->load_written_bytes_per_s > 0 &&
-		    !(block->load->opaque && figures->loads > 0))
+		if (figures->moves_data && !(block->load->opaque && figures->loads > 0))
 			block->rate_in_bytes = true;
 	}
 }

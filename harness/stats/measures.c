@@ -84,8 +84,8 @@ static struct parts parts_of(const struct figure *figure, const struct sample *s
 		return (struct parts){ wall_s, counter_figure(sample->job_cpu.total_ns) / 1e9,
 				       step_s };
 	if (figure->measure == MEASURE_LOAD_RATE && figure->rate_in_bytes)
-		return (struct parts){ counter_figure(sample->load_read_bytes) +
-					       counter_figure(sample->load_written_bytes),
+		return (struct parts){ load_bytes_moved(sample, false) +
+					       load_bytes_moved(sample, true),
 				       span_s, PAGE_BYTES };
 	return (struct parts){ sample->passes, span_s,
 			       sample->logged ? LOGGED_PASSES : LEAST_PASSES };

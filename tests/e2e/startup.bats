@@ -11,6 +11,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(grep -c '/startup/kept/00[0-2]/\(bash\|libc\.so\.6\)$' "$TMPDIR/mapped")" 6
 	equal "$(grep -v /startup/kept/ "$TMPDIR/mapped" | grep -v '/ld-\|/locale/\|/gconv/')" ""
 	between 90 100 "$(cell no_load start_device_pct)"
+	between 0 5e7 "$(samples '.wall_ns - 3 * .counters.start_mean_ns')"
+	positive "$(samples '.load_wall_ns - .wall_ns')"
 	between "$(cell no_load start_median_s)" "$(cell no_load time_s)" "$(cell no_load start_worst_s)"
 	lacks "$(cell no_load notes)" "not cold"
 	measure -n 1 --fs ext4 --size 256M --job startup --set startup.starts=1 --cache warm no_load

@@ -12,6 +12,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	# One read behind the load's writes would double it.
 	# shellcheck disable=SC2046
 	between 0.7 1.4 $(cell io_load ratio)
+	# The load fills the cache 8M at a time, and the card writes 10 MB/s in requests of up to 1M.
+	# shellcheck disable=SC2046
+	between 0 14 $(cell io_load load_rate)
 }
 
 @test "the job waits until a writer with the lowest cap has reached the disk, and meets it there" {

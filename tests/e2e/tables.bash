@@ -16,7 +16,7 @@ results() {
 				(.type = "btrfs" | .mount_options = "noatime,compress=zstd")] | '"${2:-.}"'),
 		(range(5) as $round | range(3) as $target | range(2) as $load | $sample + {
 			run: $run, number: (1 + $round * 6 + $target * 2 + $load), round: ($round + 1),
-			load: $load, target: $target, job_target: $target,
+			load: $load, target: $target, job_target: $target, device_read_bytes: $sample.load_read_bytes,
 			wall_ns: ([[40, 80], [60, 90], [50, 200]][$target][$load] *
 				(998 + ($round + $target + 2 * $load) % 5) * 1000000)})
 	' "$FIXTURES/format-1.jsonl" >"$1"

@@ -16,7 +16,7 @@ column() {
 retime() {
 	jq -c "if .record != \"sample\" then . else
 		.wall_ns = (($1) * (1e9 + .round * 1e6) | round) |
-		.load_written_bytes = ((${2-0}) * .wall_ns / 1e3 | round) | del(.monitors) end" out.jsonl >timed.jsonl
+		.load_written_bytes = ((${2-0}) * .wall_ns / 1e3 | round) | del(.monitors, .load_wall_ns, .device_written_bytes) end" out.jsonl >timed.jsonl
 }
 
 @test "each combination is a row, and only the job's variants get baselines of their own" {
