@@ -76,9 +76,13 @@ lint: lint-scripts lint-source $(TIDIED)
 lint-scripts:
 	shellcheck -x $(SCRIPTS)
 
+# Versions lay out macros' bodies differently. The later ones can leave them alone, and are told to.
+KEEP_MACROS := --style='{BasedOnStyle: InheritParentConfig, SkipMacroDefinitionBody: true}'
+CLANG_FORMAT = clang-format $(if $(shell clang-format --dump-config | grep SkipMacroDef),$(KEEP_MACROS))
+
 lint-source: | libraries
 	tests/layers
-	clang-format --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
 
 # Given the warning flags, clang-tidy also reports clang's warnings, outside system macros.
 # Those of gcc fail the build that scripts/test makes.
@@ -91,7 +95,7 @@ $(TIDIED): tidy/%: | libraries
 		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format:
-	@clang-format -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	@$(CLANG_FORMAT) -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
 
 clean:
 	rm -rf $(BUILD)

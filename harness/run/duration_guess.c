@@ -148,8 +148,8 @@ struct guess guess_step(const struct plan *plan, const struct step *step)
 double guess_reduction_s(const struct plan *plan, const struct setup *job)
 {
 	const struct effort effort = guess_effort(plan, job);
-	/* A job that needs no preparing has its recorded commands tried out too. */
-	const double builds = effort.prepare_s > 0 ? 1 : 2;
+	/* One to find the files, and one to try them or the recorded commands. */
+	const double builds = 2;
 
 	return UNPACK_AND_CONFIGURE_S +
 	       builds * effort.cpu_s / (effort.parallel ? topology_usable_cpus() : 1);

@@ -246,8 +246,7 @@ struct metric_value cell_metric(const struct cell *cell, const struct metric *me
 
 bool cell_earns_mark(const struct cell *cell, const struct metric *metric)
 {
-	return *metric->mark && cell_first_valid(cell) &&
-	       !(cell_metric(cell, metric).lowest >= metric->least);
+	return *metric->mark && cell_metric(cell, metric).lowest < metric->least;
 }
 
 double metric_mean_of(const char *name, const struct cell *cell)

@@ -19,6 +19,19 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(cell no_load notes)" "not cold"
 }
 
+@test "where the kernel counts no reads, a start or a scan is not said to be warm" {
+	need_strace
+	# Only a kernel with TASK_IO_ACCOUNTING has this file. LeakSanitizer cannot work under strace.
+	for job in "startup --set startup.starts=1" "scan --set scan.size=1M"; do
+		# shellcheck disable=SC2086
+		ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -o /dev/null -P /proc/self/io \
+			-e inject=access,faccessat,openat:error=ENOENT \
+			contest run -q -n 1 --format json --job $job no_load >report.json
+		equal "$(cell no_load runs) $(cell no_load start_device_pct) $(cell no_load cold_device_pct)" "1 null null"
+		lacks "$(cell no_load notes)" "not cold"
+	done
+}
+
 @test "a tilde in the program, in its arguments and in an option's path is the home directory" {
 	cp "$(type -P touch)" "$WORK/own"
 	# shellcheck disable=SC2088
