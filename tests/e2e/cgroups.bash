@@ -6,7 +6,7 @@ own_cgroups() {
 		,,) mount=$(findmnt -fnt cgroup2 -o TARGET) ;;
 		,cpuacct, | ,memory, | ,blkio,) mount=$(findmnt -fnt cgroup -O "$controllers" -o TARGET) ;;
 		*) continue ;;
-		esac
+		esac || continue
 		[ -z "$mount" ] || [ ! -d "$mount$path" ] || echo "$mount${path%/}"
 	done </proc/self/cgroup
 }
