@@ -1,36 +1,145 @@
 #include "harness/run/duration.h"
 
-#include <math.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "harness/run/duration_cache.h"
 #include "harness/run/duration_guess.h"
+#include "harness/run/tree_cache.h"
+#include "harness/sys/topology.h"
 #include "lib/util/clock.h"
+#include "lib/util/digest.h"
+#include "lib/util/units.h"
 
+#define MOST_ENTRIES 2000
+#define LARGEST_FILE_BYTES (256 * KIB)
+#define LONGEST_STEP_S 1e7
 /* Well within what fits in nanoseconds. */
 #define LONGEST_S 1e9
 
-enum basis {
-	BASIS_BUILT_IN,
-	BASIS_BASELINE, /* its earlier time, and the built-in factor of the load */
-	BASIS_EARLIER,
-};
-
 struct duration_entry {
 	struct step step;
-	uint64_t key;
-	enum basis basis;
-	struct guess expected;
-	double spent_s;
-	size_t measured;
+	char key[sizeof("0123456789abcdef")]; /* in the cache */
+	double mean_s; /* in this run, or else in an earlier one; or NaN */
+	double guess_s;
+	size_t measured; /* in this run */
 	size_t left;
 };
 
-/* How the work of some steps has compared with what was expected of it. */
-struct duration_trend {
-	double expected_s;
-	double measured_s;
-};
+static uint64_t with_text(uint64_t digest, const char *text)
+{
+	return digest_bytes(digest, text, strlen(text) + 1);
+}
+
+static uint64_t with_number(uint64_t digest, uint64_t number)
+{
+	return digest_bytes(digest, &number, sizeof(number));
+}
+
+static uint64_t with_setup(uint64_t digest, const struct setup *setup)
+{
+	digest = with_text(digest, setup->work->name);
+	for (size_t i = 0; i < setup->work->param_count; i++)
+		digest = with_text(digest, setup->values[i].text);
+	for (size_t i = 0; i < CONTROLS; i++)
+		digest = with_text(digest, setup->controls[i].text ?: "");
+	return digest;
+}
+
+/* A target's size is left out, since it follows from the other loads of the plan. */
+static uint64_t with_target(uint64_t digest, const struct target_spec *spec)
+{
+	const char *const texts[] = {
+		target_kind_name(spec->kind),
+		spec->type,
+		spec->mount_options,
+		spec->mkfs_options,
+		spec->disk,
+		disk_spec_of(spec->disk)->kind == DISK_MODEL ? "" : spec->path,
+		spec->before,
+		spec->after,
+		spec->settings,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		digest = with_text(digest, texts[i]);
+	return digest;
+}
+
+/* A digest of the machine and of the settings that all the plan's steps depend on. */
+static uint64_t key_of_plan(const struct plan *plan)
+{
+	const uint64_t numbers[] = {
+		plan_cpus(plan),      plan->settings.make_jobs, plan->guest_memory_bytes,
+		plan->settings.cache, plan->settings.probes,	plan->settings.clock,
+	};
+	const uint64_t digest = digest_bytes(DIGEST_START, numbers, sizeof(numbers));
+
+	return with_text(digest, machine_describe().cpu);
+}
+
+static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const struct step *step)
+{
+	uint64_t digest = with_number(plan_key, step->kind);
+
+	if (plan->guest_count)
+		digest = with_text(digest, engine_name(plan->guests[step->kernel].engine));
+	if (step->kind == STEP_SAMPLE) {
+		const struct plan_cell *cell = &plan->cells[step->cell];
+		const struct load_list loads = plan_loads_of(plan, cell->load);
+
+		digest = with_setup(digest, &plan->jobs[cell->job]);
+		for (size_t i = 0; i < loads.count; i++)
+			digest = with_setup(digest, &loads.items[i]->setup);
+		if (plan->loads[cell->load].load->work.run)
+			digest = with_number(digest, (uint64_t)plan->settings.head_start_ns);
+		digest = with_target(digest, &plan->targets[cell->job_target]);
+		return with_target(digest, &plan->targets[cell->target]);
+	}
+	for (size_t i = 0; i < plan->job_count; i++)
+		digest = with_setup(digest, &plan->jobs[i]);
+	for (size_t i = 0; i < plan->load_count; i++)
+		if (plan_has_load_on(plan, i, step->target))
+			digest = with_setup(digest, &plan->loads[i].setup);
+	return with_target(digest, &plan->targets[step->target]);
+}
+
+/* The cache serves only estimates, so a file that is missing or damaged is an empty one. */
+static json_t *read_cache(void)
+{
+	AUTO_FREE char *directory = tree_cache_directory();
+	AUTO_FREE char *path = directory ? xprintf("%s/" DURATION_CACHE_NAME, directory) : NULL;
+	json_t *cache = NULL;
+	struct stat st;
+
+	if (path && stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
+	    (uint64_t)st.st_size <= LARGEST_FILE_BYTES)
+		cache = json_load_file(path, 0, NULL);
+	if (json_is_object(cache))
+		return cache;
+	json_decref(cache);
+	return must(json_object());
+}
+
+/* Keeps the entries that were put last. Of two runs that write at once, one's are lost. */
+static void write_cache(json_t *cache, const struct janitor *janitor)
+{
+	const int fd = memfd_create(DURATION_CACHE_NAME, MFD_CLOEXEC);
+	AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
+	struct error ignored;
+
+	if (fd < 0)
+		return;
+	while (json_object_size(cache) > MOST_ENTRIES)
+		json_object_del(cache, json_object_iter_key(json_object_iter(cache)));
+	if (json_dumpfd(cache, fd, JSON_INDENT(1) | JSON_REAL_PRECISION(4)) == 0)
+		tree_cache_store(DURATION_CACHE_NAME, path, janitor, &ignored);
+	close(fd);
+}
 
 static size_t entries_of_kernel(const struct plan *plan)
 {
@@ -47,61 +156,29 @@ static struct duration_entry *entry_of(const struct durations *durations, const 
 	return &durations->entries[step->kernel * entries_of_kernel(plan) + within];
 }
 
-/*
- * There is a trend for each kind of step and for each load, and each comes twice: an error in the
- * built-in figures says nothing about the times of earlier runs.
- */
-static struct duration_trend *trend_of(const struct durations *durations,
-				       const struct duration_entry *entry, bool of_load)
-{
-	const struct step *step = &entry->step;
-	const size_t group = of_load && step->kind == STEP_SAMPLE ?
-				     STEP_KINDS + durations->plan->cells[step->cell].load :
-				     step->kind;
-
-	return &durations->trends[2 * group + (entry->basis == BASIS_EARLIER)];
-}
-
 static void add_entry(struct durations *durations, const struct step *step, const json_t *cache,
 		      uint64_t plan_key)
 {
 	const struct plan *plan = durations->plan;
 	struct duration_entry *entry = entry_of(durations, step);
-	double earlier_s;
 
 	entry->step = *step;
-	entry->key = duration_step_key(plan_key, plan, step);
-	entry->expected = guess_step(plan, step);
-	earlier_s = duration_cache_get(cache, entry->key);
-	if (!isnan(earlier_s)) {
-		entry->basis = BASIS_EARLIER;
-		entry->expected = (struct guess){ .work_s = earlier_s };
-	} else if (step->kind == STEP_SAMPLE) {
-		struct step baseline = *step;
-		struct guess usual;
-
-		baseline.cell = plan_baseline_of(plan, step->cell);
-		earlier_s = duration_cache_get(cache, duration_step_key(plan_key, plan, &baseline));
-		if (isnan(earlier_s))
-			return;
-		usual = guess_step(plan, &baseline);
-		entry->basis = BASIS_BASELINE;
-		entry->expected.work_s *= earlier_s / usual.work_s;
-		entry->expected.unknown = false;
-	}
+	snprintf(entry->key, sizeof(entry->key), "%016" PRIx64, key_of_step(plan_key, plan, step));
+	entry->mean_s = get_figure(cache, entry->key);
+	if (entry->mean_s <= 0 || entry->mean_s >= LONGEST_STEP_S)
+		entry->mean_s = NAN;
+	entry->guess_s = guess_step_s(plan, step);
 }
 
 struct durations durations_new(const struct plan *plan, const struct schedule *schedule)
 {
-	json_auto_t *cache = duration_cache_read();
-	const uint64_t plan_key = duration_plan_key(plan);
+	json_auto_t *cache = read_cache();
+	const uint64_t plan_key = key_of_plan(plan);
 	struct durations durations = { .plan = plan, .schedule = schedule };
 	struct step step = { 0 };
 
 	durations.count = plan_kernel_count(plan) * entries_of_kernel(plan);
-	durations.entries = must(calloc(durations.count, sizeof(*durations.entries)));
-	durations.trends =
-		must(calloc(2 * (STEP_KINDS + plan->load_count), sizeof(*durations.trends)));
+	durations.entries = xcalloc(durations.count, sizeof(*durations.entries));
 	for (; step.kernel < plan_kernel_count(plan); step.kernel++) {
 		step.kind = STEP_SAMPLE;
 		for (step.cell = 0; step.cell < plan->cell_count; step.cell++)
@@ -119,19 +196,12 @@ struct durations durations_new(const struct plan *plan, const struct schedule *s
 void durations_free(struct durations *durations)
 {
 	free(durations->entries);
-	free(durations->trends);
 }
 
 static void count_new_steps(struct durations *durations)
 {
 	while (durations->counted < durations->schedule->count)
 		entry_of(durations, &durations->schedule->steps[durations->counted++])->left++;
-}
-
-static void add_to_trend(struct duration_trend *trend, const struct guess *expected, double took_s)
-{
-	trend->expected_s += expected->work_s;
-	trend->measured_s += fmax(took_s - expected->fixed_s, 0);
 }
 
 void durations_note(struct durations *durations, const struct step *step, int64_t took_ns)
@@ -143,26 +213,29 @@ void durations_note(struct durations *durations, const struct step *step, int64_
 	entry->left--;
 	if (took_ns == UNKNOWN)
 		return;
-	entry->spent_s += took_s;
-	entry->measured++;
-	add_to_trend(trend_of(durations, entry, false), &entry->expected, took_s);
-	if (step->kind == STEP_SAMPLE)
-		add_to_trend(trend_of(durations, entry, true), &entry->expected, took_s);
+	if (entry->measured++)
+		entry->mean_s += (took_s - entry->mean_s) / (double)entry->measured;
+	else
+		entry->mean_s = took_s;
 }
 
-/* NaN if it is unknown. */
-static double expected_s(const struct durations *durations, const struct duration_entry *entry)
+bool durations_is_guessed(const struct durations *durations, const struct step *step)
 {
-	const struct duration_trend *trend = trend_of(durations, entry, true);
-	const struct guess *expected = &entry->expected;
+	return isnan(entry_of(durations, step)->mean_s);
+}
 
-	if (entry->measured)
-		return entry->spent_s / (double)entry->measured;
-	if (trend->expected_s <= 0)
-		trend = trend_of(durations, entry, false);
-	if (trend->expected_s > 0)
-		return expected->fixed_s + expected->work_s * trend->measured_s / trend->expected_s;
-	return expected->unknown ? (double)NAN : expected->fixed_s + expected->work_s;
+double durations_expected_s(const struct durations *durations, const struct step *step)
+{
+	const struct duration_entry *entry = entry_of(durations, step);
+	struct step baseline = *step;
+
+	if (!isnan(entry->mean_s))
+		return entry->mean_s;
+	if (step->kind == STEP_SAMPLE)
+		baseline.cell = plan_baseline_of(durations->plan, step->cell);
+	if (baseline.cell == step->cell)
+		return entry->guess_s;
+	return guess_load_slowdown(durations->plan) * durations_expected_s(durations, &baseline);
 }
 
 int64_t duration_whole_ns(double seconds)
@@ -178,14 +251,14 @@ int64_t durations_left_ns(struct durations *durations)
 	for (size_t i = 0; i < durations->count; i++)
 		if (durations->entries[i].left)
 			seconds += (double)durations->entries[i].left *
-				   expected_s(durations, &durations->entries[i]);
+				   durations_expected_s(durations, &durations->entries[i].step);
 	seconds /= durations->plan->settings.parallel;
 	return isnan(seconds) ? UNKNOWN : duration_whole_ns(seconds);
 }
 
 void durations_save(const struct durations *durations, const struct janitor *janitor)
 {
-	json_auto_t *cache = duration_cache_read();
+	json_auto_t *cache = read_cache();
 	bool any_sample = false;
 
 	for (size_t i = 0; i < durations->count; i++) {
@@ -193,34 +266,11 @@ void durations_save(const struct durations *durations, const struct janitor *jan
 
 		if (!entry->measured)
 			continue;
-		duration_cache_put(cache, entry->key, expected_s(durations, entry));
+		/* An object keeps its keys in the order of their insertion. */
+		json_object_del(cache, entry->key);
+		put_figure(cache, entry->key, entry->mean_s);
 		any_sample = any_sample || entry->step.kind == STEP_SAMPLE;
 	}
 	if (any_sample)
-		duration_cache_write(cache, janitor);
-}
-
-double durations_forecast(struct forecast *forecast, const struct plan *plan,
-			  const struct schedule *schedule)
-{
-	struct durations durations = durations_new(plan, schedule);
-	const bool hooks = *plan->targets[0].before || *plan->targets[0].after;
-	double seconds = 0;
-
-	for (size_t i = 0; i < schedule->count; i++) {
-		const struct duration_entry *entry = entry_of(&durations, &schedule->steps[i]);
-
-		forecast->samples += entry->step.kind == STEP_SAMPLE;
-		if (entry->expected.unknown) {
-			forecast->unknown_samples++;
-			forecast->open_ended = true;
-			continue;
-		}
-		seconds += expected_s(&durations, entry);
-		forecast->from_earlier_runs |= entry->basis != BASIS_BUILT_IN;
-		forecast->from_built_in |= entry->basis != BASIS_EARLIER;
-		forecast->open_ended |= hooks && entry->basis == BASIS_BUILT_IN;
-	}
-	durations_free(&durations);
-	return seconds / plan->settings.parallel;
+		write_cache(cache, janitor);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "harness/proc/signals.h"
+#include "harness/run/duration.h"
 #include "harness/run/duration_guess.h"
 #include "harness/run/staging.h"
 #include "harness/run/tree_cache.h"
@@ -12,13 +13,36 @@
 
 #define SHORTEST_FORECAST_S 30
 
+/* Counts the schedule's steps in the forecast, and returns the seconds of those that are known. */
+static double forecast_steps(struct forecast *forecast, const struct plan *plan,
+			     const struct schedule *schedule)
+{
+	struct durations durations = durations_new(plan, schedule);
+	const bool hooks = *plan->targets[0].before || *plan->targets[0].after;
+	double seconds = 0;
+
+	for (size_t i = 0; i < schedule->count; i++) {
+		const struct step *step = &schedule->steps[i];
+		const double step_s = durations_expected_s(&durations, step);
+		const bool guessed = durations_is_guessed(&durations, step);
+
+		forecast->samples += step->kind == STEP_SAMPLE;
+		forecast->unknown_samples += isnan(step_s) != 0;
+		forecast->open_ended |= isnan(step_s) || (hooks && guessed);
+		forecast->guessed |= guessed;
+		seconds += isnan(step_s) ? 0 : step_s;
+	}
+	durations_free(&durations);
+	return seconds / plan->settings.parallel;
+}
+
 /* `reduced` has the keys of the trees that the plans before this one will have cached. */
 static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 			    const struct run *earlier, struct strv *reduced)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
 	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
-	double seconds = guess_start_s(plan);
+	double seconds = 0;
 
 	if (earlier)
 		resume_skip_done(earlier, &schedule, &rule);
@@ -35,10 +59,10 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 		seconds += key && strv_has(reduced, key) ? 0 : guess_reduction_s(plan, job);
 		if (key)
 			strv_add(reduced, key);
-		forecast->from_built_in = true;
+		forecast->guessed = true;
 	}
 	forecast->open_ended |= plan_has_goal(plan);
-	return seconds + durations_forecast(forecast, plan, &schedule);
+	return seconds + forecast_steps(forecast, plan, &schedule);
 }
 
 struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption)
@@ -68,14 +92,6 @@ struct forecast forecast_of(const struct plans *plans, const struct resumption *
 	return forecast;
 }
 
-static const char *basis_text(const struct forecast *forecast)
-{
-	if (!forecast->from_earlier_runs)
-		return "built-in figures";
-	return forecast->from_built_in ? "earlier runs on this machine and built-in figures" :
-					 "earlier runs on this machine";
-}
-
 char *forecast_text(const struct forecast *forecast)
 {
 	char *text;
@@ -84,11 +100,12 @@ char *forecast_text(const struct forecast *forecast)
 		return xstrdup("none, since no sample is left to take");
 	if (forecast->unknown_samples == forecast->samples)
 		text = xstrdup(
-			"unknown, since this job has no built-in figure and has not run here");
+			"unknown, since this job gives nothing to guess by and has not run here");
 	else
 		text = xprintf("%s %s, going by %s", forecast->open_ended ? "at least" : "about",
 			       duration_about(duration_whole_ns(forecast->seconds)).text,
-			       basis_text(forecast));
+			       forecast->guessed ? "a rough guess" :
+						   "earlier runs on this machine");
 	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
 		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
 					    forecast->unknown_samples, forecast->samples));

@@ -20,12 +20,21 @@ remember() {
 	mv changed.json "$file"
 }
 
-@test "a dry run ends with time and space, from built-in figures, and writes nothing" {
+@test "a dry run ends with time and space, from a guess, and writes nothing" {
 	contest run --dry-run read_load io_load | tail -n 4 >end
 	equal "$(cut -d : -f 1 end | xargs)" "Time For less time Space For less space"
-	grep -Ex 'Time: about [0-9ms]+, going by built-in figures\.' end
+	grep -Ex 'Time: about [0-9ms]+, going by a rough guess\.' end
 	equal "$(ls -A "$XDG_CACHE_HOME")" ""
-	contains "$(says Time --set compile.scale=1000 --cpus 1 no_load)" "about 9h"
+	contains "$(says Time --set compile.scale=1000 --cpus 1 no_load)" "about 8h"
+}
+
+@test "virtual time costs the job's CPU time alone, which the guests side by side share" {
+	need_uml
+	local run=(--guest uml --fs ext2 --size 1G --disk ide2002 --set compile.scale=10 -n 2 process_load)
+	contains "$(says Time "${run[@]}" --parallel 1)" "about 8m"
+	contains "$(says Time "${run[@]}" --parallel 1 --cpu-speed 0.25)" "about 8m"
+	contains "$(says Time "${run[@]}" --parallel 1 --clock real)" "about 32m"
+	[ "$(nproc)" -lt 2 ] || contains "$(says Time "${run[@]}" --parallel 2)" "about 4m"
 }
 
 @test "only the options that apply are named" {
@@ -61,7 +70,7 @@ remember() {
 	measure -n 1 --command true no_load
 	remember 3600 1
 	equal "$(says Time -n 1 --command true "${LOAD[@]}" command_load)" \
-		"about 2h30m, going by earlier runs on this machine and built-in figures."
+		"about 3h00m, going by a rough guess."
 }
 
 @test "--until, --max-time, --resume and sections count" {
@@ -78,7 +87,7 @@ remember() {
 	contains "$(says Time --plan plan.ini)" "about 5m40s,"
 	printf '%s\n' '[c]' 'runs = 4' 'command = false' >>plan.ini
 	equal "$(says Time --plan plan.ini)" \
-		"at least 5m40s, going by earlier runs on this machine and built-in figures; that of 4 of the 7 samples is unknown."
+		"at least 5m41s, going by a rough guess; that of 4 of the 7 samples is unknown."
 }
 
 @test "the time left starts from each cell's own time, and follows what is measured" {
@@ -87,7 +96,7 @@ remember() {
 	contest run -n 2 --command true "${LOAD[@]}" command_load --out again.jsonl 2>progress
 	equal "$(head -n 1 progress)" "Time: about 181h00m, going by earlier runs on this machine."
 	contains "$(grep preparing progress)" "about 181h00m left"
-	lacks "$(grep -F '[1/4] round' progress | sed 's/.*; about//')" h
+	lacks "$(grep -F '[2/4] round' progress | sed 's/.*; about//')" h
 	lacks "$(grep -F '[4/4] round' progress)" left
 }
 
