@@ -4,6 +4,8 @@
  * that a recursive make compiles and links into one object. The scale fixes how much there is; the
  * seed picks the constants and who includes whom.
  */
+#include <stdio.h>
+
 #include "kernels/jobs.h"
 #include "lib/fs/builder.h"
 #include "lib/util/random.h"
@@ -75,7 +77,6 @@ static uint32_t constant(const struct generator *gen)
 static void write_include(const struct generator *gen, uint32_t header, FILE *out)
 {
 	fprintf(out, "#include <layer%u/h%u.h>\n", header / gen->shape->layer_width, header);
-#include <stdio.h>
 }
 
 /*

@@ -1,6 +1,5 @@
 /* scan: count the lines, words and bytes of a tree twice in a row, to see what the cache gives. */
 #include <fcntl.h>
-#include <string.h>
 
 #include "kernels/jobs.h"
 #include "lib/fs/stream.h"

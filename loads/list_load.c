@@ -1,8 +1,6 @@
 /* list_load: read every directory of a tree and look at every entry, as "ls -lRa" does. */
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "lib/fs/builder.h"

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <linux/blkpg.h>
 #include <linux/fs.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
@@ -201,7 +200,7 @@ int device_release(const char *path, struct error *err)
 
 	/* The results are whole without a mark, and a zoned device may take none. */
 	if (fd >= 0 && mark_write(fd, &why))
-		fprintf(stderr, "contest: the next run on %s needs --wipe: %s\n", path, why.text);
+		notice("the next run on %s needs --wipe: %s", path, why.text);
 	return fd < 0 ? -1 : 0;
 }
 

@@ -126,13 +126,13 @@ static bool is_orphan(pid_t supervisor)
 
 void leftovers_name_orphans(struct strv *names)
 {
-	AUTO_PIDS struct pids supervisors = { 0 };
+	AUTO_PIDS struct pids all = { 0 };
 	AUTO_PIDS struct pids work = { 0 };
 
-	proctree_named(SUPERVISOR_NAME, &supervisors);
-	for (size_t i = 0; i < supervisors.count; i++)
-		if (is_orphan(supervisors.items[i]))
-			proctree_children(supervisors.items[i], &work);
+	proctree_all(&all);
+	for (size_t i = 0; i < all.count; i++)
+		if (proctree_is_named(all.items[i], SUPERVISOR_NAME) && is_orphan(all.items[i]))
+			proctree_children(all.items[i], &work);
 	for (size_t i = 0; i < work.count; i++)
 		strv_take(names, proctree_describe(work.items[i]));
 }

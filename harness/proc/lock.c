@@ -1,7 +1,6 @@
 #include "harness/proc/lock.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,11 +8,9 @@
 #include "harness/proc/signals.h"
 #include "harness/proc/supervisor.h"
 #include "harness/sys/proctree.h"
-#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/random.h"
-#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* Unlike /, it is never on a network, and it is the same in a chroot. */
@@ -49,12 +46,9 @@ static bool is_nested(void)
 {
 	struct process_stat stat = { .parent = getppid() };
 
-	for (pid_t pid = stat.parent; pid > 1 && proctree_stat(pid, &stat); pid = stat.parent) {
-		AUTO_FREE char *name = file_text("/proc/%d/comm", pid);
-
-		if (name && text_is(name, SUPERVISOR_NAME))
+	for (pid_t pid = stat.parent; pid > 1 && proctree_stat(pid, &stat); pid = stat.parent)
+		if (proctree_is_named(pid, SUPERVISOR_NAME))
 			return true;
-	}
 	return false;
 }
 
@@ -72,8 +66,7 @@ static int open_range(struct lock *lock, enum lock_kind kind, const char *name, 
 	if (wait && parse_duration(wait, &lock->patience_ns, err))
 		return fail_within(err, LOCK_WAIT_VARIABLE);
 	if (set_byte(lock, lock->start, F_UNLCK))
-		fprintf(stderr, "contest: warning: cannot lock " LOCKED_DIRECTORY
-				", so other runs go unnoticed\n");
+		notice("warning: cannot lock " LOCKED_DIRECTORY ", so other runs go unnoticed");
 	return 0;
 }
 
@@ -174,7 +167,7 @@ int lock_setting(struct lock *lock, const char *path, int64_t run_end_ns, struct
 			    "since a run started it",
 			    path);
 	if (!has_waited)
-		fprintf(stderr, "contest: waiting for another run, which has changed %s\n", path);
+		notice("waiting for another run, which has changed %s", path);
 	has_waited = true;
 	if (lock_await(lock, run_end_ns, err))
 		return -1;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -13,7 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/proc/descendants.h"
 #include "harness/proc/signals.h"
 #include "harness/proc/view.h"
 #include "harness/sys/proctree.h"
@@ -59,7 +59,7 @@ void supervisor_set_own_mounts(const char *directory)
 	text_replace(&own_mounts, directory ? xstrdup(directory) : NULL);
 }
 
-/* Says whether any was frozen. */
+/* Returns whether any mount was frozen. */
 static bool thaw_own_mounts(void)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -187,9 +187,55 @@ static int watch(const struct supervisor *supervisor, int fd)
 			 &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd });
 }
 
+/* A descendant that a signal has stopped; or 0. */
+static pid_t find_stopped(pid_t root)
+{
+	AUTO_PIDS struct pids all = { 0 };
+	struct process_stat stat;
+
+	proctree_descendants(root, &all);
+	for (size_t i = 0; i < all.count; i++)
+		if (proctree_stat(all.items[i], &stat) && stat.state == 'T')
+			return all.items[i];
+	return 0;
+}
+
+static bool is_asleep(pid_t pid)
+{
+	AUTO_PIDS struct pids threads = { 0 };
+	struct process_stat stat;
+
+	proctree_own_threads(pid, &threads);
+	for (size_t i = 0; i < threads.count; i++)
+		if (proctree_stat(threads.items[i], &stat) && strchr("RD", stat.state))
+			return false;
+	return true;
+}
+
+/* A daemon has a session of its own, and every thread asleep. Any other process is work. */
+static void name_descendants(pid_t root, struct strv *work, struct strv *daemons)
+{
+	AUTO_PIDS struct pids all = { 0 };
+
+	proctree_descendants(root, &all);
+	for (size_t i = 0; i < all.count; i++) {
+		const pid_t pid = all.items[i];
+		AUTO_FREE char *name = file_text("/proc/%d/comm", pid);
+		AUTO_FREE char *shown = text_printable(name ? name : "");
+		struct process_stat stat;
+		/* One that has just ended may have left children that were not listed. */
+		const bool ended =
+			!proctree_stat(pid, &stat) || (stat.state == 'Z' && stat.parent == root);
+
+		strv_add_once(!ended && getsid(pid) != getsid(root) && is_asleep(pid) ? daemons :
+											work,
+			      shown);
+	}
+}
+
 static void look_for_stopped(struct supervisor *supervisor)
 {
-	const pid_t stopped = descendants_find_stopped(getpid());
+	const pid_t stopped = find_stopped(getpid());
 	const int64_t age_ns = now_ns() - supervisor->start_ns;
 
 	supervisor->look_ns = now_ns() + max_i64(SHORTEST_LOOK_NS, age_ns / LOOKS_PER_AGE);
@@ -210,7 +256,7 @@ static void look_at_background(struct supervisor *supervisor)
 	AUTO_STRV struct strv daemons = { 0 };
 	AUTO_FREE char *names = NULL;
 
-	descendants_name(getpid(), &work, &daemons);
+	name_descendants(getpid(), &work, &daemons);
 	names = strv_join_prose(work.count ? &work : &daemons);
 	if (*names && (!work.count || waited_ns > MOMENT_NS))
 		snprintf(shared->left, sizeof(shared->left), "%s", names);

@@ -1,7 +1,6 @@
 #include "harness/proc/task.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,7 +9,6 @@
 #include <unistd.h>
 
 #include "harness/proc/signals.h"
-#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/program.h"
 #include "lib/util/units.h"
@@ -40,12 +38,10 @@ int task_spawn(struct task *task, const char *name, const struct work *work, str
 {
 	int control[2] = { -1, -1 };
 	int gate[2] = { -1, -1 };
-	void *shared = mmap(NULL, sizeof(struct shared), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	*task = NO_TASK;
 	task->name = name;
-	task->shared = must(shared == MAP_FAILED ? NULL : shared);
+	task->shared = xshared(sizeof(*task->shared));
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
 	    (task->supervisor = fork()) == 0)
@@ -212,8 +208,7 @@ static int await_supervisor(const struct task *task, struct error *err)
 				    survivors);
 		}
 		if (!said)
-			fprintf(stderr, "contest: waiting for %s to die: %s\n", task->name,
-				survivors);
+			notice("waiting for %s to die: %s", task->name, survivors);
 		said = true;
 	}
 	if (waitpid(task->supervisor, &status, 0) > 0 && WIFSIGNALED(status))

@@ -121,14 +121,14 @@ void progress_say(struct progress *progress, const char *text)
 
 void progress_warn(struct progress *progress, const char *format, ...)
 {
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	progress_clear(progress);
-	fputs("contest: ", stderr);
 	va_start(args, format);
-	vfprintf(stderr, format, args);
+	text = xvprintf(format, args);
 	va_end(args);
-	fputc('\n', stderr);
+	notice("%s", text);
 }
 
 static char *time_left(const struct progress *progress)

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "harness/plan/space.h"
-#include "harness/plan/stages.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
 #include "harness/run/tree_cache.h"
@@ -17,7 +16,6 @@
 #include "lib/fs/pack.h"
 #include "lib/fs/pagecache.h"
 #include "lib/fs/unpack.h"
-#include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"

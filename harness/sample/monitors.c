@@ -244,17 +244,13 @@ struct monitors *monitors_new(const struct monitored *of)
 
 	monitors->of = *of;
 	for (size_t i = 0; i < COUNT_OF(table); i++) {
-		void *state = NULL;
+		const size_t bytes = table[i]->state_bytes;
 
 		if (!is_wanted(table[i], of->run))
 			continue;
-		if (table[i]->state_bytes) {
-			state = mmap(NULL, table[i]->state_bytes, PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-			must(state == MAP_FAILED ? NULL : state);
-		}
 		*ARRAY_PUSH(monitors->items, monitors->count) =
-			(struct monitor_run){ &monitors->of, table[i], state, NO_TASK };
+			(struct monitor_run){ &monitors->of, table[i],
+					      bytes ? xshared(bytes) : NULL, NO_TASK };
 	}
 	return monitors;
 }

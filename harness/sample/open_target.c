@@ -1,7 +1,6 @@
 #include "harness/sample/open_target.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,7 +16,6 @@
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
-#include "lib/util/clock.h"
 #include "lib/util/program.h"
 #include "lib/util/random.h"
 #include "lib/util/text.h"
@@ -442,7 +440,7 @@ static int keep_directory(const char *from, const char *to, struct error *err)
 	}
 	if (errno != EEXIST)
 		return fail_errno(err, "cannot make %s", to);
-	fprintf(stderr, "contest: %s exists, so this run's files are not kept\n", to);
+	notice("%s exists, so this run's files are not kept", to);
 	return 0;
 }
 

@@ -23,14 +23,8 @@ int probes_prepare(const char *directory, struct error *err)
 {
 	AUTO_FREE char *path = read_path(directory);
 	AUTO_NOISE struct noise noise = noise_new(PROBE_READ);
-	AUTO_STREAM struct stream out = NO_STREAM;
 
-	if (stream_create(&out, path, &plain_io, err))
-		return -1;
-	while ((uint64_t)out.position < FILE_BYTES)
-		if (stream_write(&out, noise_next(&noise, NOISE_BYTES), NOISE_BYTES, err))
-			return -1;
-	return stream_close(&out, err);
+	return stream_write_file(path, FILE_BYTES, NULL, &noise, err);
 }
 
 static void log_delay(struct probe_log *log)

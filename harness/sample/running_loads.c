@@ -1,7 +1,6 @@
 #include "harness/sample/running_loads.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
@@ -70,13 +69,10 @@ static struct pace *pace_of(struct running_loads *loads, const struct load_worke
 
 int running_loads_open(struct running_loads *loads, const struct sample_run *run, struct error *err)
 {
-	void *paces =
-		mmap(NULL, PACES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
 	*loads = (struct running_loads){
 		.run = run,
 		.workers = xcalloc(run->worker_count, sizeof(*loads->workers)),
-		.paces = must(paces == MAP_FAILED ? NULL : paces),
+		.paces = xshared(PACES_BYTES),
 	};
 	while (loads->count < run->worker_count) {
 		const struct load_worker *of = &run->workers[loads->count];
@@ -318,7 +314,7 @@ static struct usage_so_far usage_of(const struct running_worker *worker)
 
 static void add_counter(int64_t *sum, int64_t counter)
 {
-	*sum = *sum == UNKNOWN || counter == UNKNOWN ? UNKNOWN : *sum + counter;
+	*sum = counter_sum(*sum, counter);
 }
 
 struct usage_so_far running_loads_usage(const struct running_loads *loads)

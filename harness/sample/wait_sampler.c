@@ -3,7 +3,6 @@
 #include "harness/sample/wait_sampler.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 

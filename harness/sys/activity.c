@@ -75,28 +75,14 @@ int64_t activity_parse_stall_ns(const char *text)
 int64_t activity_swapped_pages(void)
 {
 	AUTO_FREE char *text = sys_text("/proc/vmstat");
-	const int64_t in = keyed_number(text, "pswpin");
-	const int64_t out = keyed_number(text, "pswpout");
 
-	return in == UNKNOWN || out == UNKNOWN ? UNKNOWN : in + out;
-}
-
-static void add_quota_files(const char *controller, struct strv *paths)
-{
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
-
-	if (!hierarchy_find(controller, &tree))
-		return;
-	for (char *end = tree.own + strlen(tree.own); end; end = strrchr(tree.own, '/')) {
-		*end = '\0';
-		strv_addf(paths, "%s%s/cpu.stat", tree.mount, tree.own);
-	}
+	return counter_sum(keyed_number(text, "pswpin"), keyed_number(text, "pswpout"));
 }
 
 void activity_find_throttles(struct strv *paths)
 {
-	add_quota_files("cpu", paths);
-	add_quota_files(NULL, paths);
+	hierarchy_list_upwards("cpu", "cpu.stat", paths);
+	hierarchy_list_upwards(NULL, "cpu.stat", paths);
 	sys_find(paths, "/sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/core_throttle_count");
 }
 

@@ -11,6 +11,7 @@
 
 #include "harness/sys/mounts.h"
 #include "harness/sys/prefix.h"
+#include "harness/sys/undo.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
@@ -44,11 +45,6 @@ static int64_t field(const struct strv *fields, enum stat_field index, int64_t u
 	return (int64_t)value * unit;
 }
 
-static int64_t sum_of(int64_t a, int64_t b)
-{
-	return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a + b;
-}
-
 struct device_counters blockdev_parse_counters(const char *text)
 {
 	AUTO_STRV struct strv fields = { 0 };
@@ -58,9 +54,9 @@ struct device_counters blockdev_parse_counters(const char *text)
 		.read_bytes = field(&fields, READ_SECTORS, SECTOR_BYTES),
 		.written_bytes = field(&fields, WRITTEN_SECTORS, SECTOR_BYTES),
 		.in_flight = field(&fields, IN_FLIGHT, 1),
-		.requests = sum_of(field(&fields, READS, 1), field(&fields, WRITES, 1)),
-		.wait_ns = sum_of(field(&fields, READ_MS, NS_PER_MS),
-				  field(&fields, WRITE_MS, NS_PER_MS)),
+		.requests = counter_sum(field(&fields, READS, 1), field(&fields, WRITES, 1)),
+		.wait_ns = counter_sum(field(&fields, READ_MS, NS_PER_MS),
+				       field(&fields, WRITE_MS, NS_PER_MS)),
 		.busy_ns = field(&fields, BUSY_MS, NS_PER_MS),
 		.flushes = field(&fields, FLUSHES, 1),
 	};
@@ -100,14 +96,15 @@ struct device_counters blockdev_sum(const struct strv *directories)
 		AUTO_FREE char *disk = whole_disk(directory);
 		const struct device_counters one = counters_in(directory, disk);
 
-		sum.read_bytes = sum_of(sum.read_bytes, one.read_bytes);
-		sum.written_bytes = sum_of(sum.written_bytes, one.written_bytes);
-		sum.in_flight = sum_of(sum.in_flight, one.in_flight);
-		sum.requests = sum_of(sum.requests, one.requests);
-		sum.wait_ns = sum_of(sum.wait_ns, one.wait_ns);
-		sum.busy_ns = sum_of(sum.busy_ns, one.busy_ns);
+		sum.read_bytes = counter_sum(sum.read_bytes, one.read_bytes);
+		sum.written_bytes = counter_sum(sum.written_bytes, one.written_bytes);
+		sum.in_flight = counter_sum(sum.in_flight, one.in_flight);
+		sum.requests = counter_sum(sum.requests, one.requests);
+		sum.wait_ns = counter_sum(sum.wait_ns, one.wait_ns);
+		sum.busy_ns = counter_sum(sum.busy_ns, one.busy_ns);
 		if (!strv_has(&disks, disk))
-			sum.flushes = sum_of(sum.flushes, flushes_of(directory, disk, one.flushes));
+			sum.flushes =
+				counter_sum(sum.flushes, flushes_of(directory, disk, one.flushes));
 		strv_add(&disks, disk);
 	}
 	if (sum.busy_ns != UNKNOWN)
@@ -278,14 +275,11 @@ char *blockdev_identity(const char *path)
 	return digest == DIGEST_START ? NULL : xprintf("%016" PRIx64, digest);
 }
 
-static char *scheduler_of(const char *disk)
+static const char *scheduler_of(const char *disk)
 {
-	AUTO_FREE char *text = file_text("%s/queue/scheduler", disk);
-	const char *open = text ? strchr(text, '[') : NULL;
+	AUTO_FREE char *path = xprintf("%s/queue/scheduler", disk);
 
-	if (!open)
-		return text ? xstrdup(text) : NULL;
-	return must(strndup(open + 1, strcspn(open + 1, "]")));
+	return text_intern_taken(undo_current_value(path));
 }
 
 static void add_disk(const char *disk, struct device_facts *facts)
@@ -298,7 +292,7 @@ static void add_disk(const char *disk, struct device_facts *facts)
 	*ARRAY_PUSH(facts->disks, facts->disk_count) = (struct disk_facts){
 		.name = text_intern(name),
 		.model = text_intern_taken(file_text("%s/device/model", disk)),
-		.scheduler = text_intern_taken(scheduler_of(disk)),
+		.scheduler = scheduler_of(disk),
 		.rotational = file_number("%s/queue/rotational", disk),
 		.write_cache = text_intern_taken(file_text("%s/queue/write_cache", disk)),
 	};
@@ -361,7 +355,7 @@ static struct device_facts describe(dev_t device, struct strv *layers)
 		return facts;
 	disk = whole_disk(own.items[0]);
 	facts.device = text_intern(basename(own.items[0]));
-	facts.scheduler = text_intern_taken(scheduler_of(disk));
+	facts.scheduler = scheduler_of(disk);
 	for (size_t i = 0; i < own.count; i++)
 		walk_down(own.items[i], 0, &facts, layers);
 	return facts;

@@ -174,13 +174,7 @@ int groups_attach_at(const struct groups *groups, enum role role, const char *v2
 		if (v1_group_attach(name, V1_CONTROLLER, pid, err))
 			return -1;
 	}
-	if (groups->v2_directory) {
-		AUTO_FREE char *procs = xprintf("%s/cgroup.procs", v2_leaf);
-		AUTO_FREE char *number = xprintf("%d", pid);
-
-		return file_poke(procs, number, err);
-	}
-	return 0;
+	return groups->v2_directory ? hierarchy_write(v2_leaf, "cgroup.procs", err, "%d", pid) : 0;
 }
 
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
@@ -245,13 +239,11 @@ static int remove_group(const char *directory, struct error *err)
 	const int64_t deadline = now_ns() + REMOVAL_PATIENCE_NS;
 
 	while (rmdir(directory) && errno != ENOENT) {
-		AUTO_FREE char *members = NULL;
 		AUTO_PIDS struct pids pids = { 0 };
 
 		if (errno != EBUSY)
 			return fail_errno(err, "cannot remove the cgroup %s", directory);
-		members = file_text("%s/cgroup.procs", directory);
-		pids_parse(&pids, members);
+		hierarchy_members(directory, &pids);
 		if (now_ns() > deadline)
 			return name_busy(directory, &pids, err);
 		for (size_t i = 0; i < pids.count; i++)

@@ -19,13 +19,6 @@ static bool lists(const char *directory, const char *file, const char *controlle
 	return strv_has(&names, controller);
 }
 
-static void read_members(const char *directory, struct pids *members)
-{
-	AUTO_FREE char *text = file_text("%s/cgroup.procs", directory);
-
-	pids_parse(members, text);
-}
-
 static bool is_root(const char *directory)
 {
 	return !file_exists("%s/cgroup.type", directory);
@@ -40,7 +33,7 @@ bool controller_is_available(const char *controller)
 	if (!hierarchy_find(NULL, &tree) || !hierarchy_is_writable(&tree))
 		return false;
 	own = xprintf("%s%s", tree.mount, tree.own);
-	read_members(own, &members);
+	hierarchy_members(own, &members);
 	return lists(own, "cgroup.controllers", controller) && (members.count == 1 || is_root(own));
 }
 
@@ -61,24 +54,19 @@ static const char *controller_of(const char *refuge)
 
 int controller_pass_down(const char *directory, const char *controller, bool on, struct error *err)
 {
-	AUTO_FREE char *path = xprintf("%s/cgroup.subtree_control", directory);
-	AUTO_FREE char *change = xprintf("%c%s", on ? '+' : '-', controller);
-
-	return file_poke(path, change, err);
+	return hierarchy_write(directory, "cgroup.subtree_control", err, "%c%s", on ? '+' : '-',
+			       controller);
 }
 
 static int move_members(const char *from, const char *to, struct error *err)
 {
-	AUTO_FREE char *path = xprintf("%s/cgroup.procs", to);
 	AUTO_PIDS struct pids members = { 0 };
 
-	read_members(from, &members);
-	for (size_t i = 0; i < members.count; i++) {
-		AUTO_FREE char *number = xprintf("%d", members.items[i]);
-
-		if (file_poke(path, number, err) && errno != ESRCH)
+	hierarchy_members(from, &members);
+	for (size_t i = 0; i < members.count; i++)
+		if (hierarchy_write(to, "cgroup.procs", err, "%d", members.items[i]) &&
+		    errno != ESRCH)
 			return -1;
-	}
 	return 0;
 }
 

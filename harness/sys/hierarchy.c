@@ -78,6 +78,38 @@ void hierarchy_free(struct hierarchy *tree)
 	*tree = (struct hierarchy){ 0 };
 }
 
+void hierarchy_list_upwards(const char *controller, const char *file, struct strv *paths)
+{
+	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+
+	if (!hierarchy_find(controller, &tree))
+		return;
+	for (char *end = tree.own + strlen(tree.own); end; end = strrchr(tree.own, '/')) {
+		*end = '\0';
+		strv_addf(paths, "%s%s/%s", tree.mount, tree.own, file);
+	}
+}
+
+void hierarchy_members(const char *directory, struct pids *members)
+{
+	AUTO_FREE char *text = file_text("%s/cgroup.procs", directory);
+
+	pids_parse(members, text);
+}
+
+int hierarchy_write(const char *directory, const char *file, struct error *err, const char *format,
+		    ...)
+{
+	AUTO_FREE char *path = xprintf("%s/%s", directory, file);
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvprintf(format, args);
+	va_end(args);
+	return file_poke(path, text, err);
+}
+
 /* libcgroup's own logger prints to standard output, which is for results. */
 static void discard_log(void *userdata, int level, const char *format, va_list args)
 {

@@ -6,7 +6,8 @@
 
 #include <libcgroup.h>
 
-#include "lib/util/error.h"
+#include "harness/sys/proctree.h"
+#include "lib/util/strv.h"
 
 struct hierarchy {
 	char *mount;
@@ -21,9 +22,17 @@ struct hierarchy {
 bool hierarchy_find(const char *controller, struct hierarchy *found);
 /* Whether this process may make groups beneath its own, and move processes there. */
 bool hierarchy_is_writable(const struct hierarchy *tree);
-/* The same for a v1 hierarchy that libcgroup knows too. Free *tree in any case. */
+/* Finds, as hierarchy_find() does, a writable v1 hierarchy that libcgroup knows too. Free *tree in
+ * any case. */
 bool hierarchy_find_v1(const char *controller, struct hierarchy *tree);
 void hierarchy_free(struct hierarchy *tree);
+/* Adds the path of `file` in this process's group, and in each group above it. */
+void hierarchy_list_upwards(const char *controller, const char *file, struct strv *paths);
+/* Adds the processes of the group in `directory`. */
+void hierarchy_members(const char *directory, struct pids *members);
+/* Writes to a file of the group in `directory`, without libcgroup. */
+int hierarchy_write(const char *directory, const char *file, struct error *err, const char *format,
+		    ...) PRINTF_LIKE(4, 5);
 /* The group that the text of /proc/PID/cgroup names for `controller` (NULL: v2), or NULL. */
 char *hierarchy_membership(const char *text, const char *controller);
 

@@ -38,19 +38,6 @@ struct membound membound_plan(const struct groups *groups)
 	return bound;
 }
 
-PRINTF_LIKE(4, 5)
-static int set(const char *directory, const char *file, struct error *err, const char *format, ...)
-{
-	AUTO_FREE char *path = xprintf("%s/%s", directory, file);
-	AUTO_FREE char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = xvprintf(format, args);
-	va_end(args);
-	return file_poke(path, text, err);
-}
-
 static int open_v1(const struct membound *bound, uint64_t bytes, struct error *err)
 {
 	AUTO_CGROUP struct cgroup *group = v1_group_new(bound->v1_name, CONTROLLER);
@@ -74,7 +61,7 @@ static int open_v2(const struct membound *bound, uint64_t bytes, struct error *e
 {
 	if (controller_switch_on(bound->refuge, err))
 		return -1;
-	return set(bound->directory, "memory.max", err, "%" PRIu64, bytes);
+	return hierarchy_write(bound->directory, "memory.max", err, "%" PRIu64, bytes);
 }
 
 static int64_t kills_so_far(const struct membound *bound)
@@ -135,7 +122,7 @@ int membound_close(struct membound *bound, struct error *err)
 	else if (bound->refuge && file_exists("%s", bound->refuge))
 		result = controller_switch_off(bound->refuge, err);
 	else if (bound->directory && file_exists("%s/memory.max", bound->directory))
-		result = set(bound->directory, "memory.max", err, "max");
+		result = hierarchy_write(bound->directory, "memory.max", err, "max");
 	membound_free(bound);
 	return result;
 }

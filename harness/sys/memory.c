@@ -1,6 +1,5 @@
 #include "harness/sys/memory.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
@@ -27,15 +26,12 @@ int64_t memory_total_bytes(void)
 
 static int64_t limit_in(const char *controller, const char *file)
 {
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	AUTO_STRV struct strv paths = { 0 };
 	int64_t limit = UNKNOWN;
 
-	if (!hierarchy_find(controller, &tree))
-		return UNKNOWN;
-	for (char *end = tree.own + strlen(tree.own); end; end = strrchr(tree.own, '/')) {
-		*end = '\0';
-		limit = least_known(limit, file_number("%s%s/%s", tree.mount, tree.own, file));
-	}
+	hierarchy_list_upwards(controller, file, &paths);
+	for (size_t i = 0; i < paths.count; i++)
+		limit = least_known(limit, file_number("%s", paths.items[i]));
 	return limit;
 }
 

@@ -69,36 +69,42 @@ bool proctree_stat(pid_t pid, struct process_stat *stat)
 	return proctree_parse_stat(text, stat);
 }
 
-void proctree_all(struct pids *pids)
+static void add_numbered(const char *directory, struct pids *pids)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	sys_names(&names, "/proc");
+	sys_names(&names, "%s", directory);
 	for (size_t i = 0; i < names.count; i++)
 		pids_parse(pids, names.items[i]);
 }
 
-void proctree_named(const char *name, struct pids *found)
+void proctree_all(struct pids *pids)
 {
-	AUTO_PIDS struct pids all = { 0 };
+	add_numbered("/proc", pids);
+}
 
-	proctree_all(&all);
-	for (size_t i = 0; i < all.count; i++) {
-		AUTO_FREE char *own = sys_text("/proc/%d/comm", all.items[i]);
+void proctree_own_threads(pid_t pid, struct pids *threads)
+{
+	AUTO_FREE char *tasks = xprintf("/proc/%d/task", pid);
 
-		if (own && text_is(own, name))
-			*ARRAY_PUSH(found->items, found->count) = all.items[i];
-	}
+	add_numbered(tasks, threads);
+}
+
+bool proctree_is_named(pid_t pid, const char *command)
+{
+	AUTO_FREE char *own = sys_text("/proc/%d/comm", pid);
+
+	return own && text_is(own, command);
 }
 
 char *proctree_describe(pid_t pid)
 {
 	AUTO_FREE char *name = sys_text("/proc/%d/comm", pid);
-	AUTO_FREE char *place = sys_text("/proc/%d/wchan", pid);
-	const bool placed = place && !text_is(place, "0");
+	AUTO_FREE char *wchan = sys_text("/proc/%d/wchan", pid);
+	const bool waiting = wchan && !text_is(wchan, "0");
 
-	return xprintf("%d (%s%s%s)", pid, name ? name : "gone", placed ? ", in " : "",
-		       placed ? place : "");
+	return xprintf("%d (%s%s%s)", pid, name ? name : "gone", waiting ? ", in " : "",
+		       waiting ? wchan : "");
 }
 
 static void children_by_scanning(pid_t parent, struct pids *children)
@@ -129,19 +135,20 @@ void proctree_children(pid_t parent, struct pids *children)
 	}
 }
 
+void proctree_descendants(pid_t root, struct pids *all)
+{
+	proctree_children(root, all);
+	for (size_t i = 0; i < all->count; i++)
+		proctree_children(all->items[i], all);
+}
+
 void proctree_threads(pid_t root, struct pids *threads)
 {
-	AUTO_PIDS struct pids queue = { 0 };
+	AUTO_PIDS struct pids all = { 0 };
 
-	proctree_children(root, &queue);
-	for (size_t i = 0; i < queue.count; i++) {
-		AUTO_STRV struct strv names = { 0 };
-
-		sys_names(&names, "/proc/%d/task", queue.items[i]);
-		for (size_t k = 0; k < names.count; k++)
-			pids_parse(threads, names.items[k]);
-		proctree_children(queue.items[i], &queue);
-	}
+	proctree_descendants(root, &all);
+	for (size_t i = 0; i < all.count; i++)
+		proctree_own_threads(all.items[i], threads);
 }
 
 int64_t proctree_own_cpu_ns(pid_t pid)

@@ -43,13 +43,15 @@ int proctree_check(struct error *err);
 
 void pids_parse(struct pids *pids, const char *text);
 void pids_free(struct pids *pids);
-/* In the order of their ids. */
+/* Adds every process, in the order of their ids. */
 void proctree_all(struct pids *pids);
 void proctree_children(pid_t parent, struct pids *children);
+/* Adds all that is below `root` to an empty list, parents before their children. */
+void proctree_descendants(pid_t root, struct pids *all);
+void proctree_own_threads(pid_t pid, struct pids *threads);
 /* Adds the threads of all that is below `root`. */
 void proctree_threads(pid_t root, struct pids *threads);
-/* Adds the processes whose command has that name. */
-void proctree_named(const char *name, struct pids *found);
+bool proctree_is_named(pid_t pid, const char *command);
 /* "1234 (dd, in folio_wait_bit)". */
 char *proctree_describe(pid_t pid);
 
@@ -69,7 +71,7 @@ bool proctree_parse_stat(const char *text, struct process_stat *stat);
 
 bool proctree_stat(pid_t pid, struct process_stat *stat);
 
-/* Of all its threads; or UNKNOWN. */
+/* The CPU time of all the process's threads; or UNKNOWN. */
 int64_t proctree_own_cpu_ns(pid_t pid);
 
 /*

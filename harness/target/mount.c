@@ -1,7 +1,6 @@
 #include "harness/target/mount.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -10,7 +9,6 @@
 
 #include "harness/sys/mounts.h"
 #include "harness/target/fstype.h"
-#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/strv.h"
 #include "lib/util/text.h"

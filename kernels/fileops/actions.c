@@ -99,27 +99,9 @@ const struct action action_create_entries = { make_parent, create_entries, verif
 const struct action action_look_up_entries = { NULL, look_up_entries, verify_entries };
 const struct action action_delete_entries = { NULL, delete_entries, verify_no_entries };
 
-/* Writes `data`; or without it noise. */
-static int write_file(const char *path, uint64_t bytes, const char *data, struct noise *noise,
-		      struct error *err)
-{
-	AUTO_STREAM struct stream out = NO_STREAM;
-
-	if (stream_create(&out, path, &plain_io, err))
-		return -1;
-	while ((uint64_t)out.position < bytes) {
-		const size_t size = (size_t)min_u64(bytes - (uint64_t)out.position, NOISE_BYTES);
-
-		if (stream_write(&out, data ? data + out.position : noise_next(noise, size), size,
-				 err))
-			return -1;
-	}
-	return stream_close(&out, err);
-}
-
 static int place_archive(const struct action_args *args, struct error *err)
 {
-	return write_file(args->to, args->archive_bytes, args->archive, NULL, err);
+	return stream_write_file(args->to, args->archive_bytes, args->archive, NULL, err);
 }
 
 static int verify_file(const char *path, uint64_t wanted, struct error *err)
@@ -212,7 +194,7 @@ static int write_noise(const char *path, const struct action_args *args, struct 
 {
 	AUTO_NOISE struct noise noise = noise_new(args->seed);
 
-	return write_file(path, args->amount, NULL, &noise, err);
+	return stream_write_file(path, args->amount, NULL, &noise, err);
 }
 
 static int create_file(const struct action_args *args, struct error *err)
@@ -262,7 +244,7 @@ static int split(const struct action_args *args, struct error *err)
 	if (stream_open(&in, args->from, &plain_io, err))
 		return -1;
 	for (uint64_t i = 0; (got = stream_read(&in, piece, args->piece_bytes, err)) > 0; i++)
-		if (write_file(entry_path(args, i, path), (uint64_t)got, piece, NULL, err))
+		if (stream_write_file(entry_path(args, i, path), (uint64_t)got, piece, NULL, err))
 			return -1;
 	return got < 0 ? -1 : 0;
 }

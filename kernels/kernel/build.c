@@ -1,6 +1,5 @@
 #include "kernels/kernel/build.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

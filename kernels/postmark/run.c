@@ -11,7 +11,6 @@
 #include "kernels/postmark/pool.h"
 #include "lib/util/clock.h"
 #include "lib/util/histogram.h"
-#include "lib/util/units.h"
 
 #define PRINTABLE_CHARACTERS 95
 #define BIAS_RANGE 10

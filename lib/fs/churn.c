@@ -77,30 +77,16 @@ static int count_written(struct churner *churner, uint64_t size, struct error *e
 	return churner->recalling ? 0 : pagecache_sync(churner->churn->root, err);
 }
 
-static int write_noise(struct churner *churner, const struct churned_file *file, struct error *err)
-{
-	AUTO_FREE char *path = path_of(churner->churn, file);
-	AUTO_STREAM struct stream out = NO_STREAM;
-
-	if (stream_create(&out, path, &plain_io, err))
-		return -1;
-	for (uint64_t left = file->size, piece; left; left -= piece) {
-		piece = min_u64(left, NOISE_BYTES);
-		if (stream_write(&out, noise_next(&churner->noise, (size_t)piece), (size_t)piece,
-				 err))
-			return -1;
-	}
-	return stream_close(&out, err);
-}
-
-/* With a new size. */
+/* Writes the file anew, with a new size. */
 static int write_file(struct churner *churner, struct churned_file *file, struct error *err)
 {
+	AUTO_FREE char *path = path_of(churner->churn, file);
+
 	do
 		file->size = (uint64_t)gsl_ran_lognormal(churner->rng, SIZE_MU, SIZE_SIGMA) + 1;
 	while (file->size > LARGEST_FILE);
 	churner->held_bytes += entry_disk_bytes(file->size);
-	if (!churner->recalling && write_noise(churner, file, err))
+	if (!churner->recalling && stream_write_file(path, file->size, NULL, &churner->noise, err))
 		return -1;
 	return count_written(churner, file->size, err);
 }
@@ -113,7 +99,7 @@ static int create_file(struct churner *churner, struct error *err)
 	return write_file(churner, file, err);
 }
 
-/* Its bytes no longer count as held. */
+/* Picks a file, whose bytes then no longer count as held. */
 static struct churned_file *take_file(struct churner *churner)
 {
 	struct churned_file *file =

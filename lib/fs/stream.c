@@ -149,6 +149,23 @@ int stream_close(struct stream *stream, struct error *err)
 	return close_checked(stream, err);
 }
 
+int stream_write_file(const char *path, uint64_t bytes, const char *data, struct noise *noise,
+		      struct error *err)
+{
+	AUTO_STREAM struct stream out = NO_STREAM;
+
+	if (stream_create(&out, path, &plain_io, err))
+		return -1;
+	while ((uint64_t)out.position < bytes) {
+		const size_t size = (size_t)min_u64(bytes - (uint64_t)out.position, NOISE_BYTES);
+
+		if (stream_write(&out, data ? data + out.position : noise_next(noise, size), size,
+				 err))
+			return -1;
+	}
+	return stream_close(&out, err);
+}
+
 void stream_drop(struct stream *stream)
 {
 	close_at(&stream->fd);

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "lib/util/error.h"
+#include "lib/util/random.h"
 #include "lib/workload/load_progress.h"
 
 enum sync_mode {
@@ -57,6 +58,10 @@ ssize_t stream_read(struct stream *stream, void *buffer, size_t size, struct err
 int stream_write(struct stream *stream, const void *data, size_t size, struct error *err);
 /* The rest of `from`, through a buffer of STREAM_BUFFER_BYTES. */
 int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err);
+
+/* Writes a whole file, with plain_io: `data`, or without it `noise`. */
+int stream_write_file(const char *path, uint64_t bytes, const char *data, struct noise *noise,
+		      struct error *err);
 
 /* Closes a file that makes up a whole pass, and ends the pass as the sync mode says. */
 int stream_end_pass(struct stream *stream, struct error *err);

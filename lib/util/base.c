@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int out_of_memory_status = EXIT_FAILURE;
@@ -59,6 +60,13 @@ void exit_when_out_of_memory(int status)
 void *xcalloc(size_t count, size_t size)
 {
 	return must(calloc(count ? count : 1, size));
+}
+
+void *xshared(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	return must(memory == MAP_FAILED ? NULL : memory);
 }
 
 char *xstrdup(const char *text)

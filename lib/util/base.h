@@ -33,6 +33,8 @@ _Noreturn void out_of_memory(void);
 /* Returns its argument, the result of an allocation, unless that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* Zeroed memory that stays shared with forked processes. munmap() releases it. */
+void *xshared(size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 char *xvprintf(const char *format, va_list args) PRINTF_LIKE(1, 0) __attribute__((returns_nonnull));
@@ -74,6 +76,11 @@ static inline uint64_t round_up(uint64_t value, uint64_t step)
 static inline double counter_figure(int64_t counter)
 {
 	return counter == UNKNOWN ? NAN : (double)counter;
+}
+
+static inline int64_t counter_sum(int64_t a, int64_t b)
+{
+	return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a + b;
 }
 
 /* How far a counter moved between two readings, either of which may be UNKNOWN. */

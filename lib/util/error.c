@@ -49,5 +49,16 @@ void error_append(struct error *err, const char *format, ...)
 
 void error_print(const struct error *err)
 {
-	fprintf(stderr, "contest: %s\n", err->text);
+	notice("%s", err->text);
+}
+
+void notice(const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvprintf(format, args);
+	va_end(args);
+	fprintf(stderr, "contest: %s\n", text);
 }

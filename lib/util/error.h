@@ -17,6 +17,8 @@ void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2, 
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_append(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_print(const struct error *err);
+/* Prints a line on standard error as error_print() does, for what stops nothing. */
+void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* For "return fail(...)". Macros, so that compilers and analysers see the -1. */
 #define fail(...) (error_set(__VA_ARGS__), -1)
