@@ -23,7 +23,7 @@ static int check(struct param_value *values, struct error *err)
 	return 0;
 }
 
-static int become(const struct workspace *space, size_t param, struct error *err)
+static int exec_command(const struct workspace *space, size_t param, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = shell_invocation(space, space->values[param].text);
 
@@ -32,17 +32,17 @@ static int become(const struct workspace *space, size_t param, struct error *err
 
 static int prepare(const struct workspace *space, struct error *err)
 {
-	return become(space, PREPARE, err);
+	return exec_command(space, PREPARE, err);
 }
 
 static int reset(const struct workspace *space, struct error *err)
 {
-	return become(space, RESET, err);
+	return exec_command(space, RESET, err);
 }
 
 static int run(const struct workspace *space, struct error *err)
 {
-	return become(space, COMMAND, err);
+	return exec_command(space, COMMAND, err);
 }
 
 const struct job command_job = {

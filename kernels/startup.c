@@ -49,7 +49,8 @@ static const struct param params[] = {
 		    .help = "at which a start is ended, and counts as over it" },
 };
 
-/* As ldd finds them. A static program has none, and the loader itself is not among them. */
+/* Adds the libraries that ldd finds. A static program has none, and the loader itself is not among
+ * them. */
 static int find_libraries(const char *program, struct pairs *libraries, struct error *err)
 {
 	AUTO_FREE char *output = program_output("ldd", program, NULL);
@@ -116,7 +117,7 @@ static bool is_elf(const char *path)
 	       memcmp(magic, "\177ELF", sizeof(magic)) == 0;
 }
 
-/* Its path goes into the results, so that a guest and a later sitting start the same one. */
+/* The program's path is recorded, so that a guest and a later sitting start the same one. */
 static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
@@ -203,19 +204,6 @@ static char *copy_directory(const struct workspace *space, uint64_t start)
 	return xprintf("%s/%03" PRIu64, space->kept, start);
 }
 
-static int copy_file(const char *from, const char *to, struct error *err)
-{
-	AUTO_FREE char *buffer = stream_buffer_new();
-	AUTO_STREAM struct stream in = NO_STREAM;
-	AUTO_STREAM struct stream out = NO_STREAM;
-
-	if (stream_open(&in, from, &plain_io, err) || stream_create(&out, to, &plain_io, err) ||
-	    stream_copy(&in, &out, buffer, err))
-		return -1;
-	return fchmod(out.fd, 0700) ? fail_errno(err, "cannot change the mode of %s", to) :
-				      stream_close(&out, err);
-}
-
 /* A path that is built into the program would go before ours. */
 static int check_libraries(const char *directory, const char *name, struct error *err)
 {
@@ -253,16 +241,18 @@ static int prepare(const struct workspace *space, struct error *err)
 			AUTO_FREE char *path =
 				xprintf("%s/%s", directory, program.files.names.items[i]);
 
-			if (copy_file(program.files.texts.items[i], path, err))
+			if (stream_copy_file(program.files.texts.items[i], path, err))
 				return -1;
+			if (chmod(path, 0700))
+				return fail_errno(err, "cannot change the mode of %s", path);
 		}
 	}
 	return check_libraries(directory, program.files.names.items[0], err);
 }
 
 /* argv[0] stays the installed path, by which some programs find their other files. */
-static _Noreturn void become(const struct strv *words, const char *directory, const char *scratch,
-			     const sigset_t *mask)
+static _Noreturn void exec_copy(const struct strv *words, const char *directory,
+				const char *scratch, const sigset_t *mask)
 {
 	AUTO_FREE char *path = xprintf("%s/%s", directory, basename(words->items[0]));
 
@@ -303,7 +293,7 @@ static int time_start(const struct workspace *space, const struct strv *words, u
 	if (pid < 0)
 		return fail_errno(err, "cannot start a process");
 	if (!pid)
-		become(words, directory, space->scratch, &mask);
+		exec_copy(words, directory, space->scratch, &mask);
 	while ((took_ns = now_ns() - start_ns) < limit_ns &&
 	       wait4(pid, &status, WNOHANG, &usage) != pid) {
 		const struct timespec left = ns_timespec(limit_ns - took_ns);

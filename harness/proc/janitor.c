@@ -53,7 +53,7 @@ static bool remove_all(const struct strv *watched)
 	return done;
 }
 
-/* Before all else, which may have to wait. */
+/* Settings go back first, since all else may have to wait. */
 static void put_settings_back(const struct strv *watched)
 {
 	struct error ignored;

@@ -54,7 +54,7 @@ void leftovers_temporary_places(struct strv *places)
 	strv_add_once(places, "/dev/shm");
 }
 
-/* The same for every user where it can be, since sudo does not pass TMPDIR on. */
+/* The ledger is the same for every user where it can be, since sudo does not pass TMPDIR on. */
 static const char *ledger(void)
 {
 	return access(USUAL_LEDGER, W_OK | X_OK) ? tmpdir() : USUAL_LEDGER;

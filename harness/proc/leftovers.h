@@ -35,8 +35,7 @@ void leftovers_sweep_aloud(const struct strv *directories);
 
 /* Adds the places for temporary files, the best first. Every sweep looks there. */
 void leftovers_temporary_places(struct strv *places);
-/* A directory anywhere else gets a link of the same name in the ledger, /var/tmp, to be found by.
- */
+/* A directory anywhere else is found by a link of the same name in the ledger, /var/tmp. */
 void leftovers_enter_in_ledger(const char *path, const char *parent);
 void leftovers_strike_from_ledger(const char *path);
 

@@ -13,7 +13,7 @@
 #include "lib/util/random.h"
 #include "lib/util/units.h"
 
-/* Unlike /, it is never on a network, and it is the same in a chroot. */
+/* Unlike /, this directory is never on a network, and it is the same in a chroot. */
 #define LOCKED_DIRECTORY "/sys"
 #define RANGE_BYTES (INT64_C(1) << 31)
 #define PATIENCE_NS (300 * NS_PER_S)
@@ -41,7 +41,7 @@ static int64_t held_byte(const struct lock *lock, int64_t from, int64_t end)
 	return found.l_len == 1 || found.l_len == 2 ? found.l_start + found.l_len - 1 : 0;
 }
 
-/* By its ancestors, since sudo and env -i would drop a variable. */
+/* A nested run is known by its ancestors, since sudo and env -i would drop a variable. */
 static bool is_nested(void)
 {
 	struct process_stat stat = { .parent = getppid() };
@@ -79,31 +79,31 @@ static bool is_first(const struct lock *lock)
 {
 	const int64_t range = lock->shared ? RANGE_BYTES : 0;
 
-	return lock->place <= lock->start + 1 ||
-	       !held_byte(lock, range + lock->start + 1, range + lock->place);
+	return lock->ticket <= lock->start + 1 ||
+	       !held_byte(lock, range + lock->start + 1, range + lock->ticket);
 }
 
-/* The byte in the next range comes first, so whoever sees the place sees that too. */
-static void set_place(const struct lock *lock, short type)
+/* The byte in the next range comes first, so whoever sees the ticket sees that too. */
+static void set_ticket(const struct lock *lock, short type)
 {
 	if (!lock->shared || type == F_UNLCK)
-		set_byte(lock, RANGE_BYTES + lock->place, type);
-	set_byte(lock, lock->place, type);
+		set_byte(lock, RANGE_BYTES + lock->ticket, type);
+	set_byte(lock, lock->ticket, type);
 }
 
-/* A place counts once it is held and nobody is seen at it or behind it, so no two are equal. */
+/* A ticket counts once it is held and nobody is seen at it or behind it, so no two are equal. */
 static void join_queue(struct lock *lock)
 {
 	const int64_t end = lock->start + RANGE_BYTES;
 
 	for (;;) {
-		if (lock->place)
-			set_place(lock, F_UNLCK);
-		lock->place = lock->start + 1;
-		for (int64_t held; (held = held_byte(lock, lock->place, end));)
-			lock->place = held + 1;
-		set_place(lock, F_RDLCK);
-		if (!held_byte(lock, lock->place, end))
+		if (lock->ticket)
+			set_ticket(lock, F_UNLCK);
+		lock->ticket = lock->start + 1;
+		for (int64_t held; (held = held_byte(lock, lock->ticket, end));)
+			lock->ticket = held + 1;
+		set_ticket(lock, F_RDLCK);
+		if (!held_byte(lock, lock->ticket, end))
 			return;
 		sleep_ns((int64_t)(seed_unpredictable() % NS_PER_MS));
 	}
@@ -149,7 +149,7 @@ bool lock_is_crowded(const struct lock *lock)
 bool lock_is_wanted(const struct lock *lock)
 {
 	return !lock->nested &&
-	       held_byte(lock, RANGE_BYTES + lock->place + 1, lock->start + 2 * RANGE_BYTES);
+	       held_byte(lock, RANGE_BYTES + lock->ticket + 1, lock->start + 2 * RANGE_BYTES);
 }
 
 int lock_setting(struct lock *lock, const char *path, int64_t run_end_ns, struct error *err)

@@ -1,10 +1,10 @@
 /*
  * Runs of contest on one machine take turns, in the order in which they ask.
  *
- * A place in the queue is a read lock on one byte of the directory /sys, and the lowest has the
+ * A ticket for the queue is a read lock on one byte of the directory /sys, and the lowest has the
  * turn. Every user may lock it, no file is made or written, and a lock goes when its run dies.
  * The lock's name only chooses the range of bytes. A run that wants the turn alone also locks the
- * same place in the next range, and a run that can share the turn waits only for those.
+ * same ticket in the next range, and a run that can share the turn waits only for those.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 
 struct lock {
 	int64_t start; /* of the range; this byte is held by runs that have given up waiting */
-	int64_t place; /* 0 before the first request */
+	int64_t ticket; /* 0 before the first request */
 	int64_t patience_ns;
 	int fd;
 	bool shared; /* set by the caller: its next turns may be those of other such runs too */

@@ -22,8 +22,7 @@
 
 #define DECOMPRESSING "decompressing the source"
 #define SPARE_WORKDIR "/var/tmp"
-/* Linux 6.1 takes 11.7 times the size of its xz tarball on a disk, and 1.2 times that of its tar.
- */
+/* On a disk, Linux 6.1 takes 11.7 times the size of its xz tarball, and 1.2 times its tar's. */
 #define GROWTH_OF_COMPRESSED 12
 #define GROWTH_OF_PLAIN 2
 
@@ -132,8 +131,7 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 	if (need > room)
 		return fail(err,
 			    "not enough space in %s: finding the files that the job reads needs "
-			    "about %s "
-			    "for a while, and %s is free; choose another --workdir",
+			    "about %s for a while, and %s is free; choose another --workdir",
 			    staging->directory, size_about(need).text, size_about(room).text);
 	space.target = top;
 	space.kept = kept;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@
 /* Each commit of a bisection makes one. */
 #define MOST_ENTRIES 16
 
-/* It must be ours if it exists, and for root so must every directory above it. */
+/* The directory must be ours if it exists, and for root so must every directory above it. */
 static bool is_own(const char *directory)
 {
 	AUTO_FREE char *path = xstrdup(directory);
@@ -76,17 +77,15 @@ bool tree_cache_has(const char *key)
 	return directory && file_exists("%s/%s", directory, key);
 }
 
-/* Synced, so that an entry is whole after a crash, and no copy is written out during a sample. */
+/* The copy is synced, so that it is whole after a crash, and not written out during a sample. */
 static int copy_file(const char *from, const char *to, struct error *err)
 {
-	AUTO_STREAM struct stream in = NO_STREAM;
-	AUTO_STREAM struct stream out = NO_STREAM;
-	AUTO_FREE char *buffer = stream_buffer_new();
+	AUTO_CLOSE int fd = -1;
 
-	if (stream_open(&in, from, &plain_io, err) || stream_create(&out, to, &plain_io, err) ||
-	    stream_copy(&in, &out, buffer, err))
+	if (stream_copy_file(from, to, err))
 		return -1;
-	return fsync(out.fd) ? fail_errno(err, "cannot write %s", to) : stream_close(&out, err);
+	fd = open(to, O_RDONLY | O_CLOEXEC);
+	return fsync(fd) ? fail_errno(err, "cannot write %s", to) : 0;
 }
 
 int tree_cache_fetch(const char *key, const char *path, struct error *err)
@@ -129,17 +128,6 @@ static void make_room(const char *directory)
 		unlink(oldest);
 }
 
-static int make_directories(const char *path, struct error *err)
-{
-	AUTO_FREE char *parent = path_parent(path);
-
-	if (file_exists("%s", path))
-		return 0;
-	if (!text_is(parent, path) && make_directories(parent, err))
-		return -1;
-	return mkdir(path, 0700) && errno != EEXIST ? fail_errno(err, "cannot make %s", path) : 0;
-}
-
 int tree_cache_store(const char *key, const char *path, const struct janitor *janitor,
 		     struct error *err)
 {
@@ -152,7 +140,10 @@ int tree_cache_store(const char *key, const char *path, const struct janitor *ja
 
 	if (!directory)
 		return fail(err, "neither XDG_CACHE_HOME nor HOME names a directory of yours");
-	if (make_directories(directory, err) || !(scratch = scratch_make(janitor, directory, err)))
+	if (g_mkdir_with_parents(directory, 0700))
+		return fail_errno(err, "cannot make %s", directory);
+	scratch = scratch_make(janitor, directory, err);
+	if (!scratch)
 		return -1;
 	if (fnmatch(ENTRY_PATTERN, key, 0) == 0)
 		make_room(directory);

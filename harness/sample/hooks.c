@@ -26,7 +26,7 @@ static void export(const char *name, char *value)
 void hooks_set_environment(const struct sample_run *run, const struct sample *sample)
 {
 	const struct open_target *row =
-		run->place->target.spec->loads_only ? run->job_place : run->place;
+		run->load_target->target.spec->loads_only ? run->job_target : run->load_target;
 	const struct target *target = &row->target;
 	const char *device = target->facts.block.device;
 
@@ -61,14 +61,14 @@ static int call(const char *name, const struct hook *hook, struct error *err)
 
 int hooks_before(const struct sample_run *run, const struct sample *sample, struct error *err)
 {
-	const struct hook hook = { run->place->target.spec->before, run, sample };
+	const struct hook hook = { run->load_target->target.spec->before, run, sample };
 
 	return call("--before", &hook, err);
 }
 
 int hooks_after(const struct sample_run *run, const struct sample *sample, struct error *err)
 {
-	const struct hook hook = { run->place->target.spec->after, run, sample };
+	const struct hook hook = { run->load_target->target.spec->after, run, sample };
 	int result;
 
 	signals_defer(INTERRUPTED_PATIENCE_NS);

@@ -45,11 +45,21 @@ static int job_work(const void *arg, struct shared *shared)
 		return 0;
 	}
 	space.phases = &shared->phases;
-	space.phases->device = run->job_place->target.counted;
+	space.phases->device = run->job_target->target.counted;
 	if (!run->worker_count && !run->executor->plan->settings.probes && space.phases->device &&
-	    run->job_place->target.spec->kind != TARGET_DIRECTORY)
+	    run->job_target->target.spec->kind != TARGET_DIRECTORY)
 		space.phases->device_written_bytes = written_to;
 	return run->job->work->run(&space, &shared->error);
+}
+
+int sample_run_confine(const struct sample_run *run, const struct task *task, struct error *err)
+{
+	const struct local_executor *executor = run->executor;
+
+	if (executor->plan->settings.cpus &&
+	    sched_setaffinity(task->worker, sizeof(executor->cpus), &executor->cpus))
+		return fail_errno(err, "cannot confine %s to its CPUs", task->name);
+	return 0;
 }
 
 /* Every process of the job and the loads starts here, and waits until it is released. */
@@ -63,7 +73,7 @@ static int spawn(struct timed_run *timed, const struct setup *setup, struct task
 	return sample_run_confine(timed->run, task, err);
 }
 
-/* Without cgroups, it comes from the processes' own usage. */
+/* Without cgroups, the CPU time comes from the processes' own usage. */
 static int read_cpu(const struct timed_run *timed, enum role role, struct reading *reading,
 		    struct error *err)
 {
@@ -108,8 +118,7 @@ static int read_after(struct timed_run *timed, struct reading *reading, struct e
 	return read_cpu(timed, ROLE_JOB, reading, err);
 }
 
-/* What the device wrote of the loads' backlog: no more than is left after their bytes and the
- * job's. */
+/* What the device wrote of the loads' backlog: at most what their bytes and the job's leave. */
 static int64_t drained_bytes(const struct sample *sample, int64_t backlog_bytes, int64_t job_bytes)
 {
 	const int64_t rest = sample->device_written_bytes - sample->load_written_bytes - job_bytes;
@@ -148,10 +157,10 @@ static void record(const struct timed_run *timed, const struct reading *before,
 		drained_bytes(sample, before->backlog_bytes, max_i64(job.io.dirtied, 0));
 }
 
-static void tell(const struct sample_run *run, enum moment moment, struct sample *sample)
+static void announce_moment(const struct sample_run *run, enum moment moment, struct sample *sample)
 {
-	const struct sample_disks disks = { { &run->place->target.disk,
-					      &run->job_place->target.disk } };
+	const struct sample_disks disks = { { &run->load_target->target.disk,
+					      &run->job_target->target.disk } };
 	const struct observer *observer = &run->executor->observer;
 
 	validity_follow(&disks, moment, sample);
@@ -172,7 +181,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 
 	if (monitors_start(timed->monitors, err))
 		return -1;
-	tell(timed->run, MOMENT_JOB_STARTS, sample);
+	announce_moment(timed->run, MOMENT_JOB_STARTS, sample);
 	monitors_release(timed->monitors);
 	if (read_before(timed, &before, err))
 		return -1;
@@ -230,7 +239,7 @@ static int time_under_load(struct timed_run *timed, struct sample *sample, struc
 	if (monitors_spawn(timed->monitors, err))
 		return -1;
 	signals_take_resumed();
-	tell(timed->run, MOMENT_LOAD_STARTS, sample);
+	announce_moment(timed->run, MOMENT_LOAD_STARTS, sample);
 	load_start_ns = now_ns();
 	if (running_loads_give_head_start(&timed->loads, &timed->devices, err))
 		return -1;
@@ -290,13 +299,13 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 
 	task_take_thawed();
 	groups_restore(&run->executor->groups);
-	blockdev_of_filesystem(run->place->target.counted, &timed.devices);
+	blockdev_of_filesystem(run->load_target->target.counted, &timed.devices);
 	timed.monitors = monitors_new(
 		&(struct monitored){ run, sample, &timed.job, &timed.loads, &timed.devices });
 	failed = running_loads_open(&timed.loads, run, &cause) ||
 		 (run->memory_bound_bytes ? time_within_bound : time_under_load)(&timed, sample,
 										 &cause);
-	tell(run, MOMENT_JOB_ENDED, sample);
+	announce_moment(run, MOMENT_JOB_ENDED, sample);
 	if (tuning_end(run->tuning, failed ? &(struct error){ 0 } : &cause))
 		failed = true;
 	result = stop_all(&timed, err);
@@ -312,8 +321,8 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 		result = fail(err, "%s", failed ? cause.text : "a process is stuck in the kernel");
 	/* Only now, since it runs a program, which a cold job must not find in the cache. */
 	if (!task_any_stuck()) {
-		setup_facts_add(&run->place->target);
-		setup_facts_add(&run->job_place->target);
+		setup_facts_add(&run->load_target->target);
+		setup_facts_add(&run->job_target->target);
 	}
 
 	/* A load of the user's own may have frozen it on purpose. */

@@ -155,18 +155,18 @@ static int stop_probe(struct monitor_run *monitor, struct sample *sample, struct
 static int run_probe(const struct monitor_run *monitor, struct error *err)
 {
 	return (monitor->ops->variant == PROBE_READ ? probe_reads : probe_fsyncs)(
-		monitor->of->run->job_place->home, monitor->state, err);
+		monitor->of->run->job_target->home, monitor->state, err);
 }
 
 static bool probes_fsyncs(const struct sample_run *run)
 {
-	return run->executor->plan->settings.probes && !run->job_place->target.facts.in_memory;
+	return run->executor->plan->settings.probes && !run->job_target->target.facts.in_memory;
 }
 
 /* ZFS would answer from its own cache, whatever it is asked. */
 static bool probes_reads(const struct sample_run *run)
 {
-	return probes_fsyncs(run) && pagecache_holds_files(run->job_place->home);
+	return probes_fsyncs(run) && pagecache_holds_files(run->job_target->home);
 }
 
 /* The process that keeps the timeline sleeps in between, and so is the wake-up probe too. */

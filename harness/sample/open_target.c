@@ -21,11 +21,11 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-static const char *home_of(const struct open_target *place, const struct plan *plan,
+static const char *home_of(const struct open_target *opened, const struct plan *plan,
 			   const struct setup *setup)
 {
-	return place->commands_home && plan_is_command(plan, setup) ? place->commands_home :
-								      place->home;
+	return opened->commands_home && plan_is_command(plan, setup) ? opened->commands_home :
+								       opened->home;
 }
 
 static void add_entries(struct strv *hidden, const char *directory, const char *prefix,
@@ -45,24 +45,24 @@ static void add_entries(struct strv *hidden, const char *directory, const char *
 	}
 }
 
-/* Going by their names takes in the directories of a run that takes turns with this one. */
-static void list_hidden(const struct open_target *place, const struct plan *plan,
+/* Directories are hidden by name, which takes in those of a run that takes turns with this one. */
+static void list_hidden(const struct open_target *opened, const struct plan *plan,
 			const struct setup *setup, struct strv *hidden)
 {
-	add_entries(hidden, place->commands_home, "", plan_files_name(plan, setup));
+	add_entries(hidden, opened->commands_home, "", plan_files_name(plan, setup));
 	for (size_t i = 0; i <= plan->target_count; i++) {
 		const char *path = i < plan->target_count ? plan->targets[i].path : plan->workdir;
 
-		if (path_is_within(path, place->start))
-			add_entries(hidden, path, SCRATCH_PREFIX, basename(place->commands_home));
+		if (path_is_within(path, opened->start))
+			add_entries(hidden, path, SCRATCH_PREFIX, basename(opened->commands_home));
 	}
 }
 
-struct owned_workspace workspace_of(const struct open_target *place, const struct plan *plan,
+struct owned_workspace workspace_of(const struct open_target *opened, const struct plan *plan,
 				    const struct setup *setup, uint32_t worker)
 {
-	const char *home = home_of(place, plan, setup);
-	/* The others lie within the first one's, so that they are hidden and kept with it. */
+	const char *home = home_of(opened, plan, setup);
+	/* Other workers' files lie within the first one's, and are hidden and kept with those. */
 	AUTO_FREE char *within = worker ? xprintf("/worker%u", worker + 1) : xstrdup("");
 	AUTO_FREE char *top = xprintf("%s/%s%s", home, plan_files_name(plan, setup), within);
 	struct owned_workspace workspace = {
@@ -72,9 +72,9 @@ struct owned_workspace workspace_of(const struct open_target *place, const struc
 		.scratch = xprintf("%s/" WORKSPACE_SCRATCH, top),
 	};
 
-	if (home != place->home)
-		list_hidden(place, plan, setup, &workspace.hidden);
-	workspace.space.target = place->start;
+	if (home != opened->home)
+		list_hidden(opened, plan, setup, &workspace.hidden);
+	workspace.space.target = opened->start;
 	workspace.space.kept = workspace.kept;
 	workspace.space.scratch = workspace.scratch;
 	/* Two workloads on one target must not write the same data. */
@@ -196,16 +196,16 @@ static void tell_filling(const void *arg)
 	filling->observer->detail(filling->observer->arg, text);
 }
 
-static int prepare(const struct open_target *place, const struct plan *plan,
+static int prepare(const struct open_target *opened, const struct plan *plan,
 		   const struct setup *setup, uint32_t worker, const struct observer *observer,
 		   struct error *err)
 {
-	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(place, plan, setup, worker);
+	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(opened, plan, setup, worker);
 	AUTO_FREE char *directory = path_parent(workspace.kept);
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
 	const struct step_call call = { setup->work->prepare, &workspace.space, NULL };
-	const struct filling filling = { observer, setup->work->name, place->home,
-					 space_free(place->home).bytes,
+	const struct filling filling = { observer, setup->work->name, opened->home,
+					 space_free(opened->home).bytes,
 					 setup_space_need(plan, setup).kept_bytes /
 						 setup_workers(setup) };
 	const struct work work = {
@@ -219,7 +219,7 @@ static int prepare(const struct open_target *place, const struct plan *plan,
 	if (directory_make(directory, err) || directory_make(workspace.kept, err) ||
 	    directory_make(workspace.scratch, err) || (call.step && task_run(name, &work, err)))
 		return -1;
-	if (restore_directory(place->home, err) || restore_directory(workspace.scratch, err))
+	if (restore_directory(opened->home, err) || restore_directory(workspace.scratch, err))
 		return -1;
 	return workspace_empty_scratch(&workspace, err);
 }
@@ -254,10 +254,10 @@ static int copy_state(struct target *target, const struct plan *plan, enum disk_
 	return target_mount(target, err);
 }
 
-int open_target_restore(struct open_target *place, const struct plan *plan,
+int open_target_restore(struct open_target *opened, const struct plan *plan,
 			const struct observer *observer, struct error *err)
 {
-	return copy_state(&place->target, plan, DISK_RESTORE, observer, err);
+	return copy_state(&opened->target, plan, DISK_RESTORE, observer, err);
 }
 
 static int make_filesystem(struct target *target, const struct plan *plan,
@@ -277,11 +277,11 @@ static int make_filesystem(struct target *target, const struct plan *plan,
 }
 
 /* The plan could only estimate what mkfs, with the user's options, would leave free. */
-static int check_room(const struct open_target *place, const struct plan *plan, size_t target,
+static int check_room(const struct open_target *opened, const struct plan *plan, size_t target,
 		      struct error *err)
 {
 	const struct need need = space_needed(plan, target);
-	const struct need room = space_free(place->target.top);
+	const struct need room = space_free(opened->target.top);
 
 	if (need.bytes > room.bytes)
 		return fail(err,
@@ -314,31 +314,31 @@ static bool needs_files(const struct plan *plan, const struct setup *setup, size
 }
 
 /* A command's scratch stays on the mount of its directory, or a rename from it would be a copy. */
-static int make_homes(struct open_target *place, const struct plan *plan,
+static int make_homes(struct open_target *opened, const struct plan *plan,
 		      const struct janitor *janitor, struct error *err)
 {
-	const bool fresh = place->target.spec->kind != TARGET_DIRECTORY;
+	const bool fresh = opened->target.spec->kind != TARGET_DIRECTORY;
 
-	place->start = xprintf("%s%s", place->target.top, fresh ? "/work" : "");
-	place->home = scratch_make(fresh ? NULL : janitor, place->target.top, err);
-	if (!place->home)
+	opened->start = xprintf("%s%s", opened->target.top, fresh ? "/work" : "");
+	opened->home = scratch_make(fresh ? NULL : janitor, opened->target.top, err);
+	if (!opened->home)
 		return -1;
 	if (fresh)
-		return directory_make(place->start, err);
+		return directory_make(opened->start, err);
 	if (!plan->hides_files)
 		return 0;
-	place->commands_home = scratch_make(janitor, place->target.top, err);
-	return place->commands_home ? 0 : -1;
+	opened->commands_home = scratch_make(janitor, opened->target.top, err);
+	return opened->commands_home ? 0 : -1;
 }
 
 /* The directories of the job's files, and with `loads` those of the loads' too. */
-static void list_trees(const struct open_target *place, const struct plan *plan, bool loads,
+static void list_trees(const struct open_target *opened, const struct plan *plan, bool loads,
 		       struct strv *trees)
 {
-	strv_add(trees, place->start);
+	strv_add(trees, opened->start);
 	for (size_t i = 0; i < (loads ? plan_setup_count(plan) : plan->job_count); i++)
-		if (needs_files(plan, plan_setup(plan, i), index_of(&place->target, plan)))
-			strv_addf(trees, "%s/%s", place->home,
+		if (needs_files(plan, plan_setup(plan, i), index_of(&opened->target, plan)))
+			strv_addf(trees, "%s/%s", opened->home,
 				  plan_files_name(plan, plan_setup(plan, i)));
 }
 
@@ -361,38 +361,38 @@ static int call_churn(const void *arg, struct shared *shared)
 	return 0;
 }
 
-/* It has a part before the workloads are prepared, and one after. */
-static int age(const struct open_target *place, const struct plan *plan, bool prepared,
+/* Ageing has a part before the workloads are prepared, and one after. */
+static int age(const struct open_target *opened, const struct plan *plan, bool prepared,
 	       const struct observer *observer, struct error *err)
 {
-	const struct need need = space_needed(plan, index_of(&place->target, plan));
-	AUTO_FREE char *root = xprintf("%s/churn", place->home);
+	const struct need need = space_needed(plan, index_of(&opened->target, plan));
+	AUTO_FREE char *root = xprintf("%s/churn", opened->home);
 	AUTO_STRV struct strv trees = { 0 };
-	struct ageing ageing = { ageing_churn(place->target.spec, need.kept_bytes),
+	struct ageing ageing = { ageing_churn(opened->target.spec, need.kept_bytes),
 				 prepared ? &trees : NULL };
 
 	if (!ageing.churn.passes)
 		return 0;
 	ageing.churn.root = root;
 	ageing.churn.seed = plan->settings.seed;
-	list_trees(place, plan, true, &trees);
+	list_trees(opened, plan, true, &trees);
 	observer->detail(observer->arg, prepared ? "ageing" : "filling it, to age it");
 	return task_run("ageing", &(struct work){ .function = call_churn, .arg = &ageing }, err);
 }
 
-static int find_placement(struct open_target *place, const struct plan *plan, struct error *err)
+static int find_placement(struct open_target *opened, const struct plan *plan, struct error *err)
 {
-	AUTO_FREE char *spare = xprintf("%s/free-space", place->home);
+	AUTO_FREE char *spare = xprintf("%s/free-space", opened->home);
 	AUTO_STRV struct strv trees = { 0 };
 
-	if (!ageing_is_given(place->target.spec))
+	if (!ageing_is_given(opened->target.spec))
 		return 0;
-	list_trees(place, plan, false, &trees);
-	place->target.facts.placement = placement_of(&trees, spare);
-	return pagecache_sync(place->home, err);
+	list_trees(opened, plan, false, &trees);
+	opened->target.facts.placement = placement_of(&trees, spare);
+	return pagecache_sync(opened->home, err);
 }
 
-int open_target_make(struct open_target *place, const struct plan *plan, size_t target,
+int open_target_make(struct open_target *opened, const struct plan *plan, size_t target,
 		     const char *mount_point, const struct janitor *janitor,
 		     const struct observer *observer, struct error *err)
 {
@@ -400,33 +400,33 @@ int open_target_make(struct open_target *place, const struct plan *plan, size_t 
 
 	if (spec->kind == TARGET_IMAGE)
 		observer->detail(observer->arg, "preparing the image");
-	if (target_attach(&place->target, spec, mount_point, janitor, err))
+	if (target_attach(&opened->target, spec, mount_point, janitor, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_change_device(janitor, spec->path);
-	if (make_filesystem(&place->target, plan, observer, err))
+	if (make_filesystem(&opened->target, plan, observer, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(janitor, spec->path);
-	if (target_open(&place->target, err) || check_room(place, plan, target, err) ||
-	    make_homes(place, plan, janitor, err) || age(place, plan, false, observer, err))
+	if (target_open(&opened->target, err) || check_room(opened, plan, target, err) ||
+	    make_homes(opened, plan, janitor, err) || age(opened, plan, false, observer, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		const struct setup *setup = plan_setup(plan, i);
 
 		for (uint32_t k = 0; k < setup_workers(setup) && needs_files(plan, setup, target);
 		     k++)
-			if (prepare(place, plan, setup, k, observer, err))
+			if (prepare(opened, plan, setup, k, observer, err))
 				return -1;
 	}
-	if (age(place, plan, true, observer, err) ||
-	    (plan->settings.probes && !spec->loads_only && probes_prepare(place->home, err)))
+	if (age(opened, plan, true, observer, err) ||
+	    (plan->settings.probes && !spec->loads_only && probes_prepare(opened->home, err)))
 		return -1;
 	observer->detail(observer->arg, "syncing");
 	/* Or this would be written out during a sample on another target. */
-	if (pagecache_sync(place->home, err) || find_placement(place, plan, err))
+	if (pagecache_sync(opened->home, err) || find_placement(opened, plan, err))
 		return -1;
-	return copy_state(&place->target, plan, DISK_SAVE, observer, err);
+	return copy_state(&opened->target, plan, DISK_SAVE, observer, err);
 }
 
 /* Whoever makes the empty directory owns the name, and a rename may replace just that. */
@@ -444,13 +444,13 @@ static int keep_directory(const char *from, const char *to, struct error *err)
 	return 0;
 }
 
-int open_target_keep(const struct open_target *place, const struct plan *plan, struct error *err)
+int open_target_keep(const struct open_target *opened, const struct plan *plan, struct error *err)
 {
-	for (size_t i = 0; place->home && i < plan->load_count; i++) {
+	for (size_t i = 0; opened->home && i < plan->load_count; i++) {
 		const struct setup *setup = &plan->loads[i].setup;
-		AUTO_FREE char *from = xprintf("%s/%s", place->home, plan_files_name(plan, setup));
+		AUTO_FREE char *from = xprintf("%s/%s", opened->home, plan_files_name(plan, setup));
 		AUTO_FREE char *to =
-			plan_kept_path(place->target.top, plan_files_name(plan, setup));
+			plan_kept_path(opened->target.top, plan_files_name(plan, setup));
 
 		if (setup_space_need(plan, setup).files &&
 		    file_exists("%s/" WORKSPACE_LAST, from) && keep_directory(from, to, err))
@@ -459,17 +459,18 @@ int open_target_keep(const struct open_target *place, const struct plan *plan, s
 	return 0;
 }
 
-int open_target_drop(struct open_target *place, struct error *err)
+int open_target_drop(struct open_target *opened, struct error *err)
 {
 	int result = 0;
 
-	if (place->home && place->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
-		result = scratch_remove(place->home, err);
-	if (place->commands_home && !task_any_stuck() && scratch_remove(place->commands_home, err))
+	if (opened->home && opened->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
+		result = scratch_remove(opened->home, err);
+	if (opened->commands_home && !task_any_stuck() &&
+	    scratch_remove(opened->commands_home, err))
 		result = -1;
-	free(place->home);
-	free(place->commands_home);
-	free(place->start);
-	place->home = place->commands_home = place->start = NULL;
-	return target_close(&place->target, err) ? -1 : result;
+	free(opened->home);
+	free(opened->commands_home);
+	free(opened->start);
+	opened->home = opened->commands_home = opened->start = NULL;
+	return target_close(&opened->target, err) ? -1 : result;
 }

@@ -37,8 +37,8 @@ struct sample_run {
 	const struct local_executor *executor;
 	const struct plan_cell *cell;
 	struct tuning *tuning;
-	struct open_target *place;
-	struct open_target *job_place;
+	struct open_target *load_target;
+	struct open_target *job_target;
 	const struct owned_workspace *job;
 	const struct setup *job_setup;
 	const struct load *load_kind; /* of a mix, with the traits of all its parts */
@@ -49,5 +49,5 @@ struct sample_run {
 	int64_t alone_ns; /* if not 0, a sleep of this length stands in for the job */
 };
 
-/* To the CPUs of --cpus. */
+/* measure.c: confines the task to the CPUs of --cpus. */
 int sample_run_confine(const struct sample_run *run, const struct task *task, struct error *err);

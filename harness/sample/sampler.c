@@ -48,9 +48,10 @@ static int go_cold(const struct sample_run *run, struct error *err)
 
 	switch (run->load_kind->keeps_cache ? CACHE_WARM : plan->settings.cache) {
 	case CACHE_REMOUNT:
-		if (run->job_place != run->place && target_remount(&run->job_place->target, err))
+		if (run->job_target != run->load_target &&
+		    target_remount(&run->job_target->target, err))
 			return -1;
-		return target_remount(&run->place->target, err);
+		return target_remount(&run->load_target->target, err);
 	case CACHE_EVICT:
 		if (evict(run->job, plan->job->works_at_top, err))
 			return -1;
@@ -59,7 +60,7 @@ static int go_cold(const struct sample_run *run, struct error *err)
 				  err))
 				return -1;
 		/* Reading the directories may have dirtied their access times. */
-		return pagecache_sync(run->place->home, err);
+		return pagecache_sync(run->load_target->home, err);
 	case CACHE_DROP:
 		return pagecache_drop_all(err);
 	default:
@@ -69,8 +70,8 @@ static int go_cold(const struct sample_run *run, struct error *err)
 
 static int check_homes(const struct sample_run *run, struct error *err)
 {
-	const char *homes[] = { run->place->home, run->place->commands_home, run->job_place->home,
-				run->job_place->commands_home };
+	const char *homes[] = { run->load_target->home, run->load_target->commands_home,
+				run->job_target->home, run->job_target->commands_home };
 
 	for (size_t i = 0; i < COUNT_OF(homes); i++)
 		if (homes[i] && !file_exists("%s", homes[i]))
@@ -83,26 +84,26 @@ static int check_homes(const struct sample_run *run, struct error *err)
 
 static int sync_targets(const struct sample_run *run, struct error *err)
 {
-	if (run->job_place != run->place && pagecache_sync(run->job_place->home, err))
+	if (run->job_target != run->load_target && pagecache_sync(run->job_target->home, err))
 		return -1;
-	return pagecache_sync(run->place->home, err);
+	return pagecache_sync(run->load_target->home, err);
 }
 
 static int settle(const struct sample_run *run, struct sample *sample, struct error *err)
 {
 	struct statvfs st;
 
-	if (*run->place->target.spec->before &&
-	    (sync_targets(run, err) || target_describe(&run->place->target, err) ||
-	     target_describe(&run->job_place->target, err)))
+	if (*run->load_target->target.spec->before &&
+	    (sync_targets(run, err) || target_describe(&run->load_target->target, err) ||
+	     target_describe(&run->job_target->target, err)))
 		return -1;
-	if (statvfs(run->place->home, &st) == 0 && st.f_blocks) {
+	if (statvfs(run->load_target->home, &st) == 0 && st.f_blocks) {
 		sample->capacity_bytes = (int64_t)(st.f_blocks * st.f_frsize);
 		sample->used_bytes = (int64_t)((st.f_blocks - st.f_bfree) * st.f_frsize);
 	}
-	await_quiet(run->place->target.counted);
-	if (run->job_place != run->place)
-		await_quiet(run->job_place->target.counted);
+	await_quiet(run->load_target->target.counted);
+	if (run->job_target != run->load_target)
+		await_quiet(run->job_target->target.counted);
 	return 0;
 }
 
@@ -155,7 +156,7 @@ static int void_sample(struct sample *sample, struct error *err)
 	return 0;
 }
 
-/* They come after the remount, which would undo their settings. */
+/* The hooks come after the remount, which would undo their settings. */
 static int measure_between_hooks(const struct sample_run *run, struct sample *sample,
 				 struct error *err)
 {
@@ -206,7 +207,7 @@ static int do_sample_run(const struct sample_run *run, struct sample *sample, st
 	return -1;
 }
 
-/* As long as the job took, within limits, so that it meets the same part of the load's pass. */
+/* The load runs about as long as the job took, so that the same part of its pass is measured. */
 static int add_load_alone(struct sample_run run, struct sample *sample, struct error *err)
 {
 	struct sample alone = sample_blank();
@@ -237,8 +238,8 @@ static struct load_worker *list_workers(struct sample_run *run, uint64_t sample_
 		const struct plan_load *load = run->loads.items[part];
 
 		for (uint32_t i = 0; load->load->work.run && i < setup_workers(&load->setup); i++) {
-			struct owned_workspace workspace =
-				workspace_of(run->place, run->executor->plan, &load->setup, i);
+			struct owned_workspace workspace = workspace_of(
+				run->load_target, run->executor->plan, &load->setup, i);
 
 			workspace.space.data_seed =
 				seed_mix(workspace.space.data_seed, sample_number);
@@ -255,16 +256,16 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		 struct sample *sample, struct error *err)
 {
 	const struct plan *plan = executor->plan;
-	struct open_target *place = &executor->places[cell->target];
-	struct open_target *job_place = &executor->places[cell->job_target];
+	struct open_target *load_target = &executor->places[cell->target];
+	struct open_target *job_target = &executor->places[cell->job_target];
 	AUTO_WORKSPACE struct owned_workspace job =
-		workspace_of(job_place, plan, &plan->jobs[cell->job], 0);
+		workspace_of(job_target, plan, &plan->jobs[cell->job], 0);
 	struct sample_run run = {
 		.executor = executor,
 		.cell = cell,
 		.tuning = &(struct tuning){ 0 },
-		.place = place,
-		.job_place = job_place,
+		.load_target = load_target,
+		.job_target = job_target,
 		.job = &job,
 		.job_setup = &plan->jobs[cell->job],
 		.loads = plan_loads_of(plan, cell->load),
@@ -277,9 +278,9 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 	job.space.keeps_cache = run.load_kind->keeps_cache;
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
 	result = do_sample_run(&run, sample, err);
-	sample->facts = facts_copy(&place->target.facts);
-	if (job_place != place)
-		sample->job_facts = facts_copy(&job_place->target.facts);
+	sample->facts = facts_copy(&load_target->target.facts);
+	if (job_target != load_target)
+		sample->job_facts = facts_copy(&job_target->target.facts);
 	if (result == 0 && plan->settings.fairness && run.worker_count && !sample->error)
 		result = add_load_alone(run, sample, err);
 	for (size_t i = 0; i < run.worker_count; i++)

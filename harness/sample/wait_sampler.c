@@ -1,5 +1,4 @@
-/* Looks at the job's threads now and then, and sums the time for which it finds them at each stack.
- */
+/* Samples the stacks of the job's threads now and then, and sums the time spent at each. */
 #include "harness/sample/wait_sampler.h"
 
 #include <stdio.h>
@@ -94,7 +93,7 @@ static struct thread_files take_thread(struct open_threads *open, pid_t id)
 	return stacks_thread(id);
 }
 
-/* If all of them wait for each other, the youngest stands for the job, so no time goes missing. */
+/* If all threads wait for each other, the youngest stands for the job, so no time is lost. */
 static void look(const struct monitored *of, struct open_threads *open, struct seen *seen,
 		 int64_t ns)
 {

@@ -183,7 +183,7 @@ void bystanders_free(struct bystanders *bystanders)
 	*bystanders = (struct bystanders){ 0 };
 }
 
-/* With what they have reaped, so that short-lived processes count too, and ended ones just once. */
+/* Reaped children's time is added, so that short-lived processes count, and ended ones once. */
 static int64_t all_process_time(const struct bystanders *all)
 {
 	int64_t sum = 0;

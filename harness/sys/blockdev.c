@@ -76,7 +76,7 @@ static struct device_counters counters_in(const char *directory, const char *dis
 	return blockdev_parse_counters(text ? text : "");
 }
 
-/* The kernel counts them for a whole disk only, and not at all for RAID or device-mapper. */
+/* The kernel counts flushes for a whole disk only, and not at all for RAID or device-mapper. */
 static int64_t flushes_of(const char *directory, const char *disk, int64_t own)
 {
 	if (!file_exists("%s/mq", disk))
@@ -322,7 +322,7 @@ static dev_t under_loop(const char *disk, char *file, struct device_facts *facts
 	return holder.device;
 }
 
-/* Adds its directory, and those of all that lies under it, to `layers`. */
+/* Adds the device's directory, and those of all that lies under it, to `layers`. */
 static void walk_down(const char *directory, uint32_t depth, struct device_facts *facts,
 		      struct strv *layers)
 {

@@ -117,16 +117,16 @@ static const char *after_words(const char *text, uint32_t count)
 	return text;
 }
 
-/* `place` starts with "MAJOR:MINOR SECTOR". */
-static void follow_place(const char *place, struct range range, struct extents *extents)
+/* `words` start with "MAJOR:MINOR SECTOR". */
+static void follow_destination(const char *words, struct range range, struct extents *extents)
 {
-	const uint64_t sector = strtoull(after_words(place, 1), NULL, 10);
+	const uint64_t sector = strtoull(after_words(words, 1), NULL, 10);
 
-	follow_device(blockdev_parse_number(place), below(range, sector * SECTOR_BYTES, true),
+	follow_device(blockdev_parse_number(words), below(range, sector * SECTOR_BYTES, true),
 		      extents);
 }
 
-/* "STRIPES CHUNK_SECTORS", then a place for each. The range is widened to whole stripes. */
+/* "STRIPES CHUNK_SECTORS", then a destination for each. The range is widened to whole stripes. */
 static void follow_stripes(const char *words, struct range range, struct extents *extents)
 {
 	const uint64_t stripes = max_u64(1, strtoull(words, NULL, 10));
@@ -135,7 +135,7 @@ static void follow_stripes(const char *words, struct range range, struct extents
 	range.start_bytes = range.start_bytes / (stripes * chunk) * chunk;
 	range.end_bytes = round_up(range.end_bytes, stripes * chunk) / stripes;
 	for (words = after_words(words, 2); *words; words = after_words(words, 2))
-		follow_place(words, range, extents);
+		follow_destination(words, range, extents);
 }
 
 /* False for a kind of target whose layout is not known. */
@@ -151,9 +151,9 @@ static bool follow_row(const struct dm_target_spec *row, struct range range,
 	range.start_bytes = max_u64(range.start_bytes, start_bytes) - start_bytes;
 	range.end_bytes = min_u64(range.end_bytes, end_bytes) - start_bytes;
 	if (text_is(row->target_type, "linear"))
-		follow_place(words, range, extents);
+		follow_destination(words, range, extents);
 	else if (text_is(row->target_type, "crypt"))
-		follow_place(after_words(words, 3), range, extents);
+		follow_destination(after_words(words, 3), range, extents);
 	else if (text_is(row->target_type, "striped"))
 		follow_stripes(words, range, extents);
 	else

@@ -160,7 +160,7 @@ int64_t proctree_own_cpu_ns(pid_t pid)
 										timespec_ns(own);
 }
 
-/* With that of the children it has reaped. Only root may read it for a zombie. */
+/* A process's I/O includes that of its reaped children. Only root may read a zombie's. */
 static bool add_io(pid_t pid, struct io_bytes *sum)
 {
 	AUTO_FREE char *text = sys_text("/proc/%d/io", pid);

@@ -63,7 +63,7 @@ static char state_of(struct thread_files *thread)
 	return name_end[2];
 }
 
-/* Every stack has them, at one end or the other. */
+/* Every stack has these functions, at one end or the other. */
 static bool says_nothing(const char *function)
 {
 	static const char *const starts[] = {
@@ -79,7 +79,7 @@ static bool says_nothing(const char *function)
 	return false;
 }
 
-/* Without its offset, its module, or a compiler's suffix such as ".isra.0". */
+/* Adds the function without its offset, its module, or a compiler's suffix such as ".isra.0". */
 static void add_outer_frame(char folded[FOLDED_STACK_BYTES], const char *function)
 {
 	const size_t length = strcspn(function, ".+ \n;");
@@ -134,7 +134,7 @@ char stacks_read(struct thread_files *thread, enum wait_source source,
 		if (state == 'D')
 			add_system_call(thread, folded);
 	}
-	/* It may have woken meanwhile. */
+	/* The thread may have woken meanwhile. */
 	if (*folded)
 		return state;
 	return state_of(thread);

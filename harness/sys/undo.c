@@ -27,7 +27,7 @@ enum {
 };
 
 /* Not TMPDIR, which the next run may not share. */
-static const char *const places[] = { "/run", "/dev/shm", "/tmp" };
+static const char *const record_directories[] = { "/run", "/dev/shm", "/tmp" };
 
 char *undo_current_value(const char *path)
 {
@@ -52,11 +52,13 @@ static char *stamp_of(const char *path)
 char *undo_new_record(void)
 {
 	AUTO_FREE char *name = owner_new_name();
-	AUTO_FREE char *place = NULL;
+	AUTO_FREE char *directory = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(places) && (!place || access(place, W_OK | X_OK)); i++)
-		text_replace(&place, sys_path("%s", places[i]));
-	return xprintf("%s/%s" RECORD_SUFFIX, place, name);
+	for (size_t i = 0;
+	     i < COUNT_OF(record_directories) && (!directory || access(directory, W_OK | X_OK));
+	     i++)
+		text_replace(&directory, sys_path("%s", record_directories[i]));
+	return xprintf("%s/%s" RECORD_SUFFIX, directory, name);
 }
 
 static int append(const struct undo *undo, const char *line, struct error *err)
@@ -176,12 +178,13 @@ static bool is_own_file(const char *path)
 
 void undo_find_abandoned(struct strv *records)
 {
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
+	for (size_t i = 0; i < COUNT_OF(record_directories); i++) {
 		AUTO_STRV struct strv names = { 0 };
 
-		sys_names(&names, "%s", places[i]);
+		sys_names(&names, "%s", record_directories[i]);
 		for (size_t k = 0; k < names.count; k++) {
-			AUTO_FREE char *path = sys_path("%s/%s", places[i], names.items[k]);
+			AUTO_FREE char *path =
+				sys_path("%s/%s", record_directories[i], names.items[k]);
 
 			if (text_ends(path, RECORD_SUFFIX) &&
 			    owner_of(names.items[k]) == OWNER_DEAD && is_own_file(path))

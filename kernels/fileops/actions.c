@@ -165,14 +165,7 @@ static int verify_gone(const struct action_args *args, struct error *err)
 
 static int copy_file(const struct action_args *args, struct error *err)
 {
-	AUTO_FREE char *buffer = stream_buffer_new();
-	AUTO_STREAM struct stream from = NO_STREAM;
-	AUTO_STREAM struct stream to = NO_STREAM;
-
-	if (stream_open(&from, args->from, &plain_io, err) ||
-	    stream_create(&to, args->to, &plain_io, err) || stream_copy(&from, &to, buffer, err))
-		return -1;
-	return stream_close(&to, err);
+	return stream_copy_file(args->from, args->to, err);
 }
 
 static int verify_copy(const struct action_args *args, struct error *err)

@@ -169,24 +169,24 @@ static size_t name_turned_off(const char **line)
 
 struct config_counts config_compare(const struct strv *given, const struct strv *completed)
 {
-	AUTO_MAP struct map places = { 0 };
+	AUTO_MAP struct map indexes = { 0 };
 	struct config_counts counts = { 0 };
 
 	for (size_t i = 0; i < completed->count; i++) {
 		const char *line = completed->items[i];
 
 		if (!name_turned_off(&line))
-			map_put(&places, line, strcspn(line, "="), (int64_t)i);
+			map_put(&indexes, line, strcspn(line, "="), (int64_t)i);
 	}
 	for (size_t i = 0; i < given->count; i++) {
 		const char *line = given->items[i];
 		const size_t off = name_turned_off(&line);
-		const int64_t place = map_get(&places, line, off ? off : strcspn(line, "="));
+		const int64_t index = map_get(&indexes, line, off ? off : strcspn(line, "="));
 
 		if (!text_starts(line, CONFIG_PREFIX))
 			continue;
 		counts.given++;
-		counts.kept += place == UNKNOWN ? off > 0 : text_is(line, completed->items[place]);
+		counts.kept += index == UNKNOWN ? off > 0 : text_is(line, completed->items[index]);
 	}
 	return counts;
 }

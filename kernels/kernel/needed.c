@@ -21,7 +21,7 @@
 
 #define RECORDED_MAKEFILE "compile.mk"
 #define COMMAND_SUFFIX ".cmd"
-/* Raise it when the same inputs come to give other files, so that older ones are not used. */
+/* Raise this when the same inputs come to give other files, so that older ones are not used. */
 #define LAYOUT_VERSION 3
 #define WITHOUT_REDUCTION "; kernel.tree=full does without this step"
 
@@ -140,13 +140,7 @@ static int record_commands(const struct kernel_paths *paths, const struct strv *
 	return file_create(makefile, rules->str, err);
 }
 
-/* The source and the objects lie side by side under this. */
-static char *top_of(const struct workspace *space)
-{
-	return path_parent(space->kept);
-}
-
-/* By way of another name, so that a link to where the tree was leads nowhere and is dropped. */
+/* The tree goes by way of another name, so a link to where it was leads nowhere and is dropped. */
 static int keep_source(const struct opened *opened, const char *source, struct error *err)
 {
 	AUTO_FREE char *aside = xprintf("%s.needed", source);
@@ -173,7 +167,7 @@ static int keep_what_commands_read(const struct workspace *space, struct error *
 	AUTO_INVOCATION struct invocation call =
 		kernel_recorded_build(space, paths.source, paths.objects);
 	AUTO_FREE char *link = xprintf("%s/source", paths.objects);
-	AUTO_FREE char *top = top_of(space);
+	AUTO_FREE char *top = path_parent(space->kept); /* of both source and objects */
 	AUTO_OPENED struct opened *opened = opened_new();
 
 	/* Kbuild's link to the source, which is for people. */

@@ -64,9 +64,8 @@ static int find_distribution_source(struct param_value *value, struct error *err
 
 static bool is_config_target(const char *text)
 {
-	const char *end = text + strlen(text);
-
-	return *text != '.' && !strchr(text, '/') && end - text > 6 && text_is(end - 6, "config");
+	return *text != '.' && !strchr(text, '/') && text_ends(text, "config") &&
+	       !text_is(text, "config");
 }
 
 static int check_config(struct param_value *value, struct error *err)

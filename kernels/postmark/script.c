@@ -91,7 +91,7 @@ static bool names_setting(const char *typed, const char *name)
 	return strlen(typed) <= strlen(name) + 1 && text_names(shorter, name);
 }
 
-static int obey_set(struct script *script, char *const *words, struct error *err)
+static int read_set_command(struct script *script, char *const *words, struct error *err)
 {
 	const bool bias = words[0] && words[1] && text_names(words[0], "bias");
 	AUTO_FREE char *name = xprintf("%s%s", bias ? "bias_" : "", words[0] ? words[bias] : "");
@@ -109,7 +109,8 @@ static int obey_set(struct script *script, char *const *words, struct error *err
 }
 
 /* PostMark looks in the working directory; beside the first file is where people keep them. */
-static int obey_load(struct script *script, const char *from, const char *name, struct error *err)
+static int read_load_command(struct script *script, const char *from, const char *name,
+			     struct error *err)
 {
 	AUTO_FREE char *parent = path_parent(from);
 	AUTO_FREE char *path = *name == '/' || file_exists("%s", name) ?
@@ -146,7 +147,8 @@ static void split_command(const char *line, struct strv *words)
 	}
 }
 
-static int obey(struct script *script, const char *path, const char *line, struct error *err)
+static int read_command(struct script *script, const char *path, const char *line,
+			struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
 	const bool maybe_output = script->pasted && !strstr(line, PROMPT);
@@ -167,9 +169,9 @@ static int obey(struct script *script, const char *path, const char *line, struc
 		return fail(err, "the shell escape \"!\" is refused: contest runs no command from "
 				 "a PostMark file");
 	if (text_names(verb, "set"))
-		return obey_set(script, words.items + 1, err);
+		return read_set_command(script, words.items + 1, err);
 	if (text_names(verb, "load") && words.count == 2)
-		return obey_load(script, path, words.items[1], err);
+		return read_load_command(script, path, words.items[1], err);
 	/* "run FILE" names a file for PostMark's report, which here goes to standard output. */
 	if (text_names(verb, "run"))
 		return add_run(script, err);
@@ -191,7 +193,7 @@ static int read_file(struct script *script, const char *path, struct error *err)
 	for (size_t i = 0; i < lines.count; i++)
 		script->pasted |= text_starts(text_trim(lines.items[i].text), PROMPT);
 	for (size_t i = 0; i < lines.count && !script->ended; i++)
-		if (obey(script, path, lines.items[i].text, err))
+		if (read_command(script, path, lines.items[i].text, err))
 			return fail_within(err, "%s:%zu", path, lines.items[i].number);
 	return 0;
 }

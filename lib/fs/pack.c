@@ -34,14 +34,14 @@ static int write_block(struct packer *packer, struct error *err)
 static la_ssize_t gather(struct archive *archive, void *arg, const void *data, size_t size)
 {
 	struct packer *packer = arg;
-	char *place = packer->block + packer->filled;
+	char *into = packer->block + packer->filled;
 
 	(void)archive;
 	if (packer->write_failed)
 		return -1;
 	size = min_u64(size, STREAM_BUFFER_BYTES - packer->filled);
-	if (data != place)
-		memmove(place, data, size);
+	if (data != into)
+		memmove(into, data, size);
 	packer->filled += size;
 	if (packer->filled == STREAM_BUFFER_BYTES && write_block(packer, &packer->write_error))
 		packer->write_failed = true;
@@ -76,15 +76,15 @@ static int pack_header(struct packer *packer, const char *path, const struct sta
 static int pack_contents(struct packer *packer, struct stream *in, off_t size, struct error *err)
 {
 	while (in->position < size) {
-		char *place =
+		char *into =
 			packer->to_deflate ? packer->to_deflate : packer->block + packer->filled;
 		const size_t room = STREAM_BUFFER_BYTES - (packer->to_deflate ? 0 : packer->filled);
 		const ssize_t got =
-			stream_read(in, place, min_u64(room, (uint64_t)(size - in->position)), err);
+			stream_read(in, into, min_u64(room, (uint64_t)(size - in->position)), err);
 
 		if (got <= 0)
 			return got ? -1 : fail(err, "%s shrank while it was read", in->name);
-		if (archive_write_data(packer->archive, place, (size_t)got) < 0)
+		if (archive_write_data(packer->archive, into, (size_t)got) < 0)
 			return archive_failed(packer, err);
 		load_progress_advance(in->style.progress, (uint64_t)got);
 	}

@@ -166,6 +166,18 @@ int stream_write_file(const char *path, uint64_t bytes, const char *data, struct
 	return stream_close(&out, err);
 }
 
+int stream_copy_file(const char *from, const char *to, struct error *err)
+{
+	AUTO_FREE char *buffer = stream_buffer_new();
+	AUTO_STREAM struct stream in = NO_STREAM;
+	AUTO_STREAM struct stream out = NO_STREAM;
+
+	if (stream_open(&in, from, &plain_io, err) || stream_create(&out, to, &plain_io, err) ||
+	    stream_copy(&in, &out, buffer, err))
+		return -1;
+	return stream_close(&out, err);
+}
+
 void stream_drop(struct stream *stream)
 {
 	close_at(&stream->fd);

@@ -59,7 +59,8 @@ int stream_write(struct stream *stream, const void *data, size_t size, struct er
 /* The rest of `from`, through a buffer of STREAM_BUFFER_BYTES. */
 int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err);
 
-/* Writes a whole file, with plain_io: `data`, or without it `noise`. */
+int stream_copy_file(const char *from, const char *to, struct error *err);
+/* Writes a whole file with plain_io, from `data`, or from `noise` if that is NULL. */
 int stream_write_file(const char *path, uint64_t bytes, const char *data, struct noise *noise,
 		      struct error *err);
 
