@@ -1,10 +1,7 @@
 #include "harness/guest/engine.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/virtio_ids.h>
-#include <seccomp.h>
 #include <stdlib.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
@@ -13,23 +10,13 @@
 #include "harness/guest/boot_files.h"
 #include "harness/guest/uml_clock.h"
 #include "harness/sys/embedded.h"
+#include "harness/sys/read_only.h"
 #include "harness/sys/topology.h"
 #include "lib/util/program.h"
-#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* A kernel that notices that it is stuck ends the guest, and says why on its console. */
 #define COMMON_PARAMETERS "panic=-1 softlockup_panic=1 printk.devkmsg=on"
-
-#define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
-#define CHANGING_CALLS                                                                   \
-	"creat openat2 open_by_handle_at io_uring_setup truncate truncate64 bind "       \
-	"mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 mknod mknodat "   \
-	"link linkat symlink symlinkat chmod fchmod fchmodat fchmodat2 "                 \
-	"chown fchown lchown fchownat chown32 fchown32 lchown32 "                        \
-	"utime utimes futimesat utimensat utimensat_time64 "                             \
-	"setxattr lsetxattr fsetxattr setxattrat removexattr lremovexattr fremovexattr " \
-	"removexattrat"
 
 enum acceleration acceleration_preferred(enum engine engine)
 {
@@ -148,58 +135,6 @@ static void qemu_command(const struct guest_machine *machine, const char *boot_f
 		  boot_files);
 }
 
-static int refuse_changing_calls(scmp_filter_ctx filter)
-{
-	AUTO_STRV struct strv names = { 0 };
-	int status = 0;
-
-	strv_split(&names, CHANGING_CALLS, " ");
-	for (size_t i = 0; i < names.count && !status; i++) {
-		const int call = seccomp_syscall_resolve_name(names.items[i]);
-		/* It crashes at boot unless it is told that its uml_dir is there already. */
-		const int why = text_starts(names.items[i], "mkdir") ? EEXIST : EROFS;
-
-		/* Below 0 is a call that this architecture lacks. */
-		if (call >= 0)
-			status = seccomp_rule_add(filter, SCMP_ACT_ERRNO((uint32_t)why), call, 0);
-	}
-	return status;
-}
-
-static int refuse_opening_to_write(scmp_filter_ctx filter, int call, unsigned int flags_argument)
-{
-	static const scmp_datum_t flags[] = { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC };
-	int status = 0;
-
-	for (size_t i = 0; i < COUNT_OF(flags) && !status; i++)
-		status = seccomp_rule_add(
-			filter, SCMP_ACT_ERRNO(EROFS), call, 1,
-			SCMP_CMP(flags_argument, SCMP_CMP_MASKED_EQ, flags[i] | UNNAMED, flags[i]));
-	return status;
-}
-
-/*
- * User-Mode Linux's own read-only mount is no guard, since a job can remount it, so the host's
- * kernel refuses the system calls. Open descriptors, and files without a name, still work.
- */
-static int make_host_read_only(struct error *err)
-{
-	scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ALLOW));
-	int status = refuse_changing_calls(filter);
-
-	/* Or older hosts would turn off speculative stores for the guest, and so slow it. */
-	seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
-	if (!status)
-		status = refuse_opening_to_write(filter, SCMP_SYS(open), 1);
-	if (!status)
-		status = refuse_opening_to_write(filter, SCMP_SYS(openat), 2);
-	if (!status)
-		status = seccomp_load(filter);
-	seccomp_release(filter);
-	errno = -status;
-	return status ? fail_errno(err, "cannot make the host read-only for it with seccomp") : 0;
-}
-
 /*
  * Its memory is a file that it must be able to execute. The preloaded library gives it one that
  * lies in no directory, but a kernel that is linked statically makes it in TMPDIR.
@@ -232,7 +167,8 @@ static int prepare_for_uml(const struct guest_machine *machine, int clock_fd, st
 	/* It loses the random gap below its heap, so its memory would differ at every boot. */
 	personality(ADDR_NO_RANDOMIZE);
 	topology_bind(machine->host_cpu, CPUS_OF_GUEST);
-	return make_host_read_only(err);
+	/* Its own read-only mount of the host is no guard, since a job can remount that. */
+	return read_only_enter(err);
 }
 
 int engine_exec(const struct guest_machine *machine, const char *boot_files, int port_fd,
