@@ -280,6 +280,10 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_text(record, "during", sample->during);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
+	if (sample->check)
+		put_text(record, "check", sample->check);
+	if (sample->kept)
+		put_text(record, "kept", sample->kept);
 	put_job_figures(record, &sample->job_figures);
 	if (sample->facts.known)
 		schema_write(&facts_schema, &sample->facts, put_object(record, "facts"));
@@ -334,6 +338,10 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		sample->during = text_intern(get_text(record, "during"));
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
+	if (*get_text(record, "check"))
+		sample->check = text_intern(get_text(record, "check"));
+	if (*get_text(record, "kept"))
+		sample->kept = text_intern(get_text(record, "kept"));
 	get_job_figures(record, &sample->job_figures);
 	return 0;
 }

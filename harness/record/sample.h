@@ -52,6 +52,9 @@ struct sample {
 	char *error; /* NULL unless the sample is void, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
+	/* After a failure of a filesystem on an image. Both are interned, or NULL. */
+	const char *check; /* what came of its checker, and of keeping the image */
+	const char *kept; /* the name of the folder that holds them */
 	char *left_running; /* the names of the job's processes that outlived its first, or NULL */
 
 	/* Everything from here on covers one span: the job's start to its end. */
@@ -103,6 +106,9 @@ enum field_presence {
 	FIELD_OPTIONAL,
 	FIELD_IF_KNOWN, /* left out where it is not, and kept in a void sample */
 };
+
+/* In place of ".jsonl", the directory of the folders that `kept` names. */
+#define FAILURES_SUFFIX ".failures"
 
 /* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
 #define LEAST_SHARE_ON_DEVICE 0.1

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,8 @@
 #define HEADER_START "{\"record\":\"header\""
 #define LONGEST_TAIL (4 * MIB)
 #define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
+
+static const char *results_path;
 
 /* The outermost directory of the path that does not exist, or else the path itself. */
 static char *first_missing(const char *path)
@@ -137,6 +140,45 @@ int writer_create(const char *path)
 	if (fd >= 0)
 		give_to_invoker(fd, "");
 	return fd;
+}
+
+void writer_set_results_path(const char *path)
+{
+	results_path = path;
+}
+
+char *writer_path_beside(const char *path, const char *suffix)
+{
+	const size_t stem = strlen(path) - (text_ends(path, ".jsonl") ? strlen(".jsonl") : 0);
+
+	return xprintf("%.*s%s", (int)stem, path, suffix);
+}
+
+size_t writer_count_sample_folders(const char *suffix)
+{
+	AUTO_FREE char *parent = writer_path_beside(results_path, suffix);
+	AUTO_STRV struct strv names = { 0 };
+
+	directory_names(parent, &names);
+	return names.count;
+}
+
+/* A number comes again with a retake, and with the next section of a plan. */
+char *writer_make_sample_folder(const char *suffix, int64_t number, struct error *err)
+{
+	AUTO_FREE char *parent = writer_path_beside(results_path, suffix);
+	char *folder = xprintf("%s/sample-%" PRId64, parent, number);
+
+	for (uint32_t copy = 2; writer_make_directory(folder); copy++) {
+		if (errno != EEXIST) {
+			error_set_errno(err, "cannot make %s", folder);
+			free(folder);
+			return NULL;
+		}
+		text_replace(&folder,
+			     xprintf("%s/sample-%" PRId64 ".%" PRIu32, parent, number, copy));
+	}
+	return folder;
 }
 
 static void create_dated(struct writer *writer)

@@ -36,3 +36,11 @@ void writer_give_tree(const char *path);
  */
 int writer_make_directory(const char *path);
 int writer_create(const char *path);
+
+/* A results file's path, with the suffix in place of ".jsonl". */
+char *writer_path_beside(const char *path, const char *suffix);
+/* Names the results file beside which the samples' folders go. The text must outlive the run. */
+void writer_set_results_path(const char *path);
+size_t writer_count_sample_folders(const char *suffix);
+/* Makes a new folder "sample-NUMBER" there, and returns its path; or NULL. */
+char *writer_make_sample_folder(const char *suffix, int64_t number, struct error *err);

@@ -508,8 +508,7 @@ static char *term_of(const char *name, const struct marked *marked, const struct
 	return xstrdup(name);
 }
 
-/* Its samples, and then the attempts that they replaced; NULL after the last. */
-static const struct sample *attempt_at(const struct cell *cell, size_t index)
+const struct sample *attempt_at(const struct cell *cell, size_t index)
 {
 	if (index < cell->sample_count)
 		return cell->samples[index];
@@ -517,8 +516,14 @@ static const struct sample *attempt_at(const struct cell *cell, size_t index)
 	return index < cell->replaced_count ? cell->replaced[index] : NULL;
 }
 
-/* Adds its first lines. /dev/kmsg spells out the line ends within a message. */
-static void quote(struct entry *entry, const char *log, size_t most)
+char *attempt_name(const struct line *line, const struct sample *sample)
+{
+	return xprintf("%s under %s, round %" PRId64 "%s", line->name, line->block->load->name,
+		       sample->round, sample->retaken ? ", taken again" : "");
+}
+
+/* /dev/kmsg spells out the line ends within a message. */
+void entry_quote_log(struct entry *entry, const char *log, size_t most)
 {
 	g_autoptr(GString) text = g_string_new(log);
 	AUTO_STRV struct strv lines = { 0 };
@@ -548,7 +553,7 @@ static void explain(const struct caveat *caveat, const struct marked *marked,
 
 		for (size_t k = 0; (sample = attempt_at(marked->lines[i].cell, k)); k++)
 			if (sample->kernel_log && entry->quoted.count < MOST_WARNINGS)
-				quote(entry, sample->kernel_log, 1);
+				entry_quote_log(entry, sample->kernel_log, 1);
 	}
 }
 
@@ -639,15 +644,14 @@ static bool add_failure(const struct line *line, const struct sample *sample,
 	for (size_t i = 0; i < failures->count; i++)
 		if (failures->items[i].text == error || i + 1 == MOST_FAILURES)
 			return false;
-	term = xprintf("%s under %s, round %" PRId64 "%s", line->name, line->block->load->name,
-		       sample->round, sample->retaken ? ", taken again" : "");
+	term = attempt_name(line, sample);
 	entry = entries_add(failures, term, xstrdup(error));
 	if (entry && strchr(sample->error, '\n'))
-		quote(entry, strchr(sample->error, '\n') + 1, MOST_CONSOLE_LINES);
+		entry_quote_log(entry, strchr(sample->error, '\n') + 1, MOST_CONSOLE_LINES);
 	/* The first line of a kernel's warning is among the caveats. */
 	if (entry && console && sample->attempt != UNKNOWN &&
 	    (console == sample->log || strchr(console, '\n')))
-		quote(entry, console, MOST_CONSOLE_LINES);
+		entry_quote_log(entry, console, MOST_CONSOLE_LINES);
 	return true;
 }
 

@@ -188,6 +188,7 @@ struct document document_of_report(const struct report *report)
 	}
 	add_titles(report, &document.titles);
 	add_byline(report, &document.byline);
+	add_filesystem_failures(report, &document);
 	add_findings(report, &document.findings);
 	for (size_t i = 0; i < report->page_count; i++) {
 		const struct page *page = &report->pages[i];

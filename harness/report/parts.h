@@ -13,6 +13,9 @@ char *factor_shown(double factor);
 /* The X of "the same within X%". */
 double percent_within(double share);
 
+/* filesystem_failures.c: the first finding, and the first chapter. */
+void add_filesystem_failures(const struct report *report, struct document *document);
+
 /* differences.c: which rows of one load differ, and the outliers in their means. */
 void add_differences(const struct group *group, struct section *section);
 
@@ -92,6 +95,8 @@ struct trace trace_of(const json_t *timeline, const char *key, enum trace_kind k
 /* setup.c: where the samples were taken, and how to take them again. */
 void add_setup(const struct report *report, struct section *section);
 void add_commands(const struct report *report, struct section *section);
+/* A run's command without what a reader should not repeat, such as --out and --wipe. */
+struct strv repeating_words(const struct strv *command);
 /* "results.jsonl, started 2026-03-01 12:00, contest 0.4.0". */
 char *run_text(const struct run *run, bool identities);
 

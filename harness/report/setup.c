@@ -491,7 +491,7 @@ void add_setup(const struct report *report, struct section *section)
 }
 
 /* A reader who pasted --wipe, or a device's real name, would lose their own disk of that name. */
-static struct strv repeating_words(const struct strv *command)
+struct strv repeating_words(const struct strv *command)
 {
 	struct strv words = { 0 };
 

@@ -8,10 +8,12 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/guard/device.h"
 #include "harness/proc/signals.h"
 #include "harness/run/managed_guest.h"
+#include "harness/sample/failed_image.h"
 #include "harness/sys/kmsg.h"
 #include "lib/util/text.h"
 
@@ -124,6 +126,36 @@ static int check_refusals(const void *self, struct error *err)
 }
 
 /*
+ * The image of the filesystem whose failure the sample's kernel log reports, and its type; or -1.
+ * A message that names no device is taken to be about the step's target.
+ */
+static int open_failed_image(const struct guest_executor *executor, const struct step *step,
+			     const struct sample *sample, const char **type)
+{
+	const struct managed_guest *managed = guest_of(executor, step);
+	AUTO_FREE char *failure = kmsg_filesystem_failure(sample->kernel_log, "");
+	AUTO_STRV struct strv devices = { 0 };
+	size_t target = step->target;
+
+	/* A guest erases the signatures of a filesystem that it removes. */
+	if (!failure || !managed->running || step->kind == STEP_DROP)
+		return -1;
+	engine_name_disks(&managed->guest.machine, &devices);
+	for (size_t i = 0; i < executor->plan->target_count; i++) {
+		const size_t disk = plan_disk_of(executor->plan, i);
+		AUTO_FREE char *named = NULL;
+
+		if (disk != SIZE_MAX && targets_of(executor, step)[i].made)
+			named = kmsg_filesystem_failure(failure,
+							devices.items[disk] + strlen("/dev/"));
+		if (named)
+			target = i;
+	}
+	*type = executor->plan->targets[target].type;
+	return failed_image_open(managed_disk(managed, target));
+}
+
+/*
  * Ends the step's guest, and makes `sample` invalid for the cause in `err`. The console's last
  * lines may be all backtrace, so the trouble is kept from its first line too.
  */
@@ -132,6 +164,9 @@ static int lose_guest(const struct guest_executor *executor, const struct step *
 {
 	struct managed_guest *managed = guest_of(executor, step);
 	struct task *engine = &managed->guest.task;
+	AUTO_FREE char *console = NULL;
+	AUTO_CLOSE int image = -1;
+	const char *type = NULL;
 	struct error ignored;
 
 	if (signals_check(err))
@@ -141,17 +176,21 @@ static int lose_guest(const struct guest_executor *executor, const struct step *
 		disk_check_alive(&managed->disks[i], err);
 	validity_reject(sample, err->text);
 	if (managed->running) {
-		AUTO_FREE char *console = NULL;
-
 		task_stop(engine, &ignored);
 		console = logtail_since(&engine->shared->log, managed->console_start);
 		if (!sample->kernel_log)
 			sample->kernel_log = kmsg_trouble_in(console);
 		text_replace(&sample->log, engine->log ? xstrdup(engine->log) : NULL);
+		text_replace(&console, logtail_since(&engine->shared->log, 0));
 	}
+	image = open_failed_image(executor, step, sample, &type);
 	for (size_t i = 0; i < executor->plan->target_count; i++)
 		targets_of(executor, step)[i].made = false;
-	return managed_shut_down(managed, err);
+	if (managed_shut_down(managed, err))
+		return -1;
+	if (image >= 0)
+		failed_image_examine(image, type, console, sample);
+	return 0;
 }
 
 static bool is_given_up(const struct guest_target *target)
@@ -233,6 +272,8 @@ static int provide(struct guest_executor *executor, const struct step *step, siz
 		sample->error = failure->error;
 		sample->log = failure->log;
 		sample->kernel_log = failure->kernel_log;
+		sample->check = failure->check;
+		sample->kept = failure->kept;
 		sample->attempt = step->earlier_attempts + 1;
 		sample->invalid = !is_given_up(target);
 		*failure = (struct sample){ 0 };
@@ -273,7 +314,9 @@ static int end_sample(struct guest_executor *executor, const struct step *step,
 {
 	struct managed_guest *managed = guest_of(executor, step);
 	json_auto_t *answer = managed_take_answer(managed, err);
+	AUTO_CLOSE int image = -1;
 	struct error cause;
+	const char *type;
 
 	if (!answer)
 		return lose_guest(executor, step, sample, err);
@@ -288,6 +331,11 @@ static int end_sample(struct guest_executor *executor, const struct step *step,
 	for (size_t i = 0; i < managed->disk_count; i++)
 		if (disk_check_alive(&managed->disks[i], err))
 			return lose_guest(executor, step, sample, err);
+	image = open_failed_image(executor, step, sample, &type);
+	if (image >= 0) {
+		error_set(err, FILESYSTEM_FAILED);
+		return lose_guest(executor, step, sample, err);
+	}
 	if (host_view_check(&managed->view, &managed->guest, sample, &cause))
 		validity_reject(sample, cause.text);
 	return 0;

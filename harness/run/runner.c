@@ -11,7 +11,6 @@
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
 #include "harness/sample/local_executor.h"
-#include "harness/sample/monitor.h"
 #include "harness/stats/disturbance.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
@@ -394,7 +393,7 @@ static void sample_all(struct runner *runner)
 	AUTO_FREE void *state = xcalloc(1, executor->size);
 	struct error err;
 
-	tracer_set_results_path(runner->writer->path);
+	writer_set_results_path(runner->writer->path);
 	runner->executor = executor;
 	runner->executor_state = state;
 	check(runner,

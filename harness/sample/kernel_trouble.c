@@ -35,7 +35,10 @@ static void take(struct kernel_trouble *trouble, struct strv *logged, size_t abo
 {
 	AUTO_FREE char *text = kmsg_take(logged, trouble->all_ours ? NULL : &trouble->names[about],
 					 about == target);
+	AUTO_FREE char *failure = kmsg_filesystem_failure(text, "");
 
+	if (failure && during)
+		trouble->failed = about;
 	if (text)
 		strv_addf(&trouble->lines[target], "%s%s", during ? "" : "(before the sample) ",
 			  text);
@@ -46,6 +49,7 @@ void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_ta
 {
 	AUTO_STRV struct strv logged = { 0 };
 
+	trouble->failed = SIZE_MAX;
 	kmsg_read(trouble->fd, &logged);
 	for (size_t i = 0; logged.count && i < trouble->count; i++)
 		kernel_trouble_note_devices(trouble, places, i);
@@ -58,7 +62,8 @@ void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_ta
 			take(trouble, &logged, i, i, false);
 		strv_free(&trouble->names[i]);
 	}
-	if (sample && sample_is_taken(sample) && trouble->lines[target].count) {
+	if (sample && (sample_is_taken(sample) || trouble->failed != SIZE_MAX) &&
+	    trouble->lines[target].count) {
 		sample->kernel_log = strv_join(&trouble->lines[target], "\n");
 		strv_free(&trouble->lines[target]);
 	}

@@ -6,6 +6,7 @@
 #include "harness/guard/device.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
+#include "harness/sample/failed_image.h"
 #include "harness/sample/stages.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/membound.h"
@@ -185,6 +186,23 @@ static int do_step(struct local_executor *executor, const struct step *step, str
 	return take_sample(executor, &executor->plan->cells[step->cell], sample, err);
 }
 
+/* A failed filesystem on an image is checked, and made again for the next sample on it. */
+static int replace_failed(struct local_executor *executor, struct sample *sample, int result,
+			  struct error *err)
+{
+	struct open_target *place = &executor->places[executor->trouble.failed];
+	AUTO_CLOSE int image = failed_image_open(&place->target.disk);
+	const struct target_spec *spec = place->target.spec;
+
+	if (image < 0 || signals_interrupted() || task_any_stuck())
+		return result;
+	validity_reject(sample, FILESYSTEM_FAILED);
+	if (drop(executor, place, err))
+		return -1;
+	failed_image_examine(image, spec->type, sample->kernel_log, sample);
+	return 0;
+}
+
 int local_executor_step(struct local_executor *executor, const struct step *step,
 			struct sample *sample, struct error *err)
 {
@@ -195,7 +213,8 @@ int local_executor_step(struct local_executor *executor, const struct step *step
 	result = do_step(executor, step, sample, err);
 	kernel_trouble_collect(&executor->trouble, executor->places, step->target,
 			       step->kind == STEP_SAMPLE ? sample : NULL);
-	return result;
+	return executor->trouble.failed == SIZE_MAX ? result :
+						      replace_failed(executor, sample, result, err);
 }
 
 int local_executor_close(struct local_executor *executor, struct error *err)

@@ -46,5 +46,3 @@ struct monitor_ops {
 /* Those that have a file of their own. */
 extern const struct monitor_ops wait_sampler;
 extern const struct monitor_ops tracer;
-/* The tracer's folders go beside this file. The text must outlive the run. */
-void tracer_set_results_path(const char *path);

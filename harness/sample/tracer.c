@@ -1,7 +1,6 @@
 /* --during: the user's tracer, which runs for the timed span in a folder for that sample. */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,36 +27,9 @@ struct tracing {
 	bool interrupted;
 };
 
-static const char *results_path;
-
-void tracer_set_results_path(const char *path)
-{
-	results_path = path;
-}
-
 static bool is_wanted(const struct sample_run *run)
 {
 	return *run->executor->plan->settings.during && !run->alone_ns;
-}
-
-/* A number comes again with a retake, and with the next section of a plan. */
-static char *new_folder(int64_t number, struct error *err)
-{
-	const size_t stem =
-		strlen(results_path) - (text_ends(results_path, ".jsonl") ? strlen(".jsonl") : 0);
-	AUTO_FREE char *parent = xprintf("%.*s.during", (int)stem, results_path);
-	char *folder = xprintf("%s/sample-%" PRId64, parent, number);
-
-	for (uint32_t copy = 2; writer_make_directory(folder); copy++) {
-		if (errno != EEXIST) {
-			error_set_errno(err, "cannot make %s for --during", folder);
-			free(folder);
-			return NULL;
-		}
-		text_replace(&folder,
-			     xprintf("%s/sample-%" PRId64 ".%" PRIu32, parent, number, copy));
-	}
-	return folder;
 }
 
 static int run_tracer(const void *arg, struct shared *shared)
@@ -114,7 +86,7 @@ static int start(struct monitor_run *monitor, struct error *err)
 	const int64_t deadline_ns = now_ns() + LONGEST_START_NS;
 	struct tracing *tracing = monitor->state;
 
-	tracing->folder = new_folder(monitor->of->sample->number, err);
+	tracing->folder = writer_make_sample_folder(".during", monitor->of->sample->number, err);
 	if (!tracing->folder || task_spawn(&monitor->task, "--during", &work, err))
 		return -1;
 	task_release(&monitor->task);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syslog.h>
@@ -44,6 +45,20 @@ static bool has_sign_of_trouble(const char *text)
 		if (strstr(text, signs[i]))
 			return true;
 	return false;
+}
+
+/* What filesystems say when they find damage or give up. */
+static bool has_sign_of_failure(const char *text)
+{
+	return g_regex_match_simple(
+		"EXT4-fs error|EXT4-fs \\(.*(panic forced|Remounting filesystem)|"
+		"EXT2-fs \\(.*error: ext2_|Aborting journal on|"
+		"XFS \\(.*([Cc]orrupt|CRC error|[Ss]hut(ting)? down)|"
+		"BTRFS:? (error|critical).*(errno=|corrupt|verify failed|abort)|"
+		"F2FS-fs \\(.*(fsck|[Cc]orrupt|[Ii]nconsistent)|"
+		"ERROR: \\(device |JFS \\(device .*panic|"
+		"REISERFS (error|abort|panic)|BUG at fs/",
+		text, 0, 0);
 }
 
 /* mkfs asks for these. Where an image cannot do them, as on tmpfs, the kernel writes the zeros. */
@@ -88,7 +103,8 @@ static char *trouble_in(const char *text, bool from_first_line)
 	strv_split(&all, text, "\r\n");
 	for (size_t i = 0; i < all.count; i++)
 		collect(&lines, all.items[i],
-			(from_first_line && !i) || has_sign_of_trouble(all.items[i]));
+			(from_first_line && !i) || has_sign_of_trouble(all.items[i]) ||
+				has_sign_of_failure(all.items[i]));
 	return lines.count ? strv_join(&lines, "\n") : NULL;
 }
 
@@ -133,6 +149,20 @@ static bool names_any(const char *text, const struct strv *names)
 				return true;
 	}
 	return false;
+}
+
+char *kmsg_filesystem_failure(const char *log, const char *device)
+{
+	AUTO_STRV struct strv lines = { 0 };
+	AUTO_STRV struct strv names = { 0 };
+
+	strv_split(&lines, log ? log : "", "\n");
+	strv_split(&names, device, " ");
+	for (size_t i = 0; i < lines.count; i++)
+		if (has_sign_of_failure(lines.items[i]) &&
+		    (!names.count || names_any(lines.items[i], &names)))
+			return xstrdup(lines.items[i]);
+	return NULL;
 }
 
 static bool is_backtrace(const char *text)

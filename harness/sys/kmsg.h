@@ -16,5 +16,10 @@ char *kmsg_take(struct strv *lines, const struct strv *names, bool unplaced);
 char *kmsg_trouble_in(const char *console);
 /* The same from a sample's record, where 0.2.0 kept all that came after the first line too. */
 char *kmsg_trouble_alone(const char *recorded);
+/*
+ * The first line of such trouble in which a filesystem reports its failure, on that device unless
+ * that is ""; or NULL. `log` may be NULL.
+ */
+char *kmsg_filesystem_failure(const char *log, const char *device);
 /* The text of a /dev/kmsg record. *trouble is set if it reports an error, warning or oops. */
 char *kmsg_parse(const char *record, bool *trouble);

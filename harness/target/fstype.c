@@ -14,12 +14,12 @@
  * Discard is off unless it is asked for, because it punches holes in an image. ext4's lazy
  * initialisation is off because it would run during the samples.
  */
-#define EXT(type)                                                                      \
-	{                                                                              \
-		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096", \
-		.mkfs_extended = "lazy_itable_init=0,lazy_journal_init=0",             \
-		.mkfs_no_discard = "nodiscard", .bytes_per_inode = 17 * KIB,           \
-		.smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB,                  \
+#define EXT(type)                                                                                \
+	{                                                                                        \
+		.name = (type), .package = "e2fsprogs", .mkfs_flags = "-q -F -b 4096",           \
+		.mkfs_extended = "lazy_itable_init=0,lazy_journal_init=0",                       \
+		.mkfs_no_discard = "nodiscard", .bytes_per_inode = 17 * KIB,                     \
+		.smallest_bytes = 8 * MIB, .overhead_bytes = 4 * MIB, .checker = "e2fsck -f -n", \
 	}
 
 const struct fstype fstypes[] = {
@@ -29,6 +29,7 @@ const struct fstype fstypes[] = {
 	{
 		.name = "xfs",
 		.package = "xfsprogs",
+		.checker = "xfs_repair -f -n",
 		.mkfs_flags = "-q -f",
 		.mkfs_no_discard = "-K",
 		.mkfs_zoned = "",
@@ -38,6 +39,7 @@ const struct fstype fstypes[] = {
 	{
 		.name = "btrfs",
 		.package = "btrfs-progs",
+		.checker = "btrfs check --readonly",
 		.mkfs_flags = "-q -f",
 		.mkfs_no_discard = "-K",
 		.mkfs_zoned = "",
@@ -59,6 +61,7 @@ const struct fstype fstypes[] = {
 	{
 		.name = "jfs",
 		.package = "jfsutils",
+		.checker = "jfs_fsck -f -n",
 		.mkfs_flags = "-q",
 		.smallest_bytes = 16 * MIB,
 		.overhead_bytes = 2 * MIB,

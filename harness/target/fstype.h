@@ -12,6 +12,9 @@ struct fstype {
 	const char *mkfs_extended; /* for -E, of which mke2fs heeds only the last */
 	const char *mkfs_no_discard; /* a flag; or with mkfs_extended, one more of those */
 	const char *mkfs_zoned; /* its flags for a zoned device; NULL if it cannot use one */
+	/* Without the image. NULL for fsck.f2fs and reiserfsck, which insist on opening it to
+	 * write. */
+	const char *checker;
 	uint64_t smallest_bytes;
 	uint64_t overhead_bytes; /* journal and reserves, beyond a share of the size */
 	uint64_t bytes_per_inode; /* with a margin, where mkfs fixes their number by the size */
