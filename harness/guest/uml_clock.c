@@ -66,6 +66,7 @@ static struct {
 } disks[MOST_DISKS];
 
 static timer_t host_timer;
+static int64_t alarm_ns = NO_DEADLINE; /* the host's CPU time by which that will have rung */
 static uint64_t first_count;
 static int64_t first_count_ns;
 
@@ -125,17 +126,6 @@ static int64_t next_event_ns(void)
 	return next_ns;
 }
 
-/* If the host runs other work meanwhile, the alarm comes early, and is set again. */
-static void set_alarm(int64_t time_ns)
-{
-	const double wait_ns = (double)(next_event_ns() - time_ns) * speed;
-	const struct itimerspec alarm = {
-		.it_value = ns_timespec(max_i64(SHORTEST_ALARM_NS, (int64_t)fmin(wait_ns, 1e9)))
-	};
-
-	real_timer_settime(host_timer, 0, &alarm, NULL);
-}
-
 /* The clock stands still between these two, with no signal to start it. */
 struct pause {
 	sigset_t signals;
@@ -155,9 +145,26 @@ static void pause_clock(struct pause *pause)
 	pause->time_ns = time_at(pause->thread_ns);
 }
 
+/*
+ * An alarm may come early, as it does when the host runs other work meanwhile, and is then set again.
+ * So one that is set already stays, which is much cheaper, unless it could come too late.
+ */
+static void set_alarm(const struct pause *pause)
+{
+	const double exact_ns = (double)(next_event_ns() - pause->time_ns) * speed;
+	const int64_t wait_ns = max_i64(SHORTEST_ALARM_NS, (int64_t)fmin(exact_ns, 1e9));
+	const int64_t at_ns = pause->thread_ns + processes_ns + wait_ns;
+
+	if (at_ns >= alarm_ns)
+		return;
+	alarm_ns = at_ns;
+	real_timer_settime(host_timer, 0, &(struct itimerspec){ .it_value = ns_timespec(wait_ns) },
+			   NULL);
+}
+
 static void resume_clock(const struct pause *pause)
 {
-	set_alarm(pause->time_ns);
+	set_alarm(pause);
 	uncounted_ns += host_ns(CLOCK_THREAD_CPUTIME_ID) - pause->thread_ns;
 	sigprocmask(SIG_SETMASK, &pause->signals, NULL);
 	errno = pause->error;
@@ -172,12 +179,14 @@ static void serve_due_disks(int64_t time_ns)
 			recv(disks[i].fd, &disks[i].due_ns, sizeof(time_ns), 0);
 }
 
-bool clock_ring(void)
+bool clock_ring(bool by_host)
 {
 	struct pause pause;
 	bool due;
 
 	pause_clock(&pause);
+	if (by_host)
+		alarm_ns = NO_DEADLINE;
 	serve_due_disks(pause.time_ns);
 	due = timer_due_ns <= pause.time_ns;
 	if (due)

@@ -32,8 +32,8 @@ struct shared_clock {
 /* For uml_preload.c. */
 #pragma GCC visibility push(hidden)
 bool clock_is_virtual(void);
-/* On the host's alarm: serves the disks, and says whether the guest's own timer is due. */
-bool clock_ring(void);
+/* On SIGALRM, from the host's timer or from clock_skip(): serves the disks, and says whether the guest's own timer is due. */
+bool clock_ring(bool by_host);
 /* With all signals blocked: jumps to the next event. False if there is none. */
 bool clock_skip(void);
 #pragma GCC visibility pop

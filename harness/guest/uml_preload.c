@@ -84,7 +84,7 @@ static int idle_fd = -1;
 
 static void note_signal(int number, siginfo_t *info, void *context)
 {
-	if (number == SIGALRM && clock_is_virtual() && !clock_ring())
+	if (number == SIGALRM && clock_is_virtual() && !clock_ring(info->si_code == SI_TIMER))
 		return;
 	signalled = true;
 	handlers[number](number, info, context);
