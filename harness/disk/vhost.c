@@ -206,6 +206,8 @@ static int handle(struct vhost *vhost, struct message *message, struct error *er
 	case SET_CONFIG:
 		use_config(vhost, message);
 		break;
+	default:
+		break;
 	}
 	return 0;
 }

@@ -137,7 +137,8 @@ static int open_executor(struct agent *agent, const json_t *message, json_t *ans
 	for (size_t i = 0; i < solid.count; i++)
 		if (queue_set_solid(solid.items[i], err))
 			return -1;
-	if (agent->plan.settings.clock == CLOCK_VIRTUAL)
+	agent->vitals->may_stall = !plan_is_virtual(&agent->plan);
+	if (plan_is_virtual(&agent->plan))
 		virtual_time_try(answer);
 	if (tuning_try(&agent->executor, err))
 		put_text(answer, "refusal", err->text);

@@ -97,13 +97,13 @@ static int64_t run_delay_ns(int schedstat_fd)
  * Sleeps, and returns how late the timer was if that is long: the whole guest has then stalled.
  * Waiting for the CPU afterwards is the kernel's own behaviour, and so does not count.
  */
-static int64_t oversleep_ns(int schedstat_fd, int64_t ns)
+static int64_t oversleep_ns(int schedstat_fd)
 {
 	const int64_t delay_ns = run_delay_ns(schedstat_fd);
-	const int64_t due_ns = now_ns() + ns;
+	const int64_t due_ns = now_ns() + WAKE_EVERY_NS;
 	int64_t late_ns;
 
-	sleep_ns(ns);
+	sleep_ns(WAKE_EVERY_NS);
 	late_ns = now_ns() - due_ns;
 	late_ns -= run_delay_ns(schedstat_fd) - delay_ns;
 	return late_ns > WAKE_EVERY_NS ? late_ns : 0;
@@ -123,8 +123,10 @@ int heartbeat_run(struct vitals *vitals, const struct channel *channel, pid_t se
 	while (waitpid(server, &status, WNOHANG) == 0) {
 		const int64_t beat_ns = vitals->beat_ns;
 
-		vitals->stall_ns += oversleep_ns(
-			schedstat_fd, beat_ns ? min_i64(beat_ns, WAKE_EVERY_NS) : WAKE_EVERY_NS);
+		if (beat_ns && !vitals->may_stall)
+			sleep_ns(beat_ns);
+		else
+			vitals->stall_ns += oversleep_ns(schedstat_fd);
 		if (!vitals->busy || !beat_ns || now_ns() - beaten_ns < beat_ns)
 			continue;
 		beaten_ns = now_ns();

@@ -13,6 +13,7 @@ struct vitals {
 	_Atomic bool busy;
 	_Atomic int64_t silence_ns; /* after which the host gives the guest up */
 	_Atomic int64_t beat_ns; /* how often it must tell the host, by its own clock */
+	_Atomic bool may_stall; /* a virtual clock cannot */
 	_Atomic int64_t stall_ns; /* the sum of the long delays in waking */
 };
 

@@ -146,8 +146,8 @@ static void pause_clock(struct pause *pause)
 }
 
 /*
- * An alarm may come early, as it does when the host runs other work meanwhile, and is then set again.
- * So one that is set already stays, which is much cheaper, unless it could come too late.
+ * An alarm may come early, as it does when the host runs other work meanwhile, and is then set
+ * again. So one that is set already stays, which is much cheaper, unless it could come too late.
  */
 static void set_alarm(const struct pause *pause)
 {
@@ -342,6 +342,37 @@ static void end_boot(const struct pause *pause)
 	skipped_ns = pause->time_ns;
 }
 
+#ifdef __x86_64__
+__attribute__((force_align_arg_pointer))
+#endif
+static int64_t
+exact_sched_clock(void)
+{
+	return time_now();
+}
+
+/*
+ * User-Mode Linux schedules and accounts by a clock that counts ticks. Work that a tick wakes and
+ * that ends before the next, as a throttled writer's does, would be charged to the job.
+ */
+static void replace_sched_clock(void)
+{
+	const uintptr_t target = (uintptr_t)exact_sched_clock;
+	const size_t within_page = shared->sched_clock_address % (size_t)getpagesize();
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	char *code = (char *)(uintptr_t)shared->sched_clock_address;
+	/* movabs $target, %rax; jmp *%rax */
+	uint8_t jump[JUMP_BYTES] = { 0x48, 0xb8, [10] = 0xff, 0xe0 };
+
+	memcpy(jump + 2, &target, sizeof(target));
+	shared->sched_clock_address = 0;
+	if (mprotect(code - within_page, within_page + JUMP_BYTES,
+		     PROT_READ | PROT_WRITE | PROT_EXEC))
+		return;
+	memcpy(code, jump, JUMP_BYTES);
+	shared->sched_clock_replaced = true;
+}
+
 static ssize_t write_to_host(int fd, const void *data, size_t size)
 {
 	struct pause pause;
@@ -357,6 +388,8 @@ static ssize_t write_to_host(int fd, const void *data, size_t size)
 	pause.error = errno;
 	if (written > 0 && memchr(data, QUESTION_END, (size_t)written))
 		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
+	if (shared->sched_clock_address)
+		replace_sched_clock();
 	resume_clock(&pause);
 	return written;
 }

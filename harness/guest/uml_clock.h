@@ -13,6 +13,8 @@
 /* In the engine's environment, the descriptor of a struct shared_clock. Without it, time is real.
  */
 #define CLOCK_VARIABLE "CONTEST_CLOCK"
+/* The kernel's sched_clock() must have room for a jump of this size. */
+#define JUMP_BYTES 12
 /* On the serial line, this ends a message of the guest's that waits for an answer. */
 #define QUESTION_END '\r'
 
@@ -20,6 +22,7 @@ struct shared_clock {
 	/* From the host. */
 	double cpu_speed;
 	int32_t port_fd;
+	uint64_t sched_clock_address; /* of the kernel's function; 0 until it is known */
 
 	/* From the library, as of the guest's last question. */
 	int64_t busy_ns; /* the part of the guest's time that was not skipped */
@@ -27,12 +30,14 @@ struct shared_clock {
 	int64_t processes_ns; /* the host's CPU time that the guest's processes have used */
 	double counts_per_ns; /* of the time-stamp counter */
 	uint32_t disk_count;
+	bool sched_clock_replaced;
 };
 
 /* For uml_preload.c. */
 #pragma GCC visibility push(hidden)
 bool clock_is_virtual(void);
-/* On SIGALRM, from the host's timer or from clock_skip(): serves the disks, and says whether the guest's own timer is due. */
+/* On SIGALRM, from the host's timer or from clock_skip(): serves the disks, and says whether the
+ * guest's own timer is due. */
 bool clock_ring(bool by_host);
 /* With all signals blocked: jumps to the next event. False if there is none. */
 bool clock_skip(void);

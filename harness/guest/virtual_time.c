@@ -1,10 +1,14 @@
 #include "harness/guest/virtual_time.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "harness/guest/counter.h"
 #include "lib/util/clock.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define TRIAL_NS (2 * NS_PER_S)
@@ -31,6 +35,28 @@ void virtual_time_close(struct shared_clock *clock)
 		munmap(clock, sizeof(*clock));
 }
 
+/* 0 without KALLSYMS. The list is in the order of the addresses. */
+static int64_t find_sched_clock(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	AUTO_FREE char *line = NULL;
+	int64_t address = 0;
+	int64_t next = 0;
+	size_t size;
+
+	while (symbols && next <= address && getline(&line, &size, symbols) > 0) {
+		const int64_t at = strtoll(line, NULL, 16);
+
+		if (address)
+			next = at;
+		else if (text_is(strrchr(line, ' ') ?: "", " sched_clock\n"))
+			address = at;
+	}
+	if (symbols)
+		fclose(symbols);
+	return next - address >= JUMP_BYTES ? address : 0;
+}
+
 void virtual_time_try(json_t *answer)
 {
 	const uint64_t start_count = counter_read();
@@ -39,6 +65,7 @@ void virtual_time_try(json_t *answer)
 	sleep_ns(TRIAL_NS);
 	put_counter(answer, "slept_ns", now_ns() - start_ns);
 	put_counter(answer, "slept_counts", (int64_t)(counter_read() - start_count));
+	put_counter(answer, "sched_clock", find_sched_clock());
 }
 
 static bool is_near_trial(double ns)
@@ -46,7 +73,7 @@ static bool is_near_trial(double ns)
 	return fabs(ns / (double)TRIAL_NS - 1) < TOLERATED_SHARE;
 }
 
-int virtual_time_check(const struct shared_clock *clock, const json_t *answer, size_t disk_count,
+int virtual_time_check(struct shared_clock *clock, const json_t *answer, size_t disk_count,
 		       struct error *err)
 {
 	const int64_t slept_ns = get_counter(answer, "slept_ns");
@@ -62,5 +89,6 @@ int virtual_time_check(const struct shared_clock *clock, const json_t *answer, s
 		return fail(err, "the time-stamp counter does not follow its clock");
 	if (clock->disk_count != disk_count)
 		return fail(err, "its disks do not follow its clock");
+	clock->sched_clock_address = (uint64_t)get_counter(answer, "sched_clock");
 	return 0;
 }

@@ -8,8 +8,8 @@
 struct shared_clock *virtual_time_open(double cpu_speed, int port_fd, int *fd, struct error *err);
 void virtual_time_close(struct shared_clock *clock);
 
-/* In the guest: sleeps, and puts how long that took in its answer. */
+/* In the guest: sleeps, and puts in its answer how long that took and where sched_clock() is. */
 void virtual_time_try(json_t *answer);
 /* On the host: fails with the cause unless that answer shows that the clock works. */
-int virtual_time_check(const struct shared_clock *clock, const json_t *answer, size_t disk_count,
+int virtual_time_check(struct shared_clock *clock, const json_t *answer, size_t disk_count,
 		       struct error *err);

@@ -44,7 +44,10 @@ static void count_host_time(struct host_view *view, const struct guest *guest,
 	const int64_t span_ns = end->host_ns - start->host_ns;
 	struct sample *sample = &view->sample;
 
-	sample->guest_cpu_ns = counter_change(start->busy_ns, end->busy_ns);
+	view->counted = true;
+	/* This bounds what the ticks have missed, where the guest accounts by them. */
+	if (!guest->clock || !guest->clock->sched_clock_replaced)
+		sample->guest_cpu_ns = counter_change(start->busy_ns, end->busy_ns);
 	if (idle_ns == UNKNOWN || own_ns == UNKNOWN)
 		return;
 	/* In virtual time others take none of the guest's time, but slow its CPU a little. */
@@ -71,8 +74,7 @@ int host_view_follow(struct host_view *view, struct guest *guest, const json_t *
 			validity_check_guest(now.stall_ns - start->stall_ns,
 					     now.guest_ns - start->guest_ns,
 					     now.host_ns - start->host_ns, &view->fault);
-		if (guest->machine.kernel->engine == ENGINE_UML &&
-		    view->sample.guest_cpu_ns == UNKNOWN)
+		if (guest->machine.kernel->engine == ENGINE_UML && !view->counted)
 			count_host_time(view, guest, &now);
 	}
 	view->start = moment == MOMENT_JOB_STARTS ? now : (struct host_reading){ 0 };

@@ -38,8 +38,9 @@ static int open_disks(struct managed_guest *managed, struct guest_machine *machi
 static json_t *plan_message(const struct managed_guest *managed)
 {
 	const struct guest *guest = &managed->guest;
-	const double slowdown =
-		guest->clock ? VIRTUAL_SLOWDOWN * fmax(guest->machine.virtual_speed, 1) : 1;
+	const double slowdown = guest->clock ? VIRTUAL_SLOWDOWN * fmax(guest->machine.virtual_speed,
+								       1.0 / VIRTUAL_SLOWDOWN) :
+					       1;
 	AUTO_STRV struct strv environment = { 0 };
 	AUTO_STRV struct strv devices = { 0 };
 	AUTO_STRV struct strv solid = { 0 };

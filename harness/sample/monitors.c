@@ -178,6 +178,9 @@ struct timeline_state {
 static int keep_timeline(const struct monitor_run *monitor, struct error *err)
 {
 	struct timeline_state *state = monitor->state;
+	/* A slow CPU is woken less often, or the monitors would take a larger share of it. */
+	const double speed = fmin(monitor->of->run->executor->plan->settings.cpu_speed, 1);
+	const int64_t pause_ns = (int64_t)((double)WAKE_EVERY_NS / speed);
 
 	(void)err;
 	prctl(PR_SET_TIMERSLACK, 1UL);
@@ -185,7 +188,7 @@ static int keep_timeline(const struct monitor_run *monitor, struct error *err)
 		struct point point;
 
 		for (uint64_t i = 0; i < (uint64_t)WAKES_PER_POINT << state->timeline.halvings; i++)
-			probe_wakeup(now_ns() + WAKE_EVERY_NS, &state->wakeups);
+			probe_wakeup(now_ns() + pause_ns, &state->wakeups);
 		point = read_point(all_of(monitor), true);
 		timeline_add(&state->timeline, &point);
 	}

@@ -85,10 +85,7 @@ double disturbance_share(const struct sample *sample, bool swaps)
 			     per_span(sample, MONITOR_MEMORY_STALL)),
 		[DISTURBED_BY_THROTTLING] =
 			fmin(per_span(sample, MONITOR_THROTTLINGS) * THROTTLING_NS, cpu_stall),
-		[DISTURBED_BY_BUSY_HOST] =
-			BUSY_HOST_SLOWDOWN *
-			fmin(counter_figure(sample->guest_cpu_ns) / (double)sample_span_ns(sample),
-			     1),
+		[DISTURBED_BY_BUSY_HOST] = BUSY_HOST_SLOWDOWN * fmin(not_idle, 1),
 		/* A kernel warning is a result, and takes no time that could be known. */
 	};
 	double share = 0;

@@ -54,6 +54,17 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	between 0.77 0.85 "$(cell no_load time_s)"
 }
 
+@test "LCPU% and CPU% are right beside a load that the ticks never see" {
+	need_uml
+	cc -O1 -o "$WORK/duty" "$BATS_TEST_DIRNAME/duty.c"
+	build_spin
+	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 10' --load-command "$WORK/duty 2"
+	between 9 12 "$(cell command_load lcpu_pct)"
+	measure -n 1 "${VIRTUAL[@]}" --command "$WORK/spin 0.5" --load-command "$WORK/duty 6"
+	between 24 36 "$(cell command_load lcpu_pct)"
+	between 60 76 "$(cell command_load cpu_pct)"
+}
+
 @test "guests side by side fill one results file, which resumes and stops as before" {
 	need_uml
 	# A guest's /tmp is its own, so the file in it tells which guest took a sample.
