@@ -1,21 +1,28 @@
-/* The command line of contest 0.61, translated into one for "contest run". */
+/* The command line of contest 0.61, translated for "contest run", with its logs and its report. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "harness/cli/classic_files.h"
+#include "harness/cli/report_options.h"
 #include "harness/cli/run.h"
 #include "harness/cli/run_options.h"
+#include "harness/import/input.h"
+#include "harness/import/logs.h"
+#include "harness/import/posted_line.h"
 #include "harness/plan/planner.h"
-#include "harness/plan/record.h"
 #include "harness/record/writer.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
+
+/* Below this, cutting a mean to whole seconds can move a Ratio by more than 3%. */
+#define COARSE_BELOW_S 30
+#define REPORT_TABS 5
 
 struct arguments {
 	const char *label;
@@ -187,19 +194,137 @@ static int check_arguments(const struct arguments *args, struct error *err)
 	return 0;
 }
 
+static char *log_path(const struct plan *plan, size_t load)
+{
+	return xprintf("%s" LOG_EXTENSION, plan->loads[load].load->work.name);
+}
+
+/* This and check_report() refuse to add to, or replace, a file that contest did not make. */
+static int check_logs(const struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; i < plan->load_count; i++) {
+		AUTO_FREE char *path = log_path(plan, i);
+
+		if (logs_check(path, err))
+			return -1;
+	}
+	return 0;
+}
+
+static bool is_report_line(const char *line)
+{
+	const size_t length = strlen(line);
+	size_t tabs = 0;
+
+	for (const char *c = line; *c; c++)
+		tabs += *c == '\t';
+	return tabs == REPORT_TABS ||
+	       (length > 1 && !strpbrk(line, " \t") && line[length - 1] == ':');
+}
+
+static bool is_report(const char *path)
+{
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+	struct posted_layout layout;
+	struct error ignored;
+
+	if (textfile_read(path, &lines, &ignored))
+		return false;
+	for (size_t i = 0; i < lines.count; i++)
+		if (!is_report_line(lines.items[i].text))
+			return false;
+	return !lines.count || (lines.count > 1 &&
+				posted_parse_header(lines.items[1].text, &layout) == HEADER_WHOLE);
+}
+
+static int check_report(const char *report, struct error *err)
+{
+	struct stat st;
+
+	if (!*report || logs_name_fits(report))
+		return fail(err, "-R: \"%s\" cannot be the report's name", report);
+	if (writer_check_place(report, "the report", err))
+		return fail_within(err, "-R");
+	if (lstat(report, &st) == 0 && !(S_ISREG(st.st_mode) && is_report(report)))
+		return fail(err,
+			    "-R: %s exists and is not a report of contest's, so it is not "
+			    "overwritten; give another name",
+			    report);
+	return 0;
+}
+
+static bool is_coarse(const struct summary *summary)
+{
+	for (size_t i = 0; i < summary->table_count; i++)
+		for (size_t k = 0; k < summary->tables[i].cell_count; k++)
+			if (!(summary->tables[i].cells[k].figures.time_s >= COARSE_BELOW_S))
+				return true;
+	return false;
+}
+
+/* Reports the logs alone. With `advise`, says so if their whole seconds are too coarse. */
+static int print_report(FILE *out, bool advise, struct error *err)
+{
+	static const struct report_request request = { .format = "classic", .identities = true };
+	AUTO_STRV struct strv paths = { 0 };
+	AUTO_RESULTS struct results results = { 0 };
+	AUTO_SUMMARY struct summary summary = { 0 };
+
+	input_find_logs(".", &paths);
+	if (!paths.count)
+		return fail(err, "there are no logs, such as no_load" LOG_EXTENSION
+				 ", in this directory");
+	if (report_read(&results, &paths, err) || report_write(&request, &results, out, err))
+		return -1;
+	summary = summary_of(&results);
+	fflush(out);
+	if (advise && is_coarse(&summary))
+		fputs("contest: the logs' whole seconds are coarse for so short a build; for exact "
+		      "figures, use \"contest report --format classic results\"\n",
+		      stderr);
+	return 0;
+}
+
+/* Whoever watches the file sees the old report or the new one, whole. */
+static int rewrite_report(const char *report, struct error *err)
+{
+	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *fresh = xprintf("%s" SCRATCH_PREFIX "%d", report, getpid());
+	AUTO_CLOSE int fd = -1;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+	const int result = print_report(out, false, err);
+
+	fclose(out);
+	if (result || check_report(report, err))
+		return -1;
+	fd = writer_create(fresh);
+	if (fd >= 0 && fd_write_all(fd, text, size) == 0 && fdatasync(fd) == 0 &&
+	    rename(fresh, report) == 0)
+		return 0;
+	error_set_errno(err, "cannot write %s", report);
+	if (fd >= 0)
+		unlink(fresh);
+	return -1;
+}
+
+/* A failed sample is not logged, and the logs know one baseline only. */
 static int after_sample(const struct plan *plan, const struct sample *sample, const void *arg,
 			struct error *err)
 {
 	const struct arguments *args = arg;
+	const struct load *load = plan->loads[sample->load].load;
+	AUTO_FREE char *path = log_path(plan, (size_t)sample->load);
+	AUTO_LOGLINE struct logline line = logline_of_sample(plan->label, load->work.name, sample);
 
-	if (classic_log(plan, sample, err))
+	if (sample->error)
+		return 0;
+	if (load != &budget_baseline && logs_append(path, &line, err))
 		return -1;
-	return args->report_file && !sample->error ?
-		       classic_rewrite_report(args->report_file, err) :
-		       0;
+	return args->report_file ? rewrite_report(args->report_file, err) : 0;
 }
 
-/* A link, so that whatever has that name already is left alone. */
+/* The kept file gets its name by a link, so that whatever has that name already is left alone. */
 static void name_kept_file(const struct arguments *args, const struct big_load *big)
 {
 	const char *file = file_of(args, big);
@@ -242,8 +367,7 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	    options_parse(run_usage(), (int)words.count, words.items, &translated,
 			  &translated.request.loads, &err) ||
 	    writer_check(NULL, &err) || plans_add(&plans, &translated.request, 0, NULL, &err) ||
-	    plans_check_readable(&plans, command_line, &err) ||
-	    classic_check_logs(plans.items, &err)) {
+	    report_check_plans(NULL, &plans, command_line, &err) || check_logs(plans.items, &err)) {
 		status = refuse(&err);
 	} else {
 		if (args->debug)
@@ -256,13 +380,13 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	return status;
 }
 
-static enum status obey(struct arguments *args, const struct strv *command_line)
+static enum status run_and_report(struct arguments *args, const struct strv *command_line)
 {
 	const bool runs = args->loads.count || !args->report;
 	enum status status = STATUS_DONE;
 	struct error err;
 
-	if (args->report_file && classic_check_report(args->report_file, &err))
+	if (args->report_file && check_report(args->report_file, &err))
 		return refuse(&err);
 	if (!args->loads.count)
 		strv_add(&args->loads, LOADS_CLASSIC);
@@ -270,8 +394,8 @@ static enum status obey(struct arguments *args, const struct strv *command_line)
 		status = run_loads(args, command_line);
 	if (status == STATUS_REFUSED || !args->report)
 		return status;
-	if (classic_print_report(stdout, true, &err) ||
-	    (!runs && args->report_file && classic_rewrite_report(args->report_file, &err))) {
+	if (print_report(stdout, true, &err) ||
+	    (!runs && args->report_file && rewrite_report(args->report_file, &err))) {
 		error_print(&err);
 		return runs ? STATUS_FAILED : STATUS_REFUSED;
 	}
@@ -289,7 +413,7 @@ enum status command_classic(int argc, char **argv)
 	for (int i = 0; i < argc; i++)
 		strv_add(&command_line, i ? argv[i] : "contest");
 	parsed = options_parse(&usage, argc, argv, &args, &args.loads, &err);
-	status = parsed ? status_of_parsing(parsed, &err) : obey(&args, &command_line);
+	status = parsed ? status_of_parsing(parsed, &err) : run_and_report(&args, &command_line);
 	strv_free(&args.loads);
 	return status;
 }

@@ -40,12 +40,6 @@ static void add_verdict(struct text_table *table, const char *name, bool good, c
 	text_table_add(table, name, good ? "yes" : "no", text);
 }
 
-static void print_section(const char *title, struct text_table *table)
-{
-	printf("\n%s:\n", title);
-	text_table_print(table, stdout);
-}
-
 static struct short_text size_or_unknown(int64_t bytes)
 {
 	return bytes == UNKNOWN ? (struct short_text){ "unknown" } : size_about((uint64_t)bytes);
@@ -63,10 +57,8 @@ static void print_machine(void)
 	       size_or_unknown(memory_dirty_limit_bytes()).text);
 }
 
-static void print_jobs(void)
+static void add_jobs(struct text_table *table)
 {
-	struct text_table table = text_table_new("lll");
-
 	for (size_t i = 0; i < all_jobs_count; i++) {
 		const struct workload *work = &all_jobs[i]->work;
 		struct setup setup = { 0 };
@@ -76,70 +68,60 @@ static void print_jobs(void)
 				  (setup_init(&setup, work, &err) == 0 &&
 				   (!work->check || work->check(setup.values, &err) == 0));
 
-		add_verdict(&table, work->name, good, good ? "" : err.text);
+		add_verdict(table, work->name, good, good ? "" : err.text);
 		setup_free(&setup);
 	}
-	print_section("Jobs", &table);
 }
 
-/* Only those that need something of the machine. */
-static void print_loads(void)
+/* Only the loads that need something of the machine are listed. */
+static void add_loads(struct text_table *table)
 {
-	struct text_table table = text_table_new("lll");
 	struct error err;
 	bool good = membound_check(&err) == 0;
 
-	add_verdict(&table, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
+	add_verdict(table, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
 	good = dbench_load.work.check(NULL, &err) == 0;
-	add_verdict(&table, dbench_load.work.name, good, good ? "" : err.text);
+	add_verdict(table, dbench_load.work.name, good, good ? "" : err.text);
 	good = program_require("fio", "fio", &err) == 0;
-	add_verdict(&table, fio_load.work.name, good, good ? "" : err.text);
-	print_section("Loads", &table);
+	add_verdict(table, fio_load.work.name, good, good ? "" : err.text);
 }
 
-static void print_targets(void)
+static void add_targets(struct text_table *table)
 {
 	AUTO_FREE char *here = realpath(".", NULL);
 	AUTO_FREE char *room =
 		xprintf("%s free here", size_about(space_free(here ? here : "").bytes).text);
 	const char *no_root = "mounting needs root: use sudo, or --guest";
-	struct text_table table = text_table_new("lll");
 	struct error err;
 
-	add_verdict(&table, "--dir", true, room);
+	add_verdict(table, "--dir", true, room);
 	if (!mounts_permitted())
-		add_verdict(&table, "--fs", false, no_root);
+		add_verdict(table, "--fs", false, no_root);
 	else if (loop_check(&err))
-		add_verdict(&table, "--fs", false, err.text);
+		add_verdict(table, "--fs", false, err.text);
 	else
-		add_verdict(&table, "--fs", true, "on loop images");
-	add_verdict(&table, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
-	print_section("Targets", &table);
+		add_verdict(table, "--fs", true, "on loop images");
+	add_verdict(table, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
 }
 
-static void print_disks(void)
+static void add_disks(struct text_table *table)
 {
-	struct text_table table = text_table_new("lll");
 	struct error err;
 	const bool good = fuse_disk_check(&err) == 0;
 
-	add_verdict(&table, "models on the host", good, good ? "" : err.text);
-	print_section("Disks (--disk)", &table);
+	add_verdict(table, "models on the host", good, good ? "" : err.text);
 }
 
-static void print_filesystems(void)
+static void add_filesystems(struct text_table *table)
 {
-	struct text_table table = text_table_new("lll");
-
 	for (size_t i = 0; i < fstypes_count; i++) {
 		struct error err;
 		const bool good = fstype_check(fstypes[i].name, &err) == 0;
 
 		if (!mounts_have_driver(fstypes[i].name))
 			error_append(&err, "; use --guest uml");
-		add_verdict(&table, fstypes[i].name, good, good ? "" : err.text);
+		add_verdict(table, fstypes[i].name, good, good ? "" : err.text);
 	}
-	print_section("Filesystems", &table);
 }
 
 /* Boots the kernel and ends it at once. *emulated is set to the reason if KVM did not work. */
@@ -160,7 +142,6 @@ static int try_guest(const char *option, char **emulated, struct error *err)
 			*emulated = xstrdup(guest.why_emulated);
 		guest_stop(&guest, &ignored);
 	}
-	guest_kernel_free(&kernel);
 	return result;
 }
 
@@ -197,31 +178,30 @@ static void print_engines(const char *kernel)
 		add_kvm(&table, kernel);
 	add_verdict(&table, "qemu", has_qemu, has_qemu ? hint : qemu.text);
 	add_verdict(&table, "uml", has_uml, has_uml ? "it boots; needs no root" : uml.text);
-	print_section("Guests (--guest)", &table);
+	puts("\nGuests (--guest):");
+	text_table_print(&table, stdout);
 	if (console)
 		puts(console);
 }
 
-static void print_instruments(void)
+static void add_instruments(struct text_table *table)
 {
 	AUTO_FREE char *here = realpath(".", NULL);
 	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here ? here : "/");
 	const bool counted = blockdev_counters(mounted.device).read_bytes != UNKNOWN;
 	const enum accounting method = accounting_available();
 	const bool grouped = method != ACCOUNTING_PROCESS_TREE;
-	struct text_table table = text_table_new("lll");
 
-	add_verdict(&table, "CPU time by cgroup", grouped,
+	add_verdict(table, "CPU time by cgroup", grouped,
 		    grouped ? accounting_name(method) :
 			      "the process tree is used instead; for a cgroup, run as root or "
 			      "under \"systemd-run --user --scope -p Delegate=yes\"");
-	add_verdict(&table, "device counters here", counted,
+	add_verdict(table, "device counters here", counted,
 		    counted ? "" :
 			      "nothing shows whether a load reaches a disk; work in a directory "
 			      "on a block device");
-	add_verdict(&table, "--cache drop", pagecache_can_drop_all(),
+	add_verdict(table, "--cache drop", pagecache_can_drop_all(),
 		    pagecache_can_drop_all() ? "" : "needs root and a writable /proc/sys");
-	print_section("Instruments", &table);
 }
 
 static void add_choices(struct text_table *table, const char *name, const struct strv *choices,
@@ -236,7 +216,7 @@ static void add_choices(struct text_table *table, const char *name, const struct
 	add_verdict(table, name, shown.count, shown.count ? text : "/sys and /proc show none here");
 }
 
-static void print_settings(void)
+static void add_settings(struct text_table *table)
 {
 	AUTO_FREE char *here = realpath(".", NULL);
 	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here ? here : "/");
@@ -244,7 +224,6 @@ static void print_settings(void)
 	AUTO_STRV struct strv schedulers = { 0 };
 	AUTO_STRV struct strv of_queue = { 0 };
 	AUTO_STRV struct strv of_vm = { 0 };
-	struct text_table table = text_table_new("lll");
 	struct error err;
 	const char *limits = iolimits_check(&err);
 
@@ -252,14 +231,26 @@ static void print_settings(void)
 	if (queue)
 		tunables_list(queue, &of_queue);
 	tunables_list(NULL, &of_vm);
-	add_choices(&table, KEY_SCHEDULER, &schedulers, 0);
-	add_choices(&table, "queue.* here", &of_queue, strlen("queue."));
-	add_choices(&table, "vm.*", &of_vm, strlen("vm."));
-	add_verdict(&table, "ionice", true, "idle, best-effort:0-7, realtime:0-7");
-	add_verdict(&table, "I/O cgroups", limits, limits ? limits : err.text);
-	add_verdict(&table, "cgroup writeback", limits && iolimits_cover_writeback(), "");
-	print_section("Settings of this kernel (--set; a guest has its own)", &table);
+	add_choices(table, KEY_SCHEDULER, &schedulers, 0);
+	add_choices(table, "queue.* here", &of_queue, strlen("queue."));
+	add_choices(table, "vm.*", &of_vm, strlen("vm."));
+	add_verdict(table, "ionice", true, "idle, best-effort:0-7, realtime:0-7");
+	add_verdict(table, "I/O cgroups", limits, limits ? limits : err.text);
+	add_verdict(table, "cgroup writeback", limits && iolimits_cover_writeback(), "");
 }
+
+static const struct {
+	const char *title;
+	void (*add_rows)(struct text_table *table);
+} sections[] = {
+	{ "Jobs", add_jobs },
+	{ "Loads", add_loads },
+	{ "Targets", add_targets },
+	{ "Disks (--disk)", add_disks },
+	{ "Filesystems", add_filesystems },
+	{ "Instruments", add_instruments },
+	{ "Settings of this kernel (--set; a guest has its own)", add_settings },
+};
 
 enum status command_doctor(int argc, char **argv)
 {
@@ -274,13 +265,13 @@ enum status command_doctor(int argc, char **argv)
 		return refuse(&err);
 	}
 	print_machine();
-	print_jobs();
-	print_loads();
-	print_targets();
-	print_disks();
-	print_filesystems();
-	print_instruments();
-	print_settings();
+	for (size_t i = 0; i < COUNT_OF(sections); i++) {
+		struct text_table table = text_table_new("lll");
+
+		sections[i].add_rows(&table);
+		printf("\n%s:\n", sections[i].title);
+		text_table_print(&table, stdout);
+	}
 	print_engines(kernels.count ? kernels.items[0] : NULL);
 	return STATUS_DONE;
 }

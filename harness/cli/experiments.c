@@ -10,7 +10,7 @@
 /* The evidence from which an error is put down to a line. */
 #define SURE 2
 
-/* A key that also takes the place of these, where a layer below has them. */
+/* Keys that override other keys too, where a layer below has those. */
 static const struct {
 	const char *key;
 	const char *replaces;
@@ -45,11 +45,9 @@ static bool is_replaced(const struct choices *layer, const struct option_row *ro
 		return true;
 	for (size_t i = 0; i < COUNT_OF(rivals); i++) {
 		const struct choice *rival = find(layer, rivals[i].key);
-		AUTO_STRV struct strv names = { 0 };
 
-		strv_split(&names, rivals[i].replaces, " ");
 		/* Beside --fs, a --dir is one more target. */
-		if (rival && !rival->off && strv_has(&names, row->name) &&
+		if (rival && !rival->off && text_names_any(row->name, rivals[i].replaces) &&
 		    !(text_is(rivals[i].key, "dir") && find(layer, "fs")))
 			return true;
 	}
@@ -72,7 +70,7 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 /* Settings add up, but those of a job or load go when it is replaced. */
 static bool is_setting_void(const struct choices *layer, const char *setting)
 {
-	AUTO_FREE char *name = text_trim(must(strndup(setting, strcspn(setting, "."))));
+	const char *name = text_before(setting, ".");
 	const struct choice *job = find(layer, "job");
 	const struct choice *command = find(layer, "command");
 
@@ -88,31 +86,31 @@ static bool is_setting_void(const struct choices *layer, const char *setting)
 	return job && !job->off && job_find(job->value) != job_find(name);
 }
 
-/* "--command" or "--set command.reset", if the choice is one that says what to run; else NULL. */
-static char *name_of_work(const struct choice *choice)
+/* "command" or "set command.reset", if the choice is one that says what to run; else NULL. */
+static const char *name_of_work(const struct choice *choice)
 {
 	const char *option = choice->row->name;
-	AUTO_FREE char *key = NULL;
+	const char *key;
 
 	if (planfile_takes_command(option) || text_names_any(option, "job device plan"))
-		return xprintf("--%s", option);
+		return option;
 	if (!text_is(option, "set") || !choice->value)
 		return NULL;
-	key = text_trim(must(strndup(choice->value, strcspn(choice->value, "="))));
+	key = text_before(choice->value, "=");
 	if (text_names(key, "command.command"))
-		return xstrdup("--command");
+		return "command";
 	if (text_names(key, "command_load.command"))
-		return xstrdup("--load-command");
-	return planfile_takes_command(key) ? xprintf("--set %s", key) : NULL;
+		return "load-command";
+	return planfile_takes_command(key) ? text_intern_taken(xprintf("set %s", key)) : NULL;
 }
 
 /* The first of the layer that names the same work, or NULL. */
 static const struct choice *find_work(const struct choices *layer, const struct choice *choice)
 {
-	AUTO_FREE char *name = name_of_work(choice);
+	const char *name = name_of_work(choice);
 
 	for (size_t i = 0; name && i < layer->count; i++) {
-		AUTO_FREE char *other = name_of_work(&layer->items[i]);
+		const char *other = name_of_work(&layer->items[i]);
 
 		if (other && text_names(name, other))
 			return &layer->items[i];
@@ -297,8 +295,7 @@ static bool is_unset(const struct option_row *row, const void *field)
 	return row->type == OPTION_FLAG || !*(const char *const *)field;
 }
 
-int experiments_shape_report(const char *path, struct report_request *request, struct strv *kept,
-			     struct error *err)
+int experiments_shape_report(const char *path, struct report_request *request, struct error *err)
 {
 	const size_t start = offsetof(struct run_arguments, report);
 	AUTO_PLANFILE struct planfile file = { 0 };
@@ -312,14 +309,11 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 	for (size_t i = 0; i < min_u64(file.count, 2); i++)
 		lay_over(&keys, &file.sections[i].choices);
 	for (size_t i = 0; i < keys.count; i++) {
-		struct choice key = keys.items[i];
+		const struct option_row *row = keys.items[i].row;
 
-		if (key.row->offset < start || key.row->offset >= start + sizeof(*request) ||
-		    !is_unset(key.row, (const char *)&args + key.row->offset))
-			continue;
-		strv_add(kept, key.value ?: "");
-		key.value = kept->items[kept->count - 1];
-		*ARRAY_PUSH(taken.items, taken.count) = key;
+		if (row->offset >= start && row->offset < start + sizeof(*request) &&
+		    is_unset(row, (const char *)&args + row->offset))
+			*ARRAY_PUSH(taken.items, taken.count) = keys.items[i];
 	}
 	choices_store(&taken, &args);
 	*request = args.report;
@@ -331,13 +325,12 @@ static int check_repeats(const struct choices *given, struct error *err)
 {
 	for (size_t i = 0; i < given->count; i++) {
 		const struct choice *first = find_work(given, &given->items[i]);
-		AUTO_FREE char *name = first ? name_of_work(first) : NULL;
 
 		if (first && !text_is(first->value, given->items[i].value))
 			return fail(err,
-				    "%s is given twice, and the first would be dropped; join the "
+				    "--%s is given twice, and the first would be dropped; join the "
 				    "two, or give each a run or a plan's section",
-				    name);
+				    name_of_work(first));
 	}
 	return 0;
 }
@@ -385,13 +378,11 @@ static bool is_about_parameter(const char *error, const struct choice *choice)
 	const char *value = choice->value ?: "";
 	const size_t dot = strcspn(value, ".=");
 	AUTO_FREE char *owner = xprintf("%.*s:", (int)dot, value);
-	AUTO_FREE char *key = NULL;
 
 	if (value[dot] != '.' || !text_names_any(choice->row->name, "set vary"))
 		return false;
-	key = text_trim(must(strndup(value + dot + 1, strcspn(value + dot + 1, "="))));
 	return (text_starts(error, owner) || (text_is(owner, "job:") && *error != '-')) &&
-	       mentions(error, key);
+	       mentions(error, text_before(value + dot + 1, "="));
 }
 
 /* How clearly an error is about this choice. Most start with its option, and name its value. */

@@ -24,12 +24,11 @@ struct experiments {
 
 /* As options_scan(), for "contest run". */
 enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err);
-/* They point to whatever `given` points to. A `plan_text` that is not "" stands for the file. */
+/* The experiments share the values of `given`. A `plan_text` that is not "" stands for the file. */
 int experiments_make(struct experiments *experiments, const struct choices *given,
 		     const char *plan_text, struct error *err);
-/* Fills what `request` leaves unset from a plan's report keys. It then points into `kept`. */
-int experiments_shape_report(const char *path, struct report_request *request, struct strv *kept,
-			     struct error *err);
+/* Fills what `request` leaves unset from a plan's report keys. */
+int experiments_shape_report(const char *path, struct report_request *request, struct error *err);
 /* Adds the options that are the experiment's own, in one order however they were given. */
 void experiment_words(const struct experiment *experiment, struct strv *words);
 /* If an error is about one option, says so, and puts its plan file and line, if any, in front. */

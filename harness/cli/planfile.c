@@ -40,7 +40,7 @@ static bool is_blank(const char *rest)
 static int open_section(struct parser *parser, char *line, struct error *err)
 {
 	const size_t length = strcspn(line, "]");
-	AUTO_FREE char *name = text_trim(must(strndup(line + 1, length - 1)));
+	const char *name = text_before(line + 1, "]");
 	struct planfile *file = parser->file;
 
 	if (!*name || strlen(name) > LONGEST_NAME)
@@ -59,7 +59,7 @@ static int open_section(struct parser *parser, char *line, struct error *err)
 		return fail(err, "there are more than %d sections", MOST_SECTIONS);
 	parser->section = file->count;
 	*ARRAY_PUSH(file->sections, file->count) =
-		(struct plan_section){ .name = xstrdup(name), .line = parser->number };
+		(struct plan_section){ .name = name, .line = parser->number };
 	return 0;
 }
 
@@ -73,14 +73,14 @@ bool planfile_takes_command(const char *key)
 }
 
 /* Cuts the comment off `text`, which is the rest of a trimmed line. */
-static char *value_of(const char *key, char *text)
+static const char *value_of(const char *key, char *text)
 {
 	char *value = text + strspn(text, " \t\v\f\r");
 	char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
 
 	if (quote && (planfile_takes_command(key) ? !quote[1] : is_blank(quote + 1))) {
 		quote[1] = '\0';
-		return must(strndup(value + 1, (size_t)(quote - value - 1)));
+		return text_intern_taken(must(strndup(value + 1, (size_t)(quote - value - 1))));
 	}
 	for (char *c = value; *c && !planfile_takes_command(key); c++) {
 		if (starts_comment(c) && (c == value || isblank((unsigned char)c[-1]))) {
@@ -88,7 +88,7 @@ static char *value_of(const char *key, char *text)
 			break;
 		}
 	}
-	return text_trim(xstrdup(value));
+	return text_before(value, "");
 }
 
 static int read_flag(struct choice *choice, struct error *err)
@@ -100,36 +100,29 @@ static int read_flag(struct choice *choice, struct error *err)
 	return 0;
 }
 
-/* Of lists, only settings can contradict each other. */
+/* The earlier choice that this one contradicts, or NULL. Of lists, only settings can do that. */
 static const struct choice *find_same(const struct choices *choices, const struct choice *choice)
 {
-	const size_t length = strcspn(choice->value, "=");
-	AUTO_FREE char *name = NULL;
+	const char *key = text_before(choice->value, "=");
 
 	if (choice->row->type != OPTION_LIST)
 		return choices_find(choices, choice->row);
-	if (!text_is(choice->row->name, "set") || !choice->value[length])
+	if (!text_is(choice->row->name, "set") || !strchr(choice->value, '='))
 		return NULL;
-	name = must(strndup(choice->value, length + 1));
-	for (size_t i = 0; i < choices->count; i++) {
-		const struct choice *other = &choices->items[i];
-		AUTO_FREE char *start =
-			other->row == choice->row ? must(strndup(other->value, length + 1)) : NULL;
-
-		if (start && text_names(start, name))
-			return other;
-	}
+	for (size_t i = 0; i < choices->count; i++)
+		if (choices->items[i].row == choice->row &&
+		    text_names(text_before(choices->items[i].value, "="), key))
+			return &choices->items[i];
 	return NULL;
 }
 
-static int add_choice(struct parser *parser, const struct option_row *row, char *value,
+static int add_choice(struct parser *parser, const struct option_row *row, const char *value,
 		      struct error *err)
 {
 	struct choices *choices = &parser->file->sections[parser->section].choices;
 	struct choice choice = { row, value, !*value, parser->number };
 	const struct choice *earlier = find_same(choices, &choice);
 
-	strv_take(&parser->file->values, value);
 	if (text_names_any(row->name, "plan section without"))
 		return fail(err, "--%s is for the command line alone", row->name);
 	if (earlier)
@@ -145,16 +138,15 @@ static int add_choice(struct parser *parser, const struct option_row *row, char 
 
 static int add_setting(struct parser *parser, const char *key, char *text, struct error *err)
 {
-	AUTO_FREE char *value = value_of(key, text);
+	const char *setting = text_intern_taken(xprintf("%s=%s", key, value_of(key, text)));
 
-	return add_choice(parser, run_option_find("set", err), xprintf("%s=%s", key, value), err);
+	return add_choice(parser, run_option_find("set", err), setting, err);
 }
 
 static int add_key(struct parser *parser, char *line, struct error *err)
 {
-	const size_t length = strcspn(line, "=:");
-	AUTO_FREE char *key = text_trim(must(strndup(line, length)));
-	char *rest = line + length + 1;
+	const char *key = text_before(line, "=:");
+	char *rest = strpbrk(line, "=:") + 1;
 	char *equals = strchr(rest, '=');
 	const struct option_row *row;
 
@@ -165,11 +157,8 @@ static int add_key(struct parser *parser, char *line, struct error *err)
 	row = run_option_find(key, err);
 	if (!row)
 		return -1;
-	if (text_is(row->name, "set") && equals && !strchr("\"'", rest[strspn(rest, " \t")])) {
-		AUTO_FREE char *name = text_trim(must(strndup(rest, (size_t)(equals - rest))));
-
-		return add_setting(parser, name, equals + 1, err);
-	}
+	if (text_is(row->name, "set") && equals && !strchr("\"'", rest[strspn(rest, " \t")]))
+		return add_setting(parser, text_before(rest, "="), equals + 1, err);
 	return add_choice(parser, row, value_of(row->name, rest), err);
 }
 
@@ -214,11 +203,11 @@ static int parse(struct planfile *file, const struct text_lines *lines, const ch
 		if (add_line(&parser, uncommented.items[i], err))
 			return fail_within(err, "%s:%zu", name, parser.number);
 	}
-	file->text = strv_join(&uncommented, "\n");
+	file->text = text_intern_taken(strv_join(&uncommented, "\n"));
 	return parser.keys ? 0 : fail(err, "%s has no keys", name);
 }
 
-/* Beside the program: as it is installed, or in its checkout. NULL if there is none. */
+/* The shipped plans lie beside the program, installed or in its checkout. NULL if they do not. */
 static char *shipped_directory(void)
 {
 	static const char *const places[] = { "share/contest/plans", "plans" };
@@ -275,12 +264,8 @@ int planfile_read(struct planfile *file, const char *path, const char *text, str
 
 void planfile_free(struct planfile *file)
 {
-	for (size_t i = 0; i < file->count; i++) {
-		free(file->sections[i].name);
+	for (size_t i = 0; i < file->count; i++)
 		choices_free(&file->sections[i].choices);
-	}
 	free(file->sections);
-	free(file->text);
-	strv_free(&file->values);
 	*file = (struct planfile){ 0 };
 }

@@ -4,7 +4,7 @@
 #include "harness/cli/options.h"
 
 struct plan_section {
-	char *name; /* NULL for the keys that all share */
+	const char *name; /* NULL for the keys that all share */
 	size_t line;
 	struct choices choices;
 };
@@ -12,8 +12,7 @@ struct plan_section {
 struct planfile {
 	struct plan_section *sections; /* the first has the shared keys */
 	size_t count;
-	char *text;
-	struct strv values; /* what the choices point to */
+	const char *text; /* without comments; interned, as the names and values are */
 };
 
 #define AUTO_PLANFILE __attribute__((cleanup(planfile_free)))

@@ -7,12 +7,13 @@
 #include "harness/format/formats.h"
 #include "harness/guest/engine.h"
 #include "harness/plan/record.h"
+#include "harness/record/bounds.h"
 #include "lib/util/text.h"
+#include "lib/util/textfile.h"
 
 struct arguments {
 	struct report_request request;
 	struct strv plans;
-	struct strv plan_values;
 };
 
 static const struct option_row rows[] = {
@@ -47,7 +48,6 @@ static const struct usage usage = {
 static void free_arguments(struct arguments *args)
 {
 	options_free(&usage, args);
-	strv_free(&args->plan_values);
 }
 
 enum status command_report(int argc, char **argv)
@@ -65,8 +65,7 @@ enum status command_report(int argc, char **argv)
 		return refuse(&err);
 	}
 	for (size_t i = 0; i < args.plans.count; i++)
-		if (experiments_shape_report(args.plans.items[i], &args.request, &args.plan_values,
-					     &err))
+		if (experiments_shape_report(args.plans.items[i], &args.request, &err))
 			return refuse(&err);
 	bad_files = report_print(&args.request, &paths, &err);
 	if (bad_files < 0)
@@ -74,7 +73,7 @@ enum status command_report(int argc, char **argv)
 	return bad_files ? STATUS_FAILED : STATUS_DONE;
 }
 
-/* As much of it as is known before it has been booted, which is what names its rows. */
+/* What is known of a kernel before it boots, which is what names its rows. */
 static struct kernel planned_kernel(const struct plan *plan, size_t index)
 {
 	struct utsname host = { 0 };
@@ -98,19 +97,51 @@ static struct kernel planned_kernel(const struct plan *plan, size_t index)
 	return kernel;
 }
 
-int report_check_plans(const struct report_request *request, const struct plans *plans,
+static int count_cells(struct results *results, struct run *run, const struct plan *plan,
 		       struct error *err)
+{
+	struct sample sample = sample_blank();
+
+	for (sample.kernel = 0; sample.kernel < (int64_t)run->header.kernel_count;
+	     sample.kernel++) {
+		for (size_t i = 0; i < plan->cell_count; i++) {
+			sample.load = (int64_t)plan->cells[i].load;
+			sample.target = (int64_t)plan->cells[i].target;
+			sample.job_target = (int64_t)plan->cells[i].job_target;
+			if (bounds_count_sample(results, run, &sample, err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int check_readable(struct results *planned, struct run *run, const struct plan *plan,
+			  struct error *err)
+{
+	json_auto_t *record = header_to_json(&run->header);
+
+	/* The rest of the line is room for what the kernels will say of themselves. */
+	if (json_dumpb(record, NULL, 0, JSON_COMPACT) > LONGEST_LINE_BYTES / 2)
+		return fail(err, "the options come to more than %s",
+			    size_exact(LONGEST_LINE_BYTES / 2).text);
+	return bounds_check_header(record, err) ? -1 : count_cells(planned, run, plan, err);
+}
+
+int report_check_plans(const struct report_request *request, const struct plans *plans,
+		       const struct strv *command_line, struct error *err)
 {
 	AUTO_RESULTS struct results planned = { 0 };
 
 	for (size_t i = 0; i < plans->count; i++) {
-		struct header *header = &ARRAY_PUSH(planned.runs, planned.run_count)->header;
+		const struct plan *plan = &plans->items[i];
+		struct run *run = ARRAY_PUSH(planned.runs, planned.run_count);
 
-		schema_blank(&header_schema, header);
-		header->plan = plan_record_of(&plans->items[i]);
-		for (size_t k = 0; k < plan_kernel_count(&plans->items[i]); k++)
-			*ARRAY_PUSH(header->kernels, header->kernel_count) =
-				planned_kernel(&plans->items[i], k);
+		run->header = plans_header(plans, i, command_line);
+		for (size_t k = 0; k < plan_kernel_count(plan); k++)
+			*ARRAY_PUSH(run->header.kernels, run->header.kernel_count) =
+				planned_kernel(plan, k);
+		if (plan->cell_count && check_readable(&planned, run, plan, err))
+			return fail_within(err, "no report could read this run's results");
 	}
-	return report_check(request, &planned, err);
+	return request ? report_check(request, &planned, err) : 0;
 }

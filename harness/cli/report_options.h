@@ -30,6 +30,9 @@
 	{ "identities", 0, OPTION_FLAG, REPORT_AT(base, identities), NULL, IDENTITIES_HELP }
 /* clang-format on */
 
-/* Whether the request suits the rows, loads and columns that these plans will have. */
+/*
+ * Refuses plans whose results would be past the limits of harness/record/bounds.h, and a request,
+ * if there is one, that does not suit their rows, loads and columns.
+ */
 int report_check_plans(const struct report_request *request, const struct plans *plans,
-		       struct error *err);
+		       const struct strv *command_line, struct error *err);

@@ -1,13 +1,17 @@
 /* contest run */
 #include "harness/cli/run.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
-#include "harness/cli/resume.h"
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
-#include "harness/plan/record.h"
 #include "harness/plan/shard.h"
+#include "lib/fs/file.h"
+#include "lib/util/text.h"
 
 static void suggest_resuming(const char *path)
 {
@@ -89,9 +93,9 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 		experiment_blame(&experiments->items[i], err);
 		return -1;
 	}
-	if (report_check_plans(&experiments->items[0].args.report, plans, err) ||
-	    (shard && shard_take(plans, shard, err)) ||
-	    plans_check_readable(plans, options->command_line, err)) {
+	if ((shard && shard_take(plans, shard, err)) ||
+	    report_check_plans(&experiments->items[0].args.report, plans, options->command_line,
+			       err)) {
 		experiment_name_line(experiments->items, err);
 		return -1;
 	}
@@ -118,7 +122,7 @@ static void print_plans(const struct plans *plans, const struct run_options *opt
 	dry_run_print_totals(plans, options->resumption, stdout);
 }
 
-/* Before the plans are made, since leftovers take space. */
+/* Leftovers of crashed runs take space, so they go before the plans are made. */
 static void sweep(const struct experiments *experiments)
 {
 	AUTO_STRV struct strv directories = { 0 };
@@ -166,36 +170,119 @@ static void preview(const char *path)
 	fputc('\n', stderr);
 }
 
-static enum status obey(struct choices *given, struct strv *command_line)
+/* With --resume, these two options may be given beside the file's own. */
+static bool is_for_sitting(const struct option_row *row)
 {
-	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
-	AUTO_RESUME_REQUEST struct resume_request resume = { .resumption.writer.fd = -1 };
-	const struct run_arguments *args;
-	struct error err;
+	return text_is(row->name, "wipe") || text_is(row->name, "max-time");
+}
 
-	if (experiments_make(&experiments, given, "", &err) ||
-	    resume_start(&resume, &experiments, given, command_line, &err))
-		return refuse(&err);
-	args = &experiments.items[0].args;
-	return plan_and_run(&experiments,
-			    &(struct run_options){
-				    .out = resume.path ? resume.path : args->out,
-				    .resumption = resume.path ? &resume.resumption : NULL,
-				    .command_line = command_line,
-				    .quiet = args->quiet,
-				    .preview = args->quiet ? NULL : preview,
-			    });
+static bool describes_run(const struct option_row *row)
+{
+	return run_option_is_per_experiment(row) || text_is(row->name, "plan") ||
+	       text_is(row->name, "section") || text_is(row->name, "without") ||
+	       text_is(row->name, "shard");
+}
+
+static bool is_bare(const struct choices *given)
+{
+	for (size_t i = 0; i < given->count; i++)
+		if (describes_run(given->items[i].row) && !is_for_sitting(given->items[i].row))
+			return false;
+	return true;
+}
+
+/* A results file's command line may hold shell commands, and this may be root. */
+static int check_owner(const struct run_options *options, struct error *err)
+{
+	const char *invoker = getenv("SUDO_UID");
+	AUTO_FREE char *owner = NULL;
+	struct stat st;
+
+	if (fstat(options->resumption->writer.fd, &st))
+		return fail_errno(err, "cannot read %s", options->out);
+	owner = xprintf("%u", st.st_uid);
+	if (st.st_uid == geteuid() || (invoker && text_is(invoker, owner)))
+		return 0;
+	return fail(err, "%s is another user's, so its command is not run; give the run's options",
+		    options->out);
+}
+
+/* Takes the command line from the file that is resumed, and makes the experiments anew from it. */
+static int recall_experiments(struct run_options *options, struct experiments *experiments,
+			      const struct choices *given, struct error *err)
+{
+	const struct results *results = &options->resumption->results;
+	const struct header *header = results->run_count ? &results->runs[0].header : NULL;
+	const struct option_row *wipe = run_option_find("wipe", err);
+	const struct strv *words = !header	       ? NULL :
+				   header->given.count ? &header->given :
+							 &header->command;
+	AUTO_CHOICES struct choices recorded = { 0 };
+	AUTO_CHOICES struct choices merged = { 0 };
+
+	if (!words || words->count < 2 || !text_is(words->items[1], "run"))
+		return fail(err,
+			    "%s has no command line of \"contest run\"; give the run's options",
+			    options->out);
+	if (check_owner(options, err))
+		return -1;
+	if (experiments_scan((int)words->count - 1, words->items + 1, &recorded, err))
+		return fail_within(err, "the command line in %s", options->out);
+	for (size_t i = 0; i < recorded.count; i++)
+		if (describes_run(recorded.items[i].row) && recorded.items[i].row != wipe)
+			*ARRAY_PUSH(merged.items, merged.count) = recorded.items[i];
+	/* The device may have been put to use since, so leave to wipe it is never carried over. */
+	*ARRAY_PUSH(merged.items, merged.count) = (struct choice){ .row = wipe, .off = true };
+	for (size_t i = 0; i < given->count; i++)
+		*ARRAY_PUSH(merged.items, merged.count) = given->items[i];
+	options->command_line = words;
+	experiments_free(experiments);
+	return experiments_make(experiments, &merged, header->plan_file, err);
+}
+
+/* Opens the file that --resume means, if there is one, and puts it into the options. */
+static int start_resuming(struct resumption *resumption, struct run_options *options,
+			  struct experiments *experiments, const struct choices *given,
+			  struct error *err)
+{
+	AUTO_FREE char *path = options->out ? xstrdup(options->out) : writer_newest();
+
+	if (!path || !file_exists("%s", path)) {
+		if (is_bare(given))
+			return fail(err,
+				    "--resume: there is no %s; name the results file with --out",
+				    path ? path : "file in results/");
+		fputs("contest: there is nothing to resume, so the run starts anew\n", stderr);
+		return 0;
+	}
+	options->out = text_intern(path);
+	options->resumption = resumption;
+	if (resume_open(resumption, options->out, err))
+		return -1;
+	return is_bare(given) ? recall_experiments(options, experiments, given, err) : 0;
 }
 
 enum status command_run(int argc, char **argv)
 {
 	AUTO_CHOICES struct choices given = { 0 };
 	AUTO_STRV struct strv command_line = { 0 };
+	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
+	__attribute__((cleanup(resume_close))) struct resumption resumption = { .writer.fd = -1 };
+	struct run_options options = { .command_line = &command_line };
 	struct error err;
 	const enum parsed parsed = experiments_scan(argc, argv, &given, &err);
 
+	if (parsed)
+		return status_of_parsing(parsed, &err);
 	strv_add(&command_line, "contest");
-	for (int i = 0; i < argc; i++)
-		strv_add(&command_line, argv[i]);
-	return parsed ? status_of_parsing(parsed, &err) : obey(&given, &command_line);
+	strv_extend(&command_line, &(struct strv){ argv, (size_t)argc });
+	if (experiments_make(&experiments, &given, "", &err))
+		return refuse(&err);
+	options.out = experiments.items[0].args.out;
+	if (experiments.items[0].args.resume &&
+	    start_resuming(&resumption, &options, &experiments, &given, &err))
+		return refuse(&err);
+	options.quiet = experiments.items[0].args.quiet;
+	options.preview = options.quiet ? NULL : preview;
+	return plan_and_run(&experiments, &options);
 }

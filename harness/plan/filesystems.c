@@ -1,7 +1,7 @@
 /* Turning --fs, --mkfs, --disk, --size and --device into the plan's fresh filesystems. */
 #include "harness/plan/stages.h"
 
-#include <ctype.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,17 +14,14 @@
 #include "lib/util/units.h"
 
 /* The type in its one spelling. It becomes part of a program's name, so it must be plain. */
-static char *type_named(const char *text, size_t length, struct error *err)
+static const char *type_named(const char *typed, struct error *err)
 {
-	AUTO_FREE char *name = text_trim(must(strndup(text, length)));
+	const char *name = text_intern_taken(g_ascii_strdown(typed, -1));
 
-	for (char *c = name; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")]) {
-		error_set(err, "\"%s\" is not the name of a filesystem type", name);
-		return NULL;
-	}
-	return xstrdup(fstype_find(name).name);
+	if (*name && !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
+		return fstype_find(name).name;
+	error_set(err, "\"%s\" is not the name of a filesystem type", name);
+	return NULL;
 }
 
 /* mkfs.btrfs formats every device or file named, and others take one for a journal. */
@@ -56,29 +53,21 @@ static int refuse_other_devices(const char *type, const char *options, struct er
 	return 0;
 }
 
-/* Splits each TYPE=OPTS into the two lists. */
-static int read_mkfs(const struct strv *given, struct strv *types, struct strv *options,
-		     struct error *err)
+/* Adds a TYPE=OPTS of --mkfs to the pairs. */
+static int read_mkfs(const char *text, struct pairs *mkfs, struct error *err)
 {
-	for (size_t i = 0; i < given->count; i++) {
-		const char *text = given->items[i];
-		const char *equals = strchr(text, '=');
-		char *type;
+	const char *equals = strchr(text, '=');
+	const char *type;
 
-		if (!equals)
-			return fail(err, "--mkfs %s: write TYPE=OPTIONS, as in 'ext4=-b 1024'",
-				    text);
-		type = type_named(text, (size_t)(equals - text), err);
-		if (!type)
-			return fail_within(err, "--mkfs %s", text);
-		strv_take(types, type);
-		strv_take(options, text_trim(xstrdup(equals + 1)));
-		if (fstype_find(type).in_memory)
-			return fail(err, "--mkfs %s: %s is not made by mkfs", text, type);
-		if (refuse_other_devices(type, equals + 1, err))
-			return fail_within(err, "--mkfs %s", text);
-	}
-	return 0;
+	if (!equals)
+		return fail(err, "write TYPE=OPTIONS, as in 'ext4=-b 1024'");
+	type = type_named(text_before(text, "="), err);
+	if (!type)
+		return -1;
+	if (fstype_find(type).in_memory)
+		return fail(err, "%s is not made by mkfs", type);
+	pairs_add(mkfs, type, text_before(equals + 1, ""));
+	return refuse_other_devices(type, equals + 1, err);
 }
 
 static int check_usable(const struct plan *plan, enum disk_kind kind, struct error *err)
@@ -109,7 +98,7 @@ static int add_default(struct plan *plan, struct strv *names, struct error *err)
 	return add_disk(plan, DISK_CACHED_NAME, names, err);
 }
 
-/* Those of --disk, or else the best that this machine and the plan's guests can do. */
+/* Names the disks of --disk, or else the best that this machine and the plan's guests can do. */
 static int choose_disks(struct plan *plan, const struct request *request, struct strv *names,
 			struct error *err)
 {
@@ -124,14 +113,14 @@ static int choose_disks(struct plan *plan, const struct request *request, struct
 	return names->count ? 0 : add_default(plan, names, err);
 }
 
+/* What the options say of all fresh filesystems. */
 struct fresh {
 	const char *device; /* resolved, or NULL for images */
 	uint64_t device_bytes;
 	bool zoned;
 	uint64_t size_bytes;
 	struct strv disks;
-	struct strv mkfs_types;
-	struct strv mkfs_options;
+	struct pairs mkfs; /* options by type; a type may come several times */
 };
 
 /* tmpfs takes its size as a mount option, which then holds in place of the common one. */
@@ -192,14 +181,10 @@ static void add_filesystem(struct plan *plan, const struct fresh *fresh, const c
 
 static char *tidy_options(const char *text)
 {
-	AUTO_STRV struct strv given = { 0 };
-	AUTO_STRV struct strv kept = { 0 };
+	AUTO_STRV struct strv options = { 0 };
 
-	strv_split(&given, text, ",");
-	for (size_t i = 0; i < given.count; i++)
-		if (*text_trim(given.items[i]))
-			strv_add(&kept, given.items[i]);
-	return strv_join(&kept, ",");
+	strv_split_trimmed(&options, text, ",");
+	return strv_join(&options, ",");
 }
 
 static int add_filesystems(struct plan *plan, const struct fresh *fresh, const char *text,
@@ -211,7 +196,7 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 	if (mount_check_options(mount_options, err))
 		return -1;
 	for (const char *name = text; name <= colon; name += strcspn(name, ",:") + 1) {
-		AUTO_FREE char *type = type_named(name, strcspn(name, ",:"), err);
+		const char *type = type_named(text_before(name, ",:"), err);
 
 		if (!type)
 			return -1;
@@ -219,12 +204,12 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 		if (fresh->zoned && fstype_find(type).package && !fstype_find(type).mkfs_zoned)
 			return fail(err, "%s is zoned, and %s cannot use such a device",
 				    fresh->device, type);
-		if (!strv_has(&fresh->mkfs_types, type))
+		if (!strv_has(&fresh->mkfs.names, type))
 			add_filesystem(plan, fresh, type, mount_options, "");
-		for (size_t i = 0; i < fresh->mkfs_types.count; i++)
-			if (text_is(fresh->mkfs_types.items[i], type))
+		for (size_t i = 0; i < fresh->mkfs.names.count; i++)
+			if (text_is(fresh->mkfs.names.items[i], type))
 				add_filesystem(plan, fresh, type, mount_options,
-					       fresh->mkfs_options.items[i]);
+					       fresh->mkfs.texts.items[i]);
 		if (read_size_option(&plan->targets[plan->target_count - 1], err))
 			return -1;
 		if (plan->target_count > MOST_TARGETS)
@@ -250,8 +235,9 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 		return fail(err, "--size %s is below 1M; a size without a unit is in bytes",
 			    request->size);
 	fresh->size_bytes -= fresh->size_bytes % (4 * KIB);
-	if (read_mkfs(&request->mkfs, &fresh->mkfs_types, &fresh->mkfs_options, err))
-		return -1;
+	for (size_t i = 0; i < request->mkfs.count; i++)
+		if (read_mkfs(request->mkfs.items[i], &fresh->mkfs, err))
+			return fail_within(err, "--mkfs %s", request->mkfs.items[i]);
 	if (fresh->device && device_check(fresh->device, plan->wipe, &fresh->device_bytes, err))
 		return -1;
 	fresh->zoned = fresh->device && device_is_zoned(fresh->device);
@@ -263,10 +249,10 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 	if (plan->guest_count && !plan->target_count &&
 	    add_filesystems(plan, fresh, GUEST_DEFAULT_TYPE, err))
 		return -1;
-	for (size_t i = 0; i < fresh->mkfs_types.count; i++)
-		if (!has_type(plan, fresh->mkfs_types.items[i]))
+	for (size_t i = 0; i < fresh->mkfs.names.count; i++)
+		if (!has_type(plan, fresh->mkfs.names.items[i]))
 			return fail(err, "--mkfs %s: no --fs names %s", request->mkfs.items[i],
-				    fresh->mkfs_types.items[i]);
+				    fresh->mkfs.names.items[i]);
 	return 0;
 }
 
@@ -286,7 +272,6 @@ int filesystems_choose(struct plan *plan, const struct request *request, uint64_
 	fresh.disks = disks;
 	result = add_fresh(plan, request, &fresh, err);
 	*size_bytes = fresh.size_bytes;
-	strv_free(&fresh.mkfs_types);
-	strv_free(&fresh.mkfs_options);
+	pairs_free(&fresh.mkfs);
 	return result;
 }

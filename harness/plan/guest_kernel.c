@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -37,19 +36,12 @@ const char *engine_name(enum engine engine)
 	return engine == ENGINE_UML ? "uml" : "qemu";
 }
 
-static bool is_directory(const char *path)
-{
-	struct stat st;
-
-	return stat(path, &st) == 0 && S_ISDIR(st.st_mode);
-}
-
 /* The release becomes part of a path. */
-static char *release_in(const char *text)
+static const char *release_in(const char *text)
 {
 	if (!text || *text < '0' || *text > '9')
 		return NULL;
-	return must(strndup(text, strspn(text, RELEASE_CHARACTERS)));
+	return text_intern_taken(must(strndup(text, strspn(text, RELEASE_CHARACTERS))));
 }
 
 static int read_bzimage_release(struct guest_kernel *kernel, struct error *err)
@@ -112,7 +104,7 @@ static int image_in_directory(struct guest_kernel *kernel, const char *path, str
 	if (found.count > 1)
 		return fail(err, "%s holds several kernels, such as %s and %s; name one", path,
 			    found.items[0], found.items[1]);
-	kernel->image = xstrdup(found.items[0]);
+	kernel->image = text_intern(found.items[0]);
 	return 0;
 }
 
@@ -131,13 +123,13 @@ static void find_modules(struct guest_kernel *kernel)
 		if (built && text_is(built, kernel->release)) {
 			kernel->modules_in_build_tree = true;
 			if (file_exists("%s/modules.order", above))
-				kernel->modules = xstrdup(above);
+				kernel->modules = text_intern(above);
 			return;
 		}
 		for (size_t i = 0; i < COUNT_OF(places); i++) {
 			if (file_exists("%s/%s/%s/.", above, places[i], kernel->release)) {
-				kernel->modules =
-					xprintf("%s/%s/%s", above, places[i], kernel->release);
+				kernel->modules = text_intern_taken(
+					xprintf("%s/%s/%s", above, places[i], kernel->release));
 				return;
 			}
 		}
@@ -155,17 +147,15 @@ static int find_image(struct guest_kernel *kernel, const char *given, struct err
 			    "package; %s gets the distribution's",
 			    script);
 	if (!given) {
-		kernel->image = program_find(UML_PROGRAM);
-		return kernel->image ? 0 :
-				       fail(err, UML_PROGRAM " is not installed; install the "
-							     "package user-mode-linux");
+		kernel->image = text_intern_taken(program_find(UML_PROGRAM));
+		return program_require(UML_PROGRAM, "user-mode-linux", err);
 	}
 	path = path_resolve(given, err);
 	if (!path)
 		return -1;
-	if (is_directory(path))
+	if (file_exists("%s/.", path))
 		return image_in_directory(kernel, path, err);
-	kernel->image = xstrdup(path);
+	kernel->image = text_intern(path);
 	return 0;
 }
 
@@ -192,7 +182,7 @@ static int read_release(struct guest_kernel *kernel, struct error *err)
 int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct error *err)
 {
 	const char *colon = strchr(text, ':');
-	AUTO_FREE char *engine = text_trim(must(strndup(text, strcspn(text, ":"))));
+	const char *engine = text_before(text, ":");
 
 	*kernel = (struct guest_kernel){ .copy = 1 };
 	kernel->engine = text_names(engine, engine_name(ENGINE_UML)) ? ENGINE_UML : ENGINE_QEMU;
@@ -201,9 +191,7 @@ int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct erro
 	if (find_image(kernel, colon ? colon + 1 : NULL, err) || read_release(kernel, err))
 		return -1;
 	find_modules(kernel);
-	if (kernel->modules && program_require("depmod", "kmod", err))
-		return -1;
-	return 0;
+	return kernel->modules ? program_require("depmod", "kmod", err) : 0;
 }
 
 static bool image_holds(const struct guest_kernel *kernel, const char *text, size_t within_bytes)
@@ -244,12 +232,4 @@ int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, str
 			    "the guest's kernel is linked statically, so it needs VIRTIO_UML and "
 			    "VIRTIO_BLK for its disks");
 	return 0;
-}
-
-void guest_kernel_free(struct guest_kernel *kernel)
-{
-	free(kernel->image);
-	free(kernel->release);
-	free(kernel->modules);
-	free(kernel->label);
 }

@@ -49,10 +49,10 @@ static int give_labels(struct plan *plan, const struct strv *labels, struct erro
 	if (plan->guest_count > 1 && labels->count != plan->guest_count)
 		return fail(err, "give one --label for each --guest, in the same order, or none");
 	if (!plan->guest_count)
-		plan->label = xstrdup(labels->items[labels->count - 1]);
+		plan->label = text_intern(labels->items[labels->count - 1]);
 	for (size_t i = 0; i < plan->guest_count; i++)
 		plan->guests[i].label =
-			xstrdup(labels->items[labels->count - plan->guest_count + i]);
+			text_intern(labels->items[labels->count - plan->guest_count + i]);
 	return 0;
 }
 

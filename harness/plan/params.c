@@ -12,36 +12,26 @@
 #include "loads/loads.h"
 
 #define MOST_COMBINATIONS 256
-/* Their keys belong to a target, and any name may follow the dot. */
+/* The keys of these families belong to a target, and any name may follow the dot. */
 #define TARGET_FAMILIES "queue vm fs"
 #define ANY_JOB "job"
 
-/* NAME.KEY=TEXT, with its parts pointing into `whole`. */
+/* NAME.KEY=TEXT. */
 struct assignment {
-	char *whole;
 	const char *name;
 	const char *key;
 	const char *text;
 };
 
-static void assignment_free(struct assignment *assignment)
-{
-	free(assignment->whole);
-}
-
-#define AUTO_ASSIGNMENT __attribute__((cleanup(assignment_free)))
-
 static int assignment_parse(struct assignment *assignment, const char *given, struct error *err)
 {
-	char *name = assignment->whole = xstrdup(given);
-	char *text = strchr(name, '=');
-	char *key = strchr(name, '.');
+	const char *sign = strchr(given, '=');
+	const char *dot = strchr(given, '.');
 
-	if (!text || !key || key > text)
+	if (!sign || !dot || dot > sign)
 		return fail(err, "write NAME.KEY=VALUE, as in io_load.size=2G");
-	*key++ = '\0';
-	*text++ = '\0';
-	*assignment = (struct assignment){ name, text_trim(name), text_trim(key), text };
+	*assignment =
+		(struct assignment){ text_before(given, "."), text_before(dot + 1, "="), sign + 1 };
 	return 0;
 }
 
@@ -79,7 +69,7 @@ static struct setup *find_setup(struct plan *plan, const char *name, struct erro
 	return NULL;
 }
 
-/* Its own parameters, and then the controls. */
+/* The index counts a workload's own parameters, and then the controls. */
 static const struct param *param_at(const struct workload *work, size_t index)
 {
 	return index < work->param_count ? &work->params[index] :
@@ -139,7 +129,7 @@ static int set_value(struct plan *plan, const char *name, const char *key, const
 static int apply_settings(struct plan *plan, const struct strv *settings, struct error *err)
 {
 	for (size_t i = 0; i < settings->count; i++) {
-		AUTO_ASSIGNMENT struct assignment set = { 0 };
+		struct assignment set;
 
 		if (assignment_parse(&set, settings->items[i], err) ||
 		    (!is_of_target(&set) && set_value(plan, set.name, set.key, set.text, err)))
@@ -170,16 +160,6 @@ static int apply_script(struct plan *plan, const struct request *request, struct
 static const char *with_pair(const char *list, const char *key, const char *text)
 {
 	return text_intern_taken(xprintf("%s%s%s=%s", list, *list ? ", " : "", key, text));
-}
-
-static void split_values(const char *text, struct strv *values)
-{
-	AUTO_STRV struct strv pieces = { 0 };
-
-	strv_split(&pieces, text, ",");
-	for (size_t i = 0; i < pieces.count; i++)
-		if (*text_trim(pieces.items[i]))
-			strv_add(values, pieces.items[i]);
 }
 
 /* A --vary of one workload, whose values have been checked and are in their one spelling. */
@@ -281,7 +261,7 @@ static const char *spell_setting(const struct plan *plan, const struct assignmen
 	const char *key =
 		of_ageing ? ageing_spell_key(given->key, err) : tunable_spell_key(typed, err);
 
-	split_values(given->text, values);
+	strv_split_trimmed(values, given->text, ",");
 	for (size_t i = 0; key && i < values->count; i++) {
 		const char *value = (of_ageing ? ageing_spell_value :
 						 tunable_spell_value)(key, values->items[i], err);
@@ -302,7 +282,7 @@ static int apply_vary(struct plan *plan, const struct assignment *given, struct 
 		vary->key = spell_setting(plan, given, &vary->values, err);
 		return vary->key ? note_key(plan, vary->key, &vary->values, err) : -1;
 	}
-	split_values(given->text, &vary->values);
+	strv_split_trimmed(&vary->values, given->text, ",");
 	first = find_setup(plan, given->name, err);
 	if (!first || find_param(first->work, given->key, &vary->index, err))
 		return -1;
@@ -316,7 +296,7 @@ static int apply_vary(struct plan *plan, const struct assignment *given, struct 
 	return 0;
 }
 
-/* Before any is made, since a few short options can ask for millions. */
+/* Combinations are counted before any is made, since a few short options can ask for millions. */
 static int count_combinations(const struct strv *varies, struct error *err)
 {
 	double count = 1;
@@ -324,7 +304,7 @@ static int count_combinations(const struct strv *varies, struct error *err)
 	for (size_t i = 0; i < varies->count; i++) {
 		AUTO_STRV struct strv values = { 0 };
 
-		split_values(varies->items[i], &values);
+		strv_split_trimmed(&values, varies->items[i], ",");
 		count *= (double)values.count;
 	}
 	if (count > MOST_COMBINATIONS)
@@ -344,7 +324,7 @@ int params_give_workloads(struct plan *plan, const struct request *request, stru
 	    count_combinations(&request->varies, err))
 		return -1;
 	for (size_t i = 0; i < request->varies.count; i++) {
-		AUTO_ASSIGNMENT struct assignment given = { 0 };
+		struct assignment given;
 		struct variation vary = { 0 };
 		const int result = assignment_parse(&given, request->varies.items[i], err) ||
 				   apply_vary(plan, &given, &vary, err);
@@ -356,30 +336,14 @@ int params_give_workloads(struct plan *plan, const struct request *request, stru
 	return 0;
 }
 
-struct pairs params_split(const char *text)
-{
-	AUTO_STRV struct strv pieces = { 0 };
-	struct pairs pairs = { 0 };
-
-	split_values(text, &pieces);
-	for (size_t i = 0; i < pieces.count; i++) {
-		char *sign = strchrnul(pieces.items[i], '=');
-		const char *value = *sign ? sign + 1 : "";
-
-		*sign = '\0';
-		pairs_add(&pairs, pieces.items[i], value);
-	}
-	return pairs;
-}
-
-/* Sorted, so that equal settings are equal texts. */
+/* A target's settings are kept sorted, so that equal settings are equal texts. */
 static const char *with_setting(const char *settings, const char *key, const char *text)
 {
 	AUTO_FREE char *start = xprintf("%s=", key);
 	AUTO_STRV struct strv before = { 0 };
 	AUTO_STRV struct strv after = { 0 };
 
-	split_values(settings, &before);
+	strv_split_trimmed(&before, settings, ",");
 	strv_addf(&after, "%s%s", start, text);
 	for (size_t i = 0; i < before.count; i++)
 		if (!text_starts(before.items[i], start))
@@ -388,27 +352,25 @@ static const char *with_setting(const char *settings, const char *key, const cha
 	return text_intern_taken(strv_join(&after, ", "));
 }
 
-static int multiply_targets(struct plan *plan, const struct assignment *given, bool varied,
-			    struct error *err)
+/* Replaces each target with one for each value. The values of a NULL key are tags. */
+static int multiply_targets(struct plan *plan, const char *key, const struct strv *values,
+			    bool varied, struct error *err)
 {
 	AUTO_FREE struct target_spec *before = plan->targets;
-	const size_t count = plan->target_count;
-	AUTO_STRV struct strv values = { 0 };
-	const char *key = spell_setting(plan, given, &values, err);
+	const size_t count = plan->target_count * values->count;
 
 	plan->targets = NULL;
 	plan->target_count = 0;
-	if (!key)
-		return -1;
-	if (!varied && values.count != 1)
-		return fail(err, "give one value; --vary takes several");
-	if (count * values.count > MOST_TARGETS)
+	if (count > MOST_TARGETS)
 		return fail(err, "there are more than %d targets", MOST_TARGETS);
-	for (size_t i = 0; i < count * values.count; i++) {
-		struct target_spec spec = before[i / values.count];
-		const char *value = values.items[i % values.count];
+	for (size_t i = 0; i < count; i++) {
+		struct target_spec spec = before[i / values->count];
+		const char *value = values->items[i % values->count];
 
-		spec.settings = with_setting(spec.settings, key, value);
+		if (key)
+			spec.settings = with_setting(spec.settings, key, value);
+		else
+			spec.tag = value;
 		if (varied)
 			spec.varied = with_pair(spec.varied, key, value);
 		plan_add_target(plan, spec);
@@ -416,17 +378,32 @@ static int multiply_targets(struct plan *plan, const struct assignment *given, b
 	return 0;
 }
 
-int params_give_targets(struct plan *plan, const struct request *request, struct error *err)
+static int apply_to_targets(struct plan *plan, const char *text, bool varied, struct error *err)
 {
-	for (size_t i = 0; i < request->settings.count + request->varies.count; i++) {
-		const bool varied = i >= request->settings.count;
-		const char *text = varied ? request->varies.items[i - request->settings.count] :
-					    request->settings.items[i];
-		AUTO_ASSIGNMENT struct assignment given = { 0 };
+	AUTO_STRV struct strv values = { 0 };
+	struct assignment given;
+	const char *key;
 
-		if (assignment_parse(&given, text, err) ||
-		    (is_of_target(&given) && multiply_targets(plan, &given, varied, err)))
-			return fail_within(err, "%s %s", varied ? "--vary" : "--set", text);
-	}
+	if (assignment_parse(&given, text, err))
+		return -1;
+	if (!is_of_target(&given))
+		return 0;
+	key = spell_setting(plan, &given, &values, err);
+	if (key && !varied && values.count != 1)
+		return fail(err, "give one value; --vary takes several");
+	return key ? multiply_targets(plan, key, &values, varied, err) : -1;
+}
+
+int params_give_targets(struct plan *plan, const struct request *request, const struct strv *tags,
+			struct error *err)
+{
+	if (tags->count && multiply_targets(plan, NULL, tags, false, err))
+		return fail_within(err, "--tag");
+	for (size_t i = 0; i < request->settings.count; i++)
+		if (apply_to_targets(plan, request->settings.items[i], false, err))
+			return fail_within(err, "--set %s", request->settings.items[i]);
+	for (size_t i = 0; i < request->varies.count; i++)
+		if (apply_to_targets(plan, request->varies.items[i], true, err))
+			return fail_within(err, "--vary %s", request->varies.items[i]);
 	return 0;
 }

@@ -395,8 +395,6 @@ static void plan_free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
 		setup_free(plan_setup(plan, i));
-	for (size_t i = 0; i < plan->guest_count; i++)
-		guest_kernel_free(&plan->guests[i]);
 	for (size_t i = 0; i < plan->load_count; i++)
 		free(plan->loads[i].mix);
 	free(plan->jobs);
@@ -405,8 +403,6 @@ static void plan_free(struct plan *plan)
 	free(plan->loads);
 	free(plan->targets);
 	free(plan->cells);
-	free(plan->label);
-	free(plan->workdir);
 	strv_free(&plan->notes);
 	strv_free(&plan->command);
 	*plan = (struct plan){ 0 };

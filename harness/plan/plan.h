@@ -94,8 +94,8 @@ struct plan {
 	bool keep;
 	bool hides_files; /* commands in a directory are kept from seeing other workloads' files */
 	bool stage; /* compressed tarballs are decompressed once, into the workdir */
-	char *label; /* NULL: the kernel's release */
-	char *workdir;
+	const char *label; /* interned; NULL: the kernel's release */
+	const char *workdir; /* interned */
 	struct strv notes; /* fallbacks, for the results */
 };
 

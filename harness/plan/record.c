@@ -5,13 +5,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "harness/record/bounds.h"
 #include "kernels/jobs.h"
 #include "lib/fs/file.h"
 #include "lib/util/digest.h"
 #include "lib/util/random.h"
 #include "lib/util/text.h"
-#include "lib/util/textfile.h"
 #include "loads/loads.h"
 
 #define LONGEST_PLAN_TEXT 16384
@@ -180,58 +178,6 @@ struct header plans_header(const struct plans *plans, size_t part, const struct 
 	return header;
 }
 
-static int count_cells(struct results *results, struct run *run, const struct plan *plan,
-		       struct error *err)
-{
-	struct sample sample = sample_blank();
-
-	for (sample.kernel = 0; sample.kernel < (int64_t)run->header.kernel_count;
-	     sample.kernel++) {
-		for (size_t i = 0; i < plan->cell_count; i++) {
-			sample.load = (int64_t)plan->cells[i].load;
-			sample.target = (int64_t)plan->cells[i].target;
-			sample.job_target = (int64_t)plan->cells[i].job_target;
-			if (bounds_count_sample(results, run, &sample, err))
-				return -1;
-		}
-	}
-	return 0;
-}
-
-static int check_readable(struct results *results, const struct plans *plans, size_t part,
-			  const struct strv *given, struct error *err)
-{
-	const struct plan *plan = &plans->items[part];
-	struct run *run = ARRAY_PUSH(results->runs, results->run_count);
-	json_auto_t *record = NULL;
-
-	run->header = plans_header(plans, part, given);
-	for (size_t i = 0; i < plan_kernel_count(plan); i++) {
-		struct kernel *kernel = ARRAY_PUSH(run->header.kernels, run->header.kernel_count);
-
-		schema_blank(&kernel_schema, kernel);
-		kernel->label =
-			text_intern(plan->guest_count ? plan->guests[i].label : plan->label);
-		kernel->copy = (uint32_t)i + 1;
-	}
-	record = header_to_json(&run->header);
-	/* The rest of the line is room for what the kernels will say of themselves. */
-	if (json_dumpb(record, NULL, 0, JSON_COMPACT) > LONGEST_LINE_BYTES / 2)
-		return fail(err, "the options come to more than %s",
-			    size_exact(LONGEST_LINE_BYTES / 2).text);
-	return bounds_check_header(record, err) ? -1 : count_cells(results, run, plan, err);
-}
-
-int plans_check_readable(const struct plans *plans, const struct strv *given, struct error *err)
-{
-	AUTO_RESULTS struct results results = { 0 };
-
-	for (size_t i = 0; i < plans->count; i++)
-		if (plans->items[i].cell_count && check_readable(&results, plans, i, given, err))
-			return fail_within(err, "no report could read this run's results");
-	return 0;
-}
-
 /* A guest gets the plan's record, and with it what only this machine and this sitting know. */
 struct handover {
 	struct plan_record plan;
@@ -348,7 +294,7 @@ int handover_read(struct plan *plan, const json_t *message, struct error *err)
 	*plan = (struct plan){
 		.job = job_find(record->job.name),
 		.settings = record->settings,
-		.label = *handover.label ? xstrdup(handover.label) : NULL,
+		.label = *handover.label ? handover.label : NULL,
 		.in_guest = true,
 	};
 	for (size_t i = 0; i < record->target_count; i++)

@@ -1,5 +1,4 @@
-/* A plan as its record in the results file, and on its way to a guest, which decides nothing again.
- */
+/* A plan as its record in the results file, and on its way to a guest, which only follows it. */
 #pragma once
 
 #include "harness/plan/plan.h"
@@ -9,8 +8,6 @@ struct plan_record plan_record_of(const struct plan *plan);
 struct pairs plans_experiments(const struct plans *plans);
 /* All but its kernels, with a new id. `given` is the command line. */
 struct header plans_header(const struct plans *plans, size_t part, const struct strv *given);
-/* Refuses plans whose results would be past the limits of harness/record/bounds.h. */
-int plans_check_readable(const struct plans *plans, const struct strv *given, struct error *err);
 
 /* `devices` has the path of each disk in the guest. */
 json_t *handover_write(const struct plan *plan, size_t guest, const struct strv *devices);

@@ -353,26 +353,18 @@ static int choose_sync(struct plan *plan, size_t load, struct error *err)
 /* Staging saves time only, so it is done where it is worth it and there is room to spare. */
 static void choose_staging(struct plan *plan)
 {
-	uint64_t bytes = 0;
 	size_t readers = 0;
 
-	for (size_t i = 0; i < plan_setup_count(plan); i++) {
-		const struct source *tree = &plan_setup(plan, i)->tree;
-		bool repeated = false;
-
-		for (size_t k = 0; k < i; k++)
-			repeated = repeated || plan_setup(plan, k)->tree.path == tree->path;
-		readers += tree->compressed;
-		if (tree->compressed && !repeated)
-			bytes += tree_size_tar_bytes(&tree->tree_size);
-	}
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		readers += plan_setup(plan, i)->tree.compressed;
 	readers *= plan->target_count * (plan->settings.remake ? plan->settings.rounds : 1);
 	/* A guest decompresses far more slowly than the host. */
-	plan->stage =
-		readers > (plan->guest_count ? 0 : 1) &&
-		!(plan->guest_count && mounts_hidden_in_guests(plan->workdir)) &&
-		access(plan->workdir, W_OK) == 0 &&
-		space_taken_in_workdir(plan) + bytes + 256 * MIB < space_free(plan->workdir).bytes;
+	plan->stage = readers > (plan->guest_count ? 0 : 1) &&
+		      !(plan->guest_count && mounts_hidden_in_guests(plan->workdir)) &&
+		      access(plan->workdir, W_OK) == 0;
+	if (space_taken_in_workdir(plan) + space_of_decompressed(plan) + 256 * MIB >=
+	    space_free(plan->workdir).bytes)
+		plan->stage = false;
 }
 
 int sizing_settle(struct plan *plan, struct error *err)

@@ -1,4 +1,4 @@
-/* The stages of planning, in the order in which planner.c takes them. They change nothing. */
+/* The stages of planning, in the order in which planner.c takes them.  They touch no file. */
 #pragma once
 
 #include "harness/plan/plan.h"
@@ -6,8 +6,7 @@
 #include "lib/fs/stream.h"
 
 /* guests.c */
-/* Needs plan->settings.cpus as --cpus gave it. With guests, it becomes the number that each one
- * has. */
+/* With guests, plan->settings.cpus goes from what --cpus gave to the number that each has. */
 int guests_choose(struct plan *plan, const struct request *request, struct error *err);
 /* What can only be checked once the targets and the parameters are known. */
 int guests_check(struct plan *plan, struct error *err);
@@ -32,13 +31,11 @@ int workloads_give_up(struct plan *plan, size_t load, struct error *err);
 /* Decides which tree each workload uses, and measures the user's trees. */
 int workloads_survey(struct plan *plan, struct error *err);
 
-/* params.c: needs the job and the loads. Each value of a --vary makes one more setup of its
- * workload. */
+/* params.c: needs the job and the loads. Each value of a --vary copies its workload's setup. */
 int params_give_workloads(struct plan *plan, const struct request *request, struct error *err);
-/* For keys such as queue.scheduler. Each value of a --vary makes one more of every target. */
-int params_give_targets(struct plan *plan, const struct request *request, struct error *err);
-/* A target's `settings` or `varied`, by key. */
-struct pairs params_split(const char *text);
+/* For keys such as queue.scheduler. Each tag, and each value of a --vary, copies every target. */
+int params_give_targets(struct plan *plan, const struct request *request, const struct strv *tags,
+			struct error *err);
 
 /* targets.c: needs the plan's job and loads. An image's size stays 0 unless --size gives it. */
 int targets_choose(struct plan *plan, const struct request *request, struct error *err);
@@ -62,8 +59,7 @@ bool tuning_has_controls(const struct setup *setup);
 /* The block device of a directory or a device; otherwise 0. */
 dev_t tuning_device_of(const struct target_spec *spec);
 
-/* hiding.c: sets hides_files. Where they cannot be hidden, refuses a job that would meet a load's
- * files. */
+/* hiding.c: sets hides_files, or refuses a job that would meet a load's files. */
 int hiding_settle(struct plan *plan, struct error *err);
 
 /* sizing.c */

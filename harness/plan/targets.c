@@ -13,13 +13,14 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-static char *usable_directory(const char *option, const char *path, bool written, struct error *err)
+static const char *usable_directory(const char *option, const char *path, bool written,
+				    struct error *err)
 {
 	AUTO_FREE char *resolved = path_resolve(path, err);
 	AUTO_FREE char *inside = resolved ? xprintf("%s/.", resolved) : NULL;
 
 	if (resolved && access(inside, written ? W_OK : F_OK) == 0)
-		return xstrdup(resolved);
+		return text_intern(resolved);
 	if (resolved)
 		error_set_errno(err, "cannot write in %s", resolved);
 	error_prefix(err, "%s", option);
@@ -38,7 +39,7 @@ static int add_directory(struct plan *plan, const char *path, enum directory_use
 	static const char *const options[] = { "--dir", "--other-dir", "--load-dir" };
 	const char *option = options[use];
 	const char *unusable = use == FOR_LOADS ? NULL : plan->job->unusable_in_paths;
-	AUTO_FREE char *resolved = usable_directory(option, path, true, err);
+	const char *resolved = usable_directory(option, path, true, err);
 	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
 
 	if (!resolved)
@@ -148,8 +149,8 @@ static int add_other_disk(struct plan *plan, const char *path, uint64_t size_byt
 {
 	const char *first = plan->targets[0].type;
 	const char *type = fstype_find(first).in_memory ? GUEST_DEFAULT_TYPE : first;
-	AUTO_FREE char *directory = usable_directory(path ? "--other-dir" : "--workdir",
-						     path ? path : plan->workdir, true, err);
+	const char *directory = usable_directory(path ? "--other-dir" : "--workdir",
+						 path ? path : plan->workdir, true, err);
 	struct target_spec spec = filesystem_on_image(type, directory, disk, size_bytes);
 
 	if (!directory)
@@ -162,12 +163,12 @@ static int add_other_disk(struct plan *plan, const char *path, uint64_t size_byt
 static int add_load_directory(struct plan *plan, const char *text, struct error *err)
 {
 	const char *equals = strchr(text, '=');
-	AUTO_FREE char *name = text_trim(must(strndup(text, strcspn(text, "="))));
+	const struct load *load = load_find(text_before(text, "="));
 	struct plan_load *chosen = NULL;
 	const struct target_spec *added;
 
 	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan->loads[i].load == load_find(name) && plan->loads[i].load->work.run)
+		if (plan->loads[i].load == load && load->work.run)
 			chosen = &plan->loads[i];
 	if (!equals || !chosen || chosen->own_target)
 		return fail(err, "--load-dir %s: write LOAD=PATH, once for a load of this run",
@@ -230,27 +231,6 @@ static int read_tags(const struct request *request, struct strv *tags, struct er
 		strv_add(tags, given.items[i]);
 	}
 	return request->tags.count && !tags->count ? fail(err, "--tag is empty") : 0;
-}
-
-/* Each tag gets targets of its own, as each set of mount options does. */
-static int multiply_by_tags(struct plan *plan, const struct strv *tags, struct error *err)
-{
-	AUTO_FREE struct target_spec *plain = tags->count ? plan->targets : NULL;
-	const size_t count = plan->target_count;
-
-	if (!plain)
-		return 0;
-	plan->targets = NULL;
-	plan->target_count = 0;
-	for (size_t i = 0; i < count; i++) {
-		for (size_t k = 0; k < tags->count && plan->target_count <= MOST_TARGETS; k++) {
-			plain[i].tag = tags->items[k];
-			plan_add_target(plan, plain[i]);
-		}
-	}
-	if (plan->target_count > MOST_TARGETS)
-		return fail(err, "--tag: there are more than %d targets", MOST_TARGETS);
-	return 0;
 }
 
 static int give_hooks(struct plan *plan, const struct request *request, const struct strv *tags,
@@ -323,8 +303,7 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
 			return -1;
 	if ((!plan->target_count && add_default_directory(plan, err)) ||
-	    multiply_by_tags(plan, &tags, err) || params_give_targets(plan, request, err) ||
-	    check_ageing(plan, err))
+	    params_give_targets(plan, request, &tags, err) || check_ageing(plan, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (add_load_directory(plan, request->load_dirs.items[i], err))

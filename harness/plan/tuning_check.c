@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/record/identity.h"
 #include "harness/sys/iolimit.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/tunables.h"
@@ -81,23 +82,23 @@ static int check_setting(struct plan *plan, const struct target_spec *spec,
 
 static int check_settings(struct plan *plan, const struct target_spec *spec, struct error *err)
 {
-	struct pairs settings = params_split(ageing_other_settings(spec));
-	int result = 0;
+	AUTO_PAIRS struct pairs settings = pairs_parse(ageing_other_settings(spec));
 
-	for (size_t i = 0; i < settings.names.count && result == 0; i++)
-		if (check_setting(plan, spec, &settings, settings.names.items[i], err))
-			result = fail_within(
-				err, "%s %s=%s",
-				strstr(spec->varied, settings.names.items[i]) ? "--vary" : "--set",
-				settings.names.items[i], settings.texts.items[i]);
-	pairs_free(&settings);
-	return result;
+	for (size_t i = 0; i < settings.names.count; i++) {
+		const char *key = settings.names.items[i];
+
+		if (check_setting(plan, spec, &settings, key, err))
+			return fail_within(err, "%s %s=%s",
+					   strstr(spec->varied, key) ? "--vary" : "--set", key,
+					   settings.texts.items[i]);
+	}
+	return 0;
 }
 
 /* Writeback's settings bear on a job wherever it runs, so its baseline there needs them too. */
 static void share_with_other(struct plan *plan, struct target_spec *other)
 {
-	struct pairs settings = params_split(ageing_other_settings(plan->targets));
+	AUTO_PAIRS struct pairs settings = pairs_parse(ageing_other_settings(plan->targets));
 	AUTO_STRV struct strv shared = { 0 };
 
 	for (size_t i = 0; i < settings.names.count; i++) {
@@ -111,17 +112,14 @@ static void share_with_other(struct plan *plan, struct target_spec *other)
 			strv_addf(&shared, "%s=%s", key, settings.texts.items[i]);
 	}
 	other->settings = text_intern_taken(strv_join(&shared, ", "));
-	pairs_free(&settings);
 }
 
-/* "" if it cannot be told. */
+/* The I/O scheduler that the target will have, or "" if that cannot be told yet. */
 static const char *scheduler_of(const struct plan *plan, const struct target_spec *spec)
 {
-	struct pairs settings = params_split(spec->settings);
-	const char *given = text_intern(pairs_get(&settings, KEY_SCHEDULER));
+	const char *given = varied_value(spec->settings, KEY_SCHEDULER);
 	AUTO_FREE char *queue = blockdev_queue(tuning_device_of(spec));
 
-	pairs_free(&settings);
 	if (*given || *spec->before)
 		return given;
 	if (disk_spec_of(spec->disk)->kind == DISK_MODEL)
@@ -145,7 +143,7 @@ static bool has_cgroup_writeback(const struct target_spec *spec, const char **ty
 	return text_names_any(*type, TYPES_WITH_CGROUP_WRITEBACK);
 }
 
-/* With direct I/O or sync=range, its writes reach the disk from its own process. */
+/* With direct I/O or sync=range, a workload's writes reach the disk from its own process. */
 static bool writes_out_itself(struct setup *setup)
 {
 	const struct param_value *sync = setup_value(setup, PARAM_SYNC);

@@ -94,14 +94,6 @@ struct tree_record {
 	int64_t bytes;
 };
 
-/* One table of a job's own figures. */
-struct view {
-	const char *title;
-	enum view_shape shape;
-	struct metric *metrics;
-	size_t metric_count;
-};
-
 struct load_part {
 	size_t load;
 };
@@ -169,7 +161,6 @@ extern const struct schema kernel_schema;
 extern const struct schema target_schema;
 extern const struct schema facts_schema;
 extern const struct schema tree_schema;
-extern const struct schema view_schema;
 extern const struct schema job_schema;
 extern const struct schema load_schema;
 extern const struct schema plan_schema;

@@ -15,12 +15,9 @@ static const struct workload_record *job_of(const struct conditions *conditions)
 
 const char *varied_value(const char *varied, const char *key)
 {
-	AUTO_FREE char *all = xprintf(", %s", varied);
-	AUTO_FREE char *start = xprintf(", %s=", key);
-	const char *found = strstr(all, start);
+	AUTO_PAIRS struct pairs pairs = pairs_parse(varied);
 
-	found = found ? found + strlen(start) : "";
-	return text_intern_taken(must(strndup(found, strcspn(found, ","))));
+	return text_intern(pairs_get(&pairs, key));
 }
 
 const char *conditions_varied(const struct conditions *conditions)
@@ -29,29 +26,21 @@ const char *conditions_varied(const struct conditions *conditions)
 	AUTO_FREE char *all = xprintf("%s, %s, %s", job_of(conditions)->varied,
 				      conditions->load ? conditions->load->varied : "",
 				      conditions->target->varied);
-	AUTO_STRV struct strv pairs = { 0 };
+	AUTO_PAIRS struct pairs ordered = { 0 };
 
 	for (size_t i = 0; i < keys->count; i++)
-		if (*varied_value(all, keys->items[i]))
-			strv_addf(&pairs, "%s=%s", keys->items[i],
-				  varied_value(all, keys->items[i]));
-	return text_intern_taken(strv_join(&pairs, ", "));
+		pairs_add(&ordered, keys->items[i], varied_value(all, keys->items[i]));
+	return text_intern_taken(pairs_join(&ordered));
 }
 
 char *target_fixed_settings(const struct target_spec *target)
 {
-	AUTO_STRV struct strv all = { 0 };
-	AUTO_STRV struct strv fixed = { 0 };
+	AUTO_PAIRS struct pairs settings = pairs_parse(target->settings);
 
-	strv_split(&all, target->settings, ",");
-	for (size_t i = 0; i < all.count; i++) {
-		const char *pair = text_trim(all.items[i]);
-		AUTO_FREE char *key = must(strndup(pair, strcspn(pair, "=")));
-
-		if (!*varied_value(target->varied, key))
-			strv_add(&fixed, pair);
-	}
-	return strv_join(&fixed, ", ");
+	for (size_t i = 0; i < settings.names.count; i++)
+		if (*varied_value(target->varied, settings.names.items[i]))
+			*settings.texts.items[i] = '\0';
+	return pairs_join(&settings);
 }
 
 const struct target_spec *conditions_job_target(const struct conditions *conditions)
@@ -263,13 +252,6 @@ bool conditions_match_across_versions(const struct conditions *a, const struct c
 	return match;
 }
 
-static void add_change(const char *what, const char *before, const char *after, struct strv *lines)
-{
-	if (!text_is(before, after))
-		strv_addf(lines, "%s: %s -> %s", what, *before ? before : "none",
-			  *after ? after : "none");
-}
-
 static void diff_strict_members(const struct schema *schema, const void *before, const void *after,
 				struct strv *lines)
 {
@@ -279,8 +261,8 @@ static void diff_strict_members(const struct schema *schema, const void *before,
 		AUTO_FREE char *new_text = member_text(member, after);
 
 		if (member->identity == IDENTITY_ALWAYS)
-			add_change(member->option ? member->option : member->key, old_text,
-				   new_text, lines);
+			text_diff("", member->option ? member->option : member->key, old_text,
+				  new_text, lines);
 	}
 }
 
@@ -289,14 +271,14 @@ void conditions_diff(const struct conditions *before, const struct conditions *a
 {
 	const struct workload_record *job = job_of(before);
 
-	add_change("job", job->name, job_of(after)->name, lines);
+	text_diff("", "job", job->name, job_of(after)->name, lines);
 	if (text_is(job->name, job_of(after)->name))
 		pairs_diff(job->name, &job->params, &job_of(after)->params, lines);
 	pairs_diff(before->load->name, &before->load->params, &after->load->params, lines);
 	diff_strict_members(&settings_schema, &before->plan->settings, &after->plan->settings,
 			    lines);
 	diff_strict_members(&target_schema, before->target, after->target, lines);
-	add_change("disk", conditions_disk(before), conditions_disk(after), lines);
-	add_change("load-dir", conditions_load_target(before) ? "given" : "",
-		   conditions_load_target(after) ? "given" : "", lines);
+	text_diff("", "disk", conditions_disk(before), conditions_disk(after), lines);
+	text_diff("", "load-dir", conditions_load_target(before) ? "given" : "",
+		  conditions_load_target(after) ? "given" : "", lines);
 }

@@ -137,8 +137,7 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 		AUTO_FREE char *name = plain_name(all[i].target);
 		const char *disk = all[i].target->other ? "" : conditions_disk(&all[i]);
 
-		/* Until the end, what was varied stands in front, since it tells targets apart too.
-		 */
+		/* What was varied tells targets apart too, so it leads each name until the end. */
 		strv_addf(names, disks.count > 1 && *disk ? "%s%s %s" : "%s%s%.0s",
 			  all[i].target->varied, name, disk);
 		if (all[i].plan && all[i].target->kind != TARGET_DIRECTORY)
@@ -161,20 +160,13 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 
 char *params_text(const struct workload_record *workload)
 {
-	const struct pairs *params = &workload->params;
-	AUTO_STRV struct strv given = { 0 };
-
-	for (size_t i = 0; i < params->names.count; i++)
-		if (*params->texts.items[i])
-			strv_addf(&given, "%s=%s", params->names.items[i], params->texts.items[i]);
-	return strv_join(&given, ", ");
+	return pairs_join(&workload->params);
 }
 
 char *params_text_shared(const struct plan_record *plan, const struct workload_record *workload)
 {
 	const size_t jobs = 1 + plan->more_job_count;
-	struct workload_record shared = { 0 };
-	char *text;
+	AUTO_PAIRS struct pairs shared = { 0 };
 
 	for (size_t i = 0; i < workload->params.names.count; i++) {
 		const char *name = workload->params.names.items[i];
@@ -188,11 +180,9 @@ char *params_text_shared(const struct plan_record *plan, const struct workload_r
 			    !text_is(pairs_get(&other->params, name), value))
 				value = "";
 		}
-		pairs_add(&shared.params, name, value);
+		pairs_add(&shared, name, value);
 	}
-	text = params_text(&shared);
-	pairs_free(&shared.params);
-	return text;
+	return pairs_join(&shared);
 }
 
 char *engine_text(const struct kernel *kernel)

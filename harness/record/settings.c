@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "lib/util/choices.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
@@ -100,35 +101,22 @@ bool setting_is_given(const struct given_settings *given, const char *option)
 	return false;
 }
 
-static int parse_choice(const struct member *row, const char *text, uint32_t *choice,
-			struct error *err)
-{
-	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *list = NULL;
-
-	for (*choice = 1; row->choices[*choice]; ++*choice) {
-		if (text_names(text, row->choices[*choice]))
-			return 0;
-		strv_add(&names, row->choices[*choice]);
-	}
-	list = strv_join_prose(&names);
-	return fail(err, "\"%s\" is not one of %s", text, list);
-}
-
 static int parse_value(const struct member *row, const char *text, void *value, struct error *err)
 {
 	uint64_t count;
+	int choice;
 
 	switch (row->type) {
 	case MEMBER_CHOICE:
-		return parse_choice(row, text, value, err);
+		/* The first choice is "", which stands for none. */
+		choice = parse_choice(text, row->choices + 1, err);
+		*(uint32_t *)value = (uint32_t)(choice + 1);
+		return choice < 0 ? -1 : 0;
 	case MEMBER_NUMBER:
 		/* A number with a bound is a factor, and may be as small as that is large. */
 		return row->most ? parse_number(text, 1 / (double)row->most, (double)row->most,
 						value, err) :
 				   parse_percent(text, value, err);
-	case MEMBER_SIZE:
-		return parse_size(text, value, err);
 	case MEMBER_DURATION:
 		if (parse_duration(text, value, err))
 			return -1;

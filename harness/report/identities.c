@@ -162,7 +162,7 @@ static char *as_load_directory(struct placeholders *known, const char *text)
 
 static char *as_setting(struct placeholders *known, const char *text)
 {
-	AUTO_FREE char *name = text_trim(must(strndup(text, strcspn(text, "="))));
+	const char *name = text_before(text, "=");
 	const char *dot = strrchr(name, '.');
 
 	return rewrite_after(

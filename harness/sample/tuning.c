@@ -115,7 +115,7 @@ static int check_settings(const struct tuning *tuning, const char *when, struct 
 static int apply_settings(struct tuning *tuning, const struct target_spec *spec, dev_t device,
 			  struct error *err)
 {
-	tuning->settings = params_split(ageing_other_settings(spec));
+	tuning->settings = pairs_parse(ageing_other_settings(spec));
 	if (!tuning->settings.names.count)
 		return 0;
 	tuning->device = device;

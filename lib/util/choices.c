@@ -31,3 +31,18 @@ int fail_with_choices(struct error *err, const char *typed, const struct strv *c
 	return fail_adding(err, "; the choices are %s, and the nearest is %s", all,
 			   choices_nearest(typed, choices));
 }
+
+int parse_choice(const char *typed, const char *const *words, struct error *err)
+{
+	AUTO_STRV struct strv choices = { 0 };
+	AUTO_FREE char *all = NULL;
+
+	for (int i = 0; words[i]; i++) {
+		if (text_names(text_before(typed, ""), words[i]))
+			return i;
+		strv_add(&choices, words[i]);
+	}
+	all = strv_join_prose(&choices);
+	return fail(err, "\"%s\" is not one of %s; the nearest is %s", typed, all,
+		    choices_nearest(typed, &choices));
+}

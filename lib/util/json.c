@@ -17,12 +17,6 @@ void put_text(json_t *object, const char *key, const char *text)
 	json_object_set_new(object, key, text ? string_of(text) : json_null());
 }
 
-void put_taken(json_t *object, const char *key, char *text)
-{
-	put_text(object, key, text);
-	free(text);
-}
-
 void put_counter(json_t *object, const char *key, int64_t value)
 {
 	json_object_set_new(object, key, value == UNKNOWN ? json_null() : json_integer(value));

@@ -7,8 +7,6 @@
 
 /* Any bytes will do for `text`: see text_utf8(). NULL, UNKNOWN and NaN become null. */
 void put_text(json_t *object, const char *key, const char *text);
-/* The same, and frees `text`. */
-void put_taken(json_t *object, const char *key, char *text);
 void put_counter(json_t *object, const char *key, int64_t value);
 void put_figure(json_t *object, const char *key, double value);
 void put_flag(json_t *object, const char *key, bool value);

@@ -18,6 +18,30 @@ void pairs_add(struct pairs *pairs, const char *name, const char *text)
 	strv_add(&pairs->texts, text);
 }
 
+struct pairs pairs_parse(const char *text)
+{
+	struct pairs pairs = { 0 };
+
+	strv_split_trimmed(&pairs.names, text, ",");
+	for (size_t i = 0; i < pairs.names.count; i++) {
+		char *sign = strchrnul(pairs.names.items[i], '=');
+
+		strv_add(&pairs.texts, *sign ? sign + 1 : "");
+		*sign = '\0';
+	}
+	return pairs;
+}
+
+char *pairs_join(const struct pairs *pairs)
+{
+	AUTO_STRV struct strv given = { 0 };
+
+	for (size_t i = 0; i < pairs->names.count; i++)
+		if (*pairs->texts.items[i])
+			strv_addf(&given, "%s=%s", pairs->names.items[i], pairs->texts.items[i]);
+	return strv_join(&given, ", ");
+}
+
 const char *pairs_get(const struct pairs *pairs, const char *name)
 {
 	for (size_t i = 0; i < pairs->names.count; i++)
@@ -128,9 +152,6 @@ static void read_member(const struct member *member, const json_t *json, void *o
 	case MEMBER_LIST:
 		read_list(member, value, object);
 		break;
-	case MEMBER_JSON:
-		AT(json_t *, object, at) = json_incref(value);
-		break;
 	}
 }
 
@@ -167,8 +188,6 @@ void schema_free(const struct schema *schema, void *object)
 			strv_free(&AT(struct strv, object, member->offset));
 		else if (member->type == MEMBER_PAIRS)
 			pairs_free(&AT(struct pairs, object, member->offset));
-		else if (member->type == MEMBER_JSON)
-			json_decref(AT(json_t *, object, member->offset));
 	}
 	memset(object, 0, schema->size);
 }
@@ -196,8 +215,6 @@ static bool is_none(const struct member *member, const void *object)
 		return !READ(struct strv, object, at).count;
 	case MEMBER_PAIRS:
 		return !READ(struct pairs, object, at).names.count;
-	case MEMBER_JSON:
-		return !READ(json_t *, object, at);
 	case MEMBER_LIST:
 		return !element_count(member, object);
 	case MEMBER_OBJECT:
@@ -263,9 +280,6 @@ static void write_member(const struct member *member, const void *object, json_t
 			schema_write(member->schema, element(member, object, i),
 				     append_object(json));
 		break;
-	case MEMBER_JSON:
-		json_object_set(json, key, null ? json_null() : READ(json_t *, object, at));
-		break;
 	}
 }
 
@@ -328,8 +342,8 @@ void schema_add_key(const struct schema *schema, const void *object, enum identi
 			member_add_key(&schema->members[i], object, key);
 }
 
-static void add_change(const char *name, const char *key, const char *before, const char *after,
-		       struct strv *lines)
+void text_diff(const char *name, const char *key, const char *before, const char *after,
+	       struct strv *lines)
 {
 	AUTO_FREE char *old_text = text_utf8(*before ? before : "none");
 	AUTO_FREE char *new_text = text_utf8(*after ? after : "none");
@@ -347,8 +361,8 @@ void pairs_diff(const char *name, const struct pairs *before, const struct pairs
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		for (size_t k = 0; k < lists[i]->count; k++)
-			add_change(name, lists[i]->items[k], pairs_get(before, lists[i]->items[k]),
-				   pairs_get(after, lists[i]->items[k]), lines);
+			text_diff(name, lists[i]->items[k], pairs_get(before, lists[i]->items[k]),
+				  pairs_get(after, lists[i]->items[k]), lines);
 }
 
 static bool are_close(const struct member *member, const void *before, const void *after)
@@ -376,7 +390,7 @@ static void diff_member(const struct member *member, const char *name, const voi
 	else if (count != element_count(member, after))
 		strv_addf(lines, "%s: %zu -> %zu", inner, count, element_count(member, after));
 	else if (!count && !are_close(member, before, after))
-		add_change(name, member->key, old_text, new_text, lines);
+		text_diff(name, member->key, old_text, new_text, lines);
 	else
 		for (size_t i = 0; i < count; i++)
 			schema_diff(member->schema, member->flags & INLINED ? name : inner,

@@ -23,7 +23,6 @@ enum member_type {
 	MEMBER_PAIRS, /* struct pairs */
 	MEMBER_OBJECT, /* a struct */
 	MEMBER_LIST, /* a pointer to structs, with a size_t that counts them */
-	MEMBER_JSON, /* json_t *; NULL */
 };
 
 /* A size_t. */
@@ -109,6 +108,12 @@ struct pairs {
 	struct strv texts;
 };
 
+#define AUTO_PAIRS __attribute__((cleanup(pairs_free)))
+
+/* Reads "NAME=TEXT, NAME=TEXT", the form in which results keep what --set and --vary gave. */
+struct pairs pairs_parse(const char *text);
+/* Writes that form, allocated, without the pairs whose text is empty. */
+char *pairs_join(const struct pairs *pairs);
 void pairs_add(struct pairs *pairs, const char *name, const char *text);
 /* "" if it is not there. */
 const char *pairs_get(const struct pairs *pairs, const char *name);
@@ -135,11 +140,14 @@ void schema_add_key(const struct schema *schema, const void *object, enum identi
 /* Adds lines such as "kernel vm dirty_ratio: 20 -> 5", but for members with a flag in `ignored`. */
 void schema_diff(const struct schema *schema, const char *name, const void *before,
 		 const void *after, uint32_t ignored, struct strv *lines);
+/* Adds "NAME KEY: BEFORE -> AFTER" if the two differ. `name` may be "". */
+void text_diff(const char *name, const char *key, const char *before, const char *after,
+	       struct strv *lines);
 void pairs_diff(const char *name, const struct pairs *before, const struct pairs *after,
 		struct strv *lines);
 
 /* Returns the allocated text that takes the place of `text`. `key` may be the name of a pair. */
 typedef char *text_rewriter(void *arg, const char *key, const char *text);
-/* For every text that is not empty, at any depth, but for those in a MEMBER_JSON. */
+/* For every text that is not empty, at any depth. */
 void schema_rewrite_texts(const struct schema *schema, void *object, text_rewriter *rewrite,
 			  void *arg);

@@ -90,6 +90,15 @@ void strv_split(struct strv *list, const char *text, const char *separators)
 			strv_add(list, *piece);
 }
 
+void strv_split_trimmed(struct strv *list, const char *text, const char *separators)
+{
+	g_auto(GStrv) pieces = g_strsplit_set(text, separators, -1);
+
+	for (char **piece = pieces; *piece; piece++)
+		if (*g_strstrip(*piece))
+			strv_add(list, *piece);
+}
+
 int strv_split_words(struct strv *list, const char *text, struct error *err)
 {
 	g_autoptr(GError) problem = NULL;

@@ -25,6 +25,8 @@ void strv_free(struct strv *list);
 
 /* Adds the pieces of text between separators, leaving out empty ones. */
 void strv_split(struct strv *list, const char *text, const char *separators);
+/* The same, with white space cut from both ends of each piece first. */
+void strv_split_trimmed(struct strv *list, const char *text, const char *separators);
 /* Adds words as a shell would split them at spaces and quotes, but expands nothing. */
 int strv_split_words(struct strv *list, const char *text, struct error *err);
 /* The inverse: one line that a shell reads back as these words. */

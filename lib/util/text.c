@@ -144,3 +144,8 @@ const char *text_intern_taken(char *text)
 
 	return text_intern(owned);
 }
+
+const char *text_before(const char *text, const char *separators)
+{
+	return text_intern_taken(text_trim(g_strndup(text, strcspn(text, separators))));
+}

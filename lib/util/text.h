@@ -22,6 +22,8 @@ void text_replace(char **slot, char *text);
 const char *text_intern(const char *text);
 /* The same, and frees `text`. */
 const char *text_intern_taken(char *text);
+/* What stands before the first of these separators, or else all of the text; trimmed, interned. */
+const char *text_before(const char *text, const char *separators);
 
 /* A copy that is valid UTF-8: other bytes are spelled \xNN. */
 char *text_utf8(const char *text);

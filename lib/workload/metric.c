@@ -1,46 +1,46 @@
 #include "lib/workload/metric.h"
 
-const char *const statistic_names[STATISTICS] = {
-	[STATISTIC_MEAN] = "mean",
-	[STATISTIC_MEDIAN] = "median",
-	[STATISTIC_MAXIMUM] = "maximum",
-};
+static const char *const statistics[] = { "mean", "median", "maximum", NULL };
 
-const char *const view_shape_names[VIEW_SHAPES] = {
-	[VIEW_ROW_PER_TARGET] = "rows",
-	[VIEW_COLUMN_PER_TARGET] = "columns",
-	[VIEW_AGAINST_REFERENCE] = "ratios",
+#define METRIC(name, type) MEMBER(struct metric, name, type)
+static const struct member metric_members[] = {
+	{ METRIC(key, MEMBER_TEXT) },
+	{ METRIC(title, MEMBER_TEXT) },
+	{ METRIC(of, MEMBER_TEXT) },
+	{ METRIC(per, MEMBER_TEXT) },
+	{ METRIC(scale, MEMBER_NUMBER) },
+	{ METRIC(statistic, MEMBER_CHOICE), WRITE_EMPTY, .choices = statistics },
+	{ METRIC(decimals, MEMBER_WHOLE), WRITE_EMPTY },
+	{ METRIC(whole, MEMBER_FLAG) },
+	{ METRIC(most, MEMBER_NUMBER), OMIT_NONE },
+	{ METRIC(exceeded_if, MEMBER_TEXT), OMIT_NONE },
+	{ METRIC(least, MEMBER_NUMBER), OMIT_NONE },
+	{ METRIC(mark, MEMBER_TEXT), OMIT_NONE },
+	{ METRIC(explanation, MEMBER_TEXT), OMIT_NONE },
 };
+static const struct schema metric_schema = SCHEMA_OF(struct metric, metric_members);
+
+static const char *const view_shapes[] = { "rows", "columns", "ratios", NULL };
+
+static const struct member view_members[] = {
+	{ MEMBER(struct view, title, MEMBER_TEXT), WRITE_EMPTY },
+	{ MEMBER(struct view, shape, MEMBER_CHOICE), WRITE_EMPTY, .choices = view_shapes },
+	{ MEMBER_LIST_OF(struct view, metrics, metric_count, metric_schema) },
+};
+const struct schema view_schema = SCHEMA_OF(struct view, view_members);
 
 json_t *view_add(json_t *views, const char *title, enum view_shape shape)
 {
-	json_t *view = append_object(views);
-
-	put_text(view, "title", title);
-	put_text(view, "shape", view_shape_names[shape]);
-	put_array(view, "metrics");
-	return view;
+	return schema_write(&view_schema, &(struct view){ .title = title, .shape = shape },
+			    append_object(views));
 }
 
 void view_add_metric(json_t *view, const struct metric *metric)
 {
-	json_t *object = append_object(json_object_get(view, "metrics"));
+	struct metric written = *metric;
 
-	put_text(object, "key", metric->key);
-	put_text(object, "title", metric->title);
-	put_text(object, "of", metric->of);
-	put_text(object, "per", metric->per);
-	put_figure(object, "scale", metric->scale);
-	put_text(object, "statistic", statistic_names[metric->statistic]);
-	put_counter(object, "decimals", metric->decimals);
-	put_flag(object, "whole", metric->whole);
-	if (metric->most > 0)
-		put_figure(object, "most", metric->most);
-	if (metric->exceeded_if)
-		put_text(object, "exceeded_if", metric->exceeded_if);
-	if (metric->mark) {
-		put_figure(object, "least", metric->least);
-		put_text(object, "mark", metric->mark);
-		put_text(object, "explanation", metric->explanation);
-	}
+	/* Limits that do not apply stay out of the results. */
+	written.most = metric->most > 0 ? metric->most : NAN;
+	written.least = metric->mark ? metric->least : NAN;
+	schema_write(&metric_schema, &written, append_object(json_object_get(view, "metrics")));
 }

@@ -4,16 +4,13 @@
  */
 #pragma once
 
-#include "lib/util/json.h"
+#include "lib/util/schema.h"
 
 enum statistic {
 	STATISTIC_MEAN, /* of a quotient: the one mean over the other */
 	STATISTIC_MEDIAN,
 	STATISTIC_MAXIMUM,
-	STATISTICS,
 };
-
-extern const char *const statistic_names[STATISTICS];
 
 /* scale x of / per, where each is a counter, a phase's measure, or "wall_ns" for all phases. */
 struct metric {
@@ -37,10 +34,17 @@ enum view_shape {
 	VIEW_ROW_PER_TARGET,
 	VIEW_COLUMN_PER_TARGET,
 	VIEW_AGAINST_REFERENCE, /* a column per target, each figure with its ratio */
-	VIEW_SHAPES,
 };
 
-extern const char *const view_shape_names[VIEW_SHAPES];
+/* One table of a job's own figures. */
+struct view {
+	const char *title;
+	enum view_shape shape;
+	struct metric *metrics;
+	size_t metric_count;
+};
+
+extern const struct schema view_schema;
 
 /* Adds a table to the array `views`, and returns it. */
 json_t *view_add(json_t *views, const char *title, enum view_shape shape);

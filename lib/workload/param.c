@@ -50,9 +50,7 @@ bool param_is_auto(const struct param_value *value)
 
 static bool take_word(const char *text, const char *word, struct param_value *value)
 {
-	AUTO_FREE char *trimmed = text_trim(xstrdup(text));
-
-	if (!text_names(trimmed, word))
+	if (!text_names(text_before(text, ""), word))
 		return false;
 	text_replace(&value->text, xstrdup(word));
 	return true;
@@ -99,22 +97,16 @@ static int parse_integer_value(const struct param *param, const char *text,
 	return 0;
 }
 
-static int parse_choice(const char *const *choices, const char *text, struct param_value *value,
-			struct error *err)
+static int parse_choice_value(const char *const *choices, const char *text,
+			      struct param_value *value, struct error *err)
 {
-	AUTO_STRV struct strv list = { 0 };
-	AUTO_FREE char *prose = NULL;
+	const int index = parse_choice(text, choices, err);
 
-	for (size_t i = 0; choices[i]; i++) {
-		if (take_word(text, choices[i], value)) {
-			value->integer = i;
-			return 0;
-		}
-		strv_add(&list, choices[i]);
-	}
-	prose = strv_join_prose(&list);
-	return fail(err, "\"%s\" is not one of %s; the nearest is %s", text, prose,
-		    choices_nearest(text, &list));
+	if (index < 0)
+		return -1;
+	value->integer = (uint64_t)index;
+	text_replace(&value->text, xstrdup(choices[index]));
+	return 0;
 }
 
 static int parse_flag(const char *text, struct param_value *value, struct error *err)
@@ -154,7 +146,7 @@ int param_parse(const struct param *param, const char *text, struct param_value 
 	case PARAM_INTEGER:
 		return parse_integer_value(param, text, value, err);
 	case PARAM_CHOICE:
-		return parse_choice(param->choices, text, value, err);
+		return parse_choice_value(param->choices, text, value, err);
 	case PARAM_FLAG:
 		return parse_flag(text, value, err);
 	case PARAM_BYTES:
@@ -162,7 +154,7 @@ int param_parse(const struct param *param, const char *text, struct param_value 
 	case PARAM_SIZE:
 		return parse_size_value(text, value, err);
 	case PARAM_SYNC:
-		return parse_choice(sync_names, text, value, err);
+		return parse_choice_value(sync_names, text, value, err);
 	case PARAM_TREE:
 		return parse_tree_value(param, text, value, err);
 	case PARAM_NUMBER:

@@ -200,7 +200,7 @@ TEST(a_metric_is_the_statistic_that_it_names)
 	struct sample samples[4];
 	const struct sample *pointers[4];
 	const struct series series = { pointers, 4 };
-	static const double expected[STATISTICS] = { 10.0 * 18 / 12, 10.0 * 6 / 2, 10.0 * 6 / 1 };
+	static const double expected[] = { 10.0 * 18 / 12, 10.0 * 6 / 2, 10.0 * 6 / 1 };
 
 	for (size_t i = 0; i < 4; i++) {
 		const struct job_phases phases = { .phases = { { "work", { times[i % 3] } } },
@@ -213,7 +213,7 @@ TEST(a_metric_is_the_statistic_that_it_names)
 		sample_take_phases(&samples[i], &phases);
 	}
 	samples[3].error = xstrdup("void");
-	for (int statistic = 0; statistic < STATISTICS; statistic++) {
+	for (size_t statistic = 0; statistic < COUNT_OF(expected); statistic++) {
 		struct metric metric = {
 			.of = "done", .per = "work.wall_ns", .scale = 10, .statistic = statistic
 		};
