@@ -17,7 +17,6 @@
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
-#include "lib/util/text.h"
 #include "loads/loads.h"
 
 /* Below this, cutting a mean to whole seconds can move a Ratio by more than 3%. */

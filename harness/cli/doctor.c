@@ -7,7 +7,6 @@
 #include "harness/format/layout.h"
 #include "harness/guest/guest.h"
 #include "harness/plan/space.h"
-#include "harness/plan/stages.h"
 #include "harness/proc/signals.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/cgroup.h"
@@ -23,7 +22,6 @@
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/program.h"
-#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 

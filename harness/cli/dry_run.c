@@ -4,7 +4,6 @@
 #include "harness/format/layout.h"
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
-#include "harness/record/identity.h"
 #include "harness/record/names.h"
 #include "harness/run/duration_guess.h"
 #include "harness/run/forecast.h"
@@ -62,7 +61,7 @@ static void print_workloads(const struct plan *plan, FILE *out)
 		fprintf(out, "  for at most %s\n", duration_about(plan->settings.max_time_ns).text);
 }
 
-static char *place_of(const struct target_spec *spec)
+static char *location_of(const struct target_spec *spec)
 {
 	const struct short_text size = size_about(spec->size_bytes);
 
@@ -86,9 +85,9 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
-		AUTO_FREE char *place = place_of(spec);
-		AUTO_FREE char *text = xprintf("needs %s of %s",
-					       size_about(space_needed(plan, i).bytes).text, place);
+		AUTO_FREE char *location = location_of(spec);
+		AUTO_FREE char *text = xprintf(
+			"needs %s of %s", size_about(space_needed(plan, i).bytes).text, location);
 		AUTO_STRV struct strv mkfs = { 0 };
 		struct error ignored;
 
@@ -134,9 +133,7 @@ void dry_run_print(const struct plan *plan, const struct run *earlier, const cha
 
 static void add_setting(struct strv *options, const struct workload *work, const char *param)
 {
-	AUTO_FREE char *text = xprintf("%s.%s", work->name, param);
-
-	strv_add_once(options, text);
+	strv_add_once(options, text_intern_taken(xprintf("%s.%s", work->name, param)));
 }
 
 static size_t count_filesystems(const struct plan *plan)

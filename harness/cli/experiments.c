@@ -391,7 +391,6 @@ static int evidence(const char *error, const struct choice *choice)
 	const struct option_row *row = choice->row;
 	AUTO_FREE char *option = xprintf("--%s", row->name);
 	AUTO_FREE char *key = xprintf(": \"%s\" is longer", row->name);
-	AUTO_FREE char *start = must(strndup(error, strcspn(error, " :")));
 	AUTO_FREE char *whole = xprintf("%s %s:", option, choice->value ?: "");
 	const int of_value = choice->value ? evidence_of_value(error, choice->value) : 0;
 
@@ -399,7 +398,7 @@ static int evidence(const char *error, const struct choice *choice)
 		return 4 * SURE;
 	if (is_about_parameter(error, choice))
 		return 2 * SURE;
-	if (text_is(start, option))
+	if (text_is(text_before(error, " :"), option))
 		return 2 * SURE + of_value;
 	if (strstr(error, key) || (row->type != OPTION_LIST && mentions(error, option)))
 		return SURE + of_value;

@@ -9,7 +9,6 @@
 #include "harness/cli/report_options.h"
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
-#include "harness/plan/shard.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 

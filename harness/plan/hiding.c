@@ -1,5 +1,4 @@
-/* Whether a command would see other workloads' files in its directory, and what is done about it.
- */
+/* Whether a command would see other workloads' files in its directory, and what to do then. */
 #include "harness/plan/stages.h"
 
 #include "harness/proc/view.h"

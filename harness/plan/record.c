@@ -1,9 +1,8 @@
 #include "harness/plan/record.h"
 
+#include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "kernels/jobs.h"
 #include "lib/fs/file.h"
@@ -151,7 +150,7 @@ struct header plans_header(const struct plans *plans, size_t part, const struct 
 {
 	const struct plan *plan = &plans->items[part];
 	const bool text_fits = plan->text && strlen(plan->text) <= LONGEST_PLAN_TEXT;
-	const time_t now = time(NULL);
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	struct header header = {
 		.format = RESULTS_FORMAT,
 		.version = CONTEST_VERSION,
@@ -159,17 +158,14 @@ struct header plans_header(const struct plans *plans, size_t part, const struct 
 		.part = (int64_t)part,
 		.planned_samples = (int64_t)plan_sample_count(plan),
 		.shards = plan->shard.count ? (int64_t)plan->shard.used : UNKNOWN,
+		.started = text_intern_taken(g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ")),
 		.plan_file = text_intern(text_fits ? plan->text : NULL),
 		.experiment = text_intern(plan->experiment),
 		.experiments = plans_experiments(plans),
 		.plan = plan_record_of(plan),
 		.machine = machine_describe(),
 	};
-	char stamp[32];
-	struct tm utc;
 
-	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	header.started = text_intern(stamp);
 	strv_extend(&header.command, plan->command.count ? &plan->command : given);
 	if (plan->command.count)
 		strv_extend(&header.given, given);

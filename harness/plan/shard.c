@@ -1,7 +1,9 @@
-#include "harness/plan/shard.h"
+/* One machine's part of a run, which follows from the plans alone. */
+#include "harness/plan/planner.h"
 
 #include <string.h>
 
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define MOST_SHARDS 100000
@@ -16,12 +18,11 @@ struct dealer {
 static int parse(const char *text, struct shard *shard, struct error *err)
 {
 	const char *slash = strchr(text, '/');
-	AUTO_FREE char *first = must(strndup(text, strcspn(text, "/")));
 	uint64_t index;
 	uint64_t count;
 
 	if (!slash || parse_count(slash + 1, 1, MOST_SHARDS, &count, err) ||
-	    parse_count(first, 1, count, &index, err))
+	    parse_count(text_before(text, "/"), 1, count, &index, err))
 		return fail(err, "--shard %s: write I/N, with I from 1 to N, as in 2/4", text);
 	*shard = (struct shard){ .index = (uint32_t)index, .count = (uint32_t)count };
 	return 0;
@@ -87,8 +88,7 @@ int shard_take(struct plans *plans, const char *text, struct error *err)
 		if (plans->items[i].loads_by_group)
 			return fail(err, "--shard: name each load, since machines may differ in "
 					 "which of a group they can run");
-	/* Rows can be compared only within a machine, so a load's rows stay together if they can.
-	 */
+	/* Rows compare only within a machine, so a load's rows stay together if they can. */
 	dealer.whole_blocks = count_pieces(plans, true) >= dealer.shard.count;
 	dealer.pieces = count_pieces(plans, dealer.whole_blocks);
 	dealer.shard.used = (uint32_t)min_u64(dealer.pieces, dealer.shard.count);

@@ -12,8 +12,7 @@ struct need {
 	uint64_t kept_bytes; /* of those, what the workloads keep between samples */
 };
 
-/* At the fullest moment: all that is kept, the churn's files, the job's scratch files and the
- * largest load's. */
+/* The peak: all that is kept or churned, and the scratch files of the job and the largest load. */
 struct need space_needed(const struct plan *plan, size_t target);
 /* What the workloads can have of the target; for an image without a size, of the largest. */
 uint64_t space_room(const struct plan *plan, size_t target);

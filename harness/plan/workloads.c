@@ -1,14 +1,12 @@
 /* The part of planning that picks the job and the loads and applies --set. */
 #include "harness/plan/stages.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/plan/space.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
-#include "harness/sys/topology.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -63,7 +61,7 @@ static int refuse_load(const char *name, struct error *err)
 		name, nearest);
 }
 
-/* Adds the names of its parts. */
+/* Checks a LOAD+LOAD, and adds the names of its parts. */
 static int check_mix(const char *mix, struct strv *names, struct error *err)
 {
 	AUTO_STRV struct strv parts = { 0 };
@@ -290,14 +288,13 @@ int workloads_mix(struct plan *plan, const struct request *request, struct error
 
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err)
 {
-	if (choose_job(plan, request, err) || choose_loads(plan, request, err))
-		return -1;
-	if (params_give_workloads(plan, request, err))
+	if (choose_job(plan, request, err) || choose_loads(plan, request, err) ||
+	    params_give_workloads(plan, request, err))
 		return -1;
 	return test_each(plan, request, check_setup, err);
 }
 
-/* A size asks for a generated tree. Otherwise a load copies the job's, if whole and not too large.
+/* A size asks for a generated tree. Otherwise a load copies the job's, if whole and small enough.
  */
 static int choose_tree(struct plan *plan, size_t index, struct param_value *tree, struct error *err)
 {

@@ -1,7 +1,6 @@
 #include "harness/record/jsonl.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/record/bounds.h"
@@ -47,12 +46,11 @@ static int check_header(const struct header *header, struct error *err)
 	if (header->format < 1 || !*header->run || !header->kernel_count || !plan->load_count ||
 	    !plan->target_count || !*plan->job.name)
 		return fail(err, "the header lacks its format, run, kernels or plan");
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (!*plan->loads[i].name)
-			return fail(err, "load %zu of the header has no name", i);
 	for (size_t i = 0; i < plan->load_count; i++) {
 		size_t highest = plan->loads[i].baseline;
 
+		if (!*plan->loads[i].name)
+			return fail(err, "load %zu of the header has no name", i);
 		for (size_t k = 0; k < plan->loads[i].part_count; k++)
 			highest = max_u64(highest, plan->loads[i].parts[k].load);
 		if (highest >= plan->load_count)

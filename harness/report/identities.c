@@ -104,6 +104,7 @@ static char *as_varied(struct placeholders *known, const char *text);
 /* For the members of a header, at any depth, and so for the parameters of jobs and loads too. */
 static const struct rule header_rules[] = {
 	{ "command prepare reset before after during label tag release", as_typed },
+	{ "notes", as_typed }, /* hide_header() hides them last */
 	{ "host", as_host },
 	{ "varied", as_varied },
 	{ "identity", as_serial },
@@ -135,9 +136,9 @@ static char *rewrite_after(struct placeholders *known, const char *text, char se
 static char *as_guest(struct placeholders *known, const char *text)
 {
 	const char *image = strchr(text, ':') ? placeholder_known(known, text) : NULL;
-	AUTO_FREE char *engine = must(strndup(text, strcspn(text, ":")));
 
-	return image ? xprintf("%s:%s", engine, image) : rewrite_after(known, text, ':', as_path);
+	return image ? xprintf("%s:%s", text_before(text, ":"), image) :
+		       rewrite_after(known, text, ':', as_path);
 }
 
 /* Patterns for the names of rows, which may hold a host, a directory or a varied parameter. */
@@ -259,7 +260,7 @@ static void hide(struct placeholders *known, const struct schema *schema, void *
 	schema_rewrite_texts(schema, object, hide_text, &hiding);
 }
 
-/* These come first, so that they are numbered as the plan lists them. */
+/* Targets are named first, so that they are numbered as the plan lists them. */
 static void name_targets(struct placeholders *known, struct run *run)
 {
 	const struct plan_record *plan = &run->header.plan;
@@ -299,20 +300,14 @@ static void hide_header(struct placeholders *known, struct run *run)
 	for (size_t i = 0; i < header->kernel_count; i++)
 		hide(known, &kernel_schema, &header->kernels[i]);
 	name_guests(known, header);
-	hide(known, &job_schema, &plan->job);
-	for (size_t i = 0; i < plan->more_job_count; i++)
-		hide(known, &job_schema, &plan->more_jobs[i]);
-	for (size_t i = 0; i < plan->load_count; i++)
-		hide(known, &load_schema, &plan->loads[i]);
-	for (size_t i = 0; i < plan->target_count; i++)
-		hide(known, &target_schema, &plan->targets[i]);
+	hide(known, &plan_schema, plan);
 	rewrite_words(known, &header->command);
 	rewrite_words(known, &header->given);
 	for (size_t i = 0; i < options->count; i++)
 		text_replace(&options->items[i], as_options(known, options->items[i]));
-	/* It has paths, and in older files comments. The command says all that it does. */
+	/* A plan file has paths, and in older results comments. The command says all that it does.
+	 */
 	header->plan_file = "";
-	hide(known, &settings_schema, &plan->settings);
 	for (size_t i = 0; i < plan->notes.count; i++)
 		text_replace(&plan->notes.items[i],
 			     placeholders_in_message(known, plan->notes.items[i]));
@@ -320,7 +315,7 @@ static void hide_header(struct placeholders *known, struct run *run)
 
 #define VERSION_WITHOUT_PROCESSES "0.3.0"
 
-/* Older files list other people's processes among these, and only the name tells them apart. */
+/* Older files list other people's processes among the threads; only the name tells them apart. */
 static bool is_kernel_thread(const char *name)
 {
 	static const char *const patterns[] = {

@@ -89,7 +89,7 @@ char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, con
 	return name;
 }
 
-/* These are the same on everyone's machine. No disk is among them, since commands get pasted. */
+/* System paths are the same everywhere. No disk is among them, since commands get pasted. */
 static bool is_system_path(const char *path)
 {
 	static const char *const patterns[] = {
@@ -107,7 +107,7 @@ static bool is_system_path(const char *path)
 	return false;
 }
 
-/* NULL unless just one path ends so. An absolute one has to match whole. */
+/* The placeholder of the one known path that ends so, or NULL. An absolute one must match whole. */
 static const char *find_by_end(const struct placeholders *known, const char *relative)
 {
 	/* It loses any "." and "..", and gains a slash in front. */
@@ -209,13 +209,9 @@ static void put_path(struct placeholders *known, const char *at, size_t length, 
 
 static bool is_address(int family, const char *at, size_t length)
 {
-	char text[INET6_ADDRSTRLEN];
+	AUTO_FREE char *text = must(strndup(at, length));
 	struct in6_addr address;
 
-	if (length >= sizeof(text))
-		return false;
-	memcpy(text, at, length);
-	text[length] = '\0';
 	return strpbrk(text, DIGITS) && inet_pton(family, text, &address) == 1;
 }
 
@@ -236,7 +232,7 @@ static size_t address_length(const char *at, size_t word_length)
 	return !isalnum((unsigned char)at[length]) && is_address(AF_INET6, at, length) ? length : 0;
 }
 
-/* With a domain that was not recorded, or without the one that was. "vm.swappiness" has none. */
+/* A host may come with or without its domain; "vm.swappiness" is no host in a domain. */
 static const char *find_word(const struct placeholders *known, const char *word)
 {
 	const size_t first_label = strcspn(word, ".");
@@ -275,7 +271,7 @@ static size_t put_word(struct placeholders *known, const char *at, bool with_wor
 	return address ? address : length;
 }
 
-static char *replaced(struct placeholders *known, const char *text, bool with_words)
+static char *with_placeholders(struct placeholders *known, const char *text, bool with_words)
 {
 	GString *out = g_string_new("");
 	bool enclosed = false;
@@ -293,12 +289,12 @@ static char *replaced(struct placeholders *known, const char *text, bool with_wo
 
 char *placeholders_in_value(struct placeholders *known, const char *text)
 {
-	return replaced(known, text, false);
+	return with_placeholders(known, text, false);
 }
 
 char *placeholders_in_message(struct placeholders *known, const char *text)
 {
-	return replaced(known, text, true);
+	return with_placeholders(known, text, true);
 }
 
 /* What follows an option that takes a file, as mkfs has them, unless it is a number or a choice. */
@@ -333,7 +329,7 @@ char *placeholders_in_arguments(struct placeholders *known, const char *text)
 	return placeholders_in_value(known, relative ? relative : "");
 }
 
-/* Such as 600, 32k, 4.2 or 50%. */
+/* A quantity is such as 600, 32k, 4.2 or 50%. */
 static bool is_quantity(const char *value)
 {
 	const char *rest = value + strspn(value, DIGITS);

@@ -1,7 +1,6 @@
 #include "lib/util/json.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "lib/util/text.h"
 

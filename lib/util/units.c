@@ -1,6 +1,6 @@
 #include "lib/util/units.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -117,9 +117,7 @@ int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, s
 {
 	AUTO_FREE char *digits = text_trim(xstrdup(text));
 
-	errno = 0;
-	*count = strtoull(digits, NULL, 10);
-	if (errno || !*digits || digits[strspn(digits, DIGITS)] || *count < min || *count > max)
+	if (!g_ascii_string_to_unsigned(digits, 10, min, max, count, NULL))
 		return fail(err, "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, text,
 			    min, max);
 	return 0;
@@ -128,12 +126,8 @@ int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, s
 int parse_integer(const char *text, int64_t min, int64_t max, int64_t *number, struct error *err)
 {
 	AUTO_FREE char *whole = text_trim(xstrdup(text));
-	const bool negative = *whole == '-';
-	uint64_t magnitude = 0;
-	const int result = parse_count(whole + negative, 0, INT64_MAX, &magnitude, err);
 
-	*number = result == 0 && negative ? -(int64_t)magnitude : (int64_t)magnitude;
-	if (result || *number < min || *number > max)
+	if (*whole == '+' || !g_ascii_string_to_signed(whole, 10, min, max, number, NULL))
 		return fail(err, "\"%s\" is not a whole number from %" PRId64 " to %" PRId64, text,
 			    min, max);
 	return 0;

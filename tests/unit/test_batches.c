@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "harness/cli/run_options.h"
-#include "harness/plan/shard.h"
+#include "harness/plan/planner.h"
 #include "harness/run/resume.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sys/owner.h"

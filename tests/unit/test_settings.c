@@ -154,6 +154,8 @@ TEST(every_setting_survives_the_file_and_the_hand_over)
 		struct target_spec seen;
 
 		fill_at_random(&settings_schema, &plan->settings, rng);
+		/* Every plan has a clock; a file without one is an old one, and is upgraded. */
+		plan->settings.clock = plan->settings.clock ?: CLOCK_REAL;
 		fill_at_random(&target_schema, plan->targets, rng);
 		read_back(&plans, &results);
 		assert_same(&settings_schema, &plan->settings, &results.runs->header.plan.settings);
