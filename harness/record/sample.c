@@ -6,55 +6,66 @@
 
 #include "lib/util/text.h"
 
-const struct sample_field sample_fields[] = {
-	{ "number", offsetof(struct sample, number), FIELD_ALWAYS },
-	{ "round", offsetof(struct sample, round), FIELD_ALWAYS },
-	{ "kernel", offsetof(struct sample, kernel), FIELD_ALWAYS },
-	{ "load", offsetof(struct sample, load), FIELD_ALWAYS },
-	{ "target", offsetof(struct sample, target), FIELD_ALWAYS },
-	{ "job_target", offsetof(struct sample, job_target), FIELD_ALWAYS },
-	{ "wall_ns", offsetof(struct sample, wall_ns), FIELD_IF_VALID },
-	{ "job_cpu_ns", offsetof(struct sample, job_cpu.total_ns), FIELD_OPTIONAL },
-	{ "job_user_ns", offsetof(struct sample, job_cpu.user_ns), FIELD_OPTIONAL },
-	{ "job_system_ns", offsetof(struct sample, job_cpu.system_ns), FIELD_OPTIONAL },
-	{ "load_cpu_ns", offsetof(struct sample, load_cpu.total_ns), FIELD_OPTIONAL },
-	{ "load_user_ns", offsetof(struct sample, load_cpu.user_ns), FIELD_OPTIONAL },
-	{ "load_system_ns", offsetof(struct sample, load_cpu.system_ns), FIELD_OPTIONAL },
-	{ "job_minor_faults", offsetof(struct sample, job_faults.minor), FIELD_OPTIONAL },
-	{ "job_major_faults", offsetof(struct sample, job_faults.major), FIELD_OPTIONAL },
-	{ "load_minor_faults", offsetof(struct sample, load_faults.minor), FIELD_OPTIONAL },
-	{ "load_major_faults", offsetof(struct sample, load_faults.major), FIELD_OPTIONAL },
-	{ "load_read_bytes", offsetof(struct sample, load_read_bytes), FIELD_OPTIONAL },
-	{ "load_written_bytes", offsetof(struct sample, load_written_bytes), FIELD_OPTIONAL },
-	{ "device_read_bytes", offsetof(struct sample, device_read_bytes), FIELD_OPTIONAL },
-	{ "device_written_bytes", offsetof(struct sample, device_written_bytes), FIELD_OPTIONAL },
-	{ "load_wall_ns", offsetof(struct sample, load_wall_ns), FIELD_OPTIONAL },
-	{ "alone_wall_ns", offsetof(struct sample, alone_wall_ns), FIELD_OPTIONAL },
-	{ "head_start_ns", offsetof(struct sample, head_start_ns), FIELD_OPTIONAL },
-	{ "used_bytes", offsetof(struct sample, used_bytes), FIELD_OPTIONAL },
-	{ "capacity_bytes", offsetof(struct sample, capacity_bytes), FIELD_OPTIONAL },
-	{ "load_read_call_bytes", offsetof(struct sample, load_read_call_bytes), FIELD_IF_KNOWN },
-	{ "load_write_call_bytes", offsetof(struct sample, load_write_call_bytes), FIELD_IF_KNOWN },
-	{ "drained_bytes", offsetof(struct sample, drained_bytes), FIELD_IF_KNOWN },
-	{ "attempt", offsetof(struct sample, attempt), FIELD_IF_KNOWN },
-	{ "limit_ns", offsetof(struct sample, limit_ns), FIELD_IF_KNOWN },
-	{ "disk_late_ns", offsetof(struct sample, disk_late_ns), FIELD_IF_KNOWN },
-	{ "disk_worst_late_ns", offsetof(struct sample, disk_worst_late_ns), FIELD_IF_KNOWN },
-	{ "guest_cpu_ns", offsetof(struct sample, guest_cpu_ns), FIELD_IF_KNOWN },
-	{ "host_wall_ns", offsetof(struct sample, host_wall_ns), FIELD_IF_KNOWN },
-	{ "host_others_ns", offsetof(struct sample, host_others_ns), FIELD_IF_KNOWN },
+#define COUNTER_AT(key, name) MEMBER_AT(key, MEMBER_COUNTER, offsetof(struct sample, name))
+#define COUNTER(name) COUNTER_AT(#name, name)
+#define IF_ANY(name, type) MEMBER(struct sample, name, type), .flags = OMIT_NONE
+/* A part of the record has no size, so that reading it leaves the rest of the sample alone. */
+#define PART(table) (&(const struct schema){ (table), COUNT_OF(table), 0 })
+
+static const struct member position[] = {
+	{ COUNTER(number) }, { COUNTER(round) },  { COUNTER(kernel) },
+	{ COUNTER(load) },   { COUNTER(target) }, { COUNTER(job_target) },
 };
-const size_t sample_fields_count = COUNT_OF(sample_fields);
 
-static int64_t *slot(struct sample *sample, const struct sample_field *field)
-{
-	return (int64_t *)((char *)sample + field->offset);
-}
+/* A void sample has none of these, and any other has the first. */
+static const struct member span_counters[] = {
+	{ COUNTER(wall_ns) },
+	{ COUNTER_AT("job_cpu_ns", job_cpu.total_ns) },
+	{ COUNTER_AT("job_user_ns", job_cpu.user_ns) },
+	{ COUNTER_AT("job_system_ns", job_cpu.system_ns) },
+	{ COUNTER_AT("load_cpu_ns", load_cpu.total_ns) },
+	{ COUNTER_AT("load_user_ns", load_cpu.user_ns) },
+	{ COUNTER_AT("load_system_ns", load_cpu.system_ns) },
+	{ COUNTER_AT("job_minor_faults", job_faults.minor) },
+	{ COUNTER_AT("job_major_faults", job_faults.major) },
+	{ COUNTER_AT("load_minor_faults", load_faults.minor) },
+	{ COUNTER_AT("load_major_faults", load_faults.major) },
+	{ COUNTER(load_read_bytes) },
+	{ COUNTER(load_written_bytes) },
+	{ COUNTER(device_read_bytes) },
+	{ COUNTER(device_written_bytes) },
+	{ COUNTER(load_wall_ns) },
+	{ COUNTER(alone_wall_ns) },
+	{ COUNTER(head_start_ns) },
+	{ COUNTER(used_bytes) },
+	{ COUNTER(capacity_bytes) },
+};
 
-static int64_t value_of(const struct sample *sample, const struct sample_field *field)
-{
-	return *(const int64_t *)((const char *)sample + field->offset);
-}
+static const struct member counters_if_known[] = {
+	{ IF_ANY(load_read_call_bytes, MEMBER_COUNTER) },
+	{ IF_ANY(load_write_call_bytes, MEMBER_COUNTER) },
+	{ IF_ANY(drained_bytes, MEMBER_COUNTER) },
+	{ IF_ANY(attempt, MEMBER_COUNTER) },
+	{ IF_ANY(limit_ns, MEMBER_COUNTER) },
+	{ IF_ANY(disk_late_ns, MEMBER_COUNTER) },
+	{ IF_ANY(disk_worst_late_ns, MEMBER_COUNTER) },
+	{ IF_ANY(guest_cpu_ns, MEMBER_COUNTER) },
+	{ IF_ANY(host_wall_ns, MEMBER_COUNTER) },
+	{ IF_ANY(host_others_ns, MEMBER_COUNTER) },
+};
+
+static const struct member marks_of_void[] = {
+	{ IF_ANY(invalid, MEMBER_FLAG) },
+	{ IF_ANY(timed_out, MEMBER_FLAG) },
+	{ IF_ANY(retaken, MEMBER_FLAG) },
+	{ IF_ANY(disturbed, MEMBER_FLAG) },
+};
+
+static const struct member marks[] = {
+	{ IF_ANY(crowded, MEMBER_FLAG) },      { IF_ANY(resumed, MEMBER_FLAG) },
+	{ IF_ANY(left_running, MEMBER_TEXT) }, { IF_ANY(during, MEMBER_TEXT) },
+	{ IF_ANY(check, MEMBER_TEXT) },	       { IF_ANY(kept, MEMBER_TEXT) },
+};
 
 struct sample sample_blank(void)
 {
@@ -65,8 +76,10 @@ struct sample sample_blank(void)
 		.job_facts = facts_from_json(NULL),
 	};
 
-	for (size_t i = 0; i < sample_fields_count; i++)
-		*slot(&sample, &sample_fields[i]) = UNKNOWN;
+	schema_blank(PART(position), &sample);
+	schema_blank(PART(span_counters), &sample);
+	schema_blank(PART(counters_if_known), &sample);
+	schema_blank(PART(marks), &sample);
 	for (size_t i = 0; i < MONITORS; i++)
 		sample.monitors[i] = UNKNOWN;
 	return sample;
@@ -137,7 +150,6 @@ void sample_free(struct sample *sample)
 {
 	free(sample->parts);
 	free(sample->kernel_log);
-	free(sample->left_running);
 	free(sample->error);
 	free(sample->log);
 	named_times_free(&sample->threads);
@@ -227,20 +239,9 @@ static void get_parts(const json_t *record, struct sample *sample)
 			    ARRAY_PUSH(sample->parts, sample->part_count));
 }
 
-static bool has_counters(const struct sample *sample)
-{
-	return !sample->error || sample->disturbed;
-}
-
-static bool is_written(const struct sample *sample, const struct sample_field *field)
-{
-	if (field->presence == FIELD_IF_KNOWN)
-		return value_of(sample, field) != UNKNOWN;
-	return has_counters(sample) || field->presence == FIELD_ALWAYS;
-}
-
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
 {
+	const bool has_counters = !sample->error || sample->disturbed;
 	json_t *record = must(json_object());
 
 	put_text(record, "record", "sample");
@@ -248,48 +249,47 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 	put_text(record, "status", sample->error ? "failed" : "ok");
 	if (sample->job)
 		put_counter(record, "job", sample->job);
-	for (size_t i = 0; i < sample_fields_count; i++)
-		if (is_written(sample, &sample_fields[i]))
-			put_counter(record, sample_fields[i].key,
-				    value_of(sample, &sample_fields[i]));
+	schema_write(PART(position), sample, record);
+	if (has_counters)
+		schema_write(PART(span_counters), sample, record);
+	schema_write(PART(counters_if_known), sample, record);
 	if (sample->error) {
 		put_text(record, "error", sample->error);
 		put_text(record, "log", sample->log);
 	}
-	if (has_counters(sample)) {
+	if (has_counters) {
 		put_figure(record, "load_passes", sample->passes);
 		put_figure(record, "alone_passes", sample->alone_passes);
 		put_parts(record, sample);
 		put_monitors(record, sample);
 	}
-	if (sample->invalid)
-		put_flag(record, "invalid", true);
-	if (sample->timed_out)
-		put_flag(record, "timed_out", true);
-	if (sample->retaken)
-		put_flag(record, "retaken", true);
-	if (sample->disturbed)
-		put_flag(record, "disturbed", true);
-	if (sample->crowded)
-		put_flag(record, "crowded", true);
-	if (sample->resumed)
-		put_flag(record, "resumed", true);
-	if (sample->left_running)
-		put_text(record, "left_running", sample->left_running);
-	if (sample->during)
-		put_text(record, "during", sample->during);
+	schema_write(PART(marks_of_void), sample, record);
+	schema_write(PART(marks), sample, record);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
-	if (sample->check)
-		put_text(record, "check", sample->check);
-	if (sample->kept)
-		put_text(record, "kept", sample->kept);
 	put_job_figures(record, &sample->job_figures);
 	if (sample->facts.known)
 		schema_write(&facts_schema, &sample->facts, put_object(record, "facts"));
 	if (sample->job_facts.known)
 		schema_write(&facts_schema, &sample->job_facts, put_object(record, "job_facts"));
 	return record;
+}
+
+/* The first `needed` of them must be there, and the others may be null. */
+static int get_counters(const struct schema *part, size_t needed, const json_t *record,
+			struct sample *sample, struct error *err)
+{
+	for (size_t i = 0; i < part->count; i++) {
+		const char *key = part->members[i].key;
+		const json_t *given = json_object_get(record, key);
+
+		if ((i < needed || (given && !json_is_null(given))) &&
+		    get_counter(record, key) == UNKNOWN)
+			return fail(err, "the sample's \"%s\" is %s", key,
+				    given ? "not a whole number of 0 or more" : "missing");
+	}
+	schema_read(part, record, sample);
+	return 0;
 }
 
 int sample_from_json(json_t *record, struct sample *sample, struct error *err)
@@ -299,19 +299,10 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	*sample = sample_blank();
 	if (!valid && !text_names(get_text(record, "status"), "failed"))
 		return fail(err, "the sample's \"status\" is neither \"ok\" nor \"failed\"");
-	for (size_t i = 0; i < sample_fields_count; i++) {
-		const struct sample_field *field = &sample_fields[i];
-		const json_t *given = json_object_get(record, field->key);
-		const bool needed =
-			field->presence < FIELD_OPTIONAL || (given && !json_is_null(given));
-
-		if (!valid && field->presence != FIELD_ALWAYS && field->presence != FIELD_IF_KNOWN)
-			continue;
-		*slot(sample, field) = get_counter(record, field->key);
-		if (needed && value_of(sample, field) == UNKNOWN)
-			return fail(err, "the sample's \"%s\" is %s", field->key,
-				    given ? "not a whole number of 0 or more" : "missing");
-	}
+	if (get_counters(PART(position), COUNT_OF(position), record, sample, err) ||
+	    (valid && get_counters(PART(span_counters), 1, record, sample, err)) ||
+	    get_counters(PART(counters_if_known), 0, record, sample, err))
+		return -1;
 	if (valid && sample->wall_ns == 0)
 		return fail(err, "the sample's \"wall_ns\" is 0");
 	if (valid) {
@@ -321,27 +312,15 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 		get_monitors(record, sample);
 	} else {
 		sample->error = xstrdup(get_text(record, "error"));
-		sample->invalid = get_flag(record, "invalid");
-		sample->disturbed = get_flag(record, "disturbed");
-		sample->timed_out = get_flag(record, "timed_out");
-		sample->retaken = get_flag(record, "retaken");
+		schema_read(PART(marks_of_void), record, sample);
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
 	sample->facts = facts_from_json(json_object_get(record, "facts"));
 	sample->job_facts = facts_from_json(json_object_get(record, "job_facts"));
 	sample->job = max_i64(get_counter(record, "job"), 0);
-	sample->crowded = get_flag(record, "crowded");
-	sample->resumed = get_flag(record, "resumed");
-	if (*get_text(record, "left_running"))
-		sample->left_running = xstrdup(get_text(record, "left_running"));
-	if (*get_text(record, "during"))
-		sample->during = text_intern(get_text(record, "during"));
+	schema_read(PART(marks), record, sample);
 	if (*get_text(record, "kernel_log"))
 		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
-	if (*get_text(record, "check"))
-		sample->check = text_intern(get_text(record, "check"));
-	if (*get_text(record, "kept"))
-		sample->kept = text_intern(get_text(record, "kept"));
 	get_job_figures(record, &sample->job_figures);
 	return 0;
 }

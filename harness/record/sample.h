@@ -52,10 +52,10 @@ struct sample {
 	char *error; /* NULL unless the sample is void, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
-	/* After a failure of a filesystem on an image. Both are interned, or NULL. */
+	/* After a failure of a filesystem on an image. Both are interned, or "". */
 	const char *check; /* what came of its checker, and of keeping the image */
 	const char *kept; /* the name of the folder that holds them */
-	char *left_running; /* the names of the job's processes that outlived its first, or NULL */
+	const char *left_running; /* the job's processes that outlived its first; interned, or "" */
 
 	/* Everything from here on covers one span: the job's start to its end. */
 	int64_t wall_ns;
@@ -80,7 +80,7 @@ struct sample {
 	int64_t monitors[MONITORS];
 	struct named_times threads; /* the kernel's busiest */
 	struct sampled_waits waits;
-	const char *during; /* the name of its tracer's folder, interned; or NULL */
+	const char *during; /* the name of its tracer's folder, interned; or "" */
 	char *timeline; /* JSON, or NULL */
 	/* With --fairness, of the load by itself. */
 	int64_t alone_wall_ns;
@@ -100,26 +100,11 @@ struct sample {
 	struct facts job_facts; /* of the job's target, if that is another */
 };
 
-enum field_presence {
-	FIELD_ALWAYS,
-	FIELD_IF_VALID, /* in every sample that is not void */
-	FIELD_OPTIONAL,
-	FIELD_IF_KNOWN, /* left out where it is not, and kept in a void sample */
-};
-
 /* In place of ".jsonl", the directory of the folders that `kept` names. */
 #define FAILURES_SUFFIX ".failures"
 
 /* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
 #define LEAST_SHARE_ON_DEVICE 0.1
-
-/* A record's counters, in its order. */
-extern const struct sample_field {
-	const char *key;
-	size_t offset;
-	enum field_presence presence;
-} sample_fields[];
-extern const size_t sample_fields_count;
 
 struct sample sample_blank(void);
 /* Whether it was finished, well or not, rather than interrupted. */

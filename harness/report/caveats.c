@@ -124,7 +124,7 @@ HOLDS(is_cpu_limited, is_too_fast(line) && is_in_virtual_time(line))
 static const char *left_running(const struct line *line)
 {
 	for (size_t i = 0; i < line->cell->sample_count; i++)
-		if (line->cell->samples[i]->left_running)
+		if (*line->cell->samples[i]->left_running)
 			return line->cell->samples[i]->left_running;
 	return NULL;
 }

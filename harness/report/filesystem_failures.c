@@ -28,7 +28,7 @@ static const struct sample *find_failure(const struct cell *cell, size_t *count)
 		AUTO_FREE char *message = kmsg_filesystem_failure(sample->kernel_log, "");
 
 		*count += message != NULL;
-		if (message && (!found || (sample->kept && !found->kept)))
+		if (message && (!found || (*sample->kept && !*found->kept)))
 			found = sample;
 	}
 	return found;
@@ -61,11 +61,11 @@ static void describe(const struct report *report, const struct line *line,
 		run_file_shown(run, report->request->identities), FAILURES_SUFFIX);
 	AUTO_FREE char *term = attempt_name(line, sample);
 	AUTO_FREE char *message = kmsg_filesystem_failure(sample->kernel_log, "");
-	const char *check = sample->check ? sample->check : "it was not checked.";
+	const char *check = *sample->check ? sample->check : "it was not checked.";
 	struct entries entries = { 0 };
 
 	entry_quote_log(entries_add(&entries, term,
-				    sample->kept ?
+				    *sample->kept ?
 					    xprintf("%s See %s/%s.", check, folders, sample->kept) :
 					    xstrdup(check)),
 			message, 1);

@@ -272,8 +272,8 @@ static int provide(struct guest_executor *executor, const struct step *step, siz
 		sample->error = failure->error;
 		sample->log = failure->log;
 		sample->kernel_log = failure->kernel_log;
-		sample->check = failure->check;
-		sample->kept = failure->kept;
+		sample->check = text_intern(failure->check);
+		sample->kept = text_intern(failure->kept);
 		sample->attempt = step->earlier_attempts + 1;
 		sample->invalid = !is_given_up(target);
 		*failure = (struct sample){ 0 };

@@ -116,7 +116,7 @@ static int take_turn(struct runner *runner, struct error *err)
 
 static void tell_left_running(struct runner *runner, const struct sample *sample)
 {
-	if (!sample->left_running || runner->told_left_running)
+	if (!*sample->left_running || runner->told_left_running)
 		return;
 	progress_warn(&runner->progress,
 		      "the job left %s running in the background; its time lasts until that has "

@@ -11,6 +11,7 @@
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "lib/util/clock.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 struct timed_run {
@@ -211,7 +212,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	if (task_outcome(job, err) || running_loads_await_accounts(&timed->loads, err))
 		return -1;
 	if (*job->shared->left)
-		sample->left_running = xstrdup(job->shared->left);
+		sample->left_running = text_intern(job->shared->left);
 	sample->wall_ns = job->shared->end_ns - job->shared->phases.start_ns;
 	sample->load_wall_ns = end_ns - start_ns;
 	sample->head_start_ns = timed->loads.count ? start_ns - load_start_ns : 0;
