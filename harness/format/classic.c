@@ -182,7 +182,7 @@ static void print_mark(const struct group *group, const struct metric *metric, F
 
 	for (size_t i = 0; i < group_span(group, 0); i++)
 		if (cell_earns_mark(group->lines[i].cell, metric))
-			strv_add(&names, group->lines[i].name);
+			strv_add(&names, group->lines[i].row->name);
 	text = strv_join(&names, ", ");
 	text_replace(&text, xprintf("%s: %s", metric->mark, text));
 	text_replace(&text, text_printable(text));

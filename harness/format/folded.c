@@ -25,7 +25,7 @@ static size_t print_group(const struct page *page, const struct group *group, FI
 
 			print_frame(page->name, out);
 			print_frame(group->name, out);
-			print_frame(group->lines[i].name, out);
+			print_frame(group->lines[i].row->name, out);
 			fprintf(out, "%s %.0f\n", stack, ceil(1e6 * graph.rows[k].readings->value));
 		}
 		chart_free(&graph);

@@ -53,6 +53,8 @@ void format_print_comparison(const struct format *format, const struct compariso
 {
 	AUTO_DOCUMENT struct document document = { 0 };
 
+	side_name_rows(comparison->old_side);
+	side_name_rows(comparison->new_side);
 	if (!format->draw) {
 		format->print_changes(comparison, out);
 		return;

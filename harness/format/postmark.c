@@ -126,7 +126,7 @@ static void print_line(const struct line *line, FILE *out)
 	const struct pairs *params = &table_job(table)->params;
 	const struct totals totals = totals_of(cell);
 	AUTO_FREE char *load = block_title(line->block);
-	AUTO_FREE char *where = xprintf("%s, %s", line->name, load);
+	AUTO_FREE char *where = xprintf("%s, %s", line->row->name, load);
 	AUTO_FREE char *shown = text_printable(where);
 	AUTO_STRV struct strv caveats = { 0 };
 

@@ -16,7 +16,7 @@
 #define UNNAMED "unknown"
 #define OWN_JOB_LEAD "Job: "
 
-enum place {
+enum state {
 	BEFORE_ANY,
 	INSIDE,
 	INTERRUPTED, /* by prose, after which the table may go on */
@@ -29,7 +29,7 @@ struct scanner {
 	struct text_lines lines;
 	size_t at;
 
-	enum place place;
+	enum state state;
 	struct posted_layout layout;
 	char *job;
 	char *load;
@@ -101,7 +101,7 @@ static bool take_header(struct scanner *scanner)
 	if (header != HEADER_WHOLE) {
 		warn(scanner, "this table lacks Time, Ratio or rows that fit, and is left out");
 		scanner->unreadable_header = line_number(scanner);
-		scanner->place = IN_ANOTHER;
+		scanner->state = IN_ANOTHER;
 		return true;
 	}
 	own = prose_load_named(line, strcspn(line, ": \t["));
@@ -110,7 +110,7 @@ static bool take_header(struct scanner *scanner)
 	scanner->titled |= own != NULL;
 	scanner->headed = true;
 	scanner->layout = layout;
-	scanner->place = INSIDE;
+	scanner->state = INSIDE;
 	return true;
 }
 
@@ -173,7 +173,7 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 	row.heading = scanner->heading;
 	*ARRAY_PUSH(scanner->run->posted, scanner->run->posted_count) = row;
 	scanner->rows++;
-	scanner->place = INSIDE;
+	scanner->state = INSIDE;
 	scanner->titled = scanner->headed = false;
 	free(scanner->last_prose.load);
 	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
@@ -207,8 +207,8 @@ static bool belongs(const struct scanner *scanner, const struct posted_row *row)
 {
 	const struct prose *prose = &scanner->last_prose;
 
-	if (scanner->place != INTERRUPTED)
-		return scanner->place == INSIDE || (scanner->place == BEFORE_ANY && row->bracketed);
+	if (scanner->state != INTERRUPTED)
+		return scanner->state == INSIDE || (scanner->state == BEFORE_ANY && row->bracketed);
 	if (row->bracketed)
 		return true;
 	return has_usual_ratio(row) &&
@@ -220,11 +220,11 @@ static bool take_row(struct scanner *scanner)
 	struct posted_row row;
 
 	if (!posted_parse_row(line_at(scanner, scanner->at), &scanner->layout, &row) &&
-	    !(scanner->place == INSIDE && parse_wrapped_row(scanner, &row)))
+	    !(scanner->state == INSIDE && parse_wrapped_row(scanner, &row)))
 		return false;
 	if (belongs(scanner, &row))
 		add_row(scanner, row);
-	else if (row.bracketed || has_usual_ratio(&row) || scanner->place == INTERRUPTED)
+	else if (row.bracketed || has_usual_ratio(&row) || scanner->state == INTERRUPTED)
 		warn(scanner, "this could be a row, but is taken for another table's and left out");
 	return true;
 }
@@ -238,7 +238,7 @@ static bool take_damaged_row(struct scanner *scanner)
 		[IN_ANOTHER] = LIKE_BRACKETED_ROW,
 	};
 
-	if (posted_likeness(line_at(scanner, scanner->at)) < least[scanner->place])
+	if (posted_likeness(line_at(scanner, scanner->at)) < least[scanner->state])
 		return false;
 	warn(scanner, "this row does not fit its table's columns, and is left out");
 	return true;
@@ -311,11 +311,11 @@ static void take_prose(struct scanner *scanner)
 		text_replace(&scanner->load, xstrdup(prose.load));
 		take_load_details(scanner);
 		scanner->titled = true;
-		scanner->place = INSIDE;
-	} else if (prose.kind == PROSE_COLUMN_TITLES && scanner->place != BEFORE_ANY) {
-		scanner->place = IN_ANOTHER;
-	} else if (scanner->place == INSIDE || (prose.kind == PROSE_HEADING && prose.load)) {
-		scanner->place = INTERRUPTED;
+		scanner->state = INSIDE;
+	} else if (prose.kind == PROSE_COLUMN_TITLES && scanner->state != BEFORE_ANY) {
+		scanner->state = IN_ANOTHER;
+	} else if (scanner->state == INSIDE || (prose.kind == PROSE_HEADING && prose.load)) {
+		scanner->state = INTERRUPTED;
 	}
 }
 

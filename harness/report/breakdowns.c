@@ -53,8 +53,8 @@ static void keys_of_extra(const struct page *page, struct chart *chart)
 static char *split_extra(const struct line *line, const struct chart *chart, double *parts)
 {
 	(void)chart;
-	parts[0] = line->cell->causes[CAUSE_CPU_GROWTH_S];
-	parts[1] = line->cell->causes[CAUSE_WAITING_S];
+	parts[0] = line->cell->figures.cpu_growth_s;
+	parts[1] = line->cell->figures.waiting_s;
 	return line_shown(line, "extra_s");
 }
 
@@ -71,11 +71,11 @@ static char *split_cpus(const struct line *line, const struct chart *chart, doub
 	const double job_ns =
 		series_mean(cell_series(cell), offsetof(struct sample, monitors[MONITOR_JOB_CPU]));
 	const double all[] = { 100 * job_ns / 1e9 / cell->figures.span_s, cell->figures.lcpu_pct_lo,
-			       cell->causes[CAUSE_NEITHER_PCT], cell->causes[CAUSE_STEAL_PCT],
-			       cell->causes[CAUSE_IDLE_PCT] };
+			       cell->figures.neither_cpu_pct, cell->figures.steal_pct,
+			       cell->figures.idle_pct };
 
 	(void)chart;
-	if (!isnan(cell->causes[CAUSE_IDLE_PCT]))
+	if (!isnan(cell->figures.idle_pct))
 		memcpy(parts, all, sizeof(all));
 	return figure_shown(parts[0], 0, 0);
 }

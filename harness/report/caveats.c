@@ -257,7 +257,7 @@ static char *tell_queues(const struct marked *marked)
 			AUTO_FREE char *value = xprintf("%" PRId64, queue_fact(line->row, i));
 
 			if (differs_in_queue_fact(line, i) && map_add(&seen, value))
-				strv_addf(&values, "%s on %s", value, line->name);
+				strv_addf(&values, "%s on %s", value, line->row->name);
 		}
 		list = strv_join(&values, ", ");
 		if (values.count)
@@ -456,7 +456,7 @@ static bool holds(const struct caveat *caveat, const struct metric *metric, cons
 	for (size_t i = 0; i < COUNT_OF(divisors); i++) {
 		if (!cell_is_hidden(line->table, divisors[i]))
 			continue;
-		*found = line_of(line->table, line->names, divisors[i]);
+		*found = line_of(line->table, divisors[i]);
 		if (holds_for(caveat, metric, found))
 			return true;
 	}
@@ -477,7 +477,7 @@ void caveats_of_line(const struct line *line, struct strv *names)
 
 static const char *aspect_of(const struct line *line, int aspect)
 {
-	return aspect == 0 ? line->name :
+	return aspect == 0 ? line->row->name :
 	       aspect == 1 ? line->block->load->name :
 			     table_job(line->table)->name;
 }
@@ -518,7 +518,7 @@ const struct sample *attempt_at(const struct cell *cell, size_t index)
 
 char *attempt_name(const struct line *line, const struct sample *sample)
 {
-	return xprintf("%s under %s, round %" PRId64 "%s", line->name, line->block->load->name,
+	return xprintf("%s under %s, round %" PRId64 "%s", line->row->name, line->block->load->name,
 		       sample->round, sample->retaken ? ", taken again" : "");
 }
 

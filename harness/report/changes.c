@@ -32,19 +32,12 @@ static const struct {
 			  "a job that was ended at a limit leaves the true change open" },
 };
 
-static char *target_of(const struct placed_cell *placed)
-{
-	AUTO_ROW_NAMES struct row_names names = row_names_of(placed->table);
-
-	return xstrdup(names.targets.items[placed->cell->row]);
-}
-
 /* Takes `load`. */
-static char *on_target(char *load, const struct placed_cell *placed)
+static char *on_target(char *load, const struct line *line)
 {
-	const char *varied = row_varied(placed_row(placed));
-	AUTO_FREE char *plain = target_of(placed);
-	AUTO_FREE char *target = xprintf("%s%s%s", plain, *varied ? " with " : "", varied);
+	const char *varied = row_varied(line->row);
+	AUTO_FREE char *target =
+		xprintf("%s%s%s", line->row->target_name, *varied ? " with " : "", varied);
 
 	text_replace(&load, xprintf("%s%s%s", load, *target ? " on " : "", target));
 	return load;
@@ -54,20 +47,19 @@ void changes_unmatched(const struct comparison *comparison, const struct side *s
 		       struct strv *cells)
 {
 	for (size_t i = 0; i < side->count; i++) {
-		const struct placed_cell *placed = &side->cells[i];
-		AUTO_FREE char *job = job_text(placed->table);
-		AUTO_FREE char *cell = on_target(block_title(placed_block(placed)), placed);
+		const struct line *line = &side->cells[i];
+		AUTO_FREE char *job = job_text(line->table);
+		AUTO_FREE char *cell = on_target(block_title(line->block), line);
 
-		if (!comparison_has(comparison, placed))
+		if (!comparison_has(comparison, line))
 			strv_addf(cells, "%s, job %s", cell, job);
 	}
 }
 
-void changes_between(const struct placed_cell *old_cell, const struct placed_cell *new_cell,
-		     struct strv *lines)
+void changes_between(const struct line *old_cell, const struct line *new_cell, struct strv *lines)
 {
-	const struct row *before = placed_row(old_cell);
-	const struct row *after = placed_row(new_cell);
+	const struct row *before = old_cell->row;
+	const struct row *after = new_cell->row;
 	const char *type = before->target->type;
 	const char *old_version = old_cell->cell->runs[0]->header.version;
 	const char *new_version = new_cell->cell->runs[0]->header.version;
@@ -106,18 +98,6 @@ void changes_runs(const struct comparison *comparison, const struct side *side, 
 
 		if (*text)
 			strv_add_once(runs, text);
-	}
-}
-
-static void add_caveats(const struct match *match, struct strv *names)
-{
-	const struct placed_cell *const both[] = { match->old_cell, match->new_cell };
-
-	for (size_t i = 0; i < COUNT_OF(both); i++) {
-		AUTO_ROW_NAMES struct row_names rows = row_names_of(both[i]->table);
-		const struct line line = line_of(both[i]->table, &rows, both[i]->cell);
-
-		caveats_of_line(&line, names);
 	}
 }
 
@@ -161,30 +141,29 @@ static void add_change_values(struct values *values, const char *key, const stru
 
 struct values changes_values(const struct match *match)
 {
-	const struct placed_cell *placed = match->new_cell;
+	const struct line *line = match->new_cell;
 	const char *grown = "";
 	AUTO_STRV struct strv caveats = { 0 };
 	struct values values = { 0 };
 
-	values_add_text(&values, "old_label", xstrdup(placed_row(match->old_cell)->kernel->label));
-	values_add_text(&values, "new_label", xstrdup(placed_row(placed)->kernel->label));
-	values_add_text(&values, "fs", target_of(placed));
-	values_add_text(&values, "job", xstrdup(table_job(placed->table)->name));
-	values_add_text(&values, "load", xstrdup(placed_block(placed)->load->name));
+	values_add_text(&values, "old_label", xstrdup(match->old_cell->row->kernel->label));
+	values_add_text(&values, "new_label", xstrdup(line->row->kernel->label));
+	values_add_text(&values, "fs", xstrdup(line->row->target_name));
+	values_add_text(&values, "job", xstrdup(table_job(line->table)->name));
+	values_add_text(&values, "load", xstrdup(line->block->load->name));
 	values_add_text(&values, "verdict", xstrdup(verdict_name(match->verdict)));
 	values_add_number(&values, "old_runs", COLUMN_COUNT, match->old_cell->cell->figures.runs);
-	values_add_number(&values, "new_runs", COLUMN_COUNT, placed->cell->figures.runs);
+	values_add_number(&values, "new_runs", COLUMN_COUNT, line->cell->figures.runs);
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		add_change_values(&values, aspects[aspect].key, &match->changes[aspect]);
-	values_add_text(&values, "job_params",
-			params_text(cell_conditions(placed->table, placed->cell).job));
-	values_add_text(&values, "load_params",
-			params_text(cell_conditions(placed->table, placed->cell).load));
-	add_caveats(match, &caveats);
+	values_add_text(&values, "job_params", params_text(line_conditions(line).job));
+	values_add_text(&values, "load_params", params_text(line_conditions(line).load));
+	caveats_of_line(match->old_cell, &caveats);
+	caveats_of_line(match->new_cell, &caveats);
 	values_add_text(&values, "notes", strv_join(&caveats, "; "));
 	free(grown_wait(match, &grown));
 	values_add_text(&values, "grown_wait", xstrdup(grown));
-	values_add_text(&values, "varied", xstrdup(row_varied(placed_row(placed))));
+	values_add_text(&values, "varied", xstrdup(row_varied(line->row)));
 	return values;
 }
 
@@ -235,7 +214,7 @@ static char *change_text(const struct change *change, enum aspect aspect)
 static char *finding_of(const struct match *match, bool sure)
 {
 	AUTO_FREE char *cell =
-		on_target(xstrdup(placed_block(match->new_cell)->load->name), match->new_cell);
+		on_target(xstrdup(match->new_cell->block->load->name), match->new_cell);
 	AUTO_STRV struct strv changes = { 0 };
 	AUTO_FREE char *joined = NULL;
 	const char *key;
@@ -325,7 +304,7 @@ static void add_side(const struct comparison *comparison, const struct side *sid
 	AUTO_STRV struct strv parts = { 0 };
 
 	changes_runs(comparison, side, &runs);
-	strv_take(&parts, side_system_text(placed_row(side->cells)));
+	strv_take(&parts, side_system_text(side->cells->row));
 	for (size_t i = 0; i < runs.count && i < MOST_RUNS_NAMED; i++)
 		strv_add(&parts, runs.items[i]);
 	if (runs.count > MOST_RUNS_NAMED)
@@ -399,8 +378,7 @@ static void add_match(const struct match *match, double threshold, struct chapte
 	const struct figures *after = &match->new_cell->cell->figures;
 	const struct change *time = &match->changes[ASPECT_TIME];
 	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
-	AUTO_FREE char *title =
-		on_target(block_title(placed_block(match->new_cell)), match->new_cell);
+	AUTO_FREE char *title = on_target(block_title(match->new_cell->block), match->new_cell);
 	struct section *section = chapter_add(chapter, "cell", title);
 	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
 	const char *key;
@@ -442,7 +420,8 @@ static void add_notes(const struct comparison *comparison, struct chapter *chapt
 	changes_unmatched(comparison, comparison->new_side, &texts);
 	add_texts(chapter_add(chapter, "only-new", "Not compared, of the new"), &texts);
 	for (size_t i = 0; i < comparison->count; i++) {
-		add_caveats(&comparison->matches[i], &texts);
+		caveats_of_line(comparison->matches[i].old_cell, &texts);
+		caveats_of_line(comparison->matches[i].new_cell, &texts);
 		apart = apart || !comparison->matches[i].interleaved;
 	}
 	joined = strv_join(&texts, "; ");
@@ -477,8 +456,8 @@ struct document document_of_comparison(const struct comparison *comparison)
 	struct chapter *chapter = NULL;
 
 	strv_addf(&document.titles, "%s against %s: %s",
-		  placed_row(comparison->new_side->cells)->kernel->label,
-		  placed_row(comparison->old_side->cells)->kernel->label, verdict);
+		  comparison->new_side->cells->row->kernel->label,
+		  comparison->old_side->cells->row->kernel->label, verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
 	add_changes_found(comparison, &document.findings);
 	add_sides(comparison, document_add(&document, NULL));

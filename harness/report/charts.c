@@ -172,7 +172,7 @@ static void add_shared_baselines(const struct page *page, const size_t *rows, st
 			    rows[line->series] == SIZE_MAX)
 				continue;
 			row = &chart->rows[rows[line->series]];
-			baseline = line_of(line->table, line->names, line->cell->baseline);
+			baseline = line_of(line->table, line->cell->baseline);
 			for (size_t i = 0; i < row->reading_count; i++)
 				if (text_is(chart->keys[i].name, baseline.block->load->name))
 					fill_heat_cell(group, &baseline, &row->readings[i]);
@@ -327,7 +327,7 @@ static double rate_of(const struct line *line)
 				    figures->load_rate * line_rate_scale(line);
 }
 
-static bool has_place(const struct line *line)
+static bool has_point(const struct line *line)
 {
 	return !block_is_baseline(line->block) && isfinite(line->cell->figures.ratio) &&
 	       line->cell->figures.ratio > 0 && isfinite(rate_of(line));
@@ -345,7 +345,7 @@ static bool needs_numbers(const struct page *page)
 static bool has_work(const struct line *lines, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (has_place(&lines[i]) && rate_of(&lines[i]) > 0)
+		if (has_point(&lines[i]) && rate_of(&lines[i]) > 0)
 			return true;
 	return false;
 }
@@ -364,7 +364,7 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 		AUTO_FREE char *number = xprintf("%zu", line->series + 1);
 		struct chart_row *row;
 
-		if (!has_place(line)) {
+		if (!has_point(line)) {
 			strv_add(&unknown, page_label(page, line));
 			continue;
 		}

@@ -52,26 +52,24 @@ static int parse_rename(const char *rename, const struct candidates *rows, struc
 	return pattern_refuse("--rename", whole, rows, err);
 }
 
-static void add_labels(const struct table *table, struct strv *labels)
+/* Returns NULL if the name stays. */
+static const char *new_name_of(const struct pairs *new_names, const char *name)
 {
-	for (size_t i = 0; i < table->row_count; i++)
-		strv_add(labels, table->rows[i].kernel->label);
+	return *pairs_get(new_names, name) ? text_intern(pairs_get(new_names, name)) : NULL;
 }
 
-static void rename_row(struct row *row, const char *name, const char *target,
-		       const struct pairs *new_names)
+static void rename_row(struct row *row, const struct pairs *new_names)
 {
-	const char *label = row->kernel->label;
+	const char *label = new_name_of(new_names, row->kernel->label);
 
-	if (*pairs_get(new_names, name) && !text_is(name, label) && !text_is(name, target))
-		row->name = xstrdup(pairs_get(new_names, name));
-	if (*pairs_get(new_names, target))
-		row->target_name = xstrdup(pairs_get(new_names, target));
-	if (*pairs_get(new_names, label)) {
+	if (!text_is(row->name, row->kernel->label) && !text_is(row->name, row->target_name))
+		row->given_name = new_name_of(new_names, row->name);
+	row->given_target_name = new_name_of(new_names, row->target_name);
+	if (label) {
 		/* A copy, since the header is to stay as it was recorded. */
 		row->relabelled = xcalloc(1, sizeof(*row->relabelled));
 		*row->relabelled = *row->kernel;
-		row->relabelled->label = text_intern(pairs_get(new_names, label));
+		row->relabelled->label = label;
 		row->kernel = row->relabelled;
 	}
 }
@@ -94,23 +92,33 @@ static int check_apart(const struct strv *before, const struct strv *after, stru
 	return 0;
 }
 
+/* The rows' labels, their targets' names, and their own. */
+static void list_names(const struct table *table, struct strv lists[3])
+{
+	for (size_t i = 0; i < table->row_count; i++) {
+		strv_add(&lists[0], table->rows[i].kernel->label);
+		strv_add(&lists[1], table->rows[i].target_name);
+		strv_add(&lists[2], table->rows[i].name);
+	}
+}
+
 static int rename_table(struct table *table, const struct pairs *new_names, struct error *err)
 {
-	AUTO_ROW_NAMES struct row_names before = row_names_of(table);
-	AUTO_ROW_NAMES struct row_names after = { 0 };
-	AUTO_STRV struct strv labels_before = { 0 };
-	AUTO_STRV struct strv labels_after = { 0 };
+	struct strv before[3] = { 0 };
+	struct strv after[3] = { 0 };
+	int result = 0;
 
-	add_labels(table, &labels_before);
+	list_names(table, before);
 	for (size_t i = 0; i < table->row_count; i++)
-		rename_row(&table->rows[i], before.rows.items[i], before.targets.items[i],
-			   new_names);
-	add_labels(table, &labels_after);
-	after = row_names_of(table);
-	if (check_apart(&labels_before, &labels_after, err) ||
-	    check_apart(&before.targets, &after.targets, err))
-		return -1;
-	return check_apart(&before.rows, &after.rows, err);
+		rename_row(&table->rows[i], new_names);
+	table_name_rows(table);
+	list_names(table, after);
+	for (size_t i = 0; i < COUNT_OF(before); i++) {
+		result = result ?: check_apart(&before[i], &after[i], err);
+		strv_free(&before[i]);
+		strv_free(&after[i]);
+	}
+	return result;
 }
 
 /* It comes after the samples are sorted into cells, so it can merge nothing. */
@@ -151,20 +159,20 @@ static void add_varied(const struct row *row, struct candidate *candidate)
 }
 
 /* One candidate for each row, table by table. */
-static void name_rows(const struct summary *summary, struct candidates *rows)
+static void name_rows(struct summary *summary, struct candidates *rows)
 {
 	size_t next = 0;
 
 	for (size_t t = 0; t < summary->table_count; t++) {
-		const struct table *table = &summary->tables[t];
-		AUTO_ROW_NAMES struct row_names names = row_names_of(table);
+		struct table *table = &summary->tables[t];
 
+		table_name_rows(table);
 		for (size_t i = 0; i < table->row_count; i++, next++) {
 			const struct row *row = &table->rows[i];
 			struct candidate *candidate = candidate_at(rows, next);
 
-			candidate_add_name(candidate, NAME_SHOWN, names.rows.items[i]);
-			candidate_add_name(candidate, NAME_SHOWN, names.targets.items[i]);
+			candidate_add_name(candidate, NAME_SHOWN, row->name);
+			candidate_add_name(candidate, NAME_SHOWN, row->target_name);
 			candidate_add_name(candidate, NAME_SHOWN, row->kernel->label);
 			candidate_add_name(candidate, NAME_KIND, row->target->type);
 			candidate_add_name(candidate, NAME_KIND, row->target->tag);
@@ -204,7 +212,7 @@ static int take_reference(const char *name, const struct candidates *rows, struc
 		AUTO_FREE bool *named = xcalloc(table->row_count, sizeof(*named));
 
 		found |= pattern_match(name, first, table->row_count, named);
-		references_take_named(table, named);
+		references_take(table, named);
 		first += table->row_count;
 	}
 	return found ? 0 : pattern_refuse("--reference", name, rows, err);
@@ -247,7 +255,7 @@ static int take_shown(const struct report_request *request, const struct candida
 		if (!planned)
 			arrange_by_rank(table, row_ranks + row, load_ranks + load);
 		if (!table->reference_named)
-			references_take_first(table);
+			references_take(table, NULL);
 		row += table_all_rows(table);
 		load += table->block_count;
 	}

@@ -1,10 +1,11 @@
 #include "harness/report/columns.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
-#include "harness/report/document.h"
+#include "harness/report/parts.h"
 #include "harness/stats/arrange.h"
 #include "harness/stats/differences.h"
 #include "harness/stats/waits.h"
@@ -39,7 +40,7 @@ TEXT_FROM(load, line->block->load->name)
 TEXT_FROM(source, line->row->machine->source)
 TEXT_FROM(load_dir, line->block->load_target ? line->block->load_target->path : "")
 TEXT_FROM(disk, row_disk(line->row))
-TEXT_FROM(row_name, line->name)
+TEXT_FROM(row_name, line->row->name)
 TEXT_FROM(rate_unit, isnan(line->cell->figures.load_rate) ? "" : line_rate_unit(line))
 
 #define NUMBER_FROM(function, number)                   \
@@ -52,8 +53,8 @@ NUMBER_FROM(runs, line->cell->figures.runs_unknown ? NAN : line->cell->figures.r
 NUMBER_FROM(failed, line->cell->posted ? NAN : line->cell->figures.failed + line->cell->invalid)
 NUMBER_FROM(cpus, counter_figure(line->row->kernel->cpus))
 NUMBER_FROM(load_rate, line->cell->figures.load_rate *line_rate_scale(line))
-NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_lo *line_rate_scale(line))
-NUMBER_FROM(load_rate_hi, line->cell->figures.load_rate_hi *line_rate_scale(line))
+NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_ci.low *line_rate_scale(line))
+NUMBER_FROM(load_rate_hi, line->cell->figures.load_rate_ci.high *line_rate_scale(line))
 NUMBER_FROM(read_ahead_kb, counter_figure(line->row->facts->read_ahead_kb))
 NUMBER_FROM(nr_requests, counter_figure(line->row->facts->nr_requests))
 NUMBER_FROM(wbt_lat_usec, counter_figure(line->row->facts->wbt_lat_usec))
@@ -80,7 +81,7 @@ static char *target_name(const struct line *line)
 		return label(line);
 	if (line->cell->posted && line->cell->posted->fs)
 		return xstrdup(line->cell->posted->fs);
-	return xstrdup(line->names->targets.items[line->cell->row]);
+	return xstrdup(line->row->target_name);
 }
 
 static char *section(const struct line *line)
@@ -95,15 +96,14 @@ static char *section(const struct line *line)
 
 static char *job_params(const struct line *line)
 {
-	return params_text(line->cell->sample_count ? cell_conditions(line->table, line->cell).job :
+	return params_text(line->cell->sample_count ? line_conditions(line).job :
 						      table_job(line->table));
 }
 
 static char *load_params(const struct line *line)
 {
-	return params_text(line->cell->sample_count ?
-				   cell_conditions(line->table, line->cell).load :
-				   line->block->load);
+	return params_text(line->cell->sample_count ? line_conditions(line).load :
+						      line->block->load);
 }
 
 static char *notes(const struct line *line)
@@ -142,7 +142,7 @@ static double outliers(const struct line *line)
 
 static double disturbed(const struct line *line)
 {
-	return isnan(line->cell->causes[CAUSE_IDLE_PCT]) && !line->cell->disturbed ?
+	return isnan(line->cell->figures.idle_pct) && !line->cell->disturbed ?
 		       NAN :
 		       line->cell->disturbed;
 }
@@ -164,7 +164,7 @@ static char *differing_in(const struct line *line, size_t measure)
 
 		if (other != line->cell && other->block == line->cell->block &&
 		    cells_differ(line->table, line->cell, other, measure))
-			strv_add(&names, row_names_at(line->names, other->row));
+			strv_add(&names, line->table->rows[other->row].name);
 	}
 	return strv_join(&names, "; ");
 }
@@ -203,7 +203,7 @@ static char *reference(const struct line *line)
 {
 	const struct cell *other = line->table->reference_named ? line->cell->reference : NULL;
 
-	return xstrdup(other ? row_names_at(line->names, other->row) : "");
+	return xstrdup(other ? line->table->rows[other->row].name : "");
 }
 
 static struct interval relative_interval(const struct line *line)
@@ -277,29 +277,25 @@ static char *threads_if_none(const struct line *line)
 
 	if (*threads)
 		return NULL;
-	return xstrdup(isnan(line->cell->causes[CAUSE_KERNEL_THREADS_PCT]) ? UNKNOWN_SHOWN :
-									     "none");
+	return xstrdup(isnan(line->cell->figures.kernel_threads_pct) ? UNKNOWN_SHOWN : "none");
 }
 
 /* Where its value comes from. */
 #define TEXT(word, function) .key = (word), .type = COLUMN_TEXT, .text = (function)
 #define COUNT(function) .key = #function, .type = COLUMN_COUNT, .number = (function)
 #define DERIVED(function) .key = #function, .type = COLUMN_FIGURE, .number = (function)
-#define FIGURE(member) \
-	.key = #member, .type = COLUMN_FIGURE, .offset = offsetof(struct cell, figures.member)
-#define CAUSE(word, index)                    \
-	.key = (word), .type = COLUMN_FIGURE, \
-	.offset = offsetof(struct cell, causes) + (index) * sizeof(double)
+#define FIGURE_AT(word, member) \
+	.key = (word), .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member)
+#define FIGURE(member) FIGURE_AT(#member, member)
 /* How people see it. */
 #define NAMED(short_name, heading) .name = (short_name), .title = (heading)
 #define EXPLAINS(table, heading) .part = (table), .label = (heading)
 #define DIGITS(significant, places) .digits = (significant), .decimals = (places)
 
-#define PROBE_FIGURE(word, probe, table, figure, heading)                     \
-	{                                                                     \
-		CAUSE(word, CAUSE_PROBES + (probe)*PROBE_FIGURES + (figure)), \
-			EXPLAINS(table, heading), DIGITS(2, 1),               \
-			.optional = (probe) != PROBE_WAKEUP                   \
+#define PROBE_FIGURE(word, probe, table, figure, heading)                                          \
+	{                                                                                          \
+		FIGURE_AT(word, probes_ms[probe][figure]), EXPLAINS(table, heading), DIGITS(2, 1), \
+			.optional = (probe) != PROBE_WAKEUP                                        \
 	}
 #define PROBE(word, probe, table)                                             \
 	PROBE_FIGURE(word "_p50_ms", probe, table, PROBE_P50, "p50"),         \
@@ -327,14 +323,15 @@ const struct column columns[] = {
 	{ FIGURE(ratio), NAMED("ratio", "Ratio"), DIGITS(0, 2), .posted = POSTED_RATIO,
 	  .legend = "Ratio: Time over the job's no_load Time; lower is better.",
 	  .shown = ratio_as_bound },
-	{ FIGURE(ratio_lo), NAMED("ci", "95%CI"), DIGITS(0, 2), .interval = true,
+	{ FIGURE_AT("ratio_lo", ratio_ci.low), NAMED("ci", "95%CI"), DIGITS(0, 2), .interval = true,
 	  .posted = POSTED_INTERVAL, .legend = CI_LEGEND, .shown = dash_for_baseline },
-	{ FIGURE(ratio_hi) },
+	{ FIGURE_AT("ratio_hi", ratio_ci.high) },
 	{ FIGURE(stretch), NAMED("stretch", "Stretch"), EXPLAINS(PART_SECONDS, "Stretch"),
 	  DIGITS(0, 2), .legend = "Stretch: the factor of Ratio that is waiting." },
-	{ FIGURE(stretch_lo), NAMED("stretch_ci", "StretchCI"), EXPLAINS(PART_SECONDS, "StretchCI"),
-	  DIGITS(0, 2), .interval = true, .legend = CI_LEGEND, .shown = dash_for_baseline },
-	{ FIGURE(stretch_hi) },
+	{ FIGURE_AT("stretch_lo", stretch_ci.low), NAMED("stretch_ci", "StretchCI"),
+	  EXPLAINS(PART_SECONDS, "StretchCI"), DIGITS(0, 2), .interval = true, .legend = CI_LEGEND,
+	  .shown = dash_for_baseline },
+	{ FIGURE_AT("stretch_hi", stretch_ci.high) },
 	{ COUNT(failed) },
 	{ COUNT(unreached) },
 	{ FIGURE(time_sd_s) },
@@ -367,53 +364,41 @@ const struct column columns[] = {
 	{ TEXT("origin", origin) },
 	{ TEXT("source", source) },
 	{ TEXT("load_dir", load_dir) },
-	{ FIGURE(time_lo_s), NAMED("time_ci", "TimeCI"), DIGITS(3, 2), .interval = true,
-	  .legend = CI_LEGEND },
-	{ FIGURE(time_hi_s) },
+	{ FIGURE_AT("time_lo_s", time_ci.low), NAMED("time_ci", "TimeCI"), DIGITS(3, 2),
+	  .interval = true, .legend = CI_LEGEND },
+	{ FIGURE_AT("time_hi_s", time_ci.high) },
 	{ FIGURE(time_median_s) },
 	{ COUNT(outliers) },
 	{ TEXT("differs_from", differs_from) },
 	{ COUNT(disturbed) },
 	{ TEXT("disturbed_by", disturbances) },
-	{ CAUSE("extra_s", CAUSE_EXTRA_S), EXPLAINS(PART_SECONDS, "Extra"), DIGITS(0, 2),
+	{ FIGURE(extra_s), EXPLAINS(PART_SECONDS, "Extra"), DIGITS(0, 2),
 	  .legend = "Extra: Time beyond no_load, which is Growth of the job's own CPU time plus "
 		    "Waiting." },
-	{ CAUSE("cpu_growth_s", CAUSE_CPU_GROWTH_S), EXPLAINS(PART_SECONDS, "Growth"),
-	  DIGITS(0, 2) },
-	{ CAUSE("waiting_s", CAUSE_WAITING_S), EXPLAINS(PART_SECONDS, "Waiting"), DIGITS(0, 2) },
-	{ CAUSE("cpu_stall_pct", CAUSE_CPU_STALL_PCT), EXPLAINS("Stalled%", "CPU"), DIGITS(0, 1),
+	{ FIGURE(cpu_growth_s), EXPLAINS(PART_SECONDS, "Growth"), DIGITS(0, 2) },
+	{ FIGURE(waiting_s), EXPLAINS(PART_SECONDS, "Waiting"), DIGITS(0, 2) },
+	{ FIGURE(cpu_stall_pct), EXPLAINS("Stalled%", "CPU"), DIGITS(0, 1),
 	  .legend = "Stalled: the share of the time in which some of the job's tasks waited." },
-	{ CAUSE("io_stall_pct", CAUSE_IO_STALL_PCT), EXPLAINS("Stalled%", "I/O"), DIGITS(0, 1) },
-	{ CAUSE("memory_stall_pct", CAUSE_MEMORY_STALL_PCT), EXPLAINS("Stalled%", "Memory"),
-	  DIGITS(0, 1) },
-	{ CAUSE("neither_cpu_pct", CAUSE_NEITHER_PCT), EXPLAINS("CPU%", "Neither"), DIGITS(0, 1),
+	{ FIGURE(io_stall_pct), EXPLAINS("Stalled%", "I/O"), DIGITS(0, 1) },
+	{ FIGURE(memory_stall_pct), EXPLAINS("Stalled%", "Memory"), DIGITS(0, 1) },
+	{ FIGURE(neither_cpu_pct), EXPLAINS("CPU%", "Neither"), DIGITS(0, 1),
 	  .legend = "Neither: CPU time of neither job nor load, among it the Kernel's threads and "
 		    "Other processes." },
-	{ CAUSE("kernel_threads_pct", CAUSE_KERNEL_THREADS_PCT), EXPLAINS("CPU%", "Kernel"),
-	  DIGITS(0, 1) },
-	{ CAUSE("other_processes_pct", CAUSE_OTHER_PROCESSES_PCT), EXPLAINS("CPU%", "Other"),
-	  DIGITS(0, 1) },
-	{ CAUSE("idle_pct", CAUSE_IDLE_PCT), EXPLAINS("CPU%", "Idle"), DIGITS(0, 1) },
-	{ CAUSE("steal_pct", CAUSE_STEAL_PCT), EXPLAINS("CPU%", "Steal"), DIGITS(0, 1) },
-	{ CAUSE("device_read_mib_per_s", CAUSE_READ_MIB_PER_S), EXPLAINS("Device", "MiB/s in"),
-	  DIGITS(0, 1) },
-	{ CAUSE("device_written_mib_per_s", CAUSE_WRITTEN_MIB_PER_S), EXPLAINS("Device", "out"),
-	  DIGITS(0, 1) },
-	{ CAUSE("device_busy_pct", CAUSE_DEVICE_BUSY_PCT), EXPLAINS("Device", "Busy%"),
-	  DIGITS(0, 1) },
-	{ CAUSE("device_latency_ms", CAUSE_DEVICE_LATENCY_MS), EXPLAINS("Device", "Latency/ms"),
-	  DIGITS(2, 1) },
-	{ CAUSE("device_flushes_per_s", CAUSE_FLUSHES_PER_S), EXPLAINS("Device", "Flushes/s"),
-	  DIGITS(0, 1) },
-	{ CAUSE("write_amplification", CAUSE_AMPLIFICATION), EXPLAINS("Device", "Amplification"),
-	  DIGITS(0, 2),
+	{ FIGURE(kernel_threads_pct), EXPLAINS("CPU%", "Kernel"), DIGITS(0, 1) },
+	{ FIGURE(other_processes_pct), EXPLAINS("CPU%", "Other"), DIGITS(0, 1) },
+	{ FIGURE(idle_pct), EXPLAINS("CPU%", "Idle"), DIGITS(0, 1) },
+	{ FIGURE(steal_pct), EXPLAINS("CPU%", "Steal"), DIGITS(0, 1) },
+	{ FIGURE(device_read_mib_per_s), EXPLAINS("Device", "MiB/s in"), DIGITS(0, 1) },
+	{ FIGURE(device_written_mib_per_s), EXPLAINS("Device", "out"), DIGITS(0, 1) },
+	{ FIGURE(device_busy_pct), EXPLAINS("Device", "Busy%"), DIGITS(0, 1) },
+	{ FIGURE(device_latency_ms), EXPLAINS("Device", "Latency/ms"), DIGITS(2, 1) },
+	{ FIGURE(device_flushes_per_s), EXPLAINS("Device", "Flushes/s"), DIGITS(0, 1) },
+	{ FIGURE(write_amplification), EXPLAINS("Device", "Amplification"), DIGITS(0, 2),
 	  .legend = "Amplification: bytes written to the device for each that job and load wrote; "
 		    "below 1, the rest was still cached." },
-	{ CAUSE("loads_per_s", CAUSE_LOAD_RATE), EXPLAINS(PART_FAIRNESS, "With the job"),
-	  DIGITS(3, 0) },
-	{ CAUSE("alone_loads_per_s", CAUSE_ALONE_RATE), EXPLAINS(PART_FAIRNESS, "Alone"),
-	  DIGITS(3, 0) },
-	{ CAUSE("kept_pct", CAUSE_KEPT_PCT), EXPLAINS(PART_FAIRNESS, "Kept%"), DIGITS(0, 1),
+	{ FIGURE(loads_per_s), EXPLAINS(PART_FAIRNESS, "With the job"), DIGITS(3, 0) },
+	{ FIGURE(alone_loads_per_s), EXPLAINS(PART_FAIRNESS, "Alone"), DIGITS(3, 0) },
+	{ FIGURE(kept_pct), EXPLAINS(PART_FAIRNESS, "Kept%"), DIGITS(0, 1),
 	  .legend = "Kept%: the load's rate against its rate alone (--fairness)." },
 	{ TEXT("top_threads", top_threads), EXPLAINS("Threads' CPU%", "Busiest"),
 	  .shown = threads_if_none },
@@ -434,8 +419,8 @@ const struct column columns[] = {
 	{ FIGURE(lcpu_pct_lo) },
 	{ FIGURE(lcpu_pct_hi) },
 	{ TEXT("varied", varied) },
-	{ FIGURE(loads_per_s_lo) },
-	{ FIGURE(loads_per_s_hi) },
+	{ FIGURE_AT("loads_per_s_lo", loads_per_s_ci.low) },
+	{ FIGURE_AT("loads_per_s_hi", loads_per_s_ci.high) },
 	{ TEXT("load_rate_differs_from", rate_differs_from) },
 	{ TEXT("top_wait", top_wait) },
 	{ DERIVED(load_rate), NAMED("rate", NULL), DIGITS(3, 0),
@@ -473,7 +458,7 @@ double column_number(const struct column *column, const struct line *line)
 		return NAN;
 	if (column->number)
 		return column->number(line);
-	return *(const double *)((const char *)line->cell + column->offset);
+	return *(const double *)((const char *)&line->cell->figures + column->offset);
 }
 
 char *column_shown(const struct column *column, const struct line *line)
@@ -497,6 +482,34 @@ char *column_shown(const struct column *column, const struct line *line)
 char *line_shown(const struct line *line, const char *key)
 {
 	return column_shown(column_find(key), line);
+}
+
+const char *measure_key(size_t measure)
+{
+	return measure == MEASURE_RATIO ? "ratio" :
+	       measure == MEASURE_TIME	? "time_s" :
+					  "load_rate";
+}
+
+const char *measure_title(const struct line *line, size_t measure)
+{
+	if (measure >= MEASURE_METRICS) {
+		const char *view = line->table->views->title;
+
+		return text_intern_taken(xprintf("%s %c%s",
+						 table_metric(line->table, measure)->title,
+						 tolower((unsigned char)*view), view + !!*view));
+	}
+	return measure == MEASURE_RATIO ? "Ratio" :
+	       measure == MEASURE_TIME	? "Time" :
+					  line_rate_unit(line);
+}
+
+char *measure_shown(const struct line *line, size_t measure)
+{
+	const struct metric *metric = table_metric(line->table, measure);
+
+	return metric ? metric_shown(line->cell, metric) : line_shown(line, measure_key(measure));
 }
 
 void values_add_text(struct values *values, const char *key, char *text)

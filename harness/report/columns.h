@@ -14,7 +14,7 @@ struct column {
 	enum column_type type;
 	enum posted_field posted; /* where a posted row has it */
 	char *(*text)(const struct line *line);
-	double (*number)(const struct line *line); /* NULL: the member of struct cell below */
+	double (*number)(const struct line *line); /* NULL: the member of struct figures below */
 	size_t offset;
 
 	/* For people. */
@@ -47,6 +47,12 @@ double column_number(const struct column *column, const struct line *line);
 char *column_shown(const struct column *column, const struct line *line);
 /* The same for the column of that key. */
 char *line_shown(const struct line *line, const char *key);
+
+/* The key of the column of Time, Ratio or the load's rate. */
+const char *measure_key(size_t measure);
+/* These two also take a measure of the job's own. */
+const char *measure_title(const struct line *line, size_t measure);
+char *measure_shown(const struct line *line, size_t measure);
 
 /* What CSV and JSON print. */
 struct value {

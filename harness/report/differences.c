@@ -40,7 +40,7 @@ static char *rows_below(const struct judging *judging, const struct line *line)
 
 		if (is_above(line, other, judging->measure) &&
 		    !(repeats && is_above(line, other, MEASURE_RATIO)))
-			strv_add(&names, other->name);
+			strv_add(&names, other->row->name);
 	}
 	return strv_join_prose(&names);
 }
@@ -61,7 +61,7 @@ static void add_pairs(const struct judging *judging, const char *relation, struc
 			continue;
 		for (size_t k = i; k < below.count; k++)
 			if (text_is(below.items[k], below.items[i]))
-				strv_add(&names, judging->lines[k].name);
+				strv_add(&names, judging->lines[k].row->name);
 		joined = strv_join_prose(&names);
 		strv_addf(clauses, "%s %s %s %s", joined, names.count > 1 ? "are" : "is", relation,
 			  below.items[i]);
@@ -121,7 +121,7 @@ static void add_unjudged(const struct judging *judging, struct strv *clauses)
 
 	for (size_t i = 0; i < judging->count; i++)
 		if (!has_enough_runs(&judging->lines[i]))
-			strv_add(&names, judging->lines[i].name);
+			strv_add(&names, judging->lines[i].row->name);
 	joined = strv_join_prose(&names);
 	if (names.count && clauses->count)
 		strv_addf(clauses, "there are too few runs to judge %s", joined);
@@ -165,7 +165,7 @@ static void add_outliers(const struct line *line, struct strv *clauses)
 		strv_add(&times, "other");
 	joined = strv_join_prose(&times);
 	median = figure_shown(cell->outliers[0].median_s, 3, 0);
-	strv_addf(clauses, "the mean of %s holds %s s, against a median of %s s", line->name,
+	strv_addf(clauses, "the mean of %s holds %s s, against a median of %s s", line->row->name,
 		  joined, median);
 }
 

@@ -278,13 +278,13 @@ static double sorting_number(const struct field *field, const struct line *line)
 
 static void sort_table(struct table *table, const struct field *field, int direction)
 {
-	AUTO_ROW_NAMES struct row_names names = row_names_of(table);
 	AUTO_FREE struct sort_key *keys = xcalloc(table->cell_count, sizeof(*keys));
 	AUTO_FREE size_t *order = xcalloc(table->cell_count, sizeof(*order));
 	const bool is_text = field->column && field->column->type == COLUMN_TEXT;
 
+	table_name_rows(table);
 	for (size_t i = 0; i < table->cell_count; i++) {
-		const struct line line = line_of(table, &names, &table->cells[i]);
+		const struct line line = line_of(table, &table->cells[i]);
 		size_t start = 0;
 
 		while (table->cells[start].block != line.cell->block)

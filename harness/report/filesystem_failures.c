@@ -95,7 +95,7 @@ void add_filesystem_failures(const struct report *report, struct document *docum
 		}
 		if (!chapter)
 			chapter = document_add(document, NULL);
-		strv_addf(&places, "%s under %s", line->name, line->block->load->name);
+		strv_addf(&places, "%s under %s", line->row->name, line->block->load->name);
 		describe(report, line, sample,
 			 chapter_add(chapter, "failure", "A filesystem failed"));
 	}

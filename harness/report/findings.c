@@ -14,9 +14,9 @@
 #define LEAST_METRIC_FACTOR 1.1
 /* While other loads have something to tell. */
 #define MOST_OF_ONE_LOAD 2
-#define TRIFLING_SHARE 0.01
+#define NEGLIGIBLE_SHARE 0.01
 /* Mounting alone writes tens of KiB on some filesystems. */
-#define TRIFLING_BYTES MIB
+#define NEGLIGIBLE_BYTES MIB
 /* A part of the job whose factor is within this of the whole's adds nothing to it. */
 #define LIKE_THE_WHOLE 1.25
 #define MOST_DOUBTS 2
@@ -32,12 +32,6 @@ struct pair {
 	struct line b;
 };
 
-static struct line line_in(const struct report *report, const struct table *table,
-			   const struct cell *cell)
-{
-	return line_of(table, &report->names[table - report->summary.tables], cell);
-}
-
 static struct difference pair_difference(const struct pair *pair, size_t measure)
 {
 	return difference_of(pair->a.table, pair->a.cell, pair->b.cell, measure);
@@ -51,16 +45,12 @@ static struct pair swapped(const struct pair *pair)
 /* "Ratio 1.85 against 1.32". */
 static char *both_figures(const struct pair *pair, size_t measure)
 {
-	const struct metric *metric = table_metric(pair->a.table, measure);
-	const char *key = measure == MEASURE_RATIO ? "ratio" :
-			  measure == MEASURE_TIME  ? "time_s" :
-						     "load_rate";
-	AUTO_FREE char *a = metric ? metric_shown(pair->a.cell, metric) : line_shown(&pair->a, key);
-	AUTO_FREE char *b = metric ? metric_shown(pair->b.cell, metric) : line_shown(&pair->b, key);
+	AUTO_FREE char *a = measure_shown(&pair->a, measure);
+	AUTO_FREE char *b = measure_shown(&pair->b, measure);
 
 	if (measure == MEASURE_RATIO)
 		return xprintf("Ratio %s against %s", a, b);
-	if (metric)
+	if (measure >= MEASURE_METRICS)
 		return xprintf("%s against %s", a, b);
 	return xprintf("%s against %s %s", a, b,
 		       measure == MEASURE_TIME ? "s" : line_rate_unit(&pair->a));
@@ -70,13 +60,13 @@ static char *both_figures(const struct pair *pair, size_t measure)
 static char *clause_of(const struct pair *pair, size_t measure, bool name_both)
 {
 	const double factor = pair_difference(pair, measure).factor;
-	const char *other = pair->b.name;
+	const char *other = pair->b.row->name;
 	AUTO_FREE char *times = factor_shown(factor);
 	AUTO_FREE char *figures = both_figures(pair, measure);
 
 	if (measure == MEASURE_TIME)
 		return xprintf("the job takes %s times as long on %s as on %s (%s)", times,
-			       pair->a.name, other, figures);
+			       pair->a.row->name, other, figures);
 	if (measure == MEASURE_RATIO)
 		return xprintf("slows the job %s times as much%s%s (%s)", times,
 			       name_both ? " as " : "", name_both ? other : "", figures);
@@ -91,7 +81,7 @@ double percent_within(double share)
 	return fmax(ceil(100 * share), 1);
 }
 
-/* Of the figure that was not found to differ, which must not be taken for equal. */
+/* A clause on the figure that was not found to differ, which must not be taken for equal. */
 static char *other_side(const struct pair *pair, size_t measure)
 {
 	const struct difference difference = pair_difference(pair, measure);
@@ -113,7 +103,7 @@ static char *other_side(const struct pair *pair, size_t measure)
 }
 
 /* The second of the pair has the lower Ratio, perhaps only because it is slower without a load. */
-static char *flattery(const struct pair *pair)
+static char *slower_alone_clause(const struct pair *pair)
 {
 	struct pair alone = swapped(pair);
 	AUTO_FREE char *figures = NULL;
@@ -127,7 +117,7 @@ static char *flattery(const struct pair *pair)
 		return xstrdup("");
 	figures = both_figures(&alone, MEASURE_TIME);
 	return xprintf("; but %s is slower with no load (%s), which flatters its Ratio",
-		       alone.a.name, figures);
+		       alone.a.row->name, figures);
 }
 
 /* The first of the pair has the higher Ratio. */
@@ -136,21 +126,21 @@ static char *ratio_trade(const struct pair *pair)
 	const struct difference rate = pair_difference(pair, MEASURE_LOAD_RATE);
 	const struct pair reverse = swapped(pair);
 	AUTO_FREE char *job = clause_of(pair, MEASURE_RATIO, true);
-	AUTO_FREE char *flattered = flattery(pair);
+	AUTO_FREE char *alone = slower_alone_clause(pair);
 	AUTO_FREE char *load = NULL;
 
 	if (rate.outcome != OUTCOME_DIFFERS) {
 		load = other_side(pair, MEASURE_LOAD_RATE);
-		return xprintf("%s %s%s%s", pair->a.name, job, load, flattered);
+		return xprintf("%s %s%s%s", pair->a.row->name, job, load, alone);
 	}
 	if (rate.factor > 1) {
 		load = clause_of(pair, MEASURE_LOAD_RATE, false);
-		return xprintf("%s %s, and %s%s", pair->a.name, job, load, flattered);
+		return xprintf("%s %s, and %s%s", pair->a.row->name, job, load, alone);
 	}
 	text_replace(&job, clause_of(pair, MEASURE_RATIO, false));
 	load = clause_of(&reverse, MEASURE_LOAD_RATE, false);
-	return xprintf("%s is better than %s on both counts: it %s, and %s %s%s", pair->b.name,
-		       pair->a.name, load, pair->a.name, job, flattered);
+	return xprintf("%s is better than %s on both counts: it %s, and %s %s%s", pair->b.row->name,
+		       pair->a.row->name, load, pair->a.row->name, job, alone);
 }
 
 /* Whichever figure was found to differ, the sentence tells the job's side and the load's. */
@@ -173,11 +163,11 @@ static char *trade(const struct pair *pair, size_t measure)
 		if (rate.outcome != OUTCOME_DIFFERS)
 			return xstrdup(clause);
 		rest = clause_of(ahead, MEASURE_LOAD_RATE, false);
-		return xprintf("%s, and %s %s%s", clause, ahead->a.name,
+		return xprintf("%s, and %s %s%s", clause, ahead->a.row->name,
 			       ahead == pair ? "" : "also ", rest);
 	}
 	rest = other_side(pair, MEASURE_RATIO);
-	return xprintf("%s %s%s", pair->a.name, clause, rest);
+	return xprintf("%s %s%s", pair->a.row->name, clause, rest);
 }
 
 /* "delete 30000 files", without the number that it has in its table, and the two figures. */
@@ -205,9 +195,9 @@ static char *metric_difference(const struct pair *pair, const struct finding *fi
 		interval_shown(difference->interval.low, difference->interval.high, 2, 0);
 
 	if (!isfinite(difference->factor))
-		return xprintf("%s and %s differ in %s", told.a.name, told.b.name, text);
-	return xprintf("%s %s %s by a factor of %s (95%%: %s) in %s", told.a.name,
-		       direction ? "beats" : "exceeds", told.b.name, factor, interval, text);
+		return xprintf("%s and %s differ in %s", told.a.row->name, told.b.row->name, text);
+	return xprintf("%s %s %s by a factor of %s (95%%: %s) in %s", told.a.row->name,
+		       direction ? "beats" : "exceeds", told.b.row->name, factor, interval, text);
 }
 
 static const char *measure_name(size_t measure)
@@ -237,9 +227,10 @@ static char *doubt(const struct pair *pair, const struct finding *finding)
 	const char *what = measure_name(finding->measure);
 	AUTO_FREE char *figures = both_figures(pair, finding->measure);
 	AUTO_FREE char *rounds = rounds_wanted(pair, finding->difference.more_rounds);
-	AUTO_FREE char *who = finding->rows > 2 ? xprintf("all %zu rows that compare with %s",
-							  finding->rows, pair->a.name) :
-						  xprintf("%s and %s", pair->a.name, pair->b.name);
+	AUTO_FREE char *who = finding->rows > 2 ?
+				      xprintf("all %zu rows that compare with %s", finding->rows,
+					      pair->a.row->name) :
+				      xprintf("%s and %s", pair->a.row->name, pair->b.row->name);
 
 	switch (finding->difference.outcome) {
 	case OUTCOME_SAME:
@@ -248,47 +239,47 @@ static char *doubt(const struct pair *pair, const struct finding *finding)
 	case OUTCOME_DISTURBED:
 		return xprintf("disturbed samples could explain the gap between %s and %s (%s), so "
 			       "it is no finding",
-			       pair->a.name, pair->b.name, figures);
+			       pair->a.row->name, pair->b.row->name, figures);
 	case OUTCOME_UNSETTLED:
 		return xprintf("there are not enough runs to tell %s from %s (%s); %s",
-			       pair->a.name, pair->b.name, figures, rounds);
+			       pair->a.row->name, pair->b.row->name, figures, rounds);
 	case OUTCOME_SEPARATE_RUNS:
 		return xprintf("%s and %s come from separate runs, so drift could explain any gap "
 			       "(%s)",
-			       pair->a.name, pair->b.name, figures);
+			       pair->a.row->name, pair->b.row->name, figures);
 	default:
 		return xstrdup("Times of different machines are not compared");
 	}
 }
 
 /* A sentence, with its place in the order. */
-struct told {
+struct sentence {
 	size_t rank;
 	const struct block *block;
 	char *text;
 };
 
-struct teller {
+struct writer {
 	const struct report *report;
 	struct findings findings;
 	struct map subjects; /* of the sentences so far */
 	bool told_neutral; /* of a figure that is neither good nor bad; one is enough */
-	struct told told[MOST_FINDINGS];
+	struct sentence sentences[MOST_FINDINGS];
 	size_t count;
 };
 
 /* Frees `key`. */
-static bool is_new(struct teller *teller, char *key)
+static bool is_new(struct writer *writer, char *key)
 {
 	AUTO_FREE char *owned = key;
 
-	return map_add(&teller->subjects, owned);
+	return map_add(&writer->subjects, owned);
 }
 
 /* Takes `clause`, and puts its job and load in front. */
-static void tell(struct teller *teller, size_t rank, const struct line *line, char *clause)
+static void tell(struct writer *writer, size_t rank, const struct line *line, char *clause)
 {
-	const struct report *report = teller->report;
+	const struct report *report = writer->report;
 	const char *job = "";
 	const char *load = line->block->load->name;
 	AUTO_FREE char *owned = clause;
@@ -301,7 +292,7 @@ static void tell(struct teller *teller, size_t rank, const struct line *line, ch
 			load = report->pages[i].groups[k].name;
 		}
 	}
-	teller->told[teller->count++] = (struct told){
+	writer->sentences[writer->count++] = (struct sentence){
 		rank, line->block,
 		text_is(load, BASELINE_LOAD) ?
 			xprintf("%s%sith no load, %s.", job, *job ? ": w" : "W", owned) :
@@ -309,30 +300,31 @@ static void tell(struct teller *teller, size_t rank, const struct line *line, ch
 	};
 }
 
-static struct pair pair_of(const struct teller *teller, const struct finding *finding)
+static struct pair pair_of(const struct finding *finding)
 {
-	return (struct pair){ line_in(teller->report, finding->table, finding->higher),
-			      line_in(teller->report, finding->table, finding->lower) };
+	return (struct pair){ line_of(finding->table, finding->higher),
+			      line_of(finding->table, finding->lower) };
 }
 
-static size_t count_told(const struct teller *teller, const struct block *block)
+static size_t count_told(const struct writer *writer, const struct block *block)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < teller->count; i++)
-		count += teller->told[i].block == block;
+	for (size_t i = 0; i < writer->count; i++)
+		count += writer->sentences[i].block == block;
 	return count;
 }
 
-/* Against the largest like it in its table. A trifle is many times nothing, or another trifle. */
-static bool is_trifling(const struct finding *finding)
+/* Whether the figure is so small beside the like ones of its table that its factor means nothing.
+ */
+static bool is_negligible(const struct finding *finding)
 {
 	const struct table *table = finding->table;
 	const struct metric *metric = table_metric(table, finding->measure);
 	const double value = finding->higher->estimates[finding->measure].value;
 	double largest = 0;
 
-	if (text_ends(metric->of, "_bytes") && value < TRIFLING_BYTES * metric->scale)
+	if (text_ends(metric->of, "_bytes") && value < NEGLIGIBLE_BYTES * metric->scale)
 		return true;
 	for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
 		if (table_view_of(table, k) != table_view_of(table, finding->measure) ||
@@ -341,7 +333,7 @@ static bool is_trifling(const struct finding *finding)
 		for (size_t i = 0; i < table->cell_count; i++)
 			largest = fmax(largest, table->cells[i].estimates[k].value);
 	}
-	return value < TRIFLING_SHARE * largest;
+	return value < NEGLIGIBLE_SHARE * largest;
 }
 
 static const char *cap_of(const struct line *line)
@@ -349,7 +341,8 @@ static const char *cap_of(const struct line *line)
 	return line->row->load ? pairs_get(&line->row->load->params, "rate") : "";
 }
 
-/* Of a duration within the job. Steps that are unlike each other each count, even so. */
+/* Whether a duration within the job only repeats what Time says. Steps that are unlike each other
+ * each count, even so. */
 static bool repeats_time(const struct finding *finding, const struct pair *pair)
 {
 	const struct difference time = pair_difference(pair, MEASURE_TIME);
@@ -382,28 +375,28 @@ static bool is_worth_telling(const struct finding *finding, const struct pair *p
 	if (direction)
 		return true;
 	/* A quotient that is no rate only helps to read the other figures. */
-	return !*table_metric(table, finding->measure)->per && !is_trifling(finding);
+	return !*table_metric(table, finding->measure)->per && !is_negligible(finding);
 }
 
 /* One row that is ahead of several like ones in Ratio needs one sentence. */
-static bool is_new_leader(struct teller *teller, const struct finding *finding,
+static bool is_new_leader(struct writer *writer, const struct finding *finding,
 			  const struct pair *pair)
 {
 	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
 
 	return finding->measure >= MEASURE_METRICS || ratio.outcome != OUTCOME_DIFFERS ||
-	       is_new(teller,
+	       is_new(writer,
 		      xprintf("leader %d %p", finding->factor,
 			      (const void *)(ratio.factor > 1 ? pair->b.cell : pair->a.cell)));
 }
 
 /* A pair is told once for its trade, and once each way for the job's own figures. */
-static void tell_differences(struct teller *teller, bool of_metrics, size_t most,
+static void tell_differences(struct writer *writer, bool of_metrics, size_t most,
 			     size_t most_of_load)
 {
-	for (size_t i = 0; i < teller->findings.count && teller->count < most; i++) {
-		const struct finding *finding = &teller->findings.items[i];
-		const struct pair pair = pair_of(teller, finding);
+	for (size_t i = 0; i < writer->findings.count && writer->count < most; i++) {
+		const struct finding *finding = &writer->findings.items[i];
+		const struct pair pair = pair_of(finding);
 		const bool neutral = !measure_direction(finding->table, finding->measure);
 		const bool in_order =
 			of_metrics ? measure_direction(finding->table, finding->measure) >= 0 :
@@ -411,19 +404,19 @@ static void tell_differences(struct teller *teller, bool of_metrics, size_t most
 
 		if (finding->difference.outcome != OUTCOME_DIFFERS ||
 		    (finding->measure >= MEASURE_METRICS) != of_metrics ||
-		    count_told(teller, pair.a.block) >= most_of_load ||
-		    !is_worth_telling(finding, &pair) || (neutral && teller->told_neutral) ||
-		    !is_new(teller,
+		    count_told(writer, pair.a.block) >= most_of_load ||
+		    !is_worth_telling(finding, &pair) || (neutral && writer->told_neutral) ||
+		    !is_new(writer,
 			    xprintf("%d %p %p", of_metrics,
 				    (const void *)(in_order ? pair.a.cell : pair.b.cell),
 				    (const void *)(in_order ? pair.b.cell : pair.a.cell))) ||
-		    !is_new_leader(teller, finding, &pair))
+		    !is_new_leader(writer, finding, &pair))
 			continue;
-		teller->told_neutral |= neutral;
-		tell(teller, i + 1, &pair.a,
+		writer->told_neutral |= neutral;
+		tell(writer, i + 1, &pair.a,
 		     of_metrics ? metric_difference(&pair, finding) :
 				  trade(&pair, finding->measure));
-		is_new(teller, xprintf("table %p", (const void *)finding->table));
+		is_new(writer, xprintf("table %p", (const void *)finding->table));
 	}
 }
 
@@ -442,20 +435,21 @@ static char *level(const struct line *line)
 	AUTO_FREE char *figure = line_shown(line, loaded ? "ratio" : "time_s");
 	AUTO_FREE char *interval = line_shown(line, loaded ? "ratio_lo" : "time_lo_s");
 	AUTO_FREE char *rate = line_shown(line, "load_rate");
-	const bool sure = isfinite(loaded ? figures->ratio_lo : figures->time_lo_s);
+	const bool sure = isfinite(loaded ? figures->ratio_ci.low : figures->time_ci.low);
 
 	text_replace(&interval, sure ? xprintf(" (95%%: %s)", interval) : xstrdup(""));
 	if (!loaded)
-		return xprintf("the job takes %s s%s on %s", figure, interval, line->name);
+		return xprintf("the job takes %s s%s on %s", figure, interval, line->row->name);
 	text_replace(&rate, figures->load_rate > 0 ? xprintf(", while the load gets %s %s", rate,
 							     line_rate_unit(line)) :
 						     xstrdup(""));
-	return xprintf("the job takes %s times as long%s on %s%s%s", figure, interval, line->name,
-		       rate, figures->ratio_lo > 1 ? "" : "; that may be noise");
+	return xprintf("the job takes %s times as long%s on %s%s%s", figure, interval,
+		       line->row->name, rate,
+		       figures->ratio_ci.low > 1 ? "" : "; that may be noise");
 }
 
 /* The measured line with the highest level below that one, or NULL. */
-static const struct line *highest_below(const struct teller *teller, const struct page *page,
+static const struct line *highest_below(const struct writer *writer, const struct page *page,
 					double below)
 {
 	const struct line *highest = NULL;
@@ -464,7 +458,7 @@ static const struct line *highest_below(const struct teller *teller, const struc
 		for (size_t k = 0; k < page->groups[i].line_count; k++) {
 			const struct line *line = &page->groups[i].lines[k];
 
-			if (!line->cell->posted && report_is_news(teller->report, line->cell) &&
+			if (!line->cell->posted && report_is_news(writer->report, line->cell) &&
 			    level_of(line) < below &&
 			    (!highest || level_of(line) > level_of(highest)))
 				highest = line;
@@ -474,74 +468,74 @@ static const struct line *highest_below(const struct teller *teller, const struc
 }
 
 /* Where no rows differ, the finding is the highest Ratio; for a lone row, each load's. */
-static void tell_levels(struct teller *teller, const struct page *page)
+static void tell_levels(struct writer *writer, const struct page *page)
 {
 	const bool lone = !page->mixed && page->table->row_count == 1;
-	const struct line *highest = highest_below(teller, page, INFINITY);
+	const struct line *highest = highest_below(writer, page, INFINITY);
 
-	if (!is_new(teller, xprintf("table %p", (const void *)page->table)))
+	if (!is_new(writer, xprintf("table %p", (const void *)page->table)))
 		return;
-	for (; highest && teller->count < MOST_FINDINGS;
-	     highest = lone ? highest_below(teller, page, level_of(highest)) : NULL)
-		tell(teller, 1 + teller->findings.count + teller->count, highest, level(highest));
+	for (; highest && writer->count < MOST_FINDINGS;
+	     highest = lone ? highest_below(writer, page, level_of(highest)) : NULL)
+		tell(writer, 1 + writer->findings.count + writer->count, highest, level(highest));
 }
 
 /* The worst load may treat all rows alike, and still be the largest effect of all. */
-static void tell_worst_load(struct teller *teller, const struct page *page)
+static void tell_worst_load(struct writer *writer, const struct page *page)
 {
-	const struct line *highest = highest_below(teller, page, INFINITY);
+	const struct line *highest = highest_below(writer, page, INFINITY);
 
-	if (!highest || !(highest->cell->figures.ratio_lo > 1) ||
-	    count_told(teller, highest->block))
+	if (!highest || !(highest->cell->figures.ratio_ci.low > 1) ||
+	    count_told(writer, highest->block))
 		return;
-	for (size_t i = 0; i < teller->count; i++)
-		if (!teller->told[i].rank ||
-		    teller->findings.items[teller->told[i].rank - 1].difference.factor >=
+	for (size_t i = 0; i < writer->count; i++)
+		if (!writer->sentences[i].rank ||
+		    writer->findings.items[writer->sentences[i].rank - 1].difference.factor >=
 			    level_of(highest))
 			return;
-	if (teller->count == MOST_FINDINGS)
-		free(teller->told[--teller->count].text);
-	tell(teller, 0, highest, level(highest));
+	if (writer->count == MOST_FINDINGS)
+		free(writer->sentences[--writer->count].text);
+	tell(writer, 0, highest, level(highest));
 }
 
 /* One for each block that has no sentence yet, and few of a kind. */
-static void tell_doubts(struct teller *teller)
+static void tell_doubts(struct writer *writer)
 {
 	size_t told[OUTCOME_NONE + 1] = { 0 };
 
-	for (size_t i = 0; i < teller->findings.count && teller->count < MOST_FINDINGS; i++) {
-		const struct finding *finding = &teller->findings.items[i];
+	for (size_t i = 0; i < writer->findings.count && writer->count < MOST_FINDINGS; i++) {
+		const struct finding *finding = &writer->findings.items[i];
 		const enum outcome outcome = finding->difference.outcome;
-		const struct pair pair = pair_of(teller, finding);
+		const struct pair pair = pair_of(finding);
 
 		if (finding->measure != block_measure(pair.a.block) || outcome == OUTCOME_NONE ||
 		    (block_is_baseline(pair.a.block) &&
 		     !text_is(pair.a.row->job->varied, pair.b.row->job->varied)) ||
-		    !is_new(teller, xprintf("block %p", (const void *)pair.a.block)) ||
+		    !is_new(writer, xprintf("block %p", (const void *)pair.a.block)) ||
 		    outcome == OUTCOME_DIFFERS ||
 		    told[outcome]++ >= (can_estimate(&pair) ? MOST_DOUBTS : 1))
 			continue;
-		tell(teller, 1 + teller->findings.count + teller->count, &pair.a,
+		tell(writer, 1 + writer->findings.count + writer->count, &pair.a,
 		     doubt(&pair, finding));
 	}
 }
 
 /* The run was made to answer this, so it comes first. */
-static void tell_rates(struct teller *teller, const struct page *page)
+static void tell_rates(struct writer *writer, const struct page *page)
 {
 	for (size_t i = 0; i < page->group_count; i++) {
 		AUTO_STRV struct strv clauses = { 0 };
 
 		add_rate_findings(&page->groups[i], &clauses);
-		for (size_t k = 0; k < clauses.count && teller->count < MOST_FINDINGS; k++)
-			tell(teller, 0, page->groups[i].lines, xstrdup(clauses.items[k]));
+		for (size_t k = 0; k < clauses.count && writer->count < MOST_FINDINGS; k++)
+			tell(writer, 0, page->groups[i].lines, xstrdup(clauses.items[k]));
 	}
 }
 
 static int by_rank(const void *first, const void *second)
 {
-	const struct told *a = first;
-	const struct told *b = second;
+	const struct sentence *a = first;
+	const struct sentence *b = second;
 
 	return (a->rank > b->rank) - (a->rank < b->rank);
 }
@@ -577,27 +571,27 @@ static void keep_news(const struct report *report, struct findings *findings)
 
 void add_findings(const struct report *report, struct strv *sentences)
 {
-	struct teller teller = { report, .findings = findings_of_summary(&report->summary) };
+	struct writer writer = { report, .findings = findings_of_summary(&report->summary) };
 
-	keep_news(report, &teller.findings);
+	keep_news(report, &writer.findings);
 	for (size_t i = 0; i < report->page_count; i++)
-		tell_rates(&teller, &report->pages[i]);
-	tell_differences(&teller, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);
-	tell_differences(&teller, true, min_u64(teller.count + KEPT_FOR_METRICS, MOST_FINDINGS),
+		tell_rates(&writer, &report->pages[i]);
+	tell_differences(&writer, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);
+	tell_differences(&writer, true, min_u64(writer.count + KEPT_FOR_METRICS, MOST_FINDINGS),
 			 MOST_FINDINGS);
-	tell_differences(&teller, false, MOST_FINDINGS, MOST_OF_ONE_LOAD);
-	tell_differences(&teller, false, MOST_FINDINGS, MOST_FINDINGS);
-	tell_differences(&teller, true, MOST_FINDINGS, MOST_FINDINGS);
-	if (teller.count && report->page_count == 1)
-		tell_worst_load(&teller, report->pages);
+	tell_differences(&writer, false, MOST_FINDINGS, MOST_OF_ONE_LOAD);
+	tell_differences(&writer, false, MOST_FINDINGS, MOST_FINDINGS);
+	tell_differences(&writer, true, MOST_FINDINGS, MOST_FINDINGS);
+	if (writer.count && report->page_count == 1)
+		tell_worst_load(&writer, report->pages);
 	for (size_t i = 0; i < report->page_count; i++)
-		tell_levels(&teller, &report->pages[i]);
-	tell_doubts(&teller);
-	qsort(teller.told, teller.count, sizeof(*teller.told), by_rank);
-	for (size_t i = 0; i < teller.count; i++)
-		strv_take(sentences, teller.told[i].text);
-	if (!teller.count)
+		tell_levels(&writer, &report->pages[i]);
+	tell_doubts(&writer);
+	qsort(writer.sentences, writer.count, sizeof(*writer.sentences), by_rank);
+	for (size_t i = 0; i < writer.count; i++)
+		strv_take(sentences, writer.sentences[i].text);
+	if (!writer.count)
 		strv_add(sentences, why_nothing(report));
-	findings_free(&teller.findings);
-	map_free(&teller.subjects);
+	findings_free(&writer.findings);
+	map_free(&writer.subjects);
 }

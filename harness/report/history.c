@@ -12,11 +12,9 @@
 
 #define DAY_LENGTH 10 /* of an ISO 8601 time */
 
-static struct line line_at(const struct track *track, size_t index)
+static const struct line *line_at(const struct track *track, size_t index)
 {
-	const struct point *point = &track->points[index];
-
-	return line_of(point->placed.table, &point->night->names, point->placed.cell);
+	return &track->points[index].line;
 }
 
 static const struct run *run_at(const struct track *track, size_t index)
@@ -29,38 +27,35 @@ static const char *day_of(const struct run *run)
 	return text_intern_taken(must(strndup(run->header.started, DAY_LENGTH)));
 }
 
-static const char *label_at(const struct track *track, size_t index)
-{
-	return placed_row(&track->points[index].placed)->kernel->label;
-}
-
 static bool is_same_cell(const struct line *a, const struct line *b)
 {
-	return text_is(a->name, b->name) && text_is(a->block->load->name, b->block->load->name) &&
+	return text_is(a->row->name, b->row->name) &&
+	       text_is(a->block->load->name, b->block->load->name) &&
 	       text_is(table_job(a->table)->name, table_job(b->table)->name);
 }
 
 /* As its last run names it. Tracks that were measured side by side in separate runs get more. */
 static const char *name_of(const struct history *history, const struct track *track)
 {
-	const struct line own = line_at(track, track->count - 1);
+	const struct line *own = line_at(track, track->count - 1);
 	size_t earlier = 0;
 	bool twins = false;
 
 	for (const struct track *other = history->tracks;
 	     other < history->tracks + history->track_count; other++) {
-		const struct line line = line_at(other, other->count - 1);
+		const struct line *line = line_at(other, other->count - 1);
 
-		twins = twins || (other != track && is_same_cell(&own, &line));
-		earlier += other < track && is_same_cell(&own, &line);
+		twins = twins || (other != track && is_same_cell(own, line));
+		earlier += other < track && is_same_cell(own, line);
 	}
-	return twins ? text_intern_taken(xprintf("%s #%zu (%s on %s)", own.name, earlier + 1,
-						 own.row->kernel->label, own.row->machine->host)) :
-		       own.name;
+	return twins ? text_intern_taken(xprintf("%s #%zu (%s on %s)", own->row->name, earlier + 1,
+						 own->row->kernel->label,
+						 own->row->machine->host)) :
+		       own->row->name;
 }
 
 /* The last point with the figure speaks for its unit. */
-static struct line last_with(const struct track *track, size_t figure)
+static const struct line *last_with(const struct track *track, size_t figure)
 {
 	size_t last = track->count - 1;
 
@@ -71,18 +66,12 @@ static struct line last_with(const struct track *track, size_t figure)
 
 static const char *figure_name(const struct track *track, size_t figure)
 {
-	const struct line line = last_with(track, figure);
-
-	return figure				  ? line_rate_unit(&line) :
-	       track->measures[0] == MEASURE_TIME ? "Time" :
-						    "Ratio";
+	return measure_title(last_with(track, figure), track->measures[figure]);
 }
 
 static double scale_of(const struct track *track, size_t figure)
 {
-	const struct line line = last_with(track, figure);
-
-	return figure ? line_rate_scale(&line) : 1;
+	return figure ? line_rate_scale(last_with(track, figure)) : 1;
 }
 
 static char *level_shown(const struct track *track, size_t figure, double level)
@@ -107,14 +96,13 @@ static double change_pct(const struct level_step *step)
 static void add_other_changes(const struct track *track, const struct level_step *step,
 			      struct strv *lines)
 {
-	const struct placed_cell *before = &track->points[step->before].placed;
-	const struct placed_cell *after = &track->points[step->after].placed;
-	const struct workload_record *load = cell_conditions(after->table, after->cell).load;
+	const struct line *before = line_at(track, step->before);
+	const struct line *after = line_at(track, step->after);
+	const struct workload_record *load = line_conditions(after).load;
 	AUTO_STRV struct strv all = { 0 };
 
 	changes_between(before, after, &all);
-	pairs_diff(load->name, &cell_conditions(before->table, before->cell).load->params,
-		   &load->params, &all);
+	pairs_diff(load->name, &line_conditions(before).load->params, &load->params, &all);
 	for (size_t i = 0; i < all.count; i++)
 		if (!text_starts(all.items[i], "kernel label:") &&
 		    !text_starts(all.items[i], "kernel release:") &&
@@ -129,12 +117,12 @@ struct values history_point_values(const struct history *history, const struct t
 					    "load",	"runs",	    "time_s",	 "ratio",
 					    "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit",
 					    "host",	"varied",   "notes" };
-	const struct line line = line_at(track, point);
+	const struct line *line = line_at(track, point);
 	struct values values = { 0 };
 
 	values_add_text(&values, "started", xstrdup(run_at(track, point)->header.started));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		values_add_column(&values, column_find(keys[i]), &line);
+		values_add_column(&values, column_find(keys[i]), line);
 	values_add_text(&values, "change", xstrdup(track_change(track, point)));
 	values_add_text(&values, "file",
 			xstrdup(run_file_shown(run_at(track, point), history->identities)));
@@ -148,8 +136,8 @@ static void add_side_values(struct values *values, const char *side, const struc
 	const char *const texts[][2] = {
 		{ "started", run_at(track, point)->header.started },
 		{ "file", run_file_shown(run_at(track, point), history->identities) },
-		{ "label", label_at(track, point) },
-		{ "kernel", placed_row(&track->points[point].placed)->kernel->release },
+		{ "label", line_at(track, point)->row->kernel->label },
+		{ "kernel", line_at(track, point)->row->kernel->release },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -163,18 +151,15 @@ struct values history_step_values(const struct history *history, const struct tr
 				  const struct level_step *step)
 {
 	static const char *const keys[] = { "fs", "job", "load" };
-	const struct line line = line_at(track, step->after);
+	const struct line *line = line_at(track, step->after);
 	const double scale = scale_of(track, step->figure);
 	AUTO_STRV struct strv changes = { 0 };
 	struct values values = { 0 };
 
 	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		values_add_column(&values, column_find(keys[i]), &line);
-	values_add_text(&values, "figure",
-			xstrdup(step->figure			   ? "load_rate" :
-				track->measures[0] == MEASURE_TIME ? "time_s" :
-								     "ratio"));
+		values_add_column(&values, column_find(keys[i]), line);
+	values_add_text(&values, "figure", xstrdup(measure_key(track->measures[step->figure])));
 	values_add_number(&values, "old", COLUMN_FIGURE, step->old_level * scale);
 	values_add_number(&values, "new", COLUMN_FIGURE, step->new_level * scale);
 	values_add_number(&values, "change_pct", COLUMN_FIGURE, change_pct(step));
@@ -186,7 +171,7 @@ struct values history_step_values(const struct history *history, const struct tr
 	return values;
 }
 
-struct placed_step {
+struct track_step {
 	const struct track *track;
 	const struct level_step *step;
 };
@@ -195,8 +180,8 @@ struct placed_step {
  */
 static int by_recency(const void *first, const void *second)
 {
-	const struct placed_step *a = first;
-	const struct placed_step *b = second;
+	const struct track_step *a = first;
+	const struct track_step *b = second;
 	const double keys[][2] = {
 		{ (double)(a->track->points[a->step->after].night -
 			   b->track->points[b->step->after].night),
@@ -204,8 +189,8 @@ static int by_recency(const void *first, const void *second)
 		{ (double)(a->track->points[a->step->before].night -
 			   b->track->points[b->step->before].night),
 		  0 },
-		{ (double)line_at(b->track, b->step->after).row->system,
-		  (double)line_at(a->track, a->step->after).row->system },
+		{ (double)line_at(b->track, b->step->after)->row->system,
+		  (double)line_at(a->track, a->step->after)->row->system },
 		{ (double)b->step->figure, (double)a->step->figure },
 		{ fabs(log(a->step->new_level / a->step->old_level)),
 		  fabs(log(b->step->new_level / b->step->old_level)) },
@@ -217,26 +202,26 @@ static int by_recency(const void *first, const void *second)
 	return (a->track > b->track) - (a->track < b->track);
 }
 
-static bool is_same_event(const struct placed_step *a, const struct placed_step *b)
+static bool is_same_event(const struct track_step *a, const struct track_step *b)
 {
 	return run_at(a->track, a->step->after) == run_at(b->track, b->step->after) &&
 	       run_at(a->track, a->step->before) == run_at(b->track, b->step->before) &&
-	       line_at(a->track, a->step->after).row->system ==
-		       line_at(b->track, b->step->after).row->system;
+	       line_at(a->track, a->step->after)->row->system ==
+		       line_at(b->track, b->step->after)->row->system;
 }
 
 static char *cell_text(const struct history *history, const struct track *track)
 {
-	return xprintf("%s on %s", line_at(track, 0).block->load->name, name_of(history, track));
+	return xprintf("%s on %s", line_at(track, 0)->block->load->name, name_of(history, track));
 }
 
-static char *finding_of(const struct history *history, const struct placed_step *steps,
-			size_t count, bool confounded)
+static char *finding_of(const struct history *history, const struct track_step *steps, size_t count,
+			bool confounded)
 {
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
-	const struct kernel *before = line_at(track, step->before).row->kernel;
-	const struct kernel *after = line_at(track, step->after).row->kernel;
+	const struct kernel *before = line_at(track, step->before)->row->kernel;
+	const struct kernel *after = line_at(track, step->after)->row->kernel;
 	const bool by_release =
 		text_is(before->label, after->label) && !text_is(before->release, after->release);
 	const char *old_label = by_release ? before->release : before->label;
@@ -261,21 +246,21 @@ static char *finding_of(const struct history *history, const struct placed_step 
 static void add_side(const struct history *history, const struct track *track, size_t point,
 		     const char *term, struct entries *entries)
 {
-	AUTO_FREE char *system = side_system_text(line_at(track, point).row);
+	AUTO_FREE char *system = side_system_text(line_at(track, point)->row);
 	AUTO_FREE char *run = run_text(run_at(track, point), history->identities);
 
 	entries_add(entries, term, xprintf("%s; %s", system, run));
 }
 
-static void add_new_caveats(const struct placed_step *placed, struct strv *names)
+static void add_new_caveats(const struct track_step *found, struct strv *names)
 {
-	const struct line before = line_at(placed->track, placed->step->before);
-	const struct line after = line_at(placed->track, placed->step->after);
+	const struct line *before = line_at(found->track, found->step->before);
+	const struct line *after = line_at(found->track, found->step->after);
 	AUTO_STRV struct strv old_names = { 0 };
 	AUTO_STRV struct strv new_names = { 0 };
 
-	caveats_of_line(&before, &old_names);
-	caveats_of_line(&after, &new_names);
+	caveats_of_line(before, &old_names);
+	caveats_of_line(after, &new_names);
 	for (size_t i = 0; i < new_names.count; i++)
 		if (!strv_has(&old_names, new_names.items[i]))
 			strv_add_once(names, new_names.items[i]);
@@ -293,22 +278,22 @@ static struct text_table *add_table(struct section *section, const char *alignme
 	return table;
 }
 
-static void add_step_row(const struct history *history, const struct placed_step *placed,
+static void add_step_row(const struct history *history, const struct track_step *found,
 			 struct text_table *table)
 {
-	const struct level_step *step = placed->step;
+	const struct level_step *step = found->step;
 	struct strv *cells = text_table_add_row(table);
 
-	strv_take(cells, cell_text(history, placed->track));
-	strv_add(cells, figure_name(placed->track, step->figure));
-	strv_take(cells, level_at(placed->track, step->figure, step->before, step->old_level));
-	strv_take(cells, level_at(placed->track, step->figure, step->after, step->new_level));
+	strv_take(cells, cell_text(history, found->track));
+	strv_add(cells, figure_name(found->track, step->figure));
+	strv_take(cells, level_at(found->track, step->figure, step->before, step->old_level));
+	strv_take(cells, level_at(found->track, step->figure, step->after, step->new_level));
 	strv_addf(cells, "%+.1f%%", change_pct(step));
 	strv_add(cells, step->worse ? "worse" : "better");
 }
 
 /* All the steps between one pair of runs. */
-static void add_event(const struct history *history, const struct placed_step *steps, size_t count,
+static void add_event(const struct history *history, const struct track_step *steps, size_t count,
 		      struct document *document)
 {
 	static const char *const titles[] = { "Cell",  "Figure", "Before",
@@ -323,7 +308,7 @@ static void add_event(const struct history *history, const struct placed_step *s
 	struct entries entries = { 0 };
 
 	section->detail =
-		text_intern_taken(xprintf("(job %s)", table_job(line_at(track, 0).table)->name));
+		text_intern_taken(xprintf("(job %s)", table_job(line_at(track, 0)->table)->name));
 	for (size_t i = 0; i < count; i++) {
 		add_step_row(history, &steps[i], table);
 		add_other_changes(steps[i].track, steps[i].step, &changes);
@@ -344,7 +329,7 @@ static void add_event(const struct history *history, const struct placed_step *s
 
 static void add_steps(const struct history *history, bool news_only, struct document *document)
 {
-	AUTO_FREE struct placed_step *steps = NULL;
+	AUTO_FREE struct track_step *steps = NULL;
 	size_t count = 0;
 
 	for (const struct track *track = history->tracks;
@@ -352,7 +337,7 @@ static void add_steps(const struct history *history, bool news_only, struct docu
 		for (size_t i = 0; i < track->step_count; i++)
 			if (!news_only || track->steps[i].news)
 				*ARRAY_PUSH(steps, count) =
-					(struct placed_step){ track, &track->steps[i] };
+					(struct track_step){ track, &track->steps[i] };
 	if (count)
 		qsort(steps, count, sizeof(*steps), by_recency);
 	document_add(document, NULL);
@@ -414,7 +399,7 @@ static void add_chart(const struct history *history, const struct track *track, 
 		chart = chart ? chart : section_add_chart(section, CHART_HISTORY, title);
 		chart->panel = true;
 		row = chart_add_row(chart, day_of(run_at(track, i)), figure);
-		row->detail = label_at(track, i);
+		row->detail = line_at(track, i)->row->kernel->label;
 		chart_row_add(row, figure, track_value(track, figure, i) * scale);
 		chart_row_add(row, figure, track->levels[figure][i] * scale);
 	}
@@ -422,11 +407,11 @@ static void add_chart(const struct history *history, const struct track *track, 
 
 static bool is_of_block(const struct track *track, const struct track *first, bool same_load)
 {
-	const struct line a = line_at(track, 0);
-	const struct line b = line_at(first, 0);
+	const struct line *a = line_at(track, 0);
+	const struct line *b = line_at(first, 0);
 
-	return text_is(table_job(a.table)->name, table_job(b.table)->name) &&
-	       (!same_load || text_is(a.block->load->name, b.block->load->name));
+	return text_is(table_job(a->table)->name, table_job(b->table)->name) &&
+	       (!same_load || text_is(a->block->load->name, b->block->load->name));
 }
 
 static bool is_first(const struct history *history, const struct track *track, bool of_load)
@@ -444,7 +429,8 @@ static void add_load(const struct history *history, const struct track *first, e
 	static const char *const titles[] = { "Row",  "Figure", "From",	 "To",
 					      "Runs", "Level",	"Least", "Most" };
 	const struct track *const end = history->tracks + history->track_count;
-	struct section *section = chapter_add(chapter, "load", line_at(first, 0).block->load->name);
+	struct section *section =
+		chapter_add(chapter, "load", line_at(first, 0)->block->load->name);
 	struct text_table *table;
 
 	for (size_t figure = 0; figure < first->measure_count && medium == MEDIUM_PAGE; figure++)
@@ -461,7 +447,7 @@ static void add_load(const struct history *history, const struct track *first, e
 static void add_job(const struct history *history, const struct track *first, enum medium medium,
 		    struct document *document)
 {
-	const char *job = table_job(line_at(first, 0).table)->name;
+	const char *job = table_job(line_at(first, 0)->table)->name;
 	struct chapter *chapter = document_add(document, job);
 
 	chapter->subject = (struct entry){ .term = "Job", .text = job };
@@ -479,9 +465,10 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 	struct entries entries = { 0 };
 
 	for (size_t i = 0; i < history->track_count; i++) {
-		const struct line line = line_at(&history->tracks[i], history->tracks[i].count - 1);
+		const struct line *line =
+			line_at(&history->tracks[i], history->tracks[i].count - 1);
 
-		caveats_of_line(&line, &names);
+		caveats_of_line(line, &names);
 	}
 	text = strv_join(&names, "; ");
 	if (names.count)
@@ -513,7 +500,7 @@ static void add_failing(const struct history *history, struct strv *findings)
 		if (first < track->count)
 			strv_addf(findings, "Since %s, %s has %s in every run.",
 				  day_of(run_at(track, first)), cell,
-				  track->points[track->count - 1].placed.cell->timed_out ?
+				  track->points[track->count - 1].line.cell->timed_out ?
 					  "timed out" :
 					  "had no good sample");
 	}

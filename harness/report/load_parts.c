@@ -31,7 +31,7 @@ size_t line_part_count(const struct line *line)
 struct part_figures line_part(const struct line *line, size_t index)
 {
 	const struct cell *cell = line->cell;
-	const struct workload_record *load = cell_conditions(line->table, cell).load;
+	const struct workload_record *load = line_conditions(line).load;
 	const struct plan_record *plan = &cell->runs[0]->header.plan;
 	struct part_figures sum = { .name = index < load->part_count ?
 						    plan->loads[load->parts[index].load].name :

@@ -101,14 +101,12 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 		add_commands(report, chapter_add(chapter, "repeat", "To repeat it"));
 }
 
-/* Its title, without what was varied. */
-static const char *place_of(const struct line *line)
+/* The line's title, without what was varied. */
+static const char *base_title(const struct line *line)
 {
-	const char *place = line->names->places.items[line->cell->row];
-
-	if (!*row_varied(line->row) || line->row->name)
+	if (!*row_varied(line->row) || line->row->given_name)
 		return line->title;
-	return *place ? place : line->names->targets.items[line->cell->row];
+	return *line->row->base_name ? line->row->base_name : line->row->target_name;
 }
 
 /* "compile on ext4 and xfs", and shorter ones. */
@@ -130,8 +128,8 @@ static void add_titles(const struct report *report, struct strv *titles)
 			strv_add_once(&jobs, table_job(page->table)->name);
 		for (size_t k = 0; k < page->series_count; k++)
 			if (!row_is_other(page->series[k]->row) &&
-			    map_add(&seen, place_of(page->series[k])))
-				strv_add(&rows, place_of(page->series[k]));
+			    map_add(&seen, base_title(page->series[k])))
+				strv_add(&rows, base_title(page->series[k]));
 		for (size_t k = 0; k < table_plan(page->table)->varied_keys.count; k++)
 			strv_add_once(&keys, table_plan(page->table)->varied_keys.items[k]);
 	}

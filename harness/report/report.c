@@ -5,21 +5,11 @@
 
 #include "lib/util/text.h"
 
-struct line line_of(const struct table *table, const struct row_names *names,
-		    const struct cell *cell)
-{
-	return (struct line){ .table = table,
-			      .names = names,
-			      .cell = cell,
-			      .row = &table->rows[cell->row],
-			      .block = &table->blocks[cell->block],
-			      .name = row_names_at(names, cell->row) };
-}
-
 const char *line_kernel_name(const struct line *line)
 {
-	return table_all_rows(line->table) > 1 || line->row->name || *line->row->kernel->heading ?
-		       line->name :
+	return table_all_rows(line->table) > 1 || line->row->given_name ||
+			       *line->row->kernel->heading ?
+		       line->row->name :
 		       line->row->kernel->label;
 }
 
@@ -84,6 +74,83 @@ char *job_text(const struct table *table)
 	AUTO_FREE char *details = table_job_details(table);
 
 	return xprintf("%s%s%s", table_job(table)->name, *details ? " " : "", details);
+}
+
+/* White space does not count, since a mail may break a line anywhere. */
+static bool says_the_same(const char *posted, char *taken)
+{
+	AUTO_FREE char *own = taken;
+
+	for (const char *next = own;; posted++, next++) {
+		posted += strspn(posted, " \t\n");
+		next += strspn(next, " \t\n");
+		if (*posted != *next || !*next)
+			return *posted == *next;
+	}
+}
+
+static bool has_params(const struct workload_record *job, const struct pairs *params)
+{
+	for (size_t i = 0; i < params->names.count; i++)
+		if (!text_is(params->texts.items[i],
+			     pairs_get(&job->params, params->names.items[i])))
+			return false;
+	return true;
+}
+
+/*
+ * The variant of the job of `own` that has all the parameters that `imported` gives; or NULL.
+ * Among rows from elsewhere alone, a parameter that only one of them gives keeps them apart.
+ */
+static const struct workload_record *table_variant_like(const struct table *own,
+							const struct table *imported)
+{
+	const struct workload_record *job = table_job(imported);
+	const char *cache =
+		imported->runs[0]->posted_count ? imported->runs[0]->posted->cache : NULL;
+	const bool measured = table_origin(own) == ORIGIN_RESULTS;
+
+	if (measured && cache && *cache &&
+	    !text_is(cache, cache_method_name(table_plan(own)->settings.cache)))
+		return NULL;
+	for (size_t i = 0; job->params.names.count && i <= table_plan(own)->more_job_count; i++) {
+		const struct workload_record *variant = plan_record_job(table_plan(own), i);
+
+		if (text_is(job->name, variant->name) && has_params(variant, &job->params) &&
+		    (measured || has_params(job, &variant->params)))
+			return variant;
+	}
+	return NULL;
+}
+
+/*
+ * Whether the rows of an imported table (posted, or 0.61 logs) may stand in the blocks of `own`.
+ * The tables and logs of 2003 name no settings. They go beside a report's one job, or alone.
+ */
+static bool table_may_join(const struct summary *summary, const struct table *imported,
+			   const struct table *own)
+{
+	const struct workload_record *job = table_job(imported);
+	size_t measured = 0;
+
+	if (job->params.names.count)
+		return table_variant_like(own, imported);
+	if (table_origin(imported) == ORIGIN_POSTED && *job->name)
+		return text_is(job->name, table_job(own)->name) &&
+		       says_the_same(job->as_posted, table_job_details(own));
+	for (size_t i = 0; i < summary->table_count; i++)
+		measured += table_origin(&summary->tables[i]) == ORIGIN_RESULTS;
+	return measured <= 1;
+}
+
+static bool block_may_join(const struct block *imported, const struct block *own)
+{
+	if (imported->load->params.names.count)
+		return text_is(imported->load->name, own->load->name) &&
+		       has_params(own->load, &imported->load->params);
+	return text_is(imported->load->name, own->load->name) &&
+	       (!*imported->load->as_posted ||
+		says_the_same(imported->load->as_posted, block_details(own)));
 }
 
 static struct group *group_for(struct page *page, const struct line *line)
@@ -197,7 +264,7 @@ static bool is_of_kernel(const struct line *line)
 {
 	if (line->cell->posted)
 		return !line->cell->posted->of_filesystem;
-	return line->names->kernels_differ || table_origin(line->table) == ORIGIN_LOGS;
+	return line->table->kernels_differ || table_origin(line->table) == ORIGIN_LOGS;
 }
 
 static const char *origin_of(const struct page *page, const struct line *line, bool several_mails)
@@ -223,7 +290,7 @@ static const char *with_variant(const struct page *page, const struct line *line
 static void entitle(const struct report *report, const struct page *page, struct line *line,
 		    bool of_kernels)
 {
-	line->title = of_kernels ? line_kernel_name(line) : line->name;
+	line->title = of_kernels ? line_kernel_name(line) : line->row->name;
 	line->title = with_variant(page, line);
 	if (report->request->reply_to && report_is_news(report, line->cell))
 		line->title = text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
@@ -241,8 +308,8 @@ static void name_lines(const struct report *report, struct page *page)
 			const struct line *line = &page->groups[i].lines[k];
 
 			of_kernels = of_kernels || is_of_kernel(line);
-			of_variants = of_variants && (!*row_varied(line->row) ||
-						      !*line->names->places.items[line->cell->row]);
+			of_variants =
+				of_variants && (!*row_varied(line->row) || !*line->row->base_name);
 			if (line->cell->posted)
 				map_add(&mails, line->row->machine->source);
 		}
@@ -306,14 +373,13 @@ static char *page_name(const struct report *report, const struct page *page)
 
 void report_lay_out(struct report *report)
 {
-	report->names = xcalloc(report->summary.table_count, sizeof(*report->names));
 	for (size_t i = 0; i < report->summary.table_count; i++) {
-		const struct table *table = &report->summary.tables[i];
+		struct table *table = &report->summary.tables[i];
 
-		report->names[i] = row_names_of(table);
+		table_name_rows(table);
 		for (size_t k = 0; k < table->cell_count; k++)
 			*ARRAY_PUSH(report->lines, report->line_count) =
-				line_of(table, &report->names[i], &table->cells[k]);
+				line_of(table, &table->cells[k]);
 	}
 	add_lines(report, false);
 	add_lines(report, true);
@@ -344,12 +410,9 @@ void report_free(struct report *report)
 		free(report->pages[i].groups);
 		free(report->pages[i].series);
 	}
-	for (size_t i = 0; report->names && i < report->summary.table_count; i++)
-		row_names_free(&report->names[i]);
 	free(report->pages);
 	map_free(&report->told);
 	free(report->lines);
-	free(report->names);
 	column_choice_free(&report->columns);
 	summary_free(&report->summary);
 }

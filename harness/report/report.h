@@ -34,22 +34,6 @@ enum medium {
 	MEDIUM_PAGE, /* charts, and every detail behind a fold */
 };
 
-/* One cell, with what is needed to say anything about it. */
-struct line {
-	const struct table *table;
-	const struct row_names *names;
-	const struct cell *cell;
-	const struct row *row;
-	const struct block *block;
-	const char *name; /* of its row */
-	/* These are set only on a page. */
-	const char *title; /* the name, or a lone row's kernel where the page's rows are kernels */
-	const char *origin; /* "posted" or "0.61 log", if that needs saying; or "" */
-	size_t series; /* numbers the page's rows */
-};
-
-struct line line_of(const struct table *table, const struct row_names *names,
-		    const struct cell *cell);
 /* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
 const char *line_kernel_name(const struct line *line);
 bool line_has_outlier(const struct line *line, const struct sample *sample);
@@ -87,7 +71,6 @@ struct report {
 	enum medium medium;
 	struct summary summary;
 	struct column_choice columns;
-	struct row_names *names; /* of each table */
 	struct line *lines; /* all, in the summary's order */
 	size_t line_count;
 	struct page *pages;

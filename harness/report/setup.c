@@ -82,7 +82,7 @@ static char *system_text(const struct table *table, const struct row *row)
 	return strv_join(&parts, ", ");
 }
 
-static void add_place(const struct row *row, struct strv *parts)
+static void add_storage(const struct row *row, struct strv *parts)
 {
 	const struct target_spec *target = row->target;
 	const char *kind = target_kind_name(target->kind);
@@ -185,7 +185,7 @@ static struct strv parts_of(const struct setup *setup, const struct table *table
 	AUTO_FREE char *settings = target_fixed_settings(row->target);
 	struct strv parts = { 0 };
 
-	add_place(row, &parts);
+	add_storage(row, &parts);
 	add_devices(row, &parts);
 	add_size(&parts,
 		 dirty_limit_of(fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows : row),
@@ -231,8 +231,7 @@ static size_t find_shared(const struct setup *setup, const struct table *table, 
 	return known;
 }
 
-static void add_targets(struct setup *setup, const struct table *table,
-			const struct row_names *names)
+static void add_targets(struct setup *setup, const struct table *table)
 {
 	AUTO_STRV struct strv shared = { 0 };
 	const bool several = find_shared(setup, table, &shared) > 1;
@@ -257,15 +256,15 @@ static void add_targets(struct setup *setup, const struct table *table,
 			add_fullness(table, &own);
 		/* The variants of a job or load share their target. */
 		term = xprintf("Target %s%s%s",
-			       !*row_varied(row)       ? names->rows.items[i] :
-			       *names->places.items[i] ? names->places.items[i] :
-							 names->targets.items[i],
+			       !*row_varied(row) ? row->name :
+			       *row->base_name	 ? row->base_name :
+						   row->target_name,
 			       *row->target->varied ? " " : "", row->target->varied);
 		add_fact(setup, term, strv_join(&own, "; "));
 	}
 }
 
-static void add_rows(struct setup *setup, const struct table *table, const struct row_names *names)
+static void add_rows(struct setup *setup, const struct table *table)
 {
 	AUTO_MAP struct map systems = { 0 };
 
@@ -274,10 +273,10 @@ static void add_rows(struct setup *setup, const struct table *table, const struc
 		AUTO_FREE char *term = xprintf("System %zu", row->system + 1);
 
 		if (map_add(&systems, term))
-			add_fact(setup, names->kernels_differ ? term : "System",
+			add_fact(setup, table->kernels_differ ? term : "System",
 				 system_text(table, row));
 	}
-	add_targets(setup, table, names);
+	add_targets(setup, table);
 	for (size_t i = 0; i < table->row_count; i++) {
 		AUTO_FREE char *term = xprintf("Model %s", table->rows[i].target->disk);
 		AUTO_STRV struct strv keys = { 0 };
@@ -288,7 +287,7 @@ static void add_rows(struct setup *setup, const struct table *table, const struc
 }
 
 /* "ext4", or where there are several, "old ext4 for new ext4; old xfs for new xfs". */
-static char *reference_text(const struct table *table, const struct row_names *names)
+static char *reference_text(const struct table *table)
 {
 	AUTO_STRV struct strv references = { 0 };
 	AUTO_STRV struct strv clauses = { 0 };
@@ -296,7 +295,7 @@ static char *reference_text(const struct table *table, const struct row_names *n
 	for (size_t i = 0; i < table->cell_count; i++)
 		if (table->cells[i].reference)
 			strv_add_once(&references,
-				      row_names_at(names, table->cells[i].reference->row));
+				      table->rows[table->cells[i].reference->row].name);
 	if (references.count < 2)
 		return xstrdup(references.count ? references.items[0] : "none for these rows");
 	for (size_t k = 0; k < references.count; k++) {
@@ -307,8 +306,8 @@ static char *reference_text(const struct table *table, const struct row_names *n
 			const struct cell *cell = &table->cells[i];
 
 			if (cell->reference && cell->reference != cell &&
-			    text_is(row_names_at(names, cell->reference->row), references.items[k]))
-				strv_add_once(&rows, row_names_at(names, cell->row));
+			    text_is(table->rows[cell->reference->row].name, references.items[k]))
+				strv_add_once(&rows, table->rows[cell->row].name);
 		}
 		joined = strv_join_prose(&rows);
 		strv_addf(&clauses, "%s for %s", references.items[k],
@@ -433,10 +432,10 @@ static void add_recorded(const struct report *report, struct section *section)
 
 	for (size_t i = 0; i < report->line_count && map_count(&seen) < MOST_ROWS_RECORDED; i++) {
 		const struct line *line = &report->lines[i];
-		AUTO_FREE char *summary = xprintf("All that was recorded of %s", line->name);
+		AUTO_FREE char *summary = xprintf("All that was recorded of %s", line->row->name);
 		struct entries entries = { 0 };
 
-		if (!line->row->facts->known || !map_add(&seen, line->name))
+		if (!line->row->facts->known || !map_add(&seen, line->row->name))
 			continue;
 		add_members("machine", &machine_schema, line->row->machine, &entries);
 		add_members("kernel", &kernel_schema, line->row->kernel, &entries);
@@ -452,13 +451,12 @@ static void collect(struct setup *setup)
 
 	for (size_t i = 0; i < report->page_count; i++) {
 		const struct table *table = report->pages[i].table;
-		const struct row_names *names = &report->names[table - report->summary.tables];
 
 		setup->job = report->pages[i].name;
 		if (table_origin(table) == ORIGIN_RESULTS)
-			add_rows(setup, table, names);
+			add_rows(setup, table);
 		if (table->reference_named)
-			add_fact(setup, "Reference", reference_text(table, names));
+			add_fact(setup, "Reference", reference_text(table));
 	}
 }
 

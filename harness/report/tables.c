@@ -22,10 +22,10 @@ static char *usual_fields(const struct group *group)
 	for (size_t i = 0; i < group->line_count; i++) {
 		const struct figures *figures = &group->lines[i].cell->figures;
 
-		time_interval = time_interval || isfinite(figures->time_lo_s);
-		ratio_interval = ratio_interval || isfinite(figures->ratio_lo);
+		time_interval = time_interval || isfinite(figures->time_ci.low);
+		ratio_interval = ratio_interval || isfinite(figures->ratio_ci.low);
 		rate = rate || (group->lines[i].block == group->block && figures->load_rate > 0);
-		rate_interval = rate_interval || figures->load_rate_lo > 0;
+		rate_interval = rate_interval || figures->load_rate_ci.low > 0;
 		spread = spread ||
 			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));
 	}
@@ -166,7 +166,7 @@ static bool is_wanted(const struct report *report, const struct group *group, co
 	bool fairness = false;
 
 	for (size_t i = 0; i < group->line_count; i++)
-		fairness = fairness || !isnan(group->lines[i].cell->causes[CAUSE_ALONE_RATE]);
+		fairness = fairness || !isnan(group->lines[i].cell->figures.alone_loads_per_s);
 	if (text_is(part, PART_FAIRNESS))
 		return fairness;
 	return report_is_detailed(report) && !text_is(part, PART_PLACEMENT) &&

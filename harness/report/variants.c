@@ -1,5 +1,4 @@
 /* A figure against the values of a --vary key that are numbers: a table, a curve and a finding. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,8 +58,7 @@ static int by_number(const void *first, const void *second)
 
 static void add_to_curve(struct sweep *sweep, const struct line *line, size_t value)
 {
-	const char *name = text_intern_taken(
-		row_name_without(line->table, line->names, line->cell->row, sweep->key));
+	const char *name = row_name_without(line->row, sweep->key);
 	struct curve *curve = NULL;
 
 	for (size_t i = 0; !curve && i < sweep->curve_count; i++)
@@ -115,7 +113,7 @@ static size_t measures_of(const struct group *group, size_t measures[2])
 	const struct table *table = group->lines->table;
 	const bool loaded = !block_is_baseline(group->block);
 
-	measures[0] = loaded ? MEASURE_RATIO : MEASURE_TIME;
+	measures[0] = block_measure(group->block);
 	measures[1] = loaded ? MEASURE_LOAD_RATE : MEASURE_METRICS;
 	if (loaded)
 		return 2;
@@ -124,31 +122,6 @@ static size_t measures_of(const struct group *group, size_t measures[2])
 			       measure_direction(table, MEASURE_METRICS) > 0 ?
 		       2 :
 		       1;
-}
-
-static const char *measure_title(const struct line *line, size_t measure)
-{
-	if (measure >= MEASURE_METRICS) {
-		const char *view = line->table->views->title;
-
-		return text_intern_taken(xprintf("%s %c%s",
-						 table_metric(line->table, measure)->title,
-						 tolower((unsigned char)*view), view + !!*view));
-	}
-	return measure == MEASURE_RATIO ? "Ratio" :
-	       measure == MEASURE_TIME	? "Time" :
-					  line_rate_unit(line);
-}
-
-static char *measure_shown(const struct line *line, size_t measure)
-{
-	if (!line)
-		return xstrdup(UNKNOWN_SHOWN);
-	if (measure >= MEASURE_METRICS)
-		return metric_shown(line->cell, table_metric(line->table, measure));
-	return line_shown(line, measure == MEASURE_RATIO ? "ratio" :
-				measure == MEASURE_TIME	 ? "time_s" :
-							   "load_rate");
 }
 
 static void add_table(const struct group *group, const struct sweep *sweep, struct section *section)
@@ -168,7 +141,8 @@ static void add_table(const struct group *group, const struct sweep *sweep, stru
 
 		strv_addf(cells, "%s, %s", measure_title(group->lines, measure), curve->name);
 		for (size_t k = 0; k < sweep->values.count; k++)
-			strv_take(cells, measure_shown(curve->lines[k], measure));
+			strv_take(cells, curve->lines[k] ? measure_shown(curve->lines[k], measure) :
+							   xstrdup(UNKNOWN_SHOWN));
 	}
 }
 
@@ -275,12 +249,12 @@ static void add_harmless_rate(const struct sweep *sweep, const struct curve *cur
 	}
 	ratio = line_shown(line, "ratio");
 	interval = line_shown(line, "ratio_lo");
-	text_replace(&ratio, isfinite(line->cell->figures.ratio_lo) ?
+	text_replace(&ratio, isfinite(line->cell->figures.ratio_ci.low) ?
 				     xprintf("%s, 95%%: %s", ratio, interval) :
 				     xprintf("%s, too few runs for an interval", ratio));
 	next = within < sweep->values.count ? curve->lines[within] : NULL;
-	unsure = (within && line->cell->figures.ratio_hi > UNHARMED_RATIO) ||
-		 (next && next->cell->figures.ratio_lo <= UNHARMED_RATIO);
+	unsure = (within && line->cell->figures.ratio_ci.high > UNHARMED_RATIO) ||
+		 (next && next->cell->figures.ratio_ci.low <= UNHARMED_RATIO);
 	strv_addf(within ? met : missed, "%s on %s (Ratio %s%s)",
 		  isfinite(number_of(rate)) ? rate : "the load's full speed", curve->name, ratio,
 		  unsure ? UNSURE : "");

@@ -101,7 +101,7 @@ static const char *name_of(const struct viewing *viewing, size_t index)
 
 	return line->cell->posted || text_ends(line->title, NEW_ROW_MARK) ?
 		       page_label(viewing->page, line) :
-		       line->name;
+		       line->row->name;
 }
 
 static void add_metric_reading(struct chart_row *row, const struct line *line,
@@ -210,7 +210,7 @@ static char *references_of(const struct viewing *viewing)
 		if (viewing->view->shape == VIEW_AGAINST_REFERENCE && !cell->posted &&
 		    cell->reference && cell->reference != cell)
 			strv_add_once(&names,
-				      row_names_at(viewing->lines[i].names, cell->reference->row));
+				      viewing->lines[i].table->rows[cell->reference->row].name);
 	}
 	return strv_join_prose(&names);
 }

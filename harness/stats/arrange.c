@@ -6,16 +6,16 @@
 
 #include "lib/util/text.h"
 
-/* Compared member by member. */
-struct place {
+/* A row or cell with its ranks, which are compared in turn. */
+struct ranked {
 	size_t ranks[3];
 	size_t index;
 };
 
-static int by_place(const void *first, const void *second)
+static int by_ranks(const void *first, const void *second)
 {
-	const struct place *a = first;
-	const struct place *b = second;
+	const struct ranked *a = first;
+	const struct ranked *b = second;
 
 	for (size_t i = 0; i < COUNT_OF(a->ranks); i++)
 		if (a->ranks[i] != b->ranks[i])
@@ -48,7 +48,7 @@ void arrange_cells(struct table *table, const size_t *order)
 
 static void rank_cells(struct table *table, const size_t *row_ranks, const size_t *block_ranks)
 {
-	AUTO_FREE struct place *places = xcalloc(table->cell_count, sizeof(*places));
+	AUTO_FREE struct ranked *sorted = xcalloc(table->cell_count, sizeof(*sorted));
 	AUTO_FREE size_t *order = xcalloc(table->cell_count, sizeof(*order));
 	size_t hidden = 0;
 
@@ -57,12 +57,12 @@ static void rank_cells(struct table *table, const size_t *row_ranks, const size_
 		const size_t rank = row_ranks[cell->row] == RANK_HIDDEN ? RANK_HIDDEN :
 									  block_ranks[cell->block];
 
-		places[i] = (struct place){ { rank, cell->block, row_ranks[cell->row] }, i };
+		sorted[i] = (struct ranked){ { rank, cell->block, row_ranks[cell->row] }, i };
 		hidden += rank == RANK_HIDDEN;
 	}
-	qsort(places, table->cell_count, sizeof(*places), by_place);
+	qsort(sorted, table->cell_count, sizeof(*sorted), by_ranks);
 	for (size_t i = 0; i < table->cell_count; i++)
-		order[i] = places[i].index;
+		order[i] = sorted[i].index;
 	arrange_cells(table, order);
 	table->cell_count -= hidden;
 	table->hidden_cells = hidden;
@@ -71,20 +71,20 @@ static void rank_cells(struct table *table, const size_t *row_ranks, const size_
 static void rank_rows(struct table *table, const size_t *row_ranks)
 {
 	const size_t count = table->row_count;
-	AUTO_FREE struct place *places = xcalloc(count, sizeof(*places));
+	AUTO_FREE struct ranked *sorted = xcalloc(count, sizeof(*sorted));
 	AUTO_FREE struct row *before = xcalloc(count, sizeof(*before));
 	AUTO_FREE size_t *moves = xcalloc(count, sizeof(*moves));
 
 	for (size_t i = 0; i < count; i++)
-		places[i] = (struct place){ { RANK_HIDDEN }, i };
+		sorted[i] = (struct ranked){ { RANK_HIDDEN }, i };
 	for (size_t i = 0; i < table->cell_count; i++)
-		places[table->cells[i].row].ranks[0] = row_ranks[table->cells[i].row];
-	qsort(places, count, sizeof(*places), by_place);
+		sorted[table->cells[i].row].ranks[0] = row_ranks[table->cells[i].row];
+	qsort(sorted, count, sizeof(*sorted), by_ranks);
 	memcpy(before, table->rows, count * sizeof(*before));
 	for (size_t i = 0; i < count; i++) {
-		table->rows[i] = before[places[i].index];
-		moves[places[i].index] = i;
-		table->hidden_rows += places[i].ranks[0] == RANK_HIDDEN;
+		table->rows[i] = before[sorted[i].index];
+		moves[sorted[i].index] = i;
+		table->hidden_rows += sorted[i].ranks[0] == RANK_HIDDEN;
 	}
 	table->row_count -= table->hidden_rows;
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
@@ -150,27 +150,17 @@ static const struct cell *reference_for(const struct table *table, const struct 
 }
 
 /* Posted rows do not say which machine they are from. */
-static void take_references(struct table *table, const bool *named)
+void references_take(struct table *table, const bool *named)
 {
 	const struct cell *block = table->cells;
 
+	table->reference_named = named;
 	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];
 
 		block = block->block == cell->block ? block : cell;
 		cell->reference = cell->posted ? NULL : reference_for(table, block, cell, named);
 	}
-}
-
-void references_take_first(struct table *table)
-{
-	take_references(table, NULL);
-}
-
-void references_take_named(struct table *table, const bool *named)
-{
-	table->reference_named = true;
-	take_references(table, named);
 }
 
 struct estimate reference_quotient(const struct table *table, const struct cell *cell)

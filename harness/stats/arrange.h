@@ -15,12 +15,11 @@ void arrange_cells(struct table *table, const size_t *order);
 /* Drops the tables that show nothing. */
 void arrange_drop_empty(struct summary *summary);
 
-/* Gives each cell the first of its block. No time is divided by another machine's. */
-void references_take_first(struct table *table);
 /*
- * `named` has a flag for each row. Of several that are named, such as all rows of one kernel or
- * with one mount option, a cell gets the one that is most like itself.
+ * Gives each cell a reference in its block. No time is divided by another machine's. `named` has
+ * a flag for each row, or is NULL for the first row. Of several that are named, such as all rows of
+ * one kernel or with one mount option, a cell gets the one that is most like itself.
  */
-void references_take_named(struct table *table, const bool *named);
+void references_take(struct table *table, const bool *named);
 /* Its Time over that of its named reference; unknown without one. */
 struct estimate reference_quotient(const struct table *table, const struct cell *cell);

@@ -1,4 +1,5 @@
-#include "harness/stats/causes.h"
+/* The figures that say why a cell's Time is what it is, from the monitors. */
+#include "harness/stats/figures.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -13,59 +14,57 @@ static double mean_of(struct series series, enum monitor monitor)
 	return series_mean(series, offsetof(struct sample, monitors) + monitor * sizeof(int64_t));
 }
 
-static void add_time(struct series series, const struct figures *figures, double *causes)
+static void add_time(struct series series, struct figures *figures)
 {
 	const double per_span = 100 / (figures->span_s * 1e9);
 
-	causes[CAUSE_EXTRA_S] = figures->time_s - figures->time_s / figures->ratio;
-	causes[CAUSE_WAITING_S] = figures->time_s - figures->time_s / figures->stretch;
-	causes[CAUSE_CPU_GROWTH_S] =
-		round((causes[CAUSE_EXTRA_S] - causes[CAUSE_WAITING_S]) * 1e9) / 1e9 + 0.0;
-	causes[CAUSE_CPU_STALL_PCT] = mean_of(series, MONITOR_CPU_STALL) * per_span;
-	causes[CAUSE_IO_STALL_PCT] = mean_of(series, MONITOR_IO_STALL) * per_span;
-	causes[CAUSE_MEMORY_STALL_PCT] = mean_of(series, MONITOR_MEMORY_STALL) * per_span;
+	figures->extra_s = figures->time_s - figures->time_s / figures->ratio;
+	figures->waiting_s = figures->time_s - figures->time_s / figures->stretch;
+	figures->cpu_growth_s = round((figures->extra_s - figures->waiting_s) * 1e9) / 1e9 + 0.0;
+	figures->cpu_stall_pct = mean_of(series, MONITOR_CPU_STALL) * per_span;
+	figures->io_stall_pct = mean_of(series, MONITOR_IO_STALL) * per_span;
+	figures->memory_stall_pct = mean_of(series, MONITOR_MEMORY_STALL) * per_span;
 }
 
-static void add_cpu(struct series series, const struct figures *figures, double *causes)
+static void add_cpu(struct series series, struct figures *figures)
 {
 	const double per_span = 100 / (figures->span_s * 1e9);
+	double threads;
 	double rest;
 
-	causes[CAUSE_KERNEL_THREADS_PCT] = mean_of(series, MONITOR_KERNEL_THREADS) * per_span;
-	causes[CAUSE_OTHER_PROCESSES_PCT] = mean_of(series, MONITOR_OTHER_PROCESSES) * per_span;
-	causes[CAUSE_IDLE_PCT] = mean_of(series, MONITOR_IDLE) * per_span;
-	causes[CAUSE_STEAL_PCT] = mean_of(series, MONITOR_STEAL) * per_span;
-	rest = 100 * mean_of(series, MONITOR_CPUS) - causes[CAUSE_IDLE_PCT] -
-	       fmax(causes[CAUSE_STEAL_PCT], 0) - mean_of(series, MONITOR_JOB_CPU) * per_span -
+	figures->kernel_threads_pct = mean_of(series, MONITOR_KERNEL_THREADS) * per_span;
+	figures->other_processes_pct = mean_of(series, MONITOR_OTHER_PROCESSES) * per_span;
+	figures->idle_pct = mean_of(series, MONITOR_IDLE) * per_span;
+	figures->steal_pct = mean_of(series, MONITOR_STEAL) * per_span;
+	rest = 100 * mean_of(series, MONITOR_CPUS) - figures->idle_pct -
+	       fmax(figures->steal_pct, 0) - mean_of(series, MONITOR_JOB_CPU) * per_span -
 	       figures->lcpu_pct_lo;
+	threads = fmax(figures->kernel_threads_pct, 0) + fmax(figures->other_processes_pct, 0);
 	/* Idle time comes in ticks, so the rest can fall below the threads that were seen in it. */
-	if (!isnan(rest))
-		causes[CAUSE_NEITHER_PCT] =
-			fmax(rest, fmax(causes[CAUSE_KERNEL_THREADS_PCT], 0) +
-					   fmax(causes[CAUSE_OTHER_PROCESSES_PCT], 0));
+	figures->neither_cpu_pct = isnan(rest) ? NAN : fmax(rest, threads);
 }
 
-static void add_device(struct series series, const struct figures *figures, double *causes)
+static void add_device(struct series series, struct figures *figures)
 {
 	const double counted = figures->load_written_bytes_per_s * figures->span_s;
 	const bool job_elsewhere = series.count && series.samples[0]->job_facts.known;
 	const double written = (isnan(counted) ? mean_of(series, MONITOR_LOAD_DIRTIED) : counted) +
 			       (job_elsewhere ? 0 : mean_of(series, MONITOR_JOB_DIRTIED));
 
-	causes[CAUSE_READ_MIB_PER_S] = figures->device_read_bytes_per_s / MIB;
-	causes[CAUSE_WRITTEN_MIB_PER_S] = figures->device_written_bytes_per_s / MIB;
-	causes[CAUSE_DEVICE_BUSY_PCT] =
-		mean_of(series, MONITOR_DEVICE_BUSY) / 1e7 / figures->span_s;
-	causes[CAUSE_DEVICE_LATENCY_MS] = mean_of(series, MONITOR_DEVICE_WAIT) / 1e6 /
-					  mean_of(series, MONITOR_DEVICE_REQUESTS);
-	causes[CAUSE_FLUSHES_PER_S] = mean_of(series, MONITOR_DEVICE_FLUSHES) / figures->span_s;
+	figures->device_read_mib_per_s = figures->device_read_bytes_per_s / MIB;
+	figures->device_written_mib_per_s = figures->device_written_bytes_per_s / MIB;
+	figures->device_busy_pct = mean_of(series, MONITOR_DEVICE_BUSY) / 1e7 / figures->span_s;
+	figures->device_latency_ms = mean_of(series, MONITOR_DEVICE_WAIT) / 1e6 /
+				     mean_of(series, MONITOR_DEVICE_REQUESTS);
+	figures->device_flushes_per_s = mean_of(series, MONITOR_DEVICE_FLUSHES) / figures->span_s;
 	/* What the fsync probe makes the device write cannot be told from the rest. */
-	if (isnan(causes[CAUSE_PROBES + PROBE_FSYNC * PROBE_FIGURES]))
-		causes[CAUSE_AMPLIFICATION] =
-			figures->device_written_bytes_per_s * figures->span_s / written;
+	figures->write_amplification =
+		isnan(figures->probes_ms[PROBE_FSYNC][PROBE_P50]) ?
+			figures->device_written_bytes_per_s * figures->span_s / written :
+			NAN;
 }
 
-static void add_fairness(struct series series, const struct figures *figures, double *causes)
+static void add_fairness(struct series series, struct figures *figures)
 {
 	double passes = 0;
 
@@ -73,10 +72,9 @@ static void add_fairness(struct series series, const struct figures *figures, do
 		passes += series.samples[i]->error ?
 				  0 :
 				  series.samples[i]->alone_passes / figures->runs;
-	causes[CAUSE_LOAD_RATE] = figures->loads_per_s;
-	causes[CAUSE_ALONE_RATE] =
+	figures->alone_loads_per_s =
 		passes / (series_mean(series, offsetof(struct sample, alone_wall_ns)) / 1e9);
-	causes[CAUSE_KEPT_PCT] = 100 * causes[CAUSE_LOAD_RATE] / causes[CAUSE_ALONE_RATE];
+	figures->kept_pct = 100 * figures->loads_per_s / figures->alone_loads_per_s;
 }
 
 /* The median of the runs' percentiles, and the largest of their maxima. */
@@ -96,14 +94,14 @@ static double probe_figure(struct series series, size_t index)
 							gsl_stats_median(values, 1, count);
 }
 
-void causes_of(struct series series, const struct figures *figures, double *causes)
+void figures_add_causes(struct series series, struct figures *figures)
 {
-	for (size_t i = 0; i < CAUSES; i++)
-		causes[i] = i < CAUSE_PROBES ? (double)NAN : probe_figure(series, i - CAUSE_PROBES);
-	add_time(series, figures, causes);
-	add_cpu(series, figures, causes);
-	add_device(series, figures, causes);
-	add_fairness(series, figures, causes);
+	for (size_t i = 0; i < PROBES * PROBE_FIGURES; i++)
+		figures->probes_ms[i / PROBE_FIGURES][i % PROBE_FIGURES] = probe_figure(series, i);
+	add_time(series, figures);
+	add_cpu(series, figures);
+	add_device(series, figures);
+	add_fairness(series, figures);
 }
 
 char *causes_top_threads(struct series series)

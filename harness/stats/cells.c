@@ -1,4 +1,5 @@
-#include "harness/stats/cells.h"
+/* From the samples in each cell of a table to its baseline, figures, intervals and counts. */
+#include "harness/stats/table.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -413,12 +414,10 @@ static void estimate_all(struct table *table)
 	}
 }
 
-static void take_interval(const struct estimate *estimate, double *low, double *high)
+/* A rate of nothing has no interval on the log scale. */
+static struct interval rate_interval(const struct estimate *rate)
 {
-	const struct interval interval = estimate_interval(estimate);
-
-	*low = interval.low;
-	*high = interval.high;
+	return rate->value > 0 ? estimate_interval(rate) : (struct interval){ NAN, NAN };
 }
 
 static void take_estimates(struct figures *figures, const struct estimate *estimates)
@@ -426,18 +425,11 @@ static void take_estimates(struct figures *figures, const struct estimate *estim
 	figures->ratio = estimates[MEASURE_RATIO].value;
 	figures->stretch = estimates[MEASURE_STRETCH].value;
 	figures->load_rate = estimates[MEASURE_LOAD_RATE].value;
-	take_interval(&estimates[MEASURE_TIME], &figures->time_lo_s, &figures->time_hi_s);
-	take_interval(&estimates[MEASURE_RATIO], &figures->ratio_lo, &figures->ratio_hi);
-	take_interval(&estimates[MEASURE_STRETCH], &figures->stretch_lo, &figures->stretch_hi);
-	/* A rate of nothing has no interval on the log scale. */
-	figures->loads_per_s_lo = figures->loads_per_s_hi = NAN;
-	figures->load_rate_lo = figures->load_rate_hi = NAN;
-	if (estimates[MEASURE_PASS_RATE].value > 0)
-		take_interval(&estimates[MEASURE_PASS_RATE], &figures->loads_per_s_lo,
-			      &figures->loads_per_s_hi);
-	if (figures->load_rate > 0)
-		take_interval(&estimates[MEASURE_LOAD_RATE], &figures->load_rate_lo,
-			      &figures->load_rate_hi);
+	figures->time_ci = estimate_interval(&estimates[MEASURE_TIME]);
+	figures->ratio_ci = estimate_interval(&estimates[MEASURE_RATIO]);
+	figures->stretch_ci = estimate_interval(&estimates[MEASURE_STRETCH]);
+	figures->loads_per_s_ci = rate_interval(&estimates[MEASURE_PASS_RATE]);
+	figures->load_rate_ci = rate_interval(&estimates[MEASURE_LOAD_RATE]);
 }
 
 /* The spread of the samples that finished would be that of the fast ones alone. */
@@ -472,7 +464,7 @@ void cells_compute(struct table *table)
 		if (cell->timed_out)
 			take_bound(&cell->figures, &cell->estimates[MEASURE_TIME]);
 		count_flaws(table, cell);
-		causes_of(cell_series(cell), &cell->figures, cell->causes);
+		figures_add_causes(cell_series(cell), &cell->figures);
 		if (cell->posted)
 			figures_take_posted(&cell->figures, cell->posted);
 	}

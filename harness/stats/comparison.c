@@ -42,14 +42,13 @@ static void measure_changes(struct match *match)
 			     new_cell->estimates[MEASURE_TIME].runs_digest;
 	changes[ASPECT_TIME] = change_in(old_cell, new_cell, MEASURE_TIME);
 	changes[ASPECT_RATIO] = changes[ASPECT_RATE] = none;
-	if (block_is_baseline(placed_block(match->old_cell)))
+	if (block_is_baseline(match->old_cell->block))
 		return;
 	match->rate_in_bytes = isnan(old_cell->figures.loads + new_cell->figures.loads) &&
-			       placed_block(match->old_cell)->rate_in_bytes &&
-			       placed_block(match->new_cell)->rate_in_bytes;
+			       match->old_cell->block->rate_in_bytes &&
+			       match->new_cell->block->rate_in_bytes;
 	/* Before 0.4.0, mem_load was divided by no_load. */
-	if (!placed_block(match->old_cell)->load->baseline ==
-	    !placed_block(match->new_cell)->load->baseline)
+	if (!match->old_cell->block->load->baseline == !match->new_cell->block->load->baseline)
 		changes[ASPECT_RATIO] = change_in(old_cell, new_cell, MEASURE_RATIO);
 	changes[ASPECT_RATE] = change_in(
 		old_cell, new_cell, match->rate_in_bytes ? MEASURE_LOAD_RATE : MEASURE_PASS_RATE);
@@ -174,7 +173,7 @@ void comparison_free(struct comparison *comparison)
 	free(comparison->matches);
 }
 
-bool comparison_has(const struct comparison *comparison, const struct placed_cell *cell)
+bool comparison_has(const struct comparison *comparison, const struct line *cell)
 {
 	for (size_t i = 0; i < comparison->count; i++)
 		if (comparison->matches[i].old_cell == cell ||
@@ -186,7 +185,7 @@ bool comparison_has(const struct comparison *comparison, const struct placed_cel
 static bool has_loads(const struct side *side)
 {
 	for (size_t i = 0; i < side->count; i++)
-		if (!block_is_baseline(placed_block(&side->cells[i])))
+		if (!block_is_baseline(side->cells[i].block))
 			return true;
 	return false;
 }
@@ -194,7 +193,7 @@ static bool has_loads(const struct side *side)
 bool comparison_misses_loads(const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->count; i++)
-		if (!block_is_baseline(placed_block(comparison->matches[i].old_cell)))
+		if (!block_is_baseline(comparison->matches[i].old_cell->block))
 			return false;
 	return has_loads(comparison->old_side) || has_loads(comparison->new_side);
 }

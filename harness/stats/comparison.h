@@ -38,8 +38,8 @@ struct change {
 };
 
 struct match {
-	const struct placed_cell *old_cell;
-	const struct placed_cell *new_cell;
+	const struct line *old_cell;
+	const struct line *new_cell;
 	struct change changes[ASPECTS];
 	bool interleaved; /* the two were measured in turns */
 	bool rate_in_bytes; /* since the load ends no passes */
@@ -63,7 +63,7 @@ struct comparison {
 struct comparison comparison_of(const struct side *old_side, const struct side *new_side,
 				double threshold);
 void comparison_free(struct comparison *comparison);
-bool comparison_has(const struct comparison *comparison, const struct placed_cell *cell);
+bool comparison_has(const struct comparison *comparison, const struct line *cell);
 /* Whether a side has loaded cells, and none of them has a partner. */
 bool comparison_misses_loads(const struct comparison *comparison);
 /* Adds what keeps the cells without a partner from having one. */

@@ -13,11 +13,6 @@
 #define MAIN_SHARE 0.25
 #define MOST_MORE_ROUNDS 1000
 
-enum measure block_measure(const struct block *block)
-{
-	return block_is_baseline(block) ? MEASURE_TIME : MEASURE_RATIO;
-}
-
 /* A baseline has no load, and its Ratio is 1. */
 static bool is_tested(bool baseline, size_t measure)
 {
@@ -181,8 +176,8 @@ struct difference difference_of(const struct table *table, const struct cell *a,
 	return difference;
 }
 
-/* Where a cell stands among the others of its block. */
-struct place {
+/* Which other cells of its block a cell is compared with. */
+struct neighbours {
 	int nearest; /* the fewest factors that any other differs in */
 	/* For each factor, the first cell that differs in that alone, and how many such there are.
 	 */
@@ -202,7 +197,7 @@ struct block_cells {
 	const struct table *table;
 	const struct cell *cells;
 	size_t count;
-	struct place *places;
+	struct neighbours *neighbours;
 };
 
 /* Rows that are alike in every factor are two places or instances of a filesystem. */
@@ -219,24 +214,24 @@ static enum factor factor_of(uint32_t set)
 	return set & (set - 1) ? FACTORS : (enum factor)__builtin_ctz(set);
 }
 
-static void find_places(const struct block_cells *block)
+static void find_neighbours(const struct block_cells *block)
 {
 	for (size_t i = 0; i < block->count; i++) {
-		struct place *place = &block->places[i];
+		struct neighbours *own = &block->neighbours[i];
 
-		place->nearest = FACTORS;
+		own->nearest = FACTORS;
 		for (size_t factor = 0; factor <= FACTORS; factor++) {
-			place->set[factor] = factor == FACTORS ? 0 : i;
-			place->set_size[factor] = 1;
+			own->set[factor] = factor == FACTORS ? 0 : i;
+			own->set_size[factor] = 1;
 		}
 		for (size_t k = 0; k < block->count; k++) {
 			const uint32_t set = factors_between(block, i, k);
 
 			if (k == i || row_is_other(&block->table->rows[block->cells[k].row]))
 				continue;
-			place->nearest = (int)min_i64(place->nearest, __builtin_popcount(set));
-			place->set[factor_of(set)] = min_u64(place->set[factor_of(set)], k);
-			place->set_size[factor_of(set)]++;
+			own->nearest = (int)min_i64(own->nearest, __builtin_popcount(set));
+			own->set[factor_of(set)] = min_u64(own->set[factor_of(set)], k);
+			own->set_size[factor_of(set)]++;
 		}
 	}
 }
@@ -261,7 +256,7 @@ static void consider(const struct block_cells *block, const struct cell *a, cons
 static void add_findings(const struct block_cells *block, size_t measure, struct findings *findings)
 {
 	AUTO_FREE struct choice *best = xcalloc(block->count * (FACTORS + 1), sizeof(*best));
-	const struct place *places = block->places;
+	const struct neighbours *neighbours = block->neighbours;
 
 	for (size_t i = 0; i < block->count; i++) {
 		for (size_t k = i + 1; k < block->count && block->cells[i].estimates[measure].count;
@@ -271,9 +266,9 @@ static void add_findings(const struct block_cells *block, size_t measure, struct
 
 			if (factor < FACTORS ||
 			    __builtin_popcount(set) <=
-				    max_i64(places[i].nearest, places[k].nearest))
+				    max_i64(neighbours[i].nearest, neighbours[k].nearest))
 				consider(block, &block->cells[i], &block->cells[k], measure,
-					 &best[places[i].set[factor] * (FACTORS + 1) + factor]);
+					 &best[neighbours[i].set[factor] * (FACTORS + 1) + factor]);
 		}
 	}
 	for (size_t i = 0; i < block->count * (FACTORS + 1); i++) {
@@ -285,7 +280,7 @@ static void add_findings(const struct block_cells *block, size_t measure, struct
 			.table = block->table,
 			.measure = measure,
 			.factor = factor,
-			.rows = places[best[i].higher - block->cells].set_size[factor],
+			.rows = neighbours[best[i].higher - block->cells].set_size[factor],
 			.higher = best[i].higher,
 			.lower = best[i].lower,
 			.difference =
@@ -298,10 +293,10 @@ static void add_block(const struct table *table, size_t first, struct findings *
 {
 	const size_t count = block_end(table, first) - first;
 	const bool baseline = block_is_baseline(&table->blocks[table->cells[first].block]);
-	AUTO_FREE struct place *places = xcalloc(count, sizeof(*places));
-	const struct block_cells block = { table, &table->cells[first], count, places };
+	AUTO_FREE struct neighbours *neighbours = xcalloc(count, sizeof(*neighbours));
+	const struct block_cells block = { table, &table->cells[first], count, neighbours };
 
-	find_places(&block);
+	find_neighbours(&block);
 	for (size_t measure = 0; measure < table_measures(table); measure++)
 		if (is_tested(baseline, measure))
 			add_findings(&block, measure, findings);

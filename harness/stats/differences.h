@@ -30,8 +30,6 @@ struct difference difference_of(const struct table *table, const struct cell *a,
 /* Whether the outcome is OUTCOME_DIFFERS, and much quicker. */
 bool cells_differ(const struct table *table, const struct cell *a, const struct cell *b,
 		  size_t measure);
-/* What a block is judged by: Time for a baseline, and otherwise Ratio. */
-enum measure block_measure(const struct block *block);
 
 /*
  * What one measure shows in a set of rows that differ in one factor alone, such as the filesystems

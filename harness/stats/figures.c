@@ -136,11 +136,11 @@ void figures_take_posted(struct figures *figures, const struct posted_row *row)
 	figures->loads = posted_figure(row, POSTED_LOADS);
 	figures->lcpu_pct = posted_figure(row, POSTED_LCPU);
 	figures->ratio = posted_figure(row, POSTED_RATIO);
-	figures->ratio_lo = posted_own_figure(row, "ratio_lo");
-	figures->ratio_hi = posted_own_figure(row, "ratio_hi");
+	figures->ratio_ci.low = posted_own_figure(row, "ratio_lo");
+	figures->ratio_ci.high = posted_own_figure(row, "ratio_hi");
 	if (dash && dash > interval && dash[1]) {
-		figures->ratio_lo = strtod(interval, NULL);
-		figures->ratio_hi = strtod(dash + 1, NULL);
+		figures->ratio_ci.low = strtod(interval, NULL);
+		figures->ratio_ci.high = strtod(dash + 1, NULL);
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include "harness/record/posted_row.h"
 #include "harness/record/sample.h"
+#include "harness/stats/estimate.h"
 
 struct series {
 	const struct sample *const *samples; /* void ones are passed over */
@@ -38,23 +39,44 @@ struct figures {
 	double ratio;
 	double stretch;
 	double load_rate; /* in bytes or passes a second, as its block says */
-	/* The ends of the 95% intervals. */
-	double time_lo_s;
-	double time_hi_s;
-	double ratio_lo;
-	double ratio_hi;
-	double stretch_lo;
-	double stretch_hi;
-	double loads_per_s_lo;
-	double loads_per_s_hi;
-	double load_rate_lo;
-	double load_rate_hi;
+	/* The 95% intervals. */
+	struct interval time_ci;
+	struct interval ratio_ci;
+	struct interval stretch_ci;
+	struct interval loads_per_s_ci;
+	struct interval load_rate_ci;
+
+	/* Why the Time is what it is. In percentages of CPU time, 100 is one CPU. */
+	double extra_s;
+	double cpu_growth_s;
+	double waiting_s;
+	double cpu_stall_pct;
+	double io_stall_pct;
+	double memory_stall_pct;
+	double neither_cpu_pct; /* of neither job nor load */
+	double kernel_threads_pct;
+	double other_processes_pct;
+	double idle_pct;
+	double steal_pct;
+	double device_read_mib_per_s;
+	double device_written_mib_per_s;
+	double device_busy_pct;
+	double device_latency_ms;
+	double device_flushes_per_s;
+	double write_amplification;
+	double alone_loads_per_s;
+	double kept_pct;
+	double probes_ms[PROBES][PROBE_FIGURES];
 };
 
 /* Void samples are counted as failed and enter nothing else. Ratio and what follows are left 0. */
 struct figures figures_of(struct series series);
 /* Of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
 double series_mean(struct series series, size_t offset);
+/* causes.c. The figures must have their Ratio and Stretch by then. */
+void figures_add_causes(struct series series, struct figures *figures);
+/* "jbd2/loop0-8 3.1, kswapd0 0.4": the busiest threads of neither job nor load, with their CPU%. */
+char *causes_top_threads(struct series series);
 /* NaN if the row has none of that name. */
 double posted_own_figure(const struct posted_row *row, const char *name);
 void figures_take_posted(struct figures *figures, const struct posted_row *row);

@@ -65,10 +65,10 @@ struct stretches {
 	size_t count;
 };
 
-static void find_traits(const struct placed_cell *placed, const char **traits)
+static void find_traits(const struct line *line, const char **traits)
 {
-	const struct conditions conditions = cell_conditions(placed->table, placed->cell);
-	const struct row *row = placed_row(placed);
+	const struct conditions conditions = line_conditions(line);
+	const struct row *row = line->row;
 
 	traits[TRAIT_KIND] = text_intern_taken(
 		xprintf("%s\n%s\n%s %d\n%s\n%zu", conditions.job->name, conditions.load->name,
@@ -95,11 +95,11 @@ static struct stretches stretches_of(const struct history *history)
 		const struct table *table = night->summary.tables;
 
 		for (size_t i = 0; i < table->cell_count; i++) {
-			const struct point point = { night, { table, &table->cells[i] } };
+			const struct point point = { night, line_of(table, &table->cells[i]) };
 			struct stretch own = { 0 };
 			struct track *track;
 
-			find_traits(&point.placed, own.traits);
+			find_traits(&point.line, own.traits);
 			if (!all.items ||
 			    map_get(&indexes, own.traits, sizeof(own.traits)) == UNKNOWN) {
 				map_put(&indexes, own.traits, sizeof(own.traits),
@@ -178,20 +178,19 @@ static void add_tracks(struct history *history)
 
 const struct estimate *track_estimate(const struct track *track, size_t figure, size_t point)
 {
-	return &track->points[point].placed.cell->estimates[track->measures[figure]];
+	return &track->points[point].line.cell->estimates[track->measures[figure]];
 }
 
 double track_value(const struct track *track, size_t figure, size_t point)
 {
-	const struct placed_cell *placed = &track->points[point].placed;
+	const struct line *line = &track->points[point].line;
 	const double value = track_estimate(track, figure, point)->value;
 	size_t last = track->count - 1;
 
-	while (last > point && !track->points[last].placed.cell->figures.runs)
+	while (last > point && !track->points[last].line.cell->figures.runs)
 		last--;
 	if (track->measures[figure] == MEASURE_LOAD_RATE &&
-	    placed_block(placed)->rate_in_bytes !=
-		    placed_block(&track->points[last].placed)->rate_in_bytes)
+	    line->block->rate_in_bytes != track->points[last].line.block->rate_in_bytes)
 		return NAN;
 	return value > 0 && isfinite(value) ? value : NAN;
 }
@@ -307,7 +306,7 @@ struct history history_of(const struct results *const *results, size_t count, do
 	add_tracks(&history);
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
 	     track++) {
-		const bool baseline = block_is_baseline(placed_block(&track->points->placed));
+		const bool baseline = block_is_baseline(track->points->line.block);
 
 		track->measures[0] = baseline ? MEASURE_TIME : MEASURE_RATIO;
 		track->measures[1] = MEASURE_LOAD_RATE;
@@ -327,7 +326,7 @@ struct history history_of(const struct results *const *results, size_t count, do
 void history_name_rows(struct history *history)
 {
 	for (size_t i = 0; i < history->night_count; i++)
-		history->nights[i].names = row_names_of(history->nights[i].summary.tables);
+		table_name_rows(history->nights[i].summary.tables);
 }
 
 const char *track_change(const struct track *track, size_t point)
@@ -344,8 +343,8 @@ size_t track_failing_since(const struct track *track)
 {
 	size_t first = track->count;
 
-	while (first && (!track->points[first - 1].placed.cell->figures.runs ||
-			 track->points[first - 1].placed.cell->timed_out))
+	while (first && (!track->points[first - 1].line.cell->figures.runs ||
+			 track->points[first - 1].line.cell->timed_out))
 		first--;
 	return first;
 }
@@ -392,10 +391,8 @@ void history_free(struct history *history)
 		for (size_t k = 0; k < MOST_FOLLOWED; k++)
 			free(history->tracks[i].levels[k]);
 	}
-	for (size_t i = 0; i < history->night_count; i++) {
-		row_names_free(&history->nights[i].names);
+	for (size_t i = 0; i < history->night_count; i++)
 		summary_free(&history->nights[i].summary);
-	}
 	free(history->tracks);
 	free(history->nights);
 }

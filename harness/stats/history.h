@@ -2,19 +2,17 @@
 #pragma once
 
 #include "harness/stats/names.h"
-#include "harness/stats/sides.h"
 
 #define MOST_FOLLOWED 2
 
 /* One run, with its statistics worked out by itself. */
 struct night {
 	struct summary summary; /* of one table */
-	struct row_names names;
 };
 
 struct point {
 	const struct night *night;
-	struct placed_cell placed;
+	struct line line;
 };
 
 struct level_step {

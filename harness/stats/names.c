@@ -51,15 +51,12 @@ static char *system_detail(const struct row *row, size_t which)
 
 static void name_systems(const struct table *table, struct strv *names)
 {
-	bool several = false;
-
-	for (size_t i = 0; i < table_all_rows(table); i++)
-		several = several || table->rows[i].system;
 	for (size_t i = 0; i < table_all_rows(table); i++) {
 		const struct row *row = &table->rows[i];
 		const bool guest = *row->kernel->image;
 
-		strv_take(names, (several && guest) || table_origin(table) != ORIGIN_RESULTS ?
+		strv_take(names, (table->kernels_differ && guest) ||
+						 table_origin(table) != ORIGIN_RESULTS ?
 					 system_detail(row, LABEL) :
 					 xstrdup(""));
 	}
@@ -90,95 +87,57 @@ static const char *short_key(const struct strv *keys, const char *key)
 	return *end ? end + 1 : key;
 }
 
-/* "6.1 ext4 scheduler=bfq rate=5M". `place` may be empty, and `without` is a key or NULL. */
-static char *with_varied(const char *place, const struct row *row, const char *without)
+/* "6.1 ext4 scheduler=bfq rate=5M". `without` is a key or NULL. */
+static const char *with_varied(const struct row *row, const char *without)
 {
 	const struct strv *keys = &row->plan->varied_keys;
 	AUTO_STRV struct strv pairs = { 0 };
-	AUTO_FREE char *joined = NULL;
 
+	if (*row->base_name)
+		strv_add(&pairs, row->base_name);
 	for (size_t i = 0; i < keys->count; i++) {
 		const char *value = varied_value(row_varied(row), keys->items[i]);
 
 		if (*value && !(without && text_is(without, keys->items[i])))
 			strv_addf(&pairs, "%s=%s", short_key(keys, keys->items[i]), value);
 	}
-	joined = strv_join(&pairs, " ");
-	return xprintf("%s%s%s", place, *place && *joined ? " " : "", joined);
+	return text_intern_taken(strv_join(&pairs, " "));
 }
 
-char *row_name_without(const struct table *table, const struct row_names *names, size_t row,
-		       const char *key)
+const char *row_name_without(const struct row *row, const char *key)
 {
-	char *name = with_varied(names->places.items[row], &table->rows[row], key);
+	const char *name = with_varied(row, key);
 
-	if (!*name)
-		text_replace(&name, xstrdup(names->targets.items[row]));
-	return name;
+	return *name ? name : row->target_name;
 }
 
-static struct row_names row_names_with_hidden(const struct table *table)
+void table_name_rows(struct table *table)
 {
-	AUTO_FREE struct conditions *targets = xcalloc(table_all_rows(table), sizeof(*targets));
+	AUTO_FREE struct conditions *conditions =
+		xcalloc(table_all_rows(table), sizeof(*conditions));
 	AUTO_STRV struct strv systems = { 0 };
-	struct row_names names = { 0 };
+	AUTO_STRV struct strv targets = { 0 };
 	bool targets_differ = false;
 
-	for (size_t i = 0; i < table_all_rows(table); i++)
-		targets[i] = row_conditions(&table->rows[i]);
-	conditions_name_targets(targets, table_all_rows(table), &names.targets);
+	for (size_t i = 0; i < table_all_rows(table); i++) {
+		conditions[i] = row_conditions(&table->rows[i]);
+		table->kernels_differ |= table->rows[i].system != 0;
+	}
+	conditions_name_targets(conditions, table_all_rows(table), &targets);
 	name_systems(table, &systems);
-	for (size_t i = 0; i < names.targets.count; i++) {
-		targets_differ |= !text_is(names.targets.items[i], names.targets.items[0]);
-		names.kernels_differ |= table->rows[i].system != 0;
-	}
-	for (size_t i = 0; i < names.targets.count; i++)
-		if (table->rows[i].target_name)
-			text_replace(&names.targets.items[i], xstrdup(table->rows[i].target_name));
-	for (size_t i = 0; i < names.targets.count && i < systems.count; i++) {
+	for (size_t i = 0; i < targets.count; i++)
+		targets_differ |= !text_is(targets.items[i], targets.items[0]);
+	for (size_t i = 0; i < targets.count && i < systems.count; i++) {
+		struct row *row = &table->rows[i];
 		const char *system = systems.items[i];
-		const bool by_target =
-			targets_differ || (!*system && !*row_varied(&table->rows[i]));
-		const char *target = by_target ? names.targets.items[i] : "";
+		const char *target;
 
-		strv_addf(&names.places, "%s%s%s", system, *system && *target ? " " : "", target);
-		strv_take(&names.rows, table->rows[i].name ? xstrdup(table->rows[i].name) :
-							     with_varied(names.places.items[i],
-									 &table->rows[i], NULL));
+		row->target_name = row->given_target_name ?: text_intern(targets.items[i]);
+		target = targets_differ || (!*system && !*row_varied(row)) ? row->target_name : "";
+		row->base_name = text_intern_taken(
+			xprintf("%s%s%s", system, *system && *target ? " " : "", target));
+		row->name = row->given_name ?: with_varied(row, NULL);
 	}
-	return names;
-}
-
-static void keep_first(struct strv *names, size_t count)
-{
-	while (names->count > count)
-		text_replace(&names->items[--names->count], NULL);
-}
-
-/* A row keeps its name when those that it is set apart from are hidden. */
-struct row_names row_names_of(const struct table *table)
-{
-	struct row_names names = row_names_with_hidden(table);
-
-	for (size_t i = table->row_count; i < names.rows.count; i++)
-		strv_add(&names.hidden, names.rows.items[i]);
-	keep_first(&names.targets, table->row_count);
-	keep_first(&names.rows, table->row_count);
-	return names;
-}
-
-const char *row_names_at(const struct row_names *names, size_t row)
-{
-	return row < names->rows.count ? names->rows.items[row] :
-					 names->hidden.items[row - names->rows.count];
-}
-
-void row_names_free(struct row_names *names)
-{
-	strv_free(&names->targets);
-	strv_free(&names->rows);
-	strv_free(&names->hidden);
-	strv_free(&names->places);
 }
 
 char *block_details(const struct block *block)

@@ -3,18 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/stats/names.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
-
-const struct row *placed_row(const struct placed_cell *placed)
-{
-	return &placed->table->rows[placed->cell->row];
-}
-
-const struct block *placed_block(const struct placed_cell *placed)
-{
-	return &placed->table->blocks[placed->cell->block];
-}
 
 static void add_detail(struct strv *parts, const char *lead, const char *text)
 {
@@ -146,7 +137,7 @@ static void add_cells(struct side *side, const struct table *table, const struct
 	     cell++) {
 		if (!same_system(&table->rows[cell->row], system))
 			continue;
-		*ARRAY_PUSH(side->cells, side->count) = (struct placed_cell){ table, cell };
+		*ARRAY_PUSH(side->cells, side->count) = line_of(table, cell);
 		for (size_t i = 0; i < cell->run_count; i++)
 			add_run(side, cell->runs[i]);
 	}
@@ -163,6 +154,7 @@ int side_choose(struct side *side, const struct summary *summary, const char *ch
 		if (table_origin(&summary->tables[i]) == ORIGIN_POSTED)
 			return fail(err, "a posted table has no single samples, so it cannot be "
 					 "compared; \"contest report\" sets it beside yours");
+	side->summary = summary;
 	find_systems(summary, &systems);
 	picked = pick_system(&systems, choice);
 	result = picked == SIZE_MAX ? list_systems(&systems, choice, option, err) : 0;
@@ -170,6 +162,12 @@ int side_choose(struct side *side, const struct summary *summary, const char *ch
 		add_cells(side, &summary->tables[i], systems.rows[picked]);
 	free(systems.rows);
 	return result;
+}
+
+void side_name_rows(const struct side *side)
+{
+	for (size_t i = 0; i < side->summary->table_count; i++)
+		table_name_rows(&side->summary->tables[i]);
 }
 
 void side_free(struct side *side)
@@ -184,11 +182,10 @@ struct likeness {
 	bool across_versions; /* see conditions_match_across_versions() */
 };
 
-static bool are_alike(const struct placed_cell *a, const struct placed_cell *b,
-		      struct likeness likeness)
+static bool are_alike(const struct line *a, const struct line *b, struct likeness likeness)
 {
-	const struct conditions first = cell_conditions(a->table, a->cell);
-	const struct conditions second = cell_conditions(b->table, b->cell);
+	const struct conditions first = line_conditions(a);
+	const struct conditions second = line_conditions(b);
 
 	if (!text_is(first.load->name, second.load->name))
 		return false;
@@ -198,28 +195,27 @@ static bool are_alike(const struct placed_cell *a, const struct placed_cell *b,
 		       !first.target->other && !second.target->other;
 	if (likeness.across_versions)
 		return conditions_match_across_versions(&first, &second, likeness.least);
-	return text_is(placed_block(a)->baseline_for, placed_block(b)->baseline_for) &&
+	return text_is(a->block->baseline_for, b->block->baseline_for) &&
 	       conditions_match(&first, &second, likeness.least);
 }
 
-static const char *last_started(const struct placed_cell *placed)
+static const char *last_started(const struct line *line)
 {
 	const char *last = "";
 
-	for (size_t i = 0; i < placed->cell->run_count; i++)
-		if (strcmp(placed->cell->runs[i]->header.started, last) > 0)
-			last = placed->cell->runs[i]->header.started;
+	for (size_t i = 0; i < line->cell->run_count; i++)
+		if (strcmp(line->cell->runs[i]->header.started, last) > 0)
+			last = line->cell->runs[i]->header.started;
 	return last;
 }
 
 /* Of one experiment that a side has from several versions of contest, the latest counts. */
-static const struct placed_cell *only_like(const struct placed_cell *cell, const struct side *side,
-					   struct likeness likeness)
+static const struct line *only_like(const struct line *cell, const struct side *side,
+				    struct likeness likeness)
 {
-	const struct placed_cell *found = NULL;
+	const struct line *found = NULL;
 
-	for (const struct placed_cell *other = side->cells; other < side->cells + side->count;
-	     other++) {
+	for (const struct line *other = side->cells; other < side->cells + side->count; other++) {
 		if (!are_alike(cell, other, likeness))
 			continue;
 		if (found && (table_origin(cell->table) == ORIGIN_LOGS ||
@@ -231,13 +227,13 @@ static const struct placed_cell *only_like(const struct placed_cell *cell, const
 	return found;
 }
 
-const struct placed_cell *side_partner(const struct side *own, const struct placed_cell *cell,
-				       const struct side *other)
+const struct line *side_partner(const struct side *own, const struct line *cell,
+				const struct side *other)
 {
 	for (enum identity least = IDENTITY_PLACE; least <= IDENTITY_ALWAYS; least++) {
 		for (int across = 0; across <= 1; across++) {
 			const struct likeness likeness = { least, across };
-			const struct placed_cell *partner = only_like(cell, other, likeness);
+			const struct line *partner = only_like(cell, other, likeness);
 
 			if (partner && only_like(partner, own, likeness) == cell)
 				return partner;
@@ -246,16 +242,15 @@ const struct placed_cell *side_partner(const struct side *own, const struct plac
 	return NULL;
 }
 
-void side_mismatch(const struct placed_cell *cell, const struct side *other, bool cell_is_old,
+void side_mismatch(const struct line *cell, const struct side *other, bool cell_is_old,
 		   struct strv *lines)
 {
-	const struct conditions own = cell_conditions(cell->table, cell->cell);
+	const struct conditions own = line_conditions(cell);
 	AUTO_STRV struct strv fewest = { 0 };
 	bool found = false;
 
 	for (size_t i = 0; i < other->count; i++) {
-		const struct conditions its =
-			cell_conditions(other->cells[i].table, other->cells[i].cell);
+		const struct conditions its = line_conditions(&other->cells[i]);
 		AUTO_STRV struct strv differences = { 0 };
 
 		if (!text_is(own.load->name, its.load->name))

@@ -3,13 +3,9 @@
 
 #include "harness/stats/table.h"
 
-struct placed_cell {
-	const struct table *table;
-	const struct cell *cell;
-};
-
 struct side {
-	struct placed_cell *cells;
+	const struct summary *summary;
+	struct line *cells;
 	size_t count;
 	const struct run **runs; /* that they come from */
 	size_t run_count;
@@ -21,15 +17,15 @@ struct side {
  */
 int side_choose(struct side *side, const struct summary *summary, const char *choice,
 		const char *option, struct error *err);
+/* See table_name_rows(). */
+void side_name_rows(const struct side *side);
 void side_free(struct side *side);
 
-const struct row *placed_row(const struct placed_cell *placed);
-const struct block *placed_block(const struct placed_cell *placed);
 /* "6.1.0 (label old) on host": one line that sets a kernel apart from others. */
 char *side_system_text(const struct row *row);
 /* The one cell of `other` that is like this cell of `own`, and like no other; or NULL. */
-const struct placed_cell *side_partner(const struct side *own, const struct placed_cell *cell,
-				       const struct side *other);
+const struct line *side_partner(const struct side *own, const struct line *cell,
+				const struct side *other);
 /* Adds lines such as "io_load size: 1G -> 512M", against the most similar cell of `other`. */
-void side_mismatch(const struct placed_cell *cell, const struct side *other, bool cell_is_old,
+void side_mismatch(const struct line *cell, const struct side *other, bool cell_is_old,
 		   struct strv *lines);

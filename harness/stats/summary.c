@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "harness/stats/arrange.h"
-#include "harness/stats/cells.h"
 #include "harness/stats/differences.h"
-#include "harness/stats/names.h"
 #include "lib/util/text.h"
 
 /* The things of a table that are numbered in the order in which they are met. */
@@ -94,17 +92,17 @@ static void number_factors(struct sorter *sorter, struct row *row)
 }
 
 /* Where in its run a row is. Rows come in this order. */
-struct place {
+struct row_key {
 	size_t kernel;
 	size_t target;
 	size_t job;
 	size_t load; /* 0 unless --vary gave the load anything */
 };
 
-static int by_place(const void *first, const void *second)
+static int by_row_key(const void *first, const void *second)
 {
-	const struct place *a = first;
-	const struct place *b = second;
+	const struct row_key *a = first;
+	const struct row_key *b = second;
 	const size_t parts[][2] = { { a->kernel, b->kernel },
 				    { a->target, b->target },
 				    { a->job, b->job },
@@ -117,19 +115,19 @@ static int by_place(const void *first, const void *second)
 }
 
 /* With --load-dir, the row is that of the job's target. */
-static struct place place_of(const struct plan_record *plan, const struct sample *sample,
-			     bool of_job)
+static struct row_key row_key_of(const struct plan_record *plan, const struct sample *sample,
+				 bool of_job)
 {
 	const bool jobs_target = of_job || plan->targets[sample->target].loads_only;
 
-	return (struct place){ (size_t)sample->kernel,
-			       (size_t)(jobs_target ? sample->job_target : sample->target),
-			       (size_t)sample->job,
-			       !of_job && *plan->loads[sample->load].varied ? (size_t)sample->load :
-									      0 };
+	return (struct row_key){
+		(size_t)sample->kernel, (size_t)(jobs_target ? sample->job_target : sample->target),
+		(size_t)sample->job,
+		!of_job && *plan->loads[sample->load].varied ? (size_t)sample->load : 0
+	};
 }
 
-static size_t row_for(struct sorter *sorter, const struct run *run, const struct place *place,
+static size_t row_for(struct sorter *sorter, const struct run *run, const struct row_key *where,
 		      const struct facts *facts)
 {
 	const struct plan_record *plan = &run->header.plan;
@@ -137,12 +135,12 @@ static size_t row_for(struct sorter *sorter, const struct run *run, const struct
 	struct row row = {
 		.plan = plan,
 		.machine = &run->header.machine,
-		.kernel = &run->header.kernels[place->kernel],
-		.target = &plan->targets[place->target],
+		.kernel = &run->header.kernels[where->kernel],
+		.target = &plan->targets[where->target],
 		.facts = facts,
 		.version = run->header.version,
-		.job = plan_record_job(plan, place->job),
-		.load = place->load ? &plan->loads[place->load] : NULL,
+		.job = plan_record_job(plan, where->job),
+		.load = where->load ? &plan->loads[where->load] : NULL,
 	};
 	const struct conditions conditions = row_conditions(&row);
 	AUTO_FREE char *key = conditions_key(&conditions, PARTS_OF_ROW | PART_JOB, IDENTITY_PLACE);
@@ -166,61 +164,63 @@ static const struct facts *unknown_facts(void)
 	return &facts;
 }
 
-static struct place *places_of(const struct sorter *sorter, const struct run *run, size_t *count)
+static struct row_key *row_keys_of(const struct sorter *sorter, const struct run *run,
+				   size_t *count)
 {
 	const struct plan_record *plan = &run->header.plan;
 	const size_t jobs = 1 + plan->more_job_count;
 	const size_t all =
 		sorter->planned ? run->header.kernel_count * plan->target_count * jobs : 0;
-	struct place *places = NULL;
+	struct row_key *keys = NULL;
 
 	for (size_t i = 0; i < all; i++)
 		for (size_t load = 0; load < plan->load_count; load++)
 			if ((!load || *plan->loads[load].varied) &&
 			    !plan->targets[i / jobs % plan->target_count].loads_only)
-				*ARRAY_PUSH(places, *count) =
-					(struct place){ i / jobs / plan->target_count,
-							i / jobs % plan->target_count, i % jobs,
-							load };
+				*ARRAY_PUSH(keys, *count) =
+					(struct row_key){ i / jobs / plan->target_count,
+							  i / jobs % plan->target_count, i % jobs,
+							  load };
 	for (size_t i = 0; i < 2 * run->sample_count; i++)
 		if (!run->samples[i / 2].retaken)
-			*ARRAY_PUSH(places, *count) = place_of(plan, &run->samples[i / 2], i % 2);
+			*ARRAY_PUSH(keys, *count) = row_key_of(plan, &run->samples[i / 2], i % 2);
 	for (size_t i = 0; i < run->posted_count; i++)
-		*ARRAY_PUSH(places, *count) =
-			(struct place){ .kernel = (size_t)run->posted[i].kernel };
-	return places;
+		*ARRAY_PUSH(keys, *count) =
+			(struct row_key){ .kernel = (size_t)run->posted[i].kernel };
+	return keys;
 }
 
-/* By place. They are entered in the plan's order, since samples come shuffled. */
+/* The rows' indexes, by their keys. Rows are entered in the plan's order, since samples come
+ * shuffled. */
 static struct map rows_for(struct sorter *sorter, const struct run *run)
 {
 	AUTO_FREE const struct sample **firsts = first_samples(run);
 	size_t count = 0;
-	AUTO_FREE struct place *places = places_of(sorter, run, &count);
+	AUTO_FREE struct row_key *keys = row_keys_of(sorter, run, &count);
 	struct map rows = { 0 };
 
 	if (count)
-		qsort(places, count, sizeof(*places), by_place);
+		qsort(keys, count, sizeof(*keys), by_row_key);
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = &places[i];
+		const struct row_key *where = &keys[i];
 		const struct sample *first =
-			firsts[place->kernel * run->header.plan.target_count + place->target];
+			firsts[where->kernel * run->header.plan.target_count + where->target];
 		const struct facts *facts = !first ? unknown_facts() :
-					    (size_t)first->target == place->target ?
+					    (size_t)first->target == where->target ?
 						     &first->facts :
 						     &first->job_facts;
 
-		if (!i || by_place(place - 1, place))
-			map_put(&rows, place, sizeof(*place),
-				(int64_t)row_for(sorter, run, place, facts));
+		if (!i || by_row_key(where - 1, where))
+			map_put(&rows, where, sizeof(*where),
+				(int64_t)row_for(sorter, run, where, facts));
 	}
 	return rows;
 }
 
 /* SIZE_MAX if there is none. */
-static size_t row_at(const struct map *rows, struct place place)
+static size_t row_at(const struct map *rows, struct row_key where)
 {
-	return (size_t)map_get(rows, &place, sizeof(place));
+	return (size_t)map_get(rows, &where, sizeof(where));
 }
 
 /* The variants of a load share a block. */
@@ -269,8 +269,8 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 		       const struct map *rows, const size_t *blocks)
 {
 	struct table *table = sorter->table;
-	const size_t job_row = row_at(rows, place_of(&run->header.plan, sample, true));
-	const size_t row = row_at(rows, place_of(&run->header.plan, sample, false));
+	const size_t job_row = row_at(rows, row_key_of(&run->header.plan, sample, true));
+	const size_t row = row_at(rows, row_key_of(&run->header.plan, sample, false));
 	const size_t baseline = baseline_of(&run->header.plan, (size_t)sample->load);
 	const size_t key[] = { blocks[sample->load], row, job_row };
 	int64_t index = map_get(&sorter->numbers[CELLS], key, sizeof(key));
@@ -319,7 +319,7 @@ static void add_run(struct sorter *sorter, const struct run *run)
 
 		cell->block = blocks[posted->load];
 		cell->row = cell->job_row =
-			row_at(&rows, (struct place){ .kernel = (size_t)posted->kernel });
+			row_at(&rows, (struct row_key){ .kernel = (size_t)posted->kernel });
 		cell->posted = posted;
 		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
 	}
@@ -381,7 +381,7 @@ struct summary summary_of(const struct results *results)
 		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
 			summary.tables[i].gaps = summary.gaps;
 		cells_compute(&summary.tables[i]);
-		references_take_first(&summary.tables[i]);
+		references_take(&summary.tables[i], NULL);
 	}
 	differences_set_thresholds(&summary);
 	return summary;
@@ -394,75 +394,4 @@ void summary_free(struct summary *summary)
 	free(summary->tables);
 	free(summary->thresholds);
 	*summary = (struct summary){ 0 };
-}
-
-/* White space does not count, since a mail may break a line anywhere. */
-static bool says_the_same(const char *posted, char *taken)
-{
-	AUTO_FREE char *own = taken;
-
-	for (const char *next = own;; posted++, next++) {
-		posted += strspn(posted, " \t\n");
-		next += strspn(next, " \t\n");
-		if (*posted != *next || !*next)
-			return *posted == *next;
-	}
-}
-
-static bool has_params(const struct workload_record *job, const struct pairs *params)
-{
-	for (size_t i = 0; i < params->names.count; i++)
-		if (!text_is(params->texts.items[i],
-			     pairs_get(&job->params, params->names.items[i])))
-			return false;
-	return true;
-}
-
-/* Among rows from elsewhere alone, a parameter that only one of them gives keeps them apart. */
-const struct workload_record *table_variant_like(const struct table *own,
-						 const struct table *imported)
-{
-	const struct workload_record *job = table_job(imported);
-	const char *cache =
-		imported->runs[0]->posted_count ? imported->runs[0]->posted->cache : NULL;
-	const bool measured = table_origin(own) == ORIGIN_RESULTS;
-
-	if (measured && cache && *cache &&
-	    !text_is(cache, cache_method_name(table_plan(own)->settings.cache)))
-		return NULL;
-	for (size_t i = 0; job->params.names.count && i <= table_plan(own)->more_job_count; i++) {
-		const struct workload_record *variant = plan_record_job(table_plan(own), i);
-
-		if (text_is(job->name, variant->name) && has_params(variant, &job->params) &&
-		    (measured || has_params(job, &variant->params)))
-			return variant;
-	}
-	return NULL;
-}
-
-/* The tables and logs of 2003 name no settings. They go beside a report's one job, or alone. */
-bool table_may_join(const struct summary *summary, const struct table *imported,
-		    const struct table *own)
-{
-	const struct workload_record *job = table_job(imported);
-	size_t measured = 0;
-
-	if (job->params.names.count)
-		return table_variant_like(own, imported);
-	if (table_origin(imported) == ORIGIN_POSTED && *job->name)
-		return text_is(job->name, table_job(own)->name) &&
-		       says_the_same(job->as_posted, table_job_details(own));
-	for (size_t i = 0; i < summary->table_count; i++)
-		measured += table_origin(&summary->tables[i]) == ORIGIN_RESULTS;
-	return measured <= 1;
-}
-
-bool block_may_join(const struct block *imported, const struct block *own)
-{
-	if (imported->load->params.names.count)
-		return text_is(imported->load->name, own->load->name) &&
-		       has_params(own->load, &imported->load->params);
-	return text_is(imported->load->name, own->load->name) &&
-	       (!*imported->load->as_posted ||
-		says_the_same(imported->load->as_posted, block_details(own)));
 }

@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+struct line line_of(const struct table *table, const struct cell *cell)
+{
+	return (struct line){ table, cell, &table->rows[cell->row],
+			      .block = &table->blocks[cell->block] };
+}
+
 void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {
@@ -11,11 +17,8 @@ void table_free(struct table *table)
 		free(table->cells[i].estimates);
 		free(table->cells[i].outliers);
 	}
-	for (size_t i = 0; i < table_all_rows(table); i++) {
-		free(table->rows[i].name);
-		free(table->rows[i].target_name);
+	for (size_t i = 0; i < table_all_rows(table); i++)
 		free(table->rows[i].relabelled);
-	}
 	free(table->runs);
 	free(table->rows);
 	free(table->blocks);
@@ -134,13 +137,6 @@ const char *row_varied(const struct row *row)
 	return row->plan->varied_keys.count ? conditions_varied(&conditions) : "";
 }
 
-char *row_schedulers(const struct row *row)
-{
-	const struct conditions conditions = row_conditions(row);
-
-	return conditions_schedulers(&conditions);
-}
-
 const char *row_disk(const struct row *row)
 {
 	const struct conditions conditions = row_conditions(row);
@@ -167,6 +163,11 @@ bool block_is_baseline(const struct block *block)
 	return load_is_baseline(block->load);
 }
 
+enum measure block_measure(const struct block *block)
+{
+	return block_is_baseline(block) ? MEASURE_TIME : MEASURE_RATIO;
+}
+
 uint32_t block_disturbances(const struct block *block, const struct sample *sample)
 {
 	return disturbances_of(sample, block->load->bounds_memory);
@@ -178,9 +179,10 @@ bool cell_has_job_there(const struct table *table, const struct cell *cell)
 	       table->rows[cell->row].target == table->rows[cell->job_row].target;
 }
 
-struct conditions cell_conditions(const struct table *table, const struct cell *cell)
+struct conditions line_conditions(const struct line *line)
 {
-	struct conditions conditions = row_conditions(&table->rows[cell->row]);
+	const struct cell *cell = line->cell;
+	struct conditions conditions = row_conditions(line->row);
 
 	conditions.plan = &cell->runs[0]->header.plan;
 	conditions.load = &conditions.plan->loads[cell->samples[0]->load];

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "harness/record/results.h"
-#include "harness/stats/causes.h"
 #include "harness/stats/disturbance.h"
 #include "harness/stats/measures.h"
 #include "harness/stats/threshold.h"
@@ -37,9 +36,13 @@ struct row {
 	size_t system; /* rows of one machine and kernel share this number */
 	size_t host; /* and rows of one machine this one */
 	size_t factors[FACTORS]; /* and rows that are alike in a factor, this one */
-	/* Set by renaming, and owned. NULL: the usual name. */
-	char *name;
-	char *target_name;
+	/* Set by table_name_rows(), and interned: just what sets the row apart in its table. */
+	const char *target_name;
+	const char *name; /* the same, with the kernel, machine and variant where those differ */
+	const char *base_name; /* the name without what was varied; empty if that says it all */
+	/* Set by --rename; otherwise NULL. */
+	const char *given_name;
+	const char *given_target_name;
 	struct kernel *relabelled; /* the copy that `kernel` points to */
 };
 
@@ -74,7 +77,6 @@ struct cell {
 	const struct posted_row *posted;
 	struct figures figures;
 	struct estimate *estimates; /* table_measures() of them */
-	double causes[CAUSES];
 	const struct cell *baseline; /* of its own runs; may be NULL, or the cell itself */
 	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
 	struct outlier *outliers; /* figures.outliers of them */
@@ -106,6 +108,7 @@ struct table {
 	/* What a report leaves out lies behind the others, since those may be divided by it. */
 	size_t hidden_rows;
 	size_t hidden_cells;
+	bool kernels_differ; /* set by table_name_rows() */
 	bool ordered; /* the user chose the order of the rows */
 	bool reference_named; /* otherwise it is the first row */
 	const struct view *views;
@@ -120,6 +123,22 @@ struct summary {
 	struct threshold *thresholds; /* for Time, Ratio and rate, and for the jobs' own figures */
 };
 
+/* One cell, with what is needed to say anything about it. */
+struct line {
+	const struct table *table;
+	const struct cell *cell;
+	const struct row *row;
+	const struct block *block;
+	/* These are set only on a report's page. */
+	const char *title; /* the row's name, or a lone row's kernel where the rows are kernels */
+	const char *origin; /* "posted" or "0.61 log", if that needs saying; or "" */
+	size_t series; /* numbers the page's rows */
+};
+
+struct line line_of(const struct table *table, const struct cell *cell);
+
+/* cells.c: also puts the cells in their order, and may add blocks for baselines. */
+void cells_compute(struct table *table);
 void table_free(struct table *table);
 enum origin table_origin(const struct table *table);
 const struct plan_record *table_plan(const struct table *table);
@@ -140,8 +159,7 @@ size_t table_measure_of(const struct table *table, const struct metric *metric);
 int measure_direction(const struct table *table, size_t measure);
 
 struct conditions row_conditions(const struct row *row);
-/* See conditions_schedulers() and conditions_disk(). */
-char *row_schedulers(const struct row *row);
+/* See conditions_disk(). */
 const char *row_disk(const struct row *row);
 /* See conditions_varied(). */
 const char *row_varied(const struct row *row);
@@ -151,12 +169,14 @@ bool row_is_other(const struct row *row);
 uint32_t rows_differ_in(const struct row *a, const struct row *b);
 
 bool block_is_baseline(const struct block *block);
+/* What a block is judged by: Time for a baseline, and otherwise Ratio. */
+enum measure block_measure(const struct block *block);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
 
 /* Whether the job runs on the target of its row. */
 bool cell_has_job_there(const struct table *table, const struct cell *cell);
-/* Of a cell that has samples. */
-struct conditions cell_conditions(const struct table *table, const struct cell *cell);
+/* Of a line whose cell has samples. */
+struct conditions line_conditions(const struct line *line);
 /* False for NULL. */
 bool cell_is_hidden(const struct table *table, const struct cell *cell);
 struct series cell_series(const struct cell *cell);

@@ -117,7 +117,6 @@ TEST(another_write_cache_makes_another_row)
 {
 	RESULTS;
 	SUMMARY;
-	AUTO_ROW_NAMES struct row_names names = { 0 };
 
 	for (size_t i = 0; i < 2; i++) {
 		struct facts *facts;
@@ -128,8 +127,8 @@ TEST(another_write_cache_makes_another_row)
 		facts->write_cache = i ? "write through" : "write back";
 	}
 	summary = summary_of(&results);
-	names = row_names_of(summary.tables);
-	assert_string_equal(names.rows.items[1], "ext4 write through");
+	table_name_rows(summary.tables);
+	assert_string_equal(summary.tables->rows[1].name, "ext4 write through");
 }
 
 TEST(a_load_is_divided_by_the_baseline_that_it_names)
@@ -144,7 +143,7 @@ TEST(a_load_is_divided_by_the_baseline_that_it_names)
 	add_rounds(&results, 0, 2, 3, 0.005);
 	summary = summary_of(&results);
 	assert_near(cell_at(&summary, "mem_load", 0)->figures.ratio, 1.5, 1e-9);
-	assert_near(cell_at(&summary, "mem_baseline", 0)->figures.ratio_hi, 1, 1e-9);
+	assert_near(cell_at(&summary, "mem_baseline", 0)->figures.ratio_ci.high, 1, 1e-9);
 }
 
 TEST(nights_that_disagree_widen_the_interval_and_are_no_outliers)
@@ -204,7 +203,7 @@ TEST(a_baseline_with_more_rounds_counts_whole_unless_the_cell_stopped_early)
 		summary = summary_of(&results);
 		figures = &cell_at(&summary, "io_load", 0)->figures;
 		assert_near(figures->ratio, until ? 1.5 : 1.2, 1e-9);
-		assert_true(until ? figures->ratio_hi < 1.5001 : figures->ratio_hi > 1.5);
+		assert_true(until ? figures->ratio_ci.high < 1.5001 : figures->ratio_ci.high > 1.5);
 	}
 }
 
@@ -333,7 +332,7 @@ TEST(a_load_without_passes_has_a_rate_in_bytes_and_a_standstill_is_found)
 	summary = summary_of(&results);
 	assert_true(summary.tables->blocks[1].rate_in_bytes);
 	assert_near(cell_at(&summary, "io_load", 0)->figures.load_rate, 40e6, 1);
-	assert_near(cell_at(&summary, "io_load", 0)->figures.load_rate_hi, 40.3e6, 0.2e6);
+	assert_near(cell_at(&summary, "io_load", 0)->figures.load_rate_ci.high, 40.3e6, 0.2e6);
 	assert_near(between(&summary, "io_load", 0, 1, MEASURE_LOAD_RATE).factor, 4, 1e-9);
 	assert_int_equal(between(&summary, "io_load", 0, 1, MEASURE_LOAD_RATE).outcome,
 			 OUTCOME_DIFFERS);
@@ -361,8 +360,8 @@ TEST(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page)
 	summary = summary_of(&results);
 	figures = &cell_at(&summary, "io_load", 0)->figures;
 	assert_near(figures->load_rate, 0.6 * 262144, 1);
-	assert_near(figures->load_rate_hi / figures->load_rate, factor, 0.01);
-	assert_near(figures->load_rate / figures->load_rate_lo, factor, 0.01);
+	assert_near(figures->load_rate_ci.high / figures->load_rate, factor, 0.01);
+	assert_near(figures->load_rate / figures->load_rate_ci.low, factor, 0.01);
 }
 
 TEST(a_jobs_own_figures_are_tested_within_their_resolution)
@@ -413,7 +412,7 @@ TEST(rows_that_differ_in_two_things_are_compared_in_one_at_a_time)
 				   expected[i]);
 		assert_int_equal(finding->factor, i < 2 ? FACTOR_FILESYSTEM : FACTOR_MOUNT_OPTIONS);
 	}
-	references_take_named(summary.tables, (const bool[]){ true, false, true, false, false });
+	references_take(summary.tables, (const bool[]){ true, false, true, false, false });
 	assert_near(reference_quotient(summary.tables, &summary.tables->cells[3]).value, 0.9, 1e-9);
 	assert_null(summary.tables->cells[4].reference);
 }
@@ -514,7 +513,6 @@ TEST(a_disturbed_old_side_could_hide_a_regression)
 TEST(versions_are_separate_rows_and_still_compare)
 {
 	COMPARED;
-	AUTO_ROW_NAMES struct row_names names = { 0 };
 	struct header *header = add_night(&both, 0, 10, 20);
 
 	header->version = "0.2.0";
@@ -528,8 +526,8 @@ TEST(versions_are_separate_rows_and_still_compare)
 	pairs_add(&header->plan.loads[1].params, "added", "1");
 	assert_int_equal(compare(&both)->count, 2);
 	assert_near(both.comparison.matches[1].changes[ASPECT_RATIO].before.value, 3, 1e-9);
-	names = row_names_of(both.summaries[0].tables);
-	assert_string_equal(names.rows.items[1], "ext4 v0.3.0");
+	table_name_rows(both.summaries[0].tables);
+	assert_string_equal(both.summaries[0].tables->rows[1].name, "ext4 v0.3.0");
 }
 
 TEST(a_comparison_without_a_loaded_cell_names_the_setting)

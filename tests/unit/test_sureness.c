@@ -5,8 +5,8 @@
 
 #include "harness/sample/probes.h"
 #include "harness/sample/timeline.h"
-#include "harness/stats/causes.h"
 #include "harness/stats/disturbance.h"
+#include "harness/stats/figures.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
 #include "lib/util/clock.h"
@@ -18,7 +18,6 @@ TEST(extra_time_splits_into_growth_and_waiting)
 	struct sample *sample = &only;
 	const struct series series = { (const struct sample *[]){ sample }, 1 };
 	struct figures figures;
-	double causes[CAUSES];
 
 	sample->wall_ns = 18 * NS_PER_S;
 	sample->job_cpu.total_ns = sample->monitors[MONITOR_JOB_CPU] = 24 * NS_PER_S;
@@ -35,13 +34,13 @@ TEST(extra_time_splits_into_growth_and_waiting)
 	/* Against a baseline of 10 s with 20 s of CPU time. */
 	figures.ratio = 1.8;
 	figures.stretch = 1.5;
-	causes_of(series, &figures, causes);
-	assert_near(causes[CAUSE_CPU_GROWTH_S], 2, 1e-9);
-	assert_near(causes[CAUSE_WAITING_S], 6, 1e-9);
-	assert_near(causes[CAUSE_NEITHER_PCT], 10, 1e-9);
-	assert_near(causes[CAUSE_AMPLIFICATION], 3, 1e-9);
-	assert_near(causes[CAUSE_KEPT_PCT], 100.0 / 3, 1e-9);
-	assert_true(isnan(causes[CAUSE_IO_STALL_PCT]) && isnan(causes[CAUSE_KERNEL_THREADS_PCT]));
+	figures_add_causes(series, &figures);
+	assert_near(figures.cpu_growth_s, 2, 1e-9);
+	assert_near(figures.waiting_s, 6, 1e-9);
+	assert_near(figures.neither_cpu_pct, 10, 1e-9);
+	assert_near(figures.write_amplification, 3, 1e-9);
+	assert_near(figures.kept_pct, 100.0 / 3, 1e-9);
+	assert_true(isnan(figures.io_stall_pct) && isnan(figures.kernel_threads_pct));
 
 	assert_int_equal(disturbances_of(sample, false), 0);
 	sample->monitors[MONITOR_STEAL] = 2 * NS_PER_S;

@@ -21,7 +21,7 @@ struct plot {
 	FILE *out;
 };
 
-static double place(const struct plot *plot, double value)
+static double x_of(const struct plot *plot, double value)
 {
 	return axis_percent(&plot->axis, value);
 }
@@ -32,7 +32,7 @@ static void draw_ruler(const struct plot *plot)
 		return;
 	fputs("<div class=ruler><svg>", plot->out);
 	for (size_t i = 0; i < plot->axis.tick_count; i++) {
-		fprintf(plot->out, "<text x=%.2f%% y=13>%s", place(plot, plot->axis.ticks[i]),
+		fprintf(plot->out, "<text x=%.2f%% y=13>%s", x_of(plot, plot->axis.ticks[i]),
 			axis_label(plot->axis.ticks[i]).text);
 		html_text(plot->out, plot->chart->unit);
 		fputs("</text>", plot->out);
@@ -42,7 +42,7 @@ static void draw_ruler(const struct plot *plot)
 
 static void draw_upright(const struct plot *plot, const char *class, double value)
 {
-	const double x = place(plot, value);
+	const double x = x_of(plot, value);
 
 	if (!isnan(x))
 		fprintf(plot->out, "<line class=%s x1=%.2f%% x2=%.2f%% y2=100%% />", class, x, x);
@@ -56,16 +56,16 @@ static void draw_absence(const struct plot *plot, double value, double y)
 
 static void draw_span(const struct plot *plot, const char *class, double low, double high, double y)
 {
-	if (!isnan(place(plot, low)) && !isnan(place(plot, high)))
+	if (!isnan(x_of(plot, low)) && !isnan(x_of(plot, high)))
 		fprintf(plot->out, "<line class=%s x1=%.2f%% x2=%.2f%% y1=%.1f y2=%.1f />", class,
-			place(plot, low), place(plot, high), y, y);
+			x_of(plot, low), x_of(plot, high), y, y);
 }
 
 /* An arrowhead says that the interval goes on beyond the axis. */
 static void draw_end(const struct plot *plot, double value)
 {
 	const int beyond = (value > plot->axis.high) - (value < plot->axis.low);
-	const double x = place(plot, beyond < 0 ? plot->axis.low : value);
+	const double x = x_of(plot, beyond < 0 ? plot->axis.low : value);
 
 	if (beyond)
 		fprintf(plot->out,
@@ -78,7 +78,7 @@ static void draw_end(const struct plot *plot, double value)
 
 static void draw_interval(const struct plot *plot, const struct reading *reading)
 {
-	if (!isfinite(reading->low) || isnan(place(plot, reading->high)))
+	if (!isfinite(reading->low) || isnan(x_of(plot, reading->high)))
 		return;
 	draw_span(plot, "interval", fmax(reading->low, plot->axis.low), reading->high, POINT_Y);
 	draw_end(plot, reading->low);
@@ -90,9 +90,9 @@ static void draw_dots(const struct plot *plot, const struct reading *reading)
 	for (size_t i = 0; i < reading->dot_count; i++) {
 		const struct dot *dot = &reading->dots[i];
 
-		if (!isnan(place(plot, dot->value)))
+		if (!isnan(x_of(plot, dot->value)))
 			fprintf(plot->out, "<circle class=%s cx=%.2f%% cy=%d r=%d />",
-				dot->outlier ? "outlier" : "dot", place(plot, dot->value), DOTS_Y,
+				dot->outlier ? "outlier" : "dot", x_of(plot, dot->value), DOTS_Y,
 				dot->outlier ? 3 : 2);
 	}
 }
@@ -101,15 +101,15 @@ static void draw_box(const struct plot *plot, const char *class, double from, do
 		     int height)
 {
 	fprintf(plot->out, "<rect class=%s x=%.2f%% width=%.2f%% y=%d height=%d />", class,
-		place(plot, fmin(from, to)), fabs(place(plot, to) - place(plot, from)),
-		y - height / 2, height);
+		x_of(plot, fmin(from, to)), fabs(x_of(plot, to) - x_of(plot, from)), y - height / 2,
+		height);
 }
 
 /* A marker or a bar from zero, with its interval, and the dots below. */
 static void draw_reading(const struct plot *plot, const struct reading *reading)
 {
 	const bool bar = plot->chart->kind == CHART_BARS;
-	const double x = place(plot, reading->value);
+	const double x = x_of(plot, reading->value);
 
 	if (isnan(x)) {
 		draw_absence(plot, reading->value, 0);
@@ -130,7 +130,7 @@ static void draw_spreads(const struct plot *plot, const struct chart_row *row)
 {
 	for (size_t i = 0; i < row->reading_count; i++) {
 		const struct reading *reading = &row->readings[i];
-		const double x = place(plot, reading->value);
+		const double x = x_of(plot, reading->value);
 		const double y = SPREAD_PITCH * ((double)i - (double)(row->reading_count - 1) / 2);
 
 		if (isnan(x)) {
