@@ -68,11 +68,9 @@ static int start_server(struct disk *disk, int source_fd, struct error *err)
 				   .fd_count = COUNT_OF(serving.fds),
 				   .longest_stop_ms = LONGEST_STOP_MS,
 				   .server = true };
-	void *shared = mmap(NULL, sizeof(*disk->control), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int result;
 
-	disk->control = must(shared == MAP_FAILED ? NULL : shared);
+	disk->control = xshared(sizeof(*disk->control));
 	result = task_spawn(&disk->server, "its server", &work, err);
 	task_release(&disk->server);
 	close(source_fd);

@@ -191,14 +191,11 @@ static int serve(struct agent *agent, struct error *err)
 static int run_agent(char **argv, struct error *err)
 {
 	struct agent agent = { .channel.fd = init_system(argv, err) };
-	void *shared;
 	pid_t server;
 
 	if (agent.channel.fd < 0)
 		return -1;
-	shared = mmap(NULL, sizeof(*agent.vitals), PROT_READ | PROT_WRITE,
-		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	agent.vitals = must(shared == MAP_FAILED ? NULL : shared);
+	agent.vitals = xshared(sizeof(*agent.vitals));
 	server = fork();
 	if (server < 0)
 		return fail_errno(err, "cannot start a process");

@@ -196,8 +196,8 @@ static void sweep_cgroups(struct sweeper *sweeper, const char *directory)
 			sweep_cgroups(sweeper, path);
 		else if (may_remove(&st))
 			remove_patiently(sweeper,
-					 controller_is_refuge(name) ? LEFTOVER_REFUGE :
-								      LEFTOVER_CGROUP,
+					 controller_is_harness_group(name) ? LEFTOVER_CONTROLLER :
+									     LEFTOVER_CGROUP,
 					 path);
 	}
 }

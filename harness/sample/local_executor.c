@@ -46,7 +46,7 @@ static void watch_groups(const struct local_executor *executor)
 	janitor_watch(executor->janitor, LEFTOVER_CGROUP, executor->groups.v1_directory);
 	janitor_watch(executor->janitor, LEFTOVER_CGROUP, executor->groups.v2_directory);
 	janitor_watch(executor->janitor, LEFTOVER_CGROUP, bound.directory);
-	janitor_watch(executor->janitor, LEFTOVER_REFUGE, bound.refuge);
+	janitor_watch(executor->janitor, LEFTOVER_CONTROLLER, bound.harness_group);
 	membound_free(&bound);
 }
 

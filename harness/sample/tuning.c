@@ -163,7 +163,7 @@ static int open_limits(struct tuning *tuning, const struct plan_cell *cell, dev_
 	for (size_t i = 0; i < loads.count; i++)
 		add_workload(tuning, &loads.items[i]->setup, load_device);
 	iolimits_plan(limits, &executor->groups);
-	janitor_watch(executor->janitor, LEFTOVER_REFUGE, limits->refuge);
+	janitor_watch(executor->janitor, LEFTOVER_CONTROLLER, limits->harness_group);
 	for (size_t i = 0; limits->v1 && i < limits->count; i++)
 		janitor_watch(executor->janitor, LEFTOVER_CGROUP, limits->items[i].directory);
 	return iolimits_open(limits, err);

@@ -8,7 +8,7 @@
 #include "harness/sys/proctree.h"
 #include "lib/fs/file.h"
 
-#define REFUGE_MARK "-harness-"
+#define HARNESS_GROUP_MARK "-harness-"
 
 static bool lists(const char *directory, const char *file, const char *controller)
 {
@@ -37,19 +37,19 @@ bool controller_is_available(const char *controller)
 	return lists(own, "cgroup.controllers", controller) && (members.count == 1 || is_root(own));
 }
 
-char *controller_refuge(const char *directory, const char *controller)
+char *controller_harness_group(const char *directory, const char *controller)
 {
-	return xprintf("%s" REFUGE_MARK "%s", directory, controller);
+	return xprintf("%s" HARNESS_GROUP_MARK "%s", directory, controller);
 }
 
-bool controller_is_refuge(const char *path)
+bool controller_is_harness_group(const char *path)
 {
-	return strstr(basename(path), REFUGE_MARK);
+	return strstr(basename(path), HARNESS_GROUP_MARK);
 }
 
-static const char *controller_of(const char *refuge)
+static const char *controller_of(const char *harness_group)
 {
-	return strrchr(refuge, '-') + 1;
+	return strrchr(harness_group, '-') + 1;
 }
 
 int controller_pass_down(const char *directory, const char *controller, bool on, struct error *err)
@@ -71,25 +71,28 @@ static int move_members(const char *from, const char *to, struct error *err)
 }
 
 /* Contest was alone in its group when the run was planned, so the members are its helpers. */
-int controller_switch_on(const char *refuge, struct error *err)
+int controller_switch_on(const char *harness_group, struct error *err)
 {
-	AUTO_FREE char *own = path_parent(refuge);
+	AUTO_FREE char *own = path_parent(harness_group);
 
-	if (lists(own, "cgroup.subtree_control", controller_of(refuge)))
+	if (lists(own, "cgroup.subtree_control", controller_of(harness_group)))
 		return 0;
-	if (directory_make(refuge, err) || (!is_root(own) && move_members(own, refuge, err)))
+	if (directory_make(harness_group, err) ||
+	    (!is_root(own) && move_members(own, harness_group, err)))
 		return -1;
-	return controller_pass_down(own, controller_of(refuge), true, err);
+	return controller_pass_down(own, controller_of(harness_group), true, err);
 }
 
-int controller_switch_off(const char *refuge, struct error *err)
+int controller_switch_off(const char *harness_group, struct error *err)
 {
-	AUTO_FREE char *own = path_parent(refuge);
+	AUTO_FREE char *own = path_parent(harness_group);
 
-	if (!file_exists("%s", refuge))
+	if (!file_exists("%s", harness_group))
 		return 0;
-	if (controller_pass_down(own, controller_of(refuge), false, err) ||
-	    move_members(refuge, own, err))
+	if (controller_pass_down(own, controller_of(harness_group), false, err) ||
+	    move_members(harness_group, own, err))
 		return -1;
-	return rmdir(refuge) ? fail_errno(err, "cannot remove the cgroup %s", refuge) : 0;
+	return rmdir(harness_group) ?
+		       fail_errno(err, "cannot remove the cgroup %s", harness_group) :
+		       0;
 }

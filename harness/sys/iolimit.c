@@ -49,7 +49,7 @@ static bool any_asks(const struct iolimits *limits, size_t first)
 
 static bool splits_mix(const struct iolimits *limits)
 {
-	return limits->refuge && limits->count > ROLES && any_asks(limits, 1);
+	return limits->harness_group && limits->count > ROLES && any_asks(limits, 1);
 }
 
 void iolimits_plan(struct iolimits *limits, const struct groups *groups)
@@ -62,14 +62,15 @@ void iolimits_plan(struct iolimits *limits, const struct groups *groups)
 		return;
 	limits->v1 = hierarchy_find_v1(V1_CONTROLLER, &v1);
 	if (!limits->v1 && groups->v2_directory && hierarchy_find(NULL, &v2))
-		limits->refuge = controller_refuge(groups->v2_directory, V2_CONTROLLER);
+		limits->harness_group =
+			controller_harness_group(groups->v2_directory, V2_CONTROLLER);
 	for (size_t i = 0; i < limits->count; i++) {
 		struct iolimit *limit = &limits->items[i];
 		AUTO_FREE char *leaf = i && splits_mix(limits) ? xprintf("/%zu", i) : xstrdup("");
 
 		if (limits->v1 && asks(limit))
 			limit->name = xprintf("%s/%s-io-%zu", v1.own, groups->name, i);
-		else if (limits->refuge)
+		else if (limits->harness_group)
 			limit->name = xprintf("%s/%s/%s%s", v2.own, groups->name,
 					      role_names[limit->role], leaf);
 		if (limit->name)
@@ -188,10 +189,10 @@ static int split_mix(const struct iolimits *limits, struct error *err)
 /* By hand: libcgroup would switch the controller on in every ancestor, and leave it so. */
 static int open_v2(const struct iolimits *limits, struct error *err)
 {
-	if (!limits->refuge)
+	if (!limits->harness_group)
 		return fail(err, "io_max and io_weight need cgroups, which this kernel lacks");
 	groups_restore(limits->groups);
-	if (controller_switch_on(limits->refuge, err) ||
+	if (controller_switch_on(limits->harness_group, err) ||
 	    controller_pass_down(limits->groups->v2_directory, V2_CONTROLLER, true, err))
 		return fail_within(err, "cannot switch on the io controller of cgroup v2");
 	return splits_mix(limits) ? split_mix(limits, err) : 0;
@@ -227,7 +228,7 @@ int iolimits_attach(const struct iolimits *limits, size_t index, pid_t pid, stru
 {
 	const struct iolimit *limit = &limits->items[index];
 
-	if (limits->refuge)
+	if (limits->harness_group)
 		return groups_attach_at(limits->groups, limit->role, limit->directory, pid, err);
 	if (groups_attach(limits->groups, limit->role, pid, err))
 		return -1;
@@ -269,7 +270,7 @@ static int close_v2(const struct iolimits *limits, struct error *err)
 	    (controller_pass_down(loads, V2_CONTROLLER, false, err) ||
 	     controller_pass_down(directory, V2_CONTROLLER, false, err)))
 		return -1;
-	return controller_switch_off(limits->refuge, err);
+	return controller_switch_off(limits->harness_group, err);
 }
 
 int iolimits_close(struct iolimits *limits, struct error *err)
@@ -287,10 +288,10 @@ int iolimits_close(struct iolimits *limits, struct error *err)
 		free(limit->name);
 		free(limit->directory);
 	}
-	if (limits->refuge && result == 0)
+	if (limits->harness_group && result == 0)
 		result = close_v2(limits, err);
 	free(limits->items);
-	free(limits->refuge);
+	free(limits->harness_group);
 	*limits = (struct iolimits){ 0 };
 	return result;
 }

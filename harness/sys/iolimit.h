@@ -24,7 +24,7 @@ struct iolimits {
 	struct iolimit *items; /* the job first */
 	size_t count;
 	bool v1;
-	char *refuge; /* on v2 */
+	char *harness_group; /* on v2 */
 };
 
 /* "cgroup v1" or "cgroup v2"; or NULL, with an error that says how to get one. Touches nothing. */

@@ -33,7 +33,7 @@ struct membound membound_plan(const struct groups *groups)
 		bound.directory = xprintf("%s%s", tree.mount, bound.v1_name);
 	} else if (groups->v2_directory) {
 		bound.directory = xstrdup(groups->v2_directory);
-		bound.refuge = controller_refuge(groups->v2_directory, CONTROLLER);
+		bound.harness_group = controller_harness_group(groups->v2_directory, CONTROLLER);
 	}
 	return bound;
 }
@@ -59,7 +59,7 @@ static int open_v1(const struct membound *bound, uint64_t bytes, struct error *e
 
 static int open_v2(const struct membound *bound, uint64_t bytes, struct error *err)
 {
-	if (controller_switch_on(bound->refuge, err))
+	if (controller_switch_on(bound->harness_group, err))
 		return -1;
 	return hierarchy_write(bound->directory, "memory.max", err, "%" PRIu64, bytes);
 }
@@ -119,8 +119,8 @@ int membound_close(struct membound *bound, struct error *err)
 
 	if (bound->v1_name)
 		result = groups_remove(bound->directory, err);
-	else if (bound->refuge && file_exists("%s", bound->refuge))
-		result = controller_switch_off(bound->refuge, err);
+	else if (bound->harness_group && file_exists("%s", bound->harness_group))
+		result = controller_switch_off(bound->harness_group, err);
 	else if (bound->directory && file_exists("%s/memory.max", bound->directory))
 		result = hierarchy_write(bound->directory, "memory.max", err, "max");
 	membound_free(bound);
@@ -131,6 +131,6 @@ void membound_free(struct membound *bound)
 {
 	free(bound->v1_name);
 	free(bound->directory);
-	free(bound->refuge);
+	free(bound->harness_group);
 	*bound = (struct membound){ 0 };
 }

@@ -9,7 +9,7 @@
 struct membound {
 	char *v1_name; /* from the hierarchy's mount point; NULL on v2 */
 	char *directory; /* NULL: the machine's own memory is the bound */
-	char *refuge; /* on v2: see controller.h */
+	char *harness_group; /* on v2: see controller.h */
 	uint64_t bytes;
 	int64_t kills_before;
 };
