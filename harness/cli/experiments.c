@@ -37,11 +37,40 @@ static const struct choice *find(const struct choices *layer, const char *name)
 	return choices_find(layer, row_named(name));
 }
 
+static bool rules_out_virtual_time(const struct choices *layer)
+{
+	static const char *const values[][2] = {
+		{ "guest", "qemu" },
+		{ "disk", "host cached" },
+		{ "clock", "real" },
+	};
+
+	for (size_t i = 0; layer->items && i < layer->count; i++) {
+		const struct choice *choice = &layer->items[i];
+
+		for (size_t k = 0; k < COUNT_OF(values); k++) {
+			AUTO_STRV struct strv words = { 0 };
+
+			if (choice->row != row_named(values[k][0]))
+				continue;
+			strv_split(&words, choice->value ? choice->value : "", ",:");
+			for (size_t n = 0; n < words.count; n++)
+				if (text_names_any(words.items[n], values[k][1]))
+					return true;
+			if (choice->off && choice->row != row_named("clock"))
+				return true;
+		}
+	}
+	return find(layer, "device") || (find(layer, "dir") && !find(layer, "fs"));
+}
+
 static bool is_replaced(const struct choices *layer, const struct option_row *row)
 {
 	const struct choice *guest = find(layer, "guest");
 
 	if (guest && guest->off && row == row_named("memory"))
+		return true;
+	if (text_names_any(row->name, "clock cpu-speed parallel") && rules_out_virtual_time(layer))
 		return true;
 	for (size_t i = 0; i < COUNT_OF(rivals); i++) {
 		const struct choice *rival = find(layer, rivals[i].key);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/disk/virtqueue.h"
@@ -194,6 +195,10 @@ static int handle(struct vhost *vhost, struct message *message, struct error *er
 		break;
 	case SET_VRING_KICK:
 		take_fd(&vhost->kick_fd, message);
+		if (vhost->server->virtual_time && isfdtype(vhost->kick_fd, S_IFSOCK) != 1)
+			return fail(err,
+				    "the guest does not tell it the time, as if it were linked "
+				    "statically");
 		break;
 	case SET_VRING_CALL:
 		take_fd(&vhost->call_fd, message);

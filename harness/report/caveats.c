@@ -378,8 +378,8 @@ static const struct caveat {
 	{ "other processes", .holds = has_company,
 	  "in some samples they took over 5% of the CPU time, or half a CPU." },
 	{ "busy host", .holds = has_busy_host,
-	  "other work made the guest's CPU up to 6% slower in some samples, so no difference that "
-	  "this could explain is reported." },
+	  "other work slowed the guest's CPU in some samples, so no difference within 6% of its "
+	  "CPU time is reported." },
 	{ "another run", .holds = is_crowded,
 	  "some samples were taken beside another run of contest, which did not take turns." },
 	{ "retaken", .holds = has_retakes, "{} taken again, and only the new figures count.", PLAIN,

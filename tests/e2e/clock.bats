@@ -8,16 +8,16 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 
 @test "a long sleep and a capped load are skipped, and --timeout goes by the guest's clock" {
 	need_uml
-	measure -n 1 "${VIRTUAL[@]}" --no-monitors --command 'sleep 1000'
-	between 1000 1000.5 "$(cell no_load time_s)"
+	measure -n 1 "${VIRTUAL[@]}" --no-monitors --command 'sleep 600'
+	between 600 600.5 "$(cell no_load time_s)"
 	equal "$(cell no_load clock)" virtual
-	between 0 500e9 "$(samples .host_wall_ns)"
+	between 0 300e9 "$(samples .host_wall_ns)"
 	for format in text mail markdown html; do
 		contains "$(contest report --format $format out.jsonl | tr -s '\n ' ' ')" "virtual time"
 	done
-	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 30' io_load --set io_load.rate=100K --set io_load.size=1M
+	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 30' --no-monitors io_load --set io_load.rate=100K --set io_load.size=1M
 	between 97000 108000 "$(cell io_load load_written_bytes_per_s)"
-	exits 1 "ran past --timeout" measure -n 1 "${VIRTUAL[@]}" --timeout 1m --command 'sleep 61'
+	exits 1 "ran past --timeout" measure -n 1 "${VIRTUAL[@]}" --no-monitors --timeout 1m --command 'sleep 61'
 }
 
 @test "--max-time goes by the host's clock" {
@@ -32,33 +32,33 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	need_programs fio
 	measure -n 1 --guest uml --size 64M --disk cloud:latency=10ms --command '
 		fio --name=reads --filename=/dev/vda --readonly --direct=1 --rw=randread --clocksource=cpu \
-			--time_based --runtime=20 --minimal | cut -d";" -f8 | sed "s/^/<3>/" >/dev/kmsg'
-	between 20 22 "$(cell no_load time_s)"
+			--time_based --runtime=10 --minimal | cut -d";" -f8 | sed "s/^/<3>/" >/dev/kmsg'
+	between 10 12 "$(cell no_load time_s)"
 	between 97 100 "$(samples .kernel_log)"
 }
 
 @test "--cpu-speed scales the CPU's time and not the disk's, and a fast CPU is not taken for hung" {
 	need_uml
-	local spin='i=0; while [ $i -lt 500000 ]; do i=$((i + 1)); done'
+	local spin='i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done'
 	measure -n 1 "${VIRTUAL[@]}" --cpu-speed 0.125 --command "$spin"
 	slow=$(cell no_load time_s)
-	CONTEST_WATCHDOG=5s measure -n 1 "${VIRTUAL[@]}" --cpu-speed 8 --command "$spin"
+	CONTEST_WATCHDOG=3s measure -n 1 "${VIRTUAL[@]}" --cpu-speed 8 --command "$spin"
 	between 30 130 "$(jq -n "$slow / $(cell no_load time_s)")"
 	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "virtual time, CPU speed 8"
 
 	measure -n 1 "${VIRTUAL[@]::6}" --disk ssd --cpu-speed 0.125 --command true
 	contains "$(cell no_load notes)" "limited by the CPU"
 	measure -n 1 "${VIRTUAL[@]::6}" --disk ssd --cpu-speed 64 --command '
-		dd if=/dev/vda of=/dev/null bs=4K count=10000 iflag=direct'
+		dd if=/dev/vda of=/dev/null bs=4K count=4000 iflag=direct'
 	lacks "$(cell no_load notes)" "limited by"
-	between 0.77 0.85 "$(cell no_load time_s)"
+	between 0.308 0.34 "$(cell no_load time_s)"
 }
 
 @test "LCPU% and CPU% are right beside a load that the ticks never see" {
 	need_uml
 	cc -O1 -o "$WORK/duty" "$BATS_TEST_DIRNAME/duty.c"
 	build_spin
-	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 10' --load-command "$WORK/duty 2"
+	measure -n 1 "${VIRTUAL[@]}" --command 'sleep 3' --load-command "$WORK/duty 2"
 	between 9 12 "$(cell command_load lcpu_pct)"
 	measure -n 1 "${VIRTUAL[@]}" --command "$WORK/spin 0.5" --load-command "$WORK/duty 6"
 	between 24 36 "$(cell command_load lcpu_pct)"
@@ -68,7 +68,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 @test "guests side by side fill one results file, which resumes and stops as before" {
 	need_uml
 	# A guest's /tmp is its own, so the file in it tells which guest took a sample.
-	set -- "${VIRTUAL[@]}" --fs ext2,jfs --warmup 0 --command 'sleep 0.1' process_load --set process_load.rate=10 --before '
+	set -- "${VIRTUAL[@]}" --fs ext2,jfs --no-monitors --command true cacherun --before '
 		[ -e /tmp/guest ] || cat /proc/sys/kernel/random/uuid >/tmp/guest
 		echo "<3>$(cat /tmp/guest)" >/dev/kmsg'
 	guests_by() { samples "\"\($1) \(.kernel_log)\"" | sort -u | wc -l; }
@@ -83,7 +83,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 
 	measure -n 3 --parallel 2 --no-remake --until 50% "$@" 2>/dev/null
 	equal "$(guests_by 0) $(guests_by .target)" "2 2"
-	lacks "$(cell process_load notes)" "goal not reached"
+	lacks "$(cell cacherun notes)" "goal not reached"
 }
 
 @test "the clock parts cells, older files are in real time, and --resume keeps a file's clock" {
@@ -97,8 +97,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	measure -n 2 "${VIRTUAL[@]}" --command true
 	contest report --format json real.jsonl out.jsonl >report.json
 	equal "$(cell no_load clock | sort | xargs)" "real virtual"
-	exits 1 "" contest compare real.jsonl out.jsonl
-	contains "$OUT$ERR" "clock: real -> virtual"
+	exits 2 "clock: real -> virtual" contest compare real.jsonl out.jsonl
 }
 
 @test "a guest whose clock fails its check runs in real time, unless virtual time was asked for" {
@@ -117,8 +116,10 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	set -- -n 1 --no-retakes --guest "uml:$WORK/linux" "${VIRTUAL[@]:2}" --command true
 	exits 0 "The clock is real, not virtual: " measure "$@"
 	equal "$(cell no_load clock)" real
-	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "its idle time is not skipped"
-	exits 1 "its idle time is not skipped" measure "$@" --clock virtual
+	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "the guest does not tell it the time"
+	exits 1 "the guest does not tell it the time" measure "$@" --clock virtual
+	exits 1 "its idle time is not skipped" measure -n 1 --guest "uml:$WORK/linux" --memory 64M --fs tmpfs \
+		--size 1M --command true --clock virtual
 }
 
 # bats test_tags=sanitized
@@ -129,5 +130,15 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	refused "--cpu-speed needs virtual time" --guest uml --cpu-speed 2
 	refused "--parallel needs virtual time, and the clock is real" "${VIRTUAL[@]}" --clock real --parallel 2
 	refused "--cpu-speed" "${VIRTUAL[@]}" --cpu-speed 0
-	lacks "$(contest run --dry-run --guest uml --disk hdd,host)" "virtual time"
+	exits 0 "" contest run --dry-run --guest uml --disk hdd,host
+	lacks "$OUT" "virtual time"
+
+	printf 'guest = uml\ndisk = hdd\ncpu-speed = 0.5\ncommand = true\n' >slow.ini
+	exits 0 "" contest run --dry-run --plan slow.ini --disk ssd
+	contains "$OUT" "virtual time, CPU speed 0.5"
+	for options in "--clock real" "--disk ssd,host" "--without disk" "--dir ."; do
+		# shellcheck disable=SC2086
+		exits 0 "" contest run --dry-run --plan slow.ini $options
+		lacks "$OUT" "virtual time"
+	done
 }

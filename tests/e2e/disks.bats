@@ -93,7 +93,7 @@ need_extents() {
 		$'2 1 write back 128 128 128 75000\n3 0 write back 64 512 128 2000\n4 0 write through 128 64 128 2000'
 	contains "$(samples 'select(.target == 0) | .kernel_log')" "write back"
 	contains "$(cell no_load notes 'ext2 cached')" "not a disk measurement"
-	contains "$(cell no_load notes 'ext2 ssd')" "modelled disk; limited by the host"
+	contains "$(cell no_load notes 'ext2 ssd')" "modelled disk; unlike queues; limited by the host"
 	lacks "$(cell no_load notes 'ext2 ide2002')" "not a disk measurement"
 	contains "$(contest report --format mail out.jsonl)" "Model ide2002: capacity=115G"
 }
@@ -212,8 +212,8 @@ VERIFY='fio --filename=file --size=4M --direct=1 --ioengine=libaio --iodepth=16 
 @test "fio reads back what it wrote, by every way to the server" {
 	need_uml
 	need_programs fio
-	measure -n 1 --no-retakes --guest uml --memory 128M --size 32M --disk host,cloud --command "$VERIFY"
-	measure -n 1 --no-retakes --guest uml --memory 128M --size 32M --disk cloud --command "$VERIFY"
+	measure -n 1 --no-retakes --guest uml --size 32M --disk host,cloud --command "$VERIFY"
+	measure -n 1 --no-retakes --guest uml --size 32M --disk cloud --command "$VERIFY"
 	need_host_models
 	measure -n 1 --no-retakes --fs ext4 --size 32M --disk cloud:latency=5ms --command "$VERIFY"
 }
