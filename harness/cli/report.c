@@ -105,6 +105,7 @@ static int count_cells(struct results *results, struct run *run, const struct pl
 	for (sample.kernel = 0; sample.kernel < (int64_t)run->header.kernel_count;
 	     sample.kernel++) {
 		for (size_t i = 0; i < plan->cell_count; i++) {
+			sample.job = (int64_t)plan->cells[i].job;
 			sample.load = (int64_t)plan->cells[i].load;
 			sample.target = (int64_t)plan->cells[i].target;
 			sample.job_target = (int64_t)plan->cells[i].job_target;

@@ -152,9 +152,9 @@ TEST(a_size_for_some_bytes_holds_them)
 
 /* With an hour left, a round starts only if the cells' earlier samples took less than that in all.
  */
-static bool second_round_starts(int64_t sample_ns)
+static bool second_round_starts(int64_t sample_ns, uint32_t lanes)
 {
-	const struct plan plan = { .cell_count = CELLS };
+	const struct plan plan = { .cell_count = CELLS, .settings.parallel = lanes };
 	const struct sample sample = sample_blank();
 	AUTO_SCHEDULE struct schedule schedule = schedule_for(1, false);
 	struct stop_rule rule = stop_rule_new(&plan, now_ns() + 3600 * NS_PER_S);
@@ -171,8 +171,44 @@ static bool second_round_starts(int64_t sample_ns)
 
 TEST(max_time_starts_no_round_that_would_end_too_late)
 {
-	assert_true(second_round_starts(3000 * NS_PER_S / CELLS));
-	assert_false(second_round_starts(3700 * NS_PER_S / CELLS));
+	assert_true(second_round_starts(3000 * NS_PER_S / CELLS, 1));
+	assert_false(second_round_starts(3700 * NS_PER_S / CELLS, 1));
+	assert_true(second_round_starts(3700 * NS_PER_S / CELLS, 2));
+}
+
+/* Lanes ask in any order, as their guests finish. */
+TEST(each_step_has_one_lane_which_has_its_baseline_and_its_filesystem)
+{
+	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
+
+	for (uint32_t seed = 0; seed < 200; seed++) {
+		struct target_spec targets[TARGETS];
+		const struct plan plan = { .targets = targets,
+					   .target_count = TARGETS,
+					   .settings = { .remake = seed % 2,
+							 .parallel = 2 + seed % 3 } };
+		AUTO_SCHEDULE struct schedule schedule = schedule_for(seed, plan.settings.remake);
+		size_t next[4] = { 0 };
+		size_t taken = 0;
+
+		for (size_t i = 0; i < TARGETS; i++)
+			targets[i] = (struct target_spec){ .kind = TARGET_IMAGE,
+							   .disk = "",
+							   .settings = "" };
+		for (size_t tries = 0; tries < 100 * schedule.count; tries++) {
+			const size_t lane = rng_below(rng, plan.settings.parallel);
+
+			next[lane] = schedule_next_of_lane(&schedule, &plan, lane, next[lane]);
+			taken += next[lane] < schedule.count;
+			next[lane] += next[lane] < schedule.count;
+		}
+		assert_int_equal(taken, schedule.count);
+		for (const struct step *a = schedule.steps; a < schedule.steps + taken; a++)
+			for (const struct step *b = schedule.steps; b < a; b++)
+				if (a->target == b->target &&
+				    (a->round == b->round || !plan.settings.remake))
+					assert_int_equal(a->lane, b->lane);
+	}
 }
 
 TEST(guests_take_turns_to_go_first)
@@ -232,6 +268,7 @@ int main(void)
 		cmocka_unit_test(the_order_follows_the_seed_and_changes_each_round),
 		cmocka_unit_test(remade_targets_take_turns_to_go_first),
 		cmocka_unit_test(max_time_starts_no_round_that_would_end_too_late),
+		cmocka_unit_test(each_step_has_one_lane_which_has_its_baseline_and_its_filesystem),
 		cmocka_unit_test(guests_take_turns_to_go_first),
 		cmocka_unit_test(retakes_add_at_most_a_fifth_and_keep_to_max_time),
 		cmocka_unit_test(sync_is_none_only_where_size_forces_the_device),
