@@ -164,12 +164,10 @@ static int longest_name(const struct page *page)
 {
 	size_t longest = 0;
 
-	for (size_t i = 0; i < page->group_count; i++) {
-		for (size_t k = 0; k < page->groups[i].line_count; k++) {
-			AUTO_FREE char *name = one_word_name(&page->groups[i].lines[k]);
+	for (size_t i = 0; i < page->line_count; i++) {
+		AUTO_FREE char *name = one_word_name(page->lines[i]);
 
-			longest = max_u64(longest, strlen(name));
-		}
+		longest = max_u64(longest, strlen(name));
 	}
 	return (int)longest;
 }

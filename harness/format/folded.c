@@ -12,7 +12,7 @@ static void print_frame(const char *name, FILE *out)
 	fprintf(out, "%s;", g_strdelimit(frame, ";", ','));
 }
 
-/* Returns how many lines it printed. */
+/* Returns how many stacks it printed. */
 static size_t print_group(const struct page *page, const struct group *group, FILE *out)
 {
 	size_t printed = 0;

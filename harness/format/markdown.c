@@ -4,6 +4,7 @@
  * code. So a word that could be any of those becomes a code span.
  */
 #include <ctype.h>
+#include <glib.h>
 #include <string.h>
 
 #include "harness/format/formats.h"
@@ -44,29 +45,29 @@ static bool is_harmless(const char *word)
 	return !strcasestr(word, "www.");
 }
 
-/* A bar ends a table's cell even in code, and renderers differ on a backslash before one. */
-static char *without_bars(const char *word)
+/* Backticks, at least so many, and more than the code has in a row. */
+static char *fence_for(const char *code, size_t least)
 {
-	AUTO_STRV struct strv pieces = { 0 };
+	char *fence = g_strnfill(least, '`');
 
-	for (; *word; word++) {
-		if (text_starts(word, "\\|"))
-			strv_add(&pieces, "\\x5c");
-		else
-			strv_addf(&pieces, "%s%c", *word == '|' ? "\\" : "", *word);
-	}
-	return strv_join(&pieces, "");
+	while (strstr(code, fence))
+		text_replace(&fence, xprintf("%s`", fence));
+	return fence;
 }
 
 static char *as_code(const char *word, bool in_cell)
 {
-	AUTO_FREE char *code = in_cell ? without_bars(word) : xstrdup(word);
-	AUTO_FREE char *fence = xstrdup("`");
+	g_autoptr(GString) code = g_string_new(word);
+	AUTO_FREE char *fence = fence_for(word, 1);
 	const char *space = strchr(word, '`') ? " " : "";
 
-	while (strstr(code, fence))
-		text_replace(&fence, xprintf("%s`", fence));
-	return xprintf("%s%s%s%s%s", fence, space, code, space, fence);
+	/* A bar ends a table's cell even in code, and renderers differ on a backslash before one.
+	 */
+	if (in_cell) {
+		g_string_replace(code, "\\|", "\\x5c|", 0);
+		g_string_replace(code, "|", "\\|", 0);
+	}
+	return xprintf("%s%s%s%s%s", fence, space, code->str, space, fence);
 }
 
 static char *word_marked_up(const char *word, bool starts_block, bool in_cell)
@@ -192,12 +193,11 @@ static void print_command(const struct strv *words, FILE *out)
 {
 	AUTO_LAYOUT struct layout layout = { .width = COMMAND_WIDTH };
 	AUTO_FREE char *command = NULL;
-	AUTO_FREE char *fence = xstrdup("```");
+	AUTO_FREE char *fence = NULL;
 
 	layout_command(&layout, words);
 	command = strv_join(&layout.lines, "\n");
-	while (strstr(command, fence))
-		text_replace(&fence, xprintf("%s`", fence));
+	fence = fence_for(command, 3);
 	fprintf(out, "%ssh\n%s\n%s\n", fence, command, fence);
 }
 

@@ -276,7 +276,7 @@ static void read_names(struct reader *reader, struct posted_row *row)
 static int add_row(struct reader *reader, struct error *err)
 {
 	const char *given = field_of(reader, "load");
-	AUTO_FREE char *load = prose_load_named(given, strlen(given));
+	const char *load = prose_load_named(given, strlen(given));
 	const struct job *known = job_find(field_of(reader, "job"));
 	const char *job = known ? known->work.name : field_of(reader, "job");
 	struct posted_row row = posted_blank_row();

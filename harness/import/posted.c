@@ -31,8 +31,9 @@ struct scanner {
 
 	enum state state;
 	struct posted_layout layout;
-	char *job;
-	char *load;
+	/* Interned, and NULL for none. */
+	const char *job;
+	const char *load;
 	/* Interned, and "" for none. Only contest's own reports give details. */
 	const char *job_details;
 	const char *load_details;
@@ -86,7 +87,7 @@ static bool take_header(struct scanner *scanner)
 	AUTO_FREE char *joined = with_next_line(scanner);
 	struct posted_layout layout;
 	enum posted_header header = posted_parse_header(line, &layout);
-	char *own;
+	const char *own;
 
 	if (header == HEADER_NONE)
 		return false;
@@ -106,7 +107,7 @@ static bool take_header(struct scanner *scanner)
 	}
 	own = prose_load_named(line, strcspn(line, ": \t["));
 	if (own)
-		text_replace(&scanner->load, own);
+		scanner->load = own;
 	scanner->titled |= own != NULL;
 	scanner->headed = true;
 	scanner->layout = layout;
@@ -126,13 +127,13 @@ static void settle_load(struct scanner *scanner)
 	if (scanner->titled)
 		return;
 	if (prose->load && (new_table || !scanner->load)) {
-		text_replace(&scanner->load, xstrdup(prose->load));
+		scanner->load = prose->load;
 		doubt = prose->several_loads;
 	} else {
 		doubt = !scanner->load || other || (new_table && prose->kind != PROSE_RULE);
 	}
 	if (!scanner->load)
-		scanner->load = xstrdup(UNNAMED);
+		scanner->load = UNNAMED;
 	problem =
 		xprintf("no title names this row's load, which is taken as \"%s\"", scanner->load);
 	if (doubt)
@@ -152,14 +153,15 @@ static void end_run(struct scanner *scanner)
 static void add_row(struct scanner *scanner, struct posted_row row)
 {
 	/* Some posted one kernel with a row for each load. */
-	char *own_load = scanner->titled ? NULL : prose_load_named(row.label, strlen(row.label));
+	const char *own_load =
+		scanner->titled ? NULL : prose_load_named(row.label, strlen(row.label));
 
 	/* It was new when that mail was written. */
 	if (text_ends(row.label, NEW_ROW_MARK))
 		row.label = text_intern_taken(
 			must(strndup(row.label, strlen(row.label) - strlen(NEW_ROW_MARK))));
 	if (own_load) {
-		text_replace(&scanner->load, own_load);
+		scanner->load = own_load;
 		row.label = UNNAMED;
 	} else {
 		settle_load(scanner);
@@ -175,7 +177,6 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 	scanner->rows++;
 	scanner->state = INSIDE;
 	scanner->titled = scanner->headed = false;
-	free(scanner->last_prose.load);
 	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
 }
 
@@ -270,7 +271,7 @@ static void take_job(struct scanner *scanner, const char *name)
 	const size_t length = min_u64(strcspn(name, " (;"), LONGEST_JOB_NAME);
 
 	end_run(scanner);
-	text_replace(&scanner->job, must(strndup(name, length)));
+	scanner->job = text_intern_taken(must(strndup(name, length)));
 	scanner->job_details = text_intern_taken(take_paragraph(scanner, name + length));
 }
 
@@ -300,7 +301,6 @@ static void take_prose(struct scanner *scanner)
 
 	if (prose.kind == PROSE_RULE)
 		return;
-	free(scanner->last_prose.load);
 	scanner->last_prose = prose;
 	if (text_starts(line, OWN_JOB_LEAD))
 		take_job(scanner, line + strlen(OWN_JOB_LEAD));
@@ -308,7 +308,7 @@ static void take_prose(struct scanner *scanner)
 		 strlen(line) <= LONGEST_HEADING)
 		scanner->heading = text_intern_taken(must(strndup(line, strlen(line) - 1)));
 	if (prose.kind == PROSE_TITLE) {
-		text_replace(&scanner->load, xstrdup(prose.load));
+		scanner->load = prose.load;
 		take_load_details(scanner);
 		scanner->titled = true;
 		scanner->state = INSIDE;
@@ -350,22 +350,14 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 		.load_details = "",
 		.heading = "",
 	};
-	int result;
+	const size_t last_line = lines->count ? lines->items[lines->count - 1].number : 1;
+	const bool failed =
+		mail_unwrap(lines, name, &scanner.lines, err) ||
+		csv_take_rows(results, &scanner.lines, name, &scanner.other_rows, err) ||
+		postmark_take_reports(results, &scanner.lines, name, &scanner.other_rows, err) ||
+		scan(&scanner, last_line, err);
 
-	result = mail_unwrap(lines, name, &scanner.lines, err) ||
-				 csv_take_rows(results, &scanner.lines, name, &scanner.other_rows,
-					       err) ||
-				 postmark_take_reports(results, &scanner.lines, name,
-						       &scanner.other_rows, err) ||
-				 scan(&scanner,
-				      lines->count ? lines->items[lines->count - 1].number : 1,
-				      err) ?
-			 -1 :
-			 0;
 	end_run(&scanner);
 	text_lines_free(&scanner.lines);
-	free(scanner.job);
-	free(scanner.load);
-	free(scanner.last_prose.load);
-	return result;
+	return failed ? -1 : 0;
 }

@@ -55,7 +55,7 @@ static const struct load *known_load(const char *name)
 	return NULL;
 }
 
-char *prose_load_named(const char *text, size_t length)
+const char *prose_load_named(const char *text, size_t length)
 {
 	AUTO_FREE char *name = text_trim(must(strndup(text, length)));
 	const bool spaced = strchr(name, ' ');
@@ -67,17 +67,17 @@ char *prose_load_named(const char *text, size_t length)
 		*c = (char)(*c == ' ' ? '_' : tolower((unsigned char)*c));
 	load = known_load(name);
 	if (load)
-		return xstrdup(load->work.name);
+		return text_intern(load->work.name);
 	if (text_ends(name, "_baseline") && !spaced)
-		return xstrdup(name);
+		return text_intern(name);
 	if (spaced || !strchr(name, '_') ||
 	    name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-+")])
 		return NULL;
-	return strstr(name, "load") || text_starts(name, "io_") ? xstrdup(name) : NULL;
+	return strstr(name, "load") || text_starts(name, "io_") ? text_intern(name) : NULL;
 }
 
 /* "io_load:", "*IO Load*", "io_load (size=1G):", "io_load - a remark". */
-static char *title_in(const char *line)
+static const char *title_in(const char *line)
 {
 	const char *start = line + strspn(line, "*#=-[< ");
 	const char *dash = strstr(start, " - ");
@@ -98,12 +98,12 @@ static void find_mentions(const char *line, struct prose *prose)
 
 	strv_split(&words, line, " \t,.:;()*\"'");
 	for (size_t i = 0; i < words.count; i++) {
-		AUTO_FREE char *load = prose_load_named(words.items[i], strlen(words.items[i]));
+		const char *load = prose_load_named(words.items[i], strlen(words.items[i]));
 
 		if (load && prose->load)
 			prose->several_loads |= !text_is(load, prose->load);
 		else if (load)
-			prose->load = xstrdup(load);
+			prose->load = load;
 	}
 }
 

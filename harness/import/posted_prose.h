@@ -16,10 +16,10 @@ enum prose_kind {
 
 struct prose {
 	enum prose_kind kind;
-	char *load; /* the first that it names, in today's spelling; or NULL */
+	const char *load; /* the first that it names, or NULL */
 	bool several_loads;
 };
 
 struct prose prose_of(const char *line);
-/* The load that this is the name of, or NULL. Early releases had others, such as tar_load. */
-char *prose_load_named(const char *text, size_t length);
+/* The load of that name, interned, or NULL. Early releases had others, such as tar_load. */
+const char *prose_load_named(const char *text, size_t length);

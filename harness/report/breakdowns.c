@@ -16,17 +16,6 @@ struct breakdown {
 	char *(*split)(const struct line *line, const struct chart *chart, double *parts);
 };
 
-static void add_named_keys(struct chart *chart, const char *names, const char *rest)
-{
-	AUTO_STRV struct strv keys = { 0 };
-
-	strv_split(&keys, names, ";");
-	for (size_t i = 0; i < keys.count; i++)
-		chart_add_key(chart, keys.items[i], "", false);
-	if (rest)
-		chart_add_key(chart, rest, "", true);
-}
-
 static void keys_of_waits(const struct page *page, struct chart *chart)
 {
 	(void)page;
@@ -47,7 +36,8 @@ static char *split_waits(const struct line *line, const struct chart *chart, dou
 static void keys_of_extra(const struct page *page, struct chart *chart)
 {
 	(void)page;
-	add_named_keys(chart, "growth of its own CPU time;waiting", NULL);
+	chart_add_key(chart, "growth of its own CPU time", "", false);
+	chart_add_key(chart, "waiting", "", false);
 }
 
 static char *split_extra(const struct line *line, const struct chart *chart, double *parts)
@@ -60,8 +50,12 @@ static char *split_extra(const struct line *line, const struct chart *chart, dou
 
 static void keys_of_cpus(const struct page *page, struct chart *chart)
 {
+	static const char *const names[] = { "job", "load", "kernel and other processes",
+					     "stolen by the host", "idle" };
+
 	(void)page;
-	add_named_keys(chart, "job;load;kernel and other processes;stolen by the host", "idle");
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		chart_add_key(chart, names[i], "", i + 1 == COUNT_OF(names));
 }
 
 static char *split_cpus(const struct line *line, const struct chart *chart, double *parts)
@@ -80,16 +74,6 @@ static char *split_cpus(const struct line *line, const struct chart *chart, doub
 	return figure_shown(parts[0], 0, 0);
 }
 
-static double phase_total_s(const struct page *page, const char *phase)
-{
-	double total = 0;
-
-	for (size_t i = 0; i < page->group_count; i++)
-		for (size_t k = 0; k < page->groups[i].line_count; k++)
-			total += fmax(line_phase_s(&page->groups[i].lines[k], phase), 0);
-	return total;
-}
-
 /* The longest phases get a key each, in the order in which they run. The others share one. */
 static void keys_of_phases(const struct page *page, struct chart *chart)
 {
@@ -102,7 +86,10 @@ static void keys_of_phases(const struct page *page, struct chart *chart)
 	count = sample ? sample->job_figures.phase_count : 0;
 	totals = xcalloc(count, sizeof(*totals));
 	for (size_t i = 0; i < count; i++)
-		totals[i] = phase_total_s(page, sample->job_figures.phases[i].name);
+		for (size_t k = 0; k < page->line_count; k++)
+			totals[i] += fmax(
+				line_phase_s(page->lines[k], sample->job_figures.phases[i].name),
+				0);
 	for (size_t i = 0; count > 1 && i < count && chart->key_count < PHASES_NAMED; i++) {
 		size_t longer = 0;
 

@@ -93,11 +93,16 @@ void changes_of_environment(const struct comparison *comparison, struct strv *li
 
 void changes_runs(const struct comparison *comparison, const struct side *side, struct strv *runs)
 {
-	for (size_t i = 0; i < side->run_count; i++) {
-		AUTO_FREE char *text = run_text(side->runs[i], comparison->identities);
+	AUTO_MAP struct map seen = { 0 };
 
-		if (*text)
-			strv_add_once(runs, text);
+	for (const struct line *line = side->cells; line < side->cells + side->count; line++) {
+		for (size_t i = 0; i < line->cell->run_count; i++) {
+			AUTO_FREE char *text =
+				run_text(line->cell->runs[i], comparison->identities);
+
+			if (*text && map_add(&seen, text))
+				strv_add(runs, text);
+		}
 	}
 }
 
@@ -325,11 +330,10 @@ static void add_texts(struct section *section, struct strv *texts)
 
 static void add_sides(const struct comparison *comparison, struct chapter *chapter)
 {
-	struct section *section = chapter_add(chapter, "sides", "The two sides");
+	struct section *section = chapter_add_evident(chapter, "sides", "The two sides");
 	struct entries entries = { 0 };
 	struct strv differences = { 0 };
 
-	section->evident = true;
 	add_side(comparison, comparison->old_side, "Old", &entries);
 	add_side(comparison, comparison->new_side, "New", &entries);
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
@@ -372,25 +376,20 @@ static void add_change(const struct match *match, enum aspect aspect, double thr
 
 static void add_match(const struct match *match, double threshold, struct chapter *chapter)
 {
-	static const char *const titles[] = { "       ",  "   Old",  "   New", " Change",
-					      "95% from", "     to", "Verdict" };
 	const struct figures *before = &match->old_cell->cell->figures;
 	const struct figures *after = &match->new_cell->cell->figures;
 	const struct change *time = &match->changes[ASPECT_TIME];
 	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
 	AUTO_FREE char *title = on_target(block_title(match->new_cell->block), match->new_cell);
 	struct section *section = chapter_add(chapter, "cell", title);
-	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+	struct text_table *table = section_add_main_table(section, "lrrrrrl");
 	const char *key;
 	AUTO_FREE char *grown = time->verdict == VERDICT_SAME ? NULL : grown_wait(match, &key);
 	struct strv remarks = { 0 };
 
 	section->detail = text_intern_taken(xprintf("(%u and %u runs)", before->runs, after->runs));
-	table->main = true;
-	for (size_t i = 0; i < COUNT_OF(titles); i++)
-		text_table_add_column(
-			table, titles[i],
-			(struct text_column){ .left = !i || i + 1 == COUNT_OF(titles) });
+	text_table_add(table, "       ", "   Old", "   New", " Change", "95% from", "     to",
+		       "Verdict");
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		if (match->changes[aspect].verdict != VERDICT_NONE)
 			add_change(match, aspect, threshold, table);
@@ -433,8 +432,7 @@ static void add_notes(const struct comparison *comparison, struct chapter *chapt
 		entries_add(&entries, NULL,
 			    xstrdup("the two were not measured in turns, so a change that the "
 				    "machine's drift could explain is inconclusive."));
-	section = chapter_add(chapter, "notes", "Caveats");
-	section->evident = true;
+	section = chapter_add_evident(chapter, "notes", "Caveats");
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
 	text_replace(&joined,
 		     xprintf("%s same: a slowdown beyond %g%% is ruled out. better, worse: beyond "
@@ -443,8 +441,7 @@ static void add_notes(const struct comparison *comparison, struct chapter *chapt
 			     CHANGES_CONVENTION, 100 * comparison->threshold,
 			     100 * comparison->threshold));
 	section_add(section, ITEM_HINT, joined);
-	section = chapter_add(chapter, "verdict", "Verdict");
-	section->evident = true;
+	section = chapter_add_evident(chapter, "verdict", "Verdict");
 	entries_add(&entries, "Verdict", xstrdup(verdict_name(comparison->verdict)));
 	section_add_list(section, ITEM_LIST, NULL, &entries);
 }

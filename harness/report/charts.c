@@ -24,36 +24,33 @@ static double sample_value(const struct line *line, const struct sample *sample,
 	       (measure == MEASURE_RATIO ? figures->ratio / figures->time_s : 1);
 }
 
-static struct reading *add_figure(struct chart_row *row, const struct line *line, const char *key,
-				  const char *low_key)
+static struct reading *add_figure(struct chart_row *row, const struct line *line, double value,
+				  struct interval interval)
 {
-	const struct column *low = column_find(low_key);
-	struct reading *reading =
-		chart_row_add(row, line->series, column_number(column_find(key), line));
+	struct reading *reading = chart_row_add(row, line->series, value);
 
-	reading->low = column_number(low, line);
-	reading->high = column_number(low + 1, line);
+	reading->low = interval.low;
+	reading->high = interval.high;
 	return reading;
 }
 
 void add_reading(struct chart_row *row, const struct line *line, size_t measure, double unit)
 {
 	const struct cell *cell = line->cell;
+	const struct figures *figures = &cell->figures;
 	const struct metric *metric = table_metric(line->table, measure);
 	struct dot *dots = xcalloc(cell->sample_count, sizeof(*dots));
 	struct reading *reading;
 	size_t count = 0;
 
 	if (metric) {
-		const struct interval interval = estimate_interval(&cell->estimates[measure]);
-
 		reading = chart_row_add(row, line->series, cell_metric(cell, metric).value / unit);
-		reading->low = interval.low / unit;
-		reading->high = interval.high / unit;
+		reading->low = estimate_interval(&cell->estimates[measure]).low / unit;
+		reading->high = estimate_interval(&cell->estimates[measure]).high / unit;
 	} else if (measure == MEASURE_RATIO) {
-		reading = add_figure(row, line, "ratio", "ratio_lo");
+		reading = add_figure(row, line, figures->ratio, figures->ratio_ci);
 	} else {
-		reading = add_figure(row, line, "time_s", "time_lo_s");
+		reading = add_figure(row, line, figures->time_s, figures->time_ci);
 	}
 	for (size_t i = 0; i < cell->sample_count; i++) {
 		const struct sample *sample = cell->samples[i];
@@ -122,12 +119,11 @@ static double rate_forgone(const struct group *group, const struct line *line)
 	return highest;
 }
 
-static void fill_heat_cell(const struct group *group, const struct line *line,
-			   struct reading *reading)
+static void fill_heat_cell(const struct line *line, double forgone, struct reading *reading)
 {
 	const struct figures *figures = &line->cell->figures;
 	const bool baseline = block_is_baseline(line->block);
-	const double share = figures->load_rate / rate_forgone(group, line);
+	const double share = figures->load_rate / forgone;
 	AUTO_FREE char *rate = line_shown(line, "load_rate");
 
 	reading->value = baseline ? figures->time_s : figures->ratio;
@@ -153,7 +149,7 @@ static void add_heat_column(const struct group *group, const size_t *rows, struc
 
 		if (rows[line->series] != SIZE_MAX)
 			fill_heat_cell(
-				group, line,
+				line, rate_forgone(group, line),
 				&chart->rows[rows[line->series]].readings[chart->key_count - 1]);
 	}
 }
@@ -161,24 +157,20 @@ static void add_heat_column(const struct group *group, const size_t *rows, struc
 /* The variants of a load have rows of their own, which show the Time of their baseline too. */
 static void add_shared_baselines(const struct page *page, const size_t *rows, struct chart *chart)
 {
-	for (const struct group *group = page->groups; group < page->groups + page->group_count;
-	     group++) {
-		for (const struct line *line = group->lines;
-		     line < group->lines + group->line_count; line++) {
-			struct chart_row *row;
-			struct line baseline;
+	for (size_t k = 0; k < page->line_count; k++) {
+		const struct line *line = page->lines[k];
+		struct chart_row *row;
+		struct line baseline;
 
-			if (!line->row->load || !line->cell->baseline ||
-			    rows[line->series] == SIZE_MAX)
-				continue;
-			row = &chart->rows[rows[line->series]];
-			baseline = line_of(line->table, line->cell->baseline);
-			for (size_t i = 0; i < row->reading_count; i++)
-				if (text_is(chart->keys[i].name, baseline.block->load->name))
-					fill_heat_cell(group, &baseline, &row->readings[i]);
-				else if (!row->readings[i].figure)
-					row->readings[i].details[0] = NULL;
-		}
+		if (!line->row->load || !line->cell->baseline || rows[line->series] == SIZE_MAX)
+			continue;
+		row = &chart->rows[rows[line->series]];
+		baseline = line_of(line->table, line->cell->baseline);
+		for (size_t i = 0; i < row->reading_count; i++)
+			if (text_is(chart->keys[i].name, baseline.block->load->name))
+				fill_heat_cell(&baseline, NAN, &row->readings[i]);
+			else if (!row->readings[i].figure)
+				row->readings[i].details[0] = NULL;
 	}
 }
 
@@ -187,15 +179,13 @@ static bool only_serves_variants(const struct page *page, const struct row *row)
 {
 	bool serves = false;
 
-	for (const struct group *group = page->groups; group < page->groups + page->group_count;
-	     group++) {
-		for (const struct line *line = group->lines;
-		     line < group->lines + group->line_count; line++) {
-			if (line->row == row && !block_is_baseline(line->block))
-				return false;
-			serves = serves || (line->row->load &&
-					    &line->table->rows[line->cell->job_row] == row);
-		}
+	for (size_t i = 0; i < page->line_count; i++) {
+		const struct line *line = page->lines[i];
+
+		if (line->row == row && !block_is_baseline(line->block))
+			return false;
+		serves = serves ||
+			 (line->row->load && &line->table->rows[line->cell->job_row] == row);
 	}
 	return serves;
 }
@@ -361,6 +351,8 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 	chart_add_key(chart, rate, "", false);
 	for (size_t i = 0; i < count; i++) {
 		const struct line *line = &lines[i];
+		const struct interval rates = line->cell->figures.load_rate_ci;
+		const double scale = line_rate_scale(line);
 		AUTO_FREE char *number = xprintf("%zu", line->series + 1);
 		struct chart_row *row;
 
@@ -370,8 +362,9 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 		}
 		row = chart_add_row(chart, numbered ? number : page_label(page, line),
 				    line->series);
-		add_figure(row, line, "ratio", "ratio_lo");
-		add_figure(row, line, "load_rate", "load_rate_lo")->value = rate_of(line);
+		add_figure(row, line, line->cell->figures.ratio, line->cell->figures.ratio_ci);
+		add_figure(row, line, rate_of(line),
+			   (struct interval){ rates.low * scale, rates.high * scale });
 	}
 	text_replace(&rate, strv_join_prose(&unknown));
 	if (unknown.count)

@@ -177,6 +177,15 @@ struct item *section_add(struct section *section, enum item_kind kind, const cha
 	return item;
 }
 
+struct text_table *section_add_main_table(struct section *section, const char *alignments)
+{
+	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+
+	*table = text_table_new(alignments);
+	table->main = true;
+	return table;
+}
+
 struct chart *section_add_chart(struct section *section, enum chart_kind kind, const char *title)
 {
 	struct chart *chart = &section_add(section, ITEM_CHART, title)->chart;
@@ -207,6 +216,14 @@ struct section *chapter_add(struct chapter *chapter, const char *anchor, const c
 
 	section->anchor = anchor;
 	section->title = text_intern(title);
+	return section;
+}
+
+struct section *chapter_add_evident(struct chapter *chapter, const char *anchor, const char *title)
+{
+	struct section *section = chapter_add(chapter, anchor, title);
+
+	section->evident = true;
 	return section;
 }
 

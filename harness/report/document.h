@@ -209,6 +209,7 @@ struct section {
 
 /* Valid until the next is added. `text` may be NULL. */
 struct item *section_add(struct section *section, enum item_kind kind, const char *text);
+struct text_table *section_add_main_table(struct section *section, const char *alignments);
 struct chart *section_add_chart(struct section *section, enum chart_kind kind, const char *title);
 /* Takes the entries. Adds nothing if there are none. */
 void section_add_list(struct section *section, enum item_kind kind, const char *prefix,
@@ -226,6 +227,8 @@ struct chapter {
 
 /* Valid until the next is added. It is not drawn unless it gets an item. */
 struct section *chapter_add(struct chapter *chapter, const char *anchor, const char *title);
+/* The same for a section whose title plain text does without. */
+struct section *chapter_add_evident(struct chapter *chapter, const char *anchor, const char *title);
 
 #define MOST_FINDINGS 5
 #define NOTE_PREFIX "Note"

@@ -83,9 +83,8 @@ void add_filesystem_failures(const struct report *report, struct document *docum
 
 	for (size_t i = 0; i < report->line_count; i++) {
 		const struct line *line = &report->lines[i];
-		const struct sample *sample = report_is_news(report, line->cell) ?
-						      find_failure(line->cell, &count) :
-						      NULL;
+		const struct sample *sample =
+			!line->cell->in_thread ? find_failure(line->cell, &count) : NULL;
 
 		if (!sample || places.count > MOST_DESCRIBED)
 			continue;

@@ -449,20 +449,16 @@ static char *level(const struct line *line)
 }
 
 /* The measured line with the highest level below that one, or NULL. */
-static const struct line *highest_below(const struct writer *writer, const struct page *page,
-					double below)
+static const struct line *highest_below(const struct page *page, double below)
 {
 	const struct line *highest = NULL;
 
-	for (size_t i = 0; i < page->group_count; i++) {
-		for (size_t k = 0; k < page->groups[i].line_count; k++) {
-			const struct line *line = &page->groups[i].lines[k];
+	for (size_t i = 0; i < page->line_count; i++) {
+		const struct line *line = page->lines[i];
 
-			if (!line->cell->posted && report_is_news(writer->report, line->cell) &&
-			    level_of(line) < below &&
-			    (!highest || level_of(line) > level_of(highest)))
-				highest = line;
-		}
+		if (!line->cell->posted && !line->cell->in_thread && level_of(line) < below &&
+		    (!highest || level_of(line) > level_of(highest)))
+			highest = line;
 	}
 	return highest;
 }
@@ -471,19 +467,19 @@ static const struct line *highest_below(const struct writer *writer, const struc
 static void tell_levels(struct writer *writer, const struct page *page)
 {
 	const bool lone = !page->mixed && page->table->row_count == 1;
-	const struct line *highest = highest_below(writer, page, INFINITY);
+	const struct line *highest = highest_below(page, INFINITY);
 
 	if (!is_new(writer, xprintf("table %p", (const void *)page->table)))
 		return;
 	for (; highest && writer->count < MOST_FINDINGS;
-	     highest = lone ? highest_below(writer, page, level_of(highest)) : NULL)
+	     highest = lone ? highest_below(page, level_of(highest)) : NULL)
 		tell(writer, 1 + writer->findings.count + writer->count, highest, level(highest));
 }
 
 /* The worst load may treat all rows alike, and still be the largest effect of all. */
 static void tell_worst_load(struct writer *writer, const struct page *page)
 {
-	const struct line *highest = highest_below(writer, page, INFINITY);
+	const struct line *highest = highest_below(page, INFINITY);
 
 	if (!highest || !(highest->cell->figures.ratio_ci.low > 1) ||
 	    count_told(writer, highest->block))
@@ -547,8 +543,8 @@ static const char *why_nothing(const struct report *report)
 	bool news = false;
 
 	for (size_t i = 0; i < report->line_count; i++) {
-		news = news || (!report->lines[i].cell->posted &&
-				report_is_news(report, report->lines[i].cell));
+		news = news ||
+		       (!report->lines[i].cell->posted && !report->lines[i].cell->in_thread);
 		posted = posted && report->lines[i].cell->posted;
 		measured = measured || report->lines[i].cell->figures.runs;
 	}
@@ -558,13 +554,12 @@ static const char *why_nothing(const struct report *report)
 			  "No sample succeeded.";
 }
 
-static void keep_news(const struct report *report, struct findings *findings)
+static void keep_news(struct findings *findings)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < findings->count; i++)
-		if (report_is_news(report, findings->items[i].higher) ||
-		    report_is_news(report, findings->items[i].lower))
+		if (!findings->items[i].higher->in_thread || !findings->items[i].lower->in_thread)
 			findings->items[kept++] = findings->items[i];
 	findings->count = kept;
 }
@@ -573,7 +568,7 @@ void add_findings(const struct report *report, struct strv *sentences)
 {
 	struct writer writer = { report, .findings = findings_of_summary(&report->summary) };
 
-	keep_news(report, &writer.findings);
+	keep_news(&writer.findings);
 	for (size_t i = 0; i < report->page_count; i++)
 		tell_rates(&writer, &report->pages[i]);
 	tell_differences(&writer, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);

@@ -254,28 +254,14 @@ static void add_side(const struct history *history, const struct track *track, s
 
 static void add_new_caveats(const struct track_step *found, struct strv *names)
 {
-	const struct line *before = line_at(found->track, found->step->before);
-	const struct line *after = line_at(found->track, found->step->after);
 	AUTO_STRV struct strv old_names = { 0 };
 	AUTO_STRV struct strv new_names = { 0 };
 
-	caveats_of_line(before, &old_names);
-	caveats_of_line(after, &new_names);
+	caveats_of_line(line_at(found->track, found->step->before), &old_names);
+	caveats_of_line(line_at(found->track, found->step->after), &new_names);
 	for (size_t i = 0; i < new_names.count; i++)
 		if (!strv_has(&old_names, new_names.items[i]))
 			strv_add_once(names, new_names.items[i]);
-}
-
-static struct text_table *add_table(struct section *section, const char *alignments,
-				    const char *const *titles)
-{
-	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
-
-	table->main = true;
-	for (size_t i = 0; alignments[i]; i++)
-		text_table_add_column(table, titles[i],
-				      (struct text_column){ .left = alignments[i] == 'l' });
-	return table;
 }
 
 static void add_step_row(const struct history *history, const struct track_step *found,
@@ -296,17 +282,16 @@ static void add_step_row(const struct history *history, const struct track_step 
 static void add_event(const struct history *history, const struct track_step *steps, size_t count,
 		      struct document *document)
 {
-	static const char *const titles[] = { "Cell",  "Figure", "Before",
-					      "After", "Change", "Verdict" };
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
 	AUTO_FREE char *title = xprintf("Step on %s", day_of(run_at(track, step->after)));
 	struct section *section = chapter_add(document->chapters, "step", title);
-	struct text_table *table = add_table(section, "llrrrl", titles);
+	struct text_table *table = section_add_main_table(section, "llrrrl");
 	AUTO_STRV struct strv changes = { 0 };
 	AUTO_STRV struct strv caveats = { 0 };
 	struct entries entries = { 0 };
 
+	text_table_add(table, "Cell", "Figure", "Before", "After", "Change", "Verdict");
 	section->detail =
 		text_intern_taken(xprintf("(job %s)", table_job(line_at(track, 0)->table)->name));
 	for (size_t i = 0; i < count; i++) {
@@ -426,8 +411,6 @@ static bool is_first(const struct history *history, const struct track *track, b
 static void add_load(const struct history *history, const struct track *first, enum medium medium,
 		     struct chapter *chapter)
 {
-	static const char *const titles[] = { "Row",  "Figure", "From",	 "To",
-					      "Runs", "Level",	"Least", "Most" };
 	const struct track *const end = history->tracks + history->track_count;
 	struct section *section =
 		chapter_add(chapter, "load", line_at(first, 0)->block->load->name);
@@ -437,7 +420,8 @@ static void add_load(const struct history *history, const struct track *first, e
 		for (const struct track *track = first; track < end; track++)
 			if (is_of_block(track, first, true))
 				add_chart(history, track, figure, section);
-	table = add_table(section, "llllrrrr", titles);
+	table = section_add_main_table(section, "llllrrrr");
+	text_table_add(table, "Row", "Figure", "From", "To", "Runs", "Level", "Least", "Most");
 	for (size_t figure = 0; figure < first->measure_count; figure++)
 		for (const struct track *track = first; track < end; track++)
 			if (is_of_block(track, first, true))
@@ -459,24 +443,19 @@ static void add_job(const struct history *history, const struct track *first, en
 
 static void add_notes(const struct history *history, struct chapter *chapter)
 {
-	struct section *section = chapter_add(chapter, "notes", "Caveats");
+	struct section *section = chapter_add_evident(chapter, "notes", "Caveats");
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_FREE char *text = NULL;
 	struct entries entries = { 0 };
 
-	for (size_t i = 0; i < history->track_count; i++) {
-		const struct line *line =
-			line_at(&history->tracks[i], history->tracks[i].count - 1);
-
-		caveats_of_line(line, &names);
-	}
+	for (size_t i = 0; i < history->track_count; i++)
+		caveats_of_line(line_at(&history->tracks[i], history->tracks[i].count - 1), &names);
 	text = strv_join(&names, "; ");
 	if (names.count)
 		entries_add(
 			&entries, NULL,
 			xprintf("the latest runs have caveats: %s. \"contest report\" explains.",
 				text));
-	section->evident = true;
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
 	text_replace(&text,
 		     xprintf("A step is a lasting change of at least %g%%, beyond the noise "

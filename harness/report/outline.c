@@ -24,10 +24,10 @@ static struct section *add_load_section(struct chapter *chapter, const struct gr
 	return section;
 }
 
-static bool has_news(const struct report *report, const struct group *group)
+static bool has_news(const struct group *group)
 {
 	for (size_t i = 0; i < group->line_count; i++)
-		if (report_is_news(report, group->lines[i].cell))
+		if (!group->lines[i].cell->in_thread)
 			return true;
 	return false;
 }
@@ -51,7 +51,7 @@ static void add_page(const struct report *report, const struct page *page, struc
 		struct section *section = add_load_section(chapter, group);
 
 		add_main_table(report, page, group, section, legend);
-		if (!has_news(report, group))
+		if (!has_news(group))
 			continue;
 		add_differences(group, section);
 		add_load_parts(group, section, legend);
@@ -68,35 +68,28 @@ static void add_page(const struct report *report, const struct page *page, struc
 	}
 }
 
-static struct section *add_evident(struct chapter *chapter, const char *anchor, const char *title)
-{
-	struct section *section = chapter_add(chapter, anchor, title);
-
-	section->evident = true;
-	return section;
-}
-
 static void add_closing(const struct report *report, struct strv *legend, struct document *document)
 {
 	struct chapter *chapter = document_add(document, NULL);
-	struct section *section = add_evident(chapter, "notes", "Caveats");
+	struct section *section = chapter_add_evident(chapter, "notes", "Caveats");
 	struct entries entries = { 0 };
 	AUTO_FREE char *paragraph = NULL;
 	AUTO_FREE struct line *news = xcalloc(report->line_count, sizeof(*news));
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->line_count; i++)
-		if (report_is_news(report, report->lines[i].cell))
+		if (!report->lines[i].cell->in_thread)
 			news[count++] = report->lines[i];
 	caveats_explain(news, count, &document->cautions, &entries);
 	add_wait_limits(report, &entries);
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
 	caveats_add_failures(news, count, &entries);
-	section_add_list(add_evident(chapter, "void", "Void samples"), ITEM_LIST, "Void", &entries);
-	add_setup(report, add_evident(chapter, "setup", "Set-up"));
+	section_add_list(chapter_add_evident(chapter, "void", "Void samples"), ITEM_LIST, "Void",
+			 &entries);
+	add_setup(report, chapter_add_evident(chapter, "setup", "Set-up"));
 	strv_add(legend, "Differences allow for the number of comparisons in this report.");
 	paragraph = strv_join(legend, " ");
-	section_add(add_evident(chapter, "legend", "Legend"), ITEM_HINT, paragraph);
+	section_add(chapter_add_evident(chapter, "legend", "Legend"), ITEM_HINT, paragraph);
 	if (report->medium != MEDIUM_TERMINAL)
 		add_commands(report, chapter_add(chapter, "repeat", "To repeat it"));
 }

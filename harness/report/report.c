@@ -222,15 +222,13 @@ static bool was_posted_as(const struct line *line, const struct line *old)
 	       is_shown_as(figures->ratio, posted->cells[POSTED_RATIO]);
 }
 
-static void mark_told(struct report *report, const struct cell *cell)
+static void mark_in_thread(const struct line *line)
 {
-	const uintptr_t key = (uintptr_t)cell;
-
-	map_put(&report->told, &key, sizeof(key), 0);
+	line->table->cells[line->cell - line->table->cells].in_thread = true;
 }
 
 /* Where the samples behind a row of the thread are at hand, their cell takes its place. */
-static void find_told(struct report *report, struct group *group)
+static void find_thread_rows(const struct report *report, struct group *group)
 {
 	const char *thread = text_intern_taken(text_utf8(report->request->reply_to));
 	size_t kept = 0;
@@ -247,17 +245,10 @@ static void find_told(struct report *report, struct group *group)
 			twin++;
 		if (twin == kept)
 			group->lines[kept++] = line;
-		mark_told(report, line.cell);
-		mark_told(report, group->lines[twin].cell);
+		mark_in_thread(&line);
+		mark_in_thread(&group->lines[twin]);
 	}
 	group->line_count = kept;
-}
-
-bool report_is_news(const struct report *report, const struct cell *cell)
-{
-	const uintptr_t key = (uintptr_t)cell;
-
-	return map_get(&report->told, &key, sizeof(key)) == UNKNOWN;
 }
 
 static bool is_of_kernel(const struct line *line)
@@ -287,15 +278,6 @@ static const char *with_variant(const struct page *page, const struct line *line
 					   text_intern_taken(xprintf("%s %s", line->title, pair));
 }
 
-static void entitle(const struct report *report, const struct page *page, struct line *line,
-		    bool of_kernels)
-{
-	line->title = of_kernels ? line_kernel_name(line) : line->row->name;
-	line->title = with_variant(page, line);
-	if (report->request->reply_to && report_is_news(report, line->cell))
-		line->title = text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
-}
-
 static void name_lines(const struct report *report, struct page *page)
 {
 	AUTO_MAP struct map numbers = { 0 };
@@ -303,31 +285,26 @@ static void name_lines(const struct report *report, struct page *page)
 	bool of_kernels = false;
 	bool of_variants = page->table->row_count && table_plan(page->table)->varied_keys.count;
 
-	for (size_t i = 0; i < page->group_count; i++) {
-		for (size_t k = 0; k < page->groups[i].line_count; k++) {
-			const struct line *line = &page->groups[i].lines[k];
+	for (size_t i = 0; i < page->line_count; i++) {
+		const struct line *line = page->lines[i];
 
-			of_kernels = of_kernels || is_of_kernel(line);
-			of_variants =
-				of_variants && (!*row_varied(line->row) || !*line->row->base_name);
-			if (line->cell->posted)
-				map_add(&mails, line->row->machine->source);
-		}
+		of_kernels = of_kernels || is_of_kernel(line);
+		of_variants = of_variants && (!*row_varied(line->row) || !*line->row->base_name);
+		if (line->cell->posted)
+			map_add(&mails, line->row->machine->source);
 	}
 	page->rows_title = of_kernels ? "Kernel" : of_variants ? "Setting" : "Filesystem";
-	for (size_t i = 0; i < page->group_count; i++) {
-		for (size_t k = 0; k < page->groups[i].line_count; k++) {
-			struct line *line = &page->groups[i].lines[k];
-			const uintptr_t key = (uintptr_t)line->row;
+	for (size_t i = 0; i < page->line_count; i++) {
+		struct line *line = page->lines[i];
 
-			if (map_get(&numbers, &key, sizeof(key)) == UNKNOWN) {
-				map_put(&numbers, &key, sizeof(key), (int64_t)page->series_count);
-				*ARRAY_PUSH(page->series, page->series_count) = line;
-			}
-			line->series = (size_t)map_get(&numbers, &key, sizeof(key));
-			entitle(report, page, line, of_kernels);
-			line->origin = origin_of(page, line, map_count(&mails) > 1);
-		}
+		line->series = map_number(&numbers, &line->row, sizeof(const struct row *));
+		if (line->series == page->series_count)
+			*ARRAY_PUSH(page->series, page->series_count) = line;
+		line->title = of_kernels ? line_kernel_name(line) : line->row->name;
+		line->title = with_variant(page, line);
+		if (report->request->reply_to && !line->cell->in_thread)
+			line->title = text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
+		line->origin = origin_of(page, line, map_count(&mails) > 1);
 	}
 }
 
@@ -387,11 +364,16 @@ void report_lay_out(struct report *report)
 		struct page *page = &report->pages[i];
 
 		page->name = text_intern_taken(page_name(report, page));
-		for (size_t k = 0; report->request->reply_to && k < page->group_count; k++)
-			find_told(report, &page->groups[k]);
+		for (size_t k = 0; k < page->group_count; k++) {
+			struct group *group = &page->groups[k];
+
+			if (report->request->reply_to)
+				find_thread_rows(report, group);
+			name_group(page, group);
+			for (size_t n = 0; n < group->line_count; n++)
+				*ARRAY_PUSH(page->lines, page->line_count) = &group->lines[n];
+		}
 		name_lines(report, page);
-		for (size_t k = 0; k < page->group_count; k++)
-			name_group(page, &page->groups[k]);
 	}
 }
 
@@ -408,10 +390,10 @@ void report_free(struct report *report)
 		for (size_t k = 0; k < report->pages[i].group_count; k++)
 			free(report->pages[i].groups[k].lines);
 		free(report->pages[i].groups);
+		free(report->pages[i].lines);
 		free(report->pages[i].series);
 	}
 	free(report->pages);
-	map_free(&report->told);
 	free(report->lines);
 	column_choice_free(&report->columns);
 	summary_free(&report->summary);

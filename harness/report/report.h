@@ -61,6 +61,8 @@ struct page {
 	const char *rows_title; /* "Filesystem", "Kernel" or "Setting" */
 	struct group *groups;
 	size_t group_count;
+	struct line **lines; /* those of all its groups */
+	size_t line_count;
 	const struct line **series; /* the first line of each */
 	size_t series_count;
 	bool mixed; /* it has several tables */
@@ -75,7 +77,6 @@ struct report {
 	size_t line_count;
 	struct page *pages;
 	size_t page_count;
-	struct map told; /* the cells that the mail of reply_to has shown */
 };
 
 #define AUTO_REPORT __attribute__((cleanup(report_free)))
@@ -84,8 +85,6 @@ struct report {
 void report_lay_out(struct report *report);
 void report_free(struct report *report);
 void column_choice_free(struct column_choice *choice);
-/* Whether the cell is news to the readers, as all are unless the report is a reply. */
-bool report_is_news(const struct report *report, const struct cell *cell);
 /* Whether it goes into the details that --explain asks for. */
 bool report_is_detailed(const struct report *report);
 /* The title with the origin, for a chart, which has no remarks. It is interned. */

@@ -102,9 +102,8 @@ void add_main_table(const struct report *report, const struct page *page, const 
 {
 	AUTO_FREE char *usual = usual_fields(group);
 	AUTO_FIELDS struct fields fields = fields_for_people(report, usual);
-	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+	struct text_table *table = section_add_main_table(section, "");
 
-	table->main = true;
 	text_table_add_column(table, page->rows_title, (struct text_column){ .left = true });
 	for (size_t i = 0; i < fields.count; i++) {
 		add_title(table, report, group, &fields.items[i]);

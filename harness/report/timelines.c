@@ -110,16 +110,14 @@ static size_t bytes_of_layer(const struct page *page, size_t index)
 {
 	size_t bytes = 0;
 
-	for (size_t i = 0; i < page->group_count; i++) {
-		for (size_t k = 0; k < page->groups[i].line_count; k++) {
-			struct chart_row row = { 0 };
+	for (size_t i = 0; i < page->line_count; i++) {
+		struct chart_row row = { 0 };
 
-			add_traces(&page->groups[i].lines[k], index, index + 1, &row);
-			for (size_t n = 0; n < row.trace_count; n++)
-				bytes += (index ? 0 : PICTURE_BYTES) + TRACE_BYTES +
-					 STEP_BYTES * row.traces[n].count;
-			free(row.traces);
-		}
+		add_traces(page->lines[i], index, index + 1, &row);
+		for (size_t n = 0; n < row.trace_count; n++)
+			bytes += (index ? 0 : PICTURE_BYTES) + TRACE_BYTES +
+				 STEP_BYTES * row.traces[n].count;
+		free(row.traces);
 	}
 	return bytes;
 }

@@ -98,15 +98,13 @@ static struct stretches stretches_of(const struct history *history)
 			const struct point point = { night, line_of(table, &table->cells[i]) };
 			struct stretch own = { 0 };
 			struct track *track;
+			size_t index;
 
 			find_traits(&point.line, own.traits);
-			if (!all.items ||
-			    map_get(&indexes, own.traits, sizeof(own.traits)) == UNKNOWN) {
-				map_put(&indexes, own.traits, sizeof(own.traits),
-					(int64_t)all.count);
+			index = map_number(&indexes, own.traits, sizeof(own.traits));
+			if (index >= all.count)
 				*ARRAY_PUSH(all.items, all.count) = own;
-			}
-			track = &all.items[map_get(&indexes, own.traits, sizeof(own.traits))].track;
+			track = &all.items[index].track;
 			*ARRAY_PUSH(track->points, track->count) = point;
 		}
 	}
@@ -306,11 +304,11 @@ struct history history_of(const struct results *const *results, size_t count, do
 	add_tracks(&history);
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
 	     track++) {
-		const bool baseline = block_is_baseline(track->points->line.block);
+		const struct block *block = track->points->line.block;
 
-		track->measures[0] = baseline ? MEASURE_TIME : MEASURE_RATIO;
+		track->measures[0] = block_measure(block);
 		track->measures[1] = MEASURE_LOAD_RATE;
-		track->measure_count = baseline ? 1 : 2;
+		track->measure_count = block_is_baseline(block) ? 1 : 2;
 		tested += track->count < FEWEST_FOR_CHANGEPOINT ? 0 : (double)track->measure_count;
 	}
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;

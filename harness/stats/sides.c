@@ -58,24 +58,16 @@ struct systems {
 	size_t count;
 };
 
-static bool same_system(const struct row *a, const struct row *b)
-{
-	AUTO_FREE char *first = side_system_text(a);
-	AUTO_FREE char *second = side_system_text(b);
-
-	return text_is(first, second);
-}
-
 static void find_systems(const struct summary *summary, struct systems *systems)
 {
+	AUTO_MAP struct map seen = { 0 };
+
 	for (size_t i = 0; i < summary->table_count; i++) {
 		for (size_t k = 0; k < summary->tables[i].row_count; k++) {
 			const struct row *row = &summary->tables[i].rows[k];
-			size_t known = 0;
+			AUTO_FREE char *text = side_system_text(row);
 
-			while (known < systems->count && !same_system(systems->rows[known], row))
-				known++;
-			if (known == systems->count)
+			if (map_add(&seen, text))
 				*ARRAY_PUSH(systems->rows, systems->count) = row;
 		}
 	}
@@ -123,23 +115,15 @@ static int list_systems(const struct systems *systems, const char *choice, const
 	return -1;
 }
 
-static void add_run(struct side *side, const struct run *run)
-{
-	for (size_t i = 0; i < side->run_count; i++)
-		if (side->runs[i] == run)
-			return;
-	*ARRAY_PUSH(side->runs, side->run_count) = run;
-}
-
 static void add_cells(struct side *side, const struct table *table, const struct row *system)
 {
-	for (const struct cell *cell = table->cells; cell < table->cells + table->cell_count;
-	     cell++) {
-		if (!same_system(&table->rows[cell->row], system))
-			continue;
-		*ARRAY_PUSH(side->cells, side->count) = line_of(table, cell);
-		for (size_t i = 0; i < cell->run_count; i++)
-			add_run(side, cell->runs[i]);
+	AUTO_FREE char *wanted = side_system_text(system);
+
+	for (size_t i = 0; i < table->cell_count; i++) {
+		AUTO_FREE char *own = side_system_text(&table->rows[table->cells[i].row]);
+
+		if (text_is(own, wanted))
+			*ARRAY_PUSH(side->cells, side->count) = line_of(table, &table->cells[i]);
 	}
 }
 
@@ -173,7 +157,6 @@ void side_name_rows(const struct side *side)
 void side_free(struct side *side)
 {
 	free(side->cells);
-	free(side->runs);
 }
 
 /* How alike two cells must be. */

@@ -7,8 +7,6 @@ struct side {
 	const struct summary *summary;
 	struct line *cells;
 	size_t count;
-	const struct run **runs; /* that they come from */
-	size_t run_count;
 };
 
 /*

@@ -29,9 +29,7 @@ static size_t number_of(struct map *numbers, char *key)
 {
 	AUTO_FREE char *owned = key;
 
-	if (map_get(numbers, owned, strlen(owned)) == UNKNOWN)
-		map_put(numbers, owned, strlen(owned), (int64_t)map_count(numbers));
-	return (size_t)map_get(numbers, owned, strlen(owned));
+	return map_number(numbers, owned, strlen(owned));
 }
 
 static size_t number_by(struct sorter *sorter, enum numbered kind,
@@ -273,19 +271,17 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 	const size_t row = row_at(rows, row_key_of(&run->header.plan, sample, false));
 	const size_t baseline = baseline_of(&run->header.plan, (size_t)sample->load);
 	const size_t key[] = { blocks[sample->load], row, job_row };
-	int64_t index = map_get(&sorter->numbers[CELLS], key, sizeof(key));
+	size_t index;
 	struct cell *cell;
 
 	table->resumed |= sample->resumed;
-	if (index == UNKNOWN && sample->retaken)
+	if (sample->retaken && map_get(&sorter->numbers[CELLS], key, sizeof(key)) == UNKNOWN)
 		return;
-	if (index == UNKNOWN) {
-		index = (int64_t)table->cell_count;
-		map_put(&sorter->numbers[CELLS], key, sizeof(key), index);
+	index = map_number(&sorter->numbers[CELLS], key, sizeof(key));
+	if (index == table->cell_count)
 		*ARRAY_PUSH(table->cells, table->cell_count) = (struct cell){
 			.block = key[0], .row = row, .job_row = job_row, .baseline_block = SIZE_MAX
 		};
-	}
 	cell = &table->cells[index];
 	if (sample->retaken) {
 		*(sample->disturbed ? &cell->retaken : &cell->invalid) += 1;

@@ -80,6 +80,7 @@ struct cell {
 	const struct cell *baseline; /* of its own runs; may be NULL, or the cell itself */
 	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
 	struct outlier *outliers; /* figures.outliers of them */
+	bool in_thread; /* the mail of --reply-to has shown it, so it is no news */
 	bool mixes_trees; /* the job's tree had another size in some of its runs */
 	bool does_work_once; /* its command's first sample dwarfed later ones, so it has no Ratio */
 	uint32_t timed_out; /* those of its void samples that count as their limit */

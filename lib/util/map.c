@@ -23,6 +23,16 @@ void map_put(struct map *map, const void *key, size_t size, int64_t value)
 	g_hash_table_insert(map->table, g_bytes_new(key, size), g_memdup2(&value, sizeof(value)));
 }
 
+size_t map_number(struct map *map, const void *key, size_t size)
+{
+	const int64_t known = map_get(map, key, size);
+
+	if (known != UNKNOWN)
+		return (size_t)known;
+	map_put(map, key, size, (int64_t)map_count(map));
+	return map_count(map) - 1;
+}
+
 bool map_add(struct map *map, const char *text)
 {
 	const size_t before = map_count(map);

@@ -15,6 +15,8 @@ struct map {
 /* UNKNOWN if the key is not there. */
 int64_t map_get(const struct map *map, const void *key, size_t size);
 void map_put(struct map *map, const void *key, size_t size, int64_t value);
+/* The number of an equal key. A new key gets the next one, from 0. */
+size_t map_number(struct map *map, const void *key, size_t size);
 /* As a set of texts. Returns whether this one is new. */
 bool map_add(struct map *map, const char *text);
 size_t map_count(const struct map *map);
