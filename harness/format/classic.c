@@ -1,5 +1,5 @@
 /* The report of contest 0.61, with its tabs. For 0.61's logs it has 0.61's arithmetic too. */
-#include <ctype.h>
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,30 +9,18 @@
 #include "harness/import/logline.h"
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define FIRST_TITLE "Kernel"
 
-struct named_line {
-	char *name;
-	const struct line *line;
-};
-
-static char *one_word_name(const struct line *line)
+static const char *one_word_name(const struct line *line)
 {
-	char *name = text_printable(line_kernel_name(line));
-
-	for (char *c = name; *c; c++)
-		if (isspace((unsigned char)*c))
-			*c = '-';
-	return name;
+	return text_intern_taken(g_strdelimit(text_printable(line_kernel_name(line)), " ", '-'));
 }
 
 static void print_figure(double value, int digits, int decimals, FILE *out)
 {
-	AUTO_FREE char *text = figure_shown(value, digits, decimals);
-
-	fprintf(out, "\t%s", text);
+	fprintf(out, "\t%s", figure_shown(value, digits, decimals));
 }
 
 /* Each field's mean is cut to a whole number first, and the columns come from those. */
@@ -96,35 +84,29 @@ static void print_posted(const struct cell *cell, FILE *out)
 	}
 }
 
-static void print_estimate(const struct estimate *estimate, int digits, int decimals, FILE *out)
-{
-	AUTO_FREE char *text = figure_shown(estimate->value, digits, decimals);
-
-	fprintf(out, "\t%s%s", bound_sign(estimate), text);
-}
-
 static void print_measured(const struct cell *cell, FILE *out)
 {
 	const struct figures *figures = &cell->figures;
+	const struct estimate *time = &cell->estimates[MEASURE_TIME];
+	const struct estimate *ratio = &cell->estimates[MEASURE_RATIO];
 
 	fprintf(out, "%6u", figures->runs);
-	print_estimate(&cell->estimates[MEASURE_TIME], 3, 0, out);
+	fprintf(out, "\t%s", bound_shown(time, time->value, 3, 0));
 	print_figure(figures->cpu_pct, 0, 1, out);
 	print_figure(figures->loads, 2, 1, out);
 	print_figure(figures->lcpu_pct, 0, 1, out);
-	print_estimate(&cell->estimates[MEASURE_RATIO], 0, 2, out);
+	fprintf(out, "\t%s", bound_shown(ratio, ratio->value, 0, 2));
 }
 
-static void print_entry(const struct page *page, const struct named_line *entry, int width,
-			FILE *out)
+static void print_entry(const struct page *page, const struct line *line, int width, FILE *out)
 {
-	const struct cell *cell = entry->line->cell;
-	AUTO_FREE char *shown = text_printable(entry->line->origin);
+	const struct cell *cell = line->cell;
+	const char *shown = intern_printable(line->origin);
 
-	fprintf(out, "%-*s", width + 1, entry->name);
+	fprintf(out, "%-*s", width + 1, one_word_name(line));
 	if (cell->posted)
 		print_posted(cell, out);
-	else if (table_origin(entry->line->table) == ORIGIN_LOGS)
+	else if (table_origin(line->table) == ORIGIN_LOGS)
 		print_logged(cell, out);
 	else
 		print_measured(cell, out);
@@ -133,31 +115,22 @@ static void print_entry(const struct page *page, const struct named_line *entry,
 	fputc('\n', out);
 }
 
-static int by_name(const void *first, const void *second)
+static int by_name(const void *first, const void *second, void *unused)
 {
-	const struct named_line *a = first;
-	const struct named_line *b = second;
-	const int order = strcmp(a->name, b->name);
-
-	return order ? order : (a->line > b->line) - (a->line < b->line);
+	(void)unused;
+	return strcmp(one_word_name(first), one_word_name(second));
 }
 
 static void print_group(const struct page *page, const struct group *group, int width, FILE *out)
 {
-	AUTO_FREE struct named_line *entries = xcalloc(group->line_count, sizeof(*entries));
-	AUTO_FREE char *shown = text_printable(group->name);
+	AUTO_FREE struct line *lines = g_memdup2(group->lines, group->line_count * sizeof(*lines));
 
-	for (size_t i = 0; i < group->line_count; i++)
-		entries[i] =
-			(struct named_line){ one_word_name(&group->lines[i]), &group->lines[i] };
 	if (!group->lines[0].table->ordered)
-		qsort(entries, group->line_count, sizeof(*entries), by_name);
-	fprintf(out, "%s:\n%-*s[runs]\tTime\tCPU%%\tLoads\tLCPU%%\tRatio\n", shown, width + 1,
-		FIRST_TITLE);
-	for (size_t i = 0; i < group->line_count; i++) {
-		print_entry(page, &entries[i], width, out);
-		free(entries[i].name);
-	}
+		g_qsort_with_data(lines, (int)group->line_count, sizeof(*lines), by_name, NULL);
+	fprintf(out, "%s:\n%-*s[runs]\tTime\tCPU%%\tLoads\tLCPU%%\tRatio\n",
+		intern_printable(group->name), width + 1, FIRST_TITLE);
+	for (size_t i = 0; i < group->line_count; i++)
+		print_entry(page, &lines[i], width, out);
 }
 
 static int longest_name(const struct page *page)
@@ -165,7 +138,7 @@ static int longest_name(const struct page *page)
 	size_t longest = 0;
 
 	for (size_t i = 0; i < page->line_count; i++) {
-		AUTO_FREE char *name = one_word_name(page->lines[i]);
+		const char *name = one_word_name(page->lines[i]);
 
 		longest = max_u64(longest, strlen(name));
 	}
@@ -176,16 +149,13 @@ static int longest_name(const struct page *page)
 static void print_mark(const struct group *group, const struct metric *metric, FILE *out)
 {
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *text = NULL;
 
 	for (size_t i = 0; i < group_span(group, 0); i++)
 		if (cell_earns_mark(group->lines[i].cell, metric))
 			strv_add(&names, group->lines[i].row->name);
-	text = strv_join(&names, ", ");
-	text_replace(&text, xprintf("%s: %s", metric->mark, text));
-	text_replace(&text, text_printable(text));
 	if (names.count)
-		fprintf(out, "  %s\n", text);
+		fprintf(out, "  %s: %s\n", intern_printable(metric->mark),
+			intern_printable(intern_join(&names, ", ")));
 }
 
 /* A job's own tables have no classic form. */
@@ -210,11 +180,10 @@ static void print(const struct report *report, FILE *out)
 		const struct page *page = &report->pages[i];
 		const int width = longest_name(page);
 		AUTO_STRV struct strv legend = { 0 };
-		AUTO_FREE char *job = job_text(page->table);
 
-		text_replace(&job, text_printable(job));
 		if (report->page_count > 1)
-			fprintf(out, "%sJob: %s\n", i ? "\n" : "", job);
+			fprintf(out, "%sJob: %s\n", i ? "\n" : "",
+				intern_printable(job_text(page->table)));
 		for (size_t k = 0; k < page->group_count; k++) {
 			print_group(page, &page->groups[k], width, out);
 			print_views(report, page, &page->groups[k], &legend, out);

@@ -5,7 +5,7 @@
 #include "harness/report/changes.h"
 #include "harness/report/fields.h"
 #include "harness/report/history.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define SIGNIFICANT_DIGITS 6
 
@@ -52,13 +52,14 @@ static void print_text(const char *text, FILE *out)
 
 static void print_value(const struct value *value, FILE *out)
 {
-	AUTO_FREE char *number = figure_shown(
-		value->number, value->type == COLUMN_COUNT ? 0 : SIGNIFICANT_DIGITS, 0);
+	const int digits = value->type == COLUMN_COUNT ? 0 : SIGNIFICANT_DIGITS;
 
 	if (value->type == COLUMN_TEXT)
 		print_text(value->text, out);
+	else if (value->text)
+		fputs(value->text, out);
 	else if (isfinite(value->number))
-		fputs(value->text ? value->text : number, out);
+		fprintf(out, "%.*f", figure_decimals(value->number, digits, 0), value->number);
 }
 
 static void print_row(const struct values *values, bool keys, FILE *out)
@@ -95,11 +96,8 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 
 	changes_unmatched(comparison, comparison->old_side, &unmatched);
 	changes_unmatched(comparison, comparison->new_side, &unmatched);
-	for (size_t i = 0; i < unmatched.count; i++) {
-		AUTO_FREE char *cell = text_printable(unmatched.items[i]);
-
-		fprintf(stderr, "contest: warning: not compared: %s\n", cell);
-	}
+	for (size_t i = 0; i < unmatched.count; i++)
+		format_warn(intern_printf("not compared: %s", unmatched.items[i]));
 	for (size_t i = 0; i < comparison->count; i++) {
 		AUTO_VALUES struct values values = changes_values(&comparison->matches[i]);
 

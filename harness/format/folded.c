@@ -3,7 +3,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 static void print_frame(const char *name, FILE *out)
 {
@@ -21,12 +21,11 @@ static size_t print_group(const struct page *page, const struct group *group, FI
 		struct chart graph = line_flame_graph(&group->lines[i]);
 
 		for (size_t k = 0; k < graph.row_count; k++, printed++) {
-			AUTO_FREE char *stack = text_printable(graph.rows[k].name);
-
 			print_frame(page->name, out);
 			print_frame(group->name, out);
 			print_frame(group->lines[i].row->name, out);
-			fprintf(out, "%s %.0f\n", stack, ceil(1e6 * graph.rows[k].readings->value));
+			fprintf(out, "%s %.0f\n", intern_printable(graph.rows[k].name),
+				ceil(1e6 * graph.rows[k].readings->value));
 		}
 		chart_free(&graph);
 	}
@@ -41,7 +40,7 @@ static void print(const struct report *report, FILE *out)
 		for (size_t k = 0; k < report->pages[i].group_count; k++)
 			printed += print_group(&report->pages[i], &report->pages[i].groups[k], out);
 	if (!printed)
-		fputs("contest: warning: no sample has the job's stacks\n", stderr);
+		format_warn("no sample has the job's stacks");
 }
 
 const struct format format_folded = {

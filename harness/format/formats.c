@@ -5,7 +5,7 @@
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* Each is a `struct format format_NAME` in a file of its own. The first is the default. */
 #define FORMATS(X)  \
@@ -26,10 +26,16 @@ FORMATS(DECLARE)
 const struct format *const formats[] = { FORMATS(ADDRESS) };
 const size_t formats_count = COUNT_OF(formats);
 
+void format_warn(const char *text)
+{
+	AUTO_FREE char *shown = text_printable(text);
+
+	fprintf(stderr, "contest: warning: %s\n", shown);
+}
+
 static const struct format *format_find(const char *name, bool for_comparison, struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *list = NULL;
 
 	for (size_t i = 0; i < formats_count; i++) {
 		if (for_comparison && !formats[i]->draw && !formats[i]->print_changes)
@@ -38,8 +44,8 @@ static const struct format *format_find(const char *name, bool for_comparison, s
 			return formats[i];
 		strv_add(&names, formats[i]->name);
 	}
-	list = strv_join(&names, ", ");
-	error_set(err, "--format: there is no format \"%s\"; there are %s", name, list);
+	error_set(err, "--format: there is no format \"%s\"; there are %s", name,
+		  intern_join(&names, ", "));
 	return NULL;
 }
 
@@ -84,11 +90,10 @@ static int shape(const struct format *format, const struct results *results, str
 		return -1;
 	for (size_t i = 0; format->needs_metric && i < summary->table_count; i++) {
 		const struct table *table = &summary->tables[i];
-		AUTO_FREE char *job = text_printable(table_job(table)->name);
 
 		if (!has_metric(table, format->needs_metric))
 			return fail(err, "--format %s cannot show the job \"%s\"", format->name,
-				    job);
+				    intern_printable(table_job(table)->name));
 	}
 	return 0;
 }
@@ -106,16 +111,13 @@ int report_read(struct results *results, const struct strv *paths, struct error 
 {
 	const int result = input_read(results, paths, err);
 
-	for (size_t i = 0; i < results->warnings.count; i++) {
-		AUTO_FREE char *warning = text_printable(results->warnings.items[i]);
-
-		fprintf(stderr, "contest: warning: %s\n", warning);
-	}
+	for (size_t i = 0; i < results->warnings.count; i++)
+		format_warn(results->warnings.items[i]);
 	return result;
 }
 
-/* Of what the format has no place for. Scripts may always give --reference, so it is not refused.
- */
+/* Warns of what the format cannot show. Scripts may always give --reference, so that is not
+ * refused. */
 static void warn(const struct format *format, const struct report *report)
 {
 	bool shows_reference = !format->fixed_columns;
@@ -126,14 +128,13 @@ static void warn(const struct format *format, const struct report *report)
 		mixes_trees |= report->lines[i].cell->mixes_trees;
 	}
 	if (!report->line_count)
-		fputs("contest: warning: there are no samples to report\n", stderr);
+		format_warn("there are no samples to report");
 	if (report->request->reference && !shows_reference)
-		fprintf(stderr, "contest: warning: --format %s has no column for --reference\n",
-			format->name);
+		format_warn(
+			intern_printf("--format %s has no column for --reference", format->name));
 	if (mixes_trees)
-		fputs("contest: warning: runs are averaged although the job's tree changed its "
-		      "size between them; report their files apart\n",
-		      stderr);
+		format_warn("runs are averaged although the job's tree changed its size between "
+			    "them; report their files apart");
 }
 
 int report_write(const struct report_request *request, const struct results *results, FILE *out,
@@ -174,12 +175,10 @@ static int add_thread(const struct format *format, const char *path, struct strv
 	if (mail_reply_headers(path, &headers, err))
 		return -1;
 	if (headers.count == 1)
-		fprintf(stderr, "contest: warning: that mail has no Message-ID, so the reply has "
-				"only its subject\n");
+		format_warn("that mail has no Message-ID, so the reply has only its subject");
 	strv_add(paths, path);
 	if (input_read(&trial, paths, err)) {
-		fprintf(stderr, "contest: warning: %s; the reply shows none of its rows\n",
-			err->text);
+		format_warn(intern_printf("%s; the reply shows none of its rows", err->text));
 		strv_free(paths);
 	}
 	return 0;
@@ -214,7 +213,7 @@ int report_print_planned(const struct report_request *request, const struct strv
 		return -1;
 	if (report_write(request, &results, stdout, err) == 0)
 		return 0;
-	fprintf(stderr, "contest: warning: %s; this is the whole report\n", err->text);
+	format_warn(intern_printf("%s; this is the whole report", err->text));
 	return report_write(&whole, &results, stdout, err);
 }
 

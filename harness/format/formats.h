@@ -31,6 +31,8 @@ struct format {
 extern const struct format *const formats[];
 extern const size_t formats_count;
 
+/* Prints a line on standard error. */
+void format_warn(const char *text);
 /* NULL names the default. */
 const struct format *format_for_comparison(const char *name, struct error *err);
 void format_print_comparison(const struct format *format, const struct comparison *comparison,

@@ -114,7 +114,7 @@ static void print(const struct report *report, FILE *out)
 	fputs("],", out);
 	caveats_explain(report->lines, report->line_count, &caveats, &caveats);
 	for (size_t i = 0; i < caveats.count; i++)
-		strv_take(&notes, entry_text(&caveats.items[i]));
+		strv_add(&notes, entry_text(&caveats.items[i]));
 	if (report->line_count)
 		add_findings(report, &findings);
 	put_texts(rest, "notes", &notes);

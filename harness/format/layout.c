@@ -6,7 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define INDENT "  "
 #define CONTINUED " \\"
@@ -202,14 +202,14 @@ static void add_parts(struct layout *layout, const struct text_table *table)
 static char *title_shown(struct layout *layout, const struct text_table *table, size_t x)
 {
 	char *title = spelled(layout, table->rows[0].items[x]);
-	AUTO_FREE char *key = NULL;
 
 	if (table->columns[x].bracketed) {
 		text_replace(&title, xprintf("[%s]", title));
 		text_replace(&title, g_ascii_strdown(title, -1));
 	} else if (x && layout->table_width < SIZE_MAX && strlen(title) > LONGEST_SHORT_NAME) {
-		key = xprintf("Below, row %zu is %s.", x, g_strchomp(title));
-		layout_paragraph(layout, key, INDENT);
+		layout_paragraph(layout,
+				 intern_printf("Below, row %zu is %s.", x, g_strchomp(title)),
+				 INDENT);
 		text_replace(&title, xprintf("row %zu", x));
 	}
 	return title;
@@ -312,13 +312,13 @@ void layout_command(struct layout *layout, const struct strv *words)
 
 static void add_entry(struct layout *layout, const char *prefix, const struct entry *entry)
 {
-	AUTO_FREE char *text = entry_text(entry);
-
-	if (prefix)
-		text_replace(&text, xprintf("%s: %s", prefix, text));
-	layout_paragraph(layout, text, INDENT);
+	layout_paragraph(layout,
+			 prefix ? intern_printf("%s: %s", prefix, entry_text(entry)) :
+				  entry_text(entry),
+			 INDENT);
 	for (size_t i = 0; i < entry->quoted.count; i++) {
-		text_replace(&text, spelled(layout, entry->quoted.items[i]));
+		AUTO_FREE char *text = spelled(layout, entry->quoted.items[i]);
+
 		strv_addf(&layout->lines, INDENT "| %s", text);
 	}
 }
@@ -376,14 +376,11 @@ static void add_chapter(struct layout *layout, const struct chapter *chapter,
 void layout_document(struct layout *layout, const struct document *document,
 		     const struct layout_style *style)
 {
-	const bool several = document->findings.count > 1;
+	const char *bullet = document->findings.count > 1 ? "* " : "";
 
-	for (size_t i = 0; i < document->findings.count; i++) {
-		AUTO_FREE char *text =
-			xprintf("%s%s", several ? "* " : "", document->findings.items[i]);
-
-		layout_paragraph(layout, text, INDENT);
-	}
+	for (size_t i = 0; i < document->findings.count; i++)
+		layout_paragraph(layout, intern_printf("%s%s", bullet, document->findings.items[i]),
+				 INDENT);
 	if (document->cautions.count)
 		layout_gap(layout);
 	for (size_t i = 0; i < document->cautions.count; i++)

@@ -4,7 +4,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/format/layout.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define WIDTH 72
 #define LONGEST_NAME (WIDTH - 8)
@@ -40,16 +40,14 @@ static char *name_shown(const char *name)
 static void add_remarks(struct layout *layout, const struct text_table *table)
 {
 	AUTO_STRV struct strv remarks = { 0 };
-	AUTO_FREE char *text = NULL;
 
 	for (size_t i = 0; i < table->remarks.count; i++)
 		if (*table->remarks.items[i])
 			strv_addf(&remarks, "%s (%s)", table->rows[i + 1].items[0],
 				  table->remarks.items[i]);
-	text = strv_join(&remarks, ", ");
-	text_replace(&text, xprintf("Remarks: %s.", text));
 	if (remarks.count)
-		layout_paragraph(layout, text, "  ");
+		layout_paragraph(layout, intern_printf("Remarks: %s.", intern_join(&remarks, ", ")),
+				 "  ");
 }
 
 static void add_main_table(struct layout *layout, const struct text_table *table, const void *arg)
@@ -73,9 +71,7 @@ static void add_main_table(struct layout *layout, const struct text_table *table
 
 static void add_heading(struct layout *layout, const struct section *section)
 {
-	AUTO_FREE char *title = xprintf("%s:", section->title);
-
-	layout_paragraph(layout, title, "");
+	layout_paragraph(layout, intern_printf("%s:", section->title), "");
 	if (section->detail)
 		layout_paragraph(layout, section->detail, "");
 }

@@ -9,7 +9,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/format/layout.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define COMMAND_WIDTH 96
 #define SHORTEST_RULE 4
@@ -117,13 +117,10 @@ static void print_block(const char *prefix, const char *text, FILE *out)
 /* Quoted lines are indented, which makes them a block of code that nothing in them can end. */
 static void print_entry(const char *prefix, const struct entry *entry, FILE *out)
 {
-	AUTO_FREE char *text = entry_text(entry);
-
-	print_line(prefix, text, out);
-	for (size_t i = 0; i < entry->quoted.count; i++) {
-		text_replace(&text, text_printable(entry->quoted.items[i]));
-		fprintf(out, "%s      | %s\n", i ? "" : "\n", text);
-	}
+	print_line(prefix, entry_text(entry), out);
+	for (size_t i = 0; i < entry->quoted.count; i++)
+		fprintf(out, "%s      | %s\n", i ? "" : "\n",
+			intern_printable(entry->quoted.items[i]));
 }
 
 /* Padded, so that the source reads as a table too. */

@@ -3,7 +3,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 struct totals {
 	double seconds;
@@ -42,9 +42,7 @@ static struct totals totals_of(const struct cell *cell)
 
 static void print_rate(double count, double seconds, FILE *out)
 {
-	AUTO_FREE char *rate = figure_shown(count / seconds, 3, 0);
-
-	fprintf(out, " (%s per second)\n", rate);
+	fprintf(out, " (%s per second)\n", figure_shown(count / seconds, 3, 0));
 }
 
 static void print_files(const char *before, double count, const char *after, double seconds,
@@ -55,28 +53,24 @@ static void print_files(const char *before, double count, const char *after, dou
 }
 
 /* Versions before 1.5 took 1,000 kilobytes for a megabyte. */
-static char *data_text(double bytes, double megabyte)
+static const char *data_text(double bytes, double megabyte)
 {
 	if (bytes >= megabyte)
-		return xprintf("%.2f megabytes", bytes / megabyte);
-	return bytes >= 1024 ? xprintf("%.2f kilobytes", bytes / 1024) :
-			       xprintf("%.0f bytes", bytes);
+		return intern_printf("%.2f megabytes", bytes / megabyte);
+	return bytes >= 1024 ? intern_printf("%.2f kilobytes", bytes / 1024) :
+			       intern_printf("%.0f bytes", bytes);
 }
 
 static void print_data(double bytes, const char *verb, double seconds, double megabyte, FILE *out)
 {
-	AUTO_FREE char *amount = data_text(bytes, megabyte);
-	AUTO_FREE char *rate = data_text(bytes / seconds, megabyte);
-
-	fprintf(out, "\t%s %s (%s per second)\n", amount, verb, rate);
+	fprintf(out, "\t%s %s (%s per second)\n", data_text(bytes, megabyte), verb,
+		data_text(bytes / seconds, megabyte));
 }
 
 static void print_verbose(const struct totals *t, double megabyte, FILE *out)
 {
-	AUTO_FREE char *total = figure_shown(t->seconds, 4, 3);
-	AUTO_FREE char *mixed = figure_shown(t->transactions_s, 4, 3);
-
-	fprintf(out, "Time:\n\t%s seconds total\n\t%s seconds of transactions", total, mixed);
+	fprintf(out, "Time:\n\t%s seconds total\n\t%s seconds of transactions",
+		figure_shown(t->seconds, 4, 3), figure_shown(t->transactions_s, 4, 3));
 	print_rate(t->transactions, t->transactions_s, out);
 	fputs("\nFiles:\n", out);
 	print_files("", t->created, "created", t->seconds, out);
@@ -112,11 +106,9 @@ static void print_terse(const struct totals *t, FILE *out)
 		t->written_bytes / t->seconds,
 	};
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		AUTO_FREE char *text = figure_shown(fields[i], 4, 2);
-
-		fprintf(out, "%s%c", text, i + 1 < COUNT_OF(fields) ? ' ' : '\n');
-	}
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		fprintf(out, "%s%c", figure_shown(fields[i], 4, 2),
+			i + 1 < COUNT_OF(fields) ? ' ' : '\n');
 }
 
 static void print_line(const struct line *line, FILE *out)
@@ -125,19 +117,15 @@ static void print_line(const struct line *line, FILE *out)
 	const struct cell *cell = line->cell;
 	const struct pairs *params = &table_job(table)->params;
 	const struct totals totals = totals_of(cell);
-	AUTO_FREE char *load = block_title(line->block);
-	AUTO_FREE char *where = xprintf("%s, %s", line->row->name, load);
-	AUTO_FREE char *shown = text_printable(where);
 	AUTO_STRV struct strv caveats = { 0 };
 
-	fprintf(out, "\nOn %s: mean of %u run%s", shown, cell->figures.runs,
+	fprintf(out, "\nOn %s, %s: mean of %u run%s", intern_printable(line->row->name),
+		intern_printable(block_title(line->block)), cell->figures.runs,
 		cell->figures.runs == 1 ? "" : "s");
 	caveats_of_line(line, &caveats);
-	for (size_t i = 0; i < caveats.count; i++) {
-		text_replace(&shown, text_printable(caveats.items[i]));
-		if (!text_is(shown, QUICK_LOOK))
-			fprintf(out, "; %s", shown);
-	}
+	for (size_t i = 0; i < caveats.count; i++)
+		if (!text_is(caveats.items[i], QUICK_LOOK))
+			fprintf(out, "; %s", intern_printable(caveats.items[i]));
 	fputc('\n', out);
 	if (!cell->figures.runs || cell->timed_out)
 		return;
@@ -153,11 +141,10 @@ static void print(const struct report *report, FILE *out)
 {
 	for (size_t i = 0; i < report->line_count; i++) {
 		const struct line *line = &report->lines[i];
-		AUTO_FREE char *job = job_text(line->table);
 
-		text_replace(&job, text_printable(job));
 		if (!i || line->table != line[-1].table)
-			fprintf(out, "%sJob: %s\n", i ? "\n" : "", job);
+			fprintf(out, "%sJob: %s\n", i ? "\n" : "",
+				intern_printable(job_text(line->table)));
 		print_line(line, out);
 	}
 }

@@ -8,7 +8,7 @@
 #include "harness/import/readers.h"
 #include "harness/record/jsonl.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define RESULTS_EXTENSION ".jsonl"
 
@@ -182,10 +182,8 @@ static int read_path(struct input *input, const char *path, struct error *err)
 static int finish(struct input *input, int result, struct error *err)
 {
 	/* An error may quote the file, and goes to a terminal. */
-	AUTO_FREE char *shown = result ? text_printable(err->text) : NULL;
-
-	if (shown)
-		error_set(err, "%s", shown);
+	if (result)
+		error_set(err, "%s", intern_printable(err->text));
 	else
 		logs_import(&input->logs, input->results);
 	logs_free(&input->logs);

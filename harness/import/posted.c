@@ -8,7 +8,7 @@
 #include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
 #include "harness/import/posted_runs.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define LONGEST_JOB_NAME 256
 #define LONGEST_HEADING 32
@@ -121,7 +121,6 @@ static void settle_load(struct scanner *scanner)
 	const struct prose *prose = &scanner->last_prose;
 	const bool new_table = scanner->headed || prose->kind == PROSE_HEADING;
 	const bool other = prose->load && !(scanner->load && text_is(prose->load, scanner->load));
-	AUTO_FREE char *problem = NULL;
 	bool doubt;
 
 	if (scanner->titled)
@@ -134,10 +133,10 @@ static void settle_load(struct scanner *scanner)
 	}
 	if (!scanner->load)
 		scanner->load = UNNAMED;
-	problem =
-		xprintf("no title names this row's load, which is taken as \"%s\"", scanner->load);
 	if (doubt)
-		warn(scanner, problem);
+		warn(scanner,
+		     intern_printf("no title names this row's load, which is taken as \"%s\"",
+				   scanner->load));
 }
 
 /* Most headings only say "Results:", so they name rows only where labels alone do not. */

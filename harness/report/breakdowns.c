@@ -13,7 +13,7 @@ struct breakdown {
 	bool needs_load;
 	void (*add_keys)(const struct page *page, struct chart *chart);
 	/* Sets the parts that it knows, and returns the figure that goes beside them. */
-	char *(*split)(const struct line *line, const struct chart *chart, double *parts);
+	const char *(*split)(const struct line *line, const struct chart *chart, double *parts);
 };
 
 static void keys_of_waits(const struct page *page, struct chart *chart)
@@ -22,7 +22,7 @@ static void keys_of_waits(const struct page *page, struct chart *chart)
 	add_wait_keys(chart);
 }
 
-static char *split_waits(const struct line *line, const struct chart *chart, double *parts)
+static const char *split_waits(const struct line *line, const struct chart *chart, double *parts)
 {
 	AUTO_WAITS struct waits waits = waits_of(cell_series(line->cell));
 
@@ -40,7 +40,7 @@ static void keys_of_extra(const struct page *page, struct chart *chart)
 	chart_add_key(chart, "waiting", "", false);
 }
 
-static char *split_extra(const struct line *line, const struct chart *chart, double *parts)
+static const char *split_extra(const struct line *line, const struct chart *chart, double *parts)
 {
 	(void)chart;
 	parts[0] = line->cell->figures.cpu_growth_s;
@@ -58,7 +58,7 @@ static void keys_of_cpus(const struct page *page, struct chart *chart)
 		chart_add_key(chart, names[i], "", i + 1 == COUNT_OF(names));
 }
 
-static char *split_cpus(const struct line *line, const struct chart *chart, double *parts)
+static const char *split_cpus(const struct line *line, const struct chart *chart, double *parts)
 {
 	const struct cell *cell = line->cell;
 	/* Unlike CPU%, this covers the gaps between a job's phases, as the other parts do. */
@@ -102,7 +102,7 @@ static void keys_of_phases(const struct page *page, struct chart *chart)
 		chart_add_key(chart, "all others", "", true);
 }
 
-static char *split_phases(const struct line *line, const struct chart *chart, double *parts)
+static const char *split_phases(const struct line *line, const struct chart *chart, double *parts)
 {
 	double rest = line->cell->figures.time_s;
 

@@ -7,7 +7,7 @@
 #include "harness/report/parts.h"
 #include "harness/target/ageing.h"
 #include "lib/fs/walk.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* The usual writeback period: a shorter job may never meet the flusher. */
 #define SHORTEST_SOUND_JOB_S 30
@@ -204,12 +204,12 @@ struct marked {
 	size_t count;
 };
 
-static char *tell_gaps(const struct marked *marked)
+static const char *gaps_text(const struct marked *marked)
 {
-	return xstrdup(marked->lines[0].table->gaps);
+	return marked->lines[0].table->gaps;
 }
 
-static char *tell_haste(const struct marked *marked)
+static const char *haste_text(const struct marked *marked)
 {
 	AUTO_STRV struct strv reasons = { 0 };
 
@@ -220,60 +220,59 @@ static char *tell_haste(const struct marked *marked)
 		if (is_short(&marked->lines[i]))
 			strv_add_once(&reasons,
 				      "a job of under 30 s may never meet the periodic writeback");
-	return strv_join(&reasons, ", and ");
+	return intern_join(&reasons, ", and ");
 }
 
-static char *tell_runs(const struct marked *marked)
+static const char *runs_text(const struct marked *marked)
 {
 	size_t most = 0;
 
 	for (size_t i = 0; i < marked->count; i++)
 		most = max_u64(most, marked->lines[i].cell->run_count);
-	return xprintf("%zu", most);
+	return intern_printf("%zu", most);
 }
 
-static char *tell_retakes(const struct marked *marked)
+static const char *retakes_text(const struct marked *marked)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < marked->count; i++)
 		count += marked->lines[i].cell->retaken;
-	return xprintf(count == 1 ? "%zu disturbed sample was" : "%zu disturbed samples were",
-		       count);
+	return intern_printf(count == 1 ? "%zu disturbed sample was" : "%zu disturbed samples were",
+			     count);
 }
 
 /* "read_ahead_kb (128 on ext4, 4096 on btrfs)", with the first row that has each value. */
-static char *tell_queues(const struct marked *marked)
+static const char *queues_text(const struct marked *marked)
 {
 	AUTO_STRV struct strv facts = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(queue_facts); i++) {
 		AUTO_MAP struct map seen = { 0 };
 		AUTO_STRV struct strv values = { 0 };
-		AUTO_FREE char *list = NULL;
 
 		for (size_t k = 0; k < marked->count; k++) {
 			const struct line *line = &marked->lines[k];
-			AUTO_FREE char *value = xprintf("%" PRId64, queue_fact(line->row, i));
+			const char *value = intern_printf("%" PRId64, queue_fact(line->row, i));
 
 			if (differs_in_queue_fact(line, i) && map_add(&seen, value))
 				strv_addf(&values, "%s on %s", value, line->row->name);
 		}
-		list = strv_join(&values, ", ");
 		if (values.count)
-			strv_addf(&facts, "%s (%s)", queue_facts[i].name, list);
+			strv_addf(&facts, "%s (%s)", queue_facts[i].name,
+				  intern_join(&values, ", "));
 	}
-	return strv_join_prose(&facts);
+	return intern_prose(&facts);
 }
 
-static char *tell_tracer(const struct marked *marked)
+static const char *tracer_text(const struct marked *marked)
 {
-	return xstrdup(settings_of(marked->lines)->during);
+	return settings_of(marked->lines)->during;
 }
 
-static char *tell_leftovers(const struct marked *marked)
+static const char *leftovers_text(const struct marked *marked)
 {
-	return xstrdup(left_running(marked->lines));
+	return left_running(marked->lines);
 }
 
 enum prominence {
@@ -290,7 +289,7 @@ static const struct caveat {
 	bool (*holds)(const struct line *line);
 	const char *explanation;
 	enum prominence prominence;
-	char *(*detail)(const struct marked *marked); /* takes the place of {} */
+	const char *(*detail)(const struct marked *marked); /* takes the place of {} */
 } caveats[] = {
 	{ "posted", .holds = is_posted,
 	  "the figures are as they were posted, and are tested against nothing. Their machine is "
@@ -316,7 +315,7 @@ static const struct caveat {
 	  "there is no Ratio. Undo its work with command.reset, as in --set command.reset='make "
 	  "clean'.",
 	  GRAVE },
-	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, tell_haste },
+	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, haste_text },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
 	  GRAVE },
 	{ NOT_A_DISK, .holds = is_in_memory,
@@ -336,7 +335,7 @@ static const struct caveat {
 	{ "unlike queues", .holds = has_unlike_queue,
 	  "the rows differ in {}, which alone can move a result. \"--set queue.NAME=VALUE\" "
 	  "makes them alike.",
-	  GRAVE, tell_queues },
+	  GRAVE, queues_text },
 	{ "aged", .holds = is_aged,
 	  "the filesystem was not fresh, but aged by churn (" KEY_AGE ").", GRAVE },
 	{ "limited by the host", .holds = is_host_limited,
@@ -350,10 +349,10 @@ static const struct caveat {
 	{ "LCPU% as a range", .holds = has_lcpu_range,
 	  "the guest's ticks miss short bursts of a load. The range goes from the guest's count to "
 	  "the host's, which includes interrupts." },
-	{ "incomplete", .holds = is_incomplete, "{}.", GRAVE, tell_gaps },
+	{ "incomplete", .holds = is_incomplete, "{}.", GRAVE, gaps_text },
 	{ "runs combined", .holds = combines_runs,
 	  "a figure combines up to {} separate runs, each against its own baseline.", PLAIN,
-	  tell_runs },
+	  runs_text },
 	{ "no baseline", .holds = lacks_baselines,
 	  "samples are left out, since their own run has no good sample without a load." },
 	{ "runs disagree", .holds = has_disagreeing_runs,
@@ -370,7 +369,7 @@ static const struct caveat {
 	{ "left work running", .holds = leaves_work,
 	  "the job left {} running. Its Time lasts until they had ended or were idle daemons, "
 	  "which are killed after each sample, so every sample starts them anew.",
-	  PLAIN, tell_leftovers },
+	  PLAIN, leftovers_text },
 	{ "outliers", .holds = has_outliers,
 	  "some runs lie far from the others. They are in the mean all the same.", REMARKED },
 	{ "steal time", .holds = has_steal,
@@ -383,7 +382,7 @@ static const struct caveat {
 	{ "another run", .holds = is_crowded,
 	  "some samples were taken beside another run of contest, which did not take turns." },
 	{ "retaken", .holds = has_retakes, "{} taken again, and only the new figures count.", PLAIN,
-	  tell_retakes },
+	  retakes_text },
 	{ "resumed", .holds = is_resumed,
 	  "the run was interrupted, and went on later with its files and filesystems made anew." },
 	{ "swapping", .holds = has_swapping, "the machine swapped during some samples." },
@@ -391,7 +390,7 @@ static const struct caveat {
 	  "a CPU quota, or heat, held back some samples." },
 	{ "traced", .holds = is_traced,
 	  "--during ran \"{}\" beside the job, and its cost is in the figures.", PLAIN,
-	  tell_tracer },
+	  tracer_text },
 	{ "goal not reached", .holds = misses_goal,
 	  "some intervals are wider than --until asked for." },
 	{ "void samples", .holds = has_void_samples, "they failed, and are in no figure.",
@@ -483,13 +482,12 @@ static const char *aspect_of(const struct line *line, int aspect)
 }
 
 /* With the rows that it holds for, or else the loads or jobs, unless that is all of them. */
-static char *term_of(const char *name, const struct marked *marked, const struct line *lines,
-		     size_t count)
+static const char *term_of(const char *name, const struct marked *marked, const struct line *lines,
+			   size_t count)
 {
 	for (int aspect = 0; aspect < 3; aspect++) {
 		AUTO_MAP struct map seen = { 0 };
 		AUTO_STRV struct strv named = { 0 };
-		AUTO_FREE char *list = NULL;
 		bool all = true;
 
 		for (size_t i = 0; i < marked->count; i++)
@@ -501,11 +499,10 @@ static char *term_of(const char *name, const struct marked *marked, const struct
 		for (size_t i = 0; i < count && all; i++)
 			all = row_is_other(lines[i].row) ||
 			      !map_add(&seen, aspect_of(&lines[i], aspect));
-		list = strv_join(&named, ", ");
 		if (!all)
-			return xprintf("%s (%s)", name, list);
+			return intern_printf("%s (%s)", name, intern_join(&named, ", "));
 	}
-	return xstrdup(name);
+	return name;
 }
 
 const struct sample *attempt_at(const struct cell *cell, size_t index)
@@ -516,10 +513,11 @@ const struct sample *attempt_at(const struct cell *cell, size_t index)
 	return index < cell->replaced_count ? cell->replaced[index] : NULL;
 }
 
-char *attempt_name(const struct line *line, const struct sample *sample)
+const char *attempt_name(const struct line *line, const struct sample *sample)
 {
-	return xprintf("%s under %s, round %" PRId64 "%s", line->row->name, line->block->load->name,
-		       sample->round, sample->retaken ? ", taken again" : "");
+	return intern_printf("%s under %s, round %" PRId64 "%s", line->row->name,
+			     line->block->load->name, sample->round,
+			     sample->retaken ? ", taken again" : "");
 }
 
 /* /dev/kmsg spells out the line ends within a message. */
@@ -540,14 +538,14 @@ void entry_quote_log(struct entry *entry, const char *log, size_t most)
 static void explain(const struct caveat *caveat, const struct marked *marked,
 		    const struct line *lines, size_t count, struct entries *entries)
 {
-	AUTO_FREE char *term = term_of(caveat->name, marked, lines, count);
-	AUTO_FREE char *detail = caveat->detail ? caveat->detail(marked) : NULL;
-	GString *text = g_string_new(caveat->explanation);
+	const char *term = term_of(caveat->name, marked, lines, count);
+	const char *detail = caveat->detail ? caveat->detail(marked) : NULL;
+	g_autoptr(GString) text = g_string_new(caveat->explanation);
 	struct entry *entry;
 
 	if (detail)
 		g_string_replace(text, "{}", detail, 1);
-	entry = entries_add(entries, term, g_string_free(text, false));
+	entry = entries_add(entries, term, text->str);
 	for (size_t i = 0; entry && caveat->holds == is_warned && i < marked->count; i++) {
 		const struct sample *sample;
 
@@ -613,13 +611,13 @@ void caveats_explain(const struct line *lines, size_t count, struct entries *gra
 			const struct strv *notes = &table->runs[k]->header.plan.notes;
 
 			for (size_t n = 0; n < notes->count; n++)
-				entries_add(others, NULL, xstrdup(notes->items[n]));
+				entries_add(others, NULL, notes->items[n]);
 		}
 	}
 }
 
 /* The random names of contest's own directories say nothing, and make equal errors differ. */
-static char *error_shown(const char *error)
+static const char *error_shown(const char *error)
 {
 	GString *shown = g_string_new("");
 
@@ -628,7 +626,7 @@ static char *error_shown(const char *error)
 		g_string_append_printf(shown, "%.*s*", (int)(own - error), error);
 		error = own + strspn(own, "0123456789abcdef-");
 	}
-	return g_string_free(g_string_append(shown, error), false);
+	return text_intern_taken(g_string_free(g_string_append(shown, error), false));
 }
 
 /* Returns whether it is listed. One that failed as an earlier one did is not. */
@@ -636,16 +634,14 @@ static bool add_failure(const struct line *line, const struct sample *sample,
 			struct entries *failures)
 {
 	AUTO_FREE char *first_line = must(strndup(sample->error, strcspn(sample->error, "\n")));
-	const char *error = text_intern_taken(error_shown(first_line));
+	const char *error = error_shown(first_line);
 	const char *console = sample->kernel_log ? sample->kernel_log : sample->log;
-	AUTO_FREE char *term = NULL;
 	struct entry *entry;
 
 	for (size_t i = 0; i < failures->count; i++)
 		if (failures->items[i].text == error || i + 1 == MOST_FAILURES)
 			return false;
-	term = attempt_name(line, sample);
-	entry = entries_add(failures, term, xstrdup(error));
+	entry = entries_add(failures, attempt_name(line, sample), error);
 	if (entry && strchr(sample->error, '\n'))
 		entry_quote_log(entry, strchr(sample->error, '\n') + 1, MOST_CONSOLE_LINES);
 	/* The first line of a kernel's warning is among the caveats. */
@@ -667,12 +663,13 @@ void caveats_add_failures(const struct line *lines, size_t count, struct entries
 				unlisted += !add_failure(&lines[i], sample, failures);
 	}
 	if (unlisted)
-		entries_add(failures, NULL,
-			    xprintf("%zu more%s.", unlisted,
-				    failures->count < MOST_FAILURES ? " in the same way" : ""));
+		entries_add(
+			failures, NULL,
+			intern_printf("%zu more%s.", unlisted,
+				      failures->count < MOST_FAILURES ? " in the same way" : ""));
 }
 
-char *caveats_remark(const struct line *line)
+const char *caveats_remark(const struct line *line)
 {
 	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv remarks = { 0 };
@@ -696,5 +693,13 @@ char *caveats_remark(const struct line *line)
 		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
 	if (has_disagreeing_runs(line))
 		strv_add(&remarks, "runs disagree");
-	return strv_join(&remarks, ", ");
+	return intern_join(&remarks, ", ");
+}
+
+void caveats_add_names(const char *whose, const struct strv *names, struct entries *notes)
+{
+	if (names->count)
+		entries_add(notes, NULL,
+			    intern_printf("%s have caveats: %s. \"contest report\" explains.",
+					  whose, intern_join(names, "; ")));
 }

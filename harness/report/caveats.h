@@ -11,13 +11,15 @@ void caveats_of_line(const struct line *line, struct strv *names);
 /* Explains each that holds for some line, once. The two lists may be one. */
 void caveats_explain(const struct line *lines, size_t count, struct entries *grave,
 		     struct entries *others);
+/* Only names them, for a comparison or a history. */
+void caveats_add_names(const char *whose, const struct strv *names, struct entries *notes);
 /* Adds why samples were void. */
 void caveats_add_failures(const struct line *lines, size_t count, struct entries *failures);
 /* Such as "posted" or "2 void, 1 outlier"; or "". */
-char *caveats_remark(const struct line *line);
+const char *caveats_remark(const struct line *line);
 /* A cell's samples, and then the attempts that they replaced; NULL after the last. */
 const struct sample *attempt_at(const struct cell *cell, size_t index);
 /* "jfs under xtar_load, round 1, taken again". */
-char *attempt_name(const struct line *line, const struct sample *sample);
+const char *attempt_name(const struct line *line, const struct sample *sample);
 /* Quotes the log's first lines beneath the entry. */
 void entry_quote_log(struct entry *entry, const char *log, size_t most);

@@ -5,7 +5,7 @@
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define MOST_RUNS_NAMED 8
 /* Of the job's Time. Less is within the noise of sampling stacks. */
@@ -32,15 +32,13 @@ static const struct {
 			  "a job that was ended at a limit leaves the true change open" },
 };
 
-/* Takes `load`. */
-static char *on_target(char *load, const struct line *line)
+static const char *on_target(const char *load, const struct line *line)
 {
 	const char *varied = row_varied(line->row);
-	AUTO_FREE char *target =
-		xprintf("%s%s%s", line->row->target_name, *varied ? " with " : "", varied);
+	const char *target =
+		intern_printf("%s%s%s", line->row->target_name, *varied ? " with " : "", varied);
 
-	text_replace(&load, xprintf("%s%s%s", load, *target ? " on " : "", target));
-	return load;
+	return intern_printf("%s%s%s", load, *target ? " on " : "", target);
 }
 
 void changes_unmatched(const struct comparison *comparison, const struct side *side,
@@ -48,11 +46,10 @@ void changes_unmatched(const struct comparison *comparison, const struct side *s
 {
 	for (size_t i = 0; i < side->count; i++) {
 		const struct line *line = &side->cells[i];
-		AUTO_FREE char *job = job_text(line->table);
-		AUTO_FREE char *cell = on_target(block_title(line->block), line);
+		const char *cell = on_target(block_title(line->block), line);
 
 		if (!comparison_has(comparison, line))
-			strv_addf(cells, "%s, job %s", cell, job);
+			strv_addf(cells, "%s, job %s", cell, job_text(line->table));
 	}
 }
 
@@ -63,7 +60,8 @@ void changes_between(const struct line *old_cell, const struct line *new_cell, s
 	const char *type = before->target->type;
 	const char *old_version = old_cell->cell->runs[0]->header.version;
 	const char *new_version = new_cell->cell->runs[0]->header.version;
-	AUTO_FREE char *versions = xprintf("contest's version: %s -> %s", old_version, new_version);
+	const char *versions =
+		intern_printf("contest's version: %s -> %s", old_version, new_version);
 
 	if (table_origin(old_cell->table) != table_origin(new_cell->table)) {
 		strv_add_once(lines, "all that a 0.61 log does not record: the machine, the build "
@@ -97,8 +95,7 @@ void changes_runs(const struct comparison *comparison, const struct side *side, 
 
 	for (const struct line *line = side->cells; line < side->cells + side->count; line++) {
 		for (size_t i = 0; i < line->cell->run_count; i++) {
-			AUTO_FREE char *text =
-				run_text(line->cell->runs[i], comparison->identities);
+			const char *text = run_text(line->cell->runs[i], comparison->identities);
 
 			if (*text && map_add(&seen, text))
 				strv_add(runs, text);
@@ -107,23 +104,18 @@ void changes_runs(const struct comparison *comparison, const struct side *side, 
 }
 
 /* The cause of waiting that grew most, if by enough to speak of; or NULL. */
-static char *grown_wait(const struct match *match, const char **key)
+static const char *grown_wait(const struct match *match, const char **key)
 {
 	AUTO_WAITS struct waits before = waits_of(cell_series(match->old_cell->cell));
 	AUTO_WAITS struct waits after = waits_of(cell_series(match->new_cell->cell));
 	double growth_s = 0;
 	const struct wait_share *grown = waits_grown(&before, &after, &growth_s);
-	AUTO_FREE char *words = NULL;
-	AUTO_FREE char *from = NULL;
-	AUTO_FREE char *to = NULL;
 
 	if (!grown || !(growth_s >= LEAST_GROWTH_SHARE * match->old_cell->cell->figures.time_s))
 		return NULL;
 	*key = wait_cause_names[grown->cause].key;
-	words = wait_text(grown);
-	from = figure_shown(fmax(grown->seconds - growth_s, 0), 0, 2);
-	to = figure_shown(grown->seconds, 0, 2);
-	return xprintf("%s grew most, from %s to %s s", words, from, to);
+	return intern_printf("%s grew most, from %.2f to %.2f s", wait_text(grown),
+			     fmax(grown->seconds - growth_s, 0), grown->seconds);
 }
 
 static void add_change_values(struct values *values, const char *key, const struct change *change)
@@ -134,14 +126,12 @@ static void add_change_values(struct values *values, const char *key, const stru
 				   100 * (change->quotient.value - 1),
 				   100 * (change->interval.low - 1),
 				   100 * (change->interval.high - 1) };
-	AUTO_FREE char *name = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-		text_replace(&name, xprintf("%s_%s", key, suffixes[i]));
-		values_add_number(values, name, COLUMN_FIGURE, numbers[i]);
-	}
-	text_replace(&name, xprintf("%s_verdict", key));
-	values_add_text(values, name, xstrdup(verdict_name(change->verdict)));
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		values_add_number(values, intern_printf("%s_%s", key, suffixes[i]), COLUMN_FIGURE,
+				  numbers[i]);
+	values_add_text(values, intern_printf("%s_verdict", key),
+			xstrdup(verdict_name(change->verdict)));
 }
 
 struct values changes_values(const struct match *match)
@@ -166,16 +156,15 @@ struct values changes_values(const struct match *match)
 	caveats_of_line(match->old_cell, &caveats);
 	caveats_of_line(match->new_cell, &caveats);
 	values_add_text(&values, "notes", strv_join(&caveats, "; "));
-	free(grown_wait(match, &grown));
+	grown_wait(match, &grown);
 	values_add_text(&values, "grown_wait", xstrdup(grown));
 	values_add_text(&values, "varied", xstrdup(row_varied(line->row)));
 	return values;
 }
 
-static char *percent_text(double quotient)
+static const char *percent_text(double quotient)
 {
-	return isfinite(quotient) ? xprintf("%+.1f%%", 100 * (quotient - 1)) :
-				    xstrdup(UNKNOWN_SHOWN);
+	return isfinite(quotient) ? intern_printf("%+.1f%%", 100 * (quotient - 1)) : UNKNOWN_SHOWN;
 }
 
 static bool is_sure(enum verdict verdict)
@@ -197,52 +186,42 @@ static double weight_of(const struct match *match, bool sure)
 	return size;
 }
 
-static char *side_shown(const struct estimate *side, double unit)
+static const char *change_text(const struct change *change, enum aspect aspect)
 {
-	AUTO_FREE char *figure = figure_shown(side->value / unit, 3, 2);
-
-	return xprintf("%s%s", bound_sign(side), figure);
-}
-
-static char *change_text(const struct change *change, enum aspect aspect)
-{
-	AUTO_FREE char *from = side_shown(&change->before, 1);
-	AUTO_FREE char *to = side_shown(&change->after, 1);
+	const char *from = bound_shown(&change->before, change->before.value, 3, 2);
+	const char *to = bound_shown(&change->after, change->after.value, 3, 2);
 
 	if (estimate_is_bound(&change->before) || estimate_is_bound(&change->after))
-		return xprintf("%s went from %s to %s", aspects[aspect].words, from, to);
-	return xprintf("%s %s by %.0f%%", aspects[aspect].words,
-		       change->quotient.value > 1 ? "rose" : "fell",
-		       fabs(100 * (change->quotient.value - 1)));
+		return intern_printf("%s went from %s to %s", aspects[aspect].words, from, to);
+	return intern_printf("%s %s by %.0f%%", aspects[aspect].words,
+			     change->quotient.value > 1 ? "rose" : "fell",
+			     fabs(100 * (change->quotient.value - 1)));
 }
 
-static char *finding_of(const struct match *match, bool sure)
+static const char *finding_of(const struct match *match, bool sure)
 {
-	AUTO_FREE char *cell =
-		on_target(xstrdup(match->new_cell->block->load->name), match->new_cell);
+	const char *cell = on_target(match->new_cell->block->load->name, match->new_cell);
 	AUTO_STRV struct strv changes = { 0 };
-	AUTO_FREE char *joined = NULL;
 	const char *key;
-	AUTO_FREE char *why =
-		sure && match->verdict == VERDICT_WORSE ? grown_wait(match, &key) : NULL;
+	const char *why = sure && match->verdict == VERDICT_WORSE ? grown_wait(match, &key) : NULL;
 
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
 		const struct change *change = &match->changes[aspect];
 
 		if (sure ? !is_sure(change->verdict) : change->doubt == DOUBT_NONE)
 			continue;
-		strv_take(&changes, change_text(change, aspect));
+		strv_add(&changes, change_text(change, aspect));
 		if (!sure)
-			text_replace(&why, xstrdup(doubts[change->doubt].reason));
+			why = doubts[change->doubt].reason;
 	}
 	if (match->verdict == VERDICT_STARVED)
-		text_replace(&why, xstrdup("the job's gain was bought by starving the load"));
-	joined = strv_join_prose(&changes);
-	return xprintf("%s is %s: %s%s%s.", cell, verdict_name(match->verdict), joined,
-		       !why ? "" :
-		       sure ? "; " :
-			      ", but ",
-		       why ? why : "");
+		why = "the job's gain was bought by starving the load";
+	return intern_printf("%s is %s: %s%s%s.", cell, verdict_name(match->verdict),
+			     intern_prose(&changes),
+			     !why ? "" :
+			     sure ? "; " :
+				    ", but ",
+			     why ? why : "");
 }
 
 static void add_largest(const struct comparison *comparison, bool sure, bool *told,
@@ -261,20 +240,20 @@ static void add_largest(const struct comparison *comparison, bool sure, bool *to
 		if (!(weight > 0))
 			return;
 		told[largest] = true;
-		strv_take(sentences, finding_of(&comparison->matches[largest], sure));
+		strv_add(sentences, finding_of(&comparison->matches[largest], sure));
 	}
 }
 
-static char *unmatched_text(const struct comparison *comparison, size_t count)
+static const char *unmatched_text(const struct comparison *comparison, size_t count)
 {
 	AUTO_STRV struct strv reasons = { 0 };
-	AUTO_FREE char *joined = NULL;
+	const char *joined;
 
 	comparison_mismatches(comparison, &reasons);
-	joined = strv_join(&reasons, "; ");
-	return xprintf("%zu of the %zu old cells went unchecked, since nothing new matches%s%s%s.",
-		       count, comparison->old_side->count, *joined ? " (" : "", joined,
-		       *joined ? ")" : "");
+	joined = intern_join(&reasons, "; ");
+	return intern_printf(
+		"%zu of the %zu old cells went unchecked, since nothing new matches%s%s%s.", count,
+		comparison->old_side->count, *joined ? " (" : "", joined, *joined ? ")" : "");
 }
 
 static void add_changes_found(const struct comparison *comparison, struct strv *sentences)
@@ -287,7 +266,7 @@ static void add_changes_found(const struct comparison *comparison, struct strv *
 	for (size_t i = 0; i < comparison->old_side->count; i++)
 		unmatched += !comparison_has(comparison, &comparison->old_side->cells[i]);
 	if (unmatched)
-		strv_take(sentences, unmatched_text(comparison, unmatched));
+		strv_add(sentences, unmatched_text(comparison, unmatched));
 	add_largest(comparison, true, told, sentences);
 	add_largest(comparison, false, told, sentences);
 	for (size_t i = 0; i < comparison->count; i++) {
@@ -309,12 +288,12 @@ static void add_side(const struct comparison *comparison, const struct side *sid
 	AUTO_STRV struct strv parts = { 0 };
 
 	changes_runs(comparison, side, &runs);
-	strv_take(&parts, side_system_text(side->cells->row));
+	strv_add(&parts, side_system_text(side->cells->row));
 	for (size_t i = 0; i < runs.count && i < MOST_RUNS_NAMED; i++)
 		strv_add(&parts, runs.items[i]);
 	if (runs.count > MOST_RUNS_NAMED)
 		strv_addf(&parts, "%zu more runs", runs.count - MOST_RUNS_NAMED);
-	entries_add(entries, term, strv_join(&parts, "; "));
+	entries_add(entries, term, intern_join(&parts, "; "));
 }
 
 /* Empties `texts`. */
@@ -323,7 +302,7 @@ static void add_texts(struct section *section, struct strv *texts)
 	struct entries entries = { 0 };
 
 	for (size_t i = 0; i < texts->count; i++)
-		entries_add(&entries, NULL, xstrdup(texts->items[i]));
+		entries_add(&entries, NULL, texts->items[i]);
 	section_add_list(section, ITEM_LIST, NULL, &entries);
 	strv_free(texts);
 }
@@ -359,15 +338,16 @@ static void add_change(const struct match *match, enum aspect aspect, double thr
 {
 	const struct change *change = &match->changes[aspect];
 	const bool in_bytes = aspect == ASPECT_RATE && match->rate_in_bytes;
+	const double unit = in_bytes ? 1e6 : 1;
 	const bool bound = isinf(change->quotient.raised + change->quotient.lowered);
 	struct strv *cells = text_table_add_row(table);
 
 	strv_add(cells, in_bytes ? "MB/s" : aspects[aspect].title);
-	strv_take(cells, side_shown(&change->before, in_bytes ? 1e6 : 1));
-	strv_take(cells, side_shown(&change->after, in_bytes ? 1e6 : 1));
-	strv_take(cells, percent_text(bound ? (double)NAN : change->quotient.value));
-	strv_take(cells, percent_text(change->interval.low));
-	strv_take(cells, percent_text(change->interval.high));
+	strv_add(cells, bound_shown(&change->before, change->before.value / unit, 3, 2));
+	strv_add(cells, bound_shown(&change->after, change->after.value / unit, 3, 2));
+	strv_add(cells, percent_text(bound ? (double)NAN : change->quotient.value));
+	strv_add(cells, percent_text(change->interval.low));
+	strv_add(cells, percent_text(change->interval.high));
 	strv_addf(cells, "%s%s", verdict_name(change->verdict),
 		  !change->doubt && is_unsure_among_many(change, aspect, threshold) ?
 			  " (likely worse)" :
@@ -380,14 +360,14 @@ static void add_match(const struct match *match, double threshold, struct chapte
 	const struct figures *after = &match->new_cell->cell->figures;
 	const struct change *time = &match->changes[ASPECT_TIME];
 	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
-	AUTO_FREE char *title = on_target(block_title(match->new_cell->block), match->new_cell);
+	const char *title = on_target(block_title(match->new_cell->block), match->new_cell);
 	struct section *section = chapter_add(chapter, "cell", title);
 	struct text_table *table = section_add_main_table(section, "lrrrrrl");
 	const char *key;
-	AUTO_FREE char *grown = time->verdict == VERDICT_SAME ? NULL : grown_wait(match, &key);
+	const char *grown = time->verdict == VERDICT_SAME ? NULL : grown_wait(match, &key);
 	struct strv remarks = { 0 };
 
-	section->detail = text_intern_taken(xprintf("(%u and %u runs)", before->runs, after->runs));
+	section->detail = intern_printf("(%u and %u runs)", before->runs, after->runs);
 	text_table_add(table, "       ", "   Old", "   New", " Change", "95% from", "     to",
 		       "Verdict");
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
@@ -409,7 +389,6 @@ static void add_match(const struct match *match, double threshold, struct chapte
 static void add_notes(const struct comparison *comparison, struct chapter *chapter)
 {
 	AUTO_STRV struct strv texts = { 0 };
-	AUTO_FREE char *joined = NULL;
 	struct entries entries = { 0 };
 	struct section *section;
 	bool apart = false;
@@ -423,26 +402,22 @@ static void add_notes(const struct comparison *comparison, struct chapter *chapt
 		caveats_of_line(comparison->matches[i].new_cell, &texts);
 		apart = apart || !comparison->matches[i].interleaved;
 	}
-	joined = strv_join(&texts, "; ");
-	if (texts.count)
-		entries_add(&entries, NULL,
-			    xprintf("some cells have caveats: %s. \"contest report\" explains.",
-				    joined));
+	caveats_add_names("some cells", &texts, &entries);
 	if (apart)
 		entries_add(&entries, NULL,
-			    xstrdup("the two were not measured in turns, so a change that the "
-				    "machine's drift could explain is inconclusive."));
+			    "the two were not measured in turns, so a change that the "
+			    "machine's drift could explain is inconclusive.");
 	section = chapter_add_evident(chapter, "notes", "Caveats");
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
-	text_replace(&joined,
-		     xprintf("%s same: a slowdown beyond %g%% is ruled out. better, worse: beyond "
-			     "%g%%, and more than noise, allowing for the number of comparisons. "
-			     "inconclusive: neither; it takes more runs, and at least three.",
-			     CHANGES_CONVENTION, 100 * comparison->threshold,
-			     100 * comparison->threshold));
-	section_add(section, ITEM_HINT, joined);
+	section_add(
+		section, ITEM_HINT,
+		intern_printf("%s same: a slowdown beyond %g%% is ruled out. better, worse: beyond "
+			      "%g%%, and more than noise, allowing for the number of comparisons. "
+			      "inconclusive: neither; it takes more runs, and at least three.",
+			      CHANGES_CONVENTION, 100 * comparison->threshold,
+			      100 * comparison->threshold));
 	section = chapter_add_evident(chapter, "verdict", "Verdict");
-	entries_add(&entries, "Verdict", xstrdup(verdict_name(comparison->verdict)));
+	entries_add(&entries, "Verdict", verdict_name(comparison->verdict));
 	section_add_list(section, ITEM_LIST, NULL, &entries);
 }
 
@@ -464,9 +439,7 @@ struct document document_of_comparison(const struct comparison *comparison)
 
 		if (!i || table != match[-1].new_cell->table) {
 			chapter = document_add(&document, table_job(table)->name);
-			chapter->subject =
-				(struct entry){ .term = "Job",
-						.text = text_intern_taken(job_text(table)) };
+			chapter->subject = (struct entry){ .term = "Job", .text = job_text(table) };
 		}
 		add_match(match, comparison->threshold, chapter);
 	}

@@ -3,7 +3,7 @@
 
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define TIMES "×"
 /* A load that is slower by this factor has been traded for the job. */
@@ -72,15 +72,13 @@ void add_series_legend(const struct page *page, const char *title, bool numbered
 		struct chart_row *row = chart_add_row(chart, page_label(page, page->series[i]), i);
 
 		if (numbered)
-			row->figure = text_intern_taken(xprintf("%zu", i + 1));
+			row->figure = intern_printf("%zu", i + 1);
 	}
 }
 
-const char *with_unit(char *figure, const char *unit)
+const char *with_unit(const char *figure, const char *unit)
 {
-	AUTO_FREE char *owned = figure;
-
-	return text_intern_taken(xprintf("%s%s", owned, text_is(owned, UNKNOWN_SHOWN) ? "" : unit));
+	return intern_printf("%s%s", figure, text_is(figure, UNKNOWN_SHOWN) ? "" : unit);
 }
 
 static const char *headline_figure(const struct line *line)
@@ -96,12 +94,12 @@ static const char *headline_detail(const struct line *line)
 	AUTO_STRV struct strv details = { 0 };
 
 	if (isfinite(column_number(column_find(key), line)))
-		strv_take(&details, line_shown(line, key));
+		strv_add(&details, line_shown(line, key));
 	if (line->cell->figures.failed)
 		strv_addf(&details, "%u void", line->cell->figures.failed);
 	if (line->cell->unreached)
 		strv_add(&details, "not on the device");
-	return details.count ? text_intern_taken(strv_join(&details, ", ")) : NULL;
+	return details.count ? intern_join(&details, ", ") : NULL;
 }
 
 /* The highest rate of the load among the rows that slow the job more. */
@@ -124,7 +122,7 @@ static void fill_heat_cell(const struct line *line, double forgone, struct readi
 	const struct figures *figures = &line->cell->figures;
 	const bool baseline = block_is_baseline(line->block);
 	const double share = figures->load_rate / forgone;
-	AUTO_FREE char *rate = line_shown(line, "load_rate");
+	const char *rate = line_shown(line, "load_rate");
 
 	reading->value = baseline ? figures->time_s : figures->ratio;
 	reading->tone = baseline ? TONE_PLAIN : TONE_SHADED;
@@ -134,9 +132,9 @@ static void fill_heat_cell(const struct line *line, double forgone, struct readi
 		return;
 	if (share < 1 / STARVING_FACTOR)
 		reading->tone = TONE_WARNING;
-	reading->details[1] = text_intern_taken(
-		xprintf("load%s %s %s", reading->tone == TONE_WARNING ? " only" : "", rate,
-			line_rate_unit(line)));
+	reading->details[1] =
+		intern_printf("load%s %s %s", reading->tone == TONE_WARNING ? " only" : "", rate,
+			      line_rate_unit(line));
 }
 
 static void add_heat_column(const struct group *group, const size_t *rows, struct chart *chart)
@@ -245,13 +243,13 @@ static const char *reading_hint(const struct chart *chart, const char *start, bo
 		for (size_t k = 0; k < reading->dot_count; k++)
 			outliers = outliers || reading->dots[k].outlier;
 	}
-	return text_intern_taken(xprintf(
+	return intern_printf(
 		"%s %s%s%s%s", start,
 		intervals ? "The line is the 95% interval; an arrowhead means that it goes on "
 			    "beyond the chart." :
 			    "There are no intervals.",
 		dots ? " Each dot is one sample." : "", outliers ? " A ring is an outlier." : "",
-		thinned ? " Of many samples, only some are drawn, evenly by rank." : ""));
+		thinned ? " Of many samples, only some are drawn, evenly by rank." : "");
 }
 
 static void add_main_chart(const struct page *page, struct chart chart, struct section *section)
@@ -344,7 +342,7 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 			 struct chart *chart)
 {
 	const bool numbered = needs_numbers(page);
-	AUTO_FREE char *rate = xprintf("the load's rate in %s", line_rate_unit(lines));
+	const char *rate = intern_printf("the load's rate in %s", line_rate_unit(lines));
 	AUTO_STRV struct strv unknown = { 0 };
 
 	chart_add_key(chart, "Ratio", "", false);
@@ -353,7 +351,7 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 		const struct line *line = &lines[i];
 		const struct interval rates = line->cell->figures.load_rate_ci;
 		const double scale = line_rate_scale(line);
-		AUTO_FREE char *number = xprintf("%zu", line->series + 1);
+		const char *number = intern_printf("%zu", line->series + 1);
 		struct chart_row *row;
 
 		if (!has_point(line)) {
@@ -366,9 +364,8 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 		add_figure(row, line, rate_of(line),
 			   (struct interval){ rates.low * scale, rates.high * scale });
 	}
-	text_replace(&rate, strv_join_prose(&unknown));
 	if (unknown.count)
-		chart->hint = text_intern_taken(xprintf("Unknown: %s.", rate));
+		chart->hint = intern_printf("Unknown: %s.", intern_prose(&unknown));
 }
 
 static void begin_tradeoffs(const struct page *page, struct section *section)

@@ -7,7 +7,7 @@
 
 #include "harness/report/fields.h"
 #include "harness/stats/arrange.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* A less close name counts only where nothing has a closer one. */
 enum closeness {
@@ -78,8 +78,6 @@ static int pattern_refuse(const char *option, const char *pattern,
 			  const struct candidates *candidates, struct error *err)
 {
 	AUTO_STRV struct strv known = { 0 };
-	AUTO_FREE char *list = NULL;
-	AUTO_FREE char *typed = text_printable(pattern);
 
 	for (size_t i = 0; i < candidates->count; i++) {
 		const struct strv *names = &candidates->items[i].names[NAME_SHOWN];
@@ -87,10 +85,8 @@ static int pattern_refuse(const char *option, const char *pattern,
 		for (size_t k = 0; k < names->count; k++)
 			strv_add_once(&known, names->items[k]);
 	}
-	list = strv_join(&known, ", ");
-	text_replace(&list, text_printable(list));
-	return fail(err, "%s: there is no %s \"%s\"; there are %s", option, candidates->noun, typed,
-		    list);
+	return fail(err, "%s: there is no %s \"%s\"; there are %s", option, candidates->noun,
+		    intern_printable(pattern), intern_printable(intern_join(&known, ", ")));
 }
 
 /*
@@ -236,19 +232,16 @@ static void rename_row(struct row *row, const struct pairs *new_names)
 
 static int check_apart(const struct strv *before, const struct strv *after, struct error *err)
 {
-	for (size_t i = 0; i < before->count; i++) {
-		for (size_t k = 0; k < i; k++) {
-			AUTO_FREE char *text = NULL;
-
-			if (!text_is(after->items[i], after->items[k]) ||
-			    text_is(before->items[i], before->items[k]))
-				continue;
-			text = xprintf("\"%s\" and \"%s\" would both be \"%s\"", before->items[k],
-				       before->items[i], after->items[i]);
-			text_replace(&text, text_printable(text));
-			return fail(err, "--rename: %s; unlike rows are never merged", text);
-		}
-	}
+	for (size_t i = 0; i < before->count; i++)
+		for (size_t k = 0; k < i; k++)
+			if (text_is(after->items[i], after->items[k]) &&
+			    !text_is(before->items[i], before->items[k]))
+				return fail(err,
+					    "--rename: \"%s\" and \"%s\" would both be \"%s\"; "
+					    "unlike rows are never merged",
+					    intern_printable(before->items[k]),
+					    intern_printable(before->items[i]),
+					    intern_printable(after->items[i]));
 	return 0;
 }
 
@@ -352,10 +345,9 @@ static void name_loads(const struct summary *summary, struct candidates *loads)
 
 		for (size_t i = 0; i < table->block_count; i++, next++) {
 			struct candidate *candidate = candidate_at(loads, next);
-			AUTO_FREE char *title = block_title(&table->blocks[i]);
 
 			candidate_add_name(candidate, NAME_SHOWN, table->blocks[i].load->name);
-			candidate_add_name(candidate, NAME_KIND, title);
+			candidate_add_name(candidate, NAME_KIND, block_title(&table->blocks[i]));
 		}
 	}
 }

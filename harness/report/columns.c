@@ -9,7 +9,7 @@
 #include "harness/stats/arrange.h"
 #include "harness/stats/differences.h"
 #include "harness/stats/waits.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define TEXT_FROM(function, text)                      \
 	static char *function(const struct line *line) \
@@ -217,67 +217,67 @@ NUMBER_FROM(relative, reference_quotient(line->table, line->cell).value)
 NUMBER_FROM(relative_lo, relative_interval(line).low)
 NUMBER_FROM(relative_hi, relative_interval(line).high)
 
-static char *lcpu_as_range(const struct line *line)
+static const char *lcpu_as_range(const struct line *line)
 {
 	const struct figures *figures = &line->cell->figures;
 
 	if (!isnan(figures->lcpu_pct) || isnan(figures->lcpu_pct_hi))
 		return NULL;
-	return xprintf("%.0f-%.0f", floor(figures->lcpu_pct_lo), ceil(figures->lcpu_pct_hi));
+	return intern_printf("%.0f-%.0f", floor(figures->lcpu_pct_lo), ceil(figures->lcpu_pct_hi));
 }
 
-const char *bound_sign(const struct estimate *estimate)
+static const char *bound_sign(const struct estimate *estimate)
 {
 	if (!estimate_is_bound(estimate) || isnan(estimate->value))
 		return "";
 	return isinf(estimate->lowered) ? ">" : "<";
 }
 
-/* NULL unless it is only a bound. */
-static char *as_bound(const struct estimate *estimate, int digits)
+const char *bound_shown(const struct estimate *estimate, double value, int digits, int decimals)
 {
-	AUTO_FREE char *figure = NULL;
-
-	if (!*bound_sign(estimate))
-		return NULL;
-	figure = figure_shown(estimate->value, digits, 2);
-	return xprintf("%s%s", bound_sign(estimate), figure);
+	return intern_printf("%s%s", bound_sign(estimate), figure_shown(value, digits, decimals));
 }
 
-static char *time_as_bound(const struct line *line)
+/* NULL unless the estimate is only a bound. */
+static const char *as_bound(const struct estimate *estimate, int digits)
+{
+	return *bound_sign(estimate) ? bound_shown(estimate, estimate->value, digits, 2) : NULL;
+}
+
+static const char *time_as_bound(const struct line *line)
 {
 	return as_bound(&line->cell->estimates[MEASURE_TIME], 3);
 }
 
-static char *ratio_as_bound(const struct line *line)
+static const char *ratio_as_bound(const struct line *line)
 {
 	return as_bound(&line->cell->estimates[MEASURE_RATIO], 0);
 }
 
-static char *relative_as_bound(const struct line *line)
+static const char *relative_as_bound(const struct line *line)
 {
 	const struct estimate quotient = reference_quotient(line->table, line->cell);
 
 	return as_bound(&quotient, 0);
 }
 
-static char *dash_for_baseline(const struct line *line)
+static const char *dash_for_baseline(const struct line *line)
 {
-	return line->cell == line->cell->baseline ? xstrdup("-") : NULL;
+	return line->cell == line->cell->baseline ? "-" : NULL;
 }
 
-static char *dash_for_reference(const struct line *line)
+static const char *dash_for_reference(const struct line *line)
 {
-	return line->cell == line->cell->reference ? xstrdup("-") : NULL;
+	return line->cell == line->cell->reference ? "-" : NULL;
 }
 
-static char *threads_if_none(const struct line *line)
+static const char *threads_if_none(const struct line *line)
 {
 	AUTO_FREE char *threads = top_threads(line);
 
 	if (*threads)
 		return NULL;
-	return xstrdup(isnan(line->cell->figures.kernel_threads_pct) ? UNKNOWN_SHOWN : "none");
+	return isnan(line->cell->figures.kernel_threads_pct) ? UNKNOWN_SHOWN : "none";
 }
 
 /* Where its value comes from. */
@@ -461,25 +461,25 @@ double column_number(const struct column *column, const struct line *line)
 	return *(const double *)((const char *)&line->cell->figures + column->offset);
 }
 
-char *column_shown(const struct column *column, const struct line *line)
+const char *column_shown(const struct column *column, const struct line *line)
 {
 	const struct posted_row *posted = column->posted ? line->cell->posted : NULL;
 	const double number = column_number(column, line);
-	char *instead = column->shown && !posted ? column->shown(line) : NULL;
+	const char *instead = column->shown && !posted ? column->shown(line) : NULL;
 
 	if (instead)
 		return instead;
 	if (posted && posted->cells[column->posted])
-		return xstrdup(posted->cells[column->posted]);
+		return posted->cells[column->posted];
 	if (column->type == COLUMN_TEXT)
-		return column->text(line);
+		return text_intern_taken(column->text(line));
 	if (column->interval)
 		return interval_shown(number, column_number(column + 1, line), column->digits,
 				      column->decimals);
 	return figure_shown(number, column->digits, column->decimals);
 }
 
-char *line_shown(const struct line *line, const char *key)
+const char *line_shown(const struct line *line, const char *key)
 {
 	return column_shown(column_find(key), line);
 }
@@ -496,16 +496,15 @@ const char *measure_title(const struct line *line, size_t measure)
 	if (measure >= MEASURE_METRICS) {
 		const char *view = line->table->views->title;
 
-		return text_intern_taken(xprintf("%s %c%s",
-						 table_metric(line->table, measure)->title,
-						 tolower((unsigned char)*view), view + !!*view));
+		return intern_printf("%s %c%s", table_metric(line->table, measure)->title,
+				     tolower((unsigned char)*view), view + !!*view);
 	}
 	return measure == MEASURE_RATIO ? "Ratio" :
 	       measure == MEASURE_TIME	? "Time" :
 					  line_rate_unit(line);
 }
 
-char *measure_shown(const struct line *line, size_t measure)
+const char *measure_shown(const struct line *line, size_t measure)
 {
 	const struct metric *metric = table_metric(line->table, measure);
 
@@ -536,7 +535,7 @@ void values_add_column(struct values *values, const struct column *column, const
 		value.text = column->text(line);
 	else if (column->posted && !column->interval && line->cell->posted &&
 		 line->cell->posted->cells[column->posted] && isfinite(value.number))
-		value.text = column_shown(column, line);
+		value.text = xstrdup(column_shown(column, line));
 	*ARRAY_PUSH(values->items, values->count) = value;
 }
 
@@ -567,7 +566,7 @@ double line_relative_metric(const struct line *line, const struct metric *metric
 static void add_own(struct values *values, const char *name, const char *suffix,
 		    enum column_type type, double number)
 {
-	AUTO_FREE char *key = xprintf("%s%s", name, suffix);
+	const char *key = intern_printf("%s%s", name, suffix);
 
 	if (!column_find(key) && !values_find(values, key))
 		values_add_number(values, key, type, number);
@@ -615,7 +614,5 @@ struct values line_own_values(const struct line *line)
 
 double line_phase_s(const struct line *line, const char *phase)
 {
-	AUTO_FREE char *measure = xprintf("%s.wall_ns", phase);
-
-	return metric_mean_of(measure, line->cell) / 1e9;
+	return metric_mean_of(intern_printf("%s.wall_ns", phase), line->cell) / 1e9;
 }

@@ -27,7 +27,7 @@ struct column {
 	int decimals;
 	bool interval; /* by its name or label, it stands for itself and the next column */
 	bool optional; /* its table is left out where none of its figures is known */
-	char *(*shown)(const struct line *line); /* what is shown in place of it, or NULL */
+	const char *(*shown)(const struct line *line); /* what is shown in place of it, or NULL */
 };
 
 /* The tables of --explain that only a loaded block has. */
@@ -44,15 +44,15 @@ const struct column *column_find(const char *key);
 /* NaN if it is unknown, or text. */
 double column_number(const struct column *column, const struct line *line);
 /* As a table for people has it. */
-char *column_shown(const struct column *column, const struct line *line);
+const char *column_shown(const struct column *column, const struct line *line);
 /* The same for the column of that key. */
-char *line_shown(const struct line *line, const char *key);
+const char *line_shown(const struct line *line, const char *key);
 
 /* The key of the column of Time, Ratio or the load's rate. */
 const char *measure_key(size_t measure);
 /* These two also take a measure of the job's own. */
 const char *measure_title(const struct line *line, size_t measure);
-char *measure_shown(const struct line *line, size_t measure);
+const char *measure_shown(const struct line *line, size_t measure);
 
 /* What CSV and JSON print. */
 struct value {
@@ -81,8 +81,8 @@ void values_free(struct values *values);
 
 /* The job's own columns: its metrics, each phase's seconds, and its counters. */
 struct values line_own_values(const struct line *line);
-/* ">" or "<" if it is only a bound, and otherwise "". */
-const char *bound_sign(const struct estimate *estimate);
+/* See figure_shown(). It starts with ">" or "<" if the estimate is only a bound. */
+const char *bound_shown(const struct estimate *estimate, double value, int digits, int decimals);
 #define RELATIVE_SUFFIX "_ratio"
 /* A metric as a multiple of the reference row's. */
 double line_relative_metric(const struct line *line, const struct metric *metric);

@@ -1,7 +1,7 @@
 #include "harness/stats/differences.h"
 
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define OUTLIERS_NAMED 5
 /* Among more rows, it takes too long to work out why each other pair does not differ. */
@@ -29,7 +29,7 @@ static bool has_enough_runs(const struct line *line)
 }
 
 /* Under a load, Time is worth a word only where Ratio has not said the same. */
-static char *rows_below(const struct judging *judging, const struct line *line)
+static const char *rows_below(const struct judging *judging, const struct line *line)
 {
 	const bool repeats =
 		judging->measure == MEASURE_TIME && block_measure(line->block) != MEASURE_TIME;
@@ -42,7 +42,7 @@ static char *rows_below(const struct judging *judging, const struct line *line)
 		    !(repeats && is_above(line, other, MEASURE_RATIO)))
 			strv_add(&names, other->row->name);
 	}
-	return strv_join_prose(&names);
+	return intern_prose(&names);
 }
 
 /* Rows that lie above the same ones share a clause. */
@@ -52,19 +52,17 @@ static void add_pairs(const struct judging *judging, const char *relation, struc
 	AUTO_MAP struct map told = { 0 };
 
 	for (size_t i = 0; i < judging->count; i++)
-		strv_take(&below, rows_below(judging, &judging->lines[i]));
+		strv_add(&below, rows_below(judging, &judging->lines[i]));
 	for (size_t i = 0; i < below.count; i++) {
 		AUTO_STRV struct strv names = { 0 };
-		AUTO_FREE char *joined = NULL;
 
 		if (!*below.items[i] || !map_add(&told, below.items[i]))
 			continue;
 		for (size_t k = i; k < below.count; k++)
 			if (text_is(below.items[k], below.items[i]))
 				strv_add(&names, judging->lines[k].row->name);
-		joined = strv_join_prose(&names);
-		strv_addf(clauses, "%s %s %s %s", joined, names.count > 1 ? "are" : "is", relation,
-			  below.items[i]);
+		strv_addf(clauses, "%s %s %s %s", intern_prose(&names),
+			  names.count > 1 ? "are" : "is", relation, below.items[i]);
 	}
 }
 
@@ -117,22 +115,18 @@ static void add_rest(struct judging *judging, struct strv *clauses)
 static void add_unjudged(const struct judging *judging, struct strv *clauses)
 {
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *joined = NULL;
 
 	for (size_t i = 0; i < judging->count; i++)
 		if (!has_enough_runs(&judging->lines[i]))
 			strv_add(&names, judging->lines[i].row->name);
-	joined = strv_join_prose(&names);
 	if (names.count && clauses->count)
-		strv_addf(clauses, "there are too few runs to judge %s", joined);
+		strv_addf(clauses, "there are too few runs to judge %s", intern_prose(&names));
 }
 
 static void add_clauses(struct entries *entries, const char *term, const struct strv *clauses)
 {
-	AUTO_FREE char *joined = strv_join(clauses, "; ");
-
 	if (clauses->count)
-		entries_add(entries, term, xprintf("%s.", joined));
+		entries_add(entries, term, intern_printf("%s.", intern_join(clauses, "; ")));
 }
 
 static void add_measure(const struct line *lines, size_t count, size_t measure, const char *term,
@@ -153,20 +147,16 @@ static void add_outliers(const struct line *line, struct strv *clauses)
 {
 	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv times = { 0 };
-	AUTO_FREE char *median = NULL;
-	AUTO_FREE char *joined = NULL;
 
 	if (!cell->figures.outliers)
 		return;
 	for (size_t i = 0; i < cell->figures.outliers && i < OUTLIERS_NAMED; i++)
-		strv_take(&times,
-			  figure_shown((double)cell->outliers[i].sample->wall_ns / 1e9, 3, 0));
+		strv_add(&times,
+			 figure_shown((double)cell->outliers[i].sample->wall_ns / 1e9, 3, 0));
 	if (cell->figures.outliers > OUTLIERS_NAMED)
 		strv_add(&times, "other");
-	joined = strv_join_prose(&times);
-	median = figure_shown(cell->outliers[0].median_s, 3, 0);
 	strv_addf(clauses, "the mean of %s holds %s s, against a median of %s s", line->row->name,
-		  joined, median);
+		  intern_prose(&times), figure_shown(cell->outliers[0].median_s, 3, 0));
 }
 
 static void add_measures(const struct line *all, size_t all_count, struct entries *entries)

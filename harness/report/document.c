@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define FURTHEST_INTERVAL_FACTOR 1.6
 #define WHOLE_FROM 100
@@ -144,9 +144,9 @@ void chart_free(struct chart *chart)
 	free(chart->keys);
 }
 
-struct entry *entries_add(struct entries *entries, const char *term, char *text)
+struct entry *entries_add(struct entries *entries, const char *term, const char *text)
 {
-	const struct entry entry = { .term = kept(term), .text = text_intern_taken(text) };
+	const struct entry entry = { .term = kept(term), .text = text_intern(text) };
 
 	for (size_t i = 0; i < entries->count; i++)
 		if (entries->items[i].term == entry.term && entries->items[i].text == entry.text)
@@ -155,9 +155,9 @@ struct entry *entries_add(struct entries *entries, const char *term, char *text)
 	return &entries->items[entries->count - 1];
 }
 
-char *entry_text(const struct entry *entry)
+const char *entry_text(const struct entry *entry)
 {
-	return entry->term ? xprintf("%s: %s", entry->term, entry->text) : xstrdup(entry->text);
+	return entry->term ? intern_printf("%s: %s", entry->term, entry->text) : entry->text;
 }
 
 void entries_free(struct entries *entries)
@@ -270,38 +270,34 @@ void document_free(struct document *document)
 	entries_free(&document->cautions);
 }
 
-static int decimals_for(double value, int digits, int decimals)
+int figure_decimals(double value, int digits, int decimals)
 {
 	const int needed = value == 0 || !digits ? 0 : digits - 1 - (int)floor(log10(fabs(value)));
 
 	return needed > decimals ? needed : decimals;
 }
 
-char *figure_shown(double value, int digits, int decimals)
+const char *figure_shown(double value, int digits, int decimals)
 {
 	if (!isfinite(value))
-		return xstrdup(UNKNOWN_SHOWN);
-	return xprintf("%.*f", decimals_for(value, digits, decimals), value);
+		return UNKNOWN_SHOWN;
+	return intern_printf("%.*f", figure_decimals(value, digits, decimals), value);
 }
 
-static char *end_shown(double value, double (*outwards)(double), int digits, int decimals)
+static const char *end_shown(double value, double (*outwards)(double), int digits, int decimals)
 {
-	const int places = value >= WHOLE_FROM ? 0 : decimals_for(value, digits, decimals);
+	const int places = value >= WHOLE_FROM ? 0 : figure_decimals(value, digits, decimals);
 	const double scale = pow(10, places);
 
 	return figure_shown(outwards(value * scale) / scale, 0, places);
 }
 
-char *interval_shown(double low, double high, int digits, int decimals)
+const char *interval_shown(double low, double high, int digits, int decimals)
 {
-	AUTO_FREE char *from = NULL;
-	AUTO_FREE char *to = NULL;
-
 	if (!isfinite(low) || isnan(high))
-		return xstrdup(UNKNOWN_SHOWN);
-	from = end_shown(low, floor, digits, decimals);
+		return UNKNOWN_SHOWN;
 	if (isinf(high))
-		return xprintf(">%s", from);
-	to = end_shown(high, ceil, digits, decimals);
-	return xprintf("%s-%s", from, to);
+		return intern_printf(">%s", end_shown(low, floor, digits, decimals));
+	return intern_printf("%s-%s", end_shown(low, floor, digits, decimals),
+			     end_shown(high, ceil, digits, decimals));
 }

@@ -1,6 +1,7 @@
 /*
  * A report as people read it: findings, tables, charts, caveats and set-up, in finished words and
  * plain numbers. The formats only draw it. Single texts are interned, and NULL where there is none.
+ * So are the texts that the parts of a report pass to each other, unless they return `char *`.
  */
 #pragma once
 
@@ -170,9 +171,9 @@ struct entries {
 
 #define AUTO_ENTRIES __attribute__((cleanup(entries_free)))
 
-/* Takes `text`. Returns the entry, or NULL if there is an equal one already. */
-struct entry *entries_add(struct entries *entries, const char *term, char *text);
-char *entry_text(const struct entry *entry);
+/* Returns the entry, or NULL if there is an equal one already. */
+struct entry *entries_add(struct entries *entries, const char *term, const char *text);
+const char *entry_text(const struct entry *entry);
 void entries_free(struct entries *entries);
 
 enum item_kind {
@@ -257,6 +258,8 @@ void document_free(struct document *document);
  * In plain decimals, with at least `digits` significant ones and at least `decimals`. With `digits`
  * 0, just that many decimals. UNKNOWN_SHOWN for NaN.
  */
-char *figure_shown(double value, int digits, int decimals);
+const char *figure_shown(double value, int digits, int decimals);
+/* How many decimals that comes to. */
+int figure_decimals(double value, int digits, int decimals);
 /* "1.20-1.31", rounded outwards so that it never looks surer than it is. */
-char *interval_shown(double low, double high, int digits, int decimals);
+const char *interval_shown(double low, double high, int digits, int decimals);

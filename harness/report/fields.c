@@ -5,7 +5,7 @@
 
 #include "harness/report/document.h"
 #include "harness/stats/arrange.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define OTHER_DIGITS 3
 
@@ -49,11 +49,10 @@ void fields_own_keys(const struct summary *summary, struct strv *keys)
 
 		for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
 			const char *key = table_metric(table, k)->key;
-			AUTO_FREE char *relative = xprintf("%s" RELATIVE_SUFFIX, key);
 
 			add_new(&seen, keys, key);
 			if (table_view_of(table, k)->shape == VIEW_AGAINST_REFERENCE)
-				add_new(&seen, keys, relative);
+				add_new(&seen, keys, intern_printf("%s" RELATIVE_SUFFIX, key));
 		}
 		for (size_t k = 0; k < table->cell_count; k++) {
 			AUTO_VALUES struct values own = line_own_values(
@@ -76,17 +75,14 @@ static void name_columns(const char *option, const char *typed, const struct str
 			 struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *text = NULL;
 
 	for (size_t i = 0; i < columns_count; i++)
 		if (columns[i].name)
 			strv_add(&names, columns[i].name);
 	for (size_t i = 0; i < keys->count; i++)
 		strv_add_once(&names, keys->items[i]);
-	text = strv_join(&names, ", ");
-	text_replace(&text, xprintf("there is no column \"%s\"; there are %s", typed, text));
-	text_replace(&text, text_printable(text));
-	error_set(err, "%s: %s", option, text);
+	error_set(err, "%s: there is no column \"%s\"; there are %s", option,
+		  intern_printable(typed), intern_printable(intern_join(&names, ", ")));
 }
 
 static int add_typed(struct fields *fields, const char *option, const char *typed,
@@ -229,7 +225,7 @@ static double field_number(const struct field *field, const struct line *line)
 	return value ? value->number : NAN;
 }
 
-char *field_shown(const struct field *field, const struct line *line)
+const char *field_shown(const struct field *field, const struct line *line)
 {
 	if (field->named || (field->column && field->column->type != COLUMN_FIGURE))
 		return column_shown(field->column, line);

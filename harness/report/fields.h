@@ -32,4 +32,4 @@ struct fields fields_for_people(const struct report *report, const char *usual);
 struct fields fields_for_scripts(const struct report *report);
 bool fields_have(const struct fields *fields, const char *name);
 struct values fields_values(const struct fields *fields, const struct line *line);
-char *field_shown(const struct field *field, const struct line *line);
+const char *field_shown(const struct field *field, const struct line *line);

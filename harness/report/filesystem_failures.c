@@ -5,7 +5,7 @@
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
 #include "harness/sys/kmsg.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define MOST_DESCRIBED 3
 
@@ -59,15 +59,15 @@ static void describe(const struct report *report, const struct line *line,
 	const struct run *run = run_of(line->table, sample);
 	AUTO_FREE char *folders = writer_path_beside(
 		run_file_shown(run, report->request->identities), FAILURES_SUFFIX);
-	AUTO_FREE char *term = attempt_name(line, sample);
+	const char *term = attempt_name(line, sample);
 	AUTO_FREE char *message = kmsg_filesystem_failure(sample->kernel_log, "");
 	const char *check = *sample->check ? sample->check : "it was not checked.";
 	struct entries entries = { 0 };
 
 	entry_quote_log(entries_add(&entries, term,
-				    *sample->kept ?
-					    xprintf("%s See %s/%s.", check, folders, sample->kept) :
-					    xstrdup(check)),
+				    *sample->kept ? intern_printf("%s See %s/%s.", check, folders,
+								  sample->kept) :
+						    check),
 			message, 1);
 	section->evident = true;
 	section_add_list(section, ITEM_LIST, "Failure", &entries);
@@ -77,7 +77,6 @@ static void describe(const struct report *report, const struct line *line,
 void add_filesystem_failures(const struct report *report, struct document *document)
 {
 	AUTO_STRV struct strv places = { 0 };
-	AUTO_FREE char *list = NULL;
 	struct chapter *chapter = NULL;
 	size_t count = 0;
 
@@ -98,8 +97,7 @@ void add_filesystem_failures(const struct report *report, struct document *docum
 		describe(report, line, sample,
 			 chapter_add(chapter, "failure", "A filesystem failed"));
 	}
-	list = strv_join_prose(&places);
 	if (count)
 		strv_addf(&document->findings, "A filesystem failed in %zu sample%s: %s.", count,
-			  count == 1 ? "" : "s", list);
+			  count == 1 ? "" : "s", intern_prose(&places));
 }

@@ -6,7 +6,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 /* The job's own figures are many, and must not crowd out Time, Ratio and the load's rate. */
@@ -21,7 +21,7 @@
 #define LIKE_THE_WHOLE 1.25
 #define MOST_DOUBTS 2
 
-char *factor_shown(double factor)
+const char *factor_shown(double factor)
 {
 	return figure_shown(factor, 0, factor < 1.145 ? 2 : factor < 9.95 ? 1 : 0);
 }
@@ -43,37 +43,38 @@ static struct pair swapped(const struct pair *pair)
 }
 
 /* "Ratio 1.85 against 1.32". */
-static char *both_figures(const struct pair *pair, size_t measure)
+static const char *both_figures(const struct pair *pair, size_t measure)
 {
-	AUTO_FREE char *a = measure_shown(&pair->a, measure);
-	AUTO_FREE char *b = measure_shown(&pair->b, measure);
+	const char *a = measure_shown(&pair->a, measure);
+	const char *b = measure_shown(&pair->b, measure);
 
 	if (measure == MEASURE_RATIO)
-		return xprintf("Ratio %s against %s", a, b);
+		return intern_printf("Ratio %s against %s", a, b);
 	if (measure >= MEASURE_METRICS)
-		return xprintf("%s against %s", a, b);
-	return xprintf("%s against %s %s", a, b,
-		       measure == MEASURE_TIME ? "s" : line_rate_unit(&pair->a));
+		return intern_printf("%s against %s", a, b);
+	return intern_printf("%s against %s %s", a, b,
+			     measure == MEASURE_TIME ? "s" : line_rate_unit(&pair->a));
 }
 
 /* The first of the pair has the higher figure. */
-static char *clause_of(const struct pair *pair, size_t measure, bool name_both)
+static const char *clause_of(const struct pair *pair, size_t measure, bool name_both)
 {
 	const double factor = pair_difference(pair, measure).factor;
 	const char *other = pair->b.row->name;
-	AUTO_FREE char *times = factor_shown(factor);
-	AUTO_FREE char *figures = both_figures(pair, measure);
+	const char *times = factor_shown(factor);
+	const char *figures = both_figures(pair, measure);
 
 	if (measure == MEASURE_TIME)
-		return xprintf("the job takes %s times as long on %s as on %s (%s)", times,
-			       pair->a.row->name, other, figures);
+		return intern_printf("the job takes %s times as long on %s as on %s (%s)", times,
+				     pair->a.row->name, other, figures);
 	if (measure == MEASURE_RATIO)
-		return xprintf("slows the job %s times as much%s%s (%s)", times,
-			       name_both ? " as " : "", name_both ? other : "", figures);
+		return intern_printf("slows the job %s times as much%s%s (%s)", times,
+				     name_both ? " as " : "", name_both ? other : "", figures);
 	if (!isfinite(factor))
-		return xprintf("lets the load work, which on %s stands still (%s)", other, figures);
-	return xprintf("gives the load %s times the rate%s%s (%s)", times, name_both ? " of " : "",
-		       name_both ? other : "", figures);
+		return intern_printf("lets the load work, which on %s stands still (%s)", other,
+				     figures);
+	return intern_printf("gives the load %s times the rate%s%s (%s)", times,
+			     name_both ? " of " : "", name_both ? other : "", figures);
 }
 
 double percent_within(double share)
@@ -82,31 +83,30 @@ double percent_within(double share)
 }
 
 /* A clause on the figure that was not found to differ, which must not be taken for equal. */
-static char *other_side(const struct pair *pair, size_t measure)
+static const char *other_side(const struct pair *pair, size_t measure)
 {
 	const struct difference difference = pair_difference(pair, measure);
 	const char *what = measure == MEASURE_RATIO ? "the job's slowdown" : "the load's rate";
-	AUTO_FREE char *figures = both_figures(pair, measure);
+	const char *figures = both_figures(pair, measure);
 
 	if (difference.outcome == OUTCOME_NONE)
-		return xstrdup("");
+		return "";
 	if (difference.outcome == OUTCOME_SAME)
-		return xprintf("; %s is the same within %.0f%%", what,
-			       percent_within(difference.within));
+		return intern_printf("; %s is the same within %.0f%%", what,
+				     percent_within(difference.within));
 	/* It does not stand among all the report's comparisons, but it is the other half of this
 	 * one. */
 	if (difference.outcome == OUTCOME_UNSETTLED &&
 	    (difference.interval.low > 1 || difference.interval.high < 1))
-		return xprintf("; %s there is probably %s (%s)", what,
-			       difference.factor > 1 ? "higher" : "lower", figures);
-	return xprintf("; a difference in %s is not established (%s)", what, figures);
+		return intern_printf("; %s there is probably %s (%s)", what,
+				     difference.factor > 1 ? "higher" : "lower", figures);
+	return intern_printf("; a difference in %s is not established (%s)", what, figures);
 }
 
 /* The second of the pair has the lower Ratio, perhaps only because it is slower without a load. */
-static char *slower_alone_clause(const struct pair *pair)
+static const char *slower_alone_clause(const struct pair *pair)
 {
 	struct pair alone = swapped(pair);
-	AUTO_FREE char *figures = NULL;
 
 	alone.a.cell = alone.a.cell->baseline;
 	alone.b.cell = alone.b.cell->baseline;
@@ -114,42 +114,37 @@ static char *slower_alone_clause(const struct pair *pair)
 	    alone.a.cell->block != alone.b.cell->block ||
 	    pair_difference(&alone, MEASURE_TIME).outcome != OUTCOME_DIFFERS ||
 	    pair_difference(&alone, MEASURE_TIME).factor < 1)
-		return xstrdup("");
-	figures = both_figures(&alone, MEASURE_TIME);
-	return xprintf("; but %s is slower with no load (%s), which flatters its Ratio",
-		       alone.a.row->name, figures);
+		return "";
+	return intern_printf("; but %s is slower with no load (%s), which flatters its Ratio",
+			     alone.a.row->name, both_figures(&alone, MEASURE_TIME));
 }
 
 /* The first of the pair has the higher Ratio. */
-static char *ratio_trade(const struct pair *pair)
+static const char *ratio_trade(const struct pair *pair)
 {
 	const struct difference rate = pair_difference(pair, MEASURE_LOAD_RATE);
 	const struct pair reverse = swapped(pair);
-	AUTO_FREE char *job = clause_of(pair, MEASURE_RATIO, true);
-	AUTO_FREE char *alone = slower_alone_clause(pair);
-	AUTO_FREE char *load = NULL;
+	const char *job = clause_of(pair, MEASURE_RATIO, true);
+	const char *alone = slower_alone_clause(pair);
 
-	if (rate.outcome != OUTCOME_DIFFERS) {
-		load = other_side(pair, MEASURE_LOAD_RATE);
-		return xprintf("%s %s%s%s", pair->a.row->name, job, load, alone);
-	}
-	if (rate.factor > 1) {
-		load = clause_of(pair, MEASURE_LOAD_RATE, false);
-		return xprintf("%s %s, and %s%s", pair->a.row->name, job, load, alone);
-	}
-	text_replace(&job, clause_of(pair, MEASURE_RATIO, false));
-	load = clause_of(&reverse, MEASURE_LOAD_RATE, false);
-	return xprintf("%s is better than %s on both counts: it %s, and %s %s%s", pair->b.row->name,
-		       pair->a.row->name, load, pair->a.row->name, job, alone);
+	if (rate.outcome != OUTCOME_DIFFERS)
+		return intern_printf("%s %s%s%s", pair->a.row->name, job,
+				     other_side(pair, MEASURE_LOAD_RATE), alone);
+	if (rate.factor > 1)
+		return intern_printf("%s %s, and %s%s", pair->a.row->name, job,
+				     clause_of(pair, MEASURE_LOAD_RATE, false), alone);
+	return intern_printf("%s is better than %s on both counts: it %s, and %s %s%s",
+			     pair->b.row->name, pair->a.row->name,
+			     clause_of(&reverse, MEASURE_LOAD_RATE, false), pair->a.row->name,
+			     clause_of(pair, MEASURE_RATIO, false), alone);
 }
 
 /* Whichever figure was found to differ, the sentence tells the job's side and the load's. */
-static char *trade(const struct pair *pair, size_t measure)
+static const char *trade(const struct pair *pair, size_t measure)
 {
 	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
 	const struct pair reverse = swapped(pair);
-	AUTO_FREE char *clause = NULL;
-	AUTO_FREE char *rest = NULL;
+	const char *clause = NULL;
 
 	if (block_is_baseline(pair->a.block))
 		return clause_of(pair, MEASURE_TIME, true);
@@ -161,43 +156,44 @@ static char *trade(const struct pair *pair, size_t measure)
 		const struct pair *ahead = rate.factor > 1 ? pair : &reverse;
 
 		if (rate.outcome != OUTCOME_DIFFERS)
-			return xstrdup(clause);
-		rest = clause_of(ahead, MEASURE_LOAD_RATE, false);
-		return xprintf("%s, and %s %s%s", clause, ahead->a.row->name,
-			       ahead == pair ? "" : "also ", rest);
+			return clause;
+		return intern_printf("%s, and %s %s%s", clause, ahead->a.row->name,
+				     ahead == pair ? "" : "also ",
+				     clause_of(ahead, MEASURE_LOAD_RATE, false));
 	}
-	rest = other_side(pair, MEASURE_RATIO);
-	return xprintf("%s %s%s", pair->a.row->name, clause, rest);
+	return intern_printf("%s %s%s", pair->a.row->name, clause, other_side(pair, MEASURE_RATIO));
 }
 
 /* "delete 30000 files", without the number that it has in its table, and the two figures. */
-static char *metric_text(const struct pair *pair, size_t measure)
+static const char *metric_text(const struct pair *pair, size_t measure)
 {
 	const char *title = table_metric(pair->a.table, measure)->title;
 	const char *words = title + strspn(title, " 0123456789");
 	AUTO_FREE char *view = xstrdup(table_view_of(pair->a.table, measure)->title);
-	AUTO_FREE char *figures = both_figures(pair, measure);
+	const char *figures = both_figures(pair, measure);
 
 	if (*view && !text_starts(view, "MiB") && islower((unsigned char)view[1]))
 		*view = (char)tolower((unsigned char)*view);
-	return xprintf("\"%s\" (%s: %s)", words > title && words[-1] == ' ' ? words : title, view,
-		       figures);
+	return intern_printf("\"%s\" (%s: %s)", words > title && words[-1] == ' ' ? words : title,
+			     view, figures);
 }
 
-static char *metric_difference(const struct pair *pair, const struct finding *finding)
+static const char *metric_difference(const struct pair *pair, const struct finding *finding)
 {
 	const int direction = measure_direction(finding->table, finding->measure);
 	const struct pair told = direction < 0 ? swapped(pair) : *pair;
 	const struct difference *difference = &finding->difference;
-	AUTO_FREE char *text = metric_text(&told, finding->measure);
-	AUTO_FREE char *factor = factor_shown(difference->factor);
-	AUTO_FREE char *interval =
+	const char *text = metric_text(&told, finding->measure);
+	const char *factor = factor_shown(difference->factor);
+	const char *interval =
 		interval_shown(difference->interval.low, difference->interval.high, 2, 0);
 
 	if (!isfinite(difference->factor))
-		return xprintf("%s and %s differ in %s", told.a.row->name, told.b.row->name, text);
-	return xprintf("%s %s %s by a factor of %s (95%%: %s) in %s", told.a.row->name,
-		       direction ? "beats" : "exceeds", told.b.row->name, factor, interval, text);
+		return intern_printf("%s and %s differ in %s", told.a.row->name, told.b.row->name,
+				     text);
+	return intern_printf("%s %s %s by a factor of %s (95%%: %s) in %s", told.a.row->name,
+			     direction ? "beats" : "exceeds", told.b.row->name, factor, interval,
+			     text);
 }
 
 static const char *measure_name(size_t measure)
@@ -214,41 +210,43 @@ static bool can_estimate(const struct pair *pair)
 	       pair->b.cell->figures.runs >= FEWEST_FOR_INTERVAL;
 }
 
-static char *rounds_wanted(const struct pair *pair, uint32_t rounds)
+static const char *rounds_wanted(const struct pair *pair, uint32_t rounds)
 {
 	if (!can_estimate(pair))
-		return xstrdup("it takes at least three rounds");
-	return xprintf("about %u more round%s would probably settle it", rounds,
-		       rounds == 1 ? "" : "s");
+		return "it takes at least three rounds";
+	return intern_printf("about %u more round%s would probably settle it", rounds,
+			     rounds == 1 ? "" : "s");
 }
 
-static char *doubt(const struct pair *pair, const struct finding *finding)
+static const char *doubt(const struct pair *pair, const struct finding *finding)
 {
 	const char *what = measure_name(finding->measure);
-	AUTO_FREE char *figures = both_figures(pair, finding->measure);
-	AUTO_FREE char *rounds = rounds_wanted(pair, finding->difference.more_rounds);
-	AUTO_FREE char *who = finding->rows > 2 ?
-				      xprintf("all %zu rows that compare with %s", finding->rows,
-					      pair->a.row->name) :
-				      xprintf("%s and %s", pair->a.row->name, pair->b.row->name);
+	const char *figures = both_figures(pair, finding->measure);
+	const char *rounds = rounds_wanted(pair, finding->difference.more_rounds);
+	const char *who = finding->rows > 2 ?
+				  intern_printf("all %zu rows that compare with %s", finding->rows,
+						pair->a.row->name) :
+				  intern_printf("%s and %s", pair->a.row->name, pair->b.row->name);
 
 	switch (finding->difference.outcome) {
 	case OUTCOME_SAME:
-		return xprintf("%s is the same within %.0f%% on %s", what,
-			       percent_within(finding->difference.within), who);
+		return intern_printf("%s is the same within %.0f%% on %s", what,
+				     percent_within(finding->difference.within), who);
 	case OUTCOME_DISTURBED:
-		return xprintf("disturbed samples could explain the gap between %s and %s (%s), so "
-			       "it is no finding",
-			       pair->a.row->name, pair->b.row->name, figures);
+		return intern_printf(
+			"disturbed samples could explain the gap between %s and %s (%s), so "
+			"it is no finding",
+			pair->a.row->name, pair->b.row->name, figures);
 	case OUTCOME_UNSETTLED:
-		return xprintf("there are not enough runs to tell %s from %s (%s); %s",
-			       pair->a.row->name, pair->b.row->name, figures, rounds);
+		return intern_printf("there are not enough runs to tell %s from %s (%s); %s",
+				     pair->a.row->name, pair->b.row->name, figures, rounds);
 	case OUTCOME_SEPARATE_RUNS:
-		return xprintf("%s and %s come from separate runs, so drift could explain any gap "
-			       "(%s)",
-			       pair->a.row->name, pair->b.row->name, figures);
+		return intern_printf(
+			"%s and %s come from separate runs, so drift could explain any gap "
+			"(%s)",
+			pair->a.row->name, pair->b.row->name, figures);
 	default:
-		return xstrdup("Times of different machines are not compared");
+		return "Times of different machines are not compared";
 	}
 }
 
@@ -256,7 +254,7 @@ static char *doubt(const struct pair *pair, const struct finding *finding)
 struct sentence {
 	size_t rank;
 	const struct block *block;
-	char *text;
+	const char *text;
 };
 
 struct writer {
@@ -268,21 +266,12 @@ struct writer {
 	size_t count;
 };
 
-/* Frees `key`. */
-static bool is_new(struct writer *writer, char *key)
-{
-	AUTO_FREE char *owned = key;
-
-	return map_add(&writer->subjects, owned);
-}
-
-/* Takes `clause`, and puts its job and load in front. */
-static void tell(struct writer *writer, size_t rank, const struct line *line, char *clause)
+/* Puts the job and load in front of the clause. */
+static void tell(struct writer *writer, size_t rank, const struct line *line, const char *clause)
 {
 	const struct report *report = writer->report;
 	const char *job = "";
 	const char *load = line->block->load->name;
-	AUTO_FREE char *owned = clause;
 
 	for (size_t i = 0; i < report->page_count; i++) {
 		for (size_t k = 0; k < report->pages[i].group_count; k++) {
@@ -295,8 +284,8 @@ static void tell(struct writer *writer, size_t rank, const struct line *line, ch
 	writer->sentences[writer->count++] = (struct sentence){
 		rank, line->block,
 		text_is(load, BASELINE_LOAD) ?
-			xprintf("%s%sith no load, %s.", job, *job ? ": w" : "W", owned) :
-			xprintf("%s%snder %s, %s.", job, *job ? ": u" : "U", load, owned)
+			intern_printf("%s%sith no load, %s.", job, *job ? ": w" : "W", clause) :
+			intern_printf("%s%snder %s, %s.", job, *job ? ": u" : "U", load, clause)
 	};
 }
 
@@ -385,9 +374,10 @@ static bool is_new_leader(struct writer *writer, const struct finding *finding,
 	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
 
 	return finding->measure >= MEASURE_METRICS || ratio.outcome != OUTCOME_DIFFERS ||
-	       is_new(writer,
-		      xprintf("leader %d %p", finding->factor,
-			      (const void *)(ratio.factor > 1 ? pair->b.cell : pair->a.cell)));
+	       map_add(&writer->subjects,
+		       intern_printf(
+			       "leader %d %p", finding->factor,
+			       (const void *)(ratio.factor > 1 ? pair->b.cell : pair->a.cell)));
 }
 
 /* A pair is told once for its trade, and once each way for the job's own figures. */
@@ -406,17 +396,17 @@ static void tell_differences(struct writer *writer, bool of_metrics, size_t most
 		    (finding->measure >= MEASURE_METRICS) != of_metrics ||
 		    count_told(writer, pair.a.block) >= most_of_load ||
 		    !is_worth_telling(finding, &pair) || (neutral && writer->told_neutral) ||
-		    !is_new(writer,
-			    xprintf("%d %p %p", of_metrics,
-				    (const void *)(in_order ? pair.a.cell : pair.b.cell),
-				    (const void *)(in_order ? pair.b.cell : pair.a.cell))) ||
+		    !map_add(&writer->subjects,
+			     intern_printf("%d %p %p", of_metrics,
+					   (const void *)(in_order ? pair.a.cell : pair.b.cell),
+					   (const void *)(in_order ? pair.b.cell : pair.a.cell))) ||
 		    !is_new_leader(writer, finding, &pair))
 			continue;
 		writer->told_neutral |= neutral;
 		tell(writer, i + 1, &pair.a,
 		     of_metrics ? metric_difference(&pair, finding) :
 				  trade(&pair, finding->measure));
-		is_new(writer, xprintf("table %p", (const void *)finding->table));
+		map_add(&writer->subjects, intern_printf("table %p", (const void *)finding->table));
 	}
 }
 
@@ -428,24 +418,25 @@ static double level_of(const struct line *line)
 	return block_is_baseline(line->block) ? -1 / figures->time_s : figures->ratio;
 }
 
-static char *level(const struct line *line)
+static const char *level(const struct line *line)
 {
 	const struct figures *figures = &line->cell->figures;
 	const bool loaded = !block_is_baseline(line->block);
-	AUTO_FREE char *figure = line_shown(line, loaded ? "ratio" : "time_s");
-	AUTO_FREE char *interval = line_shown(line, loaded ? "ratio_lo" : "time_lo_s");
-	AUTO_FREE char *rate = line_shown(line, "load_rate");
+	const char *figure = line_shown(line, loaded ? "ratio" : "time_s");
+	const char *interval = line_shown(line, loaded ? "ratio_lo" : "time_lo_s");
+	const char *rate = line_shown(line, "load_rate");
 	const bool sure = isfinite(loaded ? figures->ratio_ci.low : figures->time_ci.low);
 
-	text_replace(&interval, sure ? xprintf(" (95%%: %s)", interval) : xstrdup(""));
+	interval = sure ? intern_printf(" (95%%: %s)", interval) : "";
 	if (!loaded)
-		return xprintf("the job takes %s s%s on %s", figure, interval, line->row->name);
-	text_replace(&rate, figures->load_rate > 0 ? xprintf(", while the load gets %s %s", rate,
-							     line_rate_unit(line)) :
-						     xstrdup(""));
-	return xprintf("the job takes %s times as long%s on %s%s%s", figure, interval,
-		       line->row->name, rate,
-		       figures->ratio_ci.low > 1 ? "" : "; that may be noise");
+		return intern_printf("the job takes %s s%s on %s", figure, interval,
+				     line->row->name);
+	rate = figures->load_rate > 0 ?
+		       intern_printf(", while the load gets %s %s", rate, line_rate_unit(line)) :
+		       "";
+	return intern_printf("the job takes %s times as long%s on %s%s%s", figure, interval,
+			     line->row->name, rate,
+			     figures->ratio_ci.low > 1 ? "" : "; that may be noise");
 }
 
 /* The measured line with the highest level below that one, or NULL. */
@@ -469,7 +460,7 @@ static void tell_levels(struct writer *writer, const struct page *page)
 	const bool lone = !page->mixed && page->table->row_count == 1;
 	const struct line *highest = highest_below(page, INFINITY);
 
-	if (!is_new(writer, xprintf("table %p", (const void *)page->table)))
+	if (!map_add(&writer->subjects, intern_printf("table %p", (const void *)page->table)))
 		return;
 	for (; highest && writer->count < MOST_FINDINGS;
 	     highest = lone ? highest_below(page, level_of(highest)) : NULL)
@@ -490,7 +481,7 @@ static void tell_worst_load(struct writer *writer, const struct page *page)
 			    level_of(highest))
 			return;
 	if (writer->count == MOST_FINDINGS)
-		free(writer->sentences[--writer->count].text);
+		writer->count--;
 	tell(writer, 0, highest, level(highest));
 }
 
@@ -507,7 +498,8 @@ static void tell_doubts(struct writer *writer)
 		if (finding->measure != block_measure(pair.a.block) || outcome == OUTCOME_NONE ||
 		    (block_is_baseline(pair.a.block) &&
 		     !text_is(pair.a.row->job->varied, pair.b.row->job->varied)) ||
-		    !is_new(writer, xprintf("block %p", (const void *)pair.a.block)) ||
+		    !map_add(&writer->subjects,
+			     intern_printf("block %p", (const void *)pair.a.block)) ||
 		    outcome == OUTCOME_DIFFERS ||
 		    told[outcome]++ >= (can_estimate(&pair) ? MOST_DOUBTS : 1))
 			continue;
@@ -524,7 +516,7 @@ static void tell_rates(struct writer *writer, const struct page *page)
 
 		add_rate_findings(&page->groups[i], &clauses);
 		for (size_t k = 0; k < clauses.count && writer->count < MOST_FINDINGS; k++)
-			tell(writer, 0, page->groups[i].lines, xstrdup(clauses.items[k]));
+			tell(writer, 0, page->groups[i].lines, clauses.items[k]);
 	}
 }
 
@@ -584,7 +576,7 @@ void add_findings(const struct report *report, struct strv *sentences)
 	tell_doubts(&writer);
 	qsort(writer.sentences, writer.count, sizeof(*writer.sentences), by_rank);
 	for (size_t i = 0; i < writer.count; i++)
-		strv_take(sentences, writer.sentences[i].text);
+		strv_add(sentences, writer.sentences[i].text);
 	if (!writer.count)
 		strv_add(sentences, why_nothing(report));
 	findings_free(&writer.findings);

@@ -7,8 +7,8 @@
 #include "harness/report/changes.h"
 #include "harness/report/parts.h"
 #include "harness/stats/changepoints.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
-#include "lib/util/text.h"
 
 #define DAY_LENGTH 10 /* of an ISO 8601 time */
 
@@ -48,9 +48,8 @@ static const char *name_of(const struct history *history, const struct track *tr
 		twins = twins || (other != track && is_same_cell(own, line));
 		earlier += other < track && is_same_cell(own, line);
 	}
-	return twins ? text_intern_taken(xprintf("%s #%zu (%s on %s)", own->row->name, earlier + 1,
-						 own->row->kernel->label,
-						 own->row->machine->host)) :
+	return twins ? intern_printf("%s #%zu (%s on %s)", own->row->name, earlier + 1,
+				     own->row->kernel->label, own->row->machine->host) :
 		       own->row->name;
 }
 
@@ -74,17 +73,16 @@ static double scale_of(const struct track *track, size_t figure)
 	return figure ? line_rate_scale(last_with(track, figure)) : 1;
 }
 
-static char *level_shown(const struct track *track, size_t figure, double level)
+static const char *level_shown(const struct track *track, size_t figure, double level)
 {
 	return figure_shown(level * scale_of(track, figure), 3, figure ? 0 : 2);
 }
 
 /* The level, marked as a bound if the figure at that point is one. */
-static char *level_at(const struct track *track, size_t figure, size_t point, double level)
+static const char *level_at(const struct track *track, size_t figure, size_t point, double level)
 {
-	AUTO_FREE char *shown = level_shown(track, figure, level);
-
-	return xprintf("%s%s", bound_sign(track_estimate(track, figure, point)), shown);
+	return bound_shown(track_estimate(track, figure, point), level * scale_of(track, figure), 3,
+			   figure ? 0 : 2);
 }
 
 static double change_pct(const struct level_step *step)
@@ -141,9 +139,8 @@ static void add_side_values(struct values *values, const char *side, const struc
 	};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
-		AUTO_FREE char *key = xprintf("%s_%s", side, texts[i][0]);
-
-		values_add_text(values, key, xstrdup(texts[i][1]));
+		values_add_text(values, intern_printf("%s_%s", side, texts[i][0]),
+				xstrdup(texts[i][1]));
 	}
 }
 
@@ -210,13 +207,14 @@ static bool is_same_event(const struct track_step *a, const struct track_step *b
 		       line_at(b->track, b->step->after)->row->system;
 }
 
-static char *cell_text(const struct history *history, const struct track *track)
+static const char *cell_text(const struct history *history, const struct track *track)
 {
-	return xprintf("%s on %s", line_at(track, 0)->block->load->name, name_of(history, track));
+	return intern_printf("%s on %s", line_at(track, 0)->block->load->name,
+			     name_of(history, track));
 }
 
-static char *finding_of(const struct history *history, const struct track_step *steps, size_t count,
-			bool confounded)
+static const char *finding_of(const struct history *history, const struct track_step *steps,
+			      size_t count, bool confounded)
 {
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
@@ -226,30 +224,31 @@ static char *finding_of(const struct history *history, const struct track_step *
 		text_is(before->label, after->label) && !text_is(before->release, after->release);
 	const char *old_label = by_release ? before->release : before->label;
 	const char *new_label = by_release ? after->release : after->label;
-	AUTO_FREE char *kernels = text_is(old_label, new_label) ?
-					  xprintf("still on %s", new_label) :
-					  xprintf("from %s to %s", old_label, new_label);
-	AUTO_FREE char *cell = cell_text(history, track);
-	AUTO_FREE char *from = level_at(track, step->figure, step->before, step->old_level);
-	AUTO_FREE char *to = level_at(track, step->figure, step->after, step->new_level);
-	AUTO_FREE char *more = count > 1 ? xprintf("; %zu more figure%s changed with it", count - 1,
-						   count > 2 ? "s" : "") :
-					   xstrdup("");
+	const char *kernels = text_is(old_label, new_label) ?
+				      intern_printf("still on %s", new_label) :
+				      intern_printf("from %s to %s", old_label, new_label);
+	const char *cell = cell_text(history, track);
+	const char *from = level_at(track, step->figure, step->before, step->old_level);
+	const char *to = level_at(track, step->figure, step->after, step->new_level);
+	const char *more = count > 1 ? intern_printf("; %zu more figure%s changed with it",
+						     count - 1, count > 2 ? "s" : "") :
+				       "";
 
-	return xprintf("On %s, %s, %s got %s: %s %s by %.0f%% (%s to %s)%s.%s",
-		       day_of(run_at(track, step->after)), kernels, cell,
-		       step->worse ? "worse" : "better", figure_name(track, step->figure),
-		       change_pct(step) > 0 ? "rose" : "fell", fabs(change_pct(step)), from, to,
-		       more, confounded ? " The machine or the settings changed there too." : "");
+	return intern_printf("On %s, %s, %s got %s: %s %s by %.0f%% (%s to %s)%s.%s",
+			     day_of(run_at(track, step->after)), kernels, cell,
+			     step->worse ? "worse" : "better", figure_name(track, step->figure),
+			     change_pct(step) > 0 ? "rose" : "fell", fabs(change_pct(step)), from,
+			     to, more,
+			     confounded ? " The machine or the settings changed there too." : "");
 }
 
 static void add_side(const struct history *history, const struct track *track, size_t point,
 		     const char *term, struct entries *entries)
 {
-	AUTO_FREE char *system = side_system_text(line_at(track, point)->row);
-	AUTO_FREE char *run = run_text(run_at(track, point), history->identities);
+	const char *run = run_text(run_at(track, point), history->identities);
 
-	entries_add(entries, term, xprintf("%s; %s", system, run));
+	entries_add(entries, term,
+		    intern_printf("%s; %s", side_system_text(line_at(track, point)->row), run));
 }
 
 static void add_new_caveats(const struct track_step *found, struct strv *names)
@@ -270,10 +269,10 @@ static void add_step_row(const struct history *history, const struct track_step 
 	const struct level_step *step = found->step;
 	struct strv *cells = text_table_add_row(table);
 
-	strv_take(cells, cell_text(history, found->track));
+	strv_add(cells, cell_text(history, found->track));
 	strv_add(cells, figure_name(found->track, step->figure));
-	strv_take(cells, level_at(found->track, step->figure, step->before, step->old_level));
-	strv_take(cells, level_at(found->track, step->figure, step->after, step->new_level));
+	strv_add(cells, level_at(found->track, step->figure, step->before, step->old_level));
+	strv_add(cells, level_at(found->track, step->figure, step->after, step->new_level));
 	strv_addf(cells, "%+.1f%%", change_pct(step));
 	strv_add(cells, step->worse ? "worse" : "better");
 }
@@ -284,7 +283,7 @@ static void add_event(const struct history *history, const struct track_step *st
 {
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
-	AUTO_FREE char *title = xprintf("Step on %s", day_of(run_at(track, step->after)));
+	const char *title = intern_printf("Step on %s", day_of(run_at(track, step->after)));
 	struct section *section = chapter_add(document->chapters, "step", title);
 	struct text_table *table = section_add_main_table(section, "llrrrl");
 	AUTO_STRV struct strv changes = { 0 };
@@ -292,8 +291,7 @@ static void add_event(const struct history *history, const struct track_step *st
 	struct entries entries = { 0 };
 
 	text_table_add(table, "Cell", "Figure", "Before", "After", "Change", "Verdict");
-	section->detail =
-		text_intern_taken(xprintf("(job %s)", table_job(line_at(track, 0)->table)->name));
+	section->detail = intern_printf("(job %s)", table_job(line_at(track, 0)->table)->name);
 	for (size_t i = 0; i < count; i++) {
 		add_step_row(history, &steps[i], table);
 		add_other_changes(steps[i].track, steps[i].step, &changes);
@@ -302,14 +300,13 @@ static void add_event(const struct history *history, const struct track_step *st
 	add_side(history, track, step->before, step->worse ? "Last good" : "Last before", &entries);
 	add_side(history, track, step->after, step->worse ? "First bad" : "First after", &entries);
 	entries_add(&entries, "Also changed",
-		    changes.count ?
-			    strv_join(&changes, "; ") :
-			    xstrdup("nothing that was recorded of the machine or the settings"));
+		    changes.count ? intern_join(&changes, "; ") :
+				    "nothing that was recorded of the machine or the settings");
 	if (caveats.count)
-		entries_add(&entries, "New caveats", strv_join(&caveats, "; "));
+		entries_add(&entries, "New caveats", intern_join(&caveats, "; "));
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
 	if (document->findings.count < MOST_FINDINGS)
-		strv_take(&document->findings, finding_of(history, steps, count, changes.count));
+		strv_add(&document->findings, finding_of(history, steps, count, changes.count));
 }
 
 static void add_steps(const struct history *history, bool news_only, struct document *document)
@@ -362,17 +359,17 @@ static void add_levels(const struct history *history, const struct track *track,
 		strv_add(cells, day_of(run_at(track, first)));
 		strv_add(cells, day_of(run_at(track, last)));
 		strv_addf(cells, "%zu", runs);
-		strv_take(cells, level_at(track, figure, last, levels[first]));
-		strv_take(cells, level_shown(track, figure, range.low));
-		strv_take(cells, level_shown(track, figure, range.high));
+		strv_add(cells, level_at(track, figure, last, levels[first]));
+		strv_add(cells, level_shown(track, figure, range.low));
+		strv_add(cells, level_shown(track, figure, range.high));
 	}
 }
 
 static void add_chart(const struct history *history, const struct track *track, size_t figure,
 		      struct section *section)
 {
-	AUTO_FREE char *title =
-		xprintf("%s on %s", figure_name(track, figure), name_of(history, track));
+	const char *title =
+		intern_printf("%s on %s", figure_name(track, figure), name_of(history, track));
 	const double scale = scale_of(track, figure);
 	struct chart *chart = NULL;
 
@@ -445,27 +442,21 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 {
 	struct section *section = chapter_add_evident(chapter, "notes", "Caveats");
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *text = NULL;
 	struct entries entries = { 0 };
 
 	for (size_t i = 0; i < history->track_count; i++)
 		caveats_of_line(line_at(&history->tracks[i], history->tracks[i].count - 1), &names);
-	text = strv_join(&names, "; ");
-	if (names.count)
-		entries_add(
-			&entries, NULL,
-			xprintf("the latest runs have caveats: %s. \"contest report\" explains.",
-				text));
+	caveats_add_names("the latest runs", &names, &entries);
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
-	text_replace(&text,
-		     xprintf("A step is a lasting change of at least %g%%, beyond the noise "
-			     "between runs. It takes at least two runs to show, and noise may put "
-			     "it one run early or late. Level: the geometric mean of the runs "
-			     "between steps, without wild ones. To find the commit, give the last "
-			     "good and the first bad kernel to git bisect, with %s.",
-			     100 * history->threshold,
-			     text_intern_taken(program_script_name("bisect"))));
-	section_add(section, ITEM_HINT, text);
+	section_add(
+		section, ITEM_HINT,
+		intern_printf("A step is a lasting change of at least %g%%, beyond the noise "
+			      "between runs. It takes at least two runs to show, and noise may put "
+			      "it one run early or late. Level: the geometric mean of the runs "
+			      "between steps, without wild ones. To find the commit, give the last "
+			      "good and the first bad kernel to git bisect, with %s.",
+			      100 * history->threshold,
+			      text_intern_taken(program_script_name("bisect"))));
 }
 
 /* A cell that keeps failing may have no figure that could step. */
@@ -473,7 +464,7 @@ static void add_failing(const struct history *history, struct strv *findings)
 {
 	for (const struct track *track = history->tracks;
 	     track < history->tracks + history->track_count; track++) {
-		AUTO_FREE char *cell = cell_text(history, track);
+		const char *cell = cell_text(history, track);
 		const size_t first = track_failing_since(track);
 
 		if (first < track->count)

@@ -2,7 +2,7 @@
  */
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define NS_PER_MS_FIGURE 1e6
 
@@ -83,12 +83,12 @@ static void add_progress(const struct group *group, struct section *section, str
 			wanted = wanted || i || part.cap_share < LEAST_CAP_SHARE;
 			strv_add(cells, line->title);
 			strv_add(cells, part.name);
-			strv_take(cells, figure_shown(part.loads, 0, 2));
-			strv_take(cells, figure_shown(part.bytes_per_s / 1e6, 3, 0));
-			strv_take(cells, figure_shown(part.operations_per_s, 3, 0));
-			strv_take(cells, isnan(part.cap_share) ?
-						 xstrdup("-") :
-						 figure_shown(100 * part.cap_share, 0, 0));
+			strv_add(cells, figure_shown(part.loads, 0, 2));
+			strv_add(cells, figure_shown(part.bytes_per_s / 1e6, 3, 0));
+			strv_add(cells, figure_shown(part.operations_per_s, 3, 0));
+			strv_add(cells, isnan(part.cap_share) ?
+						"-" :
+						figure_shown(100 * part.cap_share, 0, 0));
 		}
 	}
 	if (!wanted) {
@@ -127,8 +127,8 @@ static void add_latency(const struct line *line, size_t index, enum latency_kind
 	strv_add(cells, line->title);
 	strv_add(cells, kinds[kind]);
 	for (size_t i = 0; i < COUNT_OF(sums); i++)
-		strv_take(cells, figure_shown(sums[i] / count / NS_PER_MS_FIGURE, 3, 0));
-	strv_take(cells, figure_shown(worst_ns / NS_PER_MS_FIGURE, 3, 0));
+		strv_add(cells, figure_shown(sums[i] / count / NS_PER_MS_FIGURE, 3, 0));
+	strv_add(cells, figure_shown(worst_ns / NS_PER_MS_FIGURE, 3, 0));
 }
 
 void add_load_parts(const struct group *group, struct section *section, struct strv *legend)

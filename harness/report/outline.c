@@ -2,7 +2,7 @@
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 static const struct {
 	const char *anchor;
@@ -40,9 +40,7 @@ static void add_page(const struct report *report, const struct page *page, struc
 	const size_t timelines = charts ? timelines_affordable(report, page, &cut) : 0;
 
 	if (*table_job(page->table)->name)
-		chapter->subject =
-			(struct entry){ .term = "Job",
-					.text = text_intern_taken(job_text(page->table)) };
+		chapter->subject = (struct entry){ .term = "Job", .text = job_text(page->table) };
 	for (size_t i = 0; charts && i < COUNT_OF(chart_sections); i++)
 		chart_sections[i].add(page, chapter_add(chapter, chart_sections[i].anchor,
 							chart_sections[i].title));
@@ -73,7 +71,6 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 	struct chapter *chapter = document_add(document, NULL);
 	struct section *section = chapter_add_evident(chapter, "notes", "Caveats");
 	struct entries entries = { 0 };
-	AUTO_FREE char *paragraph = NULL;
 	AUTO_FREE struct line *news = xcalloc(report->line_count, sizeof(*news));
 	size_t count = 0;
 
@@ -88,8 +85,8 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 			 &entries);
 	add_setup(report, chapter_add_evident(chapter, "setup", "Set-up"));
 	strv_add(legend, "Differences allow for the number of comparisons in this report.");
-	paragraph = strv_join(legend, " ");
-	section_add(chapter_add_evident(chapter, "legend", "Legend"), ITEM_HINT, paragraph);
+	section_add(chapter_add_evident(chapter, "legend", "Legend"), ITEM_HINT,
+		    intern_join(legend, " "));
 	if (report->medium != MEDIUM_TERMINAL)
 		add_commands(report, chapter_add(chapter, "repeat", "To repeat it"));
 }
@@ -109,10 +106,9 @@ static void add_titles(const struct report *report, struct strv *titles)
 	AUTO_STRV struct strv jobs = { 0 };
 	AUTO_STRV struct strv rows = { 0 };
 	AUTO_STRV struct strv keys = { 0 };
-	AUTO_FREE char *by = NULL;
-	AUTO_FREE char *what = NULL;
-	AUTO_FREE char *where = NULL;
-	AUTO_FREE char *counted = NULL;
+	const char *what = NULL;
+	const char *where = NULL;
+	const char *counted = NULL;
 
 	for (size_t i = 0; i < report->page_count; i++) {
 		const struct page *page = &report->pages[i];
@@ -126,12 +122,11 @@ static void add_titles(const struct report *report, struct strv *titles)
 		for (size_t k = 0; k < table_plan(page->table)->varied_keys.count; k++)
 			strv_add_once(&keys, table_plan(page->table)->varied_keys.items[k]);
 	}
-	what = strv_join(&jobs, ", ");
-	where = strv_join_prose(&rows);
-	counted = xprintf("%zu configuration%s", rows.count, rows.count == 1 ? "" : "s");
-	by = strv_join_prose(&keys);
+	what = intern_join(&jobs, ", ");
+	where = intern_prose(&rows);
+	counted = intern_printf("%zu configuration%s", rows.count, rows.count == 1 ? "" : "s");
 	if (rows.count && keys.count)
-		strv_addf(titles, "%s on %s, by %s", what, where, by);
+		strv_addf(titles, "%s on %s, by %s", what, where, intern_prose(&keys));
 	if (rows.count)
 		strv_addf(titles, "%s%s%s", what, *what ? " on " : "", where);
 	strv_addf(titles, "%s%s%s", what, *what ? " on " : "", counted);
@@ -147,9 +142,9 @@ static void add_byline(const struct report *report, struct strv *byline)
 	for (size_t i = 0; i < report->line_count; i++) {
 		const struct line *line = &report->lines[i];
 		AUTO_FREE char *engine = engine_text(line->row->kernel);
-		AUTO_FREE char *kernel =
-			xprintf(text_is(engine, "host") ? "Linux %s%.0s" : "Linux %s in %s",
-				line->row->kernel->release, engine);
+		const char *kernel =
+			intern_printf(text_is(engine, "host") ? "Linux %s%.0s" : "Linux %s in %s",
+				      line->row->kernel->release, engine);
 
 		if (*line->row->kernel->engine)
 			strv_add_once(byline, kernel);
@@ -174,7 +169,7 @@ struct document document_of_report(const struct report *report)
 		strv_add(&document.findings, "There are no samples to report.");
 		if (report->summary.gaps)
 			entries_add(&document.cautions, "incomplete",
-				    xprintf("%s.", report->summary.gaps));
+				    intern_printf("%s.", report->summary.gaps));
 		return document;
 	}
 	add_titles(report, &document.titles);

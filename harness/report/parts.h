@@ -9,7 +9,7 @@
 /* findings.c: what the report comes to. */
 void add_findings(const struct report *report, struct strv *sentences);
 /* "1.35", "2.1" or "12". */
-char *factor_shown(double factor);
+const char *factor_shown(double factor);
 /* The X of "the same within X%". */
 double percent_within(double share);
 
@@ -29,7 +29,7 @@ void add_monitor_tables(const struct report *report, const struct group *group,
 /* views.c: the job's own figures (lib/workload/metric.h). */
 void add_views(const struct report *report, const struct page *page, const struct group *group,
 	       struct section *section, struct strv *legend);
-char *metric_shown(const struct cell *cell, const struct metric *metric);
+const char *metric_shown(const struct cell *cell, const struct metric *metric);
 
 /* load_parts.c: each load of a mix, caps, and a load's own latencies. */
 struct part_figures {
@@ -57,7 +57,7 @@ void add_flame_graphs(const struct report *report, const struct page *page,
 		      const struct group *group, struct section *section);
 void add_wait_limits(const struct report *report, struct entries *notes);
 /* "waiting for the journal (wait_transaction_locked)". */
-char *wait_text(const struct wait_share *wait);
+const char *wait_text(const struct wait_share *wait);
 /* A key for each cause. */
 void add_wait_keys(struct chart *chart);
 /* The cell's stacks, each beneath its cause, as "CAUSE;FRAME;FRAME" and in that order. */
@@ -68,8 +68,8 @@ void add_heat_map(const struct page *page, struct section *section);
 void add_ratios(const struct page *page, struct section *section);
 void add_times(const struct page *page, struct section *section);
 void add_tradeoffs(const struct page *page, struct section *section);
-/* "9.72 s", interned. Takes `figure`. */
-const char *with_unit(char *figure, const char *unit);
+/* "9.72 s". */
+const char *with_unit(const char *figure, const char *unit);
 /* Each marker with its name, and with `numbered` its number. */
 void add_series_legend(const struct page *page, const char *title, bool numbered,
 		       struct section *section);
@@ -98,7 +98,7 @@ void add_commands(const struct report *report, struct section *section);
 /* A run's command without what a reader should not repeat, such as --out and --wipe. */
 struct strv repeating_words(const struct strv *command);
 /* "results.jsonl, started 2026-03-01 12:00, contest 0.4.0". */
-char *run_text(const struct run *run, bool identities);
+const char *run_text(const struct run *run, bool identities);
 
 /* outline.c */
 struct document document_of_report(const struct report *report);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 const char *line_kernel_name(const struct line *line)
 {
@@ -69,18 +69,16 @@ size_t group_span(const struct group *group, size_t first)
 	return end - first;
 }
 
-char *job_text(const struct table *table)
+const char *job_text(const struct table *table)
 {
-	AUTO_FREE char *details = table_job_details(table);
+	const char *details = table_job_details(table);
 
-	return xprintf("%s%s%s", table_job(table)->name, *details ? " " : "", details);
+	return intern_printf("%s%s%s", table_job(table)->name, *details ? " " : "", details);
 }
 
 /* White space does not count, since a mail may break a line anywhere. */
-static bool says_the_same(const char *posted, char *taken)
+static bool says_the_same(const char *posted, const char *own)
 {
-	AUTO_FREE char *own = taken;
-
 	for (const char *next = own;; posted++, next++) {
 		posted += strspn(posted, " \t\n");
 		next += strspn(next, " \t\n");
@@ -262,9 +260,7 @@ static const char *origin_of(const struct page *page, const struct line *line, b
 {
 	if (!line->cell->posted)
 		return page->mixed && table_origin(line->table) == ORIGIN_LOGS ? "0.61 log" : "";
-	return several_mails ?
-		       text_intern_taken(xprintf("posted in %s", line->row->machine->source)) :
-		       "posted";
+	return several_mails ? intern_printf("posted in %s", line->row->machine->source) : "posted";
 }
 
 /* Beside the variants of a job, a posted row says which one it is like. */
@@ -274,8 +270,7 @@ static const char *with_variant(const struct page *page, const struct line *line
 		line->cell->posted ? table_variant_like(page->table, line->table) : NULL;
 	const char *pair = like && strchr(like->varied, '.') ? strchr(like->varied, '.') + 1 : "";
 
-	return strstr(line->title, pair) ? line->title :
-					   text_intern_taken(xprintf("%s %s", line->title, pair));
+	return strstr(line->title, pair) ? line->title : intern_printf("%s %s", line->title, pair);
 }
 
 static void name_lines(const struct report *report, struct page *page)
@@ -303,14 +298,14 @@ static void name_lines(const struct report *report, struct page *page)
 		line->title = of_kernels ? line_kernel_name(line) : line->row->name;
 		line->title = with_variant(page, line);
 		if (report->request->reply_to && !line->cell->in_thread)
-			line->title = text_intern_taken(xprintf("%s" NEW_ROW_MARK, line->title));
+			line->title = intern_printf("%s" NEW_ROW_MARK, line->title);
 		line->origin = origin_of(page, line, map_count(&mails) > 1);
 	}
 }
 
 static void name_group(const struct page *page, struct group *group)
 {
-	const char *title = text_intern_taken(block_title(group->block));
+	const char *title = block_title(group->block);
 
 	group->name = group->block->load->name;
 	if (title[strlen(group->name)])
@@ -321,11 +316,10 @@ static void name_group(const struct page *page, struct group *group)
 			group->name = title;
 }
 
-static char *page_name(const struct report *report, const struct page *page)
+static const char *page_name(const struct report *report, const struct page *page)
 {
 	const struct workload_record *job = table_job(page->table);
 	AUTO_STRV struct strv differing = { 0 };
-	AUTO_FREE char *joined = NULL;
 
 	for (size_t k = 0; k < report->page_count; k++) {
 		const struct workload_record *other = table_job(report->pages[k].table);
@@ -338,14 +332,15 @@ static char *page_name(const struct report *report, const struct page *page)
 			return job_text(page->table);
 		for (size_t i = 0; i < job->params.names.count; i++) {
 			const char *name = job->params.names.items[i];
-			AUTO_FREE char *pair = xprintf("%s=%s", name, job->params.texts.items[i]);
+			const char *pair = intern_printf("%s=%s", name, job->params.texts.items[i]);
 
 			if (!text_is(job->params.texts.items[i], pairs_get(&other->params, name)))
 				strv_add_once(&differing, pair);
 		}
 	}
-	joined = strv_join(&differing, ", ");
-	return differing.count ? xprintf("%s (%s)", job->name, joined) : xstrdup(job->name);
+	return differing.count ?
+		       intern_printf("%s (%s)", job->name, intern_join(&differing, ", ")) :
+		       job->name;
 }
 
 void report_lay_out(struct report *report)
@@ -363,7 +358,7 @@ void report_lay_out(struct report *report)
 	for (size_t i = 0; i < report->page_count; i++) {
 		struct page *page = &report->pages[i];
 
-		page->name = text_intern_taken(page_name(report, page));
+		page->name = page_name(report, page);
 		for (size_t k = 0; k < page->group_count; k++) {
 			struct group *group = &page->groups[k];
 
@@ -406,7 +401,6 @@ bool report_is_detailed(const struct report *report)
 
 const char *page_label(const struct page *page, const struct line *line)
 {
-	return *line->origin && page->mixed ?
-		       text_intern_taken(xprintf("%s (%s)", line->title, line->origin)) :
-		       text_intern(line->title);
+	return *line->origin && page->mixed ? intern_printf("%s (%s)", line->title, line->origin) :
+					      text_intern(line->title);
 }

@@ -90,7 +90,7 @@ bool report_is_detailed(const struct report *report);
 /* The title with the origin, for a chart, which has no remarks. It is interned. */
 const char *page_label(const struct page *page, const struct line *line);
 /* "compile (scale=1); -j4; cache: remount". */
-char *job_text(const struct table *table);
+const char *job_text(const struct table *table);
 
 /* choice.c */
 /*

@@ -4,7 +4,7 @@
 
 #include "harness/record/names.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define MOST_RUNS_NAMED 8
@@ -29,10 +29,9 @@ struct setup {
 	const char *job; /* at hand */
 };
 
-/* Takes `text`. */
-static void add_fact(struct setup *setup, const char *term, char *text)
+static void add_fact(struct setup *setup, const char *term, const char *text)
 {
-	const char *const key[] = { text_intern(term), text_intern_taken(text) };
+	const char *const key[] = { text_intern(term), text_intern(text) };
 
 	if (!*key[1])
 		return;
@@ -57,7 +56,7 @@ static void add_text(struct strv *parts, const char *before, const char *text, c
 		strv_addf(parts, "%s%s%s", before, text, after);
 }
 
-static char *system_text(const struct table *table, const struct row *row)
+static const char *system_text(const struct table *table, const struct row *row)
 {
 	const struct kernel *kernel = row->kernel;
 	AUTO_FREE char *engine = engine_text(kernel);
@@ -79,7 +78,7 @@ static char *system_text(const struct table *table, const struct row *row)
 	add_text(&parts, "", kernel->compiler, "");
 	add_text(&parts, "", clock_name(table_plan(table)->settings.clock), " time");
 	add_text(&parts, "CPU time by ", kernel->accounting, "");
-	return strv_join(&parts, ", ");
+	return intern_join(&parts, ", ");
 }
 
 static void add_storage(const struct row *row, struct strv *parts)
@@ -99,15 +98,13 @@ static void add_storage(const struct row *row, struct strv *parts)
 }
 
 /* "vda (mq-deadline, write back)". */
-static char *device_text(const char *name, const char *scheduler, const char *write_cache)
+static const char *device_text(const char *name, const char *scheduler, const char *write_cache)
 {
 	AUTO_STRV struct strv parts = { 0 };
-	AUTO_FREE char *joined = NULL;
 
 	add_text(&parts, "scheduler ", scheduler, "");
 	add_text(&parts, "", write_cache, "");
-	joined = strv_join(&parts, ", ");
-	return xprintf(parts.count ? "%s (%s)" : "%s%s", name, joined);
+	return intern_printf(parts.count ? "%s (%s)" : "%s%s", name, intern_join(&parts, ", "));
 }
 
 /* From the filesystem down. A device that contest made has its number or letter by chance. */
@@ -119,7 +116,7 @@ static void add_devices(const struct row *row, struct strv *parts)
 	const char *name = !made			      ? block->device :
 			   text_starts(block->device, "loop") ? "a loop device" :
 								"a virtual disk";
-	AUTO_FREE char *text = device_text(name, block->scheduler, row->facts->write_cache);
+	const char *text = device_text(name, block->scheduler, row->facts->write_cache);
 
 	if (*block->device)
 		strv_addf(parts, "on %s", text);
@@ -127,7 +124,7 @@ static void add_devices(const struct row *row, struct strv *parts)
 	for (size_t i = 0; i < block->disk_count; i++) {
 		const struct disk_facts *disk = &block->disks[i];
 
-		text_replace(&text, device_text(disk->name, disk->scheduler, disk->write_cache));
+		text = device_text(disk->name, disk->scheduler, disk->write_cache);
 		if (made || !text_is(disk->name, block->device))
 			strv_addf(parts, "on %s%s", guest ? "the host's " : "", text);
 		else if (*block->device)
@@ -136,7 +133,7 @@ static void add_devices(const struct row *row, struct strv *parts)
 }
 
 /* Of the many that are in force without being listed, these bear on speed. */
-static char *mount_text(const struct facts *facts, bool all)
+static const char *mount_text(const struct facts *facts, bool all)
 {
 	AUTO_STRV struct strv options = { 0 };
 	AUTO_STRV struct strv defaults = { 0 };
@@ -150,18 +147,17 @@ static char *mount_text(const struct facts *facts, bool all)
 		if (all || text_names_any(key, "data commit barrier nobarrier delalloc nodelalloc"))
 			strv_add_once(&options, defaults.items[i]);
 	}
-	return strv_join(&options, ", ");
+	return intern_join(&options, ", ");
 }
 
 static void add_filesystem(const struct row *row, bool detailed, struct strv *parts)
 {
 	const struct facts *facts = row->facts;
 	const char *device = strrchr(facts->mkfs, ' ');
-	AUTO_FREE char *options = mount_text(facts, detailed);
 
 	if (*facts->driver && (!text_is(facts->driver, row->target->type) || row->target->other))
 		strv_addf(parts, "%s driver", facts->driver);
-	add_text(parts, "mounted ", options, "");
+	add_text(parts, "mounted ", mount_text(facts, detailed), "");
 	if (*facts->mkfs)
 		strv_addf(parts, "made by %.*s%s%s%s",
 			  (int)(device ? (size_t)(device - facts->mkfs) : strlen(facts->mkfs)),
@@ -238,11 +234,11 @@ static void add_targets(struct setup *setup, const struct table *table)
 
 	if (several) {
 		add_fullness(table, &shared);
-		add_fact(setup, "All targets", strv_join(&shared, "; "));
+		add_fact(setup, "All targets", intern_join(&shared, "; "));
 	}
 	for (size_t i = 0; i < table->row_count; i++) {
 		const struct row *row = &table->rows[i];
-		AUTO_FREE char *term = NULL;
+		const char *term;
 		AUTO_STRV struct strv parts = { 0 };
 		AUTO_STRV struct strv own = { 0 };
 
@@ -255,12 +251,12 @@ static void add_targets(struct setup *setup, const struct table *table)
 		if (!several)
 			add_fullness(table, &own);
 		/* The variants of a job or load share their target. */
-		term = xprintf("Target %s%s%s",
-			       !*row_varied(row) ? row->name :
-			       *row->base_name	 ? row->base_name :
-						   row->target_name,
-			       *row->target->varied ? " " : "", row->target->varied);
-		add_fact(setup, term, strv_join(&own, "; "));
+		term = intern_printf("Target %s%s%s",
+				     !*row_varied(row) ? row->name :
+				     *row->base_name   ? row->base_name :
+							 row->target_name,
+				     *row->target->varied ? " " : "", row->target->varied);
+		add_fact(setup, term, intern_join(&own, "; "));
 	}
 }
 
@@ -270,7 +266,7 @@ static void add_rows(struct setup *setup, const struct table *table)
 
 	for (size_t i = 0; i < table->row_count; i++) {
 		const struct row *row = &table->rows[i];
-		AUTO_FREE char *term = xprintf("System %zu", row->system + 1);
+		const char *term = intern_printf("System %zu", row->system + 1);
 
 		if (map_add(&systems, term))
 			add_fact(setup, table->kernels_differ ? term : "System",
@@ -278,16 +274,16 @@ static void add_rows(struct setup *setup, const struct table *table)
 	}
 	add_targets(setup, table);
 	for (size_t i = 0; i < table->row_count; i++) {
-		AUTO_FREE char *term = xprintf("Model %s", table->rows[i].target->disk);
+		const char *term = intern_printf("Model %s", table->rows[i].target->disk);
 		AUTO_STRV struct strv keys = { 0 };
 
 		strv_split(&keys, table->rows[i].target->disk_model, ",");
-		add_fact(setup, term, strv_join(&keys, ", "));
+		add_fact(setup, term, intern_join(&keys, ", "));
 	}
 }
 
 /* "ext4", or where there are several, "old ext4 for new ext4; old xfs for new xfs". */
-static char *reference_text(const struct table *table)
+static const char *reference_text(const struct table *table)
 {
 	AUTO_STRV struct strv references = { 0 };
 	AUTO_STRV struct strv clauses = { 0 };
@@ -297,10 +293,9 @@ static char *reference_text(const struct table *table)
 			strv_add_once(&references,
 				      table->rows[table->cells[i].reference->row].name);
 	if (references.count < 2)
-		return xstrdup(references.count ? references.items[0] : "none for these rows");
+		return references.count ? text_intern(references.items[0]) : "none for these rows";
 	for (size_t k = 0; k < references.count; k++) {
 		AUTO_STRV struct strv rows = { 0 };
-		AUTO_FREE char *joined = NULL;
 
 		for (size_t i = 0; i < table->cell_count; i++) {
 			const struct cell *cell = &table->cells[i];
@@ -309,14 +304,13 @@ static char *reference_text(const struct table *table)
 			    text_is(table->rows[cell->reference->row].name, references.items[k]))
 				strv_add_once(&rows, table->rows[cell->row].name);
 		}
-		joined = strv_join_prose(&rows);
 		strv_addf(&clauses, "%s for %s", references.items[k],
-			  rows.count ? joined : "itself");
+			  rows.count ? intern_prose(&rows) : "itself");
 	}
-	return strv_join(&clauses, "; ");
+	return intern_join(&clauses, "; ");
 }
 
-char *run_text(const struct run *run, bool identities)
+const char *run_text(const struct run *run, bool identities)
 {
 	AUTO_STRV struct strv parts = { 0 };
 	AUTO_FREE char *started = must(strndup(run->header.started, MINUTE_LENGTH));
@@ -326,7 +320,7 @@ char *run_text(const struct run *run, bool identities)
 	add_text(&parts, "", run_file_shown(run, identities), "");
 	add_text(&parts, "started ", started, " UTC");
 	add_text(&parts, "contest ", run->header.version, "");
-	return strv_join(&parts, ", ");
+	return intern_join(&parts, ", ");
 }
 
 /* Each file once, though it may hold a run for each job or section. */
@@ -349,22 +343,21 @@ static void add_runs(const struct report *report, struct entries *entries)
 			if (map_add(&files, *source ? source : run->file) &&
 			    map_count(&files) <= MOST_RUNS_NAMED)
 				entries_add(entries, terms[run->origin],
-					    *source ? xstrdup(source) :
+					    *source ? source :
 						      run_text(run, report->request->identities));
 		}
 	}
 	if (map_count(&files) > MOST_RUNS_NAMED)
 		entries_add(entries, "Runs",
-			    xprintf("%zu more", map_count(&files) - MOST_RUNS_NAMED));
+			    intern_printf("%zu more", map_count(&files) - MOST_RUNS_NAMED));
 }
 
 /* Which cells a section of the plan file gave. */
-static char *section_text(const struct report *report, const char *name)
+static const char *section_text(const struct report *report, const char *name)
 {
 	AUTO_STRV struct strv jobs = { 0 };
 	AUTO_STRV struct strv loads = { 0 };
 	AUTO_STRV struct strv rows = { 0 };
-	AUTO_STRV struct strv parts = { 0 };
 
 	for (size_t i = 0; i < report->page_count; i++) {
 		for (size_t k = 0; k < report->pages[i].group_count; k++) {
@@ -380,12 +373,10 @@ static char *section_text(const struct report *report, const char *name)
 			}
 		}
 	}
-	strv_take(&parts, strv_join_prose(&jobs));
-	strv_take(&parts, strv_join_prose(&loads));
-	strv_take(&parts, strv_join_prose(&rows));
-	return jobs.count ? xprintf("%s under %s, on %s", parts.items[0], parts.items[1],
-				    parts.items[2]) :
-			    xstrdup("its samples are combined with those of an earlier one");
+	if (!jobs.count)
+		return "its samples are combined with those of an earlier one";
+	return intern_printf("%s under %s, on %s", intern_prose(&jobs), intern_prose(&loads),
+			     intern_prose(&rows));
 }
 
 static void add_sections(const struct report *report, struct entries *entries)
@@ -395,10 +386,10 @@ static void add_sections(const struct report *report, struct entries *entries)
 	for (size_t i = 0; i < report->line_count; i++) {
 		for (size_t k = 0; k < report->lines[i].cell->run_count; k++) {
 			const char *name = report->lines[i].cell->runs[k]->header.experiment;
-			AUTO_FREE char *term = xprintf("Section %s", name);
 
 			if (*name && map_add(&seen, name))
-				entries_add(entries, term, section_text(report, name));
+				entries_add(entries, intern_printf("Section %s", name),
+					    section_text(report, name));
 		}
 	}
 }
@@ -409,7 +400,7 @@ static void add_members(const char *path, const struct schema *schema, const voi
 	for (size_t i = 0; i < schema->count; i++) {
 		const struct member *member = &schema->members[i];
 		const void *value = (const char *)object + member->offset;
-		AUTO_FREE char *term = xprintf("%s%s%s", path, *path ? "." : "", member->key);
+		const char *term = intern_printf("%s%s%s", path, *path ? "." : "", member->key);
 		AUTO_FREE char *text = member_text(member, object);
 
 		if (member->type == MEMBER_OBJECT)
@@ -422,7 +413,7 @@ static void add_members(const char *path, const struct schema *schema, const voi
 				    *(const char *const *)value + k * member->schema->size,
 				    entries);
 		if (*text)
-			entries_add(entries, term, xstrdup(text));
+			entries_add(entries, term, text);
 	}
 }
 
@@ -432,7 +423,6 @@ static void add_recorded(const struct report *report, struct section *section)
 
 	for (size_t i = 0; i < report->line_count && map_count(&seen) < MOST_ROWS_RECORDED; i++) {
 		const struct line *line = &report->lines[i];
-		AUTO_FREE char *summary = xprintf("All that was recorded of %s", line->row->name);
 		struct entries entries = { 0 };
 
 		if (!line->row->facts->known || !map_add(&seen, line->row->name))
@@ -441,7 +431,8 @@ static void add_recorded(const struct report *report, struct section *section)
 		add_members("kernel", &kernel_schema, line->row->kernel, &entries);
 		add_members("", &facts_schema, line->row->facts, &entries);
 		section_add_list(section, ITEM_TERMS, NULL, &entries);
-		section_fold(section, section->item_count - 1, summary, false);
+		section_fold(section, section->item_count - 1,
+			     intern_printf("All that was recorded of %s", line->row->name), false);
 	}
 }
 
@@ -468,14 +459,12 @@ void add_setup(const struct report *report, struct section *section)
 	collect(&setup);
 	for (size_t i = 0; i < setup.count; i++) {
 		struct fact *fact = &setup.facts[i];
-		AUTO_FREE char *jobs = strv_join_prose(&fact->jobs);
-		const bool alone = map_get(&setup.terms, fact->term, strlen(fact->term)) == 1;
+		const char *term = fact->term;
 
-		*ARRAY_PUSH(entries.items, entries.count) = (struct entry){
-			.term = alone ? fact->term :
-					text_intern_taken(xprintf("%s, for %s", fact->term, jobs)),
-			.text = fact->text
-		};
+		if (map_get(&setup.terms, term, strlen(term)) > 1)
+			term = intern_printf("%s, for %s", term, intern_prose(&fact->jobs));
+		*ARRAY_PUSH(entries.items, entries.count) =
+			(struct entry){ term, .text = fact->text };
 		strv_free(&fact->jobs);
 	}
 	add_sections(report, &entries);

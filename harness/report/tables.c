@@ -3,7 +3,7 @@
 #include "harness/report/fields.h"
 #include "harness/report/parts.h"
 #include "harness/target/ageing.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
 /* The tables of --explain line up if their titles are this wide. */
@@ -11,7 +11,7 @@
 #define PART_LABEL_WIDTH 6
 
 /* An interval that no row has is left out. */
-static char *usual_fields(const struct group *group)
+static const char *usual_fields(const struct group *group)
 {
 	bool time_interval = false;
 	bool ratio_interval = false;
@@ -30,11 +30,11 @@ static char *usual_fields(const struct group *group)
 			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));
 	}
 	if (block_is_baseline(group->block))
-		return xprintf(CLASSIC_FIELDS " %s %s", time_interval ? "time_ci" : "",
-			       spread ? "sd" : "");
-	return xprintf(CLASSIC_FIELDS " %s %s %s %s", ratio_interval ? "ci" : "",
-		       rate ? "rate" : "", rate && rate_interval ? "rate_ci" : "",
-		       spread ? "sd" : "");
+		return intern_printf(CLASSIC_FIELDS " %s %s", time_interval ? "time_ci" : "",
+				     spread ? "sd" : "");
+	return intern_printf(CLASSIC_FIELDS " %s %s %s %s", ratio_interval ? "ci" : "",
+			     rate ? "rate" : "", rate && rate_interval ? "rate_ci" : "",
+			     spread ? "sd" : "");
 }
 
 static double bar_of(const struct line *line)
@@ -88,19 +88,19 @@ static void add_title(struct text_table *table, const struct report *report,
 }
 
 /* A row from a log or a mail may count its load in another unit than the title says. */
-static char *cell_shown(const struct group *group, const struct field *field,
-			const struct line *line)
+static const char *cell_shown(const struct group *group, const struct field *field,
+			      const struct line *line)
 {
 	if (field->named && text_starts(field->name, "rate") && line->block != group->block &&
 	    !text_is(line_rate_unit(line), line_rate_unit(group->lines)))
-		return xstrdup(UNKNOWN_SHOWN);
+		return UNKNOWN_SHOWN;
 	return field_shown(field, line);
 }
 
 void add_main_table(const struct report *report, const struct page *page, const struct group *group,
 		    struct section *section, struct strv *legend)
 {
-	AUTO_FREE char *usual = usual_fields(group);
+	const char *usual = usual_fields(group);
 	AUTO_FIELDS struct fields fields = fields_for_people(report, usual);
 	struct text_table *table = section_add_main_table(section, "");
 
@@ -115,8 +115,8 @@ void add_main_table(const struct report *report, const struct page *page, const 
 
 		strv_add(cells, group->lines[k].title);
 		for (size_t i = 0; i < fields.count; i++)
-			strv_take(cells, cell_shown(group, &fields.items[i], &group->lines[k]));
-		strv_take(&table->remarks, caveats_remark(&group->lines[k]));
+			strv_add(cells, cell_shown(group, &fields.items[i], &group->lines[k]));
+		strv_add(&table->remarks, caveats_remark(&group->lines[k]));
 	}
 	if (fields_have(&fields, block_is_baseline(group->block) ? "time" : "ratio"))
 		table->bars = bars_of(page, group);
@@ -131,18 +131,15 @@ static bool is_in(const struct column *column, const char *part)
 static bool fill_part(const char *part, const struct group *group, bool frank,
 		      struct text_table *table)
 {
-	AUTO_FREE char *title = xprintf("%-*s", PART_TITLE_WIDTH, part);
 	bool known = false;
 
-	text_table_add_column(table, title, (struct text_column){ .left = true });
-	for (size_t i = 0; i < columns_count; i++) {
-		if (!is_in(&columns[i], part))
-			continue;
-		text_replace(&title, xprintf("%*s", PART_LABEL_WIDTH, columns[i].label));
-		text_table_add_column(
-			table, title,
-			(struct text_column){ .left = columns[i].type == COLUMN_TEXT });
-	}
+	text_table_add_column(table, intern_printf("%-*s", PART_TITLE_WIDTH, part),
+			      (struct text_column){ .left = true });
+	for (size_t i = 0; i < columns_count; i++)
+		if (is_in(&columns[i], part))
+			text_table_add_column(
+				table, intern_printf("%*s", PART_LABEL_WIDTH, columns[i].label),
+				(struct text_column){ .left = columns[i].type == COLUMN_TEXT });
 	for (size_t k = 0; k < group->line_count; k++) {
 		struct strv *cells =
 			group->lines[k].cell->posted ? NULL : text_table_add_row(table);
@@ -152,7 +149,7 @@ static bool fill_part(const char *part, const struct group *group, bool frank,
 				strv_add(cells, group->lines[k].title);
 			if (!is_in(&columns[i], part))
 				continue;
-			strv_take(cells, column_shown(&columns[i], &group->lines[k]));
+			strv_add(cells, column_shown(&columns[i], &group->lines[k]));
 			known = known || (frank && !columns[i].optional) ||
 				!text_is(cells->items[cells->count - 1], UNKNOWN_SHOWN);
 		}

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 /* The last stretch ends with the job. If it is this short, its rate is mostly rounding. */
@@ -99,7 +99,7 @@ static void add_traces(const struct line *line, size_t first, size_t end, struct
 
 			*trace = trace_of(timeline, tracks[k].key, tracks[k].kind, tracks[k].scale);
 			trace->key = k;
-			trace->name = text_intern_taken(xprintf("round %" PRId64, sample->round));
+			trace->name = intern_printf("round %" PRId64, sample->round);
 			trace->outlier = line_has_outlier(line, sample);
 		}
 	}
@@ -166,12 +166,12 @@ void add_timelines(const struct page *page, const struct group *group, size_t mo
 {
 	const size_t first = section->item_count;
 	struct chart chart = chart_of(page, group, most);
-	AUTO_FREE char *note =
-		most ? xprintf("To keep this page small, only the first %zu of each row's "
-			       "timelines %s drawn. --format json has them all.",
-			       most, most == 1 ? "is" : "are") :
-		       xstrdup("To keep this page small, the timelines are left out. --format json "
-			       "has them all.");
+	const char *note =
+		most ? intern_printf("To keep this page small, only the first %zu of each row's "
+				     "timelines %s drawn. --format json has them all.",
+				     most, most == 1 ? "is" : "are") :
+		       "To keep this page small, the timelines are left out. --format json "
+		       "has them all.";
 
 	if (cut)
 		section_add(section, ITEM_HINT, note);

@@ -4,7 +4,7 @@
 
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define UNHARMED_RATIO 1.1
@@ -127,11 +127,11 @@ static size_t measures_of(const struct group *group, size_t measures[2])
 static void add_table(const struct group *group, const struct sweep *sweep, struct section *section)
 {
 	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
-	AUTO_FREE char *title = xprintf("By %s", sweep->key);
 	size_t measures[2];
 	const size_t count = measures_of(group, measures);
 
-	text_table_add_column(table, title, (struct text_column){ .left = true });
+	text_table_add_column(table, intern_printf("By %s", sweep->key),
+			      (struct text_column){ .left = true });
 	for (size_t i = 0; i < sweep->values.count; i++)
 		text_table_add_column(table, sweep->values.items[i], (struct text_column){ 0 });
 	for (size_t i = 0; i < count * sweep->curve_count; i++) {
@@ -141,8 +141,8 @@ static void add_table(const struct group *group, const struct sweep *sweep, stru
 
 		strv_addf(cells, "%s, %s", measure_title(group->lines, measure), curve->name);
 		for (size_t k = 0; k < sweep->values.count; k++)
-			strv_take(cells, curve->lines[k] ? measure_shown(curve->lines[k], measure) :
-							   xstrdup(UNKNOWN_SHOWN));
+			strv_add(cells, curve->lines[k] ? measure_shown(curve->lines[k], measure) :
+							  UNKNOWN_SHOWN);
 	}
 }
 
@@ -169,16 +169,15 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 		      struct section *section)
 {
 	const char *title = measure_title(group->lines, measure);
-	AUTO_FREE char *heading = xprintf("%s by %s", title, sweep->key);
-	struct chart *chart = section_add_chart(section, CHART_SCATTER, heading);
+	struct chart *chart = section_add_chart(section, CHART_SCATTER,
+						intern_printf("%s by %s", title, sweep->key));
 	const char *largest =
 		sweep->values.items[sweep->values.count - 1 -
 				    (isinf(number_of(
 					     sweep->values.items[sweep->values.count - 1])) != 0)];
 	/* Sizes are in powers of 1024, so the axis counts in the unit of the largest. */
 	const char *unit = largest + strspn(largest, "+-.0123456789e");
-	AUTO_FREE char *one = xprintf("1%s", unit);
-	AUTO_FREE char *axis = xprintf(*unit ? "%s, in %s" : "%s%s", sweep->key, unit);
+	const char *one = intern_printf("1%s", unit);
 
 	chart->panel = chart->joined = true;
 	chart->unit = "";
@@ -187,7 +186,8 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart->room = (struct extent){ chart->rule, chart->rule };
 	chart_add_key(chart, title, "", false);
-	chart_add_key(chart, axis, "", false);
+	chart_add_key(chart, intern_printf(*unit ? "%s, in %s" : "%s%s", sweep->key, unit), "",
+		      false);
 	for (size_t i = 0; i < sweep->curve_count; i++) {
 		const size_t first = chart->row_count;
 
@@ -234,8 +234,7 @@ static void add_harmless_rate(const struct sweep *sweep, const struct curve *cur
 	const struct line *line;
 	const struct line *next;
 	const char *rate;
-	AUTO_FREE char *ratio = NULL;
-	AUTO_FREE char *interval = NULL;
+	const char *ratio = NULL;
 	bool unsure;
 
 	while (within < sweep->values.count && is_unharmed(curve->lines[within]))
@@ -248,10 +247,9 @@ static void add_harmless_rate(const struct sweep *sweep, const struct curve *cur
 		return;
 	}
 	ratio = line_shown(line, "ratio");
-	interval = line_shown(line, "ratio_lo");
-	text_replace(&ratio, isfinite(line->cell->figures.ratio_ci.low) ?
-				     xprintf("%s, 95%%: %s", ratio, interval) :
-				     xprintf("%s, too few runs for an interval", ratio));
+	ratio = isfinite(line->cell->figures.ratio_ci.low) ?
+			intern_printf("%s, 95%%: %s", ratio, line_shown(line, "ratio_lo")) :
+			intern_printf("%s, too few runs for an interval", ratio);
 	next = within < sweep->values.count ? curve->lines[within] : NULL;
 	unsure = (within && line->cell->figures.ratio_ci.high > UNHARMED_RATIO) ||
 		 (next && next->cell->figures.ratio_ci.low <= UNHARMED_RATIO);
@@ -266,7 +264,6 @@ void add_rate_findings(const struct group *group, struct strv *clauses)
 		AUTO_SWEEP struct sweep sweep = sweep_of(group, keys_of(group)->items[i]);
 		AUTO_STRV struct strv met = { 0 };
 		AUTO_STRV struct strv missed = { 0 };
-		AUTO_FREE char *list = NULL;
 		const char *rest =
 			sweep.curve_count > MOST_CURVES_TOLD ? "; the table has the others" : "";
 
@@ -274,14 +271,13 @@ void add_rate_findings(const struct group *group, struct strv *clauses)
 			continue;
 		for (size_t k = 0; k < sweep.curve_count && k < MOST_CURVES_TOLD; k++)
 			add_harmless_rate(&sweep, &sweep.curves[k], &met, &missed);
-		list = strv_join_prose(&met);
 		if (met.count)
 			strv_addf(clauses, "the largest %s that kept the job within %.0f%% is %s%s",
-				  sweep.key, 100 * (UNHARMED_RATIO - 1), list, rest);
-		text_replace(&list, strv_join_prose(&missed));
+				  sweep.key, 100 * (UNHARMED_RATIO - 1), intern_prose(&met), rest);
 		if (missed.count)
 			strv_addf(clauses,
 				  "even the lowest %s slowed the job by more than %.0f%%: %s%s",
-				  sweep.key, 100 * (UNHARMED_RATIO - 1), list, rest);
+				  sweep.key, 100 * (UNHARMED_RATIO - 1), intern_prose(&missed),
+				  rest);
 	}
 }

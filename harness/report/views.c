@@ -3,7 +3,7 @@
 
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include <stdlib.h>
 
 #define NOISY_SHARE 0.15
@@ -35,13 +35,13 @@ static int digits_of(const struct metric *metric)
 	return metric->decimals || metric->whole ? 0 : 3;
 }
 
-char *metric_shown(const struct cell *cell, const struct metric *metric)
+const char *metric_shown(const struct cell *cell, const struct metric *metric)
 {
-	char *figure = figure_shown(cell_metric(cell, metric).value, digits_of(metric),
-				    decimals_of(metric));
+	const char *figure = figure_shown(cell_metric(cell, metric).value, digits_of(metric),
+					  decimals_of(metric));
 
 	if (metric_mean_of(metric->exceeded_if, cell) > 0)
-		text_replace(&figure, xprintf("over %s", figure));
+		figure = intern_printf("over %s", figure);
 	return figure;
 }
 
@@ -50,37 +50,34 @@ static bool differs_from_reference(const struct line *line, const struct metric 
 				   const char *shown)
 {
 	const struct cell *cell = line->cell;
-	AUTO_FREE char *other = NULL;
 
 	if (cell->posted || !cell->reference || cell->reference == cell ||
 	    !cells_differ(line->table, cell, cell->reference,
 			  table_measure_of(line->table, metric)))
 		return false;
-	other = metric_shown(cell->reference, metric);
-	return !text_is(shown, other);
+	return !text_is(shown, metric_shown(cell->reference, metric));
 }
 
-static char *figure_entry(const struct viewing *viewing, const struct line *line,
-			  const struct metric *metric)
+static const char *figure_entry(const struct viewing *viewing, const struct line *line,
+				const struct metric *metric)
 {
 	const struct cell *cell = line->cell;
 	const struct metric_value found = cell_metric(cell, metric);
 	const double resolution = metric->decimals ? pow(10, -decimals_of(metric)) : 0;
 	const bool noisy = metric->statistic != STATISTIC_MAXIMUM &&
 			   found.deviation > fmax(NOISY_SHARE * found.value, resolution);
-	AUTO_FREE char *text = metric_shown(cell, metric);
+	const char *text = metric_shown(cell, metric);
 	const bool differs = differs_from_reference(line, metric, text);
-	AUTO_FREE char *signs = xprintf("%s%s", differs ? "*" : "", noisy ? "~" : "");
-	AUTO_FREE char *ratio = NULL;
+	const char *signs = intern_printf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 
 	if (differs)
 		strv_add_once(viewing->legend, DIFFERS_LEGEND);
 	if (noisy)
 		strv_add_once(viewing->legend, NOISY_LEGEND);
 	if (viewing->view->shape != VIEW_AGAINST_REFERENCE || cell->posted)
-		return xprintf("%s%-2s", text, signs);
-	ratio = figure_shown(line_relative_metric(line, metric), 0, 2);
-	return xprintf("%s (%s)%-2s", text, ratio, signs);
+		return intern_printf("%s%-2s", text, signs);
+	return intern_printf("%s (%s)%-2s", text,
+			     figure_shown(line_relative_metric(line, metric), 0, 2), signs);
 }
 
 static struct interval interval_of(const struct line *line, const struct metric *metric)
@@ -113,19 +110,18 @@ static void add_metric_reading(struct chart_row *row, const struct line *line,
 		add_reading(row, line, table_measure_of(line->table, metric), unit);
 }
 
-static char *interval_entry(const struct viewing *viewing, const struct line *line,
-			    const struct metric *metric)
+static const char *interval_entry(const struct viewing *viewing, const struct line *line,
+				  const struct metric *metric)
 {
 	const struct interval interval = interval_of(line, metric);
-	AUTO_FREE char *text =
-		interval_shown(interval.low, interval.high, digits_of(metric), decimals_of(metric));
 
 	(void)viewing;
-	return xprintf("%s" UNSIGNED, text);
+	return intern_printf("%s" UNSIGNED, interval_shown(interval.low, interval.high,
+							   digits_of(metric), decimals_of(metric)));
 }
 
-typedef char *entry_maker(const struct viewing *viewing, const struct line *line,
-			  const struct metric *metric);
+typedef const char *entry_maker(const struct viewing *viewing, const struct line *line,
+				const struct metric *metric);
 
 static void add_table(const struct viewing *viewing, const char *title, entry_maker *make,
 		      struct section *section)
@@ -138,8 +134,8 @@ static void add_table(const struct viewing *viewing, const char *title, entry_ma
 
 	text_table_add_column(table, title, (struct text_column){ .left = true });
 	for (size_t x = 0; x < entries; x++) {
-		AUTO_FREE char *name = xprintf("%s" UNSIGNED, across ? name_of(viewing, x) :
-								       view->metrics[x].title);
+		const char *name = intern_printf("%s" UNSIGNED, across ? name_of(viewing, x) :
+									 view->metrics[x].title);
 
 		text_table_add_column(table, name, (struct text_column){ 0 });
 	}
@@ -148,8 +144,8 @@ static void add_table(const struct viewing *viewing, const char *title, entry_ma
 
 		strv_add(cells, across ? view->metrics[y].title : name_of(viewing, y));
 		for (size_t x = 0; x < entries; x++)
-			strv_take(cells, make(viewing, &viewing->lines[across ? x : y],
-					      &view->metrics[across ? y : x]));
+			strv_add(cells, make(viewing, &viewing->lines[across ? x : y],
+					     &view->metrics[across ? y : x]));
 	}
 }
 
@@ -181,8 +177,8 @@ static void drop_last_chart(struct section *section)
 static void add_panel(const struct viewing *viewing, const struct metric *metric,
 		      struct section *section)
 {
-	AUTO_FREE char *title = xprintf("%s: %s", viewing->view->title, metric->title);
-	struct chart *chart = section_add_chart(section, CHART_BARS, title);
+	struct chart *chart = section_add_chart(
+		section, CHART_BARS, intern_printf("%s: %s", viewing->view->title, metric->title));
 	struct extent extent;
 
 	chart->panel = true;
@@ -191,7 +187,7 @@ static void add_panel(const struct viewing *viewing, const struct metric *metric
 		struct chart_row *row =
 			chart_add_row(chart, page_label(viewing->page, line), line->series);
 
-		row->figure = text_intern_taken(metric_shown(line->cell, metric));
+		row->figure = metric_shown(line->cell, metric);
 		add_metric_reading(row, line, metric, 1);
 	}
 	extent = extent_of(chart);
@@ -200,7 +196,7 @@ static void add_panel(const struct viewing *viewing, const struct metric *metric
 }
 
 /* Rows that are all their own references would be 1 throughout, so they are drawn as they are. */
-static char *references_of(const struct viewing *viewing)
+static const char *references_of(const struct viewing *viewing)
 {
 	AUTO_STRV struct strv names = { 0 };
 
@@ -212,13 +208,13 @@ static char *references_of(const struct viewing *viewing)
 			strv_add_once(&names,
 				      viewing->lines[i].table->rows[cell->reference->row].name);
 	}
-	return strv_join_prose(&names);
+	return intern_prose(&names);
 }
 
 /* Such a view's figures have one unit, and so share an axis. */
 static void add_spreads(const struct viewing *viewing, struct section *section)
 {
-	AUTO_FREE char *references = references_of(viewing);
+	const char *references = references_of(viewing);
 	const bool relative = *references;
 	struct chart *chart;
 
@@ -239,10 +235,10 @@ static void add_spreads(const struct viewing *viewing, struct section *section)
 		}
 	}
 	chart->logarithmic = extent_of(chart).low > 0;
-	chart->hint = text_intern_taken(xprintf(
-		"%s%s%sA line runs from the lowest sample to the highest.%s",
-		relative ? "As multiples of the figures of " : "", references, relative ? ". " : "",
-		chart->logarithmic ? " The scale is logarithmic." : ""));
+	chart->hint = intern_printf("%s%s%sA line runs from the lowest sample to the highest.%s",
+				    relative ? "As multiples of the figures of " : "", references,
+				    relative ? ". " : "",
+				    chart->logarithmic ? " The scale is logarithmic." : "");
 	if (!isnan(extent_of(chart).low))
 		return;
 	drop_last_chart(section);
@@ -331,11 +327,10 @@ void add_views(const struct report *report, const struct page *page, const struc
 	}
 	first = section->item_count;
 	for (size_t i = 0; i < table->view_count && report_is_detailed(report); i++) {
-		AUTO_FREE char *title = xprintf("%s, 95%%CI", table->views[i].title);
-
 		choose_view(&viewing, &table->views[i], group, lines);
 		if (has_intervals(&viewing))
-			add_table(&viewing, title, interval_entry, section);
+			add_table(&viewing, intern_printf("%s, 95%%CI", table->views[i].title),
+				  interval_entry, section);
 	}
 	section_fold(section, first, "The intervals of these figures", report->request->explain);
 }

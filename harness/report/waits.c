@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/report/parts.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define CAUSES_NAMED 3
 #define CAUSES_POSTED 2
@@ -19,18 +19,19 @@ static bool shows_waits(const struct report *report)
 	return report->request->explain || report->medium != MEDIUM_TERMINAL;
 }
 
-char *wait_text(const struct wait_share *wait)
+const char *wait_text(const struct wait_share *wait)
 {
-	return xprintf(wait->function ? "%s (%s)" : "%s%s", wait_cause_names[wait->cause].words,
-		       wait->function ? wait->function : "");
+	return intern_printf(wait->function ? "%s (%s)" : "%s%s",
+			     wait_cause_names[wait->cause].words,
+			     wait->function ? wait->function : "");
 }
 
-static char *causes_text(const struct waits *waits, size_t most)
+static const char *causes_text(const struct waits *waits, size_t most)
 {
 	AUTO_STRV struct strv parts = { 0 };
 
 	for (size_t i = 0; i < waits->cause_count && i < most; i++) {
-		AUTO_FREE char *words = wait_text(&waits->causes[i]);
+		const char *words = wait_text(&waits->causes[i]);
 
 		if (waits->causes[i].share >= LEAST_NAMED_SHARE)
 			strv_addf(&parts, "%.0f%% %s", 100 * waits->causes[i].share, words);
@@ -40,7 +41,7 @@ static char *causes_text(const struct waits *waits, size_t most)
 	if (waits->looks < FEWEST_SOUND_LOOKS)
 		strv_addf(&parts, "from only %d look%s", (int)waits->looks,
 			  waits->looks == 1 ? "" : "s");
-	return strv_join(&parts, ", ");
+	return intern_join(&parts, ", ");
 }
 
 void add_waits(const struct report *report, const struct group *group, struct section *section,
@@ -50,7 +51,7 @@ void add_waits(const struct report *report, const struct group *group, struct se
 
 	for (size_t i = 0; i < group->line_count && shows_waits(report); i++) {
 		AUTO_WAITS struct waits waits = waits_of(cell_series(group->lines[i].cell));
-		AUTO_FREE char *term = xprintf("Waits on %s", group->lines[i].title);
+		const char *term = intern_printf("Waits on %s", group->lines[i].title);
 
 		if (waits.looks > 0)
 			entries_add(&entries, term,
@@ -73,12 +74,12 @@ void add_wait_limits(const struct report *report, struct entries *notes)
 
 		sampled = sampled || waits.looks > 0;
 		if (waits.looks > 0 && waits_limit(waits.source))
-			entries_add(notes, "waits", xstrdup(waits_limit(waits.source)));
+			entries_add(notes, "waits", waits_limit(waits.source));
 	}
 	if (!sampled && report->request->explain)
 		entries_add(notes, "waits",
-			    xstrdup("where the job waited is unknown, since no sample has its "
-				    "stacks."));
+			    "where the job waited is unknown, since no sample has its "
+			    "stacks.");
 }
 
 /* By cause, and within one so that stacks which start alike are neighbours. */
@@ -108,9 +109,9 @@ struct chart line_flame_graph(const struct line *line)
 		const char *stack = waits.stacks.items[i].name;
 		const bool running = text_is(stack, STACK_RUNNING);
 		const size_t cause = running ? WAIT_CAUSES : stack_cause(stack);
-		AUTO_FREE char *name = running ?
-					       xstrdup(RUNNING_FRAME) :
-					       xprintf("%s;%s", wait_cause_names[cause].key, stack);
+		const char *name =
+			running ? RUNNING_FRAME :
+				  intern_printf("%s;%s", wait_cause_names[cause].key, stack);
 
 		if (waits.stacks.items[i].ns > 0)
 			chart_row_add(chart_add_row(&chart, name, cause), cause,

@@ -96,7 +96,7 @@ static double probe_figure(struct series series, size_t index)
 
 void figures_add_causes(struct series series, struct figures *figures)
 {
-	for (size_t i = 0; i < PROBES * PROBE_FIGURES; i++)
+	for (size_t i = 0; i < (size_t)PROBES * PROBE_FIGURES; i++)
 		figures->probes_ms[i / PROBE_FIGURES][i % PROBE_FIGURES] = probe_figure(series, i);
 	add_time(series, figures);
 	add_cpu(series, figures);

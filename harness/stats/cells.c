@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "harness/stats/names.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* An outlier lies this many robust standard deviations from the median, and this share of it. */
 #define OUTLIER_DEVIATIONS 4
@@ -70,21 +70,21 @@ static struct cell part_of(const struct cell *whole, const char *flags)
 	return part;
 }
 
-static char *load_named(const struct table *table, size_t block)
+static const char *load_named(const struct table *table, size_t block)
 {
 	const char *name = table->blocks[block].load->name;
 
 	for (size_t i = 0; i < table->block_count; i++)
 		if (i != block && text_is(table->blocks[i].load->name, name))
 			return block_title(&table->blocks[block]);
-	return xstrdup(name);
+	return name;
 }
 
 static size_t block_for_loads(struct table *table, size_t whole, const struct strv *loads)
 {
 	struct block block = table->blocks[whole];
 
-	block.baseline_for = text_intern_taken(strv_join(loads, ", "));
+	block.baseline_for = intern_join(loads, ", ");
 	for (size_t i = 0; i < table->block_count; i++)
 		if (table->blocks[i].load == block.load &&
 		    table->blocks[i].baseline_for == block.baseline_for)
@@ -106,12 +106,10 @@ static void add_part(struct table *table, size_t whole, const struct users *user
 	struct cell part = part_of(&table->cells[whole], flags);
 	AUTO_STRV struct strv loads = { 0 };
 
-	for (size_t i = 0; i < users->count; i++) {
-		AUTO_FREE char *name = load_named(table, table->cells[users->cells[i]].block);
-
+	for (size_t i = 0; i < users->count; i++)
 		if (text_is(users->flags.items[i], flags))
-			strv_add_once(&loads, name);
-	}
+			strv_add_once(&loads,
+				      load_named(table, table->cells[users->cells[i]].block));
 	part.block = part.run_count ? block_for_loads(table, part.block, &loads) : SIZE_MAX;
 	part.baseline_block = part.block;
 	for (size_t i = 0; i < users->count; i++)

@@ -6,7 +6,7 @@
 
 #include "harness/stats/changepoints.h"
 #include "harness/stats/summary.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* Of a false step anywhere in the history. */
 #define ERROR_RATE 0.05
@@ -70,18 +70,18 @@ static void find_traits(const struct line *line, const char **traits)
 	const struct conditions conditions = line_conditions(line);
 	const struct row *row = line->row;
 
-	traits[TRAIT_KIND] = text_intern_taken(
-		xprintf("%s\n%s\n%s %d\n%s\n%zu", conditions.job->name, conditions.load->name,
-			row->target->type, row->target->other, row_varied(row), row->system));
+	traits[TRAIT_KIND] =
+		intern_printf("%s\n%s\n%s %d\n%s\n%zu", conditions.job->name, conditions.load->name,
+			      row->target->type, row->target->other, row_varied(row), row->system);
 	traits[TRAIT_TARGET] =
 		text_intern_taken(conditions_key(&conditions, PART_TARGET, IDENTITY_VARIANT));
 	traits[TRAIT_JOB] =
 		text_intern_taken(conditions_key(&conditions, PART_JOB, IDENTITY_VARIANT));
 	traits[TRAIT_LOAD] =
 		text_intern_taken(conditions_key(&conditions, PART_LOAD, IDENTITY_VARIANT));
-	traits[TRAIT_HOST] = text_intern_taken(
-		xprintf("%s %s %s", row->machine->host, row->kernel->engine,
-			row->target->kind == TARGET_DIRECTORY ? row->target->path : ""));
+	traits[TRAIT_HOST] =
+		intern_printf("%s %s %s", row->machine->host, row->kernel->engine,
+			      row->target->kind == TARGET_DIRECTORY ? row->target->path : "");
 	traits[TRAIT_LABEL] = text_intern(row->kernel->label);
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/record/names.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 enum system_detail {
@@ -101,7 +101,7 @@ static const char *with_varied(const struct row *row, const char *without)
 		if (*value && !(without && text_is(without, keys->items[i])))
 			strv_addf(&pairs, "%s=%s", short_key(keys, keys->items[i]), value);
 	}
-	return text_intern_taken(strv_join(&pairs, " "));
+	return intern_join(&pairs, " ");
 }
 
 const char *row_name_without(const struct row *row, const char *key)
@@ -134,19 +134,19 @@ void table_name_rows(struct table *table)
 
 		row->target_name = row->given_target_name ?: text_intern(targets.items[i]);
 		target = targets_differ || (!*system && !*row_varied(row)) ? row->target_name : "";
-		row->base_name = text_intern_taken(
-			xprintf("%s%s%s", system, *system && *target ? " " : "", target));
+		row->base_name =
+			intern_printf("%s%s%s", system, *system && *target ? " " : "", target);
 		row->name = row->given_name ?: with_varied(row, NULL);
 	}
 }
 
-char *block_details(const struct block *block)
+const char *block_details(const struct block *block)
 {
 	AUTO_FREE char *params = params_text_shared(block->plan, block->load);
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (*block->load->as_posted)
-		return xstrdup(block->load->as_posted);
+		return block->load->as_posted;
 	if (*block->baseline_for)
 		strv_addf(&parts, "for %s", block->baseline_for);
 	if (*params)
@@ -159,24 +159,25 @@ char *block_details(const struct block *block)
 		strv_addf(&parts, "job in %s", block->job_target->path);
 	if (block->load_target)
 		strv_addf(&parts, "load in %s", block->load_target->path);
-	return strv_join(&parts, "; ");
+	return intern_join(&parts, "; ");
 }
 
-char *block_title(const struct block *block)
+const char *block_title(const struct block *block)
 {
-	AUTO_FREE char *details = block_details(block);
+	const char *details = block_details(block);
 
-	return xprintf(*details ? "%s (%s)" : "%s%s", block->load->name, details);
+	return intern_printf(*details ? "%s (%s)" : "%s%s", block->load->name, details);
 }
 
-char *table_job_details(const struct table *table)
+const char *table_job_details(const struct table *table)
 {
 	const struct settings *settings = &table_plan(table)->settings;
 	AUTO_FREE char *params = params_text_shared(table_plan(table), table_job(table));
 
 	if (table_origin(table) != ORIGIN_RESULTS)
-		return xstrdup(table_job(table)->as_posted);
-	return xprintf(*params ? "(%s); -j%d; cache: %s%s%s" : "%s-j%d; cache: %s%s%s", params,
-		       (int)settings->make_jobs, cache_method_name(settings->cache),
-		       settings->probes ? "; with probes" : "", settings_clock_text(settings));
+		return table_job(table)->as_posted;
+	return intern_printf(*params ? "(%s); -j%d; cache: %s%s%s" : "%s-j%d; cache: %s%s%s",
+			     params, (int)settings->make_jobs, cache_method_name(settings->cache),
+			     settings->probes ? "; with probes" : "",
+			     settings_clock_text(settings));
 }

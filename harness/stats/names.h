@@ -12,8 +12,8 @@ void table_name_rows(struct table *table);
 const char *row_name_without(const struct row *row, const char *key);
 
 /* "io_load (size=1G, sync=range)". */
-char *block_title(const struct block *block);
+const char *block_title(const struct block *block);
 /* What stands between those brackets. */
-char *block_details(const struct block *block);
+const char *block_details(const struct block *block);
 /* What follows the job's name: "(tree=full); -j8; cache: remount". "" for a 0.61 log. */
-char *table_job_details(const struct table *table);
+const char *table_job_details(const struct table *table);

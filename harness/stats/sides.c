@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/stats/names.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 static void add_detail(struct strv *parts, const char *lead, const char *text)
@@ -13,7 +13,7 @@ static void add_detail(struct strv *parts, const char *lead, const char *text)
 		strv_addf(parts, "%s%s", lead, text);
 }
 
-char *side_system_text(const struct row *row)
+const char *side_system_text(const struct row *row)
 {
 	const char *label = row->kernel->label;
 	const char *release = row->kernel->release;
@@ -27,7 +27,7 @@ char *side_system_text(const struct row *row)
 	add_detail(&parts, "on ", row->machine->host);
 	add_detail(&parts, "logs in ", row->machine->source);
 	add_detail(&parts, "built ", row->kernel->build);
-	return strv_join(&parts, ", ");
+	return intern_join(&parts, ", ");
 }
 
 /* A label goes before anything else that has the same spelling. */
@@ -65,9 +65,8 @@ static void find_systems(const struct summary *summary, struct systems *systems)
 	for (size_t i = 0; i < summary->table_count; i++) {
 		for (size_t k = 0; k < summary->tables[i].row_count; k++) {
 			const struct row *row = &summary->tables[i].rows[k];
-			AUTO_FREE char *text = side_system_text(row);
 
-			if (map_add(&seen, text))
+			if (map_add(&seen, side_system_text(row)))
 				*ARRAY_PUSH(systems->rows, systems->count) = row;
 		}
 	}
@@ -106,25 +105,17 @@ static int list_systems(const struct systems *systems, const char *choice, const
 			  "there are several kernels or machines; pick one with %s, by its label "
 			  "or number:",
 			  option);
-	for (size_t i = 0; i < systems->count; i++) {
-		AUTO_FREE char *text = side_system_text(systems->rows[i]);
-		AUTO_FREE char *shown = text_printable(text);
-
-		error_append(err, "\n  %zu  %s", i + 1, shown);
-	}
+	for (size_t i = 0; i < systems->count; i++)
+		error_append(err, "\n  %zu  %s", i + 1,
+			     intern_printable(side_system_text(systems->rows[i])));
 	return -1;
 }
 
-static void add_cells(struct side *side, const struct table *table, const struct row *system)
+static void add_cells(struct side *side, const struct table *table, const char *system)
 {
-	AUTO_FREE char *wanted = side_system_text(system);
-
-	for (size_t i = 0; i < table->cell_count; i++) {
-		AUTO_FREE char *own = side_system_text(&table->rows[table->cells[i].row]);
-
-		if (text_is(own, wanted))
+	for (size_t i = 0; i < table->cell_count; i++)
+		if (text_is(side_system_text(&table->rows[table->cells[i].row]), system))
 			*ARRAY_PUSH(side->cells, side->count) = line_of(table, &table->cells[i]);
-	}
 }
 
 int side_choose(struct side *side, const struct summary *summary, const char *choice,
@@ -143,7 +134,7 @@ int side_choose(struct side *side, const struct summary *summary, const char *ch
 	picked = pick_system(&systems, choice);
 	result = picked == SIZE_MAX ? list_systems(&systems, choice, option, err) : 0;
 	for (size_t i = 0; picked < systems.count && i < summary->table_count; i++)
-		add_cells(side, &summary->tables[i], systems.rows[picked]);
+		add_cells(side, &summary->tables[i], side_system_text(systems.rows[picked]));
 	free(systems.rows);
 	return result;
 }

@@ -20,7 +20,7 @@ void side_name_rows(const struct side *side);
 void side_free(struct side *side);
 
 /* "6.1.0 (label old) on host": one line that sets a kernel apart from others. */
-char *side_system_text(const struct row *row);
+const char *side_system_text(const struct row *row);
 /* The one cell of `other` that is like this cell of `own`, and like no other; or NULL. */
 const struct line *side_partner(const struct side *own, const struct line *cell,
 				const struct side *other);

@@ -5,7 +5,7 @@
 
 #include "harness/stats/arrange.h"
 #include "harness/stats/differences.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* The things of a table that are numbered in the order in which they are met. */
 enum numbered {
@@ -372,7 +372,7 @@ struct summary summary_of(const struct results *results)
 	struct summary summary = sort_runs(results, false);
 
 	results_gaps(results, &gaps);
-	summary.gaps = gaps.count ? text_intern_taken(strv_join(&gaps, "; ")) : NULL;
+	summary.gaps = gaps.count ? intern_join(&gaps, "; ") : NULL;
 	for (size_t i = 0; i < summary.table_count; i++) {
 		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
 			summary.tables[i].gaps = summary.gaps;

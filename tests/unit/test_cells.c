@@ -39,7 +39,7 @@ static struct cell *cell_at(struct summary *summary, const char *title, size_t r
 	const struct table *table = summary->tables;
 
 	for (size_t i = 0; i < table->cell_count; i++) {
-		AUTO_FREE char *own = block_title(&table->blocks[table->cells[i].block]);
+		const char *own = block_title(&table->blocks[table->cells[i].block]);
 
 		if (text_is(own, title) && table->cells[i].row == row)
 			return &table->cells[i];

@@ -116,11 +116,9 @@ static void draw_traces(const struct chart_row *row, size_t key, double longest_
 
 static void draw_scale(const char *title, double highest, int digits, const char *unit, FILE *out)
 {
-	AUTO_FREE char *figure = figure_shown(highest, digits, 0);
-
 	fputs("<th scope=col>", out);
 	html_text(out, title);
-	html_elementf(out, "small", "0 to %s%s", figure, unit);
+	html_elementf(out, "small", "0 to %s%s", figure_shown(highest, digits, 0), unit);
 	fputs("</th>", out);
 }
 

@@ -4,7 +4,7 @@
 #include "harness/format/formats.h"
 #include "harness/format/html/markup.h"
 #include "harness/format/layout.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define LONGEST_TITLE 70
 /* The differences between many rows can fill a screen, and are then folded away. */
@@ -141,15 +141,15 @@ static void print_between(const struct item *before, const struct item *after, F
 }
 
 /* "ratios-1" in the first chapter. A second section with that anchor is "ratios-1-2". */
-static char *id_of(const struct chapter *chapter, size_t number, size_t index)
+static const char *id_of(const struct chapter *chapter, size_t number, size_t index)
 {
 	const char *anchor = chapter->sections[index].anchor;
 	size_t earlier = 0;
 
 	for (size_t i = 0; i < index; i++)
 		earlier += text_is(chapter->sections[i].anchor, anchor);
-	return earlier ? xprintf("%s-%zu-%zu", anchor, number, earlier + 1) :
-			 xprintf("%s-%zu", anchor, number);
+	return earlier ? intern_printf("%s-%zu-%zu", anchor, number, earlier + 1) :
+			 intern_printf("%s-%zu", anchor, number);
 }
 
 static void print_section(const struct section *section, const char *id, FILE *out)
@@ -171,13 +171,10 @@ static void print_section(const struct section *section, const char *id, FILE *o
 
 static void print_links(const struct chapter *chapter, size_t number, FILE *out)
 {
-	for (size_t i = 0; i < chapter->section_count; i++) {
-		AUTO_FREE char *link = id_of(chapter, number, i);
-
-		text_replace(&link, xprintf("a href=#%s", link));
+	for (size_t i = 0; i < chapter->section_count; i++)
 		if (chapter->sections[i].item_count)
-			html_element(out, link, chapter->sections[i].title);
-	}
+			html_element(out, intern_printf("a href=#%s", id_of(chapter, number, i)),
+				     chapter->sections[i].title);
 }
 
 /* Several chapters each list their own sections. */
@@ -186,10 +183,9 @@ static void print_contents(const struct document *document, FILE *out)
 	fputs("<nav>", out);
 	for (size_t i = 0; i < document->chapter_count; i++) {
 		const struct chapter *chapter = &document->chapters[i];
-		AUTO_FREE char *link = xprintf("a href=#page-%zu", i + 1);
 
 		if (chapter->title && document_has_chapters(document))
-			html_element(out, link, chapter->title);
+			html_element(out, intern_printf("a href=#page-%zu", i + 1), chapter->title);
 		else
 			print_links(chapter, i + 1, out);
 	}
@@ -198,7 +194,7 @@ static void print_contents(const struct document *document, FILE *out)
 
 static void print_chapter(const struct chapter *chapter, size_t number, bool titled, FILE *out)
 {
-	AUTO_FREE char *subject = chapter->subject.text ? entry_text(&chapter->subject) : NULL;
+	const char *subject = chapter->subject.text ? entry_text(&chapter->subject) : NULL;
 
 	fprintf(out, "<article id=page-%zu%s>", number, titled ? " class=titled" : "");
 	html_element(out, "h1", titled ? chapter->title : NULL);
@@ -209,12 +205,9 @@ static void print_chapter(const struct chapter *chapter, size_t number, bool tit
 		fputs("</nav>", out);
 	}
 	fputc('\n', out);
-	for (size_t i = 0; i < chapter->section_count; i++) {
-		AUTO_FREE char *id = id_of(chapter, number, i);
-
+	for (size_t i = 0; i < chapter->section_count; i++)
 		if (chapter->sections[i].item_count)
-			print_section(&chapter->sections[i], id, out);
-	}
+			print_section(&chapter->sections[i], id_of(chapter, number, i), out);
 	fputs("</article>\n", out);
 }
 
