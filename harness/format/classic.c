@@ -1,7 +1,6 @@
 /* The report of contest 0.61, with its tabs. For 0.61's logs it has 0.61's arithmetic too. */
 #include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/format/formats.h"
@@ -145,7 +144,7 @@ static int longest_name(const struct page *page)
 	return (int)longest;
 }
 
-/* There are no notes that could say it. */
+/* Names the rows that earn the metric's mark, since this format has no notes. */
 static void print_mark(const struct group *group, const struct metric *metric, FILE *out)
 {
 	AUTO_STRV struct strv names = { 0 };

@@ -116,8 +116,7 @@ int report_read(struct results *results, const struct strv *paths, struct error 
 	return result;
 }
 
-/* Warns of what the format cannot show. Scripts may always give --reference, so that is not
- * refused. */
+/* Warns of what the format cannot show. Scripts may always give --reference: it is no error. */
 static void warn(const struct format *format, const struct report *report)
 {
 	bool shows_reference = !format->fixed_columns;

@@ -14,8 +14,7 @@ struct format {
 	/* Either this, which serves every command... */
 	void (*draw)(const struct document *document, FILE *out);
 	enum medium medium;
-	/* ...or these. Without the last two, "contest compare" and "contest history" lack the
-	 * format. */
+	/* ...or these. Without the last two, "compare" and "history" lack the format. */
 	void (*print)(const struct report *report, FILE *out);
 	void (*print_changes)(const struct comparison *comparison, FILE *out);
 	void (*print_history)(const struct history *history, FILE *out);

@@ -262,8 +262,7 @@ static char *quoted(const char *text, size_t length)
 	return plain ? strv_join_words(&word) : xprintf("\"$(printf '%s')\"", format->str);
 }
 
-/* The longest start of the text's first line that fits the room once it is quoted. Returns its
- * length. */
+/* Quotes the longest start of the text's first line that fits the room. Returns its length. */
 static size_t quote_start(const char *text, size_t room, char **piece)
 {
 	size_t length = min_u64(strcspn(text, "\n"), room);

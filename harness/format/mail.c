@@ -36,7 +36,7 @@ static char *name_shown(const char *name)
 	return shown;
 }
 
-/* There is no room for them beside the rows. */
+/* Remarks go beneath the table, since there is no room beside the rows. */
 static void add_remarks(struct layout *layout, const struct text_table *table)
 {
 	AUTO_STRV struct strv remarks = { 0 };

@@ -1,5 +1,4 @@
-/* Finished rows from CSV with contest's column names, as a script writes it or a spreadsheet saves
- * it. */
+/* Finished rows from CSV with contest's column names, from a script or a spreadsheet. */
 #include "harness/import/readers.h"
 
 #include <csv.h>
@@ -90,7 +89,7 @@ static bool are_titles(const struct strv *fields)
 	return found == (1U << COUNT_OF(needed)) - 1;
 }
 
-/* Of a line of titles; 0 for any other. */
+/* The separator in a line of titles; 0 for any other line. */
 static char separator_of(const char *line)
 {
 	for (const char *c = SEPARATORS; *c && strcasestr(line, "job"); c++) {

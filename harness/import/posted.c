@@ -2,7 +2,6 @@
 #include "harness/import/readers.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/import/posted_line.h"

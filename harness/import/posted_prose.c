@@ -1,7 +1,6 @@
 #include "harness/import/posted_prose.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lib/util/strv.h"

@@ -1,7 +1,6 @@
 #include "harness/import/posted_runs.h"
 
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/record/names.h"

@@ -121,8 +121,7 @@ struct scanner {
 	const char *job_params;
 	GRegex *statements[POSTMARK_PARAMS];
 	struct stated stated;
-	/* What held at each "run" of the last commands. The reports after them take these in turn.
-	 */
+	/* The settings at each "run" of the last commands, for the following reports in turn. */
 	struct stated *queue;
 	size_t queue_count;
 	size_t reports;
@@ -150,8 +149,7 @@ static const char *group_of(const GMatchInfo *match, int group)
 	return text_intern_taken(g_match_info_fetch(match, group));
 }
 
-/* The early versions' megabyte had 1,000 kilobytes, but only contest's own report says which it is.
- */
+/* Early versions had 1,000 kilobytes to a megabyte. Only contest's own report says which it is. */
 static double in_bytes(const struct scanner *scanner, double amount, const char *unit)
 {
 	if (*unit == 'm' && strstr(scanner->job_params, "generator=legacy"))
@@ -184,8 +182,7 @@ static size_t read_verbose(const struct scanner *scanner, struct totals *totals)
 	values[DATA_WRITTEN] =
 		in_bytes(scanner, values[DATA_WRITTEN], group_of(match, DATA_WRITTEN + 1));
 	totals->files = values[CREATED_ALONE];
-	/* An append to a file of the largest size is not counted, nor is a create in a full table.
-	 */
+	/* PostMark counts no append to a largest file, and no create in a full table. */
 	totals->transactions = fmax(values[READ] + values[APPENDED],
 				    values[CREATED_MIXED] + values[DELETED_MIXED]);
 	g_match_info_fetch_pos(match, 0, NULL, &end);
@@ -213,7 +210,7 @@ static struct rounded product_of(struct rounded a, struct rounded b)
 	return (struct rounded){ a.value * b.value, a.value * b.error + b.value * a.error };
 }
 
-/* The roundest number that it could be. */
+/* The roundest number within the count's error. */
 static double count_of(struct rounded count)
 {
 	for (int digits = 9; digits > 0; digits--) {
@@ -225,8 +222,7 @@ static double count_of(struct rounded count)
 	return round(count.value);
 }
 
-/* It has only seconds and rates, in the order of the verbose report. All that is created is
- * deleted. */
+/* A terse report has only seconds and rates, in the verbose order. It deletes all it creates. */
 static bool parse_terse(const char *text, struct totals *totals)
 {
 	static const struct {

@@ -4,13 +4,11 @@
 #include "harness/record/results.h"
 #include "lib/util/textfile.h"
 
-/* mail.c: each line of `text` keeps the number of the line of `raw` where it, or its attachment,
- * starts. */
+/* mail.c: each line of `text` has the number in `raw` at which it, or its attachment, starts. */
 int mail_unwrap(const struct text_lines *raw, const char *name, struct text_lines *text,
 		struct error *err);
 
-/* posted.c: fails if there is no table. Whatever looks like a row and is left out gets a warning.
- */
+/* posted.c: fails if there is no table. Warns of whatever looks like a row and is left out. */
 int posted_read(struct results *results, const struct text_lines *lines, const char *name,
 		struct error *err);
 /* postmark.c and csv.c: these empty the lines that they have read, and add their rows to *count. */

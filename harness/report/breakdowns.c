@@ -153,15 +153,14 @@ static struct chart_row *add_stack(const struct page *page, const struct breakdo
 static void add_breakdown(const struct page *page, const struct breakdown *breakdown,
 			  struct section *section)
 {
-	struct chart chart = { .kind = CHART_STACKS,
-			       .hint = breakdown->hint,
-			       .unit = breakdown->unit,
-			       .room = extent_empty() };
+	struct chart *chart = section_add_chart(section, CHART_STACKS, breakdown->title);
 	AUTO_FREE double *largest = NULL;
 	bool known = false;
 
-	breakdown->add_keys(page, &chart);
-	largest = xcalloc(chart.key_count, sizeof(*largest));
+	chart->hint = breakdown->hint;
+	chart->unit = breakdown->unit;
+	breakdown->add_keys(page, chart);
+	largest = xcalloc(chart->key_count, sizeof(*largest));
 	for (size_t i = 0; i < page->group_count; i++) {
 		const struct group *group = &page->groups[i];
 		bool headed = page->group_count == 1;
@@ -172,21 +171,19 @@ static void add_breakdown(const struct page *page, const struct breakdown *break
 			if (group->lines[k].cell->posted ||
 			    (breakdown->needs_load && block_is_baseline(group->block)))
 				continue;
-			row = add_stack(page, breakdown, &group->lines[k], &chart, largest);
+			row = add_stack(page, breakdown, &group->lines[k], chart, largest);
 			row->group = headed ? NULL : group->name;
 			headed = true;
 		}
 	}
 	/* A part that is nowhere to be seen is left out of the legend. */
-	for (size_t i = 0; i < chart.key_count; i++) {
+	for (size_t i = 0; i < chart->key_count; i++) {
 		known = known || largest[i] > 0;
 		if (!(largest[i] > 0))
-			chart.keys[i].name = "";
+			chart->keys[i].name = "";
 	}
-	if (known)
-		*section_add_chart(section, CHART_STACKS, breakdown->title) = chart;
-	else
-		chart_free(&chart);
+	if (!known)
+		section_drop_last(section);
 }
 
 void add_breakdowns(const struct page *page, struct section *section)

@@ -1,7 +1,5 @@
 #include "harness/report/changes.h"
 
-#include <stdlib.h>
-
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
@@ -362,7 +360,7 @@ static void add_match(const struct match *match, double threshold, struct chapte
 	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
 	const char *title = on_target(block_title(match->new_cell->block), match->new_cell);
 	struct section *section = chapter_add(chapter, "cell", title);
-	struct text_table *table = section_add_main_table(section, "lrrrrrl");
+	struct text_table *table = section_add_table(section, "lrrrrrl", true);
 	const char *key;
 	const char *grown = time->verdict == VERDICT_SAME ? NULL : grown_wait(match, &key);
 	struct strv remarks = { 0 };

@@ -87,7 +87,7 @@ static const char *headline_figure(const struct line *line)
 						with_unit(line_shown(line, "ratio"), TIMES);
 }
 
-/* Its interval, and what went wrong. */
+/* The headline figure's interval, and what went wrong in the cell. */
 static const char *headline_detail(const struct line *line)
 {
 	const char *key = block_is_baseline(line->block) ? "time_lo_s" : "ratio_lo";
@@ -228,7 +228,7 @@ static void start_group(struct chart_row *row, const struct group *group)
 	row->group_detail = group->settings;
 }
 
-/* With what the chart turns out to need explained. */
+/* The chart's hint, which explains only the kinds of mark that it has. */
 static const char *reading_hint(const struct chart *chart, const char *start, bool thinned)
 {
 	bool intervals = false;

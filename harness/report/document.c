@@ -177,12 +177,12 @@ struct item *section_add(struct section *section, enum item_kind kind, const cha
 	return item;
 }
 
-struct text_table *section_add_main_table(struct section *section, const char *alignments)
+struct text_table *section_add_table(struct section *section, const char *alignments, bool is_main)
 {
 	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
 
 	*table = text_table_new(alignments);
-	table->main = true;
+	table->main = is_main;
 	return table;
 }
 
@@ -200,6 +200,16 @@ void section_add_list(struct section *section, enum item_kind kind, const char *
 	if (entries->count)
 		section_add(section, kind, prefix)->entries = *entries;
 	*entries = (struct entries){ 0 };
+}
+
+void section_drop_last(struct section *section)
+{
+	struct item *item = &section->items[--section->item_count];
+
+	entries_free(&item->entries);
+	text_table_free(&item->table);
+	chart_free(&item->chart);
+	strv_free(&item->words);
 }
 
 void section_fold(struct section *section, size_t first, const char *summary, bool unfolded)
@@ -246,12 +256,8 @@ bool document_has_chapters(const struct document *document)
 
 static void section_free(struct section *section)
 {
-	for (size_t i = 0; i < section->item_count; i++) {
-		entries_free(&section->items[i].entries);
-		text_table_free(&section->items[i].table);
-		chart_free(&section->items[i].chart);
-		strv_free(&section->items[i].words);
-	}
+	while (section->item_count)
+		section_drop_last(section);
 	free(section->items);
 }
 

@@ -210,11 +210,13 @@ struct section {
 
 /* Valid until the next is added. `text` may be NULL. */
 struct item *section_add(struct section *section, enum item_kind kind, const char *text);
-struct text_table *section_add_main_table(struct section *section, const char *alignments);
+struct text_table *section_add_table(struct section *section, const char *alignments, bool is_main);
 struct chart *section_add_chart(struct section *section, enum chart_kind kind, const char *title);
 /* Takes the entries. Adds nothing if there are none. */
 void section_add_list(struct section *section, enum item_kind kind, const char *prefix,
 		      struct entries *entries);
+/* For an item that has turned out to say nothing. */
+void section_drop_last(struct section *section);
 /* Folds the items from `first` on. */
 void section_fold(struct section *section, size_t first, const char *summary, bool unfolded);
 

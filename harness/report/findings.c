@@ -21,7 +21,8 @@
 #define LIKE_THE_WHOLE 1.25
 #define MOST_DOUBTS 2
 
-const char *factor_shown(double factor)
+/* "1.35", "2.1" or "12". */
+static const char *factor_shown(double factor)
 {
 	return figure_shown(factor, 0, factor < 1.145 ? 2 : factor < 9.95 ? 1 : 0);
 }

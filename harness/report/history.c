@@ -34,7 +34,8 @@ static bool is_same_cell(const struct line *a, const struct line *b)
 	       text_is(table_job(a->table)->name, table_job(b->table)->name);
 }
 
-/* As its last run names it. Tracks that were measured side by side in separate runs get more. */
+/* A track is named by its last run. Tracks that were measured side by side in separate runs get
+ * more. */
 static const char *name_of(const struct history *history, const struct track *track)
 {
 	const struct line *own = line_at(track, track->count - 1);
@@ -90,7 +91,7 @@ static double change_pct(const struct level_step *step)
 	return 100 * (step->new_level / step->old_level - 1);
 }
 
-/* Beside the kernel, which is named anyway. */
+/* Adds what changed at the step apart from the kernel, which is named anyway. */
 static void add_other_changes(const struct track *track, const struct level_step *step,
 			      struct strv *lines)
 {
@@ -173,8 +174,7 @@ struct track_step {
 	const struct level_step *step;
 };
 
-/* The latest runs first. Between one pair of runs, the job's figures go before the load's, by size.
- */
+/* The latest runs first. Between two runs, the job's figures go before the load's, by size. */
 static int by_recency(const void *first, const void *second)
 {
 	const struct track_step *a = first;
@@ -285,7 +285,7 @@ static void add_event(const struct history *history, const struct track_step *st
 	const struct level_step *step = steps->step;
 	const char *title = intern_printf("Step on %s", day_of(run_at(track, step->after)));
 	struct section *section = chapter_add(document->chapters, "step", title);
-	struct text_table *table = section_add_main_table(section, "llrrrl");
+	struct text_table *table = section_add_table(section, "llrrrl", true);
 	AUTO_STRV struct strv changes = { 0 };
 	AUTO_STRV struct strv caveats = { 0 };
 	struct entries entries = { 0 };
@@ -417,7 +417,7 @@ static void add_load(const struct history *history, const struct track *first, e
 		for (const struct track *track = first; track < end; track++)
 			if (is_of_block(track, first, true))
 				add_chart(history, track, figure, section);
-	table = section_add_main_table(section, "llllrrrr");
+	table = section_add_table(section, "llllrrrr", true);
 	text_table_add(table, "Row", "Figure", "From", "To", "Runs", "Level", "Least", "Most");
 	for (size_t figure = 0; figure < first->measure_count; figure++)
 		for (const struct track *track = first; track < end; track++)

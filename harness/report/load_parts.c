@@ -1,10 +1,17 @@
-/* What each load of a cell did: its progress in a mix, how near its cap it came, and its latencies.
- */
+/* What each load of a cell did: its progress in a mix, its share of its cap, and its latencies. */
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "lib/util/intern.h"
 
 #define NS_PER_MS_FIGURE 1e6
+
+struct part_figures {
+	const char *name;
+	double loads;
+	double bytes_per_s;
+	double operations_per_s;
+	double cap_share; /* NaN without a cap */
+};
 
 /* A cell's good samples have the same parts, unless the file is damaged. */
 static const struct part_progress *part_of(const struct sample *sample, size_t index)
@@ -21,14 +28,14 @@ static double bytes_moved(const struct sample *sample, const struct part_progres
 		       load_bytes_moved(sample, true);
 }
 
-size_t line_part_count(const struct line *line)
+static size_t line_part_count(const struct line *line)
 {
 	const struct sample *sample = cell_first_valid(line->cell);
 
 	return sample ? sample->part_count : 0;
 }
 
-struct part_figures line_part(const struct line *line, size_t index)
+static struct part_figures line_part(const struct line *line, size_t index)
 {
 	const struct cell *cell = line->cell;
 	const struct workload_record *load = line_conditions(line).load;
@@ -70,15 +77,15 @@ bool line_misses_cap(const struct line *line)
 
 static void add_progress(const struct group *group, struct section *section, struct strv *legend)
 {
-	struct text_table table = text_table_new("llrrrr");
+	struct text_table *table = section_add_table(section, "llrrrr", false);
 	bool wanted = false;
 
-	text_table_add(&table, "Each load", "", "Loads", "MB/s", "Ops/s", "Cap%");
+	text_table_add(table, "Each load", "", "Loads", "MB/s", "Ops/s", "Cap%");
 	for (const struct line *line = group->lines; line < group->lines + group->line_count;
 	     line++) {
 		for (size_t i = 0; i < line_part_count(line); i++) {
 			const struct part_figures part = line_part(line, i);
-			struct strv *cells = text_table_add_row(&table);
+			struct strv *cells = text_table_add_row(table);
 
 			wanted = wanted || i || part.cap_share < LEAST_CAP_SHARE;
 			strv_add(cells, line->title);
@@ -91,12 +98,10 @@ static void add_progress(const struct group *group, struct section *section, str
 						figure_shown(100 * part.cap_share, 0, 0));
 		}
 	}
-	if (!wanted) {
-		text_table_free(&table);
-		return;
-	}
-	section_add(section, ITEM_TABLE, NULL)->table = table;
-	strv_add_once(legend, "Cap%: how much of its cap a load reached.");
+	if (wanted)
+		strv_add_once(legend, "Cap%: how much of its cap a load reached.");
+	else
+		section_drop_last(section);
 }
 
 /* Adds nothing if no sample has such operations. */
@@ -133,16 +138,15 @@ static void add_latency(const struct line *line, size_t index, enum latency_kind
 
 void add_load_parts(const struct group *group, struct section *section, struct strv *legend)
 {
-	struct text_table table = text_table_new("llrrrr");
+	struct text_table *table;
 
 	add_progress(group, section, legend);
-	text_table_add(&table, "Load's latency/ms", "", "Mean", "p50", "p99", "Worst");
+	table = section_add_table(section, "llrrrr", false);
+	text_table_add(table, "Load's latency/ms", "", "Mean", "p50", "p99", "Worst");
 	for (const struct line *line = group->lines; line < group->lines + group->line_count;
 	     line++)
 		for (size_t i = 0; i < line_part_count(line) * LATENCIES; i++)
-			add_latency(line, i / LATENCIES, i % LATENCIES, &table);
-	if (table.row_count > 1)
-		section_add(section, ITEM_TABLE, NULL)->table = table;
-	else
-		text_table_free(&table);
+			add_latency(line, i / LATENCIES, i % LATENCIES, table);
+	if (table->row_count == 1)
+		section_drop_last(section);
 }

@@ -1,5 +1,4 @@
-/* The parts of a report's document, which outline.c puts in order. Each adds nothing if it has
- * nothing. */
+/* The parts of a report's document, in the order of outline.c. An empty part adds nothing. */
 #pragma once
 
 #include "harness/report/document.h"
@@ -8,8 +7,6 @@
 
 /* findings.c: what the report comes to. */
 void add_findings(const struct report *report, struct strv *sentences);
-/* "1.35", "2.1" or "12". */
-const char *factor_shown(double factor);
 /* The X of "the same within X%". */
 double percent_within(double share);
 
@@ -32,17 +29,7 @@ void add_views(const struct report *report, const struct page *page, const struc
 const char *metric_shown(const struct cell *cell, const struct metric *metric);
 
 /* load_parts.c: each load of a mix, caps, and a load's own latencies. */
-struct part_figures {
-	const char *name;
-	double loads;
-	double bytes_per_s;
-	double operations_per_s;
-	double cap_share; /* NaN without a cap */
-};
-
 void add_load_parts(const struct group *group, struct section *section, struct strv *legend);
-size_t line_part_count(const struct line *line);
-struct part_figures line_part(const struct line *line, size_t index);
 bool line_misses_cap(const struct line *line);
 
 /* variants.c: figures against the values of --vary. */

@@ -102,7 +102,7 @@ void add_main_table(const struct report *report, const struct page *page, const 
 {
 	const char *usual = usual_fields(group);
 	AUTO_FIELDS struct fields fields = fields_for_people(report, usual);
-	struct text_table *table = section_add_main_table(section, "");
+	struct text_table *table = section_add_table(section, "", true);
 
 	text_table_add_column(table, page->rows_title, (struct text_column){ .left = true });
 	for (size_t i = 0; i < fields.count; i++) {
@@ -127,8 +127,8 @@ static bool is_in(const struct column *column, const char *part)
 	return column->part && text_is(column->part, part);
 }
 
-/* Returns whether it has anything to say. With `frank`, that nothing is known is something. */
-static bool fill_part(const char *part, const struct group *group, bool frank,
+/* Returns whether the table is worth showing: it has a known figure, or `even_unknown` is set. */
+static bool fill_part(const char *part, const struct group *group, bool even_unknown,
 		      struct text_table *table)
 {
 	bool known = false;
@@ -150,7 +150,7 @@ static bool fill_part(const char *part, const struct group *group, bool frank,
 			if (!is_in(&columns[i], part))
 				continue;
 			strv_add(cells, column_shown(&columns[i], &group->lines[k]));
-			known = known || (frank && !columns[i].optional) ||
+			known = known || (even_unknown && !columns[i].optional) ||
 				!text_is(cells->items[cells->count - 1], UNKNOWN_SHOWN);
 		}
 	}
@@ -169,16 +169,13 @@ static bool is_wanted(const struct report *report, const struct group *group, co
 	       !(text_is(part, PART_SECONDS) && block_is_baseline(group->block));
 }
 
-static void add_part(const char *part, const struct group *group, bool frank,
+static void add_part(const char *part, const struct group *group, bool even_unknown,
 		     struct section *section, struct strv *legend)
 {
-	struct text_table table = { 0 };
-
-	if (!fill_part(part, group, frank, &table)) {
-		text_table_free(&table);
+	if (!fill_part(part, group, even_unknown, section_add_table(section, "", false))) {
+		section_drop_last(section);
 		return;
 	}
-	section_add(section, ITEM_TABLE, NULL)->table = table;
 	for (size_t i = 0; i < columns_count; i++)
 		if (is_in(&columns[i], part) && columns[i].legend)
 			strv_add_once(legend, columns[i].legend);

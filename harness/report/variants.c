@@ -72,8 +72,7 @@ static void add_to_curve(struct sweep *sweep, const struct line *line, size_t va
 	curve->lines[value] = line;
 }
 
-/* It has no curves unless two or more of the key's values in this group are numbers, and no other
- * is. */
+/* A sweep has no curves unless all the key's values here are numbers, and two are finite. */
 static struct sweep sweep_of(const struct group *group, const char *key)
 {
 	const size_t count = group_span(group, 0);
@@ -105,8 +104,9 @@ static const struct strv *keys_of(const struct group *group)
 	return &table_plan(group->lines->table)->varied_keys;
 }
 
-/* Under a load, its two sides. Without one, Time and the job's first figure, if that is a rate.
- * Returns how many.
+/*
+ * The measures to show: under a load, Ratio and the load's rate. Without one, Time and the job's
+ * first figure, if that is a rate. Returns how many.
  */
 static size_t measures_of(const struct group *group, size_t measures[2])
 {
@@ -126,12 +126,11 @@ static size_t measures_of(const struct group *group, size_t measures[2])
 
 static void add_table(const struct group *group, const struct sweep *sweep, struct section *section)
 {
-	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+	struct text_table *table = section_add_table(section, "l", false);
 	size_t measures[2];
 	const size_t count = measures_of(group, measures);
 
-	text_table_add_column(table, intern_printf("By %s", sweep->key),
-			      (struct text_column){ .left = true });
+	text_table_add(table, intern_printf("By %s", sweep->key));
 	for (size_t i = 0; i < sweep->values.count; i++)
 		text_table_add_column(table, sweep->values.items[i], (struct text_column){ 0 });
 	for (size_t i = 0; i < count * sweep->curve_count; i++) {
@@ -198,10 +197,8 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 		if (chart->row_count > first)
 			chart->rows[chart->row_count - 1].name = sweep->curves[i].name;
 	}
-	if (!chart->row_count) {
-		chart_free(chart);
-		section->item_count--;
-	}
+	if (!chart->row_count)
+		section_drop_last(section);
 }
 
 void add_variants(const struct report *report, const struct group *group, struct section *section)

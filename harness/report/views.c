@@ -130,9 +130,9 @@ static void add_table(const struct viewing *viewing, const char *title, entry_ma
 	const bool across = view->shape != VIEW_ROW_PER_TARGET;
 	const size_t rows = across ? view->metric_count : viewing->line_count;
 	const size_t entries = across ? viewing->line_count : view->metric_count;
-	struct text_table *table = &section_add(section, ITEM_TABLE, NULL)->table;
+	struct text_table *table = section_add_table(section, "l", false);
 
-	text_table_add_column(table, title, (struct text_column){ .left = true });
+	text_table_add(table, title);
 	for (size_t x = 0; x < entries; x++) {
 		const char *name = intern_printf("%s" UNSIGNED, across ? name_of(viewing, x) :
 									 view->metrics[x].title);
@@ -168,11 +168,6 @@ static struct extent extent_of(const struct chart *chart)
 	return extent;
 }
 
-static void drop_last_chart(struct section *section)
-{
-	chart_free(&section->items[--section->item_count].chart);
-}
-
 /* Such a view's figures have unlike units, so each gets an axis, unless it never varies. */
 static void add_panel(const struct viewing *viewing, const struct metric *metric,
 		      struct section *section)
@@ -192,7 +187,7 @@ static void add_panel(const struct viewing *viewing, const struct metric *metric
 	}
 	extent = extent_of(chart);
 	if (!(extent.high > extent.low))
-		drop_last_chart(section);
+		section_drop_last(section);
 }
 
 /* Rows that are all their own references would be 1 throughout, so they are drawn as they are. */
@@ -241,8 +236,8 @@ static void add_spreads(const struct viewing *viewing, struct section *section)
 				    chart->logarithmic ? " The scale is logarithmic." : "");
 	if (!isnan(extent_of(chart).low))
 		return;
-	drop_last_chart(section);
-	drop_last_chart(section);
+	section_drop_last(section);
+	section_drop_last(section);
 }
 
 static void add_charts(const struct viewing *viewing, struct section *section)

@@ -149,7 +149,7 @@ static const struct cell *reference_for(const struct table *table, const struct 
 	return left & varied && left & (left - 1) ? NULL : best;
 }
 
-/* Posted rows do not say which machine they are from. */
+/* A posted row gets no reference, since it does not say which machine it is from. */
 void references_take(struct table *table, const bool *named)
 {
 	const struct cell *block = table->cells;

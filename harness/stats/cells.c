@@ -224,7 +224,7 @@ static void find_baselines(struct table *table)
 			table->cells, table->cell_count, sizeof(*cell), by_block_and_row);
 }
 
-/* Otherwise Time and Ratio would be of different samples. */
+/* Leaves out the runs without a baseline, or Time and Ratio would be of different samples. */
 static void leave_out_undivided(struct cell *cell)
 {
 	AUTO_FREE char *flags = xcalloc(cell->run_count + 1, 1);
@@ -337,8 +337,10 @@ static bool is_first_there(const struct run *run, const struct sample *sample)
 	return true;
 }
 
-/* As with a build that nothing cleans. A load may slow a job that much, so each cell is judged
- * alone. */
+/*
+ * Whether only the first sample did the work, as with a build that nothing cleans. A load may slow
+ * a job that much, so each cell is judged alone.
+ */
 static bool first_dwarfs_later(const struct cell *cell, const struct run *run)
 {
 	double first_s = NAN;

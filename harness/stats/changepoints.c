@@ -21,8 +21,7 @@
 #define WILD_FACTOR 1.5
 /* Noise that wandered more slowly still could not be told from steps. */
 #define MOST_CORRELATION 0.8
-/* False steps hide some of the correlation. tests/unit/test_changepoints.c checks this allowance.
- */
+/* False steps hide some of the correlation. tests/unit/test_changepoints.c checks this figure. */
 #define CORRELATION_PENALTY 5
 
 struct problem {
@@ -88,8 +87,7 @@ static size_t end_of(const struct problem *problem, const struct segments *segme
 	return index + 1 < segments->count ? segments->items[index + 1].start : problem->count;
 }
 
-/* Moves each level to the mean of the values that are not wild, and returns their deviation from
- * it. */
+/* Moves each level to the mean of its values that are not wild. Returns their deviation. */
 static double refine(const struct problem *problem, struct segments *segments)
 {
 	AUTO_FREE double *near = xcalloc(problem->count, sizeof(*near));
@@ -323,8 +321,7 @@ struct segments segments_of(const double *values, size_t count, double error_rat
 				gsl_stats_mean(values, 1, count);
 		return whole;
 	}
-	/* Bonferroni's bound over the places where a step could be, with Student's t for the noise.
-	 */
+	/* Bonferroni's bound over the possible steps, with Student's t for the noise. */
 	problem.penalty =
 		pow(gsl_cdf_tdist_Qinv(error_rate / 2 / (double)count, (double)count - 2), 2);
 	problem.cap = fmax(LEAST_CAP, CAP_SHARE * problem.penalty);

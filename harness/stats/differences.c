@@ -179,8 +179,7 @@ struct difference difference_of(const struct table *table, const struct cell *a,
 /* Which other cells of its block a cell is compared with. */
 struct neighbours {
 	int nearest; /* the fewest factors that any other differs in */
-	/* For each factor, the first cell that differs in that alone, and how many such there are.
-	 */
+	/* For each factor, the first cell that differs in that alone, and how many do. */
 	size_t set[FACTORS + 1];
 	size_t set_size[FACTORS + 1];
 };

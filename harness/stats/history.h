@@ -49,8 +49,7 @@ struct history {
 
 #define AUTO_HISTORY __attribute__((cleanup(history_free)))
 
-/* Of the runs of these results, which must outlive it. `threshold` is the least step, as a share.
- */
+/* The results must outlive the history. `threshold` is the least step, as a share. */
 struct history history_of(const struct results *const *results, size_t count, double threshold);
 /* Once the identities in the results are as they are to be shown. */
 void history_name_rows(struct history *history);

@@ -30,8 +30,7 @@ struct measured {
 	bool rate_in_bytes;
 };
 
-/* Gives an estimate for each cell. `metric` is for a measure of the job's own, and otherwise NULL.
- */
+/* Gives an estimate for each cell. `metric` is NULL unless the measure is the job's own. */
 void measure_cells(const struct measured *cells, size_t count, size_t measure,
 		   const struct metric *metric, struct estimate *estimates);
 

@@ -10,8 +10,7 @@
 
 struct threshold {
 	double p_value;
-	/* The nearest scores that are known to lie on either side, by 1 over the degrees of
-	 * freedom. */
+	/* The nearest scores known on either side of it, by 1 over the degrees of freedom. */
 	double fails[THRESHOLD_STEPS + 1];
 	double passes[THRESHOLD_STEPS + 1];
 };
