@@ -481,7 +481,7 @@ TEST(a_step_beyond_the_variation_between_nights_is_a_regression)
 		add_night(&both, 0, 10 + 0.1 * (double)i, 20 + 0.2 * (double)i);
 	add_night(&both, 1, 14, 28);
 	assert_int_equal(compare(&both)->matches[0].verdict, VERDICT_WORSE);
-	assert_int_equal(both.sides[0].run_count, 5);
+	assert_int_equal(both.sides[0].cells->cell->run_count, 5);
 }
 
 TEST(a_higher_ratio_is_a_regression_unless_it_was_disturbed)
