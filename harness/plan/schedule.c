@@ -138,7 +138,9 @@ static size_t groups_of_targets(const struct plan *plan)
 
 static size_t group_of(const struct plan *plan, const struct step *step)
 {
-	return step->kernel * groups_of_targets(plan) + step->target % groups_of_targets(plan);
+	const size_t groups = groups_of_targets(plan);
+
+	return step->kernel * groups + (groups > 1 ? step->target : 0);
 }
 
 static bool has_lasting_target(const struct plan *plan)

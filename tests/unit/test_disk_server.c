@@ -18,7 +18,7 @@
 #include "lib/util/units.h"
 
 #define DISK_BYTES (256 * KIB)
-#define SECTOR 512
+#define SECTOR UINT64_C(512)
 #define RING 16
 #define PARTS 4
 #define PART_BYTES (8 * KIB)
