@@ -126,7 +126,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 
 	(void)around;
 	if (param_is_auto(&values[PROGRAM]))
-		text_replace(&values[PROGRAM].text, compiler_command());
+		values[PROGRAM].text = text_intern_taken(compiler_command());
 	if (strv_split_words(&words, values[PROGRAM].text, err))
 		return fail_within(err, "program");
 	for (size_t i = 0; i < words.count; i++)
@@ -140,7 +140,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 			    "%s is a script, or cannot be read; name the binary that it starts",
 			    path);
 	text_replace(&words.items[0], *path == '/' ? xstrdup(path) : must(realpath(path, NULL)));
-	text_replace(&values[PROGRAM].text, strv_join_words(&words));
+	values[PROGRAM].text = text_intern_taken(strv_join_words(&words));
 	return program_require("ldd", "libc-bin", err) ? -1 : program_of(values, &program, err);
 }
 
@@ -152,7 +152,7 @@ static int check(struct param_value *values, struct error *err)
 		return fail_within(err, "limit");
 	if (limit_ns < NS_PER_MS)
 		return fail(err, "limit: it must be at least 1ms");
-	text_replace(&values[LIMIT].text, xprintf("%.10gs", (double)limit_ns / 1e9));
+	values[LIMIT].text = text_intern_taken(xprintf("%.10gs", (double)limit_ns / 1e9));
 	values[LIMIT].integer = (uint64_t)limit_ns;
 	return 0;
 }

@@ -64,19 +64,19 @@ static int read_file(const struct param_value *values, struct fio_file *file, st
 static int check(struct param_value *values, struct error *err)
 {
 	AUTO_FIO_FILE struct fio_file file = { 0 };
-	char *path;
+	AUTO_FREE char *path = NULL;
 
 	if (!*values[JOB_FILE].text)
 		return fail(err, "there is no job file; give --set fio_load.file=PATH");
 	path = path_resolve(values[JOB_FILE].text, err);
 	if (!path)
 		return -1;
-	text_replace(&values[JOB_FILE].text, path);
+	values[JOB_FILE].text = text_intern(path);
 	if (!file_is_regular(path))
 		return fail(err, "%s is not a regular file", path);
 	if (read_file(values, &file, err))
 		return -1;
-	text_replace(&values[DIGEST].text, digest_of(&file));
+	values[DIGEST].text = text_intern_taken(digest_of(&file));
 	return program_require("fio", "fio", err);
 }
 

@@ -37,7 +37,7 @@ static int check(struct param_value *values, struct error *err)
 {
 	const bool elsewhere = *values[PATH].text;
 	AUTO_FREE char *inside = NULL;
-	char *path;
+	AUTO_FREE char *path = NULL;
 
 	if (param_is_auto(&values[FILES]))
 		param_set_integer(&values[FILES], elsewhere ? 0 : 30000);
@@ -48,7 +48,7 @@ static int check(struct param_value *values, struct error *err)
 	path = path_resolve(values[PATH].text, err);
 	if (!path)
 		return -1;
-	text_replace(&values[PATH].text, path);
+	values[PATH].text = text_intern(path);
 	inside = xprintf("%s/.", path);
 	return access(inside, R_OK) ? fail_errno(err, "cannot list %s", path) : 0;
 }

@@ -67,7 +67,6 @@ static void add_jobs(struct text_table *table)
 				   (!work->check || work->check(setup.values, &err) == 0));
 
 		add_verdict(table, work->name, good, good ? "" : err.text);
-		setup_free(&setup);
 	}
 }
 

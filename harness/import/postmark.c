@@ -436,9 +436,8 @@ static const char *stated_value(const struct scanner *scanner, size_t param,
 			xprintf("%s-%.0f", text, fmax(low, amount_of(scanner, match, 3))));
 	if (param == POSTMARK_BUFFERING)
 		return text_names_any(group_of(match, 1), "true using") ? "true" : "false";
-	return param_parse(&postmark_params[param], text, &value, &ignored) ?
-		       text_intern(text) :
-		       text_intern_taken(value.text);
+	return param_parse(&postmark_params[param], text, &value, &ignored) ? text_intern(text) :
+									      value.text;
 }
 
 static void take_command(struct scanner *scanner, const char *line)

@@ -106,7 +106,6 @@ static int set_param(struct setup *setup, size_t index, const char *text, struct
 	const size_t own = setup->work->param_count;
 
 	if (index >= own && text_names(text, "none")) {
-		text_replace(&value_at(setup, index)->text, NULL);
 		*value_at(setup, index) = (struct param_value){ 0 };
 		return 0;
 	}
@@ -162,39 +161,23 @@ static const char *with_pair(const char *list, const char *key, const char *text
 	return text_intern_taken(xprintf("%s%s%s=%s", list, *list ? ", " : "", key, text));
 }
 
-/* A --vary of one workload, whose values have been checked and are in their one spelling. */
+/* A --vary of one workload. */
 struct variation {
 	const struct workload *work;
-	size_t index;
+	size_t index; /* see param_at() */
 	const char *key;
-	struct strv values;
+	const struct strv *values; /* checked, and in their one spelling */
 };
 
-static int check_values(struct variation *vary, const struct setup *first, struct error *err)
+static struct setup variant_of(struct setup setup, const struct variation *vary, size_t value)
 {
-	struct setup trial = setup_copy(first);
-	int result = 0;
-
-	for (size_t i = 0; i < vary->values.count && !result; i++) {
-		result = set_param(&trial, vary->index, vary->values.items[i], err);
-		text_replace(&vary->values.items[i],
-			     xstrdup(value_at(&trial, vary->index)->text ?: "none"));
-	}
-	setup_free(&trial);
-	return result;
-}
-
-static struct setup variant_of(const struct setup *setup, const struct variation *vary,
-			       size_t value)
-{
-	struct setup variant = setup_copy(setup);
 	struct error ignored;
 
-	if (setup->work != vary->work)
-		return variant;
-	set_param(&variant, vary->index, vary->values.items[value], &ignored);
-	variant.varied = with_pair(variant.varied, vary->key, vary->values.items[value]);
-	return variant;
+	if (setup.work == vary->work) {
+		set_param(&setup, vary->index, vary->values->items[value], &ignored);
+		setup.varied = with_pair(setup.varied, vary->key, vary->values->items[value]);
+	}
+	return setup;
 }
 
 static void multiply_setups(struct plan *plan, const struct variation *vary)
@@ -204,24 +187,21 @@ static void multiply_setups(struct plan *plan, const struct variation *vary)
 	plan->jobs = NULL;
 	plan->loads = NULL;
 	plan->job_count = plan->load_count = 0;
-	for (size_t i = 0; i < plan_setup_count(&before); i++) {
-		struct setup *setup = plan_setup(&before, i);
-		const bool varied = setup->work == vary->work;
+	for (size_t i = 0; i < before.job_count; i++)
+		for (size_t k = 0;
+		     k < (before.jobs[i].work == vary->work ? vary->values->count : 1); k++)
+			*ARRAY_PUSH(plan->jobs, plan->job_count) =
+				variant_of(before.jobs[i], vary, k);
+	for (size_t i = 0; i < before.load_count; i++) {
+		const bool varied = before.loads[i].setup.work == vary->work;
 
-		for (size_t k = 0; k < (varied ? vary->values.count : 1); k++) {
-			struct plan_load *load;
+		for (size_t k = 0; k < (varied ? vary->values->count : 1); k++) {
+			struct plan_load *load = ARRAY_PUSH(plan->loads, plan->load_count);
 
-			if (i < before.job_count) {
-				*ARRAY_PUSH(plan->jobs, plan->job_count) =
-					variant_of(setup, vary, k);
-				continue;
-			}
-			load = ARRAY_PUSH(plan->loads, plan->load_count);
-			*load = before.loads[i - before.job_count];
-			load->setup = variant_of(setup, vary, k);
+			*load = before.loads[i];
+			load->setup = variant_of(load->setup, vary, k);
 			load->optional = load->optional && !varied;
 		}
-		setup_free(setup);
 	}
 	free(before.jobs);
 	free(before.loads);
@@ -273,26 +253,38 @@ static const char *spell_setting(const struct plan *plan, const struct assignmen
 	return key;
 }
 
-static int apply_vary(struct plan *plan, const struct assignment *given, struct variation *vary,
-		      struct error *err)
+static int apply_vary(struct plan *plan, const char *text, struct error *err)
 {
+	AUTO_STRV struct strv values = { 0 };
+	struct variation vary = { .values = &values };
+	struct assignment given;
 	const struct setup *first;
 
-	if (is_of_target(given)) {
-		vary->key = spell_setting(plan, given, &vary->values, err);
-		return vary->key ? note_key(plan, vary->key, &vary->values, err) : -1;
+	if (assignment_parse(&given, text, err))
+		return -1;
+	if (is_of_target(&given)) {
+		vary.key = spell_setting(plan, &given, &values, err);
+		return vary.key ? note_key(plan, vary.key, &values, err) : -1;
 	}
-	strv_split_trimmed(&vary->values, given->text, ",");
-	first = find_setup(plan, given->name, err);
-	if (!first || find_param(first->work, given->key, &vary->index, err))
+	strv_split_trimmed(&values, given.text, ",");
+	first = find_setup(plan, given.name, err);
+	if (!first || find_param(first->work, given.key, &vary.index, err))
 		return -1;
-	vary->work = first->work;
-	vary->key = text_intern_taken(
-		xprintf("%s.%s", text_names(given->name, ANY_JOB) ? ANY_JOB : first->work->name,
-			param_at(first->work, vary->index)->name));
-	if (check_values(vary, first, err) || note_key(plan, vary->key, &vary->values, err))
+	vary.work = first->work;
+	vary.key = text_intern_taken(
+		xprintf("%s.%s", text_names(given.name, ANY_JOB) ? ANY_JOB : first->work->name,
+			param_at(first->work, vary.index)->name));
+	for (size_t i = 0; i < values.count; i++) {
+		struct setup trial = *first;
+
+		if (set_param(&trial, vary.index, values.items[i], err))
+			return -1;
+		text_replace(&values.items[i],
+			     xstrdup(value_at(&trial, vary.index)->text ?: "none"));
+	}
+	if (note_key(plan, vary.key, &values, err))
 		return -1;
-	multiply_setups(plan, vary);
+	multiply_setups(plan, &vary);
 	return 0;
 }
 
@@ -323,16 +315,9 @@ int params_give_workloads(struct plan *plan, const struct request *request, stru
 	    (plan->job->variants && apply_script(plan, request, err)) ||
 	    count_combinations(&request->varies, err))
 		return -1;
-	for (size_t i = 0; i < request->varies.count; i++) {
-		struct assignment given;
-		struct variation vary = { 0 };
-		const int result = assignment_parse(&given, request->varies.items[i], err) ||
-				   apply_vary(plan, &given, &vary, err);
-
-		strv_free(&vary.values);
-		if (result)
+	for (size_t i = 0; i < request->varies.count; i++)
+		if (apply_vary(plan, request->varies.items[i], err))
 			return fail_within(err, "--vary %s", request->varies.items[i]);
-	}
 	return 0;
 }
 

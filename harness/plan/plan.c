@@ -327,29 +327,6 @@ int setup_init(struct setup *setup, const struct workload *work, struct error *e
 	return 0;
 }
 
-static void copy_texts(struct param_value *values, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		values[i].text = values[i].text ? xstrdup(values[i].text) : NULL;
-}
-
-struct setup setup_copy(const struct setup *setup)
-{
-	struct setup copy = *setup;
-
-	copy_texts(copy.values, MAX_PARAMS);
-	copy_texts(copy.controls, CONTROLS);
-	return copy;
-}
-
-void setup_free(struct setup *setup)
-{
-	for (size_t i = 0; i < MAX_PARAMS; i++)
-		free(setup->values[i].text);
-	for (size_t i = 0; i < CONTROLS; i++)
-		free(setup->controls[i].text);
-}
-
 struct param_value *setup_value(struct setup *setup, enum param_type type)
 {
 	for (size_t i = 0; i < setup->work->param_count; i++)
@@ -393,8 +370,6 @@ struct space_need setup_space_need(const struct plan *plan, const struct setup *
 
 static void plan_free(struct plan *plan)
 {
-	for (size_t i = 0; i < plan_setup_count(plan); i++)
-		setup_free(plan_setup(plan, i));
 	for (size_t i = 0; i < plan->load_count; i++)
 		free(plan->loads[i].mix);
 	free(plan->jobs);

@@ -21,7 +21,7 @@ enum control {
 
 extern const struct param control_params[CONTROLS];
 
-/* A job or load with its settings. */
+/* A job or load with its settings. It owns nothing, so it may be copied. */
 struct setup {
 	const struct workload *work;
 	struct param_value values[MAX_PARAMS];
@@ -163,8 +163,6 @@ int64_t plan_deadline_ns(const struct plan *plan);
 
 /* Gives every parameter its preset. */
 int setup_init(struct setup *setup, const struct workload *work, struct error *err);
-struct setup setup_copy(const struct setup *setup);
-void setup_free(struct setup *setup);
 /* The value of the setup's first parameter of that type, or NULL. */
 struct param_value *setup_value(struct setup *setup, enum param_type type);
 /* 1 unless it was set. */

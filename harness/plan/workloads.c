@@ -131,7 +131,6 @@ int workloads_give_up(struct plan *plan, size_t load, struct error *err)
 	if (!chosen->optional)
 		return fail_within(err, "%s", chosen->load->work.name);
 	strv_addf(&plan->notes, "%s is left out: %s.", chosen->load->work.name, err->text);
-	setup_free(&chosen->setup);
 	memmove(chosen, chosen + 1, (--plan->load_count - load) * sizeof(*chosen));
 	return 0;
 }
@@ -308,8 +307,7 @@ static int choose_tree(struct plan *plan, size_t index, struct param_value *tree
 					plan->jobs->tree.path;
 
 	if (param_is_auto(tree))
-		text_replace(&tree->text,
-			     xstrdup(jobs_tree && !sized ? jobs_tree : TREE_GENERATED));
+		tree->text = jobs_tree && !sized ? jobs_tree : TREE_GENERATED;
 	if (sized && !text_is(tree->text, TREE_GENERATED))
 		return fail(err, "size is that of a generated tree; give either size or tree");
 	return 0;

@@ -49,9 +49,9 @@ const char *ageing_spell_value(const char *key, const char *value, struct error 
 		must(strndup(value, strlen(value) - (!age && text_ends(value, "%"))));
 	struct param_value parsed = { 0 };
 
-	if (param_parse(&ageing_params[age ? AGE : FULLNESS], number, &parsed, err))
-		return NULL;
-	return text_intern_taken(parsed.text);
+	return param_parse(&ageing_params[age ? AGE : FULLNESS], number, &parsed, err) ?
+		       NULL :
+		       parsed.text;
 }
 
 const char *ageing_other_settings(const struct target_spec *spec)

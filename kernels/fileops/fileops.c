@@ -85,7 +85,7 @@ static int check(struct param_value *values, struct error *err)
 
 	if (fileops_parse_set(values[STEPS].text, &set, err))
 		return fail_within(err, "steps");
-	text_replace(&values[STEPS].text, fileops_set_text(set));
+	values[STEPS].text = text_intern_taken(fileops_set_text(set));
 	if (param_is_auto(&values[SIZE]) && text_is(values[TREE].text, TREE_GENERATED))
 		param_set_size(&values[SIZE],
 			       round_up((uint64_t)(TREE_BYTES * values[SCALE].number), KIB));

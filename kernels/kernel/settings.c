@@ -58,7 +58,7 @@ static int find_distribution_source(struct param_value *value, struct error *err
 
 	if (!path)
 		return fail_adding(err, ", or give --set kernel.source=PATH");
-	text_replace(&value->text, path);
+	value->text = text_intern_taken(path);
 	return 0;
 }
 
@@ -71,7 +71,7 @@ static bool is_config_target(const char *text)
 static int check_config(struct param_value *value, struct error *err)
 {
 	if (text_names(value->text, KERNEL_AS_IS) && !file_is_regular(value->text))
-		text_replace(&value->text, xstrdup(KERNEL_AS_IS));
+		value->text = KERNEL_AS_IS;
 	if (text_names_any(value->text, "menuconfig nconfig xconfig gconfig oldconfig"))
 		return fail(err,
 			    "kernel.config: %s asks questions; save its .config and name that file",
@@ -136,7 +136,7 @@ static void expand_homes(struct param_value *value)
 		text_replace(&args.items[i], xprintf("%.*s=%s", name, arg, path));
 	}
 	if (strstr(value->text, "=~"))
-		text_replace(&value->text, strv_join_words(&args));
+		value->text = text_intern_taken(strv_join_words(&args));
 }
 
 struct targets {
@@ -301,7 +301,7 @@ int kernel_settle(struct param_value *values, const struct surroundings *around,
 	struct param_value *config = &values[KERNEL_CONFIG];
 	AUTO_STRV struct strv lines = { 0 };
 	AUTO_STRV struct strv cleared = { 0 };
-	char *path;
+	AUTO_FREE char *path = NULL;
 
 	if (kernel_is_as_is(values))
 		return kernel_check_own_config(values, values[KERNEL_SOURCE].text, err);
@@ -310,7 +310,7 @@ int kernel_settle(struct param_value *values, const struct surroundings *around,
 	path = path_resolve(config->text, err);
 	if (!path)
 		return fail_adding(err, "; kernel.config is a file, or a target like defconfig");
-	text_replace(&config->text, path);
+	config->text = text_intern(path);
 	if (!file_is_regular(path))
 		return fail(err, "kernel.config: %s is not a file", path);
 	if (around->guest && values[KERNEL_TREE].integer == KERNEL_TREE_FULL &&

@@ -34,11 +34,11 @@ static int check(struct param_value *values, struct error *err)
 		return fail_within(err, "size");
 	if (locations_parse(values[POSTMARK_LOCATION].text, &locations, err))
 		return fail_within(err, "location");
-	text_replace(&values[POSTMARK_SIZE].text,
-		     xprintf("%" PRIu32 "-%" PRIu32, sizes.low, sizes.high));
-	text_replace(&values[POSTMARK_LOCATION].text, locations_text(&locations));
+	values[POSTMARK_SIZE].text =
+		text_intern_taken(xprintf("%" PRIu32 "-%" PRIu32, sizes.low, sizes.high));
+	values[POSTMARK_LOCATION].text = text_intern_taken(locations_text(&locations));
 	/* Its settings are in the other parameters by now, and only they decide what is alike. */
-	text_replace(&values[POSTMARK_CONFIG].text, xstrdup(""));
+	values[POSTMARK_CONFIG].text = "";
 	return 0;
 }
 

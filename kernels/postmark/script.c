@@ -35,8 +35,8 @@ static int add_run(struct script *script, struct error *err)
 	if (script->runs->count == MOST_RUNS)
 		return fail(err, "there are more than %d runs", MOST_RUNS);
 	if (script->located)
-		text_replace(&script->values[POSTMARK_LOCATION].text,
-			     locations_text(&script->locations));
+		script->values[POSTMARK_LOCATION].text =
+			text_intern_taken(locations_text(&script->locations));
 	settings = ARRAY_PUSH(script->runs->items, script->runs->count);
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
 		if (script->values[i].text)
@@ -211,8 +211,6 @@ int postmark_read_script(const char *path, struct variants *runs, struct error *
 		if (!runs->items[0].count)
 			result = fail(err, "%s holds no \"set\" and no \"run\"", path);
 	}
-	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
-		free(script.values[i].text);
 	locations_free(&script.locations);
 	return result;
 }

@@ -21,26 +21,26 @@ static const char *const sync_names[] = {
 void param_set_size(struct param_value *value, uint64_t bytes)
 {
 	value->integer = bytes;
-	text_replace(&value->text, xstrdup(size_exact(bytes).text));
+	value->text = text_intern(size_exact(bytes).text);
 }
 
 void param_set_integer(struct param_value *value, int64_t number)
 {
 	value->number = (double)number;
 	value->integer = number < 0 ? 0 : (uint64_t)number;
-	text_replace(&value->text, xprintf("%" PRId64, number));
+	value->text = text_intern_taken(xprintf("%" PRId64, number));
 }
 
 void param_set_choice(const struct param *param, struct param_value *value, uint64_t index)
 {
 	value->integer = index;
-	text_replace(&value->text, xstrdup(param->choices[index]));
+	value->text = param->choices[index];
 }
 
 void param_set_sync(struct param_value *value, uint64_t mode)
 {
 	value->integer = mode;
-	text_replace(&value->text, xstrdup(sync_names[mode]));
+	value->text = sync_names[mode];
 }
 
 bool param_is_auto(const struct param_value *value)
@@ -52,7 +52,7 @@ static bool take_word(const char *text, const char *word, struct param_value *va
 {
 	if (!text_names(text_before(text, ""), word))
 		return false;
-	text_replace(&value->text, xstrdup(word));
+	value->text = word;
 	return true;
 }
 
@@ -105,7 +105,7 @@ static int parse_choice_value(const char *const *choices, const char *text,
 	if (index < 0)
 		return -1;
 	value->integer = (uint64_t)index;
-	text_replace(&value->text, xstrdup(choices[index]));
+	value->text = choices[index];
 	return 0;
 }
 
@@ -117,7 +117,7 @@ static int parse_flag(const char *text, struct param_value *value, struct error 
 	if (!yes && !text_names_any(word, "no false off 0"))
 		return fail(err, "\"%s\" is neither yes nor no", text);
 	value->integer = yes;
-	text_replace(&value->text, xstrdup(yes ? "yes" : "no"));
+	value->text = yes ? "yes" : "no";
 	return 0;
 }
 
@@ -133,7 +133,7 @@ static int parse_tree_value(const struct param *param, const char *text, struct 
 		       path_resolve(text, err);
 	if (!path)
 		return -1;
-	text_replace(&value->text, path);
+	value->text = text_intern_taken(path);
 	return 0;
 }
 
@@ -160,12 +160,12 @@ int param_parse(const struct param *param, const char *text, struct param_value 
 	case PARAM_NUMBER:
 		if (parse_number(text, param->min, param->max, &value->number, err))
 			return -1;
-		text_replace(&value->text, xprintf("%.15g", value->number));
+		value->text = text_intern_taken(xprintf("%.15g", value->number));
 		return 0;
 	case PARAM_TEXT:
 		break;
 	}
-	text_replace(&value->text, xstrdup(text));
+	value->text = text_intern(text);
 	return 0;
 }
 
@@ -174,6 +174,6 @@ int param_restore(const struct param *param, const char *text, struct param_valu
 {
 	if (param->type != PARAM_SIZE)
 		return param_parse(param, text, value, err);
-	text_replace(&value->text, xstrdup(text));
+	value->text = text_intern(text);
 	return parse_size(text, &value->integer, err);
 }

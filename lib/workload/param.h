@@ -42,7 +42,7 @@ struct param {
 };
 
 struct param_value {
-	char *text; /* in one spelling, so that equal values are equal strings */
+	const char *text; /* it has no owner, and one spelling for each value */
 	uint64_t integer; /* bytes, the index of a choice, or a whole number that is not negative */
 	double number; /* of PARAM_NUMBER and PARAM_INTEGER */
 };

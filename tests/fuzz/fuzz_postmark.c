@@ -37,10 +37,9 @@ static void check_setting(char *setting)
 		REQUIRE(postmark_parse_sizes(setting, &sizes, &err) == 0);
 	if (param == POSTMARK_LOCATION) {
 		REQUIRE(locations_parse(setting, &locations, &err) == 0);
-		text_replace(&value.text, locations_text(&locations));
+		value.text = text_intern_taken(locations_text(&locations));
 	}
 	REQUIRE(text_is(value.text, setting));
-	free(value.text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -63,8 +63,6 @@ static void try_params(const struct workload *work, const char *text)
 			REQUIRE(param_parse(param, value.text, &again, &err) == 0);
 			REQUIRE(text_is(again.text, value.text) && again.integer == value.integer);
 		}
-		free(value.text);
-		free(again.text);
 	}
 }
 

@@ -64,7 +64,6 @@ static void check_pass(const struct load *load, enum sync_mode sync, uint64_t da
 	assert_true((load->device_use == DEVICE_READ ? after.read_bytes : after.written_bytes) >=
 		    (int64_t)PASS_BYTES);
 	assert_int_equal(progress.units_done, progress.units_in_pass);
-	setup_free(&setup);
 }
 
 TEST(every_load_claims_the_bytes_that_the_kernel_counted)
@@ -120,7 +119,6 @@ static uint64_t units_of_pass(const struct load *load, size_t param, const char 
 			(work->prepare && work->prepare(&space, &err)) ||
 			(work->reset && work->reset(&space, &err)) || work->run(&space, &err));
 	assert_int_equal(progress.units_done, progress.units_in_pass);
-	setup_free(&setup);
 	return progress.units_done;
 }
 
@@ -154,7 +152,6 @@ TEST(mem_load_counts_a_pass_for_ten_blocks)
 			work->settle(setup.values, &around, &err) || work->run(&space, &err));
 	after = load_progress_read(&progress);
 	assert_near(load_progress_passes(&before, &after), 4, 1e-6);
-	setup_free(&setup);
 }
 
 /* A thousand clients do 2e9 lines, then 2^32 - 2e9, and then 2^32 + 1e5: 4,295,067 each. */
