@@ -169,10 +169,10 @@ static void preview(const char *path)
 	fputc('\n', stderr);
 }
 
-/* With --resume, these two options may be given beside the file's own. */
+/* With --resume, these options may be given beside the file's own. */
 static bool is_for_sitting(const struct option_row *row)
 {
-	return text_is(row->name, "wipe") || text_is(row->name, "max-time");
+	return text_names_any(row->name, "wipe max-time parallel");
 }
 
 static bool describes_run(const struct option_row *row)

@@ -171,6 +171,7 @@ static int serve(struct agent *agent, struct error *err)
 	json_auto_t *greeting = must(json_object());
 	json_auto_t *plan = NULL;
 
+	put_flag(greeting, "booted", true);
 	if (signals_catch(err) || channel_send(&agent->channel, greeting, QUESTION_END, err))
 		return -1;
 	for (;;) {

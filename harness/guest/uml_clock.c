@@ -261,6 +261,14 @@ int own_timer_settime(timer_t id, int flags, const struct itimerspec *wanted,
 	return 0;
 }
 
+#ifdef __x86_64__
+/* Through an aligned word, which cannot reach into a page that is not mapped. */
+static uint8_t code_byte(pid_t pid, uint64_t address)
+{
+	return (uint8_t)(ptrace(PTRACE_PEEKTEXT, pid, address / 8 * 8, NULL) >> address % 8 * 8);
+}
+#endif
+
 /* If the process has faulted on RDTSC or RDTSCP, gives it the guest's time and returns true. */
 static bool emulate_counter(pid_t pid)
 {
@@ -268,15 +276,14 @@ static bool emulate_counter(pid_t pid)
 	struct user_regs_struct registers;
 	siginfo_t fault;
 	uint64_t count;
-	long code;
 
 	if (ptrace(PTRACE_GETSIGINFO, pid, NULL, &fault) || fault.si_code != SI_KERNEL ||
-	    ptrace(PTRACE_GETREGS, pid, NULL, &registers))
+	    ptrace(PTRACE_GETREGS, pid, NULL, &registers) || code_byte(pid, registers.rip) != 0x0f)
 		return false;
-	code = ptrace(PTRACE_PEEKTEXT, pid, registers.rip, NULL);
-	if ((code & 0xffff) == 0x310f) {
+	if (code_byte(pid, registers.rip + 1) == 0x31) {
 		registers.rip += 2;
-	} else if ((code & 0xffffff) == 0xf9010f) {
+	} else if (code_byte(pid, registers.rip + 1) == 0x01 &&
+		   code_byte(pid, registers.rip + 2) == 0xf9) {
 		registers.rip += 3;
 		registers.rcx = 0;
 	} else {

@@ -44,6 +44,7 @@ static void add_shuffled(struct schedule *schedule, const struct plan *plan, str
 static void add(struct schedule *schedule, enum step_kind kind, struct step step)
 {
 	step.kind = kind;
+	step.number = schedule->samples + (kind == STEP_MAKE);
 	*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 }
 
@@ -143,7 +144,7 @@ static size_t group_of(const struct plan *plan, const struct step *step)
 	return step->kernel * groups + (groups > 1 ? step->target : 0);
 }
 
-static bool has_lasting_target(const struct plan *plan)
+bool schedule_keeps_lanes(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (!plan->targets[i].other && !plan_remakes(plan, i))
@@ -151,10 +152,15 @@ static bool has_lasting_target(const struct plan *plan)
 	return false;
 }
 
+size_t schedule_usual_lane(const struct plan *plan, const struct step *step)
+{
+	return group_of(plan, step) % plan->settings.parallel;
+}
+
 uint64_t schedule_most_lanes(const struct plan *plan)
 {
 	return plan_kernel_count(plan) * groups_of_targets(plan) *
-	       (has_lasting_target(plan) ? 1 : plan->settings.rounds);
+	       (schedule_keeps_lanes(plan) ? 1 : plan->settings.rounds);
 }
 
 /* A group's lasting targets stay in one lane. Otherwise each round of it goes to whichever asks. */
@@ -163,8 +169,8 @@ static void give_lane(struct schedule *schedule, const struct plan *plan, struct
 {
 	const size_t group = group_of(plan, first);
 
-	if (has_lasting_target(plan)) {
-		first->lane = group % plan->settings.parallel;
+	if (schedule_keeps_lanes(plan)) {
+		first->lane = schedule_usual_lane(plan, first);
 		return;
 	}
 	for (struct step *step = first;

@@ -20,7 +20,7 @@ struct step {
 	size_t target;
 	size_t kernel; /* the guest; 0 on the host */
 	size_t cell; /* of STEP_SAMPLE */
-	size_t number; /* of STEP_SAMPLE, from 1 */
+	size_t number; /* of a sample, from 1; for other steps, of the one beside them */
 	uint32_t earlier_attempts; /* at it, all invalid */
 	size_t lane; /* which of the guests side by side takes it; NO_LANE until one has */
 };
@@ -41,6 +41,10 @@ struct schedule schedule_of(const struct plan *plan);
 void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted);
 /* Takes out the making and dropping of targets that no sample uses. */
 void schedule_drop_idle(struct schedule *schedule, const struct plan *plan);
+/* Whether some filesystem serves all rounds, so that each target keeps to one lane. */
+bool schedule_keeps_lanes(const struct plan *plan);
+/* That lane of the step's; otherwise, a guess at its lane. */
+size_t schedule_usual_lane(const struct plan *plan, const struct step *step);
 /* How many lanes the plan could keep busy. */
 uint64_t schedule_most_lanes(const struct plan *plan);
 /*

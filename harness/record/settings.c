@@ -49,7 +49,7 @@ static const struct member rows[] = {
 	  .help = "a guest's clock: virtual skips all waiting (default with\n"
 		  "--guest uml on modelled disks), or real" },
 	{ SETTING(cpu_speed, MEMBER_NUMBER), OMIT_NONE, IDENTITY_ALWAYS, .scope = SCOPE_JOB,
-	  .option = "cpu-speed", .most = 64, .argument = "X", .heading = HEADING_HOW,
+	  .option = "cpu-speed", .least = 16, .most = 64, .argument = "X", .heading = HEADING_HOW,
 	  .help = "in virtual time, a CPU X times as fast (default 1)" },
 	{ SETTING(parallel, MEMBER_WHOLE), BY_CHANCE, .option = "parallel", .least = 1, .most = 64,
 	  .argument = "N", .heading = HEADING_HOW,
@@ -113,8 +113,8 @@ static int parse_value(const struct member *row, const char *text, void *value, 
 		*(uint32_t *)value = (uint32_t)(choice + 1);
 		return choice < 0 ? -1 : 0;
 	case MEMBER_NUMBER:
-		/* A number with a bound is a factor, and may be as small as that is large. */
-		return row->most ? parse_number(text, 1 / (double)row->most, (double)row->most,
+		/* A number with bounds is a factor, from 1 / least to most. */
+		return row->most ? parse_number(text, 1 / (double)row->least, (double)row->most,
 						value, err) :
 				   parse_percent(text, value, err);
 	case MEMBER_DURATION:

@@ -39,16 +39,21 @@ static void add_command(const struct run *run, const struct sample *sample, stru
 {
 	AUTO_STRV struct strv all = repeating_words(&run->header.command);
 	struct strv words = { 0 };
+	int64_t rounds = sample->round;
 
 	if (!all.count)
 		return;
+	/* A load with --once joins whichever round is the last. */
+	for (size_t i = 0; i < run->header.plan.load_count; i++)
+		if (run->header.plan.loads[i].once)
+			rounds = run->header.plan.settings.rounds;
 	for (size_t i = 0; i < all.count; i++)
 		if (text_is(all.items[i], "--runs") || text_is(all.items[i], "-n"))
 			i++;
 		else
 			strv_add(&words, all.items[i]);
 	strv_add(&words, "--runs");
-	strv_addf(&words, "%" PRId64, sample->round);
+	strv_addf(&words, "%" PRId64, rounds);
 	section_add(section, ITEM_PARAGRAPH, "This command repeats the run up to that round:");
 	section_add(section, ITEM_COMMAND, NULL)->words = words;
 }

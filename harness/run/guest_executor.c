@@ -20,8 +20,12 @@
 struct guest_target {
 	bool made; /* since the last boot */
 	uint32_t failed_makes; /* in a row */
-	struct strv trouble; /* what the kernel logged while it was made, for its next sample */
-	struct sample failure; /* of its making, for the next sample on it; no error if none */
+};
+
+/* What happened while a target was made or removed, for its next sample in any lane. */
+struct pending {
+	struct strv trouble; /* that the kernel logged */
+	struct sample failure; /* no error if there was none */
 };
 
 struct guest_executor {
@@ -31,6 +35,7 @@ struct guest_executor {
 	struct managed_guest *guests; /* by lane, then by kernel */
 	size_t count;
 	struct guest_target *targets; /* by guest, then as the plan's */
+	struct pending *pending; /* by kernel, then by target */
 	const char *device;
 	int device_lock_fd;
 	int device_hold_fd;
@@ -49,6 +54,11 @@ static struct guest_target *targets_of(const struct guest_executor *executor,
 	const size_t guest = (size_t)(guest_of(executor, step) - executor->guests);
 
 	return &executor->targets[guest * executor->plan->target_count];
+}
+
+static struct pending *pending_of(const struct guest_executor *executor, const struct step *step)
+{
+	return &executor->pending[step->kernel * executor->plan->target_count + step->target];
 }
 
 /* A guest's mount does not show on the host, so the host holds the device in its place. */
@@ -98,6 +108,7 @@ static int open_guests(void *self, const struct plan *plan, const struct janitor
 		.guests = xcalloc(count, sizeof(*executor->guests)),
 		.count = count,
 		.targets = xcalloc(count * plan->target_count, sizeof(*executor->targets)),
+		.pending = xcalloc(plan->guest_count * plan->target_count, sizeof(struct pending)),
 		.device_lock_fd = -1,
 		.device_hold_fd = -1,
 	};
@@ -232,10 +243,11 @@ static int end_make_or_drop(struct guest_executor *executor, const struct step *
 {
 	struct managed_guest *managed = guest_of(executor, step);
 	struct guest_target *target = &targets_of(executor, step)[step->target];
+	struct pending *pending = pending_of(executor, step);
 	const bool making = step->kind == STEP_MAKE;
 	json_auto_t *answer = managed_take_answer(managed, err);
 
-	get_texts(answer, "trouble", &target->trouble);
+	get_texts(answer, "trouble", &pending->trouble);
 	if (answer && !*get_text(answer, "error")) {
 		target->made = making;
 		target->failed_makes = 0;
@@ -250,18 +262,21 @@ static int end_make_or_drop(struct guest_executor *executor, const struct step *
 	if (!has_usable_target(executor, step) && answer)
 		return guest_fail(&managed->guest, err);
 	error_prefix(err, "while the filesystem was %s", making ? "made" : "removed");
-	return lose_guest(executor, step, &target->failure, err);
+	pending->failure.number = (int64_t)step->number;
+	return lose_guest(executor, step, &pending->failure, err);
 }
 
 /* Makes the target if this guest does not have it. If it cannot be had, the sample is void. */
 static int provide(struct guest_executor *executor, const struct step *step, size_t index,
 		   struct sample *sample, struct error *err)
 {
-	const struct step make = {
-		.kind = STEP_MAKE, .kernel = step->kernel, .target = index, .lane = step->lane
-	};
+	const struct step make = { .kind = STEP_MAKE,
+				   .kernel = step->kernel,
+				   .target = index,
+				   .number = step->number,
+				   .lane = step->lane };
 	struct guest_target *target = &targets_of(executor, step)[index];
-	struct sample *failure = &target->failure;
+	struct sample *failure = &pending_of(executor, &make)->failure;
 
 	if (!failure->error && begin_make_or_drop(executor, &make)) {
 		managed_await(executor->guests, executor->count, guest_of(executor, step));
@@ -344,7 +359,7 @@ static int end_sample(struct guest_executor *executor, const struct step *step,
 static int end_step(void *self, const struct step *step, struct sample *sample, struct error *err)
 {
 	struct guest_executor *executor = self;
-	struct strv *trouble = &targets_of(executor, step)[step->target].trouble;
+	struct strv *trouble = &pending_of(executor, step)->trouble;
 	const bool asked = guest_of(executor, step)->asked;
 	int result;
 
@@ -360,19 +375,23 @@ static int end_step(void *self, const struct step *step, struct sample *sample, 
 	return result;
 }
 
-/* Fails with a failure that no later sample has taken over, as in the last unmount. */
+/* Tells what no later sample has taken over, as in the last unmount. A failure fails the run. */
 static int check_reported(const void *self, struct error *err)
 {
 	const struct guest_executor *executor = self;
 	const size_t targets = executor->plan->target_count;
 
-	for (size_t i = 0; i < executor->count * targets; i++) {
-		const struct sample *failure = &executor->targets[i].failure;
+	for (size_t i = 0; i < executor->plan->guest_count * targets; i++) {
+		const struct pending *pending = &executor->pending[i];
+		const char *name = executor->progress->target_names.items[i % targets];
 
-		if (failure->error)
-			return fail(err, "%s: %s\n%s",
-				    executor->progress->target_names.items[i % targets],
-				    failure->error, failure->log ? failure->log : "");
+		for (size_t k = 0; k < pending->trouble.count; k++)
+			progress_warn(executor->progress,
+				      "%s: after its last sample, the kernel logged: %s", name,
+				      pending->trouble.items[k]);
+		if (pending->failure.error)
+			return fail(err, "%s: %s\n%s", name, pending->failure.error,
+				    pending->failure.log ? pending->failure.log : "");
 	}
 	return 0;
 }
@@ -387,9 +406,9 @@ static int close_guests(void *self, struct error *err)
 	for (size_t i = 0; i < executor->count; i++)
 		if (managed_shut_down(&executor->guests[i], err))
 			result = -1;
-	for (size_t i = 0; i < executor->count * executor->plan->target_count; i++) {
-		sample_free(&executor->targets[i].failure);
-		strv_free(&executor->targets[i].trouble);
+	for (size_t i = 0; i < executor->plan->guest_count * executor->plan->target_count; i++) {
+		sample_free(&executor->pending[i].failure);
+		strv_free(&executor->pending[i].trouble);
 	}
 	image_free_kept();
 	close_at(&executor->device_hold_fd);
@@ -397,6 +416,7 @@ static int close_guests(void *self, struct error *err)
 		result = device_release(executor->device, err);
 	janitor_watch_device(executor->janitor, NULL);
 	close_at(&executor->device_lock_fd);
+	free(executor->pending);
 	free(executor->targets);
 	free(executor->guests);
 	return result;

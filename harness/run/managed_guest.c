@@ -189,6 +189,8 @@ static void end_untimed_work(struct managed_guest *managed)
 
 static int take_message(struct managed_guest *managed, json_t *message, struct error *err)
 {
+	if (json_object_get(message, "booted"))
+		return fail(err, "it rebooted");
 	if (json_object_get(message, "detail")) {
 		progress_detail(managed->progress, &managed->step, get_text(message, "detail"));
 		return 0;

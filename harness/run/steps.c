@@ -157,6 +157,7 @@ static int end_step(struct runner *runner, struct lane *lane, struct error *err)
 static int end_or_retake(struct runner *runner, struct lane *lane, struct error *err)
 {
 	struct step *step = &lane->step;
+	const bool was_given_up = stop_rule_has_given_up(&runner->rule, step);
 
 	do {
 		if (end_step(runner, lane, err))
@@ -167,10 +168,10 @@ static int end_or_retake(struct runner *runner, struct lane *lane, struct error 
 		if (begin_step(runner, lane, err))
 			return -1;
 	} while (!lane->working);
-	if (step->kind == STEP_SAMPLE && !lane->working &&
+	if (step->kind == STEP_SAMPLE && !was_given_up &&
 	    stop_rule_has_given_up(&runner->rule, step) && step->round < runner->schedule.rounds)
 		progress_warn(&runner->progress,
-			      "it has failed twice in the same way, so later rounds leave it out");
+			      "it keeps failing in the same way, so later rounds leave it out");
 	return 0;
 }
 
@@ -217,6 +218,24 @@ static bool has_time_for(struct runner *runner, size_t step)
 	return step < runner->refused;
 }
 
+/* Where targets keep to their lanes, a quick lane would otherwise take all its rounds first. */
+static bool is_ahead(struct runner *runner, const struct lane *lane)
+{
+	struct schedule *schedule = &runner->schedule;
+
+	for (size_t i = 0;
+	     schedule_keeps_lanes(runner->plan) && i < runner->plan->settings.parallel; i++) {
+		const struct lane *other = &runner->lanes[i];
+		const size_t next = schedule_next_of_lane(schedule, runner->plan, i, other->next);
+
+		if (other->working ? other->step.round < lane->step.round :
+				     next < min_u64(schedule->count, runner->refused) &&
+					     schedule->steps[next].round < lane->step.round)
+			return true;
+	}
+	return false;
+}
+
 /* Takes the lane's steps, until one leaves it at work or it must wait. */
 static int feed(struct runner *runner, struct lane *lane, struct error *err)
 {
@@ -228,6 +247,8 @@ static int feed(struct runner *runner, struct lane *lane, struct error *err)
 		if (lane->next >= min_u64(schedule->count, runner->refused))
 			break;
 		lane->step = schedule->steps[lane->next];
+		if (is_ahead(runner, lane))
+			break;
 		if (stop_rule_skips(&runner->rule, schedule, lane->next)) {
 			progress_skip(&runner->progress, &lane->step);
 			continue;
@@ -251,11 +272,18 @@ static int feed(struct runner *runner, struct lane *lane, struct error *err)
 static int work_off_schedule(struct runner *runner, struct error *err)
 {
 	for (;;) {
+		bool moved = false;
 		struct lane *lane;
 
-		for (size_t i = 0; i < runner->plan->settings.parallel; i++)
+		for (size_t i = 0; i < runner->plan->settings.parallel; i++) {
+			const size_t before = runner->lanes[i].next;
+
 			if (feed(runner, &runner->lanes[i], err))
 				return -1;
+			moved = moved || runner->lanes[i].next != before;
+		}
+		if (moved)
+			continue;
 		if (!runner->lanes_working)
 			return 0;
 		lane = &runner->lanes[runner->executor->await(runner->executor_state)];

@@ -194,10 +194,15 @@ bool stop_rule_has_time(const struct stop_rule *rule, const struct schedule *sch
 {
 	const struct step *steps = schedule->steps;
 	const bool starts_round = step && steps[step].round != steps[step - 1].round;
-	int64_t end_ns = now_ns();
+	AUTO_FREE int64_t *lanes_ns = xcalloc(rule->plan->settings.parallel, sizeof(*lanes_ns));
+	int64_t longest_ns = 0;
 
 	for (size_t i = step;
-	     starts_round && i < schedule->count && steps[i].round == steps[step].round; i++)
-		end_ns += expected_ns(rule, &steps[i]) / rule->plan->settings.parallel;
-	return end_ns < rule->deadline_ns;
+	     starts_round && i < schedule->count && steps[i].round == steps[step].round; i++) {
+		int64_t *lane_ns = &lanes_ns[schedule_usual_lane(rule->plan, &steps[i])];
+
+		*lane_ns += expected_ns(rule, &steps[i]);
+		longest_ns = max_i64(longest_ns, *lane_ns);
+	}
+	return now_ns() + longest_ns < rule->deadline_ns;
 }

@@ -37,6 +37,22 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	between 97 100 "$(samples .kernel_log)"
 }
 
+@test "the time-stamp counter can be read from the very end of a page" {
+	need_uml
+	cc -x c -o "$WORK/edge" - <<-'EOF'
+		#include <string.h>
+		#include <sys/mman.h>
+		int main(void)
+		{
+			char *page = mmap(0, 8192, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
+
+			memcpy(page + 4089, "\x0f\x31\x0f\x01\xf9\xc3", 6); /* rdtsc; rdtscp; ret */
+			return !((long (*)(void))(page + 4089))();
+		}
+	EOF
+	measure -n 1 "${VIRTUAL[@]}" --command "$WORK/edge"
+}
+
 @test "--cpu-speed scales the CPU's time and not the disk's, and a fast CPU is not taken for hung" {
 	need_uml
 	local spin='i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done'
@@ -78,12 +94,22 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 
 	head -n 6 out.jsonl >cut.jsonl
 	mv cut.jsonl out.jsonl
-	contest run -q --resume --out out.jsonl >/dev/null 2>&1
+	contest run -q --resume --parallel 1 --out out.jsonl >/dev/null 2>&1
 	equal "$(samples .number | sort -n | xargs)" "$(seq 12 | xargs)"
 
 	measure -n 3 --parallel 2 --no-remake --until 50% "$@" 2>/dev/null
 	equal "$(guests_by 0) $(guests_by .target)" "2 2"
 	lacks "$(cell cacherun notes)" "goal not reached"
+	equal "$(samples .round | xargs)" "$(samples .round | sort -n | xargs)"
+}
+
+@test "a failure while one guest removes a filesystem goes with the next sample on it, in any guest" {
+	need_uml
+	# A mount below the filesystem keeps it from being unmounted.
+	measure -n 4 --parallel 2 "${VIRTUAL[@]}" --no-monitors --command true --after '
+		[ "$CONTEST_ROUND" != 1 ] || mount -t tmpfs tmpfs "$CONTEST_TARGET"' 2>errors
+	contains "$(cat errors)" "while the filesystem was removed"
+	equal "$(cell no_load runs) $(cell no_load failed)" "4 1"
 }
 
 @test "the clock parts cells, older files are in real time, and --resume keeps a file's clock" {

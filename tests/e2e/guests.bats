@@ -210,6 +210,15 @@ host_files() {
 	done
 }
 
+@test "a guest that reboots costs the sample in progress, and no other" {
+	need_uml
+	measure -n 3 "${SMALL[@]}" --no-remake --command '
+		echo >>count
+		[ "$(wc -l <count)" != 2 ] || grep -q "status.:.faile[d]" '"$PWD"'/out.jsonl || echo b >/proc/sysrq-trigger' 2>errors
+	contains "$(cat errors)" "the guest: it rebooted"
+	equal "$(samples '"\(.round):\(.status)"' | xargs)" "1:ok 2:failed 2:ok 3:ok"
+}
+
 @test "a filesystem that panics or cannot be made does not cost the others their table" {
 	need_uml
 	printf '#!/bin/sh\necho c >/proc/sysrq-trigger\n' >"$WORK/mkfs.jfs"

@@ -25,7 +25,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # bats test_tags=unhurried,sanitized
 @test "a cell that fails twice in the same way is left out of later rounds" {
-	exits 1 "failed twice in the same way" measure "${MARK_LOADED[@]}" --warmup 0 \
+	exits 1 "keeps failing in the same way" measure "${MARK_LOADED[@]}" --warmup 0 \
 		--command '[ ! -e "$LOADED" ]' --load-command 'sleep 0.01'
 	equal "$(cell no_load runs) $(cell command_load failed)" "5 2"
 	# One that has worked, or that fails in new ways, goes on.

@@ -154,7 +154,11 @@ TEST(a_size_for_some_bytes_holds_them)
  */
 static bool second_round_starts(int64_t sample_ns, uint32_t lanes)
 {
-	const struct plan plan = { .cell_count = CELLS, .settings.parallel = lanes };
+	struct target_spec targets[TARGETS] = { 0 };
+	const struct plan plan = { .targets = targets,
+				   .target_count = TARGETS,
+				   .cell_count = CELLS,
+				   .settings.parallel = lanes };
 	const struct sample sample = sample_blank();
 	AUTO_SCHEDULE struct schedule schedule = schedule_for(1, false);
 	struct stop_rule rule = stop_rule_new(&plan, now_ns() + 3600 * NS_PER_S);
