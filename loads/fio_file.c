@@ -190,11 +190,11 @@ static int take_paths(struct reader *reader, const char **value, struct error *e
 		g_autofree char *plain = g_canonicalize_filename(relative, "/");
 
 		if (*path == '/' && path_is_within(plain, "/dev"))
-			return fail(err, "it names a device; give a plain name, or none");
+			return fail(err, "it is a path in /dev, where devices are; give a plain "
+					 "name, or none");
 		if (strstr(path, "..") || strchr(path, '\\') || text_is(relative, "-"))
-			return fail(
-				err,
-				"it names a path outside the target; give a plain name, or none");
+			return fail(err, "\"..\", a backslash or a lone \"-\" could lead outside "
+					 "the target; give a plain name, or none");
 		if (*path == '/' && !reader->file->moved_line)
 			reader->file->moved_line = reader->line;
 		text_replace(&paths.items[i], xstrdup(*relative ? relative : "."));

@@ -18,7 +18,9 @@
 #define DIGITS "0123456789"
 #define BRACKETS "()[]"
 #define LABEL_NAMES "label fs"
-#define TIME_NAMES "time_s time"
+/* Each ends in a unit of two letters. "time_min" could as well be the least time. */
+#define TIME_NAMES_WITH_UNIT "time_ms time_us time_ns"
+#define TIME_NAMES "time_s time " TIME_NAMES_WITH_UNIT
 /* 31 years. More than that is a date. */
 #define LONGEST_TIME_S 1e9
 
@@ -314,10 +316,14 @@ static int take_row(struct reader *reader, struct error *err)
 		text_replace(&fields->items[--fields->count], NULL);
 	if (!reader->titles.count) {
 		for (size_t i = 0; i < fields->count; i++) {
-			const char *unit = strpbrk(fields->items[i], BRACKETS);
+			const char *bracket = strpbrk(fields->items[i], BRACKETS);
+			const char *unit = bracket ? bracket + 1 : "";
+			char *title = title_of(fields->items[i]);
 
-			strv_take(&reader->titles, title_of(fields->items[i]));
-			strv_take(&reader->units, title_of(unit ? unit + 1 : ""));
+			if (text_names_any(title, TIME_NAMES_WITH_UNIT))
+				unit = title + strlen(title) - 2;
+			strv_take(&reader->units, title_of(unit));
+			strv_take(&reader->titles, title);
 		}
 		return 0;
 	}

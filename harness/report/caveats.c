@@ -215,7 +215,7 @@ static const char *haste_text(const struct marked *marked)
 
 	for (size_t i = 0; i < marked->count; i++)
 		if (has_few_rounds(&marked->lines[i]))
-			strv_add_once(&reasons, "there are fewer than five rounds");
+			strv_add_once(&reasons, "there are fewer than five good samples");
 	for (size_t i = 0; i < marked->count; i++)
 		if (is_short(&marked->lines[i]))
 			strv_add_once(&reasons,

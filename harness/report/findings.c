@@ -21,12 +21,6 @@
 #define LIKE_THE_WHOLE 1.25
 #define MOST_DOUBTS 2
 
-/* "1.35", "2.1" or "12". */
-static const char *factor_shown(double factor)
-{
-	return figure_shown(factor, 0, factor < 1.145 ? 2 : factor < 9.95 ? 1 : 0);
-}
-
 /* Two cells of one block. */
 struct pair {
 	struct line a;
@@ -41,6 +35,19 @@ static struct difference pair_difference(const struct pair *pair, size_t measure
 static struct pair swapped(const struct pair *pair)
 {
 	return (struct pair){ pair->b, pair->a };
+}
+
+/* "1.12", "2.1" or "at least 12". The first of the pair has the higher figure. */
+static const char *factor_shown(const struct pair *pair, size_t measure)
+{
+	const double factor = pair_difference(pair, measure).factor;
+	const int decimals = factor < 1.145 ? 2 : factor < 9.95 ? 1 : 0;
+	const double scale = pow(10, decimals);
+
+	if (estimate_is_bound(&pair->a.cell->estimates[measure]) ||
+	    estimate_is_bound(&pair->b.cell->estimates[measure]))
+		return intern_printf("at least %.*f", decimals, floor(factor * scale) / scale);
+	return figure_shown(factor, 0, decimals);
 }
 
 /* "Ratio 1.85 against 1.32". */
@@ -62,7 +69,7 @@ static const char *clause_of(const struct pair *pair, size_t measure, bool name_
 {
 	const double factor = pair_difference(pair, measure).factor;
 	const char *other = pair->b.row->name;
-	const char *times = factor_shown(factor);
+	const char *times = factor_shown(pair, measure);
 	const char *figures = both_figures(pair, measure);
 
 	if (measure == MEASURE_TIME)
@@ -185,7 +192,7 @@ static const char *metric_difference(const struct pair *pair, const struct findi
 	const struct pair told = direction < 0 ? swapped(pair) : *pair;
 	const struct difference *difference = &finding->difference;
 	const char *text = metric_text(&told, finding->measure);
-	const char *factor = factor_shown(difference->factor);
+	const char *factor = factor_shown(pair, finding->measure);
 	const char *interval =
 		interval_shown(difference->interval.low, difference->interval.high, 2, 0);
 

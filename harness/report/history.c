@@ -74,11 +74,6 @@ static double scale_of(const struct track *track, size_t figure)
 	return figure ? line_rate_scale(last_with(track, figure)) : 1;
 }
 
-static const char *level_shown(const struct track *track, size_t figure, double level)
-{
-	return figure_shown(level * scale_of(track, figure), 3, figure ? 0 : 2);
-}
-
 /* The level, marked as a bound if the figure at that point is one. */
 static const char *level_at(const struct track *track, size_t figure, size_t point, double level)
 {
@@ -337,19 +332,25 @@ static void add_levels(const struct history *history, const struct track *track,
 	const double *levels = track->levels[figure];
 
 	for (size_t first = 0, end = 0; first < track->count; first = end) {
-		struct extent range = extent_empty();
 		size_t last = first;
+		size_t least;
+		size_t most;
 		size_t runs = 0;
 		struct strv *cells;
 
 		while (isnan(levels[first]) && first + 1 < track->count)
 			last = ++first;
-		for (end = first;
+		for (end = least = most = first;
 		     end < track->count && (isnan(levels[end]) || levels[end] == levels[first]);
 		     end++) {
-			runs += isnan(levels[end]) ? 0U : 1U;
-			last = isnan(levels[end]) ? last : end;
-			extent_add(&range, track_value(track, figure, end));
+			if (isnan(levels[end]))
+				continue;
+			runs++;
+			last = end;
+			if (track_value(track, figure, end) < track_value(track, figure, least))
+				least = end;
+			if (track_value(track, figure, end) > track_value(track, figure, most))
+				most = end;
 		}
 		if (!runs && figure)
 			continue;
@@ -360,8 +361,8 @@ static void add_levels(const struct history *history, const struct track *track,
 		strv_add(cells, day_of(run_at(track, last)));
 		strv_addf(cells, "%zu", runs);
 		strv_add(cells, level_at(track, figure, last, levels[first]));
-		strv_add(cells, level_shown(track, figure, range.low));
-		strv_add(cells, level_shown(track, figure, range.high));
+		strv_add(cells, level_at(track, figure, least, track_value(track, figure, least)));
+		strv_add(cells, level_at(track, figure, most, track_value(track, figure, most)));
 	}
 }
 
@@ -468,11 +469,11 @@ static void add_failing(const struct history *history, struct strv *findings)
 		const size_t first = track_failing_since(track);
 
 		if (first < track->count)
-			strv_addf(findings, "Since %s, %s has %s in every run.",
+			strv_addf(findings, "Since %s, %s has %s run.",
 				  day_of(run_at(track, first)), cell,
 				  track->points[track->count - 1].line.cell->timed_out ?
-					  "timed out" :
-					  "had no good sample");
+					  "timed out in every" :
+					  "had no good sample in any");
 	}
 }
 

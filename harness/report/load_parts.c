@@ -44,7 +44,6 @@ static struct part_figures line_part(const struct line *line, size_t index)
 						    plan->loads[load->parts[index].load].name :
 						    load->name };
 	double span_s = 0;
-	double count = 0;
 
 	for (size_t i = 0; i < cell->sample_count; i++) {
 		const struct part_progress *part = part_of(cell->samples[i], index);
@@ -52,16 +51,15 @@ static struct part_figures line_part(const struct line *line, size_t index)
 
 		if (!part)
 			continue;
-		count++;
 		span_s += (double)span_ns / 1e9;
 		sum.loads += part->passes;
 		sum.bytes_per_s += bytes_moved(cell->samples[i], part);
 		sum.operations_per_s += counter_figure(part->operations);
-		sum.cap_share += part_cap_share(part, span_ns);
+		sum.cap_share += part_cap_share(part, span_ns) * (double)span_ns / 1e9;
 	}
 	/* As in the main table, it goes with Time, which may be that of the job's phases alone. */
 	sum.loads *= cell->figures.time_s / span_s;
-	sum.cap_share /= count;
+	sum.cap_share /= span_s;
 	sum.bytes_per_s /= span_s;
 	sum.operations_per_s /= span_s;
 	return sum;

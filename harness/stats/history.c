@@ -350,7 +350,7 @@ size_t track_failing_since(const struct track *track)
 /* Like a step, it takes two runs. */
 static bool has_broken(const struct track *track, size_t runs)
 {
-	return track_failing_since(track) && track_failing_since(track) + 2 <= runs;
+	return track_failing_since(track) + 2 <= runs;
 }
 
 bool track_broke_tonight(const struct history *history, const struct track *track)

@@ -61,9 +61,9 @@ const struct estimate *track_estimate(const struct track *track, size_t figure, 
 double track_value(const struct track *track, size_t figure, size_t point);
 /* The point since which every run has had a timeout or no good sample; otherwise their count. */
 size_t track_failing_since(const struct track *track);
-/* Whether it once worked, and the latest night has made its failing known. */
+/* Whether the latest night has made its failing known. */
 bool track_broke_tonight(const struct history *history, const struct track *track);
-/* Whether it is still being run, and has begun to fail or has its latest step for the worse. */
+/* Whether it is still being run, and keeps failing or has its latest step for the worse. */
 bool track_got_worse(const struct history *history, const struct track *track);
 /* "worse" or "better" for the first point after a step, and otherwise "". */
 const char *track_change(const struct track *track, size_t point);

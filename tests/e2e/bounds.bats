@@ -41,6 +41,15 @@ EXT4_LOADED='.target == 0 and .load == 1'
 	equal "$(cell io_load ratio ext4)" null
 }
 
+@test "a finding gives a bound's factor as the least, rounded down" {
+	results all
+	time_out "$EXT4_LOADED and .round > 3" 85 <all >new
+	text=$(prose --rows ext4,xfs new)
+	contains "$text" "ext4 slows the job at least 1.3 times as much as xfs (Ratio >2.05 against 1.50)"
+	contains "$text" "fewer than five good samples"
+	contains "$(prose --rows ext4,xfs all)" "ext4 slows the job 1.3 times as much"
+}
+
 @test "compare decides by a bound where it can" {
 	results old
 	results new
@@ -57,14 +66,20 @@ EXT4_LOADED='.target == 0 and .load == 1'
 	contains "$OUT" "Verdict: inconclusive"
 }
 
-@test "history alarms on a cell that times out, whether or not its bound is a step" {
+# nights FOLDER GOOD SECONDS: eight nights, in which ext4's io_load times out after the good ones.
+nights() {
+	local night
 	results one
+	mkdir "$1"
+	for night in {1..8}; do
+		jq -c --arg n "$night" '.run += $n | if .plan then .started = "2026-03-0\($n)T03:00:00Z" else . end' one |
+			time_out "$EXT4_LOADED and $night > $2" "$3" >"$1/$night.jsonl"
+	done
+}
+
+@test "history alarms on a cell that times out, whether or not its bound is a step" {
 	for limit in 200 60; do
-		mkdir $limit
-		for night in {1..8}; do
-			jq -c --arg n "$night" '.run += $n | if .plan then .started = "2026-03-0\($n)T03:00:00Z" else . end' one |
-				time_out "$EXT4_LOADED and $night > 5" $limit >"$limit/$night.jsonl"
-		done
+		nights $limit 5 $limit
 		exits 3 "" contest history $limit
 		text=$(tr -s ' \n' ' ' <<<"$OUT")
 		contains "$text" "Since 2026-03-06, io_load on ext4 has timed out in every run."
@@ -75,6 +90,28 @@ EXT4_LOADED='.target == 0 and .load == 1'
 		equal "$OUT" ""
 	done
 	contains "$(contest history 200 | tr -s ' \n' ' ')" "(2.00 to >5.00)"
+	contains "$(contest history 60 | tr -s ' \n' ' ')" "ext4 Ratio 2026-03-01 2026-03-05 5 2.00 2.00 2.00"
+}
+
+@test "history alarms on a cell that never worked, and marks its Least and Most as bounds" {
+	nights all 0 60
+	exits 3 "" contest history all
+	contains "$(tr -s ' \n' ' ' <<<"$OUT")" "ext4 Ratio 2026-03-01 2026-03-08 8 >1.50 >1.50 >1.50"
+	exits 3 "" contest history --news all/[12].jsonl
+	exits 0 "" contest history --news all
+	cat all/* | jq -c 'if .timed_out then del(.timed_out, .limit_ns) | .error = "it failed" else . end' >failed
+	exits 3 "" contest history failed
+	contains "$(tr -s ' \n' ' ' <<<"$OUT")" "has had no good sample in any run"
+}
+
+@test "Cap% is weighted by time, as the rate beside it is" {
+	results all
+	# The load reaches 1.8 of its 2 MB/s over all, though it moves nothing in four short samples.
+	jq -c 'if .record == "sample" and .load == 1 then
+		.wall_ns = (if .round == 1 then 96e9 else 1e9 end) | .load_wall_ns = .wall_ns |
+		.parts = [{load: 1, passes: 1, cap: 2000000, cap_used: (if .round == 1 then 180000000 else 0 end)}]
+		else . end' all >capped
+	[[ $(contest report --rows ext4 capped | grep -A1 'Cap%$') == *" 90" ]]
 }
 
 @test "--until neither takes a bound for its goal nor waits for it" {

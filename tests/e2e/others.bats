@@ -85,6 +85,9 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
 	done <<-'EOF'
 		label,job,time_s\na,make,4\n\nThe other box,\nwith 4,000 files, 2 disks, and xfs:\nb,make,3.0E+00\n\nAnd:\nc, make, 2 s|a|4| b|3| c|2|
 		label,job,Time (ms)\na,make,4500\nb,make,3 s|a|4.5| b|3|
+		label,job,time_ms\na,make,4500|a|4.5|
+		label,job,Time_US\na,make,4500000|a|4.5|
+		label,job,time_ms,time_s\na,make,1,4.5|a|4.5|
 		label,job,Time [min],Ratio (x)\na,make,1.5,2x|a|90|2
 		time,label,job,time_s\n1798880000,a,make,4.5|a|4.5|
 		label;job;time_s\na;make;1.250\nb;make;4.5|a|1.25| b|4.5|
