@@ -78,6 +78,7 @@ static struct workload_record load_record_of(const struct plan *plan,
 	record.is_baseline = chosen->load == &budget_baseline;
 	record.baseline = (uint32_t)chosen->baseline;
 	record.opaque = chosen->load->opaque;
+	record.gives_account = chosen->load->gives_account;
 	for (size_t i = 0; i < chosen->part_count; i++)
 		add_part(plan, chosen->parts[i], &record);
 	return record;

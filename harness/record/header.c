@@ -170,6 +170,7 @@ static const struct member load_members[] = {
 	{ WORKLOAD(own_target, MEMBER_WHOLE), OMIT_NONE },
 	{ WORKLOAD(bounds_memory, MEMBER_FLAG) },
 	{ WORKLOAD(opaque, MEMBER_FLAG) },
+	{ WORKLOAD(gives_account, MEMBER_FLAG) },
 	{ MEMBER_LIST_OF(struct workload_record, parts, part_count, part_schema),
 	  .flags = OMIT_NONE },
 	{ WORKLOAD(is_baseline, MEMBER_FLAG), OMIT_NONE },

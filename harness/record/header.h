@@ -117,6 +117,7 @@ struct workload_record {
 	uint32_t own_target; /* its --load-dir, or 0 */
 	bool bounds_memory;
 	bool opaque;
+	bool gives_account; /* of the bytes that it moves, which are all its work */
 	bool is_baseline; /* besides no_load: see load_is_baseline() */
 	struct load_part *parts; /* of a mix, whose params are named LOAD.KEY */
 	size_t part_count;

@@ -120,7 +120,7 @@ static char *notes(const struct line *line)
 static double unreached(const struct line *line)
 {
 	const struct sample *sample = cell_first_valid(line->cell);
-	const bool checked = line->block->load->device_use ||
+	const bool checked = line->block->load->device_use || line->cell->unreached ||
 			     (sample && sample->load_write_call_bytes != UNKNOWN);
 
 	return checked && !line->cell->unchecked ? line->cell->unreached : NAN;

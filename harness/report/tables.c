@@ -24,7 +24,9 @@ static const char *usual_fields(const struct group *group)
 
 		time_interval = time_interval || isfinite(figures->time_ci.low);
 		ratio_interval = ratio_interval || isfinite(figures->ratio_ci.low);
-		rate = rate || (group->lines[i].block == group->block && figures->load_rate > 0);
+		rate = rate || (group->lines[i].block == group->block &&
+				(figures->load_rate > 0 ||
+				 (group->block->rate_in_bytes && figures->load_rate == 0)));
 		rate_interval = rate_interval || figures->load_rate_ci.low > 0;
 		spread = spread ||
 			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));

@@ -380,7 +380,8 @@ static void choose_rate_units(struct table *table)
 		struct block *block = &table->blocks[cell->block];
 		const struct figures *figures = &cell->figures;
 
-		if (figures->moves_data && !(block->load->opaque && figures->loads > 0))
+		if ((figures->moves_data && !(block->load->opaque && figures->loads > 0)) ||
+		    (block->load->gives_account && figures->loads == 0))
 			block->rate_in_bytes = true;
 	}
 }

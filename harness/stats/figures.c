@@ -204,6 +204,8 @@ enum reach load_reach(const struct sample *sample, const struct workload_record 
 
 	if (sample->error)
 		return REACH_YES;
+	if (load->gives_account && sample->passes == 0)
+		return REACH_NO;
 	if (load->device_use == DEVICE_UNCHECKED)
 		return sample->load_read_call_bytes == UNKNOWN || load->bounds_memory ?
 			       REACH_YES :

@@ -109,7 +109,7 @@ nights() {
 	# The load reaches 1.8 of its 2 MB/s over all, though it moves nothing in four short samples.
 	jq -c 'if .record == "sample" and .load == 1 then
 		.wall_ns = (if .round == 1 then 96e9 else 1e9 end) | .load_wall_ns = .wall_ns |
-		.parts = [{load: 1, passes: 1, cap: 2000000, cap_used: (if .round == 1 then 180000000 else 0 end)}]
+		.load_parts = [{load: 1, passes: 1, cap: 2000000, cap_used: (if .round == 1 then 180000000 else 0 end)}]
 		else . end' all >capped
 	[[ $(contest report --rows ext4 capped | grep -A1 'Cap%$') == *" 90" ]]
 }

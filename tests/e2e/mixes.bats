@@ -77,6 +77,14 @@ holds() {
 		.sync_latency.count > 0 and (.write_latency | 0 < .median_ns and .median_ns <= .p99_ns and .p99_ns <= .worst_ns)'
 }
 
+@test "fio that rests for the whole job has 0 MB/s, and is marked" {
+	need_programs fio
+	printf '[w]\nrw=write\nbs=4k\nsize=64k\nstartdelay=300\n' >w.fio
+	measure -n 1 --no-retakes --warmup 0 --command 'sleep 0.2' fio_load --set fio_load.file=w.fio
+	equal "$(cell fio_load load_rate) $(cell fio_load load_rate_unit)" "0 MB/s"
+	contains "$(cell fio_load notes)" "load did not reach the device"
+}
+
 @test "fio starts again when its file ends, and its runs add up" {
 	need_programs fio
 	printf '[r]\nrw=read\nsize=64k\ndirectory=a/b\nstonewall\n' >r.fio
