@@ -20,7 +20,7 @@
 #define LABEL_NAMES "label fs"
 /* Each ends in a unit of two letters. "time_min" could as well be the least time. */
 #define TIME_NAMES_WITH_UNIT "time_ms time_us time_ns"
-#define TIME_NAMES "time_s time " TIME_NAMES_WITH_UNIT
+#define TIME_NAMES ("time_s time " TIME_NAMES_WITH_UNIT)
 /* 31 years. More than that is a date. */
 #define LONGEST_TIME_S 1e9
 
