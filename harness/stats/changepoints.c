@@ -23,6 +23,9 @@
 #define MOST_CORRELATION 0.8
 /* False steps hide some of the correlation. tests/unit/test_changepoints.c checks this figure. */
 #define CORRELATION_PENALTY 5
+/* Two levels are modes of the noise if the values go between them so often, so near to a step. */
+#define FEWEST_SWITCHES 5
+#define SWITCHES_WITHIN 60
 
 struct problem {
 	const double *values;
@@ -252,9 +255,26 @@ static double unexplained(const struct problem *problem, struct segments *segmen
 	return fmax(squares / (double)problem->count, LEAST_DEVIATION * LEAST_DEVIATION);
 }
 
-static double step_at(const struct segments *segments, size_t index)
+/* The size of the step before a segment, or 0 if it only goes from one mode to the other. */
+static double step_at(const struct problem *problem, const struct segments *segments, size_t index)
 {
-	return fabs(segments->items[index].level - segments->items[index - 1].level);
+	const struct segment *next = &segments->items[index];
+	const double step = fabs(next->level - next[-1].level);
+	const size_t end = min_u64(next->start + SWITCHES_WITHIN, problem->count);
+	const struct segment *current = NULL;
+	size_t stays = 0;
+
+	/* A stay takes two values in a row, so that wild ones make none. */
+	for (size_t i = max_u64(next->start, SWITCHES_WITHIN) - SWITCHES_WITHIN + 1; i < end; i++) {
+		for (const struct segment *side = next - 1; side <= next; side++) {
+			if (side != current && fabs(problem->values[i] - side->level) < step / 3 &&
+			    fabs(problem->values[i - 1] - side->level) < step / 3) {
+				current = side;
+				stays++;
+			}
+		}
+	}
+	return stays > FEWEST_SWITCHES ? 0 : step;
 }
 
 /* The segment whose step explains least; those below `least_step` go first. 0 if there is none. */
@@ -268,7 +288,7 @@ static size_t weakest_of(const struct problem *problem, const struct segments *s
 		const size_t start = segments->items[k].start;
 		const double before = (double)(start - segments->items[k - 1].start);
 		const double after = (double)(end_of(problem, segments, k) - start);
-		const double step = step_at(segments, k);
+		const double step = step_at(problem, segments, k);
 		const double gain = step < least_step ? step - least_step :
 							step * step / (1 / before + 1 / after);
 
@@ -294,7 +314,7 @@ static struct segments best_subset(const struct problem *problem, struct segment
 		const double cost = log(unexplained(problem, all)) + penalty * (double)all->count;
 		const size_t weakest = weakest_of(problem, all, least_step);
 
-		if (cost < least && (!weakest || step_at(all, weakest) >= least_step)) {
+		if (cost < least && (!weakest || step_at(problem, all, weakest) >= least_step)) {
 			least = cost;
 			best.count = all->count;
 			memcpy(best.items, all->items, all->count * sizeof(*all->items));

@@ -21,6 +21,7 @@ struct scenario {
 	double error_rate;
 	double correlation; /* of one night's noise with the next one's */
 	double slow_share; /* of nights in a second mode, 10% up; each mode then has 1% noise */
+	double switching; /* the chance that a night changes the mode; 0 if each draws its own */
 };
 
 static void fill_with_noise(gsl_rng *rng, const struct scenario *scenario, double *values)
@@ -28,10 +29,15 @@ static void fill_with_noise(gsl_rng *rng, const struct scenario *scenario, doubl
 	const double deviation = scenario->slow_share > 0 ? 0.01 : NOISE;
 	const double fresh = deviation * sqrt(1 - pow(scenario->correlation, 2));
 	double noise = gsl_ran_gaussian(rng, deviation);
+	bool slow = false;
 
 	for (size_t k = 0; k < scenario->nights; k++) {
 		noise = scenario->correlation * noise + gsl_ran_gaussian(rng, fresh);
-		values[k] = noise + (gsl_rng_uniform(rng) < scenario->slow_share ? log(1.1) : 0);
+		if (k && scenario->switching > 0)
+			slow ^= gsl_rng_uniform(rng) < scenario->switching;
+		else
+			slow = gsl_rng_uniform(rng) < scenario->slow_share;
+		values[k] = noise + (slow ? log(1.1) : 0);
 	}
 }
 
@@ -96,6 +102,10 @@ TEST(noise_that_wanders_or_has_two_modes_seldom_raises_an_alarm)
 	assert_share(0.9, MOST_NIGHTS, 1, 0, 1, ERROR_RATE, .correlation = 0.7);
 	assert_share(0.9, NIGHTS, 1, 0, 1, ERROR_RATE, .slow_share = 0.5);
 	assert_share(0.9, NIGHTS, 1, 0, 1, ERROR_RATE, .slow_share = 0.3);
+	assert_share(0.93, NIGHTS, 1, 0, 1, ERROR_RATE, .slow_share = 0.5, .switching = 0.25);
+	assert_share(0.6, NIGHTS, 1, 0, 1, ERROR_RATE, .slow_share = 0.5, .switching = 0.15);
+	assert_share(0.5, NIGHTS, 1.15, 3, 1, ERROR_RATE, .slow_share = 0.5, .switching = 0.25);
+	assert_share(0.2, NIGHTS, 1.15, 3, 1, ERROR_RATE, .slow_share = 0.5, .switching = 0.15);
 }
 
 TEST(a_step_of_15_percent_is_placed_in_such_noise)
@@ -147,6 +157,17 @@ TEST(levels_are_found_and_trifles_are_joined)
 	assert_int_equal(found.items[2].start, 13);
 }
 
+TEST(a_regression_that_is_mended_twice_is_four_steps)
+{
+	AUTO_SEGMENTS struct segments found = { 0 };
+	double values[50];
+
+	for (size_t k = 0; k < COUNT_OF(values); k++)
+		values[k] = k / 10 % 2 ? log(1.1) : 0;
+	found = segments_of(values, COUNT_OF(values), ERROR_RATE, LEAST_STEP);
+	assert_int_equal(found.count, 5);
+}
+
 TEST(a_regression_that_makes_the_nights_unsteady_is_one_step)
 {
 	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
@@ -175,6 +196,7 @@ int main(void)
 		cmocka_unit_test(no_step_is_below_the_threshold),
 		cmocka_unit_test(a_large_step_shows_after_two_nights_and_in_a_short_series),
 		cmocka_unit_test(a_regression_that_makes_the_nights_unsteady_is_one_step),
+		cmocka_unit_test(a_regression_that_is_mended_twice_is_four_steps),
 		cmocka_unit_test(levels_are_found_and_trifles_are_joined),
 	};
 
