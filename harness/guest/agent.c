@@ -137,6 +137,8 @@ static int open_executor(struct agent *agent, const json_t *message, json_t *ans
 	for (size_t i = 0; i < solid.count; i++)
 		if (queue_set_solid(solid.items[i], err))
 			return -1;
+	if (get_flag(message, "find_sched_clock"))
+		put_counter(answer, "sched_clock", sched_clock_find());
 	agent->vitals->may_stall = !plan_is_virtual(&agent->plan);
 	if (plan_is_virtual(&agent->plan))
 		virtual_time_try(answer);

@@ -158,9 +158,7 @@ static int prepare_for_uml(const struct guest_machine *machine, int clock_fd, st
 	if (!preload)
 		return -1;
 	setenv("LD_PRELOAD", preload, 1);
-	unsetenv(CLOCK_VARIABLE);
-	if (clock_fd >= 0)
-		setenv(CLOCK_VARIABLE, clock, 1);
+	setenv(CLOCK_VARIABLE, clock, 1);
 	choose_memory_directory(machine->memory_bytes);
 	/* It dumps core when it panics. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });

@@ -69,7 +69,7 @@ static int launch(struct guest *guest, struct error *err)
 	for (size_t i = 0; i < guest->machine.disk_count; i++)
 		if (guest->machine.disks[i].fd >= 0)
 			fds[work.fd_count++] = guest->machine.disks[i].fd;
-	if (guest->machine.virtual_speed > 0) {
+	if (guest->machine.kernel->engine == ENGINE_UML) {
 		guest->clock = virtual_time_open(guest->machine.virtual_speed, ends[1],
 						 &details.clock_fd, err);
 		fds[work.fd_count++] = details.clock_fd;

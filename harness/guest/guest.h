@@ -16,11 +16,16 @@ struct guest {
 	char *boot_files;
 	struct task task;
 	struct channel channel;
-	struct shared_clock *clock; /* NULL in real time */
+	struct shared_clock *clock; /* NULL in QEMU */
 	int64_t heard_ns; /* when it last spoke, or was spoken to */
 	int64_t silence_ns; /* after which it counts as hung */
 	char *why_emulated; /* NULL unless KVM was wanted and could not be had */
 };
+
+static inline bool guest_is_virtual(const struct guest *guest)
+{
+	return guest->machine.virtual_speed > 0;
+}
 
 #define NO_GUEST ((struct guest){ .task = NO_TASK, .channel.fd = -1 })
 

@@ -1,6 +1,6 @@
 /*
- * The half of the preloaded library that keeps virtual time. The guest's one CPU is one thread of
- * the host, so only its own signal handlers can come between two statements here.
+ * The half of the preloaded library that keeps the guest's clocks. The guest's one CPU is one
+ * thread of the host, so only its own signal handlers can come between two statements here.
  */
 #include "harness/guest/uml_clock.h"
 
@@ -45,6 +45,7 @@ static __typeof__(own_clock_gettime) *real_clock_gettime;
 static __typeof__(own_timer_settime) *real_timer_settime;
 
 static struct shared_clock *shared;
+static bool virtual;
 
 /* The host's CPU time. */
 static volatile int64_t uncounted_ns; /* of this thread, while the clock stood still */
@@ -91,13 +92,14 @@ __attribute__((constructor)) static void find_shared_clock(void)
 		      (int)strtol(fd, NULL, 10), 0);
 	if (shared == MAP_FAILED)
 		abort();
+	virtual = shared->cpu_speed > 0;
 	first_count = counter_read();
 	first_count_ns = host_ns(CLOCK_MONOTONIC);
 }
 
 bool clock_is_virtual(void)
 {
-	return shared;
+	return virtual;
 }
 
 /* A signal that comes in between can only make the sum too small, and it never goes back. */
@@ -215,7 +217,7 @@ bool clock_skip(void)
 
 int own_clock_gettime(clockid_t id, struct timespec *time)
 {
-	if (!shared)
+	if (!virtual)
 		return real_clock_gettime(id, time);
 	*time = ns_timespec(id == CLOCK_MONOTONIC ? time_now() : host_ns(id));
 	return 0;
@@ -249,7 +251,7 @@ int own_timer_settime(timer_t id, int flags, const struct itimerspec *wanted,
 	const int64_t wait_ns = timespec_ns(wanted->it_value);
 	struct pause pause;
 
-	if (!shared)
+	if (!virtual)
 		return real_timer_settime(id, flags, wanted, old);
 	if (first_count_ns)
 		trap_counter();
@@ -306,7 +308,7 @@ pid_t own_waitpid(pid_t pid, int *status, int flags)
 	int got_status = 0;
 	pid_t got;
 
-	if (!shared || pid <= 0)
+	if (!virtual || pid <= 0)
 		return wait4(pid, status, flags, NULL);
 	running = pid;
 	got = wait4(pid, &got_status, flags, &usage);
@@ -329,7 +331,7 @@ int own_eventfd(unsigned int count, int flags)
 {
 	int ends[2];
 
-	if (!shared)
+	if (!virtual)
 		return (int)syscall(SYS_eventfd2, count, flags);
 	if (shared->disk_count == MOST_DISKS ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
@@ -355,7 +357,12 @@ __attribute__((force_align_arg_pointer))
 static int64_t
 exact_sched_clock(void)
 {
-	return time_now();
+	struct timespec time;
+
+	if (virtual)
+		return time_now();
+	real_clock_gettime(CLOCK_MONOTONIC, &time);
+	return timespec_ns(time) - first_count_ns;
 }
 
 /*
@@ -395,8 +402,6 @@ static ssize_t write_to_host(int fd, const void *data, size_t size)
 	pause.error = errno;
 	if (written > 0 && memchr(data, QUESTION_END, (size_t)written))
 		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
-	if (shared->sched_clock_address)
-		replace_sched_clock();
 	resume_clock(&pause);
 	return written;
 }
@@ -405,9 +410,11 @@ ssize_t own_write(int fd, const void *data, size_t size)
 {
 	struct pause pause;
 
-	if (shared && fd == shared->port_fd)
+	if (shared && fd == shared->port_fd && shared->sched_clock_address)
+		replace_sched_clock();
+	if (virtual && fd == shared->port_fd)
 		return write_to_host(fd, data, size);
-	for (uint32_t i = 0; shared && i < shared->disk_count; i++) {
+	for (uint32_t i = 0; virtual && i < shared->disk_count; i++) {
 		if (fd != disks[i].guest_fd)
 			continue;
 		pause_clock(&pause);

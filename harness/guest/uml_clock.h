@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* In the engine's environment, the descriptor of a struct shared_clock. Without it, time is real.
+/* In the engine's environment, the descriptor of a struct shared_clock.
  */
 #define CLOCK_VARIABLE "CONTEST_CLOCK"
 /* The kernel's sched_clock() must have room for a jump of this size. */
@@ -20,7 +20,7 @@
 
 struct shared_clock {
 	/* From the host. */
-	double cpu_speed;
+	double cpu_speed; /* 0 for real time */
 	int32_t port_fd;
 	uint64_t sched_clock_address; /* of the kernel's function; 0 until it is known */
 

@@ -35,8 +35,8 @@ void virtual_time_close(struct shared_clock *clock)
 		munmap(clock, sizeof(*clock));
 }
 
-/* 0 without KALLSYMS. The list is in the order of the addresses. */
-static int64_t find_sched_clock(void)
+/* The list is in the order of the addresses. */
+int64_t sched_clock_find(void)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");
 	AUTO_FREE char *line = NULL;
@@ -65,7 +65,6 @@ void virtual_time_try(json_t *answer)
 	sleep_ns(TRIAL_NS);
 	put_counter(answer, "slept_ns", now_ns() - start_ns);
 	put_counter(answer, "slept_counts", (int64_t)(counter_read() - start_count));
-	put_counter(answer, "sched_clock", find_sched_clock());
 }
 
 static bool is_near_trial(double ns)
@@ -73,7 +72,7 @@ static bool is_near_trial(double ns)
 	return fabs(ns / (double)TRIAL_NS - 1) < TOLERATED_SHARE;
 }
 
-int virtual_time_check(struct shared_clock *clock, const json_t *answer, size_t disk_count,
+int virtual_time_check(const struct shared_clock *clock, const json_t *answer, size_t disk_count,
 		       struct error *err)
 {
 	const int64_t slept_ns = get_counter(answer, "slept_ns");
@@ -89,6 +88,5 @@ int virtual_time_check(struct shared_clock *clock, const json_t *answer, size_t 
 		return fail(err, "the time-stamp counter does not follow its clock");
 	if (clock->disk_count != disk_count)
 		return fail(err, "its disks do not follow its clock");
-	clock->sched_clock_address = (uint64_t)get_counter(answer, "sched_clock");
 	return 0;
 }

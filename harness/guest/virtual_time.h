@@ -1,4 +1,4 @@
-/* contest's side of a guest's virtual time: see uml_clock.h. */
+/* contest's side of User-Mode Linux's clocks: see uml_clock.h. */
 #pragma once
 
 #include "harness/guest/uml_clock.h"
@@ -8,8 +8,10 @@
 struct shared_clock *virtual_time_open(double cpu_speed, int port_fd, int *fd, struct error *err);
 void virtual_time_close(struct shared_clock *clock);
 
-/* In the guest: sleeps, and puts in its answer how long that took and where sched_clock() is. */
+/* In the guest: the address of the kernel's sched_clock(); 0 without KALLSYMS. */
+int64_t sched_clock_find(void);
+/* In the guest: sleeps, and puts in its answer how long that took. */
 void virtual_time_try(json_t *answer);
 /* On the host: fails with the cause unless that answer shows that the clock works. */
-int virtual_time_check(struct shared_clock *clock, const json_t *answer, size_t disk_count,
+int virtual_time_check(const struct shared_clock *clock, const json_t *answer, size_t disk_count,
 		       struct error *err);

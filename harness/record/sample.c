@@ -62,9 +62,10 @@ static const struct member marks_of_void[] = {
 };
 
 static const struct member marks[] = {
-	{ IF_ANY(crowded, MEMBER_FLAG) },      { IF_ANY(resumed, MEMBER_FLAG) },
-	{ IF_ANY(left_running, MEMBER_TEXT) }, { IF_ANY(during, MEMBER_TEXT) },
-	{ IF_ANY(check, MEMBER_TEXT) },	       { IF_ANY(kept, MEMBER_TEXT) },
+	{ IF_ANY(crowded, MEMBER_FLAG) },   { IF_ANY(resumed, MEMBER_FLAG) },
+	{ IF_ANY(cpu_exact, MEMBER_FLAG) }, { IF_ANY(left_running, MEMBER_TEXT) },
+	{ IF_ANY(during, MEMBER_TEXT) },    { IF_ANY(check, MEMBER_TEXT) },
+	{ IF_ANY(kept, MEMBER_TEXT) },
 };
 
 struct sample sample_blank(void)

@@ -90,6 +90,7 @@ struct sample {
 	int64_t disk_late_ns; /* during which a model's request was overdue */
 	int64_t disk_worst_late_ns;
 	int64_t guest_cpu_ns; /* of a whole User-Mode Linux */
+	bool cpu_exact; /* that accounts by an exact clock, and not by its ticks */
 	int64_t host_wall_ns; /* in virtual time: how long the span really took */
 	int64_t host_others_ns; /* and how much of that other work had the guest's CPU */
 

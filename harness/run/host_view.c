@@ -9,7 +9,7 @@ void host_view_open(struct host_view *view, const struct guest *guest, struct sa
 
 	*view = (struct host_view){ .disks = disks, .sample = sample_blank() };
 	for (size_t i = 0; i < guest->machine.disk_count; i++)
-		if (!guest->clock && !validity_all_modelled(&disks))
+		if (!guest_is_virtual(guest) && !validity_all_modelled(&disks))
 			disk_settle(&guest->machine.disks[i]);
 	/* What was stopped before this sample does not bear on it. */
 	validity_check_helpers(&disks, &ignored);
@@ -27,8 +27,8 @@ static struct host_reading read_both_sides(const struct guest *guest, const json
 		.pinned = activity_of_cpu(guest->machine.host_cpu),
 	};
 
-	now.busy_ns = guest->clock ? guest->clock->busy_ns : now.engine_cpu_ns;
-	for (size_t i = 0; guest->clock && i < guest->machine.disk_count; i++)
+	now.busy_ns = guest_is_virtual(guest) ? guest->clock->busy_ns : now.engine_cpu_ns;
+	for (size_t i = 0; guest_is_virtual(guest) && i < guest->machine.disk_count; i++)
 		now.engine_cpu_ns += task_usage(&guest->machine.disks[i].server).cpu.total_ns;
 	return now;
 }
@@ -44,14 +44,12 @@ static void count_host_time(struct host_view *view, const struct guest *guest,
 	const int64_t span_ns = end->host_ns - start->host_ns;
 	struct sample *sample = &view->sample;
 
-	view->counted = true;
-	/* This bounds what the ticks have missed, where the guest accounts by them. */
-	if (!guest->clock || !guest->clock->sched_clock_replaced)
-		sample->guest_cpu_ns = counter_change(start->busy_ns, end->busy_ns);
+	sample->guest_cpu_ns = counter_change(start->busy_ns, end->busy_ns);
+	sample->cpu_exact = guest->clock->sched_clock_replaced;
 	if (idle_ns == UNKNOWN || own_ns == UNKNOWN)
 		return;
 	/* In virtual time others take none of the guest's time, but slow its CPU a little. */
-	if (guest->clock) {
+	if (guest_is_virtual(guest)) {
 		sample->host_wall_ns = span_ns;
 		sample->host_others_ns = max_i64(0, span_ns - idle_ns - own_ns);
 		return;
@@ -70,11 +68,12 @@ int host_view_follow(struct host_view *view, struct guest *guest, const json_t *
 	json_auto_t *go_on = must(json_object());
 
 	if (moment == MOMENT_JOB_ENDED && start->host_ns) {
-		if (!guest->clock)
+		if (!guest_is_virtual(guest))
 			validity_check_guest(now.stall_ns - start->stall_ns,
 					     now.guest_ns - start->guest_ns,
 					     now.host_ns - start->host_ns, &view->fault);
-		if (guest->machine.kernel->engine == ENGINE_UML && !view->counted)
+		if (guest->machine.kernel->engine == ENGINE_UML &&
+		    view->sample.guest_cpu_ns == UNKNOWN)
 			count_host_time(view, guest, &now);
 	}
 	view->start = moment == MOMENT_JOB_STARTS ? now : (struct host_reading){ 0 };
@@ -87,7 +86,7 @@ int host_view_check(const struct host_view *view, const struct guest *guest,
 {
 	if (validity_check_helpers(&view->disks, err))
 		return -1;
-	if (!guest->clock && signals_take_resumed())
+	if (!guest_is_virtual(guest) && signals_take_resumed())
 		return fail(err, SUSPENDED_TEXT);
 	if (guest->task.shared->paused)
 		return fail(err, "the guest was suspended during the sample");
@@ -106,6 +105,7 @@ void host_view_add(const struct host_view *view, struct sample *sample)
 	sample->disk_late_ns = view->sample.disk_late_ns;
 	sample->disk_worst_late_ns = view->sample.disk_worst_late_ns;
 	sample->guest_cpu_ns = view->sample.guest_cpu_ns;
+	sample->cpu_exact = view->sample.cpu_exact;
 	sample->host_wall_ns = view->sample.host_wall_ns;
 	sample->host_others_ns = view->sample.host_others_ns;
 	if (view->sample.monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN ||

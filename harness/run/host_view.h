@@ -18,7 +18,6 @@ struct host_reading {
 struct host_view {
 	struct sample_disks disks;
 	struct sample sample;
-	bool counted; /* that has the host's figures of the job's span */
 	struct host_reading start; /* all 0 outside a span */
 	struct error fault; /* empty if there is none */
 };

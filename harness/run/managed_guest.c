@@ -38,9 +38,10 @@ static int open_disks(struct managed_guest *managed, struct guest_machine *machi
 static json_t *plan_message(const struct managed_guest *managed)
 {
 	const struct guest *guest = &managed->guest;
-	const double slowdown = guest->clock ? VIRTUAL_SLOWDOWN * fmax(guest->machine.virtual_speed,
-								       1.0 / VIRTUAL_SLOWDOWN) :
-					       1;
+	const double slowdown = guest_is_virtual(guest) ?
+					VIRTUAL_SLOWDOWN * fmax(guest->machine.virtual_speed,
+								1.0 / VIRTUAL_SLOWDOWN) :
+					1;
 	AUTO_STRV struct strv environment = { 0 };
 	AUTO_STRV struct strv devices = { 0 };
 	AUTO_STRV struct strv solid = { 0 };
@@ -56,6 +57,7 @@ static json_t *plan_message(const struct managed_guest *managed)
 	put_texts(message, "environment", &environment);
 	put_texts(message, "solid_disks", &solid);
 	put_flag(message, "steal_hidden", guest->machine.acceleration != ACCELERATION_KVM);
+	put_flag(message, "find_sched_clock", guest->clock);
 	put_counter(message, "silence_ns", guest->silence_ns);
 	put_counter(message, "beat_ns",
 		    (int64_t)((double)guest->silence_ns / BEATS_PER_SILENCE / slowdown));
@@ -75,8 +77,11 @@ static int hand_over(struct managed_guest *managed, struct error *err)
 		error_set(err, "%s", get_text(answer, "error"));
 	if (!described)
 		return guest_fail(guest, err);
-	if (guest->clock && virtual_time_check(guest->clock, answer, managed->disk_count, err))
+	if (guest_is_virtual(guest) &&
+	    virtual_time_check(guest->clock, answer, managed->disk_count, err))
 		return -1;
+	if (guest->clock)
+		guest->clock->sched_clock_address = (uint64_t)get_counter(answer, "sched_clock");
 	if (description->release)
 		return 0;
 	managed->refusal = text_intern(get_text(answer, "refusal"));

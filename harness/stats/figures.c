@@ -55,8 +55,9 @@ static void add_spread(const struct series *series, struct figures *figures)
 }
 
 /*
- * User-Mode Linux charges each tick to whoever runs at its end. A throttled writer is woken by a
- * tick and sleeps again before the next, so much of its time shows only in the host's count.
+ * Without an exact clock, User-Mode Linux charges each tick to whoever runs at its end. A throttled
+ * writer is woken by a tick and sleeps again before the next, so much of its time shows only in the
+ * host's count.
  */
 static void add_load_cpu(struct series valid, struct figures *out)
 {
@@ -68,7 +69,7 @@ static void add_load_cpu(struct series valid, struct figures *out)
 
 	out->lcpu_pct = out->lcpu_pct_lo =
 		100 * quotient(MEAN(valid, load_cpu.total_ns) / 1e9, out->span_s);
-	out->lcpu_pct_hi = isnan(unclaimed_ns) || out->loads == 0 ?
+	out->lcpu_pct_hi = isnan(unclaimed_ns) || valid.samples[0]->cpu_exact || out->loads == 0 ?
 				   (double)NAN :
 				   fmax(unclaimed_ns * per_span, out->lcpu_pct_lo);
 	if (out->lcpu_pct_hi - out->lcpu_pct_lo > fmax(1, LCPU_DOUBT_SHARE * out->lcpu_pct_lo))

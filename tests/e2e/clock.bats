@@ -79,6 +79,8 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	measure -n 1 "${VIRTUAL[@]}" --command "$WORK/spin 0.5" --load-command "$WORK/duty 6"
 	between 24 36 "$(cell command_load lcpu_pct)"
 	between 60 76 "$(cell command_load cpu_pct)"
+	measure -n 1 "${VIRTUAL[@]}" --clock real --no-retakes --command 'sleep 1' --load-command "$WORK/duty 6"
+	between 10 90 "$(cell command_load lcpu_pct)"
 }
 
 @test "guests side by side fill one results file, which resumes and stops as before" {
