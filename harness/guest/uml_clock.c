@@ -410,11 +410,13 @@ ssize_t own_write(int fd, const void *data, size_t size)
 {
 	struct pause pause;
 
-	if (shared && fd == shared->port_fd && shared->sched_clock_address)
+	if (!shared)
+		return syscall(SYS_write, fd, data, size);
+	if (fd == shared->port_fd && shared->sched_clock_address)
 		replace_sched_clock();
 	if (virtual && fd == shared->port_fd)
 		return write_to_host(fd, data, size);
-	for (uint32_t i = 0; virtual && i < shared->disk_count; i++) {
+	for (uint32_t i = 0; i < shared->disk_count; i++) {
 		if (fd != disks[i].guest_fd)
 			continue;
 		pause_clock(&pause);

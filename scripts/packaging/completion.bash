@@ -14,7 +14,7 @@ _contest_filesystems() {
 # The choices that the program names when it refuses a value of this option.
 _contest_accepted() {
 	"$program" run --dry-run "$1" '?' 2>&1 </dev/null |
-		sed -En 's/.*(shipped are|not one of|; there are) //; T; s/,| and / /g; p'
+		sed -En 's/.*(shipped are|not one of|; there are) //; T; s/;.*//; s/,| and / /g; p'
 }
 
 # What --help says of this option, starting with the name of its argument; nothing for a flag.

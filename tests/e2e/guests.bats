@@ -242,8 +242,8 @@ host_files() {
 	PID=$!
 	await grep -qs '"status":"ok"' out.jsonl
 	# Now and then, it sleeps on when it is woken: for over a tenth of a job that tracing slows too.
-	strace -qq -o calls -p "$(child_of "$PID" linux.uml)" -e trace=rt_sigsuspend \
-		-e inject=rt_sigsuspend:delay_exit=1500000:when=5+5 3>&- &
+	strace -qq -o calls -p "$(child_of "$PID" linux.uml)" -e trace=ppoll \
+		-e inject=ppoll:delay_exit=1500000:when=5+5 3>&- &
 	await grep -qs DELAYED calls
 	touch traced
 	exited 1 "$PID"

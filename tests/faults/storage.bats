@@ -63,8 +63,9 @@ in_round() {
 	need_programs xfs_io
 	exits 1 "Input/output error" measure -n 1 --fs xfs --size 320M --warmup 0.1 read_load \
 		--set read_load.size=8M --before "[ \$CONTEST_LOAD = no_load ] || touch $PWD/loaded" \
-		--command "[ ! -e $PWD/loaded ] || { xfs_io -x -c shutdown . && sleep 5; }"
-	equal "$(cell read_load runs) $(cell read_load failed)" "0 1"
+		--command "[ ! -e $PWD/loaded ] || { xfs_io -x -c shutdown . && sleep 1; }"
+	# The filesystem has failed, so the sample is tried on two new ones.
+	equal "$(cell read_load runs) $(cell read_load failed)" "0 3"
 }
 
 @test "a results' disk that fills stops the run, which is resumed once there is room" {

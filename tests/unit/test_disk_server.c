@@ -257,10 +257,13 @@ TEST(the_server_outlasts_any_message_but_a_memory_table_that_it_cannot_map)
 	assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof(address)), 0);
 	assert_int_equal(listen(listener, 1), 0);
 	machine_open(&machine, disk_model_find("ssd"));
+	machine.server.virtual_time = false;
 	server = fork();
 	if (server == 0)
 		_exit(vhost_serve(&machine.server, listener, &err) &&
 		      strstr(err.text, "cannot map"));
+	/* So that a server that has ended refuses the next connection. */
+	close_at(&listener);
 	for (int i = 0; i < PROPERTY_CASES; i++) {
 		AUTO_CLOSE int fd = connect_to(&address);
 		uint32_t words[100] = { 6 + rng_below(rng, 30), rng_below(rng, 16),
@@ -295,7 +298,7 @@ TEST(a_drive_starts_a_request_only_once_it_is_free_and_ends_none_early)
 			for (uint64_t k = rng_below(rng, 4); k && submitted < PROPERTY_CASES; k--) {
 				requests[submitted] =
 					(struct drive_request){ rng_below(rng, 3),
-								rng_below(rng, 9999) * 4 * KIB,
+								4 * KIB * rng_below(rng, 9999),
 								4 * KIB, time_ns, 0 };
 				drive_submit(&drive, &requests[submitted++]);
 			}
