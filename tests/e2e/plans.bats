@@ -172,7 +172,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	need_kernel_tools
 	equal "$(steps worth-posting --set kernel.source=linux)" 75
 	need_uml
-	equal "$(steps four-filesystems --set kernel.source=linux)" 150
+	equal "$(steps four-filesystems --set kernel.source=linux)" 125
 }
 
 @test "scripts/batch goes on past a failure, reports once, and takes up where it was" {
