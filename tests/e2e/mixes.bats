@@ -80,7 +80,7 @@ holds() {
 @test "fio that rests for the whole job has 0 MB/s, and is marked" {
 	need_programs fio
 	# The job waits for fio's first operation.
-	printf '[global]\nrw=write\nbs=4k\nsize=64k\n[first]\n[late]\nstartdelay=300\n' >w.fio
+	printf '[global]\nrw=write\nbs=4k\nsize=64k\n[first]\n[late]\nstonewall\nstartdelay=300\n' >w.fio
 	measure -n 1 --no-retakes --warmup 0 --command 'sleep 0.2' fio_load --set fio_load.file=w.fio
 	equal "$(cell fio_load load_rate) $(cell fio_load load_rate_unit)" "0 MB/s"
 	contains "$(cell fio_load notes)" "load did not reach the device"
