@@ -20,8 +20,8 @@ static const struct option_row own_rows[] = {
 	{ "dir", 0, OPTION_LIST, AT(request.dirs), "PATH",
 	  "an existing directory, as it is (default: this one);\nrepeatable" },
 	{ "guest", 0, OPTION_LIST, AT(request.guests), "ENGINE[:PATH]",
-	  "run under the kernel uml, uml:PATH or qemu:PATH; needs\nno root; repeat to compare "
-	  "kernels" },
+	  "run under the kernel uml, uml:PATH or qemu:PATH, or build\n"
+	  "uml:TREE@REV; needs no root; repeat to compare kernels" },
 	{ "disk", 0, OPTION_LIST, AT(request.disks), "NAME[,NAME...][:KEY=VALUE,...]",
 	  "under each --fs: host (default), cached, or a model\n"
 	  "such as hdd; a row for each; see \"contest list\"" },
@@ -31,7 +31,7 @@ static const struct option_row own_rows[] = {
 	{ "set", 0, OPTION_LIST, AT(request.settings), "NAME.KEY=VALUE",
 	  "a job's or load's parameter; see \"contest list\"" },
 	{ "vary", 0, OPTION_LIST, AT(request.varies), "KEY=V1,V2...",
-	  "a row for each value of any --set key; repeatable" },
+	  "a row for each value of any --set key, or for a\nseries LOW..HIGH; repeatable" },
 	{ "plan", 0, OPTION_TEXT, AT(plan), "FILE",
 	  "these options as INI, a section to an experiment" },
 	{ "dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
@@ -56,6 +56,10 @@ static const struct option_row own_rows[] = {
 	{ "keep", 0, OPTION_FLAG, AT(request.keep), NULL,
 	  "leave the loads' files in .contest-kept-LOAD" },
 	{ "memory", 0, OPTION_TEXT, AT(request.memory), "SIZE", "of each guest (default 512M)" },
+	{ "guest-config", 0, OPTION_TEXT, AT(request.guest_config), "FILE",
+	  "Kconfig options to add to a kernel that contest builds" },
+	{ "guest-args", 0, OPTION_TEXT, AT(request.guest_args), "TEXT",
+	  "more of each guest kernel's command line" },
 
 	HEADING(HEADING_HOW),
 	{ "load-command", 0, OPTION_TEXT, AT(request.load_command), "CMD",

@@ -35,4 +35,6 @@ struct request {
 
 	struct strv guests;
 	const char *memory;
+	const char *guest_config;
+	const char *guest_args;
 };

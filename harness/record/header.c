@@ -51,6 +51,9 @@ static const struct member kernel_members[] = {
 	{ KERNEL(image, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(copy, MEMBER_WHOLE), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(guest_memory_bytes, MEMBER_SIZE), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(guest_args, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(commit, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(commit_subject, MEMBER_TEXT), OMIT_NONE },
 };
 const struct schema kernel_schema = SCHEMA_OF(struct kernel, kernel_members);
 

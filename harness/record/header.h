@@ -32,6 +32,10 @@ struct kernel {
 	const char *image;
 	uint32_t copy; /* counts guests with the same image, from 1 */
 	uint64_t guest_memory_bytes;
+	const char *guest_args; /* what the user added to its command line */
+	/* Of a guest that contest built. */
+	const char *commit;
+	const char *commit_subject;
 };
 
 enum target_kind {

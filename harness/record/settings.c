@@ -21,6 +21,10 @@ static const struct member rows[] = {
 	{ SETTING(until_on, MEMBER_CHOICE), IGNORED_BY_COMPARE, .choices = goal_figures,
 	  .option = "until-on", .argument = "WHAT", .heading = HEADING_HOW,
 	  .help = "ratio (default) or stretch" },
+	{ SETTING(goal, MEMBER_TEXT), OMIT_NONE | BY_CHANCE, .option = "goal",
+	  .argument = "COLUMN<VALUE", .heading = HEADING_HOW,
+	  .help = "name the value of --vary that meets this and gives\n"
+		  "the load the most (default ratio<1.1)" },
 	/* It is for one sitting, and changes no sample. */
 	{ SETTING(max_time_ns, MEMBER_DURATION), IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
 	  .option = "max-time", .least = 1, .argument = "T", .heading = HEADING_HOW,

@@ -36,9 +36,10 @@ enum clock {
 };
 
 struct settings {
-	uint32_t rounds; /* with a goal, the least */
-	double until; /* the goal: how far an interval may reach, as a share; NaN for none */
+	uint32_t rounds; /* with `until`, the least */
+	double until; /* how far an interval may reach, as a share; NaN for none */
 	enum goal_figure until_on;
+	const char *goal; /* "COLUMN<VALUE", which a report seeks among the values of --vary */
 	int64_t max_time_ns; /* UNKNOWN: none */
 	bool fairness;
 	bool monitors;
