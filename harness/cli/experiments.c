@@ -7,9 +7,6 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-/* The evidence from which an error is put down to a line. */
-#define SURE 2
-
 /* Keys that override other keys too, where a layer below has those. */
 static const struct {
 	const char *key;
@@ -372,87 +369,36 @@ enum parsed experiments_scan(int argc, char **argv, struct choices *given, struc
 	return parsed == PARSED_OK && check_repeats(given, err) ? PARSED_FAILED : parsed;
 }
 
-/* Whether `word` stands by itself somewhere in `text`. */
-static bool mentions(const char *text, const char *word)
+/* The one choice that the error is about, or NULL. */
+static const struct choice *choice_at_fault(const struct choices *choices, const struct error *err)
 {
-	for (const char *at = text; *word && (at = strstr(at, word)); at++)
-		if ((at == text || at[-1] == ' ') && strchr(" :;,=", at[strlen(word)]))
-			return true;
-	return false;
-}
+	const struct choice *found = NULL;
+	size_t count = 0;
 
-/* An error may quote a value, what follows its "=", or one word of a list. */
-static int evidence_of_value(const char *error, const char *value)
-{
-	AUTO_STRV struct strv parts = { 0 };
-	int most = 0;
+	for (size_t i = 0; err->option && i < choices->count; i++) {
+		const struct choice *choice = &choices->items[i];
+		const char *value = choice->value ? choice->value : "";
 
-	strv_split(&parts, value, ", \t");
-	strv_add(&parts, value);
-	strv_add(&parts, strchr(value, '=') ? strchr(value, '=') + 1 : value);
-	for (size_t i = 0; i < parts.count; i++) {
-		AUTO_FREE char *quoted = xprintf("\"%s\"", parts.items[i]);
-		AUTO_FREE char *subject = xprintf("%s: ", parts.items[i]);
-
-		if (strstr(error, quoted) || text_starts(error, subject))
-			return SURE;
-		most = mentions(error, parts.items[i]) ? 1 : most;
+		if (!text_is(choice->row->name, err->option) || !strstr(value, err->value))
+			continue;
+		if (text_is(value, err->value))
+			return choice;
+		found = choice;
+		count++;
 	}
-	return most;
-}
-
-/* "io_load: rate=5 is too low" is about io_load.rate. */
-static bool is_about_parameter(const char *error, const struct choice *choice)
-{
-	const char *value = choice->value ?: "";
-	const size_t dot = strcspn(value, ".=");
-	AUTO_FREE char *owner = xprintf("%.*s:", (int)dot, value);
-
-	if (value[dot] != '.' || !text_names_any(choice->row->name, "set vary"))
-		return false;
-	return (text_starts(error, owner) || (text_is(owner, "job:") && *error != '-')) &&
-	       mentions(error, text_before(value + dot + 1, "="));
-}
-
-/* How clearly an error is about this choice. Most start with its option, and name its value. */
-static int evidence(const char *error, const struct choice *choice)
-{
-	const struct option_row *row = choice->row;
-	AUTO_FREE char *option = xprintf("--%s", row->name);
-	AUTO_FREE char *key = xprintf(": \"%s\" is longer", row->name);
-	AUTO_FREE char *whole = xprintf("%s %s:", option, choice->value ?: "");
-	const int of_value = choice->value ? evidence_of_value(error, choice->value) : 0;
-
-	if (text_starts(error, whole))
-		return 4 * SURE;
-	if (is_about_parameter(error, choice))
-		return 2 * SURE;
-	if (text_is(text_before(error, " :"), option))
-		return 2 * SURE + of_value;
-	if (strstr(error, key) || (row->type != OPTION_LIST && mentions(error, option)))
-		return SURE + of_value;
-	return of_value;
+	return count == 1 ? found : NULL;
 }
 
 bool experiment_name_line(const struct experiment *experiment, struct error *err)
 {
-	const struct choice *culprit = NULL;
-	int most = SURE - 1;
+	const struct choice *choice = choice_at_fault(&experiment->choices, err);
 
-	for (size_t i = 0; i < experiment->choices.count; i++) {
-		const int found = evidence(err->text, &experiment->choices.items[i]);
-
-		if (found > most) {
-			most = found;
-			culprit = &experiment->choices.items[i];
-		}
-	}
-	if (culprit && culprit->line)
-		error_prefix(err, "%s:%zu", experiment->args.plan, culprit->line);
-	return culprit;
+	if (choice && choice->line)
+		error_prefix(err, "%s:%zu", experiment->args.plan, choice->line);
+	return choice;
 }
 
-void experiment_blame(const struct experiment *experiment, struct error *err)
+void experiment_name_origin(const struct experiment *experiment, struct error *err)
 {
 	if (!experiment->args.plan || experiment_name_line(experiment, err))
 		return;

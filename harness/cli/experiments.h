@@ -34,5 +34,5 @@ void experiment_words(const struct experiment *experiment, struct strv *words);
 /* If an error is about one option, says so, and puts its plan file and line, if any, in front. */
 bool experiment_name_line(const struct experiment *experiment, struct error *err);
 /* The same, but puts at least the plan file and the section there. */
-void experiment_blame(const struct experiment *experiment, struct error *err);
+void experiment_name_origin(const struct experiment *experiment, struct error *err);
 void experiments_free(struct experiments *experiments);

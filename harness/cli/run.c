@@ -89,7 +89,7 @@ static int make_plans(struct plans *plans, const struct experiments *experiments
 	for (size_t i = 0; i < experiments->count; i++) {
 		if (add_plans(plans, &experiments->items[i], resumption, err) == 0)
 			continue;
-		experiment_blame(&experiments->items[i], err);
+		experiment_name_origin(&experiments->items[i], err);
 		return -1;
 	}
 	if ((shard && shard_take(plans, shard, err)) ||
@@ -147,6 +147,7 @@ static enum status plan_and_run(const struct experiments *experiments,
 	if (!args->dry_run)
 		sweep(experiments);
 	if (!options->resumption && writer_check(options->out, &err)) {
+		error_about(&err, "out", NULL);
 		experiment_name_line(experiments->items, &err);
 		return refuse(&err);
 	}

@@ -44,8 +44,8 @@ static const struct format *format_find(const char *name, bool for_comparison, s
 			return formats[i];
 		strv_add(&names, formats[i]->name);
 	}
-	error_set(err, "--format: there is no format \"%s\"; there are %s", name,
-		  intern_join(&names, ", "));
+	error_set(err, "there is no format \"%s\"; there are %s", name, intern_join(&names, ", "));
+	error_in_option(err, "format", NULL);
 	return NULL;
 }
 

@@ -108,7 +108,7 @@ static int choose_disks(struct plan *plan, const struct request *request, struct
 		disk_spec_split(request->disks.items[i], &texts);
 		for (size_t k = 0; k < texts.count; k++)
 			if (add_disk(plan, texts.items[k], names, err))
-				return fail_within(err, "--disk %s", request->disks.items[i]);
+				return fail_in_option(err, "disk", request->disks.items[i]);
 	}
 	return names->count ? 0 : add_default(plan, names, err);
 }
@@ -230,14 +230,14 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 		     struct error *err)
 {
 	if (request->size && parse_size(request->size, &fresh->size_bytes, err))
-		return fail_within(err, "--size");
+		return fail_in_option(err, "size", NULL);
 	if (request->size && fresh->size_bytes < MIB)
 		return fail(err, "--size %s is below 1M; a size without a unit is in bytes",
 			    request->size);
 	fresh->size_bytes -= fresh->size_bytes % (4 * KIB);
 	for (size_t i = 0; i < request->mkfs.count; i++)
 		if (read_mkfs(request->mkfs.items[i], &fresh->mkfs, err))
-			return fail_within(err, "--mkfs %s", request->mkfs.items[i]);
+			return fail_in_option(err, "mkfs", request->mkfs.items[i]);
 	if (fresh->device && device_check(fresh->device, plan->wipe, &fresh->device_bytes, err))
 		return -1;
 	fresh->zoned = fresh->device && device_is_zoned(fresh->device);
@@ -245,7 +245,7 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 		return fail(err, "%s is zoned, and a guest would not see its zones", fresh->device);
 	for (size_t i = 0; i < request->filesystems.count; i++)
 		if (add_filesystems(plan, fresh, request->filesystems.items[i], err))
-			return fail_within(err, "--fs %s", request->filesystems.items[i]);
+			return fail_in_option(err, "fs", request->filesystems.items[i]);
 	if (plan->guest_count && !plan->target_count &&
 	    add_filesystems(plan, fresh, GUEST_DEFAULT_TYPE, err))
 		return -1;
@@ -265,7 +265,7 @@ int filesystems_choose(struct plan *plan, const struct request *request, uint64_
 	int result;
 
 	if (request->device && !device)
-		return fail_within(err, "--device");
+		return fail_in_option(err, "device", NULL);
 	if (choose_disks(plan, request, &disks, err))
 		return -1;
 	*first_disk = text_intern(disks.items[0]);

@@ -33,7 +33,7 @@ static int add_guests(struct plan *plan, const struct strv *texts, struct error 
 		struct guest_kernel *guest = ARRAY_PUSH(plan->guests, plan->guest_count);
 
 		if (guest_kernel_find(guest, texts->items[i], err))
-			return fail_within(err, "--guest %s", texts->items[i]);
+			return fail_in_option(err, "guest", texts->items[i]);
 		for (size_t k = 0; k < i; k++)
 			guest->copy += text_is(plan->guests[k].image, guest->image);
 	}
@@ -69,7 +69,7 @@ static int choose_memory(struct plan *plan, const char *text, struct error *err)
 	uint64_t bytes = DEFAULT_MEMORY;
 
 	if (text && parse_size(text, &bytes, err))
-		return fail_within(err, "--memory");
+		return fail_in_option(err, "memory", NULL);
 	if (bytes < least)
 		return fail(err, "--memory %s: this guest needs at least %s", text,
 			    size_exact(least).text);

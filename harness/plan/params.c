@@ -132,7 +132,7 @@ static int apply_settings(struct plan *plan, const struct strv *settings, struct
 
 		if (assignment_parse(&set, settings->items[i], err) ||
 		    (!is_of_target(&set) && set_value(plan, set.name, set.key, set.text, err)))
-			return fail_within(err, "--set %s", settings->items[i]);
+			return fail_in_option(err, "set", settings->items[i]);
 	}
 	return 0;
 }
@@ -153,7 +153,7 @@ static int apply_script(struct plan *plan, const struct request *request, struct
 	free(variants.items);
 	plan->variant_count = variants.count;
 	strv_extend(&settings, &request->settings);
-	return result ? -1 : apply_settings(plan, &settings, err);
+	return result ? fail_about(err, "set", ".config") : apply_settings(plan, &settings, err);
 }
 
 static const char *with_pair(const char *list, const char *key, const char *text)
@@ -317,7 +317,7 @@ int params_give_workloads(struct plan *plan, const struct request *request, stru
 		return -1;
 	for (size_t i = 0; i < request->varies.count; i++)
 		if (apply_vary(plan, request->varies.items[i], err))
-			return fail_within(err, "--vary %s", request->varies.items[i]);
+			return fail_in_option(err, "vary", request->varies.items[i]);
 	return 0;
 }
 
@@ -383,12 +383,12 @@ int params_give_targets(struct plan *plan, const struct request *request, const 
 			struct error *err)
 {
 	if (tags->count && multiply_targets(plan, NULL, tags, false, err))
-		return fail_within(err, "--tag");
+		return fail_in_option(err, "tag", NULL);
 	for (size_t i = 0; i < request->settings.count; i++)
 		if (apply_to_targets(plan, request->settings.items[i], false, err))
-			return fail_within(err, "--set %s", request->settings.items[i]);
+			return fail_in_option(err, "set", request->settings.items[i]);
 	for (size_t i = 0; i < request->varies.count; i++)
 		if (apply_to_targets(plan, request->varies.items[i], true, err))
-			return fail_within(err, "--vary %s", request->varies.items[i]);
+			return fail_in_option(err, "vary", request->varies.items[i]);
 	return 0;
 }

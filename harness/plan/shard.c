@@ -23,7 +23,7 @@ static int parse(const char *text, struct shard *shard, struct error *err)
 
 	if (!slash || parse_count(slash + 1, 1, MOST_SHARDS, &count, err) ||
 	    parse_count(text_before(text, "/"), 1, count, &index, err))
-		return fail(err, "--shard %s: write I/N, with I from 1 to N, as in 2/4", text);
+		return fail(err, "write I/N, with I from 1 to N, as in 2/4");
 	*shard = (struct shard){ .index = (uint32_t)index, .count = (uint32_t)count };
 	return 0;
 }
@@ -83,7 +83,7 @@ int shard_take(struct plans *plans, const char *text, struct error *err)
 	struct dealer dealer = { 0 };
 
 	if (parse(text, &dealer.shard, err))
-		return -1;
+		return fail_in_option(err, "shard", text);
 	for (size_t i = 0; i < plans->count; i++)
 		if (plans->items[i].loads_by_group)
 			return fail(err, "--shard: name each load, since machines may differ in "

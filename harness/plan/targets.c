@@ -23,7 +23,8 @@ static const char *usable_directory(const char *option, const char *path, bool w
 		return text_intern(resolved);
 	if (resolved)
 		error_set_errno(err, "cannot write in %s", resolved);
-	error_prefix(err, "%s", option);
+	error_prefix(err, "--%s", option);
+	error_about(err, option, path);
 	return NULL;
 }
 
@@ -36,7 +37,7 @@ enum directory_use {
 static int add_directory(struct plan *plan, const char *path, enum directory_use use,
 			 struct error *err)
 {
-	static const char *const options[] = { "--dir", "--other-dir", "--load-dir" };
+	static const char *const options[] = { "dir", "other-dir", "load-dir" };
 	const char *option = options[use];
 	const char *unusable = use == FOR_LOADS ? NULL : plan->job->unusable_in_paths;
 	const char *resolved = usable_directory(option, path, true, err);
@@ -45,7 +46,7 @@ static int add_directory(struct plan *plan, const char *path, enum directory_use
 	if (!resolved)
 		return -1;
 	if (unusable && strpbrk(resolved, unusable))
-		return fail(err, "%s: the %s job cannot work in %s, because its path has a '%c'",
+		return fail(err, "--%s: the %s job cannot work in %s, because its path has a '%c'",
 			    option, plan->job->work.name, resolved, *strpbrk(resolved, unusable));
 	mounted = mount_facts_of(resolved);
 	plan_add_target(plan, (struct target_spec){
@@ -80,7 +81,7 @@ static int check_types(const struct plan *plan, const struct request *request, s
 			continue;
 		if (!plan->guest_count && fstype_find(type).package && !mounts_have_driver(type))
 			guests_suggest(request, err);
-		return fail_within(err, "--fs %s", type);
+		return fail_in_option(err, "fs", type);
 	}
 	return 0;
 }
@@ -149,7 +150,7 @@ static int add_other_disk(struct plan *plan, const char *path, uint64_t size_byt
 {
 	const char *first = plan->targets[0].type;
 	const char *type = fstype_find(first).in_memory ? GUEST_DEFAULT_TYPE : first;
-	const char *directory = usable_directory(path ? "--other-dir" : "--workdir",
+	const char *directory = usable_directory(path ? "other-dir" : "workdir",
 						 path ? path : plan->workdir, true, err);
 	struct target_spec spec = filesystem_on_image(type, directory, disk, size_bytes);
 
@@ -290,8 +291,8 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 
 	if (check_combination(request, err) || read_tags(request, &tags, err))
 		return -1;
-	plan->workdir = usable_directory("--workdir", request->workdir ? request->workdir : ".",
-					 false, err);
+	plan->workdir =
+		usable_directory("workdir", request->workdir ? request->workdir : ".", false, err);
 	if (!plan->workdir)
 		return -1;
 	if (filesystems_choose(plan, request, &size_bytes, &first_disk, err) ||

@@ -88,9 +88,9 @@ static int check_settings(struct plan *plan, const struct target_spec *spec, str
 		const char *key = settings.names.items[i];
 
 		if (check_setting(plan, spec, &settings, key, err))
-			return fail_within(err, "%s %s=%s",
-					   strstr(spec->varied, key) ? "--vary" : "--set", key,
-					   settings.texts.items[i]);
+			return fail_in_option(
+				err, strstr(spec->varied, key) ? "vary" : "set",
+				text_intern_taken(xprintf("%s=%s", key, settings.texts.items[i])));
 	}
 	return 0;
 }

@@ -17,9 +17,10 @@ static int choose_job(struct plan *plan, const struct request *request, struct e
 	plan->job = request->command ? &command_job : all_jobs[0];
 	if (request->job)
 		plan->job = job_find(request->job);
-	if (!plan->job)
-		return fail(err, "there is no job \"%s\"; \"contest list\" names them",
-			    request->job);
+	if (!plan->job) {
+		error_set(err, "there is no job \"%s\"; \"contest list\" names them", request->job);
+		return fail_about(err, "job", NULL);
+	}
 	if (request->command && plan->job != &command_job)
 		return fail(err, "--command and --job %s both name the job; give one",
 			    request->job);
@@ -55,10 +56,10 @@ static int refuse_load(const char *name, struct error *err)
 	for (size_t i = 0; i < all_loads_count; i++)
 		if (text_distance(name, all_loads[i]->work.name) < text_distance(name, nearest))
 			nearest = all_loads[i]->work.name;
-	return fail(
-		err,
-		"there is no load \"%s\"; the nearest is %s, and \"contest list\" names them all",
-		name, nearest);
+	error_set(err,
+		  "there is no load \"%s\"; the nearest is %s, and \"contest list\" names them all",
+		  name, nearest);
+	return fail_about(err, "loads", name);
 }
 
 /* Checks a LOAD+LOAD, and adds the names of its parts. */
@@ -128,6 +129,7 @@ int workloads_give_up(struct plan *plan, size_t load, struct error *err)
 {
 	struct plan_load *chosen = &plan->loads[load];
 
+	error_about(err, "loads", chosen->load->work.name);
 	if (!chosen->optional)
 		return fail_within(err, "%s", chosen->load->work.name);
 	strv_addf(&plan->notes, "%s is left out: %s.", chosen->load->work.name, err->text);
@@ -191,7 +193,8 @@ static int check_setup(struct plan *plan, const struct request *request, size_t 
 		    setup,
 		    index < plan->job_count ? NULL : plan->loads[index - plan->job_count].load,
 		    err))
-		return -1;
+		return fail_about(err, "set",
+				  setup->controls[CONTROL_RATE].text ? ".rate" : ".workers");
 	return setup->work->check ? setup->work->check(setup->values, err) : 0;
 }
 

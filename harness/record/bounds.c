@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/util/text.h"
+
 #define MOST_IN_A_LIST 1024
 #define LONGEST_FACT_BYTES ((size_t)8 * LONGEST_NAME_BYTES) /* one may quote several names */
 #define MOST_METRICS 512
@@ -16,8 +18,10 @@ static int check_texts(json_t *value, const char *key, size_t most, struct error
 	json_t *member;
 	size_t i;
 
-	if (max_u64(json_string_length(value), strlen(key)) > most)
-		return fail(err, "\"%.40s\" is longer than %zu bytes", key, most);
+	if (max_u64(json_string_length(value), strlen(key)) > most) {
+		error_set(err, "\"%.40s\" is longer than %zu bytes", key, most);
+		return fail_about(err, text_intern(key), NULL);
+	}
 	json_array_foreach(value, i, member)
 		if (check_texts(member, key, most, err))
 			return -1;

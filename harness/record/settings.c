@@ -150,7 +150,7 @@ int settings_parse(struct settings *settings, const struct given_settings *given
 		if (row->type == MEMBER_FLAG)
 			*(bool *)value = given->flags[i] != text_starts(row->option, "no-");
 		else if (text && parse_value(row, text, value, err))
-			return fail_within(err, "--%s", row->option);
+			return fail_in_option(err, row->option, NULL);
 	}
 	return 0;
 }

@@ -85,8 +85,9 @@ static int pattern_refuse(const char *option, const char *pattern,
 		for (size_t k = 0; k < names->count; k++)
 			strv_add_once(&known, names->items[k]);
 	}
-	return fail(err, "%s: there is no %s \"%s\"; there are %s", option, candidates->noun,
-		    intern_printable(pattern), intern_printable(intern_join(&known, ", ")));
+	error_set(err, "there is no %s \"%s\"; there are %s", candidates->noun,
+		  intern_printable(pattern), intern_printable(intern_join(&known, ", ")));
+	return fail_in_option(err, option + strlen("--"), NULL);
 }
 
 /*

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/util/text.h"
+
 void error_set(struct error *err, const char *format, ...)
 {
 	va_list args;
@@ -12,6 +14,7 @@ void error_set(struct error *err, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(err->text, sizeof(err->text), format, args);
 	va_end(args);
+	err->option = err->value = NULL;
 }
 
 void error_set_errno(struct error *err, const char *format, ...)
@@ -22,6 +25,7 @@ void error_set_errno(struct error *err, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(err->text, sizeof(err->text), format, args);
 	va_end(args);
+	err->option = err->value = NULL;
 	error_append(err, ": %s", strerror(cause));
 	errno = cause;
 }
@@ -45,6 +49,20 @@ void error_append(struct error *err, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(err->text + used, sizeof(err->text) - used, format, args);
 	va_end(args);
+}
+
+void error_about(struct error *err, const char *option, const char *value)
+{
+	if (err->option)
+		return;
+	err->option = option;
+	err->value = text_intern(value);
+}
+
+void error_in_option(struct error *err, const char *option, const char *value)
+{
+	error_prefix(err, "--%s%s%s", option, value ? " " : "", value ? value : "");
+	error_about(err, option, value);
 }
 
 void error_print(const struct error *err)
