@@ -70,8 +70,7 @@ static const struct member target_members[] = {
 	{ TARGET(copy, MEMBER_WHOLE), .identity = IDENTITY_ALWAYS },
 	{ TARGET(other, MEMBER_FLAG), .identity = IDENTITY_ALWAYS },
 	{ TARGET(loads_only, MEMBER_FLAG), OMIT_NONE },
-	/* Older files lack it, so identity goes by conditions_disk(). */
-	{ TARGET(disk, MEMBER_TEXT), OMIT_NONE },
+	{ TARGET(disk, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ TARGET(disk_model, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ TARGET(tag, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT },
 	{ TARGET(before, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },

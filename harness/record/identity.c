@@ -59,13 +59,6 @@ const struct target_spec *conditions_load_target(const struct conditions *condit
 								 NULL;
 }
 
-const char *conditions_disk(const struct conditions *conditions)
-{
-	if (*conditions->target->disk || conditions->target->kind != TARGET_IMAGE)
-		return conditions->target->disk;
-	return text_is(conditions->kernel->engine, "uml") ? "cached" : "host";
-}
-
 char *conditions_schedulers(const struct conditions *conditions)
 {
 	const struct facts *facts = conditions->facts;
@@ -144,7 +137,6 @@ static void add_other_target(const struct target_spec *target, enum identity lea
 static void add_target(const struct conditions *conditions, enum identity least, struct strv *key)
 {
 	schema_add_key(&target_schema, conditions->target, least, key);
-	strv_add(key, conditions_disk(conditions));
 	add_settings(conditions, SCOPE_TARGET, least, key);
 	if (least > IDENTITY_PLACE)
 		return;
@@ -277,7 +269,6 @@ void conditions_diff(const struct conditions *before, const struct conditions *a
 	diff_strict_members(&settings_schema, &before->plan->settings, &after->plan->settings,
 			    lines);
 	diff_strict_members(&target_schema, before->target, after->target, lines);
-	text_diff("", "disk", conditions_disk(before), conditions_disk(after), lines);
 	text_diff("", "load-dir", conditions_load_target(before) ? "given" : "",
 		  conditions_load_target(after) ? "given" : "", lines);
 }

@@ -46,8 +46,6 @@ void conditions_diff(const struct conditions *before, const struct conditions *a
 const struct target_spec *conditions_job_target(const struct conditions *conditions);
 /* The load's --load-dir, or NULL. */
 const struct target_spec *conditions_load_target(const struct conditions *conditions);
-/* Its --disk, also for a file from before there was that option; "" unless it is on an image. */
-const char *conditions_disk(const struct conditions *conditions);
 /* "vda (mq-deadline)": the disks under the target. */
 char *conditions_schedulers(const struct conditions *conditions);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/record/bounds.h"
+#include "harness/record/upgrade.h"
 #include "harness/record/writer.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
@@ -67,9 +68,7 @@ static int add_header(struct reader *reader, json_t *record, struct error *err)
 	int64_t earlier;
 
 	schema_read(&header_schema, record, &header);
-	/* Files before 0.5.0 have no clock. */
-	if (!header.plan.settings.clock)
-		header.plan.settings.clock = CLOCK_REAL;
+	upgrade_header(&header);
 	if (check_header(&header, err))
 		return -1;
 	reader->has_header = true;
@@ -126,20 +125,6 @@ static int check_sample(struct results *results, struct run *run, const struct s
 	return bounds_count_sample(results, run, sample, err);
 }
 
-/*
- * Up to 0.4.0, only the error's text told of a timeout. The limit bounds Time unless that is of a
- * job's phases alone, as it was for every job with views but the kernel's.
- */
-static void upgrade_timeout(const struct plan_record *plan, struct sample *sample)
-{
-	if (sample->timed_out || !sample->error ||
-	    !text_starts(sample->error, "the job ran past --timeout"))
-		return;
-	sample->timed_out = true;
-	if (!plan->job.view_count || text_is(plan->job.name, "kernel"))
-		sample->limit_ns = plan->settings.timeout_ns;
-}
-
 /* Takes the sample over. */
 static int keep_sample(struct reader *reader, int64_t index, struct sample *sample,
 		       struct error *err)
@@ -153,7 +138,7 @@ static int keep_sample(struct reader *reader, int64_t index, struct sample *samp
 		sample_free(sample);
 		return result;
 	}
-	upgrade_timeout(&run->header.plan, sample);
+	upgrade_sample(&run->header, sample);
 	/* A fault of the guest or the disk may be what held the job up. */
 	sample->timed_out &= !sample->invalid;
 	sample->stopped_on_width = run->header.plan.settings.until > 0;

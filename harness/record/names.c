@@ -131,11 +131,11 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 	AUTO_STRV struct strv disks = { 0 };
 
 	for (size_t i = 0; i < count && disks.count < 2; i++)
-		if (*conditions_disk(&all[i]))
-			strv_add_once(&disks, conditions_disk(&all[i]));
+		if (*all[i].target->disk)
+			strv_add_once(&disks, all[i].target->disk);
 	for (size_t i = 0; i < count; i++) {
 		AUTO_FREE char *name = plain_name(all[i].target);
-		const char *disk = all[i].target->other ? "" : conditions_disk(&all[i]);
+		const char *disk = all[i].target->other ? "" : all[i].target->disk;
 
 		/* What was varied tells targets apart too, so it leads each name until the end. */
 		strv_addf(names, disks.count > 1 && *disk ? "%s%s %s" : "%s%s%.0s",

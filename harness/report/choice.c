@@ -331,7 +331,7 @@ static void name_rows(struct summary *summary, struct candidates *rows)
 			candidate_add_name(candidate, NAME_KIND, row->target->type);
 			candidate_add_name(candidate, NAME_KIND, row->target->tag);
 			add_varied(row, candidate);
-			candidate_add_name(candidate, NAME_KIND, row_disk(row));
+			candidate_add_name(candidate, NAME_KIND, row->target->disk);
 			candidate_add_name(candidate, NAME_KIND, row->machine->host);
 		}
 	}

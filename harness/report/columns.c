@@ -39,7 +39,7 @@ TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
 TEXT_FROM(load, line->block->load->name)
 TEXT_FROM(source, line->row->machine->source)
 TEXT_FROM(load_dir, line->block->load_target ? line->block->load_target->path : "")
-TEXT_FROM(disk, row_disk(line->row))
+TEXT_FROM(disk, line->row->target->disk)
 TEXT_FROM(row_name, line->row->name)
 TEXT_FROM(rate_unit, isnan(line->cell->figures.load_rate) ? "" : line_rate_unit(line))
 

@@ -94,7 +94,7 @@ static void add_storage(const struct row *row, struct strv *parts)
 	if (*target->disk_model)
 		strv_addf(parts, "on the model %s", target->disk);
 	else
-		add_text(parts, "disk ", row_disk(row), "");
+		add_text(parts, "disk ", row->target->disk, "");
 }
 
 /* "vda (mq-deadline, write back)". */

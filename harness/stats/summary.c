@@ -71,7 +71,7 @@ static void number_factors(struct sorter *sorter, struct row *row)
 			xprintf("%s %u %d", target->type, target->copy, target->other),
 		[FACTOR_MOUNT_OPTIONS] = xstrdup(target->mount_options),
 		[FACTOR_MKFS_OPTIONS] = xstrdup(target->mkfs_options),
-		[FACTOR_DISK] = xstrdup(row_disk(row)),
+		[FACTOR_DISK] = xstrdup(row->target->disk),
 		[FACTOR_TAG] = xprintf("%s\n%s\n%s", target->tag, target->before, target->after),
 		[FACTOR_SETTINGS] =
 			xprintf("%s\n%s %d", settings, row->version, row->plan->settings.remake),

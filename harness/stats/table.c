@@ -137,13 +137,6 @@ const char *row_varied(const struct row *row)
 	return row->plan->varied_keys.count ? conditions_varied(&conditions) : "";
 }
 
-const char *row_disk(const struct row *row)
-{
-	const struct conditions conditions = row_conditions(row);
-
-	return conditions_disk(&conditions);
-}
-
 bool row_is_other(const struct row *row)
 {
 	return row->target->other;

@@ -160,8 +160,6 @@ size_t table_measure_of(const struct table *table, const struct metric *metric);
 int measure_direction(const struct table *table, size_t measure);
 
 struct conditions row_conditions(const struct row *row);
-/* See conditions_disk(). */
-const char *row_disk(const struct row *row);
 /* See conditions_varied(). */
 const char *row_varied(const struct row *row);
 /* Whether it is only where the job runs during io_other, and so no filesystem to compare. */

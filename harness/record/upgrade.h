@@ -1,0 +1,7 @@
+/* Brings the records of earlier releases to today's, once, as they are read. */
+#pragma once
+
+#include "harness/record/sample.h"
+
+void upgrade_header(struct header *header);
+void upgrade_sample(const struct header *header, struct sample *sample);
