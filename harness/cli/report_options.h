@@ -25,6 +25,8 @@
 	  "a label, a filesystem or a row; repeatable" }, \
 	{ "reference", 0, OPTION_TEXT, REPORT_AT(base, reference), "NAME", \
 	  "set each row's Time, and fileops's steps, against it" }, \
+	{ "details", 0, OPTION_FLAG, REPORT_AT(base, details), NULL, \
+	  "every table and remark, in text, mail and Markdown" }, \
 	{ "explain", 0, OPTION_FLAG, REPORT_AT(base, explain), NULL, \
 	  "add where the time went, and what the job waited for" }, \
 	{ "identities", 0, OPTION_FLAG, REPORT_AT(base, identities), NULL, IDENTITIES_HELP }
