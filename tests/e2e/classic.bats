@@ -93,19 +93,30 @@ configured_tree() {
 	equal "$(contest report posted "$results" | grep -cE '^(read_load|ext4:noatime .* posted$)')" 5
 }
 
-@test "the logs that 0.61 read give the report that it printed" {
-	need_samples
-	cd "$SAMPLES/contest-0.61-logs"
+# logs_give_their_report DIRECTORY
+logs_give_their_report() {
+	cd "$1" || return
 	contest -r | cmp - expected-report.txt
 	contest report --format classic . ./io_load.log | cmp - expected-report.txt
 }
 
-@test "tables that were posted give their rows" {
-	need_samples
-	for mail in "$SAMPLES"/mails/*.txt; do
+# mails_give_their_rows DIRECTORY
+mails_give_their_rows() {
+	for mail in "$1"/*.txt; do
 		exits 0 "" contest report --format csv "$mail"
 		equal "$ERR" ""
 		awk -F, -v OFS=, '{ print $5, $1, $6, $7, $8, $9, $10, $11 }' <<<"$OUT" |
 			diff - "${mail%.txt}.expected.csv"
 	done
+}
+
+@test "logs give the report of 0.61, and posted tables their rows" {
+	logs_give_their_report "$BATS_TEST_DIRNAME/../fixtures/logs"
+	mails_give_their_rows "$BATS_TEST_DIRNAME/../fixtures/mails"
+}
+
+@test "the logs that 0.61 read give the report that it printed, and the list's own mails their rows" {
+	need_samples
+	logs_give_their_report "$SAMPLES/contest-0.61-logs"
+	mails_give_their_rows "$SAMPLES/mails"
 }

@@ -7,6 +7,11 @@ source "${BASH_SOURCE[0]%/*}/cgroups.bash"
 # shellcheck source=tests/e2e/needs.bash
 source "${BASH_SOURCE[0]%/*}/needs.bash"
 
+# An alias, since a function in the background would not have contest's process id.
+# shellcheck disable=SC2139
+alias contest="$(printf %q "${BASH_SOURCE[0]%/*}/watched")"
+shopt -s expand_aliases
+
 # bats takes a backtrace before every command, which costs far more than most commands do.
 untraced() {
 	local -
@@ -32,7 +37,7 @@ enter_work() {
 	export LOADED=$WORK/tmp/loaded TMPDIR=$WORK/tmp XDG_CACHE_HOME=$WORK/cache CONTEST_LOCK=$WORK
 	# git commits and sends mail only for someone with a name and an address.
 	export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.org
-	FAILURES=$WORK/failures/assertions
+	export FAILURES=$WORK/failures/assertions
 	# A sanitizer's finding counts even where the test ignores the status, or expects status 1.
 	export ASAN_OPTIONS=exitcode=99:log_path=$WORK/failures/sanitizer
 	export UBSAN_OPTIONS=$ASAN_OPTIONS
@@ -129,16 +134,31 @@ own_device() {
 	OWN_LOOPS+=("$DEVICE")
 }
 
+# The causes for which a sample is taken again when the host is too busy for a model or a guest.
+LATE='behind its model|guest stalled|clock counted'
+
+# In virtual time nothing can be late. In real time it goes into the log, and tests/run counts it.
+check_lateness() {
+	local causes
+	causes=$(attempts ".error // empty | select(test(\"$LATE\"))")
+	[ -n "$causes" ] || return 0
+	[ "$(header .plan.settings.clock)" != virtual ] || fail "late in virtual time: $causes" || return
+	echo "# late: $BATS_TEST_DESCRIPTION" >&3
+}
+
 # measure OPTION...: a run that must succeed, with its report in report.json.
 measure() {
 	rm -f out.jsonl
-	contest run --quiet --out out.jsonl --format json --identities "$@" >report.json
+	contest run --quiet --out out.jsonl --format json --identities "$@" >report.json || return
+	! grep -qE "$LATE" out.jsonl || check_lateness
 }
 
-# cell LOAD KEY [FS]: one value of the report.
+# cell LOAD KEY [FS]: one value of the report. A load or key that the report lacks fails the test.
 cell() {
-	jq -r --arg load "$1" --arg key "$2" --arg fs "${3-}" \
-		'.cells[] | select(.load == $load and ($fs == "" or .fs == $fs)) | .[$key]' report.json
+	jq -nr --arg load "$1" --arg key "$2" --arg fs "${3-}" '
+		[input.cells[] | select(.load == $load and ($fs == "" or .fs == $fs))] |
+		if any(has($key)) then .[][$key] else error end' report.json 2>/dev/null ||
+		fail "report.json has no $2 for $1 ${3-}"
 }
 
 # attempts FILTER: the filter's value for each attempt at a sample.
@@ -146,10 +166,11 @@ attempts() {
 	jq -r "select(.record == \"sample\") | $1" out.jsonl
 }
 
-# samples FILTER: likewise, but for those taken again because a model or a guest was late. On a busy
-# machine, that can happen to any attempt.
+# samples FILTER: likewise, but for those taken again for being late in real time. On a busy machine,
+# that can happen to any attempt.
 samples() {
-	attempts 'select(.retaken and (.error | test("behind its model|guest stalled|clock counted")) | not) |'"$1"
+	jq -nr --arg late "$LATE" '(input.plan.settings.clock != "virtual") as $real | inputs |
+		select(.record == "sample" and ($real and .retaken and (.error // "" | test($late)) | not)) |'"$1" out.jsonl
 }
 
 header() {
@@ -164,7 +185,9 @@ contains() {
 	[[ $1 == *"$2"* ]] || fail "\"$2\" is not in: $1"
 }
 
+# lacks TEXT WORDS: an empty text fails, since whatever should have printed it has not.
 lacks() {
+	[ -n "$1" ] || fail "there is no text in which to look for \"$2\"" || return
 	[[ $1 != *"$2"* ]] || fail "\"$2\" is in: $1"
 }
 

@@ -324,6 +324,7 @@ CONFIG_SYSTEM_REVOCATION_KEYS=own.pem CONFIG_MODULE_SIG_KEY=certs/signing_key.pe
 		contains "$(cell no_load notes)" "settings dropped"
 	done
 	equal "$(header '.plan.notes[]' | grep -o 'CONFIG_[A-Z_]*' | xargs)" "CONFIG_SYSTEM_TRUSTED_KEYS CONFIG_MODULE_SIG_KEY"
+	contains "$(contest run --dry-run "${SMALL[@]}" --set kernel.config=config.gz)" "CONFIG_SYSTEM_TRUSTED_KEYS is cleared"
 	echo CONFIG_A=y >whole.config
 	measure "${SMALL[@]}" --set kernel.config=whole.config
 	lacks "$(cell no_load notes)" "settings dropped"
@@ -357,6 +358,8 @@ CONFIG_SYSTEM_REVOCATION_KEYS=own.pem CONFIG_MODULE_SIG_KEY=certs/signing_key.pe
 	refused 'is for sparc, and make would build x86' "${SMALL[@]}" --set kernel.config=heading.config \
 		--set kernel.args=ARCH=i386
 	contest run --dry-run "${SMALL[@]}" --set kernel.config=heading.config --set kernel.args=ARCH=sparc32
+	printf '#\n# Linux/riscv 6.6.0 Kernel Configuration\n#\nCONFIG_64BIT=y\nCONFIG_RISCV=y\n' >whole.config
+	refused 'kernel.args to "ARCH=riscv"' "${SMALL[@]}" --set kernel.args=ARCH=x86_64 --set kernel.config=whole.config
 	refused "the tree's .config: it is for s390" "${SMALL[@]}" --set kernel.config=as-is
 	tar -cf linux.tar linux
 	exits 1 "it is for s390" measure "${SMALL[@]}" --set kernel.config=as-is --set kernel.source=linux.tar
