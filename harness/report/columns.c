@@ -493,22 +493,34 @@ const char *measure_key(size_t measure)
 
 const char *measure_title(const struct line *line, size_t measure)
 {
-	if (measure >= MEASURE_METRICS) {
-		const char *view = line->table->views->title;
+	const struct view *view = table_view_of(line->table, measure);
 
+	if (view && view != line->table->main_view)
 		return intern_printf("%s %c%s", table_metric(line->table, measure)->title,
-				     tolower((unsigned char)*view), view + !!*view);
-	}
-	return measure == MEASURE_RATIO ? "Ratio" :
-	       measure == MEASURE_TIME	? "Time" :
-					  line_rate_unit(line);
+				     tolower((unsigned char)*view->title),
+				     view->title + !!*view->title);
+	return measure == MEASURE_RATIO	    ? "Ratio" :
+	       measure == MEASURE_TIME	    ? "Time" :
+	       measure == MEASURE_LOAD_RATE ? line_rate_unit(line) :
+					      table_measure_key(line->table, measure);
 }
 
 const char *measure_shown(const struct line *line, size_t measure)
 {
 	const struct metric *metric = table_metric(line->table, measure);
+	const struct column *column = column_find(table_measure_key(line->table, measure));
 
-	return metric ? metric_shown(line->cell, metric) : line_shown(line, measure_key(measure));
+	return metric ? metric_shown(line->cell, metric) : column_shown(column, line);
+}
+
+const char *measure_interval_shown(const struct line *line, size_t measure)
+{
+	const struct interval interval = estimate_interval(&line->cell->estimates[measure]);
+	const double scale = measure == MEASURE_LOAD_RATE ? line_rate_scale(line) : 1;
+
+	if (measure == MEASURE_RATIO)
+		return line_shown(line, "ratio_lo");
+	return interval_shown(interval.low * scale, interval.high * scale, 3, 0);
 }
 
 void values_add_text(struct values *values, const char *key, char *text)

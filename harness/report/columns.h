@@ -50,9 +50,10 @@ const char *line_shown(const struct line *line, const char *key);
 
 /* The key of the column of Time, Ratio or the load's rate. */
 const char *measure_key(size_t measure);
-/* These two also take a measure of the job's own. */
+/* These also take a measure of the job's own. */
 const char *measure_title(const struct line *line, size_t measure);
 const char *measure_shown(const struct line *line, size_t measure);
+const char *measure_interval_shown(const struct line *line, size_t measure);
 
 /* What CSV and JSON print. */
 struct value {

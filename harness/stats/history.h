@@ -31,7 +31,7 @@ struct track {
 	struct point *points; /* oldest first */
 	size_t count;
 	/* Time for a baseline; otherwise Ratio and the load's rate. */
-	enum measure measures[MOST_FOLLOWED];
+	size_t measures[MOST_FOLLOWED];
 	size_t measure_count;
 	double *levels[MOST_FOLLOWED]; /* at each point; NaN where it lacks the figure */
 	struct level_step *steps; /* by figure, and then oldest first */

@@ -246,6 +246,7 @@ static size_t block_for(struct sorter *sorter, const struct plan_record *plan, s
 		.baseline_for = "",
 	};
 
+	block.measure = block_is_baseline(&block) ? MEASURE_TIME : MEASURE_RATIO;
 	block.head_start_ns = block_is_baseline(&block) ? UNKNOWN : plan->settings.head_start_ns;
 	if (index == table->block_count)
 		*ARRAY_PUSH(table->blocks, table->block_count) = block;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "lib/util/intern.h"
+
 struct line line_of(const struct table *table, const struct cell *cell)
 {
 	return (struct line){ table, cell, &table->rows[cell->row],
@@ -113,6 +115,57 @@ size_t table_measure_of(const struct table *table, const struct metric *metric)
 	return measure;
 }
 
+const char *table_measure_key(const struct table *table, size_t measure)
+{
+	static const char *const keys[MEASURE_METRICS] = {
+		[MEASURE_STRETCH] = "stretch",	   [MEASURE_PASS_RATE] = "loads_per_s",
+		[MEASURE_TIME] = "time_s",	   [MEASURE_RATIO] = "ratio",
+		[MEASURE_LOAD_RATE] = "load_rate",
+	};
+
+	return measure < MEASURE_METRICS ? keys[measure] : table_metric(table, measure)->key;
+}
+
+size_t table_measure_named(const struct table *table, const char *name)
+{
+	size_t found = text_names(name, "time") ? MEASURE_TIME :
+		       text_names(name, "rate") ? MEASURE_LOAD_RATE :
+						  SIZE_MAX;
+
+	for (size_t i = 0; i < table_measures(table); i++) {
+		const char *key = table_measure_key(table, i);
+
+		/* A command's figures may differ in their case alone. */
+		if (key && text_is(name, key))
+			return i;
+		if (key && found == SIZE_MAX && text_names(name, key))
+			found = i;
+	}
+	return found;
+}
+
+const char *table_measure_names(const struct table *table)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < table_measures(table); i++)
+		if (table_measure_key(table, i))
+			strv_add(&names, table_measure_key(table, i));
+	return intern_printable(intern_join(&names, ", "));
+}
+
+size_t table_main_measure(const struct table *table)
+{
+	if (table->block_count && table->blocks->measure >= MEASURE_METRICS)
+		return table->blocks->measure;
+	if (table->main_view)
+		return table_measure_of(table, table->main_view->metrics);
+	if (table_measures(table) > MEASURE_METRICS && table->views->shape == VIEW_ROW_PER_TARGET &&
+	    measure_direction(table, MEASURE_METRICS) > 0)
+		return MEASURE_METRICS;
+	return SIZE_MAX;
+}
+
 int measure_direction(const struct table *table, size_t measure)
 {
 	return measure_sign(measure, table_metric(table, measure));
@@ -156,9 +209,9 @@ bool block_is_baseline(const struct block *block)
 	return load_is_baseline(block->load);
 }
 
-enum measure block_measure(const struct block *block)
+size_t block_measure(const struct block *block)
 {
-	return block_is_baseline(block) ? MEASURE_TIME : MEASURE_RATIO;
+	return block->measure;
 }
 
 uint32_t block_disturbances(const struct block *block, const struct sample *sample)

@@ -54,6 +54,7 @@ struct block {
 	const struct target_spec *load_target; /* NULL unless the load had a --load-dir */
 	/* Where loads come from different runs, each has its own baseline: "io_load, read_load". */
 	const char *baseline_for;
+	size_t measure; /* see block_measure() */
 	bool rate_in_bytes; /* MEASURE_LOAD_RATE is in bytes a second, and not in passes */
 };
 
@@ -112,8 +113,10 @@ struct table {
 	bool kernels_differ; /* set by table_name_rows() */
 	bool ordered; /* the user chose the order of the rows */
 	bool reference_named; /* otherwise it is the first row */
-	const struct view *views;
+	struct view *views; /* the job's, and then one for the figures that a command reported */
 	size_t view_count;
+	/* The view that is the job's result: it has the leading figure, or a command's. Or NULL. */
+	const struct view *main_view;
 	struct threshold *thresholds; /* the summary's */
 };
 
@@ -156,6 +159,14 @@ size_t table_measures(const struct table *table);
 const struct view *table_view_of(const struct table *table, size_t measure);
 const struct metric *table_metric(const struct table *table, size_t measure);
 size_t table_measure_of(const struct table *table, const struct metric *metric);
+/* The name of its column; NULL for a counter that has none. */
+const char *table_measure_key(const struct table *table, size_t measure);
+/* The measure with that column's name or short name, in any case; SIZE_MAX if there is none. */
+size_t table_measure_named(const struct table *table, const char *name);
+/* "time_s, ratio, ...", for a message; interned. */
+const char *table_measure_names(const struct table *table);
+/* The job's leading figure, a command's first, or the job's first if it is a rate; or SIZE_MAX. */
+size_t table_main_measure(const struct table *table);
 /* See measure_sign(). */
 int measure_direction(const struct table *table, size_t measure);
 
@@ -168,8 +179,8 @@ bool row_is_other(const struct row *row);
 uint32_t rows_differ_in(const struct row *a, const struct row *b);
 
 bool block_is_baseline(const struct block *block);
-/* What a block is judged by: Time for a baseline, and otherwise Ratio. */
-enum measure block_measure(const struct block *block);
+/* What a block is judged by: the job's leading figure; or else Ratio, and Time for a baseline. */
+size_t block_measure(const struct block *block);
 uint32_t block_disturbances(const struct block *block, const struct sample *sample);
 
 /* Whether the job runs on the target of its row. */
