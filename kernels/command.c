@@ -9,11 +9,18 @@ enum {
 };
 
 static const struct param params[] = {
-	[COMMAND] = { .name = "command", .preset = "", .help = "the command, as in --command" },
+	[COMMAND] = { .name = "command",
+		      .preset = "",
+		      .help = "the command, as in --command",
+		      .privacy = PRIVACY_PUBLIC },
 	[PREPARE] = { .name = "prepare",
 		      .preset = "",
-		      .help = "runs untimed, each time a target is made" },
-	[RESET] = { .name = "reset", .preset = "", .help = "runs before each sample, untimed" },
+		      .help = "runs untimed, each time a target is made",
+		      .privacy = PRIVACY_PUBLIC },
+	[RESET] = { .name = "reset",
+		    .preset = "",
+		    .help = "runs before each sample, untimed",
+		    .privacy = PRIVACY_PUBLIC },
 };
 
 static int check(struct param_value *values, struct error *err)

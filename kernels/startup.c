@@ -37,7 +37,8 @@ static const struct param params[] = {
 	[PROGRAM] = { .name = "program",
 		      .preset = PARAM_AUTO,
 		      .help = "a program that ends by itself, with its arguments; auto is the C "
-			      "compiler" },
+			      "compiler",
+		      .privacy = PRIVACY_ARGUMENTS },
 	[STARTS] = { .name = "starts",
 		     .type = PARAM_INTEGER,
 		     .preset = "5",

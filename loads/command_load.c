@@ -12,7 +12,8 @@ enum {
 static const struct param params[] = {
 	[COMMAND] = { .name = "command",
 		      .preset = "",
-		      .help = "the command, as in --load-command" },
+		      .help = "the command, as in --load-command",
+		      .privacy = PRIVACY_PUBLIC },
 };
 
 static int check(struct param_value *values, struct error *err)

@@ -33,7 +33,7 @@ enum {
 };
 
 static const struct param params[] = {
-	[JOB_FILE] = { .name = "file", .preset = "", .help = "fio's job file" },
+	[JOB_FILE] = { .name = "file", .preset = "", .help = "fio's job file", .privacy = PRIVACY_PATH },
 	[DIGEST] = {
 		.name = "digest",
 		.preset = PARAM_AUTO,

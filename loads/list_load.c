@@ -22,6 +22,7 @@ static const struct param params[] = {
 		.name = "path",
 		.preset = "",
 		.help = "a directory to list where it is, such as /, in place of its own tree",
+		.privacy = PRIVACY_PATH,
 	},
 	[FILES] = {
 		.name = "files",

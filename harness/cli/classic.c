@@ -17,6 +17,7 @@
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 /* Below this, cutting a mean to whole seconds can move a Ratio by more than 3%. */
@@ -42,21 +43,21 @@ struct arguments {
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
 	{ NULL, 'k', OPTION_TEXT, AT(label), "NAME",
-	  "the label in the logs (default: the kernel's release)" },
-	{ NULL, 'n', OPTION_TEXT, AT(rounds), "N", "rounds (default 3)" },
+	  "the label in the logs (default: the kernel's release)", .privacy = PRIVACY_PUBLIC },
+	{ NULL, 'n', OPTION_TEXT, AT(rounds), "N", .help = "rounds (default 3)" },
 	{ NULL, 't', OPTION_TEXT, AT(scratch_file), "FILE",
-	  "io_load and read_load work beside this file" },
+	  "io_load and read_load work beside this file", .privacy = PRIVACY_PATH },
 	{ NULL, 'o', OPTION_TEXT, AT(other_file), "FILE",
-	  "io_other works beside this file, and needs it" },
+	  "io_other works beside this file, and needs it", .privacy = PRIVACY_PATH },
 	{ NULL, 'r', OPTION_FLAG, AT(report), NULL,
-	  "print the report of the logs here; alone, run nothing" },
+	  .help = "print the report of the logs here; alone, run nothing" },
 	{ NULL, 'R', OPTION_TEXT, AT(report_file), "FILE",
-	  "rewrite that report into FILE after every sample" },
-	{ NULL, 'c', OPTION_FLAG, AT(warm), NULL, "do not flush the caches" },
-	{ NULL, 'p', OPTION_FLAG, AT(keep), NULL, "keep the loads' files" },
-	{ NULL, 'b', OPTION_FLAG, AT(bar), NULL, "show a progress bar" },
+	  "rewrite that report into FILE after every sample", .privacy = PRIVACY_PATH },
+	{ NULL, 'c', OPTION_FLAG, AT(warm), NULL, .help = "do not flush the caches" },
+	{ NULL, 'p', OPTION_FLAG, AT(keep), NULL, .help = "keep the loads' files" },
+	{ NULL, 'b', OPTION_FLAG, AT(bar), NULL, .help = "show a progress bar" },
 	{ NULL, 'd', OPTION_FLAG, AT(debug), NULL,
-	  "first print the same run as \"contest run\", and its plan" },
+	  .help = "first print the same run as \"contest run\", and its plan" },
 };
 
 static const struct usage usage = {
@@ -83,6 +84,18 @@ static const struct big_load {
 static const char *file_of(const struct arguments *args, const struct big_load *big)
 {
 	return *(const char *const *)((const char *)args + big->option);
+}
+
+enum privacy recorded_option_privacy(const char *option)
+{
+	const struct usage *of = text_starts(option, "--") ? run_usage() : &usage;
+
+	for (const struct option_row *row = of->rows; row < of->rows + of->row_count; row++)
+		if (row->name ?
+			    text_names(option + 2, row->name) :
+			    row->letter && *option == '-' && option[1] == row->letter && !option[2])
+			return row->privacy;
+	return PRIVACY_DEFAULT;
 }
 
 bool classic_tree_is_here(void)

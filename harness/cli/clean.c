@@ -13,9 +13,9 @@ struct arguments {
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
 	{ "dry-run", 0, OPTION_FLAG, offsetof(struct arguments, dry_run), NULL,
-	  "say what would be removed; touch nothing" },
+	  .help = "say what would be removed; touch nothing" },
 	{ "cache", 0, OPTION_FLAG, offsetof(struct arguments, cache), NULL,
-	  "also remove the kernel job's files from your cache folder" },
+	  .help = "also remove the kernel job's files from your cache folder" },
 };
 
 static const struct usage usage = {

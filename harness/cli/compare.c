@@ -24,14 +24,15 @@ struct arguments {
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
 	{ "old", 0, OPTION_TEXT, AT(old_choice), "NAME",
-	  "where OLD holds several: a label, release or host" },
-	{ "new", 0, OPTION_TEXT, AT(new_choice), "NAME", "the same for NEW" },
+	  .help = "where OLD holds several: a label, release or host" },
+	{ "new", 0, OPTION_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
 	{ "threshold", 0, OPTION_TEXT, AT(threshold), "PCT",
-	  "the slowdown that matters (default 3%)" },
+	  .help = "the slowdown that matters (default 3%)" },
 	{ "format", 0, OPTION_TEXT, AT(format), "F",
-	  "text (default), mail, markdown, html, csv or json" },
-	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL, "exit as \"git bisect run\" expects" },
-	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, IDENTITIES_HELP },
+	  .help = "text (default), mail, markdown, html, csv or json" },
+	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL,
+	  .help = "exit as \"git bisect run\" expects" },
+	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
 };
 
 static const struct usage usage = {

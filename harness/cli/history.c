@@ -25,12 +25,13 @@ struct arguments {
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
 	{ "threshold", 0, OPTION_TEXT, AT(threshold), "PCT",
-	  "the least step that matters (default 3%)" },
+	  .help = "the least step that matters (default 3%)" },
 	{ "news", 0, OPTION_FLAG, AT(news), NULL,
-	  "only steps that the last night has brought to\nlight, and otherwise nothing; for cron" },
+	  .help = "only steps that the last night has brought to\nlight, and otherwise nothing; "
+		  "for cron" },
 	{ "format", 0, OPTION_TEXT, AT(format), "F",
-	  "text (default), mail, markdown, html, csv or json" },
-	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, IDENTITIES_HELP },
+	  .help = "text (default), mail, markdown, html, csv or json" },
+	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
 };
 
 static const struct usage usage = {

@@ -7,6 +7,7 @@
 #include "harness/guest/agent.h"
 #include "harness/guest/init.h"
 #include "harness/proc/signals.h"
+#include "harness/report/report.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
@@ -87,6 +88,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (init_is_guest())
 		return agent_main(argv);
+	identities_use_options(recorded_option_privacy);
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {
 		error_set_errno(&err, "cannot write to standard output");

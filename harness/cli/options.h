@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "lib/util/privacy.h"
 #include "lib/util/strv.h"
 
 enum option_type {
@@ -19,6 +20,7 @@ struct option_row {
 	size_t offset; /* into the subcommand's own structure */
 	const char *argument;
 	const char *help;
+	enum privacy privacy; /* of its value, where a command line is recorded */
 };
 
 struct usage {

@@ -20,9 +20,9 @@ static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
 	REPORT_OPTION_ROWS(offsetof(struct arguments, request)),
 	{ "plan", 0, OPTION_LIST, offsetof(struct arguments, plans), "FILE",
-	  "take those options that are not given from this plan" },
+	  .help = "take those options that are not given from this plan" },
 	{ "reply-to", 0, OPTION_TEXT, offsetof(struct arguments, request.reply_to), "FILE",
-	  "with --format mail: a follow-up to the mail in FILE" },
+	  .help = "with --format mail: a follow-up to the mail in FILE" },
 };
 
 static const struct usage usage = {

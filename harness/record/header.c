@@ -4,7 +4,7 @@
 
 #define MACHINE(name, type) MEMBER(struct machine, name, type)
 static const struct member machine_members[] = {
-	{ MACHINE(host, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ MACHINE(host, MEMBER_TEXT), .identity = IDENTITY_ALWAYS, .privacy = PRIVACY_HOST },
 	{ MACHINE(architecture, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
 	{ MACHINE(cpu, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
 	{ MACHINE(cpus, MEMBER_COUNTER), .identity = IDENTITY_ALWAYS },
@@ -14,7 +14,7 @@ static const struct member machine_members[] = {
 	{ MACHINE(memory_bytes, MEMBER_COUNTER), ROUGH_BYTES },
 	{ MACHINE(virtual, MEMBER_FLAG) },
 	{ MACHINE(boot, MEMBER_TEXT), OMIT_NONE | BY_CHANCE, IDENTITY_ALWAYS },
-	{ MACHINE(source, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ MACHINE(source, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS, .privacy = PRIVACY_SOURCE },
 };
 const struct schema machine_schema = SCHEMA_OF(struct machine, machine_members);
 
@@ -32,9 +32,9 @@ static const struct schema dirty_schema = SCHEMA_OF(struct dirty_settings, dirty
 #define KERNEL(name, type) MEMBER(struct kernel, name, type)
 #define MEMORY(name, type) MEMBER_AT(#name, type, offsetof(struct kernel, memory.name))
 static const struct member kernel_members[] = {
-	{ KERNEL(label, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
-	{ KERNEL(release, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
-	{ KERNEL(build, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
+	{ KERNEL(label, MEMBER_TEXT), .identity = IDENTITY_ALWAYS, .privacy = PRIVACY_PUBLIC },
+	{ KERNEL(release, MEMBER_TEXT), .identity = IDENTITY_ALWAYS, .privacy = PRIVACY_PUBLIC },
+	{ KERNEL(build, MEMBER_TEXT), .identity = IDENTITY_ALWAYS, .privacy = PRIVACY_MESSAGE },
 	{ KERNEL(engine, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
 	{ KERNEL(cpus, MEMBER_COUNTER), .identity = IDENTITY_ALWAYS },
 	{ KERNEL(cpu_list, MEMBER_TEXT) },
@@ -47,8 +47,8 @@ static const struct member kernel_members[] = {
 	{ MEMORY(vm, MEMBER_OBJECT), .identity = IDENTITY_ALWAYS, .schema = &dirty_schema },
 	{ KERNEL(heading, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(acceleration, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
-	{ KERNEL(why_emulated, MEMBER_TEXT), IGNORED_BY_RESUME },
-	{ KERNEL(image, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
+	{ KERNEL(why_emulated, MEMBER_TEXT), IGNORED_BY_RESUME, .privacy = PRIVACY_MESSAGE },
+	{ KERNEL(image, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS, .privacy = PRIVACY_PATH },
 	{ KERNEL(copy, MEMBER_WHOLE), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(guest_memory_bytes, MEMBER_SIZE), OMIT_NONE, IDENTITY_ALWAYS },
 	{ KERNEL(guest_args, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
@@ -63,21 +63,25 @@ static const char *const target_kinds[] = { "", "directory", "image", "device", 
 static const struct member target_members[] = {
 	{ TARGET(kind, MEMBER_CHOICE), .identity = IDENTITY_ALWAYS, .choices = target_kinds },
 	{ TARGET(type, MEMBER_TEXT), .identity = IDENTITY_ALWAYS },
-	{ TARGET(mount_options, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_ALWAYS },
-	{ TARGET(mkfs_options, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_ALWAYS },
-	{ TARGET(path, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_PLACE },
+	{ TARGET(mount_options, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_ALWAYS,
+	  .privacy = PRIVACY_ARGUMENTS },
+	{ TARGET(mkfs_options, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_ALWAYS,
+	  .privacy = PRIVACY_ARGUMENTS },
+	{ TARGET(path, MEMBER_TEXT), WRITE_EMPTY, IDENTITY_PLACE, .privacy = PRIVACY_PATH },
 	{ TARGET(size_bytes, MEMBER_SIZE), .identity = IDENTITY_PLACE },
 	{ TARGET(copy, MEMBER_WHOLE), .identity = IDENTITY_ALWAYS },
 	{ TARGET(other, MEMBER_FLAG), .identity = IDENTITY_ALWAYS },
 	{ TARGET(loads_only, MEMBER_FLAG), OMIT_NONE },
 	{ TARGET(disk, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
 	{ TARGET(disk_model, MEMBER_TEXT), OMIT_NONE, IDENTITY_ALWAYS },
-	{ TARGET(tag, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT },
-	{ TARGET(before, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },
-	{ TARGET(after, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE },
+	{ TARGET(tag, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT, .privacy = PRIVACY_PUBLIC },
+	{ TARGET(before, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE, .privacy = PRIVACY_PUBLIC },
+	{ TARGET(after, MEMBER_TEXT), OMIT_NONE, IDENTITY_PLACE, .privacy = PRIVACY_PUBLIC },
 	{ TARGET(settings, MEMBER_TEXT), OMIT_NONE, IDENTITY_VARIANT },
-	{ TARGET(varied, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE },
-	{ TARGET(identity, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE },
+	{ TARGET(varied, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE,
+	  .privacy = PRIVACY_SETTINGS },
+	{ TARGET(identity, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE,
+	  .privacy = PRIVACY_SERIAL },
 };
 const struct schema target_schema = SCHEMA_OF(struct target_spec, target_members);
 
@@ -104,9 +108,11 @@ static const struct schema placement_schema = SCHEMA_OF(struct placement, placem
 #define BLOCK(name, type) MEMBER_AT(#name, type, offsetof(struct facts, block.name))
 static const struct member facts_members[] = {
 	{ FACT(type, MEMBER_TEXT) },
-	{ FACT(mount_options, MEMBER_TEXT) },
-	{ FACT(default_options, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
-	{ FACT(mkfs, MEMBER_TEXT), BY_CHANCE }, /* it ends with the device */
+	{ FACT(mount_options, MEMBER_TEXT), .privacy = PRIVACY_MOUNT_OPTIONS },
+	{ FACT(default_options, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED,
+	  .privacy = PRIVACY_MOUNT_OPTIONS },
+	{ FACT(mkfs, MEMBER_TEXT), BY_CHANCE,
+	  .privacy = PRIVACY_ARGUMENTS }, /* it ends with the device */
 	{ FACT(mkfs_version, MEMBER_TEXT), OMIT_NONE | MAY_BE_UNRECORDED },
 	{ FACT(in_memory, MEMBER_FLAG) },
 	{ FACT(sparse, MEMBER_FLAG) },
@@ -139,10 +145,10 @@ const struct schema tree_schema = SCHEMA_OF(struct tree_record, tree_members);
 #define WORKLOAD(name, type) MEMBER(struct workload_record, name, type)
 static const struct member job_members[] = {
 	{ WORKLOAD(name, MEMBER_TEXT) },
-	{ WORKLOAD(params, MEMBER_PAIRS) },
+	{ WORKLOAD(params, MEMBER_PAIRS), .privacy = PRIVACY_PARAMETERS },
 	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
-	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE },
-	{ WORKLOAD(as_posted, MEMBER_TEXT), OMIT_NONE },
+	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE, .privacy = PRIVACY_SETTINGS },
+	{ WORKLOAD(as_posted, MEMBER_TEXT), OMIT_NONE, .privacy = PRIVACY_MESSAGE },
 	{ WORKLOAD(works_at_top, MEMBER_FLAG) },
 	{ MEMBER_LIST_OF(struct workload_record, views, view_count, view_schema),
 	  .flags = OMIT_NONE },
@@ -161,10 +167,10 @@ static const struct schema part_schema = SCHEMA_OF(struct load_part, part_member
 
 static const struct member load_members[] = {
 	{ WORKLOAD(name, MEMBER_TEXT) },
-	{ WORKLOAD(params, MEMBER_PAIRS) },
+	{ WORKLOAD(params, MEMBER_PAIRS), .privacy = PRIVACY_PARAMETERS },
 	{ WORKLOAD(tree, MEMBER_OBJECT), OMIT_NONE, .schema = &tree_schema },
-	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE },
-	{ WORKLOAD(as_posted, MEMBER_TEXT), OMIT_NONE },
+	{ WORKLOAD(varied, MEMBER_TEXT), OMIT_NONE, .privacy = PRIVACY_SETTINGS },
+	{ WORKLOAD(as_posted, MEMBER_TEXT), OMIT_NONE, .privacy = PRIVACY_MESSAGE },
 	{ WORKLOAD(device_use, MEMBER_CHOICE), .choices = device_uses },
 	{ WORKLOAD(job_elsewhere, MEMBER_FLAG) },
 	{ WORKLOAD(has_files, MEMBER_FLAG) },
@@ -190,7 +196,8 @@ static const struct member plan_members[] = {
 	  .schema = &settings_schema },
 	{ MEMBER(struct plan_record, varied_keys, MEMBER_TEXTS), OMIT_NONE },
 	{ MEMBER(struct plan_record, shard, MEMBER_TEXT), OMIT_NONE },
-	{ MEMBER(struct plan_record, notes, MEMBER_TEXTS), IGNORED_BY_RESUME },
+	{ MEMBER(struct plan_record, notes, MEMBER_TEXTS), IGNORED_BY_RESUME,
+	  .privacy = PRIVACY_MESSAGE },
 };
 const struct schema plan_schema = SCHEMA_OF(struct plan_record, plan_members);
 

@@ -10,139 +10,97 @@
 
 #include "harness/report/placeholders.h"
 #include "harness/sys/kmsg.h"
+#include "kernels/jobs.h"
 #include "lib/util/text.h"
+#include "loads/loads.h"
 
-/* Returns the text to show, allocated. */
-typedef char *rewriter(struct placeholders *known, const char *text);
+static enum privacy (*option_privacy)(const char *option);
 
-/* A text that no rule names loses its paths and addresses, so a new field is safe at once. */
-struct rule {
-	const char *names; /* with spaces between them; NULL ends a table */
-	rewriter *rewrite;
-};
-
-struct hiding {
-	struct placeholders *known;
-	const struct rule *rules;
-};
-
-static rewriter *rewriter_for(const struct rule *rules, const char *name, rewriter *otherwise)
+void identities_use_options(enum privacy (*privacy_of_option)(const char *option))
 {
-	for (; rules->names; rules++)
-		if (text_names_any(name, rules->names))
-			return rules->rewrite;
-	return otherwise;
+	option_privacy = privacy_of_option;
 }
 
-static char *as_typed(struct placeholders *known, const char *text)
+/*
+ * `key` is NAME or WORKLOAD.NAME. A parameter that no workload has, such as one of a later
+ * release, gets PRIVACY_ARGUMENTS, since it may hold a relative path.
+ */
+static enum privacy parameter_privacy(const char *key)
 {
-	(void)known;
-	return xstrdup(text);
+	const char *name = strchr(key, '.') ? strrchr(key, '.') + 1 : key;
+	enum privacy privacy = PRIVACY_PUBLIC;
+	bool found = false;
+
+	for (size_t i = 0; i < all_jobs_count + all_loads_count; i++) {
+		const struct workload *work = i < all_jobs_count ?
+						      &all_jobs[i]->work :
+						      &all_loads[i - all_jobs_count]->work;
+
+		for (const struct param *row = work->params; row < work->params + work->param_count;
+		     row++) {
+			if (!text_names(name, row->name))
+				continue;
+			privacy = MAX(privacy,
+				      row->type == PARAM_TREE ? PRIVACY_SOURCE : row->privacy);
+			found = true;
+		}
+	}
+	return found ? privacy : PRIVACY_ARGUMENTS;
 }
 
-static char *as_host(struct placeholders *known, const char *text)
+static char *hidden(struct placeholders *known, enum privacy privacy, const char *text);
+
+/* Keeps the text up to its first separator. Without one, it is all kept. */
+static char *hidden_after(struct placeholders *known, enum privacy privacy, const char *text,
+			  char separator)
 {
-	return placeholder_of(known, PLACEHOLDER_HOST, text);
+	const char *found = strchr(text, separator);
+	AUTO_FREE char *rest = found ? hidden(known, privacy, found + 1) : NULL;
+
+	return found ? xprintf("%.*s%s", (int)(found + 1 - text), text, rest) : xstrdup(text);
 }
 
-static char *as_serial(struct placeholders *known, const char *text)
+static char *hidden_list(struct placeholders *known, enum privacy privacy, const char *text)
 {
-	return placeholder_of(known, PLACEHOLDER_VALUE, text);
+	AUTO_STRV struct strv items = { 0 };
+
+	strv_split(&items, text, ",");
+	for (size_t i = 0; i < items.count; i++)
+		text_replace(&items.items[i], hidden(known, privacy, items.items[i]));
+	return strv_join(&items, ",");
 }
 
-static char *as_path(struct placeholders *known, const char *text)
+static char *hidden_values(struct placeholders *known, const char *text)
 {
-	return placeholder_of_path(known, PLACEHOLDER_PATH, text);
+	const char *values = strchrnul(text, '=') + (strchr(text, '=') != NULL);
+	AUTO_FREE char *shown =
+		hidden_list(known, parameter_privacy(text_before(text, "=")), values);
+
+	return xprintf("%.*s%s", (int)(values - text), text, shown);
 }
 
-static char *as_directory(struct placeholders *known, const char *text)
-{
-	return placeholder_of_path(known, PLACEHOLDER_DIR, text);
-}
-
-static char *as_device(struct placeholders *known, const char *text)
-{
-	return placeholder_of(known, PLACEHOLDER_DEVICE, text);
-}
-
-static char *as_source(struct placeholders *known, const char *text)
-{
-	return text_names_any(text, "generated kernel auto needed full") ||
-			       text_is(text, "standard input") ?
-		       xstrdup(text) :
-		       as_path(known, text);
-}
-
-/* A make target such as defconfig, or a file. */
-static char *as_config(struct placeholders *known, const char *text)
-{
-	return text_is(text, "as-is") || (!strpbrk(text, "/.") && !fnmatch("*config", text, 0)) ?
-		       xstrdup(text) :
-		       as_path(known, text);
-}
-
-/* A shipped plan's name, or a file. */
-static char *as_plan(struct placeholders *known, const char *text)
-{
-	return strpbrk(text, "/.") ? as_path(known, text) : xstrdup(text);
-}
-
-/* PostMark's directories, each with its weight. */
-static char *as_locations(struct placeholders *known, const char *text)
+static char *hidden_directories(struct placeholders *known, const char *text)
 {
 	AUTO_STRV struct strv words = { 0 };
 
 	strv_split(&words, text, " \t");
 	for (size_t i = 0; i < words.count; i++)
 		if (words.items[i][strspn(words.items[i], "+-0123456789")])
-			text_replace(&words.items[i], as_directory(known, words.items[i]));
+			text_replace(&words.items[i],
+				     hidden(known, PRIVACY_DIRECTORY, words.items[i]));
 	return strv_join(&words, " ");
 }
 
-static char *as_varied(struct placeholders *known, const char *text);
-
-/* For the members of a header, at any depth, and so for the parameters of jobs and loads too. */
-static const struct rule header_rules[] = {
-	{ "command prepare reset before after during label tag release", as_typed },
-	{ "notes", as_typed }, /* hide_header() hides them last */
-	{ "host", as_host },
-	{ "varied", as_varied },
-	{ "identity", as_serial },
-	{ "path image file", as_path },
-	{ "source tree", as_source },
-	{ "config", as_config },
-	{ "location", as_locations },
-	{ "program args mkfs_options mount_options", placeholders_in_arguments },
-	{ "why_emulated build as_posted", placeholders_in_message },
-	{ NULL, NULL },
-};
-
-static const struct rule fact_rules[] = {
-	{ "mount_options default_options", placeholders_in_mount_options },
-	{ "mkfs", placeholders_in_arguments },
-	{ NULL, NULL },
-};
-
-/* Keeps the text up to its first separator. Without one, it is all kept. */
-static char *rewrite_after(struct placeholders *known, const char *text, char separator,
-			   rewriter *rewrite)
-{
-	const char *found = strchr(text, separator);
-	AUTO_FREE char *rest = found ? rewrite(known, found + 1) : NULL;
-
-	return found ? xprintf("%.*s%s", (int)(found + 1 - text), text, rest) : xstrdup(text);
-}
-
-static char *as_guest(struct placeholders *known, const char *text)
+static char *hidden_guest(struct placeholders *known, const char *text)
 {
 	const char *image = strchr(text, ':') ? placeholder_known(known, text) : NULL;
 
 	return image ? xprintf("%s:%s", text_before(text, ":"), image) :
-		       rewrite_after(known, text, ':', as_path);
+		       hidden_after(known, PRIVACY_PATH, text, ':');
 }
 
-/* Patterns for the names of rows, which may hold a host, a directory or a varied parameter. */
-static char *as_rows(struct placeholders *known, const char *text)
+/* A row's name may hold a host, a directory or a varied parameter. */
+static char *hidden_row_names(struct placeholders *known, const char *text)
 {
 	AUTO_FREE char *valid = text_utf8(text);
 	AUTO_FREE char *message = placeholders_in_message(known, valid);
@@ -151,113 +109,113 @@ static char *as_rows(struct placeholders *known, const char *text)
 
 	for (char **piece = pieces; *piece; piece++)
 		if (placeholder_known(known, *piece))
-			text_replace(piece, as_path(known, *piece));
+			text_replace(piece, hidden(known, PRIVACY_PATH, *piece));
 	joined = g_strjoinv("", pieces);
 	return placeholders_in_arguments(known, joined);
 }
 
-static char *as_load_directory(struct placeholders *known, const char *text)
+/* Whether a text that may be either is one of contest's own words, and not a path. */
+static bool is_keyword(enum privacy privacy, const char *text)
 {
-	return rewrite_after(known, text, '=', as_directory);
+	if (privacy == PRIVACY_SOURCE)
+		return text_names_any(text, "generated kernel auto needed full") ||
+		       text_is(text, "standard input");
+	return !strpbrk(text, "/.") &&
+	       (privacy == PRIVACY_PLAN || text_is(text, "as-is") || text_ends(text, "config"));
 }
 
-static char *as_setting(struct placeholders *known, const char *text)
+/* Returns the text to show, allocated. */
+static char *hidden(struct placeholders *known, enum privacy privacy, const char *text)
 {
-	const char *name = text_before(text, "=");
-	const char *dot = strrchr(name, '.');
-
-	return rewrite_after(
-		known, text, '=',
-		rewriter_for(header_rules, dot ? dot + 1 : name, placeholders_in_value));
-}
-
-static char *as_varied(struct placeholders *known, const char *text)
-{
-	AUTO_STRV struct strv pairs = { 0 };
-
-	strv_split(&pairs, text, ",");
-	for (size_t i = 0; i < pairs.count; i++)
-		text_replace(&pairs.items[i], as_setting(known, text_trim(pairs.items[i])));
-	return strv_join(&pairs, ", ");
-}
-
-/* KEY=V1,V2. */
-static char *as_values(struct placeholders *known, const char *text)
-{
-	const int name = (int)strcspn(text, "=");
-	AUTO_STRV struct strv values = { 0 };
-
-	strv_split(&values, text[name] ? text + name + 1 : "", ",");
-	for (size_t i = 0; i < values.count; i++) {
-		AUTO_FREE char *pair = xprintf("%.*s=%s", name, text, values.items[i]);
-
-		text_replace(&pair, as_setting(known, pair));
-		text_replace(&values.items[i], xstrdup(i ? pair + name + 1 : pair));
+	switch (privacy) {
+	case PRIVACY_PUBLIC:
+		return xstrdup(text);
+	case PRIVACY_DEFAULT:
+	case PRIVACY_PARAMETERS:
+		break;
+	case PRIVACY_MESSAGE:
+		return placeholders_in_message(known, text);
+	case PRIVACY_ARGUMENTS:
+		return placeholders_in_arguments(known, text);
+	case PRIVACY_MOUNT_OPTIONS:
+		return placeholders_in_mount_options(known, text);
+	case PRIVACY_ROW_NAMES:
+		return hidden_row_names(known, text);
+	case PRIVACY_SETTINGS:
+		return hidden_list(known, PRIVACY_SETTING, text);
+	case PRIVACY_SETTING:
+		return hidden_after(known, parameter_privacy(text_before(text, "=")), text, '=');
+	case PRIVACY_SETTING_VALUES:
+		return hidden_values(known, text);
+	case PRIVACY_GUEST:
+		return hidden_guest(known, text);
+	case PRIVACY_LOAD_DIRECTORY:
+		return hidden_after(known, PRIVACY_DIRECTORY, text, '=');
+	case PRIVACY_PLAN:
+	case PRIVACY_CONFIG:
+	case PRIVACY_SOURCE:
+		return hidden(known, is_keyword(privacy, text) ? PRIVACY_PUBLIC : PRIVACY_PATH,
+			      text);
+	case PRIVACY_DIRECTORIES:
+		return hidden_directories(known, text);
+	case PRIVACY_DIRECTORY:
+		return placeholder_of_path(known, PLACEHOLDER_DIR, text);
+	case PRIVACY_PATH:
+		return placeholder_of_path(known, PLACEHOLDER_PATH, text);
+	case PRIVACY_DEVICE:
+		return placeholder_of(known, PLACEHOLDER_DEVICE, text);
+	case PRIVACY_SERIAL:
+		return placeholder_of(known, PLACEHOLDER_VALUE, text);
+	case PRIVACY_HOST:
+		return placeholder_of(known, PLACEHOLDER_HOST, text);
 	}
-	return strv_join(&values, ",");
+	return placeholders_in_value(known, text);
 }
 
-/* For the values of options. Those with one letter are of 0.61's command line. */
-static const struct rule option_rules[] = {
-	{ "--command --load-command --before --after --during --label --tag -k", as_typed },
-	{ "--dir --workdir --other-dir", as_directory },
-	{ "--device", as_device },
-	{ "--out -o -t -R", as_path },
-	{ "--plan", as_plan },
-	{ "--guest", as_guest },
-	{ "--load-dir", as_load_directory },
-	{ "--set", as_setting },
-	{ "--vary", as_values },
-	{ "--mkfs --fs", placeholders_in_arguments },
-	{ "--rows --show-loads --reference --rename", as_rows },
-	{ NULL, NULL },
-};
-
-static void rewrite_words(struct placeholders *known, struct strv *words)
+static void hide_command_line(struct placeholders *known, struct strv *words)
 {
 	for (size_t i = 0; i < words->count; i++) {
 		char **word = &words->items[i];
-		AUTO_FREE char *option = must(strndup(*word, strcspn(*word, "=")));
-		/* Names match in any letter case, and this flag is not -R. */
-		rewriter *rewrite =
-			text_is(option, "-r") ? NULL : rewriter_for(option_rules, option, NULL);
+		const enum privacy privacy = option_privacy(text_before(*word, "="));
 
-		if (!rewrite)
-			text_replace(word, placeholders_in_value(known, *word));
+		if (privacy == PRIVACY_DEFAULT)
+			text_replace(word, hidden(known, privacy, *word));
 		else if (strchr(*word, '='))
-			text_replace(word, rewrite_after(known, *word, '=', rewrite));
+			text_replace(word, hidden_after(known, privacy, *word, '='));
 		else if (++i < words->count)
-			text_replace(&word[1], rewrite(known, word[1]));
+			text_replace(&word[1], hidden(known, privacy, word[1]));
 	}
 }
 
-static char *as_options(struct placeholders *known, const char *text)
+static char *hidden_options(struct placeholders *known, const char *text)
 {
 	AUTO_STRV struct strv words = { 0 };
 	struct error ignored;
 
 	if (strv_split_words(&words, text, &ignored))
 		return xstrdup("");
-	rewrite_words(known, &words);
+	hide_command_line(known, &words);
 	return strv_join_words(&words);
 }
 
-static char *hide_text(void *arg, const char *key, const char *text)
+/* A text_rewriter for all but messages, which wait until every name in them is known. */
+static char *hide_value(void *known, enum privacy privacy, const char *key, const char *text)
 {
-	const struct hiding *hiding = arg;
-	/* A mix names its parts' parameters LOAD.KEY. */
-	const char *name = strchr(key, '.') ? strrchr(key, '.') + 1 : key;
-	AUTO_FREE char *hidden =
-		rewriter_for(hiding->rules, name, placeholders_in_value)(hiding->known, text);
+	AUTO_FREE char *shown = NULL;
 
-	return text_utf8(hidden);
+	if (privacy == PRIVACY_MESSAGE)
+		return xstrdup(text);
+	shown = hidden(known, privacy == PRIVACY_PARAMETERS ? parameter_privacy(key) : privacy,
+		       text);
+	return text_utf8(shown);
 }
 
-static void hide(struct placeholders *known, const struct schema *schema, void *object)
+static char *hide_message(void *known, enum privacy privacy, const char *key, const char *text)
 {
-	struct hiding hiding = { known, schema == &facts_schema ? fact_rules : header_rules };
+	AUTO_FREE char *shown = privacy == PRIVACY_MESSAGE ? hidden(known, privacy, text) : NULL;
 
-	schema_rewrite_texts(schema, object, hide_text, &hiding);
+	(void)key;
+	return text_utf8(shown ? shown : text);
 }
 
 /* Targets are named first, so that they are numbered as the plan lists them. */
@@ -293,24 +251,20 @@ static void name_guests(struct placeholders *known, const struct header *header)
 static void hide_header(struct placeholders *known, struct run *run)
 {
 	struct header *header = &run->header;
-	struct plan_record *plan = &header->plan;
 	struct strv *options = &header->experiments.texts;
 
-	hide(known, &machine_schema, &header->machine);
+	schema_rewrite_texts(&machine_schema, &header->machine, hide_value, known);
 	for (size_t i = 0; i < header->kernel_count; i++)
-		hide(known, &kernel_schema, &header->kernels[i]);
+		schema_rewrite_texts(&kernel_schema, &header->kernels[i], hide_value, known);
 	name_guests(known, header);
-	hide(known, &plan_schema, plan);
-	rewrite_words(known, &header->command);
-	rewrite_words(known, &header->given);
+	schema_rewrite_texts(&plan_schema, &header->plan, hide_value, known);
+	hide_command_line(known, &header->command);
+	hide_command_line(known, &header->given);
 	for (size_t i = 0; i < options->count; i++)
-		text_replace(&options->items[i], as_options(known, options->items[i]));
-	/* A plan file has paths, and in older results comments. The command says all that it does.
-	 */
+		text_replace(&options->items[i], hidden_options(known, options->items[i]));
+	/* A plan file may have paths and comments. The command says all that it does. */
 	header->plan_file = "";
-	for (size_t i = 0; i < plan->notes.count; i++)
-		text_replace(&plan->notes.items[i],
-			     placeholders_in_message(known, plan->notes.items[i]));
+	schema_rewrite_texts(&header_schema, header, hide_message, known);
 }
 
 #define VERSION_WITHOUT_PROCESSES "0.3.0"
@@ -391,8 +345,8 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 {
 	char **const messages[] = { &sample->error, &sample->log, &sample->kernel_log };
 
-	hide(known, &facts_schema, &sample->facts);
-	hide(known, &facts_schema, &sample->job_facts);
+	schema_rewrite_texts(&facts_schema, &sample->facts, hide_value, known);
+	schema_rewrite_texts(&facts_schema, &sample->job_facts, hide_value, known);
 	if (sample->kernel_log)
 		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
 	for (size_t i = 0; i < COUNT_OF(messages); i++)

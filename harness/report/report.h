@@ -101,6 +101,9 @@ const char *job_text(const struct table *table);
 int choice_apply(struct report *report, const struct results *results, struct error *err);
 
 /* identities.c */
+/* Gives it the rows of the options, which lie in a higher layer. To be called once, at the start.
+ */
+void identities_use_options(enum privacy (*privacy_of_option)(const char *option));
 /*
  * Rewrites the records in place, so a summary made before shows the placeholders, and its cells
  * and figures owe nothing to them. Results that are given together share their placeholders.

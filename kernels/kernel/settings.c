@@ -26,6 +26,7 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 		.name = "config",
 		.preset = "tinyconfig",
 		.help = "a make target such as defconfig, a file, or as-is: the tree's, built in place",
+		.privacy = PRIVACY_CONFIG,
 	},
 	[KERNEL_TARGET] = {
 		.name = "target",
@@ -36,6 +37,7 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 		.name = "args",
 		.preset = "",
 		.help = "variables for make, such as ARCH=x86_64 or LLVM=1",
+		.privacy = PRIVACY_ARGUMENTS,
 	},
 	[KERNEL_SPACE] = {
 		.name = "space",

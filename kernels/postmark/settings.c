@@ -52,7 +52,8 @@ const struct param postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_LOCATION] = { .name = "location",
 				.preset = "",
 				.help = "PATH [WEIGHT]...; one alone is the default --dir, others "
-					"become directories of the target" },
+					"become directories of the target",
+				.privacy = PRIVACY_DIRECTORIES },
 	[POSTMARK_GENERATOR] =
 		CHOICE("generator", "current", generators,
 		       "current (PostMark 1.5x), or legacy for the counts of earlier versions"),
@@ -61,7 +62,8 @@ const struct param postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_CONFIG] = { .name = "config",
 			      .preset = "",
 			      .help = "a PostMark command file; each run in it is measured, and "
-				      "--set overrides it" },
+				      "--set overrides it",
+			      .privacy = PRIVACY_CONFIG },
 };
 
 int postmark_parse_sizes(const char *text, struct size_range *sizes, struct error *err)

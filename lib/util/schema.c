@@ -407,13 +407,14 @@ void schema_diff(const struct schema *schema, const char *name, const void *befo
 }
 
 /* Each text goes by the name beside it, or else by `key`. */
-static void rewrite_list(struct strv *texts, const struct strv *names, const char *key,
+static void rewrite_list(struct strv *texts, const struct strv *names, enum privacy privacy,
 			 text_rewriter *rewrite, void *arg)
 {
 	for (size_t i = 0; i < texts->count; i++)
 		if (*texts->items[i])
 			text_replace(&texts->items[i],
-				     rewrite(arg, names ? names->items[i] : key, texts->items[i]));
+				     rewrite(arg, privacy, names ? names->items[i] : NULL,
+					     texts->items[i]));
 }
 
 void schema_rewrite_texts(const struct schema *schema, void *object, text_rewriter *rewrite,
@@ -428,11 +429,13 @@ void schema_rewrite_texts(const struct schema *schema, void *object, text_rewrit
 					     rewrite, arg);
 		if (member->type == MEMBER_TEXT && !is_none(member, object))
 			AT(const char *, object, at) = text_intern_taken(
-				rewrite(arg, member->key, AT(const char *, object, at)));
+				rewrite(arg, member->privacy, NULL, AT(const char *, object, at)));
 		else if (member->type == MEMBER_TEXTS)
-			rewrite_list(&AT(struct strv, object, at), NULL, member->key, rewrite, arg);
+			rewrite_list(&AT(struct strv, object, at), NULL, member->privacy, rewrite,
+				     arg);
 		else if (member->type == MEMBER_PAIRS)
 			rewrite_list(&AT(struct pairs, object, at).texts,
-				     &AT(struct pairs, object, at).names, NULL, rewrite, arg);
+				     &AT(struct pairs, object, at).names, member->privacy, rewrite,
+				     arg);
 	}
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "lib/util/json.h"
+#include "lib/util/privacy.h"
 
 /* With each, its C type, and the value that stands for none. */
 enum member_type {
@@ -69,6 +70,7 @@ struct member {
 	uint32_t flags;
 	enum identity identity;
 	enum member_type type;
+	enum privacy privacy; /* of its texts */
 	enum scope scope; /* of a setting */
 	const char *const *choices; /* "" first, and NULL last */
 	const struct schema *schema; /* of an object, or of a list's elements */
@@ -146,8 +148,8 @@ void text_diff(const char *name, const char *key, const char *before, const char
 void pairs_diff(const char *name, const struct pairs *before, const struct pairs *after,
 		struct strv *lines);
 
-/* Returns the allocated text that takes the place of `text`. `key` may be the name of a pair. */
-typedef char *text_rewriter(void *arg, const char *key, const char *text);
+/* Returns the allocated text that takes the place of `text`. `key` is a pair's name, or NULL. */
+typedef char *text_rewriter(void *arg, enum privacy privacy, const char *key, const char *text);
 /* For every text that is not empty, at any depth. */
 void schema_rewrite_texts(const struct schema *schema, void *object, text_rewriter *rewrite,
 			  void *arg);

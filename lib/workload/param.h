@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/util/error.h"
+#include "lib/util/privacy.h"
 
 #define MAX_PARAMS 16
 /* The default of a parameter that the plan works out. */
@@ -29,6 +30,7 @@ enum param_type {
 struct param {
 	const char *name;
 	enum param_type type;
+	enum privacy privacy; /* a PARAM_TREE needs none */
 	bool fills_guest; /* in a guest, an auto size is all of its memory */
 	bool never_generated; /* of a PARAM_TREE */
 	const char *preset;
