@@ -146,6 +146,7 @@ int report_write(const struct report_request *request, const struct results *res
 	if (!format || shape(format, results, &report, err))
 		return -1;
 	report.medium = format->medium;
+	report.brief = format->draw && !report_is_detailed(&report);
 	report_lay_out(&report);
 	warn(format, &report);
 	if (format->draw) {

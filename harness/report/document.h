@@ -134,6 +134,7 @@ struct chart {
 	bool joined; /* a line runs through the points of each series */
 	bool panel; /* it is small, and shares a line with its like */
 	double rule; /* the value that gets a stronger line, such as a Ratio of 1 */
+	double goal; /* the limit of --goal on the vertical axis, or 0 */
 	struct extent room; /* that the axis has at least, so that panels can share one */
 	struct chart_key *keys;
 	size_t key_count;

@@ -10,10 +10,9 @@ static const struct {
 	void (*add)(const struct page *page, struct section *section);
 } chart_sections[] = {
 	{ "overview", "Overview", add_heat_map },
-	{ "ratios", "Slowdown", add_ratios },
+	{ "ratios", "Each sample", add_ratios },
 	{ "tradeoff", "Job against load", add_tradeoffs },
-	{ "times", "With no load", add_times },
-	{ "causes", "Where the time went", add_breakdowns },
+	{ "causes", "What the job waited for", add_breakdowns },
 };
 
 static struct section *add_load_section(struct chapter *chapter, const struct group *group)
@@ -36,8 +35,6 @@ static void add_page(const struct report *report, const struct page *page, struc
 		     struct strv *legend)
 {
 	const bool charts = report->medium == MEDIUM_PAGE;
-	bool cut = false;
-	const size_t timelines = charts ? timelines_affordable(report, page, &cut) : 0;
 
 	if (*table_job(page->table)->name)
 		chapter->subject = (struct entry){ .term = "Job", .text = job_text(page->table) };
@@ -59,10 +56,8 @@ static void add_page(const struct report *report, const struct page *page, struc
 		add_waits(report, group, section, legend);
 		add_views(report, page, group, section, legend);
 		add_monitor_tables(report, group, section, legend);
-		if (charts) {
+		if (charts)
 			add_flame_graphs(report, page, group, section);
-			add_timelines(page, group, timelines, cut, section);
-		}
 	}
 }
 

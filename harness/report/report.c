@@ -396,7 +396,8 @@ void report_free(struct report *report)
 
 bool report_is_detailed(const struct report *report)
 {
-	return report->request->explain || report->medium == MEDIUM_PAGE;
+	return report->request->details || report->request->explain ||
+	       report->medium == MEDIUM_PAGE;
 }
 
 const char *page_label(const struct page *page, const struct line *line)

@@ -18,6 +18,7 @@ struct report_request {
 	struct strv renames;
 	const char *columns;
 	const char *sort;
+	const char *goal; /* NULL: the one that the run recorded */
 	const char *reply_to; /* the file of a mail, whose rows are among the results; or NULL */
 };
 
@@ -72,6 +73,7 @@ struct page {
 struct report {
 	const struct report_request *request;
 	enum medium medium;
+	bool brief; /* it is text, mail or Markdown without --details */
 	struct summary summary;
 	struct column_choice columns;
 	struct line *lines; /* all, in the summary's order */
