@@ -231,6 +231,7 @@ static int add_experiment(struct experiments *experiments, const struct plan_sec
 	struct experiment *added = ARRAY_PUSH(experiments->items, experiments->count);
 
 	added->plan_text = experiments->file.text;
+	added->shipped_plan = experiments->file.shipped_name;
 	if (section)
 		lay_over(&added->choices, &experiments->file.sections[0].choices);
 	if (section && section->name) {

@@ -10,6 +10,7 @@
 struct experiment {
 	const char *name; /* NULL unless it is a section */
 	const char *plan_text; /* NULL without a plan file */
+	const char *shipped_plan; /* NULL unless that is one of the shipped ones */
 	struct choices choices;
 	struct run_arguments args;
 };

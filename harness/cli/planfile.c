@@ -241,7 +241,8 @@ static int read_shipped(const char *name, struct text_lines *lines, struct error
 		    files.count ? ", and the plans that are shipped are " : "", known);
 }
 
-static int read_lines(const char *path, struct text_lines *lines, struct error *err)
+static int read_lines(struct planfile *file, const char *path, struct text_lines *lines,
+		      struct error *err)
 {
 	AUTO_LINE_READER struct line_reader input = line_reader_of(stdin, path);
 
@@ -249,6 +250,7 @@ static int read_lines(const char *path, struct text_lines *lines, struct error *
 		return textfile_read_rest(&input, lines, err);
 	if (strchr(path, '/') || (file_exists("%s", path) && !file_exists("%s/.", path)))
 		return textfile_read(path, lines, err);
+	file->shipped_name = text_intern(path);
 	return read_shipped(path, lines, err);
 }
 
@@ -257,7 +259,7 @@ int planfile_read(struct planfile *file, const char *path, const char *text, str
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
 
 	if (*text ? textfile_read_memory(text, strlen(text), path, &lines, err) :
-		    read_lines(path, &lines, err))
+		    read_lines(file, path, &lines, err))
 		return -1;
 	return parse(file, &lines, path, err);
 }

@@ -13,6 +13,7 @@ struct planfile {
 	struct plan_section *sections; /* the first has the shared keys */
 	size_t count;
 	const char *text; /* without comments; interned, as the names and values are */
+	const char *shipped_name; /* NULL unless it is one of the shipped plans */
 };
 
 #define AUTO_PLANFILE __attribute__((cleanup(planfile_free)))

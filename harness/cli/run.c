@@ -56,6 +56,7 @@ static void name_plan(struct plan *plan, const struct experiment *experiment)
 {
 	plan->experiment = experiment->name;
 	plan->text = experiment->plan_text;
+	plan->shipped_name = experiment->shipped_plan;
 	if (!experiment->args.plan)
 		return;
 	strv_split(&plan->command, "contest run", " ");

@@ -67,6 +67,7 @@ struct shard {
 struct plan {
 	const char *experiment; /* its section of a plan file, or NULL */
 	const char *text; /* of that file, or NULL */
+	const char *shipped_name; /* of that file, if contest ships it; or NULL */
 	struct strv command; /* from a plan file, the command line that it amounts to */
 	struct shard shard;
 	const struct job *job;

@@ -161,6 +161,7 @@ struct header plans_header(const struct plans *plans, size_t part, const struct 
 		.shards = plan->shard.count ? (int64_t)plan->shard.used : UNKNOWN,
 		.started = text_intern_taken(g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ")),
 		.plan_file = text_intern(text_fits ? plan->text : NULL),
+		.shipped_plan = text_intern(plan->shipped_name),
 		.experiment = text_intern(plan->experiment),
 		.experiments = plans_experiments(plans),
 		.plan = plan_record_of(plan),

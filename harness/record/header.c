@@ -213,6 +213,7 @@ static const struct member header_members[] = {
 	{ HEADER(command, MEMBER_TEXTS) },
 	{ HEADER(given, MEMBER_TEXTS), OMIT_NONE },
 	{ HEADER(plan_file, MEMBER_TEXT) },
+	{ HEADER(shipped_plan, MEMBER_TEXT), OMIT_NONE },
 	{ HEADER(experiment, MEMBER_TEXT), OMIT_NONE },
 	{ HEADER(experiments, MEMBER_PAIRS), OMIT_NONE },
 	{ HEADER(plan, MEMBER_OBJECT), .schema = &plan_schema },

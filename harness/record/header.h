@@ -140,6 +140,7 @@ struct plan_record {
 	struct strv varied_keys; /* in the order of --vary */
 	const char *shard;
 	struct strv notes;
+	bool load_files_in_view; /* of a command that is the job; not stored: see upgrade.c */
 };
 
 struct header {
@@ -153,6 +154,7 @@ struct header {
 	struct strv command;
 	struct strv given;
 	const char *plan_file;
+	const char *shipped_plan; /* the name of that file, if it is one that contest ships */
 	const char *experiment;
 	struct pairs experiments; /* the options of each section */
 	struct plan_record plan;

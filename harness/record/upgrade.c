@@ -1,5 +1,7 @@
 #include "harness/record/upgrade.h"
 
+#include <string.h>
+
 #include "lib/util/text.h"
 
 /* Before --disk, the engine decided what lay under an image. With two engines it is unknown. */
@@ -18,6 +20,7 @@ void upgrade_header(struct header *header)
 
 	if (!plan->settings.clock)
 		plan->settings.clock = CLOCK_REAL;
+	plan->load_files_in_view = strverscmp(header->version, "0.4.0") < 0;
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE && !*plan->targets[i].disk)
 			plan->targets[i].disk = implied_disk(header);
