@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/plan/series.h"
 #include "harness/sys/priority.h"
 #include "harness/sys/tunables.h"
 #include "harness/target/ageing.h"
@@ -220,7 +221,7 @@ static int note_key(struct plan *plan, const char *key, const struct strv *value
 			return fail(err, "the value %s comes twice", values->items[i]);
 		strv_add(&seen, values->items[i]);
 	}
-	return values->count ? 0 : fail(err, "it has no values; write KEY=V1,V2");
+	return values->count ? 0 : fail(err, "it has no values; write KEY=V1,V2 or KEY=LOW..HIGH");
 }
 
 static int check_scheduler(const struct plan *plan, const char *name, struct error *err)
@@ -241,7 +242,8 @@ static const char *spell_setting(const struct plan *plan, const struct assignmen
 	const char *key =
 		of_ageing ? ageing_spell_key(given->key, err) : tunable_spell_key(typed, err);
 
-	strv_split_trimmed(values, given->text, ",");
+	if (key && series_split(values, given->text, err))
+		return NULL;
 	for (size_t i = 0; key && i < values->count; i++) {
 		const char *value = (of_ageing ? ageing_spell_value :
 						 tunable_spell_value)(key, values->items[i], err);
@@ -266,9 +268,9 @@ static int apply_vary(struct plan *plan, const char *text, struct error *err)
 		vary.key = spell_setting(plan, &given, &values, err);
 		return vary.key ? note_key(plan, vary.key, &values, err) : -1;
 	}
-	strv_split_trimmed(&values, given.text, ",");
 	first = find_setup(plan, given.name, err);
-	if (!first || find_param(first->work, given.key, &vary.index, err))
+	if (!first || series_split(&values, given.text, err) ||
+	    find_param(first->work, given.key, &vary.index, err))
 		return -1;
 	vary.work = first->work;
 	vary.key = text_intern_taken(
@@ -295,8 +297,10 @@ static int count_combinations(const struct strv *varies, struct error *err)
 
 	for (size_t i = 0; i < varies->count; i++) {
 		AUTO_STRV struct strv values = { 0 };
+		const char *sign = strchr(varies->items[i], '=');
 
-		strv_split_trimmed(&values, varies->items[i], ",");
+		if (sign && series_split(&values, sign + 1, err))
+			return fail_in_option(err, "vary", varies->items[i]);
 		count *= (double)values.count;
 	}
 	if (count > MOST_COMBINATIONS)

@@ -8,6 +8,7 @@
 #include "harness/report/parts.h"
 #include "harness/stats/arrange.h"
 #include "harness/stats/differences.h"
+#include "harness/stats/goal.h"
 #include "harness/stats/waits.h"
 #include "lib/util/intern.h"
 
@@ -23,6 +24,7 @@ TEXT_FROM(accounting, line->row->kernel->accounting)
 TEXT_FROM(engine, line->row->kernel->engine)
 TEXT_FROM(acceleration, line->row->kernel->acceleration)
 TEXT_FROM(kernel_image, line->row->kernel->image)
+TEXT_FROM(kernel_commit, line->row->kernel->commit)
 TEXT_FROM(host, line->row->machine->host)
 TEXT_FROM(target_kind, target_kind_name(line->row->target->kind))
 TEXT_FROM(target_path, line->row->target->path)
@@ -73,6 +75,15 @@ static char *origin(const struct line *line)
 	};
 
 	return xstrdup(names[table_origin(line->table)]);
+}
+
+static char *meets_goal(const struct line *line)
+{
+	static const char *const names[] = {
+		[GOAL_UNDECIDED] = "", [GOAL_MET] = "yes", [GOAL_MISSED] = "no"
+	};
+
+	return xstrdup(names[cell_attainment(line->table, line->cell)]);
 }
 
 static char *target_name(const struct line *line)
@@ -441,6 +452,8 @@ const struct column columns[] = {
 	{ COUNT(read_ahead_kb) },
 	{ COUNT(nr_requests) },
 	{ COUNT(wbt_lat_usec) },
+	{ TEXT("commit", kernel_commit) },
+	{ TEXT("meets_goal", meets_goal) },
 };
 const size_t columns_count = COUNT_OF(columns);
 
@@ -515,12 +528,11 @@ const char *measure_shown(const struct line *line, size_t measure)
 
 const char *measure_interval_shown(const struct line *line, size_t measure)
 {
-	const struct interval interval = estimate_interval(&line->cell->estimates[measure]);
-	const double scale = measure == MEASURE_LOAD_RATE ? line_rate_scale(line) : 1;
+	const struct interval interval = line_interval(line, measure);
 
 	if (measure == MEASURE_RATIO)
 		return line_shown(line, "ratio_lo");
-	return interval_shown(interval.low * scale, interval.high * scale, 3, 0);
+	return interval_shown(interval.low, interval.high, 3, 0);
 }
 
 void values_add_text(struct values *values, const char *key, char *text)

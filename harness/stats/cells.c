@@ -43,13 +43,17 @@ static bool uses_run(const struct cell *cell, uint64_t run)
 	return false;
 }
 
-/* For each of the baseline's runs, '1' if the cell uses it and otherwise '0'. */
-static char *runs_used(const struct cell *cell, const struct cell *baseline)
+/* For each of the baseline's runs, '1' if a cell of that block uses it and otherwise '0'. */
+static char *runs_used(const struct table *table, size_t block, const struct cell *baseline)
 {
-	char *flags = xcalloc(baseline->run_count + 1, 1);
+	char *flags = memset(xcalloc(baseline->run_count + 1, 1), '0', baseline->run_count);
 
-	for (size_t i = 0; i < baseline->run_count; i++)
-		flags[i] = uses_run(cell, baseline->runs[i]->samples[0].session) ? '1' : '0';
+	for (const struct cell *cell = table->cells; cell < table->cells + table->cell_count;
+	     cell++)
+		for (size_t i = 0; i < baseline->run_count && cell->block == block; i++)
+			if (is_divided_by(cell, baseline) &&
+			    uses_run(cell, baseline->runs[i]->samples[0].session))
+				flags[i] = '1';
 	return flags;
 }
 
@@ -155,7 +159,8 @@ static void split_baseline(struct table *table, size_t whole)
 	for (size_t i = 0; i < table->cell_count; i++) {
 		if (i == whole || !is_divided_by(&table->cells[i], &table->cells[whole]))
 			continue;
-		strv_take(&users.flags, runs_used(&table->cells[i], &table->cells[whole]));
+		strv_take(&users.flags,
+			  runs_used(table, table->cells[i].block, &table->cells[whole]));
 		strv_add_once(&sets, users.flags.items[users.count]);
 		*ARRAY_PUSH(users.cells, users.count) = i;
 	}
@@ -371,19 +376,40 @@ static void find_work_done_once(struct table *table)
 		cell->does_work_once = rows[cell->job_row];
 }
 
-/* A user's command is known by its passes, unless it does not end any. */
-static void choose_rate_units(struct table *table)
+/* NaN unless the sample's one load counted operations. */
+static double operations_per_pass(const struct sample *sample)
 {
-	const struct cell *end = table->cells + table->cell_count;
+	if (sample->part_count != 1 || sample->parts->operations <= 0 || !(sample->passes > 0))
+		return NAN;
+	return (double)sample->parts->operations / sample->passes;
+}
+
+/* All cells of a block get one unit. A user's command is known by its passes, if it ends any. */
+static void choose_rate_unit(struct table *table, size_t index)
+{
+	struct cell *const end = table->cells + table->cell_count;
+	struct block *block = &table->blocks[index];
+	bool in_operations = !block->load->opaque && table_origin(table) != ORIGIN_POSTED;
 
 	for (const struct cell *cell = table->cells; cell < end; cell++) {
-		struct block *block = &table->blocks[cell->block];
 		const struct figures *figures = &cell->figures;
 
+		if (cell->block != index)
+			continue;
 		if ((figures->moves_data && !(block->load->opaque && figures->loads > 0)) ||
 		    (block->load->gives_account && figures->loads == 0))
 			block->rate_in_bytes = true;
+		if (cell_first_valid(cell) && isnan(operations_per_pass(cell_first_valid(cell))))
+			in_operations = false;
 	}
+	block->rate_unit = block->rate_in_bytes ? "MB/s" : in_operations ? "Ops/s" : "Loads/s";
+	for (struct cell *cell = table->cells; cell < end; cell++)
+		if (cell->block == index)
+			cell->rate_scale = block->rate_in_bytes ?
+						   1e-6 :
+					   in_operations && cell_first_valid(cell) ?
+						   operations_per_pass(cell_first_valid(cell)) :
+						   1;
 }
 
 static void estimate_all(struct table *table)
@@ -455,7 +481,8 @@ void cells_compute(struct table *table)
 	}
 	if (table_job(table)->works_at_top)
 		find_work_done_once(table);
-	choose_rate_units(table);
+	for (size_t i = 0; i < table->block_count; i++)
+		choose_rate_unit(table, i);
 	estimate_all(table);
 	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];

@@ -82,7 +82,7 @@ static void number_factors(struct sorter *sorter, struct row *row)
 	for (size_t i = 0; i < keys->count; i++) {
 		char **value = &values[min_u64(FACTOR_VARIED + i, FACTORS - 1)];
 
-		text_replace(value, xprintf("%s,%s", *value,
+		text_replace(value, xprintf("%s,%s=%s", *value, keys->items[i],
 					    varied_value(row_varied(row), keys->items[i])));
 	}
 	for (size_t i = 0; i < FACTORS; i++)
@@ -231,13 +231,30 @@ static const struct workload_record *first_variant(const struct plan_record *pla
 	return &plan->loads[first];
 }
 
+/*
+ * The key of a job or load without the parameters that were varied, since those name its rows. So
+ * runs that each vary another priority or limit share one block.
+ */
+static char *key_without_varied(struct conditions conditions, enum identity_part part)
+{
+	struct workload_record fixed = part == PART_JOB ? conditions.plan->job : *conditions.load;
+	const struct pairs all = fixed.params;
+	AUTO_PAIRS struct pairs params = { 0 };
+
+	for (size_t i = 0; i < all.names.count; i++)
+		if (!strstr(fixed.varied, intern_printf(".%s=", all.names.items[i])))
+			pairs_add(&params, all.names.items[i], all.texts.items[i]);
+	fixed.params = params;
+	*(part == PART_JOB ? &conditions.job : &conditions.load) = &fixed;
+	return conditions_key(&conditions, part, IDENTITY_PLACE);
+}
+
 static size_t block_for(struct sorter *sorter, const struct plan_record *plan, size_t load)
 {
 	struct table *table = sorter->table;
 	const struct conditions conditions = { .plan = plan, .load = first_variant(plan, load) };
-	AUTO_FREE char *key = conditions_key(&conditions, PART_LOAD, IDENTITY_PLACE);
-	const size_t index = number_of(&sorter->numbers[BLOCKS],
-				       xprintf("%s\n%s", key, conditions.load->varied));
+	const size_t index =
+		number_of(&sorter->numbers[BLOCKS], key_without_varied(conditions, PART_LOAD));
 	struct block block = {
 		.plan = plan,
 		.load = conditions.load,
@@ -343,15 +360,14 @@ static struct summary sort_runs(const struct results *results, bool planned)
 	for (size_t i = 0; i < results->run_count; i++) {
 		const struct run *run = &results->runs[i];
 		const struct conditions conditions = { .plan = &run->header.plan };
-		AUTO_FREE char *job = conditions_key(&conditions, PART_JOB, IDENTITY_PLACE);
+		AUTO_FREE char *job = key_without_varied(conditions, PART_JOB);
 		struct table *table;
 		size_t index;
 
 		if (!planned && !run_samples_taken(run) && !run->posted_count)
 			continue;
-		index = number_of(&numbers,
-				  xprintf("%s %s %d %zu", job, run->header.plan.job.varied,
-					  run->origin, run->posted_count ? i : 0));
+		index = number_of(&numbers, xprintf("%s %d %zu", job, run->origin,
+						    run->posted_count ? i : 0));
 		table = index < summary.table_count ?
 				&summary.tables[index] :
 				ARRAY_PUSH(summary.tables, summary.table_count);

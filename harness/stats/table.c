@@ -10,6 +10,27 @@ struct line line_of(const struct table *table, const struct cell *cell)
 			      .block = &table->blocks[cell->block] };
 }
 
+static double scale_of(const struct line *line, size_t measure)
+{
+	return measure == MEASURE_LOAD_RATE ? line->cell->rate_scale : 1;
+}
+
+double line_value(const struct line *line, size_t measure)
+{
+	return line->cell->estimates[measure].value * scale_of(line, measure);
+}
+
+struct interval line_interval(const struct line *line, size_t measure)
+{
+	const struct interval interval = estimate_interval(&line->cell->estimates[measure]);
+	const struct metric *metric = table_metric(line->table, measure);
+	const double most = metric && metric->most > 0 ? metric->most : (double)INFINITY;
+	const double scale = scale_of(line, measure);
+
+	return (struct interval){ interval.low * scale,
+				  interval.high > most ? most : interval.high * scale };
+}
+
 void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++) {

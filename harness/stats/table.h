@@ -56,6 +56,7 @@ struct block {
 	const char *baseline_for;
 	size_t measure; /* see block_measure() */
 	bool rate_in_bytes; /* MEASURE_LOAD_RATE is in bytes a second, and not in passes */
+	const char *rate_unit; /* in which reports give it: "MB/s", "Ops/s" or "Loads/s" */
 };
 
 struct outlier {
@@ -78,6 +79,7 @@ struct cell {
 	const struct posted_row *posted;
 	struct figures figures;
 	struct estimate *estimates; /* table_measures() of them */
+	double rate_scale; /* from MEASURE_LOAD_RATE to its block's rate_unit */
 	const struct cell *baseline; /* of its own runs; may be NULL, or the cell itself */
 	const struct cell *reference; /* in its block and on its machine; may be NULL, or itself */
 	struct outlier *outliers; /* figures.outliers of them */
@@ -100,6 +102,7 @@ struct table {
 	const struct run **runs;
 	size_t run_count;
 	const char *gaps; /* the summary's, if it is of results files; or NULL */
+	const char *goal; /* in place of its runs' own; or NULL */
 	bool resumed; /* some run was */
 	struct row *rows;
 	size_t row_count;
@@ -140,6 +143,9 @@ struct line {
 };
 
 struct line line_of(const struct table *table, const struct cell *cell);
+/* A measure in the unit of its column, and its 95% interval. */
+double line_value(const struct line *line, size_t measure);
+struct interval line_interval(const struct line *line, size_t measure);
 
 /* cells.c: also puts the cells in their order, and may add blocks for baselines. */
 void cells_compute(struct table *table);

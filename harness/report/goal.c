@@ -1,0 +1,282 @@
+#include "harness/report/goal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/report/columns.h"
+#include "harness/report/remedies.h"
+#include "harness/stats/goal.h"
+#include "lib/util/intern.h"
+
+#define MOST_ANSWERS_TOLD 2
+/* Where settings are varied, rows that differ in one of these get answers of their own. */
+#define PLACE_FACTORS (1U << FACTOR_SYSTEM | 1U << FACTOR_FILESYSTEM | 1U << FACTOR_DISK)
+
+/* The settings that were tried for one goal, under one load and in one place. */
+struct answer {
+	struct goal goal;
+	const struct line **lines;
+	size_t count;
+	size_t counts[GOAL_MISSED + 1];
+	const struct line *best[GOAL_MISSED + 1]; /* of each attainment; or NULL */
+};
+
+struct answers {
+	struct answer *items;
+	size_t count;
+};
+
+#define AUTO_ANSWERS __attribute__((cleanup(answers_free)))
+
+static void answers_free(struct answers *answers)
+{
+	for (size_t i = 0; i < answers->count; i++)
+		free(answers->items[i].lines);
+	free(answers->items);
+}
+
+/* Before a run, its tables have no cells, and the figures of a user's command are not yet known. */
+static int check_planned(const struct summary *summary, struct error *err)
+{
+	for (size_t i = 0; i < summary->table_count; i++) {
+		const struct table *table = &summary->tables[i];
+
+		for (size_t k = 0; k < table->run_count && !table->cell_count; k++) {
+			const char *text = table->runs[k]->header.plan.settings.goal;
+			struct goal goal;
+
+			if (text && *text &&
+			    (goal_parse(text, &goal, err) ||
+			     (!table_job(table)->works_at_top &&
+			      goal_check_column(&goal, table, err))))
+				return fail_in_option(err, "goal", text);
+		}
+	}
+	return 0;
+}
+
+int goal_apply(struct summary *summary, const char *text, struct error *err)
+{
+	struct goal goal;
+	bool found = false;
+
+	if (!text)
+		return check_planned(summary, err);
+	if (goal_parse(text, &goal, err))
+		return fail_in_option(err, "goal", text);
+	for (size_t i = 0; i < summary->table_count; i++) {
+		if (goal_check_column(&goal, &summary->tables[i], err))
+			continue;
+		summary->tables[i].goal = goal.text;
+		found = true;
+	}
+	return found ? 0 : fail_in_option(err, "goal", text);
+}
+
+/* The higher, the better a setting is: for the load, or for the goal if it misses that. */
+static double merit_of(const struct line *line, const struct goal *goal, enum attainment attainment)
+{
+	const double merit = attainment == GOAL_MISSED || block_is_baseline(line->block) ?
+				     line_value(line, goal->measure) * (goal->below ? -1 : 1) :
+				     line_value(line, MEASURE_LOAD_RATE);
+
+	return isnan(merit) ? -INFINITY : merit;
+}
+
+static void answer_add(struct answer *answer, const struct line *line)
+{
+	const enum attainment attainment = cell_attainment(line->table, line->cell);
+	const struct line **best = &answer->best[attainment];
+
+	*ARRAY_PUSH(answer->lines, answer->count) = line;
+	answer->counts[attainment]++;
+	if (answer->goal.measure != SIZE_MAX &&
+	    (!*best || merit_of(line, &answer->goal, attainment) >
+			       merit_of(*best, &answer->goal, attainment)))
+		*best = line;
+}
+
+static bool has_loads(const struct table *table)
+{
+	for (size_t i = 0; i < table->cell_count; i++)
+		if (!block_is_baseline(&table->blocks[table->cells[i].block]))
+			return true;
+	return false;
+}
+
+static void add_answers(const struct group *group, struct answers *answers)
+{
+	const size_t first = answers->count;
+	const struct line *const end = group->lines + group_span(group, 0);
+	bool varied = false;
+	bool remedied = false;
+
+	if (table_origin(group->lines->table) == ORIGIN_POSTED ||
+	    (block_is_baseline(group->block) && has_loads(group->lines->table)))
+		return;
+	for (const struct line *line = group->lines; line < end; line++) {
+		varied = varied || *row_varied(line->row);
+		remedied =
+			remedied || (line_varies_remedy(line) && !block_is_baseline(line->block));
+	}
+	for (const struct line *line = group->lines; line < end; line++) {
+		const struct goal goal = cell_goal(line->table, line->cell);
+		size_t i = first;
+
+		if (!goal.given && (!remedied || goal.measure == SIZE_MAX))
+			continue;
+		while (i < answers->count &&
+		       (answers->items[i].goal.text != goal.text ||
+			(varied && rows_differ_in(answers->items[i].lines[0]->row, line->row) &
+					   PLACE_FACTORS)))
+			i++;
+		if (i == answers->count)
+			ARRAY_PUSH(answers->items, answers->count)->goal = goal;
+		answer_add(&answers->items[i], line);
+	}
+}
+
+static struct answers answers_of(const struct report *report)
+{
+	struct answers answers = { 0 };
+
+	for (const struct page *page = report->pages; page < report->pages + report->page_count;
+	     page++)
+		for (size_t i = 0; i < page->group_count; i++)
+			add_answers(&page->groups[i], &answers);
+	return answers;
+}
+
+/* "31.2 (95% interval 28.0-34.8)". */
+static const char *figure_text(const struct answer *answer, const struct line *line)
+{
+	const size_t measure = answer->goal.measure;
+
+	if (isnan(line_interval(line, measure).low))
+		return measure_shown(line, measure);
+	return intern_printf("%s (95%% interval %s)", measure_shown(line, measure),
+			     measure_interval_shown(line, measure));
+}
+
+static const char *winner_text(const struct answer *answer)
+{
+	const struct line *winner = answer->best[GOAL_MET];
+	const struct line *open = answer->best[GOAL_UNDECIDED];
+	const char *load = winner->block->load->name;
+	const char *text = intern_printf("%s meets the goal %s, with %s", winner->title,
+					 answer->goal.text, figure_text(answer, winner));
+
+	if (block_is_baseline(winner->block))
+		return text;
+	text = intern_printf(
+		answer->counts[GOAL_MET] > 1 ?
+			"%s, and of the settings that do, it gives %s the most: %s %s" :
+			"%s, and gives %s %s %s",
+		text, load, measure_shown(winner, MEASURE_LOAD_RATE), line_rate_unit(winner));
+	if (open && line_value(open, MEASURE_LOAD_RATE) > line_value(winner, MEASURE_LOAD_RATE))
+		return intern_printf("%s; %s gives it more, and is undecided", text, open->title);
+	return text;
+}
+
+static bool misses_unloaded(const struct answer *answer, const struct line *line)
+{
+	const size_t measure = answer->goal.measure;
+
+	return line->cell->baseline && measure != MEASURE_LOAD_RATE &&
+	       measure != MEASURE_PASS_RATE &&
+	       cell_attainment(line->table, line->cell->baseline) == GOAL_MISSED;
+}
+
+static const char *no_winner_text(const struct answer *answer)
+{
+	const struct line *nearest = answer->best[GOAL_MISSED];
+	const struct line *first = answer->lines[0];
+	const char *under = block_is_baseline(first->block) ?
+				    "" :
+				    intern_printf(" under %s", first->block->load->name);
+	bool has_intervals = false;
+
+	if (answer->goal.measure == SIZE_MAX)
+		return intern_printf("The goal %s cannot be judged%s: no sample has that figure",
+				     answer->goal.text, under);
+	if (!answer->counts[GOAL_UNDECIDED])
+		return intern_printf("None of the settings tried meets the goal %s%s; the nearest "
+				     "is %s, with %s%s",
+				     answer->goal.text, under, nearest->title,
+				     figure_text(answer, nearest),
+				     *under && misses_unloaded(answer, nearest) ?
+					     ", and the job misses it even with no load" :
+					     "");
+	for (size_t i = 0; i < answer->count; i++)
+		has_intervals |= !isnan(line_interval(answer->lines[i], answer->goal.measure).low);
+	if (!has_intervals)
+		return intern_printf("No setting is shown to meet the goal %s%s: that takes an "
+				     "interval, and so %d samples with that figure",
+				     answer->goal.text, under, FEWEST_FOR_INTERVAL);
+	return intern_printf(
+		"No setting is shown to meet the goal %s%s: it is missed by %zu of %zu, "
+		"and undecided for the rest",
+		answer->goal.text, under, answer->counts[GOAL_MISSED], answer->count);
+}
+
+static const char *answer_text(const struct answer *answer)
+{
+	const struct row *row = answer->lines[0]->row;
+	const bool one_place = *row->base_name &&
+			       row->base_name == answer->lines[answer->count - 1]->row->base_name;
+
+	if (answer->best[GOAL_MET])
+		return intern_printf("The setting %s.", winner_text(answer));
+	return intern_printf("%s%s%s.", one_place ? row->base_name : "", one_place ? ": " : "",
+			     no_winner_text(answer));
+}
+
+/* Goals that were given go first. */
+void add_goal_findings(const struct report *report, struct strv *sentences)
+{
+	AUTO_ANSWERS struct answers answers = answers_of(report);
+	size_t told = 0;
+
+	for (int given = 1; given >= 0 && !told; given--)
+		for (size_t i = 0; i < answers.count && told < MOST_ANSWERS_TOLD; i++)
+			if (answers.items[i].goal.given == given && ++told)
+				strv_add(sentences, answer_text(&answers.items[i]));
+}
+
+static void add_table(const struct answer *answer, struct section *section)
+{
+	const size_t measure = answer->goal.measure;
+	const struct line *first = answer->lines[0];
+	struct text_table *table = section_add_table(section, "lrrrl", false);
+
+	text_table_add(table, "Setting", measure_title(first, measure), "95%CI",
+		       line_rate_unit(first),
+		       intern_printf("Goal %s", answer->goal.text + strlen(answer->goal.column)));
+	for (size_t i = 0; i < answer->count; i++) {
+		const struct line *line = answer->lines[i];
+		const enum attainment attainment = cell_attainment(line->table, line->cell);
+
+		text_table_add(table, line->title, measure_shown(line, measure),
+			       measure_interval_shown(line, measure),
+			       measure_shown(line, MEASURE_LOAD_RATE),
+			       line == answer->best[GOAL_MET] ? "met, best" :
+			       attainment == GOAL_MET	      ? "met" :
+			       attainment == GOAL_MISSED      ? "missed" :
+								"undecided");
+	}
+}
+
+void add_goal(const struct group *group, struct section *section)
+{
+	AUTO_ANSWERS struct answers answers = { 0 };
+
+	add_answers(group, &answers);
+	for (const struct answer *answer = answers.items; answer < answers.items + answers.count;
+	     answer++) {
+		if (answer->goal.given && answer->goal.measure != SIZE_MAX)
+			add_table(answer, section);
+		if (answer->best[GOAL_MET])
+			add_remedy_commands(answer->best[GOAL_MET], answer->best[GOAL_MET]->title,
+					    section);
+	}
+}

@@ -1,0 +1,12 @@
+/* The answer to --goal: which settings meet it, which gives the load most, and how to apply it. */
+#pragma once
+
+#include "harness/report/document.h"
+#include "harness/report/report.h"
+
+/* Puts the goal of "contest report --goal" in place of the runs' own. With NULL, checks those. */
+int goal_apply(struct summary *summary, const char *text, struct error *err);
+/* Adds the answers as whole sentences. The default goal has one only if a remedy was varied. */
+void add_goal_findings(const struct report *report, struct strv *sentences);
+/* For one load: the settings against a goal that was given, and the winner's commands. */
+void add_goal(const struct group *group, struct section *section);
