@@ -1,9 +1,10 @@
 # The parts of "make test", and the slow suites that stay outside it.
 bats_tagged = $(shell grep -l '^. bats .*_tags=.*$(1)' tests/e2e/*.bats tests/faults/*.bats)
 ALL_SANITIZED := $(shell grep -l '^. bats file_tags=.*sanitized' tests/e2e/*.bats tests/faults/*.bats)
-# The longest starts first.
-UNHURRIED := $(addprefix unhurried/,tests/e2e/guests.bats \
-	       $(filter-out %/guests.bats $(ALL_SANITIZED),$(call bats_tagged,unhurried)))
+# The longest start first.
+LONGEST := $(patsubst %,tests/e2e/%.bats,lost_guests clock disks qemu guests)
+UNHURRIED := $(addprefix unhurried/,$(LONGEST) \
+	       $(filter-out $(LONGEST) $(ALL_SANITIZED),$(call bats_tagged,unhurried)))
 SANITIZED := $(addprefix sanitized/,$(filter $(call bats_tagged,unhurried),$(call bats_tagged,sanitized)))
 
 .PHONY: test test-start test-units test-unhurried test-faults test-cluster $(UNHURRIED) $(SANITIZED)
@@ -25,6 +26,7 @@ $(SANITIZED): sanitized/%: test-start sanitized-program
 
 test: test-unhurried test-units
 	tests/run $(BUILD) timed
+	tests/run $(BUILD) alone
 	tests/run $(BUILD) summary
 
 test-faults: all

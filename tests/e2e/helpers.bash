@@ -1,6 +1,8 @@
 # Every test runs in a directory of its own, and must leave nothing of contest's behind.
 # Tags: "unhurried" tests time nothing, and may share the machine with other work; with another
-# contest only under tests/apart. tests/run gives "sanitized" ones the build with ASan and UBSan.
+# contest only under tests/apart. The rest are timed, and bear only work of idle priority. Those tagged
+# "alone" bear none, since they count other processes or use the whole disk's counters.
+# tests/run gives "sanitized" tests the build with ASan and UBSan.
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/e2e/cgroups.bash
 source "${BASH_SOURCE[0]%/*}/cgroups.bash"
@@ -240,6 +242,10 @@ refused() {
 # The options with which a job can tell whether it runs under a load: [ -e "$LOADED" ].
 # shellcheck disable=SC2016,SC2034
 MARK_LOADED=(--before 'rm -f "$LOADED"; [ "$CONTEST_LOAD" = no_load ] || echo "$CONTEST_QUEUE" >"$LOADED"')
+
+# A small guest in virtual time. It boots sooner than one in real time, and a busy host cannot move its figures.
+# shellcheck disable=SC2034
+VIRTUAL_GUEST=(--guest uml --memory 64M --disk ssd --parallel 1)
 
 # The options that make the four default loads small.
 # shellcheck disable=SC2034

@@ -342,7 +342,7 @@ CONFIG_SYSTEM_REVOCATION_KEYS=own.pem CONFIG_MODULE_SIG_KEY=certs/signing_key.pe
 	small_tree
 	# The guest cannot write to the host's files.
 	sed -i 's/^note = .*/note = true/; s/^olddefconfig: .*/olddefconfig: ;/' linux/Makefile
-	set -- -n 1 --guest uml --fs ext2 --size 128M --job kernel --set kernel.source=linux \
+	set -- -n 1 --guest uml --disk ssd --fs ext2 --size 128M --job kernel --set kernel.source=linux \
 		--set kernel.config=/proc/config.gz --set kernel.space=16M no_load
 	measure "$@"
 	equal "$(cell no_load config_given)" "$(zgrep -cE '^CONFIG_|^# CONFIG_.* is not set$' /proc/config.gz)"

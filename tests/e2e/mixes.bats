@@ -44,6 +44,7 @@ holds() {
 	refused "the run needs 64T" --command true io_load --set io_load.size=1T --set io_load.workers=64
 }
 
+# bats test_tags=alone
 @test "direct I/O reaches the device where the cache would have served it" {
 	need_disk
 	measure -n 1 --no-retakes --warmup 0.1 --command 'sleep 0.3' read_load+io_load --set read_load.direct=1 \
@@ -86,6 +87,7 @@ holds() {
 	contains "$(cell fio_load notes)" "load did not reach the device"
 }
 
+# bats test_tags=unhurried
 @test "fio starts again when its file ends, and its runs add up" {
 	need_programs fio
 	printf '[r]\nrw=read\nsize=64k\ndirectory=a/b\nstonewall\n' >r.fio
@@ -141,11 +143,12 @@ holds() {
 	refused "give --set fio_load.file=PATH" fio_load
 }
 
+# bats test_tags=unhurried
 @test "a guest runs a mix of fio and a capped load with workers" {
 	need_uml
 	need_programs fio
 	printf '[w]\nrw=write\nsize=256k\nrate=1m\ntime_based\nruntime=300\n' >w.fio
-	measure -n 1 --no-retakes --guest uml --memory 256M --fs ext4 --size 64M --disk cached --no-remake --warmup 0 \
+	measure -n 1 --no-retakes --guest uml --memory 256M --fs ext4 --size 64M --disk ssd --cpu-speed 1 --no-remake --warmup 0 \
 		--command 'sleep 0.5' io_load+fio_load --set fio_load.file=w.fio \
 		--set io_load.size=1M --set io_load.workers=2 --set io_load.rate=5M
 	holds '(.wall_ns / 1e9 + 0.2) as $s | .load_parts | all(.written_bytes > 0) and

@@ -13,7 +13,7 @@ agrees() {
 	mkdir calm wild
 	# Ended by a count of rounds, since how many fit in a time depends on the machine.
 	exits 143 "" sh -c 'export RUN=$$; exec contest run -q --out out.jsonl "$@"' - \
-		--dir calm --dir wild --cache warm --warmup 0 --until 80% --load-command 'sleep 1' \
+		--no-retakes --dir calm --dir wild --cache warm --warmup 0 --until 80% --load-command 'sleep 1' \
 		--after '[ $CONTEST_ROUND -le 12 ] || kill $RUN' --command '
 		echo >>count; [ "${PWD##*/}" = wild ] && [ $(($(wc -l <count) % 3)) -ne 0 ] || sleep 0.1'
 	contest report --format json out.jsonl >report.json
@@ -76,7 +76,7 @@ agrees() {
 	equal "$ERR $(wc -l <<<"$OUT")" " 3"
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,alone
 @test "a neighbour is flagged without its name, and --no-monitors records nothing" {
 	touch spinning
 	sh -c 'while [ -e spinning ]; do :; done' 3>&- &
@@ -105,14 +105,14 @@ agrees() {
 	contains "$(cell no_load disturbed_by)" "CPU throttling"
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,unhurried
 @test "a kernel message marks only the row whose device it names" {
 	need_types ext4 tmpfs
 	[ -w /dev/kmsg ] || skip "cannot write to the kernel's log"
 	# Without discard underneath, mkfs makes the kernel complain.
 	mkdir "$WORK/mnt"
 	mount -t tmpfs -o size=80M none "$WORK/mnt"
-	measure -n 1 --fs ext4 --size 32M --workdir "$WORK/mnt" --tag own,other --command true --before '
+	measure -n 1 --no-retakes --fs ext4 --size 32M --workdir "$WORK/mnt" --tag own,other --command true --before '
 		device=${CONTEST_DEVICE##*/}; [ $CONTEST_TAG = own ] || device=${device}000
 		echo "<3>a test of contest: error on $device" >/dev/kmsg'
 	equal "$(samples 'select(.target == 0) | .kernel_log == "a test of contest: error on " + .facts.device')" true

@@ -54,6 +54,16 @@ need_uml() {
 	need_strace
 }
 
+# Sets KERNEL to the unpacked kernel package in GUEST_KERNEL, and IMAGE_FILE and RELEASE to its image's.
+need_qemu() {
+	need_programs qemu-system-x86_64
+	KERNEL=${GUEST_KERNEL:-$BATS_TEST_DIRNAME/../../build/kernel}
+	[ -d "$KERNEL/boot" ] || skip "needs a kernel: scripts/fetch-kernel build/kernel"
+	IMAGE_FILE=$(echo "$KERNEL"/boot/vmlinuz-*)
+	# shellcheck disable=SC2034
+	RELEASE=${IMAGE_FILE##*/vmlinuz-}
+}
+
 need_kernel_tools() {
 	need_programs flex bison bc
 }

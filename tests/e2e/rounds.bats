@@ -55,6 +55,7 @@ disturb_first() {
 	wait "${hogs[@]}"
 }
 
+# bats test_tags=alone
 @test "a disturbed sample is taken again, and counts neither as a run nor as a failure" {
 	build_spin
 	disturb_first

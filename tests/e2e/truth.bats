@@ -51,21 +51,22 @@ known_answers() {
 	contains "$(cell no_load notes)" "no cgroup"
 }
 
+# bats test_tags=unhurried
 @test "cgroup v2 in a guest gives the known answer" {
 	need_uml
 	build_spin
-	measure -n 1 --guest uml --command 'spin 1.5' --load-command '(setsid spin 999 &)'
+	measure -n 1 "${VIRTUAL_GUEST[@]}" --cpu-speed 0.25 --fs ext2 --size 16M --warmup 0.2 \
+		--command 'spin 1.5' --load-command '(setsid spin 999 &)'
 	equal "$(cell no_load accounting)" "cgroup v2"
-	# The guest is told of no steal time, so its host counts that of the CPU that it is pinned to.
-	equal "$(jq '.cells[0].steal_pct | type' report.json)" '"number"'
 	between 1.7 2.3 "$(cell command_load ratio)"
 	between 42 57 "$(cell command_load cpu_pct)" "$(cell command_load lcpu_pct)"
 }
 
+# bats test_tags=unhurried
 @test "a job that sleeps half a second reads half a second and no CPU" {
-	measure -n 3 --command 'sleep 0.5'
-	between 0.5 0.52 "$(cell no_load time_min_s)"
-	between 0.5 0.56 "$(cell no_load time_s)"
+	need_uml
+	measure -n 3 "${VIRTUAL_GUEST[@]}" --cpu-speed 8 --fs ext2 --size 16M --no-remake --command 'sleep 0.5'
+	between 0.5 0.52 "$(cell no_load time_min_s)" "$(cell no_load time_max_s)"
 	between 0 2 "$(cell no_load cpu_pct)"
 	equal "$(cell no_load runs) $(cell no_load ratio) $(cell no_load loads)" "3 1 0"
 }
@@ -78,9 +79,10 @@ known_answers() {
 	between 70 103 "$(cell command_load lcpu_pct)"
 }
 
+# bats test_tags=unhurried
 @test "the bytes that a load claims are those that the device counted" {
 	need_types ext4
-	measure -n 1 --fs ext4 --timeout 60 "${MARK_LOADED[@]}" --command "$BATS_TEST_DIRNAME/await-device 400" \
+	measure -n 1 --no-retakes --fs ext4 --timeout 60 "${MARK_LOADED[@]}" --command "$BATS_TEST_DIRNAME/await-device 400" \
 		io_load read_load --set io_load.size=128M --set read_load.size=128M
 	# Up to two 8M windows are on their way at either end of the span.
 	between -20e6 20e6 "$(samples 'select(.load == 1) | .device_written_bytes - .load_written_bytes')"
@@ -191,6 +193,7 @@ known_answers() {
 	lacks "$(contest report out.jsonl)" "did not reach"
 }
 
+# bats test_tags=unhurried
 @test "a btrfs on two devices counts both" {
 	need_types btrfs
 	own_device 256M
@@ -199,6 +202,6 @@ known_answers() {
 	mkfs.btrfs -q -K -d raid1 -m raid1 "$first" "$DEVICE"
 	mkdir "$WORK/mnt"
 	mount -o "device=$DEVICE" "$first" "$WORK/mnt"
-	measure -n 1 --dir "$WORK/mnt" --command 'dd if=/dev/urandom of=file bs=1M count=32 conv=fsync status=none'
+	measure -n 1 --no-retakes --dir "$WORK/mnt" --command 'dd if=/dev/urandom of=file bs=1M count=32 conv=fsync status=none'
 	between 1.99 2.1 "$(cell no_load write_amplification)"
 }

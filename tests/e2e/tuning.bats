@@ -40,12 +40,13 @@ GUEST=(--guest uml --memory 128M --command true)
 @test "a setting that only a guest's kernel can judge is refused before any sample" {
 	need_uml
 	exits 2 "the nearest is queue.iosched/slice_idle" contest run "${GUEST[@]}" --out out.jsonl \
-		--fs ext2 --size 32M --set queue.scheduler=bfq --set queue.iosched/slice_idel=0
+		--fs ext2 --disk ssd --size 32M --set queue.scheduler=bfq --set queue.iosched/slice_idel=0
 	[ ! -e out.jsonl ]
 }
 
 # The job must last many of bfq's time slices. With bfq's heuristics on, the plain reader's share of
 # so short a job is chance: the Ratio is then anywhere from 1.2 to 5.
+# bats test_tags=unhurried
 @test "under bfq on a modelled disk, an idle reader slows the job less" {
 	need_uml
 	measure -n 1 --guest uml --memory 128M --fs ext2 --disk hdd --warmup 0.3 --no-retakes \
@@ -65,7 +66,7 @@ GUEST=(--guest uml --memory 128M --command true)
 	need_uml
 	need_programs strace
 	cp "$BATS_TEST_DIRNAME/guest-as-host" .
-	measure -n 1 "${GUEST[@]}" --fs ext4 --size 256M --timeout 3m \
+	measure -n 1 "${GUEST[@]}" --fs ext4 --disk ssd --cpu-speed 1 --size 256M --timeout 3m \
 		--set command.prepare="$PWD/guest-as-host"
 }
 

@@ -5,10 +5,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 FSYNCS='dd if=/dev/zero of=file bs=4k count=80 oflag=dsync status=none'
 
-need_model() {
-	need_uml
-}
-
 # The stacks of all samples, one to a line.
 stacks() {
 	samples '.waits.stacks | keys[]'
@@ -23,8 +19,9 @@ stacks() {
 	lacks "$(stacks)" do_wait
 }
 
+# bats test_tags=unhurried
 @test "on a disk that seeks, a job waits for what it does: fsync, a cold read, or dirty pages" {
-	need_model
+	need_uml
 	# A file is read backwards from beyond the disk's own read-ahead, so that each block is waited for.
 	# A sample gets only a dozen looks, so it takes three to be sure.
 	measure -n 3 --no-retakes --guest uml --fs ext4 --disk hdd --size 128M --before '
