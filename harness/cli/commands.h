@@ -22,6 +22,7 @@ enum status command_report(int argc, char **argv);
 enum status command_compare(int argc, char **argv);
 enum status command_history(int argc, char **argv);
 enum status command_list(int argc, char **argv);
+enum status command_ab(int argc, char **argv);
 enum status command_doctor(int argc, char **argv);
 enum status command_clean(int argc, char **argv);
 /* The command line of contest 0.61, which has no subcommand. */

@@ -54,7 +54,9 @@ static void print_workloads(const struct plan *plan, FILE *out)
 		settings_clock_text(&plan->settings));
 	if (plan->settings.parallel > 1)
 		fprintf(out, "  %u guests side by side\n", plan->settings.parallel);
-	if (plan_has_goal(plan))
+	if (plan->settings.threshold > 0)
+		fputs("  then more, until the verdict is clear\n", out);
+	if (plan->settings.until > 0)
 		fprintf(out, "  then more, until the intervals are within %g%%\n",
 			100 * plan->settings.until);
 	if (plan->settings.max_time_ns != UNKNOWN)
@@ -151,7 +153,7 @@ static void add_time_options(const struct plan *plan, struct strv *options)
 
 	if (plan->settings.rounds > 1)
 		strv_add_once(options, "-n");
-	if (plan_has_goal(plan))
+	if (plan->settings.until > 0)
 		strv_add_once(options, "--until");
 	for (size_t i = 1; i < plan->load_count; i++)
 		if (plan->settings.rounds > 1 && !plan_has_goal(plan) && !plan->loads[i].once)

@@ -17,7 +17,8 @@ static const struct {
 	{ "device", "size disk wipe no-remake" },
 	{ "remake", "no-remake" },
 	{ "no-remake", "remake" },
-	{ "until", "once" },
+	{ "until", "once threshold" },
+	{ "threshold", "once until" },
 	{ "job", "command" },
 	{ "command", "job" },
 };

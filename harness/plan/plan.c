@@ -71,7 +71,7 @@ bool plan_is_virtual(const struct plan *plan)
 
 bool plan_has_goal(const struct plan *plan)
 {
-	return plan->settings.until > 0;
+	return plan->settings.until > 0 || plan->settings.threshold > 0;
 }
 
 bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell)

@@ -114,6 +114,7 @@ void plans_free(struct plans *plans);
 void plan_add_target(struct plan *plan, struct target_spec spec);
 
 bool plan_is_virtual(const struct plan *plan);
+/* Whether --until or --threshold may add rounds. */
 bool plan_has_goal(const struct plan *plan);
 /* Whether the round, from 1, has this cell. */
 bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);

@@ -30,9 +30,14 @@ static int read_settings(struct plan *plan, const struct request *request, struc
 		return fail(err,
 			    "--during cannot trace a guest, which may write nothing to the host; "
 			    "its stacks are sampled all the same: see --explain");
-	if (settings->until_on && !plan_has_goal(plan))
+	if (settings->until_on && isnan(settings->until))
 		return fail(err, "--until-on needs --until");
-	if (!settings->until_on && plan_has_goal(plan))
+	if (settings->until > 0 && settings->threshold > 0)
+		return fail(err, "--until and --threshold both say when to stop; give one");
+	if ((settings->threshold > 0 || *settings->on) && request->guests.count < 2)
+		return fail(err, "--%s needs several guests to compare",
+			    *settings->on ? "on" : "threshold");
+	if (!settings->until_on && settings->until > 0)
 		settings->until_on = GOAL_RATIO;
 	if (settings->cpus && topology_choose(settings->cpus, &chosen, err))
 		return fail_within(err, "--cpus %u", settings->cpus);
@@ -123,8 +128,8 @@ static int choose_once(struct plan *plan, const struct strv *given, struct error
 	}
 	for (size_t i = 0; i < plan->load_count && plan_has_goal(plan); i++)
 		if (plan->loads[i].once)
-			return fail(err,
-				    "--once cannot be used with --until, which has no last round");
+			return fail(err, "--once cannot be used with --until or --threshold, which "
+					 "have no last round");
 	return 0;
 }
 
@@ -157,8 +162,11 @@ static void add_budget_baselines(struct plan *plan)
 
 static int make_cells(struct plan *plan, struct error *err)
 {
-	if (plan_has_goal(plan) && plan->settings.rounds < FEWEST_ROUNDS_UNTIL)
-		plan->settings.rounds = FEWEST_ROUNDS_UNTIL;
+	const uint32_t fewest =
+		plan->settings.until > 0 ? FEWEST_ROUNDS_UNTIL : FEWEST_FOR_INTERVAL;
+
+	if (plan_has_goal(plan) && plan->settings.rounds < fewest)
+		plan->settings.rounds = fewest;
 	if ((plan->settings.until_on == GOAL_STRETCH) && plan->load_count == 1)
 		return fail(err, "--until-on stretch needs a load");
 	add_budget_baselines(plan);

@@ -21,6 +21,14 @@ static const struct member rows[] = {
 	{ SETTING(until_on, MEMBER_CHOICE), IGNORED_BY_COMPARE, .choices = goal_figures,
 	  .option = "until-on", .argument = "WHAT", .heading = HEADING_HOW,
 	  .help = "ratio (default) or stretch" },
+	{ SETTING(threshold, MEMBER_NUMBER), OMIT_NONE | IGNORED_BY_COMPARE, .option = "threshold",
+	  .argument = "PCT", .heading = HEADING_HOW,
+	  .help = "with several guests, add rounds until it is clear whether\neach differs from "
+		  "the first by PCT" },
+	{ SETTING(on, MEMBER_TEXT), OMIT_NONE | IGNORED_BY_COMPARE, .option = "on",
+	  .argument = "FIGURE[,...]", .heading = HEADING_HOW,
+	  .help = "the columns that decide that, such as time or commit_p99_ms",
+	  .privacy = PRIVACY_PUBLIC },
 	{ SETTING(goal, MEMBER_TEXT), OMIT_NONE | BY_CHANCE, .option = "goal",
 	  .argument = "COLUMN<VALUE", .heading = HEADING_HOW,
 	  .help = "name the value of --vary that meets this and gives\n"

@@ -39,6 +39,8 @@ struct settings {
 	uint32_t rounds; /* with `until`, the least */
 	double until; /* how far an interval may reach, as a share; NaN for none */
 	enum goal_figure until_on;
+	double threshold; /* the change that decides a verdict, as a share; NaN for none */
+	const char *on; /* the columns that decide it */
 	const char *goal; /* "COLUMN<VALUE", which a report seeks among the values of --vary */
 	int64_t max_time_ns; /* UNKNOWN: none */
 	bool fairness;
