@@ -12,6 +12,7 @@
 struct drive {
 	const struct disk_model *model;
 	struct disk_state state;
+	int64_t choice_ns; /* when it next looks at the waiting requests */
 	GQueue waiting; /* in the order of their arrival */
 	GQueue started; /* in the order of their done_ns */
 };

@@ -37,42 +37,102 @@ const struct disk_model disk_models[] = {
 	},
 	{
 		.name = "hdd",
-		.summary = "a SATA hard disk",
-		.source =
-			"Seagate Barracuda 7200.12: seek, track_seek, settle, rpm; Linux's iocost "
-			"default: rate; the rest is assumed",
+		.summary = "a desktop SATA hard disk",
+		.source = "fitted to ublk-disksim's measurements of a Seagate ST2000DM006: rate, "
+			  "the seeks, "
+			  "flush, patience, runs; the rest is assumed",
 		.rotating = true,
-		.capacity_bytes = 932 * GIB,
+		.capacity_bytes = 1863 * GIB,
 		.queue_depth = 32,
 		.max_request_bytes = 512 * KIB,
 		.cache_bytes = 32 * MIB,
-		.rate = 174 * MB,
+		.rate = 138 * MB,
+		.flush_ns = 19 * NS_PER_MS,
 		.inner_percent = 50,
 		.rpm = 7200,
-		.seek_ns = 8500 * NS_PER_US,
-		.track_seek_ns = 1000 * NS_PER_US,
-		.settle_ns = 1000 * NS_PER_US,
+		.seek_ns = 13200 * NS_PER_US,
+		.track_seek_ns = 2400 * NS_PER_US,
+		.settle_ns = NS_PER_MS,
 		.command_ns = 100 * NS_PER_US,
-		.bus_rate = 300 * MB,
+		.bus_rate = 550 * MB,
 		.readahead_bytes = 2 * MIB,
+		.patience_ns = 700 * NS_PER_MS,
+		.catch_up_ns = 280 * NS_PER_MS,
+		.runs = 64,
+		.streams = 16,
+	},
+	{
+		.name = "nearline",
+		.summary = "a server's 8 TB hard disk",
+		.source =
+			"fitted to ublk-disksim's measurements of three such drives: rate, inner, "
+			"rpm, the seeks, flush, patience, catch_up, write_gap, runs; the rest is "
+			"assumed",
+		.rotating = true,
+		.capacity_bytes = 7452 * GIB,
+		.queue_depth = 32,
+		.max_request_bytes = 512 * KIB,
+		.cache_bytes = 64 * MIB,
+		.rate = 269 * MB,
+		.flush_ns = 9900 * NS_PER_US,
+		.inner_percent = 48,
+		.rpm = 7200,
+		.seek_ns = 7500 * NS_PER_US,
+		.track_seek_ns = 700 * NS_PER_US,
+		.settle_ns = 100 * NS_PER_US,
+		.command_ns = 80 * NS_PER_US,
+		.bus_rate = 550 * MB,
+		.readahead_bytes = 4 * MIB,
+		.patience_ns = 2 * NS_PER_S,
+		.catch_up_ns = 800 * NS_PER_MS,
+		.write_gap_ns = 850 * NS_PER_US,
+		.runs = 2048,
+		.streams = 16,
+		.media_cache_bytes = 8 * MIB,
 	},
 	{
 		.name = "ssd",
 		.summary = "a SATA solid-state disk",
-		.source = "Samsung 870 EVO: rates, operations a second, latencies, depth; the rest "
-			  "is assumed",
+		.source =
+			"fitted to ublk-disksim's measurements of a Samsung 850 EVO: rates, iops, "
+			"latency, the flush; iocost-benchmarks' of an 870: write_iops; its data "
+			"sheet: write_latency; the rest is assumed",
 		.capacity_bytes = 932 * GIB,
 		.queue_depth = 32,
 		.max_request_bytes = 512 * KIB,
 		.cache_bytes = GIB,
 		.rate = 560 * MB,
+		.flush_ns = 3100 * NS_PER_US,
 		.write_rate = 530 * MB,
-		.iops = 98000,
-		.write_iops = 88000,
+		.iops = 98400,
+		.write_iops = 92000,
 		.parallel = 32,
-		.latency_ns = 77 * NS_PER_US,
+		.latency_ns = 87 * NS_PER_US,
 		.write_latency_ns = 28 * NS_PER_US,
-		.flush_ns = NS_PER_MS,
+		.dies = 16,
+		.read_tail_percent = 35,
+		.flush_tail_percent = 130,
+		.flush_delay_ns = 100 * NS_PER_US,
+	},
+	{
+		.name = "nvme",
+		.summary = "a server's NVMe disk with power-loss protection",
+		.source =
+			"fitted to ublk-disksim's measurements of a Micron 7300 PRO: write_rate, "
+			"write_iops, latencies, program; its data sheet: iops; the rest is assumed",
+		.capacity_bytes = 3576 * GIB,
+		.queue_depth = 128,
+		.max_request_bytes = 512 * KIB,
+		.rate = 3000 * MB,
+		.write_rate = 1550 * MB,
+		.iops = 520000,
+		.write_iops = 74000,
+		.parallel = 128,
+		.latency_ns = 112 * NS_PER_US,
+		.write_latency_ns = 26 * NS_PER_US,
+		.dies = 128,
+		.program_ns = 250 * NS_PER_US,
+		.read_tail_percent = 63,
 	},
 	{
 		.name = "sdcard",
@@ -107,7 +167,8 @@ const size_t disk_models_count = COUNT_OF(disk_models);
 
 enum key_type {
 	KEY_SIZE, /* uint64_t */
-	KEY_BLOCKS, /* the same, and a multiple of BLOCK_BYTES */
+	KEY_CAP, /* the same, or 0 for none */
+	KEY_BLOCKS, /* a size, and a multiple of BLOCK_BYTES */
 	KEY_TIME, /* int64_t */
 	KEY_COUNT, /* uint32_t */
 };
@@ -125,7 +186,7 @@ struct key {
 	size_t field;
 	uint64_t min;
 	uint64_t max;
-	bool or_zero;
+	bool optional; /* 0 turns its mechanism off, and leaves it out of the model's text */
 };
 
 #define FIELD(name) offsetof(struct disk_model, name)
@@ -133,8 +194,9 @@ struct key {
 #define MIN_RATE (100 * KIB)
 #define MAX_RATE (64 * GIB)
 #define MAX_IOPS 10000000
+#define MAX_WAIT (60 * NS_PER_S)
 
-/* The bounds keep every time that timing.c works out within 63 bits. */
+/* The bounds keep every time that is worked out from a model within 63 bits. */
 static const struct key keys_table[] = {
 	{ "capacity", FOR_ALL, KEY_BLOCKS, FIELD(capacity_bytes), 16 * MIB, MAX_CAPACITY, false },
 	{ "offset", FOR_ALL, KEY_BLOCKS, FIELD(offset_bytes), 0, MAX_CAPACITY, false },
@@ -150,13 +212,25 @@ static const struct key keys_table[] = {
 	{ "command", FOR_ROTATING, KEY_TIME, FIELD(command_ns), 0, NS_PER_S, false },
 	{ "bus", FOR_ROTATING, KEY_SIZE, FIELD(bus_rate), MIN_RATE, MAX_RATE, false },
 	{ "readahead", FOR_ROTATING, KEY_SIZE, FIELD(readahead_bytes), 0, 64 * MIB, false },
-	{ "write_rate", FOR_OTHERS, KEY_SIZE, FIELD(write_rate), MIN_RATE, MAX_RATE, true },
+	{ "flush", FOR_ROTATING, KEY_TIME, FIELD(flush_ns), 0, NS_PER_S, true },
+	{ "patience", FOR_ROTATING, KEY_TIME, FIELD(patience_ns), 0, MAX_WAIT, true },
+	{ "catch_up", FOR_ROTATING, KEY_TIME, FIELD(catch_up_ns), 0, MAX_WAIT, true },
+	{ "write_gap", FOR_ROTATING, KEY_TIME, FIELD(write_gap_ns), 0, NS_PER_S, true },
+	{ "runs", FOR_ROTATING, KEY_COUNT, FIELD(runs), 0, DISK_MAX_RUNS, true },
+	{ "streams", FOR_ROTATING, KEY_COUNT, FIELD(streams), 0, DISK_MAX_STREAMS, true },
+	{ "media_cache", FOR_ROTATING, KEY_SIZE, FIELD(media_cache_bytes), 0, GIB, true },
+	{ "write_rate", FOR_OTHERS, KEY_CAP, FIELD(write_rate), MIN_RATE, MAX_RATE, false },
 	{ "iops", FOR_OTHERS, KEY_COUNT, FIELD(iops), 1, MAX_IOPS, false },
 	{ "write_iops", FOR_OTHERS, KEY_COUNT, FIELD(write_iops), 0, MAX_IOPS, false },
 	{ "parallel", FOR_OTHERS, KEY_COUNT, FIELD(parallel), 1, DISK_MAX_PARALLEL, false },
 	{ "latency", FOR_OTHERS, KEY_TIME, FIELD(latency_ns), 0, NS_PER_S, false },
 	{ "write_latency", FOR_OTHERS, KEY_TIME, FIELD(write_latency_ns), 0, NS_PER_S, false },
 	{ "flush", FOR_OTHERS, KEY_TIME, FIELD(flush_ns), 0, NS_PER_S, false },
+	{ "dies", FOR_OTHERS, KEY_COUNT, FIELD(dies), 0, DISK_MAX_PARALLEL, true },
+	{ "program", FOR_OTHERS, KEY_TIME, FIELD(program_ns), 0, NS_PER_S, true },
+	{ "read_tail", FOR_OTHERS, KEY_COUNT, FIELD(read_tail_percent), 0, 300, true },
+	{ "flush_tail", FOR_OTHERS, KEY_COUNT, FIELD(flush_tail_percent), 0, 300, true },
+	{ "flush_delay", FOR_OTHERS, KEY_TIME, FIELD(flush_delay_ns), 0, NS_PER_S, true },
 };
 
 const struct disk_model *disk_model_find(const char *name)
@@ -214,7 +288,7 @@ static int value_parse(const struct key *key, const char *text, uint64_t *value,
 	if (key->type == KEY_TIME ? parse_duration(text, (int64_t *)value, err) :
 				    parse_size(text, value, err))
 		return -1;
-	if (*value > key->max || (*value < key->min && !(key->or_zero && *value == 0)))
+	if (*value > key->max || (*value < key->min && !(key->type == KEY_CAP && *value == 0)))
 		return fail(err, "\"%s\" is not from %s to %s", text,
 			    value_text(key, key->min).text, value_text(key, key->max).text);
 	if (key->type == KEY_BLOCKS && *value % BLOCK_BYTES)
@@ -289,7 +363,7 @@ char *disk_model_text(const struct disk_model *model)
 		const uint64_t value = key->type == KEY_COUNT ? *(const uint32_t *)field :
 								*(const uint64_t *)field;
 
-		if (key_applies(key, model))
+		if (key_applies(key, model) && (value || !key->optional))
 			strv_addf(&settings, "%s=%s", key->name, value_text(key, value).text);
 	}
 	return strv_join(&settings, ",");

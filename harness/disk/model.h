@@ -4,6 +4,8 @@
 #include "lib/util/error.h"
 
 #define DISK_MAX_PARALLEL 256
+#define DISK_MAX_RUNS 2048
+#define DISK_MAX_STREAMS 32
 
 /* Rates are in bytes a second. doc/disks.md explains each parameter under the name of its key. */
 struct disk_model {
@@ -17,6 +19,7 @@ struct disk_model {
 	uint64_t max_request_bytes;
 	uint64_t cache_bytes; /* 0: write through */
 	uint64_t rate; /* of a rotating drive, on the outermost track */
+	int64_t flush_ns;
 
 	/* Of a rotating drive. */
 	uint32_t inner_percent;
@@ -27,6 +30,12 @@ struct disk_model {
 	int64_t command_ns;
 	uint64_t bus_rate;
 	uint64_t readahead_bytes;
+	int64_t patience_ns; /* 0: one request at a time, and everything in the order of arrival */
+	int64_t catch_up_ns;
+	int64_t write_gap_ns;
+	uint32_t runs; /* 0: 64 */
+	uint32_t streams;
+	uint64_t media_cache_bytes;
 
 	/* Of the others. */
 	uint64_t write_rate; /* 0: only `rate` caps writes */
@@ -35,7 +44,11 @@ struct disk_model {
 	uint32_t parallel;
 	int64_t latency_ns;
 	int64_t write_latency_ns;
-	int64_t flush_ns;
+	uint32_t dies;
+	int64_t program_ns;
+	uint32_t read_tail_percent;
+	uint32_t flush_tail_percent;
+	int64_t flush_delay_ns;
 };
 
 extern const struct disk_model disk_models[];
@@ -45,5 +58,8 @@ extern const size_t disk_models_count;
 const struct disk_model *disk_model_find(const char *name);
 /* `keys` is like "rate=80M,seek=12ms", or empty. A failure leaves the model as it was. */
 int disk_model_set(struct disk_model *model, const char *keys, struct error *err);
-/* Every key that applies, in a form that disk_model_set() reads back. */
+/*
+ * The keys that apply, in a form that disk_model_set() reads back. Results are comparable if this
+ * text is the same, so it leaves out the optional mechanisms that a model does not use.
+ */
 char *disk_model_text(const struct disk_model *model);

@@ -187,7 +187,8 @@ static void finish_untimed(struct server *server)
 	while ((request = g_queue_pop_head(drive->started.length ? &drive->started :
 								   &drive->waiting)))
 		finish(server, request, 0);
-	drive->state = (struct disk_state){ 0 };
+	if (drive->state.all_done_ns || drive->state.head_free_ns)
+		*drive = (struct drive){ .model = drive->model };
 }
 
 int64_t server_advance(struct server *server, int64_t now_ns)

@@ -257,7 +257,7 @@ VERIFY='fio --filename=file --size=4M --direct=1 --ioengine=libaio --iodepth=16 
 # bats test_tags=sanitized
 @test "bad disks are refused" {
 	need_uml
-	refused "the choices are host, cached, ide2002, hdd, ssd, sdcard and cloud" --guest uml --disk floppy
+	refused "the choices are host, cached, ide2002, hdd, nearline, ssd, nvme, sdcard and cloud" --guest uml --disk floppy
 	refused 'there is no disk ""' --guest uml --disk hdd,
 	refused "host is no model" --guest uml --disk host:rate=1M
 	refused "rpm" --guest uml --disk ssd:rpm=100

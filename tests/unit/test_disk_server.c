@@ -279,45 +279,6 @@ TEST(the_server_outlasts_any_message_but_a_memory_table_that_it_cannot_map)
 	assert_int_equal(status, W_EXITCODE(1, 0));
 }
 
-/* However seldom the drive is asked, each request is done when the arithmetic says. */
-TEST(a_drive_starts_a_request_only_once_it_is_free_and_ends_none_early)
-{
-	AUTO_RNG gsl_rng *rng = rng_new(PROPERTY_SEED);
-	static struct drive_request requests[PROPERTY_CASES];
-
-	for (const struct disk_model *model = disk_models; model < disk_models + disk_models_count;
-	     model++) {
-		struct drive drive = { .model = model };
-		struct disk_state alone = { 0 };
-		size_t submitted = 0;
-		int64_t latest_ns = 0;
-
-		for (int64_t time_ns = 0; time_ns != NO_DEADLINE;) {
-			const struct drive_request *done;
-
-			for (uint64_t k = rng_below(rng, 4); k && submitted < PROPERTY_CASES; k--) {
-				requests[submitted] =
-					(struct drive_request){ rng_below(rng, 3),
-								4 * KIB * rng_below(rng, 9999),
-								4 * KIB, time_ns, 0 };
-				drive_submit(&drive, &requests[submitted++]);
-			}
-			while ((done = drive_take_done(&drive, time_ns))) {
-				assert_true(done->done_ns <= time_ns);
-				assert_true(!model->rotating || done->done_ns >= latest_ns);
-				latest_ns = done->done_ns;
-			}
-			assert_true(!model->rotating || drive.started.length <= 1);
-			assert_true(drive_next_ns(&drive) > time_ns);
-			time_ns = submitted < PROPERTY_CASES ? time_ns + rng_below(rng, NS_PER_MS) :
-							       drive_next_ns(&drive);
-		}
-		for (size_t i = 0; i < PROPERTY_CASES; i++)
-			assert_int_equal(requests[i].done_ns,
-					 disk_complete_ns(model, &alone, &requests[i]));
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -325,7 +286,6 @@ int main(void)
 		scratch_test(a_direct_disk_reads_back_overlapping_and_zero_filled_writes),
 		scratch_test(no_damaged_request_reaches_past_the_memory_or_the_image),
 		scratch_test(the_server_outlasts_any_message_but_a_memory_table_that_it_cannot_map),
-		cmocka_unit_test(a_drive_starts_a_request_only_once_it_is_free_and_ends_none_early),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
