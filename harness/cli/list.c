@@ -1,20 +1,24 @@
 /* contest list */
+#include <string.h>
+
 #include "harness/cli/commands.h"
 #include "harness/disk/spec.h"
 #include "harness/format/formats.h"
 #include "harness/plan/plan.h"
+#include "harness/report/columns.h"
 #include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
 #include "loads/loads.h"
 
 #define KEYS_PER_LINE 4
+#define LIST_WIDTH 76
 
 static const struct usage usage = {
 	.command = "list",
 	.synopsis =
 		"\n\nNames the jobs and loads with their parameters, the filesystem types, the\n"
-		"disks and the formats.\n",
+		"disks, the formats and their columns.\n",
 };
 
 static void print_params(const char *owner, const struct param *params, size_t count)
@@ -40,6 +44,27 @@ static void print_model(const struct disk_model *model)
 	for (size_t i = 0; i < keys.count; i++)
 		printf("%s%s", i % KEYS_PER_LINE ? " " : "\n        ", keys.items[i]);
 	putchar('\n');
+}
+
+/* Columns that share a line of help stand together. */
+static void print_columns(void)
+{
+	for (size_t first = 0, end; first < columns_count; first = end) {
+		size_t width = 0;
+
+		for (end = first; end == first || (end < columns_count && !columns[end].help);
+		     end++) {
+			const bool wraps = width + strlen(columns[end].key) > LIST_WIDTH;
+
+			width = wraps ? 0 : width;
+			width += (size_t)printf("%s%s",
+						end == first ? "  " :
+						wraps	     ? ",\n  " :
+							       ", ",
+						columns[end].key);
+		}
+		printf("\n        %s\n", columns[first].help);
+	}
 }
 
 enum status command_list(int argc, char **argv)
@@ -76,5 +101,7 @@ enum status command_list(int argc, char **argv)
 	puts("\nFormats (--format):");
 	for (size_t i = 0; i < formats_count; i++)
 		printf("  %-14s%s\n", formats[i]->name, formats[i]->summary);
+	puts("\nColumns (CSV, JSON, --columns); _lo and _hi are the ends of a 95% interval:");
+	print_columns();
 	return STATUS_DONE;
 }

@@ -2,71 +2,81 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
-#include "harness/stats/arrange.h"
 #include "harness/stats/differences.h"
 #include "harness/stats/goal.h"
 #include "harness/stats/waits.h"
 #include "lib/util/intern.h"
 
-#define TEXT_FROM(function, text)                      \
-	static char *function(const struct line *line) \
-	{                                              \
-		return xstrdup(text);                  \
-	}
+/* The records whose members a column can show. */
+struct records {
+	const struct row *row;
+	const struct block *block;
+	const struct figures *figures;
+	const struct machine *machine;
+	const struct kernel *kernel;
+	const struct target_spec *target;
+	const struct facts *facts;
+	const struct workload_record *job;
+	const struct workload_record *load;
+};
 
-TEXT_FROM(label, line->row->kernel->label)
-TEXT_FROM(release, line->row->kernel->release)
-TEXT_FROM(accounting, line->row->kernel->accounting)
-TEXT_FROM(engine, line->row->kernel->engine)
-TEXT_FROM(acceleration, line->row->kernel->acceleration)
-TEXT_FROM(kernel_image, line->row->kernel->image)
-TEXT_FROM(kernel_commit, line->row->kernel->commit)
-TEXT_FROM(host, line->row->machine->host)
-TEXT_FROM(target_kind, target_kind_name(line->row->target->kind))
-TEXT_FROM(target_path, line->row->target->path)
-TEXT_FROM(fs_type, line->row->target->type)
-TEXT_FROM(tag, line->row->target->tag)
-TEXT_FROM(mount_options, line->row->target->mount_options)
-TEXT_FROM(mkfs_options, line->row->target->mkfs_options)
-TEXT_FROM(driver, line->row->facts->driver)
-TEXT_FROM(baseline_for, line->block->baseline_for)
-TEXT_FROM(varied, row_varied(line->row))
-TEXT_FROM(job, table_job(line->table)->name)
-TEXT_FROM(clock_used, clock_name(table_plan(line->table)->settings.clock))
-TEXT_FROM(cache, cache_method_name(table_plan(line->table)->settings.cache))
-TEXT_FROM(load, line->block->load->name)
-TEXT_FROM(source, line->row->machine->source)
-TEXT_FROM(load_dir, line->block->load_target ? line->block->load_target->path : "")
-TEXT_FROM(disk, line->row->target->disk)
-TEXT_FROM(row_name, line->row->name)
-TEXT_FROM(rate_unit, isnan(line->cell->figures.load_rate) ? "" : line_rate_unit(line))
+static const char *target_name(const struct line *line)
+{
+	const struct posted_row *posted = line->cell->posted;
 
-#define NUMBER_FROM(function, number)                   \
-	static double function(const struct line *line) \
-	{                                               \
-		return (number);                        \
-	}
+	if (posted && posted->of_filesystem)
+		return line->row->kernel->label;
+	return posted && posted->fs ? posted->fs : line->row->target_name;
+}
 
-NUMBER_FROM(runs, line->cell->figures.runs_unknown ? NAN : line->cell->figures.runs)
-NUMBER_FROM(failed, line->cell->posted ? NAN : line->cell->figures.failed + line->cell->invalid)
-NUMBER_FROM(cpus, counter_figure(line->row->kernel->cpus))
-NUMBER_FROM(load_rate, line->cell->figures.load_rate *line_rate_scale(line))
-NUMBER_FROM(load_rate_lo, line->cell->figures.load_rate_ci.low *line_rate_scale(line))
-NUMBER_FROM(load_rate_hi, line->cell->figures.load_rate_ci.high *line_rate_scale(line))
-NUMBER_FROM(read_ahead_kb, counter_figure(line->row->facts->read_ahead_kb))
-NUMBER_FROM(nr_requests, counter_figure(line->row->facts->nr_requests))
-NUMBER_FROM(wbt_lat_usec, counter_figure(line->row->facts->wbt_lat_usec))
+static const char *target_kind(const struct line *line)
+{
+	return target_kind_name(line->row->target->kind);
+}
 
-#define PLACED(member) counter_figure(line->row->facts->placement.member)
-NUMBER_FROM(extents_per_file, PLACED(extents) / PLACED(files))
-NUMBER_FROM(following_pct, 100 * PLACED(following_blocks) / PLACED(blocks))
-NUMBER_FROM(free_extent_kib, PLACED(free_bytes) / 1024 / PLACED(free_extents))
+static const char *job_params(const struct line *line)
+{
+	return text_intern_taken(params_text(line->cell->sample_count ? line_conditions(line).job :
+									table_job(line->table)));
+}
 
-static char *origin(const struct line *line)
+static const char *load_params(const struct line *line)
+{
+	return text_intern_taken(params_text(line->cell->sample_count ? line_conditions(line).load :
+									line->block->load));
+}
+
+static const char *cache(const struct line *line)
+{
+	return cache_method_name(table_plan(line->table)->settings.cache);
+}
+
+static const char *clock_used(const struct line *line)
+{
+	return clock_name(table_plan(line->table)->settings.clock);
+}
+
+static const char *varied(const struct line *line)
+{
+	return row_varied(line->row);
+}
+
+static const char *load_dir(const struct line *line)
+{
+	return line->block->load_target ? line->block->load_target->path : "";
+}
+
+static const char *rate_unit(const struct line *line)
+{
+	return isnan(line_value(line, MEASURE_LOAD_RATE)) ? "" : line->block->rate_unit;
+}
+
+static const char *origin(const struct line *line)
 {
 	static const char *const names[] = {
 		[ORIGIN_RESULTS] = "results",
@@ -74,50 +84,31 @@ static char *origin(const struct line *line)
 		[ORIGIN_POSTED] = "posted",
 	};
 
-	return xstrdup(names[table_origin(line->table)]);
+	return names[table_origin(line->table)];
 }
 
-static char *meets_goal(const struct line *line)
+static const char *meets_goal(const struct line *line)
 {
 	static const char *const names[] = {
-		[GOAL_UNDECIDED] = "", [GOAL_MET] = "yes", [GOAL_MISSED] = "no"
+		[GOAL_UNDECIDED] = "",
+		[GOAL_MET] = "yes",
+		[GOAL_MISSED] = "no",
 	};
 
-	return xstrdup(names[cell_attainment(line->table, line->cell)]);
+	return names[cell_attainment(line->table, line->cell)];
 }
 
-static char *target_name(const struct line *line)
-{
-	if (line->cell->posted && line->cell->posted->of_filesystem)
-		return label(line);
-	if (line->cell->posted && line->cell->posted->fs)
-		return xstrdup(line->cell->posted->fs);
-	return xstrdup(line->row->target_name);
-}
-
-static char *section(const struct line *line)
+static const char *section(const struct line *line)
 {
 	AUTO_STRV struct strv names = { 0 };
 
 	for (size_t i = 0; i < line->cell->run_count; i++)
 		if (*line->cell->runs[i]->header.experiment)
 			strv_add_once(&names, line->cell->runs[i]->header.experiment);
-	return strv_join(&names, ", ");
+	return intern_join(&names, ", ");
 }
 
-static char *job_params(const struct line *line)
-{
-	return params_text(line->cell->sample_count ? line_conditions(line).job :
-						      table_job(line->table));
-}
-
-static char *load_params(const struct line *line)
-{
-	return params_text(line->cell->sample_count ? line_conditions(line).load :
-						      line->block->load);
-}
-
-static char *notes(const struct line *line)
+static const char *notes(const struct line *line)
 {
 	AUTO_STRV struct strv names = { 0 };
 	const char *remark = line->cell->posted ? line->cell->posted->remark : NULL;
@@ -125,7 +116,68 @@ static char *notes(const struct line *line)
 	caveats_of_line(line, &names);
 	if (remark && *remark)
 		strv_add(&names, remark);
-	return strv_join(&names, "; ");
+	return intern_join(&names, "; ");
+}
+
+static const char *disturbances(const struct line *line)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	disturbances_named(line->cell->disturbances, &names);
+	return intern_join(&names, "; ");
+}
+
+static const char *rows_differing_in(const struct line *line, size_t measure)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < line->table->cell_count; i++) {
+		const struct cell *other = &line->table->cells[i];
+
+		if (other != line->cell && other->block == line->cell->block &&
+		    cells_differ(line->table, line->cell, other, measure))
+			strv_add(&names, line->table->rows[other->row].name);
+	}
+	return intern_join(&names, "; ");
+}
+
+static const char *differs_from(const struct line *line)
+{
+	return rows_differing_in(line, block_measure(line->block));
+}
+
+static const char *rate_differs_from(const struct line *line)
+{
+	return rows_differing_in(line, MEASURE_LOAD_RATE);
+}
+
+static const char *top_threads(const struct line *line)
+{
+	return text_intern_taken(causes_top_threads(cell_series(line->cell)));
+}
+
+static const char *top_wait(const struct line *line)
+{
+	AUTO_WAITS struct waits waits = waits_of(cell_series(line->cell));
+
+	return text_intern(waits_top(&waits));
+}
+
+static const char *reference(const struct line *line)
+{
+	const struct cell *other = line->table->reference_named ? line->cell->reference : NULL;
+
+	return other ? line->table->rows[other->row].name : "";
+}
+
+static double runs(const struct line *line)
+{
+	return line->cell->figures.runs_unknown ? NAN : line->cell->figures.runs;
+}
+
+static double failed(const struct line *line)
+{
+	return line->cell->sample_count ? line->cell->figures.failed + line->cell->invalid : NAN;
 }
 
 static double unreached(const struct line *line)
@@ -146,87 +198,19 @@ static double make_jobs(const struct line *line)
 
 static double outliers(const struct line *line)
 {
-	return line->cell->figures.runs < FEWEST_FOR_INTERVAL || line->cell->posted ?
-		       NAN :
-		       line->cell->figures.outliers;
+	const struct cell *cell = line->cell;
+
+	return cell->sample_count && cell->figures.runs >= FEWEST_FOR_INTERVAL ?
+		       cell->figures.outliers :
+		       NAN;
 }
 
 static double disturbed(const struct line *line)
 {
-	return isnan(line->cell->figures.idle_pct) && !line->cell->disturbed ?
-		       NAN :
-		       line->cell->disturbed;
-}
-
-static char *disturbances(const struct line *line)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	disturbances_named(line->cell->disturbances, &names);
-	return strv_join(&names, "; ");
-}
-
-static char *differing_in(const struct line *line, size_t measure)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	for (size_t i = 0; i < line->table->cell_count; i++) {
-		const struct cell *other = &line->table->cells[i];
-
-		if (other != line->cell && other->block == line->cell->block &&
-		    cells_differ(line->table, line->cell, other, measure))
-			strv_add(&names, line->table->rows[other->row].name);
-	}
-	return strv_join(&names, "; ");
-}
-
-static char *differs_from(const struct line *line)
-{
-	return differing_in(line, block_measure(line->block));
-}
-
-static char *rate_differs_from(const struct line *line)
-{
-	return differing_in(line, MEASURE_LOAD_RATE);
-}
-
-static char *top_threads(const struct line *line)
-{
-	return causes_top_threads(cell_series(line->cell));
-}
-
-static char *top_wait(const struct line *line)
-{
-	AUTO_WAITS struct waits waits = waits_of(cell_series(line->cell));
-
-	return xstrdup(waits_top(&waits) ? waits_top(&waits) : "");
-}
-
-static double time_sd_pct(const struct line *line)
-{
 	const struct cell *cell = line->cell;
 
-	return cell->posted ? posted_figure(cell->posted, POSTED_SPREAD) :
-			      100 * cell->figures.time_sd_s / cell->figures.time_s;
+	return cell->disturbed || !isnan(cell->figures.idle_pct) ? cell->disturbed : NAN;
 }
-
-static char *reference(const struct line *line)
-{
-	const struct cell *other = line->table->reference_named ? line->cell->reference : NULL;
-
-	return xstrdup(other ? line->table->rows[other->row].name : "");
-}
-
-static struct interval relative_interval(const struct line *line)
-{
-	const struct estimate quotient = reference_quotient(line->table, line->cell);
-
-	return estimate_interval(&quotient);
-}
-
-NUMBER_FROM(relative, reference_quotient(line->table, line->cell).value)
-NUMBER_FROM(relative_lo, relative_interval(line).low)
-NUMBER_FROM(relative_hi, relative_interval(line).high)
 
 static const char *lcpu_as_range(const struct line *line)
 {
@@ -249,29 +233,6 @@ const char *bound_shown(const struct estimate *estimate, double value, int digit
 	return intern_printf("%s%s", bound_sign(estimate), figure_shown(value, digits, decimals));
 }
 
-/* NULL unless the estimate is only a bound. */
-static const char *as_bound(const struct estimate *estimate, int digits)
-{
-	return *bound_sign(estimate) ? bound_shown(estimate, estimate->value, digits, 2) : NULL;
-}
-
-static const char *time_as_bound(const struct line *line)
-{
-	return as_bound(&line->cell->estimates[MEASURE_TIME], 3);
-}
-
-static const char *ratio_as_bound(const struct line *line)
-{
-	return as_bound(&line->cell->estimates[MEASURE_RATIO], 0);
-}
-
-static const char *relative_as_bound(const struct line *line)
-{
-	const struct estimate quotient = reference_quotient(line->table, line->cell);
-
-	return as_bound(&quotient, 0);
-}
-
 static const char *dash_for_baseline(const struct line *line)
 {
 	return line->cell == line->cell->baseline ? "-" : NULL;
@@ -284,178 +245,234 @@ static const char *dash_for_reference(const struct line *line)
 
 static const char *threads_if_none(const struct line *line)
 {
-	AUTO_FREE char *threads = top_threads(line);
-
-	if (*threads)
+	if (*top_threads(line))
 		return NULL;
 	return isnan(line->cell->figures.kernel_threads_pct) ? UNKNOWN_SHOWN : "none";
 }
 
-/* Where its value comes from. */
-#define TEXT(word, function) .key = (word), .type = COLUMN_TEXT, .text = (function)
-#define COUNT(function) .key = #function, .type = COLUMN_COUNT, .number = (function)
-#define DERIVED(function) .key = #function, .type = COLUMN_FIGURE, .number = (function)
-#define FIGURE_AT(word, member) \
-	.key = (word), .type = COLUMN_FIGURE, .offset = offsetof(struct figures, member)
-#define FIGURE(member) FIGURE_AT(#member, member)
-/* How people see it. */
-#define NAMED(short_name, heading) .name = (short_name), .title = (heading)
-#define EXPLAINS(table, heading) .part = (table), .label = (heading)
-#define DIGITS(significant, places) .digits = (significant), .decimals = (places)
-
-#define PROBE_FIGURE(word, probe, table, figure, heading)                                          \
-	{                                                                                          \
-		FIGURE_AT(word, probes_ms[probe][figure]), EXPLAINS(table, heading), DIGITS(2, 1), \
-			.optional = (probe) != PROBE_WAKEUP                                        \
-	}
-#define PROBE(word, probe, table)                                             \
-	PROBE_FIGURE(word "_p50_ms", probe, table, PROBE_P50, "p50"),         \
-		PROBE_FIGURE(word "_p99_ms", probe, table, PROBE_P99, "p99"), \
-		PROBE_FIGURE(word "_max_ms", probe, table, PROBE_MAXIMUM, "Maximum")
+/* The column shows that member of one of the records. */
+#define FROM(owner, member) \
+	.of_record = true, .record = offsetof(struct records, owner),                              \
+	.offset = offsetof(__typeof__(*(struct records){ 0 }.owner), member),   \
+	.type = _Generic((struct records){ 0 }.owner->member, const char *: COLUMN_TEXT, int64_t: COLUMN_COUNT, double: COLUMN_FIGURE)
 
 #define CPU_LEGEND "CPU%, LCPU%: CPU time of the job and of the load during it (100 is one CPU)."
 #define CI_LEGEND "CI: 95% confidence interval."
 
-const struct column columns[] = {
-	{ TEXT("label", label) },
-	{ TEXT("kernel", release) },
-	{ TEXT("fs", target_name) },
-	{ TEXT("job", job) },
-	{ TEXT("load", load) },
-	{ COUNT(runs), NAMED("runs", "Runs") },
-	{ FIGURE(time_s), NAMED("time", "Time"), DIGITS(3, 2), .posted = POSTED_TIME,
-	  .legend = "Time: the job's mean wall seconds.", .shown = time_as_bound },
-	{ FIGURE(cpu_pct), NAMED("cpu", "CPU%"), DIGITS(0, 1), .posted = POSTED_CPU,
-	  .legend = CPU_LEGEND },
-	{ FIGURE(loads), NAMED("loads", "Loads"), DIGITS(2, 2), .posted = POSTED_LOADS,
+static const struct column fixed_columns[] = {
+	{ "label", "--label, and the kernel's release", FROM(kernel, label) },
+	{ "kernel", FROM(kernel, release) },
+	{ "fs", "the target's name, such as ext4:noatime", .text = target_name },
+	{ "job", "their names", FROM(job, name) },
+	{ "load", FROM(load, name) },
+	{ "runs", "the samples that did not fail", .count = runs, .name = "runs", .title = "Runs" },
+	{ "time_s", "the job's mean wall time", .measure = MEASURE_TIME, .name = "time",
+	  .title = "Time", .digits = 3, .decimals = 2, .posted = POSTED_TIME,
+	  .legend = "Time: the job's mean wall seconds." },
+	{ "cpu_pct", "the job's CPU time; 100 is one CPU", FROM(figures, cpu_pct), .name = "cpu",
+	  .title = "CPU%", .decimals = 1, .posted = POSTED_CPU, .legend = CPU_LEGEND },
+	{ "loads", "the load's passes during the job", FROM(figures, loads), .name = "loads",
+	  .title = "Loads", .digits = 2, .decimals = 2, .posted = POSTED_LOADS,
 	  .legend = "Loads: passes of the load during the job." },
-	{ FIGURE(lcpu_pct), NAMED("lcpu", "LCPU%"), DIGITS(0, 1), .posted = POSTED_LCPU,
-	  .legend = CPU_LEGEND, .shown = lcpu_as_range },
-	{ FIGURE(ratio), NAMED("ratio", "Ratio"), DIGITS(0, 2), .posted = POSTED_RATIO,
-	  .legend = "Ratio: Time over the job's no_load Time; lower is better.",
-	  .shown = ratio_as_bound },
-	{ FIGURE_AT("ratio_lo", ratio_ci.low), NAMED("ci", "95%CI"), DIGITS(0, 2), .interval = true,
-	  .posted = POSTED_INTERVAL, .legend = CI_LEGEND, .shown = dash_for_baseline },
-	{ FIGURE_AT("ratio_hi", ratio_ci.high) },
-	{ FIGURE(stretch), NAMED("stretch", "Stretch"), EXPLAINS(PART_SECONDS, "Stretch"),
-	  DIGITS(0, 2), .legend = "Stretch: the factor of Ratio that is waiting." },
-	{ FIGURE_AT("stretch_lo", stretch_ci.low), NAMED("stretch_ci", "StretchCI"),
-	  EXPLAINS(PART_SECONDS, "StretchCI"), DIGITS(0, 2), .interval = true, .legend = CI_LEGEND,
+	{ "lcpu_pct", "the load's CPU time", FROM(figures, lcpu_pct), .name = "lcpu",
+	  .title = "LCPU%", .decimals = 1, .posted = POSTED_LCPU, .legend = CPU_LEGEND,
+	  .shown = lcpu_as_range },
+	{ "ratio", "Time over the Time with no load", .measure = MEASURE_RATIO, .name = "ratio",
+	  .title = "Ratio", .decimals = 2, .posted = POSTED_RATIO,
+	  .legend = "Ratio: Time over the job's no_load Time; lower is better." },
+	{ "ratio_lo", .measure = MEASURE_RATIO, .end = END_LOW, .name = "ci", .title = "95%CI",
+	  .decimals = 2, .posted = POSTED_INTERVAL, .legend = CI_LEGEND,
 	  .shown = dash_for_baseline },
-	{ FIGURE_AT("stretch_hi", stretch_ci.high) },
-	{ COUNT(failed) },
-	{ COUNT(unreached) },
-	{ FIGURE(time_sd_s) },
-	{ FIGURE(time_min_s) },
-	{ FIGURE(time_max_s) },
-	{ FIGURE(load_read_bytes_per_s) },
-	{ FIGURE(load_written_bytes_per_s) },
-	{ FIGURE(device_read_bytes_per_s) },
-	{ FIGURE(device_written_bytes_per_s) },
-	{ FIGURE(head_start_s) },
-	{ FIGURE(used_pct) },
-	{ TEXT("host", host) },
-	{ COUNT(cpus) },
-	{ COUNT(make_jobs) },
-	{ TEXT("target", target_kind) },
-	{ TEXT("path", target_path) },
-	{ TEXT("fs_type", fs_type) },
-	{ TEXT("driver", driver) },
-	{ TEXT("mount_options", mount_options) },
-	{ TEXT("mkfs_options", mkfs_options) },
-	{ TEXT("job_params", job_params) },
-	{ TEXT("load_params", load_params) },
-	{ TEXT("cache", cache) },
-	{ TEXT("accounting", accounting) },
-	{ TEXT("notes", notes) },
-	{ TEXT("row", row_name) },
-	{ TEXT("engine", engine) },
-	{ TEXT("acceleration", acceleration) },
-	{ TEXT("kernel_image", kernel_image) },
-	{ TEXT("origin", origin) },
-	{ TEXT("source", source) },
-	{ TEXT("load_dir", load_dir) },
-	{ FIGURE_AT("time_lo_s", time_ci.low), NAMED("time_ci", "TimeCI"), DIGITS(3, 2),
-	  .interval = true, .legend = CI_LEGEND },
-	{ FIGURE_AT("time_hi_s", time_ci.high) },
-	{ FIGURE(time_median_s) },
-	{ COUNT(outliers) },
-	{ TEXT("differs_from", differs_from) },
-	{ COUNT(disturbed) },
-	{ TEXT("disturbed_by", disturbances) },
-	{ FIGURE(extra_s), EXPLAINS(PART_SECONDS, "Extra"), DIGITS(0, 2),
+	{ "ratio_hi", .measure = MEASURE_RATIO, .end = END_HIGH },
+	{ "stretch", "the factor of Ratio that is waiting", .measure = MEASURE_STRETCH,
+	  .name = "stretch", .title = "Stretch", .part = PART_SECONDS, .label = "Stretch",
+	  .decimals = 2, .legend = "Stretch: the factor of Ratio that is waiting." },
+	{ "stretch_lo", .measure = MEASURE_STRETCH, .end = END_LOW, .name = "stretch_ci",
+	  .title = "StretchCI", .part = PART_SECONDS, .label = "StretchCI", .decimals = 2,
+	  .legend = CI_LEGEND, .shown = dash_for_baseline },
+	{ "stretch_hi", .measure = MEASURE_STRETCH, .end = END_HIGH },
+	{ "failed", "failed samples, without those retaken for a disturbance", .count = failed },
+	{ "unreached", "samples whose load did not reach the device", .count = unreached },
+	{ "time_sd_s", "the spread of Time", FROM(figures, time_sd_s) },
+	{ "time_min_s", FROM(figures, time_min_s) },
+	{ "time_max_s", FROM(figures, time_max_s) },
+	{ "load_read_bytes_per_s", "as the load counted them",
+	  FROM(figures, load_read_bytes_per_s) },
+	{ "load_written_bytes_per_s", FROM(figures, load_written_bytes_per_s) },
+	{ "device_read_bytes_per_s", "as the device counted them, for anyone",
+	  FROM(figures, device_read_bytes_per_s) },
+	{ "device_written_bytes_per_s", FROM(figures, device_written_bytes_per_s) },
+	{ "head_start_s", "the load's warm-up", FROM(figures, head_start_s) },
+	{ "used_pct", "how full the target was before that", FROM(figures, used_pct) },
+	{ "host", "the machine, its usable CPUs, and -j", FROM(machine, host) },
+	{ "cpus", FROM(kernel, cpus) },
+	{ "make_jobs", .count = make_jobs },
+	{ "target", "directory, image, device or memory, and where", .text = target_kind },
+	{ "path", FROM(target, path) },
+	{ "fs_type", "the filesystem, and the options that you gave", FROM(target, type) },
+	{ "driver", FROM(facts, driver) },
+	{ "mount_options", FROM(target, mount_options) },
+	{ "mkfs_options", FROM(target, mkfs_options) },
+	{ "job_params", "every parameter", .text = job_params },
+	{ "load_params", .text = load_params },
+	{ "cache", "how caches were emptied, and CPU time counted", .text = cache },
+	{ "accounting", FROM(kernel, accounting) },
+	{ "notes", "the row's caveats, with semicolons between them", .text = notes },
+	{ "row", "the row's name in tables", FROM(row, name) },
+	{ "engine", "host, uml or qemu; a guest's ptrace, kvm or tcg; its file",
+	  FROM(kernel, engine) },
+	{ "acceleration", FROM(kernel, acceleration) },
+	{ "kernel_image", FROM(kernel, image) },
+	{ "origin", "results, logs or posted; the last two's path", .text = origin },
+	{ "source", FROM(machine, source) },
+	{ "load_dir", "--load-dir", .text = load_dir },
+	{ "time_lo_s", "Time's interval and median", .measure = MEASURE_TIME, .end = END_LOW,
+	  .name = "time_ci", .title = "TimeCI", .digits = 3, .decimals = 2, .legend = CI_LEGEND },
+	{ "time_hi_s", .measure = MEASURE_TIME, .end = END_HIGH },
+	{ "time_median_s", FROM(figures, time_median_s) },
+	{ "outliers", "samples far from that median", .count = outliers },
+	{ "differs_from", "the rows under this load that really differ", .text = differs_from },
+	{ "disturbed", "how many samples were, and by what", .count = disturbed },
+	{ "disturbed_by", .text = disturbances },
+	{ "extra_s", "Time beyond that with no load, and its two parts", FROM(figures, extra_s),
+	  .part = PART_SECONDS, .label = "Extra", .decimals = 2,
 	  .legend = "Extra: Time beyond no_load, which is Growth of the job's own CPU time plus "
 		    "Waiting." },
-	{ FIGURE(cpu_growth_s), EXPLAINS(PART_SECONDS, "Growth"), DIGITS(0, 2) },
-	{ FIGURE(waiting_s), EXPLAINS(PART_SECONDS, "Waiting"), DIGITS(0, 2) },
-	{ FIGURE(cpu_stall_pct), EXPLAINS("Stalled%", "CPU"), DIGITS(0, 1),
+	{ "cpu_growth_s", FROM(figures, cpu_growth_s), .part = PART_SECONDS, .label = "Growth",
+	  .decimals = 2 },
+	{ "waiting_s", FROM(figures, waiting_s), .part = PART_SECONDS, .label = "Waiting",
+	  .decimals = 2 },
+	{ "cpu_stall_pct", "time in which some of the job's tasks waited",
+	  FROM(figures, cpu_stall_pct), .part = "Stalled%", .label = "CPU", .decimals = 1,
 	  .legend = "Stalled: the share of the time in which some of the job's tasks waited." },
-	{ FIGURE(io_stall_pct), EXPLAINS("Stalled%", "I/O"), DIGITS(0, 1) },
-	{ FIGURE(memory_stall_pct), EXPLAINS("Stalled%", "Memory"), DIGITS(0, 1) },
-	{ FIGURE(neither_cpu_pct), EXPLAINS("CPU%", "Neither"), DIGITS(0, 1),
+	{ "io_stall_pct", FROM(figures, io_stall_pct), .part = "Stalled%", .label = "I/O",
+	  .decimals = 1 },
+	{ "memory_stall_pct", FROM(figures, memory_stall_pct), .part = "Stalled%",
+	  .label = "Memory", .decimals = 1 },
+	{ "neither_cpu_pct", "CPU time of neither job nor load, and two parts of it",
+	  FROM(figures, neither_cpu_pct), .part = "CPU%", .label = "Neither", .decimals = 1,
 	  .legend = "Neither: CPU time of neither job nor load, among it the Kernel's threads and "
 		    "Other processes." },
-	{ FIGURE(kernel_threads_pct), EXPLAINS("CPU%", "Kernel"), DIGITS(0, 1) },
-	{ FIGURE(other_processes_pct), EXPLAINS("CPU%", "Other"), DIGITS(0, 1) },
-	{ FIGURE(idle_pct), EXPLAINS("CPU%", "Idle"), DIGITS(0, 1) },
-	{ FIGURE(steal_pct), EXPLAINS("CPU%", "Steal"), DIGITS(0, 1) },
-	{ FIGURE(device_read_mib_per_s), EXPLAINS("Device", "MiB/s in"), DIGITS(0, 1) },
-	{ FIGURE(device_written_mib_per_s), EXPLAINS("Device", "out"), DIGITS(0, 1) },
-	{ FIGURE(device_busy_pct), EXPLAINS("Device", "Busy%"), DIGITS(0, 1) },
-	{ FIGURE(device_latency_ms), EXPLAINS("Device", "Latency/ms"), DIGITS(2, 1) },
-	{ FIGURE(device_flushes_per_s), EXPLAINS("Device", "Flushes/s"), DIGITS(0, 1) },
-	{ FIGURE(write_amplification), EXPLAINS("Device", "Amplification"), DIGITS(0, 2),
+	{ "kernel_threads_pct", FROM(figures, kernel_threads_pct), .part = "CPU%",
+	  .label = "Kernel", .decimals = 1 },
+	{ "other_processes_pct", FROM(figures, other_processes_pct), .part = "CPU%",
+	  .label = "Other", .decimals = 1 },
+	{ "idle_pct", "CPU time unused, and taken by a hypervisor", FROM(figures, idle_pct),
+	  .part = "CPU%", .label = "Idle", .decimals = 1 },
+	{ "steal_pct", FROM(figures, steal_pct), .part = "CPU%", .label = "Steal", .decimals = 1 },
+	{ "device_read_mib_per_s", "from the device's counters",
+	  FROM(figures, device_read_mib_per_s), .part = "Device", .label = "MiB/s in",
+	  .decimals = 1 },
+	{ "device_written_mib_per_s", FROM(figures, device_written_mib_per_s), .part = "Device",
+	  .label = "out", .decimals = 1 },
+	{ "device_busy_pct", FROM(figures, device_busy_pct), .part = "Device", .label = "Busy%",
+	  .decimals = 1 },
+	{ "device_latency_ms", FROM(figures, device_latency_ms), .part = "Device",
+	  .label = "Latency/ms", .digits = 2, .decimals = 1 },
+	{ "device_flushes_per_s", FROM(figures, device_flushes_per_s), .part = "Device",
+	  .label = "Flushes/s", .decimals = 1 },
+	{ "write_amplification", "bytes to the device for each that job and load wrote",
+	  FROM(figures, write_amplification), .part = "Device", .label = "Amplification",
+	  .decimals = 2,
 	  .legend = "Amplification: bytes written to the device for each that job and load wrote; "
 		    "below 1, the rest was still cached." },
-	{ FIGURE(loads_per_s), EXPLAINS(PART_FAIRNESS, "With the job"), DIGITS(3, 0) },
-	{ FIGURE(alone_loads_per_s), EXPLAINS(PART_FAIRNESS, "Alone"), DIGITS(3, 0) },
-	{ FIGURE(kept_pct), EXPLAINS(PART_FAIRNESS, "Kept%"), DIGITS(0, 1),
-	  .legend = "Kept%: the load's rate against its rate alone (--fairness)." },
-	{ TEXT("top_threads", top_threads), EXPLAINS("Threads' CPU%", "Busiest"),
-	  .shown = threads_if_none },
-	PROBE("wakeup", PROBE_WAKEUP, "Wake-up/ms"),
-	PROBE("probe_read", PROBE_READ, "4K read/ms"),
-	PROBE("probe_fsync", PROBE_FSYNC, "4K fsync/ms"),
-	{ DERIVED(time_sd_pct), NAMED("sd", "SD%"), DIGITS(0, 1), .posted = POSTED_SPREAD,
+	{ "loads_per_s", "the load's passes; with --fairness, alone and the share kept",
+	  FROM(figures, loads_per_s), .part = PART_FAIRNESS, .label = "With the job", .digits = 3 },
+	{ "alone_loads_per_s", FROM(figures, alone_loads_per_s), .part = PART_FAIRNESS,
+	  .label = "Alone", .digits = 3 },
+	{ "kept_pct", FROM(figures, kept_pct), .part = PART_FAIRNESS, .label = "Kept%",
+	  .decimals = 1, .legend = "Kept%: the load's rate against its rate alone (--fairness)." },
+	{ "top_threads", "the kernel's busiest threads", .text = top_threads,
+	  .part = "Threads' CPU%", .label = "Busiest", .shown = threads_if_none },
+	{ "wakeup_p50_ms", "how late a sleeping process woke",
+	  FROM(figures, probes_ms[PROBE_WAKEUP][PROBE_P50]), .part = "Wake-up/ms", .label = "p50",
+	  .digits = 2, .decimals = 1 },
+	{ "wakeup_p99_ms", FROM(figures, probes_ms[PROBE_WAKEUP][PROBE_P99]), .part = "Wake-up/ms",
+	  .label = "p99", .digits = 2, .decimals = 1 },
+	{ "wakeup_max_ms", FROM(figures, probes_ms[PROBE_WAKEUP][PROBE_MAXIMUM]),
+	  .part = "Wake-up/ms", .label = "Maximum", .digits = 2, .decimals = 1 },
+	{ "probe_read_p50_ms", "with --probes, an uncached read",
+	  FROM(figures, probes_ms[PROBE_READ][PROBE_P50]), .part = "4K read/ms", .label = "p50",
+	  .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_read_p99_ms", FROM(figures, probes_ms[PROBE_READ][PROBE_P99]),
+	  .part = "4K read/ms", .label = "p99", .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_read_max_ms", FROM(figures, probes_ms[PROBE_READ][PROBE_MAXIMUM]),
+	  .part = "4K read/ms", .label = "Maximum", .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_fsync_p50_ms", "with --probes, an append with fsync",
+	  FROM(figures, probes_ms[PROBE_FSYNC][PROBE_P50]), .part = "4K fsync/ms", .label = "p50",
+	  .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_fsync_p99_ms", FROM(figures, probes_ms[PROBE_FSYNC][PROBE_P99]),
+	  .part = "4K fsync/ms", .label = "p99", .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_fsync_max_ms", FROM(figures, probes_ms[PROBE_FSYNC][PROBE_MAXIMUM]),
+	  .part = "4K fsync/ms", .label = "Maximum", .digits = 2, .decimals = 1, .optional = true },
+	{ "time_sd_pct", "Time's standard deviation", FROM(figures, time_sd_pct), .name = "sd",
+	  .title = "SD%", .decimals = 1, .posted = POSTED_SPREAD,
 	  .legend = "SD%: the standard deviation of Time between runs." },
-	{ TEXT("reference", reference) },
-	{ DERIVED(relative), NAMED("rel", "Rel"), DIGITS(0, 2), .shown = relative_as_bound,
+	{ "reference", "--reference, and Time over that row's", .text = reference },
+	{ "relative", .measure = MEASURE_RELATIVE, .name = "rel", .title = "Rel", .decimals = 2,
 	  .legend = "Rel: how many times as long the job takes as on the reference row, under that "
 		    "load." },
-	{ DERIVED(relative_lo), NAMED("rel_ci", "RelCI"), DIGITS(0, 2), .interval = true,
-	  .legend = CI_LEGEND, .shown = dash_for_reference },
-	{ DERIVED(relative_hi) },
-	{ TEXT("tag", tag) },
-	{ TEXT("disk", disk) },
-	{ FIGURE(lcpu_pct_lo) },
-	{ FIGURE(lcpu_pct_hi) },
-	{ TEXT("varied", varied) },
-	{ FIGURE_AT("loads_per_s_lo", loads_per_s_ci.low) },
-	{ FIGURE_AT("loads_per_s_hi", loads_per_s_ci.high) },
-	{ TEXT("load_rate_differs_from", rate_differs_from) },
-	{ TEXT("top_wait", top_wait) },
-	{ DERIVED(load_rate), NAMED("rate", NULL), DIGITS(3, 0),
+	{ "relative_lo", .measure = MEASURE_RELATIVE, .end = END_LOW, .name = "rel_ci",
+	  .title = "RelCI", .decimals = 2, .legend = CI_LEGEND, .shown = dash_for_reference },
+	{ "relative_hi", .measure = MEASURE_RELATIVE, .end = END_HIGH },
+	{ "tag", "--tag and --disk", FROM(target, tag) },
+	{ "disk", FROM(target, disk) },
+	{ "lcpu_pct_lo", "bounds in a guest that counts by ticks; if far apart, lcpu_pct is empty",
+	  FROM(figures, lcpu_pct_lo) },
+	{ "lcpu_pct_hi", FROM(figures, lcpu_pct_hi) },
+	{ "varied", "KEY=VALUE for each --vary that bears on the cell", .text = varied },
+	{ "loads_per_s_lo", "the interval of loads_per_s", .measure = MEASURE_PASS_RATE,
+	  .end = END_LOW },
+	{ "loads_per_s_hi", .measure = MEASURE_PASS_RATE, .end = END_HIGH },
+	{ "load_rate_differs_from", "the rows whose load_rate really differs",
+	  .text = rate_differs_from },
+	{ "top_wait", "the largest cause of the job's waiting", .text = top_wait },
+	{ "load_rate", "the load's MB/s, as far as the device bears it out; or Ops/s or Loads/s",
+	  .measure = MEASURE_LOAD_RATE, .name = "rate", .digits = 3,
 	  .legend = "MB/s, Ops/s, Loads/s: the load's rate; higher is better." },
-	{ DERIVED(load_rate_lo), NAMED("rate_ci", "RateCI"), DIGITS(2, 0), .interval = true,
-	  .legend = CI_LEGEND },
-	{ DERIVED(load_rate_hi) },
-	{ TEXT("load_rate_unit", rate_unit) },
-	{ TEXT("section", section) },
-	{ TEXT("baseline_for", baseline_for) },
-	{ DERIVED(extents_per_file), EXPLAINS(PART_PLACEMENT, "Extents/file"), DIGITS(0, 2),
+	{ "load_rate_lo", .measure = MEASURE_LOAD_RATE, .end = END_LOW, .name = "rate_ci",
+	  .title = "RateCI", .digits = 2, .legend = CI_LEGEND },
+	{ "load_rate_hi", .measure = MEASURE_LOAD_RATE, .end = END_HIGH },
+	{ "load_rate_unit", .text = rate_unit },
+	{ "section", "the plan's section", .text = section },
+	{ "baseline_for", "the loads that a baseline serves, if there are several",
+	  FROM(block, baseline_for) },
+	{ "extents_per_file", "with fs.age, the layout of the job's files",
+	  FROM(figures, extents_per_file), .part = PART_PLACEMENT, .label = "Extents/file",
+	  .decimals = 2,
 	  .legend = "Following%: the job's blocks that lie right behind the one before, with its "
 		    "files in the order of their names. Free/KiB: the mean extent that a large new "
 		    "file gets." },
-	{ DERIVED(following_pct), EXPLAINS(PART_PLACEMENT, "Following%"), DIGITS(0, 1) },
-	{ DERIVED(free_extent_kib), EXPLAINS(PART_PLACEMENT, "Free/KiB"), DIGITS(0, 0) },
-	{ TEXT("clock", clock_used) },
-	{ COUNT(read_ahead_kb) },
-	{ COUNT(nr_requests) },
-	{ COUNT(wbt_lat_usec) },
-	{ TEXT("commit", kernel_commit) },
-	{ TEXT("meets_goal", meets_goal) },
+	{ "following_pct", FROM(figures, following_pct), .part = PART_PLACEMENT,
+	  .label = "Following%", .decimals = 1 },
+	{ "free_extent_kib", FROM(figures, free_extent_kib), .part = PART_PLACEMENT,
+	  .label = "Free/KiB" },
+	{ "clock", "virtual or real", .text = clock_used },
+	{ "read_ahead_kb", "as in force for the row's filesystem", FROM(facts, read_ahead_kb) },
+	{ "nr_requests", FROM(facts, nr_requests) },
+	{ "wbt_lat_usec", FROM(facts, wbt_lat_usec) },
+	{ "commit", "the revision of a kernel that contest built", FROM(kernel, commit) },
+	{ "meets_goal", "yes, no, or empty where the interval does not decide --goal",
+	  .text = meets_goal },
 };
-const size_t columns_count = COUNT_OF(columns);
+
+static struct column all_columns[COUNT_OF(fixed_columns)];
+const struct column *const columns = all_columns;
+size_t columns_count;
+
+/* Fills in what follows from each row. */
+__attribute__((constructor)) static void complete_columns(void)
+{
+	for (size_t i = 0; i < COUNT_OF(fixed_columns); i++) {
+		struct column *column = &all_columns[columns_count++];
+
+		*column = fixed_columns[i];
+		column->type = column->text  ? COLUMN_TEXT :
+			       column->count ? COLUMN_COUNT :
+					       column->type;
+		column->interval = column->end == END_LOW && column->name;
+	}
+}
 
 const struct column *column_find(const char *key)
 {
@@ -465,31 +482,64 @@ const struct column *column_find(const char *key)
 	return NULL;
 }
 
+static const void *member_of(const struct column *column, const struct line *line)
+{
+	const struct row *row = line->row;
+	const struct records records = {
+		row,	     line->block, &line->cell->figures,	  row->machine,	    row->kernel,
+		row->target, row->facts,  table_job(line->table), line->block->load
+	};
+	const char *record;
+
+	memcpy(&record, (const char *)&records + column->record, sizeof(record));
+	return record + column->offset;
+}
+
+const char *column_text(const struct column *column, const struct line *line)
+{
+	return (column->text ? column->text(line) : *(const char *const *)member_of(column, line)) ?:
+		       "";
+}
+
 double column_number(const struct column *column, const struct line *line)
 {
 	if (column->type == COLUMN_TEXT)
 		return NAN;
-	if (column->number)
-		return column->number(line);
-	return *(const double *)((const char *)&line->cell->figures + column->offset);
+	if (column->count)
+		return column->count(line);
+	if (column->of_record && column->type == COLUMN_COUNT)
+		return counter_figure(*(const int64_t *)member_of(column, line));
+	if (column->of_record)
+		return *(const double *)member_of(column, line);
+	if (column->end == END_NONE)
+		return line_value(line, column->measure);
+	return column->end == END_LOW ? line_interval(line, column->measure).low :
+					line_interval(line, column->measure).high;
+}
+
+/* The figure as a mail had it, or NULL. */
+static const char *as_posted(const struct column *column, const struct line *line)
+{
+	return column->posted && line->cell->posted ? line->cell->posted->cells[column->posted] :
+						      NULL;
 }
 
 const char *column_shown(const struct column *column, const struct line *line)
 {
-	const struct posted_row *posted = column->posted ? line->cell->posted : NULL;
 	const double number = column_number(column, line);
-	const char *instead = column->shown && !posted ? column->shown(line) : NULL;
+	const char *instead = as_posted(column, line) ?: column->shown ? column->shown(line) : NULL;
 
 	if (instead)
 		return instead;
-	if (posted && posted->cells[column->posted])
-		return posted->cells[column->posted];
 	if (column->type == COLUMN_TEXT)
-		return text_intern_taken(column->text(line));
+		return column_text(column, line);
 	if (column->interval)
 		return interval_shown(number, column_number(column + 1, line), column->digits,
 				      column->decimals);
-	return figure_shown(number, column->digits, column->decimals);
+	if (column->of_record || column->count || column->end)
+		return figure_shown(number, column->digits, column->decimals);
+	return bound_shown(&line->cell->estimates[column->measure], number, column->digits,
+			   column->decimals);
 }
 
 const char *line_shown(const struct line *line, const char *key)
@@ -556,10 +606,9 @@ void values_add_column(struct values *values, const struct column *column, const
 			       false };
 
 	if (column->type == COLUMN_TEXT)
-		value.text = column->text(line);
-	else if (column->posted && !column->interval && line->cell->posted &&
-		 line->cell->posted->cells[column->posted] && isfinite(value.number))
-		value.text = xstrdup(column_shown(column, line));
+		value.text = xstrdup(column_text(column, line));
+	else if (as_posted(column, line) && !column->interval && isfinite(value.number))
+		value.text = xstrdup(as_posted(column, line));
 	*ARRAY_PUSH(values->items, values->count) = value;
 }
 

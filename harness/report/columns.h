@@ -4,18 +4,32 @@
 #include "harness/report/report.h"
 
 enum column_type {
+	COLUMN_FIGURE,
 	COLUMN_TEXT,
 	COLUMN_COUNT,
-	COLUMN_FIGURE,
+};
+
+/* Of a measure's 95% interval. */
+enum interval_end {
+	END_NONE,
+	END_LOW,
+	END_HIGH,
 };
 
 struct column {
 	const char *key; /* in CSV and JSON */
+	const char *help; /* NULL if the line of the column before covers it too */
 	enum column_type type;
 	enum posted_field posted; /* where a posted row has it */
-	char *(*text)(const struct line *line);
-	double (*number)(const struct line *line); /* NULL: the member of struct figures below */
+
+	/* Its value comes from one of these functions, or from a record, or else from a measure. */
+	const char *(*text)(const struct line *line);
+	double (*count)(const struct line *line);
+	bool of_record;
+	size_t record;
 	size_t offset;
+	size_t measure;
+	enum interval_end end;
 
 	/* For people. */
 	const char *name; /* a short one, for --columns */
@@ -36,11 +50,12 @@ struct column {
 /* It stands once, wherever fs.age is given. */
 #define PART_PLACEMENT "Layout"
 
-extern const struct column columns[];
-extern const size_t columns_count;
+extern const struct column *const columns;
+extern size_t columns_count;
 
 /* NULL if there is none. */
 const struct column *column_find(const char *key);
+const char *column_text(const struct column *column, const struct line *line);
 /* NaN if it is unknown, or text. */
 double column_number(const struct column *column, const struct line *line);
 /* As a table for people has it. */

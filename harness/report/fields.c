@@ -237,7 +237,7 @@ struct sort_key {
 	size_t block_start; /* the index of its block's first cell */
 	int direction;
 	double number;
-	char *text; /* NULL for a number */
+	const char *text; /* NULL for a number */
 };
 
 static int by_value(const struct sort_key *a, const struct sort_key *b)
@@ -289,13 +289,12 @@ static void sort_table(struct table *table, const struct field *field, int direc
 					     .block_start = start,
 					     .direction = direction,
 					     .number = sorting_number(field, &line),
-					     .text = is_text ? field->column->text(&line) : NULL };
+					     .text = is_text ? column_text(field->column, &line) :
+							       NULL };
 	}
 	qsort(keys, table->cell_count, sizeof(*keys), by_key);
-	for (size_t i = 0; i < table->cell_count; i++) {
+	for (size_t i = 0; i < table->cell_count; i++)
 		order[i] = keys[i].index;
-		free(keys[i].text);
-	}
 	arrange_cells(table, order);
 	table->ordered = true;
 }

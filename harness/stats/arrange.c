@@ -149,21 +149,7 @@ static const struct cell *reference_for(const struct table *table, const struct 
 	return left & varied && left & (left - 1) ? NULL : best;
 }
 
-/* A posted row gets no reference, since it does not say which machine it is from. */
-void references_take(struct table *table, const bool *named)
-{
-	const struct cell *block = table->cells;
-
-	table->reference_named = named;
-	for (size_t i = 0; i < table->cell_count; i++) {
-		struct cell *cell = &table->cells[i];
-
-		block = block->block == cell->block ? block : cell;
-		cell->reference = cell->posted ? NULL : reference_for(table, block, cell, named);
-	}
-}
-
-struct estimate reference_quotient(const struct table *table, const struct cell *cell)
+static struct estimate reference_quotient(const struct table *table, const struct cell *cell)
 {
 	struct estimate quotient = estimate_unknown();
 	struct contrast contrast;
@@ -185,4 +171,19 @@ struct estimate reference_quotient(const struct table *table, const struct cell 
 	if (cell == cell->reference)
 		quotient.own.error *= 0;
 	return quotient;
+}
+
+/* A posted row gets no reference, since it does not say which machine it is from. */
+void references_take(struct table *table, const bool *named)
+{
+	const struct cell *block = table->cells;
+
+	table->reference_named = named;
+	for (size_t i = 0; i < table->cell_count; i++) {
+		struct cell *cell = &table->cells[i];
+
+		block = block->block == cell->block ? block : cell;
+		cell->reference = cell->posted ? NULL : reference_for(table, block, cell, named);
+		cell->estimates[MEASURE_RELATIVE] = reference_quotient(table, cell);
+	}
 }

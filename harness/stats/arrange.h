@@ -21,5 +21,3 @@ void arrange_drop_empty(struct summary *summary);
  * one kernel or with one mount option, a cell gets the one that is most like itself.
  */
 void references_take(struct table *table, const bool *named);
-/* Its Time over that of its named reference; unknown without one. */
-struct estimate reference_quotient(const struct table *table, const struct cell *cell);

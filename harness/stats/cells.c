@@ -397,7 +397,8 @@ static void choose_rate_unit(struct table *table, size_t index)
 		if (cell->block != index)
 			continue;
 		if ((figures->moves_data && !(block->load->opaque && figures->loads > 0)) ||
-		    (block->load->gives_account && figures->loads == 0))
+		    (block->load->gives_account && figures->loads == 0) ||
+		    (cell->posted && !isnan(posted_own_figure(cell->posted, "load_rate"))))
 			block->rate_in_bytes = true;
 		if (cell_first_valid(cell) && isnan(operations_per_pass(cell_first_valid(cell))))
 			in_operations = false;
@@ -464,8 +465,53 @@ static void take_bound(struct figures *figures, const struct estimate *time)
 {
 	figures->time_s = time->value;
 	figures->loads = figures->loads_per_s * time->value;
-	figures->time_sd_s = figures->time_median_s = figures->time_mad_s = NAN;
+	figures->time_sd_s = figures->time_sd_pct = figures->time_median_s = NAN;
 	figures->time_max_s = NAN;
+}
+
+static void take_placement(struct figures *figures, const struct placement *placed)
+{
+	figures->extents_per_file = counter_figure(placed->extents) / counter_figure(placed->files);
+	figures->following_pct =
+		100 * counter_figure(placed->following_blocks) / counter_figure(placed->blocks);
+	figures->free_extent_kib =
+		counter_figure(placed->free_bytes) / 1024 / counter_figure(placed->free_extents);
+}
+
+static void take_value(struct estimate *estimate, double value)
+{
+	estimate->value = value;
+	estimate->log_value = log(value);
+}
+
+/* A posted row gives its cell finished figures. They have no rounds, so no test takes them. */
+static void take_posted(const struct table *table, struct cell *cell)
+{
+	const struct posted_row *row = cell->posted;
+	const char *interval = row->cells[POSTED_INTERVAL];
+	const char *dash = interval ? strchr(interval, '-') : NULL;
+	struct figures *figures = &cell->figures;
+
+	figures->runs = row->runs;
+	figures->runs_unknown = row->runs_unknown;
+	figures->time_s = row->figures[POSTED_TIME];
+	figures->time_sd_pct = row->figures[POSTED_SPREAD];
+	figures->cpu_pct = row->figures[POSTED_CPU];
+	figures->loads = row->figures[POSTED_LOADS];
+	figures->lcpu_pct = row->figures[POSTED_LCPU];
+	figures->ratio = row->figures[POSTED_RATIO];
+	figures->load_rate = 1e6 * posted_own_figure(row, "load_rate");
+	figures->ratio_ci.low = posted_own_figure(row, "ratio_lo");
+	figures->ratio_ci.high = posted_own_figure(row, "ratio_hi");
+	if (dash && dash > interval && dash[1])
+		figures->ratio_ci =
+			(struct interval){ strtod(interval, NULL), strtod(dash + 1, NULL) };
+	take_value(&cell->estimates[MEASURE_TIME], figures->time_s);
+	take_value(&cell->estimates[MEASURE_RATIO], figures->ratio);
+	take_value(&cell->estimates[MEASURE_LOAD_RATE], figures->load_rate);
+	take_value(&cell->estimates[MEASURE_PASS_RATE], figures->loads / figures->time_s);
+	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++)
+		take_value(&cell->estimates[i], cell_metric(cell, table_metric(table, i)).value);
 }
 
 void cells_compute(struct table *table)
@@ -493,7 +539,8 @@ void cells_compute(struct table *table)
 			take_bound(&cell->figures, &cell->estimates[MEASURE_TIME]);
 		count_flaws(table, cell);
 		figures_add_causes(cell_series(cell), &cell->figures);
+		take_placement(&cell->figures, &table->rows[cell->row].facts->placement);
 		if (cell->posted)
-			figures_take_posted(&cell->figures, cell->posted);
+			take_posted(table, cell);
 	}
 }

@@ -42,7 +42,6 @@ static double quotient(double dividend, double divisor)
 static void add_spread(const struct series *series, struct figures *figures)
 {
 	AUTO_FREE double *times = xcalloc(series->count, sizeof(*times));
-	AUTO_FREE double *spare = xcalloc(series->count, sizeof(*spare));
 	const size_t n = series->count;
 
 	for (size_t i = 0; i < n; i++)
@@ -51,7 +50,7 @@ static void add_spread(const struct series *series, struct figures *figures)
 	figures->time_min_s = n ? gsl_stats_min(times, 1, n) : (double)NAN;
 	figures->time_max_s = n ? gsl_stats_max(times, 1, n) : (double)NAN;
 	figures->time_median_s = n ? gsl_stats_median(times, 1, n) : (double)NAN;
-	figures->time_mad_s = n ? gsl_stats_mad0(times, 1, n, spare) : (double)NAN;
+	figures->time_sd_pct = 100 * figures->time_sd_s / figures->time_s;
 }
 
 /*
@@ -123,26 +122,6 @@ double posted_own_figure(const struct posted_row *row, const char *name)
 		if (text_names(row->own[i].name, name))
 			return row->own[i].value;
 	return NAN;
-}
-
-void figures_take_posted(struct figures *figures, const struct posted_row *row)
-{
-	const char *interval = row->cells[POSTED_INTERVAL];
-	const char *dash = interval ? strchr(interval, '-') : NULL;
-
-	figures->runs = row->runs;
-	figures->runs_unknown = row->runs_unknown;
-	figures->time_s = posted_figure(row, POSTED_TIME);
-	figures->cpu_pct = posted_figure(row, POSTED_CPU);
-	figures->loads = posted_figure(row, POSTED_LOADS);
-	figures->lcpu_pct = posted_figure(row, POSTED_LCPU);
-	figures->ratio = posted_figure(row, POSTED_RATIO);
-	figures->ratio_ci.low = posted_own_figure(row, "ratio_lo");
-	figures->ratio_ci.high = posted_own_figure(row, "ratio_hi");
-	if (dash && dash > interval && dash[1]) {
-		figures->ratio_ci.low = strtod(interval, NULL);
-		figures->ratio_ci.high = strtod(dash + 1, NULL);
-	}
 }
 
 double load_bytes_moved(const struct sample *sample, bool writes)

@@ -17,8 +17,8 @@ struct figures {
 	uint32_t failed;
 	double time_s;
 	double time_sd_s;
+	double time_sd_pct;
 	double time_median_s;
-	double time_mad_s; /* the median distance from that median */
 	uint32_t outliers;
 	double time_min_s;
 	double time_max_s;
@@ -67,6 +67,11 @@ struct figures {
 	double alone_loads_per_s;
 	double kept_pct;
 	double probes_ms[PROBES][PROBE_FIGURES];
+
+	/* With fs.age, how the job's files lie. */
+	double extents_per_file;
+	double following_pct;
+	double free_extent_kib;
 };
 
 /* Void samples are counted as failed and enter nothing else. Ratio and what follows are left 0. */
@@ -79,7 +84,6 @@ void figures_add_causes(struct series series, struct figures *figures);
 char *causes_top_threads(struct series series);
 /* NaN if the row has none of that name. */
 double posted_own_figure(const struct posted_row *row, const char *name);
-void figures_take_posted(struct figures *figures, const struct posted_row *row);
 
 /*
  * The load's bytes in one direction, for its rate: with those that had waited in the cache, and no

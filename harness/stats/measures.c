@@ -358,7 +358,7 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 	*all = (struct observations){ .items = xcalloc(valid.count, sizeof(*all->items)),
 				      .group = cell->block,
 				      .widening = 1 };
-	if (!valid.count)
+	if (!valid.count || figure->measure == MEASURE_RELATIVE)
 		return;
 	(is_quotient(figure->measure) ? measure_quotient : measure_alone)(figure, cell, valid,
 									  estimate, all);

@@ -9,6 +9,7 @@
 enum measure {
 	MEASURE_STRETCH,
 	MEASURE_PASS_RATE,
+	MEASURE_RELATIVE, /* Time over that of a named reference row: see references_take() */
 	/* These are tested between rows. */
 	MEASURE_TIME,
 	MEASURE_RATIO,

@@ -27,6 +27,12 @@ struct interval line_interval(const struct line *line, size_t measure)
 	const double most = metric && metric->most > 0 ? metric->most : (double)INFINITY;
 	const double scale = scale_of(line, measure);
 
+	/* A posted row has this interval alone. A rate of nothing has none on the log scale. */
+	if (measure == MEASURE_RATIO)
+		return line->cell->figures.ratio_ci;
+	if ((measure == MEASURE_LOAD_RATE || measure == MEASURE_PASS_RATE) &&
+	    !(line_value(line, measure) > 0))
+		return (struct interval){ NAN, NAN };
 	return (struct interval){ interval.low * scale,
 				  interval.high > most ? most : interval.high * scale };
 }
