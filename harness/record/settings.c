@@ -63,7 +63,7 @@ static const struct member rows[] = {
 		  "--guest uml on modelled disks), or real" },
 	{ SETTING(cpu_speed, MEMBER_NUMBER), OMIT_NONE, IDENTITY_ALWAYS, .scope = SCOPE_JOB,
 	  .option = "cpu-speed", .least = 16, .most = 64, .argument = "X", .heading = HEADING_HOW,
-	  .help = "in virtual time, a CPU X times as fast (default 1)" },
+	  .help = "in virtual time, a CPU X times as fast\n(default 1; more for ssd and nvme)" },
 	{ SETTING(parallel, MEMBER_WHOLE), BY_CHANCE, .option = "parallel", .least = 1, .most = 64,
 	  .argument = "N", .heading = HEADING_HOW,
 	  .help = "in virtual time, N guests side by side (default: all that fit)" },
