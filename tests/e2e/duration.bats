@@ -121,5 +121,6 @@ remember() {
 	contains "$(says Time --command true no_load)" unknown
 	rm -r "$XDG_CACHE_HOME/contest"
 	touch "$XDG_CACHE_HOME/contest"
-	equal "$(measure -n 1 --command true no_load 2>&1)" ""
+	exits 0 "" measure -n 1 --command true no_load
+	equal "$ERR" ""
 }

@@ -53,7 +53,7 @@ host_files() {
 @test "every load works in a guest, at the size of its memory, and root cannot change the host" {
 	need_uml
 	tempt_with_files
-	measure -n 1 "${VIRTUAL_GUEST[@]}" --cpu-speed 1 --size 400M --fs jfs --command 'sleep 0.3' \
+	measure -n 1 "${VIRTUAL_GUEST[@]}" --size 400M --fs jfs --command 'sleep 0.3' \
 		--warmup 0.1 ctar_load xtar_load io_load io_other read_load --load-command 'sleep 0.1' \
 		--set ctar_load.size=2M --set xtar_load.size=2M --before "sh $PWD/attempts"
 	equal "$(host_files)" "$HOST_FILES"
@@ -99,7 +99,7 @@ host_files() {
 	touch linux/Kconfig
 	printf 'tinyconfig prepare: ; true\nvmlinux: ; ! touch %s/escaped\n' "$PWD" >linux/Makefile
 	tar -czf linux.tgz linux
-	measure -n 2 --guest uml --disk ssd --parallel 1 --memory 128M --size 400M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
+	measure -n 2 --guest uml --disk ssd --cpu-speed 1 --parallel 1 --memory 128M --size 400M --fs reiserfs --job kernel --set kernel.source=linux.tgz \
 		--set kernel.tree=full --warmup 0 xtar_load --set xtar_load.size=1M
 	equal "$(cell xtar_load runs)" 2
 	[ ! -e escaped ]

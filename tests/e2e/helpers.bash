@@ -245,7 +245,7 @@ MARK_LOADED=(--before 'rm -f "$LOADED"; [ "$CONTEST_LOAD" = no_load ] || echo "$
 
 # A small guest in virtual time. It boots sooner than one in real time, and a busy host cannot move its figures.
 # shellcheck disable=SC2034
-VIRTUAL_GUEST=(--guest uml --memory 64M --disk ssd --parallel 1)
+VIRTUAL_GUEST=(--guest uml --memory 64M --disk ssd --cpu-speed 1 --parallel 1)
 
 # The options that make the four default loads small.
 # shellcheck disable=SC2034

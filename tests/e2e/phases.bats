@@ -102,7 +102,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	for job in "postmark config=settings .created_alone == 50" "scan size=1M .cold_device_pct >= 95" \
 		"fileops scale=0.001 .zip_ms > 0 and .zip_ms < .time_s * 1000 and .find_files_read_mib > 0"; do
 		read -r name setting claim <<<"$job"
-		measure -n 1 --guest uml --disk ssd --fs jfs --size 64M --cache drop --warmup 0 --job "$name" --set "$name.$setting" fsync_load
+		measure -n 1 --guest uml --disk ssd --cpu-speed 1 --fs jfs --size 64M --cache drop --warmup 0 --job "$name" --set "$name.$setting" fsync_load
 		jq -e ".cells[1] | .load == \"fsync_load\" and $claim" report.json
 	done
 }

@@ -20,7 +20,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "the job waits until a writer with the lowest cap has reached the disk, and meets it there" {
 	need_uml
-	measure -n 1 "${VIRTUAL_GUEST[@]}" --cpu-speed 1 --fs ext4 --size 64M --command 'sleep 0.8' io_load \
+	measure -n 1 "${VIRTUAL_GUEST[@]}" --fs ext4 --size 64M --command 'sleep 0.8' io_load \
 		--set io_load.size=8M --set io_load.rate=64K --set io_load.sync=range
 	between 0.5 30 "$(cell io_load head_start_s)"
 	between 40960 200000 "$(samples 'select(.load == 1) | .device_written_bytes')"

@@ -142,8 +142,8 @@ known_answers() {
 @test "user time, system time and faults are billed to the side that had them" {
 	build_spin
 	measure -n 1 --warmup 0 --command 'spin 0.4' --load-command 'dd if=/dev/zero of=/dev/null bs=1M count=50'
-	samples 'select(.load == 1)' | jq -e '.job_user_ns > 2 * .job_system_ns and .load_system_ns > .load_user_ns and
-		.load_minor_faults > 2 * .job_minor_faults and .job_minor_faults > 0' || fail "$(samples .)"
+	equal "$(samples 'select(.load == 1) | .job_user_ns > 2 * .job_system_ns and .load_system_ns > .load_user_ns and
+		.load_minor_faults > 2 * .job_minor_faults and .job_minor_faults > 0')" true || fail "$(samples .)"
 }
 
 # bats test_tags=unhurried
