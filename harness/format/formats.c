@@ -222,7 +222,7 @@ void report_preview(const char *path, FILE *out)
 {
 	static const struct report_request usual;
 	AUTO_RESULTS struct results results = { .drop_timelines = true };
-	AUTO_REPORT struct report report = { .request = &usual };
+	AUTO_REPORT struct report report = { .request = &usual, .brief = true };
 	AUTO_DOCUMENT struct document document = { 0 };
 	AUTO_STRV struct strv paths = { 0 };
 	struct error ignored;

@@ -1,7 +1,6 @@
 #include "harness/format/layout.h"
 
 #include <glib.h>
-#include <libsmartcols/libsmartcols.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -10,12 +9,16 @@
 
 #define INDENT "  "
 #define CONTINUED " \\"
-/* What leaves room for a column beside it. */
-#define LONGEST_SHORT_NAME 32
+#define GAP 2
+/* Two cells of this width fit beside each other in a mail. */
+#define WIDEST_CELL 34
+#define NARROWEST_NAMES 16
+#define MOST_JOINED_FINDINGS 3
 
 void layout_free(struct layout *layout)
 {
 	strv_free(&layout->lines);
+	strv_free(&layout->abbreviated);
 }
 
 void layout_print(const struct layout *layout, FILE *out)
@@ -40,7 +43,7 @@ size_t layout_width_of(const char *text)
 	return width;
 }
 
-/* Without a UTF-8 locale, libsmartcols can loop for ever on bytes beyond ASCII. */
+/* Without a UTF-8 locale, the width of other bytes than ASCII is unknown. */
 static char *spelled(const struct layout *layout, const char *text)
 {
 	return layout->ascii || MB_CUR_MAX == 1 ? text_ascii(text) : text_printable(text);
@@ -67,171 +70,252 @@ void layout_paragraph(struct layout *layout, const char *text, const char *inden
 			g_string_append_c(line, ' ');
 		}
 		g_string_append(line, words.items[i]);
+		while (layout->ascii && line->len > layout->width) {
+			strv_addf(&layout->lines, "%.*s\\", (int)layout->width - 1, line->str);
+			g_string_prepend(g_string_erase(line, 0, (gssize)layout->width - 1),
+					 indent);
+		}
 	}
 	strv_add(&layout->lines, line->str);
 }
 
-/* Some of a table's columns. */
-struct part {
-	size_t first;
-	size_t end;
-	const char *gap;
-	bool with_spare;
+/* A copy of a table that is being fitted to its room. */
+struct grid {
+	struct text_table table;
+	size_t indent;
+	size_t gap; /* between columns; the names are always followed by GAP */
 };
 
-/* Replaces `lines` with one for each row. Returns the widest one's width. */
-static size_t align(const struct text_table *table, const struct part *part, struct strv *lines)
+/* "[runs]" has no width of its own, but reaches into the column of the names. */
+static bool has_overhang(const struct text_table *table)
 {
-	struct libscols_table *aligned = must(scols_new_table());
-	AUTO_FREE char *text = NULL;
-	char *rest;
-	size_t widest = 0;
-	int failed;
-
-	scols_table_enable_noheadings(aligned, 1);
-	scols_table_enable_noencoding(aligned, 1);
-	scols_table_set_termforce(aligned, SCOLS_TERMFORCE_NEVER);
-	failed = scols_table_set_column_separator(aligned, part->gap);
-	for (size_t x = part->first; x < part->end; x++)
-		if (part->with_spare || !table->columns[x].spare)
-			must(scols_table_new_column(aligned, "", 0,
-						    table->columns[x].left ? 0 : SCOLS_FL_RIGHT));
-	for (size_t y = 0; y < table->row_count && scols_table_get_ncols(aligned); y++) {
-		struct libscols_line *line = must(scols_table_new_line(aligned, NULL));
-
-		for (size_t x = part->first, used = 0; x < part->end; x++)
-			if (part->with_spare || !table->columns[x].spare)
-				failed |=
-					scols_line_set_data(line, used++, table->rows[y].items[x]);
-	}
-	if (failed ||
-	    (scols_table_get_nlines(aligned) && scols_print_table_to_string(aligned, &text)))
-		out_of_memory();
-	scols_unref_table(aligned);
-	strv_free(lines);
-	for (rest = text; lines->count < table->row_count;) {
-		strv_add(lines, rest ? g_strchomp(strsep(&rest, "\n")) : "");
-		widest = max_u64(widest, layout_width_of(lines->items[lines->count - 1]));
-	}
-	return widest;
+	return table->column_count > 1 && table->columns[1].bracketed;
 }
 
-static size_t widest_name(const struct text_table *table, size_t most)
+static size_t column_width(const struct text_table *table, size_t x)
 {
 	size_t widest = 0;
 
-	for (size_t y = 0; y < table->row_count; y++)
-		if (layout_width_of(table->rows[y].items[0]) <= most)
-			widest = max_u64(widest, layout_width_of(table->rows[y].items[0]));
+	for (size_t y = x == 1 && has_overhang(table); y < table->row_count; y++)
+		widest = max_u64(widest, layout_width_of(table->rows[y].items[x]));
+	if (!x && has_overhang(table))
+		widest = (size_t)max_i64((int64_t)widest,
+					 (int64_t)(layout_width_of(table->rows->items[0]) + 1 +
+						   strlen(table->rows->items[1])) -
+						 (int64_t)(GAP + column_width(table, 1)));
 	return widest;
 }
 
-static size_t less(size_t a, size_t b)
+/* Of the names and the columns from `first` to before `end`. */
+static size_t part_width(const struct grid *grid, size_t first, size_t end)
 {
-	return a > b ? a - b : 0;
+	size_t width = grid->indent + column_width(&grid->table, 0);
+
+	for (size_t x = first; x < end; x++)
+		width += (x == first ? GAP : grid->gap) + column_width(&grid->table, x);
+	return width;
 }
 
-/* A name that does not fit beside the figures gets a line of its own. */
-static void add_rows(struct layout *layout, const struct text_table *table, const struct part *part,
-		     const char *indent)
+/* By how much the whole table is too wide. */
+static size_t excess(const struct layout *layout, const struct grid *grid)
 {
-	AUTO_STRV struct strv figures = { 0 };
-	const size_t taken = strlen(indent) + strlen(part->gap) + align(table, part, &figures);
-	const size_t width = widest_name(table, max_u64(less(layout->table_width, taken),
-							layout_width_of(table->rows[0].items[0])));
+	return max_u64(part_width(grid, 1, grid->table.column_count), layout->table_width) -
+	       layout->table_width;
+}
 
-	for (size_t y = 0; y < figures.count; y++) {
-		const char *name = table->rows[y].items[0];
+static void add_part(struct layout *layout, const struct grid *grid, size_t first, size_t end)
+{
+	const struct text_table *table = &grid->table;
+	AUTO_FREE size_t *ends = xcalloc(end, sizeof(*ends));
+	AUTO_FREE size_t *widths = xcalloc(end, sizeof(*widths));
 
-		if (layout_width_of(name) > width) {
-			strv_addf(&layout->lines, "%s%s", indent, name);
-			name = "";
+	for (size_t x = first; x < end; x++) {
+		ends[x] = part_width(grid, first, x + 1);
+		widths[x] = column_width(table, x);
+	}
+	for (const struct strv *row = table->rows; row < table->rows + table->row_count; row++) {
+		g_autoptr(GString) line = g_string_new("");
+		size_t at = grid->indent + layout_width_of(row->items[0]);
+
+		g_string_printf(line, "%*s%s", (int)grid->indent, "", row->items[0]);
+		for (size_t x = first; x < end; x++) {
+			const size_t width = layout_width_of(row->items[x]);
+			const size_t start = ends[x] - (table->columns[x].left ? widths[x] : width);
+
+			g_string_append_printf(line, "%*s%s", (int)(start - at), "", row->items[x]);
+			at = start + width;
 		}
-		strv_take(&layout->lines, g_strchomp(xprintf("%s%s%*s%s%s", indent, name,
-							     (int)(width - layout_width_of(name)),
-							     "", part->gap, figures.items[y])));
+		strv_add(&layout->lines, g_strchomp(line->str));
 	}
 }
 
-static bool fits(const struct text_table *table, const struct part *part, size_t room)
+static void add_parts(struct layout *layout, const struct grid *grid)
 {
-	AUTO_STRV struct strv lines = { 0 };
+	const size_t count = grid->table.column_count;
+	size_t first = 1;
 
-	return strlen(part->gap) + align(table, part, &lines) <= room;
-}
-
-/* One column is taken however wide it is. */
-static void cut_to_fit(const struct text_table *table, struct part *part, size_t room)
-{
-	part->end = table->column_count;
-	if (fits(table, part, room))
-		return;
-	for (struct part wider = { part->first, part->first + 1, part->gap, part->with_spare };
-	     wider.end <= table->column_count; wider.end++) {
-		if (wider.end > part->first + 1 && !fits(table, &wider, room))
-			return;
-		if (wider.end == part->first + 1 || wider.end == table->column_count ||
-		    !table->columns[wider.end].follows)
-			part->end = wider.end;
-	}
-}
-
-/* A main table is squeezed before it is cut, and keeps room only for its titles. */
-static void add_parts(struct layout *layout, const struct text_table *table)
-{
-	const char *indent = table->main ? "" : INDENT;
-	size_t room =
-		less(layout->table_width, strlen(indent) + widest_name(table, LONGEST_SHORT_NAME));
-	struct part part = { 1, table->column_count, "  ", true };
-
-	part.with_spare = fits(table, &part, room);
-	if (table->main && !fits(table, &part, room)) {
-		part.gap = " ";
-		room = less(layout->table_width, layout_width_of(table->rows[0].items[0]));
-	}
 	do {
-		cut_to_fit(table, &part, room);
-		if (part.first > 1)
+		size_t end = min_u64(first + 1, count);
+
+		for (size_t wider = end + 1;
+		     wider <= count && part_width(grid, first, wider) <= layout->table_width;
+		     wider++)
+			if (wider == count || !grid->table.columns[wider].follows)
+				end = wider;
+		if (first > 1)
 			layout_gap(layout);
-		add_rows(layout, table, &part, indent);
-		part.first = part.end;
-	} while (part.first < table->column_count);
+		add_part(layout, grid, first, end);
+		first = end;
+	} while (first < count);
 }
 
-/* A title cannot have a line of its own, so a long one is replaced by a number. */
-static char *title_shown(struct layout *layout, const struct text_table *table, size_t x)
+/*
+ * Turns the names "ext4 age=0" and "xfs age=1" into "ext4,0" and "xfs,1", under the title
+ * "Filesystem,age". Does nothing unless all names have the same keys.
+ */
+static void move_keys_to_title(struct text_table *table)
 {
-	char *title = spelled(layout, table->rows[0].items[x]);
+	AUTO_STRV struct strv titles = { 0 };
+	AUTO_STRV struct strv names = { 0 };
 
-	if (table->columns[x].bracketed) {
-		text_replace(&title, xprintf("[%s]", title));
-		text_replace(&title, g_ascii_strdown(title, -1));
-	} else if (x && layout->table_width < SIZE_MAX && strlen(title) > LONGEST_SHORT_NAME) {
-		layout_paragraph(layout,
-				 intern_printf("Below, row %zu is %s.", x, g_strchomp(title)),
-				 INDENT);
-		text_replace(&title, xprintf("row %zu", x));
+	for (size_t y = 1; y < table->row_count; y++) {
+		AUTO_STRV struct strv words = { 0 };
+		AUTO_STRV struct strv keys = { 0 };
+
+		strv_split(&words, table->rows[y].items[0], " ");
+		for (size_t i = 0; i < words.count; i++) {
+			const char *word = words.items[i];
+			const size_t key = strcspn(word, "=:(");
+
+			strv_take(&keys, word[key] == '=' ? must(strndup(word, key)) :
+							    xstrdup(table->rows->items[0]));
+			text_replace(&words.items[i],
+				     xstrdup(word[key] == '=' ? word + key + 1 : word));
+		}
+		strv_add_once(&titles, intern_join(&keys, ","));
+		strv_add(&names, intern_join(&words, ","));
+		if (titles.count > 1 || strchr(table->rows[y].items[0], ',') ||
+		    !strchr(table->rows[y].items[0], '='))
+			return;
 	}
-	return title;
+	for (size_t y = 0; y <= names.count && names.count; y++)
+		text_replace(&table->rows[y].items[0],
+			     xstrdup(y ? names.items[y - 1] : titles.items[0]));
+}
+
+/* A text that is wider than `room` keeps its start, and gets a number that is explained below. */
+static void abbreviate(struct layout *layout, char **text, size_t room)
+{
+	const char *mark = NULL;
+	size_t index = 0;
+
+	if (layout_width_of(*text) <= room)
+		return;
+	strv_add_once(&layout->abbreviated, g_strchomp(*text));
+	while (!text_is(layout->abbreviated.items[index], *text))
+		index++;
+	mark = intern_printf("~%zu", index + 1);
+	(*text)[g_utf8_offset_to_pointer(*text,
+					 (glong)min_u64(room, (size_t)g_utf8_strlen(*text, -1))) -
+		*text] = '\0';
+	while (layout_width_of(*text) + strlen(mark) > room)
+		*g_utf8_prev_char(*text + strlen(*text)) = '\0';
+	text_replace(text, xprintf("%s%s", g_strchomp(*text), mark));
+}
+
+static void shorten(struct layout *layout, struct grid *grid)
+{
+	struct text_table *table = &grid->table;
+	size_t names = 0;
+	size_t room = WIDEST_CELL;
+
+	if (has_overhang(table))
+		move_keys_to_title(table);
+	names = column_width(table, 0);
+	/* A load's table is worth shorter names, if they keep it in one piece. */
+	if (table->main && names >= NARROWEST_NAMES + excess(layout, grid))
+		room = names - excess(layout, grid);
+	for (size_t y = 0; y < table->row_count; y++)
+		for (size_t x = 0; x < table->column_count; x++)
+			abbreviate(layout, &table->rows[y].items[x],
+				   x			     ? WIDEST_CELL :
+				   !y && has_overhang(table) ? room - strlen("[runs]") + GAP :
+							       room);
+}
+
+enum extras {
+	WITH_REMARKS,
+	WITH_SPARE_COLUMNS,
+	WITH_NEITHER,
+};
+
+static struct grid grid_of(const struct layout *layout, const struct text_table *table,
+			   enum extras extras)
+{
+	struct grid grid = { .table.main = table->main,
+			     .indent = table->main ? 0 : strlen(INDENT),
+			     .gap = GAP };
+
+	for (size_t y = 0; y < table->row_count; y++) {
+		struct strv *cells = text_table_add_row(&grid.table);
+
+		for (size_t x = 0; x < table->column_count; x++) {
+			char **cell = NULL;
+
+			if (table->columns[x].spare && extras == WITH_NEITHER)
+				continue;
+			strv_take(cells, spelled(layout, table->rows[y].items[x]));
+			cell = &cells->items[cells->count - 1];
+			if (!y)
+				*ARRAY_PUSH(grid.table.columns, grid.table.column_count) =
+					table->columns[x];
+			if (!y && table->columns[x].bracketed)
+				text_replace(cell,
+					     xprintf("[%c%s]", g_ascii_tolower(**cell), *cell + 1));
+		}
+		if (extras == WITH_REMARKS)
+			strv_take(cells, spelled(layout, y ? table->remarks.items[y - 1] : ""));
+	}
+	if (extras == WITH_REMARKS)
+		ARRAY_PUSH(grid.table.columns, grid.table.column_count)->left = true;
+	return grid;
+}
+
+void layout_remarks(struct layout *layout, const struct text_table *table)
+{
+	AUTO_STRV struct strv remarks = { 0 };
+
+	for (size_t i = 0; i < table->remarks.count; i++)
+		if (*table->remarks.items[i])
+			strv_addf(&remarks, "%s (%s)", table->rows[i + 1].items[0],
+				  table->remarks.items[i]);
+	if (remarks.count)
+		layout_paragraph(layout, intern_printf("Remarks: %s.", intern_join(&remarks, ", ")),
+				 INDENT);
 }
 
 void layout_table(struct layout *layout, const struct text_table *table)
 {
-	AUTO_TEXT_TABLE struct text_table shown = { .main = table->main };
+	const size_t explained = layout->abbreviated.count;
+	enum extras extras = text_table_has_remarks(table) ? WITH_REMARKS : WITH_SPARE_COLUMNS;
+	struct grid grid = grid_of(layout, table, extras);
 
-	for (size_t x = 0; x < table->column_count; x++) {
-		AUTO_FREE char *title = title_shown(layout, table, x);
-
-		text_table_add_column(&shown, title, table->columns[x]);
+	while (excess(layout, &grid) && extras != WITH_NEITHER) {
+		text_table_free(&grid.table);
+		grid = grid_of(layout, table, ++extras);
 	}
-	for (size_t y = 1; y < table->row_count; y++) {
-		struct strv *cells = text_table_add_row(&shown);
-
-		for (size_t x = 0; x < table->column_count; x++)
-			strv_take(cells, spelled(layout, table->rows[y].items[x]));
-	}
-	if (shown.row_count)
-		add_parts(layout, &shown);
+	if (excess(layout, &grid))
+		grid.gap = 1;
+	if (excess(layout, &grid))
+		shorten(layout, &grid);
+	add_parts(layout, &grid);
+	text_table_free(&grid.table);
+	if (extras != WITH_REMARKS)
+		layout_remarks(layout, table);
+	for (size_t i = explained; i < layout->abbreviated.count; i++)
+		layout_paragraph(layout,
+				 intern_printf("~%zu = %s", i + 1, layout->abbreviated.items[i]),
+				 INDENT);
 }
 
 void text_table_print(struct text_table *table, FILE *out)
@@ -322,13 +406,12 @@ static void add_entry(struct layout *layout, const char *prefix, const struct en
 	}
 }
 
-static void add_item(struct layout *layout, const struct item *item,
-		     const struct layout_style *style)
+static void add_item(struct layout *layout, const struct item *item)
 {
 	switch (item->kind) {
 	case ITEM_PARAGRAPH:
 	case ITEM_HINT:
-		layout_paragraph(layout, item->text, INDENT);
+		layout_paragraph(layout, item->text, "");
 		break;
 	case ITEM_LIST:
 	case ITEM_TERMS:
@@ -336,15 +419,14 @@ static void add_item(struct layout *layout, const struct item *item,
 			add_entry(layout, item->text, &item->entries.items[i]);
 		break;
 	case ITEM_TABLE:
-		if (item->table.main) {
-			style->main_table(layout, &item->table, style->arg);
-		} else {
+		if (!item->table.main)
 			layout_gap(layout);
+		if (item->table.bars.title && layout->table_with_bars)
+			layout->table_with_bars(layout, &item->table);
+		else
 			layout_table(layout, &item->table);
-		}
 		break;
 	case ITEM_COMMAND:
-		layout_gap(layout);
 		layout_command(layout, &item->words);
 		break;
 	case ITEM_CHART:
@@ -352,38 +434,40 @@ static void add_item(struct layout *layout, const struct item *item,
 	}
 }
 
-static void add_chapter(struct layout *layout, const struct chapter *chapter,
-			const struct layout_style *style)
+static void add_section(struct layout *layout, const struct section *section)
 {
-	if (chapter->subject.text) {
-		layout_gap(layout);
-		add_entry(layout, NULL, &chapter->subject);
-	}
-	for (size_t i = 0; i < chapter->section_count; i++) {
-		const struct section *section = &chapter->sections[i];
-
-		if (!section->item_count)
-			continue;
-		layout_gap(layout);
-		if (!section->evident)
-			style->heading(layout, section);
-		for (size_t k = 0; k < section->item_count; k++)
-			add_item(layout, &section->items[k], style);
-	}
+	layout_gap(layout);
+	if (!section->evident)
+		layout_paragraph(layout,
+				 intern_printf("%s%s%s:", section->title,
+					       section->detail ? " " : "", section->detail ?: ""),
+				 INDENT);
+	for (size_t i = 0; i < section->item_count; i++)
+		add_item(layout, &section->items[i]);
 }
 
-void layout_document(struct layout *layout, const struct document *document,
-		     const struct layout_style *style)
+void layout_document(struct layout *layout, const struct document *document)
 {
-	const char *bullet = document->findings.count > 1 ? "* " : "";
+	const struct strv *findings = &document->findings;
 
-	for (size_t i = 0; i < document->findings.count; i++)
-		layout_paragraph(layout, intern_printf("%s%s", bullet, document->findings.items[i]),
-				 INDENT);
-	if (document->cautions.count)
-		layout_gap(layout);
+	if (findings->count && findings->count <= MOST_JOINED_FINDINGS)
+		layout_paragraph(layout, intern_join(findings, " "), "");
+	for (size_t i = 0; findings->count > MOST_JOINED_FINDINGS && i < findings->count; i++)
+		layout_paragraph(layout, intern_printf("* %s", findings->items[i]), INDENT);
+	layout_gap(layout);
+	if (document->byline.count)
+		layout_paragraph(layout, intern_join(&document->byline, ", "), "");
 	for (size_t i = 0; i < document->cautions.count; i++)
 		add_entry(layout, NOTE_PREFIX, &document->cautions.items[i]);
-	for (size_t i = 0; i < document->chapter_count; i++)
-		add_chapter(layout, &document->chapters[i], style);
+	for (size_t i = 0; i < document->chapter_count; i++) {
+		const struct chapter *chapter = &document->chapters[i];
+
+		if (chapter->subject.text && (i || document_has_chapters(document)))
+			layout_gap(layout);
+		if (chapter->subject.text)
+			add_entry(layout, NULL, &chapter->subject);
+		for (size_t k = 0; k < chapter->section_count; k++)
+			if (chapter->sections[k].item_count)
+				add_section(layout, &chapter->sections[k]);
+	}
 }

@@ -6,12 +6,16 @@
 #include "harness/report/document.h"
 
 #define PAGE_WIDTH 79
+#define MAIL_WIDTH 72
 
 struct layout {
 	size_t width; /* of paragraphs */
-	size_t table_width;
-	bool ascii; /* other bytes are spelled out too */
+	size_t table_width; /* at least MAIL_WIDTH */
+	bool ascii; /* other bytes are spelled out too, and no word is wider than a line */
+	/* Lays out a table that has bars, in place of layout_table(); or NULL. */
+	void (*table_with_bars)(struct layout *layout, const struct text_table *table);
 	struct strv lines;
+	struct strv abbreviated; /* the texts that were too wide for their tables */
 };
 
 #define AUTO_LAYOUT __attribute__((cleanup(layout_free)))
@@ -25,20 +29,16 @@ size_t layout_width_of(const char *text);
 void layout_gap(struct layout *layout);
 /* Breaks at spaces. Lines after the first get the indent. */
 void layout_paragraph(struct layout *layout, const char *text, const char *indent);
-/* Columns that do not fit go into a further table. Remarks and bars are left to the caller. */
+/*
+ * Each row is one line. Where that would be too wide, spare columns go first, then the names are
+ * shortened, and last the remaining columns go into a further table.
+ */
 void layout_table(struct layout *layout, const struct text_table *table);
+/* The rows' remarks as a paragraph, for a table that has no room beside its rows. */
+void layout_remarks(struct layout *layout, const struct text_table *table);
 /* For pasting into a shell from plain ASCII mail. */
 void layout_command(struct layout *layout, const struct strv *words);
-
-/* What a format makes of a section's title, and of a main table. */
-struct layout_style {
-	void (*heading)(struct layout *layout, const struct section *section);
-	void (*main_table)(struct layout *layout, const struct text_table *table, const void *arg);
-	const void *arg;
-};
-
-void layout_document(struct layout *layout, const struct document *document,
-		     const struct layout_style *style);
+void layout_document(struct layout *layout, const struct document *document);
 
 /* Prints a table of any width with its rows indented, and frees it. */
 void text_table_print(struct text_table *table, FILE *out);

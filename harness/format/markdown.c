@@ -227,7 +227,7 @@ static void print_section(const struct section *section, FILE *out)
 	AUTO_FREE char *title =
 		xprintf("%s %s", section->title, section->detail ? section->detail : "");
 
-	if (section->item_count)
+	if (section->item_count && !section->evident)
 		print_block("### ", title, out);
 	for (size_t i = 0; i < section->item_count; i++)
 		print_item(&section->items[i], out);
@@ -240,6 +240,8 @@ static void draw(const struct document *document, FILE *out)
 	for (size_t i = 0; i < document->findings.count; i++)
 		print_line("- ", document->findings.items[i], out);
 	fputc('\n', out);
+	if (document->byline.count)
+		print_block("", intern_join(&document->byline, ", "), out);
 	for (size_t i = 0; i < document->cautions.count; i++) {
 		print_entry("> ", &document->cautions.items[i], out);
 		fputc('\n', out);

@@ -14,7 +14,6 @@
 #define LEAST_WIDTH 20
 #define GAP 2
 #define SHORTEST_BARS 6
-#define GOOD_BARS 12
 #define LONGEST_BARS 40
 #define EIGHTHS 8
 #define BASE_COLOUR "\033[36m"
@@ -22,12 +21,12 @@
 #define PLAIN "\033[0m"
 
 struct terminal {
+	struct layout layout; /* first, so that add_table_with_bars() finds the rest */
 	bool colour;
 	bool utf8;
-	size_t width; /* SIZE_MAX if it is none */
 	/* All bars start in one column and have one length, so that they compare. */
 	size_t bars_start;
-	size_t bars_width; /* 0 for none */
+	size_t bars_width;
 };
 
 static const char *variable(const char *name)
@@ -61,77 +60,41 @@ static size_t width_of(int fd)
 	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
 }
 
-static struct terminal terminal_of(FILE *out)
-{
-	const bool dumb = !*variable("TERM") || text_is(variable("TERM"), "dumb");
-
-	if (!isatty(fileno(out)))
-		return (struct terminal){ .width = SIZE_MAX };
-	return (struct terminal){
-		.colour = !dumb && !*variable("NO_COLOR"),
-		.utf8 = !dumb && locale_is_utf8(),
-		.width = max_u64(width_of(fileno(out)), LEAST_WIDTH),
-	};
-}
-
-/* A line for each row, however wide. It is squeezed if that makes room for bars. */
+/* The table alone, with a line for each row however wide that is. */
 static struct layout rows_of(const struct text_table *table, size_t width)
 {
-	const size_t tries[] = { width - (width < SIZE_MAX ? GAP + SHORTEST_BARS : 0), width,
-				 SIZE_MAX };
-	struct layout layout = { .width = PAGE_WIDTH };
+	struct layout layout = { .width = PAGE_WIDTH, .table_width = width };
+	struct text_table bare = *table;
 
-	for (size_t i = 0; i < COUNT_OF(tries) && layout.lines.count != table->row_count; i++) {
-		strv_free(&layout.lines);
-		layout.table_width = tries[i];
-		layout_table(&layout, table);
-	}
-	return layout;
+	bare.remarks = (struct strv){ 0 };
+	layout_table(&layout, &bare);
+	if (layout.lines.count == table->row_count)
+		return layout;
+	layout_free(&layout);
+	return rows_of(table, SIZE_MAX);
 }
 
-static size_t widest_of(const struct strv *texts)
+/* The width of the widest table that has bars. */
+static size_t widest_with_bars(const struct chapter *chapter, size_t room)
 {
 	size_t widest = 0;
 
-	for (size_t i = 0; i < texts->count; i++)
-		widest = max_u64(widest, layout_width_of(texts->items[i]));
+	for (size_t i = 0; i < chapter->section_count; i++) {
+		for (size_t k = 0; k < chapter->sections[i].item_count; k++) {
+			const struct text_table *table = &chapter->sections[i].items[k].table;
+			AUTO_LAYOUT struct layout rows = { 0 };
+
+			if (table->bars.title)
+				rows = rows_of(table, room);
+			for (size_t y = 0; y < rows.lines.count; y++)
+				widest = max_u64(widest, layout_width_of(rows.lines.items[y]));
+		}
+	}
 	return widest;
 }
 
-static void measure(const struct section *section, struct terminal *terminal, size_t *remarks)
-{
-	for (size_t i = 0; i < section->item_count; i++) {
-		const struct text_table *table = &section->items[i].table;
-		AUTO_LAYOUT struct layout rows = { 0 };
-
-		if (!table->bars.title)
-			continue;
-		rows = rows_of(table, terminal->width);
-		terminal->bars_start = max_u64(terminal->bars_start, widest_of(&rows.lines) + GAP);
-		if (text_table_has_remarks(table))
-			*remarks = max_u64(*remarks, GAP + widest_of(&table->remarks));
-	}
-}
-
-/* The bars leave room for the remarks, unless that would make them too short to read. */
-static void place_bars(const struct document *document, struct terminal *terminal)
-{
-	size_t remarks = 0;
-	size_t room;
-
-	for (size_t i = 0; i < document->chapter_count; i++)
-		for (size_t k = 0; k < document->chapters[i].section_count; k++)
-			measure(&document->chapters[i].sections[k], terminal, &remarks);
-	if (terminal->bars_start + SHORTEST_BARS > terminal->width)
-		return;
-	room = terminal->width - terminal->bars_start;
-	terminal->bars_width =
-		min_u64(room >= remarks + GOOD_BARS ? room - remarks : room, LONGEST_BARS);
-}
-
-/* Returns how many columns it took. */
-static size_t add_bar(GString *line, const struct terminal *terminal, const struct bars *bars,
-		      double value)
+static void add_bar(GString *line, const struct terminal *terminal, const struct bars *bars,
+		    double value)
 {
 	static const char *const blocks[EIGHTHS] = { "\u258f", "\u258e", "\u258d", "\u258c",
 						     "\u258b", "\u258a", "\u2589", "\u2588" };
@@ -139,9 +102,8 @@ static size_t add_bar(GString *line, const struct terminal *terminal, const stru
 	const double scale = (double)terminal->bars_width / bars->longest;
 	const size_t length = max_u64(1, (size_t)lround(value * scale * (double)steps));
 	const size_t base = value > bars->base ? (size_t)lround(bars->base * scale) : SIZE_MAX;
-	size_t column = 0;
 
-	for (; column * steps < length; column++) {
+	for (size_t column = 0; column * steps < length; column++) {
 		if (terminal->colour && (!column || column == base))
 			g_string_append(line, column == base ? EXCESS_COLOUR : BASE_COLOUR);
 		g_string_append(line,
@@ -151,67 +113,59 @@ static size_t add_bar(GString *line, const struct terminal *terminal, const stru
 	}
 	if (terminal->colour)
 		g_string_append(line, PLAIN);
-	return column;
 }
 
-/* Returns the column that it has come to. */
-static size_t pad(GString *line, size_t from, size_t to)
+static size_t room_beside_bars(const struct layout *layout)
 {
-	g_string_append_printf(line, "%*s", (int)(to - from), "");
-	return to;
+	return max_u64(layout->table_width - GAP - SHORTEST_BARS, MAIL_WIDTH);
 }
 
-static void add_main_table(struct layout *layout, const struct text_table *table, const void *arg)
+static void add_table_with_bars(struct layout *layout, const struct text_table *table)
 {
-	const struct terminal *terminal = arg;
-	AUTO_LAYOUT struct layout rows = rows_of(table, terminal->width);
-	const struct bars *bars = terminal->bars_width && table->bars.title ? &table->bars : NULL;
-	const size_t remarks_start =
-		GAP + (bars ? terminal->bars_start + terminal->bars_width : widest_of(&rows.lines));
+	const struct terminal *terminal = (const struct terminal *)layout;
+	AUTO_LAYOUT struct layout rows = rows_of(table, room_beside_bars(layout));
 
 	for (size_t y = 0; y < rows.lines.count; y++) {
 		g_autoptr(GString) line = g_string_new(rows.lines.items[y]);
-		AUTO_FREE char *remark = text_printable(
-			y && table->remarks.count ? table->remarks.items[y - 1] : "");
-		const bool beside = remarks_start + layout_width_of(remark) <= terminal->width;
-		size_t column = layout_width_of(line->str);
 
-		if (bars && !y) {
-			column = pad(line, column, terminal->bars_start);
-			g_string_append(line, bars->title);
-		} else if (bars && bars->values[y - 1] > 0) {
-			column = pad(line, column, terminal->bars_start);
-			column += add_bar(line, terminal, bars, bars->values[y - 1]);
-		}
-		if (*remark && beside) {
-			pad(line, column, remarks_start);
-			g_string_append(line, remark);
-		}
-		strv_add(&layout->lines, line->str);
-		if (*remark && !beside)
-			strv_addf(&layout->lines, "  (%s)", remark);
+		g_string_append_printf(line, "%*s%s",
+				       (int)(terminal->bars_start - layout_width_of(line->str)), "",
+				       y ? "" : table->bars.title);
+		if (y && table->bars.values[y - 1] > 0)
+			add_bar(line, terminal, &table->bars, table->bars.values[y - 1]);
+		strv_add(&layout->lines, g_strchomp(line->str));
 	}
+	layout_remarks(layout, table);
 }
 
-static void add_heading(struct layout *layout, const struct section *section)
+static void suit_terminal(struct terminal *terminal, size_t width, const struct document *document)
 {
-	AUTO_FREE char *title = xprintf("%s%s%s:", section->title, section->detail ? " " : "",
-					section->detail ? section->detail : "");
+	const bool dumb = !*variable("TERM") || text_is(variable("TERM"), "dumb");
+	struct layout *layout = &terminal->layout;
 
-	strv_take(&layout->lines, text_printable(title));
+	terminal->colour = !dumb && !*variable("NO_COLOR");
+	terminal->utf8 = !dumb && locale_is_utf8();
+	layout->width = min_u64(max_u64(width, LEAST_WIDTH), PAGE_WIDTH);
+	layout->table_width = max_u64(width, MAIL_WIDTH);
+	for (size_t i = 0; i < document->chapter_count; i++)
+		terminal->bars_start = max_u64(
+			terminal->bars_start,
+			GAP + widest_with_bars(&document->chapters[i], room_beside_bars(layout)));
+	if (terminal->bars_start + SHORTEST_BARS > width)
+		return;
+	terminal->bars_width = min_u64(width - terminal->bars_start, LONGEST_BARS);
+	layout->table_with_bars = add_table_with_bars;
 }
 
 static void draw(const struct document *document, FILE *out)
 {
-	struct terminal terminal = terminal_of(out);
-	AUTO_LAYOUT struct layout layout = { .width = min_u64(terminal.width, PAGE_WIDTH),
-					     .table_width = terminal.width };
+	struct terminal terminal = { .layout = { .width = PAGE_WIDTH, .table_width = SIZE_MAX } };
 
-	if (terminal.width < SIZE_MAX)
-		place_bars(document, &terminal);
-	layout_document(&layout, document,
-			&(struct layout_style){ add_heading, add_main_table, &terminal });
-	layout_print(&layout, out);
+	if (isatty(fileno(out)))
+		suit_terminal(&terminal, width_of(fileno(out)), document);
+	layout_document(&terminal.layout, document);
+	layout_print(&terminal.layout, out);
+	layout_free(&terminal.layout);
 }
 
 const struct format format_text = {

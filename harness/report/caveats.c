@@ -13,8 +13,6 @@
 #define SHORTEST_SOUND_JOB_S 30
 #define FEWEST_SOUND_ROUNDS 5
 #define FEWEST_SYNCED_PASSES 2
-/* The first in which a command does not see the loads' files. */
-#define VERSION_HIDING_FILES "0.4.0"
 #define MOST_NAMED 8
 #define MOST_FAILURES 10
 #define MOST_WARNINGS 6
@@ -142,7 +140,7 @@ static bool sees_load_files(const struct line *line)
 	return files && table_job(table)->works_at_top &&
 	       cell_has_job_there(line->table, line->cell) &&
 	       line->row->target->kind == TARGET_DIRECTORY && !row_is_other(line->row) &&
-	       strverscmp(line->row->version, VERSION_HIDING_FILES) < 0;
+	       line->row->plan->load_files_in_view;
 }
 
 static bool shares_disk(const struct line *line)
@@ -197,6 +195,11 @@ static bool has_unlike_queue(const struct line *line)
 			return true;
 	return false;
 }
+
+/* A scheduler brings its own queue depth and throttling, so they are part of what is compared. */
+HOLDS(has_queue_of_its_scheduler,
+      has_unlike_queue(line) && strstr(line->row->target->varied, "scheduler"))
+HOLDS(has_unlike_queue_unasked, has_unlike_queue(line) && !has_queue_of_its_scheduler(line))
 
 /* The lines that a caveat holds for. */
 struct marked {
@@ -282,14 +285,17 @@ enum prominence {
 	GENERAL, /* it is no mark of a cell */
 };
 
-#define NOT_A_DISK "not a disk measurement"
+#define UNLIKE_QUEUES                                                                             \
+	"the rows differ in {}, which alone can move a result. \"--set queue.NAME=VALUE\" makes " \
+	"them alike."
 
 static const struct caveat {
 	const char *name;
-	bool (*holds)(const struct line *line);
+	bool (*holds)(const struct line *line); /* NULL for a mark that a job's metric gives */
 	const char *explanation;
 	enum prominence prominence;
 	const char *(*detail)(const struct marked *marked); /* takes the place of {} */
+	bool minor; /* a short report leaves it out, or tells it in its set-up */
 } caveats[] = {
 	{ "posted", .holds = is_posted,
 	  "the figures are as they were posted, and are tested against nothing. Their machine is "
@@ -315,11 +321,11 @@ static const struct caveat {
 	  "there is no Ratio. Undo its work with command.reset, as in --set command.reset='make "
 	  "clean'.",
 	  GRAVE },
-	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, haste_text },
+	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, haste_text, .minor = true },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
 	  GRAVE },
 	{ NOT_A_DISK, .holds = is_in_memory,
-	  "the filesystem lies in memory, so it cannot start cold either.", GRAVE },
+	  "the filesystem lies in memory, so it cannot start cold either.", GRAVE, .minor = true },
 	{ NOT_A_DISK, .holds = is_emulated,
 	  "without KVM the CPU is emulated, some 20 times slower, so the disk seems that much "
 	  "faster. It shows that the code works and where its CPU time goes, no more.",
@@ -328,14 +334,13 @@ static const struct caveat {
 	  "with one CPU of User-Mode Linux, it shows how filesystems meet seeks and queues. It is "
 	  "no "
 	  "measurement of a product, nor of scaling.",
-	  GRAVE },
+	  GRAVE, .minor = true },
 	{ "modelled disk", .holds = is_modelled_in_real_time,
 	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
-	  GRAVE },
-	{ "unlike queues", .holds = has_unlike_queue,
-	  "the rows differ in {}, which alone can move a result. \"--set queue.NAME=VALUE\" "
-	  "makes them alike.",
-	  GRAVE, queues_text },
+	  GRAVE, .minor = true },
+	{ "unlike queues", .holds = has_unlike_queue_unasked, UNLIKE_QUEUES, GRAVE, queues_text },
+	{ "unlike queues", .holds = has_queue_of_its_scheduler, UNLIKE_QUEUES, GRAVE, queues_text,
+	  .minor = true },
 	{ "aged", .holds = is_aged,
 	  "the filesystem was not fresh, but aged by churn (" KEY_AGE ").", GRAVE },
 	{ "limited by the host", .holds = is_host_limited,
@@ -345,14 +350,15 @@ static const struct caveat {
 	  "the guest's CPU cannot keep this disk busy, so the disk is slower than its parameters. "
 	  "Raise --cpu-speed." },
 	{ "User-Mode Linux", .holds = is_uml,
-	  "it has one CPU and slow system calls, so it shows nothing about scaling." },
+	  "it has one CPU and slow system calls, so it shows nothing about scaling.",
+	  .minor = true },
 	{ "LCPU% as a range", .holds = has_lcpu_range,
 	  "the guest's ticks miss short bursts of a load. The range goes from the guest's count to "
 	  "the host's, which includes interrupts." },
 	{ "incomplete", .holds = is_incomplete, "{}.", GRAVE, gaps_text },
 	{ "runs combined", .holds = combines_runs,
 	  "a figure combines up to {} separate runs, each against its own baseline.", PLAIN,
-	  runs_text },
+	  runs_text, .minor = true },
 	{ "no baseline", .holds = lacks_baselines,
 	  "samples are left out, since their own run has no good sample without a load." },
 	{ "runs disagree", .holds = has_disagreeing_runs,
@@ -364,27 +370,31 @@ static const struct caveat {
 	  "apart." },
 	{ "virtual disk", .holds = is_kvm,
 	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling "
-	  "the guest does not see." },
+	  "the guest does not see.",
+	  .minor = true },
 	{ "kernel warning", .holds = is_warned, "the kernel logged trouble during a sample." },
 	{ "left work running", .holds = leaves_work,
 	  "the job left {} running. Its Time lasts until they had ended or were idle daemons, "
 	  "which are killed after each sample, so every sample starts them anew.",
 	  PLAIN, leftovers_text },
 	{ "outliers", .holds = has_outliers,
-	  "some runs lie far from the others. They are in the mean all the same.", REMARKED },
+	  "some runs lie far from the others. They are in the mean all the same.", REMARKED,
+	  .minor = true },
 	{ "steal time", .holds = has_steal,
 	  "in some samples the hypervisor took over 5% of the CPU time." },
 	{ "other processes", .holds = has_company,
 	  "in some samples they took over 5% of the CPU time, or half a CPU." },
 	{ "busy host", .holds = has_busy_host,
 	  "other work slowed the guest's CPU in some samples, so no difference within 6% of its "
-	  "CPU time is reported." },
+	  "CPU time is reported.",
+	  .minor = true },
 	{ "another run", .holds = is_crowded,
 	  "some samples were taken beside another run of contest, which did not take turns." },
 	{ "retaken", .holds = has_retakes, "{} taken again, and only the new figures count.", PLAIN,
-	  retakes_text },
+	  retakes_text, .minor = true },
 	{ "resumed", .holds = is_resumed,
-	  "the run was interrupted, and went on later with its files and filesystems made anew." },
+	  "the run was interrupted, and went on later with its files and filesystems made anew.",
+	  .minor = true },
 	{ "swapping", .holds = has_swapping, "the machine swapped during some samples." },
 	{ "CPU throttling", .holds = has_throttling,
 	  "a CPU quota, or heat, held back some samples." },
@@ -401,7 +411,7 @@ static const struct caveat {
 	  "The "
 	  "load was held back or resting, or its work stays in the cache or goes elsewhere." },
 	{ "device not checked", .holds = is_unchecked,
-	  "there are no counters to show that the load reached a device." },
+	  "there are no counters to show that the load reached a device.", .minor = true },
 	{ "shared disk", .holds = shares_disk,
 	  "the job's directory and the load's target share one disk, so they compete for it." },
 	{ "loads estimated", .holds = is_opaque,
@@ -414,17 +424,18 @@ static const struct caveat {
 	  "that walked all of it worked on them too." },
 	{ "no cgroup", .holds = lacks_cgroup,
 	  "CPU time comes from the process tree, which misses children that nobody waits for "
-	  "because their parent ignores SIGCHLD." },
+	  "because their parent ignores SIGCHLD.",
+	  .minor = true },
 	{ "sparse image", .holds = is_sparse,
-	  "its space could not be reserved, and is found as it fills." },
+	  "its space could not be reserved, and is found as it fills.", .minor = true },
 	{ "virtual machine", .holds = is_virtual,
-	  "its host may cache the disk, which cannot be seen here." },
+	  "its host may cache the disk, which cannot be seen here.", .minor = true },
 	{ "too few runs", .holds = lacks_interval,
 	  "with fewer than three there is no interval, and no telling rows apart.", GENERAL },
 	{ "one instance", .holds = is_one_instance,
 	  "the filesystems were not made anew for each round, so the intervals hold for these "
 	  "instances alone.",
-	  GENERAL },
+	  GENERAL, .minor = true },
 	{ "a selection", .holds = is_part,
 	  "some rows or loads are not shown. The figures are as in the whole report, and its "
 	  "differences allow for all its comparisons.",
@@ -433,30 +444,31 @@ static const struct caveat {
 	  "a row is set only against a reference on its own machine.", GENERAL },
 };
 
-/* Of a caveat of the table above; or, if that is NULL, of the mark of a job's metric. */
-static bool holds_for(const struct caveat *caveat, const struct metric *metric,
-		      const struct line *line)
+static bool holds_for(const struct caveat *caveat, const struct line *line)
 {
-	return caveat ? caveat->holds(line) : cell_earns_mark(line->cell, metric);
+	for (size_t i = MEASURE_METRICS; !caveat->holds && i < table_measures(line->table); i++)
+		if (text_is(table_metric(line->table, i)->mark, caveat->name) &&
+		    cell_earns_mark(line->cell, table_metric(line->table, i)))
+			return true;
+	return caveat->holds && caveat->holds(line);
 }
 
 /*
  * What it is divided by shapes a cell's figures, so hiding that must not hide its caveats. Sets
  * *found to the line that it holds for.
  */
-static bool holds(const struct caveat *caveat, const struct metric *metric, const struct line *line,
-		  struct line *found)
+static bool holds(const struct caveat *caveat, const struct line *line, struct line *found)
 {
 	const struct cell *const divisors[] = { line->cell->baseline, line->cell->reference };
 
 	*found = *line;
-	if (holds_for(caveat, metric, line))
+	if (holds_for(caveat, line))
 		return true;
 	for (size_t i = 0; i < COUNT_OF(divisors); i++) {
 		if (!cell_is_hidden(line->table, divisors[i]))
 			continue;
 		*found = line_of(line->table, divisors[i]);
-		if (holds_for(caveat, metric, found))
+		if (holds_for(caveat, found))
 			return true;
 	}
 	return false;
@@ -467,10 +479,12 @@ void caveats_of_line(const struct line *line, struct strv *names)
 	struct line found;
 
 	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++)
-		if (holds(NULL, table_metric(line->table, i), line, &found))
+		if (*table_metric(line->table, i)->mark &&
+		    holds(&(struct caveat){ .name = table_metric(line->table, i)->mark }, line,
+			  &found))
 			strv_add_once(names, table_metric(line->table, i)->mark);
 	for (size_t i = 0; i < COUNT_OF(caveats); i++)
-		if (caveats[i].prominence != GENERAL && holds(&caveats[i], NULL, line, &found))
+		if (caveats[i].prominence != GENERAL && holds(&caveats[i], line, &found))
 			strv_add_once(names, caveats[i].name);
 }
 
@@ -555,18 +569,6 @@ static void explain(const struct caveat *caveat, const struct marked *marked,
 	}
 }
 
-static bool has_mark(const struct line *line, const char *mark, struct line *found)
-{
-	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++) {
-		const struct metric *metric = table_metric(line->table, i);
-
-		if (text_is(metric->mark, mark) && holds(NULL, metric, line, found))
-			return true;
-	}
-	return false;
-}
-
-/* A caveat without a test is one that a job's metric defines. */
 static void explain_if_due(const struct caveat *caveat, const struct line *lines, size_t count,
 			   struct entries *entries)
 {
@@ -576,8 +578,7 @@ static void explain_if_due(const struct caveat *caveat, const struct line *lines
 	for (size_t i = 0; i < count; i++) {
 		struct line *next = &found[marked.count];
 
-		if (caveat->holds ? holds(caveat, NULL, &lines[i], next) :
-				    has_mark(&lines[i], caveat->name, next))
+		if (holds(caveat, &lines[i], next))
 			marked.count +=
 				caveat->prominence != REMARKED || next->cell != lines[i].cell;
 	}
@@ -585,14 +586,15 @@ static void explain_if_due(const struct caveat *caveat, const struct line *lines
 		explain(caveat, &marked, lines, count, entries);
 }
 
-void caveats_explain(const struct line *lines, size_t count, struct entries *grave,
-		     struct entries *others)
+static void explain_all(const struct line *lines, size_t count, bool brief, struct entries *grave,
+			struct entries *others)
 {
 	AUTO_MAP struct map marks = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(caveats); i++)
-		explain_if_due(&caveats[i], lines, count,
-			       caveats[i].prominence == GRAVE ? grave : others);
+		if (!brief || !caveats[i].minor)
+			explain_if_due(&caveats[i], lines, count,
+				       caveats[i].prominence == GRAVE ? grave : others);
 	for (size_t i = 0; i < count; i++) {
 		const struct table *table = lines[i].table;
 
@@ -614,6 +616,18 @@ void caveats_explain(const struct line *lines, size_t count, struct entries *gra
 				entries_add(others, NULL, notes->items[n]);
 		}
 	}
+}
+
+void caveats_explain(const struct line *lines, size_t count, struct entries *grave,
+		     struct entries *others)
+{
+	explain_all(lines, count, false, grave, others);
+}
+
+void caveats_explain_briefly(const struct line *lines, size_t count, struct entries *grave,
+			     struct entries *others)
+{
+	explain_all(lines, count, true, grave, others);
 }
 
 /* The random names of contest's own directories say nothing, and make equal errors differ. */
@@ -651,7 +665,8 @@ static bool add_failure(const struct line *line, const struct sample *sample,
 	return true;
 }
 
-void caveats_add_failures(const struct line *lines, size_t count, struct entries *failures)
+void caveats_add_failures(const struct line *lines, size_t count, bool brief,
+			  struct entries *failures)
 {
 	size_t unlisted = 0;
 
@@ -659,7 +674,7 @@ void caveats_add_failures(const struct line *lines, size_t count, struct entries
 		const struct sample *sample;
 
 		for (size_t k = 0; (sample = attempt_at(lines[i].cell, k)); k++)
-			if (sample->error && !sample->disturbed)
+			if (sample->error && !sample->disturbed && !(brief && sample->retaken))
 				unlisted += !add_failure(&lines[i], sample, failures);
 	}
 	if (unlisted)
@@ -669,7 +684,7 @@ void caveats_add_failures(const struct line *lines, size_t count, struct entries
 				      failures->count < MOST_FAILURES ? " in the same way" : ""));
 }
 
-const char *caveats_remark(const struct line *line)
+static const char *remark_of(const struct line *line, bool brief)
 {
 	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv remarks = { 0 };
@@ -681,19 +696,29 @@ const char *caveats_remark(const struct line *line)
 	if (cell->timed_out)
 		strv_addf(&remarks, "%u timed out", cell->timed_out);
 	if (has_void_samples(line))
-		strv_addf(&remarks, "%u void", cell->figures.failed - cell->timed_out);
+		strv_addf(&remarks, "%u failed", cell->figures.failed - cell->timed_out);
 	if (cell->unreached)
 		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
-	if (cell->figures.outliers)
+	if (cell->figures.outliers && !brief)
 		strv_addf(&remarks, "%u outlier%s", cell->figures.outliers,
 			  cell->figures.outliers == 1 ? "" : "s");
-	if (cell->disturbances & ~(1U << DISTURBED_BY_WARNING | 1U << DISTURBED_BY_BUSY_HOST))
+	if (line_disturbed(line))
 		strv_addf(&remarks, "%u disturbed", cell->disturbed);
-	if (cell->warned)
+	if (cell->warned && !brief)
 		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
 	if (has_disagreeing_runs(line))
 		strv_add(&remarks, "runs disagree");
 	return intern_join(&remarks, ", ");
+}
+
+const char *caveats_remark(const struct line *line)
+{
+	return remark_of(line, false);
+}
+
+const char *caveats_remark_briefly(const struct line *line)
+{
+	return remark_of(line, true);
 }
 
 void caveats_add_names(const char *whose, const struct strv *names, struct entries *notes)

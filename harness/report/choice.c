@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "harness/report/fields.h"
+#include "harness/report/goal.h"
 #include "harness/stats/arrange.h"
 #include "lib/util/intern.h"
 
@@ -453,6 +454,8 @@ int choice_apply(struct report *report, const struct results *results, struct er
 		identities_hide(&results, 1);
 	if (!summary->table_count)
 		return 0;
+	if (goal_apply(summary, request->goal, err))
+		return -1;
 	if (request->columns || request->sort)
 		fields_own_keys(summary, &own_keys);
 	if ((naming && choose_names(request, &rows, &loads, summary, err)) ||

@@ -1,10 +1,12 @@
 #include "harness/report/document.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "lib/util/intern.h"
 
 #define FURTHEST_INTERVAL_FACTOR 1.6
+#define ONE_DECIMAL_FROM 10
 #define WHOLE_FROM 100
 
 struct text_table text_table_new(const char *alignments)
@@ -292,7 +294,8 @@ const char *figure_shown(double value, int digits, int decimals)
 
 static const char *end_shown(double value, double (*outwards)(double), int digits, int decimals)
 {
-	const int places = value >= WHOLE_FROM ? 0 : figure_decimals(value, digits, decimals);
+	const int most = value >= WHOLE_FROM ? 0 : value >= ONE_DECIMAL_FROM ? 1 : INT_MAX;
+	const int places = (int)min_i64(figure_decimals(value, digits, decimals), most);
 	const double scale = pow(10, places);
 
 	return figure_shown(outwards(value * scale) / scale, 0, places);

@@ -71,6 +71,7 @@ struct reading {
 	size_t dot_count;
 	/* In a heat map. */
 	enum tone tone;
+	double share; /* the load's rate over its highest in the column; 0 if unknown */
 	const char *figure;
 	const char *details[2];
 };

@@ -81,7 +81,7 @@ static void describe(const struct report *report, const struct line *line,
 
 void add_filesystem_failures(const struct report *report, struct document *document)
 {
-	AUTO_STRV struct strv places = { 0 };
+	AUTO_STRV struct strv cells = { 0 };
 	struct chapter *chapter = NULL;
 	size_t count = 0;
 
@@ -90,19 +90,22 @@ void add_filesystem_failures(const struct report *report, struct document *docum
 		const struct sample *sample =
 			!line->cell->in_thread ? find_failure(line->cell, &count) : NULL;
 
-		if (!sample || places.count > MOST_DESCRIBED)
+		if (!sample || cells.count > MOST_DESCRIBED)
 			continue;
-		if (places.count == MOST_DESCRIBED) {
-			strv_add(&places, "others");
+		if (cells.count == MOST_DESCRIBED) {
+			strv_add(&cells, "others");
 			continue;
 		}
+		strv_addf(&cells, "%s under %s", line->row->name, line->block->load->name);
+		/* The short form quotes the kernel in its notes. */
+		if (report->brief)
+			continue;
 		if (!chapter)
 			chapter = document_add(document, NULL);
-		strv_addf(&places, "%s under %s", line->row->name, line->block->load->name);
 		describe(report, line, sample,
 			 chapter_add(chapter, "failure", "A filesystem failed"));
 	}
 	if (count)
 		strv_addf(&document->findings, "A filesystem failed in %zu sample%s: %s.", count,
-			  count == 1 ? "" : "s", intern_prose(&places));
+			  count == 1 ? "" : "s", intern_prose(&cells));
 }

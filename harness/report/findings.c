@@ -1,592 +1,349 @@
-/* What the statistics uphold, in sentences. */
-#include <ctype.h>
+/*
+ * A report's opening sentences. The rows under each load are ranked, and the widest gap that the
+ * statistics uphold is told, with what the load got on either side. What would need a qualifier is
+ * left out.
+ */
 #include <stdlib.h>
-#include <string.h>
 
 #include "harness/report/columns.h"
+#include "harness/report/goal.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "lib/util/intern.h"
-#include "lib/util/units.h"
 
-/* The job's own figures are many, and must not crowd out Time, Ratio and the load's rate. */
-#define KEPT_FOR_METRICS 2
-#define LEAST_METRIC_FACTOR 1.1
-/* While other loads have something to tell. */
-#define MOST_OF_ONE_LOAD 2
-#define NEGLIGIBLE_SHARE 0.01
-/* Mounting alone writes tens of KiB on some filesystems. */
-#define NEGLIGIBLE_BYTES MIB
-/* A part of the job whose factor is within this of the whole's adds nothing to it. */
-#define LIKE_THE_WHOLE 1.25
-#define MOST_DOUBTS 2
+#define MOST_SENTENCES 3
 
-/* Two cells of one block. */
-struct pair {
-	struct line a;
-	struct line b;
+/* The measured rows of one load and one variant of the job, by one measure. */
+struct ranking {
+	const struct page *page;
+	const struct group *group;
+	size_t measure;
+	const struct line *best;
+	const struct line *second; /* the next that beats `worst`, if `best` does not beat it */
+	const struct line *worst; /* of those that `best` beats; NULL if it beats none */
+	bool outright; /* `best` beats every other row */
+	bool wins_every_load; /* and does so under each of several */
+	double gap; /* the logarithm of the factor between `best` and `worst` */
 };
 
-static struct difference pair_difference(const struct pair *pair, size_t measure)
+static double value_of(const struct line *line, size_t measure)
 {
-	return difference_of(pair->a.table, pair->a.cell, pair->b.cell, measure);
+	return line->cell->estimates[measure].value;
 }
 
-static struct pair swapped(const struct pair *pair)
+static bool is_better(const struct line *a, const struct line *b, size_t measure)
 {
-	return (struct pair){ pair->b, pair->a };
+	return measure_direction(a->table, measure) *
+		       (value_of(a, measure) - value_of(b, measure)) >
+	       0;
 }
 
-/* "1.12", "2.1" or "at least 12". The first of the pair has the higher figure. */
-static const char *factor_shown(const struct pair *pair, size_t measure)
+static bool beats(const struct line *a, const struct line *b, size_t measure)
 {
-	const double factor = pair_difference(pair, measure).factor;
-	const int decimals = factor < 1.145 ? 2 : factor < 9.95 ? 1 : 0;
-	const double scale = pow(10, decimals);
-
-	if (estimate_is_bound(&pair->a.cell->estimates[measure]) ||
-	    estimate_is_bound(&pair->b.cell->estimates[measure]))
-		return intern_printf("at least %.*f", decimals, floor(factor * scale) / scale);
-	return figure_shown(factor, 0, decimals);
+	return is_better(a, b, measure) && cells_differ(a->table, a->cell, b->cell, measure);
 }
 
-/* "Ratio 1.85 against 1.32". */
-static const char *both_figures(const struct pair *pair, size_t measure)
+static bool is_rival(const struct line *a, const struct line *b, size_t measure)
 {
-	const char *a = measure_shown(&pair->a, measure);
-	const char *b = measure_shown(&pair->b, measure);
-
-	if (measure == MEASURE_RATIO)
-		return intern_printf("Ratio %s against %s", a, b);
-	if (measure >= MEASURE_METRICS)
-		return intern_printf("%s against %s", a, b);
-	return intern_printf("%s against %s %s", a, b,
-			     measure == MEASURE_TIME ? "s" : line_rate_unit(&pair->a));
+	return a->table == b->table && text_is(a->row->job->varied, b->row->job->varied) &&
+	       b->cell->estimates[measure].count && !row_is_other(b->row);
 }
 
-/* The first of the pair has the higher figure. */
-static const char *clause_of(const struct pair *pair, size_t measure, bool name_both)
+/* No sentence rests on a row of which most samples were disturbed. */
+static bool is_sound(const struct line *line)
 {
-	const double factor = pair_difference(pair, measure).factor;
-	const char *other = pair->b.row->name;
-	const char *times = factor_shown(pair, measure);
-	const char *figures = both_figures(pair, measure);
-
-	if (measure == MEASURE_TIME)
-		return intern_printf("the job takes %s times as long on %s as on %s (%s)", times,
-				     pair->a.row->name, other, figures);
-	if (measure == MEASURE_RATIO)
-		return intern_printf("slows the job %s times as much%s%s (%s)", times,
-				     name_both ? " as " : "", name_both ? other : "", figures);
-	if (!isfinite(factor))
-		return intern_printf("lets the load work, which on %s stands still (%s)", other,
-				     figures);
-	return intern_printf("gives the load %s times the rate%s%s (%s)", times,
-			     name_both ? " of " : "", name_both ? other : "", figures);
+	return 2 * line_disturbed(line) <= line->cell->figures.runs;
 }
 
-double percent_within(double share)
+/* That memory beats a disk is no finding. */
+static bool may_be_named(const struct line *line, const struct line *first, size_t measure)
 {
-	return fmax(ceil(100 * share), 1);
+	return is_rival(first, line, measure) && is_sound(line) &&
+	       !(line->row->facts->in_memory && line->table->row_count > 2);
 }
 
-/* A clause on the figure that was not found to differ, which must not be taken for equal. */
-static const char *other_side(const struct pair *pair, size_t measure)
+/* Ranks the rivals of `first`. */
+static struct ranking ranking_of(const struct page *page, const struct group *group,
+				 const struct line *first, size_t measure)
 {
-	const struct difference difference = pair_difference(pair, measure);
-	const char *what = measure == MEASURE_RATIO ? "the job's slowdown" : "the load's rate";
-	const char *figures = both_figures(pair, measure);
+	const struct line *const end = group->lines + group->line_count;
+	struct ranking ranking = { page, group, measure, .outright = true };
 
-	if (difference.outcome == OUTCOME_NONE)
-		return "";
-	if (difference.outcome == OUTCOME_SAME)
-		return intern_printf("; %s is the same within %.0f%%", what,
-				     percent_within(difference.within));
-	/* It does not stand among all the report's comparisons, but it is the other half of this
-	 * one. */
-	if (difference.outcome == OUTCOME_UNSETTLED &&
-	    (difference.interval.low > 1 || difference.interval.high < 1))
-		return intern_printf("; %s there is probably %s (%s)", what,
-				     difference.factor > 1 ? "higher" : "lower", figures);
-	return intern_printf("; a difference in %s is not established (%s)", what, figures);
-}
-
-/* The second of the pair has the lower Ratio, perhaps only because it is slower without a load. */
-static const char *slower_alone_clause(const struct pair *pair)
-{
-	struct pair alone = swapped(pair);
-
-	alone.a.cell = alone.a.cell->baseline;
-	alone.b.cell = alone.b.cell->baseline;
-	if (!alone.a.cell || !alone.b.cell || alone.a.cell == alone.b.cell ||
-	    alone.a.cell->block != alone.b.cell->block ||
-	    pair_difference(&alone, MEASURE_TIME).outcome != OUTCOME_DIFFERS ||
-	    pair_difference(&alone, MEASURE_TIME).factor < 1)
-		return "";
-	return intern_printf("; but %s is slower with no load (%s), which flatters its Ratio",
-			     alone.a.row->name, both_figures(&alone, MEASURE_TIME));
-}
-
-/* The first of the pair has the higher Ratio. */
-static const char *ratio_trade(const struct pair *pair)
-{
-	const struct difference rate = pair_difference(pair, MEASURE_LOAD_RATE);
-	const struct pair reverse = swapped(pair);
-	const char *job = clause_of(pair, MEASURE_RATIO, true);
-	const char *alone = slower_alone_clause(pair);
-
-	if (rate.outcome != OUTCOME_DIFFERS)
-		return intern_printf("%s %s%s%s", pair->a.row->name, job,
-				     other_side(pair, MEASURE_LOAD_RATE), alone);
-	if (rate.factor > 1)
-		return intern_printf("%s %s, and %s%s", pair->a.row->name, job,
-				     clause_of(pair, MEASURE_LOAD_RATE, false), alone);
-	return intern_printf("%s is better than %s on both counts: it %s, and %s %s%s",
-			     pair->b.row->name, pair->a.row->name,
-			     clause_of(&reverse, MEASURE_LOAD_RATE, false), pair->a.row->name,
-			     clause_of(pair, MEASURE_RATIO, false), alone);
-}
-
-/* Whichever figure was found to differ, the sentence tells the job's side and the load's. */
-static const char *trade(const struct pair *pair, size_t measure)
-{
-	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
-	const struct pair reverse = swapped(pair);
-	const char *clause = NULL;
-
-	if (block_is_baseline(pair->a.block))
-		return clause_of(pair, MEASURE_TIME, true);
-	if (ratio.outcome == OUTCOME_DIFFERS)
-		return ratio_trade(ratio.factor > 1 ? pair : &reverse);
-	clause = clause_of(pair, measure, true);
-	if (measure == MEASURE_TIME) {
-		const struct difference rate = pair_difference(pair, MEASURE_LOAD_RATE);
-		const struct pair *ahead = rate.factor > 1 ? pair : &reverse;
-
-		if (rate.outcome != OUTCOME_DIFFERS)
-			return clause;
-		return intern_printf("%s, and %s %s%s", clause, ahead->a.row->name,
-				     ahead == pair ? "" : "also ",
-				     clause_of(ahead, MEASURE_LOAD_RATE, false));
-	}
-	return intern_printf("%s %s%s", pair->a.row->name, clause, other_side(pair, MEASURE_RATIO));
-}
-
-/* "delete 30000 files", without the number that it has in its table, and the two figures. */
-static const char *metric_text(const struct pair *pair, size_t measure)
-{
-	const char *title = table_metric(pair->a.table, measure)->title;
-	const char *words = title + strspn(title, " 0123456789");
-	AUTO_FREE char *view = xstrdup(table_view_of(pair->a.table, measure)->title);
-	const char *figures = both_figures(pair, measure);
-
-	if (*view && !text_starts(view, "MiB") && islower((unsigned char)view[1]))
-		*view = (char)tolower((unsigned char)*view);
-	return intern_printf("\"%s\" (%s: %s)", words > title && words[-1] == ' ' ? words : title,
-			     view, figures);
-}
-
-static const char *metric_difference(const struct pair *pair, const struct finding *finding)
-{
-	const int direction = measure_direction(finding->table, finding->measure);
-	const struct pair told = direction < 0 ? swapped(pair) : *pair;
-	const struct difference *difference = &finding->difference;
-	const char *text = metric_text(&told, finding->measure);
-	const char *factor = factor_shown(pair, finding->measure);
-	const char *interval =
-		interval_shown(difference->interval.low, difference->interval.high, 2, 0);
-
-	if (!isfinite(difference->factor))
-		return intern_printf("%s and %s differ in %s", told.a.row->name, told.b.row->name,
-				     text);
-	return intern_printf("%s %s %s by a factor of %s (95%%: %s) in %s", told.a.row->name,
-			     direction ? "beats" : "exceeds", told.b.row->name, factor, interval,
-			     text);
-}
-
-static const char *measure_name(size_t measure)
-{
-	return measure == MEASURE_RATIO ? "Ratio" :
-	       measure == MEASURE_TIME	? "Time" :
-					  "the load's rate";
-}
-
-/* Without three rounds there is nothing to estimate their number from. */
-static bool can_estimate(const struct pair *pair)
-{
-	return pair->a.cell->figures.runs >= FEWEST_FOR_INTERVAL &&
-	       pair->b.cell->figures.runs >= FEWEST_FOR_INTERVAL;
-}
-
-static const char *rounds_wanted(const struct pair *pair, uint32_t rounds)
-{
-	if (!can_estimate(pair))
-		return "it takes at least three rounds";
-	return intern_printf("about %u more round%s would probably settle it", rounds,
-			     rounds == 1 ? "" : "s");
-}
-
-static const char *doubt(const struct pair *pair, const struct finding *finding)
-{
-	const char *what = measure_name(finding->measure);
-	const char *figures = both_figures(pair, finding->measure);
-	const char *rounds = rounds_wanted(pair, finding->difference.more_rounds);
-	const char *who = finding->rows > 2 ?
-				  intern_printf("all %zu rows that compare with %s", finding->rows,
-						pair->a.row->name) :
-				  intern_printf("%s and %s", pair->a.row->name, pair->b.row->name);
-
-	switch (finding->difference.outcome) {
-	case OUTCOME_SAME:
-		return intern_printf("%s is the same within %.0f%% on %s", what,
-				     percent_within(finding->difference.within), who);
-	case OUTCOME_DISTURBED:
-		return intern_printf(
-			"disturbed samples could explain the gap between %s and %s (%s), so "
-			"it is no finding",
-			pair->a.row->name, pair->b.row->name, figures);
-	case OUTCOME_UNSETTLED:
-		return intern_printf("there are not enough runs to tell %s from %s (%s); %s",
-				     pair->a.row->name, pair->b.row->name, figures, rounds);
-	case OUTCOME_SEPARATE_RUNS:
-		return intern_printf(
-			"%s and %s come from separate runs, so drift could explain any gap "
-			"(%s)",
-			pair->a.row->name, pair->b.row->name, figures);
-	default:
-		return "Times of different machines are not compared";
-	}
-}
-
-/* A sentence, with its place in the order. */
-struct sentence {
-	size_t rank;
-	const struct block *block;
-	const char *text;
-};
-
-struct writer {
-	const struct report *report;
-	struct findings findings;
-	struct map subjects; /* of the sentences so far */
-	bool told_neutral; /* of a figure that is neither good nor bad; one is enough */
-	struct sentence sentences[MOST_FINDINGS];
-	size_t count;
-};
-
-/* Puts the job and load in front of the clause. */
-static void tell(struct writer *writer, size_t rank, const struct line *line, const char *clause)
-{
-	const struct report *report = writer->report;
-	const char *job = "";
-	const char *load = line->block->load->name;
-
-	for (size_t i = 0; i < report->page_count; i++) {
-		for (size_t k = 0; k < report->pages[i].group_count; k++) {
-			if (report->pages[i].groups[k].block != line->block)
-				continue;
-			job = report->page_count > 1 ? report->pages[i].name : "";
-			load = report->pages[i].groups[k].name;
+	for (const struct line *line = group->lines; line < end; line++)
+		if (may_be_named(line, first, measure) &&
+		    (!ranking.best || is_better(line, ranking.best, measure)))
+			ranking.best = line;
+	for (const struct line *line = group->lines; ranking.best && line < end; line++) {
+		if (line == ranking.best || !is_rival(first, line, measure))
+			continue;
+		if (!beats(ranking.best, line, measure)) {
+			ranking.outright = false;
+			if (may_be_named(line, first, measure) &&
+			    (!ranking.second || is_better(line, ranking.second, measure)))
+				ranking.second = line;
+		} else if (may_be_named(line, first, measure) &&
+			   (!ranking.worst || is_better(ranking.worst, line, measure))) {
+			ranking.worst = line;
 		}
 	}
-	writer->sentences[writer->count++] = (struct sentence){
-		rank, line->block,
-		text_is(load, BASELINE_LOAD) ?
-			intern_printf("%s%sith no load, %s.", job, *job ? ": w" : "W", clause) :
-			intern_printf("%s%snder %s, %s.", job, *job ? ": u" : "U", load, clause)
-	};
+	if (!ranking.worst || (ranking.best->cell->in_thread && ranking.worst->cell->in_thread))
+		return (struct ranking){ 0 };
+	if (ranking.second && !beats(ranking.second, ranking.worst, measure))
+		ranking.second = NULL;
+	ranking.gap = fabs(log(value_of(ranking.best, measure) / value_of(ranking.worst, measure)));
+	return ranking;
 }
 
-static struct pair pair_of(const struct finding *finding)
+static bool starts_variant(const struct group *group, const struct line *line)
 {
-	return (struct pair){ line_of(finding->table, finding->higher),
-			      line_of(finding->table, finding->lower) };
+	for (const struct line *other = group->lines; other < line; other++)
+		if (other->table == line->table &&
+		    text_is(other->row->job->varied, line->row->job->varied))
+			return false;
+	return true;
 }
 
-static size_t count_told(const struct writer *writer, const struct block *block)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < writer->count; i++)
-		count += writer->sentences[i].block == block;
-	return count;
-}
-
-/* Whether the figure is so small beside the like ones of its table that its factor means nothing.
+/*
+ * By the job's leading figure, or else by Time. Where that shows no gap, as between separate runs,
+ * Ratio still may.
  */
-static bool is_negligible(const struct finding *finding)
+static struct ranking widest_in_group(const struct page *page, const struct group *group)
 {
-	const struct table *table = finding->table;
-	const struct metric *metric = table_metric(table, finding->measure);
-	const double value = finding->higher->estimates[finding->measure].value;
-	double largest = 0;
+	const size_t judged = block_measure(group->block);
+	const size_t measures[] = { judged == MEASURE_RATIO ? MEASURE_TIME : judged, judged };
+	struct ranking widest = { 0 };
 
-	if (text_ends(metric->of, "_bytes") && value < NEGLIGIBLE_BYTES * metric->scale)
-		return true;
-	for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
-		if (table_view_of(table, k) != table_view_of(table, finding->measure) ||
-		    table_metric(table, k)->scale != metric->scale)
-			continue;
-		for (size_t i = 0; i < table->cell_count; i++)
-			largest = fmax(largest, table->cells[i].estimates[k].value);
+	for (size_t i = 0; i < COUNT_OF(measures) && !widest.worst; i++) {
+		for (size_t k = 0; k < group_span(group, 0); k++) {
+			struct ranking ranking = { 0 };
+
+			if (starts_variant(group, &group->lines[k]))
+				ranking = ranking_of(page, group, &group->lines[k], measures[i]);
+			if (ranking.gap > widest.gap)
+				widest = ranking;
+		}
 	}
-	return value < NEGLIGIBLE_SHARE * largest;
+	return widest;
 }
 
-static const char *cap_of(const struct line *line)
+/* A gap under a load goes before one with no load. */
+static struct ranking widest_in_page(const struct page *page)
 {
-	return line->row->load ? pairs_get(&line->row->load->params, "rate") : "";
-}
+	AUTO_FREE struct ranking *all = xcalloc(page->group_count, sizeof(*all));
+	struct ranking widest[2] = { { .page = page }, { .page = page } };
+	size_t won = 0;
 
-/* Whether a duration within the job only repeats what Time says. Steps that are unlike each other
- * each count, even so. */
-static bool repeats_time(const struct finding *finding, const struct pair *pair)
-{
-	const struct difference time = pair_difference(pair, MEASURE_TIME);
-
-	return time.outcome == OUTCOME_DIFFERS && time.factor > 1 &&
-	       table_view_of(finding->table, finding->measure)->shape != VIEW_AGAINST_REFERENCE &&
-	       fabs(log(finding->difference.factor / time.factor)) < log(LIKE_THE_WHOLE);
-}
-
-static bool is_worth_telling(const struct finding *finding, const struct pair *pair)
-{
-	const struct table *table = finding->table;
-	const int direction = measure_direction(table, finding->measure);
-	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
-
-	/* The user chose those rates. */
-	if (finding->measure == MEASURE_LOAD_RATE)
-		return text_is(cap_of(&pair->a), cap_of(&pair->b));
-	if (finding->measure < MEASURE_METRICS)
-		return true;
-	if (finding->difference.factor < LEAST_METRIC_FACTOR ||
-	    (direction < 0 && repeats_time(finding, pair)))
-		return false;
-	/* That memory beats a disk in every step is no news. */
-	if (pair->a.row->facts->in_memory != pair->b.row->facts->in_memory && table->row_count > 2)
-		return false;
-	/* Nor is it that the row which a load slows more is slower in the job's parts too. */
-	if (direction && ratio.outcome == OUTCOME_DIFFERS)
-		return (ratio.factor > 1) != (direction < 0);
-	if (direction)
-		return true;
-	/* A quotient that is no rate only helps to read the other figures. */
-	return !*table_metric(table, finding->measure)->per && !is_negligible(finding);
-}
-
-/* One row that is ahead of several like ones in Ratio needs one sentence. */
-static bool is_new_leader(struct writer *writer, const struct finding *finding,
-			  const struct pair *pair)
-{
-	const struct difference ratio = pair_difference(pair, MEASURE_RATIO);
-
-	return finding->measure >= MEASURE_METRICS || ratio.outcome != OUTCOME_DIFFERS ||
-	       map_add(&writer->subjects,
-		       intern_printf(
-			       "leader %d %p", finding->factor,
-			       (const void *)(ratio.factor > 1 ? pair->b.cell : pair->a.cell)));
-}
-
-/* A pair is told once for its trade, and once each way for the job's own figures. */
-static void tell_differences(struct writer *writer, bool of_metrics, size_t most,
-			     size_t most_of_load)
-{
-	for (size_t i = 0; i < writer->findings.count && writer->count < most; i++) {
-		const struct finding *finding = &writer->findings.items[i];
-		const struct pair pair = pair_of(finding);
-		const bool neutral = !measure_direction(finding->table, finding->measure);
-		const bool in_order =
-			of_metrics ? measure_direction(finding->table, finding->measure) >= 0 :
-				     finding->higher < finding->lower;
-
-		if (finding->difference.outcome != OUTCOME_DIFFERS ||
-		    (finding->measure >= MEASURE_METRICS) != of_metrics ||
-		    count_told(writer, pair.a.block) >= most_of_load ||
-		    !is_worth_telling(finding, &pair) || (neutral && writer->told_neutral) ||
-		    !map_add(&writer->subjects,
-			     intern_printf("%d %p %p", of_metrics,
-					   (const void *)(in_order ? pair.a.cell : pair.b.cell),
-					   (const void *)(in_order ? pair.b.cell : pair.a.cell))) ||
-		    !is_new_leader(writer, finding, &pair))
-			continue;
-		writer->told_neutral |= neutral;
-		tell(writer, i + 1, &pair.a,
-		     of_metrics ? metric_difference(&pair, finding) :
-				  trade(&pair, finding->measure));
-		map_add(&writer->subjects, intern_printf("table %p", (const void *)finding->table));
-	}
-}
-
-/* A baseline ranks below every load. */
-static double level_of(const struct line *line)
-{
-	const struct figures *figures = &line->cell->figures;
-
-	return block_is_baseline(line->block) ? -1 / figures->time_s : figures->ratio;
-}
-
-static const char *level(const struct line *line)
-{
-	const struct figures *figures = &line->cell->figures;
-	const bool loaded = !block_is_baseline(line->block);
-	const char *figure = line_shown(line, loaded ? "ratio" : "time_s");
-	const char *interval = line_shown(line, loaded ? "ratio_lo" : "time_lo_s");
-	const char *rate = line_shown(line, "load_rate");
-	const bool sure = isfinite(loaded ? figures->ratio_ci.low : figures->time_ci.low);
-
-	interval = sure ? intern_printf(" (95%%: %s)", interval) : "";
-	if (!loaded)
-		return intern_printf("the job takes %s s%s on %s", figure, interval,
-				     line->row->name);
-	rate = figures->load_rate > 0 ?
-		       intern_printf(", while the load gets %s %s", rate, line_rate_unit(line)) :
-		       "";
-	return intern_printf("the job takes %s times as long%s on %s%s%s", figure, interval,
-			     line->row->name, rate,
-			     figures->ratio_ci.low > 1 ? "" : "; that may be noise");
-}
-
-/* The measured line with the highest level below that one, or NULL. */
-static const struct line *highest_below(const struct page *page, double below)
-{
-	const struct line *highest = NULL;
-
-	for (size_t i = 0; i < page->line_count; i++) {
-		const struct line *line = page->lines[i];
-
-		if (!line->cell->posted && !line->cell->in_thread && level_of(line) < below &&
-		    (!highest || level_of(line) > level_of(highest)))
-			highest = line;
-	}
-	return highest;
-}
-
-/* Where no rows differ, the finding is the highest Ratio; for a lone row, each load's. */
-static void tell_levels(struct writer *writer, const struct page *page)
-{
-	const bool lone = !page->mixed && page->table->row_count == 1;
-	const struct line *highest = highest_below(page, INFINITY);
-
-	if (!map_add(&writer->subjects, intern_printf("table %p", (const void *)page->table)))
-		return;
-	for (; highest && writer->count < MOST_FINDINGS;
-	     highest = lone ? highest_below(page, level_of(highest)) : NULL)
-		tell(writer, 1 + writer->findings.count + writer->count, highest, level(highest));
-}
-
-/* The worst load may treat all rows alike, and still be the largest effect of all. */
-static void tell_worst_load(struct writer *writer, const struct page *page)
-{
-	const struct line *highest = highest_below(page, INFINITY);
-
-	if (!highest || !(highest->cell->figures.ratio_ci.low > 1) ||
-	    count_told(writer, highest->block))
-		return;
-	for (size_t i = 0; i < writer->count; i++)
-		if (!writer->sentences[i].rank ||
-		    writer->findings.items[writer->sentences[i].rank - 1].difference.factor >=
-			    level_of(highest))
-			return;
-	if (writer->count == MOST_FINDINGS)
-		writer->count--;
-	tell(writer, 0, highest, level(highest));
-}
-
-/* One for each block that has no sentence yet, and few of a kind. */
-static void tell_doubts(struct writer *writer)
-{
-	size_t told[OUTCOME_NONE + 1] = { 0 };
-
-	for (size_t i = 0; i < writer->findings.count && writer->count < MOST_FINDINGS; i++) {
-		const struct finding *finding = &writer->findings.items[i];
-		const enum outcome outcome = finding->difference.outcome;
-		const struct pair pair = pair_of(finding);
-
-		if (finding->measure != block_measure(pair.a.block) || outcome == OUTCOME_NONE ||
-		    (block_is_baseline(pair.a.block) &&
-		     !text_is(pair.a.row->job->varied, pair.b.row->job->varied)) ||
-		    !map_add(&writer->subjects,
-			     intern_printf("block %p", (const void *)pair.a.block)) ||
-		    outcome == OUTCOME_DIFFERS ||
-		    told[outcome]++ >= (can_estimate(&pair) ? MOST_DOUBTS : 1))
-			continue;
-		tell(writer, 1 + writer->findings.count + writer->count, &pair.a,
-		     doubt(&pair, finding));
-	}
-}
-
-/* The run was made to answer this, so it comes first. */
-static void tell_rates(struct writer *writer, const struct page *page)
-{
 	for (size_t i = 0; i < page->group_count; i++) {
-		AUTO_STRV struct strv clauses = { 0 };
+		struct ranking *kind = &widest[block_is_baseline(page->groups[i].block)];
 
-		add_rate_findings(&page->groups[i], &clauses);
-		for (size_t k = 0; k < clauses.count && writer->count < MOST_FINDINGS; k++)
-			tell(writer, 0, page->groups[i].lines, clauses.items[k]);
+		all[i] = widest_in_group(page, &page->groups[i]);
+		if (all[i].gap > kind->gap)
+			*kind = all[i];
 	}
+	for (size_t i = 0; widest->worst && i < page->group_count; i++)
+		won += all[i].outright && all[i].best->row == widest->best->row &&
+		       all[i].measure == widest->measure &&
+		       !block_is_baseline(page->groups[i].block);
+	widest->wins_every_load = won > 1 && won == page_load_count(page);
+	return widest[!widest->worst];
 }
 
-static int by_rank(const void *first, const void *second)
+static const char *job_of(const struct report *report, const struct page *page)
 {
-	const struct sentence *a = first;
-	const struct sentence *b = second;
+	return report->page_count > 1 ? intern_printf("the job %s", page->name) : "the job";
+}
 
-	return (a->rank > b->rank) - (a->rank < b->rank);
+static const char *under(const struct group *group)
+{
+	return text_is(group->name, BASELINE_LOAD) ? "With no load" :
+						     intern_printf("Under %s", group->name);
+}
+
+/* "on ext4", or "with scheduler=bfq". */
+static const char *on(const struct page *page, const struct line *line)
+{
+	return intern_printf("%s %s", text_is(page->rows_title, "Setting") ? "with" : "on",
+			     line->title);
+}
+
+static const char *with_its_unit(const struct line *line, size_t measure)
+{
+	return intern_printf("%s%s", measure_shown(line, measure),
+			     measure == MEASURE_TIME  ? " s" :
+			     measure == MEASURE_RATIO ? " times" :
+							"");
+}
+
+static const char *claim_of(const struct ranking *ranking, const char *job)
+{
+	const bool outright = ranking->outright;
+
+	if (ranking->measure == MEASURE_TIME)
+		return intern_printf("%s finishes %s", job, outright ? "first" : "sooner");
+	if (ranking->measure == MEASURE_RATIO)
+		return intern_printf("%s is slowed %s", job, outright ? "least" : "less");
+	return intern_printf("%s's %s is %s", job, measure_title(ranking->best, ranking->measure),
+			     outright ? "best" : "better");
+}
+
+static const char *gap_sentence(const struct ranking *ranking, const char *job)
+{
+	const char *claim = claim_of(ranking, job);
+	const char *best = on(ranking->page, ranking->best);
+	const char *worst = on(ranking->page, ranking->worst);
+	const char *figure = with_its_unit(ranking->best, ranking->measure);
+	const char *against = with_its_unit(ranking->worst, ranking->measure);
+
+	if (ranking->wins_every_load)
+		return intern_printf("Under every load %s %s: under %s, %s against %s %s.", claim,
+				     best, ranking->group->name, figure, against, worst);
+	if (ranking->outright)
+		return intern_printf("%s %s %s: %s, against %s %s.", under(ranking->group), claim,
+				     best, figure, against, worst);
+	if (ranking->second) {
+		best = intern_printf("%s and %s", best, ranking->second->title);
+		figure = intern_printf("%s and %s", measure_shown(ranking->best, ranking->measure),
+				       with_its_unit(ranking->second, ranking->measure));
+	}
+	return intern_printf("%s %s %s (%s) than %s (%s).", under(ranking->group), claim, best,
+			     figure, worst, against);
+}
+
+/* A row can protect the job by starving the load, so the load's side is always told. */
+static void add_cost(const struct ranking *ranking, struct strv *sentences)
+{
+	const struct line *best = ranking->best;
+	const struct line *worst = ranking->worst;
+
+	if (block_is_baseline(best->block) || !(value_of(best, MEASURE_LOAD_RATE) >= 0) ||
+	    !(value_of(worst, MEASURE_LOAD_RATE) >= 0))
+		return;
+	strv_addf(sentences, "%s %s %s %s and %s %s.",
+		  beats(worst, best, MEASURE_LOAD_RATE) ? "The load pays for it: it gets" :
+		  beats(best, worst, MEASURE_LOAD_RATE) ? "The load gains too: it gets" :
+							  "The load gets",
+		  measure_shown(best, MEASURE_LOAD_RATE), line_rate_unit(best),
+		  on(ranking->page, best), measure_shown(worst, MEASURE_LOAD_RATE),
+		  on(ranking->page, worst));
+}
+
+/* Where no row beats another. It says nothing unless some two could be tested. */
+static void add_no_gap(const struct page *page, const char *job, struct strv *sentences)
+{
+	bool tested = false;
+	double within = 0;
+
+	for (const struct group *group = page->groups; group < page->groups + page->group_count;
+	     group++) {
+		const size_t measure = block_measure(group->block);
+
+		for (const struct line *a = group->lines; a < group->lines + group->line_count;
+		     a++) {
+			for (const struct line *b = group->lines; b < a; b++) {
+				struct difference difference;
+
+				if (!is_rival(a, b, measure) || !is_rival(b, a, measure))
+					continue;
+				difference = difference_of(a->table, a->cell, b->cell, measure);
+				if (difference.outcome == OUTCOME_DIFFERS)
+					return;
+				tested = tested || isfinite(difference.interval.high);
+				within = difference.outcome == OUTCOME_SAME ?
+						 fmax(within, difference.within) :
+						 INFINITY;
+			}
+		}
+	}
+	if (tested && isfinite(within))
+		strv_addf(sentences, "For %s, all rows are the same within %.0f%%.", job,
+			  fmax(ceil(100 * within), 1));
+	else if (tested)
+		strv_addf(sentences, "For %s, these rounds cannot tell the rows apart.", job);
+}
+
+/* The highest Ratio, if it is more than noise; or, where there is no load, the job's Time. */
+static void add_extreme(const struct page *page, const char *job, struct strv *sentences)
+{
+	const struct group *group = NULL;
+	const struct line *found = NULL;
+	const size_t measure = page_load_count(page) ? MEASURE_RATIO : MEASURE_TIME;
+
+	for (size_t i = 0; i < page->group_count; i++) {
+		for (size_t k = 0; k < page->groups[i].line_count; k++) {
+			const struct line *line = &page->groups[i].lines[k];
+
+			if (line->cell->estimates[measure].count && !line->cell->in_thread &&
+			    block_measure(line->block) == measure &&
+			    (!found || is_better(found, line, measure))) {
+				found = line;
+				group = &page->groups[i];
+			}
+		}
+	}
+	if (!found || !is_sound(found))
+		return;
+	if (measure == MEASURE_TIME && !sentences->count)
+		strv_addf(sentences, "%s %s takes %s %s.", under(group), job,
+			  with_its_unit(found, measure), on(page, found));
+	else if (measure == MEASURE_RATIO && line_interval(found, measure).low <= 1)
+		strv_addf(sentences, "Even the largest slowdown of %s is within the noise.", job);
+	else if (measure == MEASURE_RATIO)
+		strv_addf(sentences, "At worst, %s takes %s as long as with no load: under %s %s.",
+			  job, with_its_unit(found, measure), group->name, on(page, found));
 }
 
 static const char *why_nothing(const struct report *report)
 {
-	bool posted = true;
-	bool measured = false;
+	bool sampled = false;
 	bool news = false;
+	bool timed = false;
 
 	for (size_t i = 0; i < report->line_count; i++) {
-		news = news ||
-		       (!report->lines[i].cell->posted && !report->lines[i].cell->in_thread);
-		posted = posted && report->lines[i].cell->posted;
-		measured = measured || report->lines[i].cell->figures.runs;
+		const struct cell *cell = report->lines[i].cell;
+
+		sampled = sampled || cell->sample_count;
+		news = news || (cell->sample_count && !cell->in_thread);
+		timed = timed || (cell->sample_count && cell->figures.runs);
 	}
-	return posted	? "These figures are as they were posted." :
+	return !sampled ? "These figures are as they were posted." :
 	       !news	? "No measured row is new to this thread." :
-	       measured ? "There is no good no_load sample, so no Ratio." :
+	       timed	? "These samples support no finding; the notes say why." :
 			  "No sample succeeded.";
 }
 
-static void keep_news(struct findings *findings)
+static int by_gap(const void *first, const void *second)
 {
-	size_t kept = 0;
+	const struct ranking *a = first;
+	const struct ranking *b = second;
 
-	for (size_t i = 0; i < findings->count; i++)
-		if (!findings->items[i].higher->in_thread || !findings->items[i].lower->in_thread)
-			findings->items[kept++] = findings->items[i];
-	findings->count = kept;
+	return a->gap != b->gap ? (a->gap < b->gap ? 1 : -1) : (int)(a->page - b->page);
 }
 
 void add_findings(const struct report *report, struct strv *sentences)
 {
-	struct writer writer = { report, .findings = findings_of_summary(&report->summary) };
+	AUTO_FREE struct ranking *rankings = xcalloc(report->page_count, sizeof(*rankings));
 
-	keep_news(&writer.findings);
+	add_goal_findings(report, sentences);
 	for (size_t i = 0; i < report->page_count; i++)
-		tell_rates(&writer, &report->pages[i]);
-	tell_differences(&writer, false, MOST_FINDINGS - KEPT_FOR_METRICS, MOST_OF_ONE_LOAD);
-	tell_differences(&writer, true, min_u64(writer.count + KEPT_FOR_METRICS, MOST_FINDINGS),
-			 MOST_FINDINGS);
-	tell_differences(&writer, false, MOST_FINDINGS, MOST_OF_ONE_LOAD);
-	tell_differences(&writer, false, MOST_FINDINGS, MOST_FINDINGS);
-	tell_differences(&writer, true, MOST_FINDINGS, MOST_FINDINGS);
-	if (writer.count && report->page_count == 1)
-		tell_worst_load(&writer, report->pages);
+		rankings[i] = widest_in_page(&report->pages[i]);
+	qsort(rankings, report->page_count, sizeof(*rankings), by_gap);
+	for (size_t i = 0; i < report->page_count; i++) {
+		const char *job = job_of(report, rankings[i].page);
+
+		if (!rankings[i].worst) {
+			add_no_gap(rankings[i].page, job, sentences);
+		} else if (sentences->count + !block_is_baseline(rankings[i].group->block) <
+			   MOST_SENTENCES) {
+			strv_add(sentences, gap_sentence(&rankings[i], job));
+			add_cost(&rankings[i], sentences);
+		}
+	}
 	for (size_t i = 0; i < report->page_count; i++)
-		tell_levels(&writer, &report->pages[i]);
-	tell_doubts(&writer);
-	qsort(writer.sentences, writer.count, sizeof(*writer.sentences), by_rank);
-	for (size_t i = 0; i < writer.count; i++)
-		strv_add(sentences, writer.sentences[i].text);
-	if (!writer.count)
+		add_extreme(rankings[i].page, job_of(report, rankings[i].page), sentences);
+	if (!sentences->count)
 		strv_add(sentences, why_nothing(report));
-	findings_free(&writer.findings);
-	map_free(&writer.subjects);
+	while (sentences->count > MOST_SENTENCES) {
+		free(sentences->items[--sentences->count]);
+		sentences->items[sentences->count] = NULL;
+	}
 }

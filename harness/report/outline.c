@@ -1,8 +1,10 @@
 /* The order of a report's parts, which is the same in every format for people. */
-#include "harness/record/names.h"
 #include "harness/report/caveats.h"
+#include "harness/report/goal.h"
 #include "harness/report/parts.h"
+#include "kernels/jobs.h"
 #include "lib/util/intern.h"
+#include "loads/loads.h"
 
 static const struct {
 	const char *anchor;
@@ -15,11 +17,13 @@ static const struct {
 	{ "causes", "What the job waited for", add_breakdowns },
 };
 
-static struct section *add_load_section(struct chapter *chapter, const struct group *group)
+static struct section *add_load_section(const struct report *report, struct chapter *chapter,
+					const struct group *group)
 {
 	struct section *section = chapter_add(chapter, "load", group->block->load->name);
 
-	section->detail = group->settings;
+	if (!report->brief || !text_is(group->name, group->block->load->name))
+		section->detail = group->settings;
 	return section;
 }
 
@@ -31,40 +35,95 @@ static bool has_news(const struct group *group)
 	return false;
 }
 
+static void add_details(const struct report *report, const struct page *page,
+			const struct group *group, struct section *section, struct strv *legend)
+{
+	add_outliers(group, section);
+	add_load_parts(group, section, legend);
+	add_variants(report, group, section);
+	if (group == page->groups)
+		add_placement(group, section, legend);
+	add_waits(group, section, legend);
+	add_views(report, page, group, section, legend);
+	add_monitor_tables(report, group, section, legend);
+	if (report->medium == MEDIUM_PAGE)
+		add_flame_graphs(report, page, group, section);
+}
+
 static void add_page(const struct report *report, const struct page *page, struct chapter *chapter,
 		     struct strv *legend)
 {
-	const bool charts = report->medium == MEDIUM_PAGE;
+	const struct workload_record *job = table_job(page->table);
 
-	if (*table_job(page->table)->name)
-		chapter->subject = (struct entry){ .term = "Job", .text = job_text(page->table) };
-	for (size_t i = 0; charts && i < COUNT_OF(chart_sections); i++)
+	/* Jobs that differ in more than their parameters are named by all their settings. */
+	if (*job->name)
+		chapter->subject =
+			(struct entry){ .term = "Job",
+					.text = report->brief && page->name !=
+									 job_text(page->table) ?
+							job_summary(page->table) :
+							job_text(page->table) };
+	for (size_t i = 0; report->medium == MEDIUM_PAGE && i < COUNT_OF(chart_sections); i++)
 		chart_sections[i].add(page, chapter_add(chapter, chart_sections[i].anchor,
 							chart_sections[i].title));
+	if (report->medium != MEDIUM_PAGE)
+		add_matrix(page, chapter_add_evident(chapter, "overview", "Overview"));
 	for (size_t i = 0; i < page->group_count; i++) {
 		const struct group *group = &page->groups[i];
-		struct section *section = add_load_section(chapter, group);
+		struct section *section = add_load_section(report, chapter, group);
 
 		add_main_table(report, page, group, section, legend);
-		if (!has_news(group))
-			continue;
-		add_differences(group, section);
-		add_load_parts(group, section, legend);
-		add_variants(report, group, section);
-		if (!i)
-			add_placement(group, section, legend);
-		add_waits(report, group, section, legend);
-		add_views(report, page, group, section, legend);
-		add_monitor_tables(report, group, section, legend);
-		if (charts)
-			add_flame_graphs(report, page, group, section);
+		add_goal(group, section);
+		if (has_news(group) && !report->brief)
+			add_details(report, page, group, section, legend);
 	}
+}
+
+/* What the jobs and loads do, in a sentence each, with the settings that a plan's name hides. */
+static void describe_work(const struct report *report, struct strv *legend)
+{
+	AUTO_MAP struct map seen = { 0 };
+
+	for (const struct line *line = report->lines; line < report->lines + report->line_count;
+	     line++) {
+		const struct run *run = line->cell->runs[0];
+		const struct job *job = job_find(table_job(line->table)->name);
+		AUTO_STRV struct strv names = { 0 };
+
+		if (job && map_add(&seen, job->work.name))
+			strv_addf(legend, "The job %s%s%s.",
+				  report->page_count > 1 ? job->work.name : "",
+				  report->page_count > 1 ? " " : "", job->work.summary);
+		strv_split(&names, line->block->load->name, "+");
+		for (size_t i = 0; i < names.count && !text_is(names.items[i], BASELINE_LOAD);
+		     i++) {
+			const struct load *load = load_find(names.items[i]);
+
+			if (load && map_add(&seen, names.items[i]))
+				strv_addf(legend, "%s%s %s.", names.items[i],
+					  report->brief && *run->header.shipped_plan ?
+						  typed_settings(run, line->block->load) :
+						  "",
+					  load->work.summary);
+		}
+	}
+}
+
+/* Of the usual columns of a short report. */
+static const char *brief_legend(const struct report *report)
+{
+	for (size_t i = 0; i < report->page_count; i++)
+		if (page_load_count(&report->pages[i]))
+			return "Time is the job's mean seconds, Ratio that over its Time with no "
+			       "load, and CI a "
+			       "95% confidence interval. The load has Loads (passes), LCPU% and "
+			       "its rate.";
+	return "Time is the job's mean seconds; CI is a 95% confidence interval.";
 }
 
 static void add_closing(const struct report *report, struct strv *legend, struct document *document)
 {
 	struct chapter *chapter = document_add(document, NULL);
-	struct section *section = chapter_add_evident(chapter, "notes", "Caveats");
 	struct entries entries = { 0 };
 	AUTO_FREE struct line *news = xcalloc(report->line_count, sizeof(*news));
 	size_t count = 0;
@@ -72,18 +131,25 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 	for (size_t i = 0; i < report->line_count; i++)
 		if (!report->lines[i].cell->in_thread)
 			news[count++] = report->lines[i];
-	caveats_explain(news, count, &document->cautions, &entries);
-	add_wait_limits(report, &entries);
-	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
-	caveats_add_failures(news, count, &entries);
-	section_add_list(chapter_add_evident(chapter, "void", "Void samples"), ITEM_LIST, "Void",
+	if (report->brief) {
+		caveats_explain_briefly(news, count, &document->cautions, &entries);
+	} else {
+		caveats_explain(news, count, &document->cautions, &entries);
+		add_wait_limits(report, &entries);
+	}
+	section_add_list(chapter_add_evident(chapter, "notes", "Caveats"), ITEM_LIST, NOTE_PREFIX,
 			 &entries);
-	add_setup(report, chapter_add_evident(chapter, "setup", "Set-up"));
-	strv_add(legend, "Differences allow for the number of comparisons in this report.");
+	caveats_add_failures(news, count, report->brief, &entries);
+	section_add_list(chapter_add_evident(chapter, "failed", "Failed samples"), ITEM_LIST,
+			 "Failed", &entries);
+	if (!report->brief) {
+		add_setup(report, chapter_add_evident(chapter, "setup", "Set-up"));
+		strv_add(legend, "Differences allow for the number of comparisons in this report.");
+	}
+	describe_work(report, legend);
 	section_add(chapter_add_evident(chapter, "legend", "Legend"), ITEM_HINT,
 		    intern_join(legend, " "));
-	if (report->medium != MEDIUM_TERMINAL)
-		add_commands(report, chapter_add(chapter, "repeat", "To repeat it"));
+	add_commands(report, chapter_add(chapter, "repeat", "To repeat it"));
 }
 
 /* The line's title, without what was varied. */
@@ -128,37 +194,11 @@ static void add_titles(const struct report *report, struct strv *titles)
 	strv_add(titles, counted);
 }
 
-static void add_byline(const struct report *report, struct strv *byline)
-{
-	size_t samples = 0;
-	size_t disturbed = 0;
-	size_t failed = 0;
-
-	for (size_t i = 0; i < report->line_count; i++) {
-		const struct line *line = &report->lines[i];
-		AUTO_FREE char *engine = engine_text(line->row->kernel);
-		const char *kernel =
-			intern_printf(text_is(engine, "host") ? "Linux %s%.0s" : "Linux %s in %s",
-				      line->row->kernel->release, engine);
-
-		if (*line->row->kernel->engine)
-			strv_add_once(byline, kernel);
-		samples += line->cell->sample_count;
-		disturbed += line->cell->disturbed;
-		failed += line->cell->figures.failed;
-	}
-	if (samples)
-		strv_addf(byline, "%zu sample%s", samples, samples == 1 ? "" : "s");
-	if (disturbed)
-		strv_addf(byline, "%zu of them disturbed", disturbed);
-	if (failed)
-		strv_addf(byline, "%zu void", failed);
-}
-
 struct document document_of_report(const struct report *report)
 {
 	AUTO_STRV struct strv legend = { 0 };
 	struct document document = { 0 };
+	const char *setup = NULL;
 
 	if (!report->line_count) {
 		strv_add(&document.findings, "There are no samples to report.");
@@ -168,7 +208,11 @@ struct document document_of_report(const struct report *report)
 		return document;
 	}
 	add_titles(report, &document.titles);
-	add_byline(report, &document.byline);
+	setup = setup_summary(report->lines, report->line_count);
+	if (*setup)
+		strv_add(&document.byline, setup);
+	if (report->brief)
+		strv_add(&legend, brief_legend(report));
 	add_filesystem_failures(report, &document);
 	add_findings(report, &document.findings);
 	for (size_t i = 0; i < report->page_count; i++) {
@@ -191,6 +235,6 @@ struct document document_of_tables(const struct report *report)
 
 	for (size_t i = 0; page && i < page->group_count; i++)
 		add_main_table(report, page, &page->groups[i],
-			       add_load_section(chapter, &page->groups[i]), &legend);
+			       add_load_section(report, chapter, &page->groups[i]), &legend);
 	return document;
 }

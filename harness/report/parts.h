@@ -5,20 +5,20 @@
 #include "harness/report/report.h"
 #include "harness/stats/waits.h"
 
-/* findings.c: what the report comes to. */
+/* findings.c: adds to the sentences that there are, up to three. */
 void add_findings(const struct report *report, struct strv *sentences);
-/* The X of "the same within X%". */
-double percent_within(double share);
 
 /* filesystem_failures.c: the first finding, and the first chapter. */
 void add_filesystem_failures(const struct report *report, struct document *document);
 
-/* differences.c: which rows of one load differ, and the outliers in their means. */
-void add_differences(const struct group *group, struct section *section);
+/* differences.c: a text for each line, or none at all where fewer than two can be tested. */
+struct strv group_letters(const struct group *group);
 
 /* tables.c. Each adds what its columns mean to the legend. */
 void add_main_table(const struct report *report, const struct page *page, const struct group *group,
 		    struct section *section, struct strv *legend);
+void add_matrix(const struct page *page, struct section *section);
+void add_outliers(const struct group *group, struct section *section);
 void add_placement(const struct group *group, struct section *section, struct strv *legend);
 void add_monitor_tables(const struct report *report, const struct group *group,
 			struct section *section, struct strv *legend);
@@ -38,8 +38,7 @@ void add_variants(const struct report *report, const struct group *group, struct
 void add_rate_findings(const struct group *group, struct strv *clauses);
 
 /* waits.c: where the job waited, and what cannot be known of that. */
-void add_waits(const struct report *report, const struct group *group, struct section *section,
-	       struct strv *legend);
+void add_waits(const struct group *group, struct section *section, struct strv *legend);
 void add_flame_graphs(const struct report *report, const struct page *page,
 		      const struct group *group, struct section *section);
 void add_wait_limits(const struct report *report, struct entries *notes);
@@ -80,6 +79,8 @@ enum trace_kind {
 struct trace trace_of(const json_t *timeline, const char *key, enum trace_kind kind, double scale);
 
 /* setup.c: where the samples were taken, and how to take them again. */
+/* "Linux 6.1.0 (User-Mode Linux, 1 CPU, 241M) on a model of ...; 5 rounds."; "" without samples. */
+const char *setup_summary(const struct line *lines, size_t count);
 void add_setup(const struct report *report, struct section *section);
 void add_commands(const struct report *report, struct section *section);
 /* A run's command without what a reader should not repeat, such as --out and --wipe. */

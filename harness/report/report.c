@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/report/document.h"
 #include "lib/util/intern.h"
+
+#define JOB_LENGTH_END " s with no load"
 
 const char *line_kernel_name(const struct line *line)
 {
@@ -13,43 +16,14 @@ const char *line_kernel_name(const struct line *line)
 		       line->row->kernel->label;
 }
 
-/* NaN unless its one load counted operations. Those of a command are its passes. */
-static double operations_per_pass(const struct sample *sample)
-{
-	if (sample->part_count != 1 || sample->parts->operations <= 0 || !(sample->passes > 0))
-		return NAN;
-	return (double)sample->parts->operations / sample->passes;
-}
-
-/* Older files lack the count, and the rows of a block need one unit. */
-static bool counts_operations(const struct line *line)
-{
-	const struct table *table = line->table;
-
-	if (line->cell->posted || line->block->rate_in_bytes || line->block->load->opaque)
-		return false;
-	for (size_t i = 0; i < table->cell_count; i++) {
-		const struct sample *sample = cell_first_valid(&table->cells[i]);
-
-		if (table->cells[i].block == line->cell->block && sample &&
-		    isnan(operations_per_pass(sample)))
-			return false;
-	}
-	return true;
-}
-
 const char *line_rate_unit(const struct line *line)
 {
-	return line->block->rate_in_bytes ? "MB/s" : counts_operations(line) ? "Ops/s" : "Loads/s";
+	return line->block->rate_unit;
 }
 
 double line_rate_scale(const struct line *line)
 {
-	const struct sample *sample = cell_first_valid(line->cell);
-
-	if (line->block->rate_in_bytes)
-		return 1e-6;
-	return sample && counts_operations(line) ? operations_per_pass(sample) : 1;
+	return line->cell->rate_scale;
 }
 
 bool line_has_outlier(const struct line *line, const struct sample *sample)
@@ -58,6 +32,22 @@ bool line_has_outlier(const struct line *line, const struct sample *sample)
 		if (line->cell->outliers[i].sample == sample)
 			return true;
 	return false;
+}
+
+uint32_t line_disturbed(const struct line *line)
+{
+	const uint32_t harmless = 1U << DISTURBED_BY_WARNING | 1U << DISTURBED_BY_BUSY_HOST;
+
+	return line->cell->disturbances & ~harmless ? line->cell->disturbed : 0;
+}
+
+size_t page_load_count(const struct page *page)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < page->group_count; i++)
+		count += !block_is_baseline(page->groups[i].block);
+	return count;
 }
 
 size_t group_span(const struct group *group, size_t first)
@@ -76,15 +66,70 @@ const char *job_text(const struct table *table)
 	return intern_printf("%s%s%s", table_job(table)->name, *details ? " " : "", details);
 }
 
-/* White space does not count, since a mail may break a line anywhere. */
-static bool says_the_same(const char *posted, const char *own)
+const char *typed_settings(const struct run *run, const struct workload_record *workload)
 {
-	for (const char *next = own;; posted++, next++) {
-		posted += strspn(posted, " \t\n");
-		next += strspn(next, " \t\n");
-		if (*posted != *next || !*next)
-			return *posted == *next;
+	const char *command = intern_join(&run->header.command, " ");
+	AUTO_STRV struct strv typed = { 0 };
+
+	for (size_t i = 0; i < workload->params.names.count; i++) {
+		const char *name = workload->params.names.items[i];
+		const char *key = intern_printf("%s.%s", workload->name, name);
+
+		if (!strv_has(&run->header.plan.varied_keys, key) &&
+		    *workload->params.texts.items[i] &&
+		    (text_is(name, "command") || strstr(command, intern_printf("%s=", key))))
+			strv_addf(&typed, "%s=%s", name, workload->params.texts.items[i]);
 	}
+	return typed.count ? intern_printf(" (%s)", intern_join(&typed, ", ")) : "";
+}
+
+const char *job_summary(const struct table *table)
+{
+	const char *job = intern_printf("%s%s", table_job(table)->name,
+					typed_settings(table->runs[0], table_job(table)));
+	struct extent seconds = extent_empty();
+	const char *low = NULL;
+	const char *high = NULL;
+
+	for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++)
+		if (text_is(table->blocks[table->cells[i].block].load->name, BASELINE_LOAD))
+			extent_add(&seconds, table->cells[i].figures.time_s);
+	low = figure_shown(seconds.low, 2, 0);
+	high = figure_shown(seconds.high, 2, 0);
+	if (table_origin(table) != ORIGIN_RESULTS || isnan(seconds.low))
+		return job_text(table);
+	return intern_printf("%s; %s%s%s" JOB_LENGTH_END, job, low, low == high ? "" : " to ",
+			     low == high ? "" : high);
+}
+
+/* The text without what a mail adds where it breaks a line. */
+static const char *unbroken(const char *text)
+{
+	AUTO_STRV struct strv pieces = { 0 };
+
+	strv_split(&pieces, text, " \t\n\\");
+	return intern_join(&pieces, "");
+}
+
+/* Of what follows a job's name in a mail, the settings. A short report adds the job's length. */
+static const char *posted_settings(const char *details)
+{
+	const char *text = unbroken(details);
+	const char *length = strrchr(text, ';');
+
+	return length && text_ends(text, unbroken(JOB_LENGTH_END)) ?
+		       intern_printf("%.*s", (int)(length - text), text) :
+		       text;
+}
+
+static bool is_same_job(const struct workload_record *posted, const struct table *own)
+{
+	const char *settings = posted_settings(posted->as_posted);
+
+	return text_is(posted->name, table_job(own)->name) &&
+	       (settings == posted_settings(table_job_details(own)) ||
+		(table_origin(own) == ORIGIN_RESULTS &&
+		 settings == unbroken(typed_settings(own->runs[0], table_job(own)))));
 }
 
 static bool has_params(const struct workload_record *job, const struct pairs *params)
@@ -134,8 +179,7 @@ static bool table_may_join(const struct summary *summary, const struct table *im
 	if (job->params.names.count)
 		return table_variant_like(own, imported);
 	if (table_origin(imported) == ORIGIN_POSTED && *job->name)
-		return text_is(job->name, table_job(own)->name) &&
-		       says_the_same(job->as_posted, table_job_details(own));
+		return is_same_job(job, own);
 	for (size_t i = 0; i < summary->table_count; i++)
 		measured += table_origin(&summary->tables[i]) == ORIGIN_RESULTS;
 	return measured <= 1;
@@ -148,7 +192,7 @@ static bool block_may_join(const struct block *imported, const struct block *own
 		       has_params(own->load, &imported->load->params);
 	return text_is(imported->load->name, own->load->name) &&
 	       (!*imported->load->as_posted ||
-		says_the_same(imported->load->as_posted, block_details(own)));
+		unbroken(imported->load->as_posted) == unbroken(block_details(own)));
 }
 
 static struct group *group_for(struct page *page, const struct line *line)
@@ -216,8 +260,10 @@ static bool was_posted_as(const struct line *line, const struct line *old)
 
 	return !line->cell->posted && figures->runs == posted->runs &&
 	       is_shown_as(figures->time_s, posted->cells[POSTED_TIME]) &&
-	       is_shown_as(figures->cpu_pct, posted->cells[POSTED_CPU]) &&
-	       is_shown_as(figures->ratio, posted->cells[POSTED_RATIO]);
+	       (!posted->cells[POSTED_CPU] ||
+		is_shown_as(figures->cpu_pct, posted->cells[POSTED_CPU])) &&
+	       (block_is_baseline(line->block) ||
+		is_shown_as(figures->ratio, posted->cells[POSTED_RATIO]));
 }
 
 static void mark_in_thread(const struct line *line)
@@ -273,6 +319,56 @@ static const char *with_variant(const struct page *page, const struct line *line
 	return strstr(line->title, pair) ? line->title : intern_printf("%s %s", line->title, pair);
 }
 
+/* Whether the user gave the row a label that no row of another filesystem or kernel has. */
+static bool has_unique_label(const struct line *line)
+{
+	const struct row *row = line->row;
+	const struct row *const end = line->table->rows + table_all_rows(line->table);
+
+	for (const struct row *other = line->table->rows; other < end; other++)
+		if (other != row && !row_is_other(other) &&
+		    text_is(other->kernel->label, row->kernel->label))
+			return false;
+	return table_origin(line->table) == ORIGIN_RESULTS && line->table->kernels_differ &&
+	       !text_is(row->kernel->label, row->kernel->release) && !row->given_name &&
+	       !row->given_target_name && !row_is_other(row);
+}
+
+/*
+ * The short form has one table with no load, even where separate runs each brought their own, and
+ * it has no row for the other disk.
+ */
+static void shorten_baselines(struct page *page, bool keeps_other)
+{
+	struct group *first = NULL;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < page->group_count; i++) {
+		const struct group group = page->groups[i];
+
+		if (!text_is(group.block->load->name, BASELINE_LOAD)) {
+			page->groups[kept++] = group;
+			continue;
+		}
+		if (!first) {
+			first = &page->groups[kept++];
+			*first = (struct group){ .block = group.block };
+		}
+		for (const struct line *line = group.lines; line < group.lines + group.line_count;
+		     line++) {
+			bool shown = row_is_other(line->row) && !keeps_other && first->line_count;
+
+			for (size_t k = 0; k < first->line_count && !shown; k++)
+				shown = first->lines[k].row == line->row &&
+					first->lines[k].block != line->block;
+			if (!shown)
+				*ARRAY_PUSH(first->lines, first->line_count) = *line;
+		}
+		free(group.lines);
+	}
+	page->group_count = kept;
+}
+
 static void name_lines(const struct report *report, struct page *page)
 {
 	AUTO_MAP struct map numbers = { 0 };
@@ -296,6 +392,8 @@ static void name_lines(const struct report *report, struct page *page)
 		if (line->series == page->series_count)
 			*ARRAY_PUSH(page->series, page->series_count) = line;
 		line->title = of_kernels ? line_kernel_name(line) : line->row->name;
+		if (has_unique_label(line))
+			line->title = line->row->kernel->label;
 		line->title = with_variant(page, line);
 		if (report->request->reply_to && !line->cell->in_thread)
 			line->title = intern_printf("%s" NEW_ROW_MARK, line->title);
@@ -359,11 +457,13 @@ void report_lay_out(struct report *report)
 		struct page *page = &report->pages[i];
 
 		page->name = page_name(report, page);
+		for (size_t k = 0; report->request->reply_to && k < page->group_count; k++)
+			find_thread_rows(report, &page->groups[k]);
+		if (report->brief)
+			shorten_baselines(page, report->request->rows.count);
 		for (size_t k = 0; k < page->group_count; k++) {
 			struct group *group = &page->groups[k];
 
-			if (report->request->reply_to)
-				find_thread_rows(report, group);
 			name_group(page, group);
 			for (size_t n = 0; n < group->line_count; n++)
 				*ARRAY_PUSH(page->lines, page->line_count) = &group->lines[n];

@@ -39,6 +39,8 @@ enum medium {
 /* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
 const char *line_kernel_name(const struct line *line);
 bool line_has_outlier(const struct line *line, const struct sample *sample);
+/* How many of its samples something else on the machine disturbed. */
+uint32_t line_disturbed(const struct line *line);
 /* "MB/s", "Ops/s" or "Loads/s". */
 const char *line_rate_unit(const struct line *line);
 /* From the unit of MEASURE_LOAD_RATE to that one. */
@@ -70,6 +72,9 @@ struct page {
 	bool mixed; /* it has several tables */
 };
 
+/* Of its groups, those that are no baseline. */
+size_t page_load_count(const struct page *page);
+
 struct report {
 	const struct report_request *request;
 	enum medium medium;
@@ -88,12 +93,17 @@ struct report {
 void report_lay_out(struct report *report);
 void report_free(struct report *report);
 void column_choice_free(struct column_choice *choice);
-/* Whether it goes into the details that --explain asks for. */
+/* Whether it has every table and remark: with --details, and as a page. */
 bool report_is_detailed(const struct report *report);
 /* The title with the origin, for a chart, which has no remarks. It is interned. */
 const char *page_label(const struct page *page, const struct line *line);
 /* "compile (scale=1); -j4; cache: remount". */
 const char *job_text(const struct table *table);
+/* "compile (scale=1); 24 s with no load": its name, the settings that were typed, and its length.
+ */
+const char *job_summary(const struct table *table);
+/* " (size=1G)", of the settings that the run's command names; or "". */
+const char *typed_settings(const struct run *run, const struct workload_record *workload);
 
 /* choice.c */
 /*

@@ -2,11 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/disk/model.h"
 #include "harness/record/names.h"
+#include "harness/report/caveats.h"
 #include "harness/report/parts.h"
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 
+#define MOST_BRIEF_COMMANDS 2
 #define MOST_RUNS_NAMED 8
 #define MOST_ROWS_RECORDED 50
 #define MINUTE_LENGTH 16 /* of an ISO 8601 time */
@@ -132,32 +135,26 @@ static void add_devices(const struct row *row, struct strv *parts)
 	}
 }
 
-/* Of the many that are in force without being listed, these bear on speed. */
-static const char *mount_text(const struct facts *facts, bool all)
+static const char *mount_text(const struct facts *facts)
 {
 	AUTO_STRV struct strv options = { 0 };
 	AUTO_STRV struct strv defaults = { 0 };
 
 	strv_split(&options, facts->mount_options, ",");
 	strv_split(&defaults, facts->default_options, ",");
-	for (size_t i = 0; i < defaults.count; i++) {
-		AUTO_FREE char *key =
-			must(strndup(defaults.items[i], strcspn(defaults.items[i], "=")));
-
-		if (all || text_names_any(key, "data commit barrier nobarrier delalloc nodelalloc"))
-			strv_add_once(&options, defaults.items[i]);
-	}
+	for (size_t i = 0; i < defaults.count; i++)
+		strv_add_once(&options, defaults.items[i]);
 	return intern_join(&options, ", ");
 }
 
-static void add_filesystem(const struct row *row, bool detailed, struct strv *parts)
+static void add_filesystem(const struct row *row, struct strv *parts)
 {
 	const struct facts *facts = row->facts;
 	const char *device = strrchr(facts->mkfs, ' ');
 
 	if (*facts->driver && (!text_is(facts->driver, row->target->type) || row->target->other))
 		strv_addf(parts, "%s driver", facts->driver);
-	add_text(parts, "mounted ", mount_text(facts, detailed), "");
+	add_text(parts, "mounted ", mount_text(facts), "");
 	if (*facts->mkfs)
 		strv_addf(parts, "made by %.*s%s%s%s",
 			  (int)(device ? (size_t)(device - facts->mkfs) : strlen(facts->mkfs)),
@@ -165,29 +162,21 @@ static void add_filesystem(const struct row *row, bool detailed, struct strv *pa
 			  *facts->mkfs_version ? ")" : "");
 }
 
-/* Older files have only the limit from before the run, which a hook may have changed. */
-static int64_t dirty_limit_of(const struct row *row)
+static struct strv parts_of(const struct table *table, const struct row *row)
 {
-	if (row->facts->dirty_limit_bytes != UNKNOWN || *row->target->before)
-		return row->facts->dirty_limit_bytes;
-	return row->kernel->memory.dirty_limit_bytes;
-}
-
-static struct strv parts_of(const struct setup *setup, const struct table *table,
-			    const struct row *row)
-{
-	const double first = counter_figure(dirty_limit_of(table->rows));
-	const double factor = counter_figure(dirty_limit_of(row)) / first;
+	const double first = counter_figure(table->rows->facts->dirty_limit_bytes);
+	const double factor = counter_figure(row->facts->dirty_limit_bytes) / first;
 	AUTO_FREE char *settings = target_fixed_settings(row->target);
 	struct strv parts = { 0 };
 
 	add_storage(row, &parts);
 	add_devices(row, &parts);
 	add_size(&parts,
-		 dirty_limit_of(fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows : row),
+		 (fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows : row)
+			 ->facts->dirty_limit_bytes,
 		 "dirty limit");
 	add_text(&parts, "", settings, "");
-	add_filesystem(row, report_is_detailed(setup->report), &parts);
+	add_filesystem(row, &parts);
 	add_text(&parts, "before each sample: ", row->target->before, "");
 	add_text(&parts, "after each: ", row->target->after, "");
 	return parts;
@@ -206,7 +195,7 @@ static void add_fullness(const struct table *table, struct strv *parts)
 }
 
 /* The parts that all known targets have. Returns how many such targets there are. */
-static size_t find_shared(const struct setup *setup, const struct table *table, struct strv *shared)
+static size_t find_shared(const struct table *table, struct strv *shared)
 {
 	size_t known = 0;
 
@@ -216,7 +205,7 @@ static size_t find_shared(const struct setup *setup, const struct table *table, 
 
 		if (!table->rows[i].facts->known)
 			continue;
-		parts = parts_of(setup, table, &table->rows[i]);
+		parts = parts_of(table, &table->rows[i]);
 		for (size_t k = 0; k < parts.count; k++)
 			if (!known || strv_has(shared, parts.items[k]))
 				strv_add(&kept, parts.items[k]);
@@ -230,7 +219,7 @@ static size_t find_shared(const struct setup *setup, const struct table *table, 
 static void add_targets(struct setup *setup, const struct table *table)
 {
 	AUTO_STRV struct strv shared = { 0 };
-	const bool several = find_shared(setup, table, &shared) > 1;
+	const bool several = find_shared(table, &shared) > 1;
 
 	if (several) {
 		add_fullness(table, &shared);
@@ -244,7 +233,7 @@ static void add_targets(struct setup *setup, const struct table *table)
 
 		if (!row->facts->known || (i && row->facts == row[-1].facts))
 			continue;
-		parts = parts_of(setup, table, row);
+		parts = parts_of(table, row);
 		for (size_t k = 0; k < parts.count; k++)
 			if (!several || !strv_has(&shared, parts.items[k]))
 				strv_add(&own, parts.items[k]);
@@ -477,6 +466,127 @@ void add_setup(const struct report *report, struct section *section)
 	map_free(&setup.terms);
 }
 
+/* "User-Mode Linux, 1 CPU, 241M". */
+static const char *machine_summary(const struct row *row)
+{
+	const struct kernel *kernel = row->kernel;
+	const int64_t limit = kernel->memory.memory_limit_bytes;
+	AUTO_STRV struct strv parts = { 0 };
+
+	if (text_is(kernel->engine, "uml"))
+		strv_add(&parts, "User-Mode Linux");
+	else if (*kernel->image)
+		strv_add(&parts, text_is(kernel->acceleration, "kvm") ? "QEMU with KVM" : "QEMU");
+	else if (row->machine->virtual)
+		strv_add(&parts, "virtual machine");
+	if (kernel->cpus != UNKNOWN)
+		strv_addf(&parts, "%d CPU%s", (int)kernel->cpus, kernel->cpus == 1 ? "" : "s");
+	if (kernel->memory.memory_bytes != UNKNOWN)
+		strv_add(&parts,
+			 size_about(
+				 (uint64_t)(limit == UNKNOWN ? kernel->memory.memory_bytes : limit))
+				 .text);
+	return intern_join(&parts, ", ");
+}
+
+static const char *disk_summary(const struct target_spec *target)
+{
+	const size_t length = strcspn(target->disk, ":,");
+
+	for (size_t i = 0; *target->disk_model && i < disk_models_count; i++)
+		if (text_is(disk_models[i].name, intern_printf("%.*s", (int)length, target->disk)))
+			return intern_printf(target->disk[length] ? "a model of %s (%s)" :
+								    "a model of %s%.0s",
+					     disk_models[i].summary, target->disk);
+	if (*target->disk_model)
+		return intern_printf("a model of a disk (%s)", target->disk);
+	return target->kind == TARGET_IMAGE  ? "image files" :
+	       target->kind == TARGET_DEVICE ? "a whole device" :
+					       "existing filesystems";
+}
+
+/* What a summary of the set-up lists, each without repeats. */
+enum list {
+	RELEASES,
+	MACHINES,
+	DISKS,
+	CLOCKS,
+	SCHEDULERS,
+	SETTINGS,
+	RUNS,
+	REMARKS,
+	LISTS,
+};
+
+static void add_to_summary(const struct line *line, struct strv *lists)
+{
+	const struct row *row = line->row;
+	const struct device_facts *block = &row->facts->block;
+	const struct settings *settings = &table_plan(line->table)->settings;
+	const bool beneath = block->disk_count && !*row->kernel->image;
+
+	strv_add_once(&lists[RELEASES], row->kernel->release);
+	strv_add_once(&lists[MACHINES], machine_summary(row));
+	if (settings->clock == CLOCK_VIRTUAL)
+		strv_add_once(&lists[CLOCKS],
+			      settings->cpu_speed == 1 ?
+				      ", in virtual time" :
+				      intern_printf(", in virtual time at %g times the CPU's speed",
+						    settings->cpu_speed));
+	for (size_t i = 0; i < line->cell->run_count; i++)
+		strv_add_once(&lists[RUNS], line->cell->runs[i]->header.run);
+	if (row_is_other(row))
+		return;
+	strv_add_once(&lists[SETTINGS], text_intern_taken(target_fixed_settings(row->target)));
+	if (row->facts->in_memory) {
+		strv_add_once(&lists[REMARKS], intern_printf("%s lies in memory: " NOT_A_DISK ".",
+							     row->target->type));
+		return;
+	}
+	strv_add_once(&lists[DISKS], disk_summary(row->target));
+	strv_add_once(&lists[SCHEDULERS], beneath ? block->disks->scheduler : block->scheduler);
+	if (*row->facts->driver && !text_is(row->facts->driver, row->target->type))
+		strv_add_once(&lists[REMARKS],
+			      intern_printf("%s is the %s driver.", row->target->type,
+					    row->facts->driver));
+}
+
+const char *setup_summary(const struct line *lines, size_t count)
+{
+	struct strv lists[LISTS] = { 0 };
+	struct extent rounds = extent_empty();
+	AUTO_STRV struct strv parts = { 0 };
+	const char *text = "";
+
+	for (const struct line *line = lines; line < lines + count; line++) {
+		if (table_origin(line->table) != ORIGIN_RESULTS)
+			continue;
+		add_to_summary(line, lists);
+		extent_add(&rounds, (double)line->cell->sample_count);
+	}
+	strv_addf(&parts, "Linux %s (%s)%s%s%s", intern_prose(&lists[RELEASES]),
+		  intern_join(&lists[MACHINES], "; "), lists[DISKS].count ? " on " : "",
+		  intern_prose(&lists[DISKS]), intern_join(&lists[CLOCKS], " and"));
+	if (lists[SCHEDULERS].count == 1)
+		add_text(&parts, "scheduler ", lists[SCHEDULERS].items[0], "");
+	if (lists[SETTINGS].count == 1)
+		add_text(&parts, "", lists[SETTINGS].items[0], "");
+	strv_addf(&parts, "%s%.0f round%s.",
+		  rounds.low < rounds.high ? intern_printf("%.0f to ", rounds.low) : "",
+		  rounds.high, rounds.high == 1 ? "" : "s");
+	if (lists[RUNS].count > 1)
+		strv_addf(&lists[REMARKS],
+			  "These are %zu separate runs, each against its own Time with no load.",
+			  lists[RUNS].count);
+	if (lists[RELEASES].count)
+		text = intern_printf("%s%s%s", intern_join(&parts, "; "),
+				     lists[REMARKS].count ? " " : "",
+				     intern_join(&lists[REMARKS], " "));
+	for (size_t i = 0; i < LISTS; i++)
+		strv_free(&lists[i]);
+	return text;
+}
+
 /* A reader who pasted --wipe, or a device's real name, would lose their own disk of that name. */
 struct strv repeating_words(const struct strv *command)
 {
@@ -491,7 +601,9 @@ struct strv repeating_words(const struct strv *command)
 			strv_split(&words, "--device DEVICE", " ");
 			i += !strchr(word, '=');
 		} else if (!text_starts(word, "--out=") && !text_starts(word, "--format=") &&
-			   !text_is(word, "--wipe") && !text_is(word, "--resume")) {
+			   !text_is(word, "--wipe") && !text_is(word, "--resume") &&
+			   !text_is(word, "-q") && !text_is(word, "--quiet") &&
+			   !text_is(word, "--bisect")) {
 			strv_add(&words, word);
 		}
 	}
@@ -506,7 +618,10 @@ void add_commands(const struct report *report, struct section *section)
 		const struct table *table = &report->summary.tables[i];
 
 		for (size_t k = 0; k < table->run_count; k++) {
-			struct strv words = repeating_words(&table->runs[k]->header.command);
+			const struct header *header = &table->runs[k]->header;
+			struct strv words = repeating_words(report->brief && *header->shipped_plan ?
+								    &header->given :
+								    &header->command);
 			AUTO_FREE char *key = strv_join_words(&words);
 
 			if (words.count && map_add(&seen, key))
@@ -515,4 +630,11 @@ void add_commands(const struct report *report, struct section *section)
 				strv_free(&words);
 		}
 	}
+	if (!report->brief || section->item_count <= MOST_BRIEF_COMMANDS)
+		return;
+	while (section->item_count > 1)
+		section_drop_last(section);
+	section_add(section, ITEM_HINT,
+		    intern_printf("That is the first of %zu commands; --details has all.",
+				  map_count(&seen)));
 }

@@ -1,4 +1,6 @@
-/* A load's tables of columns: the main one, and those of --explain. */
+/* The matrix of loads and rows, and a load's tables of columns: the main one, and the monitors'. */
+#include <string.h>
+
 #include "harness/report/caveats.h"
 #include "harness/report/fields.h"
 #include "harness/report/parts.h"
@@ -6,12 +8,15 @@
 #include "lib/util/intern.h"
 
 #define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
-/* The tables of --explain line up if their titles are this wide. */
+#define OUTLIERS_NAMED 5
+/* That of a mail. A wider matrix is turned on its side. */
+#define WIDEST_MATRIX 72
+/* The monitors' tables line up if their titles are this wide. */
 #define PART_TITLE_WIDTH 13
 #define PART_LABEL_WIDTH 6
 
 /* An interval that no row has is left out. */
-static const char *usual_fields(const struct group *group)
+static const char *usual_fields(const struct group *group, bool brief)
 {
 	bool time_interval = false;
 	bool ratio_interval = false;
@@ -20,17 +25,26 @@ static const char *usual_fields(const struct group *group)
 	bool spread = false;
 
 	for (size_t i = 0; i < group->line_count; i++) {
-		const struct figures *figures = &group->lines[i].cell->figures;
+		const struct line *line = &group->lines[i];
 
-		time_interval = time_interval || isfinite(figures->time_ci.low);
-		ratio_interval = ratio_interval || isfinite(figures->ratio_ci.low);
-		rate = rate || (group->lines[i].block == group->block &&
-				(figures->load_rate > 0 ||
-				 (group->block->rate_in_bytes && figures->load_rate == 0)));
-		rate_interval = rate_interval || figures->load_rate_ci.low > 0;
+		time_interval = time_interval || isfinite(line_interval(line, MEASURE_TIME).low);
+		ratio_interval =
+			ratio_interval || isfinite(column_number(column_find("ratio_lo"), line));
+		rate = rate || (line->block == group->block &&
+				(line_value(line, MEASURE_LOAD_RATE) > 0 ||
+				 (group->block->rate_in_bytes &&
+				  line_value(line, MEASURE_LOAD_RATE) == 0)));
+		rate_interval = rate_interval || line_interval(line, MEASURE_LOAD_RATE).low > 0;
 		spread = spread ||
 			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));
 	}
+	if (brief && block_is_baseline(group->block))
+		return intern_printf("runs time cpu %s %s",
+				     text_is(group->name, BASELINE_LOAD) ? "" : "ratio",
+				     time_interval ? "time_ci" : "");
+	if (brief)
+		return intern_printf(CLASSIC_FIELDS " %s %s", ratio_interval ? "ci" : "",
+				     rate ? "rate" : "");
 	if (block_is_baseline(group->block))
 		return intern_printf(CLASSIC_FIELDS " %s %s", time_interval ? "time_ci" : "",
 				     spread ? "sd" : "");
@@ -79,14 +93,14 @@ static void add_title(struct text_table *table, const struct report *report,
 	const struct column *column = field->column;
 	const char *title = field->named ? column->title : field->name;
 
-	text_table_add_column(
-		table, title ? title : line_rate_unit(group->lines),
-		(struct text_column){
-			.left = column && column->type == COLUMN_TEXT,
-			.follows = field->named && column->interval,
-			.spare = text_is(field->name, "sd") && !report->request->columns,
-			.bracketed = text_is(field->name, "runs"),
-		});
+	text_table_add_column(table, title ? title : line_rate_unit(group->lines),
+			      (struct text_column){
+				      .left = column && column->type == COLUMN_TEXT,
+				      .follows = field->named && column->interval,
+				      .spare = text_names_any(field->name, "sd rate_ci") &&
+					       !report->request->columns,
+				      .bracketed = text_is(field->name, "runs"),
+			      });
 }
 
 /* A row from a log or a mail may count its load in another unit than the title says. */
@@ -99,17 +113,36 @@ static const char *cell_shown(const struct group *group, const struct field *fie
 	return field_shown(field, line);
 }
 
+static void add_letters(const struct group *group, struct text_table *table, struct strv *legend)
+{
+	AUTO_STRV struct strv letters = group_letters(group);
+	const size_t measure = block_measure(group->block);
+
+	if (!letters.count)
+		return;
+	text_table_add_column(table, "", (struct text_column){ .left = true, .follows = true });
+	for (size_t i = 0; i < letters.count; i++)
+		strv_add(&table->rows[i + 1], letters.items[i]);
+	strv_add_once(legend, intern_printf("Rows that share a letter cannot be told apart in %s.",
+					    measure >= MEASURE_METRICS ?
+						    measure_title(group->lines, measure) :
+					    group->lines->table->block_count > 1 ?
+						    "Ratio (no_load: in Time)" :
+						    "Time"));
+}
+
 void add_main_table(const struct report *report, const struct page *page, const struct group *group,
 		    struct section *section, struct strv *legend)
 {
-	const char *usual = usual_fields(group);
+	const char *usual = usual_fields(group, report->brief);
 	AUTO_FIELDS struct fields fields = fields_for_people(report, usual);
 	struct text_table *table = section_add_table(section, "", true);
 
 	text_table_add_column(table, page->rows_title, (struct text_column){ .left = true });
 	for (size_t i = 0; i < fields.count; i++) {
 		add_title(table, report, group, &fields.items[i]);
-		if (fields.items[i].named && fields.items[i].column->legend)
+		if (fields.items[i].named && fields.items[i].column->legend &&
+		    (!report->brief || !text_names_any(fields.items[i].name, usual)))
 			strv_add_once(legend, fields.items[i].column->legend);
 	}
 	for (size_t k = 0; k < group->line_count; k++) {
@@ -118,10 +151,85 @@ void add_main_table(const struct report *report, const struct page *page, const 
 		strv_add(cells, group->lines[k].title);
 		for (size_t i = 0; i < fields.count; i++)
 			strv_add(cells, cell_shown(group, &fields.items[i], &group->lines[k]));
-		strv_add(&table->remarks, caveats_remark(&group->lines[k]));
+		strv_add(&table->remarks, report->brief ? caveats_remark_briefly(&group->lines[k]) :
+							  caveats_remark(&group->lines[k]));
 	}
-	if (fields_have(&fields, block_is_baseline(group->block) ? "time" : "ratio"))
-		table->bars = bars_of(page, group);
+	if (!fields_have(&fields, block_is_baseline(group->block) ? "time" : "ratio"))
+		return;
+	table->bars = bars_of(page, group);
+	add_letters(group, table, legend);
+}
+
+void add_outliers(const struct group *group, struct section *section)
+{
+	struct entries entries = { 0 };
+
+	for (const struct line *line = group->lines; line < group->lines + group->line_count;
+	     line++) {
+		const struct cell *cell = line->cell;
+		AUTO_STRV struct strv times = { 0 };
+
+		for (size_t i = 0; i < cell->figures.outliers && i <= OUTLIERS_NAMED; i++)
+			strv_add(&times,
+				 i == OUTLIERS_NAMED ?
+					 "other" :
+					 figure_shown((double)cell->outliers[i].sample->wall_ns /
+							      1e9,
+						      3, 0));
+		if (times.count)
+			entries_add(&entries, "Outliers",
+				    intern_printf(
+					    "the mean of %s holds %s s, against a median of %s s.",
+					    line->title, intern_prose(&times),
+					    figure_shown(cell->outliers[0].median_s, 3, 0)));
+	}
+	section_add_list(section, ITEM_LIST, NULL, &entries);
+}
+
+void add_matrix(const struct page *page, struct section *section)
+{
+	AUTO_TEXT_TABLE struct text_table across = { 0 };
+	struct text_table *table = NULL;
+	size_t figures = 0;
+	size_t width = 0;
+	bool turned = false;
+
+	for (const struct group *group = page->groups; group < page->groups + page->group_count;
+	     group++) {
+		const size_t measure = page->mixed ? MEASURE_RATIO : block_measure(group->block);
+		struct strv *cells = NULL;
+
+		if (block_is_baseline(group->block) && measure < MEASURE_METRICS)
+			continue;
+		for (size_t x = across.column_count; x <= page->series_count; x++)
+			text_table_add_column(&across,
+					      x ? page_label(page, page->series[x - 1]) :
+						  measure_title(group->lines, measure),
+					      (struct text_column){ 0 });
+		cells = text_table_add_row(&across);
+		for (size_t x = 0; x <= page->series_count; x++)
+			strv_add(cells, x ? "-" : group->name);
+		for (size_t i = 0; i < group->line_count; i++, figures++)
+			text_replace(&cells->items[1 + group->lines[i].series],
+				     xstrdup(measure_shown(&group->lines[i], measure)));
+		width = max_u64(width, strlen(group->name));
+	}
+	/* One load's table says it all, and so do the tables of loads that share few rows. */
+	if (across.row_count <= 2 || 2 * figures <= (across.row_count - 1) * page->series_count)
+		return;
+	for (size_t x = 1; x < across.column_count; x++)
+		width += 2 + max_u64(strlen(across.rows->items[x]), strlen("10.00"));
+	turned = width > WIDEST_MATRIX;
+	table = section_add_table(section, "", true);
+	for (size_t y = 0; y < (turned ? across.column_count : across.row_count); y++) {
+		struct strv *cells = text_table_add_row(table);
+
+		for (size_t x = 0; x < (turned ? across.row_count : across.column_count); x++) {
+			strv_add(cells, across.rows[turned ? x : y].items[turned ? y : x]);
+			if (!y)
+				ARRAY_PUSH(table->columns, table->column_count)->left = !x;
+		}
+	}
 }
 
 static bool is_in(const struct column *column, const char *part)

@@ -7,17 +7,11 @@
 #include "lib/util/intern.h"
 
 #define CAUSES_NAMED 3
-#define CAUSES_POSTED 2
-#define FEWEST_SOUND_LOOKS 30
+#define FEWEST_SOUND_STACKS 30
 #define LEAST_NAMED_SHARE 0.05
 /* Each takes some 10 KB of a page. */
 #define MOST_FLAME_GRAPHS 100
 #define RUNNING_FRAME "running"
-
-static bool shows_waits(const struct report *report)
-{
-	return report->request->explain || report->medium != MEDIUM_TERMINAL;
-}
 
 const char *wait_text(const struct wait_share *wait)
 {
@@ -26,11 +20,11 @@ const char *wait_text(const struct wait_share *wait)
 			     wait->function ? wait->function : "");
 }
 
-static const char *causes_text(const struct waits *waits, size_t most)
+static const char *causes_text(const struct waits *waits)
 {
 	AUTO_STRV struct strv parts = { 0 };
 
-	for (size_t i = 0; i < waits->cause_count && i < most; i++) {
+	for (size_t i = 0; i < waits->cause_count && i < CAUSES_NAMED; i++) {
 		const char *words = wait_text(&waits->causes[i]);
 
 		if (waits->causes[i].share >= LEAST_NAMED_SHARE)
@@ -38,26 +32,22 @@ static const char *causes_text(const struct waits *waits, size_t most)
 	}
 	if (!parts.count)
 		strv_addf(&parts, "%.0f%% running", 100 * waits->running_share);
-	if (waits->looks < FEWEST_SOUND_LOOKS)
-		strv_addf(&parts, "from only %d look%s", (int)waits->looks,
+	if (waits->looks < FEWEST_SOUND_STACKS)
+		strv_addf(&parts, "from only %d stack sample%s", (int)waits->looks,
 			  waits->looks == 1 ? "" : "s");
 	return intern_join(&parts, ", ");
 }
 
-void add_waits(const struct report *report, const struct group *group, struct section *section,
-	       struct strv *legend)
+void add_waits(const struct group *group, struct section *section, struct strv *legend)
 {
 	struct entries entries = { 0 };
 
-	for (size_t i = 0; i < group->line_count && shows_waits(report); i++) {
+	for (size_t i = 0; i < group->line_count; i++) {
 		AUTO_WAITS struct waits waits = waits_of(cell_series(group->lines[i].cell));
 		const char *term = intern_printf("Waits on %s", group->lines[i].title);
 
 		if (waits.looks > 0)
-			entries_add(&entries, term,
-				    causes_text(&waits, report_is_detailed(report) ?
-								CAUSES_NAMED :
-								CAUSES_POSTED));
+			entries_add(&entries, term, causes_text(&waits));
 	}
 	if (entries.count)
 		strv_add_once(legend, "Waits: shares of the time of all the job's tasks, by their "
@@ -69,7 +59,7 @@ void add_wait_limits(const struct report *report, struct entries *notes)
 {
 	bool sampled = false;
 
-	for (size_t i = 0; i < report->line_count && shows_waits(report); i++) {
+	for (size_t i = 0; i < report->line_count; i++) {
 		AUTO_WAITS struct waits waits = waits_of(cell_series(report->lines[i].cell));
 
 		sampled = sampled || waits.looks > 0;

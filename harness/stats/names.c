@@ -140,9 +140,25 @@ void table_name_rows(struct table *table)
 	}
 }
 
+/* "size=1G, sync=range": the parameters that --vary did not give. Those of a mix are LOAD.KEY. */
+static const char *fixed_params(const struct workload_record *workload)
+{
+	AUTO_STRV struct strv pairs = { 0 };
+
+	for (size_t i = 0; i < workload->params.names.count; i++) {
+		const char *name = workload->params.names.items[i];
+		const char *key =
+			strchr(name, '.') ? name : intern_printf("%s.%s", workload->name, name);
+
+		if (*workload->params.texts.items[i] && !*varied_value(workload->varied, key))
+			strv_addf(&pairs, "%s=%s", name, workload->params.texts.items[i]);
+	}
+	return intern_join(&pairs, ", ");
+}
+
 const char *block_details(const struct block *block)
 {
-	AUTO_FREE char *params = params_text_shared(block->plan, block->load);
+	const char *params = fixed_params(block->load);
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (*block->load->as_posted)
@@ -172,7 +188,7 @@ const char *block_title(const struct block *block)
 const char *table_job_details(const struct table *table)
 {
 	const struct settings *settings = &table_plan(table)->settings;
-	AUTO_FREE char *params = params_text_shared(table_plan(table), table_job(table));
+	const char *params = fixed_params(table_job(table));
 
 	if (table_origin(table) != ORIGIN_RESULTS)
 		return table_job(table)->as_posted;

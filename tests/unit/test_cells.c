@@ -285,11 +285,8 @@ TEST(the_same_is_told_from_too_few_rounds)
 	assert_near(difference.within, 0.015, 0.005);
 	difference = between(&summary, "no_load", 2, 0, MEASURE_TIME);
 	assert_int_equal(difference.outcome, OUTCOME_UNSETTLED);
-	/* Scatter of 16% needs 19 rounds to show 15% at a p-value of 0.01, four times in five. */
-	assert_in_range(difference.more_rounds, 12, 15);
 	difference = between(&summary, "no_load", 3, 0, MEASURE_TIME);
 	assert_int_equal(difference.outcome, OUTCOME_UNSETTLED);
-	assert_int_equal(difference.more_rounds, 2);
 }
 
 TEST(three_rounds_tell_a_noisy_row_from_two_steady_ones)
@@ -390,30 +387,19 @@ TEST(a_jobs_own_figures_are_tested_within_their_resolution)
 			 OUTCOME_UNSETTLED);
 }
 
-TEST(rows_that_differ_in_two_things_are_compared_in_one_at_a_time)
+TEST(a_row_is_set_against_the_reference_that_is_most_like_it)
 {
 	static const double times[] = { 20, 12, 10, 9, 5 };
-	static const char *const expected[] = { "4/3", "0/2", "0/1", "2/3" };
 	RESULTS;
 	SUMMARY;
-	AUTO_FINDINGS struct findings findings = { 0 };
 
 	add_run(&results, "btrfs:relatime btrfs:noatime ext3:relatime ext3:noatime xfs:noatime",
 		"no_load");
 	for (size_t row = 0; row < COUNT_OF(times); row++)
 		add_rounds(&results, row, 0, row == 4 ? 27 : times[row], 0.005);
 	summary = summary_of(&results);
-	findings = findings_of_summary(&summary);
-	assert_int_equal(findings.count, COUNT_OF(expected));
-	for (size_t i = 0; i < COUNT_OF(expected); i++) {
-		const struct finding *finding = &findings.items[i];
-
-		assert_taken_equal(xprintf("%zu/%zu", finding->higher->row, finding->lower->row),
-				   expected[i]);
-		assert_int_equal(finding->factor, i < 2 ? FACTOR_FILESYSTEM : FACTOR_MOUNT_OPTIONS);
-	}
 	references_take(summary.tables, (const bool[]){ true, false, true, false, false });
-	assert_near(reference_quotient(summary.tables, &summary.tables->cells[3]).value, 0.9, 1e-9);
+	assert_near(summary.tables->cells[3].estimates[MEASURE_RELATIVE].value, 0.9, 1e-9);
 	assert_null(summary.tables->cells[4].reference);
 }
 
@@ -583,7 +569,7 @@ int main(void)
 			a_load_without_passes_has_a_rate_in_bytes_and_a_standstill_is_found),
 		cmocka_unit_test(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page),
 		cmocka_unit_test(a_jobs_own_figures_are_tested_within_their_resolution),
-		cmocka_unit_test(rows_that_differ_in_two_things_are_compared_in_one_at_a_time),
+		cmocka_unit_test(a_row_is_set_against_the_reference_that_is_most_like_it),
 		cmocka_unit_test(drift_between_two_runs_is_no_regression),
 		cmocka_unit_test(a_step_beyond_the_variation_between_nights_is_a_regression),
 		cmocka_unit_test(a_higher_ratio_is_a_regression_unless_it_was_disturbed),

@@ -261,7 +261,6 @@ static bool report_has_finding(size_t rows, size_t loads, double planted)
 {
 	AUTO_RESULTS struct results results = { 0 };
 	AUTO_SUMMARY struct summary summary = { 0 };
-	AUTO_FINDINGS struct findings findings = { 0 };
 
 	add_run(&results, "a b c d", "no_load w x y z");
 	for (size_t i = 0; i < rows * LOADS; i++) {
@@ -276,8 +275,14 @@ static bool report_has_finding(size_t rows, size_t loads, double planted)
 		}
 	}
 	summary = summary_of(&results);
-	findings = findings_of_summary(&summary);
-	return findings.items[0].difference.outcome == OUTCOME_DIFFERS;
+	for (const struct cell *a = summary.tables->cells;
+	     a < summary.tables->cells + summary.tables->cell_count; a++)
+		for (const struct cell *b = summary.tables->cells; b < a; b++)
+			for (size_t measure = MEASURE_TIME;
+			     a->block == b->block && measure < MEASURE_METRICS; measure++)
+				if (cells_differ(summary.tables, a, b, measure))
+					return true;
+	return false;
 }
 
 static double reports_with_findings(size_t rows, size_t loads, size_t rounds, double goal,
