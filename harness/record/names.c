@@ -163,28 +163,6 @@ char *params_text(const struct workload_record *workload)
 	return pairs_join(&workload->params);
 }
 
-char *params_text_shared(const struct plan_record *plan, const struct workload_record *workload)
-{
-	const size_t jobs = 1 + plan->more_job_count;
-	AUTO_PAIRS struct pairs shared = { 0 };
-
-	for (size_t i = 0; i < workload->params.names.count; i++) {
-		const char *name = workload->params.names.items[i];
-		const char *value = workload->params.texts.items[i];
-
-		for (size_t k = 0; *workload->varied && k < jobs + plan->load_count; k++) {
-			const struct workload_record *other =
-				k < jobs ? plan_record_job(plan, k) : &plan->loads[k - jobs];
-
-			if (text_is(other->name, workload->name) &&
-			    !text_is(pairs_get(&other->params, name), value))
-				value = "";
-		}
-		pairs_add(&shared, name, value);
-	}
-	return pairs_join(&shared);
-}
-
 char *engine_text(const struct kernel *kernel)
 {
 	return text_is(kernel->engine, "qemu") ? xprintf("qemu/%s", kernel->acceleration) :

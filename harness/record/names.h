@@ -10,7 +10,5 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 void names_refine(struct strv *names, const struct strv *details);
 /* "size=1G, sync=range". Empty values are left out. */
 char *params_text(const struct workload_record *workload);
-/* The same, of those in which all its variants in the plan agree. */
-char *params_text_shared(const struct plan_record *plan, const struct workload_record *workload);
 /* "host", "uml", "qemu/kvm" or "qemu/tcg". */
 char *engine_text(const struct kernel *kernel);
