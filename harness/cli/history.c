@@ -92,7 +92,7 @@ static void read_file(struct files *files, const char *path, bool quiet)
 		error_set(&err, "%s has no run with a date", shown);
 	}
 	if (!quiet)
-		fprintf(stderr, "contest: warning: %s; this file is passed over\n", err.text);
+		notice("warning: %s; this file is passed over", err.text);
 	results_free(results);
 }
 
@@ -132,7 +132,8 @@ static enum status print(const struct history *history, const struct format *for
 		worse |= (news_only ? track_broke_tonight : track_got_worse)(history, track);
 		for (size_t i = 0; news_only && i < track->step_count; i++) {
 			news = news || track->steps[i].news;
-			worse = worse || (track->steps[i].news && track->steps[i].worse);
+			worse = worse ||
+				(track->steps[i].news && text_is(track->steps[i].change, "worse"));
 		}
 	}
 	if (news_only && !news && !worse)

@@ -547,13 +547,6 @@ const char *line_shown(const struct line *line, const char *key)
 	return column_shown(column_find(key), line);
 }
 
-const char *measure_key(size_t measure)
-{
-	return measure == MEASURE_RATIO ? "ratio" :
-	       measure == MEASURE_TIME	? "time_s" :
-					  "load_rate";
-}
-
 const char *measure_title(const struct line *line, size_t measure)
 {
 	const struct view *view = table_view_of(line->table, measure);

@@ -63,9 +63,7 @@ const char *column_shown(const struct column *column, const struct line *line);
 /* The same for the column of that key. */
 const char *line_shown(const struct line *line, const char *key);
 
-/* The key of the column of Time, Ratio or the load's rate. */
-const char *measure_key(size_t measure);
-/* These also take a measure of the job's own. */
+/* For any measure that has a column, the job's own included. */
 const char *measure_title(const struct line *line, size_t measure);
 const char *measure_shown(const struct line *line, size_t measure);
 const char *measure_interval_shown(const struct line *line, size_t measure);

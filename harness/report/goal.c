@@ -231,16 +231,29 @@ static const char *answer_text(const struct answer *answer)
 			     no_winner_text(answer));
 }
 
-/* Goals that were given go first. */
+/* Nobody asked for the default goal, so that it is missed is news only for a limit on the load. */
+static bool is_worth_telling(const struct answer *answer)
+{
+	const char *varied = row_varied(answer->lines[answer->count - 1]->row);
+
+	return answer->goal.given || answer->best[GOAL_MET] || strstr(varied, ".rate=") ||
+	       strstr(varied, ".io_max=");
+}
+
 void add_goal_findings(const struct report *report, struct strv *sentences)
 {
 	AUTO_ANSWERS struct answers answers = answers_of(report);
+	bool given = false;
 	size_t told = 0;
 
-	for (int given = 1; given >= 0 && !told; given--)
-		for (size_t i = 0; i < answers.count && told < MOST_ANSWERS_TOLD; i++)
-			if (answers.items[i].goal.given == given && ++told)
-				strv_add(sentences, answer_text(&answers.items[i]));
+	for (size_t i = 0; i < answers.count; i++)
+		given = given || answers.items[i].goal.given;
+	for (size_t i = 0; i < answers.count && told < MOST_ANSWERS_TOLD; i++) {
+		if (answers.items[i].goal.given != given || !is_worth_telling(&answers.items[i]))
+			continue;
+		strv_add(sentences, answer_text(&answers.items[i]));
+		told++;
+	}
 }
 
 static void add_table(const struct answer *answer, struct section *section)

@@ -54,31 +54,40 @@ static const char *name_of(const struct history *history, const struct track *tr
 		       own->row->name;
 }
 
-/* The last point with the figure speaks for its unit. */
-static const struct line *last_with(const struct track *track, size_t figure)
+/* The last point with the figure speaks for its name and unit. */
+static size_t last_with(const struct track *track, size_t figure)
 {
 	size_t last = track->count - 1;
 
 	while (last && isnan(track->levels[figure][last]))
 		last--;
-	return line_at(track, last);
+	return last;
 }
 
 static const char *figure_name(const struct track *track, size_t figure)
 {
-	return measure_title(last_with(track, figure), track->measures[figure]);
+	const size_t last = last_with(track, figure);
+	const size_t measure = track_measure(track, figure, last);
+
+	return measure < MEASURE_METRICS ? measure_title(line_at(track, last), measure) :
+					   track->figures.items[figure];
 }
 
 static double scale_of(const struct track *track, size_t figure)
 {
-	return figure ? line_rate_scale(last_with(track, figure)) : 1;
+	const size_t last = last_with(track, figure);
+
+	return track_measure(track, figure, last) == MEASURE_LOAD_RATE ?
+		       line_at(track, last)->cell->rate_scale :
+		       1;
 }
 
 /* The level, marked as a bound if the figure at that point is one. */
 static const char *level_at(const struct track *track, size_t figure, size_t point, double level)
 {
-	return bound_shown(track_estimate(track, figure, point), level * scale_of(track, figure), 3,
-			   figure ? 0 : 2);
+	const struct estimate estimate = track_estimate(track, figure, point);
+
+	return bound_shown(&estimate, level * scale_of(track, figure), 3, figure ? 0 : 2);
 }
 
 static double change_pct(const struct level_step *step)
@@ -121,6 +130,13 @@ struct values history_point_values(const struct history *history, const struct t
 	values_add_text(&values, "file",
 			xstrdup(run_file_shown(run_at(track, point), history->identities)));
 	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
+	for (size_t i = 0; i < history->own_figures.count; i++) {
+		const char *key = history->own_figures.items[i];
+		const size_t measure = table_measure_named(line->table, key);
+
+		values_add_number(&values, key, COLUMN_FIGURE,
+				  measure == SIZE_MAX ? NAN : line_value(line, measure));
+	}
 	return values;
 }
 
@@ -152,11 +168,11 @@ struct values history_step_values(const struct history *history, const struct tr
 	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		values_add_column(&values, column_find(keys[i]), line);
-	values_add_text(&values, "figure", xstrdup(measure_key(track->measures[step->figure])));
+	values_add_text(&values, "figure", xstrdup(track->figures.items[step->figure]));
 	values_add_number(&values, "old", COLUMN_FIGURE, step->old_level * scale);
 	values_add_number(&values, "new", COLUMN_FIGURE, step->new_level * scale);
 	values_add_number(&values, "change_pct", COLUMN_FIGURE, change_pct(step));
-	values_add_text(&values, "change", xstrdup(step->worse ? "worse" : "better"));
+	values_add_text(&values, "change", xstrdup(step->change));
 	add_side_values(&values, "old", history, track, step->before);
 	add_side_values(&values, "new", history, track, step->after);
 	add_other_changes(track, step, &changes);
@@ -229,9 +245,10 @@ static const char *finding_of(const struct history *history, const struct track_
 						     count - 1, count > 2 ? "s" : "") :
 				       "";
 
-	return intern_printf("On %s, %s, %s got %s: %s %s by %.0f%% (%s to %s)%s.%s",
+	return intern_printf("On %s, %s, %s %s%s: %s %s by %.0f%% (%s to %s)%s.%s",
 			     day_of(run_at(track, step->after)), kernels, cell,
-			     step->worse ? "worse" : "better", figure_name(track, step->figure),
+			     text_is(step->change, "changed") ? "" : "got ", step->change,
+			     figure_name(track, step->figure),
 			     change_pct(step) > 0 ? "rose" : "fell", fabs(change_pct(step)), from,
 			     to, more,
 			     confounded ? " The machine or the settings changed there too." : "");
@@ -269,7 +286,7 @@ static void add_step_row(const struct history *history, const struct track_step 
 	strv_add(cells, level_at(found->track, step->figure, step->before, step->old_level));
 	strv_add(cells, level_at(found->track, step->figure, step->after, step->new_level));
 	strv_addf(cells, "%+.1f%%", change_pct(step));
-	strv_add(cells, step->worse ? "worse" : "better");
+	strv_add(cells, step->change);
 }
 
 /* All the steps between one pair of runs. */
@@ -278,6 +295,7 @@ static void add_event(const struct history *history, const struct track_step *st
 {
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
+	const bool worse = text_is(step->change, "worse");
 	const char *title = intern_printf("Step on %s", day_of(run_at(track, step->after)));
 	struct section *section = chapter_add(document->chapters, "step", title);
 	struct text_table *table = section_add_table(section, "llrrrl", true);
@@ -292,8 +310,8 @@ static void add_event(const struct history *history, const struct track_step *st
 		add_other_changes(steps[i].track, steps[i].step, &changes);
 		add_new_caveats(&steps[i], &caveats);
 	}
-	add_side(history, track, step->before, step->worse ? "Last good" : "Last before", &entries);
-	add_side(history, track, step->after, step->worse ? "First bad" : "First after", &entries);
+	add_side(history, track, step->before, worse ? "Last good" : "Last before", &entries);
+	add_side(history, track, step->after, worse ? "First bad" : "First after", &entries);
 	entries_add(&entries, "Also changed",
 		    changes.count ? intern_join(&changes, "; ") :
 				    "nothing that was recorded of the machine or the settings");
@@ -413,16 +431,19 @@ static void add_load(const struct history *history, const struct track *first, e
 	struct section *section =
 		chapter_add(chapter, "load", line_at(first, 0)->block->load->name);
 	struct text_table *table;
+	size_t figures = 0;
 
-	for (size_t figure = 0; figure < first->measure_count && medium == MEDIUM_PAGE; figure++)
+	for (const struct track *track = first; track < end; track++)
+		figures = max_u64(figures, track->figures.count);
+	for (size_t figure = 0; figure < figures && medium == MEDIUM_PAGE; figure++)
 		for (const struct track *track = first; track < end; track++)
-			if (is_of_block(track, first, true))
+			if (figure < track->figures.count && is_of_block(track, first, true))
 				add_chart(history, track, figure, section);
 	table = section_add_table(section, "llllrrrr", true);
 	text_table_add(table, "Row", "Figure", "From", "To", "Runs", "Level", "Least", "Most");
-	for (size_t figure = 0; figure < first->measure_count; figure++)
+	for (size_t figure = 0; figure < figures; figure++)
 		for (const struct track *track = first; track < end; track++)
-			if (is_of_block(track, first, true))
+			if (figure < track->figures.count && is_of_block(track, first, true))
 				add_levels(history, track, figure, table);
 }
 

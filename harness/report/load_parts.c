@@ -3,8 +3,6 @@
 #include "harness/report/parts.h"
 #include "lib/util/intern.h"
 
-#define NS_PER_MS_FIGURE 1e6
-
 struct part_figures {
 	const char *name;
 	double loads;
@@ -130,8 +128,8 @@ static void add_latency(const struct line *line, size_t index, enum latency_kind
 	strv_add(cells, line->title);
 	strv_add(cells, kinds[kind]);
 	for (size_t i = 0; i < COUNT_OF(sums); i++)
-		strv_add(cells, figure_shown(sums[i] / count / NS_PER_MS_FIGURE, 3, 0));
-	strv_add(cells, figure_shown(worst_ns / NS_PER_MS_FIGURE, 3, 0));
+		strv_add(cells, figure_shown(sums[i] / count / 1e6, 3, 0));
+	strv_add(cells, figure_shown(worst_ns / 1e6, 3, 0));
 }
 
 void add_load_parts(const struct group *group, struct section *section, struct strv *legend)

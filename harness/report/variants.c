@@ -1,15 +1,12 @@
-/* A figure against the values of a --vary key that are numbers: a table, a curve and a finding. */
+/* A figure against the values of a --vary key that are numbers: a table and a curve. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
+#include "harness/stats/goal.h"
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
-
-#define UNHARMED_RATIO 1.1
-#define MOST_CURVES_TOLD 4
-#define UNSURE "; more rounds could change that"
 
 /* The lines of a group that differ in the key's value alone, in the order of sweep.values. */
 struct curve {
@@ -34,17 +31,20 @@ static void sweep_free(struct sweep *sweep)
 	strv_free(&sweep->values);
 }
 
-/* NaN if it is no number or size. A limit that is "none" lies beyond all others. */
+/* NaN if it is no number, size or duration. A limit that is "none" lies beyond all others. */
 static double number_of(const char *text)
 {
 	struct error ignored;
 	uint64_t bytes;
 	double number;
+	int64_t ns;
 
 	if (parse_number(text, -INFINITY, INFINITY, &number, &ignored) == 0)
 		return number;
 	if (parse_size(text, &bytes, &ignored) == 0)
 		return (double)bytes;
+	if (parse_duration(text, &ns, &ignored) == 0)
+		return (double)ns / 1e9;
 	return text_is(text, "none") ? INFINITY : NAN;
 }
 
@@ -99,29 +99,14 @@ static struct sweep sweep_of(const struct group *group, const char *key)
 	return sweep;
 }
 
-static const struct strv *keys_of(const struct group *group)
-{
-	return &table_plan(group->lines->table)->varied_keys;
-}
-
-/*
- * The measures to show: under a load, Ratio and the load's rate. Without one, Time and the job's
- * first figure, if that is a rate. Returns how many.
+/* What the block is judged by, and then the load's rate, or without a load the job's main figure.
  */
 static size_t measures_of(const struct group *group, size_t measures[2])
 {
-	const struct table *table = group->lines->table;
-	const bool loaded = !block_is_baseline(group->block);
-
 	measures[0] = block_measure(group->block);
-	measures[1] = loaded ? MEASURE_LOAD_RATE : MEASURE_METRICS;
-	if (loaded)
-		return 2;
-	return table_measures(table) > MEASURE_METRICS &&
-			       table->views->shape == VIEW_ROW_PER_TARGET &&
-			       measure_direction(table, MEASURE_METRICS) > 0 ?
-		       2 :
-		       1;
+	measures[1] = block_is_baseline(group->block) ? table_main_measure(group->lines->table) :
+							MEASURE_LOAD_RATE;
+	return measures[1] == SIZE_MAX || measures[1] == measures[0] ? 1 : 2;
 }
 
 static void add_table(const struct group *group, const struct sweep *sweep, struct section *section)
@@ -148,18 +133,15 @@ static void add_table(const struct group *group, const struct sweep *sweep, stru
 static void add_point(struct chart *chart, const struct line *line, size_t measure, size_t series,
 		      double x)
 {
-	const double scale = measure == MEASURE_LOAD_RATE ? line_rate_scale(line) : 1;
-	const struct estimate *estimate = &line->cell->estimates[measure];
-	const struct interval interval = estimate_interval(estimate);
 	struct chart_row *row;
 	struct reading *y;
 
-	if (!(estimate->value > 0) || !isfinite(x))
+	if (!(line_value(line, measure) > 0) || !isfinite(x))
 		return;
 	row = chart_add_row(chart, "", series);
-	y = chart_row_add(row, series, estimate->value * scale);
-	y->low = interval.low * scale;
-	y->high = interval.high * scale;
+	y = chart_row_add(row, series, line_value(line, measure));
+	y->low = line_interval(line, measure).low;
+	y->high = line_interval(line, measure).high;
 	extent_add_reading(&chart->room, y, true);
 	chart_row_add(row, series, x);
 }
@@ -170,10 +152,10 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 	const char *title = measure_title(group->lines, measure);
 	struct chart *chart = section_add_chart(section, CHART_SCATTER,
 						intern_printf("%s by %s", title, sweep->key));
+	const struct goal goal = cell_goal(group->lines->table, group->lines->cell);
+	const size_t last = sweep->values.count - 1;
 	const char *largest =
-		sweep->values.items[sweep->values.count - 1 -
-				    (isinf(number_of(
-					     sweep->values.items[sweep->values.count - 1])) != 0)];
+		sweep->values.items[last - (isinf(number_of(sweep->values.items[last])) != 0)];
 	/* Sizes are in powers of 1024, so the axis counts in the unit of the largest. */
 	const char *unit = largest + strspn(largest, "+-.0123456789e");
 	const char *one = intern_printf("1%s", unit);
@@ -183,6 +165,7 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 	chart->hint =
 		"The vertical scale is logarithmic, and so is the other where it starts above 0.";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
+	chart->goal = goal.measure == measure && goal.limit > 0 ? goal.limit : 0;
 	chart->room = (struct extent){ chart->rule, chart->rule };
 	chart_add_key(chart, title, "", false);
 	chart_add_key(chart, intern_printf(*unit ? "%s, in %s" : "%s%s", sweep->key, unit), "",
@@ -203,78 +186,17 @@ static void add_chart(const struct group *group, const struct sweep *sweep, size
 
 void add_variants(const struct report *report, const struct group *group, struct section *section)
 {
+	const struct strv *keys = &table_plan(group->lines->table)->varied_keys;
 	size_t measures[2];
 	const size_t count = report->medium == MEDIUM_PAGE ? measures_of(group, measures) : 0;
 
-	for (size_t i = 0; i < keys_of(group)->count; i++) {
-		AUTO_SWEEP struct sweep sweep = sweep_of(group, keys_of(group)->items[i]);
+	for (size_t i = 0; i < keys->count && !report->brief; i++) {
+		AUTO_SWEEP struct sweep sweep = sweep_of(group, keys->items[i]);
 
 		if (!sweep.curve_count)
 			continue;
 		add_table(group, &sweep, section);
 		for (size_t k = 0; k < count; k++)
 			add_chart(group, &sweep, measures[k], section);
-	}
-}
-
-static bool is_unharmed(const struct line *line)
-{
-	return line && line->cell->figures.ratio <= UNHARMED_RATIO &&
-	       !isinf(line->cell->estimates[MEASURE_RATIO].lowered);
-}
-
-/* A higher rate counts only if all lower ones did no harm either. */
-static void add_harmless_rate(const struct sweep *sweep, const struct curve *curve,
-			      struct strv *met, struct strv *missed)
-{
-	size_t within = 0;
-	const struct line *line;
-	const struct line *next;
-	const char *rate;
-	const char *ratio = NULL;
-	bool unsure;
-
-	while (within < sweep->values.count && is_unharmed(curve->lines[within]))
-		within++;
-	line = curve->lines[within ? within - 1 : 0];
-	rate = sweep->values.items[within ? within - 1 : 0];
-	if (!within && !(line && line->cell->figures.ratio > UNHARMED_RATIO &&
-			 !isinf(line->cell->estimates[MEASURE_RATIO].raised))) {
-		strv_addf(met, "unknown on %s", curve->name);
-		return;
-	}
-	ratio = line_shown(line, "ratio");
-	ratio = isfinite(line->cell->figures.ratio_ci.low) ?
-			intern_printf("%s, 95%%: %s", ratio, line_shown(line, "ratio_lo")) :
-			intern_printf("%s, too few runs for an interval", ratio);
-	next = within < sweep->values.count ? curve->lines[within] : NULL;
-	unsure = (within && line->cell->figures.ratio_ci.high > UNHARMED_RATIO) ||
-		 (next && next->cell->figures.ratio_ci.low <= UNHARMED_RATIO);
-	strv_addf(within ? met : missed, "%s on %s (Ratio %s%s)",
-		  isfinite(number_of(rate)) ? rate : "the load's full speed", curve->name, ratio,
-		  unsure ? UNSURE : "");
-}
-
-void add_rate_findings(const struct group *group, struct strv *clauses)
-{
-	for (size_t i = 0; i < keys_of(group)->count; i++) {
-		AUTO_SWEEP struct sweep sweep = sweep_of(group, keys_of(group)->items[i]);
-		AUTO_STRV struct strv met = { 0 };
-		AUTO_STRV struct strv missed = { 0 };
-		const char *rest =
-			sweep.curve_count > MOST_CURVES_TOLD ? "; the table has the others" : "";
-
-		if (!text_ends(sweep.key, ".rate"))
-			continue;
-		for (size_t k = 0; k < sweep.curve_count && k < MOST_CURVES_TOLD; k++)
-			add_harmless_rate(&sweep, &sweep.curves[k], &met, &missed);
-		if (met.count)
-			strv_addf(clauses, "the largest %s that kept the job within %.0f%% is %s%s",
-				  sweep.key, 100 * (UNHARMED_RATIO - 1), intern_prose(&met), rest);
-		if (missed.count)
-			strv_addf(clauses,
-				  "even the lowest %s slowed the job by more than %.0f%%: %s%s",
-				  sweep.key, 100 * (UNHARMED_RATIO - 1), intern_prose(&missed),
-				  rest);
 	}
 }

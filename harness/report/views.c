@@ -1,28 +1,27 @@
 /* A job's own figures. The shape of each view in its header chooses the table and the chart. */
-#include "harness/report/columns.h"
+#include <stdlib.h>
 
+#include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "lib/util/intern.h"
-#include <stdlib.h>
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
 #define MOST_POSTED_FIGURES 128
-#define MOST_FIGURES_ACROSS 6
 #define NOISY_LEGEND "~: the standard deviation between runs is over 15% of this figure."
 #define DIFFERS_LEGEND "*: this figure differs from that of the first or the reference row."
 /* Behind a title, in place of the two signs. */
 #define UNSIGNED "  "
 
-/* One view under one load. */
-struct viewing {
+/* The table of one view under one load. */
+struct view_table {
 	const struct page *page;
 	const struct view *view;
-	const struct line
-		*lines; /* those of the table that has the view, and posted ones with its figures */
+	struct line *lines; /* those of the view's own table, and posted ones with its figures */
 	size_t line_count;
 	struct strv *legend;
+	bool brief;
 };
 
 static int decimals_of(const struct metric *metric)
@@ -51,14 +50,14 @@ static bool differs_from_reference(const struct line *line, const struct metric 
 {
 	const struct cell *cell = line->cell;
 
-	if (cell->posted || !cell->reference || cell->reference == cell ||
+	if (!cell->reference || cell->reference == cell ||
 	    !cells_differ(line->table, cell, cell->reference,
 			  table_measure_of(line->table, metric)))
 		return false;
 	return !text_is(shown, metric_shown(cell->reference, metric));
 }
 
-static const char *figure_entry(const struct viewing *viewing, const struct line *line,
+static const char *figure_entry(const struct view_table *own, const struct line *line,
 				const struct metric *metric)
 {
 	const struct cell *cell = line->cell;
@@ -71,10 +70,10 @@ static const char *figure_entry(const struct viewing *viewing, const struct line
 	const char *signs = intern_printf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 
 	if (differs)
-		strv_add_once(viewing->legend, DIFFERS_LEGEND);
+		strv_add_once(own->legend, DIFFERS_LEGEND);
 	if (noisy)
-		strv_add_once(viewing->legend, NOISY_LEGEND);
-	if (viewing->view->shape != VIEW_AGAINST_REFERENCE || cell->posted)
+		strv_add_once(own->legend, NOISY_LEGEND);
+	if (own->view->shape != VIEW_AGAINST_REFERENCE || cell->posted || own->brief)
 		return intern_printf("%s%-2s", text, signs);
 	return intern_printf("%s (%s)%-2s", text,
 			     figure_shown(line_relative_metric(line, metric), 0, 2), signs);
@@ -82,23 +81,9 @@ static const char *figure_entry(const struct viewing *viewing, const struct line
 
 static struct interval interval_of(const struct line *line, const struct metric *metric)
 {
-	struct interval interval = { NAN, NAN };
-
-	if (!line->cell->posted)
-		interval = estimate_interval(
-			&line->cell->estimates[table_measure_of(line->table, metric)]);
-	if (metric->most > 0 && interval.high > metric->most)
-		interval.high = metric->most;
-	return interval;
-}
-
-static const char *name_of(const struct viewing *viewing, size_t index)
-{
-	const struct line *line = &viewing->lines[index];
-
-	return line->cell->posted || text_ends(line->title, NEW_ROW_MARK) ?
-		       page_label(viewing->page, line) :
-		       line->row->name;
+	return line->cell->sample_count ?
+		       line_interval(line, table_measure_of(line->table, metric)) :
+		       (struct interval){ NAN, NAN };
 }
 
 static void add_metric_reading(struct chart_row *row, const struct line *line,
@@ -110,50 +95,52 @@ static void add_metric_reading(struct chart_row *row, const struct line *line,
 		add_reading(row, line, table_measure_of(line->table, metric), unit);
 }
 
-static const char *interval_entry(const struct viewing *viewing, const struct line *line,
+static const char *interval_entry(const struct view_table *own, const struct line *line,
 				  const struct metric *metric)
 {
 	const struct interval interval = interval_of(line, metric);
 
-	(void)viewing;
+	(void)own;
 	return intern_printf("%s" UNSIGNED, interval_shown(interval.low, interval.high,
 							   digits_of(metric), decimals_of(metric)));
 }
 
-typedef const char *entry_maker(const struct viewing *viewing, const struct line *line,
+typedef const char *entry_maker(const struct view_table *own, const struct line *line,
 				const struct metric *metric);
 
-static void add_table(const struct viewing *viewing, const char *title, entry_maker *make,
+static void add_table(const struct view_table *own, const char *title, entry_maker *make,
 		      struct section *section)
 {
-	const struct view *view = viewing->view;
+	const struct view *view = own->view;
 	const bool across = view->shape != VIEW_ROW_PER_TARGET;
-	const size_t rows = across ? view->metric_count : viewing->line_count;
-	const size_t entries = across ? viewing->line_count : view->metric_count;
+	const size_t rows = across ? view->metric_count : own->line_count;
+	const size_t entries = across ? own->line_count : view->metric_count;
 	struct text_table *table = section_add_table(section, "l", false);
 
 	text_table_add(table, title);
 	for (size_t x = 0; x < entries; x++) {
-		const char *name = intern_printf("%s" UNSIGNED, across ? name_of(viewing, x) :
-									 view->metrics[x].title);
+		const char *name = intern_printf("%s" UNSIGNED,
+						 across ? page_label(own->page, &own->lines[x]) :
+							  view->metrics[x].title);
 
 		text_table_add_column(table, name, (struct text_column){ 0 });
 	}
 	for (size_t y = 0; y < rows; y++) {
 		struct strv *cells = text_table_add_row(table);
 
-		strv_add(cells, across ? view->metrics[y].title : name_of(viewing, y));
+		strv_add(cells,
+			 across ? view->metrics[y].title : page_label(own->page, &own->lines[y]));
 		for (size_t x = 0; x < entries; x++)
-			strv_add(cells, make(viewing, &viewing->lines[across ? x : y],
+			strv_add(cells, make(own, &own->lines[across ? x : y],
 					     &view->metrics[across ? y : x]));
 	}
 }
 
-static bool has_intervals(const struct viewing *viewing)
+static bool has_intervals(const struct view_table *own)
 {
-	for (size_t i = 0; i < viewing->line_count; i++)
-		for (size_t k = 0; k < viewing->view->metric_count; k++)
-			if (interval_of(&viewing->lines[i], &viewing->view->metrics[k]).high > 0)
+	for (size_t i = 0; i < own->line_count; i++)
+		for (size_t k = 0; k < own->view->metric_count; k++)
+			if (interval_of(&own->lines[i], &own->view->metrics[k]).high > 0)
 				return true;
 	return false;
 }
@@ -169,18 +156,18 @@ static struct extent extent_of(const struct chart *chart)
 }
 
 /* Such a view's figures have unlike units, so each gets an axis, unless it never varies. */
-static void add_panel(const struct viewing *viewing, const struct metric *metric,
+static void add_panel(const struct view_table *own, const struct metric *metric,
 		      struct section *section)
 {
 	struct chart *chart = section_add_chart(
-		section, CHART_BARS, intern_printf("%s: %s", viewing->view->title, metric->title));
+		section, CHART_BARS, intern_printf("%s: %s", own->view->title, metric->title));
 	struct extent extent;
 
 	chart->panel = true;
-	for (size_t i = 0; i < viewing->line_count; i++) {
-		const struct line *line = &viewing->lines[i];
+	for (size_t i = 0; i < own->line_count; i++) {
+		const struct line *line = &own->lines[i];
 		struct chart_row *row =
-			chart_add_row(chart, page_label(viewing->page, line), line->series);
+			chart_add_row(chart, page_label(own->page, line), line->series);
 
 		row->figure = metric_shown(line->cell, metric);
 		add_metric_reading(row, line, metric, 1);
@@ -191,38 +178,37 @@ static void add_panel(const struct viewing *viewing, const struct metric *metric
 }
 
 /* Rows that are all their own references would be 1 throughout, so they are drawn as they are. */
-static const char *references_of(const struct viewing *viewing)
+static const char *references_of(const struct view_table *own)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	for (size_t i = 0; i < viewing->line_count; i++) {
-		const struct cell *cell = viewing->lines[i].cell;
+	for (size_t i = 0; i < own->line_count; i++) {
+		const struct cell *cell = own->lines[i].cell;
 
-		if (viewing->view->shape == VIEW_AGAINST_REFERENCE && !cell->posted &&
-		    cell->reference && cell->reference != cell)
-			strv_add_once(&names,
-				      viewing->lines[i].table->rows[cell->reference->row].name);
+		if (own->view->shape == VIEW_AGAINST_REFERENCE && cell->reference &&
+		    cell->reference != cell)
+			strv_add_once(&names, own->lines[i].table->rows[cell->reference->row].name);
 	}
 	return intern_prose(&names);
 }
 
 /* Such a view's figures have one unit, and so share an axis. */
-static void add_spreads(const struct viewing *viewing, struct section *section)
+static void add_spreads(const struct view_table *own, struct section *section)
 {
-	const char *references = references_of(viewing);
+	const char *references = references_of(own);
 	const bool relative = *references;
 	struct chart *chart;
 
-	add_series_legend(viewing->page, viewing->view->title, false, section);
+	add_series_legend(own->page, own->view->title, false, section);
 	chart = section_add_chart(section, CHART_SPREADS, NULL);
 	chart->rule = relative ? 1 : NAN;
 	chart->unit = relative ? "×" : "";
-	for (size_t k = 0; k < viewing->view->metric_count; k++) {
-		const struct metric *metric = &viewing->view->metrics[k];
+	for (size_t k = 0; k < own->view->metric_count; k++) {
+		const struct metric *metric = &own->view->metrics[k];
 		struct chart_row *row = chart_add_row(chart, metric->title, NO_SERIES);
 
-		for (size_t i = 0; i < viewing->line_count; i++) {
-			const struct line *line = &viewing->lines[i];
+		for (size_t i = 0; i < own->line_count; i++) {
+			const struct line *line = &own->lines[i];
 			const struct cell *reference = line->cell->reference;
 			const double unit = reference ? cell_metric(reference, metric).value : NAN;
 
@@ -240,14 +226,14 @@ static void add_spreads(const struct viewing *viewing, struct section *section)
 	section_drop_last(section);
 }
 
-static void add_charts(const struct viewing *viewing, struct section *section)
+static void add_charts(const struct view_table *own, struct section *section)
 {
-	if (viewing->view->shape != VIEW_ROW_PER_TARGET) {
-		add_spreads(viewing, section);
+	if (own->view->shape != VIEW_ROW_PER_TARGET) {
+		add_spreads(own, section);
 		return;
 	}
-	for (size_t i = 0; i < viewing->view->metric_count; i++)
-		add_panel(viewing, &viewing->view->metrics[i], section);
+	for (size_t i = 0; i < own->view->metric_count; i++)
+		add_panel(own, &own->view->metrics[i], section);
 }
 
 static bool has_figures(const struct view *view, const struct cell *cell)
@@ -258,74 +244,79 @@ static bool has_figures(const struct view *view, const struct cell *cell)
 	return false;
 }
 
-/* `lines` has room for all of the group's. */
-static void choose_view(struct viewing *viewing, const struct view *view, const struct group *group,
-			struct line *lines)
+/* Takes the group's lines that belong in the view. Returns whether any has a figure of it. */
+static bool choose_view(struct view_table *own, const struct view *view, const struct group *group)
 {
-	viewing->view = view;
-	viewing->lines = lines;
-	viewing->line_count = 0;
-	for (const struct line *line = group->lines; line < group->lines + group->line_count;
-	     line++)
-		if (line->cell->posted ? has_figures(view, line->cell) :
-					 line->table == group->lines->table)
-			lines[viewing->line_count++] = *line;
-}
+	bool known = false;
 
-/* CSV from elsewhere has only their names. */
-static struct view view_of_posted(const struct group *group)
-{
-	struct view view = { "Other figures", VIEW_ROW_PER_TARGET, NULL, 0 };
-	AUTO_MAP struct map seen = { 0 };
-
+	own->view = view;
+	own->line_count = 0;
 	for (const struct line *line = group->lines; line < group->lines + group->line_count;
 	     line++) {
-		for (size_t i = 0; line->cell->posted && i < line->cell->posted->own_count; i++) {
-			const char *name = line->cell->posted->own[i].name;
+		const bool has = has_figures(view, line->cell);
 
-			if (!column_find(name) && view.metric_count < MOST_POSTED_FIGURES &&
-			    map_add(&seen, name))
-				*ARRAY_PUSH(view.metrics, view.metric_count) =
-					(struct metric){ .key = name,
-							 .title = name,
-							 .of = "",
-							 .per = "",
-							 .exceeded_if = "" };
-		}
+		if (!(line->cell->posted ? has : line->table == group->lines->table) ||
+		    (own->brief && row_is_other(line->row)))
+			continue;
+		own->lines[own->line_count++] = *line;
+		known = known || has;
 	}
-	if (view.metric_count > MOST_FIGURES_ACROSS)
-		view.shape = VIEW_COLUMN_PER_TARGET;
-	return view;
+	return known;
+}
+
+/* A CSV file from elsewhere gives its figures no more than names. */
+static void add_posted_figures(struct view_table *own, const struct group *group,
+			       struct section *section)
+{
+	AUTO_STRV struct strv names = { 0 };
+	struct view view;
+
+	for (size_t i = 0; i < group->line_count; i++) {
+		const struct posted_row *posted = group->lines[i].cell->posted;
+
+		for (size_t k = 0; posted && k < posted->own_count; k++)
+			if (!column_find(posted->own[k].name) && names.count < MOST_POSTED_FIGURES)
+				strv_add_once(&names, posted->own[k].name);
+	}
+	view = view_of_names("Other figures", &names);
+	if (choose_view(own, &view, group))
+		add_table(own, view.title, figure_entry, section);
+	free(view.metrics);
+}
+
+/* The short report has the job's main view, or else its first, unless that only counts things. */
+static bool is_in_brief(const struct table *table, const struct view *view)
+{
+	if (table->main_view)
+		return view == table->main_view;
+	return view == table->views && view->metric_count &&
+	       measure_direction(table, MEASURE_METRICS);
 }
 
 void add_views(const struct report *report, const struct page *page, const struct group *group,
 	       struct section *section, struct strv *legend)
 {
 	const struct table *table = group->lines[0].table;
+	const struct view *const end = table->views + table->view_count;
 	AUTO_FREE struct line *lines = xcalloc(group->line_count, sizeof(*lines));
-	struct viewing viewing = { .page = page, .legend = legend };
+	struct view_table own = { page, .lines = lines, .legend = legend, .brief = report->brief };
 	size_t first;
 
-	if (!table->view_count) {
-		const struct view posted = view_of_posted(group);
+	if (!table->view_count && group->lines->cell->posted)
+		add_posted_figures(&own, group, section);
+	for (const struct view *view = table->views; view < end; view++) {
+		const bool known = choose_view(&own, view, group);
 
-		choose_view(&viewing, &posted, group, lines);
-		if (group->lines->cell->posted && posted.metric_count)
-			add_table(&viewing, posted.title, figure_entry, section);
-		free(posted.metrics);
-	}
-	for (size_t i = 0; i < table->view_count; i++) {
-		choose_view(&viewing, &table->views[i], group, lines);
 		if (report->medium == MEDIUM_PAGE)
-			add_charts(&viewing, section);
-		add_table(&viewing, viewing.view->title, figure_entry, section);
+			add_charts(&own, section);
+		if (!report->brief || (known && is_in_brief(table, view)))
+			add_table(&own, view->title, figure_entry, section);
 	}
 	first = section->item_count;
-	for (size_t i = 0; i < table->view_count && report_is_detailed(report); i++) {
-		choose_view(&viewing, &table->views[i], group, lines);
-		if (has_intervals(&viewing))
-			add_table(&viewing, intern_printf("%s, 95%%CI", table->views[i].title),
-				  interval_entry, section);
-	}
-	section_fold(section, first, "The intervals of these figures", report->request->explain);
+	for (const struct view *view = table->views; view < end && report_is_detailed(report);
+	     view++)
+		if (choose_view(&own, view, group) && has_intervals(&own))
+			add_table(&own, intern_printf("%s, 95%%CI", view->title), interval_entry,
+				  section);
+	section_fold(section, first, "The intervals of these figures", report->request->details);
 }

@@ -14,6 +14,7 @@
 #define NIGHT_US (12 * G_TIME_SPAN_HOUR)
 /* A step that was known may move by so many runs when another is added. */
 #define MOST_MOVED 5
+#define MOST_FOLLOWED 64
 
 const struct run *night_run(const struct night *night)
 {
@@ -174,20 +175,28 @@ static void add_tracks(struct history *history)
 	free(all.items);
 }
 
-const struct estimate *track_estimate(const struct track *track, size_t figure, size_t point)
+size_t track_measure(const struct track *track, size_t figure, size_t point)
 {
-	return &track->points[point].line.cell->estimates[track->measures[figure]];
+	return table_measure_named(track->points[point].line.table, track->figures.items[figure]);
+}
+
+struct estimate track_estimate(const struct track *track, size_t figure, size_t point)
+{
+	const size_t measure = track_measure(track, figure, point);
+
+	return measure == SIZE_MAX ? estimate_unknown() :
+				     track->points[point].line.cell->estimates[measure];
 }
 
 double track_value(const struct track *track, size_t figure, size_t point)
 {
 	const struct line *line = &track->points[point].line;
-	const double value = track_estimate(track, figure, point)->value;
+	const double value = track_estimate(track, figure, point).value;
 	size_t last = track->count - 1;
 
 	while (last > point && !track->points[last].line.cell->figures.runs)
 		last--;
-	if (track->measures[figure] == MEASURE_LOAD_RATE &&
+	if (track_measure(track, figure, point) == MEASURE_LOAD_RATE &&
 	    line->block->rate_in_bytes != track->points[last].line.block->rate_in_bytes)
 		return NAN;
 	return value > 0 && isfinite(value) ? value : NAN;
@@ -238,15 +247,15 @@ static void find_steps(const struct history *history, struct track *track, size_
 
 	track->levels[figure] = xcalloc(track->count, sizeof(double));
 	for (size_t i = 0; i < track->count; i++) {
-		const struct estimate *estimate = track_estimate(track, figure, i);
+		const struct estimate estimate = track_estimate(track, figure, i);
 		const double value = track_value(track, figure, i);
 
 		track->levels[figure][i] = NAN;
 		/* A bound that the last exact value satisfies shows no change. */
-		if (isnan(value) || (isinf(estimate->lowered) && value < exact) ||
-		    (isinf(estimate->raised) && value > exact))
+		if (isnan(value) || (isinf(estimate.lowered) && value < exact) ||
+		    (isinf(estimate.raised) && value > exact))
 			continue;
-		exact = estimate_is_bound(estimate) ? exact : value;
+		exact = estimate_is_bound(&estimate) ? exact : value;
 		logs[count] = log(value);
 		points[count++] = i;
 	}
@@ -258,22 +267,27 @@ static void find_steps(const struct history *history, struct track *track, size_
 	}
 	for (const struct segment *next = now.items + !!now.count; next < now.items + now.count;
 	     next++) {
-		const bool rises = next->level > next[-1].level;
+		const size_t after = points[next->start];
+		const int sign = measure_direction(track->points[after].line.table,
+						   track_measure(track, figure, after));
+		const bool worse = (next->level > next[-1].level) == (sign < 0);
 
 		*ARRAY_PUSH(track->steps, track->step_count) = (struct level_step){
 			figure,
 			points[next->start - 1],
-			points[next->start],
+			after,
 			exp(next[-1].level),
 			exp(next->level),
-			.worse = rises == (measure_sign(track->measures[figure], NULL) < 0),
+			.change = !sign ? "changed" :
+				  worse ? "worse" :
+					  "better",
 			.news = earlier < count &&
 				!was_known(logs, earlier, error_rate, least, next),
 		};
 	}
 }
 
-/* The load's rate goes with the job's Ratio, if noise has put their steps one run apart. */
+/* A step of another figure goes with one of the first, if noise has put them one run apart. */
 static void align_steps(struct track *track)
 {
 	struct level_step *const end = track->steps + track->step_count;
@@ -290,6 +304,26 @@ static void align_steps(struct track *track)
 	}
 }
 
+static void choose_figures(struct history *history, struct track *track)
+{
+	const struct line *last = &track->points[track->count - 1].line;
+
+	strv_add(&track->figures, table_measure_key(last->table, block_measure(last->block)));
+	if (!block_is_baseline(last->block))
+		strv_add(&track->figures, table_measure_key(last->table, MEASURE_LOAD_RATE));
+	for (size_t i = 0; i < track->count; i++) {
+		const struct view *view = track->points[i].line.table->main_view;
+
+		for (size_t k = 0; view && k < view->metric_count; k++) {
+			if (history->own_figures.count < MOST_FOLLOWED)
+				strv_add_once(&history->own_figures, view->metrics[k].key);
+			if (strv_has(&history->own_figures, view->metrics[k].key))
+				strv_add_once(&track->figures, view->metrics[k].key);
+		}
+	}
+	track->levels = xcalloc(track->figures.count, sizeof(*track->levels));
+}
+
 struct history history_of(const struct results *const *results, size_t count, double threshold)
 {
 	struct history history = { .threshold = threshold };
@@ -304,16 +338,12 @@ struct history history_of(const struct results *const *results, size_t count, do
 	add_tracks(&history);
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
 	     track++) {
-		const struct block *block = track->points->line.block;
-
-		track->measures[0] = block_measure(block);
-		track->measures[1] = MEASURE_LOAD_RATE;
-		track->measure_count = block_is_baseline(block) ? 1 : 2;
-		tested += track->count < FEWEST_FOR_CHANGEPOINT ? 0 : (double)track->measure_count;
+		choose_figures(&history, track);
+		tested += track->count < FEWEST_FOR_CHANGEPOINT ? 0 : (double)track->figures.count;
 	}
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
 	     track++) {
-		for (size_t i = 0; i < track->measure_count; i++)
+		for (size_t i = 0; i < track->figures.count; i++)
 			find_steps(&history, track, i, ERROR_RATE / fmax(tested, 1));
 		if (track->step_count)
 			align_steps(track);
@@ -332,8 +362,8 @@ const char *track_change(const struct track *track, size_t point)
 	const char *change = "";
 
 	for (size_t i = 0; i < track->step_count; i++)
-		if (track->steps[i].after == point && (track->steps[i].worse || !*change))
-			change = track->steps[i].worse ? "worse" : "better";
+		if (track->steps[i].after == point && !text_is(change, "worse"))
+			change = track->steps[i].change;
 	return change;
 }
 
@@ -386,11 +416,14 @@ void history_free(struct history *history)
 	for (size_t i = 0; i < history->track_count; i++) {
 		free(history->tracks[i].points);
 		free(history->tracks[i].steps);
-		for (size_t k = 0; k < MOST_FOLLOWED; k++)
+		for (size_t k = 0; k < history->tracks[i].figures.count; k++)
 			free(history->tracks[i].levels[k]);
+		free(history->tracks[i].levels);
+		strv_free(&history->tracks[i].figures);
 	}
 	for (size_t i = 0; i < history->night_count; i++)
 		summary_free(&history->nights[i].summary);
+	strv_free(&history->own_figures);
 	free(history->tracks);
 	free(history->nights);
 }

@@ -3,8 +3,6 @@
 
 #include "harness/stats/names.h"
 
-#define MOST_FOLLOWED 2
-
 /* One run, with its statistics worked out by itself. */
 struct night {
 	struct summary summary; /* of one table */
@@ -16,13 +14,13 @@ struct point {
 };
 
 struct level_step {
-	size_t figure; /* an index into its track's measures */
+	size_t figure; /* an index into its track's figures */
 	/* Indexes of points: the runs on either side that have the figure. */
 	size_t before;
 	size_t after;
 	double old_level;
 	double new_level;
-	bool worse;
+	const char *change; /* "worse", "better", or "changed" for a figure that is neither */
 	bool news; /* the latest night's runs have brought it to light */
 };
 
@@ -30,10 +28,9 @@ struct level_step {
 struct track {
 	struct point *points; /* oldest first */
 	size_t count;
-	/* Time for a baseline; otherwise Ratio and the load's rate. */
-	size_t measures[MOST_FOLLOWED];
-	size_t measure_count;
-	double *levels[MOST_FOLLOWED]; /* at each point; NaN where it lacks the figure */
+	/* Columns: what the block is judged by, a load's rate, and the job's main figures. */
+	struct strv figures;
+	double **levels; /* of each figure at each point; NaN where it lacks the figure */
 	struct level_step *steps; /* by figure, and then oldest first */
 	size_t step_count;
 };
@@ -43,6 +40,7 @@ struct history {
 	size_t night_count;
 	struct track *tracks;
 	size_t track_count;
+	struct strv own_figures; /* those of the jobs that any track follows */
 	double threshold;
 	bool identities; /* for whoever prints it */
 };
@@ -56,7 +54,9 @@ void history_name_rows(struct history *history);
 void history_free(struct history *history);
 
 const struct run *night_run(const struct night *night);
-const struct estimate *track_estimate(const struct track *track, size_t figure, size_t point);
+/* SIZE_MAX if that run lacks the figure. */
+size_t track_measure(const struct track *track, size_t figure, size_t point);
+struct estimate track_estimate(const struct track *track, size_t figure, size_t point);
 /* NaN unless it is above 0, and in the unit of the track's last point. */
 double track_value(const struct track *track, size_t figure, size_t point);
 /* The point since which every run has had a timeout or no good sample; otherwise their count. */
@@ -65,5 +65,5 @@ size_t track_failing_since(const struct track *track);
 bool track_broke_tonight(const struct history *history, const struct track *track);
 /* Whether it is still being run, and keeps failing or has its latest step for the worse. */
 bool track_got_worse(const struct history *history, const struct track *track);
-/* "worse" or "better" for the first point after a step, and otherwise "". */
+/* For the first point after a step, its change, where "worse" goes first; otherwise "". */
 const char *track_change(const struct track *track, size_t point);

@@ -4,6 +4,8 @@
 
 #include "lib/util/intern.h"
 
+#define MOST_FIGURES_ACROSS 6
+
 struct line line_of(const struct table *table, const struct cell *cell)
 {
 	return (struct line){ table, cell, &table->rows[cell->row],
@@ -89,6 +91,22 @@ const struct row *table_first_row(const struct table *table, size_t system)
 	while (row->system != system)
 		row++;
 	return row;
+}
+
+struct view view_of_names(const char *title, const struct strv *names)
+{
+	struct view view = { .title = title,
+			     .shape = names->count > MOST_FIGURES_ACROSS ? VIEW_COLUMN_PER_TARGET :
+									   VIEW_ROW_PER_TARGET };
+
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = text_intern(names->items[i]);
+
+		*ARRAY_PUSH(view.metrics, view.metric_count) = (struct metric){
+			name, name, name, .per = "", .scale = 1, .exceeded_if = "", .mark = ""
+		};
+	}
+	return view;
 }
 
 bool table_has_view(const struct table *table, enum view_shape shape)

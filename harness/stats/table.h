@@ -159,6 +159,8 @@ bool table_has_several_machines(const struct table *table);
 /* The first row of that machine and kernel. */
 const struct row *table_first_row(const struct table *table, size_t system);
 
+/* A view of figures that are known by their names alone. The caller frees its metrics. */
+struct view view_of_names(const char *title, const struct strv *names);
 bool table_has_view(const struct table *table, enum view_shape shape);
 size_t table_measures(const struct table *table);
 /* These two are NULL for a measure that is none of the job's own. */
