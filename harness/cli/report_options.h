@@ -26,9 +26,10 @@
 	{ "reference", 0, OPTION_TEXT, REPORT_AT(base, reference), "NAME", \
 	  "set each row's Time, and fileops's steps, against it", .privacy = PRIVACY_ROW_NAMES }, \
 	{ "details", 0, OPTION_FLAG, REPORT_AT(base, details), NULL, \
-	  .help = "every table and remark, in text, mail and Markdown" }, \
-	{ "explain", 0, OPTION_FLAG, REPORT_AT(base, explain), NULL, \
-	  .help = "add where the time went, and what the job waited for" }, \
+	  .help = "every table and note, the whole set-up, where the\n" \
+	  "time went, and what the job waited for" }, \
+	{ "explain", 0, OPTION_FLAG, REPORT_AT(base, details), NULL, \
+	  .help = "the same as --details" }, \
 	{ "identities", 0, OPTION_FLAG, REPORT_AT(base, identities), NULL, .help = IDENTITIES_HELP }
 /* clang-format on */
 

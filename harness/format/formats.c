@@ -206,7 +206,6 @@ int report_print_planned(const struct report_request *request, const struct strv
 {
 	const struct report_request whole = { .format = request->format,
 					      .details = request->details,
-					      .explain = request->explain,
 					      .identities = request->identities };
 	AUTO_RESULTS struct results results = { 0 };
 

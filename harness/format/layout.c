@@ -436,6 +436,8 @@ static void add_item(struct layout *layout, const struct item *item)
 
 static void add_section(struct layout *layout, const struct section *section)
 {
+	if (!section->item_count)
+		return;
 	layout_gap(layout);
 	if (!section->evident)
 		layout_paragraph(layout,
@@ -446,28 +448,52 @@ static void add_section(struct layout *layout, const struct section *section)
 		add_item(layout, &section->items[i]);
 }
 
-void layout_document(struct layout *layout, const struct document *document)
+static void add_findings(struct layout *layout, const struct strv *findings)
 {
-	const struct strv *findings = &document->findings;
-
+	layout_gap(layout);
 	if (findings->count && findings->count <= MOST_JOINED_FINDINGS)
 		layout_paragraph(layout, intern_join(findings, " "), "");
 	for (size_t i = 0; findings->count > MOST_JOINED_FINDINGS && i < findings->count; i++)
 		layout_paragraph(layout, intern_printf("* %s", findings->items[i]), INDENT);
+}
+
+static void add_byline(struct layout *layout, const struct document *document)
+{
 	layout_gap(layout);
 	if (document->byline.count)
 		layout_paragraph(layout, intern_join(&document->byline, ", "), "");
 	for (size_t i = 0; i < document->cautions.count; i++)
 		add_entry(layout, NOTE_PREFIX, &document->cautions.items[i]);
+}
+
+void layout_document(struct layout *layout, const struct document *document)
+{
+	const bool one_job = !document_has_chapters(document);
+	const struct section *matrix = NULL;
+
+	if (!layout->answer_last) {
+		add_findings(layout, &document->findings);
+		add_byline(layout, document);
+	}
 	for (size_t i = 0; i < document->chapter_count; i++) {
 		const struct chapter *chapter = &document->chapters[i];
 
-		if (chapter->subject.text && (i || document_has_chapters(document)))
+		if (chapter->subject.text && (i || !one_job))
 			layout_gap(layout);
 		if (chapter->subject.text)
 			add_entry(layout, NULL, &chapter->subject);
-		for (size_t k = 0; k < chapter->section_count; k++)
-			if (chapter->sections[k].item_count)
+		for (size_t k = 0; k < chapter->section_count; k++) {
+			if (layout->answer_last && one_job &&
+			    text_is(chapter->sections[k].anchor, "overview"))
+				matrix = &chapter->sections[k];
+			else
 				add_section(layout, &chapter->sections[k]);
+		}
 	}
+	if (!layout->answer_last)
+		return;
+	add_byline(layout, document);
+	if (matrix)
+		add_section(layout, matrix);
+	add_findings(layout, &document->findings);
 }

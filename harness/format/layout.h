@@ -12,6 +12,7 @@ struct layout {
 	size_t width; /* of paragraphs */
 	size_t table_width; /* at least MAIL_WIDTH */
 	bool ascii; /* other bytes are spelled out too, and no word is wider than a line */
+	bool answer_last; /* the set-up, matrix and findings come last, where a terminal stops */
 	/* Lays out a table that has bars, in place of layout_table(); or NULL. */
 	void (*table_with_bars)(struct layout *layout, const struct text_table *table);
 	struct strv lines;

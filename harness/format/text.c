@@ -145,6 +145,7 @@ static void suit_terminal(struct terminal *terminal, size_t width, const struct 
 
 	terminal->colour = !dumb && !*variable("NO_COLOR");
 	terminal->utf8 = !dumb && locale_is_utf8();
+	layout->answer_last = document->findings.count;
 	layout->width = min_u64(max_u64(width, LEAST_WIDTH), PAGE_WIDTH);
 	layout->table_width = max_u64(width, MAIL_WIDTH);
 	for (size_t i = 0; i < document->chapter_count; i++)

@@ -12,6 +12,7 @@
 #include "lib/util/intern.h"
 
 #define MOST_SENTENCES 3
+#define THE_JOB "the job"
 
 /* The measured rows of one load and one variant of the job, by one measure. */
 struct ranking {
@@ -150,7 +151,7 @@ static struct ranking widest_in_page(const struct page *page)
 
 static const char *job_of(const struct report *report, const struct page *page)
 {
-	return report->page_count > 1 ? intern_printf("the job %s", page->name) : "the job";
+	return report->page_count > 1 ? intern_printf(THE_JOB " %s", page->name) : THE_JOB;
 }
 
 static const char *under(const struct group *group)
@@ -230,6 +231,7 @@ static void add_cost(const struct ranking *ranking, struct strv *sentences)
 /* Where no row beats another. It says nothing unless some two could be tested. */
 static void add_no_gap(const struct page *page, const char *job, struct strv *sentences)
 {
+	const char *which = text_is(job, THE_JOB) ? "" : intern_printf(" for %s", job);
 	bool tested = false;
 	double within = 0;
 
@@ -255,10 +257,10 @@ static void add_no_gap(const struct page *page, const char *job, struct strv *se
 		}
 	}
 	if (tested && isfinite(within))
-		strv_addf(sentences, "For %s, all rows are the same within %.0f%%.", job,
+		strv_addf(sentences, "All rows are the same%s, within %.0f%%.", which,
 			  fmax(ceil(100 * within), 1));
 	else if (tested)
-		strv_addf(sentences, "For %s, these rounds cannot tell the rows apart.", job);
+		strv_addf(sentences, "These rounds cannot tell the rows apart%s.", which);
 }
 
 /* The highest Ratio, if it is more than noise; or, where there is no load, the job's Time. */

@@ -116,9 +116,10 @@ static const char *brief_legend(const struct report *report)
 		if (page_load_count(&report->pages[i]))
 			return "Time is the job's mean seconds, Ratio that over its Time with no "
 			       "load, and CI a "
-			       "95% confidence interval. The load has Loads (passes), LCPU% and "
-			       "its rate.";
-	return "Time is the job's mean seconds; CI is a 95% confidence interval.";
+			       "95% confidence interval. CPU% is the job's CPU use, LCPU% the "
+			       "load's; Loads counts its passes.";
+	return "Time is the job's mean seconds, CPU% its CPU use, and CI a 95% confidence "
+	       "interval.";
 }
 
 static void add_closing(const struct report *report, struct strv *legend, struct document *document)

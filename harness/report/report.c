@@ -299,7 +299,17 @@ static bool is_of_kernel(const struct line *line)
 {
 	if (line->cell->posted)
 		return !line->cell->posted->of_filesystem;
-	return line->table->kernels_differ || table_origin(line->table) == ORIGIN_LOGS;
+	/* A loop over filesystems gives each run a label, but they have one kernel. */
+	for (size_t i = 0; line->table->kernels_differ && i < table_all_rows(line->table); i++) {
+		const struct row *other = &line->table->rows[i];
+
+		if (!text_is(other->kernel->build, line->row->kernel->build) ||
+		    !text_is(other->kernel->release, line->row->kernel->release) ||
+		    (other->system != line->row->system && !row_is_other(other) &&
+		     text_is(other->target_name, line->row->target_name)))
+			return true;
+	}
+	return table_origin(line->table) == ORIGIN_LOGS;
 }
 
 static const char *origin_of(const struct page *page, const struct line *line, bool several_mails)
@@ -496,8 +506,7 @@ void report_free(struct report *report)
 
 bool report_is_detailed(const struct report *report)
 {
-	return report->request->details || report->request->explain ||
-	       report->medium == MEDIUM_PAGE;
+	return report->request->details || report->medium == MEDIUM_PAGE;
 }
 
 const char *page_label(const struct page *page, const struct line *line)

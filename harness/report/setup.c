@@ -1,4 +1,4 @@
-/* What all rows share is said once, and so is what all jobs share. */
+/* Where the samples were taken, in short and in full, and the commands that take them again. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,40 +11,14 @@
 
 #define MOST_BRIEF_COMMANDS 2
 #define MOST_RUNS_NAMED 8
-#define MOST_ROWS_RECORDED 50
 #define MINUTE_LENGTH 16 /* of an ISO 8601 time */
 /* The dirty limit follows free memory. Limits within this factor are one. */
 #define SAME_LIMIT_WITHIN 1.1
 
-/* A line of the set-up, with the jobs that it is true of. */
-struct fact {
-	const char *term;
-	const char *text;
-	struct strv jobs;
-};
-
-struct setup {
-	const struct report *report;
-	struct fact *facts;
-	size_t count;
-	struct map indexes; /* by term and text */
-	struct map terms; /* how many texts each has */
-	const char *job; /* at hand */
-};
-
-static void add_fact(struct setup *setup, const char *term, const char *text)
+static void add_fact(struct entries *facts, const char *term, const char *text)
 {
-	const char *const key[] = { text_intern(term), text_intern(text) };
-
-	if (!*key[1])
-		return;
-	if (map_get(&setup->indexes, key, sizeof(key)) == UNKNOWN) {
-		map_put(&setup->indexes, key, sizeof(key), (int64_t)setup->count);
-		map_put(&setup->terms, term, strlen(term),
-			max_i64(map_get(&setup->terms, term, strlen(term)), 0) + 1);
-		*ARRAY_PUSH(setup->facts, setup->count) = (struct fact){ key[0], key[1], { 0 } };
-	}
-	strv_add_once(&setup->facts[map_get(&setup->indexes, key, sizeof(key))].jobs, setup->job);
+	if (*text)
+		entries_add(facts, term, text);
 }
 
 static void add_size(struct strv *parts, int64_t bytes, const char *what)
@@ -216,14 +190,14 @@ static size_t find_shared(const struct table *table, struct strv *shared)
 	return known;
 }
 
-static void add_targets(struct setup *setup, const struct table *table)
+static void add_targets(struct entries *facts, const struct table *table)
 {
 	AUTO_STRV struct strv shared = { 0 };
 	const bool several = find_shared(table, &shared) > 1;
 
 	if (several) {
 		add_fullness(table, &shared);
-		add_fact(setup, "All targets", intern_join(&shared, "; "));
+		add_fact(facts, "All targets", intern_join(&shared, "; "));
 	}
 	for (size_t i = 0; i < table->row_count; i++) {
 		const struct row *row = &table->rows[i];
@@ -245,11 +219,11 @@ static void add_targets(struct setup *setup, const struct table *table)
 				     *row->base_name   ? row->base_name :
 							 row->target_name,
 				     *row->target->varied ? " " : "", row->target->varied);
-		add_fact(setup, term, intern_join(&own, "; "));
+		add_fact(facts, term, intern_join(&own, "; "));
 	}
 }
 
-static void add_rows(struct setup *setup, const struct table *table)
+static void add_rows(struct entries *facts, const struct table *table)
 {
 	AUTO_MAP struct map systems = { 0 };
 
@@ -258,16 +232,16 @@ static void add_rows(struct setup *setup, const struct table *table)
 		const char *term = intern_printf("System %zu", row->system + 1);
 
 		if (map_add(&systems, term))
-			add_fact(setup, table->kernels_differ ? term : "System",
+			add_fact(facts, table->kernels_differ ? term : "System",
 				 system_text(table, row));
 	}
-	add_targets(setup, table);
+	add_targets(facts, table);
 	for (size_t i = 0; i < table->row_count; i++) {
 		const char *term = intern_printf("Model %s", table->rows[i].target->disk);
 		AUTO_STRV struct strv keys = { 0 };
 
 		strv_split(&keys, table->rows[i].target->disk_model, ",");
-		add_fact(setup, term, intern_join(&keys, ", "));
+		add_fact(facts, term, intern_join(&keys, ", "));
 	}
 }
 
@@ -383,87 +357,45 @@ static void add_sections(const struct report *report, struct entries *entries)
 	}
 }
 
-static void add_members(const char *path, const struct schema *schema, const void *object,
-			struct entries *entries)
+/* Whether another job has something else under the term of this fact. */
+static bool is_disputed(const struct entries *all, size_t count, const struct entries *own,
+			const struct entry *fact)
 {
-	for (size_t i = 0; i < schema->count; i++) {
-		const struct member *member = &schema->members[i];
-		const void *value = (const char *)object + member->offset;
-		const char *term = intern_printf("%s%s%s", path, *path ? "." : "", member->key);
-		AUTO_FREE char *text = member_text(member, object);
-
-		if (member->type == MEMBER_OBJECT)
-			add_members(term, member->schema, value, entries);
-		for (size_t k = 0;
-		     member->type == MEMBER_LIST &&
-		     k < *(const size_t *)((const char *)object + member->count_offset);
-		     k++)
-			add_members(term, member->schema,
-				    *(const char *const *)value + k * member->schema->size,
-				    entries);
-		if (*text)
-			entries_add(entries, term, text);
-	}
-}
-
-static void add_recorded(const struct report *report, struct section *section)
-{
-	AUTO_MAP struct map seen = { 0 };
-
-	for (size_t i = 0; i < report->line_count && map_count(&seen) < MOST_ROWS_RECORDED; i++) {
-		const struct line *line = &report->lines[i];
-		struct entries entries = { 0 };
-
-		if (!line->row->facts->known || !map_add(&seen, line->row->name))
-			continue;
-		add_members("machine", &machine_schema, line->row->machine, &entries);
-		add_members("kernel", &kernel_schema, line->row->kernel, &entries);
-		add_members("", &facts_schema, line->row->facts, &entries);
-		section_add_list(section, ITEM_TERMS, NULL, &entries);
-		section_fold(section, section->item_count - 1,
-			     intern_printf("All that was recorded of %s", line->row->name), false);
-	}
-}
-
-static void collect(struct setup *setup)
-{
-	const struct report *report = setup->report;
-
-	for (size_t i = 0; i < report->page_count; i++) {
-		const struct table *table = report->pages[i].table;
-
-		setup->job = report->pages[i].name;
-		if (table_origin(table) == ORIGIN_RESULTS)
-			add_rows(setup, table);
-		if (table->reference_named)
-			add_fact(setup, "Reference", reference_text(table));
-	}
+	for (const struct entries *other = all; other < all + count; other++)
+		for (size_t i = 0; other != own && i < other->count; i++)
+			if (other->items[i].term == fact->term &&
+			    other->items[i].text != fact->text)
+				return true;
+	return false;
 }
 
 void add_setup(const struct report *report, struct section *section)
 {
-	struct setup setup = { .report = report };
+	AUTO_FREE struct entries *facts = xcalloc(report->page_count, sizeof(*facts));
 	struct entries entries = { 0 };
 
-	collect(&setup);
-	for (size_t i = 0; i < setup.count; i++) {
-		struct fact *fact = &setup.facts[i];
-		const char *term = fact->term;
+	for (size_t i = 0; i < report->page_count; i++) {
+		const struct table *table = report->pages[i].table;
 
-		if (map_get(&setup.terms, term, strlen(term)) > 1)
-			term = intern_printf("%s, for %s", term, intern_prose(&fact->jobs));
-		*ARRAY_PUSH(entries.items, entries.count) =
-			(struct entry){ term, .text = fact->text };
-		strv_free(&fact->jobs);
+		if (table_origin(table) == ORIGIN_RESULTS)
+			add_rows(&facts[i], table);
+		if (table->reference_named)
+			add_fact(&facts[i], "Reference", reference_text(table));
 	}
+	for (size_t i = 0; i < report->page_count; i++)
+		for (size_t k = 0; k < facts[i].count; k++)
+			entries_add(&entries,
+				    is_disputed(facts, report->page_count, &facts[i],
+						&facts[i].items[k]) ?
+					    intern_printf("%s, for %s", facts[i].items[k].term,
+							  report->pages[i].name) :
+					    facts[i].items[k].term,
+				    facts[i].items[k].text);
+	for (size_t i = 0; i < report->page_count; i++)
+		entries_free(&facts[i]);
 	add_sections(report, &entries);
 	add_runs(report, &entries);
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
-	if (report->medium == MEDIUM_PAGE)
-		add_recorded(report, section);
-	free(setup.facts);
-	map_free(&setup.indexes);
-	map_free(&setup.terms);
 }
 
 /* "User-Mode Linux, 1 CPU, 241M". */
@@ -533,7 +465,7 @@ static void add_to_summary(const struct line *line, struct strv *lists)
 				      ", in virtual time" :
 				      intern_printf(", in virtual time at %g times the CPU's speed",
 						    settings->cpu_speed));
-	for (size_t i = 0; i < line->cell->run_count; i++)
+	for (size_t i = 0; line->table->run_count > 1 && i < line->cell->run_count; i++)
 		strv_add_once(&lists[RUNS], line->cell->runs[i]->header.run);
 	if (row_is_other(row))
 		return;

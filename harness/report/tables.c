@@ -38,6 +38,8 @@ static const char *usual_fields(const struct group *group, bool brief)
 		spread = spread ||
 			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));
 	}
+	if (brief && block_measure(group->block) >= MEASURE_METRICS)
+		return intern_printf("runs time ratio %s", rate ? "rate" : "");
 	if (brief && block_is_baseline(group->block))
 		return intern_printf("runs time cpu %s %s",
 				     text_is(group->name, BASELINE_LOAD) ? "" : "ratio",
@@ -113,6 +115,37 @@ static const char *cell_shown(const struct group *group, const struct field *fie
 	return field_shown(field, line);
 }
 
+/* The figures of a job that one of its own leads, such as a latency, and the leader's interval. */
+static void add_own_figures(const struct group *group, struct text_table *table,
+			    struct strv *legend)
+{
+	const struct table *own = group->lines->table;
+	const size_t leader = block_measure(group->block);
+	const struct view *view = table_view_of(own, leader);
+	AUTO_STRV struct strv titles = { 0 };
+
+	for (const struct metric *metric = view->metrics;
+	     metric < view->metrics + view->metric_count; metric++) {
+		const bool leads = table_measure_of(own, metric) == leader;
+
+		strv_add(&titles, metric->title);
+		text_table_add_column(table, metric->title, (struct text_column){ 0 });
+		if (leads)
+			text_table_add_column(table, intern_printf("%sCI", metric->title),
+					      (struct text_column){ .follows = true });
+		for (size_t i = 0; i < group->line_count; i++) {
+			const struct line *line = &group->lines[i];
+
+			strv_add(&table->rows[i + 1], metric_shown(line->cell, metric));
+			if (leads)
+				strv_add(&table->rows[i + 1],
+					 line->table == own ? measure_interval_shown(line, leader) :
+							      UNKNOWN_SHOWN);
+		}
+	}
+	strv_add_once(legend, intern_printf("%s: %s.", intern_join(&titles, ", "), view->title));
+}
+
 static void add_letters(const struct group *group, struct text_table *table, struct strv *legend)
 {
 	AUTO_STRV struct strv letters = group_letters(group);
@@ -156,7 +189,10 @@ void add_main_table(const struct report *report, const struct page *page, const 
 	}
 	if (!fields_have(&fields, block_is_baseline(group->block) ? "time" : "ratio"))
 		return;
-	table->bars = bars_of(page, group);
+	if (block_measure(group->block) < MEASURE_METRICS)
+		table->bars = bars_of(page, group);
+	else if (report->brief)
+		add_own_figures(group, table, legend);
 	add_letters(group, table, legend);
 }
 
@@ -267,7 +303,7 @@ static bool fill_part(const char *part, const struct group *group, bool even_unk
 	return known;
 }
 
-static bool is_wanted(const struct report *report, const struct group *group, const char *part)
+static bool is_wanted(const struct group *group, const char *part)
 {
 	bool fairness = false;
 
@@ -275,7 +311,7 @@ static bool is_wanted(const struct report *report, const struct group *group, co
 		fairness = fairness || !isnan(group->lines[i].cell->figures.alone_loads_per_s);
 	if (text_is(part, PART_FAIRNESS))
 		return fairness;
-	return report_is_detailed(report) && !text_is(part, PART_PLACEMENT) &&
+	return !text_is(part, PART_PLACEMENT) &&
 	       !(text_is(part, PART_SECONDS) && block_is_baseline(group->block));
 }
 
@@ -311,7 +347,7 @@ void add_monitor_tables(const struct report *report, const struct group *group,
 		if (columns[i].part)
 			strv_add_once(&parts, columns[i].part);
 	for (size_t i = 0; i < parts.count; i++)
-		if (is_wanted(report, group, parts.items[i]))
-			add_part(parts.items[i], group, report->request->explain, section, legend);
-	section_fold(section, first, "What the monitors saw", report->request->explain);
+		if (is_wanted(group, parts.items[i]))
+			add_part(parts.items[i], group, report->request->details, section, legend);
+	section_fold(section, first, "What the monitors saw", report->request->details);
 }

@@ -66,7 +66,7 @@ void add_wait_limits(const struct report *report, struct entries *notes)
 		if (waits.looks > 0 && waits_limit(waits.source))
 			entries_add(notes, "waits", waits_limit(waits.source));
 	}
-	if (!sampled && report->request->explain)
+	if (!sampled && report->request->details)
 		entries_add(notes, "waits",
 			    "where the job waited is unknown, since no sample has its "
 			    "stacks.");
@@ -141,5 +141,5 @@ void add_flame_graphs(const struct report *report, const struct page *page,
 		*section_add_chart(section, CHART_FLAME, page_label(page, &group->lines[i])) =
 			chart;
 	}
-	section_fold(section, first, "Flame graphs", report->request->explain);
+	section_fold(section, first, "Flame graphs", report->request->details);
 }

@@ -197,10 +197,9 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 
 		progress_say(progress, line);
 	} else if (sample && sample->error) {
-		progress_warn(progress, "%s: the sample is %s: %s%s%s", name,
-			      sample->retaken ? "invalid, and is taken again" : "void",
-			      sample->error, sample->log ? "\n" : "",
-			      sample->log ? sample->log : "");
+		progress_warn(progress, "%s: the sample failed%s: %s%s%s", name,
+			      sample->retaken ? ", and is taken again" : "", sample->error,
+			      sample->log ? "\n" : "", sample->log ? sample->log : "");
 	} else if (sample && !progress->terminal) {
 		AUTO_FREE char *count = count_so_far(progress);
 		AUTO_FREE char *left = time_left(progress);

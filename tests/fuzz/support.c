@@ -40,7 +40,7 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 
 static void print_format(const struct format *format, const struct results *results, FILE *out)
 {
-	const struct report_request request = { .format = format->name, .explain = true };
+	const struct report_request request = { .format = format->name, .details = true };
 	struct error err;
 
 	REQUIRE(report_write(&request, results, out, &err) == 0 || format->needs_metric);
