@@ -1,6 +1,7 @@
 /* command: the user's shell command. What it leaves in the target is the user's, and stays. */
 #include "kernels/jobs.h"
 #include "lib/workload/invocation.h"
+#include "lib/workload/reported.h"
 
 enum {
 	COMMAND,
@@ -49,13 +50,19 @@ static int reset(const struct workspace *space, struct error *err)
 
 static int run(const struct workspace *space, struct error *err)
 {
+	/* An untimed run has no sample, so its figures go to a file that nobody reads. */
+	const int figures_fd = space->phases ? space->figures_fd : reported_open(err);
+
+	if (figures_fd < 0)
+		return -1;
+	reported_export(figures_fd);
 	return exec_command(space, COMMAND, err);
 }
 
 const struct job command_job = {
 	.work = {
 		.name = "command",
-		.summary = "a shell command, started in the target",
+		.summary = "runs a shell command",
 		WORKLOAD_PARAMS(params),
 		.check = check,
 		.prepare = prepare,
@@ -63,4 +70,5 @@ const struct job command_job = {
 		.run = run,
 	},
 	.works_at_top = true,
+	.reports_figures = true,
 };

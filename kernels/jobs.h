@@ -12,6 +12,7 @@ extern const struct job postmark_job;
 extern const struct job scan_job;
 extern const struct job fileops_job;
 extern const struct job startup_job;
+extern const struct job commit_job;
 extern const struct job command_job;
 
 extern const struct job *const all_jobs[];

@@ -46,7 +46,10 @@ static const struct param params[] = {
 		     .max = MOST_STARTS,
 		     .help = "in each sample" },
 	[LIMIT] = { .name = "limit",
+		    .type = PARAM_DURATION,
 		    .preset = "30s",
+		    .min = 0.001,
+		    .max = 86400,
 		    .help = "at which a start is ended, and counts as over it" },
 };
 
@@ -143,19 +146,6 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	text_replace(&words.items[0], *path == '/' ? xstrdup(path) : must(realpath(path, NULL)));
 	values[PROGRAM].text = text_intern_taken(strv_join_words(&words));
 	return program_require("ldd", "libc-bin", err) ? -1 : program_of(values, &program, err);
-}
-
-static int check(struct param_value *values, struct error *err)
-{
-	int64_t limit_ns;
-
-	if (parse_duration(values[LIMIT].text, &limit_ns, err))
-		return fail_within(err, "limit");
-	if (limit_ns < NS_PER_MS)
-		return fail(err, "limit: it must be at least 1ms");
-	values[LIMIT].text = text_intern_taken(xprintf("%.10gs", (double)limit_ns / 1e9));
-	values[LIMIT].integer = (uint64_t)limit_ns;
-	return 0;
 }
 
 /* A plan asks many times, so the answer is kept. */
@@ -401,7 +391,6 @@ const struct job startup_job = {
 		.name = "startup",
 		.summary = "starts a program cold from the target, with its shared libraries",
 		WORKLOAD_PARAMS(params),
-		.check = check,
 		.settle = settle,
 		.space_need = space_need,
 		.prepare = prepare,

@@ -1,7 +1,5 @@
 /* fsync_load: small appends, each synced, as a database's log or a mail server makes them. */
-#include <unistd.h>
-
-#include "lib/util/random.h"
+#include "lib/fs/commit_log.h"
 #include "loads/files.h"
 #include "loads/loads.h"
 
@@ -11,8 +9,6 @@ enum {
 	CALL,
 	DIRECT
 };
-
-static const char *const calls[] = { "fsync", "fdatasync", NULL };
 
 static const struct param params[] = {
 	[BLOCK] = {
@@ -34,7 +30,7 @@ static const struct param params[] = {
 	[CALL] = {
 		.name = "call",
 		.type = PARAM_CHOICE,
-		.choices = calls,
+		.choices = sync_call_names,
 		.preset = "fsync",
 		.help = "fsync or fdatasync",
 	},
@@ -55,26 +51,23 @@ static struct space_need space_need(const struct workspace *space)
 
 static int run(const struct workspace *space, struct error *err)
 {
-	int (*const sync_call)(int fd) = space->values[CALL].integer ? fdatasync : fsync;
-	const size_t block = (size_t)space->values[BLOCK].integer;
 	const struct io_style style = { .sync = SYNC_NONE,
 					.direct = space->values[DIRECT].integer,
 					.progress = space->progress };
 	AUTO_FREE char *path = xprintf("%s/log", space->scratch);
-	AUTO_NOISE struct noise noise = noise_new(space->data_seed);
-	AUTO_STREAM struct stream out = NO_STREAM;
+	AUTO_COMMIT_LOG struct commit_log log =
+		commit_log_new((size_t)space->values[BLOCK].integer,
+			       (enum sync_call)space->values[CALL].integer, space->data_seed);
 
 	load_progress_expect(space->progress, space->values[APPENDS].integer);
-	if (stream_create(&out, path, &style, err))
+	if (stream_create(&log.out, path, &style, err))
 		return -1;
 	for (uint64_t i = 0; i < space->values[APPENDS].integer; i++) {
-		if (stream_write(&out, noise_next(&noise, block), block, err))
+		if (commit_log_write(&log, 1, err))
 			return -1;
-		if (sync_call(out.fd))
-			return fail_errno(err, "cannot sync %s", path);
 		load_progress_advance(space->progress, 1);
 	}
-	return stream_close(&out, err);
+	return stream_close(&log.out, err);
 }
 
 const struct load fsync_load = {

@@ -39,13 +39,22 @@ enum monitor {
 	MONITOR_LOAD_DIRTIED,
 	MONITOR_SWAPPED,
 	MONITOR_THROTTLINGS,
+	MONITOR_MAX_RSS, /* a peak; it is taken under --no-monitors too */
 
 	MONITOR_PROBES, /* for each probe, PROBE_FIGURES of them */
 	MONITORS = MONITOR_PROBES + PROBES * PROBE_FIGURES,
 };
 
-/* In the results file. */
-extern const char *const monitor_keys[MONITORS];
+/* A counter's way from a sample to the results file, and from there to a column. */
+struct monitor_row {
+	const char *key; /* in the results file */
+	const char *column; /* NULL for one that columns.c makes a column of, or that has none */
+	const char *help; /* of the column */
+	double scale; /* the column is the mean over the samples of scale x counter */
+	bool per_second; /* and that is divided by the seconds of the sample's span */
+};
+
+extern const struct monitor_row monitor_rows[MONITORS];
 
 /* Where the job's tasks were found. harness/stats/waits.h says what a stack looks like. */
 struct sampled_waits {

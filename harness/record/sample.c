@@ -132,6 +132,9 @@ double sample_figure_named(const struct sample *sample, const char *name)
 	const char *dot = strchr(name, '.');
 	const size_t length = dot ? (size_t)(dot - name) : 0;
 
+	for (size_t i = 0; i < own->reported_count; i++)
+		if (text_is(own->reported[i].name, name))
+			return own->reported[i].value;
 	if (text_is(name, "wall_ns"))
 		return counter_figure(sample->wall_ns);
 	for (size_t i = 0; !dot && i < own->counter_count; i++)
@@ -158,6 +161,7 @@ void sample_free(struct sample *sample)
 	free(sample->timeline);
 	free(sample->job_figures.phases);
 	free(sample->job_figures.counters);
+	free(sample->job_figures.reported);
 	facts_free(&sample->facts);
 	facts_free(&sample->job_facts);
 	*sample = sample_blank();
@@ -165,13 +169,13 @@ void sample_free(struct sample *sample)
 
 static void put_monitors(json_t *record, const struct sample *sample)
 {
-	json_t *monitors;
+	json_t *monitors = put_object(record, "monitors");
 
+	for (size_t i = 0; i < MONITORS; i++)
+		if (sample->timeline || sample->monitors[i] != UNKNOWN)
+			put_counter(monitors, monitor_rows[i].key, sample->monitors[i]);
 	if (!sample->timeline)
 		return;
-	monitors = put_object(record, "monitors");
-	for (size_t i = 0; i < MONITORS; i++)
-		put_counter(monitors, monitor_keys[i], sample->monitors[i]);
 	json_object_set_new(record, "threads", named_times_to_json(&sample->threads));
 	if (sample->waits.source)
 		json_object_set_new(record, "waits", sampled_waits_to_json(&sample->waits));
@@ -183,7 +187,7 @@ static void get_monitors(json_t *record, struct sample *sample)
 	const json_t *monitors = json_object_get(record, "monitors");
 
 	for (size_t i = 0; i < MONITORS; i++)
-		sample->monitors[i] = get_counter(monitors, monitor_keys[i]);
+		sample->monitors[i] = get_counter(monitors, monitor_rows[i].key);
 	sample->threads = named_times_from_json(json_object_get(record, "threads"));
 	sample->waits = sampled_waits_from_json(json_object_get(record, "waits"));
 	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
@@ -193,6 +197,7 @@ static void put_job_figures(json_t *record, const struct job_figures *own)
 {
 	json_t *phases = own->phase_count ? put_object(record, "phases") : NULL;
 	json_t *counters = own->counter_count ? put_object(record, "counters") : NULL;
+	json_t *figures = own->reported_count ? put_object(record, "figures") : NULL;
 
 	for (size_t i = 0; i < own->phase_count; i++) {
 		json_t *phase = put_object(phases, own->phases[i].name);
@@ -202,12 +207,15 @@ static void put_job_figures(json_t *record, const struct job_figures *own)
 	}
 	for (size_t i = 0; i < own->counter_count; i++)
 		put_counter(counters, own->counters[i].name, own->counters[i].value);
+	for (size_t i = 0; i < own->reported_count; i++)
+		put_figure(figures, own->reported[i].name, own->reported[i].value);
 }
 
 static void get_job_figures(json_t *record, struct job_figures *own)
 {
 	json_t *phases = json_object_get(record, "phases");
 	json_t *counters = json_object_get(record, "counters");
+	json_t *figures = json_object_get(record, "figures");
 	const char *name;
 	const json_t *value;
 
@@ -221,6 +229,11 @@ static void get_job_figures(json_t *record, struct job_figures *own)
 	json_object_foreach(counters, name, value)
 		*ARRAY_PUSH(own->counters, own->counter_count) =
 			(struct counter){ text_intern(name), get_counter(counters, name) };
+	json_object_foreach(figures, name, value)
+		if (json_is_number(value) && own->reported_count < MOST_REPORTED)
+			*ARRAY_PUSH(own->reported, own->reported_count) =
+				(struct reported_figure){ text_intern(name),
+							  json_number_value(value) };
 }
 
 static void put_parts(json_t *record, const struct sample *sample)

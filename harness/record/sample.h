@@ -7,6 +7,7 @@
 #include "harness/sys/proctree.h"
 #include "lib/util/json.h"
 #include "lib/workload/job_phases.h"
+#include "lib/workload/reported.h"
 
 /* Names are interned. */
 struct phase {
@@ -25,6 +26,8 @@ struct job_figures {
 	size_t phase_count;
 	struct counter *counters;
 	size_t counter_count;
+	struct reported_figure *reported; /* by a command */
+	size_t reported_count;
 };
 
 struct sample {
@@ -116,7 +119,7 @@ bool sample_is_host_limited(const struct sample *sample);
 int64_t sample_span_ns(const struct sample *sample);
 /* With phases, their sums take the place of the job's time and CPU time. */
 void sample_take_phases(struct sample *sample, const struct job_phases *phases);
-/* A counter, a phase's measure such as "cold.wall_ns", or "wall_ns" of all phases; or NaN. */
+/* A reported figure, a counter, a phase's measure ("cold.wall_ns"), or "wall_ns"; else NaN. */
 double sample_figure_named(const struct sample *sample, const char *name);
 void sample_free(struct sample *sample);
 json_t *sample_to_json(const struct sample *sample, const char *run_id);

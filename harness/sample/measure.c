@@ -21,6 +21,7 @@ struct timed_run {
 	struct membound bound;
 	struct strv devices; /* of the load's filesystem */
 	struct monitors *monitors;
+	int figures_fd; /* or -1 */
 };
 
 struct reading {
@@ -37,7 +38,8 @@ static int64_t written_to(dev_t device)
 
 static int job_work(const void *arg, struct shared *shared)
 {
-	const struct sample_run *run = arg;
+	const struct timed_run *timed = arg;
+	const struct sample_run *run = timed->run;
 	struct workspace space = run->job->space;
 
 	shared->phases.start_ns = now_ns();
@@ -45,6 +47,7 @@ static int job_work(const void *arg, struct shared *shared)
 		sleep_ns(run->alone_ns);
 		return 0;
 	}
+	space.figures_fd = timed->figures_fd;
 	space.phases = &shared->phases;
 	space.phases->device = run->job_target->target.counted;
 	if (!run->worker_count && !run->executor->plan->settings.probes && space.phases->device &&
@@ -211,6 +214,10 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	}
 	if (task_outcome(job, err) || running_loads_await_accounts(&timed->loads, err))
 		return -1;
+	if (timed->figures_fd >= 0 &&
+	    reported_read(timed->figures_fd, &sample->job_figures.reported,
+			  &sample->job_figures.reported_count, err))
+		return -1;
 	if (*job->shared->left)
 		sample->left_running = text_intern(job->shared->left);
 	sample->wall_ns = job->shared->end_ns - job->shared->phases.start_ns;
@@ -224,7 +231,9 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 static int time_under_load(struct timed_run *timed, struct sample *sample, struct error *err)
 {
 	const struct work job = { .function = job_work,
-				  .arg = timed->run,
+				  .arg = timed,
+				  .fds = &timed->figures_fd,
+				  .fd_count = timed->figures_fd >= 0,
 				  .hidden = &timed->run->job->hidden };
 	int64_t load_start_ns;
 
@@ -272,6 +281,14 @@ static int time_within_bound(struct timed_run *timed, struct sample *sample, str
 		    timed->run->load_kind->work.name);
 }
 
+static int open_figures(struct timed_run *timed, struct error *err)
+{
+	if (!timed->run->executor->plan->job->reports_figures)
+		return 0;
+	timed->figures_fd = reported_open(err);
+	return timed->figures_fd < 0 ? -1 : 0;
+}
+
 static int stop_all(struct timed_run *timed, struct error *err)
 {
 	int result;
@@ -288,7 +305,7 @@ static int stop_all(struct timed_run *timed, struct error *err)
 
 int measure(const struct sample_run *run, struct sample *sample, struct error *err)
 {
-	struct timed_run timed = { .run = run, .job = NO_TASK };
+	struct timed_run timed = { .run = run, .job = NO_TASK, .figures_fd = -1 };
 	const struct workspace *space = &run->job->space;
 	/* The job's directories are contest's doing, so they are read now, and held in memory. */
 	int held[] = { open(space->target, O_PATH | O_CLOEXEC),
@@ -303,7 +320,7 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	blockdev_of_filesystem(run->load_target->target.counted, &timed.devices);
 	timed.monitors = monitors_new(
 		&(struct monitored){ run, sample, &timed.job, &timed.loads, &timed.devices });
-	failed = running_loads_open(&timed.loads, run, &cause) ||
+	failed = running_loads_open(&timed.loads, run, &cause) || open_figures(&timed, &cause) ||
 		 (run->memory_bound_bytes ? time_within_bound : time_under_load)(&timed, sample,
 										 &cause);
 	announce_moment(run, MOMENT_JOB_ENDED, sample);
@@ -315,6 +332,7 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	if (membound_close(&timed.bound, err))
 		result = -1;
 	strv_free(&timed.devices);
+	close_at(&timed.figures_fd);
 	for (size_t i = 0; i < COUNT_OF(held); i++)
 		close_at(&held[i]);
 	/* One that was found stuck earlier, such as a monitor, has put nothing in `err`. */

@@ -1,11 +1,10 @@
 #include "harness/sample/probes.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "harness/plan/space.h"
-#include "lib/fs/stream.h"
+#include "lib/fs/commit_log.h"
 #include "lib/util/clock.h"
 #include "lib/util/random.h"
 
@@ -60,28 +59,27 @@ int probe_reads(const char *directory, struct probe_log *log, struct error *err)
 int probe_fsyncs(const char *directory, struct probe_log *log, struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/probe-fsync", directory);
-	AUTO_NOISE struct noise noise = noise_new(PROBE_FSYNC);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+	AUTO_COMMIT_LOG struct commit_log file =
+		commit_log_new(BLOCK_BYTES, CALL_FSYNC, PROBE_FSYNC);
 
-	for (uint64_t i = 0; fd >= 0 && (i % BLOCKS || ftruncate(fd, 0) == 0); i++) {
-		const void *block = noise_next(&noise, BLOCK_BYTES);
-
+	for (uint64_t i = 0;; i++) {
+		if (i % BLOCKS == 0) {
+			stream_drop(&file.out);
+			if (stream_create(&file.out, path, &plain_io, err))
+				return -1;
+		}
 		log->waiting_since_ns = now_ns();
-		if (write(fd, block, BLOCK_BYTES) < 0 || fsync(fd))
-			break;
+		if (commit_log_write(&file, 1, err))
+			return -1;
 		log_delay(log);
 		sleep_ns(PAUSE_NS);
 	}
-	return fail_errno(err, "cannot write %s", path);
 }
 
 void probe_wakeup(int64_t due_ns, struct probe_log *log)
 {
-	const struct timespec due = ns_timespec(due_ns);
-
 	log->waiting_since_ns = due_ns;
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
-		continue;
+	sleep_until_ns(due_ns);
 	log_delay(log);
 }
 

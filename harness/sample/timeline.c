@@ -40,7 +40,7 @@ void timeline_add(struct timeline *timeline, const struct point *point)
 static void put_track(json_t *object, const struct timeline *timeline, const struct point *start,
 		      size_t track)
 {
-	const char *key = track < MONITORS ? monitor_keys[track] : track_keys[track];
+	const char *key = track < MONITORS ? monitor_rows[track].key : track_keys[track];
 	const size_t stem = strlen(key) - strlen("ns");
 	const bool time = strcmp(key + stem, "ns") == 0;
 	AUTO_FREE char *name = time ? xprintf("%.*sus", (int)stem, key) : xstrdup(key);

@@ -12,6 +12,7 @@ static const struct member metric_members[] = {
 	{ METRIC(statistic, MEMBER_CHOICE), WRITE_EMPTY, .choices = statistics },
 	{ METRIC(decimals, MEMBER_WHOLE), WRITE_EMPTY },
 	{ METRIC(whole, MEMBER_FLAG) },
+	{ METRIC(leads, MEMBER_FLAG), OMIT_NONE },
 	{ METRIC(most, MEMBER_NUMBER), OMIT_NONE },
 	{ METRIC(exceeded_if, MEMBER_TEXT), OMIT_NONE },
 	{ METRIC(least, MEMBER_NUMBER), OMIT_NONE },

@@ -22,6 +22,7 @@ struct metric {
 	enum statistic statistic;
 	int decimals; /* that tables show; with 0, as many as three digits take */
 	bool whole; /* tables show none */
+	bool leads; /* a report judges the job by it, and not by Time */
 	double most; /* a larger value is shown as this; 0 for no limit */
 	const char *exceeded_if; /* where this counter is above 0, the figure is a lower bound */
 	/* A cell with a sample below `least` gets this mark. */

@@ -1,6 +1,16 @@
 #include "lib/workload/pace.h"
 
+#include <errno.h>
+
 #define STEPS_PER_S 100
+
+void sleep_until_ns(int64_t due_ns)
+{
+	const struct timespec due = ns_timespec(due_ns);
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
+		continue;
+}
 
 int64_t pace_book(struct pace *pace, uint64_t amount, int64_t at_ns)
 {

@@ -30,6 +30,8 @@ struct pace {
 	_Atomic int64_t booked_until_ns; /* 0 before the first work */
 };
 
+/* Sleeps until the monotonic clock shows that time. */
+void sleep_until_ns(int64_t due_ns);
 /* Books work that was finished at `at_ns`, and returns the time at which more may start. */
 int64_t pace_book(struct pace *pace, uint64_t amount, int64_t at_ns);
 /* The most that one call may move, so that the rate is even. */

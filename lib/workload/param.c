@@ -86,6 +86,27 @@ static int parse_bytes_value(const struct param *param, const char *text, struct
 	return 0;
 }
 
+static const char *duration_text(double seconds)
+{
+	return text_intern_taken(seconds < 1 ? xprintf("%.10gms", seconds * 1e3) :
+					       xprintf("%.10gs", seconds));
+}
+
+static int parse_duration_value(const struct param *param, const char *text,
+				struct param_value *value, struct error *err)
+{
+	int64_t ns;
+
+	if (parse_duration(text, &ns, err))
+		return -1;
+	*value = (struct param_value){ duration_text((double)ns / 1e9), (uint64_t)ns,
+				       (double)ns / 1e9 };
+	if (value->number < param->min || value->number > param->max)
+		return fail(err, "\"%s\" is not a time from %s to %s", text,
+			    duration_text(param->min), duration_text(param->max));
+	return 0;
+}
+
 static int parse_integer_value(const struct param *param, const char *text,
 			       struct param_value *value, struct error *err)
 {
@@ -151,6 +172,8 @@ int param_parse(const struct param *param, const char *text, struct param_value 
 		return parse_flag(text, value, err);
 	case PARAM_BYTES:
 		return parse_bytes_value(param, text, value, err);
+	case PARAM_DURATION:
+		return parse_duration_value(param, text, value, err);
 	case PARAM_SIZE:
 		return parse_size_value(text, value, err);
 	case PARAM_SYNC:

@@ -22,6 +22,7 @@ enum param_type {
 	PARAM_CHOICE, /* one of choices; or "auto" if that is the preset */
 	PARAM_FLAG, /* yes or no, which are 1 and 0 */
 	PARAM_BYTES, /* from min to max, written as a size */
+	PARAM_DURATION, /* from min to max seconds */
 	PARAM_SIZE, /* bytes, "ram", or what fits: "auto" up to roomy_bytes, or "ram-or-less" */
 	PARAM_SYNC, /* an enum sync_mode by name, or "auto" */
 	PARAM_TREE, /* a directory or tarball, "generated", "kernel", or "auto" */
@@ -45,8 +46,8 @@ struct param {
 
 struct param_value {
 	const char *text; /* it has no owner, and one spelling for each value */
-	uint64_t integer; /* bytes, the index of a choice, or a whole number that is not negative */
-	double number; /* of PARAM_NUMBER and PARAM_INTEGER */
+	uint64_t integer; /* bytes, nanoseconds, the index of a choice, or a count */
+	double number; /* of PARAM_NUMBER and PARAM_INTEGER; a duration's seconds */
 };
 
 /* Checks `text` and stores it. "auto" and "ram" stay words until the plan replaces them. */

@@ -32,7 +32,8 @@ struct workspace {
 	bool keeps_cache; /* of a job: this sample's load has that trait */
 	struct load_progress *progress; /* of a load */
 	int marks_fd; /* of a load that gives its own account */
-	struct job_phases *phases; /* of a job */
+	struct job_phases *phases; /* of a job that is being timed */
+	int figures_fd; /* of such a job that reports figures */
 };
 
 struct space_need {
@@ -47,6 +48,7 @@ struct effort {
 	double cpu_s; /* 0 if it cannot be told */
 	double seeks; /* requests that each wait for the disk */
 	double bytes; /* read or written in sequence */
+	double paced_s; /* that it takes at least, however fast CPU and disk are */
 	double prepare_s; /* on each target, beyond placing its files */
 	bool parallel; /* it uses as many CPUs as make has jobs */
 	const char *shortened_by; /* the parameter that makes it shorter */
@@ -120,6 +122,7 @@ struct job {
 	const char *default_loads; /* names with spaces between them */
 	const char *unusable_in_paths; /* characters that its tools cannot take */
 	bool works_at_top; /* its files are anywhere in the target, not in its own directories */
+	bool reports_figures; /* see lib/workload/reported.h */
 
 	/* Each of these may be NULL. */
 	/* The program whose --version goes into the results. */
