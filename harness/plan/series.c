@@ -33,8 +33,8 @@ static const struct unit *parse_ends(const char *const texts[2], double ends[2])
 	uint64_t bytes[2];
 	int64_t ns[2];
 
-	if (!parse_number(texts[0], -1e15, 1e15, &ends[0], &ignored) &&
-	    !parse_number(texts[1], -1e15, 1e15, &ends[1], &ignored))
+	if (!parse_number(texts[0], 0, 1e15, &ends[0], &ignored) &&
+	    !parse_number(texts[1], 0, 1e15, &ends[1], &ignored))
 		return strchr(texts[0], '.') || strchr(texts[1], '.') ? no_units : whole_units;
 	if (!parse_size(texts[0], &bytes[0], &ignored) &&
 	    !parse_size(texts[1], &bytes[1], &ignored)) {
@@ -77,10 +77,10 @@ static int add_series(struct strv *values, const char *const texts[2], struct er
 	const struct unit *units = parse_ends(texts, ends);
 	int steps;
 
-	if (!units)
+	if (!units && *texts[0] != '-')
 		return fail(err, "the ends of a range are two numbers, sizes or durations, as in "
 				 "1M..128M");
-	if (!(ends[0] > 0 && ends[1] > ends[0]))
+	if (!(units && ends[0] > 0 && ends[1] > ends[0]))
 		return fail(err,
 			    "a range is a geometric series, so it must start above 0 and rise; "
 			    "list other values with commas");

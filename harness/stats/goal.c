@@ -1,9 +1,9 @@
 #include "harness/stats/goal.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "lib/util/intern.h"
-#include "lib/util/units.h"
 
 #define DEFAULT_GOAL "ratio<1.1"
 
@@ -11,6 +11,7 @@ int goal_parse(const char *text, struct goal *goal, struct error *err)
 {
 	const char *sign = strpbrk(text, "<>");
 	const char *number;
+	char *end;
 
 	*goal = (struct goal){ .column = text_before(text, "<>"), .given = true };
 	if (!sign || !*goal->column)
@@ -20,7 +21,8 @@ int goal_parse(const char *text, struct goal *goal, struct error *err)
 	goal->below = *sign == '<';
 	goal->or_equal = sign[1] == '=';
 	number = text_before(sign + 1 + goal->or_equal, "");
-	if (parse_number(number, -INFINITY, INFINITY, &goal->limit, err))
+	goal->limit = g_ascii_strtod(number, &end);
+	if (end == number || *end || !isfinite(goal->limit))
 		return fail(err, "\"%s\" is not a plain number; give one, in the unit of %s",
 			    number, goal->column);
 	goal->text = intern_printf("%s%.*s%s", goal->column, 1 + goal->or_equal, sign, number);
