@@ -35,16 +35,19 @@ static bool has_news(const struct group *group)
 	return false;
 }
 
-static void add_details(const struct report *report, const struct page *page,
-			const struct group *group, struct section *section, struct strv *legend)
+/* What follows a load's main table. */
+static void add_further_tables(const struct report *report, const struct page *page,
+			       const struct group *group, struct section *section,
+			       struct strv *legend)
 {
-	add_outliers(group, section);
-	add_load_parts(group, section, legend);
 	add_variants(report, group, section);
+	if (!report->brief || block_measure(group->block) < MEASURE_METRICS)
+		add_views(report, page, group, section, legend);
+	if (report->brief)
+		return;
+	add_load_parts(group, section, legend);
 	if (group == page->groups)
 		add_placement(group, section, legend);
-	add_waits(group, section, legend);
-	add_views(report, page, group, section, legend);
 	add_monitor_tables(report, group, section, legend);
 	if (report->medium == MEDIUM_PAGE)
 		add_flame_graphs(report, page, group, section);
@@ -73,9 +76,13 @@ static void add_page(const struct report *report, const struct page *page, struc
 		struct section *section = add_load_section(report, chapter, group);
 
 		add_main_table(report, page, group, section, legend);
+		if (has_news(group) && !report->brief) {
+			add_outliers(group, section);
+			add_waits(group, section, legend);
+		}
 		add_goal(group, section);
-		if (has_news(group) && !report->brief)
-			add_details(report, page, group, section, legend);
+		if (has_news(group))
+			add_further_tables(report, page, group, section, legend);
 	}
 }
 

@@ -34,8 +34,6 @@ bool line_misses_cap(const struct line *line);
 
 /* variants.c: figures against the values of --vary. */
 void add_variants(const struct report *report, const struct group *group, struct section *section);
-/* For each load's rate that was varied, a clause that names the largest harmless one. */
-void add_rate_findings(const struct group *group, struct strv *clauses);
 
 /* waits.c: where the job waited, and what cannot be known of that. */
 void add_waits(const struct group *group, struct section *section, struct strv *legend);

@@ -10,7 +10,6 @@ struct report_request {
 	const char *format; /* NULL for the default */
 	const char *reference; /* the row that the others are set against; NULL: the first */
 	bool details; /* the long form of text, mail and Markdown */
-	bool explain;
 	bool identities; /* host names, paths and addresses are shown as they were recorded */
 	/* As they were typed; doc/reports.md has their forms. */
 	struct strv rows;
