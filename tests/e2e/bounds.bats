@@ -22,13 +22,14 @@ EXT4_LOADED='.target == 0 and .load == 1'
 		contains "$(contest report --rows ext4 --format $format new | sed 's/&gt;/>/g')" ">4.00"
 	done
 	text=$(prose --rows ext4 new)
-	contains "$text" "the job takes >4.00 times as long (95%: >"
+	contains "$text" "the job takes >4.00 times as long"
+	[[ $text =~ " >4.00 >"[0-9] ]] || fail "the interval is no bound: $text"
 	contains "$text" "2 timed out"
 	contest report --format json new >report.json
 	between 159 161 "$(cell io_load time_s ext4)"
 	equal "$(for key in runs failed ratio_hi stretch time_max_s; do cell io_load $key ext4; done | xargs)" "3 2 null null null"
 	contains "$(cell io_load notes ext4)" "timed out"
-	lacks "$(cell io_load differs_from ext4)" btrfs
+	equal "$(cell io_load differs_from ext4)" ""
 
 	# 0.4.0 kept only the error's text, and the limit in the header.
 	jq -c 'del(.timed_out, .limit_ns) | if .plan then .plan.timeout_ns = 280e9 else . end' new >old
@@ -41,13 +42,13 @@ EXT4_LOADED='.target == 0 and .load == 1'
 	equal "$(cell io_load ratio ext4)" null
 }
 
-@test "a finding gives a bound's factor as the least, rounded down" {
+@test "a finding gives a bound as a bound" {
 	results all
 	time_out "$EXT4_LOADED and .round > 3" 85 <all >new
 	text=$(prose --rows ext4,xfs new)
-	contains "$text" "ext4 slows the job at least 1.3 times as much as xfs (Ratio >2.05 against 1.50)"
-	contains "$text" "fewer than five good samples"
-	contains "$(prose --rows ext4,xfs all)" "ext4 slows the job 1.3 times as much"
+	contains "$text" "slowed least on xfs: 1.50 times, against >2.05 times on ext4"
+	contains "$(prose --details --rows ext4,xfs new)" "fewer than five good samples"
+	contains "$(prose --rows ext4,xfs all)" "the job takes 2.00 times as long"
 }
 
 @test "compare decides by a bound where it can" {
@@ -111,7 +112,7 @@ nights() {
 		.wall_ns = (if .round == 1 then 96e9 else 1e9 end) | .load_wall_ns = .wall_ns |
 		.load_parts = [{load: 1, passes: 1, cap: 2000000, cap_used: (if .round == 1 then 180000000 else 0 end)}]
 		else . end' all >capped
-	[[ $(contest report --rows ext4 capped | grep -A1 'Cap%$') == *" 90" ]]
+	[[ $(contest report --details --rows ext4 capped | grep -A1 'Cap%$') == *" 90" ]]
 }
 
 @test "--until neither takes a bound for its goal nor waits for it" {
@@ -132,7 +133,7 @@ nights() {
 		contains "$(prose once)" "Undo its work with command.reset"
 	done
 	jq -c 'if .round == 2 and .target == 0 and .load == 1 then .wall_ns *= 50 else . end' all >stall
-	lacks "$(prose stall)" command.reset
+	lacks "$(prose --details stall)" command.reset
 }
 
 @test "git clean -fdx may prepare and reset a command" {

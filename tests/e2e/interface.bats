@@ -141,7 +141,7 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures
 	measure -n 1 --command true --label $'=1+1,"x"\n\033[2J\xff'
 	equal "$(cell no_load label)" $'=1+1,"x"\n\033[2J\\xff'
 	contains "$(contest report --format csv out.jsonl)" $'"\'=1+1,""x""\n'
-	contains "$(contest report out.jsonl)" '=1+1,"x"\x0a\x1b[2J\xff'
+	contains "$(contest report --details out.jsonl)" '=1+1,"x"\x0a\x1b[2J\xff'
 }
 
 @test "a failed write to standard output is an error" {

@@ -64,6 +64,7 @@ column() {
 	planted b
 	for format in text classic mail markdown html csv json postmark; do
 		contest report --explain --format $format a b >shown
+		contest report --format $format a b >>shown
 		equal "$format: $(tells shown)" "$format: "
 		contest report --explain --format $format --identities a b >shown
 		contains "$(<shown)" secret
@@ -82,10 +83,10 @@ column() {
 	equal "$(cell no_load top_threads | uniq | cut -d' ' -f1 | uniq)" jbd2/loop1-8
 	equal "$(jq -r '.cells[0].facts.mount_options | gsub("(?<kind>[A-Z]+)[0-9]+"; .kind)' report.json)" \
 		rw,vers=4.2,rsize=65536,addr=ADDRESS,clientaddr=ADDRESS,username=USER,domain=VALUE,subvol=PATH,context=VALUE,data=ordered
-	contains "$(contest report a | tr -s ' \n' ' ')" "before each sample: /typed/hook"
+	contains "$(contest report --details a | tr -s ' \n' ' ')" "before each sample: /typed/hook"
 	contains "$(contest report --format html a | grep 'cannot write' | sed -E 's/(ADDRESS|USER)[0-9]+/\1/g')" \
 		"cannot write DIR2/.contest-*/job: HOST1 lost ADDRESS:2049, [ADDRESS] and USER at 5 MiB/s in DIR"
-	contains "$(contest report "$FIXTURES/0.2.0-guest.jsonl")" /usr/bin/linux.uml
+	contains "$(contest report --details "$FIXTURES/0.2.0-guest.jsonl")" /usr/bin/linux.uml
 	all_but_texts='del(.runs[].plan_file) | walk(if type == "string" then "" else . end)'
 	equal "$(jq -c "$all_but_texts" report.json)" "$(contest report --format json --identities a | jq -c "$all_but_texts")"
 }
@@ -132,6 +133,7 @@ column() {
 	contest report --format mail "$FIXTURES/format-1.jsonl" >secret.mail
 	for format in text mail markdown html csv json; do
 		contest report --format $format "$PWD/secret-logs" secret.mail >shown
+		contest report --details --format $format "$PWD/secret-logs" secret.mail >>shown
 		equal "$format: $(tells shown)" "$format: "
 	done
 	equal "$(column source --identities secret-logs)" secret-logs

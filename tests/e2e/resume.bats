@@ -105,7 +105,7 @@ unchanged() {
 	own_device 64M
 	measure -n 2 --fs ext4 --device "$DEVICE" --wipe --command true
 	sed -i '3,$d' out.jsonl
-	lacks "$(contest report --format mail out.jsonl)" --wipe
+	lacks "$(contest report --format mail out.jsonl; contest report --details --format mail out.jsonl)" --wipe
 	mkfs.ext2 -q "$DEVICE"
 	unchanged "give --wipe"
 	cp "$IMAGE" "$WORK/other"

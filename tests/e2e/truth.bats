@@ -172,7 +172,7 @@ known_answers() {
 		--load-command "dd if=/dev/zero of=$WORK/elsewhere bs=1M count=16 status=none"
 	equal "$(cell command_load unreached)" 1
 	measure -n 1 --fs ext4 --size 32M --warmup 0.1 --command 'sleep 0.3' --load-command 'while :; do :; done'
-	lacks "$(contest report out.jsonl)" "did not reach"
+	lacks "$(contest report --details out.jsonl)" "did not reach"
 }
 
 @test "a partition shows its disk's flushes, and nothing where the disk counts nothing" {
@@ -190,7 +190,7 @@ known_answers() {
 	echo 1 >"/sys/block/${DEVICE##*/}/queue/iostats"
 	partx -d "$DEVICE"
 	equal "$ended $(cell fsync_load device_flushes_per_s) $(samples .device_written_bytes | sort -u)" "0 null null"
-	lacks "$(contest report out.jsonl)" "did not reach"
+	lacks "$(contest report --details out.jsonl)" "did not reach"
 }
 
 # bats test_tags=unhurried
