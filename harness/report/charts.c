@@ -1,13 +1,17 @@
-/* The charts that set all rows and loads of a job side by side. */
+/*
+ * The charts that set all rows and loads of a job side by side. Each answers one question: which
+ * row does best, how sure that is, what it costs the load, and what the job waited for.
+ */
 #include <string.h>
 
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
+#include "harness/stats/goal.h"
 #include "lib/util/intern.h"
 
 #define TIMES "×"
-/* A load that is slower by this factor has been traded for the job. */
-#define STARVING_FACTOR 1.25
+/* A load is starved if it gets less than this share of its highest rate. */
+#define STARVED_BELOW 0.5
 /* Beyond these, points get numbers for names. */
 #define LONGEST_POINT_NAME 14
 #define MOST_NAMED_POINTS 12
@@ -24,43 +28,33 @@ static double sample_value(const struct line *line, const struct sample *sample,
 	       (measure == MEASURE_RATIO ? figures->ratio / figures->time_s : 1);
 }
 
-static struct reading *add_figure(struct chart_row *row, const struct line *line, double value,
-				  struct interval interval)
+static struct reading *add_measure(struct chart_row *row, const struct line *line, size_t measure,
+				   double unit)
 {
-	struct reading *reading = chart_row_add(row, line->series, value);
+	struct reading *reading =
+		chart_row_add(row, line->series, line_value(line, measure) / unit);
 
-	reading->low = interval.low;
-	reading->high = interval.high;
+	reading->low = line_interval(line, measure).low / unit;
+	reading->high = line_interval(line, measure).high / unit;
 	return reading;
 }
 
 void add_reading(struct chart_row *row, const struct line *line, size_t measure, double unit)
 {
 	const struct cell *cell = line->cell;
-	const struct figures *figures = &cell->figures;
-	const struct metric *metric = table_metric(line->table, measure);
 	struct dot *dots = xcalloc(cell->sample_count, sizeof(*dots));
-	struct reading *reading;
 	size_t count = 0;
 
-	if (metric) {
-		reading = chart_row_add(row, line->series, cell_metric(cell, metric).value / unit);
-		reading->low = estimate_interval(&cell->estimates[measure]).low / unit;
-		reading->high = estimate_interval(&cell->estimates[measure]).high / unit;
-	} else if (measure == MEASURE_RATIO) {
-		reading = add_figure(row, line, figures->ratio, figures->ratio_ci);
-	} else {
-		reading = add_figure(row, line, figures->time_s, figures->time_ci);
-	}
 	for (size_t i = 0; i < cell->sample_count; i++) {
 		const struct sample *sample = cell->samples[i];
 		const double value = sample_value(line, sample, measure) / unit;
 
 		if (!sample->error && isfinite(value))
 			dots[count++] =
-				(struct dot){ value, !metric && line_has_outlier(line, sample) };
+				(struct dot){ value, measure < MEASURE_METRICS &&
+							     line_has_outlier(line, sample) };
 	}
-	reading_take_dots(reading, dots, count);
+	reading_take_dots(add_measure(row, line, measure, unit), dots, count);
 }
 
 void add_series_legend(const struct page *page, const char *title, bool numbered,
@@ -76,65 +70,87 @@ void add_series_legend(const struct page *page, const char *title, bool numbered
 	}
 }
 
-const char *with_unit(const char *figure, const char *unit)
+/* The title of one of the job's own figures has its unit. */
+static const char *unit_of(size_t measure)
 {
-	return intern_printf("%s%s", figure, text_is(figure, UNKNOWN_SHOWN) ? "" : unit);
+	return measure == MEASURE_RATIO ? TIMES : measure == MEASURE_TIME ? " s" : "";
 }
 
+/* The figure that the line is judged by. */
 static const char *headline_figure(const struct line *line)
 {
-	return block_is_baseline(line->block) ? with_unit(line_shown(line, "time_s"), " s") :
-						with_unit(line_shown(line, "ratio"), TIMES);
+	const size_t measure = block_measure(line->block);
+	const char *figure = measure_shown(line, measure);
+
+	return intern_printf("%s%s", figure,
+			     text_is(figure, UNKNOWN_SHOWN) ? "" : unit_of(measure));
 }
 
-/* The headline figure's interval, and what went wrong in the cell. */
+/* That figure's interval, and what went wrong in the cell. */
 static const char *headline_detail(const struct line *line)
 {
-	const char *key = block_is_baseline(line->block) ? "time_lo_s" : "ratio_lo";
+	const char *interval = measure_interval_shown(line, block_measure(line->block));
 	AUTO_STRV struct strv details = { 0 };
 
-	if (isfinite(column_number(column_find(key), line)))
-		strv_add(&details, line_shown(line, key));
+	if (strpbrk(interval, "0123456789"))
+		strv_add(&details, interval);
 	if (line->cell->figures.failed)
-		strv_addf(&details, "%u void", line->cell->figures.failed);
+		strv_addf(&details, "%u failed", line->cell->figures.failed);
 	if (line->cell->unreached)
 		strv_add(&details, "not on the device");
 	return details.count ? intern_join(&details, ", ") : NULL;
 }
 
-/* The highest rate of the load among the rows that slow the job more. */
-static double rate_forgone(const struct group *group, const struct line *line)
+/* A line under a load, whose measure is that of the page's charts; NULL if there is no load. */
+static const struct line *first_loaded(const struct page *page)
+{
+	for (size_t i = 0; i < page->line_count; i++)
+		if (!block_is_baseline(page->lines[i]->block))
+			return page->lines[i];
+	return NULL;
+}
+
+/* How many times worse the line's figure is than with no load. */
+static double worsening(const struct line *line)
+{
+	const size_t measure = block_measure(line->block);
+	const struct cell *cell = line->cell;
+
+	if (measure < MEASURE_METRICS)
+		return cell->figures.ratio;
+	if (!cell->baseline)
+		return NAN;
+	return pow(cell->estimates[measure].value / cell->baseline->estimates[measure].value,
+		   measure_direction(line->table, measure) > 0 ? -1 : 1);
+}
+
+/* Among the lines of its own table, since another source's pass may be of another size. */
+static double highest_rate(const struct group *group, const struct line *line)
 {
 	double highest = NAN;
 
-	for (size_t i = 0; i < group->line_count; i++) {
-		const struct figures *other = &group->lines[i].cell->figures;
-
-		if (group->lines[i].table == line->table &&
-		    other->ratio > line->cell->figures.ratio)
-			highest = fmax(highest, other->load_rate);
-	}
+	for (size_t i = 0; i < group->line_count; i++)
+		if (group->lines[i].table == line->table)
+			highest = fmax(highest, group->lines[i].cell->figures.load_rate);
 	return highest;
 }
 
-static void fill_heat_cell(const struct line *line, double forgone, struct reading *reading)
+static void fill_heat_cell(const struct line *line, double highest, struct reading *reading)
 {
 	const struct figures *figures = &line->cell->figures;
 	const bool baseline = block_is_baseline(line->block);
-	const double share = figures->load_rate / forgone;
-	const char *rate = line_shown(line, "load_rate");
 
-	reading->value = baseline ? figures->time_s : figures->ratio;
+	reading->value = baseline ? figures->time_s : worsening(line);
 	reading->tone = baseline ? TONE_PLAIN : TONE_SHADED;
 	reading->figure = headline_figure(line);
 	reading->details[0] = headline_detail(line);
-	if (baseline || !(figures->load_rate > 0 || share == 0))
+	if (baseline || !(highest > 0) || isnan(figures->load_rate))
 		return;
-	if (share < 1 / STARVING_FACTOR)
+	reading->share = figures->load_rate / highest;
+	if (reading->share < STARVED_BELOW)
 		reading->tone = TONE_WARNING;
 	reading->details[1] =
-		intern_printf("load%s %s %s", reading->tone == TONE_WARNING ? " only" : "", rate,
-			      line_rate_unit(line));
+		intern_printf("%s %s", line_shown(line, "load_rate"), line_rate_unit(line));
 }
 
 static void add_heat_column(const struct group *group, const size_t *rows, struct chart *chart)
@@ -147,7 +163,7 @@ static void add_heat_column(const struct group *group, const size_t *rows, struc
 
 		if (rows[line->series] != SIZE_MAX)
 			fill_heat_cell(
-				line, rate_forgone(group, line),
+				line, highest_rate(group, line),
 				&chart->rows[rows[line->series]].readings[chart->key_count - 1]);
 	}
 }
@@ -188,23 +204,22 @@ static bool only_serves_variants(const struct page *page, const struct row *row)
 	return serves;
 }
 
-void add_heat_map(const struct page *page, struct section *section)
+static void add_shaded_matrix(const struct page *page, const struct line *loaded,
+			      struct section *section)
 {
 	AUTO_FREE size_t *rows = xcalloc(page->series_count, sizeof(*rows));
-	struct chart *chart;
-	size_t loaded = 0;
+	const size_t measure = block_measure(loaded->block);
+	struct chart *chart = section_add_chart(section, CHART_HEAT, NULL);
 
-	for (size_t i = 0; i < page->group_count; i++)
-		loaded += block_is_baseline(page->groups[i].block) ? 0 : page->groups[i].line_count;
-	if (loaded < 2)
-		return;
-	chart = section_add_chart(section, CHART_HEAT, NULL);
 	chart->corner = page->rows_title;
-	chart->hint =
-		"How many times as long the job takes under each load as with none, with the "
-		"95% interval, and the load's rate. A striped cell gets no colour, since its lower "
-		"Ratio comes with a slower load: under 80% of the rate on a row that slows the "
-		"job more.";
+	chart->hint = intern_printf(
+		"%s, with the 95%% interval. Beneath it is the load's rate, also as a bar against "
+		"that load's highest; ▼ marks a load that gets less than half of it.",
+		measure == MEASURE_RATIO ?
+			"How many times as long the job takes under each load as with none" :
+			intern_printf("The job's %s, shaded by how many times worse it is than "
+				      "with no load",
+				      measure_title(loaded, measure)));
 	for (size_t i = 0; i < page->series_count; i++) {
 		const struct row *row = page->series[i]->row;
 
@@ -222,103 +237,86 @@ void add_heat_map(const struct page *page, struct section *section)
 	add_shared_baselines(page, rows, chart);
 }
 
-static void start_group(struct chart_row *row, const struct group *group)
-{
-	row->group = group->block->load->name;
-	row->group_detail = group->settings;
-}
-
 /* The chart's hint, which explains only the kinds of mark that it has. */
-static const char *reading_hint(const struct chart *chart, const char *start, bool thinned)
+static const char *reading_hint(const struct chart *chart, const char *start)
 {
 	bool intervals = false;
-	bool dots = false;
 	bool outliers = false;
+	size_t dots = 0;
 
 	for (size_t i = 0; i < chart->row_count; i++) {
 		const struct reading *reading = chart->rows[i].readings;
 
 		intervals = intervals || isfinite(reading->low);
-		dots = dots || reading->dot_count;
+		dots = max_u64(dots, reading->dot_count);
 		for (size_t k = 0; k < reading->dot_count; k++)
 			outliers = outliers || reading->dots[k].outlier;
 	}
 	return intern_printf(
-		"%s %s%s%s%s", start,
-		intervals ? "The line is the 95% interval; an arrowhead means that it goes on "
-			    "beyond the chart." :
-			    "There are no intervals.",
+		"%s.%s%s%s%s", start,
+		intervals ? " The line is the 95% interval; an arrowhead means that it goes on." :
+			    "",
 		dots ? " Each dot is one sample." : "", outliers ? " A ring is an outlier." : "",
-		thinned ? " Of many samples, only some are drawn, evenly by rank." : "");
+		dots == MOST_DOTS ? " Of more samples, only 40 are drawn, evenly by rank." : "");
 }
 
-static void add_main_chart(const struct page *page, struct chart chart, struct section *section)
+/* A row for each line that is judged by the same measure as `like`. */
+static void add_samples(const struct page *page, const struct line *like, enum chart_kind kind,
+			struct section *section)
 {
-	const bool loaded = chart.kind == CHART_POINTS;
-	bool thinned = false;
+	const size_t measure = block_measure(like->block);
+	struct chart *chart = section_add_chart(section, kind, NULL);
 
 	for (size_t i = 0; i < page->group_count; i++) {
 		const struct group *group = &page->groups[i];
+		bool headed = page->group_count == 1 && kind == CHART_BARS;
 
-		for (size_t k = 0;
-		     block_is_baseline(group->block) != loaded && k < group->line_count; k++) {
+		for (size_t k = 0; k < group->line_count; k++) {
 			const struct line *line = &group->lines[k];
-			struct chart_row *row =
-				chart_add_row(&chart, page_label(page, line), line->series);
+			struct chart_row *row;
 
-			if (!k && (loaded || group->name != group->block->load->name))
-				start_group(row, group);
+			if (block_measure(line->block) != measure)
+				continue;
+			row = chart_add_row(chart, page_label(page, line), line->series);
+			row->group = headed ? NULL : group->block->load->name;
+			row->group_detail = group->settings;
 			row->figure = headline_figure(line);
 			row->detail = headline_detail(line);
-			add_reading(row, line, loaded ? MEASURE_RATIO : MEASURE_TIME, 1);
-			thinned = thinned || line->cell->sample_count > MOST_DOTS;
+			add_reading(row, line, measure, 1);
+			headed = true;
 		}
 	}
-	chart.hint = reading_hint(&chart, chart.hint, thinned);
-	if (chart.row_count)
-		*section_add_chart(section, chart.kind, NULL) = chart;
+	chart->unit = unit_of(measure);
+	chart->logarithmic = kind == CHART_POINTS;
+	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
+	chart->room = (struct extent){ chart->rule, chart->rule };
+	chart->hint = reading_hint(
+		chart,
+		intern_printf("The job's %s%s", measure_title(like, measure),
+			      chart->logarithmic ? ", on one logarithmic scale for all loads" :
+						   " with no load"));
+}
+
+/* A job that ran under no load has no matrix, and gets bars in its place. */
+void add_heat_map(const struct page *page, struct section *section)
+{
+	if (first_loaded(page))
+		add_shaded_matrix(page, first_loaded(page), section);
+	else
+		add_samples(page, page->lines[0], CHART_BARS, section);
 }
 
 void add_ratios(const struct page *page, struct section *section)
 {
-	const struct chart chart = {
-		.kind = CHART_POINTS,
-		.hint = "Ratio: the job's time under the load over its time with none, on one "
-			"logarithmic scale for all loads.",
-		.unit = TIMES,
-		.logarithmic = true,
-		.rule = 1,
-		.room = { 1, 1 },
-	};
-
-	add_main_chart(page, chart, section);
-}
-
-void add_times(const struct page *page, struct section *section)
-{
-	const struct chart chart = {
-		.kind = CHART_BARS,
-		.hint = "The job's mean wall time by itself. Shorter is better.",
-		.unit = " s",
-		.room = extent_empty(),
-	};
-
-	add_main_chart(page, chart, section);
-}
-
-/* A posted row has no rate, but the two figures that make it. */
-static double rate_of(const struct line *line)
-{
-	const struct figures *figures = &line->cell->figures;
-
-	return line->cell->posted ? figures->loads / figures->time_s :
-				    figures->load_rate * line_rate_scale(line);
+	if (first_loaded(page))
+		add_samples(page, first_loaded(page), CHART_POINTS, section);
 }
 
 static bool has_point(const struct line *line)
 {
-	return !block_is_baseline(line->block) && isfinite(line->cell->figures.ratio) &&
-	       line->cell->figures.ratio > 0 && isfinite(rate_of(line));
+	return !block_is_baseline(line->block) &&
+	       line_value(line, block_measure(line->block)) > 0 &&
+	       isfinite(line_value(line, MEASURE_LOAD_RATE));
 }
 
 static bool needs_numbers(const struct page *page)
@@ -333,24 +331,28 @@ static bool needs_numbers(const struct page *page)
 static bool has_work(const struct line *lines, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (has_point(&lines[i]) && rate_of(&lines[i]) > 0)
+		if (has_point(&lines[i]) && line_value(&lines[i], MEASURE_LOAD_RATE) > 0)
 			return true;
 	return false;
 }
 
-static void fill_scatter(const struct page *page, const struct line *lines, size_t count,
-			 struct chart *chart)
+static void add_scatter(const struct page *page, const struct line *lines, size_t count,
+			const char *title, struct section *section)
 {
+	const size_t measure = block_measure(lines->block);
+	const struct goal goal = cell_goal(lines->table, lines->cell);
 	const bool numbered = needs_numbers(page);
-	const char *rate = intern_printf("the load's rate in %s", line_rate_unit(lines));
+	struct chart *chart = section_add_chart(section, CHART_SCATTER, title);
 	AUTO_STRV struct strv unknown = { 0 };
 
-	chart_add_key(chart, "Ratio", "", false);
-	chart_add_key(chart, rate, "", false);
-	for (size_t i = 0; i < count; i++) {
-		const struct line *line = &lines[i];
-		const struct interval rates = line->cell->figures.load_rate_ci;
-		const double scale = line_rate_scale(line);
+	chart->panel = true;
+	chart->goal = goal.given && goal.measure == measure ? goal.limit : 0;
+	chart->unit = unit_of(measure);
+	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
+	chart_add_key(chart, measure_title(lines, measure), "", false);
+	chart_add_key(chart, intern_printf("the load's rate in %s", line_rate_unit(lines)), "",
+		      false);
+	for (const struct line *line = lines; line < lines + count; line++) {
 		const char *number = intern_printf("%zu", line->series + 1);
 		struct chart_row *row;
 
@@ -360,48 +362,87 @@ static void fill_scatter(const struct page *page, const struct line *lines, size
 		}
 		row = chart_add_row(chart, numbered ? number : page_label(page, line),
 				    line->series);
-		add_figure(row, line, line->cell->figures.ratio, line->cell->figures.ratio_ci);
-		add_figure(row, line, rate_of(line),
-			   (struct interval){ rates.low * scale, rates.high * scale });
+		add_measure(row, line, measure, 1);
+		add_measure(row, line, MEASURE_LOAD_RATE, 1);
 	}
 	if (unknown.count)
 		chart->hint = intern_printf("Unknown: %s.", intern_prose(&unknown));
 }
 
-static void begin_tradeoffs(const struct page *page, struct section *section)
-{
-	section_add(section, ITEM_HINT,
-		    "A fast job may only mean a starved load. The best place is the lower right, "
-		    "where the job is slowed least and the load gets most done. The lines are 95% "
-		    "intervals, as far as the chart reaches.");
-	add_series_legend(page, NULL, needs_numbers(page), section);
-}
-
-/* A panel for each load and table, since another source's pass may be of another size. */
+/* A panel for each load and table. They share their vertical axis. */
 void add_tradeoffs(const struct page *page, struct section *section)
 {
-	struct extent ratios = { 1, 1 };
+	struct extent room = extent_empty();
 
-	for (size_t i = 0; i < page->group_count; i++) {
-		const struct group *group = &page->groups[i];
-
+	for (const struct group *group = page->groups; group < page->groups + page->group_count;
+	     group++) {
 		for (size_t first = 0, count; first < group->line_count; first += count) {
-			struct chart *chart;
-
 			count = group_span(group, first);
-			if (!has_work(&group->lines[first], count))
+			if (count < 2 || !has_work(&group->lines[first], count))
 				continue;
-			if (!section->item_count)
-				begin_tradeoffs(page, section);
-			chart = section_add_chart(section, CHART_SCATTER, group->name);
-			chart->panel = true;
-			chart->unit = TIMES;
-			chart->rule = 1;
-			fill_scatter(page, &group->lines[first], count, chart);
-			for (size_t k = 0; k < chart->row_count; k++)
-				extent_add_reading(&ratios, chart->rows[k].readings, true);
+			if (!section->item_count) {
+				section_add(section, ITEM_HINT,
+					    "A fast job may only mean a starved load: the further "
+					    "right, the "
+					    "more the load gets done. The lines are 95% intervals, "
+					    "as far as "
+					    "the chart reaches.");
+				add_series_legend(page, NULL, needs_numbers(page), section);
+			}
+			add_scatter(page, &group->lines[first], count, group->name, section);
 		}
 	}
-	for (size_t i = 0; i < section->item_count; i++)
-		section->items[i].chart.room = ratios;
+	for (size_t i = 2; i < section->item_count; i++) {
+		const struct chart *chart = &section->items[i].chart;
+
+		extent_add(&room, chart->rule);
+		for (size_t k = 0; k < chart->row_count; k++)
+			extent_add_reading(&room, chart->rows[k].readings, true);
+	}
+	for (size_t i = 2; i < section->item_count; i++)
+		section->items[i].chart.room = room;
+}
+
+/* A part for each cause of waiting. Sets a bit in *seen for each cause that has a share. */
+static void add_wait_stack(const struct line *line, struct chart_row *row, uint32_t *seen)
+{
+	AUTO_WAITS struct waits waits = waits_of(cell_series(line->cell));
+
+	for (size_t i = 0; i < WAIT_CAUSES; i++)
+		chart_row_add(row, i, waits.looks > 0 ? 0 : NAN);
+	for (size_t i = 0; i < waits.cause_count; i++) {
+		row->readings[waits.causes[i].cause].value = 100 * waits.causes[i].share;
+		*seen |= 1U << waits.causes[i].cause;
+	}
+	row->figure = waits.looks > 0 ? intern_printf("%.0f%%", 100 * (1 - waits.running_share)) :
+					UNKNOWN_SHOWN;
+}
+
+void add_breakdowns(const struct page *page, struct section *section)
+{
+	struct chart *chart = section_add_chart(section, CHART_STACKS, NULL);
+	uint32_t seen = 0;
+
+	chart->hint =
+		"Shares of the time of all the job's tasks, by samples of their kernel stacks. "
+		"For the rest they were running.";
+	chart->unit = "%";
+	for (const struct group *group = page->groups; group < page->groups + page->group_count;
+	     group++) {
+		for (size_t k = 0; k < group_span(group, 0); k++) {
+			const struct line *line = &group->lines[k];
+			struct chart_row *row =
+				chart_add_row(chart, page_label(page, line), NO_SERIES);
+
+			row->group = k || page->group_count == 1 ? NULL : group->name;
+			add_wait_stack(line, row, &seen);
+		}
+	}
+	/* The legend leaves out a key without a name. */
+	add_wait_keys(chart);
+	for (size_t i = 0; i < WAIT_CAUSES; i++)
+		if (!(seen & 1U << i))
+			chart->keys[i].name = "";
+	if (!seen)
+		section_drop_last(section);
 }

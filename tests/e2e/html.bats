@@ -65,33 +65,30 @@ found() {
 	found '.elements - ["script", "img", "link", "iframe", "object", "use"] == .elements'
 	found '.attributes | all(test("^on|src|[^a-zA-Z0-9-]") | not)'
 	found '.requests == 0 and .dead_links == 0 and .overflow == 0'
-	found '[.times[].name] == [range(1; 4) | "ext4:\($text)\(.)"]'
+	found '[.ratios[:3][].name] == [range(1; 4) | "ext4:\($text)\(.)"]'
 	equal "$(eval "printf '<%s>' $(jq -r '.[0].command' found.json)")" "<contest><run><--label><$text>"
 	equal "$(jq -r 'map(.paper) | join(" ")' found.json)" "rgb(255, 255, 255) rgb(18, 22, 27)"
 
+	found '.clipped == 0 and .matrix_bottom < 640'
+	found '.rates | near([1, 2, 3] | map(. / 3); 0.02)'
 	found '.heat == ["base", "h3", "h4", "h5", "h5"]'
 	found '[.ratios[].markers] | near([range(1; 5) as $load | range(1; 4) | 1 + $load * . / 4]; 0.01)'
 	found '[.ratios[].interval] | near([$cells[3:][] | .ratio_lo, .ratio_hi]; 0.02)'
 	found '[.ratios[].dots] | near([$cells[3:][].times_s | sort[] / 10]; 0.01)'
 	found '[.ratios[:3][].shape] | unique | length == 3'
-	found '[.times[].boxes] | near([range(3) | 0, 10]; 0.05)'
 	found '.scatters | near([range(1; 5) as $load | range(1; 4) | ., 1 + $load * . / 4]; 0.06)'
 	found '.names == 12 and .collisions == [0, 0, 0, 0]'
-	found '[.extra[].boxes] | near([$cells[3:][] | 0, .time_s - 10]; 0.15)'
-	found '.cpus[-1].boxes | near([0, 25, 25, 50, 50, 150, 150, 200]; 1)'
-	found '.traces == [5, 5, 5, 5, 5]'
 }
 
 @test "what is unknown is said to be, and is not drawn" {
 	render "$FIXTURES/format-1.jsonl"
-	row=$(part ratios | grep -F '2 void')
+	row=$(part ratios | grep -F '2 failed')
 	contains "$row" ">unknown<"
 	lacks "${row#*class=plot}" "marker"
 	lacks "$(part ratios)" "class=interval"
-	contains "$(part overview)" "<td class=absent><b>n/a</b><small>2 void"
+	contains "$(part overview)" "<td class=absent><b>n/a</b><small>2 failed"
 	contains "$(part tradeoff)" "Unknown: xfs:noatime."
-	lacks "$(part causes)" "Who had the CPUs"
-	lacks "$(<page.html)" "class=timelines"
+	equal "$(part causes)" ""
 	contains "$(part void)" "xfs:noatime under command_load, round 1: "
 	contains "$(part notes)" "<b>quick look: </b>"
 
@@ -106,10 +103,10 @@ found() {
 	contest run -q -n 2 --out out.jsonl --job postmark >/dev/null
 	sed -i 's/"name":"postmark"/"name":"novel"/' out.jsonl
 	render out.jsonl
-	equal "$(parts)" "times-1 causes-1 load-1 notes-2 setup-2 legend-2 repeat-2"
+	equal "$(parts | cut -d ' ' -f 1)" overview-1
+	equal "$(part overview | count "class=bar")" 1
 	equal "$(part load | count "class=bar")" 5
 	equal "$(part load | count "class=spread")" 12
-	contains "$(part causes)" "<span>transactions</span>"
 
 	mkdir a b
 	contest run -q -n 1 --out steps.jsonl --job fileops --set fileops.scale=0.001 \
@@ -117,7 +114,6 @@ found() {
 	second=$(contest report --format json steps.jsonl | jq -r '.cells[1].row')
 	render --reference "$second" steps.jsonl
 	contains "$(part load)" "As multiples of the figures of $second."
-	contains "$(part causes)" "all others"
 }
 
 @test "logs, mails and unlike jobs share a page, which no locale changes" {
@@ -141,18 +137,13 @@ found() {
 	done
 }
 
-@test "a page stays small, and says which timelines it leaves out" {
-	invent 4 5 64 $'\x01'
+@test "a page stays small, however many samples it has" {
+	invent 2 45 40 $'\x01'
 	render out.jsonl
-	between 100000 400000 "$(wc -c <page.html)"
-	lacks "$(<page.html)" "keep this page small"
-	contains "$(part times)" 'ext4:\x011'
-
-	invent 2 45 40 x
-	render out.jsonl
-	between 100000 500000 "$(wc -c <page.html)"
-	contains "$(part load)" "To keep this page small, only the first"
-	equal "$(part times | count "<circle")" 80
+	between 20000 100000 "$(wc -c <page.html)"
+	contains "$(part ratios)" 'ext4:\x011'
+	contains "$(part ratios)" "only 40 are drawn"
+	equal "$(part ratios | count "<circle")" $((2 * 4 * 40))
 }
 
 @test "rows, their order and names, and the columns are as chosen" {
@@ -161,18 +152,19 @@ found() {
 		--columns time,stretch out.jsonl
 	equal "$(part ratios | grep -oP '(?<=<span>)[^<]+' | paste -sd ' ')" "third ext4:x1 third ext4:x1"
 	contains "$(part overview)" "third</th><td class=h4><b>2.50×"
-	lacks "$(part times)$(part tradeoff)$(part load)" "a_load"
+	lacks "$(part overview)$(part tradeoff)$(part load)" "a_load"
 	contains "$(part load)" "third</th><td>25.00</td><td>2.50</td></tr>"
 }
 
-@test "no colour praises a row that starves its load, and disturbed samples are not called good" {
+@test "a starved load is marked in a cell that keeps its colour, and disturbed samples are not called good" {
 	results a
 	jq -c 'if .target == 1 and .load == 1 then .load_read_bytes = (.load_read_bytes / 10 | floor) else . end |
 		if .round == 1 then .monitors = {online_cpus: 2, steal_ns: (.wall_ns / 2)} else . end' a >starving
 	render a
 	contains "$(part overview)" "<td class=h3><b>1.50×"
 	render starving
-	contains "$(part overview)" "<td class=warned><b>1.50×</b><small>1.49-1.51</small><small>load only 2.72 MB/s"
+	contains "$(part overview)" "<td class=h3><b>1.50×</b><small>1.49-1.51</small><small class=starved>▼2.72 MB/s</small><i style=width:9%>"
+	equal "$(part overview | count "class=starved")" 2
 	contains "$(part overview)" "<td class=h5><b>4.00×"
 	contains "$(<page.html)" "<li>30 samples</li><li>6 of them disturbed</li>"
 }

@@ -1,4 +1,4 @@
-/* Axes, dots, timelines' steps and escaping: the arithmetic under the HTML report. */
+/* Axes, dots, flame graphs and escaping: the arithmetic under the HTML report. */
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
@@ -6,7 +6,6 @@
 
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
-#include "harness/report/parts.h"
 #include "lib/util/text.h"
 
 static char *drawn(void (*draw)(const struct chart *, FILE *), struct chart *chart)
@@ -112,65 +111,6 @@ TEST(a_wide_interval_does_not_take_the_axis)
 	assert_near(extent.high, 3, 1);
 }
 
-/* In a box of 4 s and a height of 50. */
-static char *path_of(const char *text, enum trace_kind kind)
-{
-	json_auto_t *timeline = must(json_loads(text, 0, NULL));
-	struct chart chart = { .corner = "", .unit = "", .room = { 0, 4 } };
-	struct chart_row *row = chart_add_row(&chart, "tested", 0);
-	AUTO_FREE char *html = NULL;
-	const char *path;
-
-	*ARRAY_PUSH(row->traces, row->trace_count) = trace_of(timeline, "n", kind, 1);
-	row = chart_add_row(&chart, "sets the height", 1);
-	*ARRAY_PUSH(row->traces, row->trace_count) = (struct trace){ .values = { 50 }, .count = 1 };
-	chart_add_key(&chart, "", "", false);
-	html = drawn(html_timelines, &chart);
-	*strstr(html, "sets the height") = '\0';
-	path = strstr(html, " d=\"") ? strstr(html, " d=\"") + 4 : "";
-	return must(strndup(path, strcspn(path, "\"")));
-}
-
-#define TIMELINE(times, values) "{\"at_us\": [" times "], \"n\": [" values "]}"
-
-TEST(totals_become_rates)
-{
-	assert_taken_equal(path_of(TIMELINE("1e6, 3e6, 4e6", "10, 90, 90"), TRACE_RATE),
-			   "M0 40H50V10H150V50H200");
-	assert_taken_equal(path_of(TIMELINE("1e6, 2e6", "30, 10"), TRACE_WORST), "M0 20H50V40H100");
-}
-
-TEST(an_unknown_step_is_a_gap)
-{
-	assert_taken_equal(path_of(TIMELINE("1e6, 2e6, 3e6, 4e6", "10, null, 30, 50"), TRACE_RATE),
-			   "M0 40H50M150 30H200");
-	assert_taken_equal(path_of(TIMELINE("1e6, 1e6, 3e6", "10, 20, 30"), TRACE_RATE),
-			   "M0 40H50");
-	assert_taken_equal(path_of("{\"at_us\": [1e6]}", TRACE_RATE), "");
-}
-
-TEST(a_last_sliver_joins_the_step_before)
-{
-	assert_taken_equal(path_of(TIMELINE("1e6, 1.999e6, 2e6", "10, 20, 30"), TRACE_RATE),
-			   "M0 40H50V30H100");
-}
-
-TEST(an_overlong_timeline_is_drawn_to_its_end)
-{
-	json_auto_t *timeline = json_pack("{s[]s[]}", "at_us", "n");
-	struct trace trace;
-
-	for (json_int_t i = 1; i <= 1001; i++) {
-		json_array_append_new(json_object_get(timeline, "at_us"),
-				      json_integer(i * 1000000));
-		json_array_append_new(json_object_get(timeline, "n"), json_integer(i * 3));
-	}
-	trace = trace_of(timeline, "n", TRACE_RATE, 1);
-	assert_in_range(trace.count, MOST_TRACE_STEPS / 2, MOST_TRACE_STEPS);
-	assert_near(trace.ends_s[trace.count - 1], 1001, 0);
-	assert_near(trace.values[trace.count - 1], 3, 1e-9);
-}
-
 TEST(stacks_that_start_alike_share_their_frames)
 {
 	static const char *const stacks[] = { "io;read;<a>", "io;read;b", "io;reader", "running" };
@@ -208,10 +148,6 @@ int main(void)
 		cmocka_unit_test(any_figures_get_an_axis),
 		cmocka_unit_test(thinned_dots_keep_both_ends),
 		cmocka_unit_test(a_wide_interval_does_not_take_the_axis),
-		cmocka_unit_test(totals_become_rates),
-		cmocka_unit_test(an_unknown_step_is_a_gap),
-		cmocka_unit_test(a_last_sliver_joins_the_step_before),
-		cmocka_unit_test(an_overlong_timeline_is_drawn_to_its_end),
 		cmocka_unit_test(stacks_that_start_alike_share_their_frames),
 		cmocka_unit_test(any_bytes_stay_text),
 	};

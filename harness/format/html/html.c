@@ -7,8 +7,8 @@
 #include "lib/util/intern.h"
 
 #define LONGEST_TITLE 70
-/* The differences between many rows can fill a screen, and are then folded away. */
-#define LONGEST_OPEN_ENTRY 600
+/* The anchor of the section that a page opens with. */
+#define OVERVIEW "overview"
 
 __asm__(".pushsection .rodata\n"
 	"html_style: .incbin \"harness/format/html/style.css\"\n"
@@ -41,15 +41,14 @@ static void print_list(const char *class, const struct entries *entries, FILE *o
 	fprintf(out, "<ul class=%s>", class);
 	for (size_t i = 0; i < entries->count; i++) {
 		const struct entry *entry = &entries->items[i];
-		const bool folded = entry->term && strlen(entry->text) > LONGEST_OPEN_ENTRY;
 
-		fputs(folded ? "<li><details>" : "<li>", out);
+		fputs("<li>", out);
 		if (entry->term)
-			html_elementf(out, folded ? "summary" : "b", "%s: ", entry->term);
+			html_elementf(out, "b", "%s: ", entry->term);
 		html_element(out, "span", entry->text);
 		for (size_t k = 0; k < entry->quoted.count; k++)
 			html_elementf(out, "code", "| %s", entry->quoted.items[k]);
-		fputs(folded ? "</details></li>\n" : "</li>\n", out);
+		fputs("</li>\n", out);
 	}
 	fputs("</ul>\n", out);
 }
@@ -70,8 +69,8 @@ static void print_chart(const struct item *item, FILE *out)
 		[CHART_POINTS] = html_rows,	  [CHART_BARS] = html_rows,
 		[CHART_SPREADS] = html_rows,	  [CHART_STACKS] = html_rows,
 		[CHART_HEAT] = html_heat_map,	  [CHART_SCATTER] = html_scatter,
-		[CHART_FLAME] = html_flame_graph, [CHART_TIMELINES] = html_timelines,
-		[CHART_LEGEND] = html_legend,	  [CHART_HISTORY] = html_history,
+		[CHART_FLAME] = html_flame_graph, [CHART_LEGEND] = html_legend,
+		[CHART_HISTORY] = html_history,
 	};
 
 	fputs("<figure>", out);
@@ -192,7 +191,27 @@ static void print_contents(const struct document *document, FILE *out)
 	fputs("</nav>\n", out);
 }
 
-static void print_chapter(const struct chapter *chapter, size_t number, bool titled, FILE *out)
+/* Prints the first job's overview, which is then left out of its chapter, and returns it. */
+static const struct section *print_opening(const struct document *document, FILE *out)
+{
+	for (size_t i = 0; i < document->chapter_count; i++) {
+		const struct chapter *chapter = &document->chapters[i];
+		const struct section *first = chapter->sections;
+
+		if (!chapter->section_count || !text_is(first->anchor, OVERVIEW))
+			continue;
+		fputs("<div class=opening>\n", out);
+		html_element(out, "b", document_has_chapters(document) ? chapter->title : NULL);
+		fputc('\n', out);
+		print_section(first, id_of(chapter, i + 1, 0), out);
+		fputs("</div>\n", out);
+		return first;
+	}
+	return NULL;
+}
+
+static void print_chapter(const struct chapter *chapter, size_t number, bool titled,
+			  const struct section *opening, FILE *out)
 {
 	const char *subject = chapter->subject.text ? entry_text(&chapter->subject) : NULL;
 
@@ -206,7 +225,7 @@ static void print_chapter(const struct chapter *chapter, size_t number, bool tit
 	}
 	fputc('\n', out);
 	for (size_t i = 0; i < chapter->section_count; i++)
-		if (chapter->sections[i].item_count)
+		if (chapter->sections[i].item_count && &chapter->sections[i] != opening)
 			print_section(&chapter->sections[i], id_of(chapter, number, i), out);
 	fputs("</article>\n", out);
 }
@@ -221,6 +240,8 @@ static const char *title_of(const struct strv *titles)
 
 static void draw(const struct document *document, FILE *out)
 {
+	const struct section *opening;
+
 	/* The policy is a second guard, behind the escaping. */
 	fputs("<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
 	      "<meta http-equiv=Content-Security-Policy "
@@ -232,15 +253,17 @@ static void draw(const struct document *document, FILE *out)
 	svg_define_patterns(out);
 	fputs("<header><b>contest</b> real work under filesystem load</header>\n<main>\n", out);
 	html_element(out, "h1", title_of(&document->titles));
-	fputs("<ul class=byline>", out);
-	html_elements(out, "li", &document->byline);
-	fputs("</ul>\n<ul class=findings>", out);
+	opening = print_opening(document, out);
+	fputs("<ul class=findings>", out);
 	html_elements(out, "li", &document->findings);
+	fputs("</ul>\n<ul class=byline>", out);
+	html_elements(out, "li", &document->byline);
 	fputs("</ul>\n", out);
 	print_list("cautions", &document->cautions, out);
 	print_contents(document, out);
 	for (size_t i = 0; i < document->chapter_count; i++)
-		print_chapter(&document->chapters[i], i + 1, document_has_chapters(document), out);
+		print_chapter(&document->chapters[i], i + 1, document_has_chapters(document),
+			      opening, out);
 	fputs("</main><footer>Made by contest " CONTEST_VERSION ".</footer></body></html>\n", out);
 }
 
@@ -249,5 +272,4 @@ const struct format format_html = {
 	.summary = "the same with charts, as one page that works offline",
 	.draw = draw,
 	.medium = MEDIUM_PAGE,
-	.reads_timelines = true,
 };

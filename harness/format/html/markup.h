@@ -30,11 +30,10 @@ void svg_marker(FILE *out, size_t series, double x, const char *unit, double y);
 /* A small picture of its own, to stand in front of a name. */
 void svg_marker_key(FILE *out, size_t series);
 
-/* charts.c: points, bars, spreads and stacks: rows along one axis. */
+/* Points, bars, spreads and stacks. */
 void html_rows(const struct chart *chart, FILE *out);
 void html_scatter(const struct chart *chart, FILE *out);
 void html_history(const struct chart *chart, FILE *out);
 void html_heat_map(const struct chart *chart, FILE *out);
-void html_timelines(const struct chart *chart, FILE *out);
 void html_flame_graph(const struct chart *chart, FILE *out);
 void html_legend(const struct chart *chart, FILE *out);

@@ -146,24 +146,20 @@ static void draw_spreads(const struct plot *plot, const struct chart_row *row)
 	}
 }
 
-/* Parts end to end. Negative ones go left from zero, and unknown ones are left out. */
+/* The parts are all known, or all unknown. */
 static void draw_stack(const struct plot *plot, const struct chart_row *row)
 {
-	double ends[2] = { 0, 0 };
-	bool known = false;
+	double end = 0;
 
 	for (size_t i = 0; i < row->reading_count; i++) {
 		const double part = row->readings[i].value;
 		const char class[] = { 'f', (char)('0' + svg_fill(plot->chart, i)), '\0' };
-		double *end = &ends[part > 0];
 
-		known = known || isfinite(part);
-		if (!isfinite(*end + part) || part == 0)
-			continue;
-		draw_box(plot, class, *end, *end + part, 0, STACK_HEIGHT);
-		*end += part;
+		if (part > 0)
+			draw_box(plot, class, end, end + part, 0, STACK_HEIGHT);
+		end += part;
 	}
-	if (!known)
+	if (isnan(end))
 		draw_absence(plot, NAN, 0);
 }
 
@@ -205,15 +201,15 @@ static struct axis axis_of(const struct chart *chart)
 	struct extent extent = chart->room;
 
 	for (size_t i = 0; i < chart->row_count; i++) {
-		double ends[2] = { 0, 0 };
+		double sum = 0;
 
 		for (size_t k = 0; k < chart->rows[i].reading_count; k++) {
 			const struct reading *reading = &chart->rows[i].readings[k];
 
 			if (chart->kind != CHART_STACKS)
 				extent_add_reading(&extent, reading, chart->logarithmic);
-			else if (isfinite(reading->value))
-				extent_add(&extent, ends[reading->value > 0] += reading->value);
+			else
+				extent_add(&extent, sum += reading->value);
 		}
 	}
 	return chart->logarithmic ? axis_logarithmic(extent) : axis_linear(extent);

@@ -68,7 +68,13 @@ static void draw_frame(const struct scatter *scatter, const struct chart *chart)
 		html_text(out, chart->unit);
 		fputs("</text>", out);
 	}
-	fprintf(out, "<text class=left x=%d y=10>", LEFT - 6);
+	if (chart->goal > 0)
+		fprintf(out,
+			"<path class=goal d=\"M%d %.1fH%d\"/><text class=left x=%d "
+			"y=%.1f>goal</text>",
+			LEFT, y_of(scatter, chart->goal), RIGHT, RIGHT,
+			y_of(scatter, chart->goal) - 4);
+	fputs("<text class=start x=4 y=10>", out);
 	html_text(out, chart->keys[0].name);
 	fprintf(out, "</text><text x=%d y=%d>", (LEFT + RIGHT) / 2, HEIGHT - 5);
 	html_text(out, chart->keys[1].name);
@@ -151,17 +157,28 @@ static struct axis x_axis_of(const struct chart *chart)
 	return axis_linear(extent);
 }
 
+static struct axis y_axis_of(const struct chart *chart)
+{
+	struct extent extent = chart->room;
+
+	if (chart->goal > 0)
+		extent_add(&extent, chart->goal);
+	return axis_logarithmic(extent);
+}
+
 void html_scatter(const struct chart *chart, FILE *out)
 {
 	AUTO_FREE struct box *boxes =
 		xcalloc(BOXES_PER_POINT * chart->row_count + 1, sizeof(*boxes));
-	struct scatter scatter = { x_axis_of(chart), axis_logarithmic(chart->room), boxes,
-				   chart->row_count, out };
+	struct scatter scatter = { x_axis_of(chart), y_axis_of(chart), boxes, chart->row_count,
+				   out };
 
 	fprintf(out, "<svg class=scatter viewBox=\"0 0 %d %d\" role=img>", WIDTH, HEIGHT);
 	draw_frame(&scatter, chart);
-	/* No name is to lie across the stronger line. */
-	boxes[scatter.taken_count++] = (struct box){ 0, y_of(&scatter, chart->rule), WIDTH, 0 };
+	/* No name is to lie across the goal's line, or else the stronger one. */
+	boxes[scatter.taken_count++] =
+		(struct box){ 0, y_of(&scatter, chart->goal > 0 ? chart->goal : chart->rule), WIDTH,
+			      0 };
 	for (size_t i = 0; i < chart->row_count; i++) {
 		const struct reading *y = &chart->rows[i].readings[0];
 		const struct reading *x = &chart->rows[i].readings[1];
