@@ -5,51 +5,39 @@
 #include "harness/report/caveats.h"
 #include "lib/util/intern.h"
 
-struct totals {
-	double seconds;
-	double creation_s;
-	double transactions_s;
-	double deletion_s;
-	double transactions;
-	double created;
-	double created_alone;
-	double read;
-	double appended;
-	double deleted;
-	double deleted_alone;
-	double read_bytes;
-	double written_bytes;
+/* A count that both layouts give a rate for, in their order. */
+static const struct rate {
+	const char *before; /* the verbose layout's words around the count */
+	const char *after;
+	const char *count;
+	const char *less; /* a count to take from that one, or NULL */
+	const char *span;
+} rates[] = {
+	{ NULL, NULL, "transactions", NULL, "transactions.wall_ns" },
+	{ "\nFiles:\n\t", "created", "created", NULL, "wall_ns" },
+	{ "\t\tCreation alone: ", "files", "created_alone", NULL, "creation.wall_ns" },
+	{ "\t\tMixed with transactions: ", "files", "created", "created_alone",
+	  "transactions.wall_ns" },
+	{ "\t", "read", "read", NULL, "transactions.wall_ns" },
+	{ "\t", "appended", "appended", NULL, "transactions.wall_ns" },
+	{ "\t", "deleted", "deleted", NULL, "wall_ns" },
+	{ "\t\tDeletion alone: ", "files", "deleted_alone", NULL, "deletion.wall_ns" },
+	{ "\t\tMixed with transactions: ", "files", "deleted", "deleted_alone",
+	  "transactions.wall_ns" },
+	{ "\nData:\n\t", "read", "read_bytes", NULL, "wall_ns" },
+	{ "\t", "written", "written_bytes", NULL, "wall_ns" },
 };
 
-static struct totals totals_of(const struct cell *cell)
+static double count_of(const struct cell *cell, const struct rate *rate)
 {
-	return (struct totals){
-		.seconds = cell->figures.time_s,
-		.creation_s = metric_mean_of("creation.wall_ns", cell) / 1e9,
-		.transactions_s = metric_mean_of("transactions.wall_ns", cell) / 1e9,
-		.deletion_s = metric_mean_of("deletion.wall_ns", cell) / 1e9,
-		.transactions = metric_mean_of("transactions", cell),
-		.created = metric_mean_of("created", cell),
-		.created_alone = metric_mean_of("created_alone", cell),
-		.read = metric_mean_of("read", cell),
-		.appended = metric_mean_of("appended", cell),
-		.deleted = metric_mean_of("deleted", cell),
-		.deleted_alone = metric_mean_of("deleted_alone", cell),
-		.read_bytes = metric_mean_of("read_bytes", cell),
-		.written_bytes = metric_mean_of("written_bytes", cell),
-	};
+	return metric_mean_of(rate->count, cell) -
+	       (rate->less ? metric_mean_of(rate->less, cell) : 0);
 }
 
-static void print_rate(double count, double seconds, FILE *out)
+static double seconds_of(const struct cell *cell, const struct rate *rate)
 {
-	fprintf(out, " (%s per second)\n", figure_shown(count / seconds, 3, 0));
-}
-
-static void print_files(const char *before, double count, const char *after, double seconds,
-			FILE *out)
-{
-	fprintf(out, "\t%s%.0f %s", before, count, after);
-	print_rate(count, seconds, out);
+	return text_is(rate->span, "wall_ns") ? cell->figures.time_s :
+						metric_mean_of(rate->span, cell) / 1e9;
 }
 
 /* Versions before 1.5 took 1,000 kilobytes for a megabyte. */
@@ -61,54 +49,33 @@ static const char *data_text(double bytes, double megabyte)
 			       intern_printf("%.0f bytes", bytes);
 }
 
-static void print_data(double bytes, const char *verb, double seconds, double megabyte, FILE *out)
-{
-	fprintf(out, "\t%s %s (%s per second)\n", data_text(bytes, megabyte), verb,
-		data_text(bytes / seconds, megabyte));
-}
-
-static void print_verbose(const struct totals *t, double megabyte, FILE *out)
+static void print_verbose(const struct cell *cell, double megabyte, FILE *out)
 {
 	fprintf(out, "Time:\n\t%s seconds total\n\t%s seconds of transactions",
-		figure_shown(t->seconds, 4, 3), figure_shown(t->transactions_s, 4, 3));
-	print_rate(t->transactions, t->transactions_s, out);
-	fputs("\nFiles:\n", out);
-	print_files("", t->created, "created", t->seconds, out);
-	print_files("\tCreation alone: ", t->created_alone, "files", t->creation_s, out);
-	print_files("\tMixed with transactions: ", t->created - t->created_alone, "files",
-		    t->transactions_s, out);
-	print_files("", t->read, "read", t->transactions_s, out);
-	print_files("", t->appended, "appended", t->transactions_s, out);
-	print_files("", t->deleted, "deleted", t->seconds, out);
-	print_files("\tDeletion alone: ", t->deleted_alone, "files", t->deletion_s, out);
-	print_files("\tMixed with transactions: ", t->deleted - t->deleted_alone, "files",
-		    t->transactions_s, out);
-	fputs("\nData:\n", out);
-	print_data(t->read_bytes, "read", t->seconds, megabyte, out);
-	print_data(t->written_bytes, "written", t->seconds, megabyte, out);
+		figure_shown(cell->figures.time_s, 4, 3),
+		figure_shown(seconds_of(cell, rates), 4, 3));
+	for (const struct rate *rate = rates; rate < rates + COUNT_OF(rates); rate++) {
+		const double count = count_of(cell, rate);
+		const double per_second = count / seconds_of(cell, rate);
+		const bool data = text_ends(rate->count, "_bytes");
+
+		if (rate->before)
+			fprintf(out, "%s%s %s", rate->before,
+				data ? data_text(count, megabyte) : intern_printf("%.0f", count),
+				rate->after);
+		fprintf(out, " (%s per second)\n",
+			data ? data_text(per_second, megabyte) : figure_shown(per_second, 3, 0));
+	}
 }
 
-static void print_terse(const struct totals *t, FILE *out)
+static void print_terse(const struct cell *cell, FILE *out)
 {
-	const double fields[] = {
-		t->seconds,
-		t->transactions_s,
-		t->transactions / t->transactions_s,
-		t->created / t->seconds,
-		t->created_alone / t->creation_s,
-		(t->created - t->created_alone) / t->transactions_s,
-		t->read / t->transactions_s,
-		t->appended / t->transactions_s,
-		t->deleted / t->seconds,
-		t->deleted_alone / t->deletion_s,
-		(t->deleted - t->deleted_alone) / t->transactions_s,
-		t->read_bytes / t->seconds,
-		t->written_bytes / t->seconds,
-	};
-
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		fprintf(out, "%s%c", figure_shown(fields[i], 4, 2),
-			i + 1 < COUNT_OF(fields) ? ' ' : '\n');
+	fprintf(out, "%s %s", figure_shown(cell->figures.time_s, 4, 2),
+		figure_shown(seconds_of(cell, rates), 4, 2));
+	for (const struct rate *rate = rates; rate < rates + COUNT_OF(rates); rate++)
+		fprintf(out, " %s",
+			figure_shown(count_of(cell, rate) / seconds_of(cell, rate), 4, 2));
+	fputc('\n', out);
 }
 
 static void print_line(const struct line *line, FILE *out)
@@ -116,7 +83,6 @@ static void print_line(const struct line *line, FILE *out)
 	const struct table *table = line->table;
 	const struct cell *cell = line->cell;
 	const struct pairs *params = &table_job(table)->params;
-	const struct totals totals = totals_of(cell);
 	AUTO_STRV struct strv caveats = { 0 };
 
 	fprintf(out, "\nOn %s, %s: mean of %u run%s", intern_printable(line->row->name),
@@ -130,9 +96,9 @@ static void print_line(const struct line *line, FILE *out)
 	if (!cell->figures.runs || cell->timed_out)
 		return;
 	if (text_is(pairs_get(params, "report"), "terse"))
-		print_terse(&totals, out);
+		print_terse(cell, out);
 	else
-		print_verbose(&totals,
+		print_verbose(cell,
 			      text_is(pairs_get(params, "generator"), "legacy") ? 1024000 : 1048576,
 			      out);
 }

@@ -8,7 +8,6 @@
 
 #include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
-#include "harness/import/posted_runs.h"
 #include "harness/record/bounds.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
@@ -59,7 +58,7 @@ struct mark {
 };
 
 struct reader {
-	struct posted_runs runs;
+	struct posted_runs *runs;
 	char separator;
 	struct mark point;
 	struct mark comma;
@@ -276,36 +275,25 @@ static void read_names(struct reader *reader, struct posted_row *row)
 
 static int add_row(struct reader *reader, struct error *err)
 {
-	const char *given = field_of(reader, "load");
-	const char *load = prose_load_named(given, strlen(given));
-	const struct job *known = job_find(field_of(reader, "job"));
-	const char *job = known ? known->work.name : field_of(reader, "job");
+	const char *load = field_of(reader, "load");
+	const char *known_load = *load ? prose_load_named(load, strlen(load)) : BASELINE_LOAD;
+	const struct job *known_job = job_find(field_of(reader, "job"));
+	const struct posted_work work = {
+		.job = known_job ? known_job->work.name : field_of(reader, "job"),
+		.job_params = field_of(reader, "job_params"),
+		.load = known_load ? known_load : load,
+		.load_params = field_of(reader, "load_params"),
+		.load_details = field_of(reader, "load_params"),
+	};
 	struct posted_row row = posted_blank_row();
-	struct pairs params = { 0 };
-	struct posted_row *added;
-	struct run *run;
 
 	read_names(reader, &row);
-	if (!*row.label || !*job)
-		return fail(err, "this row has no %s", *job ? "label" : "job");
+	if (!*row.label || !*work.job)
+		return fail(err, "this row has no %s", *work.job ? "label" : "job");
 	if (read_figures(reader, &row, err))
 		return -1;
 	read_other_figures(reader, &row);
-	posted_parse_params(field_of(reader, "job_params"), &params);
-	run = posted_runs_add(&reader->runs, job, &params, row, err);
-	pairs_free(&params);
-	if (!run)
-		return -1;
-	added = &run->posted[run->posted_count - 1];
-	added->load = imported_load(run,
-				    load   ? load :
-				    *given ? given :
-					     BASELINE_LOAD,
-				    field_of(reader, "load_params"));
-	if (!run->header.plan.loads[added->load].params.names.count)
-		posted_parse_params(field_of(reader, "load_params"),
-				    &run->header.plan.loads[added->load].params);
-	return 0;
+	return posted_runs_add(reader->runs, &work, row, err) ? 0 : -1;
 }
 
 static int take_row(struct reader *reader, struct error *err)
@@ -335,7 +323,7 @@ static int take_row(struct reader *reader, struct error *err)
 	if (fields->count > 2)
 		return add_row(reader, err);
 	if (fields->count)
-		results_warn(reader->runs.results, reader->runs.name, reader->line,
+		results_warn(reader->runs->results, reader->runs->name, reader->line,
 			     "this line is no row, and is left out");
 	return 0;
 }
@@ -437,17 +425,15 @@ static void read_rows(struct reader *reader, struct text_lines *lines, size_t fi
 	strv_free(&reader->fields);
 }
 
-int csv_take_rows(struct results *results, struct text_lines *lines, const char *name,
-		  size_t *count, struct error *err)
+int csv_take_rows(struct posted_runs *runs, struct text_lines *lines, struct error *err)
 {
-	struct reader reader = { .runs = { .results = results, .name = name }, .err = err };
+	struct reader reader = { .runs = runs, .err = err };
 
 	for (size_t i = 0; i < lines->count && !reader.failed; i++) {
 		reader.separator = separator_of(prose_unquoted(lines->items[i].text));
 		if (reader.separator)
 			read_rows(&reader, lines, i, end_of_rows(lines, i));
 	}
-	*count += reader.runs.rows;
-	posted_runs_end(&reader.runs);
-	return reader.failed ? fail_within(err, "%s:%zu", name, reader.line) : 0;
+	posted_runs_end(runs, true);
+	return reader.failed ? fail_within(err, "%s:%zu", runs->name, reader.line) : 0;
 }

@@ -6,7 +6,6 @@
 
 #include "harness/import/posted_line.h"
 #include "harness/import/posted_prose.h"
-#include "harness/import/posted_runs.h"
 #include "lib/util/intern.h"
 
 #define LONGEST_JOB_NAME 256
@@ -23,28 +22,21 @@ enum state {
 };
 
 struct scanner {
-	struct results *results;
-	const char *name;
+	struct posted_runs runs;
 	struct text_lines lines;
 	size_t at;
 
 	enum state state;
 	struct posted_layout layout;
-	/* Interned, and NULL for none. */
-	const char *job;
-	const char *load;
-	/* Interned, and "" for none. Only contest's own reports give details. */
-	const char *job_details;
-	const char *load_details;
+	struct posted_work
+		work; /* its job is "" unless contest wrote the text; its load may be NULL */
 	const char *heading;
 	/* What has come since the last row. */
 	bool titled;
 	bool headed;
 	struct prose last_prose;
-
-	struct run *run; /* NULL until this job has a row */
-	size_t rows;
-	size_t other_rows; /* from CSV and PostMark's reports */
+	bool failed;
+	struct error *err;
 	size_t unreadable_header; /* its line's number, or 0 */
 };
 
@@ -68,8 +60,8 @@ static void warn(struct scanner *scanner, const char *problem)
 {
 	AUTO_FREE char *shown = text_trim(text_printable(line_at(scanner, scanner->at)));
 
-	results_warn(scanner->results, scanner->name, line_number(scanner), "%s: %.100s", problem,
-		     shown);
+	results_warn(scanner->runs.results, scanner->runs.name, line_number(scanner), "%s: %.100s",
+		     problem, shown);
 }
 
 static bool is_row(const char *line, const struct posted_layout *layout)
@@ -106,7 +98,7 @@ static bool take_header(struct scanner *scanner)
 	}
 	own = prose_load_named(line, strcspn(line, ": \t["));
 	if (own)
-		scanner->load = own;
+		scanner->work.load = own;
 	scanner->titled |= own != NULL;
 	scanner->headed = true;
 	scanner->layout = layout;
@@ -119,33 +111,24 @@ static void settle_load(struct scanner *scanner)
 {
 	const struct prose *prose = &scanner->last_prose;
 	const bool new_table = scanner->headed || prose->kind == PROSE_HEADING;
-	const bool other = prose->load && !(scanner->load && text_is(prose->load, scanner->load));
+	const bool other =
+		prose->load && !(scanner->work.load && text_is(prose->load, scanner->work.load));
 	bool doubt;
 
 	if (scanner->titled)
 		return;
-	if (prose->load && (new_table || !scanner->load)) {
-		scanner->load = prose->load;
+	if (prose->load && (new_table || !scanner->work.load)) {
+		scanner->work.load = prose->load;
 		doubt = prose->several_loads;
 	} else {
-		doubt = !scanner->load || other || (new_table && prose->kind != PROSE_RULE);
+		doubt = !scanner->work.load || other || (new_table && prose->kind != PROSE_RULE);
 	}
-	if (!scanner->load)
-		scanner->load = UNNAMED;
+	if (!scanner->work.load)
+		scanner->work.load = UNNAMED;
 	if (doubt)
 		warn(scanner,
 		     intern_printf("no title names this row's load, which is taken as \"%s\"",
-				   scanner->load));
-}
-
-/* Most headings only say "Results:", so they name rows only where labels alone do not. */
-static void end_run(struct scanner *scanner)
-{
-	if (scanner->run && posted_number_kernels(scanner->run, false)) {
-		scanner->run->header.kernel_count = 0;
-		posted_number_kernels(scanner->run, true);
-	}
-	scanner->run = NULL;
+				   scanner->work.load));
 }
 
 static void add_row(struct scanner *scanner, struct posted_row row)
@@ -159,20 +142,13 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 		row.label = text_intern_taken(
 			must(strndup(row.label, strlen(row.label) - strlen(NEW_ROW_MARK))));
 	if (own_load) {
-		scanner->load = own_load;
+		scanner->work.load = own_load;
 		row.label = UNNAMED;
 	} else {
 		settle_load(scanner);
 	}
-	if (!scanner->run) {
-		scanner->run = results_add_imported(scanner->results, ORIGIN_POSTED, scanner->name,
-						    scanner->job ? scanner->job : "");
-		scanner->run->header.plan.job.as_posted = scanner->job_details;
-	}
-	row.load = imported_load(scanner->run, scanner->load, scanner->load_details);
 	row.heading = scanner->heading;
-	*ARRAY_PUSH(scanner->run->posted, scanner->run->posted_count) = row;
-	scanner->rows++;
+	scanner->failed = !posted_runs_add(&scanner->runs, &scanner->work, row, scanner->err);
 	scanner->state = INSIDE;
 	scanner->titled = scanner->headed = false;
 	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
@@ -268,9 +244,9 @@ static void take_job(struct scanner *scanner, const char *name)
 {
 	const size_t length = min_u64(strcspn(name, " (;"), LONGEST_JOB_NAME);
 
-	end_run(scanner);
-	scanner->job = text_intern_taken(must(strndup(name, length)));
-	scanner->job_details = text_intern_taken(take_paragraph(scanner, name + length));
+	posted_runs_end(&scanner->runs, false);
+	scanner->work.job = text_intern_taken(must(strndup(name, length)));
+	scanner->work.job_details = text_intern_taken(take_paragraph(scanner, name + length));
 }
 
 /* "(size=1G, sync=range)", in the title or on the line below. */
@@ -280,16 +256,16 @@ static void take_load_details(struct scanner *scanner)
 	AUTO_FREE char *details = NULL;
 	char *end;
 
-	scanner->load_details = "";
-	if (scanner->job && !start && *line_at(scanner, scanner->at + 1) == '(')
+	scanner->work.load_details = "";
+	if (*scanner->work.job && !start && *line_at(scanner, scanner->at + 1) == '(')
 		start = line_at(scanner, ++scanner->at);
-	if (!scanner->job || !start)
+	if (!*scanner->work.job || !start)
 		return;
 	details = take_paragraph(scanner, start + 1);
 	end = strrchr(details, ')');
 	if (end)
 		*end = '\0';
-	scanner->load_details = text_intern(details);
+	scanner->work.load_details = text_intern(details);
 }
 
 static void take_prose(struct scanner *scanner)
@@ -306,7 +282,7 @@ static void take_prose(struct scanner *scanner)
 		 strlen(line) <= LONGEST_HEADING)
 		scanner->heading = text_intern_taken(must(strndup(line, strlen(line) - 1)));
 	if (prose.kind == PROSE_TITLE) {
-		scanner->load = prose.load;
+		scanner->work.load = prose.load;
 		take_load_details(scanner);
 		scanner->titled = true;
 		scanner->state = INSIDE;
@@ -322,18 +298,17 @@ static int scan(struct scanner *scanner, size_t last_line, struct error *err)
 	for (; scanner->at < scanner->lines.count; scanner->at++) {
 		if (!take_header(scanner) && !take_row(scanner) && !take_damaged_row(scanner))
 			take_prose(scanner);
-		if (scanner->rows > MOST_POSTED_ROWS)
-			return fail(err, "%s:%zu: there are more than %d rows", scanner->name,
-				    line_number(scanner), MOST_POSTED_ROWS);
+		if (scanner->failed)
+			return fail_within(err, "%s:%zu", scanner->runs.name, line_number(scanner));
 	}
-	if (scanner->rows || scanner->other_rows)
+	if (scanner->runs.rows)
 		return 0;
 	return fail(err,
 		    "%s:%zu: no table was found, nor are these results, 0.61 logs or PostMark's "
 		    "reports; a table has a "
 		    "line such as \"Kernel [runs] Time CPU%% Loads LCPU%% Ratio\" or, in CSV, "
 		    "\"label,job,time_s\", and rows",
-		    scanner->name,
+		    scanner->runs.name,
 		    scanner->unreadable_header ? scanner->unreadable_header : last_line);
 }
 
@@ -341,21 +316,20 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 		struct error *err)
 {
 	struct scanner scanner = {
-		.results = results,
-		.name = name,
+		.runs = { .results = results, .name = name },
 		.layout = posted_usual_layout,
-		.job_details = "",
-		.load_details = "",
+		.work = { .job = "", .load_details = "" },
 		.heading = "",
+		.err = err,
 	};
 	const size_t last_line = lines->count ? lines->items[lines->count - 1].number : 1;
-	const bool failed =
-		mail_unwrap(lines, name, &scanner.lines, err) ||
-		csv_take_rows(results, &scanner.lines, name, &scanner.other_rows, err) ||
-		postmark_take_reports(results, &scanner.lines, name, &scanner.other_rows, err) ||
-		scan(&scanner, last_line, err);
+	const bool failed = mail_unwrap(lines, name, &scanner.lines, err) ||
+			    csv_take_rows(&scanner.runs, &scanner.lines, err) ||
+			    postmark_take_reports(&scanner.runs, &scanner.lines, err) ||
+			    scan(&scanner, last_line, err);
 
-	end_run(&scanner);
+	/* Most headings only say "Results:". */
+	posted_runs_end(&scanner.runs, false);
 	text_lines_free(&scanner.lines);
 	return failed ? -1 : 0;
 }

@@ -4,23 +4,31 @@
 #include <string.h>
 
 #include "harness/record/names.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
+#define MOST_ROWS 5000
 #define MOST_JOBS 200
 
-void posted_parse_params(const char *text, struct pairs *params)
+/* A value may have commas. */
+static struct pairs parse_params(const char *text)
 {
-	AUTO_FREE char *valid = text_utf8(text);
+	AUTO_FREE char *valid = text_utf8(text ? text : "");
 	g_auto(GStrv) pieces = g_regex_split_simple(", *(?=[a-z_.]+ *=)", valid, 0, 0);
+	struct pairs params = { 0 };
 
 	for (char **piece = pieces; *piece; piece++) {
-		char *sign = strchrnul(*piece, '=');
-		char *value = sign + (*sign != '\0');
+		const char *name = text_before(*piece, "=");
+		const char *value = strchr(*piece, '=') ? text_trim(strchr(*piece, '=') + 1) : "";
+		size_t i = 0;
 
-		*sign = '\0';
-		if (*text_trim(*piece))
-			pairs_add(params, *piece, text_trim(value));
+		while (i < params.names.count && !text_is(params.names.items[i], name))
+			i++;
+		if (i < params.names.count)
+			text_replace(&params.texts.items[i], xstrdup(value));
+		else if (*name)
+			pairs_add(&params, name, value);
 	}
+	return params;
 }
 
 struct posted_row posted_blank_row(void)
@@ -39,33 +47,38 @@ void posted_add_figure(struct posted_row *row, const char *name, double value)
 			(struct posted_figure){ text_intern(name), value };
 }
 
-static struct run *run_for(struct posted_runs *runs, const char *job, const struct pairs *params)
+static struct run *run_for(struct posted_runs *runs, const struct posted_work *work)
 {
-	AUTO_FREE char *text = params_text(&(struct workload_record){ .params = *params });
-	AUTO_FREE char *key = xprintf("%s\n%s", job, text);
+	struct pairs params = parse_params(work->job_params);
+	AUTO_FREE char *text = params_text(&(struct workload_record){ .params = params });
+	AUTO_FREE char *key = xprintf("%s\n%s", work->job, text);
 	struct results *results = runs->results;
 
 	if (map_get(&runs->indexes, key, strlen(key)) == UNKNOWN) {
-		struct workload_record *record =
-			&results_add_imported(results, ORIGIN_POSTED, runs->name, job)
-				 ->header.plan.job;
+		struct run *run =
+			results_add_imported(results, ORIGIN_POSTED, runs->name, work->job);
 
-		strv_extend(&record->params.names, &params->names);
-		strv_extend(&record->params.texts, &params->texts);
-		record->as_posted = *text ? text_intern_taken(xprintf("(%s)", text)) : "";
+		run->header.plan.job.params = params;
+		run->header.plan.job.as_posted =
+			*text ? intern_printf("(%s)", text) : text_intern(work->job_details);
 		map_put(&runs->indexes, key, strlen(key), (int64_t)results->run_count - 1);
+	} else {
+		pairs_free(&params);
 	}
 	return &results->runs[map_get(&runs->indexes, key, strlen(key))];
 }
 
-struct run *posted_runs_add(struct posted_runs *runs, const char *job, const struct pairs *params,
+struct run *posted_runs_add(struct posted_runs *runs, const struct posted_work *work,
 			    struct posted_row row, struct error *err)
 {
-	struct run *run = run_for(runs, job, params);
+	struct run *run = run_for(runs, work);
 
+	row.load = imported_load(run, work->load, work->load_details);
+	if (!run->header.plan.loads[row.load].params.names.count)
+		run->header.plan.loads[row.load].params = parse_params(work->load_params);
 	*ARRAY_PUSH(run->posted, run->posted_count) = row;
-	if (++runs->rows > MOST_POSTED_ROWS)
-		error_set(err, "there are more than %d rows", MOST_POSTED_ROWS);
+	if (++runs->rows > MOST_ROWS)
+		error_set(err, "there are more than %d rows", MOST_ROWS);
 	else if (map_count(&runs->indexes) > MOST_JOBS)
 		error_set(err, "there are more than %d jobs, or settings of one", MOST_JOBS);
 	else
@@ -73,20 +86,13 @@ struct run *posted_runs_add(struct posted_runs *runs, const char *job, const str
 	return NULL;
 }
 
-void posted_runs_end(struct posted_runs *runs)
-{
-	struct results *results = runs->results;
-
-	for (size_t i = results->run_count - map_count(&runs->indexes); i < results->run_count; i++)
-		posted_number_kernels(&results->runs[i], true);
-	map_free(&runs->indexes);
-}
-
-bool posted_number_kernels(struct run *run, bool by_heading)
+/* Gives each row its kernel. Returns whether a label came twice under one load and heading. */
+static bool number_kernels(struct run *run, bool by_heading)
 {
 	AUTO_MAP struct map copies = { 0 };
 	bool repeats = false;
 
+	run->header.kernel_count = 0;
 	for (struct posted_row *row = run->posted; row < run->posted + run->posted_count; row++) {
 		const char *heading = by_heading ? row->heading : "";
 		AUTO_FREE char *key = xprintf("%zu %s\n%s", row->load, heading, row->label);
@@ -98,4 +104,14 @@ bool posted_number_kernels(struct run *run, bool by_heading)
 		repeats |= copy > 1;
 	}
 	return repeats;
+}
+
+void posted_runs_end(struct posted_runs *runs, bool with_headings)
+{
+	struct results *results = runs->results;
+
+	for (size_t i = results->run_count - map_count(&runs->indexes); i < results->run_count; i++)
+		if (with_headings || number_kernels(&results->runs[i], false))
+			number_kernels(&results->runs[i], true);
+	map_free(&runs->indexes);
 }

@@ -3,24 +3,32 @@
 
 #include "harness/record/results.h"
 
-#define MOST_POSTED_ROWS 5000
-
 struct posted_runs {
 	struct results *results;
 	const char *name; /* of the file */
-	struct map indexes;
+	struct map indexes; /* of the runs that still take rows, by job and parameters */
 	size_t rows;
 };
 
-/* Adds the pairs of "number=500, size=1-2". A value may have commas. */
-void posted_parse_params(const char *text, struct pairs *params);
+/* What a row was measured on. Parameters are "number=500, size=1-2"; the last of a name holds. */
+struct posted_work {
+	const char *job;
+	const char *job_params; /* NULL if only its details are known */
+	const char *job_details; /* the rest of the line that names the job in a report */
+	const char *load;
+	const char *load_params; /* the same two for the load */
+	const char *load_details;
+};
+
 /* With every figure unknown. */
 struct posted_row posted_blank_row(void);
 void posted_add_figure(struct posted_row *row, const char *name, double value);
 
-/* Adds such a row to its run, and returns the run; or NULL beyond the limits. Takes the row. */
-struct run *posted_runs_add(struct posted_runs *runs, const char *job, const struct pairs *params,
+/* Takes the row, and returns the run that it went into; or NULL beyond the limits. */
+struct run *posted_runs_add(struct posted_runs *runs, const struct posted_work *work,
 			    struct posted_row row, struct error *err);
-void posted_runs_end(struct posted_runs *runs);
-/* Gives each row its kernel. Returns whether a label came twice under one load and heading. */
-bool posted_number_kernels(struct run *run, bool by_heading);
+/*
+ * Names the rows so far; later ones go into new runs. Without `with_headings`, the rows' headings
+ * are part of their names only in a run whose labels do not tell them apart.
+ */
+void posted_runs_end(struct posted_runs *runs, bool with_headings);

@@ -6,10 +6,9 @@
 #include <string.h>
 
 #include "harness/import/posted_prose.h"
-#include "harness/import/posted_runs.h"
 #include "kernels/jobs.h"
 #include "kernels/postmark/settings.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define MOST_REPORT_LINES 48
 #define LONGEST_LINE 1000
@@ -43,7 +42,7 @@ enum group {
 enum pattern {
 	START,
 	VERBOSE,
-	CHATTER,
+	NO_HEADING, /* a line that cannot be the name of a row */
 	OWN_HEADING,
 	SAYS_FILES,
 	SAYS_TRANSACTIONS,
@@ -75,7 +74,7 @@ static const char *const patterns[PATTERNS] = {
 		    " read " ASIDE NUMBER " appended " ASIDE NUMBER " deleted " ASIDE
 		    "Deletion alone: " NUMBER " files " RATE "Mixed with transactions: " NUMBER
 		    " files " ASIDE "(?:Data: ?" DATA "read " ASIDE DATA "written " ASIDE ")?",
-	[CHATTER] = "^(" PROGRESS "|" SHOWN "|" ABOUT_PEOPLE "|" TYPED ")$",
+	[NO_HEADING] = "^(" PROGRESS "|" SHOWN "|" ABOUT_PEOPLE "|" TYPED ")$",
 	[OWN_HEADING] =
 		"^On (.*), ([a-z_+]+)(?: \\((.*)\\))?: mean of ([0-9]{1,9}) runs?(?:; (.*))?$",
 	[SAYS_FILES] = "[0-9]k? +files|files *[:=] *[0-9]|number[ =:]+[0-9]",
@@ -111,7 +110,7 @@ struct totals {
 };
 
 struct scanner {
-	struct posted_runs runs;
+	struct posted_runs *runs;
 	struct text_lines *lines;
 	size_t at;
 	GRegex *patterns[PATTERNS];
@@ -272,7 +271,7 @@ static size_t read_terse(struct scanner *scanner, const char *line, struct total
 		AUTO_FREE char *name = must(strndup(line, (size_t)(colon - line)));
 
 		scanner->heading =
-			matches(scanner, CHATTER, name) ? scanner->heading : text_intern(name);
+			matches(scanner, NO_HEADING, name) ? scanner->heading : text_intern(name);
 		return 1;
 	}
 	if (parse_terse(line, totals))
@@ -326,20 +325,9 @@ static bool contradicts(const struct scanner *scanner, const char *claim, double
 	return *claim;
 }
 
-static void set_param(struct pairs *params, const char *name, char *taken_text)
-{
-	size_t index = 0;
-
-	while (index < params->names.count && !text_is(params->names.items[index], name))
-		index++;
-	if (index == params->names.count)
-		pairs_add(params, name, "");
-	text_replace(&params->texts.items[index], taken_text);
-}
-
-/* Returns what contest's own heading says of the load, which is "" for any other. */
-static const char *take_heading(const struct scanner *scanner, struct posted_row *row,
-				const char **load, struct strv *remarks)
+/* The line above a report names its row. In contest's own reports it names the load too. */
+static void take_heading(const struct scanner *scanner, struct posted_row *row,
+			 struct posted_work *work, struct strv *remarks)
 {
 	const char *heading = scanner->heading;
 	g_autoptr(GMatchInfo) match = NULL;
@@ -348,32 +336,47 @@ static const char *take_heading(const struct scanner *scanner, struct posted_row
 	row->label = *heading ? text_intern_taken(
 					g_utf8_substring(heading, 0, MIN(length, LONGEST_LABEL))) :
 				"unknown";
-	*load = BASELINE_LOAD;
 	if (!g_regex_match(scanner->patterns[OWN_HEADING], heading, 0, &match))
-		return "";
+		return;
 	row->label = group_of(match, 1);
 	row->of_filesystem = true;
-	*load = group_of(match, 2);
+	work->load = group_of(match, 2);
+	work->load_details = group_of(match, 3);
 	row->runs = (uint32_t)strtoul(group_of(match, 4), NULL, 10);
 	if (*group_of(match, 5))
 		strv_add(remarks, group_of(match, 5));
-	return group_of(match, 3);
+}
+
+/* The parameters of the next report: its own counts, and whatever the text above it has set. */
+static const char *params_of(struct scanner *scanner, const struct totals *totals)
+{
+	const struct stated *stated =
+		scanner->queue_count ? &scanner->queue[scanner->reports % scanner->queue_count] :
+				       &scanner->stated;
+	AUTO_STRV struct strv params = { 0 };
+
+	strv_addf(&params, "%s, number=%.0f, transactions=%.0f", scanner->job_params, totals->files,
+		  totals->transactions);
+	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
+		if (stated->values[i])
+			strv_addf(&params, "%s=%s", postmark_params[i].name, stated->values[i]);
+	scanner->reports++;
+	return intern_join(&params, ", ");
 }
 
 static int add_row(struct scanner *scanner, const struct totals *totals, struct error *err)
 {
 	struct posted_row row = posted_blank_row();
+	struct posted_work work = { .job = postmark_job.work.name,
+				    .job_params = params_of(scanner, totals),
+				    .load = BASELINE_LOAD,
+				    .load_details = "" };
 	AUTO_STRV struct strv remarks = { 0 };
 	json_auto_t *views = must(json_array());
-	const char *load;
-	const char *load_details = take_heading(scanner, &row, &load, &remarks);
-	const struct stated *stated =
-		scanner->queue_count ? &scanner->queue[scanner->reports % scanner->queue_count] :
-				       &scanner->stated;
-	struct pairs params = { 0 };
 	struct workload_record *job;
 	struct run *run;
 
+	take_heading(scanner, &row, &work, &remarks);
 	if (contradicts(scanner, scanner->claims[0], totals->files))
 		strv_addf(&remarks, "it counts %.0f files, unlike its heading", totals->files);
 	if (contradicts(scanner, scanner->claims[1], totals->transactions))
@@ -388,18 +391,9 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 			scanner->claims[i] = "";
 	row.remark = text_intern_taken(strv_join(&remarks, "; "));
 	add_figures(&row, totals);
-	posted_parse_params(scanner->job_params, &params);
-	set_param(&params, "number", xprintf("%.0f", totals->files));
-	set_param(&params, "transactions", xprintf("%.0f", totals->transactions));
-	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
-		if (stated->values[i])
-			set_param(&params, postmark_params[i].name, xstrdup(stated->values[i]));
-	scanner->reports++;
-	run = posted_runs_add(&scanner->runs, postmark_job.work.name, &params, row, err);
-	pairs_free(&params);
+	run = posted_runs_add(scanner->runs, &work, row, err);
 	if (!run)
 		return -1;
-	run->posted[run->posted_count - 1].load = imported_load(run, load, load_details);
 	job = &run->header.plan.job;
 	if (job->view_count)
 		return 0;
@@ -482,7 +476,7 @@ static void take_prose(struct scanner *scanner, const char *line)
 		scanner->claims[0] = text_intern(line);
 	if (matches(scanner, SAYS_TRANSACTIONS, line))
 		scanner->claims[1] = text_intern(line);
-	if (matches(scanner, CHATTER, line))
+	if (matches(scanner, NO_HEADING, line))
 		take_command(scanner, line);
 	else
 		scanner->heading = text_intern(line);
@@ -500,10 +494,10 @@ static int scan(struct scanner *scanner, struct error *err)
 
 		if (used && totals.values[SECONDS] > 0) {
 			if (add_row(scanner, &totals, err))
-				return fail_within(err, "%s:%zu", scanner->runs.name, number);
+				return fail_within(err, "%s:%zu", scanner->runs->name, number);
 		} else if (verbose) {
 			results_warn(
-				scanner->runs.results, scanner->runs.name, number,
+				scanner->runs->results, scanner->runs->name, number,
 				"this report of PostMark lacks some of its lines, and is left out");
 		} else {
 			take_prose(scanner, line);
@@ -514,14 +508,11 @@ static int scan(struct scanner *scanner, struct error *err)
 	return 0;
 }
 
-int postmark_take_reports(struct results *results, struct text_lines *lines, const char *name,
-			  size_t *count, struct error *err)
+int postmark_take_reports(struct posted_runs *runs, struct text_lines *lines, struct error *err)
 {
-	struct scanner scanner = { .runs = { .results = results, .name = name },
-				   .lines = lines,
-				   .heading = "",
-				   .claims = { "", "" },
-				   .job_params = "" };
+	struct scanner scanner = {
+		.runs = runs, .lines = lines, .heading = "", .claims = { "", "" }, .job_params = ""
+	};
 	int result;
 
 	for (size_t i = 0; i < PATTERNS; i++)
@@ -536,7 +527,6 @@ int postmark_take_reports(struct results *results, struct text_lines *lines, con
 	free(scanner.queue);
 	for (size_t i = 0; i < PATTERNS; i++)
 		g_regex_unref(scanner.patterns[i]);
-	*count += scanner.runs.rows;
-	posted_runs_end(&scanner.runs);
+	posted_runs_end(runs, true);
 	return result;
 }

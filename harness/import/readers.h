@@ -1,7 +1,7 @@
 /* Readers that input.c chooses between, by a file's contents. */
 #pragma once
 
-#include "harness/record/results.h"
+#include "harness/import/posted_runs.h"
 #include "lib/util/textfile.h"
 
 /* mail.c: each line of `text` has the number in `raw` at which it, or its attachment, starts. */
@@ -11,8 +11,6 @@ int mail_unwrap(const struct text_lines *raw, const char *name, struct text_line
 /* posted.c: fails if there is no table. Warns of whatever looks like a row and is left out. */
 int posted_read(struct results *results, const struct text_lines *lines, const char *name,
 		struct error *err);
-/* postmark.c and csv.c: these empty the lines that they have read, and add their rows to *count. */
-int postmark_take_reports(struct results *results, struct text_lines *lines, const char *name,
-			  size_t *count, struct error *err);
-int csv_take_rows(struct results *results, struct text_lines *lines, const char *name,
-		  size_t *count, struct error *err);
+/* postmark.c and csv.c: these empty the lines that they have read. */
+int postmark_take_reports(struct posted_runs *runs, struct text_lines *lines, struct error *err);
+int csv_take_rows(struct posted_runs *runs, struct text_lines *lines, struct error *err);

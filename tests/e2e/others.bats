@@ -6,8 +6,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # shellcheck source=tests/e2e/tables.bash
 source "$BATS_TEST_DIRNAME/tables.bash"
 
-PUBLISHED=$BATS_TEST_DIRNAME/../../results/published
-
 # rows COLUMNS PATH...
 rows() {
 	contest report --format json --columns "$@" |
@@ -15,15 +13,22 @@ rows() {
 }
 
 @test "PostMark's reports in a mail are rows, with their own counts" {
-	need_samples
-	equal "$(rows label,job_params,time_s,transactions_per_s,origin "$SAMPLES/faults/postmark-reports.txt")" \
-		"NetBSD 9.3, FFS with logging|number=4000, transactions=20000|40|625|posted
-Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
-	lacks "$(prose "$SAMPLES/faults/postmark-reports.txt")" "unlike its heading"
-	sed '1s/4000/400/' "$SAMPLES/faults/postmark-reports.txt" >wrong
-	contains "$(prose wrong)" "posted, it counts 4000 files, unlike its heading"
-	sed '/9980 read/d' "$SAMPLES/faults/postmark-reports.txt" >torn
+	reports=$FIXTURES/postmark-reports.txt
+	equal "$(rows label,job_params,time_s,transactions_per_s,origin "$reports")" \
+		"FreeBSD 14, UFS|number=1000, transactions=6000|20|400|posted
+Linux 6.1, xfs|number=1000, transactions=6000|5|2000|posted"
+	lacks "$(prose "$reports")" "unlike its heading"
+	sed '1s/1000/100/' "$reports" >wrong
+	contains "$(prose --details wrong)" "it counts 1000 files, unlike its heading"
+	sed '/2950 read/d' "$reports" >torn
 	exits 2 "torn:5: this report of PostMark lacks some of its lines" contest report torn
+}
+
+@test "PostMark's reports are read from a mail of the list" {
+	need_samples
+	equal "$(rows label,job_params,time_s,transactions_per_s "$SAMPLES/faults/postmark-reports.txt")" \
+		"NetBSD 9.3, FFS with logging|number=4000, transactions=20000|40|625
+Linux 5.10, ext4|number=4000, transactions=20000|16|2000"
 }
 
 @test "the real PostMark's two layouts join the variant with their counts, and no other" {
@@ -38,14 +43,14 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000|posted"
 }
 
 @test "contest reads its own PostMark reports and CSV back, and tests them against nothing" {
-	sed 's/"verbose"/"terse"/' "$PUBLISHED/postmark.jsonl" >terse.jsonl
-	expected=$(rows fs,job_params,runs,created_alone,transactions "$PUBLISHED/postmark.jsonl")
-	for file in "$PUBLISHED/postmark.jsonl" terse.jsonl; do
+	sed 's/"verbose"/"terse"/' "$FIXTURES/0.2.0-postmark.jsonl" >terse.jsonl
+	expected=$(rows fs,job_params,runs,created_alone,transactions "$FIXTURES/0.2.0-postmark.jsonl")
+	for file in "$FIXTURES/0.2.0-postmark.jsonl" terse.jsonl; do
 		contest report --format postmark "$file" >back
 		equal "$(rows fs,job_params,runs,created_alone,transactions back | sed s/=terse/=verbose/)" "$expected"
 	done
-	contest report --format postmark "$PUBLISHED/postmark.jsonl" >back
-	between 33.08 33.12 "$(rows read_mib_per_s back | head -n 1)" "$(rows read_mib_per_s "$PUBLISHED/postmark.jsonl" | head -n 1)"
+	contest report --format postmark "$FIXTURES/0.2.0-postmark.jsonl" >back
+	between 33.08 33.12 "$(rows read_mib_per_s back | head -n 1)" "$(rows read_mib_per_s "$FIXTURES/0.2.0-postmark.jsonl" | head -n 1)"
 	results a
 	contest report --format csv a >a.csv
 	equal "$(rows label,fs,load,runs,time_s,ratio,ratio_lo a.csv)" "$(rows label,fs,load,runs,time_s,ratio,ratio_lo a)"
@@ -186,7 +191,7 @@ zfs|number=4000, transactions=20000|16"
 	equal "$(rows label,job,job_params,runs all.csv) $(wc -l <cooled)" "$(uname -srm)|wc|files=2, bytes=$bytes, first=cold|2
 =busy, \"box\"|wc|files=2, bytes=$bytes, first=cold|1
 ksh|wc|files=2, bytes=$bytes, first=cold|1 2"
-	text=$(prose all.csv "$PUBLISHED/scan.jsonl")
+	text=$(prose all.csv "$FIXTURES/0.2.0-scan.jsonl")
 	[[ $text == *"Job: scan "*"Job: wc "*"not contest's scan"*"cold_s warm_s"* ]] || fail "$text"
 
 	chmod -R a+rX "a tree"
