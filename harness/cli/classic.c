@@ -237,7 +237,7 @@ static bool is_report_line(const char *line)
 static bool is_report(const char *path)
 {
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-	struct posted_layout layout;
+	struct posted_titles layout;
 	struct error ignored;
 
 	if (textfile_read(path, &lines, &ignored))

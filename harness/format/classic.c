@@ -67,20 +67,13 @@ static void print_logged(const struct cell *cell, FILE *out)
 	print_figure((double)means.job[LOG_WALL] / baseline_s, 0, 2, out);
 }
 
-static void print_posted(const struct cell *cell, FILE *out)
+static void print_posted(const struct line *line, FILE *out)
 {
-	if (cell->figures.runs_unknown)
-		fprintf(out, "%6s", UNKNOWN_SHOWN);
-	else
-		fprintf(out, "%6u", cell->figures.runs);
-	for (size_t i = 0; i < posted_usual_layout.count; i++) {
-		const enum posted_field field = posted_usual_layout.fields[i];
+	static const char *const keys[] = { "time_s", "cpu_pct", "loads", "lcpu_pct", "ratio" };
 
-		if (cell->posted->cells[field])
-			fprintf(out, "\t%s", cell->posted->cells[field]);
-		else
-			print_figure(posted_figure(cell->posted, field), 0, 2, out);
-	}
+	fprintf(out, "%6s", line_shown(line, "runs"));
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		fprintf(out, "\t%s", line_shown(line, keys[i]));
 }
 
 static void print_measured(const struct cell *cell, FILE *out)
@@ -104,7 +97,7 @@ static void print_entry(const struct page *page, const struct line *line, int wi
 
 	fprintf(out, "%-*s", width + 1, one_word_name(line));
 	if (cell->posted)
-		print_posted(cell, out);
+		print_posted(line, out);
 	else if (table_origin(line->table) == ORIGIN_LOGS)
 		print_logged(cell, out);
 	else

@@ -371,7 +371,7 @@ static bool has_figure(const char *line, char separator)
 /* The rows end at other titles or a signature. They may go on after prose. */
 static size_t end_of_rows(const struct text_lines *lines, size_t first)
 {
-	struct posted_layout layout;
+	struct posted_titles layout;
 	size_t end = first + 1;
 
 	for (; end < lines->count; end++) {

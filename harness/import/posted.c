@@ -1,7 +1,11 @@
-/* Finding contest's tables in a mail or in pasted text, among prose and other tables. */
+/*
+ * Finds contest's tables in a mail or in pasted text, among prose and other tables. After a line
+ * "Job: ...", the text is a report of contest's own, whose other tables earn no warning.
+ */
 #include "harness/import/readers.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <string.h>
 
 #include "harness/import/posted_line.h"
@@ -11,6 +15,8 @@
 #define LONGEST_JOB_NAME 256
 #define LONGEST_HEADING 32
 #define MOST_WRAPPED_LINES 200
+#define MOST_ABBREVIATIONS 1000
+#define LONGEST_MARKDOWN_LINE 2000
 #define UNNAMED "unknown"
 #define OWN_JOB_LEAD "Job: "
 
@@ -27,10 +33,11 @@ struct scanner {
 	size_t at;
 
 	enum state state;
-	struct posted_layout layout;
+	struct posted_titles layout;
 	struct posted_work
 		work; /* its job is "" unless contest wrote the text; its load may be NULL */
 	const char *heading;
+	struct strv abbreviations; /* "~1 = NAME", for the names that a report has cut short */
 	/* What has come since the last row. */
 	bool titled;
 	bool headed;
@@ -64,11 +71,21 @@ static void warn(struct scanner *scanner, const char *problem)
 		     problem, shown);
 }
 
-static bool is_row(const char *line, const struct posted_layout *layout)
+static bool is_row(const char *line, const struct posted_titles *layout)
 {
 	struct posted_row row;
 
 	return posted_parse_row(line, layout, &row);
+}
+
+static bool in_own_report(const struct scanner *scanner)
+{
+	return *scanner->work.job;
+}
+
+static bool under_no_load(const struct scanner *scanner)
+{
+	return text_is(scanner->work.load ? scanner->work.load : "", BASELINE_LOAD);
 }
 
 static bool take_header(struct scanner *scanner)
@@ -76,7 +93,7 @@ static bool take_header(struct scanner *scanner)
 	const char *line = line_at(scanner, scanner->at);
 	const char *next = line_at(scanner, scanner->at + 1);
 	AUTO_FREE char *joined = with_next_line(scanner);
-	struct posted_layout layout;
+	struct posted_titles layout;
 	enum posted_header header = posted_parse_header(line, &layout);
 	const char *own;
 
@@ -85,10 +102,17 @@ static bool take_header(struct scanner *scanner)
 	if (header == HEADER_WITHOUT_RUNS) {
 		layout.without_runs = !is_row(next, &layout);
 		header = is_row(next, &layout) ? HEADER_WHOLE : header;
+		/* A report's legend names the columns too. */
+		if (header != HEADER_WHOLE && in_own_report(scanner))
+			return false;
 	} else if (header == HEADER_WITHOUT_RATIO &&
 		   posted_parse_header(joined, &layout) == HEADER_WHOLE) {
 		header = HEADER_WHOLE;
 		scanner->at++;
+	} else if (header == HEADER_WITHOUT_RATIO &&
+		   (in_own_report(scanner) || (scanner->titled && under_no_load(scanner)))) {
+		header = HEADER_WHOLE;
+		posted_parse_header(line, &layout);
 	}
 	if (header != HEADER_WHOLE) {
 		warn(scanner, "this table lacks Time, Ratio or rows that fit, and is left out");
@@ -131,12 +155,45 @@ static void settle_load(struct scanner *scanner)
 				   scanner->work.load));
 }
 
+/* "ext4:noatime,da~1" becomes the name that a line "~1 = ..." gives. */
+static const char *unabbreviated(const struct scanner *scanner, const char *name)
+{
+	const char *mark = strrchr(name, '~');
+	const char *start =
+		mark ? intern_printf("%s = %.*s", mark, (int)(mark - name), name) : NULL;
+
+	for (size_t i = 0; start && i < scanner->abbreviations.count; i++)
+		if (text_starts(scanner->abbreviations.items[i], start))
+			return text_intern(scanner->abbreviations.items[i] + strlen(mark) +
+					   strlen(" = "));
+	return name;
+}
+
+/* Under the title "Filesystem,age", the row "ext4,1" is "ext4 age=1". */
+static const char *full_name(const struct scanner *scanner, const char *label)
+{
+	const char *name = unabbreviated(scanner, label);
+	AUTO_STRV struct strv keys = { 0 };
+	AUTO_STRV struct strv values = { 0 };
+
+	strv_split(&keys, unabbreviated(scanner, scanner->layout.corner), ",");
+	strv_split(&values, name, ",");
+	if (!in_own_report(scanner) || keys.count != values.count)
+		return name;
+	for (size_t i = 0; i < keys.count; i++)
+		if (!text_names_any(keys.items[i], "Filesystem Kernel Setting"))
+			text_replace(&values.items[i],
+				     xprintf("%s=%s", keys.items[i], values.items[i]));
+	return intern_join(&values, " ");
+}
+
 static void add_row(struct scanner *scanner, struct posted_row row)
 {
 	/* Some posted one kernel with a row for each load. */
 	const char *own_load =
 		scanner->titled ? NULL : prose_load_named(row.label, strlen(row.label));
 
+	row.label = full_name(scanner, row.label);
 	/* It was new when that mail was written. */
 	if (text_ends(row.label, NEW_ROW_MARK))
 		row.label = text_intern_taken(
@@ -148,19 +205,30 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 		settle_load(scanner);
 	}
 	row.heading = scanner->heading;
+	posted_add_figure(&row, "load_rate", row.figures[POSTED_OTHER]);
+	/* A short report leaves out what is constant. */
+	if (!row.cells[POSTED_RATIO] && under_no_load(scanner)) {
+		row.cells[POSTED_RATIO] = "1.00";
+		row.figures[POSTED_RATIO] = 1;
+	}
 	scanner->failed = !posted_runs_add(&scanner->runs, &scanner->work, row, scanner->err);
 	scanner->state = INSIDE;
 	scanner->titled = scanner->headed = false;
 	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
 }
 
-/* Every release printed its ratios with two decimals. */
-static bool has_usual_ratio(const struct posted_row *row)
+static bool has_decimals(const char *cell, size_t count)
 {
-	const char *ratio = row->cells[POSTED_RATIO];
-	const char *point = ratio ? strchr(ratio, '.') : NULL;
+	const char *point = cell ? strchr(cell, '.') : NULL;
 
-	return point ? strlen(point) == 3 : ratio && !isdigit((unsigned char)*ratio);
+	return point ? strlen(point + 1) == count : cell && !isdigit((unsigned char)*cell);
+}
+
+/* Every release printed Ratio with two decimals. Those that may leave it out give CPU% one. */
+static bool has_usual_decimals(const struct posted_row *row)
+{
+	return row->cells[POSTED_RATIO] ? has_decimals(row->cells[POSTED_RATIO], 2) :
+					  has_decimals(row->cells[POSTED_CPU], 1);
 }
 
 static bool parse_wrapped_row(struct scanner *scanner, struct posted_row *row)
@@ -171,7 +239,8 @@ static bool parse_wrapped_row(struct scanner *scanner, struct posted_row *row)
 	AUTO_FREE char *joined = with_next_line(scanner);
 	const bool found = *next && !is_row(next, &scanner->layout) &&
 			   (label_alone || posted_likeness(line) != LIKE_NO_ROW) &&
-			   posted_parse_row(joined, &scanner->layout, row) && has_usual_ratio(row);
+			   posted_parse_row(joined, &scanner->layout, row) &&
+			   has_usual_decimals(row);
 
 	scanner->at += found;
 	return found;
@@ -186,7 +255,7 @@ static bool belongs(const struct scanner *scanner, const struct posted_row *row)
 		return scanner->state == INSIDE || (scanner->state == BEFORE_ANY && row->bracketed);
 	if (row->bracketed)
 		return true;
-	return has_usual_ratio(row) &&
+	return has_usual_decimals(row) &&
 	       (scanner->titled || prose->load || prose->kind != PROSE_HEADING);
 }
 
@@ -199,7 +268,8 @@ static bool take_row(struct scanner *scanner)
 		return false;
 	if (belongs(scanner, &row))
 		add_row(scanner, row);
-	else if (row.bracketed || has_usual_ratio(&row) || scanner->state == INTERRUPTED)
+	else if (row.bracketed || (!in_own_report(scanner) &&
+				   (has_usual_decimals(&row) || scanner->state == INTERRUPTED)))
 		warn(scanner, "this could be a row, but is taken for another table's and left out");
 	return true;
 }
@@ -212,8 +282,13 @@ static bool take_damaged_row(struct scanner *scanner)
 		[INTERRUPTED] = LIKE_ROW,
 		[IN_ANOTHER] = LIKE_BRACKETED_ROW,
 	};
+	const char *line = line_at(scanner, scanner->at);
+	/* In a report, a gap, "Remarks: ..." or "~1 = ..." ends a table. */
+	const bool in_table = scanner->state == INSIDE && *line_at(scanner, scanner->at - 1) &&
+			      *line != '~' && !strstr(line, ": ");
 
-	if (posted_likeness(line_at(scanner, scanner->at)) < least[scanner->state])
+	if (posted_likeness(line) <
+	    least[in_own_report(scanner) && !in_table ? IN_ANOTHER : scanner->state])
 		return false;
 	warn(scanner, "this row does not fit its table's columns, and is left out");
 	return true;
@@ -229,14 +304,16 @@ static char *take_paragraph(struct scanner *scanner, const char *start)
 {
 	const size_t first = scanner->at;
 	AUTO_STRV struct strv lines = { 0 };
-	AUTO_FREE char *joined = NULL;
+	g_autoptr(GString) joined = NULL;
 
 	strv_add(&lines, start);
 	while (lines.count < MOST_WRAPPED_LINES && *line_at(scanner, scanner->at + 1) &&
 	       indentation_at(scanner, scanner->at + 1) > indentation_at(scanner, first))
 		strv_add(&lines, line_at(scanner, ++scanner->at));
-	joined = strv_join(&lines, " ");
-	return text_trim(text_utf8(joined));
+	joined = g_string_new(intern_join(&lines, " "));
+	/* A backslash ends a line that was broken within a word. */
+	g_string_replace(joined, "\\ ", "", 0);
+	return text_trim(text_utf8(joined->str));
 }
 
 /* "Job: postmark (number=500, ...); -j8; cache: remount". */
@@ -257,9 +334,9 @@ static void take_load_details(struct scanner *scanner)
 	char *end;
 
 	scanner->work.load_details = "";
-	if (*scanner->work.job && !start && *line_at(scanner, scanner->at + 1) == '(')
+	if (in_own_report(scanner) && !start && *line_at(scanner, scanner->at + 1) == '(')
 		start = line_at(scanner, ++scanner->at);
-	if (!*scanner->work.job || !start)
+	if (!in_own_report(scanner) || !start)
 		return;
 	details = take_paragraph(scanner, start + 1);
 	end = strrchr(details, ')');
@@ -293,8 +370,37 @@ static void take_prose(struct scanner *scanner)
 	}
 }
 
+/* Markdown, which is known by the rule under a table's titles, loses the backticks of its code. */
+static void unmark(struct text_lines *lines)
+{
+	g_autoptr(GRegex) code = must(g_regex_new("(`++) ?(.+?) ?\\1", G_REGEX_RAW, 0, NULL));
+	bool markdown = false;
+
+	for (size_t i = 0; i < lines->count && !markdown; i++)
+		markdown = strstr(lines->items[i].text, "---: |");
+	for (struct text_line *line = lines->items; markdown && line < lines->items + lines->count;
+	     line++)
+		if (strchr(line->text, '`') && strlen(line->text) <= LONGEST_MARKDOWN_LINE)
+			text_replace(&line->text, must(g_regex_replace(code, line->text, -1, 0,
+								       "\\2", 0, NULL)));
+}
+
+static void find_abbreviations(struct scanner *scanner)
+{
+	for (; scanner->at < scanner->lines.count; scanner->at++) {
+		const char *line = line_at(scanner, scanner->at);
+
+		if (*line == '~' && strstr(line, " =") &&
+		    scanner->abbreviations.count < MOST_ABBREVIATIONS)
+			strv_take(&scanner->abbreviations, take_paragraph(scanner, line));
+	}
+	scanner->at = 0;
+}
+
 static int scan(struct scanner *scanner, size_t last_line, struct error *err)
 {
+	unmark(&scanner->lines);
+	find_abbreviations(scanner);
 	for (; scanner->at < scanner->lines.count; scanner->at++) {
 		if (!take_header(scanner) && !take_row(scanner) && !take_damaged_row(scanner))
 			take_prose(scanner);
@@ -317,7 +423,11 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 {
 	struct scanner scanner = {
 		.runs = { .results = results, .name = name },
-		.layout = posted_usual_layout,
+		/* That of contest 0.61, for rows that have lost their titles. */
+		.layout = { .corner = "",
+			    .fields = { POSTED_TIME, POSTED_CPU, POSTED_LOADS, POSTED_LCPU,
+					POSTED_RATIO },
+			    .count = 5 },
 		.work = { .job = "", .load_details = "" },
 		.heading = "",
 		.err = err,
@@ -331,5 +441,6 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	/* Most headings only say "Results:". */
 	posted_runs_end(&scanner.runs, false);
 	text_lines_free(&scanner.lines);
+	strv_free(&scanner.abbreviations);
 	return failed ? -1 : 0;
 }

@@ -93,18 +93,21 @@ static enum posted_field field_titled(const char *title)
 }
 
 /* Units stand apart in "Time (s)", and "Load CPU%" is one title. Returns whether Ratio is there. */
-static bool read_titles(const struct words *words, size_t first, struct posted_layout *layout)
+static bool read_titles(const struct words *words, size_t first, struct posted_titles *layout)
 {
 	bool titled[POSTED_FIELDS] = { false };
 
-	for (size_t i = first; i < words->count && layout->count < POSTED_MOST_COLUMNS; i++) {
+	for (size_t i = first; i < words->count && layout->count < MOST_TITLES; i++) {
 		enum posted_field field = field_titled(words->items[i].text);
 
 		if (text_names_any(words->items[i].text, "% (%) (s) [%] [s]"))
 			continue;
-		/* A note, such as "(lower is better)". */
-		if (titled[POSTED_RATIO] && strchr("(<-#", *words->items[i].text))
+		/* A note, such as "(lower is better)"; or Markdown's column that may be empty. */
+		if ((titled[POSTED_RATIO] && strchr("(<-#", *words->items[i].text)) ||
+		    text_is(words->items[i].text, "Remarks"))
 			break;
+		if (text_is(words->items[i].text, "MB/s"))
+			layout->rate_column = layout->count;
 		if (field == POSTED_LOADS && titled[POSTED_CPU] && i + 1 < words->count &&
 		    field_titled(words->items[i + 1].text) == POSTED_CPU) {
 			field = POSTED_LCPU;
@@ -116,7 +119,7 @@ static bool read_titles(const struct words *words, size_t first, struct posted_l
 	return titled[POSTED_RATIO];
 }
 
-static bool has_field(const struct posted_layout *layout, enum posted_field field)
+static bool has_field(const struct posted_titles *layout, enum posted_field field)
 {
 	for (size_t i = 0; i < layout->count; i++)
 		if (layout->fields[i] == field)
@@ -124,10 +127,10 @@ static bool has_field(const struct posted_layout *layout, enum posted_field fiel
 	return false;
 }
 
-enum posted_header posted_parse_header(const char *line, struct posted_layout *layout)
+enum posted_header posted_parse_header(const char *line, struct posted_titles *layout)
 {
 	AUTO_WORDS struct words words = words_of(line);
-	struct posted_layout found = { 0 };
+	struct posted_titles found = { 0 };
 	size_t runs_at = 0;
 	bool runs;
 	bool ratio;
@@ -140,10 +143,12 @@ enum posted_header posted_parse_header(const char *line, struct posted_layout *l
 	/* Prose may use these words too, but not as titles side by side. */
 	if (!has_field(&found, POSTED_TIME) || found.fields[0] == POSTED_OTHER)
 		return runs && *words.items[runs_at].text == '[' ? HEADER_FOREIGN : HEADER_NONE;
-	if (!ratio)
-		return runs ? HEADER_WITHOUT_RATIO : HEADER_NONE;
-	found.of_filesystems = text_names(words.items[0].text, "Filesystem");
+	if (!ratio && !runs)
+		return HEADER_NONE;
+	found.corner = text_intern(words.items[0].text);
 	*layout = found;
+	if (!ratio)
+		return HEADER_WITHOUT_RATIO;
 	return runs ? HEADER_WHOLE : HEADER_WITHOUT_RUNS;
 }
 
@@ -233,7 +238,7 @@ static bool is_remark(const struct words *words, size_t first)
 	       isalpha((unsigned char)*words->items[first + 1].text);
 }
 
-static bool cells_fit(const struct words *words, size_t first, const struct posted_layout *layout)
+static bool cells_fit(const struct words *words, size_t first, const struct posted_titles *layout)
 {
 	const size_t end = first + layout->count;
 
@@ -259,7 +264,7 @@ static bool label_is_clear(const struct words *words, size_t runs_at)
 	return true;
 }
 
-bool posted_parse_row(const char *line, const struct posted_layout *layout, struct posted_row *row)
+bool posted_parse_row(const char *line, const struct posted_titles *layout, struct posted_row *row)
 {
 	AUTO_WORDS struct words words = words_of(line);
 	const size_t counts = !layout->without_runs;
@@ -278,7 +283,7 @@ bool posted_parse_row(const char *line, const struct posted_layout *layout, stru
 				     words.items[at - 1].end - words.items[0].start))),
 		.runs = runs,
 		.runs_unknown = layout->without_runs,
-		.of_filesystem = layout->of_filesystems,
+		.of_filesystem = text_names(text_before(layout->corner, ","), "Filesystem"),
 		.bracketed = *words.items[at].text == '[',
 	};
 	for (size_t i = 0; i < POSTED_FIELDS; i++)
@@ -287,6 +292,8 @@ bool posted_parse_row(const char *line, const struct posted_layout *layout, stru
 		const char *word = words.items[at + counts + i].text;
 		AUTO_FREE char *number = number_in(word);
 
+		if (layout->fields[i] == POSTED_OTHER && i != layout->rate_column)
+			continue;
 		row->cells[layout->fields[i]] = text_intern(number ? number : word);
 		row->figures[layout->fields[i]] = number ? strtod(number, NULL) : (double)NAN;
 	}

@@ -3,6 +3,16 @@
 
 #include "harness/record/posted_row.h"
 
+#define MOST_TITLES 24
+
+struct posted_titles {
+	const char *corner; /* the first word, above the rows' names; interned */
+	enum posted_field fields[MOST_TITLES]; /* of the columns after the run count */
+	size_t count;
+	size_t rate_column; /* that of the load's MB/s, which is never the first; or 0 */
+	bool without_runs; /* as contest 0.37 and 0.41 printed it */
+};
+
 enum posted_header {
 	HEADER_NONE,
 	HEADER_FOREIGN, /* with run counts, but not of a job's time */
@@ -11,10 +21,10 @@ enum posted_header {
 	HEADER_WHOLE,
 };
 
-/* Lines have lost their quoting and indentation. *layout is set for the last two. */
-enum posted_header posted_parse_header(const char *line, struct posted_layout *layout);
-/* Returns whether the line is a row. */
-bool posted_parse_row(const char *line, const struct posted_layout *layout, struct posted_row *row);
+/* Lines have lost their quoting and indentation. *layout is set for the last three. */
+enum posted_header posted_parse_header(const char *line, struct posted_titles *layout);
+/* Returns whether the line is a row. Its figure POSTED_OTHER is the load's MB/s. */
+bool posted_parse_row(const char *line, const struct posted_titles *layout, struct posted_row *row);
 
 enum posted_likeness {
 	LIKE_NO_ROW,

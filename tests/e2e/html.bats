@@ -89,7 +89,7 @@ found() {
 	contains "$(part overview)" "<td class=absent><b>n/a</b><small>2 failed"
 	contains "$(part tradeoff)" "Unknown: xfs:noatime."
 	equal "$(part causes)" ""
-	contains "$(part void)" "xfs:noatime under command_load, round 1: "
+	contains "$(part failed)" "xfs:noatime under command_load, round 1: "
 	contains "$(part notes)" "<b>quick look: </b>"
 
 	jq -c 'if .status then .status = "failed" | .error = "<no>" else . end' \
@@ -166,7 +166,7 @@ found() {
 	contains "$(part overview)" "<td class=h3><b>1.50×</b><small>1.49-1.51</small><small class=starved>▼2.72 MB/s</small><i style=width:9%>"
 	equal "$(part overview | count "class=starved")" 2
 	contains "$(part overview)" "<td class=h5><b>4.00×"
-	contains "$(<page.html)" "<li>30 samples</li><li>6 of them disturbed</li>"
+	equal "$(part load | count "1 disturbed")" 6
 }
 
 @test "each cell's waits are a stacked bar and a flame graph" {

@@ -59,6 +59,50 @@ Linux 5.10, ext4|number=4000, transactions=20000|16|2000"
 	equal "$(rows origin,differs_from a a.csv | grep '^posted' | sort -u)" "posted|"
 }
 
+# reads_back FILE: in every form, its report gives the same rows and no warning.
+reads_back() {
+	local expected options
+	expected=$(names "$1")
+	for options in mail "mail --details" "text --explain" markdown; do
+		# shellcheck disable=SC2086
+		contest report --format $options "$1" >back
+		exits 0 "" names back
+		equal "$ERR$OUT" "$expected"
+	done
+}
+
+names() {
+	contest report --format json "$1" | jq -r '.cells[] | select(.row != "other-disk") |
+		"\(.load) \(.row) \(.runs) \(.time_s + 0.5001 | floor)"' | sort
+}
+
+@test "contest reads its own reports back, short or detailed, and a reply shows no row twice" {
+	for study in 0.2.0-postmark 0.5.0-four-filesystems 0.5.0-protection 0.5.0-schedulers; do
+		reads_back "$FIXTURES/$study.jsonl"
+		for details in "" --details; do
+			contest report --format mail $details "$FIXTURES/$study.jsonl" >thread
+			exits 0 "" contest report --format mail --reply-to thread "$FIXTURES/$study.jsonl"
+			lacks "$ERR$OUT" "(new)"
+			lacks "$OUT" "posted"
+		done
+	done
+	equal "$(rows load,ratio,ratio_lo,load_rate thread | sed -n '1p; 5p')" \
+		$'no_load|1||\nio_load|46.71|39.4|132'
+}
+
+@test "names that a mail has cut short or quoted are read back whole" {
+	for options in "noatime,nodiratime,data=journal,commit=300,journal_async_commit,barrier=" \
+		"$(printf 'x%.0s' {1..150})" "a b <c> *d* 7 e"; do
+		results long '.plan.targets[].mount_options = "'"$options"'1"'
+		reads_back long
+	done
+}
+
+@test "a mail of contest 0.5.0 is read, without a warning about its other tables" {
+	exits 0 "" rows load,label,time_s,ratio,load_rate "$FIXTURES/0.5.0-protection.mail"
+	equal "$ERR$(wc -l <<<"$OUT") $(sed -n 3p <<<"$OUT")" "10 io_load|io_max=none dirty_ratio=20|30.18|41.49|130"
+}
+
 @test "CSV reads alike however a spreadsheet saved it, or says what is wrong" {
 	for text in 'label,job,time_s\n"a, b",make,1234.5' '\xef\xbb\xbfMy times;;\r\n;;\r\n Label ;JOB;Time\r\na, b;make;1.234,5\r\n;;\r\n' \
 		'sep=\t\ntime_s\tlabel\tjob\t\n"1,234.5"\ta, b\tmake\t\n' '"label","job","time_s"\n\n"a, b", make ,"1234,5 s"\nlabel,job,time_s\n'; do
