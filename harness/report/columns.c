@@ -456,11 +456,11 @@ static const struct column fixed_columns[] = {
 	  .text = meets_goal },
 };
 
-static struct column all_columns[COUNT_OF(fixed_columns)];
+static struct column all_columns[COUNT_OF(fixed_columns) + MONITORS];
 const struct column *const columns = all_columns;
 size_t columns_count;
 
-/* Fills in what follows from each row. */
+/* Fills in what follows from each row, and adds the columns that counters ask for in theirs. */
 __attribute__((constructor)) static void complete_columns(void)
 {
 	for (size_t i = 0; i < COUNT_OF(fixed_columns); i++) {
@@ -472,6 +472,11 @@ __attribute__((constructor)) static void complete_columns(void)
 					       column->type;
 		column->interval = column->end == END_LOW && column->name;
 	}
+	for (size_t i = 0; i < MONITORS; i++)
+		if (monitor_rows[i].column && !column_find(monitor_rows[i].column))
+			all_columns[columns_count++] =
+				(struct column){ monitor_rows[i].column, monitor_rows[i].help,
+						 .measure = MEASURE_COUNTERS + i, .digits = 3 };
 }
 
 const struct column *column_find(const char *key)
@@ -583,6 +588,7 @@ void values_add_text(struct values *values, const char *key, char *text)
 	struct value *value = ARRAY_PUSH(values->items, values->count);
 
 	value->key = text_intern(key);
+	value->type = COLUMN_TEXT;
 	value->text = text;
 	value->number = NAN;
 }
@@ -629,52 +635,63 @@ double line_relative_metric(const struct line *line, const struct metric *metric
 }
 
 /* A job may give its figures any name, but cannot take that of a column. */
-static void add_own(struct values *values, const char *name, const char *suffix,
-		    enum column_type type, double number)
+static void add_own(struct values *values, const char *key, bool is_count, double number)
 {
-	const char *key = intern_printf("%s%s", name, suffix);
-
 	if (!column_find(key) && !values_find(values, key))
-		values_add_number(values, key, type, number);
+		values_add_number(
+			values, key,
+			is_count && number == floor(number) ? COLUMN_COUNT : COLUMN_FIGURE, number);
+}
+
+static void add_metrics(const struct line *line, struct values *values)
+{
+	const struct table *table = line->table;
+
+	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++) {
+		const struct metric *metric = table_metric(table, i);
+		const struct view *view = table_view_of(table, i);
+		const char *key = view == table->main_view && column_find(metric->key) ?
+					  intern_printf(OWN_PREFIX "%s", metric->key) :
+					  metric->key;
+
+		add_own(values, key, text_is(metric->key, metric->of), line_value(line, i));
+		if (view->shape == VIEW_AGAINST_REFERENCE)
+			add_own(values, intern_printf("%s_ratio", key), false,
+				line_relative_metric(line, metric));
+	}
+	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++) {
+		const char *key = table_measure_key(table, i);
+		const char *prefix = column_find(key) ? OWN_PREFIX : "";
+
+		if (table_view_of(table, i) != table->main_view)
+			continue;
+		add_own(values, intern_printf("%s%s_lo", prefix, key), false,
+			line_interval(line, i).low);
+		add_own(values, intern_printf("%s%s_hi", prefix, key), false,
+			line_interval(line, i).high);
+	}
 }
 
 struct values line_own_values(const struct line *line)
 {
 	const struct sample *sample = cell_first_valid(line->cell);
+	const struct posted_row *posted = line->cell->posted;
 	struct values values = { 0 };
 
-	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++) {
-		const struct metric *metric = table_metric(line->table, i);
-		const double value = cell_metric(line->cell, metric).value;
-		const bool counted = text_is(metric->key, metric->of);
-
-		add_own(&values, metric->key, "",
-			counted && value == floor(value) ? COLUMN_COUNT : COLUMN_FIGURE, value);
-		if (table_view_of(line->table, i)->shape == VIEW_AGAINST_REFERENCE)
-			add_own(&values, metric->key, RELATIVE_SUFFIX, COLUMN_FIGURE,
-				line_relative_metric(line, metric));
-	}
+	add_metrics(line, &values);
 	for (size_t i = 0; sample && i < sample->job_figures.phase_count; i++) {
 		const char *phase = sample->job_figures.phases[i].name;
 
-		add_own(&values, phase, "_s", COLUMN_FIGURE, line_phase_s(line, phase));
+		add_own(&values, intern_printf("%s_s", phase), false, line_phase_s(line, phase));
 	}
 	for (size_t i = 0; sample && i < sample->job_figures.counter_count; i++) {
 		const char *name = sample->job_figures.counters[i].name;
-		const double mean = metric_mean_of(name, line->cell);
 
-		add_own(&values, name, "", mean == floor(mean) ? COLUMN_COUNT : COLUMN_FIGURE,
-			mean);
+		add_own(&values, name, true, metric_mean_of(name, line->cell));
 	}
-	for (size_t i = 0; line->cell->posted && i < line->cell->posted->own_count; i++) {
-		const struct posted_figure *figure = &line->cell->posted->own[i];
-
-		if (!text_ends(figure->name, "wall_ns"))
-			add_own(&values, figure->name, "",
-				figure->value == floor(figure->value) ? COLUMN_COUNT :
-									COLUMN_FIGURE,
-				figure->value);
-	}
+	for (size_t i = 0; posted && i < posted->own_count; i++)
+		if (!text_ends(posted->own[i].name, "wall_ns"))
+			add_own(&values, posted->own[i].name, true, posted->own[i].value);
 	return values;
 }
 

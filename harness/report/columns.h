@@ -93,11 +93,11 @@ void values_add_column(struct values *values, const struct column *column, const
 const struct value *values_find(const struct values *values, const char *key);
 void values_free(struct values *values);
 
-/* The job's own columns: its metrics, each phase's seconds, and its counters. */
+/* The job's own columns: its metrics, the main ones' intervals, each phase's seconds, and its
+ * counters. */
 struct values line_own_values(const struct line *line);
 /* See figure_shown(). It starts with ">" or "<" if the estimate is only a bound. */
 const char *bound_shown(const struct estimate *estimate, double value, int digits, int decimals);
-#define RELATIVE_SUFFIX "_ratio"
 /* A metric as a multiple of the reference row's. */
 double line_relative_metric(const struct line *line, const struct metric *metric);
 double line_phase_s(const struct line *line, const char *phase);

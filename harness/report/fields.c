@@ -33,34 +33,29 @@ void fields_free(struct fields *fields)
 	free(fields->items);
 }
 
-static void add_new(struct map *seen, struct strv *keys, const char *key)
+static void add_own_keys(const struct line *line, struct map *seen, struct strv *keys)
 {
-	if (map_add(seen, key) && !column_find(key))
-		strv_add(keys, key);
+	AUTO_VALUES struct values own = line_own_values(line);
+
+	for (size_t i = 0; i < own.count; i++)
+		if (map_add(seen, own.items[i].key))
+			strv_add(keys, own.items[i].key);
 }
 
-/* The metrics are known before there is any cell. */
+/* Before a run a table has no cells, and an empty one shows which metrics it will have. */
 void fields_own_keys(const struct summary *summary, struct strv *keys)
 {
 	AUTO_MAP struct map seen = { 0 };
 
 	for (size_t i = 0; i < summary->table_count; i++) {
 		const struct table *table = &summary->tables[i];
+		AUTO_FREE struct estimate *none = xcalloc(table_measures(table), sizeof(*none));
 
-		for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
-			const char *key = table_metric(table, k)->key;
-
-			add_new(&seen, keys, key);
-			if (table_view_of(table, k)->shape == VIEW_AGAINST_REFERENCE)
-				add_new(&seen, keys, intern_printf("%s" RELATIVE_SUFFIX, key));
-		}
-		for (size_t k = 0; k < table->cell_count; k++) {
-			AUTO_VALUES struct values own = line_own_values(
-				&(struct line){ .table = table, .cell = &table->cells[k] });
-
-			for (size_t n = 0; n < own.count; n++)
-				add_new(&seen, keys, own.items[n].key);
-		}
+		add_own_keys(&(struct line){ table, .cell = &(struct cell){ .estimates = none } },
+			     &seen, keys);
+		for (size_t k = 0; k < table->cell_count; k++)
+			add_own_keys(&(struct line){ table, .cell = &table->cells[k] }, &seen,
+				     keys);
 	}
 }
 
@@ -85,6 +80,19 @@ static void name_columns(const char *option, const char *typed, const struct str
 		  intern_printable(typed), intern_printable(intern_join(&names, ", ")));
 }
 
+/* Before a run, nothing says which figures a command, or a script that it names, will report. */
+static bool may_report_figures(const struct summary *summary)
+{
+	for (size_t i = 0; i < summary->table_count; i++) {
+		const char *command = pairs_get(&table_job(&summary->tables[i])->params, "command");
+
+		if (!summary->tables[i].cell_count &&
+		    (strstr(command, FIGURES_VARIABLE) || strpbrk(command, "./")))
+			return true;
+	}
+	return false;
+}
+
 static int add_typed(struct fields *fields, const char *option, const char *typed,
 		     const struct report *report, const struct strv *own_keys, struct error *err)
 {
@@ -96,6 +104,8 @@ static int add_typed(struct fields *fields, const char *option, const char *type
 	for (size_t i = 0; i < keys.count && !key; i++)
 		if (text_names(typed, keys.items[i]))
 			key = keys.items[i];
+	if (!key && may_report_figures(&report->summary))
+		key = typed;
 	if (!key) {
 		name_columns(option, typed, &keys, err);
 		return -1;

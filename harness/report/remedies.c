@@ -27,6 +27,8 @@ static const struct remedy {
 	{ "rate", IO_MAX_COMMAND,
 	  "What was measured is a load that paces itself, as rsync --bwlimit does. The kernel's "
 	  "limit may act otherwise: vary io_max to measure it." },
+	{ "queue.io_cost", "sh -c 'echo MAJOR:MINOR enable={value} > /sys/fs/cgroup/io.cost.qos'",
+	  NULL },
 	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'", NULL },
 	{ "vm.", "sysctl vm.{name}={value}", NULL },
 };
@@ -40,8 +42,9 @@ static const char *last_part(const char *key)
 static const struct remedy *remedy_of(const char *key)
 {
 	for (const struct remedy *row = remedies; row < remedies + COUNT_OF(remedies); row++)
-		if (text_ends(row->key, ".") ? text_starts(key, row->key) :
-					       text_is(last_part(key), row->key))
+		if (text_ends(row->key, ".") ?
+			    text_starts(key, row->key) :
+			    text_is(key, row->key) || text_is(last_part(key), row->key))
 			return row;
 	return NULL;
 }

@@ -436,9 +436,14 @@ static void estimate_all(struct table *table)
 		};
 	}
 	for (size_t measure = 0; measure < table_measures(table); measure++) {
-		measure_cells(measured, count, measure, table_metric(table, measure), estimates);
+		const bool has_column = table_measure_key(table, measure);
+
+		if (has_column)
+			measure_cells(measured, count, measure, table_metric(table, measure),
+				      estimates);
 		for (size_t i = 0; i < count; i++)
-			table->cells[i].estimates[measure] = estimates[i];
+			table->cells[i].estimates[measure] =
+				has_column ? estimates[i] : estimate_unknown();
 	}
 }
 

@@ -18,11 +18,13 @@
 #define PAGE_BYTES 4096
 #define LEAST_PASSES 1e-6
 #define LOGGED_PASSES 0.01
+#define LEAST_REPORTED_STEP 1e-15
 
 struct figure {
 	size_t measure;
 	const struct metric *metric;
 	bool rate_in_bytes;
+	double step; /* of what a metric is `of`: 1, unless a command reported fractions */
 };
 
 /* A figure is the mean of `top` over the mean of `bottom`. */
@@ -37,8 +39,9 @@ static bool has_divisor(const struct metric *metric)
 	return metric->per && *metric->per;
 }
 
-static struct parts metric_parts(const struct metric *metric, const struct sample *sample)
+static struct parts metric_parts(const struct figure *figure, const struct sample *sample)
 {
+	const struct metric *metric = figure->metric;
 	const bool ticks = text_ends(metric->of, ".user_ns") || text_ends(metric->of, ".system_ns");
 	const bool pages =
 		text_ends(metric->of, ".read_bytes") || text_ends(metric->of, ".written_bytes");
@@ -48,8 +51,15 @@ static struct parts metric_parts(const struct metric *metric, const struct sampl
 		has_divisor(metric) ? sample_figure_named(sample, metric->per) : 1,
 		metric->scale * (ticks ? TICK_NS :
 				 pages ? PAGE_BYTES :
-					 1),
+					 figure->step),
 	};
+}
+
+const struct monitor_row *measure_counter(size_t measure)
+{
+	return measure >= MEASURE_COUNTERS && measure < MEASURE_COUNTERS + MONITORS ?
+		       &monitor_rows[measure - MEASURE_COUNTERS] :
+		       NULL;
 }
 
 double sample_time_s(const struct sample *sample)
@@ -71,13 +81,19 @@ uint32_t series_timed_out(struct series series)
 
 static struct parts parts_of(const struct figure *figure, const struct sample *sample)
 {
+	const struct monitor_row *counter = measure_counter(figure->measure);
 	const double wall_s = sample_time_s(sample);
 	const double span_s = (double)sample_span_ns(sample) / 1e9;
 	/* A 0.61 log has whole seconds. */
 	const double step_s = sample->logged ? 1 : 1e-9;
 
 	if (figure->metric)
-		return metric_parts(figure->metric, sample);
+		return metric_parts(figure, sample);
+	if (counter)
+		return (struct parts){
+			counter->scale * counter_figure(sample->monitors[counter - monitor_rows]),
+			counter->per_second ? span_s : 1, counter->scale
+		};
 	if (figure->measure == MEASURE_TIME || figure->measure == MEASURE_RATIO)
 		return (struct parts){ wall_s, 1, step_s };
 	if (figure->measure == MEASURE_STRETCH)
@@ -101,10 +117,10 @@ static double value_of(const struct figure *figure, struct parts parts)
 							    value;
 }
 
-/* Half a step stands in for 0, which has no logarithm. */
+/* Half a step stands in for 0, which has no logarithm. A negative figure gets no interval. */
 static double log_of(double value, struct parts parts)
 {
-	return isnan(value) ? value : log(fmax(value, parts.step / 2 / parts.bottom));
+	return !(value >= 0) ? (double)NAN : log(fmax(value, parts.step / 2 / parts.bottom));
 }
 
 static struct parts mean_parts(const struct figure *figure, struct series valid)
@@ -150,6 +166,9 @@ static int by_round(const void *first, const void *second)
  */
 static bool counts_for(const struct figure *figure, const struct sample *sample)
 {
+	if (measure_counter(figure->measure))
+		return !sample->error &&
+		       sample->monitors[figure->measure - MEASURE_COUNTERS] != UNKNOWN;
 	if (figure->measure == MEASURE_TIME || figure->measure == MEASURE_RATIO)
 		return !isnan(sample_time_s(sample));
 	return !sample->error || (sample->timed_out && figure->measure != MEASURE_PASS_RATE &&
@@ -358,7 +377,7 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 	*all = (struct observations){ .items = xcalloc(valid.count, sizeof(*all->items)),
 				      .group = cell->block,
 				      .widening = 1 };
-	if (!valid.count || figure->measure == MEASURE_RELATIVE)
+	if (!valid.count)
 		return;
 	(is_quotient(figure->measure) ? measure_quotient : measure_alone)(figure, cell, valid,
 									  estimate, all);
@@ -373,7 +392,8 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 	if (valid.samples[0]->stopped_on_width)
 		all->widening *= 1 + STOPPING_ALLOWANCE / (double)(all->count - 1);
 	/* A baseline over itself is exactly 1, however its times were rounded; it has no load. */
-	if (cell->is_baseline && !figure->metric && figure->measure != MEASURE_TIME)
+	if (cell->is_baseline && !figure->metric && figure->measure != MEASURE_TIME &&
+	    !measure_counter(figure->measure))
 		all->widening = 0;
 }
 
@@ -400,10 +420,29 @@ static void measure_family(const struct measured *cells, size_t count, struct fi
 		free(all[i].items);
 }
 
+/* The largest power of ten, up to 1, of which every sample's value is a multiple. */
+static double step_of(const struct measured *cells, size_t count, const char *name)
+{
+	double step = 1;
+
+	for (const struct measured *cell = cells; cell < cells + count; cell++) {
+		for (size_t i = 0; i < cell->samples.count; i++) {
+			const double value = sample_figure_named(cell->samples.samples[i], name);
+
+			while (step > LEAST_REPORTED_STEP &&
+			       fabs(remainder(value, step)) > 1e-9 * fabs(value))
+				step /= 10;
+		}
+	}
+	return step;
+}
+
 void measure_cells(const struct measured *cells, size_t count, size_t measure,
 		   const struct metric *metric, struct estimate *estimates)
 {
-	const struct figure figure = { .measure = measure, .metric = metric };
+	const struct figure figure = { .measure = measure,
+				       .metric = metric,
+				       .step = metric ? step_of(cells, count, metric->of) : 1 };
 
 	measure_family(cells, count, figure, true, estimates);
 	measure_family(cells, count, figure, false, estimates);
@@ -453,6 +492,13 @@ int measure_sign(size_t measure, const struct metric *metric)
 {
 	if (!metric)
 		return measure == MEASURE_PASS_RATE || measure == MEASURE_LOAD_RATE ? 1 : -1;
+	/* A figure that is known by its name alone may have its unit in that. */
+	if (text_is(metric->key, metric->of))
+		return text_ends(metric->key, "_per_s") ? 1 :
+		       text_ends(metric->key, "_s") || text_ends(metric->key, "_ms") ||
+				       text_ends(metric->key, "_us") ?
+							  -1 :
+							  0;
 	if (has_divisor(metric))
 		return text_ends(metric->per, "_ns") && !text_ends(metric->of, "_ns");
 	return text_ends(metric->of, "_ns") ? -1 : 0;

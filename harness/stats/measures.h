@@ -10,12 +10,16 @@ enum measure {
 	MEASURE_STRETCH,
 	MEASURE_PASS_RATE,
 	MEASURE_RELATIVE, /* Time over that of a named reference row: see references_take() */
+	MEASURE_COUNTERS, /* one for each row of monitor_rows; unknown unless it has a column */
 	/* These are tested between rows. */
-	MEASURE_TIME,
+	MEASURE_TIME = MEASURE_COUNTERS + MONITORS,
 	MEASURE_RATIO,
 	MEASURE_LOAD_RATE,
 	MEASURE_METRICS, /* the first of the job's own */
 };
+
+/* NULL unless the measure is a counter. */
+const struct monitor_row *measure_counter(size_t measure);
 
 /* For a sample that timed out, the Time that it had reached. NaN for other void ones. */
 double sample_time_s(const struct sample *sample);

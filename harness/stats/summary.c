@@ -7,6 +7,9 @@
 #include "harness/stats/differences.h"
 #include "lib/util/intern.h"
 
+/* A command may give its figures other names in each sample. */
+#define MOST_REPORTED_NAMES 128
+
 /* The things of a table that are numbered in the order in which they are met. */
 enum numbered {
 	HOSTS,
@@ -264,6 +267,9 @@ static size_t block_for(struct sorter *sorter, const struct plan_record *plan, s
 	};
 
 	block.measure = block_is_baseline(&block) ? MEASURE_TIME : MEASURE_RATIO;
+	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++)
+		if (table_metric(table, i)->leads)
+			block.measure = i;
 	block.head_start_ns = block_is_baseline(&block) ? UNKNOWN : plan->settings.head_start_ns;
 	if (index == table->block_count)
 		*ARRAY_PUSH(table->blocks, table->block_count) = block;
@@ -339,12 +345,40 @@ static void add_run(struct sorter *sorter, const struct run *run)
 	}
 }
 
+static void add_reported_names(const struct run *run, struct strv *names)
+{
+	for (size_t i = 0; i < run->sample_count; i++) {
+		const struct job_figures *own = &run->samples[i].job_figures;
+
+		for (size_t k = 0; k < own->reported_count && names->count < MOST_REPORTED_NAMES;
+		     k++)
+			strv_add_once(names, own->reported[k].name);
+	}
+}
+
+static void add_views(struct table *table)
+{
+	const struct workload_record *job = table_job(table);
+	AUTO_STRV struct strv reported = { 0 };
+
+	for (size_t i = 0; i < job->view_count; i++)
+		*ARRAY_PUSH(table->views, table->view_count) = job->views[i];
+	for (size_t i = 0; i < table->run_count; i++)
+		add_reported_names(table->runs[i], &reported);
+	if (reported.count) {
+		*ARRAY_PUSH(table->views, table->view_count) = view_of_names("Figures", &reported);
+		table->main_view = &table->views[job->view_count];
+	}
+	for (size_t i = MEASURE_METRICS; i < table_measures(table) && !table->main_view; i++)
+		if (table_metric(table, i)->leads)
+			table->main_view = table_view_of(table, i);
+}
+
 static void fill_table(struct table *table, bool planned)
 {
 	struct sorter sorter = { .table = table, .planned = planned };
 
-	table->views = table_job(table)->views;
-	table->view_count = table_job(table)->view_count;
+	add_views(table);
 	for (size_t i = 0; i < table->run_count; i++)
 		add_run(&sorter, table->runs[i]);
 	for (size_t i = 0; i < NUMBERED; i++)

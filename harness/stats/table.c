@@ -1,6 +1,7 @@
 #include "harness/stats/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/util/intern.h"
 
@@ -50,6 +51,9 @@ void table_free(struct table *table)
 	}
 	for (size_t i = 0; i < table_all_rows(table); i++)
 		free(table->rows[i].relabelled);
+	if (table->main_view && table->view_count > table_job(table)->view_count)
+		free(table->main_view->metrics);
+	free(table->views);
 	free(table->runs);
 	free(table->rows);
 	free(table->blocks);
@@ -168,6 +172,8 @@ const char *table_measure_key(const struct table *table, size_t measure)
 		[MEASURE_LOAD_RATE] = "load_rate",
 	};
 
+	if (measure_counter(measure))
+		return measure_counter(measure)->column;
 	return measure < MEASURE_METRICS ? keys[measure] : table_metric(table, measure)->key;
 }
 
@@ -183,7 +189,10 @@ size_t table_measure_named(const struct table *table, const char *name)
 		/* A command's figures may differ in their case alone. */
 		if (key && text_is(name, key))
 			return i;
-		if (key && found == SIZE_MAX && text_names(name, key))
+		if (key && found == SIZE_MAX &&
+		    (text_names(name, key) ||
+		     (i >= MEASURE_METRICS && text_starts(name, OWN_PREFIX) &&
+		      text_is(name + strlen(OWN_PREFIX), key))))
 			found = i;
 	}
 	return found;

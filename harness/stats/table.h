@@ -9,6 +9,9 @@
 #include "harness/stats/measures.h"
 #include "harness/stats/threshold.h"
 
+/* Goes before the name of a command's figure where a column has that name already. */
+#define OWN_PREFIX "job_"
+
 /* What two rows can differ in. */
 enum factor {
 	FACTOR_SYSTEM, /* the machine or kernel */
