@@ -444,8 +444,12 @@ static void add_section(struct layout *layout, const struct section *section)
 				 intern_printf("%s%s%s:", section->title,
 					       section->detail ? " " : "", section->detail ?: ""),
 				 INDENT);
-	for (size_t i = 0; i < section->item_count; i++)
+	for (size_t i = 0; i < section->item_count; i++) {
+		if (i && section->items[i].kind == ITEM_PARAGRAPH &&
+		    section->items[i - 1].kind == ITEM_TABLE)
+			layout_gap(layout);
 		add_item(layout, &section->items[i]);
+	}
 }
 
 static void add_findings(struct layout *layout, const struct strv *findings)

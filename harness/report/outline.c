@@ -121,12 +121,11 @@ static const char *brief_legend(const struct report *report)
 {
 	for (size_t i = 0; i < report->page_count; i++)
 		if (page_load_count(&report->pages[i]))
-			return "Time is the job's mean seconds, Ratio that over its Time with no "
-			       "load, and CI a "
-			       "95% confidence interval. CPU% is the job's CPU use, LCPU% the "
-			       "load's; Loads counts its passes.";
-	return "Time is the job's mean seconds, CPU% its CPU use, and CI a 95% confidence "
-	       "interval.";
+			return "Time is the job's mean seconds, and Ratio that over its Time with "
+			       "no load. "
+			       "CPU% is the job's CPU use, LCPU% the load's; Loads counts its "
+			       "passes.";
+	return "Time is the job's mean seconds, and CPU% its CPU use.";
 }
 
 static void add_closing(const struct report *report, struct strv *legend, struct document *document)

@@ -457,7 +457,12 @@ static void add_to_summary(const struct line *line, struct strv *lists)
 	const struct settings *settings = &table_plan(line->table)->settings;
 	const bool beneath = block->disk_count && !*row->kernel->image;
 
-	strv_add_once(&lists[RELEASES], row->kernel->release);
+	/* Where the kernels differ, their labels name the rows. */
+	strv_add_once(
+		&lists[RELEASES],
+		line->table->kernels_differ || text_is(row->kernel->label, row->kernel->release) ?
+			row->kernel->release :
+			intern_printf("%s, labelled %s", row->kernel->release, row->kernel->label));
 	strv_add_once(&lists[MACHINES], machine_summary(row));
 	if (settings->clock == CLOCK_VIRTUAL)
 		strv_add_once(&lists[CLOCKS],

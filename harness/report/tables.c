@@ -175,7 +175,8 @@ void add_main_table(const struct report *report, const struct page *page, const 
 	for (size_t i = 0; i < fields.count; i++) {
 		add_title(table, report, group, &fields.items[i]);
 		if (fields.items[i].named && fields.items[i].column->legend &&
-		    (!report->brief || !text_names_any(fields.items[i].name, usual)))
+		    (!report->brief || fields.items[i].column->interval ||
+		     !text_names_any(fields.items[i].name, usual)))
 			strv_add_once(legend, fields.items[i].column->legend);
 	}
 	for (size_t k = 0; k < group->line_count; k++) {
