@@ -36,25 +36,71 @@ io_load|command.command=echo b >>log, io_load.sync=range"
 	contains "$(contest compare --format csv timed.jsonl timed.jsonl | tail -n 1)" "io_load.sync=range"
 }
 
-@test "rates get a table, a curve, and the largest that kept the job within 10%" {
-	measure -n 3 "${SMALL[@]}" --command true --vary io_load.rate=20M,5M,10M io_load
-	retime '[1, 2, 1.02, 1.08][.load]' '[0, 20, 5, 10][.load]'
-	contest report timed.jsonl | tr -s '\n ' ' ' >text
-	contains "$(<text)" "the largest io_load.rate that kept the job within 10% is 10M on"
-	grep -E 'By io_load.rate 5M 10M 20M Ratio, [a-z0-9]+ 1.02 1.08 2.00 MB/s, [a-z0-9]+ 5.00 10.0 20.0 ' text
-	contains "$(<text)" "rate=20M slows the job 2.0 times as much as rate=5M"
-	contains "$(contest report --format markdown timed.jsonl)" "By io_load.rate"
-	contains "$(contest report --format html timed.jsonl)" "Ratio by io_load.rate"
+# said ARGUMENT...: the report on one line.
+said() {
+	contest report "$@" | tr -s '\n ' ' '
 }
 
-@test "the advice never calls a rate none" {
-	measure -n 1 "${SMALL[@]}" --command true --vary io_load.rate=5M,20M,none io_load
-	retime '[1, 1.5, 2, 3][.load]'
-	text=$(contest report timed.jsonl | tr -s '\n ' ' ')
-	contains "$text" "even the lowest io_load.rate slowed the job by more than 10%: 5M on"
-	lacks "$text" "the largest"
-	retime 1
-	contains "$(contest report timed.jsonl | tr -s '\n ' ' ')" "within 10% is the load's full speed on"
+@test "rates get a table, a curve, and the one that gives the load the most within 10%" {
+	measure -n 3 "${SMALL[@]}" --command true --vary io_load.rate=5M..20M io_load
+	retime '[1, 1.02, 1.08, 2][.load]' '[0, 5, 10, 20][.load]'
+	contains "$(said timed.jsonl)" "rate=10M meets the goal ratio<1.1, with 1.08"
+	contains "$(said timed.jsonl)" "'IOWriteBandwidthMax=/dev/DISK 10485760' LOAD"
+	said --details timed.jsonl |
+		grep -E 'By io_load.rate 5M 10M 20M Ratio, [a-z0-9]+ 1.02 1.08 2.00 MB/s, [a-z0-9]+ 5.00 10.0 20.0 '
+	contains "$(contest report --format html timed.jsonl)" "Ratio by io_load.rate"
+	equal "$(contest report --format csv --columns meets_goal timed.jsonl | xargs)" "meets_goal yes yes yes no"
+}
+
+@test "a goal is recorded, a report can try another, and no winner is said plainly" {
+	printf 'goal = ratio < 1.6\nvary = io_load.nice=5,19\nio_load.ionice = be:7\n' >plan.ini
+	measure -n 3 "${SMALL[@]}" --plan plan.ini --command true io_load
+	retime '[1, 3, 1.5][.load]' '[0, 20, 5][.load]'
+	contains "$(said timed.jsonl)" "nice=19 meets the goal ratio<1.6"
+	contains "$(said timed.jsonl)" "nice -n 19 LOAD ionice -c best-effort -n 7 LOAD"
+	contains "$(said --goal 'load_rate>10' timed.jsonl)" "nice=5 meets the goal load_rate>10"
+	text=$(said --goal 'ratio<1.2' timed.jsonl)
+	contains "$text" "None of the settings tried meets the goal ratio<1.2 under io_load; the nearest is nice=19"
+	lacks "$text" "To apply"
+	head -n 4 timed.jsonl >short.jsonl
+	contains "$(said short.jsonl)" "No setting is shown to meet the goal"
+	exits 2 '"cpu_pct" is no figure with an interval' contest report --goal 'cpu_pct<5' timed.jsonl
+	refused '"rato" is no figure with an interval' --goal 'rato<2'
+	printf 'runs = 2\ngoal = ratio\n' >plan.ini
+	refused "plan.ini:2: --goal ratio: write COLUMN<VALUE" --plan plan.ini
+	refused "must start above 0" --vary io_load.nice=0..19 io_load
+}
+
+@test "runs that each vary another limit share one table and one answer" {
+	printf '[a]\nvary = io_load.rate=5M\n[b]\nvary = io_load.nice=19\n' >plan.ini
+	measure -n 3 "${SMALL[@]}" --plan plan.ini --command true --goal 'ratio<2' io_load
+	retime '1 + .load / 4' .load
+	contest report --format json timed.jsonl >report.json
+	equal "$(column load varied meets_goal | xargs)" "no_load||yes io_load|io_load.rate=5M|yes io_load|io_load.nice=19|yes"
+	equal "$(jq -r '.findings[]' report.json | grep -c 'meets the goal')" 1
+}
+
+@test "a command's figures get columns, intervals, goals and a history" {
+	measure -n 3 --command 'printf "wait_ms=1\nrows_per_s=1\nratio=7\ndelta=-2\n" >$CONTEST_FIGURES'
+	equal "$(column ratio job_ratio delta delta_lo)" "1|7|-2|"
+	for night in 1 2 3 4 5 6 7 8; do
+		jq -c --argjson n $night '.run += "\($n)" | if .record == "header" then .started = "2026-01-0\($n)T03:00:00Z" else
+			(1 + .round / 100 + $n / 1000) as $noise | (if $n > 4 then 2 else 1 end) as $step |
+			.wall_ns = 1e9 | del(.monitors) | .figures.wait_ms = 0.003 * $step * $noise | .figures.rows_per_s = 50 * $step * $noise end' \
+			out.jsonl >"night$night.jsonl"
+	done
+	contest report --format json --goal 'wait_ms<0.004' night1.jsonl >report.json
+	jq -e '.cells[0] | .wait_ms_lo > 0.0029 and .wait_ms_lo < .wait_ms and .wait_ms_hi < 0.0032 and .meets_goal == "yes"' report.json
+	exits 3 "" contest history --format json night*.jsonl
+	equal "$(jq -r '.steps[] | "\(.figure) \(.change) \(.new_started[:10])"' <<<"$OUT" | xargs)" \
+		"wait_ms worse 2026-01-05 rows_per_s better 2026-01-05"
+}
+
+@test "the manual lists the columns as contest list does, and those are the CSV's" {
+	contest list | sed '1,/^Columns/d' >listed
+	sed -n '/^## CSV/,/^## The results/s/^    //p' "$BATS_TEST_DIRNAME/../../doc/results.md" | diff - listed
+	measure -n 1 --command true
+	equal "$(grep -v '^   ' listed | tr -d ' \n,')" "$(contest report --format csv out.jsonl | head -n 1 | tr -d ,)"
 }
 
 @test "a run with variants is resumed, but not with other values" {
