@@ -682,7 +682,8 @@ struct values line_own_values(const struct line *line)
 	for (size_t i = 0; sample && i < sample->job_figures.phase_count; i++) {
 		const char *phase = sample->job_figures.phases[i].name;
 
-		add_own(&values, intern_printf("%s_s", phase), false, line_phase_s(line, phase));
+		add_own(&values, intern_printf("%s_s", phase), false,
+			metric_mean_of(intern_printf("%s.wall_ns", phase), line->cell) / 1e9);
 	}
 	for (size_t i = 0; sample && i < sample->job_figures.counter_count; i++) {
 		const char *name = sample->job_figures.counters[i].name;
@@ -693,9 +694,4 @@ struct values line_own_values(const struct line *line)
 		if (!text_ends(posted->own[i].name, "wall_ns"))
 			add_own(&values, posted->own[i].name, true, posted->own[i].value);
 	return values;
-}
-
-double line_phase_s(const struct line *line, const char *phase)
-{
-	return metric_mean_of(intern_printf("%s.wall_ns", phase), line->cell) / 1e9;
 }

@@ -100,4 +100,3 @@ struct values line_own_values(const struct line *line);
 const char *bound_shown(const struct estimate *estimate, double value, int digits, int decimals);
 /* A metric as a multiple of the reference row's. */
 double line_relative_metric(const struct line *line, const struct metric *metric);
-double line_phase_s(const struct line *line, const char *phase);

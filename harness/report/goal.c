@@ -256,27 +256,48 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 	}
 }
 
-static void add_table(const struct answer *answer, struct section *section)
+static const char *attainment_shown(const struct answers *answers, const struct line *line)
 {
-	const size_t measure = answer->goal.measure;
-	const struct line *first = answer->lines[0];
-	struct text_table *table = section_add_table(section, "lrrrl", false);
+	static const char *const words[] = {
+		[GOAL_UNDECIDED] = "unsure",
+		[GOAL_MET] = "met",
+		[GOAL_MISSED] = "missed",
+	};
 
-	text_table_add(table, "Setting", measure_title(first, measure), "95%CI",
-		       line_rate_unit(first),
-		       intern_printf("Goal %s", answer->goal.text + strlen(answer->goal.column)));
-	for (size_t i = 0; i < answer->count; i++) {
-		const struct line *line = answer->lines[i];
-		const enum attainment attainment = cell_attainment(line->table, line->cell);
+	for (size_t i = 0; i < answers->count; i++)
+		if (answers->items[i].best[GOAL_MET] == line)
+			return "best";
+	return words[cell_attainment(line->table, line->cell)];
+}
 
-		text_table_add(table, line->title, measure_shown(line, measure),
-			       measure_interval_shown(line, measure),
-			       measure_shown(line, MEASURE_LOAD_RATE),
-			       line == answer->best[GOAL_MET] ? "met, best" :
-			       attainment == GOAL_MET	      ? "met" :
-			       attainment == GOAL_MISSED      ? "missed" :
-								"undecided");
+void add_goal_columns(const struct group *group, struct text_table *table, struct strv *legend)
+{
+	AUTO_ANSWERS struct answers answers = { 0 };
+	const struct goal goal = cell_goal(group->lines->table, group->lines->cell);
+	const bool with_figure =
+		goal.measure != block_measure(group->block) && goal.measure != MEASURE_LOAD_RATE;
+
+	add_answers(group, &answers);
+	if (!answers.count || !goal.given || goal.measure == SIZE_MAX)
+		return;
+	if (with_figure) {
+		text_table_add_column(table, goal.column, (struct text_column){ 0 });
+		text_table_add_column(table, "GoalCI", (struct text_column){ .follows = true });
 	}
+	text_table_add_column(table, "Goal", (struct text_column){ .left = true, .follows = true });
+	for (size_t i = 0; i < group->line_count; i++) {
+		const struct line *line = &group->lines[i];
+		const bool own = line->table == group->lines->table;
+		struct strv *cells = &table->rows[i + 1];
+
+		if (with_figure) {
+			strv_add(cells, own ? measure_shown(line, goal.measure) : UNKNOWN_SHOWN);
+			strv_add(cells,
+				 own ? measure_interval_shown(line, goal.measure) : UNKNOWN_SHOWN);
+		}
+		strv_add(cells, own ? attainment_shown(&answers, line) : UNKNOWN_SHOWN);
+	}
+	strv_add_once(legend, "A goal is met or missed only if the whole interval says so.");
 }
 
 void add_goal(const struct group *group, struct section *section)
@@ -284,12 +305,7 @@ void add_goal(const struct group *group, struct section *section)
 	AUTO_ANSWERS struct answers answers = { 0 };
 
 	add_answers(group, &answers);
-	for (const struct answer *answer = answers.items; answer < answers.items + answers.count;
-	     answer++) {
-		if (answer->goal.given && answer->goal.measure != SIZE_MAX)
-			add_table(answer, section);
-		if (answer->best[GOAL_MET])
-			add_remedy_commands(answer->best[GOAL_MET], answer->best[GOAL_MET]->title,
-					    section);
-	}
+	for (size_t i = 0; i < answers.count; i++)
+		if (answers.items[i].best[GOAL_MET])
+			add_remedy_commands(answers.items[i].best[GOAL_MET], section);
 }

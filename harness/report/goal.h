@@ -8,5 +8,7 @@
 int goal_apply(struct summary *summary, const char *text, struct error *err);
 /* Adds the answers as whole sentences. The default goal has one only if a remedy was varied. */
 void add_goal_findings(const struct report *report, struct strv *sentences);
-/* For one load: the settings against a goal that was given, and the winner's commands. */
+/* Adds to a load's main table how each row meets a goal that was given. */
+void add_goal_columns(const struct group *group, struct text_table *table, struct strv *legend);
+/* Adds the commands that apply the best setting under one load. */
 void add_goal(const struct group *group, struct section *section);

@@ -110,14 +110,15 @@ static void add_commands(const struct line *line, const struct pairs *settings, 
 	}
 }
 
-void add_remedy_commands(const struct line *line, const char *name, struct section *section)
+void add_remedy_commands(const struct line *line, struct section *section)
 {
 	const struct conditions conditions = line_conditions(line);
 	AUTO_PAIRS struct pairs settings = pairs_parse(conditions.target->settings);
 	const size_t count = section->item_count;
 
-	section_add(section, ITEM_PARAGRAPH,
-		    intern_printf("To apply %s yourself (contest has applied nothing):", name));
+	section_add(
+		section, ITEM_PARAGRAPH,
+		intern_printf("To apply %s yourself (contest has applied nothing):", line->title));
 	add_commands(line, &settings, "", section);
 	add_commands(line, &conditions.job->params, "JOB", section);
 	add_commands(line, &conditions.load->params, "LOAD", section);

@@ -7,4 +7,4 @@
 /* Whether --vary gave the line's row such a setting. */
 bool line_varies_remedy(const struct line *line);
 /* Adds a command for each such setting of a cell with samples, or nothing if it has none. */
-void add_remedy_commands(const struct line *line, const char *name, struct section *section);
+void add_remedy_commands(const struct line *line, struct section *section);
