@@ -2,9 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.h"
-
-/* Of compare and history: the change that matters, as a share. */
-#define DEFAULT_THRESHOLD 0.03
+#include "harness/stats/comparison.h"
 
 enum status {
 	STATUS_DONE = 0,

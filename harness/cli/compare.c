@@ -1,25 +1,16 @@
 /* contest compare */
-#include "harness/cli/commands.h"
+#include "harness/cli/compare.h"
+
 #include "harness/format/formats.h"
 #include "harness/report/report.h"
 #include "harness/stats/summary.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define MISMATCHES_SHOWN 8
 
-struct arguments {
-	const char *old_choice;
-	const char *new_choice;
-	const char *threshold;
-	const char *format;
-	bool bisect;
-	bool identities;
-	struct strv paths;
-};
-
-#define AT(member) offsetof(struct arguments, member)
+#define AT(member) offsetof(struct compare_request, member)
 
 static const struct option_row rows[] = {
 	{ .type = OPTION_HEADING, .help = "Options" },
@@ -27,9 +18,12 @@ static const struct option_row rows[] = {
 	  .help = "where OLD holds several: a label, release or host" },
 	{ "new", 0, OPTION_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
 	{ "threshold", 0, OPTION_TEXT, AT(threshold), "PCT",
-	  .help = "the slowdown that matters (default 3%)" },
+	  .help = "the slowdown that matters (default: the run's, or 3%)" },
+	{ "on", 0, OPTION_TEXT, AT(on), "FIGURE[,...]",
+	  .help = "the columns that decide, such as time or commit_p99_ms" },
 	{ "format", 0, OPTION_TEXT, AT(format), "F",
 	  .help = "text (default), mail, markdown, html, csv or json" },
+	{ "details", 0, OPTION_FLAG, AT(details), NULL, .help = "every figure and remark" },
 	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL,
 	  .help = "exit as \"git bisect run\" expects" },
 	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
@@ -38,20 +32,22 @@ static const struct option_row rows[] = {
 static const struct usage usage = {
 	.command = "compare",
 	.synopsis =
-		"[OPTION...] OLD NEW\n\n"
-		"Says for each cell whether Time, Ratio and the load's rate are better, worse,\n"
-		"the same or inconclusive. OLD and NEW are results files, or directories of them\n"
-		"or of 0.61 logs. With --old and --new, one path can serve as both.\n",
+		"[OPTION...] OLD [NEW]\n\n"
+		"Says for each cell whether the job and the load's rate are better, worse, the\n"
+		"same or inconclusive. OLD and NEW are results files, or directories of them or\n"
+		"of 0.61 logs. With one path, each of its kernels is set against the first.\n",
 	.rows = rows,
 	.row_count = COUNT_OF(rows),
-	.closing = "Examples:\n"
-		   "  contest compare before.jsonl after.jsonl\n"
-		   "  contest compare --old 6.1 --new 6.1-patched results/\n"
-		   "\n"
-		   "Exit status: 0 no regression was found; 1 NEW has a void sample, or no loaded\n"
-		   "cell could be compared; 2 refused; 3 a regression. With --bisect: 0 same or\n"
-		   "better; 1 worse; 125 inconclusive, or NEW is missing or has a void sample;\n"
-		   "128 refused, or no loaded cell could be compared.\n",
+	.closing =
+		"Examples:\n"
+		"  contest compare before.jsonl after.jsonl\n"
+		"  contest compare --on commit_p99_ms two-kernels.jsonl\n"
+		"  contest compare --old 6.1 --new 6.1-patched results/\n"
+		"\n"
+		"Exit status: 0 no regression was found; 1 NEW has a failed sample, or no loaded\n"
+		"cell could be compared; 2 refused; 3 a regression. With --bisect: 0 same or\n"
+		"better; 1 worse; 125 inconclusive, or NEW is missing or has a failed sample;\n"
+		"128 refused, or no loaded cell could be compared.\n",
 };
 
 struct input {
@@ -83,18 +79,6 @@ static int read_side(struct input *input, const char *path, const char *choice, 
 		       0;
 }
 
-static int read_options(const struct arguments *args, double *threshold,
-			const struct format **format, struct error *err)
-{
-	if (args->paths.count != 2 &&
-	    !(args->paths.count == 1 && args->old_choice && args->new_choice))
-		return fail(err, "compare needs OLD and NEW, or one path with --old and --new");
-	if (args->threshold && parse_percent(args->threshold, threshold, err))
-		return fail_within(err, "--threshold");
-	*format = format_for_comparison(args->format, err);
-	return *format ? 0 : -1;
-}
-
 static void explain_mismatch(const struct comparison *comparison, struct error *err)
 {
 	AUTO_STRV struct strv lines = { 0 };
@@ -111,7 +95,7 @@ static void explain_mismatch(const struct comparison *comparison, struct error *
 	}
 }
 
-static bool has_void_samples(const struct side *side, bool with_timeouts)
+static bool has_failed_samples(const struct side *side, bool with_timeouts)
 {
 	for (size_t i = 0; i < side->count; i++)
 		if (side->cells[i].cell->figures.failed >
@@ -122,7 +106,7 @@ static bool has_void_samples(const struct side *side, bool with_timeouts)
 
 static enum status bisect_status(const struct comparison *comparison)
 {
-	if (has_void_samples(comparison->new_side, false) ||
+	if (has_failed_samples(comparison->new_side, false) ||
 	    comparison->verdict == VERDICT_INCONCLUSIVE)
 		return STATUS_BISECT_SKIP;
 	return comparison->verdict >= VERDICT_STARVED ? STATUS_BISECT_BAD : STATUS_DONE;
@@ -132,64 +116,136 @@ static enum status plain_status(const struct comparison *comparison)
 {
 	if (comparison->verdict >= VERDICT_STARVED)
 		return STATUS_REGRESSION;
-	return has_void_samples(comparison->new_side, true) ? STATUS_FAILED : STATUS_DONE;
+	return has_failed_samples(comparison->new_side, true) ? STATUS_FAILED : STATUS_DONE;
 }
 
-static enum status compare(const struct arguments *args)
+static enum status print_comparison(const struct compare_request *request,
+				    const struct format *format, struct criteria criteria,
+				    const struct side *old_side, const struct side *new_side)
 {
+	AUTO_COMPARISON struct comparison comparison = comparison_of(old_side, new_side, criteria);
+	struct error err;
+
+	if (comparison_check_figures(new_side->summary, intern_join(&comparison.on, ","), &err))
+		return refuse(&err);
+	comparison.identities = request->identities;
+	comparison.details = request->details || format->medium == MEDIUM_PAGE;
+	comparison.for_mail = format->medium == MEDIUM_POST;
+	if (comparison.count)
+		format_print_comparison(format, &comparison, stdout);
+	if (comparison.count && !comparison_misses_loads(&comparison))
+		return (request->bisect ? bisect_status : plain_status)(&comparison);
+	fflush(stdout);
+	explain_mismatch(&comparison, &err);
+	error_print(&err);
+	return comparison.count && !request->bisect ? STATUS_FAILED : STATUS_REFUSED;
+}
+
+static void hide_identities(const struct compare_request *request, const struct input *old_input,
+			    const struct input *new_input)
+{
+	const struct results *const both[] = { &old_input->results, &new_input->results };
+
+	if (!request->identities)
+		identities_hide(both, COUNT_OF(both));
+}
+
+/* Sets each other kernel of OLD's path against it. */
+static enum status compare_within(const struct compare_request *request,
+				  const struct format *format, struct criteria criteria,
+				  const struct input *input)
+{
+	AUTO_SIDES struct sides sides = sides_of(&input->summary);
+	enum status status = STATUS_DONE;
+	struct error err;
+
+	if (sides.count < 2) {
+		error_set(&err, "%s has samples of only one kernel, so compare needs OLD and NEW",
+			  request->paths.items[0]);
+		return refuse(&err);
+	}
+	if (sides.count > 2 && (format != formats[0] || request->bisect)) {
+		error_set(&err, "only plain text holds several comparisons; pick one with --new");
+		return refuse(&err);
+	}
+	hide_identities(request, input, &(struct input){ 0 });
+	for (size_t i = 0, printed = 0; i < sides.count; i++) {
+		enum status own;
+
+		if (sides.items[i].cells->cell == input->side.cells->cell)
+			continue;
+		fputs(printed++ ? "\n" : "", stdout);
+		own = print_comparison(request, format, criteria, &input->side, &sides.items[i]);
+		status = own > status ? own : status;
+	}
+	return status;
+}
+
+enum status compare_carry_out(const struct compare_request *request)
+{
+	const struct strv *paths = &request->paths;
+	const char *old_choice =
+		request->old_choice || paths->count > 1 ? request->old_choice : "#1";
 	AUTO_INPUT struct input old_input = { 0 };
 	AUTO_INPUT struct input new_input = { 0 };
-	AUTO_COMPARISON struct comparison comparison = { 0 };
-	const struct results *const both[] = { &old_input.results, &new_input.results };
-	double threshold = DEFAULT_THRESHOLD;
-	const struct format *format = NULL;
+	struct criteria criteria = { NAN, request->on };
+	const struct format *format;
 	const char *new_path;
 	struct error err;
 
-	if (read_options(args, &threshold, &format, &err) ||
-	    read_side(&old_input, args->paths.items[0], args->old_choice, "--old", &err))
+	if (paths->count < 1 || paths->count > 2) {
+		error_set(&err, "compare needs OLD and NEW, or one path with several kernels");
 		return refuse(&err);
-	new_path = args->paths.items[args->paths.count - 1];
-	if (read_side(&new_input, new_path, args->new_choice, "--new", &err)) {
+	}
+	if (request->threshold && parse_percent(request->threshold, &criteria.threshold, &err)) {
+		error_prefix(&err, "--threshold");
+		return refuse(&err);
+	}
+	format = format_for_comparison(request->format, &err);
+	if (!format || read_side(&old_input, paths->items[0], old_choice, "--old", &err))
+		return refuse(&err);
+	if (paths->count == 1 && !request->new_choice)
+		return compare_within(request, format, criteria, &old_input);
+	new_path = paths->items[paths->count - 1];
+	if (read_side(&new_input, new_path, request->new_choice, "--new", &err)) {
 		const bool unbuilt =
 			!file_exists("%s", new_path) ||
 			(new_input.results.run_count && !new_input.summary.table_count);
 
 		error_print(&err);
-		return args->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
+		return request->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
 	}
-	comparison = comparison_of(&old_input.side, &new_input.side, threshold);
-	comparison.identities = args->identities;
-	if (!args->identities)
-		identities_hide(both, COUNT_OF(both));
-	if (comparison.count)
-		format_print_comparison(format, &comparison, stdout);
-	if (comparison.count && !comparison_misses_loads(&comparison))
-		return (args->bisect ? bisect_status : plain_status)(&comparison);
-	fflush(stdout);
-	explain_mismatch(&comparison, &err);
-	error_print(&err);
-	return comparison.count && !args->bisect ? STATUS_FAILED : STATUS_REFUSED;
+	hide_identities(request, &old_input, &new_input);
+	return print_comparison(request, format, criteria, &old_input.side, &new_input.side);
 }
 
-enum status command_compare(int argc, char **argv)
+bool compare_starts_bisecting(int argc, char **argv)
 {
-	struct arguments args = { 0 };
 	bool bisect = false;
-	struct error err;
-	enum parsed parsed;
-	enum status status;
 
-	/* The parser may stop before it comes to --bisect. */
 	for (int i = 1; i < argc; i++)
 		bisect = bisect || text_starts(argv[i], "--bisect");
 	if (bisect)
 		exit_when_out_of_memory(STATUS_BISECT_ABORT);
-	parsed = options_parse(&usage, argc, argv, &args, &args.paths, &err);
-	status = parsed ? status_of_parsing(parsed, &err) : compare(&args);
-	strv_free(&args.paths);
-	/* To git, a status of 1 or 2 would mean that this commit is bad. */
-	if (bisect && (status == STATUS_REFUSED || fflush(stdout) || ferror(stdout)))
-		return STATUS_BISECT_ABORT;
-	return status;
+	return bisect;
+}
+
+enum status compare_status_for_git(enum status status)
+{
+	return status == STATUS_REFUSED || fflush(stdout) || ferror(stdout) ? STATUS_BISECT_ABORT :
+									      status;
+}
+
+enum status command_compare(int argc, char **argv)
+{
+	const bool bisect = compare_starts_bisecting(argc, argv);
+	struct compare_request request = { 0 };
+	struct error err;
+	const enum parsed parsed =
+		options_parse(&usage, argc, argv, &request, &request.paths, &err);
+	const enum status status =
+		parsed ? status_of_parsing(parsed, &err) : compare_carry_out(&request);
+
+	strv_free(&request.paths);
+	return bisect ? compare_status_for_git(status) : status;
 }

@@ -139,7 +139,7 @@ static void sweep(const struct experiments *experiments)
 }
 
 static enum status plan_and_run(const struct experiments *experiments,
-				const struct run_options *options)
+				const struct run_options *options, bool reports)
 {
 	const struct run_arguments *args = &experiments->items[0].args;
 	AUTO_PLANS struct plans plans = { 0 };
@@ -160,7 +160,7 @@ static enum status plan_and_run(const struct experiments *experiments,
 	else if (args->dry_run)
 		print_plans(&plans, options);
 	else
-		return run_carry_out(&plans, options, &args->report);
+		return run_carry_out(&plans, options, reports ? &args->report : NULL);
 	return STATUS_DONE;
 }
 
@@ -263,13 +263,28 @@ static int start_resuming(struct resumption *resumption, struct run_options *opt
 	return is_bare(given) ? recall_experiments(options, experiments, given, err) : 0;
 }
 
+enum status run_as_given(const struct choices *given, const struct strv *command_line, bool reports)
+{
+	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
+	__attribute__((cleanup(resume_close))) struct resumption resumption = { .writer.fd = -1 };
+	struct run_options options = { .command_line = command_line };
+	struct error err;
+
+	if (experiments_make(&experiments, given, "", &err))
+		return refuse(&err);
+	options.out = experiments.items[0].args.out;
+	if (experiments.items[0].args.resume &&
+	    start_resuming(&resumption, &options, &experiments, given, &err))
+		return refuse(&err);
+	options.quiet = experiments.items[0].args.quiet;
+	options.preview = reports && !options.quiet ? preview : NULL;
+	return plan_and_run(&experiments, &options, reports);
+}
+
 enum status command_run(int argc, char **argv)
 {
 	AUTO_CHOICES struct choices given = { 0 };
 	AUTO_STRV struct strv command_line = { 0 };
-	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
-	__attribute__((cleanup(resume_close))) struct resumption resumption = { .writer.fd = -1 };
-	struct run_options options = { .command_line = &command_line };
 	struct error err;
 	const enum parsed parsed = experiments_scan(argc, argv, &given, &err);
 
@@ -277,13 +292,5 @@ enum status command_run(int argc, char **argv)
 		return status_of_parsing(parsed, &err);
 	strv_add(&command_line, "contest");
 	strv_extend(&command_line, &(struct strv){ argv, (size_t)argc });
-	if (experiments_make(&experiments, &given, "", &err))
-		return refuse(&err);
-	options.out = experiments.items[0].args.out;
-	if (experiments.items[0].args.resume &&
-	    start_resuming(&resumption, &options, &experiments, &given, &err))
-		return refuse(&err);
-	options.quiet = experiments.items[0].args.quiet;
-	options.preview = options.quiet ? NULL : preview;
-	return plan_and_run(&experiments, &options);
+	return run_as_given(&given, &command_line, true);
 }

@@ -1,4 +1,4 @@
-/* The part of "contest run" that the 0.61 command line goes through too. */
+/* The parts of "contest run" that "contest ab" and the 0.61 command line go through too. */
 #pragma once
 
 #include <stdio.h>
@@ -10,6 +10,8 @@
 #include "harness/run/resume.h"
 #include "harness/run/runner.h"
 
+enum status run_as_given(const struct choices *given, const struct strv *command_line,
+			 bool reports);
 /* With a request, prints the report of the run. */
 enum status run_carry_out(struct plans *plans, const struct run_options *options,
 			  const struct report_request *report);

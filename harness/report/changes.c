@@ -6,18 +6,11 @@
 #include "lib/util/intern.h"
 
 #define MOST_RUNS_NAMED 8
+#define MOST_CELLS_TOLD 3
+/* With so many, a mail fits a commit message. */
+#define MOST_ROWS_IN_MAIL 10
 /* Of the job's Time. Less is within the noise of sampling stacks. */
 #define LEAST_GROWTH_SHARE 0.05
-
-static const struct {
-	const char *key;
-	const char *title;
-	const char *words;
-} aspects[ASPECTS] = {
-	[ASPECT_TIME] = { "time", "Time", "Time" },
-	[ASPECT_RATIO] = { "ratio", "Ratio", "Ratio" },
-	[ASPECT_RATE] = { "rate", "Loads/s", "the load's rate" },
-};
 
 static const struct {
 	const char *mark;
@@ -28,6 +21,7 @@ static const struct {
 	[DOUBT_DISTURBED] = { " (disturbed)", "disturbed samples leave the true change open" },
 	[DOUBT_BOUND] = { " (a bound)",
 			  "a job that was ended at a limit leaves the true change open" },
+	[DOUBT_NEUTRAL] = { " (changed)", "its name does not say whether more or less is better" },
 };
 
 static const char *on_target(const char *load, const struct line *line)
@@ -101,35 +95,65 @@ void changes_runs(const struct comparison *comparison, const struct side *side, 
 	}
 }
 
-/* The cause of waiting that grew most, if by enough to speak of; or NULL. */
-static const char *grown_wait(const struct match *match, const char **key)
+/* The cause of waiting that grew most, or that shrank most, if by enough to speak of; or NULL. */
+static const char *changed_wait(const struct match *match, bool grew, const char **key)
 {
 	AUTO_WAITS struct waits before = waits_of(cell_series(match->old_cell->cell));
 	AUTO_WAITS struct waits after = waits_of(cell_series(match->new_cell->cell));
-	double growth_s = 0;
-	const struct wait_share *grown = waits_grown(&before, &after, &growth_s);
+	double by_s = 0;
+	const struct wait_share *wait =
+		grew ? waits_grown(&before, &after, &by_s) : waits_grown(&after, &before, &by_s);
+	const double less_s = wait ? fmax(wait->seconds - by_s, 0) : 0;
 
-	if (!grown || !(growth_s >= LEAST_GROWTH_SHARE * match->old_cell->cell->figures.time_s))
+	if (!wait || !(by_s >= LEAST_GROWTH_SHARE * match->old_cell->cell->figures.time_s))
 		return NULL;
-	*key = wait_cause_names[grown->cause].key;
-	return intern_printf("%s grew most, from %.2f to %.2f s", wait_text(grown),
-			     fmax(grown->seconds - growth_s, 0), grown->seconds);
+	*key = wait_cause_names[wait->cause].key;
+	return intern_printf("%s %s most, from %.2f to %.2f s", wait_text(wait),
+			     grew ? "grew" : "shrank", grew ? less_s : wait->seconds,
+			     grew ? wait->seconds : less_s);
 }
 
-static void add_change_values(struct values *values, const char *key, const struct change *change)
+/* One side's figure in the unit of its column. */
+static double value_of(const struct line *line, const struct change *change,
+		       const struct estimate *estimate)
+{
+	return estimate->value *
+	       (change->measure == MEASURE_LOAD_RATE ? line->cell->rate_scale : 1);
+}
+
+static void add_change_values(struct values *values, const struct change *change, double before,
+			      double after)
 {
 	static const char *const suffixes[] = { "old", "new", "change_pct", "change_lo_pct",
 						"change_hi_pct" };
-	const double numbers[] = { change->before.value, change->after.value,
-				   100 * (change->quotient.value - 1),
+	const double numbers[] = { before, after, 100 * (change->quotient.value - 1),
 				   100 * (change->interval.low - 1),
 				   100 * (change->interval.high - 1) };
 
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-		values_add_number(values, intern_printf("%s_%s", key, suffixes[i]), COLUMN_FIGURE,
-				  numbers[i]);
-	values_add_text(values, intern_printf("%s_verdict", key),
+		values_add_number(values, intern_printf("%s_%s", change->key, suffixes[i]),
+				  COLUMN_FIGURE, numbers[i]);
+	values_add_text(values, intern_printf("%s_verdict", change->key),
 			xstrdup(verdict_name(change->verdict)));
+}
+
+/* The columns rate_old and rate_new are in passes a second, unless the load ends no passes. */
+static double stored_value(const struct line *line, const struct change *change,
+			   const struct estimate *estimate)
+{
+	return change->measure == MEASURE_LOAD_RATE && !isnan(line->cell->figures.loads) ?
+		       line->cell->estimates[MEASURE_PASS_RATE].value :
+		       estimate->value;
+}
+
+static void add_changes_values(struct values *values, const struct match *match, size_t first,
+			       size_t end)
+{
+	for (const struct change *change = &match->changes[first]; change < &match->changes[end];
+	     change++)
+		add_change_values(values, change,
+				  stored_value(match->old_cell, change, &change->before),
+				  stored_value(match->new_cell, change, &change->after));
 }
 
 struct values changes_values(const struct match *match)
@@ -147,16 +171,16 @@ struct values changes_values(const struct match *match)
 	values_add_text(&values, "verdict", xstrdup(verdict_name(match->verdict)));
 	values_add_number(&values, "old_runs", COLUMN_COUNT, match->old_cell->cell->figures.runs);
 	values_add_number(&values, "new_runs", COLUMN_COUNT, line->cell->figures.runs);
-	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
-		add_change_values(&values, aspects[aspect].key, &match->changes[aspect]);
+	add_changes_values(&values, match, 0, ASPECTS);
 	values_add_text(&values, "job_params", params_text(line_conditions(line).job));
 	values_add_text(&values, "load_params", params_text(line_conditions(line).load));
 	caveats_of_line(match->old_cell, &caveats);
 	caveats_of_line(match->new_cell, &caveats);
 	values_add_text(&values, "notes", strv_join(&caveats, "; "));
-	grown_wait(match, &grown);
+	changed_wait(match, true, &grown);
 	values_add_text(&values, "grown_wait", xstrdup(grown));
 	values_add_text(&values, "varied", xstrdup(row_varied(line->row)));
+	add_changes_values(&values, match, ASPECTS, match->change_count);
 	return values;
 }
 
@@ -170,128 +194,226 @@ static bool is_sure(enum verdict verdict)
 	return verdict == VERDICT_BETTER || verdict >= VERDICT_STARVED;
 }
 
-/* Of the largest change that is sure or doubted, on the log scale. Sure ones go first. */
+static bool is_told(const struct change *change, bool sure)
+{
+	return change->decides && (sure ? is_sure(change->verdict) : change->doubt != DOUBT_NONE);
+}
+
+/* The size of a cell's largest change that is sure, or doubted, on the log scale. */
 static double weight_of(const struct match *match, bool sure)
 {
 	double size = 0;
 
-	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
-		const struct change *change = &match->changes[aspect];
-
-		if (sure ? is_sure(change->verdict) : change->doubt != DOUBT_NONE)
-			size = fmax(size, fabs(log(change->quotient.value)));
-	}
+	for (size_t i = 0; i < match->change_count; i++)
+		if (is_told(&match->changes[i], sure))
+			size = fmax(size, fabs(log(match->changes[i].quotient.value)));
 	return size;
 }
 
-static const char *change_text(const struct change *change, enum aspect aspect)
+static const char *title_of(const struct match *match, const struct change *change)
 {
-	const char *from = bound_shown(&change->before, change->before.value, 3, 2);
-	const char *to = bound_shown(&change->after, change->after.value, 3, 2);
+	return change->measure == MEASURE_PASS_RATE ? "Loads/s" :
+	       change->measure >= MEASURE_METRICS   ? change->key :
+						      measure_title(match->new_cell, change->measure);
+}
 
-	if (estimate_is_bound(&change->before) || estimate_is_bound(&change->after))
-		return intern_printf("%s went from %s to %s", aspects[aspect].words, from, to);
-	return intern_printf("%s %s by %.0f%%", aspects[aspect].words,
-			     change->quotient.value > 1 ? "rose" : "fell",
+static const char *side_shown(const struct match *match, const struct change *change, bool old)
+{
+	const struct estimate *estimate = old ? &change->before : &change->after;
+
+	return bound_shown(estimate,
+			   value_of(old ? match->old_cell : match->new_cell, change, estimate), 3,
+			   change->measure == MEASURE_LOAD_RATE ? 0 : 2);
+}
+
+static const char *change_text(const struct match *match, const struct change *change)
+{
+	const char *name = change == &match->changes[ASPECT_RATE] ? "the load's rate" :
+								    title_of(match, change);
+
+	if (estimate_is_bound(&change->before) || estimate_is_bound(&change->after) ||
+	    !isfinite(change->quotient.value))
+		return intern_printf("%s went from %s to %s", name, side_shown(match, change, true),
+				     side_shown(match, change, false));
+	return intern_printf("%s %s by %.0f%%", name, change->quotient.value > 1 ? "rose" : "fell",
 			     fabs(100 * (change->quotient.value - 1)));
 }
 
-static const char *finding_of(const struct match *match, bool sure)
+/* "scan, io_load on xfs", with only what sets the cell apart from the others. */
+static const char *cell_name(const struct comparison *comparison, const struct match *match)
 {
-	const char *cell = on_target(match->new_cell->block->load->name, match->new_cell);
+	const struct line *line = match->new_cell;
+	const char *job = table_job(line->table)->name;
+	const char *name = line->block->load->name;
+	bool jobs = false;
+	bool targets = false;
+
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct line *other = comparison->matches[i].new_cell;
+
+		if (other->table != line->table && text_is(table_job(other->table)->name, job))
+			job = job_text(line->table);
+		if (other->table == line->table && other->block != line->block &&
+		    text_is(other->block->load->name, name))
+			name = block_title(line->block);
+		jobs |= other->table != line->table;
+		targets |= other->table == line->table && other->row != line->row;
+	}
+	name = targets ? on_target(name, line) : name;
+	return jobs ? intern_printf("%s, %s", job, name) : name;
+}
+
+static const char *finding_of(const struct comparison *comparison, const struct match *match,
+			      bool sure)
+{
+	const enum verdict time = match->changes[ASPECT_TIME].verdict;
 	AUTO_STRV struct strv changes = { 0 };
+	const char *why = NULL;
 	const char *key;
-	const char *why = sure && match->verdict == VERDICT_WORSE ? grown_wait(match, &key) : NULL;
 
-	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
-		const struct change *change = &match->changes[aspect];
-
-		if (sure ? !is_sure(change->verdict) : change->doubt == DOUBT_NONE)
+	for (const struct change *change = match->changes;
+	     change < match->changes + match->change_count; change++) {
+		if (!is_told(change, sure))
 			continue;
-		strv_add(&changes, change_text(change, aspect));
+		strv_add(&changes, change_text(match, change));
 		if (!sure)
 			why = doubts[change->doubt].reason;
+		else if (change != &match->changes[ASPECT_RATE] && !why)
+			why = changed_wait(match, change->verdict == VERDICT_WORSE, &key);
 	}
+	if (sure && time == VERDICT_SAME && is_told(&match->changes[ASPECT_RATIO], sure))
+		why = "that is because its baseline has moved, and not its Time";
 	if (match->verdict == VERDICT_STARVED)
 		why = "the job's gain was bought by starving the load";
-	return intern_printf("%s is %s: %s%s%s.", cell, verdict_name(match->verdict),
-			     intern_prose(&changes),
+	return intern_printf("%s is %s: %s%s%s.", cell_name(comparison, match),
+			     verdict_name(match->verdict), intern_prose(&changes),
 			     !why ? "" :
 			     sure ? "; " :
 				    ", but ",
 			     why ? why : "");
 }
 
-static void add_largest(const struct comparison *comparison, bool sure, bool *told,
-			struct strv *sentences)
+/* The cell to tell of next: by its verdict's concern, and then by its weight. SIZE_MAX if none. */
+static size_t next_told(const struct comparison *comparison, bool sure, const bool *told)
 {
-	while (sentences->count < MOST_FINDINGS) {
-		size_t largest = 0;
-		double weight = 0;
+	const struct match *matches = comparison->matches;
+	size_t next = SIZE_MAX;
 
-		for (size_t i = 0; i < comparison->count; i++) {
-			if (!told[i] && weight_of(&comparison->matches[i], sure) > weight) {
-				weight = weight_of(&comparison->matches[i], sure);
-				largest = i;
-			}
-		}
-		if (!(weight > 0))
-			return;
-		told[largest] = true;
-		strv_add(sentences, finding_of(&comparison->matches[largest], sure));
-	}
+	for (size_t i = 0; i < comparison->count; i++)
+		if (!told[i] && weight_of(&matches[i], sure) > 0 &&
+		    (next == SIZE_MAX || matches[i].verdict > matches[next].verdict ||
+		     (matches[i].verdict == matches[next].verdict &&
+		      weight_of(&matches[i], sure) > weight_of(&matches[next], sure))))
+			next = i;
+	return next;
 }
 
-static const char *unmatched_text(const struct comparison *comparison, size_t count)
+static void add_unresolved(const struct comparison *comparison, const bool *told,
+			   struct strv *sentences)
 {
 	AUTO_STRV struct strv reasons = { 0 };
-	const char *joined;
-
-	comparison_mismatches(comparison, &reasons);
-	joined = intern_join(&reasons, "; ");
-	return intern_printf(
-		"%zu of the %zu old cells went unchecked, since nothing new matches%s%s%s.", count,
-		comparison->old_side->count, *joined ? " (" : "", joined, *joined ? ")" : "");
-}
-
-static void add_changes_found(const struct comparison *comparison, struct strv *sentences)
-{
-	AUTO_FREE bool *told = xcalloc(comparison->count, sizeof(*told));
-	size_t same = 0;
-	size_t open = 0;
 	size_t unmatched = 0;
+	size_t open = 0;
+	size_t baselines = 0;
 
 	for (size_t i = 0; i < comparison->old_side->count; i++)
 		unmatched += !comparison_has(comparison, &comparison->old_side->cells[i]);
-	if (unmatched)
-		strv_add(sentences, unmatched_text(comparison, unmatched));
-	add_largest(comparison, true, told, sentences);
-	add_largest(comparison, false, told, sentences);
 	for (size_t i = 0; i < comparison->count; i++) {
-		same += !told[i] && comparison->matches[i].verdict == VERDICT_SAME;
-		open += !told[i] && comparison->matches[i].verdict == VERDICT_INCONCLUSIVE;
+		if (match_is_set_aside(comparison, &comparison->matches[i]))
+			baselines++;
+		else
+			open += !told[i] && comparison->matches[i].verdict == VERDICT_INCONCLUSIVE;
 	}
-	if (same && sentences->count < MOST_FINDINGS)
-		strv_addf(sentences, "In %zu of %zu cells, a slowdown beyond %g%% is ruled out.",
-			  same, comparison->count, 100 * comparison->threshold);
-	if (open && sentences->count < MOST_FINDINGS)
+	comparison_mismatches(comparison, &reasons);
+	if (unmatched)
+		strv_addf(
+			sentences,
+			"%zu of the %zu old cells went unchecked, since nothing new matches (%s).",
+			unmatched, comparison->old_side->count, intern_join(&reasons, "; "));
+	if (open)
 		strv_addf(sentences, "In %zu of %zu cells, there are not enough runs to tell.",
 			  open, comparison->count);
+	if (baselines)
+		strv_addf(sentences,
+			  "The change with no load is unresolved, and is left out of it.");
 }
 
-static void add_side(const struct comparison *comparison, const struct side *side, const char *term,
-		     struct entries *entries)
+/* The verdict, the `most` cells that bear on it most, and what is left open. */
+static void add_findings_of(const struct comparison *comparison, size_t most,
+			    struct strv *sentences)
 {
+	AUTO_FREE bool *told = xcalloc(comparison->count, sizeof(*told));
+	size_t next;
+
+	strv_addf(
+		sentences, "Verdict: %s, for %s against %s%s%s at a threshold of %g%%.",
+		verdict_name(comparison->verdict), comparison->new_side->cells->row->kernel->label,
+		comparison->old_side->cells->row->kernel->label, comparison->on.count ? " on " : "",
+		intern_prose(&comparison->on), 100 * comparison->threshold);
+	for (int sure = 1; sure >= 0; sure--) {
+		for (; most && (next = next_told(comparison, sure, told)) != SIZE_MAX; most--) {
+			told[next] = true;
+			strv_add(sentences,
+				 finding_of(comparison, &comparison->matches[next], sure));
+		}
+	}
+	add_unresolved(comparison, told, sentences);
+}
+
+bool add_verdict(const struct report *report, struct strv *sentences)
+{
+	AUTO_SIDES struct sides sides = sides_of(&report->summary);
+	const size_t before = sentences->count;
+
+	for (size_t i = 1; i < sides.count; i++) {
+		if (sides.items[i].cells->cell->runs[0] != sides.items->cells->cell->runs[0] ||
+		    table_origin(sides.items->cells->table) != ORIGIN_RESULTS)
+			continue;
+		AUTO_COMPARISON struct comparison comparison =
+			comparison_of(sides.items, &sides.items[i], RECORDED_CRITERIA);
+
+		add_findings_of(&comparison, sides.count > 2 ? 1 : 2, sentences);
+	}
+	return sentences->count > before;
+}
+
+static bool is_one_run(const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->count; i++)
+		if (!comparison->matches[i].interleaved)
+			return false;
+	return true;
+}
+
+/* Such sides differ in nothing but their kernels. */
+static bool is_told_briefly(const struct comparison *comparison)
+{
+	return !comparison->details && is_one_run(comparison) &&
+	       text_is(comparison->old_side->cells->cell->runs[0]->file,
+		       comparison->new_side->cells->cell->runs[0]->file);
+}
+
+/* A commit is cited as in the kernel's own commit messages. */
+static const char *side_text(const struct comparison *comparison, const struct side *side)
+{
+	const struct kernel *kernel = side->cells->row->kernel;
+	const bool brief = is_told_briefly(comparison);
 	AUTO_STRV struct strv runs = { 0 };
 	AUTO_STRV struct strv parts = { 0 };
 
-	changes_runs(comparison, side, &runs);
-	strv_add(&parts, side_system_text(side->cells->row));
+	if (*kernel->commit)
+		strv_addf(&parts, "%.12s (\"%s\")", kernel->commit, kernel->commit_subject);
+	if (!brief)
+		strv_add(&parts, side_system_text(side->cells->row));
+	else if (!text_starts(kernel->commit, kernel->label))
+		strv_addf(&parts, *kernel->commit ? "as %s" : "%s", kernel->label);
+	if (!brief)
+		changes_runs(comparison, side, &runs);
 	for (size_t i = 0; i < runs.count && i < MOST_RUNS_NAMED; i++)
 		strv_add(&parts, runs.items[i]);
 	if (runs.count > MOST_RUNS_NAMED)
 		strv_addf(&parts, "%zu more runs", runs.count - MOST_RUNS_NAMED);
-	entries_add(entries, term, intern_join(&parts, "; "));
+	return intern_join(&parts, "; ");
 }
 
 /* Empties `texts`. */
@@ -305,142 +427,166 @@ static void add_texts(struct section *section, struct strv *texts)
 	strv_free(texts);
 }
 
-static void add_sides(const struct comparison *comparison, struct chapter *chapter)
+static void add_sides(const struct comparison *comparison, const struct side *both,
+		      struct chapter *chapter)
 {
 	struct section *section = chapter_add_evident(chapter, "sides", "The two sides");
+	const char *setup = setup_summary(both->cells, both->count);
+	AUTO_STRV struct strv texts = { 0 };
 	struct entries entries = { 0 };
-	struct strv differences = { 0 };
 
-	add_side(comparison, comparison->old_side, "Old", &entries);
-	add_side(comparison, comparison->new_side, "New", &entries);
+	entries_add(&entries, "Old", side_text(comparison, comparison->old_side));
+	entries_add(&entries, "New", side_text(comparison, comparison->new_side));
+	if (*setup)
+		entries_add(&entries, "Set-up", setup);
+	for (size_t i = 0; i < both->count; i++)
+		if (*table_job(both->cells[i].table)->name)
+			strv_add_once(&texts, (comparison->details ? job_text : job_summary)(
+						      both->cells[i].table));
+	if (texts.count)
+		entries_add(&entries, texts.count > 1 ? "Jobs" : "Job", intern_join(&texts, "; "));
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
-	changes_of_environment(comparison, &differences);
-	if (!differences.count)
-		section_add(section, ITEM_PARAGRAPH,
-			    "The environments do not differ in anything that was recorded.");
-	add_texts(chapter_add(chapter, "environment", "The environments differ in"), &differences);
+	strv_free(&texts);
+	if (!is_told_briefly(comparison))
+		changes_of_environment(comparison, &texts);
+	add_texts(chapter_add(chapter, "environment", "The environments differ in"), &texts);
 }
 
 /* Its own interval excludes no change, but so many figures are tested that one may by chance. */
-static bool is_unsure_among_many(const struct change *change, enum aspect aspect, double threshold)
+static bool is_likely_worse(const struct change *change, double threshold)
 {
 	const double size =
-		aspect == ASPECT_RATE ? 1 / change->quotient.value : change->quotient.value;
+		change->direction > 0 ? 1 / change->quotient.value : change->quotient.value;
 
-	return change->verdict == VERDICT_INCONCLUSIVE && size > 1 + threshold &&
-	       (change->interval.low > 1 || change->interval.high < 1);
+	return change->verdict == VERDICT_INCONCLUSIVE && !change->doubt && change->direction &&
+	       size > 1 + threshold && (change->interval.low > 1 || change->interval.high < 1);
 }
 
-static void add_change(const struct match *match, enum aspect aspect, double threshold,
-		       struct text_table *table)
+static void add_row(const struct comparison *comparison, const struct match *match,
+		    const struct change *change, const char *name, struct text_table *table)
 {
-	const struct change *change = &match->changes[aspect];
-	const bool in_bytes = aspect == ASPECT_RATE && match->rate_in_bytes;
-	const double unit = in_bytes ? 1e6 : 1;
 	const bool bound = isinf(change->quotient.raised + change->quotient.lowered);
-	struct strv *cells = text_table_add_row(table);
+	const char *verdict = intern_printf(
+		change->decides ? "%s%s" : "(%s)%.0s", verdict_name(change->verdict),
+		is_likely_worse(change, comparison->threshold) ? " (likely worse)" :
+								 doubts[change->doubt].mark);
 
-	strv_add(cells, in_bytes ? "MB/s" : aspects[aspect].title);
-	strv_add(cells, bound_shown(&change->before, change->before.value / unit, 3, 2));
-	strv_add(cells, bound_shown(&change->after, change->after.value / unit, 3, 2));
-	strv_add(cells, percent_text(bound ? (double)NAN : change->quotient.value));
-	strv_add(cells, percent_text(change->interval.low));
-	strv_add(cells, percent_text(change->interval.high));
-	strv_addf(cells, "%s%s", verdict_name(change->verdict),
-		  !change->doubt && is_unsure_among_many(change, aspect, threshold) ?
-			  " (likely worse)" :
-			  doubts[change->doubt].mark);
+	text_table_add(table, name, title_of(match, change), side_shown(match, change, true),
+		       side_shown(match, change, false),
+		       percent_text(bound ? (double)NAN : change->quotient.value),
+		       percent_text(change->interval.low), percent_text(change->interval.high),
+		       verdict);
 }
 
-static void add_match(const struct match *match, double threshold, struct chapter *chapter)
+static bool has_row(const struct comparison *comparison, const struct change *change)
 {
-	const struct figures *before = &match->old_cell->cell->figures;
-	const struct figures *after = &match->new_cell->cell->figures;
-	const struct change *time = &match->changes[ASPECT_TIME];
-	const enum verdict ratio = match->changes[ASPECT_RATIO].verdict;
-	const char *title = on_target(block_title(match->new_cell->block), match->new_cell);
-	struct section *section = chapter_add(chapter, "cell", title);
-	struct text_table *table = section_add_table(section, "lrrrrrl", true);
-	const char *key;
-	const char *grown = time->verdict == VERDICT_SAME ? NULL : grown_wait(match, &key);
-	struct strv remarks = { 0 };
-
-	section->detail = intern_printf("(%u and %u runs)", before->runs, after->runs);
-	text_table_add(table, "       ", "   Old", "   New", " Change", "95% from", "     to",
-		       "Verdict");
-	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
-		if (match->changes[aspect].verdict != VERDICT_NONE)
-			add_change(match, aspect, threshold, table);
-	if (before->failed || after->failed)
-		strv_addf(&remarks, "%u and %u samples were void.", before->failed, after->failed);
-	if (match->verdict == VERDICT_STARVED)
-		strv_add(&remarks, "The load is starved.");
-	if ((ratio == VERDICT_WORSE && time->quotient.value <= 1 + threshold) ||
-	    (ratio == VERDICT_BETTER && time->quotient.value >= 1 / (1 + threshold)))
-		strv_add(&remarks,
-			 "The Ratio has moved because its baseline has, and not the Time.");
-	if (grown)
-		strv_addf(&remarks, "Of the job's waits, %s.", grown);
-	add_texts(section, &remarks);
+	return change->verdict && (change->decides || comparison->details ||
+				   (change->measure >= MEASURE_METRICS && !comparison->for_mail));
 }
 
-static void add_notes(const struct comparison *comparison, struct chapter *chapter)
+/* A long mail leaves out the last figures that are the same, but keeps a row of each cell. */
+static void add_table(const struct comparison *comparison, struct section *section)
+{
+	struct text_table *table = section_add_table(section, "llrrrrrl", true);
+	size_t room = SIZE_MAX;
+	size_t left_out = 0;
+
+	if (comparison->for_mail && !comparison->details)
+		room = MOST_ROWS_IN_MAIL - min_u64(comparison->count, MOST_ROWS_IN_MAIL);
+	text_table_add(table, "", "", "Old", "New", "Change", "95% from", "to", "Verdict");
+	for (const struct match *match = comparison->matches;
+	     match < comparison->matches + comparison->count; match++) {
+		const char *name = cell_name(comparison, match);
+
+		for (size_t i = 0; i < match->change_count; i++) {
+			if (!has_row(comparison, &match->changes[i]))
+				continue;
+			if (!*name && !room && match->changes[i].verdict == VERDICT_SAME) {
+				left_out++;
+				continue;
+			}
+			room -= !*name && room;
+			add_row(comparison, match, &match->changes[i], name, table);
+			name = "";
+		}
+	}
+	if (left_out)
+		section_add(section, ITEM_PARAGRAPH,
+			    intern_printf("%zu more figure%s the same.", left_out,
+					  left_out > 1 ? "s are" : " is"));
+}
+
+static void add_notes(const struct comparison *comparison, const struct side *both,
+		      struct chapter *chapter)
 {
 	AUTO_STRV struct strv texts = { 0 };
 	struct entries entries = { 0 };
 	struct section *section;
-	bool apart = false;
 
 	changes_unmatched(comparison, comparison->old_side, &texts);
 	add_texts(chapter_add(chapter, "only-old", "Not compared, of the old"), &texts);
 	changes_unmatched(comparison, comparison->new_side, &texts);
 	add_texts(chapter_add(chapter, "only-new", "Not compared, of the new"), &texts);
-	for (size_t i = 0; i < comparison->count; i++) {
-		caveats_of_line(comparison->matches[i].old_cell, &texts);
-		caveats_of_line(comparison->matches[i].new_cell, &texts);
-		apart = apart || !comparison->matches[i].interleaved;
-	}
-	caveats_add_names("some cells", &texts, &entries);
-	if (apart)
+	if (comparison->details)
+		caveats_explain(both->cells, both->count, &entries, &entries);
+	else
+		caveats_explain_briefly(both->cells, both->count, &entries, &entries);
+	if (!is_one_run(comparison))
 		entries_add(&entries, NULL,
 			    "the two were not measured in turns, so a change that the "
 			    "machine's drift could explain is inconclusive.");
 	section = chapter_add_evident(chapter, "notes", "Caveats");
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
-	section_add(
-		section, ITEM_HINT,
-		intern_printf("%s same: a slowdown beyond %g%% is ruled out. better, worse: beyond "
-			      "%g%%, and more than noise, allowing for the number of comparisons. "
-			      "inconclusive: neither; it takes more runs, and at least three.",
-			      CHANGES_CONVENTION, 100 * comparison->threshold,
-			      100 * comparison->threshold));
-	section = chapter_add_evident(chapter, "verdict", "Verdict");
-	entries_add(&entries, "Verdict", verdict_name(comparison->verdict));
-	section_add_list(section, ITEM_LIST, NULL, &entries);
+	caveats_add_failures(both->cells, both->count, !comparison->details, &entries);
+	section_add_list(section, ITEM_LIST, "Failed", &entries);
+	if (comparison->details || !comparison->for_mail)
+		section_add(section, ITEM_HINT,
+			    CHANGES_CONVENTION
+			    " same: a slowdown beyond the threshold is ruled out. better, worse: "
+			    "beyond the threshold, and more than noise. inconclusive: neither; it "
+			    "takes more runs, and at least three. A verdict in brackets does not "
+			    "count.");
+}
+
+/* That of "contest ab" repeats all its jobs. */
+static void add_commands_of(const struct side *both, struct section *section)
+{
+	AUTO_MAP struct map seen = { 0 };
+
+	for (size_t i = 0; i < both->count; i++) {
+		const struct header *header = &both->cells[i].cell->runs[0]->header;
+		const bool ab = header->given.count > 1 && text_is(header->given.items[1], "ab");
+		struct strv words = repeating_words(ab ? &header->given : &header->command);
+		AUTO_FREE char *key = strv_join_words(&words);
+
+		if (words.count && map_add(&seen, key))
+			section_add(section, ITEM_COMMAND, NULL)->words = words;
+		else
+			strv_free(&words);
+	}
 }
 
 struct document document_of_comparison(const struct comparison *comparison)
 {
 	const char *verdict = verdict_name(comparison->verdict);
 	struct document document = { 0 };
-	struct chapter *chapter = NULL;
+	struct chapter *chapter = document_add(&document, NULL);
+	struct side both = { 0 };
 
+	for (size_t i = 0; i < comparison->count; i++) {
+		*ARRAY_PUSH(both.cells, both.count) = *comparison->matches[i].old_cell;
+		*ARRAY_PUSH(both.cells, both.count) = *comparison->matches[i].new_cell;
+	}
 	strv_addf(&document.titles, "%s against %s: %s",
 		  comparison->new_side->cells->row->kernel->label,
 		  comparison->old_side->cells->row->kernel->label, verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
-	add_changes_found(comparison, &document.findings);
-	add_sides(comparison, document_add(&document, NULL));
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct match *match = &comparison->matches[i];
-		const struct table *table = match->new_cell->table;
-
-		if (!i || table != match[-1].new_cell->table) {
-			chapter = document_add(&document, table_job(table)->name);
-			chapter->subject = (struct entry){ .term = "Job", .text = job_text(table) };
-		}
-		add_match(match, comparison->threshold, chapter);
-	}
-	add_notes(comparison, document_add(&document, NULL));
+	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &document.findings);
+	add_sides(comparison, &both, chapter);
+	add_table(comparison, chapter_add_evident(chapter, "changes", "Changes"));
+	add_notes(comparison, &both, chapter);
+	if (comparison->for_mail || comparison->details)
+		add_commands_of(&both, chapter_add_evident(chapter, "repeat", "To repeat it"));
+	side_free(&both);
 	return document;
 }

@@ -130,6 +130,8 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->earlier = resume_run_of(runner->options->resumption, part);
 	runner->schedule = schedule_of(plan);
 	runner->rule = stop_rule_new(plan, deadline_ns);
+	runner->rule.results_path = runner->writer->path;
+	runner->rule.part = part;
 	task_set_limits(plan->settings.timeout_ns, deadline_ns);
 	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
 	runner->durations = durations_new(plan, &runner->schedule);

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "harness/record/jsonl.h"
+#include "harness/stats/comparison.h"
+#include "harness/stats/summary.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
@@ -43,7 +46,7 @@ void stop_rule_recall(struct stop_rule *rule, const struct step *step, const str
 	struct stop_rule_cell *cell = cell_of(rule, step);
 	struct sample *kept;
 
-	if (!plan_has_goal(rule->plan))
+	if (!(rule->plan->settings.until > 0))
 		return;
 	kept = xcalloc(1, sizeof(*kept));
 	*kept = sample_blank();
@@ -156,16 +159,70 @@ static void find_needing(const struct stop_rule *rule, bool *needing)
 			     plan->settings.until, needing);
 }
 
+/* Whether a cell of the results is this cell of the plan. */
+static bool is_planned_as(const struct stop_rule *rule, const struct cell *cell,
+			  const struct plan_cell *planned)
+{
+	const struct sample *sample = cell->samples[0];
+
+	return cell->runs[0]->header.part == (int64_t)rule->part &&
+	       sample->job == (int64_t)planned->job && sample->load == (int64_t)planned->load &&
+	       sample->target == (int64_t)planned->target &&
+	       sample->job_target == (int64_t)planned->job_target;
+}
+
+static void find_undecided_of(const struct stop_rule *rule, const struct comparison *comparison,
+			      bool *needing)
+{
+	const struct plan *plan = rule->plan;
+
+	for (const struct match *match = comparison->matches;
+	     match < comparison->matches + comparison->count; match++) {
+		const size_t kernel = (size_t)match->new_cell->cell->samples[0]->kernel;
+
+		for (size_t i = 0; match_needs_rounds(comparison, match) && i < plan->cell_count;
+		     i++)
+			if (is_planned_as(rule, match->new_cell->cell, &plan->cells[i]))
+				needing[i] = needing[kernel * plan->cell_count + i] = true;
+	}
+}
+
+/* It judges the results file itself, so the run stops on the very verdict that reports give. */
+static void find_undecided(const struct stop_rule *rule, bool *needing)
+{
+	FILE *in = rule->results_path ? fopen(rule->results_path, "re") : NULL;
+	AUTO_RESULTS struct results results = { .drop_timelines = true };
+	struct error ignored; /* the report that follows the run names it */
+
+	if (!in)
+		return;
+	AUTO_LINE_READER struct line_reader lines = line_reader_of(in, rule->results_path);
+	const bool read = jsonl_read(&results, &lines, &ignored) == 0;
+	AUTO_SUMMARY struct summary summary = summary_of(&results);
+	AUTO_SIDES struct sides sides = sides_of(&summary);
+
+	fclose(in);
+	for (size_t i = 1; read && i < sides.count; i++) {
+		AUTO_COMPARISON struct comparison comparison =
+			comparison_of(sides.items, &sides.items[i], RECORDED_CRITERIA);
+
+		find_undecided_of(rule, &comparison, needing);
+	}
+}
+
 bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule)
 {
 	const struct plan *plan = rule->plan;
 	AUTO_FREE bool *needing = xcalloc(cell_count(plan), sizeof(*needing));
 	AUTO_FREE bool *wanted = xcalloc(cell_count(plan), sizeof(*wanted));
+	const bool until = plan->settings.until > 0;
+	const uint32_t rounds = until ? (uint32_t)min_u64(schedule->rounds + 1, MOST_ROUNDS_UNTIL) :
+					comparison_next_look(schedule->rounds);
 	bool any = false;
 
-	if (!plan_has_goal(plan) || schedule->rounds >= MOST_ROUNDS_UNTIL)
+	if (!plan_has_goal(plan) || schedule->rounds >= rounds)
 		return false;
-	find_needing(rule, needing);
+	(until ? find_needing : find_undecided)(rule, needing);
 	for (size_t first = 0; first < cell_count(plan); first += plan->cell_count) {
 		for (size_t cell = 0; cell < plan->cell_count; cell++) {
 			const size_t baseline = first + plan_baseline_of(plan, cell);
@@ -175,7 +232,7 @@ bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule)
 				any = wanted[first + cell] = wanted[baseline] = true;
 		}
 	}
-	if (any)
+	while (any && schedule->rounds < rounds)
 		schedule_add_round(schedule, plan, wanted);
 	return any;
 }

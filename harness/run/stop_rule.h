@@ -1,5 +1,7 @@
-/* Whether a run goes on: the rounds that --until adds, the end that --max-time sets, the samples
- * that are taken again, and the cells that are given up. */
+/*
+ * Whether a run goes on: the rounds that --until and --threshold add, the end that --max-time sets,
+ * the samples that are taken again, and the cells that are given up.
+ */
 #pragma once
 
 #include "harness/plan/schedule.h"
@@ -12,13 +14,15 @@ struct stop_rule_cell {
 	size_t steps;
 	bool succeeded; /* once, in this sitting */
 	char *last_error;
-	bool given_up; /* its first samples have failed twice in the same way, or timed out thrice
-			*/
+	bool given_up; /* it has only failed: twice in the same way, or thrice by a timeout */
 	bool exhausted; /* a sample was invalid in all its attempts */
 };
 
 struct stop_rule {
 	const struct plan *plan;
+	/* For --threshold, the runner sets its file, and the plan's place among those in it. */
+	const char *results_path;
+	size_t part;
 	int64_t deadline_ns;
 	struct stop_rule_cell *cells; /* by kernel, then as the plan's */
 	int64_t other_spent_ns[STEP_KINDS];
@@ -43,7 +47,7 @@ bool stop_rule_affords_retake(struct stop_rule *rule, const struct schedule *sch
 bool stop_rule_has_given_up(const struct stop_rule *rule, const struct step *step);
 /* Whether that step is of no use, since it serves only cells that have been given up. */
 bool stop_rule_skips(const struct stop_rule *rule, const struct schedule *schedule, size_t step);
-/* Adds a round of the cells that still need one, with their baselines. False if none does. */
+/* Adds rounds of the cells that still need them, with their baselines. False if none does. */
 bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule);
 /* Whether there is time for that step; at the start of a round, for all of the round. */
 bool stop_rule_has_time(const struct stop_rule *rule, const struct schedule *schedule, size_t step);

@@ -1,7 +1,13 @@
-/* What changed between two sides, cell by cell, and whether it is more than noise. Pure. */
+/*
+ * What changed between two sides, cell by cell, and whether it is more than noise. This is the one
+ * rule behind the verdicts of report, compare and ab, and behind the rounds that ab adds. Pure.
+ */
 #pragma once
 
 #include "harness/stats/sides.h"
+
+/* Of compare and history: the change that matters, as a share. */
+#define DEFAULT_THRESHOLD 0.03
 
 /* In rising order of concern. */
 enum verdict {
@@ -13,6 +19,7 @@ enum verdict {
 	VERDICT_WORSE,
 };
 
+/* The first changes of every match. */
 enum aspect {
 	ASPECT_TIME,
 	ASPECT_RATIO,
@@ -26,9 +33,14 @@ enum doubt {
 	DOUBT_DRIFT, /* the two are separate runs, and the machine's drift could explain it */
 	DOUBT_DISTURBED,
 	DOUBT_BOUND, /* a job was ended at a limit, and the bound does not decide it */
+	DOUBT_NEUTRAL, /* the figure has changed, but neither more nor less of it is better */
 };
 
 struct change {
+	const char *key; /* "time", "ratio", "rate", or the name of another column */
+	size_t measure; /* in the new cell's table; SIZE_MAX if a side lacks the figure */
+	int direction; /* see measure_sign() */
+	bool decides; /* the cell's verdict */
 	struct estimate before;
 	struct estimate after;
 	struct contrast quotient; /* new over old */
@@ -40,32 +52,54 @@ struct change {
 struct match {
 	const struct line *old_cell;
 	const struct line *new_cell;
-	struct change changes[ASPECTS];
+	struct change *changes; /* one for each of the comparison's keys */
+	size_t change_count;
 	bool interleaved; /* the two were measured in turns */
-	bool rate_in_bytes; /* since the load ends no passes */
+	bool repeated_looks; /* their run added rounds until it had a verdict */
 	enum verdict verdict;
 };
+
+/* What is left out here is as the new side's run recorded it, or else as usual. */
+struct criteria {
+	double threshold; /* the slowdown that matters, as a share; or NaN */
+	const char *on; /* the deciding columns, with commas between them; or NULL */
+};
+
+#define RECORDED_CRITERIA ((struct criteria){ NAN, NULL })
 
 struct comparison {
 	const struct side *old_side;
 	const struct side *new_side;
 	double threshold;
-	bool identities; /* for whoever prints it */
+	struct strv on;
 	struct match *matches;
 	size_t count;
-	/* That of most concern. An old cell without a partner is inconclusive. */
-	enum verdict verdict;
+	enum verdict verdict; /* that of most concern */
+	/* For whoever prints it. */
+	bool identities;
+	bool details;
+	bool for_mail;
 };
 
 #define AUTO_COMPARISON __attribute__((cleanup(comparison_free)))
 
-/* `threshold` is the slowdown that matters, as a share. */
 struct comparison comparison_of(const struct side *old_side, const struct side *new_side,
-				double threshold);
+				struct criteria criteria);
 void comparison_free(struct comparison *comparison);
+/* Fails unless each column that `on` names is a figure of some table of the summary. */
+int comparison_check_figures(const struct summary *summary, const char *on, struct error *err);
 bool comparison_has(const struct comparison *comparison, const struct line *cell);
 /* Whether a side has loaded cells, and none of them has a partner. */
 bool comparison_misses_loads(const struct comparison *comparison);
 /* Adds what keeps the cells without a partner from having one. */
 void comparison_mismatches(const struct comparison *comparison, struct strv *lines);
+/* Whether it is an inconclusive baseline, which does not count beside loaded cells. */
+bool match_is_set_aside(const struct comparison *comparison, const struct match *match);
 const char *verdict_name(enum verdict verdict);
+
+/* A run that adds rounds until it has a verdict looks at them only a few times. */
+#define MOST_ROUNDS_FOR_VERDICT 60
+/* After how many rounds it looks next. */
+uint32_t comparison_next_look(uint32_t rounds);
+/* Whether more rounds of this cell could still change the comparison's verdict. */
+bool match_needs_rounds(const struct comparison *comparison, const struct match *match);

@@ -62,14 +62,11 @@ static void find_systems(const struct summary *summary, struct systems *systems)
 {
 	AUTO_MAP struct map seen = { 0 };
 
-	for (size_t i = 0; i < summary->table_count; i++) {
-		for (size_t k = 0; k < summary->tables[i].row_count; k++) {
-			const struct row *row = &summary->tables[i].rows[k];
-
-			if (map_add(&seen, side_system_text(row)))
-				*ARRAY_PUSH(systems->rows, systems->count) = row;
-		}
-	}
+	for (const struct table *table = summary->tables;
+	     table < summary->tables + summary->table_count; table++)
+		for (size_t i = 0; i < table->row_count; i++)
+			if (map_add(&seen, side_system_text(&table->rows[i])))
+				*ARRAY_PUSH(systems->rows, systems->count) = &table->rows[i];
 }
 
 /* Returns its index, or SIZE_MAX unless just one fits. */
@@ -111,11 +108,43 @@ static int list_systems(const struct systems *systems, const char *choice, const
 	return -1;
 }
 
-static void add_cells(struct side *side, const struct table *table, const char *system)
+/* Cells that a report hides count too, so that no choice of rows or loads changes a verdict. */
+static struct side side_of(const struct summary *summary, const struct row *system)
 {
-	for (size_t i = 0; i < table->cell_count; i++)
-		if (text_is(side_system_text(&table->rows[table->cells[i].row]), system))
-			*ARRAY_PUSH(side->cells, side->count) = line_of(table, &table->cells[i]);
+	struct side side = { .summary = summary };
+
+	for (const struct table *table = summary->tables;
+	     table < summary->tables + summary->table_count; table++)
+		for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++)
+			if (!table->cells[i].posted &&
+			    text_is(side_system_text(&table->rows[table->cells[i].row]),
+				    side_system_text(system)))
+				*ARRAY_PUSH(side.cells, side.count) =
+					line_of(table, &table->cells[i]);
+	return side;
+}
+
+struct sides sides_of(const struct summary *summary)
+{
+	struct systems systems = { 0 };
+	struct sides sides = { 0 };
+
+	find_systems(summary, &systems);
+	for (size_t i = 0; i < systems.count; i++) {
+		const struct side side = side_of(summary, systems.rows[i]);
+
+		if (side.count)
+			*ARRAY_PUSH(sides.items, sides.count) = side;
+	}
+	free(systems.rows);
+	return sides;
+}
+
+void sides_free(struct sides *sides)
+{
+	for (size_t i = 0; i < sides->count; i++)
+		side_free(&sides->items[i]);
+	free(sides->items);
 }
 
 int side_choose(struct side *side, const struct summary *summary, const char *choice,
@@ -129,12 +158,11 @@ int side_choose(struct side *side, const struct summary *summary, const char *ch
 		if (table_origin(&summary->tables[i]) == ORIGIN_POSTED)
 			return fail(err, "a posted table has no single samples, so it cannot be "
 					 "compared; \"contest report\" sets it beside yours");
-	side->summary = summary;
 	find_systems(summary, &systems);
 	picked = pick_system(&systems, choice);
 	result = picked == SIZE_MAX ? list_systems(&systems, choice, option, err) : 0;
-	for (size_t i = 0; picked < systems.count && i < summary->table_count; i++)
-		add_cells(side, &summary->tables[i], side_system_text(systems.rows[picked]));
+	if (picked < systems.count)
+		*side = side_of(summary, systems.rows[picked]);
 	free(systems.rows);
 	return result;
 }

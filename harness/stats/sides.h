@@ -9,6 +9,16 @@ struct side {
 	size_t count;
 };
 
+struct sides {
+	struct side *items;
+	size_t count;
+};
+
+#define AUTO_SIDES __attribute__((cleanup(sides_free)))
+
+/* One for each machine and kernel that has samples, in the order of the rows. */
+struct sides sides_of(const struct summary *summary);
+void sides_free(struct sides *sides);
 /*
  * Takes the cells of the summary's one machine and kernel, or of the one that `choice` names.
  * `option` is what gives the choice, for messages.

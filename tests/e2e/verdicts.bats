@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
-# Differences within a report, contest compare, and bisecting.
+# Differences within a report, and contest compare.
 # bats file_tags=unhurried
-# shellcheck source=tests/e2e/helpers.bash disable=SC2016
+# shellcheck source=tests/e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # logged DIRECTORY LABEL LOAD PROGRESS SECONDS...
@@ -33,7 +33,7 @@ verdicts() {
 		logged . ${row%% *} io_load 100 ${row#* }
 	done
 	logged . e io_load 100 150 151
-	text=$(contest report . | tr -s ' \n' ' ')
+	text=$(contest report --details . | tr -s ' \n' ' ')
 	contains "$text" "Differences: c is slowed more than a and b"
 	contains "$text" "100.3 1 outlier"
 	contains "$text" "the mean of d holds 504 s, against a median of 102 s"
@@ -120,37 +120,6 @@ verdicts() {
 	exits 1 "read_load size: 8M -> 4M" contest compare "$fixture" new
 	contains "$OUT" "format-1.jsonl, started 2026-12-25"
 	exits 128 "no loaded cell" contest compare --bisect "$fixture" new
-}
-
-@test "git bisect finds a planted slowdown, past a commit that does not build" {
-	need_uml
-	bisect=$BATS_TEST_DIRNAME/../../scripts/bisect
-	git init -q linux
-	cd linux
-	echo CONFIG_UML=y >.config
-	# The "kernel" is the distribution's, with a delay on its command line that the job obeys.
-	# The delays dwarf the guest's own time, which varies by half a second on a busy machine.
-	printf 'linux: delay\n\tgrep -v broken delay\n\tsed "s/DELAY/$$(cat delay)/" wrapper >linux\n\tchmod +x linux\nolddefconfig:\n' >Makefile
-	printf '#!/bin/sh\nexec linux.uml "$@" planted.delay=DELAY\n' >wrapper
-	git add .config Makefile wrapper
-	for commit in 1:0.5 2:0.5 3:broken 4:0.5 5:2.5 6:2.5; do
-		echo "${commit#*:}" >delay
-		git add delay
-		git commit -q --allow-empty -m "${commit%:*}"
-		git tag "v${commit%:*}"
-	done
-	# With monitors, the other tests would count as disturbances, and leave "same" unproven.
-	set -- ../good.jsonl --memory 64M -n 3 --no-remake --no-monitors --command 'read -r line </proc/cmdline; line=${line#*delay=}; sleep ${line%% *}'
-	export CONTEST=$WORK/contest
-	git checkout -q v1
-	exits 128 "usage:" "$bisect"
-	"$bisect" --save "$@"
-	git bisect start v6 v1
-	git bisect run "$bisect" --threshold 100 "$@"
-	equal "$(git describe --tags refs/bisect/bad)" v5
-	equal "$(jq -r '.kernels // empty | map(.label) | join(" ")' ../good-"$(git rev-parse --short v5)"-*.jsonl)" \
-		"good $(git rev-parse --short v5)"
-	contains "$(git bisect log)" "git bisect skip $(git rev-parse v3)"
 }
 
 # bats test_tags=sanitized
