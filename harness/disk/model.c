@@ -37,7 +37,7 @@ const struct disk_model disk_models[] = {
 	},
 	{
 		.name = "hdd",
-		.summary = "a desktop SATA hard disk",
+		.summary = "a SATA hard disk",
 		.source = "fitted to ublk-disksim's measurements of a Seagate ST2000DM006: rate, "
 			  "the seeks, "
 			  "flush, patience, runs; the rest is assumed",

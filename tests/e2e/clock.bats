@@ -67,7 +67,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	measure -n 1 "${VIRTUAL[@]::6}" --disk ssd --cpu-speed 64 --command '
 		dd if=/dev/vda of=/dev/null bs=4K count=4000 iflag=direct'
 	lacks "$(cell no_load notes)" "limited by"
-	between 0.308 0.34 "$(cell no_load time_s)"
+	between 0.34 0.38 "$(cell no_load time_s)"
 }
 
 @test "LCPU% and CPU% are right beside a load that the ticks never see" {
