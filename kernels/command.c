@@ -35,7 +35,7 @@ static int exec_command(const struct workspace *space, size_t param, struct erro
 {
 	AUTO_INVOCATION struct invocation call = shell_invocation(space, space->values[param].text);
 
-	return *space->values[param].text ? program_exec(&call, err) : 0;
+	return *space->values[param].text ? job_exec(space, &call, err) : 0;
 }
 
 static int prepare(const struct workspace *space, struct error *err)

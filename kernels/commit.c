@@ -36,7 +36,7 @@ static const struct param params[] = {
 		    .help = "the size of one record" },
 	[PACE] = { .name = "pace",
 		   .type = PARAM_NUMBER,
-		   .preset = "20",
+		   .preset = "10",
 		   .min = 0.1,
 		   .max = 1e5,
 		   .help = "commits that fall due each second" },
@@ -49,7 +49,7 @@ static const struct param params[] = {
 	[OVERWRITE] = { .name = "overwrite",
 			.type = PARAM_FLAG,
 			.preset = "no",
-			.help = "yes writes over a file that exists, and no appends to a new one" },
+			.help = "yes overwrites a file in place of appending" },
 	[CALL] = { .name = "call",
 		   .type = PARAM_CHOICE,
 		   .choices = sync_call_names,
@@ -58,7 +58,7 @@ static const struct param params[] = {
 	[GROUP] = { .name = "group",
 		    .type = PARAM_FLAG,
 		    .preset = "yes",
-		    .help = "yes lets overdue commits share one sync, and no makes them queue" },
+		    .help = "whether overdue commits share one sync" },
 };
 
 static uint64_t commit_count(const struct param_value *values)

@@ -278,7 +278,7 @@ static int run(const struct workspace *space, struct error *err)
 	AUTO_FREE char *source = source_path(space);
 	AUTO_INVOCATION struct invocation call = build(space, source, "all");
 
-	return program_exec(&call, err);
+	return job_exec(space, &call, err);
 }
 
 static char *compiler(const struct param_value *values)

@@ -31,6 +31,13 @@ const struct param control_params[CONTROLS] = {
 				.min = 1,
 				.max = 1000,
 				.help = "its cgroup's share of the disk; the usual one is 100" },
+	[CONTROL_IO_LATENCY] = { .name = "io_latency",
+				 .type = PARAM_DURATION,
+				 .preset = "",
+				 .min = 1e-6,
+				 .max = 60,
+				 .help = "its cgroup's latency target, for which the others are "
+					 "throttled" },
 	[CONTROL_WORKERS] = { .name = "workers",
 			      .type = PARAM_INTEGER,
 			      .preset = "",

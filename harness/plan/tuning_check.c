@@ -17,15 +17,12 @@
 /* ext3 is served by the driver of ext4. */
 #define TYPES_WITH_CGROUP_WRITEBACK "ext2 ext3 ext4 xfs btrfs f2fs"
 
-static bool has_limits(const struct setup *setup)
-{
-	return setup->controls[CONTROL_IO_MAX].text || setup->controls[CONTROL_IO_WEIGHT].text;
-}
-
 bool tuning_has_controls(const struct setup *setup)
 {
-	return setup->controls[CONTROL_NICE].text || setup->controls[CONTROL_IONICE].text ||
-	       has_limits(setup);
+	for (enum control control = CONTROL_NICE; control <= CONTROL_IO_LATENCY; control++)
+		if (setup->controls[control].text)
+			return true;
+	return false;
 }
 
 dev_t tuning_device_of(const struct target_spec *spec)
@@ -67,6 +64,10 @@ static int check_setting(struct plan *plan, const struct target_spec *spec,
 	if (tunable_is_of_queue(key) && !has_queue(spec))
 		return fail(err, "%s is on no block device, so it has no queue",
 			    *spec->path ? spec->path : spec->type);
+	if (!plan->guest_count && text_is(key, KEY_IO_COST))
+		return fail(
+			err,
+			"it is set in the root cgroup, which contest changes only in a --guest");
 	if (plan->guest_count || (tunable_is_of_queue(key) && spec->kind == TARGET_IMAGE))
 		return 0;
 	if (text_is(key, KEY_WRITE_CACHE))
@@ -207,7 +208,7 @@ static int check_controls(struct plan *plan, const struct placed *work, struct e
 
 	if (controls[CONTROL_IONICE].text)
 		note_ionice(plan, work, controls[CONTROL_IONICE].text);
-	for (enum control control = CONTROL_IO_MAX; control <= CONTROL_IO_WEIGHT; control++) {
+	for (enum control control = CONTROL_IO_MAX; control <= CONTROL_IO_LATENCY; control++) {
 		const char *name = control_params[control].name;
 
 		if (!controls[control].text)
@@ -219,11 +220,15 @@ static int check_controls(struct plan *plan, const struct placed *work, struct e
 			return fail_within(err, "%s.%s", work->name, name);
 		note_writeback(plan, work, name);
 	}
+	if (work->load && controls[CONTROL_IO_LATENCY].text)
+		note(plan, "%s.io_latency protects that load; job.io_latency protects the job.",
+		     work->name);
 	scheduler = controls[CONTROL_IO_WEIGHT].text ? scheduler_of(plan, work->spec) : "";
-	if (*scheduler && !text_is(scheduler, "bfq"))
+	if (*scheduler && !text_is(scheduler, "bfq") &&
+	    !text_is(varied_value(work->spec->settings, KEY_IO_COST), "1"))
 		note(plan,
 		     "%s.io_weight has no effect under the scheduler %s, unless io.cost is on for "
-		     "the disk; bfq heeds it.",
+		     "the disk, as by " KEY_IO_COST "=1; bfq heeds it.",
 		     work->name, scheduler);
 	return 0;
 }

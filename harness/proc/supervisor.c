@@ -163,6 +163,7 @@ static bool reap(struct supervisor *supervisor)
 	supervisor->shared->reaped_system_ns = timeval_ns(usage.ru_stime);
 	supervisor->shared->reaped_minor_faults = usage.ru_minflt;
 	supervisor->shared->reaped_major_faults = usage.ru_majflt;
+	supervisor->shared->reaped_max_rss_kib = usage.ru_maxrss;
 	supervisor->shared->reaping++;
 	if (!supervisor->worker && (pid || supervisor->status || supervisor->work->server))
 		send_status(supervisor);

@@ -31,6 +31,7 @@ struct shared {
 	_Atomic int64_t reaped_system_ns;
 	_Atomic int64_t reaped_minor_faults;
 	_Atomic int64_t reaped_major_faults;
+	_Atomic int64_t reaped_max_rss_kib;
 };
 
 struct work {

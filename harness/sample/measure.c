@@ -2,6 +2,7 @@
 #include "harness/sample/stages.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "harness/proc/signals.h"
 #include "harness/proc/task.h"
@@ -13,6 +14,9 @@
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
+
+/* The kernel counts resident pages in batches, and a process touches a few more as it ends. */
+#define RSS_SLACK_KIB 512
 
 struct timed_run {
 	const struct sample_run *run;
@@ -41,6 +45,8 @@ static int job_work(const void *arg, struct shared *shared)
 	const struct timed_run *timed = arg;
 	const struct sample_run *run = timed->run;
 	struct workspace space = run->job->space;
+	struct rusage usage = { 0 };
+	int result;
 
 	shared->phases.start_ns = now_ns();
 	if (run->alone_ns) {
@@ -53,7 +59,10 @@ static int job_work(const void *arg, struct shared *shared)
 	if (!run->worker_count && !run->executor->plan->settings.probes && space.phases->device &&
 	    run->job_target->target.spec->kind != TARGET_DIRECTORY)
 		space.phases->device_written_bytes = written_to;
-	return run->job->work->run(&space, &shared->error);
+	result = run->job->work->run(&space, &shared->error);
+	getrusage(RUSAGE_SELF, &usage);
+	shared->phases.inherited_rss_kib = usage.ru_maxrss;
+	return result;
 }
 
 int sample_run_confine(const struct sample_run *run, const struct task *task, struct error *err)
@@ -132,6 +141,14 @@ static int64_t drained_bytes(const struct sample *sample, int64_t backlog_bytes,
 	return max_i64(min_i64(backlog_bytes, rest), 0);
 }
 
+/* Unknown where the largest process may be a fork of contest, as it is for its built-in jobs. */
+static int64_t max_rss_kib(const struct shared *job)
+{
+	const int64_t peak_kib = job->reaped_max_rss_kib;
+
+	return peak_kib > job->phases.inherited_rss_kib + RSS_SLACK_KIB ? peak_kib : UNKNOWN;
+}
+
 static void record(const struct timed_run *timed, const struct reading *before,
 		   const struct reading *after, struct sample *sample)
 {
@@ -146,6 +163,7 @@ static void record(const struct timed_run *timed, const struct reading *before,
 		sample->load_cpu =
 			cpu_change(&before->group_cpu[ROLE_LOAD], &after->group_cpu[ROLE_LOAD]);
 	}
+	sample->monitors[MONITOR_MAX_RSS] = max_rss_kib(timed->job.shared);
 	sample->job_faults = job.faults;
 	sample->load_faults = load.faults;
 	if (timed->run->executor->plan->settings.monitors) {

@@ -146,7 +146,8 @@ static void add_workload(struct tuning *tuning, const struct setup *setup, dev_t
 	limit->role = index ? ROLE_LOAD : ROLE_JOB;
 	limit->max_bytes = setup->controls[CONTROL_IO_MAX].integer;
 	limit->weight = setup->controls[CONTROL_IO_WEIGHT].integer;
-	if (limit->max_bytes)
+	limit->latency_us = setup->controls[CONTROL_IO_LATENCY].integer / NS_PER_US;
+	if (limit->max_bytes || limit->latency_us)
 		list_queues(device, &queues);
 	for (size_t i = 0; i < queues.count; i++)
 		strv_take(&limit->disks, file_text("%s/../dev", queues.items[i]) ?: xstrdup(""));
@@ -204,7 +205,7 @@ int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, s
 		index++;
 	if (iolimits_attach(&tuning->limits, index, pid, err))
 		return -1;
-	for (enum control control = CONTROL_NICE; control <= CONTROL_IO_WEIGHT; control++) {
+	for (enum control control = CONTROL_NICE; control <= CONTROL_IO_LATENCY; control++) {
 		const struct param_value *value = &setup->controls[control];
 		AUTO_FREE char *key = xprintf("%s.%s", index ? setup->work->name : "job",
 					      control_params[control].name);
@@ -228,8 +229,18 @@ int tuning_end(const struct tuning *tuning, struct error *err)
 
 int tuning_undo(struct tuning *tuning, struct error *err)
 {
-	int result = undo_restore(&tuning->undo, err);
+	AUTO_STRV struct strv queues = { 0 };
+	int result = 0;
 
+	/* Only a guest takes this setting, and there it starts as 0. */
+	if (text_is(pairs_get(&tuning->settings, KEY_IO_COST), "1"))
+		list_queues(tuning->device, &queues);
+	for (size_t i = 0; i < queues.count; i++)
+		if (text_is(tunable_read(KEY_IO_COST, queues.items[i]), "1") &&
+		    tunable_set(KEY_IO_COST, "0", queues.items[i], &tuning->undo, err))
+			result = -1;
+	if (undo_restore(&tuning->undo, err))
+		result = -1;
 	if (iolimits_close(&tuning->limits, err))
 		result = -1;
 	for (size_t i = 0; i < tuning->lock_count; i++)

@@ -36,7 +36,7 @@ bool iolimits_cover_writeback(void)
 
 static bool asks(const struct iolimit *limit)
 {
-	return limit->max_bytes || limit->weight;
+	return limit->max_bytes || limit->weight || limit->latency_us;
 }
 
 static bool any_asks(const struct iolimits *limits, size_t first)
@@ -110,38 +110,65 @@ static int set(const struct iolimits *limits, const struct iolimit *limit, const
 	return shows(limit, file, value) ? 0 : fail(err, "%s does not show \"%s\"", file, value);
 }
 
-static const char *const *max_files(const struct iolimits *limits)
-{
-	static const char *const of_v1[] = { "blkio.throttle.read_bps_device",
-					     "blkio.throttle.write_bps_device", NULL };
-	static const char *const of_v2[] = { "io.max", NULL };
+/* A line that sets a limit on one disk, and the line that lifts it. */
+struct disk_line {
+	const char *control;
+	const char *file;
+	const char *needs; /* of the kernel */
+	const char *setting;
+	const char *lifting;
+};
 
-	return limits->v1 ? of_v1 : of_v2;
+#define LINE(...) text_intern_taken(xprintf(__VA_ARGS__))
+
+static size_t disk_lines(const struct iolimits *limits, const struct iolimit *limit,
+			 struct disk_line **lines)
+{
+	static const char *const v1_files[] = { "blkio.throttle.read_bps_device",
+						"blkio.throttle.write_bps_device" };
+	const uint64_t bytes = limit->max_bytes;
+	size_t count = 0;
+
+	for (size_t i = 0; i < limit->disks.count; i++) {
+		const char *disk = limit->disks.items[i];
+
+		for (size_t k = 0; bytes && limits->v1 && k < COUNT_OF(v1_files); k++)
+			*ARRAY_PUSH(*lines, count) =
+				(struct disk_line){ "io_max", v1_files[k], "BLK_DEV_THROTTLING",
+						    LINE("%s %" PRIu64, disk, bytes),
+						    LINE("%s 0", disk) };
+		if (bytes && !limits->v1)
+			*ARRAY_PUSH(*lines, count) =
+				(struct disk_line){ "io_max", "io.max", "BLK_DEV_THROTTLING",
+						    LINE("%s rbps=%" PRIu64 " wbps=%" PRIu64, disk,
+							 bytes, bytes),
+						    LINE("%s rbps=max wbps=max", disk) };
+		if (limit->latency_us)
+			*ARRAY_PUSH(*lines, count) = (struct disk_line){
+				"io_latency", "io.latency",
+				"BLK_CGROUP_IOLATENCY, with the io controller on cgroup v2",
+				LINE("%s target=%" PRIu64, disk, limit->latency_us),
+				LINE("%s target=max", disk)
+			};
+	}
+	return count;
 }
 
-/* With 0, the line that lifts the limit. */
-static char *max_line(const struct iolimits *limits, const char *disk, uint64_t bytes)
+static int set_disk_limits(const struct iolimits *limits, const struct iolimit *limit,
+			   struct error *err)
 {
-	if (limits->v1)
-		return xprintf("%s %" PRIu64, disk, bytes);
-	return bytes ? xprintf("%s rbps=%" PRIu64 " wbps=%" PRIu64, disk, bytes, bytes) :
-		       xprintf("%s rbps=max wbps=max", disk);
-}
+	AUTO_FREE struct disk_line *lines = NULL;
+	const size_t count = disk_lines(limits, limit, &lines);
 
-static int set_max(const struct iolimits *limits, const struct iolimit *limit, struct error *err)
-{
-	if (!limit->disks.count)
-		return fail(err, "its files are on no block device");
-	for (const char *const *file = max_files(limits); *file; file++) {
-		if (!file_exists("%s/%s", limit->directory, *file))
-			return fail(err, "the kernel lacks BLK_DEV_THROTTLING");
-		for (size_t i = 0; i < limit->disks.count; i++) {
-			AUTO_FREE char *line =
-				max_line(limits, limit->disks.items[i], limit->max_bytes);
-
-			if (set(limits, limit, *file, line, err))
-				return -1;
-		}
+	if ((limit->max_bytes || limit->latency_us) && !count)
+		return fail(err, "%s: its files are on no block device",
+			    limit->max_bytes ? "io_max" : "io_latency");
+	for (size_t i = 0; i < count; i++) {
+		if (!file_exists("%s/%s", limit->directory, lines[i].file))
+			return fail(err, "%s: the kernel lacks %s", lines[i].control,
+				    lines[i].needs);
+		if (set(limits, limit, lines[i].file, lines[i].setting, err))
+			return fail_within(err, "%s", lines[i].control);
 	}
 	return 0;
 }
@@ -166,7 +193,10 @@ static int set_weight(const struct iolimits *limits, const struct iolimit *limit
 			    "or BLK_CGROUP_IOCOST; the choices are io_max, ionice and nice");
 }
 
-/* A weight counts only among siblings, so the loads' common group gets the sum of theirs. */
+/*
+ * Weights and latency targets count only among siblings, so the loads' common group gets the sum of
+ * their weights and the strictest of their targets.
+ */
 static int split_mix(const struct iolimits *limits, struct error *err)
 {
 	AUTO_FREE char *name = path_parent(limits->items[1].name);
@@ -174,14 +204,19 @@ static int split_mix(const struct iolimits *limits, struct error *err)
 	struct iolimit all = { .name = name, .directory = directory };
 	bool weighed = false;
 
-	for (size_t i = 1; i < limits->count; i++) {
-		if (directory_make(limits->items[i].directory, err))
+	for (const struct iolimit *load = limits->items + 1; load < limits->items + limits->count;
+	     load++) {
+		if (directory_make(load->directory, err))
 			return -1;
-		weighed = weighed || limits->items[i].weight;
-		all.weight = min_u64(all.weight + (limits->items[i].weight ?: USUAL_WEIGHT),
-				     MOST_WEIGHT);
+		weighed = weighed || load->weight;
+		all.weight = min_u64(all.weight + (load->weight ?: USUAL_WEIGHT), MOST_WEIGHT);
+		if (load->latency_us && (!all.latency_us || load->latency_us < all.latency_us)) {
+			all.latency_us = load->latency_us;
+			all.disks = load->disks;
+		}
 	}
-	if (controller_pass_down(directory, V2_CONTROLLER, true, err))
+	if (controller_pass_down(directory, V2_CONTROLLER, true, err) ||
+	    set_disk_limits(limits, &all, err))
 		return -1;
 	return weighed && set_weight(limits, &all, err) ? fail_within(err, "io_weight") : 0;
 }
@@ -190,7 +225,9 @@ static int split_mix(const struct iolimits *limits, struct error *err)
 static int open_v2(const struct iolimits *limits, struct error *err)
 {
 	if (!limits->harness_group)
-		return fail(err, "io_max and io_weight need cgroups, which this kernel lacks");
+		return fail(
+			err,
+			"io_max, io_weight and io_latency need cgroups, which this kernel lacks");
 	groups_restore(limits->groups);
 	if (controller_switch_on(limits->harness_group, err) ||
 	    controller_pass_down(limits->groups->v2_directory, V2_CONTROLLER, true, err))
@@ -216,8 +253,8 @@ int iolimits_open(const struct iolimits *limits, struct error *err)
 
 		if (limits->v1 && limit->name && make_v1(limit, err))
 			return -1;
-		if (limit->max_bytes && set_max(limits, limit, err))
-			return fail_within(err, "io_max");
+		if (set_disk_limits(limits, limit, err))
+			return -1;
 		if (limit->weight && set_weight(limits, limit, err))
 			return fail_within(err, "io_weight");
 	}
@@ -235,29 +272,24 @@ int iolimits_attach(const struct iolimits *limits, size_t index, pid_t pid, stru
 	return limit->name ? v1_group_attach(limit->name, V1_CONTROLLER, pid, err) : 0;
 }
 
-static bool lift(const struct iolimits *limits, const struct iolimit *limit, const char *disk)
-{
-	AUTO_FREE char *line = max_line(limits, disk, limit->max_bytes);
-	AUTO_FREE char *lifting = max_line(limits, disk, 0);
-	struct error ignored;
-	bool held = true;
-
-	for (const char *const *file = max_files(limits); *file; file++) {
-		held = held && shows(limit, *file, line);
-		hierarchy_set(limit->name, controller_in(limits), *file, lifting, &ignored);
-	}
-	return held;
-}
-
 int iolimits_lift(const struct iolimits *limits, struct error *err)
 {
+	struct error ignored;
 	int result = 0;
 
 	for (const struct iolimit *limit = limits->items; limit < limits->items + limits->count;
-	     limit++)
-		for (size_t i = 0; limit->max_bytes && i < limit->disks.count; i++)
-			if (!lift(limits, limit, limit->disks.items[i]))
-				result = fail(err, "io_max was changed during the sample");
+	     limit++) {
+		AUTO_FREE struct disk_line *lines = NULL;
+		const size_t count = disk_lines(limits, limit, &lines);
+
+		for (size_t i = 0; i < count; i++) {
+			if (!shows(limit, lines[i].file, lines[i].setting))
+				result = fail(err, "%s was changed during the sample",
+					      lines[i].control);
+			hierarchy_set(limit->name, controller_in(limits), lines[i].file,
+				      lines[i].lifting, &ignored);
+		}
+	}
 	return result;
 }
 

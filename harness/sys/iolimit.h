@@ -14,6 +14,7 @@ struct iolimit {
 	enum role role;
 	uint64_t max_bytes; /* a second, each way and on each disk; 0 for no limit */
 	uint64_t weight; /* 0 for none */
+	uint64_t latency_us; /* its target on each disk; 0 for none */
 	struct strv disks; /* as MAJOR:MINOR */
 	char *name; /* of its group, from the mount point; or NULL */
 	char *directory;

@@ -34,6 +34,7 @@ static const struct tunable {
 	{ "vm.dirtytime_expire_seconds", 1, INT32_MAX, NULL },
 	{ KEY_SCHEDULER, 0, 0, NULL },
 	{ KEY_WRITE_CACHE, 0, 0, NULL },
+	{ KEY_IO_COST, 0, 1, NULL },
 	{ "queue.add_random", 0, 1, NULL },
 	{ "queue.discard_max_bytes", 0, INT64_MAX, NULL },
 	{ "queue.iostats", 0, 1, NULL },
@@ -167,8 +168,18 @@ const char *tunable_spell_value(const char *key, const char *value, struct error
 
 static char *path_of(const char *key, const char *queue)
 {
+	if (text_is(key, KEY_IO_COST))
+		return sys_path("/sys/fs/cgroup/io.cost.qos");
 	return tunable_is_of_queue(key) ? xprintf("%s/%s", queue, name_of(key)) :
 					  sys_path(VM_DIRECTORY "/%s", name_of(key));
+}
+
+/* How the disk's line in io.cost.qos starts. */
+static const char *io_cost_line(const char *queue, const char *enable)
+{
+	AUTO_FREE char *disk = file_text("%s/../dev", queue);
+
+	return text_intern_taken(xprintf("%s enable=%s", disk ?: "", enable));
 }
 
 const char *tunable_read(const char *key, const char *queue)
@@ -177,6 +188,8 @@ const char *tunable_read(const char *key, const char *queue)
 	AUTO_FREE char *text = undo_current_value(path);
 	struct error ignored;
 
+	if (text && text_is(key, KEY_IO_COST))
+		return strstr(text, io_cost_line(queue, "1")) ? "1" : "0";
 	return text_intern(text ? tunable_spell_value(key, text, &ignored) ?: text : NULL);
 }
 
@@ -328,6 +341,8 @@ int tunable_set(const char *key, const char *value, const char *queue, struct un
 	AUTO_FREE char *path = path_of(key, queue);
 	AUTO_STRV struct strv choices = { 0 };
 
+	if (!is_writable(path) && text_is(key, KEY_IO_COST))
+		return fail(err, "the kernel lacks BLK_CGROUP_IOCOST");
 	if (!is_writable(path)) {
 		tunables_list(tunable_is_of_queue(key) ? queue : NULL, &choices);
 		error_set(err, "the kernel has no such setting here");
@@ -338,7 +353,8 @@ int tunable_set(const char *key, const char *value, const char *queue, struct un
 	if (save_side_effects(key, queue, undo, err) || undo_save(undo, path, err))
 		return -1;
 	/* The kernel loads a scheduler's module itself. */
-	if (write_value(key, value, path, err) == 0) {
+	if (write_value(key, text_is(key, KEY_IO_COST) ? io_cost_line(queue, value) : value, path,
+			err) == 0) {
 		if (text_is(tunable_read(key, queue), value))
 			return 0;
 		error_set(err, "the kernel does not take it: it reads back as %s",

@@ -9,6 +9,8 @@
 #define KEY_SCHEDULER "queue.scheduler"
 #define KEY_READ_AHEAD "queue.read_ahead_kb"
 #define KEY_WRITE_CACHE "queue.write_cache"
+/* No file of the queue: it switches io.cost on for the disk, in the root cgroup. */
+#define KEY_IO_COST "queue.io_cost"
 
 /* These two give the one spelling, interned, or NULL. They refuse what no kernel would take. */
 const char *tunable_spell_key(const char *key, struct error *err);

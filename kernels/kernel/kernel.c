@@ -133,7 +133,7 @@ static int run(const struct workspace *space, struct error *err)
 
 	if (kernel_has_config_file(space->values))
 		report_settings(space);
-	return program_exec(&call, err);
+	return job_exec(space, &call, err);
 }
 
 static void views(const struct param_value *values, json_t *list)

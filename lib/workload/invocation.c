@@ -3,17 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A job's Time starts with its program, after contest has found that and entered the directory. */
-static struct invocation invocation_in(const struct workspace *space, const char *dir)
-{
-	return (struct invocation){ .dir = dir,
-				    .start_ns = space->phases ? &space->phases->start_ns : NULL };
-}
-
 struct invocation make_invocation(const struct workspace *space, const char *dir)
 {
 	static const char *const inherited[] = { "PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH" };
-	struct invocation call = invocation_in(space, dir);
+	struct invocation call = { .dir = dir };
 
 	/* An allow-list: an inherited MAKEFLAGS alone could force -j1 or a dry run. */
 	for (size_t i = 0; i < COUNT_OF(inherited); i++) {
@@ -34,7 +27,7 @@ struct invocation make_invocation(const struct workspace *space, const char *dir
 
 struct invocation shell_invocation(const struct workspace *space, const char *command)
 {
-	struct invocation call = invocation_in(space, space->target);
+	struct invocation call = { .dir = space->target };
 	AUTO_FREE char *jobs = xprintf("%" PRIu32, space->make_jobs);
 
 	setenv("PWD", space->target, 1);

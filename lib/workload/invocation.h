@@ -14,3 +14,5 @@ struct invocation make_invocation(const struct workspace *space, const char *dir
  * CONTEST_TARGET, CONTEST_SCRATCH and CONTEST_JOBS. Changes this process's environment.
  */
 struct invocation shell_invocation(const struct workspace *space, const char *command);
+/* As program_exec(), for a job's run. Its Time starts at the exec. */
+int job_exec(const struct workspace *space, const struct invocation *call, struct error *err);
