@@ -42,7 +42,7 @@ static const struct param params[] = {
 		   .help = "commits that fall due each second" },
 	[DURATION] = { .name = "duration",
 		       .type = PARAM_DURATION,
-		       .preset = "10s",
+		       .preset = "20s",
 		       .min = 0.01,
 		       .max = 3600,
 		       .help = "of one sample; a p99 needs 100 commits" },

@@ -3,13 +3,14 @@
 #include "lib/util/text.h"
 
 const struct load no_load = {
-	.work = { .name = "no_load", .summary = "nothing: the baseline, always measured" },
+	.work = { .name = "no_load", .summary = "does nothing: the baseline, always measured" },
 	.alias = "noload",
 	.classic = true,
 };
 
 const struct load cacherun = {
-	.work = { .name = "cacherun", .summary = "nothing, and the job finds its files cached" },
+	.work = { .name = "cacherun",
+		  .summary = "does nothing, and the job finds its files cached" },
 	.keeps_cache = true,
 	.classic = true,
 };

@@ -61,7 +61,7 @@ static int run(const struct workspace *space, struct error *err)
 const struct load xtar_load = {
 	.work = {
 		.name = "xtar_load",
-		.summary = "extracts a tar archive and removes the extraction",
+		.summary = "extracts a tar archive and removes it",
 		WORKLOAD_PARAMS(tar_params),
 		.space_need = space_need,
 		.prepare = prepare,

@@ -2,6 +2,16 @@
 
 #include "lib/util/text.h"
 
+#define DELAY_ROW(stem, name, text)                                                    \
+	{                                                                              \
+		.key = stem "_ns", .column = name "_ms", .help = (text), .scale = 1e-6 \
+	}
+/* In the order of enum probe_figure. */
+#define PROBE_ROWS(stem, name, what)                                               \
+	DELAY_ROW(stem "_p50", name "_p50", what ": the median"),                  \
+		DELAY_ROW(stem "_p99", name "_p99", what ": the 99th percentile"), \
+		DELAY_ROW(stem "_max", name "_max", what ": the worst")
+
 const struct monitor_row monitor_rows[MONITORS] = {
 	[MONITOR_JOB_CPU] = { .key = "job_cpu_ns" },
 	[MONITOR_CPU_STALL] = { .key = "cpu_stall_ns" },
@@ -24,15 +34,9 @@ const struct monitor_row monitor_rows[MONITORS] = {
 			      .column = "max_rss_kib",
 			      .help = "the peak memory of the job's largest process",
 			      .scale = 1 },
-	[MONITOR_PROBES] = { .key = "wakeup_p50_ns" },
-	{ .key = "wakeup_p99_ns" },
-	{ .key = "wakeup_max_ns" },
-	{ .key = "read_p50_ns" },
-	{ .key = "read_p99_ns" },
-	{ .key = "read_max_ns" },
-	{ .key = "fsync_p50_ns" },
-	{ .key = "fsync_p99_ns" },
-	{ .key = "fsync_max_ns" },
+	[MONITOR_PROBES] = PROBE_ROWS("wakeup", "wakeup", "how late a sleeping process woke"),
+	PROBE_ROWS("read", "probe_read", "a small read of --probes"),
+	PROBE_ROWS("fsync", "probe_fsync", "a small write and fsync of --probes"),
 };
 
 static const char *const source_names[] = {

@@ -352,7 +352,7 @@ static void views(const struct param_value *values, json_t *list)
 const struct job fileops_job = {
 	.work = {
 		.name = "fileops",
-		.summary = "25 everyday operations: create, look up, delete, zip, copy, read and split",
+		.summary = "does 25 everyday operations on files",
 		WORKLOAD_PARAMS(params),
 		.check = check,
 		.settle = settle,

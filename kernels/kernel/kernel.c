@@ -11,6 +11,7 @@
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
+#include "lib/workload/invocation.h"
 #include "lib/workload/metric.h"
 
 /* For the configured directory. */

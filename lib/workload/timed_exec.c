@@ -40,6 +40,7 @@ static size_t list_ranges(struct range ranges[MOST_RANGES])
 
 		range.end = strtoul(line + 1, &line, 16);
 		if (line[strlen(" rwx")] == 'p' && !strstr(line, " [v") &&
+		    !strstr(line, " [stack]") &&
 		    !(range.start <= (uintptr_t)ranges && (uintptr_t)ranges < range.end))
 			ranges[count++] = range;
 	}
