@@ -16,7 +16,7 @@ LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv
 
 SOURCES := $(wildcard lib/*/*.c kernels/*.c kernels/*/*.c loads/*.c harness/*/*.c harness/*/*/*.c)
 # User-Mode Linux loads these, so they are built as a library, which the program embeds.
-LOADED := harness/guest/uml_preload.c harness/guest/uml_clock.c
+LOADED := harness/engine/uml_preload.c harness/engine/uml_clock.c
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LOADED),$(SOURCES)))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
@@ -43,7 +43,7 @@ $(BUILD)/harness/format/html/html.o: harness/format/html/style.css
 $(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so
 $(BUILD)/harness/sys/embedded.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
 
-$(BUILD)/uml_preload.so: $(LOADED) harness/guest/uml_clock.h harness/guest/counter.h | libraries
+$(BUILD)/uml_preload.so: $(LOADED) harness/engine/uml_clock.h harness/engine/counter.h | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) \
 		-shared -fPIC -s -Wl,-z,now -o $@ $(filter %.c,$^) -lm

@@ -3,7 +3,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/proc/leftovers.h"
-#include "harness/run/tree_cache.h"
+#include "harness/sys/cache.h"
 
 struct arguments {
 	bool dry_run;
@@ -15,7 +15,7 @@ static const struct option_row rows[] = {
 	{ "dry-run", 0, OPTION_FLAG, offsetof(struct arguments, dry_run), NULL,
 	  .help = "say what would be removed; touch nothing" },
 	{ "cache", 0, OPTION_FLAG, offsetof(struct arguments, cache), NULL,
-	  .help = "also remove the kernel job's files from your cache folder" },
+	  .help = "also remove built kernels and jobs' files from your cache" },
 };
 
 static const struct usage usage = {
@@ -45,7 +45,7 @@ enum status command_clean(int argc, char **argv)
 {
 	AUTO_STRV struct strv directories = { 0 };
 	AUTO_SWEEP struct sweep sweep = { 0 };
-	AUTO_FREE char *cache = tree_cache_directory();
+	AUTO_FREE char *cache = cache_directory();
 	struct arguments args = { 0 };
 	struct error err;
 	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &directories, &err);
@@ -58,7 +58,7 @@ enum status command_clean(int argc, char **argv)
 	if (cache)
 		strv_add(&directories, cache);
 	sweep = leftovers_sweep(&directories, args.dry_run);
-	if (args.cache && tree_cache_remove(args.dry_run, &sweep.removed, &err))
+	if (args.cache && cache_remove(args.dry_run, &sweep.removed, &sweep.live, &err))
 		strv_add(&sweep.problems, err.text);
 	sweep_print(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
 	sweep_print(stdout,

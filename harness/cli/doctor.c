@@ -4,8 +4,10 @@
 
 #include "harness/cli/commands.h"
 #include "harness/disk/fuse.h"
+#include "harness/engine/source.h"
 #include "harness/format/layout.h"
 #include "harness/guest/guest.h"
+#include "harness/plan/guest_kernel.h"
 #include "harness/plan/space.h"
 #include "harness/proc/signals.h"
 #include "harness/sys/blockdev.h"
@@ -21,6 +23,7 @@
 #include "kernels/jobs.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
@@ -29,8 +32,7 @@ static const struct usage usage = {
 	.command = "doctor",
 	.synopsis = "[KERNEL]\n\nSays what this machine can measure, and how to get the rest. It "
 		    "boots\n"
-		    "User-Mode Linux for a moment, and KERNEL, as in --guest qemu:KERNEL, to try "
-		    "KVM.\n",
+		    "User-Mode Linux for a moment, and KERNEL, which is a PATH as for --guest.\n",
 };
 
 static void add_verdict(struct text_table *table, const char *name, bool good, const char *text)
@@ -121,64 +123,91 @@ static void add_filesystems(struct text_table *table)
 	}
 }
 
-/* Boots the kernel and ends it at once. *emulated is set to the reason if KVM did not work. */
-static int try_guest(const char *option, char **emulated, struct error *err)
+/* Boots the kernel and ends it at once. The console of a failed boot is set aside. */
+static void add_boot(struct text_table *table, const char *name, const struct guest_kernel *kernel,
+		     struct strv *consoles)
 {
-	struct guest_kernel kernel;
-	struct guest_machine machine = {
-		.kernel = &kernel, .memory_bytes = 256 * MIB, .cpus = 1, .host_cpu = -1
-	};
-	struct error ignored;
-	struct guest guest;
-	int result = guest_kernel_find(&kernel, option, err);
+	const struct guest_machine machine = { kernel, kernel->engine->acceleration, 256 * MIB,
+					       .cpus = 1, .host_cpu = -1 };
+	struct guest guest = NO_GUEST;
+	struct error err;
+	const bool boots =
+		signals_catch(&err) == 0 && guest_boot(&guest, &machine, NULL, &err) == 0;
+	char *console = boots ? NULL : strchr(err.text, '\n');
 
-	if (result == 0) {
-		machine.acceleration = acceleration_preferred(kernel.engine);
-		result = guest_boot(&guest, &machine, NULL, err);
-		if (guest.why_emulated)
-			*emulated = xstrdup(guest.why_emulated);
-		guest_stop(&guest, &ignored);
+	if (console) {
+		*console = '\0';
+		strv_add(consoles, console + 1);
 	}
-	return result;
+	add_verdict(table, name, boots, boots ? "it boots; needs no root" : err.text);
+	if (boots && machine.acceleration == ACCELERATION_KVM)
+		add_verdict(table, "kvm", !guest.why_emulated, guest.why_emulated ?: "it boots");
+	guest_stop(&guest, &err);
 }
 
-static void add_kvm(struct text_table *table, const char *kernel)
+static void add_engine(struct text_table *table, const struct engine *engine, struct strv *consoles)
 {
-	AUTO_FREE char *option = xprintf("qemu:%s", kernel ? kernel : "");
-	AUTO_FREE char *emulated = NULL;
+	AUTO_FREE char *script = program_script_name("fetch-kernel");
+	struct guest_kernel kernel = { 0 };
 	struct error err;
 
-	if (kernel ? try_guest(option, &emulated, &err) : guest_check_kvm(&err))
-		add_verdict(table, kernel ? "KERNEL" : "kvm", false, err.text);
-	else if (kernel)
-		add_verdict(table, "kvm", !emulated, emulated ? emulated : "it boots");
+	if (engine->program_is_kernel ? guest_kernel_find(&kernel, engine->name, NULL, &err) :
+					engine->check(NULL, NULL, &err))
+		add_verdict(table, engine->name, false, err.text);
+	else if (kernel.source)
+		add_verdict(table, engine->name, true,
+			    intern_printf("it is not installed, so a run builds it from %s, once",
+					  kernel.source->name));
+	else if (kernel.image)
+		add_boot(table, engine->name, &kernel, consoles);
 	else
-		text_table_add(table, "kvm", "?",
-			       "/dev/kvm opens; only a boot can tell: contest doctor KERNEL");
+		add_verdict(table, engine->name, true,
+			    intern_printf("%s gets a kernel for it", script));
+}
+
+/* KERNEL is for the first engine that takes it, unless it names one as --guest does. */
+static void add_kernel(struct text_table *table, const char *text, struct strv *consoles)
+{
+	AUTO_STRV struct strv refusals = { 0 };
+	struct guest_kernel kernel;
+	struct error err;
+
+	for (size_t i = 0; i < engines_count; i++) {
+		const char *prefix = intern_printf("%s:", engines[i]->name);
+		const bool named = text_starts(text, prefix);
+
+		if (guest_kernel_find(&kernel, named ? text : intern_printf("%s%s", prefix, text),
+				      NULL, &err) == 0) {
+			if (kernel.source)
+				text_table_add(table, "KERNEL", "?", "a run builds this source");
+			else
+				add_boot(table, "KERNEL", &kernel, consoles);
+			return;
+		}
+		strv_add_once(&refusals, err.text);
+	}
+	add_verdict(table, "KERNEL", false, intern_join(&refusals, "; "));
 }
 
 static void print_engines(const char *kernel)
 {
-	AUTO_FREE char *unused = NULL;
-	AUTO_FREE char *script = program_script_name("fetch-kernel");
-	AUTO_FREE char *hint = xprintf("%s gets a kernel for it", script);
+	AUTO_STRV struct strv consoles = { 0 };
 	struct text_table table = text_table_new("lll");
-	struct error uml;
-	struct error qemu;
-	const bool has_uml = signals_catch(&uml) == 0 && try_guest("uml", &unused, &uml) == 0;
-	const bool has_qemu = program_require(QEMU_PROGRAM, "qemu-system-x86", &qemu) == 0;
-	char *console = has_uml ? NULL : strchr(uml.text, '\n');
+	struct error err;
 
-	if (console)
-		*console++ = '\0';
-	if (has_qemu)
-		add_kvm(&table, kernel);
-	add_verdict(&table, "qemu", has_qemu, has_qemu ? hint : qemu.text);
-	add_verdict(&table, "uml", has_uml, has_uml ? "it boots; needs no root" : uml.text);
+	for (size_t i = 0; i < engines_count; i++)
+		add_engine(&table, engines[i], &consoles);
+	if (kernel)
+		add_kernel(&table, kernel, &consoles);
+	else if (guest_check_kvm(&err))
+		add_verdict(&table, "kvm", false, err.text);
+	else
+		text_table_add(&table, "kvm", "?",
+			       "/dev/kvm opens; only a boot can tell: contest doctor KERNEL");
 	puts("\nGuests (--guest):");
 	text_table_print(&table, stdout);
-	if (console)
-		puts(console);
+	for (size_t i = 0; i < consoles.count; i++)
+		puts(consoles.items[i]);
 }
 
 static void add_instruments(struct text_table *table)

@@ -250,7 +250,7 @@ int boot_files_make(const char *boot_files, const struct guest_kernel *kernel, s
 	if (kernel->modules &&
 	    (index_modules(boot_files, kernel, err) || write_modprobe(boot_files, kernel, err)))
 		return -1;
-	if (kernel->engine != ENGINE_QEMU)
+	if (!kernel->engine->has_initramfs)
 		return 0;
 	if (kernel->modules)
 		list_root_modules(boot_files, &modules);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/guest/uml_clock.h"
+#include "harness/engine/uml_clock.h"
 #include "lib/util/json.h"
 
 /*

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "harness/engine/kconfig.h"
 #include "harness/guest/boot_files.h"
 #include "harness/guest/virtual_time.h"
 #include "harness/proc/scratch.h"
@@ -40,24 +41,17 @@ static int make_boot_files(const void *arg, struct shared *shared)
 	return boot_files_make(guest->boot_files, guest->machine.kernel, &shared->error);
 }
 
-struct launch {
-	const struct guest *guest;
-	int port_fd;
-	int clock_fd;
-};
-
 static int run_engine(const void *arg, struct shared *shared)
 {
-	const struct launch *launch = arg;
+	const struct guest_launch *launch = arg;
 
-	return engine_exec(&launch->guest->machine, launch->guest->boot_files, launch->port_fd,
-			   launch->clock_fd, &shared->error);
+	return launch->machine->kernel->engine->exec(launch, &shared->error);
 }
 
 static int launch(struct guest *guest, struct error *err)
 {
 	AUTO_FREE int *fds = xcalloc(guest->machine.disk_count + 2, sizeof(*fds));
-	struct launch details = { .guest = guest, .clock_fd = -1 };
+	struct guest_launch details = { &guest->machine, guest->boot_files, .clock_fd = -1 };
 	struct work work = { .function = run_engine, .arg = &details, .fds = fds, .server = true };
 	int ends[2];
 	int result = 0;
@@ -69,7 +63,7 @@ static int launch(struct guest *guest, struct error *err)
 	for (size_t i = 0; i < guest->machine.disk_count; i++)
 		if (guest->machine.disks[i].fd >= 0)
 			fds[work.fd_count++] = guest->machine.disks[i].fd;
-	if (guest->machine.kernel->engine == ENGINE_UML) {
+	if (guest->machine.kernel->engine->has_clock) {
 		guest->clock = virtual_time_open(guest->machine.virtual_speed, ends[1],
 						 &details.clock_fd, err);
 		fds[work.fd_count++] = details.clock_fd;
@@ -226,22 +220,24 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	       const struct janitor *janitor, struct error *err)
 {
 	const struct work boot_files = { .function = make_boot_files, .arg = guest };
+	int result;
 
 	*guest = NO_GUEST;
 	guest->machine = *machine;
 	guest->boot_files = scratch_make_temporary(janitor, err);
 	if (!guest->boot_files || task_run("gathering its files", &boot_files, err))
 		return -1;
-	if (start(guest, err) == 0)
-		return 0;
-	if (machine->acceleration != ACCELERATION_KVM || signals_interrupted())
-		return guest_fail(guest, err);
-
-	guest->why_emulated = xstrdup(err->text);
-	guest->machine.acceleration = ACCELERATION_TCG;
-	task_free(&guest->task);
-	channel_close(&guest->channel);
-	return start(guest, err) ? guest_fail(guest, err) : 0;
+	result = start(guest, err);
+	if (result && machine->acceleration == ACCELERATION_KVM && !signals_interrupted()) {
+		guest->why_emulated = xstrdup(err->text);
+		guest->machine.acceleration = ACCELERATION_TCG;
+		task_free(&guest->task);
+		channel_close(&guest->channel);
+		result = start(guest, err);
+	}
+	if (result && !signals_interrupted())
+		kconfig_explain_boot(machine->kernel, err);
+	return result ? guest_fail(guest, err) : 0;
 }
 
 json_t *guest_receive(struct guest *guest, struct error *err)

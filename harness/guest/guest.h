@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "harness/engine/engine.h"
 #include "harness/guest/channel.h"
-#include "harness/guest/engine.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 
@@ -16,7 +16,7 @@ struct guest {
 	char *boot_files;
 	struct task task;
 	struct channel channel;
-	struct shared_clock *clock; /* NULL in QEMU */
+	struct shared_clock *clock; /* NULL unless the engine has one */
 	int64_t heard_ns; /* when it last spoke, or was spoken to */
 	int64_t silence_ns; /* after which it counts as hung */
 	char *why_emulated; /* NULL unless KVM was wanted and could not be had */

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "harness/guest/boot_files.h"
-#include "harness/guest/engine.h"
 #include "lib/fs/file.h"
 #include "lib/fs/tree.h"
 #include "lib/util/program.h"

@@ -1,7 +1,7 @@
 /* contest's side of User-Mode Linux's clocks: see uml_clock.h. */
 #pragma once
 
-#include "harness/guest/uml_clock.h"
+#include "harness/engine/uml_clock.h"
 #include "lib/util/json.h"
 
 /* Returns the clock for an engine that inherits *fd; or NULL. */

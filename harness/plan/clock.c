@@ -11,8 +11,9 @@ static int check_virtual(const struct plan *plan, struct error *err)
 	if (!plan->guest_count)
 		return fail(err, "it is for --guest uml");
 	for (size_t i = 0; i < plan->guest_count; i++)
-		if (plan->guests[i].engine != ENGINE_UML)
-			return fail(err, "it is for User-Mode Linux, and QEMU has none");
+		if (!plan->guests[i].engine->has_clock)
+			return fail(err, "it is for User-Mode Linux, and %s has none",
+				    plan->guests[i].engine->title);
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (disk_spec_of(plan->targets[i].disk)->kind != DISK_MODEL &&
 		    plan->targets[i].kind != TARGET_MEMORY)

@@ -1,67 +1,17 @@
 #include "harness/plan/guest_kernel.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
+#include "harness/engine/source.h"
 #include "lib/fs/file.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
-#include "lib/util/text.h"
-
-/* A program that is linked dynamically names its loader within this many. */
-#define ELF_HEAD_BYTES 4096
-#define BUILT_IMAGE "/arch/x86/boot/bzImage"
-#define RELEASE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_+~"
-
-/* Offsets of the x86 boot protocol. */
-enum {
-	SETUP_START = 0x200,
-	HEADER_MAGIC = 0x202,
-	VERSION_POINTER = 0x20e,
-	SETUP_BYTES = 0x10200,
-};
-
-enum disk_user engine_disk_user(enum engine engine)
-{
-	return engine == ENGINE_UML ? DISK_FOR_UML : DISK_FOR_QEMU;
-}
-
-const char *engine_name(enum engine engine)
-{
-	return engine == ENGINE_UML ? "uml" : "qemu";
-}
-
-/* The release becomes part of a path. */
-static const char *release_in(const char *text)
-{
-	if (!text || *text < '0' || *text > '9')
-		return NULL;
-	return text_intern_taken(must(strndup(text, strspn(text, RELEASE_CHARACTERS))));
-}
-
-static int read_bzimage_release(struct guest_kernel *kernel, struct error *err)
-{
-	AUTO_FREE char *setup = xcalloc(SETUP_BYTES + 1, 1);
-	AUTO_CLOSE int fd = open(kernel->image, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	const unsigned char *pointer = (const unsigned char *)setup + VERSION_POINTER;
-
-	if (fd < 0 || read(fd, setup, SETUP_BYTES) < 0)
-		return fail_errno(err, "cannot read %s", kernel->image);
-	if (memcmp(setup + HEADER_MAGIC, "HdrS", 4) == 0)
-		kernel->release = release_in(setup + SETUP_START + (pointer[0] | pointer[1] << 8));
-	if (!kernel->release)
-		return fail(err, "%s is not an x86 kernel image (a bzImage or vmlinuz)",
-			    kernel->image);
-	return 0;
-}
+#include "lib/workload/source.h"
 
 static void add_matches(const char *directory, const char *pattern, struct strv *found)
 {
-	AUTO_FREE char *whole = xcalloc(2 * strlen(directory) + strlen(pattern) + 1, 1);
+	AUTO_FREE char *whole = xcalloc(2 * strlen(directory) + strlen(pattern) + 2, 1);
 	char *end = whole;
 	glob_t matches;
 
@@ -70,7 +20,7 @@ static void add_matches(const char *directory, const char *pattern, struct strv 
 			*end++ = '\\';
 		*end++ = *directory;
 	}
-	stpcpy(end, pattern);
+	stpcpy(stpcpy(end, "/"), pattern);
 	if (glob(whole, 0, NULL, &matches))
 		return;
 	for (size_t i = 0; i < matches.gl_pathc; i++)
@@ -80,25 +30,16 @@ static void add_matches(const char *directory, const char *pattern, struct strv 
 
 static int image_in_directory(struct guest_kernel *kernel, const char *path, struct error *err)
 {
-	static const char *const of_uml[] = { "/linux", "/vmlinux", "/usr/bin/" UML_PROGRAM, NULL };
-	static const char *const of_qemu[] = {
-		BUILT_IMAGE,
-		"/boot/vmlinuz-*",
-		"/usr/lib/modules/*/vmlinuz",
-		"/lib/modules/*/vmlinuz",
-		"/vmlinuz*",
-		"/bzImage",
-		NULL,
-	};
+	AUTO_STRV struct strv patterns = { 0 };
 	AUTO_STRV struct strv found = { 0 };
 
-	for (const char *const *pattern = kernel->engine == ENGINE_UML ? of_uml : of_qemu;
-	     *pattern && !found.count; pattern++)
-		add_matches(path, *pattern, &found);
+	strv_split(&patterns, kernel->engine->image_patterns, " ");
+	for (size_t i = 0; i < patterns.count && !found.count; i++)
+		add_matches(path, patterns.items[i], &found);
 	if (!found.count)
 		return fail(err,
 			    "%s holds no built kernel: give a kernel image, a build tree or an "
-			    "unpacked package",
+			    "unpacked package, or add @REV or @. to have a git tree built",
 			    path);
 	if (found.count > 1)
 		return fail(err, "%s holds several kernels, such as %s and %s; name one", path,
@@ -135,100 +76,97 @@ static void find_modules(struct guest_kernel *kernel)
 	}
 }
 
-static int find_image(struct guest_kernel *kernel, const char *given, struct error *err)
+static int use_image(struct guest_kernel *kernel, const char *given, struct error *err)
 {
-	AUTO_FREE char *script = program_script_name("fetch-kernel");
-	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *path = path_resolve(given, err);
 
-	if (!given && kernel->engine == ENGINE_QEMU)
-		return fail(err,
-			    "write qemu:PATH, with a kernel image, a build tree or an unpacked "
-			    "package; %s gets the distribution's",
-			    script);
-	if (!given) {
-		kernel->image = text_intern_taken(program_find(UML_PROGRAM));
-		return program_require(UML_PROGRAM, "user-mode-linux", err);
-	}
-	path = path_resolve(given, err);
 	if (!path)
 		return -1;
-	if (file_exists("%s/.", path))
-		return image_in_directory(kernel, path, err);
 	kernel->image = text_intern(path);
-	return 0;
-}
-
-static int read_release(struct guest_kernel *kernel, struct error *err)
-{
-	AUTO_FREE char *answer = NULL;
-	struct utsname host = { 0 };
-
-	if (kernel->engine == ENGINE_UML) {
-		answer = program_ask(kernel->image, "--version", NULL);
-		kernel->release = release_in(answer);
-		return kernel->release ? 0 :
-					 fail(err, "%s is not a User-Mode Linux that runs here",
-					      kernel->image);
-	}
-	uname(&host);
-	if (!text_is(host.machine, "x86_64"))
-		return fail(err, "QEMU guests need an x86-64 host, since they run its programs");
-	if (read_bzimage_release(kernel, err))
-		return -1;
-	return program_require(QEMU_PROGRAM, "qemu-system-x86", err);
-}
-
-int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct error *err)
-{
-	const char *colon = strchr(text, ':');
-	const char *engine = text_before(text, ":");
-
-	*kernel = (struct guest_kernel){ .copy = 1 };
-	kernel->engine = text_names(engine, engine_name(ENGINE_UML)) ? ENGINE_UML : ENGINE_QEMU;
-	if (!text_names(engine, engine_name(kernel->engine)))
-		return fail(err, "write uml, uml:PATH or qemu:PATH");
-	if (find_image(kernel, colon ? colon + 1 : NULL, err) || read_release(kernel, err))
+	if ((file_exists("%s/.", path) && image_in_directory(kernel, path, err)) ||
+	    kernel->engine->check(kernel->image, &kernel->release, err))
 		return -1;
 	find_modules(kernel);
 	return kernel->modules ? program_require("depmod", "kmod", err) : 0;
 }
 
-static bool image_holds(const struct guest_kernel *kernel, const char *text, size_t within_bytes)
+static int use_source(struct guest_kernel *kernel, const char *given, struct error *err)
 {
-	AUTO_CLOSE int fd = open(kernel->image, O_RDONLY | O_CLOEXEC);
-	const size_t size = min_u64((uint64_t)lseek(fd, 0, SEEK_END), within_bytes);
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-	bool found;
-
-	if (bytes == MAP_FAILED)
-		return false;
-	found = memmem(bytes, size, text, strlen(text));
-	munmap(bytes, size);
-	return found;
+	if (kernel->engine->check(NULL, NULL, err) ||
+	    !(kernel->source = kernel_source_find(given, err)))
+		return -1;
+	kernel->release = kernel->source->name;
+	kernel->label = *kernel->source->commit ? kernel->source->name : NULL;
+	return 0;
 }
 
-/* A driver that is built in shows by the names of its parameters. */
-static bool has_virtio(const struct guest_kernel *kernel)
+/* The engine's packaged kernel, or else one that is built from the source at hand. */
+static int use_default(struct guest_kernel *kernel, const char *job_source, struct error *err)
 {
-	AUTO_FREE char *modules =
-		kernel->modules ? file_text("%s/modules.order", kernel->modules) : NULL;
+	const struct engine *engine = kernel->engine;
+	AUTO_FREE char *script = program_script_name("fetch-kernel");
+	AUTO_FREE char *program = program_find(engine->program);
+	AUTO_FREE char *source = NULL;
 
-	return image_holds(kernel, "virtio_uml.device", SIZE_MAX) &&
-	       ((modules && strstr(modules, "/virtio_blk.")) ||
-		image_holds(kernel, "virtio_blk.queue_depth", SIZE_MAX));
+	if (!engine->program_is_kernel)
+		return fail(err,
+			    "write %s:PATH, with a kernel image, a build tree or an unpacked "
+			    "package, or %s:TREE@REV; %s gets the distribution's",
+			    engine->name, engine->name, script);
+	if (program)
+		return use_image(kernel, program, err);
+	source = job_source ? xprintf("%s@.", job_source) : NULL;
+	if (job_source && kernel_source_is_meant(job_source))
+		return use_source(kernel, job_source, err);
+	if (source && use_source(kernel, source, err) == 0)
+		return 0;
+	text_replace(&source, source_of_distribution(err));
+	if (source)
+		return use_source(kernel, source, err);
+	return fail(err,
+		    "%s is not installed, and /usr/src has no source to build it from; install "
+		    "the package %s or linux-source, or write %s:TREE@REV or %s:TARBALL",
+		    engine->program, engine->package, engine->name, engine->name);
+}
+
+int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char *job_source,
+		      struct error *err)
+{
+	const char *colon = strchr(text, ':');
+	AUTO_STRV struct strv forms = { 0 };
+
+	*kernel = (struct guest_kernel){ .args = "", .copy = 1, .given_config = "" };
+	for (size_t i = 0; i < engines_count; i++) {
+		if (text_names(text_before(text, ":"), engines[i]->name))
+			kernel->engine = engines[i];
+		if (engines[i]->program_is_kernel)
+			strv_add(&forms, engines[i]->name);
+		if (i + 1 < engines_count)
+			strv_addf(&forms, "%s:PATH", engines[i]->name);
+	}
+	if (!kernel->engine)
+		return fail(err,
+			    "write %s or %s:PATH; TREE@REV or a tarball in place of PATH is built",
+			    intern_join(&forms, ", "), engines[engines_count - 1]->name);
+	if (!colon)
+		return use_default(kernel, job_source, err);
+	return (kernel_source_is_meant(colon + 1) ? use_source : use_image)(kernel, colon + 1, err);
 }
 
 int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, struct error *err)
 {
-	if (kernel->engine != ENGINE_UML)
+	if (kernel->source || !kernel->engine->check_disks)
 		return 0;
-	if (served && !has_virtio(kernel))
-		return fail(err, "the guest's kernel lacks VIRTIO_UML or VIRTIO_BLK");
-	/* It gets its images through a preloaded library. */
-	if (!served && image_holds(kernel, ELFMAG, SELFMAG) &&
-	    !image_holds(kernel, "/ld-", ELF_HEAD_BYTES))
-		return fail(err,
-			    "the guest's kernel is linked statically, so it needs VIRTIO_UML and "
-			    "VIRTIO_BLK for its disks");
-	return 0;
+	return kernel->engine->check_disks(kernel, served, err);
+}
+
+void guest_kernel_describe(const struct guest_kernel *kernel, struct kernel *description)
+{
+	description->engine = kernel->engine->name;
+	description->acceleration = acceleration_name(kernel->engine->acceleration);
+	description->image = kernel->image;
+	description->copy = kernel->copy;
+	description->guest_args = kernel->args;
+	description->commit = kernel->source ? kernel->source->commit : "";
+	description->commit_subject = kernel->source ? kernel->source->subject : "";
 }

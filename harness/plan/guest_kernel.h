@@ -1,29 +1,15 @@
-/* Finding the kernel that a --guest option means, with its release and its modules. */
+/* Finding the kernel that a --guest option means: an image with its modules, or a source. */
 #pragma once
 
-#include "harness/disk/disk.h"
+#include "harness/engine/engine.h"
 
-#define UML_PROGRAM "linux.uml"
-#define QEMU_PROGRAM "qemu-system-x86_64"
-
-enum engine {
-	ENGINE_UML,
-	ENGINE_QEMU,
-};
-
-struct guest_kernel {
-	enum engine engine;
-	const char *image; /* the UML program, or a bzImage */
-	const char *release;
-	const char *modules; /* a lib/modules/RELEASE or a build tree; NULL if there are none */
-	bool modules_in_build_tree;
-	const char *label; /* NULL: the release */
-	uint32_t copy; /* counts guests with the same image, from 1 */
-};
-
-const char *engine_name(enum engine engine);
-enum disk_user engine_disk_user(enum engine engine);
-/* From "uml", "uml:PATH" or "qemu:PATH". The texts are interned. */
-int guest_kernel_find(struct guest_kernel *kernel, const char *text, struct error *err);
-/* Whether it can take disks that a helper serves, or else images that it opens itself. */
+/*
+ * From "ENGINE", "ENGINE:PATH", "ENGINE:TREE@REV" or "ENGINE:TARBALL". `job_source`, which may be
+ * NULL, is built if the engine's packaged kernel is meant and missing. The texts are interned.
+ */
+int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char *job_source,
+		      struct error *err);
+/* Whether it can take disks that a server runs, or else images that it opens itself. */
 int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, struct error *err);
+/* Sets the facts that are known before the boot, other than the release and the label. */
+void guest_kernel_describe(const struct guest_kernel *kernel, struct kernel *description);

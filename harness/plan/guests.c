@@ -1,42 +1,73 @@
 /* The part of planning that reads --guest, --memory and --label, and sizes the guests. */
 #include "harness/plan/stages.h"
 
+#include <string.h>
+
+#include "harness/engine/build.h"
+#include "harness/engine/kconfig.h"
+#include "harness/engine/source.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define DEFAULT_MEMORY (512 * MIB)
-#define LEAST_UML_MEMORY (64 * MIB)
-/* The initramfs holds contest and its libraries, and is in memory twice while it unpacks. */
-#define LEAST_QEMU_MEMORY (256 * MIB)
 #define DEFAULT_MOST_CPUS 4
 #define MOST_GUESTS 16
+#define MOST_ARGS_BYTES 1024
 /* As many as User-Mode Linux can have. */
 #define MOST_DISKS 16
 
-static bool has_engine(const struct plan *plan, enum engine engine)
+/* The last --set of the kernel job's source, or NULL. */
+static const char *job_source(const struct request *request)
 {
-	for (size_t i = 0; i < plan->guest_count; i++)
-		if (plan->guests[i].engine == engine)
-			return true;
-	return false;
+	const char *source = NULL;
+
+	for (size_t i = 0; i < request->settings.count; i++)
+		if (text_starts(request->settings.items[i], "kernel.source="))
+			source = strchr(request->settings.items[i], '=') + 1;
+	return source;
 }
 
-static int add_guests(struct plan *plan, const struct strv *texts, struct error *err)
+static int add_guest(struct plan *plan, const char *text, const struct request *request,
+		     struct error *err)
 {
-	if (texts->count > MOST_GUESTS)
-		return fail(err, "there are more than %d guests", MOST_GUESTS);
-	for (size_t i = 0; i < texts->count; i++) {
-		struct guest_kernel *guest = ARRAY_PUSH(plan->guests, plan->guest_count);
+	struct guest_kernel *guest = ARRAY_PUSH(plan->guests, plan->guest_count);
 
-		if (guest_kernel_find(guest, texts->items[i], err))
-			return fail_in_option(err, "guest", texts->items[i]);
-		for (size_t k = 0; k < i; k++)
-			guest->copy += text_is(plan->guests[k].image, guest->image);
-	}
+	if (guest_kernel_find(guest, text, job_source(request), err))
+		return fail_in_option(err, "guest", text);
+	if (guest->source && !strchr(text, ':'))
+		strv_addf(&plan->notes, "%s is not installed, so the guest is built from %s.",
+			  guest->engine->title, guest->source->name);
+	guest->args = text_intern(request->guest_args);
+	if (guest->source && request->guest_config &&
+	    !(guest->given_config = kconfig_read_given(guest->engine, request->guest_config, err)))
+		return fail_in_option(err, "guest-config", NULL);
+	if (request->device && !guest->engine->takes_device)
+		return fail(err,
+			    "--device needs --guest qemu:PATH: %s would reach it through the "
+			    "host's cache",
+			    guest->engine->title);
+	if (guest->engine->has_clock && plan->settings.cpus > 1)
+		return fail(err, "--cpus %u: %s has one CPU", plan->settings.cpus,
+			    guest->engine->title);
+	if (guest->engine->has_clock)
+		plan->settings.cpus = 1;
+	return 0;
+}
+
+/* The kernel cuts a long command line short, and takes all after "--" as the first process's. */
+static int check_args(const char *args, struct error *err)
+{
+	AUTO_FREE char *printable = text_ascii(args);
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, args, " ");
+	if (strlen(args) > MOST_ARGS_BYTES || !text_is(printable, args) || strv_has(&words, "--"))
+		return fail(err, "--guest-args takes up to %d bytes of plain ASCII, without \"--\"",
+			    MOST_ARGS_BYTES);
 	return 0;
 }
 
@@ -65,9 +96,11 @@ uint64_t guests_spare_memory(void)
 
 static int choose_memory(struct plan *plan, const char *text, struct error *err)
 {
-	const uint64_t least = has_engine(plan, ENGINE_QEMU) ? LEAST_QEMU_MEMORY : LEAST_UML_MEMORY;
 	uint64_t bytes = DEFAULT_MEMORY;
+	uint64_t least = 0;
 
+	for (size_t i = 0; i < plan->guest_count; i++)
+		least = max_u64(least, plan->guests[i].engine->least_memory_bytes);
 	if (text && parse_size(text, &bytes, err))
 		return fail_in_option(err, "memory", NULL);
 	if (bytes < least)
@@ -85,23 +118,31 @@ static int choose_memory(struct plan *plan, const char *text, struct error *err)
 
 int guests_choose(struct plan *plan, const struct request *request, struct error *err)
 {
+	bool builds = false;
+
 	if (request->guests.count && request->dirs.count)
 		return fail(err, "--dir cannot be used with --guest, which sees the host's files "
 				 "read-only; give --fs TYPE");
-	if (add_guests(plan, &request->guests, err) || give_labels(plan, &request->labels, err))
+	if (request->guests.count > MOST_GUESTS)
+		return fail(err, "there are more than %d guests", MOST_GUESTS);
+	for (size_t i = 0; i < request->guests.count; i++) {
+		if (add_guest(plan, request->guests.items[i], request, err))
+			return -1;
+		builds = builds || plan->guests[i].source;
+	}
+	if (give_labels(plan, &request->labels, err))
 		return -1;
+	if (request->guest_config && !builds)
+		return fail(err,
+			    "--guest-config needs a kernel to build, as in --guest uml:TREE@REV");
+	if (!plan->guest_count && (request->memory || request->guest_args))
+		return fail(err, "--%s needs --guest", request->memory ? "memory" : "guest-args");
 	if (!plan->guest_count)
-		return request->memory ? fail(err, "--memory needs --guest") : 0;
-	if (has_engine(plan, ENGINE_UML) && request->device)
-		return fail(err, "--device needs --guest qemu:PATH: User-Mode Linux would reach it "
-				 "through the host's cache");
-	if (has_engine(plan, ENGINE_UML) && plan->settings.cpus > 1)
-		return fail(err, "--cpus %u: User-Mode Linux has one CPU", plan->settings.cpus);
+		return 0;
+	if (check_args(plan->guests[0].args, err))
+		return -1;
 	if (!plan->settings.cpus)
-		plan->settings.cpus =
-			has_engine(plan, ENGINE_UML) ?
-				1 :
-				(uint32_t)min_u64(topology_usable_cpus(), DEFAULT_MOST_CPUS);
+		plan->settings.cpus = (uint32_t)min_u64(topology_usable_cpus(), DEFAULT_MOST_CPUS);
 	return choose_memory(plan, request->memory, err);
 }
 
@@ -138,6 +179,24 @@ static int check_all_visible(struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* A kernel is built with the drivers of the plan's filesystems. */
+static int plan_images(struct plan *plan, struct error *err)
+{
+	AUTO_STRV struct strv types = { 0 };
+
+	for (size_t i = 0; i < plan->target_count; i++)
+		strv_add_once(&types, plan->targets[i].type);
+	for (struct guest_kernel *guest = plan->guests; guest < plan->guests + plan->guest_count;
+	     guest++) {
+		guest->filesystems = intern_join(&types, " ");
+		if (guest->source && kernel_build_plan(guest, err))
+			return fail_in_option(err, "guest", guest->source->given);
+		for (const struct guest_kernel *earlier = plan->guests; earlier < guest; earlier++)
+			guest->copy += text_is(earlier->image, guest->image);
+	}
+	return 0;
+}
+
 int guests_check(struct plan *plan, struct error *err)
 {
 	if (!plan->guest_count)
@@ -158,7 +217,7 @@ int guests_check(struct plan *plan, struct error *err)
 		    check_utf8(plan->targets[i].before, err) ||
 		    check_utf8(plan->targets[i].after, err))
 			return -1;
-	return check_all_visible(plan, err);
+	return check_all_visible(plan, err) ? -1 : plan_images(plan, err);
 }
 
 void guests_suggest(const struct request *request, struct error *err)

@@ -10,6 +10,7 @@
 
 #include "harness/run/duration_guess.h"
 #include "harness/run/tree_cache.h"
+#include "harness/sys/cache.h"
 #include "harness/sys/topology.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
@@ -87,7 +88,7 @@ static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const st
 	uint64_t digest = with_number(plan_key, step->kind);
 
 	if (plan->guest_count)
-		digest = with_text(digest, engine_name(plan->guests[step->kernel].engine));
+		digest = with_text(digest, plan->guests[step->kernel].engine->name);
 	if (step->kind == STEP_SAMPLE) {
 		const struct plan_cell *cell = &plan->cells[step->cell];
 		const struct load_list loads = plan_loads_of(plan, cell->load);
@@ -111,8 +112,8 @@ static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const st
 /* The cache serves only estimates, so a file that is missing or damaged is an empty one. */
 static json_t *read_cache(void)
 {
-	AUTO_FREE char *directory = tree_cache_directory();
-	AUTO_FREE char *path = directory ? xprintf("%s/" DURATION_CACHE_NAME, directory) : NULL;
+	AUTO_FREE char *directory = cache_directory();
+	AUTO_FREE char *path = directory ? xprintf("%s/" CACHE_DURATIONS, directory) : NULL;
 	json_t *cache = NULL;
 	struct stat st;
 
@@ -128,7 +129,7 @@ static json_t *read_cache(void)
 /* Keeps the entries that were put last. Of two runs that write at once, one's are lost. */
 static void write_cache(json_t *cache, const struct janitor *janitor)
 {
-	const int fd = memfd_create(DURATION_CACHE_NAME, MFD_CLOEXEC);
+	const int fd = memfd_create(CACHE_DURATIONS, MFD_CLOEXEC);
 	AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
 	struct error ignored;
 
@@ -137,7 +138,7 @@ static void write_cache(json_t *cache, const struct janitor *janitor)
 	while (json_object_size(cache) > MOST_ENTRIES)
 		json_object_del(cache, json_object_iter_key(json_object_iter(cache)));
 	if (json_dumpfd(cache, fd, JSON_INDENT(1) | JSON_REAL_PRECISION(4)) == 0)
-		tree_cache_store(DURATION_CACHE_NAME, path, janitor, &ignored);
+		tree_cache_store(CACHE_DURATIONS, path, janitor, &ignored);
 	close(fd);
 }
 

@@ -17,7 +17,7 @@ static double slowdown_of(const struct plan *plan, size_t kernel)
 {
 	if (!plan->guest_count)
 		return 1;
-	if (plan->guests[kernel].engine == ENGINE_UML)
+	if (plan->guests[kernel].engine->acceleration == ACCELERATION_PTRACE)
 		return 2;
 	return access("/dev/kvm", R_OK | W_OK) ? 23 : 1.2;
 }

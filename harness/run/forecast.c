@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "harness/engine/build.h"
 #include "harness/proc/signals.h"
 #include "harness/run/duration.h"
 #include "harness/run/duration_guess.h"
@@ -36,9 +37,9 @@ static double forecast_steps(struct forecast *forecast, const struct plan *plan,
 	return seconds / plan->settings.parallel;
 }
 
-/* `reduced` has the keys of the trees that the plans before this one will have cached. */
+/* `cached` names the trees and kernels that the plans before this one will have cached. */
 static double forecast_plan(struct forecast *forecast, const struct plan *plan,
-			    const struct run *earlier, struct strv *reduced)
+			    const struct run *earlier, struct strv *cached)
 {
 	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
 	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
@@ -56,10 +57,17 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 		if (!staging_cache_is_cold(plan, job))
 			continue;
 		key = tree_cache_key(plan, job, &ignored);
-		seconds += key && strv_has(reduced, key) ? 0 : guess_reduction_s(plan, job);
+		seconds += key && strv_has(cached, key) ? 0 : guess_reduction_s(plan, job);
 		if (key)
-			strv_add(reduced, key);
+			strv_add(cached, key);
 		forecast->guessed = true;
+	}
+	for (size_t i = 0; i < plan->guest_count; i++) {
+		const struct guest_kernel *guest = &plan->guests[i];
+
+		if (!strv_has(cached, guest->image))
+			forecast->build_s += kernel_build_guess_s(guest, i ? guest - 1 : NULL);
+		strv_add(cached, guest->image);
 	}
 	forecast->open_ended |= plan_has_goal(plan);
 	return seconds + forecast_steps(forecast, plan, &schedule);
@@ -68,14 +76,14 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption)
 {
 	struct forecast forecast = { 0 };
-	AUTO_STRV struct strv reduced = { 0 };
+	AUTO_STRV struct strv cached = { 0 };
 	double allowed_s = 0;
 
 	for (size_t i = 0; i < plans->count; i++) {
 		const struct plan *plan = &plans->items[i];
 		const double seconds =
 			plan->cell_count ? forecast_plan(&forecast, plan,
-							 resume_run_of(resumption, i), &reduced) :
+							 resume_run_of(resumption, i), &cached) :
 					   0;
 
 		/* The variants of an experiment share its --max-time. */
@@ -89,6 +97,7 @@ struct forecast forecast_of(const struct plans *plans, const struct resumption *
 		forecast.seconds += fmin(seconds, allowed_s);
 		allowed_s = fmax(allowed_s - seconds, 0);
 	}
+	forecast.seconds += forecast.build_s;
 	return forecast;
 }
 
@@ -106,6 +115,10 @@ char *forecast_text(const struct forecast *forecast)
 			       duration_about(duration_whole_ns(forecast->seconds)).text,
 			       forecast->guessed ? "a rough guess" :
 						   "earlier runs on this machine");
+	if (forecast->build_s > 0)
+		text_replace(&text,
+			     xprintf("%s; building the kernel takes about %s of that", text,
+				     duration_about(duration_whole_ns(forecast->build_s)).text));
 	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
 		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
 					    forecast->unknown_samples, forecast->samples));

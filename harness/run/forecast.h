@@ -5,6 +5,7 @@
 
 struct forecast {
 	double seconds; /* without the samples whose time is unknown */
+	double build_s; /* the part for building kernels */
 	double limit_s; /* by --max-time; infinite without it */
 	size_t samples;
 	size_t unknown_samples;

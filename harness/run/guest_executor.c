@@ -119,8 +119,7 @@ static int open_guests(void *self, const struct plan *plan, const struct janitor
 			.progress = progress,
 			.kernel = i % plan->guest_count,
 			.lane = i / plan->guest_count,
-			.acceleration =
-				acceleration_preferred(plan->guests[i % plan->guest_count].engine),
+			.acceleration = plan->guests[i % plan->guest_count].engine->acceleration,
 		};
 	return claim_device(executor, err) ? -1 : boot_first_lane(executor, err);
 }
@@ -151,7 +150,7 @@ static int open_failed_image(const struct guest_executor *executor, const struct
 	/* A guest erases the signatures of a filesystem that it removes. */
 	if (!failure || !managed->running || step->kind == STEP_DROP)
 		return -1;
-	engine_name_disks(&managed->guest.machine, &devices);
+	managed->guest.machine.kernel->engine->name_disks(&managed->guest.machine, &devices);
 	for (size_t i = 0; i < executor->plan->target_count; i++) {
 		const size_t disk = plan_disk_of(executor->plan, i);
 		AUTO_FREE char *named = NULL;

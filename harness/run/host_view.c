@@ -72,8 +72,7 @@ int host_view_follow(struct host_view *view, struct guest *guest, const json_t *
 			validity_check_guest(now.stall_ns - start->stall_ns,
 					     now.guest_ns - start->guest_ns,
 					     now.host_ns - start->host_ns, &view->fault);
-		if (guest->machine.kernel->engine == ENGINE_UML &&
-		    view->sample.guest_cpu_ns == UNKNOWN)
+		if (guest->clock && view->sample.guest_cpu_ns == UNKNOWN)
 			count_host_time(view, guest, &now);
 	}
 	view->start = moment == MOMENT_JOB_STARTS ? now : (struct host_reading){ 0 };

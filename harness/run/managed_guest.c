@@ -22,8 +22,7 @@ static int open_disks(struct managed_guest *managed, struct guest_machine *machi
 	machine->disks = managed->disks = xcalloc(plan_disk_count(plan), sizeof(struct disk));
 	for (size_t i = 0; i < plan->target_count; i++) {
 		struct disk_request request = target_disk_request(
-			&plan->targets[i], engine_disk_user(machine->kernel->engine),
-			managed->janitor);
+			&plan->targets[i], machine->kernel->engine->disk_user, managed->janitor);
 
 		request.virtual_time = machine->virtual_speed > 0;
 		request.cpu = machine->host_cpu;
@@ -47,7 +46,7 @@ static json_t *plan_message(const struct managed_guest *managed)
 	AUTO_STRV struct strv solid = { 0 };
 	json_t *message;
 
-	engine_name_disks(&guest->machine, &devices);
+	guest->machine.kernel->engine->name_disks(&guest->machine, &devices);
 	for (size_t i = 0; i < managed->disk_count; i++)
 		if (disk_is_solid(&managed->disks[i]))
 			strv_add(&solid, devices.items[i]);
@@ -86,11 +85,9 @@ static int hand_over(struct managed_guest *managed, struct error *err)
 		return 0;
 	managed->refusal = text_intern(get_text(answer, "refusal"));
 	schema_read(&kernel_schema, described, description);
-	description->engine = engine_name(kernel->engine);
+	guest_kernel_describe(kernel, description);
 	description->acceleration = acceleration_name(guest->machine.acceleration);
 	description->why_emulated = text_intern(guest->why_emulated);
-	description->image = text_intern(kernel->image);
-	description->copy = kernel->copy;
 	description->guest_memory_bytes = managed->plan->guest_memory_bytes;
 	return 0;
 }
@@ -98,14 +95,13 @@ static int hand_over(struct managed_guest *managed, struct error *err)
 int managed_boot(struct managed_guest *managed, struct error *err)
 {
 	const struct plan *plan = managed->plan;
+	const struct guest_kernel *kernel = &plan->guests[managed->kernel];
 	struct guest_machine machine = {
-		.kernel = &plan->guests[managed->kernel],
+		.kernel = kernel,
 		.acceleration = managed->acceleration,
 		.memory_bytes = plan->guest_memory_bytes,
 		.cpus = plan->settings.cpus,
-		.host_cpu = managed->acceleration == ACCELERATION_PTRACE ?
-				    topology_guest_cpu(managed->lane) :
-				    -1,
+		.host_cpu = kernel->engine->has_clock ? topology_guest_cpu(managed->lane) : -1,
 		.virtual_speed = plan_is_virtual(plan) ? plan->settings.cpu_speed : 0,
 	};
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/engine/build.h"
+#include "harness/engine/source.h"
 #include "harness/plan/space.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
@@ -16,11 +18,13 @@
 #include "lib/fs/pack.h"
 #include "lib/fs/pagecache.h"
 #include "lib/fs/unpack.h"
+#include "lib/util/clock.h"
 #include "lib/util/digest.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define DECOMPRESSING "decompressing the source"
+#define BUILD_SILENCE_NS (15 * NS_PER_S)
 #define SPARE_WORKDIR "/var/tmp"
 /* On a disk, Linux 6.1 takes 11.7 times the size of its xz tarball, and 1.2 times its tar's. */
 #define GROWTH_OF_COMPRESSED 12
@@ -217,8 +221,52 @@ static char *make_directory(const struct plan *plan, const struct janitor *janit
 	return scratch_make_temporary(janitor, err);
 }
 
+static const char *build_name(const struct guest_kernel *kernel)
+{
+	return intern_printf("building %s for %s", intern_printable(kernel->source->name),
+			     kernel->engine->name);
+}
+
+struct build_progress {
+	struct progress *progress;
+	const char *name;
+};
+
+static void show_build(void *arg, const char *text)
+{
+	const struct build_progress *build = arg;
+	AUTO_FREE char *line = xprintf("%s: %s", build->name, text);
+
+	if (build->progress->terminal || now_ns() - build->progress->said_ns >= BUILD_SILENCE_NS)
+		progress_say(build->progress, line);
+}
+
+static int build_kernel(struct staging *staging, struct plan *plan,
+			const struct guest_kernel *kernel, struct error *err)
+{
+	struct build_progress shown = { staging->progress, build_name(kernel) };
+	AUTO_STRV struct strv lacking = { 0 };
+	int fd;
+
+	if (kernel_build_is_due(kernel))
+		progress_say(staging->progress, shown.name);
+	fd = kernel_build(kernel, &(struct build_observer){ show_build, &shown }, &lacking, err);
+	if (fd < 0)
+		return fail_within(err, "%s", shown.name);
+	*ARRAY_PUSH(staging->kernel_fds, staging->kernel_count) = fd;
+	if (lacking.count) {
+		strv_addf(&plan->notes, "%s is built without %s, which did not take effect.",
+			  kernel->source->name, intern_prose(&lacking));
+		progress_warn(staging->progress, "%s", plan->notes.items[plan->notes.count - 1]);
+	}
+	return 0;
+}
+
 int staging_open(struct staging *staging, struct plan *plan, struct error *err)
 {
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (plan->guests[i].source && build_kernel(staging, plan, &plan->guests[i], err))
+			return -1;
 	if (!reduces(plan) && !plan->stage)
 		return 0;
 	staging->directory = make_directory(plan, staging->janitor, err);
@@ -242,6 +290,9 @@ int staging_close(struct staging *staging, struct error *err)
 				   scratch_remove(staging->directory, err) :
 				   0;
 
+	while (staging->kernel_count)
+		close(staging->kernel_fds[--staging->kernel_count]);
+	free(staging->kernel_fds);
 	free(staging->directory);
 	strv_free(&staging->files);
 	return result;
@@ -277,6 +328,9 @@ uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job)
 
 void staging_step_names(const struct plan *plan, struct strv *names)
 {
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (kernel_build_is_due(&plan->guests[i]))
+			strv_add_once(names, build_name(&plan->guests[i]));
 	for (const struct setup *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
 		if (staging_cache_is_cold(plan, job))
 			for (const struct reduction_step *step = setup_reduction(job)->steps;

@@ -1,6 +1,7 @@
 /*
- * Getting the sources ready on the host, once, so that every copy on a target is made from a plain
- * tar archive: reducing the job's to the files that it reads, and decompressing tarballs.
+ * Getting kernels and sources ready on the host, once. Every copy on a target is made from a plain
+ * tar archive: the job's source is reduced to the files that it reads, and tarballs are
+ * decompressed.
  */
 #pragma once
 
@@ -13,9 +14,11 @@ struct staging {
 	struct progress *progress;
 	char *directory;
 	struct strv files;
+	int *kernel_fds; /* they keep the built kernels in the cache */
+	size_t kernel_count;
 };
 
-/* Points the plan's sources at the plain copies, which last until staging_close(). */
+/* Builds the guests' kernels, and points the plan's sources at the plain copies. */
 int staging_open(struct staging *staging, struct plan *plan, struct error *err);
 int staging_close(struct staging *staging, struct error *err);
 

@@ -20,7 +20,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "harness/guest/uml_clock.h"
+#include "harness/engine/uml_clock.h"
 
 #define DESCRIPTORS "/proc/self/fd/"
 #define LARGEST_XSTATE_BYTES 65536

@@ -2,7 +2,7 @@
  * The half of the preloaded library that keeps the guest's clocks. The guest's one CPU is one
  * thread of the host, so only its own signal handlers can come between two statements here.
  */
-#include "harness/guest/uml_clock.h"
+#include "harness/engine/uml_clock.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/guest/counter.h"
+#include "harness/engine/counter.h"
 #include "lib/util/base.h"
 #include "lib/util/clock.h"
 

@@ -1,0 +1,25 @@
+/*
+ * Building a guest's kernel in the user's cache. An image is named by a digest of its source, its
+ * options and the compiler. All revisions of a repository share one copy and one set of objects.
+ */
+#pragma once
+
+#include "harness/engine/engine.h"
+
+/* Only reads: sets the image's path, and checks that a build, if one is due, has its tools. */
+int kernel_build_plan(struct guest_kernel *kernel, struct error *err);
+bool kernel_build_is_due(const struct guest_kernel *kernel);
+/* A guess at its time. `earlier`, unless NULL, is built before it. */
+double kernel_build_guess_s(const struct guest_kernel *kernel, const struct guest_kernel *earlier);
+
+struct build_observer {
+	void (*say)(void *arg, const char *text); /* every second: how far the build is */
+	void *arg;
+};
+
+/*
+ * Builds the image unless it is there. Returns a descriptor that keeps it in the cache while it is
+ * open, or -1. Adds the default options that it lacks.
+ */
+int kernel_build(const struct guest_kernel *kernel, const struct build_observer *observer,
+		 struct strv *lacking, struct error *err);

@@ -1,0 +1,20 @@
+/* The options of a kernel that contest builds, and those that any guest needs to boot. */
+#pragma once
+
+#include "harness/engine/engine.h"
+
+/* Reads --guest-config, which is a fragment or a whole .config. The text is interned. */
+const char *kconfig_read_given(const struct engine *engine, const char *path, struct error *err);
+/* A whole .config takes the place of the default options. A fragment adds to them. */
+bool kconfig_is_whole(const struct guest_kernel *kernel);
+/* The lines that Kconfig is given. It sets what they leave out to n, or for a whole .config to the
+ * default. */
+char *kconfig_text(const struct guest_kernel *kernel, const char *source_directory);
+/* Fails, naming the option, if the finished .config lacks one that the guest or the user needs. */
+int kconfig_check(const struct guest_kernel *kernel, const char *config,
+		  const char *source_directory, struct error *err);
+/* Adds the default options that the finished .config lacks, though the user left them alone. */
+void kconfig_missing_defaults(const struct guest_kernel *kernel, const char *config,
+			      struct strv *names);
+/* Adds to the error of a failed boot the options that the kernel lacks, or may lack. */
+void kconfig_explain_boot(const struct guest_kernel *kernel, struct error *err);

@@ -1,0 +1,31 @@
+/* The source of a kernel that contest builds: a revision of a git tree, or a tarball. */
+#pragma once
+
+#include "lib/util/error.h"
+
+/* A file of the working tree that differs from HEAD, as it was when the plan was made. */
+struct changed_file {
+	const char *path;
+	uint32_t mode; /* 0 if it is deleted */
+	char *bytes; /* of a symbolic link, its target */
+	size_t size;
+};
+
+struct kernel_source {
+	const char *given; /* the text of --guest after the engine */
+	const char *name; /* "6.1.0-g0123456789ab", perhaps with "-dirty"; or the tarball's */
+	const char *path; /* of the tarball, or of the repository's objects */
+	uint64_t digest; /* of the contents */
+
+	/* These are "" for a tarball. */
+	const char *tree; /* git's name for the commit's files */
+	const char *commit; /* with "-dirty" if there are changes */
+	const char *subject;
+	struct changed_file *changes;
+	size_t change_count;
+};
+
+/* Whether the text is TREE@REV or names a tarball, and so is no path of a built kernel. */
+bool kernel_source_is_meant(const char *text);
+/* Only reads. The result lasts as long as the program, and the same text gives the same result. */
+const struct kernel_source *kernel_source_find(const char *text, struct error *err);
