@@ -22,7 +22,7 @@ UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNITS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_SOURCES := $(wildcard tests/*/*.c)
 HEADERS := $(wildcard lib/*/*.h kernels/*.h kernels/*/*.h loads/*.h harness/*/*.h harness/*/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/layers tests/run tests/apart tests/e2e/await-device tests/e2e/guest-as-host tests/frozen/regenerate \
+SCRIPTS := .ci/run tests/layers tests/run tests/apart tests/e2e/watched tests/e2e/await-device tests/e2e/guest-as-host tests/frozen/regenerate \
 	   $(filter-out scripts/packaging,$(wildcard scripts/*)) \
 	   $(wildcard tests/*/*.bats tests/*/*.bash)
 TIDIED := $(addprefix tidy/,$(SOURCES) $(TEST_SOURCES))

@@ -39,7 +39,7 @@ struct build {
 	const char *objects;
 	const char *log;
 	const char *unfinished; /* this file exists while make runs */
-	_Atomic enum stage *stage; /* shared with the process that builds */
+	enum stage *stage; /* shared with the process that builds */
 };
 
 static uint64_t with_text(uint64_t digest, const char *text)
@@ -297,7 +297,7 @@ static int run_build(const struct guest_kernel *kernel, const struct build_obser
 	while (result == 0 && (result = task_wait(&task, now_ns() + NS_PER_S, err)) == 0 &&
 	       !task.ended)
 		tell_progress(&build);
-	munmap((void *)build.stage, sizeof(*build.stage));
+	munmap(build.stage, sizeof(*build.stage));
 	result = result ? result : task_outcome(&task, err);
 	return task_stop(&task, result ? &later : err) ? -1 : result;
 }
