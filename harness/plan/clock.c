@@ -1,6 +1,7 @@
 /* The part of planning that chooses the clock, and how many guests work side by side. */
 #include "harness/plan/stages.h"
 
+#include "harness/disk/timing.h"
 #include "harness/plan/schedule.h"
 #include "harness/plan/space.h"
 #include "harness/sys/topology.h"
@@ -29,6 +30,29 @@ static bool has_model(const struct plan *plan)
 	return false;
 }
 
+/* One speed serves the whole run, so that its rows can be compared. */
+static void choose_cpu_speed(struct plan *plan)
+{
+	const char *fastest = NULL;
+
+	plan->settings.cpu_speed = 1;
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct disk_spec *disk = disk_spec_of(plan->targets[i].disk);
+
+		if (disk->kind == DISK_MODEL &&
+		    disk_model_cpu_speed(&disk->model) > plan->settings.cpu_speed) {
+			plan->settings.cpu_speed = disk_model_cpu_speed(&disk->model);
+			fastest = disk->name;
+		}
+	}
+	if (fastest)
+		strv_addf(
+			&plan->notes,
+			"In virtual time, the CPU of every row is %g times as fast as the guest's, "
+			"to keep up with the disk %s; --cpu-speed sets another speed.",
+			plan->settings.cpu_speed, fastest);
+}
+
 int clock_choose(struct plan *plan, const struct plan_record *earlier, struct error *err)
 {
 	struct settings *settings = &plan->settings;
@@ -49,7 +73,7 @@ int clock_choose(struct plan *plan, const struct plan_record *earlier, struct er
 	if (!plan_is_virtual(plan) && needing)
 		return fail(err, "%s needs virtual time, and the clock is real", needing);
 	if (plan_is_virtual(plan) && isnan(settings->cpu_speed))
-		settings->cpu_speed = 1;
+		choose_cpu_speed(plan);
 	return 0;
 }
 

@@ -52,7 +52,8 @@ static double sampling_s(const struct plan *plan, const struct step *step)
 	if (effort.cpu_s <= 0)
 		return NAN;
 	return effort.cpu_s * slowdown_of(plan, step->kernel) / (double)cpus +
-	       waiting_s(plan, &effort, cell->job_target);
+	       waiting_s(plan, &effort, cell->job_target) +
+	       (plan_is_virtual(plan) ? 0 : effort.paced_s);
 }
 
 static double making_s(const struct plan *plan, const struct step *step)
