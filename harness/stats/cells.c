@@ -14,9 +14,10 @@
 #define OUTLIER_SHARE 0.25
 /* A tree that is built in gains and loses a few files. */
 #define SAME_TREE_WITHIN 0.01
-/* A first sample dwarfs the later ones if it takes so many times as long, and so much longer. */
-#define DWARFING_FACTOR 5
-#define DWARFING_S 0.2
+/* A first sample did all the work if it took so many times as long as the rest, and so much more.
+ */
+#define FIRST_LONGER_FACTOR 5
+#define FIRST_LONGER_S 0.2
 
 static bool is_divided_by(const struct cell *cell, const struct cell *baseline)
 {
@@ -51,7 +52,7 @@ static char *runs_used(const struct table *table, size_t block, const struct cel
 	for (const struct cell *cell = table->cells; cell < table->cells + table->cell_count;
 	     cell++)
 		for (size_t i = 0; i < baseline->run_count && cell->block == block; i++)
-			if (is_divided_by(cell, baseline) &&
+			if (cell != baseline && is_divided_by(cell, baseline) &&
 			    uses_run(cell, baseline->runs[i]->samples[0].session))
 				flags[i] = '1';
 	return flags;
@@ -72,6 +73,17 @@ static struct cell part_of(const struct cell *whole, const char *flags)
 				*ARRAY_PUSH(part.samples, part.sample_count) = whole->samples[k];
 	}
 	return part;
+}
+
+/* Gives the cell the runs and samples of `part`, in place of its own. */
+static void take_samples(struct cell *cell, const struct cell *part)
+{
+	free(cell->runs);
+	free(cell->samples);
+	cell->runs = part->runs;
+	cell->run_count = part->run_count;
+	cell->samples = part->samples;
+	cell->sample_count = part->sample_count;
 }
 
 static const char *load_named(const struct table *table, size_t block)
@@ -97,80 +109,57 @@ static size_t block_for_loads(struct table *table, size_t whole, const struct st
 	return table->block_count - 1;
 }
 
-/* The loaded cells that are divided by one baseline, and the runs of it that each one uses. */
-struct users {
-	size_t *cells;
-	size_t count;
-	struct strv flags;
-};
-
-static void add_part(struct table *table, size_t whole, const struct users *users,
-		     const char *flags)
+/* Adds the part of a baseline that the blocks with these flags use. `flags` has each block's. */
+static void add_part(struct table *table, size_t whole, const struct strv *flags, const char *set)
 {
-	struct cell part = part_of(&table->cells[whole], flags);
+	struct cell part = part_of(&table->cells[whole], set);
 	AUTO_STRV struct strv loads = { 0 };
 
-	for (size_t i = 0; i < users->count; i++)
-		if (text_is(users->flags.items[i], flags))
-			strv_add_once(&loads,
-				      load_named(table, table->cells[users->cells[i]].block));
-	part.block = part.run_count ? block_for_loads(table, part.block, &loads) : SIZE_MAX;
-	part.baseline_block = part.block;
-	for (size_t i = 0; i < users->count; i++)
-		if (text_is(users->flags.items[i], flags))
-			table->cells[users->cells[i]].baseline_block = part.block;
-	if (part.run_count)
-		*ARRAY_PUSH(table->cells, table->cell_count) = part;
+	for (size_t i = 0; i < flags->count; i++)
+		if (text_is(flags->items[i], set))
+			strv_add_once(&loads, load_named(table, i));
+	part.baseline_block = part.block = block_for_loads(table, part.block, &loads);
+	for (struct cell *cell = table->cells; cell < table->cells + table->cell_count; cell++)
+		if (is_divided_by(cell, &table->cells[whole]) &&
+		    text_is(flags->items[cell->block], set))
+			cell->baseline_block = part.block;
+	*ARRAY_PUSH(table->cells, table->cell_count) = part;
 }
 
 /* What no load uses stays where it was, and the first part takes the counts of retakes. */
 static void keep_unused(struct table *table, size_t whole, const struct strv *sets)
 {
 	struct cell *cell = &table->cells[whole];
-	AUTO_FREE char *unused = xcalloc(cell->run_count + 1, 1);
+	AUTO_FREE char *unused = memset(xcalloc(cell->run_count + 1, 1), '1', cell->run_count);
 	struct cell rest;
 
-	memset(unused, '1', cell->run_count);
 	for (size_t i = 0; i < sets->count; i++)
 		for (size_t k = 0; k < cell->run_count; k++)
 			if (sets->items[i][k] == '1')
 				unused[k] = '0';
 	rest = part_of(cell, unused);
-	free(cell->runs);
-	free(cell->samples);
 	if (!rest.run_count)
 		rest = table->cells[--table->cell_count];
-	else
-		rest.baseline_block = rest.block;
-	rest.retaken = cell->retaken;
-	rest.invalid = cell->invalid;
-	rest.warned = cell->warned;
-	rest.replaced = cell->replaced;
-	rest.replaced_count = cell->replaced_count;
-	*cell = rest;
+	cell->block = cell->baseline_block = rest.block;
+	take_samples(cell, &rest);
 }
 
 /* Where loads come from different runs, the baseline that is shown with each is the one it uses. */
 static void split_baseline(struct table *table, size_t whole)
 {
+	AUTO_STRV struct strv flags = { 0 };
 	AUTO_STRV struct strv sets = { 0 };
-	struct users users = { 0 };
 
-	for (size_t i = 0; i < table->cell_count; i++) {
-		if (i == whole || !is_divided_by(&table->cells[i], &table->cells[whole]))
-			continue;
-		strv_take(&users.flags,
-			  runs_used(table, table->cells[i].block, &table->cells[whole]));
-		strv_add_once(&sets, users.flags.items[users.count]);
-		*ARRAY_PUSH(users.cells, users.count) = i;
+	for (size_t i = 0; i < table->block_count; i++) {
+		strv_take(&flags, runs_used(table, i, &table->cells[whole]));
+		if (strchr(flags.items[i], '1'))
+			strv_add_once(&sets, flags.items[i]);
 	}
-	if (sets.count > 1 || (sets.count && strchr(sets.items[0], '0'))) {
-		for (size_t i = 0; i < sets.count; i++)
-			add_part(table, whole, &users, sets.items[i]);
-		keep_unused(table, whole, &sets);
-	}
-	strv_free(&users.flags);
-	free(users.cells);
+	if (!sets.count || (sets.count == 1 && !strchr(sets.items[0], '0')))
+		return;
+	for (size_t i = 0; i < sets.count; i++)
+		add_part(table, whole, &flags, sets.items[i]);
+	keep_unused(table, whole, &sets);
 }
 
 /* Moves a block to an earlier place. */
@@ -248,16 +237,12 @@ static void leave_out_undivided(struct cell *cell)
 	if (!divided || !undivided)
 		return;
 	kept = part_of(cell, flags);
-	free(cell->runs);
-	free(cell->samples);
 	cell->left_out = (uint32_t)(cell->sample_count - kept.sample_count);
-	cell->runs = kept.runs;
-	cell->run_count = kept.run_count;
-	cell->samples = kept.samples;
-	cell->sample_count = kept.sample_count;
+	take_samples(cell, &kept);
 }
 
-/* A slow night is no outlier, so each sample is judged among those of its own run. */
+/* A run that is slow throughout has no outliers, so each sample is judged among those of its own
+ * run. */
 static void find_outliers(struct cell *cell, size_t first, size_t end)
 {
 	AUTO_FREE double *times = xcalloc(2 * (end - first), sizeof(*times));
@@ -299,7 +284,7 @@ static bool mixes_trees(const struct cell *cell)
 	return most > least * (1 + SAME_TREE_WITHIN);
 }
 
-static void count_flaws(const struct table *table, struct cell *cell)
+static void count_caveats(const struct table *table, struct cell *cell)
 {
 	const struct block *block = &table->blocks[cell->block];
 	const bool together = cell_has_job_there(table, cell) && !block->load_target;
@@ -346,7 +331,7 @@ static bool is_first_there(const struct run *run, const struct sample *sample)
  * Whether only the first sample did the work, as with a build that nothing cleans. A load may slow
  * a job that much, so each cell is judged alone.
  */
-static bool first_dwarfs_later(const struct cell *cell, const struct run *run)
+static bool only_first_worked(const struct cell *cell, const struct run *run)
 {
 	double first_s = NAN;
 	double later_s = NAN;
@@ -361,7 +346,7 @@ static bool first_dwarfs_later(const struct cell *cell, const struct run *run)
 		else
 			later_s = fmax(later_s, sample_time_s(sample));
 	}
-	return first_s > DWARFING_FACTOR * later_s && first_s > later_s + DWARFING_S;
+	return first_s > FIRST_LONGER_FACTOR * later_s && first_s > later_s + FIRST_LONGER_S;
 }
 
 static void find_work_done_once(struct table *table)
@@ -371,7 +356,7 @@ static void find_work_done_once(struct table *table)
 
 	for (const struct cell *cell = table->cells; cell < end; cell++)
 		for (size_t i = 0; i < cell->run_count; i++)
-			rows[cell->job_row] |= first_dwarfs_later(cell, cell->runs[i]);
+			rows[cell->job_row] |= only_first_worked(cell, cell->runs[i]);
 	for (struct cell *cell = table->cells; cell < end; cell++)
 		cell->does_work_once = rows[cell->job_row];
 }
@@ -447,24 +432,6 @@ static void estimate_all(struct table *table)
 	}
 }
 
-/* A rate of nothing has no interval on the log scale. */
-static struct interval rate_interval(const struct estimate *rate)
-{
-	return rate->value > 0 ? estimate_interval(rate) : (struct interval){ NAN, NAN };
-}
-
-static void take_estimates(struct figures *figures, const struct estimate *estimates)
-{
-	figures->ratio = estimates[MEASURE_RATIO].value;
-	figures->stretch = estimates[MEASURE_STRETCH].value;
-	figures->load_rate = estimates[MEASURE_LOAD_RATE].value;
-	figures->time_ci = estimate_interval(&estimates[MEASURE_TIME]);
-	figures->ratio_ci = estimate_interval(&estimates[MEASURE_RATIO]);
-	figures->stretch_ci = estimate_interval(&estimates[MEASURE_STRETCH]);
-	figures->loads_per_s_ci = rate_interval(&estimates[MEASURE_PASS_RATE]);
-	figures->load_rate_ci = rate_interval(&estimates[MEASURE_LOAD_RATE]);
-}
-
 /* The spread of the samples that finished would be that of the fast ones alone. */
 static void take_bound(struct figures *figures, const struct estimate *time)
 {
@@ -505,7 +472,6 @@ static void take_posted(const struct table *table, struct cell *cell)
 	figures->loads = row->figures[POSTED_LOADS];
 	figures->lcpu_pct = row->figures[POSTED_LCPU];
 	figures->ratio = row->figures[POSTED_RATIO];
-	figures->load_rate = 1e6 * posted_own_figure(row, "load_rate");
 	figures->ratio_ci.low = posted_own_figure(row, "ratio_lo");
 	figures->ratio_ci.high = posted_own_figure(row, "ratio_hi");
 	if (dash && dash > interval && dash[1])
@@ -513,7 +479,7 @@ static void take_posted(const struct table *table, struct cell *cell)
 			(struct interval){ strtod(interval, NULL), strtod(dash + 1, NULL) };
 	take_value(&cell->estimates[MEASURE_TIME], figures->time_s);
 	take_value(&cell->estimates[MEASURE_RATIO], figures->ratio);
-	take_value(&cell->estimates[MEASURE_LOAD_RATE], figures->load_rate);
+	take_value(&cell->estimates[MEASURE_LOAD_RATE], 1e6 * posted_own_figure(row, "load_rate"));
 	take_value(&cell->estimates[MEASURE_PASS_RATE], figures->loads / figures->time_s);
 	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++)
 		take_value(&cell->estimates[i], cell_metric(cell, table_metric(table, i)).value);
@@ -538,11 +504,13 @@ void cells_compute(struct table *table)
 	for (size_t i = 0; i < table->cell_count; i++) {
 		struct cell *cell = &table->cells[i];
 
-		take_estimates(&cell->figures, cell->estimates);
+		cell->figures.ratio = cell->estimates[MEASURE_RATIO].value;
+		cell->figures.ratio_ci = estimate_interval(&cell->estimates[MEASURE_RATIO]);
+		cell->figures.stretch = cell->estimates[MEASURE_STRETCH].value;
 		cell->timed_out = series_timed_out(cell_series(cell));
 		if (cell->timed_out)
 			take_bound(&cell->figures, &cell->estimates[MEASURE_TIME]);
-		count_flaws(table, cell);
+		count_caveats(table, cell);
 		figures_add_causes(cell_series(cell), &cell->figures);
 		take_placement(&cell->figures, &table->rows[cell->row].facts->placement);
 		if (cell->posted)

@@ -61,7 +61,7 @@ struct interval {
 struct estimate estimate_unknown(void);
 /* Works out the uncertainty of like figures, which share their variance as far as they agree. */
 void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count);
-/* 95%. */
+/* The 95% confidence interval. */
 struct interval estimate_interval(const struct estimate *estimate);
 bool estimate_is_bound(const struct estimate *estimate);
 /* How far the interval reaches from the value, as a share of it. */
@@ -89,7 +89,7 @@ struct contrast {
 };
 
 struct contrast contrast_of(const struct estimate *top, const struct estimate *bottom);
-/* 95%. */
+/* The 95% confidence interval. */
 struct interval contrast_interval(const struct contrast *contrast);
 /* How much of its distance from 1, in logarithms, known disturbances could explain. */
 double contrast_disturbed(const struct contrast *contrast);
@@ -97,5 +97,5 @@ double contrast_disturbed(const struct contrast *contrast);
 bool contrast_exceeds(const struct contrast *contrast, double explained);
 /* Student's t, unsigned. */
 double contrast_score(const struct contrast *contrast);
-/* Two-sided. */
+/* The two-sided p-value of a t score. */
 double p_value_of(double score, double degrees_of_freedom);

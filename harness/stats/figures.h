@@ -6,7 +6,7 @@
 #include "harness/stats/estimate.h"
 
 struct series {
-	const struct sample *const *samples; /* void ones are passed over */
+	const struct sample *const *samples; /* failed ones are passed over */
 	size_t count;
 };
 
@@ -37,14 +37,8 @@ struct figures {
 	double head_start_s;
 	double used_pct;
 	double ratio;
+	struct interval ratio_ci; /* 95% */
 	double stretch;
-	double load_rate; /* in bytes or passes a second, as its block says */
-	/* The 95% intervals. */
-	struct interval time_ci;
-	struct interval ratio_ci;
-	struct interval stretch_ci;
-	struct interval loads_per_s_ci;
-	struct interval load_rate_ci;
 
 	/* Why the Time is what it is. In percentages of CPU time, 100 is one CPU. */
 	double extra_s;
@@ -74,11 +68,11 @@ struct figures {
 	double free_extent_kib;
 };
 
-/* Void samples are counted as failed and enter nothing else. Ratio and what follows are left 0. */
+/* Failed samples are counted, and enter nothing else. Ratio and what follows are left 0. */
 struct figures figures_of(struct series series);
-/* Of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
+/* The mean of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
 double series_mean(struct series series, size_t offset);
-/* causes.c. The figures must have their Ratio and Stretch by then. */
+/* Adds why the Time is what it is. The figures must have their Ratio and Stretch by then. */
 void figures_add_causes(struct series series, struct figures *figures);
 /* "jbd2/loop0-8 3.1, kswapd0 0.4": the busiest threads of neither job nor load, with their CPU%. */
 char *causes_top_threads(struct series series);

@@ -8,7 +8,7 @@
 #include "harness/stats/summary.h"
 #include "lib/util/intern.h"
 
-/* Of a false step anywhere in the history. */
+/* The chance of a false step anywhere in the history. */
 #define ERROR_RATE 0.05
 /* Runs that start within this of the last one are of the latest night. */
 #define NIGHT_US (12 * G_TIME_SPAN_HOUR)
@@ -56,13 +56,13 @@ enum trait {
 };
 
 /* Points that agree in every trait; in a track, its traits are those of the last one added. */
-struct stretch {
+struct span {
 	const char *traits[TRAITS];
 	struct track track;
 };
 
-struct stretches {
-	struct stretch *items;
+struct spans {
+	struct span *items;
 	size_t count;
 };
 
@@ -72,8 +72,9 @@ static void find_traits(const struct line *line, const char **traits)
 	const struct row *row = line->row;
 
 	traits[TRAIT_KIND] =
-		intern_printf("%s\n%s\n%s %d\n%s\n%zu", conditions.job->name, conditions.load->name,
-			      row->target->type, row->target->other, row_varied(row), row->system);
+		intern_printf("%s\n%s\n%s %d\n%s\n%s\n%zu", conditions.job->name,
+			      conditions.load->name, row->target->type, row->target->other,
+			      row->target->disk_model, row_varied(row), row->system);
 	traits[TRAIT_TARGET] =
 		text_intern_taken(conditions_key(&conditions, PART_TARGET, IDENTITY_VARIANT));
 	traits[TRAIT_JOB] =
@@ -86,10 +87,10 @@ static void find_traits(const struct line *line, const char **traits)
 	traits[TRAIT_LABEL] = text_intern(row->kernel->label);
 }
 
-static struct stretches stretches_of(const struct history *history)
+static struct spans spans_of(const struct history *history)
 {
 	AUTO_MAP struct map indexes = { 0 };
-	struct stretches all = { 0 };
+	struct spans all = { 0 };
 
 	for (const struct night *night = history->nights;
 	     night < history->nights + history->night_count; night++) {
@@ -97,7 +98,7 @@ static struct stretches stretches_of(const struct history *history)
 
 		for (size_t i = 0; i < table->cell_count; i++) {
 			const struct point point = { night, line_of(table, &table->cells[i]) };
-			struct stretch own = { 0 };
+			struct span own = { 0 };
 			struct track *track;
 			size_t index;
 
@@ -112,7 +113,7 @@ static struct stretches stretches_of(const struct history *history)
 	return all;
 }
 
-/* Two that share a run, or that keep taking turns, are measured side by side. */
+/* Two tracks that share a run, or that keep taking turns, are measured side by side. */
 static bool may_continue(const struct track *track, const struct track *more)
 {
 	size_t spells = 0;
@@ -129,7 +130,7 @@ static bool may_continue(const struct track *track, const struct track *more)
 	return spells == 1 || 2 * spells <= more->count;
 }
 
-static uint32_t likeness(const struct stretch *a, const struct stretch *b)
+static uint32_t likeness(const struct span *a, const struct span *b)
 {
 	uint32_t bits = 0;
 
@@ -148,14 +149,14 @@ static int by_night(const void *first, const void *second)
 
 static void add_tracks(struct history *history)
 {
-	struct stretches all = stretches_of(history);
+	struct spans all = spans_of(history);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < all.count; i++) {
-		const struct stretch next = all.items[i];
-		struct stretch *best = NULL;
+		const struct span next = all.items[i];
+		struct span *best = NULL;
 
-		for (struct stretch *earlier = all.items; earlier < all.items + kept; earlier++)
+		for (struct span *earlier = all.items; earlier < all.items + kept; earlier++)
 			if (earlier->traits[TRAIT_KIND] == next.traits[TRAIT_KIND] &&
 			    (!best || likeness(earlier, &next) > likeness(best, &next)) &&
 			    may_continue(&earlier->track, &next.track))
@@ -377,7 +378,7 @@ size_t track_failing_since(const struct track *track)
 	return first;
 }
 
-/* Like a step, it takes two runs. */
+/* A cell counts as broken once it has failed in two runs, as a step takes two. */
 static bool has_broken(const struct track *track, size_t runs)
 {
 	return track_failing_since(track) + 2 <= runs;
@@ -389,7 +390,8 @@ bool track_broke_tonight(const struct history *history, const struct track *trac
 	       is_tonight(history, track->points[track->count - 1].night);
 }
 
-/* Whether it has been left out of more runs since its last one than ever between two of them. */
+/* Whether the cell has been left out of more runs since its last one than ever between two of them.
+ */
 static bool is_retired(const struct history *history, const struct track *track)
 {
 	const struct point *last = &track->points[track->count - 1];

@@ -57,13 +57,13 @@ const struct run *night_run(const struct night *night);
 /* SIZE_MAX if that run lacks the figure. */
 size_t track_measure(const struct track *track, size_t figure, size_t point);
 struct estimate track_estimate(const struct track *track, size_t figure, size_t point);
-/* NaN unless it is above 0, and in the unit of the track's last point. */
+/* The figure at that point; NaN unless it is above 0 and in the unit of the track's last point. */
 double track_value(const struct track *track, size_t figure, size_t point);
 /* The point since which every run has had a timeout or no good sample; otherwise their count. */
 size_t track_failing_since(const struct track *track);
 /* Whether the latest night has made its failing known. */
 bool track_broke_tonight(const struct history *history, const struct track *track);
-/* Whether it is still being run, and keeps failing or has its latest step for the worse. */
+/* Whether the cell is still being run, and keeps failing or has its latest step for the worse. */
 bool track_got_worse(const struct history *history, const struct track *track);
 /* For the first point after a step, its change, where "worse" goes first; otherwise "". */
 const char *track_change(const struct track *track, size_t point);

@@ -11,7 +11,7 @@
 #define STOPPING_ALLOWANCE 1.0
 #define LEAST_SKEWED_DEVIATION 1e-6
 #define MOST_DISTURBED_SHARE 0.99
-#define FEWEST_HOPELESS_VOIDS 3
+#define FEWEST_FAILURES_TO_GIVE_UP 3
 
 /* The steps in which the kernel counts, at their largest. */
 #define TICK_NS 1e7
@@ -175,7 +175,7 @@ static bool counts_for(const struct figure *figure, const struct sample *sample)
 				  figure->measure != MEASURE_LOAD_RATE);
 }
 
-/* Those that count for the figure, by run and round. `room` has space for all. */
+/* The samples that count for the figure, by run and round. `room` has space for all. */
 static struct series valid_of(const struct figure *figure, struct series series,
 			      const struct sample **room)
 {
@@ -222,7 +222,7 @@ static double disturbed_by(struct series valid, bool swaps)
 	return lost > 0 ? -log1p(-fmin(lost / all, MOST_DISTURBED_SHARE)) : 0;
 }
 
-/* Without bound where the job was ended at a limit, and otherwise not at all. */
+/* How far a figure may be too low: without bound if the job was ended at a limit, or else 0. */
 static double understated_by(const struct figure *figure, struct series series)
 {
 	const char *counter = figure->metric ? figure->metric->exceeded_if : JOB_OVER_LIMIT;
@@ -511,14 +511,14 @@ enum measure goal_measure(const struct settings *settings, bool loaded)
 	return settings->until_on == GOAL_STRETCH ? MEASURE_STRETCH : MEASURE_RATIO;
 }
 
-/* Whether it fails so often that more rounds are no use. */
-static bool is_hopeless(struct series series)
+/* Whether a cell fails so often that more rounds are no use. */
+static bool keeps_failing(struct series series)
 {
-	size_t voids = 0;
+	size_t failures = 0;
 
 	for (size_t i = 0; i < series.count; i++)
-		voids += series.samples[i]->error != NULL;
-	return voids >= FEWEST_HOPELESS_VOIDS && 2 * voids >= series.count;
+		failures += series.samples[i]->error != NULL;
+	return failures >= FEWEST_FAILURES_TO_GIVE_UP && 2 * failures >= series.count;
 }
 
 void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,
@@ -529,7 +529,8 @@ void cells_needing_rounds(const struct measured *cells, size_t count, enum measu
 	measure_cells(cells, count, measure, NULL, estimates);
 	for (size_t i = 0; i < count; i++)
 		needing[i] = !(cells[i].is_baseline && is_quotient(measure)) &&
-			     !is_hopeless(cells[i].samples) && !is_hopeless(cells[i].baseline) &&
+			     !keeps_failing(cells[i].samples) &&
+			     !keeps_failing(cells[i].baseline) &&
 			     (cells[i].samples.count < FEWEST_ROUNDS_UNTIL ||
 			      (!estimate_is_bound(&estimates[i]) &&
 			       !(estimate_reach(&estimates[i]) <= reach)));

@@ -21,7 +21,7 @@ enum measure {
 /* NULL unless the measure is a counter. */
 const struct monitor_row *measure_counter(size_t measure);
 
-/* For a sample that timed out, the Time that it had reached. NaN for other void ones. */
+/* For a sample that timed out, the Time that it had reached. NaN for other failed ones. */
 double sample_time_s(const struct sample *sample);
 uint32_t series_timed_out(struct series series);
 

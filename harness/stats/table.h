@@ -88,8 +88,8 @@ struct cell {
 	struct outlier *outliers; /* figures.outliers of them */
 	bool in_thread; /* the mail of --reply-to has shown it, so it is no news */
 	bool mixes_trees; /* the job's tree had another size in some of its runs */
-	bool does_work_once; /* its command's first sample dwarfed later ones, so it has no Ratio */
-	uint32_t timed_out; /* those of its void samples that count as their limit */
+	bool does_work_once; /* only its command's first sample did any work, so it has no Ratio */
+	uint32_t timed_out; /* those of its failed samples that count as their limit */
 	uint32_t retaken; /* attempts that were replaced for a disturbance */
 	uint32_t invalid; /* and those replaced for a fault of the guest or the disk */
 	uint32_t left_out; /* samples of runs that have no good baseline, beside runs that do */
@@ -156,7 +156,7 @@ void table_free(struct table *table);
 enum origin table_origin(const struct table *table);
 const struct plan_record *table_plan(const struct table *table);
 const struct workload_record *table_job(const struct table *table);
-/* With the hidden ones. */
+/* The number of rows, with the hidden ones. */
 size_t table_all_rows(const struct table *table);
 bool table_has_several_machines(const struct table *table);
 /* The first row of that machine and kernel. */
@@ -184,7 +184,7 @@ int measure_direction(const struct table *table, size_t measure);
 struct conditions row_conditions(const struct row *row);
 /* See conditions_varied(). */
 const char *row_varied(const struct row *row);
-/* Whether it is only where the job runs during io_other, and so no filesystem to compare. */
+/* Whether the row is only where the job runs during io_other, and so no filesystem to compare. */
 bool row_is_other(const struct row *row);
 /* The factors in which they differ, as a set of bits. */
 uint32_t rows_differ_in(const struct row *a, const struct row *b);
@@ -196,18 +196,18 @@ uint32_t block_disturbances(const struct block *block, const struct sample *samp
 
 /* Whether the job runs on the target of its row. */
 bool cell_has_job_there(const struct table *table, const struct cell *cell);
-/* Of a line whose cell has samples. */
+/* The line's cell must have samples. */
 struct conditions line_conditions(const struct line *line);
-/* False for NULL. */
+/* A NULL cell is not hidden. */
 bool cell_is_hidden(const struct table *table, const struct cell *cell);
 struct series cell_series(const struct cell *cell);
-/* The first that reached its target, and so has its facts; or else the first, or NULL. */
+/* The first sample that reached its target, and so has its facts; or else the first, or NULL. */
 const struct sample *cell_first_sample(const struct cell *cell);
-/* The first that is not void, or NULL. */
+/* The first sample that did not fail, or NULL. */
 const struct sample *cell_first_valid(const struct cell *cell);
-/* Whether its runs differ in Time or Ratio beyond their own noise. */
+/* Whether the cell's runs differ in Time or Ratio beyond their own noise. */
 bool cell_runs_disagree(const struct cell *cell);
-/* Whether its last run had --until, and its interval is wider than that. */
+/* Whether the cell's last run had --until, and its interval is wider than that. */
 bool cell_misses_goal(const struct table *table, const struct cell *cell);
 struct metric_value cell_metric(const struct cell *cell, const struct metric *metric);
 /* Whether the metric has a mark, and a sample of the cell has earned it. */

@@ -20,7 +20,7 @@ const struct wait_cause_name wait_cause_names[WAIT_CAUSES] = {
 	[WAIT_OTHER] = { "other", "waiting for something else" },
 };
 
-enum reach_of_rule {
+enum rule_scope {
 	ANYWHERE, /* the first such rule that fits any frame decides */
 	NEAREST, /* failing that, the innermost frame that one of these fits */
 	INNERMOST, /* the same, but only for the stack's last frame */
@@ -28,7 +28,7 @@ enum reach_of_rule {
 
 /* Patterns of function names, with spaces between them, for Linux 5.x and later. */
 static const struct {
-	enum reach_of_rule reach;
+	enum rule_scope scope;
 	enum wait_cause cause;
 	const char *functions;
 } rules[] = {
@@ -101,7 +101,7 @@ static const struct {
 /* xfs locks a buffer while it reads it ahead. Other locks keep other tasks from these buffers. */
 static const char xfs_reading_ahead[] = "xfs_da_read_buf xfs_btree_read_buf_block";
 
-/* They say that a task waits, and nothing about what for. */
+/* These functions say that a task waits, and nothing about what for. */
 static const char primitives[] =
 	"*wait_bit* *wait_on_*bit* bit_wait* *wait_on_buffer *lock_buffer *folio_lock* "
 	"*lock_page* *wait_for_common* *wait_for_completion* submit_bio_wait blk_*io_schedule "
@@ -137,7 +137,7 @@ static bool any_fits(const struct strv *frames, const char *patterns)
 static enum wait_cause cause_of_frames(const struct strv *frames)
 {
 	for (size_t k = 0; k < COUNT_OF(rules); k++)
-		if (rules[k].reach == ANYWHERE && any_fits(frames, rules[k].functions))
+		if (rules[k].scope == ANYWHERE && any_fits(frames, rules[k].functions))
 			return rules[k].cause;
 	if (any_fits(frames, idle))
 		return WAIT_OTHER;
@@ -146,8 +146,8 @@ static enum wait_cause cause_of_frames(const struct strv *frames)
 		return WAIT_READ;
 	for (size_t i = frames->count; i--;)
 		for (size_t k = 0; k < COUNT_OF(rules); k++)
-			if ((rules[k].reach == NEAREST ||
-			     (rules[k].reach == INNERMOST && i + 1 == frames->count)) &&
+			if ((rules[k].scope == NEAREST ||
+			     (rules[k].scope == INNERMOST && i + 1 == frames->count)) &&
 			    fits(frames->items[i], rules[k].functions))
 				return rules[k].cause;
 	return WAIT_OTHER;
@@ -197,7 +197,7 @@ static int64_t to_ns(double ns)
 	return (int64_t)fmin(ns, (double)(INT64_MAX / 2));
 }
 
-/* A look cannot tell a task that runs from one that waits to, but the CPU time is known. */
+/* A stack sample cannot tell a task that runs from one that waits to, but the CPU time is known. */
 static void merge_stacks(struct series series, size_t usable, struct waits *waits)
 {
 	double runnable_ns = 0;
@@ -325,8 +325,7 @@ const char *waits_limit(enum wait_source source)
 		       "function of each wait is known, and more of the waiting counts as other.";
 	if (source == WAITS_FROM_STATE)
 		return "This kernel has no stacks (CONFIG_STACKTRACE and CONFIG_KALLSYMS), so at "
-		       "most "
-		       "the system call of a wait is known, and more of the waiting counts as "
+		       "most the system call of a wait is known, and more of the waiting counts as "
 		       "other.";
 	return NULL;
 }

@@ -44,7 +44,7 @@ struct wait_share {
 
 struct waits {
 	enum wait_source source; /* the poorest among the samples */
-	int64_t looks; /* how often the job was looked at; with 0, nothing below is known */
+	int64_t looks; /* the number of stack samples; with 0, nothing below is known */
 	double running_s;
 	double running_share;
 	struct wait_share causes[WAIT_CAUSES]; /* those that were seen, the largest first */
@@ -54,7 +54,7 @@ struct waits {
 
 #define AUTO_WAITS __attribute__((cleanup(waits_free)))
 
-/* Void samples are left out, as are those too short for a look. */
+/* Failed samples are left out, as are those too short for a stack sample. */
 struct waits waits_of(struct series series);
 void waits_free(struct waits *waits);
 /* The key of the largest cause; NULL if it is unknown, or the job never waited. */
@@ -67,5 +67,5 @@ const char *waits_limit(enum wait_source source);
 
 /* Not for STACK_RUNNING, which has none. */
 enum wait_cause stack_cause(const char *stack);
-/* Whether it only waits for another of the job's tasks: a child, a pipe, a futex. */
+/* Whether the stack only waits for another of the job's tasks: a child, a pipe, a futex. */
 bool stack_is_idle(const char *stack);
