@@ -25,8 +25,9 @@ static const struct remedy {
 	{ "io_latency",
 	  "systemd-run --scope -p 'IODeviceLatencyTargetSec=/dev/DISK {value}' {work}", NULL },
 	{ "rate", IO_MAX_COMMAND,
-	  "What was measured is a load that paces itself, as rsync --bwlimit does. The kernel's "
-	  "limit may act otherwise: vary io_max to measure it." },
+	  "What was measured is a load that paces itself, as rsync --bwlimit does, and by default "
+	  "flushes as it writes. The kernel's limit may act otherwise: vary io_max to measure "
+	  "it." },
 	{ "queue.io_cost", "sh -c 'echo MAJOR:MINOR enable={value} > /sys/fs/cgroup/io.cost.qos'",
 	  NULL },
 	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'", NULL },
