@@ -34,10 +34,10 @@ verdicts() {
 	done
 	logged . e io_load 100 150 151
 	text=$(contest report --details . | tr -s ' \n' ' ')
-	contains "$text" "Differences: c is slowed more than a and b"
-	contains "$text" "100.3 1 outlier"
+	contains "$text" "slowed less on a and b (2.00 and 2.00 times) than on c (3.00 times)"
+	contains "$text" "100.3 ab 1 outlier"
 	contains "$text" "the mean of d holds 504 s, against a median of 102 s"
-	contains "$text" "there are too few runs to judge e"
+	contains "$text" "too few runs (e)"
 	contest report --format json . >report.json
 	equal "$(cell io_load differs_from | paste -sd,)" "c,c,a; b,,"
 	equal "$(cell io_load ratio_lo | tail -n 1) $(cell io_load outliers | xargs)" "null 0 0 0 1 null"
