@@ -18,7 +18,7 @@ static const struct {
 	{ "run", command_run },		{ "report", command_report },
 	{ "compare", command_compare }, { "history", command_history },
 	{ "list", command_list },	{ "doctor", command_doctor },
-	{ "clean", command_clean },
+	{ "clean", command_clean },	{ "ab", command_ab },
 };
 
 static const char help[] =
@@ -26,6 +26,7 @@ static const char help[] =
 	"\n"
 	"Usage:\n"
 	"  contest run [OPTION...] [LOAD...]    take samples and print the table\n"
+	"  contest ab [BASE [NEW]]              in a kernel's git tree: does the patch help?\n"
 	"  contest report [--format F] PATH...  tables from results files, old logs or mails\n"
 	"  contest compare OLD NEW              what changed, and whether it is just noise\n"
 	"  contest history PATH...              each cell over time, and where it changed\n"

@@ -1,5 +1,7 @@
 #include "harness/report/changes.h"
 
+#include <string.h>
+
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
@@ -338,6 +340,16 @@ static void add_unresolved(const struct comparison *comparison, const bool *told
 			  "The change with no load is unresolved, and is left out of it.");
 }
 
+/* Its label; or its commit, where the label is only the release with that. */
+static const char *side_name(const struct side *side)
+{
+	const struct kernel *kernel = side->cells->row->kernel;
+	const char *commit = intern_printf("-g%.12s", kernel->commit);
+	const char *found = *kernel->commit ? strstr(kernel->label, commit) : NULL;
+
+	return found ? found + strlen("-g") : kernel->label;
+}
+
 /* The verdict, the `most` cells that bear on it most, and what is left open. */
 static void add_findings_of(const struct comparison *comparison, size_t most,
 			    struct strv *sentences)
@@ -345,11 +357,10 @@ static void add_findings_of(const struct comparison *comparison, size_t most,
 	AUTO_FREE bool *told = xcalloc(comparison->count, sizeof(*told));
 	size_t next;
 
-	strv_addf(
-		sentences, "Verdict: %s, for %s against %s%s%s at a threshold of %g%%.",
-		verdict_name(comparison->verdict), comparison->new_side->cells->row->kernel->label,
-		comparison->old_side->cells->row->kernel->label, comparison->on.count ? " on " : "",
-		intern_prose(&comparison->on), 100 * comparison->threshold);
+	strv_addf(sentences, "Verdict: %s, for %s against %s%s%s at a threshold of %g%%.",
+		  verdict_name(comparison->verdict), side_name(comparison->new_side),
+		  side_name(comparison->old_side), comparison->on.count ? " on " : "",
+		  intern_prose(&comparison->on), 100 * comparison->threshold);
 	for (int sure = 1; sure >= 0; sure--) {
 		for (; most && (next = next_told(comparison, sure, told)) != SIZE_MAX; most--) {
 			told[next] = true;
@@ -402,11 +413,12 @@ static const char *side_text(const struct comparison *comparison, const struct s
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (*kernel->commit)
-		strv_addf(&parts, "%.12s (\"%s\")", kernel->commit, kernel->commit_subject);
+		strv_addf(&parts, "%.12s%s (\"%s\")", kernel->commit,
+			  kernel->commit + strcspn(kernel->commit, "-"), kernel->commit_subject);
 	if (!brief)
 		strv_add(&parts, side_system_text(side->cells->row));
-	else if (!text_starts(kernel->commit, kernel->label))
-		strv_addf(&parts, *kernel->commit ? "as %s" : "%s", kernel->label);
+	else if (!*kernel->commit || side_name(side) == kernel->label)
+		strv_add(&parts, kernel->label);
 	if (!brief)
 		changes_runs(comparison, side, &runs);
 	for (size_t i = 0; i < runs.count && i < MOST_RUNS_NAMED; i++)
@@ -577,9 +589,8 @@ struct document document_of_comparison(const struct comparison *comparison)
 		*ARRAY_PUSH(both.cells, both.count) = *comparison->matches[i].old_cell;
 		*ARRAY_PUSH(both.cells, both.count) = *comparison->matches[i].new_cell;
 	}
-	strv_addf(&document.titles, "%s against %s: %s",
-		  comparison->new_side->cells->row->kernel->label,
-		  comparison->old_side->cells->row->kernel->label, verdict);
+	strv_addf(&document.titles, "%s against %s: %s", side_name(comparison->new_side),
+		  side_name(comparison->old_side), verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
 	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &document.findings);
 	add_sides(comparison, &both, chapter);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/engine/build.h"
 #include "harness/plan/record.h"
 #include "harness/proc/signals.h"
 #include "harness/run/forecast.h"
@@ -39,9 +40,39 @@ static void check(struct runner *runner, int result, const struct error *err)
 	runner->outcome.failed = runner->plan_failed = true;
 }
 
+static void set_deadline(struct runner *runner, int64_t deadline_ns)
+{
+	runner->rule.deadline_ns = runner->progress.deadline_ns = deadline_ns;
+	task_set_limits(runner->plan->settings.timeout_ns, deadline_ns);
+}
+
+static bool builds_kernels(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (kernel_build_is_due(&plan->guests[i]))
+			return true;
+	return false;
+}
+
+/* --max-time is for measuring, so its clock stands still while kernels are built. */
+static int open_staging(struct runner *runner, struct staging *staging, struct error *err)
+{
+	const int64_t deadline_ns = runner->rule.deadline_ns;
+	const int64_t start_ns = now_ns();
+	int result;
+
+	if (deadline_ns == NO_DEADLINE || !builds_kernels(runner->plan))
+		return staging_open(staging, runner->plan, err);
+	set_deadline(runner, NO_DEADLINE);
+	result = staging_open(staging, runner->plan, err);
+	runner->experiment_start_ns += now_ns() - start_ns;
+	set_deadline(runner, deadline_ns + now_ns() - start_ns);
+	return result;
+}
+
 static int stage(struct runner *runner, struct staging *staging, struct error *err)
 {
-	if (steps_take_turn(runner, err) || staging_open(staging, runner->plan, err))
+	if (steps_take_turn(runner, err) || open_staging(runner, staging, err))
 		return -1;
 	if (runner->earlier && resume_check_tree(runner->earlier, runner->plan, err))
 		return steps_halt(runner, true);
@@ -132,11 +163,10 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->rule = stop_rule_new(plan, deadline_ns);
 	runner->rule.results_path = runner->writer->path;
 	runner->rule.part = part;
-	task_set_limits(plan->settings.timeout_ns, deadline_ns);
 	runner->progress = progress_new(plan, &runner->schedule, runner->options->quiet);
 	runner->durations = durations_new(plan, &runner->schedule);
 	runner->progress.durations = &runner->durations;
-	runner->progress.deadline_ns = deadline_ns;
+	set_deadline(runner, deadline_ns);
 	runner->progress.bar = runner->options->bar;
 	if (runner->earlier)
 		recall_earlier(runner);
@@ -163,19 +193,17 @@ static int64_t deadline_of(const struct plan *plan, int64_t start_ns)
 /* One experiment's failure leaves the others to run. */
 static void run_plans(struct runner *runner)
 {
-	int64_t start_ns = 0;
-
 	for (size_t i = 0; i < runner->plans->count && !runner->halted; i++) {
 		const struct plan *plan = &runner->plans->items[i];
 
 		if (!plan->variant && i && signals_interrupted())
 			break;
 		if (!plan->variant) {
-			start_ns = now_ns();
+			runner->experiment_start_ns = now_ns();
 			runner->plan_failed = false;
 		}
 		if (!runner->plan_failed && plan->cell_count)
-			run_plan_through(runner, i, deadline_of(plan, start_ns));
+			run_plan_through(runner, i, deadline_of(plan, runner->experiment_start_ns));
 	}
 }
 

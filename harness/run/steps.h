@@ -47,6 +47,7 @@ struct runner {
 	size_t lanes_working;
 	size_t admitted; /* steps for which there has been time */
 	size_t refused; /* the first step for which there is none; SIZE_MAX until then */
+	int64_t experiment_start_ns; /* from which --max-time counts */
 	int64_t first_round_start_ns; /* 0 once that round has ended */
 	struct run_outcome outcome;
 	struct lock lock;
