@@ -67,7 +67,7 @@ static struct words words_of(const char *line)
 			.end = end,
 			.set_apart = at - last_end != 1 || line[last_end] != ' ',
 		};
-		last_end = end;
+		last_end = after;
 		at = after;
 	}
 	return words;
