@@ -170,8 +170,7 @@ static void translate(const struct arguments *args, struct strv *words)
 		  args->warm		   ? "warm" :
 		  pagecache_can_drop_all() ? "drop" :
 					     "evict");
-	if (args->rounds)
-		strv_addf(words, "--runs=%s", args->rounds);
+	strv_addf(words, "--runs=%s", args->rounds ? args->rounds : "3");
 	if (args->keep)
 		strv_add(words, "--keep");
 	for (size_t i = 0; i < COUNT_OF(big_loads); i++)

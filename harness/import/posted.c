@@ -34,6 +34,8 @@ struct scanner {
 
 	enum state state;
 	struct posted_titles layout;
+	double figures[MOST_TITLES]; /* of the row at hand, by column */
+	struct view view; /* of the job */
 	struct posted_work
 		work; /* its job is "" unless contest wrote the text; its load may be NULL */
 	const char *heading;
@@ -73,9 +75,10 @@ static void warn(struct scanner *scanner, const char *problem)
 
 static bool is_row(const char *line, const struct posted_titles *layout)
 {
+	double figures[MOST_TITLES];
 	struct posted_row row;
 
-	return posted_parse_row(line, layout, &row);
+	return posted_parse_row(line, layout, &row, figures);
 }
 
 static bool in_own_report(const struct scanner *scanner)
@@ -187,8 +190,35 @@ static const char *full_name(const struct scanner *scanner, const char *label)
 	return intern_join(&values, " ");
 }
 
+/* The load's rate, and the job's own figures. Returns whether one is of the job's view. */
+static bool add_other_figures(const struct scanner *scanner, struct posted_row *row)
+{
+	bool viewed = false;
+
+	for (size_t i = 0; i < scanner->layout.count; i++) {
+		const char *name = scanner->layout.names[i];
+
+		if (scanner->layout.fields[i] != POSTED_OTHER)
+			continue;
+		for (size_t k = 0; k < scanner->view.metric_count; k++) {
+			if (text_is(name, scanner->view.metrics[k].title)) {
+				name = scanner->view.metrics[k].key;
+				viewed = true;
+			}
+		}
+		if (text_is(name, "MB/s"))
+			posted_add_figure(row, "load_rate", scanner->figures[i]);
+		else if (in_own_report(scanner) &&
+			 !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
+			posted_add_figure(row, name, scanner->figures[i]);
+	}
+	return viewed;
+}
+
 static void add_row(struct scanner *scanner, struct posted_row row)
 {
+	const bool viewed = add_other_figures(scanner, &row);
+	struct run *run;
 	/* Some posted one kernel with a row for each load. */
 	const char *own_load =
 		scanner->titled ? NULL : prose_load_named(row.label, strlen(row.label));
@@ -205,13 +235,16 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 		settle_load(scanner);
 	}
 	row.heading = scanner->heading;
-	posted_add_figure(&row, "load_rate", row.figures[POSTED_OTHER]);
 	/* A short report leaves out what is constant. */
 	if (!row.cells[POSTED_RATIO] && under_no_load(scanner)) {
 		row.cells[POSTED_RATIO] = "1.00";
 		row.figures[POSTED_RATIO] = 1;
 	}
-	scanner->failed = !posted_runs_add(&scanner->runs, &scanner->work, row, scanner->err);
+	run = posted_runs_add(&scanner->runs, &scanner->work, row, scanner->err);
+	scanner->failed = !run;
+	if (run && viewed && !run->header.plan.job.view_count)
+		*ARRAY_PUSH(run->header.plan.job.views, run->header.plan.job.view_count) =
+			posted_view_of(scanner->work.job);
 	scanner->state = INSIDE;
 	scanner->titled = scanner->headed = false;
 	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
@@ -239,7 +272,7 @@ static bool parse_wrapped_row(struct scanner *scanner, struct posted_row *row)
 	AUTO_FREE char *joined = with_next_line(scanner);
 	const bool found = *next && !is_row(next, &scanner->layout) &&
 			   (label_alone || posted_likeness(line) != LIKE_NO_ROW) &&
-			   posted_parse_row(joined, &scanner->layout, row) &&
+			   posted_parse_row(joined, &scanner->layout, row, scanner->figures) &&
 			   has_usual_decimals(row);
 
 	scanner->at += found;
@@ -263,7 +296,8 @@ static bool take_row(struct scanner *scanner)
 {
 	struct posted_row row;
 
-	if (!posted_parse_row(line_at(scanner, scanner->at), &scanner->layout, &row) &&
+	if (!posted_parse_row(line_at(scanner, scanner->at), &scanner->layout, &row,
+			      scanner->figures) &&
 	    !(scanner->state == INSIDE && parse_wrapped_row(scanner, &row)))
 		return false;
 	if (belongs(scanner, &row))
@@ -323,6 +357,8 @@ static void take_job(struct scanner *scanner, const char *name)
 
 	posted_runs_end(&scanner->runs, false);
 	scanner->work.job = text_intern_taken(must(strndup(name, length)));
+	free(scanner->view.metrics);
+	scanner->view = posted_view_of(scanner->work.job);
 	scanner->work.job_details = text_intern_taken(take_paragraph(scanner, name + length));
 }
 
@@ -442,5 +478,6 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	posted_runs_end(&scanner.runs, false);
 	text_lines_free(&scanner.lines);
 	strv_free(&scanner.abbreviations);
+	free(scanner.view.metrics);
 	return failed ? -1 : 0;
 }

@@ -106,8 +106,7 @@ static bool read_titles(const struct words *words, size_t first, struct posted_t
 		if ((titled[POSTED_RATIO] && strchr("(<-#", *words->items[i].text)) ||
 		    text_is(words->items[i].text, "Remarks"))
 			break;
-		if (text_is(words->items[i].text, "MB/s"))
-			layout->rate_column = layout->count;
+		layout->names[layout->count] = text_intern(words->items[i].text);
 		if (field == POSTED_LOADS && titled[POSTED_CPU] && i + 1 < words->count &&
 		    field_titled(words->items[i + 1].text) == POSTED_CPU) {
 			field = POSTED_LCPU;
@@ -264,7 +263,8 @@ static bool label_is_clear(const struct words *words, size_t runs_at)
 	return true;
 }
 
-bool posted_parse_row(const char *line, const struct posted_titles *layout, struct posted_row *row)
+bool posted_parse_row(const char *line, const struct posted_titles *layout, struct posted_row *row,
+		      double *figures)
 {
 	AUTO_WORDS struct words words = words_of(line);
 	const size_t counts = !layout->without_runs;
@@ -292,10 +292,9 @@ bool posted_parse_row(const char *line, const struct posted_titles *layout, stru
 		const char *word = words.items[at + counts + i].text;
 		AUTO_FREE char *number = number_in(word);
 
-		if (layout->fields[i] == POSTED_OTHER && i != layout->rate_column)
-			continue;
 		row->cells[layout->fields[i]] = text_intern(number ? number : word);
-		row->figures[layout->fields[i]] = number ? strtod(number, NULL) : (double)NAN;
+		row->figures[layout->fields[i]] = figures[i] =
+			number ? strtod(number, NULL) : (double)NAN;
 	}
 	return true;
 }

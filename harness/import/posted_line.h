@@ -8,8 +8,8 @@
 struct posted_titles {
 	const char *corner; /* the first word, above the rows' names; interned */
 	enum posted_field fields[MOST_TITLES]; /* of the columns after the run count */
+	const char *names[MOST_TITLES]; /* the same columns' titles, interned */
 	size_t count;
-	size_t rate_column; /* that of the load's MB/s, which is never the first; or 0 */
 	bool without_runs; /* as contest 0.37 and 0.41 printed it */
 };
 
@@ -23,8 +23,9 @@ enum posted_header {
 
 /* Lines have lost their quoting and indentation. *layout is set for the last three. */
 enum posted_header posted_parse_header(const char *line, struct posted_titles *layout);
-/* Returns whether the line is a row. Its figure POSTED_OTHER is the load's MB/s. */
-bool posted_parse_row(const char *line, const struct posted_titles *layout, struct posted_row *row);
+/* Returns whether the line is a row. `figures` gets a number or NaN for each of the titles. */
+bool posted_parse_row(const char *line, const struct posted_titles *layout, struct posted_row *row,
+		      double *figures);
 
 enum posted_likeness {
 	LIKE_NO_ROW,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/record/names.h"
+#include "kernels/jobs.h"
 #include "lib/util/intern.h"
 
 #define MOST_ROWS 5000
@@ -45,6 +46,22 @@ void posted_add_figure(struct posted_row *row, const char *name, double value)
 	if (isfinite(value))
 		*ARRAY_PUSH(row->own, row->own_count) =
 			(struct posted_figure){ text_intern(name), value };
+}
+
+struct view posted_view_of(const char *name)
+{
+	const struct job *job = job_find(name);
+	struct param_value values[MAX_PARAMS] = { 0 };
+	json_auto_t *views = must(json_array());
+	struct error ignored;
+	struct view view;
+
+	for (size_t i = 0; job && i < job->work.param_count; i++)
+		param_parse(&job->work.params[i], job->work.params[i].preset, &values[i], &ignored);
+	if (job && job->views)
+		job->views(values, views);
+	schema_read(&view_schema, json_array_get(views, 0), &view);
+	return view;
 }
 
 static struct run *run_for(struct posted_runs *runs, const struct posted_work *work)

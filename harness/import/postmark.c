@@ -372,7 +372,6 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 				    .load = BASELINE_LOAD,
 				    .load_details = "" };
 	AUTO_STRV struct strv remarks = { 0 };
-	json_auto_t *views = must(json_array());
 	struct workload_record *job;
 	struct run *run;
 
@@ -395,12 +394,8 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	if (!run)
 		return -1;
 	job = &run->header.plan.job;
-	if (job->view_count)
-		return 0;
-	/* The first has the rates; a report has no latencies. */
-	postmark_job.views(NULL, views);
-	schema_read(&view_schema, json_array_get(views, 0),
-		    ARRAY_PUSH(job->views, job->view_count));
+	if (!job->view_count)
+		*ARRAY_PUSH(job->views, job->view_count) = posted_view_of(work.job);
 	return 0;
 }
 

@@ -70,10 +70,17 @@ void add_series_legend(const struct page *page, const char *title, bool numbered
 	}
 }
 
-/* The title of one of the job's own figures has its unit. */
-static const char *unit_of(size_t measure)
+/* To follow a figure. A key such as commit_p99_ms ends in its unit. */
+static const char *unit_of(const struct line *line, size_t measure)
 {
-	return measure == MEASURE_RATIO ? TIMES : measure == MEASURE_TIME ? " s" : "";
+	const char *key = table_measure_key(line->table, measure);
+	const char *last = key && strrchr(key, '_') ? strrchr(key, '_') + 1 : "";
+
+	if (measure == MEASURE_RATIO)
+		return TIMES;
+	if (!text_names_any(last, "s ms us"))
+		return "";
+	return text_ends(key, "_per_s") ? "/s" : intern_printf(" %s", last);
 }
 
 /* The figure that the line is judged by. */
@@ -83,7 +90,7 @@ static const char *headline_figure(const struct line *line)
 	const char *figure = measure_shown(line, measure);
 
 	return intern_printf("%s%s", figure,
-			     text_is(figure, UNKNOWN_SHOWN) ? "" : unit_of(measure));
+			     text_is(figure, UNKNOWN_SHOWN) ? "" : unit_of(line, measure));
 }
 
 /* That figure's interval, and what went wrong in the cell. */
@@ -286,7 +293,7 @@ static void add_samples(const struct page *page, const struct line *like, enum c
 			headed = true;
 		}
 	}
-	chart->unit = unit_of(measure);
+	chart->unit = unit_of(like, measure);
 	chart->logarithmic = kind == CHART_POINTS;
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart->room = (struct extent){ chart->rule, chart->rule };
@@ -312,10 +319,19 @@ void add_ratios(const struct page *page, struct section *section)
 		add_samples(page, first_loaded(page), CHART_POINTS, section);
 }
 
+/* That of --goal, or else the one that the line is judged by. */
+static size_t vertical_measure(const struct line *line)
+{
+	const struct goal goal = cell_goal(line->table, line->cell);
+
+	return goal.given && goal.measure != SIZE_MAX && goal.measure != MEASURE_LOAD_RATE ?
+		       goal.measure :
+		       block_measure(line->block);
+}
+
 static bool has_point(const struct line *line)
 {
-	return !block_is_baseline(line->block) &&
-	       line_value(line, block_measure(line->block)) > 0 &&
+	return !block_is_baseline(line->block) && line_value(line, vertical_measure(line)) > 0 &&
 	       isfinite(line_value(line, MEASURE_LOAD_RATE));
 }
 
@@ -339,7 +355,7 @@ static bool has_work(const struct line *lines, size_t count)
 static void add_scatter(const struct page *page, const struct line *lines, size_t count,
 			const char *title, struct section *section)
 {
-	const size_t measure = block_measure(lines->block);
+	const size_t measure = vertical_measure(lines);
 	const struct goal goal = cell_goal(lines->table, lines->cell);
 	const bool numbered = needs_numbers(page);
 	struct chart *chart = section_add_chart(section, CHART_SCATTER, title);
@@ -347,7 +363,7 @@ static void add_scatter(const struct page *page, const struct line *lines, size_
 
 	chart->panel = true;
 	chart->goal = goal.given && goal.measure == measure ? goal.limit : 0;
-	chart->unit = unit_of(measure);
+	chart->unit = measure == MEASURE_RATIO ? TIMES : "";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart_add_key(chart, measure_title(lines, measure), "", false);
 	chart_add_key(chart, intern_printf("the load's rate in %s", line_rate_unit(lines)), "",
