@@ -3,8 +3,6 @@
 
 #include "lib/util/base.h"
 
-#define POSTED_MOST_COLUMNS 24
-
 enum posted_field {
 	POSTED_OTHER, /* a column that is passed over */
 	POSTED_TIME,
@@ -15,20 +13,6 @@ enum posted_field {
 	POSTED_INTERVAL,
 	POSTED_SPREAD,
 	POSTED_FIELDS,
-};
-
-/* The columns after the run count. */
-struct posted_layout {
-	enum posted_field fields[POSTED_MOST_COLUMNS];
-	size_t count;
-	bool without_runs; /* as contest 0.37 and 0.41 printed it */
-	bool of_filesystems; /* rather than of kernels */
-};
-
-/* Time, CPU%, Loads, LCPU% and Ratio: those of contest 0.61, and of rows that lost their titles. */
-static const struct posted_layout posted_usual_layout = {
-	.fields = { POSTED_TIME, POSTED_CPU, POSTED_LOADS, POSTED_LCPU, POSTED_RATIO },
-	.count = 5,
 };
 
 /* A follow-up mail puts it behind a row's name. */
