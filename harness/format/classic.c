@@ -4,10 +4,8 @@
 #include <string.h>
 
 #include "harness/format/formats.h"
-#include "harness/format/layout.h"
 #include "harness/import/logline.h"
 #include "harness/report/columns.h"
-#include "harness/report/parts.h"
 #include "lib/util/intern.h"
 
 #define FIRST_TITLE "Kernel"
@@ -137,51 +135,17 @@ static int longest_name(const struct page *page)
 	return (int)longest;
 }
 
-/* Names the rows that earn the metric's mark, since this format has no notes. */
-static void print_mark(const struct group *group, const struct metric *metric, FILE *out)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	for (size_t i = 0; i < group_span(group, 0); i++)
-		if (cell_earns_mark(group->lines[i].cell, metric))
-			strv_add(&names, group->lines[i].row->name);
-	if (names.count)
-		fprintf(out, "  %s: %s\n", intern_printable(metric->mark),
-			intern_printable(intern_join(&names, ", ")));
-}
-
-/* A job's own tables have no classic form. */
-static void print_views(const struct report *report, const struct page *page,
-			const struct group *group, struct strv *legend, FILE *out)
-{
-	AUTO_DOCUMENT struct document document = { 0 };
-	struct section *section = chapter_add(document_add(&document, NULL), "", "");
-
-	add_views(report, page, group, section, legend);
-	for (size_t i = 0; i < section->item_count; i++) {
-		fputc('\n', out);
-		text_table_print(&section->items[i].table, out);
-	}
-	for (size_t i = MEASURE_METRICS; i < table_measures(group->lines->table); i++)
-		print_mark(group, table_metric(group->lines->table, i), out);
-}
-
 static void print(const struct report *report, FILE *out)
 {
 	for (size_t i = 0; i < report->page_count; i++) {
 		const struct page *page = &report->pages[i];
 		const int width = longest_name(page);
-		AUTO_STRV struct strv legend = { 0 };
 
 		if (report->page_count > 1)
 			fprintf(out, "%sJob: %s\n", i ? "\n" : "",
 				intern_printable(job_text(page->table)));
-		for (size_t k = 0; k < page->group_count; k++) {
+		for (size_t k = 0; k < page->group_count; k++)
 			print_group(page, &page->groups[k], width, out);
-			print_views(report, page, &page->groups[k], &legend, out);
-		}
-		for (size_t k = 0; k < legend.count; k++)
-			fprintf(out, "%s\n", legend.items[k]);
 	}
 }
 

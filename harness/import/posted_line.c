@@ -102,9 +102,9 @@ static bool read_titles(const struct words *words, size_t first, struct posted_t
 
 		if (text_names_any(words->items[i].text, "% (%) (s) [%] [s]"))
 			continue;
-		/* A note, such as "(lower is better)"; or Markdown's column that may be empty. */
+		/* A note, such as "(lower is better)"; or a column of words. */
 		if ((titled[POSTED_RATIO] && strchr("(<-#", *words->items[i].text)) ||
-		    text_is(words->items[i].text, "Remarks"))
+		    text_names_any(words->items[i].text, "Goal Remarks"))
 			break;
 		layout->names[layout->count] = text_intern(words->items[i].text);
 		if (field == POSTED_LOADS && titled[POSTED_CPU] && i + 1 < words->count &&

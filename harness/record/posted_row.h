@@ -44,8 +44,3 @@ struct posted_row {
 	bool of_filesystem;
 	bool bracketed; /* "name [3]", which no other benchmark's table is likely to have */
 };
-
-static inline double posted_figure(const struct posted_row *row, enum posted_field field)
-{
-	return row->figures[field];
-}

@@ -123,10 +123,8 @@ static double worsening(const struct line *line)
 	const size_t measure = block_measure(line->block);
 	const struct cell *cell = line->cell;
 
-	if (measure < MEASURE_METRICS)
-		return cell->figures.ratio;
-	if (!cell->baseline)
-		return NAN;
+	if (measure < MEASURE_METRICS || !cell->baseline)
+		return measure < MEASURE_METRICS ? line_value(line, MEASURE_RATIO) : (double)NAN;
 	return pow(cell->estimates[measure].value / cell->baseline->estimates[measure].value,
 		   measure_direction(line->table, measure) > 0 ? -1 : 1);
 }
@@ -138,83 +136,46 @@ static double highest_rate(const struct group *group, const struct line *line)
 
 	for (size_t i = 0; i < group->line_count; i++)
 		if (group->lines[i].table == line->table)
-			highest = fmax(highest, group->lines[i].cell->figures.load_rate);
+			highest = fmax(highest, line_value(&group->lines[i], MEASURE_LOAD_RATE));
 	return highest;
 }
 
 static void fill_heat_cell(const struct line *line, double highest, struct reading *reading)
 {
-	const struct figures *figures = &line->cell->figures;
+	const double rate = line_value(line, MEASURE_LOAD_RATE);
 	const bool baseline = block_is_baseline(line->block);
 
-	reading->value = baseline ? figures->time_s : worsening(line);
+	reading->value = baseline ? line_value(line, MEASURE_TIME) : worsening(line);
 	reading->tone = baseline ? TONE_PLAIN : TONE_SHADED;
 	reading->figure = headline_figure(line);
 	reading->details[0] = headline_detail(line);
-	if (baseline || !(highest > 0) || isnan(figures->load_rate))
+	if (baseline || !(highest > 0) || isnan(rate))
 		return;
-	reading->share = figures->load_rate / highest;
+	reading->share = rate / highest;
 	if (reading->share < STARVED_BELOW)
 		reading->tone = TONE_WARNING;
 	reading->details[1] =
 		intern_printf("%s %s", line_shown(line, "load_rate"), line_rate_unit(line));
 }
 
-static void add_heat_column(const struct group *group, const size_t *rows, struct chart *chart)
+/* A variant of a load has a row of its own, which shows the baseline that it shares with others. */
+static void fill_heat_row(const struct page *page, size_t column, const struct line *line,
+			  struct chart_row *row)
 {
-	chart_add_key(chart, group->name, "", false);
-	for (size_t i = 0; i < chart->row_count; i++)
-		chart_row_add(&chart->rows[i], i, NAN)->details[0] = "no figure";
-	for (size_t i = group->line_count; i-- > 0;) {
-		const struct line *line = &group->lines[i];
+	const struct line baseline = line_of(line->table, line->cell->baseline ?: line->cell);
 
-		if (rows[line->series] != SIZE_MAX)
-			fill_heat_cell(
-				line, highest_rate(group, line),
-				&chart->rows[rows[line->series]].readings[chart->key_count - 1]);
-	}
+	fill_heat_cell(line, highest_rate(&page->groups[column], line), &row->readings[column]);
+	for (size_t i = 0; line->row->load && i < page->group_count; i++)
+		if (i != column && page->groups[i].block == baseline.block)
+			fill_heat_cell(&baseline, NAN, &row->readings[i]);
 }
 
-/* The variants of a load have rows of their own, which show the Time of their baseline too. */
-static void add_shared_baselines(const struct page *page, const size_t *rows, struct chart *chart)
-{
-	for (size_t k = 0; k < page->line_count; k++) {
-		const struct line *line = page->lines[k];
-		struct chart_row *row;
-		struct line baseline;
-
-		if (!line->row->load || !line->cell->baseline || rows[line->series] == SIZE_MAX)
-			continue;
-		row = &chart->rows[rows[line->series]];
-		baseline = line_of(line->table, line->cell->baseline);
-		for (size_t i = 0; i < row->reading_count; i++)
-			if (text_is(chart->keys[i].name, baseline.block->load->name))
-				fill_heat_cell(&baseline, NAN, &row->readings[i]);
-			else if (!row->readings[i].figure)
-				row->readings[i].details[0] = NULL;
-	}
-}
-
-/* Whether the row has nothing but the baseline of such variants. */
-static bool only_serves_variants(const struct page *page, const struct row *row)
-{
-	bool serves = false;
-
-	for (size_t i = 0; i < page->line_count; i++) {
-		const struct line *line = page->lines[i];
-
-		if (line->row == row && !block_is_baseline(line->block))
-			return false;
-		serves = serves ||
-			 (line->row->load && &line->table->rows[line->cell->job_row] == row);
-	}
-	return serves;
-}
-
+/* A row for each series that ran under a load, and a column for each group. */
 static void add_shaded_matrix(const struct page *page, const struct line *loaded,
 			      struct section *section)
 {
-	AUTO_FREE size_t *rows = xcalloc(page->series_count, sizeof(*rows));
+	AUTO_FREE size_t *rows =
+		xcalloc(page->series_count, sizeof(*rows)); /* from 1; 0 for none */
 	const size_t measure = block_measure(loaded->block);
 	struct chart *chart = section_add_chart(section, CHART_HEAT, NULL);
 
@@ -227,21 +188,27 @@ static void add_shaded_matrix(const struct page *page, const struct line *loaded
 			intern_printf("The job's %s, shaded by how many times worse it is than "
 				      "with no load",
 				      measure_title(loaded, measure)));
+	for (size_t i = 0; i < page->line_count; i++)
+		rows[page->lines[i]->series] |= !block_is_baseline(page->lines[i]->block);
 	for (size_t i = 0; i < page->series_count; i++) {
-		const struct row *row = page->series[i]->row;
-
-		rows[i] = row_is_other(row) || (row->plan->varied_keys.count &&
-						only_serves_variants(page, row)) ?
-				  SIZE_MAX :
-				  chart->row_count;
-		if (rows[i] != SIZE_MAX)
-			chart_add_row(chart, page_label(page, page->series[i]), i);
+		if (!rows[i])
+			continue;
+		chart_add_row(chart, page_label(page, page->series[i]), i);
+		rows[i] = chart->row_count;
 	}
-	for (int loads = 0; loads < 2; loads++)
-		for (size_t i = 0; i < page->group_count; i++)
-			if (block_is_baseline(page->groups[i].block) != loads)
-				add_heat_column(&page->groups[i], rows, chart);
-	add_shared_baselines(page, rows, chart);
+	for (size_t x = 0; x < page->group_count; x++) {
+		chart_add_key(chart, page->groups[x].name, "", false);
+		for (size_t y = 0; y < chart->row_count; y++)
+			chart_row_add(&chart->rows[y], y, NAN);
+	}
+	for (size_t x = 0; x < page->group_count; x++) {
+		const struct group *group = &page->groups[x];
+
+		for (const struct line *line = group->lines;
+		     line < group->lines + group->line_count; line++)
+			if (rows[line->series])
+				fill_heat_row(page, x, line, &chart->rows[rows[line->series] - 1]);
+	}
 }
 
 /* The chart's hint, which explains only the kinds of mark that it has. */

@@ -257,13 +257,13 @@ ksh|wc|files=2, bytes=$bytes, first=cold|1 2"
 	equal "$(LC_ALL=C grep -cvE '^[ -~]*$' reply) $(grep -c '^Bcc' reply)" "0 0"
 	[[ $(head -n 1 reply) == "Subject: Re: =?"* ]] || fail "$(head -n 1 reply)"
 	contains "$(sed '/^$/q' reply | xargs)" "In-Reply-To: <2@example.org> References: <0@example.org> <1@example.org> <2@example.org>"
-	equal "$(sed -n 's/   *5  .*//p' reply | paste -sd,)" "ext4,xfs,btrfs (new),ext4,xfs,btrfs (new)"
+	equal "$(sed -nE 's/  +5 +[0-9].*//p' reply | paste -sd,)" "ext4,xfs,btrfs (new),ext4,xfs,btrfs (new)"
 	contains "$(sed '1,/^$/d' reply | sed '/^$/q')" "btrfs (new)"
 	contains "$(contest report --format mail --reply-to thread first)" "No measured row is new"
 
 	jq -c 'select((.target // 2) == 2)' all >mine
 	contest report --format mail --reply-to thread mine >reply
-	equal "$(sed -n 's/   *5  .*//p' reply | head -n 3 | paste -sd,)" "btrfs (new),ext4,xfs"
+	equal "$(sed -nE 's/  +5 +[0-9].*//p' reply | head -n 3 | paste -sd,)" "btrfs (new),ext4,xfs"
 	equal "$(rows label reply | head -n 1)" btrfs
 	exits 2 "it goes with --format mail" contest report --reply-to thread all
 	exits 2 "has no Subject" contest report --format mail --reply-to all all

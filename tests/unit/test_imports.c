@@ -43,9 +43,9 @@ static char *rows_in(const char *text)
 
 			strv_addf(&rows, "%s %s %u %g %g %g %g %g",
 				  run->header.plan.loads[row->load].name, row->label, row->runs,
-				  posted_figure(row, POSTED_TIME), posted_figure(row, POSTED_CPU),
-				  posted_figure(row, POSTED_LOADS), posted_figure(row, POSTED_LCPU),
-				  posted_figure(row, POSTED_RATIO));
+				  row->figures[POSTED_TIME], row->figures[POSTED_CPU],
+				  row->figures[POSTED_LOADS], row->figures[POSTED_LCPU],
+				  row->figures[POSTED_RATIO]);
 		}
 	}
 	for (size_t i = 0; i < results.warnings.count; i++)
