@@ -35,7 +35,6 @@ struct scanner {
 	enum state state;
 	struct posted_titles layout;
 	double figures[MOST_TITLES]; /* of the row at hand, by column */
-	struct view view; /* of the job */
 	struct posted_work
 		work; /* its job is "" unless contest wrote the text; its load may be NULL */
 	const char *heading;
@@ -190,34 +189,36 @@ static const char *full_name(const struct scanner *scanner, const char *label)
 	return intern_join(&values, " ");
 }
 
-/* The load's rate, and the job's own figures. Returns whether one is of the job's view. */
-static bool add_other_figures(const struct scanner *scanner, struct posted_row *row)
+/* The load's rate, and the job's own figures. A run with those gets the job's table for them. */
+static void add_other_figures(const struct scanner *scanner, struct run *run)
 {
+	struct posted_row *row = &run->posted[run->posted_count - 1];
+	struct workload_record *job = &run->header.plan.job;
+	const struct view view = posted_view_of(job->name);
 	bool viewed = false;
 
 	for (size_t i = 0; i < scanner->layout.count; i++) {
-		const char *name = scanner->layout.names[i];
+		const char *title = scanner->layout.names[i];
 
 		if (scanner->layout.fields[i] != POSTED_OTHER)
 			continue;
-		for (size_t k = 0; k < scanner->view.metric_count; k++) {
-			if (text_is(name, scanner->view.metrics[k].title)) {
-				name = scanner->view.metrics[k].key;
-				viewed = true;
-			}
-		}
-		if (text_is(name, "MB/s"))
+		if (text_is(title, "MB/s"))
 			posted_add_figure(row, "load_rate", scanner->figures[i]);
-		else if (in_own_report(scanner) &&
-			 !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
-			posted_add_figure(row, name, scanner->figures[i]);
+		for (size_t k = 0; k < view.metric_count; k++) {
+			if (!text_is(title, view.metrics[k].title))
+				continue;
+			posted_add_figure(row, view.metrics[k].key, scanner->figures[i]);
+			viewed = true;
+		}
 	}
-	return viewed;
+	if (viewed && !job->view_count)
+		*ARRAY_PUSH(job->views, job->view_count) = view;
+	else
+		free(view.metrics);
 }
 
 static void add_row(struct scanner *scanner, struct posted_row row)
 {
-	const bool viewed = add_other_figures(scanner, &row);
 	struct run *run;
 	/* Some posted one kernel with a row for each load. */
 	const char *own_load =
@@ -242,9 +243,8 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 	}
 	run = posted_runs_add(&scanner->runs, &scanner->work, row, scanner->err);
 	scanner->failed = !run;
-	if (run && viewed && !run->header.plan.job.view_count)
-		*ARRAY_PUSH(run->header.plan.job.views, run->header.plan.job.view_count) =
-			posted_view_of(scanner->work.job);
+	if (run)
+		add_other_figures(scanner, run);
 	scanner->state = INSIDE;
 	scanner->titled = scanner->headed = false;
 	scanner->last_prose = (struct prose){ .kind = PROSE_RULE };
@@ -357,8 +357,6 @@ static void take_job(struct scanner *scanner, const char *name)
 
 	posted_runs_end(&scanner->runs, false);
 	scanner->work.job = text_intern_taken(must(strndup(name, length)));
-	free(scanner->view.metrics);
-	scanner->view = posted_view_of(scanner->work.job);
 	scanner->work.job_details = text_intern_taken(take_paragraph(scanner, name + length));
 }
 
@@ -409,7 +407,7 @@ static void take_prose(struct scanner *scanner)
 /* Markdown, which is known by the rule under a table's titles, loses the backticks of its code. */
 static void unmark(struct text_lines *lines)
 {
-	g_autoptr(GRegex) code = must(g_regex_new("(`++) ?(.+?) ?\\1", G_REGEX_RAW, 0, NULL));
+	g_autoptr(GRegex) code = must(g_regex_new("(?<!`)(`++) ?(.+?) ?\\1", G_REGEX_RAW, 0, NULL));
 	bool markdown = false;
 
 	for (size_t i = 0; i < lines->count && !markdown; i++)
@@ -478,6 +476,5 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 	posted_runs_end(&scanner.runs, false);
 	text_lines_free(&scanner.lines);
 	strv_free(&scanner.abbreviations);
-	free(scanner.view.metrics);
 	return failed ? -1 : 0;
 }

@@ -169,6 +169,20 @@ found() {
 	equal "$(part load | count "1 disturbed")" 6
 }
 
+@test "a goal is a line across the chart of job against load, and many loads wrap the matrix" {
+	results a
+	render a
+	equal "$(count "class=goal" <page.html) $(count '"heat wraps"' <page.html)" "0 0"
+	render --goal 'ratio<3' a
+	equal "$(part tradeoff | count "class=goal")" 1
+
+	jq -c 'if .plan then .plan.loads += [range(6) as $i | .plan.loads[1] | .name = "more\($i)_load"]
+		elif .load == 1 then range(7) as $i | .load += $i | .number += 100 * $i else . end' a >many
+	render many
+	contains "$(part overview)" '"heat wraps"'
+	equal "$(part overview | count "<small>more5_load</small><b>")" 3
+}
+
 @test "each cell's waits are a stacked bar and a flame graph" {
 	results a
 	with_waits a 'vfs_write;<b>;wait_transaction_locked' >waiting

@@ -90,6 +90,14 @@ names() {
 		$'no_load|1||\nio_load|46.71|39.4|132'
 }
 
+@test "the commit job's latencies and the verdicts on a goal are read back" {
+	measure -n 3 --job commit --set commit.duration=0.2s --set commit.pace=600 --set io_load.size=1M \
+		--vary io_load.rate=1M,2M --goal 'commit_p50_ms<1000' io_load
+	contest report --format mail out.jsonl >back
+	exits 0 "" rows load,commit_p50_ms back
+	equal "$ERR$(grep -cE '^(no|io)_load\|[0-9]' <<<"$OUT")" 3
+}
+
 @test "names that a mail has cut short or quoted are read back whole" {
 	for options in "noatime,nodiratime,data=journal,commit=300,journal_async_commit,barrier=" \
 		"$(printf 'x%.0s' {1..150})" "a b <c> *d* 7 e"; do

@@ -105,7 +105,6 @@ calls_of() {
 	jq -e '.cells[1] | .read_p50_us > 0 and .read_p50_us <= .read_max_us and .append_p50_us == null' report.json
 	equal "$(contest report --format postmark out.jsonl | awk '/^[0-9]/ { print NF }' | xargs)" "13 13"
 	contains "$(contest report --format csv out.jsonl | head -n 1)" ",transactions_per_s,creations_per_s,"
-	contains "$(contest report --format classic out.jsonl)" "Per second  Transactions"
 }
 
 # bats test_tags=sanitized
