@@ -51,7 +51,7 @@ static int reset(const struct workspace *space, struct error *err)
 static int run(const struct workspace *space, struct error *err)
 {
 	/* An untimed run has no sample, so its figures go to a file that nobody reads. */
-	const int figures_fd = space->phases ? space->figures_fd : reported_open(err);
+	const int figures_fd = space->figures_fd ?: reported_open(err);
 
 	if (figures_fd < 0)
 		return -1;

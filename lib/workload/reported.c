@@ -90,9 +90,11 @@ int reported_read(int fd, struct reported_figure **figures, size_t *count, struc
 		const char *line = text_trim(lines.items[i].text);
 		AUTO_FREE char *shown = text_ascii(line);
 
-		if (*line && *line != '#' && add_line(line, figures, count, err))
-			return fail_within(err, "line %zu of $" FIGURES_VARIABLE ", \"%.*s\"",
-					   lines.items[i].number, MOST_QUOTED, shown);
+		if (!*line || *line == '#' || add_line(line, figures, count, err) == 0)
+			continue;
+		*count = 0;
+		return fail_within(err, "line %zu of $" FIGURES_VARIABLE ", \"%.*s\"",
+				   lines.items[i].number, MOST_QUOTED, shown);
 	}
 	return 0;
 }

@@ -32,8 +32,8 @@ struct workspace {
 	bool keeps_cache; /* of a job: this sample's load has that trait */
 	struct load_progress *progress; /* of a load */
 	int marks_fd; /* of a load that gives its own account */
-	struct job_phases *phases; /* of a job that is being timed */
-	int figures_fd; /* of such a job that reports figures */
+	struct job_phases *phases; /* of a job */
+	int figures_fd; /* of a job that reports figures; 0 in an untimed step */
 };
 
 struct space_need {

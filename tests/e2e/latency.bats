@@ -23,10 +23,11 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 	measure "${FLAT[@]}" --job commit --set commit.duration=1.5s --set commit.pace=80 \
 		--set commit.overwrite=yes --set commit.call=fdatasync --warmup 0 \
 		--load-command 'sleep 0.3; fsfreeze -f .; sleep 1; fsfreeze -u .; sleep 9'
-	# Of 120 commits, 80 wait for between 0 and 1 s. The median is the 20th of those.
-	between 1000 1100 "$(cell command_load commit_max_ms)"
-	between 975 1100 "$(cell command_load commit_p99_ms)"
-	between 240 350 "$(cell command_load commit_p50_ms)"
+	# Of 120 commits, 12.5 ms apart, 80 are due in the stall. The p99 is the second of those, and the
+	# median the 61st. Freezing takes a few writes too.
+	between 1000 1200 "$(cell command_load commit_max_ms)"
+	between 0 25 "$(jq -n "$(cell command_load commit_max_ms) - $(cell command_load commit_p99_ms)")"
+	between 725 775 "$(jq -n "$(cell command_load commit_max_ms) - $(cell command_load commit_p50_ms)")"
 	between 9 15 "$(cell no_load commit_p99_ms)"
 }
 
@@ -42,7 +43,7 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 @test "the p99 of commits is fio's, which reports it from within a guest" {
 	need_uml
 	need_programs fio
-	local disk=(-n 1 --guest uml --memory 128M --fs ext4 --size 64M --disk ide2002 --cpu-speed 8) fio
+	local disk=(-n 1 --guest uml --memory 512M --fs ext4 --size 64M --disk ide2002 --cpu-speed 8) fio
 	measure "${disk[@]}" no_load --command 'fio --name=log --rw=write --bs=4k --size=1200k \
 		--fallocate=none --fsync=1 --rate_iops=10 --output-format=json |
 		jq -r "\"fio_p99_ms=\(.jobs[0].sync.lat_ns.percentile[\"99.000000\"] / 1e6)\"" >>"$CONTEST_FIGURES"'
