@@ -49,7 +49,6 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 		jq -r "\"fio_p99_ms=\(.jobs[0].sync.lat_ns.percentile[\"99.000000\"] / 1e6)\"" >>"$CONTEST_FIGURES"'
 	fio=$(samples .figures.fio_p99_ms)
 	measure "${disk[@]}" --job commit --set commit.duration=30s no_load
-	echo "# fio $fio $(cell no_load commit_p99_ms)" >&3
 	between 0.85 1.15 "$(jq -n "$(cell no_load commit_p99_ms) / $fio")"
 }
 
