@@ -11,7 +11,7 @@
 #include "harness/report/placeholders.h"
 #include "harness/sys/kmsg.h"
 #include "kernels/jobs.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "loads/loads.h"
 
 static enum privacy (*option_privacy)(const char *option);
@@ -230,6 +230,20 @@ static void name_targets(struct placeholders *known, struct run *run)
 				    plan->targets[i].path));
 }
 
+/* Of ENGINE:TREE@REV, the tree is hidden, and the commit stands for a revision's name. */
+static const char *guest_shown(struct placeholders *known, const char *guest,
+			       const struct kernel *kernel)
+{
+	const char *tree = strchr(guest, ':') + 1;
+	const char *at = strrchr(tree, '@');
+	AUTO_FREE char *name = NULL;
+
+	if (!at || !*kernel->commit)
+		return kernel->image;
+	name = hidden(known, PRIVACY_PATH, intern_printf("%.*s", (int)(at - tree), tree));
+	return intern_printf("%s@%s", name, text_is(at, "@.") ? "." : kernel->commit);
+}
+
 /* A --guest may name a link or a build tree. Only its position tells which image it led to. */
 static void name_guests(struct placeholders *known, const struct header *header)
 {
@@ -238,12 +252,13 @@ static void name_guests(struct placeholders *known, const struct header *header)
 	for (size_t i = 1, kernel = 0; i < words->count && kernel < header->kernel_count; i++) {
 		const bool joined = text_starts(words->items[i], "--guest=");
 		const char *guest = words->items[i] + (joined ? strlen("--guest=") : 0);
-		const char *image = joined || text_is(words->items[i - 1], "--guest") ?
-					    header->kernels[kernel++].image :
-					    "";
 
-		if (*image && strchr(guest, ':'))
-			placeholder_alias(known, guest, image);
+		if (!joined && !text_is(words->items[i - 1], "--guest"))
+			continue;
+		if (*header->kernels[kernel].image && strchr(guest, ':'))
+			placeholder_alias(known, guest,
+					  guest_shown(known, guest, &header->kernels[kernel]));
+		kernel++;
 	}
 }
 

@@ -106,6 +106,14 @@ names() {
 	done
 }
 
+@test "a posted command names a built kernel's commit, but neither its tree nor its branch" {
+	results built '.command = ["contest", "run", "--guest", "uml:../ann/linux@ann-fix"] |
+		.kernels[0] += {image: "/home/ann/.cache/linux", commit: "0123456789ab"}'
+	text=$(prose --format mail --details built)
+	[[ $text =~ --guest\ uml:PATH[0-9]@0123456789ab ]] || fail "$text"
+	lacks "${text//cannot/}" "ann"
+}
+
 @test "a mail of contest 0.5.0 is read, without a warning about its other tables" {
 	exits 0 "" rows load,label,time_s,ratio,load_rate "$FIXTURES/0.5.0-protection.mail"
 	equal "$ERR$(wc -l <<<"$OUT") $(sed -n 3p <<<"$OUT")" "10 io_load|io_max=none dirty_ratio=20|30.18|41.49|130"
