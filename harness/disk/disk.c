@@ -83,9 +83,6 @@ static int serve_to_guest(struct disk *disk, struct error *err)
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int listener;
 
-	disk->directory = scratch_make_temporary(disk->request.janitor, err);
-	if (!disk->directory)
-		return -1;
 	disk->socket = xprintf("%s/vhost", disk->directory);
 	if (strlen(disk->socket) >= sizeof(address.sun_path))
 		return fail(err, "%s is too long for a socket; set a shorter TMPDIR", disk->socket);
@@ -103,9 +100,6 @@ static int serve_to_host(struct disk *disk, struct error *err)
 {
 	int fuse_fd;
 
-	disk->directory = scratch_make_temporary(disk->request.janitor, err);
-	if (!disk->directory)
-		return -1;
 	disk->fuse_file = xprintf("%s/disk", disk->directory);
 	fuse_fd = fuse_disk_mount(disk->fuse_file, err);
 	if (fuse_fd < 0 || start_server(disk, fuse_fd, err))
@@ -217,8 +211,6 @@ static int attach_to_host(struct disk *disk, struct error *err)
 {
 	if (disk->device)
 		return 0;
-	if (disk_is_model(disk) && serve_to_host(disk, err))
-		return -1;
 	disk->loop_fd = loop_attach(disk->fd, disk->direct, &disk->device, err);
 	close_at(&disk->fd);
 	if (disk_is_model(disk))
@@ -233,11 +225,13 @@ int disk_open(struct disk *disk, const struct disk_request *request, struct erro
 	if (openers[request->kind](disk, err))
 		return -1;
 	read_sector_size(disk);
-	if (request->user == DISK_FOR_HOST)
-		return attach_to_host(disk, err);
-	if (disk_is_model(disk) || (request->user == DISK_FOR_UML && request->kind == DISK_HOST))
-		return serve_to_guest(disk, err);
-	return 0;
+	if (disk_is_model(disk) || (request->user == DISK_FOR_UML && request->kind == DISK_HOST)) {
+		disk->directory = scratch_make_temporary(request->janitor, err);
+		if (!disk->directory ||
+		    (request->user == DISK_FOR_HOST ? serve_to_host : serve_to_guest)(disk, err))
+			return -1;
+	}
+	return request->user == DISK_FOR_HOST ? attach_to_host(disk, err) : 0;
 }
 
 /* Writes out the kernel's cache of the device, and drops it. */

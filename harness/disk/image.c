@@ -21,7 +21,7 @@
 /* A virtual disk may store no zeros. */
 #define FIRST_FILL 0x5a
 
-/* Descriptors belong to the process, so these do too. */
+/* The images that wait for their next filesystem. Like descriptors, they belong to the process. */
 static struct image **kept;
 static size_t kept_count;
 
@@ -99,8 +99,7 @@ static int write_through(const void *arg, struct shared *shared)
 	       write_out(image, &shared->error);
 }
 
-/* An extent that is reserved but unwritten counts as a hole, once its pages are out of the cache.
- */
+/* A reserved but unwritten extent counts as a hole, once its pages are out of the cache. */
 static int write_holes(const void *arg, struct shared *shared)
 {
 	const struct image *image = arg;

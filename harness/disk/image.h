@@ -16,18 +16,17 @@ struct image {
 	bool sparse; /* it does not hold all its space, though it has been written */
 };
 
-/* A written one without signatures, or NULL. */
+/* Returns a written image without signatures, or NULL. */
 struct image *image_take(const char *directory, uint64_t size_bytes, struct error *err);
-/* A descriptor with flags of its own; or -1. */
+/* Opens the image again, with flags of its own. Returns a descriptor or -1. */
 int image_open(const struct image *image, int flags);
-/* Writes whatever mkfs has turned into holes, as it does by zeroing. Nothing may write meanwhile.
- */
+/* Writes the holes that mkfs has made by zeroing. Nothing may write meanwhile. */
 int image_fill_holes(const struct image *image, struct error *err);
-/* Once nothing can write to it any more, it may be kept for image_take(). */
+/* An image that nothing can write to any more may be kept for image_take(). */
 void image_put_back(struct image *image, bool keep);
 void image_free_kept(void);
 
 /* Makes `to` equal to `from`, and writes only where they differ. Nothing may use them meanwhile. */
 int image_copy(int from, int to, uint64_t size_bytes, struct error *err);
-/* One in which only written data takes space. Returns a descriptor. */
+/* Makes an image in which only written data takes space. Returns a descriptor. */
 int image_create_sparse(const char *directory, uint64_t size_bytes, struct error *err);

@@ -13,13 +13,11 @@
 #define MB UINT64_C(1000000)
 #define BLOCK_BYTES (4 * KIB)
 
+/* doc/disks.md gives the sources, and tests/bench/drives.txt the figures that these must meet. */
 const struct disk_model disk_models[] = {
 	{
 		.name = "ide2002",
 		.summary = "an IDE disk of 2002",
-		.source =
-			"IBM Deskstar 120GXP: seek, settle, command; unchecked: rpm, rate, inner, "
-			"cache; the rest is assumed",
 		.rotating = true,
 		.capacity_bytes = 115 * GIB,
 		.queue_depth = 4,
@@ -38,9 +36,6 @@ const struct disk_model disk_models[] = {
 	{
 		.name = "hdd",
 		.summary = "a SATA hard disk",
-		.source = "fitted to ublk-disksim's measurements of a Seagate ST2000DM006: rate, "
-			  "the seeks, "
-			  "flush, patience, runs; the rest is assumed",
 		.rotating = true,
 		.capacity_bytes = 1863 * GIB,
 		.queue_depth = 32,
@@ -64,10 +59,6 @@ const struct disk_model disk_models[] = {
 	{
 		.name = "nearline",
 		.summary = "a server's 8 TB hard disk",
-		.source =
-			"fitted to ublk-disksim's measurements of three such drives: rate, inner, "
-			"rpm, the seeks, flush, patience, catch_up, write_gap, runs; the rest is "
-			"assumed",
 		.rotating = true,
 		.capacity_bytes = 7452 * GIB,
 		.queue_depth = 32,
@@ -93,10 +84,6 @@ const struct disk_model disk_models[] = {
 	{
 		.name = "ssd",
 		.summary = "a SATA solid-state disk",
-		.source =
-			"fitted to ublk-disksim's measurements of a Samsung 850 EVO: rates, iops, "
-			"latency, the flush; iocost-benchmarks' of an 870: write_iops; its data "
-			"sheet: write_latency; the rest is assumed",
 		.capacity_bytes = 932 * GIB,
 		.queue_depth = 32,
 		.max_request_bytes = 512 * KIB,
@@ -117,9 +104,6 @@ const struct disk_model disk_models[] = {
 	{
 		.name = "nvme",
 		.summary = "a server's NVMe disk with power-loss protection",
-		.source =
-			"fitted to ublk-disksim's measurements of a Micron 7300 PRO: write_rate, "
-			"write_iops, latencies, program; its data sheet: iops; the rest is assumed",
 		.capacity_bytes = 3576 * GIB,
 		.queue_depth = 128,
 		.max_request_bytes = 512 * KIB,
@@ -137,8 +121,6 @@ const struct disk_model disk_models[] = {
 	{
 		.name = "sdcard",
 		.summary = "a memory card",
-		.source = "the minimum of SD class A1: rate, operations a second, latencies; the "
-			  "rest is assumed",
 		.capacity_bytes = 60 * GIB,
 		.queue_depth = 4,
 		.max_request_bytes = 512 * KIB,
@@ -152,7 +134,6 @@ const struct disk_model disk_models[] = {
 	{
 		.name = "cloud",
 		.summary = "a cloud provider's network volume",
-		.source = "Amazon EBS gp3: rate, iops; the rest is assumed",
 		.capacity_bytes = 1024 * GIB,
 		.queue_depth = 32,
 		.max_request_bytes = 256 * KIB,

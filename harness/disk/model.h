@@ -11,7 +11,6 @@
 struct disk_model {
 	const char *name;
 	const char *summary;
-	const char *source;
 	bool rotating;
 	uint32_t queue_depth; /* at least 4, the shortest queue that Linux lets one set */
 	uint64_t capacity_bytes;

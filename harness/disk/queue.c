@@ -38,7 +38,7 @@ static int set_number(const char *queue, const char *name, uint64_t value, struc
 	return set_text(queue, name, text, err);
 }
 
-/* A virtio disk is told itself. */
+/* On virtio the mode is set on the disk, which passes it on to its queue. */
 static int set_write_cache(const char *queue, bool cached, struct error *err)
 {
 	const char *mode = cached ? "write back" : "write through";
@@ -76,7 +76,7 @@ static int set_depth(const char *queue, const struct disk_model *model, struct e
 	return queue_fit_requests(queue, model, "mq-deadline", err);
 }
 
-/* This comes last, since a change to any of the queue's limits may raise its read-ahead. */
+/* Call this last, since a change to any of the queue's limits may raise its read-ahead. */
 static int set_rotation(const char *queue, bool rotating, struct error *err)
 {
 	struct error ignored;
@@ -109,7 +109,7 @@ static int imitate(const char *queue, const struct disk_model *model, struct err
 	return set_rotation(queue, model->rotating, err);
 }
 
-/* The best, so that a busy moment does not count against the machine. NaN if a read fails. */
+/* The quickest of some reads, so that a busy moment does not count. NaN if a read fails. */
 static double least_read_ns(int fd, size_t bytes, size_t count)
 {
 	AUTO_FREE void *buffer = must(aligned_alloc(SMALL_BYTES, bytes));

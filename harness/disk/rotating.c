@@ -129,8 +129,7 @@ static void run_until(const struct disk_model *model, struct disk_state *state, 
 	state->writing_bytes = 0;
 }
 
-/* Whether a read goes on with the head's stream. Within a track, the sectors between are read too.
- */
+/* Whether a read goes on with the head's stream, with at most a track between them. */
 static bool continues(const struct disk_model *model, const struct disk_state *state, int64_t start)
 {
 	return model->readahead_bytes && state->readahead_end && start >= state->buffer_start &&

@@ -187,6 +187,7 @@ static void finish_untimed(struct server *server)
 	while ((request = g_queue_pop_head(drive->started.length ? &drive->started :
 								   &drive->waiting)))
 		finish(server, request, 0);
+	/* The state is large, so it is cleared only if it has been used. */
 	if (drive->state.all_done_ns || drive->state.head_free_ns)
 		*drive = (struct drive){ .model = drive->model };
 }

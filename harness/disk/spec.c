@@ -24,19 +24,14 @@ int disk_spec_parse(struct disk_spec *spec, const char *text, struct error *err)
 	AUTO_FREE char *given = text_trim(must(strndup(text, (size_t)(colon - text))));
 	AUTO_FREE char *keys = text_trim(xstrdup(*colon ? colon + 1 : ""));
 	const struct disk_model *model = disk_model_find(given);
-	const char *name;
+	const bool host = text_names(given, DISK_HOST_NAME);
+	const char *image = host ? DISK_HOST_NAME : DISK_CACHED_NAME;
+	const char *name = model ? model->name : image;
 
-	if (model) {
-		*spec = (struct disk_spec){ .kind = DISK_MODEL, .model = *model };
-		name = model->name;
-	} else if (text_names_any(given, DISK_HOST_NAME " " DISK_CACHED_NAME)) {
-		*spec = (struct disk_spec){ .kind = text_names(given, DISK_HOST_NAME) ?
-							    DISK_HOST :
-							    DISK_CACHED };
-		name = spec->kind == DISK_HOST ? DISK_HOST_NAME : DISK_CACHED_NAME;
-	} else {
+	if (!text_names(given, name))
 		return refuse_name(given, err);
-	}
+	*spec = model ? (struct disk_spec){ .kind = DISK_MODEL, .model = *model } :
+			(struct disk_spec){ .kind = host ? DISK_HOST : DISK_CACHED };
 	if (*keys && !model)
 		return fail(err, "%s is no model, so it takes no keys", name);
 	if (snprintf(spec->name, sizeof(spec->name), "%s%s%s", name, *keys ? ":" : "", keys) >

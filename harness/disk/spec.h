@@ -23,8 +23,7 @@ struct disk_spec {
 
 /* One name, with any keys. */
 int disk_spec_parse(struct disk_spec *spec, const char *text, struct error *err);
-/* The same, for a text that is known to be sound; "" is a device. It lasts as long as the program.
- */
+/* The same for a text that is known to be sound, where "" is a device. Never freed. */
 const struct disk_spec *disk_spec_of(const char *text);
 /* Adds a text for disk_spec_parse() for each name in NAME[,NAME...][:KEY=VALUE,...]. */
 void disk_spec_split(const char *option, struct strv *texts);

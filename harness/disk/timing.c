@@ -7,7 +7,7 @@
 #define GUEST_REQUEST_NS 100e3
 
 /* The rate falls evenly from track to track, so its square falls evenly from byte to byte. */
-double disk_media_rate(const struct disk_model *model, uint64_t offset_bytes)
+static double media_rate(const struct disk_model *model, uint64_t offset_bytes)
 {
 	const double inner = model->inner_percent / 100.0;
 	const double share = (double)min_u64(offset_bytes, model->capacity_bytes) /
@@ -18,7 +18,7 @@ double disk_media_rate(const struct disk_model *model, uint64_t offset_bytes)
 
 int64_t disk_position(const struct disk_model *model, uint64_t offset_bytes)
 {
-	const double mean_rate = ((double)model->rate + disk_media_rate(model, offset_bytes)) / 2;
+	const double mean_rate = ((double)model->rate + media_rate(model, offset_bytes)) / 2;
 
 	return (int64_t)((double)offset_bytes * 1e9 / mean_rate);
 }
@@ -75,7 +75,7 @@ uint64_t disk_model_read_rate(const struct disk_model *model)
 	uint64_t rate;
 
 	if (model->rotating)
-		return (uint64_t)llround(disk_media_rate(model, model->offset_bytes));
+		return (uint64_t)llround(media_rate(model, model->offset_bytes));
 	rate = min_u64(model->rate, bytes * model->iops);
 	if (model->latency_ns == 0)
 		return rate;

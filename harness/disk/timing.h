@@ -71,8 +71,6 @@ static inline int64_t disk_time_for(uint64_t amount, uint64_t per_second)
 	return (int64_t)ceil((double)amount * 1e9 / (double)per_second);
 }
 
-/* Bytes a second under the head, at an offset from the start of a rotating drive. */
-double disk_media_rate(const struct disk_model *model, uint64_t offset_bytes);
 /*
  * The nanoseconds that it takes to read a rotating drive from its start to this offset. Divided
  * by the time of a turn, that gives the track, and the remainder gives the angle.
