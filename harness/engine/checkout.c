@@ -12,15 +12,16 @@
 
 #define SHA1_DIGITS 40
 
-/* Two thirds of Linux 6.1's bytes. Kconfig files and Makefiles are all read, so they stay. */
+/* Over half of Linux 6.1's bytes. Kconfig files and Makefiles are all read, so they stay. */
 static const char *const unused[] = {
 	"Documentation/devicetree/*",
 	"Documentation/*.rst",
 	"arch/*/boot/dts/*.dts*",
-	"drivers/gpu/*.[ch]",
+	"drivers/gpu/drm/*/*.[ch]",
 	"drivers/media/*.[ch]",
-	"drivers/net/*.[ch]",
-	"drivers/scsi/*.[ch]",
+	"drivers/net/ethernet/*.[ch]",
+	"drivers/net/wireless/*.[ch]",
+	"drivers/scsi/*/*.[ch]",
 	"drivers/staging/*.[ch]",
 	"sound/*.[ch]",
 	"tools/perf/*",

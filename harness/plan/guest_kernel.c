@@ -100,6 +100,17 @@ static int use_source(struct guest_kernel *kernel, const char *given, struct err
 	return 0;
 }
 
+/* A built kernel at the path "kernel" comes first. The directory in a source tree holds none. */
+static int use_distribution(struct guest_kernel *kernel, struct error *err)
+{
+	AUTO_FREE char *source = NULL;
+
+	if (use_image(kernel, "kernel", err) == 0)
+		return 0;
+	source = source_of_distribution(err);
+	return source ? use_source(kernel, source, err) : -1;
+}
+
 /* The engine's packaged kernel, or else one that is built from the source at hand. */
 static int use_default(struct guest_kernel *kernel, const char *job_source, struct error *err)
 {
@@ -150,6 +161,8 @@ int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char 
 			    intern_join(&forms, ", "), engines[engines_count - 1]->name);
 	if (!colon)
 		return use_default(kernel, job_source, err);
+	if (text_is(colon + 1, "kernel"))
+		return use_distribution(kernel, err);
 	return (kernel_source_is_meant(colon + 1) ? use_source : use_image)(kernel, colon + 1, err);
 }
 

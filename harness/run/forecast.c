@@ -117,7 +117,7 @@ char *forecast_text(const struct forecast *forecast)
 						   "earlier runs on this machine");
 	if (forecast->build_s > 0)
 		text_replace(&text,
-			     xprintf("%s; building the kernel takes about %s of that", text,
+			     xprintf("%s; building the kernel takes about %s", text,
 				     duration_about(duration_whole_ns(forecast->build_s)).text));
 	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
 		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
