@@ -161,7 +161,7 @@ static void add_panel(const struct view_table *own, const struct metric *metric,
 {
 	struct chart *chart = section_add_chart(
 		section, CHART_BARS, intern_printf("%s: %s", own->view->title, metric->title));
-	struct extent extent;
+	bool varies = false;
 
 	chart->panel = true;
 	for (size_t i = 0; i < own->line_count; i++) {
@@ -170,10 +170,10 @@ static void add_panel(const struct view_table *own, const struct metric *metric,
 			chart_add_row(chart, page_label(own->page, line), line->series);
 
 		row->figure = metric_shown(line->cell, metric);
+		varies = varies || !text_is(row->figure, chart->rows->figure);
 		add_metric_reading(row, line, metric, 1);
 	}
-	extent = extent_of(chart);
-	if (!(extent.high > extent.low))
+	if (!varies)
 		section_drop_last(section);
 }
 

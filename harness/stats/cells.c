@@ -507,7 +507,6 @@ void cells_compute(struct table *table)
 		cell->figures.ratio = cell->estimates[MEASURE_RATIO].value;
 		cell->figures.ratio_ci = estimate_interval(&cell->estimates[MEASURE_RATIO]);
 		cell->figures.stretch = cell->estimates[MEASURE_STRETCH].value;
-		cell->figures.load_rate = cell->estimates[MEASURE_LOAD_RATE].value;
 		cell->timed_out = series_timed_out(cell_series(cell));
 		if (cell->timed_out)
 			take_bound(&cell->figures, &cell->estimates[MEASURE_TIME]);

@@ -39,7 +39,6 @@ struct figures {
 	double ratio;
 	struct interval ratio_ci; /* 95% */
 	double stretch;
-	double load_rate;
 
 	/* Why the Time is what it is. In percentages of CPU time, 100 is one CPU. */
 	double extra_s;

@@ -504,6 +504,15 @@ int measure_sign(size_t measure, const struct metric *metric)
 	return text_ends(metric->of, "_ns") ? -1 : 0;
 }
 
+const struct metric *leading_metric(const struct workload_record *job)
+{
+	for (const struct view *view = job->views; view < job->views + job->view_count; view++)
+		for (size_t i = 0; i < view->metric_count; i++)
+			if (view->metrics[i].leads)
+				return &view->metrics[i];
+	return NULL;
+}
+
 enum measure goal_measure(const struct settings *settings, bool loaded)
 {
 	if (!loaded)
@@ -526,7 +535,8 @@ void cells_needing_rounds(const struct measured *cells, size_t count, enum measu
 {
 	AUTO_FREE struct estimate *estimates = xcalloc(count, sizeof(*estimates));
 
-	measure_cells(cells, count, measure, NULL, estimates);
+	measure_cells(cells, count, cells->leading ? MEASURE_METRICS : measure, cells->leading,
+		      estimates);
 	for (size_t i = 0; i < count; i++)
 		needing[i] = !(cells[i].is_baseline && is_quotient(measure)) &&
 			     !keeps_failing(cells[i].samples) &&

@@ -33,6 +33,7 @@ struct measured {
 	bool is_baseline;
 	bool swaps; /* its load is meant to cause swapping */
 	bool rate_in_bytes;
+	const struct metric *leading; /* the job's, or NULL; --until then looks at that */
 };
 
 /* Gives an estimate for each cell. `metric` is NULL unless the measure is the job's own. */
@@ -56,7 +57,9 @@ int measure_sign(size_t measure, const struct metric *metric);
 #define FEWEST_ROUNDS_UNTIL 5
 #define MOST_ROUNDS_UNTIL 300
 
-/* The figure that --until looks at. A baseline has a goal only where there is no load. */
+/* The metric that a job is judged by in place of Time, or NULL. */
+const struct metric *leading_metric(const struct workload_record *job);
+/* The figure that --until otherwise looks at. It is Time only where there is no load. */
 enum measure goal_measure(const struct settings *settings, bool loaded);
 /* Sets a flag for each cell whose interval is still wider than `reach`, and may yet narrow. */
 void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,

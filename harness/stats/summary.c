@@ -267,9 +267,8 @@ static size_t block_for(struct sorter *sorter, const struct plan_record *plan, s
 	};
 
 	block.measure = block_is_baseline(&block) ? MEASURE_TIME : MEASURE_RATIO;
-	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++)
-		if (table_metric(table, i)->leads)
-			block.measure = i;
+	if (leading_metric(table_job(table)))
+		block.measure = table_measure_of(table, leading_metric(table_job(table)));
 	block.head_start_ns = block_is_baseline(&block) ? UNKNOWN : plan->settings.head_start_ns;
 	if (index == table->block_count)
 		*ARRAY_PUSH(table->blocks, table->block_count) = block;
@@ -369,9 +368,9 @@ static void add_views(struct table *table)
 		*ARRAY_PUSH(table->views, table->view_count) = view_of_names("Figures", &reported);
 		table->main_view = &table->views[job->view_count];
 	}
-	for (size_t i = MEASURE_METRICS; i < table_measures(table) && !table->main_view; i++)
-		if (table_metric(table, i)->leads)
-			table->main_view = table_view_of(table, i);
+	if (leading_metric(job) && !reported.count)
+		table->main_view =
+			table_view_of(table, table_measure_of(table, leading_metric(job)));
 }
 
 static void fill_table(struct table *table, bool planned)
