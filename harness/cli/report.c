@@ -131,6 +131,18 @@ static int check_readable(struct results *planned, struct run *run, const struct
 	return bounds_check_header(record, err) ? -1 : count_cells(planned, run, plan, err);
 }
 
+/* Checks --on. The figures of a command are not known before it has run. */
+static int check_deciding_figures(const struct plan *plan, const struct results *planned,
+				  struct error *err)
+{
+	AUTO_SUMMARY struct summary summary = { 0 };
+
+	if (!*plan->settings.on || text_is(planned->runs->header.plan.job.name, "command"))
+		return 0;
+	summary = summary_planned(planned);
+	return comparison_check_figures(&summary, plan->settings.on, err);
+}
+
 int report_check_plans(const struct report_request *request, const struct plans *plans,
 		       const struct strv *command_line, struct error *err)
 {
@@ -147,5 +159,7 @@ int report_check_plans(const struct report_request *request, const struct plans 
 		if (plan->cell_count && check_readable(&planned, run, plan, err))
 			return fail_within(err, "no report could read this run's results");
 	}
+	if (check_deciding_figures(plans->items, &planned, err))
+		return -1;
 	return request ? report_check(request, &planned, err) : 0;
 }

@@ -10,8 +10,8 @@
 #define INDENT "  "
 #define CONTINUED " \\"
 #define GAP 2
-/* Two cells of this width fit beside each other in a mail. */
-#define WIDEST_CELL 34
+/* In a table that is too wide, the names take at most half of a mail's line. */
+#define WIDEST_NAMES 34
 #define NARROWEST_NAMES 16
 #define MOST_JOINED_FINDINGS 3
 
@@ -227,7 +227,7 @@ static void shorten(struct layout *layout, struct grid *grid)
 {
 	struct text_table *table = &grid->table;
 	size_t names = 0;
-	size_t room = WIDEST_CELL;
+	size_t room = WIDEST_NAMES;
 
 	if (has_overhang(table))
 		move_keys_to_title(table);
@@ -236,11 +236,12 @@ static void shorten(struct layout *layout, struct grid *grid)
 	if (table->main && names >= NARROWEST_NAMES + excess(layout, grid))
 		room = names - excess(layout, grid);
 	for (size_t y = 0; y < table->row_count; y++)
-		for (size_t x = 0; x < table->column_count; x++)
-			abbreviate(layout, &table->rows[y].items[x],
-				   x			     ? WIDEST_CELL :
-				   !y && has_overhang(table) ? room - strlen("[runs]") + GAP :
-							       room);
+		abbreviate(layout, &table->rows[y].items[0],
+			   !y && has_overhang(table) ? room + GAP - strlen("[runs]") : room);
+	room = layout->table_width - grid->indent - column_width(table, 0) - GAP;
+	for (size_t y = 0; y < table->row_count; y++)
+		for (size_t x = 1 + has_overhang(table); x < table->column_count; x++)
+			abbreviate(layout, &table->rows[y].items[x], room);
 }
 
 enum extras {

@@ -69,6 +69,23 @@ static void insert_by_rank(struct lettering *lettering, const struct line *line)
 	lettering->lines[at] = line;
 }
 
+/* Rows of separate runs or machines may be beyond any test, however far apart they lie. */
+static bool can_be_tested(const struct lettering *lettering)
+{
+	const struct line *first = lettering->lines[0];
+
+	for (size_t i = 1; i < lettering->count; i++) {
+		const enum outcome outcome =
+			difference_of(first->table, first->cell, lettering->lines[i]->cell,
+				      lettering->measure)
+				.outcome;
+
+		if (outcome == OUTCOME_SEPARATE_RUNS || outcome == OUTCOME_SEPARATE_MACHINES)
+			return false;
+	}
+	return lettering->count > 1;
+}
+
 struct strv group_letters(const struct group *group)
 {
 	AUTO_FREE const struct line **lines =
@@ -82,7 +99,7 @@ struct strv group_letters(const struct group *group)
 			    FEWEST_FOR_INTERVAL &&
 		    !row_is_other(group->lines[i].row))
 			insert_by_rank(&lettering, &group->lines[i]);
-	if (lettering.count < 2 || !give_letters(&lettering))
+	if (!can_be_tested(&lettering) || !give_letters(&lettering))
 		return texts;
 	for (size_t i = 0; i < group->line_count; i++)
 		strv_add(&texts, "");

@@ -140,7 +140,6 @@ void chart_free(struct chart *chart)
 		for (size_t k = 0; k < chart->rows[i].reading_count; k++)
 			free(chart->rows[i].readings[k].dots);
 		free(chart->rows[i].readings);
-		free(chart->rows[i].traces);
 	}
 	free(chart->rows);
 	free(chart->keys);

@@ -46,7 +46,6 @@ bool text_table_has_remarks(const struct text_table *table);
 void text_table_free(struct text_table *table);
 
 #define MOST_DOTS 40
-#define MOST_TRACE_STEPS 64
 #define NO_SERIES SIZE_MAX
 
 /* One sample. */
@@ -76,16 +75,6 @@ struct reading {
 	const char *details[2];
 };
 
-/* One sample's course in time, as steps. */
-struct trace {
-	size_t key;
-	const char *name;
-	bool outlier;
-	double ends_s[MOST_TRACE_STEPS];
-	double values[MOST_TRACE_STEPS]; /* NaN where unknown */
-	size_t count;
-};
-
 struct chart_row {
 	const char *group; /* the heading of this row and of those that follow */
 	const char *group_detail;
@@ -95,8 +84,6 @@ struct chart_row {
 	const char *detail;
 	struct reading *readings;
 	size_t reading_count;
-	struct trace *traces;
-	size_t trace_count;
 };
 
 /* With each, what a row's readings are. */
@@ -110,7 +97,6 @@ enum chart_kind {
 	CHART_FLAME, /* one. The name has frames between semicolons, and the series is a key */
 	CHART_HISTORY, /* a run's figure and its level. The name is its day, and the detail its
 			  kernel */
-	CHART_TIMELINES, /* none, but traces */
 	CHART_LEGEND, /* none */
 };
 

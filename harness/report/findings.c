@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "harness/report/changes.h"
 #include "harness/report/columns.h"
 #include "harness/report/goal.h"
 #include "harness/report/parts.h"
@@ -228,10 +229,11 @@ static void add_cost(const struct ranking *ranking, struct strv *sentences)
 		  on(ranking->page, worst));
 }
 
-/* Where no row beats another. It says nothing unless some two could be tested. */
+/* Where no row beats another under any load. It says nothing unless all could be tested. */
 static void add_no_gap(const struct page *page, const char *job, struct strv *sentences)
 {
 	const char *which = text_is(job, THE_JOB) ? "" : intern_printf(" for %s", job);
+	const bool loaded = page_load_count(page);
 	bool tested = false;
 	double within = 0;
 
@@ -239,6 +241,8 @@ static void add_no_gap(const struct page *page, const char *job, struct strv *se
 	     group++) {
 		const size_t measure = block_measure(group->block);
 
+		if (loaded && block_is_baseline(group->block))
+			continue;
 		for (const struct line *a = group->lines; a < group->lines + group->line_count;
 		     a++) {
 			for (const struct line *b = group->lines; b < a; b++) {
@@ -247,7 +251,8 @@ static void add_no_gap(const struct page *page, const char *job, struct strv *se
 				if (!is_rival(a, b, measure) || !is_rival(b, a, measure))
 					continue;
 				difference = difference_of(a->table, a->cell, b->cell, measure);
-				if (difference.outcome == OUTCOME_DIFFERS)
+				if (difference.outcome != OUTCOME_SAME &&
+				    difference.outcome != OUTCOME_UNSETTLED)
 					return;
 				tested = tested || isfinite(difference.interval.high);
 				within = difference.outcome == OUTCOME_SAME ?
@@ -257,18 +262,21 @@ static void add_no_gap(const struct page *page, const char *job, struct strv *se
 		}
 	}
 	if (tested && isfinite(within))
-		strv_addf(sentences, "All rows are the same%s, within %.0f%%.", which,
-			  fmax(ceil(100 * within), 1));
+		strv_addf(sentences, "%s rows are the same%s, within %.0f%%.",
+			  loaded ? "Under load, all" : "All", which, fmax(ceil(100 * within), 1));
 	else if (tested)
-		strv_addf(sentences, "These rounds cannot tell the rows apart%s.", which);
+		strv_addf(sentences, "%s rounds cannot tell the rows apart%s.",
+			  loaded ? "Under load, these" : "These", which);
 }
 
-/* The highest Ratio, if it is more than noise; or, where there is no load, the job's Time. */
+/* The worst of the figures that the loads are judged by; or, with no load, the job's own. */
 static void add_extreme(const struct page *page, const char *job, struct strv *sentences)
 {
 	const struct group *group = NULL;
 	const struct line *found = NULL;
-	const size_t measure = page_load_count(page) ? MEASURE_RATIO : MEASURE_TIME;
+	const bool loaded = page_load_count(page);
+	const size_t judged = block_measure(page->groups->block);
+	const size_t measure = loaded && judged == MEASURE_TIME ? MEASURE_RATIO : judged;
 
 	for (size_t i = 0; i < page->group_count; i++) {
 		for (size_t k = 0; k < page->groups[i].line_count; k++) {
@@ -284,12 +292,16 @@ static void add_extreme(const struct page *page, const char *job, struct strv *s
 	}
 	if (!found || !is_sound(found))
 		return;
-	if (measure == MEASURE_TIME && !sentences->count)
+	if (measure >= MEASURE_METRICS)
+		strv_addf(sentences, "At worst, %s's %s is %s: under %s %s.", job,
+			  measure_title(found, measure), measure_shown(found, measure), group->name,
+			  on(page, found));
+	else if (!loaded && !sentences->count)
 		strv_addf(sentences, "%s %s takes %s %s.", under(group), job,
 			  with_its_unit(found, measure), on(page, found));
-	else if (measure == MEASURE_RATIO && line_interval(found, measure).low <= 1)
+	else if (loaded && line_interval(found, measure).low <= 1)
 		strv_addf(sentences, "Even the largest slowdown of %s is within the noise.", job);
-	else if (measure == MEASURE_RATIO)
+	else if (loaded)
 		strv_addf(sentences, "At worst, %s takes %s as long as with no load: under %s %s.",
 			  job, with_its_unit(found, measure), group->name, on(page, found));
 }
@@ -321,27 +333,38 @@ static int by_gap(const void *first, const void *second)
 	return a->gap != b->gap ? (a->gap < b->gap ? 1 : -1) : (int)(a->page - b->page);
 }
 
-void add_findings(const struct report *report, struct strv *sentences)
+static void add_rankings(const struct report *report, struct strv *sentences)
 {
 	AUTO_FREE struct ranking *rankings = xcalloc(report->page_count, sizeof(*rankings));
 
-	add_goal_findings(report, sentences);
 	for (size_t i = 0; i < report->page_count; i++)
 		rankings[i] = widest_in_page(&report->pages[i]);
 	qsort(rankings, report->page_count, sizeof(*rankings), by_gap);
 	for (size_t i = 0; i < report->page_count; i++) {
 		const char *job = job_of(report, rankings[i].page);
+		const bool loaded =
+			rankings[i].worst && !block_is_baseline(rankings[i].group->block);
 
-		if (!rankings[i].worst) {
+		if (!loaded && (!rankings[i].worst || page_load_count(rankings[i].page)))
 			add_no_gap(rankings[i].page, job, sentences);
-		} else if (sentences->count + !block_is_baseline(rankings[i].group->block) <
-			   MOST_SENTENCES) {
+		if (rankings[i].worst && sentences->count + loaded < MOST_SENTENCES) {
 			strv_add(sentences, gap_sentence(&rankings[i], job));
 			add_cost(&rankings[i], sentences);
 		}
 	}
+}
+
+/* A verdict on kernels, or the answer to a goal, is what the run was made for. */
+void add_findings(const struct report *report, struct strv *sentences)
+{
+	const size_t before = sentences->count;
+
+	add_verdict(report, sentences);
+	add_goal_findings(report, sentences);
+	if (sentences->count == before)
+		add_rankings(report, sentences);
 	for (size_t i = 0; i < report->page_count; i++)
-		add_extreme(rankings[i].page, job_of(report, rankings[i].page), sentences);
+		add_extreme(&report->pages[i], job_of(report, &report->pages[i]), sentences);
 	if (!sentences->count)
 		strv_add(sentences, why_nothing(report));
 	while (sentences->count > MOST_SENTENCES) {

@@ -11,7 +11,7 @@ void add_findings(const struct report *report, struct strv *sentences);
 /* filesystem_failures.c: the first finding, and the first chapter. */
 void add_filesystem_failures(const struct report *report, struct document *document);
 
-/* differences.c: a text for each line, or none at all where fewer than two can be tested. */
+/* differences.c: a text for each line, or none at all where they cannot be tested. */
 struct strv group_letters(const struct group *group);
 
 /* tables.c. Each adds what its columns mean to the legend. */
@@ -50,31 +50,13 @@ struct chart line_flame_graph(const struct line *line);
 /* charts.c */
 void add_heat_map(const struct page *page, struct section *section);
 void add_ratios(const struct page *page, struct section *section);
-void add_times(const struct page *page, struct section *section);
 void add_tradeoffs(const struct page *page, struct section *section);
-/* "9.72 s". */
-const char *with_unit(const char *figure, const char *unit);
 /* Each marker with its name, and with `numbered` its number. */
 void add_series_legend(const struct page *page, const char *title, bool numbered,
 		       struct section *section);
 /* With the measure's interval and samples, in multiples of `unit`. */
 void add_reading(struct chart_row *row, const struct line *line, size_t measure, double unit);
-
-/* breakdowns.c */
 void add_breakdowns(const struct page *page, struct section *section);
-
-/* timelines.c. How many of each cell's timelines a page has room for; *cut: that is not all. */
-size_t timelines_affordable(const struct report *report, const struct page *page, bool *cut);
-void add_timelines(const struct page *page, const struct group *group, size_t most, bool cut,
-		   struct section *section);
-
-enum trace_kind {
-	TRACE_RATE, /* of a running total, per second */
-	TRACE_WORST,
-};
-
-/* Empty if the timeline lacks the key. It ends where its times stop making sense. */
-struct trace trace_of(const json_t *timeline, const char *key, enum trace_kind kind, double scale);
 
 /* setup.c: where the samples were taken, and how to take them again. */
 /* "Linux 6.1.0 (User-Mode Linux, 1 CPU, 241M) on a model of ...; 5 rounds."; "" without samples. */

@@ -63,7 +63,8 @@ const char *job_text(const struct table *table)
 {
 	const char *details = table_job_details(table);
 
-	return intern_printf("%s%s%s", table_job(table)->name, *details ? " " : "", details);
+	return intern_printf("%s%s%s", table_job(table)->name,
+			     *details && *details != ';' ? " " : "", details);
 }
 
 const char *typed_settings(const struct run *run, const struct workload_record *workload)
@@ -279,14 +280,17 @@ static void find_thread_rows(const struct report *report, struct group *group)
 
 	for (size_t i = 0; i < group->line_count; i++) {
 		const struct line line = group->lines[i];
-		size_t twin = 0;
+		size_t twin = kept;
 
 		if (!line.cell->posted || line.cell->runs[0]->file != thread) {
 			group->lines[kept++] = line;
 			continue;
 		}
-		while (twin < kept && !was_posted_as(&group->lines[twin], &line))
-			twin++;
+		/* Rows may have equal figures, so one that has no twin yet goes first. */
+		for (size_t k = kept; k-- > 0;)
+			if (was_posted_as(&group->lines[k], &line) &&
+			    (twin == kept || !group->lines[k].cell->in_thread))
+				twin = k;
 		if (twin == kept)
 			group->lines[kept++] = line;
 		mark_in_thread(&line);
@@ -344,6 +348,19 @@ static bool has_unique_label(const struct line *line)
 	       !row->given_target_name && !row_is_other(row);
 }
 
+/* Of a row's several baselines, the first that a load is set against is shown. */
+static void add_baseline(struct group *group, const struct line *line)
+{
+	for (struct line *other = group->lines; other < group->lines + group->line_count; other++) {
+		if (other->row != line->row || other->block == line->block)
+			continue;
+		if (!*other->block->baseline_for && *line->block->baseline_for)
+			*other = *line;
+		return;
+	}
+	*ARRAY_PUSH(group->lines, group->line_count) = *line;
+}
+
 /*
  * The short form has one table with no load, even where separate runs each brought their own, and
  * it has no row for the other disk.
@@ -364,16 +381,9 @@ static void shorten_baselines(struct page *page, bool keeps_other)
 			first = &page->groups[kept++];
 			*first = (struct group){ .block = group.block };
 		}
-		for (const struct line *line = group.lines; line < group.lines + group.line_count;
-		     line++) {
-			bool shown = row_is_other(line->row) && !keeps_other && first->line_count;
-
-			for (size_t k = 0; k < first->line_count && !shown; k++)
-				shown = first->lines[k].row == line->row &&
-					first->lines[k].block != line->block;
-			if (!shown)
-				*ARRAY_PUSH(first->lines, first->line_count) = *line;
-		}
+		for (size_t k = 0; k < group.line_count; k++)
+			if (!row_is_other(group.lines[k].row) || keeps_other || !first->line_count)
+				add_baseline(first, &group.lines[k]);
 		free(group.lines);
 	}
 	page->group_count = kept;

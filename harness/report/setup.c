@@ -432,9 +432,9 @@ static const char *disk_summary(const struct target_spec *target)
 					     disk_models[i].summary, target->disk);
 	if (*target->disk_model)
 		return intern_printf("a model of a disk (%s)", target->disk);
-	return target->kind == TARGET_IMAGE  ? "image files" :
+	return target->kind == TARGET_IMAGE  ? "an image file" :
 	       target->kind == TARGET_DEVICE ? "a whole device" :
-					       "existing filesystems";
+					       "an existing filesystem";
 }
 
 /* What a summary of the set-up lists, each without repeats. */
@@ -539,7 +539,6 @@ struct strv repeating_words(const struct strv *command)
 			i += !strchr(word, '=');
 		} else if (!text_starts(word, "--out=") && !text_starts(word, "--format=") &&
 			   !text_is(word, "--wipe") && !text_is(word, "--resume") &&
-			   !text_is(word, "-q") && !text_is(word, "--quiet") &&
 			   !text_is(word, "--bisect")) {
 			strv_add(&words, word);
 		}

@@ -3,6 +3,7 @@
 
 #include "harness/report/caveats.h"
 #include "harness/report/fields.h"
+#include "harness/report/goal.h"
 #include "harness/report/parts.h"
 #include "harness/target/ageing.h"
 #include "lib/util/intern.h"
@@ -192,8 +193,9 @@ void add_main_table(const struct report *report, const struct page *page, const 
 		return;
 	if (block_measure(group->block) < MEASURE_METRICS)
 		table->bars = bars_of(page, group);
-	else if (report->brief)
+	else
 		add_own_figures(group, table, legend);
+	add_goal_columns(group, table, legend);
 	add_letters(group, table, legend);
 }
 

@@ -6,49 +6,73 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 # shellcheck source=tests/e2e/tables.bash
 source "$BATS_TEST_DIRNAME/tables.bash"
 
-PUBLISHED=$BATS_TEST_DIRNAME/../../results/published
-
 findings() {
 	contest report --format json "$@" | jq -r '.findings[]'
 }
 
-@test "findings tell the trade between job and load, the largest first, in every format" {
+@test "the findings say where the job finishes first, and what the load gets, in every format" {
 	results a '.plan.targets[2].mount_options = ""'
-	found=$(findings a)
-	between 3 5 "$(wc -l <<<"$found")"
-	equal "$(head -n 1 <<<"$found")" "Under io_load, xfs is better than btrfs on both counts: it gives the load 2.2 times the rate (27.2 against 12.2 MB/s), and btrfs slows the job 2.7 times as much (Ratio 4.00 against 1.50); but xfs is slower with no load (60.00 against 50.00 s), which flatters its Ratio."
-	contains "$found" "With no load, the job takes 1.5 times as long on xfs as on ext4 (60.00 against 40.00 s)."
-	contains "$(findings --rows ext4,xfs a)" "ext4 slows the job 1.3 times as much as xfs (Ratio 2.00 against 1.50), and gives the load 1.12 times the rate (30.6 against 27.2 MB/s)"
+	equal "$(findings a)" "Under io_load the job finishes first on ext4: 80.00 s, against 200.00 s on btrfs.
+The load gains too: it gets 30.6 MB/s on ext4 and 12.2 on btrfs.
+At worst, the job takes 4.00 times as long as with no load: under io_load on btrfs."
 	for format in text mail markdown html; do
 		text=$(prose --format $format a)
-		contains "${text%%Job: *}" "xfs is better than btrfs on both counts"
+		contains "${text%%Job: *}" "the job finishes first on ext4"
 	done
+	jq -c 'if .load == 1 and .target == 0 then (.load_read_bytes, .device_read_bytes) |= (. / 10 | floor) else . end' a >starved
+	contains "$(findings starved)" "The load pays for it: it gets 3.06 MB/s on ext4 and 12.2 on btrfs."
+	contains "$(findings "$FIXTURES/0.5.0-schedulers.jsonl")" "Under every load the job finishes first with scheduler=bfq"
+	contains "$(findings "$FIXTURES/0.5.0-four-filesystems.jsonl")" "sooner on jfs and xfs (41.83 and 44.05 s) than on ext3 (62.51 s)."
 	equal "$(contest report --format csv --columns load_rate_differs_from,rate,load_rate_unit --rows xfs,ext4 a | sed -n '4s/[0-9]\{3\},/,/p')" "ext4,27.2,MB/s"
-	equal "$(contest report --format csv a | head -n 1 | grep -o 'loads_per_s_lo,.*top_wait')" loads_per_s_lo,loads_per_s_hi,load_rate_differs_from,top_wait
+}
+
+@test "a failure of the kernel comes first, and there are still three sentences" {
+	lead=$(contest report "$FIXTURES/0.5.0-four-filesystems.jsonl" | sed '/^$/q' | tr '\n' ' ')
+	contains "${lead%%. *}" "A filesystem failed in 1 sample: jfs under xtar_load"
+	equal "$(grep -o '\. ' <<<"$lead" | wc -l)" 3
+}
+
+@test "no finding rests on disturbed samples, on memory, or on a job's minor figures" {
+	lacks "$(findings "$FIXTURES/0.2.0-postmark.jsonl")" btrfs
+	equal "$(findings "$FIXTURES/format-1-phases.jsonl")" "These samples support no finding; the notes say why."
+	equal "$(findings "$FIXTURES/0.4.0-fileops.jsonl")" \
+		"With no load the job finishes sooner on xfs and ext4 (6.95 and 7.32 s) than on btrfs (12.29 s)."
 }
 
 @test "rows that are alike are told from rows that need more runs" {
 	results a
 	jq -c 'if .wall_ns then .wall_ns = (1 + .load) * 1e7 * (998 + (.round + .target) % 5) else . end' a >alike
 	jq -c 'if .wall_ns then .wall_ns = (1 + .load) * 1e9 * (8 + .target + (.round + .target * .load) % 5) else . end' a >noisy
-	contains "$(findings alike)" "Under io_load, Ratio is the same within 1%"
-	lacks "$(prose alike)" "not enough runs"
-	[[ $(findings noisy) =~ "not enough runs to tell ".*"; about "[0-9]+" more rounds would probably settle it." ]] || fail "$(findings noisy)"
-	lacks "$(prose noisy)" "the same within"
-	contains "$(findings "$FIXTURES/format-1.jsonl")" "it takes at least three rounds."
+	contains "$(findings alike)" "Under load, all rows are the same, within 1%."
+	contains "$(findings noisy)" "Under load, these rounds cannot tell the rows apart."
+	text=$(prose "$FIXTURES/format-1.jsonl")
+	contains "$text" "Note: too few runs"
+	lacks "$text" "share a letter"
 }
 
-@test "the job's own figures are findings, with intervals" {
-	contains "$(findings "$PUBLISHED/fileops.jsonl")" 'btrfs beats ext4 by a factor of 2.3 (95%: 2.'
-	text=$(prose --explain "$PUBLISHED/fileops.jsonl")
-	contains "$text" "create a file of 128M 37.4 (1.00) 21.2 (0.57)*"
-	contains "$text" "Median milliseconds, 95%CI"
+@test "the short form has the matrix and a job's main table, and --details has the rest" {
+	text=$(prose "$FIXTURES/0.5.0-four-filesystems.jsonl")
+	contains "$text" "Ratio ext3 reiserfs jfs xfs ctar_load 1.26 1.39 1.29 1.24 xtar_load "
+	contains "$text" "no_load: Filesystem [runs] Time CPU% TimeCI ext3 5 24.03 95.6 22.9-25.2 a "
+	contains "$text" "39.8 b reiserfs 5 52.85 55.3 7.89 14.4 2.27 1.83-2.80 39.2 ab jfs "
+	contains "$text" "on a model of an IDE disk of 2002"
+	contains "$text" "23 to 24 s with no load"
+	details=$(prose --details "$FIXTURES/0.5.0-four-filesystems.jsonl")
+	for part in other-disk "quick look" "Waits on" "Note: modelled disk" "made by mkfs.xfs" "Failure: jfs"; do
+		lacks "$text" "$part"
+		contains "$details" "$part"
+	done
+	text=$(prose "$FIXTURES/0.4.0-fileops.jsonl")
+	contains "$text" "create a file of 128M 37.4 21.2*"
+	contains "$text" "tmpfs lies in memory: not a disk measurement."
+	lacks "$text" "untimed sync"
+	contains "$(prose --details "$FIXTURES/0.4.0-fileops.jsonl")" "Median milliseconds, 95%CI"
 }
 
 @test "waits are named with their function, folded, and compared" {
 	results a
 	with_waits a 'vfs_write;wait_transaction_locked' >old
-	contains "$(prose --format mail old)" "Waits on xfs: 75% waiting for the journal (wait_transaction_locked)"
+	contains "$(prose --format mail --details old)" "Waits on xfs: 75% waiting for the journal (wait_transaction_locked)"
 	contains "$(prose --explain old)" "Waits on xfs: 75% waiting for the journal"
 	lacks "$(prose old)" "Waits"
 	contains "$(prose --explain a)" "where the job waited is unknown"
@@ -76,9 +100,9 @@ findings() {
 	jq -c 'if .facts then .facts += {dirty_limit_bytes: 1048576, write_cache: "write through", backing: "zfs",
 		scheduler: ["bfq", "none", "none"][.target], default_options: "data=ordered,errors=continue",
 		mount_options: "rw,noatime", mkfs: "mkfs.x -n \(.target) /dev/loop0", mkfs_version: "x 1.2"} else . end' a >b
-	text=$(prose b)
+	text=$(prose --details b)
 	shared=${text#*All targets: }
-	for part in "in a file on zfs" "1M dirty limit" "mounted rw, noatime, data=ordered;" "before each sample: tune"; do
+	for part in "in a file on zfs" "1M dirty limit" "mounted rw, noatime, data=ordered, errors=continue;" "before each sample: tune"; do
 		contains "${shared%%Target *}" "$part"
 		lacks "${shared#*Target }" "$part"
 	done
@@ -86,7 +110,7 @@ findings() {
 	contains "$text" "Section nightly: compile under no_load and io_load, on ext4, xfs and btrfs"
 	contains "$text" "Run: b, started 20"
 	contains "$text" '--during ran "perf record"'
-	lacks "$(prose a)" "dirty limit"
+	lacks "$(prose --details a)" "dirty limit"
 }
 
 @test "caveats come once, quote the kernel, and say when runs are combined or disagree" {
@@ -94,11 +118,12 @@ findings() {
 	results b
 	results c '.plan.job.params.scale = "2"'
 	jq -c 'if .number == 4 then .kernel_log = "ERROR: (device vdc): txAbort\\x0a" else . end' a >warned
-	text=$(contest report warned c)
+	text=$(contest report --details warned c)
 	contains "$text" $'Note: kernel warning (xfs): the kernel logged trouble during a sample.\n  | ERROR: (device vdc): txAbort\n'
 	equal "$(grep -c 'Note: virtual machine' <<<"$text")" 1
 	lacks "$text" "runs combined"
-	contains "$(prose a b)" "runs combined: a figure combines up to 2 separate runs"
+	contains "$(prose a b)" "These are 2 separate runs"
+	contains "$(prose --details a b)" "runs combined: a figure combines up to 2 separate runs"
 	lacks "$(prose a b)" "runs disagree"
 	jq -c 'if .load == 1 then .wall_ns *= 2 else . end' b >slower
 	text=$(prose a slower)
@@ -120,26 +145,6 @@ findings() {
 	contains "$text" "Note: below its cap (xfs, btrfs"
 }
 
-@test "a trifle in the job's own figures is no finding, nor is what Time or Ratio has told" {
-	lacks "$(findings "$PUBLISHED/fileops.jsonl")" "against 0.0)"
-	lacks "$(findings "$PUBLISHED/schedulers.jsonl")" "pass, "
-	lacks "$(findings "$PUBLISHED/ageing.jsonl")" "pass, "
-	lacks "$(findings "$PUBLISHED/startup.jsonl")" "seconds for one start"
-	contains "$(prose "$PUBLISHED/startup.jsonl")" "ext4 19.4 100.0 xfs 19.4 100.0 btrfs 35.9* 100.0"
-	contains "$(findings "$PUBLISHED/scan.jsonl")" '"KiB written"'
-}
-
 @test "the interval of a share ends at the whole" {
-	contains "$(prose --explain "$PUBLISHED/startup.jsonl")" "ext4 25.3-26.2 99.9-100 "
-}
-
-@test "a part of the job that goes against its Time is a finding" {
-	jq -c 'if .wall_ns then (1e7 * (998 + .round)) as $unit | (.target % 2) as $xfs |
-		.phases.cold.wall_ns = [940, 1030][$xfs] * $unit / 1000 |
-		.phases.warm.wall_ns = [234, 200][$xfs] * $unit / 1000 |
-		.wall_ns = .phases.cold.wall_ns + .phases.warm.wall_ns |
-		.phases[].written_bytes = 0 else . end' "$PUBLISHED/scan.jsonl" >a
-	found=$(findings --rows ext4:strictatime,xfs:strictatime a)
-	contains "$found" "the job takes 1.05 times as long on xfs:strictatime"
-	contains "$found" "xfs:strictatime beats ext4:strictatime by a factor of 1.2"
+	contains "$(prose --explain "$FIXTURES/0.4.0-startup.jsonl")" "ext4 25.3-26.2 99.9-100 "
 }

@@ -21,7 +21,7 @@ is_plain() {
 	contest report --format=mail . >mail
 	is_plain mail
 	equal "$(head -n 1 mail)" "Subject: [BENCHMARK] contest: kernel on 3 configurations"
-	contains "$(sed -n 3p mail)" "* Under io_load, xfs slows the job 1.5 times as much as"
+	contains "$(sed -n 3p mail)" "Under io_load the job is slowed less on"
 	exits 0 "" contest report --format json mail
 	equal "$ERR" ""
 	equal "$(jq -c '.cells | [length, .[3].label, .[3].ratio, .[3].ratio_lo < 2]' <<<"$OUT")" "[6,\"$long\",2,true]"
@@ -37,7 +37,7 @@ is_plain() {
 	contest "$@" --dir a --dir b --dir c --dir d --dir e --out out.jsonl --format=mail >mail
 	is_plain mail
 	equal "$(sed -n 2p mail)" ""
-	equal "$(grep -E '^  25 split' mail | grep -oE '\([0-9.]+\)' | wc -l)" 5
+	equal "$(grep -E '^  25 split' mail | sed 's/.* files//' | wc -w)" 5
 	contest() { printf '<%s>' "$@"; }
 	need_programs dash
 	for shell in bash dash; do
@@ -53,9 +53,9 @@ is_plain() {
 		select((.target // 0) == 0)' b >noisy
 	contest report --format=mail a noisy >mail
 	text=$(tr -s ' \n' ' ' <mail)
-	contains "$text" "compile (scale=0.05): under io_load, xfs is better than btrfs"
-	contains "$(prose --format mail noisy)" " MB/s; that may be noise."
-	contains "$text" "ext4 [5] 40.00 1.3 292.06 0.4 1.00 39.9"
+	contains "$text" "Under io_load the job compile (scale=0.05) finishes first on ext4"
+	contains "$(prose --format mail noisy)" "Even the largest slowdown of the job is within the noise."
+	contains "$text" "ext4 5 40.00 1.3 39.9-40.1 a"
 	exits 0 "" contest report --format json mail
 	equal "$ERR $(jq -c '.cells[0] | [.time_s, .ratio_lo]' <<<"$OUT")" " [40,null]"
 	jq -c 'select(.load != 0)' a >baseless
@@ -68,11 +68,43 @@ is_plain() {
 	contest report --format=mail --explain --reference ext4 a b >mail
 	is_plain mail
 	equal "$(grep -cE '^Kernel .* Rel +RelCI$' mail)" 2
-	equal "$(grep -cE '^ +2\.00 +1\.99-2\.01 +40\.00 ' mail)" 1
-
-	contains "$(prose --format mail --rename "xfs=$(printf 'y%.0s' {1..40})" "$FIXTURES/0.2.0-phases.jsonl")" "Below, row 2 is yyy"
+	equal "$(grep -cE '^ +[0-9.]+ +[0-9.]+' mail)" 0
+	contains "$(tr -d '\\\n ' <mail)" "=Acked-by:d@example.org$(printf 'x%.0s' {1..60})"
 
 	[ -x "$(git --exec-path)/git-send-email" ] || skip "needs git-email"
 	equal "$(git send-email --dry-run --confirm=never --from a@example.org --to b@example.org mail |
 		grep -c '[cd]@example.org')" 0
+}
+
+@test "every study's mail is short, none of its tables breaks, and it reads back" {
+	for study in "$BATS_TEST_DIRNAME"/../../results/published/*.jsonl "$FIXTURES"/0.[45].0-*.jsonl; do
+		contest report --format mail "$study" >short
+		contest report --format mail --details "$study" >long
+		between 10 110 "$(wc -l <short)"
+		# A command that names no shipped plan takes several lines.
+		[[ $study != *four-filesystems* ]] || between 50 80 "$(grep -vc '\\$' short)"
+		lacks "$(cat short)" "~1"
+		for mail in short long; do
+			is_plain $mail
+			equal "$(sed '/^~/,/^$/d' $mail | grep -cE '^ *(n/a|[0-9.]+)[*~]*$')" 0
+			exits 0 "" contest report --format csv $mail
+			equal "$study $mail $ERR" "$study $mail "
+		done
+	done
+}
+
+@test "a shell loop gives the tables of one run, and a line on its separate runs" {
+	results whole '.plan.targets[2].mount_options = ""'
+	mkdir loop
+	for target in 0 1 2; do
+		jq -c --argjson t $target '.run = "r\($t)" |
+			if .plan then .plan.targets |= [.[$t]] | .kernels[0].label = .plan.targets[0].type
+			else select(.target == $t) | .target = 0 | .job_target = 0 end' whole >loop/$target.jsonl
+	done
+	tables() { contest report --format mail "$@" | sed -n '/^no_load:/,/^$/p; /^io_load:/,/^$/p'; }
+	# Drift between runs could explain any gap in Time, so only Ratio tells the rows apart.
+	equal "$(tables loop)" "$(tables whole | sed '/^io_load/,$!s/  [a-c]$//')"
+	text=$(prose --format mail loop)
+	contains "$text" "These are 3 separate runs"
+	contains "$text" "the job is slowed least on xfs: 1.50 times, against 4.00 times on btrfs."
 }

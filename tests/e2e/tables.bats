@@ -36,28 +36,28 @@ on_terminal() {
 @test "findings and caveats stay true of a selection" {
 	results a
 	text=$(prose --rows xfs,ext4 a)
-	contains "$text" "Differences: ext4 is slowed more than xfs. "
+	contains "$text" " 30.6 b Note: "
 	contains "$text" "some rows or loads are not shown"
 	lacks "$text" btrfs
-	lacks "$(prose --rows xfs a)" "Differences:"
-	contains "$text" "ext4 slows the job 1.3 times as much as xfs"
+	lacks "$(prose --rows xfs a)" "share a letter"
+	contains "$text" "first on ext4: 80.00 s, against 90.00 s on xfs."
 	jq -c 'if .number == 1 then .wall_ns *= 2 else . end' a >wild
-	contains "$(prose --show-loads io_load wild)" "Note: outliers (ext4)"
+	contains "$(prose --details --show-loads io_load wild)" "Note: outliers (ext4)"
 
 	# By themselves the two differ; among many comparisons, that much can be chance.
 	jq -c 'select(.load != 1 and .target != 2) | if .wall_ns then .wall_ns =
 		1e8 * [[390, 400, 410, 395, 405], [425, 405, 415, 420, 410]][.target][.round - 1] else . end' a >two
-	contains "$(prose two)" "xfs is slower than ext4"
+	contains "$(prose two)" "finishes first on ext4"
 	for run in c d e f g h i j k; do
 		sed "s/\"run\":\"a\"/\"run\":\"$run\"/; s/\"scale\":\"0.05\"/\"scale\":\"$run\"/" two >>others
 	done
-	contains "$(prose --rows xfs,ext4 two others)" "Differences: none"
+	lacks "$(prose --rows xfs,ext4 two others)" "finishes first"
 }
 
 @test "columns are chosen in every format that has any to choose" {
 	results a
 	contains "$(prose --columns ratio,time_ci,fs_type a)" "Filesystem Ratio TimeCI fs_type ext4 1.00 39.9"
-	contains "$(prose --columns -cpu,lcpu,loads,+stretch a)" "Filesystem [runs] Time Ratio 95%CI MB/s RateCI SD% Stretch "
+	contains "$(prose --details --columns -cpu,lcpu,loads,+stretch a)" "Filesystem [runs] Time Ratio 95%CI MB/s RateCI SD% Stretch "
 	contains "$(prose --format markdown --columns time a)" "| Filesystem | Time | |"
 	equal "$(contest report --format csv --columns fs,CPU%,ci a | head -n 1)" fs,cpu_pct,ratio_lo,ratio_hi
 	equal "$(contest report --format json --columns fs,time a | jq -c '.cells[0]')" '{"fs":"ext4","time_s":40}'
@@ -85,12 +85,12 @@ on_terminal() {
 	results b '.kernels[0].label = "new"'
 	results c '.machine.host = "far"'
 	equal "$(shown reference,rel --reference ext4 --rows -ext4 --sort -rel a)" "ext4,1.5 ext4,1.25 ext4,2.5 ext4,1.125"
-	contains "$(prose --reference ext4 a)" " 0.2 1.00 - xfs 5 60.00 0.9 292.06 0.3 1.00 59.90-60.10 0.2 1.50 1.49-1.51 "
+	contains "$(prose --reference ext4 a)" " 1.00 - a xfs 5 60.00 0.9 59.9-60.1 1.50 1.49-1.51 c "
 	equal "$(shown reference --reference old --rows 'new xfs' a b)" "old xfs old xfs"
 	equal "$(shown host,rel --reference 'vm ext4' --rows xfs --show-loads no_load a c)" "HOST1,1.5 HOST2,"
 	equal "$(shown reference --reference ext4 --rows xfs --show-loads no_load a c)" "HOST1 ext4 HOST2 ext4"
 	contains "$(prose --reference ext4 a c)" "only against a reference on its own machine"
-	contains "$(prose --rows 'vm ext4,far xfs' a c)" "Differences: different machines are not compared. io_load"
+	contains "$(prose --rows 'vm ext4,far xfs' a c)" "the job is slowed least on HOST2 xfs"
 	equal "$(shown differs_from --identities --rows 'vm ext4,vm xfs,far xfs' a c)" "vm xfs vm ext4  vm xfs; far xfs vm ext4 vm ext4"
 	exits 0 "has no column for --reference" contest report --format classic --reference xfs a
 }
@@ -130,11 +130,11 @@ on_terminal() {
 	results a '.plan.targets[2].mount_options = ""'
 	plain=$(on_terminal TERM=dumb LANG=C.UTF-8 COLUMNS=106)
 	lacks "$plain" $'\033'
-	equal "$(grep -o '#*$' <<<"$plain" | awk '{ print length }' | xargs)" "13 20 17 10 8 20"
+	equal "$(grep -o '#*$' <<<"$plain" | awk '{ print length }' | xargs)" "21 31 26 16 12 31"
 	equal "$(wc -L <<<"$plain")" 106
-	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 COLUMNS=106)" $'\033[36m█████\033[33m█████\033[0m'
+	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 COLUMNS=106)" $'\033[36m████████\033[33m███████▌\033[0m'
 	plain=$(on_terminal TERM=xterm LANG=C.UTF-8 NO_COLOR=1 COLUMNS=106)
-	contains "$plain" '  ███████▌'
+	contains "$plain" '  ███████████▋'
 	lacks "$plain" $'\033'
 	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 LC_ALL=C COLUMNS=106)" '#####'
 	lacks "$(on_terminal TERM=dumb COLUMNS=74)" '#'
@@ -163,7 +163,7 @@ on_terminal() {
 	equal "$(grep -c '<table>' <<<"$html")" "$(grep -c '^| ---' report.md)"
 	text=$(sed 's/<[^>]*>//g; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g' <<<"$html")
 	contains "$text" $'\n'"${label/\\/\\x5c} xfs"$'\n5\n90.00\n'
-	for part in "with no load, the job takes" "Differences:" "<li>quick look" "Median milliseconds" \
+	for part in "finishes sooner on" "share a letter" "<li>quick look" "Median milliseconds" \
 		"First pass, cold" "Transactions" "Stalled%" "<code>@j</code> <code>#1</code> <code>:k</code>:"; do
 		contains "$html" "$part"
 	done
@@ -188,4 +188,12 @@ on_terminal() {
 	mkfifo pipe
 	exits 1 "Broken pipe" bash -c 'trap "" PIPE; exec 8<>pipe 9>pipe 8<&-; contest report a >&9'
 	exits 1 "Broken pipe" bash -c 'exec 8<>pipe 9>pipe 8<&-; contest run -q -n 1 --command true >&9'
+}
+
+@test "on a terminal the last screen is the answer" {
+	cp "$FIXTURES/0.5.0-four-filesystems.jsonl" a
+	screen=$(on_terminal TERM=dumb COLUMNS=80 | tail -n 20)
+	contains "$screen" "Linux 6.1.176 (User-Mode Linux"
+	contains "$screen" $'\nio_load    2.60      2.27  1.73  1.81\n'
+	contains "$screen" "finishes sooner on jfs and xfs"
 }

@@ -57,7 +57,7 @@ static void print_comparison(const struct results *results, FILE *out)
 	if (side_choose(&first, &summary, "#1", "--old", &ignored) == 0) {
 		const bool two = side_choose(&second, &summary, "#2", "--new", &ignored) == 0;
 		AUTO_COMPARISON struct comparison comparison =
-			comparison_of(&first, two ? &second : &first, 0.05);
+			comparison_of(&first, two ? &second : &first, RECORDED_CRITERIA);
 
 		for (size_t i = 0; i < formats_count && comparison.count; i++)
 			if (formats[i]->draw || formats[i]->print_changes)

@@ -328,8 +328,11 @@ TEST(a_load_without_passes_has_a_rate_in_bytes_and_a_standstill_is_found)
 	}
 	summary = summary_of(&results);
 	assert_true(summary.tables->blocks[1].rate_in_bytes);
-	assert_near(cell_at(&summary, "io_load", 0)->figures.load_rate, 40e6, 1);
-	assert_near(cell_at(&summary, "io_load", 0)->figures.load_rate_ci.high, 40.3e6, 0.2e6);
+	assert_near(cell_at(&summary, "io_load", 0)->estimates[MEASURE_LOAD_RATE].value, 40e6, 1);
+	assert_near(
+		estimate_interval(&cell_at(&summary, "io_load", 0)->estimates[MEASURE_LOAD_RATE])
+			.high,
+		40.3e6, 0.2e6);
 	assert_near(between(&summary, "io_load", 0, 1, MEASURE_LOAD_RATE).factor, 4, 1e-9);
 	assert_int_equal(between(&summary, "io_load", 0, 1, MEASURE_LOAD_RATE).outcome,
 			 OUTCOME_DIFFERS);
@@ -443,7 +446,7 @@ static const struct comparison *compare(struct compared *both)
 		both->summaries[i] = summary_of(&both->results[i]);
 		assert_succeeds(side_choose(&both->sides[i], &both->summaries[i], NULL, "", &err));
 	}
-	both->comparison = comparison_of(&both->sides[0], &both->sides[1], 0.03);
+	both->comparison = comparison_of(&both->sides[0], &both->sides[1], RECORDED_CRITERIA);
 	return &both->comparison;
 }
 
