@@ -116,18 +116,6 @@ static void describe_work(const struct report *report, struct strv *legend)
 	}
 }
 
-/* Of the usual columns of a short report. */
-static const char *brief_legend(const struct report *report)
-{
-	for (size_t i = 0; i < report->page_count; i++)
-		if (page_load_count(&report->pages[i]))
-			return "Time is the job's mean seconds, and Ratio that over its Time with "
-			       "no load. "
-			       "CPU% is the job's CPU use, LCPU% the load's; Loads counts its "
-			       "passes.";
-	return "Time is the job's mean seconds, and CPU% its CPU use.";
-}
-
 static void add_closing(const struct report *report, struct strv *legend, struct document *document)
 {
 	struct chapter *chapter = document_add(document, NULL);
@@ -218,8 +206,6 @@ struct document document_of_report(const struct report *report)
 	setup = setup_summary(report->lines, report->line_count);
 	if (*setup)
 		strv_add(&document.byline, setup);
-	if (report->brief)
-		strv_add(&legend, brief_legend(report));
 	add_filesystem_failures(report, &document);
 	add_findings(report, &document.findings);
 	for (size_t i = 0; i < report->page_count; i++) {

@@ -106,6 +106,25 @@ static void add_title(struct text_table *table, const struct report *report,
 			      });
 }
 
+static void add_legend(const struct report *report, const struct field *field, struct strv *legend)
+{
+	static const char *const brief[][2] = {
+		{ "time", "Time is the job's mean seconds." },
+		{ "cpu", "CPU% is its CPU use." },
+		{ "loads", "Loads counts the load's passes." },
+		{ "lcpu", "LCPU% is its CPU use." },
+		{ "ratio", "Ratio is Time over that with no load." },
+		{ "rate", "The figure per second is the load's." },
+	};
+	const char *text = field->named ? field->column->legend : NULL;
+
+	for (size_t i = 0; report->brief && !report->request->columns && i < COUNT_OF(brief); i++)
+		if (text_is(field->name, brief[i][0]))
+			text = brief[i][1];
+	if (text)
+		strv_add_once(legend, text);
+}
+
 /* A row from a log or a mail may count its load in another unit than the title says. */
 static const char *cell_shown(const struct group *group, const struct field *field,
 			      const struct line *line)
@@ -144,6 +163,7 @@ static void add_own_figures(const struct group *group, struct text_table *table,
 							      UNKNOWN_SHOWN);
 		}
 	}
+	strv_add_once(legend, column_find("ratio_lo")->legend);
 	strv_add_once(legend, intern_printf("%s: %s.", intern_join(&titles, ", "), view->title));
 }
 
@@ -175,10 +195,7 @@ void add_main_table(const struct report *report, const struct page *page, const 
 	text_table_add_column(table, page->rows_title, (struct text_column){ .left = true });
 	for (size_t i = 0; i < fields.count; i++) {
 		add_title(table, report, group, &fields.items[i]);
-		if (fields.items[i].named && fields.items[i].column->legend &&
-		    (!report->brief || fields.items[i].column->interval ||
-		     !text_names_any(fields.items[i].name, usual)))
-			strv_add_once(legend, fields.items[i].column->legend);
+		add_legend(report, &fields.items[i], legend);
 	}
 	for (size_t k = 0; k < group->line_count; k++) {
 		struct strv *cells = text_table_add_row(table);

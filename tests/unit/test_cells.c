@@ -347,7 +347,7 @@ TEST(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page)
 	const double factor = exp(2.7764 * log(128) * sqrt(0.3 / ROUNDS));
 	RESULTS;
 	SUMMARY;
-	const struct figures *figures;
+	const struct estimate *rate;
 	struct sample *samples;
 
 	add_run(&results, "a", TWO_LOADS);
@@ -358,10 +358,10 @@ TEST(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page)
 		samples[i].load_written_bytes = i < 2 ? 0 : 262144;
 	}
 	summary = summary_of(&results);
-	figures = &cell_at(&summary, "io_load", 0)->figures;
-	assert_near(figures->load_rate, 0.6 * 262144, 1);
-	assert_near(figures->load_rate_ci.high / figures->load_rate, factor, 0.01);
-	assert_near(figures->load_rate / figures->load_rate_ci.low, factor, 0.01);
+	rate = &cell_at(&summary, "io_load", 0)->estimates[MEASURE_LOAD_RATE];
+	assert_near(rate->value, 0.6 * 262144, 1);
+	assert_near(estimate_interval(rate).high / rate->value, factor, 0.01);
+	assert_near(rate->value / estimate_interval(rate).low, factor, 0.01);
 }
 
 TEST(a_jobs_own_figures_are_tested_within_their_resolution)
