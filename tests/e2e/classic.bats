@@ -85,7 +85,10 @@ configured_tree() {
 	results=$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl
 	rows='.cells | sort_by(.load, .row)[] | [.load, .row, .runs, (.ratio | values | . * 100 | round)]'
 	for format in text mail classic; do
-		contest report --format $format "$results" >posted
+		contest report --format $format "$results" >short
+		exits 0 "" contest report short
+		equal "$ERR" ""
+		contest report --details --format $format "$results" >posted
 		exits 0 "" contest report --format json posted
 		equal "$ERR" ""
 		equal "$(jq -c "$rows" <<<"$OUT")" "$(contest report --format json "$results" | jq -c "$rows")"
