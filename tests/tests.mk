@@ -7,7 +7,7 @@ UNHURRIED := $(addprefix unhurried/,$(LONGEST) \
 	       $(filter-out $(LONGEST) $(ALL_SANITIZED),$(call bats_tagged,unhurried)))
 SANITIZED := $(addprefix sanitized/,$(filter $(call bats_tagged,unhurried),$(call bats_tagged,sanitized)))
 
-.PHONY: test test-start test-units test-unhurried test-faults test-cluster $(UNHURRIED) $(SANITIZED)
+.PHONY: test test-start test-units test-unhurried test-faults test-cluster test-kernels $(UNHURRIED) $(SANITIZED)
 
 test-start:
 	rm -rf $(BUILD)/tap
@@ -31,6 +31,9 @@ test: test-unhurried test-units
 
 test-faults: all
 	FAULTS=all CONTEST=$(abspath $(BUILD))/contest bats --timing tests/faults
+
+test-kernels: all
+	CONTEST=$(abspath $(BUILD))/contest bats --timing tests/kernels
 
 test-cluster: all
 	CONTEST=$(abspath $(BUILD))/contest unshare --net sh -c \

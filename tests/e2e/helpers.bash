@@ -144,7 +144,7 @@ check_lateness() {
 	local causes
 	causes=$(attempts ".error // empty | select(test(\"$LATE\"))")
 	[ -n "$causes" ] || return 0
-	[ "$(header .plan.settings.clock)" != virtual ] || fail "late in virtual time: $causes" || return
+	[ "$(header .plan.clock)" != virtual ] || fail "late in virtual time: $causes" || return
 	echo "# late: $BATS_TEST_DESCRIPTION" >&3
 }
 
@@ -171,7 +171,7 @@ attempts() {
 # samples FILTER: likewise, but for those taken again for being late in real time. On a busy machine,
 # that can happen to any attempt.
 samples() {
-	jq -nr --arg late "$LATE" '(input.plan.settings.clock != "virtual") as $real | inputs |
+	jq -nr --arg late "$LATE" '(input.plan.clock != "virtual") as $real | inputs |
 		select(.record == "sample" and ($real and .retaken and (.error // "" | test($late)) | not)) |'"$1" out.jsonl
 }
 

@@ -3,6 +3,8 @@
 # bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
+# shellcheck source=tests/e2e/kernel_tree.bash
+source "$BATS_TEST_DIRNAME/kernel_tree.bash"
 
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
 
@@ -14,6 +16,8 @@ pages() {
 # Makes every file that a page's command names. Paths from ~ and from / lead here too.
 make_named_files() {
 	local fixtures=$TOP/tests/fixtures name
+	make_kernel_tree linux
+	commit_all linux "Change nothing"
 	mkdir -p results srv/bench project linux/arch/x86/boot linux/include/config
 	ln -s ../../results srv/bench
 	# contest looks for the shipped plans beside its own directory.
@@ -38,24 +42,25 @@ make_named_files() {
 	ln -s "$KERNEL" KERNEL
 	cp "$IMAGE_FILE" linux/arch/x86/boot/bzImage
 	echo "$RELEASE" >linux/include/config/kernel.release
-	touch linux/{Kconfig,Makefile}
+	echo CONFIG_PROVE_LOCKING=y >debug.config
 	# The doctor has no dry run, and would boot that kernel.
 	ln -s "$(type -P false)" "$WORK/bin/qemu-system-x86_64"
 }
 
 # try_command TEXT: as a dry run if it would measure or remove anything, and on our own device.
 try_command() {
-	local words
+	local words directory=.
 	HOME=$PWD eval "words=($(sed -E "s,([ =:])/,\\1$PWD/,g; s,$PWD/dev/[a-zA-Z0-9]+,$DEVICE,g" <<<"$1"))"
-	[[ ${words[1]} != @(run|ab|clean) ]] || words+=(--dry-run)
+	[[ ${words[1]} != @(run|ab|clean) ]] || words=("${words[@]::2}" --dry-run "${words[@]:2}")
 	[[ $1 != *" --out "* || $1 == *--resume* ]] || words=("${words[@]/%.jsonl/-new.jsonl}")
 	case $1 in
 	"contest report --plan FILE") words+=(results) ;;
 	# Merely to count the files in Linux's tarball takes ten seconds.
 	*"--plan scan"*) words+=(--set scan.tree=linux) ;;
 	*"--plan worth-posting"*) words+=(--set kernel.source=linux) ;;
+	"contest ab"*) directory=linux ;;
 	esac
-	HOME=$PWD "${words[@]}" </dev/null
+	env -C $directory HOME="$PWD" "${words[@]}" </dev/null
 }
 
 @test "every command of contest's in the README and the manual works" {

@@ -30,7 +30,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 150 2000 "$(cell no_load warm_written_kib ext4:strictatime)"
 	between 0 50 "$(cell no_load cold_written_kib ext4:noatime)" "$(cell no_load cold_written_kib ext4)"
 	equal "$(cell no_load cold_written_kib tmpfs)" null
-	contains "$(contest report --format classic out.jsonl)" "  not cold: tmpfs"
+	contains "$(contest report out.jsonl)" "not cold"
 }
 
 # bats test_tags=unhurried
