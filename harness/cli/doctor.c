@@ -4,6 +4,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/disk/fuse.h"
+#include "harness/engine/kconfig.h"
 #include "harness/engine/source.h"
 #include "harness/format/layout.h"
 #include "harness/guest/guest.h"
@@ -133,13 +134,17 @@ static void add_boot(struct text_table *table, const char *name, const struct gu
 	struct error err;
 	const bool boots =
 		signals_catch(&err) == 0 && guest_boot(&guest, &machine, NULL, &err) == 0;
+	const char *lacking = boots ? kconfig_lacking(kernel) : NULL;
 	char *console = boots ? NULL : strchr(err.text, '\n');
 
 	if (console) {
 		*console = '\0';
 		strv_add(consoles, console + 1);
 	}
-	add_verdict(table, name, boots, boots ? "it boots; needs no root" : err.text);
+	if (lacking)
+		error_set(&err, "it boots, but lacks %s", lacking);
+	add_verdict(table, name, boots && !lacking,
+		    boots && !lacking ? "it boots; needs no root" : err.text);
 	if (boots && machine.acceleration == ACCELERATION_KVM)
 		add_verdict(table, "kvm", !guest.why_emulated, guest.why_emulated ?: "it boots");
 	guest_stop(&guest, &err);
@@ -165,7 +170,7 @@ static void add_engine(struct text_table *table, const struct engine *engine, st
 			    intern_printf("%s gets a kernel for it", script));
 }
 
-/* KERNEL is for the first engine that takes it, unless it names one as --guest does. */
+/* KERNEL is for the first engine that takes it. */
 static void add_kernel(struct text_table *table, const char *text, struct strv *consoles)
 {
 	AUTO_STRV struct strv refusals = { 0 };
@@ -173,11 +178,8 @@ static void add_kernel(struct text_table *table, const char *text, struct strv *
 	struct error err;
 
 	for (size_t i = 0; i < engines_count; i++) {
-		const char *prefix = intern_printf("%s:", engines[i]->name);
-		const bool named = text_starts(text, prefix);
-
-		if (guest_kernel_find(&kernel, named ? text : intern_printf("%s%s", prefix, text),
-				      NULL, &err) == 0) {
+		if (guest_kernel_find(&kernel, intern_printf("%s:%s", engines[i]->name, text), NULL,
+				      &err) == 0) {
 			if (kernel.source)
 				text_table_add(table, "KERNEL", "?", "a run builds this source");
 			else

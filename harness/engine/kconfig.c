@@ -198,7 +198,7 @@ static char *find_config(const struct guest_kernel *kernel)
 	return config;
 }
 
-void kconfig_explain_boot(const struct guest_kernel *kernel, struct error *err)
+const char *kconfig_lacking(const struct guest_kernel *kernel)
 {
 	AUTO_FREE char *config = kernel->source ? NULL : find_config(kernel);
 	AUTO_STRV struct strv needed = { 0 };
@@ -208,9 +208,13 @@ void kconfig_explain_boot(const struct guest_kernel *kernel, struct error *err)
 	for (size_t i = 0; config && i < needed.count; i++)
 		if (!text_is(value_in(config, needed.items[i]), "y"))
 			strv_addf(&lacking, "CONFIG_%s=y", needed.items[i]);
-	if (lacking.count)
-		error_append(err, "; the kernel lacks %s", intern_prose(&lacking));
-	else if (!config && !kernel->source)
-		error_append(err, "; its .config is not at hand, so check that it has %s",
-			     intern_prose(&needed));
+	return lacking.count ? intern_prose(&lacking) : NULL;
+}
+
+void kconfig_explain_boot(const struct guest_kernel *kernel, struct error *err)
+{
+	const char *lacking = kconfig_lacking(kernel);
+
+	if (lacking)
+		error_append(err, "; the kernel lacks %s", lacking);
 }

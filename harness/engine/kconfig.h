@@ -16,5 +16,7 @@ int kconfig_check(const struct guest_kernel *kernel, const char *config,
 /* Adds the default options that the finished .config lacks, though the user left them alone. */
 void kconfig_missing_defaults(const struct guest_kernel *kernel, const char *config,
 			      struct strv *names);
-/* Adds to the error of a failed boot the options that the kernel lacks, or may lack. */
+/* The options for a boot that a user's kernel lacks, interned; NULL if none is known to. */
+const char *kconfig_lacking(const struct guest_kernel *kernel);
+/* Adds them to the error of a failed boot. */
 void kconfig_explain_boot(const struct guest_kernel *kernel, struct error *err);

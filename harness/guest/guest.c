@@ -78,6 +78,13 @@ static int launch(struct guest *guest, struct error *err)
 	return result;
 }
 
+static bool has_said(const struct guest *guest, const char *words)
+{
+	AUTO_FREE char *line = logtail_find(&guest->task.shared->log, words);
+
+	return line;
+}
+
 static int ended(struct guest *guest, struct error *err)
 {
 	AUTO_FREE char *panic = NULL;
@@ -86,16 +93,11 @@ static int ended(struct guest *guest, struct error *err)
 		return -1;
 	if (guest->task.shared->error.text[0])
 		return task_outcome(&guest->task, err);
+	/* In virtual time the engine cannot start again, as it does in real time. */
+	if (has_said(guest, "sysrq: Resetting") || has_said(guest, "reboot: Restarting"))
+		return fail(err, "it rebooted");
 	panic = logtail_find(&guest->task.shared->log, "Kernel panic");
 	return fail(err, "it stopped%s%s", panic ? ": " : " unexpectedly", panic ? panic : "");
-}
-
-/* The kernel's first line may have scrolled by already. */
-static bool has_spoken(const struct guest *guest)
-{
-	AUTO_FREE char *banner = logtail_find(&guest->task.shared->log, "Linux version");
-
-	return banner || guest->task.shared->log.written > LOGTAIL_BYTES;
 }
 
 int guest_await_any(struct guest *const *guests, size_t count, struct error *err)
@@ -177,7 +179,9 @@ static int await_first_output(struct guest *guest, struct error *err)
 {
 	const int64_t deadline = now_ns() + FIRST_OUTPUT_NS;
 
-	while (!has_spoken(guest)) {
+	/* The kernel's first line may have scrolled by already. */
+	while (!has_said(guest, "Linux version") &&
+	       guest->task.shared->log.written <= LOGTAIL_BYTES) {
 		if (guest->task.ended)
 			return fail(err, "QEMU could not use it");
 		if (now_ns() >= deadline)

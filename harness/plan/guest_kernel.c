@@ -111,7 +111,7 @@ static int use_distribution(struct guest_kernel *kernel, struct error *err)
 	return source ? use_source(kernel, source, err) : -1;
 }
 
-/* The engine's packaged kernel, or else one that is built from the source at hand. */
+/* The packaged kernel; or else the job's source, the distribution's, or this directory's. */
 static int use_default(struct guest_kernel *kernel, const char *job_source, struct error *err)
 {
 	const struct engine *engine = kernel->engine;
@@ -134,6 +134,8 @@ static int use_default(struct guest_kernel *kernel, const char *job_source, stru
 	text_replace(&source, source_of_distribution(err));
 	if (source)
 		return use_source(kernel, source, err);
+	if (use_source(kernel, ".@.", err) == 0)
+		return 0;
 	return fail(err,
 		    "%s is not installed, and /usr/src has no source to build it from; install "
 		    "the package %s or linux-source, or write %s:TREE@REV or %s:TARBALL",

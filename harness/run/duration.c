@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/run/duration_guess.h"
+#include "harness/plan/space.h"
 #include "harness/run/tree_cache.h"
 #include "harness/sys/cache.h"
 #include "harness/sys/topology.h"
@@ -22,6 +22,13 @@
 /* Well within what fits in nanoseconds. */
 #define LONGEST_S 1e9
 
+/* The built-in guess. Any step takes STEP_S, however little it has to do. */
+#define STEP_S 0.2
+#define FILLED_BYTES_PER_S 200e6
+/* In real time only, since the host does not wait in virtual time. The first is a compile's. */
+#define SLOWDOWN_ON_MODEL 2.7
+#define SLOWDOWN_UNDER_LOAD 2
+
 struct duration_entry {
 	struct step step;
 	char key[sizeof("0123456789abcdef")]; /* in the cache */
@@ -30,6 +37,44 @@ struct duration_entry {
 	size_t measured; /* in this run */
 	size_t left;
 };
+
+/* How many times as long CPU work takes under that kernel as on the host. */
+static double slowdown_of(const struct plan *plan, size_t kernel)
+{
+	if (!plan->guest_count)
+		return 1;
+	if (plan->guests[kernel].engine->acceleration == ACCELERATION_PTRACE)
+		return 2;
+	return access("/dev/kvm", R_OK | W_OK) ? 23 : 1.2;
+}
+
+struct effort guess_effort(const struct plan *plan, const struct setup *job)
+{
+	const struct workspace space = setup_workspace(plan, job);
+
+	return plan->job->effort ? plan->job->effort(&space) : (struct effort){ 0 };
+}
+
+/* A sample counts as if it had no load. NaN if the job gives nothing to go by. */
+static double guess_step_s(const struct plan *plan, const struct step *step)
+{
+	const struct plan_cell *cell = &plan->cells[step->cell];
+	const struct effort effort = guess_effort(plan, &plan->jobs[cell->job]);
+	const double slowdown = slowdown_of(plan, step->kernel);
+	double seconds = effort.cpu_s * slowdown;
+
+	if (step->kind == STEP_DROP)
+		return STEP_S;
+	if (step->kind == STEP_MAKE)
+		return STEP_S + slowdown * (double)space_needed(plan, step->target).kept_bytes /
+					FILLED_BYTES_PER_S;
+	if (effort.parallel)
+		seconds /= (double)min_u64(plan_cpus(plan), plan->settings.make_jobs);
+	if (!plan_is_virtual(plan) &&
+	    disk_spec_of(plan->targets[cell->job_target].disk)->kind == DISK_MODEL)
+		seconds *= SLOWDOWN_ON_MODEL;
+	return seconds > 0 ? STEP_S + seconds + (plan_is_virtual(plan) ? 0 : effort.paced_s) : NAN;
+}
 
 static uint64_t with_text(uint64_t digest, const char *text)
 {
@@ -236,7 +281,8 @@ double durations_expected_s(const struct durations *durations, const struct step
 		baseline.cell = plan_baseline_of(durations->plan, step->cell);
 	if (baseline.cell == step->cell)
 		return entry->guess_s;
-	return guess_load_slowdown(durations->plan) * durations_expected_s(durations, &baseline);
+	return (plan_is_virtual(durations->plan) ? 1 : SLOWDOWN_UNDER_LOAD) *
+	       durations_expected_s(durations, &baseline);
 }
 
 int64_t duration_whole_ns(double seconds)

@@ -5,14 +5,24 @@
 #include "harness/engine/build.h"
 #include "harness/proc/signals.h"
 #include "harness/run/duration.h"
-#include "harness/run/duration_guess.h"
 #include "harness/run/staging.h"
 #include "harness/run/tree_cache.h"
+#include "harness/sys/topology.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define SHORTEST_FORECAST_S 30
+#define UNPACK_AND_CONFIGURE_S 30.0
+
+/* One build finds the files that the job reads, and another tries them. */
+static double guess_reduction_s(const struct plan *plan, const struct setup *job)
+{
+	const struct effort effort = guess_effort(plan, job);
+
+	return UNPACK_AND_CONFIGURE_S +
+	       2 * effort.cpu_s / (effort.parallel ? topology_usable_cpus() : 1);
+}
 
 /* Counts the schedule's steps in the forecast, and returns the seconds of those that are known. */
 static double forecast_steps(struct forecast *forecast, const struct plan *plan,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "harness/engine/kconfig.h"
 #include "harness/guest/virtual_time.h"
 #include "harness/plan/record.h"
 #include "harness/sys/topology.h"
@@ -74,8 +75,10 @@ static int hand_over(struct managed_guest *managed, struct error *err)
 
 	if (answer && !described)
 		error_set(err, "%s", get_text(answer, "error"));
-	if (!described)
+	if (!described) {
+		kconfig_explain_boot(kernel, err);
 		return guest_fail(guest, err);
+	}
 	if (guest_is_virtual(guest) &&
 	    virtual_time_check(guest->clock, answer, managed->disk_count, err))
 		return -1;
