@@ -8,8 +8,8 @@
 #include "lib/util/program.h"
 
 /* Built into any guest. Each engine adds its own to these three lists. */
-#define BOOT_OPTIONS                                                                              \
-	"64BIT BINFMT_ELF BINFMT_SCRIPT MULTIUSER FUTEX SIGNALFD TTY PRINTK PROC_FS PROC_SYSCTL " \
+#define BOOT_OPTIONS                                                                  \
+	"64BIT BINFMT_ELF BINFMT_SCRIPT MULTIUSER FUTEX SIGNALFD TTY PRINTK PROC_FS " \
 	"SYSFS DEVTMPFS SHMEM TMPFS NET UNIX"
 /* A kernel that the user has built may have these as modules. */
 #define DRIVER_OPTIONS "BLOCK BLK_DEV VIRTIO_BLK"

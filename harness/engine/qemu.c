@@ -136,7 +136,8 @@ const struct engine qemu_engine = {
 	.built_image = "arch/x86/boot/bzImage",
 	.arch_option = "X86_64",
 	.boot_options = "BLK_DEV_INITRD SERIAL_8250 SERIAL_8250_CONSOLE PCI",
-	.driver_options = "VIRTIO_MENU VIRTIO_PCI NET_9P NET_9P_VIRTIO NETWORK_FILESYSTEMS 9P_FS",
+	.driver_options =
+		"VIRTIO_MENU VIRTIO_PCI INET NET_9P NET_9P_VIRTIO NETWORK_FILESYSTEMS 9P_FS",
 	.default_options = "SMP ACPI PCI_MSI HYPERVISOR_GUEST PARAVIRT KVM_GUEST "
 			   "PARAVIRT_TIME_ACCOUNTING SOFTLOCKUP_DETECTOR",
 	.image_patterns = "arch/x86/boot/bzImage boot/vmlinuz-* usr/lib/modules/*/vmlinuz "
