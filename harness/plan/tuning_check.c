@@ -225,10 +225,10 @@ static int check_controls(struct plan *plan, const struct placed *work, struct e
 		     work->name);
 	scheduler = controls[CONTROL_IO_WEIGHT].text ? scheduler_of(plan, work->spec) : "";
 	if (*scheduler && !text_is(scheduler, "bfq") &&
-	    !text_is(varied_value(work->spec->settings, KEY_IO_COST), "1"))
+	    !strpbrk(varied_value(work->spec->settings, KEY_IO_COST), "123456789"))
 		note(plan,
 		     "%s.io_weight has no effect under the scheduler %s, unless io.cost is on for "
-		     "the disk, as by " KEY_IO_COST "=1; bfq heeds it.",
+		     "the disk, as by " KEY_IO_COST "; bfq heeds it.",
 		     work->name, scheduler);
 	return 0;
 }

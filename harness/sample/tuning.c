@@ -233,10 +233,10 @@ int tuning_undo(struct tuning *tuning, struct error *err)
 	int result = 0;
 
 	/* Only a guest takes this setting, and there it starts as 0. */
-	if (text_is(pairs_get(&tuning->settings, KEY_IO_COST), "1"))
+	if (strv_has(&tuning->settings.names, KEY_IO_COST))
 		list_queues(tuning->device, &queues);
 	for (size_t i = 0; i < queues.count; i++)
-		if (text_is(tunable_read(KEY_IO_COST, queues.items[i]), "1") &&
+		if (*tunable_read(KEY_IO_COST, queues.items[i]) &&
 		    tunable_set(KEY_IO_COST, "0", queues.items[i], &tuning->undo, err))
 			result = -1;
 	if (undo_restore(&tuning->undo, err))

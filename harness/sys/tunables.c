@@ -34,7 +34,7 @@ static const struct tunable {
 	{ "vm.dirtytime_expire_seconds", 1, INT32_MAX, NULL },
 	{ KEY_SCHEDULER, 0, 0, NULL },
 	{ KEY_WRITE_CACHE, 0, 0, NULL },
-	{ KEY_IO_COST, 0, 1, NULL },
+	{ KEY_IO_COST, 0, INT32_MAX, NULL },
 	{ "queue.add_random", 0, 1, NULL },
 	{ "queue.discard_max_bytes", 0, INT64_MAX, NULL },
 	{ "queue.iostats", 0, 1, NULL },
@@ -174,12 +174,13 @@ static char *path_of(const char *key, const char *queue)
 					  sys_path(VM_DIRECTORY "/%s", name_of(key));
 }
 
-/* How the disk's line in io.cost.qos starts. */
-static const char *io_cost_line(const char *queue, const char *enable)
+/* The disk's line in io.cost.qos, up to the target for reads. */
+static const char *io_cost_line(const char *queue, bool on)
 {
 	AUTO_FREE char *disk = file_text("%s/../dev", queue);
 
-	return text_intern_taken(xprintf("%s enable=%s", disk ?: "", enable));
+	return text_intern_taken(
+		xprintf("%s enable=%d ctrl=user rpct=90.00 rlat=", disk ?: "", on));
 }
 
 const char *tunable_read(const char *key, const char *queue)
@@ -188,8 +189,11 @@ const char *tunable_read(const char *key, const char *queue)
 	AUTO_FREE char *text = undo_current_value(path);
 	struct error ignored;
 
-	if (text && text_is(key, KEY_IO_COST))
-		return strstr(text, io_cost_line(queue, "1")) ? "1" : "0";
+	if (text && text_is(key, KEY_IO_COST)) {
+		const char *line = strstr(text, io_cost_line(queue, true));
+
+		return line ? text_before(line + strlen(io_cost_line(queue, true)), " ") : "0";
+	}
 	return text_intern(text ? tunable_spell_value(key, text, &ignored) ?: text : NULL);
 }
 
@@ -325,13 +329,18 @@ static int save_side_effects(const char *key, const char *queue, struct undo *un
 	return 0;
 }
 
-static int write_value(const char *key, const char *value, const char *path, struct error *err)
+static int write_value(const char *key, const char *value, const char *queue, struct error *err)
 {
+	AUTO_FREE char *path = path_of(key, queue);
 	AUTO_FREE char *text = xstrdup(value);
 	uint64_t bytes;
 
 	if (is_size(key) && parse_size(value, &bytes, err) == 0)
 		text_replace(&text, xprintf("%" PRIu64, bytes));
+	if (text_is(key, KEY_IO_COST))
+		text_replace(&text,
+			     xprintf("%s%s wpct=90.00 wlat=%s",
+				     io_cost_line(queue, !text_is(value, "0")), value, value));
 	return file_poke(path, text, err);
 }
 
@@ -353,8 +362,7 @@ int tunable_set(const char *key, const char *value, const char *queue, struct un
 	if (save_side_effects(key, queue, undo, err) || undo_save(undo, path, err))
 		return -1;
 	/* The kernel loads a scheduler's module itself. */
-	if (write_value(key, text_is(key, KEY_IO_COST) ? io_cost_line(queue, value) : value, path,
-			err) == 0) {
+	if (write_value(key, value, queue, err) == 0) {
 		if (text_is(tunable_read(key, queue), value))
 			return 0;
 		error_set(err, "the kernel does not take it: it reads back as %s",

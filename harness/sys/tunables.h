@@ -9,8 +9,11 @@
 #define KEY_SCHEDULER "queue.scheduler"
 #define KEY_READ_AHEAD "queue.read_ahead_kb"
 #define KEY_WRITE_CACHE "queue.write_cache"
-/* No file of the queue: it switches io.cost on for the disk, in the root cgroup. */
-#define KEY_IO_COST "queue.io_cost"
+/*
+ * No file of the queue, but the latency target of io.cost for the disk; 0 switches that off. With
+ * the kernel's own targets it may never throttle, and weights then have no effect.
+ */
+#define KEY_IO_COST "queue.io_cost_lat_usec"
 
 /* These two give the one spelling, interned, or NULL. They refuse what no kernel would take. */
 const char *tunable_spell_key(const char *key, struct error *err);

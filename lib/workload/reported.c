@@ -38,6 +38,7 @@ static int parse_line(const char *line, struct reported_figure *figure, struct e
 {
 	const char *equals = strchr(line, '=');
 	const char *name = text_before(line, "=");
+	const char *number;
 	char *end;
 
 	if (!equals)
@@ -48,8 +49,9 @@ static int parse_line(const char *line, struct reported_figure *figure, struct e
 			    "a name starts with a letter, and has at most %d letters, digits, "
 			    "\"_\", \".\" and \"-\"",
 			    LONGEST_REPORTED_NAME);
-	*figure = (struct reported_figure){ name, g_ascii_strtod(equals + 1, &end) };
-	if (end == equals + 1 || *end || !(fabs(figure->value) <= LARGEST_FIGURE))
+	number = equals + 1 + strspn(equals + 1, " \t\"'");
+	*figure = (struct reported_figure){ name, g_ascii_strtod(number, &end) };
+	if (end == number || end[strspn(end, "\"'")] || !(fabs(figure->value) <= LARGEST_FIGURE))
 		return fail(err,
 			    "its value is not a number such as 12.5, from -%g to %g; a unit "
 			    "belongs in the name",
@@ -87,10 +89,10 @@ int reported_read(int fd, struct reported_figure **figures, size_t *count, struc
 	if (size && textfile_read_memory(data, (size_t)size, "$" FIGURES_VARIABLE, &lines, err))
 		return -1;
 	for (size_t i = 0; i < lines.count; i++) {
-		const char *line = text_trim(lines.items[i].text);
+		const char *line = text_before(lines.items[i].text, "#");
 		AUTO_FREE char *shown = text_ascii(line);
 
-		if (!*line || *line == '#' || add_line(line, figures, count, err) == 0)
+		if (!*line || add_line(line, figures, count, err) == 0)
 			continue;
 		*count = 0;
 		return fail_within(err, "line %zu of $" FIGURES_VARIABLE ", \"%.*s\"",

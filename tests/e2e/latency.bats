@@ -55,7 +55,7 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 # bats test_tags=sanitized
 @test "a command's figures are read however they were saved, and anew for each sample" {
 	measure -n 2 no_load cacherun --command \
-		'printf "\357\273\277# a comment\r\n\r\n rows_per_s = 1.5e3 \r\nDrift=-2" >>"$CONTEST_FIGURES"'
+		'printf "\357\273\277# a comment\r\n\r\n rows_per_s = 1.5e3 \r\nDrift=\"-2\" # and another" >>"$CONTEST_FIGURES"'
 	equal "$(samples "[.figures.rows_per_s, .figures.Drift] == [1500, -2]" | xargs)" "true true true true"
 }
 
@@ -87,4 +87,49 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 	between -600 600 "$(samples ".monitors.max_rss_kib - $(tr -dc 0-9 <"$TMPDIR/peak")")"
 	measure -n 1 no_load --job commit --set commit.duration=10ms
 	equal "$(samples .monitors.max_rss_kib)" null
+}
+
+# Two readers of large files, on a disk that seeks between them.
+READERS=(-n 1 --memory 128M --fs ext4 --disk ide2002 --no-monitors read_load
+	--set read_load.size=32M --set read_load.direct=yes
+	--set 'command.prepare=dd if=/dev/zero of=f bs=1M count=48 conv=fsync'
+	--command 'dd if=f of=/dev/null bs=512k iflag=direct')
+
+# Debian's User-Mode Linux has no weights, and none of its kernels has io.latency.
+need_io_groups() {
+	[ -n "${IO_GROUPS_UML-}" ] ||
+		skip "needs IO_GROUPS_UML: a built UML with BFQ_GROUP_IOSCHED, BLK_CGROUP_IOCOST and BLK_CGROUP_IOLATENCY"
+}
+
+@test "under bfq, two readers share the disk as their weights say" {
+	need_io_groups
+	measure --guest "uml:$IO_GROUPS_UML" "${READERS[@]}" --warmup 0.5 --set queue.scheduler=bfq \
+		--set queue.iosched/low_latency=0 --vary job.io_weight=25,100,400
+	local ratios
+	mapfile -t ratios < <(cell read_load ratio)
+	# Against the load's 100, the job has a fifth, a half and four fifths of the disk.
+	between 4.2 5.8 "${ratios[0]}"
+	between 1.7 2.3 "${ratios[1]}"
+	between 1.1 1.45 "${ratios[2]}"
+}
+
+@test "with a target for io.cost, weights count under mq-deadline too" {
+	need_io_groups
+	measure --guest "uml:$IO_GROUPS_UML" "${READERS[@]}" --warmup 5 \
+		--set queue.io_cost_lat_usec=15000 --vary job.io_weight=10,1000
+	between 2 100 "$(cell read_load ratio | jq -s '.[0] / .[1]')"
+}
+
+@test "a latency target for the job throttles a load with a deep queue" {
+	need_io_groups
+	measure --guest "uml:$IO_GROUPS_UML" "${READERS[@]}" --warmup 0.5 --set read_load.workers=8 \
+		--set read_load.size=8M --vary job.io_latency=none,5ms
+	between 1.3 100 "$(cell read_load ratio | jq -s '.[0] / .[1]')"
+}
+
+@test "a kernel without io.latency or io.cost refuses them before any sample" {
+	need_uml
+	local small=(contest run "${VIRTUAL_GUEST[@]}" --fs ext2 --size 32M --command true no_load)
+	exits 2 "io_latency: the kernel lacks BLK_CGROUP_IOLATENCY" "${small[@]}" --set job.io_latency=10ms
+	exits 2 "the kernel lacks BLK_CGROUP_IOCOST" "${small[@]}" --set queue.io_cost_lat_usec=10000
 }
