@@ -179,11 +179,9 @@ static void views(const struct param_value *values, json_t *list)
 		  .leads = true },
 		{ .key = "commit_max_ms", .title = "Max", .of = "commit_max_ns", .scale = 1e-6 },
 	};
-	json_t *view = view_add(list, "Commit/ms", VIEW_ROW_PER_TARGET);
 
 	(void)values;
-	for (size_t i = 0; i < COUNT_OF(metrics); i++)
-		view_add_metric(view, &metrics[i]);
+	view_add(list, "Commit/ms", VIEW_ROW_PER_TARGET, metrics, COUNT_OF(metrics));
 }
 
 const struct job commit_job = {

@@ -134,16 +134,7 @@ static int run(const struct workspace *space, struct error *err)
 	return 0;
 }
 
-static const struct metric cold_check = {
-	.least = COLD_FROM_PERCENT,
-	.mark = "not cold",
-	.explanation =
-		"in some samples the kernel did not count three quarters of the first pass as read "
-		"from a device. The files were cached, lie in memory, or are stored compressed.",
-};
-
-static json_t *add_pass(json_t *list, const char *title, const char *phase,
-			const struct metric *check)
+static json_t *add_pass(json_t *list, const char *title, const char *phase, bool cold)
 {
 	static const struct metric columns[] = {
 		{ .key = "real_s", .title = "Real", .of = "wall_ns", .scale = 1e-9, .decimals = 3 },
@@ -155,14 +146,20 @@ static json_t *add_pass(json_t *list, const char *title, const char *phase,
 		  .per = "page_bytes",
 		  .scale = 100,
 		  .decimals = 1,
-		  .most = 100 },
+		  .most = 100,
+		  .least = COLD_FROM_PERCENT,
+		  .mark = "not cold",
+		  .explanation = "in some samples the kernel did not count three quarters of the "
+				 "first pass as read "
+				 "from a device. The files were cached, lie in memory, or are "
+				 "stored compressed." },
 		{ .key = "written_kib",
 		  .title = "KiB written",
 		  .of = "written_bytes",
 		  .scale = 1.0 / KIB,
 		  .whole = true },
 	};
-	json_t *view = view_add(list, title, VIEW_ROW_PER_TARGET);
+	json_t *view = view_add(list, title, VIEW_ROW_PER_TARGET, NULL, 0);
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
 		AUTO_FREE char *key = xprintf("%s_%s", phase, columns[i].key);
@@ -171,11 +168,8 @@ static json_t *add_pass(json_t *list, const char *title, const char *phase,
 
 		metric.key = key;
 		metric.of = of;
-		if (check && metric.per) {
-			metric.least = check->least;
-			metric.mark = check->mark;
-			metric.explanation = check->explanation;
-		}
+		if (!cold)
+			metric.mark = metric.explanation = NULL;
 		view_add_metric(view, &metric);
 	}
 	return view;
@@ -187,7 +181,7 @@ static void views(const struct param_value *values, json_t *list)
 						 { "lines", "Lines" },
 						 { "words", "Words" },
 						 { "bytes", "Bytes" } };
-	json_t *counted = view_add(list, "Counted", VIEW_ROW_PER_TARGET);
+	json_t *counted = view_add(list, "Counted", VIEW_ROW_PER_TARGET, NULL, 0);
 
 	(void)values;
 	for (size_t i = 0; i < COUNT_OF(totals); i++)
@@ -196,8 +190,8 @@ static void views(const struct param_value *values, json_t *list)
 							   .of = totals[i][0],
 							   .scale = 1,
 							   .whole = true });
-	add_pass(list, "First pass, cold", "cold", &cold_check);
-	view_add_metric(add_pass(list, "Second pass, warm", "warm", NULL),
+	add_pass(list, "First pass, cold", "cold", true);
+	view_add_metric(add_pass(list, "Second pass, warm", "warm", false),
 			&(struct metric){ .key = "speedup",
 					  .title = "Speed-up",
 					  .of = "cold.wall_ns",

@@ -1,4 +1,5 @@
 /* startup: start a real program cold, several times, each time from another copy on the target. */
+#include <errno.h>
 #include <fcntl.h>
 #include <gsl/gsl_statistics.h>
 #include <inttypes.h>
@@ -252,7 +253,7 @@ static _Noreturn void exec_copy(const struct strv *words, const char *directory,
 	setenv(LIBRARY_PATH, directory, 1);
 	if (chdir(scratch) == 0)
 		execv(path, words->items);
-	perror(path);
+	dprintf(STDOUT_FILENO, "cannot run %s: %s\n", path, strerror(errno));
 	_exit(127);
 }
 
@@ -359,31 +360,29 @@ static void views(const struct param_value *values, json_t *list)
 		  .statistic = STATISTIC_MAXIMUM,
 		  .exceeded_if = JOB_OVER_LIMIT },
 	};
-	static const struct metric from_device = {
-		.key = "start_device_pct",
-		.title = "Device%",
-		.of = "read_bytes",
-		.per = "cached_bytes",
-		.scale = 100,
-		.decimals = 1,
-		.most = 100,
-		.least = COLD_FROM_PERCENT,
-		.mark = "not cold",
-		.explanation = "in some samples the kernel did not count three quarters of the "
-			       "program's pages as read from a device. Its copies were cached, lie "
-			       "in memory, or are stored compressed.",
+	const struct metric reads[] = {
+		{ .key = "start_read_mib",
+		  .title = "MiB",
+		  .of = "read_bytes",
+		  .scale = 1.0 / MIB / (double)values[STARTS].integer,
+		  .decimals = 1 },
+		{ .key = "start_device_pct",
+		  .title = "Device%",
+		  .of = "read_bytes",
+		  .per = "cached_bytes",
+		  .scale = 100,
+		  .decimals = 1,
+		  .most = 100,
+		  .least = COLD_FROM_PERCENT,
+		  .mark = "not cold",
+		  .explanation =
+			  "in some samples the kernel did not count three quarters of the "
+			  "program's pages as read from a device. Its copies were cached, lie "
+			  "in memory, or are stored compressed." },
 	};
-	json_t *view = view_add(list, "Seconds for one start", VIEW_ROW_PER_TARGET);
 
-	for (size_t i = 0; i < COUNT_OF(times); i++)
-		view_add_metric(view, &times[i]);
-	view = view_add(list, "Read for one start", VIEW_ROW_PER_TARGET);
-	view_add_metric(view, &(struct metric){ .key = "start_read_mib",
-						.title = "MiB",
-						.of = "read_bytes",
-						.scale = 1.0 / MIB / (double)values[STARTS].integer,
-						.decimals = 1 });
-	view_add_metric(view, &from_device);
+	view_add(list, "Seconds for one start", VIEW_ROW_PER_TARGET, times, COUNT_OF(times));
+	view_add(list, "Read for one start", VIEW_ROW_PER_TARGET, reads, COUNT_OF(reads));
 }
 
 const struct job startup_job = {

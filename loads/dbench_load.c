@@ -126,7 +126,7 @@ static int take_line(const char *line, struct reports *reports, struct error *er
 	if (load_file && !reports->lines_in_pass)
 		return count_lines(load_file + strlen(LOAD_FILE_LEAD), reports, err);
 	if (words.count < 4 || !text_is(words.items[3], "MB/sec")) {
-		fprintf(stderr, "%s\n", line);
+		dprintf(STDOUT_FILENO, "%s\n", line);
 		return 0;
 	}
 	if (!reports->lines_in_pass ||

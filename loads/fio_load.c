@@ -251,7 +251,7 @@ static int take_output(struct follower *follower, GString *output, struct error 
 		if (*piece == '{' && take_report(follower, piece, err))
 			return -1;
 		if (*piece != '{' && *piece != '\n')
-			fputs(piece, stderr);
+			dprintf(STDOUT_FILENO, "%s", piece);
 	}
 	return 0;
 }

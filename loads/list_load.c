@@ -3,14 +3,10 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "lib/fs/builder.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
-
-#define FILES_PER_DIRECTORY 16
-#define DIRECTORIES_PER_GROUP 32
 
 enum {
 	PATH,
@@ -65,24 +61,6 @@ static struct space_need space_need(const struct workspace *space)
 	};
 }
 
-static int make_tree(const char *root, uint64_t files, struct error *err)
-{
-	AUTO_BUILDER struct builder builder = NO_BUILDER;
-
-	if (builder_open(&builder, root, err))
-		return -1;
-	for (uint64_t file = 0; file < files; file++) {
-		const uint64_t directory = file / FILES_PER_DIRECTORY;
-		AUTO_FREE char *path = xprintf("group%" PRIu64 "/dir%" PRIu64 "/file%" PRIu64,
-					       directory / DIRECTORIES_PER_GROUP, directory, file);
-		AUTO_CLOSE int fd = builder_file(&builder, path, 0644, err);
-
-		if (fd < 0)
-			return -1;
-	}
-	return 0;
-}
-
 struct listing {
 	struct load_progress *progress;
 	uint64_t entries;
@@ -133,7 +111,8 @@ static int prepare(const struct workspace *space, struct error *err)
 	AUTO_FREE char *count = NULL;
 	struct listing listing = { 0 };
 
-	if ((space->values[FILES].integer && make_tree(root, space->values[FILES].integer, err)) ||
+	if ((space->values[FILES].integer &&
+	     source_make_empty_files(root, space->values[FILES].integer, err)) ||
 	    list(space, &listing, err))
 		return -1;
 	count = xprintf("%" PRIu64 "\n", listing.entries);

@@ -13,11 +13,11 @@ enum {
 	DIRECTORIES
 };
 
-enum storm {
-	STORM_CREATE,
-	STORM_RENAME,
-	STORM_UNLINK,
-	STORMS
+enum operation {
+	OPERATION_CREATE,
+	OPERATION_RENAME,
+	OPERATION_UNLINK,
+	OPERATIONS
 };
 
 static const struct param params[] = {
@@ -61,7 +61,8 @@ static int reset(const struct workspace *space, struct error *err)
 	return 0;
 }
 
-static int strike(int top, enum storm storm, uint64_t file, uint64_t directories, struct error *err)
+static int operate(int top, enum operation operation, uint64_t file, uint64_t directories,
+		   struct error *err)
 {
 	char first[64];
 	char second[64];
@@ -70,11 +71,11 @@ static int strike(int top, enum storm storm, uint64_t file, uint64_t directories
 	snprintf(first, sizeof(first), "%" PRIu64 "/new%" PRIu64, file % directories, file);
 	snprintf(second, sizeof(second), "%" PRIu64 "/moved%" PRIu64, (file + 1) % directories,
 		 file);
-	if (storm == STORM_RENAME)
+	if (operation == OPERATION_RENAME)
 		return renameat(top, first, top, second) ?
 			       fail_errno(err, "cannot rename %s", first) :
 			       0;
-	if (storm == STORM_UNLINK)
+	if (operation == OPERATION_UNLINK)
 		return unlinkat(top, second, 0) ? fail_errno(err, "cannot remove %s", second) : 0;
 	fd = openat(top, first, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	return fd < 0 ? fail_errno(err, "cannot create %s", first) : 0;
@@ -87,10 +88,10 @@ static int run(const struct workspace *space, struct error *err)
 
 	if (top < 0)
 		return fail_errno(err, "cannot open %s", space->scratch);
-	load_progress_expect(space->progress, STORMS * files);
-	for (enum storm storm = 0; storm < STORMS; storm++) {
+	load_progress_expect(space->progress, OPERATIONS * files);
+	for (enum operation operation = 0; operation < OPERATIONS; operation++) {
 		for (uint64_t file = 0; file < files; file++) {
-			if (strike(top, storm, file, space->values[DIRECTORIES].integer, err))
+			if (operate(top, operation, file, space->values[DIRECTORIES].integer, err))
 				return -1;
 			load_progress_advance(space->progress, 1);
 			load_progress_count_operation(space->progress, 0);

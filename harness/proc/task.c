@@ -16,7 +16,7 @@
 /* A killed process may first have to finish a sync of all that it wrote. */
 #define STOP_PATIENCE_NS (120 * NS_PER_S)
 #define BRIEF_PATIENCE_NS (5 * NS_PER_S)
-#define LOOK_EVERY_MS 100
+#define POLL_MS 100
 #define CPU_ATTEMPTS 8
 #define DAEMON_WATCH_NS (200 * NS_PER_MS)
 #define IDLE_CPU_NS (15 * NS_PER_MS)
@@ -193,7 +193,7 @@ static int await_supervisor(const struct task *task, struct error *err)
 	bool said = false;
 	int status;
 
-	while (poll(&gone, 1, LOOK_EVERY_MS) <= 0) {
+	while (poll(&gone, 1, POLL_MS) <= 0) {
 		const int64_t waited_ns = now_ns() - start_ns;
 		AUTO_FREE char *survivors = NULL;
 

@@ -1,7 +1,5 @@
 #include "harness/record/monitors.h"
 
-#include "lib/util/text.h"
-
 #define DELAY_ROW(stem, name, text)                                                    \
 	{                                                                              \
 		.key = stem "_ns", .column = name "_ms", .help = (text), .scale = 1e-6 \
@@ -28,7 +26,9 @@ const struct monitor_row monitor_rows[MONITORS] = {
 	[MONITOR_OTHER_PROCESSES] = { .key = "other_processes_ns" },
 	[MONITOR_JOB_DIRTIED] = { .key = "job_dirtied_bytes" },
 	[MONITOR_LOAD_DIRTIED] = { .key = "load_dirtied_bytes" },
-	[MONITOR_SWAPPED] = { .key = "swapped_pages" },
+	[MONITOR_SWAPPED] = { .key = "swapped_pages",
+			      .file = "/proc/vmstat",
+			      .lines = "pswpin pswpout" },
 	[MONITOR_THROTTLINGS] = { .key = "throttlings" },
 	[MONITOR_MAX_RSS] = { .key = "max_rss_kib",
 			      .column = "max_rss_kib",
@@ -39,30 +39,11 @@ const struct monitor_row monitor_rows[MONITORS] = {
 	PROBE_ROWS("fsync", "probe_fsync", "a small write and fsync of --probes"),
 };
 
-static const char *const source_names[] = {
-	[WAITS_FROM_STACK] = "stack",
-	[WAITS_FROM_WCHAN] = "wchan",
-	[WAITS_FROM_STATE] = "state",
+static const char *const wait_sources[] = { "", "stack", "wchan", "state", NULL };
+
+static const struct member waits_members[] = {
+	{ MEMBER(struct sampled_waits, source, MEMBER_CHOICE), .choices = wait_sources },
+	{ MEMBER(struct sampled_waits, looks, MEMBER_COUNTER) },
+	{ MEMBER(struct sampled_waits, covered_ns, MEMBER_COUNTER) },
 };
-
-json_t *sampled_waits_to_json(const struct sampled_waits *waits)
-{
-	json_t *object = must(json_object());
-
-	put_text(object, "source", source_names[waits->source]);
-	put_counter(object, "looks", waits->looks);
-	put_counter(object, "covered_ns", waits->covered_ns);
-	json_object_set_new(object, "stacks", named_times_to_json(&waits->stacks));
-	return object;
-}
-
-struct sampled_waits sampled_waits_from_json(const json_t *object)
-{
-	for (enum wait_source source = WAITS_FROM_STACK; source < COUNT_OF(source_names); source++)
-		if (text_is(get_text(object, "source"), source_names[source]))
-			return (struct sampled_waits){ source, get_counter(object, "looks"),
-						       get_counter(object, "covered_ns"),
-						       named_times_from_json(
-							       json_object_get(object, "stacks")) };
-	return (struct sampled_waits){ .source = WAITS_NOT_SAMPLED };
-}
+const struct schema waits_schema = SCHEMA_OF(struct sampled_waits, waits_members);

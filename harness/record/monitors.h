@@ -3,6 +3,7 @@
 
 #include "harness/sys/stacks.h"
 #include "lib/util/named_times.h"
+#include "lib/util/schema.h"
 
 enum probe {
 	PROBE_WAKEUP,
@@ -42,16 +43,20 @@ enum monitor {
 	MONITOR_MAX_RSS, /* a peak; it is taken under --no-monitors too */
 
 	MONITOR_PROBES, /* for each probe, PROBE_FIGURES of them */
-	MONITORS = MONITOR_PROBES + PROBES * PROBE_FIGURES,
+	/* The last few are room for rows that need no name here, since they say what to read. */
+	MONITORS = MONITOR_PROBES + PROBES * PROBE_FIGURES + 4,
 };
 
 /* A counter's way from a sample to the results file, and from there to a column. */
 struct monitor_row {
-	const char *key; /* in the results file */
+	const char *key; /* in the results file; NULL in an unused row */
 	const char *column; /* NULL for one that columns.c makes a column of, or that has none */
 	const char *help; /* of the column */
 	double scale; /* the column is the mean over the samples of scale x counter */
 	bool per_second; /* and that is divided by the seconds of the sample's span */
+	/* Unless a monitor sets it: a file such as /proc/vmstat, and the lines of it to add up. */
+	const char *file;
+	const char *lines;
 };
 
 extern const struct monitor_row monitor_rows[MONITORS];
@@ -59,11 +64,10 @@ extern const struct monitor_row monitor_rows[MONITORS];
 /* Where the job's tasks were found. harness/stats/waits.h says what a stack looks like. */
 struct sampled_waits {
 	enum wait_source source;
-	int64_t looks;
-	int64_t covered_ns; /* the part of the job's time that the looks stand for */
+	int64_t looks; /* the number of stack samples */
+	int64_t covered_ns; /* the part of the job's time that they stand for */
 	struct named_times stacks;
 };
 
-/* They must have been sampled. */
-json_t *sampled_waits_to_json(const struct sampled_waits *waits);
-struct sampled_waits sampled_waits_from_json(const json_t *object);
+/* All but the stacks. */
+extern const struct schema waits_schema;

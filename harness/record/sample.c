@@ -1,6 +1,5 @@
 #include "harness/record/sample.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +16,7 @@ static const struct member position[] = {
 	{ COUNTER(load) },   { COUNTER(target) }, { COUNTER(job_target) },
 };
 
-/* A void sample has none of these, and any other has the first. */
+/* A failed sample has none of these, and any other has the first. */
 static const struct member span_counters[] = {
 	{ COUNTER(wall_ns) },
 	{ COUNTER_AT("job_cpu_ns", job_cpu.total_ns) },
@@ -41,6 +40,13 @@ static const struct member span_counters[] = {
 	{ COUNTER(capacity_bytes) },
 };
 
+static const struct member load_work[] = {
+	{ MEMBER_AT("load_passes", MEMBER_NUMBER, offsetof(struct sample, passes)) },
+	{ MEMBER(struct sample, alone_passes, MEMBER_NUMBER) },
+	{ MEMBER_AT("load_parts", MEMBER_LIST, offsetof(struct sample, parts)), OMIT_NONE,
+	  .schema = &part_progress_schema, .count_offset = offsetof(struct sample, part_count) },
+};
+
 static const struct member counters_if_known[] = {
 	{ IF_ANY(load_read_call_bytes, MEMBER_COUNTER) },
 	{ IF_ANY(load_write_call_bytes, MEMBER_COUNTER) },
@@ -54,7 +60,7 @@ static const struct member counters_if_known[] = {
 	{ IF_ANY(host_others_ns, MEMBER_COUNTER) },
 };
 
-static const struct member marks_of_void[] = {
+static const struct member failure_marks[] = {
 	{ IF_ANY(invalid, MEMBER_FLAG) },
 	{ IF_ANY(timed_out, MEMBER_FLAG) },
 	{ IF_ANY(retaken, MEMBER_FLAG) },
@@ -71,8 +77,6 @@ static const struct member marks[] = {
 struct sample sample_blank(void)
 {
 	struct sample sample = {
-		.passes = (double)NAN,
-		.alone_passes = (double)NAN,
 		.facts = facts_from_json(NULL),
 		.job_facts = facts_from_json(NULL),
 	};
@@ -80,6 +84,7 @@ struct sample sample_blank(void)
 	schema_blank(PART(position), &sample);
 	schema_blank(PART(span_counters), &sample);
 	schema_blank(PART(counters_if_known), &sample);
+	schema_blank(PART(load_work), &sample);
 	schema_blank(PART(marks), &sample);
 	for (size_t i = 0; i < MONITORS; i++)
 		sample.monitors[i] = UNKNOWN;
@@ -172,24 +177,31 @@ static void put_monitors(json_t *record, const struct sample *sample)
 	json_t *monitors = put_object(record, "monitors");
 
 	for (size_t i = 0; i < MONITORS; i++)
-		if (sample->timeline || sample->monitors[i] != UNKNOWN)
+		if (monitor_rows[i].key && (sample->timeline || sample->monitors[i] != UNKNOWN))
 			put_counter(monitors, monitor_rows[i].key, sample->monitors[i]);
 	if (!sample->timeline)
 		return;
 	json_object_set_new(record, "threads", named_times_to_json(&sample->threads));
 	if (sample->waits.source)
-		json_object_set_new(record, "waits", sampled_waits_to_json(&sample->waits));
+		json_object_set_new(
+			schema_write(&waits_schema, &sample->waits, put_object(record, "waits")),
+			"stacks", named_times_to_json(&sample->waits.stacks));
 	json_object_set_new(record, "timeline", json_loads(sample->timeline, 0, NULL));
 }
 
 static void get_monitors(json_t *record, struct sample *sample)
 {
 	const json_t *monitors = json_object_get(record, "monitors");
+	const json_t *waits = json_object_get(record, "waits");
 
 	for (size_t i = 0; i < MONITORS; i++)
-		sample->monitors[i] = get_counter(monitors, monitor_rows[i].key);
+		sample->monitors[i] = get_counter(monitors, monitor_rows[i].key ?: "");
 	sample->threads = named_times_from_json(json_object_get(record, "threads"));
-	sample->waits = sampled_waits_from_json(json_object_get(record, "waits"));
+	schema_read(&waits_schema, waits, &sample->waits);
+	if (sample->waits.source)
+		sample->waits.stacks = named_times_from_json(json_object_get(waits, "stacks"));
+	else
+		sample->waits = (struct sampled_waits){ .source = WAITS_NOT_SAMPLED };
 	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
 }
 
@@ -236,23 +248,6 @@ static void get_job_figures(json_t *record, struct job_figures *own)
 							  json_number_value(value) };
 }
 
-static void put_parts(json_t *record, const struct sample *sample)
-{
-	json_t *parts = sample->part_count ? put_array(record, "load_parts") : NULL;
-
-	for (size_t i = 0; i < sample->part_count; i++)
-		schema_write(&part_progress_schema, &sample->parts[i], append_object(parts));
-}
-
-static void get_parts(const json_t *record, struct sample *sample)
-{
-	const json_t *parts = json_object_get(record, "load_parts");
-
-	for (size_t i = 0; i < json_array_size(parts) && i < MOST_LOADS_AT_ONCE; i++)
-		schema_read(&part_progress_schema, json_array_get(parts, i),
-			    ARRAY_PUSH(sample->parts, sample->part_count));
-}
-
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
 {
 	const bool has_counters = !sample->error || sample->disturbed;
@@ -272,12 +267,10 @@ json_t *sample_to_json(const struct sample *sample, const char *run_id)
 		put_text(record, "log", sample->log);
 	}
 	if (has_counters) {
-		put_figure(record, "load_passes", sample->passes);
-		put_figure(record, "alone_passes", sample->alone_passes);
-		put_parts(record, sample);
+		schema_write(PART(load_work), sample, record);
 		put_monitors(record, sample);
 	}
-	schema_write(PART(marks_of_void), sample, record);
+	schema_write(PART(failure_marks), sample, record);
 	schema_write(PART(marks), sample, record);
 	if (sample->kernel_log)
 		put_text(record, "kernel_log", sample->kernel_log);
@@ -320,13 +313,12 @@ int sample_from_json(json_t *record, struct sample *sample, struct error *err)
 	if (valid && sample->wall_ns == 0)
 		return fail(err, "the sample's \"wall_ns\" is 0");
 	if (valid) {
-		sample->passes = get_figure(record, "load_passes");
-		sample->alone_passes = get_figure(record, "alone_passes");
-		get_parts(record, sample);
+		schema_read(PART(load_work), record, sample);
+		sample->part_count = min_u64(sample->part_count, MOST_LOADS_AT_ONCE);
 		get_monitors(record, sample);
 	} else {
 		sample->error = xstrdup(get_text(record, "error"));
-		schema_read(PART(marks_of_void), record, sample);
+		schema_read(PART(failure_marks), record, sample);
 		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
 	}
 	sample->facts = facts_from_json(json_object_get(record, "facts"));

@@ -35,11 +35,11 @@ struct sample {
 	int64_t round; /* from 1 */
 	int64_t attempt; /* from 1; UNKNOWN unless a guest or a disk has failed in one */
 	uint64_t session; /* the same for samples whose rounds belong together; not stored */
-	bool invalid; /* it is void through a fault of the guest or the disk, not of the workloads
-		       */
-	bool disturbed; /* it is invalid only for that, and the file keeps its counters */
-	bool timed_out; /* it is void because the job ran into --timeout */
-	int64_t limit_ns; /* then, the Time that it had reached: a lower bound */
+	bool invalid; /* it failed through the guest or the disk, not through a workload */
+	bool disturbed; /* the host's other work was its only fault, and the file keeps its counters
+			 */
+	bool timed_out; /* it failed because the job ran into --timeout */
+	int64_t limit_ns; /* then, the Time that the job had reached: a lower bound */
 	bool retaken; /* another attempt takes its place */
 	bool stopped_on_width; /* its run had --until; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */
@@ -52,7 +52,7 @@ struct sample {
 	int64_t target;
 	int64_t job_target;
 
-	char *error; /* NULL unless the sample is void, in which case no counter holds */
+	char *error; /* NULL unless the sample failed, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
 	/* After a failure of a filesystem on an image. Both are interned, or "". */

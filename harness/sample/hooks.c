@@ -1,5 +1,5 @@
 /* The user's --before and --after commands, which run around a sample, outside its time. */
-#include "harness/sample/stages.h"
+#include "harness/sample/sample_run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,8 +23,10 @@ static void export(const char *name, char *value)
 	free(value);
 }
 
-void hooks_set_environment(const struct sample_run *run, const struct sample *sample)
+int hooks_exec(const struct sample_run *run, const struct sample *sample, const char *command,
+	       struct error *err)
 {
+	AUTO_INVOCATION struct invocation call = { 0 };
 	const struct open_target *row =
 		run->load_target->target.spec->loads_only ? run->job_target : run->load_target;
 	const struct target *target = &row->target;
@@ -39,17 +41,16 @@ void hooks_set_environment(const struct sample_run *run, const struct sample *sa
 	export("CONTEST_ROUND", xprintf("%" PRId64, sample->round));
 	export("CONTEST_DEVICE", *device ? xprintf("/dev/%s", device) : NULL);
 	export("CONTEST_QUEUE", blockdev_queue(target->counted));
+	strv_split(&call.args, "/bin/sh -c --", " ");
+	strv_add(&call.args, command);
+	return program_exec(&call, err);
 }
 
 static int run_hook(const void *arg, struct shared *shared)
 {
 	const struct hook *hook = arg;
-	AUTO_INVOCATION struct invocation call = { 0 };
 
-	hooks_set_environment(hook->run, hook->sample);
-	strv_split(&call.args, "/bin/sh -c --", " ");
-	strv_add(&call.args, hook->command);
-	return program_exec(&call, &shared->error);
+	return hooks_exec(hook->run, hook->sample, hook->command, &shared->error);
 }
 
 static int call(const char *name, const struct hook *hook, struct error *err)

@@ -17,10 +17,10 @@ struct kernel_trouble kernel_trouble_open(const struct plan *plan)
 	};
 }
 
-void kernel_trouble_note_devices(struct kernel_trouble *trouble, const struct open_target *places,
+void kernel_trouble_note_devices(struct kernel_trouble *trouble, const struct open_target *targets,
 				 size_t target)
 {
-	const struct target *open = &places[target].target;
+	const struct target *open = &targets[target].target;
 
 	if (trouble->fd < 0 || trouble->all_ours || !open->top || !open->facts.known)
 		return;
@@ -44,7 +44,7 @@ static void take(struct kernel_trouble *trouble, struct strv *logged, size_t abo
 			  text);
 }
 
-void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_target *places,
+void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_target *targets,
 			    size_t target, struct sample *sample)
 {
 	AUTO_STRV struct strv logged = { 0 };
@@ -52,7 +52,7 @@ void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_ta
 	trouble->failed = SIZE_MAX;
 	kmsg_read(trouble->fd, &logged);
 	for (size_t i = 0; logged.count && i < trouble->count; i++)
-		kernel_trouble_note_devices(trouble, places, i);
+		kernel_trouble_note_devices(trouble, targets, i);
 	if (logged.count)
 		take(trouble, &logged, target, target, sample);
 	if (logged.count && sample)

@@ -7,7 +7,6 @@
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/failed_image.h"
-#include "harness/sample/stages.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
@@ -62,7 +61,7 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 		.plan = plan,
 		.janitor = janitor,
 		.observer = *observer,
-		.places = xcalloc(plan->target_count, sizeof(*executor->places)),
+		.targets = xcalloc(plan->target_count, sizeof(*executor->targets)),
 		.device_fd = -1,
 		.trouble = kernel_trouble_open(plan),
 	};
@@ -125,53 +124,53 @@ static int make(struct local_executor *executor, size_t target, struct error *er
 {
 	AUTO_FREE char *where = mount_point(executor, target);
 
-	return open_target_make(&executor->places[target], executor->plan, target, where,
+	return open_target_make(&executor->targets[target], executor->plan, target, where,
 				executor->janitor, &executor->observer, err);
 }
 
-static int drop(struct local_executor *executor, struct open_target *place, struct error *err)
+static int drop(struct local_executor *executor, struct open_target *opened, struct error *err)
 {
-	const struct target *target = &place->target;
+	const struct target *target = &opened->target;
 
 	if (executor->device_fd >= 0 && target->disk.device &&
 	    target->spec->kind == TARGET_DEVICE) {
 		janitor_change_device(executor->janitor, target->spec->path);
 		executor->device_written = true;
 	}
-	return open_target_drop(place, err);
+	return open_target_drop(opened, err);
 }
 
 /* A filesystem whose disk was lost is made again for the next sample on it. */
 static int take_sample(struct local_executor *executor, const struct plan_cell *cell,
 		       struct sample *sample, struct error *err)
 {
-	const size_t targets[] = { cell->target, cell->job_target };
+	const size_t used[] = { cell->target, cell->job_target };
 	struct sample_disks disks;
 	struct error cause;
 	int result;
 
-	for (size_t i = 0; i < COUNT_OF(targets); i++) {
-		struct open_target *place = &executor->places[targets[i]];
+	for (size_t i = 0; i < COUNT_OF(used); i++) {
+		struct open_target *opened = &executor->targets[used[i]];
 
-		if ((!place->home && make(executor, targets[i], err)) ||
-		    ((!i || targets[i] != targets[0]) &&
-		     open_target_restore(place, executor->plan, &executor->observer, err)))
+		if ((!opened->home && make(executor, used[i], err)) ||
+		    ((!i || used[i] != used[0]) &&
+		     open_target_restore(opened, executor->plan, &executor->observer, err)))
 			return -1;
-		disks.items[i] = &place->target.disk;
+		disks.items[i] = &opened->target.disk;
 	}
 	for (size_t i = 0; !validity_all_modelled(&disks) && i < executor->plan->target_count; i++)
-		disk_settle(&executor->places[i].target.disk);
+		disk_settle(&executor->targets[i].target.disk);
 	validity_check_helpers(&disks, &cause);
 	result = sampler_take(executor, cell, sample, err);
 	if (signals_interrupted() || task_any_stuck())
 		return result;
 	if (validity_check_helpers(&disks, &cause) || validity_check_lateness(sample, &cause))
 		validity_reject(sample, cause.text);
-	for (size_t i = 0; i < COUNT_OF(targets); i++) {
+	for (size_t i = 0; i < COUNT_OF(used); i++) {
 		if (disk_check_alive(disks.items[i], &cause) == 0)
 			continue;
 		validity_reject(sample, cause.text);
-		result = drop(executor, &executor->places[targets[i]], err);
+		result = drop(executor, &executor->targets[used[i]], err);
 	}
 	return result;
 }
@@ -182,7 +181,7 @@ static int do_step(struct local_executor *executor, const struct step *step, str
 	if (step->kind == STEP_MAKE)
 		return make(executor, step->target, err);
 	if (step->kind == STEP_DROP)
-		return drop(executor, &executor->places[step->target], err);
+		return drop(executor, &executor->targets[step->target], err);
 	return take_sample(executor, &executor->plan->cells[step->cell], sample, err);
 }
 
@@ -190,14 +189,14 @@ static int do_step(struct local_executor *executor, const struct step *step, str
 static int replace_failed(struct local_executor *executor, struct sample *sample, int result,
 			  struct error *err)
 {
-	struct open_target *place = &executor->places[executor->trouble.failed];
-	AUTO_CLOSE int image = failed_image_open(&place->target.disk);
-	const struct target_spec *spec = place->target.spec;
+	struct open_target *opened = &executor->targets[executor->trouble.failed];
+	AUTO_CLOSE int image = failed_image_open(&opened->target.disk);
+	const struct target_spec *spec = opened->target.spec;
 
 	if (image < 0 || signals_interrupted() || task_any_stuck())
 		return result;
 	validity_reject(sample, FILESYSTEM_FAILED);
-	if (drop(executor, place, err))
+	if (drop(executor, opened, err))
 		return -1;
 	failed_image_examine(image, spec->type, sample->kernel_log, sample);
 	return 0;
@@ -209,9 +208,9 @@ int local_executor_step(struct local_executor *executor, const struct step *step
 	int result;
 
 	if (step->kind == STEP_DROP)
-		kernel_trouble_note_devices(&executor->trouble, executor->places, step->target);
+		kernel_trouble_note_devices(&executor->trouble, executor->targets, step->target);
 	result = do_step(executor, step, sample, err);
-	kernel_trouble_collect(&executor->trouble, executor->places, step->target,
+	kernel_trouble_collect(&executor->trouble, executor->targets, step->target,
 			       step->kind == STEP_SAMPLE ? sample : NULL);
 	return executor->trouble.failed == SIZE_MAX ? result :
 						      replace_failed(executor, sample, result, err);
@@ -225,10 +224,10 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 
 	for (size_t i = 0;
 	     executor->plan->keep && !task_any_stuck() && i < executor->plan->target_count; i++)
-		if (open_target_keep(&executor->places[i], executor->plan, result ? &later : err))
+		if (open_target_keep(&executor->targets[i], executor->plan, result ? &later : err))
 			result = -1;
 	for (size_t i = 0; i < executor->plan->target_count; i++)
-		if (drop(executor, &executor->places[i], result ? &later : err))
+		if (drop(executor, &executor->targets[i], result ? &later : err))
 			result = -1;
 	image_free_kept();
 	if (executor->device_written &&
@@ -242,6 +241,6 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 	kernel_trouble_close(&executor->trouble);
 	strv_free(&executor->throttles);
 	free(executor->mount_points);
-	free(executor->places);
+	free(executor->targets);
 	return result;
 }

@@ -12,7 +12,7 @@ struct kernel local_executor_describe(const struct local_executor *executor);
 /* A sample that says which step it is, and nothing else yet. */
 struct sample local_executor_blank_sample(const struct plan *plan, const struct step *step);
 /*
- * For a STEP_SAMPLE, fills in its blank sample. A void sample is no failure here: failure means
+ * For a STEP_SAMPLE, fills in its blank sample. A failed sample is no error here: an error means
  * that the run cannot go on.
  */
 int local_executor_step(struct local_executor *executor, const struct step *step,

@@ -1,5 +1,5 @@
 /* The timed part of a sample: start the load, time the job, stop both. */
-#include "harness/sample/stages.h"
+#include "harness/sample/sample_run.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

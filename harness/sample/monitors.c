@@ -9,6 +9,7 @@
 #include "harness/sample/timeline.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
+#include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 
@@ -86,10 +87,25 @@ static void read_device(const struct monitor_run *monitor, int64_t *fields)
 	fields[TRACK_DEVICE_WRITTEN] = device.written_bytes;
 }
 
-static void read_disturbances(const struct monitor_run *monitor, int64_t *fields)
+static void read_throttlings(const struct monitor_run *monitor, int64_t *fields)
 {
-	fields[MONITOR_SWAPPED] = activity_swapped_pages();
 	fields[MONITOR_THROTTLINGS] = activity_throttlings(&monitor->of->run->executor->throttles);
+}
+
+/* Reads the counters whose rows name a file. */
+static void read_files(const struct monitor_run *monitor, int64_t *fields)
+{
+	(void)monitor;
+	for (size_t i = 0; i < MONITORS; i++) {
+		AUTO_FREE char *text =
+			monitor_rows[i].file ? file_text("%s", monitor_rows[i].file) : NULL;
+		AUTO_STRV struct strv keys = { 0 };
+
+		strv_split(&keys, text ? monitor_rows[i].lines : "", " ");
+		for (size_t k = 0; k < keys.count; k++)
+			fields[i] =
+				counter_sum(k ? fields[i] : 0, keyed_number(text, keys.items[k]));
+	}
 }
 
 static int start_bystanders(struct monitor_run *monitor, struct error *err)
@@ -219,7 +235,8 @@ static const struct monitor_ops *const table[] = {
 	ROW(.read = read_pressure, .in_timeline = true),
 	ROW(.read = read_cpus, .in_timeline = true, .stop = count_cpus),
 	ROW(.read = read_device, .in_timeline = true),
-	ROW(.read = read_disturbances),
+	ROW(.read = read_throttlings),
+	ROW(.read = read_files),
 	&wait_sampler,
 	PROBE(PROBE_WAKEUP, struct timeline_state, .name = "the monitor", .run = keep_timeline,
 	      .stop = stop_timeline),

@@ -10,10 +10,10 @@
 
 #define LONGEST_START_NS (60 * NS_PER_S)
 #define LONGEST_ACCOUNT_NS (30 * NS_PER_S)
-#define FLAG_LOOK_NS (10 * NS_PER_MS)
-#define LOOK_EVERY_NS (300 * NS_PER_MS)
-#define OPAQUE_LOOK_NS (500 * NS_PER_MS)
-/* A load that has made so many without its device will go on without it. */
+#define FLAG_POLL_NS (10 * NS_PER_MS)
+#define POLL_NS (300 * NS_PER_MS)
+#define OPAQUE_POLL_NS (500 * NS_PER_MS)
+/* A load that has made so many passes without reaching its device never will. */
 #define PASSES_IN_CACHE 2
 #define PACES_BYTES (MOST_LOADS_AT_ONCE * sizeof(struct pace))
 
@@ -152,7 +152,7 @@ static int await_flag(struct running_loads *loads, const _Atomic bool *flag, int
 		      struct error *err)
 {
 	while (!*flag && now_ns() < deadline_ns)
-		if (let_run(loads, now_ns() + FLAG_LOOK_NS, err))
+		if (let_run(loads, now_ns() + FLAG_POLL_NS, err))
 			return -1;
 	return 0;
 }
@@ -163,8 +163,8 @@ static bool shows_position(const struct load *load)
 }
 
 /* Whether one load is under way, and its bytes show on its device if they ever will. */
-static bool has_arrived(const struct running_loads *loads, size_t part,
-			const struct device_counters *device)
+static bool is_under_way(const struct running_loads *loads, size_t part,
+			 const struct device_counters *device)
 {
 	const struct load *load = loads->run->loads.items[part]->load;
 	const struct load_progress_reading start = { 0 };
@@ -207,19 +207,19 @@ int64_t running_loads_backlog_bytes(const struct running_loads *loads,
 }
 
 /*
- * Loads are steady when each has arrived, and they do not fill the cache so fast that it could
+ * Loads are steady when each is under way, and they do not fill the cache so fast that it could
  * reach the dirty limit within the longest head start. Their backlog also grows by what they
  * discard unwritten, and dirty memory by the writes of others, so both must grow to count.
  */
 static int await_steady(struct running_loads *loads, const struct strv *devices,
 			int64_t deadline_ns, struct error *err)
 {
-	const int64_t slack = memory_dirty_limit_bytes() / (LONGEST_START_NS / LOOK_EVERY_NS);
-	int64_t wait_ns = loads->run->load_kind->opaque ? OPAQUE_LOOK_NS : LOOK_EVERY_NS;
+	const int64_t slack = memory_dirty_limit_bytes() / (LONGEST_START_NS / POLL_NS);
+	int64_t wait_ns = loads->run->load_kind->opaque ? OPAQUE_POLL_NS : POLL_NS;
 	struct device_counters device = blockdev_sum(devices);
 	bool steady = false;
 
-	for (; !steady && now_ns() < deadline_ns; wait_ns = LOOK_EVERY_NS) {
+	for (; !steady && now_ns() < deadline_ns; wait_ns = POLL_NS) {
 		const int64_t backlog = running_loads_backlog_bytes(loads, &device);
 		const int64_t dirty = memory_dirty_bytes();
 
@@ -229,7 +229,7 @@ static int await_steady(struct running_loads *loads, const struct strv *devices,
 		steady = running_loads_backlog_bytes(loads, &device) - backlog <= slack ||
 			 memory_dirty_bytes() - dirty <= slack;
 		for (size_t part = 0; part < loads->run->loads.count; part++)
-			steady = steady && has_arrived(loads, part, &device);
+			steady = steady && is_under_way(loads, part, &device);
 	}
 	return 0;
 }

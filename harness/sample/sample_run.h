@@ -12,7 +12,7 @@ struct local_executor {
 	const struct plan *plan;
 	const struct janitor *janitor;
 	struct observer observer;
-	struct open_target *places; /* one for each of the plan's targets */
+	struct open_target *targets; /* one for each of the plan's targets */
 	char *mount_points;
 	int device_fd;
 	bool device_written;
@@ -49,5 +49,25 @@ struct sample_run {
 	int64_t alone_ns; /* if not 0, a sleep of this length stands in for the job */
 };
 
-/* measure.c: confines the task to the CPUs of --cpus. */
+/* sampler.c: as local_executor_step(). */
+int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
+		 struct sample *sample, struct error *err);
+
+/* hooks.c: replaces this process by a user's command, with the variables that name the sample. */
+int hooks_exec(const struct sample_run *run, const struct sample *sample, const char *command,
+	       struct error *err);
+/* Each does nothing without its command, and fails if that does. */
+int hooks_before(const struct sample_run *run, const struct sample *sample, struct error *err);
+/* Runs in an interrupted run too, since it may have a setting to put back. */
+int hooks_after(const struct sample_run *run, const struct sample *sample, struct error *err);
+
+/*
+ * measure.c: fills in the sample's counters, or its error if the job or the load failed. Fails only
+ * if the run is interrupted, or if processes are left that cannot be killed.
+ */
+int measure(const struct sample_run *run, struct sample *sample, struct error *err);
+/* Confines the task to the CPUs of --cpus. */
 int sample_run_confine(const struct sample_run *run, const struct task *task, struct error *err);
+
+/* setup_facts.c */
+void setup_facts_add(struct target *target);

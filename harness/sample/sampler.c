@@ -1,5 +1,5 @@
 /* One sample from start to end: reset, settle, go cold, measure, tidy up. */
-#include "harness/sample/stages.h"
+#include "harness/sample/sample_run.h"
 
 #include <string.h>
 #include <sys/statvfs.h>
@@ -147,7 +147,7 @@ static int tidy(const struct sample_run *run, struct error *err)
 }
 
 /* The first cause stands. A sample that was cut short by the user has not failed. */
-static int void_sample(struct sample *sample, struct error *err)
+static int fail_sample(struct sample *sample, struct error *err)
 {
 	if (task_any_stuck() || signals_check(err))
 		return -1;
@@ -164,13 +164,15 @@ static int measure_between_hooks(const struct sample_run *run, struct sample *sa
 	int result;
 
 	if (hooks_before(run, sample, err))
-		result = void_sample(sample, err);
+		result = fail_sample(sample, err);
 	else
 		result = settle(run, sample, err) ? -1 : measure(run, sample, err);
 	if (hooks_after(run, sample, &later) == 0)
 		return result;
-	if (result || signals_interrupted())
-		error_print(&later);
+	if (result)
+		error_append(err, "; also, %s", later.text);
+	else if (signals_interrupted())
+		notice("%s", later.text);
 	else if (!sample->error)
 		sample->error = xstrdup(later.text);
 	return result;
@@ -180,20 +182,20 @@ static int measure_tuned(const struct sample_run *run, struct sample *sample, st
 {
 	struct error later;
 	const int result = tuning_apply(run->tuning, run->executor, run->cell, err) ?
-				   void_sample(sample, err) :
+				   fail_sample(sample, err) :
 				   measure_between_hooks(run, sample, err);
 
 	if (tuning_undo(run->tuning, result ? &later : err) == 0)
 		return result;
 	if (result)
-		error_print(&later);
+		error_append(err, "; also, %s", later.text);
 	return -1;
 }
 
 static int do_sample_run(const struct sample_run *run, struct sample *sample, struct error *err)
 {
 	if (reset(run, err)) {
-		if (void_sample(sample, err))
+		if (fail_sample(sample, err))
 			return -1;
 	} else if (check_homes(run, err) || sync_targets(run, err) || go_cold(run, err) ||
 		   measure_tuned(run, sample, err)) {
@@ -256,8 +258,8 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		 struct sample *sample, struct error *err)
 {
 	const struct plan *plan = executor->plan;
-	struct open_target *load_target = &executor->places[cell->target];
-	struct open_target *job_target = &executor->places[cell->job_target];
+	struct open_target *load_target = &executor->targets[cell->target];
+	struct open_target *job_target = &executor->targets[cell->job_target];
 	AUTO_WORKSPACE struct owned_workspace job =
 		workspace_of(job_target, plan, &plan->jobs[cell->job], 0);
 	struct sample_run run = {

@@ -1,5 +1,5 @@
 /* The rest of a target's facts, as they are for one sample: a hook may have changed them. */
-#include "harness/sample/stages.h"
+#include "harness/sample/sample_run.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,23 +1,19 @@
 /* --during: the user's tracer, which runs for the timed span in a folder for that sample. */
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "harness/record/writer.h"
-#include "harness/sample/monitor.h"
-#include "harness/sample/stages.h"
+#include "harness/sample/monitors.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
-#include "lib/util/program.h"
 #include "lib/util/text.h"
 
 #define OUTPUT_NAME "output.txt"
-#define LOOK_EVERY_NS (10 * NS_PER_MS)
-#define QUIET_LOOKS 3
+#define POLL_NS (10 * NS_PER_MS)
+#define QUIET_POLLS 3
 #define LONGEST_START_NS (5 * NS_PER_S)
 #define INTERRUPT_PATIENCE_NS (5 * NS_PER_S)
 #define TERMINATE_PATIENCE_NS (10 * NS_PER_S)
@@ -36,7 +32,6 @@ static int run_tracer(const void *arg, struct shared *shared)
 {
 	const struct monitor_run *monitor = arg;
 	const struct tracing *tracing = monitor->state;
-	AUTO_INVOCATION struct invocation call = { 0 };
 	AUTO_FREE char *job = xprintf("%d", monitor->of->job->worker);
 	AUTO_CLOSE int output = -1;
 
@@ -46,11 +41,9 @@ static int run_tracer(const void *arg, struct shared *shared)
 		return fail_errno(&shared->error, "cannot write in %s", tracing->folder);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
-	hooks_set_environment(monitor->of->run, monitor->of->sample);
 	setenv("CONTEST_JOB_PID", job, 1);
-	strv_split(&call.args, "/bin/sh -c --", " ");
-	strv_add(&call.args, monitor->of->run->executor->plan->settings.during);
-	return program_exec(&call, &shared->error);
+	return hooks_exec(monitor->of->run, monitor->of->sample,
+			  monitor->of->run->executor->plan->settings.during, &shared->error);
 }
 
 /* One that has ended well by itself, such as "cat /proc/vmstat", has done its work. */
@@ -90,8 +83,8 @@ static int start(struct monitor_run *monitor, struct error *err)
 	if (!tracing->folder || task_spawn(&monitor->task, "--during", &work, err))
 		return -1;
 	task_release(&monitor->task);
-	for (uint32_t quiet = 0; quiet < QUIET_LOOKS && now_ns() < deadline_ns;) {
-		sleep_ns(LOOK_EVERY_NS);
+	for (uint32_t quiet = 0; quiet < QUIET_POLLS && now_ns() < deadline_ns;) {
+		sleep_ns(POLL_NS);
 		if (check_running(monitor, now_ns(), err))
 			return -1;
 		quiet = count_threads(&monitor->task, "RD") ? 0 : quiet + 1;
@@ -139,12 +132,12 @@ static bool await_end(const struct task *task, int64_t patience_ns)
 	while (count_threads(task, "RSDTt")) {
 		if (now_ns() > deadline_ns)
 			return false;
-		sleep_ns(LOOK_EVERY_NS);
+		sleep_ns(POLL_NS);
 	}
 	return true;
 }
 
-static void end_gently(struct monitor_run *monitor)
+static void stop_tracer(struct monitor_run *monitor)
 {
 	const struct task *task = &monitor->task;
 	const struct tracing *tracing = monitor->state;
@@ -154,10 +147,9 @@ static void end_gently(struct monitor_run *monitor)
 	if (task->supervisor > 0 && !await_end(task, INTERRUPT_PATIENCE_NS)) {
 		signal_all(task, SIGTERM);
 		if (!await_end(task, TERMINATE_PATIENCE_NS))
-			fprintf(stderr,
-				"contest: --during ignored SIGINT and SIGTERM, and is killed; "
-				"what is in %s may be cut short\n",
-				tracing->folder);
+			notice("--during ignored SIGINT and SIGTERM, and is killed; "
+			       "what is in %s may be cut short",
+			       tracing->folder);
 	}
 	if (tracing->folder)
 		writer_give_tree(tracing->folder);
@@ -169,5 +161,5 @@ const struct monitor_ops tracer = {
 	.state_bytes = sizeof(struct tracing),
 	.start = start,
 	.stop = stop,
-	.close = end_gently,
+	.close = stop_tracer,
 };

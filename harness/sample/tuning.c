@@ -173,8 +173,8 @@ static int open_limits(struct tuning *tuning, const struct plan_cell *cell, dev_
 int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 		 const struct plan_cell *cell, struct error *err)
 {
-	struct target *load = &executor->places[cell->target].target;
-	struct target *job = &executor->places[cell->job_target].target;
+	struct target *load = &executor->targets[cell->target].target;
+	struct target *job = &executor->targets[cell->job_target].target;
 	/* A --load-dir has no settings, and --other-dir has its own only for its baseline. */
 	struct target *row = load->spec->loads_only ? job : load;
 	const bool tuned = *ageing_other_settings(row->spec);

@@ -5,15 +5,15 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "harness/sample/monitor.h"
+#include "harness/sample/monitors.h"
 #include "harness/stats/waits.h"
 #include "lib/util/clock.h"
 #include "lib/util/random.h"
 #include "lib/util/text.h"
 
-/* The mean pause is so many times what a look costs, which bounds the share of a CPU. */
+/* The mean pause is so many times what a stack sample costs, which bounds the share of a CPU. */
 #define PAUSE_PER_COST 250
-/* CPU time beyond that share, so that a short job gets some looks too. */
+/* CPU time beyond that share, so that a short job gets some stack samples too. */
 #define ALLOWANCE_NS (20 * NS_PER_MS)
 #define SHORTEST_PAUSE_NS (20 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (5 * NS_PER_S)
@@ -94,8 +94,8 @@ static struct thread_files take_thread(struct open_threads *open, pid_t id)
 }
 
 /* If all threads wait for each other, the youngest stands for the job, so no time is lost. */
-static void look(const struct monitored *of, struct open_threads *open, struct seen *seen,
-		 int64_t ns)
+static void sample_stacks(const struct monitored *of, struct open_threads *open, struct seen *seen,
+			  int64_t ns)
 {
 	char last_idle[FOLDED_STACK_BYTES] = "";
 	struct open_threads before = *open;
@@ -157,9 +157,9 @@ static int64_t bounded_pause(int64_t pause_ns)
 }
 
 /*
- * A look is timed by the wall clock, since User-Mode Linux counts CPU time in ticks. One that was
- * preempted must not count in full, so the usual pause moves by degrees. Meanwhile all looks so far
- * must keep to the share, by whichever clock gives them less.
+ * A stack sample is timed by the wall clock, since User-Mode Linux counts CPU time in ticks. One
+ * that was preempted must not count in full, so the usual pause moves by degrees. Meanwhile all of
+ * them so far must keep to the share of a CPU, by whichever clock gives them less.
  */
 int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns, int64_t cpu_ns)
 {
@@ -181,7 +181,7 @@ int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end
 			(spent_ns - ALLOWANCE_NS) * PAUSE_PER_COST - (end_ns - costs->since_ns)));
 }
 
-static int keep_looking(const struct monitor_run *monitor, struct error *err)
+static int keep_sampling(const struct monitor_run *monitor, struct error *err)
 {
 	const struct job_phases *phases = &monitor->of->job->shared->phases;
 	struct seen *seen = monitor->state;
@@ -195,13 +195,13 @@ static int keep_looking(const struct monitor_run *monitor, struct error *err)
 	for (;;) {
 		int64_t start_ns;
 
-		/* At random, or the looks might keep step with the job. */
+		/* At random, or the sampling might keep step with the job. */
 		sleep_ns(pause_ns / 2 +
 			 (int64_t)(seed_mix(0, (uint64_t)last_ns) % (uint64_t)pause_ns));
 		forget_set_up(seen, phases);
 		start_ns = now_ns();
 		if (!seen->phased || is_in_phase(phases)) {
-			look(monitor->of, &open, seen, start_ns - last_ns);
+			sample_stacks(monitor->of, &open, seen, start_ns - last_ns);
 			pause_ns = pause_after_look(&costs, start_ns, now_ns(), own_cpu_ns());
 		}
 		last_ns = start_ns;
@@ -257,6 +257,6 @@ const struct monitor_ops wait_sampler = {
 	.wanted = is_wanted,
 	.state_bytes = sizeof(struct seen),
 	.start = start,
-	.run = keep_looking,
+	.run = keep_sampling,
 	.stop = stop,
 };

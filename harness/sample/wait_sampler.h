@@ -1,4 +1,4 @@
-/* How often the sampler of stacks looks at the job. */
+/* How often the sampler of stacks reads those of the job. */
 #pragma once
 
 #include <stdint.h>
@@ -6,12 +6,13 @@
 /* It starts as zeros. */
 struct look_costs {
 	int64_t usual_pause_ns;
-	/* Since the end of the first look, which also pays for the start of the process. */
+	/* Since the end of the first stack sample, which also pays for the start of the process. */
 	int64_t since_ns;
 	int64_t cpu_before_ns;
 	int64_t looking_ns;
 };
 
-/* The mean pause until the next look. cpu_ns is all the CPU time that the process has used. */
+/* The mean pause until the next stack sample. cpu_ns is all the CPU time that the process has used.
+ */
 int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns,
 			 int64_t cpu_ns);

@@ -72,13 +72,6 @@ int64_t activity_parse_stall_ns(const char *text)
 	return total ? strtoll(total + strlen("total="), NULL, 10) * NS_PER_US : UNKNOWN;
 }
 
-int64_t activity_swapped_pages(void)
-{
-	AUTO_FREE char *text = sys_text("/proc/vmstat");
-
-	return counter_sum(keyed_number(text, "pswpin"), keyed_number(text, "pswpout"));
-}
-
 void activity_find_throttles(struct strv *paths)
 {
 	hierarchy_list_upwards("cpu", "cpu.stat", paths);

@@ -18,7 +18,6 @@ struct cpu_activity activity_of_cpus(void);
 struct cpu_activity activity_of_cpu(int cpu);
 /* How long some task was stalled, from the text of a pressure file, which may be NULL. */
 int64_t activity_parse_stall_ns(const char *text);
-int64_t activity_swapped_pages(void);
 
 /* Adds the files that count how often this process's CPUs were held back, by quota or by heat. */
 void activity_find_throttles(struct strv *paths);

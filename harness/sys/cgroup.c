@@ -80,10 +80,10 @@ static void read_v2(const struct groups *groups, enum role role, struct cpu_time
 static bool make_v1_group(const struct groups *groups, enum role role)
 {
 	AUTO_FREE char *name = of_role(groups->v1_name, role);
-	AUTO_CGROUP struct cgroup *group = v1_group_new(name, V1_CONTROLLER);
+	struct error ignored;
 	struct cpu_time cpu;
 
-	if (cgroup_create_cgroup(group, 1))
+	if (v1_group_make(name, V1_CONTROLLER, &ignored))
 		return false;
 	read_v1(groups, role, &cpu);
 	return cpu.total_ns != UNKNOWN;

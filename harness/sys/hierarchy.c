@@ -1,5 +1,6 @@
 #include "harness/sys/hierarchy.h"
 
+#include <libcgroup.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
+
+#define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))
 
 char *hierarchy_membership(const char *text, const char *controller)
 {
@@ -135,12 +138,21 @@ bool hierarchy_find_v1(const char *controller, struct hierarchy *tree)
 	       text_is(mount, tree->mount);
 }
 
-struct cgroup *v1_group_new(const char *name, const char *controller)
+static struct cgroup *v1_group_new(const char *name, const char *controller)
 {
 	struct cgroup *group = must(cgroup_new_cgroup(name));
 
 	must(cgroup_add_controller(group, controller));
 	return group;
+}
+
+int v1_group_make(const char *name, const char *controller, struct error *err)
+{
+	AUTO_CGROUP struct cgroup *group = v1_group_new(name, controller);
+	const int status = cgroup_create_cgroup(group, 1);
+
+	return status ? fail(err, "cannot make the cgroup %s: %s", name, cgroup_strerror(status)) :
+			0;
 }
 
 int v1_group_attach(const char *name, const char *controller, pid_t pid, struct error *err)

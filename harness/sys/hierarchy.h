@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <libcgroup.h>
-
 #include "harness/sys/proctree.h"
 #include "lib/util/strv.h"
 
@@ -16,7 +14,6 @@ struct hierarchy {
 };
 
 #define AUTO_HIERARCHY __attribute__((cleanup(hierarchy_free)))
-#define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))
 
 /* The v1 hierarchy of `controller`, or the v2 one for NULL. False if none is mounted. */
 bool hierarchy_find(const char *controller, struct hierarchy *found);
@@ -36,8 +33,8 @@ int hierarchy_write(const char *directory, const char *file, struct error *err, 
 /* The group that the text of /proc/PID/cgroup names for `controller` (NULL: v2), or NULL. */
 char *hierarchy_membership(const char *text, const char *controller);
 
-/* These names count from a hierarchy's mount point. The group need not exist. */
-struct cgroup *v1_group_new(const char *name, const char *controller);
+/* These names count from a hierarchy's mount point. */
+int v1_group_make(const char *name, const char *controller, struct error *err);
 int v1_group_attach(const char *name, const char *controller, pid_t pid, struct error *err);
 /* Writes to a file of a group that exists, on v1 or v2. */
 int hierarchy_set(const char *name, const char *controller, const char *file, const char *value,

@@ -235,15 +235,6 @@ static int open_v2(const struct iolimits *limits, struct error *err)
 	return splits_mix(limits) ? split_mix(limits, err) : 0;
 }
 
-static int make_v1(const struct iolimit *limit, struct error *err)
-{
-	AUTO_CGROUP struct cgroup *group = v1_group_new(limit->name, V1_CONTROLLER);
-	const int status = cgroup_create_cgroup(group, 1);
-
-	return status ? fail(err, "cannot make %s: %s", limit->directory, cgroup_strerror(status)) :
-			0;
-}
-
 int iolimits_open(const struct iolimits *limits, struct error *err)
 {
 	if (!limits->v1 && any_asks(limits, 0) && open_v2(limits, err))
@@ -251,7 +242,7 @@ int iolimits_open(const struct iolimits *limits, struct error *err)
 	for (size_t i = 0; i < limits->count; i++) {
 		const struct iolimit *limit = &limits->items[i];
 
-		if (limits->v1 && limit->name && make_v1(limit, err))
+		if (limits->v1 && limit->name && v1_group_make(limit->name, V1_CONTROLLER, err))
 			return -1;
 		if (set_disk_limits(limits, limit, err))
 			return -1;

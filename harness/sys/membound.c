@@ -40,17 +40,13 @@ struct membound membound_plan(const struct groups *groups)
 
 static int open_v1(const struct membound *bound, uint64_t bytes, struct error *err)
 {
-	AUTO_CGROUP struct cgroup *group = v1_group_new(bound->v1_name, CONTROLLER);
-	struct cgroup_controller *memory = cgroup_get_controller(group, CONTROLLER);
-	int status = cgroup_add_value_uint64(memory, "memory.limit_in_bytes", bytes);
+	AUTO_FREE char *limit = xprintf("%" PRIu64, bytes);
 
 	/* A group inherits a disabled OOM killer, and its processes would then hang for ever. */
-	if (!status)
-		status = cgroup_add_value_uint64(memory, "memory.oom_control", 0);
-	if (!status)
-		status = cgroup_create_cgroup(group, 1);
-	if (status)
-		return fail(err, "cannot make %s: %s", bound->directory, cgroup_strerror(status));
+	if (v1_group_make(bound->v1_name, CONTROLLER, err) ||
+	    hierarchy_set(bound->v1_name, CONTROLLER, "memory.limit_in_bytes", limit, err) ||
+	    hierarchy_set(bound->v1_name, CONTROLLER, "memory.oom_control", "0", err))
+		return -1;
 	/* Nothing may run on the strength of a limit that libcgroup passed over. */
 	if (file_number("%s/memory.limit_in_bytes", bound->directory) > (int64_t)bytes)
 		return fail(err, "%s did not take its memory limit", bound->directory);

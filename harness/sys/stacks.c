@@ -64,7 +64,7 @@ static char state_of(struct thread_files *thread)
 }
 
 /* Every stack has these functions, at one end or the other. */
-static bool says_nothing(const char *function)
+static bool is_common_frame(const char *function)
 {
 	static const char *const starts[] = {
 		"__switch_to",	 "__schedule",	   "schedule",		 "io_schedule",
@@ -85,7 +85,7 @@ static void add_outer_frame(char folded[FOLDED_STACK_BYTES], const char *functio
 	const size_t length = strcspn(function, ".+ \n;");
 	const size_t used = strlen(folded);
 
-	if (!length || isdigit((unsigned char)*function) || says_nothing(function) ||
+	if (!length || isdigit((unsigned char)*function) || is_common_frame(function) ||
 	    used + length + 2 > FOLDED_STACK_BYTES)
 		return;
 	memmove(folded + length + (used > 0), folded, used + 1);

@@ -38,7 +38,6 @@ enum step_cache {
 	STEP_WARM
 };
 
-static const char *const answers[] = { "no", "yes", NULL };
 static const char *const step_caches[] = { "evict", "drop", "warm", NULL };
 
 static const struct param params[] = {
@@ -53,8 +52,7 @@ static const struct param params[] = {
 	},
 	[SYNC] = {
 		.name = "sync",
-		.type = PARAM_CHOICE,
-		.choices = answers,
+		.type = PARAM_FLAG,
 		.preset = "no",
 		.help = "yes: each step's time includes a sync of the filesystem",
 	},
@@ -312,8 +310,11 @@ static int run(const struct workspace *space, struct error *err)
 }
 
 /* A row for each step, whose key goes before the model's key and measure. */
-static void add_steps(json_t *view, const struct param_value *values, const struct metric *model)
+static void add_steps(json_t *list, const char *heading, enum view_shape shape,
+		      const struct param_value *values, const struct metric *model)
 {
+	json_t *view = view_add(list, heading, shape, NULL, 0);
+
 	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
 		AUTO_FREE char *key = xprintf("%s_%s", fileop_numbered(number)->key, model->key);
 		AUTO_FREE char *of = xprintf("%s.%s", fileop_numbered(number)->key, model->of);
@@ -339,14 +340,12 @@ static void views(const struct param_value *values, json_t *list)
 		.key = "written_mib", .of = "written_bytes", .scale = 1.0 / MIB, .decimals = 1
 	};
 
-	add_steps(view_add(list, "Median milliseconds", VIEW_AGAINST_REFERENCE), values, &time);
-	add_steps(view_add(list, "MiB read from the device", VIEW_COLUMN_PER_TARGET), values,
-		  &fetched);
-	add_steps(view_add(list,
-			   counts_later_writes(values) ? "MiB to the device, with an untimed sync" :
-							 "MiB written to the device",
-			   VIEW_COLUMN_PER_TARGET),
-		  values, &written);
+	add_steps(list, "Median milliseconds", VIEW_AGAINST_REFERENCE, values, &time);
+	add_steps(list, "MiB read from the device", VIEW_COLUMN_PER_TARGET, values, &fetched);
+	add_steps(list,
+		  counts_later_writes(values) ? "MiB to the device, with an untimed sync" :
+						"MiB written to the device",
+		  VIEW_COLUMN_PER_TARGET, values, &written);
 }
 
 const struct job fileops_job = {

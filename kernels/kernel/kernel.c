@@ -157,13 +157,10 @@ static void views(const struct param_value *values, json_t *list)
 				 "kernel.config. The file may be for another version, architecture "
 				 "or compiler." },
 	};
-	json_t *view;
 
-	if (!kernel_has_config_file(values))
-		return;
-	view = view_add(list, "Settings in the config", VIEW_ROW_PER_TARGET);
-	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		view_add_metric(view, &settings[i]);
+	if (kernel_has_config_file(values))
+		view_add(list, "Settings in the config", VIEW_ROW_PER_TARGET, settings,
+			 COUNT_OF(settings));
 }
 
 const struct job kernel_job = {

@@ -67,22 +67,20 @@ static int settle(struct param_value *values, const struct surroundings *around,
 /* A plan asks many times, so the answers are kept. */
 static struct space_need remembered_peak(const struct param_value *values)
 {
-	static struct map bytes;
-	static struct map files;
+	static struct map indexes;
+	static struct space_need *peaks;
+	static size_t count;
 	AUTO_STRV struct strv texts = { 0 };
 	AUTO_FREE char *key = NULL;
 
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
 		strv_add(&texts, values[i].text);
 	key = strv_join(&texts, "\n");
-	if (map_get(&bytes, key, strlen(key)) == UNKNOWN) {
-		const struct space_need peak = postmark_peak(values);
-
-		map_put(&bytes, key, strlen(key), (int64_t)peak.scratch_bytes);
-		map_put(&files, key, strlen(key), (int64_t)peak.files);
+	if (map_get(&indexes, key, strlen(key)) == UNKNOWN) {
+		map_put(&indexes, key, strlen(key), (int64_t)count);
+		*ARRAY_PUSH(peaks, count) = postmark_peak(values);
 	}
-	return (struct space_need){ .scratch_bytes = (uint64_t)map_get(&bytes, key, strlen(key)),
-				    .files = (uint64_t)map_get(&files, key, strlen(key)) };
+	return peaks[map_get(&indexes, key, strlen(key))];
 }
 
 static struct space_need space_need(const struct workspace *space)
@@ -162,12 +160,11 @@ static void add_latency(json_t *view, const char *operation,
 
 static void views(const struct param_value *values, json_t *list)
 {
-	json_t *view = view_add(list, "Per second", VIEW_ROW_PER_TARGET);
+	json_t *view;
 
 	(void)values;
-	for (size_t i = 0; i < COUNT_OF(rates); i++)
-		view_add_metric(view, &rates[i]);
-	view = view_add(list, "Latency in microseconds", VIEW_COLUMN_PER_TARGET);
+	view_add(list, "Per second", VIEW_ROW_PER_TARGET, rates, COUNT_OF(rates));
+	view = view_add(list, "Latency in microseconds", VIEW_COLUMN_PER_TARGET, NULL, 0);
 	for (size_t i = 0; i < OPERATIONS; i++)
 		for (size_t k = 0; k < POSTMARK_QUANTILES; k++)
 			add_latency(view, postmark_operations[i], &postmark_quantiles[k]);

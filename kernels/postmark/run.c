@@ -8,11 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernels/postmark/pool.h"
+#include "kernels/postmark/settings.h"
 #include "lib/util/clock.h"
 #include "lib/util/histogram.h"
+#include "lib/util/random.h"
 
 #define PRINTABLE_CHARACTERS 95
+#define LEGACY_RANGE 0x8000U
 #define BIAS_RANGE 10
 #define PATH_BYTES 48
 
@@ -22,6 +24,143 @@ const struct postmark_quantile postmark_quantiles[POSTMARK_QUANTILES] = {
 	{ "p99", 0.99 },
 	{ "max", 1 },
 };
+
+struct pool_file {
+	uint32_t size; /* 0 in a free slot */
+	uint32_t id;
+	uint32_t subdirectory;
+	uint32_t location;
+};
+
+/* PostMark's choices: its generators, and its table of files. Nothing in it touches a disk. */
+struct pool {
+	gsl_rng *rng; /* NULL for the legacy generator */
+	uint32_t legacy_state;
+	struct size_range sizes;
+	struct locations locations;
+	uint32_t total_weight;
+	uint32_t subdirectories;
+
+	struct pool_file *files;
+	uint32_t slots;
+	uint32_t next_slot;
+	uint32_t lowest_free; /* no slot below it is free */
+	uint32_t reachable; /* files in the slots that the generator can draw */
+	uint32_t created;
+	uint32_t in_use;
+	uint32_t most_in_use;
+	uint64_t disk_bytes;
+	uint64_t most_disk_bytes;
+};
+
+static int pool_open(struct pool *pool, const struct param_value *values, struct error *err)
+{
+	*pool = (struct pool){
+		.legacy_state = (uint32_t)values[POSTMARK_SEED].integer,
+		.subdirectories = (uint32_t)values[POSTMARK_SUBDIRECTORIES].integer,
+		.slots = 2 * (uint32_t)values[POSTMARK_NUMBER].integer,
+	};
+	if (postmark_parse_sizes(values[POSTMARK_SIZE].text, &pool->sizes, err) ||
+	    locations_parse(values[POSTMARK_LOCATION].text, &pool->locations, err))
+		return -1;
+	for (size_t i = 0; i < pool->locations.count; i++)
+		pool->total_weight += pool->locations.items[i].weight;
+	if (!values[POSTMARK_GENERATOR].integer) {
+		pool->rng = must(gsl_rng_alloc(gsl_rng_mt19937_1999));
+		gsl_rng_set(pool->rng, pool->legacy_state);
+	}
+	pool->files = xcalloc(pool->slots, sizeof(*pool->files));
+	return 0;
+}
+
+static void pool_close(struct pool *pool)
+{
+	gsl_rng_free(pool->rng);
+	locations_free(&pool->locations);
+	free(pool->files);
+}
+
+/* From 0 to limit - 1. A limit of 0 draws nothing. */
+static uint32_t pool_draw(struct pool *pool, uint32_t limit)
+{
+	if (!limit)
+		return 0;
+	if (pool->rng)
+		return (uint32_t)gsl_rng_get(pool->rng) % limit;
+	pool->legacy_state = pool->legacy_state * 1103515245U + 12345U;
+	return (pool->legacy_state >> 16) % LEGACY_RANGE % limit;
+}
+
+static bool is_reachable(const struct pool *pool, uint32_t slot)
+{
+	return pool->rng || slot < LEGACY_RANGE;
+}
+
+static uint32_t draw_location(struct pool *pool)
+{
+	uint32_t location = 0;
+
+	for (uint32_t left = pool_draw(pool, pool->total_weight);
+	     left >= pool->locations.items[location].weight;)
+		left -= pool->locations.items[location++].weight;
+	return location;
+}
+
+static void pool_grow(struct pool *pool, struct pool_file *file, uint32_t bytes)
+{
+	pool->disk_bytes -= file->size ? entry_disk_bytes(file->size) : 0;
+	file->size += bytes;
+	pool->disk_bytes += entry_disk_bytes(file->size);
+	pool->most_disk_bytes = max_u64(pool->most_disk_bytes, pool->disk_bytes);
+}
+
+/* NULL if there is no free slot. */
+static struct pool_file *pool_add(struct pool *pool)
+{
+	uint32_t slot = pool->next_slot;
+	struct pool_file *file;
+
+	if (slot == pool->slots || pool->files[slot].size) {
+		while (pool->lowest_free < pool->slots && pool->files[pool->lowest_free].size)
+			pool->lowest_free++;
+		slot = pool->lowest_free;
+	}
+	if (slot == pool->slots)
+		return NULL;
+	pool->next_slot = slot + 1;
+	pool->reachable += is_reachable(pool, slot);
+	file = &pool->files[slot];
+	file->id = ++pool->created;
+	file->location = pool->locations.count > 1 ? draw_location(pool) : 0;
+	file->subdirectory = pool->subdirectories > 1 ? pool_draw(pool, pool->subdirectories) : 0;
+	pool_grow(pool, file,
+		  pool->sizes.low + pool_draw(pool, pool->sizes.high - pool->sizes.low));
+	pool->most_in_use = (uint32_t)max_u64(pool->most_in_use, ++pool->in_use);
+	return file;
+}
+
+/* pool->reachable must not be 0. */
+static struct pool_file *pool_pick(struct pool *pool)
+{
+	struct pool_file *file;
+
+	do
+		file = &pool->files[pool_draw(pool, pool->slots)];
+	while (!file->size);
+	return file;
+}
+
+static void pool_remove(struct pool *pool, struct pool_file *file)
+{
+	const uint32_t slot = (uint32_t)(file - pool->files);
+
+	pool->disk_bytes -= entry_disk_bytes(file->size);
+	pool->in_use--;
+	file->size = 0;
+	pool->reachable -= is_reachable(pool, slot);
+	if (slot < pool->lowest_free)
+		pool->lowest_free = slot;
+}
 
 struct bench {
 	const struct param_value *values;

@@ -3,9 +3,6 @@
 
 #include "lib/workload/workload.h"
 
-#include "lib/util/strv.h"
-#include "lib/workload/param.h"
-
 enum postmark_param {
 	POSTMARK_NUMBER,
 	POSTMARK_TRANSACTIONS,

@@ -141,7 +141,7 @@ int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struc
 struct removal {
 	struct load_progress *progress;
 	const char *root;
-	uint64_t hoisted;
+	uint64_t moved_up;
 };
 
 static size_t depth_of(const char *path)
@@ -154,23 +154,23 @@ static size_t depth_of(const char *path)
 }
 
 /* A directory that lies too deep for descriptors or for a path is moved to the top. */
-static int hoist(struct removal *removal, const struct walk_entry *entry, struct error *err)
+static int move_to_top(struct removal *removal, const struct walk_entry *entry, struct error *err)
 {
 	AUTO_FREE char *top = xprintf("%s/%016" PRIx64, removal->root, seed_unpredictable());
 
 	if (renameat(entry->dir_fd, entry->name, AT_FDCWD, top))
 		return fail_errno(err, "%s", entry->path);
-	removal->hoisted++;
+	removal->moved_up++;
 	return WALK_PASS_OVER;
 }
 
-static int open_up(const struct walk_entry *entry, void *arg, struct error *err)
+static int make_removable(const struct walk_entry *entry, void *arg, struct error *err)
 {
 	if (!S_ISDIR(entry->st.st_mode))
 		return 0;
 	if ((entry->st.st_mode & S_IRWXU) != S_IRWXU)
 		(void)!fchmodat(entry->dir_fd, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
-	return depth_of(entry->path) > DEEPEST_REMOVAL ? hoist(arg, entry, err) : 0;
+	return depth_of(entry->path) > DEEPEST_REMOVAL ? move_to_top(arg, entry, err) : 0;
 }
 
 static int remove_entry(const struct walk_entry *entry, void *arg, struct error *err)
@@ -191,7 +191,7 @@ int tree_remove(const char *root, struct load_progress *progress, struct error *
 	struct removal removal = { .progress = progress, .root = root };
 	const struct walk walk = {
 		.flags = WALK_ONE_MOUNT | WALK_TYPES_ONLY,
-		.enter = open_up,
+		.enter = make_removable,
 		.leave = remove_entry,
 		.arg = &removal,
 	};
@@ -205,10 +205,10 @@ int tree_remove(const char *root, struct load_progress *progress, struct error *
 	if (lstat(root, &st) == 0 && (st.st_mode & S_IRWXU) != S_IRWXU)
 		(void)!fchmodat(AT_FDCWD, root, S_IRWXU, AT_SYMLINK_NOFOLLOW);
 	do {
-		removal.hoisted = 0;
+		removal.moved_up = 0;
 		if (walk_tree(root, &walk, err))
 			return fail_within(err, "cannot remove %s", root);
-	} while (removal.hoisted);
+	} while (removal.moved_up);
 	return rmdir(root) ? fail_errno(err, "cannot remove %s", root) : 0;
 }
 

@@ -30,10 +30,15 @@ static const struct member view_members[] = {
 };
 const struct schema view_schema = SCHEMA_OF(struct view, view_members);
 
-json_t *view_add(json_t *views, const char *title, enum view_shape shape)
+json_t *view_add(json_t *views, const char *title, enum view_shape shape,
+		 const struct metric *metrics, size_t count)
 {
-	return schema_write(&view_schema, &(struct view){ .title = title, .shape = shape },
-			    append_object(views));
+	json_t *view = schema_write(&view_schema, &(struct view){ .title = title, .shape = shape },
+				    append_object(views));
+
+	for (size_t i = 0; i < count; i++)
+		view_add_metric(view, &metrics[i]);
+	return view;
 }
 
 void view_add_metric(json_t *view, const struct metric *metric)

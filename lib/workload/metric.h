@@ -47,6 +47,7 @@ struct view {
 
 extern const struct schema view_schema;
 
-/* Adds a table to the array `views`, and returns it. */
-json_t *view_add(json_t *views, const char *title, enum view_shape shape);
+/* Adds a table with these metrics to the array `views`, and returns it. */
+json_t *view_add(json_t *views, const char *title, enum view_shape shape,
+		 const struct metric *metrics, size_t count);
 void view_add_metric(json_t *view, const struct metric *metric);

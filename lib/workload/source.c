@@ -17,7 +17,6 @@
 #define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
 
 /* A generated tree has the file sizes and fan-out of a source tree. */
-#define FILES_PER_DIRECTORY 16
 #define DIRECTORIES_PER_GROUP 32
 #define MEDIAN_FILE_BYTES 5000.0
 #define SIZE_SIGMA 1.4
@@ -98,6 +97,18 @@ static int make_tree(const char *root, uint64_t bytes, uint64_t seed, char *text
 			return -1;
 		bytes -= size;
 	}
+	return 0;
+}
+
+int source_make_empty_files(const char *root, uint64_t files, struct error *err)
+{
+	AUTO_BUILDER struct builder builder = NO_BUILDER;
+
+	if (builder_open(&builder, root, err))
+		return -1;
+	for (uint64_t file = 0; file < files; file++)
+		if (make_file(&builder, file, NULL, 0, err))
+			return -1;
 	return 0;
 }
 

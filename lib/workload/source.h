@@ -6,6 +6,9 @@
 
 #include "lib/fs/tree.h"
 
+/* Of a generated tree. */
+#define FILES_PER_DIRECTORY 16
+
 enum source_kind {
 	SOURCE_NONE,
 	SOURCE_GENERATED,
@@ -37,6 +40,8 @@ int source_copy(const struct source *source, const char *root, uint64_t seed, st
 /* The same, but a generated tree holds text, which compresses about as well as source code. */
 int source_copy_text(const struct source *source, const char *root, uint64_t seed,
 		     struct error *err);
+/* Makes a generated tree of so many empty files. */
+int source_make_empty_files(const char *root, uint64_t files, struct error *err);
 /* Writes an uncompressed tar archive of it, with `spare` as a name for a temporary directory. */
 int source_archive(const struct source *source, const char *archive_path, const char *spare,
 		   uint64_t seed, struct error *err);
