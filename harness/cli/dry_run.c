@@ -5,7 +5,7 @@
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
 #include "harness/record/names.h"
-#include "harness/run/duration_guess.h"
+#include "harness/run/duration.h"
 #include "harness/run/forecast.h"
 #include "harness/run/progress.h"
 #include "harness/run/staging.h"
@@ -40,11 +40,13 @@ static void print_workloads(const struct plan *plan, FILE *out)
 	for (size_t i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
 		AUTO_FREE char *text =
-			xprintf("Linux %s from %s, %s, %u CPU%s", guest->release, guest->image,
+			xprintf("Linux %s%s%s, %s, %u CPU%s", guest->release,
+				guest->source ? ", built by contest" : " from ",
+				guest->source ? "" : guest->image,
 				size_exact(plan->guest_memory_bytes).text, plan->settings.cpus,
 				plan->settings.cpus == 1 ? "" : "s");
 
-		text_table_add(&table, "guest", engine_name(guest->engine), text);
+		text_table_add(&table, "guest", guest->engine->name, text);
 	}
 	fprintf(out, *section ? "Plan [%s]:\n" : "Plan:%s\n", section);
 	text_table_print(&table, out);

@@ -91,7 +91,7 @@ static struct kernel planned_kernel(const struct plan *plan, size_t index)
 
 		kernel.release = guest->release;
 		kernel.label = guest->label;
-		kernel.engine = engine_name(guest->engine);
+		kernel.engine = guest->engine->name;
 		kernel.acceleration = acceleration_name(acceleration_preferred(guest->engine));
 		kernel.image = guest->image;
 		kernel.copy = guest->copy;

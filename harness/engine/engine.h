@@ -98,11 +98,6 @@ const char *acceleration_name(enum acceleration acceleration);
 /* The kernel release that `text` starts with, interned and fit for a path; or NULL. */
 const char *release_at(const char *text);
 
-static inline const char *engine_name(const struct engine *engine)
-{
-	return engine->name;
-}
-
 static inline enum acceleration acceleration_preferred(const struct engine *engine)
 {
 	return engine->acceleration;

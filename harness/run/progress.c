@@ -48,8 +48,7 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 			text_printable(guest->label ? guest->label : guest->release);
 		AUTO_FREE char *copy = guest->copy > 1 ? xprintf("#%u", guest->copy) : xstrdup("");
 
-		strv_addf(&progress.guest_names, "%s %s%s", label, engine_name(guest->engine),
-			  copy);
+		strv_addf(&progress.guest_names, "%s %s%s", label, guest->engine->name, copy);
 	}
 	return progress;
 }
