@@ -384,27 +384,22 @@ static const struct column fixed_columns[] = {
 	  .decimals = 1, .legend = "Kept%: the load's rate against its rate alone (--fairness)." },
 	{ "top_threads", "the kernel's busiest threads", .text = top_threads,
 	  .part = "Threads' CPU%", .label = "Busiest", .shown = threads_if_none },
-	{ "wakeup_p50_ms", "how late a sleeping process woke",
-	  FROM(figures, probes_ms[PROBE_WAKEUP][PROBE_P50]), .part = "Wake-up/ms", .label = "p50",
+	{ "wakeup_p50_ms", "how late a sleeping process woke", .part = "Wake-up/ms", .label = "p50",
 	  .digits = 2, .decimals = 1 },
-	{ "wakeup_p99_ms", FROM(figures, probes_ms[PROBE_WAKEUP][PROBE_P99]), .part = "Wake-up/ms",
-	  .label = "p99", .digits = 2, .decimals = 1 },
-	{ "wakeup_max_ms", FROM(figures, probes_ms[PROBE_WAKEUP][PROBE_MAXIMUM]),
-	  .part = "Wake-up/ms", .label = "Maximum", .digits = 2, .decimals = 1 },
-	{ "probe_read_p50_ms", "with --probes, an uncached read",
-	  FROM(figures, probes_ms[PROBE_READ][PROBE_P50]), .part = "4K read/ms", .label = "p50",
-	  .digits = 2, .decimals = 1, .optional = true },
-	{ "probe_read_p99_ms", FROM(figures, probes_ms[PROBE_READ][PROBE_P99]),
-	  .part = "4K read/ms", .label = "p99", .digits = 2, .decimals = 1, .optional = true },
-	{ "probe_read_max_ms", FROM(figures, probes_ms[PROBE_READ][PROBE_MAXIMUM]),
-	  .part = "4K read/ms", .label = "Maximum", .digits = 2, .decimals = 1, .optional = true },
-	{ "probe_fsync_p50_ms", "with --probes, an append with fsync",
-	  FROM(figures, probes_ms[PROBE_FSYNC][PROBE_P50]), .part = "4K fsync/ms", .label = "p50",
-	  .digits = 2, .decimals = 1, .optional = true },
-	{ "probe_fsync_p99_ms", FROM(figures, probes_ms[PROBE_FSYNC][PROBE_P99]),
-	  .part = "4K fsync/ms", .label = "p99", .digits = 2, .decimals = 1, .optional = true },
-	{ "probe_fsync_max_ms", FROM(figures, probes_ms[PROBE_FSYNC][PROBE_MAXIMUM]),
-	  .part = "4K fsync/ms", .label = "Maximum", .digits = 2, .decimals = 1, .optional = true },
+	{ "wakeup_p99_ms", .part = "Wake-up/ms", .label = "p99", .digits = 2, .decimals = 1 },
+	{ "wakeup_max_ms", .part = "Wake-up/ms", .label = "Maximum", .digits = 2, .decimals = 1 },
+	{ "probe_read_p50_ms", "with --probes, an uncached read", .part = "4K read/ms",
+	  .label = "p50", .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_read_p99_ms", .part = "4K read/ms", .label = "p99", .digits = 2, .decimals = 1,
+	  .optional = true },
+	{ "probe_read_max_ms", .part = "4K read/ms", .label = "Maximum", .digits = 2, .decimals = 1,
+	  .optional = true },
+	{ "probe_fsync_p50_ms", "with --probes, an append with fsync", .part = "4K fsync/ms",
+	  .label = "p50", .digits = 2, .decimals = 1, .optional = true },
+	{ "probe_fsync_p99_ms", .part = "4K fsync/ms", .label = "p99", .digits = 2, .decimals = 1,
+	  .optional = true },
+	{ "probe_fsync_max_ms", .part = "4K fsync/ms", .label = "Maximum", .digits = 2,
+	  .decimals = 1, .optional = true },
 	{ "time_sd_pct", "Time's standard deviation", FROM(figures, time_sd_pct), .name = "sd",
 	  .title = "SD%", .decimals = 1, .posted = POSTED_SPREAD,
 	  .legend = "SD%: the standard deviation of Time between runs." },
@@ -460,7 +455,8 @@ static struct column all_columns[COUNT_OF(fixed_columns) + MONITORS];
 const struct column *const columns = all_columns;
 size_t columns_count;
 
-/* Fills in what follows from each row, and adds the columns that counters ask for in theirs. */
+/* Fills in what follows from each row, and gives each counter its column, at the end if it is new.
+ */
 __attribute__((constructor)) static void complete_columns(void)
 {
 	for (size_t i = 0; i < COUNT_OF(fixed_columns); i++) {
@@ -472,11 +468,16 @@ __attribute__((constructor)) static void complete_columns(void)
 					       column->type;
 		column->interval = column->end == END_LOW && column->name;
 	}
-	for (size_t i = 0; i < MONITORS; i++)
-		if (monitor_rows[i].column && !column_find(monitor_rows[i].column))
+	for (size_t i = 0; i < MONITORS; i++) {
+		const struct monitor_row *counter = &monitor_rows[i];
+
+		if (counter->column && !column_find(counter->column))
 			all_columns[columns_count++] =
-				(struct column){ monitor_rows[i].column, monitor_rows[i].help,
-						 .measure = MEASURE_COUNTERS + i, .digits = 3 };
+				(struct column){ counter->column, counter->help, .digits = 3 };
+		if (counter->column)
+			all_columns[column_find(counter->column) - columns].measure =
+				MEASURE_COUNTERS + i;
+	}
 }
 
 const struct column *column_find(const char *key)

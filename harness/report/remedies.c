@@ -28,7 +28,9 @@ static const struct remedy {
 	  "What was measured is a load that paces itself, as rsync --bwlimit does, and by default "
 	  "flushes as it writes. The kernel's limit may act otherwise: vary io_max to measure "
 	  "it." },
-	{ "queue.io_cost", "sh -c 'echo MAJOR:MINOR enable={value} > /sys/fs/cgroup/io.cost.qos'",
+	{ "queue.io_cost_lat_usec",
+	  "sh -c 'echo MAJOR:MINOR enable=1 rpct=90 rlat={value} wpct=90 wlat={value} > "
+	  "/sys/fs/cgroup/io.cost.qos'",
 	  NULL },
 	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'", NULL },
 	{ "vm.", "sysctl vm.{name}={value}", NULL },
@@ -99,7 +101,8 @@ static void add_commands(const struct line *line, const struct pairs *settings, 
 		const char *both = intern_printf("%s%s", key, value);
 		const struct remedy *remedy = remedy_of(key);
 
-		if (!remedy || both[strspn(both, HARMLESS_CHARACTERS)])
+		if (!remedy || (strstr(key, "io_cost") && text_is(value, "0")) ||
+		    both[strspn(both, HARMLESS_CHARACTERS)])
 			continue;
 		/* A job's rate is its own business, and the kernel limits no rate of operations. */
 		if (remedy->remark && (text_is(work, "JOB") || caps_operations(line)))

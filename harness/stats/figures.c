@@ -148,6 +148,15 @@ static void add_cpu(struct series series, struct figures *figures)
 	figures->neither_cpu_pct = isnan(rest) ? NAN : fmax(rest, threads);
 }
 
+static bool probes_write(struct series series)
+{
+	for (size_t i = 0; i < series.count; i++)
+		if (series.samples[i]->monitors[MONITOR_PROBES + PROBE_FSYNC * PROBE_FIGURES] !=
+		    UNKNOWN)
+			return true;
+	return false;
+}
+
 static void add_device(struct series series, struct figures *figures)
 {
 	const double counted = figures->load_written_bytes_per_s * figures->span_s;
@@ -165,10 +174,9 @@ static void add_device(struct series series, struct figures *figures)
 	figures->device_flushes_per_s =
 		MEAN(series, monitors[MONITOR_DEVICE_FLUSHES]) / figures->span_s;
 	/* What the fsync probe makes the device write cannot be told from the rest. */
-	figures->write_amplification =
-		isnan(figures->probes_ms[PROBE_FSYNC][PROBE_P50]) ?
-			figures->device_written_bytes_per_s * figures->span_s / written :
-			NAN;
+	figures->write_amplification = !probes_write(series) ? figures->device_written_bytes_per_s *
+								       figures->span_s / written :
+							       NAN;
 }
 
 static void add_fairness(struct series series, struct figures *figures)
@@ -183,27 +191,8 @@ static void add_fairness(struct series series, struct figures *figures)
 	figures->kept_pct = 100 * figures->loads_per_s / figures->alone_loads_per_s;
 }
 
-/* The median of the runs' percentiles, and the largest of their maxima. */
-static double probe_figure(struct series series, size_t index)
-{
-	AUTO_FREE double *values = xcalloc(series.count, sizeof(*values));
-	size_t count = 0;
-
-	for (size_t i = 0; i < series.count; i++)
-		if (series.samples[i]->monitors[MONITOR_PROBES + index] != UNKNOWN &&
-		    !series.samples[i]->error)
-			values[count++] =
-				(double)series.samples[i]->monitors[MONITOR_PROBES + index] / 1e6;
-	if (!count)
-		return NAN;
-	return index % PROBE_FIGURES == PROBE_MAXIMUM ? gsl_stats_max(values, 1, count) :
-							gsl_stats_median(values, 1, count);
-}
-
 void figures_add_causes(struct series series, struct figures *figures)
 {
-	for (size_t i = 0; i < (size_t)PROBES * PROBE_FIGURES; i++)
-		figures->probes_ms[i / PROBE_FIGURES][i % PROBE_FIGURES] = probe_figure(series, i);
 	add_time(series, figures);
 	add_cpu(series, figures);
 	add_device(series, figures);

@@ -60,7 +60,6 @@ struct figures {
 	double write_amplification;
 	double alone_loads_per_s;
 	double kept_pct;
-	double probes_ms[PROBES][PROBE_FIGURES];
 
 	/* With fs.age, how the job's files lie. */
 	double extents_per_file;

@@ -245,16 +245,48 @@ static void observe(struct observations *all, const struct sample *sample, doubl
 		(struct observation){ sample->session, sample->round, log_value };
 }
 
+/* A probe's percentiles are the median of the samples', and its maximum is the largest. */
+static enum statistic statistic_of(const struct figure *figure)
+{
+	const size_t probes = MEASURE_COUNTERS + MONITOR_PROBES;
+
+	if (figure->metric)
+		return figure->metric->statistic;
+	if (!measure_counter(figure->measure) || figure->measure < probes)
+		return STATISTIC_MEAN;
+	return (figure->measure - probes) % PROBE_FIGURES == PROBE_MAXIMUM ? STATISTIC_MAXIMUM :
+									     STATISTIC_MEDIAN;
+}
+
+static struct metric_value summarise(const struct figure *figure, struct series valid)
+{
+	AUTO_FREE double *values = xcalloc(valid.count, sizeof(*values));
+	struct metric_value out = { mean_value(figure, valid), NAN, NAN };
+
+	for (size_t i = 0; i < valid.count; i++) {
+		values[i] = value_of(figure, parts_of(figure, valid.samples[i]));
+		if (isnan(values[i]))
+			return figure->metric ? (struct metric_value){ NAN, NAN, NAN } : out;
+	}
+	if (!valid.count)
+		return out;
+	out.lowest = gsl_stats_min(values, 1, valid.count);
+	out.deviation = valid.count > 1 ? gsl_stats_sd(values, 1, valid.count) : (double)NAN;
+	if (statistic_of(figure) == STATISTIC_MEDIAN)
+		out.value = gsl_stats_median(values, 1, valid.count);
+	else if (statistic_of(figure) == STATISTIC_MAXIMUM)
+		out.value = gsl_stats_max(values, 1, valid.count);
+	return out;
+}
+
 static void measure_alone(const struct figure *figure, const struct measured *cell,
 			  struct series valid, struct estimate *estimate, struct observations *all)
 {
 	const struct parts mean = mean_parts(figure, valid);
 	const int sign = measure_sign(figure->measure, figure->metric);
-	const enum statistic statistic =
-		figure->metric ? figure->metric->statistic : STATISTIC_MEAN;
+	const enum statistic statistic = statistic_of(figure);
 
-	estimate->value = statistic == STATISTIC_MEAN ? value_of(figure, mean) :
-							series_metric(valid, figure->metric).value;
+	estimate->value = summarise(figure, valid).value;
 	estimate->log_value = log_of(estimate->value, mean);
 	if (sign)
 		*(sign < 0 ? &estimate->raised : &estimate->lowered) =
@@ -386,7 +418,7 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 			all->count = 0;
 	if (all->count < FEWEST_FOR_INTERVAL)
 		return;
-	if (!figure->metric || figure->metric->statistic == STATISTIC_MEAN)
+	if (statistic_of(figure) == STATISTIC_MEAN)
 		all->widening *= fmax(skew_widening(all, 1),
 				      is_quotient(figure->measure) ? skew_widening(all, -1) : 1);
 	if (valid.samples[0]->stopped_on_width)
@@ -466,26 +498,8 @@ struct metric_value series_metric(struct series series, const struct metric *met
 {
 	const struct figure figure = { .measure = MEASURE_METRICS, .metric = metric };
 	AUTO_FREE const struct sample **room = room_for(series);
-	const struct series valid = valid_of(&figure, series, room);
-	AUTO_FREE double *values = xcalloc(valid.count, sizeof(*values));
-	struct metric_value out = { NAN, NAN, NAN };
 
-	for (size_t i = 0; i < valid.count; i++) {
-		values[i] = value_of(&figure, parts_of(&figure, valid.samples[i]));
-		if (isnan(values[i]))
-			return out;
-	}
-	if (!valid.count)
-		return out;
-	out.lowest = gsl_stats_min(values, 1, valid.count);
-	out.deviation = valid.count > 1 ? gsl_stats_sd(values, 1, valid.count) : (double)NAN;
-	if (metric->statistic == STATISTIC_MEDIAN)
-		out.value = gsl_stats_median(values, 1, valid.count);
-	else if (metric->statistic == STATISTIC_MAXIMUM)
-		out.value = gsl_stats_max(values, 1, valid.count);
-	else
-		out.value = mean_value(&figure, valid);
-	return out;
+	return summarise(&figure, valid_of(&figure, series, room));
 }
 
 int measure_sign(size_t measure, const struct metric *metric)
