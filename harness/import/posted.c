@@ -330,7 +330,9 @@ static bool take_damaged_row(struct scanner *scanner)
 
 static size_t indentation_at(const struct scanner *scanner, size_t index)
 {
-	return (size_t)(line_at(scanner, index) - scanner->lines.items[index].text);
+	return *line_at(scanner, index) ?
+		       (size_t)(line_at(scanner, index) - scanner->lines.items[index].text) :
+		       0;
 }
 
 /* The line from `start` on, with the indented lines that go on with it. Moves to the last. */
@@ -341,7 +343,7 @@ static char *take_paragraph(struct scanner *scanner, const char *start)
 	g_autoptr(GString) joined = NULL;
 
 	strv_add(&lines, start);
-	while (lines.count < MOST_WRAPPED_LINES && *line_at(scanner, scanner->at + 1) &&
+	while (lines.count < MOST_WRAPPED_LINES &&
 	       indentation_at(scanner, scanner->at + 1) > indentation_at(scanner, first))
 		strv_add(&lines, line_at(scanner, ++scanner->at));
 	joined = g_string_new(intern_join(&lines, " "));
@@ -382,7 +384,12 @@ static void take_load_details(struct scanner *scanner)
 static void take_prose(struct scanner *scanner)
 {
 	const char *line = line_at(scanner, scanner->at);
-	const struct prose prose = prose_of(line);
+	/* In a report, a title's settings may go on in indented lines. */
+	const char *load = prose_load_named(line, strcspn(line, "("));
+	const bool wrapped =
+		load && in_own_report(scanner) &&
+		indentation_at(scanner, scanner->at + 1) > indentation_at(scanner, scanner->at);
+	const struct prose prose = prose_of(wrapped ? load : line);
 
 	if (prose.kind == PROSE_RULE)
 		return;

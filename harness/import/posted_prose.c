@@ -87,9 +87,7 @@ static const char *title_in(const char *line)
 	/* A row such as "io_max=10M". */
 	if (start[length] == '=' && isalnum((unsigned char)start[length + 1]))
 		return NULL;
-	/* Settings in brackets end the line, or go on in the next. */
-	if (start[length] == '(' && !strchr(":)", line[strlen(line) - 1]) &&
-	    (strchr(start, ')') || !strchr(start, '=')))
+	if (start[length] == '(' && !strchr(":)", line[strlen(line) - 1]))
 		return NULL;
 	while (length && strchr(" -", start[length - 1]))
 		length--;

@@ -86,6 +86,9 @@ names() {
 			lacks "$OUT" "posted"
 		done
 	done
+	contest report --format mail --details "$FIXTURES/format-1.jsonl" >wrapped
+	exits 0 "" rows load wrapped
+	equal "$ERR$(grep -c command_load <<<"$OUT")" 2
 	equal "$(rows load,ratio,ratio_lo,load_rate thread | sed -n '1p; 5p')" \
 		$'no_load|1||\nio_load|46.71|39.4|132'
 }
