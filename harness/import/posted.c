@@ -104,8 +104,8 @@ static bool take_header(struct scanner *scanner)
 	if (header == HEADER_WITHOUT_RUNS) {
 		layout.without_runs = !is_row(next, &layout);
 		header = is_row(next, &layout) ? HEADER_WHOLE : header;
-		/* A report's legend names the columns too. */
-		if (header != HEADER_WHOLE && in_own_report(scanner))
+		/* A report's legend names the columns too, but in sentences. */
+		if (header != HEADER_WHOLE && (in_own_report(scanner) || strpbrk(line, ".,;")))
 			return false;
 	} else if (header == HEADER_WITHOUT_RATIO &&
 		   posted_parse_header(joined, &layout) == HEADER_WHOLE) {

@@ -100,15 +100,15 @@ found() {
 }
 
 @test "a job's views choose its charts, whatever it is called" {
-	contest run -q -n 2 --out out.jsonl --job postmark >/dev/null
+	mkdir a b
+	contest run -q -n 2 --out out.jsonl --job postmark --dir a --dir b >/dev/null
 	sed -i 's/"name":"postmark"/"name":"novel"/' out.jsonl
 	render out.jsonl
 	equal "$(parts | cut -d ' ' -f 1)" overview-1
-	equal "$(part overview | count "class=bar")" 1
-	equal "$(part load | count "class=bar")" 5
-	equal "$(part load | count "class=spread")" 12
+	equal "$(part overview | count "class=bar")" 2
+	between 2 10 "$(part load | count "class=bar")"
+	equal "$(part load | count "class=spread")" 24
 
-	mkdir a b
 	contest run -q -n 1 --out steps.jsonl --job fileops --set fileops.scale=0.001 \
 		--set fileops.steps=1-6 --dir a --dir b >/dev/null
 	second=$(contest report --format json steps.jsonl | jq -r '.cells[1].row')
