@@ -84,6 +84,18 @@ const char *kconfig_read_given(const struct engine *engine, const char *path, st
 
 	if (config_read(resolved, &lines, err))
 		return NULL;
+	for (size_t i = 0; i < lines.count; i++) {
+		char *line = lines.items[i];
+
+		if (*line != '#' && !text_starts(line, "CONFIG_")) {
+			error_set(err, "Kconfig would pass over \"%.40s\"; write CONFIG_NAME=VALUE",
+				  intern_printable(line));
+			return NULL;
+		}
+		/* A remark after a value is dropped. */
+		if (*line != '#' && !strchr(line, '"'))
+			line[strcspn(line, " \t")] = '\0';
+	}
 	config = intern_join(&lines, "\n");
 	if (!is_whole(config) || text_is(value_in(config, engine->arch_option), "y"))
 		return config;

@@ -7,8 +7,7 @@
 const char *kconfig_read_given(const struct engine *engine, const char *path, struct error *err);
 /* A whole .config takes the place of the default options. A fragment adds to them. */
 bool kconfig_is_whole(const struct guest_kernel *kernel);
-/* The lines that Kconfig is given. It sets what they leave out to n, or for a whole .config to the
- * default. */
+/* The lines that Kconfig is given. With the source at hand, missing key files are left out. */
 char *kconfig_text(const struct guest_kernel *kernel, const char *source_directory);
 /* Fails, naming the option, if the finished .config lacks one that the guest or the user needs. */
 int kconfig_check(const struct guest_kernel *kernel, const char *config,

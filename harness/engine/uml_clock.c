@@ -60,8 +60,7 @@ static volatile int64_t latest_ns;
 static int64_t timer_due_ns = NO_DEADLINE;
 static int64_t timer_period_ns;
 static struct {
-	int guest_fd; /* what the guest takes for the descriptor of its kicks, and gives the server
-		       */
+	int guest_fd; /* the guest takes it for its kicks' eventfd, and gives it to the server */
 	int fd; /* its other end: see harness/disk/vhost.h */
 	int64_t due_ns;
 } disks[MOST_DISKS];

@@ -46,7 +46,7 @@ static json_t *next_message(struct agent *agent, struct error *err)
 	return message;
 }
 
-/* Kept for the life of the guest, as putenv() needs. */
+/* The entries are kept for the life of the guest, as putenv() needs. */
 static void take_environment(const json_t *message)
 {
 	static struct strv entries;
@@ -158,7 +158,7 @@ static int take_step(struct agent *agent, const json_t *message, json_t *answer,
 	schema_read(&step_schema, message, &step);
 	sample = local_executor_blank_sample(&agent->plan, &step);
 	result = local_executor_step(&agent->executor, &step, &sample, err);
-	/* The host keeps it, since this guest may be lost before the target's next sample. */
+	/* The host keeps the log, since this guest may be lost before the target's next sample. */
 	put_texts(answer, "trouble", &agent->executor.trouble.lines[step.target]);
 	strv_free(&agent->executor.trouble.lines[step.target]);
 	if (sample_is_taken(&sample))

@@ -1,6 +1,4 @@
-/* A guest kernel as the host sees it: booted under a supervisor, asked, and always within a
- * deadline.
- */
+/* A guest kernel as the host sees it. It runs under a supervisor, and every wait has a deadline. */
 #pragma once
 
 #include "harness/engine/engine.h"
@@ -17,8 +15,8 @@ struct guest {
 	struct task task;
 	struct channel channel;
 	struct shared_clock *clock; /* NULL unless the engine has one */
-	int64_t heard_ns; /* when it last spoke, or was spoken to */
-	int64_t silence_ns; /* after which it counts as hung */
+	int64_t heard_ns; /* of the last message in either direction */
+	int64_t silence_ns; /* a guest that is silent for so long has hung */
 	char *why_emulated; /* NULL unless KVM was wanted and could not be had */
 };
 

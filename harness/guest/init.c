@@ -99,7 +99,7 @@ static int mount_kernel_filesystems(struct error *err)
 	return 0;
 }
 
-static void show_again(const char *name)
+static void bind_into_tmp(const char *name)
 {
 	AUTO_FREE char *path = xprintf("/tmp/%s", name);
 	AUTO_FREE char *link = g_file_read_link(name, NULL);
@@ -114,7 +114,7 @@ static void show_again(const char *name)
 		mount(name, path, NULL, MS_BIND, NULL);
 }
 
-/* What the host has there stays in view, read-only: the boot files, and perhaps a user's source. */
+/* The host's files in /tmp stay in view, read-only: the boot files, and perhaps a source. */
 static int make_tmp_writable(struct error *err)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -122,7 +122,7 @@ static int make_tmp_writable(struct error *err)
 	if (chdir("/tmp") == 0 && mount("tmpfs", "/tmp", "tmpfs", 0, NULL) == 0)
 		directory_names(".", &names);
 	for (size_t i = 0; i < names.count; i++)
-		show_again(names.items[i]);
+		bind_into_tmp(names.items[i]);
 	return chdir("/") ? fail_errno(err, "cannot enter /") : 0;
 }
 

@@ -10,7 +10,6 @@
 
 struct duration_entry;
 
-/* Of one plan's steps. */
 struct durations {
 	const struct plan *plan;
 	const struct schedule *schedule;
@@ -26,11 +25,11 @@ void durations_note(struct durations *durations, const struct step *step, int64_
 /* NaN if the step's time is unknown. */
 double durations_expected_s(const struct durations *durations, const struct step *step);
 bool durations_is_guessed(const struct durations *durations, const struct step *step);
-/* For the steps that are not done; UNKNOWN if the job's time is. */
+/* The time of the steps that are not done; UNKNOWN if the job's time is. */
 int64_t durations_left_ns(struct durations *durations);
 /* Keeps what was measured, for later runs. */
 void durations_save(const struct durations *durations, const struct janitor *janitor);
 /* All zero for a job without figures. */
 struct effort guess_effort(const struct plan *plan, const struct setup *job);
-/* Rounded up to a second. */
+/* The time in nanoseconds, rounded up to a second. */
 int64_t duration_whole_ns(double seconds);

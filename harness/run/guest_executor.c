@@ -166,7 +166,7 @@ static int open_failed_image(const struct guest_executor *executor, const struct
 }
 
 /*
- * Ends the step's guest, and makes `sample` invalid for the cause in `err`. The console's last
+ * Ends the step's guest, and makes `sample` fail for the cause in `err`. The console's last
  * lines may be all backtrace, so the trouble is kept from its first line too.
  */
 static int lose_guest(const struct guest_executor *executor, const struct step *step,
@@ -222,7 +222,7 @@ static bool is_on_device(const struct guest_executor *executor, const struct ste
 	return executor->plan->targets[step->target].kind == TARGET_DEVICE;
 }
 
-/* Returns false if there is nothing to do. */
+/* Starts making or removing a target. Returns false if there is nothing to do. */
 static bool begin_make_or_drop(struct guest_executor *executor, const struct step *step)
 {
 	const struct guest_target *target = &targets_of(executor, step)[step->target];
@@ -265,7 +265,7 @@ static int end_make_or_drop(struct guest_executor *executor, const struct step *
 	return lose_guest(executor, step, &pending->failure, err);
 }
 
-/* Makes the target if this guest does not have it. If it cannot be had, the sample is void. */
+/* Makes the target if this guest does not have it. If it cannot be had, the sample fails. */
 static int provide(struct guest_executor *executor, const struct step *step, size_t index,
 		   struct sample *sample, struct error *err)
 {
@@ -374,7 +374,8 @@ static int end_step(void *self, const struct step *step, struct sample *sample, 
 	return result;
 }
 
-/* Tells what no later sample has taken over, as in the last unmount. A failure fails the run. */
+/* Reports the trouble that no later sample has taken over, as in the last unmount. A failure fails
+ * the run. */
 static int check_reported(const void *self, struct error *err)
 {
 	const struct guest_executor *executor = self;

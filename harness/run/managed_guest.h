@@ -18,9 +18,9 @@ struct managed_guest {
 	struct disk *disks;
 	size_t disk_count;
 	struct kernel description; /* from its first boot; it has no release before that */
-	const char *refusal; /* of the plan's settings, interned; "" if it takes them */
+	const char *refusal; /* why its kernel refuses the plan's settings, interned; or "" */
 
-	/* Of the step that it has been asked to take. */
+	/* The step that the guest has been asked to take. */
 	bool asked;
 	bool finished; /* it has answered, or is lost */
 	json_t *answer; /* NULL if it is lost */
@@ -34,18 +34,18 @@ struct managed_guest {
 
 /* Call managed_shut_down() even if this fails. */
 int managed_boot(struct managed_guest *managed, struct error *err);
-/* Its filesystems go with it. */
+/* Ends the guest and closes its disks, which loses its filesystems. */
 int managed_shut_down(struct managed_guest *managed, struct error *err);
-/* NULL for a target in memory. */
+/* The target's disk; NULL for a target in memory. */
 struct disk *managed_disk(const struct managed_guest *managed, size_t target);
 
-/* Has it start the step. If it is not running, it is booted first. */
+/* Starts the step in the guest, which is booted first if it is not running. */
 void managed_ask(struct managed_guest *managed, const struct step *step);
 /*
- * Follows all those that have been asked, until `wanted` has finished, or with NULL any of them.
- * Returns that one. After a signal, they all count as lost.
+ * Serves every guest that has a step, until `wanted` has finished, or with NULL any of them.
+ * Returns that guest. After a signal, they all count as lost.
  */
 struct managed_guest *managed_await(struct managed_guest *all, size_t count,
 				    struct managed_guest *wanted);
-/* Of one that has finished: its answer, which the caller releases; or NULL, and the cause. */
+/* A finished guest's answer, which the caller releases; or NULL, with the cause of its loss. */
 json_t *managed_take_answer(struct managed_guest *managed, struct error *err);

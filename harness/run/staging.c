@@ -41,7 +41,7 @@ static int decompress(const void *arg, struct shared *shared)
 
 	if (unpack_decompress(transfer->from, transfer->to, &shared->error))
 		return -1;
-	/* Or the copy would be written out during a sample. */
+	/* Without a sync, the copy would be written out during a sample. */
 	return pagecache_sync(transfer->to, &shared->error);
 }
 
@@ -140,14 +140,14 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 	space.target = top;
 	space.kept = kept;
 	space.scratch = scratch;
-	/* The plan's number may be for a guest with one CPU. */
+	/* The plan's -j may be for a guest with one CPU. */
 	space.make_jobs = topology_usable_cpus();
 	if (directory_make(top, err) || directory_make(kept, err) || directory_make(scratch, err) ||
 	    run_steps(staging, setup_reduction(job), &space, err) ||
 	    pack_tree_sorted(kept, archive, err) || append_digest(archive, err) ||
 	    tree_remove(top, NULL, err))
 		return -1;
-	/* Or all this would be written out during a sample. */
+	/* Without a sync, the archive would be written out during a sample. */
 	return pagecache_sync(archive, err);
 }
 

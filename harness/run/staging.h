@@ -22,10 +22,10 @@ struct staging {
 int staging_open(struct staging *staging, struct plan *plan, struct error *err);
 int staging_close(struct staging *staging, struct error *err);
 
-/* These only read, and are for a plan that has not been staged. */
+/* The functions below only read, and take a plan that has not been staged. */
 /* Whether the files that the job reads must first be found, since the cache lacks them. */
 bool staging_cache_is_cold(const struct plan *plan, const struct setup *job);
-/* An estimate of the space for that, which is free again before the first target is made. */
+/* The space for finding those files, which is free again before the first target is made. */
 uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job);
 /* Adds what staging_open() would do that takes time. */
 void staging_step_names(const struct plan *plan, struct strv *names);

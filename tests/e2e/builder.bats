@@ -92,7 +92,7 @@ state_of() {
 	set -- contest run -n 1 --command true --guest uml:tree@HEAD
 	exits 1 "CONFIG_REISERFS_FS=y did not take effect: this source has no such option" "$@" --fs reiserfs
 	exits 1 "CONFIG_BTRFS_FS=y did not take effect; it depends on PAGE_SIZE" "$@" --fs btrfs
-	printf '\xef\xbb\xbfCONFIG_MINE=y\r\n\r\n# CONFIG_UNIX is not set\r\n' >fragment
+	printf '\xef\xbb\xbfCONFIG_MINE=y # why\r\n\r\n# CONFIG_UNIX is not set\r\n' >fragment
 	exits 1 "CONFIG_UNIX=n did not take effect" "$@" --guest-config fragment
 
 	echo CONFIG_PSI >>tree/unmet
@@ -170,12 +170,14 @@ state_of() {
 	git init -q other
 	commit_all other "No kernel"
 	echo 'CONFIG_A = y' >spaced
+	printf 'CONFIG_A=y\nPSI=y\n' >bare
 	printf '# Linux/x86 6.1.0 Kernel Configuration\nCONFIG_X86_64=y\n' >x86
 	refused 'has no commit "--all"' "${SMALL[@]}" --guest uml:tree@--all
 	refused "not a git repository" "${SMALL[@]}" --guest uml:plain@HEAD
 	refused "is no kernel tree" "${SMALL[@]}" --guest uml:other@HEAD
 	refused "add @REV or @." "${SMALL[@]}" --guest uml:tree
 	refused "spaced:1: Kconfig would pass over" "${SMALL[@]}" --guest uml:tree@. --guest-config spaced
+	refused 'pass over "PSI=y"' "${SMALL[@]}" --guest uml:tree@. --guest-config bare
 	refused "without CONFIG_UML" "${SMALL[@]}" --guest uml:tree@. --guest-config x86
 	refused "--guest-config needs a kernel to build" "${SMALL[@]}" --guest uml --guest-config x86
 	refused "--guest-args needs --guest" --command true --guest-args quiet
