@@ -56,24 +56,30 @@ struct effort guess_effort(const struct plan *plan, const struct setup *job)
 }
 
 /* A sample counts as if it had no load. NaN if the job gives nothing to go by. */
-static double guess_step_s(const struct plan *plan, const struct step *step)
+static double guess_sample_s(const struct plan *plan, const struct plan_cell *cell, double slowdown)
 {
-	const struct plan_cell *cell = &plan->cells[step->cell];
 	const struct effort effort = guess_effort(plan, &plan->jobs[cell->job]);
-	const double slowdown = slowdown_of(plan, step->kernel);
-	double seconds = effort.cpu_s * slowdown;
+	double seconds = effort.cpu_s > 0 ? effort.cpu_s * slowdown : NAN;
 
-	if (step->kind == STEP_DROP)
-		return STEP_S;
-	if (step->kind == STEP_MAKE)
-		return STEP_S + slowdown * (double)space_needed(plan, step->target).kept_bytes /
-					FILLED_BYTES_PER_S;
 	if (effort.parallel)
 		seconds /= (double)min_u64(plan_cpus(plan), plan->settings.make_jobs);
-	if (!plan_is_virtual(plan) &&
-	    disk_spec_of(plan->targets[cell->job_target].disk)->kind == DISK_MODEL)
+	if (plan_is_virtual(plan))
+		return seconds;
+	if (disk_spec_of(plan->targets[cell->job_target].disk)->kind == DISK_MODEL)
 		seconds *= SLOWDOWN_ON_MODEL;
-	return seconds > 0 ? STEP_S + seconds + (plan_is_virtual(plan) ? 0 : effort.paced_s) : NAN;
+	return seconds + effort.paced_s;
+}
+
+static double guess_step_s(const struct plan *plan, const struct step *step)
+{
+	const double slowdown = slowdown_of(plan, step->kernel);
+
+	if (step->kind == STEP_SAMPLE)
+		return STEP_S + guess_sample_s(plan, &plan->cells[step->cell], slowdown);
+	if (step->kind == STEP_DROP)
+		return STEP_S;
+	return STEP_S +
+	       slowdown * (double)space_needed(plan, step->target).kept_bytes / FILLED_BYTES_PER_S;
 }
 
 static uint64_t with_text(uint64_t digest, const char *text)
