@@ -5,7 +5,6 @@
 #include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
 #include "harness/format/formats.h"
-#include "harness/guest/engine.h"
 #include "harness/plan/record.h"
 #include "harness/record/bounds.h"
 #include "lib/util/text.h"
@@ -91,10 +90,7 @@ static struct kernel planned_kernel(const struct plan *plan, size_t index)
 
 		kernel.release = guest->release;
 		kernel.label = guest->label;
-		kernel.engine = guest->engine->name;
-		kernel.acceleration = acceleration_name(acceleration_preferred(guest->engine));
-		kernel.image = guest->image;
-		kernel.copy = guest->copy;
+		guest_kernel_describe(guest, &kernel);
 	}
 	kernel.label = kernel.label ? kernel.label : kernel.release;
 	return kernel;
@@ -137,7 +133,8 @@ static int check_deciding_figures(const struct plan *plan, const struct results 
 {
 	AUTO_SUMMARY struct summary summary = { 0 };
 
-	if (!*plan->settings.on || text_is(planned->runs->header.plan.job.name, "command"))
+	if (!plan->settings.on || !*plan->settings.on ||
+	    text_is(planned->runs->header.plan.job.name, "command"))
 		return 0;
 	summary = summary_planned(planned);
 	return comparison_check_figures(&summary, plan->settings.on, err);

@@ -227,7 +227,7 @@ static void print_section(const struct section *section, FILE *out)
 	AUTO_FREE char *title =
 		xprintf("%s %s", section->title, section->detail ? section->detail : "");
 
-	if (section->item_count && !section->evident)
+	if (section->item_count)
 		print_block("### ", title, out);
 	for (size_t i = 0; i < section->item_count; i++)
 		print_item(&section->items[i], out);

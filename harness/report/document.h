@@ -29,6 +29,7 @@ struct text_table {
 	size_t row_count;
 	struct strv remarks; /* none, or one for each row below the titles */
 	struct bars bars;
+	bool lettered; /* its last column shows which rows differ */
 	bool main; /* the other tables of a section are indented beneath it */
 };
 

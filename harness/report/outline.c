@@ -1,5 +1,6 @@
 /* The order of a report's parts, which is the same in every format for people. */
 #include "harness/report/caveats.h"
+#include "harness/report/columns.h"
 #include "harness/report/goal.h"
 #include "harness/report/parts.h"
 #include "kernels/jobs.h"
@@ -53,10 +54,21 @@ static void add_further_tables(const struct report *report, const struct page *p
 		add_flame_graphs(report, page, group, section);
 }
 
+static const char *letters_legend(const struct page *page)
+{
+	const size_t measure = block_measure(page->groups->block);
+
+	return intern_printf("Rows that share a letter cannot be told apart in %s.",
+			     measure >= MEASURE_METRICS ? measure_title(page->lines[0], measure) :
+			     page_load_count(page)	? "Ratio (no_load: in Time)" :
+							  "Time");
+}
+
 static void add_page(const struct report *report, const struct page *page, struct chapter *chapter,
 		     struct strv *legend)
 {
 	const struct workload_record *job = table_job(page->table);
+	bool lettered = false;
 
 	/* Jobs that differ in more than their parameters are named by all their settings. */
 	if (*job->name)
@@ -76,6 +88,7 @@ static void add_page(const struct report *report, const struct page *page, struc
 		struct section *section = add_load_section(report, chapter, group);
 
 		add_main_table(report, page, group, section, legend);
+		lettered = lettered || section->items->table.lettered;
 		if (has_news(group) && !report->brief) {
 			add_outliers(group, section);
 			add_waits(group, section, legend);
@@ -84,6 +97,8 @@ static void add_page(const struct report *report, const struct page *page, struc
 		if (has_news(group))
 			add_further_tables(report, page, group, section, legend);
 	}
+	if (lettered)
+		strv_add_once(legend, letters_legend(page));
 }
 
 /* What the jobs and loads do, in a sentence each, with the settings that a plan's name hides. */

@@ -21,11 +21,6 @@ const char *line_rate_unit(const struct line *line)
 	return line->block->rate_unit;
 }
 
-double line_rate_scale(const struct line *line)
-{
-	return line->cell->rate_scale;
-}
-
 bool line_has_outlier(const struct line *line, const struct sample *sample)
 {
 	for (size_t i = 0; i < line->cell->figures.outliers; i++)

@@ -42,8 +42,6 @@ bool line_has_outlier(const struct line *line, const struct sample *sample);
 uint32_t line_disturbed(const struct line *line);
 /* "MB/s", "Ops/s" or "Loads/s". */
 const char *line_rate_unit(const struct line *line);
-/* From the unit of MEASURE_LOAD_RATE to that one. */
-double line_rate_scale(const struct line *line);
 
 /* The lines under one load, table by table. */
 struct group {

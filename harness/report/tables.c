@@ -167,22 +167,16 @@ static void add_own_figures(const struct group *group, struct text_table *table,
 	strv_add_once(legend, intern_printf("%s: %s.", intern_join(&titles, ", "), view->title));
 }
 
-static void add_letters(const struct group *group, struct text_table *table, struct strv *legend)
+static void add_letters(const struct group *group, struct text_table *table)
 {
 	AUTO_STRV struct strv letters = group_letters(group);
-	const size_t measure = block_measure(group->block);
 
-	if (!letters.count)
-		return;
-	text_table_add_column(table, "", (struct text_column){ .left = true, .follows = true });
+	table->lettered = letters.count;
+	if (letters.count)
+		text_table_add_column(table, "",
+				      (struct text_column){ .left = true, .follows = true });
 	for (size_t i = 0; i < letters.count; i++)
 		strv_add(&table->rows[i + 1], letters.items[i]);
-	strv_add_once(legend, intern_printf("Rows that share a letter cannot be told apart in %s.",
-					    measure >= MEASURE_METRICS ?
-						    measure_title(group->lines, measure) :
-					    group->lines->table->block_count > 1 ?
-						    "Ratio (no_load: in Time)" :
-						    "Time"));
 }
 
 void add_main_table(const struct report *report, const struct page *page, const struct group *group,
@@ -213,7 +207,7 @@ void add_main_table(const struct report *report, const struct page *page, const 
 	else
 		add_own_figures(group, table, legend);
 	add_goal_columns(group, table, legend);
-	add_letters(group, table, legend);
+	add_letters(group, table);
 }
 
 void add_outliers(const struct group *group, struct section *section)

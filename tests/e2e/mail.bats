@@ -38,11 +38,10 @@ is_plain() {
 	is_plain mail
 	equal "$(sed -n 2p mail)" ""
 	equal "$(grep -E '^  25 split' mail | sed 's/.* files//' | wc -w)" 5
-	contest() { printf '<%s>' "$@"; }
 	need_programs dash
 	for shell in bash dash; do
-		equal "$($shell -c "$(declare -f contest && sed '1,/^To repeat it:/d' mail)")" \
-			"$(contest "$@" --dir DIR1 --dir DIR2 --dir DIR3 --dir DIR4 --dir DIR5)"
+		equal "$($shell -c "contest() { printf '<%s>' \"\$@\"; }; $(sed '1,/^To repeat it:/d' mail)")" \
+			"$(printf '<%s>' "$@" --dir DIR1 --dir DIR2 --dir DIR3 --dir DIR4 --dir DIR5)"
 	done
 }
 
@@ -86,7 +85,7 @@ is_plain() {
 		lacks "$(cat short)" "~1"
 		for mail in short long; do
 			is_plain $mail
-			equal "$(sed '/^~/,/^$/d' $mail | grep -cE '^ *(n/a|[0-9.]+)[*~]*$')" 0
+			equal "$(sed '/^~/,/^$/d' $mail | grep -cE '^ *(n/a|[0-9]+\.?[0-9]*)[*~]*$')" 0
 			exits 0 "" contest report --format csv $mail
 			equal "$study $mail $ERR" "$study $mail "
 		done

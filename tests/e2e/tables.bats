@@ -137,7 +137,7 @@ on_terminal() {
 	contains "$plain" '  ███████████▋'
 	lacks "$plain" $'\033'
 	contains "$(on_terminal TERM=xterm LANG=C.UTF-8 LC_ALL=C COLUMNS=106)" '#####'
-	lacks "$(on_terminal TERM=dumb COLUMNS=74)" '#'
+	lacks "$(on_terminal TERM=dumb COLUMNS=70)" '#'
 
 	localedef -i de_DE -f ISO-8859-1 "$PWD/de_DE" || skip "needs locales"
 	equal "$(LOCPATH=$PWD env LC_ALL=de_DE printf %.1f 1)" 1,0

@@ -372,9 +372,9 @@ TEST(a_jobs_own_figures_are_tested_within_their_resolution)
 	struct view *view = ARRAY_PUSH(job->views, job->view_count);
 
 	*ARRAY_PUSH(view->metrics, view->metric_count) =
-		(struct metric){ .of = "warm.written_bytes", .scale = 1 };
+		(struct metric){ .key = "written", .of = "warm.written_bytes", .scale = 1 };
 	*ARRAY_PUSH(view->metrics, view->metric_count) =
-		(struct metric){ .of = "warm.user_ns", .scale = 1 };
+		(struct metric){ .key = "user", .of = "warm.user_ns", .scale = 1 };
 	for (int64_t i = 0; i < 6; i++) {
 		struct job_phases own = { .phases = { { "warm", { NS_PER_S } } },
 					  .phase_count = 1 };
