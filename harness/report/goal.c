@@ -163,7 +163,7 @@ static const char *winner_text(const struct answer *answer)
 	const struct line *winner = answer->best[GOAL_MET];
 	const struct line *open = answer->best[GOAL_UNDECIDED];
 	const char *load = winner->block->load->name;
-	const char *text = intern_printf("%s meets the goal %s, with %s", winner->title,
+	const char *text = intern_printf("The setting %s meets the goal %s, with %s", winner->title,
 					 answer->goal.text, figure_text(answer, winner));
 
 	if (block_is_baseline(winner->block))
@@ -219,16 +219,20 @@ static const char *no_winner_text(const struct answer *answer)
 		answer->goal.text, under, answer->counts[GOAL_MISSED], answer->count);
 }
 
-static const char *answer_text(const struct answer *answer)
+/* The sentence starts with the job and the place, where the report has several. */
+static const char *answer_text(const struct report *report, const struct answer *answer)
 {
-	const struct row *row = answer->lines[0]->row;
-	const bool one_place = *row->base_name &&
-			       row->base_name == answer->lines[answer->count - 1]->row->base_name;
+	const char *place = answer->lines[0]->row->base_name;
+	AUTO_STRV struct strv parts = { 0 };
 
-	if (answer->best[GOAL_MET])
-		return intern_printf("The setting %s.", winner_text(answer));
-	return intern_printf("%s%s%s.", one_place ? row->base_name : "", one_place ? ": " : "",
-			     no_winner_text(answer));
+	if (report->page_count > 1)
+		strv_addf(&parts, "Job %s", table_job(answer->lines[0]->table)->name);
+	if (!answer->best[GOAL_MET] && *place &&
+	    place == answer->lines[answer->count - 1]->row->base_name)
+		strv_add(&parts, place);
+	strv_addf(&parts, "%s.",
+		  answer->best[GOAL_MET] ? winner_text(answer) : no_winner_text(answer));
+	return intern_join(&parts, ": ");
 }
 
 /* Nobody asked for the default goal, so that it is missed is news only for a limit on the load. */
@@ -251,7 +255,7 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 	for (size_t i = 0; i < answers.count && told < MOST_ANSWERS_TOLD; i++) {
 		if (answers.items[i].goal.given != given || !is_worth_telling(&answers.items[i]))
 			continue;
-		strv_add(sentences, answer_text(&answers.items[i]));
+		strv_add(sentences, answer_text(report, &answers.items[i]));
 		told++;
 	}
 }

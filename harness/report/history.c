@@ -87,7 +87,9 @@ static const char *level_at(const struct track *track, size_t figure, size_t poi
 {
 	const struct estimate estimate = track_estimate(track, figure, point);
 
-	return bound_shown(&estimate, level * scale_of(track, figure), 3, figure ? 0 : 2);
+	return bound_shown(&estimate, level * scale_of(track, figure), 3,
+			   figure || track_measure(track, figure, point) >= MEASURE_METRICS ? 0 :
+											      2);
 }
 
 static double change_pct(const struct level_step *step)
