@@ -137,3 +137,25 @@ verdicts() {
 		END { for (block in posted) print block, posted[block] }' | LC_ALL=C sort | paste -sd'|')
 	equal "$blocks" "(scale=0.05); no_load: 3|(scale=0.05); read_load(size=8M, 0|(scale=0.05); read_load(size=9M, 2|(scale=1); no_load: 0|(scale=1); read_load(size=8M, 0"
 }
+
+# bats test_tags=sanitized
+@test "--on chooses the deciding figures, and a command's own are tested as Time is" {
+	for side in old:1000:1000:700 new:2000:2000:900; do
+		IFS=: read -r name ms rate count <<<"$side"
+		# The baseline of each run shows its drift, so only the loaded cell changes.
+		contest run -q -n 3 --no-retakes --no-monitors --warmup 0 --label "$name" --out "$name" \
+			--before "if [ \$CONTEST_LOAD = no_load ]; then set 500 500 500; else set $ms $rate $count; fi
+				printf 'wait_ms=%s\nrows_per_s=%s\nrows=%s\n' \$@ >$PWD/figures" \
+			--command "cat $PWD/figures >\$CONTEST_FIGURES" --load-command 'sleep 9' >/dev/null
+	done
+	figures() {
+		exits "$1" "" contest compare --format json "${@:2}" old new
+		jq -r '.verdict, (.cells[1] | .wait_ms_verdict, .rows_per_s_verdict, .rows_verdict)' <<<"$OUT" | xargs
+	}
+	equal "$(figures 3 --on wait_ms)" "worse worse better inconclusive"
+	equal "$(figures 0 --on ROWS_per_s)" "better worse better inconclusive"
+	equal "$(figures 0 --on rows)" "inconclusive worse better inconclusive"
+	equal "$(figures 3)" "worse worse better inconclusive"
+	exits 2 'no figure "wiat_ms"; there are' contest compare --on wiat_ms old new
+	exits 2 "only one kernel" contest compare old
+}
