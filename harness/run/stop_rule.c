@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "harness/plan/record.h"
 #include "harness/record/jsonl.h"
 #include "harness/stats/comparison.h"
 #include "harness/stats/summary.h"
@@ -56,6 +57,9 @@ void stop_rule_recall(struct stop_rule *rule, const struct step *step, const str
 	kept->timed_out = sample->timed_out && !sample->invalid;
 	kept->limit_ns = sample->limit_ns;
 	kept->job_cpu = sample->job_cpu;
+	for (size_t i = 0; i < sample->job_figures.counter_count; i++)
+		*ARRAY_PUSH(kept->job_figures.counters, kept->job_figures.counter_count) =
+			sample->job_figures.counters[i];
 	kept->error = sample->error ? xstrdup(sample->error) : NULL;
 	*ARRAY_PUSH(cell->samples, cell->count) = kept;
 }
@@ -144,6 +148,7 @@ static void find_needing(const struct stop_rule *rule, bool *needing)
 {
 	const struct plan *plan = rule->plan;
 	AUTO_FREE struct measured *cells = xcalloc(cell_count(plan), sizeof(*cells));
+	AUTO_PLAN_RECORD struct plan_record record = plan_record_of(plan);
 
 	for (size_t i = 0; i < cell_count(plan); i++) {
 		const size_t cell = i % plan->cell_count;
@@ -152,6 +157,7 @@ static void find_needing(const struct stop_rule *rule, bool *needing)
 		cells[i] = (struct measured){ .samples = series_of(&rule->cells[i]),
 					      .baseline = series_of(&rule->cells[baseline]),
 					      .block = i,
+					      .leading = leading_metric(&record.job),
 					      .is_baseline = i == baseline };
 	}
 	cells_needing_rounds(cells, cell_count(plan),

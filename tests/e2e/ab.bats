@@ -9,7 +9,7 @@ source "$BATS_TEST_DIRNAME/kernel_tree.bash"
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
 
 # The job sleeps as long as its kernel's command line says, which in virtual time costs nothing.
-OBEYING=(--fs tmpfs --without disk --memory 64M -n 3 --no-monitors --command
+OBEYING=(--size 16M --memory 64M -n 3 --no-monitors --command
 	'read -r line </proc/cmdline; line=${line#*planted=}; sleep ${line%% *}; echo "slept_ms=${line%% *}000" >$CONTEST_FIGURES')
 
 enter_tree() {
@@ -40,7 +40,7 @@ plant() {
 	old=$(git rev-parse --short=12 HEAD~1) new=$(git rev-parse --short=12 HEAD)
 	verdict="Verdict: worse, for $new against $old at a threshold of 10%."
 	for words in "$verdict" "Old: $old (\"Sleep a little\")" "New: $new (\"Sleep longer\")" \
-		"in virtual time" "slept_ms 10000.00 15000.00 +50.0%" "contest ab $old $new --fs tmpfs"; do
+		"in virtual time" "slept_ms 10000.00 15000.00 +50.0%" "contest ab $old $new --size 16M"; do
 		contains "$(tr -s ' \n' ' ' <<<"$OUT")" "$words"
 	done
 	results=$(echo "$XDG_CACHE_HOME"/contest/results/*)
