@@ -67,6 +67,9 @@ static int open_staging(struct runner *runner, struct staging *staging, struct e
 	result = staging_open(staging, runner->plan, err);
 	runner->experiment_start_ns += now_ns() - start_ns;
 	set_deadline(runner, deadline_ns + now_ns() - start_ns);
+	/* A verdict needs both kernels in every section, so the next would only fail again. */
+	if (runner->plan->settings.threshold > 0 && builds_kernels(runner->plan))
+		steps_halt(runner, false);
 	return result;
 }
 
