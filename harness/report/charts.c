@@ -12,9 +12,6 @@
 #define TIMES "×"
 /* A load is starved if it gets less than this share of its highest rate. */
 #define STARVED_BELOW 0.5
-/* Beyond these, points get numbers for names. */
-#define LONGEST_POINT_NAME 14
-#define MOST_NAMED_POINTS 12
 
 static double sample_value(const struct line *line, const struct sample *sample, size_t measure)
 {
@@ -62,12 +59,9 @@ void add_series_legend(const struct page *page, const char *title, bool numbered
 {
 	struct chart *chart = section_add_chart(section, CHART_LEGEND, title);
 
-	for (size_t i = 0; i < page->series_count; i++) {
-		struct chart_row *row = chart_add_row(chart, page_label(page, page->series[i]), i);
-
-		if (numbered)
-			row->figure = intern_printf("%zu", i + 1);
-	}
+	(void)numbered;
+	for (size_t i = 0; i < page->series_count; i++)
+		chart_add_row(chart, page_label(page, page->series[i]), i);
 }
 
 /* To follow a figure. A key such as commit_p99_ms ends in its unit. */
@@ -302,14 +296,6 @@ static bool has_point(const struct line *line)
 	       isfinite(line_value(line, MEASURE_LOAD_RATE));
 }
 
-static bool needs_numbers(const struct page *page)
-{
-	for (size_t i = 0; i < page->series_count; i++)
-		if (strlen(page_label(page, page->series[i])) > LONGEST_POINT_NAME)
-			return true;
-	return page->series_count > MOST_NAMED_POINTS;
-}
-
 /* A load such as cacherun does nothing that could be counted. */
 static bool has_work(const struct line *lines, size_t count)
 {
@@ -324,7 +310,6 @@ static void add_scatter(const struct page *page, const struct line *lines, size_
 {
 	const size_t measure = vertical_measure(lines);
 	const struct goal goal = cell_goal(lines->table, lines->cell);
-	const bool numbered = needs_numbers(page);
 	struct chart *chart = section_add_chart(section, CHART_SCATTER, title);
 	AUTO_STRV struct strv unknown = { 0 };
 
@@ -336,15 +321,13 @@ static void add_scatter(const struct page *page, const struct line *lines, size_
 	chart_add_key(chart, intern_printf("the load's rate in %s", line_rate_unit(lines)), "",
 		      false);
 	for (const struct line *line = lines; line < lines + count; line++) {
-		const char *number = intern_printf("%zu", line->series + 1);
 		struct chart_row *row;
 
 		if (!has_point(line)) {
 			strv_add(&unknown, page_label(page, line));
 			continue;
 		}
-		row = chart_add_row(chart, numbered ? number : page_label(page, line),
-				    line->series);
+		row = chart_add_row(chart, page_label(page, line), line->series);
 		add_measure(row, line, measure, 1);
 		add_measure(row, line, MEASURE_LOAD_RATE, 1);
 	}
@@ -363,26 +346,23 @@ void add_tradeoffs(const struct page *page, struct section *section)
 			count = group_span(group, first);
 			if (count < 2 || !has_work(&group->lines[first], count))
 				continue;
-			if (!section->item_count) {
-				section_add(section, ITEM_HINT,
-					    "A fast job may only mean a starved load: the further "
-					    "right, the "
-					    "more the load gets done. The lines are 95% intervals, "
-					    "as far as "
-					    "the chart reaches.");
-				add_series_legend(page, NULL, needs_numbers(page), section);
-			}
+			if (!section->item_count)
+				section_add(
+					section, ITEM_HINT,
+					"A fast job may only mean a starved load: the further "
+					"right, the "
+					"more the load gets done. The lines are 95% intervals.");
 			add_scatter(page, &group->lines[first], count, group->name, section);
 		}
 	}
-	for (size_t i = 2; i < section->item_count; i++) {
+	for (size_t i = 1; i < section->item_count; i++) {
 		const struct chart *chart = &section->items[i].chart;
 
 		extent_add(&room, chart->rule);
 		for (size_t k = 0; k < chart->row_count; k++)
 			extent_add_reading(&room, chart->rows[k].readings, true);
 	}
-	for (size_t i = 2; i < section->item_count; i++)
+	for (size_t i = 1; i < section->item_count; i++)
 		section->items[i].chart.room = room;
 }
 
@@ -422,10 +402,9 @@ void add_breakdowns(const struct page *page, struct section *section)
 		}
 	}
 	/* The legend leaves out a key without a name. */
-	add_wait_keys(chart);
 	for (size_t i = 0; i < WAIT_CAUSES; i++)
-		if (!(seen & 1U << i))
-			chart->keys[i].name = "";
+		chart_add_key(chart, seen & 1U << i ? wait_cause_names[i].words : "", "",
+			      i == WAIT_OTHER);
 	if (!seen)
 		section_drop_last(section);
 }

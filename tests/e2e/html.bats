@@ -77,7 +77,7 @@ found() {
 	found '[.ratios[].dots] | near([$cells[3:][].times_s | sort[] / 10]; 0.01)'
 	found '[.ratios[:3][].shape] | unique | length == 3'
 	found '.scatters | near([range(1; 5) as $load | range(1; 4) | ., 1 + $load * . / 4]; 0.06)'
-	found '.names == 12 and .collisions == [0, 0, 0, 0]'
+	found '.names == 12'
 }
 
 @test "what is unknown is said to be, and is not drawn" {

@@ -250,7 +250,6 @@ static void draw(const struct document *document, FILE *out)
 	      out);
 	html_elementf(out, "title", "contest: %s", title_of(&document->titles));
 	fprintf(out, "\n<style>\n%s</style></head>\n<body>", html_style);
-	svg_define_patterns(out);
 	fputs("<header><b>contest</b> real work under filesystem load</header>\n<main>\n", out);
 	html_element(out, "h1", title_of(&document->titles));
 	opening = print_opening(document, out);

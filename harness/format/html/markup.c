@@ -6,6 +6,8 @@
 #include "lib/util/text.h"
 
 #define PALE_FILL 9
+/* So many series have a marker of their own. Later ones repeat them. */
+#define SVG_MARKERS 12
 
 void html_text(FILE *out, const char *text)
 {
@@ -50,24 +52,6 @@ static const char *const shapes[SVG_MARKERS / 2] = {
 	"M0 5l5-9h-10z",
 	"M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
 };
-
-/* The first fill and the pale one are plain. */
-void svg_define_patterns(FILE *out)
-{
-	static const char *const strokes[PALE_FILL] = {
-		NULL,	    "M3 0v6",	"M2 3h2", "M3 0v6M0 3h6",     "M0 3h6",
-		"M0 0L6 6", "M0 6L6 0", "M3 1v4", "M0 0L6 6M0 6L6 0",
-	};
-
-	fputs("<svg class=patterns aria-hidden=true><defs>", out);
-	for (int fill = 1; fill < PALE_FILL; fill++)
-		fprintf(out,
-			"<pattern id=fill%d class=f%d width=6 height=6 patternUnits=userSpaceOnUse "
-			"patternTransform=\"rotate(45)\"><rect width=6 height=6 />"
-			"<path d=\"%s\"/></pattern>",
-			fill, fill, strokes[fill]);
-	fputs("</defs></svg>\n", out);
-}
 
 size_t svg_fill(const struct chart *chart, size_t key)
 {

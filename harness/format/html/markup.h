@@ -1,5 +1,5 @@
 /*
- * Text into HTML, and the shapes and patterns that tell things apart without colour. Whatever comes
+ * Text into HTML, and the shapes that tell things apart without colour. Whatever comes
  * from a results file reaches the page through these functions, or not at all.
  */
 #pragma once
@@ -16,11 +16,6 @@ void html_elementf(FILE *out, const char *tag, const char *format, ...) PRINTF_L
 /* An element for each text. */
 void html_elements(FILE *out, const char *tag, const struct strv *texts);
 
-/* So many series have a marker of their own. Later ones repeat them. */
-#define SVG_MARKERS 12
-
-/* Once in a page, for the fills to refer to. */
-void svg_define_patterns(FILE *out);
 /* The number in the class, "s0" and so on, that gives a series its colour. */
 size_t svg_colour(size_t series);
 /* The same for a key's fill, "f0" and so on. */

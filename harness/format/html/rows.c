@@ -98,11 +98,13 @@ static void draw_dots(const struct plot *plot, const struct reading *reading)
 }
 
 static void draw_box(const struct plot *plot, const char *class, double from, double to, int y,
-		     int height)
+		     int height, const char *title)
 {
-	fprintf(plot->out, "<rect class=%s x=%.2f%% width=%.2f%% y=%d height=%d />", class,
+	fprintf(plot->out, "<rect class=%s x=%.2f%% width=%.2f%% y=%d height=%d>", class,
 		x_of(plot, fmin(from, to)), fabs(x_of(plot, to) - x_of(plot, from)), y - height / 2,
 		height);
+	html_element(plot->out, "title", title);
+	fputs("</rect>", plot->out);
 }
 
 /* A marker or a bar from zero, with its interval, and the dots below. */
@@ -117,7 +119,7 @@ static void draw_reading(const struct plot *plot, const struct reading *reading)
 	}
 	fprintf(plot->out, "<g class=s%zu>", svg_colour(reading->series));
 	if (bar)
-		draw_box(plot, "bar", 0, reading->value, POINT_Y, BAR_HEIGHT);
+		draw_box(plot, "bar", 0, reading->value, POINT_Y, BAR_HEIGHT, NULL);
 	draw_interval(plot, reading);
 	draw_dots(plot, reading);
 	if (!bar)
@@ -156,7 +158,8 @@ static void draw_stack(const struct plot *plot, const struct chart_row *row)
 		const char class[] = { 'f', (char)('0' + svg_fill(plot->chart, i)), '\0' };
 
 		if (part > 0)
-			draw_box(plot, class, end, end + part, 0, STACK_HEIGHT);
+			draw_box(plot, class, end, end + part, 0, STACK_HEIGHT,
+				 plot->chart->keys[i].name);
 		end += part;
 	}
 	if (isnan(end))
@@ -221,9 +224,7 @@ static void draw_fills(const struct chart *chart, FILE *out)
 	for (size_t i = 0; i < chart->key_count; i++) {
 		if (!*chart->keys[i].name)
 			continue;
-		fprintf(out,
-			"<li><svg class=\"key wide\" aria-hidden=true>"
-			"<rect class=f%zu width=22 height=12 /></svg>",
+		fprintf(out, "<li><svg class=key><rect class=f%zu width=12 height=12 /></svg>",
 			svg_fill(chart, i));
 		html_element(out, "span", chart->keys[i].name);
 		fputs("</li>", out);
@@ -262,9 +263,10 @@ void html_legend(const struct chart *chart, FILE *out)
 {
 	fputs("<ul class=legend>", out);
 	for (size_t i = 0; i < chart->row_count; i++) {
+		if (!*chart->rows[i].name)
+			continue;
 		fputs("<li>", out);
 		svg_marker_key(out, chart->rows[i].series);
-		html_element(out, "b", chart->rows[i].figure);
 		html_element(out, "span", chart->rows[i].name);
 		fputs("</li>", out);
 	}

@@ -1,6 +1,5 @@
-/* Two figures against each other, with their intervals, and each point's name beside it. */
-#include <string.h>
-
+/* Two figures against each other, with their intervals, and a legend of the points that have names.
+ */
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
 
@@ -11,30 +10,11 @@
 #define RIGHT (WIDTH - 16)
 #define TOP 22
 #define BOTTOM (HEIGHT - 38)
-#define MARKER_RADIUS 6
-#define LINE_RADIUS 2
-#define LETTER_WIDTH 6.6
-#define LETTER_HEIGHT 13
-#define RINGS 6
-#define ROOM_FOR_NAMES 1.15
 #define WIDEST_LINEAR_FACTOR 10
-/* A marker, two intervals, the line from the point before, and a name. */
-#define BOXES_PER_POINT 5
-/* More would hide each other, and take long to place. */
-#define MOST_NAMES 60
-
-struct box {
-	double x; /* of its middle */
-	double y;
-	double half_width;
-	double half_height;
-};
 
 struct scatter {
 	struct axis x;
 	struct axis y;
-	struct box *taken; /* first the markers, in the order of the rows */
-	size_t taken_count;
 	FILE *out;
 };
 
@@ -81,68 +61,15 @@ static void draw_frame(const struct scatter *scatter, const struct chart *chart)
 	fputs("</text>", out);
 }
 
-static void draw_interval(struct scatter *scatter, size_t series, double x1, double y1, double x2,
-			  double y2)
+static void draw_line(const struct scatter *scatter, size_t series, double x1, double y1, double x2,
+		      double y2)
 {
-	if (isnan(x1 + y1 + x2 + y2))
-		return;
-	fprintf(scatter->out, "<path class=\"spread s%zu\" d=\"M%.1f %.1fL%.1f %.1f\"/>",
-		svg_colour(series), x1, y1, x2, y2);
-	scatter->taken[scatter->taken_count++] =
-		(struct box){ (x1 + x2) / 2, (y1 + y2) / 2, fabs(x2 - x1) / 2 + LINE_RADIUS,
-			      fabs(y2 - y1) / 2 + LINE_RADIUS };
-}
+	const double ends[] = { x_of(scatter, x1), y_of(scatter, y1), x_of(scatter, x2),
+				y_of(scatter, y2) };
 
-static bool is_free(const struct scatter *scatter, const struct box *box)
-{
-	if (box->x - box->half_width < LEFT || box->x + box->half_width > WIDTH ||
-	    box->y - box->half_height < TOP - MARKER_RADIUS || box->y + box->half_height > BOTTOM)
-		return false;
-	for (size_t i = 0; i < scatter->taken_count; i++) {
-		const struct box *other = &scatter->taken[i];
-
-		if (fabs(box->x - other->x) < box->half_width + other->half_width &&
-		    fabs(box->y - other->y) < box->half_height + other->half_height)
-			return false;
-	}
-	return true;
-}
-
-/* Tries the places around the marker, ever further out. Returns false if all are taken. */
-static bool find_room(const struct scatter *scatter, const struct box *marker, struct box *name)
-{
-	static const int ways[][2] = { { 1, -1 }, { -1, -1 }, { 1, 1 },	 { -1, 1 },
-				       { 1, 0 },  { -1, 0 },  { 0, -1 }, { 0, 1 } };
-
-	for (int ring = 0; ring < RINGS; ring++) {
-		for (size_t i = 0; i < COUNT_OF(ways); i++) {
-			const double gap = MARKER_RADIUS + 1 + ring * LETTER_HEIGHT;
-
-			name->x = marker->x + ways[i][0] * (gap + name->half_width);
-			name->y = marker->y + ways[i][1] * (gap + name->half_height);
-			if (is_free(scatter, name))
-				return true;
-		}
-	}
-	return false;
-}
-
-/* A name without room is left to the legend. */
-static void draw_name(struct scatter *scatter, const struct box *marker, const char *text)
-{
-	struct box name = { .half_width = LETTER_WIDTH * (double)strlen(text) / 2,
-			    .half_height = LETTER_HEIGHT / 2.0 };
-
-	if (!*text || !find_room(scatter, marker, &name))
-		return;
-	scatter->taken[scatter->taken_count++] = name;
-	fprintf(scatter->out, "<path class=leader d=\"M%.1f %.1fL%.1f %.1f\"/>", marker->x,
-		marker->y,
-		fmin(fmax(marker->x, name.x - name.half_width), name.x + name.half_width),
-		fmin(fmax(marker->y, name.y - name.half_height), name.y + name.half_height));
-	fprintf(scatter->out, "<text class=tag x=%.1f y=%.1f>", name.x, name.y + 4);
-	html_text(scatter->out, text);
-	fputs("</text>", scatter->out);
+	if (!isnan(ends[0] + ends[1] + ends[2] + ends[3]))
+		fprintf(scatter->out, "<path class=\"spread s%zu\" d=\"M%.1f %.1fL%.1f %.1f\"/>",
+			svg_colour(series), ends[0], ends[1], ends[2], ends[3]);
 }
 
 static struct axis x_axis_of(const struct chart *chart)
@@ -153,7 +80,6 @@ static struct axis x_axis_of(const struct chart *chart)
 		extent_add_reading(&extent, &chart->rows[i].readings[1], false);
 	if (chart->joined && extent.low > 0 && extent.high > WIDEST_LINEAR_FACTOR * extent.low)
 		return axis_logarithmic(extent);
-	extent.high *= ROOM_FOR_NAMES;
 	return axis_linear(extent);
 }
 
@@ -168,34 +94,24 @@ static struct axis y_axis_of(const struct chart *chart)
 
 void html_scatter(const struct chart *chart, FILE *out)
 {
-	AUTO_FREE struct box *boxes =
-		xcalloc(BOXES_PER_POINT * chart->row_count + 1, sizeof(*boxes));
-	struct scatter scatter = { x_axis_of(chart), y_axis_of(chart), boxes, chart->row_count,
-				   out };
+	const struct scatter scatter = { x_axis_of(chart), y_axis_of(chart), out };
+	const struct chart_row *const end = chart->rows + chart->row_count;
 
 	fprintf(out, "<svg class=scatter viewBox=\"0 0 %d %d\" role=img>", WIDTH, HEIGHT);
 	draw_frame(&scatter, chart);
-	/* No name is to lie across the goal's line, or else the stronger one. */
-	boxes[scatter.taken_count++] =
-		(struct box){ 0, y_of(&scatter, chart->goal > 0 ? chart->goal : chart->rule), WIDTH,
-			      0 };
-	for (size_t i = 0; i < chart->row_count; i++) {
-		const struct reading *y = &chart->rows[i].readings[0];
-		const struct reading *x = &chart->rows[i].readings[1];
+	for (const struct chart_row *row = chart->rows; row < end; row++) {
+		const struct reading *y = &row->readings[0];
+		const struct reading *x = &row->readings[1];
 
-		boxes[i] = (struct box){ x_of(&scatter, x->value), y_of(&scatter, y->value),
-					 MARKER_RADIUS, MARKER_RADIUS };
-		draw_interval(&scatter, y->series, boxes[i].x, y_of(&scatter, y->low), boxes[i].x,
-			      y_of(&scatter, y->high));
-		draw_interval(&scatter, y->series, x_of(&scatter, x->low), boxes[i].y,
-			      x_of(&scatter, x->high), boxes[i].y);
-		if (chart->joined && i && chart->rows[i - 1].series == chart->rows[i].series)
-			draw_interval(&scatter, y->series, boxes[i - 1].x, boxes[i - 1].y,
-				      boxes[i].x, boxes[i].y);
+		draw_line(&scatter, row->series, x->value, y->low, x->value, y->high);
+		draw_line(&scatter, row->series, x->low, y->value, x->high, y->value);
+		if (chart->joined && row + 1 < end && row[1].series == row->series)
+			draw_line(&scatter, row->series, x->value, y->value,
+				  row[1].readings[1].value, row[1].readings[0].value);
 	}
-	for (size_t i = 0; i < chart->row_count && i < MOST_NAMES; i++)
-		draw_name(&scatter, &boxes[i], chart->rows[i].name);
-	for (size_t i = 0; i < chart->row_count; i++)
-		svg_marker(out, chart->rows[i].series, boxes[i].x, "", boxes[i].y);
+	for (const struct chart_row *row = chart->rows; row < end; row++)
+		svg_marker(out, row->series, x_of(&scatter, row->readings[1].value), "",
+			   y_of(&scatter, row->readings[0].value));
 	fputs("</svg>\n", out);
+	html_legend(chart, out);
 }
