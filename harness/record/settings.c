@@ -62,7 +62,7 @@ static const struct member rows[] = {
 	  .help = "a guest's clock: virtual skips all waiting (default with\n"
 		  "--guest uml on modelled disks), or real" },
 	{ SETTING(cpu_speed, MEMBER_NUMBER), OMIT_NONE, IDENTITY_ALWAYS, .scope = SCOPE_JOB,
-	  .option = "cpu-speed", .least = 16, .most = 64, .argument = "X", .heading = HEADING_HOW,
+	  .option = "cpu-speed", .least = 16, .most = 128, .argument = "X", .heading = HEADING_HOW,
 	  .help = "in virtual time, a CPU X times as fast\n(default 1; more for ssd and nvme)" },
 	{ SETTING(parallel, MEMBER_WHOLE), BY_CHANCE, .option = "parallel", .least = 1, .most = 64,
 	  .argument = "N", .heading = HEADING_HOW,

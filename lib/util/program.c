@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "lib/fs/file.h"
-#include "lib/util/clock.h"
 #include "lib/util/text.h"
 
 static bool is_program(const char *path)
@@ -71,8 +70,6 @@ int program_exec(const struct invocation *call, struct error *err)
 		return fail(err, "%s is not installed", call->args.items[0]);
 	if (call->dir && chdir(call->dir))
 		return fail_errno(err, "cannot enter %s", call->dir);
-	if (call->start_ns)
-		*call->start_ns = now_ns();
 	execve(path, call->args.items, call->env.count ? call->env.items : environ);
 	return fail_errno(err, "cannot run %s", path);
 }

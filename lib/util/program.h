@@ -19,7 +19,6 @@ struct invocation {
 	struct strv env; /* empty: this process's environment */
 	const char *dir; /* NULL: this process's working directory */
 	bool muted; /* its standard error goes nowhere */
-	int64_t *start_ns; /* if not NULL, it gets the time at which only the exec is left */
 };
 
 #define AUTO_INVOCATION __attribute__((cleanup(invocation_free)))
