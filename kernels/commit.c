@@ -157,8 +157,7 @@ static int run(const struct workspace *space, struct error *err)
 			       true, &plain_io);
 	if (log.out.fd < 0)
 		return fail_errno(err, "cannot write %s", path);
-	/* The first sync, of no records, makes the file's creation durable before the clock starts.
-	 */
+	/* A sync of no records makes the new file durable before the clock starts. */
 	if (commit_log_write(&log, 0, err) || commit_all(space, &log, latencies, err))
 		return -1;
 	job_phases_set_counter(space->phases, "commits", (int64_t)latencies->count);

@@ -20,7 +20,6 @@
 #define WIDTH_PER_UNIT 2
 #define NARROWEST_LAYER 32
 #define CPU_S_AT_SCALE_1 6.0
-#define FILES_AT_SCALE_1 3200.0
 
 enum {
 	SCALE
@@ -240,7 +239,6 @@ static struct effort effort(const struct workspace *space)
 {
 	return (struct effort){
 		.cpu_s = CPU_S_AT_SCALE_1 * space->values[SCALE].number,
-		.seeks = FILES_AT_SCALE_1 * space->values[SCALE].number,
 		.parallel = true,
 		.shortened_by = "scale",
 	};

@@ -41,12 +41,8 @@ static struct space_need space_need(const struct workspace *space)
 
 static struct effort effort(const struct workspace *space)
 {
-	const struct tree_size *tree = &space->tree->tree_size;
-
 	return (struct effort){
-		.cpu_s = (double)tree->bytes / COUNTED_BYTES_PER_S,
-		.seeks = (double)tree->entries,
-		.bytes = (double)tree->bytes,
+		.cpu_s = (double)space->tree->tree_size.bytes / COUNTED_BYTES_PER_S,
 		.shortened_by = space->tree->kind == SOURCE_GENERATED ? "size" : "tree",
 	};
 }

@@ -24,7 +24,6 @@
 #define MOST_STARTS 100
 #define SECTOR_BYTES 512
 #define START_CPU_S 0.03
-#define BYTES_PER_SEEK (1024.0 * 1024)
 #define COLD_FROM_PERCENT 75
 #define LIBRARY_PATH "LD_LIBRARY_PATH"
 
@@ -54,8 +53,7 @@ static const struct param params[] = {
 		    .help = "at which a start is ended, and counts as over it" },
 };
 
-/* Adds the libraries that ldd finds. A static program has none, and the loader itself is not among
- * them. */
+/* Adds the libraries that ldd finds, without the loader. A static program has none. */
 static int find_libraries(const char *program, struct pairs *libraries, struct error *err)
 {
 	AUTO_FREE char *output = program_output("ldd", program, NULL);
@@ -181,12 +179,8 @@ static struct space_need space_need(const struct workspace *space)
 
 static struct effort effort(const struct workspace *space)
 {
-	const struct space_need need = space_need(space);
-
 	return (struct effort){
 		.cpu_s = START_CPU_S * (double)space->values[STARTS].integer,
-		.seeks = (double)need.files + (double)need.kept_bytes / BYTES_PER_SEEK,
-		.bytes = (double)need.kept_bytes / 2,
 		.shortened_by = "starts",
 	};
 }

@@ -296,8 +296,7 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 	return test_each(plan, request, check_setup, err);
 }
 
-/* A size asks for a generated tree. Otherwise a load copies the job's, if whole and small enough.
- */
+/* A size asks for a generated tree. Otherwise a load copies the job's, if whole and small. */
 static int choose_tree(struct plan *plan, size_t index, struct param_value *tree, struct error *err)
 {
 	struct setup *setup = plan_setup(plan, index);

@@ -1,14 +1,13 @@
 #include "harness/record/monitors.h"
 
-#define DELAY_ROW(stem, name, text)                                                    \
-	{                                                                              \
-		.key = stem "_ns", .column = name "_ms", .help = (text), .scale = 1e-6 \
+#define DELAY_ROW(stem, name)                                          \
+	{                                                              \
+		.key = stem "_ns", .column = name "_ms", .scale = 1e-6 \
 	}
 /* In the order of enum probe_figure. */
-#define PROBE_ROWS(stem, name, what)                                               \
-	DELAY_ROW(stem "_p50", name "_p50", what ": the median"),                  \
-		DELAY_ROW(stem "_p99", name "_p99", what ": the 99th percentile"), \
-		DELAY_ROW(stem "_max", name "_max", what ": the worst")
+#define PROBE_ROWS(stem, name)                                                    \
+	DELAY_ROW(stem "_p50", name "_p50"), DELAY_ROW(stem "_p99", name "_p99"), \
+		DELAY_ROW(stem "_max", name "_max")
 
 const struct monitor_row monitor_rows[MONITORS] = {
 	[MONITOR_JOB_CPU] = { .key = "job_cpu_ns" },
@@ -34,9 +33,9 @@ const struct monitor_row monitor_rows[MONITORS] = {
 			      .column = "max_rss_kib",
 			      .help = "the peak memory of the job's largest process",
 			      .scale = 1 },
-	[MONITOR_PROBES] = PROBE_ROWS("wakeup", "wakeup", "how late a sleeping process woke"),
-	PROBE_ROWS("read", "probe_read", "a small read of --probes"),
-	PROBE_ROWS("fsync", "probe_fsync", "a small write and fsync of --probes"),
+	[MONITOR_PROBES] = PROBE_ROWS("wakeup", "wakeup"),
+	PROBE_ROWS("read", "probe_read"),
+	PROBE_ROWS("fsync", "probe_fsync"),
 };
 
 static const char *const wait_sources[] = { "", "stack", "wchan", "state", NULL };

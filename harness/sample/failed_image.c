@@ -84,8 +84,7 @@ static void keep_text(const char *folder, const char *name, const char *text)
 		unlink(path);
 }
 
-/* The limits go by its full size, since not every filesystem has holes. Returns why not, or NULL.
- */
+/* Returns why the image was not kept, or NULL. Its holes count, as some filesystems have none. */
 static const char *keep_image(const char *folder, int image)
 {
 	AUTO_FREE char *path = xprintf("%s/image", folder);

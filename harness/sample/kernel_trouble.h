@@ -9,8 +9,7 @@ struct kernel_trouble {
 	size_t count;
 	struct strv *names; /* for each target, what messages call its devices */
 	struct strv *lines; /* for each target, what was logged since its last sample */
-	size_t failed; /* the target whose filesystem failed in the last step's sample; or SIZE_MAX
-			*/
+	size_t failed; /* the target whose filesystem failed in the last sample; or SIZE_MAX */
 };
 
 struct kernel_trouble kernel_trouble_open(const struct plan *plan);

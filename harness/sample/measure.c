@@ -284,7 +284,7 @@ static int open_bound(struct timed_run *timed, struct error *err)
 	return membound_open(&timed->bound, &executor->groups, whole ? 0 : bytes, err);
 }
 
-/* Whatever else went wrong then, and even if nothing seemed to, the kill is the cause. */
+/* An OOM kill within the bound is the cause of failure, whatever else went wrong or did not. */
 static int time_within_bound(struct timed_run *timed, struct sample *sample, struct error *err)
 {
 	int result;
@@ -353,16 +353,16 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	close_at(&timed.figures_fd);
 	for (size_t i = 0; i < COUNT_OF(held); i++)
 		close_at(&held[i]);
-	/* One that was found stuck earlier, such as a monitor, has put nothing in `err`. */
+	/* A process that was found stuck earlier, such as a monitor, has put nothing in `err`. */
 	if (task_any_stuck() && result == 0)
 		result = fail(err, "%s", failed ? cause.text : "a process is stuck in the kernel");
-	/* Only now, since it runs a program, which a cold job must not find in the cache. */
+	/* The facts come only now: they need a program, which a cold job must not find cached. */
 	if (!task_any_stuck()) {
 		setup_facts_add(&run->load_target->target);
 		setup_facts_add(&run->job_target->target);
 	}
 
-	/* A load of the user's own may have frozen it on purpose. */
+	/* A load of the user's own may have frozen the filesystem on purpose. */
 	if (task_take_thawed() && !run->load_kind->works_at_top)
 		failed = fail(&cause, "the filesystem was frozen, and contest has thawed it");
 

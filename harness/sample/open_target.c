@@ -423,7 +423,7 @@ int open_target_make(struct open_target *opened, const struct plan *plan, size_t
 	    (plan->settings.probes && !spec->loads_only && probes_prepare(opened->home, err)))
 		return -1;
 	observer->detail(observer->arg, "syncing");
-	/* Or this would be written out during a sample on another target. */
+	/* Without a sync, these files would be written out during a sample on another target. */
 	if (pagecache_sync(opened->home, err) || find_placement(opened, plan, err))
 		return -1;
 	return copy_state(&opened->target, plan, DISK_SAVE, observer, err);

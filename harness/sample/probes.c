@@ -87,7 +87,8 @@ void probe_figures(struct probe_log *log, int64_t end_ns, int64_t figures[PROBE_
 {
 	const int64_t since_ns = log->waiting_since_ns;
 
-	/* Only a long one: a short one that was cut off would pull the percentiles down. */
+	/* An unfinished wait counts only if it is long: a short one would pull the percentiles
+	 * down. */
 	if (since_ns && end_ns - since_ns > log->delays.maximum &&
 	    (log->delays.count || end_ns - since_ns > PAUSE_NS))
 		histogram_add(&log->delays, end_ns - since_ns);

@@ -1,5 +1,4 @@
-/* The loads of one sample, as a process for each worker: their head start, and what they have done.
- */
+/* The loads of one sample, with a process for each worker: their head start, and their work. */
 #pragma once
 
 #include "harness/sample/sample_run.h"
@@ -36,10 +35,10 @@ int running_loads_open(struct running_loads *loads, const struct sample_run *run
 		       struct error *err);
 void running_loads_free(struct running_loads *loads);
 
-/* Releases them, and returns once they are steady. `devices` are those of their filesystem. */
+/* Releases the loads, and returns once they are steady. `devices` are those of their filesystem. */
 int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
 				  struct error *err);
-/* What they have written since then, less what `device` has. It is negative if that is more. */
+/* What the loads have written since their release, less what `device` has; it may be negative. */
 int64_t running_loads_backlog_bytes(const struct running_loads *loads,
 				    const struct device_counters *device);
 /* Until the deadline, or the end of a worker or of the job, which may be NULL. */

@@ -10,7 +10,7 @@
 #include "lib/util/program.h"
 #include "lib/util/text.h"
 
-/* Some print it to standard error, and some fail afterwards. An unknown one may lack -V. */
+/* Some mkfs print their version to standard error, or fail after it. An unknown one may lack -V. */
 static const char *mkfs_version(const char *type)
 {
 	static struct pairs asked;

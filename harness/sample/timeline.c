@@ -74,7 +74,7 @@ json_t *timeline_to_json(const struct timeline *timeline, const struct point *st
 
 void timeline_end(struct timeline *timeline, const struct point *end)
 {
-	/* A full one was killed just before its halving. */
+	/* The process of a full timeline was killed just before it would have halved it. */
 	while (timeline->count == TIMELINE_POINTS ||
 	       (timeline->count && timeline->points[timeline->count - 1].values[TRACK_TIME] >=
 					   end->values[TRACK_TIME]))

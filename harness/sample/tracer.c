@@ -46,7 +46,7 @@ static int run_tracer(const void *arg, struct shared *shared)
 			  monitor->of->run->executor->plan->settings.during, &shared->error);
 }
 
-/* One that has ended well by itself, such as "cat /proc/vmstat", has done its work. */
+/* A tracer that has ended well by itself, such as "cat /proc/vmstat", has done its work. */
 static int check_running(struct monitor_run *monitor, int64_t until_ns, struct error *err)
 {
 	const struct tracing *tracing = monitor->state;
@@ -92,7 +92,7 @@ static int start(struct monitor_run *monitor, struct error *err)
 	return 0;
 }
 
-/* To whole process groups, as a terminal would. */
+/* Signals whole process groups, as a terminal would. */
 static void signal_all(const struct task *task, int signal)
 {
 	AUTO_PIDS struct pids threads = { 0 };
@@ -124,7 +124,7 @@ static int stop(struct monitor_run *monitor, struct sample *sample, struct error
 	return 0;
 }
 
-/* For all of them: the shell of a pipeline dies at once, while the tracer still writes. */
+/* Waits for all its processes: a pipeline's shell dies at once, while the tracer still writes. */
 static bool await_end(const struct task *task, int64_t patience_ns)
 {
 	const int64_t deadline_ns = now_ns() + patience_ns;

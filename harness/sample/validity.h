@@ -19,11 +19,11 @@ struct sample_disks {
 	struct disk *items[2];
 };
 
-/* If not, the sample may use the host's disk, and models' images must not be written out then. */
+/* Whether both disks are models. If not, no model's image may be written out during the sample. */
 bool validity_all_modelled(const struct sample_disks *disks);
-/* Turns their models on and off, and gives the sample their lateness during the job. */
+/* Turns the disks' models on and off, and gives the sample their lateness during the job. */
 void validity_follow(const struct sample_disks *disks, enum moment moment, struct sample *sample);
-/* Makes it invalid for this cause, which goes before any failure that may have followed from it. */
+/* Makes the sample invalid for this cause, which goes before any failure that followed from it. */
 void validity_reject(struct sample *sample, const char *cause);
 
 /* After a sample, each of these fails with the cause if it is invalid. */

@@ -12,7 +12,6 @@ struct look_costs {
 	int64_t looking_ns;
 };
 
-/* The mean pause until the next stack sample. cpu_ns is all the CPU time that the process has used.
- */
+/* The mean pause until the next stack sample. cpu_ns is the process's CPU time so far. */
 int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns,
 			 int64_t cpu_ns);

@@ -39,7 +39,8 @@ struct device_facts {
 
 /* Adds the /sys directories of the filesystem on `device`: btrfs's members, external journals. */
 void blockdev_of_filesystem(dev_t device, struct strv *directories);
-/* Of those together, but their mean busy time. UNKNOWN for none, or where one has no count. */
+/* The sum of those devices' counters, with their mean busy time; UNKNOWN unless all have a count.
+ */
 struct device_counters blockdev_sum(const struct strv *directories);
 /* Both steps in one. */
 struct device_counters blockdev_counters(dev_t device);
@@ -64,7 +65,8 @@ struct device_facts blockdev_describe(dev_t device);
 void blockdev_names(dev_t device, struct strv *names);
 /* The /sys directory of its disk's queue settings, or NULL. */
 char *blockdev_queue(dev_t device);
-/* That with the filesystem's read_ahead_kb: btrfs, FUSE and NFS have their own. Or NULL. */
+/* The directory with the filesystem's read_ahead_kb, or NULL. btrfs, FUSE and NFS have their own.
+ */
 char *blockdev_read_ahead_folder(dev_t device);
 /* A digest of the serial numbers of the disk at `path`, which tell it from others; or NULL. */
 char *blockdev_identity(const char *path);

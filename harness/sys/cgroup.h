@@ -34,11 +34,11 @@ const char *accounting_name(enum accounting method);
 /* The method that groups_open() would try first. Touches nothing. */
 enum accounting accounting_available(void);
 
-/* Says where they will be, and touches nothing. */
+/* Says where the groups will be, and touches nothing. */
 struct groups groups_plan(const char *unique_name);
 /* Never fails: where no groups can be made, the method is ACCOUNTING_PROCESS_TREE. */
 void groups_open(struct groups *groups);
-/* Makes them again if someone has removed them. */
+/* Makes the groups again if someone has removed them. */
 void groups_restore(const struct groups *groups);
 int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
 /* On v2, to `v2_leaf`: the role's directory, or one within it. */
@@ -50,7 +50,7 @@ int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu
 int64_t groups_total_ns(const struct groups *groups, enum role role);
 /* The text of the pressure file for "cpu", "io" or "memory"; or NULL. */
 char *groups_pressure(const struct groups *groups, enum role role, const char *resource);
-/* Adds its threads. False where there is no group to tell. */
+/* Adds the role's threads. False where there is no group to tell. */
 bool groups_threads(const struct groups *groups, enum role role, struct pids *threads);
 int groups_close(struct groups *groups, struct error *err);
 

@@ -19,8 +19,7 @@ struct hierarchy {
 bool hierarchy_find(const char *controller, struct hierarchy *found);
 /* Whether this process may make groups beneath its own, and move processes there. */
 bool hierarchy_is_writable(const struct hierarchy *tree);
-/* Finds, as hierarchy_find() does, a writable v1 hierarchy that libcgroup knows too. Free *tree in
- * any case. */
+/* Finds a writable v1 hierarchy that libcgroup knows too. Free *tree in any case. */
 bool hierarchy_find_v1(const char *controller, struct hierarchy *tree);
 void hierarchy_free(struct hierarchy *tree);
 /* Adds the path of `file` in this process's group, and in each group above it. */

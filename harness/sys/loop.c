@@ -16,7 +16,7 @@
 #define READ_AHEAD_SECTORS 256UL
 #define ATTEMPTS 32
 #define BUSY_PATIENCE_NS (2 * NS_PER_S)
-#define LOOK_EVERY_NS (10 * NS_PER_MS)
+#define POLL_NS (10 * NS_PER_MS)
 
 int loop_check(struct error *err)
 {
@@ -84,7 +84,7 @@ int loop_reset(const char *device, struct error *err)
 	while (ioctl(control, LOOP_CTL_REMOVE, number) < 0) {
 		if (errno != EBUSY || now_ns() > deadline_ns)
 			return fail_errno(err, "cannot reset %s", device);
-		sleep_ns(LOOK_EVERY_NS);
+		sleep_ns(POLL_NS);
 	}
 	ioctl(control, LOOP_CTL_ADD, number);
 	return 0;

@@ -197,7 +197,7 @@ const char *tunable_read(const char *key, const char *queue)
 	return text_intern(text ? tunable_spell_value(key, text, &ignored) ?: text : NULL);
 }
 
-/* By its mode, since root may open any file. */
+/* Goes by the mode, since root may open any file. */
 static bool is_writable(const char *path)
 {
 	struct stat st;

@@ -36,7 +36,6 @@ int tunable_set(const char *key, const char *value, const char *queue, struct un
 void tunables_list(const char *queue, struct strv *keys);
 /* Adds those of the running kernel, loaded or not. */
 void tunables_list_schedulers(struct strv *names);
-/* These refuse one that the running kernel, or that with this lib/modules/RELEASE, clearly lacks.
- */
+/* These refuse a scheduler that this kernel, or the one with these modules, clearly lacks. */
 int tunables_check_own_scheduler(const char *name, struct error *err);
 int tunables_check_scheduler(const char *name, const char *modules, struct error *err);

@@ -26,7 +26,7 @@ enum {
 	FIELDS
 };
 
-/* Not TMPDIR, which the next run may not share. */
+/* Where records may lie. TMPDIR is not among these, since the next run may not share it. */
 static const char *const record_directories[] = { "/run", "/dev/shm", "/tmp" };
 
 char *undo_current_value(const char *path)

@@ -165,8 +165,6 @@ static struct effort effort(const struct workspace *space)
 
 	return (struct effort){
 		.cpu_s = 5 * share,
-		.seeks = 10000 * share,
-		.bytes = 1e9 * share,
 		.shortened_by = "scale",
 	};
 }
@@ -206,7 +204,7 @@ static int prepare(const struct workspace *space, struct error *err)
 	return file_create(digest_path, text, err);
 }
 
-/* It is to come from outside the filesystem, so it is held in memory. */
+/* The archive is to come from outside the filesystem, so it is held in memory. */
 static char *load_archive(const struct workspace *space, struct action_args *args,
 			  struct error *err)
 {

@@ -14,9 +14,9 @@
 struct kernel_paths kernel_paths_of(const struct workspace *space)
 {
 	return (struct kernel_paths){
-		.source = xprintf("%s/" KERNEL_SOURCE_NAME, space->kept),
+		.source = xprintf("%s/linux", space->kept),
 		.objects = xprintf("%s/obj", space->scratch),
-		.configured = xprintf("%s/" KERNEL_CONFIGURED_NAME, space->kept),
+		.configured = xprintf("%s/configured", space->kept),
 	};
 }
 
@@ -38,7 +38,7 @@ struct invocation kbuild(const struct workspace *space, const char *source, cons
 		   "KBUILD_BUILD_HOST=contest KBUILD_BUILD_VERSION=1",
 		   " ");
 	strv_addf(&call.env, "KCONFIG_SEED=%" PRIu64, space->seed);
-	/* Or the build would run git on a repository that happens to hold the target. */
+	/* Without a ceiling, the build would run git on a repository that holds the target. */
 	strv_addf(&call.env, "GIT_CEILING_DIRECTORIES=%s:%s", space->kept, space->scratch);
 	if (objects)
 		strv_addf(&call.args, "O=%s", objects);

@@ -4,10 +4,7 @@
 #include "lib/util/program.h"
 #include "lib/workload/workload.h"
 
-/* In the workspace's kept directory. */
-#define KERNEL_SOURCE_NAME "linux"
-#define KERNEL_CONFIGURED_NAME "configured"
-/* Of a configuration file's settings, how many were "given", and how many Kconfig "kept". */
+/* In the kept directory: how many settings a file has "given", and how many Kconfig "kept". */
 #define KERNEL_COUNTS_NAME "config.counts"
 
 struct kernel_paths {

@@ -81,8 +81,7 @@ static const char *folder_of(const char *arch)
 	return arch;
 }
 
-/* By its setting, or by the heading "# Linux/arm64 6.1.0 Kernel Configuration". NULL without both.
- */
+/* The architecture, by its setting or a heading such as "# Linux/arm64 6.1.0 ..."; or NULL. */
 static char *arch_of(const struct strv *lines)
 {
 	char name[32];
@@ -156,8 +155,7 @@ void config_clear_missing(struct strv *lines, const char *source, struct strv *c
 	}
 }
 
-/* The length of the name in "CONFIG_A=n" or "# CONFIG_A is not set", which *line then starts with.
- */
+/* For "CONFIG_A=n" or "# CONFIG_A is not set": points *line at the name, and gives its length. */
 static size_t name_turned_off(const char **line)
 {
 	const bool unset =

@@ -9,7 +9,6 @@
 #include "kernels/kernel/build.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "lib/workload/invocation.h"
 #include "lib/workload/metric.h"
@@ -21,10 +20,7 @@
 #define OBJECT_S 0.6
 #define FOLDER_S 10.0
 #define WHOLE_S 266.0
-#define CONFIGURE_S 14.0
 #define CHECK_S 1.4 /* Kbuild's look at what is up to date */
-#define FIRST_FILES 300.0
-#define FILES_PER_ROOT_S 200.0 /* further sources share ever more of their headers */
 
 static struct space_need space_need(const struct workspace *space)
 {
@@ -45,36 +41,21 @@ static struct space_need space_need(const struct workspace *space)
 
 static bool runs_recorded_commands(const struct workspace *space)
 {
-	return kernel_reduction(space->values) && kernel_only_compiles(space->values);
+	return kernel_reduction(space->values) && !kernel_count_targets(space->values).others;
 }
 
 static struct effort effort(const struct workspace *space)
 {
-	const struct param_value *values = space->values;
-	const bool recorded = runs_recorded_commands(space);
-	struct effort effort = { .prepare_s = recorded ? 0 : CONFIGURE_S };
-	AUTO_STRV struct strv targets = { 0 };
-	struct error ignored;
+	const struct kernel_targets count = kernel_count_targets(space->values);
+	const bool parallel = count.objects != 1 || count.folders || count.others;
+	const double cpu_s = OBJECT_S * count.objects + FOLDER_S * count.folders +
+			     WHOLE_S * count.others + (runs_recorded_commands(space) ? 0 : CHECK_S);
+	/* Another configuration may build a hundred times as much. */
+	const bool known = kernel_is_smallest(space->values) || (!count.folders && !count.others);
 
-	strv_split_words(&targets, values[KERNEL_TARGET].text, &ignored);
-	effort.parallel = targets.count > 1 || !text_ends(values[KERNEL_TARGET].text, ".o");
-	effort.shortened_by = effort.parallel ? "target" : NULL;
-	for (size_t i = 0; i < targets.count; i++) {
-		const char *target = targets.items[i];
-
-		if (text_ends(target, ".o")) {
-			effort.cpu_s += OBJECT_S;
-		} else if (text_names_any(values[KERNEL_CONFIG].text, "tinyconfig allnoconfig")) {
-			effort.cpu_s += text_ends(target, "/") ? FOLDER_S : WHOLE_S;
-		} else {
-			/* Another configuration may build a hundred times as much. */
-			effort.cpu_s = 0;
-			return effort;
-		}
-	}
-	effort.seeks = FIRST_FILES + FILES_PER_ROOT_S * sqrt(fmax(effort.cpu_s - OBJECT_S, 0));
-	effort.cpu_s += recorded ? 0 : CHECK_S;
-	return effort;
+	return (struct effort){ .cpu_s = known ? cpu_s : 0,
+				.parallel = parallel,
+				.shortened_by = parallel ? "target" : NULL };
 }
 
 /* The kept directory becomes what it was on the host. */

@@ -51,10 +51,8 @@ static bool is_large_driver_code(const char *path)
 
 static bool may_compile_drivers(const struct param_value *values)
 {
-	AUTO_STRV struct strv words = { 0 };
-	struct error ignored;
+	AUTO_STRV struct strv words = kernel_words(&values[KERNEL_TARGET]);
 
-	strv_split_words(&words, values[KERNEL_TARGET].text, &ignored);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
 
@@ -204,8 +202,7 @@ static int keep_what_kbuild_reads(const struct workspace *space, struct error *e
 
 	if (build_anew(space, opened, err))
 		return -1;
-	/* To choose the wrappers in generated/asm, Kbuild asks only which of these headers exist.
-	 */
+	/* For the wrappers in generated/asm, Kbuild asks only which of these headers exist. */
 	opened_add_neighbours(opened, "/asm/Kbuild");
 	opened_add_neighbours(opened, "/asm-generic/Kbuild");
 	return keep_source(opened, paths.source, err);
@@ -292,5 +289,5 @@ const struct reduction *kernel_reduction(const struct param_value *values)
 
 	if (values[KERNEL_TREE].integer == KERNEL_TREE_FULL)
 		return NULL;
-	return kernel_only_compiles(values) ? &of_compiles : &of_kbuild;
+	return kernel_count_targets(values).others ? &of_kbuild : &of_compiles;
 }

@@ -54,16 +54,6 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 	},
 };
 
-static int find_distribution_source(struct param_value *value, struct error *err)
-{
-	char *path = source_of_distribution(err);
-
-	if (!path)
-		return fail_adding(err, ", or give --set kernel.source=PATH");
-	value->text = text_intern_taken(path);
-	return 0;
-}
-
 static bool is_config_target(const char *text)
 {
 	return *text != '.' && !strchr(text, '/') && text_ends(text, "config") &&
@@ -123,13 +113,20 @@ static int check_make_words(const struct param_value *values, struct error *err)
 	return 0;
 }
 
+struct strv kernel_words(const struct param_value *value)
+{
+	struct strv words = { 0 };
+	struct error ignored;
+
+	strv_split_words(&words, value->text, &ignored);
+	return words;
+}
+
 /* As bash would for CROSS_COMPILE=~/x-tools/... Any other text is kept, since it names the job. */
 static void expand_homes(struct param_value *value)
 {
-	AUTO_STRV struct strv args = { 0 };
-	struct error ignored;
+	AUTO_STRV struct strv args = kernel_words(value);
 
-	strv_split_words(&args, value->text, &ignored);
 	for (size_t i = 0; i < args.count; i++) {
 		const char *arg = args.items[i];
 		const int name = (int)strcspn(arg, "=");
@@ -141,19 +138,11 @@ static void expand_homes(struct param_value *value)
 		value->text = text_intern_taken(strv_join_words(&args));
 }
 
-struct targets {
-	size_t objects;
-	size_t folders;
-	size_t others;
-};
-
-static struct targets count_targets(const struct param_value *values)
+struct kernel_targets kernel_count_targets(const struct param_value *values)
 {
-	AUTO_STRV struct strv words = { 0 };
-	struct targets count = { 0 };
-	struct error ignored;
+	AUTO_STRV struct strv words = kernel_words(&values[KERNEL_TARGET]);
+	struct kernel_targets count = { 0 };
 
-	strv_split_words(&words, values[KERNEL_TARGET].text, &ignored);
 	for (size_t i = 0; i < words.count; i++) {
 		if (text_ends(words.items[i], ".o"))
 			count.objects++;
@@ -165,9 +154,9 @@ static struct targets count_targets(const struct param_value *values)
 	return count;
 }
 
-bool kernel_only_compiles(const struct param_value *values)
+bool kernel_is_smallest(const struct param_value *values)
 {
-	return !count_targets(values).others;
+	return text_names_any(values[KERNEL_CONFIG].text, "tinyconfig allnoconfig");
 }
 
 static int check_tree(struct param_value *values, struct error *err)
@@ -185,10 +174,8 @@ static int check_tree(struct param_value *values, struct error *err)
 
 static uint64_t usual_space(const struct param_value *values)
 {
-	const char *config = values[KERNEL_CONFIG].text;
-	const bool smallest = text_is(config, "tinyconfig") || text_is(config, "allnoconfig");
-	const uint64_t whole = smallest ? 256 * MIB : 2 * GIB;
-	const struct targets count = count_targets(values);
+	const uint64_t whole = kernel_is_smallest(values) ? 256 * MIB : 2 * GIB;
+	const struct kernel_targets count = kernel_count_targets(values);
 
 	if (values[KERNEL_TREE].integer == KERNEL_TREE_FULL || count.others)
 		return whole;
@@ -218,11 +205,9 @@ static const char *variable(const struct strv *args, const char *prefix)
 /* Follows the choice that the kernel's top Makefile makes. */
 char *kernel_compiler(const struct param_value *values)
 {
-	AUTO_STRV struct strv args = { 0 };
-	struct error ignored;
+	AUTO_STRV struct strv args = kernel_words(&values[KERNEL_ARGS]);
 	const char *value;
 
-	strv_split_words(&args, values[KERNEL_ARGS].text, &ignored);
 	if ((value = variable(&args, "CC=")))
 		return xstrdup(strrchr(value, ' ') ? strrchr(value, ' ') + 1 : value);
 	if ((value = variable(&args, "LLVM=")) && *value)
@@ -247,9 +232,10 @@ int kernel_check(struct param_value *values, struct error *err)
 	static const char *const tools[] = { "make", "flex", "bison", "bc" };
 	AUTO_FREE char *cc = NULL;
 
-	if (param_is_auto(&values[KERNEL_SOURCE]) &&
-	    find_distribution_source(&values[KERNEL_SOURCE], err))
-		return -1;
+	if (param_is_auto(&values[KERNEL_SOURCE]))
+		values[KERNEL_SOURCE].text = text_intern_taken(source_of_distribution(err));
+	if (!*values[KERNEL_SOURCE].text)
+		return fail_adding(err, ", or give --set kernel.source=PATH");
 	if (check_config(&values[KERNEL_CONFIG], err) || check_make_words(values, err) ||
 	    check_tree(values, err) || check_space(values, err))
 		return -1;
@@ -269,10 +255,8 @@ bool kernel_has_config_file(const struct param_value *values)
 
 static int check_arch(const struct param_value *values, const struct strv *lines, struct error *err)
 {
-	AUTO_STRV struct strv args = { 0 };
-	struct error ignored;
+	AUTO_STRV struct strv args = kernel_words(&values[KERNEL_ARGS]);
 
-	strv_split_words(&args, values[KERNEL_ARGS].text, &ignored);
 	return config_check_arch(lines, variable(&args, "ARCH="), err);
 }
 

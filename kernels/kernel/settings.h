@@ -35,7 +35,17 @@ int kernel_read_config(const struct param_value *values, struct strv *lines, str
 int kernel_check_own_config(const struct param_value *values, const char *tree, struct error *err);
 char *kernel_compiler(const struct param_value *values);
 bool kernel_is_as_is(const struct param_value *values);
-/* Whether every target is an object or a folder. */
-bool kernel_only_compiles(const struct param_value *values);
+/* Whether the configuration is tinyconfig or allnoconfig. */
+bool kernel_is_smallest(const struct param_value *values);
+/* The words of KERNEL_TARGET or KERNEL_ARGS, which have been checked. */
+struct strv kernel_words(const struct param_value *value);
+
+struct kernel_targets {
+	uint32_t objects;
+	uint32_t folders;
+	uint32_t others;
+};
+
+struct kernel_targets kernel_count_targets(const struct param_value *values);
 /* A file at the top of the tree. */
 const char *kernel_landmark(const struct param_value *values);

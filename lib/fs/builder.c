@@ -33,7 +33,8 @@ static int step_into(struct builder *builder, const char *name, bool likely_new)
 	const int from = builder->dir_fd >= 0 ? builder->dir_fd : builder->root_fd;
 	int fd;
 
-	/* That spares a search for the name. If it fails, the calls below meet the reason. */
+	/* An early mkdir spares a search for the name. If it fails, the calls below meet the
+	 * reason. */
 	if (likely_new)
 		mkdirat(from, name, 0755);
 	fd = openat(from, name, DIRECTORY_FLAGS);

@@ -13,8 +13,7 @@
 #include "lib/util/random.h"
 #include "lib/util/units.h"
 
-/* The lognormal fit to real disks' file sizes by Agrawal and others (FAST 2009), without its tail.
- */
+/* File sizes follow the lognormal fit by Agrawal and others (FAST 2009), without its tail. */
 #define SIZE_MU 9.48
 #define SIZE_SIGMA 2.46
 #define LARGEST_FILE (4 * MIB)
@@ -32,7 +31,7 @@ struct churner {
 	const struct churn *churn;
 	gsl_rng *rng;
 	struct noise noise;
-	bool recalling; /* it only works out what churn_fill() has done */
+	bool replaying; /* it repeats the choices of churn_fill(), and touches no file */
 	struct churned_file *files;
 	size_t count;
 	uint64_t made;
@@ -50,11 +49,11 @@ static void churner_free(struct churner *churner)
 
 #define AUTO_CHURNER __attribute__((cleanup(churner_free)))
 
-static struct churner churner_of(const struct churn *churn, bool recalling)
+static struct churner churner_of(const struct churn *churn, bool replaying)
 {
 	return (struct churner){ churn, rng_new(churn->seed),
-				 noise_new(seed_mix(churn->seed, recalling)),
-				 .recalling = recalling };
+				 noise_new(seed_mix(churn->seed, replaying)),
+				 .replaying = replaying };
 }
 
 static uint64_t directory_count(const struct churn *churn)
@@ -74,7 +73,7 @@ static int count_written(struct churner *churner, uint64_t size, struct error *e
 	if (churner->written_bytes - churner->synced_bytes < churner->churn->bytes / SYNCS_PER_PASS)
 		return 0;
 	churner->synced_bytes = churner->written_bytes;
-	return churner->recalling ? 0 : pagecache_sync(churner->churn->root, err);
+	return churner->replaying ? 0 : pagecache_sync(churner->churn->root, err);
 }
 
 /* Writes the file anew, with a new size. */
@@ -86,7 +85,7 @@ static int write_file(struct churner *churner, struct churned_file *file, struct
 		file->size = (uint64_t)gsl_ran_lognormal(churner->rng, SIZE_MU, SIZE_SIGMA) + 1;
 	while (file->size > LARGEST_FILE);
 	churner->held_bytes += entry_disk_bytes(file->size);
-	if (!churner->recalling && stream_write_file(path, file->size, NULL, &churner->noise, err))
+	if (!churner->replaying && stream_write_file(path, file->size, NULL, &churner->noise, err))
 		return -1;
 	return count_written(churner, file->size, err);
 }
@@ -116,7 +115,7 @@ static int delete_surplus(struct churner *churner, struct error *err)
 		AUTO_FREE char *path = path_of(churner->churn, file);
 
 		*file = churner->files[--churner->count];
-		if (!churner->recalling && unlink(path))
+		if (!churner->replaying && unlink(path))
 			return fail_errno(err, "cannot remove %s", path);
 	}
 	return 0;
@@ -210,7 +209,7 @@ int churn_run(const struct churn *churn, const struct strv *trees, struct error 
 
 	if (fill(&churner, err))
 		return -1;
-	churner.recalling = false;
+	churner.replaying = false;
 	for (size_t i = 0; i < trees->count; i++) {
 		struct listing listing = { trees->items[i], &paths };
 		const struct walk walk = { WALK_SORTED, list_small_file, .arg = &listing };

@@ -20,6 +20,5 @@ struct churn {
 
 /* Fills up to the peak, and deletes files at random, which leaves holes for the workloads. */
 int churn_fill(const struct churn *churn, struct error *err);
-/* After that. In each pass, the small files of these trees are rewritten too, with their own data.
- */
+/* Follows churn_fill(). Each pass also rewrites the small files of these trees, unchanged. */
 int churn_run(const struct churn *churn, const struct strv *trees, struct error *err);

@@ -14,7 +14,7 @@
 #include "lib/fs/file.h"
 #include "lib/fs/walk.h"
 
-#define LOOK_EVERY_MS 20
+#define POLL_MS 20
 
 /* Sets of absolute paths. */
 struct opened {
@@ -145,7 +145,7 @@ int opened_by(struct opened *opened, const char *root, const struct invocation *
 	do {
 		struct pollfd events = { .fd = watcher.fd, .events = POLLIN };
 
-		poll(&events, 1, LOOK_EVERY_MS);
+		poll(&events, 1, POLL_MS);
 		ended = pid < 0 || has_ended(pid);
 		if (read_events(opened, &watcher, err))
 			return -1;

@@ -3,8 +3,7 @@
 
 #include "lib/fs/stream.h"
 
-/* Creates or truncates `archive_path`. Advances the style's progress counter by tree_size_units()
- * in all. */
+/* Creates or truncates `archive_path`, and advances the progress by tree_size_units(). */
 int pack_tree(const char *root, const char *archive_path, const struct io_style *style,
 	      struct error *err);
 /* The same in the order of the names. */

@@ -71,7 +71,7 @@ bool pagecache_holds_files(const char *path)
 	return !lies_on(path, ZFS_SUPER_MAGIC);
 }
 
-/* The call works on the overlay's own inode, which has no pages. */
+/* On overlayfs, sync_file_range() works on the overlay's own inode, which has no pages. */
 bool pagecache_syncs_ranges(const char *path)
 {
 	return pagecache_holds_files(path) && !lies_on(path, OVERLAYFS_SUPER_MAGIC);

@@ -1,5 +1,4 @@
-/* Where a filesystem has put files' blocks, by FIEMAP or else FIBMAP. UNKNOWN where neither works.
- */
+/* Where a filesystem has put files' blocks, by FIEMAP or FIBMAP; UNKNOWN without both. */
 #pragma once
 
 #include "lib/util/strv.h"

@@ -8,7 +8,7 @@
 
 /* SYNC_RANGE keeps up to two of these in flight, so the device has work while the next fills. */
 #define WINDOW_BYTES ((off_t)8 * 1024 * 1024)
-/* Under a cap, a large one would reach the device in bursts that are seconds apart. */
+/* Under a cap, a large window would reach the device in bursts that are seconds apart. */
 #define CAPPED_WINDOW_BYTES ((size_t)1024 * 1024)
 #define CAPPED_WINDOW_STEPS 10
 #define WRITE_AND_WAIT \

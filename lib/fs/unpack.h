@@ -13,8 +13,7 @@ struct tarball_survey {
 
 /* Reads the whole archive, so a damaged one fails here. */
 int unpack_survey(const char *archive_path, struct tarball_survey *survey, struct error *err);
-/* Extracts into the new directory `root`. Advances the style's progress counter by
- * tree_size_units() in all. */
+/* Extracts into the new directory `root`, and advances the progress by tree_size_units(). */
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err);
 /* The same for set-up work. `omits` may be NULL. */

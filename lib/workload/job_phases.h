@@ -33,8 +33,7 @@ struct job_phases {
 	dev_t device;
 	bool reads_unknown;
 	int64_t start_ns; /* of the Time of a job without phases, which may move it later */
-	int64_t inherited_rss_kib; /* the peak memory of the job's first process, as contest's fork
-				    */
+	int64_t inherited_rss_kib; /* the peak memory of the job's process as a fork of contest */
 	bool opened;
 	_Atomic int64_t ended_ns; /* the time of the phases that have ended */
 	_Atomic int64_t begun_at_ns; /* of the one under way, or 0 */

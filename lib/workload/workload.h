@@ -46,10 +46,7 @@ struct space_need {
 /* An estimate for one run of a job. CPU times are those of one core of a recent host. */
 struct effort {
 	double cpu_s; /* 0 if it cannot be told */
-	double seeks; /* requests that each wait for the disk */
-	double bytes; /* read or written in sequence */
 	double paced_s; /* that it takes at least, however fast CPU and disk are */
-	double prepare_s; /* on each target, beyond placing its files */
 	bool parallel; /* it uses as many CPUs as make has jobs */
 	const char *shortened_by; /* the parameter that makes it shorter */
 };
@@ -159,8 +156,7 @@ struct load {
 	 * then calls load_progress_give_account().
 	 */
 	bool gives_account;
-	bool announces; /* it is slow to start, and calls load_progress_announce() at full strength
-			 */
+	bool announces; /* it calls load_progress_announce() once it is at full strength */
 	bool keeps_cache; /* the job runs once untimed, and nothing is made cold */
 	bool needs_memory_bound; /* it and the job are confined to its PARAM_SIZE, together */
 	bool sized_to_job; /* by default a pass is so small that the job meets all parts of it */
