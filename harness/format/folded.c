@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "harness/format/formats.h"
-#include "harness/report/parts.h"
+#include "harness/stats/waits.h"
 #include "lib/util/intern.h"
 
 static void print_frame(const char *name, FILE *out)
@@ -18,16 +18,23 @@ static size_t print_group(const struct page *page, const struct group *group, FI
 	size_t printed = 0;
 
 	for (size_t i = 0; i < group->line_count; i++) {
-		struct chart graph = line_flame_graph(&group->lines[i]);
+		AUTO_WAITS struct waits waits = waits_of(cell_series(group->lines[i].cell));
 
-		for (size_t k = 0; k < graph.row_count; k++, printed++) {
+		for (size_t k = 0; k < waits.stacks.count; k++) {
+			const char *stack = waits.stacks.items[k].name;
+			const bool running = text_is(stack, STACK_RUNNING);
+
+			if (waits.stacks.items[k].ns <= 0)
+				continue;
 			print_frame(page->name, out);
 			print_frame(group->name, out);
 			print_frame(group->lines[i].row->name, out);
-			fprintf(out, "%s %.0f\n", intern_printable(graph.rows[k].name),
-				ceil(1e6 * graph.rows[k].readings->value));
+			if (!running)
+				print_frame(wait_cause_names[stack_cause(stack)].key, out);
+			fprintf(out, "%s %.0f\n", running ? "running" : intern_printable(stack),
+				ceil((double)waits.stacks.items[k].ns / 1e3));
+			printed++;
 		}
-		chart_free(&graph);
 	}
 	return printed;
 }

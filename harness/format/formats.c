@@ -221,16 +221,10 @@ void report_preview(const char *path, FILE *out)
 {
 	static const struct report_request usual;
 	AUTO_RESULTS struct results results = { .drop_timelines = true };
-	AUTO_REPORT struct report report = { .request = &usual, .brief = true };
-	AUTO_DOCUMENT struct document document = { 0 };
 	AUTO_STRV struct strv paths = { 0 };
 	struct error ignored;
 
 	strv_add(&paths, path);
-	if (input_read(&results, &paths, &ignored))
-		return;
-	report.summary = summary_of(&results);
-	report_lay_out(&report);
-	document = document_of_tables(&report);
-	formats[0]->draw(&document, out);
+	if (input_read(&results, &paths, &ignored) == 0)
+		(void)report_write(&usual, &results, out, &ignored);
 }

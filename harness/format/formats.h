@@ -53,5 +53,5 @@ int report_print(const struct report_request *request, const struct strv *paths,
  */
 int report_print_planned(const struct report_request *request, const struct strv *paths,
 			 struct error *err);
-/* The tables alone, of a run in progress. Prints nothing if the file cannot be read. */
+/* The short report of a run in progress. Prints nothing if the file cannot be read. */
 void report_preview(const char *path, FILE *out);

@@ -130,8 +130,9 @@ static void add_part(struct layout *layout, const struct grid *grid, size_t firs
 	AUTO_FREE size_t *widths = xcalloc(end, sizeof(*widths));
 
 	for (size_t x = first; x < end; x++) {
-		ends[x] = part_width(grid, first, x + 1);
 		widths[x] = column_width(table, x);
+		ends[x] = x == first ? part_width(grid, first, x + 1) :
+				       ends[x - 1] + grid->gap + widths[x];
 	}
 	for (const struct strv *row = table->rows; row < table->rows + table->row_count; row++) {
 		g_autoptr(GString) line = g_string_new("");
@@ -155,7 +156,7 @@ static void add_parts(struct layout *layout, const struct grid *grid)
 	size_t first = 1;
 
 	do {
-		size_t end = min_u64(first + 1, count);
+		size_t end = excess(layout, grid) ? min_u64(first + 1, count) : count;
 
 		for (size_t wider = end + 1;
 		     wider <= count && part_width(grid, first, wider) <= layout->table_width;
@@ -215,9 +216,7 @@ static void abbreviate(struct layout *layout, char **text, size_t room)
 	while (!text_is(layout->abbreviated.items[index], *text))
 		index++;
 	mark = intern_printf("~%zu", index + 1);
-	(*text)[g_utf8_offset_to_pointer(*text,
-					 (glong)min_u64(room, (size_t)g_utf8_strlen(*text, -1))) -
-		*text] = '\0';
+	text_replace(text, g_utf8_substring(*text, 0, MIN((glong)room, g_utf8_strlen(*text, -1))));
 	while (layout_width_of(*text) + strlen(mark) > room)
 		*g_utf8_prev_char(*text + strlen(*text)) = '\0';
 	text_replace(text, xprintf("%s%s", g_strchomp(*text), mark));

@@ -12,7 +12,6 @@
 #include "lib/util/intern.h"
 
 #define COMMAND_WIDTH 96
-#define SHORTEST_RULE 4
 
 static bool is_wordy(char c)
 {
@@ -123,66 +122,27 @@ static void print_entry(const char *prefix, const struct entry *entry, FILE *out
 			intern_printable(entry->quoted.items[i]));
 }
 
-/* Padded, so that the source reads as a table too. */
-static void print_cells(const struct text_table *table, const struct strv *cells,
-			const size_t *widths, FILE *out)
+/* The remarks are its last column. */
+static void print_table(const struct text_table *table, FILE *out)
 {
-	for (size_t x = 0; x < table->column_count; x++) {
-		const int spare = (int)(widths[x] - layout_width_of(cells->items[x]));
-		const bool left = table->columns[x].left;
+	const size_t count = table->column_count + text_table_has_remarks(table);
 
-		fprintf(out, "| %*s%s%*s ", left ? 0 : spare, "", cells->items[x], left ? spare : 0,
-			"");
-	}
-	fputs("|\n", out);
-}
-
-static void print_rule(const struct text_table *table, const size_t *widths, FILE *out)
-{
-	for (size_t x = 0; x < table->column_count; x++) {
-		fputs("| ", out);
-		for (size_t i = 1; i < widths[x]; i++)
-			fputc('-', out);
-		fputs(table->columns[x].left ? "- " : ": ", out);
-	}
-	fputs("|\n", out);
-}
-
-/* With the remarks as its last column. */
-static struct text_table table_marked_up(const struct text_table *table)
-{
-	const bool remarked = text_table_has_remarks(table);
-	struct text_table shown = { 0 };
-
-	for (size_t x = 0; x < table->column_count + remarked; x++)
-		ARRAY_PUSH(shown.columns, shown.column_count)->left =
-			x == table->column_count || table->columns[x].left;
 	for (size_t y = 0; y < table->row_count; y++) {
-		struct strv *cells = text_table_add_row(&shown);
+		for (size_t x = 0; x < count; x++) {
+			AUTO_FREE char *cell =
+				marked_up(x < table->column_count ? table->rows[y].items[x] :
+					  y			  ? table->remarks.items[y - 1] :
+								    "Remarks",
+					  true);
 
-		for (size_t x = 0; x < table->column_count; x++)
-			strv_take(cells, marked_up(table->rows[y].items[x], true));
-		if (remarked)
-			strv_take(cells,
-				  marked_up(y ? table->remarks.items[y - 1] : "Remarks", true));
-	}
-	return shown;
-}
-
-static void print_table(const struct text_table *plain, FILE *out)
-{
-	AUTO_TEXT_TABLE struct text_table table = table_marked_up(plain);
-	AUTO_FREE size_t *widths = xcalloc(table.column_count, sizeof(*widths));
-
-	for (size_t x = 0; x < table.column_count; x++) {
-		widths[x] = SHORTEST_RULE;
-		for (size_t y = 0; y < table.row_count; y++)
-			widths[x] = max_u64(widths[x], layout_width_of(table.rows[y].items[x]));
-	}
-	for (size_t y = 0; y < table.row_count; y++) {
-		print_cells(&table, &table.rows[y], widths, out);
-		if (!y)
-			print_rule(&table, widths, out);
+			fprintf(out, "| %s ", cell);
+		}
+		fputs("|\n", out);
+		for (size_t x = 0; !y && x < count; x++)
+			fputs(x == table->column_count || table->columns[x].left ? "| --- " :
+										   "| ---: ",
+			      out);
+		fputs(y ? "" : "|\n", out);
 	}
 }
 

@@ -36,7 +36,7 @@ static const char *variable(const char *name)
 	return value ? value : "";
 }
 
-/* By its name, since contest never loads the user's locale. */
+/* The locale is judged by its name, since contest never loads the user's locale. */
 static bool locale_is_utf8(void)
 {
 	static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };

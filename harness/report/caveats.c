@@ -18,7 +18,7 @@
 #define MOST_WARNINGS 6
 #define MOST_CONSOLE_LINES 40
 
-/* Of the target that the load worked on, which with --load-dir is not the row's. */
+/* The facts of the target that the load worked on, which with --load-dir is not the row's. */
 static const struct facts *load_facts(const struct line *line)
 {
 	return line->cell->sample_count ? &cell_first_sample(line->cell)->facts : line->row->facts;
@@ -79,21 +79,21 @@ HOLDS(mixes_trees, line->cell->mixes_trees)
 HOLDS(is_warned, line->cell->warned)
 HOLDS(has_outliers, line->cell->figures.outliers)
 HOLDS(has_steal, DISTURBED_BY(DISTURBED_BY_STEAL))
-HOLDS(has_company, DISTURBED_BY(DISTURBED_BY_PROCESSES))
+HOLDS(has_other_processes, DISTURBED_BY(DISTURBED_BY_PROCESSES))
 HOLDS(has_busy_host, DISTURBED_BY(DISTURBED_BY_BUSY_HOST))
 HOLDS(has_swapping, DISTURBED_BY(DISTURBED_BY_SWAPPING))
 HOLDS(has_throttling, DISTURBED_BY(DISTURBED_BY_THROTTLING))
-HOLDS(is_crowded, line->cell->crowded)
+HOLDS(has_another_run, line->cell->crowded)
 HOLDS(has_retakes, line->cell->retaken)
-HOLDS(has_void_samples, line->cell->figures.failed > line->cell->timed_out)
+HOLDS(has_failed_samples, line->cell->figures.failed > line->cell->timed_out)
 HOLDS(lacks_baseline, !is_posted(line) && line->cell->figures.runs && !baseline_runs(line) &&
 			      isnan(line->cell->figures.ratio))
 HOLDS(is_unreached, line->cell->unreached)
 HOLDS(is_unchecked, line->cell->unchecked)
-HOLDS(is_opaque,
+HOLDS(has_estimated_loads,
       line->block->load->opaque && !(line->cell->figures.runs && isnan(line->cell->figures.loads)))
-HOLDS(is_coarse, text_is(pairs_get(&line->block->load->params, "sync"), "pass") &&
-			 line->cell->figures.loads < FEWEST_SYNCED_PASSES)
+HOLDS(has_coarse_loads, text_is(pairs_get(&line->block->load->params, "sync"), "pass") &&
+				line->cell->figures.loads < FEWEST_SYNCED_PASSES)
 HOLDS(lacks_cgroup, text_is(line->row->kernel->accounting, "process tree"))
 HOLDS(is_traced, *settings_of(line)->during)
 HOLDS(lacks_interval,
@@ -103,12 +103,12 @@ HOLDS(is_one_instance,
 	      !is_in_memory(line) &&
 	      (line->row->target->kind == TARGET_DIRECTORY || !settings_of(line)->remake))
 HOLDS(misses_goal, cell_misses_goal(line->table, line->cell))
-HOLDS(is_part, line->table->hidden_cells)
+HOLDS(is_selection, line->table->hidden_cells)
 HOLDS(has_several_references,
       table_has_several_machines(line->table) &&
 	      (line->table->reference_named || table_has_view(line->table, VIEW_AGAINST_REFERENCE)))
 
-static bool is_too_fast(const struct line *line)
+static bool has_too_fast_model(const struct line *line)
 {
 	for (size_t i = 0; i < line->cell->sample_count; i++)
 		if (sample_is_host_limited(line->cell->samples[i]))
@@ -116,8 +116,8 @@ static bool is_too_fast(const struct line *line)
 	return false;
 }
 
-HOLDS(is_host_limited, is_too_fast(line) && !is_in_virtual_time(line))
-HOLDS(is_cpu_limited, is_too_fast(line) && is_in_virtual_time(line))
+HOLDS(is_host_limited, has_too_fast_model(line) && !is_in_virtual_time(line))
+HOLDS(is_cpu_limited, has_too_fast_model(line) && is_in_virtual_time(line))
 
 static const char *left_running(const struct line *line)
 {
@@ -212,7 +212,7 @@ static const char *gaps_text(const struct marked *marked)
 	return marked->lines[0].table->gaps;
 }
 
-static const char *haste_text(const struct marked *marked)
+static const char *quick_look_text(const struct marked *marked)
 {
 	AUTO_STRV struct strv reasons = { 0 };
 
@@ -321,7 +321,7 @@ static const struct caveat {
 	  "there is no Ratio. Undo its work with command.reset, as in --set command.reset='make "
 	  "clean'.",
 	  GRAVE },
-	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, haste_text, .minor = true },
+	{ QUICK_LOOK, .holds = is_quick_look, "{}.", PLAIN, quick_look_text, .minor = true },
 	{ NOT_A_DISK, .holds = is_host_cached, "the disk is cached by its host, or lies in memory.",
 	  GRAVE },
 	{ NOT_A_DISK, .holds = is_in_memory,
@@ -382,13 +382,13 @@ static const struct caveat {
 	  .minor = true },
 	{ "steal time", .holds = has_steal,
 	  "in some samples the hypervisor took over 5% of the CPU time." },
-	{ "other processes", .holds = has_company,
+	{ "other processes", .holds = has_other_processes,
 	  "in some samples they took over 5% of the CPU time, or half a CPU." },
 	{ "busy host", .holds = has_busy_host,
 	  "other work slowed the guest's CPU in some samples, so no difference within 6% of its "
 	  "CPU time is reported.",
 	  .minor = true },
-	{ "another run", .holds = is_crowded,
+	{ "another run", .holds = has_another_run,
 	  "some samples were taken beside another run of contest, which did not take turns." },
 	{ "retaken", .holds = has_retakes, "{} taken again, and only the new figures count.", PLAIN,
 	  retakes_text, .minor = true },
@@ -403,7 +403,7 @@ static const struct caveat {
 	  tracer_text },
 	{ "goal not reached", .holds = misses_goal,
 	  "some intervals are wider than --until asked for." },
-	{ "void samples", .holds = has_void_samples, "they failed, and are in no figure.",
+	{ "void samples", .holds = has_failed_samples, "they failed, and are in no figure.",
 	  REMARKED },
 	{ "no baseline", .holds = lacks_baseline, "there is no good no_load sample, so no Ratio." },
 	{ "load did not reach the device", .holds = is_unreached,
@@ -414,9 +414,9 @@ static const struct caveat {
 	  "there are no counters to show that the load reached a device.", .minor = true },
 	{ "shared disk", .holds = shares_disk,
 	  "the job's directory and the load's target share one disk, so they compete for it." },
-	{ "loads estimated", .holds = is_opaque,
+	{ "loads estimated", .holds = has_estimated_loads,
 	  "the unfinished passes of a command count by the mean time of its finished ones." },
-	{ "loads coarse", .holds = is_coarse,
+	{ "loads coarse", .holds = has_coarse_loads,
 	  "with sync=pass, Loads stands still during each sync, so it may be off by a whole "
 	  "pass." },
 	{ "load files in view", .holds = sees_load_files,
@@ -436,7 +436,7 @@ static const struct caveat {
 	  "the filesystems were not made anew for each round, so the intervals hold for these "
 	  "instances alone.",
 	  GENERAL, .minor = true },
-	{ "a selection", .holds = is_part,
+	{ "a selection", .holds = is_selection,
 	  "some rows or loads are not shown. The figures are as in the whole report, and its "
 	  "differences allow for all its comparisons.",
 	  GENERAL },
@@ -454,8 +454,8 @@ static bool holds_for(const struct caveat *caveat, const struct line *line)
 }
 
 /*
- * What it is divided by shapes a cell's figures, so hiding that must not hide its caveats. Sets
- * *found to the line that it holds for.
+ * Whether the caveat holds for the line, or for its hidden baseline or reference, which shape its
+ * figures. Sets *found to the line that it holds for.
  */
 static bool holds(const struct caveat *caveat, const struct line *line, struct line *found)
 {
@@ -495,7 +495,8 @@ static const char *aspect_of(const struct line *line, int aspect)
 			     table_job(line->table)->name;
 }
 
-/* With the rows that it holds for, or else the loads or jobs, unless that is all of them. */
+/* A caveat's name, with the rows that it holds for, or else the loads or jobs, unless that is all.
+ */
 static const char *term_of(const char *name, const struct marked *marked, const struct line *lines,
 			   size_t count)
 {
@@ -643,7 +644,7 @@ static const char *error_shown(const char *error)
 	return text_intern_taken(g_string_free(g_string_append(shown, error), false));
 }
 
-/* Returns whether it is listed. One that failed as an earlier one did is not. */
+/* Lists a failed sample, unless an earlier one failed in the same way. Returns whether it did. */
 static bool add_failure(const struct line *line, const struct sample *sample,
 			struct entries *failures)
 {
@@ -684,7 +685,7 @@ void caveats_add_failures(const struct line *lines, size_t count, bool brief,
 				      failures->count < MOST_FAILURES ? " in the same way" : ""));
 }
 
-static const char *remark_of(const struct line *line, bool brief)
+const char *caveats_remark(const struct line *line, bool brief)
 {
 	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv remarks = { 0 };
@@ -695,7 +696,7 @@ static const char *remark_of(const struct line *line, bool brief)
 		strv_add(&remarks, cell->posted->remark);
 	if (cell->timed_out)
 		strv_addf(&remarks, "%u timed out", cell->timed_out);
-	if (has_void_samples(line))
+	if (has_failed_samples(line))
 		strv_addf(&remarks, "%u failed", cell->figures.failed - cell->timed_out);
 	if (cell->unreached)
 		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
@@ -709,16 +710,6 @@ static const char *remark_of(const struct line *line, bool brief)
 	if (has_disagreeing_runs(line))
 		strv_add(&remarks, "runs disagree");
 	return intern_join(&remarks, ", ");
-}
-
-const char *caveats_remark(const struct line *line)
-{
-	return remark_of(line, false);
-}
-
-const char *caveats_remark_briefly(const struct line *line)
-{
-	return remark_of(line, true);
 }
 
 void caveats_add_names(const char *whose, const struct strv *names, struct entries *notes)

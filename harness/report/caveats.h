@@ -21,10 +21,8 @@ void caveats_add_names(const char *whose, const struct strv *names, struct entri
 /* Adds why samples failed. `brief` leaves out those that were taken again. */
 void caveats_add_failures(const struct line *lines, size_t count, bool brief,
 			  struct entries *failures);
-/* Such as "posted" or "2 failed, 1 outlier"; or "". The brief one leaves out outliers and warnings.
- */
-const char *caveats_remark(const struct line *line);
-const char *caveats_remark_briefly(const struct line *line);
+/* Such as "posted" or "2 failed, 1 outlier"; or "". `brief` leaves out outliers and warnings. */
+const char *caveats_remark(const struct line *line, bool brief);
 /* A cell's samples, and then the attempts that they replaced; NULL after the last. */
 const struct sample *attempt_at(const struct cell *cell, size_t index);
 /* "jfs under xtar_load, round 1, taken again". */

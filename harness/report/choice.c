@@ -276,7 +276,7 @@ static int rename_table(struct table *table, const struct pairs *new_names, stru
 	return result;
 }
 
-/* It comes after the samples are sorted into cells, so it can merge nothing. */
+/* Renaming comes after the samples are sorted into cells, so it can merge nothing. */
 static int rename_rows(const struct strv *renames, const struct candidates *rows,
 		       struct summary *summary, struct error *err)
 {
@@ -292,7 +292,7 @@ static int rename_rows(const struct strv *renames, const struct candidates *rows
 	return 0;
 }
 
-/* Names that it has already become former ones. */
+/* The candidate at that index, made if need be. The names that it has become its former ones. */
 static struct candidate *candidate_at(struct candidates *all, size_t index)
 {
 	struct candidate *candidate =
@@ -303,7 +303,7 @@ static struct candidate *candidate_at(struct candidates *all, size_t index)
 	return candidate;
 }
 
-/* Each KEY=VALUE, as it was typed. */
+/* Adds each of the row's varied KEY=VALUE, as it was typed. */
 static void add_varied(const struct row *row, struct candidate *candidate)
 {
 	AUTO_STRV struct strv pairs = { 0 };

@@ -217,7 +217,7 @@ struct chapter {
 	size_t section_count;
 };
 
-/* Valid until the next is added. It is not drawn unless it gets an item. */
+/* The section is valid until the next is added, and is not drawn unless it gets an item. */
 struct section *chapter_add(struct chapter *chapter, const char *anchor, const char *title);
 /* The same for a section whose title plain text does without. */
 struct section *chapter_add_evident(struct chapter *chapter, const char *anchor, const char *title);

@@ -1,4 +1,4 @@
-/* A filesystem that has failed is the news, whatever became of its sample. */
+/* The sentence and the sections on filesystems that failed, even if the sample was taken again. */
 #include <inttypes.h>
 
 #include "harness/record/writer.h"

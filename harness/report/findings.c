@@ -132,7 +132,7 @@ static struct ranking widest_in_group(const struct page *page, const struct grou
 static struct ranking widest_in_page(const struct page *page)
 {
 	AUTO_FREE struct ranking *all = xcalloc(page->group_count, sizeof(*all));
-	struct ranking widest[2] = { { .page = page }, { .page = page } };
+	struct ranking widest[2] = { 0 };
 	size_t won = 0;
 
 	for (size_t i = 0; i < page->group_count; i++) {
@@ -325,32 +325,16 @@ static const char *why_nothing(const struct report *report)
 			  "No sample succeeded.";
 }
 
-static int by_gap(const void *first, const void *second)
+static void add_ranking(const struct page *page, const char *job, struct strv *sentences)
 {
-	const struct ranking *a = first;
-	const struct ranking *b = second;
+	const struct ranking ranking = widest_in_page(page);
+	const bool loaded = ranking.worst && !block_is_baseline(ranking.group->block);
 
-	return a->gap != b->gap ? (a->gap < b->gap ? 1 : -1) : (int)(a->page - b->page);
-}
-
-static void add_rankings(const struct report *report, struct strv *sentences)
-{
-	AUTO_FREE struct ranking *rankings = xcalloc(report->page_count, sizeof(*rankings));
-
-	for (size_t i = 0; i < report->page_count; i++)
-		rankings[i] = widest_in_page(&report->pages[i]);
-	qsort(rankings, report->page_count, sizeof(*rankings), by_gap);
-	for (size_t i = 0; i < report->page_count; i++) {
-		const char *job = job_of(report, rankings[i].page);
-		const bool loaded =
-			rankings[i].worst && !block_is_baseline(rankings[i].group->block);
-
-		if (!loaded && (!rankings[i].worst || page_load_count(rankings[i].page)))
-			add_no_gap(rankings[i].page, job, sentences);
-		if (rankings[i].worst && sentences->count + loaded < MOST_SENTENCES) {
-			strv_add(sentences, gap_sentence(&rankings[i], job));
-			add_cost(&rankings[i], sentences);
-		}
+	if (!loaded && (!ranking.worst || page_load_count(page)))
+		add_no_gap(page, job, sentences);
+	if (ranking.worst && sentences->count + loaded < MOST_SENTENCES) {
+		strv_add(sentences, gap_sentence(&ranking, job));
+		add_cost(&ranking, sentences);
 	}
 }
 
@@ -358,11 +342,13 @@ static void add_rankings(const struct report *report, struct strv *sentences)
 void add_findings(const struct report *report, struct strv *sentences)
 {
 	const size_t before = sentences->count;
+	bool answered = false;
 
 	add_verdict(report, sentences);
 	add_goal_findings(report, sentences);
-	if (sentences->count == before)
-		add_rankings(report, sentences);
+	answered = sentences->count > before;
+	for (size_t i = 0; i < report->page_count && !answered; i++)
+		add_ranking(&report->pages[i], job_of(report, &report->pages[i]), sentences);
 	for (size_t i = 0; i < report->page_count; i++)
 		add_extreme(&report->pages[i], job_of(report, &report->pages[i]), sentences);
 	if (!sentences->count)

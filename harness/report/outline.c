@@ -18,16 +18,6 @@ static const struct {
 	{ "causes", "What the job waited for", add_breakdowns },
 };
 
-static struct section *add_load_section(const struct report *report, struct chapter *chapter,
-					const struct group *group)
-{
-	struct section *section = chapter_add(chapter, "load", group->block->load->name);
-
-	if (!report->brief || !text_is(group->name, group->block->load->name))
-		section->detail = group->settings;
-	return section;
-}
-
 static bool has_news(const struct group *group)
 {
 	for (size_t i = 0; i < group->line_count; i++)
@@ -50,8 +40,6 @@ static void add_further_tables(const struct report *report, const struct page *p
 	if (group == page->groups)
 		add_placement(group, section, legend);
 	add_monitor_tables(report, group, section, legend);
-	if (report->medium == MEDIUM_PAGE)
-		add_flame_graphs(report, page, group, section);
 }
 
 static const char *letters_legend(const struct page *page)
@@ -85,14 +73,14 @@ static void add_page(const struct report *report, const struct page *page, struc
 		add_matrix(page, chapter_add_evident(chapter, "overview", "Overview"));
 	for (size_t i = 0; i < page->group_count; i++) {
 		const struct group *group = &page->groups[i];
-		struct section *section = add_load_section(report, chapter, group);
+		struct section *section = chapter_add(chapter, "load", group->block->load->name);
 
+		if (!report->brief || !text_is(group->name, group->block->load->name))
+			section->detail = group->settings;
 		add_main_table(report, page, group, section, legend);
 		lettered = lettered || section->items->table.lettered;
-		if (has_news(group) && !report->brief) {
-			add_outliers(group, section);
+		if (has_news(group) && !report->brief)
 			add_waits(group, section, legend);
-		}
 		add_goal(group, section);
 		if (has_news(group))
 			add_further_tables(report, page, group, section, legend);
@@ -230,19 +218,5 @@ struct document document_of_report(const struct report *report)
 			 &legend);
 	}
 	add_closing(report, &legend, &document);
-	return document;
-}
-
-struct document document_of_tables(const struct report *report)
-{
-	const struct page *page =
-		report->page_count ? &report->pages[report->page_count - 1] : NULL;
-	AUTO_STRV struct strv legend = { 0 };
-	struct document document = { 0 };
-	struct chapter *chapter = document_add(&document, NULL);
-
-	for (size_t i = 0; page && i < page->group_count; i++)
-		add_main_table(report, page, &page->groups[i],
-			       add_load_section(report, chapter, &page->groups[i]), &legend);
 	return document;
 }

@@ -18,7 +18,6 @@ struct strv group_letters(const struct group *group);
 void add_main_table(const struct report *report, const struct page *page, const struct group *group,
 		    struct section *section, struct strv *legend);
 void add_matrix(const struct page *page, struct section *section);
-void add_outliers(const struct group *group, struct section *section);
 void add_placement(const struct group *group, struct section *section, struct strv *legend);
 void add_monitor_tables(const struct report *report, const struct group *group,
 			struct section *section, struct strv *legend);
@@ -37,15 +36,11 @@ void add_variants(const struct report *report, const struct group *group, struct
 
 /* waits.c: where the job waited, and what cannot be known of that. */
 void add_waits(const struct group *group, struct section *section, struct strv *legend);
-void add_flame_graphs(const struct report *report, const struct page *page,
-		      const struct group *group, struct section *section);
 void add_wait_limits(const struct report *report, struct entries *notes);
 /* "waiting for the journal (wait_transaction_locked)". */
 const char *wait_text(const struct wait_share *wait);
 /* A key for each cause. */
 void add_wait_keys(struct chart *chart);
-/* The cell's stacks, each beneath its cause, as "CAUSE;FRAME;FRAME" and in that order. */
-struct chart line_flame_graph(const struct line *line);
 
 /* charts.c */
 void add_heat_map(const struct page *page, struct section *section);
@@ -70,5 +65,3 @@ const char *run_text(const struct run *run, bool identities);
 
 /* outline.c */
 struct document document_of_report(const struct report *report);
-/* Only the main tables of its last job, for a run in progress. */
-struct document document_of_tables(const struct report *report);

@@ -245,6 +245,8 @@ static bool is_shown_as(double figure, const char *posted)
 {
 	const char *point = posted ? strchr(posted, '.') : NULL;
 
+	if (isnan(figure))
+		return !posted || text_is(posted, UNKNOWN_SHOWN);
 	return point && fabs(figure - strtod(posted + strspn(posted, "<>"), NULL)) <=
 				0.5001 * pow(10, -(double)strlen(point + 1));
 }
@@ -255,6 +257,8 @@ static bool was_posted_as(const struct line *line, const struct line *old)
 	const struct posted_row *posted = old->cell->posted;
 
 	return !line->cell->posted && figures->runs == posted->runs &&
+	       (figures->runs || text_is(line->row->name, posted->label) ||
+		text_is(line->row->kernel->label, posted->label)) &&
 	       is_shown_as(figures->time_s, posted->cells[POSTED_TIME]) &&
 	       (!posted->cells[POSTED_CPU] ||
 		is_shown_as(figures->cpu_pct, posted->cells[POSTED_CPU])) &&

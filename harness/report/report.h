@@ -1,4 +1,8 @@
-/* What a report is asked to show, and the cells that it shows, with their names and in order. */
+/*
+ * What a report is asked to show, and the cells that it shows, with their names and in order. Here
+ * the tables of the statistics are joined with posted ones: each page is a table with those that
+ * match it, and becomes a chapter of the document; each group is a block, and becomes a section.
+ */
 #pragma once
 
 #include "harness/record/results.h"
@@ -28,11 +32,10 @@ struct column_choice {
 	struct strv removed;
 };
 
-/* Each takes more than the one before. */
 enum medium {
 	MEDIUM_TERMINAL,
-	MEDIUM_POST, /* for readers who cannot ask again: the job's waits, and the command */
-	MEDIUM_PAGE, /* charts, and every detail behind a fold */
+	MEDIUM_POST, /* mail and Markdown */
+	MEDIUM_PAGE, /* HTML: charts, and every detail behind a fold */
 };
 
 /* For where the rows are taken as kernels: a lone row goes by its kernel's label. */

@@ -84,7 +84,8 @@ static const char *device_text(const char *name, const char *scheduler, const ch
 	return intern_printf(parts.count ? "%s (%s)" : "%s%s", name, intern_join(&parts, ", "));
 }
 
-/* From the filesystem down. A device that contest made has its number or letter by chance. */
+/* The devices, from the filesystem down. One that contest made has its number or letter by chance.
+ */
 static void add_devices(const struct row *row, struct strv *parts)
 {
 	const struct device_facts *block = &row->facts->block;
@@ -245,32 +246,18 @@ static void add_rows(struct entries *facts, const struct table *table)
 	}
 }
 
-/* "ext4", or where there are several, "old ext4 for new ext4; old xfs for new xfs". */
 static const char *reference_text(const struct table *table)
 {
 	AUTO_STRV struct strv references = { 0 };
-	AUTO_STRV struct strv clauses = { 0 };
 
 	for (size_t i = 0; i < table->cell_count; i++)
 		if (table->cells[i].reference)
 			strv_add_once(&references,
 				      table->rows[table->cells[i].reference->row].name);
-	if (references.count < 2)
-		return references.count ? text_intern(references.items[0]) : "none for these rows";
-	for (size_t k = 0; k < references.count; k++) {
-		AUTO_STRV struct strv rows = { 0 };
-
-		for (size_t i = 0; i < table->cell_count; i++) {
-			const struct cell *cell = &table->cells[i];
-
-			if (cell->reference && cell->reference != cell &&
-			    text_is(table->rows[cell->reference->row].name, references.items[k]))
-				strv_add_once(&rows, table->rows[cell->row].name);
-		}
-		strv_addf(&clauses, "%s for %s", references.items[k],
-			  rows.count ? intern_prose(&rows) : "itself");
-	}
-	return intern_join(&clauses, "; ");
+	if (references.count > 1)
+		return intern_printf("of %s, the one most like each row",
+				     intern_prose(&references));
+	return references.count ? intern_prose(&references) : "none for these rows";
 }
 
 const char *run_text(const struct run *run, bool identities)
@@ -315,48 +302,6 @@ static void add_runs(const struct report *report, struct entries *entries)
 			    intern_printf("%zu more", map_count(&files) - MOST_RUNS_NAMED));
 }
 
-/* Which cells a section of the plan file gave. */
-static const char *section_text(const struct report *report, const char *name)
-{
-	AUTO_STRV struct strv jobs = { 0 };
-	AUTO_STRV struct strv loads = { 0 };
-	AUTO_STRV struct strv rows = { 0 };
-
-	for (size_t i = 0; i < report->page_count; i++) {
-		for (size_t k = 0; k < report->pages[i].group_count; k++) {
-			const struct group *group = &report->pages[i].groups[k];
-
-			for (size_t n = 0; n < group->line_count; n++) {
-				if (!text_is(group->lines[n].cell->runs[0]->header.experiment,
-					     name))
-					continue;
-				strv_add_once(&jobs, report->pages[i].name);
-				strv_add_once(&loads, group->name);
-				strv_add_once(&rows, group->lines[n].title);
-			}
-		}
-	}
-	if (!jobs.count)
-		return "its samples are combined with those of an earlier one";
-	return intern_printf("%s under %s, on %s", intern_prose(&jobs), intern_prose(&loads),
-			     intern_prose(&rows));
-}
-
-static void add_sections(const struct report *report, struct entries *entries)
-{
-	AUTO_MAP struct map seen = { 0 };
-
-	for (size_t i = 0; i < report->line_count; i++) {
-		for (size_t k = 0; k < report->lines[i].cell->run_count; k++) {
-			const char *name = report->lines[i].cell->runs[k]->header.experiment;
-
-			if (*name && map_add(&seen, name))
-				entries_add(entries, intern_printf("Section %s", name),
-					    section_text(report, name));
-		}
-	}
-}
-
 /* Whether another job has something else under the term of this fact. */
 static bool is_disputed(const struct entries *all, size_t count, const struct entries *own,
 			const struct entry *fact)
@@ -393,7 +338,6 @@ void add_setup(const struct report *report, struct section *section)
 				    facts[i].items[k].text);
 	for (size_t i = 0; i < report->page_count; i++)
 		entries_free(&facts[i]);
-	add_sections(report, &entries);
 	add_runs(report, &entries);
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
 }

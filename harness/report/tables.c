@@ -9,51 +9,40 @@
 #include "lib/util/intern.h"
 
 #define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
-#define OUTLIERS_NAMED 5
 /* That of a mail. A wider matrix is turned on its side. */
 #define WIDEST_MATRIX 72
 /* The monitors' tables line up if their titles are this wide. */
 #define PART_TITLE_WIDTH 13
 #define PART_LABEL_WIDTH 6
 
-/* An interval that no row has is left out. */
+/* The name, if some row has a figure above `least` in the column of that key; otherwise "". */
+static const char *if_known(const struct group *group, const char *name, const char *key,
+			    double least)
+{
+	for (size_t i = 0; i < group->line_count; i++)
+		if (column_number(column_find(key), &group->lines[i]) > least)
+			return name;
+	return "";
+}
+
 static const char *usual_fields(const struct group *group, bool brief)
 {
-	bool time_interval = false;
-	bool ratio_interval = false;
-	bool rate = false;
-	bool rate_interval = false;
-	bool spread = false;
+	const bool baseline = block_is_baseline(group->block);
+	const char *interval = baseline ? if_known(group, "time_ci", "time_lo_s", -1) :
+					  if_known(group, "ci", "ratio_lo", -1);
+	const char *rate = baseline ? "" :
+				      if_known(group, "rate", "load_rate",
+					       group->block->rate_in_bytes ? -1 : 0);
 
-	for (size_t i = 0; i < group->line_count; i++) {
-		const struct line *line = &group->lines[i];
-
-		time_interval = time_interval || isfinite(line_interval(line, MEASURE_TIME).low);
-		ratio_interval =
-			ratio_interval || isfinite(column_number(column_find("ratio_lo"), line));
-		rate = rate || (line->block == group->block &&
-				(line_value(line, MEASURE_LOAD_RATE) > 0 ||
-				 (group->block->rate_in_bytes &&
-				  line_value(line, MEASURE_LOAD_RATE) == 0)));
-		rate_interval = rate_interval || line_interval(line, MEASURE_LOAD_RATE).low > 0;
-		spread = spread ||
-			 isfinite(column_number(column_find("time_sd_pct"), &group->lines[i]));
-	}
-	if (brief && block_measure(group->block) >= MEASURE_METRICS)
-		return intern_printf("runs time ratio %s", rate ? "rate" : "");
-	if (brief && block_is_baseline(group->block))
-		return intern_printf("runs time cpu %s %s",
-				     text_is(group->name, BASELINE_LOAD) ? "" : "ratio",
-				     time_interval ? "time_ci" : "");
-	if (brief)
-		return intern_printf(CLASSIC_FIELDS " %s %s", ratio_interval ? "ci" : "",
-				     rate ? "rate" : "");
-	if (block_is_baseline(group->block))
-		return intern_printf(CLASSIC_FIELDS " %s %s", time_interval ? "time_ci" : "",
-				     spread ? "sd" : "");
-	return intern_printf(CLASSIC_FIELDS " %s %s %s %s", ratio_interval ? "ci" : "",
-			     rate ? "rate" : "", rate && rate_interval ? "rate_ci" : "",
-			     spread ? "sd" : "");
+	if (!brief)
+		return intern_printf(CLASSIC_FIELDS " %s %s %s %s", interval, rate,
+				     *rate ? if_known(group, "rate_ci", "load_rate_lo", 0) : "",
+				     if_known(group, "sd", "time_sd_pct", -1));
+	if (block_measure(group->block) >= MEASURE_METRICS)
+		return intern_printf("runs time ratio %s", rate);
+	if (text_is(group->block->load->name, BASELINE_LOAD))
+		return intern_printf("runs time cpu %s", interval);
+	return intern_printf(CLASSIC_FIELDS " %s %s", interval, rate);
 }
 
 static double bar_of(const struct line *line)
@@ -197,8 +186,7 @@ void add_main_table(const struct report *report, const struct page *page, const 
 		strv_add(cells, group->lines[k].title);
 		for (size_t i = 0; i < fields.count; i++)
 			strv_add(cells, cell_shown(group, &fields.items[i], &group->lines[k]));
-		strv_add(&table->remarks, report->brief ? caveats_remark_briefly(&group->lines[k]) :
-							  caveats_remark(&group->lines[k]));
+		strv_add(&table->remarks, caveats_remark(&group->lines[k], report->brief));
 	}
 	if (!fields_have(&fields, block_is_baseline(group->block) ? "time" : "ratio"))
 		return;
@@ -208,32 +196,6 @@ void add_main_table(const struct report *report, const struct page *page, const 
 		add_own_figures(group, table, legend);
 	add_goal_columns(group, table, legend);
 	add_letters(group, table);
-}
-
-void add_outliers(const struct group *group, struct section *section)
-{
-	struct entries entries = { 0 };
-
-	for (const struct line *line = group->lines; line < group->lines + group->line_count;
-	     line++) {
-		const struct cell *cell = line->cell;
-		AUTO_STRV struct strv times = { 0 };
-
-		for (size_t i = 0; i < cell->figures.outliers && i <= OUTLIERS_NAMED; i++)
-			strv_add(&times,
-				 i == OUTLIERS_NAMED ?
-					 "other" :
-					 figure_shown((double)cell->outliers[i].sample->wall_ns /
-							      1e9,
-						      3, 0));
-		if (times.count)
-			entries_add(&entries, "Outliers",
-				    intern_printf(
-					    "the mean of %s holds %s s, against a median of %s s.",
-					    line->title, intern_prose(&times),
-					    figure_shown(cell->outliers[0].median_s, 3, 0)));
-	}
-	section_add_list(section, ITEM_LIST, NULL, &entries);
 }
 
 void add_matrix(const struct page *page, struct section *section)

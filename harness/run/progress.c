@@ -37,6 +37,8 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 	for (size_t i = 0; i < plan->target_count; i++)
 		targets[i].target = &plan->targets[i];
 	conditions_name_targets(targets, plan->target_count, &progress.target_names);
+	if (plan->target_count == 1 && *plan->targets->type)
+		text_replace(progress.target_names.items, xstrdup(plan->targets->type));
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (*plan->targets[i].varied)
 			text_replace(&progress.target_names.items[i],

@@ -96,7 +96,7 @@ At worst, the job takes 4.00 times as long as with no load: under io_load on btr
 }
 
 @test "the set-up gives each row's stack, and says once what all share" {
-	results a '.experiment = "nightly" | .plan.during = "perf record" | .plan.targets[].before = "tune"'
+	results a '.plan.during = "perf record" | .plan.targets[].before = "tune"'
 	jq -c 'if .facts then .facts += {dirty_limit_bytes: 1048576, write_cache: "write through", backing: "zfs",
 		scheduler: ["bfq", "none", "none"][.target], default_options: "data=ordered,errors=continue",
 		mount_options: "rw,noatime", mkfs: "mkfs.x -n \(.target) /dev/loop0", mkfs_version: "x 1.2"} else . end' a >b
@@ -107,7 +107,6 @@ At worst, the job takes 4.00 times as long as with no load: under io_load on btr
 		lacks "${shared#*Target }" "$part"
 	done
 	contains "$text" "Target ext4: on a loop device (scheduler bfq, write through); made by mkfs.x -n 0 (x 1.2) "
-	contains "$text" "Section nightly: compile under no_load and io_load, on ext4, xfs and btrfs"
 	contains "$text" "Run: b, started 20"
 	contains "$text" '--during ran "perf record"'
 	lacks "$(prose --details a)" "dirty limit"
