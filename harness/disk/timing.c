@@ -3,8 +3,9 @@
 #include "lib/util/clock.h"
 
 #define SMALL_READ_BYTES 4096
-/* About the CPU time that User-Mode Linux needs for a request. */
-#define GUEST_REQUEST_NS 100e3
+/* The CPU time that User-Mode Linux needs for a request, on a busy host. */
+#define GUEST_REQUEST_NS 200e3
+#define MOST_CPU_SPEED 128
 
 /* The rate falls evenly from track to track, so its square falls evenly from byte to byte. */
 static double media_rate(const struct disk_model *model, uint64_t offset_bytes)
@@ -84,8 +85,10 @@ uint64_t disk_model_read_rate(const struct disk_model *model)
 
 double disk_model_cpu_speed(const struct disk_model *model)
 {
-	if (model->rotating)
-		return 1;
-	return exp2(ceil(log2(fmax(
-		1, GUEST_REQUEST_NS / (double)disk_share_ns(model, DISK_READ, SMALL_READ_BYTES)))));
+	double speed = 1;
+
+	while (!model->rotating && speed < MOST_CPU_SPEED &&
+	       speed * (double)disk_share_ns(model, DISK_READ, SMALL_READ_BYTES) < GUEST_REQUEST_NS)
+		speed *= 2;
+	return speed;
 }

@@ -117,7 +117,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 @test "the clock parts cells, older files are in real time, and --resume keeps a file's clock" {
 	need_uml
 	contest run -q -n 2 --out real.jsonl "${VIRTUAL[@]}" --clock real --no-retakes --command true >/dev/null
-	jq -c 'del(.plan.settings.clock, .plan.settings.parallel) |
+	jq -c 'del(.plan.clock, .plan.parallel) |
 		if .record == "header" then .command -= ["--clock", "real"] else . end' real.jsonl |
 		head -n 2 >out.jsonl
 	contest run -q --resume --out out.jsonl --format json >report.json
@@ -169,4 +169,11 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 		exits 0 "" contest run --dry-run --plan slow.ini $options
 		lacks "$OUT" "virtual time"
 	done
+}
+
+@test "a fast model raises the CPU's speed for every row, and the report says so" {
+	need_uml
+	measure -n 1 --guest uml --memory 64M --size 64M --fs ext2 --disk hdd,nvme,ssd --command true
+	equal "$(head -n 1 out.jsonl | jq .plan.cpu_speed)" 128
+	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "128 times"
 }

@@ -275,3 +275,14 @@ VERIFY='fio --filename=file --size=4M --direct=1 --ioengine=libaio --iodepth=16 
 	refused "--once no_load" --once no_load
 	refused "--once cannot be used with --until" --once io_load --until 3% io_load
 }
+
+@test "results on a model whose parameters have changed are neither compared nor joined in a history" {
+	need_uml
+	local old=capacity=932G,offset=0,depth=32,request=512K,cache=32M,rate=174000000
+	measure -n 1 --guest uml --memory 64M --fs ext2 --size 64M --disk hdd --command 'sleep 1'
+	jq -c --arg old $old '.run += "-old" | if .plan then .plan.targets[].disk_model = $old |
+		.started = "2020-01-01T00:00:00Z" else . end' out.jsonl >old.jsonl
+	contains "$(contest report --details old.jsonl | xargs -0 | tr -d ' \n')" $old
+	exits 2 "disk_model: $old -> capacity=1863G" contest compare old.jsonl out.jsonl
+	equal "$(contest history --format json old.jsonl out.jsonl | jq '[.cells[].series] | unique | length')" 2
+}

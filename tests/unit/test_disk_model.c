@@ -429,8 +429,8 @@ TEST(no_mix_of_requests_ends_early_passes_a_cap_or_a_flush_or_overfills_the_cach
 TEST(only_a_model_that_outruns_a_guest_needs_a_faster_cpu)
 {
 	for (const struct disk_model *row = disk_models; row < MODELS_END; row++)
-		assert_int_equal(disk_model_cpu_speed(row), row == disk_model_find("nvme") ? 64 :
-							    row == disk_model_find("ssd")  ? 16 :
+		assert_int_equal(disk_model_cpu_speed(row), row == disk_model_find("nvme") ? 128 :
+							    row == disk_model_find("ssd")  ? 32 :
 											     1);
 }
 
