@@ -41,7 +41,7 @@ child_of() {
 
 @test "a guest that reboots costs the sample in progress, and no other" {
 	need_uml
-	measure -n 3 "${REAL[@]}" --no-remake --command '
+	measure -n 3 "${SMALL[@]}" --no-remake --command '
 		echo >>count
 		[ "$(wc -l <count)" != 2 ] || grep -q "status.:.faile[d]" '"$PWD"'/out.jsonl || echo b >/proc/sysrq-trigger' 2>errors
 	contains "$(cat errors)" "the guest: it rebooted"
