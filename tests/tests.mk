@@ -6,6 +6,8 @@ LONGEST := $(patsubst %,tests/e2e/%.bats,lost_guests clock disks qemu guests)
 UNHURRIED := $(addprefix unhurried/,$(LONGEST) \
 	       $(filter-out $(LONGEST) $(ALL_SANITIZED),$(call bats_tagged,unhurried)))
 SANITIZED := $(addprefix sanitized/,$(filter $(call bats_tagged,unhurried),$(call bats_tagged,sanitized)))
+# Unit tests run under the sanitizers. One that leaves out its slow cases there runs without them too.
+UNSANITIZED_UNITS := $(patsubst %.c,$(BUILD)/%,$(shell grep -l __SANITIZE_ADDRESS__ $(UNIT_SOURCES)))
 
 .PHONY: test test-start test-units test-unhurried test-faults test-cluster test-kernels $(UNHURRIED) $(SANITIZED)
 
@@ -13,7 +15,7 @@ test-start:
 	rm -rf $(BUILD)/tap
 
 # These time nothing, so they may run beside each other and beside the linters.
-test-units: test-start units sanitized
+test-units: test-start sanitized $(UNSANITIZED_UNITS)
 	tests/run $(BUILD) units
 
 test-unhurried: $(UNHURRIED) $(SANITIZED)

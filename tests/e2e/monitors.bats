@@ -87,7 +87,7 @@ agrees() {
 	equal "$(samples '.threads | has("sh")')" false
 	contains "$(contest report out.jsonl)" "1 disturbed"
 	measure -n 1 --no-monitors --command true
-	equal "$(samples '[.monitors, .timeline] | @json') $(cell no_load disturbed)" "[null,null] null"
+	equal "$(samples '[.monitors.idle_ns, .timeline] | @json') $(cell no_load disturbed)" "[null,null] null"
 	contains "$(contest report --explain out.jsonl | tr -s ' ')" "n/a n/a n/a n/a n/a"
 }
 

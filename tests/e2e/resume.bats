@@ -29,7 +29,7 @@ unchanged() {
 	equal "$(wc -l <../count) $(header .run | wc -l)" "4 1"
 	order | cmp - expected
 	head -n 3 out.jsonl | cmp - kept
-	contains "$(cat table)" "Note: resumed:"
+	contains "$(contest report --details out.jsonl)" "Note: resumed:"
 
 	lacks "$(cat table)" incomplete
 	cp out.jsonl whole

@@ -18,7 +18,7 @@ static int read_text(const char *text, struct fio_file *file, struct error *err)
 static void assert_refused(const char *text, const char *start, const char *cause)
 {
 	AUTO_FIO_FILE struct fio_file file = { 0 };
-	struct error err = { "accepted" };
+	struct error err = { .text = "accepted" };
 
 	read_text(text, &file, &err);
 	if (strncmp(err.text, start, strlen(start)) != 0 || !strstr(err.text, cause))

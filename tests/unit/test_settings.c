@@ -157,6 +157,9 @@ TEST(every_setting_survives_the_file_and_the_hand_over)
 		/* Every plan has a clock; a file without one is an old one, and is upgraded. */
 		plan->settings.clock = plan->settings.clock ?: CLOCK_REAL;
 		fill_at_random(&target_schema, plan->targets, rng);
+		/* Likewise, every image lies on a disk. */
+		plan->targets->disk =
+			*plan->targets->disk ? plan->targets->disk : text_intern("host");
 		read_back(&plans, &results);
 		assert_same(&settings_schema, &plan->settings, &results.runs->header.plan.settings);
 		assert_same(&target_schema, plan->targets, results.runs->header.plan.targets);
