@@ -1,6 +1,5 @@
 #include "harness/report/columns.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -555,15 +554,9 @@ const char *line_shown(const struct line *line, const char *key)
 
 const char *measure_title(const struct line *line, size_t measure)
 {
-	const struct view *view = table_view_of(line->table, measure);
-
-	if (view && view != line->table->main_view)
-		return intern_printf("%s %c%s", table_metric(line->table, measure)->title,
-				     tolower((unsigned char)*view->title),
-				     view->title + !!*view->title);
 	return measure == MEASURE_RATIO	    ? "Ratio" :
 	       measure == MEASURE_TIME	    ? "Time" :
-	       measure == MEASURE_LOAD_RATE ? line_rate_unit(line) :
+	       measure == MEASURE_LOAD_RATE ? line->block->rate_unit :
 					      table_measure_key(line->table, measure);
 }
 
@@ -586,12 +579,8 @@ const char *measure_interval_shown(const struct line *line, size_t measure)
 
 void values_add_text(struct values *values, const char *key, char *text)
 {
-	struct value *value = ARRAY_PUSH(values->items, values->count);
-
-	value->key = text_intern(key);
-	value->type = COLUMN_TEXT;
-	value->text = text;
-	value->number = NAN;
+	values_add_number(values, key, COLUMN_TEXT, NAN);
+	values->items[values->count - 1].text = text;
 }
 
 void values_add_number(struct values *values, const char *key, enum column_type type, double number)
@@ -602,14 +591,14 @@ void values_add_number(struct values *values, const char *key, enum column_type 
 
 void values_add_column(struct values *values, const struct column *column, const struct line *line)
 {
-	struct value value = { column->key, column->type, NULL, column_number(column, line),
-			       false };
+	const double number = column_number(column, line);
+	const char *text = column->type == COLUMN_TEXT		 ? column_text(column, line) :
+			   !column->interval && isfinite(number) ? as_posted(column, line) :
+								   NULL;
 
-	if (column->type == COLUMN_TEXT)
-		value.text = xstrdup(column_text(column, line));
-	else if (as_posted(column, line) && !column->interval && isfinite(value.number))
-		value.text = xstrdup(as_posted(column, line));
-	*ARRAY_PUSH(values->items, values->count) = value;
+	*ARRAY_PUSH(values->items, values->count) =
+		(struct value){ column->key, column->type, text ? xstrdup(text) : NULL, number,
+				false };
 }
 
 const struct value *values_find(const struct values *values, const char *key)

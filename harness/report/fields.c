@@ -62,22 +62,8 @@ void fields_own_keys(const struct summary *summary, struct strv *keys)
 static void add_all_keys(const struct strv *own_keys, struct strv *keys)
 {
 	for (size_t i = 0; i < columns_count; i++)
-		strv_add(keys, columns[i].key);
+		strv_add_once(keys, columns[i].key);
 	strv_extend(keys, own_keys);
-}
-
-static void name_columns(const char *option, const char *typed, const struct strv *keys,
-			 struct error *err)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	for (size_t i = 0; i < columns_count; i++)
-		if (columns[i].name)
-			strv_add(&names, columns[i].name);
-	for (size_t i = 0; i < keys->count; i++)
-		strv_add_once(&names, keys->items[i]);
-	error_set(err, "%s: there is no column \"%s\"; there are %s", option,
-		  intern_printable(typed), intern_printable(intern_join(&names, ", ")));
 }
 
 /* Before a run, nothing says which figures a command, or a script that it names, will report. */
@@ -100,16 +86,18 @@ static int add_typed(struct fields *fields, const char *option, const char *type
 	const char *key = named ? named->key : NULL;
 	AUTO_STRV struct strv keys = { 0 };
 
+	for (size_t i = 0; i < columns_count; i++)
+		if (columns[i].name)
+			strv_add(&keys, columns[i].name);
 	add_all_keys(own_keys, &keys);
 	for (size_t i = 0; i < keys.count && !key; i++)
 		if (text_names(typed, keys.items[i]))
 			key = keys.items[i];
 	if (!key && may_report_figures(&report->summary))
 		key = typed;
-	if (!key) {
-		name_columns(option, typed, &keys, err);
-		return -1;
-	}
+	if (!key)
+		return fail(err, "%s: there is no column \"%s\"; there are %s", option,
+			    intern_printable(typed), intern_printable(intern_join(&keys, ", ")));
 	if (text_starts(key, "relative") && !report->request->reference)
 		return fail(err, "%s: the column %s needs --reference", option, typed);
 	add_field(fields, named ? named->name : key, named);
@@ -225,14 +213,10 @@ struct values fields_values(const struct fields *fields, const struct line *line
 
 static double field_number(const struct field *field, const struct line *line)
 {
-	AUTO_VALUES struct values own = { 0 };
-	const struct value *value;
+	AUTO_VALUES struct values values = fields_values(
+		&(struct fields){ &(struct field){ field->name, field->column, false }, 1 }, line);
 
-	if (field->column)
-		return column_number(field->column, line);
-	own = line_own_values(line);
-	value = values_find(&own, field->name);
-	return value ? value->number : NAN;
+	return values.items->number;
 }
 
 const char *field_shown(const struct field *field, const struct line *line)
@@ -250,28 +234,21 @@ struct sort_key {
 	const char *text; /* NULL for a number */
 };
 
-static int by_value(const struct sort_key *a, const struct sort_key *b)
-{
-	const bool a_unknown = a->text ? !*a->text : isnan(a->number);
-	const bool b_unknown = b->text ? !*b->text : isnan(b->number);
-
-	if (a_unknown || b_unknown)
-		return a_unknown - b_unknown;
-	/* 6.9 comes before 6.10. */
-	if (a->text && b->text)
-		return a->direction * strverscmp(a->text, b->text);
-	return a->direction * ((a->number > b->number) - (a->number < b->number));
-}
-
+/* Within each block. What is unknown comes last, and 6.9 comes before 6.10. */
 static int by_key(const void *first, const void *second)
 {
 	const struct sort_key *a = first;
 	const struct sort_key *b = second;
-	const int order = by_value(a, b);
+	const int unknown =
+		a->text ? !*a->text - !*b->text : !!isnan(a->number) - !!isnan(b->number);
+	const int order = a->text ? strverscmp(a->text, b->text) :
+				    (a->number > b->number) - (a->number < b->number);
 
 	if (a->block_start != b->block_start)
 		return a->block_start < b->block_start ? -1 : 1;
-	return order ? order : (a->index > b->index) - (a->index < b->index);
+	if (unknown || order)
+		return unknown ? unknown : a->direction * order;
+	return (a->index > b->index) - (a->index < b->index);
 }
 
 /* With no load every Ratio is 1, and Time is what the rows are judged by. */

@@ -15,7 +15,8 @@
 /* The settings that were tried for one goal, under one load and in one place. */
 struct answer {
 	struct goal goal;
-	const struct line **lines;
+	const struct line *first;
+	const struct line *last;
 	size_t count;
 	size_t counts[GOAL_MISSED + 1];
 	const struct line *best[GOAL_MISSED + 1]; /* of each attainment; or NULL */
@@ -30,8 +31,6 @@ struct answers {
 
 static void answers_free(struct answers *answers)
 {
-	for (size_t i = 0; i < answers->count; i++)
-		free(answers->items[i].lines);
 	free(answers->items);
 }
 
@@ -88,7 +87,9 @@ static void answer_add(struct answer *answer, const struct line *line)
 	const enum attainment attainment = cell_attainment(line->table, line->cell);
 	const struct line **best = &answer->best[attainment];
 
-	*ARRAY_PUSH(answer->lines, answer->count) = line;
+	answer->first = answer->first ?: line;
+	answer->last = line;
+	answer->count++;
 	answer->counts[attainment]++;
 	if (answer->goal.measure != SIZE_MAX &&
 	    (!*best || merit_of(line, &answer->goal, attainment) >
@@ -127,24 +128,13 @@ static void add_answers(const struct group *group, struct answers *answers)
 			continue;
 		while (i < answers->count &&
 		       (answers->items[i].goal.text != goal.text ||
-			(varied && rows_differ_in(answers->items[i].lines[0]->row, line->row) &
-					   PLACE_FACTORS)))
+			(varied &&
+			 rows_differ_in(answers->items[i].first->row, line->row) & PLACE_FACTORS)))
 			i++;
 		if (i == answers->count)
 			ARRAY_PUSH(answers->items, answers->count)->goal = goal;
 		answer_add(&answers->items[i], line);
 	}
-}
-
-static struct answers answers_of(const struct report *report)
-{
-	struct answers answers = { 0 };
-
-	for (const struct page *page = report->pages; page < report->pages + report->page_count;
-	     page++)
-		for (size_t i = 0; i < page->group_count; i++)
-			add_answers(&page->groups[i], &answers);
-	return answers;
 }
 
 /* "31.2 (95% interval 28.0-34.8)". */
@@ -172,7 +162,7 @@ static const char *winner_text(const struct answer *answer)
 		answer->counts[GOAL_MET] > 1 ?
 			"%s, and of the settings that do, it gives %s the most: %s %s" :
 			"%s, and gives %s %s %s",
-		text, load, measure_shown(winner, MEASURE_LOAD_RATE), line_rate_unit(winner));
+		text, load, measure_shown(winner, MEASURE_LOAD_RATE), winner->block->rate_unit);
 	if (open && line_value(open, MEASURE_LOAD_RATE) > line_value(winner, MEASURE_LOAD_RATE))
 		return intern_printf("%s; %s gives it more, and is undecided", text, open->title);
 	return text;
@@ -190,11 +180,10 @@ static bool misses_unloaded(const struct answer *answer, const struct line *line
 static const char *no_winner_text(const struct answer *answer)
 {
 	const struct line *nearest = answer->best[GOAL_MISSED];
-	const struct line *first = answer->lines[0];
+	const struct line *first = answer->first;
 	const char *under = block_is_baseline(first->block) ?
 				    "" :
 				    intern_printf(" under %s", first->block->load->name);
-	bool has_intervals = false;
 
 	if (answer->goal.measure == SIZE_MAX)
 		return intern_printf("The goal %s cannot be judged%s: no sample has that figure",
@@ -207,28 +196,22 @@ static const char *no_winner_text(const struct answer *answer)
 				     *under && misses_unloaded(answer, nearest) ?
 					     ", and the job misses it even with no load" :
 					     "");
-	for (size_t i = 0; i < answer->count; i++)
-		has_intervals |= !isnan(line_interval(answer->lines[i], answer->goal.measure).low);
-	if (!has_intervals)
-		return intern_printf("No setting is shown to meet the goal %s%s: that takes an "
-				     "interval, and so %d samples with that figure",
-				     answer->goal.text, under, FEWEST_FOR_INTERVAL);
 	return intern_printf(
 		"No setting is shown to meet the goal %s%s: it is missed by %zu of %zu, "
-		"and undecided for the rest",
+		"and undecided for the rest, whose interval "
+		"includes it or lacks samples",
 		answer->goal.text, under, answer->counts[GOAL_MISSED], answer->count);
 }
 
 /* The sentence starts with the job and the place, where the report has several. */
 static const char *answer_text(const struct report *report, const struct answer *answer)
 {
-	const char *place = answer->lines[0]->row->base_name;
+	const char *place = answer->first->row->base_name;
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (report->page_count > 1)
-		strv_addf(&parts, "Job %s", table_job(answer->lines[0]->table)->name);
-	if (!answer->best[GOAL_MET] && *place &&
-	    place == answer->lines[answer->count - 1]->row->base_name)
+		strv_addf(&parts, "Job %s", table_job(answer->first->table)->name);
+	if (!answer->best[GOAL_MET] && *place && place == answer->last->row->base_name)
 		strv_add(&parts, place);
 	strv_addf(&parts, "%s.",
 		  answer->best[GOAL_MET] ? winner_text(answer) : no_winner_text(answer));
@@ -238,7 +221,7 @@ static const char *answer_text(const struct report *report, const struct answer 
 /* Nobody asked for the default goal, so that it is missed is news only for a limit on the load. */
 static bool is_worth_telling(const struct answer *answer)
 {
-	const char *varied = row_varied(answer->lines[answer->count - 1]->row);
+	const char *varied = row_varied(answer->last->row);
 
 	return answer->goal.given || answer->best[GOAL_MET] || strstr(varied, ".rate=") ||
 	       strstr(varied, ".io_max=");
@@ -246,10 +229,13 @@ static bool is_worth_telling(const struct answer *answer)
 
 void add_goal_findings(const struct report *report, struct strv *sentences)
 {
-	AUTO_ANSWERS struct answers answers = answers_of(report);
+	AUTO_ANSWERS struct answers answers = { 0 };
 	bool given = false;
 	size_t told = 0;
 
+	for (size_t i = 0; i < report->page_count; i++)
+		for (size_t k = 0; k < report->pages[i].group_count; k++)
+			add_answers(&report->pages[i].groups[k], &answers);
 	for (size_t i = 0; i < answers.count; i++)
 		given = given || answers.items[i].goal.given;
 	for (size_t i = 0; i < answers.count && told < MOST_ANSWERS_TOLD; i++) {

@@ -79,83 +79,63 @@ static const char *figure_entry(const struct view_table *own, const struct line 
 			     figure_shown(line_relative_metric(line, metric), 0, 2), signs);
 }
 
-static struct interval interval_of(const struct line *line, const struct metric *metric)
+static const char *interval_entry(const struct line *line, const struct metric *metric)
 {
-	return line->cell->sample_count ?
-		       line_interval(line, table_measure_of(line->table, metric)) :
-		       (struct interval){ NAN, NAN };
-}
+	const struct interval interval =
+		line->cell->posted ? (struct interval){ NAN, NAN } :
+				     line_interval(line, table_measure_of(line->table, metric));
 
-static void add_metric_reading(struct chart_row *row, const struct line *line,
-			       const struct metric *metric, double unit)
-{
-	if (line->cell->posted)
-		chart_row_add(row, line->series, cell_metric(line->cell, metric).value / unit);
-	else
-		add_reading(row, line, table_measure_of(line->table, metric), unit);
-}
-
-static const char *interval_entry(const struct view_table *own, const struct line *line,
-				  const struct metric *metric)
-{
-	const struct interval interval = interval_of(line, metric);
-
-	(void)own;
 	return intern_printf("%s" UNSIGNED, interval_shown(interval.low, interval.high,
 							   digits_of(metric), decimals_of(metric)));
 }
 
-typedef const char *entry_maker(const struct view_table *own, const struct line *line,
-				const struct metric *metric);
-
-static void add_table(const struct view_table *own, const char *title, entry_maker *make,
-		      struct section *section)
+/* A table of the view's figures, or one of their intervals unless none is known. */
+static void add_table(const struct view_table *own, bool intervals, struct section *section)
 {
 	const struct view *view = own->view;
 	const bool across = view->shape != VIEW_ROW_PER_TARGET;
 	const size_t rows = across ? view->metric_count : own->line_count;
 	const size_t entries = across ? own->line_count : view->metric_count;
 	struct text_table *table = section_add_table(section, "l", false);
+	bool known = !intervals;
 
-	text_table_add(table, title);
+	text_table_add(table, intern_printf("%s%s", view->title, intervals ? ", 95%CI" : ""));
 	for (size_t x = 0; x < entries; x++) {
-		const char *name = intern_printf("%s" UNSIGNED,
-						 across ? page_label(own->page, &own->lines[x]) :
-							  view->metrics[x].title);
+		const char *name =
+			across ? page_label(own->page, &own->lines[x]) : view->metrics[x].title;
 
-		text_table_add_column(table, name, (struct text_column){ 0 });
+		text_table_add_column(table, intern_printf("%s" UNSIGNED, name),
+				      (struct text_column){ 0 });
 	}
 	for (size_t y = 0; y < rows; y++) {
 		struct strv *cells = text_table_add_row(table);
 
 		strv_add(cells,
 			 across ? view->metrics[y].title : page_label(own->page, &own->lines[y]));
-		for (size_t x = 0; x < entries; x++)
-			strv_add(cells, make(own, &own->lines[across ? x : y],
-					     &view->metrics[across ? y : x]));
+		for (size_t x = 0; x < entries; x++) {
+			const struct line *line = &own->lines[across ? x : y];
+			const struct metric *metric = &view->metrics[across ? y : x];
+
+			strv_add(cells, intervals ? interval_entry(line, metric) :
+						    figure_entry(own, line, metric));
+			known = known || !text_starts(cells->items[x + 1], UNKNOWN_SHOWN);
+		}
 	}
+	if (!known)
+		section_drop_last(section);
 }
 
-static bool has_intervals(const struct view_table *own)
+/* A posted row may be of a table that lacks the metric, and has no samples to draw. */
+static void add_metric_reading(struct chart_row *row, const struct line *line,
+			       const struct metric *metric)
 {
-	for (size_t i = 0; i < own->line_count; i++)
-		for (size_t k = 0; k < own->view->metric_count; k++)
-			if (interval_of(&own->lines[i], &own->view->metrics[k]).high > 0)
-				return true;
-	return false;
+	if (line->cell->posted)
+		chart_row_add(row, line->series, cell_metric(line->cell, metric).value);
+	else
+		add_reading(row, line, table_measure_of(line->table, metric), 1);
 }
 
-static struct extent extent_of(const struct chart *chart)
-{
-	struct extent extent = extent_empty();
-
-	for (size_t i = 0; i < chart->row_count; i++)
-		for (size_t k = 0; k < chart->rows[i].reading_count; k++)
-			extent_add_reading(&extent, &chart->rows[i].readings[k], false);
-	return extent;
-}
-
-/* Such a view's figures have unlike units, so each gets an axis, unless it never varies. */
+/* Where a view's figures have unlike units, each gets an axis, unless all rows agree in it. */
 static void add_panel(const struct view_table *own, const struct metric *metric,
 		      struct section *section)
 {
@@ -164,76 +144,50 @@ static void add_panel(const struct view_table *own, const struct metric *metric,
 	bool varies = false;
 
 	chart->panel = true;
-	for (size_t i = 0; i < own->line_count; i++) {
-		const struct line *line = &own->lines[i];
+	for (const struct line *line = own->lines; line < own->lines + own->line_count; line++) {
 		struct chart_row *row =
 			chart_add_row(chart, page_label(own->page, line), line->series);
 
 		row->figure = metric_shown(line->cell, metric);
 		varies = varies || !text_is(row->figure, chart->rows->figure);
-		add_metric_reading(row, line, metric, 1);
+		add_metric_reading(row, line, metric);
 	}
 	if (!varies)
 		section_drop_last(section);
 }
 
-/* Rows that are all their own references would be 1 throughout, so they are drawn as they are. */
-static const char *references_of(const struct view_table *own)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	for (size_t i = 0; i < own->line_count; i++) {
-		const struct cell *cell = own->lines[i].cell;
-
-		if (own->view->shape == VIEW_AGAINST_REFERENCE && cell->reference &&
-		    cell->reference != cell)
-			strv_add_once(&names, own->lines[i].table->rows[cell->reference->row].name);
-	}
-	return intern_prose(&names);
-}
-
-/* Such a view's figures have one unit, and so share an axis. */
+/* Where a view's figures have one unit, they share an axis. */
 static void add_spreads(const struct view_table *own, struct section *section)
 {
-	const char *references = references_of(own);
-	const bool relative = *references;
-	struct chart *chart;
+	struct extent extent = extent_empty();
+	struct chart *chart = section_add_chart(section, CHART_LEGEND, own->view->title);
 
-	add_series_legend(own->page, own->view->title, false, section);
+	for (size_t i = 0; i < own->page->series_count; i++)
+		chart_add_row(chart, page_label(own->page, own->page->series[i]), i);
 	chart = section_add_chart(section, CHART_SPREADS, NULL);
-	chart->rule = relative ? 1 : NAN;
-	chart->unit = relative ? "×" : "";
+	chart->rule = NAN;
+	chart->unit = "";
 	for (size_t k = 0; k < own->view->metric_count; k++) {
 		const struct metric *metric = &own->view->metrics[k];
 		struct chart_row *row = chart_add_row(chart, metric->title, NO_SERIES);
 
 		for (size_t i = 0; i < own->line_count; i++) {
-			const struct line *line = &own->lines[i];
-			const struct cell *reference = line->cell->reference;
-			const double unit = reference ? cell_metric(reference, metric).value : NAN;
-
-			add_metric_reading(row, line, metric, relative ? unit : 1);
+			add_metric_reading(row, &own->lines[i], metric);
+			extent_add_reading(&extent, &row->readings[i], false);
 		}
 	}
-	chart->logarithmic = extent_of(chart).low > 0;
-	chart->hint = intern_printf("%s%s%sA line runs from the lowest sample to the highest.%s",
-				    relative ? "As multiples of the figures of " : "", references,
-				    relative ? ". " : "",
+	chart->logarithmic = extent.low > 0;
+	chart->hint = intern_printf("A line runs from the lowest sample to the highest.%s",
 				    chart->logarithmic ? " The scale is logarithmic." : "");
-	if (!isnan(extent_of(chart).low))
-		return;
-	section_drop_last(section);
-	section_drop_last(section);
 }
 
 static void add_charts(const struct view_table *own, struct section *section)
 {
-	if (own->view->shape != VIEW_ROW_PER_TARGET) {
+	if (own->view->shape != VIEW_ROW_PER_TARGET)
 		add_spreads(own, section);
-		return;
-	}
-	for (size_t i = 0; i < own->view->metric_count; i++)
-		add_panel(own, &own->view->metrics[i], section);
+	else
+		for (size_t i = 0; i < own->view->metric_count; i++)
+			add_panel(own, &own->view->metrics[i], section);
 }
 
 static bool has_figures(const struct view *view, const struct cell *cell)
@@ -280,7 +234,7 @@ static void add_posted_figures(struct view_table *own, const struct group *group
 	}
 	view = view_of_names("Other figures", &names);
 	if (choose_view(own, &view, group))
-		add_table(own, view.title, figure_entry, section);
+		add_table(own, false, section);
 	free(view.metrics);
 }
 
@@ -307,16 +261,14 @@ void add_views(const struct report *report, const struct page *page, const struc
 	for (const struct view *view = table->views; view < end; view++) {
 		const bool known = choose_view(&own, view, group);
 
-		if (report->medium == MEDIUM_PAGE)
+		if (known && report->medium == MEDIUM_PAGE)
 			add_charts(&own, section);
 		if (!report->brief || (known && is_in_brief(table, view)))
-			add_table(&own, view->title, figure_entry, section);
+			add_table(&own, false, section);
 	}
 	first = section->item_count;
-	for (const struct view *view = table->views; view < end && report_is_detailed(report);
-	     view++)
-		if (choose_view(&own, view, group) && has_intervals(&own))
-			add_table(&own, intern_printf("%s, 95%%CI", view->title), interval_entry,
-				  section);
+	for (const struct view *view = table->views; view < end; view++)
+		if (report_is_detailed(report) && choose_view(&own, view, group))
+			add_table(&own, true, section);
 	section_fold(section, first, "The intervals of these figures", report->request->details);
 }

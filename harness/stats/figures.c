@@ -20,7 +20,8 @@
 
 #define MEAN(series, member) series_mean(series, offsetof(struct sample, member))
 
-double series_mean(struct series series, size_t offset)
+/* The mean of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
+static double series_mean(struct series series, size_t offset)
 {
 	double sum = 0;
 	size_t count = 0;

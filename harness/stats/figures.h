@@ -69,8 +69,6 @@ struct figures {
 
 /* Failed samples are counted, and enter nothing else. Ratio and what follows are left 0. */
 struct figures figures_of(struct series series);
-/* The mean of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
-double series_mean(struct series series, size_t offset);
 /* Adds why the Time is what it is. The figures must have their Ratio and Stretch by then. */
 void figures_add_causes(struct series series, struct figures *figures);
 /* "jbd2/loop0-8 3.1, kswapd0 0.4": the busiest threads of neither job nor load, with their CPU%. */

@@ -41,13 +41,11 @@ said() {
 	contest report "$@" | tr -s '\n ' ' '
 }
 
-@test "rates get a table, a curve, and the one that gives the load the most within 10%" {
+@test "rates get a curve, and the one that gives the load the most within 10%" {
 	measure -n 3 "${SMALL[@]}" --command true --vary io_load.rate=5M..20M io_load
 	retime '[1, 1.02, 1.08, 2][.load]' '[0, 5, 10, 20][.load]'
 	contains "$(said timed.jsonl)" "rate=10M meets the goal ratio<1.1, with 1.08"
 	contains "$(said timed.jsonl)" "'IOWriteBandwidthMax=/dev/DISK 10485760' LOAD"
-	said --details timed.jsonl |
-		grep -E 'By io_load.rate 5M 10M 20M Ratio, [a-z0-9]+ 1.02 1.08 2.00 MB/s, [a-z0-9]+ 5.00 10.0 20.0 '
 	contains "$(contest report --format html timed.jsonl)" "Ratio by io_load.rate"
 	equal "$(contest report --format csv --columns meets_goal timed.jsonl | xargs)" "meets_goal yes yes yes no"
 }
