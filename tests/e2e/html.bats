@@ -183,11 +183,11 @@ found() {
 	equal "$(part overview | count "<small>more5_load</small><b>")" 3
 }
 
-@test "each cell's waits are a stacked bar and a flame graph" {
+@test "each cell's waits are a stacked bar" {
 	results a
 	with_waits a 'vfs_write;<b>;wait_transaction_locked' >waiting
 	render waiting
 	contains "$(part causes)" "<span>waiting for the journal</span>"
-	equal "$(count "<svg class=flame" <page.html)" 6
-	equal "$(count "<title>&lt;b&gt;: 75.0%</title>" <page.html)" 6
+	equal "$(part causes | count "<title>waiting for the journal</title>")" 6
+	equal "$(part causes | count "<b>75%</b>")" 6
 }

@@ -1,4 +1,4 @@
-/* Axes, dots, flame graphs and escaping: the arithmetic under the HTML report. */
+/* Axes, dots and escaping: the arithmetic under the HTML report. */
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
@@ -7,19 +7,6 @@
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
 #include "lib/util/text.h"
-
-static char *drawn(void (*draw)(const struct chart *, FILE *), struct chart *chart)
-{
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
-
-	draw(chart, out);
-	fclose(out);
-	chart_free(chart);
-	text_replace(&text, xstrdup(text));
-	return text;
-}
 
 static char *ticks_of(struct axis axis)
 {
@@ -111,23 +98,6 @@ TEST(a_wide_interval_does_not_take_the_axis)
 	assert_near(extent.high, 3, 1);
 }
 
-TEST(stacks_that_start_alike_share_their_frames)
-{
-	static const char *const stacks[] = { "io;read;<a>", "io;read;b", "io;reader", "running" };
-	struct chart chart = { 0 };
-	AUTO_FREE char *html = NULL;
-
-	for (size_t i = 0; i < COUNT_OF(stacks); i++)
-		chart_row_add(chart_add_row(&chart, stacks[i], 0), 0, (double)i + 1);
-	html = drawn(html_flame_graph, &chart);
-	assert_non_null(strstr(html, "x=0.00% width=60.00% y=0 height=15><title>io: 60.0%<"));
-	assert_non_null(strstr(html, "x=0.00% width=30.00% y=16 height=15><title>read: 30.0%<"));
-	assert_non_null(strstr(html, "x=30.00% width=30.00% y=16 height=15><title>reader: "));
-	assert_non_null(strstr(html, "x=0.00% width=10.00% y=32 height=15><title>&lt;a&gt;: "));
-	assert_non_null(strstr(html, "x=60.00% width=40.00% y=0 height=15><title>running: "));
-	assert_non_null(strstr(html, "role=img height=48>"));
-}
-
 TEST(any_bytes_stay_text)
 {
 	char *text;
@@ -148,7 +118,6 @@ int main(void)
 		cmocka_unit_test(any_figures_get_an_axis),
 		cmocka_unit_test(thinned_dots_keep_both_ends),
 		cmocka_unit_test(a_wide_interval_does_not_take_the_axis),
-		cmocka_unit_test(stacks_that_start_alike_share_their_frames),
 		cmocka_unit_test(any_bytes_stay_text),
 	};
 

@@ -66,11 +66,10 @@ static void print_terms(const struct entries *entries, FILE *out)
 static void print_chart(const struct item *item, FILE *out)
 {
 	static void (*const drawers[])(const struct chart *, FILE *) = {
-		[CHART_POINTS] = html_rows,	  [CHART_BARS] = html_rows,
-		[CHART_SPREADS] = html_rows,	  [CHART_STACKS] = html_rows,
-		[CHART_HEAT] = html_heat_map,	  [CHART_SCATTER] = html_scatter,
-		[CHART_FLAME] = html_flame_graph, [CHART_LEGEND] = html_legend,
-		[CHART_HISTORY] = html_history,
+		[CHART_POINTS] = html_rows,   [CHART_BARS] = html_rows,
+		[CHART_SPREADS] = html_rows,  [CHART_STACKS] = html_rows,
+		[CHART_HEAT] = html_heat_map, [CHART_SCATTER] = html_scatter,
+		[CHART_LEGEND] = html_legend, [CHART_HISTORY] = html_history,
 	};
 
 	fputs("<figure>", out);

@@ -30,5 +30,4 @@ void html_rows(const struct chart *chart, FILE *out);
 void html_scatter(const struct chart *chart, FILE *out);
 void html_history(const struct chart *chart, FILE *out);
 void html_heat_map(const struct chart *chart, FILE *out);
-void html_flame_graph(const struct chart *chart, FILE *out);
 void html_legend(const struct chart *chart, FILE *out);
