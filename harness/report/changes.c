@@ -115,14 +115,6 @@ static const char *changed_wait(const struct match *match, bool grew, const char
 			     grew ? wait->seconds : less_s);
 }
 
-/* One side's figure in the unit of its column. */
-static double value_of(const struct line *line, const struct change *change,
-		       const struct estimate *estimate)
-{
-	return estimate->value *
-	       (change->measure == MEASURE_LOAD_RATE ? line->cell->rate_scale : 1);
-}
-
 static void add_change_values(struct values *values, const struct change *change, double before,
 			      double after)
 {
@@ -222,10 +214,11 @@ static const char *title_of(const struct match *match, const struct change *chan
 static const char *side_shown(const struct match *match, const struct change *change, bool old)
 {
 	const struct estimate *estimate = old ? &change->before : &change->after;
+	const struct cell *cell = (old ? match->old_cell : match->new_cell)->cell;
+	const bool rate = change->measure == MEASURE_LOAD_RATE;
 
-	return bound_shown(estimate,
-			   value_of(old ? match->old_cell : match->new_cell, change, estimate), 3,
-			   change->measure == MEASURE_LOAD_RATE ? 0 : 2);
+	return bound_shown(estimate, estimate->value * (rate ? cell->rate_scale : 1), 3,
+			   rate ? 0 : 2);
 }
 
 static const char *change_text(const struct match *match, const struct change *change)
@@ -336,8 +329,7 @@ static void add_unresolved(const struct comparison *comparison, const bool *told
 		strv_addf(sentences, "In %zu of %zu cells, there are not enough runs to tell.",
 			  open, comparison->count);
 	if (baselines)
-		strv_addf(sentences,
-			  "The change with no load is unresolved, and is left out of it.");
+		strv_add(sentences, "The change with no load is unresolved, and does not count.");
 }
 
 /* Its label; or its commit, where the label is only the release with that. */
@@ -455,7 +447,8 @@ static void add_sides(const struct comparison *comparison, const struct side *bo
 		if (*table_job(both->cells[i].table)->name)
 			strv_add_once(&texts, (comparison->details ? job_text : job_summary)(
 						      both->cells[i].table));
-	if (texts.count)
+	/* Several jobs are named in the table. */
+	if (texts.count == 1 || (texts.count && !is_told_briefly(comparison)))
 		entries_add(&entries, texts.count > 1 ? "Jobs" : "Job", intern_join(&texts, "; "));
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
 	strv_free(&texts);
@@ -560,24 +553,6 @@ static void add_notes(const struct comparison *comparison, const struct side *bo
 			    "count.");
 }
 
-/* That of "contest ab" repeats all its jobs. */
-static void add_commands_of(const struct side *both, struct section *section)
-{
-	AUTO_MAP struct map seen = { 0 };
-
-	for (size_t i = 0; i < both->count; i++) {
-		const struct header *header = &both->cells[i].cell->runs[0]->header;
-		const bool ab = header->given.count > 1 && text_is(header->given.items[1], "ab");
-		struct strv words = repeating_words(ab ? &header->given : &header->command);
-		AUTO_FREE char *key = strv_join_words(&words);
-
-		if (words.count && map_add(&seen, key))
-			section_add(section, ITEM_COMMAND, NULL)->words = words;
-		else
-			strv_free(&words);
-	}
-}
-
 struct document document_of_comparison(const struct comparison *comparison)
 {
 	const char *verdict = verdict_name(comparison->verdict);
@@ -597,7 +572,9 @@ struct document document_of_comparison(const struct comparison *comparison)
 	add_table(comparison, chapter_add_evident(chapter, "changes", "Changes"));
 	add_notes(comparison, &both, chapter);
 	if (comparison->for_mail || comparison->details)
-		add_commands_of(&both, chapter_add_evident(chapter, "repeat", "To repeat it"));
+		add_commands(&(struct report){ .summary = *comparison->new_side->summary,
+					       .brief = !comparison->details },
+			     chapter_add_evident(chapter, "repeat", "To repeat it"));
 	side_free(&both);
 	return document;
 }

@@ -294,18 +294,22 @@ static const struct sample *sample_of(GHashTable *samples, const struct plan *pl
 	return g_hash_table_lookup(samples, key);
 }
 
-/* The same samples lead --until to the same rounds, so those are found again too. */
+/*
+ * The same samples lead --until to the same rounds, so those are found again too. --threshold
+ * judges the whole file, and so goes on from its last round.
+ */
 size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct stop_rule *rule)
 {
 	g_autoptr(GHashTable) samples = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+	const bool until = rule->plan->settings.until > 0;
 	size_t kept = 0;
 	size_t done = 0;
 	bool lacking = false;
 
 	for (size_t i = 0; i < run->sample_count; i++)
 		g_hash_table_insert(samples, key_of(&run->samples[i]), &run->samples[i]);
-	for (size_t i = 0; i < schedule->count || (!lacking && stop_rule_extend(rule, schedule));
-	     i++) {
+	for (size_t i = 0;
+	     i < schedule->count || (until && !lacking && stop_rule_extend(rule, schedule)); i++) {
 		struct step step = schedule->steps[i];
 		const struct sample *sample =
 			step.kind == STEP_SAMPLE ? sample_of(samples, rule->plan, &step) : NULL;
@@ -322,13 +326,15 @@ size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct
 		else
 			schedule->steps[kept++] = step;
 	}
-	schedule->count = lacking ? kept : 0;
-	schedule_drop_idle(schedule, rule->plan);
+	schedule->count = kept;
 	/* Rounds that come later must not repeat a number, even if lines were taken out by hand. */
 	for (size_t i = 0; i < run->sample_count; i++) {
 		schedule->samples = max_u64(schedule->samples, (uint64_t)run->samples[i].number);
 		schedule->rounds =
 			(uint32_t)max_u64(schedule->rounds, (uint64_t)run->samples[i].round);
 	}
+	if (!lacking && (until || !stop_rule_extend(rule, schedule)))
+		schedule->count = 0;
+	schedule_drop_idle(schedule, rule->plan);
 	return done;
 }
