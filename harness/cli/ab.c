@@ -214,7 +214,7 @@ static void record_command(struct ab *ab)
 	strv_add(&ab->command_line, revision_of(ab->sources[1]));
 	for (const struct choice *choice = ab->given.items;
 	     choice < ab->given.items + ab->given.count; choice++) {
-		if (choice->row != &run_loads_row)
+		if (choice->row != &run_loads_row && choice->row != row_of("quiet"))
 			strv_addf(&ab->command_line, "--%s", choice->row->name);
 		if (choice->value)
 			strv_add(&ab->command_line, choice->value);
@@ -223,10 +223,12 @@ static void record_command(struct ab *ab)
 
 static int give_guests(struct ab *ab, struct error *err)
 {
-	const char *engine = value_of(ab, "guest") ? take(ab, "guest") : "uml";
+	const char *engine = "uml";
 
-	if (strchr(engine, ':') || value_of(ab, "guest"))
-		return fail(err, "ab builds its own guests, so --guest takes just one engine");
+	while (value_of(ab, "guest"))
+		engine = take(ab, "guest");
+	if (strchr(engine, ':'))
+		return fail(err, "ab builds its own guests, so --guest takes just an engine");
 	for (size_t i = 0; i < COUNT_OF(ab->sources); i++)
 		give(ab, "guest", intern_printf("%s:.@%s", engine, revision_of(ab->sources[i])));
 	return 0;

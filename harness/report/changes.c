@@ -279,7 +279,8 @@ static const char *finding_of(const struct comparison *comparison, const struct 
 	if (sure && time == VERDICT_SAME && is_told(&match->changes[ASPECT_RATIO], sure))
 		why = "that is because its baseline has moved, and not its Time";
 	if (match->verdict == VERDICT_STARVED)
-		why = "the job's gain was bought by starving the load";
+		why = intern_printf("the gain was bought by starving the load%s%s", why ? "; " : "",
+				    why ? why : "");
 	return intern_printf("%s is %s: %s%s%s.", cell_name(comparison, match),
 			     verdict_name(match->verdict), intern_prose(&changes),
 			     !why ? "" :
@@ -471,10 +472,12 @@ static void add_row(const struct comparison *comparison, const struct match *mat
 		    const struct change *change, const char *name, struct text_table *table)
 {
 	const bool bound = isinf(change->quotient.raised + change->quotient.lowered);
-	const char *verdict = intern_printf(
-		change->decides ? "%s%s" : "(%s)%.0s", verdict_name(change->verdict),
-		is_likely_worse(change, comparison->threshold) ? " (likely worse)" :
-								 doubts[change->doubt].mark);
+	const char *mark = is_likely_worse(change, comparison->threshold) ?
+				   " (likely worse)" :
+				   doubts[change->doubt].mark;
+	const char *verdict =
+		intern_printf(change->decides ? "%s%s" : "(%s)%.0s", verdict_name(change->verdict),
+			      comparison->for_mail ? "" : mark);
 
 	text_table_add(table, name, title_of(match, change), side_shown(match, change, true),
 		       side_shown(match, change, false),
@@ -498,7 +501,7 @@ static void add_table(const struct comparison *comparison, struct section *secti
 
 	if (comparison->for_mail && !comparison->details)
 		room = MOST_ROWS_IN_MAIL - min_u64(comparison->count, MOST_ROWS_IN_MAIL);
-	text_table_add(table, "", "", "Old", "New", "Change", "95% from", "to", "Verdict");
+	text_table_add(table, "", "", "Old", "New", "Change", "95% CI", "", "Verdict");
 	for (const struct match *match = comparison->matches;
 	     match < comparison->matches + comparison->count; match++) {
 		const char *name = cell_name(comparison, match);
@@ -558,6 +561,7 @@ struct document document_of_comparison(const struct comparison *comparison)
 	const char *verdict = verdict_name(comparison->verdict);
 	struct document document = { 0 };
 	struct chapter *chapter = document_add(&document, NULL);
+	AUTO_STRV struct strv findings = { 0 };
 	struct side both = { 0 };
 
 	for (size_t i = 0; i < comparison->count; i++) {
@@ -567,7 +571,11 @@ struct document document_of_comparison(const struct comparison *comparison)
 	strv_addf(&document.titles, "%s against %s: %s", side_name(comparison->new_side),
 		  side_name(comparison->old_side), verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
-	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &document.findings);
+	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &findings);
+	if (comparison->for_mail)
+		strv_add(&document.findings, intern_join(&findings, " "));
+	else
+		strv_extend(&document.findings, &findings);
 	add_sides(comparison, &both, chapter);
 	add_table(comparison, chapter_add_evident(chapter, "changes", "Changes"));
 	add_notes(comparison, &both, chapter);

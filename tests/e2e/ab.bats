@@ -74,7 +74,7 @@ plant() {
 
 	exits 2 'no commit "io_lod"' contest ab io_lod
 	exits 128 'no commit "io_lod"' contest ab --bisect io_lod
-	exits 2 "takes just one engine" contest ab --guest uml:linux
+	exits 2 "takes just an engine" contest ab --guest uml:linux
 	exits 2 'no format "classic"' contest ab --format classic
 	cd ..
 	exits 2 "ab runs in a kernel's git tree" contest ab
