@@ -40,8 +40,8 @@ $(BUILD)/contest: $(OBJECTS)
 
 # The assembler embeds these, so -MMD does not see them.
 $(BUILD)/harness/format/html/html.o: harness/format/html/style.css
-$(BUILD)/harness/sys/embedded.o: $(BUILD)/uml_preload.so
-$(BUILD)/harness/sys/embedded.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
+$(BUILD)/harness/engine/uml.o: $(BUILD)/uml_preload.so
+$(BUILD)/harness/engine/uml.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
 
 $(BUILD)/uml_preload.so: $(LOADED) harness/engine/uml_clock.h harness/engine/counter.h | libraries
 	@mkdir -p $(@D)

@@ -42,11 +42,6 @@ struct build {
 	enum stage *stage; /* shared with the process that builds */
 };
 
-static uint64_t with_text(uint64_t digest, const char *text)
-{
-	return digest_bytes(digest, text, strlen(text) + 1);
-}
-
 /* Only --guest-config can turn on the drivers that a copy leaves out. */
 static bool needs_whole_source(const struct guest_kernel *kernel)
 {
@@ -56,10 +51,9 @@ static bool needs_whole_source(const struct guest_kernel *kernel)
 static struct build build_of(const struct guest_kernel *kernel)
 {
 	const struct kernel_source *source = kernel->source;
-	const uint64_t digest = *source->tree ? with_text(DIGEST_START, source->path) :
+	const uint64_t digest = *source->tree ? digest_text(DIGEST_START, source->path) :
 						source->digest + needs_whole_source(kernel);
-	AUTO_FREE char *cache = cache_directory();
-	const char *work = intern_printf("%s/%s", cache, cache_name(CACHE_SOURCE, digest));
+	const char *work = cache_path(CACHE_SOURCE, digest);
 
 	return (struct build){
 		.kernel = kernel,
@@ -83,7 +77,7 @@ int kernel_build_plan(struct guest_kernel *kernel, struct error *err)
 	AUTO_FREE char *cache = cache_directory();
 	AUTO_FREE char *compiler = program_ask("gcc", "--version", NULL);
 	AUTO_FREE char *config = kconfig_text(kernel, NULL);
-	uint64_t digest = with_text(kernel->source->digest, kernel->engine->make_args);
+	uint64_t digest = digest_text(kernel->source->digest, kernel->engine->make_args);
 
 	if (!cache)
 		return fail(err, "a kernel is built in the cache, and " NO_CACHE_TEXT);
@@ -92,8 +86,8 @@ int kernel_build_plan(struct guest_kernel *kernel, struct error *err)
 			    "Kbuild cannot work in %s, a path with a space or a colon; set "
 			    "XDG_CACHE_HOME to another directory",
 			    cache);
-	digest = with_text(with_text(digest, config), compiler ? compiler : "");
-	kernel->image = intern_printf("%s/%s/%s", cache, cache_name(CACHE_KERNEL, digest),
+	digest = digest_text(digest_text(digest, config), compiler ? compiler : "");
+	kernel->image = intern_printf("%s/%s", cache_path(CACHE_KERNEL, digest),
 				      basename(kernel->engine->built_image));
 	for (size_t i = 0; i < COUNT_OF(tools); i++)
 		if (kernel_build_is_due(kernel) && program_require(tools[i], tools[i], err))

@@ -97,8 +97,3 @@ extern const size_t engines_count;
 const char *acceleration_name(enum acceleration acceleration);
 /* The kernel release that `text` starts with, interned and fit for a path; or NULL. */
 const char *release_at(const char *text);
-
-static inline enum acceleration acceleration_preferred(const struct engine *engine)
-{
-	return engine->acceleration;
-}

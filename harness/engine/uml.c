@@ -6,20 +6,33 @@
 #include <inttypes.h>
 #include <linux/virtio_ids.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
 #include "harness/engine/uml_clock.h"
-#include "harness/sys/embedded.h"
 #include "harness/sys/read_only.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
 #include "lib/util/units.h"
 
 /* A program that is linked dynamically names its loader within this many. */
 #define ELF_HEAD_BYTES 4096
+
+#ifndef BUILD_DIRECTORY
+#define BUILD_DIRECTORY "build"
+#endif
+
+/* The library lies inside contest, which so stays one file. */
+__asm__(".pushsection .rodata\n"
+	"preload: .incbin \"" BUILD_DIRECTORY "/uml_preload.so\"\n"
+	"preload_end:\n"
+	".popsection");
+extern const char preload[] __attribute__((visibility("hidden")));
+extern const char preload_end[] __attribute__((visibility("hidden")));
 
 static int check(const char *image, const char **release, struct error *err)
 {
@@ -119,13 +132,12 @@ static void choose_memory_directory(uint64_t memory_bytes)
 static int exec(const struct guest_launch *launch, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { .dir = launch->boot_files };
-	AUTO_FREE char *preload = embedded_preload_path(err);
-	AUTO_FREE char *clock = xprintf("%d", launch->clock_fd);
+	const int fd = memfd_create("contest", 0);
 
-	if (!preload)
-		return -1;
-	setenv("LD_PRELOAD", preload, 1);
-	setenv(CLOCK_VARIABLE, clock, 1);
+	if (fd < 0 || fd_write_all(fd, preload, (uintptr_t)preload_end - (uintptr_t)preload))
+		return fail_errno(err, "cannot make a file in memory");
+	setenv("LD_PRELOAD", intern_printf("/proc/self/fd/%d", fd), 1);
+	setenv(CLOCK_VARIABLE, intern_printf("%d", launch->clock_fd), 1);
 	choose_memory_directory(launch->machine->memory_bytes);
 	/* The kernel dumps core when it panics. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });

@@ -18,6 +18,8 @@
 #define FIRST_OUTPUT_NS (5 * NS_PER_S)
 #define BOOT_NS (30 * NS_PER_S)
 #define SILENCE_NS (30 * NS_PER_S)
+/* In the environment, a duration that takes the place of the usual 30 s of silence. */
+#define WATCHDOG_VARIABLE "CONTEST_WATCHDOG"
 #define EMULATION_SLOWDOWN 4
 #define LOOK_AT_DISKS_NS (500 * NS_PER_MS)
 #define LAST_WORDS_NS (300 * NS_PER_MS)

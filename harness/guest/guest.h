@@ -6,9 +6,6 @@
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 
-/* In the environment, a duration that takes the place of the usual 30 s of silence. */
-#define WATCHDOG_VARIABLE "CONTEST_WATCHDOG"
-
 struct guest {
 	struct guest_machine machine;
 	char *boot_files;

@@ -17,6 +17,6 @@ struct vitals {
 	_Atomic int64_t stall_ns; /* the sum of the long delays in waking */
 };
 
-/* Until `server` has ended, or it or a descendant is stuck. */
+/* Sends heartbeats until `server` has ended, or it or a descendant is stuck. */
 int heartbeat_run(struct vitals *vitals, const struct channel *channel, pid_t server,
 		  struct error *err);

@@ -82,11 +82,6 @@ static double guess_step_s(const struct plan *plan, const struct step *step)
 	       slowdown * (double)space_needed(plan, step->target).kept_bytes / FILLED_BYTES_PER_S;
 }
 
-static uint64_t with_text(uint64_t digest, const char *text)
-{
-	return digest_bytes(digest, text, strlen(text) + 1);
-}
-
 static uint64_t with_number(uint64_t digest, uint64_t number)
 {
 	return digest_bytes(digest, &number, sizeof(number));
@@ -94,11 +89,11 @@ static uint64_t with_number(uint64_t digest, uint64_t number)
 
 static uint64_t with_setup(uint64_t digest, const struct setup *setup)
 {
-	digest = with_text(digest, setup->work->name);
+	digest = digest_text(digest, setup->work->name);
 	for (size_t i = 0; i < setup->work->param_count; i++)
-		digest = with_text(digest, setup->values[i].text);
+		digest = digest_text(digest, setup->values[i].text);
 	for (size_t i = 0; i < CONTROLS; i++)
-		digest = with_text(digest, setup->controls[i].text ?: "");
+		digest = digest_text(digest, setup->controls[i].text ?: "");
 	return digest;
 }
 
@@ -118,7 +113,7 @@ static uint64_t with_target(uint64_t digest, const struct target_spec *spec)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		digest = with_text(digest, texts[i]);
+		digest = digest_text(digest, texts[i]);
 	return digest;
 }
 
@@ -131,7 +126,7 @@ static uint64_t key_of_plan(const struct plan *plan)
 	};
 	const uint64_t digest = digest_bytes(DIGEST_START, numbers, sizeof(numbers));
 
-	return with_text(digest, machine_describe().cpu);
+	return digest_text(digest, machine_describe().cpu);
 }
 
 static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const struct step *step)
@@ -139,7 +134,7 @@ static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const st
 	uint64_t digest = with_number(plan_key, step->kind);
 
 	if (plan->guest_count)
-		digest = with_text(digest, plan->guests[step->kernel].engine->name);
+		digest = digest_text(digest, plan->guests[step->kernel].engine->name);
 	if (step->kind == STEP_SAMPLE) {
 		const struct plan_cell *cell = &plan->cells[step->cell];
 		const struct load_list loads = plan_loads_of(plan, cell->load);
@@ -163,8 +158,7 @@ static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const st
 /* The cache serves only estimates, so a file that is missing or damaged is an empty one. */
 static json_t *read_cache(void)
 {
-	AUTO_FREE char *directory = cache_directory();
-	AUTO_FREE char *path = directory ? xprintf("%s/" CACHE_DURATIONS, directory) : NULL;
+	const char *path = cache_path(CACHE_DURATIONS, 0);
 	json_t *cache = NULL;
 	struct stat st;
 
@@ -180,7 +174,7 @@ static json_t *read_cache(void)
 /* Keeps the entries that were put last. Of two runs that write at once, one's are lost. */
 static void write_cache(json_t *cache, const struct janitor *janitor)
 {
-	const int fd = memfd_create(CACHE_DURATIONS, MFD_CLOEXEC);
+	const int fd = memfd_create("contest", MFD_CLOEXEC);
 	AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
 	struct error ignored;
 
@@ -189,7 +183,7 @@ static void write_cache(json_t *cache, const struct janitor *janitor)
 	while (json_object_size(cache) > MOST_ENTRIES)
 		json_object_del(cache, json_object_iter_key(json_object_iter(cache)));
 	if (json_dumpfd(cache, fd, JSON_INDENT(1) | JSON_REAL_PRECISION(4)) == 0)
-		tree_cache_store(CACHE_DURATIONS, path, janitor, &ignored);
+		tree_cache_store(cache_path(CACHE_DURATIONS, 0), path, janitor, &ignored);
 	close(fd);
 }
 

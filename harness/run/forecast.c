@@ -5,9 +5,10 @@
 #include "harness/engine/build.h"
 #include "harness/proc/signals.h"
 #include "harness/run/duration.h"
-#include "harness/run/staging.h"
+#include "harness/run/progress.h"
 #include "harness/run/tree_cache.h"
 #include "harness/sys/topology.h"
+#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -62,14 +63,13 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 		return 0;
 	for (const struct setup *job = plan->jobs; job < plan->jobs + plan->job_count; job++) {
 		struct error ignored;
-		AUTO_FREE char *key = NULL;
+		const char *entry =
+			setup_reduction(job) ? tree_cache_entry(plan, job, &ignored) : NULL;
 
-		if (!staging_cache_is_cold(plan, job))
+		if (!entry || file_exists("%s", entry) || strv_has(cached, entry))
 			continue;
-		key = tree_cache_key(plan, job, &ignored);
-		seconds += key && strv_has(cached, key) ? 0 : guess_reduction_s(plan, job);
-		if (key)
-			strv_add(cached, key);
+		seconds += guess_reduction_s(plan, job);
+		strv_add(cached, entry);
 		forecast->guessed = true;
 	}
 	for (size_t i = 0; i < plan->guest_count; i++) {

@@ -153,14 +153,14 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 
 /* The run has its files by now, so trouble here costs only the next run's time. */
 static void cache_reduced(struct staging *staging, const struct plan *plan, const struct setup *job,
-			  const char *key, const char *archive)
+			  const char *entry, const char *archive)
 {
 	struct error err;
-	AUTO_FREE char *key_now = tree_cache_key(plan, job, &err);
+	const char *entry_now = tree_cache_entry(plan, job, &err);
 
-	if (key_now && !text_is(key, key_now))
+	if (entry_now && !text_is(entry, entry_now))
 		error_set(&err, "the source changed meanwhile");
-	else if (key_now && tree_cache_store(key, archive, staging->janitor, &err) == 0)
+	else if (entry_now && tree_cache_store(entry, archive, staging->janitor, &err) == 0)
 		return;
 	progress_warn(staging->progress, "the job's files are not cached for the next run: %s",
 		      err.text);
@@ -171,16 +171,16 @@ static int reduce(struct staging *staging, const struct plan *plan, struct setup
 {
 	const uint64_t room = setup_space_need(plan, job).kept_bytes;
 	const char *archive = new_file(staging);
-	AUTO_FREE char *key = tree_cache_key(plan, job, err);
+	const char *entry = tree_cache_entry(plan, job, err);
 	struct source reduced;
 
-	if (!key)
+	if (!entry)
 		return -1;
 	/* An entry that is damaged is made again, like one that is missing. */
-	if (tree_cache_fetch(key, archive, err) || !is_intact(archive)) {
+	if (tree_cache_fetch(entry, archive, err) || !is_intact(archive)) {
 		if (make_reduced(staging, plan, job, archive, err))
 			return -1;
-		cache_reduced(staging, plan, job, key, archive);
+		cache_reduced(staging, plan, job, entry, archive);
 	}
 	if (source_survey(&reduced, archive, NULL, err))
 		return -1;
@@ -300,13 +300,10 @@ int staging_close(struct staging *staging, struct error *err)
 
 bool staging_cache_is_cold(const struct plan *plan, const struct setup *job)
 {
-	AUTO_FREE char *key = NULL;
 	struct error ignored;
 
-	if (!setup_reduction(job))
-		return false;
-	key = tree_cache_key(plan, job, &ignored);
-	return !key || !tree_cache_has(key);
+	return setup_reduction(job) &&
+	       !file_exists("%s", tree_cache_entry(plan, job, &ignored) ?: "");
 }
 
 uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job)

@@ -8,11 +8,9 @@
 
 #include "harness/proc/scratch.h"
 #include "harness/sys/cache.h"
-#include "lib/fs/file.h"
 #include "lib/fs/stream.h"
-#include "lib/util/digest.h"
 
-char *tree_cache_key(const struct plan *plan, const struct setup *setup, struct error *err)
+const char *tree_cache_entry(const struct plan *plan, const struct setup *setup, struct error *err)
 {
 	const struct workspace space = setup_workspace(plan, setup);
 	AUTO_STRV struct strv inputs = { 0 };
@@ -23,15 +21,8 @@ char *tree_cache_key(const struct plan *plan, const struct setup *setup, struct 
 	strv_add(&inputs, setup->work->name);
 	setup_reduction(setup)->add_inputs(&space, &inputs);
 	for (size_t i = 0; i < inputs.count; i++)
-		digest = digest_bytes(digest, inputs.items[i], strlen(inputs.items[i]) + 1);
-	return xstrdup(cache_name(CACHE_TREE, digest));
-}
-
-bool tree_cache_has(const char *key)
-{
-	AUTO_FREE char *directory = cache_directory();
-
-	return directory && file_exists("%s/%s", directory, key);
+		digest = digest_text(digest, inputs.items[i]);
+	return cache_path(CACHE_TREE, digest) ?: "";
 }
 
 /* The copy is synced, so that it is whole after a crash, and not written out during a sample. */
@@ -45,25 +36,18 @@ static int copy_file(const char *from, const char *to, struct error *err)
 	return fsync(fd) ? fail_errno(err, "cannot write %s", to) : 0;
 }
 
-int tree_cache_fetch(const char *key, const char *path, struct error *err)
+int tree_cache_fetch(const char *entry, const char *path, struct error *err)
 {
-	AUTO_FREE char *directory = cache_directory();
-	AUTO_FREE char *entry = directory ? xprintf("%s/%s", directory, key) : NULL;
-
-	if (!entry)
-		return fail(err, "there is no cache");
-	/* An entry's time is that of its last use. */
 	utimensat(AT_FDCWD, entry, NULL, 0);
 	return copy_file(entry, path, err);
 }
 
-int tree_cache_store(const char *key, const char *path, const struct janitor *janitor,
+int tree_cache_store(const char *entry, const char *path, const struct janitor *janitor,
 		     struct error *err)
 {
 	AUTO_FREE char *directory = cache_directory();
 	AUTO_FREE char *scratch = NULL;
 	AUTO_FREE char *draft = NULL;
-	AUTO_FREE char *entry = NULL;
 	struct error later;
 	int result;
 
@@ -74,8 +58,7 @@ int tree_cache_store(const char *key, const char *path, const struct janitor *ja
 	scratch = scratch_make(janitor, directory, err);
 	if (!scratch)
 		return -1;
-	draft = xprintf("%s/%s", scratch, key);
-	entry = xprintf("%s/%s", directory, key);
+	draft = xprintf("%s/%s", scratch, basename(entry));
 	result = copy_file(path, draft, err);
 	if (result == 0 && rename(draft, entry))
 		result = fail_errno(err, "cannot make %s", entry);

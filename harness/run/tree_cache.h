@@ -7,10 +7,10 @@
 #include "harness/plan/plan.h"
 #include "harness/proc/janitor.h"
 
-/* The name of the entry for the job's reduced tree, as its source is now; NULL on failure. */
-char *tree_cache_key(const struct plan *plan, const struct setup *setup, struct error *err);
-bool tree_cache_has(const char *key);
-/* Copies the entry to `path`. */
-int tree_cache_fetch(const char *key, const char *path, struct error *err);
-int tree_cache_store(const char *key, const char *path, const struct janitor *janitor,
+/* The path for the job's reduced tree, as its source is now; "" without a cache, NULL on failure.
+ */
+const char *tree_cache_entry(const struct plan *plan, const struct setup *setup, struct error *err);
+/* These copy the entry to `path`, and from it. */
+int tree_cache_fetch(const char *entry, const char *path, struct error *err);
+int tree_cache_store(const char *entry, const char *path, const struct janitor *janitor,
 		     struct error *err);

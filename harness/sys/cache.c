@@ -13,19 +13,21 @@
 #include "lib/fs/file.h"
 #include "lib/fs/tree.h"
 #include "lib/util/clock.h"
+#include "lib/util/digest.h"
 #include "lib/util/intern.h"
 
 /* A directory gets this ending before it is emptied, so that half of one is never used. */
 #define DISCARDED ".discarded"
+#define DIGITS "????????????????"
 
 static const struct {
-	const char *prefix;
-	const char *suffix;
+	const char *pattern;
 	size_t kept;
 } kinds[] = {
-	[CACHE_TREE] = { "tree", ".tar", 16 },
-	[CACHE_SOURCE] = { "source", "", 3 },
-	[CACHE_KERNEL] = { "kernel", "", 32 },
+	[CACHE_TREE] = { "tree-" DIGITS ".tar", 16 },
+	[CACHE_SOURCE] = { "source-" DIGITS, 3 },
+	[CACHE_KERNEL] = { "kernel-" DIGITS, 32 },
+	[CACHE_DURATIONS] = { "durations.json", 1 },
 };
 
 /* The directory must be ours if it exists, and for root so must every directory above it. */
@@ -61,9 +63,19 @@ char *cache_directory(void)
 	return NULL;
 }
 
-const char *cache_name(enum cache_kind kind, uint64_t digest)
+const char *cache_path(enum cache_kind kind, uint64_t digest)
 {
-	return intern_printf("%s-%016" PRIx64 "%s", kinds[kind].prefix, digest, kinds[kind].suffix);
+	AUTO_FREE char *directory = cache_directory();
+	AUTO_FREE char *digits = xprintf("%016" PRIx64, digest);
+	g_autoptr(GString) name = g_string_new(kinds[kind].pattern);
+
+	g_string_replace(name, DIGITS, digits, 1);
+	return directory ? intern_printf("%s/%s", directory, name->str) : NULL;
+}
+
+uint64_t digest_text(uint64_t digest, const char *text)
+{
+	return digest_bytes(digest, text, strlen(text) + 1);
 }
 
 int cache_lock(const char *path, int operation, struct error *err)
@@ -95,8 +107,7 @@ static int64_t used_ns(const char *path)
 
 static void list_entries(const char *directory, enum cache_kind kind, struct strv *paths)
 {
-	AUTO_FREE char *pattern = xprintf("%s-????????????????%s?(" DISCARDED ")",
-					  kinds[kind].prefix, kinds[kind].suffix);
+	AUTO_FREE char *pattern = xprintf("%s?(" DISCARDED ")", kinds[kind].pattern);
 	AUTO_STRV struct strv names = { 0 };
 
 	directory_names(directory, &names);
@@ -148,8 +159,6 @@ int cache_remove(bool dry_run, struct strv *removed, struct strv *in_use, struct
 		return 0;
 	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
 		list_entries(directory, (enum cache_kind)kind, &paths);
-	if (file_exists("%s/" CACHE_DURATIONS, directory))
-		strv_addf(&paths, "%s/" CACHE_DURATIONS, directory);
 	for (size_t i = 0; i < paths.count; i++) {
 		const int result = remove_entry(paths.items[i], dry_run, err);
 
