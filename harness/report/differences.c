@@ -1,8 +1,9 @@
 /* Letters that show which rows of one load differ: those that share one cannot be told apart. */
 #include "harness/stats/differences.h"
 
+#include <string.h>
+
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
 
 #define LETTERS 26
 
@@ -101,14 +102,15 @@ struct strv group_letters(const struct group *group)
 			insert_by_rank(&lettering, &group->lines[i]);
 	if (!can_be_tested(&lettering) || !give_letters(&lettering))
 		return texts;
-	for (size_t i = 0; i < group->line_count; i++)
-		strv_add(&texts, "");
-	for (size_t i = 0; i < lettering.count; i++) {
-		char **text = &texts.items[lines[i] - group->lines];
+	for (size_t i = 0; i < group->line_count; i++) {
+		char text[LETTERS + 1] = "";
 
-		for (int letter = 0; letter < LETTERS; letter++)
-			if (sets[i] >> letter & 1)
-				text_replace(text, xprintf("%s%c", *text, 'a' + letter));
+		for (size_t k = 0; k < lettering.count; k++)
+			for (int letter = 0; lines[k] == &group->lines[i] && letter < LETTERS;
+			     letter++)
+				if (sets[k] >> letter & 1)
+					text[strlen(text)] = (char)('a' + letter);
+		strv_add(&texts, text);
 	}
 	return texts;
 }

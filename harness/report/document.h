@@ -95,7 +95,6 @@ enum chart_kind {
 	CHART_STACKS, /* one for each key */
 	CHART_HEAT, /* one for each key */
 	CHART_SCATTER, /* y and x, as the two keys name them */
-	CHART_FLAME, /* one. The name has frames between semicolons, and the series is a key */
 	CHART_HISTORY, /* a run's figure and its level. The name is its day, and the detail its
 			  kernel */
 	CHART_LEGEND, /* none */

@@ -229,7 +229,33 @@ static void add_cost(const struct ranking *ranking, struct strv *sentences)
 		  on(ranking->page, worst));
 }
 
-/* Where no row beats another under any load. It says nothing unless all could be tested. */
+/* The most that two rows differ by, as a share: infinite if it is unknown, NaN without a test. */
+static double spread_of(const struct group *group, bool *tested)
+{
+	const size_t measure = block_measure(group->block);
+	const struct line *const end = group->lines + group_span(group, 0);
+	double within = 0;
+
+	for (const struct line *a = group->lines; a < end; a++) {
+		for (const struct line *b = group->lines; b < a; b++) {
+			struct difference difference;
+
+			if (!is_rival(a, b, measure) || !is_rival(b, a, measure))
+				continue;
+			difference = difference_of(a->table, a->cell, b->cell, measure);
+			if (difference.outcome != OUTCOME_SAME &&
+			    difference.outcome != OUTCOME_UNSETTLED)
+				return NAN;
+			*tested = *tested || isfinite(difference.interval.high);
+			within = difference.outcome == OUTCOME_SAME ?
+					 fmax(within, difference.within) :
+					 INFINITY;
+		}
+	}
+	return within;
+}
+
+/* The sentence for a page on which no row beats another under any load. */
 static void add_no_gap(const struct page *page, const char *job, struct strv *sentences)
 {
 	const char *which = text_is(job, THE_JOB) ? "" : intern_printf(" for %s", job);
@@ -237,29 +263,14 @@ static void add_no_gap(const struct page *page, const char *job, struct strv *se
 	bool tested = false;
 	double within = 0;
 
-	for (const struct group *group = page->groups; group < page->groups + page->group_count;
-	     group++) {
-		const size_t measure = block_measure(group->block);
+	for (size_t i = 0; i < page->group_count; i++) {
+		const double spread = loaded && block_is_baseline(page->groups[i].block) ?
+					      0 :
+					      spread_of(&page->groups[i], &tested);
 
-		if (loaded && block_is_baseline(group->block))
-			continue;
-		for (const struct line *a = group->lines; a < group->lines + group->line_count;
-		     a++) {
-			for (const struct line *b = group->lines; b < a; b++) {
-				struct difference difference;
-
-				if (!is_rival(a, b, measure) || !is_rival(b, a, measure))
-					continue;
-				difference = difference_of(a->table, a->cell, b->cell, measure);
-				if (difference.outcome != OUTCOME_SAME &&
-				    difference.outcome != OUTCOME_UNSETTLED)
-					return;
-				tested = tested || isfinite(difference.interval.high);
-				within = difference.outcome == OUTCOME_SAME ?
-						 fmax(within, difference.within) :
-						 INFINITY;
-			}
-		}
+		if (isnan(spread))
+			return;
+		within = fmax(within, spread);
 	}
 	if (tested && isfinite(within))
 		strv_addf(sentences, "%s rows are the same%s, within %.0f%%.",
@@ -282,8 +293,8 @@ static void add_extreme(const struct page *page, const char *job, struct strv *s
 		for (size_t k = 0; k < page->groups[i].line_count; k++) {
 			const struct line *line = &page->groups[i].lines[k];
 
-			if (line->cell->estimates[measure].count && !line->cell->in_thread &&
-			    block_measure(line->block) == measure &&
+			if (block_measure(line->block) == measure &&
+			    line->cell->estimates[measure].count && !line->cell->in_thread &&
 			    (!found || is_better(found, line, measure))) {
 				found = line;
 				group = &page->groups[i];
@@ -300,7 +311,8 @@ static void add_extreme(const struct page *page, const char *job, struct strv *s
 		strv_addf(sentences, "%s %s takes %s %s.", under(group), job,
 			  with_its_unit(found, measure), on(page, found));
 	else if (loaded && line_interval(found, measure).low <= 1)
-		strv_addf(sentences, "Even the largest slowdown of %s is within the noise.", job);
+		strv_addf(sentences, "The highest Ratio of %s, %s under %s %s, may be noise.", job,
+			  measure_shown(found, measure), group->name, on(page, found));
 	else if (loaded)
 		strv_addf(sentences, "At worst, %s takes %s as long as with no load: under %s %s.",
 			  job, with_its_unit(found, measure), group->name, on(page, found));

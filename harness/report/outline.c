@@ -36,6 +36,7 @@ static void add_further_tables(const struct report *report, const struct page *p
 		add_views(report, page, group, section, legend);
 	if (report->brief)
 		return;
+	add_waits(group, section, legend);
 	add_load_parts(group, section, legend);
 	if (group == page->groups)
 		add_placement(group, section, legend);
@@ -55,17 +56,14 @@ static const char *letters_legend(const struct page *page)
 static void add_page(const struct report *report, const struct page *page, struct chapter *chapter,
 		     struct strv *legend)
 {
-	const struct workload_record *job = table_job(page->table);
+	const char *job = job_text(page->table);
 	bool lettered = false;
 
 	/* Jobs that differ in more than their parameters are named by all their settings. */
-	if (*job->name)
-		chapter->subject =
-			(struct entry){ .term = "Job",
-					.text = report->brief && page->name !=
-									 job_text(page->table) ?
-							job_summary(page->table) :
-							job_text(page->table) };
+	if (report->brief && page->name != job)
+		job = job_summary(page->table);
+	if (*table_job(page->table)->name)
+		chapter->subject = (struct entry){ .term = "Job", .text = job };
 	for (size_t i = 0; report->medium == MEDIUM_PAGE && i < COUNT_OF(chart_sections); i++)
 		chart_sections[i].add(page, chapter_add(chapter, chart_sections[i].anchor,
 							chart_sections[i].title));
@@ -79,8 +77,6 @@ static void add_page(const struct report *report, const struct page *page, struc
 			section->detail = group->settings;
 		add_main_table(report, page, group, section, legend);
 		lettered = lettered || section->items->table.lettered;
-		if (has_news(group) && !report->brief)
-			add_waits(group, section, legend);
 		add_goal(group, section);
 		if (has_news(group))
 			add_further_tables(report, page, group, section, legend);

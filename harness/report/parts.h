@@ -39,8 +39,6 @@ void add_waits(const struct group *group, struct section *section, struct strv *
 void add_wait_limits(const struct report *report, struct entries *notes);
 /* "waiting for the journal (wait_transaction_locked)". */
 const char *wait_text(const struct wait_share *wait);
-/* A key for each cause. */
-void add_wait_keys(struct chart *chart);
 
 /* charts.c */
 void add_heat_map(const struct page *page, struct section *section);

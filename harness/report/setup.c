@@ -412,7 +412,7 @@ static void add_to_summary(const struct line *line, struct strv *lists)
 		strv_add_once(&lists[CLOCKS],
 			      settings->cpu_speed == 1 ?
 				      ", in virtual time" :
-				      intern_printf(", in virtual time at %g times the CPU's speed",
+				      intern_printf(", in virtual time (CPU speed x%g)",
 						    settings->cpu_speed));
 	for (size_t i = 0; line->table->run_count > 1 && i < line->cell->run_count; i++)
 		strv_add_once(&lists[RUNS], line->cell->runs[i]->header.run);
@@ -448,7 +448,8 @@ const char *setup_summary(const struct line *lines, size_t count)
 	strv_addf(&parts, "Linux %s (%s)%s%s%s", intern_prose(&lists[RELEASES]),
 		  intern_join(&lists[MACHINES], "; "), lists[DISKS].count ? " on " : "",
 		  intern_prose(&lists[DISKS]), intern_join(&lists[CLOCKS], " and"));
-	if (lists[SCHEDULERS].count == 1)
+	if (lists[SCHEDULERS].count == 1 &&
+	    !(lists[SETTINGS].count == 1 && strstr(lists[SETTINGS].items[0], "scheduler")))
 		add_text(&parts, "scheduler ", lists[SCHEDULERS].items[0], "");
 	if (lists[SETTINGS].count == 1)
 		add_text(&parts, "", lists[SETTINGS].items[0], "");

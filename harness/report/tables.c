@@ -198,49 +198,60 @@ void add_main_table(const struct report *report, const struct page *page, const 
 	add_letters(group, table);
 }
 
+/* Posted rows have only a Ratio. */
+static size_t matrix_measure(const struct page *page)
+{
+	const size_t measure = block_measure(page->groups->block);
+
+	return page->mixed || measure < MEASURE_METRICS ? MEASURE_RATIO : measure;
+}
+
+/* Both indexes count from 1; 0 stands for the titles. */
+static const char *matrix_entry(const struct page *page, const struct group *const *loads,
+				size_t load, size_t series)
+{
+	if (!load)
+		return series ? page_label(page, page->series[series - 1]) :
+				measure_title(page->lines[0], matrix_measure(page));
+	for (size_t i = 0; series && i < loads[load - 1]->line_count; i++)
+		if (loads[load - 1]->lines[i].series == series - 1)
+			return measure_shown(&loads[load - 1]->lines[i], matrix_measure(page));
+	return series ? "-" : loads[load - 1]->name;
+}
+
 void add_matrix(const struct page *page, struct section *section)
 {
-	AUTO_TEXT_TABLE struct text_table across = { 0 };
+	AUTO_FREE const struct group **loads =
+		xcalloc(page->group_count, sizeof(const struct group *));
 	struct text_table *table = NULL;
+	size_t count = 0;
 	size_t figures = 0;
 	size_t width = 0;
 	bool turned = false;
 
-	for (const struct group *group = page->groups; group < page->groups + page->group_count;
-	     group++) {
-		const size_t measure = page->mixed ? MEASURE_RATIO : block_measure(group->block);
-		struct strv *cells = NULL;
-
-		if (block_is_baseline(group->block) && measure < MEASURE_METRICS)
+	for (size_t i = 0; i < page->group_count; i++) {
+		if (block_is_baseline(page->groups[i].block) &&
+		    matrix_measure(page) == MEASURE_RATIO)
 			continue;
-		for (size_t x = across.column_count; x <= page->series_count; x++)
-			text_table_add_column(&across,
-					      x ? page_label(page, page->series[x - 1]) :
-						  measure_title(group->lines, measure),
-					      (struct text_column){ 0 });
-		cells = text_table_add_row(&across);
-		for (size_t x = 0; x <= page->series_count; x++)
-			strv_add(cells, x ? "-" : group->name);
-		for (size_t i = 0; i < group->line_count; i++, figures++)
-			text_replace(&cells->items[1 + group->lines[i].series],
-				     xstrdup(measure_shown(&group->lines[i], measure)));
-		width = max_u64(width, strlen(group->name));
+		loads[count++] = &page->groups[i];
+		figures += page->groups[i].line_count;
+		width = max_u64(width, strlen(page->groups[i].name));
 	}
 	/* One load's table says it all, and so do the tables of loads that share few rows. */
-	if (across.row_count <= 2 || 2 * figures <= (across.row_count - 1) * page->series_count)
+	if (count < 2 || 2 * figures <= count * page->series_count)
 		return;
-	for (size_t x = 1; x < across.column_count; x++)
-		width += 2 + max_u64(strlen(across.rows->items[x]), strlen("10.00"));
+	for (size_t i = 1; i <= page->series_count; i++)
+		width += 2 + max_u64(strlen(matrix_entry(page, loads, 0, i)), strlen("10.00"));
 	turned = width > WIDEST_MATRIX;
-	table = section_add_table(section, "", true);
-	for (size_t y = 0; y < (turned ? across.column_count : across.row_count); y++) {
+	table = section_add_table(section, "l", true);
+	while (table->column_count <= (turned ? count : page->series_count))
+		ARRAY_PUSH(table->columns, table->column_count)->left = false;
+	for (size_t y = 0; y <= (turned ? page->series_count : count); y++) {
 		struct strv *cells = text_table_add_row(table);
 
-		for (size_t x = 0; x < (turned ? across.row_count : across.column_count); x++) {
-			strv_add(cells, across.rows[turned ? x : y].items[turned ? y : x]);
-			if (!y)
-				ARRAY_PUSH(table->columns, table->column_count)->left = !x;
-		}
+		for (size_t x = 0; x < table->column_count; x++)
+			strv_add(cells, turned ? matrix_entry(page, loads, x, y) :
+						 matrix_entry(page, loads, y, x));
 	}
 }
 

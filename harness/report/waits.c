@@ -65,9 +65,3 @@ void add_wait_limits(const struct report *report, struct entries *notes)
 			    "where the job waited is unknown, since no sample has its "
 			    "stacks.");
 }
-
-void add_wait_keys(struct chart *chart)
-{
-	for (size_t i = 0; i < WAIT_CAUSES; i++)
-		chart_add_key(chart, wait_cause_names[i].words, "", i == WAIT_OTHER);
-}

@@ -53,7 +53,7 @@ is_plain() {
 	contest report --format=mail a noisy >mail
 	text=$(tr -s ' \n' ' ' <mail)
 	contains "$text" "Under io_load the job compile (scale=0.05) finishes first on ext4"
-	contains "$(prose --format mail noisy)" "Even the largest slowdown of the job is within the noise."
+	contains "$(prose --format mail noisy)" "under io_load on ext4, may be noise."
 	contains "$text" "ext4 5 40.00 1.3 39.9-40.1 a"
 	exits 0 "" contest report --format json mail
 	equal "$ERR $(jq -c '.cells[0] | [.time_s, .ratio_lo]' <<<"$OUT")" " [40,null]"

@@ -38,9 +38,9 @@ static struct text_table random_table(GRand *random)
 
 	for (size_t x = 0; x < count; x++)
 		*ARRAY_PUSH(table.columns, table.column_count) =
-			(struct text_column){ .left = !x || !between(random, 0, 5),
-					      .follows = x > 1 && !between(random, 0, 3) };
-	table.columns[1] = (struct text_column){ .bracketed = table.main };
+			(struct text_column){ .left = !x || (x > 1 && !between(random, 0, 5)),
+					      .follows = x > 1 && !between(random, 0, 3),
+					      .bracketed = x == 1 && table.main };
 	for (size_t y = 0; y < rows; y++) {
 		struct strv *cells = text_table_add_row(&table);
 
