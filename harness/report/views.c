@@ -219,7 +219,7 @@ static bool choose_view(struct view_table *own, const struct view *view, const s
 }
 
 /* A CSV file from elsewhere gives its figures no more than names. */
-static void add_posted_figures(struct view_table *own, const struct group *group,
+static void add_posted_figures(struct view_table own, const struct group *group,
 			       struct section *section)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -233,8 +233,8 @@ static void add_posted_figures(struct view_table *own, const struct group *group
 				strv_add_once(&names, posted->own[k].name);
 	}
 	view = view_of_names("Other figures", &names);
-	if (choose_view(own, &view, group))
-		add_table(own, false, section);
+	if (choose_view(&own, &view, group))
+		add_table(&own, false, section);
 	free(view.metrics);
 }
 
@@ -257,7 +257,7 @@ void add_views(const struct report *report, const struct page *page, const struc
 	size_t first;
 
 	if (!table->view_count && group->lines->cell->posted)
-		add_posted_figures(&own, group, section);
+		add_posted_figures(own, group, section);
 	for (const struct view *view = table->views; view < end; view++) {
 		const bool known = choose_view(&own, view, group);
 

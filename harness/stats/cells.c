@@ -1,6 +1,7 @@
 /* From the samples in each cell of a table to its baseline, figures, intervals and counts. */
 #include "harness/stats/table.h"
 
+#include <glib.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ static bool uses_run(const struct cell *cell, uint64_t run)
 /* For each of the baseline's runs, '1' if a cell of that block uses it and otherwise '0'. */
 static char *runs_used(const struct table *table, size_t block, const struct cell *baseline)
 {
-	char *flags = memset(xcalloc(baseline->run_count + 1, 1), '0', baseline->run_count);
+	char *flags = g_strnfill(baseline->run_count, '0');
 
 	for (const struct cell *cell = table->cells; cell < table->cells + table->cell_count;
 	     cell++)
@@ -130,7 +131,7 @@ static void add_part(struct table *table, size_t whole, const struct strv *flags
 static void keep_unused(struct table *table, size_t whole, const struct strv *sets)
 {
 	struct cell *cell = &table->cells[whole];
-	AUTO_FREE char *unused = memset(xcalloc(cell->run_count + 1, 1), '1', cell->run_count);
+	AUTO_FREE char *unused = g_strnfill(cell->run_count, '1');
 	struct cell rest;
 
 	for (size_t i = 0; i < sets->count; i++)
@@ -264,7 +265,7 @@ static void find_outliers(struct cell *cell, size_t first, size_t end)
 		if (!sample->error && distance > OUTLIER_SHARE * median &&
 		    distance > OUTLIER_DEVIATIONS * deviation && (!sample->logged || distance > 1))
 			*ARRAY_PUSH(cell->outliers, cell->figures.outliers) =
-				(struct outlier){ sample, median };
+				(struct outlier){ sample };
 	}
 }
 
@@ -361,15 +362,28 @@ static void find_work_done_once(struct table *table)
 		cell->does_work_once = rows[cell->job_row];
 }
 
-/* NaN unless the sample's one load counted operations. */
-static double operations_per_pass(const struct sample *sample)
+/* NaN unless the cell's one load counted operations; 1 for a cell without a good sample. */
+static double operations_per_pass(const struct cell *cell)
 {
+	const struct sample *sample = cell_first_valid(cell);
+
+	if (!sample)
+		return 1;
 	if (sample->part_count != 1 || sample->parts->operations <= 0 || !(sample->passes > 0))
 		return NAN;
 	return (double)sample->parts->operations / sample->passes;
 }
 
-/* All cells of a block get one unit. A user's command is known by its passes, if it ends any. */
+/* A user's command is known by its passes, if it ends any. */
+static bool needs_bytes(const struct cell *cell, const struct workload_record *load)
+{
+	if (cell->posted)
+		return !isnan(posted_own_figure(cell->posted, "load_rate"));
+	return (cell->figures.moves_data && !(load->opaque && cell->figures.loads > 0)) ||
+	       (load->gives_account && cell->figures.loads == 0);
+}
+
+/* All cells of a block get one unit. */
 static void choose_rate_unit(struct table *table, size_t index)
 {
 	struct cell *const end = table->cells + table->cell_count;
@@ -377,25 +391,17 @@ static void choose_rate_unit(struct table *table, size_t index)
 	bool in_operations = !block->load->opaque && table_origin(table) != ORIGIN_POSTED;
 
 	for (const struct cell *cell = table->cells; cell < end; cell++) {
-		const struct figures *figures = &cell->figures;
-
 		if (cell->block != index)
 			continue;
-		if ((figures->moves_data && !(block->load->opaque && figures->loads > 0)) ||
-		    (block->load->gives_account && figures->loads == 0) ||
-		    (cell->posted && !isnan(posted_own_figure(cell->posted, "load_rate"))))
-			block->rate_in_bytes = true;
-		if (cell_first_valid(cell) && isnan(operations_per_pass(cell_first_valid(cell))))
-			in_operations = false;
+		block->rate_in_bytes |= needs_bytes(cell, block->load);
+		in_operations &= !isnan(operations_per_pass(cell));
 	}
 	block->rate_unit = block->rate_in_bytes ? "MB/s" : in_operations ? "Ops/s" : "Loads/s";
 	for (struct cell *cell = table->cells; cell < end; cell++)
 		if (cell->block == index)
-			cell->rate_scale = block->rate_in_bytes ?
-						   1e-6 :
-					   in_operations && cell_first_valid(cell) ?
-						   operations_per_pass(cell_first_valid(cell)) :
-						   1;
+			cell->rate_scale = block->rate_in_bytes ? 1e-6 :
+					   in_operations	? operations_per_pass(cell) :
+								  1;
 }
 
 static void estimate_all(struct table *table)

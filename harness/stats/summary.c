@@ -367,6 +367,7 @@ static void add_views(struct table *table)
 	if (reported.count) {
 		*ARRAY_PUSH(table->views, table->view_count) = view_of_names("Figures", &reported);
 		table->main_view = &table->views[job->view_count];
+		table->reported = table->main_view->metrics;
 	}
 	if (leading_metric(job) && !reported.count)
 		table->main_view =

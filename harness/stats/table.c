@@ -51,8 +51,7 @@ void table_free(struct table *table)
 	}
 	for (size_t i = 0; i < table_all_rows(table); i++)
 		free(table->rows[i].relabelled);
-	if (table->main_view && table->view_count > table_job(table)->view_count)
-		free(table->main_view->metrics);
+	free(table->reported);
 	free(table->views);
 	free(table->runs);
 	free(table->rows);

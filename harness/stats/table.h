@@ -64,7 +64,6 @@ struct block {
 
 struct outlier {
 	const struct sample *sample;
-	double median_s; /* of its own run */
 };
 
 struct cell {
@@ -121,6 +120,7 @@ struct table {
 	bool reference_named; /* otherwise it is the first row */
 	struct view *views; /* the job's, and then one for the figures that a command reported */
 	size_t view_count;
+	struct metric *reported; /* the metrics of that last view, which the table owns; or NULL */
 	/* The view that is the job's result: it has the leading figure, or a command's. Or NULL. */
 	const struct view *main_view;
 	struct threshold *thresholds; /* the summary's */
