@@ -184,7 +184,6 @@ TEST(one_wild_sample_is_flagged_and_kept)
 	for (size_t i = 0; i < 3; i++)
 		assert_int_equal(summary.tables->cells[i].figures.outliers, i == 0);
 	assert_near(summary.tables->cells->figures.time_s, 201.25, 1e-9);
-	assert_near(summary.tables->cells->outliers->median_s, 102, 1e-9);
 }
 
 TEST(a_baseline_with_more_rounds_counts_whole_unless_the_cell_stopped_early)

@@ -30,6 +30,13 @@ static int random_length(GRand *random, int usual)
 	return between(random, 0, between(random, 0, 19) ? usual : 150);
 }
 
+static struct text_column random_column(GRand *random, size_t x, bool of_main_table)
+{
+	return (struct text_column){ .left = !x || (x > 1 && !between(random, 0, 5)),
+				     .follows = x > 1 && !between(random, 0, 3),
+				     .bracketed = x == 1 && of_main_table };
+}
+
 static struct text_table random_table(GRand *random)
 {
 	const size_t rows = (size_t)between(random, 2, MOST_ROWS);
@@ -38,9 +45,7 @@ static struct text_table random_table(GRand *random)
 
 	for (size_t x = 0; x < count; x++)
 		*ARRAY_PUSH(table.columns, table.column_count) =
-			(struct text_column){ .left = !x || (x > 1 && !between(random, 0, 5)),
-					      .follows = x > 1 && !between(random, 0, 3),
-					      .bracketed = x == 1 && table.main };
+			random_column(random, x, table.main);
 	for (size_t y = 0; y < rows; y++) {
 		struct strv *cells = text_table_add_row(&table);
 
