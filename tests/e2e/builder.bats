@@ -156,11 +156,11 @@ state_of() {
 	need_root
 	make_unbootable_tree tree
 	echo '*.c filter=who' >tree/.git/info/attributes
-	git -C tree config filter.who.clean "id -u >$PWD/who; cat"
+	git -C tree config filter.who.clean "id -u >$PWD/uid; cat"
 	echo 'int tsrif;' >tree/first.c
 	chown -R 65534:65534 tree
 	builds --guest uml:tree@.
-	equal "$(<who) $(<"$(copy)/first.c")" "65534 int tsrif;"
+	equal "$(<uid) $(<"$(copy)/first.c")" "65534 int tsrif;"
 }
 
 @test "what cannot be built is refused before anything is touched" {
