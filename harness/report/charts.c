@@ -54,16 +54,6 @@ void add_reading(struct chart_row *row, const struct line *line, size_t measure,
 	reading_take_dots(add_measure(row, line, measure, unit), dots, count);
 }
 
-void add_series_legend(const struct page *page, const char *title, bool numbered,
-		       struct section *section)
-{
-	struct chart *chart = section_add_chart(section, CHART_LEGEND, title);
-
-	(void)numbered;
-	for (size_t i = 0; i < page->series_count; i++)
-		chart_add_row(chart, page_label(page, page->series[i]), i);
-}
-
 /* To follow a figure. A key such as commit_p99_ms ends in its unit. */
 static const char *unit_of(const struct line *line, size_t measure)
 {

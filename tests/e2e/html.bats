@@ -111,9 +111,8 @@ found() {
 
 	contest run -q -n 1 --out steps.jsonl --job fileops --set fileops.scale=0.001 \
 		--set fileops.steps=1-6 --dir a --dir b >/dev/null
-	second=$(contest report --format json steps.jsonl | jq -r '.cells[1].row')
-	render --reference "$second" steps.jsonl
-	contains "$(part load)" "As multiples of the figures of $second."
+	render steps.jsonl
+	equal "$(part load | grep 'aria-label=" *1 create' | sed -n 1p | count '<svg class="marker')" 2
 }
 
 @test "logs, mails and unlike jobs share a page, which no locale changes" {
