@@ -44,9 +44,6 @@ const char *wait_text(const struct wait_share *wait);
 void add_heat_map(const struct page *page, struct section *section);
 void add_ratios(const struct page *page, struct section *section);
 void add_tradeoffs(const struct page *page, struct section *section);
-/* Each marker with its name, and with `numbered` its number. */
-void add_series_legend(const struct page *page, const char *title, bool numbered,
-		       struct section *section);
 /* With the measure's interval and samples, in multiples of `unit`. */
 void add_reading(struct chart_row *row, const struct line *line, size_t measure, double unit);
 void add_breakdowns(const struct page *page, struct section *section);
