@@ -127,9 +127,9 @@ verdicts() {
 	fixture=$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl
 	sed 's/"run":"d/"run":"e/; 1s/"scale":"0.05"/"scale":"1"/' "$fixture" >larger.jsonl
 	sed 's/"run":"d/"run":"f/; 1s/"size":"8M"/"size":"9M"/' "$fixture" >other-load.jsonl
-	contest report --format=mail other-load.jsonl >mail
+	contest report --details --format=mail other-load.jsonl >mail
 	# For each block: the job's scale, its title, and its number of posted rows.
-	blocks=$(contest report larger.jsonl "$fixture" mail | awk '
+	blocks=$(contest report --details larger.jsonl "$fixture" mail | awk '
 		/^Job:/ { job = $3 }
 		/^(no|read)_load.*:$/ { block = job " " $1 $2; posted[block] += 0 }
 		/^(io_other|command_load)/ { block = "" }
