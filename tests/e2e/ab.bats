@@ -17,7 +17,7 @@ enter_tree() {
 	mkdir "$WORK/bin"
 	cp "$WORK/contest" "$WORK/bin"
 	ln -s "$TOP/plans" "$WORK"
-	PATH=$WORK/bin:$PATH
+	export PATH=$WORK/bin:$PATH CONTEST=$WORK/bin/contest
 	make_kernel_tree linux
 	cd linux || return
 }
@@ -82,7 +82,6 @@ plant() {
 
 @test "git bisect finds a planted slowdown, past a commit that does not build" {
 	enter_tree
-	export CONTEST=$WORK/bin/contest
 	plant 10 good
 	git tag good
 	plant 10 "also good"
@@ -105,7 +104,6 @@ plant() {
 
 @test "bisect --save builds with the .config of O=, and warns of a threshold that it cannot resolve" {
 	enter_tree
-	export CONTEST=$WORK/bin/contest
 	plant 1 good
 	mkdir ../objects
 	printf '%s\n' "# Automatically generated file; DO NOT EDIT." CONFIG_UML=y CONFIG_MINE=y >../objects/.config
