@@ -49,13 +49,15 @@ static char *spelled(const struct layout *layout, const char *text)
 	return layout->ascii || MB_CUR_MAX == 1 ? text_ascii(text) : text_printable(text);
 }
 
-void layout_gap(struct layout *layout)
+/* Adds an empty line, except at the start or after another. */
+static void layout_gap(struct layout *layout)
 {
 	if (layout->lines.count && *layout->lines.items[layout->lines.count - 1])
 		strv_add(&layout->lines, "");
 }
 
-void layout_paragraph(struct layout *layout, const char *text, const char *indent)
+/* Breaks the text at spaces. Lines after the first get the indent. */
+static void layout_paragraph(struct layout *layout, const char *text, const char *indent)
 {
 	AUTO_FREE char *printable = spelled(layout, text);
 	AUTO_STRV struct strv words = { 0 };

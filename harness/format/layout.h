@@ -26,10 +26,6 @@ void layout_print(const struct layout *layout, FILE *out);
 /* The columns that printable text takes on a terminal. */
 size_t layout_width_of(const char *text);
 
-/* Adds an empty line, except at the start or after another. */
-void layout_gap(struct layout *layout);
-/* Breaks at spaces. Lines after the first get the indent. */
-void layout_paragraph(struct layout *layout, const char *text, const char *indent);
 /*
  * Each row is one line. Where that would be too wide, spare columns go first, then the names are
  * shortened, and last the remaining columns go into a further table.

@@ -134,7 +134,7 @@ struct reading *chart_row_add(struct chart_row *row, size_t series, double value
 	return reading;
 }
 
-void chart_free(struct chart *chart)
+static void chart_free(struct chart *chart)
 {
 	for (size_t i = 0; i < chart->row_count; i++) {
 		for (size_t k = 0; k < chart->rows[i].reading_count; k++)

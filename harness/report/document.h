@@ -143,7 +143,6 @@ void chart_add_key(struct chart *chart, const char *name, const char *unit, bool
 /* Each of these is valid until the next is added. */
 struct chart_row *chart_add_row(struct chart *chart, const char *name, size_t series);
 struct reading *chart_row_add(struct chart_row *row, size_t series, double value);
-void chart_free(struct chart *chart);
 
 /* "Term: text", and beneath it lines such as those of a kernel's log. */
 struct entry {
