@@ -38,7 +38,7 @@ retaken() {
 	contains "$(samples .error)" "$1"
 	equal "$(cell no_load runs) $(cell no_load failed)" "2 $(attempts .status | grep -c failed)"
 	lacks "$(cell no_load notes)" incomplete
-	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
+	contains "$(contest report --details out.jsonl | xargs -0 | tr -s '\n ' ' ')" "round 2, taken again: "
 }
 
 # note_images PID: notes the inode of each image that it holds, and how many MiB of it are written.
@@ -95,7 +95,7 @@ need_extents() {
 	contains "$(cell no_load notes 'ext2 cached')" "not a disk measurement"
 	contains "$(cell no_load notes 'ext2 ssd')" "modelled disk; unlike queues; limited by the host"
 	lacks "$(cell no_load notes 'ext2 ide2002')" "not a disk measurement"
-	contains "$(contest report --format mail out.jsonl)" "Model ide2002: capacity=115G"
+	contains "$(contest report --details --format mail out.jsonl)" "Model ide2002: capacity=115G"
 }
 
 @test "a guest's job waits for the model, its set-up does not, and the queue holds its depth" {
