@@ -570,6 +570,7 @@ struct document document_of_comparison(const struct comparison *comparison)
 	}
 	strv_addf(&document.titles, "%s against %s: %s", side_name(comparison->new_side),
 		  side_name(comparison->old_side), verdict);
+	strv_addf(&document.titles, "%s: %s", side_name(comparison->new_side), verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
 	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &findings);
 	if (comparison->for_mail)
