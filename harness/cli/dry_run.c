@@ -158,9 +158,9 @@ static void add_time_options(const struct plan *plan, struct strv *options)
 	if (plan->settings.until > 0)
 		strv_add_once(options, "--until");
 	for (size_t i = 1; i < plan->load_count; i++)
-		if (plan->settings.rounds > 1 && !plan_has_goal(plan) && !plan->loads[i].once)
+		if (plan->settings.rounds > 1 && !plan_adds_rounds(plan) && !plan->loads[i].once)
 			strv_add_once(options, "--once");
-	if (plan->settings.rounds > 1 || plan_has_goal(plan))
+	if (plan->settings.rounds > 1 || plan_adds_rounds(plan))
 		strv_add_once(options, "--max-time");
 	if (param)
 		add_setting(options, &plan->job->work, param);

@@ -76,7 +76,7 @@ bool plan_is_virtual(const struct plan *plan)
 	return plan->settings.clock == CLOCK_VIRTUAL;
 }
 
-bool plan_has_goal(const struct plan *plan)
+bool plan_adds_rounds(const struct plan *plan)
 {
 	return plan->settings.until > 0 || plan->settings.threshold > 0;
 }

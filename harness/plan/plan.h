@@ -116,7 +116,7 @@ void plan_add_target(struct plan *plan, struct target_spec spec);
 
 bool plan_is_virtual(const struct plan *plan);
 /* Whether --until or --threshold may add rounds. */
-bool plan_has_goal(const struct plan *plan);
+bool plan_adds_rounds(const struct plan *plan);
 /* Whether the round, from 1, has this cell. */
 bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);
 /* Before --until adds any. */

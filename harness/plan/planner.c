@@ -38,7 +38,7 @@ static int read_settings(struct plan *plan, const struct request *request, struc
 		return fail(err, "--%s needs several guests to compare",
 			    *settings->on ? "on" : "threshold");
 	if (!settings->until_on && settings->until > 0)
-		settings->until_on = GOAL_RATIO;
+		settings->until_on = UNTIL_RATIO;
 	if (settings->cpus && topology_choose(settings->cpus, &chosen, err))
 		return fail_within(err, "--cpus %u", settings->cpus);
 	if (guests_choose(plan, request, err))
@@ -126,7 +126,7 @@ static int choose_once(struct plan *plan, const struct strv *given, struct error
 				plan->loads[k].load == load ||
 				text_names(names.items[i], plan->loads[k].load->work.name);
 	}
-	for (size_t i = 0; i < plan->load_count && plan_has_goal(plan); i++)
+	for (size_t i = 0; i < plan->load_count && plan_adds_rounds(plan); i++)
 		if (plan->loads[i].once)
 			return fail(err, "--once cannot be used with --until or --threshold, which "
 					 "have no last round");
@@ -165,9 +165,9 @@ static int make_cells(struct plan *plan, struct error *err)
 	const uint32_t fewest =
 		plan->settings.until > 0 ? FEWEST_ROUNDS_UNTIL : FEWEST_FOR_INTERVAL;
 
-	if (plan_has_goal(plan) && plan->settings.rounds < fewest)
+	if (plan_adds_rounds(plan) && plan->settings.rounds < fewest)
 		plan->settings.rounds = fewest;
-	if ((plan->settings.until_on == GOAL_STRETCH) && plan->load_count == 1)
+	if ((plan->settings.until_on == UNTIL_STRETCH) && plan->load_count == 1)
 		return fail(err, "--until-on stretch needs a load");
 	add_budget_baselines(plan);
 	for (size_t target = 0; target < plan->target_count; target++)

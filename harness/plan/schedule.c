@@ -102,7 +102,7 @@ static bool is_used(const struct schedule *schedule, const struct plan *plan, si
 	const struct step *made = &schedule->steps[make];
 
 	/* Rounds that are yet to be added may have any cell. */
-	for (size_t i = 0; plan_has_goal(plan) && !made->round && i < plan->cell_count; i++)
+	for (size_t i = 0; plan_adds_rounds(plan) && !made->round && i < plan->cell_count; i++)
 		if (cell_uses(&plan->cells[i], made->target))
 			return true;
 	for (const struct step *step = made; step < schedule->steps + schedule->count; step++) {

@@ -10,7 +10,7 @@
 
 static const char *const cache_methods[] = { "", "remount", "evict", "drop", "warm", NULL };
 static const char *const clocks[] = { "", "real", "virtual", NULL };
-static const char *const goal_figures[] = { "", "ratio", "stretch", NULL };
+static const char *const until_figures[] = { "", "ratio", "stretch", NULL };
 
 static const struct member rows[] = {
 	{ SETTING(rounds, MEMBER_WHOLE), IGNORED_BY_COMPARE, .option = "runs", .letter = 'n',
@@ -18,7 +18,7 @@ static const struct member rows[] = {
 	  .help = "rounds (default 5)" },
 	{ SETTING(until, MEMBER_NUMBER), IGNORED_BY_COMPARE, .option = "until", .argument = "PCT",
 	  .heading = HEADING_HOW, .help = "add rounds until every 95% interval is within PCT" },
-	{ SETTING(until_on, MEMBER_CHOICE), IGNORED_BY_COMPARE, .choices = goal_figures,
+	{ SETTING(until_on, MEMBER_CHOICE), IGNORED_BY_COMPARE, .choices = until_figures,
 	  .option = "until-on", .argument = "WHAT", .heading = HEADING_HOW,
 	  .help = "ratio (default) or stretch" },
 	{ SETTING(threshold, MEMBER_NUMBER), OMIT_NONE | IGNORED_BY_COMPARE, .option = "threshold",

@@ -23,10 +23,10 @@ enum cache_method {
 	CACHE_WARM,
 };
 
-enum goal_figure {
-	GOAL_NONE,
-	GOAL_RATIO,
-	GOAL_STRETCH,
+enum until_figure {
+	UNTIL_NONE,
+	UNTIL_RATIO,
+	UNTIL_STRETCH,
 };
 
 enum clock {
@@ -38,7 +38,7 @@ enum clock {
 struct settings {
 	uint32_t rounds; /* with `until`, the least */
 	double until; /* how far an interval may reach, as a share; NaN for none */
-	enum goal_figure until_on;
+	enum until_figure until_on;
 	double threshold; /* the change that decides a verdict, as a share; NaN for none */
 	const char *on; /* the columns that decide it */
 	const char *goal; /* "COLUMN<VALUE", which a report seeks among the values of --vary */

@@ -102,7 +102,7 @@ HOLDS(is_one_instance,
       line->row->facts->known && line->table->row_count > 1 && !lacks_interval(line) &&
 	      !is_in_memory(line) &&
 	      (line->row->target->kind == TARGET_DIRECTORY || !settings_of(line)->remake))
-HOLDS(misses_goal, cell_misses_goal(line->table, line->cell))
+HOLDS(misses_goal, cell_misses_until(line->table, line->cell))
 HOLDS(is_selection, line->table->hidden_cells)
 HOLDS(has_several_references,
       table_has_several_machines(line->table) &&

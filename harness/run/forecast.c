@@ -79,7 +79,7 @@ static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 			forecast->build_s += kernel_build_guess_s(guest, i ? guest - 1 : NULL);
 		strv_add(cached, guest->image);
 	}
-	forecast->open_ended |= plan_has_goal(plan);
+	forecast->open_ended |= plan_adds_rounds(plan);
 	return seconds + forecast_steps(forecast, plan, &schedule);
 }
 

@@ -68,7 +68,7 @@ char *progress_step_name(const struct progress *progress, const struct step *ste
 	const struct plan *plan = progress->plan;
 	const bool fresh = plan->targets[step->target].kind != TARGET_DIRECTORY;
 	AUTO_FREE char *of =
-		plan_has_goal(plan) ? xstrdup("") : xprintf("/%u", plan->settings.rounds);
+		plan_adds_rounds(plan) ? xstrdup("") : xprintf("/%u", plan->settings.rounds);
 	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
 	AUTO_FREE char *varied = NULL;
 
@@ -142,7 +142,7 @@ static char *time_left(const struct progress *progress)
 		return xstrdup("");
 	if (ns > allowed_ns)
 		return xprintf("; at most %s left", duration_about(allowed_ns).text);
-	return xprintf("; %s %s left", plan_has_goal(progress->plan) ? "at least" : "about",
+	return xprintf("; %s %s left", plan_adds_rounds(progress->plan) ? "at least" : "about",
 		       duration_about(ns).text);
 }
 

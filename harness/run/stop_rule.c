@@ -161,7 +161,7 @@ static void find_needing(const struct stop_rule *rule, bool *needing)
 					      .is_baseline = i == baseline };
 	}
 	cells_needing_rounds(cells, cell_count(plan),
-			     goal_measure(&plan->settings, plan->load_count > 1),
+			     until_measure(&plan->settings, plan->load_count > 1),
 			     plan->settings.until, needing);
 }
 
@@ -226,7 +226,7 @@ bool stop_rule_extend(const struct stop_rule *rule, struct schedule *schedule)
 					comparison_next_look(schedule->rounds);
 	bool any = false;
 
-	if (!plan_has_goal(plan) || schedule->rounds >= rounds)
+	if (!plan_adds_rounds(plan) || schedule->rounds >= rounds)
 		return false;
 	(until ? find_needing : find_undecided)(rule, needing);
 	for (size_t first = 0; first < cell_count(plan); first += plan->cell_count) {

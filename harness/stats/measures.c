@@ -527,11 +527,11 @@ const struct metric *leading_metric(const struct workload_record *job)
 	return NULL;
 }
 
-enum measure goal_measure(const struct settings *settings, bool loaded)
+enum measure until_measure(const struct settings *settings, bool loaded)
 {
 	if (!loaded)
 		return MEASURE_TIME;
-	return settings->until_on == GOAL_STRETCH ? MEASURE_STRETCH : MEASURE_RATIO;
+	return settings->until_on == UNTIL_STRETCH ? MEASURE_STRETCH : MEASURE_RATIO;
 }
 
 /* Whether a cell fails so often that more rounds are no use. */

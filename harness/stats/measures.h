@@ -60,7 +60,7 @@ int measure_sign(size_t measure, const struct metric *metric);
 /* The metric that a job is judged by in place of Time, or NULL. */
 const struct metric *leading_metric(const struct workload_record *job);
 /* The figure that --until otherwise looks at. It is Time only where there is no load. */
-enum measure goal_measure(const struct settings *settings, bool loaded);
+enum measure until_measure(const struct settings *settings, bool loaded);
 /* Sets a flag for each cell whose interval is still wider than `reach`, and may yet narrow. */
 void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,
 			  double reach, bool *needing);

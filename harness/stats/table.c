@@ -321,12 +321,12 @@ bool cell_runs_disagree(const struct cell *cell)
 	       cell->estimates[MEASURE_RATIO].runs_disagree;
 }
 
-bool cell_misses_goal(const struct table *table, const struct cell *cell)
+bool cell_misses_until(const struct table *table, const struct cell *cell)
 {
 	const struct plan_record *plan = &cell->runs[cell->run_count - 1]->header.plan;
 	const bool loaded = plan->load_count > 1;
 	const size_t measure = leading_metric(&plan->job) ? table->blocks[cell->block].measure :
-							    goal_measure(&plan->settings, loaded);
+							    until_measure(&plan->settings, loaded);
 
 	return plan->settings.until > 0 &&
 	       !(loaded && block_is_baseline(&table->blocks[cell->block])) &&

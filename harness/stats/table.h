@@ -208,7 +208,7 @@ const struct sample *cell_first_valid(const struct cell *cell);
 /* Whether the cell's runs differ in Time or Ratio beyond their own noise. */
 bool cell_runs_disagree(const struct cell *cell);
 /* Whether the cell's last run had --until, and its interval is wider than that. */
-bool cell_misses_goal(const struct table *table, const struct cell *cell);
+bool cell_misses_until(const struct table *table, const struct cell *cell);
 struct metric_value cell_metric(const struct cell *cell, const struct metric *metric);
 /* Whether the metric has a mark, and a sample of the cell has earned it. */
 bool cell_earns_mark(const struct cell *cell, const struct metric *metric);
