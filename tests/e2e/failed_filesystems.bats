@@ -30,16 +30,16 @@ FAIL='echo boom >/sys/fs/ext4/$(basename "$(findmnt -no SOURCE -T .)")/trigger_f
 	contains "$(dumpe2fs -h image)" "with errors"
 	equal "$(stat -c %u .. . ./* | sort -u)" 65534
 	cd ../..
-	equal "$(head -1 report)" "* A filesystem failed in 1 sample: ext4 under no_load."
+	equal "$(head -1 report)" "A filesystem failed in 1 sample: ext4 under no_load."
 	for format in text mail markdown html; do
-		contest report --format $format "$PWD/out.jsonl" >shown
+		contest report --details --format $format "$PWD/out.jsonl" >shown
 		text=$(tr -s '\n\\ ' ' ' <shown)
 		contains "${text%%With no load, *}" "A filesystem failed in 1 sample"
 		contains "$text" "See out.failures/sample-1."
 		contains "$text" "no_load --runs 1"
 		lacks "$text" "$WORK"
 	done
-	contains "$(contest report --identities "$PWD/out.jsonl")" "$PWD/out.failures/sample-1."
+	contains "$(contest report --details --identities "$PWD/out.jsonl")" "$PWD/out.failures/sample-1."
 }
 
 # bats test_tags=unhurried

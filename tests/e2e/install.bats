@@ -75,7 +75,7 @@ offers() {
 	local command page
 	page=$(sed -E 's/^ +//' <<<"$OUT")
 	{
-		for command in run report compare history list doctor clean -r; do
+		for command in run report compare ab history list doctor clean -r; do
 			contest "$command" --help |
 				sed -En 's/^Usage: (.*[^ ]) *$/\1/p; s/^  ((-., )?-[^ ]+( [^ a-z][^ ]*)?).*/\1/p'
 		done
@@ -96,7 +96,7 @@ offers() {
 	cp "$WORK/contest" bin
 	cp -r "$TOP/plans" share/contest
 	touch four.ini four.txt
-	equal "$(offers 'contest ')" "clean compare doctor history list report run"
+	equal "$(offers 'contest ')" "ab clean compare doctor history list report run"
 	equal "$(offers 'contest --v')" --version
 	equal "$(offers 'contest run --unt')" "--until --until-on"
 	equal "$(offers 'contest clean -')" "--cache --dry-run --help"
@@ -183,5 +183,6 @@ pretend_release() {
 	contains "$(LISTS='' "${deps[@]}" --print uml)" " '?exact-name(user-mode-linux)'"
 
 	ln -s "$(type -P true)" bin/kmod
+	ln -s "$(type -P true)" bin/git
 	UNOFFERED=user-mode-linux exits 0 "does not offer user-mode-linux" "${deps[@]}" uml
 }

@@ -81,7 +81,7 @@ configured() {
 configured/lib/ linux/ linux/headers linux/include/ linux/include/n.h linux/lib/ linux/lib/a.c linux/lib/b.c"
 	# Kbuild itself has no part in a sample.
 	equal "$(cut -d' ' -f1 calls | sort | xargs)" "lib/a.o lib/b.o prepare tinyconfig"
-	contains "$(contest report out.jsonl)" tree=needed
+	contains "$(contest report --details out.jsonl)" tree=needed
 	contains "$(contest run --dry-run "${SMALL[@]}" xtar_load)" "xtar_load  tree=generated"
 	exits 1 "compiles nothing" measure "${SMALL[@]}" --set kernel.target=empty/
 }

@@ -68,8 +68,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	equal "$(cell no_load runs | xargs) $(samples '.phases | length' | sort -u)" "3 3 25"
 	between 0.9999 1.0001 "$(jq -n --argjson ms "$(jq '.cells[0].unzip_ms' report.json)" \
 		"$(samples 'select(.target == 0 and (.retaken | not)) | .phases.unzip.wall_ns' | sort -n | sed -n 2p) / 1e6 / \$ms")"
-	equal "$(contest report out.jsonl | grep -cE '^ +[0-9]+ [a-z].* [0-9.]+ \(1\.00\)~? +[0-9.]+ \([0-9.]+\)\*?~?$')" 25
-	contains "$(contest report out.jsonl)" "13 create a file of 264K"
+	equal "$(contest report --details out.jsonl | grep -cE '^ +[0-9]+ [a-z].* [0-9.]+ \(1\.00\)~? +[0-9.]+ \([0-9.]+\)\*?~?$')" 25
+	contains "$(contest report --details out.jsonl)" "13 create a file of 264K"
 	contest report --format json --reference "$(jq -r '.cells[1].fs' report.json)" out.jsonl |
 		jq -e '.cells | .[1].zip_ms_ratio == 1 and (.[0].zip_ms_ratio * .[1].zip_ms / .[0].zip_ms - 1 | fabs < 1e-6)'
 	refused 'there is no row "xfs"' --job fileops --reference xfs
@@ -85,7 +85,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 8 8.5 "$(cell no_load copy_small_read_mib)" "$(cell no_load read_small_read_mib)"
 	between 8 9.5 "$(cell no_load copy_small_written_mib)"
 	between 0 0.5 "$(cell no_load read_small_written_mib)"
-	contains "$(contest report out.jsonl | xargs)" "step_cache=evict)"
+	contains "$(contest report --details out.jsonl | xargs -0 | tr -s ' \n' ' ')" "step_cache=evict)"
 	measure "$@" --cache warm
 	contains "$(cell no_load job_params)" "step_cache=warm"
 	between 0 0.5 "$(cell no_load read_small_read_mib)" "$(cell no_load copy_small_written_mib)"

@@ -22,12 +22,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "where the kernel counts no reads, a start or a scan is not said to be warm" {
 	need_strace
 	# Only a kernel with TASK_IO_ACCOUNTING has this file. LeakSanitizer cannot work under strace.
-	for job in "startup --set startup.starts=1" "scan --set scan.size=1M"; do
+	for job in "start startup --set startup.starts=1" "cold scan --set scan.size=1M"; do
 		# shellcheck disable=SC2086
 		ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -o /dev/null -P /proc/self/io \
 			-e inject=access,faccessat,openat:error=ENOENT \
-			contest run -q -n 1 --format json --job $job no_load >report.json
-		equal "$(cell no_load runs) $(cell no_load start_device_pct) $(cell no_load cold_device_pct)" "1 null null"
+			contest run -q -n 1 --format json --job ${job#* } no_load >report.json
+		equal "$(cell no_load runs) $(cell no_load "${job%% *}_device_pct")" "1 null"
 		lacks "$(cell no_load notes)" "not cold"
 	done
 }
@@ -58,7 +58,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "a program that cannot be started from the target is refused, and one that fails is no time" {
 	refused 'there is no program "nowhere"' --job startup --set startup.program=nowhere
 	refused "is a script" --job startup --set startup.program=ldd
-	refused "limit: " --job startup --set startup.limit=soon
+	refused 'startup.limit=soon: "soon" is not a duration' --job startup --set startup.limit=soon
 	exits 1 "false exited with status 1" contest run -n 1 --out failed.jsonl --job startup --set startup.program=false no_load
 	echo 'int f(void) { return 0; }' | cc -shared -fPIC -xc -o libf.so -
 	echo 'int f(void); int main(void) { return f(); }' | cc -xc - -L. -lf -Wl,--disable-new-dtags,-rpath,"$PWD"

@@ -8,9 +8,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 @test "an ordinary user runs the default job under every default load" {
 	echo precious >mine
 	as_user contest run -n 1 --warmup 0.1 --set compile.scale=0.05 "${SMALL_LOADS[@]}" >table 2>progress
-	equal "$(grep -o '^[a-z]*_load' table | xargs)" "no_load ctar_load xtar_load io_load read_load"
+	equal "$(sed -n 's/^\([a-z]*_load\)\( (.*)\)\?:$/\1/p' table | xargs)" "no_load ctar_load xtar_load io_load read_load"
 	equal "$(contest report results)" "$(cat table)"
-	contains "$(cat table)" "quick look"
+	contains "$(contest report --details results)" "quick look"
 	contains "$(cat progress)" "left"
 	lacks "$(cat progress)" $'\r'
 	equal "$(find . -maxdepth 1 | sort | xargs)" ". ./mine ./progress ./results ./table"
