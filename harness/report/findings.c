@@ -310,7 +310,11 @@ static void add_extreme(const struct page *page, const char *job, struct strv *s
 	else if (!loaded && !sentences->count)
 		strv_addf(sentences, "%s %s takes %s %s.", under(group), job,
 			  with_its_unit(found, measure), on(page, found));
-	else if (loaded && line_interval(found, measure).low <= 1)
+	else if (loaded && line_interval(found, measure).high < 1)
+		strv_addf(sentences, "%s %s is faster than with no load: it takes %s as long %s.",
+			  under(group), job, with_its_unit(found, measure), on(page, found));
+	else if (loaded && !(line_interval(found, measure).low > 1) &&
+		 !estimate_is_bound(&found->cell->estimates[measure]))
 		strv_addf(sentences, "The highest Ratio of %s, %s under %s %s, may be noise.", job,
 			  measure_shown(found, measure), group->name, on(page, found));
 	else if (loaded)

@@ -50,6 +50,15 @@ At worst, the job takes 4.00 times as long as with no load: under io_load on btr
 	lacks "$text" "share a letter"
 }
 
+@test "a Ratio below 1, or one without an interval, is not told as a slowdown" {
+	results a
+	jq -c 'if .load == 1 then .wall_ns /= 10 else . end' a >faster
+	contains "$(findings faster)" "Under io_load the job is faster than with no load: it takes 0.40 times as long on btrfs"
+	jq -c 'select((.round // 1) == 1)' a >once
+	contains "$(findings once)" ", may be noise."
+	lacks "$(findings faster) $(findings once)" "At worst"
+}
+
 @test "the short form has the matrix and a job's main table, and --details has the rest" {
 	text=$(prose "$FIXTURES/0.5.0-four-filesystems.jsonl")
 	contains "$text" "Ratio ext3 reiserfs jfs xfs ctar_load 1.26 1.39 1.29 1.24 xtar_load "
