@@ -10,7 +10,7 @@
 #define MOST_RUNS_NAMED 8
 #define MOST_CELLS_TOLD 3
 /* With so many, a mail fits a commit message. */
-#define MOST_ROWS_IN_MAIL 10
+#define MOST_ROWS_IN_MAIL 9
 /* Of the job's Time. Less is within the noise of sampling stacks. */
 #define LEAST_GROWTH_SHARE 0.05
 
@@ -492,36 +492,36 @@ static bool has_row(const struct comparison *comparison, const struct change *ch
 				   (change->measure >= MEASURE_METRICS && !comparison->for_mail));
 }
 
-/* A long mail leaves out the last figures that are the same, but keeps a row of each cell. */
-static void add_table(const struct comparison *comparison, struct section *section)
+/*
+ * A long mail leaves out the last figures that are the same, but keeps a row of each cell. Returns
+ * how many it left out.
+ */
+static size_t add_table(const struct comparison *comparison, struct section *section)
 {
 	struct text_table *table = section_add_table(section, "llrrrrrl", true);
-	size_t room = SIZE_MAX;
+	const bool fits = !comparison->for_mail || comparison->details;
 	size_t left_out = 0;
 
-	if (comparison->for_mail && !comparison->details)
-		room = MOST_ROWS_IN_MAIL - min_u64(comparison->count, MOST_ROWS_IN_MAIL);
 	text_table_add(table, "", "", "Old", "New", "Change", "95% CI", "", "Verdict");
-	for (const struct match *match = comparison->matches;
-	     match < comparison->matches + comparison->count; match++) {
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct match *match = &comparison->matches[i];
 		const char *name = cell_name(comparison, match);
 
-		for (size_t i = 0; i < match->change_count; i++) {
-			if (!has_row(comparison, &match->changes[i]))
+		for (const struct change *change = match->changes;
+		     change < match->changes + match->change_count; change++) {
+			const size_t rows = table->row_count + comparison->count - i - 1;
+
+			if (!has_row(comparison, change))
 				continue;
-			if (!*name && !room && match->changes[i].verdict == VERDICT_SAME) {
+			if (fits || *name || rows <= MOST_ROWS_IN_MAIL ||
+			    change->verdict != VERDICT_SAME)
+				add_row(comparison, match, change, name, table);
+			else
 				left_out++;
-				continue;
-			}
-			room -= !*name && room;
-			add_row(comparison, match, &match->changes[i], name, table);
 			name = "";
 		}
 	}
-	if (left_out)
-		section_add(section, ITEM_PARAGRAPH,
-			    intern_printf("%zu more figure%s the same.", left_out,
-					  left_out > 1 ? "s are" : " is"));
+	return left_out;
 }
 
 static void add_notes(const struct comparison *comparison, const struct side *both,
@@ -573,12 +573,13 @@ struct document document_of_comparison(const struct comparison *comparison)
 	strv_addf(&document.titles, "%s: %s", side_name(comparison->new_side), verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
 	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &findings);
+	add_sides(comparison, &both, chapter);
+	if (add_table(comparison, chapter_add_evident(chapter, "changes", "Changes")))
+		strv_add(&findings, "Figures not shown are the same.");
 	if (comparison->for_mail)
 		strv_add(&document.findings, intern_join(&findings, " "));
 	else
 		strv_extend(&document.findings, &findings);
-	add_sides(comparison, &both, chapter);
-	add_table(comparison, chapter_add_evident(chapter, "changes", "Changes"));
 	add_notes(comparison, &both, chapter);
 	if (comparison->for_mail || comparison->details)
 		add_commands(&(struct report){ .summary = *comparison->new_side->summary,
