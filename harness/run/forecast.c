@@ -125,10 +125,6 @@ char *forecast_text(const struct forecast *forecast)
 			       duration_about(duration_whole_ns(forecast->seconds)).text,
 			       forecast->guessed ? "a rough guess" :
 						   "earlier runs on this machine");
-	if (forecast->build_s > 0)
-		text_replace(&text,
-			     xprintf("%s; building the kernel takes about %s", text,
-				     duration_about(duration_whole_ns(forecast->build_s)).text));
 	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
 		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
 					    forecast->unknown_samples, forecast->samples));
@@ -138,6 +134,10 @@ char *forecast_text(const struct forecast *forecast)
 				     duration_about(duration_whole_ns(forecast->limit_s)).text));
 	else if (forecast->cut_short)
 		text_replace(&text, xprintf("%s; --max-time will cut it short", text));
+	if (forecast->build_s > 0)
+		text_replace(&text,
+			     xprintf("%s; building the kernel takes about %s", text,
+				     duration_about(duration_whole_ns(forecast->build_s)).text));
 	return text;
 }
 
