@@ -29,7 +29,7 @@ static int read_settings(struct plan *plan, const struct request *request, struc
 	if (*settings->during && request->guests.count)
 		return fail(err,
 			    "--during cannot trace a guest, which may write nothing to the host; "
-			    "its stacks are sampled all the same: see --explain");
+			    "its stacks are sampled all the same: see --details");
 	if (settings->until_on && isnan(settings->until))
 		return fail(err, "--until-on needs --until");
 	if (settings->until > 0 && settings->threshold > 0)

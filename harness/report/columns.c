@@ -349,8 +349,8 @@ static const struct column fixed_columns[] = {
 	{ "memory_stall_pct", FROM(figures, memory_stall_pct), .part = "Stalled%",
 	  .label = "Memory", .decimals = 1 },
 	{ "neither_cpu_pct", "CPU time of neither job nor load, and two parts of it",
-	  FROM(figures, neither_cpu_pct), .part = "CPU%", .label = "Neither", .decimals = 1,
-	  .legend = "Neither: CPU time of neither job nor load, among it the Kernel's threads and "
+	  FROM(figures, neither_cpu_pct), .part = "CPU%", .label = "Rest", .decimals = 1,
+	  .legend = "Rest: CPU time of neither job nor load, among it the Kernel's threads and "
 		    "Other processes." },
 	{ "kernel_threads_pct", FROM(figures, kernel_threads_pct), .part = "CPU%",
 	  .label = "Kernel", .decimals = 1 },
