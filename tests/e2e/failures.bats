@@ -17,7 +17,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	exits 1 "killed by signal 9" measure -n 1 --command 'kill -9 $$'
 	equal "$(cell no_load time_s) $(cell no_load ratio)" "null null"
 	equal "$(contest report --format csv out.jsonl | tail -n 1 | cut -d, -f6-11)" "0,,,,,"
-	contest report out.jsonl | grep -E ' 0( +(n/a|-)){5,}  (.*, )?1 failed\b'
+	contest report out.jsonl | grep -E ' 0( +(n/a|-)){2,}  (.*, )?1 failed\b'
+	contest report --details out.jsonl | grep -E ' 0( +(n/a|-)){5,}  (.*, )?1 failed\b'
 }
 
 @test "a load that fails, before the job or during it, voids the sample" {

@@ -44,7 +44,7 @@ host_files() {
 	equal "$(cell no_load disk | xargs)" "host host host host host"
 	# The guest is told of no steal time, so its host counts that of the CPU that it is pinned to.
 	equal "$(jq '.cells[0].steal_pct | type' report.json)" '"number"'
-	contains "$(contest report out.jsonl)" "User-Mode Linux: it has one CPU"
+	contains "$(contest report --details out.jsonl)" "User-Mode Linux: it has one CPU"
 	equal "$(ls -A)" $'attempts\nhost\nout.jsonl\nreport.json'
 	equal "$(host_files)" "$HOST_FILES"
 	[ ! -e /tmp/attempted ]
@@ -62,7 +62,7 @@ host_files() {
 	equal "$(cell read_load load_params) $(cell read_load unreached)" "size=64M, sync=none 0"
 	equal "$(samples 'select(.job_facts) | .facts.device + " " + .job_facts.device' | uniq)" "vda vdb"
 	equal "$(cell no_load runs other-disk) $(samples .kernel_log | sort -u)" "1 null"
-	contains "$(contest report out.jsonl)" "; job on other-disk):"
+	contains "$(contest report --details out.jsonl)" "; job on other-disk):"
 	contains "$(contest report --format mail out.jsonl)" $'contest: command on jfs\n'
 	html=$(contest report --format html out.jsonl)
 	contains "$html" "command on jfs</"

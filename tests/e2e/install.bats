@@ -102,7 +102,7 @@ offers() {
 	equal "$(offers 'contest clean -')" "--cache --dry-run --help"
 	equal "$(offers 'contest run --wipe io')" "io_load io_other"
 	equal "$(offers 'contest -k name -r xt')" xtar_load
-	equal "$(offers 'contest run --job c')" "command compile"
+	equal "$(offers 'contest run --job c')" "command commit compile"
 	equal "$(offers 'contest run --job=k')" kernel
 	equal "$(offers 'contest run --fs xfs,re')" xfs,reiserfs
 	equal "$(offers 'contest run --mkfs=b')" btrfs=

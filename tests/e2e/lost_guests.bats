@@ -33,7 +33,7 @@ child_of() {
 	contains "$(cat errors)" "Kernel panic - not syncing: sysrq"
 	equal "$(samples '"\(.status) \(.kernel_log // "none" | split("\n")[0])"' | xargs)" \
 		"ok none ok WARNING: CPU: 0 at fs/test.c failed BUG: the cause ok none"
-	contains "$(contest report out.jsonl)" "2 with a kernel warning"
+	contains "$(contest report --details out.jsonl)" "2 with a kernel warning"
 	for format in text mail markdown html; do
 		contest report --format $format out.jsonl | grep -E '(^ *|\| |<pre>)BUG: the cause'
 	done
