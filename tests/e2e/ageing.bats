@@ -27,7 +27,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		equal "$(jq -c 'map(.varied), .[0].words == .[1].words, .[0].following_pct > .[1].following_pct + 5,
 			.[0].free_extent_kib > 2 * .[1].free_extent_kib' <<<"$figures" | xargs)" "[fs.age=0,fs.age=2] true true true"
 	done
-	contains "$(contest report out.jsonl | tr -s ' ')" "Layout Extents/file Following% Free/KiB"
+	contains "$(contest report --details out.jsonl | tr -s ' ')" "Layout Extents/file Following% Free/KiB"
 }
 
 @test "what cannot be aged is refused before anything is touched" {
