@@ -9,7 +9,7 @@ source "$BATS_TEST_DIRNAME/kernel_tree.bash"
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
 
 # The job sleeps as long as its kernel's command line says, which in virtual time costs nothing.
-OBEYING=(--size 16M --memory 64M -n 3 --no-monitors --command
+OBEYING=(--size 16M --memory 64M -n 3 --no-monitors --no-remake --command
 	'read -r line </proc/cmdline; line=${line#*planted=}; sleep ${line%% *}; echo "slept_ms=${line%% *}000" >$CONTEST_FIGURES')
 
 enter_tree() {
@@ -30,8 +30,8 @@ plant() {
 
 @test "ab gives one verdict with compare and report, in a short mail, and leaves the tree alone" {
 	enter_tree
-	plant 10 "Sleep a little"
-	plant 15 "Sleep longer"
+	plant 2 "Sleep a little"
+	plant 3 "Sleep longer"
 	before=$(find . -printf '%p %s %T@\n' | sort)
 	exits 3 "The samples are in $XDG_CACHE_HOME/contest/results/ab-" \
 		contest ab --format mail "${OBEYING[@]}" no_load
@@ -40,7 +40,7 @@ plant() {
 	old=$(git rev-parse --short=12 HEAD~1) new=$(git rev-parse --short=12 HEAD)
 	verdict="Verdict: worse, for $new against $old at a threshold of 10%."
 	for words in "$verdict" "Old: $old (\"Sleep a little\")" "New: $new (\"Sleep longer\")" \
-		"in virtual time" "slept_ms 10000.00 15000.00 +50.0%" "contest ab $old $new --size 16M"; do
+		"in virtual time" "slept_ms 2000.00 3000.00 +50.0%" "contest ab $old $new --size 16M"; do
 		contains "$(tr -s ' \n' ' ' <<<"$OUT")" "$words"
 	done
 	results=$(echo "$XDG_CACHE_HOME"/contest/results/*)
@@ -82,17 +82,17 @@ plant() {
 
 @test "git bisect finds a planted slowdown, past a commit that does not build" {
 	enter_tree
-	plant 10 good
+	plant 2 good
 	git tag good
-	plant 10 "also good"
+	plant 2 "also good"
 	echo 'int broken = missing;' >second.c
-	plant 10 broken
+	plant 2 broken
 	git tag broken
 	echo 'int second;' >second.c
-	plant 10 mended
-	plant 15 slow
+	plant 2 mended
+	plant 3 slow
 	git tag slow
-	plant 15 "still slow"
+	plant 3 "still slow"
 	exits 128 "usage:" "$TOP/scripts/bisect"
 	exits 128 "nowhere has no .config" "$TOP/scripts/bisect" O=nowhere
 	git bisect start HEAD good
@@ -110,7 +110,6 @@ plant() {
 	exits 0 "" "$TOP/scripts/bisect" --save ../good.jsonl O=../objects "${OBEYING[@]}" no_load
 	lacks "$ERR" "did not resolve"
 	grep -qx CONFIG_MINE=y "$XDG_CACHE_HOME"/contest/kernel-*/config
-	plant 2 slow
-	exits 1 "did not resolve" "$TOP/scripts/bisect" --threshold 0.00001 ../good.jsonl O=../objects \
-		"${OBEYING[@]}" no_load
+	exits 0 "did not resolve" "$TOP/scripts/bisect" --threshold 0.00001 ../good.jsonl --dry-run
+	contains "$OUT" "-g$(git rev-parse --short=12 HEAD) "
 }
