@@ -66,7 +66,7 @@ host_files() {
 	contains "$(contest report --format mail out.jsonl)" $'contest: command on jfs\n'
 	html=$(contest report --format html out.jsonl)
 	contains "$html" "command on jfs</"
-	lacks "$(sed -n '/class=heat/,/<.table>/p' <<<"$html")" "row>other-disk"
+	lacks "$(sed -n '/class="heat/,/<.table>/p' <<<"$html")" "row>other-disk"
 }
 
 @test "mem_load is bounded by a guest's memory, or by a delegated cgroup v2, and can use swap" {

@@ -41,7 +41,8 @@ all_is_well() {
 	for file in *.jsonl results/*.jsonl; do
 		[ -e "$file" ] || continue
 		whole=$(jq -Rn '[inputs | fromjson? | select(.record == "sample" and (.retaken and .disturbed | not))] | length' "$file")
-		equal "$(contest report --format json "$file" 2>/dev/null |
+		# A file that was cut before its first sample is refused, and counts as 0.
+		equal "$(command contest report --format json "$file" 2>/dev/null |
 			jq -s '[.[].cells[] | .runs + .failed] | add // 0')" "$whole" || return
 	done
 	"$@" contest run -q -n 1 --command true --out next --format csv >/dev/null && rm next

@@ -20,7 +20,7 @@ hidden() {
 		hidden "$change" -n 1 --command 'spin 0.1'
 		equal "$(header '.kernels[0].accounting')" "process tree"
 		between 0.08e9 0.15e9 "$(samples .job_cpu_ns)"
-		contains "$(contest report out.jsonl)" "process tree"
+		contains "$(contest report --details out.jsonl)" "process tree"
 	done
 }
 
