@@ -104,6 +104,15 @@ const char *kconfig_read_given(const struct engine *engine, const char *path, st
 	return NULL;
 }
 
+/* Some stable releases, such as 6.12.122, do not link with NET and without INET. */
+static bool needs_inet(const char *source_directory)
+{
+	AUTO_FREE char *header = file_text("%s/include/net/request_sock.h", source_directory);
+
+	return header && strstr(header, "\nvoid __reqsk_free(") &&
+	       file_exists("%s/net/core/request_sock.c", source_directory);
+}
+
 /* A later line overrides an earlier one. No modules are built, so what contest uses is built in. */
 char *kconfig_text(const struct guest_kernel *kernel, const char *source_directory)
 {
@@ -122,6 +131,8 @@ char *kconfig_text(const struct guest_kernel *kernel, const char *source_directo
 	strv_split(&lines, kernel->given_config, "\n");
 	if (source_directory && kconfig_is_whole(kernel))
 		config_clear_missing(&lines, source_directory, &cleared);
+	if (source_directory && needs_inet(source_directory))
+		strv_add(&needed, "INET");
 	strv_sort(&needed);
 	for (size_t i = 0; i < needed.count; i++)
 		strv_addf(&lines, "CONFIG_%s=y", needed.items[i]);
