@@ -14,7 +14,7 @@
 #define MOST_QUOTED 100
 #define LARGEST_FIGURE 1e18
 /* Above the descriptors that a shell script redirects, or that its shell moves out of the way. */
-#define LOWEST_FD 100
+#define LOWEST_FD 20
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
 int reported_open(struct error *err)
