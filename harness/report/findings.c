@@ -105,6 +105,18 @@ static bool starts_variant(const struct group *group, const struct line *line)
 	return true;
 }
 
+/* A row with a slower baseline has a lower Ratio, though its job finishes no sooner. */
+static bool is_from_baseline(const struct ranking *ranking)
+{
+	const struct line *best = ranking->best;
+	const enum outcome times =
+		difference_of(best->table, best->cell, ranking->worst->cell, MEASURE_TIME).outcome;
+
+	return ranking->measure == MEASURE_RATIO &&
+	       (times == OUTCOME_SAME ||
+		(times == OUTCOME_UNSETTLED && !is_better(best, ranking->worst, MEASURE_TIME)));
+}
+
 /*
  * By the job's leading figure, or else by Time. Where that shows no gap, as between separate runs,
  * Ratio still may.
@@ -121,7 +133,7 @@ static struct ranking widest_in_group(const struct page *page, const struct grou
 
 			if (starts_variant(group, &group->lines[k]))
 				ranking = ranking_of(page, group, &group->lines[k], measures[i]);
-			if (ranking.gap > widest.gap)
+			if (ranking.gap > widest.gap && !is_from_baseline(&ranking))
 				widest = ranking;
 		}
 	}

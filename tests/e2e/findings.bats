@@ -50,6 +50,13 @@ At worst, the job takes 4.00 times as long as with no load: under io_load on btr
 	lacks "$text" "share a letter"
 }
 
+@test "a row whose job finishes no sooner is not praised for its slower baseline" {
+	results a
+	jq -c 'if .wall_ns then .wall_ns = 1e7 * (998 + (.round + .target) % 5) * (if .load == 1 then 8 else 1 + .target end) else . end' a >slow-baseline
+	contains "$(findings slow-baseline)" "With no load the job finishes first on ext4"
+	lacks "$(findings slow-baseline)" "is slowed"
+}
+
 @test "a Ratio below 1, or one without an interval, is not told as a slowdown" {
 	results a
 	jq -c 'if .load == 1 then .wall_ns /= 10 else . end' a >faster
