@@ -17,7 +17,10 @@ pages() {
 make_named_files() {
 	local fixtures=$TOP/tests/fixtures name
 	make_kernel_tree linux
-	commit_all linux "Change nothing"
+	git -C linux tag BASE
+	echo 'int third;' >linux/third.c
+	commit_all linux "Add a file"
+	git -C linux tag NEW
 	mkdir -p results srv/bench project linux/arch/x86/boot linux/include/config
 	ln -s ../../results srv/bench
 	# contest looks for the shipped plans beside its own directory.
@@ -58,7 +61,10 @@ try_command() {
 	# Merely to count the files in Linux's tarball takes ten seconds.
 	*"--plan scan"*) words+=(--set scan.tree=linux) ;;
 	*"--plan worth-posting"*) words+=(--set kernel.source=linux) ;;
-	"contest ab"*) directory=linux ;;
+	"contest ab"*)
+		directory=linux
+		[[ ! $1 =~ ^contest\ ab(\ [0-9a-f]{12}){2} ]] || words=("${words[@]::3}" BASE NEW "${words[@]:5}")
+		;;
 	esac
 	env -C $directory HOME="$PWD" "${words[@]}" </dev/null
 }

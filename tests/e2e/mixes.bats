@@ -21,7 +21,7 @@ holds() {
 	holds '(.wall_ns / 1e9 + 0.2) as $s | .load_parts | all(.cap_used < .cap * $s) and .[1].cap_used < .[1].cap / 2'
 	holds '.load_parts[0] | .passes * 1048576 / .written_bytes | . > 0.95 and . < 1.05'
 	equal "$(cell io_load+read_load+meta_load loads)" null
-	contest report out.jsonl | tr -s ' ' >text
+	contest report --details out.jsonl | tr -s ' ' >text
 	grep -E ' read_load [0-9.]+ [0-9.]+ [0-9.]+ 0$' text
 	contains "$(cell io_load+read_load+meta_load notes)" "below its cap"
 	equal "$(find .contest-kept-io_load -path '*/last/file' | wc -l)" 3

@@ -47,7 +47,7 @@ agrees() {
 	build_spin
 	measure -n 1 --cpus 1 --fairness --command 'spin 0.7' --load-command 'spin 0.1'
 	between 40 62 "$(cell command_load kept_pct)"
-	contains "$(contest report out.jsonl)" "Kept%"
+	contains "$(contest report --details out.jsonl)" "Kept%"
 	between 0.55 0.95 "$(cell command_load waiting_s)"
 	between -0.05 0.05 "$(cell command_load cpu_growth_s)"
 	agrees "$(cell command_load wakeup_p50_ms)" '.monitors.wakeup_p50_ns / 1e6'

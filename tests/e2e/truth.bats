@@ -111,7 +111,7 @@ known_answers() {
 		--set read_load.size=4M --set read_load.sync=none
 	equal "$(cell read_load unreached)" 1
 	contains "$(contest report out.jsonl)" "1 did not reach the device"
-	contains "$(contest report out.jsonl)" "read_load (size=4M, sync=none; warmup 0.5s):"
+	contains "$(contest report --details out.jsonl)" "read_load (size=4M, sync=none; warmup 0.5s):"
 }
 
 @test "every cache method but warm makes the job read from the device" {
