@@ -298,6 +298,32 @@ struct candidates {
 	int64_t next_arrival_ns;
 };
 
+static void add_candidate(const struct disk_model *model, struct disk_state *state,
+			  struct candidates *found, struct drive_request *request, int64_t now_ns)
+{
+	const bool writes = request->operation == DISK_WRITE;
+	const struct extent extent = extent_of(model, request);
+	const int64_t start = writes ? extent.start : first_unread(model, state, extent);
+
+	if (writes && request->length_bytes <= model->cache_bytes) {
+		if (!found->blocked && has_room(model, state, extent))
+			found->ready = request;
+		else if (!found->blocked)
+			found->blocked = request;
+	} else if (start == extent.end) {
+		found->ready = request;
+	} else if (state->head_free_ns <= now_ns) {
+		const int64_t time_ns = reached_ns(model, state, start, writes);
+
+		if (!found->oldest)
+			found->oldest = request;
+		if (time_ns < found->nearest_ns) {
+			found->nearest = request;
+			found->nearest_ns = time_ns;
+		}
+	}
+}
+
 static struct candidates find_candidates(const struct disk_model *model, struct disk_state *state,
 					 const GQueue *waiting, int64_t now_ns)
 {
@@ -305,9 +331,6 @@ static struct candidates find_candidates(const struct disk_model *model, struct 
 
 	for (const GList *link = waiting->head; link && !found.ready; link = link->next) {
 		struct drive_request *request = link->data;
-		const bool writes = request->operation == DISK_WRITE;
-		const struct extent extent = extent_of(model, request);
-		const int64_t start = writes ? extent.start : first_unread(model, state, extent);
 
 		if (request->arrival_ns > now_ns) {
 			found.next_arrival_ns = request->arrival_ns;
@@ -317,23 +340,7 @@ static struct candidates find_candidates(const struct disk_model *model, struct 
 			found.ready = link->prev ? NULL : request;
 			break;
 		}
-		if (writes && request->length_bytes <= model->cache_bytes) {
-			if (!found.blocked && has_room(model, state, extent))
-				found.ready = request;
-			else if (!found.blocked)
-				found.blocked = request;
-		} else if (start == extent.end) {
-			found.ready = request;
-		} else if (state->head_free_ns <= now_ns) {
-			const int64_t time_ns = reached_ns(model, state, start, writes);
-
-			if (!found.oldest)
-				found.oldest = request;
-			if (time_ns < found.nearest_ns) {
-				found.nearest = request;
-				found.nearest_ns = time_ns;
-			}
-		}
+		add_candidate(model, state, &found, request, now_ns);
 	}
 	return found;
 }
