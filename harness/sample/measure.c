@@ -48,6 +48,7 @@ static int job_work(const void *arg, struct shared *shared)
 	struct rusage usage = { 0 };
 	int result;
 
+	shared->phases.released_cpu_ns = own_cpu_ns();
 	shared->phases.start_ns = now_ns();
 	if (run->alone_ns) {
 		sleep_ns(run->alone_ns);
@@ -149,6 +150,19 @@ static int64_t max_rss_kib(const struct shared *job)
 	return peak_kib > job->phases.inherited_rss_kib + RSS_SLACK_KIB ? peak_kib : UNKNOWN;
 }
 
+/* The work before the exec is contest's, and is not in the job's Time. It is mostly system calls.
+ */
+static void leave_out_setup(const struct job_phases *phases, struct cpu_time *cpu)
+{
+	const int64_t setup_ns = phases->exec_cpu_ns - phases->released_cpu_ns;
+
+	if (setup_ns <= 0 || cpu->total_ns <= setup_ns)
+		return;
+	cpu->total_ns -= setup_ns;
+	if (cpu->system_ns > 0)
+		cpu->system_ns -= min_i64(setup_ns, cpu->system_ns);
+}
+
 static void record(const struct timed_run *timed, const struct reading *before,
 		   const struct reading *after, struct sample *sample)
 {
@@ -163,6 +177,7 @@ static void record(const struct timed_run *timed, const struct reading *before,
 		sample->load_cpu =
 			cpu_change(&before->group_cpu[ROLE_LOAD], &after->group_cpu[ROLE_LOAD]);
 	}
+	leave_out_setup(&timed->job.shared->phases, &sample->job_cpu);
 	sample->monitors[MONITOR_MAX_RSS] = max_rss_kib(timed->job.shared);
 	sample->job_faults = job.faults;
 	sample->load_faults = load.faults;

@@ -33,6 +33,8 @@ struct job_phases {
 	dev_t device;
 	bool reads_unknown;
 	int64_t start_ns; /* of the Time of a job without phases, which may move it later */
+	int64_t released_cpu_ns; /* of the job's process, when the harness let it go */
+	int64_t exec_cpu_ns; /* the same at its exec, where its Time starts; 0 without one */
 	int64_t inherited_rss_kib; /* the peak memory of the job's process as a fork of contest */
 	bool opened;
 	_Atomic int64_t ended_ns; /* the time of the phases that have ended */

@@ -86,6 +86,8 @@ static _Noreturn void exec_without_memory(char *path, const struct invocation *c
 	kernel(SYS_write, peak_fd, RESET_PEAK, sizeof(RESET_PEAK) - 1);
 	kernel(SYS_getrusage, (long)RUSAGE_SELF, &usage);
 	phases->inherited_rss_kib = usage.ru_maxrss;
+	kernel(SYS_clock_gettime, (long)CLOCK_PROCESS_CPUTIME_ID, now);
+	phases->exec_cpu_ns = now[0] * NS_PER_S + now[1];
 	kernel(SYS_clock_gettime, (long)CLOCK_MONOTONIC, now);
 	phases->start_ns = now[0] * NS_PER_S + now[1];
 	kernel(SYS_execve, program, args, env);

@@ -18,6 +18,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between 0 14 $(cell io_load load_rate)
 }
 
+@test "the CPU time of the shortest job leaves out contest's work before its exec" {
+	need_uml
+	measure -n 3 "${VIRTUAL_GUEST[@]}" --fs ext4 --size 32M --command true
+	between 30 100 "$(cell no_load cpu_pct)"
+}
+
 @test "the job waits until a writer with the lowest cap has reached the disk, and meets it there" {
 	need_uml
 	measure -n 1 "${VIRTUAL_GUEST[@]}" --fs ext4 --size 64M --command 'sleep 0.8' io_load \
