@@ -169,7 +169,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	}
 	equal "$(steps postmark) $(steps fileops.ini) $(steps scan --set scan.tree=linux)" "60 20 20"
 	exits 2 "the plans that are shipped are " bin/contest run --plan typo
-	equal "$(sed 's/.* shipped are //; s/,\| and//g' <<<"$ERR")" "$(basename -s .ini share/contest/plans/*.ini | LC_ALL=C sort | xargs)"
+	equal "$(sed 's/.* shipped are //; s/,\| and//g' <<<"$ERR")" "$(basename -s .ini share/contest/plans/* | LC_ALL=C sort | xargs)"
 	need_kernel_tools
 	equal "$(steps worth-posting --set kernel.source=linux)" 75
 	need_uml
