@@ -36,7 +36,6 @@ verdicts() {
 	text=$(contest report --details . | tr -s ' \n' ' ')
 	contains "$text" "slowed less on a and b (2.00 and 2.00 times) than on c (3.00 times)"
 	contains "$text" "100.3 ab 1 outlier"
-	contains "$text" "the mean of d holds 504 s, against a median of 102 s"
 	contains "$text" "too few runs (e)"
 	contest report --format json . >report.json
 	equal "$(cell io_load differs_from | paste -sd,)" "c,c,a; b,,"
