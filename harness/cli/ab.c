@@ -13,7 +13,6 @@
 #include "harness/target/fstype.h"
 #include "lib/fs/file.h"
 #include "lib/util/intern.h"
-#include "lib/util/program.h"
 #include "loads/loads.h"
 
 #define WORKING_TREE "."
@@ -133,6 +132,15 @@ static const char *revision_of(const struct kernel_source *source)
 	return source->change_count ? WORKING_TREE : commit_of(source);
 }
 
+/* An untracked file alone, such as a reproducer, is no patch: nothing would compile it. */
+static bool has_tracked_changes(const struct kernel_source *source)
+{
+	for (size_t i = 0; i < source->change_count; i++)
+		if (!source->changes[i].untracked)
+			return true;
+	return false;
+}
+
 static int choose_sources(struct ab *ab, struct error *err)
 {
 	const char *base = take_revision(ab);
@@ -143,6 +151,8 @@ static int choose_sources(struct ab *ab, struct error *err)
 	ab->sources[1] = source_at(new ? new : WORKING_TREE, err);
 	if (!ab->sources[1])
 		return -1;
+	if (!new && !has_tracked_changes(ab->sources[1]))
+		ab->sources[1] = source_at("HEAD", err);
 	ab->sources[0] = source_at(base				? base :
 				   ab->sources[1]->change_count ? "HEAD" :
 								  "HEAD~1",
@@ -184,16 +194,18 @@ static void use_touched(struct ab *ab, const char *option, const char *value, co
 	strv_add(&ab->command_line, value);
 }
 
-static void follow_diff(struct ab *ab)
+static int follow_diff(struct ab *ab, struct error *err)
 {
-	AUTO_FREE char *diff =
-		program_output("git", "diff-tree", "-r", "--name-only", commit_of(ab->sources[0]),
-			       commit_of(ab->sources[1]), NULL);
+	AUTO_FREE char *diff = ask_git(
+		".", intern_printf("diff-tree -r --name-only %s", commit_of(ab->sources[0])),
+		commit_of(ab->sources[1]), err);
 	AUTO_STRV struct strv paths = { 0 };
 	AUTO_STRV struct strv filesystems = { 0 };
 	AUTO_STRV struct strv schedulers = { 0 };
 
-	strv_split(&paths, diff ? diff : "", "\n");
+	if (!diff)
+		return -1;
+	strv_split(&paths, diff, "\n");
 	for (size_t side = 0; side < COUNT_OF(ab->sources); side++)
 		for (size_t i = 0; i < ab->sources[side]->change_count; i++)
 			strv_add(&paths, ab->sources[side]->changes[i].path);
@@ -201,10 +213,14 @@ static void follow_diff(struct ab *ab)
 		add_subsystem(paths.items[i], &filesystems, &schedulers);
 	if (filesystems.count == 1 && !value_of(ab, "fs"))
 		use_touched(ab, "fs", text_intern(filesystems.items[0]), filesystems.items[0]);
+	if (filesystems.count > 1 && !value_of(ab, "fs"))
+		notice("the diff touches %s; give --fs to measure those",
+		       intern_prose(&filesystems));
 	if (schedulers.count == 1 && !is_given(ab, "set", "queue.scheduler") &&
 	    !is_given(ab, "vary", "queue.scheduler"))
 		use_touched(ab, "set", intern_printf("queue.scheduler=%s", schedulers.items[0]),
 			    schedulers.items[0]);
+	return 0;
 }
 
 static void record_command(struct ab *ab)
@@ -256,14 +272,17 @@ static int give_places(struct ab *ab, struct error *err)
 	return 0;
 }
 
-static void give_shipped_plan(struct ab *ab)
+static int give_shipped_plan(struct ab *ab, struct error *err)
 {
 	/* All steps of a bisection must measure the same thing, whatever their diffs. */
 	if (ab->bisect)
 		give_default(ab, "max-time", "10m");
-	else
-		follow_diff(ab);
+	else if (follow_diff(ab, err))
+		return -1;
 	give(ab, "plan", "ab");
+	/* The plan's memory is enough only for User-Mode Linux. */
+	if (!text_starts(value_of(ab, "guest"), "uml"))
+		give_default(ab, "memory", "256M");
 	/* The plan's options for mkfs are ext4's, and would be refused without that. */
 	if (value_of(ab, "fs") && !value_of(ab, "mkfs") && !is_given(ab, "fs", "ext4"))
 		give(ab, "without", "mkfs");
@@ -271,6 +290,7 @@ static void give_shipped_plan(struct ab *ab)
 	if (value_of(ab, "job") || value_of(ab, "command"))
 		give_default(ab, "section",
 			     text_names(value_of(ab, "job") ?: "", "scan") ? "scan" : "compile");
+	return 0;
 }
 
 /* The caller frees the experiments, which say what the options and the plan come to. */
@@ -281,12 +301,11 @@ static int prepare(struct ab *ab, struct experiments *experiments, struct error 
 	record_command(ab);
 	if (give_guests(ab, err) || give_places(ab, err))
 		return -1;
-	if (!value_of(ab, "plan"))
-		give_shipped_plan(ab);
+	if (!value_of(ab, "plan") && give_shipped_plan(ab, err))
+		return -1;
 	if (experiments_make(experiments, &ab->given, "", err))
 		return -1;
-	if (!choices_find(&experiments->items->choices, row_of("threshold")) &&
-	    !choices_find(&experiments->items->choices, row_of("until")))
+	if (!choices_find(&experiments->items->choices, row_of("threshold")))
 		give(ab, "threshold", "10%");
 	return format_for_comparison(experiments->items->args.report.format, err) ? 0 : -1;
 }
@@ -310,13 +329,12 @@ static enum status run_and_compare(struct ab *ab)
 	if (!file_exists("%s", args->out))
 		return failed;
 	strv_add(&paths, args->out);
-	compared = compare_carry_out(
-		&(struct compare_request){ .threshold = value_of(ab, "until") ? "10%" : NULL,
-					   .format = args->report.format,
-					   .details = args->report.details,
-					   .identities = args->report.identities,
-					   .bisect = ab->bisect,
-					   .paths = paths });
+	compared =
+		compare_carry_out(&(struct compare_request){ .format = args->report.format,
+							     .details = args->report.details,
+							     .identities = args->report.identities,
+							     .bisect = ab->bisect,
+							     .paths = paths });
 	return ran && (compared == STATUS_DONE || compared == STATUS_REFUSED) ? failed : compared;
 }
 

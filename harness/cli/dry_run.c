@@ -56,7 +56,7 @@ static void print_workloads(const struct plan *plan, FILE *out)
 		settings_clock_text(&plan->settings));
 	if (plan->settings.parallel > 1)
 		fprintf(out, "  %u guests side by side\n", plan->settings.parallel);
-	if (plan->settings.threshold > 0)
+	if (plan->settings.threshold > 0 && isnan(plan->settings.until))
 		fputs("  then more, until the verdict is clear\n", out);
 	if (plan->settings.until > 0)
 		fprintf(out, "  then more, until the intervals are within %g%%\n",

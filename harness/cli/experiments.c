@@ -17,8 +17,8 @@ static const struct {
 	{ "device", "size disk wipe no-remake" },
 	{ "remake", "no-remake" },
 	{ "no-remake", "remake" },
-	{ "until", "once threshold" },
-	{ "threshold", "once until" },
+	{ "until", "once" },
+	{ "threshold", "once" },
 	{ "job", "command" },
 	{ "command", "job" },
 };

@@ -76,6 +76,7 @@ int kernel_build_plan(struct guest_kernel *kernel, struct error *err)
 	static const char *const tools[] = { "make", "gcc", "flex", "bison", "bc" };
 	AUTO_FREE char *cache = cache_directory();
 	AUTO_FREE char *compiler = program_ask("gcc", "--version", NULL);
+	AUTO_FREE char *linker = program_ask("ld", "--version", NULL);
 	AUTO_FREE char *config = kconfig_text(kernel, NULL);
 	uint64_t digest = digest_text(kernel->source->digest, kernel->engine->make_args);
 
@@ -87,6 +88,7 @@ int kernel_build_plan(struct guest_kernel *kernel, struct error *err)
 			    "XDG_CACHE_HOME to another directory",
 			    cache);
 	digest = digest_text(digest_text(digest, config), compiler ? compiler : "");
+	digest = digest_text(digest, linker ? linker : "");
 	kernel->image = intern_printf("%s/%s", cache_path(CACHE_KERNEL, digest),
 				      basename(kernel->engine->built_image));
 	for (size_t i = 0; i < COUNT_OF(tools); i++)

@@ -18,7 +18,7 @@
 
 #define TARBALL_PATTERN "*.@(tar|tar.*|tgz|txz|tbz2)"
 /* Other untracked files, such as results and disk images, are no part of the source. */
-#define UNTRACKED_SOURCE "?(*/)@(*.[chS]|*.rs|Makefile*|Kbuild*|Kconfig*)"
+#define UNTRACKED_SOURCE "?(*/)@(*.[chS]|*.rs|*.tbl|*.lds|*.inc|Makefile*|Kbuild*|Kconfig*)"
 #define UNTRACKED_OUTPUT "?(*/)@(" SCRATCH_PREFIX "*|include/generated|include/config)/*"
 #define MOST_CHANGES 10000
 #define MOST_CHANGED_BYTES (256 * MIB)
@@ -43,8 +43,7 @@ static void become_owner(void *arg)
 		_exit(127);
 }
 
-/* What "git WORDS [LAST]" prints in the user's tree, which it does not write to; or NULL. */
-static char *ask_git(const char *tree, const char *words, const char *last, struct error *err)
+char *ask_git(const char *tree, const char *words, const char *last, struct error *err)
 {
 	AUTO_STRV struct strv args = { 0 };
 	AUTO_FREE char *complaint = NULL;
@@ -123,6 +122,7 @@ static int add_changes(struct kernel_source *source, const char *tree, struct er
 			continue;
 		if (add_change(source, top, path, &bytes, err))
 			return -1;
+		source->changes[source->change_count - 1].untracked = *entry == '?';
 	}
 	return list ? 0 : -1;
 }

@@ -6,6 +6,7 @@
 /* A file of the working tree that differs from HEAD, as it was when the plan was made. */
 struct changed_file {
 	const char *path;
+	bool untracked;
 	uint32_t mode; /* 0 if it is deleted */
 	char *bytes; /* of a symbolic link, its target */
 	size_t size;
@@ -25,6 +26,8 @@ struct kernel_source {
 	size_t change_count;
 };
 
+/* What "git WORDS [LAST]" prints in the user's tree, which it does not write to; or NULL. */
+char *ask_git(const char *tree, const char *words, const char *last, struct error *err);
 /* Whether the text is TREE@REV or names a tarball, and so is no path of a built kernel. */
 bool kernel_source_is_meant(const char *text);
 /* Only reads. The result lasts as long as the program, and the same text gives the same result. */

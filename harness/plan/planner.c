@@ -32,8 +32,6 @@ static int read_settings(struct plan *plan, const struct request *request, struc
 			    "its stacks are sampled all the same: see --details");
 	if (settings->until_on && isnan(settings->until))
 		return fail(err, "--until-on needs --until");
-	if (settings->until > 0 && settings->threshold > 0)
-		return fail(err, "--until and --threshold both say when to stop; give one");
 	if ((settings->threshold > 0 || *settings->on) && request->guests.count < 2)
 		return fail(err, "--%s needs several guests to compare",
 			    *settings->on ? "on" : "threshold");

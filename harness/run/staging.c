@@ -262,11 +262,35 @@ static int build_kernel(struct staging *staging, struct plan *plan,
 	return 0;
 }
 
+/* A verdict of "same" says nothing of a change to code that the configuration leaves out. */
+static void note_identical_kernels(const struct staging *staging, struct plan *plan)
+{
+	const struct guest_kernel *first = plan->guests;
+
+	for (size_t i = 1; i < plan->guest_count && first->source; i++) {
+		const struct guest_kernel *other = &plan->guests[i];
+		uint64_t digests[2] = { DIGEST_START, DIGEST_START };
+		struct error ignored;
+
+		if (!other->source || other->source->digest == first->source->digest ||
+		    digest_file(&digests[0], AT_FDCWD, first->image, &ignored) ||
+		    digest_file(&digests[1], AT_FDCWD, other->image, &ignored) ||
+		    digests[0] != digests[1])
+			continue;
+		strv_addf(&plan->notes,
+			  "%s builds the same binary as %s, so no changed code ran; --fs or "
+			  "--guest-config builds more.",
+			  other->source->name, first->source->name);
+		progress_warn(staging->progress, "%s", plan->notes.items[plan->notes.count - 1]);
+	}
+}
+
 int staging_open(struct staging *staging, struct plan *plan, struct error *err)
 {
 	for (size_t i = 0; i < plan->guest_count; i++)
 		if (plan->guests[i].source && build_kernel(staging, plan, &plan->guests[i], err))
 			return -1;
+	note_identical_kernels(staging, plan);
 	if (!reduces(plan) && !plan->stage)
 		return 0;
 	staging->directory = make_directory(plan, staging->janitor, err);

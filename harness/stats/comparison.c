@@ -92,10 +92,12 @@ static bool decides(const struct comparison *comparison, const struct match *mat
 static void measure_changes(const struct comparison *comparison, const struct strv *keys,
 			    struct match *match)
 {
+	const struct settings *settings = &match->new_cell->cell->runs[0]->header.plan.settings;
+
 	match->interleaved = match->old_cell->cell->estimates[MEASURE_TIME].runs_digest ==
 			     match->new_cell->cell->estimates[MEASURE_TIME].runs_digest;
-	match->repeated_looks = match->interleaved &&
-				match->new_cell->cell->runs[0]->header.plan.settings.threshold > 0;
+	match->repeated_looks =
+		match->interleaved && settings->threshold > 0 && !(settings->until > 0);
 	match->change_count = keys->count;
 	match->changes = xcalloc(keys->count, sizeof(*match->changes));
 	for (size_t i = 0; i < keys->count; i++) {

@@ -65,11 +65,18 @@ plant() {
 	exits 0 "" contest ab --dry-run --fs ext4 --set queue.scheduler=none --job commit io_load
 	equal "$ERR $(grep -c '^Plan' <<<"$OUT")" " 1"
 
+	exits 0 "" contest ab --dry-run --guest qemu
+	contains "$OUT" "256M"
+
 	touch fs/jfs/log.c
+	exits 0 "The diff touches xfs" contest ab --dry-run
+	lacks "$OUT" -dirty
+	git add fs/jfs/log.c
 	exits 0 "The diff touches jfs" contest ab --dry-run
 	contains "$OUT" "-g$head-dirty "
 	exits 0 "The diff touches bfq" contest ab HEAD~1 --dry-run
 	contains "$OUT" "mkfs.ext4"
+	contains "$ERR" "the diff touches xfs and jfs; give --fs"
 	equal "$(ls -A "$XDG_CACHE_HOME")" ""
 
 	exits 2 'no commit "io_lod"' contest ab io_lod
@@ -78,6 +85,17 @@ plant() {
 	exits 2 'no format "classic"' contest ab --format classic
 	cd ..
 	exits 2 "ab runs in a kernel's git tree" contest ab
+}
+
+@test "ab says that no changed code ran, and records its threshold with --until too" {
+	enter_tree
+	plant 1 "Sleep a little"
+	mkdir drivers
+	echo 'int unbuilt;' >drivers/unbuilt.c
+	commit_all . "Change a driver"
+	exits 0 "" contest ab --until 50% --out ../until.jsonl "${OBEYING[@]}" no_load
+	contains "$(tr -s ' \n' ' ' <<<"$OUT")" "so no changed code ran"
+	contains "$(contest compare ../until.jsonl | tr -s ' \n' ' ')" "at a threshold of 10%"
 }
 
 @test "git bisect finds a planted slowdown, past a commit that does not build" {
@@ -96,6 +114,9 @@ plant() {
 	exits 128 "usage:" "$TOP/scripts/bisect"
 	exits 128 "nowhere has no .config" "$TOP/scripts/bisect" O=nowhere
 	git bisect start HEAD good
+	for _ in first again; do
+		exits 128 "could not be measured" "$TOP/scripts/bisect" "${OBEYING[@]::8}" --command false no_load
+	done
 	exits 0 "" git bisect run "$TOP/scripts/bisect" --on slept_ms "${OBEYING[@]}" no_load
 	lacks "$ERR" "did not resolve"
 	equal "$(git describe --tags refs/bisect/bad)" slow
