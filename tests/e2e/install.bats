@@ -35,7 +35,7 @@ offers() {
 	while read -r link; do
 		[ -e "$root/share/doc/contest/$link" ] || fail "the manual links to $link"
 		links=$((links + 1))
-	done < <(grep -ohE '\]\([^)#]+' "$root"/share/doc/contest/{README,*}.md | cut -c3-)
+	done < <(grep -ohE '\]\([^)#]+' "$root"/share/doc/contest/{README,*}.md | cut -c3- | grep -v "^https://")
 	[ $links -ge 30 ]
 	equal "$(find "$root" -xtype l -o ! -perm -044)" ""
 	run -1 grep -rE '(^|[ `])scripts/(batch|bisect|fetch-kernel|shard-)' "$root/share"
