@@ -13,9 +13,10 @@ slower_without() {
 
 @test "writeback throttling shortens reads beside a buffered writer" {
 	need_uml
-	measure "${SMALL[@]}" --memory 96M --size 256M --job scan --set scan.size=512K io_load \
-		--vary queue.wbt_lat_usec=0,75000
-	slower_without io_load 1.1
+	# On hdd, Times come in steps of the drive's patience, which is too coarse for one sample.
+	measure "${SMALL[@]/#hdd/ide2002:depth=32,request=512K}" --memory 96M --size 256M \
+		--job scan --set scan.size=512K io_load --vary queue.wbt_lat_usec=0,75000
+	slower_without io_load 1.5
 }
 
 @test "mq-deadline protects a reader from one of the idle class" {
