@@ -180,7 +180,7 @@ static void views(const struct param_value *values, json_t *list)
 	};
 
 	(void)values;
-	view_add(list, "Commit/ms", VIEW_ROW_PER_TARGET, metrics, COUNT_OF(metrics));
+	view_add(list, "commit latency in ms", VIEW_ROW_PER_TARGET, metrics, COUNT_OF(metrics));
 }
 
 const struct job commit_job = {

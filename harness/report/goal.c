@@ -199,7 +199,7 @@ static const char *no_winner_text(const struct answer *answer)
 	return intern_printf(
 		"No setting is shown to meet the goal %s%s: it is missed by %zu of %zu, "
 		"and undecided for the rest, whose interval "
-		"includes it or lacks samples",
+		"includes it, or whose samples are too few, failed or were disturbed",
 		answer->goal.text, under, answer->counts[GOAL_MISSED], answer->count);
 }
 
@@ -232,18 +232,26 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 	AUTO_ANSWERS struct answers answers = { 0 };
 	bool given = false;
 	size_t told = 0;
+	size_t unmet = 0;
 
 	for (size_t i = 0; i < report->page_count; i++)
 		for (size_t k = 0; k < report->pages[i].group_count; k++)
 			add_answers(&report->pages[i].groups[k], &answers);
 	for (size_t i = 0; i < answers.count; i++)
 		given = given || answers.items[i].goal.given;
-	for (size_t i = 0; i < answers.count && told < MOST_ANSWERS_TOLD; i++) {
+	for (size_t i = 0; i < answers.count; i++) {
 		if (answers.items[i].goal.given != given || !is_worth_telling(&answers.items[i]))
 			continue;
-		strv_add(sentences, answer_text(report, &answers.items[i]));
-		told++;
+		if (told++ < MOST_ANSWERS_TOLD)
+			strv_add(sentences, answer_text(report, &answers.items[i]));
+		else
+			unmet += !answers.items[i].best[GOAL_MET];
 	}
+	if (given && told > MOST_ANSWERS_TOLD)
+		strv_addf(sentences,
+			  "Of the other cases in the tables, %zu of %zu have no setting that is "
+			  "shown to meet the goal.",
+			  unmet, told - MOST_ANSWERS_TOLD);
 }
 
 static const char *attainment_shown(const struct answers *answers, const struct line *line)

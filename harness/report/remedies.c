@@ -21,7 +21,8 @@ static const struct remedy {
 	{ "nice", "nice -n {value} {work}", NULL },
 	{ "ionice", "ionice -c {value} {work}", NULL },
 	{ "io_max", IO_MAX_COMMAND, NULL },
-	{ "io_weight", "systemd-run --scope -p IOWeight={value} {work}", NULL },
+	{ "io_weight", "systemd-run --scope -p IOWeight={value} {work}",
+	  "Under bfq, systemd may rescale this weight: check the scope's io.bfq.weight." },
 	{ "io_latency",
 	  "systemd-run --scope -p 'IODeviceLatencyTargetSec=/dev/DISK {value}' {work}", NULL },
 	{ "rate", IO_MAX_COMMAND,
@@ -105,7 +106,7 @@ static void add_commands(const struct line *line, const struct pairs *settings, 
 		    both[strspn(both, HARMLESS_CHARACTERS)])
 			continue;
 		/* A job's rate is its own business, and the kernel limits no rate of operations. */
-		if (remedy->remark && (text_is(work, "JOB") || caps_operations(line)))
+		if (text_is(remedy->key, "rate") && (text_is(work, "JOB") || caps_operations(line)))
 			continue;
 		section_add(section, ITEM_COMMAND, NULL)->words =
 			command_of(remedy, key, value, work);

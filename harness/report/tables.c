@@ -153,7 +153,8 @@ static void add_own_figures(const struct group *group, struct text_table *table,
 		}
 	}
 	strv_add_once(legend, column_find("ratio_lo")->legend);
-	strv_add_once(legend, intern_printf("%s: %s.", intern_join(&titles, ", "), view->title));
+	strv_add_once(legend, intern_printf("%s: each sample's %s, averaged.",
+					    intern_join(&titles, ", "), view->title));
 }
 
 static void add_letters(const struct group *group, struct text_table *table)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The kernels that contest builds, from the tiny tree of kernel_tree.bash. tests/kernels builds real ones.
-# bats file_tags=unhurried,sanitized
+# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 # shellcheck source=tests/e2e/kernel_tree.bash
@@ -55,6 +55,7 @@ state_of() {
 	lacks "$(contest run --dry-run "$@")" building
 }
 
+# bats test_tags=sanitized
 @test "only what differs is copied and compiled, and the same files are never built twice" {
 	need_uml
 	make_unbootable_tree tree
@@ -83,6 +84,7 @@ state_of() {
 	equal "$(compiled) $(cd "$(copy)" && echo *.c)" "first.o second.o first.c second.c"
 }
 
+# bats test_tags=sanitized
 @test "a failed build shows the first error, and an option that did not take effect is named" {
 	need_uml
 	need_programs mkfs.btrfs mkfs.reiserfs
@@ -106,6 +108,7 @@ state_of() {
 		"CONFIG_IOSCHED_BFQ=m CONFIG_HOSTFS=y CONFIG_IOSCHED_BFQ=y"
 }
 
+# bats test_tags=sanitized
 @test "a build that is killed leaves no half object in the next, and runs take turns at building" {
 	need_uml
 	make_unbootable_tree tree
@@ -131,6 +134,7 @@ state_of() {
 	[ ! -e "$XDG_CACHE_HOME/contest" ]
 }
 
+# bats test_tags=sanitized
 @test "tarballs are built, also where the package is missing, and the cache keeps three sources" {
 	need_uml
 	make_unbootable_tree linux
@@ -151,6 +155,7 @@ state_of() {
 		"User-Mode Linux is not installed, so the guest is built from v1.tar.gz"
 }
 
+# bats test_tags=sanitized
 @test "root reads another user's tree as that user" {
 	need_uml
 	need_root
@@ -163,6 +168,7 @@ state_of() {
 	equal "$(<uid) $(<"$(copy)/first.c")" "65534 int tsrif;"
 }
 
+# bats test_tags=sanitized
 @test "what cannot be built is refused before anything is touched" {
 	need_uml
 	make_kernel_tree tree
@@ -186,6 +192,7 @@ state_of() {
 	equal "$(ls -A "$XDG_CACHE_HOME")" ""
 }
 
+# bats test_tags=sanitized
 @test "a kernel that does not boot is told which option it lacks" {
 	need_uml
 	cat >linux <<-'EOF'

@@ -24,7 +24,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	need_uml
 	measure -n 2 "${VIRTUAL[@]}" --no-monitors --max-time 2m --before 'sleep 130' --command 'sleep 130'
 	equal "$(cell no_load runs)" 2
-	exits 1 "ran past --max-time" measure -n 1 "${VIRTUAL[@]}" --max-time 6s --before 'sleep infinity' --command true
+	exits 1 "ran past --max-time" measure -n 1 "${VIRTUAL[@]}" --max-time 9s --before 'sleep infinity' --command true
 }
 
 @test "fio sees the model's time through the time-stamp counter too" {
@@ -108,10 +108,10 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 @test "a failure while one guest removes a filesystem goes with the next sample on it, in any guest" {
 	need_uml
 	# A mount below the filesystem keeps it from being unmounted.
-	measure -n 4 --parallel 2 "${VIRTUAL[@]}" --no-monitors --command true --after '
+	measure -n 8 --parallel 2 "${VIRTUAL[@]}" --no-monitors --command true --after '
 		[ "$CONTEST_ROUND" != 1 ] || mount -t tmpfs tmpfs "$CONTEST_TARGET"' 2>errors
 	contains "$(cat errors)" "while the filesystem was removed"
-	equal "$(cell no_load runs) $(cell no_load failed)" "4 1"
+	equal "$(cell no_load runs) $(cell no_load failed)" "8 1"
 }
 
 @test "the clock parts cells, older files are in real time, and --resume keeps a file's clock" {

@@ -35,7 +35,8 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 	need_uml
 	measure "${FLAT[@]}" --job commit --set commit.duration=1s --set commit.pace=200 \
 		--set commit.overwrite=yes --set commit.call=fdatasync --vary commit.group=yes,no no_load
-	between 19 23 "$(cell no_load commit_max_ms | sort -n | head -1)"
+	# A commit waits for the sync under way, less the 5 ms between two, and then for its own.
+	between 15 23 "$(cell no_load commit_max_ms | sort -n | head -1)"
 	# The last of 200 is due after 1 s, and done after 2 s.
 	between 1000 1100 "$(cell no_load commit_max_ms | sort -n | tail -1)"
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Guests that warn, panic, stall or hang, or that are interrupted.
-# bats file_tags=unhurried
 # shellcheck source=tests/e2e/helpers.bash disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
@@ -12,6 +11,7 @@ child_of() {
 	pgrep -P "$(pgrep -d, -P "$1" contest-superv)" "$2"
 }
 
+# bats test_tags=unhurried
 @test "a guest that lacks the driver says so" {
 	need_uml
 	printf '#!/bin/sh\n' >"$WORK/mkfs.nosuchfs"
@@ -20,6 +20,7 @@ child_of() {
 	contains "$ERR" "its console ends"
 }
 
+# bats test_tags=unhurried
 @test "a kernel warning is recorded with its sample, and a panic is reported and costs one sample" {
 	need_uml
 	measure -n 3 "${SMALL[@]}" --no-remake --command '
@@ -39,6 +40,7 @@ child_of() {
 	done
 }
 
+# bats test_tags=unhurried
 @test "a guest that reboots costs the sample in progress, and no other" {
 	need_uml
 	measure -n 3 "${SMALL[@]}" --no-remake --command '
@@ -48,6 +50,7 @@ child_of() {
 	equal "$(samples '"\(.round):\(.status)"' | xargs)" "1:ok 2:failed 2:ok 3:ok"
 }
 
+# bats test_tags=unhurried
 @test "a filesystem that panics or cannot be made does not cost the others their table" {
 	need_uml
 	printf '#!/bin/sh\necho c >/proc/sysrq-trigger\n' >"$WORK/mkfs.jfs"
@@ -93,6 +96,7 @@ has_good_samples() {
 	[ -e out.jsonl ] && [ "$(grep -c '"status":"ok"' out.jsonl)" -ge "$1" ]
 }
 
+# bats test_tags=unhurried
 @test "the same kernel twice gives two rows, each pinned apart from its disk's helper, until INT" {
 	need_uml
 	start_lingering 2 -n 2 --guest uml --before '[ $CONTEST_ROUND = 1 ] || sleep 98761' --command true \
@@ -109,6 +113,7 @@ has_good_samples() {
 	[ "$(nproc)" -eq 1 ] || equal "$((guest & (guest - 1))) $((guest & helper))" "0 0"
 }
 
+# bats test_tags=unhurried
 @test "a stuck filesystem, a guest that hangs and a slow step are given up; KILL leaves no guest" {
 	need_uml
 	# A sample that is taken again finds a new filesystem, without the first round's directory.

@@ -78,6 +78,12 @@ said() {
 	equal "$(jq -r '.findings[]' report.json | grep -c 'meets the goal')" 1
 }
 
+@test "a goal that is missed in a case that no sentence tells is still counted" {
+	printf 'goal = time_s<0\nvary = job.nice=1,2\n' >plan.ini
+	measure -n 3 "${SMALL[@]}" --plan plan.ini --command true io_load read_load list_load
+	contains "$(jq -r '.findings[2]' report.json)" "1 of 1 have no setting that is shown to meet the goal"
+}
+
 @test "a command's figures get columns, intervals, goals and a history" {
 	measure -n 3 --command 'printf "wait_ms=1\nrows_per_s=1\nratio=7\ndelta=-2\n" >$CONTEST_FIGURES'
 	equal "$(column ratio job_ratio delta delta_lo)" "1|7|-2|"
