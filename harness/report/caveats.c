@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/report/parts.h"
+#include "harness/sys/kmsg.h"
 #include "harness/target/ageing.h"
 #include "lib/fs/walk.h"
 #include "lib/util/intern.h"
@@ -666,6 +667,14 @@ static bool add_failure(const struct line *line, const struct sample *sample,
 	return true;
 }
 
+/* A filesystem's failure leads the report. Any other, such as a panic, is news though retaken. */
+static bool is_told_already(const struct sample *sample)
+{
+	AUTO_FREE char *message = kmsg_filesystem_failure(sample->kernel_log, "");
+
+	return sample->retaken && message;
+}
+
 void caveats_add_failures(const struct line *lines, size_t count, bool brief,
 			  struct entries *failures)
 {
@@ -675,7 +684,8 @@ void caveats_add_failures(const struct line *lines, size_t count, bool brief,
 		const struct sample *sample;
 
 		for (size_t k = 0; (sample = attempt_at(lines[i].cell, k)); k++)
-			if (sample->error && !sample->disturbed && !(brief && sample->retaken))
+			if (sample->error && !sample->disturbed &&
+			    !(brief && is_told_already(sample)))
 				unlisted += !add_failure(&lines[i], sample, failures);
 	}
 	if (unlisted)

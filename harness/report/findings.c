@@ -133,7 +133,8 @@ static struct ranking widest_in_group(const struct page *page, const struct grou
 
 			if (starts_variant(group, &group->lines[k]))
 				ranking = ranking_of(page, group, &group->lines[k], measures[i]);
-			if (ranking.worst && ranking.gap > widest.gap && !is_from_baseline(&ranking))
+			if (ranking.worst && ranking.gap > widest.gap &&
+			    !is_from_baseline(&ranking))
 				widest = ranking;
 		}
 	}

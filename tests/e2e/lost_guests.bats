@@ -37,6 +37,7 @@ child_of() {
 	contains "$(contest report --details out.jsonl)" "2 with a kernel warning"
 	for format in text mail markdown html; do
 		contest report --format $format out.jsonl | grep -E '(^ *|\| |<pre>)BUG: the cause'
+		contains "$(contest report --format $format out.jsonl | tr -s '\n ' ' ')" "Kernel panic"
 	done
 }
 
