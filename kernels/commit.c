@@ -16,6 +16,7 @@
  */
 #define JITTER_SHARE 0.2
 #define JITTER_STEPS 65536
+#define FEWEST_FOR_P99 100
 #define COMMIT_CPU_S 1e-4
 
 enum {
@@ -64,6 +65,15 @@ static const struct param params[] = {
 static uint64_t commit_count(const struct param_value *values)
 {
 	return max_u64((uint64_t)llround(values[PACE].number * values[DURATION].number), 1);
+}
+
+static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
+{
+	(void)err;
+	if (commit_count(values) < FEWEST_FOR_P99)
+		strv_add_once(around->notes, "The p99 is unknown below 100 commits in a sample; "
+					     "raise commit.duration or commit.pace.");
+	return 0;
 }
 
 static uint64_t log_bytes(const struct param_value *values)
@@ -188,6 +198,7 @@ const struct job commit_job = {
 		.name = "commit",
 		.summary = "writes small records and syncs them, at a set pace",
 		WORKLOAD_PARAMS(params),
+		.settle = settle,
 		.space_need = space_need,
 		.prepare = prepare,
 		.run = run,

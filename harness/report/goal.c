@@ -5,6 +5,7 @@
 
 #include "harness/report/columns.h"
 #include "harness/report/remedies.h"
+#include "harness/stats/differences.h"
 #include "harness/stats/goal.h"
 #include "lib/util/intern.h"
 
@@ -72,13 +73,22 @@ int goal_apply(struct summary *summary, const char *text, struct error *err)
 	return found ? 0 : fail_in_option(err, "goal", text);
 }
 
-/* The higher, the better a setting is: for the load, or for the goal if it misses that. */
+static bool is_on_load(const struct goal *goal)
+{
+	return goal->measure == MEASURE_LOAD_RATE || goal->measure == MEASURE_PASS_RATE;
+}
+
+/* The higher, the better a setting is: for the side without a goal, or for a goal that it misses.
+ */
 static double merit_of(const struct line *line, const struct goal *goal, enum attainment attainment)
 {
-	const double merit = attainment == GOAL_MISSED || block_is_baseline(line->block) ?
-				     line_value(line, goal->measure) * (goal->below ? -1 : 1) :
-				     line_value(line, MEASURE_LOAD_RATE);
+	const size_t of_job = block_measure(line->block);
+	double merit = line_value(line, MEASURE_LOAD_RATE);
 
+	if (attainment == GOAL_MISSED || block_is_baseline(line->block))
+		merit = line_value(line, goal->measure) * (goal->below ? -1 : 1);
+	else if (is_on_load(goal))
+		merit = line_value(line, of_job) * measure_direction(line->table, of_job);
 	return isnan(merit) ? -INFINITY : merit;
 }
 
@@ -148,17 +158,42 @@ static const char *figure_text(const struct answer *answer, const struct line *l
 			     measure_interval_shown(line, measure));
 }
 
+/* Whether another row meets the goal, and its load's rate cannot be told from the winner's. */
+static bool has_equal(const struct answer *answer)
+{
+	const struct line *winner = answer->best[GOAL_MET];
+
+	for (const struct line *line = answer->first; line <= answer->last; line++)
+		if (line != winner && line->table == winner->table &&
+		    line->block == winner->block &&
+		    !(rows_differ_in(line->row, winner->row) & PLACE_FACTORS) &&
+		    cell_attainment(line->table, line->cell) == GOAL_MET &&
+		    !cells_differ(line->table, winner->cell, line->cell, MEASURE_LOAD_RATE))
+			return true;
+	return false;
+}
+
 static const char *winner_text(const struct answer *answer)
 {
 	const struct line *winner = answer->best[GOAL_MET];
 	const struct line *open = answer->best[GOAL_UNDECIDED];
 	const char *load = winner->block->load->name;
-	const char *text = intern_printf("The setting %s meets the goal %s, with %s", winner->title,
-					 answer->goal.text, figure_text(answer, winner));
+	const char *text =
+		intern_printf("The %s %s meets the goal %s, with %s",
+			      *row_varied(winner->row) ? "setting" : "row", winner->title,
+			      answer->goal.text, figure_text(answer, winner));
 
 	if (block_is_baseline(winner->block))
 		return text;
+	if (is_on_load(&answer->goal))
+		return answer->counts[GOAL_MET] > 1 ?
+			       intern_printf("%s, and of the settings that do, it is the best for "
+					     "the job",
+					     text) :
+			       text;
 	text = intern_printf(
+		has_equal(answer) ?
+			"%s, and gives %s %s %s, though another that meets it may give as much" :
 		answer->counts[GOAL_MET] > 1 ?
 			"%s, and of the settings that do, it gives %s the most: %s %s" :
 			"%s, and gives %s %s %s",
@@ -170,10 +205,7 @@ static const char *winner_text(const struct answer *answer)
 
 static bool misses_unloaded(const struct answer *answer, const struct line *line)
 {
-	const size_t measure = answer->goal.measure;
-
-	return line->cell->baseline && measure != MEASURE_LOAD_RATE &&
-	       measure != MEASURE_PASS_RATE &&
+	return line->cell->baseline && !is_on_load(&answer->goal) &&
 	       cell_attainment(line->table, line->cell->baseline) == GOAL_MISSED;
 }
 

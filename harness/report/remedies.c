@@ -9,23 +9,24 @@
 
 /* A results file may hold any text, and a command gets no character that a shell would act on. */
 #define HARMLESS_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./: -"
-#define IO_MAX_COMMAND                                                   \
-	"systemd-run --scope -p 'IOReadBandwidthMax=/dev/DISK {value}' " \
-	"-p 'IOWriteBandwidthMax=/dev/DISK {value}' {work}"
+#define IO_MAX_PROPERTIES \
+	"-p 'IOReadBandwidthMax=/dev/DISK {value}' -p 'IOWriteBandwidthMax=/dev/DISK {value}'"
+#define USUAL_WEIGHT 100
+/* systemd maps its weights from 100 to 10000 onto bfq's from 100 to 1000. */
+#define SYSTEMD_STEPS_PER_BFQ_STEP 11
 
 static const struct remedy {
 	const char *key; /* with a dot at its end, it stands for a target's keys that start so */
-	const char *command;
+	const char
+		*command; /* for a workload, a wrapper; or with "-p", properties for systemd-run */
 	const char *remark;
 } remedies[] = {
-	{ "nice", "nice -n {value} {work}", NULL },
-	{ "ionice", "ionice -c {value} {work}", NULL },
-	{ "io_max", IO_MAX_COMMAND, NULL },
-	{ "io_weight", "systemd-run --scope -p IOWeight={value} {work}",
-	  "Under bfq, systemd may rescale this weight: check the scope's io.bfq.weight." },
-	{ "io_latency",
-	  "systemd-run --scope -p 'IODeviceLatencyTargetSec=/dev/DISK {value}' {work}", NULL },
-	{ "rate", IO_MAX_COMMAND,
+	{ "nice", "nice -n {value}", NULL },
+	{ "ionice", "ionice -c {value}", NULL },
+	{ "io_max", IO_MAX_PROPERTIES, NULL },
+	{ "io_weight", "-p IOWeight={value}", NULL },
+	{ "io_latency", "-p 'IODeviceLatencyTargetSec=/dev/DISK {value}'", NULL },
+	{ "rate", IO_MAX_PROPERTIES,
 	  "What was measured is a load that paces itself, as rsync --bwlimit does, and by default "
 	  "flushes as it writes. The kernel's limit may act otherwise: vary io_max to measure "
 	  "it." },
@@ -63,24 +64,26 @@ bool line_varies_remedy(const struct line *line)
 	return false;
 }
 
-static struct strv command_of(const struct remedy *remedy, const char *key, const char *value,
-			      const char *work)
+static void add_words(const struct line *line, const struct remedy *remedy, const char *key,
+		      const char *value, struct strv *words)
 {
 	g_autoptr(GString) command = g_string_new(remedy->command);
-	struct strv words = { 0 };
 	struct error ignored;
-	uint64_t bytes;
+	uint64_t number;
 
 	/* Sizes go in bytes, since systemd's suffixes are powers of 1000 and sysctl has none. */
-	if (parse_size(value, &bytes, &ignored) == 0)
-		value = intern_printf("%" PRIu64, bytes);
+	if (parse_size(value, &number, &ignored) == 0) {
+		if (text_is(remedy->key, "io_weight") && number > USUAL_WEIGHT &&
+		    text_is(line->row->facts->block.scheduler, "bfq"))
+			number =
+				USUAL_WEIGHT + (number - USUAL_WEIGHT) * SYSTEMD_STEPS_PER_BFQ_STEP;
+		value = intern_printf("%" PRIu64, number);
+	}
 	g_string_replace(command, "{value}", value, 0);
 	g_string_replace(command, "{name}", last_part(key), 0);
-	g_string_replace(command, "{work}", work, 0);
 	if (text_is(remedy->key, "ionice"))
 		g_string_replace(command, ":", " -n ", 0);
-	strv_split_words(&words, command->str, &ignored);
-	return words;
+	strv_split_words(words, command->str, &ignored);
 }
 
 static bool caps_operations(const struct line *line)
@@ -93,40 +96,83 @@ static bool caps_operations(const struct line *line)
 	return false;
 }
 
-static void add_commands(const struct line *line, const struct pairs *settings, const char *work,
-			 struct section *section)
+/* NULL for a setting that no command applies. */
+static const struct remedy *usable_remedy(const char *key, const char *value)
 {
-	for (size_t i = 0; i < settings->names.count; i++) {
-		const char *key = settings->names.items[i];
-		const char *value = settings->texts.items[i];
-		const char *both = intern_printf("%s%s", key, value);
-		const struct remedy *remedy = remedy_of(key);
+	const char *both = intern_printf("%s%s", key, value);
 
-		if (!remedy || (strstr(key, "io_cost") && text_is(value, "0")) ||
-		    both[strspn(both, HARMLESS_CHARACTERS)])
-			continue;
-		/* A job's rate is its own business, and the kernel limits no rate of operations. */
-		if (text_is(remedy->key, "rate") && (text_is(work, "JOB") || caps_operations(line)))
-			continue;
-		section_add(section, ITEM_COMMAND, NULL)->words =
-			command_of(remedy, key, value, work);
-		if (remedy->remark)
-			section_add(section, ITEM_PARAGRAPH, remedy->remark);
+	if ((strstr(key, "io_cost") && text_is(value, "0")) ||
+	    both[strspn(both, HARMLESS_CHARACTERS)])
+		return NULL;
+	return remedy_of(key);
+}
+
+/* The scheduler comes first, since it makes the files in iosched/ and resets others. */
+static void add_target_commands(const struct line *line, struct section *section)
+{
+	AUTO_PAIRS struct pairs settings = pairs_parse(line->row->target->settings);
+
+	for (int scheduler = 1; scheduler >= 0; scheduler--) {
+		for (size_t i = 0; i < settings.names.count; i++) {
+			const char *key = settings.names.items[i];
+			const struct remedy *remedy = usable_remedy(key, settings.texts.items[i]);
+
+			if (remedy && text_is(key, "queue.scheduler") == scheduler)
+				add_words(line, remedy, key, settings.texts.items[i],
+					  &section_add(section, ITEM_COMMAND, NULL)->words);
+		}
 	}
+}
+
+/* One command starts the work with all its settings. */
+static void add_work_command(const struct line *line, const struct pairs *params, const char *work,
+			     struct section *section)
+{
+	AUTO_STRV struct strv properties = { 0 };
+	AUTO_STRV struct strv wrappers = { 0 };
+	const char *remark = NULL;
+	struct strv *words;
+
+	for (size_t i = 0; i < params->names.count; i++) {
+		const char *key = params->names.items[i];
+		const struct remedy *remedy = usable_remedy(key, params->texts.items[i]);
+
+		/* A job's rate is its own business, and the kernel limits no rate of operations. */
+		if (!remedy || (remedy->remark && (text_is(work, "JOB") || caps_operations(line))))
+			continue;
+		add_words(line, remedy, key, params->texts.items[i],
+			  text_starts(remedy->command, "-p") ? &properties : &wrappers);
+		remark = remedy->remark ? remedy->remark : remark;
+	}
+	if (!properties.count && !wrappers.count)
+		return;
+	words = &section_add(section, ITEM_COMMAND, NULL)->words;
+	strv_split(words, properties.count ? "systemd-run --scope" : "", " ");
+	strv_extend(words, &properties);
+	strv_extend(words, &wrappers);
+	strv_add(words, work);
+	if (remark)
+		section_add(section, ITEM_PARAGRAPH, remark);
 }
 
 void add_remedy_commands(const struct line *line, struct section *section)
 {
 	const struct conditions conditions = line_conditions(line);
-	AUTO_PAIRS struct pairs settings = pairs_parse(conditions.target->settings);
 	const size_t count = section->item_count;
 
-	section_add(
-		section, ITEM_PARAGRAPH,
-		intern_printf("To apply %s yourself (contest has applied nothing):", line->title));
-	add_commands(line, &settings, "", section);
-	add_commands(line, &conditions.job->params, "JOB", section);
-	add_commands(line, &conditions.load->params, "LOAD", section);
-	if (section->item_count == count + 1)
-		section_drop_last(section);
+	if (!line_varies_remedy(line))
+		return;
+	section_add(section, ITEM_PARAGRAPH,
+		    intern_printf("contest has applied nothing. To apply %s, put your own disk and "
+				  "command for the capitals:",
+				  line->title));
+	add_target_commands(line, section);
+	add_work_command(line, &conditions.job->params, "JOB", section);
+	add_work_command(line, &conditions.load->params, "LOAD", section);
+	if (section->item_count > count + 1)
+		return;
+	section_drop_last(section);
+	if (strstr(row_varied(line->row), "=none"))
+		section_add(section, ITEM_PARAGRAPH,
+			    "The goal is met without a limit, so there is nothing to apply.");
 }

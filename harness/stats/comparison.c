@@ -31,7 +31,8 @@ static size_t measure_in(const struct line *line, const struct match *match, con
 	const struct block *before = match->old_cell->block;
 	const struct block *after = match->new_cell->block;
 
-	if (measure < MEASURE_METRICS && measure != MEASURE_TIME && block_is_baseline(before))
+	if (measure < MEASURE_METRICS && measure != MEASURE_TIME && !measure_counter(measure) &&
+	    block_is_baseline(before))
 		return SIZE_MAX;
 	/* Before 0.4.0, mem_load was divided by no_load. */
 	if (measure == MEASURE_RATIO && !before->load->baseline != !after->load->baseline)
@@ -108,16 +109,20 @@ static void measure_changes(const struct comparison *comparison, const struct st
 
 /*
  * How much of a change's logarithm the machine's drift between two separate runs could explain.
- * Only their baselines show that drift, so it could explain all of a baseline's own change.
+ * Only their baselines show that drift, so it could explain all of a baseline's own change. In
+ * virtual time only the CPU can drift, and Time shows that for a job's own figures too.
  */
 static double drift_of(const struct match *match, const struct change *change)
 {
-	const bool own = change->measure >= MEASURE_METRICS;
+	const bool own = change->measure >= MEASURE_METRICS &&
+			 match->new_cell->row->plan->settings.clock != CLOCK_VIRTUAL;
 	/* A slower machine raises Time, and lowers a load's rate. */
 	const bool rose = (change->quotient.log_value > 0) == (own || change->direction < 0);
 	struct interval drift;
 
-	if (!change->quotient.drift_unknown)
+	/* A slower machine needs no more memory. */
+	if (!change->quotient.drift_unknown ||
+	    change->measure == MEASURE_COUNTERS + MONITOR_MAX_RSS)
 		return 0;
 	drift = change_in(match, own ? change->key : "time", true).interval;
 	return isnan(drift.low) ? (double)INFINITY :

@@ -31,7 +31,15 @@ int goal_parse(const char *text, struct goal *goal, struct error *err)
 
 int goal_check_column(const struct goal *goal, const struct table *table, struct error *err)
 {
-	if (table_measure_named(table, goal->column) != SIZE_MAX)
+	const size_t measure = table_measure_named(table, goal->column);
+	const size_t leading = table_main_measure(table);
+
+	if ((measure == MEASURE_TIME || measure == MEASURE_RATIO) && leading != SIZE_MAX &&
+	    table_metric(table, leading)->leads)
+		return fail(err, "the job %s runs for a set time, so its %s says nothing; use %s",
+			    intern_printable(table_job(table)->name), goal->column,
+			    intern_printable(table_measure_key(table, leading)));
+	if (measure != SIZE_MAX)
 		return 0;
 	return fail(err, "\"%s\" is no figure with an interval; the job %s has %s", goal->column,
 		    intern_printable(table_job(table)->name), table_measure_names(table));

@@ -59,6 +59,20 @@ static int parse_line(const char *line, struct reported_figure *figure, struct e
 	return 0;
 }
 
+/* Reports name a figure's interval NAME_lo and NAME_hi, and a figure like a column job_NAME. */
+static bool has_column_of(const char *name, const char *other)
+{
+	static const char *const forms[][2] = { { "", "_lo" }, { "", "_hi" }, { "job_", "" } };
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		AUTO_FREE char *column = xprintf("%s%s%s", forms[i][0], name, forms[i][1]);
+
+		if (text_names(column, other))
+			return true;
+	}
+	return false;
+}
+
 static int add_line(const char *line, struct reported_figure **figures, size_t *count,
 		    struct error *err)
 {
@@ -66,9 +80,14 @@ static int add_line(const char *line, struct reported_figure **figures, size_t *
 
 	if (parse_line(line, &figure, err))
 		return -1;
-	for (size_t i = 0; i < *count; i++)
-		if (text_names(figure.name, (*figures)[i].name))
+	for (size_t i = 0; i < *count; i++) {
+		const char *earlier = (*figures)[i].name;
+
+		if (text_names(figure.name, earlier))
 			return fail(err, "an earlier line has that name");
+		if (has_column_of(figure.name, earlier) || has_column_of(earlier, figure.name))
+			return fail(err, "it would share a column with %s; rename one", earlier);
+	}
 	if (*count == MOST_REPORTED)
 		return fail(err, "a command may report at most %d figures", MOST_REPORTED);
 	*ARRAY_PUSH(*figures, *count) = figure;

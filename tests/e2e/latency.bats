@@ -134,3 +134,16 @@ need_io_groups() {
 	exits 2 "io_latency: the kernel lacks BLK_CGROUP_IOLATENCY" "${small[@]}" --set job.io_latency=10ms
 	exits 2 "the kernel lacks BLK_CGROUP_IOCOST" "${small[@]}" --set queue.io_cost_lat_usec=10000
 }
+
+@test "between separate runs in virtual time, a slower commit is worse, and no drift" {
+	need_uml
+	for ms in 2 20; do
+		contest run -q -n 3 --guest uml --memory 64M --fs ext4 --size 16M --no-remake --no-monitors --out $ms.jsonl \
+			--disk cloud:write_latency=${ms}ms --job commit --set commit.duration=1s no_load >$ms.txt
+	done
+	contains "$(tr -s '\n ' ' ' <2.txt)" "The p99 is unknown below 100 commits"
+	# The slower disk stands for a slower kernel.
+	jq -c --slurpfile old 2.jsonl 'if .record == "header" then .plan.targets = $old[0].plan.targets else . end' 20.jsonl >new.jsonl
+	exits 3 "" contest compare --on commit_p50_ms 2.jsonl new.jsonl
+	exits 2 "runs for a set time" contest report --goal 'ratio<1.1' 2.jsonl
+}

@@ -55,7 +55,7 @@ said() {
 	measure -n 3 "${SMALL[@]}" --plan plan.ini --command true io_load
 	retime '[1, 3, 1.5][.load]' '[0, 20, 5][.load]'
 	contains "$(said timed.jsonl)" "nice=19 meets the goal ratio<1.6"
-	contains "$(said timed.jsonl)" "nice -n 19 LOAD ionice -c best-effort -n 7 LOAD"
+	contains "$(said timed.jsonl)" "nice -n 19 ionice -c best-effort -n 7 LOAD"
 	contains "$(said --goal 'load_rate>10' timed.jsonl)" "nice=5 meets the goal load_rate>10"
 	text=$(said --goal 'ratio<1.2' timed.jsonl)
 	contains "$text" "None of the settings tried meets the goal ratio<1.2 under io_load; the nearest is nice=19"
@@ -82,6 +82,22 @@ said() {
 	printf 'goal = time_s<0\nvary = job.nice=1,2\n' >plan.ini
 	measure -n 3 "${SMALL[@]}" --plan plan.ini --command true io_load read_load list_load
 	contains "$(jq -r '.findings[2]' report.json)" "1 of 1 have no setting that is shown to meet the goal"
+}
+
+@test "the winner's settings are applied in an order that works, with systemd's weight for bfq's" {
+	measure -n 3 "${SMALL[@]}" --command true --vary io_load.nice=1,2 --goal 'time_s<100' io_load
+	jq -c 'if .record == "header" then .plan.targets[0].settings = "queue.iosched/low_latency=0, queue.scheduler=bfq" |
+		.plan.job.params.io_weight = "1000" else .facts.scheduler = "bfq" end' out.jsonl >bfq.jsonl
+	contains "$(said bfq.jsonl)" "queue/scheduler' sh -c 'echo 0 > /sys/block/DISK/queue/iosched/low_latency' systemd-run --scope -p IOWeight=10000 JOB"
+}
+
+@test "peak memory can decide a verdict, and two figures never share a column" {
+	for mb in 4 40; do
+		contest run -q -n 3 --no-retakes --out $mb.jsonl --command 'dd if=/dev/zero of=/dev/null count=1 bs=$(cat size)M' \
+			--before "echo $mb >size" >/dev/null
+	done
+	exits 3 "" contest compare --on max_rss_kib 4.jsonl 40.jsonl
+	exits 1 "would share a column with x_ms" contest run -n 1 --command 'printf "x_ms=1\nx_ms_lo=2\n" >>$CONTEST_FIGURES'
 }
 
 @test "a command's figures get columns, intervals, goals and a history" {
