@@ -239,7 +239,7 @@ void add_matrix(const struct page *page, struct section *section)
 		width = max_u64(width, strlen(page->groups[i].name));
 	}
 	/* One load's table says it all, and so do the tables of loads that share few rows. */
-	if (count < 2 || 2 * figures <= count * page->series_count)
+	if (page_load_count(page) < 2 || 2 * figures <= count * page->series_count)
 		return;
 	for (size_t i = 1; i <= page->series_count; i++)
 		width += 2 + max_u64(strlen(matrix_entry(page, loads, 0, i)), strlen("10.00"));

@@ -13,7 +13,6 @@
 #include "lib/fs/file.h"
 #include "lib/fs/tree.h"
 #include "lib/util/clock.h"
-#include "lib/util/digest.h"
 #include "lib/util/intern.h"
 
 /* A directory gets this ending before it is emptied, so that half of one is never used. */
@@ -71,11 +70,6 @@ const char *cache_path(enum cache_kind kind, uint64_t digest)
 
 	g_string_replace(name, DIGITS, digits, 1);
 	return directory ? intern_printf("%s/%s", directory, name->str) : NULL;
-}
-
-uint64_t digest_text(uint64_t digest, const char *text)
-{
-	return digest_bytes(digest, text, strlen(text) + 1);
 }
 
 int cache_lock(const char *path, int operation, struct error *err)

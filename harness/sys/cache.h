@@ -22,8 +22,6 @@ enum cache_kind {
 char *cache_directory(void);
 /* The path of an entry, interned; NULL without a cache. */
 const char *cache_path(enum cache_kind kind, uint64_t digest);
-/* Adds a text to the digest that names an entry. */
-uint64_t digest_text(uint64_t digest, const char *text);
 /* Makes the directory `path` if need be, and returns a descriptor that holds its flock(); or -1. */
 int cache_lock(const char *path, int operation, struct error *err);
 /* Removes the entries that were used longest ago, down to the number that is kept of that kind. */

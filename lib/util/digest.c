@@ -15,6 +15,11 @@ uint64_t digest_bytes(uint64_t digest, const void *data, size_t size)
 	return digest;
 }
 
+uint64_t digest_text(uint64_t digest, const char *text)
+{
+	return digest_bytes(digest, text, strlen(text) + 1);
+}
+
 int digest_file(uint64_t *digest, int dir_fd, const char *name, struct error *err)
 {
 	const int fd = openat(dir_fd, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
