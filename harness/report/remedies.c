@@ -27,9 +27,9 @@ static const struct remedy {
 	{ "io_weight", "-p IOWeight={value}", NULL },
 	{ "io_latency", "-p 'IODeviceLatencyTargetSec=/dev/DISK {value}'", NULL },
 	{ "rate", IO_MAX_PROPERTIES,
-	  "What was measured is a load that paces itself, as rsync --bwlimit does, and by default "
-	  "flushes as it writes. The kernel's limit may act otherwise: vary io_max to measure "
-	  "it." },
+	  "Have the load's own program keep that rate, as rsync --bwlimit does; what was measured "
+	  "by default also flushes as it writes. The kernel's limit is no equal of that, and "
+	  "io_max measures it." },
 	{ "queue.io_cost_lat_usec",
 	  "sh -c 'echo MAJOR:MINOR enable=1 rpct=90 rlat={value} wpct=90 wlat={value} > "
 	  "/sys/fs/cgroup/io.cost.qos'",
@@ -124,13 +124,20 @@ static void add_target_commands(const struct line *line, struct section *section
 	}
 }
 
+static bool has_measured_limit(const struct table *table)
+{
+	for (size_t i = 0; i < table->row_count; i++)
+		if (strstr(row_varied(&table->rows[i]), ".io_max="))
+			return true;
+	return false;
+}
+
 /* One command starts the work with all its settings. */
 static void add_work_command(const struct line *line, const struct pairs *params, const char *work,
 			     struct section *section)
 {
 	AUTO_STRV struct strv properties = { 0 };
 	AUTO_STRV struct strv wrappers = { 0 };
-	const char *remark = NULL;
 	struct strv *words;
 
 	for (size_t i = 0; i < params->names.count; i++) {
@@ -140,9 +147,12 @@ static void add_work_command(const struct line *line, const struct pairs *params
 		/* A job's rate is its own business, and the kernel limits no rate of operations. */
 		if (!remedy || (remedy->remark && (text_is(work, "JOB") || caps_operations(line))))
 			continue;
-		add_words(line, remedy, key, params->texts.items[i],
-			  text_starts(remedy->command, "-p") ? &properties : &wrappers);
-		remark = remedy->remark ? remedy->remark : remark;
+		if (remedy->remark)
+			section_add(section, ITEM_PARAGRAPH, remedy->remark);
+		/* The kernel's limit stands in for a rate only where no row says how it does. */
+		if (!remedy->remark || !has_measured_limit(line->table))
+			add_words(line, remedy, key, params->texts.items[i],
+				  text_starts(remedy->command, "-p") ? &properties : &wrappers);
 	}
 	if (!properties.count && !wrappers.count)
 		return;
@@ -151,8 +161,6 @@ static void add_work_command(const struct line *line, const struct pairs *params
 	strv_extend(words, &properties);
 	strv_extend(words, &wrappers);
 	strv_add(words, work);
-	if (remark)
-		section_add(section, ITEM_PARAGRAPH, remark);
 }
 
 void add_remedy_commands(const struct line *line, struct section *section)
@@ -163,8 +171,8 @@ void add_remedy_commands(const struct line *line, struct section *section)
 	if (!line_varies_remedy(line))
 		return;
 	section_add(section, ITEM_PARAGRAPH,
-		    intern_printf("contest has applied nothing. To apply %s, put your own disk and "
-				  "command for the capitals:",
+		    intern_printf("contest has applied nothing. To apply %s yourself (capitals "
+				  "stand for your disk and command):",
 				  line->title));
 	add_target_commands(line, section);
 	add_work_command(line, &conditions.job->params, "JOB", section);
