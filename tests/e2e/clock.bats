@@ -30,11 +30,12 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 @test "fio sees the model's time through the time-stamp counter too" {
 	need_uml
 	need_programs fio
-	measure -n 1 --guest uml --size 64M --disk cloud:latency=10ms --command '
+	measure -n 1 --guest uml --size 64M --disk cloud:latency=20ms --command '
 		fio --name=reads --filename=/dev/vda --readonly --direct=1 --rw=randread --clocksource=cpu \
 			--time_based --runtime=10 --minimal | cut -d";" -f8 | sed "s/^/<3>/" >/dev/kmsg'
 	between 10 12 "$(cell no_load time_s)"
-	between 97 100 "$(samples .kernel_log)"
+	# Each read also takes the guest up to 0.4 ms of CPU time, and fio rounds down.
+	between 48 50 "$(samples .kernel_log)"
 }
 
 @test "the time-stamp counter can be read from the very end of a page" {

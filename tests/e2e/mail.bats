@@ -82,7 +82,12 @@ is_plain() {
 		between 10 110 "$(wc -l <short)"
 		# A command that names no shipped plan takes several lines.
 		[[ $study != *four-filesystems* ]] || between 50 80 "$(grep -vc '\\$' short)"
-		lacks "$(cat short)" "~1"
+		# Two remedies in one row's name leave no room for the commit job's columns.
+		if [[ $study == */published/protection.jsonl ]]; then
+			contains "$(cat short)" "~3 = io_cost_lat_usec=15000 io_weight=1"
+		else
+			lacks "$(cat short)" "~1"
+		fi
 		for mail in short long; do
 			is_plain $mail
 			equal "$(sed '/^~/,/^$/d' $mail | grep -cE '^ *(n/a|[0-9]+\.?[0-9]*)[*~]*$')" 0
