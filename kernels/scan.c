@@ -130,7 +130,7 @@ static int run(const struct workspace *space, struct error *err)
 	return 0;
 }
 
-static json_t *add_pass(json_t *list, const char *title, const char *phase, bool cold)
+static void add_pass(json_t *list, const char *title, const char *phase, bool cold)
 {
 	static const struct metric columns[] = {
 		{ .key = "real_s", .title = "Real", .of = "wall_ns", .scale = 1e-9, .decimals = 3 },
@@ -168,7 +168,6 @@ static json_t *add_pass(json_t *list, const char *title, const char *phase, bool
 			metric.mark = metric.explanation = NULL;
 		view_add_metric(view, &metric);
 	}
-	return view;
 }
 
 static void views(const struct param_value *values, json_t *list)
@@ -187,7 +186,8 @@ static void views(const struct param_value *values, json_t *list)
 							   .scale = 1,
 							   .whole = true });
 	add_pass(list, "First pass, cold", "cold", true);
-	view_add_metric(add_pass(list, "Second pass, warm", "warm", false),
+	add_pass(list, "Second pass, warm", "warm", false);
+	view_add_metric(view_add(list, "Cold over warm", VIEW_ROW_PER_TARGET, NULL, 0),
 			&(struct metric){ .key = "speedup",
 					  .title = "Speed-up",
 					  .of = "cold.wall_ns",

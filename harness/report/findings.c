@@ -378,7 +378,7 @@ void add_findings(const struct report *report, struct strv *sentences)
 	answered = sentences->count > before;
 	for (size_t i = 0; i < report->page_count && !answered; i++)
 		add_ranking(&report->pages[i], job_of(report, &report->pages[i]), sentences);
-	for (size_t i = 0; i < report->page_count; i++)
+	for (size_t i = 0; i < report->page_count && !answered; i++)
 		add_extreme(&report->pages[i], job_of(report, &report->pages[i]), sentences);
 	if (!sentences->count)
 		strv_add(sentences, why_nothing(report));

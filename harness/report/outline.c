@@ -96,6 +96,10 @@ static void describe_work(const struct report *report, struct strv *legend)
 		const struct job *job = job_find(table_job(line->table)->name);
 		AUTO_STRV struct strv names = { 0 };
 
+		if (table_plan(line->table)->settings.clock == CLOCK_VIRTUAL)
+			strv_add_once(legend,
+				      "Virtual time is the CPU time of UML (User-Mode Linux) "
+				      "plus its computed waits.");
 		if (job && map_add(&seen, job->work.name))
 			strv_addf(legend, "The job %s%s%s.",
 				  report->page_count > 1 ? job->work.name : "",

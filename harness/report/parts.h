@@ -49,7 +49,7 @@ void add_reading(struct chart_row *row, const struct line *line, size_t measure,
 void add_breakdowns(const struct page *page, struct section *section);
 
 /* setup.c: where the samples were taken, and how to take them again. */
-/* "Linux 6.1.0 (User-Mode Linux, 1 CPU, 241M) on a model of ...; 5 rounds."; "" without samples. */
+/* "Linux 6.1.0 (UML, 1 CPU, 241M) on a model of ...; 5 rounds."; "" without samples. */
 const char *setup_summary(const struct line *lines, size_t count);
 void add_setup(const struct report *report, struct section *section);
 void add_commands(const struct report *report, struct section *section);

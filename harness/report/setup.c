@@ -342,7 +342,7 @@ void add_setup(const struct report *report, struct section *section)
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
 }
 
-/* "User-Mode Linux, 1 CPU, 241M". */
+/* "UML, 1 CPU, 241M". */
 static const char *machine_summary(const struct row *row)
 {
 	const struct kernel *kernel = row->kernel;
@@ -350,7 +350,7 @@ static const char *machine_summary(const struct row *row)
 	AUTO_STRV struct strv parts = { 0 };
 
 	if (text_is(kernel->engine, "uml"))
-		strv_add(&parts, "User-Mode Linux");
+		strv_add(&parts, "UML");
 	else if (*kernel->image)
 		strv_add(&parts, text_is(kernel->acceleration, "kvm") ? "QEMU with KVM" : "QEMU");
 	else if (row->machine->virtual)
@@ -409,11 +409,10 @@ static void add_to_summary(const struct line *line, struct strv *lists)
 			intern_printf("%s, labelled %s", row->kernel->release, row->kernel->label));
 	strv_add_once(&lists[MACHINES], machine_summary(row));
 	if (settings->clock == CLOCK_VIRTUAL)
-		strv_add_once(&lists[CLOCKS],
-			      settings->cpu_speed == 1 ?
-				      ", in virtual time" :
-				      intern_printf(", in virtual time (CPU speed x%g)",
-						    settings->cpu_speed));
+		strv_add_once(&lists[CLOCKS], settings->cpu_speed == 1 ?
+						      ", in virtual time" :
+						      intern_printf(", in virtual time (CPU x%g)",
+								    settings->cpu_speed));
 	for (size_t i = 0; line->table->run_count > 1 && i < line->cell->run_count; i++)
 		strv_add_once(&lists[RUNS], line->cell->runs[i]->header.run);
 	if (row_is_other(row))
@@ -450,7 +449,8 @@ const char *setup_summary(const struct line *lines, size_t count)
 		  intern_prose(&lists[DISKS]), intern_join(&lists[CLOCKS], " and"));
 	if (lists[SCHEDULERS].count == 1 &&
 	    !(lists[SETTINGS].count == 1 && strstr(lists[SETTINGS].items[0], "scheduler")))
-		add_text(&parts, "scheduler ", lists[SCHEDULERS].items[0], "");
+		add_text(&parts, text_is(lists[SCHEDULERS].items[0], "none") ? "scheduler " : "",
+			 lists[SCHEDULERS].items[0], "");
 	if (lists[SETTINGS].count == 1)
 		add_text(&parts, "", lists[SETTINGS].items[0], "");
 	strv_addf(&parts, "%s%.0f round%s.",

@@ -39,7 +39,7 @@ static const char *usual_fields(const struct group *group, bool brief)
 				     *rate ? if_known(group, "rate_ci", "load_rate_lo", 0) : "",
 				     if_known(group, "sd", "time_sd_pct", -1));
 	if (block_measure(group->block) >= MEASURE_METRICS)
-		return intern_printf("runs time ratio %s", rate);
+		return baseline ? "runs time" : intern_printf("runs time ratio %s", rate);
 	if (text_is(group->block->load->name, BASELINE_LOAD))
 		return intern_printf("runs time cpu %s", interval);
 	return intern_printf(CLASSIC_FIELDS " %s %s", interval, rate);

@@ -238,13 +238,17 @@ static void add_posted_figures(struct view_table own, const struct group *group,
 	free(view.metrics);
 }
 
-/* The short report has the job's main view, or else its first, unless that only counts things. */
-static bool is_in_brief(const struct table *table, const struct view *view)
+/*
+ * The short report has the job's main view, or else its first. If that only counts things, the
+ * others take its place, but only in a run without loads, which was made for them.
+ */
+static bool is_in_brief(const struct page *page, const struct table *table, const struct view *view)
 {
 	if (table->main_view)
 		return view == table->main_view;
-	return view == table->views && view->metric_count &&
-	       measure_direction(table, MEASURE_METRICS);
+	if (table->views->metric_count && measure_direction(table, MEASURE_METRICS))
+		return view == table->views;
+	return view != table->views && !page_load_count(page);
 }
 
 void add_views(const struct report *report, const struct page *page, const struct group *group,
@@ -263,7 +267,7 @@ void add_views(const struct report *report, const struct page *page, const struc
 
 		if (known && report->medium == MEDIUM_PAGE)
 			add_charts(&own, section);
-		if (!report->brief || (known && is_in_brief(table, view)))
+		if (!report->brief || (known && is_in_brief(page, table, view)))
 			add_table(&own, false, section);
 	}
 	first = section->item_count;

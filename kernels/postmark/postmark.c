@@ -130,13 +130,16 @@ static const struct metric rates[] = {
 	  .of = "deleted_alone",
 	  .per = "deletion.wall_ns",
 	  .scale = 1e9 },
+};
+
+static const struct metric data_rates[] = {
 	{ .key = "read_mib_per_s",
-	  .title = "MiB read",
+	  .title = "Read",
 	  .of = "read_bytes",
 	  .per = "wall_ns",
 	  .scale = 1e9 / MIB },
 	{ .key = "written_mib_per_s",
-	  .title = "MiB written",
+	  .title = "Written",
 	  .of = "written_bytes",
 	  .per = "wall_ns",
 	  .scale = 1e9 / MIB },
@@ -164,6 +167,7 @@ static void views(const struct param_value *values, json_t *list)
 
 	(void)values;
 	view_add(list, "Per second", VIEW_ROW_PER_TARGET, rates, COUNT_OF(rates));
+	view_add(list, "MiB per second", VIEW_ROW_PER_TARGET, data_rates, COUNT_OF(data_rates));
 	view = view_add(list, "Latency in microseconds", VIEW_COLUMN_PER_TARGET, NULL, 0);
 	for (size_t i = 0; i < OPERATIONS; i++)
 		for (size_t k = 0; k < POSTMARK_QUANTILES; k++)

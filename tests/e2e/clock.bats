@@ -61,7 +61,7 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	slow=$(cell no_load time_s)
 	CONTEST_WATCHDOG=3s measure -n 1 "${VIRTUAL[@]}" --cpu-speed 8 --command "$spin"
 	between 30 130 "$(jq -n "$slow / $(cell no_load time_s)")"
-	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "virtual time (CPU speed x8)"
+	contains "$(contest report out.jsonl | xargs -0 | tr -s '\n ' ' ')" "virtual time (CPU x8)"
 
 	measure -n 1 "${VIRTUAL[@]::6}" --disk ssd --cpu-speed 0.125 --command true
 	contains "$(cell no_load notes)" "limited by the CPU"
