@@ -64,7 +64,17 @@ static bool may_be_named(const struct line *line, const struct line *first, size
 	       !(line->row->facts->in_memory && line->table->row_count > 2);
 }
 
-/* Ranks the rivals of `first`. */
+static bool beats_any(const struct group *group, const struct line *line, size_t measure)
+{
+	for (size_t i = 0; i < group->line_count; i++)
+		if (may_be_named(&group->lines[i], line, measure) &&
+		    beats(line, &group->lines[i], measure))
+			return true;
+	return false;
+}
+
+/* Ranks the rivals of `first`. A row too noisy to beat any other does not lead, whatever its mean.
+ */
 static struct ranking ranking_of(const struct page *page, const struct group *group,
 				 const struct line *first, size_t measure)
 {
@@ -73,7 +83,8 @@ static struct ranking ranking_of(const struct page *page, const struct group *gr
 
 	for (const struct line *line = group->lines; line < end; line++)
 		if (may_be_named(line, first, measure) &&
-		    (!ranking.best || is_better(line, ranking.best, measure)))
+		    (!ranking.best || is_better(line, ranking.best, measure)) &&
+		    beats_any(group, line, measure))
 			ranking.best = line;
 	for (const struct line *line = group->lines; ranking.best && line < end; line++) {
 		if (line == ranking.best || !is_rival(first, line, measure))

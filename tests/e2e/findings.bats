@@ -50,6 +50,14 @@ At worst, the job takes 4.00 times as long as with no load: under io_load on btr
 	lacks "$text" "share a letter"
 }
 
+@test "a noisy row with the best mean does not hide the gap in Time between the others" {
+	results a
+	# Under load, xfs takes 90 s and btrfs 200 s, but btrfs has the lower Ratio.
+	jq -c 'if .load == 1 and .target == 0 then .wall_ns = [5, 10, 40, 100, 200][.round - 1] * 1000000000
+		elif .load == 0 and .target == 2 then .wall_ns *= 3.5 else . end' a >noisy
+	contains "$(findings noisy)" "Under io_load the job finishes sooner on xfs (90.00 s) than on btrfs"
+}
+
 @test "a row whose job finishes no sooner is not praised for its slower baseline" {
 	results a
 	jq -c 'if .wall_ns then .wall_ns = 1e7 * (998 + (.round + .target) % 5) * (if .load == 1 then 8 else 1 + .target end) else . end' a >slow-baseline
