@@ -9,17 +9,14 @@ enum {
 	RESET
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[COMMAND] = { .name = "command",
-		      .preset = "",
 		      .help = "the command, as in --command",
 		      .privacy = PRIVACY_PUBLIC },
 	[PREPARE] = { .name = "prepare",
-		      .preset = "",
 		      .help = "runs untimed, each time a target is made",
 		      .privacy = PRIVACY_PUBLIC },
 	[RESET] = { .name = "reset",
-		    .preset = "",
 		    .help = "runs before each sample, untimed",
 		    .privacy = PRIVACY_PUBLIC },
 };

@@ -8,7 +8,6 @@
 #include "kernels/jobs.h"
 #include "lib/fs/commit_log.h"
 #include "lib/util/histogram.h"
-#include "lib/workload/metric.h"
 
 /*
  * Each commit is due at a random moment in this first part of its period. An exact period could
@@ -28,36 +27,36 @@ enum {
 	GROUP
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[BLOCK] = { .name = "block",
-		    .type = PARAM_BYTES,
+		    .type = MEMBER_SIZE,
 		    .preset = "4K",
 		    .min = 1,
 		    .max = NOISE_BYTES,
 		    .help = "the size of one record" },
 	[PACE] = { .name = "pace",
-		   .type = PARAM_NUMBER,
+		   .type = MEMBER_NUMBER,
 		   .preset = "10",
 		   .min = 0.1,
 		   .max = 1e5,
 		   .help = "commits that fall due each second" },
 	[DURATION] = { .name = "duration",
-		       .type = PARAM_DURATION,
+		       .type = MEMBER_DURATION,
 		       .preset = "20s",
 		       .min = 0.01,
 		       .max = 3600,
 		       .help = "of one sample; a p99 needs 100 commits" },
 	[OVERWRITE] = { .name = "overwrite",
-			.type = PARAM_FLAG,
+			.type = MEMBER_FLAG,
 			.preset = "no",
 			.help = "yes overwrites a file in place of appending" },
 	[CALL] = { .name = "call",
-		   .type = PARAM_CHOICE,
+		   .type = MEMBER_CHOICE,
 		   .choices = sync_call_names,
 		   .preset = "fsync",
 		   .help = "fsync or fdatasync" },
 	[GROUP] = { .name = "group",
-		    .type = PARAM_FLAG,
+		    .type = MEMBER_FLAG,
 		    .preset = "yes",
 		    .help = "whether overdue commits share one sync" },
 };
@@ -177,7 +176,7 @@ static int run(const struct workspace *space, struct error *err)
 	return stream_close(&log.out, err);
 }
 
-static void views(const struct param_value *values, json_t *list)
+static void views(const struct param_value *values, struct views *list)
 {
 	static const struct metric metrics[] = {
 		{ .key = "commit_p50_ms", .title = "p50", .of = "commit_p50_ns", .scale = 1e-6 },

@@ -25,10 +25,10 @@ enum {
 	SCALE
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[SCALE] = {
 		.name = "scale",
-		.type = PARAM_NUMBER,
+		.type = MEMBER_NUMBER,
 		.preset = "1",
 		.min = 0.01,
 		.max = 1000,

@@ -5,7 +5,6 @@
 #include "lib/fs/stream.h"
 #include "lib/fs/wordcount.h"
 #include "lib/util/units.h"
-#include "lib/workload/metric.h"
 
 #define PAGE_BYTES 4096
 #define COUNTED_BYTES_PER_S 150e6
@@ -17,16 +16,17 @@ enum {
 	SIZE
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[TREE] = {
 		.name = "tree",
-		.type = PARAM_TREE,
+		.role = PARAM_TREE,
+		.privacy = PRIVACY_SOURCE,
 		.preset = TREE_GENERATED,
 		.help = "generated, kernel for the distribution's source, or a directory or tarball to copy",
 	},
 	[SIZE] = {
 		.name = "size",
-		.type = PARAM_SIZE,
+		.role = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.roomy_bytes = 128 * MIB,
 		.help = "the generated tree's size, or ram; auto is what fits, at most 128M",
@@ -130,7 +130,7 @@ static int run(const struct workspace *space, struct error *err)
 	return 0;
 }
 
-static void add_pass(json_t *list, const char *title, const char *phase, bool cold)
+static void add_pass(struct views *list, const char *title, const char *phase, bool cold)
 {
 	static const struct metric columns[] = {
 		{ .key = "real_s", .title = "Real", .of = "wall_ns", .scale = 1e-9, .decimals = 3 },
@@ -155,8 +155,8 @@ static void add_pass(json_t *list, const char *title, const char *phase, bool co
 		  .scale = 1.0 / KIB,
 		  .whole = true },
 	};
-	json_t *view = view_add(list, title, VIEW_ROW_PER_TARGET, NULL, 0);
 
+	view_add(list, title, VIEW_ROW_PER_TARGET, NULL, 0);
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
 		AUTO_FREE char *key = xprintf("%s_%s", phase, columns[i].key);
 		AUTO_FREE char *of = xprintf("%s.%s", phase, columns[i].of);
@@ -166,34 +166,34 @@ static void add_pass(json_t *list, const char *title, const char *phase, bool co
 		metric.of = of;
 		if (!cold)
 			metric.mark = metric.explanation = NULL;
-		view_add_metric(view, &metric);
+		view_add_metric(list, metric);
 	}
 }
 
-static void views(const struct param_value *values, json_t *list)
+static void views(const struct param_value *values, struct views *list)
 {
 	static const char *const totals[][2] = { { "files", "Files" },
 						 { "lines", "Lines" },
 						 { "words", "Words" },
 						 { "bytes", "Bytes" } };
-	json_t *counted = view_add(list, "Counted", VIEW_ROW_PER_TARGET, NULL, 0);
 
 	(void)values;
+	view_add(list, "Counted", VIEW_ROW_PER_TARGET, NULL, 0);
 	for (size_t i = 0; i < COUNT_OF(totals); i++)
-		view_add_metric(counted, &(struct metric){ .key = totals[i][0],
-							   .title = totals[i][1],
-							   .of = totals[i][0],
-							   .scale = 1,
-							   .whole = true });
+		view_add_metric(list, (struct metric){ .key = totals[i][0],
+						       .title = totals[i][1],
+						       .of = totals[i][0],
+						       .scale = 1,
+						       .whole = true });
 	add_pass(list, "First pass, cold", "cold", true);
 	add_pass(list, "Second pass, warm", "warm", false);
-	view_add_metric(view_add(list, "Cold over warm", VIEW_ROW_PER_TARGET, NULL, 0),
-			&(struct metric){ .key = "speedup",
-					  .title = "Speed-up",
-					  .of = "cold.wall_ns",
-					  .per = "warm.wall_ns",
-					  .scale = 1,
-					  .decimals = 2 });
+	view_add(list, "Cold over warm", VIEW_ROW_PER_TARGET, NULL, 0);
+	view_add_metric(list, (struct metric){ .key = "speedup",
+					       .title = "Speed-up",
+					       .of = "cold.wall_ns",
+					       .per = "warm.wall_ns",
+					       .scale = 1,
+					       .decimals = 2 });
 }
 
 const struct job scan_job = {

@@ -16,10 +16,8 @@
 #include "lib/fs/stream.h"
 #include "lib/util/clock.h"
 #include "lib/util/program.h"
-#include "lib/util/schema.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
-#include "lib/workload/metric.h"
 
 #define MOST_STARTS 100
 #define SECTOR_BYTES 512
@@ -33,20 +31,20 @@ enum {
 	LIMIT
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[PROGRAM] = { .name = "program",
 		      .preset = PARAM_AUTO,
 		      .help = "a program that ends by itself, with its arguments; auto is the C "
 			      "compiler",
 		      .privacy = PRIVACY_ARGUMENTS },
 	[STARTS] = { .name = "starts",
-		     .type = PARAM_INTEGER,
+		     .type = MEMBER_WHOLE,
 		     .preset = "5",
 		     .min = 1,
 		     .max = MOST_STARTS,
 		     .help = "in each sample" },
 	[LIMIT] = { .name = "limit",
-		    .type = PARAM_DURATION,
+		    .type = MEMBER_DURATION,
 		    .preset = "30s",
 		    .min = 0.001,
 		    .max = 86400,
@@ -333,7 +331,7 @@ static int run(const struct workspace *space, struct error *err)
 	return 0;
 }
 
-static void views(const struct param_value *values, json_t *list)
+static void views(const struct param_value *values, struct views *list)
 {
 	static const struct metric times[] = {
 		{ .key = "start_mean_s",

@@ -9,9 +9,8 @@ enum {
 	COMMAND
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[COMMAND] = { .name = "command",
-		      .preset = "",
 		      .help = "the command, as in --load-command",
 		      .privacy = PRIVACY_PUBLIC },
 };

@@ -28,10 +28,10 @@ enum {
 	CLIENTS
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[CLIENTS] = {
 		.name = "clients",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = PARAM_AUTO,
 		.min = 1,
 		.max = 16384,
@@ -49,7 +49,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 {
 	(void)err;
 	if (param_is_auto(&values[CLIENTS]))
-		param_set_integer(&values[CLIENTS], (int64_t)around->cpus * CLIENTS_PER_CPU);
+		values[CLIENTS] = value_of_whole((int64_t)around->cpus * CLIENTS_PER_CPU);
 	return 0;
 }
 

@@ -5,33 +5,34 @@
 
 #define SYNC_PARAM                                                                                \
 	{                                                                                         \
-		.name = "sync", .type = PARAM_SYNC, .preset = PARAM_AUTO,                         \
+		.name = "sync", .role = PARAM_SYNC, .preset = PARAM_AUTO,                         \
 		.help = "none, pass or range; auto is none if the size alone reaches the device", \
 	}
 
-const struct param bigfile_params[BIGFILE_PARAMS] = {
+const struct member bigfile_params[BIGFILE_PARAMS] = {
 	[BIGFILE_SIZE] = {
 		.name = "size",
-		.type = PARAM_SIZE,
+		.role = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.roomy_bytes = GIB,
-		.fills_guest = true,
+		.flags = FILLS_GUEST,
 		.help = "the file's size, or ram; auto is what fits, up to 1G or a guest's memory",
 	},
 	[BIGFILE_SYNC] = SYNC_PARAM,
 	[BIGFILE_DIRECT] = DIRECT_PARAM,
 };
 
-const struct param tar_params[TAR_PARAMS] = {
+const struct member tar_params[TAR_PARAMS] = {
 	[TAR_TREE] = {
 		.name = "tree",
-		.type = PARAM_TREE,
+		.role = PARAM_TREE,
+		.privacy = PRIVACY_SOURCE,
 		.preset = PARAM_AUTO,
 		.help = "a directory or tarball to copy, or generated; auto is the job's, if whole",
 	},
 	[TAR_SIZE] = {
 		.name = "size",
-		.type = PARAM_SIZE,
+		.role = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.roomy_bytes = 256 * MIB,
 		.help = "the generated tree's size, or ram; auto is up to 256M, and less for xtar_load in a short job",

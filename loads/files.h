@@ -18,14 +18,14 @@ enum tar_param {
 	TAR_PARAMS,
 };
 
-#define DIRECT_PARAM                                                                      \
-	{                                                                                 \
-		.name = "direct", .type = PARAM_FLAG, .preset = "no", .unrecorded = "no", \
-		.help = "yes bypasses the page cache, with O_DIRECT",                     \
+#define DIRECT_PARAM                                                                       \
+	{                                                                                  \
+		.name = "direct", .type = MEMBER_FLAG, .preset = "no", .flags = OMIT_NONE, \
+		.help = "yes bypasses the page cache, with O_DIRECT",                      \
 	}
 
-extern const struct param bigfile_params[BIGFILE_PARAMS];
-extern const struct param tar_params[TAR_PARAMS];
+extern const struct member bigfile_params[BIGFILE_PARAMS];
+extern const struct member tar_params[TAR_PARAMS];
 
 /* Counted as the load's progress, and synced as the parameter with the index `sync` says. */
 struct io_style load_io_style(const struct workspace *space, size_t sync);

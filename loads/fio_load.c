@@ -32,8 +32,8 @@ enum {
 	DIGEST
 };
 
-static const struct param params[] = {
-	[JOB_FILE] = { .name = "file", .preset = "", .help = "fio's job file", .privacy = PRIVACY_PATH },
+static const struct member params[] = {
+	[JOB_FILE] = { .name = "file", .help = "fio's job file", .privacy = PRIVACY_PATH },
 	[DIGEST] = {
 		.name = "digest",
 		.preset = PARAM_AUTO,

@@ -10,10 +10,10 @@ enum {
 	DIRECT
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[BLOCK] = {
 		.name = "block",
-		.type = PARAM_BYTES,
+		.type = MEMBER_SIZE,
 		.preset = "4K",
 		.min = 1,
 		.max = NOISE_BYTES,
@@ -21,7 +21,7 @@ static const struct param params[] = {
 	},
 	[APPENDS] = {
 		.name = "appends",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = "1000",
 		.min = 1,
 		.max = 1e9,
@@ -29,7 +29,7 @@ static const struct param params[] = {
 	},
 	[CALL] = {
 		.name = "call",
-		.type = PARAM_CHOICE,
+		.type = MEMBER_CHOICE,
 		.choices = sync_call_names,
 		.preset = "fsync",
 		.help = "fsync or fdatasync",

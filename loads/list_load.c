@@ -13,16 +13,15 @@ enum {
 	FILES
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[PATH] = {
 		.name = "path",
-		.preset = "",
 		.help = "a directory to list where it is, such as /, in place of its own tree",
 		.privacy = PRIVACY_PATH,
 	},
 	[FILES] = {
 		.name = "files",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = PARAM_AUTO,
 		.min = 0,
 		.max = 1e8,
@@ -37,7 +36,7 @@ static int check(struct param_value *values, struct error *err)
 	AUTO_FREE char *path = NULL;
 
 	if (param_is_auto(&values[FILES]))
-		param_set_integer(&values[FILES], elsewhere ? 0 : 30000);
+		values[FILES] = value_of_whole(elsewhere ? 0 : 30000);
 	if (elsewhere == (values[FILES].integer > 0))
 		return fail(err, "give either a path to list, or 1 or more files for its own tree");
 	if (!elsewhere)

@@ -29,16 +29,16 @@ enum backing {
 
 static const char *const backings[] = { "file", "anonymous", NULL };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[BUDGET] = {
 		.name = "budget",
-		.type = PARAM_SIZE,
+		.role = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.help = "the memory that job and load share; auto is a guest's, or 128M x -j, at least 1G",
 	},
 	[PERCENT] = {
 		.name = "percent",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = "110",
 		.min = 10,
 		.max = 400,
@@ -46,7 +46,7 @@ static const struct param params[] = {
 	},
 	[BACKING] = {
 		.name = "backing",
-		.type = PARAM_CHOICE,
+		.type = MEMBER_CHOICE,
 		.choices = backings,
 		.preset = PARAM_AUTO,
 		.help = "anonymous, or a file on the target; auto is anonymous if swap can hold it all",
@@ -69,9 +69,9 @@ static int settle_budget(struct param_value *budget, const struct surroundings *
 	const bool whole = text_starts(budget->text, SIZE_RAM);
 
 	if (param_is_auto(budget))
-		param_set_size(budget, around->guest ? most : min_u64(usual, most));
+		*budget = value_of_size(around->guest ? most : min_u64(usual, most));
 	else if (whole && (around->guest || text_is(budget->text, SIZE_RAM_OR_LESS)))
-		param_set_size(budget, most);
+		*budget = value_of_size(most);
 	else if (whole || budget->integer > most)
 		return fail(err, "a budget of %s is more than %s, which is %s", budget->text,
 			    size_exact(most).text,
@@ -89,10 +89,10 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	if (settle_budget(&values[BUDGET], around, err))
 		return -1;
 	if (param_is_auto(&values[BACKING]))
-		param_set_choice(&params[BACKING], &values[BACKING],
-				 around->swap_bytes >= block_count(values) * BLOCK_BYTES ?
-					 BACKING_ANONYMOUS :
-					 BACKING_FILE);
+		values[BACKING] = value_of_choice(
+			backings, around->swap_bytes >= block_count(values) * BLOCK_BYTES ?
+					  BACKING_ANONYMOUS :
+					  BACKING_FILE);
 	if (values[BACKING].integer == BACKING_FILE && around->in_memory)
 		return fail(err, "its memory is a file on the target, which a filesystem in memory "
 				 "cannot give back; use a target on a disk");

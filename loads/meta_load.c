@@ -20,10 +20,10 @@ enum operation {
 	OPERATIONS
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[FILES] = {
 		.name = "files",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = "10000",
 		.min = 1,
 		.max = 1e8,
@@ -31,7 +31,7 @@ static const struct param params[] = {
 	},
 	[DIRECTORIES] = {
 		.name = "directories",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = "16",
 		.min = 1,
 		.max = 30000,

@@ -16,10 +16,10 @@ enum {
 	PROCESSES
 };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[PROCESSES] = {
 		.name = "processes",
-		.type = PARAM_INTEGER,
+		.type = MEMBER_WHOLE,
 		.preset = PARAM_AUTO,
 		.min = 2,
 		.max = 16384,
@@ -31,7 +31,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 {
 	(void)err;
 	if (param_is_auto(&values[PROCESSES]))
-		param_set_integer(&values[PROCESSES], (int64_t)around->cpus * PROCESSES_PER_CPU);
+		values[PROCESSES] = value_of_whole((int64_t)around->cpus * PROCESSES_PER_CPU);
 	return 0;
 }
 

@@ -63,16 +63,9 @@ static void ab_free(struct ab *ab)
 	strv_free(&ab->command_line);
 }
 
-static const struct option_row *row_of(const char *option)
-{
-	struct error ignored;
-
-	return run_option_find(option, &ignored);
-}
-
 static const char *value_of(const struct ab *ab, const char *option)
 {
-	const struct choice *choice = choices_find(&ab->given, row_of(option));
+	const struct choice *choice = choices_find(&ab->given, option);
 
 	return !choice ? NULL : choice->value ? choice->value : "";
 }
@@ -80,7 +73,7 @@ static const char *value_of(const struct ab *ab, const char *option)
 static void give(struct ab *ab, const char *option, const char *value)
 {
 	*ARRAY_PUSH(ab->given.items, ab->given.count) =
-		(struct choice){ .row = row_of(option), .value = value };
+		(struct choice){ .row = run_option(option), .value = value };
 }
 
 static void give_default(struct ab *ab, const char *option, const char *value)
@@ -95,7 +88,7 @@ static const char *take(struct ab *ab, const char *option)
 	struct choice *choice = ab->given.items;
 	const char *value;
 
-	while (choice->row != row_of(option))
+	while (choice->row != run_option(option))
 		choice++;
 	value = choice->value;
 	memmove(choice, choice + 1,
@@ -177,7 +170,7 @@ static bool is_given(const struct ab *ab, const char *option, const char *word)
 	AUTO_STRV struct strv words = { 0 };
 
 	for (size_t i = 0; i < ab->given.count; i++)
-		if (ab->given.items[i].row == row_of(option))
+		if (ab->given.items[i].row == run_option(option))
 			strv_split_trimmed(&words, ab->given.items[i].value, ",:=");
 	for (size_t i = 0; i < words.count; i++)
 		if (text_names(words.items[i], word))
@@ -230,7 +223,7 @@ static void record_command(struct ab *ab)
 	strv_add(&ab->command_line, revision_of(ab->sources[1]));
 	for (const struct choice *choice = ab->given.items;
 	     choice < ab->given.items + ab->given.count; choice++) {
-		if (choice->row != &run_loads_row && choice->row != row_of("quiet"))
+		if (choice->row != &run_loads_row && choice->row != run_option("quiet"))
 			strv_addf(&ab->command_line, "--%s", choice->row->name);
 		if (choice->value)
 			strv_add(&ab->command_line, choice->value);
@@ -305,7 +298,7 @@ static int prepare(struct ab *ab, struct experiments *experiments, struct error 
 		return -1;
 	if (experiments_make(experiments, &ab->given, "", err))
 		return -1;
-	if (!choices_find(&experiments->items->choices, row_of("threshold")))
+	if (!choices_find(&experiments->items->choices, "threshold"))
 		give(ab, "threshold", "10%");
 	return format_for_comparison(experiments->items->args.report.format, err) ? 0 : -1;
 }

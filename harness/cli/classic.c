@@ -6,9 +6,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
 #include "harness/cli/run.h"
-#include "harness/cli/run_options.h"
 #include "harness/import/input.h"
 #include "harness/import/logs.h"
 #include "harness/import/posted_line.h"
@@ -40,23 +40,22 @@ struct arguments {
 
 #define AT(member) offsetof(struct arguments, member)
 
-static const struct option_row rows[] = {
-	{ .type = OPTION_HEADING, .help = "Options" },
-	{ NULL, 'k', OPTION_TEXT, AT(label), "NAME",
+static const struct member rows[] = {
+	{ NULL, 'k', MEMBER_TEXT, AT(label), "NAME",
 	  "the label in the logs (default: the kernel's release)", .privacy = PRIVACY_PUBLIC },
-	{ NULL, 'n', OPTION_TEXT, AT(rounds), "N", .help = "rounds (default 3)" },
-	{ NULL, 't', OPTION_TEXT, AT(scratch_file), "FILE",
+	{ NULL, 'n', MEMBER_TEXT, AT(rounds), "N", .help = "rounds (default 3)" },
+	{ NULL, 't', MEMBER_TEXT, AT(scratch_file), "FILE",
 	  "io_load and read_load work beside this file", .privacy = PRIVACY_PATH },
-	{ NULL, 'o', OPTION_TEXT, AT(other_file), "FILE",
+	{ NULL, 'o', MEMBER_TEXT, AT(other_file), "FILE",
 	  "io_other works beside this file, and needs it", .privacy = PRIVACY_PATH },
-	{ NULL, 'r', OPTION_FLAG, AT(report), NULL,
+	{ NULL, 'r', MEMBER_FLAG, AT(report), NULL,
 	  .help = "print the report of the logs here; alone, run nothing" },
-	{ NULL, 'R', OPTION_TEXT, AT(report_file), "FILE",
+	{ NULL, 'R', MEMBER_TEXT, AT(report_file), "FILE",
 	  "rewrite that report into FILE after every sample", .privacy = PRIVACY_PATH },
-	{ NULL, 'c', OPTION_FLAG, AT(warm), NULL, .help = "do not flush the caches" },
-	{ NULL, 'p', OPTION_FLAG, AT(keep), NULL, .help = "keep the loads' files" },
-	{ NULL, 'b', OPTION_FLAG, AT(bar), NULL, .help = "show a progress bar" },
-	{ NULL, 'd', OPTION_FLAG, AT(debug), NULL,
+	{ NULL, 'c', MEMBER_FLAG, AT(warm), NULL, .help = "do not flush the caches" },
+	{ NULL, 'p', MEMBER_FLAG, AT(keep), NULL, .help = "keep the loads' files" },
+	{ NULL, 'b', MEMBER_FLAG, AT(bar), NULL, .help = "show a progress bar" },
+	{ NULL, 'd', MEMBER_FLAG, AT(debug), NULL,
 	  .help = "first print the same run as \"contest run\", and its plan" },
 };
 
@@ -90,7 +89,7 @@ enum privacy recorded_option_privacy(const char *option)
 {
 	const struct usage *of = text_starts(option, "--") ? run_usage() : &usage;
 
-	for (const struct option_row *row = of->rows; row < of->rows + of->row_count; row++)
+	for (const struct member *row = of->rows; row < of->rows + of->row_count; row++)
 		if (row->name ?
 			    text_names(option + 2, row->name) :
 			    row->letter && *option == '-' && option[1] == row->letter && !option[2])
@@ -367,17 +366,16 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	AUTO_STRV struct strv words = { 0 };
 	AUTO_STRV struct strv here = { 0 };
 	AUTO_PLANS struct plans plans = { 0 };
-	struct run_arguments translated = { 0 };
+	AUTO_EXPERIMENTS struct experiments translated = { 0 };
 	enum status status;
 	struct error err;
 
 	strv_add(&here, ".");
 	leftovers_sweep_aloud(&here);
 	translate(args, &words);
-	if (check_arguments(args, &err) ||
-	    options_parse(run_usage(), (int)words.count, words.items, &translated,
-			  &translated.request.loads, &err) ||
-	    writer_check(NULL, &err) || plans_add(&plans, &translated.request, 0, NULL, &err) ||
+	if (check_arguments(args, &err) || experiments_of_words(&translated, &words, &err) ||
+	    writer_check(NULL, &err) ||
+	    plans_add(&plans, &translated.items->args.request, 0, NULL, &err) ||
 	    report_check_plans(NULL, &plans, command_line, &err) || check_logs(plans.items, &err)) {
 		status = refuse(&err);
 	} else {
@@ -387,7 +385,6 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 		for (size_t i = 0; args->keep && i < COUNT_OF(big_loads); i++)
 			name_kept_file(args, &big_loads[i]);
 	}
-	run_arguments_free(&translated);
 	return status;
 }
 

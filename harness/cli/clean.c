@@ -10,11 +10,10 @@ struct arguments {
 	bool cache;
 };
 
-static const struct option_row rows[] = {
-	{ .type = OPTION_HEADING, .help = "Options" },
-	{ "dry-run", 0, OPTION_FLAG, offsetof(struct arguments, dry_run), NULL,
+static const struct member rows[] = {
+	{ "dry-run", 0, MEMBER_FLAG, offsetof(struct arguments, dry_run), NULL,
 	  .help = "say what would be removed; touch nothing" },
-	{ "cache", 0, OPTION_FLAG, offsetof(struct arguments, cache), NULL,
+	{ "cache", 0, MEMBER_FLAG, offsetof(struct arguments, cache), NULL,
 	  .help = "also remove built kernels and jobs' files from your cache" },
 };
 

@@ -12,21 +12,20 @@
 
 #define AT(member) offsetof(struct compare_request, member)
 
-static const struct option_row rows[] = {
-	{ .type = OPTION_HEADING, .help = "Options" },
-	{ "old", 0, OPTION_TEXT, AT(old_choice), "NAME",
+static const struct member rows[] = {
+	{ "old", 0, MEMBER_TEXT, AT(old_choice), "NAME",
 	  .help = "where OLD holds several: a label, release or host" },
-	{ "new", 0, OPTION_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
-	{ "threshold", 0, OPTION_TEXT, AT(threshold), "PCT",
+	{ "new", 0, MEMBER_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
+	{ "threshold", 0, MEMBER_TEXT, AT(threshold), "PCT",
 	  .help = "the slowdown that matters (default: the run's, or 3%)" },
-	{ "on", 0, OPTION_TEXT, AT(on), "FIGURE[,...]",
+	{ "on", 0, MEMBER_TEXT, AT(on), "FIGURE[,...]",
 	  .help = "the columns that decide, such as time or commit_p99_ms" },
-	{ "format", 0, OPTION_TEXT, AT(format), "F",
+	{ "format", 0, MEMBER_TEXT, AT(format), "F",
 	  .help = "text (default), mail, markdown, html, csv or json" },
-	{ "details", 0, OPTION_FLAG, AT(details), NULL, .help = "every figure and remark" },
-	{ "bisect", 0, OPTION_FLAG, AT(bisect), NULL,
+	{ "details", 0, MEMBER_FLAG, AT(details), NULL, .help = "every figure and remark" },
+	{ "bisect", 0, MEMBER_FLAG, AT(bisect), NULL,
 	  .help = "exit as \"git bisect run\" expects" },
-	{ "identities", 0, OPTION_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
+	{ "identities", 0, MEMBER_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
 };
 
 static const struct usage usage = {

@@ -178,9 +178,9 @@ static void add_size_options(const struct plan *plan, const struct setup *setup,
 	const struct space_need space_need = setup_space_need(plan, setup);
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct param *param = &setup->work->params[i];
+		const struct member *param = &setup->work->params[i];
 
-		if (param->type != PARAM_SIZE ||
+		if (param->role != PARAM_SIZE ||
 		    !(space_need.kept_bytes + space_need.scratch_bytes) || setup->tree.path)
 			continue;
 		add_setting(options, setup->work, param->name);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/engine/engine.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
@@ -23,62 +24,53 @@ static const struct {
 	{ "command", "job" },
 };
 
-static const struct option_row *row_named(const char *name)
+/* Whether the choice names a guest, disk or clock that needs real time, or takes the others back.
+ */
+static bool needs_real_time(const struct choice *choice)
 {
-	struct error ignored;
+	const char *option = choice->row->name;
+	AUTO_STRV struct strv names = { 0 };
 
-	return run_option_find(name, &ignored);
-}
-
-static const struct choice *find(const struct choices *layer, const char *name)
-{
-	return choices_find(layer, row_named(name));
+	if (!text_names_any(option, "guest disk clock"))
+		return false;
+	strv_split_trimmed(&names, text_before(choice->value ?: "", ":"), ",");
+	for (size_t i = 0; i < names.count; i++) {
+		if (text_names_any(names.items[i], DISK_HOST_NAME " " DISK_CACHED_NAME) ||
+		    text_names(names.items[i], clock_name(CLOCK_REAL)))
+			return true;
+		for (size_t k = 0; k < engines_count; k++)
+			if (text_names(names.items[i], engines[k]->name) && !engines[k]->has_clock)
+				return true;
+	}
+	return choice->off && !text_is(option, "clock");
 }
 
 static bool rules_out_virtual_time(const struct choices *layer)
 {
-	static const char *const values[][2] = {
-		{ "guest", "qemu" },
-		{ "disk", "host cached" },
-		{ "clock", "real" },
-	};
-
-	for (size_t i = 0; layer->items && i < layer->count; i++) {
-		const struct choice *choice = &layer->items[i];
-
-		for (size_t k = 0; k < COUNT_OF(values); k++) {
-			AUTO_STRV struct strv words = { 0 };
-
-			if (choice->row != row_named(values[k][0]))
-				continue;
-			strv_split(&words, choice->value ? choice->value : "", ",:");
-			for (size_t n = 0; n < words.count; n++)
-				if (text_names_any(words.items[n], values[k][1]))
-					return true;
-			if (choice->off && choice->row != row_named("clock"))
-				return true;
-		}
-	}
-	return find(layer, "device") || (find(layer, "dir") && !find(layer, "fs"));
+	for (size_t i = 0; i < layer->count; i++)
+		if (needs_real_time(&layer->items[i]))
+			return true;
+	return choices_find(layer, "device") ||
+	       (choices_find(layer, "dir") && !choices_find(layer, "fs"));
 }
 
-static bool is_replaced(const struct choices *layer, const struct option_row *row)
+static bool is_replaced(const struct choices *layer, const struct member *row)
 {
-	const struct choice *guest = find(layer, "guest");
+	const struct choice *guest = choices_find(layer, "guest");
 
-	if (guest && guest->off && row == row_named("memory"))
+	if (guest && guest->off && text_is(row->name, "memory"))
 		return true;
 	if (text_names_any(row->name, "clock cpu-speed parallel") && rules_out_virtual_time(layer))
 		return true;
 	for (size_t i = 0; i < COUNT_OF(rivals); i++) {
-		const struct choice *rival = find(layer, rivals[i].key);
+		const struct choice *rival = choices_find(layer, rivals[i].key);
 
 		/* Beside --fs, a --dir is one more target. */
 		if (rival && !rival->off && text_names_any(row->name, rivals[i].replaces) &&
-		    !(text_is(rivals[i].key, "dir") && find(layer, "fs")))
+		    !(text_is(rivals[i].key, "dir") && choices_find(layer, "fs")))
 			return true;
 	}
-	return choices_find(layer, row);
+	return choices_find(layer, row->name);
 }
 
 static bool leaves_out_load(const struct choices *layer, const struct load *load)
@@ -91,18 +83,18 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 	for (size_t i = 0; i < names.count; i++)
 		if (load_find(names.items[i]) == load || load_is_in_group(load, names.items[i]))
 			return false;
-	return load != &command_load && choices_find(layer, &run_loads_row);
+	return load != &command_load && choices_find(layer, "loads");
 }
 
 /* Settings add up, but those of a job or load go when it is replaced. */
 static bool is_setting_void(const struct choices *layer, const char *setting)
 {
 	const char *name = text_before(setting, ".");
-	const struct choice *job = find(layer, "job");
-	const struct choice *command = find(layer, "command");
+	const struct choice *job = choices_find(layer, "job");
+	const struct choice *command = choices_find(layer, "command");
 
 	for (size_t i = 0; layer->items && i < layer->count; i++)
-		if (layer->items[i].row == row_named("set") && layer->items[i].off)
+		if (layer->items[i].row == run_option("set") && layer->items[i].off)
 			return true;
 	if (load_find(name))
 		return leaves_out_load(layer, load_find(name));
@@ -147,7 +139,7 @@ static const struct choice *find_work(const struct choices *layer, const struct 
 
 static void lay_over(struct choices *below, const struct choices *layer)
 {
-	const struct option_row *set = row_named("set");
+	const struct member *set = run_option("set");
 	struct choices merged = { 0 };
 
 	for (size_t i = 0; i < below->count; i++) {
@@ -156,25 +148,24 @@ static void lay_over(struct choices *below, const struct choices *layer)
 		if (!find_work(layer, choice) &&
 		    !(choice->row == set ? is_setting_void(layer, choice->value ?: "") :
 					   is_replaced(layer, choice->row)))
-			*ARRAY_PUSH(merged.items, merged.count) = *choice;
+			choices_add(&merged, *choice);
 	}
 	for (size_t i = 0; i < layer->count; i++) {
 		const struct choice *choice = &layer->items[i];
 
 		if (!choice->off)
-			*ARRAY_PUSH(merged.items, merged.count) = *choice;
+			choices_add(&merged, *choice);
 		/* Taking back a default would do nothing. */
-		else if (choice->row == row_named("remake"))
-			*ARRAY_PUSH(merged.items, merged.count) =
-				(struct choice){ .row = row_named("no-remake"),
-						 .line = choice->line };
+		else if (choice->row == run_option("remake"))
+			choices_add(&merged,
+				    (struct choice){ run_option("no-remake"), .file = choice->file,
+						     .line = choice->line });
 	}
 	choices_free(below);
 	*below = merged;
 }
 
-static void add_words(const struct choices *choices, const struct option_row *row,
-		      struct strv *words)
+static void add_words(const struct choices *choices, const struct member *row, struct strv *words)
 {
 	for (size_t i = 0; i < choices->count; i++) {
 		if (choices->items[i].row != row)
@@ -197,7 +188,7 @@ void experiment_words(const struct experiment *experiment, struct strv *words)
 	add_words(&experiment->choices, &run_loads_row, words);
 }
 
-static char *text_of(const struct experiment *experiment, const struct option_row *row)
+static char *text_of(const struct experiment *experiment, const struct member *row)
 {
 	AUTO_STRV struct strv words = { 0 };
 
@@ -209,19 +200,19 @@ static int check_agreement(const struct experiment *first, const struct experime
 			   struct error *err)
 {
 	for (size_t i = 0; i < run_usage()->row_count; i++) {
-		const struct option_row *row = &run_usage()->rows[i];
+		const struct member *row = &run_usage()->rows[i];
 		AUTO_FREE char *own = text_of(first, row);
 		AUTO_FREE char *others = text_of(other, row);
-		const struct choice *culprit =
-			choices_find(&(*others ? other : first)->choices, row);
+		const struct choice *culprit;
 
-		if (!run_option_is_per_experiment(row) && !text_is(own, others))
-			return fail(
-				err,
-				"%s:%zu: %s holds for the whole run, but [%s] and [%s] differ in "
-				"it; put it before the sections, or run one with --section",
-				first->args.plan, culprit->line, row->name, first->name,
-				other->name);
+		if (run_option_is_per_experiment(row) || text_is(own, others))
+			continue;
+		culprit = choices_find(&(*others ? other : first)->choices, row->name);
+		error_set(err,
+			  "%s holds for the whole run, but [%s] and [%s] differ in it; put it "
+			  "before the sections, or run one with --section",
+			  row->name, first->name, other->name);
+		return fail_at_choice(err, culprit);
 	}
 	return 0;
 }
@@ -240,7 +231,9 @@ static int add_experiment(struct experiments *experiments, const struct plan_sec
 		lay_over(&added->choices, &section->choices);
 	}
 	lay_over(&added->choices, given);
-	choices_store(&added->choices, &added->args);
+	added->args.request.given = settings_preset();
+	if (choices_store(&added->choices, &added->args, err))
+		return -1;
 	experiment_words(added, &added->args.request.words);
 	return check_agreement(experiments->items, added, err);
 }
@@ -283,11 +276,11 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 		return -1;
 	lay_over(&top, given);
 	for (size_t i = 0; i < args->without.count; i++) {
-		const struct option_row *row = run_option_find(args->without.items[i], err);
+		const struct member *row = run_option_find(args->without.items[i], err);
 
 		if (!row)
 			return fail_within(err, "--without");
-		*ARRAY_PUSH(top.items, top.count) = (struct choice){ .row = row, .off = true };
+		choices_add(&top, (struct choice){ .row = row, .off = true });
 	}
 	for (size_t i = file->count > 1; i < file->count; i++)
 		if ((!i || is_chosen(&args->sections, &file->sections[i])) &&
@@ -302,8 +295,9 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 	struct run_arguments args = { 0 };
 	int result;
 
-	choices_store(given, &args);
-	if (args.plan)
+	if (choices_store(given, &args, err))
+		result = -1;
+	else if (args.plan)
 		result = planfile_read(&experiments->file, args.plan, plan_text, err) ?
 				 -1 :
 				 add_sections(experiments, &args, given, err);
@@ -316,11 +310,11 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 	return result;
 }
 
-static bool is_unset(const struct option_row *row, const void *field)
+static bool is_unset(const struct member *row, const void *field)
 {
-	if (row->type == OPTION_LIST)
+	if (row->type == MEMBER_TEXTS)
 		return !((const struct strv *)field)->count;
-	return row->type == OPTION_FLAG || !*(const char *const *)field;
+	return row->type == MEMBER_FLAG || !*(const char *const *)field;
 }
 
 int experiments_shape_report(const char *path, struct report_request *request, struct error *err)
@@ -330,6 +324,7 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 	AUTO_CHOICES struct choices keys = { 0 };
 	AUTO_CHOICES struct choices taken = { 0 };
 	struct run_arguments args = { .report = *request };
+	int result;
 
 	if (planfile_read(&file, path, "", err))
 		return -1;
@@ -337,15 +332,15 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 	for (size_t i = 0; i < min_u64(file.count, 2); i++)
 		lay_over(&keys, &file.sections[i].choices);
 	for (size_t i = 0; i < keys.count; i++) {
-		const struct option_row *row = keys.items[i].row;
+		const struct member *row = keys.items[i].row;
 
 		if (row->offset >= start && row->offset < start + sizeof(*request) &&
 		    is_unset(row, (const char *)&args + row->offset))
-			*ARRAY_PUSH(taken.items, taken.count) = keys.items[i];
+			choices_add(&taken, keys.items[i]);
 	}
-	choices_store(&taken, &args);
+	result = choices_store(&taken, &args, err);
 	*request = args.report;
-	return 0;
+	return result;
 }
 
 /* A later number or name may replace a script's default, but work must not vanish that way. */
@@ -369,6 +364,16 @@ enum parsed experiments_scan(int argc, char **argv, struct choices *given, struc
 		options_scan(run_usage(), argc, argv, &run_loads_row, given, err);
 
 	return parsed == PARSED_OK && check_repeats(given, err) ? PARSED_FAILED : parsed;
+}
+
+int experiments_of_words(struct experiments *experiments, const struct strv *words,
+			 struct error *err)
+{
+	AUTO_CHOICES struct choices given = { 0 };
+
+	if (experiments_scan((int)words->count, words->items, &given, err))
+		return -1;
+	return experiments_make(experiments, &given, "", err);
 }
 
 /* The one choice that the error is about, or NULL. */
@@ -395,8 +400,8 @@ bool experiment_name_line(const struct experiment *experiment, struct error *err
 {
 	const struct choice *choice = choice_at_fault(&experiment->choices, err);
 
-	if (choice && choice->line)
-		error_prefix(err, "%s:%zu", experiment->args.plan, choice->line);
+	if (choice)
+		fail_at_choice(err, choice);
 	return choice;
 }
 

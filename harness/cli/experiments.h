@@ -28,6 +28,9 @@ enum parsed experiments_scan(int argc, char **argv, struct choices *given, struc
 /* The experiments share the values of `given`. A `plan_text` that is not "" stands for the file. */
 int experiments_make(struct experiments *experiments, const struct choices *given,
 		     const char *plan_text, struct error *err);
+/* Both of those, for "run OPTION... LOAD...". */
+int experiments_of_words(struct experiments *experiments, const struct strv *words,
+			 struct error *err);
 /* Fills what `request` leaves unset from a plan's report keys. */
 int experiments_shape_report(const char *path, struct report_request *request, struct error *err);
 /* Adds the options that are the experiment's own, in one order however they were given. */

@@ -9,10 +9,12 @@
 #include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
+#include "lib/util/intern.h"
 #include "loads/loads.h"
 
 #define KEYS_PER_LINE 4
 #define LIST_WIDTH 76
+#define PARAM_COLUMN 8
 
 static const struct usage usage = {
 	.command = "list",
@@ -21,11 +23,12 @@ static const struct usage usage = {
 		"disks, the formats and their columns.\n",
 };
 
-static void print_params(const char *owner, const struct param *params, size_t count)
+static void print_params(const char *owner, const struct member *params, size_t count)
 {
-	for (const struct param *param = params; param < params + count; param++)
-		printf("    %s.%s=%s\n        %s\n", owner, param->name, param->preset,
-		       param->help);
+	for (const struct member *param = params; param < params + count; param++)
+		print_help_entry(
+			intern_printf("    %s.%s=%s", owner, param->name, param->preset ?: ""),
+			PARAM_COLUMN, param->help);
 }
 
 static void print_workload(const struct workload *work)

@@ -10,65 +10,81 @@
 #define FIRST_LONG_CODE 256
 #define HELP_COLUMN 24
 
-static void print_row(const struct option_row *row)
+void print_help_entry(const char *left, int column, const char *help)
+{
+	AUTO_STRV struct strv lines = { 0 };
+
+	if (strlen(left) >= (size_t)column) {
+		puts(left);
+		left = "";
+	}
+	strv_split(&lines, help, "\n");
+	for (size_t i = 0; i < lines.count; i++)
+		printf("%-*s%s\n", column, i ? "" : left, lines.items[i]);
+}
+
+static void print_row(const struct member *row)
 {
 	AUTO_FREE char *letter =
 		row->letter ? xprintf("-%c%s", row->letter, row->name ? ", " : "") : xstrdup("");
-	AUTO_FREE char *left = NULL;
-	AUTO_STRV struct strv lines = { 0 };
+	AUTO_FREE char *left = xprintf("  %s%s%s %s", letter, row->name ? "--" : "",
+				       row->name ?: "", row->argument ?: "");
 
-	if (row->type == OPTION_HEADING) {
-		printf("\n%s:\n", row->help);
-		return;
-	}
-	left = xprintf("  %s%s%s %s", letter, row->name ? "--" : "", row->name ? row->name : "",
-		       row->argument ? row->argument : "");
-	if (strlen(left) >= HELP_COLUMN) {
-		puts(left);
-		*left = '\0';
-	}
-	strv_split(&lines, row->help, "\n");
-	for (size_t i = 0; i < lines.count; i++)
-		printf("%-*s%s\n", HELP_COLUMN, i ? "" : left, lines.items[i]);
+	print_help_entry(left, HELP_COLUMN, row->help);
 }
 
 static void print_help(const struct usage *usage)
 {
 	printf("Usage: contest %s%s%s", usage->command, *usage->command ? " " : "",
 	       usage->synopsis);
-	for (size_t i = 0; i < usage->row_count; i++)
-		print_row(&usage->rows[i]);
+	for (size_t i = 0; i < usage->row_count; i++) {
+		const struct member *row = &usage->rows[i];
+
+		if (!i || !row->help)
+			printf("\n%s:\n", row->heading ?: "Options");
+		if (row->help)
+			print_row(row);
+	}
 	if (usage->closing)
 		printf("\n%s", usage->closing);
 }
 
-const struct choice *choices_find(const struct choices *choices, const struct option_row *row)
+const struct choice *choices_find(const struct choices *choices, const char *name)
 {
 	for (size_t i = choices->count; i-- > 0;)
-		if (choices->items[i].row == row)
+		if (text_is(choices->items[i].row->name, name))
 			return &choices->items[i];
 	return NULL;
 }
 
-static void store(const struct choice *choice, void *field)
+void choices_add(struct choices *choices, struct choice choice)
 {
-	const char *argument = choice->row->argument;
-	const char *value = choice->value;
-
-	if (argument && text_names_any(argument, "FILE PATH"))
-		value = text_intern_taken(path_with_home(value));
-	if (choice->row->type == OPTION_FLAG)
-		*(bool *)field = true;
-	else if (choice->row->type == OPTION_TEXT)
-		*(const char **)field = value;
-	else
-		strv_add(field, value);
+	*ARRAY_PUSH(choices->items, choices->count) = choice;
 }
 
-void choices_store(const struct choices *choices, void *values)
+int fail_at_choice(struct error *err, const struct choice *choice)
+{
+	return choice->file ? fail_within(err, "%s:%zu", choice->file, choice->line) : -1;
+}
+
+static int store(const struct choice *choice, void *values, struct error *err)
+{
+	const char *value = choice->value ?: "yes";
+
+	if (text_names_any(choice->row->argument ?: "", "FILE PATH"))
+		value = text_intern_taken(path_with_home(value));
+	if (choice->off || member_set(choice->row, value, values, err) == 0)
+		return 0;
+	error_in_option(err, choice->row->name, NULL);
+	return fail_at_choice(err, choice);
+}
+
+int choices_store(const struct choices *choices, void *values, struct error *err)
 {
 	for (size_t i = 0; i < choices->count; i++)
-		store(&choices->items[i], (char *)values + choices->items[i].row->offset);
+		if (store(&choices->items[i], values, err))
+			return -1;
+	return 0;
 }
 
 void choices_free(struct choices *choices)
@@ -80,13 +96,8 @@ void choices_free(struct choices *choices)
 void options_free(const struct usage *usage, void *values)
 {
 	for (size_t i = 0; i < usage->row_count; i++)
-		if (usage->rows[i].type == OPTION_LIST)
+		if (usage->rows[i].type == MEMBER_TEXTS)
 			strv_free((void *)((char *)values + usage->rows[i].offset));
-}
-
-static void add_choice(struct choices *given, const struct option_row *row, const char *value)
-{
-	*ARRAY_PUSH(given->items, given->count) = (struct choice){ .row = row, .value = value };
 }
 
 static int code_of(const struct usage *usage, size_t index)
@@ -99,11 +110,9 @@ static void describe_for_getopt(const struct usage *usage, struct option *longs,
 	letters = stpcpy(letters, "-:h");
 	*longs++ = (struct option){ "help", no_argument, NULL, 'h' };
 	for (size_t i = 0; i < usage->row_count; i++) {
-		const struct option_row *row = &usage->rows[i];
-		const bool takes = row->type != OPTION_FLAG;
+		const struct member *row = &usage->rows[i];
+		const bool takes = row->type != MEMBER_FLAG;
 
-		if (row->type == OPTION_HEADING)
-			continue;
 		if (row->name)
 			*longs++ =
 				(struct option){ row->name, takes ? required_argument : no_argument,
@@ -116,7 +125,7 @@ static void describe_for_getopt(const struct usage *usage, struct option *longs,
 }
 
 /* getopt takes abbreviations, which a new option could make ambiguous in users' scripts. */
-static bool is_abbreviated(const char *word, const struct option_row *row)
+static bool is_abbreviated(const char *word, const struct member *row)
 {
 	return text_starts(word, "--") && row->name && strcspn(word + 2, "=") != strlen(row->name);
 }
@@ -128,26 +137,24 @@ static int take_option(const struct usage *usage, int code, const char *word, st
 		return fail(err, "%s needs a value", word);
 	for (size_t i = 0; i < usage->row_count; i++) {
 		if (code_of(usage, i) == code && !is_abbreviated(word, &usage->rows[i])) {
-			add_choice(given, &usage->rows[i],
-				   usage->rows[i].type == OPTION_FLAG ? NULL : optarg);
+			choices_add(given, (struct choice){ &usage->rows[i], .value = optarg });
 			return 0;
 		}
 	}
 	return fail(err, "unknown option %s", word);
 }
 
-static int take_operand(const char *word, const struct option_row *operands, struct choices *given,
+static int take_operand(const char *word, const struct member *operands, struct choices *given,
 			struct error *err)
 {
 	if (!operands)
 		return fail(err, "unexpected argument \"%s\"", word);
-	add_choice(given, operands, word);
+	choices_add(given, (struct choice){ operands, .value = word });
 	return 0;
 }
 
 enum parsed options_scan(const struct usage *usage, int argc, char **argv,
-			 const struct option_row *operands, struct choices *given,
-			 struct error *err)
+			 const struct member *operands, struct choices *given, struct error *err)
 {
 	AUTO_FREE struct option *longs = xcalloc(usage->row_count + 2, sizeof(*longs));
 	AUTO_FREE char *letters = xcalloc(usage->row_count + 2, 2);
@@ -176,18 +183,16 @@ enum parsed options_scan(const struct usage *usage, int argc, char **argv,
 enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
 			  struct strv *operands, struct error *err)
 {
-	static const struct option_row operand = { .type = OPTION_LIST };
+	static const struct member operand = { .type = MEMBER_TEXTS };
 	AUTO_CHOICES struct choices given = { 0 };
 	const enum parsed parsed =
 		options_scan(usage, argc, argv, operands ? &operand : NULL, &given, err);
 
-	for (size_t i = 0; i < given.count; i++) {
-		const struct option_row *row = given.items[i].row;
-
-		if (row == &operand)
+	for (size_t i = 0; !parsed && i < given.count; i++) {
+		if (given.items[i].row == &operand)
 			strv_add(operands, given.items[i].value);
-		else
-			store(&given.items[i], (char *)values + row->offset);
+		else if (store(&given.items[i], values, err))
+			return PARSED_FAILED;
 	}
 	return parsed;
 }

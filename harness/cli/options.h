@@ -3,30 +3,12 @@
 
 #include <stdio.h>
 
-#include "lib/util/privacy.h"
-#include "lib/util/strv.h"
-
-enum option_type {
-	OPTION_FLAG, /* sets a bool */
-	OPTION_TEXT, /* sets a const char *; the last one given holds */
-	OPTION_LIST, /* adds to a struct strv */
-	OPTION_HEADING, /* in --help only */
-};
-
-struct option_row {
-	const char *name; /* NULL for a letter alone */
-	char letter;
-	enum option_type type;
-	size_t offset; /* into the subcommand's own structure */
-	const char *argument;
-	const char *help;
-	enum privacy privacy; /* of its value, where a command line is recorded */
-};
+#include "lib/util/member.h"
 
 struct usage {
 	const char *command;
 	const char *synopsis;
-	const struct option_row *rows;
+	const struct member *rows; /* one with a heading alone starts a part of the help */
 	size_t row_count;
 	const char *closing;
 };
@@ -39,10 +21,11 @@ enum parsed {
 
 /* An option as it was given. */
 struct choice {
-	const struct option_row *row;
+	const struct member *row;
 	const char *value; /* NULL for a flag */
 	bool off; /* it only takes back an earlier choice */
-	size_t line; /* in a file; 0 on the command line */
+	const char *file; /* NULL on the command line */
+	size_t line;
 };
 
 struct choices {
@@ -52,17 +35,22 @@ struct choices {
 
 #define AUTO_CHOICES __attribute__((cleanup(choices_free)))
 
-/* The last of that option, or NULL. */
-const struct choice *choices_find(const struct choices *choices, const struct option_row *row);
-void choices_store(const struct choices *choices, void *values);
+/* The last of the option with that name, or NULL. */
+const struct choice *choices_find(const struct choices *choices, const char *name);
+void choices_add(struct choices *choices, struct choice choice);
+/* Parses each value into the struct `values`. An error names the value's file and line. */
+int choices_store(const struct choices *choices, void *values, struct error *err);
+/* Puts the choice's file and line, if it has them, in front of the error. Returns -1. */
+int fail_at_choice(struct error *err, const struct choice *choice);
 void choices_free(struct choices *choices);
 
+/* Prints `left`, and then the lines of `help` from that column on. */
+void print_help_entry(const char *left, int column, const char *help);
 /* Frees the lists among the values. */
 void options_free(const struct usage *usage, void *values);
 /* Adds what is given, pointing into argv. Operands become choices of `operands`, if not NULL. */
 enum parsed options_scan(const struct usage *usage, int argc, char **argv,
-			 const struct option_row *operands, struct choices *given,
-			 struct error *err);
+			 const struct member *operands, struct choices *given, struct error *err);
 /* argv[0] is the subcommand. With `operands` NULL, there must be none. */
 enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
 			  struct strv *operands, struct error *err);

@@ -19,6 +19,7 @@
 
 struct parser {
 	struct planfile *file;
+	const char *name; /* of the file */
 	size_t number; /* of the line in hand */
 	size_t section;
 	size_t keys;
@@ -93,9 +94,11 @@ static const char *value_of(const char *key, char *text)
 
 static int read_flag(struct choice *choice, struct error *err)
 {
-	choice->off = !text_names_any(choice->value, "yes true on 1");
-	if (choice->off && !text_names_any(choice->value, "no false off 0"))
-		return fail(err, "%s is yes or no, not \"%s\"", choice->row->name, choice->value);
+	struct param_value flag;
+
+	if (member_parse(choice->row, choice->value, &flag, err))
+		return fail_within(err, "%s", choice->row->name);
+	choice->off = !flag.integer;
 	choice->value = NULL;
 	return 0;
 }
@@ -105,8 +108,8 @@ static const struct choice *find_same(const struct choices *choices, const struc
 {
 	const char *key = text_before(choice->value, "=");
 
-	if (choice->row->type != OPTION_LIST)
-		return choices_find(choices, choice->row);
+	if (choice->row->type != MEMBER_TEXTS)
+		return choices_find(choices, choice->row->name);
 	if (!text_is(choice->row->name, "set") || !strchr(choice->value, '='))
 		return NULL;
 	for (size_t i = 0; i < choices->count; i++)
@@ -116,23 +119,24 @@ static const struct choice *find_same(const struct choices *choices, const struc
 	return NULL;
 }
 
-static int add_choice(struct parser *parser, const struct option_row *row, const char *value,
+static int add_choice(struct parser *parser, const struct member *row, const char *value,
 		      struct error *err)
 {
 	struct choices *choices = &parser->file->sections[parser->section].choices;
-	struct choice choice = { row, value, !*value, parser->number };
+	struct choice choice = { row, value, !*value, parser->name, parser->number };
 	const struct choice *earlier = find_same(choices, &choice);
 
 	if (text_names_any(row->name, "plan section without"))
 		return fail(err, "--%s is for the command line alone", row->name);
 	if (earlier)
 		return fail(err, "%s is given already, in line %zu",
-			    row->type == OPTION_LIST ? "this parameter" : row->name, earlier->line);
+			    row->type == MEMBER_TEXTS ? "this parameter" : row->name,
+			    earlier->line);
 	if (choices->count == MOST_SECTION_KEYS)
 		return fail(err, "there are more than %d keys in a section", MOST_SECTION_KEYS);
-	if (row->type == OPTION_FLAG && read_flag(&choice, err))
+	if (row->type == MEMBER_FLAG && read_flag(&choice, err))
 		return -1;
-	*ARRAY_PUSH(choices->items, choices->count) = choice;
+	choices_add(choices, choice);
 	return 0;
 }
 
@@ -140,7 +144,7 @@ static int add_setting(struct parser *parser, const char *key, char *text, struc
 {
 	const char *setting = text_intern_taken(xprintf("%s=%s", key, value_of(key, text)));
 
-	return add_choice(parser, run_option_find("set", err), setting, err);
+	return add_choice(parser, run_option("set"), setting, err);
 }
 
 static int add_key(struct parser *parser, char *line, struct error *err)
@@ -148,7 +152,7 @@ static int add_key(struct parser *parser, char *line, struct error *err)
 	const char *key = text_before(line, "=:");
 	char *rest = strpbrk(line, "=:") + 1;
 	char *equals = strchr(rest, '=');
-	const struct option_row *row;
+	const struct member *row;
 
 	if (++parser->keys > MOST_KEYS)
 		return fail(err, "there are more than %d keys", MOST_KEYS);
@@ -194,7 +198,7 @@ static int parse(struct planfile *file, const struct text_lines *lines, const ch
 		 struct error *err)
 {
 	AUTO_STRV struct strv uncommented = { 0 };
-	struct parser parser = { .file = file };
+	struct parser parser = { .file = file, .name = text_intern(name) };
 
 	*ARRAY_PUSH(file->sections, file->count) = (struct plan_section){ 0 };
 	for (size_t i = 0; i < lines->count; i++) {

@@ -172,12 +172,12 @@ static void preview(const char *path)
 }
 
 /* With --resume, these options may be given beside the file's own. */
-static bool is_for_sitting(const struct option_row *row)
+static bool is_for_sitting(const struct member *row)
 {
 	return text_names_any(row->name, "wipe max-time parallel");
 }
 
-static bool describes_run(const struct option_row *row)
+static bool describes_run(const struct member *row)
 {
 	return run_option_is_per_experiment(row) || text_is(row->name, "plan") ||
 	       text_is(row->name, "section") || text_is(row->name, "without") ||
@@ -214,7 +214,7 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 {
 	const struct results *results = &options->resumption->results;
 	const struct header *header = results->run_count ? &results->runs[0].header : NULL;
-	const struct option_row *wipe = run_option_find("wipe", err);
+	const struct member *wipe = run_option_find("wipe", err);
 	const struct strv *words = !header	       ? NULL :
 				   header->given.count ? &header->given :
 							 &header->command;

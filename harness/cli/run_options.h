@@ -20,9 +20,11 @@ struct run_arguments {
 
 const struct usage *run_usage(void);
 /* The loads, which a command line gives without an option. */
-extern const struct option_row run_loads_row;
+extern const struct member run_loads_row;
 
-/* By its name in any spelling, or its letter. If there is none, the error names the nearest. */
-const struct option_row *run_option_find(const char *key, struct error *err);
-bool run_option_is_per_experiment(const struct option_row *row);
+/* Finds an option by its name in any spelling, or by its letter; NULL if there is none. */
+const struct member *run_option(const char *name);
+/* The same for a key that a user wrote. The error names the nearest. */
+const struct member *run_option_find(const char *key, struct error *err);
+bool run_option_is_per_experiment(const struct member *row);
 void run_arguments_free(struct run_arguments *args);

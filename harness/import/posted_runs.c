@@ -52,15 +52,19 @@ struct view posted_view_of(const char *name)
 {
 	const struct job *job = job_find(name);
 	struct param_value values[MAX_PARAMS] = { 0 };
-	json_auto_t *views = must(json_array());
+	struct views views = { 0 };
+	struct view view = { .title = "" };
 	struct error ignored;
-	struct view view;
 
 	for (size_t i = 0; job && i < job->work.param_count; i++)
 		param_parse(&job->work.params[i], job->work.params[i].preset, &values[i], &ignored);
 	if (job && job->views)
-		job->views(values, views);
-	schema_read(&view_schema, json_array_get(views, 0), &view);
+		job->views(values, &views);
+	if (views.count)
+		view = views.items[0];
+	for (size_t i = 1; i < views.count; i++)
+		schema_free(&view_schema, &views.items[i]);
+	free(views.items);
 	return view;
 }
 

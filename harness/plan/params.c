@@ -71,7 +71,7 @@ static struct setup *find_setup(struct plan *plan, const char *name, struct erro
 }
 
 /* The index counts a workload's own parameters, and then the controls. */
-static const struct param *param_at(const struct workload *work, size_t index)
+static const struct member *param_at(const struct workload *work, size_t index)
 {
 	return index < work->param_count ? &work->params[index] :
 					   &control_params[index - work->param_count];

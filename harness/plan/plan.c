@@ -6,47 +6,40 @@
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
-const struct param control_params[CONTROLS] = {
+const struct member control_params[CONTROLS] = {
 	[CONTROL_NICE] = { .name = "nice",
-			   .type = PARAM_INTEGER,
-			   .preset = "",
+			   .type = MEMBER_WHOLE,
 			   .min = -20,
 			   .max = 19,
 			   .help = "its priority for the CPU" },
 	[CONTROL_IONICE] = { .name = "ionice",
-			     .type = PARAM_TEXT,
-			     .preset = "",
+			     .type = MEMBER_TEXT,
 			     .help = "its priority for I/O: idle, best-effort[:0-7] or "
 				     "realtime[:0-7]" },
 	[CONTROL_IO_MAX] = { .name = "io_max",
-			     .type = PARAM_BYTES,
-			     .preset = "",
+			     .type = MEMBER_SIZE,
 			     .min = 4096,
 			     .max = 0x1p40,
 			     .help = "its cgroup's limit on the bytes read, and written, each "
 				     "second" },
 	[CONTROL_IO_WEIGHT] = { .name = "io_weight",
-				.type = PARAM_INTEGER,
-				.preset = "",
+				.type = MEMBER_WHOLE,
 				.min = 1,
 				.max = 1000,
 				.help = "its cgroup's share of the disk; the usual one is 100" },
 	[CONTROL_IO_LATENCY] = { .name = "io_latency",
-				 .type = PARAM_DURATION,
-				 .preset = "",
+				 .type = MEMBER_DURATION,
 				 .min = 1e-6,
 				 .max = 60,
 				 .help = "its cgroup's latency target, for which the others are "
 					 "throttled" },
 	[CONTROL_WORKERS] = { .name = "workers",
-			      .type = PARAM_INTEGER,
-			      .preset = "",
+			      .type = MEMBER_WHOLE,
 			      .min = 1,
 			      .max = 64,
 			      .help = "copies of a load" },
 	[CONTROL_RATE] = { .name = "rate",
-			   .type = PARAM_BYTES,
-			   .preset = "",
+			   .type = MEMBER_SIZE,
 			   .min = 1,
 			   .max = 0x1p40,
 			   .help = "a cap on the bytes, or operations, of all of them each "
@@ -127,7 +120,7 @@ struct setup *plan_setup(const struct plan *plan, size_t index)
 static bool have_same_files(const struct setup *a, const struct setup *b)
 {
 	for (size_t i = 0; a->work == b->work && i < a->work->param_count; i++)
-		if (a->work->params[i].type != PARAM_SYNC &&
+		if (a->work->params[i].role != PARAM_SYNC &&
 		    !text_is(a->values[i].text, b->values[i].text))
 			return false;
 	return a->work == b->work && setup_workers(a) == setup_workers(b);
@@ -212,7 +205,7 @@ char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell)
 	return xprintf("%s%s%s", job, *job && *load ? ", " : "", load);
 }
 
-static const struct param budget_params[] = { { .name = "budget", .type = PARAM_SIZE } };
+static const struct member budget_params[] = { { .name = "budget", .role = PARAM_SIZE } };
 
 const struct load budget_baseline = {
 	.work = { .name = "mem_baseline", WORKLOAD_PARAMS(budget_params) },
@@ -334,10 +327,10 @@ int setup_init(struct setup *setup, const struct workload *work, struct error *e
 	return 0;
 }
 
-struct param_value *setup_value(struct setup *setup, enum param_type type)
+struct param_value *setup_value(struct setup *setup, enum param_role role)
 {
 	for (size_t i = 0; i < setup->work->param_count; i++)
-		if (setup->work->params[i].type == type)
+		if (setup->work->params[i].role == role)
 			return &setup->values[i];
 	return NULL;
 }

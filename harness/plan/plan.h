@@ -20,7 +20,7 @@ enum control {
 	CONTROLS,
 };
 
-extern const struct param control_params[CONTROLS];
+extern const struct member control_params[CONTROLS];
 
 /* A job or load with its settings. It owns nothing, so it may be copied. */
 struct setup {
@@ -167,7 +167,7 @@ int64_t plan_deadline_ns(const struct plan *plan);
 /* Gives every parameter its preset. */
 int setup_init(struct setup *setup, const struct workload *work, struct error *err);
 /* The value of the setup's first parameter of that type, or NULL. */
-struct param_value *setup_value(struct setup *setup, enum param_type type);
+struct param_value *setup_value(struct setup *setup, enum param_role role);
 /* 1 unless it was set. */
 uint32_t setup_workers(const struct setup *setup);
 /* A workspace with the settings filled in, but no directories. */

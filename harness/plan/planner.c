@@ -22,8 +22,7 @@ static int read_settings(struct plan *plan, const struct request *request, struc
 	struct settings *settings = &plan->settings;
 	cpu_set_t chosen;
 
-	if (settings_parse(settings, &request->given, err))
-		return -1;
+	*settings = request->given;
 	if (settings->probes && !settings->monitors)
 		return fail(err, "--probes are monitors, which --no-monitors turns off; give one");
 	if (*settings->during && request->guests.count)
@@ -151,7 +150,7 @@ static void add_budget_baselines(struct plan *plan)
 						    { &budget_baseline.work, .varied = "" },
 						    .baseline = index,
 						    .once = true };
-			param_set_size(plan->loads[index].setup.values, bytes);
+			*plan->loads[index].setup.values = value_of_size(bytes);
 		}
 		plan->loads[i].baseline = index;
 		plan->loads[index].once &= plan->loads[i].once;
@@ -199,12 +198,12 @@ static int check_descriptors(const struct plan *plan, struct error *err)
 		    (uint64_t)limit.rlim_cur, needed);
 }
 
-static bool is_open(const struct param *param, const struct param_value *value)
+static bool is_open(const struct member *param, const struct param_value *value)
 {
-	if (param->type == PARAM_SIZE &&
+	if (param->role == PARAM_SIZE &&
 	    (text_is(value->text, SIZE_RAM) || text_is(value->text, SIZE_RAM_OR_LESS)))
 		return true;
-	return param->type != PARAM_TREE && text_is(param->preset, PARAM_AUTO) &&
+	return param->role != PARAM_TREE && text_is(param->preset ?: "", PARAM_AUTO) &&
 	       param_is_auto(value);
 }
 
@@ -214,11 +213,11 @@ static int restore_params(struct setup *setup, const struct pairs *params, struc
 	const bool counted = *pairs_get(params, "tree") == '/';
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct param *param = &setup->work->params[i];
+		const struct member *param = &setup->work->params[i];
 		const char *text = pairs_get(params, param->name);
 
 		if (*text && is_open(param, &setup->values[i]) &&
-		    !(counted && param->type == PARAM_SIZE) &&
+		    !(counted && param->role == PARAM_SIZE) &&
 		    param_restore(param, text, &setup->values[i], err))
 			return fail_within(err, "the file's %s.%s", setup->work->name, param->name);
 	}
@@ -229,7 +228,7 @@ static int restore_params(struct setup *setup, const struct pairs *params, struc
 static int restore_settings(struct plan *plan, const struct request *request,
 			    const struct plan_record *earlier, struct error *err)
 {
-	if (!setting_is_given(&request->given, "seed"))
+	if (!strv_has(&request->words, "--seed"))
 		plan->settings.seed = earlier->settings.seed;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		struct setup *setup = plan_setup(plan, i);

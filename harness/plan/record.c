@@ -21,9 +21,9 @@ static struct workload_record workload_record_of(const struct setup *setup)
 					  .as_posted = "" };
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct param *param = &setup->work->params[i];
+		const struct member *param = &setup->work->params[i];
 
-		if (!param->unrecorded || !text_is(param->unrecorded, setup->values[i].text))
+		if (param_is_recorded(param, &setup->values[i]))
 			pairs_add(&record.params, param->name, setup->values[i].text);
 	}
 	for (size_t i = 0; i < CONTROLS; i++)
@@ -38,14 +38,13 @@ static struct workload_record workload_record_of(const struct setup *setup)
 static struct workload_record job_record_of(const struct plan *plan, const struct setup *setup)
 {
 	struct workload_record record = workload_record_of(setup);
-	json_auto_t *views = must(json_array());
+	struct views views = { 0 };
 
 	record.works_at_top = plan->job->works_at_top;
 	if (plan->job->views)
-		plan->job->views(setup->values, views);
-	for (size_t i = 0; i < json_array_size(views); i++)
-		schema_read(&view_schema, json_array_get(views, i),
-			    ARRAY_PUSH(record.views, record.view_count));
+		plan->job->views(setup->values, &views);
+	record.views = views.items;
+	record.view_count = views.count;
 	return record;
 }
 
@@ -245,11 +244,10 @@ static int read_setup(struct setup *setup, const struct workload *work,
 	setup->tree = *tree;
 	setup->tree.path = *tree->path ? tree->path : NULL;
 	for (size_t i = 0; i < work->param_count; i++) {
-		const struct param *param = &work->params[i];
+		const struct member *param = &work->params[i];
 		const char *text = pairs_get(&record->params, param->name);
 
-		if (param_restore(param, !*text && param->unrecorded ? param->unrecorded : text,
-				  &setup->values[i], err))
+		if (param_restore(param, text, &setup->values[i], err))
 			return fail_within(err, "%s.%s", work->name, param->name);
 	}
 	for (size_t i = 0; i < CONTROLS; i++) {

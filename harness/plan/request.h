@@ -26,7 +26,7 @@ struct request {
 	struct strv settings;
 	struct strv varies;
 
-	struct given_settings given;
+	struct settings given; /* these are parsed already */
 	struct strv once;
 	struct strv labels;
 	const char *before;

@@ -47,10 +47,11 @@ static int64_t dirty_limit_of(const struct plan *plan)
 	return plan->guest_count ? memory_bytes_of(plan) / 5 : memory_dirty_limit_bytes();
 }
 
-static uint64_t roomy_size(const struct plan *plan, const struct param *param, uint64_t memory)
+static uint64_t roomy_size(const struct plan *plan, const struct member *param, uint64_t memory)
 {
-	return plan->guest_count && param->fills_guest ? memory :
-							 min_u64(param->roomy_bytes, memory);
+	return plan->guest_count && (param->flags & FILLS_GUEST) ?
+		       memory :
+		       min_u64(param->roomy_bytes, memory);
 }
 
 /* From built-in figures alone, so that it is the same on every target and in every run. */
@@ -97,13 +98,13 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 		struct setup *setup = plan_setup(plan, i);
 
 		for (size_t k = 0; k < setup->work->param_count; k++) {
-			const struct param *param = &setup->work->params[k];
+			const struct member *param = &setup->work->params[k];
 			struct param_value *value = &setup->values[k];
 
-			if (param->type != PARAM_SIZE)
+			if (param->role != PARAM_SIZE)
 				continue;
 			if (text_is(value->text, SIZE_RAM))
-				param_set_size(value, memory);
+				*value = value_of_size(memory);
 			else if (text_is(value->text, SIZE_RAM_OR_LESS))
 				*ARRAY_PUSH(found->items, found->count) =
 					(struct flexible){ value, memory, setup->work->name };
@@ -119,12 +120,11 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 static void apply_sizes(struct plan *plan, const struct flexibles *sizes, uint32_t halvings)
 {
 	for (size_t i = 0; i < sizes->count; i++)
-		param_set_size(sizes->items[i].value,
-			       round_up(sizes->items[i].roomy_bytes >>
-						(sizes->items[i].owner ?
-							 halvings :
+		*sizes->items[i].value = value_of_size(round_up(
+			sizes->items[i].roomy_bytes >>
+				(sizes->items[i].owner ? halvings :
 							 min_u64(halvings, MOST_HALVINGS_OF_AUTO)),
-					MIB));
+			MIB));
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		struct setup *setup = plan_setup(plan, i);
 

@@ -130,7 +130,7 @@ static int check_combination(const struct request *request, struct error *err)
 	if (request->load_dirs.count && request->guests.count)
 		return fail(err, "--load-dir cannot be used with --guest, which sees the host's "
 				 "files read-only");
-	if (setting_is_given(&request->given, "no-remake") && (request->remake || request->device))
+	if (!request->given.remake && (request->remake || request->device))
 		return fail(err, "--no-remake cannot be used with %s",
 			    request->remake ? "--remake" :
 					      "--device, which holds one filesystem at a time");

@@ -349,7 +349,7 @@ int workloads_survey(struct plan *plan, struct error *err)
 		if (choose_tree(plan, i, tree, err) || survey_tree(plan, i, tree->text, err))
 			return fail_within(err, "%s", setup->work->name);
 		if (size && setup->tree.path)
-			param_set_size(size, setup->tree.tree_size.bytes);
+			*size = value_of_size(setup->tree.tree_size.bytes);
 	}
 	return 0;
 }

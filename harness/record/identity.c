@@ -252,8 +252,7 @@ static void diff_strict_members(const struct schema *schema, const void *before,
 		AUTO_FREE char *new_text = member_text(member, after);
 
 		if (member->identity == IDENTITY_ALWAYS)
-			text_diff("", member->option ? member->option : member->key, old_text,
-				  new_text, lines);
+			text_diff("", member->name ?: member->key, old_text, new_text, lines);
 	}
 }
 

@@ -106,7 +106,7 @@ static void refine_by_members(const struct schema *schema, const void *const *ob
 	     member < schema->members + schema->count; member++) {
 		AUTO_STRV struct strv details = { 0 };
 
-		if (!member->identity || (member->option && member->scope != SCOPE_TARGET))
+		if (!member->identity || (member->name && member->scope != SCOPE_TARGET))
 			continue;
 		for (size_t i = 0; i < names->count; i++) {
 			AUTO_FREE char *text =

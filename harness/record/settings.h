@@ -7,8 +7,6 @@
 
 #include "lib/util/schema.h"
 
-#define MOST_SETTINGS 32
-
 /* The parts of "contest run --help" that list settings. */
 #define HEADING_MOST "Most runs need only these"
 #define HEADING_WHERE "Where"
@@ -60,19 +58,10 @@ struct settings {
 	bool retakes;
 };
 
-/* What the user gave for each row of the table. */
-struct given_settings {
-	const char *texts[MOST_SETTINGS];
-	bool flags[MOST_SETTINGS];
-};
-
 extern const struct schema settings_schema;
 
-/* What was not given takes its preset, or is none. */
-int settings_parse(struct settings *settings, const struct given_settings *given,
-		   struct error *err);
-/* Whether the option of this name was given. */
-bool setting_is_given(const struct given_settings *given, const char *option);
+/* Each setting at its default, or none. */
+struct settings settings_preset(void);
 const char *cache_method_name(enum cache_method method);
 const char *clock_name(enum clock clock);
 /* "; virtual time" with the CPU's speed, or "" in real time; interned. */

@@ -36,12 +36,11 @@ static enum privacy parameter_privacy(const char *key)
 						      &all_jobs[i]->work :
 						      &all_loads[i - all_jobs_count]->work;
 
-		for (const struct param *row = work->params; row < work->params + work->param_count;
-		     row++) {
+		for (const struct member *row = work->params;
+		     row < work->params + work->param_count; row++) {
 			if (!text_names(name, row->name))
 				continue;
-			privacy = MAX(privacy,
-				      row->type == PARAM_TREE ? PRIVACY_SOURCE : row->privacy);
+			privacy = MAX(privacy, row->privacy);
 			found = true;
 		}
 	}

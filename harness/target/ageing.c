@@ -16,14 +16,14 @@ enum {
 	FULLNESS
 };
 
-const struct param ageing_params[] = {
+const struct member ageing_params[] = {
 	[AGE] = { .name = "age",
-		  .type = PARAM_INTEGER,
+		  .type = MEMBER_WHOLE,
 		  .preset = "0",
 		  .max = 1000,
 		  .help = "passes of churn before the samples; 0 leaves it fresh" },
 	[FULLNESS] = { .name = "fullness",
-		       .type = PARAM_INTEGER,
+		       .type = MEMBER_WHOLE,
 		       .preset = "60",
 		       .min = 10,
 		       .max = 75,

@@ -15,7 +15,6 @@
 #include "lib/util/random.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
-#include "lib/workload/metric.h"
 
 #define ARCHIVE_STEP 7
 #define TREE_BYTES (32 * MIB)
@@ -40,11 +39,11 @@ enum step_cache {
 
 static const char *const step_caches[] = { "evict", "drop", "warm", NULL };
 
-static const struct param params[] = {
+static const struct member params[] = {
 	[STEPS] = { .name = "steps", .preset = "1-25", .help = "those to time, as in 1-3,unzip,22" },
 	[SCALE] = {
 		.name = "scale",
-		.type = PARAM_NUMBER,
+		.type = MEMBER_NUMBER,
 		.preset = "1",
 		.min = 0.001,
 		.max = 1000,
@@ -52,25 +51,26 @@ static const struct param params[] = {
 	},
 	[SYNC] = {
 		.name = "sync",
-		.type = PARAM_FLAG,
+		.type = MEMBER_FLAG,
 		.preset = "no",
 		.help = "yes: each step's time includes a sync of the filesystem",
 	},
 	[TREE] = {
 		.name = "tree",
-		.type = PARAM_TREE,
+		.role = PARAM_TREE,
+		.privacy = PRIVACY_SOURCE,
 		.preset = TREE_GENERATED,
 		.help = "in the zip archive: generated, kernel, or a directory or tarball",
 	},
 	[SIZE] = {
 		.name = "size",
-		.type = PARAM_SIZE,
+		.role = PARAM_SIZE,
 		.preset = PARAM_AUTO,
 		.help = "the generated tree's size; auto is 32M x scale",
 	},
 	[STEP_CACHE] = {
 		.name = "step_cache",
-		.type = PARAM_CHOICE,
+		.type = MEMBER_CHOICE,
 		.choices = step_caches,
 		.preset = PARAM_AUTO,
 		.help = "before each step: evict, drop or warm; auto is --cache, with evict for remount",
@@ -85,8 +85,8 @@ static int check(struct param_value *values, struct error *err)
 		return fail_within(err, "steps");
 	values[STEPS].text = text_intern_taken(fileops_set_text(set));
 	if (param_is_auto(&values[SIZE]) && text_is(values[TREE].text, TREE_GENERATED))
-		param_set_size(&values[SIZE],
-			       round_up((uint64_t)(TREE_BYTES * values[SCALE].number), KIB));
+		values[SIZE] =
+			value_of_size(round_up((uint64_t)(TREE_BYTES * values[SCALE].number), KIB));
 	return 0;
 }
 
@@ -308,11 +308,10 @@ static int run(const struct workspace *space, struct error *err)
 }
 
 /* A row for each step, whose key goes before the model's key and measure. */
-static void add_steps(json_t *list, const char *heading, enum view_shape shape,
+static void add_steps(struct views *list, const char *heading, enum view_shape shape,
 		      const struct param_value *values, const struct metric *model)
 {
-	json_t *view = view_add(list, heading, shape, NULL, 0);
-
+	view_add(list, heading, shape, NULL, 0);
 	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
 		AUTO_FREE char *key = xprintf("%s_%s", fileop_numbered(number)->key, model->key);
 		AUTO_FREE char *of = xprintf("%s.%s", fileop_numbered(number)->key, model->of);
@@ -324,11 +323,11 @@ static void add_steps(json_t *list, const char *heading, enum view_shape shape,
 		metric.title = title;
 		metric.statistic = STATISTIC_MEDIAN;
 		if (fileops_has(timed_steps(values), number))
-			view_add_metric(view, &metric);
+			view_add_metric(list, metric);
 	}
 }
 
-static void views(const struct param_value *values, json_t *list)
+static void views(const struct param_value *values, struct views *list)
 {
 	static const struct metric time = { .key = "ms", .of = "wall_ns", .scale = 1e-6 };
 	static const struct metric fetched = {

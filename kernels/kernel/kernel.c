@@ -11,7 +11,6 @@
 #include "lib/fs/file.h"
 #include "lib/util/units.h"
 #include "lib/workload/invocation.h"
-#include "lib/workload/metric.h"
 
 /* For the configured directory. */
 #define SPARE_BYTES (32 * MIB)
@@ -118,7 +117,7 @@ static int run(const struct workspace *space, struct error *err)
 	return job_exec(space, &call, err);
 }
 
-static void views(const struct param_value *values, json_t *list)
+static void views(const struct param_value *values, struct views *list)
 {
 	static const struct metric settings[] = {
 		{ .key = "config_given",

@@ -9,17 +9,18 @@
 #include "lib/util/units.h"
 
 static const char *const trees[] = {
-	[KERNEL_TREE_NEEDED] = "needed",
 	[KERNEL_TREE_FULL] = "full",
+	[KERNEL_TREE_NEEDED] = "needed",
 	NULL,
 };
 
-const struct param kernel_params[KERNEL_PARAMS] = {
+const struct member kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_SOURCE] = {
 		.name = "source",
-		.type = PARAM_TREE,
+		.role = PARAM_TREE,
+		.privacy = PRIVACY_SOURCE,
 		.preset = PARAM_AUTO,
-		.never_generated = true,
+		.flags = NEVER_GENERATED,
 		.help = "a kernel tree or tarball; auto is the linux-source package's",
 	},
 	[KERNEL_CONFIG] = {
@@ -35,20 +36,20 @@ const struct param kernel_params[KERNEL_PARAMS] = {
 	},
 	[KERNEL_ARGS] = {
 		.name = "args",
-		.preset = "",
 		.help = "variables for make, such as ARCH=x86_64 or LLVM=1",
 		.privacy = PRIVACY_ARGUMENTS,
 	},
 	[KERNEL_SPACE] = {
 		.name = "space",
+		.type = MEMBER_SIZE,
 		.preset = PARAM_AUTO,
 		.help = "room for the objects; auto goes by config and target, from 16M to 2G",
 	},
 	[KERNEL_TREE] = {
 		.name = "tree",
-		.type = PARAM_CHOICE,
+		.type = MEMBER_CHOICE,
 		.choices = trees,
-		.unrecorded = "full",
+		.flags = OMIT_NONE,
 		.preset = PARAM_AUTO,
 		.help = "needed: place only the files that the build reads; full; auto is needed unless as-is",
 	},
@@ -164,8 +165,8 @@ static int check_tree(struct param_value *values, struct error *err)
 	struct param_value *tree = &values[KERNEL_TREE];
 
 	if (param_is_auto(tree))
-		param_set_choice(&kernel_params[KERNEL_TREE], tree,
-				 kernel_is_as_is(values) ? KERNEL_TREE_FULL : KERNEL_TREE_NEEDED);
+		*tree = value_of_choice(trees, kernel_is_as_is(values) ? KERNEL_TREE_FULL :
+									 KERNEL_TREE_NEEDED);
 	if (kernel_is_as_is(values) && tree->integer == KERNEL_TREE_NEEDED)
 		return fail(err, "kernel.config=as-is builds in the whole tree; for "
 				 "kernel.tree=needed, name the tree's .config as kernel.config");
@@ -181,17 +182,6 @@ static uint64_t usual_space(const struct param_value *values)
 		return whole;
 	/* One object may be linked from a whole folder's, as fs/xfs/xfs.o is. */
 	return min_u64(whole, whole / 16 * count.objects + whole / 4 * count.folders);
-}
-
-static int check_space(struct param_value *values, struct error *err)
-{
-	uint64_t bytes = usual_space(values);
-
-	if (!param_is_auto(&values[KERNEL_SPACE]) &&
-	    parse_size(values[KERNEL_SPACE].text, &bytes, err))
-		return fail_within(err, "kernel.space");
-	param_set_size(&values[KERNEL_SPACE], bytes);
-	return 0;
 }
 
 static const char *variable(const struct strv *args, const char *prefix)
@@ -237,8 +227,10 @@ int kernel_check(struct param_value *values, struct error *err)
 	if (!*values[KERNEL_SOURCE].text)
 		return fail_adding(err, ", or give --set kernel.source=PATH");
 	if (check_config(&values[KERNEL_CONFIG], err) || check_make_words(values, err) ||
-	    check_tree(values, err) || check_space(values, err))
+	    check_tree(values, err))
 		return -1;
+	if (param_is_auto(&values[KERNEL_SPACE]))
+		values[KERNEL_SPACE] = value_of_size(usual_space(values));
 	expand_homes(&values[KERNEL_ARGS]);
 	cc = kernel_compiler(values);
 	/* A tree that is configured already may not need the tools that configure one. */

@@ -17,11 +17,11 @@ enum kernel_param {
 };
 
 enum kernel_tree {
-	KERNEL_TREE_NEEDED,
 	KERNEL_TREE_FULL,
+	KERNEL_TREE_NEEDED,
 };
 
-extern const struct param kernel_params[KERNEL_PARAMS];
+extern const struct member kernel_params[KERNEL_PARAMS];
 
 /* Also settles the "auto" values. */
 int kernel_check(struct param_value *values, struct error *err);

@@ -9,7 +9,6 @@
 #include "lib/util/map.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
-#include "lib/workload/metric.h"
 
 #define OPERATION_S 40e-6
 /* A few seconds of planning. A longer run gets room for a full table of the largest files. */
@@ -145,33 +144,31 @@ static const struct metric data_rates[] = {
 	  .scale = 1e9 / MIB },
 };
 
-static void add_latency(json_t *view, const char *operation,
+static void add_latency(struct views *list, const char *operation,
 			const struct postmark_quantile *quantile)
 {
 	AUTO_FREE char *key = xprintf("%s_%s_us", operation, quantile->name);
 	AUTO_FREE char *of = xprintf("%s_%s_ns", operation, quantile->name);
 	AUTO_FREE char *title = xprintf("%s %s", operation, quantile->name);
 
-	view_add_metric(view,
-			&(struct metric){ .key = key,
-					  .title = title,
-					  .of = of,
-					  .scale = 1e-3,
-					  .statistic = quantile->share < 1 ? STATISTIC_MEDIAN :
-									     STATISTIC_MAXIMUM });
+	view_add_metric(list,
+			(struct metric){ .key = key,
+					 .title = title,
+					 .of = of,
+					 .scale = 1e-3,
+					 .statistic = quantile->share < 1 ? STATISTIC_MEDIAN :
+									    STATISTIC_MAXIMUM });
 }
 
-static void views(const struct param_value *values, json_t *list)
+static void views(const struct param_value *values, struct views *list)
 {
-	json_t *view;
-
 	(void)values;
 	view_add(list, "Per second", VIEW_ROW_PER_TARGET, rates, COUNT_OF(rates));
 	view_add(list, "MiB per second", VIEW_ROW_PER_TARGET, data_rates, COUNT_OF(data_rates));
-	view = view_add(list, "Latency in microseconds", VIEW_COLUMN_PER_TARGET, NULL, 0);
+	view_add(list, "Latency in microseconds", VIEW_COLUMN_PER_TARGET, NULL, 0);
 	for (size_t i = 0; i < OPERATIONS; i++)
 		for (size_t k = 0; k < POSTMARK_QUANTILES; k++)
-			add_latency(view, postmark_operations[i], &postmark_quantiles[k]);
+			add_latency(list, postmark_operations[i], &postmark_quantiles[k]);
 }
 
 const struct job postmark_job = {

@@ -15,23 +15,23 @@ static const char *const truth[] = { "false", "true", NULL };
 static const char *const generators[] = { "current", "legacy", NULL };
 static const char *const reports[] = { "verbose", "terse", NULL };
 
-#define WHOLE(key, value, least, most, text)                                             \
-	{                                                                                \
-		.name = (key), .type = PARAM_INTEGER, .preset = (value), .min = (least), \
-		.max = (most), .help = (text)                                            \
+#define WHOLE(key, value, least, most, text)                                            \
+	{                                                                               \
+		.name = (key), .type = MEMBER_WHOLE, .preset = (value), .min = (least), \
+		.max = (most), .help = (text)                                           \
 	}
 #define BLOCK(key, text)                                                       \
 	{                                                                      \
-		.name = (key), .type = PARAM_BYTES, .preset = "512", .min = 1, \
+		.name = (key), .type = MEMBER_SIZE, .preset = "512", .min = 1, \
 		.max = LARGEST_FILE, .help = (text)                            \
 	}
-#define CHOICE(key, value, list, text)                                                     \
-	{                                                                                  \
-		.name = (key), .type = PARAM_CHOICE, .preset = (value), .choices = (list), \
-		.help = (text)                                                             \
+#define CHOICE(key, value, list, text)                                                      \
+	{                                                                                   \
+		.name = (key), .type = MEMBER_CHOICE, .preset = (value), .choices = (list), \
+		.help = (text)                                                              \
 	}
 
-const struct param postmark_params[POSTMARK_PARAMS] = {
+const struct member postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_NUMBER] = WHOLE("number", "500", 1, 1e8, "the files made at the start"),
 	[POSTMARK_TRANSACTIONS] = WHOLE("transactions", "500", 1, INT32_MAX,
 					"each a read or append, and a create or delete"),
@@ -50,7 +50,6 @@ const struct param postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_BIAS_CREATE] = WHOLE("bias_create", "5", -1, 10,
 				       "creates, against deletes, in 10; -1 for neither"),
 	[POSTMARK_LOCATION] = { .name = "location",
-				.preset = "",
 				.help = "PATH [WEIGHT]...; one alone is the default --dir, others "
 					"become directories of the target",
 				.privacy = PRIVACY_DIRECTORIES },
@@ -60,7 +59,6 @@ const struct param postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_REPORT] =
 		CHOICE("report", "verbose", reports, "verbose or terse, for --format postmark"),
 	[POSTMARK_CONFIG] = { .name = "config",
-			      .preset = "",
 			      .help = "a PostMark command file; each run in it is measured, and "
 				      "--set overrides it",
 			      .privacy = PRIVACY_CONFIG },

@@ -4,12 +4,16 @@
 
 #include "lib/util/text.h"
 
-/* A word that is part of a choice, as "deadline" is of "mq-deadline", is as good as one slip. */
+/*
+ * In half slips. A word that is part of a choice, as "deadline" is of "mq-deadline", is as good as
+ * one slip, and among equals the choice that starts with the word is the nearer.
+ */
 static size_t distance(const char *typed, const char *choice)
 {
 	const size_t slips = text_distance(typed, choice);
+	const bool part = strlen(typed) > 2 && strstr(choice, typed);
 
-	return strlen(typed) > 2 && strstr(choice, typed) ? min_u64(slips, 1) : slips;
+	return 2 * (part ? min_u64(slips, 1) : slips) + !text_starts(choice, typed);
 }
 
 const char *choices_nearest(const char *typed, const struct strv *choices)
@@ -37,7 +41,7 @@ int parse_choice(const char *typed, const char *const *words, struct error *err)
 	AUTO_STRV struct strv choices = { 0 };
 	AUTO_FREE char *all = NULL;
 
-	for (int i = 0; words[i]; i++) {
+	for (int i = !*words[0]; words[i]; i++) {
 		if (text_names(text_before(typed, ""), words[i]))
 			return i;
 		strv_add(&choices, words[i]);

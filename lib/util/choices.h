@@ -7,5 +7,5 @@
 const char *choices_nearest(const char *typed, const struct strv *choices);
 /* Adds "; the choices are a, b and c, and the nearest is b". Returns -1. */
 int fail_with_choices(struct error *err, const char *typed, const struct strv *choices);
-/* Returns the index of the word that `typed` means, or -1. The list ends with NULL. */
+/* The index of the word that `typed` means, or -1. The list ends with NULL; "" is no choice. */
 int parse_choice(const char *typed, const char *const *words, struct error *err);

@@ -8,84 +8,7 @@
 #pragma once
 
 #include "lib/util/json.h"
-#include "lib/util/privacy.h"
-
-/* With each, its C type, and the value that stands for none. */
-enum member_type {
-	MEMBER_TEXT, /* const char *; "" */
-	MEMBER_FLAG, /* bool; false */
-	MEMBER_CHOICE, /* an enum; 0 */
-	MEMBER_WHOLE, /* uint32_t; 0 */
-	MEMBER_SIZE, /* uint64_t, in bytes; 0 */
-	MEMBER_COUNTER, /* int64_t; UNKNOWN */
-	MEMBER_DURATION, /* int64_t, in nanoseconds; UNKNOWN */
-	MEMBER_NUMBER, /* double; NaN */
-	MEMBER_TEXTS, /* struct strv */
-	MEMBER_PAIRS, /* struct pairs */
-	MEMBER_OBJECT, /* a struct */
-	MEMBER_LIST, /* a pointer to structs, with a size_t that counts them */
-};
-
-/* A size_t. */
-#define MEMBER_INDEX (sizeof(size_t) == sizeof(uint64_t) ? MEMBER_SIZE : MEMBER_WHOLE)
-
-enum member_flag {
-	/* None is written as null, but for these. */
-	OMIT_NONE = 1 << 0,
-	WRITE_EMPTY = 1 << 1, /* as "" or 0 */
-	/* The members of this object stand among those of its owner. */
-	INLINED = 1 << 5,
-	/* A size of memory, which moves a little from boot to boot. */
-	ROUGH_BYTES = 1 << 2,
-	/* Who passes over a difference in it. */
-	IGNORED_BY_RESUME = 1 << 3,
-	IGNORED_BY_COMPARE = 1 << 4,
-	/* Older files lack it, so none is no difference. */
-	MAY_BE_UNRECORDED = 1 << 6,
-	BY_CHANCE = IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
-};
-
-/*
- * Samples are averaged only if they agree in all but IDENTITY_NONE. Where "contest compare" finds
- * no partner that agrees in all those, it gives them up in this order, except for the last.
- */
-enum identity {
-	IDENTITY_NONE,
-	IDENTITY_PLACE, /* it often goes with the machine: a path, an image's size */
-	IDENTITY_VARIANT, /* it may be what two runs were made to differ in */
-	IDENTITY_ALWAYS,
-};
-
-/* What a setting bears on. Cells that differ only in SCOPE_LOAD share their baseline. */
-enum scope {
-	SCOPE_RUN,
-	SCOPE_TARGET,
-	SCOPE_JOB,
-	SCOPE_LOAD,
-};
-
-struct member {
-	const char *key; /* in JSON */
-	size_t offset;
-	uint32_t flags;
-	enum identity identity;
-	enum member_type type;
-	enum privacy privacy; /* of its texts */
-	enum scope scope; /* of a setting */
-	const char *const *choices; /* "" first, and NULL last */
-	const struct schema *schema; /* of an object, or of a list's elements */
-	size_t count_offset; /* of a list */
-
-	/* Only for a setting, which the user gives as an option. */
-	const char *option; /* that of a flag turns it off if it starts with "no-" */
-	char letter;
-	const char *preset; /* NULL: none, or what the plan works out */
-	uint64_t least;
-	uint64_t most;
-	const char *argument;
-	const char *heading; /* of "contest run --help" */
-	const char *help;
-};
+#include "lib/util/member.h"
 
 struct schema {
 	const struct member *members;
@@ -97,9 +20,9 @@ struct schema {
 	{                                              \
 		(table), COUNT_OF(table), sizeof(type) \
 	}
-/* The first three of a row, for a member that has the name of its key. */
+/* Starts the row of a member that has the name of its key. Flags and identity may follow. */
 #define MEMBER(owner, name, kind) MEMBER_AT(#name, kind, offsetof(owner, name))
-#define MEMBER_AT(name, kind, at) .key = (name), .type = (kind), .offset = (at)
+#define MEMBER_AT(name, kind, at) .type = (kind), .offset = (at), .key = (name)
 #define MEMBER_LIST_OF(owner, name, count, elements)             \
 	MEMBER(owner, name, MEMBER_LIST), .schema = &(elements), \
 					  .count_offset = offsetof(owner, count)

@@ -1,5 +1,7 @@
 #include "lib/workload/metric.h"
 
+#include "lib/util/text.h"
+
 static const char *const statistics[] = { "mean", "median", "maximum", NULL };
 
 #define METRIC(name, type) MEMBER(struct metric, name, type)
@@ -30,23 +32,22 @@ static const struct member view_members[] = {
 };
 const struct schema view_schema = SCHEMA_OF(struct view, view_members);
 
-json_t *view_add(json_t *views, const char *title, enum view_shape shape,
-		 const struct metric *metrics, size_t count)
+void view_add(struct views *views, const char *title, enum view_shape shape,
+	      const struct metric *metrics, size_t count)
 {
-	json_t *view = schema_write(&view_schema, &(struct view){ .title = title, .shape = shape },
-				    append_object(views));
-
+	*ARRAY_PUSH(views->items, views->count) =
+		(struct view){ text_intern(title), .shape = shape };
 	for (size_t i = 0; i < count; i++)
-		view_add_metric(view, &metrics[i]);
-	return view;
+		view_add_metric(views, metrics[i]);
 }
 
-void view_add_metric(json_t *view, const struct metric *metric)
+void view_add_metric(struct views *views, struct metric metric)
 {
-	struct metric written = *metric;
+	struct view *view = &views->items[views->count - 1];
 
 	/* Limits that do not apply stay out of the results. */
-	written.most = metric->most > 0 ? metric->most : NAN;
-	written.least = metric->mark ? metric->least : NAN;
-	schema_write(&metric_schema, &written, append_object(json_object_get(view, "metrics")));
+	metric.most = metric.most > 0 ? metric.most : NAN;
+	metric.least = metric.mark ? metric.least : NAN;
+	schema_intern_texts(&metric_schema, &metric);
+	*ARRAY_PUSH(view->metrics, view->metric_count) = metric;
 }

@@ -45,9 +45,14 @@ struct view {
 	size_t metric_count;
 };
 
+struct views {
+	struct view *items;
+	size_t count;
+};
+
 extern const struct schema view_schema;
 
-/* Adds a table with these metrics to the array `views`, and returns it. */
-json_t *view_add(json_t *views, const char *title, enum view_shape shape,
-		 const struct metric *metrics, size_t count);
-void view_add_metric(json_t *view, const struct metric *metric);
+void view_add(struct views *views, const char *title, enum view_shape shape,
+	      const struct metric *metrics, size_t count);
+/* Adds to the last view. The texts are interned, so they need not last. */
+void view_add_metric(struct views *views, struct metric metric);

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "lib/util/json.h"
 #include "lib/workload/job_phases.h"
 #include "lib/workload/load_progress.h"
+#include "lib/workload/metric.h"
 #include "lib/workload/param.h"
 #include "lib/workload/source.h"
 
@@ -91,7 +91,7 @@ struct reduction {
 struct workload {
 	const char *name;
 	const char *summary;
-	const struct param *params;
+	const struct member *params;
 	size_t param_count;
 
 	/* Before anything is touched, so without directories. Each may be NULL. */
@@ -130,8 +130,8 @@ struct job {
 	int (*variants)(struct param_value *values, struct variants *found, struct error *err);
 	/* The target where no option names one; NULL for the working directory. */
 	char *(*directory)(const struct param_value *values);
-	/* Adds the tables of its phases and counters to an array: see lib/workload/metric.h. */
-	void (*views)(const struct param_value *values, json_t *list);
+	/* Adds the tables of its phases and counters to a list. */
+	void (*views)(const struct param_value *values, struct views *list);
 };
 
 /* How a load's work must show in the device's counters. */

@@ -63,7 +63,7 @@ static int set_values(const struct workload *work, char **settings, struct error
 	for (size_t i = 0; i < work->param_count; i++) {
 		if (param_is_auto(&values[i]))
 			return fail(err, "%s needs a value", work->params[i].name);
-		if (work->params[i].type == PARAM_TREE && !text_is(values[i].text, TREE_GENERATED))
+		if (work->params[i].role == PARAM_TREE && !text_is(values[i].text, TREE_GENERATED))
 			return fail(err, "only a generated tree will do");
 	}
 	return work->check ? work->check(values, err) : 0;
@@ -74,9 +74,9 @@ static void size_tree(const struct workload *work)
 	bool has_tree = false;
 
 	for (size_t i = 0; i < work->param_count; i++)
-		has_tree = has_tree || work->params[i].type == PARAM_TREE;
+		has_tree = has_tree || work->params[i].role == PARAM_TREE;
 	for (size_t i = 0; has_tree && i < work->param_count; i++)
-		if (work->params[i].type == PARAM_SIZE)
+		if (work->params[i].role == PARAM_SIZE)
 			tree = source_generated(values[i].integer);
 }
 

@@ -71,7 +71,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	bad 'out = plan.ini/x' 'plan.ini:4: cannot write the results file'
 	bad 'command = false' 'plan.ini:4: command is given already, in line 2'
 	bad '[GOOD]' 'plan.ini:4: there is a section [good] already, in line 1'
-	bad 'remake = maybe' 'plan.ini:4: remake is yes or no, not "maybe"'
+	bad 'remake = maybe' 'plan.ini:4: remake: "maybe" is neither yes nor no'
 	bad '[b]\n[c]\njust words' 'plan.ini:6: this is neither KEY = VALUE'
 	bad '[b' 'plan.ini:4: this is neither KEY = VALUE'
 	bad '[b]\nformat = csv' 'plan.ini:5: format holds for the whole run'

@@ -53,13 +53,13 @@ static void try_lists(const char *text)
 /* A tree is a path, which the C library resolves. */
 static void try_params(const struct workload *work, const char *text)
 {
-	for (const struct param *param = work->params;
+	for (const struct member *param = work->params;
 	     param && param < work->params + work->param_count; param++) {
 		struct param_value value = { 0 };
 		struct param_value again = { 0 };
 		struct error err;
 
-		if (param->type != PARAM_TREE && param_parse(param, text, &value, &err) == 0) {
+		if (param->role != PARAM_TREE && param_parse(param, text, &value, &err) == 0) {
 			REQUIRE(param_parse(param, value.text, &again, &err) == 0);
 			REQUIRE(text_is(again.text, value.text) && again.integer == value.integer);
 		}

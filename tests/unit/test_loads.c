@@ -42,10 +42,10 @@ static void check_pass(const struct load *load, enum sync_mode sync, uint64_t da
 	shell("rm -rf kept scratch; mkdir kept scratch");
 	assert_succeeds(setup_init(&setup, &load->work, &err));
 	if (load == &fsync_load) {
-		param_set_size(setup_value(&setup, PARAM_BYTES), 256 * KIB);
-		param_set_integer(setup_value(&setup, PARAM_INTEGER), PASS_BYTES / (256 * KIB));
+		setup.values[0] = value_of_size(256 * KIB);
+		setup.values[1] = value_of_whole(PASS_BYTES / (256 * KIB));
 	} else {
-		param_set_size(setup_value(&setup, PARAM_SIZE), PASS_BYTES);
+		*setup_value(&setup, PARAM_SIZE) = value_of_size(PASS_BYTES);
 		param_set_sync(setup_value(&setup, PARAM_SYNC), sync);
 	}
 	if (load->work.prepare)

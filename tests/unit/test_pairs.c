@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "harness/cli/run_options.h"
+#include "harness/cli/experiments.h"
 #include "harness/plan/planner.h"
 #include "harness/plan/schedule.h"
 #include "lib/util/text.h"
@@ -41,19 +41,17 @@ static bool try_plan(const char *line)
 {
 	AUTO_STRV struct strv words = { 0 };
 	AUTO_PLANS struct plans plans = { 0 };
-	struct run_arguments args = { 0 };
+	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
 	struct error err = { 0 };
 	bool accepted;
 
 	assert_succeeds(strv_split_words(&words, line, &err) ||
-			options_parse(run_usage(), (int)words.count, words.items, &args,
-				      &args.request.loads, &err));
-	accepted = plans_add(&plans, &args.request, 0, NULL, &err) == 0;
+			experiments_of_words(&experiments, &words, &err));
+	accepted = plans_add(&plans, &experiments.items->args.request, 0, NULL, &err) == 0;
 	if (accepted)
 		assert_sound(plans.items);
 	else
 		assert_true(*err.text);
-	run_arguments_free(&args);
 	return accepted;
 }
 

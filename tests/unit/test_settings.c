@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/cli/run_options.h"
+#include "harness/cli/experiments.h"
 #include "harness/plan/planner.h"
 #include "harness/plan/record.h"
 #include "harness/plan/stages.h"
@@ -76,15 +76,13 @@ static void assert_same(const struct schema *schema, const void *a, const void *
 static struct plans plans_of(const char *line)
 {
 	AUTO_STRV struct strv words = { 0 };
-	struct run_arguments args = { 0 };
+	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
 	struct plans plans = { 0 };
 	struct error err;
 
 	assert_succeeds(strv_split_words(&words, line, &err) ||
-			options_parse(run_usage(), (int)words.count, words.items, &args,
-				      &args.request.loads, &err) ||
-			plans_add(&plans, &args.request, 0, NULL, &err));
-	run_arguments_free(&args);
+			experiments_of_words(&experiments, &words, &err) ||
+			plans_add(&plans, &experiments.items->args.request, 0, NULL, &err));
 	plans.items = must(plans.items);
 	return plans;
 }
@@ -251,7 +249,7 @@ TEST(every_setting_is_an_option_and_a_key_of_plans)
 	for (size_t i = 0; i < settings_schema.count; i++) {
 		struct error err;
 
-		assert_non_null(run_option_find(settings_schema.members[i].option, &err));
+		assert_non_null(run_option_find(settings_schema.members[i].name, &err));
 	}
 }
 
