@@ -66,7 +66,7 @@ static uint64_t header_count(const struct shape *shape)
 	return (uint64_t)shape->layer_width * LAYERS;
 }
 
-/* Odd and large, so that every seed gives the optimiser the same kind of work. */
+/* The constants are odd and large, so that every seed gives the optimiser the same kind of work. */
 static uint32_t constant(const struct generator *gen)
 {
 	return 0x10001U | rng_below(gen->rng, 0x7fff0000);
@@ -173,7 +173,7 @@ static void write_top_makefile(const struct generator *gen, uint32_t number, FIL
 	      out);
 }
 
-/* Frees `path`. */
+/* Writes one file of the tree. Frees `path`. */
 static int emit(const struct generator *gen, char *path, file_writer *write_text, uint32_t number,
 		struct error *err)
 {
@@ -253,7 +253,7 @@ static struct invocation build(const struct workspace *space, const char *source
 {
 	struct invocation call = make_invocation(space, source);
 
-	/* Relative, because make cannot take spaces or colons in the target's path. */
+	/* The path is relative, because make cannot take spaces or colons in the target's path. */
 	strv_split(&call.args, "O=../../" WORKSPACE_SCRATCH, " ");
 	strv_add(&call.args, goal);
 	return call;
@@ -263,7 +263,7 @@ static int prepare(const struct workspace *space, struct error *err)
 {
 	const struct shape shape = shape_at(space->values[SCALE].number);
 	AUTO_FREE char *source = source_path(space);
-	/* Shows that the tools work, and spares the first sample the cost of loading them. */
+	/* This build shows that the tools work, and loads them before the first sample. */
 	AUTO_INVOCATION struct invocation call = build(space, source, "probe");
 
 	if (write_tree(source, &shape, (uint32_t)space->seed, err))

@@ -6,7 +6,6 @@
 #include "lib/fs/wordcount.h"
 #include "lib/util/units.h"
 
-#define PAGE_BYTES 4096
 #define COUNTED_BYTES_PER_S 150e6
 /* Packed tails and inline files bring a really cold pass down to some 85%. */
 #define COLD_FROM_PERCENT 75
@@ -69,7 +68,7 @@ static int count_file(const struct walk_entry *entry, void *arg, struct error *e
 	while ((got = stream_read(&in, pass->buffer, STREAM_BUFFER_BYTES, err)) > 0)
 		wordcount_add(&pass->count, pass->buffer, (size_t)got);
 	pass->files++;
-	pass->page_bytes += round_up((uint64_t)in.position, PAGE_BYTES);
+	pass->page_bytes += round_up((uint64_t)in.position, STREAM_PAGE_BYTES);
 	return got < 0 ? -1 : 0;
 }
 
@@ -92,9 +91,7 @@ static int prepare(const struct workspace *space, struct error *err)
 	AUTO_FREE char *root = tree_path(space);
 	struct pass pass;
 
-	if (source_copy_text(space->tree, root, space->seed, err))
-		return -1;
-	if (count_tree(root, &pass, err))
+	if (source_copy_text(space->tree, root, space->seed, err) || count_tree(root, &pass, err))
 		return -1;
 	return pass.count.bytes ? 0 : fail(err, "the tree has no file with anything in it");
 }
@@ -146,9 +143,8 @@ static void add_pass(struct views *list, const char *title, const char *phase, b
 		  .least = COLD_FROM_PERCENT,
 		  .mark = "not cold",
 		  .explanation = "in some samples the kernel did not count three quarters of the "
-				 "first pass as read "
-				 "from a device. The files were cached, lie in memory, or are "
-				 "stored compressed." },
+				 "first pass as read from a device. The files were cached, lie in "
+				 "memory, or are stored compressed." },
 		{ .key = "written_kib",
 		  .title = "KiB written",
 		  .of = "written_bytes",

@@ -2,7 +2,6 @@
  * dbench_load: the real dbench, for as long as the job lasts. A pass is one trip of every client
  * through dbench's load file, and dbench says how many lines of it they have done.
  */
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -176,18 +175,13 @@ static int run(const struct workspace *space, struct error *err)
 	struct reports reports = { .progress = space->progress,
 				   .clients = (int64_t)space->values[CLIENTS].integer };
 	AUTO_CLOSE int output = -1;
-	int ends[2];
 	pid_t pid;
 
 	if (isolate_semaphores(err))
 		return -1;
-	if (pipe2(ends, O_CLOEXEC))
-		return fail_errno(err, "cannot make a pipe");
-	output = ends[0];
 	strv_split(&call.args, "dbench -D . -t " THREE_YEARS_S, " ");
 	strv_add(&call.args, space->values[CLIENTS].text);
-	pid = program_start(&call, ends[1]);
-	close(ends[1]);
+	pid = program_start_piped(&call, &output);
 	if ((pid > 0 && follow(pid, output, &reports, err)) || program_finish(&call, pid, err))
 		return -1;
 	return fail(err, "dbench stopped by itself");

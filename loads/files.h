@@ -27,7 +27,7 @@ enum tar_param {
 extern const struct member bigfile_params[BIGFILE_PARAMS];
 extern const struct member tar_params[TAR_PARAMS];
 
-/* Counted as the load's progress, and synced as the parameter with the index `sync` says. */
+/* I/O that counts as the load's progress, and is synced as the parameter at `sync` says. */
 struct io_style load_io_style(const struct workspace *space, size_t sync);
 /* Fails if `direct` is set, and cannot work with that size or on those targets. */
 int direct_check(const struct param_value *direct, const struct param_value *size,

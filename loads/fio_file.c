@@ -49,64 +49,57 @@ enum option_kind {
 	OPTION_KINDS,
 };
 
-/* With their aliases, from fio 3.33. In a file, fio takes only whole names, in lower case. */
+/* fio 3.33's options, with their aliases. In a file, fio takes only whole names, in lower case. */
 static const struct option_group {
 	enum option_kind kind;
 	const char *names;
 	const char *refusal;
 } groups[] = {
 	{ OPTION_PLAIN,
-	  .names =
-		  "rw readwrite rw_sequencer rwmixread rwmixwrite bs blocksize ba blockalign "
-		  "bsrange "
-		  "blocksize_range bssplit bs_unaligned blocksize_unaligned bs_is_seq_rand io_size "
-		  "io_limit number_ios offset_align kb_base" },
+	  .names = "rw readwrite rw_sequencer rwmixread rwmixwrite bs blocksize ba blockalign "
+		   "bsrange blocksize_range bssplit bs_unaligned blocksize_unaligned "
+		   "bs_is_seq_rand io_size io_limit number_ios offset_align kb_base" },
 	{ OPTION_PLAIN,
 	  .names = "direct buffered sync overwrite invalidate pre_read fallocate fadvise_hint "
-		   "write_hint "
-		   "fsync fdatasync sync_file_range write_barrier end_fsync fsync_on_close" },
+		   "write_hint fsync fdatasync sync_file_range write_barrier end_fsync "
+		   "fsync_on_close" },
 	{ OPTION_PLAIN, .names =
 				"iodepth iodepth_batch iodepth_batch_submit iodepth_batch_complete "
 				"iodepth_batch_complete_min iodepth_batch_complete_max iodepth_low "
-				"serialize_overlap "
-				"userspace_reap hipri hipri_percentage fixedbufs registerfiles "
-				"sqthread_poll nonvectored force_async nowait thp" },
+				"serialize_overlap userspace_reap hipri hipri_percentage fixedbufs "
+				"registerfiles sqthread_poll nonvectored force_async nowait thp" },
 	{ OPTION_PLAIN,
 	  .names = "randrepeat allrandrepeat randseed norandommap softrandommap random_generator "
 		   "random_distribution percentage_random" },
 	{ OPTION_PLAIN,
-	  .names = "openfiles file_service_type lockfile create_serialize "
-		   "create_fsync create_on_open "
-		   "unlink unlink_each_loop allow_file_create unique_filename stat_type" },
+	  .names = "openfiles file_service_type lockfile create_serialize create_fsync "
+		   "create_on_open unlink unlink_each_loop allow_file_create unique_filename "
+		   "stat_type" },
 	{ OPTION_PLAIN,
 	  .names = "loops runtime timeout startdelay new_group exit_what exitall_on_error "
 		   "continue_on_error ignore_error error_dump" },
 	{ OPTION_SCHEDULE, .names = "time_based stonewall wait_for_previous wait_for exitall" },
 	{ OPTION_PLAIN,
 	  .names = "thinktime thinktime_spin thinktime_blocks thinktime_blocks_type "
-		   "thinktime_iotime rate "
-		   "rate_iops rate_min ratemin rate_iops_min rate_process rate_cycle ratecycle "
-		   "rate_ignore_thinktime flow flow_id flow_sleep max_latency latency_target "
-		   "latency_window latency_percentile latency_run nice prio prioclass cmdprio "
-		   "cmdprio_class cmdprio_percentage cmdprio_bssplit" },
+		   "thinktime_iotime rate rate_iops rate_min ratemin rate_iops_min rate_process "
+		   "rate_cycle ratecycle rate_ignore_thinktime flow flow_id flow_sleep "
+		   "max_latency latency_target latency_window latency_percentile latency_run "
+		   "nice prio prioclass cmdprio cmdprio_class cmdprio_percentage cmdprio_bssplit" },
 	{ OPTION_PLAIN,
 	  .names = "zero_buffers refill_buffers scramble_buffers buffer_pattern "
-		   "buffer_compress_percentage "
-		   "buffer_compress_chunk dedupe_percentage dedupe_mode dedupe_global "
-		   "dedupe_working_set_percentage iomem_align mem_align verify do_verify "
-		   "verify_interval "
-		   "verify_offset verify_pattern verify_fatal verify_async verify_backlog "
-		   "verify_backlog_batch" },
+		   "buffer_compress_percentage buffer_compress_chunk dedupe_percentage "
+		   "dedupe_mode dedupe_global dedupe_working_set_percentage iomem_align "
+		   "mem_align verify do_verify verify_interval verify_offset verify_pattern "
+		   "verify_fatal verify_async verify_backlog verify_backlog_batch" },
 	/* They shape fio's report, which contest reads. ramp_time would set its counters back. */
 	{ OPTION_DROPPED,
 	  .names = "description thread group_reporting stats ramp_time gtod_reduce disable_lat "
 		   "disable_clat disable_slat disable_bw disable_bw_measurement clat_percentiles "
-		   "lat_percentiles slat_percentiles percentile_list significant_figures unit_base "
-		   "unified_rw_reporting disk_util clocksource bwavgtime iopsavgtime per_job_logs "
-		   "log_avg_msec log_hist_msec log_hist_coarseness log_max_value log_offset "
-		   "log_prio "
-		   "log_unix_epoch log_entries log_compression log_store_compressed verify_dump "
-		   "verify_state_save" },
+		   "lat_percentiles slat_percentiles percentile_list significant_figures "
+		   "unit_base unified_rw_reporting disk_util clocksource bwavgtime iopsavgtime "
+		   "per_job_logs log_avg_msec log_hist_msec log_hist_coarseness log_max_value "
+		   "log_offset log_prio log_unix_epoch log_entries log_compression "
+		   "log_store_compressed verify_dump verify_state_save" },
 	/* They end a job early, and a load lasts as long as contest's job. */
 	{ OPTION_DROPPED,
 	  .names = "steadystate ss steadystate_duration ss_dur steadystate_ramp_time ss_ramp "
@@ -221,7 +214,7 @@ static int check_format(const char *text, struct error *err)
 	return 0;
 }
 
-/* Of a range, the larger end. No unit of fio's is larger than ours of that name. */
+/* Reads a size, or the larger end of a range. fio's units are never larger than ours. */
 static int read_size(const char *text, uint64_t *bytes, struct error *err)
 {
 	AUTO_STRV struct strv ends = { 0 };
@@ -239,7 +232,7 @@ static int read_size(const char *text, uint64_t *bytes, struct error *err)
 	return 0;
 }
 
-/* It may change the value that the copy gets. */
+/* Checks an option's value, and may change what the copy gets of it. */
 static int take_value(struct reader *reader, const struct option_group *group, const char **text,
 		      struct error *err)
 {

@@ -17,7 +17,7 @@ struct fio_file {
 
 #define AUTO_FIO_FILE __attribute__((cleanup(fio_file_free)))
 
-/* An error names the line. */
+/* Reads and checks the file. An error names the line. */
 int fio_file_read(struct fio_file *file, const char *path, struct error *err);
 /* What fio gets, to lay the files out or to run. */
 char *fio_file_text(const struct fio_file *file, bool for_layout);

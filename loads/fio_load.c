@@ -15,8 +15,8 @@
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
-#include "lib/util/text.h"
 #include "loads/fio_file.h"
 #include "loads/fio_report.h"
 #include "loads/loads.h"
@@ -41,42 +41,40 @@ static const struct member params[] = {
 	},
 };
 
-static char *digest_of(const struct fio_file *file)
+/* Returns the digest of the file's options, which must be the planned one; or NULL. */
+static const char *read_file(const struct param_value *values, struct fio_file *file,
+			     struct error *err)
 {
-	AUTO_FREE char *text = strv_join(&file->lines, "\n");
-
-	return xprintf("%08" PRIx32, (uint32_t)digest_bytes(DIGEST_START, text, strlen(text)));
-}
-
-static int read_file(const struct param_value *values, struct fio_file *file, struct error *err)
-{
-	AUTO_FREE char *digest = NULL;
+	AUTO_FREE char *text = NULL;
+	const char *digest;
 
 	if (fio_file_read(file, values[JOB_FILE].text, err))
-		return -1;
-	digest = digest_of(file);
-	if (!param_is_auto(&values[DIGEST]) && !text_is(values[DIGEST].text, digest))
-		return fail(err, "%s has changed: its digest is %s, not %s", values[JOB_FILE].text,
-			    digest, values[DIGEST].text);
-	return 0;
+		return NULL;
+	text = strv_join(&file->lines, "\n");
+	digest = intern_printf("%08" PRIx32,
+			       (uint32_t)digest_bytes(DIGEST_START, text, strlen(text)));
+	if (param_is_auto(&values[DIGEST]) || text_is(values[DIGEST].text, digest))
+		return digest;
+	error_set(err, "%s has changed: its digest is %s, not %s", values[JOB_FILE].text, digest,
+		  values[DIGEST].text);
+	return NULL;
 }
 
 static int check(struct param_value *values, struct error *err)
 {
 	AUTO_FIO_FILE struct fio_file file = { 0 };
-	AUTO_FREE char *path = NULL;
+	const char *digest;
 
 	if (!*values[JOB_FILE].text)
 		return fail(err, "there is no job file; give --set fio_load.file=PATH");
-	path = path_resolve(values[JOB_FILE].text, err);
-	if (!path)
+	if (param_resolve_path(&values[JOB_FILE], err))
 		return -1;
-	values[JOB_FILE].text = text_intern(path);
-	if (!file_is_regular(path))
-		return fail(err, "%s is not a regular file", path);
-	if (read_file(values, &file, err))
+	if (!file_is_regular(values[JOB_FILE].text))
+		return fail(err, "%s is not a regular file", values[JOB_FILE].text);
+	digest = read_file(values, &file, err);
+	if (!digest)
 		return -1;
-	values[DIGEST].text = text_intern_taken(digest_of(&file));
+	values[DIGEST].text = digest;
 	return program_require("fio", "fio", err);
 }
 
@@ -102,7 +100,7 @@ static int fio_call_init(struct fio_call *fio, const struct param_value *values,
 	AUTO_FREE char *lines = NULL;
 
 	*fio = (struct fio_call){ .call.dir = dir, .copy_fd = memfd_create("job.fio", 0) };
-	if (read_file(values, &fio->file, err))
+	if (!read_file(values, &fio->file, err))
 		return -1;
 	lines = fio_file_text(&fio->file, text_is(argument, LAY_OUT));
 	if (fio->copy_fd < 0 || dprintf(fio->copy_fd, "%s", lines) < 0)
@@ -127,8 +125,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 	if (fio.file.moved_line)
 		strv_addf(around->notes,
 			  "The absolute paths in fio's job file, as on its line %zu, are taken to "
-			  "lie in "
-			  "the load's own directory on the target.",
+			  "lie in the load's own directory on the target.",
 			  fio.file.moved_line);
 	return 0;
 }
@@ -138,7 +135,7 @@ static struct space_need space_need(const struct workspace *space)
 	AUTO_FIO_FILE struct fio_file file = { 0 };
 	struct error ignored;
 
-	/* If it has changed since it was checked, the first sample says so. */
+	/* If the file has changed since it was checked, the first sample says so. */
 	read_file(space->values, &file, &ignored);
 	return (struct space_need){
 		.scratch_bytes = file.bytes,
@@ -164,12 +161,13 @@ static int reset(const struct workspace *space, struct error *err)
 	return program_run(&fio.call, err);
 }
 
+/* What fio has reported, and the two marks: the job's start and its end. */
 struct follower {
 	const struct workspace *space;
 	uint64_t pass_bytes;
 	struct fio_totals ended; /* of all the runs of fio before this one */
 	struct fio_totals latest; /* of this one */
-	struct fio_totals span;
+	struct fio_totals span; /* between the marks */
 	int64_t marked_ns[MARKS];
 	int64_t first_served_ns;
 	uint32_t marks;
@@ -204,7 +202,7 @@ static void take_mark(struct follower *follower)
 {
 	follower->marked_ns[follower->marks++] = now_ns();
 	ask(follower);
-	/* So that a late answer holds nothing from after the job. */
+	/* fio is stopped, so that a late answer holds nothing from after the job. */
 	if (follower->marks == MARKS)
 		kill(follower->fio, follower->asked ? SIGTERM : SIGKILL);
 }
@@ -291,15 +289,10 @@ static bool was_asked_too_late(const struct follower *follower, int status)
 static int run_once(struct follower *follower, const struct invocation *call, struct error *err)
 {
 	AUTO_CLOSE int output = -1;
-	int ends[2];
 	int status;
 
-	if (pipe2(ends, O_CLOEXEC))
-		return fail_errno(err, "cannot make a pipe");
-	output = ends[0];
 	follower->asked = false;
-	follower->fio = program_start(call, ends[1]);
-	close(ends[1]);
+	follower->fio = program_start_piped(call, &output);
 	if (follower->fio > 0 && follow(follower, output, err))
 		return -1;
 	if (follower->fio < 0 || waitpid(follower->fio, &status, 0) < 0)
@@ -316,7 +309,7 @@ static int run_once(struct follower *follower, const struct invocation *call, st
 	if (!follower->latest.operations)
 		return fail(err, "fio ended without having read or written anything");
 	fio_totals_add(&follower->ended, &follower->latest, 1);
-	fio_totals_free(&follower->latest);
+	follower->latest = (struct fio_totals){ 0 };
 	return 0;
 }
 
@@ -328,13 +321,10 @@ static int run(const struct workspace *space, struct error *err)
 	if (fio_call_init(&fio, space->values, space->scratch, "--output-format=json+", err))
 		return -1;
 	follower.pass_bytes = fio.file.bytes;
-	/* fio inherits this, so only its own handler can show as one. */
+	/* fio inherits the ignored signal, so listens() can see only fio's own handler. */
 	signal(SIGUSR1, SIG_IGN);
 	while (run_once(&follower, &fio.call, err) == 0)
 		continue;
-	fio_totals_free(&follower.ended);
-	fio_totals_free(&follower.latest);
-	fio_totals_free(&follower.span);
 	return -1;
 }
 

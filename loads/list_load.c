@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 
@@ -33,7 +32,6 @@ static int check(struct param_value *values, struct error *err)
 {
 	const bool elsewhere = *values[PATH].text;
 	AUTO_FREE char *inside = NULL;
-	AUTO_FREE char *path = NULL;
 
 	if (param_is_auto(&values[FILES]))
 		values[FILES] = value_of_whole(elsewhere ? 0 : 30000);
@@ -41,12 +39,10 @@ static int check(struct param_value *values, struct error *err)
 		return fail(err, "give either a path to list, or 1 or more files for its own tree");
 	if (!elsewhere)
 		return 0;
-	path = path_resolve(values[PATH].text, err);
-	if (!path)
+	if (param_resolve_path(&values[PATH], err))
 		return -1;
-	values[PATH].text = text_intern(path);
-	inside = xprintf("%s/.", path);
-	return access(inside, R_OK) ? fail_errno(err, "cannot list %s", path) : 0;
+	inside = xprintf("%s/.", values[PATH].text);
+	return access(inside, R_OK) ? fail_errno(err, "cannot list %s", values[PATH].text) : 0;
 }
 
 static struct space_need space_need(const struct workspace *space)

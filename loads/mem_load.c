@@ -129,7 +129,7 @@ static char *map_memory(const struct workspace *space, size_t bytes, struct erro
 	return NULL;
 }
 
-/* With noise, if `from` is NULL. */
+/* Copies a block, or fills it with noise if `from` is NULL. */
 static void fill(char *block, const char *from, struct noise *noise, struct load_progress *progress)
 {
 	for (size_t at = 0, step; at < BLOCK_BYTES; at += step) {

@@ -195,7 +195,7 @@ static int create_file(const struct action_args *args, struct error *err)
 	return write_noise(args->to, args, err);
 }
 
-/* `wanted` may be NULL. */
+/* Reads the file, and compares it with the noise `wanted` unless that is NULL. */
 static int read_pieces(const struct action_args *args, struct noise *wanted, struct error *err)
 {
 	AUTO_STREAM struct stream in = NO_STREAM;

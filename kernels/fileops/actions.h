@@ -26,7 +26,7 @@ struct action {
 	action_function *verify;
 };
 
-/* `amount` empty files or directories in `to`. */
+/* These work on `amount` empty files or directories in `to`. */
 extern const struct action action_create_entries;
 extern const struct action action_look_up_entries;
 extern const struct action action_delete_entries;
@@ -38,7 +38,7 @@ extern const struct action action_copy_tree;
 extern const struct action action_delete_tree;
 extern const struct action action_copy_file;
 
-/* Of `amount` bytes. */
+/* These work on a file of `amount` bytes. */
 extern const struct action action_create_file;
 extern const struct action action_read_file;
 extern const struct action action_split;

@@ -1,5 +1,5 @@
 /* fileops: 25 everyday file operations, each timed by itself and verified afterwards. */
-#include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -90,7 +90,7 @@ static int check(struct param_value *values, struct error *err)
 	return 0;
 }
 
-/* A filesystem cannot be remounted under a running job and load. */
+/* Chooses each step's cache. A filesystem cannot be remounted under a running job and load. */
 static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
 {
 	struct param_value *cache = &values[STEP_CACHE];
@@ -121,7 +121,7 @@ static bool needs_archive(const struct param_value *values)
 	return fileops_has(fileops_with_needs(timed_steps(values)), ARCHIVE_STEP);
 }
 
-/* Of a step that starts on an empty directory, together with those that follow from it. */
+/* The space of a step that starts on an empty directory, and of those that follow from it. */
 static struct space_need group_space_need(const struct workspace *space, const struct fileop *step)
 {
 	const struct tree_size *tree = &space->tree->tree_size;
@@ -204,25 +204,20 @@ static int prepare(const struct workspace *space, struct error *err)
 	return file_create(digest_path, text, err);
 }
 
-/* The archive is to come from outside the filesystem, so it is held in memory. */
+/* The archive is to come from outside the filesystem, so it is held in memory. Free the result. */
 static char *load_archive(const struct workspace *space, struct action_args *args,
 			  struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/" ARCHIVE_NAME, space->kept);
 	AUTO_FREE char *digest = file_text("%s/" DIGEST_NAME, space->kept);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat st;
-	char *bytes =
-		digest && fd >= 0 && fstat(fd, &st) == 0 ? xcalloc(1, (size_t)st.st_size) : NULL;
+	char *bytes = NULL;
+	gsize size = 0;
 
-	if (!bytes || fd_read_full(fd, bytes, (size_t)st.st_size) != st.st_size) {
+	if (!digest || !g_file_get_contents(path, &bytes, &size, NULL))
 		error_set_errno(err, "cannot read %s", path);
-		free(bytes);
-		return NULL;
-	}
 	args->archive = bytes;
-	args->archive_bytes = (uint64_t)st.st_size;
-	args->tree_digest = strtoull(digest, NULL, 16);
+	args->archive_bytes = size;
+	args->tree_digest = strtoull(digest ?: "", NULL, 16);
 	return bytes;
 }
 
@@ -236,7 +231,7 @@ static enum step_cache step_cache(const struct workspace *space)
 	return space->keeps_cache ? STEP_WARM : (enum step_cache)space->values[STEP_CACHE].integer;
 }
 
-static int go_cold(const struct workspace *space, struct error *err)
+static int prepare_cache(const struct workspace *space, struct error *err)
 {
 	if (step_cache(space) == STEP_WARM)
 		return sync_if_asked(space, err);
@@ -251,7 +246,7 @@ static bool counts_later_writes(const struct param_value *values)
 	return values[STEP_CACHE].integer != STEP_WARM && !values[SYNC].integer;
 }
 
-static int start_afresh(const struct workspace *space, struct error *err)
+static int enter_empty_directory(const struct workspace *space, struct error *err)
 {
 	AUTO_FREE char *work = xprintf("%s/work", space->scratch);
 
@@ -272,12 +267,12 @@ static int take_step(const struct workspace *space, const struct fileop *step, b
 	args.archive = archive->archive;
 	args.archive_bytes = archive->archive_bytes;
 	args.tree_digest = archive->tree_digest;
-	if ((!step->needs && start_afresh(space, err)) ||
+	if ((!step->needs && enter_empty_directory(space, err)) ||
 	    (action->set_up && action->set_up(&args, err)))
 		return -1;
 	if (!timed)
 		return action->work(&args, err);
-	if (go_cold(space, err))
+	if (prepare_cache(space, err))
 		return -1;
 	job_phases_begin(space->phases, step->key);
 	if (action->work(&args, err) || sync_if_asked(space, err))

@@ -9,7 +9,6 @@
 #include "lib/util/units.h"
 
 #define ENTRIES 30000
-#define EVERY_STEP ((UINT32_C(1) << (FILEOPS_STEPS + 1)) - 2)
 
 #define FILES                                      \
 	{                                          \
@@ -97,22 +96,21 @@ char *fileop_title(uint32_t number, double scale)
 		       text, *mark ? mark + 1 : "");
 }
 
-static int add_range(char *text, uint32_t *set, struct error *err)
+/* Adds the steps of "all", a key, a number or "FIRST-LAST". */
+static int add_range(const char *text, uint32_t *set, struct error *err)
 {
-	char *dash = strchr(text, '-');
-	uint64_t first;
-	uint64_t last;
+	const char *dash = strchr(text, '-');
+	uint64_t first = 1;
+	uint64_t last = FILEOPS_STEPS;
 
-	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
-		if (text_names(text, "all") || text_names(text, fileop_numbered(number)->key))
-			*set |= UINT32_C(1) << number;
-		if (text_names(text, fileop_numbered(number)->key) || *set == EVERY_STEP)
-			return 0;
-	}
-	if (dash)
-		*dash++ = '\0';
-	if (parse_count(text, 1, FILEOPS_STEPS, &first, err) ||
-	    parse_count(dash ? dash : text, first, FILEOPS_STEPS, &last, err))
+	while (first <= last && !text_names(text, steps[first - 1].key))
+		first++;
+	if (first <= last)
+		last = first;
+	else if (text_names(text, "all"))
+		first = 1;
+	else if (parse_count(text_before(text, "-"), 1, FILEOPS_STEPS, &first, err) ||
+		 parse_count(dash ? dash + 1 : text, first, FILEOPS_STEPS, &last, err))
 		return -1;
 	while (first <= last)
 		*set |= UINT32_C(1) << first++;
@@ -125,13 +123,9 @@ int fileops_parse_set(const char *text, uint32_t *set, struct error *err)
 
 	*set = 0;
 	strv_split(&ranges, text, ", \t");
-	for (size_t i = 0; i < ranges.count; i++) {
-		uint32_t more = 0;
-
-		if (add_range(ranges.items[i], &more, err))
+	for (size_t i = 0; i < ranges.count; i++)
+		if (add_range(ranges.items[i], set, err))
 			return fail_adding(err, "; write steps as in 1-3,unzip,22");
-		*set |= more;
-	}
 	return *set ? 0 : fail(err, "no step is named");
 }
 

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "kernels/kernel/config.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
+#include "lib/util/intern.h"
 #include "lib/workload/invocation.h"
 
 #define GIVEN_NAME "given.config"
@@ -14,17 +14,10 @@
 struct kernel_paths kernel_paths_of(const struct workspace *space)
 {
 	return (struct kernel_paths){
-		.source = xprintf("%s/linux", space->kept),
-		.objects = xprintf("%s/obj", space->scratch),
-		.configured = xprintf("%s/configured", space->kept),
+		.source = intern_printf("%s/linux", space->kept),
+		.objects = intern_printf("%s/obj", space->scratch),
+		.configured = intern_printf("%s/configured", space->kept),
 	};
-}
-
-void kernel_paths_free(struct kernel_paths *paths)
-{
-	free(paths->source);
-	free(paths->objects);
-	free(paths->configured);
 }
 
 struct invocation kbuild(const struct workspace *space, const char *source, const char *objects,
@@ -97,19 +90,18 @@ static int refuse_link_outside(const struct walk_entry *entry, void *arg, struct
 		    entry->path, to);
 }
 
-static int check_links(char *source, struct error *err)
+static int check_links(const char *source, struct error *err)
 {
-	const struct walk links = {
-		.flags = WALK_TYPES_ONLY,
-		.enter = refuse_link_outside,
-		.arg = source,
-	};
+	AUTO_FREE char *top = xstrdup(source);
+	const struct walk links = { .flags = WALK_TYPES_ONLY,
+				    .enter = refuse_link_outside,
+				    .arg = top };
 
 	return walk_tree(source, &links, err);
 }
 
 /* O= refuses a tree that was built in place, so our copy of such a tree is cleaned. */
-static int clean_source(const struct workspace *space, char *source, struct error *err)
+static int clean_source(const struct workspace *space, const char *source, struct error *err)
 {
 	if (!file_exists("%s/.config", source) && !file_exists("%s/include/config", source) &&
 	    !file_exists("%s/include/generated", source))
@@ -119,7 +111,7 @@ static int clean_source(const struct workspace *space, char *source, struct erro
 
 int kernel_place_source(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 
 	if (copy_source(space, paths.source, err))
 		return -1;
@@ -153,7 +145,7 @@ static int read_given(const struct workspace *space, struct strv *lines, struct 
 
 const char *kernel_begin_config(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	AUTO_FREE char *path = xprintf("%s/.config", paths.objects);
 	AUTO_STRV struct strv lines = { 0 };
 
@@ -183,7 +175,7 @@ static int count_settings(const struct workspace *space, const char *objects, st
 
 int kernel_configure(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	const char *goal = kernel_begin_config(space, err);
 
 	if (!goal || kbuild_run(space, paths.source, paths.objects, goal, err) ||

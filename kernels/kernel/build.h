@@ -8,15 +8,12 @@
 #define KERNEL_COUNTS_NAME "config.counts"
 
 struct kernel_paths {
-	char *source;
-	char *objects;
-	char *configured; /* what the objects' directory is at the start of a sample */
+	const char *source;
+	const char *objects;
+	const char *configured; /* what the objects' directory is at the start of a sample */
 };
 
-#define AUTO_KERNEL_PATHS __attribute__((cleanup(kernel_paths_free)))
-
 struct kernel_paths kernel_paths_of(const struct workspace *space);
-void kernel_paths_free(struct kernel_paths *paths);
 
 /* Without `objects`, make works on the source itself. The words were checked beforehand. */
 struct invocation kbuild(const struct workspace *space, const char *source, const char *objects,

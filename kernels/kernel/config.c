@@ -82,23 +82,23 @@ static const char *folder_of(const char *arch)
 }
 
 /* The architecture, by its setting or a heading such as "# Linux/arm64 6.1.0 ..."; or NULL. */
-static char *arch_of(const struct strv *lines)
+static const char *arch_of(const struct strv *lines)
 {
 	char name[32];
 
 	for (size_t i = 0; i < COUNT_OF(architectures); i++)
 		if (strv_has(lines, architectures[i].line))
-			return xstrdup(architectures[i].name);
+			return architectures[i].name;
 	for (size_t i = 0; i < lines->count; i++)
 		if (text_ends(lines->items[i], " Kernel Configuration") &&
 		    sscanf(lines->items[i], "# Linux/%31s", name) == 1)
-			return xstrdup(folder_of(name));
+			return text_intern(folder_of(name));
 	return NULL;
 }
 
 int config_check_arch(const struct strv *lines, const char *arch, struct error *err)
 {
-	AUTO_FREE char *meant = arch_of(lines);
+	const char *meant = arch_of(lines);
 	struct utsname machine = { 0 };
 	const char *built;
 

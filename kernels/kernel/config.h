@@ -3,9 +3,9 @@
 
 #include "lib/util/strv.h"
 
-/* The file may be compressed, as /proc/config.gz is. */
+/* Adds the file's lines. It may be compressed, as /proc/config.gz is. */
 int config_read(const char *path, struct strv *lines, struct error *err);
-/* Kconfig would take the lines for any architecture. `arch` is make's ARCH, or NULL. */
+/* Refuses the lines of another architecture, as Kconfig does not. `arch` is ARCH, or NULL. */
 int config_check_arch(const struct strv *lines, const char *arch, struct error *err);
 /*
  * Clears the settings that name a file which is not there, such as a distribution's keys, and adds

@@ -12,7 +12,7 @@
 #include "lib/util/units.h"
 #include "lib/workload/invocation.h"
 
-/* For the configured directory. */
+/* The room that the configured directory takes. */
 #define SPARE_BYTES (32 * MIB)
 
 /* Linux 6.1 with tinyconfig. Folders differ tenfold: init/ takes 3 s of CPU, and mm/ 40 s. */
@@ -67,7 +67,7 @@ static int place_needed(const struct workspace *space, struct error *err)
 
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	struct error ignored;
 
 	if ((kernel_reduction(space->values) ? place_needed : kernel_place_source)(space, err))
@@ -88,7 +88,7 @@ static int prepare(const struct workspace *space, struct error *err)
 
 static int reset(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 
 	if (kernel_is_as_is(space->values))
 		return kbuild_run(space, paths.source, NULL, "clean", err);
@@ -105,7 +105,7 @@ static void report_settings(const struct workspace *space)
 
 static int run(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	const char *objects = kernel_is_as_is(space->values) ? NULL : paths.objects;
 	AUTO_INVOCATION struct invocation call =
 		runs_recorded_commands(space) ?

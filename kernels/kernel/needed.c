@@ -150,7 +150,7 @@ static int keep_source(const struct opened *opened, const char *source, struct e
 
 static int record_build(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	AUTO_STRV struct strv prepared = { 0 };
 
 	if (find_command_files(paths.objects, &prepared, err) ||
@@ -161,7 +161,7 @@ static int record_build(const struct workspace *space, struct error *err)
 
 static int keep_what_commands_read(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	AUTO_INVOCATION struct invocation call =
 		kernel_recorded_build(space, paths.source, paths.objects);
 	AUTO_FREE char *link = xprintf("%s/source", paths.objects);
@@ -179,7 +179,7 @@ static int keep_what_commands_read(const struct workspace *space, struct error *
 
 static int build_anew(const struct workspace *space, struct opened *opened, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	const char *goals[] = { kernel_begin_config(space, err), "prepare",
 				space->values[KERNEL_TARGET].text };
 
@@ -197,7 +197,7 @@ static int build_anew(const struct workspace *space, struct opened *opened, stru
 
 static int keep_what_kbuild_reads(const struct workspace *space, struct error *err)
 {
-	AUTO_KERNEL_PATHS struct kernel_paths paths = kernel_paths_of(space);
+	const struct kernel_paths paths = kernel_paths_of(space);
 	AUTO_OPENED struct opened *opened = opened_new();
 
 	if (build_anew(space, opened, err))

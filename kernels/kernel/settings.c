@@ -72,17 +72,6 @@ static int check_config(struct param_value *value, struct error *err)
 	return 0;
 }
 
-static bool sets_directory(const char *word)
-{
-	static const char *const variables[] = { "O=", "M=", "KBUILD_OUTPUT=", "KBUILD_EXTMOD=",
-						 "KCONFIG_CONFIG=" };
-
-	for (size_t i = 0; i < COUNT_OF(variables); i++)
-		if (text_starts(word, variables[i]))
-			return true;
-	return false;
-}
-
 /* make runs as root here, so nothing may point it away from our copy or have it install. */
 static int check_make_words(const struct param_value *values, struct error *err)
 {
@@ -107,7 +96,8 @@ static int check_make_words(const struct param_value *values, struct error *err)
 
 		if (*word == '-' || !strchr(word, '='))
 			return fail(err, "kernel.args: \"%s\" is not NAME=VALUE", word);
-		if (sets_directory(word))
+		if (text_names_any(text_before(word, "=:+?!"),
+				   "O M KBUILD_OUTPUT KBUILD_EXTMOD KCONFIG_CONFIG"))
 			return fail(err, "kernel.args: \"%s\" would build outside the target",
 				    word);
 	}
@@ -123,7 +113,7 @@ struct strv kernel_words(const struct param_value *value)
 	return words;
 }
 
-/* As bash would for CROSS_COMPILE=~/x-tools/... Any other text is kept, since it names the job. */
+/* Expands CROSS_COMPILE=~/... as bash would. Other text stays as typed, since it names the job. */
 static void expand_homes(struct param_value *value)
 {
 	AUTO_STRV struct strv args = kernel_words(value);
@@ -258,7 +248,7 @@ int kernel_check_own_config(const struct param_value *values, const char *tree, 
 	AUTO_STRV struct strv lines = { 0 };
 	struct error ignored;
 
-	/* Whatever else is wrong with it is for the tree's own tools to judge. */
+	/* Whatever else is wrong with the file is for the tree's own tools to judge. */
 	if (file_is_regular(path))
 		config_read(path, &lines, &ignored);
 	return check_arch(values, &lines, err) ? fail_within(err, "the tree's .config") : 0;
@@ -279,24 +269,21 @@ int kernel_settle(struct param_value *values, const struct surroundings *around,
 	struct param_value *config = &values[KERNEL_CONFIG];
 	AUTO_STRV struct strv lines = { 0 };
 	AUTO_STRV struct strv cleared = { 0 };
-	AUTO_FREE char *path = NULL;
 
 	if (kernel_is_as_is(values))
 		return kernel_check_own_config(values, values[KERNEL_SOURCE].text, err);
 	if (is_config_target(config->text) && !file_is_regular(config->text))
 		return 0;
-	path = path_resolve(config->text, err);
-	if (!path)
+	if (param_resolve_path(config, err))
 		return fail_adding(err, "; kernel.config is a file, or a target like defconfig");
-	config->text = text_intern(path);
-	if (!file_is_regular(path))
-		return fail(err, "kernel.config: %s is not a file", path);
+	if (!file_is_regular(config->text))
+		return fail(err, "kernel.config: %s is not a file", config->text);
 	if (around->guest && values[KERNEL_TREE].integer == KERNEL_TREE_FULL &&
-	    path_is_within(path, "/proc"))
+	    path_is_within(config->text, "/proc"))
 		return fail(err,
 			    "kernel.config: with kernel.tree=full a guest would read its own %s; "
 			    "name a copy",
-			    path);
+			    config->text);
 	if (kernel_read_config(values, &lines, &cleared, err))
 		return fail_within(err, "kernel.config");
 	for (size_t i = 0; i < cleared.count; i++)

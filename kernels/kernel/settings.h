@@ -23,7 +23,7 @@ enum kernel_tree {
 
 extern const struct member kernel_params[KERNEL_PARAMS];
 
-/* Also settles the "auto" values. */
+/* Checks the parameters and the tools, and replaces the "auto" values. */
 int kernel_check(struct param_value *values, struct error *err);
 /* Checks a configuration file, and makes its name absolute. */
 int kernel_settle(struct param_value *values, const struct surroundings *around, struct error *err);
@@ -31,7 +31,7 @@ bool kernel_has_config_file(const struct param_value *values);
 /* Adds the lines that Kconfig is to be given, and the names of the settings that were cleared. */
 int kernel_read_config(const struct param_value *values, struct strv *lines, struct strv *cleared,
 		       struct error *err);
-/* For a tree that is taken as it is. */
+/* Checks the architecture of the .config in a tree that is taken as it is. */
 int kernel_check_own_config(const struct param_value *values, const char *tree, struct error *err);
 char *kernel_compiler(const struct param_value *values);
 bool kernel_is_as_is(const struct param_value *values);
@@ -47,5 +47,5 @@ struct kernel_targets {
 };
 
 struct kernel_targets kernel_count_targets(const struct param_value *values);
-/* A file at the top of the tree. */
+/* The file that the tree must have at its top. */
 const char *kernel_landmark(const struct param_value *values);

@@ -5,28 +5,26 @@
 #include "kernels/jobs.h"
 #include "kernels/postmark/run.h"
 #include "kernels/postmark/settings.h"
-#include "lib/fs/file.h"
 #include "lib/util/map.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define OPERATION_S 40e-6
-/* A few seconds of planning. A longer run gets room for a full table of the largest files. */
+/* So many draws take seconds to plan. A longer run gets room for a table of the largest files. */
 #define MOST_DRAWS_FORESEEN 250000000
 
 static int variants(struct param_value *values, struct variants *runs, struct error *err)
 {
-	AUTO_FREE char *path = NULL;
+	struct param_value *script = &values[POSTMARK_CONFIG];
 
-	if (!*values[POSTMARK_CONFIG].text)
+	if (!*script->text)
 		return 0;
-	path = path_resolve(values[POSTMARK_CONFIG].text, err);
-	return path ? postmark_read_script(path, runs, err) : -1;
+	return param_resolve_path(script, err) ? -1 : postmark_read_script(script->text, runs, err);
 }
 
 static int check(struct param_value *values, struct error *err)
 {
-	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct locations locations = { 0 };
 	struct size_range sizes;
 
 	if (postmark_parse_sizes(values[POSTMARK_SIZE].text, &sizes, err))
@@ -36,14 +34,14 @@ static int check(struct param_value *values, struct error *err)
 	values[POSTMARK_SIZE].text =
 		text_intern_taken(xprintf("%" PRIu32 "-%" PRIu32, sizes.low, sizes.high));
 	values[POSTMARK_LOCATION].text = text_intern_taken(locations_text(&locations));
-	/* Its settings are in the other parameters by now, and only they decide what is alike. */
+	/* The script's settings are in the other parameters by now, and decide what is alike. */
 	values[POSTMARK_CONFIG].text = "";
 	return 0;
 }
 
 static char *directory(const struct param_value *values)
 {
-	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct locations locations = { 0 };
 	struct error ignored;
 
 	locations_parse(values[POSTMARK_LOCATION].text, &locations, &ignored);
@@ -75,11 +73,9 @@ static struct space_need remembered_peak(const struct param_value *values)
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
 		strv_add(&texts, values[i].text);
 	key = strv_join(&texts, "\n");
-	if (map_get(&indexes, key, strlen(key)) == UNKNOWN) {
-		map_put(&indexes, key, strlen(key), (int64_t)count);
+	if (map_number(&indexes, key, strlen(key)) == count)
 		*ARRAY_PUSH(peaks, count) = postmark_peak(values);
-	}
-	return peaks[map_get(&indexes, key, strlen(key))];
+	return peaks[map_number(&indexes, key, strlen(key))];
 }
 
 static struct space_need space_need(const struct workspace *space)
@@ -88,7 +84,7 @@ static struct space_need space_need(const struct workspace *space)
 	const uint64_t number = values[POSTMARK_NUMBER].integer;
 	const uint64_t transactions = values[POSTMARK_TRANSACTIONS].integer;
 	struct space_need need = { .files = number + min_u64(number, transactions) };
-	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct locations locations = { 0 };
 	struct size_range sizes = { 0 };
 	struct error ignored;
 	uint64_t directories;

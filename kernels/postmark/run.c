@@ -73,14 +73,7 @@ static int pool_open(struct pool *pool, const struct param_value *values, struct
 	return 0;
 }
 
-static void pool_close(struct pool *pool)
-{
-	gsl_rng_free(pool->rng);
-	locations_free(&pool->locations);
-	free(pool->files);
-}
-
-/* From 0 to limit - 1. A limit of 0 draws nothing. */
+/* Draws a number from 0 to limit - 1. A limit of 0 draws nothing. */
 static uint32_t pool_draw(struct pool *pool, uint32_t limit)
 {
 	if (!limit)
@@ -114,7 +107,7 @@ static void pool_grow(struct pool *pool, struct pool_file *file, uint32_t bytes)
 	pool->most_disk_bytes = max_u64(pool->most_disk_bytes, pool->disk_bytes);
 }
 
-/* NULL if there is no free slot. */
+/* Adds a file to the table; NULL if there is no free slot. */
 static struct pool_file *pool_add(struct pool *pool)
 {
 	uint32_t slot = pool->next_slot;
@@ -139,7 +132,7 @@ static struct pool_file *pool_add(struct pool *pool)
 	return file;
 }
 
-/* pool->reachable must not be 0. */
+/* Draws a file in use. pool->reachable must not be 0. */
 static struct pool_file *pool_pick(struct pool *pool)
 {
 	struct pool_file *file;
@@ -408,7 +401,8 @@ static int run_phases(struct bench *bench, struct job_phases *phases, struct err
 
 static void bench_close(struct bench *bench)
 {
-	pool_close(&bench->pool);
+	gsl_rng_free(bench->pool.rng);
+	free(bench->pool.files);
 	free(bench->filler);
 	free(bench->buffer);
 }

@@ -55,7 +55,7 @@ static int set_location(struct script *script, char *const *words, struct error 
 		return fail(err, "write \"set location [+|-]PATH [WEIGHT]\"");
 	script->located = true;
 	if (path == words[0])
-		locations_free(locations);
+		locations->count = 0;
 	if (*words[0] != '-')
 		return locations_add(locations, path, words[1], err);
 	locations_remove(locations, path);
@@ -211,6 +211,5 @@ int postmark_read_script(const char *path, struct variants *runs, struct error *
 		if (!runs->items[0].count)
 			result = fail(err, "%s holds no \"set\" and no \"run\"", path);
 	}
-	locations_free(&script.locations);
 	return result;
 }

@@ -1,14 +1,12 @@
 #include "kernels/postmark/settings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define LARGEST_FILE (512 * MIB)
-#define MOST_LOCATIONS 256
 #define HEAVIEST 10000
 
 static const char *const truth[] = { "false", "true", NULL };
@@ -98,9 +96,8 @@ int locations_add(struct locations *locations, const char *path, const char *wei
 		at++;
 	if (at == MOST_LOCATIONS)
 		return fail(err, "there are more than %d locations", MOST_LOCATIONS);
-	if (at == locations->count)
-		ARRAY_PUSH(locations->items, locations->count)->path = xstrdup(path);
-	locations->items[at].weight = (uint32_t)number;
+	locations->count += at == locations->count;
+	locations->items[at] = (struct location){ text_intern(path), (uint32_t)number };
 	return 0;
 }
 
@@ -108,12 +105,9 @@ void locations_remove(struct locations *locations, const char *path)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < locations->count; i++) {
-		if (text_is(locations->items[i].path, path))
-			free(locations->items[i].path);
-		else
+	for (size_t i = 0; i < locations->count; i++)
+		if (!text_is(locations->items[i].path, path))
 			locations->items[kept++] = locations->items[i];
-	}
 	locations->count = kept;
 }
 
@@ -144,12 +138,4 @@ char *locations_text(const struct locations *locations)
 			strv_addf(&words, "%" PRIu32, locations->items[i].weight);
 	}
 	return strv_join_words(&words);
-}
-
-void locations_free(struct locations *locations)
-{
-	for (size_t i = 0; i < locations->count; i++)
-		free(locations->items[i].path);
-	free(locations->items);
-	*locations = (struct locations){ 0 };
 }

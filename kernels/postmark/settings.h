@@ -31,26 +31,25 @@ struct size_range {
 	uint32_t high;
 };
 
-/* "500-10000", "500 10000" or "4K". */
+/* Reads "500-10000", "500 10000" or "4K". */
 int postmark_parse_sizes(const char *text, struct size_range *sizes, struct error *err);
 
+#define MOST_LOCATIONS 256
+
 struct location {
-	char *path;
+	const char *path; /* interned */
 	uint32_t weight;
 };
 
 struct locations {
-	struct location *items;
+	struct location items[MOST_LOCATIONS];
 	size_t count;
 };
 
-#define AUTO_LOCATIONS __attribute__((cleanup(locations_free)))
-
-/* "PATH [WEIGHT] PATH [WEIGHT]...", quoted as for a shell. */
+/* Reads "PATH [WEIGHT] PATH [WEIGHT]...", quoted as for a shell. */
 int locations_parse(const char *text, struct locations *locations, struct error *err);
 char *locations_text(const struct locations *locations);
 /* A path that is there already gets the new weight. `weight` may be NULL. */
 int locations_add(struct locations *locations, const char *path, const char *weight,
 		  struct error *err);
 void locations_remove(struct locations *locations, const char *path);
-void locations_free(struct locations *locations);

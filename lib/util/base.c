@@ -27,7 +27,7 @@ void *must(void *allocated)
 	return allocated;
 }
 
-/* Jansson would report a damaged record, or leave a value out. */
+/* Without memory, Jansson would report a damaged record, or leave a value out. */
 static void *xmalloc(size_t size)
 {
 	return must(malloc(size));

@@ -21,7 +21,7 @@
 /* A counter that could not be read. It is null in JSON and never takes part in a sum. */
 #define UNKNOWN INT64_C(-1)
 
-/* The C library's are floats, which clang's -Wdouble-promotion reports where a double is due. */
+/* The C library's NAN and INFINITY are floats, which clang's -Wdouble-promotion reports. */
 #undef NAN
 #define NAN __builtin_nan("")
 #undef INFINITY

@@ -36,7 +36,7 @@ int digest_file(uint64_t *digest, int dir_fd, const char *name, struct error *er
 
 static int add_entry(const struct walk_entry *entry, void *arg, struct error *err)
 {
-	uint64_t digest = digest_bytes(DIGEST_START, entry->path, strlen(entry->path) + 1);
+	uint64_t digest = digest_text(DIGEST_START, entry->path);
 
 	if (S_ISREG(entry->st.st_mode) && digest_file(&digest, entry->dir_fd, entry->name, err))
 		return -1;

@@ -13,19 +13,23 @@ static uint32_t bucket_of(uint64_t value)
 	return shift * FINE + (uint32_t)(value >> shift);
 }
 
-static uint64_t middle_of(uint32_t bucket)
+int64_t histogram_value(uint32_t bucket)
 {
 	const uint32_t shift = bucket < FINE ? 0 : bucket / FINE - 1;
 
-	return ((uint64_t)(bucket - shift * FINE) << shift) + (UINT64_C(1) << shift) / 2;
+	return ((int64_t)(bucket - shift * FINE) << shift) + (INT64_C(1) << shift) / 2;
+}
+
+void histogram_add_many(struct histogram *histogram, int64_t value, int64_t count)
+{
+	histogram->buckets[bucket_of((uint64_t)max_i64(value, 0))] += (uint32_t)count;
+	histogram->count += (uint64_t)count;
+	histogram->maximum = max_i64(histogram->maximum, value);
 }
 
 void histogram_add(struct histogram *histogram, int64_t value)
 {
-	histogram->buckets[bucket_of(value < 0 ? 0 : (uint64_t)value)]++;
-	histogram->count++;
-	if (value > histogram->maximum)
-		histogram->maximum = value;
+	histogram_add_many(histogram, value, 1);
 }
 
 int64_t histogram_quantile(const struct histogram *histogram, double share)
@@ -35,6 +39,6 @@ int64_t histogram_quantile(const struct histogram *histogram, double share)
 
 	for (uint32_t bucket = 0; rank < histogram->count && bucket < HISTOGRAM_BUCKETS; bucket++)
 		if ((seen += histogram->buckets[bucket]) >= rank)
-			return (int64_t)min_u64(middle_of(bucket), (uint64_t)histogram->maximum);
+			return min_i64(histogram_value(bucket), histogram->maximum);
 	return histogram->count ? histogram->maximum : UNKNOWN;
 }

@@ -21,5 +21,5 @@ void named_times_sum(struct named_times *times);
 void named_times_free(struct named_times *times);
 
 json_t *named_times_to_json(const struct named_times *times);
-/* What is no counter is passed over. */
+/* Reads an object's counters, and passes over its other values. */
 struct named_times named_times_from_json(json_t *object);

@@ -100,6 +100,19 @@ pid_t program_start(const struct invocation *call, int output_fd)
 	_exit(127);
 }
 
+pid_t program_start_piped(const struct invocation *call, int *output_fd)
+{
+	int ends[2];
+	pid_t pid;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	*output_fd = ends[0];
+	pid = program_start(call, ends[1]);
+	close_at(&ends[1]);
+	return pid;
+}
+
 int program_finish(const struct invocation *call, pid_t pid, struct error *err)
 {
 	int status;
@@ -114,44 +127,30 @@ int program_run(const struct invocation *call, struct error *err)
 	return program_finish(call, program_start(call, -1), err);
 }
 
-static char *output_of(const char *name, va_list args)
-{
-	AUTO_INVOCATION struct invocation call = { .muted = true };
-	AUTO_FREE char *output = NULL;
-	struct error ignored;
-	int ends[2];
-	pid_t pid;
-
-	strv_add(&call.args, name);
-	for (const char *arg; (arg = va_arg(args, const char *));)
-		strv_add(&call.args, arg);
-	if (pipe2(ends, O_CLOEXEC))
-		return NULL;
-	pid = program_start(&call, ends[1]);
-	close(ends[1]);
-	output = fd_read_all(ends[0]);
-	close(ends[0]);
-	return program_finish(&call, pid, &ignored) || !output ? NULL : xstrdup(output);
-}
-
 char *program_output(const char *name, ...)
 {
-	va_list args;
+	AUTO_INVOCATION struct invocation call = { .muted = true };
+	struct error ignored;
 	char *output;
+	va_list args;
+	int fd = -1;
+	pid_t pid;
 
 	va_start(args, name);
-	output = output_of(name, args);
+	for (const char *arg = name; arg; arg = va_arg(args, const char *))
+		strv_add(&call.args, arg);
 	va_end(args);
+	pid = program_start_piped(&call, &fd);
+	output = fd_read_all(fd);
+	close_at(&fd);
+	if (program_finish(&call, pid, &ignored))
+		text_replace(&output, NULL);
 	return output;
 }
 
-char *program_ask(const char *name, ...)
+char *first_line_of(char *output)
 {
-	AUTO_FREE char *output = NULL;
-	va_list args;
-
-	va_start(args, name);
-	output = output_of(name, args);
-	va_end(args);
-	return output ? text_trim(must(strndup(output, strcspn(output, "\n")))) : NULL;
+	if (output)
+		output[strcspn(output, "\n")] = '\0';
+	return output ? text_trim(output) : NULL;
 }

@@ -28,13 +28,16 @@ void invocation_free(struct invocation *call);
 int program_exec(const struct invocation *call, struct error *err);
 /* Starts the program. With an `output_fd` other than -1, its standard output goes there. */
 pid_t program_start(const struct invocation *call, int output_fd);
+/* The same, and sets *output_fd to a pipe from which its standard output can be read. */
+pid_t program_start_piped(const struct invocation *call, int *output_fd);
 /* Waits for its end, which must be exit status 0. */
 int program_finish(const struct invocation *call, pid_t pid, struct error *err);
 /* Runs the program to its end, which must be exit status 0. */
 int program_run(const struct invocation *call, struct error *err);
-/* The first line that "PROGRAM ARGUMENT..." prints; NULL if it fails. The list ends with NULL. */
-char *program_ask(const char *name, ...) __attribute__((sentinel));
-/* The same, but all that it prints. */
+/* What "PROGRAM ARGUMENT..." prints; NULL if it fails. The list ends with NULL. */
 char *program_output(const char *name, ...) __attribute__((sentinel));
+/* Cuts such an output down to its first line, in place. */
+char *first_line_of(char *output);
+#define program_ask(...) first_line_of(program_output(__VA_ARGS__))
 /* Fails with "WHAT exited with status 2" or the like, unless the wait status is success. */
 int program_check_status(const char *what, int status, struct error *err);

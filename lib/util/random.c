@@ -1,11 +1,10 @@
 #include "lib/util/random.h"
 
+#include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "lib/util/clock.h"
-
-#include <stdlib.h>
 
 #define NOISE_WORDS (NOISE_BYTES / sizeof(uint64_t))
 

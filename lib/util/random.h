@@ -9,7 +9,7 @@
 
 gsl_rng *rng_new(uint32_t seed);
 void rng_free_at(gsl_rng **rng);
-/* From 0 to limit - 1. */
+/* Draws a number from 0 to limit - 1. */
 uint32_t rng_below(gsl_rng *rng, uint32_t limit);
 
 /* A seed for one of many streams that derive from `seed`. */
@@ -28,5 +28,5 @@ struct noise noise_new(uint64_t seed);
 /* The next `size` bytes, at most NOISE_BYTES. They are valid until the next call. */
 const void *noise_next(struct noise *noise, size_t size);
 void noise_free(struct noise *noise);
-/* For names that nobody can guess. */
+/* A seed for names that nobody can guess. */
 uint64_t seed_unpredictable(void);

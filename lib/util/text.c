@@ -48,7 +48,7 @@ bool text_names_any(const char *typed, const char *names)
 	return false;
 }
 
-/* Insertions, deletions, changes, and swaps of two neighbours. */
+/* Counts insertions, deletions, changes, and swaps of two neighbours. */
 size_t text_distance(const char *typed, const char *name)
 {
 	const size_t width = strlen(name) + 1;
@@ -90,7 +90,7 @@ void text_replace(char **slot, char *text)
 	*slot = text;
 }
 
-/* A byte that starts no character gives a code above all others. */
+/* Spells characters above `highest` as \xNN. A byte that starts none counts as above all. */
 static char *escape(const char *text, bool controls, gunichar highest)
 {
 	GString *copy = g_string_sized_new(strlen(text));

@@ -141,7 +141,7 @@ int line_reader_next(struct line_reader *reader, struct error *err)
 	return ferror(reader->in) ? fail_errno(err, "cannot read %s", reader->name) : more;
 }
 
-/* Of a colour code, such as "grep --color" leaves in what is saved from it; or 0. */
+/* The length of a colour code, such as "grep --color" leaves in what is saved from it; or 0. */
 static size_t colour_length(const char *text)
 {
 	const size_t length = text_starts(text, "\x1b[") ? 2 + strspn(text + 2, "0123456789;") : 0;

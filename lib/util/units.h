@@ -22,9 +22,9 @@ struct short_text {
 	char text[32];
 };
 
-/* Reads back as the same number: "1G", "1536M", "1000". */
+/* A size that reads back as the same number: "1G", "1536M", "1000". */
 struct short_text size_exact(uint64_t bytes);
-/* Three digits: "1.50G". */
+/* A size to three digits: "1.50G". */
 struct short_text size_about(uint64_t bytes);
 /* "0.25s", "42s", "3m05s", "2h10m". */
 struct short_text duration_about(int64_t ns);

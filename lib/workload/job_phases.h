@@ -28,7 +28,7 @@ enum phase_measure {
 extern const char *const phase_measure_names[PHASE_MEASURES];
 
 struct job_phases {
-	/* From the harness; NULL where the device has no counter, or others may write to it too. */
+	/* The harness sets this; NULL if the device has no counter, or others may write to it. */
 	int64_t (*device_written_bytes)(dev_t device);
 	dev_t device;
 	bool reads_unknown;
@@ -62,5 +62,5 @@ void job_phases_end(struct job_phases *phases);
 int64_t job_phases_time_ns(const struct job_phases *phases, int64_t otherwise_ns);
 /* Syncs the filesystem, untimed, and credits the last phase with what the device was given. */
 int job_phases_settle(struct job_phases *phases, const char *path, struct error *err);
-/* `value` may be UNKNOWN. */
+/* Adds a counter of the job's own. `value` may be UNKNOWN. */
 void job_phases_set_counter(struct job_phases *phases, const char *name, int64_t value);

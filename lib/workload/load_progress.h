@@ -12,9 +12,9 @@
 
 /* Time lost beyond this is not made up for. It covers late timers and a disk's usual waits. */
 #define PACE_SLACK_NS (100 * NS_PER_MS)
-/* A page, so that direct I/O can be paced too. */
+/* A step is at least a page, so that direct I/O can be paced too. */
 #define PACE_SMALLEST_STEP_BYTES 4096
-/* For each worker. Below it, single steps would be more than 5% of a few seconds' work. */
+/* The least cap for each worker. Below it, one step is over 5% of a few seconds' work. */
 #define PACE_LEAST_BYTES_PER_S (UINT64_C(16) * PACE_SMALLEST_STEP_BYTES)
 
 enum rate_unit {

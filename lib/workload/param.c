@@ -20,6 +20,16 @@ void param_set_sync(struct param_value *value, uint64_t mode)
 	*value = value_of_choice(sync_names, mode);
 }
 
+int param_resolve_path(struct param_value *value, struct error *err)
+{
+	char *path = path_resolve(value->text, err);
+
+	if (!path)
+		return -1;
+	value->text = text_intern_taken(path);
+	return 0;
+}
+
 bool param_is_auto(const struct param_value *value)
 {
 	return text_is(value->text, PARAM_AUTO);
@@ -29,7 +39,7 @@ static bool take_word(const char *text, const char *word, struct param_value *va
 {
 	if (!text_names(text_before(text, ""), word))
 		return false;
-	value->text = word;
+	*value = (struct param_value){ .text = word };
 	return true;
 }
 
@@ -51,17 +61,14 @@ static int parse_size_value(const char *text, struct param_value *value, struct 
 static int parse_tree_value(const struct member *param, const char *text, struct param_value *value,
 			    struct error *err)
 {
-	char *path;
-
 	if (!(param->flags & NEVER_GENERATED) && take_word(text, TREE_GENERATED, value))
 		return 0;
-	path = text_names(text, "kernel") && !file_exists("%s", text) ?
-		       source_of_distribution(err) :
-		       path_resolve(text, err);
-	if (!path)
-		return -1;
-	value->text = text_intern_taken(path);
-	return 0;
+	value->text = text;
+	if (text_names(text, "kernel") && !file_exists("%s", text)) {
+		value->text = text_intern_taken(source_of_distribution(err));
+		return *value->text ? 0 : -1;
+	}
+	return param_resolve_path(value, err);
 }
 
 int param_parse(const struct member *param, const char *text, struct param_value *value,

@@ -21,5 +21,7 @@ bool param_is_recorded(const struct member *param, const struct param_value *val
 /* Parses what a plan recorded, which a user may be unable to give; "" if it was left out. */
 int param_restore(const struct member *param, const char *text, struct param_value *value,
 		  struct error *err);
+/* Makes a value that names a file absolute, and fails if there is no such file. */
+int param_resolve_path(struct param_value *value, struct error *err);
 void param_set_sync(struct param_value *value, uint64_t mode);
 bool param_is_auto(const struct param_value *value);

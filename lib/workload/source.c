@@ -80,7 +80,7 @@ static const char *as_text(const unsigned char *noise, size_t size, char *text)
 	return text;
 }
 
-/* With room for `text`, the files hold that in place of noise. */
+/* Given a buffer for `text`, this fills the files with text in place of noise. */
 static int make_tree(const char *root, uint64_t bytes, uint64_t seed, char *text, struct error *err)
 {
 	AUTO_RNG gsl_rng *shape = rng_new(SHAPE_SEED);

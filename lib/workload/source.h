@@ -6,7 +6,7 @@
 
 #include "lib/fs/tree.h"
 
-/* Of a generated tree. */
+/* In each directory of a generated tree. */
 #define FILES_PER_DIRECTORY 16
 
 enum source_kind {
@@ -26,7 +26,7 @@ struct source {
 
 /* The newest tarball of the linux-source package, or NULL. */
 char *source_of_distribution(struct error *err);
-/* Exactly `bytes` in its files. Its shape depends on that alone; a seed chooses the contents. */
+/* A tree with exactly `bytes` in its files. That fixes its shape; a seed picks the contents. */
 struct source source_generated(uint64_t bytes);
 /* Measures a directory or tarball. With a `landmark`, a file so named must be at its top. */
 int source_survey(struct source *source, const char *path, const char *landmark, struct error *err);

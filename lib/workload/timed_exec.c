@@ -69,7 +69,7 @@ static char **keep_list(char *const *list)
 static _Noreturn void exec_without_memory(char *path, const struct invocation *call,
 					  struct job_phases *phases)
 {
-	/* Volatile, so that it is looked up now and not through a table that is dropped. */
+	/* Volatile, so that syscall() is looked up now, and not through a dropped table. */
 	long (*volatile const kernel)(long number, ...) = syscall;
 	char *const program = *keep_list((char *[]){ path, NULL });
 	char **const args = keep_list(call->args.items);

@@ -25,14 +25,14 @@ struct workspace {
 	const char *kept; /* private; lasts as long as the target */
 	const char *scratch; /* private; empty at the start of each sample */
 	const struct param_value *values;
-	const struct source *tree; /* of its PARAM_TREE */
+	const struct source *tree; /* what its PARAM_TREE names */
 	uint64_t seed; /* the run's */
 	uint64_t data_seed; /* different for every pass of every sample */
 	uint32_t make_jobs;
-	bool keeps_cache; /* of a job: this sample's load has that trait */
-	struct load_progress *progress; /* of a load */
+	bool keeps_cache; /* this sample's load wants the job's files left in the cache */
+	struct load_progress *progress; /* a load counts its work here */
 	int marks_fd; /* of a load that gives its own account */
-	struct job_phases *phases; /* of a job */
+	struct job_phases *phases; /* a job reports its phases and counters here */
 	int figures_fd; /* of a job that reports figures; 0 in an untimed step */
 };
 
@@ -94,14 +94,14 @@ struct workload {
 	const struct member *params;
 	size_t param_count;
 
-	/* Before anything is touched, so without directories. Each may be NULL. */
+	/* These are called before anything is touched, so without directories. Each may be NULL. */
 	int (*check)(struct param_value *values, struct error *err);
 	/* Replaces the "auto" values that depend on the machine, or refuses it. */
 	int (*settle)(struct param_value *values, const struct surroundings *around,
 		      struct error *err);
 	/* A file that its PARAM_TREE must have at the top. */
 	const char *(*landmark)(const struct param_value *values);
-	/* Of a job. It returns NULL if these settings need the whole tree. */
+	/* How a job cuts its tree down; it returns NULL if these settings need the whole tree. */
 	const struct reduction *(*reduction)(const struct param_value *values);
 	struct space_need (*space_need)(const struct workspace *space);
 
@@ -124,7 +124,7 @@ struct job {
 	/* Each of these may be NULL. */
 	/* The program whose --version goes into the results. */
 	char *(*compiler)(const struct param_value *values);
-	/* Without it, the duration is unknown until it has been measured. */
+	/* Estimates one run. Without it, the duration is unknown until it has been measured. */
 	struct effort (*effort)(const struct workspace *space);
 	/* Adds the sets of settings that a parameter stands for. Each becomes a plan of its own. */
 	int (*variants)(struct param_value *values, struct variants *found, struct error *err);
@@ -152,8 +152,8 @@ struct load {
 	bool opaque; /* it cannot tell how far a pass is */
 	bool uncounted; /* it cannot tell the bytes that it reads and writes */
 	/*
-	 * It reads the eventfd marks_fd, which is raised at the job's start and at its end, and
-	 * then calls load_progress_give_account().
+	 * The load reads the eventfd marks_fd, which is raised at the job's start and at its end,
+	 * and then calls load_progress_give_account().
 	 */
 	bool gives_account;
 	bool announces; /* it calls load_progress_announce() once it is at full strength */

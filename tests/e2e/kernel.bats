@@ -408,7 +408,8 @@ CONFIG_SYSTEM_REVOCATION_KEYS=own.pem CONFIG_MODULE_SIG_KEY=certs/signing_key.pe
 	refused "not something to build" "$@" --set kernel.target=clean
 	refused "asks questions" "$@" --set kernel.config=menuconfig
 	refused "would build outside the target" "$@" --set kernel.args=O=elsewhere
-	refused "not one of needed and full" "$@" --set kernel.tree=some
+	refused "would build outside the target" "$@" --set kernel.args=O:=elsewhere
+	refused "not one of full and needed" "$@" --set kernel.tree=some
 	refused "builds in the whole tree" "$@" --set kernel.config=as-is --set kernel.tree=needed
 	refused "its path has a ' '" "$@" --dir 'a b'
 }

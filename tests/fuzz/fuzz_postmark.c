@@ -24,7 +24,7 @@ static bool loads_a_path(const char *path)
 static void check_setting(char *setting)
 {
 	const char *name = strsep(&setting, "=");
-	AUTO_LOCATIONS struct locations locations = { 0 };
+	struct locations locations = { 0 };
 	struct param_value value = { 0 };
 	struct size_range sizes;
 	struct error err;

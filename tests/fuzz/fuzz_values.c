@@ -29,8 +29,8 @@ static void try_units(const char *text)
 
 static void try_lists(const char *text)
 {
-	AUTO_LOCATIONS struct locations locations = { 0 };
-	AUTO_LOCATIONS struct locations again = { 0 };
+	struct locations locations = { 0 };
+	struct locations again = { 0 };
 	AUTO_FREE char *stored = NULL;
 	struct size_range sizes;
 	struct error err;

@@ -167,8 +167,8 @@ TEST(more_jobs_than_fio_can_run_are_refused_at_the_first_too_many)
 
 TEST(the_account_is_of_what_lies_between_two_reports)
 {
-	AUTO_FIO_TOTALS struct fio_totals before = { 0 };
-	AUTO_FIO_TOTALS struct fio_totals after = { 0 };
+	struct fio_totals before = { 0 };
+	struct fio_totals after = { 0 };
 	struct load_account account;
 	struct error err;
 
