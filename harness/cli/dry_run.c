@@ -145,13 +145,13 @@ static size_t count_filesystems(const struct plan *plan)
 	size_t count = 0;
 
 	for (size_t i = 0; i < plan->target_count; i++)
-		count += !plan->targets[i].other && !plan->targets[i].loads_only;
+		count += !target_is_second(&plan->targets[i]);
 	return count;
 }
 
 static void add_time_options(const struct plan *plan, struct strv *options)
 {
-	const char *param = guess_effort(plan, plan->jobs).shortened_by;
+	const char *param = setup_effort(plan, plan->jobs).shortened_by;
 
 	if (plan->settings.rounds > 1)
 		strv_add_once(options, "-n");
@@ -201,7 +201,7 @@ static void add_space_options(const struct plan *plan, struct strv *options)
 			strv_add_once(options, "--size");
 	add_size_options(plan, plan->jobs, options);
 	for (size_t i = 0; i < plan->load_count; i++)
-		add_size_options(plan, &plan->loads[i].setup, options);
+		add_size_options(plan, &plan->loads[i], options);
 	if (count_filesystems(plan) > 1 && !plan->settings.remake)
 		strv_add_once(options, "fewer filesystems");
 }

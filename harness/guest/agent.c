@@ -10,7 +10,7 @@
 #include "harness/guest/heartbeat.h"
 #include "harness/guest/init.h"
 #include "harness/guest/virtual_time.h"
-#include "harness/plan/record.h"
+#include "harness/plan/handover.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sample/tuning.h"

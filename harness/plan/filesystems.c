@@ -10,8 +10,10 @@
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
+
+#define GUEST_DEFAULT_TYPE "ext4"
 
 /* The type in its one spelling. It becomes part of a program's name, so it must be plain. */
 static const char *type_named(const char *typed, struct error *err)
@@ -70,32 +72,21 @@ static int read_mkfs(const char *text, struct pairs *mkfs, struct error *err)
 	return refuse_other_devices(type, equals + 1, err);
 }
 
-static int check_usable(const struct plan *plan, enum disk_kind kind, struct error *err)
-{
-	for (size_t i = 0; i < plan->guest_count; i++)
-		if (guest_kernel_check_disks(&plan->guests[i], kind != DISK_CACHED, err))
-			return -1;
-	return plan->guest_count || kind != DISK_MODEL ? 0 : fuse_disk_check(err);
-}
-
 static int add_disk(const struct plan *plan, const char *text, struct strv *names,
 		    struct error *err)
 {
 	struct disk_spec spec;
 
-	if (disk_spec_parse(&spec, text, err) || check_usable(plan, spec.kind, err))
+	if (disk_spec_parse(&spec, text, err) ||
+	    (!plan->guest_count && spec.kind == DISK_MODEL && fuse_disk_check(err)))
 		return -1;
+	for (const struct guest_kernel *guest = plan->guests;
+	     guest < plan->guests + plan->guest_count; guest++)
+		if (!guest->source && guest->engine->check_disks &&
+		    guest->engine->check_disks(guest, spec.kind != DISK_CACHED, err))
+			return -1;
 	strv_add(names, spec.name);
 	return 0;
-}
-
-static int add_default(struct plan *plan, struct strv *names, struct error *err)
-{
-	if (add_disk(plan, DISK_HOST_NAME, names, err) == 0)
-		return 0;
-	strv_addf(&plan->notes, "The disk is " DISK_CACHED_NAME ", not " DISK_HOST_NAME ": %s.",
-		  err->text);
-	return add_disk(plan, DISK_CACHED_NAME, names, err);
 }
 
 /* Names the disks of --disk, or else the best that this machine and the plan's guests can do. */
@@ -110,7 +101,11 @@ static int choose_disks(struct plan *plan, const struct request *request, struct
 			if (add_disk(plan, texts.items[k], names, err))
 				return fail_in_option(err, "disk", request->disks.items[i]);
 	}
-	return names->count ? 0 : add_default(plan, names, err);
+	if (names->count || add_disk(plan, DISK_HOST_NAME, names, err) == 0)
+		return 0;
+	strv_addf(&plan->notes, "The disk is " DISK_CACHED_NAME ", not " DISK_HOST_NAME ": %s.",
+		  err->text);
+	return add_disk(plan, DISK_CACHED_NAME, names, err);
 }
 
 /* What the options say of all fresh filesystems. */
@@ -136,8 +131,8 @@ static int read_size_option(struct target_spec *spec, struct error *err)
 	return 0;
 }
 
-struct target_spec filesystem_on_image(const char *type, const char *directory, const char *disk,
-				       uint64_t size_bytes)
+static struct target_spec image_spec(const char *type, const char *directory, const char *disk,
+				     uint64_t size_bytes)
 {
 	const struct disk_spec *spec = disk_spec_of(disk);
 
@@ -171,28 +166,23 @@ static void add_filesystem(struct plan *plan, const struct fresh *fresh, const c
 				.identity = text_intern_taken(blockdev_identity(fresh->device)),
 			};
 		else if (!in_memory)
-			spec = filesystem_on_image(type, plan->workdir, fresh->disks.items[i],
-						   fresh->size_bytes);
+			spec = image_spec(type, plan->workdir, fresh->disks.items[i],
+					  fresh->size_bytes);
 		spec.mount_options = mount_options;
 		spec.mkfs_options = mkfs_options;
 		plan_add_target(plan, spec);
 	}
 }
 
-static char *tidy_options(const char *text)
-{
-	AUTO_STRV struct strv options = { 0 };
-
-	strv_split_trimmed(&options, text, ",");
-	return strv_join(&options, ",");
-}
-
 static int add_filesystems(struct plan *plan, const struct fresh *fresh, const char *text,
 			   struct error *err)
 {
 	const char *colon = strchrnul(text, ':');
-	AUTO_FREE char *mount_options = tidy_options(*colon ? colon + 1 : "");
+	AUTO_STRV struct strv options = { 0 };
+	const char *mount_options;
 
+	strv_split_trimmed(&options, *colon ? colon + 1 : "", ",");
+	mount_options = intern_join(&options, ",");
 	if (mount_check_options(mount_options, err))
 		return -1;
 	for (const char *name = text; name <= colon; name += strcspn(name, ",:") + 1) {
@@ -200,7 +190,7 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 
 		if (!type)
 			return -1;
-		/* Of those in the table, the rest would fail only once the device is erased. */
+		/* Without this check, mkfs would fail only once the device is erased. */
 		if (fresh->zoned && fstype_find(type).package && !fstype_find(type).mkfs_zoned)
 			return fail(err, "%s is zoned, and %s cannot use such a device",
 				    fresh->device, type);
@@ -256,22 +246,24 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 	return 0;
 }
 
-int filesystems_choose(struct plan *plan, const struct request *request, uint64_t *size_bytes,
-		       const char **first_disk, struct error *err)
+int filesystems_choose(struct plan *plan, const struct request *request,
+		       struct target_spec *second_disk, struct error *err)
 {
 	AUTO_FREE char *device = request->device ? path_resolve(request->device, err) : NULL;
-	AUTO_STRV struct strv disks = { 0 };
 	struct fresh fresh = { .device = device };
 	int result;
 
 	if (request->device && !device)
 		return fail_in_option(err, "device", NULL);
-	if (choose_disks(plan, request, &disks, err))
-		return -1;
-	*first_disk = text_intern(disks.items[0]);
-	fresh.disks = disks;
-	result = add_fresh(plan, request, &fresh, err);
-	*size_bytes = fresh.size_bytes;
+	result = choose_disks(plan, request, &fresh.disks, err) ?
+			 -1 :
+			 add_fresh(plan, request, &fresh, err);
+	if (result == 0 && plan->guest_count)
+		*second_disk = image_spec(
+			plan->targets->kind == TARGET_MEMORY ? GUEST_DEFAULT_TYPE :
+							       plan->targets->type,
+			plan->workdir, text_intern(fresh.disks.items[0]), fresh.size_bytes);
+	strv_free(&fresh.disks);
 	pairs_free(&fresh.mkfs);
 	return result;
 }

@@ -51,8 +51,8 @@ static int image_in_directory(struct guest_kernel *kernel, const char *path, str
 /* Looks in the directories above the image: its build tree, its package, and at last /. */
 static void find_modules(struct guest_kernel *kernel)
 {
-	static const char *const places[] = { "lib/modules", "usr/lib/modules",
-					      "usr/lib/uml/modules" };
+	static const char *const folders[] = { "lib/modules", "usr/lib/modules",
+					       "usr/lib/uml/modules" };
 	AUTO_FREE char *above = xstrdup(kernel->image);
 
 	for (char *slash; (slash = strrchr(above, '/'));) {
@@ -66,10 +66,10 @@ static void find_modules(struct guest_kernel *kernel)
 				kernel->modules = text_intern(above);
 			return;
 		}
-		for (size_t i = 0; i < COUNT_OF(places); i++) {
-			if (file_exists("%s/%s/%s/.", above, places[i], kernel->release)) {
-				kernel->modules = text_intern_taken(
-					xprintf("%s/%s/%s", above, places[i], kernel->release));
+		for (size_t i = 0; i < COUNT_OF(folders); i++) {
+			if (file_exists("%s/%s/%s/.", above, folders[i], kernel->release)) {
+				kernel->modules = intern_printf("%s/%s/%s", above, folders[i],
+								kernel->release);
 				return;
 			}
 		}
@@ -166,13 +166,6 @@ int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char 
 	if (text_is(colon + 1, "kernel"))
 		return use_distribution(kernel, err);
 	return (kernel_source_is_meant(colon + 1) ? use_source : use_image)(kernel, colon + 1, err);
-}
-
-int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, struct error *err)
-{
-	if (kernel->source || !kernel->engine->check_disks)
-		return 0;
-	return kernel->engine->check_disks(kernel, served, err);
 }
 
 void guest_kernel_describe(const struct guest_kernel *kernel, struct kernel *description)

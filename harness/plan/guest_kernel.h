@@ -9,7 +9,5 @@
  */
 int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char *job_source,
 		      struct error *err);
-/* Whether it can take disks that a server runs, or else images that it opens itself. */
-int guest_kernel_check_disks(const struct guest_kernel *kernel, bool served, struct error *err);
 /* Sets the facts that are known before the boot, other than the release and the label. */
 void guest_kernel_describe(const struct guest_kernel *kernel, struct kernel *description);

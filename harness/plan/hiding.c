@@ -6,16 +6,12 @@
 #include "lib/fs/walk.h"
 #include "lib/util/text.h"
 
-static bool is_in_directory(const struct plan *plan, size_t setup, size_t target)
+static bool is_in_directory(const struct plan *plan, const struct setup *setup, size_t target)
 {
-	const struct target_spec *spec = &plan->targets[target];
-
-	return spec->kind == TARGET_DIRECTORY &&
-	       (setup < plan->job_count ? !spec->loads_only :
-					  plan_has_load_on(plan, setup - plan->job_count, target));
+	return plan->targets[target].kind == TARGET_DIRECTORY && plan_works_on(plan, setup, target);
 }
 
-static bool works_within(const struct plan *plan, size_t setup, const char *directory)
+static bool works_within(const struct plan *plan, const struct setup *setup, const char *directory)
 {
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (is_in_directory(plan, setup, i) &&
@@ -35,8 +31,9 @@ static bool has_kept_files(const char *directory)
 	return false;
 }
 
-/* Returns a load whose files the job is sure to meet, or NULL. */
-static const char *look_around(struct plan *plan, size_t command, const char *directory)
+/* Sets hides_files if there are any. Returns a load whose files the job must meet, or NULL. */
+static const char *find_neighbours(struct plan *plan, const struct setup *command,
+				   const char *directory)
 {
 	plan->hides_files |= plan->settings.probes || has_kept_files(directory) ||
 			     (plan->stage && path_is_within(plan->workdir, directory));
@@ -44,11 +41,10 @@ static const char *look_around(struct plan *plan, size_t command, const char *di
 		const struct setup *other = plan_setup(plan, i);
 		const bool has_files = setup_space_need(plan, other).files;
 
-		if (other->work == plan_setup(plan, command)->work ||
-		    !works_within(plan, i, directory))
+		if (other->work == command->work || !works_within(plan, other, directory))
 			continue;
 		plan->hides_files |= has_files || plan_is_command(plan, other);
-		if (has_files && command < plan->job_count)
+		if (has_files && !command->load)
 			return other->work->name;
 	}
 	return NULL;
@@ -61,8 +57,9 @@ int hiding_settle(struct plan *plan, struct error *err)
 	for (size_t i = 0; i < plan_setup_count(plan); i++)
 		for (size_t k = 0; k < plan->target_count && !met; k++)
 			if (plan_is_command(plan, plan_setup(plan, i)) &&
-			    is_in_directory(plan, i, k))
-				met = look_around(plan, i, plan->targets[k].path);
+			    is_in_directory(plan, plan_setup(plan, i), k))
+				met = find_neighbours(plan, plan_setup(plan, i),
+						      plan->targets[k].path);
 	if (!plan->hides_files || view_check(err) == 0)
 		return 0;
 	if (met)

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "harness/target/ageing.h"
-#include "lib/util/clock.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 const struct member control_params[CONTROLS] = {
 	[CONTROL_NICE] = { .name = "nice",
@@ -113,8 +112,7 @@ size_t plan_setup_count(const struct plan *plan)
 
 struct setup *plan_setup(const struct plan *plan, size_t index)
 {
-	return index < plan->job_count ? &plan->jobs[index] :
-					 &plan->loads[index - plan->job_count].setup;
+	return index < plan->job_count ? &plan->jobs[index] : &plan->loads[index - plan->job_count];
 }
 
 static bool have_same_files(const struct setup *a, const struct setup *b)
@@ -144,8 +142,7 @@ const char *plan_files_name(const struct plan *plan, const struct setup *setup)
 {
 	/* All of one length, since a compiler writes its paths into what it makes. */
 	return *setup->varied || setup->work == &budget_baseline.work ?
-		       text_intern_taken(
-			       xprintf("%s.%03zu", setup->work->name, owner_index(plan, setup))) :
+		       intern_printf("%s.%03zu", setup->work->name, owner_index(plan, setup)) :
 		       setup->work->name;
 }
 
@@ -153,7 +150,6 @@ static void add_traits(struct load *mix, const struct load *part)
 {
 	mix->work.run = mix->work.run ? mix->work.run : part->work.run;
 	mix->device_use = mix->device_use ? mix->device_use : part->device_use;
-	mix->job_elsewhere |= part->job_elsewhere;
 	mix->works_at_top |= part->works_at_top;
 	mix->opaque |= part->opaque;
 	mix->uncounted |= part->uncounted;
@@ -162,34 +158,30 @@ static void add_traits(struct load *mix, const struct load *part)
 	mix->needs_memory_bound |= part->needs_memory_bound;
 }
 
-void plan_add_mix(struct plan *plan, const size_t *parts, size_t count)
+void plan_join_parts(const struct plan *plan, struct setup *mix)
 {
-	struct load *load = xcalloc(1, sizeof(*load));
-	struct plan_load mix = { load,
-				 { .work = &load->work },
-				 .mix = load,
-				 .part_count = count,
-				 .own_target = plan->loads[parts[0]].own_target };
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_STRV struct strv varied = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		const struct plan_load *part = &plan->loads[parts[i]];
+	mix->load = mix->mix = xcalloc(1, sizeof(*mix->mix));
+	mix->work = &mix->load->work;
+	for (size_t i = 0; i < mix->part_count; i++) {
+		const struct setup *part = &plan->loads[mix->parts[i]];
 
-		mix.parts[i] = parts[i];
-		add_traits(load, part->load);
-		strv_add(&names, part->load->work.name);
-		if (*part->setup.varied)
-			strv_add(&varied, part->setup.varied);
+		add_traits(mix->mix, part->load);
+		mix->own_target = part->own_target;
+		mix->job_target = mix->job_target ?: part->job_target;
+		strv_add(&names, part->work->name);
+		if (*part->varied)
+			strv_add(&varied, part->varied);
 	}
-	load->work.name = text_intern_taken(strv_join(&names, "+"));
-	mix.setup.varied = text_intern_taken(strv_join(&varied, ", "));
-	*ARRAY_PUSH(plan->loads, plan->load_count) = mix;
+	mix->mix->work.name = intern_join(&names, "+");
+	mix->varied = intern_join(&varied, ", ");
 }
 
 struct load_list plan_loads_of(const struct plan *plan, size_t load)
 {
-	const struct plan_load *chosen = &plan->loads[load];
+	struct setup *chosen = &plan->loads[load];
 	struct load_list list = { { chosen }, chosen->part_count ? chosen->part_count : 1 };
 
 	for (size_t i = 0; i < chosen->part_count; i++)
@@ -200,7 +192,7 @@ struct load_list plan_loads_of(const struct plan *plan, size_t load)
 char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell)
 {
 	const char *job = plan->jobs[cell->job].varied;
-	const char *load = plan->loads[cell->load].setup.varied;
+	const char *load = plan->loads[cell->load].varied;
 
 	return xprintf("%s%s%s", job, *job && *load ? ", " : "", load);
 }
@@ -219,10 +211,7 @@ bool plan_is_baseline(const struct plan *plan, size_t load)
 
 bool plan_is_command(const struct plan *plan, const struct setup *setup)
 {
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (setup->work == plan->loads[i].setup.work)
-			return plan->loads[i].load->works_at_top;
-	return plan->job->works_at_top;
+	return setup->load ? setup->load->works_at_top : plan->job->works_at_top;
 }
 
 size_t plan_baseline_of(const struct plan *plan, size_t cell)
@@ -236,13 +225,12 @@ size_t plan_baseline_of(const struct plan *plan, size_t cell)
 	return baseline;
 }
 
-bool plan_has_load_on(const struct plan *plan, size_t load, size_t target)
+bool plan_works_on(const struct plan *plan, const struct setup *setup, size_t target)
 {
-	const struct target_spec *spec = &plan->targets[target];
-
-	if (plan->loads[load].own_target)
-		return target == plan->loads[load].own_target;
-	return !spec->loads_only && (load == 0 || !spec->other);
+	if (setup->own_target)
+		return target == setup->own_target;
+	return !target_is_second(&plan->targets[target]) ||
+	       (!setup->load && plan->targets[target].other);
 }
 
 uint64_t plan_memory_bound(const struct plan *plan, size_t load)
@@ -251,11 +239,7 @@ uint64_t plan_memory_bound(const struct plan *plan, size_t load)
 
 	for (size_t i = 0; i < loads.count; i++)
 		if (loads.items[i]->load->needs_memory_bound)
-			return setup_value(
-				       plan_setup(plan, plan->job_count + (size_t)(loads.items[i] -
-										   plan->loads)),
-				       PARAM_SIZE)
-				->integer;
+			return setup_value(loads.items[i], PARAM_SIZE)->integer;
 	return 0;
 }
 
@@ -311,12 +295,6 @@ size_t plan_disk_count(const struct plan *plan)
 	return disks_before(plan, plan->target_count);
 }
 
-int64_t plan_deadline_ns(const struct plan *plan)
-{
-	return plan->settings.timeout_ns == UNKNOWN ? NO_DEADLINE :
-						      now_ns() + plan->settings.timeout_ns;
-}
-
 int setup_init(struct setup *setup, const struct workload *work, struct error *err)
 {
 	setup->work = work;
@@ -355,6 +333,13 @@ const struct reduction *setup_reduction(const struct setup *setup)
 	return setup->work->reduction ? setup->work->reduction(setup->values) : NULL;
 }
 
+struct effort setup_effort(const struct plan *plan, const struct setup *job)
+{
+	const struct workspace space = setup_workspace(plan, job);
+
+	return plan->job->effort ? plan->job->effort(&space) : (struct effort){ 0 };
+}
+
 struct space_need setup_space_need(const struct plan *plan, const struct setup *setup)
 {
 	const struct workspace space = setup_workspace(plan, setup);
@@ -380,7 +365,6 @@ static void plan_free(struct plan *plan)
 	free(plan->cells);
 	strv_free(&plan->notes);
 	strv_free(&plan->command);
-	*plan = (struct plan){ 0 };
 }
 
 void plans_free(struct plans *plans)

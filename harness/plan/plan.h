@@ -22,32 +22,31 @@ enum control {
 
 extern const struct member control_params[CONTROLS];
 
-/* A job or load with its settings. It owns nothing, so it may be copied. */
+/* A job or load with its settings. It may be copied, since the plan owns all that it points to. */
 struct setup {
 	const struct workload *work;
+	const struct load *load; /* NULL for the job; of a mix, with the traits of all its parts */
 	struct param_value values[MAX_PARAMS];
 	struct param_value controls[CONTROLS]; /* without a text unless it was set */
 	const char *varied; /* what --vary gave it, interned; "" for nothing */
 	struct source tree;
-};
 
-struct plan_load {
-	const struct load *load; /* of a mix, its own, with the traits of all its parts */
-	struct setup setup;
-	struct load *mix; /* that one, or NULL */
+	/* The rest is of a load. It and the job work on the row's target, unless these are set. */
+	size_t own_target; /* its --load-dir */
+	size_t job_target; /* --other-dir */
+	struct load *mix; /* `load`, if that is a mix; otherwise NULL */
 	size_t parts[MOST_LOADS_AT_ONCE]; /* of a mix: the loads that run at once */
 	size_t part_count;
 	size_t baseline; /* the load that it is set against; that of a baseline is itself */
 	bool once; /* it is taken in the last round only */
 	bool optional; /* only a group such as "all" named it */
 	bool only_in_mixes;
-	size_t own_target; /* its --load-dir; 0 for none, since the first target is never one */
 };
 
 /* Each of these is an index into a list of the plan, and each element has its own settings. */
 struct plan_cell {
 	size_t load; /* see plan_loads_of() */
-	size_t target;
+	size_t target; /* the load's */
 	size_t job_target;
 	size_t row_target; /* whichever of those two its row is named for */
 	size_t job;
@@ -55,7 +54,7 @@ struct plan_cell {
 
 /* The loads that run in a cell. */
 struct load_list {
-	const struct plan_load *items[MOST_LOADS_AT_ONCE];
+	struct setup *items[MOST_LOADS_AT_ONCE];
 	size_t count;
 };
 
@@ -77,9 +76,9 @@ struct plan {
 	struct strv varied_keys;
 	size_t variant; /* which run of the job's script this plan is, from 0 */
 	size_t variant_count; /* 0 if the job has no script */
-	struct plan_load *loads; /* the first is no_load */
+	struct setup *loads; /* the first is no_load */
 	size_t load_count;
-	struct target_spec *targets; /* --other-dir, if used, is the last */
+	struct target_spec *targets; /* those of the rows come first */
 	size_t target_count;
 	struct plan_cell *cells;
 	size_t cell_count;
@@ -111,7 +110,7 @@ struct plans {
 
 void plans_free(struct plans *plans);
 
-/* Sets its copy number. */
+/* Adds the target, and sets its copy number. */
 void plan_add_target(struct plan *plan, struct target_spec spec);
 
 bool plan_is_virtual(const struct plan *plan);
@@ -119,11 +118,11 @@ bool plan_is_virtual(const struct plan *plan);
 bool plan_adds_rounds(const struct plan *plan);
 /* Whether the round, from 1, has this cell. */
 bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);
-/* Before --until adds any. */
+/* The number of samples, before --until adds any. */
 uint64_t plan_sample_count(const struct plan *plan);
 /* How many kernels take the samples: the guests, or the host's alone. */
 size_t plan_kernel_count(const struct plan *plan);
-/* That job and load may use. */
+/* How many CPUs the job and the load may use. */
 uint32_t plan_cpus(const struct plan *plan);
 /* The user's --device, or NULL. */
 const char *plan_device(const struct plan *plan);
@@ -134,21 +133,21 @@ struct setup *plan_setup(const struct plan *plan, size_t index);
 const struct setup *plan_files_owner(const struct plan *plan, const struct setup *setup);
 /* The name of the directory that holds them, interned. */
 const char *plan_files_name(const struct plan *plan, const struct setup *setup);
-/* Adds the load that runs these at once. */
-void plan_add_mix(struct plan *plan, const size_t *parts, size_t count);
+/* Gives a mix that has its parts their names, traits and targets. */
+void plan_join_parts(const struct plan *plan, struct setup *mix);
 /* The parts of a mix, or else the load itself. */
 struct load_list plan_loads_of(const struct plan *plan, size_t load);
 /* What --vary gave its job and its load, as "KEY=VALUE, ..."; allocated. */
 char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell);
-/* It does nothing, within the memory budget of the load that it is the baseline of. */
+/* The baseline of a load with a memory budget: it does nothing, within that budget. */
 extern const struct load budget_baseline;
 bool plan_is_baseline(const struct plan *plan, size_t load);
-/* Whether it is a command of the user's, which works anywhere in its target. */
+/* Whether the job or load is a command of the user's, which works anywhere in its target. */
 bool plan_is_command(const struct plan *plan, const struct setup *setup);
 /* The cell with no load that this one is set against; it may be the same. */
 size_t plan_baseline_of(const struct plan *plan, size_t cell);
-/* Whether this load (an index into plan->loads) runs on the target, in any shard. */
-bool plan_has_load_on(const struct plan *plan, size_t load, size_t target);
+/* Whether the job or load works on the target, in any shard. */
+bool plan_works_on(const struct plan *plan, const struct setup *setup, size_t target);
 /* The memory that job and load are confined to under this load; 0 for no bound. */
 uint64_t plan_memory_bound(const struct plan *plan, size_t load);
 /* Where --keep leaves a load's files. */
@@ -161,18 +160,17 @@ bool plan_remakes(const struct plan *plan, size_t target);
 size_t plan_disk_of(const struct plan *plan, size_t target);
 size_t plan_disk_count(const struct plan *plan);
 
-/* When work that starts now has run past --timeout. */
-int64_t plan_deadline_ns(const struct plan *plan);
-
 /* Gives every parameter its preset. */
 int setup_init(struct setup *setup, const struct workload *work, struct error *err);
 /* The value of the setup's first parameter of that type, or NULL. */
 struct param_value *setup_value(struct setup *setup, enum param_role role);
-/* 1 unless it was set. */
+/* The number of copies of a load; 1 unless it was set. */
 uint32_t setup_workers(const struct setup *setup);
 /* A workspace with the settings filled in, but no directories. */
 struct workspace setup_workspace(const struct plan *plan, const struct setup *setup);
 /* NULL if the setup takes its tree whole. */
 const struct reduction *setup_reduction(const struct setup *setup);
-/* Of all its workers; a pass is that of one. */
+/* The built-in estimate of one run of the job; all zero if it has none. */
+struct effort setup_effort(const struct plan *plan, const struct setup *job);
+/* The space that all its workers need; a pass is that of one. */
 struct space_need setup_space_need(const struct plan *plan, const struct setup *setup);

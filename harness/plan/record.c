@@ -4,14 +4,28 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernels/jobs.h"
 #include "lib/fs/file.h"
 #include "lib/util/digest.h"
+#include "lib/util/intern.h"
 #include "lib/util/random.h"
-#include "lib/util/text.h"
-#include "loads/loads.h"
 
 #define LONGEST_PLAN_TEXT 16384
+
+/* The names of a mix's parameters have the prefix of their load. */
+static void add_params(const struct setup *setup, const char *prefix, struct pairs *params)
+{
+	for (size_t i = 0; i < setup->work->param_count; i++) {
+		const struct member *param = &setup->work->params[i];
+
+		if (param_is_recorded(param, &setup->values[i]))
+			pairs_add(params, intern_printf("%s%s", prefix, param->name),
+				  setup->values[i].text);
+	}
+	for (size_t i = 0; i < CONTROLS; i++)
+		if (setup->controls[i].text)
+			pairs_add(params, intern_printf("%s%s", prefix, control_params[i].name),
+				  setup->controls[i].text);
+}
 
 static struct workload_record workload_record_of(const struct setup *setup)
 {
@@ -20,15 +34,7 @@ static struct workload_record workload_record_of(const struct setup *setup)
 					  .varied = setup->varied,
 					  .as_posted = "" };
 
-	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct member *param = &setup->work->params[i];
-
-		if (param_is_recorded(param, &setup->values[i]))
-			pairs_add(&record.params, param->name, setup->values[i].text);
-	}
-	for (size_t i = 0; i < CONTROLS; i++)
-		if (setup->controls[i].text)
-			pairs_add(&record.params, control_params[i].name, setup->controls[i].text);
+	add_params(setup, "", &record.params);
 	if (setup->tree.kind != SOURCE_NONE)
 		record.tree = (struct tree_record){ (int64_t)setup->tree.tree_size.entries,
 						    (int64_t)setup->tree.tree_size.bytes };
@@ -48,38 +54,27 @@ static struct workload_record job_record_of(const struct plan *plan, const struc
 	return record;
 }
 
-static void add_part(const struct plan *plan, size_t index, struct workload_record *mix)
+static struct workload_record load_record_of(const struct plan *plan, const struct setup *setup)
 {
-	const struct setup *setup = &plan->loads[index].setup;
-	struct workload_record part = workload_record_of(setup);
+	struct workload_record record = workload_record_of(setup);
 
-	for (size_t i = 0; i < part.params.names.count; i++) {
-		AUTO_FREE char *name = xprintf("%s.%s", part.name, part.params.names.items[i]);
+	record.device_use = setup->load->device_use;
+	record.job_elsewhere = setup->job_target;
+	record.has_files = setup_space_need(plan, setup).files;
+	record.once = setup->once;
+	record.own_target = (uint32_t)setup->own_target;
+	record.bounds_memory = setup->load->needs_memory_bound;
+	record.is_baseline = setup->load == &budget_baseline;
+	record.baseline = (uint32_t)setup->baseline;
+	record.opaque = setup->load->opaque;
+	record.gives_account = setup->load->gives_account;
+	for (size_t i = 0; i < setup->part_count; i++) {
+		const struct setup *part = &plan->loads[setup->parts[i]];
 
-		pairs_add(&mix->params, name, part.params.texts.items[i]);
+		add_params(part, intern_printf("%s.", part->work->name), &record.params);
+		record.has_files |= setup_space_need(plan, part).files != 0;
+		ARRAY_PUSH(record.parts, record.part_count)->load = setup->parts[i];
 	}
-	mix->has_files |= setup_space_need(plan, setup).files != 0;
-	ARRAY_PUSH(mix->parts, mix->part_count)->load = index;
-	pairs_free(&part.params);
-}
-
-static struct workload_record load_record_of(const struct plan *plan,
-					     const struct plan_load *chosen)
-{
-	struct workload_record record = workload_record_of(&chosen->setup);
-
-	record.device_use = chosen->load->device_use;
-	record.job_elsewhere = chosen->load->job_elsewhere && !chosen->own_target;
-	record.has_files = setup_space_need(plan, &chosen->setup).files;
-	record.once = chosen->once;
-	record.own_target = (uint32_t)chosen->own_target;
-	record.bounds_memory = chosen->load->needs_memory_bound;
-	record.is_baseline = chosen->load == &budget_baseline;
-	record.baseline = (uint32_t)chosen->baseline;
-	record.opaque = chosen->load->opaque;
-	record.gives_account = chosen->load->gives_account;
-	for (size_t i = 0; i < chosen->part_count; i++)
-		add_part(plan, chosen->parts[i], &record);
 	return record;
 }
 
@@ -100,8 +95,7 @@ struct plan_record plan_record_of(const struct plan *plan)
 	for (size_t i = 0; i < plan->target_count; i++)
 		*ARRAY_PUSH(record.targets, record.target_count) = plan->targets[i];
 	if (plan->shard.count)
-		record.shard =
-			text_intern_taken(xprintf("%u/%u", plan->shard.index, plan->shard.count));
+		record.shard = intern_printf("%u/%u", plan->shard.index, plan->shard.count);
 	strv_extend(&record.varied_keys, &plan->varied_keys);
 	strv_extend(&record.notes, &plan->notes);
 	return record;
@@ -113,8 +107,6 @@ struct pairs plans_experiments(const struct plans *plans)
 
 	for (const struct plan *plan = plans->items; plan < plans->items + plans->count; plan++) {
 		AUTO_STRV struct strv words = { 0 };
-		AUTO_FREE char *name = NULL;
-		AUTO_FREE char *line = NULL;
 
 		if (!plan->experiment || plan->variant)
 			continue;
@@ -125,16 +117,15 @@ struct pairs plans_experiments(const struct plans *plans)
 			else if (!text_is(plan->command.items[k], "--wipe"))
 				strv_add(&words, plan->command.items[k]);
 		}
-		name = text_utf8(plan->experiment);
-		line = strv_join_words(&words);
-		pairs_add(&experiments, name, line);
+		pairs_add(&experiments, text_intern_taken(text_utf8(plan->experiment)),
+			  text_intern_taken(strv_join_words(&words)));
 	}
 	return experiments;
 }
 
 static const char *hex_text(uint64_t number)
 {
-	return text_intern_taken(xprintf("%016" PRIx64, number));
+	return intern_printf("%016" PRIx64, number);
 }
 
 /* Cluster nodes may agree in name and hardware, but no two have one boot. */
@@ -173,140 +164,4 @@ struct header plans_header(const struct plans *plans, size_t part, const struct 
 	if (plan->shard.count)
 		header.machine.boot = boot_text();
 	return header;
-}
-
-/* A guest gets the plan's record, and with it what only this machine and this sitting know. */
-struct handover {
-	struct plan_record plan;
-	const char *label;
-	struct plan_cell *cells;
-	size_t cell_count;
-	struct source *sources; /* one for each setup */
-	size_t source_count;
-};
-
-#define INDEX(name) MEMBER(struct plan_cell, name, MEMBER_INDEX)
-static const struct member cell_members[] = {
-	{ INDEX(load) },       { INDEX(target) }, { INDEX(job_target) },
-	{ INDEX(row_target) }, { INDEX(job) },
-};
-static const struct schema cell_schema = SCHEMA_OF(struct plan_cell, cell_members);
-
-static const struct member source_members[] = {
-	{ MEMBER(struct source, kind, MEMBER_WHOLE) },
-	{ MEMBER(struct source, path, MEMBER_TEXT) },
-	{ MEMBER(struct source, tree_size.entries, MEMBER_SIZE) },
-	{ MEMBER(struct source, tree_size.bytes, MEMBER_SIZE) },
-	{ MEMBER(struct source, tree_size.disk_bytes, MEMBER_SIZE) },
-};
-static const struct schema source_schema = SCHEMA_OF(struct source, source_members);
-
-static const struct member handover_members[] = {
-	{ MEMBER(struct handover, plan, MEMBER_OBJECT), .schema = &plan_schema },
-	{ MEMBER(struct handover, label, MEMBER_TEXT) },
-	{ MEMBER_LIST_OF(struct handover, cells, cell_count, cell_schema) },
-	{ MEMBER_LIST_OF(struct handover, sources, source_count, source_schema) },
-};
-static const struct schema handover_schema = SCHEMA_OF(struct handover, handover_members);
-
-static void handover_free(struct handover *handover)
-{
-	schema_free(&handover_schema, handover);
-}
-
-#define AUTO_HANDOVER __attribute__((cleanup(handover_free)))
-
-json_t *handover_write(const struct plan *plan, size_t guest, const struct strv *devices)
-{
-	AUTO_HANDOVER struct handover handover = { plan_record_of(plan),
-						   .label = plan->guests[guest].label };
-
-	for (size_t i = 0; i < plan->cell_count; i++)
-		*ARRAY_PUSH(handover.cells, handover.cell_count) = plan->cells[i];
-	for (size_t i = 0; i < plan_setup_count(plan); i++)
-		*ARRAY_PUSH(handover.sources, handover.source_count) = plan_setup(plan, i)->tree;
-	/* Image or device, a guest sees a disk. */
-	for (size_t i = 0; i < plan->target_count; i++) {
-		if (plan_disk_of(plan, i) == SIZE_MAX)
-			continue;
-		handover.plan.targets[i].kind = TARGET_DEVICE;
-		handover.plan.targets[i].path = devices->items[plan_disk_of(plan, i)];
-	}
-	return schema_write(&handover_schema, &handover, NULL);
-}
-
-static int read_setup(struct setup *setup, const struct workload *work,
-		      const struct workload_record *record, const struct source *tree,
-		      struct error *err)
-{
-	setup->work = work;
-	setup->varied = record->varied;
-	setup->tree = *tree;
-	setup->tree.path = *tree->path ? tree->path : NULL;
-	for (size_t i = 0; i < work->param_count; i++) {
-		const struct member *param = &work->params[i];
-		const char *text = pairs_get(&record->params, param->name);
-
-		if (param_restore(param, text, &setup->values[i], err))
-			return fail_within(err, "%s.%s", work->name, param->name);
-	}
-	for (size_t i = 0; i < CONTROLS; i++) {
-		const char *text = pairs_get(&record->params, control_params[i].name);
-
-		if (*text && param_restore(&control_params[i], text, &setup->controls[i], err))
-			return fail_within(err, "%s.%s", work->name, control_params[i].name);
-	}
-	return work->check ? work->check(setup->values, err) : 0;
-}
-
-static int restore_load(struct plan *plan, const struct workload_record *record,
-			const struct source *tree, struct error *err)
-{
-	const struct load *load = record->is_baseline ? &budget_baseline : load_find(record->name);
-	size_t parts[MOST_LOADS_AT_ONCE] = { 0 };
-	struct plan_load *chosen;
-
-	for (size_t i = 0; i < record->part_count; i++)
-		parts[i] = record->parts[i].load;
-	if (record->part_count)
-		plan_add_mix(plan, parts, record->part_count);
-	else if (load)
-		ARRAY_PUSH(plan->loads, plan->load_count)->load = load;
-	else
-		return fail(err, "the plan names an unknown load");
-	chosen = &plan->loads[plan->load_count - 1];
-	chosen->baseline = record->baseline;
-	chosen->once = record->once;
-	chosen->own_target = record->own_target;
-	return record->part_count ? 0 : read_setup(&chosen->setup, &load->work, record, tree, err);
-}
-
-int handover_read(struct plan *plan, const json_t *message, struct error *err)
-{
-	AUTO_HANDOVER struct handover handover;
-	const struct plan_record *record = &handover.plan;
-
-	schema_read(&handover_schema, message, &handover);
-	*plan = (struct plan){
-		.job = job_find(record->job.name),
-		.settings = record->settings,
-		.label = *handover.label ? handover.label : NULL,
-		.in_guest = true,
-	};
-	for (size_t i = 0; i < record->target_count; i++)
-		*ARRAY_PUSH(plan->targets, plan->target_count) = record->targets[i];
-	for (size_t i = 0; i < handover.cell_count; i++)
-		*ARRAY_PUSH(plan->cells, plan->cell_count) = handover.cells[i];
-	if (!plan->job)
-		return fail(err, "the plan names an unknown job");
-	strv_extend(&plan->varied_keys, &record->varied_keys);
-	for (size_t i = 0; i <= record->more_job_count; i++)
-		if (read_setup(ARRAY_PUSH(plan->jobs, plan->job_count), &plan->job->work,
-			       plan_record_job(record, i), &handover.sources[i], err))
-			return -1;
-	for (size_t i = 0; i < record->load_count; i++)
-		if (restore_load(plan, &record->loads[i], &handover.sources[plan->job_count + i],
-				 err))
-			return -1;
-	return 0;
 }

@@ -2,6 +2,7 @@
 #include "harness/plan/stages.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "harness/disk/timing.h"
@@ -35,7 +36,7 @@ struct flexibles {
 	size_t count;
 };
 
-/* Of the kernel that will take the samples. */
+/* The memory of the kernel that will take the samples. */
 static int64_t memory_bytes_of(const struct plan *plan)
 {
 	return plan->guest_count ? (int64_t)plan->guest_memory_bytes : memory_total_bytes();
@@ -54,17 +55,18 @@ static uint64_t roomy_size(const struct plan *plan, const struct member *param, 
 		       min_u64(param->roomy_bytes, memory);
 }
 
-/* From built-in figures alone, so that it is the same on every target and in every run. */
-uint64_t sizing_most_for_job(const struct plan *plan, size_t index, uint64_t if_unknown)
+/* The size follows from built-in figures alone, so it is the same on every target and in every run.
+ */
+uint64_t sizing_most_for_job(const struct plan *plan, const struct setup *setup,
+			     uint64_t if_unknown)
 {
-	const struct workspace job = setup_workspace(plan, plan->jobs);
-	const struct effort effort =
-		plan->job->effort ? plan->job->effort(&job) : (struct effort){ 0 };
-	const uint64_t cpus = effort.parallel ? min_u64(plan_cpus(plan), job.make_jobs) : 1;
+	const struct effort effort = setup_effort(plan, plan->jobs);
+	const uint64_t cpus =
+		effort.parallel ? min_u64(plan_cpus(plan), plan->settings.make_jobs) : 1;
 	uint64_t rate = PASS_BYTES_PER_JOB_S;
 	uint64_t bytes = SMALLEST_PASS;
 
-	if (index < plan->job_count || !plan->loads[index - plan->job_count].load->sized_to_job)
+	if (!setup->load || !setup->load->sized_to_job)
 		return UINT64_MAX;
 	if (effort.cpu_s <= 0)
 		return if_unknown;
@@ -80,22 +82,13 @@ uint64_t sizing_most_for_job(const struct plan *plan, size_t index, uint64_t if_
 	return bytes;
 }
 
-static uint64_t whole_memory(const struct plan *plan)
+static void find_flexible(struct plan *plan, struct flexibles *found)
 {
-	const int64_t bytes = memory_bytes_of(plan);
+	const uint64_t memory = round_up((uint64_t)memory_bytes_of(plan), MIB);
 
-	return bytes == UNKNOWN ? 0 : round_up((uint64_t)bytes, MIB);
-}
-
-static int find_flexible(struct plan *plan, struct flexibles *found, struct error *err)
-{
-	const uint64_t memory = whole_memory(plan);
-
-	if (!memory)
-		return fail(err, "cannot read the size of memory; is /proc mounted?");
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
-		const uint64_t most = sizing_most_for_job(plan, i, PASS_FOR_UNKNOWN_JOB);
 		struct setup *setup = plan_setup(plan, i);
+		const uint64_t most = sizing_most_for_job(plan, setup, PASS_FOR_UNKNOWN_JOB);
 
 		for (size_t k = 0; k < setup->work->param_count; k++) {
 			const struct member *param = &setup->work->params[k];
@@ -114,7 +107,6 @@ static int find_flexible(struct plan *plan, struct flexibles *found, struct erro
 				};
 		}
 	}
-	return 0;
 }
 
 static void apply_sizes(struct plan *plan, const struct flexibles *sizes, uint32_t halvings)
@@ -242,6 +234,8 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 	const struct target_spec *spec = &plan->targets[target];
 	const uint64_t need = space_needed(plan, target).bytes;
 	const uint64_t least = fstype_size_for(spec->type, need);
+	const struct disk_spec *disk = disk_spec_of(spec->disk);
+	const uint64_t disk_bytes = disk->model.capacity_bytes - disk->model.offset_bytes;
 
 	if (ageing_is_crowded_out(spec, space_needed(plan, target).kept_bytes))
 		return fail(err,
@@ -262,14 +256,10 @@ static int check_filesystem(const struct plan *plan, size_t target, struct error
 			    spec->type, size_exact(round_up(least, MIB)).text,
 			    spec->kind == TARGET_DEVICE ? spec->path : "its size",
 			    size_about(spec->size_bytes).text);
-	if (disk_spec_of(spec->disk)->kind == DISK_MODEL &&
-	    disk_spec_of(spec->disk)->model.offset_bytes + spec->size_bytes >
-		    disk_spec_of(spec->disk)->model.capacity_bytes)
+	if (disk->kind == DISK_MODEL &&
+	    disk->model.offset_bytes + spec->size_bytes > disk->model.capacity_bytes)
 		return fail(err, "--disk %s has room for a filesystem of %s, and this one has %s",
-			    spec->disk,
-			    size_about(disk_spec_of(spec->disk)->model.capacity_bytes -
-				       disk_spec_of(spec->disk)->model.offset_bytes)
-				    .text,
+			    spec->disk, size_about(disk_bytes).text,
 			    size_about(spec->size_bytes).text);
 	if (spec->kind == TARGET_IMAGE &&
 	    space_of_image(plan, target) > space_largest_size(plan, target))
@@ -304,14 +294,14 @@ enum sync_mode sizing_sync(enum device_use use, uint64_t pass_bytes, int64_t mem
 }
 
 /* A directory of the load's where this mode's calls would succeed and do nothing, or NULL. */
-static const char *ignores_sync(const struct plan *plan, size_t load, uint64_t mode)
+static const char *ignores_sync(const struct plan *plan, const struct setup *load, uint64_t mode)
 {
-	const bool reads = plan->loads[load].load->device_use == DEVICE_READ;
+	const bool reads = load->load->device_use == DEVICE_READ;
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const char *path = plan->targets[i].path;
 
-		if (plan->targets[i].kind == TARGET_DIRECTORY && plan_has_load_on(plan, load, i) &&
+		if (plan->targets[i].kind == TARGET_DIRECTORY && plan_works_on(plan, load, i) &&
 		    (reads ? mode != SYNC_NONE && !pagecache_holds_files(path) :
 			     mode == SYNC_RANGE && !pagecache_syncs_ranges(path)))
 			return path;
@@ -319,24 +309,22 @@ static const char *ignores_sync(const struct plan *plan, size_t load, uint64_t m
 	return NULL;
 }
 
-static int choose_sync(struct plan *plan, size_t load, struct error *err)
+static int choose_sync(struct plan *plan, struct setup *load, struct error *err)
 {
-	struct plan_load *chosen = &plan->loads[load];
-	struct param_value *sync = setup_value(&chosen->setup, PARAM_SYNC);
-	const char *name = chosen->load->work.name;
-	const enum device_use use = chosen->load->device_use;
+	struct param_value *sync = setup_value(load, PARAM_SYNC);
+	const char *name = load->work->name;
+	const enum device_use use = load->load->device_use;
 	const bool given = sync && !param_is_auto(sync);
 	const char *path;
 
 	if (!sync)
 		return 0;
 	/* A capped load may take longer than the job to fill the cache. */
-	if (!given && chosen->setup.controls[CONTROL_RATE].text)
+	if (!given && load->controls[CONTROL_RATE].text)
 		param_set_sync(sync, SYNC_RANGE);
 	else if (!given)
-		param_set_sync(sync,
-			       sizing_sync(use, setup_space_need(plan, &chosen->setup).pass_bytes,
-					   memory_bytes_of(plan), dirty_limit_of(plan)));
+		param_set_sync(sync, sizing_sync(use, setup_space_need(plan, load).pass_bytes,
+						 memory_bytes_of(plan), dirty_limit_of(plan)));
 	path = ignores_sync(plan, load, sync->integer);
 	if (!path)
 		return 0;
@@ -370,18 +358,18 @@ static void choose_staging(struct plan *plan)
 int sizing_settle(struct plan *plan, struct error *err)
 {
 	struct flexibles sizes = { 0 };
-	const int result = find_flexible(plan, &sizes, err);
-	AUTO_FREE struct flexible *items = sizes.items;
 
-	if (result)
-		return -1;
+	if (memory_bytes_of(plan) <= 0)
+		return fail(err, "cannot read the size of memory; is /proc mounted?");
+	find_flexible(plan, &sizes);
 	fit_sizes(plan, &sizes);
-	for (size_t i = 0; i < sizes.count; i++)
-		if (items[i].owner && items[i].value->integer < items[i].roomy_bytes)
+	for (const struct flexible *size = sizes.items; size < sizes.items + sizes.count; size++)
+		if (size->owner && size->value->integer < size->roomy_bytes)
 			strv_addf(&plan->notes,
-				  "%s has room for %s only, not for the %s of memory.",
-				  items[i].owner, size_about(items[i].value->integer).text,
-				  size_about(items[i].roomy_bytes).text);
+				  "%s has room for %s only, not for the %s of memory.", size->owner,
+				  size_about(size->value->integer).text,
+				  size_about(size->roomy_bytes).text);
+	free(sizes.items);
 	choose_common_size(plan);
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const bool directory = plan->targets[i].kind == TARGET_DIRECTORY;
@@ -390,7 +378,7 @@ int sizing_settle(struct plan *plan, struct error *err)
 			return -1;
 	}
 	for (size_t i = 0; i < plan->load_count; i++)
-		if (choose_sync(plan, i, err))
+		if (choose_sync(plan, &plan->loads[i], err))
 			return -1;
 	choose_staging(plan);
 	return 0;

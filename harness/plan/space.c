@@ -34,7 +34,7 @@ struct need space_needed(const struct plan *plan, size_t target)
 	uint64_t largest_scratch = 0;
 	struct churn churn;
 
-	for (size_t i = 0; i < plan->job_count && !plan->targets[target].loads_only; i++) {
+	for (size_t i = 0; i < plan->job_count && plan_works_on(plan, plan->jobs, target); i++) {
 		add_kept(plan, &plan->jobs[i], false, &need);
 		job_scratch =
 			max_u64(job_scratch, setup_space_need(plan, &plan->jobs[i]).scratch_bytes);
@@ -43,11 +43,11 @@ struct need space_needed(const struct plan *plan, size_t target)
 		const struct load_list loads = plan_loads_of(plan, i);
 		uint64_t scratch = 0;
 
-		if (!plan_has_load_on(plan, i, target))
+		if (!plan_works_on(plan, &plan->loads[i], target))
 			continue;
-		add_kept(plan, &plan->loads[i].setup, plan->keep, &need);
+		add_kept(plan, &plan->loads[i], plan->keep, &need);
 		for (size_t k = 0; k < loads.count; k++)
-			scratch += setup_space_need(plan, &loads.items[k]->setup).scratch_bytes;
+			scratch += setup_space_need(plan, loads.items[k]).scratch_bytes;
 		largest_scratch = max_u64(largest_scratch, scratch);
 	}
 	need.kept_bytes = need.bytes;

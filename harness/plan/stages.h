@@ -1,4 +1,4 @@
-/* The stages of planning, in the order in which planner.c takes them.  They touch no file. */
+/* The stages of planning, in the order in which planner.c takes them. They touch no file. */
 #pragma once
 
 #include "harness/plan/plan.h"
@@ -27,7 +27,7 @@ int workloads_settle(struct plan *plan, const struct request *request, struct er
 /* Once no load can be given up any more: adds those that are LOAD+LOAD. */
 int workloads_mix(struct plan *plan, const struct request *request, struct error *err);
 /* `err` says why the load cannot run. An optional one is left out with a note; others fail. */
-int workloads_give_up(struct plan *plan, size_t load, struct error *err);
+int workloads_give_up(struct plan *plan, struct setup *load, struct error *err);
 /* Decides which tree each workload uses, and measures the user's trees. */
 int workloads_survey(struct plan *plan, struct error *err);
 
@@ -41,14 +41,12 @@ int params_give_targets(struct plan *plan, const struct request *request, const 
 int targets_choose(struct plan *plan, const struct request *request, struct error *err);
 
 /* filesystems.c */
-#define GUEST_DEFAULT_TYPE "ext4"
+/* *second_disk is set to the image that a guest's job would get for --other-dir. */
+int filesystems_choose(struct plan *plan, const struct request *request,
+		       struct target_spec *second_disk, struct error *err);
 
-/* *size_bytes is set to --size, or to 0; *first_disk to that of the first image. */
-int filesystems_choose(struct plan *plan, const struct request *request, uint64_t *size_bytes,
-		       const char **first_disk, struct error *err);
-
-struct target_spec filesystem_on_image(const char *type, const char *directory, const char *disk,
-				       uint64_t size_bytes);
+/* cells.c: needs the mixes. */
+int cells_make(struct plan *plan, const struct request *request, struct error *err);
 
 /* tuning_check.c: needs the cells. */
 int tuning_check(struct plan *plan, struct error *err);
@@ -66,10 +64,11 @@ int hiding_settle(struct plan *plan, struct error *err);
 int sizing_settle(struct plan *plan, struct error *err);
 
 /*
- * The largest pass that the setup with this index should get by default: UINT64_MAX unless it is a
+ * The largest pass that the setup should get by default: UINT64_MAX unless it is a
  * load that is sized to the job, and `if_unknown` for a job without an estimate.
  */
-uint64_t sizing_most_for_job(const struct plan *plan, size_t index, uint64_t if_unknown);
+uint64_t sizing_most_for_job(const struct plan *plan, const struct setup *setup,
+			     uint64_t if_unknown);
 /* SYNC_NONE where a pass is too large to stay in memory, otherwise SYNC_RANGE. */
 enum sync_mode sizing_sync(enum device_use use, uint64_t pass_bytes, int64_t memory_bytes,
 			   int64_t dirty_limit_bytes);

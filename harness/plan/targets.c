@@ -28,35 +28,29 @@ static const char *usable_directory(const char *option, const char *path, bool w
 	return NULL;
 }
 
-enum directory_use {
-	FOR_BOTH,
-	FOR_JOB,
-	FOR_LOADS,
-};
-
-static int add_directory(struct plan *plan, const char *path, enum directory_use use,
-			 struct error *err)
+/* Returns the target of a --dir, --other-dir or --load-dir; or -1. Loads share a directory's. */
+static ssize_t add_directory(struct plan *plan, const char *option, const char *path,
+			     struct error *err)
 {
-	static const char *const options[] = { "dir", "other-dir", "load-dir" };
-	const char *option = options[use];
-	const char *unusable = use == FOR_LOADS ? NULL : plan->job->unusable_in_paths;
-	const char *resolved = usable_directory(option, path, true, err);
+	struct target_spec spec = { .kind = TARGET_DIRECTORY,
+				    .path = usable_directory(option, path, true, err),
+				    .other = text_is(option, "other-dir"),
+				    .loads_only = text_is(option, "load-dir") };
+	const char *unusable = spec.loads_only ? NULL : plan->job->unusable_in_paths;
 	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
 
-	if (!resolved)
+	if (!spec.path)
 		return -1;
-	if (unusable && strpbrk(resolved, unusable))
+	if (unusable && strpbrk(spec.path, unusable))
 		return fail(err, "--%s: the %s job cannot work in %s, because its path has a '%c'",
-			    option, plan->job->work.name, resolved, *strpbrk(resolved, unusable));
-	mounted = mount_facts_of(resolved);
-	plan_add_target(plan, (struct target_spec){
-				      .kind = TARGET_DIRECTORY,
-				      .type = mounted.type ? mounted.type : "unknown",
-				      .path = resolved,
-				      .other = use == FOR_JOB,
-				      .loads_only = use == FOR_LOADS,
-			      });
-	return 0;
+			    option, plan->job->work.name, spec.path, *strpbrk(spec.path, unusable));
+	for (size_t i = 0; spec.loads_only && i < plan->target_count; i++)
+		if (plan->targets[i].loads_only && text_is(plan->targets[i].path, spec.path))
+			return (ssize_t)i;
+	mounted = mount_facts_of(spec.path);
+	spec.type = mounted.type ?: "unknown";
+	plan_add_target(plan, spec);
+	return (ssize_t)plan->target_count - 1;
 }
 
 static bool has_kind(const struct plan *plan, enum target_kind kind)
@@ -144,68 +138,55 @@ static int check_combination(const struct request *request, struct error *err)
 	return 0;
 }
 
-/* A guest cannot write in the host's directories, so its job gets a second disk there. */
-static int add_other_disk(struct plan *plan, const char *path, uint64_t size_bytes,
-			  const char *disk, struct error *err)
-{
-	const char *first = plan->targets[0].type;
-	const char *type = fstype_find(first).in_memory ? GUEST_DEFAULT_TYPE : first;
-	const char *directory = usable_directory(path ? "other-dir" : "workdir",
-						 path ? path : plan->workdir, true, err);
-	struct target_spec spec = filesystem_on_image(type, directory, disk, size_bytes);
-
-	if (!directory)
-		return -1;
-	spec.other = true;
-	plan_add_target(plan, spec);
-	return fstype_check_mkfs(type, err);
-}
-
-static int add_load_directory(struct plan *plan, const char *text, struct error *err)
+/* Applies a --load-dir to all variants of its load. */
+static int give_load_target(struct plan *plan, const char *text, struct error *err)
 {
 	const char *equals = strchr(text, '=');
-	const struct load *load = load_find(text_before(text, "="));
-	struct plan_load *chosen = NULL;
-	const struct target_spec *added;
+	const struct load *named = load_find(text_before(text, "="));
+	ssize_t target = 0;
 
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan->loads[i].load == load && load->work.run)
-			chosen = &plan->loads[i];
-	if (!equals || !chosen || chosen->own_target)
-		return fail(err, "--load-dir %s: write LOAD=PATH, once for a load of this run",
-			    text);
-	if (add_directory(plan, equals + 1, FOR_LOADS, err))
-		return -1;
-	/* Loads that are given one directory share one target. */
-	added = &plan->targets[plan->target_count - 1];
-	while (!plan->targets[chosen->own_target].loads_only ||
-	       !text_is(plan->targets[chosen->own_target].path, added->path))
-		chosen->own_target++;
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan->loads[i].load == chosen->load)
-			plan->loads[i].own_target = chosen->own_target;
-	if (added->copy > 1)
-		plan->target_count--;
-	return 0;
+	for (struct setup *load = plan->loads; load < plan->loads + plan->load_count; load++) {
+		if (!equals || load->load != named || !load->work->run || load->own_target)
+			continue;
+		target = add_directory(plan, "load-dir", equals + 1, err);
+		if (target < 0)
+			return -1;
+		load->own_target = (size_t)target;
+	}
+	return target ? 0 :
+			fail(err, "--load-dir %s: write LOAD=PATH, once for a load of this run",
+			     text);
 }
 
-static int add_other(struct plan *plan, const char *path, uint64_t size_bytes, const char *disk,
-		     struct error *err)
+/* Applies --other-dir. A guest cannot write in the host's directories, so it gets a disk there. */
+static int give_job_target(struct plan *plan, const char *path, struct target_spec disk,
+			   struct error *err)
 {
-	size_t user = 0;
+	struct setup *user = NULL;
 
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan->loads[i].load->job_elsewhere && !plan->loads[i].own_target)
-			user = i;
-	if (user && plan->guest_count)
-		return add_other_disk(plan, path, size_bytes, disk, err);
-	if (user && !path) {
+	for (struct setup *load = plan->loads; load < plan->loads + plan->load_count; load++) {
+		if (load->load->job_elsewhere && !load->own_target) {
+			load->job_target = plan->target_count;
+			user = load;
+		}
+	}
+	if (!user)
+		return path ? fail(err,
+				   "--other-dir is only for a load such as io_other; name one") :
+			      0;
+	if (!plan->guest_count && !path) {
 		error_set(err, "it needs --other-dir PATH, where the job will run");
 		return workloads_give_up(plan, user, err);
 	}
-	if (path && !user)
-		return fail(err, "--other-dir is only for a load such as io_other; name one");
-	return path ? add_directory(plan, path, FOR_JOB, err) : 0;
+	if (!plan->guest_count)
+		return add_directory(plan, "other-dir", path, err) < 0 ? -1 : 0;
+	disk.other = true;
+	disk.path =
+		usable_directory(path ? "other-dir" : "workdir", path ?: plan->workdir, true, err);
+	if (!disk.path)
+		return -1;
+	plan_add_target(plan, disk);
+	return fstype_check_mkfs(disk.type, err);
 }
 
 static int add_default_directory(struct plan *plan, struct error *err)
@@ -213,11 +194,12 @@ static int add_default_directory(struct plan *plan, struct error *err)
 	AUTO_FREE char *own =
 		plan->job->directory ? plan->job->directory(plan->jobs->values) : NULL;
 
-	if (add_directory(plan, own ? own : ".", FOR_BOTH, err) == 0)
+	if (add_directory(plan, "dir", own ?: ".", err) >= 0)
 		return 0;
-	return own ? fail_adding(err, "; the job's settings name it, and --dir or --fs would "
-				      "override that") :
-		     -1;
+	if (own)
+		error_append(err,
+			     "; the job's settings name it, and --dir or --fs would override that");
+	return -1;
 }
 
 static int read_tags(const struct request *request, struct strv *tags, struct error *err)
@@ -250,7 +232,7 @@ static int give_hooks(struct plan *plan, const struct request *request, const st
 				    "--vary: the job's other place has one baseline, so a load "
 				    "such as io_other takes one value of %s to a run",
 				    plan->targets[0].varied);
-		if (spec->other || spec->loads_only)
+		if (target_is_second(spec))
 			spec->settings = ageing_other_settings(plan->targets);
 		if (spec->other && tags->count)
 			spec->tag = text_intern(tags->items[0]);
@@ -286,8 +268,7 @@ static int check_ageing(struct plan *plan, struct error *err)
 int targets_choose(struct plan *plan, const struct request *request, struct error *err)
 {
 	AUTO_STRV struct strv tags = { 0 };
-	uint64_t size_bytes = 0;
-	const char *first_disk;
+	struct target_spec second_disk = { 0 };
 
 	if (check_combination(request, err) || read_tags(request, &tags, err))
 		return -1;
@@ -295,21 +276,21 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 		usable_directory("workdir", request->workdir ? request->workdir : ".", false, err);
 	if (!plan->workdir)
 		return -1;
-	if (filesystems_choose(plan, request, &size_bytes, &first_disk, err) ||
+	if (filesystems_choose(plan, request, &second_disk, err) ||
 	    check_machine(plan, request, err))
 		return -1;
 
 	plan->settings.remake = plan->settings.remake && plan->target_count;
 	for (size_t i = 0; i < request->dirs.count; i++)
-		if (add_directory(plan, request->dirs.items[i], FOR_BOTH, err))
+		if (add_directory(plan, "dir", request->dirs.items[i], err) < 0)
 			return -1;
 	if ((!plan->target_count && add_default_directory(plan, err)) ||
 	    params_give_targets(plan, request, &tags, err) || check_ageing(plan, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
-		if (add_load_directory(plan, request->load_dirs.items[i], err))
+		if (give_load_target(plan, request->load_dirs.items[i], err))
 			return -1;
-	if (add_other(plan, request->other_dir, size_bytes, first_disk, err))
+	if (give_job_target(plan, request->other_dir, second_disk, err))
 		return -1;
 	return give_hooks(plan, request, &tags, err);
 }

@@ -110,7 +110,7 @@ static int choose_loads(struct plan *plan, const struct request *request, struct
 		const bool named = all_loads[i] == &no_load || names_load(&names, all_loads[i]);
 		const bool grouped = !named && names_group_of(&names, all_loads[i]);
 		const bool in_mix = names_load(&mixed, all_loads[i]);
-		struct plan_load *chosen;
+		struct setup *chosen;
 
 		if (!named && !grouped && !in_mix)
 			continue;
@@ -119,46 +119,44 @@ static int choose_loads(struct plan *plan, const struct request *request, struct
 		chosen->optional = grouped && !in_mix;
 		chosen->only_in_mixes = !named && !grouped;
 		plan->loads_by_group |= grouped;
-		if (setup_init(&chosen->setup, &chosen->load->work, err))
+		if (setup_init(chosen, &chosen->load->work, err))
 			return -1;
 	}
 	return 0;
 }
 
-int workloads_give_up(struct plan *plan, size_t load, struct error *err)
+int workloads_give_up(struct plan *plan, struct setup *load, struct error *err)
 {
-	struct plan_load *chosen = &plan->loads[load];
-
-	error_about(err, "loads", chosen->load->work.name);
-	if (!chosen->optional)
-		return fail_within(err, "%s", chosen->load->work.name);
-	strv_addf(&plan->notes, "%s is left out: %s.", chosen->load->work.name, err->text);
-	memmove(chosen, chosen + 1, (--plan->load_count - load) * sizeof(*chosen));
+	error_about(err, "loads", load->work->name);
+	if (!load->optional)
+		return fail_within(err, "%s", load->work->name);
+	strv_addf(&plan->notes, "%s is left out: %s.", load->work->name, err->text);
+	memmove(load, load + 1, (size_t)(plan->loads + --plan->load_count - load) * sizeof(*load));
 	return 0;
 }
 
-typedef int setup_test(struct plan *plan, const struct request *request, size_t index,
+typedef int setup_test(struct plan *plan, const struct request *request, struct setup *setup,
 		       struct error *err);
 
 static int test_each(struct plan *plan, const struct request *request, setup_test *test,
 		     struct error *err)
 {
-	for (size_t i = 0; i < plan->job_count; i++)
-		if (test(plan, request, i, err))
-			return fail_within(err, "%s", plan->job->work.name);
-	for (size_t i = 0; i < plan->load_count;) {
-		if (test(plan, request, plan->job_count + i, err) == 0)
+	for (size_t i = 0; i < plan_setup_count(plan);) {
+		struct setup *setup = plan_setup(plan, i);
+
+		if (test(plan, request, setup, err) == 0)
 			i++;
-		else if (workloads_give_up(plan, i, err))
+		else if (!setup->load)
+			return fail_within(err, "%s", setup->work->name);
+		else if (workloads_give_up(plan, setup, err))
 			return -1;
 	}
 	return 0;
 }
 
-/* `load` is NULL for the job. */
-static int check_workers_and_rate(const struct setup *setup, const struct load *load,
-				  struct error *err)
+static int check_workers_and_rate(const struct setup *setup, struct error *err)
 {
+	const struct load *load = setup->load;
 	const struct param_value *rate = &setup->controls[CONTROL_RATE];
 	const uint64_t least = PACE_LEAST_BYTES_PER_S * setup_workers(setup);
 
@@ -183,22 +181,18 @@ static int check_workers_and_rate(const struct setup *setup, const struct load *
 	return 0;
 }
 
-static int check_setup(struct plan *plan, const struct request *request, size_t index,
+static int check_setup(struct plan *plan, const struct request *request, struct setup *setup,
 		       struct error *err)
 {
-	struct setup *setup = plan_setup(plan, index);
-
+	(void)plan;
 	(void)request;
-	if (check_workers_and_rate(
-		    setup,
-		    index < plan->job_count ? NULL : plan->loads[index - plan->job_count].load,
-		    err))
+	if (check_workers_and_rate(setup, err))
 		return fail_about(err, "set",
 				  setup->controls[CONTROL_RATE].text ? ".rate" : ".workers");
 	return setup->work->check ? setup->work->check(setup->values, err) : 0;
 }
 
-static bool has_files_in_memory(const struct plan *plan, size_t index)
+static bool has_files_in_memory(const struct plan *plan, const struct setup *setup)
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
@@ -206,23 +200,20 @@ static bool has_files_in_memory(const struct plan *plan, size_t index)
 
 		if (spec->kind == TARGET_DIRECTORY)
 			mounted = mount_facts_of(spec->path);
-		if ((index >= plan->job_count ? plan_has_load_on(plan, index - plan->job_count, i) :
-						!spec->loads_only) &&
+		if (plan_works_on(plan, setup, i) &&
 		    (spec->kind == TARGET_MEMORY || mounted.in_memory))
 			return true;
 	}
 	return false;
 }
 
-static int settle_setup(struct plan *plan, const struct request *request, size_t index,
+static int settle_setup(struct plan *plan, const struct request *request, struct setup *setup,
 			struct error *err)
 {
-	struct setup *setup = plan_setup(plan, index);
 	const bool guest = plan->guest_count;
 	struct surroundings around;
 
-	if (!guest && index >= plan->job_count &&
-	    plan->loads[index - plan->job_count].load->needs_memory_bound && membound_check(err))
+	if (!guest && setup->load && setup->load->needs_memory_bound && membound_check(err))
 		return -1;
 	if (!setup->work->settle)
 		return 0;
@@ -230,7 +221,7 @@ static int settle_setup(struct plan *plan, const struct request *request, size_t
 		.guest = guest,
 		.target_named = guest || request->filesystems.count || request->dirs.count,
 		.notes = &plan->notes,
-		.in_memory = has_files_in_memory(plan, index),
+		.in_memory = has_files_in_memory(plan, setup),
 		.cache = cache_method_name(plan->settings.cache),
 		.cpus = plan_cpus(plan),
 		.make_jobs = plan->settings.make_jobs,
@@ -245,22 +236,25 @@ int workloads_settle(struct plan *plan, const struct request *request, struct er
 	return test_each(plan, request, settle_setup, err);
 }
 
-/* One mix for each combination of its parts' variants. `parts` has those before `next`. */
-static int add_mixes(struct plan *plan, const struct strv *names, size_t *parts, size_t next,
+/* Adds a mix for each combination of the variants of those parts that `mix` still lacks. */
+static int add_mixes(struct plan *plan, const struct strv *names, struct setup mix,
 		     struct error *err)
 {
+	const size_t next = mix.part_count;
+
 	if (next == names->count) {
-		plan_add_mix(plan, parts, next);
+		plan_join_parts(plan, &mix);
+		*ARRAY_PUSH(plan->loads, plan->load_count) = mix;
 		return 0;
 	}
-	for (parts[next] = 0; parts[next] < plan->load_count; parts[next]++) {
-		const struct plan_load *part = &plan->loads[parts[next]];
-
-		if (part->load != load_find(names->items[next]))
+	mix.part_count++;
+	for (size_t i = 0; i < plan->load_count; i++) {
+		if (plan->loads[i].load != load_find(names->items[next]))
 			continue;
-		if (part->own_target != plan->loads[parts[0]].own_target)
+		mix.parts[next] = i;
+		if (plan->loads[i].own_target != plan->loads[mix.parts[0]].own_target)
 			return fail(err, "loads that run at once need the same --load-dir");
-		if (add_mixes(plan, names, parts, next + 1, err))
+		if (add_mixes(plan, names, mix, err))
 			return -1;
 	}
 	return 0;
@@ -275,13 +269,12 @@ int workloads_mix(struct plan *plan, const struct request *request, struct error
 	for (size_t i = 0; i < mixes.count; i++) {
 		AUTO_STRV struct strv names = { 0 };
 		AUTO_FREE char *name = NULL;
-		size_t parts[MOST_LOADS_AT_ONCE];
 
 		if (!strchr(mixes.items[i], '+'))
 			continue;
 		check_mix(mixes.items[i], &names, err);
 		name = strv_join(&names, "+");
-		if (!strv_has(&added, name) && add_mixes(plan, &names, parts, 0, err))
+		if (!strv_has(&added, name) && add_mixes(plan, &names, (struct setup){ 0 }, err))
 			return fail_within(err, "%s", name);
 		strv_add(&added, name);
 	}
@@ -297,19 +290,17 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 }
 
 /* A size asks for a generated tree. Otherwise a load copies the job's, if whole and small. */
-static int choose_tree(struct plan *plan, size_t index, struct param_value *tree, struct error *err)
+static int choose_tree(struct plan *plan, struct setup *setup, struct param_value *tree,
+		       struct error *err)
 {
-	struct setup *setup = plan_setup(plan, index);
-	const uint64_t most = sizing_most_for_job(plan, index, UINT64_MAX);
+	const uint64_t most = sizing_most_for_job(plan, setup, UINT64_MAX);
 	const struct param_value *size = setup_value(setup, PARAM_SIZE);
 	const bool sized = size && !param_is_auto(size);
-	const char *jobs_tree = setup_reduction(plan->jobs) || setup->work == &plan->job->work ||
-						plan->jobs->tree.tree_size.bytes > most ?
-					NULL :
-					plan->jobs->tree.path;
+	const bool copies = setup->load && !sized && !setup_reduction(plan->jobs) &&
+			    plan->jobs->tree.path && plan->jobs->tree.tree_size.bytes <= most;
 
 	if (param_is_auto(tree))
-		tree->text = jobs_tree && !sized ? jobs_tree : TREE_GENERATED;
+		tree->text = copies ? plan->jobs->tree.path : TREE_GENERATED;
 	if (sized && !text_is(tree->text, TREE_GENERATED))
 		return fail(err, "size is that of a generated tree; give either size or tree");
 	return 0;
@@ -346,7 +337,7 @@ int workloads_survey(struct plan *plan, struct error *err)
 
 		if (!tree)
 			continue;
-		if (choose_tree(plan, i, tree, err) || survey_tree(plan, i, tree->text, err))
+		if (choose_tree(plan, setup, tree, err) || survey_tree(plan, i, tree->text, err))
 			return fail_within(err, "%s", setup->work->name);
 		if (size && setup->tree.path)
 			*size = value_of_size(setup->tree.tree_size.bytes);

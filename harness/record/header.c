@@ -287,6 +287,11 @@ void facts_free(struct facts *facts)
 	*facts = facts_from_json(NULL);
 }
 
+bool target_is_second(const struct target_spec *spec)
+{
+	return spec->other || spec->loads_only;
+}
+
 const char *target_kind_name(enum target_kind kind)
 {
 	return target_kinds[kind];

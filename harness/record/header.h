@@ -191,4 +191,6 @@ json_t *header_to_json(const struct header *header);
 struct facts facts_from_json(const json_t *json);
 struct facts facts_copy(const struct facts *facts);
 void facts_free(struct facts *facts);
+/* Whether the job or a load works there, apart from the row's target, on which the other stays. */
+bool target_is_second(const struct target_spec *spec);
 const char *target_kind_name(enum target_kind kind);

@@ -48,17 +48,10 @@ static double slowdown_of(const struct plan *plan, size_t kernel)
 	return access("/dev/kvm", R_OK | W_OK) ? 23 : 1.2;
 }
 
-struct effort guess_effort(const struct plan *plan, const struct setup *job)
-{
-	const struct workspace space = setup_workspace(plan, job);
-
-	return plan->job->effort ? plan->job->effort(&space) : (struct effort){ 0 };
-}
-
 /* A sample counts as if it had no load. NaN if the job gives nothing to go by. */
 static double guess_sample_s(const struct plan *plan, const struct plan_cell *cell, double slowdown)
 {
-	const struct effort effort = guess_effort(plan, &plan->jobs[cell->job]);
+	const struct effort effort = setup_effort(plan, &plan->jobs[cell->job]);
 	double seconds = effort.cpu_s > 0 ? effort.cpu_s * slowdown : NAN;
 
 	if (effort.parallel)
@@ -141,7 +134,7 @@ static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const st
 
 		digest = with_setup(digest, &plan->jobs[cell->job]);
 		for (size_t i = 0; i < loads.count; i++)
-			digest = with_setup(digest, &loads.items[i]->setup);
+			digest = with_setup(digest, loads.items[i]);
 		if (plan->loads[cell->load].load->work.run)
 			digest = with_number(digest, (uint64_t)plan->settings.head_start_ns);
 		digest = with_target(digest, &plan->targets[cell->job_target]);
@@ -150,8 +143,8 @@ static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const st
 	for (size_t i = 0; i < plan->job_count; i++)
 		digest = with_setup(digest, &plan->jobs[i]);
 	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan_has_load_on(plan, i, step->target))
-			digest = with_setup(digest, &plan->loads[i].setup);
+		if (plan_works_on(plan, &plan->loads[i], step->target))
+			digest = with_setup(digest, &plan->loads[i]);
 	return with_target(digest, &plan->targets[step->target]);
 }
 

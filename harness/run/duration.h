@@ -29,7 +29,5 @@ bool durations_is_guessed(const struct durations *durations, const struct step *
 int64_t durations_left_ns(struct durations *durations);
 /* Keeps what was measured, for later runs. */
 void durations_save(const struct durations *durations, const struct janitor *janitor);
-/* All zero for a job without figures. */
-struct effort guess_effort(const struct plan *plan, const struct setup *job);
 /* The time in nanoseconds, rounded up to a second. */
 int64_t duration_whole_ns(double seconds);

@@ -19,7 +19,7 @@
 /* One build finds the files that the job reads, and another tries them. */
 static double guess_reduction_s(const struct plan *plan, const struct setup *job)
 {
-	const struct effort effort = guess_effort(plan, job);
+	const struct effort effort = setup_effort(plan, job);
 
 	return UNPACK_AND_CONFIGURE_S +
 	       2 * effort.cpu_s / (effort.parallel ? topology_usable_cpus() : 1);

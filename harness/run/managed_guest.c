@@ -5,7 +5,7 @@
 
 #include "harness/engine/kconfig.h"
 #include "harness/guest/virtual_time.h"
-#include "harness/plan/record.h"
+#include "harness/plan/handover.h"
 #include "harness/sys/topology.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"

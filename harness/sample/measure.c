@@ -57,7 +57,7 @@ static int job_work(const void *arg, struct shared *shared)
 	space.figures_fd = timed->figures_fd;
 	space.phases = &shared->phases;
 	space.phases->device = run->job_target->target.counted;
-	if (!run->worker_count && !run->executor->plan->settings.probes && space.phases->device &&
+	if (!run->worker_count && !run->settings->probes && space.phases->device &&
 	    run->job_target->target.spec->kind != TARGET_DIRECTORY)
 		space.phases->device_written_bytes = written_to;
 	result = run->job->work->run(&space, &shared->error);
@@ -91,7 +91,7 @@ static int spawn(struct timed_run *timed, const struct setup *setup, struct task
 static int read_cpu(const struct timed_run *timed, enum role role, struct reading *reading,
 		    struct error *err)
 {
-	const struct groups *groups = &timed->run->executor->groups;
+	const struct groups *groups = timed->run->groups;
 
 	if (groups->method == ACCOUNTING_PROCESS_TREE || (role == ROLE_LOAD && !timed->loads.count))
 		return 0;
@@ -171,7 +171,7 @@ static void record(const struct timed_run *timed, const struct reading *before,
 
 	sample->job_cpu = job.cpu;
 	sample->load_cpu = load.cpu;
-	if (timed->run->executor->groups.method != ACCOUNTING_PROCESS_TREE) {
+	if (timed->run->groups->method != ACCOUNTING_PROCESS_TREE) {
 		sample->job_cpu =
 			cpu_change(&before->group_cpu[ROLE_JOB], &after->group_cpu[ROLE_JOB]);
 		sample->load_cpu =
@@ -181,7 +181,7 @@ static void record(const struct timed_run *timed, const struct reading *before,
 	sample->monitors[MONITOR_MAX_RSS] = max_rss_kib(timed->job.shared);
 	sample->job_faults = job.faults;
 	sample->load_faults = load.faults;
-	if (timed->run->executor->plan->settings.monitors) {
+	if (timed->run->settings->monitors) {
 		sample->monitors[MONITOR_JOB_DIRTIED] = job.io.dirtied;
 		sample->monitors[MONITOR_LOAD_DIRTIED] = load.io.dirtied;
 	}
@@ -208,7 +208,7 @@ static void announce_moment(const struct sample_run *run, enum moment moment, st
 static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sample *sample,
 		    struct error *err)
 {
-	const struct plan *plan = timed->run->executor->plan;
+	const int64_t timeout_ns = timed->run->settings->timeout_ns;
 	struct task *job = &timed->job;
 	struct reading before = { 0 };
 	struct reading after = { 0 };
@@ -225,10 +225,13 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	start_ns = now_ns();
 	task_release(job);
 	if (running_loads_wait(&timed->loads, job,
-			       timed->run->alone_ns ? NO_DEADLINE : plan_deadline_ns(plan), err))
+			       timed->run->alone_ns || timeout_ns == UNKNOWN ?
+				       NO_DEADLINE :
+				       now_ns() + timeout_ns,
+			       err))
 		return -1;
 	end_ns = now_ns();
-	limit_ns = job_phases_time_ns(&job->shared->phases, plan->settings.timeout_ns);
+	limit_ns = job_phases_time_ns(&job->shared->phases, timeout_ns);
 	if (read_after(timed, &after, err) || monitors_stop(timed->monitors, sample, err))
 		return -1;
 
@@ -242,8 +245,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	if (!job->ended) {
 		sample->timed_out = true;
 		sample->limit_ns = limit_ns;
-		return fail(err, "the job ran past --timeout %s",
-			    duration_about(plan->settings.timeout_ns).text);
+		return fail(err, "the job ran past --timeout %s", duration_about(timeout_ns).text);
 	}
 	if (task_outcome(job, err) || running_loads_await_accounts(&timed->loads, err))
 		return -1;
@@ -316,7 +318,7 @@ static int time_within_bound(struct timed_run *timed, struct sample *sample, str
 
 static int open_figures(struct timed_run *timed, struct error *err)
 {
-	if (!timed->run->executor->plan->job->reports_figures)
+	if (!timed->run->plan->job->reports_figures)
 		return 0;
 	timed->figures_fd = reported_open(err);
 	return timed->figures_fd < 0 ? -1 : 0;
@@ -349,7 +351,7 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	int result;
 
 	task_take_thawed();
-	groups_restore(&run->executor->groups);
+	groups_restore(run->groups);
 	blockdev_of_filesystem(run->load_target->target.counted, &timed.devices);
 	timed.monitors = monitors_new(
 		&(struct monitored){ run, sample, &timed.job, &timed.loads, &timed.devices });

@@ -307,7 +307,7 @@ static bool needs_files(const struct plan *plan, const struct setup *setup, size
 		    plan_files_owner(plan, &plan->jobs[cell->job]) == setup)
 			return true;
 		for (size_t i = 0; cell->target == target && i < loads.count; i++)
-			if (plan_files_owner(plan, &loads.items[i]->setup) == setup)
+			if (plan_files_owner(plan, loads.items[i]) == setup)
 				return true;
 	}
 	return false;
@@ -447,7 +447,7 @@ static int keep_directory(const char *from, const char *to, struct error *err)
 int open_target_keep(const struct open_target *opened, const struct plan *plan, struct error *err)
 {
 	for (size_t i = 0; opened->home && i < plan->load_count; i++) {
-		const struct setup *setup = &plan->loads[i].setup;
+		const struct setup *setup = &plan->loads[i];
 		AUTO_FREE char *from = xprintf("%s/%s", opened->home, plan_files_name(plan, setup));
 		AUTO_FREE char *to =
 			plan_kept_path(opened->target.top, plan_files_name(plan, setup));

@@ -237,7 +237,7 @@ static int await_steady(struct running_loads *loads, const struct strv *devices,
 int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
 				  struct error *err)
 {
-	const int64_t given_ns = loads->run->executor->plan->settings.head_start_ns;
+	const int64_t given_ns = loads->run->settings->head_start_ns;
 	/* On a slow disk, filling memory may take longer still; the job then meets the rest. */
 	const int64_t deadline_ns = now_ns() + LONGEST_START_NS;
 
@@ -380,7 +380,7 @@ static struct part_progress empty_part(const struct sample_run *run,
 	struct part_progress part;
 
 	schema_blank(&part_progress_schema, &part);
-	part.load = (size_t)(run->loads.items[first->of->part] - run->executor->plan->loads);
+	part.load = (size_t)(run->loads.items[first->of->part] - run->plan->loads);
 	part.passes = 0;
 	part.read_bytes = part.written_bytes = part.operations = 0;
 	if (first->pace) {

@@ -35,10 +35,14 @@ struct tuning;
 
 struct sample_run {
 	const struct local_executor *executor;
+	const struct plan *plan;
+	const struct settings *settings;
+	const struct groups *groups;
 	const struct plan_cell *cell;
 	struct tuning *tuning;
 	struct open_target *load_target;
 	struct open_target *job_target;
+	struct open_target *row_target; /* whichever of those two has the settings and the hooks */
 	const struct owned_workspace *job;
 	const struct setup *job_setup;
 	const struct load *load_kind; /* of a mix, with the traits of all its parts */

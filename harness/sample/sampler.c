@@ -44,16 +44,15 @@ static int evict(const struct owned_workspace *workspace, bool whole_target, str
 
 static int go_cold(const struct sample_run *run, struct error *err)
 {
-	const struct plan *plan = run->executor->plan;
 
-	switch (run->load_kind->keeps_cache ? CACHE_WARM : plan->settings.cache) {
+	switch (run->load_kind->keeps_cache ? CACHE_WARM : run->settings->cache) {
 	case CACHE_REMOUNT:
 		if (run->job_target != run->load_target &&
 		    target_remount(&run->job_target->target, err))
 			return -1;
 		return target_remount(&run->load_target->target, err);
 	case CACHE_EVICT:
-		if (evict(run->job, plan->job->works_at_top, err))
+		if (evict(run->job, run->plan->job->works_at_top, err))
 			return -1;
 		for (size_t i = 0; i < run->worker_count; i++)
 			if (evict(&run->workers[i].workspace, run->workers[i].kind->works_at_top,
@@ -139,9 +138,8 @@ static int tidy(const struct sample_run *run, struct error *err)
 	if (check_homes(run, err) || workspace_empty_scratch(run->job, err))
 		return -1;
 	for (size_t i = 0; i < run->worker_count; i++)
-		if ((run->executor->plan->keep ?
-			     workspace_shelve_scratch :
-			     workspace_empty_scratch)(&run->workers[i].workspace, err))
+		if ((run->plan->keep ? workspace_shelve_scratch :
+				       workspace_empty_scratch)(&run->workers[i].workspace, err))
 			return -1;
 	return sync_targets(run, err);
 }
@@ -237,17 +235,16 @@ static struct load_worker *list_workers(struct sample_run *run, uint64_t sample_
 	struct load_worker *workers = NULL;
 
 	for (size_t part = 0; part < run->loads.count; part++) {
-		const struct plan_load *load = run->loads.items[part];
+		const struct setup *load = run->loads.items[part];
 
-		for (uint32_t i = 0; load->load->work.run && i < setup_workers(&load->setup); i++) {
-			struct owned_workspace workspace = workspace_of(
-				run->load_target, run->executor->plan, &load->setup, i);
+		for (uint32_t i = 0; load->load->work.run && i < setup_workers(load); i++) {
+			struct owned_workspace workspace =
+				workspace_of(run->load_target, run->plan, load, i);
 
 			workspace.space.data_seed =
 				seed_mix(workspace.space.data_seed, sample_number);
 			*ARRAY_PUSH(workers, run->worker_count) =
-				(struct load_worker){ part, i, load->load, &load->setup,
-						      workspace };
+				(struct load_worker){ part, i, load->load, load, workspace };
 		}
 	}
 	run->workers = workers;
@@ -264,10 +261,14 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		workspace_of(job_target, plan, &plan->jobs[cell->job], 0);
 	struct sample_run run = {
 		.executor = executor,
+		.plan = plan,
+		.settings = &plan->settings,
+		.groups = &executor->groups,
 		.cell = cell,
 		.tuning = &(struct tuning){ 0 },
 		.load_target = load_target,
 		.job_target = job_target,
+		.row_target = &executor->targets[cell->row_target],
 		.job = &job,
 		.job_setup = &plan->jobs[cell->job],
 		.loads = plan_loads_of(plan, cell->load),

@@ -162,7 +162,7 @@ static int open_limits(struct tuning *tuning, const struct plan_cell *cell, dev_
 
 	add_workload(tuning, &executor->plan->jobs[cell->job], job_device);
 	for (size_t i = 0; i < loads.count; i++)
-		add_workload(tuning, &loads.items[i]->setup, load_device);
+		add_workload(tuning, loads.items[i], load_device);
 	iolimits_plan(limits, &executor->groups);
 	janitor_watch(executor->janitor, LEFTOVER_CONTROLLER, limits->harness_group);
 	for (size_t i = 0; limits->v1 && i < limits->count; i++)
@@ -175,8 +175,7 @@ int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 {
 	struct target *load = &executor->targets[cell->target].target;
 	struct target *job = &executor->targets[cell->job_target].target;
-	/* A --load-dir has no settings, and --other-dir has its own only for its baseline. */
-	struct target *row = load->spec->loads_only ? job : load;
+	struct target *row = &executor->targets[cell->row_target].target;
 	const bool tuned = *ageing_other_settings(row->spec);
 
 	*tuning = (struct tuning){ .executor = executor, .applied = &load->facts.applied };
@@ -277,7 +276,7 @@ static bool has_controls(const struct plan *plan, const struct plan_cell *cell)
 	bool any = tuning_has_controls(&plan->jobs[cell->job]);
 
 	for (size_t i = 0; i < loads.count; i++)
-		any = any || tuning_has_controls(&loads.items[i]->setup);
+		any = any || tuning_has_controls(loads.items[i]);
 	return any;
 }
 
