@@ -194,13 +194,12 @@ static void multiply_setups(struct plan *plan, const struct variation *vary)
 			*ARRAY_PUSH(plan->jobs, plan->job_count) =
 				variant_of(before.jobs[i], vary, k);
 	for (size_t i = 0; i < before.load_count; i++) {
-		const bool varied = before.loads[i].setup.work == vary->work;
+		const bool varied = before.loads[i].work == vary->work;
 
 		for (size_t k = 0; k < (varied ? vary->values->count : 1); k++) {
-			struct plan_load *load = ARRAY_PUSH(plan->loads, plan->load_count);
+			struct setup *load = ARRAY_PUSH(plan->loads, plan->load_count);
 
-			*load = before.loads[i];
-			load->setup = variant_of(load->setup, vary, k);
+			*load = variant_of(before.loads[i], vary, k);
 			load->optional = load->optional && !varied;
 		}
 	}

@@ -1,17 +1,13 @@
 #include "harness/plan/planner.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include "harness/plan/stages.h"
-#include "harness/stats/measures.h"
 #include "harness/sys/proctree.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/text.h"
-#include "loads/loads.h"
 
-#define MOST_SAMPLES 1000000
 #define MAKE_JOBS_PER_CPU 4
 #define LEAST_DESCRIPTORS 28
 #define DESCRIPTORS_PER_GUEST 3
@@ -76,103 +72,6 @@ static int choose_cache(struct plan *plan, struct error *err)
 			    directory);
 	if (*cache == CACHE_DROP && !plan->guest_count && !pagecache_can_drop_all())
 		return fail(err, "--cache drop needs root and a writable /proc/sys; use evict");
-	return 0;
-}
-
-/* The job's other place has no loads, only the baselines of those that send the job there. */
-static bool is_baseline_elsewhere(const struct plan *plan, size_t load)
-{
-	for (const struct plan_load *each = plan->loads; each < plan->loads + plan->load_count;
-	     each++)
-		if (each->baseline == load && each->load->job_elsewhere && !each->own_target)
-			return true;
-	return false;
-}
-
-static void add_cell(struct plan *plan, size_t job, size_t load, size_t target)
-{
-	const struct target_spec *spec = &plan->targets[target];
-	struct plan_cell cell = { load, target, target, target, job };
-
-	if (spec->loads_only || (spec->other && !is_baseline_elsewhere(plan, load)) ||
-	    plan->loads[load].only_in_mixes)
-		return;
-	if (plan->loads[load].own_target)
-		cell.target = plan->loads[load].own_target;
-	else if (plan->loads[load].load->job_elsewhere)
-		cell.job_target = plan->target_count - 1;
-	*ARRAY_PUSH(plan->cells, plan->cell_count) = cell;
-}
-
-/* A load that the run does not have is passed over, since the command line may replace a plan's. */
-static int choose_once(struct plan *plan, const struct strv *given, struct error *err)
-{
-	AUTO_STRV struct strv names = { 0 };
-
-	for (size_t i = 0; i < given->count; i++)
-		strv_split(&names, given->items[i], ", \t");
-	for (size_t i = 0; i < names.count; i++) {
-		const struct load *load = load_find(names.items[i]);
-
-		if ((!load && !strchr(names.items[i], '+')) || load == plan->loads[0].load)
-			return fail(err,
-				    "--once %s: that is no load, or is the baseline of every round",
-				    names.items[i]);
-		for (size_t k = 1; k < plan->load_count; k++)
-			plan->loads[k].once |=
-				plan->loads[k].load == load ||
-				text_names(names.items[i], plan->loads[k].load->work.name);
-	}
-	for (size_t i = 0; i < plan->load_count && plan_adds_rounds(plan); i++)
-		if (plan->loads[i].once)
-			return fail(err, "--once cannot be used with --until or --threshold, which "
-					 "have no last round");
-	return 0;
-}
-
-/* Otherwise the Ratio would include the budget's own cost. All of a guest's memory has none. */
-static void add_budget_baselines(struct plan *plan)
-{
-	const size_t first = plan->load_count;
-
-	for (size_t i = 0; i < first; i++) {
-		const uint64_t bytes = plan_memory_bound(plan, i);
-		size_t index = first;
-
-		if (!bytes || plan->loads[i].only_in_mixes ||
-		    (plan->guest_count && bytes >= plan->guest_memory_bytes))
-			continue;
-		while (index < plan->load_count && plan_memory_bound(plan, index) != bytes)
-			index++;
-		if (index == plan->load_count) {
-			*ARRAY_PUSH(plan->loads, plan->load_count) =
-				(struct plan_load){ &budget_baseline,
-						    { &budget_baseline.work, .varied = "" },
-						    .baseline = index,
-						    .once = true };
-			*plan->loads[index].setup.values = value_of_size(bytes);
-		}
-		plan->loads[i].baseline = index;
-		plan->loads[index].once &= plan->loads[i].once;
-	}
-}
-
-static int make_cells(struct plan *plan, struct error *err)
-{
-	const uint32_t fewest =
-		plan->settings.until > 0 ? FEWEST_ROUNDS_UNTIL : FEWEST_FOR_INTERVAL;
-
-	if (plan_adds_rounds(plan) && plan->settings.rounds < fewest)
-		plan->settings.rounds = fewest;
-	if ((plan->settings.until_on == UNTIL_STRETCH) && plan->load_count == 1)
-		return fail(err, "--until-on stretch needs a load");
-	add_budget_baselines(plan);
-	for (size_t target = 0; target < plan->target_count; target++)
-		for (size_t job = 0; job < plan->job_count; job++)
-			for (size_t load = 0; load < plan->load_count; load++)
-				add_cell(plan, job, load, target);
-	if (plan_sample_count(plan) > MOST_SAMPLES)
-		return fail(err, "the plan has more than %d samples", MOST_SAMPLES);
 	return 0;
 }
 
@@ -264,9 +163,8 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	    (earlier && restore_settings(plan, request, earlier, err)) ||
 	    targets_choose(plan, request, err) || clock_choose(plan, earlier, err) ||
 	    choose_cache(plan, err) || workloads_settle(plan, request, err) ||
-	    workloads_mix(plan, request, err) || choose_once(plan, &request->once, err) ||
-	    make_cells(plan, err) || tuning_check(plan, err) || guests_check(plan, err) ||
-	    workloads_survey(plan, err))
+	    workloads_mix(plan, request, err) || cells_make(plan, request, err) ||
+	    tuning_check(plan, err) || guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;
 	if (earlier)
 		restore_sizes(plan, earlier);

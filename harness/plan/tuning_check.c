@@ -240,8 +240,8 @@ static int check_cell(struct plan *plan, const struct plan_cell *cell, struct er
 				    &plan->targets[cell->job_target] };
 
 	for (size_t i = 0; i < loads.count; i++) {
-		struct plan_load *part = &plan->loads[loads.items[i] - plan->loads];
-		const struct placed load = { part->setup.work->name, &part->setup, part->load,
+		struct setup *part = loads.items[i];
+		const struct placed load = { part->work->name, part, part->load,
 					     &plan->targets[cell->target] };
 
 		if (check_controls(plan, &load, err))

@@ -21,7 +21,7 @@ enum {
 
 struct matrix {
 	struct target_spec targets[MOST];
-	struct plan_load loads[MOST];
+	struct setup loads[MOST];
 	struct plan_cell cells[MOST * MOST];
 	struct plan plan;
 };

@@ -20,7 +20,7 @@ enum {
 static struct schedule schedule_for(uint32_t seed, bool remake)
 {
 	struct target_spec targets[TARGETS];
-	struct plan_load loads[LOADS] = { 0 };
+	struct setup loads[LOADS] = { 0 };
 	struct plan_cell cells[CELLS];
 	const struct plan plan = {
 		.targets = targets,
@@ -221,7 +221,7 @@ TEST(guests_take_turns_to_go_first)
 	const struct plan plan = {
 		.targets = &target,
 		.target_count = 1,
-		.loads = &(struct plan_load){ 0 },
+		.loads = &(struct setup){ 0 },
 		.load_count = 1,
 		.cells = &(struct plan_cell){ 0 },
 		.cell_count = 1,

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "harness/cli/experiments.h"
+#include "harness/plan/handover.h"
 #include "harness/plan/planner.h"
 #include "harness/plan/record.h"
 #include "harness/plan/stages.h"
