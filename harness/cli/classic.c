@@ -72,29 +72,26 @@ static const struct usage usage = {
 /* The loads on one large file, which -t and -o place. The first to keep its file gets the name. */
 static const struct big_load {
 	const struct load *load;
-	size_t option;
 	const char *kept_file;
 } big_loads[] = {
-	{ &read_load, AT(scratch_file), WORKSPACE_KEPT "/file" },
-	{ &io_load, AT(scratch_file), WORKSPACE_LAST "/file" },
-	{ &io_other, AT(other_file), WORKSPACE_LAST "/file" },
+	{ &read_load, WORKSPACE_KEPT "/file" },
+	{ &io_load, WORKSPACE_LAST "/file" },
+	{ &io_other, WORKSPACE_LAST "/file" },
 };
 
 static const char *file_of(const struct arguments *args, const struct big_load *big)
 {
-	return *(const char *const *)((const char *)args + big->option);
+	return big->load->job_elsewhere ? args->other_file : args->scratch_file;
 }
 
 enum privacy recorded_option_privacy(const char *option)
 {
-	const struct usage *of = text_starts(option, "--") ? run_usage() : &usage;
+	const struct member *row = text_starts(option, "--") ? run_option(option + 2) : NULL;
 
-	for (const struct member *row = of->rows; row < of->rows + of->row_count; row++)
-		if (row->name ?
-			    text_names(option + 2, row->name) :
-			    row->letter && *option == '-' && option[1] == row->letter && !option[2])
-			return row->privacy;
-	return PRIVACY_DEFAULT;
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (*option == '-' && option[1] == rows[i].letter && !option[2])
+			row = &rows[i];
+	return row ? row->privacy : PRIVACY_DEFAULT;
 }
 
 bool classic_tree_is_here(void)
@@ -142,14 +139,13 @@ static void add_make_variables(struct strv *words)
 {
 	static const char *const names[] = { "ARCH", "CROSS_COMPILE", "LLVM" };
 	AUTO_STRV struct strv variables = { 0 };
-	AUTO_FREE char *joined = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (getenv(names[i]))
 			strv_addf(&variables, "%s=%s", names[i], getenv(names[i]));
-	joined = strv_join_words(&variables);
 	if (variables.count)
-		strv_addf(words, "--set=kernel.args=%s", joined);
+		strv_addf(words, "--set=kernel.args=%s",
+			  text_intern_taken(strv_join_words(&variables)));
 }
 
 static void translate(const struct arguments *args, struct strv *words)
@@ -347,14 +343,6 @@ static void name_kept_file(const struct arguments *args, const struct big_load *
 		tree_remove(kept, NULL, &ignored);
 }
 
-static void print_debug(const struct plan *plan, const struct strv *words)
-{
-	AUTO_FREE char *line = strv_join_words(words);
-
-	fprintf(stderr, "contest %s\n\n", line);
-	dry_run_print(plan, NULL, NULL, stderr);
-}
-
 static enum status run_loads(const struct arguments *args, const struct strv *command_line)
 {
 	const struct run_options options = {
@@ -379,8 +367,11 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	    report_check_plans(NULL, &plans, command_line, &err) || check_logs(plans.items, &err)) {
 		status = refuse(&err);
 	} else {
-		if (args->debug)
-			print_debug(plans.items, &words);
+		if (args->debug) {
+			fprintf(stderr, "contest %s\n\n",
+				text_intern_taken(strv_join_words(&words)));
+			dry_run_print(plans.items, NULL, NULL, stderr);
+		}
 		status = run_carry_out(&plans, &options, NULL);
 		for (size_t i = 0; args->keep && i < COUNT_OF(big_loads); i++)
 			name_kept_file(args, &big_loads[i]);

@@ -8,11 +8,14 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-/* Keys that override other keys too, where a layer below has those. */
+/*
+ * The shared keys, a section and the command line are layers, each over the one before. A key
+ * replaces itself in the layers below, and these replace other keys too.
+ */
 static const struct {
 	const char *key;
 	const char *replaces;
-} rivals[] = {
+} overrides[] = {
 	{ "dir", "fs mkfs disk device wipe remake no-remake size guest memory" },
 	{ "fs", "dir" },
 	{ "device", "size disk wipe no-remake" },
@@ -62,12 +65,12 @@ static bool is_replaced(const struct choices *layer, const struct member *row)
 		return true;
 	if (text_names_any(row->name, "clock cpu-speed parallel") && rules_out_virtual_time(layer))
 		return true;
-	for (size_t i = 0; i < COUNT_OF(rivals); i++) {
-		const struct choice *rival = choices_find(layer, rivals[i].key);
+	for (size_t i = 0; i < COUNT_OF(overrides); i++) {
+		const struct choice *given = choices_find(layer, overrides[i].key);
 
 		/* Beside --fs, a --dir is one more target. */
-		if (rival && !rival->off && text_names_any(row->name, rivals[i].replaces) &&
-		    !(text_is(rivals[i].key, "dir") && choices_find(layer, "fs")))
+		if (given && !given->off && text_names_any(row->name, overrides[i].replaces) &&
+		    !(text_is(overrides[i].key, "dir") && choices_find(layer, "fs")))
 			return true;
 	}
 	return choices_find(layer, row->name);
@@ -77,7 +80,7 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	for (size_t i = 0; layer->items && i < layer->count; i++)
+	for (size_t i = 0; i < layer->count; i++)
 		if (layer->items[i].row == &run_loads_row && layer->items[i].value)
 			strv_split(&names, layer->items[i].value, ", \t+");
 	for (size_t i = 0; i < names.count; i++)
@@ -86,14 +89,14 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 	return load != &command_load && choices_find(layer, "loads");
 }
 
-/* Settings add up, but those of a job or load go when it is replaced. */
-static bool is_setting_void(const struct choices *layer, const char *setting)
+/* Values of --set add up, but those of a job or load go when the layer replaces it. */
+static bool drops_setting(const struct choices *layer, const char *setting)
 {
 	const char *name = text_before(setting, ".");
 	const struct choice *job = choices_find(layer, "job");
 	const struct choice *command = choices_find(layer, "command");
 
-	for (size_t i = 0; layer->items && i < layer->count; i++)
+	for (size_t i = 0; i < layer->count; i++)
 		if (layer->items[i].row == run_option("set") && layer->items[i].off)
 			return true;
 	if (load_find(name))
@@ -123,7 +126,7 @@ static const char *name_of_work(const struct choice *choice)
 	return planfile_takes_command(key) ? text_intern_taken(xprintf("set %s", key)) : NULL;
 }
 
-/* The first of the layer that names the same work, or NULL. */
+/* The first choice of the layer that names the same work, or NULL. */
 static const struct choice *find_work(const struct choices *layer, const struct choice *choice)
 {
 	const char *name = name_of_work(choice);
@@ -146,7 +149,7 @@ static void lay_over(struct choices *below, const struct choices *layer)
 		const struct choice *choice = &below->items[i];
 
 		if (!find_work(layer, choice) &&
-		    !(choice->row == set ? is_setting_void(layer, choice->value ?: "") :
+		    !(choice->row == set ? drops_setting(layer, choice->value ?: "") :
 					   is_replaced(layer, choice->row)))
 			choices_add(&merged, *choice);
 	}
@@ -203,16 +206,15 @@ static int check_agreement(const struct experiment *first, const struct experime
 		const struct member *row = &run_usage()->rows[i];
 		AUTO_FREE char *own = text_of(first, row);
 		AUTO_FREE char *others = text_of(other, row);
-		const struct choice *culprit;
 
 		if (run_option_is_per_experiment(row) || text_is(own, others))
 			continue;
-		culprit = choices_find(&(*others ? other : first)->choices, row->name);
 		error_set(err,
 			  "%s holds for the whole run, but [%s] and [%s] differ in it; put it "
 			  "before the sections, or run one with --section",
 			  row->name, first->name, other->name);
-		return fail_at_choice(err, culprit);
+		return fail_at_choice(err,
+				      choices_find(&(*others ? other : first)->choices, row->name));
 	}
 	return 0;
 }
@@ -250,12 +252,7 @@ static int check_sections(const struct planfile *file, const struct run_argument
 			  struct error *err)
 {
 	for (size_t i = 0; i < args->sections.count; i++) {
-		bool found = false;
-
-		for (size_t k = 1; k < file->count; k++)
-			found = found ||
-				text_names(args->sections.items[i], file->sections[k].name);
-		if (found)
+		if (planfile_section(file, args->sections.items[i]))
 			continue;
 		error_set(err, "--section: %s has no section [%s]; it has%s", args->plan,
 			  args->sections.items[i], file->count > 1 ? "" : " none");
@@ -292,22 +289,17 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 int experiments_make(struct experiments *experiments, const struct choices *given,
 		     const char *plan_text, struct error *err)
 {
-	struct run_arguments args = { 0 };
-	int result;
+	__attribute__((cleanup(run_arguments_free))) struct run_arguments args = { 0 };
 
 	if (choices_store(given, &args, err))
-		result = -1;
-	else if (args.plan)
-		result = planfile_read(&experiments->file, args.plan, plan_text, err) ?
-				 -1 :
-				 add_sections(experiments, &args, given, err);
-	else if (args.sections.count || args.without.count)
-		result =
-			fail(err, "--%s needs --plan", args.sections.count ? "section" : "without");
-	else
-		result = add_experiment(experiments, NULL, given, err);
-	run_arguments_free(&args);
-	return result;
+		return -1;
+	if (!args.plan && (args.sections.count || args.without.count))
+		return fail(err, "--%s needs --plan", args.sections.count ? "section" : "without");
+	if (!args.plan)
+		return add_experiment(experiments, NULL, given, err);
+	if (planfile_read(&experiments->file, args.plan, plan_text, err))
+		return -1;
+	return add_sections(experiments, &args, given, err);
 }
 
 static bool is_unset(const struct member *row, const void *field)

@@ -14,6 +14,7 @@
 
 #define KEYS_PER_LINE 4
 #define LIST_WIDTH 76
+#define NAME_COLUMN 16
 #define PARAM_COLUMN 8
 
 static const struct usage usage = {
@@ -22,6 +23,11 @@ static const struct usage usage = {
 		"\n\nNames the jobs and loads with their parameters, the filesystem types, the\n"
 		"disks, the formats and their columns.\n",
 };
+
+static void print_named(const char *name, const char *help)
+{
+	print_help_entry(intern_printf("  %s", name), NAME_COLUMN, help);
+}
 
 static void print_params(const char *owner, const struct member *params, size_t count)
 {
@@ -33,7 +39,7 @@ static void print_params(const char *owner, const struct member *params, size_t 
 
 static void print_workload(const struct workload *work)
 {
-	printf("  %-14s%s\n", work->name, work->summary);
+	print_named(work->name, work->summary);
 	print_params(work->name, work->params, work->param_count);
 }
 
@@ -83,11 +89,11 @@ enum status command_list(int argc, char **argv)
 	puts("\nLoads:");
 	for (size_t i = 0; i < all_loads_count; i++)
 		print_workload(&all_loads[i]->work);
-	printf("  %-14s%s\n  %-14s%s\n", LOADS_ALL, "every load that can run here", LOADS_CLASSIC,
-	       "those of them that contest 0.61 had");
+	print_named(LOADS_ALL, "every load that can run here");
+	print_named(LOADS_CLASSIC, "those of them that contest 0.61 had");
 	puts("\nFor any load (LOAD.KEY), and but for the last two for the job (job.KEY):");
 	for (size_t i = 0; i < CONTROLS; i++)
-		printf("  %-14s%s\n", control_params[i].name, control_params[i].help);
+		print_named(control_params[i].name, control_params[i].help);
 	fputs("\nFilesystems (--fs); any other TYPE is made with mkfs.TYPE:\n ", stdout);
 	for (size_t i = 0; i < fstypes_count; i++) {
 		printf(" %s", fstypes[i].name);
@@ -97,13 +103,13 @@ enum status command_list(int argc, char **argv)
 	putchar('\n');
 	print_params("fs", ageing_params, COUNT_OF(ageing_params));
 	puts("\nDisks (--disk); a model with the keys that change it:");
-	printf("  %-14s%s\n  %-14s%s\n", DISK_HOST_NAME, "an image, past the host's page cache",
-	       DISK_CACHED_NAME, "an image, through that cache");
+	print_named(DISK_HOST_NAME, "an image, past the host's page cache");
+	print_named(DISK_CACHED_NAME, "an image, through that cache");
 	for (size_t i = 0; i < disk_models_count; i++)
 		print_model(&disk_models[i]);
 	puts("\nFormats (--format):");
 	for (size_t i = 0; i < formats_count; i++)
-		printf("  %-14s%s\n", formats[i]->name, formats[i]->summary);
+		print_named(formats[i]->name, formats[i]->summary);
 	puts("\nColumns (CSV, JSON, --columns); _lo and _hi are the ends of a 95% interval:");
 	print_columns();
 	return STATUS_DONE;

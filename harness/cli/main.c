@@ -67,7 +67,7 @@ static enum status dispatch(int argc, char **argv)
 	return refuse(&err);
 }
 
-/* If one were closed, a device or the results file could take its number and be printed into. */
+/* With a standard descriptor closed, a device or the results file would be printed into. */
 static void occupy_standard_descriptors(void)
 {
 	int fd;

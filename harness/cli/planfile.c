@@ -6,6 +6,7 @@
 
 #include "harness/cli/run_options.h"
 #include "lib/fs/file.h"
+#include "lib/util/program.h"
 #include "lib/util/text.h"
 #include "lib/util/textfile.h"
 
@@ -38,11 +39,20 @@ static bool is_blank(const char *rest)
 	return !*rest || starts_comment(rest);
 }
 
+const struct plan_section *planfile_section(const struct planfile *file, const char *name)
+{
+	for (size_t i = 1; i < file->count; i++)
+		if (text_names(name, file->sections[i].name))
+			return &file->sections[i];
+	return NULL;
+}
+
 static int open_section(struct parser *parser, char *line, struct error *err)
 {
 	const size_t length = strcspn(line, "]");
 	const char *name = text_before(line + 1, "]");
 	struct planfile *file = parser->file;
+	const struct plan_section *earlier = planfile_section(file, name);
 
 	if (!*name || strlen(name) > LONGEST_NAME)
 		return fail(err, "a section's name has 1 to %d characters", LONGEST_NAME);
@@ -52,10 +62,9 @@ static int open_section(struct parser *parser, char *line, struct error *err)
 	parser->section = 0;
 	if (text_names_any(name, "global default defaults"))
 		return 0;
-	for (size_t i = 1; i < file->count; i++)
-		if (text_names(name, file->sections[i].name))
-			return fail(err, "there is a section [%s] already, in line %zu",
-				    file->sections[i].name, file->sections[i].line);
+	if (earlier)
+		return fail(err, "there is a section [%s] already, in line %zu", earlier->name,
+			    earlier->line);
 	if (file->count > MOST_SECTIONS)
 		return fail(err, "there are more than %d sections", MOST_SECTIONS);
 	parser->section = file->count;
@@ -64,7 +73,7 @@ static int open_section(struct parser *parser, char *line, struct error *err)
 	return 0;
 }
 
-/* The shell has its own uses for ";" and "#". */
+/* A command has no comment after it, since the shell has its own uses for ";" and "#". */
 bool planfile_takes_command(const char *key)
 {
 	const char *dot = strrchr(key, '.');
@@ -211,22 +220,11 @@ static int parse(struct planfile *file, const struct text_lines *lines, const ch
 	return parser.keys ? 0 : fail(err, "%s has no keys", name);
 }
 
-/* The shipped plans lie beside the program, installed or in its checkout. NULL if they do not. */
-static char *shipped_directory(void)
-{
-	static const char *const places[] = { "share/contest/plans", "plans" };
-	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *directory = program ? path_parent(program) : NULL;
-
-	for (size_t i = 0; directory && i < COUNT_OF(places); i++)
-		if (file_exists("%s/../%s", directory, places[i]))
-			return xprintf("%s/../%s", directory, places[i]);
-	return NULL;
-}
-
 static int read_shipped(const char *name, struct text_lines *lines, struct error *err)
 {
-	AUTO_FREE char *directory = shipped_directory();
+	/* The shipped plans lie beside the program, installed or in its checkout. */
+	AUTO_FREE char *directory =
+		program_sibling("share/contest/plans") ?: program_sibling("plans");
 	AUTO_STRV struct strv files = { 0 };
 	AUTO_FREE char *known = NULL;
 

@@ -23,6 +23,8 @@ struct planfile {
  * that is not "" stands for the file.
  */
 int planfile_read(struct planfile *file, const char *path, const char *text, struct error *err);
+/* The section that a user means by this name, or NULL. */
+const struct plan_section *planfile_section(const struct planfile *file, const char *name);
 /* Whether the value of this option, or of this NAME.KEY, is a shell command. */
 bool planfile_takes_command(const char *key);
 void planfile_free(struct planfile *file);

@@ -47,11 +47,20 @@ int program_require(const char *name, const char *package, struct error *err)
 	return -1;
 }
 
-char *program_script_name(const char *name)
+char *program_sibling(const char *path)
 {
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *directory = program ? path_parent(program) : NULL;
-	const bool in_checkout = directory && file_exists("%s/../scripts/%s", directory, name);
+
+	if (!directory || !file_exists("%s/../%s", directory, path))
+		return NULL;
+	return xprintf("%s/../%s", directory, path);
+}
+
+char *program_script_name(const char *name)
+{
+	AUTO_FREE char *script = xprintf("scripts/%s", name);
+	AUTO_FREE char *in_checkout = program_sibling(script);
 
 	return xprintf("%s%s", in_checkout ? "scripts/" : "contest-", name);
 }

@@ -11,6 +11,8 @@
 char *program_find(const char *name);
 /* Fails, naming the Debian package to install, unless the program is there. */
 int program_require(const char *name, const char *package, struct error *err);
+/* Finds a path from the top of contest's checkout or installation; NULL if it is not there. */
+char *program_sibling(const char *path);
 /* What the user types for one of contest's scripts: scripts/NAME in a checkout, or contest-NAME. */
 char *program_script_name(const char *name);
 
