@@ -9,6 +9,8 @@
 /* Beside each type are its C type in a struct, and the value that stands for none. */
 enum member_type {
 	MEMBER_TEXT, /* const char *; "" */
+	MEMBER_OWNED_TEXT, /* char *, for bulk that should not be interned; NULL */
+	MEMBER_JSON, /* char *: any object, as text, which takes far less memory; NULL */
 	MEMBER_FLAG, /* bool; false */
 	MEMBER_CHOICE, /* an enum; 0 */
 	MEMBER_WHOLE, /* uint32_t; 0 */
@@ -45,6 +47,10 @@ enum member_flag {
 	FILLS_GUEST = 1 << 8,
 	/* This PARAM_TREE must be a real one. */
 	NEVER_GENERATED = 1 << 9,
+	/* In JSON this list is an object. An element starts with its key, and has one row. */
+	KEYED = 1 << 10,
+	/* The bool at count_offset says whether this object is there. */
+	MAY_BE_ABSENT = 1 << 11,
 };
 
 /*

@@ -96,29 +96,58 @@ static void read_pairs(json_t *json, struct pairs *pairs)
 			pairs_add(pairs, name, json_string_value(value));
 }
 
+static bool is_none(const struct member *member, const void *object);
+static void read_member(const struct member *member, const json_t *json, void *object);
+
+static void *add_element(const struct member *member, void *object)
+{
+	size_t *count = &AT(size_t, object, member->count_offset);
+
+	AT(void *, object, member->offset) =
+		array_grow(AT(void *, object, member->offset), *count, member->schema->size);
+	return own_element(member, object, (*count)++);
+}
+
+static void read_keyed_list(const struct member *member, json_t *json, void *object)
+{
+	struct member row = *member->schema->members;
+	const json_t *value;
+
+	json_object_foreach(json, row.key, value) {
+		void *added = add_element(member, object);
+
+		AT(const char *, added, 0) = text_intern(row.key);
+		read_member(&row, json, added);
+		if (row.flags & OMIT_NONE && is_none(&row, added))
+			AT(size_t, object, member->count_offset)--;
+	}
+}
+
 static void read_list(const struct member *member, const json_t *list, void *object)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
 		if (!json_is_object(json_array_get(list, i)))
 			return;
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		AT(void *, object, member->offset) =
-			array_grow(AT(void *, object, member->offset), i, member->schema->size);
-		AT(size_t, object, member->count_offset) = i + 1;
-		schema_read(member->schema, json_array_get(list, i),
-			    own_element(member, object, i));
-	}
+	for (size_t i = 0; i < json_array_size(list); i++)
+		schema_read(member->schema, json_array_get(list, i), add_element(member, object));
 }
 
 static void read_member(const struct member *member, const json_t *json, void *object)
 {
 	json_t *value = json_object_get(json, member->key);
-	const int64_t counter = get_counter(json, member->key);
+	const int64_t counter = json_is_number(value) ? get_counter(json, member->key) : UNKNOWN;
 	const size_t at = member->offset;
 
 	switch (member->type) {
 	case MEMBER_TEXT:
 		AT(const char *, object, at) = text_intern(json_string_value(value));
+		break;
+	case MEMBER_OWNED_TEXT:
+		AT(char *, object, at) =
+			json_string_length(value) ? xstrdup(json_string_value(value)) : NULL;
+		break;
+	case MEMBER_JSON:
+		AT(char *, object, at) = packed_json(json_incref(value));
 		break;
 	case MEMBER_FLAG:
 		AT(bool, object, at) = json_is_true(value);
@@ -148,9 +177,14 @@ static void read_member(const struct member *member, const json_t *json, void *o
 	case MEMBER_OBJECT:
 		schema_read(member->schema, member->flags & INLINED ? json : value,
 			    own_element(member, object, 0));
+		if (member->flags & MAY_BE_ABSENT)
+			AT(bool, object, member->count_offset) = json_is_object(value);
 		break;
 	case MEMBER_LIST:
-		read_list(member, value, object);
+		if (member->flags & KEYED)
+			read_keyed_list(member, value, object);
+		else
+			read_list(member, value, object);
 		break;
 	}
 }
@@ -182,7 +216,8 @@ void schema_free(const struct schema *schema, void *object)
 	     member < schema->members + schema->count; member++) {
 		for (size_t i = 0; i < element_count(member, object); i++)
 			schema_free(member->schema, own_element(member, object, i));
-		if (member->type == MEMBER_LIST)
+		if (member->type == MEMBER_LIST || member->type == MEMBER_OWNED_TEXT ||
+		    member->type == MEMBER_JSON)
 			free(AT(void *, object, member->offset));
 		else if (member->type == MEMBER_TEXTS)
 			strv_free(&AT(struct strv, object, member->offset));
@@ -198,6 +233,8 @@ static bool is_none(const struct member *member, const void *object)
 
 	switch (member->type) {
 	case MEMBER_TEXT:
+	case MEMBER_OWNED_TEXT:
+	case MEMBER_JSON:
 		return !READ(char *, object, at) || !*READ(char *, object, at);
 	case MEMBER_FLAG:
 		return !READ(bool, object, at);
@@ -220,6 +257,8 @@ static bool is_none(const struct member *member, const void *object)
 	case MEMBER_OBJECT:
 		break;
 	}
+	if (member->flags & MAY_BE_ABSENT)
+		return !READ(bool, object, member->count_offset);
 	for (size_t i = 0; i < member->schema->count; i++)
 		if (!is_none(&member->schema->members[i], element(member, object, 0)))
 			return false;
@@ -244,6 +283,12 @@ static void write_member(const struct member *member, const void *object, json_t
 	switch (member->type) {
 	case MEMBER_TEXT:
 		put_text(json, key, null ? NULL : text_intern(READ(char *, object, at)));
+		break;
+	case MEMBER_OWNED_TEXT:
+		put_text(json, key, READ(char *, object, at));
+		break;
+	case MEMBER_JSON:
+		json_object_set_new(json, key, json_loads(READ(char *, object, at), 0, NULL));
 		break;
 	case MEMBER_FLAG:
 		put_flag(json, key, READ(bool, object, at));
@@ -275,10 +320,18 @@ static void write_member(const struct member *member, const void *object, json_t
 			     member->flags & INLINED ? json : put_object(json, key));
 		break;
 	case MEMBER_LIST:
-		json = put_array(json, key);
-		for (size_t i = 0; i < element_count(member, object); i++)
-			schema_write(member->schema, element(member, object, i),
-				     append_object(json));
+		json = member->flags & KEYED ? put_object(json, key) : put_array(json, key);
+		for (size_t i = 0; i < element_count(member, object); i++) {
+			const void *item = element(member, object, i);
+			struct member row = *member->schema->members;
+
+			if (member->flags & KEYED) {
+				row.key = READ(char *, item, 0);
+				write_member(&row, item, json);
+			} else {
+				schema_write(member->schema, item, append_object(json));
+			}
+		}
 		break;
 	}
 }
