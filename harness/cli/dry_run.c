@@ -5,21 +5,16 @@
 #include "harness/plan/record.h"
 #include "harness/plan/space.h"
 #include "harness/record/names.h"
-#include "harness/run/duration.h"
 #include "harness/run/forecast.h"
-#include "harness/run/progress.h"
 #include "harness/run/staging.h"
 #include "harness/target/fstype.h"
-#include "lib/util/clock.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 static void add_workload(struct text_table *table, const char *role,
 			 const struct workload_record *workload)
 {
-	AUTO_FREE char *params = params_text(workload);
-
-	text_table_add(table, role, workload->name, params);
+	text_table_add(table, role, workload->name, text_intern_taken(params_text(workload)));
 }
 
 static void print_workloads(const struct plan *plan, FILE *out)
@@ -65,21 +60,21 @@ static void print_workloads(const struct plan *plan, FILE *out)
 		fprintf(out, "  for at most %s\n", duration_about(plan->settings.max_time_ns).text);
 }
 
-static char *location_of(const struct target_spec *spec)
+static const char *location_of(const struct target_spec *spec)
 {
 	const struct short_text size = size_about(spec->size_bytes);
 
 	switch (spec->kind) {
 	case TARGET_IMAGE:
-		return xprintf("a %s image in %s, as the disk %s", size.text, spec->path,
-			       spec->disk);
+		return intern_printf("a %s image in %s, as the disk %s", size.text, spec->path,
+				     spec->disk);
 	case TARGET_DEVICE:
-		return xprintf("%s (%s), which is erased", spec->path, size.text);
+		return intern_printf("%s (%s), which is erased", spec->path, size.text);
 	case TARGET_MEMORY:
-		return xprintf("%s in memory", size.text);
+		return intern_printf("%s in memory", size.text);
 	default:
-		return xprintf("%s (%s free)", spec->path,
-			       size_about(space_free(spec->path).bytes).text);
+		return intern_printf("%s (%s free)", spec->path,
+				     size_about(space_free(spec->path).bytes).text);
 	}
 }
 
@@ -89,9 +84,9 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
-		AUTO_FREE char *location = location_of(spec);
-		AUTO_FREE char *text = xprintf(
-			"needs %s of %s", size_about(space_needed(plan, i).bytes).text, location);
+		AUTO_FREE char *text =
+			xprintf("needs %s of %s", size_about(space_needed(plan, i).bytes).text,
+				location_of(spec));
 		AUTO_STRV struct strv mkfs = { 0 };
 		struct error ignored;
 
@@ -111,33 +106,24 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 void dry_run_print(const struct plan *plan, const struct run *earlier, const char *results_path,
 		   FILE *out)
 {
-	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
-	AUTO_FREE char *file =
-		text_printable(results_path ? results_path : "a dated file in results/");
+	AUTO_SCHEDULE struct schedule schedule = resume_schedule(earlier, plan);
 	struct progress progress = progress_new(plan, &schedule, true);
-	AUTO_STRV struct strv staging = { 0 };
-	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
-	const size_t done = earlier ? resume_skip_done(earlier, &schedule, &rule) : 0;
+	AUTO_STRV struct strv steps = { 0 };
+	size_t samples = 0;
 
-	stop_rule_free(&rule);
 	print_workloads(plan, out);
 	print_targets(plan, &progress.target_names, out);
-	fprintf(out, "\nSteps (%zu samples, written to %s):\n", schedule.samples - done, file);
 	if (schedule.count)
-		staging_step_names(plan, &staging);
-	for (size_t i = 0; i < staging.count; i++)
-		fprintf(out, "  %s\n", staging.items[i]);
+		staging_step_names(plan, &steps);
 	for (size_t i = 0; i < schedule.count; i++) {
-		AUTO_FREE char *name = progress_step_name(&progress, &schedule.steps[i]);
-
-		fprintf(out, "  %s\n", name);
+		strv_add(&steps, progress_step_name(&progress, &schedule.steps[i]));
+		samples += schedule.steps[i].kind == STEP_SAMPLE;
 	}
+	fprintf(out, "\nSteps (%zu samples, written to %s):\n", samples,
+		intern_printable(results_path ?: "a dated file in results/"));
+	for (size_t i = 0; i < steps.count; i++)
+		fprintf(out, "  %s\n", steps.items[i]);
 	progress_free(&progress);
-}
-
-static void add_setting(struct strv *options, const struct workload *work, const char *param)
-{
-	strv_add_once(options, text_intern_taken(xprintf("%s.%s", work->name, param)));
 }
 
 static size_t count_filesystems(const struct plan *plan)
@@ -163,7 +149,7 @@ static void add_time_options(const struct plan *plan, struct strv *options)
 	if (plan->settings.rounds > 1 || plan_adds_rounds(plan))
 		strv_add_once(options, "--max-time");
 	if (param)
-		add_setting(options, &plan->job->work, param);
+		strv_add_once(options, intern_printf("%s.%s", plan->job->work.name, param));
 	if (plan->load_count > 2)
 		strv_add_once(options, "fewer loads");
 	if (count_filesystems(plan) > 1)
@@ -183,7 +169,7 @@ static void add_size_options(const struct plan *plan, const struct setup *setup,
 		if (param->role != PARAM_SIZE ||
 		    !(space_need.kept_bytes + space_need.scratch_bytes) || setup->tree.path)
 			continue;
-		add_setting(options, setup->work, param->name);
+		strv_add_once(options, intern_printf("%s.%s", setup->work->name, param->name));
 		if (plan->guest_count && setup->values[i].integer == plan->guest_memory_bytes)
 			strv_add_once(options, "--memory");
 	}
@@ -199,19 +185,16 @@ static void add_space_options(const struct plan *plan, struct strv *options)
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE)
 			strv_add_once(options, "--size");
-	add_size_options(plan, plan->jobs, options);
-	for (size_t i = 0; i < plan->load_count; i++)
-		add_size_options(plan, &plan->loads[i], options);
+	for (size_t i = 0; i < plan_setup_count(plan); i++)
+		add_size_options(plan, plan_setup(plan, i), options);
 	if (count_filesystems(plan) > 1 && !plan->settings.remake)
 		strv_add_once(options, "fewer filesystems");
 }
 
 static void print_options(const char *what, const struct strv *options, FILE *out)
 {
-	AUTO_FREE char *text = strv_join(options, ", ");
-
 	if (options->count)
-		fprintf(out, "  For less %s: %s.\n", what, text);
+		fprintf(out, "  For less %s: %s.\n", what, intern_join(options, ", "));
 }
 
 /* The plans run one after another, so the one that takes the most space counts. */
@@ -224,7 +207,7 @@ static void print_space(const struct plans *plans, bool changeable, FILE *out)
 
 	for (const struct plan *plan = plans->items; plan < plans->items + plans->count; plan++) {
 		const uint64_t taken = space_taken_in_workdir(plan) + space_of_decompressed(plan);
-		const uint64_t cold = staging_cache_is_cold(plan, plan->jobs) ?
+		const uint64_t cold = staging_missing_tree(plan, plan->jobs) ?
 					      staging_cold_bytes(plan, plan->jobs) :
 					      0;
 
@@ -249,10 +232,9 @@ static void print_space(const struct plans *plans, bool changeable, FILE *out)
 void dry_run_print_totals(const struct plans *plans, const struct resumption *resumption, FILE *out)
 {
 	const struct forecast forecast = forecast_of(plans, resumption);
-	AUTO_FREE char *time = forecast_text(&forecast);
 	AUTO_STRV struct strv options = { 0 };
 
-	fprintf(out, "\nTime: %s.\n", time);
+	fprintf(out, "\nTime: %s.\n", forecast_text(&forecast));
 	/* A run that is resumed keeps its settings. */
 	for (size_t i = 0; i < plans->count && !resume_run_of(resumption, 0); i++)
 		add_time_options(&plans->items[i], &options);

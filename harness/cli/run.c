@@ -10,17 +10,15 @@
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 static void suggest_resuming(const char *path)
 {
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_FREE char *line = NULL;
 
 	strv_split(&words, "contest run --resume --out", " ");
 	strv_add(&words, path);
-	line = strv_join_words(&words);
-	fprintf(stderr, "To take the rest: %s\n", line);
+	fprintf(stderr, "To take the rest: %s\n", text_intern_taken(strv_join_words(&words)));
 }
 
 enum status run_carry_out(struct plans *plans, const struct run_options *options,
@@ -45,10 +43,10 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 		fprintf(stderr, "The samples are in %s\n", outcome.path);
 	if (report && !options->quiet && outcome.failed)
 		suggest_resuming(outcome.path);
-	if (outcome.void_samples)
-		fprintf(stderr, "contest: %zu sample%s failed\n", outcome.void_samples,
-			outcome.void_samples == 1 ? "" : "s");
-	return outcome.failed || outcome.void_samples ? STATUS_FAILED : STATUS_DONE;
+	if (outcome.failed_samples)
+		notice("%zu sample%s failed", outcome.failed_samples,
+		       outcome.failed_samples == 1 ? "" : "s");
+	return outcome.failed || outcome.failed_samples ? STATUS_FAILED : STATUS_DONE;
 }
 
 /* The results name a command that needs no plan file, so that anyone can repeat it. */
@@ -155,8 +153,7 @@ static enum status plan_and_run(const struct experiments *experiments,
 	if (make_plans(&plans, experiments, options, &err))
 		return refuse(&err);
 	if (!has_cells(&plans))
-		fprintf(stderr, "contest: the plan is too small to leave shard %s any samples\n",
-			args->shard);
+		notice("the plan is too small to leave shard %s any samples", args->shard);
 	else if (args->dry_run)
 		print_plans(&plans, options);
 	else
@@ -171,23 +168,18 @@ static void preview(const char *path)
 	fputc('\n', stderr);
 }
 
-/* With --resume, these options may be given beside the file's own. */
-static bool is_for_sitting(const struct member *row)
-{
-	return text_names_any(row->name, "wipe max-time parallel");
-}
-
 static bool describes_run(const struct member *row)
 {
-	return run_option_is_per_experiment(row) || text_is(row->name, "plan") ||
-	       text_is(row->name, "section") || text_is(row->name, "without") ||
-	       text_is(row->name, "shard");
+	return run_option_is_per_experiment(row) ||
+	       text_names_any(row->name, "plan section without shard");
 }
 
+/* Whether all the options are such as --resume takes beside the file's own. */
 static bool is_bare(const struct choices *given)
 {
 	for (size_t i = 0; i < given->count; i++)
-		if (describes_run(given->items[i].row) && !is_for_sitting(given->items[i].row))
+		if (describes_run(given->items[i].row) &&
+		    !text_names_any(given->items[i].row->name, "wipe max-time parallel"))
 			return false;
 	return true;
 }
@@ -196,13 +188,11 @@ static bool is_bare(const struct choices *given)
 static int check_owner(const struct run_options *options, struct error *err)
 {
 	const char *invoker = getenv("SUDO_UID");
-	AUTO_FREE char *owner = NULL;
 	struct stat st;
 
 	if (fstat(options->resumption->writer.fd, &st))
 		return fail_errno(err, "cannot read %s", options->out);
-	owner = xprintf("%u", st.st_uid);
-	if (st.st_uid == geteuid() || (invoker && text_is(invoker, owner)))
+	if (st.st_uid == geteuid() || (invoker && text_is(invoker, intern_printf("%u", st.st_uid))))
 		return 0;
 	return fail(err, "%s is another user's, so its command is not run; give the run's options",
 		    options->out);
@@ -253,7 +243,7 @@ static int start_resuming(struct resumption *resumption, struct run_options *opt
 			return fail(err,
 				    "--resume: there is no %s; name the results file with --out",
 				    path ? path : "file in results/");
-		fputs("contest: there is nothing to resume, so the run starts anew\n", stderr);
+		notice("there is nothing to resume, so the run starts anew");
 		return 0;
 	}
 	options->out = text_intern(path);

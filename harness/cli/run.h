@@ -4,10 +4,8 @@
 #include <stdio.h>
 
 #include "harness/cli/commands.h"
-#include "harness/plan/plan.h"
 #include "harness/proc/leftovers.h"
 #include "harness/report/report.h"
-#include "harness/run/resume.h"
 #include "harness/run/runner.h"
 
 enum status run_as_given(const struct choices *given, const struct strv *command_line,

@@ -1,19 +1,17 @@
 #include "harness/run/duration.h"
 
+#include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/plan/space.h"
-#include "harness/run/tree_cache.h"
+#include "harness/plan/record.h"
+#include "harness/record/identity.h"
 #include "harness/sys/cache.h"
-#include "harness/sys/topology.h"
+#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define MOST_ENTRIES 2000
@@ -24,16 +22,14 @@
 
 /* The built-in guess. Any step takes STEP_S, however little it has to do. */
 #define STEP_S 0.2
-#define FILLED_BYTES_PER_S 200e6
-/* In real time only, since the host does not wait in virtual time. The first is a compile's. */
+/* These hold in real time only, since virtual time skips the waiting. The first is a compile's. */
 #define SLOWDOWN_ON_MODEL 2.7
 #define SLOWDOWN_UNDER_LOAD 2
 
 struct duration_entry {
 	struct step step;
-	char key[sizeof("0123456789abcdef")]; /* in the cache */
+	const char *key; /* in the cache; NULL until the entry is first used */
 	double mean_s; /* in this run, or else in an earlier one; or NaN */
-	double guess_s;
 	size_t measured; /* in this run */
 	size_t left;
 };
@@ -48,11 +44,12 @@ static double slowdown_of(const struct plan *plan, size_t kernel)
 	return access("/dev/kvm", R_OK | W_OK) ? 23 : 1.2;
 }
 
-/* A sample counts as if it had no load. NaN if the job gives nothing to go by. */
-static double guess_sample_s(const struct plan *plan, const struct plan_cell *cell, double slowdown)
+/* The time of a sample with no load. NaN if the job gives nothing to go by. */
+static double guess_sample_s(const struct plan *plan, const struct step *step)
 {
+	const struct plan_cell *cell = &plan->cells[step->cell];
 	const struct effort effort = setup_effort(plan, &plan->jobs[cell->job]);
-	double seconds = effort.cpu_s > 0 ? effort.cpu_s * slowdown : NAN;
+	double seconds = effort.cpu_s > 0 ? effort.cpu_s * slowdown_of(plan, step->kernel) : NAN;
 
 	if (effort.parallel)
 		seconds /= (double)min_u64(plan_cpus(plan), plan->settings.make_jobs);
@@ -63,89 +60,35 @@ static double guess_sample_s(const struct plan *plan, const struct plan_cell *ce
 	return seconds + effort.paced_s;
 }
 
-static double guess_step_s(const struct plan *plan, const struct step *step)
+/* A digest of the machine and of the sample's cell, or of all the cells on the step's target. */
+static const char *key_of(const struct durations *durations, const struct step *step)
 {
-	const double slowdown = slowdown_of(plan, step->kernel);
+	const struct plan *plan = durations->plan;
+	const char *engine = plan->guest_count ? plan->guests[step->kernel].engine->name : "";
+	struct target_spec target = plan->targets[step->target];
+	uint64_t digest = digest_text(DIGEST_START,
+				      intern_printf("%u %s %s %" PRIu64, step->kind, durations->cpu,
+						    engine, plan->guest_memory_bytes));
 
-	if (step->kind == STEP_SAMPLE)
-		return STEP_S + guess_sample_s(plan, &plan->cells[step->cell], slowdown);
-	if (step->kind == STEP_DROP)
-		return STEP_S;
-	return STEP_S +
-	       slowdown * (double)space_needed(plan, step->target).kept_bytes / FILLED_BYTES_PER_S;
-}
+	/* The size follows from the plan's other loads, and a model is alike wherever it lies. */
+	target.size_bytes = 0;
+	if (disk_spec_of(target.disk)->kind == DISK_MODEL)
+		target.path = "";
+	for (size_t i = 0; i < plan->cell_count; i++) {
+		const struct plan_cell *cell = &plan->cells[i];
+		const struct conditions conditions = { .plan = &durations->record,
+						       .job = plan_record_job(&durations->record,
+									      cell->job),
+						       .load = &durations->record.loads[cell->load],
+						       .target = &target };
 
-static uint64_t with_number(uint64_t digest, uint64_t number)
-{
-	return digest_bytes(digest, &number, sizeof(number));
-}
-
-static uint64_t with_setup(uint64_t digest, const struct setup *setup)
-{
-	digest = digest_text(digest, setup->work->name);
-	for (size_t i = 0; i < setup->work->param_count; i++)
-		digest = digest_text(digest, setup->values[i].text);
-	for (size_t i = 0; i < CONTROLS; i++)
-		digest = digest_text(digest, setup->controls[i].text ?: "");
-	return digest;
-}
-
-/* A target's size is left out, since it follows from the other loads of the plan. */
-static uint64_t with_target(uint64_t digest, const struct target_spec *spec)
-{
-	const char *const texts[] = {
-		target_kind_name(spec->kind),
-		spec->type,
-		spec->mount_options,
-		spec->mkfs_options,
-		spec->disk,
-		disk_spec_of(spec->disk)->kind == DISK_MODEL ? "" : spec->path,
-		spec->before,
-		spec->after,
-		spec->settings,
-	};
-
-	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		digest = digest_text(digest, texts[i]);
-	return digest;
-}
-
-/* A digest of the machine and of the settings that all the plan's steps depend on. */
-static uint64_t key_of_plan(const struct plan *plan)
-{
-	const uint64_t numbers[] = {
-		plan_cpus(plan),      plan->settings.make_jobs, plan->guest_memory_bytes,
-		plan->settings.cache, plan->settings.probes,	plan->settings.clock,
-	};
-	const uint64_t digest = digest_bytes(DIGEST_START, numbers, sizeof(numbers));
-
-	return digest_text(digest, machine_describe().cpu);
-}
-
-static uint64_t key_of_step(uint64_t plan_key, const struct plan *plan, const struct step *step)
-{
-	uint64_t digest = with_number(plan_key, step->kind);
-
-	if (plan->guest_count)
-		digest = digest_text(digest, plan->guests[step->kernel].engine->name);
-	if (step->kind == STEP_SAMPLE) {
-		const struct plan_cell *cell = &plan->cells[step->cell];
-		const struct load_list loads = plan_loads_of(plan, cell->load);
-
-		digest = with_setup(digest, &plan->jobs[cell->job]);
-		for (size_t i = 0; i < loads.count; i++)
-			digest = with_setup(digest, loads.items[i]);
-		if (plan->loads[cell->load].load->work.run)
-			digest = with_number(digest, (uint64_t)plan->settings.head_start_ns);
-		digest = with_target(digest, &plan->targets[cell->job_target]);
-		return with_target(digest, &plan->targets[cell->target]);
+		if (step->kind == STEP_SAMPLE ? i == step->cell : cell->row_target == step->target)
+			digest = digest_text(
+				digest, text_intern_taken(conditions_key(
+						&conditions, PART_JOB | PART_LOAD | PART_TARGET,
+						IDENTITY_PLACE)));
 	}
-	for (size_t i = 0; i < plan->job_count; i++)
-		digest = with_setup(digest, &plan->jobs[i]);
-	for (size_t i = 0; i < plan->load_count; i++)
-		if (plan_works_on(plan, &plan->loads[i], step->target))
-			digest = with_setup(digest, &plan->loads[i]);
-	return with_target(digest, &plan->targets[step->target]);
+	return intern_printf("%016" PRIx64, digest);
 }
 
 /* The cache serves only estimates, so a file that is missing or damaged is an empty one. */
@@ -165,24 +108,41 @@ static json_t *read_cache(void)
 }
 
 /* Keeps the entries that were put last. Of two runs that write at once, one's are lost. */
-static void write_cache(json_t *cache, const struct janitor *janitor)
+static void write_cache(json_t *cache)
 {
-	const int fd = memfd_create("contest", MFD_CLOEXEC);
-	AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
-	struct error ignored;
+	AUTO_FREE char *directory = cache_directory();
+	const char *path = cache_path(CACHE_DURATIONS, 0);
+	AUTO_CLOSE int fd = -1;
 
-	if (fd < 0)
+	if (!directory || g_mkdir_with_parents(directory, 0700))
 		return;
 	while (json_object_size(cache) > MOST_ENTRIES)
 		json_object_del(cache, json_object_iter_key(json_object_iter(cache)));
-	if (json_dumpfd(cache, fd, JSON_INDENT(1) | JSON_REAL_PRECISION(4)) == 0)
-		tree_cache_store(cache_path(CACHE_DURATIONS, 0), path, janitor, &ignored);
-	close(fd);
+	unlink(path);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	/* Without a sync, the file would be written out during a sample of the next plan. */
+	if (fd >= 0 && json_dumpfd(cache, fd, JSON_INDENT(1) | JSON_REAL_PRECISION(4)) == 0)
+		fsync(fd);
 }
 
-static size_t entries_of_kernel(const struct plan *plan)
+struct durations durations_new(const struct plan *plan, const struct schedule *schedule)
 {
-	return plan->cell_count + 2 * plan->target_count;
+	const size_t count = plan_kernel_count(plan) * (plan->cell_count + 2 * plan->target_count);
+
+	return (struct durations){ plan,
+				   schedule,
+				   plan_record_of(plan),
+				   machine_describe().cpu,
+				   read_cache(),
+				   .entries = xcalloc(count, sizeof(struct duration_entry)),
+				   .count = count };
+}
+
+void durations_free(struct durations *durations)
+{
+	plan_record_free(&durations->record);
+	json_decref(durations->cache);
+	free(durations->entries);
 }
 
 static struct duration_entry *entry_of(const struct durations *durations, const struct step *step)
@@ -191,50 +151,17 @@ static struct duration_entry *entry_of(const struct durations *durations, const 
 	const size_t within = step->kind == STEP_SAMPLE ? step->cell :
 							  plan->cell_count + 2 * step->target +
 								  (step->kind == STEP_DROP);
+	struct duration_entry *entry =
+		&durations->entries[within * plan_kernel_count(plan) + step->kernel];
 
-	return &durations->entries[step->kernel * entries_of_kernel(plan) + within];
-}
-
-static void add_entry(struct durations *durations, const struct step *step, const json_t *cache,
-		      uint64_t plan_key)
-{
-	const struct plan *plan = durations->plan;
-	struct duration_entry *entry = entry_of(durations, step);
-
+	if (entry->key)
+		return entry;
 	entry->step = *step;
-	snprintf(entry->key, sizeof(entry->key), "%016" PRIx64, key_of_step(plan_key, plan, step));
-	entry->mean_s = get_figure(cache, entry->key);
+	entry->key = key_of(durations, step);
+	entry->mean_s = get_figure(durations->cache, entry->key);
 	if (entry->mean_s <= 0 || entry->mean_s >= LONGEST_STEP_S)
 		entry->mean_s = NAN;
-	entry->guess_s = guess_step_s(plan, step);
-}
-
-struct durations durations_new(const struct plan *plan, const struct schedule *schedule)
-{
-	json_auto_t *cache = read_cache();
-	const uint64_t plan_key = key_of_plan(plan);
-	struct durations durations = { .plan = plan, .schedule = schedule };
-	struct step step = { 0 };
-
-	durations.count = plan_kernel_count(plan) * entries_of_kernel(plan);
-	durations.entries = xcalloc(durations.count, sizeof(*durations.entries));
-	for (; step.kernel < plan_kernel_count(plan); step.kernel++) {
-		step.kind = STEP_SAMPLE;
-		for (step.cell = 0; step.cell < plan->cell_count; step.cell++)
-			add_entry(&durations, &step, cache, plan_key);
-		for (step.target = 0; step.target < plan->target_count; step.target++) {
-			step.kind = STEP_MAKE;
-			add_entry(&durations, &step, cache, plan_key);
-			step.kind = STEP_DROP;
-			add_entry(&durations, &step, cache, plan_key);
-		}
-	}
-	return durations;
-}
-
-void durations_free(struct durations *durations)
-{
-	free(durations->entries);
+	return entry;
 }
 
 static void count_new_steps(struct durations *durations)
@@ -270,10 +197,12 @@ double durations_expected_s(const struct durations *durations, const struct step
 
 	if (!isnan(entry->mean_s))
 		return entry->mean_s;
-	if (step->kind == STEP_SAMPLE)
-		baseline.cell = plan_baseline_of(durations->plan, step->cell);
+	if (step->kind != STEP_SAMPLE)
+		return STEP_S;
+	baseline.cell = plan_baseline_of(durations->plan, step->cell);
+	baseline.target = durations->plan->cells[baseline.cell].row_target;
 	if (baseline.cell == step->cell)
-		return entry->guess_s;
+		return STEP_S + guess_sample_s(durations->plan, step);
 	return (plan_is_virtual(durations->plan) ? 1 : SLOWDOWN_UNDER_LOAD) *
 	       durations_expected_s(durations, &baseline);
 }
@@ -296,7 +225,7 @@ int64_t durations_left_ns(struct durations *durations)
 	return isnan(seconds) ? UNKNOWN : duration_whole_ns(seconds);
 }
 
-void durations_save(const struct durations *durations, const struct janitor *janitor)
+void durations_save(const struct durations *durations)
 {
 	json_auto_t *cache = read_cache();
 	bool any_sample = false;
@@ -312,5 +241,5 @@ void durations_save(const struct durations *durations, const struct janitor *jan
 		any_sample = any_sample || entry->step.kind == STEP_SAMPLE;
 	}
 	if (any_sample)
-		write_cache(cache, janitor);
+		write_cache(cache);
 }

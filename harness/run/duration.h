@@ -6,13 +6,15 @@
 #pragma once
 
 #include "harness/plan/schedule.h"
-#include "harness/proc/janitor.h"
 
 struct duration_entry;
 
 struct durations {
 	const struct plan *plan;
 	const struct schedule *schedule;
+	struct plan_record record; /* the plan's, which says what steps are alike in two runs */
+	const char *cpu; /* the machine's */
+	json_t *cache;
 	size_t counted; /* steps of the schedule, which --until makes longer */
 	struct duration_entry *entries; /* one for all the steps that differ only in their round */
 	size_t count;
@@ -28,6 +30,6 @@ bool durations_is_guessed(const struct durations *durations, const struct step *
 /* The time of the steps that are not done; UNKNOWN if the job's time is. */
 int64_t durations_left_ns(struct durations *durations);
 /* Keeps what was measured, for later runs. */
-void durations_save(const struct durations *durations, const struct janitor *janitor);
+void durations_save(const struct durations *durations);
 /* The time in nanoseconds, rounded up to a second. */
 int64_t duration_whole_ns(double seconds);

@@ -1,19 +1,10 @@
 #include "harness/run/forecast.h"
 
-#include <stdio.h>
-
 #include "harness/engine/build.h"
-#include "harness/proc/signals.h"
-#include "harness/run/duration.h"
-#include "harness/run/progress.h"
-#include "harness/run/tree_cache.h"
-#include "harness/sys/topology.h"
-#include "lib/fs/file.h"
-#include "lib/util/clock.h"
-#include "lib/util/text.h"
+#include "harness/run/staging.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
-#define SHORTEST_FORECAST_S 30
 #define UNPACK_AND_CONFIGURE_S 30.0
 
 /* One build finds the files that the job reads, and another tries them. */
@@ -52,21 +43,15 @@ static double forecast_steps(struct forecast *forecast, const struct plan *plan,
 static double forecast_plan(struct forecast *forecast, const struct plan *plan,
 			    const struct run *earlier, struct strv *cached)
 {
-	AUTO_SCHEDULE struct schedule schedule = schedule_of(plan);
-	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
+	AUTO_SCHEDULE struct schedule schedule = resume_schedule(earlier, plan);
 	double seconds = 0;
 
-	if (earlier)
-		resume_skip_done(earlier, &schedule, &rule);
-	stop_rule_free(&rule);
 	if (!schedule.count)
 		return 0;
 	for (const struct setup *job = plan->jobs; job < plan->jobs + plan->job_count; job++) {
-		struct error ignored;
-		const char *entry =
-			setup_reduction(job) ? tree_cache_entry(plan, job, &ignored) : NULL;
+		const char *entry = staging_missing_tree(plan, job);
 
-		if (!entry || file_exists("%s", entry) || strv_has(cached, entry))
+		if (!entry || strv_has(cached, entry))
 			continue;
 		seconds += guess_reduction_s(plan, job);
 		strv_add(cached, entry);
@@ -92,9 +77,7 @@ struct forecast forecast_of(const struct plans *plans, const struct resumption *
 	for (size_t i = 0; i < plans->count; i++) {
 		const struct plan *plan = &plans->items[i];
 		const double seconds =
-			plan->cell_count ? forecast_plan(&forecast, plan,
-							 resume_run_of(resumption, i), &cached) :
-					   0;
+			forecast_plan(&forecast, plan, resume_run_of(resumption, i), &cached);
 
 		/* The variants of an experiment share its --max-time. */
 		if (!plan->variant) {
@@ -111,44 +94,32 @@ struct forecast forecast_of(const struct plans *plans, const struct resumption *
 	return forecast;
 }
 
-char *forecast_text(const struct forecast *forecast)
+static const char *about(double seconds)
 {
-	char *text;
-
-	if (!forecast->samples)
-		return xstrdup("none, since no sample is left to take");
-	if (forecast->unknown_samples == forecast->samples)
-		text = xstrdup(
-			"unknown, since this job gives nothing to guess by and has not run here");
-	else
-		text = xprintf("%s %s, going by %s", forecast->open_ended ? "at least" : "about",
-			       duration_about(duration_whole_ns(forecast->seconds)).text,
-			       forecast->guessed ? "a rough guess" :
-						   "earlier runs on this machine");
-	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
-		text_replace(&text, xprintf("%s; that of %zu of the %zu samples is unknown", text,
-					    forecast->unknown_samples, forecast->samples));
-	if (forecast->open_ended && isfinite(forecast->limit_s))
-		text_replace(&text,
-			     xprintf("%s; --max-time allows %s", text,
-				     duration_about(duration_whole_ns(forecast->limit_s)).text));
-	else if (forecast->cut_short)
-		text_replace(&text, xprintf("%s; --max-time will cut it short", text));
-	if (forecast->build_s > 0)
-		text_replace(&text,
-			     xprintf("%s; building the kernel takes about %s", text,
-				     duration_about(duration_whole_ns(forecast->build_s)).text));
-	return text;
+	return text_intern(duration_about(duration_whole_ns(seconds)).text);
 }
 
-/* On a terminal, a short run leaves nothing on the screen but its report. */
-void forecast_announce(const struct plans *plans, const struct resumption *resumption)
+const char *forecast_text(const struct forecast *forecast)
 {
-	const struct forecast forecast = forecast_of(plans, resumption);
-	AUTO_FREE char *text = forecast_text(&forecast);
+	AUTO_STRV struct strv parts = { 0 };
 
-	signals_await_stderr();
-	if (forecast.samples &&
-	    (!progress_is_on_terminal() || forecast.seconds >= SHORTEST_FORECAST_S))
-		fprintf(stderr, "Time: %s.\n", text);
+	if (!forecast->samples)
+		return "none, since no sample is left to take";
+	if (forecast->unknown_samples == forecast->samples)
+		strv_add(&parts,
+			 "unknown, since this job gives nothing to guess by and has not run here");
+	else
+		strv_addf(&parts, "%s %s, going by %s", forecast->open_ended ? "at least" : "about",
+			  about(forecast->seconds),
+			  forecast->guessed ? "a rough guess" : "earlier runs on this machine");
+	if (forecast->unknown_samples && forecast->unknown_samples < forecast->samples)
+		strv_addf(&parts, "that of %zu of the %zu samples is unknown",
+			  forecast->unknown_samples, forecast->samples);
+	if (forecast->open_ended && isfinite(forecast->limit_s))
+		strv_addf(&parts, "--max-time allows %s", about(forecast->limit_s));
+	else if (forecast->cut_short)
+		strv_add(&parts, "--max-time will cut it short");
+	if (forecast->build_s > 0)
+		strv_addf(&parts, "building the kernel takes about %s", about(forecast->build_s));
+	return intern_join(&parts, "; ");
 }

@@ -16,7 +16,5 @@ struct forecast {
 
 /* Only reads. `resumption` may be NULL. */
 struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption);
-/* "about 12m, going by a rough guess". */
-char *forecast_text(const struct forecast *forecast);
-/* The line of progress that comes before all others. */
-void forecast_announce(const struct plans *plans, const struct resumption *resumption);
+/* "about 12m, going by a rough guess"; interned. */
+const char *forecast_text(const struct forecast *forecast);

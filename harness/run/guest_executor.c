@@ -1,10 +1,4 @@
-/*
- * The plan's guests. Each lane has one of every kernel, and they all stay booted for the whole run,
- * so that rounds can alternate between them. Within a lane, only one works at a time.
- *
- * A guest that is lost costs the sample in progress. It is booted again for the next one.
- */
-#include "harness/run/executor.h"
+#include "harness/run/guest_executor.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,15 +6,9 @@
 
 #include "harness/guard/device.h"
 #include "harness/proc/signals.h"
-#include "harness/run/managed_guest.h"
 #include "harness/sample/failed_image.h"
 #include "harness/sys/kmsg.h"
-#include "lib/util/text.h"
-
-struct guest_target {
-	bool made; /* since the last boot */
-	uint32_t failed_makes; /* in a row */
-};
+#include "lib/util/intern.h"
 
 /* What happened while a target was made or removed, for its next sample in any lane. */
 struct pending {
@@ -28,32 +16,10 @@ struct pending {
 	struct sample failure; /* no error if there was none */
 };
 
-struct guest_executor {
-	const struct plan *plan;
-	const struct janitor *janitor;
-	struct progress *progress;
-	struct managed_guest *guests; /* by lane, then by kernel */
-	size_t count;
-	struct guest_target *targets; /* by guest, then as the plan's */
-	struct pending *pending; /* by kernel, then by target */
-	const char *device;
-	int device_lock_fd;
-	int device_hold_fd;
-	bool device_written;
-};
-
 static struct managed_guest *guest_of(const struct guest_executor *executor,
 				      const struct step *step)
 {
 	return &executor->guests[step->lane * executor->plan->guest_count + step->kernel];
-}
-
-static struct guest_target *targets_of(const struct guest_executor *executor,
-				       const struct step *step)
-{
-	const size_t guest = (size_t)(guest_of(executor, step) - executor->guests);
-
-	return &executor->targets[guest * executor->plan->target_count];
 }
 
 static struct pending *pending_of(const struct guest_executor *executor, const struct step *step)
@@ -79,8 +45,8 @@ static int claim_device(struct guest_executor *executor, struct error *err)
 static int boot_first_lane(struct guest_executor *executor, struct error *err)
 {
 	for (size_t i = 0; i < executor->plan->guest_count; i++) {
-		AUTO_FREE char *doing =
-			xprintf("booting %s", executor->progress->guest_names.items[i]);
+		const char *doing =
+			intern_printf("booting %s", executor->progress->guest_names.items[i]);
 		const struct guest *guest = &executor->guests[i].guest;
 
 		progress_say(executor->progress, doing);
@@ -95,11 +61,10 @@ static int boot_first_lane(struct guest_executor *executor, struct error *err)
 	return 0;
 }
 
-static int open_guests(void *self, const struct plan *plan, const struct janitor *janitor,
-		       struct progress *progress, struct error *err)
+int guest_executor_open(struct guest_executor *executor, const struct plan *plan,
+			const struct janitor *janitor, struct progress *progress, struct error *err)
 {
 	const size_t count = plan->settings.parallel * plan->guest_count;
-	struct guest_executor *executor = self;
 
 	*executor = (struct guest_executor){
 		.plan = plan,
@@ -107,7 +72,6 @@ static int open_guests(void *self, const struct plan *plan, const struct janitor
 		.progress = progress,
 		.guests = xcalloc(count, sizeof(*executor->guests)),
 		.count = count,
-		.targets = xcalloc(count * plan->target_count, sizeof(*executor->targets)),
 		.pending = xcalloc(plan->guest_count * plan->target_count, sizeof(struct pending)),
 		.device_lock_fd = -1,
 		.device_hold_fd = -1,
@@ -124,10 +88,8 @@ static int open_guests(void *self, const struct plan *plan, const struct janitor
 	return claim_device(executor, err) ? -1 : boot_first_lane(executor, err);
 }
 
-static int check_refusals(const void *self, struct error *err)
+int guest_executor_check(const struct guest_executor *executor, struct error *err)
 {
-	const struct guest_executor *executor = self;
-
 	for (size_t i = 0; i < executor->plan->guest_count; i++)
 		if (*executor->guests[i].refusal)
 			return fail(err, "in %s: %s", executor->progress->guest_names.items[i],
@@ -155,7 +117,7 @@ static int open_failed_image(const struct guest_executor *executor, const struct
 		const size_t disk = plan_disk_of(executor->plan, i);
 		AUTO_FREE char *named = NULL;
 
-		if (disk != SIZE_MAX && targets_of(executor, step)[i].made)
+		if (disk != SIZE_MAX && managed->made[i])
 			named = kmsg_filesystem_failure(failure,
 							devices.items[disk] + strlen("/dev/"));
 		if (named)
@@ -194,8 +156,6 @@ static int lose_guest(const struct guest_executor *executor, const struct step *
 		text_replace(&console, logtail_since(&engine->shared->log, 0));
 	}
 	image = open_failed_image(executor, step, sample, &type);
-	for (size_t i = 0; i < executor->plan->target_count; i++)
-		targets_of(executor, step)[i].made = false;
 	if (managed_shut_down(managed, err))
 		return -1;
 	if (image >= 0)
@@ -203,16 +163,15 @@ static int lose_guest(const struct guest_executor *executor, const struct step *
 	return 0;
 }
 
-static bool is_given_up(const struct guest_target *target)
+static bool is_given_up(const struct managed_guest *managed, size_t target)
 {
-	return target->failed_makes >= MOST_ATTEMPTS;
+	return managed->failed_makes[target] >= MOST_ATTEMPTS;
 }
 
-static bool has_usable_target(const struct guest_executor *executor, const struct step *step)
+static bool has_usable_target(const struct managed_guest *managed)
 {
-	for (size_t i = 0; i < executor->plan->target_count; i++)
-		if (!executor->plan->targets[i].other &&
-		    !is_given_up(&targets_of(executor, step)[i]))
+	for (size_t i = 0; i < managed->plan->target_count; i++)
+		if (!target_is_second(&managed->plan->targets[i]) && !is_given_up(managed, i))
 			return true;
 	return false;
 }
@@ -225,14 +184,15 @@ static bool is_on_device(const struct guest_executor *executor, const struct ste
 /* Starts making or removing a target. Returns false if there is nothing to do. */
 static bool begin_make_or_drop(struct guest_executor *executor, const struct step *step)
 {
-	const struct guest_target *target = &targets_of(executor, step)[step->target];
+	struct managed_guest *managed = guest_of(executor, step);
 
-	if (target->made == (step->kind == STEP_MAKE) || is_given_up(target))
+	if (managed->made[step->target] == (step->kind == STEP_MAKE) ||
+	    is_given_up(managed, step->target))
 		return false;
 	executor->device_written |= is_on_device(executor, step);
 	if (is_on_device(executor, step))
 		janitor_change_device(executor->janitor, executor->device);
-	managed_ask(guest_of(executor, step), step);
+	managed_ask(managed, step);
 	return true;
 }
 
@@ -241,15 +201,14 @@ static int end_make_or_drop(struct guest_executor *executor, const struct step *
 			    struct error *err)
 {
 	struct managed_guest *managed = guest_of(executor, step);
-	struct guest_target *target = &targets_of(executor, step)[step->target];
 	struct pending *pending = pending_of(executor, step);
 	const bool making = step->kind == STEP_MAKE;
 	json_auto_t *answer = managed_take_answer(managed, err);
 
 	get_texts(answer, "trouble", &pending->trouble);
 	if (answer && !*get_text(answer, "error")) {
-		target->made = making;
-		target->failed_makes = 0;
+		managed->made[step->target] = making;
+		managed->failed_makes[step->target] = 0;
 		if (making && is_on_device(executor, step))
 			janitor_watch_device(executor->janitor, executor->device);
 		return 0;
@@ -257,8 +216,8 @@ static int end_make_or_drop(struct guest_executor *executor, const struct step *
 	/* An error that the guest lives to report, such as that of mkfs, would only come again. */
 	if (answer)
 		error_set(err, "%s", get_text(answer, "error"));
-	target->failed_makes += answer && making ? MOST_ATTEMPTS : 1;
-	if (!has_usable_target(executor, step) && answer)
+	managed->failed_makes[step->target] += answer && making ? MOST_ATTEMPTS : 1;
+	if (!has_usable_target(managed) && answer)
 		return guest_fail(&managed->guest, err);
 	error_prefix(err, "while the filesystem was %s", making ? "made" : "removed");
 	pending->failure.number = (int64_t)step->number;
@@ -274,11 +233,11 @@ static int provide(struct guest_executor *executor, const struct step *step, siz
 				   .target = index,
 				   .number = step->number,
 				   .lane = step->lane };
-	struct guest_target *target = &targets_of(executor, step)[index];
+	struct managed_guest *managed = guest_of(executor, step);
 	struct sample *failure = &pending_of(executor, &make)->failure;
 
 	if (!failure->error && begin_make_or_drop(executor, &make)) {
-		managed_await(executor->guests, executor->count, guest_of(executor, step));
+		managed_await(executor->guests, executor->count, managed);
 		if (end_make_or_drop(executor, &make, err))
 			return -1;
 	}
@@ -289,18 +248,17 @@ static int provide(struct guest_executor *executor, const struct step *step, siz
 		sample->check = text_intern(failure->check);
 		sample->kept = text_intern(failure->kept);
 		sample->attempt = step->earlier_attempts + 1;
-		sample->invalid = !is_given_up(target);
+		sample->invalid = !is_given_up(managed, index);
 		*failure = (struct sample){ 0 };
-	} else if (!target->made) {
+	} else if (!managed->made[index]) {
 		sample->error = xstrdup("its filesystem could not be made");
 	}
 	return 0;
 }
 
-static int begin_step(void *self, const struct step *step, struct sample *sample, bool *working,
-		      struct error *err)
+int guest_executor_begin(struct guest_executor *executor, const struct step *step,
+			 struct sample *sample, bool *working, struct error *err)
 {
-	struct guest_executor *executor = self;
 	const struct plan_cell *cell = &executor->plan->cells[step->cell];
 
 	if (step->kind != STEP_SAMPLE) {
@@ -314,13 +272,6 @@ static int begin_step(void *self, const struct step *step, struct sample *sample
 	if (*working)
 		managed_ask(guest_of(executor, step), step);
 	return 0;
-}
-
-static size_t await_lane(void *self)
-{
-	struct guest_executor *executor = self;
-
-	return managed_await(executor->guests, executor->count, NULL)->lane;
 }
 
 static int end_sample(struct guest_executor *executor, const struct step *step,
@@ -355,9 +306,9 @@ static int end_sample(struct guest_executor *executor, const struct step *step,
 	return 0;
 }
 
-static int end_step(void *self, const struct step *step, struct sample *sample, struct error *err)
+int guest_executor_end(struct guest_executor *executor, const struct step *step,
+		       struct sample *sample, struct error *err)
 {
-	struct guest_executor *executor = self;
 	struct strv *trouble = &pending_of(executor, step)->trouble;
 	const bool asked = guest_of(executor, step)->asked;
 	int result;
@@ -374,11 +325,8 @@ static int end_step(void *self, const struct step *step, struct sample *sample, 
 	return result;
 }
 
-/* Reports the trouble that no later sample has taken over, as in the last unmount. A failure fails
- * the run. */
-static int check_reported(const void *self, struct error *err)
+int guest_executor_finish(const struct guest_executor *executor, struct error *err)
 {
-	const struct guest_executor *executor = self;
 	const size_t targets = executor->plan->target_count;
 
 	for (size_t i = 0; i < executor->plan->guest_count * targets; i++) {
@@ -396,15 +344,15 @@ static int check_reported(const void *self, struct error *err)
 	return 0;
 }
 
-static int close_guests(void *self, struct error *err)
+int guest_executor_close(struct guest_executor *executor, struct error *err)
 {
-	struct guest_executor *executor = self;
+	struct error later;
 	int result = 0;
 
 	if (executor->device_written)
 		janitor_change_device(executor->janitor, executor->device);
 	for (size_t i = 0; i < executor->count; i++)
-		if (managed_shut_down(&executor->guests[i], err))
+		if (managed_shut_down(&executor->guests[i], result ? &later : err))
 			result = -1;
 	for (size_t i = 0; i < executor->plan->guest_count * executor->plan->target_count; i++) {
 		sample_free(&executor->pending[i].failure);
@@ -417,24 +365,6 @@ static int close_guests(void *self, struct error *err)
 	janitor_watch_device(executor->janitor, NULL);
 	close_at(&executor->device_lock_fd);
 	free(executor->pending);
-	free(executor->targets);
 	free(executor->guests);
 	return result;
 }
-
-static struct kernel describe(const void *self, size_t kernel)
-{
-	return ((const struct guest_executor *)self)->guests[kernel].description;
-}
-
-const struct executor guest_executor = {
-	.size = sizeof(struct guest_executor),
-	.open = open_guests,
-	.check = check_refusals,
-	.describe = describe,
-	.begin = begin_step,
-	.await = await_lane,
-	.step = end_step,
-	.finish = check_reported,
-	.close = close_guests,
-};

@@ -8,10 +8,9 @@
 #include <unistd.h>
 
 #include "harness/proc/signals.h"
-#include "harness/record/identity.h"
 #include "harness/record/names.h"
 #include "lib/util/clock.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define LONGEST_SILENCE_NS (10 * NS_PER_S)
@@ -46,11 +45,10 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 					     plan->targets[i].varied));
 	for (size_t i = 0; i < plan->guest_count; i++) {
 		const struct guest_kernel *guest = &plan->guests[i];
-		AUTO_FREE char *label =
-			text_printable(guest->label ? guest->label : guest->release);
-		AUTO_FREE char *copy = guest->copy > 1 ? xprintf("#%u", guest->copy) : xstrdup("");
 
-		strv_addf(&progress.guest_names, "%s %s%s", label, guest->engine->name, copy);
+		strv_addf(&progress.guest_names, "%s %s%s",
+			  intern_printable(guest->label ?: guest->release), guest->engine->name,
+			  guest->copy > 1 ? intern_printf("#%u", guest->copy) : "");
 	}
 	return progress;
 }
@@ -63,35 +61,30 @@ void progress_free(struct progress *progress)
 	strv_free(&progress->guest_names);
 }
 
-char *progress_step_name(const struct progress *progress, const struct step *step)
+const char *progress_step_name(const struct progress *progress, const struct step *step)
 {
 	const struct plan *plan = progress->plan;
+	const struct plan_cell *cell = &plan->cells[step->cell];
 	const bool fresh = plan->targets[step->target].kind != TARGET_DIRECTORY;
-	AUTO_FREE char *of =
-		plan_adds_rounds(plan) ? xstrdup("") : xprintf("/%u", plan->settings.rounds);
-	AUTO_FREE char *target = text_printable(progress->target_names.items[step->target]);
-	AUTO_FREE char *varied = NULL;
+	const char *target = intern_printable(progress->target_names.items[step->target]);
+	AUTO_FREE char *varied = plan_cell_varied(plan, cell);
 
-	if (plan->experiment) {
-		AUTO_FREE char *section = text_printable(plan->experiment);
-
-		text_replace(&target, xprintf("%s [%s]", target, section));
-	}
+	if (plan->experiment)
+		target = intern_printf("%s [%s]", target, intern_printable(plan->experiment));
 	if (plan->guest_count > 1)
-		text_replace(&target, xprintf("%s in %s", target,
-					      progress->guest_names.items[step->kernel]));
+		target = intern_printf("%s in %s", target,
+				       progress->guest_names.items[step->kernel]);
 	if (step->kind == STEP_MAKE)
-		return xprintf("%s %s", fresh ? "making and filling" : "preparing", target);
+		return intern_printf("%s %s", fresh ? "making and filling" : "preparing", target);
 	if (step->kind == STEP_DROP)
-		return xprintf("removing %s", target);
+		return intern_printf("removing %s", target);
 	if (plan->variant_count > 1)
-		text_replace(&target, xprintf("settings %zu/%zu, %s", plan->variant + 1,
-					      plan->variant_count, target));
-	varied = plan_cell_varied(plan, &plan->cells[step->cell]);
-	text_replace(&varied, text_printable(varied));
-	return xprintf("round %u%s, %s, %s%s%s", step->round, of, target,
-		       plan->loads[plan->cells[step->cell].load].load->work.name,
-		       *varied ? ", " : "", varied);
+		target = intern_printf("settings %zu/%zu, %s", plan->variant + 1,
+				       plan->variant_count, target);
+	return intern_printf(
+		"round %u%s, %s, %s%s%s", step->round,
+		plan_adds_rounds(plan) ? "" : intern_printf("/%u", plan->settings.rounds), target,
+		plan->loads[cell->load].work->name, *varied ? ", " : "", intern_printable(varied));
 }
 
 void progress_clear(struct progress *progress)
@@ -120,6 +113,12 @@ void progress_say(struct progress *progress, const char *text)
 	progress->line_drawn = true;
 }
 
+void progress_update(struct progress *progress, const char *text)
+{
+	if (progress->terminal || now_ns() - progress->said_ns >= LONGEST_SILENCE_NS)
+		progress_say(progress, text);
+}
+
 void progress_warn(struct progress *progress, const char *format, ...)
 {
 	AUTO_FREE char *text = NULL;
@@ -132,38 +131,38 @@ void progress_warn(struct progress *progress, const char *format, ...)
 	notice("%s", text);
 }
 
-static char *time_left(const struct progress *progress)
+static const char *time_left(const struct progress *progress)
 {
 	const int64_t ns = durations_left_ns(progress->durations);
 	const int64_t allowed_ns = progress->deadline_ns - now_ns();
 
 	if (ns == UNKNOWN || allowed_ns < NS_PER_S ||
 	    progress->earlier + progress->done[STEP_SAMPLE] == progress->schedule->samples)
-		return xstrdup("");
+		return "";
 	if (ns > allowed_ns)
-		return xprintf("; at most %s left", duration_about(allowed_ns).text);
-	return xprintf("; %s %s left", plan_adds_rounds(progress->plan) ? "at least" : "about",
-		       duration_about(ns).text);
+		return intern_printf(";  at most %s left", duration_about(allowed_ns).text);
+	return intern_printf(";  %s %s left",
+			     plan_adds_rounds(progress->plan) ? "at least" : "about",
+			     duration_about(ns).text);
 }
 
-static char *count_so_far(const struct progress *progress)
+/* The step's name, after the count of the samples so far. */
+static char *line_of(const struct progress *progress, const struct step *step, const char *ending)
 {
 	static const char full[] = "####################";
 	const size_t done = progress->earlier + progress->done[STEP_SAMPLE];
 	const size_t all = progress->schedule->samples;
+	const char *bar = progress->bar ? intern_printf("[%-*.*s] ", (int)strlen(full),
+							(int)(strlen(full) * done / all), full) :
+					  "";
 
-	if (!progress->bar)
-		return xprintf("[%zu/%zu]", done, all);
-	return xprintf("[%-*.*s] [%zu/%zu]", (int)strlen(full), (int)(strlen(full) * done / all),
-		       full, done, all);
+	return xprintf("%s[%zu/%zu] %s%s", bar, done, all, progress_step_name(progress, step),
+		       ending);
 }
 
 void progress_begin(struct progress *progress, const struct step *step)
 {
-	AUTO_FREE char *name = progress_step_name(progress, step);
-	AUTO_FREE char *count = count_so_far(progress);
-	AUTO_FREE char *left = time_left(progress);
-	AUTO_FREE char *line = xprintf("%s %s%s", count, name, left);
+	AUTO_FREE char *line = line_of(progress, step, time_left(progress));
 
 	if (progress->terminal || step->kind == STEP_MAKE)
 		progress_say(progress, line);
@@ -172,18 +171,15 @@ void progress_begin(struct progress *progress, const struct step *step)
 
 void progress_detail(struct progress *progress, const struct step *step, const char *text)
 {
-	AUTO_FREE char *name = progress_step_name(progress, step);
-	AUTO_FREE char *count = count_so_far(progress);
-	AUTO_FREE char *line = xprintf("%s %s: %s", count, name, text);
+	AUTO_FREE char *line = line_of(progress, step, intern_printf(": %s", text));
 
-	if (progress->terminal || now_ns() - progress->said_ns >= LONGEST_SILENCE_NS)
-		progress_say(progress, line);
+	progress_update(progress, line);
 }
 
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample,
 		  int64_t took_ns)
 {
-	AUTO_FREE char *name = progress_step_name(progress, step);
+	const char *name = progress_step_name(progress, step);
 
 	if (!sample || !sample->retaken) {
 		durations_note(progress->durations, step,
@@ -194,18 +190,17 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 		progress_warn(progress, "%s: the kernel logged: %.*s", name,
 			      (int)strcspn(sample->kernel_log, "\n"), sample->kernel_log);
 	if (sample && sample->disturbed) {
-		AUTO_FREE char *line = xprintf("%s: taken again, since %s", name, sample->error);
-
-		progress_say(progress, line);
+		progress_say(progress,
+			     intern_printf("%s: taken again, since %s", name, sample->error));
 	} else if (sample && sample->error) {
 		progress_warn(progress, "%s: the sample failed%s: %s%s%s", name,
 			      sample->retaken ? ", and is taken again" : "", sample->error,
 			      sample->log ? "\n" : "", sample->log ? sample->log : "");
 	} else if (sample && !progress->terminal) {
-		AUTO_FREE char *count = count_so_far(progress);
-		AUTO_FREE char *left = time_left(progress);
-		AUTO_FREE char *line = xprintf("%s %s: %.2f s%s", count, name,
-					       (double)sample->wall_ns / 1e9, left);
+		AUTO_FREE char *line =
+			line_of(progress, step,
+				intern_printf(": %.2f s%s", (double)sample->wall_ns / 1e9,
+					      time_left(progress)));
 
 		progress_say(progress, line);
 	}

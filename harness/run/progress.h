@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "harness/plan/schedule.h"
 #include "harness/record/sample.h"
 #include "harness/run/duration.h"
 
@@ -29,15 +28,17 @@ bool progress_is_on_terminal(void);
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet);
 void progress_free(struct progress *progress);
 
-/* "making xfs", "round 2/3, xfs, io_load". */
-char *progress_step_name(const struct progress *progress, const struct step *step);
+/* "making xfs", "round 2/3, xfs, io_load"; interned. */
+const char *progress_step_name(const struct progress *progress, const struct step *step);
 void progress_say(struct progress *progress, const char *text);
+/* The same for work that goes on. Away from a terminal it waits for ten seconds of silence. */
+void progress_update(struct progress *progress, const char *text);
 /* A line that stays, and is shown even when quiet. */
 void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
 void progress_begin(struct progress *progress, const struct step *step);
-/* How far a step is. Away from a terminal it is said only after ten seconds of silence. */
+/* An update on how far a step is. */
 void progress_detail(struct progress *progress, const struct step *step, const char *text);
-/* `sample` is NULL for other steps. A void sample is shown even when quiet. */
+/* `sample` is NULL for other steps. A failed sample is shown even when quiet. */
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample,
 		  int64_t took_ns);
 void progress_skip(struct progress *progress, const struct step *step);

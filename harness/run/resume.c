@@ -9,7 +9,8 @@
 #include "harness/record/jsonl.h"
 #include "harness/sample/local_executor.h"
 #include "harness/sys/topology.h"
-#include "lib/util/text.h"
+#include "lib/util/clock.h"
+#include "lib/util/intern.h"
 
 #define MOST_CHANGES_SHOWN 12
 
@@ -42,18 +43,10 @@ void resume_close(struct resumption *resumption)
 	results_free(&resumption->results);
 }
 
-/* A header from before there were parts has its place in the file. */
-static size_t part_of(const struct results *results, size_t index)
-{
-	const int64_t part = results->runs[index].header.part;
-
-	return part == UNKNOWN ? index : (size_t)part;
-}
-
 const struct run *resume_run_of(const struct resumption *resumption, size_t part)
 {
 	for (size_t i = 0; resumption && i < resumption->results.run_count; i++)
-		if (part_of(&resumption->results, i) == part)
+		if (resumption->results.runs[i].header.part == (int64_t)part)
 			return &resumption->results.runs[i];
 	return NULL;
 }
@@ -63,11 +56,8 @@ static int refuse_changes(const char *what, const struct strv *changes, struct e
 	if (!changes->count)
 		return 0;
 	error_set(err, "cannot resume, since the %s has changed:", what);
-	for (size_t i = 0; i < changes->count && i < MOST_CHANGES_SHOWN; i++) {
-		AUTO_FREE char *shown = text_printable(changes->items[i]);
-
-		error_append(err, "\n  %s", shown);
-	}
+	for (size_t i = 0; i < changes->count && i < MOST_CHANGES_SHOWN; i++)
+		error_append(err, "\n  %s", intern_printable(changes->items[i]));
 	if (changes->count > MOST_CHANGES_SHOWN)
 		error_append(err, "\n  and %zu more", changes->count - MOST_CHANGES_SHOWN);
 	return -1;
@@ -104,49 +94,35 @@ static void add_experiment_changes(const struct resumption *resumption, const st
 				   struct strv *changes)
 {
 	const struct pairs *before = &resumption->results.runs[0].header.experiments;
-	struct pairs after = plans_experiments(plans);
+	AUTO_PAIRS struct pairs after = plans_experiments(plans);
 
 	for (size_t i = 0; i < after.names.count; i++)
 		if (has_begun(resumption, after.names.items[i]))
 			text_replace(&after.texts.items[i],
 				     xstrdup(pairs_get(before, after.names.items[i])));
 	pairs_diff("section", before, &after, changes);
-	pairs_free(&after);
 }
 
-static void add_list_change(const char *what, const struct strv names[2], struct strv *changes)
+static const char *workload_names(const struct plan_record *record, bool loads)
 {
-	AUTO_FREE char *before = strv_join(&names[0], ", ");
-	AUTO_FREE char *after = strv_join(&names[1], ", ");
+	AUTO_STRV struct strv names = { 0 };
 
-	if (!text_is(before, after))
-		strv_addf(changes, "%s: %s -> %s", what, before, after);
-}
+	for (size_t i = 0; i < (loads ? record->load_count : 1 + record->more_job_count); i++) {
+		const struct workload_record *each =
+			loads ? &record->loads[i] : plan_record_job(record, i);
 
-static void add_name(const struct workload_record *workload, struct strv *names)
-{
-	strv_addf(names, *workload->varied ? "%s (%s)" : "%s%s", workload->name, workload->varied);
-}
-
-/* Where the lists of two plans differ, their parts cannot be set side by side. */
-static void add_list_changes(const struct plan_record *const records[2], struct strv *changes)
-{
-	struct strv lists[3][2] = { 0 };
-
-	for (size_t side = 0; side < 2; side++) {
-		for (size_t i = 0; i <= records[side]->more_job_count; i++)
-			add_name(plan_record_job(records[side], i), &lists[0][side]);
-		for (size_t i = 0; i < records[side]->load_count; i++)
-			add_name(&records[side]->loads[i], &lists[1][side]);
-		for (size_t i = 0; i < records[side]->target_count; i++)
-			strv_add(&lists[2][side], records[side]->targets[i].type);
+		strv_addf(&names, *each->varied ? "%s (%s)" : "%s%s", each->name, each->varied);
 	}
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		add_list_change((const char *[]){ "job", "loads", "targets" }[i], lists[i],
-				changes);
-		strv_free(&lists[i][0]);
-		strv_free(&lists[i][1]);
-	}
+	return intern_join(&names, ", ");
+}
+
+static const char *target_types(const struct plan_record *record)
+{
+	AUTO_STRV struct strv types = { 0 };
+
+	for (size_t i = 0; i < record->target_count; i++)
+		strv_add(&types, record->targets[i].type);
+	return intern_join(&types, ", ");
 }
 
 /* Lines such as "io_load size: 1G -> 2G". */
@@ -155,12 +131,12 @@ static void add_plan_changes(const struct plan_record *before, const struct plan
 {
 	AUTO_PLAN_RECORD struct plan_record after = plan_record_of(plan);
 
-	add_list_changes((const struct plan_record *[]){ before, &after }, changes);
+	text_diff("", "job", workload_names(before, false), workload_names(&after, false), changes);
+	text_diff("", "loads", workload_names(before, true), workload_names(&after, true), changes);
+	text_diff("", "targets", target_types(before), target_types(&after), changes);
 	schema_diff(&settings_schema, "", &before->settings, &after.settings, IGNORED_BY_RESUME,
 		    changes);
-	if (!text_is(before->shard, after.shard))
-		strv_addf(changes, "shard: %s -> %s", *before->shard ? before->shard : "none",
-			  *after.shard ? after.shard : "none");
+	text_diff("", "shard", before->shard, after.shard, changes);
 	for (size_t i = 0; i < plan->job_count; i++) {
 		struct workload_record job = *plan_record_job(&after, i);
 		const struct workload_record *earlier =
@@ -174,12 +150,9 @@ static void add_plan_changes(const struct plan_record *before, const struct plan
 		schema_diff(&load_schema, after.loads[i].name,
 			    plan_record_find(before, after.loads[i].name, after.loads[i].varied),
 			    &after.loads[i], IGNORED_BY_RESUME, changes);
-	for (size_t i = 0; i < after.target_count && i < before->target_count; i++) {
-		AUTO_FREE char *name = xprintf("target %zu", i + 1);
-
-		schema_diff(&target_schema, name, &before->targets[i], &after.targets[i],
-			    IGNORED_BY_RESUME, changes);
-	}
+	for (size_t i = 0; i < after.target_count && i < before->target_count; i++)
+		schema_diff(&target_schema, intern_printf("target %zu", i + 1), &before->targets[i],
+			    &after.targets[i], IGNORED_BY_RESUME, changes);
 }
 
 static int check_parts(const struct resumption *resumption, const struct plans *plans,
@@ -192,8 +165,9 @@ static int check_parts(const struct resumption *resumption, const struct plans *
 	if (refuse_changes("plan", &changes, err))
 		return -1;
 	for (size_t i = 0; i < results->run_count; i++)
-		if (part_of(results, i) >= plans->count ||
-		    resume_run_of(resumption, part_of(results, i)) != &results->runs[i])
+		if ((uint64_t)results->runs[i].header.part >= plans->count ||
+		    resume_run_of(resumption, (size_t)results->runs[i].header.part) !=
+			    &results->runs[i])
 			return fail(err,
 				    "cannot resume, since %s holds more runs than this plan has",
 				    resumption->writer.path);
@@ -203,20 +177,17 @@ static int check_parts(const struct resumption *resumption, const struct plans *
 int resume_check_plans(const struct resumption *resumption, const struct plans *plans,
 		       struct error *err)
 {
+	const struct run *first = resumption->results.runs;
 	AUTO_STRV struct strv changes = { 0 };
 
 	if (!resumption->results.run_count)
 		return 0;
-	if (!text_is(resumption->results.runs[0].header.version, CONTEST_VERSION)) {
-		AUTO_FREE char *version =
-			text_printable(resumption->results.runs[0].header.version);
-
+	if (!text_is(first->header.version, CONTEST_VERSION))
 		return fail(err,
 			    "cannot resume a run of contest %s with contest " CONTEST_VERSION
 			    "; finish it with that version, or start anew",
-			    version);
-	}
-	add_machine_changes(&resumption->results.runs[0], &changes);
+			    intern_printable(first->header.version));
+	add_machine_changes(first, &changes);
 	if (refuse_changes("machine", &changes, err) || check_parts(resumption, plans, err))
 		return -1;
 	for (size_t i = 0; i < plans->count; i++) {
@@ -248,7 +219,6 @@ int resume_check_tree(const struct run *run, const struct plan *plan, struct err
 {
 	AUTO_PLAN_RECORD struct plan_record current = plan_record_of(plan);
 	AUTO_STRV struct strv lines = { 0 };
-	AUTO_FREE char *changes = NULL;
 
 	for (size_t i = 0; i < plan->job_count; i++)
 		if (setup_reduction(&plan->jobs[i]))
@@ -256,9 +226,8 @@ int resume_check_tree(const struct run *run, const struct plan *plan, struct err
 				    &plan_record_job(&current, i)->tree, 0, &lines);
 	if (!lines.count)
 		return 0;
-	changes = strv_join(&lines, "; ");
 	return fail(err, "cannot resume: the files that the %s job reads have changed (%s)",
-		    current.job.name, changes);
+		    current.job.name, intern_join(&lines, "; "));
 }
 
 int resume_check_sample(const struct run *run, const struct sample *sample, struct error *err)
@@ -337,4 +306,15 @@ size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct
 		schedule->count = 0;
 	schedule_drop_idle(schedule, rule->plan);
 	return done;
+}
+
+struct schedule resume_schedule(const struct run *run, const struct plan *plan)
+{
+	struct schedule schedule = schedule_of(plan);
+	struct stop_rule rule = stop_rule_new(plan, NO_DEADLINE);
+
+	if (run)
+		resume_skip_done(run, &schedule, &rule);
+	stop_rule_free(&rule);
+	return schedule;
 }

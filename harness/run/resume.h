@@ -28,3 +28,5 @@ int resume_check_sample(const struct run *run, const struct sample *sample, stru
 
 /* Takes what the run has done out of the schedule, and tells the stop rule. Returns the samples. */
 size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct stop_rule *rule);
+/* The steps that the plan has left. `run` may be NULL. */
+struct schedule resume_schedule(const struct run *run, const struct plan *plan);

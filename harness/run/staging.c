@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,20 +12,19 @@
 #include "harness/plan/space.h"
 #include "harness/proc/scratch.h"
 #include "harness/proc/task.h"
-#include "harness/run/tree_cache.h"
+#include "harness/sys/cache.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pack.h"
 #include "lib/fs/pagecache.h"
+#include "lib/fs/stream.h"
 #include "lib/fs/unpack.h"
-#include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define DECOMPRESSING "decompressing the source"
-#define BUILD_SILENCE_NS (15 * NS_PER_S)
 #define SPARE_WORKDIR "/var/tmp"
 /* On a disk, Linux 6.1 takes 11.7 times the size of its xz tarball, and 1.2 times its tar's. */
 #define GROWTH_OF_COMPRESSED 12
@@ -109,11 +109,19 @@ static int append_digest(const char *archive, struct error *err)
 		       0;
 }
 
+/* A file that cannot be read has none. */
+static GBytes *bytes_of(const char *path)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+
+	return file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+}
+
 static bool is_intact(const char *archive)
 {
-	g_autoptr(GMappedFile) file = g_mapped_file_new(archive, FALSE, NULL);
-	const size_t size = file ? g_mapped_file_get_length(file) : 0;
-	const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+	g_autoptr(GBytes) file = bytes_of(archive);
+	size_t size;
+	const char *bytes = g_bytes_get_data(file, &size);
 	uint64_t digest;
 
 	if (size < sizeof(digest))
@@ -125,9 +133,6 @@ static bool is_intact(const char *archive)
 static int make_reduced(struct staging *staging, const struct plan *plan, const struct setup *job,
 			const char *archive, struct error *err)
 {
-	AUTO_FREE char *top = xprintf("%s/work", staging->directory);
-	AUTO_FREE char *kept = xprintf("%s/" WORKSPACE_KEPT, top);
-	AUTO_FREE char *scratch = xprintf("%s/" WORKSPACE_SCRATCH, top);
 	struct workspace space = setup_workspace(plan, job);
 	const uint64_t need = staging_cold_bytes(plan, job);
 	const uint64_t room = space_free(staging->directory).bytes;
@@ -137,18 +142,72 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 			    "not enough space in %s: finding the files that the job reads needs "
 			    "about %s for a while, and %s is free; choose another --workdir",
 			    staging->directory, size_about(need).text, size_about(room).text);
-	space.target = top;
-	space.kept = kept;
-	space.scratch = scratch;
+	space.target = intern_printf("%s/work", staging->directory);
+	space.kept = intern_printf("%s/" WORKSPACE_KEPT, space.target);
+	space.scratch = intern_printf("%s/" WORKSPACE_SCRATCH, space.target);
 	/* The plan's -j may be for a guest with one CPU. */
 	space.make_jobs = topology_usable_cpus();
-	if (directory_make(top, err) || directory_make(kept, err) || directory_make(scratch, err) ||
+	if (directory_make(space.target, err) || directory_make(space.kept, err) ||
+	    directory_make(space.scratch, err) ||
 	    run_steps(staging, setup_reduction(job), &space, err) ||
-	    pack_tree_sorted(kept, archive, err) || append_digest(archive, err) ||
-	    tree_remove(top, NULL, err))
+	    pack_tree_sorted(space.kept, archive, err) || append_digest(archive, err) ||
+	    tree_remove(space.target, NULL, err))
 		return -1;
 	/* Without a sync, the archive would be written out during a sample. */
 	return pagecache_sync(archive, err);
+}
+
+/* The cache's path for the job's reduced tree; "" without a cache, and NULL on failure. */
+static const char *cache_entry(const struct plan *plan, const struct setup *setup,
+			       struct error *err)
+{
+	const struct workspace space = setup_workspace(plan, setup);
+	AUTO_STRV struct strv inputs = { 0 };
+	uint64_t digest;
+
+	if (source_stamp(&setup->tree, &digest, err))
+		return NULL;
+	strv_add(&inputs, setup->work->name);
+	setup_reduction(setup)->add_inputs(&space, &inputs);
+	for (size_t i = 0; i < inputs.count; i++)
+		digest = digest_text(digest, inputs.items[i]);
+	return cache_path(CACHE_TREE, digest) ?: "";
+}
+
+/* The copy is synced, so that it is whole after a crash, and not written out during a sample. */
+static int copy_file(const char *from, const char *to, struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+
+	if (stream_copy_file(from, to, err))
+		return -1;
+	fd = open(to, O_RDONLY | O_CLOEXEC);
+	return fsync(fd) ? fail_errno(err, "cannot write %s", to) : 0;
+}
+
+/* An entry appears whole, by a rename, and a run works from its own copy of it. */
+static int store_reduced(const struct staging *staging, const char *entry, const char *archive,
+			 struct error *err)
+{
+	AUTO_FREE char *directory = cache_directory();
+	AUTO_FREE char *scratch = NULL;
+	const char *draft;
+	struct error later;
+	int result;
+
+	if (!directory)
+		return fail(err, NO_CACHE_TEXT);
+	if (g_mkdir_with_parents(directory, 0700))
+		return fail_errno(err, "cannot make %s", directory);
+	scratch = scratch_make(staging->janitor, directory, err);
+	if (!scratch)
+		return -1;
+	draft = intern_printf("%s/%s", scratch, basename(entry));
+	result = copy_file(archive, draft, err);
+	if (result == 0 && rename(draft, entry))
+		result = fail_errno(err, "cannot make %s", entry);
+	cache_trim(CACHE_TREE);
+	return scratch_remove(scratch, result ? &later : err) ? -1 : result;
 }
 
 /* The run has its files by now, so trouble here costs only the next run's time. */
@@ -156,11 +215,11 @@ static void cache_reduced(struct staging *staging, const struct plan *plan, cons
 			  const char *entry, const char *archive)
 {
 	struct error err;
-	const char *entry_now = tree_cache_entry(plan, job, &err);
+	const char *entry_now = cache_entry(plan, job, &err);
 
 	if (entry_now && !text_is(entry, entry_now))
 		error_set(&err, "the source changed meanwhile");
-	else if (entry_now && tree_cache_store(entry, archive, staging->janitor, &err) == 0)
+	else if (entry_now && store_reduced(staging, entry, archive, &err) == 0)
 		return;
 	progress_warn(staging->progress, "the job's files are not cached for the next run: %s",
 		      err.text);
@@ -171,13 +230,14 @@ static int reduce(struct staging *staging, const struct plan *plan, struct setup
 {
 	const uint64_t room = setup_space_need(plan, job).kept_bytes;
 	const char *archive = new_file(staging);
-	const char *entry = tree_cache_entry(plan, job, err);
+	const char *entry = cache_entry(plan, job, err);
 	struct source reduced;
 
 	if (!entry)
 		return -1;
+	utimensat(AT_FDCWD, entry, NULL, 0);
 	/* An entry that is damaged is made again, like one that is missing. */
-	if (tree_cache_fetch(entry, archive, err) || !is_intact(archive)) {
+	if (copy_file(entry, archive, err) || !is_intact(archive)) {
 		if (make_reduced(staging, plan, job, archive, err))
 			return -1;
 		cache_reduced(staging, plan, job, entry, archive);
@@ -235,10 +295,14 @@ struct build_progress {
 static void show_build(void *arg, const char *text)
 {
 	const struct build_progress *build = arg;
-	AUTO_FREE char *line = xprintf("%s: %s", build->name, text);
 
-	if (build->progress->terminal || now_ns() - build->progress->said_ns >= BUILD_SILENCE_NS)
-		progress_say(build->progress, line);
+	progress_update(build->progress, intern_printf("%s: %s", build->name, text));
+}
+
+static void note(const struct staging *staging, struct plan *plan, const char *text)
+{
+	strv_add(&plan->notes, text);
+	progress_warn(staging->progress, "%s", text);
 }
 
 static int build_kernel(struct staging *staging, struct plan *plan,
@@ -254,12 +318,20 @@ static int build_kernel(struct staging *staging, struct plan *plan,
 	if (fd < 0)
 		return fail_within(err, "%s", shown.name);
 	*ARRAY_PUSH(staging->kernel_fds, staging->kernel_count) = fd;
-	if (lacking.count) {
-		strv_addf(&plan->notes, "%s is built without %s, which did not take effect.",
-			  kernel->source->name, intern_prose(&lacking));
-		progress_warn(staging->progress, "%s", plan->notes.items[plan->notes.count - 1]);
-	}
+	if (lacking.count)
+		note(staging, plan,
+		     intern_printf("%s is built without %s, which did not take effect.",
+				   kernel->source->name, intern_prose(&lacking)));
 	return 0;
+}
+
+/* The comparison ends at the first byte that differs. */
+static bool are_equal(const char *a, const char *b)
+{
+	g_autoptr(GBytes) first = bytes_of(a);
+	g_autoptr(GBytes) second = bytes_of(b);
+
+	return g_bytes_get_size(first) && g_bytes_equal(first, second);
 }
 
 /* A verdict of "same" says nothing of a change to code that the configuration leaves out. */
@@ -269,19 +341,14 @@ static void note_identical_kernels(const struct staging *staging, struct plan *p
 
 	for (size_t i = 1; i < plan->guest_count && first->source; i++) {
 		const struct guest_kernel *other = &plan->guests[i];
-		uint64_t digests[2] = { DIGEST_START, DIGEST_START };
-		struct error ignored;
 
-		if (!other->source || other->source->digest == first->source->digest ||
-		    digest_file(&digests[0], AT_FDCWD, first->image, &ignored) ||
-		    digest_file(&digests[1], AT_FDCWD, other->image, &ignored) ||
-		    digests[0] != digests[1])
-			continue;
-		strv_addf(&plan->notes,
-			  "%s builds the same binary as %s, so no changed code ran; --fs or "
-			  "--guest-config builds more.",
-			  other->source->name, first->source->name);
-		progress_warn(staging->progress, "%s", plan->notes.items[plan->notes.count - 1]);
+		if (other->source && other->source->digest != first->source->digest &&
+		    are_equal(first->image, other->image))
+			note(staging, plan,
+			     intern_printf(
+				     "%s builds the same binary as %s, so no changed code ran; "
+				     "--fs or --guest-config builds more.",
+				     other->source->name, first->source->name));
 	}
 }
 
@@ -322,12 +389,12 @@ int staging_close(struct staging *staging, struct error *err)
 	return result;
 }
 
-bool staging_cache_is_cold(const struct plan *plan, const struct setup *job)
+const char *staging_missing_tree(const struct plan *plan, const struct setup *job)
 {
 	struct error ignored;
+	const char *entry = setup_reduction(job) ? cache_entry(plan, job, &ignored) : NULL;
 
-	return setup_reduction(job) &&
-	       !file_exists("%s", tree_cache_entry(plan, job, &ignored) ?: "");
+	return entry && !file_exists("%s", entry) ? entry : NULL;
 }
 
 uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job)
@@ -353,7 +420,7 @@ void staging_step_names(const struct plan *plan, struct strv *names)
 		if (kernel_build_is_due(&plan->guests[i]))
 			strv_add_once(names, build_name(&plan->guests[i]));
 	for (const struct setup *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
-		if (staging_cache_is_cold(plan, job))
+		if (staging_missing_tree(plan, job))
 			for (const struct reduction_step *step = setup_reduction(job)->steps;
 			     step->run; step++)
 				strv_add(names, step->doing);

@@ -1,11 +1,10 @@
 /*
  * Getting kernels and sources ready on the host, once. Every copy on a target is made from a plain
  * tar archive: the job's source is reduced to the files that it reads, and tarballs are
- * decompressed.
+ * decompressed. Reduced trees are cached, each under a digest of all that it depends on.
  */
 #pragma once
 
-#include "harness/plan/plan.h"
 #include "harness/proc/janitor.h"
 #include "harness/run/progress.h"
 
@@ -23,8 +22,8 @@ int staging_open(struct staging *staging, struct plan *plan, struct error *err);
 int staging_close(struct staging *staging, struct error *err);
 
 /* The functions below only read, and take a plan that has not been staged. */
-/* Whether the files that the job reads must first be found, since the cache lacks them. */
-bool staging_cache_is_cold(const struct plan *plan, const struct setup *job);
+/* The cache's entry for the files that the job reads, if they must first be found; or NULL. */
+const char *staging_missing_tree(const struct plan *plan, const struct setup *job);
 /* The space for finding those files, which is free again before the first target is made. */
 uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job);
 /* Adds what staging_open() would do that takes time. */
