@@ -151,7 +151,6 @@ static struct tree_size size_of_copy(const struct param_value *values)
 	static const char *asked;
 	static struct tree_size size;
 	AUTO_PROGRAM struct program program = { 0 };
-	struct error ignored;
 	struct stat st;
 
 	if (asked == text_intern(values[PROGRAM].text))
@@ -159,7 +158,7 @@ static struct tree_size size_of_copy(const struct param_value *values)
 	asked = text_intern(values[PROGRAM].text);
 	size = (struct tree_size){ 0 };
 	tree_size_add(&size, 0);
-	program_of(values, &program, &ignored);
+	program_of(values, &program, IGNORED_ERROR);
 	for (size_t i = 0; i < program.files.texts.count; i++)
 		if (stat(program.files.texts.items[i], &st) == 0)
 			tree_size_add(&size, (uint64_t)st.st_size);

@@ -133,10 +133,9 @@ static int settle(struct param_value *values, const struct surroundings *around,
 static struct space_need space_need(const struct workspace *space)
 {
 	AUTO_FIO_FILE struct fio_file file = { 0 };
-	struct error ignored;
 
 	/* If the file has changed since it was checked, the first sample says so. */
-	read_file(space->values, &file, &ignored);
+	read_file(space->values, &file, IGNORED_ERROR);
 	return (struct space_need){
 		.scratch_bytes = file.bytes,
 		.files = file.files + file.directories.count,

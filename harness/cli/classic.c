@@ -232,9 +232,8 @@ static bool is_report(const char *path)
 {
 	AUTO_TEXT_LINES struct text_lines lines = { 0 };
 	struct posted_titles layout;
-	struct error ignored;
 
-	if (textfile_read(path, &lines, &ignored))
+	if (textfile_read(path, &lines, IGNORED_ERROR))
 		return false;
 	for (size_t i = 0; i < lines.count; i++)
 		if (!is_report_line(lines.items[i].text))
@@ -337,10 +336,9 @@ static void name_kept_file(const struct arguments *args, const struct big_load *
 	AUTO_FREE char *directory = file ? directory_of(file) : NULL;
 	AUTO_FREE char *kept = plan_kept_path(directory ? directory : ".", big->load->work.name);
 	AUTO_FREE char *path = xprintf("%s/%s", kept, big->kept_file);
-	struct error ignored;
 
 	if (file && wants(args, big->load, false) && link(path, file) == 0)
-		tree_remove(kept, NULL, &ignored);
+		tree_remove(kept, NULL, IGNORED_ERROR);
 }
 
 static enum status run_loads(const struct arguments *args, const struct strv *command_line)

@@ -9,7 +9,8 @@
 #include "harness/sys/tunables.h"
 #include "harness/target/ageing.h"
 #include "kernels/jobs.h"
-#include "lib/util/text.h"
+#include "lib/util/choices.h"
+#include "lib/util/intern.h"
 #include "loads/loads.h"
 
 #define MOST_COMBINATIONS 256
@@ -17,7 +18,7 @@
 #define TARGET_FAMILIES "queue vm fs"
 #define ANY_JOB "job"
 
-/* NAME.KEY=TEXT. */
+/* The parts of NAME.KEY=TEXT. */
 struct assignment {
 	const char *name;
 	const char *key;
@@ -41,22 +42,16 @@ static bool is_of_target(const struct assignment *assignment)
 	return text_names_any(assignment->name, TARGET_FAMILIES);
 }
 
-static const char *nearer(const char *typed, const char *a, const char *b)
-{
-	return a && text_distance(typed, a) <= text_distance(typed, b) ? a : b;
-}
-
 /* The first setup of that name. */
 static struct setup *find_setup(struct plan *plan, const char *name, struct error *err)
 {
-	const char *nearest = nearer(name, "queue", nearer(name, "vm", "fs"));
+	AUTO_STRV struct strv names = { 0 };
 
-	if (text_names(name, ANY_JOB))
-		return plan->jobs;
+	strv_split(&names, TARGET_FAMILIES, " ");
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
-		if (text_names(name, plan_setup(plan, i)->work->name))
+		if (text_names(name, ANY_JOB) || text_names(name, plan_setup(plan, i)->work->name))
 			return plan_setup(plan, i);
-		nearest = nearer(name, nearest, plan_setup(plan, i)->work->name);
+		strv_add(&names, plan_setup(plan, i)->work->name);
 	}
 	if (job_find(name))
 		error_set(err, "the job is %s; add --job %s", plan->job->work.name, name);
@@ -66,64 +61,43 @@ static struct setup *find_setup(struct plan *plan, const char *name, struct erro
 		error_set(err,
 			  "there is no job or load \"%s\"; the nearest in this run is %s, and "
 			  "\"contest list\" names them all",
-			  name, nearest);
+			  name, choices_nearest(name, &names));
 	return NULL;
 }
 
-/* The index counts a workload's own parameters, and then the controls. */
-static const struct member *param_at(const struct workload *work, size_t index)
+/*
+ * Sets one of the workload's own parameters, or a control, and returns it as NAME=VALUE in its one
+ * spelling; or NULL. "none" takes a control back, so that --vary can set it against its absence.
+ */
+static const char *set_param(struct setup *setup, const char *key, const char *text,
+			     struct error *err)
 {
-	return index < work->param_count ? &work->params[index] :
-					   &control_params[index - work->param_count];
-}
+	const struct workload *work = setup->work;
+	AUTO_STRV struct strv names = { 0 };
+	const struct member *own = member_find(work->params, work->param_count, key, &names);
+	const struct member *row = own ?: member_find(control_params, CONTROLS, key, &names);
+	struct param_value *value;
 
-static struct param_value *value_at(struct setup *setup, size_t index)
-{
-	const size_t own = setup->work->param_count;
-
-	return index < own ? &setup->values[index] : &setup->controls[index - own];
-}
-
-static int find_param(const struct workload *work, const char *key, size_t *index,
-		      struct error *err)
-{
-	const char *nearest = NULL;
-
-	for (*index = 0; *index < work->param_count + CONTROLS; ++*index) {
-		if (text_names(key, param_at(work, *index)->name))
-			return 0;
-		nearest = nearer(key, nearest, param_at(work, *index)->name);
+	if (!row) {
+		error_set(err, "%s has no parameter \"%s\"; it has %s; the nearest is %s",
+			  work->name, key, intern_prose(&names), choices_nearest(key, &names));
+		return NULL;
 	}
-	error_set(err, "%s has no parameter \"%s\"; it has", work->name, key);
-	for (size_t i = 0; i < work->param_count; i++)
-		error_append(err, "%s %s", i ? "," : "", work->params[i].name);
-	return fail_adding(err, "%s, besides the keys that all have; the nearest is %s",
-			   work->param_count ? "" : " none", nearest);
-}
-
-/* "none" takes a control back, so that --vary can set it against its absence. */
-static int set_param(struct setup *setup, size_t index, const char *text, struct error *err)
-{
-	const size_t own = setup->work->param_count;
-
-	if (index >= own && text_names(text, "none")) {
-		*value_at(setup, index) = (struct param_value){ 0 };
-		return 0;
-	}
-	if (index == own + CONTROL_IONICE && !(text = ionice_spell(text, err)))
-		return -1;
-	return param_parse(param_at(setup->work, index), text, value_at(setup, index), err);
+	value = own ? &setup->values[own - work->params] : &setup->controls[row - control_params];
+	if (!own && text_names(text, "none"))
+		*value = (struct param_value){ 0 };
+	else if ((row == &control_params[CONTROL_IONICE] && !(text = ionice_spell(text, err))) ||
+		 param_parse(row, text, value, err))
+		return NULL;
+	return intern_printf("%s=%s", row->name, value->text ?: "none");
 }
 
 static int set_value(struct plan *plan, const char *name, const char *key, const char *text,
 		     struct error *err)
 {
 	struct setup *setup = find_setup(plan, name, err);
-	size_t index;
 
-	if (!setup || find_param(setup->work, key, &index, err))
-		return -1;
-	return set_param(setup, index, text, err);
+	return setup && set_param(setup, key, text, err) ? 0 : -1;
 }
 
 static int apply_settings(struct plan *plan, const struct strv *settings, struct error *err)
@@ -157,70 +131,27 @@ static int apply_script(struct plan *plan, const struct request *request, struct
 	return result ? fail_about(err, "set", ".config") : apply_settings(plan, &settings, err);
 }
 
-static const char *with_pair(const char *list, const char *key, const char *text)
+static const char *with_pair(const char *list, const char *pair)
 {
-	return text_intern_taken(xprintf("%s%s%s=%s", list, *list ? ", " : "", key, text));
+	return intern_printf("%s%s%s", list, *list ? ", " : "", pair);
 }
 
-/* A --vary of one workload. */
-struct variation {
-	const struct workload *work;
-	size_t index; /* see param_at() */
-	const char *key;
-	const struct strv *values; /* checked, and in their one spelling */
-};
-
-static struct setup variant_of(struct setup setup, const struct variation *vary, size_t value)
+/* Notes the key of a --vary, whose values are KEY=VALUE in their one spelling. */
+static int note_key(struct plan *plan, const struct strv *pairs, struct error *err)
 {
-	struct error ignored;
+	const char *key = pairs->count ? text_before(pairs->items[0], "=") : NULL;
 
-	if (setup.work == vary->work) {
-		set_param(&setup, vary->index, vary->values->items[value], &ignored);
-		setup.varied = with_pair(setup.varied, vary->key, vary->values->items[value]);
-	}
-	return setup;
-}
-
-static void multiply_setups(struct plan *plan, const struct variation *vary)
-{
-	const struct plan before = *plan;
-
-	plan->jobs = NULL;
-	plan->loads = NULL;
-	plan->job_count = plan->load_count = 0;
-	for (size_t i = 0; i < before.job_count; i++)
-		for (size_t k = 0;
-		     k < (before.jobs[i].work == vary->work ? vary->values->count : 1); k++)
-			*ARRAY_PUSH(plan->jobs, plan->job_count) =
-				variant_of(before.jobs[i], vary, k);
-	for (size_t i = 0; i < before.load_count; i++) {
-		const bool varied = before.loads[i].work == vary->work;
-
-		for (size_t k = 0; k < (varied ? vary->values->count : 1); k++) {
-			struct setup *load = ARRAY_PUSH(plan->loads, plan->load_count);
-
-			*load = variant_of(before.loads[i], vary, k);
-			load->optional = load->optional && !varied;
-		}
-	}
-	free(before.jobs);
-	free(before.loads);
-}
-
-static int note_key(struct plan *plan, const char *key, const struct strv *values,
-		    struct error *err)
-{
-	AUTO_STRV struct strv seen = { 0 };
-
+	if (!key)
+		return fail(err, "it has no values; write KEY=V1,V2 or KEY=LOW..HIGH");
 	if (strv_has(&plan->varied_keys, key))
 		return fail(err, "%s is varied twice; give all its values at once", key);
 	strv_add(&plan->varied_keys, key);
-	for (size_t i = 0; i < values->count; i++) {
-		if (strv_has(&seen, values->items[i]))
-			return fail(err, "the value %s comes twice", values->items[i]);
-		strv_add(&seen, values->items[i]);
-	}
-	return values->count ? 0 : fail(err, "it has no values; write KEY=V1,V2 or KEY=LOW..HIGH");
+	for (size_t i = 1; i < pairs->count; i++)
+		if (strv_has(&(struct strv){ pairs->items + i, pairs->count - i },
+			     pairs->items[i - 1]))
+			return fail(err, "the value %s comes twice",
+				    strchr(pairs->items[i - 1], '=') + 1);
+	return 0;
 }
 
 static int check_scheduler(const struct plan *plan, const char *name, struct error *err)
@@ -231,9 +162,9 @@ static int check_scheduler(const struct plan *plan, const char *name, struct err
 	return plan->guest_count ? 0 : tunables_check_own_scheduler(name, err);
 }
 
-/* Returns the key of a target's setting, and adds its values, all in their one spelling. */
-static const char *spell_setting(const struct plan *plan, const struct assignment *given,
-				 struct strv *values, struct error *err)
+/* Adds a target's setting as KEY=VALUE for each of its values, in their one spelling. */
+static int spell_setting(const struct plan *plan, const struct assignment *given,
+			 struct strv *pairs, struct error *err)
 {
 	AUTO_FREE char *typed =
 		xprintf("%s.%s", text_names(given->name, "vm") ? "vm" : "queue", given->key);
@@ -241,52 +172,75 @@ static const char *spell_setting(const struct plan *plan, const struct assignmen
 	const char *key =
 		of_ageing ? ageing_spell_key(given->key, err) : tunable_spell_key(typed, err);
 
-	if (key && series_split(values, given->text, err))
-		return NULL;
-	for (size_t i = 0; key && i < values->count; i++) {
+	if (!key || series_split(pairs, given->text, err))
+		return -1;
+	for (size_t i = 0; i < pairs->count; i++) {
 		const char *value = (of_ageing ? ageing_spell_value :
-						 tunable_spell_value)(key, values->items[i], err);
+						 tunable_spell_value)(key, pairs->items[i], err);
 
 		if (!value || (text_is(key, KEY_SCHEDULER) && check_scheduler(plan, value, err)))
-			return NULL;
-		text_replace(&values->items[i], xstrdup(value));
+			return -1;
+		text_replace(&pairs->items[i], xprintf("%s=%s", key, value));
 	}
-	return key;
+	return 0;
+}
+
+/* Replaces each setup of that workload with one for each value, and adds those as KEY=VALUE. */
+static int multiply_setups(struct setup **setups, size_t *count, const struct workload *work,
+			   const struct assignment *given, struct strv *pairs, struct error *err)
+{
+	const char *name = text_names(given->name, ANY_JOB) ? ANY_JOB : work->name;
+	AUTO_STRV struct strv values = { 0 };
+	AUTO_FREE struct setup *before = *setups;
+	const size_t before_count = *count;
+
+	*setups = NULL;
+	*count = 0;
+	if (series_split(&values, given->text, err))
+		return -1;
+	for (size_t i = 0; i < before_count; i++) {
+		const bool first = !pairs->count;
+
+		if (before[i].work != work)
+			*ARRAY_PUSH(*setups, *count) = before[i];
+		for (size_t k = 0; before[i].work == work && k < values.count; k++) {
+			struct setup variant = before[i];
+			const char *pair = set_param(&variant, given->key, values.items[k], err);
+
+			if (!pair)
+				return -1;
+			if (first)
+				strv_addf(pairs, "%s.%s", name, pair);
+			variant.varied = with_pair(variant.varied, pairs->items[k]);
+			variant.optional = false;
+			*ARRAY_PUSH(*setups, *count) = variant;
+		}
+	}
+	return 0;
 }
 
 static int apply_vary(struct plan *plan, const char *text, struct error *err)
 {
-	AUTO_STRV struct strv values = { 0 };
-	struct variation vary = { .values = &values };
+	AUTO_STRV struct strv pairs = { 0 };
 	struct assignment given;
 	const struct setup *first;
+	const struct member *row;
 
 	if (assignment_parse(&given, text, err))
 		return -1;
-	if (is_of_target(&given)) {
-		vary.key = spell_setting(plan, &given, &values, err);
-		return vary.key ? note_key(plan, vary.key, &values, err) : -1;
-	}
+	if (is_of_target(&given))
+		return spell_setting(plan, &given, &pairs, err) ? -1 : note_key(plan, &pairs, err);
 	first = find_setup(plan, given.name, err);
-	if (!first || series_split(&values, given.text, err) ||
-	    find_param(first->work, given.key, &vary.index, err))
+	if (!first)
 		return -1;
-	vary.work = first->work;
-	vary.key = text_intern_taken(
-		xprintf("%s.%s", text_names(given.name, ANY_JOB) ? ANY_JOB : first->work->name,
-			param_at(first->work, vary.index)->name));
-	for (size_t i = 0; i < values.count; i++) {
-		struct setup trial = *first;
-
-		if (set_param(&trial, vary.index, values.items[i], err))
-			return -1;
-		text_replace(&values.items[i],
-			     xstrdup(value_at(&trial, vary.index)->text ?: "none"));
-	}
-	if (note_key(plan, vary.key, &values, err))
+	row = member_find(first->work->params, first->work->param_count, given.key, NULL);
+	if (row && row->flags & NAMES_SCRIPT)
+		return fail(err, "each run of a script is measured already; load these from one");
+	if (multiply_setups(first->load ? &plan->loads : &plan->jobs,
+			    first->load ? &plan->load_count : &plan->job_count, first->work, &given,
+			    &pairs, err))
 		return -1;
-	multiply_setups(plan, &vary);
-	return 0;
+	return note_key(plan, &pairs, err);
 }
 
 /* Combinations are counted before any is made, since a few short options can ask for millions. */
@@ -325,24 +279,25 @@ int params_give_workloads(struct plan *plan, const struct request *request, stru
 }
 
 /* A target's settings are kept sorted, so that equal settings are equal texts. */
-static const char *with_setting(const char *settings, const char *key, const char *text)
+static const char *with_setting(const char *settings, const char *pair)
 {
-	AUTO_FREE char *start = xprintf("%s=", key);
-	AUTO_STRV struct strv before = { 0 };
-	AUTO_STRV struct strv after = { 0 };
+	const char *others = pairs_without(settings, intern_printf("%s=", text_before(pair, "=")));
+	AUTO_STRV struct strv all = { 0 };
 
-	strv_split_trimmed(&before, settings, ",");
-	strv_addf(&after, "%s%s", start, text);
-	for (size_t i = 0; i < before.count; i++)
-		if (!text_starts(before.items[i], start))
-			strv_add(&after, before.items[i]);
-	strv_sort(&after);
-	return text_intern_taken(strv_join(&after, ", "));
+	strv_split_trimmed(&all, with_pair(others, pair), ",");
+	strv_sort(&all);
+	return intern_join(&all, ", ");
 }
 
-/* Replaces each target with one for each value. The values of a NULL key are tags. */
-static int multiply_targets(struct plan *plan, const char *key, const struct strv *values,
-			    bool varied, struct error *err)
+enum target_change {
+	TARGET_SET,
+	TARGET_VARY,
+	TARGET_TAG,
+};
+
+/* Replaces each target with one for each value, which is a tag or KEY=VALUE. */
+static int multiply_targets(struct plan *plan, enum target_change change, const struct strv *values,
+			    struct error *err)
 {
 	AUTO_FREE struct target_spec *before = plan->targets;
 	const size_t count = plan->target_count * values->count;
@@ -355,43 +310,43 @@ static int multiply_targets(struct plan *plan, const char *key, const struct str
 		struct target_spec spec = before[i / values->count];
 		const char *value = values->items[i % values->count];
 
-		if (key)
-			spec.settings = with_setting(spec.settings, key, value);
-		else
+		if (change == TARGET_TAG)
 			spec.tag = value;
-		if (varied)
-			spec.varied = with_pair(spec.varied, key, value);
+		else
+			spec.settings = with_setting(spec.settings, value);
+		if (change == TARGET_VARY)
+			spec.varied = with_pair(spec.varied, value);
 		plan_add_target(plan, spec);
 	}
 	return 0;
 }
 
-static int apply_to_targets(struct plan *plan, const char *text, bool varied, struct error *err)
+static int apply_to_targets(struct plan *plan, const struct strv *texts, enum target_change change,
+			    struct error *err)
 {
-	AUTO_STRV struct strv values = { 0 };
-	struct assignment given;
-	const char *key;
+	for (size_t i = 0; i < texts->count; i++) {
+		AUTO_STRV struct strv pairs = { 0 };
+		struct assignment given;
+		int result = assignment_parse(&given, texts->items[i], err);
 
-	if (assignment_parse(&given, text, err))
-		return -1;
-	if (!is_of_target(&given))
-		return 0;
-	key = spell_setting(plan, &given, &values, err);
-	if (key && !varied && values.count != 1)
-		return fail(err, "give one value; --vary takes several");
-	return key ? multiply_targets(plan, key, &values, varied, err) : -1;
+		if (!result && !is_of_target(&given))
+			continue;
+		result = result ?: spell_setting(plan, &given, &pairs, err);
+		if (!result && change == TARGET_SET && pairs.count != 1)
+			result = fail(err, "give one value; --vary takes several");
+		if (result || multiply_targets(plan, change, &pairs, err))
+			return fail_in_option(err, change == TARGET_SET ? "set" : "vary",
+					      texts->items[i]);
+	}
+	return 0;
 }
 
 int params_give_targets(struct plan *plan, const struct request *request, const struct strv *tags,
 			struct error *err)
 {
-	if (tags->count && multiply_targets(plan, NULL, tags, false, err))
+	if (tags->count && multiply_targets(plan, TARGET_TAG, tags, err))
 		return fail_in_option(err, "tag", NULL);
-	for (size_t i = 0; i < request->settings.count; i++)
-		if (apply_to_targets(plan, request->settings.items[i], false, err))
-			return fail_in_option(err, "set", request->settings.items[i]);
-	for (size_t i = 0; i < request->varies.count; i++)
-		if (apply_to_targets(plan, request->varies.items[i], true, err))
-			return fail_in_option(err, "vary", request->varies.items[i]);
-	return 0;
+	if (apply_to_targets(plan, &request->settings, TARGET_SET, err))
+		return -1;
+	return apply_to_targets(plan, &request->varies, TARGET_VARY, err);
 }

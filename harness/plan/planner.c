@@ -75,19 +75,19 @@ static int choose_cache(struct plan *plan, struct error *err)
 	return 0;
 }
 
-/* With fewer, a run could start and then be unable to remove its files. */
+/* With too few descriptors, a run could start and then be unable to remove its files. */
 static int check_descriptors(const struct plan *plan, struct error *err)
 {
 	uint64_t needed = LEAST_DESCRIPTORS + DESCRIPTORS_PER_GUEST * plan->guest_count;
 	const uint64_t disks = plan->guest_count     ? plan_disk_count(plan) :
 			       plan->settings.remake ? 1 :
 						       plan->target_count;
-	bool helped = plan->guest_count;
+	bool served = plan->guest_count;
 	struct rlimit limit;
 
 	for (size_t i = 0; i < plan->target_count; i++)
-		helped = helped || disk_spec_of(plan->targets[i].disk)->kind == DISK_MODEL;
-	needed += disks * plan_kernel_count(plan) * (helped ? DESCRIPTORS_PER_SERVED_DISK : 1);
+		served = served || disk_spec_of(plan->targets[i].disk)->kind == DISK_MODEL;
+	needed += disks * plan_kernel_count(plan) * (served ? DESCRIPTORS_PER_SERVED_DISK : 1);
 	needed += (needed - LEAST_DESCRIPTORS) * (max_u64(plan->settings.parallel, 1) - 1);
 	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
 		return 0;
@@ -97,7 +97,7 @@ static int check_descriptors(const struct plan *plan, struct error *err)
 		    (uint64_t)limit.rlim_cur, needed);
 }
 
-static bool is_open(const struct member *param, const struct param_value *value)
+static bool is_left_to_plan(const struct member *param, const struct param_value *value)
 {
 	if (param->role == PARAM_SIZE &&
 	    (text_is(value->text, SIZE_RAM) || text_is(value->text, SIZE_RAM_OR_LESS)))
@@ -115,7 +115,7 @@ static int restore_params(struct setup *setup, const struct pairs *params, struc
 		const struct member *param = &setup->work->params[i];
 		const char *text = pairs_get(params, param->name);
 
-		if (*text && is_open(param, &setup->values[i]) &&
+		if (*text && is_left_to_plan(param, &setup->values[i]) &&
 		    !(counted && param->role == PARAM_SIZE) &&
 		    param_restore(param, text, &setup->values[i], err))
 			return fail_within(err, "the file's %s.%s", setup->work->name, param->name);
@@ -123,7 +123,7 @@ static int restore_params(struct setup *setup, const struct pairs *params, struc
 	return 0;
 }
 
-/* What a plan works out from free space and memory would come out otherwise in a later sitting. */
+/* What a plan works out from free space and memory would differ when it is resumed. */
 static int restore_settings(struct plan *plan, const struct request *request,
 			    const struct plan_record *earlier, struct error *err)
 {

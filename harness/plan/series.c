@@ -16,7 +16,7 @@ struct unit {
 	const char *suffix;
 };
 
-/* From the largest down to the one in which all values are whole. */
+/* Units go from the largest down to the one in which all values are whole. */
 static const struct unit size_units[] = {
 	{ GIB, "G" }, { MIB, "M" }, { KIB, "K" }, { 1, "" }, { 0, NULL }
 };
@@ -29,21 +29,20 @@ static const struct unit no_units[] = { { 0, NULL } };
 /* Returns the units in which both ends can be read, or NULL. */
 static const struct unit *parse_ends(const char *const texts[2], double ends[2])
 {
-	struct error ignored;
 	uint64_t bytes[2];
 	int64_t ns[2];
 
-	if (!parse_number(texts[0], 0, 1e15, &ends[0], &ignored) &&
-	    !parse_number(texts[1], 0, 1e15, &ends[1], &ignored))
+	if (!parse_number(texts[0], 0, 1e15, &ends[0], IGNORED_ERROR) &&
+	    !parse_number(texts[1], 0, 1e15, &ends[1], IGNORED_ERROR))
 		return strchr(texts[0], '.') || strchr(texts[1], '.') ? no_units : whole_units;
-	if (!parse_size(texts[0], &bytes[0], &ignored) &&
-	    !parse_size(texts[1], &bytes[1], &ignored)) {
+	if (!parse_size(texts[0], &bytes[0], IGNORED_ERROR) &&
+	    !parse_size(texts[1], &bytes[1], IGNORED_ERROR)) {
 		ends[0] = (double)bytes[0];
 		ends[1] = (double)bytes[1];
 		return size_units;
 	}
-	if (parse_duration(texts[0], &ns[0], &ignored) ||
-	    parse_duration(texts[1], &ns[1], &ignored))
+	if (parse_duration(texts[0], &ns[0], IGNORED_ERROR) ||
+	    parse_duration(texts[1], &ns[1], IGNORED_ERROR))
 		return NULL;
 	ends[0] = (double)ns[0];
 	ends[1] = (double)ns[1];
@@ -57,7 +56,7 @@ static double to_two_digits(double value)
 	return round(value / step) * step;
 }
 
-/* In the largest unit in which the value is whole or has two digits, to which it is rounded. */
+/* Writes the value in the largest unit in which it is whole, or can be rounded to two digits. */
 static char *spelled(double value, const struct unit *unit)
 {
 	for (; unit->size > 0; unit++) {

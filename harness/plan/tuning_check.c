@@ -12,10 +12,11 @@
 #include "harness/sys/mounts.h"
 #include "harness/sys/tunables.h"
 #include "harness/target/ageing.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 /* ext3 is served by the driver of ext4. */
 #define TYPES_WITH_CGROUP_WRITEBACK "ext2 ext3 ext4 xfs btrfs f2fs"
+#define note(plan, ...) strv_add_once(&(plan)->notes, intern_printf(__VA_ARGS__))
 
 bool tuning_has_controls(const struct setup *setup)
 {
@@ -41,17 +42,6 @@ static bool has_queue(const struct target_spec *spec)
 	AUTO_FREE char *queue = blockdev_queue(tuning_device_of(spec));
 
 	return queue || spec->kind == TARGET_IMAGE;
-}
-
-PRINTF_LIKE(2, 3) static void note(struct plan *plan, const char *format, ...)
-{
-	AUTO_FREE char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = xvprintf(format, args);
-	va_end(args);
-	strv_add_once(&plan->notes, text);
 }
 
 static int check_setting(struct plan *plan, const struct target_spec *spec,
@@ -89,9 +79,8 @@ static int check_settings(struct plan *plan, const struct target_spec *spec, str
 		const char *key = settings.names.items[i];
 
 		if (check_setting(plan, spec, &settings, key, err))
-			return fail_in_option(
-				err, strstr(spec->varied, key) ? "vary" : "set",
-				text_intern_taken(xprintf("%s=%s", key, settings.texts.items[i])));
+			return fail_in_option(err, strstr(spec->varied, key) ? "vary" : "set",
+					      intern_printf("%s=%s", key, settings.texts.items[i]));
 	}
 	return 0;
 }
@@ -139,8 +128,8 @@ static bool has_cgroup_writeback(const struct target_spec *spec, const char **ty
 	if (spec->kind == TARGET_DIRECTORY)
 		mounted = mount_facts_of(spec->path);
 	journals_data = strstr(mounted.options ?: spec->mount_options, "data=journal");
-	*type = text_intern_taken(xprintf("%s%s", mounted.type ?: spec->type,
-					  journals_data ? " with data=journal" : ""));
+	*type = intern_printf("%s%s", mounted.type ?: spec->type,
+			      journals_data ? " with data=journal" : "");
 	return text_names_any(*type, TYPES_WITH_CGROUP_WRITEBACK);
 }
 
@@ -148,106 +137,90 @@ static bool has_cgroup_writeback(const struct target_spec *spec, const char **ty
 static bool writes_out_itself(struct setup *setup)
 {
 	const struct param_value *sync = setup_value(setup, PARAM_SYNC);
+	const struct member *direct =
+		member_find(setup->work->params, setup->work->param_count, "direct", NULL);
 
-	for (size_t i = 0; i < setup->work->param_count; i++)
-		if (text_is(setup->work->params[i].name, "direct") && setup->values[i].integer)
-			return true;
-	return sync && sync->integer == SYNC_RANGE;
+	return (direct && setup->values[direct - setup->work->params].integer) ||
+	       (sync && sync->integer == SYNC_RANGE);
 }
 
-/* A workload on its target. `load` is NULL for the job. */
-struct placed {
-	const char *name;
-	struct setup *setup;
-	const struct load *load;
-	const struct target_spec *spec;
-};
-
-static void note_ionice(struct plan *plan, const struct placed *work, const char *ionice)
+/* "job", or the load's name, as --set takes it. */
+static const char *name_of(const struct setup *setup)
 {
-	const char *scheduler = scheduler_of(plan, work->spec);
+	return setup->load ? setup->work->name : "job";
+}
+
+static void note_ionice(struct plan *plan, struct setup *setup, const struct target_spec *spec,
+			const char *ionice)
+{
+	const char *scheduler = scheduler_of(plan, spec);
 
 	if (text_names_any(scheduler, "none kyber"))
 		note(plan,
 		     "%s.ionice has no effect under the scheduler %s; bfq and mq-deadline heed it.",
-		     work->name, scheduler);
+		     name_of(setup), scheduler);
 	else if (text_is(scheduler, "mq-deadline") && text_starts(ionice, "best-effort"))
 		note(plan, "%s.ionice=%s has no effect under mq-deadline, which knows no levels.",
-		     work->name, ionice);
+		     name_of(setup), ionice);
 	/* A load that chooses whether to sync leaves its writes to the flusher threads. */
-	if (work->load && work->load->device_use == DEVICE_WRITTEN &&
-	    setup_value(work->setup, PARAM_SYNC) && !writes_out_itself(work->setup))
+	if (setup->load && setup->load->device_use == DEVICE_WRITTEN &&
+	    setup_value(setup, PARAM_SYNC) && !writes_out_itself(setup))
 		note(plan,
 		     "%s.ionice has no effect on buffered writes that the kernel's own threads "
 		     "write back.",
-		     work->name);
+		     name_of(setup));
 }
 
-static void note_writeback(struct plan *plan, const struct placed *work, const char *control)
+static void note_writeback(struct plan *plan, struct setup *setup, const struct target_spec *spec,
+			   const char *control)
 {
 	const char *type;
 
-	if (writes_out_itself(work->setup) || (work->load && work->load->device_use == DEVICE_READ))
+	if (writes_out_itself(setup) || (setup->load && setup->load->device_use == DEVICE_READ))
 		return;
 	if (!plan->guest_count && !iolimits_cover_writeback())
 		note(plan,
 		     "%s.%s has no effect on writeback of buffered writes under cgroup v1, "
 		     "unless the writer flushes them itself.",
-		     work->name, control);
-	else if (!has_cgroup_writeback(work->spec, &type))
+		     name_of(setup), control);
+	else if (!has_cgroup_writeback(spec, &type))
 		note(plan,
 		     "%s.%s has no effect on writeback of buffered writes on %s, which lacks "
 		     "cgroup writeback, unless the writer flushes them itself.",
-		     work->name, control, type);
+		     name_of(setup), control, type);
 }
 
-static int check_controls(struct plan *plan, const struct placed *work, struct error *err)
+static int check_controls(struct plan *plan, struct setup *setup, const struct target_spec *spec,
+			  struct error *err)
 {
-	const struct param_value *controls = work->setup->controls;
+	const struct param_value *controls = setup->controls;
 	const char *scheduler;
 
 	if (controls[CONTROL_IONICE].text)
-		note_ionice(plan, work, controls[CONTROL_IONICE].text);
+		note_ionice(plan, setup, spec, controls[CONTROL_IONICE].text);
 	for (enum control control = CONTROL_IO_MAX; control <= CONTROL_IO_LATENCY; control++) {
 		const char *name = control_params[control].name;
 
 		if (!controls[control].text)
 			continue;
-		if (!has_queue(work->spec))
-			return fail(err, "%s.%s: its files are on no block device", work->name,
+		if (!has_queue(spec))
+			return fail(err, "%s.%s: its files are on no block device", name_of(setup),
 				    name);
 		if (!plan->guest_count && !iolimits_check(err))
-			return fail_within(err, "%s.%s", work->name, name);
-		note_writeback(plan, work, name);
+			return fail_within(err, "%s.%s", name_of(setup), name);
+		note_writeback(plan, setup, spec, name);
 	}
-	if (work->load && controls[CONTROL_IO_LATENCY].text)
+	if (setup->load && controls[CONTROL_IO_LATENCY].text)
 		note(plan, "%s.io_latency protects that load; job.io_latency protects the job.",
-		     work->name);
-	scheduler = controls[CONTROL_IO_WEIGHT].text ? scheduler_of(plan, work->spec) : "";
+		     name_of(setup));
+	scheduler = controls[CONTROL_IO_WEIGHT].text ? scheduler_of(plan, spec) : "";
 	if (*scheduler && !text_is(scheduler, "bfq") &&
-	    !strpbrk(varied_value(work->spec->settings, KEY_IO_COST), "123456789"))
+	    !strpbrk(varied_value(spec->settings, KEY_IO_COST), "123456789"))
 		note(plan,
 		     "%s.io_weight has no effect under the scheduler %s, unless io.cost is on for "
 		     "the disk, as by " KEY_IO_COST "; bfq heeds it.",
-		     work->name, scheduler);
+		     name_of(setup), scheduler);
 	return 0;
-}
-
-static int check_cell(struct plan *plan, const struct plan_cell *cell, struct error *err)
-{
-	const struct load_list loads = plan_loads_of(plan, cell->load);
-	const struct placed job = { "job", &plan->jobs[cell->job], NULL,
-				    &plan->targets[cell->job_target] };
-
-	for (size_t i = 0; i < loads.count; i++) {
-		struct setup *part = loads.items[i];
-		const struct placed load = { part->work->name, part, part->load,
-					     &plan->targets[cell->target] };
-
-		if (check_controls(plan, &load, err))
-			return -1;
-	}
-	return check_controls(plan, &job, err);
 }
 
 int tuning_check(struct plan *plan, struct error *err)
@@ -263,8 +236,16 @@ int tuning_check(struct plan *plan, struct error *err)
 
 int tuning_check_controls(struct plan *plan, struct error *err)
 {
-	for (size_t i = 0; i < plan->cell_count; i++)
-		if (check_cell(plan, &plan->cells[i], err))
+	for (const struct plan_cell *cell = plan->cells; cell < plan->cells + plan->cell_count;
+	     cell++) {
+		const struct load_list loads = plan_loads_of(plan, cell->load);
+
+		for (size_t i = 0; i < loads.count; i++)
+			if (check_controls(plan, loads.items[i], &plan->targets[cell->target], err))
+				return -1;
+		if (check_controls(plan, &plan->jobs[cell->job], &plan->targets[cell->job_target],
+				   err))
 			return -1;
+	}
 	return 0;
 }

@@ -106,11 +106,10 @@ const char *settings_clock_text(const struct settings *settings)
 struct settings settings_preset(void)
 {
 	struct settings settings;
-	struct error ignored;
 
 	schema_blank(&settings_schema, &settings);
 	for (const struct member *row = rows; row < rows + COUNT_OF(rows); row++)
 		if (row->preset || row->type == MEMBER_FLAG)
-			member_set(row, row->preset ?: "no", &settings, &ignored);
+			member_set(row, row->preset ?: "no", &settings, IGNORED_ERROR);
 	return settings;
 }

@@ -109,10 +109,9 @@ static int settle(struct param_value *values, const struct surroundings *around,
 
 static uint32_t timed_steps(const struct param_value *values)
 {
-	struct error ignored;
 	uint32_t set;
 
-	fileops_parse_set(values[STEPS].text, &set, &ignored);
+	fileops_parse_set(values[STEPS].text, &set, IGNORED_ERROR);
 	return set;
 }
 

@@ -24,7 +24,6 @@ struct invocation kbuild(const struct workspace *space, const char *source, cons
 			 const char *goals)
 {
 	struct invocation call = make_invocation(space, source);
-	struct error ignored;
 
 	strv_split(&call.env,
 		   "KBUILD_BUILD_TIMESTAMP=2003-02-18 KBUILD_BUILD_USER=contest "
@@ -35,8 +34,8 @@ struct invocation kbuild(const struct workspace *space, const char *source, cons
 	strv_addf(&call.env, "GIT_CEILING_DIRECTORIES=%s:%s", space->kept, space->scratch);
 	if (objects)
 		strv_addf(&call.args, "O=%s", objects);
-	strv_split_words(&call.args, space->values[KERNEL_ARGS].text, &ignored);
-	strv_split_words(&call.args, goals, &ignored);
+	strv_split_words(&call.args, space->values[KERNEL_ARGS].text, IGNORED_ERROR);
+	strv_split_words(&call.args, goals, IGNORED_ERROR);
 	return call;
 }
 

@@ -68,7 +68,6 @@ static int place_needed(const struct workspace *space, struct error *err)
 static int prepare(const struct workspace *space, struct error *err)
 {
 	const struct kernel_paths paths = kernel_paths_of(space);
-	struct error ignored;
 
 	if ((kernel_reduction(space->values) ? place_needed : kernel_place_source)(space, err))
 		return -1;
@@ -82,7 +81,7 @@ static int prepare(const struct workspace *space, struct error *err)
 	 * "make clean" spares what "make prepare" makes, so the first sample alone would build
 	 * that. An old tree has no such goal, and a broken one fails in its samples too.
 	 */
-	kbuild_run(space, paths.source, NULL, "prepare", &ignored);
+	kbuild_run(space, paths.source, NULL, "prepare", IGNORED_ERROR);
 	return 0;
 }
 

@@ -228,7 +228,6 @@ static void add_named_files(struct strv *inputs)
 {
 	AUTO_STRV struct strv words = { 0 };
 	uint64_t digest = DIGEST_START;
-	struct error ignored;
 
 	for (size_t i = 0; i < inputs->count; i++) {
 		strv_add(&words, inputs->items[i]);
@@ -239,7 +238,7 @@ static void add_named_files(struct strv *inputs)
 		AUTO_FREE char *path = name ? realpath(name, NULL) : NULL;
 
 		if (path && file_is_regular(path))
-			digest_file(&digest, AT_FDCWD, path, &ignored);
+			digest_file(&digest, AT_FDCWD, path, IGNORED_ERROR);
 	}
 	strv_addf(inputs, "%" PRIu64, digest);
 }
@@ -250,13 +249,12 @@ static void add_inputs(const struct workspace *space, struct strv *inputs)
 	const char *config = values[KERNEL_CONFIG].text;
 	AUTO_FREE char *compiler = kernel_compiler(values);
 	AUTO_STRV struct strv cleared = { 0 };
-	struct error ignored;
 
 	strv_addf(inputs, "%d", LAYOUT_VERSION);
 	strv_add(inputs, values[KERNEL_TARGET].text);
-	strv_split_words(inputs, values[KERNEL_ARGS].text, &ignored);
+	strv_split_words(inputs, values[KERNEL_ARGS].text, IGNORED_ERROR);
 	if (!kernel_has_config_file(values) ||
-	    kernel_read_config(values, inputs, &cleared, &ignored))
+	    kernel_read_config(values, inputs, &cleared, IGNORED_ERROR))
 		strv_add(inputs, config);
 	if (text_is(config, "randconfig"))
 		strv_addf(inputs, "%" PRIu64, space->seed);

@@ -107,9 +107,8 @@ static int check_make_words(const struct param_value *values, struct error *err)
 struct strv kernel_words(const struct param_value *value)
 {
 	struct strv words = { 0 };
-	struct error ignored;
 
-	strv_split_words(&words, value->text, &ignored);
+	strv_split_words(&words, value->text, IGNORED_ERROR);
 	return words;
 }
 
@@ -246,11 +245,10 @@ int kernel_check_own_config(const struct param_value *values, const char *tree, 
 {
 	AUTO_FREE char *path = xprintf("%s/.config", tree);
 	AUTO_STRV struct strv lines = { 0 };
-	struct error ignored;
 
 	/* Whatever else is wrong with the file is for the tree's own tools to judge. */
 	if (file_is_regular(path))
-		config_read(path, &lines, &ignored);
+		config_read(path, &lines, IGNORED_ERROR);
 	return check_arch(values, &lines, err) ? fail_within(err, "the tree's .config") : 0;
 }
 

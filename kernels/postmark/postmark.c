@@ -42,9 +42,8 @@ static int check(struct param_value *values, struct error *err)
 static char *directory(const struct param_value *values)
 {
 	struct locations locations = { 0 };
-	struct error ignored;
 
-	locations_parse(values[POSTMARK_LOCATION].text, &locations, &ignored);
+	locations_parse(values[POSTMARK_LOCATION].text, &locations, IGNORED_ERROR);
 	return locations.count == 1 ? xstrdup(locations.items[0].path) : NULL;
 }
 
@@ -86,11 +85,10 @@ static struct space_need space_need(const struct workspace *space)
 	struct space_need need = { .files = number + min_u64(number, transactions) };
 	struct locations locations = { 0 };
 	struct size_range sizes = { 0 };
-	struct error ignored;
 	uint64_t directories;
 
-	postmark_parse_sizes(values[POSTMARK_SIZE].text, &sizes, &ignored);
-	locations_parse(values[POSTMARK_LOCATION].text, &locations, &ignored);
+	postmark_parse_sizes(values[POSTMARK_SIZE].text, &sizes, IGNORED_ERROR);
+	locations_parse(values[POSTMARK_LOCATION].text, &locations, IGNORED_ERROR);
 	directories = max_u64(locations.count, 1) * (values[POSTMARK_SUBDIRECTORIES].integer + 1);
 	if (2 * (uint64_t)sizes.high + 4 * number + 16 * transactions <= MOST_DRAWS_FORESEEN)
 		need = remembered_peak(values);

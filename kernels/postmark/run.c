@@ -410,15 +410,14 @@ static void bench_close(struct bench *bench)
 struct space_need postmark_peak(const struct param_value *values)
 {
 	AUTO_FREE struct bench *bench = xcalloc(1, sizeof(*bench));
-	struct error ignored;
 
 	bench->values = values;
 	bench->dry = true;
 	/* The settings were checked, and a run that is out of files has had its peak. */
-	pool_open(&bench->pool, values, &ignored);
+	pool_open(&bench->pool, values, IGNORED_ERROR);
 	make_filler(bench);
-	create_all(bench, &ignored);
-	transact(bench, &ignored);
+	create_all(bench, IGNORED_ERROR);
+	transact(bench, IGNORED_ERROR);
 	bench_close(bench);
 	return (struct space_need){ .scratch_bytes = bench->pool.most_disk_bytes,
 				    .files = bench->pool.most_in_use };

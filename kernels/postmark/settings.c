@@ -57,6 +57,7 @@ const struct member postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_REPORT] =
 		CHOICE("report", "verbose", reports, "verbose or terse, for --format postmark"),
 	[POSTMARK_CONFIG] = { .name = "config",
+			      .flags = NAMES_SCRIPT,
 			      .help = "a PostMark command file; each run in it is measured, and "
 				      "--set overrides it",
 			      .privacy = PRIVACY_CONFIG },

@@ -47,6 +47,8 @@ enum member_flag {
 	FILLS_GUEST = 1 << 8,
 	/* This PARAM_TREE must be a real one. */
 	NEVER_GENERATED = 1 << 9,
+	/* This parameter names a script, whose runs set the others, so it cannot be varied. */
+	NAMES_SCRIPT = 1 << 12,
 	/* In JSON this list is an object. An element starts with its key, and has one row. */
 	KEYED = 1 << 10,
 	/* The bool at count_offset says whether this object is there. */

@@ -139,7 +139,6 @@ int program_run(const struct invocation *call, struct error *err)
 char *program_output(const char *name, ...)
 {
 	AUTO_INVOCATION struct invocation call = { .muted = true };
-	struct error ignored;
 	char *output;
 	va_list args;
 	int fd = -1;
@@ -152,7 +151,7 @@ char *program_output(const char *name, ...)
 	pid = program_start_piped(&call, &fd);
 	output = fd_read_all(fd);
 	close_at(&fd);
-	if (program_finish(&call, pid, &ignored))
+	if (program_finish(&call, pid, IGNORED_ERROR))
 		text_replace(&output, NULL);
 	return output;
 }

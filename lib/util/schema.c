@@ -42,6 +42,18 @@ char *pairs_join(const struct pairs *pairs)
 	return strv_join(&given, ", ");
 }
 
+const char *pairs_without(const char *text, const char *prefix)
+{
+	AUTO_STRV struct strv all = { 0 };
+	AUTO_STRV struct strv kept = { 0 };
+
+	strv_split_trimmed(&all, text, ",");
+	for (size_t i = 0; i < all.count; i++)
+		if (!text_starts(all.items[i], prefix))
+			strv_add(&kept, all.items[i]);
+	return text_intern_taken(strv_join(&kept, ", "));
+}
+
 const char *pairs_get(const struct pairs *pairs, const char *name)
 {
 	for (size_t i = 0; i < pairs->names.count; i++)

@@ -39,6 +39,8 @@ struct pairs {
 struct pairs pairs_parse(const char *text);
 /* Writes that form, allocated, without the pairs whose text is empty. */
 char *pairs_join(const struct pairs *pairs);
+/* Leaves the pairs that start with `prefix` out of a text of that form; interned. */
+const char *pairs_without(const char *text, const char *prefix);
 void pairs_add(struct pairs *pairs, const char *name, const char *text);
 /* "" if it is not there. */
 const char *pairs_get(const struct pairs *pairs, const char *name);

@@ -116,6 +116,7 @@ calls_of() {
 	contains "$(contest run --dry-run --dir . --job postmark --set postmark.config=settings)" "location (there) is not used"
 	echo '!touch escaped' >>settings
 	refused 'settings:3: the shell escape "!"' --job postmark --set postmark.config=settings
+	refused "load these from one" --job postmark --vary postmark.config=settings,other
 	refused "is not LOW-HIGH" --job postmark --set postmark.size=900-500
 	refused 'cannot show the job "compile"' --format postmark
 	exits 1 "out of files after 5 transactions" measure -n 1 --job postmark --set postmark.number=5 \
