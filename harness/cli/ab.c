@@ -1,5 +1,4 @@
-/* contest ab: a run with two revisions of this git tree as its guests, and then their comparison.
- */
+/* contest ab: a run with two revisions of this git tree as its guests, and their comparison. */
 #include <glib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,9 +12,12 @@
 #include "harness/target/fstype.h"
 #include "lib/fs/file.h"
 #include "lib/util/intern.h"
+#include "lib/util/units.h"
 #include "loads/loads.h"
 
 #define WORKING_TREE "."
+#define MAX_TIME "5m"
+#define BISECT_MAX_TIME "10m"
 
 static const char help[] =
 	"Usage: contest ab [BASE [NEW]] [--bisect] [RUN_OPTION...] [LOAD...]\n"
@@ -72,8 +74,7 @@ static const char *value_of(const struct ab *ab, const char *option)
 
 static void give(struct ab *ab, const char *option, const char *value)
 {
-	*ARRAY_PUSH(ab->given.items, ab->given.count) =
-		(struct choice){ .row = run_option(option), .value = value };
+	choices_add(&ab->given, (struct choice){ .row = run_option(option), .value = value });
 }
 
 static void give_default(struct ab *ab, const char *option, const char *value)
@@ -232,7 +233,7 @@ static void record_command(struct ab *ab)
 
 static int give_guests(struct ab *ab, struct error *err)
 {
-	const char *engine = "uml";
+	const char *engine = engines[0]->name;
 
 	while (value_of(ab, "guest"))
 		engine = take(ab, "guest");
@@ -244,7 +245,7 @@ static int give_guests(struct ab *ab, struct error *err)
 }
 
 /* Neither the results nor the images go into the user's tree. */
-static int give_places(struct ab *ab, struct error *err)
+static int give_paths(struct ab *ab, struct error *err)
 {
 	AUTO_FREE char *cache = cache_directory();
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
@@ -269,13 +270,10 @@ static int give_shipped_plan(struct ab *ab, struct error *err)
 {
 	/* All steps of a bisection must measure the same thing, whatever their diffs. */
 	if (ab->bisect)
-		give_default(ab, "max-time", "10m");
+		give_default(ab, "max-time", BISECT_MAX_TIME);
 	else if (follow_diff(ab, err))
 		return -1;
 	give(ab, "plan", "ab");
-	/* The plan's memory is enough only for User-Mode Linux. */
-	if (!text_starts(value_of(ab, "guest"), "uml"))
-		give_default(ab, "memory", "256M");
 	/* The plan's options for mkfs are ext4's, and would be refused without that. */
 	if (value_of(ab, "fs") && !value_of(ab, "mkfs") && !is_given(ab, "fs", "ext4"))
 		give(ab, "without", "mkfs");
@@ -286,20 +284,48 @@ static int give_shipped_plan(struct ab *ab, struct error *err)
 	return 0;
 }
 
+static void give_unless_planned(struct ab *ab, const struct experiments *experiments,
+				const char *option, const char *value)
+{
+	for (size_t i = 0; i < experiments->count; i++)
+		if (choices_find(&experiments->items[i].choices, option))
+			return;
+	give(ab, option, value);
+}
+
+/* The shipped plan's memory is not enough for every engine. */
+static void give_least_memory(struct ab *ab, const char *planned)
+{
+	const struct engine *engine = engine_named(value_of(ab, "guest"));
+	struct error ignored;
+	uint64_t bytes;
+
+	if (engine && planned && parse_size(planned, &bytes, &ignored) == 0 &&
+	    bytes < engine->least_memory_bytes)
+		give_default(ab, "memory",
+			     text_intern(size_exact(engine->least_memory_bytes).text));
+}
+
 /* The caller frees the experiments, which say what the options and the plan come to. */
 static int prepare(struct ab *ab, struct experiments *experiments, struct error *err)
 {
+	const bool shipped = !value_of(ab, "plan");
+
 	if (choose_sources(ab, err))
 		return -1;
 	record_command(ab);
-	if (give_guests(ab, err) || give_places(ab, err))
+	if (give_guests(ab, err) || give_paths(ab, err))
 		return -1;
-	if (!value_of(ab, "plan") && give_shipped_plan(ab, err))
+	if (shipped && give_shipped_plan(ab, err))
 		return -1;
 	if (experiments_make(experiments, &ab->given, "", err))
 		return -1;
-	if (!choices_find(&experiments->items->choices, "threshold"))
-		give(ab, "threshold", "10%");
+	give_unless_planned(ab, experiments, "threshold", "10%");
+	if (!is_given(ab, "without", "max-time"))
+		give_unless_planned(ab, experiments, "max-time",
+				    ab->bisect ? BISECT_MAX_TIME : MAX_TIME);
+	if (shipped)
+		give_least_memory(ab, experiments->items->args.request.memory);
 	return format_for_comparison(experiments->items->args.report.format, err) ? 0 : -1;
 }
 

@@ -1,5 +1,5 @@
 /* contest doctor: what this machine can measure, and how to get the rest. */
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "harness/cli/commands.h"
@@ -41,9 +41,21 @@ static void add_verdict(struct text_table *table, const char *name, bool good, c
 	text_table_add(table, name, good ? "yes" : "no", text);
 }
 
+/* `result` is that of the check that has filled `err` if it failed. */
+static void add_check(struct text_table *table, const char *name, int result,
+		      const struct error *err, const char *if_good)
+{
+	add_verdict(table, name, result == 0, result ? err->text : if_good);
+}
+
 static struct short_text size_or_unknown(int64_t bytes)
 {
 	return bytes == UNKNOWN ? (struct short_text){ "unknown" } : size_about((uint64_t)bytes);
+}
+
+static const char *here(void)
+{
+	return text_intern_taken(g_get_current_dir());
 }
 
 static void print_machine(void)
@@ -77,39 +89,29 @@ static void add_jobs(struct text_table *table)
 static void add_loads(struct text_table *table)
 {
 	struct error err;
-	bool good = membound_check(&err) == 0;
 
-	add_verdict(table, mem_load.work.name, good, good ? "in a memory cgroup" : err.text);
-	good = dbench_load.work.check(NULL, &err) == 0;
-	add_verdict(table, dbench_load.work.name, good, good ? "" : err.text);
-	good = program_require("fio", "fio", &err) == 0;
-	add_verdict(table, fio_load.work.name, good, good ? "" : err.text);
+	add_check(table, mem_load.work.name, membound_check(&err), &err, "in a memory cgroup");
+	add_check(table, dbench_load.work.name, dbench_load.work.check(NULL, &err), &err, "");
+	add_check(table, fio_load.work.name, program_require("fio", "fio", &err), &err, "");
 }
 
 static void add_targets(struct text_table *table)
 {
-	AUTO_FREE char *here = realpath(".", NULL);
-	AUTO_FREE char *room =
-		xprintf("%s free here", size_about(space_free(here ? here : "").bytes).text);
-	const char *no_root = "mounting needs root: use sudo, or --guest";
 	struct error err;
+	const int root =
+		mounts_permitted() ? 0 : fail(&err, "mounting needs root: use sudo, or --guest");
 
-	add_verdict(table, "--dir", true, room);
-	if (!mounts_permitted())
-		add_verdict(table, "--fs", false, no_root);
-	else if (loop_check(&err))
-		add_verdict(table, "--fs", false, err.text);
-	else
-		add_verdict(table, "--fs", true, "on loop images");
-	add_verdict(table, "--device", mounts_permitted(), mounts_permitted() ? "" : no_root);
+	add_verdict(table, "--dir", true,
+		    intern_printf("%s free here", size_about(space_free(here()).bytes).text));
+	add_check(table, "--fs", root ?: loop_check(&err), &err, "on loop images");
+	add_check(table, "--device", root, &err, "");
 }
 
 static void add_disks(struct text_table *table)
 {
 	struct error err;
-	const bool good = fuse_disk_check(&err) == 0;
 
-	add_verdict(table, "models on the host", good, good ? "" : err.text);
+	add_check(table, "models on the host", fuse_disk_check(&err), &err, "");
 }
 
 static void add_filesystems(struct text_table *table)
@@ -214,8 +216,7 @@ static void print_engines(const char *kernel)
 
 static void add_instruments(struct text_table *table)
 {
-	AUTO_FREE char *here = realpath(".", NULL);
-	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here ? here : "/");
+	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here());
 	const bool counted = blockdev_counters(mounted.device).read_bytes != UNKNOWN;
 	const enum accounting method = accounting_available();
 	const bool grouped = method != ACCOUNTING_PROCESS_TREE;
@@ -236,18 +237,16 @@ static void add_choices(struct text_table *table, const char *name, const struct
 			size_t skipped)
 {
 	AUTO_STRV struct strv shown = { 0 };
-	AUTO_FREE char *text = NULL;
 
 	for (size_t i = 0; i < choices->count; i++)
 		strv_add(&shown, choices->items[i] + skipped);
-	text = strv_join(&shown, ", ");
-	add_verdict(table, name, shown.count, shown.count ? text : "/sys and /proc show none here");
+	add_verdict(table, name, shown.count,
+		    shown.count ? intern_join(&shown, ", ") : "/sys and /proc show none here");
 }
 
 static void add_settings(struct text_table *table)
 {
-	AUTO_FREE char *here = realpath(".", NULL);
-	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here ? here : "/");
+	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here());
 	AUTO_FREE char *queue = blockdev_queue(mounted.device);
 	AUTO_STRV struct strv schedulers = { 0 };
 	AUTO_STRV struct strv of_queue = { 0 };

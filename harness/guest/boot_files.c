@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <glib.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,7 +12,6 @@
 
 #include "lib/fs/builder.h"
 #include "lib/fs/file.h"
-#include "lib/fs/stream.h"
 #include "lib/fs/unpack.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
@@ -19,37 +19,24 @@
 /* What it takes to mount the host's root. The rest is loaded from there when it is needed. */
 #define ROOT_MODULES "virtio_pci 9pnet_virtio 9p"
 
-static int link_into(struct builder *builder, const char *directory, const char *name,
-		     struct error *err)
-{
-	AUTO_FREE char *from = xprintf("%s/%s", directory, name);
-
-	return file_exists("%s", from) ? builder_symlink(builder, name, from, err) : 0;
-}
-
 static void list_built_modules(const char *tree, struct strv *names)
 {
 	AUTO_FREE char *order = file_text("%s/modules.order", tree);
 
-	strv_split(names, "modules.order modules.builtin modules.builtin.modinfo", " ");
 	strv_split(names, order ? order : "", "\n");
 	/* Since Linux 6.2 the list names the objects. */
-	for (size_t i = 0; i < names->count; i++) {
-		const char *dot = strrchr(names->items[i], '.');
-
-		if (dot && text_is(dot, ".o"))
-			text_replace(
-				&names->items[i],
-				xprintf("%.*s.ko", (int)(dot - names->items[i]), names->items[i]));
-	}
+	for (size_t i = 0; i < names->count; i++)
+		if (text_ends(names->items[i], ".o"))
+			text_replace(&names->items[i],
+				     xprintf("%.*sko", (int)strlen(names->items[i]) - 1,
+					     names->items[i]));
 }
 
-/* Never an index of depmod's: it would write through such a link, or beside it. */
+/* depmod's indexes are left out, since it would write through a link to one, or beside it. */
 static void list_installed_modules(const char *directory, struct strv *names)
 {
 	AUTO_STRV struct strv all = { 0 };
 
-	strv_split(names, "modules.order modules.builtin modules.builtin.modinfo", " ");
 	directory_names(directory, &all);
 	for (size_t i = 0; i < all.count; i++)
 		if (!text_starts(all.items[i], "modules."))
@@ -78,11 +65,15 @@ static int index_modules(const char *boot_files, const struct guest_kernel *kern
 			       0;
 	if (builder_open(&builder, directory, err))
 		return -1;
+	strv_split(&names, "modules.order modules.builtin modules.builtin.modinfo", " ");
 	(kernel->modules_in_build_tree ? list_built_modules :
 					 list_installed_modules)(kernel->modules, &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (link_into(&builder, kernel->modules, names.items[i], err))
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *from = xprintf("%s/%s", kernel->modules, names.items[i]);
+
+		if (file_exists("%s", from) && builder_symlink(&builder, names.items[i], from, err))
 			return -1;
+	}
 	strv_split(&call.args, "depmod -C /dev/null -b", " ");
 	strv_add(&call.args, boot_files);
 	strv_add(&call.args, kernel->release);
@@ -149,36 +140,24 @@ static int add_header(struct archive *archive, const char *name, mode_t mode, in
 	return status < ARCHIVE_WARN ? archive_failed(archive, err) : 0;
 }
 
-/* The kernel makes no directory that the archive does not list. */
-static int add_parents(struct archive *archive, const char *name, struct error *err)
-{
-	for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
-		AUTO_FREE char *parent = must(strndup(name, (size_t)(slash - name)));
-
-		if (add_header(archive, parent, S_IFDIR | 0755, 0, err))
-			return -1;
-	}
-	return 0;
-}
-
 static int add_file(struct archive *archive, const char *name, const char *from, struct error *err)
 {
-	AUTO_FREE char *buffer = xcalloc(1, STREAM_BUFFER_BYTES);
-	AUTO_STREAM struct stream in = NO_STREAM;
-	struct stat st;
-	ssize_t got;
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(GMappedFile) file = g_mapped_file_new(from, FALSE, &problem);
+	const size_t size = file ? g_mapped_file_get_length(file) : 0;
 
-	if (stream_open(&in, from, &plain_io, err))
+	if (!file)
+		return fail(err, "%s", problem->message);
+	/* The kernel makes no directory that the archive does not list. */
+	for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
+		if (add_header(archive, text_intern_taken(g_strndup(name, (size_t)(slash - name))),
+			       S_IFDIR | 0755, 0, err))
+			return -1;
+	if (add_header(archive, name, S_IFREG | 0755, (int64_t)size, err))
 		return -1;
-	if (fstat(in.fd, &st))
-		return fail_errno(err, "cannot read %s", from);
-	if (add_parents(archive, name, err) ||
-	    add_header(archive, name, S_IFREG | 0755, st.st_size, err))
-		return -1;
-	while ((got = stream_read(&in, buffer, STREAM_BUFFER_BYTES, err)) > 0)
-		if (archive_write_data(archive, buffer, (size_t)got) != got)
-			return archive_failed(archive, err);
-	return got < 0 ? -1 : 0;
+	if (archive_write_data(archive, g_mapped_file_get_contents(file), size) != (ssize_t)size)
+		return archive_failed(archive, err);
+	return 0;
 }
 
 struct libraries {
@@ -203,8 +182,9 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *arg)
 	return add_file(into->archive, name, path, into->err);
 }
 
-static int add_all(struct archive *archive, const char *path, const char *program,
-		   const struct strv *modules, struct error *err)
+/* Compressed modules are stored plain, since not every kernel can unpack them. */
+static int write_initramfs(struct archive *archive, const char *path, const char *program,
+			   const struct strv *modules, struct error *err)
 {
 	AUTO_FREE char *plain = xprintf("%s.module", path);
 	struct libraries libraries = { archive, err };
@@ -224,23 +204,14 @@ static int add_all(struct archive *archive, const char *path, const char *progra
 	return archive_write_close(archive) ? archive_failed(archive, err) : 0;
 }
 
-/* Compressed modules are stored plain, since not every kernel can unpack them. */
-static int write_initramfs(const char *path, const char *program, const struct strv *modules,
-			   struct error *err)
-{
-	struct archive *archive = must(archive_write_new());
-	const int result = add_all(archive, path, program, modules, err);
-
-	archive_write_free(archive);
-	return result;
-}
-
 int boot_files_make(const char *boot_files, const struct guest_kernel *kernel, struct error *err)
 {
 	AUTO_FREE char *self = path_resolve("/proc/self/exe", err);
 	AUTO_FREE char *init = xprintf("%s/" BOOT_FILE_INIT, boot_files);
 	AUTO_FREE char *initramfs = xprintf("%s/" BOOT_FILE_INITRAMFS, boot_files);
 	AUTO_STRV struct strv modules = { 0 };
+	struct archive *archive;
+	int result;
 
 	if (!self)
 		return -1;
@@ -254,5 +225,8 @@ int boot_files_make(const char *boot_files, const struct guest_kernel *kernel, s
 		return 0;
 	if (kernel->modules)
 		list_root_modules(boot_files, &modules);
-	return write_initramfs(initramfs, self, &modules, err);
+	archive = must(archive_write_new());
+	result = write_initramfs(archive, initramfs, self, &modules, err);
+	archive_write_free(archive);
+	return result;
 }

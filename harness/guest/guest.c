@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "harness/proc/scratch.h"
 #include "harness/proc/signals.h"
 #include "lib/util/clock.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* Where KVM does not work, it hangs before the kernel has printed anything. */
@@ -145,15 +147,14 @@ static int await_bytes(struct guest *guest, int64_t silence_ns, struct error *er
 	return 0;
 }
 
-static int receive(struct guest *guest, int64_t silence_ns, json_t **message, struct error *err)
+json_t *guest_receive(struct guest *guest, int64_t silence_ns, struct error *err)
 {
-	while (channel_take(&guest->channel, message, err) == 0) {
-		if (*message)
-			return 0;
+	json_t *message;
+
+	while (channel_take(&guest->channel, &message, err) == 0 && !message)
 		if (await_bytes(guest, silence_ns, err))
 			break;
-	}
-	return -1;
+	return message;
 }
 
 int guest_poll(struct guest *guest, json_t **message, struct error *err)
@@ -207,7 +208,8 @@ static int start(struct guest *guest, struct error *err)
 	if ((kvm && guest_check_kvm(err)) || launch(guest, err) ||
 	    (kvm && await_first_output(guest, err)))
 		return -1;
-	return receive(guest, patience_ns(guest, BOOT_NS), &greeting, err);
+	greeting = guest_receive(guest, patience_ns(guest, BOOT_NS), err);
+	return greeting ? 0 : -1;
 }
 
 int guest_fail(struct guest *guest, struct error *err)
@@ -235,7 +237,7 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 		return -1;
 	result = start(guest, err);
 	if (result && machine->acceleration == ACCELERATION_KVM && !signals_interrupted()) {
-		guest->why_emulated = xstrdup(err->text);
+		guest->why_emulated = text_intern(err->text);
 		guest->machine.acceleration = ACCELERATION_TCG;
 		task_free(&guest->task);
 		channel_close(&guest->channel);
@@ -246,24 +248,18 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	return result ? guest_fail(guest, err) : 0;
 }
 
-json_t *guest_receive(struct guest *guest, struct error *err)
-{
-	json_t *message = NULL;
-
-	return receive(guest, guest->silence_ns, &message, err) ? NULL : message;
-}
-
 int guest_stop(struct guest *guest, struct error *err)
 {
 	int result = task_stop(&guest->task, err);
+	struct error later;
 
 	task_free(&guest->task);
 	channel_close(&guest->channel);
-	if (guest->boot_files && scratch_remove(guest->boot_files, err))
+	if (guest->boot_files && scratch_remove(guest->boot_files, result ? &later : err))
 		result = -1;
-	virtual_time_close(guest->clock);
+	if (guest->clock)
+		munmap(guest->clock, sizeof(*guest->clock));
 	free(guest->boot_files);
-	free(guest->why_emulated);
 	*guest = NO_GUEST;
 	return result;
 }

@@ -14,7 +14,7 @@ struct guest {
 	struct shared_clock *clock; /* NULL unless the engine has one */
 	int64_t heard_ns; /* of the last message in either direction */
 	int64_t silence_ns; /* a guest that is silent for so long has hung */
-	char *why_emulated; /* NULL unless KVM was wanted and could not be had */
+	const char *why_emulated; /* NULL unless KVM was wanted and could not be had */
 };
 
 static inline bool guest_is_virtual(const struct guest *guest)
@@ -32,7 +32,7 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 	       const struct janitor *janitor, struct error *err);
 /* These three fail if the guest or one of its disks is lost. */
 int guest_send(struct guest *guest, const json_t *message, struct error *err);
-json_t *guest_receive(struct guest *guest, struct error *err);
+json_t *guest_receive(struct guest *guest, int64_t silence_ns, struct error *err);
 /* As guest_receive(), but *message is NULL if none has come yet. */
 int guest_poll(struct guest *guest, json_t **message, struct error *err);
 /* Waits, for a moment at most, until guest_poll() has something to do for one of them. */

@@ -29,12 +29,6 @@ struct shared_clock *virtual_time_open(double cpu_speed, int port_fd, int *fd, s
 	return clock;
 }
 
-void virtual_time_close(struct shared_clock *clock)
-{
-	if (clock)
-		munmap(clock, sizeof(*clock));
-}
-
 /* The list is in the order of the addresses. */
 int64_t sched_clock_find(void)
 {

@@ -4,9 +4,8 @@
 #include "harness/engine/uml_clock.h"
 #include "lib/util/json.h"
 
-/* Returns the clock for an engine that inherits *fd; or NULL. */
+/* Maps the clock for an engine that inherits *fd. Returns NULL on failure. */
 struct shared_clock *virtual_time_open(double cpu_speed, int port_fd, int *fd, struct error *err);
-void virtual_time_close(struct shared_clock *clock);
 
 /* In the guest: the address of the kernel's sched_clock(); 0 without KALLSYMS. */
 int64_t sched_clock_find(void);

@@ -1,5 +1,6 @@
 #include "harness/plan/guest_kernel.h"
 
+#include <glib.h>
 #include <glob.h>
 #include <string.h>
 
@@ -11,20 +12,15 @@
 
 static void add_matches(const char *directory, const char *pattern, struct strv *found)
 {
-	AUTO_FREE char *whole = xcalloc(2 * strlen(directory) + strlen(pattern) + 2, 1);
-	char *end = whole;
+	g_autoptr(GString) whole = g_string_new(NULL);
 	glob_t matches;
 
-	for (; *directory; directory++) {
-		if (strchr("*?[\\", *directory))
-			*end++ = '\\';
-		*end++ = *directory;
-	}
-	stpcpy(stpcpy(end, "/"), pattern);
-	if (glob(whole, 0, NULL, &matches))
+	for (; *directory; directory++)
+		g_string_append_printf(whole, strchr("*?[\\", *directory) ? "\\%c" : "%c",
+				       *directory);
+	if (glob(intern_printf("%s/%s", whole->str, pattern), 0, NULL, &matches))
 		return;
-	for (size_t i = 0; i < matches.gl_pathc; i++)
-		strv_add(found, matches.gl_pathv[i]);
+	strv_extend(found, &(struct strv){ matches.gl_pathv, matches.gl_pathc });
 	globfree(&matches);
 }
 
@@ -142,16 +138,23 @@ static int use_default(struct guest_kernel *kernel, const char *job_source, stru
 		    engine->program, engine->package, engine->name, engine->name);
 }
 
+const struct engine *engine_named(const char *text)
+{
+	for (size_t i = 0; i < engines_count; i++)
+		if (text_names(text_before(text, ":"), engines[i]->name))
+			return engines[i];
+	return NULL;
+}
+
 int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char *job_source,
 		      struct error *err)
 {
 	const char *colon = strchr(text, ':');
 	AUTO_STRV struct strv forms = { 0 };
 
-	*kernel = (struct guest_kernel){ .args = "", .copy = 1, .given_config = "" };
+	*kernel = (struct guest_kernel){ engine_named(text), .args = "", .copy = 1,
+					 .given_config = "" };
 	for (size_t i = 0; i < engines_count; i++) {
-		if (text_names(text_before(text, ":"), engines[i]->name))
-			kernel->engine = engines[i];
 		if (engines[i]->program_is_kernel)
 			strv_add(&forms, engines[i]->name);
 		if (i + 1 < engines_count)

@@ -69,7 +69,9 @@ static int hand_over(struct managed_guest *managed, struct error *err)
 	struct guest *guest = &managed->guest;
 	const struct guest_kernel *kernel = guest->machine.kernel;
 	json_auto_t *message = plan_message(managed);
-	json_auto_t *answer = guest_send(guest, message, err) ? NULL : guest_receive(guest, err);
+	json_auto_t *answer = guest_send(guest, message, err) ?
+				      NULL :
+				      guest_receive(guest, guest->silence_ns, err);
 	const json_t *described = json_object_get(answer, "kernel");
 	struct kernel *description = &managed->description;
 

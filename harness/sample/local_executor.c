@@ -14,13 +14,14 @@
 #include "harness/sys/topology.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
-#include "lib/util/text.h"
 
-static char *mount_point(const struct local_executor *executor, size_t target)
+static const char *mount_point(const struct local_executor *executor, size_t target)
 {
 	/* All of one length, since a compiler writes its paths into what it makes. */
-	return executor->mount_points ? xprintf("%s/%03zu", executor->mount_points, target) : NULL;
+	return executor->mount_points ? intern_printf("%s/%03zu", executor->mount_points, target) :
+					NULL;
 }
 
 static int make_mount_points(struct local_executor *executor, struct error *err)
@@ -28,12 +29,9 @@ static int make_mount_points(struct local_executor *executor, struct error *err)
 	executor->mount_points = scratch_make_temporary(executor->janitor, err);
 	if (!executor->mount_points)
 		return -1;
-	for (size_t i = 0; i < executor->plan->target_count; i++) {
-		AUTO_FREE char *path = mount_point(executor, i);
-
-		if (directory_make(path, err))
+	for (size_t i = 0; i < executor->plan->target_count; i++)
+		if (directory_make(mount_point(executor, i), err))
 			return -1;
-	}
 	supervisor_set_own_mounts(executor->mount_points);
 	return executor->plan->in_guest ? 0 : mount_enter_namespace(err);
 }
@@ -65,8 +63,11 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 		.device_fd = -1,
 		.trouble = kernel_trouble_open(plan),
 	};
-	for (size_t i = 0; i < plan->target_count; i++)
+	for (size_t i = 0; i < plan->target_count; i++) {
+		executor->targets[i] =
+			(struct open_target){ plan, i, janitor, .observer = &executor->observer };
 		mounts = mounts || plan->targets[i].kind != TARGET_DIRECTORY;
+	}
 	if (device && (executor->device_fd = device_claim(device, plan->wipe, err)) < 0)
 		return -1;
 	if ((mounts && make_mount_points(executor, err)) ||
@@ -120,14 +121,6 @@ struct sample local_executor_blank_sample(const struct plan *plan, const struct 
 	return sample;
 }
 
-static int make(struct local_executor *executor, size_t target, struct error *err)
-{
-	AUTO_FREE char *where = mount_point(executor, target);
-
-	return open_target_make(&executor->targets[target], executor->plan, target, where,
-				executor->janitor, &executor->observer, err);
-}
-
 static int drop(struct local_executor *executor, struct open_target *opened, struct error *err)
 {
 	const struct target *target = &opened->target;
@@ -152,9 +145,9 @@ static int take_sample(struct local_executor *executor, const struct plan_cell *
 	for (size_t i = 0; i < COUNT_OF(used); i++) {
 		struct open_target *opened = &executor->targets[used[i]];
 
-		if ((!opened->home && make(executor, used[i], err)) ||
-		    ((!i || used[i] != used[0]) &&
-		     open_target_restore(opened, executor->plan, &executor->observer, err)))
+		if ((!opened->home &&
+		     open_target_make(opened, mount_point(executor, used[i]), err)) ||
+		    ((!i || used[i] != used[0]) && open_target_restore(opened, err)))
 			return -1;
 		disks.items[i] = &opened->target.disk;
 	}
@@ -173,16 +166,6 @@ static int take_sample(struct local_executor *executor, const struct plan_cell *
 		result = drop(executor, &executor->targets[used[i]], err);
 	}
 	return result;
-}
-
-static int do_step(struct local_executor *executor, const struct step *step, struct sample *sample,
-		   struct error *err)
-{
-	if (step->kind == STEP_MAKE)
-		return make(executor, step->target, err);
-	if (step->kind == STEP_DROP)
-		return drop(executor, &executor->targets[step->target], err);
-	return take_sample(executor, &executor->plan->cells[step->cell], sample, err);
 }
 
 /* A failed filesystem on an image is checked, and made again for the next sample on it. */
@@ -205,11 +188,17 @@ static int replace_failed(struct local_executor *executor, struct sample *sample
 int local_executor_step(struct local_executor *executor, const struct step *step,
 			struct sample *sample, struct error *err)
 {
+	struct open_target *opened = &executor->targets[step->target];
 	int result;
 
-	if (step->kind == STEP_DROP)
+	if (step->kind == STEP_MAKE) {
+		result = open_target_make(opened, mount_point(executor, step->target), err);
+	} else if (step->kind == STEP_DROP) {
 		kernel_trouble_note_devices(&executor->trouble, executor->targets, step->target);
-	result = do_step(executor, step, sample, err);
+		result = drop(executor, opened, err);
+	} else {
+		result = take_sample(executor, &executor->plan->cells[step->cell], sample, err);
+	}
 	kernel_trouble_collect(&executor->trouble, executor->targets, step->target,
 			       step->kind == STEP_SAMPLE ? sample : NULL);
 	return executor->trouble.failed == SIZE_MAX ? result :
@@ -224,7 +213,7 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 
 	for (size_t i = 0;
 	     executor->plan->keep && !task_any_stuck() && i < executor->plan->target_count; i++)
-		if (open_target_keep(&executor->targets[i], executor->plan, result ? &later : err))
+		if (open_target_keep(&executor->targets[i], result ? &later : err))
 			result = -1;
 	for (size_t i = 0; i < executor->plan->target_count; i++)
 		if (drop(executor, &executor->targets[i], result ? &later : err))

@@ -5,10 +5,8 @@
 #include <sys/resource.h>
 
 #include "harness/proc/signals.h"
-#include "harness/proc/task.h"
 #include "harness/sample/monitors.h"
 #include "harness/sample/tuning.h"
-#include "harness/sys/blockdev.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "lib/util/clock.h"
@@ -150,8 +148,7 @@ static int64_t max_rss_kib(const struct shared *job)
 	return peak_kib > job->phases.inherited_rss_kib + RSS_SLACK_KIB ? peak_kib : UNKNOWN;
 }
 
-/* The work before the exec is contest's, and is not in the job's Time. It is mostly system calls.
- */
+/* The work before the exec is contest's, mostly system calls, and is not in the job's Time. */
 static void leave_out_setup(const struct job_phases *phases, struct cpu_time *cpu)
 {
 	const int64_t setup_ns = phases->exec_cpu_ns - phases->released_cpu_ns;
@@ -291,41 +288,26 @@ static int time_under_load(struct timed_run *timed, struct sample *sample, struc
 	return time_job(timed, load_start_ns, sample, err);
 }
 
-/* All of a guest's memory is a bound already. */
-static int open_bound(struct timed_run *timed, struct error *err)
-{
-	const struct local_executor *executor = timed->run->executor;
-	const uint64_t bytes = timed->run->memory_bound_bytes;
-	const bool whole = executor->plan->in_guest && (int64_t)bytes >= memory_total_bytes();
-
-	return membound_open(&timed->bound, &executor->groups, whole ? 0 : bytes, err);
-}
-
 /* An OOM kill within the bound is the cause of failure, whatever else went wrong or did not. */
 static int time_within_bound(struct timed_run *timed, struct sample *sample, struct error *err)
 {
+	const uint64_t bytes = timed->run->memory_bound_bytes;
+	/* All of a guest's memory is a bound already. */
+	const bool whole = timed->run->plan->in_guest && (int64_t)bytes >= memory_total_bytes();
 	int result;
 
-	if (open_bound(timed, err))
+	if (membound_open(&timed->bound, timed->run->groups, whole ? 0 : bytes, err))
 		return -1;
 	result = time_under_load(timed, sample, err);
 	if (membound_kills(&timed->bound) <= 0)
 		return result ? -1 : membound_check_held(&timed->bound, err);
 	return fail(err, "the OOM killer struck within the budget of %s; give %s a larger one",
-		    size_exact(timed->run->memory_bound_bytes).text,
-		    timed->run->load_kind->work.name);
-}
-
-static int open_figures(struct timed_run *timed, struct error *err)
-{
-	if (!timed->run->plan->job->reports_figures)
-		return 0;
-	timed->figures_fd = reported_open(err);
-	return timed->figures_fd < 0 ? -1 : 0;
+		    size_exact(bytes).text, timed->run->load_kind->work.name);
 }
 
 static int stop_all(struct timed_run *timed, struct error *err)
 {
+	struct error later;
 	int result;
 
 	task_kill(&timed->job);
@@ -333,9 +315,11 @@ static int stop_all(struct timed_run *timed, struct error *err)
 		task_kill(&timed->loads.workers[i].task);
 	result = task_stop(&timed->job, err);
 	for (size_t i = 0; i < timed->loads.count; i++)
-		if (task_stop(&timed->loads.workers[i].task, err))
+		if (task_stop(&timed->loads.workers[i].task, result ? &later : err))
 			result = -1;
-	return result;
+	if (monitors_close(timed->monitors, result ? &later : err))
+		result = -1;
+	return membound_close(&timed->bound, result ? &later : err) ? -1 : result;
 }
 
 int measure(const struct sample_run *run, struct sample *sample, struct error *err)
@@ -355,17 +339,15 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	blockdev_of_filesystem(run->load_target->target.counted, &timed.devices);
 	timed.monitors = monitors_new(
 		&(struct monitored){ run, sample, &timed.job, &timed.loads, &timed.devices });
-	failed = running_loads_open(&timed.loads, run, &cause) || open_figures(&timed, &cause) ||
+	failed = running_loads_open(&timed.loads, run, &cause) ||
+		 (run->plan->job->reports_figures &&
+		  (timed.figures_fd = reported_open(&cause)) < 0) ||
 		 (run->memory_bound_bytes ? time_within_bound : time_under_load)(&timed, sample,
 										 &cause);
 	announce_moment(run, MOMENT_JOB_ENDED, sample);
 	if (tuning_end(run->tuning, failed ? &(struct error){ 0 } : &cause))
 		failed = true;
 	result = stop_all(&timed, err);
-	if (monitors_close(timed.monitors, err))
-		result = -1;
-	if (membound_close(&timed.bound, err))
-		result = -1;
 	strv_free(&timed.devices);
 	close_at(&timed.figures_fd);
 	for (size_t i = 0; i < COUNT_OF(held); i++)
@@ -375,8 +357,8 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 		result = fail(err, "%s", failed ? cause.text : "a process is stuck in the kernel");
 	/* The facts come only now: they need a program, which a cold job must not find cached. */
 	if (!task_any_stuck()) {
-		setup_facts_add(&run->load_target->target);
-		setup_facts_add(&run->job_target->target);
+		target_describe_settings(&run->load_target->target);
+		target_describe_settings(&run->job_target->target);
 	}
 
 	/* A load of the user's own may have frozen the filesystem on purpose. */

@@ -21,13 +21,6 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-static const char *home_of(const struct open_target *opened, const struct plan *plan,
-			   const struct setup *setup)
-{
-	return opened->commands_home && plan_is_command(plan, setup) ? opened->commands_home :
-								       opened->home;
-}
-
 static void add_entries(struct strv *hidden, const char *directory, const char *prefix,
 			const char *except)
 {
@@ -46,9 +39,10 @@ static void add_entries(struct strv *hidden, const char *directory, const char *
 }
 
 /* Directories are hidden by name, which takes in those of a run that takes turns with this one. */
-static void list_hidden(const struct open_target *opened, const struct plan *plan,
-			const struct setup *setup, struct strv *hidden)
+static void list_hidden(const struct open_target *opened, const struct setup *setup,
+			struct strv *hidden)
 {
+	const struct plan *plan = opened->plan;
 	add_entries(hidden, opened->commands_home, "", plan_files_name(plan, setup));
 	for (size_t i = 0; i <= plan->target_count; i++) {
 		const char *path = i < plan->target_count ? plan->targets[i].path : plan->workdir;
@@ -58,10 +52,13 @@ static void list_hidden(const struct open_target *opened, const struct plan *pla
 	}
 }
 
-struct owned_workspace workspace_of(const struct open_target *opened, const struct plan *plan,
-				    const struct setup *setup, uint32_t worker)
+struct owned_workspace workspace_of(const struct open_target *opened, const struct setup *setup,
+				    uint32_t worker)
 {
-	const char *home = home_of(opened, plan, setup);
+	const struct plan *plan = opened->plan;
+	const char *home = opened->commands_home && plan_is_command(plan, setup) ?
+				   opened->commands_home :
+				   opened->home;
 	/* Other workers' files lie within the first one's, and are hidden and kept with those. */
 	AUTO_FREE char *within = worker ? xprintf("/worker%u", worker + 1) : xstrdup("");
 	AUTO_FREE char *top = xprintf("%s/%s%s", home, plan_files_name(plan, setup), within);
@@ -73,7 +70,7 @@ struct owned_workspace workspace_of(const struct open_target *opened, const stru
 	};
 
 	if (home != opened->home)
-		list_hidden(opened, plan, setup, &workspace.hidden);
+		list_hidden(opened, setup, &workspace.hidden);
 	workspace.space.target = opened->start;
 	workspace.space.kept = workspace.kept;
 	workspace.space.scratch = workspace.scratch;
@@ -109,7 +106,7 @@ static int guard_from_git_clean(const char *mount_point, struct error *err)
 	AUTO_FREE char *refs = xprintf("%s/.git/.git/refs", mount_point);
 	AUTO_FREE char *head = xprintf("%s/.git/.git/HEAD", mount_point);
 
-	/* Another run's may have gone meanwhile. */
+	/* Another run's directory may have gone meanwhile. */
 	if (file_exists("%s", mount_point) &&
 	    (g_mkdir_with_parents(objects, 0755) || mkdir(refs, 0755) ||
 	     symlink("refs/heads/none", head)))
@@ -174,45 +171,46 @@ static int call_prepare(const void *arg, struct shared *shared)
 	return call_step(call, shared) ? -1 : tree_mark_read(call->space->kept, &shared->error);
 }
 
+static void show(const struct open_target *opened, const char *doing)
+{
+	opened->observer->detail(opened->observer->arg, doing);
+}
+
 struct filling {
-	const struct observer *observer;
-	const char *name;
-	const char *top;
+	const struct open_target *opened;
+	const char *doing;
 	uint64_t free_before_bytes;
 	uint64_t expected_bytes;
 };
 
-static void tell_filling(const void *arg)
+static void show_filling(const void *arg)
 {
 	const struct filling *filling = arg;
-	const uint64_t free_bytes = space_free(filling->top).bytes;
+	const uint64_t free_bytes = space_free(filling->opened->home).bytes;
 	const uint64_t placed =
 		filling->free_before_bytes - min_u64(free_bytes, filling->free_before_bytes);
-	AUTO_FREE char *text = xprintf("preparing %s", filling->name);
+	AUTO_FREE char *text =
+		xprintf("%s, %s of about %s", filling->doing, size_about(placed).text,
+			size_about(filling->expected_bytes).text);
 
-	if (placed && filling->expected_bytes)
-		text_replace(&text, xprintf("%s, %s of about %s", text, size_about(placed).text,
-					    size_about(filling->expected_bytes).text));
-	filling->observer->detail(filling->observer->arg, text);
+	show(filling->opened, placed && filling->expected_bytes ? text : filling->doing);
 }
 
-static int prepare(const struct open_target *opened, const struct plan *plan,
-		   const struct setup *setup, uint32_t worker, const struct observer *observer,
+static int prepare(const struct open_target *opened, const struct setup *setup, uint32_t worker,
 		   struct error *err)
 {
-	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(opened, plan, setup, worker);
+	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(opened, setup, worker);
 	AUTO_FREE char *directory = path_parent(workspace.kept);
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
 	const struct step_call call = { setup->work->prepare, &workspace.space, NULL };
-	const struct filling filling = { observer, setup->work->name, opened->home,
-					 space_free(opened->home).bytes,
-					 setup_space_need(plan, setup).kept_bytes /
+	const struct filling filling = { opened, name, space_free(opened->home).bytes,
+					 setup_space_need(opened->plan, setup).kept_bytes /
 						 setup_workers(setup) };
 	const struct work work = {
 		.function = call_prepare,
 		.arg = &call,
-		.foreign = plan_is_command(plan, setup),
-		.tick = tell_filling,
+		.foreign = plan_is_command(opened->plan, setup),
+		.tick = show_filling,
 		.tick_arg = &filling,
 	};
 
@@ -229,58 +227,48 @@ static int call_program(const void *arg, struct shared *shared)
 	return program_exec(arg, &shared->error);
 }
 
-static size_t index_of(const struct target *target, const struct plan *plan)
+static int act_on_disk(struct open_target *opened, enum disk_action action, struct error *err)
 {
-	return (size_t)(target->spec - plan->targets);
-}
-
-static int act_on_disk(struct target *target, const struct plan *plan, enum disk_action action,
-		       const struct observer *observer, struct error *err)
-{
-	if (disk_act(&target->disk, action, err))
+	if (disk_act(&opened->target.disk, action, err))
 		return -1;
-	if (observer->disk)
-		observer->disk(observer->arg, index_of(target, plan), action);
+	if (opened->observer->disk)
+		opened->observer->disk(opened->observer->arg, opened->index, action);
 	return 0;
 }
 
-static int copy_state(struct target *target, const struct plan *plan, enum disk_action action,
-		      const struct observer *observer, struct error *err)
+static int copy_state(struct open_target *opened, enum disk_action action, struct error *err)
 {
-	if (!plan_restores(plan, index_of(target, plan)))
+	if (!plan_restores(opened->plan, opened->index))
 		return 0;
-	if (target_unmount(target, err) || act_on_disk(target, plan, action, observer, err))
+	if (target_unmount(&opened->target, err) || act_on_disk(opened, action, err))
 		return -1;
-	return target_mount(target, err);
+	return target_mount(&opened->target, err);
 }
 
-int open_target_restore(struct open_target *opened, const struct plan *plan,
-			const struct observer *observer, struct error *err)
+int open_target_restore(struct open_target *opened, struct error *err)
 {
-	return copy_state(&opened->target, plan, DISK_RESTORE, observer, err);
+	return copy_state(opened, DISK_RESTORE, err);
 }
 
-static int make_filesystem(struct target *target, const struct plan *plan,
-			   const struct observer *observer, struct error *err)
+static int make_filesystem(struct open_target *opened, struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
 	const struct work work = { .function = call_program, .arg = &call, .foreign = true };
 
-	if (target_mkfs_command(target, &call.args, err))
+	if (target_mkfs_command(&opened->target, &call.args, err))
 		return -1;
 	if (!call.args.count)
 		return 0;
-	observer->detail(observer->arg, "mkfs");
+	show(opened, "mkfs");
 	if (task_run(call.args.items[0], &work, err))
 		return -1;
-	return act_on_disk(target, plan, DISK_FINISH_FORMATTING, observer, err);
+	return act_on_disk(opened, DISK_FINISH_FORMATTING, err);
 }
 
 /* The plan could only estimate what mkfs, with the user's options, would leave free. */
-static int check_room(const struct open_target *opened, const struct plan *plan, size_t target,
-		      struct error *err)
+static int check_room(const struct open_target *opened, struct error *err)
 {
-	const struct need need = space_needed(plan, target);
+	const struct need need = space_needed(opened->plan, opened->index);
 	const struct need room = space_free(opened->target.top);
 
 	if (need.bytes > room.bytes)
@@ -314,30 +302,30 @@ static bool needs_files(const struct plan *plan, const struct setup *setup, size
 }
 
 /* A command's scratch stays on the mount of its directory, or a rename from it would be a copy. */
-static int make_homes(struct open_target *opened, const struct plan *plan,
-		      const struct janitor *janitor, struct error *err)
+static int make_homes(struct open_target *opened, struct error *err)
 {
 	const bool fresh = opened->target.spec->kind != TARGET_DIRECTORY;
 
 	opened->start = xprintf("%s%s", opened->target.top, fresh ? "/work" : "");
-	opened->home = scratch_make(fresh ? NULL : janitor, opened->target.top, err);
+	opened->home = scratch_make(fresh ? NULL : opened->janitor, opened->target.top, err);
 	if (!opened->home)
 		return -1;
 	if (fresh)
 		return directory_make(opened->start, err);
-	if (!plan->hides_files)
+	if (!opened->plan->hides_files)
 		return 0;
-	opened->commands_home = scratch_make(janitor, opened->target.top, err);
+	opened->commands_home = scratch_make(opened->janitor, opened->target.top, err);
 	return opened->commands_home ? 0 : -1;
 }
 
 /* The directories of the job's files, and with `loads` those of the loads' too. */
-static void list_trees(const struct open_target *opened, const struct plan *plan, bool loads,
-		       struct strv *trees)
+static void list_trees(const struct open_target *opened, bool loads, struct strv *trees)
 {
+	const struct plan *plan = opened->plan;
+
 	strv_add(trees, opened->start);
 	for (size_t i = 0; i < (loads ? plan_setup_count(plan) : plan->job_count); i++)
-		if (needs_files(plan, plan_setup(plan, i), index_of(&opened->target, plan)))
+		if (needs_files(plan, plan_setup(plan, i), opened->index))
 			strv_addf(trees, "%s/%s", opened->home,
 				  plan_files_name(plan, plan_setup(plan, i)));
 }
@@ -362,10 +350,9 @@ static int call_churn(const void *arg, struct shared *shared)
 }
 
 /* Ageing has a part before the workloads are prepared, and one after. */
-static int age(const struct open_target *opened, const struct plan *plan, bool prepared,
-	       const struct observer *observer, struct error *err)
+static int age(const struct open_target *opened, bool prepared, struct error *err)
 {
-	const struct need need = space_needed(plan, index_of(&opened->target, plan));
+	const struct need need = space_needed(opened->plan, opened->index);
 	AUTO_FREE char *root = xprintf("%s/churn", opened->home);
 	AUTO_STRV struct strv trees = { 0 };
 	struct ageing ageing = { ageing_churn(opened->target.spec, need.kept_bytes),
@@ -374,59 +361,58 @@ static int age(const struct open_target *opened, const struct plan *plan, bool p
 	if (!ageing.churn.passes)
 		return 0;
 	ageing.churn.root = root;
-	ageing.churn.seed = plan->settings.seed;
-	list_trees(opened, plan, true, &trees);
-	observer->detail(observer->arg, prepared ? "ageing" : "filling it, to age it");
+	ageing.churn.seed = opened->plan->settings.seed;
+	list_trees(opened, true, &trees);
+	show(opened, prepared ? "ageing" : "filling it, to age it");
 	return task_run("ageing", &(struct work){ .function = call_churn, .arg = &ageing }, err);
 }
 
-static int find_placement(struct open_target *opened, const struct plan *plan, struct error *err)
+static int find_placement(struct open_target *opened, struct error *err)
 {
 	AUTO_FREE char *spare = xprintf("%s/free-space", opened->home);
 	AUTO_STRV struct strv trees = { 0 };
 
 	if (!ageing_is_given(opened->target.spec))
 		return 0;
-	list_trees(opened, plan, false, &trees);
+	list_trees(opened, false, &trees);
 	opened->target.facts.placement = placement_of(&trees, spare);
 	return pagecache_sync(opened->home, err);
 }
 
-int open_target_make(struct open_target *opened, const struct plan *plan, size_t target,
-		     const char *mount_point, const struct janitor *janitor,
-		     const struct observer *observer, struct error *err)
+int open_target_make(struct open_target *opened, const char *mount_point, struct error *err)
 {
-	const struct target_spec *spec = &plan->targets[target];
+	const struct plan *plan = opened->plan;
+	const struct target_spec *spec = &plan->targets[opened->index];
 
 	if (spec->kind == TARGET_IMAGE)
-		observer->detail(observer->arg, "preparing the image");
-	if (target_attach(&opened->target, spec, mount_point, janitor, err))
+		show(opened, "preparing the image");
+	if (target_attach(&opened->target, spec, mount_point, opened->janitor, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
-		janitor_change_device(janitor, spec->path);
-	if (make_filesystem(&opened->target, plan, observer, err))
+		janitor_change_device(opened->janitor, spec->path);
+	if (make_filesystem(opened, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
-		janitor_watch_device(janitor, spec->path);
-	if (target_open(&opened->target, err) || check_room(opened, plan, target, err) ||
-	    make_homes(opened, plan, janitor, err) || age(opened, plan, false, observer, err))
+		janitor_watch_device(opened->janitor, spec->path);
+	if (target_mount(&opened->target, err) || target_describe(&opened->target, err) ||
+	    check_room(opened, err) || make_homes(opened, err) || age(opened, false, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		const struct setup *setup = plan_setup(plan, i);
 
-		for (uint32_t k = 0; k < setup_workers(setup) && needs_files(plan, setup, target);
-		     k++)
-			if (prepare(opened, plan, setup, k, observer, err))
+		for (uint32_t k = 0;
+		     k < setup_workers(setup) && needs_files(plan, setup, opened->index); k++)
+			if (prepare(opened, setup, k, err))
 				return -1;
 	}
-	if (age(opened, plan, true, observer, err) ||
+	if (age(opened, true, err) ||
 	    (plan->settings.probes && !spec->loads_only && probes_prepare(opened->home, err)))
 		return -1;
-	observer->detail(observer->arg, "syncing");
+	show(opened, "syncing");
 	/* Without a sync, these files would be written out during a sample on another target. */
-	if (pagecache_sync(opened->home, err) || find_placement(opened, plan, err))
+	if (pagecache_sync(opened->home, err) || find_placement(opened, err))
 		return -1;
-	return copy_state(&opened->target, plan, DISK_SAVE, observer, err);
+	return copy_state(opened, DISK_SAVE, err);
 }
 
 /* Whoever makes the empty directory owns the name, and a rename may replace just that. */
@@ -444,8 +430,9 @@ static int keep_directory(const char *from, const char *to, struct error *err)
 	return 0;
 }
 
-int open_target_keep(const struct open_target *opened, const struct plan *plan, struct error *err)
+int open_target_keep(const struct open_target *opened, struct error *err)
 {
+	const struct plan *plan = opened->plan;
 	for (size_t i = 0; opened->home && i < plan->load_count; i++) {
 		const struct setup *setup = &plan->loads[i];
 		AUTO_FREE char *from = xprintf("%s/%s", opened->home, plan_files_name(plan, setup));
@@ -461,16 +448,17 @@ int open_target_keep(const struct open_target *opened, const struct plan *plan, 
 
 int open_target_drop(struct open_target *opened, struct error *err)
 {
+	struct error later;
 	int result = 0;
 
 	if (opened->home && opened->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
 		result = scratch_remove(opened->home, err);
 	if (opened->commands_home && !task_any_stuck() &&
-	    scratch_remove(opened->commands_home, err))
+	    scratch_remove(opened->commands_home, result ? &later : err))
 		result = -1;
 	free(opened->home);
 	free(opened->commands_home);
 	free(opened->start);
 	opened->home = opened->commands_home = opened->start = NULL;
-	return target_close(&opened->target, err) ? -1 : result;
+	return target_close(&opened->target, result ? &later : err) ? -1 : result;
 }

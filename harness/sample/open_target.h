@@ -13,7 +13,12 @@ struct observer {
 	void *arg;
 };
 
+/* The members before `target` are the caller's to set. */
 struct open_target {
+	const struct plan *plan;
+	size_t index; /* among the plan's targets */
+	const struct janitor *janitor;
+	const struct observer *observer;
 	struct target target;
 	char *home;
 	char *commands_home; /* if home is hidden from commands, a second one for them; or NULL */
@@ -32,20 +37,17 @@ struct owned_workspace {
 #define AUTO_WORKSPACE __attribute__((cleanup(workspace_free)))
 
 /* Makes the target and prepares the job and the loads on it. */
-int open_target_make(struct open_target *opened, const struct plan *plan, size_t target,
-		     const char *mount_point, const struct janitor *janitor,
-		     const struct observer *observer, struct error *err);
+int open_target_make(struct open_target *opened, const char *mount_point, struct error *err);
 /* Puts an aged image back to the state that it was made in; does nothing to other targets. */
-int open_target_restore(struct open_target *opened, const struct plan *plan,
-			const struct observer *observer, struct error *err);
+int open_target_restore(struct open_target *opened, struct error *err);
 /* Moves the loads' files out of it, to where plan_kept_path() says, if that name is free. */
-int open_target_keep(const struct open_target *opened, const struct plan *plan, struct error *err);
+int open_target_keep(const struct open_target *opened, struct error *err);
 /* Also after a failed open_target_make(), and for a target that was never made. */
 int open_target_drop(struct open_target *opened, struct error *err);
 
 /* Each worker of a load has its own; they count from 0. */
-struct owned_workspace workspace_of(const struct open_target *opened, const struct plan *plan,
-				    const struct setup *setup, uint32_t worker);
+struct owned_workspace workspace_of(const struct open_target *opened, const struct setup *setup,
+				    uint32_t worker);
 void workspace_free(struct owned_workspace *workspace);
 /* Runs one untimed step of the workload, which may be NULL. `doing` is for messages. */
 int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "harness/sys/memory.h"
+#include "lib/util/intern.h"
 #include "lib/util/random.h"
-#include "lib/util/text.h"
 
 #define LONGEST_START_NS (60 * NS_PER_S)
 #define LONGEST_ACCOUNT_NS (30 * NS_PER_S)
@@ -16,11 +16,6 @@
 /* A load that has made so many passes without reaching its device never will. */
 #define PASSES_IN_CACHE 2
 #define PACES_BYTES (MOST_LOADS_AT_ONCE * sizeof(struct pace))
-
-static const struct load *kind_of(const struct running_worker *worker)
-{
-	return worker->of->kind;
-}
 
 static const struct load_progress *progress_of(const struct running_worker *worker)
 {
@@ -47,11 +42,11 @@ static int load_work(const void *arg, struct shared *shared)
 
 static const char *name_of(const struct sample_run *run, const struct load_worker *worker)
 {
-	const char *load = run->loads.count > 1 ? worker->kind->work.name : "the load";
+	const char *load = run->loads.count > 1 ? worker->setup->load->work.name : "the load";
 
 	if (setup_workers(worker->setup) == 1)
 		return load;
-	return text_intern_taken(xprintf("worker %u of %s", worker->number + 1, load));
+	return intern_printf("worker %u of %s", worker->number + 1, load);
 }
 
 static struct pace *pace_of(struct running_loads *loads, const struct load_worker *worker)
@@ -61,7 +56,7 @@ static struct pace *pace_of(struct running_loads *loads, const struct load_worke
 
 	if (!rate->text)
 		return NULL;
-	pace->unit = worker->kind->rate_unit;
+	pace->unit = worker->setup->load->rate_unit;
 	pace->per_s = rate->integer;
 	pace->workers = setup_workers(worker->setup);
 	return pace;
@@ -88,7 +83,7 @@ int running_loads_open(struct running_loads *loads, const struct sample_run *run
 			.pace = pace_of(loads, of),
 			.marks_fd = -1,
 		};
-		if (!of->kind->gives_account)
+		if (!of->setup->load->gives_account)
 			continue;
 		worker->marks_fd = eventfd(0, EFD_SEMAPHORE | EFD_CLOEXEC);
 		if (worker->marks_fd < 0)
@@ -199,7 +194,8 @@ int64_t running_loads_backlog_bytes(const struct running_loads *loads,
 	for (size_t i = 0; i < loads->count; i++) {
 		const struct running_worker *worker = &loads->workers[i];
 
-		bytes += shows_position(kind_of(worker)) && !kind_of(worker)->uncounted ?
+		bytes += shows_position(worker->of->setup->load) &&
+					 !worker->of->setup->load->uncounted ?
 				 load_progress_read(progress_of(worker)).written_bytes :
 				 max_i64(task_usage(&worker->task).io.dirtied, 0);
 	}
@@ -247,7 +243,7 @@ int running_loads_give_head_start(struct running_loads *loads, const struct strv
 	for (size_t i = 0; i < loads->count; i++)
 		task_release(&loads->workers[i].task);
 	for (size_t i = 0; i < loads->count; i++)
-		if (kind_of(&loads->workers[i])->announces &&
+		if (loads->workers[i].of->setup->load->announces &&
 		    await_flag(loads, &progress_of(&loads->workers[i])->announced, deadline_ns,
 			       err))
 			return -1;
@@ -277,7 +273,7 @@ int running_loads_await_accounts(struct running_loads *loads, struct error *err)
 	const int64_t deadline_ns = now_ns() + LONGEST_ACCOUNT_NS;
 
 	for (size_t i = 0; i < loads->count; i++)
-		if (kind_of(&loads->workers[i])->gives_account &&
+		if (loads->workers[i].of->setup->load->gives_account &&
 		    await_flag(loads, &progress_of(&loads->workers[i])->accounted, deadline_ns,
 			       err))
 			return -1;
@@ -340,7 +336,7 @@ static struct load_account account_of(const struct running_worker *worker)
 {
 	const struct load_progress_reading *before = &worker->progress[SPAN_START];
 	const struct load_progress_reading *after = &worker->progress[SPAN_END];
-	const struct load *load = kind_of(worker);
+	const struct load *load = worker->of->setup->load;
 	const struct io_bytes io = usage_of(worker).io;
 
 	if (load->gives_account && progress_of(worker)->accounted)
@@ -402,7 +398,7 @@ void running_loads_record(const struct running_loads *loads, struct sample *samp
 			*ARRAY_PUSH(sample->parts, sample->part_count) =
 				empty_part(loads->run, worker);
 		add_worker(&sample->parts[sample->part_count - 1], worker);
-		uncounted = uncounted && kind_of(worker)->uncounted;
+		uncounted = uncounted && worker->of->setup->load->uncounted;
 	}
 	sample->passes = 0;
 	sample->load_read_bytes = sample->load_written_bytes = 0;
@@ -437,7 +433,7 @@ int64_t running_loads_micropasses(const struct running_loads *loads)
 		const struct running_worker *worker = &loads->workers[i];
 
 		if (worker->of->part != loads->workers->of->part ||
-		    !shows_position(kind_of(worker)))
+		    !shows_position(worker->of->setup->load))
 			return UNKNOWN;
 		position += load_progress_read(progress_of(worker)).position;
 	}

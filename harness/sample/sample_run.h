@@ -26,7 +26,6 @@ struct local_executor {
 struct load_worker {
 	size_t part; /* which of those loads */
 	uint32_t number; /* among that load's workers, from 0 */
-	const struct load *kind;
 	const struct setup *setup;
 	struct owned_workspace workspace;
 };
@@ -72,6 +71,3 @@ int hooks_after(const struct sample_run *run, const struct sample *sample, struc
 int measure(const struct sample_run *run, struct sample *sample, struct error *err);
 /* Confines the task to the CPUs of --cpus. */
 int sample_run_confine(const struct sample_run *run, const struct task *task, struct error *err);
-
-/* setup_facts.c */
-void setup_facts_add(struct target *target);

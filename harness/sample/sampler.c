@@ -1,4 +1,4 @@
-/* One sample from start to end: reset, settle, go cold, measure, tidy up. */
+/* One sample from start to end: reset, settle, empty the caches, measure, tidy up. */
 #include "harness/sample/sample_run.h"
 
 #include <string.h>
@@ -42,7 +42,7 @@ static int evict(const struct owned_workspace *workspace, bool whole_target, str
 						       pagecache_evict(workspace->scratch, err);
 }
 
-static int go_cold(const struct sample_run *run, struct error *err)
+static int empty_caches(const struct sample_run *run, struct error *err)
 {
 
 	switch (run->load_kind->keeps_cache ? CACHE_WARM : run->settings->cache) {
@@ -55,8 +55,8 @@ static int go_cold(const struct sample_run *run, struct error *err)
 		if (evict(run->job, run->plan->job->works_at_top, err))
 			return -1;
 		for (size_t i = 0; i < run->worker_count; i++)
-			if (evict(&run->workers[i].workspace, run->workers[i].kind->works_at_top,
-				  err))
+			if (evict(&run->workers[i].workspace,
+				  run->workers[i].setup->load->works_at_top, err))
 				return -1;
 		/* Reading the directories may have dirtied their access times. */
 		return pagecache_sync(run->load_target->home, err);
@@ -144,7 +144,7 @@ static int tidy(const struct sample_run *run, struct error *err)
 	return sync_targets(run, err);
 }
 
-/* The first cause stands. A sample that was cut short by the user has not failed. */
+/* Fails the sample, unless it has a cause already. One that the user cut short has not failed. */
 static int fail_sample(struct sample *sample, struct error *err)
 {
 	if (task_any_stuck() || signals_check(err))
@@ -190,12 +190,12 @@ static int measure_tuned(const struct sample_run *run, struct sample *sample, st
 	return -1;
 }
 
-static int do_sample_run(const struct sample_run *run, struct sample *sample, struct error *err)
+static int take_once(const struct sample_run *run, struct sample *sample, struct error *err)
 {
 	if (reset(run, err)) {
 		if (fail_sample(sample, err))
 			return -1;
-	} else if (check_homes(run, err) || sync_targets(run, err) || go_cold(run, err) ||
+	} else if (check_homes(run, err) || sync_targets(run, err) || empty_caches(run, err) ||
 		   measure_tuned(run, sample, err)) {
 		return -1;
 	}
@@ -214,9 +214,9 @@ static int add_load_alone(struct sample_run run, struct sample *sample, struct e
 	int result;
 
 	alone.round = sample->round;
-	run.alone_ns = (int64_t)min_u64(
-		max_u64((uint64_t)sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
-	result = do_sample_run(&run, &alone, err);
+	run.alone_ns =
+		min_i64(max_i64(sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
+	result = take_once(&run, &alone, err);
 	sample->alone_wall_ns = alone.error ? UNKNOWN : sample_span_ns(&alone);
 	sample->alone_passes = alone.passes;
 	for (size_t i = 0; i < alone.part_count; i++)
@@ -238,13 +238,12 @@ static struct load_worker *list_workers(struct sample_run *run, uint64_t sample_
 		const struct setup *load = run->loads.items[part];
 
 		for (uint32_t i = 0; load->load->work.run && i < setup_workers(load); i++) {
-			struct owned_workspace workspace =
-				workspace_of(run->load_target, run->plan, load, i);
+			struct owned_workspace workspace = workspace_of(run->load_target, load, i);
 
 			workspace.space.data_seed =
 				seed_mix(workspace.space.data_seed, sample_number);
 			*ARRAY_PUSH(workers, run->worker_count) =
-				(struct load_worker){ part, i, load->load, load, workspace };
+				(struct load_worker){ part, i, load, workspace };
 		}
 	}
 	run->workers = workers;
@@ -258,7 +257,7 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 	struct open_target *load_target = &executor->targets[cell->target];
 	struct open_target *job_target = &executor->targets[cell->job_target];
 	AUTO_WORKSPACE struct owned_workspace job =
-		workspace_of(job_target, plan, &plan->jobs[cell->job], 0);
+		workspace_of(job_target, &plan->jobs[cell->job], 0);
 	struct sample_run run = {
 		.executor = executor,
 		.plan = plan,
@@ -280,7 +279,7 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 
 	job.space.keeps_cache = run.load_kind->keeps_cache;
 	job.space.data_seed = seed_mix(job.space.data_seed, (uint64_t)sample->number);
-	result = do_sample_run(&run, sample, err);
+	result = take_once(&run, sample, err);
 	sample->facts = facts_copy(&load_target->target.facts);
 	if (job_target != load_target)
 		sample->job_facts = facts_copy(&job_target->target.facts);

@@ -11,7 +11,8 @@
 #include "harness/sys/tunables.h"
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
+#include "lib/util/map.h"
 #include "lib/util/units.h"
 
 #define TRIAL_DISK_BYTES MIB
@@ -43,7 +44,7 @@ static void list_folders(const struct tuning *tuning, const char *key, struct st
 		strv_add_once(folders, VM_DIRECTORY);
 }
 
-/* Every run locks them in the same order, so two never wait for each other. */
+/* Every run locks the folders in the same order, so two never wait for each other. */
 static int lock_folders(struct tuning *tuning, struct error *err)
 {
 	AUTO_STRV struct strv folders = { 0 };
@@ -188,14 +189,6 @@ int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 	return open_limits(tuning, cell, job->counted, load->counted, err);
 }
 
-static int set_control(enum control control, const struct param_value *value, pid_t pid,
-		       struct error *err)
-{
-	if (control == CONTROL_NICE)
-		return nice_set(pid, (int)value->number, err);
-	return control == CONTROL_IONICE ? ionice_set(pid, value->text, err) : 0;
-}
-
 int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, struct error *err)
 {
 	size_t index = 0;
@@ -211,7 +204,8 @@ int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, s
 
 		if (!value->text)
 			continue;
-		if (set_control(control, value, pid, err))
+		if ((control == CONTROL_NICE && nice_set(pid, (int)value->number, err)) ||
+		    (control == CONTROL_IONICE && ionice_set(pid, value->text, err)))
 			return fail_within(err, "%s=%s", key, value->text);
 		if (!strv_has(&tuning->applied->names, key))
 			pairs_add(tuning->applied, key, value->text);
@@ -229,6 +223,7 @@ int tuning_end(const struct tuning *tuning, struct error *err)
 int tuning_undo(struct tuning *tuning, struct error *err)
 {
 	AUTO_STRV struct strv queues = { 0 };
+	struct error later;
 	int result = 0;
 
 	/* Only a guest takes this setting, and there it starts as 0. */
@@ -236,11 +231,12 @@ int tuning_undo(struct tuning *tuning, struct error *err)
 		list_queues(tuning->device, &queues);
 	for (size_t i = 0; i < queues.count; i++)
 		if (*tunable_read(KEY_IO_COST, queues.items[i]) &&
-		    tunable_set(KEY_IO_COST, "0", queues.items[i], &tuning->undo, err))
+		    tunable_set(KEY_IO_COST, "0", queues.items[i], &tuning->undo,
+				result ? &later : err))
 			result = -1;
-	if (undo_restore(&tuning->undo, err))
+	if (undo_restore(&tuning->undo, result ? &later : err))
 		result = -1;
-	if (iolimits_close(&tuning->limits, err))
+	if (iolimits_close(&tuning->limits, result ? &later : err))
 		result = -1;
 	for (size_t i = 0; i < tuning->lock_count; i++)
 		lock_close(&tuning->locks[i]);
@@ -284,7 +280,7 @@ static bool has_controls(const struct plan *plan, const struct plan_cell *cell)
 static int try_on(const struct local_executor *executor, const struct target_spec *spec,
 		  const struct plan_cell *cell, dev_t device, struct error *err)
 {
-	struct pairs applied = { 0 };
+	AUTO_PAIRS struct pairs applied = { 0 };
 	struct tuning tuning = { .executor = executor, .applied = &applied };
 	struct error later;
 	int result = cell ? open_limits(&tuning, cell, device, device, err) :
@@ -292,10 +288,7 @@ static int try_on(const struct local_executor *executor, const struct target_spe
 
 	for (size_t i = 0; i < tuning.limits.count && result == 0; i++)
 		result = try_process(&tuning, tuning.setups[i], err);
-	if (tuning_undo(&tuning, result ? &later : err))
-		result = -1;
-	pairs_free(&applied);
-	return result;
+	return tuning_undo(&tuning, result ? &later : err) ? -1 : result;
 }
 
 /* An image has no loop device yet, so an empty one stands in for it. */
@@ -334,26 +327,18 @@ static int try_target(const struct local_executor *executor, const struct target
 	return try_on(executor, spec, cell, tuning_device_of(spec), err);
 }
 
-static bool is_new(struct strv *tried, char *key)
-{
-	const bool seen = strv_has(tried, key);
-
-	strv_take(tried, key);
-	return !seen;
-}
-
 /* The settings come first, since weights may come with the module of a scheduler. */
 int tuning_try(const struct local_executor *executor, struct error *err)
 {
 	const struct plan *plan = executor->plan;
-	AUTO_STRV struct strv tried = { 0 };
+	AUTO_MAP struct map tried = { 0 };
 
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
 		const char *settings = ageing_other_settings(spec);
 
 		if (*settings &&
-		    is_new(&tried, xprintf("%s %s %s", spec->path, spec->disk, settings)) &&
+		    map_add(&tried, intern_printf("%s %s %s", spec->path, spec->disk, settings)) &&
 		    try_target(executor, spec, NULL, err))
 			return -1;
 	}
@@ -361,7 +346,7 @@ int tuning_try(const struct local_executor *executor, struct error *err)
 		const struct plan_cell *cell = &plan->cells[i];
 
 		if (has_controls(plan, cell) &&
-		    is_new(&tried, xprintf("%zu %zu", cell->job, cell->load)) &&
+		    map_add(&tried, intern_printf("%zu %zu", cell->job, cell->load)) &&
 		    try_target(executor, &plan->targets[cell->target], cell, err))
 			return -1;
 	}

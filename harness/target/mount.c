@@ -111,8 +111,3 @@ int mount_remove(const char *where, struct error *err)
 	}
 	return 0;
 }
-
-void mount_detach(const char *where)
-{
-	umount2(where, UMOUNT_NOFOLLOW | MNT_DETACH);
-}

@@ -14,5 +14,3 @@ int mount_try_options(const char *type, const char *options, struct error *err);
 int mount_filesystem(const char *source, const char *where, const char *type, const char *options,
 		     struct error *err);
 int mount_remove(const char *where, struct error *err);
-/* Gives up a busy mount, which then goes with its last user. */
-void mount_detach(const char *where);

@@ -14,23 +14,24 @@ struct target {
 	struct facts facts; /* what it turned out to be, for the results */
 };
 
-/* For an image or a device. */
+/* The disk of an image or a device. */
 struct disk_request target_disk_request(const struct target_spec *spec, enum disk_user user,
 					const struct janitor *janitor);
 
 /*
  * A target is made in three steps, so that the caller can supervise the slow one: attach, run
- * the mkfs command (if it is not empty), open. A device must have been claimed beforehand.
+ * the mkfs command (if it is not empty), mount. A device must have been claimed beforehand.
  */
 int target_attach(struct target *target, const struct target_spec *spec, const char *mount_point,
 		  const struct janitor *janitor, struct error *err);
 int target_mkfs_command(const struct target *target, struct strv *command, struct error *err);
-int target_open(struct target *target, struct error *err);
-
-/* Finds its facts anew, after something that may have changed them. */
-int target_describe(struct target *target, struct error *err);
-int target_unmount(struct target *target, struct error *err);
 int target_mount(struct target *target, struct error *err);
+
+/* Finds its facts, once it is mounted and after anything that may have changed them. */
+int target_describe(struct target *target, struct error *err);
+/* Adds the facts that hold for one sample only, since a hook may have changed them. */
+void target_describe_settings(struct target *target);
+int target_unmount(struct target *target, struct error *err);
 /* Unmounts and mounts again, which drops its cached pages, inodes and names. */
 int target_remount(struct target *target, struct error *err);
 /* Undoes whichever steps were taken. A device is left without signatures. */

@@ -67,6 +67,15 @@ plant() {
 
 	exits 0 "" contest ab --dry-run --guest qemu
 	contains "$OUT" "256M"
+	exits 0 "" contest ab --dry-run --guest UML
+	contains "$OUT" "192M"
+
+	echo 'disk = hdd' >"$BATS_TEST_TMPDIR/own.ini"
+	exits 0 "" contest ab --dry-run --plan "$BATS_TEST_TMPDIR/own.ini" io_load
+	contains "$OUT" "for at most 5m"
+	echo 'max-time = 1h' >>"$BATS_TEST_TMPDIR/own.ini"
+	exits 0 "" contest ab --dry-run --plan "$BATS_TEST_TMPDIR/own.ini" io_load
+	contains "$OUT" "for at most 1h"
 
 	touch fs/jfs/log.c
 	exits 0 "The diff touches xfs" contest ab --dry-run
