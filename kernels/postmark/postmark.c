@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "kernels/jobs.h"
-#include "kernels/postmark/run.h"
 #include "kernels/postmark/settings.h"
 #include "lib/util/map.h"
 #include "lib/util/text.h"

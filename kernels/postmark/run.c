@@ -1,5 +1,4 @@
-#include "kernels/postmark/run.h"
-
+/* PostMark's work, with the system calls of the original, in the phases that it times. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>

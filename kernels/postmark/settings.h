@@ -1,4 +1,4 @@
-/* PostMark's settings as parameters, and those two that are lists: the sizes and the locations. */
+/* What the files of the postmark job share: its parameters, its scripts and its work. */
 #pragma once
 
 #include "lib/workload/workload.h"
@@ -53,3 +53,28 @@ char *locations_text(const struct locations *locations);
 int locations_add(struct locations *locations, const char *path, const char *weight,
 		  struct error *err);
 void locations_remove(struct locations *locations, const char *path);
+
+/* In run.c. */
+enum postmark_operation {
+	OPERATION_CREATE,
+	OPERATION_READ,
+	OPERATION_APPEND,
+	OPERATION_DELETE,
+	OPERATIONS,
+};
+
+extern const char *const postmark_operations[OPERATIONS];
+
+/* Each operation's latency is counted under the names OPERATION_NAME_ns. */
+struct postmark_quantile {
+	const char *name;
+	double share;
+};
+
+#define POSTMARK_QUANTILES 3
+extern const struct postmark_quantile postmark_quantiles[POSTMARK_QUANTILES];
+
+/* The most that its files will take at one time, found by making all of its choices. */
+struct space_need postmark_peak(const struct param_value *values);
+/* Changes this process's working directory. */
+int postmark_run(const struct workspace *space, struct error *err);

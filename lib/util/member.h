@@ -123,7 +123,7 @@ struct member {
 	double max; /* 0 for a size or duration without a limit */
 	const char *const *choices; /* NULL is the last; "" may be the first, and is none */
 	enum param_role role;
-	uint64_t roomy_bytes;
+	uint64_t roomy_bytes; /* the most that "auto" gives a PARAM_SIZE */
 
 	const char *key; /* in JSON */
 	uint32_t flags;

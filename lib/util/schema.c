@@ -279,11 +279,9 @@ static bool is_none(const struct member *member, const void *object)
 
 static void write_pairs(const struct pairs *pairs, json_t *json)
 {
-	for (size_t i = 0; i < pairs->names.count; i++) {
-		AUTO_FREE char *name = text_utf8(pairs->names.items[i]);
-
-		put_text(json, name, pairs->texts.items[i]);
-	}
+	for (size_t i = 0; i < pairs->names.count; i++)
+		put_text(json, text_intern_taken(text_utf8(pairs->names.items[i])),
+			 pairs->texts.items[i]);
 }
 
 static void write_member(const struct member *member, const void *object, json_t *json)
@@ -471,7 +469,7 @@ void schema_diff(const struct schema *schema, const char *name, const void *befo
 			diff_member(&schema->members[i], name, before, after, ignored, lines);
 }
 
-/* Each text goes by the name beside it, or else by `key`. */
+/* Rewrites each text that is not empty. `names` are those of pairs, or NULL. */
 static void rewrite_list(struct strv *texts, const struct strv *names, enum privacy privacy,
 			 text_rewriter *rewrite, void *arg)
 {

@@ -42,7 +42,7 @@ char *pairs_join(const struct pairs *pairs);
 /* Leaves the pairs that start with `prefix` out of a text of that form; interned. */
 const char *pairs_without(const char *text, const char *prefix);
 void pairs_add(struct pairs *pairs, const char *name, const char *text);
-/* "" if it is not there. */
+/* The text with that name, or "" if there is none. */
 const char *pairs_get(const struct pairs *pairs, const char *name);
 void pairs_free(struct pairs *pairs);
 
@@ -75,6 +75,6 @@ void pairs_diff(const char *name, const struct pairs *before, const struct pairs
 
 /* Returns the allocated text that takes the place of `text`. `key` is a pair's name, or NULL. */
 typedef char *text_rewriter(void *arg, enum privacy privacy, const char *key, const char *text);
-/* For every text that is not empty, at any depth. */
+/* Rewrites every text that is not empty, at any depth. */
 void schema_rewrite_texts(const struct schema *schema, void *object, text_rewriter *rewrite,
 			  void *arg);

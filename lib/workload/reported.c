@@ -105,7 +105,7 @@ int reported_read(int fd, struct reported_figure **figures, size_t *count, struc
 	if ((size_t)size > MOST_FILE_BYTES)
 		return fail(err, "$" FIGURES_VARIABLE " is larger than %s",
 			    size_exact(MOST_FILE_BYTES).text);
-	if (size && textfile_read_memory(data, (size_t)size, "$" FIGURES_VARIABLE, &lines, err))
+	if (textfile_read_memory(data, (size_t)size, "$" FIGURES_VARIABLE, &lines, err))
 		return -1;
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *line = text_before(lines.items[i].text, "#");
