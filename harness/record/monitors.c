@@ -1,48 +1,63 @@
 #include "harness/record/monitors.h"
 
-#define DELAY_ROW(stem, name)                                          \
-	{                                                              \
-		.key = stem "_ns", .column = name "_ms", .scale = 1e-6 \
-	}
-/* In the order of enum probe_figure. */
-#define PROBE_ROWS(stem, name)                                                    \
-	DELAY_ROW(stem "_p50", name "_p50"), DELAY_ROW(stem "_p99", name "_p99"), \
-		DELAY_ROW(stem "_max", name "_max")
+#include <fnmatch.h>
 
-const struct monitor_row monitor_rows[MONITORS] = {
-	[MONITOR_JOB_CPU] = { .key = "job_cpu_ns" },
-	[MONITOR_CPU_STALL] = { .key = "cpu_stall_ns" },
-	[MONITOR_IO_STALL] = { .key = "io_stall_ns" },
-	[MONITOR_MEMORY_STALL] = { .key = "memory_stall_ns" },
-	[MONITOR_IDLE] = { .key = "idle_ns" },
-	[MONITOR_STEAL] = { .key = "steal_ns" },
-	[MONITOR_DEVICE_BUSY] = { .key = "device_busy_ns" },
-	[MONITOR_DEVICE_REQUESTS] = { .key = "device_requests" },
-	[MONITOR_DEVICE_WAIT] = { .key = "device_wait_ns" },
-	[MONITOR_DEVICE_FLUSHES] = { .key = "device_flushes" },
-	[MONITOR_CPUS] = { .key = "online_cpus" },
-	[MONITOR_KERNEL_THREADS] = { .key = "kernel_threads_ns" },
-	[MONITOR_OTHER_PROCESSES] = { .key = "other_processes_ns" },
-	[MONITOR_JOB_DIRTIED] = { .key = "job_dirtied_bytes" },
-	[MONITOR_LOAD_DIRTIED] = { .key = "load_dirtied_bytes" },
-	[MONITOR_SWAPPED] = { .key = "swapped_pages",
-			      .file = "/proc/vmstat",
-			      .lines = "pswpin pswpout" },
-	[MONITOR_THROTTLINGS] = { .key = "throttlings" },
-	[MONITOR_MAX_RSS] = { .key = "max_rss_kib",
-			      .column = "max_rss_kib",
-			      .help = "the peak memory of the job's largest process",
-			      .scale = 1 },
-	[MONITOR_PROBES] = PROBE_ROWS("wakeup", "wakeup"),
-	PROBE_ROWS("read", "probe_read"),
-	PROBE_ROWS("fsync", "probe_fsync"),
-};
+#define ROW_OF(name, ...) [name] = { .key = __VA_ARGS__ },
+const struct monitor_row monitor_rows[MONITORS] = { MONITOR_TABLE(ROW_OF) };
 
-static const char *const wait_sources[] = { "", "stack", "wchan", "state", NULL };
+bool thread_is_of_kernel(const char *name)
+{
+	static const char *const patterns[] = {
+		"kworker*",
+		"ksoftirqd/*",
+		"kswapd[0-9]*",
+		"kcompactd[0-9]*",
+		"khugepaged",
+		"ksmd",
+		"kdamond.*",
+		"kthreadd",
+		"kauditd",
+		"khungtaskd",
+		"oom_reaper",
+		"migration/*",
+		"ktimers/*",
+		"rcu_*",
+		"rcu*/[0-9]*",
+		"irq/*",
+		"napi/*",
+		"hwrng",
+		"jbd2/*",
+		"kjournald",
+		"ext4lazyinit",
+		"kmmpd-*",
+		"xfsaild/*",
+		"btrfs-cleaner",
+		"btrfs-transacti*",
+		"jfsIO",
+		"jfsCommit",
+		"jfsSync",
+		"f2fs_*",
+		"bch-*",
+		"segctord",
+		"md[0-9]*_*",
+		"dmcrypt_write*",
+		"loop[0-9]*",
+		"scsi_eh_*",
+		"usb-storage",
+		"mmcqd/*",
+		"nfsd",
+		"lockd",
+		"cifsd",
+		"z_*",
+		"txg_*",
+		"arc_*",
+		"spl_*",
+		"dp_sync_taskq",
+		"dbuf_evict",
+	};
 
-static const struct member waits_members[] = {
-	{ MEMBER(struct sampled_waits, source, MEMBER_CHOICE), .choices = wait_sources },
-	{ MEMBER(struct sampled_waits, looks, MEMBER_COUNTER) },
-	{ MEMBER(struct sampled_waits, covered_ns, MEMBER_COUNTER) },
-};
-const struct schema waits_schema = SCHEMA_OF(struct sampled_waits, waits_members);
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (*patterns[i] == *name && fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}

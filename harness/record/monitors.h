@@ -19,37 +19,53 @@ enum probe_figure {
 	PROBE_FIGURES,
 };
 
+/* The rows of a probe, in the order of enum probe_figure. */
+#define PROBE_TABLE(ROW, name, key, stem)                                       \
+	ROW(name, key "_p50_ns", .column = stem "_p50_ms", .scale = 1e-6)       \
+	ROW(name##_P99, key "_p99_ns", .column = stem "_p99_ms", .scale = 1e-6) \
+	ROW(name##_MAXIMUM, key "_max_ns", .column = stem "_max_ms", .scale = 1e-6)
+
+/* Each row is a name for enum monitor, the key, and any other members of struct monitor_row. */
+#define MONITOR_TABLE(ROW)                                                                       \
+	/* The job's CPU time is over the whole span, also for a job with phases. */             \
+	ROW(MONITOR_JOB_CPU, "job_cpu_ns", .in_timeline = true)                                  \
+	/* A stall is time during which some of the job's tasks waited. */                       \
+	ROW(MONITOR_CPU_STALL, "cpu_stall_ns", .in_timeline = true)                              \
+	ROW(MONITOR_IO_STALL, "io_stall_ns", .in_timeline = true)                                \
+	ROW(MONITOR_MEMORY_STALL, "memory_stall_ns", .in_timeline = true)                        \
+	/* Idle time is that of all CPUs together, waiting for I/O or not. */                    \
+	ROW(MONITOR_IDLE, "idle_ns", .in_timeline = true)                                        \
+	ROW(MONITOR_STEAL, "steal_ns", .in_timeline = true)                                      \
+	ROW(MONITOR_DEVICE_BUSY, "device_busy_ns", .in_timeline = true)                          \
+	ROW(MONITOR_DEVICE_REQUESTS, "device_requests", .in_timeline = true)                     \
+	/* The waits of all requests are summed. */                                              \
+	ROW(MONITOR_DEVICE_WAIT, "device_wait_ns", .in_timeline = true)                          \
+	ROW(MONITOR_DEVICE_FLUSHES, "device_flushes", .in_timeline = true)                       \
+	ROW(MONITOR_CPUS, "online_cpus")                                                         \
+	ROW(MONITOR_KERNEL_THREADS, "kernel_threads_ns")                                         \
+	ROW(MONITOR_OTHER_PROCESSES, "other_processes_ns")                                       \
+	/* Dirtied bytes are as the kernel counts them for a process. */                         \
+	ROW(MONITOR_JOB_DIRTIED, "job_dirtied_bytes")                                            \
+	ROW(MONITOR_LOAD_DIRTIED, "load_dirtied_bytes")                                          \
+	ROW(MONITOR_SWAPPED, "swapped_pages", .file = "/proc/vmstat", .lines = "pswpin pswpout") \
+	ROW(MONITOR_THROTTLINGS, "throttlings")                                                  \
+	/* The peak memory is taken under --no-monitors too. */                                  \
+	ROW(MONITOR_MAX_RSS, "max_rss_kib", .column = "max_rss_kib", .scale = 1,                 \
+	    .help = "the peak memory of the job's largest process")                              \
+	/* The probes are in the order of enum probe. */                                         \
+	PROBE_TABLE(ROW, MONITOR_PROBES, "wakeup", "wakeup")                                     \
+	PROBE_TABLE(ROW, MONITOR_READ_PROBE, "read", "probe_read")                               \
+	PROBE_TABLE(ROW, MONITOR_FSYNC_PROBE, "fsync", "probe_fsync")
+
+#define MONITOR_NAME(name, ...) name,
 enum monitor {
-	/* These are in the timeline too. */
-	MONITOR_JOB_CPU, /* over the whole span, also for a job with phases */
-	MONITOR_CPU_STALL, /* time during which some of the job's tasks waited */
-	MONITOR_IO_STALL,
-	MONITOR_MEMORY_STALL,
-	MONITOR_IDLE, /* of all CPUs together, waiting for I/O or not */
-	MONITOR_STEAL,
-	MONITOR_DEVICE_BUSY,
-	MONITOR_DEVICE_REQUESTS,
-	MONITOR_DEVICE_WAIT, /* of all requests together */
-	MONITOR_DEVICE_FLUSHES,
-	MONITORS_IN_TIMELINE,
-
-	MONITOR_CPUS = MONITORS_IN_TIMELINE, /* that are online; no counter */
-	MONITOR_KERNEL_THREADS,
-	MONITOR_OTHER_PROCESSES,
-	MONITOR_JOB_DIRTIED, /* bytes, as the kernel counts them for a process */
-	MONITOR_LOAD_DIRTIED,
-	MONITOR_SWAPPED,
-	MONITOR_THROTTLINGS,
-	MONITOR_MAX_RSS, /* a peak; it is taken under --no-monitors too */
-
-	MONITOR_PROBES, /* for each probe, PROBE_FIGURES of them */
-	/* The last few are room for rows that need no name here, since they say what to read. */
-	MONITORS = MONITOR_PROBES + PROBES * PROBE_FIGURES + 4,
+	MONITOR_TABLE(MONITOR_NAME) MONITORS
 };
 
 /* A counter's way from a sample to the results file, and from there to a column. */
 struct monitor_row {
-	const char *key; /* in the results file; NULL in an unused row */
+	const char *key; /* in the results file */
+	bool in_timeline;
 	const char *column; /* NULL for one that columns.c makes a column of, or that has none */
 	const char *help; /* of the column */
 	double scale; /* the column is the mean over the samples of scale x counter */
@@ -69,5 +85,5 @@ struct sampled_waits {
 	struct named_times stacks;
 };
 
-/* All but the stacks. */
-extern const struct schema waits_schema;
+/* Whether the name is that of a well-known kernel thread. */
+bool thread_is_of_kernel(const char *name);

@@ -5,19 +5,80 @@
 
 #include "lib/util/text.h"
 
-#define COUNTER_AT(key, name) MEMBER_AT(key, MEMBER_COUNTER, offsetof(struct sample, name))
+#define AT(key, type, name) MEMBER_AT(key, type, offsetof(struct sample, name))
+#define COUNTER_AT(key, name) AT(key, MEMBER_COUNTER, name)
 #define COUNTER(name) COUNTER_AT(#name, name)
-#define IF_ANY(name, type) MEMBER(struct sample, name, type), .flags = OMIT_NONE
+#define IF_ANY(name, type) AT(#name, type, name), OMIT_NONE
+#define TABLE(type, rows) (&(const struct schema)SCHEMA_OF(type, rows))
+#define LIST(key, name, count, type, rows)                       \
+	AT(key, MEMBER_LIST, name), .schema = TABLE(type, rows), \
+				    .count_offset = offsetof(struct sample, count)
+#define FACTS(name)                                                \
+	AT(#name, MEMBER_OBJECT, name), OMIT_NONE | MAY_BE_ABSENT, \
+		.schema = &facts_schema, .count_offset = offsetof(struct sample, name.known)
 /* A part of the record has no size, so that reading it leaves the rest of the sample alone. */
-#define PART(table) (&(const struct schema){ (table), COUNT_OF(table), 0 })
+#define PART(rows) (&(const struct schema){ (rows), COUNT_OF(rows), 0 })
 
+/* The keys that start a sample's line. */
+struct sample_label {
+	const char *record;
+	const char *run;
+	const char *status;
+};
+
+static const struct member label_members[] = {
+	{ MEMBER(struct sample_label, record, MEMBER_TEXT) },
+	{ MEMBER(struct sample_label, run, MEMBER_TEXT), WRITE_EMPTY },
+	{ MEMBER(struct sample_label, status, MEMBER_TEXT) },
+};
+static const struct schema label_schema = SCHEMA_OF(struct sample_label, label_members);
+
+#define MEASURE(key, index) MEMBER_AT(key, MEMBER_COUNTER, (index) * sizeof(int64_t))
+static const struct member phase_measures[PHASE_MEASURES] = {
+	{ MEASURE("wall_ns", PHASE_WALL_NS) },
+	{ MEASURE("cpu_ns", PHASE_CPU_NS) },
+	{ MEASURE("user_ns", PHASE_USER_NS) },
+	{ MEASURE("system_ns", PHASE_SYSTEM_NS) },
+	{ MEASURE("read_bytes", PHASE_READ_BYTES) },
+	{ MEASURE("written_bytes", PHASE_WRITTEN_BYTES) },
+};
+
+/* The values of the lists that are keyed by name. */
+static const struct member phase_value[] = {
+	{ MEMBER(struct phase, measures, MEMBER_OBJECT), .schema = PART(phase_measures) },
+};
+static const struct member counter_value[] = { { MEMBER(struct counter, value, MEMBER_COUNTER) } };
+static const struct member reported_value[] = {
+	{ MEMBER(struct reported_figure, value, MEMBER_NUMBER), OMIT_NONE },
+};
+static const struct member time_value[] = {
+	{ MEMBER(struct named_time, ns, MEMBER_COUNTER), OMIT_NONE },
+};
+
+static const char *const wait_sources[] = { "", "stack", "wchan", "state", NULL };
+static const struct member waits_members[] = {
+	{ MEMBER(struct sampled_waits, source, MEMBER_CHOICE), .choices = wait_sources },
+	{ MEMBER(struct sampled_waits, looks, MEMBER_SIZE), WRITE_EMPTY },
+	{ MEMBER(struct sampled_waits, covered_ns, MEMBER_SIZE), WRITE_EMPTY },
+	{ MEMBER_AT("stacks", MEMBER_LIST, offsetof(struct sampled_waits, stacks.items)), KEYED,
+	  .schema = TABLE(struct named_time, time_value),
+	  .count_offset = offsetof(struct sampled_waits, stacks.count) },
+};
+static const struct schema waits_schema = SCHEMA_OF(struct sampled_waits, waits_members);
+
+#define MONITOR(index, key, ...) { MEASURE(key, index) },
+#define MONITOR_IF_KNOWN(index, key, ...) { MEASURE(key, index), OMIT_NONE },
+static const struct member all_monitors[] = { MONITOR_TABLE(MONITOR) };
+static const struct member known_monitors[] = { MONITOR_TABLE(MONITOR_IF_KNOWN) };
+
+/* Every sample must have these counters. */
 static const struct member position[] = {
 	{ COUNTER(number) }, { COUNTER(round) },  { COUNTER(kernel) },
 	{ COUNTER(load) },   { COUNTER(target) }, { COUNTER(job_target) },
 };
 
-/* A failed sample has none of these, and any other has the first. */
-static const struct member span_counters[] = {
+/* A failed sample has none of these, and any other must have the first. */
+static const struct member measured[] = {
 	{ COUNTER(wall_ns) },
 	{ COUNTER_AT("job_cpu_ns", job_cpu.total_ns) },
 	{ COUNTER_AT("job_user_ns", job_cpu.user_ns) },
@@ -38,16 +99,34 @@ static const struct member span_counters[] = {
 	{ COUNTER(head_start_ns) },
 	{ COUNTER(used_bytes) },
 	{ COUNTER(capacity_bytes) },
+	{ AT("load_passes", MEMBER_NUMBER, passes) },
+	{ AT("alone_passes", MEMBER_NUMBER, alone_passes) },
+	{ AT("load_parts", MEMBER_LIST, parts), OMIT_NONE, .schema = &part_progress_schema,
+	  .count_offset = offsetof(struct sample, part_count) },
 };
 
-static const struct member load_work[] = {
-	{ MEMBER_AT("load_passes", MEMBER_NUMBER, offsetof(struct sample, passes)) },
-	{ MEMBER(struct sample, alone_passes, MEMBER_NUMBER) },
-	{ MEMBER_AT("load_parts", MEMBER_LIST, offsetof(struct sample, parts)), OMIT_NONE,
-	  .schema = &part_progress_schema, .count_offset = offsetof(struct sample, part_count) },
+/* One of these two parts follows those. The second is for --no-monitors. */
+static const struct member monitored[] = {
+	{ AT("monitors", MEMBER_OBJECT, monitors), .schema = PART(all_monitors) },
+	{ LIST("threads", threads.items, threads.count, struct named_time, time_value),
+	  .flags = KEYED },
+	{ IF_ANY(waits, MEMBER_OBJECT), .schema = &waits_schema },
+	{ IF_ANY(timeline, MEMBER_JSON) },
+};
+static const struct member unmonitored[] = {
+	{ AT("monitors", MEMBER_OBJECT, monitors), .schema = PART(known_monitors) },
 };
 
-static const struct member counters_if_known[] = {
+/* Only a failed sample has these. */
+static const struct member failure[] = {
+	{ AT("error", MEMBER_OWNED_TEXT, error) }, { AT("log", MEMBER_OWNED_TEXT, log) },
+	{ IF_ANY(invalid, MEMBER_FLAG) },	   { IF_ANY(timed_out, MEMBER_FLAG) },
+	{ IF_ANY(retaken, MEMBER_FLAG) },	   { IF_ANY(disturbed, MEMBER_FLAG) },
+};
+
+/* Any sample may have these. */
+static const struct member optional[] = {
+	{ IF_ANY(job, MEMBER_SIZE) },
 	{ IF_ANY(load_read_call_bytes, MEMBER_COUNTER) },
 	{ IF_ANY(load_write_call_bytes, MEMBER_COUNTER) },
 	{ IF_ANY(drained_bytes, MEMBER_COUNTER) },
@@ -58,37 +137,44 @@ static const struct member counters_if_known[] = {
 	{ IF_ANY(guest_cpu_ns, MEMBER_COUNTER) },
 	{ IF_ANY(host_wall_ns, MEMBER_COUNTER) },
 	{ IF_ANY(host_others_ns, MEMBER_COUNTER) },
-};
-
-static const struct member failure_marks[] = {
-	{ IF_ANY(invalid, MEMBER_FLAG) },
-	{ IF_ANY(timed_out, MEMBER_FLAG) },
-	{ IF_ANY(retaken, MEMBER_FLAG) },
-	{ IF_ANY(disturbed, MEMBER_FLAG) },
-};
-
-static const struct member marks[] = {
-	{ IF_ANY(crowded, MEMBER_FLAG) },   { IF_ANY(resumed, MEMBER_FLAG) },
-	{ IF_ANY(cpu_exact, MEMBER_FLAG) }, { IF_ANY(left_running, MEMBER_TEXT) },
-	{ IF_ANY(during, MEMBER_TEXT) },    { IF_ANY(check, MEMBER_TEXT) },
+	{ IF_ANY(crowded, MEMBER_FLAG) },
+	{ IF_ANY(resumed, MEMBER_FLAG) },
+	{ IF_ANY(cpu_exact, MEMBER_FLAG) },
+	{ IF_ANY(left_running, MEMBER_TEXT) },
+	{ IF_ANY(during, MEMBER_TEXT) },
+	{ IF_ANY(check, MEMBER_TEXT) },
 	{ IF_ANY(kept, MEMBER_TEXT) },
+	{ IF_ANY(kernel_log, MEMBER_OWNED_TEXT) },
+	{ LIST("phases", job_figures.phases, job_figures.phase_count, struct phase, phase_value),
+	  .flags = KEYED | OMIT_NONE },
+	{ LIST("counters", job_figures.counters, job_figures.counter_count, struct counter,
+	       counter_value),
+	  .flags = KEYED | OMIT_NONE },
+	{ LIST("figures", job_figures.reported, job_figures.reported_count, struct reported_figure,
+	       reported_value),
+	  .flags = KEYED | OMIT_NONE },
+	{ FACTS(facts) },
+	{ FACTS(job_facts) },
 };
+
+static void read_parts(const json_t *record, bool failed, struct sample *sample)
+{
+	*sample = (struct sample){ 0 };
+	schema_read(PART(position), record, sample);
+	schema_read(PART(measured), failed ? NULL : record, sample);
+	schema_read(PART(monitored), failed ? NULL : record, sample);
+	schema_read(PART(failure), failed ? record : NULL, sample);
+	schema_read(PART(optional), record, sample);
+}
 
 struct sample sample_blank(void)
 {
-	struct sample sample = {
-		.facts = facts_from_json(NULL),
-		.job_facts = facts_from_json(NULL),
-	};
+	static struct sample blank;
 
-	schema_blank(PART(position), &sample);
-	schema_blank(PART(span_counters), &sample);
-	schema_blank(PART(counters_if_known), &sample);
-	schema_blank(PART(load_work), &sample);
-	schema_blank(PART(marks), &sample);
-	for (size_t i = 0; i < MONITORS; i++)
-		sample.monitors[i] = UNKNOWN;
-	return sample;
+	/* It owns nothing, so one serves for all. */
+	if (!blank.kept)
+		read_parts(NULL, false, &blank);
+	return blank;
 }
 
 int64_t sample_span_ns(const struct sample *sample)
@@ -149,7 +235,7 @@ double sample_figure_named(const struct sample *sample, const char *name)
 		if (strncmp(own->phases[i].name, name, length) != 0 || own->phases[i].name[length])
 			continue;
 		for (size_t k = 0; k < PHASE_MEASURES; k++)
-			if (text_is(phase_measure_names[k], dot + 1))
+			if (text_is(phase_measures[k].key, dot + 1))
 				return counter_figure(own->phases[i].measures[k]);
 	}
 	return NAN;
@@ -157,176 +243,67 @@ double sample_figure_named(const struct sample *sample, const char *name)
 
 void sample_free(struct sample *sample)
 {
-	free(sample->parts);
-	free(sample->kernel_log);
-	free(sample->error);
-	free(sample->log);
-	named_times_free(&sample->threads);
-	named_times_free(&sample->waits.stacks);
-	free(sample->timeline);
-	free(sample->job_figures.phases);
-	free(sample->job_figures.counters);
-	free(sample->job_figures.reported);
-	facts_free(&sample->facts);
-	facts_free(&sample->job_facts);
+	schema_free(PART(measured), sample);
+	schema_free(PART(monitored), sample);
+	schema_free(PART(failure), sample);
+	schema_free(PART(optional), sample);
 	*sample = sample_blank();
-}
-
-static void put_monitors(json_t *record, const struct sample *sample)
-{
-	json_t *monitors = put_object(record, "monitors");
-
-	for (size_t i = 0; i < MONITORS; i++)
-		if (monitor_rows[i].key && (sample->timeline || sample->monitors[i] != UNKNOWN))
-			put_counter(monitors, monitor_rows[i].key, sample->monitors[i]);
-	if (!sample->timeline)
-		return;
-	json_object_set_new(record, "threads", named_times_to_json(&sample->threads));
-	if (sample->waits.source)
-		json_object_set_new(
-			schema_write(&waits_schema, &sample->waits, put_object(record, "waits")),
-			"stacks", named_times_to_json(&sample->waits.stacks));
-	json_object_set_new(record, "timeline", json_loads(sample->timeline, 0, NULL));
-}
-
-static void get_monitors(json_t *record, struct sample *sample)
-{
-	const json_t *monitors = json_object_get(record, "monitors");
-	const json_t *waits = json_object_get(record, "waits");
-
-	for (size_t i = 0; i < MONITORS; i++)
-		sample->monitors[i] = get_counter(monitors, monitor_rows[i].key ?: "");
-	sample->threads = named_times_from_json(json_object_get(record, "threads"));
-	schema_read(&waits_schema, waits, &sample->waits);
-	if (sample->waits.source)
-		sample->waits.stacks = named_times_from_json(json_object_get(waits, "stacks"));
-	else
-		sample->waits = (struct sampled_waits){ .source = WAITS_NOT_SAMPLED };
-	sample->timeline = packed_json(json_incref(json_object_get(record, "timeline")));
-}
-
-static void put_job_figures(json_t *record, const struct job_figures *own)
-{
-	json_t *phases = own->phase_count ? put_object(record, "phases") : NULL;
-	json_t *counters = own->counter_count ? put_object(record, "counters") : NULL;
-	json_t *figures = own->reported_count ? put_object(record, "figures") : NULL;
-
-	for (size_t i = 0; i < own->phase_count; i++) {
-		json_t *phase = put_object(phases, own->phases[i].name);
-
-		for (size_t k = 0; k < PHASE_MEASURES; k++)
-			put_counter(phase, phase_measure_names[k], own->phases[i].measures[k]);
-	}
-	for (size_t i = 0; i < own->counter_count; i++)
-		put_counter(counters, own->counters[i].name, own->counters[i].value);
-	for (size_t i = 0; i < own->reported_count; i++)
-		put_figure(figures, own->reported[i].name, own->reported[i].value);
-}
-
-static void get_job_figures(json_t *record, struct job_figures *own)
-{
-	json_t *phases = json_object_get(record, "phases");
-	json_t *counters = json_object_get(record, "counters");
-	json_t *figures = json_object_get(record, "figures");
-	const char *name;
-	const json_t *value;
-
-	json_object_foreach(phases, name, value) {
-		struct phase *phase = ARRAY_PUSH(own->phases, own->phase_count);
-
-		phase->name = text_intern(name);
-		for (size_t k = 0; k < PHASE_MEASURES; k++)
-			phase->measures[k] = get_counter(value, phase_measure_names[k]);
-	}
-	json_object_foreach(counters, name, value)
-		*ARRAY_PUSH(own->counters, own->counter_count) =
-			(struct counter){ text_intern(name), get_counter(counters, name) };
-	json_object_foreach(figures, name, value)
-		if (json_is_number(value) && own->reported_count < MOST_REPORTED)
-			*ARRAY_PUSH(own->reported, own->reported_count) =
-				(struct reported_figure){ text_intern(name),
-							  json_number_value(value) };
 }
 
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
 {
-	const bool has_counters = !sample->error || sample->disturbed;
-	json_t *record = must(json_object());
+	const struct sample_label label = { "sample", run_id, sample->error ? "failed" : "ok" };
+	json_t *record = schema_write(&label_schema, &label, NULL);
 
-	put_text(record, "record", "sample");
-	put_text(record, "run", run_id);
-	put_text(record, "status", sample->error ? "failed" : "ok");
-	if (sample->job)
-		put_counter(record, "job", sample->job);
 	schema_write(PART(position), sample, record);
-	if (has_counters)
-		schema_write(PART(span_counters), sample, record);
-	schema_write(PART(counters_if_known), sample, record);
-	if (sample->error) {
-		put_text(record, "error", sample->error);
-		put_text(record, "log", sample->log);
+	if (sample->error)
+		schema_write(PART(failure), sample, record);
+	if (!sample->error || sample->disturbed) {
+		schema_write(PART(measured), sample, record);
+		schema_write(sample->timeline ? PART(monitored) : PART(unmonitored), sample,
+			     record);
 	}
-	if (has_counters) {
-		schema_write(PART(load_work), sample, record);
-		put_monitors(record, sample);
-	}
-	schema_write(PART(failure_marks), sample, record);
-	schema_write(PART(marks), sample, record);
-	if (sample->kernel_log)
-		put_text(record, "kernel_log", sample->kernel_log);
-	put_job_figures(record, &sample->job_figures);
-	if (sample->facts.known)
-		schema_write(&facts_schema, &sample->facts, put_object(record, "facts"));
-	if (sample->job_facts.known)
-		schema_write(&facts_schema, &sample->job_facts, put_object(record, "job_facts"));
-	return record;
+	return schema_write(PART(optional), sample, record);
 }
 
-/* The first `needed` of them must be there, and the others may be null. */
-static int get_counters(const struct schema *part, size_t needed, const json_t *record,
-			struct sample *sample, struct error *err)
+/* The part's first `needed` counters must be in the record, and the others may be null. */
+static int check_counters(const struct schema *part, size_t needed, const json_t *record,
+			  struct error *err)
 {
 	for (size_t i = 0; i < part->count; i++) {
 		const char *key = part->members[i].key;
 		const json_t *given = json_object_get(record, key);
 
-		if ((i < needed || (given && !json_is_null(given))) &&
+		if (part->members[i].type == MEMBER_COUNTER &&
+		    (i < needed || (given && !json_is_null(given))) &&
 		    get_counter(record, key) == UNKNOWN)
 			return fail(err, "the sample's \"%s\" is %s", key,
 				    given ? "not a whole number of 0 or more" : "missing");
 	}
-	schema_read(part, record, sample);
 	return 0;
 }
 
-int sample_from_json(json_t *record, struct sample *sample, struct error *err)
+int sample_from_json(const json_t *record, struct sample *sample, struct error *err)
 {
-	const bool valid = text_names(get_text(record, "status"), "ok");
+	const bool failed = text_names(get_text(record, "status"), "failed");
 
 	*sample = sample_blank();
-	if (!valid && !text_names(get_text(record, "status"), "failed"))
+	if (!failed && !text_names(get_text(record, "status"), "ok"))
 		return fail(err, "the sample's \"status\" is neither \"ok\" nor \"failed\"");
-	if (get_counters(PART(position), COUNT_OF(position), record, sample, err) ||
-	    (valid && get_counters(PART(span_counters), 1, record, sample, err)) ||
-	    get_counters(PART(counters_if_known), 0, record, sample, err))
+	if (check_counters(PART(position), COUNT_OF(position), record, err) ||
+	    (!failed && check_counters(PART(measured), 1, record, err)) ||
+	    check_counters(PART(optional), 0, record, err))
 		return -1;
-	if (valid && sample->wall_ns == 0)
+	if (!failed && get_counter(record, "wall_ns") == 0)
 		return fail(err, "the sample's \"wall_ns\" is 0");
-	if (valid) {
-		schema_read(PART(load_work), record, sample);
-		sample->part_count = min_u64(sample->part_count, MOST_LOADS_AT_ONCE);
-		get_monitors(record, sample);
-	} else {
-		sample->error = xstrdup(get_text(record, "error"));
-		schema_read(PART(failure_marks), record, sample);
-		sample->log = *get_text(record, "log") ? xstrdup(get_text(record, "log")) : NULL;
-	}
-	sample->facts = facts_from_json(json_object_get(record, "facts"));
-	sample->job_facts = facts_from_json(json_object_get(record, "job_facts"));
-	sample->job = max_i64(get_counter(record, "job"), 0);
-	schema_read(PART(marks), record, sample);
-	if (*get_text(record, "kernel_log"))
-		sample->kernel_log = xstrdup(get_text(record, "kernel_log"));
-	get_job_figures(record, &sample->job_figures);
+	read_parts(record, failed, sample);
+	if (failed && !sample->error)
+		sample->error = xstrdup("");
+	/* Stacks from a source that a later release adds cannot be interpreted. */
+	if (!sample->waits.source)
+		schema_free(&waits_schema, &sample->waits);
+	sample->part_count = min_u64(sample->part_count, MOST_LOADS_AT_ONCE);
+	sample->job_figures.reported_count =
+		min_u64(sample->job_figures.reported_count, MOST_REPORTED);
 	return 0;
 }

@@ -123,4 +123,4 @@ void sample_take_phases(struct sample *sample, const struct job_phases *phases);
 double sample_figure_named(const struct sample *sample, const char *name);
 void sample_free(struct sample *sample);
 json_t *sample_to_json(const struct sample *sample, const char *run_id);
-int sample_from_json(json_t *record, struct sample *sample, struct error *err);
+int sample_from_json(const json_t *record, struct sample *sample, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/sys/kmsg.h"
 #include "lib/util/text.h"
 
 /* Before --disk, the engine decided what lay under an image. With two engines it is unknown. */
@@ -30,14 +31,33 @@ void upgrade_header(struct header *header)
  * Up to 0.4.0, only the error's text told of a timeout. The limit bounds Time unless that is of a
  * job's phases alone, as it was for every job with views but the kernel's.
  */
-void upgrade_sample(const struct header *header, struct sample *sample)
+static void mark_timeout(const struct plan_record *plan, struct sample *sample)
 {
-	const struct plan_record *plan = &header->plan;
-
 	if (sample->timed_out || !sample->error ||
 	    !text_starts(sample->error, "the job ran past --timeout"))
 		return;
 	sample->timed_out = true;
 	if (!plan->job.view_count || text_is(plan->job.name, "kernel"))
 		sample->limit_ns = plan->settings.timeout_ns;
+}
+
+/* Before 0.3.0, samples named other people's processes, and kept all of the log after trouble. */
+static void drop_private_data(struct sample *sample)
+{
+	struct named_times *threads = &sample->threads;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < threads->count; i++)
+		if (thread_is_of_kernel(threads->items[i].name))
+			threads->items[kept++] = threads->items[i];
+	threads->count = kept;
+	if (sample->kernel_log)
+		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
+}
+
+void upgrade_sample(const struct header *header, struct sample *sample)
+{
+	mark_timeout(&header->plan, sample);
+	if (strverscmp(header->version, "0.3.0") < 0)
+		drop_private_data(sample);
 }

@@ -67,7 +67,7 @@ json_t *timeline_to_json(const struct timeline *timeline, const struct point *st
 
 	put_track(object, timeline, start, TRACK_TIME);
 	for (size_t track = 0; track < TRACKS; track++)
-		if (track < MONITORS_IN_TIMELINE || track > TRACK_TIME)
+		if (track < MONITORS ? monitor_rows[track].in_timeline : track != TRACK_TIME)
 			put_track(object, timeline, start, track);
 	return object;
 }
