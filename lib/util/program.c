@@ -144,8 +144,9 @@ char *program_output(const char *name, ...)
 	int fd = -1;
 	pid_t pid;
 
+	strv_add(&call.args, name);
 	va_start(args, name);
-	for (const char *arg = name; arg; arg = va_arg(args, const char *))
+	for (const char *arg; (arg = va_arg(args, const char *));)
 		strv_add(&call.args, arg);
 	va_end(args);
 	pid = program_start_piped(&call, &fd);
