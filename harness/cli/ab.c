@@ -297,10 +297,9 @@ static void give_unless_planned(struct ab *ab, const struct experiments *experim
 static void give_least_memory(struct ab *ab, const char *planned)
 {
 	const struct engine *engine = engine_named(value_of(ab, "guest"));
-	struct error ignored;
 	uint64_t bytes;
 
-	if (engine && planned && parse_size(planned, &bytes, &ignored) == 0 &&
+	if (engine && planned && parse_size(planned, &bytes, IGNORED_ERROR) == 0 &&
 	    bytes < engine->least_memory_bytes)
 		give_default(ab, "memory",
 			     text_intern(size_exact(engine->least_memory_bytes).text));

@@ -1,5 +1,5 @@
 /* contest clean */
-#include <sys/stat.h>
+#include <glib.h>
 
 #include "harness/cli/commands.h"
 #include "harness/proc/leftovers.h"
@@ -30,16 +30,6 @@ static const struct usage usage = {
 	.closing = "Exit status: 0 done; 1 something of a dead run's cannot be removed yet.\n",
 };
 
-static int check_directories(const struct strv *paths, struct error *err)
-{
-	struct stat st;
-
-	for (size_t i = 0; i < paths->count; i++)
-		if (stat(paths->items[i], &st) || !S_ISDIR(st.st_mode))
-			return fail(err, "%s is not a directory", paths->items[i]);
-	return 0;
-}
-
 enum status command_clean(int argc, char **argv)
 {
 	AUTO_STRV struct strv directories = { 0 };
@@ -51,8 +41,12 @@ enum status command_clean(int argc, char **argv)
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
-	if (check_directories(&directories, &err))
-		return refuse(&err);
+	for (size_t i = 0; i < directories.count; i++) {
+		if (!g_file_test(directories.items[i], G_FILE_TEST_IS_DIR)) {
+			error_set(&err, "%s is not a directory", directories.items[i]);
+			return refuse(&err);
+		}
+	}
 	strv_add(&directories, ".");
 	if (cache)
 		strv_add(&directories, cache);

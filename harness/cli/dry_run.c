@@ -88,11 +88,10 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 			xprintf("needs %s of %s", size_about(space_needed(plan, i).bytes).text,
 				location_of(spec));
 		AUTO_STRV struct strv mkfs = { 0 };
-		struct error ignored;
 
 		text_table_add(&table, names->items[i], text);
 		if ((spec->kind == TARGET_IMAGE || spec->kind == TARGET_DEVICE) &&
-		    fstype_mkfs_command(spec, &mkfs, &ignored) == 0) {
+		    fstype_mkfs_command(spec, &mkfs, IGNORED_ERROR) == 0) {
 			text_replace(&text, strv_join_words(&mkfs));
 			text_table_add(&table, "", text);
 		}

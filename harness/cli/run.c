@@ -221,11 +221,11 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 		return fail_within(err, "the command line in %s", options->out);
 	for (size_t i = 0; i < recorded.count; i++)
 		if (describes_run(recorded.items[i].row) && recorded.items[i].row != wipe)
-			*ARRAY_PUSH(merged.items, merged.count) = recorded.items[i];
+			choices_add(&merged, recorded.items[i]);
 	/* The device may have been put to use since, so leave to wipe it is never carried over. */
-	*ARRAY_PUSH(merged.items, merged.count) = (struct choice){ .row = wipe, .off = true };
+	choices_add(&merged, (struct choice){ .row = wipe, .off = true });
 	for (size_t i = 0; i < given->count; i++)
-		*ARRAY_PUSH(merged.items, merged.count) = given->items[i];
+		choices_add(&merged, given->items[i]);
 	options->command_line = words;
 	experiments_free(experiments);
 	return experiments_make(experiments, &merged, header->plan_file, err);

@@ -104,48 +104,43 @@ static int load_drivers(const struct plan *plan, struct error *err)
 }
 
 /* If the line has failed, the answer to the step will find that too. */
-static void tell_and_wait(struct agent *agent, const json_t *message)
+static void send_and_wait(struct agent *agent, const json_t *message)
 {
-	struct error ignored;
-
-	if (channel_send(&agent->channel, message, QUESTION_END, &ignored) == 0)
-		json_decref(next_message(agent, &ignored));
+	if (channel_send(&agent->channel, message, QUESTION_END, IGNORED_ERROR) == 0)
+		json_decref(next_message(agent, IGNORED_ERROR));
 }
 
-static void tell_moment(void *arg, enum moment moment)
+static void send_moment(void *arg, enum moment moment)
 {
 	struct agent *agent = arg;
-	json_auto_t *message = must(json_object());
+	json_auto_t *message =
+		must(json_pack("{si sI sI}", "moment", moment, "stall_ns",
+			       (json_int_t)agent->vitals->stall_ns, "at_ns", (json_int_t)now_ns()));
 
-	put_counter(message, "moment", moment);
-	put_counter(message, "stall_ns", agent->vitals->stall_ns);
-	put_counter(message, "at_ns", now_ns());
-	tell_and_wait(agent, message);
+	send_and_wait(agent, message);
 }
 
 static void ask_for_disk_action(void *arg, size_t target, enum disk_action action)
 {
-	json_auto_t *message = must(json_object());
+	json_auto_t *message =
+		must(json_pack("{si si}", "disk_action", action, "target", (int)target));
 
-	put_counter(message, "disk_action", action);
-	put_counter(message, "target", (int64_t)target);
-	tell_and_wait(arg, message);
+	send_and_wait(arg, message);
 }
 
-static void tell_detail(void *arg, const char *text)
+static void send_detail(void *arg, const char *text)
 {
 	const struct agent *agent = arg;
 	json_auto_t *message = must(json_object());
-	struct error ignored;
 
 	put_text(message, "detail", text);
-	channel_send(&agent->channel, message, '\n', &ignored);
+	channel_send(&agent->channel, message, '\n', IGNORED_ERROR);
 }
 
 static int open_executor(struct agent *agent, const json_t *message, json_t *answer,
 			 struct error *err)
 {
-	const struct observer host = { tell_moment, tell_detail, ask_for_disk_action, agent };
+	const struct observer host = { send_moment, send_detail, ask_for_disk_action, agent };
 	AUTO_STRV struct strv solid = { 0 };
 	struct kernel kernel;
 
@@ -195,9 +190,8 @@ static int take_step(struct agent *agent, const json_t *message, json_t *answer,
 /* The first message is the plan. The host ends the guest; this returns only on failure. */
 static int serve(struct agent *agent, struct error *err)
 {
-	json_auto_t *greeting = must(json_object());
+	json_auto_t *greeting = must(json_pack("{sb}", "booted", true));
 
-	put_flag(greeting, "booted", true);
 	if (signals_catch(err) || channel_send(&agent->channel, greeting, QUESTION_END, err))
 		return -1;
 	for (bool first = true;; first = false) {
@@ -258,15 +252,13 @@ static bool is_unchanged(char **last, char *now)
 /* Fails once `root` or a descendant has slept uninterruptibly for that long with the disks idle. */
 static int watchdog_check(struct watchdog *dog, pid_t root, int64_t patience_ns, struct error *err)
 {
-	struct error ignored;
-
 	/* The processes are looked at only while the disks are idle, to keep this light. */
 	if (!is_unchanged(&dog->disk_counters, disk_counters()) ||
 	    !is_unchanged(&dog->suspects, blocked_under(root)) || !*dog->suspects)
 		dog->since_ns = now_ns();
 	if (now_ns() - dog->since_ns < patience_ns)
 		return 0;
-	file_poke("/proc/sysrq-trigger", "w", &ignored);
+	file_poke("/proc/sysrq-trigger", "w", IGNORED_ERROR);
 	return fail(err, "the kernel hangs: a task was blocked for more than %s with no disk I/O",
 		    duration_about(patience_ns).text);
 }

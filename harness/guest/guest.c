@@ -214,11 +214,9 @@ static int start(struct guest *guest, struct error *err)
 
 int guest_fail(struct guest *guest, struct error *err)
 {
-	struct error ignored;
-
 	if (signals_interrupted())
 		return -1;
-	task_stop(&guest->task, &ignored);
+	task_stop(&guest->task, IGNORED_ERROR);
 	if (guest->task.log)
 		error_append(err, "; its console ends:\n%s", guest->task.log);
 	return -1;
@@ -251,11 +249,10 @@ int guest_boot(struct guest *guest, const struct guest_machine *machine,
 int guest_stop(struct guest *guest, struct error *err)
 {
 	int result = task_stop(&guest->task, err);
-	struct error later;
 
 	task_free(&guest->task);
 	channel_close(&guest->channel);
-	if (guest->boot_files && scratch_remove(guest->boot_files, result ? &later : err))
+	if (guest->boot_files && scratch_remove(guest->boot_files, FIRST_ERROR(result, err)))
 		result = -1;
 	if (guest->clock)
 		munmap(guest->clock, sizeof(*guest->clock));

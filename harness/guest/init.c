@@ -84,7 +84,6 @@ static int mount_kernel_filesystems(struct error *err)
 		{ "/proc/self/fd/1", "/dev/stdout" },
 		{ "/proc/self/fd/2", "/dev/stderr" },
 	};
-	struct error ignored;
 
 	if (mount_kernel_filesystem("proc", "/proc", err) ||
 	    mount_kernel_filesystem("sysfs", "/sys", err) ||
@@ -94,8 +93,8 @@ static int mount_kernel_filesystems(struct error *err)
 		if (symlink(links[i][0], links[i][1]))
 			return fail_errno(err, "cannot make %s", links[i][1]);
 	/* A kernel without these still works: /dev is writable, and the accounting falls back. */
-	mount_kernel_filesystem("tmpfs", "/dev/shm", &ignored);
-	mount_kernel_filesystem("cgroup2", "/sys/fs/cgroup", &ignored);
+	mount_kernel_filesystem("tmpfs", "/dev/shm", IGNORED_ERROR);
+	mount_kernel_filesystem("cgroup2", "/sys/fs/cgroup", IGNORED_ERROR);
 	return 0;
 }
 
@@ -103,14 +102,13 @@ static void bind_into_tmp(const char *name)
 {
 	AUTO_FREE char *path = xprintf("/tmp/%s", name);
 	AUTO_FREE char *link = g_file_read_link(name, NULL);
-	struct error ignored;
 	struct stat st;
 
 	if (link)
 		(void)!symlink(link, path);
 	else if (stat(name, &st) == 0 &&
-		 (S_ISDIR(st.st_mode) ? directory_make(path, &ignored) :
-					file_create(path, "", &ignored)) == 0)
+		 (S_ISDIR(st.st_mode) ? directory_make(path, IGNORED_ERROR) :
+					file_create(path, "", IGNORED_ERROR)) == 0)
 		mount(name, path, NULL, MS_BIND, NULL);
 }
 
@@ -153,13 +151,12 @@ int init_system(char **argv, struct error *err)
 {
 	AUTO_FREE char *modprobe = boot_file(BOOT_FILE_MODPROBE);
 	const char *libraries = getenv("LD_LIBRARY_PATH");
-	struct error ignored;
 
 	if (libraries && text_is(libraries, INITRAMFS_LIBRARIES))
 		return switch_root(argv, err);
 	if (mount_kernel_filesystems(err) || make_tmp_writable(err))
 		return -1;
 	/* This is the guest's own setting, where its kernel has modules. */
-	file_poke("/proc/sys/kernel/modprobe", modprobe, &ignored);
+	file_poke("/proc/sys/kernel/modprobe", modprobe, IGNORED_ERROR);
 	return open_port(err);
 }

@@ -115,21 +115,9 @@ struct fresh {
 	bool zoned;
 	uint64_t size_bytes;
 	struct strv disks;
+	struct strv types;
 	struct pairs mkfs; /* options by type; a type may come several times */
 };
-
-/* tmpfs takes its size as a mount option, which then holds in place of the common one. */
-static int read_size_option(struct target_spec *spec, struct error *err)
-{
-	AUTO_STRV struct strv options = { 0 };
-
-	strv_split(&options, spec->kind == TARGET_MEMORY ? spec->mount_options : "", ",");
-	for (size_t i = 0; i < options.count; i++)
-		if (text_starts(options.items[i], "size=") &&
-		    parse_size(options.items[i] + strlen("size="), &spec->size_bytes, err))
-			return -1;
-	return 0;
-}
 
 static struct target_spec image_spec(const char *type, const char *directory, const char *disk,
 				     uint64_t size_bytes)
@@ -174,7 +162,7 @@ static void add_filesystem(struct plan *plan, const struct fresh *fresh, const c
 	}
 }
 
-static int add_filesystems(struct plan *plan, const struct fresh *fresh, const char *text,
+static int add_filesystems(struct plan *plan, struct fresh *fresh, const char *text,
 			   struct error *err)
 {
 	const char *colon = strchrnul(text, ':');
@@ -200,20 +188,17 @@ static int add_filesystems(struct plan *plan, const struct fresh *fresh, const c
 			if (text_is(fresh->mkfs.names.items[i], type))
 				add_filesystem(plan, fresh, type, mount_options,
 					       fresh->mkfs.texts.items[i]);
-		if (read_size_option(&plan->targets[plan->target_count - 1], err))
-			return -1;
+		/* tmpfs takes its size as a mount option, which overrides --size. */
+		for (size_t i = 0; fstype_find(type).in_memory && i < options.count; i++)
+			if (text_starts(options.items[i], "size=") &&
+			    parse_size(options.items[i] + strlen("size="),
+				       &plan->targets[plan->target_count - 1].size_bytes, err))
+				return -1;
+		strv_add(&fresh->types, type);
 		if (plan->target_count > MOST_TARGETS)
 			return fail(err, "there are more than %d targets", MOST_TARGETS);
 	}
 	return 0;
-}
-
-static bool has_type(const struct plan *plan, const char *type)
-{
-	for (size_t i = 0; i < plan->target_count; i++)
-		if (text_is(plan->targets[i].type, type))
-			return true;
-	return false;
 }
 
 static int add_fresh(struct plan *plan, const struct request *request, struct fresh *fresh,
@@ -240,7 +225,7 @@ static int add_fresh(struct plan *plan, const struct request *request, struct fr
 	    add_filesystems(plan, fresh, GUEST_DEFAULT_TYPE, err))
 		return -1;
 	for (size_t i = 0; i < fresh->mkfs.names.count; i++)
-		if (!has_type(plan, fresh->mkfs.names.items[i]))
+		if (!strv_has(&fresh->types, fresh->mkfs.names.items[i]))
 			return fail(err, "--mkfs %s: no --fs names %s", request->mkfs.items[i],
 				    fresh->mkfs.names.items[i]);
 	return 0;
@@ -264,6 +249,7 @@ int filesystems_choose(struct plan *plan, const struct request *request,
 							       plan->targets->type,
 			plan->workdir, text_intern(fresh.disks.items[0]), fresh.size_bytes);
 	strv_free(&fresh.disks);
+	strv_free(&fresh.types);
 	pairs_free(&fresh.mkfs);
 	return result;
 }

@@ -1,11 +1,14 @@
-/* The part of planning that reads --guest, --memory and --label, and sizes the guests. */
+/* The part of planning that finds the guests, and chooses their memory, clock and number. */
 #include "harness/plan/stages.h"
 
 #include <string.h>
 
+#include "harness/disk/timing.h"
 #include "harness/engine/build.h"
 #include "harness/engine/kconfig.h"
 #include "harness/engine/source.h"
+#include "harness/plan/schedule.h"
+#include "harness/plan/space.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
@@ -87,7 +90,8 @@ static int give_labels(struct plan *plan, const struct strv *labels, struct erro
 	return 0;
 }
 
-uint64_t guests_spare_memory(void)
+/* How much of the host's memory all guests together may have. */
+static uint64_t guests_spare_memory(void)
 {
 	const int64_t available = memory_available_bytes();
 
@@ -223,7 +227,6 @@ int guests_check(struct plan *plan, struct error *err)
 void guests_suggest(const struct request *request, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_FREE char *line = NULL;
 
 	strv_split(&words, "contest run --guest", " ");
 	strv_add(&words, request->device ? "qemu:KERNEL" : "uml");
@@ -231,7 +234,95 @@ void guests_suggest(const struct request *request, struct error *err)
 		strv_extend(&words, &request->words);
 	for (size_t i = 0; request->dirs.count && i < request->filesystems.count; i++)
 		strv_addf(&words, "--fs=%s", request->filesystems.items[i]);
-	line = strv_join_words(&words);
 	error_append(err, "; a guest can do it%s:\n  %s", request->device ? "" : ", without root",
-		     line);
+		     text_intern_taken(strv_join_words(&words)));
+}
+
+static int check_virtual(const struct plan *plan, struct error *err)
+{
+	if (!plan->guest_count)
+		return fail(err, "it is for --guest uml");
+	for (size_t i = 0; i < plan->guest_count; i++)
+		if (!plan->guests[i].engine->has_clock)
+			return fail(err, "it is for User-Mode Linux, and %s has none",
+				    plan->guests[i].engine->title);
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (disk_spec_of(plan->targets[i].disk)->kind != DISK_MODEL &&
+		    plan->targets[i].kind != TARGET_MEMORY)
+			return fail(err, "every disk must be a model, such as --disk hdd");
+	return 0;
+}
+
+/* Of the plan's models, the one that needs the fastest CPU; or NULL. */
+static const struct disk_spec *fastest_model(const struct plan *plan)
+{
+	const struct disk_spec *fastest = NULL;
+
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct disk_spec *disk = disk_spec_of(plan->targets[i].disk);
+
+		if (disk->kind == DISK_MODEL &&
+		    (!fastest ||
+		     disk_model_cpu_speed(&disk->model) > disk_model_cpu_speed(&fastest->model)))
+			fastest = disk;
+	}
+	return fastest;
+}
+
+int clock_choose(struct plan *plan, const struct plan_record *earlier, struct error *err)
+{
+	struct settings *settings = &plan->settings;
+	const char *needing = !isnan(settings->cpu_speed) ? "--cpu-speed" :
+			      settings->parallel > 1	  ? "--parallel" :
+							    NULL;
+	const struct disk_spec *model = fastest_model(plan);
+	const bool possible = check_virtual(plan, err) == 0;
+
+	if (!settings->clock && earlier)
+		settings->clock = earlier->settings.clock;
+	plan->may_use_real_clock = !settings->clock && !needing;
+	if (!settings->clock)
+		settings->clock = needing || (possible && model) ? CLOCK_VIRTUAL : CLOCK_REAL;
+	if (plan_is_virtual(plan) && !possible)
+		return fail_within(err, needing ? "%s needs virtual time" : "%s",
+				   needing ? needing : "--clock virtual");
+	if (!plan_is_virtual(plan) && needing)
+		return fail(err, "%s needs virtual time, and the clock is real", needing);
+	if (!plan_is_virtual(plan) || !isnan(settings->cpu_speed))
+		return 0;
+	/* One speed serves the whole run, so that its rows can be compared. */
+	settings->cpu_speed = model ? fmax(disk_model_cpu_speed(&model->model), 1) : 1;
+	if (model && settings->cpu_speed > 1)
+		strv_addf(
+			&plan->notes,
+			"In virtual time, the CPU of every row is %g times as fast as the guest's, "
+			"to keep up with the disk %s; --cpu-speed sets another speed.",
+			settings->cpu_speed, model->name);
+	return 0;
+}
+
+int clock_choose_parallel(struct plan *plan, struct error *err)
+{
+	const uint32_t given = plan->settings.parallel;
+	uint64_t by_memory;
+	uint64_t by_space = UINT32_MAX;
+	uint64_t most;
+
+	plan->settings.parallel = 1;
+	if (!plan_is_virtual(plan))
+		return 0;
+	by_memory = guests_spare_memory() / (plan->guest_memory_bytes * plan->guest_count);
+	for (size_t i = 0; i < plan->target_count; i++)
+		if (plan->targets[i].kind == TARGET_IMAGE)
+			by_space = min_u64(by_space,
+					   space_largest_size(plan, i) / space_of_image(plan, i));
+	most = min_u64(by_memory, by_space);
+	if (given > most)
+		return fail(err, "--parallel %u: there is %s for %u only", given,
+			    by_memory < by_space ? "memory" : "space in the workdir",
+			    (uint32_t)most);
+	most = min_u64(most, schedule_most_lanes(plan));
+	plan->settings.parallel =
+		(uint32_t)max_u64(1, min_u64(given ?: topology_guest_cores(), most));
+	return 0;
 }

@@ -5,21 +5,6 @@
 
 #define EVERY_TARGET SIZE_MAX
 
-static bool is_wanted(const struct plan *plan, const struct step *step, const bool *wanted)
-{
-	return wanted ? wanted[step->kernel * plan->cell_count + step->cell] :
-			plan_round_has(plan, step->round, step->cell);
-}
-
-static bool has_wanted_cell(const struct plan *plan, struct step step, const bool *wanted)
-{
-	for (step.cell = 0; step.cell < plan->cell_count; step.cell++)
-		if (plan->cells[step.cell].row_target == step.target &&
-		    is_wanted(plan, &step, wanted))
-			return true;
-	return false;
-}
-
 /* `step` gives the round and the kernel, and the target where that is not EVERY_TARGET. */
 static void add_shuffled(struct schedule *schedule, const struct plan *plan, struct step step,
 			 const bool *wanted)
@@ -31,7 +16,8 @@ static void add_shuffled(struct schedule *schedule, const struct plan *plan, str
 	for (step.cell = 0; step.cell < plan->cell_count; step.cell++) {
 		step.target = plan->cells[step.cell].row_target;
 		if ((target == EVERY_TARGET || step.target == target) &&
-		    is_wanted(plan, &step, wanted))
+		    (wanted ? wanted[step.kernel * plan->cell_count + step.cell] :
+			      plan_round_has(plan, step.round, step.cell)))
 			*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 	}
 	if (schedule->count > first)
@@ -53,13 +39,16 @@ static void add_rotated(struct schedule *schedule, const struct plan *plan, stru
 			const bool *wanted)
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
+		const size_t steps_before = schedule->count;
+		const size_t samples_before = schedule->samples;
+
 		step.target = (i + step.round - 1) % plan->target_count;
-		if (!has_wanted_cell(plan, step, wanted))
-			continue;
 		if (plan_remakes(plan, step.target))
 			add(schedule, STEP_MAKE, step);
 		add_shuffled(schedule, plan, step, wanted);
-		if (plan_remakes(plan, step.target))
+		if (schedule->samples == samples_before)
+			schedule->count = steps_before;
+		else if (plan_remakes(plan, step.target))
 			add(schedule, STEP_DROP, step);
 	}
 }
@@ -131,10 +120,10 @@ void schedule_drop_idle(struct schedule *schedule, const struct plan *plan)
 	schedule->count = kept;
 }
 
-/* The baseline of a job on the other disk serves every target, so these cannot be parted. */
+/* The job's baseline on a second target serves all the other targets, so they form one group. */
 static size_t groups_of_targets(const struct plan *plan)
 {
-	return plan->targets[plan->target_count - 1].other ? 1 : plan->target_count;
+	return target_is_second(&plan->targets[plan->target_count - 1]) ? 1 : plan->target_count;
 }
 
 static size_t group_of(const struct plan *plan, const struct step *step)
@@ -147,7 +136,7 @@ static size_t group_of(const struct plan *plan, const struct step *step)
 bool schedule_keeps_lanes(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->target_count; i++)
-		if (!plan->targets[i].other && !plan_remakes(plan, i))
+		if (!target_is_second(&plan->targets[i]) && !plan_remakes(plan, i))
 			return true;
 	return false;
 }
@@ -206,5 +195,4 @@ void schedule_free(struct schedule *schedule)
 {
 	gsl_rng_free(schedule->rng);
 	free(schedule->steps);
-	*schedule = (struct schedule){ 0 };
 }

@@ -10,12 +10,9 @@
 int guests_choose(struct plan *plan, const struct request *request, struct error *err);
 /* What can only be checked once the targets and the parameters are known. */
 int guests_check(struct plan *plan, struct error *err);
-/* How much of the host's memory all guests together may have. */
-uint64_t guests_spare_memory(void);
 /* Adds to an error of the host's the command that would measure these filesystems in a guest. */
 void guests_suggest(const struct request *request, struct error *err);
-
-/* clock.c: needs the targets. `earlier` is the plan of a file that is resumed, or NULL. */
+/* Needs the targets. `earlier` is the plan of a file that is resumed, or NULL. */
 int clock_choose(struct plan *plan, const struct plan_record *earlier, struct error *err);
 /* Needs the sizes of the images. */
 int clock_choose_parallel(struct plan *plan, struct error *err);
@@ -64,8 +61,8 @@ int hiding_settle(struct plan *plan, struct error *err);
 int sizing_settle(struct plan *plan, struct error *err);
 
 /*
- * The largest pass that the setup should get by default: UINT64_MAX unless it is a
- * load that is sized to the job, and `if_unknown` for a job without an estimate.
+ * The largest pass that the setup should get by default: UINT64_MAX unless it is a load that is
+ * sized to the job, and `if_unknown` for a job without an estimate.
  */
 uint64_t sizing_most_for_job(const struct plan *plan, const struct setup *setup,
 			     uint64_t if_unknown);

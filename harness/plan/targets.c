@@ -53,14 +53,6 @@ static ssize_t add_directory(struct plan *plan, const char *option, const char *
 	return (ssize_t)plan->target_count - 1;
 }
 
-static bool has_kind(const struct plan *plan, enum target_kind kind)
-{
-	for (size_t i = 0; i < plan->target_count; i++)
-		if (plan->targets[i].kind == kind)
-			return true;
-	return false;
-}
-
 static int check_types(const struct plan *plan, const struct request *request, struct error *err)
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
@@ -82,8 +74,10 @@ static int check_types(const struct plan *plan, const struct request *request, s
 
 static int check_machine(const struct plan *plan, const struct request *request, struct error *err)
 {
-	const bool images = has_kind(plan, TARGET_IMAGE);
+	bool images = false;
 
+	for (size_t i = 0; i < plan->target_count; i++)
+		images = images || plan->targets[i].kind == TARGET_IMAGE;
 	if (request->disks.count && !images)
 		return fail(err, "--disk needs a filesystem that lies on a disk");
 	if (check_types(plan, request, err))
@@ -102,22 +96,16 @@ static int check_machine(const struct plan *plan, const struct request *request,
 	return -1;
 }
 
-/* The first given of those that are about fresh filesystems, or NULL. */
-static const char *option_for_fresh(const struct request *request)
-{
-	return request->device	    ? "--device" :
-	       request->size	    ? "--size" :
-	       request->disks.count ? "--disk" :
-	       request->remake	    ? "--remake" :
-				      NULL;
-}
-
 static int check_combination(const struct request *request, struct error *err)
 {
-	const char *lonely = option_for_fresh(request);
+	const char *needs_fs = request->device	    ? "--device" :
+			       request->size	    ? "--size" :
+			       request->disks.count ? "--disk" :
+			       request->remake	    ? "--remake" :
+						      NULL;
 
-	if (lonely && !request->filesystems.count && (request->device || !request->guests.count))
-		return fail(err, "%s needs --fs, to say which filesystems to make", lonely);
+	if (needs_fs && !request->filesystems.count && (request->device || !request->guests.count))
+		return fail(err, "%s needs --fs, to say which filesystems to make", needs_fs);
 	if (request->keep && (request->filesystems.count || request->guests.count))
 		return fail(err,
 			    "--keep is for directories; a fresh filesystem goes when the run ends");

@@ -8,7 +8,8 @@
 #include "harness/sys/memory.h"
 #include "harness/sys/mounts.h"
 #include "kernels/jobs.h"
-#include "lib/util/text.h"
+#include "lib/util/choices.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 
@@ -27,18 +28,11 @@ static int choose_job(struct plan *plan, const struct request *request, struct e
 	return setup_init(ARRAY_PUSH(plan->jobs, plan->job_count), &plan->job->work, err);
 }
 
-static bool names_load(const struct strv *names, const struct load *load)
+static bool names_load(const struct strv *names, const struct load *load, bool by_group)
 {
 	for (size_t i = 0; i < names->count; i++)
-		if (load_find(names->items[i]) == load)
-			return true;
-	return false;
-}
-
-static bool names_group_of(const struct strv *names, const struct load *load)
-{
-	for (size_t i = 0; i < names->count; i++)
-		if (load_is_in_group(load, names->items[i]))
+		if (by_group ? load_is_in_group(load, names->items[i]) :
+			       load_find(names->items[i]) == load)
 			return true;
 	return false;
 }
@@ -51,14 +45,13 @@ static void split_loads(const struct request *request, struct strv *names)
 
 static int refuse_load(const char *name, struct error *err)
 {
-	const char *nearest = no_load.work.name;
+	AUTO_STRV struct strv names = { 0 };
 
 	for (size_t i = 0; i < all_loads_count; i++)
-		if (text_distance(name, all_loads[i]->work.name) < text_distance(name, nearest))
-			nearest = all_loads[i]->work.name;
+		strv_add(&names, all_loads[i]->work.name);
 	error_set(err,
 		  "there is no load \"%s\"; the nearest is %s, and \"contest list\" names them all",
-		  name, nearest);
+		  name, choices_nearest(name, &names));
 	return fail_about(err, "loads", name);
 }
 
@@ -101,15 +94,16 @@ static int choose_loads(struct plan *plan, const struct request *request, struct
 		    !load_is_group(names.items[i]))
 			return refuse_load(names.items[i], err);
 	}
-	if (request->load_command && !names_load(&mixed, &command_load))
+	if (request->load_command && !names_load(&mixed, &command_load, false))
 		strv_add(&names, command_load.work.name);
 	if (!names.count && plan->job->default_loads)
 		strv_split(&names, plan->job->default_loads, " ");
 
 	for (size_t i = 0; i < all_loads_count; i++) {
-		const bool named = all_loads[i] == &no_load || names_load(&names, all_loads[i]);
-		const bool grouped = !named && names_group_of(&names, all_loads[i]);
-		const bool in_mix = names_load(&mixed, all_loads[i]);
+		const bool named =
+			all_loads[i] == &no_load || names_load(&names, all_loads[i], false);
+		const bool grouped = !named && names_load(&names, all_loads[i], true);
+		const bool in_mix = names_load(&mixed, all_loads[i], false);
 		struct setup *chosen;
 
 		if (!named && !grouped && !in_mix)
@@ -268,12 +262,12 @@ int workloads_mix(struct plan *plan, const struct request *request, struct error
 	split_loads(request, &mixes);
 	for (size_t i = 0; i < mixes.count; i++) {
 		AUTO_STRV struct strv names = { 0 };
-		AUTO_FREE char *name = NULL;
+		const char *name;
 
 		if (!strchr(mixes.items[i], '+'))
 			continue;
 		check_mix(mixes.items[i], &names, err);
-		name = strv_join(&names, "+");
+		name = intern_join(&names, "+");
 		if (!strv_has(&added, name) && add_mixes(plan, &names, (struct setup){ 0 }, err))
 			return fail_within(err, "%s", name);
 		strv_add(&added, name);

@@ -139,7 +139,6 @@ static int lose_guest(const struct guest_executor *executor, const struct step *
 	AUTO_FREE char *console = NULL;
 	AUTO_CLOSE int image = -1;
 	const char *type = NULL;
-	struct error ignored;
 
 	if (signals_check(err))
 		return -1;
@@ -148,7 +147,7 @@ static int lose_guest(const struct guest_executor *executor, const struct step *
 		disk_check_alive(&managed->disks[i], err);
 	validity_reject(sample, err->text);
 	if (managed->running) {
-		task_stop(engine, &ignored);
+		task_stop(engine, IGNORED_ERROR);
 		console = logtail_since(&engine->shared->log, managed->console_start);
 		if (!sample->kernel_log)
 			sample->kernel_log = kmsg_trouble_in(console);
@@ -346,13 +345,12 @@ int guest_executor_finish(const struct guest_executor *executor, struct error *e
 
 int guest_executor_close(struct guest_executor *executor, struct error *err)
 {
-	struct error later;
 	int result = 0;
 
 	if (executor->device_written)
 		janitor_change_device(executor->janitor, executor->device);
 	for (size_t i = 0; i < executor->count; i++)
-		if (managed_shut_down(&executor->guests[i], result ? &later : err))
+		if (managed_shut_down(&executor->guests[i], FIRST_ERROR(result, err)))
 			result = -1;
 	for (size_t i = 0; i < executor->plan->guest_count * executor->plan->target_count; i++) {
 		sample_free(&executor->pending[i].failure);

@@ -125,10 +125,9 @@ int managed_boot(struct managed_guest *managed, struct error *err)
 int managed_shut_down(struct managed_guest *managed, struct error *err)
 {
 	int result = managed->guest.boot_files ? guest_stop(&managed->guest, err) : 0;
-	struct error later;
 
 	while (managed->disk_count)
-		if (disk_close(&managed->disks[--managed->disk_count], result ? &later : err))
+		if (disk_close(&managed->disks[--managed->disk_count], FIRST_ERROR(result, err)))
 			result = -1;
 	memset(managed->made, 0, sizeof(managed->made));
 	free(managed->disks);
@@ -150,14 +149,12 @@ struct disk *managed_disk(const struct managed_guest *managed, size_t target)
 static void host_view_open(struct host_view *view, const struct guest *guest,
 			   struct sample_disks disks)
 {
-	struct error ignored;
-
 	*view = (struct host_view){ .disks = disks, .sample = sample_blank() };
 	for (size_t i = 0; i < guest->machine.disk_count; i++)
 		if (!guest_is_virtual(guest) && !validity_all_modelled(&disks))
 			disk_settle(&guest->machine.disks[i]);
 	/* What was stopped before this sample does not bear on it. */
-	validity_check_helpers(&disks, &ignored);
+	validity_check_helpers(&disks, IGNORED_ERROR);
 	signals_take_resumed();
 	guest->task.shared->paused = false;
 }

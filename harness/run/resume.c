@@ -1,14 +1,11 @@
 #include "harness/run/resume.h"
 
-#include <glib.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "harness/plan/record.h"
 #include "harness/record/jsonl.h"
 #include "harness/sample/local_executor.h"
-#include "harness/sys/topology.h"
 #include "lib/util/clock.h"
 #include "lib/util/intern.h"
 
@@ -247,20 +244,13 @@ int resume_check_sample(const struct run *run, const struct sample *sample, stru
 	return refuse_changes("machine", &changes, err);
 }
 
-static char *key_of(const struct sample *sample)
+/* A number from 0 that is equal for the attempts at one sample. */
+static size_t number_of(struct map *seen, const struct sample *sample)
 {
-	return xprintf("%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64,
-		       sample->round, sample->kernel, sample->job, sample->load, sample->target,
-		       sample->job_target);
-}
+	const int64_t key[] = { sample->round, sample->kernel, sample->job,
+				sample->load,  sample->target, sample->job_target };
 
-static const struct sample *sample_of(GHashTable *samples, const struct plan *plan,
-				      const struct step *step)
-{
-	const struct sample blank = local_executor_blank_sample(plan, step);
-	AUTO_FREE char *key = key_of(&blank);
-
-	return g_hash_table_lookup(samples, key);
+	return map_number(seen, key, sizeof(key));
 }
 
 /*
@@ -269,19 +259,22 @@ static const struct sample *sample_of(GHashTable *samples, const struct plan *pl
  */
 size_t resume_skip_done(const struct run *run, struct schedule *schedule, struct stop_rule *rule)
 {
-	g_autoptr(GHashTable) samples = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+	AUTO_FREE const struct sample **last = xcalloc(run->sample_count, sizeof(void *));
+	AUTO_MAP struct map seen = { 0 };
 	const bool until = rule->plan->settings.until > 0;
 	size_t kept = 0;
 	size_t done = 0;
 	bool lacking = false;
 
 	for (size_t i = 0; i < run->sample_count; i++)
-		g_hash_table_insert(samples, key_of(&run->samples[i]), &run->samples[i]);
+		last[number_of(&seen, &run->samples[i])] = &run->samples[i];
 	for (size_t i = 0;
 	     i < schedule->count || (until && !lacking && stop_rule_extend(rule, schedule)); i++) {
 		struct step step = schedule->steps[i];
-		const struct sample *sample =
-			step.kind == STEP_SAMPLE ? sample_of(samples, rule->plan, &step) : NULL;
+		const struct sample blank = local_executor_blank_sample(rule->plan, &step);
+		const size_t number =
+			step.kind == STEP_SAMPLE ? number_of(&seen, &blank) : SIZE_MAX;
+		const struct sample *sample = number < run->sample_count ? last[number] : NULL;
 
 		if (sample && sample->retaken) {
 			step.earlier_attempts =

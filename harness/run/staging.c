@@ -192,7 +192,6 @@ static int store_reduced(const struct staging *staging, const char *entry, const
 	AUTO_FREE char *directory = cache_directory();
 	AUTO_FREE char *scratch = NULL;
 	const char *draft;
-	struct error later;
 	int result;
 
 	if (!directory)
@@ -207,7 +206,7 @@ static int store_reduced(const struct staging *staging, const char *entry, const
 	if (result == 0 && rename(draft, entry))
 		result = fail_errno(err, "cannot make %s", entry);
 	cache_trim(CACHE_TREE);
-	return scratch_remove(scratch, result ? &later : err) ? -1 : result;
+	return scratch_remove(scratch, FIRST_ERROR(result, err)) ? -1 : result;
 }
 
 /* The run has its files by now, so trouble here costs only the next run's time. */
@@ -391,8 +390,7 @@ int staging_close(struct staging *staging, struct error *err)
 
 const char *staging_missing_tree(const struct plan *plan, const struct setup *job)
 {
-	struct error ignored;
-	const char *entry = setup_reduction(job) ? cache_entry(plan, job, &ignored) : NULL;
+	const char *entry = setup_reduction(job) ? cache_entry(plan, job, IGNORED_ERROR) : NULL;
 
 	return entry && !file_exists("%s", entry) ? entry : NULL;
 }
@@ -402,11 +400,10 @@ uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job)
 	const struct source *tree = &job->tree;
 	const struct space_need space_need = setup_space_need(plan, job);
 	struct tree_size tree_size = { 0 };
-	struct error ignored;
 	struct stat st;
 
 	if (tree->kind == SOURCE_DIRECTORY)
-		tree_size_of(tree->path, &tree_size, &ignored);
+		tree_size_of(tree->path, &tree_size, IGNORED_ERROR);
 	else if (tree->kind == SOURCE_TARBALL && stat(tree->path, &st) == 0)
 		tree_size.disk_bytes =
 			(uint64_t)st.st_size *

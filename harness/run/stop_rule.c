@@ -193,17 +193,17 @@ static void find_undecided_of(const struct stop_rule *rule, const struct compari
 	}
 }
 
-/* It judges the results file itself, so the run stops on the very verdict that reports give. */
+/* The results file itself is judged, so the run stops on the very verdict that reports give. */
 static void find_undecided(const struct stop_rule *rule, bool *needing)
 {
 	FILE *in = rule->results_path ? fopen(rule->results_path, "re") : NULL;
 	AUTO_RESULTS struct results results = { .drop_timelines = true };
-	struct error ignored; /* the report that follows the run names it */
 
 	if (!in)
 		return;
+	/* The report that follows the run names any error. */
 	AUTO_LINE_READER struct line_reader lines = line_reader_of(in, rule->results_path);
-	const bool read = jsonl_read(&results, &lines, &ignored) == 0;
+	const bool read = jsonl_read(&results, &lines, IGNORED_ERROR) == 0;
 	AUTO_SUMMARY struct summary summary = summary_of(&results);
 	AUTO_SIDES struct sides sides = sides_of(&summary);
 

@@ -12,7 +12,7 @@ struct stop_rule_cell {
 	size_t count;
 	int64_t spent_ns;
 	size_t steps;
-	bool succeeded; /* once, in this sitting */
+	bool succeeded; /* once, since contest started */
 	char *last_error;
 	bool given_up; /* it has only failed: twice in the same way, or thrice by a timeout */
 	bool exhausted; /* a sample was invalid in all its attempts */
@@ -34,14 +34,14 @@ struct stop_rule {
 struct stop_rule stop_rule_new(const struct plan *plan, int64_t deadline_ns);
 void stop_rule_free(struct stop_rule *rule);
 
-/* A sample of an earlier sitting. */
+/* Notes a sample from before the run was resumed. */
 void stop_rule_recall(struct stop_rule *rule, const struct step *step, const struct sample *sample);
 /* `sample` is NULL for other steps. */
 void stop_rule_note(struct stop_rule *rule, const struct step *step, const struct sample *sample,
 		    int64_t took_ns);
-/* After an invalid attempt. A cell that has once used them all up gets no more retakes. */
+/* Whether an invalid attempt is retaken. A cell that has once run out of attempts gets no more. */
 bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step);
-/* After a disturbed attempt that took this long. Such retakes add at most a fifth to a run. */
+/* Whether a disturbed attempt is retaken. Such retakes add at most a fifth to a run. */
 bool stop_rule_affords_retake(struct stop_rule *rule, const struct schedule *schedule,
 			      const struct step *step, int64_t took_ns);
 bool stop_rule_has_given_up(const struct stop_rule *rule, const struct step *step);

@@ -209,20 +209,20 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 {
 	/* Every step is tried. The groups go first: removing them kills what is still in them. */
 	int result = groups_close(&executor->groups, err);
-	struct error later;
 
 	for (size_t i = 0;
 	     executor->plan->keep && !task_any_stuck() && i < executor->plan->target_count; i++)
-		if (open_target_keep(&executor->targets[i], result ? &later : err))
+		if (open_target_keep(&executor->targets[i], FIRST_ERROR(result, err)))
 			result = -1;
 	for (size_t i = 0; i < executor->plan->target_count; i++)
-		if (drop(executor, &executor->targets[i], result ? &later : err))
+		if (drop(executor, &executor->targets[i], FIRST_ERROR(result, err)))
 			result = -1;
 	image_free_kept();
 	if (executor->device_written &&
-	    device_release(plan_device(executor->plan), result ? &later : err))
+	    device_release(plan_device(executor->plan), FIRST_ERROR(result, err)))
 		result = -1;
-	if (executor->mount_points && scratch_remove(executor->mount_points, result ? &later : err))
+	if (executor->mount_points &&
+	    scratch_remove(executor->mount_points, FIRST_ERROR(result, err)))
 		result = -1;
 	supervisor_set_own_mounts(NULL);
 	janitor_watch_device(executor->janitor, NULL);

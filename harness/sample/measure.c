@@ -307,7 +307,6 @@ static int time_within_bound(struct timed_run *timed, struct sample *sample, str
 
 static int stop_all(struct timed_run *timed, struct error *err)
 {
-	struct error later;
 	int result;
 
 	task_kill(&timed->job);
@@ -315,11 +314,11 @@ static int stop_all(struct timed_run *timed, struct error *err)
 		task_kill(&timed->loads.workers[i].task);
 	result = task_stop(&timed->job, err);
 	for (size_t i = 0; i < timed->loads.count; i++)
-		if (task_stop(&timed->loads.workers[i].task, result ? &later : err))
+		if (task_stop(&timed->loads.workers[i].task, FIRST_ERROR(result, err)))
 			result = -1;
-	if (monitors_close(timed->monitors, result ? &later : err))
+	if (monitors_close(timed->monitors, FIRST_ERROR(result, err)))
 		result = -1;
-	return membound_close(&timed->bound, result ? &later : err) ? -1 : result;
+	return membound_close(&timed->bound, FIRST_ERROR(result, err)) ? -1 : result;
 }
 
 int measure(const struct sample_run *run, struct sample *sample, struct error *err)

@@ -448,17 +448,16 @@ int open_target_keep(const struct open_target *opened, struct error *err)
 
 int open_target_drop(struct open_target *opened, struct error *err)
 {
-	struct error later;
 	int result = 0;
 
 	if (opened->home && opened->target.spec->kind == TARGET_DIRECTORY && !task_any_stuck())
 		result = scratch_remove(opened->home, err);
 	if (opened->commands_home && !task_any_stuck() &&
-	    scratch_remove(opened->commands_home, result ? &later : err))
+	    scratch_remove(opened->commands_home, FIRST_ERROR(result, err)))
 		result = -1;
 	free(opened->home);
 	free(opened->commands_home);
 	free(opened->start);
 	opened->home = opened->commands_home = opened->start = NULL;
-	return target_close(&opened->target, result ? &later : err) ? -1 : result;
+	return target_close(&opened->target, FIRST_ERROR(result, err)) ? -1 : result;
 }

@@ -44,7 +44,6 @@ static int evict(const struct owned_workspace *workspace, bool whole_target, str
 
 static int empty_caches(const struct sample_run *run, struct error *err)
 {
-
 	switch (run->load_kind->keeps_cache ? CACHE_WARM : run->settings->cache) {
 	case CACHE_REMOUNT:
 		if (run->job_target != run->load_target &&

@@ -63,13 +63,12 @@ static int lock_folders(struct tuning *tuning, struct error *err)
 static int start_record(struct tuning *tuning, struct error *err)
 {
 	AUTO_STRV struct strv abandoned = { 0 };
-	struct error ignored;
 
 	if (lock_folders(tuning, err))
 		return -1;
 	undo_find_abandoned(&abandoned);
 	for (size_t i = 0; i < abandoned.count; i++)
-		undo_replay(abandoned.items[i], &ignored);
+		undo_replay(abandoned.items[i], IGNORED_ERROR);
 	tuning->undo.record = undo_new_record();
 	janitor_watch(tuning->executor->janitor, LEFTOVER_SETTINGS, tuning->undo.record);
 	return 0;
@@ -223,7 +222,6 @@ int tuning_end(const struct tuning *tuning, struct error *err)
 int tuning_undo(struct tuning *tuning, struct error *err)
 {
 	AUTO_STRV struct strv queues = { 0 };
-	struct error later;
 	int result = 0;
 
 	/* Only a guest takes this setting, and there it starts as 0. */
@@ -232,11 +230,11 @@ int tuning_undo(struct tuning *tuning, struct error *err)
 	for (size_t i = 0; i < queues.count; i++)
 		if (*tunable_read(KEY_IO_COST, queues.items[i]) &&
 		    tunable_set(KEY_IO_COST, "0", queues.items[i], &tuning->undo,
-				result ? &later : err))
+				FIRST_ERROR(result, err)))
 			result = -1;
-	if (undo_restore(&tuning->undo, result ? &later : err))
+	if (undo_restore(&tuning->undo, FIRST_ERROR(result, err)))
 		result = -1;
-	if (iolimits_close(&tuning->limits, result ? &later : err))
+	if (iolimits_close(&tuning->limits, FIRST_ERROR(result, err)))
 		result = -1;
 	for (size_t i = 0; i < tuning->lock_count; i++)
 		lock_close(&tuning->locks[i]);
@@ -256,12 +254,11 @@ static int try_process(struct tuning *tuning, const struct setup *setup, struct 
 {
 	const struct work work = { .function = do_nothing };
 	struct task task = NO_TASK;
-	struct error ignored;
 	const int result = task_spawn(&task, "a trial of the settings", &work, err) ?
 				   -1 :
 				   tuning_attach(tuning, setup, task.worker, err);
 
-	task_stop(&task, &ignored);
+	task_stop(&task, IGNORED_ERROR);
 	task_free(&task);
 	return result;
 }
@@ -282,13 +279,12 @@ static int try_on(const struct local_executor *executor, const struct target_spe
 {
 	AUTO_PAIRS struct pairs applied = { 0 };
 	struct tuning tuning = { .executor = executor, .applied = &applied };
-	struct error later;
 	int result = cell ? open_limits(&tuning, cell, device, device, err) :
 			    apply_settings(&tuning, spec, device, err);
 
 	for (size_t i = 0; i < tuning.limits.count && result == 0; i++)
 		result = try_process(&tuning, tuning.setups[i], err);
-	return tuning_undo(&tuning, result ? &later : err) ? -1 : result;
+	return tuning_undo(&tuning, FIRST_ERROR(result, err)) ? -1 : result;
 }
 
 /* An image has no loop device yet, so an empty one stands in for it. */
@@ -297,7 +293,6 @@ static int try_on_loop(const struct local_executor *executor, const struct targe
 {
 	AUTO_CLOSE int image = memfd_create("contest", MFD_CLOEXEC);
 	AUTO_FREE char *device = NULL;
-	struct error ignored;
 	int holder;
 	int result;
 
@@ -311,7 +306,7 @@ static int try_on_loop(const struct local_executor *executor, const struct targe
 			 -1 :
 			 try_on(executor, spec, cell, blockdev_of_node(device), err);
 	close(holder);
-	if (loop_reset(device, &ignored) == 0)
+	if (loop_reset(device, IGNORED_ERROR) == 0)
 		janitor_forget(executor->janitor, device);
 	return result;
 }

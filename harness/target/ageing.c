@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/record/identity.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define FAMILY "fs."
 /* The peak takes one part in so many of the free space. */
@@ -37,7 +37,7 @@ const char *ageing_spell_key(const char *name, struct error *err)
 				      .name;
 
 	if (text_names(name, nearest))
-		return text_intern_taken(xprintf(FAMILY "%s", nearest));
+		return intern_printf(FAMILY "%s", nearest);
 	error_set(err, "fs has no parameter \"%s\"; the nearest is %s", name, nearest);
 	return NULL;
 }
@@ -56,20 +56,13 @@ const char *ageing_spell_value(const char *key, const char *value, struct error 
 
 const char *ageing_other_settings(const struct target_spec *spec)
 {
-	AUTO_STRV struct strv all = { 0 };
-	AUTO_STRV struct strv others = { 0 };
-
-	strv_split(&all, spec->settings, ",");
-	for (size_t i = 0; i < all.count; i++)
-		if (!text_starts(text_trim(all.items[i]), FAMILY))
-			strv_add(&others, all.items[i]);
-	return text_intern_taken(strv_join(&others, ", "));
+	return pairs_without(spec->settings, FAMILY);
 }
 
 static uint64_t value_of(const struct target_spec *spec, size_t param)
 {
-	AUTO_FREE char *key = xprintf(FAMILY "%s", ageing_params[param].name);
-	const char *given = varied_value(spec->settings, key);
+	const char *given =
+		varied_value(spec->settings, intern_printf(FAMILY "%s", ageing_params[param].name));
 
 	return strtoull(*given ? given : ageing_params[param].preset, NULL, 10);
 }

@@ -14,8 +14,9 @@
 #include "lib/util/text.h"
 
 #define BUSY_PATIENCE_NS (5 * NS_PER_S)
+#define REFUSED_OPTIONS "ro bind rbind move remount loop offset sizelimit shared rshared"
 
-/* Of fsopen() and fsconfig(), which older C libraries do not know. */
+/* The constants of fsopen() and fsconfig(), which older C libraries do not know. */
 enum {
 	OPEN_CLOEXEC = 1,
 	CONFIG_FLAG = 0,
@@ -32,8 +33,6 @@ int mount_enter_namespace(struct error *err)
 
 int mount_check_options(const char *options, struct error *err)
 {
-	static const char *const refused[] = { "ro",   "bind",	 "rbind",     "move",	"remount",
-					       "loop", "offset", "sizelimit", "shared", "rshared" };
 	AUTO_STRV struct strv names = { 0 };
 
 	strv_split(&names, options, ",");
@@ -44,10 +43,9 @@ int mount_check_options(const char *options, struct error *err)
 				    "its own",
 				    names.items[i]);
 		names.items[i][strcspn(names.items[i], "=")] = '\0';
-		for (size_t k = 0; k < COUNT_OF(refused); k++)
-			if (text_is(names.items[i], refused[k]))
-				return fail(err, "the mount option %s cannot be used for a target",
-					    refused[k]);
+		if (text_names_any(names.items[i], REFUSED_OPTIONS))
+			return fail(err, "the mount option %s cannot be used for a target",
+				    names.items[i]);
 	}
 	return 0;
 }

@@ -189,7 +189,6 @@ int target_remount(struct target *target, struct error *err)
 
 int target_close(struct target *target, struct error *err)
 {
-	struct error later;
 	int result;
 
 	if (!target->top)
@@ -200,7 +199,7 @@ int target_close(struct target *target, struct error *err)
 		umount2(target->top, UMOUNT_NOFOLLOW | MNT_DETACH);
 	if (result == 0 && target->spec->kind == TARGET_DEVICE && target->disk.device)
 		result = device_erase(target->disk.device, err);
-	if (disk_close(&target->disk, result ? &later : err))
+	if (disk_close(&target->disk, FIRST_ERROR(result, err)))
 		result = -1;
 	free(target->top);
 	facts_free(&target->facts);
