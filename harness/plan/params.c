@@ -136,22 +136,25 @@ static const char *with_pair(const char *list, const char *pair)
 	return intern_printf("%s%s%s", list, *list ? ", " : "", pair);
 }
 
+/* Each value of --vary or --tag makes rows of its own. `key_length` bytes stand before it. */
+static int check_values(const struct strv *values, size_t key_length, struct error *err)
+{
+	for (size_t i = 0; i < values->count; i++)
+		if (strv_has(&(struct strv){ values->items + i + 1, values->count - i - 1 },
+			     values->items[i]))
+			return fail(err, "the value %s comes twice", values->items[i] + key_length);
+	return values->count ? 0 : fail(err, "it has no values; write V1,V2...");
+}
+
 /* Notes the key of a --vary, whose values are KEY=VALUE in their one spelling. */
 static int note_key(struct plan *plan, const struct strv *pairs, struct error *err)
 {
-	const char *key = pairs->count ? text_before(pairs->items[0], "=") : NULL;
+	const char *key = text_before(pairs->count ? pairs->items[0] : "", "=");
 
-	if (!key)
-		return fail(err, "it has no values; write KEY=V1,V2 or KEY=LOW..HIGH");
 	if (strv_has(&plan->varied_keys, key))
 		return fail(err, "%s is varied twice; give all its values at once", key);
 	strv_add(&plan->varied_keys, key);
-	for (size_t i = 1; i < pairs->count; i++)
-		if (strv_has(&(struct strv){ pairs->items + i, pairs->count - i },
-			     pairs->items[i - 1]))
-			return fail(err, "the value %s comes twice",
-				    strchr(pairs->items[i - 1], '=') + 1);
-	return 0;
+	return check_values(pairs, strlen(key) + 1, err);
 }
 
 static int check_scheduler(const struct plan *plan, const char *name, struct error *err)
@@ -341,10 +344,14 @@ static int apply_to_targets(struct plan *plan, const struct strv *texts, enum ta
 	return 0;
 }
 
-int params_give_targets(struct plan *plan, const struct request *request, const struct strv *tags,
-			struct error *err)
+int params_give_targets(struct plan *plan, const struct request *request, struct error *err)
 {
-	if (tags->count && multiply_targets(plan, TARGET_TAG, tags, err))
+	AUTO_STRV struct strv tags = { 0 };
+
+	for (size_t i = 0; i < request->tags.count; i++)
+		strv_split_trimmed(&tags, request->tags.items[i], ",");
+	if (request->tags.count &&
+	    (check_values(&tags, 0, err) || multiply_targets(plan, TARGET_TAG, &tags, err)))
 		return fail_in_option(err, "tag", NULL);
 	if (apply_to_targets(plan, &request->settings, TARGET_SET, err))
 		return -1;

@@ -31,8 +31,7 @@ int workloads_survey(struct plan *plan, struct error *err);
 /* params.c: needs the job and the loads. Each value of a --vary copies its workload's setup. */
 int params_give_workloads(struct plan *plan, const struct request *request, struct error *err);
 /* For keys such as queue.scheduler. Each tag, and each value of a --vary, copies every target. */
-int params_give_targets(struct plan *plan, const struct request *request, const struct strv *tags,
-			struct error *err);
+int params_give_targets(struct plan *plan, const struct request *request, struct error *err);
 
 /* targets.c: needs the plan's job and loads. An image's size stays 0 unless --size gives it. */
 int targets_choose(struct plan *plan, const struct request *request, struct error *err);

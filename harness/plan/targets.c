@@ -190,29 +190,16 @@ static int add_default_directory(struct plan *plan, struct error *err)
 	return -1;
 }
 
-static int read_tags(const struct request *request, struct strv *tags, struct error *err)
-{
-	AUTO_STRV struct strv given = { 0 };
-
-	for (size_t i = 0; i < request->tags.count; i++)
-		strv_split(&given, request->tags.items[i], ",");
-	for (size_t i = 0; i < given.count; i++) {
-		if (!*text_trim(given.items[i]) || strv_has(tags, given.items[i]))
-			return fail(err, "--tag: \"%s\" is empty, or given twice", given.items[i]);
-		strv_add(tags, given.items[i]);
-	}
-	return request->tags.count && !tags->count ? fail(err, "--tag is empty") : 0;
-}
-
-static int give_hooks(struct plan *plan, const struct request *request, const struct strv *tags,
-		      struct error *err)
+static int give_hooks(struct plan *plan, const struct request *request, struct error *err)
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
 		struct target_spec *spec = &plan->targets[i];
 
 		spec->before = text_intern(request->before);
 		spec->after = text_intern(request->after);
-		if (spec->other && tags->count > 1)
+		/* Several tags make the first two targets differ in theirs. */
+		if (spec->other && *plan->targets[1].tag &&
+		    !text_is(plan->targets[0].tag, plan->targets[1].tag))
 			return fail(err, "--tag: the job's other place has one baseline, so a load "
 					 "such as io_other takes one tag to a run");
 		if (spec->other && *plan->targets[0].varied)
@@ -222,8 +209,8 @@ static int give_hooks(struct plan *plan, const struct request *request, const st
 				    plan->targets[0].varied);
 		if (target_is_second(spec))
 			spec->settings = ageing_other_settings(plan->targets);
-		if (spec->other && tags->count)
-			spec->tag = text_intern(tags->items[0]);
+		if (spec->other)
+			spec->tag = plan->targets[0].tag;
 	}
 	return 0;
 }
@@ -255,10 +242,9 @@ static int check_ageing(struct plan *plan, struct error *err)
 
 int targets_choose(struct plan *plan, const struct request *request, struct error *err)
 {
-	AUTO_STRV struct strv tags = { 0 };
 	struct target_spec second_disk = { 0 };
 
-	if (check_combination(request, err) || read_tags(request, &tags, err))
+	if (check_combination(request, err))
 		return -1;
 	plan->workdir =
 		usable_directory("workdir", request->workdir ? request->workdir : ".", false, err);
@@ -273,12 +259,12 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 		if (add_directory(plan, "dir", request->dirs.items[i], err) < 0)
 			return -1;
 	if ((!plan->target_count && add_default_directory(plan, err)) ||
-	    params_give_targets(plan, request, &tags, err) || check_ageing(plan, err))
+	    params_give_targets(plan, request, err) || check_ageing(plan, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)
 		if (give_load_target(plan, request->load_dirs.items[i], err))
 			return -1;
 	if (give_job_target(plan, request->other_dir, second_disk, err))
 		return -1;
-	return give_hooks(plan, request, &tags, err);
+	return give_hooks(plan, request, err);
 }

@@ -8,12 +8,6 @@
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 
-const char *const phase_measure_names[PHASE_MEASURES] = {
-	[PHASE_WALL_NS] = "wall_ns",	   [PHASE_CPU_NS] = "cpu_ns",
-	[PHASE_USER_NS] = "user_ns",	   [PHASE_SYSTEM_NS] = "system_ns",
-	[PHASE_READ_BYTES] = "read_bytes", [PHASE_WRITTEN_BYTES] = "written_bytes",
-};
-
 void job_phases_open(struct job_phases *phases, const char *path)
 {
 	phases->reads_unknown = !pagecache_holds_files(path);

@@ -25,8 +25,6 @@ enum phase_measure {
 	PHASE_MEASURES,
 };
 
-extern const char *const phase_measure_names[PHASE_MEASURES];
-
 struct job_phases {
 	/* The harness sets this; NULL if the device has no counter, or others may write to it. */
 	int64_t (*device_written_bytes)(dev_t device);

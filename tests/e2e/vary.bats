@@ -133,6 +133,7 @@ said() {
 }
 
 @test "a wrong --vary is refused with the nearest key, and in a plan with its line" {
+	refused "--tag: the value a comes twice" --tag a,b --tag a
 	refused "the nearest is rate" --vary io_load.rat=1M,2M io_load
 	refused "the nearest in this run is io_load" --vary io_lod.rate=1M,2M io_load
 	refused "the value 1M comes twice" --vary io_load.rate=1M,1024K io_load
