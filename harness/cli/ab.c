@@ -277,7 +277,7 @@ static int give_shipped_plan(struct ab *ab, struct error *err)
 	/* The plan's options for mkfs are ext4's, and would be refused without that. */
 	if (value_of(ab, "fs") && !value_of(ab, "mkfs") && !is_given(ab, "fs", "ext4"))
 		give(ab, "without", "mkfs");
-	/* Otherwise both sections would run that job. */
+	/* Without --section, both of the plan's sections would run the given job. */
 	if (value_of(ab, "job") || value_of(ab, "command"))
 		give_default(ab, "section",
 			     text_names(value_of(ab, "job") ?: "", "scan") ? "scan" : "compile");

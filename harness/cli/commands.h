@@ -25,7 +25,7 @@ enum status command_doctor(int argc, char **argv);
 enum status command_clean(int argc, char **argv);
 /* The command line of contest 0.61, which has no subcommand. */
 enum status command_classic(int argc, char **argv);
-/* Of the value of "--dir" or "-t" in a results file's command line, be that run's or 0.61's. */
+/* The privacy of an option's value in a recorded command line: "--dir", or 0.61's "-t". */
 enum privacy recorded_option_privacy(const char *option);
 /* Whether the working directory is the top of a configured kernel tree. */
 bool classic_tree_is_here(void);

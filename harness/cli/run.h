@@ -10,13 +10,13 @@
 
 enum status run_as_given(const struct choices *given, const struct strv *command_line,
 			 bool reports);
-/* With a request, prints the report of the run. */
+/* Runs the plans, and prints their report unless `report` is NULL. */
 enum status run_carry_out(struct plans *plans, const struct run_options *options,
 			  const struct report_request *report);
 
 /* dry_run.c: `earlier` is the run that is resumed, or NULL. */
 void dry_run_print(const struct plan *plan, const struct run *earlier, const char *results_path,
 		   FILE *out);
-/* Of all the plans together, with the options that lessen them. `resumption` may be NULL. */
+/* Prints all plans' time and space, and the options that lessen them. `resumption` may be NULL. */
 void dry_run_print_totals(const struct plans *plans, const struct resumption *resumption,
 			  FILE *out);

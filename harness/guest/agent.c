@@ -224,7 +224,7 @@ static char *blocked_under(pid_t root)
 	return strv_join(&blocked, " ");
 }
 
-/* Only the byte counts: the busy times keep growing while a request is stuck. */
+/* The disks' byte counts. Their busy times would keep growing while a request is stuck. */
 static char *disk_counters(void)
 {
 	AUTO_STRV struct strv disks = { 0 };

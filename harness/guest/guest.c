@@ -20,7 +20,7 @@
 #define FIRST_OUTPUT_NS (5 * NS_PER_S)
 #define BOOT_NS (30 * NS_PER_S)
 #define SILENCE_NS (30 * NS_PER_S)
-/* In the environment, a duration that takes the place of the usual 30 s of silence. */
+/* This environment variable may hold a duration that replaces SILENCE_NS. */
 #define WATCHDOG_VARIABLE "CONTEST_WATCHDOG"
 #define EMULATION_SLOWDOWN 4
 #define LOOK_AT_DISKS_NS (500 * NS_PER_MS)

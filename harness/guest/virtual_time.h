@@ -7,10 +7,10 @@
 /* Maps the clock for an engine that inherits *fd. Returns NULL on failure. */
 struct shared_clock *virtual_time_open(double cpu_speed, int port_fd, int *fd, struct error *err);
 
-/* In the guest: the address of the kernel's sched_clock(); 0 without KALLSYMS. */
+/* Gives a guest the address of its sched_clock(); 0 without KALLSYMS. */
 int64_t sched_clock_find(void);
-/* In the guest: sleeps, and puts in its answer how long that took. */
+/* Has a guest sleep, and puts in its answer how long that took. */
 void virtual_time_try(json_t *answer);
-/* On the host: fails with the cause unless that answer shows that the clock works. */
+/* Fails, on the host, unless that answer shows that the clock works. */
 int virtual_time_check(const struct shared_clock *clock, const json_t *answer, size_t disk_count,
 		       struct error *err);

@@ -20,7 +20,7 @@
 #define DEFAULT_MOST_CPUS 4
 #define MOST_GUESTS 16
 #define MOST_ARGS_BYTES 1024
-/* As many as User-Mode Linux can have. */
+/* User-Mode Linux can have no more disks. */
 #define MOST_DISKS 16
 
 /* The last --set of the kernel job's source, or NULL. */

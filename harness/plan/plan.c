@@ -140,7 +140,7 @@ const struct setup *plan_files_owner(const struct plan *plan, const struct setup
 
 const char *plan_files_name(const struct plan *plan, const struct setup *setup)
 {
-	/* All of one length, since a compiler writes its paths into what it makes. */
+	/* The names have one length, since a compiler writes its paths into what it makes. */
 	return *setup->varied || setup->work == &budget_baseline.work ?
 		       intern_printf("%s.%03zu", setup->work->name, owner_index(plan, setup)) :
 		       setup->work->name;

@@ -1,4 +1,7 @@
-/* A run, checked and worked out in full before anything is touched: see planner.h. */
+/*
+ * A run, checked and worked out in full before anything is touched: see planner.h. Only the runner
+ * changes it afterwards: it sets the staged trees, adds notes, and may fall back to real time.
+ */
 #pragma once
 
 #include "harness/plan/guest_kernel.h"
@@ -156,7 +159,7 @@ char *plan_kept_path(const char *directory, const char *load_name);
 bool plan_restores(const struct plan *plan, size_t target);
 /* Whether the target is made anew in every round. */
 bool plan_remakes(const struct plan *plan, size_t target);
-/* Of a guest, the number of the target's disk, from 0; SIZE_MAX if it needs none. */
+/* The number of the target's disk in a guest, from 0; SIZE_MAX if it needs none. */
 size_t plan_disk_of(const struct plan *plan, size_t target);
 size_t plan_disk_count(const struct plan *plan);
 

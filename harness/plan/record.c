@@ -110,7 +110,7 @@ struct pairs plans_experiments(const struct plans *plans)
 
 		if (!plan->experiment || plan->variant)
 			continue;
-		/* Without "contest run", and what may differ from one sitting to the next. */
+		/* This leaves out "contest run", and the options that --resume may change. */
 		for (size_t k = 2; k < plan->command.count; k++) {
 			if (text_is(plan->command.items[k], "--max-time"))
 				k++;

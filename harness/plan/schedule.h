@@ -37,13 +37,13 @@ struct schedule {
 
 /* Targets that last the whole run get no STEP_DROP. */
 struct schedule schedule_of(const struct plan *plan);
-/* Of the cells that are wanted, by kernel and then by cell; or with NULL as planned. */
+/* Adds a round of the cells in `wanted`, by kernel and then by cell; with NULL, as planned. */
 void schedule_add_round(struct schedule *schedule, const struct plan *plan, const bool *wanted);
 /* Takes out the making and dropping of targets that no sample uses. */
 void schedule_drop_idle(struct schedule *schedule, const struct plan *plan);
 /* Whether some filesystem serves all rounds, so that each target keeps to one lane. */
 bool schedule_keeps_lanes(const struct plan *plan);
-/* That lane of the step's; otherwise, a guess at its lane. */
+/* The step's lane if targets keep to their lanes; otherwise a guess at it. */
 size_t schedule_usual_lane(const struct plan *plan, const struct step *step);
 /* How many lanes the plan could keep busy. */
 uint64_t schedule_most_lanes(const struct plan *plan);

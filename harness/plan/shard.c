@@ -8,11 +8,11 @@
 
 #define MOST_SHARDS 100000
 
-struct dealer {
+struct division {
 	struct shard shard;
 	bool whole_blocks;
 	size_t pieces;
-	size_t dealt;
+	size_t assigned;
 };
 
 static int parse(const char *text, struct shard *shard, struct error *err)
@@ -28,8 +28,8 @@ static int parse(const char *text, struct shard *shard, struct error *err)
 	return 0;
 }
 
-/* Baselines are dealt out only where there is nothing else. */
-static bool is_dealt(const struct plan *plan, size_t load)
+/* Baselines are divided only where there is nothing else. */
+static bool is_divided(const struct plan *plan, size_t load)
 {
 	return plan->load_count == 1 ||
 	       !(plan_is_baseline(plan, load) || plan->loads[load].only_in_mixes);
@@ -43,56 +43,57 @@ static size_t count_pieces(const struct plans *plans, bool whole_blocks)
 		const struct plan *plan = &plans->items[i];
 
 		for (size_t k = 0; k < (whole_blocks ? plan->load_count : plan->cell_count); k++)
-			pieces += is_dealt(plan, whole_blocks ? k : plan->cells[k].load);
+			pieces += is_divided(plan, whole_blocks ? k : plan->cells[k].load);
 	}
 	return pieces;
 }
 
-static bool is_own(const struct dealer *dealer)
+static bool is_own(const struct division *division)
 {
-	return dealer->dealt * dealer->shard.count / max_u64(dealer->pieces, dealer->shard.count) ==
-	       dealer->shard.index - 1;
+	return division->assigned * division->shard.count /
+		       max_u64(division->pieces, division->shard.count) ==
+	       division->shard.index - 1;
 }
 
-static void deal(struct dealer *dealer, struct plan *plan)
+static void keep_own_cells(struct division *division, struct plan *plan)
 {
 	AUTO_FREE bool *wanted = xcalloc(plan->cell_count, sizeof(*wanted));
 	size_t kept = 0;
 
 	for (size_t load = 0; load < plan->load_count; load++) {
-		if (!is_dealt(plan, load))
+		if (!is_divided(plan, load))
 			continue;
 		for (size_t cell = 0; cell < plan->cell_count; cell++) {
 			if (plan->cells[cell].load != load)
 				continue;
-			if (is_own(dealer))
+			if (is_own(division))
 				wanted[cell] = wanted[plan_baseline_of(plan, cell)] = true;
-			dealer->dealt += !dealer->whole_blocks;
+			division->assigned += !division->whole_blocks;
 		}
-		dealer->dealt += dealer->whole_blocks;
+		division->assigned += division->whole_blocks;
 	}
 	for (size_t cell = 0; cell < plan->cell_count; cell++)
 		if (wanted[cell])
 			plan->cells[kept++] = plan->cells[cell];
 	plan->cell_count = kept;
-	plan->shard = dealer->shard;
+	plan->shard = division->shard;
 }
 
 int shard_take(struct plans *plans, const char *text, struct error *err)
 {
-	struct dealer dealer = { 0 };
+	struct division division = { 0 };
 
-	if (parse(text, &dealer.shard, err))
+	if (parse(text, &division.shard, err))
 		return fail_in_option(err, "shard", text);
 	for (size_t i = 0; i < plans->count; i++)
 		if (plans->items[i].loads_by_group)
 			return fail(err, "--shard: name each load, since machines may differ in "
 					 "which of a group they can run");
 	/* Rows compare only within a machine, so a load's rows stay together if they can. */
-	dealer.whole_blocks = count_pieces(plans, true) >= dealer.shard.count;
-	dealer.pieces = count_pieces(plans, dealer.whole_blocks);
-	dealer.shard.used = (uint32_t)min_u64(dealer.pieces, dealer.shard.count);
+	division.whole_blocks = count_pieces(plans, true) >= division.shard.count;
+	division.pieces = count_pieces(plans, division.whole_blocks);
+	division.shard.used = (uint32_t)min_u64(division.pieces, division.shard.count);
 	for (size_t i = 0; i < plans->count; i++)
-		deal(&dealer, &plans->items[i]);
+		keep_own_cells(&division, &plans->items[i]);
 	return 0;
 }

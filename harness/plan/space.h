@@ -3,7 +3,7 @@
 
 #include "harness/plan/plan.h"
 
-/* For the files of --probes. */
+/* The room for the files of --probes. */
 #define PROBE_SPACE_BYTES (UINT64_C(16) << 20)
 
 struct need {
@@ -27,5 +27,5 @@ uint64_t space_of_decompressed(const struct plan *plan);
 
 /* Free bytes and inodes under a path. Files in memory may have half of what is available. */
 struct need space_free(const char *path);
-/* That half; 0 if it is unknown. */
+/* Half of the available memory; 0 if it is unknown. */
 uint64_t space_spare_memory(void);

@@ -12,9 +12,9 @@ int guests_choose(struct plan *plan, const struct request *request, struct error
 int guests_check(struct plan *plan, struct error *err);
 /* Adds to an error of the host's the command that would measure these filesystems in a guest. */
 void guests_suggest(const struct request *request, struct error *err);
-/* Needs the targets. `earlier` is the plan of a file that is resumed, or NULL. */
+/* Chooses the clock, after the targets. `earlier` is the plan of a resumed file, or NULL. */
 int clock_choose(struct plan *plan, const struct plan_record *earlier, struct error *err);
-/* Needs the sizes of the images. */
+/* Chooses the number of lanes, once the images have their sizes. */
 int clock_choose_parallel(struct plan *plan, struct error *err);
 
 /* workloads.c */
@@ -30,7 +30,7 @@ int workloads_survey(struct plan *plan, struct error *err);
 
 /* params.c: needs the job and the loads. Each value of a --vary copies its workload's setup. */
 int params_give_workloads(struct plan *plan, const struct request *request, struct error *err);
-/* For keys such as queue.scheduler. Each tag, and each value of a --vary, copies every target. */
+/* Applies keys such as queue.scheduler. Each tag and each varied value copies every target. */
 int params_give_targets(struct plan *plan, const struct request *request, struct error *err);
 
 /* targets.c: needs the plan's job and loads. An image's size stays 0 unless --size gives it. */
@@ -46,7 +46,7 @@ int cells_make(struct plan *plan, const struct request *request, struct error *e
 
 /* tuning_check.c: needs the cells. */
 int tuning_check(struct plan *plan, struct error *err);
-/* After sizing_settle(), which chooses how each load syncs. */
+/* Checks priorities and limits, once sizing_settle() has chosen how each load syncs. */
 int tuning_check_controls(struct plan *plan, struct error *err);
 
 bool tuning_has_controls(const struct setup *setup);

@@ -8,7 +8,6 @@
 #include "harness/plan/record.h"
 #include "harness/record/identity.h"
 #include "harness/sys/cache.h"
-#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/intern.h"

@@ -14,7 +14,7 @@ struct forecast {
 	bool guessed; /* some step has not run on this machine */
 };
 
-/* Only reads. `resumption` may be NULL. */
+/* This changes nothing. `resumption` may be NULL. */
 struct forecast forecast_of(const struct plans *plans, const struct resumption *resumption);
 /* "about 12m, going by a rough guess"; interned. */
 const char *forecast_text(const struct forecast *forecast);

@@ -145,7 +145,7 @@ struct disk *managed_disk(const struct managed_guest *managed, size_t target)
 	return index == SIZE_MAX ? NULL : &managed->disks[index];
 }
 
-/* Before the guest is asked for a sample. */
+/* Starts the view, before the guest is asked for a sample. */
 static void host_view_open(struct host_view *view, const struct guest *guest,
 			   struct sample_disks disks)
 {

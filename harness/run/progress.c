@@ -136,8 +136,7 @@ static const char *time_left(const struct progress *progress)
 	const int64_t ns = durations_left_ns(progress->durations);
 	const int64_t allowed_ns = progress->deadline_ns - now_ns();
 
-	if (ns == UNKNOWN || allowed_ns < NS_PER_S ||
-	    progress->earlier + progress->done[STEP_SAMPLE] == progress->schedule->samples)
+	if (ns == UNKNOWN || allowed_ns < NS_PER_S || progress->done == progress->schedule->samples)
 		return "";
 	if (ns > allowed_ns)
 		return intern_printf(";  at most %s left", duration_about(allowed_ns).text);
@@ -150,7 +149,7 @@ static const char *time_left(const struct progress *progress)
 static char *line_of(const struct progress *progress, const struct step *step, const char *ending)
 {
 	static const char full[] = "####################";
-	const size_t done = progress->earlier + progress->done[STEP_SAMPLE];
+	const size_t done = progress->done;
 	const size_t all = progress->schedule->samples;
 	const char *bar = progress->bar ? intern_printf("[%-*.*s] ", (int)strlen(full),
 							(int)(strlen(full) * done / all), full) :
@@ -184,7 +183,7 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 	if (!sample || !sample->retaken) {
 		durations_note(progress->durations, step,
 			       sample && sample->error ? UNKNOWN : took_ns);
-		progress->done[step->kind]++;
+		progress->done += step->kind == STEP_SAMPLE;
 	}
 	if (sample && sample->kernel_log)
 		progress_warn(progress, "%s: the kernel logged: %.*s", name,
@@ -209,5 +208,5 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 void progress_skip(struct progress *progress, const struct step *step)
 {
 	durations_note(progress->durations, step, UNKNOWN);
-	progress->done[step->kind]++;
+	progress->done += step->kind == STEP_SAMPLE;
 }

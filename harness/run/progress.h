@@ -20,8 +20,7 @@ struct progress {
 	bool line_drawn;
 	struct step step; /* the last that has begun */
 	int64_t said_ns; /* when a line was last written */
-	size_t done[STEP_KINDS];
-	size_t earlier; /* samples that a resumed file had */
+	size_t done; /* samples, with those that a resumed file had */
 };
 
 bool progress_is_on_terminal(void);

@@ -1,7 +1,5 @@
 #include "harness/run/runner.h"
 
-#include <stdlib.h>
-
 #include "harness/engine/build.h"
 #include "harness/plan/record.h"
 #include "harness/proc/lock.h"
@@ -34,6 +32,7 @@ struct runner {
 	struct plans *plans;
 	struct plan *plan;
 	const struct run *earlier; /* what a resumed file has of that plan, or NULL */
+	size_t samples_before; /* that it has */
 	const struct run_options *options;
 	const char *id;
 	struct janitor janitor;
@@ -47,15 +46,15 @@ struct runner {
 	struct local_executor local;
 	struct lane *lanes;
 	size_t lanes_working;
-	size_t admitted; /* steps for which there has been time */
-	size_t refused; /* the first step for which there is none; SIZE_MAX until then */
+	size_t steps_in_time; /* how many of the schedule's --max-time has allowed */
+	size_t first_too_late; /* the first step that it does not allow; or SIZE_MAX */
 	int64_t experiment_start_ns; /* from which --max-time counts */
 	int64_t first_round_start_ns; /* 0 once that round has ended */
 	struct run_outcome outcome;
 	struct lock lock;
 	bool has_waited; /* for another run */
 	bool warned_of_left_running;
-	bool wrote; /* a record, in this sitting */
+	bool has_written; /* a record, since contest started */
 	bool plan_failed;
 	bool halted; /* no later plan can run either */
 };
@@ -64,13 +63,13 @@ struct runner {
 static int halt(struct runner *runner, bool refusal)
 {
 	runner->halted = true;
-	runner->outcome.refused = refusal && !runner->wrote;
+	runner->outcome.refused = refusal && !runner->has_written;
 	return -1;
 }
 
 static int append(struct runner *runner, const json_t *record, struct error *err)
 {
-	runner->wrote = true;
+	runner->has_written = true;
 	return writer_append(runner->writer, record, err) ? halt(runner, false) : 0;
 }
 
@@ -159,7 +158,7 @@ static int record_sample(struct runner *runner, struct lane *lane, struct error 
 					    replaces_disturbed(runner, step, sample, took_ns);
 	if (sample->invalid || step->earlier_attempts)
 		sample->attempt = step->earlier_attempts + 1;
-	sample->resumed = runner->progress.earlier && !runner->progress.done[STEP_SAMPLE];
+	sample->resumed = runner->samples_before && runner->progress.done == runner->samples_before;
 	if (resume_check_sample(runner->earlier, sample, err))
 		return halt(runner, true);
 	record = sample_to_json(sample, runner->id);
@@ -217,7 +216,7 @@ static int end_or_retake(struct runner *runner, struct lane *lane, struct error 
 
 static int run_out_of_time(struct runner *runner, const struct step *next, struct error *err)
 {
-	const size_t taken = runner->progress.earlier + runner->progress.done[STEP_SAMPLE];
+	const size_t taken = runner->progress.done;
 
 	if (!taken || (next->round == 1 && next->kind != STEP_DROP))
 		return fail(err, "--max-time has run out before the end of the first round");
@@ -243,12 +242,13 @@ static void show_first_round(struct runner *runner)
 
 static bool has_time_for(struct runner *runner, size_t step)
 {
-	for (; runner->admitted <= step && runner->refused == SIZE_MAX; runner->admitted++)
-		if (!stop_rule_has_time(&runner->rule, &runner->schedule, runner->admitted))
-			runner->refused = runner->admitted;
+	for (; runner->steps_in_time <= step && runner->first_too_late == SIZE_MAX;
+	     runner->steps_in_time++)
+		if (!stop_rule_has_time(&runner->rule, &runner->schedule, runner->steps_in_time))
+			runner->first_too_late = runner->steps_in_time;
 	if (now_ns() >= runner->rule.deadline_ns)
-		runner->refused = min_u64(runner->refused, step);
-	return step < runner->refused;
+		runner->first_too_late = min_u64(runner->first_too_late, step);
+	return step < runner->first_too_late;
 }
 
 /* Where targets keep to their lanes, a quick lane would otherwise take all its rounds first. */
@@ -262,7 +262,7 @@ static bool is_ahead(struct runner *runner, const struct lane *lane)
 		const size_t next = schedule_next_of_lane(schedule, runner->plan, i, other->next);
 
 		if (other->working ? other->step.round < lane->step.round :
-				     next < min_u64(schedule->count, runner->refused) &&
+				     next < min_u64(schedule->count, runner->first_too_late) &&
 					     schedule->steps[next].round < lane->step.round)
 			return true;
 	}
@@ -270,14 +270,14 @@ static bool is_ahead(struct runner *runner, const struct lane *lane)
 }
 
 /* Takes the lane's steps, until one leaves it at work or it must wait. */
-static int feed(struct runner *runner, struct lane *lane, struct error *err)
+static int advance_lane(struct runner *runner, struct lane *lane, struct error *err)
 {
 	struct schedule *schedule = &runner->schedule;
 
 	for (; !lane->working; lane->next++) {
 		lane->next = schedule_next_of_lane(schedule, runner->plan,
 						   (size_t)(lane - runner->lanes), lane->next);
-		if (lane->next >= min_u64(schedule->count, runner->refused))
+		if (lane->next >= min_u64(schedule->count, runner->first_too_late))
 			break;
 		lane->step = schedule->steps[lane->next];
 		if (is_ahead(runner, lane))
@@ -303,7 +303,7 @@ static int feed(struct runner *runner, struct lane *lane, struct error *err)
 	return 0;
 }
 
-static int work_off_schedule(struct runner *runner, struct error *err)
+static int advance_lanes(struct runner *runner, struct error *err)
 {
 	for (;;) {
 		bool moved = false;
@@ -312,7 +312,7 @@ static int work_off_schedule(struct runner *runner, struct error *err)
 		for (size_t i = 0; i < runner->plan->settings.parallel; i++) {
 			const size_t before = runner->lanes[i].next;
 
-			if (feed(runner, &runner->lanes[i], err))
+			if (advance_lane(runner, &runner->lanes[i], err))
 				return -1;
 			moved = moved || runner->lanes[i].next != before;
 		}
@@ -335,18 +335,18 @@ static int take_steps(struct runner *runner, struct error *err)
 	AUTO_FREE struct lane *lanes = runner->lanes = xcalloc(count, sizeof(*lanes));
 	int result;
 
-	runner->lanes_working = runner->admitted = 0;
-	runner->refused = SIZE_MAX;
+	runner->lanes_working = runner->steps_in_time = 0;
+	runner->first_too_late = SIZE_MAX;
 	runner->first_round_start_ns = now_ns();
 	do
-		result = work_off_schedule(runner, err);
-	while (result == 0 && runner->refused == SIZE_MAX &&
+		result = advance_lanes(runner, err);
+	while (result == 0 && runner->first_too_late == SIZE_MAX &&
 	       stop_rule_extend(&runner->rule, &runner->schedule));
 	for (size_t i = 0; i < count; i++)
 		sample_free(&lanes[i].sample);
-	if (result || runner->refused == SIZE_MAX)
+	if (result || runner->first_too_late == SIZE_MAX)
 		return result;
-	return run_out_of_time(runner, &runner->schedule.steps[runner->refused], err);
+	return run_out_of_time(runner, &runner->schedule.steps[runner->first_too_late], err);
 }
 
 static int begin_records(struct runner *runner, struct error *err)
@@ -412,15 +412,6 @@ static int open_staging(struct runner *runner, struct staging *staging, struct e
 	return result;
 }
 
-static int stage(struct runner *runner, struct staging *staging, struct error *err)
-{
-	if (take_turn(runner, err) || open_staging(runner, staging, err))
-		return -1;
-	if (runner->earlier && resume_check_tree(runner->earlier, runner->plan, err))
-		return halt(runner, true);
-	return 0;
-}
-
 static void show_detail(void *progress, const char *text)
 {
 	progress_detail(progress, &((struct progress *)progress)->step, text);
@@ -475,16 +466,6 @@ static void sample_all(struct runner *runner)
 	}
 }
 
-static void recall_earlier(struct runner *runner)
-{
-	const struct run *earlier = runner->earlier;
-
-	runner->progress.earlier = resume_skip_done(earlier, &runner->schedule, &runner->rule);
-	for (size_t i = 0; i < earlier->sample_count; i++)
-		runner->outcome.failed_samples +=
-			earlier->samples[i].error && !earlier->samples[i].retaken;
-}
-
 static void stage_and_sample(struct runner *runner)
 {
 	struct staging staging = { .janitor = &runner->janitor, .progress = &runner->progress };
@@ -492,7 +473,12 @@ static void stage_and_sample(struct runner *runner)
 
 	for (size_t i = 0; i < runner->plan->notes.count; i++)
 		progress_warn(&runner->progress, "%s", runner->plan->notes.items[i]);
-	report_failure(runner, stage(runner, &staging, &err), &err);
+	report_failure(runner,
+		       take_turn(runner, &err) || open_staging(runner, &staging, &err) ||
+			       (runner->earlier &&
+				resume_check_tree(runner->earlier, runner->plan, &err) &&
+				halt(runner, true)),
+		       &err);
 	if (!runner->plan_failed)
 		sample_all(runner);
 	report_failure(runner, staging_close(&staging, &err), &err);
@@ -501,9 +487,10 @@ static void stage_and_sample(struct runner *runner)
 static void run_plan_through(struct runner *runner, size_t part, int64_t deadline_ns)
 {
 	struct plan *plan = &runner->plans->items[part];
+	const struct run *earlier = resume_run_of(runner->options->resumption, part);
 
 	runner->plan = plan;
-	runner->earlier = resume_run_of(runner->options->resumption, part);
+	runner->earlier = earlier;
 	runner->schedule = schedule_of(plan);
 	runner->rule = stop_rule_new(plan, deadline_ns);
 	runner->rule.results_path = runner->writer->path;
@@ -513,8 +500,11 @@ static void run_plan_through(struct runner *runner, size_t part, int64_t deadlin
 	runner->progress.durations = &runner->durations;
 	set_deadline(runner, deadline_ns);
 	runner->progress.bar = runner->options->bar;
-	if (runner->earlier)
-		recall_earlier(runner);
+	runner->progress.done = runner->samples_before =
+		earlier ? resume_skip_done(earlier, &runner->schedule, &runner->rule) : 0;
+	for (size_t i = 0; earlier && i < earlier->sample_count; i++)
+		runner->outcome.failed_samples +=
+			earlier->samples[i].error && !earlier->samples[i].retaken;
 	if (runner->schedule.count)
 		stage_and_sample(runner);
 	if (!task_any_stuck())

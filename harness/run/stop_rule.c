@@ -69,7 +69,7 @@ static void note_outcome(struct stop_rule_cell *cell, const struct sample *sampl
 	cell->succeeded |= !sample->error;
 	if (cell->succeeded)
 		return;
-	/* A bound needs its interval before it can be told from another figure. */
+	/* A cell that times out needs enough samples for the interval of its lower bound. */
 	cell->given_up = cell->last_error && text_is(cell->last_error, sample->error) &&
 			 (!sample->timed_out || cell->steps >= FEWEST_FOR_INTERVAL);
 	text_replace(&cell->last_error, xstrdup(sample->error));

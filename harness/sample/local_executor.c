@@ -19,7 +19,7 @@
 
 static const char *mount_point(const struct local_executor *executor, size_t target)
 {
-	/* All of one length, since a compiler writes its paths into what it makes. */
+	/* The paths have one length, since a compiler writes its paths into what it makes. */
 	return executor->mount_points ? intern_printf("%s/%03zu", executor->mount_points, target) :
 					NULL;
 }

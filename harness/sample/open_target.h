@@ -42,10 +42,10 @@ int open_target_make(struct open_target *opened, const char *mount_point, struct
 int open_target_restore(struct open_target *opened, struct error *err);
 /* Moves the loads' files out of it, to where plan_kept_path() says, if that name is free. */
 int open_target_keep(const struct open_target *opened, struct error *err);
-/* Also after a failed open_target_make(), and for a target that was never made. */
+/* Removes the target, also after a failed open_target_make(), or if it was never made. */
 int open_target_drop(struct open_target *opened, struct error *err);
 
-/* Each worker of a load has its own; they count from 0. */
+/* Each worker of a load has its own workspace; workers count from 0. */
 struct owned_workspace workspace_of(const struct open_target *opened, const struct setup *setup,
 				    uint32_t worker);
 void workspace_free(struct owned_workspace *workspace);
@@ -53,5 +53,5 @@ void workspace_free(struct owned_workspace *workspace);
 int workspace_run(const struct owned_workspace *workspace, workload_step *step, const char *doing,
 		  struct error *err);
 int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err);
-/* The same, but its files replace those in WORKSPACE_LAST beside it. */
+/* Empties the scratch directory by moving it to WORKSPACE_LAST beside it. */
 int workspace_shelve_scratch(const struct owned_workspace *workspace, struct error *err);

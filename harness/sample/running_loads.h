@@ -41,7 +41,7 @@ int running_loads_give_head_start(struct running_loads *loads, const struct strv
 /* What the loads have written since their release, less what `device` has; it may be negative. */
 int64_t running_loads_backlog_bytes(const struct running_loads *loads,
 				    const struct device_counters *device);
-/* Until the deadline, or the end of a worker or of the job, which may be NULL. */
+/* Waits for the deadline, or the end of a worker or of the job, which may be NULL. */
 int running_loads_wait(struct running_loads *loads, struct task *job, int64_t deadline_ns,
 		       struct error *err);
 /* Fails if a worker has ended or was suspended. */
@@ -50,14 +50,14 @@ int running_loads_check(struct running_loads *loads, struct error *err);
 /* The readings at one end of the job's span. The first is quick, and the second is not. */
 void running_loads_read_progress(struct running_loads *loads, enum span_end end);
 void running_loads_read_usage(struct running_loads *loads, enum span_end end);
-/* After those: waits for the loads that give their own account of the span. */
+/* After those readings, waits for the loads that give their own account of the span. */
 int running_loads_await_accounts(struct running_loads *loads, struct error *err);
 /* Gives the sample its parts, and the passes and bytes of its row. */
 void running_loads_record(const struct running_loads *loads, struct sample *sample);
-/* Of all workers during the span. */
+/* The usage of all workers during the span. */
 struct usage_so_far running_loads_usage(const struct running_loads *loads);
 
-/* For the timeline, as they are now: CPU time, and millionths of a pass or UNKNOWN. */
+/* The loads' CPU time so far, and their millionths of a pass or UNKNOWN, for the timeline. */
 int64_t running_loads_cpu_ns(const struct running_loads *loads);
 int64_t running_loads_micropasses(const struct running_loads *loads);
 

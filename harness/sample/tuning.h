@@ -29,6 +29,6 @@ int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 		 const struct plan_cell *cell, struct error *err);
 /* Gives a process that has not begun its cgroups, the accounting ones too, and its priorities. */
 int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, struct error *err);
-/* Before the processes are killed. Fails if something else has changed a setting meanwhile. */
+/* Lifts the limits, before the processes are killed. Fails if a setting was changed meanwhile. */
 int tuning_end(const struct tuning *tuning, struct error *err);
 int tuning_undo(struct tuning *tuning, struct error *err);

@@ -17,7 +17,7 @@ const char *ageing_other_settings(const struct target_spec *spec);
 /* Whether it has an age, though that may be 0. */
 bool ageing_is_given(const struct target_spec *spec);
 uint32_t ageing_passes(const struct target_spec *spec);
-/* Without its root and seed; all 0 for no age. The workloads' files count towards the fullness. */
+/* The churn, but for its root and seed; 0 for no age. The workloads' files count towards it. */
 struct churn ageing_churn(const struct target_spec *spec, uint64_t kept_bytes);
 /* Whether those files leave it too little to work with. */
 bool ageing_is_crowded_out(const struct target_spec *spec, uint64_t kept_bytes);

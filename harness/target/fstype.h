@@ -12,8 +12,7 @@ struct fstype {
 	const char *mkfs_extended; /* for -E, of which mke2fs heeds only the last */
 	const char *mkfs_no_discard; /* a flag; or with mkfs_extended, one more of those */
 	const char *mkfs_zoned; /* its flags for a zoned device; NULL if it cannot use one */
-	/* Without the image. NULL for fsck.f2fs and reiserfsck, which insist on opening it to
-	 * write. */
+	/* The command that checks an image. fsck.f2fs and reiserfsck would open it to write. */
 	const char *checker;
 	uint64_t smallest_bytes;
 	uint64_t overhead_bytes; /* journal and reserves, beyond a share of the size */
@@ -25,7 +24,7 @@ struct fstype {
 extern const struct fstype fstypes[];
 extern const size_t fstypes_count;
 
-/* For a type that is not in the table: a row with no flags, whose name is `name` itself. */
+/* A type that is not in the table gets a row with no flags, whose name is `name` itself. */
 struct fstype fstype_find(const char *name);
 
 /* Fails with all that is missing, the driver or the mkfs program, and how to get it. */
@@ -34,7 +33,7 @@ int fstype_check_mkfs(const char *name, struct error *err);
 
 /* The mkfs command without the device: our flags, then the user's. */
 int fstype_mkfs_command(const struct target_spec *spec, struct strv *command, struct error *err);
-/* Ours, then the user's. */
+/* The mount options: ours, then the user's. */
 char *fstype_mount_options(const struct target_spec *spec);
 
 /* What workloads can count on in a filesystem of this size, and the inverse. */
