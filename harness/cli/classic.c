@@ -260,9 +260,9 @@ static int check_report(const char *report, struct error *err)
 
 static bool is_coarse(const struct summary *summary)
 {
-	for (size_t i = 0; i < summary->table_count; i++)
-		for (size_t k = 0; k < summary->tables[i].cell_count; k++)
-			if (!(summary->tables[i].cells[k].figures.time_s >= COARSE_BELOW_S))
+	for_each(table, summary->tables)
+		for_each(cell, table->cells)
+			if (!(cell_value(cell, MEASURE_TIME) >= COARSE_BELOW_S))
 				return true;
 	return false;
 }

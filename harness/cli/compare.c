@@ -52,14 +52,15 @@ static const struct usage usage = {
 struct input {
 	struct results results;
 	struct summary summary;
-	struct side side;
+	struct sides sides;
+	const struct side *side; /* the chosen one */
 };
 
 #define AUTO_INPUT __attribute__((cleanup(input_free)))
 
 static void input_free(struct input *input)
 {
-	side_free(&input->side);
+	sides_free(&input->sides);
 	summary_free(&input->summary);
 	results_free(&input->results);
 }
@@ -72,10 +73,16 @@ static int read_side(struct input *input, const char *path, const char *choice, 
 	strv_add(&paths, path);
 	if (report_read(&input->results, &paths, err))
 		return -1;
+	for (size_t i = 0; i < input->results.run_count; i++)
+		if (input->results.runs[i].origin == ORIGIN_POSTED)
+			return fail(err,
+				    "%s: a posted table has no single samples, so it cannot be "
+				    "compared; \"contest report\" sets it beside yours",
+				    path);
 	input->summary = summary_of(&input->results);
-	return side_choose(&input->side, &input->summary, choice, option, err) ?
-		       fail_within(err, "%s", path) :
-		       0;
+	input->sides = sides_of(&input->summary);
+	input->side = sides_choose(&input->sides, choice, option, err);
+	return input->side ? 0 : fail_within(err, "%s", path);
 }
 
 static void explain_mismatch(const struct comparison *comparison, struct error *err)
@@ -87,18 +94,14 @@ static void explain_mismatch(const struct comparison *comparison, struct error *
 		  "machine must agree",
 		  comparison->count ? "loaded cell" : "cell");
 	comparison_mismatches(comparison, &lines);
-	for (size_t i = 0; i < min_u64(lines.count, MISMATCHES_SHOWN); i++) {
-		AUTO_FREE char *shown = text_printable(lines.items[i]);
-
-		error_append(err, "\n  %s", shown);
-	}
+	for (size_t i = 0; i < min_u64(lines.count, MISMATCHES_SHOWN); i++)
+		error_append(err, "\n  %s", intern_printable(lines.items[i]));
 }
 
 static bool has_failed_samples(const struct side *side, bool with_timeouts)
 {
-	for (size_t i = 0; i < side->count; i++)
-		if (side->cells[i].cell->figures.failed >
-		    (with_timeouts ? 0 : side->cells[i].cell->timed_out))
+	for_each(cell, side->cells)
+		if (cell->failed > (with_timeouts ? 0 : cell->timed_out))
 			return true;
 	return false;
 }
@@ -154,7 +157,7 @@ static enum status compare_within(const struct compare_request *request,
 				  const struct format *format, struct criteria criteria,
 				  const struct input *input)
 {
-	AUTO_SIDES struct sides sides = sides_of(&input->summary);
+	const struct sides sides = input->sides;
 	enum status status = STATUS_DONE;
 	struct error err;
 
@@ -171,10 +174,10 @@ static enum status compare_within(const struct compare_request *request,
 	for (size_t i = 0, printed = 0; i < sides.count; i++) {
 		enum status own;
 
-		if (sides.items[i].cells->cell == input->side.cells->cell)
+		if (&sides.items[i] == input->side)
 			continue;
 		fputs(printed++ ? "\n" : "", stdout);
-		own = print_comparison(request, format, criteria, &input->side, &sides.items[i]);
+		own = print_comparison(request, format, criteria, input->side, &sides.items[i]);
 		status = own > status ? own : status;
 	}
 	return status;
@@ -209,13 +212,14 @@ enum status compare_carry_out(const struct compare_request *request)
 	if (read_side(&new_input, new_path, request->new_choice, "--new", &err)) {
 		const bool unbuilt =
 			!file_exists("%s", new_path) ||
-			(new_input.results.run_count && !new_input.summary.table_count);
+			(new_input.results.run_count &&
+			 new_input.results.runs->origin != ORIGIN_POSTED && !new_input.sides.count);
 
 		error_print(&err);
 		return request->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
 	}
 	hide_identities(request, &old_input, &new_input);
-	return print_comparison(request, format, criteria, &old_input.side, &new_input.side);
+	return print_comparison(request, format, criteria, old_input.side, new_input.side);
 }
 
 bool compare_starts_bisecting(int argc, char **argv)

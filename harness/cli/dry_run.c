@@ -14,7 +14,7 @@
 static void add_workload(struct text_table *table, const char *role,
 			 const struct workload_record *workload)
 {
-	text_table_add(table, role, workload->name, text_intern_taken(params_text(workload)));
+	text_table_add(table, role, workload->name, params_text(workload));
 }
 
 static void print_workloads(const struct plan *plan, FILE *out)

@@ -167,13 +167,14 @@ enum status command_history(int argc, char **argv)
 	if (!format || read_files(&files, &paths, args.news, &err))
 		return refuse(&err);
 	history = history_of((const struct results *const *)files.items, files.count, threshold);
-	if (!history.night_count) {
+	if (!history.runs.count) {
 		error_set(&err, "there is no results file (*.jsonl) with samples");
 		return refuse(&err);
 	}
 	history.identities = args.identities;
 	if (!args.identities)
 		identities_hide((const struct results *const *)files.items, files.count);
-	history_name_rows(&history);
+	for_each(table, history.runs)
+		table_name_rows(table);
 	return print(&history, format, args.news);
 }

@@ -6,13 +6,14 @@
 #include "harness/format/formats.h"
 #include "harness/import/logline.h"
 #include "harness/report/columns.h"
+#include "harness/stats/figures.h"
 #include "lib/util/intern.h"
 
 #define FIRST_TITLE "Kernel"
 
-static const char *one_word_name(const struct line *line)
+static const char *one_word_name(const struct cell *cell)
 {
-	return text_intern_taken(g_strdelimit(text_printable(line_kernel_name(line)), " ", '-'));
+	return text_intern_taken(g_strdelimit(text_printable(cell_kernel_name(cell)), " ", '-'));
 }
 
 static void print_figure(double value, int digits, int decimals, FILE *out)
@@ -65,42 +66,41 @@ static void print_logged(const struct cell *cell, FILE *out)
 	print_figure((double)means.job[LOG_WALL] / baseline_s, 0, 2, out);
 }
 
-static void print_posted(const struct line *line, FILE *out)
+static void print_as_given(const struct cell *cell, FILE *out)
 {
 	static const char *const keys[] = { "time_s", "cpu_pct", "loads", "lcpu_pct", "ratio" };
 
-	fprintf(out, "%6s", line_shown(line, "runs"));
+	fprintf(out, "%6s", cell_shown(cell, "runs"));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		fprintf(out, "\t%s", line_shown(line, keys[i]));
+		fprintf(out, "\t%s", cell_shown(cell, keys[i]));
 }
 
 static void print_measured(const struct cell *cell, FILE *out)
 {
-	const struct figures *figures = &cell->figures;
-	const struct estimate *time = &cell->estimates[MEASURE_TIME];
-	const struct estimate *ratio = &cell->estimates[MEASURE_RATIO];
 
-	fprintf(out, "%6u", figures->runs);
+	const struct estimate *time = &cell->figures[MEASURE_TIME];
+	const struct estimate *ratio = &cell->figures[MEASURE_RATIO];
+
+	fprintf(out, "%6u", cell->succeeded);
 	fprintf(out, "\t%s", bound_shown(time, time->value, 3, 0));
-	print_figure(figures->cpu_pct, 0, 1, out);
-	print_figure(figures->loads, 2, 1, out);
-	print_figure(figures->lcpu_pct, 0, 1, out);
+	print_figure(figure_cpu_pct(cell), 0, 1, out);
+	print_figure(figure_loads(cell), 2, 1, out);
+	print_figure(figure_lcpu_pct(cell), 0, 1, out);
 	fprintf(out, "\t%s", bound_shown(ratio, ratio->value, 0, 2));
 }
 
-static void print_entry(const struct page *page, const struct line *line, int width, FILE *out)
+static void print_entry(const struct table *table, const struct cell *cell, int width, FILE *out)
 {
-	const struct cell *cell = line->cell;
-	const char *shown = intern_printable(line->origin);
+	const char *shown = intern_printable(cell->origin);
 
-	fprintf(out, "%-*s", width + 1, one_word_name(line));
-	if (cell->posted)
-		print_posted(line, out);
-	else if (table_origin(line->table) == ORIGIN_LOGS)
+	fprintf(out, "%-*s", width + 1, one_word_name(cell));
+	if (!cell->sample_count)
+		print_as_given(cell, out);
+	else if (cell->table->origin == ORIGIN_LOGS)
 		print_logged(cell, out);
 	else
 		print_measured(cell, out);
-	if (*shown && page->mixed)
+	if (*shown && table->mixed)
 		fprintf(out, "\t(%s)", shown);
 	fputc('\n', out);
 }
@@ -108,44 +108,39 @@ static void print_entry(const struct page *page, const struct line *line, int wi
 static int by_name(const void *first, const void *second, void *unused)
 {
 	(void)unused;
-	return strcmp(one_word_name(first), one_word_name(second));
+	return strcmp(one_word_name(*(const struct cell *const *)first),
+		      one_word_name(*(const struct cell *const *)second));
 }
 
-static void print_group(const struct page *page, const struct group *group, int width, FILE *out)
+static void print_block(const struct table *table, const struct block *block, int width, FILE *out)
 {
-	AUTO_FREE struct line *lines = g_memdup2(group->lines, group->line_count * sizeof(*lines));
-
-	if (!group->lines[0].table->ordered)
-		g_qsort_with_data(lines, (int)group->line_count, sizeof(*lines), by_name, NULL);
+	if (!block->shown.items[0]->table->ordered)
+		cells_sort(block->shown, by_name, NULL);
 	fprintf(out, "%s:\n%-*s[runs]\tTime\tCPU%%\tLoads\tLCPU%%\tRatio\n",
-		intern_printable(group->name), width + 1, FIRST_TITLE);
-	for (size_t i = 0; i < group->line_count; i++)
-		print_entry(page, &lines[i], width, out);
+		intern_printable(block->name), width + 1, FIRST_TITLE);
+	for_each(cell, block->shown)
+		print_entry(table, cell, width, out);
 }
 
-static int longest_name(const struct page *page)
+static int longest_name(const struct table *table)
 {
 	size_t longest = 0;
 
-	for (size_t i = 0; i < page->line_count; i++) {
-		const char *name = one_word_name(page->lines[i]);
-
-		longest = max_u64(longest, strlen(name));
-	}
+	for_each(cell, table->shown)
+		longest = max_u64(longest, strlen(one_word_name(cell)));
 	return (int)longest;
 }
 
 static void print(const struct report *report, FILE *out)
 {
-	for (size_t i = 0; i < report->page_count; i++) {
-		const struct page *page = &report->pages[i];
-		const int width = longest_name(page);
+	for_each(table, report->tables) {
+		const int width = longest_name(table);
 
-		if (report->page_count > 1)
-			fprintf(out, "%sJob: %s\n", i ? "\n" : "",
-				intern_printable(job_text(page->table)));
-		for (size_t k = 0; k < page->group_count; k++)
-			print_group(page, &page->groups[k], width, out);
+		if (report->tables.count > 1)
+			fprintf(out, "%sJob: %s\n", table != report->tables.items[0] ? "\n" : "",
+				intern_printable(job_text(table)));
+		for_each(block, table->shown_blocks)
+			print_block(table, block, width, out);
 	}
 }
 

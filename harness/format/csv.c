@@ -77,14 +77,14 @@ static void print_row(const struct values *values, bool keys, FILE *out)
 
 static void print(const struct report *report, FILE *out)
 {
-	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
-	AUTO_VALUES struct values titles = { 0 };
+	AUTO_LIST struct fields fields = fields_for_scripts(report);
+	AUTO_LIST struct values titles = { 0 };
 
 	for (size_t i = 0; i < fields.count; i++)
 		values_add_text(&titles, fields.items[i].name, NULL);
 	print_row(&titles, true, out);
-	for (size_t i = 0; i < report->line_count; i++) {
-		AUTO_VALUES struct values values = fields_values(&fields, &report->lines[i]);
+	for_each(cell, report->cells) {
+		AUTO_LIST struct values values = fields_values(&fields, cell);
 
 		print_row(&values, false, out);
 	}
@@ -99,7 +99,7 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 	for (size_t i = 0; i < unmatched.count; i++)
 		format_warn(intern_printf("not compared: %s", unmatched.items[i]));
 	for (size_t i = 0; i < comparison->count; i++) {
-		AUTO_VALUES struct values values = changes_values(&comparison->matches[i]);
+		AUTO_LIST struct values values = changes_values(&comparison->matches[i]);
 
 		if (!i)
 			print_row(&values, true, out);
@@ -111,8 +111,8 @@ static void print_history(const struct history *history, FILE *out)
 {
 	for (const struct track *track = history->tracks;
 	     track < history->tracks + history->track_count; track++) {
-		for (size_t i = 0; i < track->count; i++) {
-			AUTO_VALUES struct values values = history_point_values(history, track, i);
+		for (size_t i = 0; i < track->points.count; i++) {
+			AUTO_LIST struct values values = history_point_values(history, track, i);
 
 			if (track == history->tracks && !i)
 				print_row(&values, true, out);

@@ -13,12 +13,12 @@ static void print_frame(const char *name, FILE *out)
 }
 
 /* Returns how many stacks it printed. */
-static size_t print_group(const struct page *page, const struct group *group, FILE *out)
+static size_t print_block(const struct table *table, const struct block *block, FILE *out)
 {
 	size_t printed = 0;
 
-	for (size_t i = 0; i < group->line_count; i++) {
-		AUTO_WAITS struct waits waits = waits_of(cell_series(group->lines[i].cell));
+	for_each(cell, block->shown) {
+		AUTO_WAITS struct waits waits = waits_of(cell_series(cell));
 
 		for (size_t k = 0; k < waits.stacks.count; k++) {
 			const char *stack = waits.stacks.items[k].name;
@@ -26,9 +26,9 @@ static size_t print_group(const struct page *page, const struct group *group, FI
 
 			if (waits.stacks.items[k].ns <= 0)
 				continue;
-			print_frame(page->name, out);
-			print_frame(group->name, out);
-			print_frame(group->lines[i].row->name, out);
+			print_frame(table->name, out);
+			print_frame(block->name, out);
+			print_frame(cell->row->name, out);
 			if (!running)
 				print_frame(wait_cause_names[stack_cause(stack)].key, out);
 			fprintf(out, "%s %.0f\n", running ? "running" : intern_printable(stack),
@@ -43,9 +43,9 @@ static void print(const struct report *report, FILE *out)
 {
 	size_t printed = 0;
 
-	for (size_t i = 0; i < report->page_count; i++)
-		for (size_t k = 0; k < report->pages[i].group_count; k++)
-			printed += print_group(&report->pages[i], &report->pages[i].groups[k], out);
+	for_each(table, report->tables)
+		for_each(block, table->shown_blocks)
+			printed += print_block(table, block, out);
 	if (!printed)
 		format_warn("no sample has the job's stacks");
 }

@@ -59,8 +59,10 @@ void format_print_comparison(const struct format *format, const struct compariso
 {
 	AUTO_DOCUMENT struct document document = { 0 };
 
-	side_name_rows(comparison->old_side);
-	side_name_rows(comparison->new_side);
+	for_each(table, comparison->old_side->summary->tables)
+		table_name_rows(table);
+	for_each(table, comparison->new_side->summary->tables)
+		table_name_rows(table);
 	if (!format->draw) {
 		format->print_changes(comparison, out);
 		return;
@@ -69,32 +71,20 @@ void format_print_comparison(const struct format *format, const struct compariso
 	format->draw(&document, out);
 }
 
-static bool has_metric(const struct table *table, const char *key)
-{
-	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++)
-		if (text_is(table_metric(table, i)->key, key))
-			return true;
-	return false;
-}
-
 /* The report has its request and its summary. */
 static int shape(const struct format *format, const struct results *results, struct report *report,
 		 struct error *err)
 {
-	const struct summary *summary = &report->summary;
-
 	if (report->request->columns && format->fixed_columns)
 		return fail(err, "--columns does not apply to --format %s, whose columns are fixed",
 			    format->name);
 	if (choice_apply(report, results, err))
 		return -1;
-	for (size_t i = 0; format->needs_metric && i < summary->table_count; i++) {
-		const struct table *table = &summary->tables[i];
-
-		if (!has_metric(table, format->needs_metric))
+	for_each(table, report->summary.tables)
+		if (format->needs_metric &&
+		    table_measure_named(table, format->needs_metric) == SIZE_MAX)
 			return fail(err, "--format %s cannot show the job \"%s\"", format->name,
-				    intern_printable(table_job(table)->name));
-	}
+				    intern_printable(table->job->name));
 	return 0;
 }
 
@@ -122,11 +112,11 @@ static void warn(const struct format *format, const struct report *report)
 	bool shows_reference = !format->fixed_columns;
 	bool mixes_trees = false;
 
-	for (size_t i = 0; i < report->line_count; i++) {
-		shows_reference |= table_has_view(report->lines[i].table, VIEW_AGAINST_REFERENCE);
-		mixes_trees |= report->lines[i].cell->mixes_trees;
+	for_each(cell, report->cells) {
+		shows_reference |= table_has_view(cell->table, VIEW_AGAINST_REFERENCE);
+		mixes_trees |= cell->mixes_trees;
 	}
-	if (!report->line_count)
+	if (!report->cells.count)
 		format_warn("there are no samples to report");
 	if (report->request->reference && !shows_reference)
 		format_warn(
@@ -143,6 +133,7 @@ int report_write(const struct report_request *request, const struct results *res
 	AUTO_REPORT struct report report = { request, .summary = summary_of(results) };
 	AUTO_DOCUMENT struct document document = { 0 };
 
+	summary_add_posted(&report.summary, results);
 	if (!format || shape(format, results, &report, err))
 		return -1;
 	report.medium = format->medium;

@@ -29,14 +29,15 @@ static json_t *object_of(const struct values *values, bool with_absent)
 	return object;
 }
 
-static void print_sample(const struct line *line, const struct sample *sample, FILE *out)
+static void print_sample(const struct cell *cell, const struct sample *sample, FILE *out)
 {
 	json_auto_t *object = must(json_object());
 	AUTO_STRV struct strv disturbances = { 0 };
 
-	disturbances_named(block_disturbances(line->block, sample), &disturbances);
+	disturbances_named(disturbances_of(sample, cell->block->load->bounds_memory),
+			   &disturbances);
 	put_counter(object, "round", sample->round);
-	put_flag(object, "outlier", line_has_outlier(line, sample));
+	put_flag(object, "outlier", cell_has_outlier(cell, sample));
 	put_texts(object, "disturbed_by", &disturbances);
 	fputs("\n    {", out);
 	json_dumpf(object, out, ONE_LINE | JSON_EMBED);
@@ -44,24 +45,24 @@ static void print_sample(const struct line *line, const struct sample *sample, F
 }
 
 /* Also adds their times, in the same order. */
-static void print_samples(const struct line *line, json_t *times, FILE *out)
+static void print_samples(const struct cell *cell, json_t *times, FILE *out)
 {
 	fputs("\n  \"samples\": [", out);
-	for (size_t i = 0; i < line->cell->sample_count; i++) {
-		const struct sample *sample = line->cell->samples[i];
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
 
 		if (sample->error)
 			continue;
 		fputs(json_array_size(times) ? "," : "", out);
-		print_sample(line, sample, out);
+		print_sample(cell, sample, out);
 		json_array_append_new(times, json_real((double)sample->wall_ns / 1e9));
 	}
 	fputs("\n  ],", out);
 }
 
-static void print_cell(const struct line *line, const struct fields *fields, bool listed, FILE *out)
+static void print_cell(const struct cell *cell, const struct fields *fields, bool listed, FILE *out)
 {
-	AUTO_VALUES struct values values = fields_values(fields, line);
+	AUTO_LIST struct values values = fields_values(fields, cell);
 	json_auto_t *object = object_of(&values, listed);
 
 	fputc('{', out);
@@ -69,10 +70,10 @@ static void print_cell(const struct line *line, const struct fields *fields, boo
 		/* A job's counter may have any name. */
 		json_object_del(object, "samples");
 		json_object_del(object, "facts");
-		print_samples(line, put_array(object, "times_s"), out);
-		if (line->row->facts->known)
+		print_samples(cell, put_array(object, "times_s"), out);
+		if (cell->row->facts->known)
 			json_object_set_new(object, "facts",
-					    schema_write(&facts_schema, line->row->facts, NULL));
+					    schema_write(&facts_schema, cell->row->facts, NULL));
 	}
 	json_dumpf(object, out, INDENTED | JSON_EMBED);
 	fputc('}', out);
@@ -82,9 +83,7 @@ static void print_runs(const struct summary *summary, FILE *out)
 {
 	size_t printed = 0;
 
-	for (size_t i = 0; i < summary->table_count; i++) {
-		const struct table *table = &summary->tables[i];
-
+	for_each(table, summary->tables) {
 		for (size_t k = 0; k < table->run_count; k++) {
 			json_auto_t *record = header_to_json(&table->runs[k]->header);
 
@@ -98,24 +97,24 @@ static void print_runs(const struct summary *summary, FILE *out)
 
 static void print(const struct report *report, FILE *out)
 {
-	AUTO_FIELDS struct fields fields = fields_for_scripts(report);
+	AUTO_LIST struct fields fields = fields_for_scripts(report);
 	AUTO_ENTRIES struct entries caveats = { 0 };
 	AUTO_STRV struct strv notes = { 0 };
 	AUTO_STRV struct strv findings = { 0 };
 	json_auto_t *rest = must(json_object());
 
 	fputs("{\"cells\": [", out);
-	for (size_t i = 0; i < report->line_count; i++) {
+	for (size_t i = 0; i < report->cells.count; i++) {
 		fputs(i ? ", " : "", out);
-		print_cell(&report->lines[i], &fields, report->columns.listed.count, out);
+		print_cell(report->cells.items[i], &fields, report->columns.listed.count, out);
 	}
 	fputs("],\n\"runs\": [", out);
 	print_runs(&report->summary, out);
 	fputs("],", out);
-	caveats_explain(report->lines, report->line_count, &caveats, &caveats);
+	caveats_explain(report->cells, false, &caveats, &caveats);
 	for (size_t i = 0; i < caveats.count; i++)
 		strv_add(&notes, entry_text(&caveats.items[i]));
-	if (report->line_count)
+	if (report->cells.count)
 		add_findings(report, &findings);
 	put_texts(rest, "notes", &notes);
 	put_texts(rest, "findings", &findings);
@@ -146,7 +145,7 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 	put_text(whole, "convention", CHANGES_CONVENTION);
 	cells = put_array(whole, "cells");
 	for (size_t i = 0; i < comparison->count; i++) {
-		AUTO_VALUES struct values values = changes_values(&comparison->matches[i]);
+		AUTO_LIST struct values values = changes_values(&comparison->matches[i]);
 
 		json_array_append_new(cells, object_of(&values, true));
 	}
@@ -170,13 +169,13 @@ static void print_history(const struct history *history, FILE *out)
 	for (const struct track *track = history->tracks;
 	     track < history->tracks + history->track_count; track++) {
 		for (size_t i = 0; i < track->step_count; i++) {
-			AUTO_VALUES struct values values =
+			AUTO_LIST struct values values =
 				history_step_values(history, track, &track->steps[i]);
 
 			json_array_append_new(steps, object_of(&values, true));
 		}
-		for (size_t i = 0; i < track->count; i++) {
-			AUTO_VALUES struct values values = history_point_values(history, track, i);
+		for (size_t i = 0; i < track->points.count; i++) {
+			AUTO_LIST struct values values = history_point_values(history, track, i);
 
 			json_array_append_new(cells, object_of(&values, true));
 		}

@@ -30,14 +30,14 @@ static const struct rate {
 
 static double count_of(const struct cell *cell, const struct rate *rate)
 {
-	return metric_mean_of(rate->count, cell) -
-	       (rate->less ? metric_mean_of(rate->less, cell) : 0);
+	return cell_mean_named(cell, rate->count) -
+	       (rate->less ? cell_mean_named(cell, rate->less) : 0);
 }
 
 static double seconds_of(const struct cell *cell, const struct rate *rate)
 {
-	return text_is(rate->span, "wall_ns") ? cell->figures.time_s :
-						metric_mean_of(rate->span, cell) / 1e9;
+	return text_is(rate->span, "wall_ns") ? cell->figures[MEASURE_TIME].value :
+						cell_mean_named(cell, rate->span) / 1e9;
 }
 
 /* Versions before 1.5 took 1,000 kilobytes for a megabyte. */
@@ -52,7 +52,7 @@ static const char *data_text(double bytes, double megabyte)
 static void print_verbose(const struct cell *cell, double megabyte, FILE *out)
 {
 	fprintf(out, "Time:\n\t%s seconds total\n\t%s seconds of transactions",
-		figure_shown(cell->figures.time_s, 4, 3),
+		figure_shown(cell->figures[MEASURE_TIME].value, 4, 3),
 		figure_shown(seconds_of(cell, rates), 4, 3));
 	for (const struct rate *rate = rates; rate < rates + COUNT_OF(rates); rate++) {
 		const double count = count_of(cell, rate);
@@ -70,7 +70,7 @@ static void print_verbose(const struct cell *cell, double megabyte, FILE *out)
 
 static void print_terse(const struct cell *cell, FILE *out)
 {
-	fprintf(out, "%s %s", figure_shown(cell->figures.time_s, 4, 2),
+	fprintf(out, "%s %s", figure_shown(cell->figures[MEASURE_TIME].value, 4, 2),
 		figure_shown(seconds_of(cell, rates), 4, 2));
 	for (const struct rate *rate = rates; rate < rates + COUNT_OF(rates); rate++)
 		fprintf(out, " %s",
@@ -78,22 +78,21 @@ static void print_terse(const struct cell *cell, FILE *out)
 	fputc('\n', out);
 }
 
-static void print_line(const struct line *line, FILE *out)
+static void print_cell(const struct cell *cell, FILE *out)
 {
-	const struct table *table = line->table;
-	const struct cell *cell = line->cell;
-	const struct pairs *params = &table_job(table)->params;
+	const struct table *table = cell->table;
+	const struct pairs *params = &table->job->params;
 	AUTO_STRV struct strv caveats = { 0 };
 
-	fprintf(out, "\nOn %s, %s: mean of %u run%s", intern_printable(line->row->name),
-		intern_printable(block_title(line->block)), cell->figures.runs,
-		cell->figures.runs == 1 ? "" : "s");
-	caveats_of_line(line, &caveats);
+	fprintf(out, "\nOn %s, %s: mean of %u run%s", intern_printable(cell->row->name),
+		intern_printable(block_title(cell->block)), cell->succeeded,
+		cell->succeeded == 1 ? "" : "s");
+	caveats_of_cell(cell, &caveats);
 	for (size_t i = 0; i < caveats.count; i++)
 		if (!text_is(caveats.items[i], QUICK_LOOK))
 			fprintf(out, "; %s", intern_printable(caveats.items[i]));
 	fputc('\n', out);
-	if (!cell->figures.runs || cell->timed_out)
+	if (!cell->succeeded || cell->timed_out)
 		return;
 	if (text_is(pairs_get(params, "report"), "terse"))
 		print_terse(cell, out);
@@ -105,13 +104,12 @@ static void print_line(const struct line *line, FILE *out)
 
 static void print(const struct report *report, FILE *out)
 {
-	for (size_t i = 0; i < report->line_count; i++) {
-		const struct line *line = &report->lines[i];
-
-		if (!i || line->table != line[-1].table)
+	for (size_t i = 0; i < report->cells.count; i++) {
+		const struct cell *cell = report->cells.items[i];
+		if (!i || cell->table != report->cells.items[i - 1]->table)
 			fprintf(out, "%sJob: %s\n", i ? "\n" : "",
-				intern_printable(job_text(line->table)));
-		print_line(line, out);
+				intern_printable(job_text(cell->table)));
+		print_cell(cell, out);
 	}
 }
 

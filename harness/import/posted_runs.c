@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <string.h>
 
-#include "harness/record/names.h"
 #include "kernels/jobs.h"
 #include "lib/util/intern.h"
 
@@ -71,7 +70,7 @@ struct view posted_view_of(const char *name)
 static struct run *run_for(struct posted_runs *runs, const struct posted_work *work)
 {
 	struct pairs params = parse_params(work->job_params);
-	AUTO_FREE char *text = params_text(&(struct workload_record){ .params = params });
+	AUTO_FREE char *text = pairs_join(&params);
 	AUTO_FREE char *key = xprintf("%s\n%s", work->job, text);
 	struct results *results = runs->results;
 

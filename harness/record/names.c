@@ -158,13 +158,15 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 			     xstrdup(names->items[i] + strlen(all[i].target->varied)));
 }
 
-char *params_text(const struct workload_record *workload)
+const char *params_text(const struct workload_record *workload)
 {
-	return pairs_join(&workload->params);
+	return text_intern_taken(pairs_join(&workload->params));
 }
 
+/* ptrace is its engine's only way to run, so it needs no mention. */
 char *engine_text(const struct kernel *kernel)
 {
-	return text_is(kernel->engine, "qemu") ? xprintf("qemu/%s", kernel->acceleration) :
-						 xstrdup(kernel->engine);
+	const bool chosen = *kernel->acceleration && !text_is(kernel->acceleration, "ptrace");
+
+	return xprintf(chosen ? "%s/%s" : "%s%.0s", kernel->engine, kernel->acceleration);
 }

@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "harness/report/parts.h"
-#include "harness/sys/kmsg.h"
+#include "harness/stats/figures.h"
 #include "harness/target/ageing.h"
-#include "lib/fs/walk.h"
 #include "lib/util/intern.h"
 
 /* The usual writeback period: a shorter job may never meet the flusher. */
@@ -15,141 +14,141 @@
 #define FEWEST_SOUND_ROUNDS 5
 #define FEWEST_SYNCED_PASSES 2
 #define MOST_NAMED 8
-#define MOST_FAILURES 10
-#define MOST_WARNINGS 6
-#define MOST_CONSOLE_LINES 40
 
 /* The facts of the target that the load worked on, which with --load-dir is not the row's. */
-static const struct facts *load_facts(const struct line *line)
+static const struct facts *load_facts(const struct cell *cell)
 {
-	return line->cell->sample_count ? &cell_first_sample(line->cell)->facts : line->row->facts;
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->facts.known)
+			return &cell->samples[i]->facts;
+	return cell->sample_count ? &cell->samples[0]->facts : cell->row->facts;
 }
 
-static const struct facts *job_facts(const struct line *line)
+static uint32_t baseline_runs(const struct cell *cell)
 {
-	return line->table->rows[line->cell->job_row].facts;
+	return cell->baseline ? cell->baseline->succeeded : 0;
 }
 
-static uint32_t baseline_runs(const struct line *line)
-{
-	return line->cell->baseline ? line->cell->baseline->figures.runs : 0;
-}
-
-static const struct settings *settings_of(const struct line *line)
-{
-	return &line->cell->runs[line->cell->run_count - 1]->header.plan.settings;
-}
-
-#define EITHER_HAS(fact) (load_facts(line)->fact || job_facts(line)->fact)
-#define DISTURBED_BY(cause) (line->cell->disturbances >> (cause)&1)
+#define EITHER_HAS(fact) (load_facts(cell)->fact || cell->job_row->facts->fact)
+#define DISTURBED_BY(cause) (cell->disturbances >> (cause)&1)
 #define HOLDS(function, condition)                    \
-	static bool function(const struct line *line) \
+	static bool function(const struct cell *cell) \
 	{                                             \
 		return (condition);                   \
 	}
 
-HOLDS(is_posted, line->cell->posted)
-HOLDS(lacks_baselines, line->cell->left_out)
-HOLDS(is_over_limit, metric_mean_of(JOB_OVER_LIMIT, line->cell) > 0)
-HOLDS(has_timed_out, line->cell->timed_out)
-HOLDS(does_work_once, line->cell->does_work_once)
-HOLDS(is_aged, ageing_passes(line->row->target) && !strstr(line->row->target->varied, KEY_AGE))
-HOLDS(is_logged, table_origin(line->table) == ORIGIN_LOGS)
-HOLDS(is_short, baseline_runs(line) && line->cell->baseline->figures.time_s < SHORTEST_SOUND_JOB_S)
-HOLDS(has_few_rounds, !is_posted(line) && (line->cell->figures.runs < FEWEST_SOUND_ROUNDS ||
-					   baseline_runs(line) < FEWEST_SOUND_ROUNDS))
-HOLDS(is_quick_look, is_short(line) || has_few_rounds(line))
+HOLDS(is_posted, !cell->sample_count)
+HOLDS(lacks_baselines, cell->left_out)
+HOLDS(is_over_limit, cell_mean_named(cell, JOB_OVER_LIMIT) > 0)
+HOLDS(has_timed_out, cell->timed_out)
+HOLDS(does_work_once, cell->does_work_once)
+HOLDS(is_aged, ageing_passes(cell->row->target) && !strstr(cell->row->target->varied, KEY_AGE))
+HOLDS(is_logged, cell->table->origin == ORIGIN_LOGS)
+HOLDS(is_short,
+      baseline_runs(cell) && cell->baseline->figures[MEASURE_TIME].value < SHORTEST_SOUND_JOB_S)
+HOLDS(has_few_rounds, !is_posted(cell) && (cell->succeeded < FEWEST_SOUND_ROUNDS ||
+					   baseline_runs(cell) < FEWEST_SOUND_ROUNDS))
+HOLDS(is_quick_look, is_short(cell) || has_few_rounds(cell))
 HOLDS(is_host_cached, EITHER_HAS(block.host_cached))
 HOLDS(is_in_memory, EITHER_HAS(in_memory))
 HOLDS(is_sparse, EITHER_HAS(sparse))
-HOLDS(is_emulated, text_is(line->row->kernel->acceleration, "tcg"))
-HOLDS(is_kvm, text_is(line->row->kernel->acceleration, "kvm"))
-HOLDS(is_modelled, *line->row->target->disk_model)
-HOLDS(is_in_virtual_time, is_modelled(line) && settings_of(line)->clock == CLOCK_VIRTUAL)
-HOLDS(is_uml, text_is(line->row->kernel->engine, "uml") && !is_in_virtual_time(line))
-HOLDS(is_modelled_in_real_time, is_modelled(line) && !is_in_virtual_time(line))
-HOLDS(is_virtual, line->row->machine->virtual && !is_in_memory(line) && !is_host_cached(line) &&
-			  !is_emulated(line) && !is_modelled(line))
-HOLDS(has_lcpu_range,
-      isnan(line->cell->figures.lcpu_pct) && !isnan(line->cell->figures.lcpu_pct_hi))
-HOLDS(is_incomplete, line->table->gaps)
-HOLDS(is_resumed, line->table->resumed)
-HOLDS(combines_runs, line->cell->run_count > 1)
-HOLDS(has_disagreeing_runs, cell_runs_disagree(line->cell))
-HOLDS(mixes_trees, line->cell->mixes_trees)
-HOLDS(is_warned, line->cell->warned)
-HOLDS(has_outliers, line->cell->figures.outliers)
+HOLDS(is_emulated, text_is(cell->row->kernel->acceleration, "tcg"))
+HOLDS(is_kvm, text_is(cell->row->kernel->acceleration, "kvm"))
+HOLDS(is_modelled, *cell->row->target->disk_model)
+HOLDS(is_in_virtual_time, is_modelled(cell) && cell_plan(cell)->settings.clock == CLOCK_VIRTUAL)
+HOLDS(is_uml, text_is(cell->row->kernel->acceleration, "ptrace") && !is_in_virtual_time(cell))
+HOLDS(is_modelled_in_real_time, is_modelled(cell) && !is_in_virtual_time(cell))
+HOLDS(is_virtual, cell->row->machine->virtual && !is_in_memory(cell) && !is_host_cached(cell) &&
+			  !is_emulated(cell) && !is_modelled(cell))
+HOLDS(has_lcpu_range, isnan(figure_lcpu_pct(cell)) && !isnan(figure_lcpu_pct_hi(cell)))
+HOLDS(is_incomplete, cell->table->gaps)
+HOLDS(is_resumed, cell->table->resumed)
+HOLDS(combines_runs, cell->run_count > 1)
+HOLDS(has_disagreeing_runs,
+      cell->figures[MEASURE_TIME].runs_disagree || cell->figures[MEASURE_RATIO].runs_disagree)
+HOLDS(mixes_trees, cell->mixes_trees)
+HOLDS(is_warned, cell->warned)
+HOLDS(has_outliers, cell->outlier_count)
 HOLDS(has_steal, DISTURBED_BY(DISTURBED_BY_STEAL))
 HOLDS(has_other_processes, DISTURBED_BY(DISTURBED_BY_PROCESSES))
 HOLDS(has_busy_host, DISTURBED_BY(DISTURBED_BY_BUSY_HOST))
 HOLDS(has_swapping, DISTURBED_BY(DISTURBED_BY_SWAPPING))
 HOLDS(has_throttling, DISTURBED_BY(DISTURBED_BY_THROTTLING))
-HOLDS(has_another_run, line->cell->crowded)
-HOLDS(has_retakes, line->cell->retaken)
-HOLDS(has_failed_samples, line->cell->figures.failed > line->cell->timed_out)
-HOLDS(lacks_baseline, !is_posted(line) && line->cell->figures.runs && !baseline_runs(line) &&
-			      isnan(line->cell->figures.ratio))
-HOLDS(is_unreached, line->cell->unreached)
-HOLDS(is_unchecked, line->cell->unchecked)
+HOLDS(has_another_run, cell->crowded)
+HOLDS(has_retakes, cell->retaken)
+HOLDS(has_failed_samples, cell->failed > cell->timed_out)
+HOLDS(lacks_baseline, !is_posted(cell) && cell->succeeded && !baseline_runs(cell) &&
+			      isnan(cell->figures[MEASURE_RATIO].value))
+HOLDS(is_unreached, cell->unreached)
+HOLDS(is_unchecked, cell->unchecked)
 HOLDS(has_estimated_loads,
-      line->block->load->opaque && !(line->cell->figures.runs && isnan(line->cell->figures.loads)))
-HOLDS(has_coarse_loads, text_is(pairs_get(&line->block->load->params, "sync"), "pass") &&
-				line->cell->figures.loads < FEWEST_SYNCED_PASSES)
-HOLDS(lacks_cgroup, text_is(line->row->kernel->accounting, "process tree"))
-HOLDS(is_traced, *settings_of(line)->during)
-HOLDS(lacks_interval,
-      !is_posted(line) && line->cell->figures.runs + line->cell->timed_out < FEWEST_FOR_INTERVAL)
+      cell->block->load->opaque && !(cell->succeeded && isnan(figure_loads(cell))))
+HOLDS(has_coarse_loads, text_is(pairs_get(&cell->block->load->params, "sync"), "pass") &&
+				figure_loads(cell) < FEWEST_SYNCED_PASSES)
+HOLDS(lacks_cgroup, text_is(cell->row->kernel->accounting, "process tree"))
+HOLDS(is_traced, *cell_plan(cell)->settings.during)
+HOLDS(lacks_interval, !is_posted(cell) && cell->succeeded + cell->timed_out < FEWEST_FOR_INTERVAL)
 HOLDS(is_one_instance,
-      line->row->facts->known && line->table->row_count > 1 && !lacks_interval(line) &&
-	      !is_in_memory(line) &&
-	      (line->row->target->kind == TARGET_DIRECTORY || !settings_of(line)->remake))
-HOLDS(misses_goal, cell_misses_until(line->table, line->cell))
-HOLDS(is_selection, line->table->hidden_cells)
-HOLDS(has_several_references,
-      table_has_several_machines(line->table) &&
-	      (line->table->reference_named || table_has_view(line->table, VIEW_AGAINST_REFERENCE)))
+      cell->row->facts->known && cell->table->rows.count > 1 && !lacks_interval(cell) &&
+	      !is_in_memory(cell) &&
+	      (cell->row->target->kind == TARGET_DIRECTORY || !cell_plan(cell)->settings.remake))
 
-static bool has_too_fast_model(const struct line *line)
+HOLDS(is_selection, cell->table->cells.count < cell->table->all_cells.count)
+HOLDS(has_several_references,
+      table_has_several_machines(cell->table) &&
+	      (cell->table->reference_named || table_has_view(cell->table, VIEW_AGAINST_REFERENCE)))
+
+/* Whether the cell's last run had --until, and its interval is wider than that. */
+static bool misses_until(const struct cell *cell)
 {
-	for (size_t i = 0; i < line->cell->sample_count; i++)
-		if (sample_is_host_limited(line->cell->samples[i]))
+	const struct plan_record *plan = cell_plan(cell);
+	const bool loaded = plan->load_count > 1;
+	const size_t measure = leading_metric(&plan->job) ? cell->block->measure :
+							    until_measure(&plan->settings, loaded);
+
+	return plan->settings.until > 0 && !(loaded && block_is_baseline(cell->block)) &&
+	       !(estimate_reach(&cell->figures[measure]) <= plan->settings.until);
+}
+
+static bool has_too_fast_model(const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (sample_is_host_limited(cell->samples[i]))
 			return true;
 	return false;
 }
 
-HOLDS(is_host_limited, has_too_fast_model(line) && !is_in_virtual_time(line))
-HOLDS(is_cpu_limited, has_too_fast_model(line) && is_in_virtual_time(line))
+HOLDS(is_host_limited, has_too_fast_model(cell) && !is_in_virtual_time(cell))
+HOLDS(is_cpu_limited, has_too_fast_model(cell) && is_in_virtual_time(cell))
 
-static const char *left_running(const struct line *line)
+static const char *left_running(const struct cell *cell)
 {
-	for (size_t i = 0; i < line->cell->sample_count; i++)
-		if (*line->cell->samples[i]->left_running)
-			return line->cell->samples[i]->left_running;
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (*cell->samples[i]->left_running)
+			return cell->samples[i]->left_running;
 	return NULL;
 }
 
-HOLDS(leaves_work, left_running(line))
+HOLDS(leaves_work, left_running(cell))
 
-static bool sees_load_files(const struct line *line)
+static bool sees_load_files(const struct cell *cell)
 {
-	const struct table *table = line->table;
+	const struct table *table = cell->table;
 	bool files = false;
 
-	for (size_t i = 0; i < table->block_count; i++)
-		files = files || table->blocks[i].load->device_use ||
-			table->blocks[i].load->has_files;
-	return files && table_job(table)->works_at_top &&
-	       cell_has_job_there(line->table, line->cell) &&
-	       line->row->target->kind == TARGET_DIRECTORY && !row_is_other(line->row) &&
-	       line->row->plan->load_files_in_view;
+	for_each(block, table->blocks)
+		files = files || block->load->device_use || block->load->has_files;
+	return files && table->job->works_at_top && cell_has_job_there(cell) &&
+	       cell->row->target->kind == TARGET_DIRECTORY && !row_is_other(cell->row) &&
+	       cell->row->plan->load_files_in_view;
 }
 
-static bool shares_disk(const struct line *line)
+static bool shares_disk(const struct cell *cell)
 {
-	const struct device_facts *own = &load_facts(line)->block;
-	const struct device_facts *other = &job_facts(line)->block;
+	const struct device_facts *own = &load_facts(cell)->block;
+	const struct device_facts *other = &cell->job_row->facts->block;
 
-	if (!line->cell->sample_count || !cell_first_sample(line->cell)->job_facts.known)
+	if (!cell->sample_count || cell->samples[0]->job_target == cell->samples[0]->target)
 		return false;
 	for (size_t i = 0; i < own->disk_count; i++)
 		for (size_t k = 0; k < other->disk_count; k++)
@@ -176,78 +175,71 @@ static int64_t queue_fact(const struct row *row, size_t fact)
 	return *(const int64_t *)((const char *)row->facts + queue_facts[fact].offset);
 }
 
-static bool differs_in_queue_fact(const struct line *line, size_t fact)
+static bool differs_in_queue_fact(const struct cell *cell, size_t fact)
 {
-	const int64_t own = queue_fact(line->row, fact);
+	const int64_t own = queue_fact(cell->row, fact);
 
-	for (size_t i = 0; own != UNKNOWN && i < line->table->row_count; i++) {
-		const int64_t other = queue_fact(&line->table->rows[i], fact);
-
-		if (other != UNKNOWN && other != own)
+	for_each(row, cell->table->rows)
+		if (own != UNKNOWN && queue_fact(row, fact) != UNKNOWN &&
+		    queue_fact(row, fact) != own)
 			return true;
-	}
 	return false;
 }
 
-static bool has_unlike_queue(const struct line *line)
+static bool has_unlike_queue(const struct cell *cell)
 {
 	for (size_t i = 0; i < COUNT_OF(queue_facts); i++)
-		if (differs_in_queue_fact(line, i))
+		if (differs_in_queue_fact(cell, i))
 			return true;
 	return false;
 }
 
 /* A scheduler brings its own queue depth and throttling, so they are part of what is compared. */
 HOLDS(has_queue_of_its_scheduler,
-      has_unlike_queue(line) && strstr(line->row->target->varied, "scheduler"))
-HOLDS(has_unlike_queue_unasked, has_unlike_queue(line) && !has_queue_of_its_scheduler(line))
+      has_unlike_queue(cell) && strstr(cell->row->target->varied, "scheduler"))
+HOLDS(has_unlike_queue_unasked, has_unlike_queue(cell) && !has_queue_of_its_scheduler(cell))
 
-/* The lines that a caveat holds for. */
-struct marked {
-	struct line *lines;
-	size_t count;
-};
-
-static const char *gaps_text(const struct marked *marked)
+/* These give the detail of a caveat, from the cells that it holds for. */
+static const char *gaps_text(struct cells marked)
 {
-	return marked->lines[0].table->gaps;
+	return marked.items[0]->table->gaps;
 }
 
-static const char *quick_look_text(const struct marked *marked)
+static const char *quick_look_text(struct cells marked)
 {
 	AUTO_STRV struct strv reasons = { 0 };
 
-	for (size_t i = 0; i < marked->count; i++)
-		if (has_few_rounds(&marked->lines[i]))
+	for_each(cell, marked)
+		if (has_few_rounds(cell))
 			strv_add_once(&reasons, "there are fewer than five good samples");
-	for (size_t i = 0; i < marked->count; i++)
-		if (is_short(&marked->lines[i]))
+	for_each(cell, marked)
+		if (is_short(cell))
 			strv_add_once(&reasons,
 				      "a job of under 30 s may never meet the periodic writeback");
 	return intern_join(&reasons, ", and ");
 }
 
-static const char *runs_text(const struct marked *marked)
+static const char *runs_text(struct cells marked)
 {
 	size_t most = 0;
 
-	for (size_t i = 0; i < marked->count; i++)
-		most = max_u64(most, marked->lines[i].cell->run_count);
+	for_each(cell, marked)
+		most = max_u64(most, cell->run_count);
 	return intern_printf("%zu", most);
 }
 
-static const char *retakes_text(const struct marked *marked)
+static const char *retakes_text(struct cells marked)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < marked->count; i++)
-		count += marked->lines[i].cell->retaken;
+	for_each(cell, marked)
+		count += cell->retaken;
 	return intern_printf(count == 1 ? "%zu disturbed sample was" : "%zu disturbed samples were",
 			     count);
 }
 
 /* "read_ahead_kb (128 on ext4, 4096 on btrfs)", with the first row that has each value. */
-static const char *queues_text(const struct marked *marked)
+static const char *queues_text(struct cells marked)
 {
 	AUTO_STRV struct strv facts = { 0 };
 
@@ -255,12 +247,11 @@ static const char *queues_text(const struct marked *marked)
 		AUTO_MAP struct map seen = { 0 };
 		AUTO_STRV struct strv values = { 0 };
 
-		for (size_t k = 0; k < marked->count; k++) {
-			const struct line *line = &marked->lines[k];
-			const char *value = intern_printf("%" PRId64, queue_fact(line->row, i));
+		for_each(cell, marked) {
+			const char *value = intern_printf("%" PRId64, queue_fact(cell->row, i));
 
-			if (differs_in_queue_fact(line, i) && map_add(&seen, value))
-				strv_addf(&values, "%s on %s", value, line->row->name);
+			if (differs_in_queue_fact(cell, i) && map_add(&seen, value))
+				strv_addf(&values, "%s on %s", value, cell->row->name);
 		}
 		if (values.count)
 			strv_addf(&facts, "%s (%s)", queue_facts[i].name,
@@ -269,14 +260,14 @@ static const char *queues_text(const struct marked *marked)
 	return intern_prose(&facts);
 }
 
-static const char *tracer_text(const struct marked *marked)
+static const char *tracer_text(struct cells marked)
 {
-	return settings_of(marked->lines)->during;
+	return cell_plan(marked.items[0])->settings.during;
 }
 
-static const char *leftovers_text(const struct marked *marked)
+static const char *leftovers_text(struct cells marked)
 {
-	return left_running(marked->lines);
+	return left_running(marked.items[0]);
 }
 
 enum prominence {
@@ -292,21 +283,20 @@ enum prominence {
 
 static const struct caveat {
 	const char *name;
-	bool (*holds)(const struct line *line); /* NULL for a mark that a job's metric gives */
+	bool (*holds)(const struct cell *cell); /* NULL for a mark that a job's metric gives */
 	const char *explanation;
 	enum prominence prominence;
-	const char *(*detail)(const struct marked *marked); /* takes the place of {} */
+	const char *(*detail)(struct cells marked); /* takes the place of {} */
 	bool minor; /* a short report leaves it out, or tells it in its set-up */
 } caveats[] = {
 	{ "posted", .holds = is_posted,
 	  "the figures are as they were posted, and are tested against nothing. Their machine is "
-	  "unknown, and their Ratio may be "
-	  "against another row's no_load." },
+	  "unknown, and their Ratio may be against another row's no_load." },
 	{ "0.61 log", .holds = is_logged,
 	  "times are whole seconds, and a label may cover unlike machines. 0.61 itself counted no "
 	  "unfinished pass, lost the CPU time of a load's running children, and logged failed "
 	  "builds." },
-	{ "below its cap", .holds = line_misses_cap,
+	{ "below its cap", .holds = cell_misses_cap,
 	  "the load could not reach its rate, so it did less work than it was asked to.", GRAVE },
 	{ "over the limit", .holds = is_over_limit,
 	  "the job ended some of its work at its limit, and counts the limit for it. Time, Ratio "
@@ -314,8 +304,7 @@ static const struct caveat {
 	  GRAVE },
 	{ "timed out", .holds = has_timed_out,
 	  "a sample that ran into --timeout counts as the time that it had reached, so Time and "
-	  "Ratio "
-	  "are bounds. The CPU and load figures are of the samples that finished.",
+	  "Ratio are bounds. The CPU and load figures are of the samples that finished.",
 	  GRAVE },
 	{ "work done once", .holds = does_work_once,
 	  "the command's first sample dwarfs the later ones, as when only the first one builds, so "
@@ -333,8 +322,7 @@ static const struct caveat {
 	  GRAVE },
 	{ "modelled disk", .holds = is_in_virtual_time,
 	  "with one CPU of User-Mode Linux, it shows how filesystems meet seeks and queues. It is "
-	  "no "
-	  "measurement of a product, nor of scaling.",
+	  "no measurement of a product, nor of scaling.",
 	  GRAVE, .minor = true },
 	{ "modelled disk", .holds = is_modelled_in_real_time,
 	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
@@ -370,8 +358,8 @@ static const struct caveat {
 	  "the job's tree changed its size between runs that are averaged here. Report their files "
 	  "apart." },
 	{ "virtual disk", .holds = is_kvm,
-	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling "
-	  "the guest does not see.",
+	  "I/O passes through virtio and the host's block layer, whose CPU time and scheduling the "
+	  "guest does not see.",
 	  .minor = true },
 	{ "kernel warning", .holds = is_warned, "the kernel logged trouble during a sample." },
 	{ "left work running", .holds = leaves_work,
@@ -402,15 +390,14 @@ static const struct caveat {
 	{ "traced", .holds = is_traced,
 	  "--during ran \"{}\" beside the job, and its cost is in the figures.", PLAIN,
 	  tracer_text },
-	{ "goal not reached", .holds = misses_goal,
+	{ "goal not reached", .holds = misses_until,
 	  "some intervals are wider than --until asked for." },
 	{ "void samples", .holds = has_failed_samples, "they failed, and are in no figure.",
 	  REMARKED },
 	{ "no baseline", .holds = lacks_baseline, "there is no good no_load sample, so no Ratio." },
 	{ "load did not reach the device", .holds = is_unreached,
 	  "in some samples the device counted under a tenth of the load's bytes during the job. "
-	  "The "
-	  "load was held back or resting, or its work stays in the cache or goes elsewhere." },
+	  "The load was held back or resting, or its work stays in the cache or goes elsewhere." },
 	{ "device not checked", .holds = is_unchecked,
 	  "there are no counters to show that the load reached a device.", .minor = true },
 	{ "shared disk", .holds = shares_disk,
@@ -445,287 +432,146 @@ static const struct caveat {
 	  "a row is set only against a reference on its own machine.", GENERAL },
 };
 
-static bool holds_for(const struct caveat *caveat, const struct line *line)
+static bool holds_for(const struct caveat *caveat, const struct cell *cell)
 {
-	for (size_t i = MEASURE_METRICS; !caveat->holds && i < table_measures(line->table); i++)
-		if (text_is(table_metric(line->table, i)->mark, caveat->name) &&
-		    cell_earns_mark(line->cell, table_metric(line->table, i)))
+	if (caveat->holds)
+		return caveat->holds(cell);
+	for_each(metric, cell->table->metrics)
+		if (text_is(metric->mark, caveat->name) &&
+		    cell_metric(cell, metric).lowest < metric->least)
 			return true;
-	return caveat->holds && caveat->holds(line);
-}
-
-/*
- * Whether the caveat holds for the line, or for its hidden baseline or reference, which shape its
- * figures. Sets *found to the line that it holds for.
- */
-static bool holds(const struct caveat *caveat, const struct line *line, struct line *found)
-{
-	const struct cell *const divisors[] = { line->cell->baseline, line->cell->reference };
-
-	*found = *line;
-	if (holds_for(caveat, line))
-		return true;
-	for (size_t i = 0; i < COUNT_OF(divisors); i++) {
-		if (!cell_is_hidden(line->table, divisors[i]))
-			continue;
-		*found = line_of(line->table, divisors[i]);
-		if (holds_for(caveat, found))
-			return true;
-	}
 	return false;
 }
 
-void caveats_of_line(const struct line *line, struct strv *names)
+/* The cell's baseline or reference, if that is hidden and the caveat holds for it; or NULL. */
+static struct cell *marked_divisor(const struct caveat *caveat, const struct cell *cell)
 {
-	struct line found;
+	struct cell *const divisors[] = { cell->baseline, cell->reference };
 
-	for (size_t i = MEASURE_METRICS; i < table_measures(line->table); i++)
-		if (*table_metric(line->table, i)->mark &&
-		    holds(&(struct caveat){ .name = table_metric(line->table, i)->mark }, line,
-			  &found))
-			strv_add_once(names, table_metric(line->table, i)->mark);
+	for (size_t i = 0; i < COUNT_OF(divisors); i++)
+		if (divisors[i] && divisors[i]->hidden && holds_for(caveat, divisors[i]))
+			return divisors[i];
+	return NULL;
+}
+
+static bool bears_on(const struct caveat *caveat, const struct cell *cell)
+{
+	return holds_for(caveat, cell) || marked_divisor(caveat, cell);
+}
+
+void caveats_of_cell(const struct cell *cell, struct strv *names)
+{
+	for_each(metric, cell->table->metrics)
+		if (*metric->mark && bears_on(&(struct caveat){ .name = metric->mark }, cell))
+			strv_add_once(names, metric->mark);
 	for (size_t i = 0; i < COUNT_OF(caveats); i++)
-		if (caveats[i].prominence != GENERAL && holds(&caveats[i], line, &found))
+		if (caveats[i].prominence != GENERAL && bears_on(&caveats[i], cell))
 			strv_add_once(names, caveats[i].name);
 }
 
-static const char *aspect_of(const struct line *line, int aspect)
+static const char *aspect_of(const struct cell *cell, int aspect)
 {
-	return aspect == 0 ? line->row->name :
-	       aspect == 1 ? line->block->load->name :
-			     table_job(line->table)->name;
+	return aspect == 0 ? cell->row->name :
+	       aspect == 1 ? cell->block->load->name :
+			     cell->table->job->name;
 }
 
-/* A caveat's name, with the rows that it holds for, or else the loads or jobs, unless that is all.
- */
-static const char *term_of(const char *name, const struct marked *marked, const struct line *lines,
-			   size_t count)
+/* The caveat's name with the rows, or else the loads or jobs, that it holds for, unless for all. */
+static const char *term_of(const char *name, struct cells marked, struct cells cells)
 {
 	for (int aspect = 0; aspect < 3; aspect++) {
 		AUTO_MAP struct map seen = { 0 };
 		AUTO_STRV struct strv named = { 0 };
 		bool all = true;
 
-		for (size_t i = 0; i < marked->count; i++)
-			if (map_add(&seen, aspect_of(&marked->lines[i], aspect)) &&
-			    named.count < MOST_NAMED)
-				strv_add(&named, aspect_of(&marked->lines[i], aspect));
+		for_each(cell, marked)
+			if (map_add(&seen, aspect_of(cell, aspect)) && named.count < MOST_NAMED)
+				strv_add(&named, aspect_of(cell, aspect));
 		if (map_count(&seen) > MOST_NAMED)
 			strv_addf(&named, "%zu more", map_count(&seen) - MOST_NAMED);
-		for (size_t i = 0; i < count && all; i++)
-			all = row_is_other(lines[i].row) ||
-			      !map_add(&seen, aspect_of(&lines[i], aspect));
+		for_each(cell, cells)
+			all = all &&
+			      (row_is_other(cell->row) || !map_add(&seen, aspect_of(cell, aspect)));
 		if (!all)
 			return intern_printf("%s (%s)", name, intern_join(&named, ", "));
 	}
 	return name;
 }
 
-const struct sample *attempt_at(const struct cell *cell, size_t index)
+static void explain(const struct caveat *caveat, struct cells cells, struct entries *entries)
 {
-	if (index < cell->sample_count)
-		return cell->samples[index];
-	index -= cell->sample_count;
-	return index < cell->replaced_count ? cell->replaced[index] : NULL;
-}
-
-const char *attempt_name(const struct line *line, const struct sample *sample)
-{
-	return intern_printf("%s under %s, round %" PRId64 "%s", line->row->name,
-			     line->block->load->name, sample->round,
-			     sample->retaken ? ", taken again" : "");
-}
-
-/* /dev/kmsg spells out the line ends within a message. */
-void entry_quote_log(struct entry *entry, const char *log, size_t most)
-{
-	g_autoptr(GString) text = g_string_new(log);
-	AUTO_STRV struct strv lines = { 0 };
-
-	g_string_replace(text, "\\x0a", "\n", 0);
-	strv_split(&lines, text->str, "\n");
-	for (size_t i = 0; i < lines.count && i < most; i++) {
-		const char *line = g_strchomp(lines.items[i]);
-
-		strv_add_once(&entry->quoted, line + (text_starts(line, "  | ") ? 4 : 0));
-	}
-}
-
-static void explain(const struct caveat *caveat, const struct marked *marked,
-		    const struct line *lines, size_t count, struct entries *entries)
-{
-	const char *term = term_of(caveat->name, marked, lines, count);
-	const char *detail = caveat->detail ? caveat->detail(marked) : NULL;
+	AUTO_LIST struct cells marked = { 0 };
 	g_autoptr(GString) text = g_string_new(caveat->explanation);
 	struct entry *entry;
 
-	if (detail)
-		g_string_replace(text, "{}", detail, 1);
-	entry = entries_add(entries, term, text->str);
-	for (size_t i = 0; entry && caveat->holds == is_warned && i < marked->count; i++) {
-		const struct sample *sample;
+	for_each(cell, cells) {
+		struct cell *found = holds_for(caveat, cell) ? cell : marked_divisor(caveat, cell);
 
-		for (size_t k = 0; (sample = attempt_at(marked->lines[i].cell, k)); k++)
-			if (sample->kernel_log && entry->quoted.count < MOST_WARNINGS)
-				entry_quote_log(entry, sample->kernel_log, 1);
+		if (found && (caveat->prominence != REMARKED || found != cell))
+			LIST_ADD(marked, found);
 	}
+	if (!marked.count)
+		return;
+	if (caveat->detail)
+		g_string_replace(text, "{}", caveat->detail(marked), 1);
+	entry = entries_add(entries, term_of(caveat->name, marked, cells), text->str);
+	if (entry && caveat->holds == is_warned)
+		quote_kernel_warnings(marked, entry);
 }
 
-static void explain_if_due(const struct caveat *caveat, const struct line *lines, size_t count,
-			   struct entries *entries)
-{
-	AUTO_FREE struct line *found = xcalloc(count, sizeof(*found));
-	struct marked marked = { found, 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		struct line *next = &found[marked.count];
-
-		if (holds(caveat, &lines[i], next))
-			marked.count +=
-				caveat->prominence != REMARKED || next->cell != lines[i].cell;
-	}
-	if (marked.count)
-		explain(caveat, &marked, lines, count, entries);
-}
-
-static void explain_all(const struct line *lines, size_t count, bool brief, struct entries *grave,
-			struct entries *others)
+void caveats_explain(struct cells cells, bool brief, struct entries *grave, struct entries *others)
 {
 	AUTO_MAP struct map marks = { 0 };
+	const struct table *table = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(caveats); i++)
 		if (!brief || !caveats[i].minor)
-			explain_if_due(&caveats[i], lines, count,
-				       caveats[i].prominence == GRAVE ? grave : others);
-	for (size_t i = 0; i < count; i++) {
-		const struct table *table = lines[i].table;
-
-		if (i && table == lines[i - 1].table)
+			explain(&caveats[i], cells,
+				caveats[i].prominence == GRAVE ? grave : others);
+	for_each(cell, cells) {
+		if (cell->table == table)
 			continue;
-		for (size_t k = MEASURE_METRICS; k < table_measures(table); k++) {
-			const struct metric *metric = table_metric(table, k);
-
+		table = cell->table;
+		for_each(metric, table->metrics)
 			if (*metric->mark && map_add(&marks, metric->mark))
-				explain_if_due(
-					&(struct caveat){ .name = metric->mark,
+				explain(&(struct caveat){ metric->mark,
 							  .explanation = metric->explanation },
-					lines, count, others);
-		}
-		for (size_t k = 0; k < table->run_count; k++) {
-			const struct strv *notes = &table->runs[k]->header.plan.notes;
-
-			for (size_t n = 0; n < notes->count; n++)
-				entries_add(others, NULL, notes->items[n]);
-		}
+					cells, others);
+		for (size_t i = 0; i < table->run_count; i++)
+			for_each(note, table->runs[i]->header.plan.notes)
+				entries_add(others, NULL, note);
 	}
 }
 
-void caveats_explain(const struct line *lines, size_t count, struct entries *grave,
-		     struct entries *others)
+uint32_t cell_disturbed(const struct cell *cell)
 {
-	explain_all(lines, count, false, grave, others);
+	const uint32_t harmless = 1U << DISTURBED_BY_WARNING | 1U << DISTURBED_BY_BUSY_HOST;
+
+	return cell->disturbances & ~harmless ? cell->disturbed : 0;
 }
 
-void caveats_explain_briefly(const struct line *lines, size_t count, struct entries *grave,
-			     struct entries *others)
+const char *caveats_remark(const struct cell *cell, bool brief)
 {
-	explain_all(lines, count, true, grave, others);
-}
-
-/* The random names of contest's own directories say nothing, and make equal errors differ. */
-static const char *error_shown(const char *error)
-{
-	GString *shown = g_string_new("");
-
-	for (const char *own; (own = strstr(error, SCRATCH_PREFIX));) {
-		own += strlen(SCRATCH_PREFIX);
-		g_string_append_printf(shown, "%.*s*", (int)(own - error), error);
-		error = own + strspn(own, "0123456789abcdef-");
-	}
-	return text_intern_taken(g_string_free(g_string_append(shown, error), false));
-}
-
-/* Lists a failed sample, unless an earlier one failed in the same way. Returns whether it did. */
-static bool add_failure(const struct line *line, const struct sample *sample,
-			struct entries *failures)
-{
-	AUTO_FREE char *first_line = must(strndup(sample->error, strcspn(sample->error, "\n")));
-	const char *error = error_shown(first_line);
-	const char *console = sample->kernel_log ? sample->kernel_log : sample->log;
-	struct entry *entry;
-
-	for (size_t i = 0; i < failures->count; i++)
-		if (failures->items[i].text == error || i + 1 == MOST_FAILURES)
-			return false;
-	entry = entries_add(failures, attempt_name(line, sample), error);
-	if (entry && strchr(sample->error, '\n'))
-		entry_quote_log(entry, strchr(sample->error, '\n') + 1, MOST_CONSOLE_LINES);
-	/* The first line of a kernel's warning is among the caveats. */
-	if (entry && console && sample->attempt != UNKNOWN &&
-	    (console == sample->log || strchr(console, '\n')))
-		entry_quote_log(entry, console, MOST_CONSOLE_LINES);
-	return true;
-}
-
-/* A filesystem's failure leads the report. Any other, such as a panic, is news though retaken. */
-static bool is_told_already(const struct sample *sample)
-{
-	AUTO_FREE char *message = kmsg_filesystem_failure(sample->kernel_log, "");
-
-	return sample->retaken && message;
-}
-
-void caveats_add_failures(const struct line *lines, size_t count, bool brief,
-			  struct entries *failures)
-{
-	size_t unlisted = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		const struct sample *sample;
-
-		for (size_t k = 0; (sample = attempt_at(lines[i].cell, k)); k++)
-			if (sample->error && !sample->disturbed &&
-			    !(brief && is_told_already(sample)))
-				unlisted += !add_failure(&lines[i], sample, failures);
-	}
-	if (unlisted)
-		entries_add(
-			failures, NULL,
-			intern_printf("%zu more%s.", unlisted,
-				      failures->count < MOST_FAILURES ? " in the same way" : ""));
-}
-
-const char *caveats_remark(const struct line *line, bool brief)
-{
-	const struct cell *cell = line->cell;
 	AUTO_STRV struct strv remarks = { 0 };
 
-	if (*line->origin)
-		strv_add(&remarks, line->origin);
+	if (*cell->origin)
+		strv_add(&remarks, cell->origin);
 	if (cell->posted && cell->posted->remark && *cell->posted->remark)
 		strv_add(&remarks, cell->posted->remark);
 	if (cell->timed_out)
 		strv_addf(&remarks, "%u timed out", cell->timed_out);
-	if (has_failed_samples(line))
-		strv_addf(&remarks, "%u failed", cell->figures.failed - cell->timed_out);
+	if (has_failed_samples(cell))
+		strv_addf(&remarks, "%u failed", cell->failed - cell->timed_out);
 	if (cell->unreached)
 		strv_addf(&remarks, "%u did not reach the device", cell->unreached);
-	if (cell->figures.outliers && !brief)
-		strv_addf(&remarks, "%u outlier%s", cell->figures.outliers,
-			  cell->figures.outliers == 1 ? "" : "s");
-	if (line_disturbed(line))
+	if (cell->outlier_count && !brief)
+		strv_addf(&remarks, "%zu outlier%s", cell->outlier_count,
+			  cell->outlier_count == 1 ? "" : "s");
+	if (cell_disturbed(cell))
 		strv_addf(&remarks, "%u disturbed", cell->disturbed);
 	if (cell->warned && !brief)
 		strv_addf(&remarks, "%u with a kernel warning", cell->warned);
-	if (has_disagreeing_runs(line))
+	if (has_disagreeing_runs(cell))
 		strv_add(&remarks, "runs disagree");
 	return intern_join(&remarks, ", ");
-}
-
-void caveats_add_names(const char *whose, const struct strv *names, struct entries *notes)
-{
-	if (names->count)
-		entries_add(notes, NULL,
-			    intern_printf("%s have caveats: %s. \"contest report\" explains.",
-					  whose, intern_join(names, "; ")));
 }

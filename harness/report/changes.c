@@ -26,11 +26,11 @@ static const struct {
 	[DOUBT_NEUTRAL] = { " (changed)", "its name does not say whether more or less is better" },
 };
 
-static const char *on_target(const char *load, const struct line *line)
+static const char *on_target(const char *load, const struct cell *cell)
 {
-	const char *varied = row_varied(line->row);
+	const char *varied = row_varied(cell->row);
 	const char *target =
-		intern_printf("%s%s%s", line->row->target_name, *varied ? " with " : "", varied);
+		intern_printf("%s%s%s", cell->row->target_name, *varied ? " with " : "", varied);
 
 	return intern_printf("%s%s%s", load, *target ? " on " : "", target);
 }
@@ -38,26 +38,23 @@ static const char *on_target(const char *load, const struct line *line)
 void changes_unmatched(const struct comparison *comparison, const struct side *side,
 		       struct strv *cells)
 {
-	for (size_t i = 0; i < side->count; i++) {
-		const struct line *line = &side->cells[i];
-		const char *cell = on_target(block_title(line->block), line);
-
-		if (!comparison_has(comparison, line))
-			strv_addf(cells, "%s, job %s", cell, job_text(line->table));
-	}
+	for_each(cell, side->cells)
+		if (!comparison_has(comparison, cell))
+			strv_addf(cells, "%s, job %s", on_target(block_title(cell->block), cell),
+				  job_text(cell->table));
 }
 
-void changes_between(const struct line *old_cell, const struct line *new_cell, struct strv *lines)
+void changes_between(const struct cell *old_cell, const struct cell *new_cell, struct strv *lines)
 {
 	const struct row *before = old_cell->row;
 	const struct row *after = new_cell->row;
 	const char *type = before->target->type;
-	const char *old_version = old_cell->cell->runs[0]->header.version;
-	const char *new_version = new_cell->cell->runs[0]->header.version;
+	const char *old_version = old_cell->runs[0]->header.version;
+	const char *new_version = new_cell->runs[0]->header.version;
 	const char *versions =
 		intern_printf("contest's version: %s -> %s", old_version, new_version);
 
-	if (table_origin(old_cell->table) != table_origin(new_cell->table)) {
+	if (old_cell->table->origin != new_cell->table->origin) {
 		strv_add_once(lines, "all that a 0.61 log does not record: the machine, the build "
 				     "and the loads' sizes");
 		return;
@@ -70,8 +67,7 @@ void changes_between(const struct line *old_cell, const struct line *new_cell, s
 	schema_diff(&facts_schema, type, before->facts, after->facts, IGNORED_BY_COMPARE, lines);
 	schema_diff(&settings_schema, "", &before->plan->settings, &after->plan->settings,
 		    IGNORED_BY_COMPARE, lines);
-	pairs_diff("job", &table_job(old_cell->table)->params, &table_job(new_cell->table)->params,
-		   lines);
+	pairs_diff("job", &old_cell->table->job->params, &new_cell->table->job->params, lines);
 	if (!text_is(old_version, new_version))
 		strv_add_once(lines, versions);
 }
@@ -87,9 +83,9 @@ void changes_runs(const struct comparison *comparison, const struct side *side, 
 {
 	AUTO_MAP struct map seen = { 0 };
 
-	for (const struct line *line = side->cells; line < side->cells + side->count; line++) {
-		for (size_t i = 0; i < line->cell->run_count; i++) {
-			const char *text = run_text(line->cell->runs[i], comparison->identities);
+	for_each(cell, side->cells) {
+		for (size_t i = 0; i < cell->run_count; i++) {
+			const char *text = run_text(cell->runs[i], comparison->identities);
 
 			if (*text && map_add(&seen, text))
 				strv_add(runs, text);
@@ -100,14 +96,14 @@ void changes_runs(const struct comparison *comparison, const struct side *side, 
 /* The cause of waiting that grew most, or that shrank most, if by enough to speak of; or NULL. */
 static const char *changed_wait(const struct match *match, bool grew, const char **key)
 {
-	AUTO_WAITS struct waits before = waits_of(cell_series(match->old_cell->cell));
-	AUTO_WAITS struct waits after = waits_of(cell_series(match->new_cell->cell));
+	AUTO_WAITS struct waits before = waits_of(cell_series(match->old_cell));
+	AUTO_WAITS struct waits after = waits_of(cell_series(match->new_cell));
 	double by_s = 0;
 	const struct wait_share *wait =
 		grew ? waits_grown(&before, &after, &by_s) : waits_grown(&after, &before, &by_s);
 	const double less_s = wait ? fmax(wait->seconds - by_s, 0) : 0;
 
-	if (!wait || !(by_s >= LEAST_GROWTH_SHARE * match->old_cell->cell->figures.time_s))
+	if (!wait || !(by_s >= LEAST_GROWTH_SHARE * match->old_cell->figures[MEASURE_TIME].value))
 		return NULL;
 	*key = wait_cause_names[wait->cause].key;
 	return intern_printf("%s %s most, from %.2f to %.2f s", wait_text(wait),
@@ -128,15 +124,15 @@ static void add_change_values(struct values *values, const struct change *change
 		values_add_number(values, intern_printf("%s_%s", change->key, suffixes[i]),
 				  COLUMN_FIGURE, numbers[i]);
 	values_add_text(values, intern_printf("%s_verdict", change->key),
-			xstrdup(verdict_name(change->verdict)));
+			verdict_name(change->verdict));
 }
 
 /* The columns rate_old and rate_new are in passes a second, unless the load ends no passes. */
-static double stored_value(const struct line *line, const struct change *change,
+static double stored_value(const struct cell *cell, const struct change *change,
 			   const struct estimate *estimate)
 {
-	return change->measure == MEASURE_LOAD_RATE && !isnan(line->cell->figures.loads) ?
-		       line->cell->estimates[MEASURE_PASS_RATE].value :
+	return change->measure == MEASURE_LOAD_RATE && !isnan(cell_number(cell, "loads")) ?
+		       cell->figures[MEASURE_PASS_RATE].value :
 		       estimate->value;
 }
 
@@ -152,28 +148,28 @@ static void add_changes_values(struct values *values, const struct match *match,
 
 struct values changes_values(const struct match *match)
 {
-	const struct line *line = match->new_cell;
+	const struct cell *cell = match->new_cell;
 	const char *grown = "";
 	AUTO_STRV struct strv caveats = { 0 };
 	struct values values = { 0 };
 
-	values_add_text(&values, "old_label", xstrdup(match->old_cell->row->kernel->label));
-	values_add_text(&values, "new_label", xstrdup(line->row->kernel->label));
-	values_add_text(&values, "fs", xstrdup(line->row->target_name));
-	values_add_text(&values, "job", xstrdup(table_job(line->table)->name));
-	values_add_text(&values, "load", xstrdup(line->block->load->name));
-	values_add_text(&values, "verdict", xstrdup(verdict_name(match->verdict)));
-	values_add_number(&values, "old_runs", COLUMN_COUNT, match->old_cell->cell->figures.runs);
-	values_add_number(&values, "new_runs", COLUMN_COUNT, line->cell->figures.runs);
+	values_add_text(&values, "old_label", match->old_cell->row->kernel->label);
+	values_add_text(&values, "new_label", cell->row->kernel->label);
+	values_add_text(&values, "fs", cell->row->target_name);
+	values_add_text(&values, "job", cell->table->job->name);
+	values_add_text(&values, "load", cell->block->load->name);
+	values_add_text(&values, "verdict", verdict_name(match->verdict));
+	values_add_number(&values, "old_runs", COLUMN_COUNT, match->old_cell->succeeded);
+	values_add_number(&values, "new_runs", COLUMN_COUNT, cell->succeeded);
 	add_changes_values(&values, match, 0, ASPECTS);
-	values_add_text(&values, "job_params", params_text(line_conditions(line).job));
-	values_add_text(&values, "load_params", params_text(line_conditions(line).load));
-	caveats_of_line(match->old_cell, &caveats);
-	caveats_of_line(match->new_cell, &caveats);
-	values_add_text(&values, "notes", strv_join(&caveats, "; "));
+	values_add_text(&values, "job_params", params_text(cell_conditions(cell).job));
+	values_add_text(&values, "load_params", params_text(cell_conditions(cell).load));
+	caveats_of_cell(match->old_cell, &caveats);
+	caveats_of_cell(match->new_cell, &caveats);
+	values_add_text(&values, "notes", intern_join(&caveats, "; "));
 	changed_wait(match, true, &grown);
-	values_add_text(&values, "grown_wait", xstrdup(grown));
-	values_add_text(&values, "varied", xstrdup(row_varied(line->row)));
+	values_add_text(&values, "grown_wait", grown);
+	values_add_text(&values, "varied", row_varied(cell->row));
 	add_changes_values(&values, match, ASPECTS, match->change_count);
 	return values;
 }
@@ -214,7 +210,7 @@ static const char *title_of(const struct match *match, const struct change *chan
 static const char *side_shown(const struct match *match, const struct change *change, bool old)
 {
 	const struct estimate *estimate = old ? &change->before : &change->after;
-	const struct cell *cell = (old ? match->old_cell : match->new_cell)->cell;
+	const struct cell *cell = old ? match->old_cell : match->new_cell;
 	const bool rate = change->measure == MEASURE_LOAD_RATE;
 
 	return bound_shown(estimate, estimate->value * (rate ? cell->rate_scale : 1), 3,
@@ -237,24 +233,24 @@ static const char *change_text(const struct match *match, const struct change *c
 /* "scan, io_load on xfs", with only what sets the cell apart from the others. */
 static const char *cell_name(const struct comparison *comparison, const struct match *match)
 {
-	const struct line *line = match->new_cell;
-	const char *job = table_job(line->table)->name;
-	const char *name = line->block->load->name;
+	const struct cell *cell = match->new_cell;
+	const char *job = cell->table->job->name;
+	const char *name = cell->block->load->name;
 	bool jobs = false;
 	bool targets = false;
 
 	for (size_t i = 0; i < comparison->count; i++) {
-		const struct line *other = comparison->matches[i].new_cell;
+		const struct cell *other = comparison->matches[i].new_cell;
 
-		if (other->table != line->table && text_is(table_job(other->table)->name, job))
-			job = job_text(line->table);
-		if (other->table == line->table && other->block != line->block &&
+		if (other->table != cell->table && text_is(other->table->job->name, job))
+			job = job_text(cell->table);
+		if (other->table == cell->table && other->block != cell->block &&
 		    text_is(other->block->load->name, name))
-			name = block_title(line->block);
-		jobs |= other->table != line->table;
-		targets |= other->table == line->table && other->row != line->row;
+			name = block_title(cell->block);
+		jobs |= other->table != cell->table;
+		targets |= other->table == cell->table && other->row != cell->row;
 	}
-	name = targets ? on_target(name, line) : name;
+	name = targets ? on_target(name, cell) : name;
 	return jobs ? intern_printf("%s, %s", job, name) : name;
 }
 
@@ -308,12 +304,10 @@ static void add_unresolved(const struct comparison *comparison, const bool *told
 			   struct strv *sentences)
 {
 	AUTO_STRV struct strv reasons = { 0 };
-	size_t unmatched = 0;
+	const size_t unmatched = comparison->old_side->cells.count - comparison->count;
 	size_t open = 0;
 	size_t baselines = 0;
 
-	for (size_t i = 0; i < comparison->old_side->count; i++)
-		unmatched += !comparison_has(comparison, &comparison->old_side->cells[i]);
 	for (size_t i = 0; i < comparison->count; i++) {
 		if (match_is_set_aside(comparison, &comparison->matches[i]))
 			baselines++;
@@ -325,7 +319,7 @@ static void add_unresolved(const struct comparison *comparison, const bool *told
 		strv_addf(
 			sentences,
 			"%zu of the %zu old cells went unchecked, since nothing new matches (%s).",
-			unmatched, comparison->old_side->count, intern_join(&reasons, "; "));
+			unmatched, comparison->old_side->cells.count, intern_join(&reasons, "; "));
 	if (open)
 		strv_addf(sentences, "In %zu of %zu cells, there are not enough runs to tell.",
 			  open, comparison->count);
@@ -336,7 +330,7 @@ static void add_unresolved(const struct comparison *comparison, const bool *told
 /* Its label; or its commit, where the label is only the release with that. */
 static const char *side_name(const struct side *side)
 {
-	const struct kernel *kernel = side->cells->row->kernel;
+	const struct kernel *kernel = side->cells.items[0]->row->kernel;
 	const char *commit = intern_printf("-g%.12s", kernel->commit);
 	const char *found = *kernel->commit ? strstr(kernel->label, commit) : NULL;
 
@@ -370,8 +364,9 @@ bool add_verdict(const struct report *report, struct strv *sentences)
 	const size_t before = sentences->count;
 
 	for (size_t i = 1; i < sides.count; i++) {
-		if (sides.items[i].cells->cell->runs[0] != sides.items->cells->cell->runs[0] ||
-		    table_origin(sides.items->cells->table) != ORIGIN_RESULTS)
+		if (sides.items[i].cells.items[0]->runs[0] !=
+			    sides.items->cells.items[0]->runs[0] ||
+		    sides.items->cells.items[0]->table->origin != ORIGIN_RESULTS)
 			continue;
 		AUTO_COMPARISON struct comparison comparison =
 			comparison_of(sides.items, &sides.items[i], RECORDED_CRITERIA);
@@ -393,14 +388,14 @@ static bool is_one_run(const struct comparison *comparison)
 static bool is_told_briefly(const struct comparison *comparison)
 {
 	return !comparison->details && is_one_run(comparison) &&
-	       text_is(comparison->old_side->cells->cell->runs[0]->file,
-		       comparison->new_side->cells->cell->runs[0]->file);
+	       text_is(comparison->old_side->cells.items[0]->runs[0]->file,
+		       comparison->new_side->cells.items[0]->runs[0]->file);
 }
 
 /* A commit is cited as in the kernel's own commit messages. */
 static const char *side_text(const struct comparison *comparison, const struct side *side)
 {
-	const struct kernel *kernel = side->cells->row->kernel;
+	const struct kernel *kernel = side->cells.items[0]->row->kernel;
 	const bool brief = is_told_briefly(comparison);
 	AUTO_STRV struct strv runs = { 0 };
 	AUTO_STRV struct strv parts = { 0 };
@@ -409,7 +404,7 @@ static const char *side_text(const struct comparison *comparison, const struct s
 		strv_addf(&parts, "%.12s%s (\"%s\")", kernel->commit,
 			  kernel->commit + strcspn(kernel->commit, "-"), kernel->commit_subject);
 	if (!brief)
-		strv_add(&parts, side_system_text(side->cells->row));
+		strv_add(&parts, side_system_text(side->cells.items[0]->row));
 	else if (!*kernel->commit || side_name(side) == kernel->label)
 		strv_add(&parts, kernel->label);
 	if (!brief)
@@ -432,11 +427,11 @@ static void add_texts(struct section *section, struct strv *texts)
 	strv_free(texts);
 }
 
-static void add_sides(const struct comparison *comparison, const struct side *both,
+static void add_sides(const struct comparison *comparison, struct cells both,
 		      struct chapter *chapter)
 {
 	struct section *section = chapter_add_evident(chapter, "sides", "The two sides");
-	const char *setup = setup_summary(both->cells, both->count);
+	const char *setup = setup_summary(both);
 	AUTO_STRV struct strv texts = { 0 };
 	struct entries entries = { 0 };
 
@@ -444,10 +439,10 @@ static void add_sides(const struct comparison *comparison, const struct side *bo
 	entries_add(&entries, "New", side_text(comparison, comparison->new_side));
 	if (*setup)
 		entries_add(&entries, "Set-up", setup);
-	for (size_t i = 0; i < both->count; i++)
-		if (*table_job(both->cells[i].table)->name)
-			strv_add_once(&texts, (comparison->details ? job_text : job_summary)(
-						      both->cells[i].table));
+	/* The old side has the same jobs, though their lengths differ. */
+	for (size_t i = 0; i < comparison->count; i++)
+		strv_add_once(&texts, (comparison->details ? job_text : job_summary)(
+					      comparison->matches[i].new_cell->table));
 	/* Several jobs are named in the table. */
 	if (texts.count == 1 || (texts.count && !is_told_briefly(comparison)))
 		entries_add(&entries, texts.count > 1 ? "Jobs" : "Job", intern_join(&texts, "; "));
@@ -524,7 +519,7 @@ static size_t add_table(const struct comparison *comparison, struct section *sec
 	return left_out;
 }
 
-static void add_notes(const struct comparison *comparison, const struct side *both,
+static void add_notes(const struct comparison *comparison, struct cells both,
 		      struct chapter *chapter)
 {
 	AUTO_STRV struct strv texts = { 0 };
@@ -535,18 +530,14 @@ static void add_notes(const struct comparison *comparison, const struct side *bo
 	add_texts(chapter_add(chapter, "only-old", "Not compared, of the old"), &texts);
 	changes_unmatched(comparison, comparison->new_side, &texts);
 	add_texts(chapter_add(chapter, "only-new", "Not compared, of the new"), &texts);
-	if (comparison->details)
-		caveats_explain(both->cells, both->count, &entries, &entries);
-	else
-		caveats_explain_briefly(both->cells, both->count, &entries, &entries);
+	caveats_explain(both, !comparison->details, &entries, &entries);
 	if (!is_one_run(comparison))
 		entries_add(&entries, NULL,
 			    "the two were not measured in turns, so a change that the "
 			    "machine's drift could explain is inconclusive.");
 	section = chapter_add_evident(chapter, "notes", "Caveats");
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
-	caveats_add_failures(both->cells, both->count, !comparison->details, &entries);
-	section_add_list(section, ITEM_LIST, "Failed", &entries);
+	add_failed_samples(both, !comparison->details, section);
 	if (comparison->details || !comparison->for_mail)
 		section_add(section, ITEM_HINT,
 			    CHANGES_CONVENTION
@@ -562,29 +553,28 @@ struct document document_of_comparison(const struct comparison *comparison)
 	struct document document = { 0 };
 	struct chapter *chapter = document_add(&document, NULL);
 	AUTO_STRV struct strv findings = { 0 };
-	struct side both = { 0 };
+	AUTO_LIST struct cells both = { 0 };
 
 	for (size_t i = 0; i < comparison->count; i++) {
-		*ARRAY_PUSH(both.cells, both.count) = *comparison->matches[i].old_cell;
-		*ARRAY_PUSH(both.cells, both.count) = *comparison->matches[i].new_cell;
+		LIST_ADD(both, comparison->matches[i].old_cell);
+		LIST_ADD(both, comparison->matches[i].new_cell);
 	}
 	strv_addf(&document.titles, "%s against %s: %s", side_name(comparison->new_side),
 		  side_name(comparison->old_side), verdict);
 	strv_addf(&document.titles, "%s: %s", side_name(comparison->new_side), verdict);
 	strv_addf(&document.titles, "new against old: %s", verdict);
 	add_findings_of(comparison, comparison->for_mail ? 1 : MOST_CELLS_TOLD, &findings);
-	add_sides(comparison, &both, chapter);
+	add_sides(comparison, both, chapter);
 	if (add_table(comparison, chapter_add_evident(chapter, "changes", "Changes")))
 		strv_add(&findings, "Figures not shown are the same.");
 	if (comparison->for_mail)
 		strv_add(&document.findings, intern_join(&findings, " "));
 	else
 		strv_extend(&document.findings, &findings);
-	add_notes(comparison, &both, chapter);
+	add_notes(comparison, both, chapter);
 	if (comparison->for_mail || comparison->details)
-		add_commands(&(struct report){ .summary = *comparison->new_side->summary,
-					       .brief = !comparison->details },
+		add_commands(comparison->new_side->summary, !comparison->details,
 			     chapter_add_evident(chapter, "repeat", "To repeat it"));
-	side_free(&both);
+
 	return document;
 }

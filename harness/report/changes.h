@@ -1,8 +1,8 @@
 /* A comparison in words and tables: what compare and ab print, and the verdict in a report. */
 #pragma once
 
-#include "harness/report/columns.h"
 #include "harness/report/document.h"
+#include "harness/report/values.h"
 #include "harness/stats/comparison.h"
 
 #define CHANGES_CONVENTION                                                                     \
@@ -17,7 +17,7 @@ struct values changes_values(const struct match *match);
 void changes_unmatched(const struct comparison *comparison, const struct side *side,
 		       struct strv *cells);
 /* Adds lines such as "kernel vm dirty_ratio: 20 -> 10". */
-void changes_between(const struct line *old_cell, const struct line *new_cell, struct strv *lines);
+void changes_between(const struct cell *old_cell, const struct cell *new_cell, struct strv *lines);
 /* The same for all its cells. */
 void changes_of_environment(const struct comparison *comparison, struct strv *lines);
 /* Adds the file, date and version of each of a side's runs. */

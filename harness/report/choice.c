@@ -2,13 +2,15 @@
 #include "harness/report/report.h"
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/report/fields.h"
 #include "harness/report/goal.h"
-#include "harness/stats/arrange.h"
 #include "lib/util/intern.h"
+
+#define RANK_HIDDEN SIZE_MAX
 
 /* A less close name counts only where nothing has a closer one. */
 enum closeness {
@@ -250,10 +252,10 @@ static int check_apart(const struct strv *before, const struct strv *after, stru
 /* The rows' labels, their targets' names, and their own. */
 static void list_names(const struct table *table, struct strv lists[3])
 {
-	for (size_t i = 0; i < table->row_count; i++) {
-		strv_add(&lists[0], table->rows[i].kernel->label);
-		strv_add(&lists[1], table->rows[i].target_name);
-		strv_add(&lists[2], table->rows[i].name);
+	for_each(row, table->rows) {
+		strv_add(&lists[0], row->kernel->label);
+		strv_add(&lists[1], row->target_name);
+		strv_add(&lists[2], row->name);
 	}
 }
 
@@ -264,8 +266,8 @@ static int rename_table(struct table *table, const struct pairs *new_names, stru
 	int result = 0;
 
 	list_names(table, before);
-	for (size_t i = 0; i < table->row_count; i++)
-		rename_row(&table->rows[i], new_names);
+	for_each(row, table->rows)
+		rename_row(row, new_names);
 	table_name_rows(table);
 	list_names(table, after);
 	for (size_t i = 0; i < COUNT_OF(before); i++) {
@@ -280,14 +282,14 @@ static int rename_table(struct table *table, const struct pairs *new_names, stru
 static int rename_rows(const struct strv *renames, const struct candidates *rows,
 		       struct summary *summary, struct error *err)
 {
-	__attribute__((cleanup(pairs_free))) struct pairs new_names = { 0 };
+	AUTO_PAIRS struct pairs new_names = { 0 };
 
 	/* The last of several for one name counts. */
 	for (size_t i = renames->count; i-- > 0;)
 		if (parse_rename(renames->items[i], rows, &new_names, err))
 			return -1;
-	for (size_t i = 0; renames->count && i < summary->table_count; i++)
-		if (rename_table(&summary->tables[i], &new_names, err))
+	for (size_t i = 0; renames->count && i < summary->tables.count; i++)
+		if (rename_table(summary->tables.items[i], &new_names, err))
 			return -1;
 	return 0;
 }
@@ -318,13 +320,10 @@ static void name_rows(struct summary *summary, struct candidates *rows)
 {
 	size_t next = 0;
 
-	for (size_t t = 0; t < summary->table_count; t++) {
-		struct table *table = &summary->tables[t];
-
+	for_each(table, summary->tables) {
 		table_name_rows(table);
-		for (size_t i = 0; i < table->row_count; i++, next++) {
-			const struct row *row = &table->rows[i];
-			struct candidate *candidate = candidate_at(rows, next);
+		for_each(row, table->rows) {
+			struct candidate *candidate = candidate_at(rows, next++);
 
 			candidate_add_name(candidate, NAME_SHOWN, row->name);
 			candidate_add_name(candidate, NAME_SHOWN, row->target_name);
@@ -342,14 +341,12 @@ static void name_loads(const struct summary *summary, struct candidates *loads)
 {
 	size_t next = 0;
 
-	for (size_t t = 0; t < summary->table_count; t++) {
-		const struct table *table = &summary->tables[t];
+	for_each(table, summary->tables) {
+		for_each(block, table->blocks) {
+			struct candidate *candidate = candidate_at(loads, next++);
 
-		for (size_t i = 0; i < table->block_count; i++, next++) {
-			struct candidate *candidate = candidate_at(loads, next);
-
-			candidate_add_name(candidate, NAME_SHOWN, table->blocks[i].load->name);
-			candidate_add_name(candidate, NAME_KIND, block_title(&table->blocks[i]));
+			candidate_add_name(candidate, NAME_SHOWN, block->load->name);
+			candidate_add_name(candidate, NAME_KIND, block_title(block));
 		}
 	}
 }
@@ -361,13 +358,12 @@ static int take_reference(const char *name, const struct candidates *rows, struc
 	const struct candidate *first = rows->items;
 	bool found = false;
 
-	for (size_t i = 0; i < summary->table_count; i++) {
-		struct table *table = &summary->tables[i];
-		AUTO_FREE bool *named = xcalloc(table->row_count, sizeof(*named));
+	for_each(table, summary->tables) {
+		AUTO_FREE bool *named = xcalloc(table->rows.count, sizeof(*named));
 
-		found |= pattern_match(name, first, table->row_count, named);
+		found |= pattern_match(name, first, table->rows.count, named);
 		references_take(table, named);
-		first += table->row_count;
+		first += table->rows.count;
 	}
 	return found ? 0 : pattern_refuse("--reference", name, rows, err);
 }
@@ -388,36 +384,85 @@ static bool shows_any(const size_t *ranks, size_t count)
 	return false;
 }
 
+/* The ranks of one table's rows and blocks, by their indexes. */
+struct ranks {
+	const size_t *rows;
+	const size_t *blocks;
+};
+
+static int by_cell_rank(const void *first, const void *second, void *data)
+{
+	const struct cell *a = *(const struct cell *const *)first;
+	const struct cell *b = *(const struct cell *const *)second;
+	const struct ranks *ranks = data;
+
+	return ORDER(a->hidden, b->hidden)						     ?:
+		       ORDER(ranks->blocks[a->block->index], ranks->blocks[b->block->index]) ?:
+		       ORDER(a->block->index, b->block->index)				     ?:
+		       ORDER(ranks->rows[a->row->index], ranks->rows[b->row->index]);
+}
+
+static int by_row_rank(const void *first, const void *second, void *data)
+{
+	const size_t *ranks = data;
+
+	return ORDER(ranks[(*(const struct row *const *)first)->index],
+		     ranks[(*(const struct row *const *)second)->index]);
+}
+
+/* Orders cells and rows by their ranks; equal ones stay. A row with no cell left is hidden too. */
+static void arrange(struct table *table, struct ranks ranks)
+{
+	AUTO_FREE size_t *shown = xcalloc(table->rows.count, sizeof(*shown));
+
+	for_each(row, table->rows)
+		shown[row->index] = RANK_HIDDEN;
+	for_each(cell, table->all_cells) {
+		cell->hidden = ranks.rows[cell->row->index] == RANK_HIDDEN ||
+			       ranks.blocks[cell->block->index] == RANK_HIDDEN;
+		table->cells.count -= cell->hidden;
+		if (!cell->hidden)
+			shown[cell->row->index] = ranks.rows[cell->row->index];
+	}
+	for_each(row, table->all_rows)
+		table->rows.count -= shown[row->index] == RANK_HIDDEN;
+	cells_sort(table->all_cells, by_cell_rank, &ranks);
+	g_qsort_with_data(table->all_rows.items, (int)table->all_rows.count, sizeof(struct row *),
+			  by_row_rank, shown);
+	if (!table->reference_named)
+		references_take(table, NULL);
+}
+
 static int take_shown(const struct report_request *request, const struct candidates *rows,
 		      const struct candidates *loads, struct summary *summary, struct error *err)
 {
 	AUTO_FREE size_t *row_ranks = xcalloc(rows->count, sizeof(*row_ranks));
 	AUTO_FREE size_t *load_ranks = xcalloc(loads->count, sizeof(*load_ranks));
-	/* Tables that are only planned have no cells to arrange. */
-	const bool planned = !summary->tables[0].cell_count;
-	bool any = false;
+	const struct tables all = summary->tables;
+	struct ranks ranks = { row_ranks, load_ranks };
 
 	if (pattern_rank("--rows", &request->rows, rows, row_ranks, err) ||
 	    pattern_rank("--show-loads", &request->loads, loads, load_ranks, err))
 		return -1;
-	for (size_t i = 0, row = 0, load = 0; i < summary->table_count; i++) {
-		struct table *table = &summary->tables[i];
+	summary->tables.count = 0;
+	for_each(table, all) {
+		/* A table that is only planned has no cells to tell by. */
+		const bool planned = !table->cells.count &&
+				     shows_any(ranks.rows, table->rows.count) &&
+				     shows_any(ranks.blocks, table->blocks.count);
 
-		any = any || (shows_any(row_ranks + row, table->row_count) &&
-			      shows_any(load_ranks + load, table->block_count));
 		table->ordered = ranks_differ(row_ranks, rows->count);
 		if (!planned)
-			arrange_by_rank(table, row_ranks + row, load_ranks + load);
-		if (!table->reference_named)
-			references_take(table, NULL);
-		row += table_all_rows(table);
-		load += table->block_count;
+			arrange(table, ranks);
+		ranks.rows += table->all_rows.count;
+		ranks.blocks += table->blocks.count;
+		if (planned || table->cells.count)
+			summary->tables.items[summary->tables.count++] = table;
+		else
+			table_free(table);
 	}
-	if (!planned)
-		arrange_drop_empty(summary);
-	return any && summary->table_count ?
-		       0 :
-		       fail(err, "--rows and --show-loads leave nothing to show");
+	return summary->tables.count ? 0 :
+				       fail(err, "--rows and --show-loads leave nothing to show");
 }
 
 /* The rows and loads come with the names that they had before identities were hidden. */
@@ -452,7 +497,7 @@ int choice_apply(struct report *report, const struct results *results, struct er
 	}
 	if (!request->identities)
 		identities_hide(&results, 1);
-	if (!summary->table_count)
+	if (!summary->tables.count)
 		return 0;
 	if (goal_apply(summary, request->goal, err))
 		return -1;

@@ -1,21 +1,22 @@
 #include "harness/report/columns.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
+#include "harness/stats/figures.h"
 #include "harness/stats/goal.h"
 #include "harness/stats/waits.h"
 #include "lib/util/intern.h"
+#include "lib/util/units.h"
 
 /* The records whose members a column can show. */
 struct records {
 	const struct row *row;
 	const struct block *block;
-	const struct figures *figures;
+
 	const struct machine *machine;
 	const struct kernel *kernel;
 	const struct target_spec *target;
@@ -24,58 +25,56 @@ struct records {
 	const struct workload_record *load;
 };
 
-static const char *target_name(const struct line *line)
+static const char *target_name(const struct cell *cell)
 {
-	const struct posted_row *posted = line->cell->posted;
+	const struct posted_row *posted = cell->posted;
 
 	if (posted && posted->of_filesystem)
-		return line->row->kernel->label;
-	return posted && posted->fs ? posted->fs : line->row->target_name;
+		return cell->row->kernel->label;
+	return posted && posted->fs ? posted->fs : cell->row->target_name;
 }
 
-static const char *target_kind(const struct line *line)
+static const char *target_kind(const struct cell *cell)
 {
-	return target_kind_name(line->row->target->kind);
+	return target_kind_name(cell->row->target->kind);
 }
 
-static const char *job_params(const struct line *line)
+static const char *job_params(const struct cell *cell)
 {
-	return text_intern_taken(params_text(line->cell->sample_count ? line_conditions(line).job :
-									table_job(line->table)));
+	return params_text(cell_conditions(cell).job);
 }
 
-static const char *load_params(const struct line *line)
+static const char *load_params(const struct cell *cell)
 {
-	return text_intern_taken(params_text(line->cell->sample_count ? line_conditions(line).load :
-									line->block->load));
+	return params_text(cell_conditions(cell).load);
 }
 
-static const char *cache(const struct line *line)
+static const char *cache(const struct cell *cell)
 {
-	return cache_method_name(table_plan(line->table)->settings.cache);
+	return cache_method_name(cell->table->plan->settings.cache);
 }
 
-static const char *clock_used(const struct line *line)
+static const char *clock_used(const struct cell *cell)
 {
-	return clock_name(table_plan(line->table)->settings.clock);
+	return clock_name(cell->table->plan->settings.clock);
 }
 
-static const char *varied(const struct line *line)
+static const char *varied(const struct cell *cell)
 {
-	return row_varied(line->row);
+	return row_varied(cell->row);
 }
 
-static const char *load_dir(const struct line *line)
+static const char *load_dir(const struct cell *cell)
 {
-	return line->block->load_target ? line->block->load_target->path : "";
+	return cell->block->load_target ? cell->block->load_target->path : "";
 }
 
-static const char *rate_unit(const struct line *line)
+static const char *rate_unit(const struct cell *cell)
 {
-	return isnan(line_value(line, MEASURE_LOAD_RATE)) ? "" : line->block->rate_unit;
+	return isnan(cell_value(cell, MEASURE_LOAD_RATE)) ? "" : cell->block->rate_unit;
 }
 
-static const char *origin(const struct line *line)
+static const char *origin(const struct cell *cell)
 {
 	static const char *const names[] = {
 		[ORIGIN_RESULTS] = "results",
@@ -83,10 +82,10 @@ static const char *origin(const struct line *line)
 		[ORIGIN_POSTED] = "posted",
 	};
 
-	return names[table_origin(line->table)];
+	return names[cell->table->origin];
 }
 
-static const char *meets_goal(const struct line *line)
+static const char *meets_goal(const struct cell *cell)
 {
 	static const char *const names[] = {
 		[GOAL_UNDECIDED] = "",
@@ -94,130 +93,118 @@ static const char *meets_goal(const struct line *line)
 		[GOAL_MISSED] = "no",
 	};
 
-	return names[cell_attainment(line->table, line->cell)];
+	return names[cell_attainment(cell)];
 }
 
-static const char *section(const struct line *line)
+static const char *section(const struct cell *cell)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	for (size_t i = 0; i < line->cell->run_count; i++)
-		if (*line->cell->runs[i]->header.experiment)
-			strv_add_once(&names, line->cell->runs[i]->header.experiment);
+	for (size_t i = 0; i < cell->run_count; i++)
+		if (*cell->runs[i]->header.experiment)
+			strv_add_once(&names, cell->runs[i]->header.experiment);
 	return intern_join(&names, ", ");
 }
 
-static const char *notes(const struct line *line)
+static const char *notes(const struct cell *cell)
 {
 	AUTO_STRV struct strv names = { 0 };
-	const char *remark = line->cell->posted ? line->cell->posted->remark : NULL;
+	const char *remark = cell->posted ? cell->posted->remark : NULL;
 
-	caveats_of_line(line, &names);
+	caveats_of_cell(cell, &names);
 	if (remark && *remark)
 		strv_add(&names, remark);
 	return intern_join(&names, "; ");
 }
 
-static const char *disturbances(const struct line *line)
+static const char *disturbances(const struct cell *cell)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	disturbances_named(line->cell->disturbances, &names);
+	disturbances_named(cell->disturbances, &names);
 	return intern_join(&names, "; ");
 }
 
-static const char *rows_differing_in(const struct line *line, size_t measure)
+static const char *rows_differing_in(const struct cell *cell, size_t measure)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	for (size_t i = 0; i < line->table->cell_count; i++) {
-		const struct cell *other = &line->table->cells[i];
-
-		if (other != line->cell && other->block == line->cell->block &&
-		    cells_differ(line->table, line->cell, other, measure))
-			strv_add(&names, line->table->rows[other->row].name);
+	for_each(other, cell->table->cells) {
+		if (other != cell && other->block == cell->block &&
+		    cells_differ(cell, other, measure))
+			strv_add(&names, other->row->name);
 	}
 	return intern_join(&names, "; ");
 }
 
-static const char *differs_from(const struct line *line)
+static const char *differs_from(const struct cell *cell)
 {
-	return rows_differing_in(line, block_measure(line->block));
+	return rows_differing_in(cell, cell->block->measure);
 }
 
-static const char *rate_differs_from(const struct line *line)
+static const char *rate_differs_from(const struct cell *cell)
 {
-	return rows_differing_in(line, MEASURE_LOAD_RATE);
+	return rows_differing_in(cell, MEASURE_LOAD_RATE);
 }
 
-static const char *top_threads(const struct line *line)
+static const char *top_wait(const struct cell *cell)
 {
-	return text_intern_taken(causes_top_threads(cell_series(line->cell)));
-}
-
-static const char *top_wait(const struct line *line)
-{
-	AUTO_WAITS struct waits waits = waits_of(cell_series(line->cell));
+	AUTO_WAITS struct waits waits = waits_of(cell_series(cell));
 
 	return text_intern(waits_top(&waits));
 }
 
-static const char *reference(const struct line *line)
+static const char *reference(const struct cell *cell)
 {
-	const struct cell *other = line->table->reference_named ? line->cell->reference : NULL;
+	const struct cell *other = cell->table->reference_named ? cell->reference : NULL;
 
-	return other ? line->table->rows[other->row].name : "";
+	return other ? other->row->name : "";
 }
 
-static double runs(const struct line *line)
+static double runs(const struct cell *cell)
 {
-	return line->cell->figures.runs_unknown ? NAN : line->cell->figures.runs;
+	return cell->posted && cell->posted->runs_unknown ? NAN : cell->succeeded;
 }
 
-static double failed(const struct line *line)
+static double failed(const struct cell *cell)
 {
-	return line->cell->sample_count ? line->cell->figures.failed + line->cell->invalid : NAN;
+	return cell->sample_count ? cell->failed + cell->invalid : NAN;
 }
 
-static double unreached(const struct line *line)
+static double unreached(const struct cell *cell)
 {
-	const struct sample *sample = cell_first_valid(line->cell);
-	const bool checked = line->block->load->device_use || line->cell->unreached ||
+	const struct sample *sample = cell_first_valid(cell);
+	const bool checked = cell->block->load->device_use || cell->unreached ||
 			     (sample && sample->load_write_call_bytes != UNKNOWN);
 
-	return checked && !line->cell->unchecked ? line->cell->unreached : NAN;
+	return checked && !cell->unchecked ? cell->unreached : NAN;
 }
 
-static double make_jobs(const struct line *line)
+static double make_jobs(const struct cell *cell)
 {
-	const uint32_t count = table_plan(line->table)->settings.make_jobs;
+	const uint32_t count = cell->table->plan->settings.make_jobs;
 
 	return count ? count : NAN;
 }
 
-static double outliers(const struct line *line)
+static double outliers(const struct cell *cell)
 {
-	const struct cell *cell = line->cell;
-
-	return cell->sample_count && cell->figures.runs >= FEWEST_FOR_INTERVAL ?
-		       cell->figures.outliers :
+	return cell->sample_count && cell->succeeded >= FEWEST_FOR_INTERVAL ?
+		       (double)cell->outlier_count :
 		       NAN;
 }
 
-static double disturbed(const struct line *line)
+static double disturbed(const struct cell *cell)
 {
-	const struct cell *cell = line->cell;
-
-	return cell->disturbed || !isnan(cell->figures.idle_pct) ? cell->disturbed : NAN;
+	return cell->disturbed || !isnan(cell_number(cell, "idle_pct")) ? cell->disturbed : NAN;
 }
 
-static const char *lcpu_as_range(const struct line *line)
+static const char *lcpu_as_range(const struct cell *cell)
 {
-	const struct figures *figures = &line->cell->figures;
-
-	if (!isnan(figures->lcpu_pct) || isnan(figures->lcpu_pct_hi))
+	if (!isnan(figure_lcpu_pct(cell)) || isnan(figure_lcpu_pct_hi(cell)))
 		return NULL;
-	return intern_printf("%.0f-%.0f", floor(figures->lcpu_pct_lo), ceil(figures->lcpu_pct_hi));
+	return intern_printf("%.0f-%.0f", floor(figure_lcpu_pct_lo(cell)),
+			     ceil(figure_lcpu_pct_hi(cell)));
 }
 
 static const char *bound_sign(const struct estimate *estimate)
@@ -232,28 +219,33 @@ const char *bound_shown(const struct estimate *estimate, double value, int digit
 	return intern_printf("%s%s", bound_sign(estimate), figure_shown(value, digits, decimals));
 }
 
-static const char *dash_for_baseline(const struct line *line)
+static const char *dash_for_baseline(const struct cell *cell)
 {
-	return line->cell == line->cell->baseline ? "-" : NULL;
+	return cell == cell->baseline ? "-" : NULL;
 }
 
-static const char *dash_for_reference(const struct line *line)
+static const char *dash_for_reference(const struct cell *cell)
 {
-	return line->cell == line->cell->reference ? "-" : NULL;
+	return cell == cell->reference ? "-" : NULL;
 }
 
-static const char *threads_if_none(const struct line *line)
+static const char *threads_if_none(const struct cell *cell)
 {
-	if (*top_threads(line))
+	if (*figure_top_threads(cell))
 		return NULL;
-	return isnan(line->cell->figures.kernel_threads_pct) ? UNKNOWN_SHOWN : "none";
+	return isnan(cell_number(cell, "kernel_threads_pct")) ? UNKNOWN_SHOWN : "none";
 }
 
 /* The column shows that member of one of the records. */
 #define FROM(owner, member) \
-	.of_record = true, .record = offsetof(struct records, owner),                              \
+	.source = SOURCE_RECORD, .record = offsetof(struct records, owner),                              \
 	.offset = offsetof(__typeof__(*(struct records){ 0 }.owner), member),   \
-	.type = _Generic((struct records){ 0 }.owner->member, const char *: COLUMN_TEXT, int64_t: COLUMN_COUNT, double: COLUMN_FIGURE)
+	.type = _Generic((struct records){ 0 }.owner->member, const char *: COLUMN_TEXT, int64_t: COLUMN_COUNT)
+/* It shows that counter of the samples, times `factor`, for each second. */
+#define PER_SECOND(member, factor) \
+	.source = SOURCE_PER_SECOND, .offset = offsetof(struct sample, member), .scale = (factor)
+/* It shows a monitor's nanoseconds as a percentage of the time. */
+#define PERCENT(monitor) PER_SECOND(monitors[monitor], 1e-7)
 
 #define CPU_LEGEND "CPU%, LCPU%: CPU time of the job and of the load during it (100 is one CPU)."
 #define CI_LEGEND "CI: 95% confidence interval."
@@ -268,41 +260,40 @@ static const struct column fixed_columns[] = {
 	{ "time_s", "the job's mean wall time", .measure = MEASURE_TIME, .name = "time",
 	  .title = "Time", .digits = 3, .decimals = 2, .posted = POSTED_TIME,
 	  .legend = "Time: the job's mean wall seconds." },
-	{ "cpu_pct", "the job's CPU time; 100 is one CPU", FROM(figures, cpu_pct), .name = "cpu",
+	{ "cpu_pct", "the job's CPU time; 100 is one CPU", .figure = figure_cpu_pct, .name = "cpu",
 	  .title = "CPU%", .decimals = 1, .posted = POSTED_CPU, .legend = CPU_LEGEND },
-	{ "loads", "the load's passes during the job", FROM(figures, loads), .name = "loads",
+	{ "loads", "the load's passes during the job", .figure = figure_loads, .name = "loads",
 	  .title = "Loads", .digits = 2, .decimals = 2, .posted = POSTED_LOADS,
 	  .legend = "Loads: passes of the load during the job." },
-	{ "lcpu_pct", "the load's CPU time", FROM(figures, lcpu_pct), .name = "lcpu",
+	{ "lcpu_pct", "the load's CPU time", .figure = figure_lcpu_pct, .name = "lcpu",
 	  .title = "LCPU%", .decimals = 1, .posted = POSTED_LCPU, .legend = CPU_LEGEND,
 	  .shown = lcpu_as_range },
 	{ "ratio", "Time over the Time with no load", .measure = MEASURE_RATIO, .name = "ratio",
 	  .title = "Ratio", .decimals = 2, .posted = POSTED_RATIO,
 	  .legend = "Ratio: Time over the job's no_load Time; lower is better." },
-	{ "ratio_lo", .measure = MEASURE_RATIO, .end = END_LOW, .name = "ci", .title = "95%CI",
-	  .decimals = 2, .posted = POSTED_INTERVAL, .legend = CI_LEGEND,
+	{ "ratio_lo", .measure = MEASURE_RATIO, .source = SOURCE_LOW, .name = "ci",
+	  .title = "95%CI", .decimals = 2, .posted = POSTED_INTERVAL, .legend = CI_LEGEND,
 	  .shown = dash_for_baseline },
-	{ "ratio_hi", .measure = MEASURE_RATIO, .end = END_HIGH },
+	{ "ratio_hi", .measure = MEASURE_RATIO, .source = SOURCE_HIGH },
 	{ "stretch", "the factor of Ratio that is waiting", .measure = MEASURE_STRETCH,
 	  .name = "stretch", .title = "Stretch", .part = PART_SECONDS, .label = "Stretch",
 	  .decimals = 2, .legend = "Stretch: the factor of Ratio that is waiting." },
-	{ "stretch_lo", .measure = MEASURE_STRETCH, .end = END_LOW, .name = "stretch_ci",
+	{ "stretch_lo", .measure = MEASURE_STRETCH, .source = SOURCE_LOW, .name = "stretch_ci",
 	  .title = "StretchCI", .part = PART_SECONDS, .label = "StretchCI", .decimals = 2,
 	  .legend = CI_LEGEND, .shown = dash_for_baseline },
-	{ "stretch_hi", .measure = MEASURE_STRETCH, .end = END_HIGH },
+	{ "stretch_hi", .measure = MEASURE_STRETCH, .source = SOURCE_HIGH },
 	{ "failed", "failed samples, without those retaken for a disturbance", .count = failed },
 	{ "unreached", "samples whose load did not reach the device", .count = unreached },
-	{ "time_sd_s", "the spread of Time", FROM(figures, time_sd_s) },
-	{ "time_min_s", FROM(figures, time_min_s) },
-	{ "time_max_s", FROM(figures, time_max_s) },
-	{ "load_read_bytes_per_s", "as the load counted them",
-	  FROM(figures, load_read_bytes_per_s) },
-	{ "load_written_bytes_per_s", FROM(figures, load_written_bytes_per_s) },
+	{ "time_sd_s", "the spread of Time", .figure = figure_time_sd_s },
+	{ "time_min_s", .figure = figure_time_min_s },
+	{ "time_max_s", .figure = figure_time_max_s },
+	{ "load_read_bytes_per_s", "as the load counted them", PER_SECOND(load_read_bytes, 1) },
+	{ "load_written_bytes_per_s", PER_SECOND(load_written_bytes, 1) },
 	{ "device_read_bytes_per_s", "as the device counted them, for anyone",
-	  FROM(figures, device_read_bytes_per_s) },
-	{ "device_written_bytes_per_s", FROM(figures, device_written_bytes_per_s) },
-	{ "head_start_s", "the load's warm-up", FROM(figures, head_start_s) },
-	{ "used_pct", "how full the target was before that", FROM(figures, used_pct) },
+	  PER_SECOND(device_read_bytes, 1) },
+	{ "device_written_bytes_per_s", PER_SECOND(device_written_bytes, 1) },
+	{ "head_start_s", "the load's warm-up", .figure = figure_head_start_s },
+	{ "used_pct", "how full the target was before that", .figure = figure_used_pct },
 	{ "host", "the machine, its usable CPUs, and -j", FROM(machine, host) },
 	{ "cpus", FROM(kernel, cpus) },
 	{ "make_jobs", .count = make_jobs },
@@ -325,63 +316,64 @@ static const struct column fixed_columns[] = {
 	{ "origin", "results, logs or posted; the last two's path", .text = origin },
 	{ "source", FROM(machine, source) },
 	{ "load_dir", "--load-dir", .text = load_dir },
-	{ "time_lo_s", "Time's interval and median", .measure = MEASURE_TIME, .end = END_LOW,
+	{ "time_lo_s", "Time's interval and median", .measure = MEASURE_TIME, .source = SOURCE_LOW,
 	  .name = "time_ci", .title = "TimeCI", .digits = 3, .decimals = 2, .legend = CI_LEGEND },
-	{ "time_hi_s", .measure = MEASURE_TIME, .end = END_HIGH },
-	{ "time_median_s", FROM(figures, time_median_s) },
+	{ "time_hi_s", .measure = MEASURE_TIME, .source = SOURCE_HIGH },
+	{ "time_median_s", .figure = figure_time_median_s },
 	{ "outliers", "samples far from that median", .count = outliers },
 	{ "differs_from", "the rows under this load that really differ", .text = differs_from },
 	{ "disturbed", "how many samples were, and by what", .count = disturbed },
 	{ "disturbed_by", .text = disturbances },
-	{ "extra_s", "Time beyond that with no load, and its two parts", FROM(figures, extra_s),
+	{ "extra_s", "Time beyond that with no load, and its two parts", .figure = figure_extra_s,
 	  .part = PART_SECONDS, .label = "Extra", .decimals = 2,
 	  .legend = "Extra: Time beyond no_load, which is Growth of the job's own CPU time plus "
 		    "Waiting." },
-	{ "cpu_growth_s", FROM(figures, cpu_growth_s), .part = PART_SECONDS, .label = "Growth",
+	{ "cpu_growth_s", .figure = figure_cpu_growth_s, .part = PART_SECONDS, .label = "Growth",
 	  .decimals = 2 },
-	{ "waiting_s", FROM(figures, waiting_s), .part = PART_SECONDS, .label = "Waiting",
+	{ "waiting_s", .figure = figure_waiting_s, .part = PART_SECONDS, .label = "Waiting",
 	  .decimals = 2 },
 	{ "cpu_stall_pct", "time in which some of the job's tasks waited",
-	  FROM(figures, cpu_stall_pct), .part = "Stalled%", .label = "CPU", .decimals = 1,
+	  PERCENT(MONITOR_CPU_STALL), .part = "Stalled%", .label = "CPU", .decimals = 1,
 	  .legend = "Stalled: the share of the time in which some of the job's tasks waited." },
-	{ "io_stall_pct", FROM(figures, io_stall_pct), .part = "Stalled%", .label = "I/O",
+	{ "io_stall_pct", PERCENT(MONITOR_IO_STALL), .part = "Stalled%", .label = "I/O",
 	  .decimals = 1 },
-	{ "memory_stall_pct", FROM(figures, memory_stall_pct), .part = "Stalled%",
-	  .label = "Memory", .decimals = 1 },
+	{ "memory_stall_pct", PERCENT(MONITOR_MEMORY_STALL), .part = "Stalled%", .label = "Memory",
+	  .decimals = 1 },
 	{ "neither_cpu_pct", "CPU time of neither job nor load, and two parts of it",
-	  FROM(figures, neither_cpu_pct), .part = "CPU%", .label = "Rest", .decimals = 1,
+	  .figure = figure_neither_cpu_pct, .part = "CPU%", .label = "Rest", .decimals = 1,
 	  .legend = "Rest: CPU time of neither job nor load, among it the Kernel's threads and "
 		    "Other processes." },
-	{ "kernel_threads_pct", FROM(figures, kernel_threads_pct), .part = "CPU%",
-	  .label = "Kernel", .decimals = 1 },
-	{ "other_processes_pct", FROM(figures, other_processes_pct), .part = "CPU%",
-	  .label = "Other", .decimals = 1 },
-	{ "idle_pct", "CPU time unused, and taken by a hypervisor", FROM(figures, idle_pct),
+	{ "kernel_threads_pct", PERCENT(MONITOR_KERNEL_THREADS), .part = "CPU%", .label = "Kernel",
+	  .decimals = 1 },
+	{ "other_processes_pct", PERCENT(MONITOR_OTHER_PROCESSES), .part = "CPU%", .label = "Other",
+	  .decimals = 1 },
+	{ "idle_pct", "CPU time unused, and taken by a hypervisor", PERCENT(MONITOR_IDLE),
 	  .part = "CPU%", .label = "Idle", .decimals = 1 },
-	{ "steal_pct", FROM(figures, steal_pct), .part = "CPU%", .label = "Steal", .decimals = 1 },
+	{ "steal_pct", PERCENT(MONITOR_STEAL), .part = "CPU%", .label = "Steal", .decimals = 1 },
 	{ "device_read_mib_per_s", "from the device's counters",
-	  FROM(figures, device_read_mib_per_s), .part = "Device", .label = "MiB/s in",
+	  PER_SECOND(device_read_bytes, 1.0 / MIB), .part = "Device", .label = "MiB/s in",
 	  .decimals = 1 },
-	{ "device_written_mib_per_s", FROM(figures, device_written_mib_per_s), .part = "Device",
+	{ "device_written_mib_per_s", PER_SECOND(device_written_bytes, 1.0 / MIB), .part = "Device",
 	  .label = "out", .decimals = 1 },
-	{ "device_busy_pct", FROM(figures, device_busy_pct), .part = "Device", .label = "Busy%",
+	{ "device_busy_pct", PERCENT(MONITOR_DEVICE_BUSY), .part = "Device", .label = "Busy%",
 	  .decimals = 1 },
-	{ "device_latency_ms", FROM(figures, device_latency_ms), .part = "Device",
+	{ "device_latency_ms", .figure = figure_device_latency_ms, .part = "Device",
 	  .label = "Latency/ms", .digits = 2, .decimals = 1 },
-	{ "device_flushes_per_s", FROM(figures, device_flushes_per_s), .part = "Device",
+	{ "device_flushes_per_s", PER_SECOND(monitors[MONITOR_DEVICE_FLUSHES], 1), .part = "Device",
 	  .label = "Flushes/s", .decimals = 1 },
 	{ "write_amplification", "bytes to the device for each that job and load wrote",
-	  FROM(figures, write_amplification), .part = "Device", .label = "Amplification",
+	  .figure = figure_write_amplification, .part = "Device", .label = "Amplification",
 	  .decimals = 2,
 	  .legend = "Amplification: bytes written to the device for each that job and load wrote; "
 		    "below 1, the rest was still cached." },
 	{ "loads_per_s", "the load's passes; with --fairness, alone and the share kept",
-	  FROM(figures, loads_per_s), .part = PART_FAIRNESS, .label = "With the job", .digits = 3 },
-	{ "alone_loads_per_s", FROM(figures, alone_loads_per_s), .part = PART_FAIRNESS,
+	  .measure = MEASURE_PASS_RATE, .part = PART_FAIRNESS, .label = "With the job",
+	  .digits = 3 },
+	{ "alone_loads_per_s", .figure = figure_alone_loads_per_s, .part = PART_FAIRNESS,
 	  .label = "Alone", .digits = 3 },
-	{ "kept_pct", FROM(figures, kept_pct), .part = PART_FAIRNESS, .label = "Kept%",
+	{ "kept_pct", .figure = figure_kept_pct, .part = PART_FAIRNESS, .label = "Kept%",
 	  .decimals = 1, .legend = "Kept%: the load's rate against its rate alone (--fairness)." },
-	{ "top_threads", "the kernel's busiest threads", .text = top_threads,
+	{ "top_threads", "the kernel's busiest threads", .text = figure_top_threads,
 	  .part = "Threads' CPU%", .label = "Busiest", .shown = threads_if_none },
 	{ "wakeup_p50_ms", "how late a sleeping process woke", .part = "Wake-up/ms", .label = "p50",
 	  .digits = 2, .decimals = 1 },
@@ -399,47 +391,47 @@ static const struct column fixed_columns[] = {
 	  .optional = true },
 	{ "probe_fsync_max_ms", .part = "4K fsync/ms", .label = "Maximum", .digits = 2,
 	  .decimals = 1, .optional = true },
-	{ "time_sd_pct", "Time's standard deviation", FROM(figures, time_sd_pct), .name = "sd",
+	{ "time_sd_pct", "Time's standard deviation", .figure = figure_time_sd_pct, .name = "sd",
 	  .title = "SD%", .decimals = 1, .posted = POSTED_SPREAD,
 	  .legend = "SD%: the standard deviation of Time between runs." },
 	{ "reference", "--reference, and Time over that row's", .text = reference },
 	{ "relative", .measure = MEASURE_RELATIVE, .name = "rel", .title = "Rel", .decimals = 2,
 	  .legend = "Rel: how many times as long the job takes as on the reference row, under that "
 		    "load." },
-	{ "relative_lo", .measure = MEASURE_RELATIVE, .end = END_LOW, .name = "rel_ci",
+	{ "relative_lo", .measure = MEASURE_RELATIVE, .source = SOURCE_LOW, .name = "rel_ci",
 	  .title = "RelCI", .decimals = 2, .legend = CI_LEGEND, .shown = dash_for_reference },
-	{ "relative_hi", .measure = MEASURE_RELATIVE, .end = END_HIGH },
+	{ "relative_hi", .measure = MEASURE_RELATIVE, .source = SOURCE_HIGH },
 	{ "tag", "--tag and --disk", FROM(target, tag) },
 	{ "disk", FROM(target, disk) },
 	{ "lcpu_pct_lo", "bounds in a guest that counts by ticks; if far apart, lcpu_pct is empty",
-	  FROM(figures, lcpu_pct_lo) },
-	{ "lcpu_pct_hi", FROM(figures, lcpu_pct_hi) },
+	  .figure = figure_lcpu_pct_lo },
+	{ "lcpu_pct_hi", .figure = figure_lcpu_pct_hi },
 	{ "varied", "KEY=VALUE for each --vary that bears on the cell", .text = varied },
 	{ "loads_per_s_lo", "the interval of loads_per_s", .measure = MEASURE_PASS_RATE,
-	  .end = END_LOW },
-	{ "loads_per_s_hi", .measure = MEASURE_PASS_RATE, .end = END_HIGH },
+	  .source = SOURCE_LOW },
+	{ "loads_per_s_hi", .measure = MEASURE_PASS_RATE, .source = SOURCE_HIGH },
 	{ "load_rate_differs_from", "the rows whose load_rate really differs",
 	  .text = rate_differs_from },
 	{ "top_wait", "the largest cause of the job's waiting", .text = top_wait },
 	{ "load_rate", "the load's MB/s, as far as the device bears it out; or Ops/s or Loads/s",
 	  .measure = MEASURE_LOAD_RATE, .name = "rate", .digits = 3,
 	  .legend = "MB/s, Ops/s, Loads/s: the load's rate; higher is better." },
-	{ "load_rate_lo", .measure = MEASURE_LOAD_RATE, .end = END_LOW, .name = "rate_ci",
+	{ "load_rate_lo", .measure = MEASURE_LOAD_RATE, .source = SOURCE_LOW, .name = "rate_ci",
 	  .title = "RateCI", .digits = 2, .legend = CI_LEGEND },
-	{ "load_rate_hi", .measure = MEASURE_LOAD_RATE, .end = END_HIGH },
+	{ "load_rate_hi", .measure = MEASURE_LOAD_RATE, .source = SOURCE_HIGH },
 	{ "load_rate_unit", .text = rate_unit },
 	{ "section", "the plan's section", .text = section },
 	{ "baseline_for", "the loads that a baseline serves, if there are several",
 	  FROM(block, baseline_for) },
 	{ "extents_per_file", "with fs.age, the layout of the job's files",
-	  FROM(figures, extents_per_file), .part = PART_PLACEMENT, .label = "Extents/file",
+	  .figure = figure_extents_per_file, .part = PART_PLACEMENT, .label = "Extents/file",
 	  .decimals = 2,
 	  .legend = "Following%: the job's blocks that lie right behind the one before, with its "
 		    "files in the order of their names. Free/KiB: the mean extent that a large new "
 		    "file gets." },
-	{ "following_pct", FROM(figures, following_pct), .part = PART_PLACEMENT,
+	{ "following_pct", .figure = figure_following_pct, .part = PART_PLACEMENT,
 	  .label = "Following%", .decimals = 1 },
-	{ "free_extent_kib", FROM(figures, free_extent_kib), .part = PART_PLACEMENT,
+	{ "free_extent_kib", .figure = figure_free_extent_kib, .part = PART_PLACEMENT,
 	  .label = "Free/KiB" },
 	{ "clock", "virtual or real", .text = clock_used },
 	{ "read_ahead_kb", "as in force for the row's filesystem", FROM(facts, read_ahead_kb) },
@@ -454,8 +446,7 @@ static struct column all_columns[COUNT_OF(fixed_columns) + MONITORS];
 const struct column *const columns = all_columns;
 size_t columns_count;
 
-/* Fills in what follows from each row, and gives each counter its column, at the end if it is new.
- */
+/* Fills in what follows from each row. A counter that has no column yet gets one at the end. */
 __attribute__((constructor)) static void complete_columns(void)
 {
 	for (size_t i = 0; i < COUNT_OF(fixed_columns); i++) {
@@ -465,7 +456,7 @@ __attribute__((constructor)) static void complete_columns(void)
 		column->type = column->text  ? COLUMN_TEXT :
 			       column->count ? COLUMN_COUNT :
 					       column->type;
-		column->interval = column->end == END_LOW && column->name;
+		column->interval = column->source == SOURCE_LOW && column->name;
 	}
 	for (size_t i = 0; i < MONITORS; i++) {
 		const struct monitor_row *counter = &monitor_rows[i];
@@ -487,12 +478,12 @@ const struct column *column_find(const char *key)
 	return NULL;
 }
 
-static const void *member_of(const struct column *column, const struct line *line)
+static const void *member_of(const struct column *column, const struct cell *cell)
 {
-	const struct row *row = line->row;
+	const struct row *row = cell->row;
 	const struct records records = {
-		row,	     line->block, &line->cell->figures,	  row->machine,	    row->kernel,
-		row->target, row->facts,  table_job(line->table), line->block->load
+		row,	     cell->block, row->machine,	    row->kernel,
+		row->target, row->facts,  cell->table->job, cell->block->load
 	};
 	const char *record;
 
@@ -500,188 +491,97 @@ static const void *member_of(const struct column *column, const struct line *lin
 	return record + column->offset;
 }
 
-const char *column_text(const struct column *column, const struct line *line)
+const char *column_text(const struct column *column, const struct cell *cell)
 {
-	return (column->text ? column->text(line) : *(const char *const *)member_of(column, line)) ?:
+	return (column->text ? column->text(cell) : *(const char *const *)member_of(column, cell)) ?:
 		       "";
 }
 
-double column_number(const struct column *column, const struct line *line)
+double column_number(const struct column *column, const struct cell *cell)
 {
 	if (column->type == COLUMN_TEXT)
 		return NAN;
-	if (column->count)
-		return column->count(line);
-	if (column->of_record && column->type == COLUMN_COUNT)
-		return counter_figure(*(const int64_t *)member_of(column, line));
-	if (column->of_record)
-		return *(const double *)member_of(column, line);
-	if (column->end == END_NONE)
-		return line_value(line, column->measure);
-	return column->end == END_LOW ? line_interval(line, column->measure).low :
-					line_interval(line, column->measure).high;
+	if (column->figure && column->posted && cell->posted)
+		return cell->posted->figures[column->posted];
+	if (column->count || column->figure)
+		return (column->count ?: column->figure)(cell);
+	switch (column->source) {
+	case SOURCE_RECORD:
+		return counter_figure(*(const int64_t *)member_of(column, cell));
+	case SOURCE_PER_SECOND:
+		return column->scale * figure_per_second(cell, column->offset);
+	case SOURCE_LOW:
+		return cell_interval(cell, column->measure).low;
+	case SOURCE_HIGH:
+		return cell_interval(cell, column->measure).high;
+	default:
+		return cell_value(cell, column->measure);
+	}
 }
 
-/* The figure as a mail had it, or NULL. */
-static const char *as_posted(const struct column *column, const struct line *line)
+double cell_number(const struct cell *cell, const char *key)
 {
-	return column->posted && line->cell->posted ? line->cell->posted->cells[column->posted] :
-						      NULL;
+	return column_number(column_find(key), cell);
 }
 
-const char *column_shown(const struct column *column, const struct line *line)
+const char *column_as_written(const struct column *column, const struct cell *cell)
 {
-	const double number = column_number(column, line);
-	const char *instead = as_posted(column, line) ?: column->shown ? column->shown(line) : NULL;
+	return column->posted && cell->posted ? cell->posted->cells[column->posted] : NULL;
+}
+
+const char *column_shown(const struct column *column, const struct cell *cell)
+{
+	const double number = column_number(column, cell);
+	const char *instead = column_as_written(column, cell) ?:
+				      column->shown	      ? column->shown(cell) :
+								NULL;
 
 	if (instead)
 		return instead;
 	if (column->type == COLUMN_TEXT)
-		return column_text(column, line);
+		return column_text(column, cell);
 	if (column->interval)
-		return interval_shown(number, column_number(column + 1, line), column->digits,
+		return interval_shown(number, column_number(column + 1, cell), column->digits,
 				      column->decimals);
-	if (column->of_record || column->count || column->end)
+	if (column->count || column->figure || column->source)
 		return figure_shown(number, column->digits, column->decimals);
-	return bound_shown(&line->cell->estimates[column->measure], number, column->digits,
+	return bound_shown(&cell->figures[column->measure], number, column->digits,
 			   column->decimals);
 }
 
-const char *line_shown(const struct line *line, const char *key)
+const char *cell_shown(const struct cell *cell, const char *key)
 {
-	return column_shown(column_find(key), line);
+	return column_shown(column_find(key), cell);
 }
 
-const char *measure_title(const struct line *line, size_t measure)
+const char *measure_title(const struct cell *cell, size_t measure)
 {
 	return measure == MEASURE_RATIO	    ? "Ratio" :
 	       measure == MEASURE_TIME	    ? "Time" :
-	       measure == MEASURE_LOAD_RATE ? line->block->rate_unit :
-					      table_measure_key(line->table, measure);
+	       measure == MEASURE_LOAD_RATE ? cell->block->rate_unit :
+					      table_measure_key(cell->table, measure);
 }
 
-const char *measure_shown(const struct line *line, size_t measure)
+const char *measure_shown(const struct cell *cell, size_t measure)
 {
-	const struct metric *metric = table_metric(line->table, measure);
-	const struct column *column = column_find(table_measure_key(line->table, measure));
+	const struct metric *metric = table_metric(cell->table, measure);
+	const struct column *column = column_find(table_measure_key(cell->table, measure));
 
-	return metric ? metric_shown(line->cell, metric) : column_shown(column, line);
+	return metric ? metric_shown(cell, metric) : column_shown(column, cell);
 }
 
-const char *measure_interval_shown(const struct line *line, size_t measure)
+const char *measure_interval_shown(const struct cell *cell, size_t measure)
 {
-	const struct interval interval = line_interval(line, measure);
+	const struct interval interval = cell_interval(cell, measure);
 
 	if (measure == MEASURE_RATIO)
-		return line_shown(line, "ratio_lo");
+		return cell_shown(cell, "ratio_lo");
 	return interval_shown(interval.low, interval.high, 3, 0);
 }
 
-void values_add_text(struct values *values, const char *key, char *text)
+double cell_relative_metric(const struct cell *cell, const struct metric *metric)
 {
-	values_add_number(values, key, COLUMN_TEXT, NAN);
-	values->items[values->count - 1].text = text;
-}
+	const struct cell *other = cell->reference;
 
-void values_add_number(struct values *values, const char *key, enum column_type type, double number)
-{
-	*ARRAY_PUSH(values->items, values->count) =
-		(struct value){ .key = text_intern(key), .type = type, .number = number };
-}
-
-void values_add_column(struct values *values, const struct column *column, const struct line *line)
-{
-	const double number = column_number(column, line);
-	const char *text = column->type == COLUMN_TEXT		 ? column_text(column, line) :
-			   !column->interval && isfinite(number) ? as_posted(column, line) :
-								   NULL;
-
-	*ARRAY_PUSH(values->items, values->count) =
-		(struct value){ column->key, column->type, text ? xstrdup(text) : NULL, number,
-				false };
-}
-
-const struct value *values_find(const struct values *values, const char *key)
-{
-	for (size_t i = 0; i < values->count; i++)
-		if (text_is(values->items[i].key, key))
-			return &values->items[i];
-	return NULL;
-}
-
-void values_free(struct values *values)
-{
-	for (size_t i = 0; i < values->count; i++)
-		free(values->items[i].text);
-	free(values->items);
-}
-
-double line_relative_metric(const struct line *line, const struct metric *metric)
-{
-	const struct cell *other = line->cell->reference;
-
-	return other ? cell_metric(line->cell, metric).value / cell_metric(other, metric).value :
-		       NAN;
-}
-
-/* A job may give its figures any name, but cannot take that of a column. */
-static void add_own(struct values *values, const char *key, bool is_count, double number)
-{
-	if (!column_find(key) && !values_find(values, key))
-		values_add_number(
-			values, key,
-			is_count && number == floor(number) ? COLUMN_COUNT : COLUMN_FIGURE, number);
-}
-
-static void add_metrics(const struct line *line, struct values *values)
-{
-	const struct table *table = line->table;
-
-	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++) {
-		const struct metric *metric = table_metric(table, i);
-		const struct view *view = table_view_of(table, i);
-		const char *key = view == table->main_view && column_find(metric->key) ?
-					  intern_printf(OWN_PREFIX "%s", metric->key) :
-					  metric->key;
-
-		add_own(values, key, text_is(metric->key, metric->of), line_value(line, i));
-		if (view->shape == VIEW_AGAINST_REFERENCE)
-			add_own(values, intern_printf("%s_ratio", key), false,
-				line_relative_metric(line, metric));
-	}
-	for (size_t i = MEASURE_METRICS; i < table_measures(table); i++) {
-		const char *key = table_measure_key(table, i);
-		const char *prefix = column_find(key) ? OWN_PREFIX : "";
-
-		if (table_view_of(table, i) != table->main_view)
-			continue;
-		add_own(values, intern_printf("%s%s_lo", prefix, key), false,
-			line_interval(line, i).low);
-		add_own(values, intern_printf("%s%s_hi", prefix, key), false,
-			line_interval(line, i).high);
-	}
-}
-
-struct values line_own_values(const struct line *line)
-{
-	const struct sample *sample = cell_first_valid(line->cell);
-	const struct posted_row *posted = line->cell->posted;
-	struct values values = { 0 };
-
-	add_metrics(line, &values);
-	for (size_t i = 0; sample && i < sample->job_figures.phase_count; i++) {
-		const char *phase = sample->job_figures.phases[i].name;
-
-		add_own(&values, intern_printf("%s_s", phase), false,
-			metric_mean_of(intern_printf("%s.wall_ns", phase), line->cell) / 1e9);
-	}
-	for (size_t i = 0; sample && i < sample->job_figures.counter_count; i++) {
-		const char *name = sample->job_figures.counters[i].name;
-
-		add_own(&values, name, true, metric_mean_of(name, line->cell));
-	}
-	for (size_t i = 0; posted && i < posted->own_count; i++)
-		if (!text_ends(posted->own[i].name, "wall_ns"))
-			add_own(&values, posted->own[i].name, true, posted->own[i].value);
-	return values;
+	return other ? cell_metric(cell, metric).value / cell_metric(other, metric).value : NAN;
 }

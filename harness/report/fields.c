@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "harness/report/document.h"
-#include "harness/stats/arrange.h"
 #include "lib/util/intern.h"
 
 #define OTHER_DIGITS 3
@@ -28,14 +27,9 @@ static void add_field(struct fields *fields, const char *name, const struct colu
 		(struct field){ text_intern(name), named ? named : column_find(name), named };
 }
 
-void fields_free(struct fields *fields)
+static void add_own_keys(const struct cell *cell, struct map *seen, struct strv *keys)
 {
-	free(fields->items);
-}
-
-static void add_own_keys(const struct line *line, struct map *seen, struct strv *keys)
-{
-	AUTO_VALUES struct values own = line_own_values(line);
+	AUTO_LIST struct values own = cell_own_values(cell);
 
 	for (size_t i = 0; i < own.count; i++)
 		if (map_add(seen, own.items[i].key))
@@ -47,15 +41,12 @@ void fields_own_keys(const struct summary *summary, struct strv *keys)
 {
 	AUTO_MAP struct map seen = { 0 };
 
-	for (size_t i = 0; i < summary->table_count; i++) {
-		const struct table *table = &summary->tables[i];
-		AUTO_FREE struct estimate *none = xcalloc(table_measures(table), sizeof(*none));
+	for_each(table, summary->tables) {
+		AUTO_FREE struct estimate *none = xcalloc(table->measure_count, sizeof(*none));
 
-		add_own_keys(&(struct line){ table, .cell = &(struct cell){ .estimates = none } },
-			     &seen, keys);
-		for (size_t k = 0; k < table->cell_count; k++)
-			add_own_keys(&(struct line){ table, .cell = &table->cells[k] }, &seen,
-				     keys);
+		add_own_keys(&(struct cell){ .table = table, .figures = none }, &seen, keys);
+		for_each(cell, table->cells)
+			add_own_keys(cell, &seen, keys);
 	}
 }
 
@@ -69,10 +60,10 @@ static void add_all_keys(const struct strv *own_keys, struct strv *keys)
 /* Before a run, nothing says which figures a command, or a script that it names, will report. */
 static bool may_report_figures(const struct summary *summary)
 {
-	for (size_t i = 0; i < summary->table_count; i++) {
-		const char *command = pairs_get(&table_job(&summary->tables[i])->params, "command");
+	for_each(table, summary->tables) {
+		const char *command = pairs_get(&table->job->params, "command");
 
-		if (!summary->tables[i].cell_count &&
+		if (!table->cells.count &&
 		    (strstr(command, FIGURES_VARIABLE) || strpbrk(command, "./")))
 			return true;
 	}
@@ -108,7 +99,7 @@ int fields_choose(struct report *report, const struct strv *own_keys, struct err
 {
 	struct column_choice *choice = &report->columns;
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_FIELDS struct fields fields = { 0 };
+	AUTO_LIST struct fields fields = { 0 };
 	/* As in "+a,b", which adds both. */
 	struct strv *list = &choice->listed;
 
@@ -129,21 +120,34 @@ int fields_choose(struct report *report, const struct strv *own_keys, struct err
 	return 0;
 }
 
-static struct fields fields_chosen(const struct column_choice *choice, const struct strv *otherwise,
+/* For scripts, a short name stands for its column's key, or for both ends of an interval. */
+static void add_names(const struct strv *names, bool for_people, struct strv *all)
+{
+	for_each(name, *names) {
+		const struct column *named = for_people ? NULL : find_named(name);
+
+		strv_add(all, named ? named->key : name);
+		if (named && named->interval)
+			strv_add(all, named[1].key);
+	}
+}
+
+static struct fields fields_chosen(const struct column_choice *choice, const struct strv *usual,
 				   bool for_people)
 {
 	AUTO_STRV struct strv names = { 0 };
+	AUTO_STRV struct strv removed = { 0 };
 	struct fields fields = { 0 };
 
-	strv_extend(&names, choice->listed.count ? &choice->listed : otherwise);
-	strv_extend(&names, &choice->added);
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
-
-		if (!strv_has(&choice->removed, name) && !fields_have(&fields, name) &&
+	if (!choice->listed.count)
+		strv_extend(&names, usual);
+	add_names(&choice->listed, for_people, &names);
+	add_names(&choice->added, for_people, &names);
+	add_names(&choice->removed, for_people, &removed);
+	for_each(name, names)
+		if (!strv_has(&removed, name) && !fields_have(&fields, name) &&
 		    !(for_people && text_is(name, "row")))
 			add_field(&fields, name, for_people ? find_named(name) : NULL);
-	}
 	return fields;
 }
 
@@ -157,30 +161,16 @@ struct fields fields_for_people(const struct report *report, const char *usual)
 	return fields_chosen(&report->columns, &names, true);
 }
 
-static void add_as_keys(const struct strv *names, struct strv *keys)
-{
-	for (size_t i = 0; i < names->count; i++) {
-		const struct column *named = find_named(names->items[i]);
-
-		strv_add(keys, named ? named->key : names->items[i]);
-		if (named && named->interval)
-			strv_add(keys, named[1].key);
-	}
-}
-
 /* The jobs' own columns follow the fixed ones. */
 struct fields fields_for_scripts(const struct report *report)
 {
-	__attribute__((cleanup(column_choice_free))) struct column_choice choice = { 0 };
+
 	AUTO_STRV struct strv own_keys = { 0 };
 	AUTO_STRV struct strv keys = { 0 };
 
-	add_as_keys(&report->columns.listed, &choice.listed);
-	add_as_keys(&report->columns.added, &choice.added);
-	add_as_keys(&report->columns.removed, &choice.removed);
 	fields_own_keys(&report->summary, &own_keys);
 	add_all_keys(&own_keys, &keys);
-	return fields_chosen(&choice, &keys, false);
+	return fields_chosen(&report->columns, &keys, false);
 }
 
 bool fields_have(const struct fields *fields, const char *name)
@@ -191,9 +181,9 @@ bool fields_have(const struct fields *fields, const char *name)
 	return false;
 }
 
-struct values fields_values(const struct fields *fields, const struct line *line)
+struct values fields_values(const struct fields *fields, const struct cell *cell)
 {
-	AUTO_VALUES struct values own = line_own_values(line);
+	AUTO_LIST struct values own = cell_own_values(cell);
 	struct values values = { 0 };
 
 	for (size_t i = 0; i < fields->count; i++) {
@@ -201,7 +191,7 @@ struct values fields_values(const struct fields *fields, const struct line *line
 		const struct value *value = field->column ? NULL : values_find(&own, field->name);
 
 		if (field->column)
-			values_add_column(&values, field->column, line);
+			values_add_column(&values, field->column, cell);
 		else
 			*ARRAY_PUSH(values.items, values.count) =
 				value ? *value :
@@ -211,23 +201,24 @@ struct values fields_values(const struct fields *fields, const struct line *line
 	return values;
 }
 
-static double field_number(const struct field *field, const struct line *line)
+static double field_number(const struct field *field, const struct cell *cell)
 {
-	AUTO_VALUES struct values values = fields_values(
-		&(struct fields){ &(struct field){ field->name, field->column, false }, 1 }, line);
+	AUTO_LIST struct values values = fields_values(
+		&(struct fields){ &(struct field){ field->name, field->column, false }, 1 }, cell);
 
 	return values.items->number;
 }
 
-const char *field_shown(const struct field *field, const struct line *line)
+const char *field_shown(const struct field *field, const struct cell *cell)
 {
 	if (field->named || (field->column && field->column->type != COLUMN_FIGURE))
-		return column_shown(field->column, line);
-	return figure_shown(field_number(field, line), OTHER_DIGITS, 0);
+		return column_shown(field->column, cell);
+	return figure_shown(field_number(field, cell), OTHER_DIGITS, 0);
 }
 
 struct sort_key {
-	size_t index; /* of the cell */
+	struct cell *cell;
+	size_t index; /* of the cell, before sorting */
 	size_t block_start; /* the index of its block's first cell */
 	int direction;
 	double number;
@@ -241,55 +232,49 @@ static int by_key(const void *first, const void *second)
 	const struct sort_key *b = second;
 	const int unknown =
 		a->text ? !*a->text - !*b->text : !!isnan(a->number) - !!isnan(b->number);
-	const int order = a->text ? strverscmp(a->text, b->text) :
-				    (a->number > b->number) - (a->number < b->number);
+	const int order = a->text ? strverscmp(a->text, b->text) : ORDER(a->number, b->number);
 
-	if (a->block_start != b->block_start)
-		return a->block_start < b->block_start ? -1 : 1;
-	if (unknown || order)
-		return unknown ? unknown : a->direction * order;
-	return (a->index > b->index) - (a->index < b->index);
+	return ORDER(a->block_start, b->block_start)  ?:
+		       unknown			      ?:
+		       ORDER(a->direction * order, 0) ?:
+							ORDER(a->index, b->index);
 }
 
 /* With no load every Ratio is 1, and Time is what the rows are judged by. */
-static double sorting_number(const struct field *field, const struct line *line)
+static double sorting_number(const struct field *field, const struct cell *cell)
 {
-	if (text_is(field->name, "ratio") && block_is_baseline(line->block))
-		return line->cell->figures.time_s;
-	return field_number(field, line);
+	if (text_is(field->name, "ratio") && block_is_baseline(cell->block))
+		return cell->figures[MEASURE_TIME].value;
+	return field_number(field, cell);
 }
 
 static void sort_table(struct table *table, const struct field *field, int direction)
 {
-	AUTO_FREE struct sort_key *keys = xcalloc(table->cell_count, sizeof(*keys));
-	AUTO_FREE size_t *order = xcalloc(table->cell_count, sizeof(*order));
+	AUTO_FREE struct sort_key *keys = xcalloc(table->cells.count, sizeof(*keys));
 	const bool is_text = field->column && field->column->type == COLUMN_TEXT;
 
 	table_name_rows(table);
-	for (size_t i = 0; i < table->cell_count; i++) {
-		const struct line line = line_of(table, &table->cells[i]);
-		size_t start = 0;
+	for (size_t i = 0, start = 0; i < table->cells.count; i++) {
+		struct cell *cell = table->cells.items[i];
 
-		while (table->cells[start].block != line.cell->block)
-			start++;
-		keys[i] = (struct sort_key){ .index = i,
-					     .block_start = start,
-					     .direction = direction,
-					     .number = sorting_number(field, &line),
-					     .text = is_text ? column_text(field->column, &line) :
-							       NULL };
+		start = cell->block == table->cells.items[start]->block ? start : i;
+		keys[i] = (struct sort_key){ cell,
+					     i,
+					     start,
+					     direction,
+					     sorting_number(field, cell),
+					     is_text ? column_text(field->column, cell) : NULL };
 	}
-	qsort(keys, table->cell_count, sizeof(*keys), by_key);
-	for (size_t i = 0; i < table->cell_count; i++)
-		order[i] = keys[i].index;
-	arrange_cells(table, order);
+	qsort(keys, table->cells.count, sizeof(*keys), by_key);
+	for (size_t i = 0; i < table->cells.count; i++)
+		table->cells.items[i] = keys[i].cell;
 	table->ordered = true;
 }
 
 int fields_sort(struct report *report, const struct strv *own_keys, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_FIELDS struct fields fields = { 0 };
+	AUTO_LIST struct fields fields = { 0 };
 
 	if (!report->request->sort)
 		return 0;
@@ -305,9 +290,7 @@ int fields_sort(struct report *report, const struct strv *own_keys, struct error
 	}
 	/* Each pass keeps the order of equal rows, so the first column decides by going last. */
 	for (size_t i = fields.count; i-- > 0;)
-		for (size_t k = 0; k < report->summary.table_count; k++)
-			if (report->summary.tables[k].cell_count)
-				sort_table(&report->summary.tables[k], &fields.items[i],
-					   *words.items[i] == '-' ? -1 : 1);
+		for_each(table, report->summary.tables)
+			sort_table(table, &fields.items[i], *words.items[i] == '-' ? -1 : 1);
 	return 0;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/report/columns.h"
+#include "harness/report/values.h"
 
 struct field {
 	const char *name;
@@ -17,9 +17,6 @@ struct fields {
 	size_t count;
 };
 
-#define AUTO_FIELDS __attribute__((cleanup(fields_free)))
-
-void fields_free(struct fields *fields);
 /* Adds the keys of the jobs' own columns. */
 void fields_own_keys(const struct summary *summary, struct strv *keys);
 /* --columns. A name that means nothing fails with those that there are. */
@@ -31,5 +28,5 @@ int fields_sort(struct report *report, const struct strv *own_keys, struct error
 struct fields fields_for_people(const struct report *report, const char *usual);
 struct fields fields_for_scripts(const struct report *report);
 bool fields_have(const struct fields *fields, const char *name);
-struct values fields_values(const struct fields *fields, const struct line *line);
-const char *field_shown(const struct field *field, const struct line *line);
+struct values fields_values(const struct fields *fields, const struct cell *cell);
+const char *field_shown(const struct field *field, const struct cell *cell);

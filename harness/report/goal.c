@@ -16,11 +16,9 @@
 /* The settings that were tried for one goal, under one load and in one place. */
 struct answer {
 	struct goal goal;
-	const struct line *first;
-	const struct line *last;
-	size_t count;
+	struct cells cells;
 	size_t counts[GOAL_MISSED + 1];
-	const struct line *best[GOAL_MISSED + 1]; /* of each attainment; or NULL */
+	const struct cell *best[GOAL_MISSED + 1]; /* of each attainment; or NULL */
 };
 
 struct answers {
@@ -32,23 +30,22 @@ struct answers {
 
 static void answers_free(struct answers *answers)
 {
+	for (size_t i = 0; i < answers->count; i++)
+		free(answers->items[i].cells.items);
 	free(answers->items);
 }
 
 /* Before a run, its tables have no cells, and the figures of a user's command are not yet known. */
 static int check_planned(const struct summary *summary, struct error *err)
 {
-	for (size_t i = 0; i < summary->table_count; i++) {
-		const struct table *table = &summary->tables[i];
-
-		for (size_t k = 0; k < table->run_count && !table->cell_count; k++) {
+	for_each(table, summary->tables) {
+		for (size_t k = 0; k < table->run_count && !table->cells.count; k++) {
 			const char *text = table->runs[k]->header.plan.settings.goal;
 			struct goal goal;
 
 			if (text && *text &&
 			    (goal_parse(text, &goal, err) ||
-			     (!table_job(table)->works_at_top &&
-			      goal_check_column(&goal, table, err))))
+			     (!table->job->works_at_top && goal_check_column(&goal, table, err))))
 				return fail_in_option(err, "goal", text);
 		}
 	}
@@ -64,10 +61,10 @@ int goal_apply(struct summary *summary, const char *text, struct error *err)
 		return check_planned(summary, err);
 	if (goal_parse(text, &goal, err))
 		return fail_in_option(err, "goal", text);
-	for (size_t i = 0; i < summary->table_count; i++) {
-		if (goal_check_column(&goal, &summary->tables[i], err))
+	for_each(table, summary->tables) {
+		if (goal_check_column(&goal, table, err))
 			continue;
-		summary->tables[i].goal = goal.text;
+		table->goal = goal.text;
 		found = true;
 	}
 	return found ? 0 : fail_in_option(err, "goal", text);
@@ -78,60 +75,50 @@ static bool is_on_load(const struct goal *goal)
 	return goal->measure == MEASURE_LOAD_RATE || goal->measure == MEASURE_PASS_RATE;
 }
 
-/* The higher, the better a setting is: for the side without a goal, or for a goal that it misses.
+/* How good a setting is: for the side that has no goal, or else by how near it comes to the goal.
  */
-static double merit_of(const struct line *line, const struct goal *goal, enum attainment attainment)
+static double merit_of(const struct cell *cell, const struct goal *goal, enum attainment attainment)
 {
-	const size_t of_job = block_measure(line->block);
-	double merit = line_value(line, MEASURE_LOAD_RATE);
+	const size_t of_job = cell->block->measure;
+	double merit = cell_value(cell, MEASURE_LOAD_RATE);
 
-	if (attainment == GOAL_MISSED || block_is_baseline(line->block))
-		merit = line_value(line, goal->measure) * (goal->below ? -1 : 1);
+	if (attainment == GOAL_MISSED || block_is_baseline(cell->block))
+		merit = cell_value(cell, goal->measure) * (goal->below ? -1 : 1);
 	else if (is_on_load(goal))
-		merit = line_value(line, of_job) * measure_direction(line->table, of_job);
+		merit = cell_value(cell, of_job) * measure_direction(cell->table, of_job);
 	return isnan(merit) ? -INFINITY : merit;
 }
 
-static void answer_add(struct answer *answer, const struct line *line)
+static void answer_add(struct answer *answer, struct cell *cell)
 {
-	const enum attainment attainment = cell_attainment(line->table, line->cell);
-	const struct line **best = &answer->best[attainment];
+	const enum attainment attainment = cell_attainment(cell);
+	const struct cell **best = &answer->best[attainment];
 
-	answer->first = answer->first ?: line;
-	answer->last = line;
-	answer->count++;
+	LIST_ADD(answer->cells, cell);
 	answer->counts[attainment]++;
 	if (answer->goal.measure != SIZE_MAX &&
-	    (!*best || merit_of(line, &answer->goal, attainment) >
+	    (!*best || merit_of(cell, &answer->goal, attainment) >
 			       merit_of(*best, &answer->goal, attainment)))
-		*best = line;
+		*best = cell;
 }
 
-static bool has_loads(const struct table *table)
-{
-	for (size_t i = 0; i < table->cell_count; i++)
-		if (!block_is_baseline(&table->blocks[table->cells[i].block]))
-			return true;
-	return false;
-}
-
-static void add_answers(const struct group *group, struct answers *answers)
+static void add_answers(const struct block *block, struct answers *answers)
 {
 	const size_t first = answers->count;
-	const struct line *const end = group->lines + group_span(group, 0);
+	const struct cells own = cells_of_one_table(block->shown);
 	bool varied = false;
 	bool remedied = false;
 
-	if (table_origin(group->lines->table) == ORIGIN_POSTED ||
-	    (block_is_baseline(group->block) && has_loads(group->lines->table)))
+	if (!own.items[0]->sample_count ||
+	    (block_is_baseline(block) && cells_have_load(own.items[0]->table->cells)))
 		return;
-	for (const struct line *line = group->lines; line < end; line++) {
-		varied = varied || *row_varied(line->row);
+	for_each(cell, own) {
+		varied = varied || *row_varied(cell->row);
 		remedied =
-			remedied || (line_varies_remedy(line) && !block_is_baseline(line->block));
+			remedied || (cell_varies_remedy(cell) && !block_is_baseline(cell->block));
 	}
-	for (const struct line *line = group->lines; line < end; line++) {
-		const struct goal goal = cell_goal(line->table, line->cell);
+	for_each(cell, own) {
+		const struct goal goal = cell_goal(cell);
 		size_t i = first;
 
 		if (!goal.given && (!remedied || goal.measure == SIZE_MAX))
@@ -139,44 +126,44 @@ static void add_answers(const struct group *group, struct answers *answers)
 		while (i < answers->count &&
 		       (answers->items[i].goal.text != goal.text ||
 			(varied &&
-			 rows_differ_in(answers->items[i].first->row, line->row) & PLACE_FACTORS)))
+			 rows_differ_in(answers->items[i].cells.items[0]->row, cell->row) &
+				 PLACE_FACTORS)))
 			i++;
 		if (i == answers->count)
 			ARRAY_PUSH(answers->items, answers->count)->goal = goal;
-		answer_add(&answers->items[i], line);
+		answer_add(&answers->items[i], cell);
 	}
 }
 
 /* "31.2 (95% interval 28.0-34.8)". */
-static const char *figure_text(const struct answer *answer, const struct line *line)
+static const char *figure_text(const struct answer *answer, const struct cell *cell)
 {
 	const size_t measure = answer->goal.measure;
 
-	if (isnan(line_interval(line, measure).low))
-		return measure_shown(line, measure);
-	return intern_printf("%s (95%% interval %s)", measure_shown(line, measure),
-			     measure_interval_shown(line, measure));
+	if (isnan(cell_interval(cell, measure).low))
+		return measure_shown(cell, measure);
+	return intern_printf("%s (95%% interval %s)", measure_shown(cell, measure),
+			     measure_interval_shown(cell, measure));
 }
 
 /* Whether another row meets the goal, and its load's rate cannot be told from the winner's. */
 static bool has_equal(const struct answer *answer)
 {
-	const struct line *winner = answer->best[GOAL_MET];
+	const struct cell *winner = answer->best[GOAL_MET];
 
-	for (const struct line *line = answer->first; line <= answer->last; line++)
-		if (line != winner && line->table == winner->table &&
-		    line->block == winner->block &&
-		    !(rows_differ_in(line->row, winner->row) & PLACE_FACTORS) &&
-		    cell_attainment(line->table, line->cell) == GOAL_MET &&
-		    !cells_differ(line->table, winner->cell, line->cell, MEASURE_LOAD_RATE))
+	for_each(cell, answer->cells)
+		if (cell != winner && cell->block == winner->block &&
+		    !(rows_differ_in(cell->row, winner->row) & PLACE_FACTORS) &&
+		    cell_attainment(cell) == GOAL_MET &&
+		    !cells_differ(winner, cell, MEASURE_LOAD_RATE))
 			return true;
 	return false;
 }
 
 static const char *winner_text(const struct answer *answer)
 {
-	const struct line *winner = answer->best[GOAL_MET];
-	const struct line *open = answer->best[GOAL_UNDECIDED];
+	const struct cell *winner = answer->best[GOAL_MET];
+	const struct cell *open = answer->best[GOAL_UNDECIDED];
 	const char *load = winner->block->load->name;
 	const char *text =
 		intern_printf("The %s %s meets the goal %s, with %s",
@@ -198,21 +185,21 @@ static const char *winner_text(const struct answer *answer)
 			"%s, and of the settings that do, it gives %s the most: %s %s" :
 			"%s, and gives %s %s %s",
 		text, load, measure_shown(winner, MEASURE_LOAD_RATE), winner->block->rate_unit);
-	if (open && line_value(open, MEASURE_LOAD_RATE) > line_value(winner, MEASURE_LOAD_RATE))
+	if (open && cell_value(open, MEASURE_LOAD_RATE) > cell_value(winner, MEASURE_LOAD_RATE))
 		return intern_printf("%s; %s gives it more, and is undecided", text, open->title);
 	return text;
 }
 
-static bool misses_unloaded(const struct answer *answer, const struct line *line)
+static bool misses_unloaded(const struct answer *answer, const struct cell *cell)
 {
-	return line->cell->baseline && !is_on_load(&answer->goal) &&
-	       cell_attainment(line->table, line->cell->baseline) == GOAL_MISSED;
+	return cell->baseline && !is_on_load(&answer->goal) &&
+	       cell_attainment(cell->baseline) == GOAL_MISSED;
 }
 
 static const char *no_winner_text(const struct answer *answer)
 {
-	const struct line *nearest = answer->best[GOAL_MISSED];
-	const struct line *first = answer->first;
+	const struct cell *nearest = answer->best[GOAL_MISSED];
+	const struct cell *first = answer->cells.items[0];
 	const char *under = block_is_baseline(first->block) ?
 				    "" :
 				    intern_printf(" under %s", first->block->load->name);
@@ -232,18 +219,19 @@ static const char *no_winner_text(const struct answer *answer)
 		"No setting is shown to meet the goal %s%s: it is missed by %zu of %zu, "
 		"and undecided for the rest, whose interval "
 		"includes it, or whose samples are too few, failed or were disturbed",
-		answer->goal.text, under, answer->counts[GOAL_MISSED], answer->count);
+		answer->goal.text, under, answer->counts[GOAL_MISSED], answer->cells.count);
 }
 
 /* The sentence starts with the job and the place, where the report has several. */
 static const char *answer_text(const struct report *report, const struct answer *answer)
 {
-	const char *place = answer->first->row->base_name;
+	const char *place = answer->cells.items[0]->row->base_name;
 	AUTO_STRV struct strv parts = { 0 };
 
-	if (report->page_count > 1)
-		strv_addf(&parts, "Job %s", table_job(answer->first->table)->name);
-	if (!answer->best[GOAL_MET] && *place && place == answer->last->row->base_name)
+	if (report->tables.count > 1)
+		strv_addf(&parts, "Job %s", answer->cells.items[0]->table->job->name);
+	if (!answer->best[GOAL_MET] && *place &&
+	    place == answer->cells.items[answer->cells.count - 1]->row->base_name)
 		strv_add(&parts, place);
 	strv_addf(&parts, "%s.",
 		  answer->best[GOAL_MET] ? winner_text(answer) : no_winner_text(answer));
@@ -253,7 +241,7 @@ static const char *answer_text(const struct report *report, const struct answer 
 /* Nobody asked for the default goal, so that it is missed is news only for a limit on the load. */
 static bool is_worth_telling(const struct answer *answer)
 {
-	const char *varied = row_varied(answer->last->row);
+	const char *varied = row_varied(answer->cells.items[answer->cells.count - 1]->row);
 
 	return answer->goal.given || answer->best[GOAL_MET] || strstr(varied, ".rate=") ||
 	       strstr(varied, ".io_max=");
@@ -266,9 +254,9 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 	size_t told = 0;
 	size_t unmet = 0;
 
-	for (size_t i = 0; i < report->page_count; i++)
-		for (size_t k = 0; k < report->pages[i].group_count; k++)
-			add_answers(&report->pages[i].groups[k], &answers);
+	for_each(table, report->tables)
+		for_each(block, table->shown_blocks)
+			add_answers(block, &answers);
 	for (size_t i = 0; i < answers.count; i++)
 		given = given || answers.items[i].goal.given;
 	for (size_t i = 0; i < answers.count; i++) {
@@ -286,7 +274,7 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 			  unmet, told - MOST_ANSWERS_TOLD);
 }
 
-static const char *attainment_shown(const struct answers *answers, const struct line *line)
+static const char *attainment_shown(const struct answers *answers, const struct cell *cell)
 {
 	static const char *const words[] = {
 		[GOAL_UNDECIDED] = "unsure",
@@ -295,19 +283,19 @@ static const char *attainment_shown(const struct answers *answers, const struct 
 	};
 
 	for (size_t i = 0; i < answers->count; i++)
-		if (answers->items[i].best[GOAL_MET] == line)
+		if (answers->items[i].best[GOAL_MET] == cell)
 			return "best";
-	return words[cell_attainment(line->table, line->cell)];
+	return words[cell_attainment(cell)];
 }
 
-void add_goal_columns(const struct group *group, struct text_table *table, struct strv *legend)
+void add_goal_columns(const struct block *block, struct text_table *table, struct strv *legend)
 {
 	AUTO_ANSWERS struct answers answers = { 0 };
-	const struct goal goal = cell_goal(group->lines->table, group->lines->cell);
+	const struct goal goal = cell_goal(block->shown.items[0]);
 	const bool with_figure =
-		goal.measure != block_measure(group->block) && goal.measure != MEASURE_LOAD_RATE;
+		goal.measure != block->measure && goal.measure != MEASURE_LOAD_RATE;
 
-	add_answers(group, &answers);
+	add_answers(block, &answers);
 	if (!answers.count || !goal.given || goal.measure == SIZE_MAX)
 		return;
 	if (with_figure) {
@@ -315,26 +303,26 @@ void add_goal_columns(const struct group *group, struct text_table *table, struc
 		text_table_add_column(table, "GoalCI", (struct text_column){ .follows = true });
 	}
 	text_table_add_column(table, "Goal", (struct text_column){ .left = true, .follows = true });
-	for (size_t i = 0; i < group->line_count; i++) {
-		const struct line *line = &group->lines[i];
-		const bool own = line->table == group->lines->table;
-		struct strv *cells = &table->rows[i + 1];
+	for (size_t i = 0; i < block->shown.count; i++) {
+		const struct cell *cell = block->shown.items[i];
+		const bool own = cell->table == block->shown.items[0]->table;
+		struct strv *texts = &table->rows[i + 1];
 
 		if (with_figure) {
-			strv_add(cells, own ? measure_shown(line, goal.measure) : UNKNOWN_SHOWN);
-			strv_add(cells,
-				 own ? measure_interval_shown(line, goal.measure) : UNKNOWN_SHOWN);
+			strv_add(texts, own ? measure_shown(cell, goal.measure) : UNKNOWN_SHOWN);
+			strv_add(texts,
+				 own ? measure_interval_shown(cell, goal.measure) : UNKNOWN_SHOWN);
 		}
-		strv_add(cells, own ? attainment_shown(&answers, line) : UNKNOWN_SHOWN);
+		strv_add(texts, own ? attainment_shown(&answers, cell) : UNKNOWN_SHOWN);
 	}
 	strv_add_once(legend, "A goal is met or missed only if the whole interval says so.");
 }
 
-void add_goal(const struct group *group, struct section *section)
+void add_goal(const struct block *block, struct section *section)
 {
 	AUTO_ANSWERS struct answers answers = { 0 };
 
-	add_answers(group, &answers);
+	add_answers(block, &answers);
 	for (size_t i = 0; i < answers.count; i++)
 		if (answers.items[i].best[GOAL_MET])
 			add_remedy_commands(answers.items[i].best[GOAL_MET], section);

@@ -9,6 +9,6 @@ int goal_apply(struct summary *summary, const char *text, struct error *err);
 /* Adds the answers as whole sentences. The default goal has one only if a remedy was varied. */
 void add_goal_findings(const struct report *report, struct strv *sentences);
 /* Adds to a load's main table how each row meets a goal that was given. */
-void add_goal_columns(const struct group *group, struct text_table *table, struct strv *legend);
+void add_goal_columns(const struct block *block, struct text_table *table, struct strv *legend);
 /* Adds the commands that apply the best setting under one load. */
-void add_goal(const struct group *group, struct section *section);
+void add_goal(const struct block *block, struct section *section);

@@ -12,14 +12,14 @@
 
 #define DAY_LENGTH 10 /* of an ISO 8601 time */
 
-static const struct line *line_at(const struct track *track, size_t index)
+static const struct cell *cell_at(const struct track *track, size_t index)
 {
-	return &track->points[index].line;
+	return track->points.items[index];
 }
 
 static const struct run *run_at(const struct track *track, size_t index)
 {
-	return night_run(track->points[index].night);
+	return cell_at(track, index)->runs[0];
 }
 
 static const char *day_of(const struct run *run)
@@ -27,27 +27,26 @@ static const char *day_of(const struct run *run)
 	return text_intern_taken(must(strndup(run->header.started, DAY_LENGTH)));
 }
 
-static bool is_same_cell(const struct line *a, const struct line *b)
+static bool is_same_cell(const struct cell *a, const struct cell *b)
 {
 	return text_is(a->row->name, b->row->name) &&
 	       text_is(a->block->load->name, b->block->load->name) &&
-	       text_is(table_job(a->table)->name, table_job(b->table)->name);
+	       text_is(a->table->job->name, b->table->job->name);
 }
 
-/* A track is named by its last run. Tracks that were measured side by side in separate runs get
- * more. */
+/* A track is named by its last run; and by more, if it was measured side by side with its like. */
 static const char *name_of(const struct history *history, const struct track *track)
 {
-	const struct line *own = line_at(track, track->count - 1);
+	const struct cell *own = cell_at(track, track->points.count - 1);
 	size_t earlier = 0;
 	bool twins = false;
 
 	for (const struct track *other = history->tracks;
 	     other < history->tracks + history->track_count; other++) {
-		const struct line *line = line_at(other, other->count - 1);
+		const struct cell *cell = cell_at(other, other->points.count - 1);
 
-		twins = twins || (other != track && is_same_cell(own, line));
-		earlier += other < track && is_same_cell(own, line);
+		twins = twins || (other != track && is_same_cell(own, cell));
+		earlier += other < track && is_same_cell(own, cell);
 	}
 	return twins ? intern_printf("%s #%zu (%s on %s)", own->row->name, earlier + 1,
 				     own->row->kernel->label, own->row->machine->host) :
@@ -57,7 +56,7 @@ static const char *name_of(const struct history *history, const struct track *tr
 /* The last point with the figure speaks for its name and unit. */
 static size_t last_with(const struct track *track, size_t figure)
 {
-	size_t last = track->count - 1;
+	size_t last = track->points.count - 1;
 
 	while (last && isnan(track->levels[figure][last]))
 		last--;
@@ -69,7 +68,7 @@ static const char *figure_name(const struct track *track, size_t figure)
 	const size_t last = last_with(track, figure);
 	const size_t measure = track_measure(track, figure, last);
 
-	return measure < MEASURE_METRICS ? measure_title(line_at(track, last), measure) :
+	return measure < MEASURE_METRICS ? measure_title(cell_at(track, last), measure) :
 					   track->figures.items[figure];
 }
 
@@ -78,7 +77,7 @@ static double scale_of(const struct track *track, size_t figure)
 	const size_t last = last_with(track, figure);
 
 	return track_measure(track, figure, last) == MEASURE_LOAD_RATE ?
-		       line_at(track, last)->cell->rate_scale :
+		       cell_at(track, last)->rate_scale :
 		       1;
 }
 
@@ -101,13 +100,13 @@ static double change_pct(const struct level_step *step)
 static void add_other_changes(const struct track *track, const struct level_step *step,
 			      struct strv *lines)
 {
-	const struct line *before = line_at(track, step->before);
-	const struct line *after = line_at(track, step->after);
-	const struct workload_record *load = line_conditions(after).load;
+	const struct cell *before = cell_at(track, step->before);
+	const struct cell *after = cell_at(track, step->after);
+	const struct workload_record *load = cell_conditions(after).load;
 	AUTO_STRV struct strv all = { 0 };
 
 	changes_between(before, after, &all);
-	pairs_diff(load->name, &line_conditions(before).load->params, &load->params, &all);
+	pairs_diff(load->name, &cell_conditions(before).load->params, &load->params, &all);
 	for (size_t i = 0; i < all.count; i++)
 		if (!text_starts(all.items[i], "kernel label:") &&
 		    !text_starts(all.items[i], "kernel release:") &&
@@ -122,22 +121,21 @@ struct values history_point_values(const struct history *history, const struct t
 					    "load",	"runs",	    "time_s",	 "ratio",
 					    "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit",
 					    "host",	"varied",   "notes" };
-	const struct line *line = line_at(track, point);
+	const struct cell *cell = cell_at(track, point);
 	struct values values = { 0 };
 
-	values_add_text(&values, "started", xstrdup(run_at(track, point)->header.started));
+	values_add_text(&values, "started", run_at(track, point)->header.started);
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		values_add_column(&values, column_find(keys[i]), line);
-	values_add_text(&values, "change", xstrdup(track_change(track, point)));
-	values_add_text(&values, "file",
-			xstrdup(run_file_shown(run_at(track, point), history->identities)));
+		values_add_column(&values, column_find(keys[i]), cell);
+	values_add_text(&values, "change", track_change(track, point));
+	values_add_text(&values, "file", run_file_shown(run_at(track, point), history->identities));
 	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
 	for (size_t i = 0; i < history->own_figures.count; i++) {
 		const char *key = history->own_figures.items[i];
-		const size_t measure = table_measure_named(line->table, key);
+		const size_t measure = table_measure_named(cell->table, key);
 
 		values_add_number(&values, key, COLUMN_FIGURE,
-				  measure == SIZE_MAX ? NAN : line_value(line, measure));
+				  measure == SIZE_MAX ? NAN : cell_value(cell, measure));
 	}
 	return values;
 }
@@ -148,13 +146,12 @@ static void add_side_values(struct values *values, const char *side, const struc
 	const char *const texts[][2] = {
 		{ "started", run_at(track, point)->header.started },
 		{ "file", run_file_shown(run_at(track, point), history->identities) },
-		{ "label", line_at(track, point)->row->kernel->label },
-		{ "kernel", line_at(track, point)->row->kernel->release },
+		{ "label", cell_at(track, point)->row->kernel->label },
+		{ "kernel", cell_at(track, point)->row->kernel->release },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
-		values_add_text(values, intern_printf("%s_%s", side, texts[i][0]),
-				xstrdup(texts[i][1]));
+		values_add_text(values, intern_printf("%s_%s", side, texts[i][0]), texts[i][1]);
 	}
 }
 
@@ -162,23 +159,23 @@ struct values history_step_values(const struct history *history, const struct tr
 				  const struct level_step *step)
 {
 	static const char *const keys[] = { "fs", "job", "load" };
-	const struct line *line = line_at(track, step->after);
+	const struct cell *cell = cell_at(track, step->after);
 	const double scale = scale_of(track, step->figure);
 	AUTO_STRV struct strv changes = { 0 };
 	struct values values = { 0 };
 
 	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		values_add_column(&values, column_find(keys[i]), line);
-	values_add_text(&values, "figure", xstrdup(track->figures.items[step->figure]));
+		values_add_column(&values, column_find(keys[i]), cell);
+	values_add_text(&values, "figure", track->figures.items[step->figure]);
 	values_add_number(&values, "old", COLUMN_FIGURE, step->old_level * scale);
 	values_add_number(&values, "new", COLUMN_FIGURE, step->new_level * scale);
 	values_add_number(&values, "change_pct", COLUMN_FIGURE, change_pct(step));
-	values_add_text(&values, "change", xstrdup(step->change));
+	values_add_text(&values, "change", step->change);
 	add_side_values(&values, "old", history, track, step->before);
 	add_side_values(&values, "new", history, track, step->after);
 	add_other_changes(track, step, &changes);
-	values_add_text(&values, "also_changed", strv_join(&changes, "; "));
+	values_add_text(&values, "also_changed", intern_join(&changes, "; "));
 	return values;
 }
 
@@ -192,37 +189,23 @@ static int by_recency(const void *first, const void *second)
 {
 	const struct track_step *a = first;
 	const struct track_step *b = second;
-	const double keys[][2] = {
-		{ (double)(a->track->points[a->step->after].night -
-			   b->track->points[b->step->after].night),
-		  0 },
-		{ (double)(a->track->points[a->step->before].night -
-			   b->track->points[b->step->before].night),
-		  0 },
-		{ (double)line_at(b->track, b->step->after)->row->system,
-		  (double)line_at(a->track, a->step->after)->row->system },
-		{ (double)b->step->figure, (double)a->step->figure },
-		{ fabs(log(a->step->new_level / a->step->old_level)),
-		  fabs(log(b->step->new_level / b->step->old_level)) },
-	};
+	const struct cell *a_after = cell_at(a->track, a->step->after);
+	const struct cell *b_after = cell_at(b->track, b->step->after);
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (keys[i][0] != keys[i][1])
-			return keys[i][0] > keys[i][1] ? -1 : 1;
-	return (a->track > b->track) - (a->track < b->track);
+	return ORDER(b_after->table->run_number, a_after->table->run_number) ?: ORDER(cell_at(b->track, b->step->before)->table->run_number, cell_at(a->track, a->step->before)->table->run_number) ?: ORDER(a_after->row->system, b_after->row->system) ?: ORDER(a->step->figure, b->step->figure) ?: ORDER(fabs(log(b->step->new_level / b->step->old_level)), fabs(log(a->step->new_level / a->step->old_level))) ?: ORDER(a->track, b->track);
 }
 
 static bool is_same_event(const struct track_step *a, const struct track_step *b)
 {
 	return run_at(a->track, a->step->after) == run_at(b->track, b->step->after) &&
 	       run_at(a->track, a->step->before) == run_at(b->track, b->step->before) &&
-	       line_at(a->track, a->step->after)->row->system ==
-		       line_at(b->track, b->step->after)->row->system;
+	       cell_at(a->track, a->step->after)->row->system ==
+		       cell_at(b->track, b->step->after)->row->system;
 }
 
 static const char *cell_text(const struct history *history, const struct track *track)
 {
-	return intern_printf("%s on %s", line_at(track, 0)->block->load->name,
+	return intern_printf("%s on %s", cell_at(track, 0)->block->load->name,
 			     name_of(history, track));
 }
 
@@ -231,8 +214,8 @@ static const char *finding_of(const struct history *history, const struct track_
 {
 	const struct track *track = steps->track;
 	const struct level_step *step = steps->step;
-	const struct kernel *before = line_at(track, step->before)->row->kernel;
-	const struct kernel *after = line_at(track, step->after)->row->kernel;
+	const struct kernel *before = cell_at(track, step->before)->row->kernel;
+	const struct kernel *after = cell_at(track, step->after)->row->kernel;
 	const bool by_release =
 		text_is(before->label, after->label) && !text_is(before->release, after->release);
 	const char *old_label = by_release ? before->release : before->label;
@@ -262,7 +245,7 @@ static void add_side(const struct history *history, const struct track *track, s
 	const char *run = run_text(run_at(track, point), history->identities);
 
 	entries_add(entries, term,
-		    intern_printf("%s; %s", side_system_text(line_at(track, point)->row), run));
+		    intern_printf("%s; %s", side_system_text(cell_at(track, point)->row), run));
 }
 
 static void add_new_caveats(const struct track_step *found, struct strv *names)
@@ -270,8 +253,8 @@ static void add_new_caveats(const struct track_step *found, struct strv *names)
 	AUTO_STRV struct strv old_names = { 0 };
 	AUTO_STRV struct strv new_names = { 0 };
 
-	caveats_of_line(line_at(found->track, found->step->before), &old_names);
-	caveats_of_line(line_at(found->track, found->step->after), &new_names);
+	caveats_of_cell(cell_at(found->track, found->step->before), &old_names);
+	caveats_of_cell(cell_at(found->track, found->step->after), &new_names);
 	for (size_t i = 0; i < new_names.count; i++)
 		if (!strv_has(&old_names, new_names.items[i]))
 			strv_add_once(names, new_names.items[i]);
@@ -281,14 +264,12 @@ static void add_step_row(const struct history *history, const struct track_step 
 			 struct text_table *table)
 {
 	const struct level_step *step = found->step;
-	struct strv *cells = text_table_add_row(table);
 
-	strv_add(cells, cell_text(history, found->track));
-	strv_add(cells, figure_name(found->track, step->figure));
-	strv_add(cells, level_at(found->track, step->figure, step->before, step->old_level));
-	strv_add(cells, level_at(found->track, step->figure, step->after, step->new_level));
-	strv_addf(cells, "%+.1f%%", change_pct(step));
-	strv_add(cells, step->change);
+	text_table_add(table, cell_text(history, found->track),
+		       figure_name(found->track, step->figure),
+		       level_at(found->track, step->figure, step->before, step->old_level),
+		       level_at(found->track, step->figure, step->after, step->new_level),
+		       intern_printf("%+.1f%%", change_pct(step)), step->change);
 }
 
 /* All the steps between one pair of runs. */
@@ -306,7 +287,7 @@ static void add_event(const struct history *history, const struct track_step *st
 	struct entries entries = { 0 };
 
 	text_table_add(table, "Cell", "Figure", "Before", "After", "Change", "Verdict");
-	section->detail = intern_printf("(job %s)", table_job(line_at(track, 0)->table)->name);
+	section->detail = intern_printf("(job %s)", cell_at(track, 0)->table->job->name);
 	for (size_t i = 0; i < count; i++) {
 		add_step_row(history, &steps[i], table);
 		add_other_changes(steps[i].track, steps[i].step, &changes);
@@ -351,17 +332,17 @@ static void add_levels(const struct history *history, const struct track *track,
 {
 	const double *levels = track->levels[figure];
 
-	for (size_t first = 0, end = 0; first < track->count; first = end) {
+	for (size_t first = 0, end = 0; first < track->points.count; first = end) {
 		size_t last = first;
 		size_t least;
 		size_t most;
 		size_t runs = 0;
-		struct strv *cells;
 
-		while (isnan(levels[first]) && first + 1 < track->count)
+		while (isnan(levels[first]) && first + 1 < track->points.count)
 			last = ++first;
 		for (end = least = most = first;
-		     end < track->count && (isnan(levels[end]) || levels[end] == levels[first]);
+		     end < track->points.count &&
+		     (isnan(levels[end]) || levels[end] == levels[first]);
 		     end++) {
 			if (isnan(levels[end]))
 				continue;
@@ -372,17 +353,14 @@ static void add_levels(const struct history *history, const struct track *track,
 			if (track_value(track, figure, end) > track_value(track, figure, most))
 				most = end;
 		}
-		if (!runs && figure)
-			continue;
-		cells = text_table_add_row(table);
-		strv_add(cells, name_of(history, track));
-		strv_add(cells, figure_name(track, figure));
-		strv_add(cells, day_of(run_at(track, first)));
-		strv_add(cells, day_of(run_at(track, last)));
-		strv_addf(cells, "%zu", runs);
-		strv_add(cells, level_at(track, figure, last, levels[first]));
-		strv_add(cells, level_at(track, figure, least, track_value(track, figure, least)));
-		strv_add(cells, level_at(track, figure, most, track_value(track, figure, most)));
+		if (runs || !figure)
+			text_table_add(
+				table, name_of(history, track), figure_name(track, figure),
+				day_of(run_at(track, first)), day_of(run_at(track, last)),
+				intern_printf("%zu", runs),
+				level_at(track, figure, last, levels[first]),
+				level_at(track, figure, least, track_value(track, figure, least)),
+				level_at(track, figure, most, track_value(track, figure, most)));
 	}
 }
 
@@ -394,7 +372,7 @@ static void add_chart(const struct history *history, const struct track *track, 
 	const double scale = scale_of(track, figure);
 	struct chart *chart = NULL;
 
-	for (size_t i = 0; i < track->count; i++) {
+	for (size_t i = 0; i < track->points.count; i++) {
 		struct chart_row *row;
 
 		if (isnan(track->levels[figure][i]))
@@ -402,7 +380,7 @@ static void add_chart(const struct history *history, const struct track *track, 
 		chart = chart ? chart : section_add_chart(section, CHART_HISTORY, title);
 		chart->panel = true;
 		row = chart_add_row(chart, day_of(run_at(track, i)), figure);
-		row->detail = line_at(track, i)->row->kernel->label;
+		row->detail = cell_at(track, i)->row->kernel->label;
 		chart_row_add(row, figure, track_value(track, figure, i) * scale);
 		chart_row_add(row, figure, track->levels[figure][i] * scale);
 	}
@@ -410,10 +388,10 @@ static void add_chart(const struct history *history, const struct track *track, 
 
 static bool is_of_block(const struct track *track, const struct track *first, bool same_load)
 {
-	const struct line *a = line_at(track, 0);
-	const struct line *b = line_at(first, 0);
+	const struct cell *a = cell_at(track, 0);
+	const struct cell *b = cell_at(first, 0);
 
-	return text_is(table_job(a->table)->name, table_job(b->table)->name) &&
+	return text_is(a->table->job->name, b->table->job->name) &&
 	       (!same_load || text_is(a->block->load->name, b->block->load->name));
 }
 
@@ -431,7 +409,7 @@ static void add_load(const struct history *history, const struct track *first, e
 {
 	const struct track *const end = history->tracks + history->track_count;
 	struct section *section =
-		chapter_add(chapter, "load", line_at(first, 0)->block->load->name);
+		chapter_add(chapter, "load", cell_at(first, 0)->block->load->name);
 	struct text_table *table;
 	size_t figures = 0;
 
@@ -452,7 +430,7 @@ static void add_load(const struct history *history, const struct track *first, e
 static void add_job(const struct history *history, const struct track *first, enum medium medium,
 		    struct document *document)
 {
-	const char *job = table_job(line_at(first, 0)->table)->name;
+	const char *job = cell_at(first, 0)->table->job->name;
 	struct chapter *chapter = document_add(document, job);
 
 	chapter->subject = (struct entry){ .term = "Job", .text = job };
@@ -469,8 +447,14 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 	struct entries entries = { 0 };
 
 	for (size_t i = 0; i < history->track_count; i++)
-		caveats_of_line(line_at(&history->tracks[i], history->tracks[i].count - 1), &names);
-	caveats_add_names("the latest runs", &names, &entries);
+		caveats_of_cell(cell_at(&history->tracks[i], history->tracks[i].points.count - 1),
+				&names);
+	if (names.count)
+		entries_add(
+			&entries, NULL,
+			intern_printf(
+				"the latest runs have caveats: %s. \"contest report\" explains.",
+				intern_join(&names, "; ")));
 	section_add_list(section, ITEM_LIST, NOTE_PREFIX, &entries);
 	section_add(
 		section, ITEM_HINT,
@@ -491,10 +475,10 @@ static void add_failing(const struct history *history, struct strv *findings)
 		const char *cell = cell_text(history, track);
 		const size_t first = track_failing_since(track);
 
-		if (first < track->count)
+		if (first < track->points.count)
 			strv_addf(findings, "Since %s, %s has %s run.",
 				  day_of(run_at(track, first)), cell,
-				  track->points[track->count - 1].line.cell->timed_out ?
+				  cell_at(track, track->points.count - 1)->timed_out ?
 					  "timed out in every" :
 					  "had no good sample in any");
 	}
@@ -503,18 +487,18 @@ static void add_failing(const struct history *history, struct strv *findings)
 struct document document_of_history(const struct history *history, bool news_only,
 				    enum medium medium)
 {
-	const char *first = day_of(night_run(history->nights));
-	const char *last = day_of(night_run(&history->nights[history->night_count - 1]));
+	const char *first = day_of(history->runs.items[0]->runs[0]);
+	const char *last = day_of(history->runs.items[history->runs.count - 1]->runs[0]);
 	struct document document = { 0 };
 	size_t longest = 0;
 
 	strv_addf(&document.titles, "history from %s to %s", first, last);
-	strv_addf(&document.byline, "%zu run%s", history->night_count,
-		  history->night_count == 1 ? "" : "s");
+	strv_addf(&document.byline, "%zu run%s", history->runs.count,
+		  history->runs.count == 1 ? "" : "s");
 	add_steps(history, news_only, &document);
 	add_failing(history, &document.findings);
 	for (size_t i = 0; i < history->track_count; i++) {
-		longest = max_u64(longest, history->tracks[i].count);
+		longest = max_u64(longest, history->tracks[i].points.count);
 		if (!news_only && is_first(history, &history->tracks[i], false))
 			add_job(history, &history->tracks[i], medium, &document);
 	}
@@ -525,7 +509,7 @@ struct document document_of_history(const struct history *history, bool news_onl
 			  FEWEST_FOR_CHANGEPOINT);
 	else if (!document.findings.count)
 		strv_addf(&document.findings, "No step was found in %zu runs from %s to %s.",
-			  history->night_count, first, last);
+			  history->runs.count, first, last);
 	add_notes(history, document_add(&document, NULL));
 	return document;
 }

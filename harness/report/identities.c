@@ -4,12 +4,10 @@
  */
 #include "harness/report/report.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/report/placeholders.h"
-#include "harness/sys/kmsg.h"
 #include "kernels/jobs.h"
 #include "lib/util/intern.h"
 #include "loads/loads.h"
@@ -281,76 +279,16 @@ static void hide_header(struct placeholders *known, struct run *run)
 	schema_rewrite_texts(&header_schema, header, hide_message, known);
 }
 
-#define VERSION_WITHOUT_PROCESSES "0.3.0"
-
-/* Older files list other people's processes among the threads; only the name tells them apart. */
-static bool is_kernel_thread(const char *name)
-{
-	static const char *const patterns[] = {
-		"kworker*",
-		"ksoftirqd/*",
-		"kswapd[0-9]*",
-		"kcompactd[0-9]*",
-		"khugepaged",
-		"ksmd",
-		"kdamond.*",
-		"kthreadd",
-		"kauditd",
-		"khungtaskd",
-		"oom_reaper",
-		"migration/*",
-		"ktimers/*",
-		"rcu_*",
-		"rcu*/[0-9]*",
-		"irq/*",
-		"napi/*",
-		"hwrng",
-		"jbd2/*",
-		"kjournald",
-		"ext4lazyinit",
-		"kmmpd-*",
-		"xfsaild/*",
-		"btrfs-cleaner",
-		"btrfs-transacti*",
-		"jfsIO",
-		"jfsCommit",
-		"jfsSync",
-		"f2fs_*",
-		"bch-*",
-		"segctord",
-		"md[0-9]*_*",
-		"dmcrypt_write*",
-		"loop[0-9]*",
-		"scsi_eh_*",
-		"usb-storage",
-		"mmcqd/*",
-		"nfsd",
-		"lockd",
-		"cifsd",
-		"z_*",
-		"txg_*",
-		"arc_*",
-		"spl_*",
-		"dp_sync_taskq",
-		"dbuf_evict",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(patterns); i++)
-		if (*patterns[i] == *name && fnmatch(patterns[i], name, 0) == 0)
-			return true;
-	return false;
-}
-
 /* A kernel thread may be named after an address, as that of an NFS client is. */
-static void hide_processes(const char *version, struct sample *sample)
+static void hide_threads(struct sample *sample)
 {
-	const bool only_kernel = strverscmp(version, VERSION_WITHOUT_PROCESSES) >= 0;
+
 	struct named_times *threads = &sample->threads;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < threads->count; i++)
-		if (is_kernel_thread(threads->items[i].name) ||
-		    (only_kernel && !strpbrk(threads->items[i].name, ".:")))
+		if (!strpbrk(threads->items[i].name, ".:") ||
+		    thread_is_of_kernel(threads->items[i].name))
 			threads->items[kept++] = threads->items[i];
 	threads->count = kept;
 }
@@ -361,8 +299,7 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 
 	schema_rewrite_texts(&facts_schema, &sample->facts, hide_value, known);
 	schema_rewrite_texts(&facts_schema, &sample->job_facts, hide_value, known);
-	if (sample->kernel_log)
-		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
+	hide_threads(sample);
 	for (size_t i = 0; i < COUNT_OF(messages); i++)
 		if (*messages[i])
 			text_replace(messages[i], placeholders_in_message(known, *messages[i]));
@@ -370,10 +307,8 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 
 static void hide_samples(struct placeholders *known, struct run *run)
 {
-	for (size_t i = 0; i < run->sample_count; i++) {
-		hide_processes(run->header.version, &run->samples[i]);
+	for (size_t i = 0; i < run->sample_count; i++)
 		hide_sample(known, &run->samples[i]);
-	}
 }
 
 void identities_hide(const struct results *const *results, size_t count)

@@ -1,6 +1,7 @@
 /* What each load of a cell did: its progress in a mix, its share of its cap, and its latencies. */
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
+#include "harness/stats/reach.h"
 #include "lib/util/intern.h"
 
 struct part_figures {
@@ -26,17 +27,16 @@ static double bytes_moved(const struct sample *sample, const struct part_progres
 		       load_bytes_moved(sample, true);
 }
 
-static size_t line_part_count(const struct line *line)
+static size_t cell_part_count(const struct cell *cell)
 {
-	const struct sample *sample = cell_first_valid(line->cell);
+	const struct sample *sample = cell_first_valid(cell);
 
 	return sample ? sample->part_count : 0;
 }
 
-static struct part_figures line_part(const struct line *line, size_t index)
+static struct part_figures cell_part(const struct cell *cell, size_t index)
 {
-	const struct cell *cell = line->cell;
-	const struct workload_record *load = line_conditions(line).load;
+	const struct workload_record *load = cell_conditions(cell).load;
 	const struct plan_record *plan = &cell->runs[0]->header.plan;
 	struct part_figures sum = { .name = index < load->part_count ?
 						    plan->loads[load->parts[index].load].name :
@@ -56,42 +56,38 @@ static struct part_figures line_part(const struct line *line, size_t index)
 		sum.cap_share += part_cap_share(part, span_ns) * (double)span_ns / 1e9;
 	}
 	/* As in the main table, it goes with Time, which may be that of the job's phases alone. */
-	sum.loads *= cell->figures.time_s / span_s;
+	sum.loads *= cell->figures[MEASURE_TIME].value / span_s;
 	sum.cap_share /= span_s;
 	sum.bytes_per_s /= span_s;
 	sum.operations_per_s /= span_s;
 	return sum;
 }
 
-bool line_misses_cap(const struct line *line)
+bool cell_misses_cap(const struct cell *cell)
 {
-	for (size_t i = 0; i < line_part_count(line); i++)
-		if (line_part(line, i).cap_share < LEAST_CAP_SHARE)
+	for (size_t i = 0; i < cell_part_count(cell); i++)
+		if (cell_part(cell, i).cap_share < LEAST_CAP_SHARE)
 			return true;
 	return false;
 }
 
-static void add_progress(const struct group *group, struct section *section, struct strv *legend)
+static void add_progress(const struct block *block, struct section *section, struct strv *legend)
 {
 	struct text_table *table = section_add_table(section, "llrrrr", false);
 	bool wanted = false;
 
 	text_table_add(table, "Each load", "", "Loads", "MB/s", "Ops/s", "Cap%");
-	for (const struct line *line = group->lines; line < group->lines + group->line_count;
-	     line++) {
-		for (size_t i = 0; i < line_part_count(line); i++) {
-			const struct part_figures part = line_part(line, i);
-			struct strv *cells = text_table_add_row(table);
+	for_each(cell, block->shown) {
+		for (size_t i = 0; i < cell_part_count(cell); i++) {
+			const struct part_figures part = cell_part(cell, i);
 
 			wanted = wanted || i || part.cap_share < LEAST_CAP_SHARE;
-			strv_add(cells, line->title);
-			strv_add(cells, part.name);
-			strv_add(cells, figure_shown(part.loads, 0, 2));
-			strv_add(cells, figure_shown(part.bytes_per_s / 1e6, 3, 0));
-			strv_add(cells, figure_shown(part.operations_per_s, 3, 0));
-			strv_add(cells, isnan(part.cap_share) ?
-						"-" :
-						figure_shown(100 * part.cap_share, 0, 0));
+			text_table_add(
+				table, cell->title, part.name, figure_shown(part.loads, 0, 2),
+				figure_shown(part.bytes_per_s / 1e6, 3, 0),
+				figure_shown(part.operations_per_s, 3, 0),
+				isnan(part.cap_share) ? "-" :
+							figure_shown(100 * part.cap_share, 0, 0));
 		}
 	}
 	if (wanted)
@@ -101,17 +97,16 @@ static void add_progress(const struct group *group, struct section *section, str
 }
 
 /* Adds nothing if no sample has such operations. */
-static void add_latency(const struct line *line, size_t index, enum latency_kind kind,
+static void add_latency(const struct cell *cell, size_t index, enum latency_kind kind,
 			struct text_table *table)
 {
 	static const char *const kinds[LATENCIES] = { "read", "write", "sync" };
 	double sums[3] = { 0 };
 	double worst_ns = NAN;
 	double count = 0;
-	struct strv *cells;
 
-	for (size_t i = 0; i < line->cell->sample_count; i++) {
-		const struct part_progress *part = part_of(line->cell->samples[i], index);
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct part_progress *part = part_of(cell->samples[i], index);
 		const struct latency *latency = part ? &part->latencies[kind] : NULL;
 
 		if (!latency || latency->count <= 0)
@@ -122,27 +117,24 @@ static void add_latency(const struct line *line, size_t index, enum latency_kind
 		sums[2] += counter_figure(latency->p99_ns);
 		worst_ns = fmax(worst_ns, counter_figure(latency->worst_ns));
 	}
-	if (count == 0)
-		return;
-	cells = text_table_add_row(table);
-	strv_add(cells, line->title);
-	strv_add(cells, kinds[kind]);
-	for (size_t i = 0; i < COUNT_OF(sums); i++)
-		strv_add(cells, figure_shown(sums[i] / count / 1e6, 3, 0));
-	strv_add(cells, figure_shown(worst_ns / 1e6, 3, 0));
+	if (count > 0)
+		text_table_add(table, cell->title, kinds[kind],
+			       figure_shown(sums[0] / count / 1e6, 3, 0),
+			       figure_shown(sums[1] / count / 1e6, 3, 0),
+			       figure_shown(sums[2] / count / 1e6, 3, 0),
+			       figure_shown(worst_ns / 1e6, 3, 0));
 }
 
-void add_load_parts(const struct group *group, struct section *section, struct strv *legend)
+void add_load_parts(const struct block *block, struct section *section, struct strv *legend)
 {
 	struct text_table *table;
 
-	add_progress(group, section, legend);
+	add_progress(block, section, legend);
 	table = section_add_table(section, "llrrrr", false);
 	text_table_add(table, "Load's latency/ms", "", "Mean", "p50", "p99", "Worst");
-	for (const struct line *line = group->lines; line < group->lines + group->line_count;
-	     line++)
-		for (size_t i = 0; i < line_part_count(line) * LATENCIES; i++)
-			add_latency(line, i / LATENCIES, i % LATENCIES, table);
+	for_each(cell, block->shown)
+		for (size_t i = 0; i < cell_part_count(cell) * LATENCIES; i++)
+			add_latency(cell, i / LATENCIES, i % LATENCIES, table);
 	if (table->row_count == 1)
 		section_drop_last(section);
 }

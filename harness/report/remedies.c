@@ -15,27 +15,29 @@
 /* systemd maps its weights from 100 to 10000 onto bfq's from 100 to 1000. */
 #define SYSTEMD_STEPS_PER_BFQ_STEP 11
 
+#define RATE_REMARK                                                                               \
+	"Have the load's own program keep that rate, as rsync --bwlimit does; what was measured " \
+	"by default also flushes as it writes. The kernel's limit is no equal of that, and "      \
+	"io_max measures it."
+
 static const struct remedy {
 	const char *key; /* with a dot at its end, it stands for a target's keys that start so */
-	const char
-		*command; /* for a workload, a wrapper; or with "-p", properties for systemd-run */
-	const char *remark;
+	/* For a workload, a wrapper; or with "-p", properties for systemd-run. */
+	const char *command;
+	bool is_rate; /* the workload's own pace, for which the command only stands in */
 } remedies[] = {
-	{ "nice", "nice -n {value}", NULL },
-	{ "ionice", "ionice -c {value}", NULL },
-	{ "io_max", IO_MAX_PROPERTIES, NULL },
-	{ "io_weight", "-p IOWeight={value}", NULL },
-	{ "io_latency", "-p 'IODeviceLatencyTargetSec=/dev/DISK {value}'", NULL },
-	{ "rate", IO_MAX_PROPERTIES,
-	  "Have the load's own program keep that rate, as rsync --bwlimit does; what was measured "
-	  "by default also flushes as it writes. The kernel's limit is no equal of that, and "
-	  "io_max measures it." },
+	{ "nice", "nice -n {value}", .is_rate = false },
+	{ "ionice", "ionice -c {value}", .is_rate = false },
+	{ "io_max", IO_MAX_PROPERTIES, .is_rate = false },
+	{ "io_weight", "-p IOWeight={value}", .is_rate = false },
+	{ "io_latency", "-p 'IODeviceLatencyTargetSec=/dev/DISK {value}'", .is_rate = false },
+	{ "rate", IO_MAX_PROPERTIES, .is_rate = true },
 	{ "queue.io_cost_lat_usec",
 	  "sh -c 'echo MAJOR:MINOR enable=1 rpct=90 rlat={value} wpct=90 wlat={value} > "
 	  "/sys/fs/cgroup/io.cost.qos'",
-	  NULL },
-	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'", NULL },
-	{ "vm.", "sysctl vm.{name}={value}", NULL },
+	  .is_rate = false },
+	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'", .is_rate = false },
+	{ "vm.", "sysctl vm.{name}={value}", .is_rate = false },
 };
 
 /* The part of a key after a workload's name, as in "io_load.rate". */
@@ -54,17 +56,17 @@ static const struct remedy *remedy_of(const char *key)
 	return NULL;
 }
 
-bool line_varies_remedy(const struct line *line)
+bool cell_varies_remedy(const struct cell *cell)
 {
-	AUTO_PAIRS struct pairs varied = pairs_parse(row_varied(line->row));
+	AUTO_PAIRS struct pairs varied = pairs_parse(row_varied(cell->row));
 
-	for (size_t i = 0; i < varied.names.count; i++)
-		if (remedy_of(varied.names.items[i]))
+	for_each(key, varied.names)
+		if (remedy_of(key))
 			return true;
 	return false;
 }
 
-static void add_words(const struct line *line, const struct remedy *remedy, const char *key,
+static void add_words(const struct cell *cell, const struct remedy *remedy, const char *key,
 		      const char *value, struct strv *words)
 {
 	g_autoptr(GString) command = g_string_new(remedy->command);
@@ -74,7 +76,7 @@ static void add_words(const struct line *line, const struct remedy *remedy, cons
 	/* Sizes go in bytes, since systemd's suffixes are powers of 1000 and sysctl has none. */
 	if (parse_size(value, &number, &ignored) == 0) {
 		if (text_is(remedy->key, "io_weight") && number > USUAL_WEIGHT &&
-		    text_is(line->row->facts->block.scheduler, "bfq"))
+		    text_is(cell->row->facts->block.scheduler, "bfq"))
 			number =
 				USUAL_WEIGHT + (number - USUAL_WEIGHT) * SYSTEMD_STEPS_PER_BFQ_STEP;
 		value = intern_printf("%" PRIu64, number);
@@ -86,9 +88,9 @@ static void add_words(const struct line *line, const struct remedy *remedy, cons
 	strv_split_words(words, command->str, &ignored);
 }
 
-static bool caps_operations(const struct line *line)
+static bool caps_operations(const struct cell *cell)
 {
-	const struct sample *sample = cell_first_valid(line->cell);
+	const struct sample *sample = cell_first_valid(cell);
 
 	for (size_t i = 0; sample && i < sample->part_count; i++)
 		if (sample->parts[i].cap != UNKNOWN && sample->parts[i].cap_unit != RATE_BYTES)
@@ -108,9 +110,9 @@ static const struct remedy *usable_remedy(const char *key, const char *value)
 }
 
 /* The scheduler comes first, since it makes the files in iosched/ and resets others. */
-static void add_target_commands(const struct line *line, struct section *section)
+static void add_target_commands(const struct cell *cell, struct section *section)
 {
-	AUTO_PAIRS struct pairs settings = pairs_parse(line->row->target->settings);
+	AUTO_PAIRS struct pairs settings = pairs_parse(cell->row->target->settings);
 
 	for (int scheduler = 1; scheduler >= 0; scheduler--) {
 		for (size_t i = 0; i < settings.names.count; i++) {
@@ -118,7 +120,7 @@ static void add_target_commands(const struct line *line, struct section *section
 			const struct remedy *remedy = usable_remedy(key, settings.texts.items[i]);
 
 			if (remedy && text_is(key, "queue.scheduler") == scheduler)
-				add_words(line, remedy, key, settings.texts.items[i],
+				add_words(cell, remedy, key, settings.texts.items[i],
 					  &section_add(section, ITEM_COMMAND, NULL)->words);
 		}
 	}
@@ -126,14 +128,14 @@ static void add_target_commands(const struct line *line, struct section *section
 
 static bool has_measured_limit(const struct table *table)
 {
-	for (size_t i = 0; i < table->row_count; i++)
-		if (strstr(row_varied(&table->rows[i]), ".io_max="))
+	for_each(row, table->rows)
+		if (strstr(row_varied(row), ".io_max="))
 			return true;
 	return false;
 }
 
 /* One command starts the work with all its settings. */
-static void add_work_command(const struct line *line, const struct pairs *params, const char *work,
+static void add_work_command(const struct cell *cell, const struct pairs *params, const char *work,
 			     struct section *section)
 {
 	AUTO_STRV struct strv properties = { 0 };
@@ -145,13 +147,13 @@ static void add_work_command(const struct line *line, const struct pairs *params
 		const struct remedy *remedy = usable_remedy(key, params->texts.items[i]);
 
 		/* A job's rate is its own business, and the kernel limits no rate of operations. */
-		if (!remedy || (remedy->remark && (text_is(work, "JOB") || caps_operations(line))))
+		if (!remedy || (remedy->is_rate && (text_is(work, "JOB") || caps_operations(cell))))
 			continue;
-		if (remedy->remark)
-			section_add(section, ITEM_PARAGRAPH, remedy->remark);
+		if (remedy->is_rate)
+			section_add(section, ITEM_PARAGRAPH, RATE_REMARK);
 		/* The kernel's limit stands in for a rate only where no row says how it does. */
-		if (!remedy->remark || !has_measured_limit(line->table))
-			add_words(line, remedy, key, params->texts.items[i],
+		if (!remedy->is_rate || !has_measured_limit(cell->table))
+			add_words(cell, remedy, key, params->texts.items[i],
 				  text_starts(remedy->command, "-p") ? &properties : &wrappers);
 	}
 	if (!properties.count && !wrappers.count)
@@ -163,24 +165,24 @@ static void add_work_command(const struct line *line, const struct pairs *params
 	strv_add(words, work);
 }
 
-void add_remedy_commands(const struct line *line, struct section *section)
+void add_remedy_commands(const struct cell *cell, struct section *section)
 {
-	const struct conditions conditions = line_conditions(line);
+	const struct conditions conditions = cell_conditions(cell);
 	const size_t count = section->item_count;
 
-	if (!line_varies_remedy(line))
+	if (!cell_varies_remedy(cell))
 		return;
 	section_add(section, ITEM_PARAGRAPH,
 		    intern_printf("contest has applied nothing. To apply %s yourself (capitals "
 				  "stand for your disk and command):",
-				  line->title));
-	add_target_commands(line, section);
-	add_work_command(line, &conditions.job->params, "JOB", section);
-	add_work_command(line, &conditions.load->params, "LOAD", section);
+				  cell->title));
+	add_target_commands(cell, section);
+	add_work_command(cell, &conditions.job->params, "JOB", section);
+	add_work_command(cell, &conditions.load->params, "LOAD", section);
 	if (section->item_count > count + 1)
 		return;
 	section_drop_last(section);
-	if (strstr(row_varied(line->row), "=none"))
+	if (strstr(row_varied(cell->row), "=none"))
 		section_add(section, ITEM_PARAGRAPH,
 			    "The goal is met without a limit, so there is nothing to apply.");
 }

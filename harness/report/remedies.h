@@ -5,6 +5,6 @@
 #include "harness/stats/table.h"
 
 /* Whether --vary gave the line's row such a setting. */
-bool line_varies_remedy(const struct line *line);
+bool cell_varies_remedy(const struct cell *cell);
 /* Adds a command for each such setting of a cell with samples, or nothing if it has none. */
-void add_remedy_commands(const struct line *line, struct section *section);
+void add_remedy_commands(const struct cell *cell, struct section *section);

@@ -1,4 +1,5 @@
 /* Where the samples were taken, in short and in full, and the commands that take them again. */
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
+#include "harness/stats/figures.h"
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 
@@ -53,7 +55,7 @@ static const char *system_text(const struct table *table, const struct row *row)
 	add_size(&parts, kernel->memory.memory_bytes, "of memory");
 	add_size(&parts, kernel->memory.memory_limit_bytes, "memory limit");
 	add_text(&parts, "", kernel->compiler, "");
-	add_text(&parts, "", clock_name(table_plan(table)->settings.clock), " time");
+	add_text(&parts, "", clock_name(table->plan->settings.clock), " time");
 	add_text(&parts, "CPU time by ", kernel->accounting, "");
 	return intern_join(&parts, ", ");
 }
@@ -84,7 +86,7 @@ static const char *device_text(const char *name, const char *scheduler, const ch
 	return intern_printf(parts.count ? "%s (%s)" : "%s%s", name, intern_join(&parts, ", "));
 }
 
-/* The devices, from the filesystem down. One that contest made has its number or letter by chance.
+/* The devices, from the filesystem down. The number or letter of one that contest made is chance.
  */
 static void add_devices(const struct row *row, struct strv *parts)
 {
@@ -139,7 +141,7 @@ static void add_filesystem(const struct row *row, struct strv *parts)
 
 static struct strv parts_of(const struct table *table, const struct row *row)
 {
-	const double first = counter_figure(table->rows->facts->dirty_limit_bytes);
+	const double first = counter_figure(table->rows.items[0]->facts->dirty_limit_bytes);
 	const double factor = counter_figure(row->facts->dirty_limit_bytes) / first;
 	AUTO_FREE char *settings = target_fixed_settings(row->target);
 	struct strv parts = { 0 };
@@ -147,7 +149,7 @@ static struct strv parts_of(const struct table *table, const struct row *row)
 	add_storage(row, &parts);
 	add_devices(row, &parts);
 	add_size(&parts,
-		 (fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows : row)
+		 (fmax(factor, 1 / factor) < SAME_LIMIT_WITHIN ? table->rows.items[0] : row)
 			 ->facts->dirty_limit_bytes,
 		 "dirty limit");
 	add_text(&parts, "", settings, "");
@@ -161,8 +163,8 @@ static void add_fullness(const struct table *table, struct strv *parts)
 {
 	struct extent used = extent_empty();
 
-	for (size_t i = 0; i < table->cell_count; i++)
-		extent_add(&used, round(table->cells[i].figures.used_pct));
+	for_each(cell, table->cells)
+		extent_add(&used, round(figure_used_pct(cell)));
 	if (used.low < used.high)
 		strv_addf(parts, "%.0f to %.0f%% full", used.low, used.high);
 	else if (isfinite(used.low))
@@ -174,13 +176,13 @@ static size_t find_shared(const struct table *table, struct strv *shared)
 {
 	size_t known = 0;
 
-	for (size_t i = 0; i < table->row_count; i++) {
+	for_each(row, table->rows) {
 		AUTO_STRV struct strv parts = { 0 };
 		struct strv kept = { 0 };
 
-		if (!table->rows[i].facts->known)
+		if (!row->facts->known)
 			continue;
-		parts = parts_of(table, &table->rows[i]);
+		parts = parts_of(table, row);
 		for (size_t k = 0; k < parts.count; k++)
 			if (!known || strv_has(shared, parts.items[k]))
 				strv_add(&kept, parts.items[k]);
@@ -195,19 +197,20 @@ static void add_targets(struct entries *facts, const struct table *table)
 {
 	AUTO_STRV struct strv shared = { 0 };
 	const bool several = find_shared(table, &shared) > 1;
+	const struct facts *previous = NULL;
 
 	if (several) {
 		add_fullness(table, &shared);
 		add_fact(facts, "All targets", intern_join(&shared, "; "));
 	}
-	for (size_t i = 0; i < table->row_count; i++) {
-		const struct row *row = &table->rows[i];
+	for_each(row, table->rows) {
 		const char *term;
 		AUTO_STRV struct strv parts = { 0 };
 		AUTO_STRV struct strv own = { 0 };
 
-		if (!row->facts->known || (i && row->facts == row[-1].facts))
+		if (!row->facts->known || row->facts == previous)
 			continue;
+		previous = row->facts;
 		parts = parts_of(table, row);
 		for (size_t k = 0; k < parts.count; k++)
 			if (!several || !strv_has(&shared, parts.items[k]))
@@ -228,8 +231,7 @@ static void add_rows(struct entries *facts, const struct table *table)
 {
 	AUTO_MAP struct map systems = { 0 };
 
-	for (size_t i = 0; i < table->row_count; i++) {
-		const struct row *row = &table->rows[i];
+	for_each(row, table->rows) {
 		const char *term = intern_printf("System %zu", row->system + 1);
 
 		if (map_add(&systems, term))
@@ -237,11 +239,11 @@ static void add_rows(struct entries *facts, const struct table *table)
 				 system_text(table, row));
 	}
 	add_targets(facts, table);
-	for (size_t i = 0; i < table->row_count; i++) {
-		const char *term = intern_printf("Model %s", table->rows[i].target->disk);
+	for_each(row, table->rows) {
+		const char *term = intern_printf("Model %s", row->target->disk);
 		AUTO_STRV struct strv keys = { 0 };
 
-		strv_split(&keys, table->rows[i].target->disk_model, ",");
+		strv_split(&keys, row->target->disk_model, ",");
 		add_fact(facts, term, intern_join(&keys, ", "));
 	}
 }
@@ -250,10 +252,9 @@ static const char *reference_text(const struct table *table)
 {
 	AUTO_STRV struct strv references = { 0 };
 
-	for (size_t i = 0; i < table->cell_count; i++)
-		if (table->cells[i].reference)
-			strv_add_once(&references,
-				      table->rows[table->cells[i].reference->row].name);
+	for_each(cell, table->cells)
+		if (cell->reference)
+			strv_add_once(&references, cell->reference->row->name);
 	if (references.count > 1)
 		return intern_printf("of %s, the one most like each row",
 				     intern_prose(&references));
@@ -283,9 +284,7 @@ static void add_runs(const struct report *report, struct entries *entries)
 	};
 	AUTO_MAP struct map files = { 0 };
 
-	for (size_t i = 0; i < report->summary.table_count; i++) {
-		const struct table *table = &report->summary.tables[i];
-
+	for_each(table, report->summary.tables) {
 		for (size_t k = 0; k < table->run_count; k++) {
 			const struct run *run = table->runs[k];
 			const char *source = run->header.machine.source;
@@ -316,27 +315,27 @@ static bool is_disputed(const struct entries *all, size_t count, const struct en
 
 void add_setup(const struct report *report, struct section *section)
 {
-	AUTO_FREE struct entries *facts = xcalloc(report->page_count, sizeof(*facts));
+	AUTO_FREE struct entries *facts = xcalloc(report->tables.count, sizeof(*facts));
 	struct entries entries = { 0 };
 
-	for (size_t i = 0; i < report->page_count; i++) {
-		const struct table *table = report->pages[i].table;
+	for (size_t i = 0; i < report->tables.count; i++) {
+		const struct table *table = report->tables.items[i];
 
-		if (table_origin(table) == ORIGIN_RESULTS)
+		if (table->origin == ORIGIN_RESULTS)
 			add_rows(&facts[i], table);
 		if (table->reference_named)
 			add_fact(&facts[i], "Reference", reference_text(table));
 	}
-	for (size_t i = 0; i < report->page_count; i++)
+	for (size_t i = 0; i < report->tables.count; i++)
 		for (size_t k = 0; k < facts[i].count; k++)
 			entries_add(&entries,
-				    is_disputed(facts, report->page_count, &facts[i],
+				    is_disputed(facts, report->tables.count, &facts[i],
 						&facts[i].items[k]) ?
 					    intern_printf("%s, for %s", facts[i].items[k].term,
-							  report->pages[i].name) :
+							  report->tables.items[i]->name) :
 					    facts[i].items[k].term,
 				    facts[i].items[k].text);
-	for (size_t i = 0; i < report->page_count; i++)
+	for (size_t i = 0; i < report->tables.count; i++)
 		entries_free(&facts[i]);
 	add_runs(report, &entries);
 	section_add_list(section, ITEM_TERMS, NULL, &entries);
@@ -349,10 +348,9 @@ static const char *machine_summary(const struct row *row)
 	const int64_t limit = kernel->memory.memory_limit_bytes;
 	AUTO_STRV struct strv parts = { 0 };
 
-	if (text_is(kernel->engine, "uml"))
-		strv_add(&parts, "UML");
-	else if (*kernel->image)
-		strv_add(&parts, text_is(kernel->acceleration, "kvm") ? "QEMU with KVM" : "QEMU");
+	if (*kernel->image)
+		strv_addf(&parts, "%s%s", text_intern_taken(g_ascii_strup(kernel->engine, -1)),
+			  text_is(kernel->acceleration, "kvm") ? " with KVM" : "");
 	else if (row->machine->virtual)
 		strv_add(&parts, "virtual machine");
 	if (kernel->cpus != UNKNOWN)
@@ -394,17 +392,17 @@ enum list {
 	LISTS,
 };
 
-static void add_to_summary(const struct line *line, struct strv *lists)
+static void add_to_summary(const struct cell *cell, struct strv *lists)
 {
-	const struct row *row = line->row;
+	const struct row *row = cell->row;
 	const struct device_facts *block = &row->facts->block;
-	const struct settings *settings = &table_plan(line->table)->settings;
+	const struct settings *settings = &cell->table->plan->settings;
 	const bool beneath = block->disk_count && !*row->kernel->image;
 
 	/* Where the kernels differ, their labels name the rows. */
 	strv_add_once(
 		&lists[RELEASES],
-		line->table->kernels_differ || text_is(row->kernel->label, row->kernel->release) ?
+		cell->table->kernels_differ || text_is(row->kernel->label, row->kernel->release) ?
 			row->kernel->release :
 			intern_printf("%s, labelled %s", row->kernel->release, row->kernel->label));
 	strv_add_once(&lists[MACHINES], machine_summary(row));
@@ -413,8 +411,8 @@ static void add_to_summary(const struct line *line, struct strv *lists)
 						      ", in virtual time" :
 						      intern_printf(", in virtual time (CPU x%g)",
 								    settings->cpu_speed));
-	for (size_t i = 0; line->table->run_count > 1 && i < line->cell->run_count; i++)
-		strv_add_once(&lists[RUNS], line->cell->runs[i]->header.run);
+	for (size_t i = 0; cell->table->run_count > 1 && i < cell->run_count; i++)
+		strv_add_once(&lists[RUNS], cell->runs[i]->header.run);
 	if (row_is_other(row))
 		return;
 	strv_add_once(&lists[SETTINGS], text_intern_taken(target_fixed_settings(row->target)));
@@ -431,18 +429,18 @@ static void add_to_summary(const struct line *line, struct strv *lists)
 					    row->facts->driver));
 }
 
-const char *setup_summary(const struct line *lines, size_t count)
+const char *setup_summary(struct cells cells)
 {
 	struct strv lists[LISTS] = { 0 };
 	struct extent rounds = extent_empty();
 	AUTO_STRV struct strv parts = { 0 };
 	const char *text = "";
 
-	for (const struct line *line = lines; line < lines + count; line++) {
-		if (table_origin(line->table) != ORIGIN_RESULTS)
+	for_each(cell, cells) {
+		if (cell->table->origin != ORIGIN_RESULTS)
 			continue;
-		add_to_summary(line, lists);
-		extent_add(&rounds, (double)line->cell->sample_count);
+		add_to_summary(cell, lists);
+		extent_add(&rounds, (double)cell->sample_count);
 	}
 	strv_addf(&parts, "Linux %s (%s)%s%s%s", intern_prose(&lists[RELEASES]),
 		  intern_join(&lists[MACHINES], "; "), lists[DISKS].count ? " on " : "",
@@ -491,18 +489,15 @@ struct strv repeating_words(const struct strv *command)
 	return words;
 }
 
-void add_commands(const struct report *report, struct section *section)
+void add_commands(const struct summary *summary, bool brief, struct section *section)
 {
 	AUTO_MAP struct map seen = { 0 };
 
-	for (size_t i = 0; i < report->summary.table_count; i++) {
-		const struct table *table = &report->summary.tables[i];
-
+	for_each(table, summary->tables) {
 		for (size_t k = 0; k < table->run_count; k++) {
 			const struct header *header = &table->runs[k]->header;
-			struct strv words = repeating_words(report->brief && *header->shipped_plan ?
-								    &header->given :
-								    &header->command);
+			struct strv words = repeating_words(
+				brief && *header->shipped_plan ? &header->given : &header->command);
 			AUTO_FREE char *key = strv_join_words(&words);
 
 			if (words.count && map_add(&seen, key))
@@ -511,7 +506,7 @@ void add_commands(const struct report *report, struct section *section)
 				strv_free(&words);
 		}
 	}
-	if (!report->brief || section->item_count <= MOST_BRIEF_COMMANDS)
+	if (!brief || section->item_count <= MOST_BRIEF_COMMANDS)
 		return;
 	while (section->item_count > 1)
 		section_drop_last(section);

@@ -9,7 +9,7 @@
 #include "lib/util/units.h"
 
 struct curve_point {
-	const struct line *line;
+	const struct cell *cell;
 	const char *curve; /* the name of the rows that differ in the key alone */
 	size_t series; /* numbers the curves */
 	const char *value;
@@ -36,26 +36,24 @@ static int by_curve_and_x(const void *first, const void *second)
 	const struct curve_point *a = first;
 	const struct curve_point *b = second;
 
-	if (a->series != b->series)
-		return a->series < b->series ? -1 : 1;
-	return (a->x > b->x) - (a->x < b->x);
+	return ORDER(a->series, b->series) ?: ORDER(a->x, b->x);
 }
 
-/* Fills in a point for each line that has a number for the key and the figure. Returns how many. */
-static size_t find_points(const struct group *group, const char *key, size_t measure,
+/* Fills in a point for each cell that has a number for the key and the figure. Returns how many. */
+static size_t find_points(const struct block *block, const char *key, size_t measure,
 			  struct curve_point *points)
 {
+	const struct cells own = cells_of_one_table(block->shown);
 	AUTO_MAP struct map numbers = { 0 };
 	size_t count = 0;
 
-	for (const struct line *line = group->lines; line < group->lines + group_span(group, 0);
-	     line++) {
-		const char *value = varied_value(row_varied(line->row), key);
-		const char *curve = row_name_without(line->row, key);
+	for_each(cell, own) {
+		const char *value = varied_value(row_varied(cell->row), key);
+		const char *curve = row_name_without(cell->row, key);
 
-		if (isfinite(number_of(value)) && line_value(line, measure) > 0)
+		if (isfinite(number_of(value)) && cell_value(cell, measure) > 0)
 			points[count++] =
-				(struct curve_point){ line, curve,
+				(struct curve_point){ cell, curve,
 						      map_number(&numbers, curve, strlen(curve)),
 						      value, number_of(value) };
 	}
@@ -63,13 +61,13 @@ static size_t find_points(const struct group *group, const char *key, size_t mea
 	return count > map_count(&numbers) ? count : 0;
 }
 
-static void add_curves(const struct group *group, const char *key, size_t measure,
+static void add_curves(const struct block *block, const char *key, size_t measure,
 		       struct section *section)
 {
-	AUTO_FREE struct curve_point *points = xcalloc(group->line_count, sizeof(*points));
-	const size_t count = find_points(group, key, measure, points);
-	const struct goal goal = cell_goal(group->lines->table, group->lines->cell);
-	const char *title = measure_title(group->lines, measure);
+	AUTO_FREE struct curve_point *points = xcalloc(block->shown.count, sizeof(*points));
+	const size_t count = find_points(block, key, measure, points);
+	const struct goal goal = cell_goal(block->shown.items[0]);
+	const char *title = measure_title(block->shown.items[0], measure);
 	struct chart *chart;
 	const char *unit;
 
@@ -92,26 +90,38 @@ static void add_curves(const struct group *group, const char *key, size_t measur
 		struct chart_row *row =
 			chart_add_row(chart, last ? point->curve : "", point->series);
 		struct reading *y =
-			chart_row_add(row, point->series, line_value(point->line, measure));
+			chart_row_add(row, point->series, cell_value(point->cell, measure));
 
-		y->low = line_interval(point->line, measure).low;
-		y->high = line_interval(point->line, measure).high;
+		y->low = cell_interval(point->cell, measure).low;
+		y->high = cell_interval(point->cell, measure).high;
 		extent_add_reading(&chart->room, y, true);
 		chart_row_add(row, point->series, point->x / number_of(intern_printf("1%s", unit)));
 	}
 }
 
-/* What the block is judged by, and the load's rate, or without a load the job's main figure. */
-void add_variants(const struct report *report, const struct group *group, struct section *section)
+/* The job's leading figure, a command's first, or the job's first if it is a rate; or SIZE_MAX. */
+static size_t main_measure(const struct table *table)
 {
-	const struct strv *keys = &table_plan(group->lines->table)->varied_keys;
-	const size_t second = block_is_baseline(group->block) ?
-				      table_main_measure(group->lines->table) :
+	if (table->main_view)
+		return table_measure_of(table,
+					leading_metric(table->job) ?: table->main_view->metrics);
+	return table->metrics.count && table->views->shape == VIEW_ROW_PER_TARGET &&
+			       measure_direction(table, MEASURE_METRICS) > 0 ?
+		       MEASURE_METRICS :
+		       SIZE_MAX;
+}
+
+/* What the block is judged by, and the load's rate, or without a load the job's main figure. */
+void add_variants(const struct report *report, const struct block *block, struct section *section)
+{
+	const struct strv *keys = &block->shown.items[0]->table->plan->varied_keys;
+	const size_t second = block_is_baseline(block) ?
+				      main_measure(block->shown.items[0]->table) :
 				      MEASURE_LOAD_RATE;
 
 	for (size_t i = 0; i < keys->count && report->medium == MEDIUM_PAGE; i++) {
-		add_curves(group, keys->items[i], block_measure(group->block), section);
-		if (second != SIZE_MAX && second != block_measure(group->block))
-			add_curves(group, keys->items[i], second, section);
+		add_curves(block, keys->items[i], block->measure, section);
+		if (second != SIZE_MAX && second != block->measure)
+			add_curves(block, keys->items[i], second, section);
 	}
 }

@@ -16,10 +16,9 @@
 
 /* The table of one view under one load. */
 struct view_table {
-	const struct page *page;
+	struct cells series; /* see struct table */
 	const struct view *view;
-	struct line *lines; /* those of the view's own table, and posted ones with its figures */
-	size_t line_count;
+	struct cells cells; /* those of the view's own table, and imported ones with its figures */
 	struct strv *legend;
 	bool brief;
 };
@@ -39,51 +38,47 @@ const char *metric_shown(const struct cell *cell, const struct metric *metric)
 	const char *figure = figure_shown(cell_metric(cell, metric).value, digits_of(metric),
 					  decimals_of(metric));
 
-	if (metric_mean_of(metric->exceeded_if, cell) > 0)
+	if (cell_mean_named(cell, metric->exceeded_if) > 0)
 		figure = intern_printf("over %s", figure);
 	return figure;
 }
 
 /* A difference that is too small for the digits shown gets no sign. */
-static bool differs_from_reference(const struct line *line, const struct metric *metric,
+static bool differs_from_reference(const struct cell *cell, const struct metric *metric,
 				   const char *shown)
 {
-	const struct cell *cell = line->cell;
-
 	if (!cell->reference || cell->reference == cell ||
-	    !cells_differ(line->table, cell, cell->reference,
-			  table_measure_of(line->table, metric)))
+	    !cells_differ(cell, cell->reference, table_measure_of(cell->table, metric)))
 		return false;
 	return !text_is(shown, metric_shown(cell->reference, metric));
 }
 
-static const char *figure_entry(const struct view_table *own, const struct line *line,
+static const char *figure_entry(const struct view_table *own, const struct cell *cell,
 				const struct metric *metric)
 {
-	const struct cell *cell = line->cell;
 	const struct metric_value found = cell_metric(cell, metric);
 	const double resolution = metric->decimals ? pow(10, -decimals_of(metric)) : 0;
 	const bool noisy = metric->statistic != STATISTIC_MAXIMUM &&
 			   found.deviation > fmax(NOISY_SHARE * found.value, resolution);
 	const char *text = metric_shown(cell, metric);
-	const bool differs = differs_from_reference(line, metric, text);
+	const bool differs = differs_from_reference(cell, metric, text);
 	const char *signs = intern_printf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 
 	if (differs)
 		strv_add_once(own->legend, DIFFERS_LEGEND);
 	if (noisy)
 		strv_add_once(own->legend, NOISY_LEGEND);
-	if (own->view->shape != VIEW_AGAINST_REFERENCE || cell->posted || own->brief)
+	if (own->view->shape != VIEW_AGAINST_REFERENCE || !cell->sample_count || own->brief)
 		return intern_printf("%s%-2s", text, signs);
 	return intern_printf("%s (%s)%-2s", text,
-			     figure_shown(line_relative_metric(line, metric), 0, 2), signs);
+			     figure_shown(cell_relative_metric(cell, metric), 0, 2), signs);
 }
 
-static const char *interval_entry(const struct line *line, const struct metric *metric)
+static const char *interval_entry(const struct cell *cell, const struct metric *metric)
 {
 	const struct interval interval =
-		line->cell->posted ? (struct interval){ NAN, NAN } :
-				     line_interval(line, table_measure_of(line->table, metric));
+		!cell->sample_count ? (struct interval){ NAN, NAN } :
+				      cell_interval(cell, table_measure_of(cell->table, metric));
 
 	return intern_printf("%s" UNSIGNED, interval_shown(interval.low, interval.high,
 							   digits_of(metric), decimals_of(metric)));
@@ -94,31 +89,29 @@ static void add_table(const struct view_table *own, bool intervals, struct secti
 {
 	const struct view *view = own->view;
 	const bool across = view->shape != VIEW_ROW_PER_TARGET;
-	const size_t rows = across ? view->metric_count : own->line_count;
-	const size_t entries = across ? own->line_count : view->metric_count;
-	struct text_table *table = section_add_table(section, "l", false);
+	const size_t rows = across ? view->metric_count : own->cells.count;
+	const size_t entries = across ? own->cells.count : view->metric_count;
+	struct text_table *out = section_add_table(section, "l", false);
 	bool known = !intervals;
 
-	text_table_add(table, intern_printf("%s%s", view->title, intervals ? ", 95%CI" : ""));
+	text_table_add(out, intern_printf("%s%s", view->title, intervals ? ", 95%CI" : ""));
 	for (size_t x = 0; x < entries; x++) {
-		const char *name =
-			across ? page_label(own->page, &own->lines[x]) : view->metrics[x].title;
+		const char *name = across ? own->cells.items[x]->label : view->metrics[x].title;
 
-		text_table_add_column(table, intern_printf("%s" UNSIGNED, name),
+		text_table_add_column(out, intern_printf("%s" UNSIGNED, name),
 				      (struct text_column){ 0 });
 	}
 	for (size_t y = 0; y < rows; y++) {
-		struct strv *cells = text_table_add_row(table);
+		struct strv *texts = text_table_add_row(out);
 
-		strv_add(cells,
-			 across ? view->metrics[y].title : page_label(own->page, &own->lines[y]));
+		strv_add(texts, across ? view->metrics[y].title : own->cells.items[y]->label);
 		for (size_t x = 0; x < entries; x++) {
-			const struct line *line = &own->lines[across ? x : y];
+			const struct cell *cell = own->cells.items[across ? x : y];
 			const struct metric *metric = &view->metrics[across ? y : x];
 
-			strv_add(cells, intervals ? interval_entry(line, metric) :
-						    figure_entry(own, line, metric));
-			known = known || !text_starts(cells->items[x + 1], UNKNOWN_SHOWN);
+			strv_add(texts, intervals ? interval_entry(cell, metric) :
+						    figure_entry(own, cell, metric));
+			known = known || !text_starts(texts->items[x + 1], UNKNOWN_SHOWN);
 		}
 	}
 	if (!known)
@@ -126,13 +119,13 @@ static void add_table(const struct view_table *own, bool intervals, struct secti
 }
 
 /* A posted row may be of a table that lacks the metric, and has no samples to draw. */
-static void add_metric_reading(struct chart_row *row, const struct line *line,
+static void add_metric_reading(struct chart_row *row, const struct cell *cell,
 			       const struct metric *metric)
 {
-	if (line->cell->posted)
-		chart_row_add(row, line->series, cell_metric(line->cell, metric).value);
+	if (!cell->sample_count)
+		chart_row_add(row, cell->series, cell_metric(cell, metric).value);
 	else
-		add_reading(row, line, table_measure_of(line->table, metric), 1);
+		add_reading(row, cell, table_measure_of(cell->table, metric), 1);
 }
 
 /* Where a view's figures have unlike units, each gets an axis, unless all rows agree in it. */
@@ -144,13 +137,12 @@ static void add_panel(const struct view_table *own, const struct metric *metric,
 	bool varies = false;
 
 	chart->panel = true;
-	for (const struct line *line = own->lines; line < own->lines + own->line_count; line++) {
-		struct chart_row *row =
-			chart_add_row(chart, page_label(own->page, line), line->series);
+	for_each(cell, own->cells) {
+		struct chart_row *row = chart_add_row(chart, cell->label, cell->series);
 
-		row->figure = metric_shown(line->cell, metric);
+		row->figure = metric_shown(cell, metric);
 		varies = varies || !text_is(row->figure, chart->rows->figure);
-		add_metric_reading(row, line, metric);
+		add_metric_reading(row, cell, metric);
 	}
 	if (!varies)
 		section_drop_last(section);
@@ -162,8 +154,8 @@ static void add_spreads(const struct view_table *own, struct section *section)
 	struct extent extent = extent_empty();
 	struct chart *chart = section_add_chart(section, CHART_LEGEND, own->view->title);
 
-	for (size_t i = 0; i < own->page->series_count; i++)
-		chart_add_row(chart, page_label(own->page, own->page->series[i]), i);
+	for_each(cell, own->series)
+		chart_add_row(chart, cell->label, cell->series);
 	chart = section_add_chart(section, CHART_SPREADS, NULL);
 	chart->rule = NAN;
 	chart->unit = "";
@@ -171,8 +163,8 @@ static void add_spreads(const struct view_table *own, struct section *section)
 		const struct metric *metric = &own->view->metrics[k];
 		struct chart_row *row = chart_add_row(chart, metric->title, NO_SERIES);
 
-		for (size_t i = 0; i < own->line_count; i++) {
-			add_metric_reading(row, &own->lines[i], metric);
+		for (size_t i = 0; i < own->cells.count; i++) {
+			add_metric_reading(row, own->cells.items[i], metric);
 			extent_add_reading(&extent, &row->readings[i], false);
 		}
 	}
@@ -198,42 +190,41 @@ static bool has_figures(const struct view *view, const struct cell *cell)
 	return false;
 }
 
-/* Takes the group's lines that belong in the view. Returns whether any has a figure of it. */
-static bool choose_view(struct view_table *own, const struct view *view, const struct group *group)
+/* Takes the block's cells that belong in the view. Returns whether any has a figure of it. */
+static bool choose_view(struct view_table *own, const struct view *view, const struct block *block)
 {
 	bool known = false;
 
 	own->view = view;
-	own->line_count = 0;
-	for (const struct line *line = group->lines; line < group->lines + group->line_count;
-	     line++) {
-		const bool has = has_figures(view, line->cell);
+	own->cells.count = 0;
+	for_each(cell, block->shown) {
+		const bool has = has_figures(view, cell);
 
-		if (!(line->cell->posted ? has : line->table == group->lines->table) ||
-		    (own->brief && row_is_other(line->row)))
+		if (!(!cell->sample_count ? has : cell->table == block->shown.items[0]->table) ||
+		    (own->brief && row_is_other(cell->row)))
 			continue;
-		own->lines[own->line_count++] = *line;
+		own->cells.items[own->cells.count++] = cell;
 		known = known || has;
 	}
 	return known;
 }
 
 /* A CSV file from elsewhere gives its figures no more than names. */
-static void add_posted_figures(struct view_table own, const struct group *group,
+static void add_posted_figures(struct view_table own, const struct block *block,
 			       struct section *section)
 {
 	AUTO_STRV struct strv names = { 0 };
 	struct view view;
 
-	for (size_t i = 0; i < group->line_count; i++) {
-		const struct posted_row *posted = group->lines[i].cell->posted;
+	for_each(cell, block->shown) {
+		const struct posted_row *posted = cell->posted;
 
 		for (size_t k = 0; posted && k < posted->own_count; k++)
 			if (!column_find(posted->own[k].name) && names.count < MOST_POSTED_FIGURES)
 				strv_add_once(&names, posted->own[k].name);
 	}
 	view = view_of_names("Other figures", &names);
-	if (choose_view(&own, &view, group))
+	if (choose_view(&own, &view, block))
 		add_table(&own, false, section);
 	free(view.metrics);
 }
@@ -242,37 +233,39 @@ static void add_posted_figures(struct view_table own, const struct group *group,
  * The short report has the job's main view, or else its first. If that only counts things, the
  * others take its place, but only in a run without loads, which was made for them.
  */
-static bool is_in_brief(const struct page *page, const struct table *table, const struct view *view)
+static bool is_in_brief(const struct table *host, const struct table *table,
+			const struct view *view)
 {
 	if (table->main_view)
 		return view == table->main_view;
 	if (table->views->metric_count && measure_direction(table, MEASURE_METRICS))
 		return view == table->views;
-	return view != table->views && !page_load_count(page);
+	return view != table->views && !table_load_count(host);
 }
 
-void add_views(const struct report *report, const struct page *page, const struct group *group,
+void add_views(const struct report *report, const struct table *host, const struct block *block,
 	       struct section *section, struct strv *legend)
 {
-	const struct table *table = group->lines[0].table;
+	const struct table *table = block->shown.items[0]->table;
 	const struct view *const end = table->views + table->view_count;
-	AUTO_FREE struct line *lines = xcalloc(group->line_count, sizeof(*lines));
-	struct view_table own = { page, .lines = lines, .legend = legend, .brief = report->brief };
+	AUTO_FREE struct cell **room = xcalloc(block->shown.count, sizeof(struct cell *));
+	struct view_table own = { host->series, .cells.items = room, .legend = legend,
+				  .brief = report->brief };
 	size_t first;
 
-	if (!table->view_count && group->lines->cell->posted)
-		add_posted_figures(own, group, section);
+	if (!table->view_count && block->shown.items[0]->posted)
+		add_posted_figures(own, block, section);
 	for (const struct view *view = table->views; view < end; view++) {
-		const bool known = choose_view(&own, view, group);
+		const bool known = choose_view(&own, view, block);
 
 		if (known && report->medium == MEDIUM_PAGE)
 			add_charts(&own, section);
-		if (!report->brief || (known && is_in_brief(page, table, view)))
+		if (!report->brief || (known && is_in_brief(host, table, view)))
 			add_table(&own, false, section);
 	}
 	first = section->item_count;
 	for (const struct view *view = table->views; view < end; view++)
-		if (report_is_detailed(report) && choose_view(&own, view, group))
+		if (report_is_detailed(report) && choose_view(&own, view, block))
 			add_table(&own, true, section);
 	section_fold(section, first, "The intervals of these figures", report->request->details);
 }

@@ -32,13 +32,13 @@ static const char *causes_text(const struct waits *waits)
 	return intern_join(&parts, ", ");
 }
 
-void add_waits(const struct group *group, struct section *section, struct strv *legend)
+void add_waits(const struct block *block, struct section *section, struct strv *legend)
 {
 	struct entries entries = { 0 };
 
-	for (size_t i = 0; i < group->line_count; i++) {
-		AUTO_WAITS struct waits waits = waits_of(cell_series(group->lines[i].cell));
-		const char *term = intern_printf("Waits on %s", group->lines[i].title);
+	for_each(cell, block->shown) {
+		AUTO_WAITS struct waits waits = waits_of(cell_series(cell));
+		const char *term = intern_printf("Waits on %s", cell->title);
 
 		if (waits.looks > 0)
 			entries_add(&entries, term, causes_text(&waits));
@@ -53,8 +53,8 @@ void add_wait_limits(const struct report *report, struct entries *notes)
 {
 	bool sampled = false;
 
-	for (size_t i = 0; i < report->line_count; i++) {
-		AUTO_WAITS struct waits waits = waits_of(cell_series(report->lines[i].cell));
+	for_each(cell, report->cells) {
+		AUTO_WAITS struct waits waits = waits_of(cell_series(cell));
 
 		sampled = sampled || waits.looks > 0;
 		if (waits.looks > 0 && waits_limit(waits.source))

@@ -184,11 +184,11 @@ static void find_undecided_of(const struct stop_rule *rule, const struct compari
 
 	for (const struct match *match = comparison->matches;
 	     match < comparison->matches + comparison->count; match++) {
-		const size_t kernel = (size_t)match->new_cell->cell->samples[0]->kernel;
+		const size_t kernel = (size_t)match->new_cell->samples[0]->kernel;
 
 		for (size_t i = 0; match_needs_rounds(comparison, match) && i < plan->cell_count;
 		     i++)
-			if (is_planned_as(rule, match->new_cell->cell, &plan->cells[i]))
+			if (is_planned_as(rule, match->new_cell, &plan->cells[i]))
 				needing[i] = needing[kernel * plan->cell_count + i] = true;
 	}
 }

@@ -25,16 +25,16 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
-static size_t measure_in(const struct line *line, const struct match *match, const char *key)
+static size_t measure_in(const struct cell *cell, const struct match *match, const char *key)
 {
-	const size_t measure = table_measure_named(line->table, key);
+	const size_t measure = table_measure_named(cell->table, key);
 	const struct block *before = match->old_cell->block;
 	const struct block *after = match->new_cell->block;
 
 	if (measure < MEASURE_METRICS && measure != MEASURE_TIME && !measure_counter(measure) &&
 	    block_is_baseline(before))
 		return SIZE_MAX;
-	/* Before 0.4.0, mem_load was divided by no_load. */
+	/* Ratios against unlike baselines, such as no_load and mem_baseline, do not compare. */
 	if (measure == MEASURE_RATIO && !before->load->baseline != !after->load->baseline)
 		return SIZE_MAX;
 	if (measure == MEASURE_LOAD_RATE && before->rate_in_bytes != after->rate_in_bytes)
@@ -45,8 +45,8 @@ static size_t measure_in(const struct line *line, const struct match *match, con
 /* Between the match's cells, or between their baselines. */
 static struct change change_in(const struct match *match, const char *key, bool of_baselines)
 {
-	const struct cell *before = match->old_cell->cell;
-	const struct cell *after = match->new_cell->cell;
+	const struct cell *before = match->old_cell;
+	const struct cell *after = match->new_cell;
 	const size_t old_measure = measure_in(match->old_cell, match, key);
 	const size_t measure = measure_in(match->new_cell, match, key);
 	struct change change = { key, SIZE_MAX, .before = estimate_unknown(),
@@ -57,8 +57,8 @@ static struct change change_in(const struct match *match, const char *key, bool 
 	if (before && after && old_measure != SIZE_MAX && measure != SIZE_MAX) {
 		change.measure = measure;
 		change.direction = measure_direction(match->new_cell->table, measure);
-		change.before = before->estimates[old_measure];
-		change.after = after->estimates[measure];
+		change.before = before->figures[old_measure];
+		change.after = after->figures[measure];
 	}
 	change.quotient = contrast_of(&change.after, &change.before);
 	if (match->repeated_looks)
@@ -70,7 +70,7 @@ static struct change change_in(const struct match *match, const char *key, bool 
 static bool decides(const struct comparison *comparison, const struct match *match,
 		    const struct change *change)
 {
-	const size_t leading = block_measure(match->new_cell->block);
+	const size_t leading = match->new_cell->block->measure;
 	const size_t measure = change->measure;
 
 	if (measure == SIZE_MAX)
@@ -93,10 +93,10 @@ static bool decides(const struct comparison *comparison, const struct match *mat
 static void measure_changes(const struct comparison *comparison, const struct strv *keys,
 			    struct match *match)
 {
-	const struct settings *settings = &match->new_cell->cell->runs[0]->header.plan.settings;
+	const struct settings *settings = &match->new_cell->runs[0]->header.plan.settings;
 
-	match->interleaved = match->old_cell->cell->estimates[MEASURE_TIME].runs_digest ==
-			     match->new_cell->cell->estimates[MEASURE_TIME].runs_digest;
+	match->interleaved = match->old_cell->figures[MEASURE_TIME].runs_digest ==
+			     match->new_cell->figures[MEASURE_TIME].runs_digest;
 	match->repeated_looks =
 		match->interleaved && settings->threshold > 0 && !(settings->until > 0);
 	match->change_count = keys->count;
@@ -180,8 +180,7 @@ static enum verdict judge_cell(const struct match *match)
 {
 	const struct change *rate = &match->changes[ASPECT_RATE];
 	/* The samples that failed may be just the slow ones. */
-	enum verdict job =
-		match->new_cell->cell->figures.failed ? VERDICT_INCONCLUSIVE : VERDICT_NONE;
+	enum verdict job = match->new_cell->failed ? VERDICT_INCONCLUSIVE : VERDICT_NONE;
 	bool gained = false;
 
 	for (size_t i = 0; i < match->change_count; i++) {
@@ -223,9 +222,8 @@ static void judge_all(struct comparison *comparison)
 
 	for (size_t i = 0; i < comparison->count; i++) {
 		jobs += !i || matches[i].old_cell->table != matches[i - 1].old_cell->table;
-		planned =
-			max_u64(planned,
-				matches[i].new_cell->cell->runs[0]->header.experiments.names.count);
+		planned = max_u64(planned,
+				  matches[i].new_cell->runs[0]->header.experiments.names.count);
 	}
 	for (size_t first = 0, end = 0; first < comparison->count; first = end) {
 		while (end < comparison->count &&
@@ -237,18 +235,18 @@ static void judge_all(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->count; i++)
 		if (!match_is_set_aside(comparison, &matches[i]))
 			comparison->verdict = graver(comparison->verdict, matches[i].verdict);
-	if (!comparison->verdict || comparison->count < comparison->old_side->count)
+	if (!comparison->verdict || comparison->count < comparison->old_side->cells.count)
 		comparison->verdict = graver(comparison->verdict, VERDICT_INCONCLUSIVE);
 }
 
 bool match_is_set_aside(const struct comparison *comparison, const struct match *match)
 {
 	if (match->verdict != VERDICT_INCONCLUSIVE || !block_is_baseline(match->new_cell->block) ||
-	    match->new_cell->cell->figures.failed)
+	    match->new_cell->failed)
 		return false;
 	for (size_t i = 0; i < comparison->count; i++)
 		if (&comparison->matches[i] != match && comparison->matches[i].verdict &&
-		    comparison->matches[i].new_cell->cell->baseline == match->new_cell->cell)
+		    comparison->matches[i].new_cell->baseline == match->new_cell)
 			return true;
 	return false;
 }
@@ -269,7 +267,7 @@ static void add_keys(const struct table *table, const struct strv *on, struct st
 struct comparison comparison_of(const struct side *old_side, const struct side *new_side,
 				struct criteria criteria)
 {
-	const struct settings *recorded = &new_side->cells->cell->runs[0]->header.plan.settings;
+	const struct settings *recorded = &new_side->cells.items[0]->runs[0]->header.plan.settings;
 	struct comparison comparison = { .old_side = old_side, .new_side = new_side };
 	AUTO_STRV struct strv keys = { 0 };
 
@@ -279,10 +277,10 @@ struct comparison comparison_of(const struct side *old_side, const struct side *
 	strv_split_trimmed(&comparison.on, criteria.on ? criteria.on : recorded->on, ",");
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		strv_add(&keys, aspect_keys[aspect]);
-	for (size_t i = 0; i < new_side->summary->table_count; i++)
-		add_keys(&new_side->summary->tables[i], &comparison.on, &keys);
-	for (size_t i = 0; i < old_side->count; i++) {
-		struct match match = { .old_cell = &old_side->cells[i] };
+	for_each(table, new_side->summary->tables)
+		add_keys(table, &comparison.on, &keys);
+	for (size_t i = 0; i < old_side->cells.count; i++) {
+		struct match match = { .old_cell = old_side->cells.items[i] };
 
 		match.new_cell = side_partner(old_side, match.old_cell, new_side);
 		if (!match.new_cell)
@@ -307,16 +305,15 @@ int comparison_check_figures(const struct summary *summary, const char *on, stru
 	AUTO_STRV struct strv names = { 0 };
 
 	strv_split_trimmed(&names, on, ",");
-	for (size_t i = 0; i < names.count && summary->table_count; i++) {
+	for (size_t i = 0; i < names.count && summary->tables.count; i++) {
 		bool found = false;
 
-		for (size_t k = 0; k < summary->table_count; k++)
-			found |= table_measure_named(&summary->tables[k], names.items[i]) !=
-				 SIZE_MAX;
+		for_each(table, summary->tables)
+			found |= table_measure_named(table, names.items[i]) != SIZE_MAX;
 		if (!found)
 			return fail(err, "--on: there is no figure \"%s\"; there are %s",
 				    intern_printable(names.items[i]),
-				    table_measure_names(summary->tables));
+				    table_measure_names(summary->tables.items[0]));
 	}
 	return 0;
 }
@@ -344,19 +341,11 @@ bool match_needs_rounds(const struct comparison *comparison, const struct match 
 	return false;
 }
 
-bool comparison_has(const struct comparison *comparison, const struct line *cell)
+bool comparison_has(const struct comparison *comparison, const struct cell *cell)
 {
 	for (size_t i = 0; i < comparison->count; i++)
 		if (comparison->matches[i].old_cell == cell ||
 		    comparison->matches[i].new_cell == cell)
-			return true;
-	return false;
-}
-
-static bool has_loads(const struct side *side)
-{
-	for (size_t i = 0; i < side->count; i++)
-		if (!block_is_baseline(side->cells[i].block))
 			return true;
 	return false;
 }
@@ -366,7 +355,8 @@ bool comparison_misses_loads(const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->count; i++)
 		if (!block_is_baseline(comparison->matches[i].old_cell->block))
 			return false;
-	return has_loads(comparison->old_side) || has_loads(comparison->new_side);
+	return cells_have_load(comparison->old_side->cells) ||
+	       cells_have_load(comparison->new_side->cells);
 }
 
 void comparison_mismatches(const struct comparison *comparison, struct strv *lines)
@@ -374,7 +364,7 @@ void comparison_mismatches(const struct comparison *comparison, struct strv *lin
 	const struct side *const sides[] = { comparison->old_side, comparison->new_side };
 
 	for (size_t side = 0; side < COUNT_OF(sides); side++)
-		for (size_t i = 0; i < sides[side]->count; i++)
-			if (!comparison_has(comparison, &sides[side]->cells[i]))
-				side_mismatch(&sides[side]->cells[i], sides[!side], !side, lines);
+		for_each(cell, sides[side]->cells)
+			if (!comparison_has(comparison, cell))
+				side_mismatch(cell, sides[!side], !side, lines);
 }

@@ -50,8 +50,8 @@ struct change {
 };
 
 struct match {
-	const struct line *old_cell;
-	const struct line *new_cell;
+	struct cell *old_cell;
+	struct cell *new_cell;
 	struct change *changes; /* one for each of the comparison's keys */
 	size_t change_count;
 	bool interleaved; /* the two were measured in turns */
@@ -88,7 +88,7 @@ struct comparison comparison_of(const struct side *old_side, const struct side *
 void comparison_free(struct comparison *comparison);
 /* Fails unless each column that `on` names is a figure of some table of the summary. */
 int comparison_check_figures(const struct summary *summary, const char *on, struct error *err);
-bool comparison_has(const struct comparison *comparison, const struct line *cell);
+bool comparison_has(const struct comparison *comparison, const struct cell *cell);
 /* Whether a side has loaded cells, and none of them has a partner. */
 bool comparison_misses_loads(const struct comparison *comparison);
 /* Adds what keeps the cells without a partner from having one. */

@@ -23,8 +23,6 @@ struct difference {
 /* Runs every test once, before anything is hidden. */
 void differences_set_thresholds(struct summary *summary);
 /* Of two cells of one block. */
-struct difference difference_of(const struct table *table, const struct cell *a,
-				const struct cell *b, size_t measure);
+struct difference difference_of(const struct cell *a, const struct cell *b, size_t measure);
 /* Whether the outcome is OUTCOME_DIFFERS, and much quicker. */
-bool cells_differ(const struct table *table, const struct cell *a, const struct cell *b,
-		  size_t measure);
+bool cells_differ(const struct cell *a, const struct cell *b, size_t measure);

@@ -46,9 +46,11 @@ static const struct uncertainty unknown = { NAN, NAN, 0 };
 
 struct estimate estimate_unknown(void)
 {
-	return (struct estimate){
-		.value = NAN, .log_value = NAN, .own = unknown, .within_rounds = unknown
-	};
+	return (struct estimate){ .value = NAN,
+				  .log_value = NAN,
+				  .interval = { NAN, NAN },
+				  .own = unknown,
+				  .within_rounds = unknown };
 }
 
 static double square(double x)
@@ -325,24 +327,6 @@ static void describe_rounds(struct estimate *estimate, const struct observations
 	}
 }
 
-void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count)
-{
-	AUTO_FREE struct spread *spreads = xcalloc(count, sizeof(*spreads));
-	struct prior prior;
-
-	for (size_t i = 0; i < count; i++) {
-		describe_rounds(&estimates[i], &all[i]);
-		spreads[i] = all[i].count < FEWEST_FOR_INTERVAL ?
-				     (struct spread){ .variance = NAN } :
-				     spread_of(&all[i]);
-	}
-	prior = prior_of(spreads, count);
-	for (size_t i = 0; i < count; i++)
-		estimates[i].own = estimates[i].within_rounds =
-			moderated(&spreads[i], prior, &all[i]);
-	remove_drift(estimates, all, count);
-}
-
 /* GSL finds each quantile by iteration, so they are remembered, in steps of 1 over the degrees. */
 static double quantile_at(size_t step)
 {
@@ -380,10 +364,26 @@ static struct interval opened(struct interval interval, double raised, double lo
 	return interval;
 }
 
-struct interval estimate_interval(const struct estimate *estimate)
+void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count)
 {
-	return opened(interval_of(estimate->value, estimate->log_value, estimate->own),
-		      estimate->raised, estimate->lowered);
+	AUTO_FREE struct spread *spreads = xcalloc(count, sizeof(*spreads));
+	struct prior prior;
+
+	for (size_t i = 0; i < count; i++) {
+		describe_rounds(&estimates[i], &all[i]);
+		spreads[i] = all[i].count < FEWEST_FOR_INTERVAL ?
+				     (struct spread){ .variance = NAN } :
+				     spread_of(&all[i]);
+	}
+	prior = prior_of(spreads, count);
+	for (size_t i = 0; i < count; i++) {
+		struct estimate *one = &estimates[i];
+
+		one->own = one->within_rounds = moderated(&spreads[i], prior, &all[i]);
+		one->interval = opened(interval_of(one->value, one->log_value, one->own),
+				       one->raised, one->lowered);
+	}
+	remove_drift(estimates, all, count);
 }
 
 bool estimate_is_bound(const struct estimate *estimate)
@@ -394,7 +394,7 @@ bool estimate_is_bound(const struct estimate *estimate)
 double estimate_reach(const struct estimate *estimate)
 {
 	return estimate_is_bound(estimate) ? (double)INFINITY :
-					     estimate_interval(estimate).high / estimate->value - 1;
+					     estimate->interval.high / estimate->value - 1;
 }
 
 /* Welch and Satterthwaite. What both borrowed counts once, and none of it from each other. */

@@ -7,6 +7,8 @@
 #include "lib/util/base.h"
 
 #define FEWEST_FOR_INTERVAL 3
+/* For comparison functions: -1, 0 or 1. It is 0 if either is NaN. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What one round gave for a figure. */
 struct observation {
@@ -31,6 +33,11 @@ struct uncertainty {
 	double borrowed; /* those of them that come from other figures */
 };
 
+struct interval {
+	double low;
+	double high;
+};
+
 struct estimate {
 	double value;
 	double log_value; /* finite even for a value of 0 */
@@ -43,6 +50,7 @@ struct estimate {
 	bool cancels_drift; /* it is a quotient within each run */
 
 	/* The rest comes from estimates_finish(). */
+	struct interval interval; /* 95% */
 	bool runs_disagree; /* beyond their own noise */
 	struct uncertainty own;
 	struct uncertainty within_rounds; /* without the drift that its group shares */
@@ -53,16 +61,10 @@ struct estimate {
 	uint64_t rounds_digest; /* and this for those of the same rounds */
 };
 
-struct interval {
-	double low;
-	double high;
-};
-
 struct estimate estimate_unknown(void);
 /* Works out the uncertainty of like figures, which share their variance as far as they agree. */
 void estimates_finish(struct estimate *estimates, const struct observations *all, size_t count);
-/* The 95% confidence interval. */
-struct interval estimate_interval(const struct estimate *estimate);
+
 bool estimate_is_bound(const struct estimate *estimate);
 /* How far the interval reaches from the value, as a share of it. */
 double estimate_reach(const struct estimate *estimate);

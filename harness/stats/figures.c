@@ -1,16 +1,8 @@
 #include "harness/stats/figures.h"
 
 #include <gsl/gsl_statistics_double.h>
-#include <math.h>
-#include <stdlib.h>
 
-#include "lib/util/text.h"
-#include "lib/util/units.h"
-
-/* A load that moves less than this is not meant to load a disk. Its calls count pipes too. */
-#define LEAST_STORED_BYTES_PER_S MIB
-#define LEAST_CALL_BYTES_PER_S (16 * MIB)
-#define STORED_SHARE_OF_CALLS 0.1
+#include "lib/util/intern.h"
 
 /* LCPU% stands as one figure if its bounds differ by at most one point, or this share of it. */
 #define LCPU_DOUBT_SHARE 0.25
@@ -18,42 +10,95 @@
 #define THREADS_NAMED 4
 #define LEAST_NAMED_PCT 0.05
 
-#define MEAN(series, member) series_mean(series, offsetof(struct sample, member))
-
-/* The mean of the int64_t at that offset in each sample. One unknown makes the mean unknown. */
-static double series_mean(struct series series, size_t offset)
-{
-	double sum = 0;
-	size_t count = 0;
-
-	for (size_t i = 0; i < series.count; i++) {
-		const int64_t value = *(const int64_t *)((const char *)series.samples[i] + offset);
-
-		if (series.samples[i]->error)
-			continue;
-		sum += value == UNKNOWN ? (double)NAN : (double)value;
-		count++;
-	}
-	return count ? sum / (double)count : (double)NAN;
-}
+#define MEAN(member) SERIES_MEAN(cell_series(cell), member)
+#define CPU_PCT(member) (figure_per_second(cell, offsetof(struct sample, member)) / 1e7)
 
 static double quotient(double dividend, double divisor)
 {
 	return divisor > 0 ? dividend / divisor : (double)NAN;
 }
 
-static void add_spread(const struct series *series, struct figures *figures)
+double figure_per_second(const struct cell *cell, size_t offset)
 {
-	AUTO_FREE double *times = xcalloc(series->count, sizeof(*times));
-	const size_t n = series->count;
+	const double load_ns = MEAN(load_wall_ns);
 
-	for (size_t i = 0; i < n; i++)
-		times[i] = (double)series->samples[i]->wall_ns / 1e9;
-	figures->time_sd_s = n > 1 ? gsl_stats_sd(times, 1, n) : (double)NAN;
-	figures->time_min_s = n ? gsl_stats_min(times, 1, n) : (double)NAN;
-	figures->time_max_s = n ? gsl_stats_max(times, 1, n) : (double)NAN;
-	figures->time_median_s = n ? gsl_stats_median(times, 1, n) : (double)NAN;
-	figures->time_sd_pct = 100 * figures->time_sd_s / figures->time_s;
+	return quotient(series_mean(cell_series(cell), offset, false),
+			(load_ns > 0 ? load_ns : MEAN(wall_ns)) / 1e9);
+}
+
+enum time_statistic {
+	TIME_SD,
+	TIME_MIN,
+	TIME_MAX,
+	TIME_MEDIAN,
+};
+
+/* Where samples timed out, the rest are the fast ones alone, and only their least Time holds. */
+static double of_times(const struct cell *cell, enum time_statistic which)
+{
+	AUTO_FREE double *times = xcalloc(cell->sample_count, sizeof(*times));
+	size_t count = 0;
+
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (!cell->samples[i]->error)
+			times[count++] = (double)cell->samples[i]->wall_ns / 1e9;
+	if (count < (which == TIME_SD ? 2U : 1U) || (cell->timed_out && which != TIME_MIN))
+		return NAN;
+	if (which == TIME_MEDIAN)
+		return gsl_stats_median(times, 1, count);
+	return (which == TIME_SD  ? gsl_stats_sd :
+		which == TIME_MIN ? gsl_stats_min :
+				    gsl_stats_max)(times, 1, count);
+}
+
+double figure_time_sd_s(const struct cell *cell)
+{
+	return of_times(cell, TIME_SD);
+}
+
+double figure_time_sd_pct(const struct cell *cell)
+{
+	return 100 * figure_time_sd_s(cell) / cell_value(cell, MEASURE_TIME);
+}
+
+double figure_time_min_s(const struct cell *cell)
+{
+	return of_times(cell, TIME_MIN);
+}
+
+double figure_time_max_s(const struct cell *cell)
+{
+	return of_times(cell, TIME_MAX);
+}
+
+double figure_time_median_s(const struct cell *cell)
+{
+	return of_times(cell, TIME_MEDIAN);
+}
+
+double figure_cpu_pct(const struct cell *cell)
+{
+	return 100 * quotient(MEAN(job_cpu.total_ns), MEAN(wall_ns));
+}
+
+/* Loads goes with Time, which may be a bound, or leave out the pauses between a job's phases. */
+double figure_loads(const struct cell *cell)
+{
+	if (cell->timed_out || (cell->succeeded && cell_first_valid(cell)->job_figures.phase_count))
+		return cell_value(cell, MEASURE_PASS_RATE) * cell_value(cell, MEASURE_TIME);
+	return MEAN(passes);
+}
+
+double figure_lcpu_pct(const struct cell *cell)
+{
+	const double low = figure_lcpu_pct_lo(cell);
+
+	return figure_lcpu_pct_hi(cell) - low > fmax(1, LCPU_DOUBT_SHARE * low) ? NAN : low;
+}
+
+double figure_lcpu_pct_lo(const struct cell *cell)
+{
+	return CPU_PCT(load_cpu.total_ns);
 }
 
 /*
@@ -61,153 +106,112 @@ static void add_spread(const struct series *series, struct figures *figures)
  * writer is woken by a tick and sleeps again before the next, so much of its time shows only in the
  * host's count.
  */
-static void add_load_cpu(struct series valid, struct figures *out)
+double figure_lcpu_pct_hi(const struct cell *cell)
 {
-	const double per_span = quotient(100, out->span_s * 1e9);
-	const double job_ns =
-		fmax(MEAN(valid, monitors[MONITOR_JOB_CPU]), MEAN(valid, job_cpu.total_ns));
-	const double unclaimed_ns = MEAN(valid, guest_cpu_ns) - job_ns -
-				    fmax(MEAN(valid, monitors[MONITOR_KERNEL_THREADS]), 0);
+	const double unclaimed =
+		CPU_PCT(guest_cpu_ns) -
+		fmax(CPU_PCT(monitors[MONITOR_JOB_CPU]), CPU_PCT(job_cpu.total_ns)) -
+		fmax(CPU_PCT(monitors[MONITOR_KERNEL_THREADS]), 0);
 
-	out->lcpu_pct = out->lcpu_pct_lo =
-		100 * quotient(MEAN(valid, load_cpu.total_ns) / 1e9, out->span_s);
-	out->lcpu_pct_hi = isnan(unclaimed_ns) || valid.samples[0]->cpu_exact || out->loads == 0 ?
-				   (double)NAN :
-				   fmax(unclaimed_ns * per_span, out->lcpu_pct_lo);
-	if (out->lcpu_pct_hi - out->lcpu_pct_lo > fmax(1, LCPU_DOUBT_SHARE * out->lcpu_pct_lo))
-		out->lcpu_pct = NAN;
+	if (isnan(unclaimed) || cell_first_valid(cell)->cpu_exact || MEAN(passes) == 0)
+		return NAN;
+	return fmax(unclaimed, figure_lcpu_pct_lo(cell));
 }
 
-struct figures figures_of(struct series series)
+double figure_head_start_s(const struct cell *cell)
 {
-	AUTO_FREE const struct sample **kept = xcalloc(series.count, sizeof(const struct sample *));
-	struct series valid = { .samples = kept };
-	struct figures out = { 0 };
-	double passes = 0;
-	double load_s;
-
-	for (size_t i = 0; i < series.count; i++) {
-		if (series.samples[i]->error)
-			continue;
-		kept[valid.count++] = series.samples[i];
-		passes += series.samples[i]->passes;
-	}
-	out.runs = (uint32_t)valid.count;
-	out.failed = (uint32_t)(series.count - valid.count);
-	out.time_s = MEAN(valid, wall_ns) / 1e9;
-	out.cpu_s = MEAN(valid, job_cpu.total_ns) / 1e9;
-	out.cpu_pct = 100 * quotient(out.cpu_s, out.time_s);
-	out.loads = quotient(passes, (double)valid.count);
-	load_s = MEAN(valid, load_wall_ns) / 1e9;
-	out.span_s = load_s > 0 ? load_s : out.time_s;
-	out.loads_per_s = out.loads / out.span_s;
-	/* The load went on between a job's phases too, and Loads is to go with Time. */
-	if (valid.count && kept[0]->job_figures.phase_count)
-		out.loads = out.loads_per_s * out.time_s;
-	add_load_cpu(valid, &out);
-	out.load_read_bytes_per_s = quotient(MEAN(valid, load_read_bytes), out.span_s);
-	out.load_written_bytes_per_s = quotient(MEAN(valid, load_written_bytes), out.span_s);
-	/* Bytes that the kernel counted for a load say less than its passes, if it makes any. */
-	out.moves_data = (out.load_read_bytes_per_s + out.load_written_bytes_per_s > 0 ||
-			  MEAN(valid, drained_bytes) > 0) &&
-			 !(MEAN(valid, load_read_call_bytes) >= 0 && out.loads > 0);
-	out.device_read_bytes_per_s = quotient(MEAN(valid, device_read_bytes), out.span_s);
-	out.device_written_bytes_per_s = quotient(MEAN(valid, device_written_bytes), out.span_s);
-	out.head_start_s = MEAN(valid, head_start_ns) / 1e9;
-	out.used_pct = 100 * quotient(MEAN(valid, used_bytes), MEAN(valid, capacity_bytes));
-	add_spread(&valid, &out);
-	return out;
+	return MEAN(head_start_ns) / 1e9;
 }
 
-static void add_time(struct series series, struct figures *figures)
+double figure_used_pct(const struct cell *cell)
 {
-	const double per_span = 100 / (figures->span_s * 1e9);
-
-	figures->extra_s = figures->time_s - figures->time_s / figures->ratio;
-	figures->waiting_s = figures->time_s - figures->time_s / figures->stretch;
-	figures->cpu_growth_s = round((figures->extra_s - figures->waiting_s) * 1e9) / 1e9 + 0.0;
-	figures->cpu_stall_pct = MEAN(series, monitors[MONITOR_CPU_STALL]) * per_span;
-	figures->io_stall_pct = MEAN(series, monitors[MONITOR_IO_STALL]) * per_span;
-	figures->memory_stall_pct = MEAN(series, monitors[MONITOR_MEMORY_STALL]) * per_span;
+	return 100 * quotient(MEAN(used_bytes), MEAN(capacity_bytes));
 }
 
-static void add_cpu(struct series series, struct figures *figures)
+double figure_extra_s(const struct cell *cell)
 {
-	const double per_span = 100 / (figures->span_s * 1e9);
-	double threads;
-	double rest;
+	if (!cell->baseline)
+		return NAN;
+	return cell_value(cell, MEASURE_TIME) * (1 - 1 / cell_value(cell, MEASURE_RATIO));
+}
 
-	figures->kernel_threads_pct = MEAN(series, monitors[MONITOR_KERNEL_THREADS]) * per_span;
-	figures->other_processes_pct = MEAN(series, monitors[MONITOR_OTHER_PROCESSES]) * per_span;
-	figures->idle_pct = MEAN(series, monitors[MONITOR_IDLE]) * per_span;
-	figures->steal_pct = MEAN(series, monitors[MONITOR_STEAL]) * per_span;
-	rest = 100 * MEAN(series, monitors[MONITOR_CPUS]) - figures->idle_pct -
-	       fmax(figures->steal_pct, 0) - MEAN(series, monitors[MONITOR_JOB_CPU]) * per_span -
-	       figures->lcpu_pct_lo;
-	threads = fmax(figures->kernel_threads_pct, 0) + fmax(figures->other_processes_pct, 0);
+double figure_waiting_s(const struct cell *cell)
+{
+	return cell_value(cell, MEASURE_TIME) * (1 - 1 / cell_value(cell, MEASURE_STRETCH));
+}
+
+double figure_cpu_growth_s(const struct cell *cell)
+{
+	return round((figure_extra_s(cell) - figure_waiting_s(cell)) * 1e9) / 1e9 + 0.0;
+}
+
+double figure_neither_cpu_pct(const struct cell *cell)
+{
+	const double rest = 100 * MEAN(monitors[MONITOR_CPUS]) - CPU_PCT(monitors[MONITOR_IDLE]) -
+			    fmax(CPU_PCT(monitors[MONITOR_STEAL]), 0) -
+			    CPU_PCT(monitors[MONITOR_JOB_CPU]) - figure_lcpu_pct_lo(cell);
+	const double threads = fmax(CPU_PCT(monitors[MONITOR_KERNEL_THREADS]), 0) +
+			       fmax(CPU_PCT(monitors[MONITOR_OTHER_PROCESSES]), 0);
+
 	/* Idle time comes in ticks, so the rest can fall below the threads that were seen in it. */
-	figures->neither_cpu_pct = isnan(rest) ? NAN : fmax(rest, threads);
+	return isnan(rest) ? NAN : fmax(rest, threads);
 }
 
-static bool probes_write(struct series series)
+double figure_device_latency_ms(const struct cell *cell)
 {
-	for (size_t i = 0; i < series.count; i++)
-		if (series.samples[i]->monitors[MONITOR_PROBES + PROBE_FSYNC * PROBE_FIGURES] !=
-		    UNKNOWN)
-			return true;
-	return false;
+	return MEAN(monitors[MONITOR_DEVICE_WAIT]) / 1e6 / MEAN(monitors[MONITOR_DEVICE_REQUESTS]);
 }
 
-static void add_device(struct series series, struct figures *figures)
+double figure_write_amplification(const struct cell *cell)
 {
-	const double counted = figures->load_written_bytes_per_s * figures->span_s;
-	const bool job_elsewhere = series.count && series.samples[0]->job_facts.known;
-	const double written =
-		(isnan(counted) ? MEAN(series, monitors[MONITOR_LOAD_DIRTIED]) : counted) +
-		(job_elsewhere ? 0 : MEAN(series, monitors[MONITOR_JOB_DIRTIED]));
+	const bool job_elsewhere = cell->sample_count && cell->samples[0]->job_facts.known;
+	const double counted = MEAN(load_written_bytes);
+	const double written = (isnan(counted) ? MEAN(monitors[MONITOR_LOAD_DIRTIED]) : counted) +
+			       (job_elsewhere ? 0 : MEAN(monitors[MONITOR_JOB_DIRTIED]));
 
-	figures->device_read_mib_per_s = figures->device_read_bytes_per_s / MIB;
-	figures->device_written_mib_per_s = figures->device_written_bytes_per_s / MIB;
-	figures->device_busy_pct =
-		MEAN(series, monitors[MONITOR_DEVICE_BUSY]) / 1e7 / figures->span_s;
-	figures->device_latency_ms = MEAN(series, monitors[MONITOR_DEVICE_WAIT]) / 1e6 /
-				     MEAN(series, monitors[MONITOR_DEVICE_REQUESTS]);
-	figures->device_flushes_per_s =
-		MEAN(series, monitors[MONITOR_DEVICE_FLUSHES]) / figures->span_s;
 	/* What the fsync probe makes the device write cannot be told from the rest. */
-	figures->write_amplification = !probes_write(series) ? figures->device_written_bytes_per_s *
-								       figures->span_s / written :
-							       NAN;
+	for (size_t i = 0; i < cell->sample_count; i++)
+		if (cell->samples[i]->monitors[MONITOR_PROBES + PROBE_FSYNC * PROBE_FIGURES] !=
+		    UNKNOWN)
+			return NAN;
+	return MEAN(device_written_bytes) / written;
 }
 
-static void add_fairness(struct series series, struct figures *figures)
+double figure_alone_loads_per_s(const struct cell *cell)
 {
-	double passes = 0;
-
-	for (size_t i = 0; i < series.count; i++)
-		passes += series.samples[i]->error ?
-				  0 :
-				  series.samples[i]->alone_passes / figures->runs;
-	figures->alone_loads_per_s = passes / (MEAN(series, alone_wall_ns) / 1e9);
-	figures->kept_pct = 100 * figures->loads_per_s / figures->alone_loads_per_s;
+	return MEAN(alone_passes) / (MEAN(alone_wall_ns) / 1e9);
 }
 
-void figures_add_causes(struct series series, struct figures *figures)
+double figure_kept_pct(const struct cell *cell)
 {
-	add_time(series, figures);
-	add_cpu(series, figures);
-	add_device(series, figures);
-	add_fairness(series, figures);
+	return 100 * cell_value(cell, MEASURE_PASS_RATE) / figure_alone_loads_per_s(cell);
 }
 
-char *causes_top_threads(struct series series)
+#define PLACED(member) counter_figure(cell->row->facts->placement.member)
+
+double figure_extents_per_file(const struct cell *cell)
+{
+	return PLACED(extents) / PLACED(files);
+}
+
+double figure_following_pct(const struct cell *cell)
+{
+	return 100 * PLACED(following_blocks) / PLACED(blocks);
+}
+
+double figure_free_extent_kib(const struct cell *cell)
+{
+	return PLACED(free_bytes) / 1024 / PLACED(free_extents);
+}
+
+const char *figure_top_threads(const struct cell *cell)
 {
 	AUTO_NAMED_TIMES struct named_times all = { 0 };
 	AUTO_STRV struct strv named = { 0 };
 	double span_ns = 0;
 
-	for (size_t i = 0; i < series.count; i++) {
-		const struct sample *sample = series.samples[i];
+	for (size_t i = 0; i < cell->sample_count; i++) {
+		const struct sample *sample = cell->samples[i];
 
 		if (sample->error || (sample->monitors[MONITOR_OTHER_PROCESSES] == UNKNOWN &&
 				      !sample->threads.count))
@@ -224,90 +228,5 @@ char *causes_top_threads(struct series series)
 		if (percent >= LEAST_NAMED_PCT)
 			strv_addf(&named, "%s %.1f", all.items[i].name, percent);
 	}
-	return strv_join(&named, ", ");
-}
-
-double posted_own_figure(const struct posted_row *row, const char *name)
-{
-	for (size_t i = 0; i < row->own_count; i++)
-		if (text_names(row->own[i].name, name))
-			return row->own[i].value;
-	return NAN;
-}
-
-double load_bytes_moved(const struct sample *sample, bool writes)
-{
-	const int64_t claimed = writes ? sample->load_written_bytes : sample->load_read_bytes;
-	const int64_t counted = writes ? sample->device_written_bytes : sample->device_read_bytes;
-
-	if (claimed == UNKNOWN || counted == UNKNOWN)
-		return counter_figure(claimed);
-	return fmin((double)claimed + (writes ? fmax((double)sample->drained_bytes, 0) : 0),
-		    (double)counted);
-}
-
-/* What the device moved in one direction, beyond what the job moves alone. */
-static double moved_for_load(const struct sample *sample, bool writes,
-			     const struct figures *job_alone)
-{
-	const double counted =
-		counter_figure(writes ? sample->device_written_bytes : sample->device_read_bytes);
-
-	if (!job_alone)
-		return counted;
-	/* fmax() turns an unknown into 0. */
-	return counted -
-	       fmax(0, job_alone->span_s * (writes ? job_alone->device_written_bytes_per_s :
-						     job_alone->device_read_bytes_per_s));
-}
-
-static enum reach reach_of(const struct sample *sample, double claimed, double moved)
-{
-	if (sample->facts.in_memory)
-		return REACH_NO;
-	if (isnan(claimed) || isnan(moved))
-		return REACH_UNKNOWN;
-	return moved > 0 && moved >= LEAST_SHARE_ON_DEVICE * claimed ? REACH_YES : REACH_NO;
-}
-
-/* For a load such as a user's command, which may read or write, and for which the kernel counts. */
-static enum reach uncounted_reach(const struct sample *sample, const struct figures *job_alone)
-{
-	const double span_s = (double)sample_span_ns(sample) / 1e9;
-	const double stored = (double)sample->load_read_bytes + (double)sample->load_written_bytes;
-	const double calls =
-		(double)max_i64(sample->load_read_call_bytes, sample->load_write_call_bytes);
-	const double read = moved_for_load(sample, false, job_alone);
-	const double written = moved_for_load(sample, true, job_alone);
-	const double moved = isnan(read + written) ? (double)NAN : fmax(read, 0) + fmax(written, 0);
-
-	if (stored >= LEAST_STORED_BYTES_PER_S * span_s)
-		return reach_of(sample, stored, moved);
-	if (calls >= LEAST_CALL_BYTES_PER_S * span_s)
-		return reach_of(sample, STORED_SHARE_OF_CALLS * calls, moved);
-	return REACH_YES;
-}
-
-enum reach load_reach(const struct sample *sample, const struct workload_record *load,
-		      const struct figures *job_alone)
-{
-	const bool writes = load->device_use == DEVICE_WRITTEN;
-
-	if (sample->error)
-		return REACH_YES;
-	if (load->gives_account && sample->passes == 0)
-		return REACH_NO;
-	if (load->device_use == DEVICE_UNCHECKED)
-		return sample->load_read_call_bytes == UNKNOWN || load->bounds_memory ?
-			       REACH_YES :
-			       uncounted_reach(sample, job_alone);
-	/* A tar load's writes leave in bursts, between which its reads keep the device busy. */
-	if (writes && !load->part_count && sample->load_read_bytes > 0 &&
-	    reach_of(sample, (double)sample->load_read_bytes,
-		     moved_for_load(sample, false, job_alone)) == REACH_YES)
-		return REACH_YES;
-	return reach_of(
-		sample,
-		counter_figure(writes ? sample->load_written_bytes : sample->load_read_bytes),
-		moved_for_load(sample, writes, job_alone));
+	return intern_join(&named, ", ");
 }

@@ -32,23 +32,21 @@ int goal_parse(const char *text, struct goal *goal, struct error *err)
 int goal_check_column(const struct goal *goal, const struct table *table, struct error *err)
 {
 	const size_t measure = table_measure_named(table, goal->column);
-	const size_t leading = table_main_measure(table);
+	const struct metric *leading = leading_metric(table->job);
 
-	if ((measure == MEASURE_TIME || measure == MEASURE_RATIO) && leading != SIZE_MAX &&
-	    table_metric(table, leading)->leads)
+	if ((measure == MEASURE_TIME || measure == MEASURE_RATIO) && leading)
 		return fail(err, "the job %s runs for a set time, so its %s says nothing; use %s",
-			    intern_printable(table_job(table)->name), goal->column,
-			    intern_printable(table_measure_key(table, leading)));
+			    intern_printable(table->job->name), goal->column,
+			    intern_printable(leading->key));
 	if (measure != SIZE_MAX)
 		return 0;
 	return fail(err, "\"%s\" is no figure with an interval; the job %s has %s", goal->column,
-		    intern_printable(table_job(table)->name), table_measure_names(table));
+		    intern_printable(table->job->name), table_measure_names(table));
 }
 
-struct goal cell_goal(const struct table *table, const struct cell *cell)
+struct goal cell_goal(const struct cell *cell)
 {
-	const char *text =
-		table->goal ?: cell->runs[cell->run_count - 1]->header.plan.settings.goal;
+	const char *text = cell->table->goal ?: cell_plan(cell)->settings.goal;
 	struct error ignored;
 	struct goal goal;
 
@@ -56,9 +54,9 @@ struct goal cell_goal(const struct table *table, const struct cell *cell)
 		goal_parse(DEFAULT_GOAL, &goal, &ignored);
 		goal.given = false;
 	}
-	goal.measure = table_measure_named(table, goal.column);
+	goal.measure = table_measure_named(cell->table, goal.column);
 	/* A job with a leading figure runs for a set time, so its Ratio would meet any goal. */
-	if (!goal.given && table->blocks[cell->block].measure >= MEASURE_METRICS)
+	if (!goal.given && cell->block->measure >= MEASURE_METRICS)
 		goal.measure = SIZE_MAX;
 	return goal;
 }
@@ -71,23 +69,23 @@ static bool satisfies(const struct goal *goal, double value)
 }
 
 /* The interval is first widened by all that known disturbances could explain. */
-enum attainment cell_attainment(const struct table *table, const struct cell *cell)
+enum attainment cell_attainment(const struct cell *cell)
 {
-	const struct goal goal = cell_goal(table, cell);
-	const struct line line = line_of(table, cell);
+	const struct goal goal = cell_goal(cell);
+
 	struct interval interval;
 	double low;
 	double high;
 
 	if (goal.measure == SIZE_MAX)
 		return GOAL_UNDECIDED;
-	interval = line_interval(&line, goal.measure);
-	low = interval.low * exp(-cell->estimates[goal.measure].raised);
-	high = interval.high * exp(cell->estimates[goal.measure].lowered);
+	interval = cell_interval(cell, goal.measure);
+	low = interval.low * exp(-cell->figures[goal.measure].raised);
+	high = interval.high * exp(cell->figures[goal.measure].lowered);
 	if (isnan(low) || isnan(high) || satisfies(&goal, low) != satisfies(&goal, high))
 		return GOAL_UNDECIDED;
 	if (!satisfies(&goal, low))
 		return GOAL_MISSED;
 	/* The samples that failed may be just the slow ones. */
-	return cell->figures.failed ? GOAL_UNDECIDED : GOAL_MET;
+	return cell->failed ? GOAL_UNDECIDED : GOAL_MET;
 }

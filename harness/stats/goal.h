@@ -23,5 +23,5 @@ int goal_parse(const char *text, struct goal *goal, struct error *err);
 /* Fails with the figures that the table has, unless the goal names one of them. */
 int goal_check_column(const struct goal *goal, const struct table *table, struct error *err);
 /* The table's goal, or else that of the cell's last run, or else the default. */
-struct goal cell_goal(const struct table *table, const struct cell *cell);
-enum attainment cell_attainment(const struct table *table, const struct cell *cell);
+struct goal cell_goal(const struct cell *cell);
+enum attainment cell_attainment(const struct cell *cell);

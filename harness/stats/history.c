@@ -16,18 +16,13 @@
 #define MOST_MOVED 5
 #define MOST_FOLLOWED 64
 
-const struct run *night_run(const struct night *night)
-{
-	return night->summary.tables->runs[0];
-}
-
 static int by_start(const void *first, const void *second)
 {
-	const struct run *a = night_run(first);
-	const struct run *b = night_run(second);
+	const struct run *a = (*(const struct table *const *)first)->runs[0];
+	const struct run *b = (*(const struct table *const *)second)->runs[0];
 	const int order = strcmp(a->header.started, b->header.started);
 
-	return order ? order : strverscmp(a->file, b->file) ?: (a > b) - (a < b);
+	return order ?: strverscmp(a->file, b->file) ?: ORDER(a, b);
 }
 
 /* A copy of a file counts once. */
@@ -35,12 +30,15 @@ static void add_nights(struct history *history, const struct results *results, s
 {
 	for (struct run *run = results->runs; run < results->runs + results->run_count; run++) {
 		AUTO_FREE char *key = xprintf("%s %s", run->header.run, run->header.started);
-		struct night *night;
+		struct summary summary;
 
 		if (run->origin != ORIGIN_RESULTS || !run_samples_taken(run) || !map_add(seen, key))
 			continue;
-		night = ARRAY_PUSH(history->nights, history->night_count);
-		night->summary = summary_of(&(struct results){ .runs = run, .run_count = 1 });
+		summary = summary_of(&(struct results){ .runs = run, .run_count = 1 });
+		history->summaries =
+			array_grow(history->summaries, history->runs.count, sizeof(summary));
+		history->summaries[history->runs.count] = summary;
+		LIST_ADD(history->runs, summary.tables.items[0]);
 	}
 }
 
@@ -58,7 +56,7 @@ enum trait {
 /* Points that agree in every trait; in a track, its traits are those of the last one added. */
 struct span {
 	const char *traits[TRAITS];
-	struct track track;
+	struct cells points;
 };
 
 struct spans {
@@ -66,10 +64,10 @@ struct spans {
 	size_t count;
 };
 
-static void find_traits(const struct line *line, const char **traits)
+static void find_traits(const struct cell *cell, const char **traits)
 {
-	const struct conditions conditions = line_conditions(line);
-	const struct row *row = line->row;
+	const struct conditions conditions = cell_conditions(cell);
+	const struct row *row = cell->row;
 
 	traits[TRAIT_KIND] =
 		intern_printf("%s\n%s\n%s %d\n%s\n%s\n%zu", conditions.job->name,
@@ -92,42 +90,38 @@ static struct spans spans_of(const struct history *history)
 	AUTO_MAP struct map indexes = { 0 };
 	struct spans all = { 0 };
 
-	for (const struct night *night = history->nights;
-	     night < history->nights + history->night_count; night++) {
-		const struct table *table = night->summary.tables;
-
-		for (size_t i = 0; i < table->cell_count; i++) {
-			const struct point point = { night, line_of(table, &table->cells[i]) };
+	for_each(table, history->runs) {
+		for_each(cell, table->cells) {
 			struct span own = { 0 };
-			struct track *track;
 			size_t index;
 
-			find_traits(&point.line, own.traits);
+			find_traits(cell, own.traits);
 			index = map_number(&indexes, own.traits, sizeof(own.traits));
 			if (index >= all.count)
 				*ARRAY_PUSH(all.items, all.count) = own;
-			track = &all.items[index].track;
-			*ARRAY_PUSH(track->points, track->count) = point;
+			LIST_ADD(all.items[index].points, cell);
 		}
 	}
 	return all;
 }
 
 /* Two tracks that share a run, or that keep taking turns, are measured side by side. */
-static bool may_continue(const struct track *track, const struct track *more)
+static bool may_continue(struct cells track, struct cells more)
 {
 	size_t spells = 0;
+	size_t k = 0;
 
-	for (size_t i = 0, k = 0; i < more->count; i++) {
+	for_each(cell, more) {
 		const size_t before = k;
 
-		while (k < track->count && track->points[k].night < more->points[i].night)
+		while (k < track.count &&
+		       track.items[k]->table->run_number < cell->table->run_number)
 			k++;
-		if (k < track->count && track->points[k].night == more->points[i].night)
+		if (k < track.count && track.items[k]->table == cell->table)
 			return false;
-		spells += !i || k > before;
+		spells += !spells || k > before;
 	}
-	return spells == 1 || 2 * spells <= more->count;
+	return spells == 1 || 2 * spells <= more.count;
 }
 
 static uint32_t likeness(const struct span *a, const struct span *b)
@@ -141,10 +135,8 @@ static uint32_t likeness(const struct span *a, const struct span *b)
 
 static int by_night(const void *first, const void *second)
 {
-	const struct night *a = ((const struct point *)first)->night;
-	const struct night *b = ((const struct point *)second)->night;
-
-	return (a > b) - (a < b);
+	return ORDER((*(const struct cell *const *)first)->table->run_number,
+		     (*(const struct cell *const *)second)->table->run_number);
 }
 
 static void add_tracks(struct history *history)
@@ -159,26 +151,26 @@ static void add_tracks(struct history *history)
 		for (struct span *earlier = all.items; earlier < all.items + kept; earlier++)
 			if (earlier->traits[TRAIT_KIND] == next.traits[TRAIT_KIND] &&
 			    (!best || likeness(earlier, &next) > likeness(best, &next)) &&
-			    may_continue(&earlier->track, &next.track))
+			    may_continue(earlier->points, next.points))
 				best = earlier;
 		if (!best) {
 			all.items[kept++] = next;
 			continue;
 		}
-		for (size_t k = 0; k < next.track.count; k++)
-			*ARRAY_PUSH(best->track.points, best->track.count) = next.track.points[k];
-		qsort(best->track.points, best->track.count, sizeof(struct point), by_night);
+		for_each(cell, next.points)
+			LIST_ADD(best->points, cell);
+		qsort(best->points.items, best->points.count, sizeof(struct cell *), by_night);
 		memcpy(best->traits, next.traits, sizeof(next.traits));
-		free(next.track.points);
+		free(next.points.items);
 	}
 	for (size_t i = 0; i < kept; i++)
-		*ARRAY_PUSH(history->tracks, history->track_count) = all.items[i].track;
+		ARRAY_PUSH(history->tracks, history->track_count)->points = all.items[i].points;
 	free(all.items);
 }
 
 size_t track_measure(const struct track *track, size_t figure, size_t point)
 {
-	return table_measure_named(track->points[point].line.table, track->figures.items[figure]);
+	return table_measure_named(track->points.items[point]->table, track->figures.items[figure]);
 }
 
 struct estimate track_estimate(const struct track *track, size_t figure, size_t point)
@@ -186,34 +178,35 @@ struct estimate track_estimate(const struct track *track, size_t figure, size_t 
 	const size_t measure = track_measure(track, figure, point);
 
 	return measure == SIZE_MAX ? estimate_unknown() :
-				     track->points[point].line.cell->estimates[measure];
+				     track->points.items[point]->figures[measure];
 }
 
 double track_value(const struct track *track, size_t figure, size_t point)
 {
-	const struct line *line = &track->points[point].line;
+	const struct cell *cell = track->points.items[point];
 	const double value = track_estimate(track, figure, point).value;
-	size_t last = track->count - 1;
+	size_t last = track->points.count - 1;
 
-	while (last > point && !track->points[last].line.cell->figures.runs)
+	while (last > point && !track->points.items[last]->succeeded)
 		last--;
 	if (track_measure(track, figure, point) == MEASURE_LOAD_RATE &&
-	    line->block->rate_in_bytes != track->points[last].line.block->rate_in_bytes)
+	    cell->block->rate_in_bytes != track->points.items[last]->block->rate_in_bytes)
 		return NAN;
 	return value > 0 && isfinite(value) ? value : NAN;
 }
 
-static int64_t start_us(const struct night *night)
+static int64_t start_us(const struct table *table)
 {
 	g_autoptr(GDateTime) time =
-		g_date_time_new_from_iso8601(night_run(night)->header.started, NULL);
+		g_date_time_new_from_iso8601(table->runs[0]->header.started, NULL);
 
 	return time ? g_date_time_to_unix(time) * G_TIME_SPAN_SECOND : 0;
 }
 
-static bool is_tonight(const struct history *history, const struct night *night)
+static bool is_tonight(const struct history *history, const struct cell *point)
 {
-	return start_us(night) >= start_us(&history->nights[history->night_count - 1]) - NIGHT_US;
+	return start_us(point->table) >=
+	       start_us(history->runs.items[history->runs.count - 1]) - NIGHT_US;
 }
 
 /* Whether the series showed such a step on any earlier night, though it may have faded since. */
@@ -239,15 +232,15 @@ static void find_steps(const struct history *history, struct track *track, size_
 		       double error_rate)
 {
 	const double least = log1p(history->threshold);
-	AUTO_FREE double *logs = xcalloc(track->count, sizeof(*logs));
-	AUTO_FREE size_t *points = xcalloc(track->count, sizeof(*points));
+	AUTO_FREE double *logs = xcalloc(track->points.count, sizeof(*logs));
+	AUTO_FREE size_t *points = xcalloc(track->points.count, sizeof(*points));
 	AUTO_SEGMENTS struct segments now = { 0 };
 	double exact = NAN;
 	size_t earlier;
 	size_t count = 0;
 
-	track->levels[figure] = xcalloc(track->count, sizeof(double));
-	for (size_t i = 0; i < track->count; i++) {
+	track->levels[figure] = xcalloc(track->points.count, sizeof(double));
+	for (size_t i = 0; i < track->points.count; i++) {
 		const struct estimate estimate = track_estimate(track, figure, i);
 		const double value = track_value(track, figure, i);
 
@@ -261,7 +254,7 @@ static void find_steps(const struct history *history, struct track *track, size_
 		points[count++] = i;
 	}
 	now = segments_of(logs, count, error_rate, least);
-	earlier = count - (count && is_tonight(history, track->points[points[count - 1]].night));
+	earlier = count - (count && is_tonight(history, track->points.items[points[count - 1]]));
 	for (size_t i = 0, k = 0; i < count; i++) {
 		k += k + 1 < now.count && now.items[k + 1].start == i;
 		track->levels[figure][points[i]] = exp(now.items[k].level);
@@ -269,7 +262,7 @@ static void find_steps(const struct history *history, struct track *track, size_
 	for (const struct segment *next = now.items + !!now.count; next < now.items + now.count;
 	     next++) {
 		const size_t after = points[next->start];
-		const int sign = measure_direction(track->points[after].line.table,
+		const int sign = measure_direction(track->points.items[after]->table,
 						   track_measure(track, figure, after));
 		const bool worse = (next->level > next[-1].level) == (sign < 0);
 
@@ -307,13 +300,13 @@ static void align_steps(struct track *track)
 
 static void choose_figures(struct history *history, struct track *track)
 {
-	const struct line *last = &track->points[track->count - 1].line;
+	const struct cell *last = track->points.items[track->points.count - 1];
 
-	strv_add(&track->figures, table_measure_key(last->table, block_measure(last->block)));
+	strv_add(&track->figures, table_measure_key(last->table, last->block->measure));
 	if (!block_is_baseline(last->block))
 		strv_add(&track->figures, table_measure_key(last->table, MEASURE_LOAD_RATE));
-	for (size_t i = 0; i < track->count; i++) {
-		const struct view *view = track->points[i].line.table->main_view;
+	for (size_t i = 0; i < track->points.count; i++) {
+		const struct view *view = track->points.items[i]->table->main_view;
 
 		for (size_t k = 0; view && k < view->metric_count; k++) {
 			if (history->own_figures.count < MOST_FOLLOWED)
@@ -333,14 +326,18 @@ struct history history_of(const struct results *const *results, size_t count, do
 
 	for (size_t i = 0; i < count; i++)
 		add_nights(&history, results[i], &seen);
-	if (!history.night_count)
+	if (!history.runs.count)
 		return history;
-	qsort(history.nights, history.night_count, sizeof(*history.nights), by_start);
+	qsort(history.runs.items, history.runs.count, sizeof(struct table *), by_start);
+	for (size_t i = 0; i < history.runs.count; i++)
+		history.runs.items[i]->run_number = i;
 	add_tracks(&history);
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
 	     track++) {
 		choose_figures(&history, track);
-		tested += track->count < FEWEST_FOR_CHANGEPOINT ? 0 : (double)track->figures.count;
+		tested += track->points.count < FEWEST_FOR_CHANGEPOINT ?
+				  0 :
+				  (double)track->figures.count;
 	}
 	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
 	     track++) {
@@ -350,12 +347,6 @@ struct history history_of(const struct results *const *results, size_t count, do
 			align_steps(track);
 	}
 	return history;
-}
-
-void history_name_rows(struct history *history)
-{
-	for (size_t i = 0; i < history->night_count; i++)
-		table_name_rows(history->nights[i].summary.tables);
 }
 
 const char *track_change(const struct track *track, size_t point)
@@ -370,10 +361,10 @@ const char *track_change(const struct track *track, size_t point)
 
 size_t track_failing_since(const struct track *track)
 {
-	size_t first = track->count;
+	size_t first = track->points.count;
 
-	while (first && (!track->points[first - 1].line.cell->figures.runs ||
-			 track->points[first - 1].line.cell->timed_out))
+	while (first && (!track->points.items[first - 1]->succeeded ||
+			 track->points.items[first - 1]->timed_out))
 		first--;
 	return first;
 }
@@ -386,20 +377,22 @@ static bool has_broken(const struct track *track, size_t runs)
 
 bool track_broke_tonight(const struct history *history, const struct track *track)
 {
-	return has_broken(track, track->count) && !has_broken(track, track->count - 1) &&
-	       is_tonight(history, track->points[track->count - 1].night);
+	return has_broken(track, track->points.count) &&
+	       !has_broken(track, track->points.count - 1) &&
+	       is_tonight(history, track->points.items[track->points.count - 1]);
 }
 
-/* Whether the cell has been left out of more runs since its last one than ever between two of them.
- */
+/* Whether the cell has missed more runs since its last one than ever between two of its runs. */
 static bool is_retired(const struct history *history, const struct track *track)
 {
-	const struct point *last = &track->points[track->count - 1];
-	int64_t longest_gap = 1;
+	size_t last = track->points.items[0]->table->run_number;
+	size_t longest_gap = 1;
 
-	for (const struct point *point = track->points; point < last; point++)
-		longest_gap = max_i64(longest_gap, point[1].night - point->night);
-	return &history->nights[history->night_count - 1] - last->night > longest_gap;
+	for_each(point, track->points) {
+		longest_gap = max_u64(longest_gap, point->table->run_number - last);
+		last = point->table->run_number;
+	}
+	return history->runs.count - 1 - last > longest_gap;
 }
 
 bool track_got_worse(const struct history *history, const struct track *track)
@@ -410,22 +403,24 @@ bool track_got_worse(const struct history *history, const struct track *track)
 		return false;
 	for (size_t i = 0; i < track->step_count; i++)
 		latest = max_u64(latest, track->steps[i].after);
-	return has_broken(track, track->count) || text_is(track_change(track, latest), "worse");
+	return has_broken(track, track->points.count) ||
+	       text_is(track_change(track, latest), "worse");
 }
 
 void history_free(struct history *history)
 {
 	for (size_t i = 0; i < history->track_count; i++) {
-		free(history->tracks[i].points);
+		free(history->tracks[i].points.items);
 		free(history->tracks[i].steps);
 		for (size_t k = 0; k < history->tracks[i].figures.count; k++)
 			free(history->tracks[i].levels[k]);
 		free(history->tracks[i].levels);
 		strv_free(&history->tracks[i].figures);
 	}
-	for (size_t i = 0; i < history->night_count; i++)
-		summary_free(&history->nights[i].summary);
+	for (size_t i = 0; i < history->runs.count; i++)
+		summary_free(&history->summaries[i]);
 	strv_free(&history->own_figures);
 	free(history->tracks);
-	free(history->nights);
+	free(history->runs.items);
+	free(history->summaries);
 }

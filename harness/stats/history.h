@@ -1,17 +1,7 @@
 /* Each cell over many runs, and the steps in its figures. Pure. */
 #pragma once
 
-#include "harness/stats/names.h"
-
-/* One run, with its statistics worked out by itself. */
-struct night {
-	struct summary summary; /* of one table */
-};
-
-struct point {
-	const struct night *night;
-	struct line line;
-};
+#include "harness/stats/table.h"
 
 struct level_step {
 	size_t figure; /* an index into its track's figures */
@@ -26,8 +16,7 @@ struct level_step {
 
 /* One cell, whatever its kernel and label, and through a change of machine or settings. */
 struct track {
-	struct point *points; /* oldest first */
-	size_t count;
+	struct cells points; /* the cell in each of its runs, oldest first */
 	/* Columns: what the block is judged by, a load's rate, and the job's main figures. */
 	struct strv figures;
 	double **levels; /* of each figure at each point; NaN where it lacks the figure */
@@ -36,8 +25,8 @@ struct track {
 };
 
 struct history {
-	struct night *nights; /* oldest first */
-	size_t night_count;
+	struct summary *summaries; /* one for each run, whose statistics are worked out by itself */
+	struct tables runs; /* the one table of each, oldest first */
 	struct track *tracks;
 	size_t track_count;
 	struct strv own_figures; /* those of the jobs that any track follows */
@@ -49,11 +38,9 @@ struct history {
 
 /* The results must outlive the history. `threshold` is the least step, as a share. */
 struct history history_of(const struct results *const *results, size_t count, double threshold);
-/* Once the identities in the results are as they are to be shown. */
-void history_name_rows(struct history *history);
+
 void history_free(struct history *history);
 
-const struct run *night_run(const struct night *night);
 /* SIZE_MAX if that run lacks the figure. */
 size_t track_measure(const struct track *track, size_t figure, size_t point);
 struct estimate track_estimate(const struct track *track, size_t figure, size_t point);

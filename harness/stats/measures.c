@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "harness/stats/disturbance.h"
+#include "harness/stats/reach.h"
 #include "lib/util/text.h"
 
 /* --until stops when the rounds look steady, so their spread reads low, by this over n - 1. */
@@ -68,15 +69,6 @@ double sample_time_s(const struct sample *sample)
 		return (double)sample->wall_ns / 1e9;
 	return sample->timed_out && sample->limit_ns > 0 ? (double)sample->limit_ns / 1e9 :
 							   (double)NAN;
-}
-
-uint32_t series_timed_out(struct series series)
-{
-	uint32_t count = 0;
-
-	for (size_t i = 0; i < series.count; i++)
-		count += series.samples[i]->timed_out;
-	return count;
 }
 
 static struct parts parts_of(const struct figure *figure, const struct sample *sample)
@@ -155,9 +147,7 @@ static int by_round(const void *first, const void *second)
 	const struct sample *a = *(const struct sample *const *)first;
 	const struct sample *b = *(const struct sample *const *)second;
 
-	if (a->session != b->session)
-		return a->session < b->session ? -1 : 1;
-	return (a->round > b->round) - (a->round < b->round);
+	return ORDER(a->session, b->session) ?: ORDER(a->round, b->round);
 }
 
 /*
@@ -227,9 +217,10 @@ static double understated_by(const struct figure *figure, struct series series)
 {
 	const char *counter = figure->metric ? figure->metric->exceeded_if : JOB_OVER_LIMIT;
 
-	return series_timed_out(series) || (counter && series_mean_named(series, counter) > 0) ?
-		       INFINITY :
-		       0;
+	for (size_t i = 0; i < series.count; i++)
+		if (series.samples[i]->timed_out)
+			return INFINITY;
+	return counter && series_mean_named(series, counter) > 0 ? INFINITY : 0;
 }
 
 static double log_of_sample(const struct figure *figure, const struct sample *sample)
@@ -478,20 +469,6 @@ void measure_cells(const struct measured *cells, size_t count, size_t measure,
 
 	measure_family(cells, count, figure, true, estimates);
 	measure_family(cells, count, figure, false, estimates);
-}
-
-double series_mean_named(struct series series, const char *name)
-{
-	double sum = 0;
-	double count = 0;
-
-	for (size_t i = 0; i < series.count; i++) {
-		if (series.samples[i]->error)
-			continue;
-		sum += sample_figure_named(series.samples[i], name);
-		count++;
-	}
-	return count > 0 ? sum / count : (double)NAN;
 }
 
 struct metric_value series_metric(struct series series, const struct metric *metric)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/stats/estimate.h"
-#include "harness/stats/figures.h"
+#include "harness/stats/series.h"
 #include "lib/workload/metric.h"
 
 /* The figures of a cell that have an interval. */
@@ -23,7 +23,6 @@ const struct monitor_row *measure_counter(size_t measure);
 
 /* For a sample that timed out, the Time that it had reached. NaN for other failed ones. */
 double sample_time_s(const struct sample *sample);
-uint32_t series_timed_out(struct series series);
 
 /* What measuring needs to know of a cell. */
 struct measured {
@@ -48,8 +47,7 @@ struct metric_value {
 };
 
 struct metric_value series_metric(struct series series, const struct metric *metric);
-/* The mean of a counter, or of a phase's measure such as "cold.wall_ns". */
-double series_mean_named(struct series series, const char *name);
+
 /* 1 if more is better, -1 if less is, and 0 for a figure that is neither, such as a count. */
 int measure_sign(size_t measure, const struct metric *metric);
 

@@ -16,7 +16,7 @@ enum system_detail {
 	NUMBER
 };
 
-static char *system_detail(const struct row *row, size_t which)
+static char *system_detail(const struct row *row, enum system_detail which)
 {
 	const char *label = row->kernel->label;
 	const uint32_t copy = row->kernel->copy;
@@ -42,36 +42,30 @@ static char *system_detail(const struct row *row, size_t which)
 	case COPY:
 		return copy > 1 ? xprintf("#%d", (int)copy) : xstrdup("");
 	case NUMBER:
-		/* Such as another build of the same release. The report's head lists them. */
-		return xprintf("system%zu", row->system + 1);
-	default:
-		return NULL;
+		break;
 	}
+	/* Such as another build of the same release. The report's head lists them. */
+	return xprintf("system%zu", row->system + 1);
 }
 
 static void name_systems(const struct table *table, struct strv *names)
 {
-	for (size_t i = 0; i < table_all_rows(table); i++) {
-		const struct row *row = &table->rows[i];
-		const bool guest = *row->kernel->image;
+	/* Rows of one system must get one name, so its first row speaks for it. */
+	AUTO_FREE const struct row **firsts =
+		xcalloc(table->all_rows.count, sizeof(const struct row *));
 
-		strv_take(names, (table->kernels_differ && guest) ||
-						 table_origin(table) != ORIGIN_RESULTS ?
-					 system_detail(row, LABEL) :
-					 xstrdup(""));
+	for_each(row, table->all_rows) {
+		const bool labelled = (table->kernels_differ && *row->kernel->image) ||
+				      table->origin != ORIGIN_RESULTS;
+
+		firsts[row->system] = firsts[row->system] ?: row;
+		strv_take(names, labelled ? system_detail(row, LABEL) : xstrdup(""));
 	}
-	for (size_t which = 0; table_all_rows(table); which++) {
+	for (enum system_detail which = LABEL; which <= NUMBER; which++) {
 		AUTO_STRV struct strv details = { 0 };
 
-		for (size_t i = 0; i < table_all_rows(table); i++) {
-			/* Rows of one system must get one name, so its first row speaks for it. */
-			AUTO_FREE char *text =
-				system_detail(table_first_row(table, table->rows[i].system), which);
-
-			if (!text)
-				return;
-			strv_add(&details, text);
-		}
+		for_each(row, table->all_rows)
+			strv_take(&details, system_detail(firsts[row->system], which));
 		names_refine(names, &details);
 	}
 }
@@ -114,21 +108,21 @@ const char *row_name_without(const struct row *row, const char *key)
 void table_name_rows(struct table *table)
 {
 	AUTO_FREE struct conditions *conditions =
-		xcalloc(table_all_rows(table), sizeof(*conditions));
+		xcalloc(table->all_rows.count, sizeof(*conditions));
 	AUTO_STRV struct strv systems = { 0 };
 	AUTO_STRV struct strv targets = { 0 };
 	bool targets_differ = false;
 
-	for (size_t i = 0; i < table_all_rows(table); i++) {
-		conditions[i] = row_conditions(&table->rows[i]);
-		table->kernels_differ |= table->rows[i].system != 0;
+	for (size_t i = 0; i < table->all_rows.count; i++) {
+		conditions[i] = row_conditions(table->all_rows.items[i]);
+		table->kernels_differ |= table->all_rows.items[i]->system != 0;
 	}
-	conditions_name_targets(conditions, table_all_rows(table), &targets);
+	conditions_name_targets(conditions, table->all_rows.count, &targets);
 	name_systems(table, &systems);
 	for (size_t i = 0; i < targets.count; i++)
 		targets_differ |= !text_is(targets.items[i], targets.items[0]);
 	for (size_t i = 0; i < targets.count && i < systems.count; i++) {
-		struct row *row = &table->rows[i];
+		struct row *row = table->all_rows.items[i];
 		const char *system = systems.items[i];
 		const char *target;
 
@@ -185,13 +179,21 @@ const char *block_title(const struct block *block)
 	return intern_printf(*details ? "%s (%s)" : "%s%s", block->load->name, details);
 }
 
+const char *block_name_among(const struct block *block, struct blocks blocks)
+{
+	for_each(other, blocks)
+		if (other != block && text_is(other->load->name, block->load->name))
+			return block_title(block);
+	return block->load->name;
+}
+
 const char *table_job_details(const struct table *table)
 {
-	const struct settings *settings = &table_plan(table)->settings;
-	const char *params = fixed_params(table_job(table));
+	const struct settings *settings = &table->plan->settings;
+	const char *params = fixed_params(table->job);
 
-	if (table_origin(table) != ORIGIN_RESULTS)
-		return table_job(table)->as_posted;
+	if (table->origin != ORIGIN_RESULTS)
+		return table->job->as_posted;
 	return intern_printf(*params ? "(%s); -j%d; cache: %s%s%s" : "%s-j%d; cache: %s%s%s",
 			     params, (int)settings->make_jobs, cache_method_name(settings->cache),
 			     settings->probes ? "; with probes" : "",

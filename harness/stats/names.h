@@ -15,5 +15,7 @@ const char *row_name_without(const struct row *row, const char *key);
 const char *block_title(const struct block *block);
 /* What stands between those brackets. */
 const char *block_details(const struct block *block);
+/* The load's name; or its title, if another of these blocks has that name too. */
+const char *block_name_among(const struct block *block, struct blocks blocks);
 /* What follows the job's name: "(tree=full); -j8; cache: remount". "" for a 0.61 log. */
 const char *table_job_details(const struct table *table);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/stats/names.h"
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 
@@ -53,47 +52,60 @@ static bool is_named(const struct row *row, size_t number, const char *choice, e
 		text_is(choice, row->machine->host));
 }
 
-struct systems {
-	const struct row **rows;
-	size_t count;
-};
-
-static void find_systems(const struct summary *summary, struct systems *systems)
+/* Cells that a report hides count too, so that no choice of rows or loads changes a verdict. */
+struct sides sides_of(const struct summary *summary)
 {
-	AUTO_MAP struct map seen = { 0 };
+	AUTO_MAP struct map numbers = { 0 };
+	struct sides sides = { 0 };
 
-	for (const struct table *table = summary->tables;
-	     table < summary->tables + summary->table_count; table++)
-		for (size_t i = 0; i < table->row_count; i++)
-			if (map_add(&seen, side_system_text(&table->rows[i])))
-				*ARRAY_PUSH(systems->rows, systems->count) = &table->rows[i];
+	for_each(table, summary->tables) {
+		for_each(row, table->rows) {
+			const char *system = side_system_text(row);
+
+			if (table->runs[0]->sample_count &&
+			    map_number(&numbers, system, strlen(system)) == sides.count)
+				ARRAY_PUSH(sides.items, sides.count)->summary = summary;
+		}
+	}
+	for_each(table, summary->tables) {
+		for_each(cell, table->all_cells) {
+			const char *system = side_system_text(cell->row);
+			const size_t number = map_number(&numbers, system, strlen(system));
+
+			if (number < sides.count && cell->sample_count)
+				LIST_ADD(sides.items[number].cells, cell);
+		}
+	}
+	return sides;
 }
 
-/* Returns its index, or SIZE_MAX unless just one fits. */
-static size_t pick_system(const struct systems *systems, const char *choice)
+void sides_free(struct sides *sides)
 {
-	for (enum naming naming = 0; naming < NAMINGS; naming++) {
-		size_t found = SIZE_MAX;
-		size_t fitting = 0;
+	for (size_t i = 0; i < sides->count; i++)
+		free(sides->items[i].cells.items);
+	free(sides->items);
+}
 
-		for (size_t i = 0; i < systems->count; i++) {
-			if (choice && !is_named(systems->rows[i], i + 1, choice, naming))
+const struct side *sides_choose(const struct sides *sides, const char *choice, const char *option,
+				struct error *err)
+{
+	const struct side *found = NULL;
+	size_t fitting = 0;
+
+	for (enum naming naming = 0; naming < NAMINGS && !fitting; naming++) {
+		for (size_t i = 0; i < sides->count; i++) {
+			if (choice &&
+			    !is_named(sides->items[i].cells.items[0]->row, i + 1, choice, naming))
 				continue;
-			found = i;
+			found = &sides->items[i];
 			fitting++;
 		}
-		if (fitting)
-			return fitting == 1 ? found : SIZE_MAX;
 	}
-	return SIZE_MAX;
-}
-
-static int list_systems(const struct systems *systems, const char *choice, const char *option,
-			struct error *err)
-{
-	if (!systems->count)
-		return fail(err, "there are no samples");
-	if (choice)
+	if (fitting == 1)
+		return found;
+	if (!sides->count)
+		error_set(err, "there are no samples");
+	else if (choice)
 		error_set(err,
 			  "%s %s does not name exactly one of these; give a label or a number:",
 			  option, choice);
@@ -102,80 +114,11 @@ static int list_systems(const struct systems *systems, const char *choice, const
 			  "there are several kernels or machines; pick one with %s, by its label "
 			  "or number:",
 			  option);
-	for (size_t i = 0; i < systems->count; i++)
-		error_append(err, "\n  %zu  %s", i + 1,
-			     intern_printable(side_system_text(systems->rows[i])));
-	return -1;
-}
-
-/* Cells that a report hides count too, so that no choice of rows or loads changes a verdict. */
-static struct side side_of(const struct summary *summary, const struct row *system)
-{
-	struct side side = { .summary = summary };
-
-	for (const struct table *table = summary->tables;
-	     table < summary->tables + summary->table_count; table++)
-		for (size_t i = 0; i < table->cell_count + table->hidden_cells; i++)
-			if (!table->cells[i].posted &&
-			    text_is(side_system_text(&table->rows[table->cells[i].row]),
-				    side_system_text(system)))
-				*ARRAY_PUSH(side.cells, side.count) =
-					line_of(table, &table->cells[i]);
-	return side;
-}
-
-struct sides sides_of(const struct summary *summary)
-{
-	struct systems systems = { 0 };
-	struct sides sides = { 0 };
-
-	find_systems(summary, &systems);
-	for (size_t i = 0; i < systems.count; i++) {
-		const struct side side = side_of(summary, systems.rows[i]);
-
-		if (side.count)
-			*ARRAY_PUSH(sides.items, sides.count) = side;
-	}
-	free(systems.rows);
-	return sides;
-}
-
-void sides_free(struct sides *sides)
-{
 	for (size_t i = 0; i < sides->count; i++)
-		side_free(&sides->items[i]);
-	free(sides->items);
-}
-
-int side_choose(struct side *side, const struct summary *summary, const char *choice,
-		const char *option, struct error *err)
-{
-	struct systems systems = { 0 };
-	size_t picked;
-	int result;
-
-	for (size_t i = 0; i < summary->table_count; i++)
-		if (table_origin(&summary->tables[i]) == ORIGIN_POSTED)
-			return fail(err, "a posted table has no single samples, so it cannot be "
-					 "compared; \"contest report\" sets it beside yours");
-	find_systems(summary, &systems);
-	picked = pick_system(&systems, choice);
-	result = picked == SIZE_MAX ? list_systems(&systems, choice, option, err) : 0;
-	if (picked < systems.count)
-		*side = side_of(summary, systems.rows[picked]);
-	free(systems.rows);
-	return result;
-}
-
-void side_name_rows(const struct side *side)
-{
-	for (size_t i = 0; i < side->summary->table_count; i++)
-		table_name_rows(&side->summary->tables[i]);
-}
-
-void side_free(struct side *side)
-{
-	free(side->cells);
+		error_append(
+			err, "\n  %zu  %s", i + 1,
+			intern_printable(side_system_text(sides->items[i].cells.items[0]->row)));
+	return NULL;
 }
 
 /* How alike two cells must be. */
@@ -184,15 +127,15 @@ struct likeness {
 	bool across_versions; /* see conditions_match_across_versions() */
 };
 
-static bool are_alike(const struct line *a, const struct line *b, struct likeness likeness)
+static bool are_alike(const struct cell *a, const struct cell *b, struct likeness likeness)
 {
-	const struct conditions first = line_conditions(a);
-	const struct conditions second = line_conditions(b);
+	const struct conditions first = cell_conditions(a);
+	const struct conditions second = cell_conditions(b);
 
 	if (!text_is(first.load->name, second.load->name))
 		return false;
 	/* A log says nothing about its build or its target. */
-	if (table_origin(a->table) == ORIGIN_LOGS || table_origin(b->table) == ORIGIN_LOGS)
+	if (a->table->origin == ORIGIN_LOGS || b->table->origin == ORIGIN_LOGS)
 		return text_is(first.plan->job.name, second.plan->job.name) &&
 		       !first.target->other && !second.target->other;
 	if (likeness.across_versions)
@@ -201,26 +144,26 @@ static bool are_alike(const struct line *a, const struct line *b, struct likenes
 	       conditions_match(&first, &second, likeness.least);
 }
 
-static const char *last_started(const struct line *line)
+static const char *last_started(const struct cell *cell)
 {
 	const char *last = "";
 
-	for (size_t i = 0; i < line->cell->run_count; i++)
-		if (strcmp(line->cell->runs[i]->header.started, last) > 0)
-			last = line->cell->runs[i]->header.started;
+	for (size_t i = 0; i < cell->run_count; i++)
+		if (strcmp(cell->runs[i]->header.started, last) > 0)
+			last = cell->runs[i]->header.started;
 	return last;
 }
 
 /* Of one experiment that a side has from several versions of contest, the latest counts. */
-static const struct line *only_like(const struct line *cell, const struct side *side,
-				    struct likeness likeness)
+static struct cell *only_like(const struct cell *cell, const struct side *side,
+			      struct likeness likeness)
 {
-	const struct line *found = NULL;
+	struct cell *found = NULL;
 
-	for (const struct line *other = side->cells; other < side->cells + side->count; other++) {
+	for_each(other, side->cells) {
 		if (!are_alike(cell, other, likeness))
 			continue;
-		if (found && (table_origin(cell->table) == ORIGIN_LOGS ||
+		if (found && (cell->table->origin == ORIGIN_LOGS ||
 			      !are_alike(found, other, (struct likeness){ IDENTITY_PLACE, true })))
 			return NULL;
 		if (!found || strcmp(last_started(other), last_started(found)) > 0)
@@ -229,13 +172,12 @@ static const struct line *only_like(const struct line *cell, const struct side *
 	return found;
 }
 
-const struct line *side_partner(const struct side *own, const struct line *cell,
-				const struct side *other)
+struct cell *side_partner(const struct side *own, const struct cell *cell, const struct side *other)
 {
 	for (enum identity least = IDENTITY_PLACE; least <= IDENTITY_ALWAYS; least++) {
 		for (int across = 0; across <= 1; across++) {
 			const struct likeness likeness = { least, across };
-			const struct line *partner = only_like(cell, other, likeness);
+			struct cell *partner = only_like(cell, other, likeness);
 
 			if (partner && only_like(partner, own, likeness) == cell)
 				return partner;
@@ -244,15 +186,15 @@ const struct line *side_partner(const struct side *own, const struct line *cell,
 	return NULL;
 }
 
-void side_mismatch(const struct line *cell, const struct side *other, bool cell_is_old,
+void side_mismatch(const struct cell *cell, const struct side *other, bool cell_is_old,
 		   struct strv *lines)
 {
-	const struct conditions own = line_conditions(cell);
+	const struct conditions own = cell_conditions(cell);
 	AUTO_STRV struct strv fewest = { 0 };
 	bool found = false;
 
-	for (size_t i = 0; i < other->count; i++) {
-		const struct conditions its = line_conditions(&other->cells[i]);
+	for_each(similar, other->cells) {
+		const struct conditions its = cell_conditions(similar);
 		AUTO_STRV struct strv differences = { 0 };
 
 		if (!text_is(own.load->name, its.load->name))

@@ -1,9 +1,9 @@
 #include "harness/stats/summary.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/stats/arrange.h"
 #include "harness/stats/differences.h"
 #include "lib/util/intern.h"
 
@@ -104,15 +104,11 @@ static int by_row_key(const void *first, const void *second)
 {
 	const struct row_key *a = first;
 	const struct row_key *b = second;
-	const size_t parts[][2] = { { a->kernel, b->kernel },
-				    { a->target, b->target },
-				    { a->job, b->job },
-				    { a->load, b->load } };
 
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (parts[i][0] != parts[i][1])
-			return parts[i][0] < parts[i][1] ? -1 : 1;
-	return 0;
+	return ORDER(a->kernel, b->kernel)	   ?:
+		       ORDER(a->target, b->target) ?:
+		       ORDER(a->job, b->job)	   ?:
+						     ORDER(a->load, b->load);
 }
 
 /* With --load-dir, the row is that of the job's target. */
@@ -148,12 +144,14 @@ static size_t row_for(struct sorter *sorter, const struct run *run, const struct
 	const size_t index =
 		number_of(&sorter->numbers[ROWS], xprintf("%s\n%s", key, row_varied(&row)));
 
-	if (index < table->row_count)
+	if (index < table->rows.count)
 		return index;
 	row.host = number_by(sorter, HOSTS, &conditions, PART_MACHINE);
 	row.system = number_by(sorter, SYSTEMS, &conditions, PARTS_OF_SYSTEM);
 	number_factors(sorter, &row);
-	*ARRAY_PUSH(table->rows, table->row_count) = row;
+	row.index = index;
+	LIST_ADD(table->all_rows, g_memdup2(&row, sizeof(row)));
+	table->rows = table->all_rows;
 	return index;
 }
 
@@ -185,14 +183,12 @@ static struct row_key *row_keys_of(const struct sorter *sorter, const struct run
 	for (size_t i = 0; i < 2 * run->sample_count; i++)
 		if (!run->samples[i / 2].retaken)
 			*ARRAY_PUSH(keys, *count) = row_key_of(plan, &run->samples[i / 2], i % 2);
-	for (size_t i = 0; i < run->posted_count; i++)
-		*ARRAY_PUSH(keys, *count) =
-			(struct row_key){ .kernel = (size_t)run->posted[i].kernel };
+
 	return keys;
 }
 
-/* The rows' indexes, by their keys. Rows are entered in the plan's order, since samples come
- * shuffled. */
+/* The rows' indexes, by their keys. Samples come shuffled, so rows are added in the plan's order.
+ */
 static struct map rows_for(struct sorter *sorter, const struct run *run)
 {
 	AUTO_FREE const struct sample **firsts = first_samples(run);
@@ -216,12 +212,6 @@ static struct map rows_for(struct sorter *sorter, const struct run *run)
 				(int64_t)row_for(sorter, run, where, facts));
 	}
 	return rows;
-}
-
-/* SIZE_MAX if there is none. */
-static size_t row_at(const struct map *rows, struct row_key where)
-{
-	return (size_t)map_get(rows, &where, sizeof(where));
 }
 
 /* The variants of a load share a block. */
@@ -252,14 +242,14 @@ static char *key_without_varied(struct conditions conditions, enum identity_part
 	return conditions_key(&conditions, part, IDENTITY_PLACE);
 }
 
-static size_t block_for(struct sorter *sorter, const struct plan_record *plan, size_t load)
+static struct block *block_for(struct sorter *sorter, const struct plan_record *plan, size_t load)
 {
 	struct table *table = sorter->table;
 	const struct conditions conditions = { .plan = plan, .load = first_variant(plan, load) };
 	const size_t index =
 		number_of(&sorter->numbers[BLOCKS], key_without_varied(conditions, PART_LOAD));
 	struct block block = {
-		.plan = plan,
+		.index = index,
 		.load = conditions.load,
 		.job_target = conditions_job_target(&conditions),
 		.load_target = conditions_load_target(&conditions),
@@ -267,12 +257,12 @@ static size_t block_for(struct sorter *sorter, const struct plan_record *plan, s
 	};
 
 	block.measure = block_is_baseline(&block) ? MEASURE_TIME : MEASURE_RATIO;
-	if (leading_metric(table_job(table)))
-		block.measure = table_measure_of(table, leading_metric(table_job(table)));
+	if (leading_metric(table->job))
+		block.measure = table_measure_of(table, leading_metric(table->job));
 	block.head_start_ns = block_is_baseline(&block) ? UNKNOWN : plan->settings.head_start_ns;
-	if (index == table->block_count)
-		*ARRAY_PUSH(table->blocks, table->block_count) = block;
-	return index;
+	if (index == table->blocks.count)
+		LIST_ADD(table->blocks, g_memdup2(&block, sizeof(block)));
+	return table->blocks.items[index];
 }
 
 /* The load that this one is divided by, or SIZE_MAX. 0.61 logs may lack one. */
@@ -286,14 +276,18 @@ static size_t baseline_of(const struct plan_record *plan, size_t load)
 	return SIZE_MAX;
 }
 
+/* An attempt that was retaken is only counted, in a cell that another one has made. */
 static void add_sample(struct sorter *sorter, const struct run *run, const struct sample *sample,
-		       const struct map *rows, const size_t *blocks)
+		       const struct map *rows, struct blocks blocks)
 {
 	struct table *table = sorter->table;
-	const size_t job_row = row_at(rows, row_key_of(&run->header.plan, sample, true));
-	const size_t row = row_at(rows, row_key_of(&run->header.plan, sample, false));
-	const size_t baseline = baseline_of(&run->header.plan, (size_t)sample->load);
-	const size_t key[] = { blocks[sample->load], row, job_row };
+	const struct plan_record *plan = &run->header.plan;
+	const struct row_key own = row_key_of(plan, sample, false);
+	const struct row_key of_job = row_key_of(plan, sample, true);
+	const size_t baseline = baseline_of(plan, (size_t)sample->load);
+	const int64_t key[] = { (int64_t)blocks.items[sample->load]->index,
+				map_get(rows, &own, sizeof(own)),
+				map_get(rows, &of_job, sizeof(of_job)) };
 	size_t index;
 	struct cell *cell;
 
@@ -301,11 +295,10 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 	if (sample->retaken && map_get(&sorter->numbers[CELLS], key, sizeof(key)) == UNKNOWN)
 		return;
 	index = map_number(&sorter->numbers[CELLS], key, sizeof(key));
-	if (index == table->cell_count)
-		*ARRAY_PUSH(table->cells, table->cell_count) = (struct cell){
-			.block = key[0], .row = row, .job_row = job_row, .baseline_block = SIZE_MAX
-		};
-	cell = &table->cells[index];
+	if (index == table->cells.count)
+		table_add_cell(table, blocks.items[sample->load], table->rows.items[key[1]]);
+	cell = table->cells.items[index];
+	cell->job_row = table->rows.items[key[2]];
 	if (sample->retaken) {
 		*(sample->disturbed ? &cell->retaken : &cell->invalid) += 1;
 		cell->warned += sample->kernel_log != NULL;
@@ -313,7 +306,7 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 		return;
 	}
 	if (baseline != SIZE_MAX)
-		cell->baseline_block = blocks[baseline];
+		cell->baseline_block = blocks.items[baseline];
 	if (!cell->run_count || cell->runs[cell->run_count - 1] != run)
 		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
 	*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
@@ -323,25 +316,14 @@ static void add_run(struct sorter *sorter, const struct run *run)
 {
 	const struct plan_record *plan = &run->header.plan;
 	AUTO_MAP struct map rows = rows_for(sorter, run);
-	AUTO_FREE size_t *blocks = xcalloc(plan->load_count, sizeof(*blocks));
+	AUTO_LIST struct blocks blocks = { 0 };
 
 	for (size_t i = 0; i < plan->load_count; i++)
-		blocks[i] = block_for(sorter, plan, i);
-	/* An attempt that was retaken is only counted, in a cell that another one has made. */
+		LIST_ADD(blocks, block_for(sorter, plan, i));
 	for (int retaken = 0; retaken <= 1 && !sorter->planned; retaken++)
 		for (size_t i = 0; i < run->sample_count; i++)
 			if (run->samples[i].retaken == retaken)
 				add_sample(sorter, run, &run->samples[i], &rows, blocks);
-	for (size_t i = 0; i < run->posted_count; i++) {
-		const struct posted_row *posted = &run->posted[i];
-		struct cell *cell = ARRAY_PUSH(sorter->table->cells, sorter->table->cell_count);
-
-		cell->block = blocks[posted->load];
-		cell->row = cell->job_row =
-			row_at(&rows, (struct row_key){ .kernel = (size_t)posted->kernel });
-		cell->posted = posted;
-		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
-	}
 }
 
 static void add_reported_names(const struct run *run, struct strv *names)
@@ -357,7 +339,7 @@ static void add_reported_names(const struct run *run, struct strv *names)
 
 static void add_views(struct table *table)
 {
-	const struct workload_record *job = table_job(table);
+	const struct workload_record *job = table->job;
 	AUTO_STRV struct strv reported = { 0 };
 
 	for (size_t i = 0; i < job->view_count; i++)
@@ -369,6 +351,10 @@ static void add_views(struct table *table)
 		table->main_view = &table->views[job->view_count];
 		table->reported = table->main_view->metrics;
 	}
+	for (size_t i = 0; i < table->view_count; i++)
+		for (size_t k = 0; k < table->views[i].metric_count; k++)
+			LIST_ADD(table->metrics, &table->views[i].metrics[k]);
+	table->measure_count = MEASURE_METRICS + table->metrics.count;
 	if (leading_metric(job) && !reported.count)
 		table->main_view =
 			table_view_of(table, table_measure_of(table, leading_metric(job)));
@@ -378,6 +364,9 @@ static void fill_table(struct table *table, bool planned)
 {
 	struct sorter sorter = { .table = table, .planned = planned };
 
+	table->origin = table->runs[0]->origin;
+	table->plan = &table->runs[0]->header.plan;
+	table->job = &table->plan->job;
 	add_views(table);
 	for (size_t i = 0; i < table->run_count; i++)
 		add_run(&sorter, table->runs[i]);
@@ -385,7 +374,6 @@ static void fill_table(struct table *table, bool planned)
 		map_free(&sorter.numbers[i]);
 }
 
-/* Nothing says that two posted tables are of one job, so each stays by itself. */
 static struct summary sort_runs(const struct results *results, bool planned)
 {
 	AUTO_MAP struct map numbers = { 0 };
@@ -398,17 +386,16 @@ static struct summary sort_runs(const struct results *results, bool planned)
 		struct table *table;
 		size_t index;
 
-		if (!planned && !run_samples_taken(run) && !run->posted_count)
+		if (!planned && !run_samples_taken(run))
 			continue;
-		index = number_of(&numbers, xprintf("%s %d %zu", job, run->origin,
-						    run->posted_count ? i : 0));
-		table = index < summary.table_count ?
-				&summary.tables[index] :
-				ARRAY_PUSH(summary.tables, summary.table_count);
+		index = number_of(&numbers, xprintf("%s %d", job, run->origin));
+		if (index == summary.tables.count)
+			LIST_ADD(summary.tables, xcalloc(1, sizeof(*table)));
+		table = summary.tables.items[index];
 		*ARRAY_PUSH(table->runs, table->run_count) = run;
 	}
-	for (size_t i = 0; i < summary.table_count; i++)
-		fill_table(&summary.tables[i], planned);
+	for_each(table, summary.tables)
+		fill_table(table, planned);
 	return summary;
 }
 
@@ -424,11 +411,12 @@ struct summary summary_of(const struct results *results)
 
 	results_gaps(results, &gaps);
 	summary.gaps = gaps.count ? intern_join(&gaps, "; ") : NULL;
-	for (size_t i = 0; i < summary.table_count; i++) {
-		if (table_origin(&summary.tables[i]) == ORIGIN_RESULTS)
-			summary.tables[i].gaps = summary.gaps;
-		cells_compute(&summary.tables[i]);
-		references_take(&summary.tables[i], NULL);
+	for_each(table, summary.tables) {
+		if (table->origin == ORIGIN_RESULTS)
+			table->gaps = summary.gaps;
+		baselines_find(table);
+		cells_compute(table);
+		references_take(table, NULL);
 	}
 	differences_set_thresholds(&summary);
 	return summary;
@@ -436,9 +424,9 @@ struct summary summary_of(const struct results *results)
 
 void summary_free(struct summary *summary)
 {
-	for (size_t i = 0; i < summary->table_count; i++)
-		table_free(&summary->tables[i]);
-	free(summary->tables);
+	for_each(table, summary->tables)
+		table_free(table);
+	free(summary->tables.items);
 	free(summary->thresholds);
 	*summary = (struct summary){ 0 };
 }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "harness/stats/figures.h"
+#include "harness/stats/series.h"
 
 /* In a sample's record. The job's CPU time splits it into the next two. */
 #define STACK_RUNNABLE "[runnable]"

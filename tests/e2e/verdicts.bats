@@ -158,3 +158,9 @@ verdicts() {
 	exits 2 'no figure "wiat_ms"; there are' contest compare --on wiat_ms old new
 	exits 2 "only one kernel" contest compare old
 }
+
+@test "compare names a job once, though its length has changed" {
+	jq -c '.run += "-2" | if .wall_ns then .wall_ns *= 3 else . end' "$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl" >slower.jsonl
+	exits 0 "" contest compare "$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl" slower.jsonl
+	equal "$(tr -s ' \n' ' ' <<<"$OUT" | grep -o ' s with no load' | wc -l)" 1
+}

@@ -1,7 +1,6 @@
 /* What is averaged with what, what is found, and what is withheld. */
 #include "tests/unit/support.h"
 
-#include "harness/stats/arrange.h"
 #include "harness/stats/comparison.h"
 #include "harness/stats/names.h"
 #include "lib/util/clock.h"
@@ -36,23 +35,19 @@ static struct sample *add_row(struct results *results, size_t target, double alo
 
 static struct cell *cell_at(struct summary *summary, const char *title, size_t row)
 {
-	const struct table *table = summary->tables;
+	const struct table *table = summary->tables.items[0];
 
-	for (size_t i = 0; i < table->cell_count; i++) {
-		const char *own = block_title(&table->blocks[table->cells[i].block]);
-
-		if (text_is(own, title) && table->cells[i].row == row)
-			return &table->cells[i];
-	}
+	for_each(cell, table->cells)
+		if (text_is(block_title(cell->block), title) && cell->row->index == row)
+			return cell;
 	assert_string_equal(title, "a block with that row");
-	return table->cells;
+	return table->cells.items[0];
 }
 
 static struct difference between(struct summary *summary, const char *title, size_t a, size_t b,
 				 size_t measure)
 {
-	return difference_of(summary->tables, cell_at(summary, title, a),
-			     cell_at(summary, title, b), measure);
+	return difference_of(cell_at(summary, title, a), cell_at(summary, title, b), measure);
 }
 
 static void disturb(struct sample *samples, double share)
@@ -73,14 +68,16 @@ TEST(each_load_is_shown_with_the_baseline_of_its_own_run)
 	add_run(&results, "ext4", "no_load read_load");
 	add_row(&results, 0, 2, 2);
 	summary = summary_of(&results);
-	assert_int_equal(summary.tables->cell_count, 4);
-	assert_near(cell_at(&summary, "io_load", 0)->figures.ratio, 1, 1e-9);
-	assert_near(cell_at(&summary, "read_load", 0)->figures.ratio, 1, 1e-9);
-	assert_ptr_equal(cell_at(&summary, "no_load (for io_load)", 0), &summary.tables->cells[0]);
+	assert_int_equal(summary.tables.items[0]->cells.count, 4);
+	assert_near(cell_at(&summary, "io_load", 0)->figures[MEASURE_RATIO].value, 1, 1e-9);
+	assert_near(cell_at(&summary, "read_load", 0)->figures[MEASURE_RATIO].value, 1, 1e-9);
+	assert_ptr_equal(cell_at(&summary, "no_load (for io_load)", 0),
+			 summary.tables.items[0]->cells.items[0]);
 	assert_ptr_equal(cell_at(&summary, "no_load (for read_load)", 0),
-			 &summary.tables->cells[2]);
-	assert_ptr_equal(cell_at(&summary, "read_load", 0)->baseline, &summary.tables->cells[2]);
-	assert_near(summary.tables->cells[2].figures.time_s, 2, 1e-9);
+			 summary.tables.items[0]->cells.items[2]);
+	assert_ptr_equal(cell_at(&summary, "read_load", 0)->baseline,
+			 summary.tables.items[0]->cells.items[2]);
+	assert_near(summary.tables.items[0]->cells.items[2]->figures[MEASURE_TIME].value, 2, 1e-9);
 }
 
 TEST(runs_are_combined_after_the_division)
@@ -93,7 +90,7 @@ TEST(runs_are_combined_after_the_division)
 	add_run(&results, "ext4", TWO_LOADS);
 	add_row(&results, 0, 10, 40);
 	summary = summary_of(&results);
-	assert_near(cell_at(&summary, "io_load", 0)->figures.ratio, 3, 1e-9);
+	assert_near(cell_at(&summary, "io_load", 0)->figures[MEASURE_RATIO].value, 3, 1e-9);
 }
 
 TEST(a_run_without_a_baseline_adds_to_neither_time_nor_ratio)
@@ -108,9 +105,11 @@ TEST(a_run_without_a_baseline_adds_to_neither_time_nor_ratio)
 	add_row(&results, 0, 1, 2);
 	summary = summary_of(&results);
 	cell = cell_at(&summary, "io_load", 0);
-	assert_near(cell->figures.time_s, cell->figures.ratio * cell->baseline->figures.time_s,
+	assert_near(cell->figures[MEASURE_TIME].value,
+		    cell->figures[MEASURE_RATIO].value *
+			    cell->baseline->figures[MEASURE_TIME].value,
 		    1e-6);
-	assert_int_equal(cell->left_out, cell->figures.runs);
+	assert_int_equal(cell->left_out, cell->succeeded);
 }
 
 TEST(another_write_cache_makes_another_row)
@@ -127,8 +126,8 @@ TEST(another_write_cache_makes_another_row)
 		facts->write_cache = i ? "write through" : "write back";
 	}
 	summary = summary_of(&results);
-	table_name_rows(summary.tables);
-	assert_string_equal(summary.tables->rows[1].name, "ext4 write through");
+	table_name_rows(summary.tables.items[0]);
+	assert_string_equal(summary.tables.items[0]->rows.items[1]->name, "ext4 write through");
 }
 
 TEST(a_load_is_divided_by_the_baseline_that_it_names)
@@ -142,8 +141,9 @@ TEST(a_load_is_divided_by_the_baseline_that_it_names)
 	add_row(&results, 0, 1, 2);
 	add_rounds(&results, 0, 2, 3, 0.005);
 	summary = summary_of(&results);
-	assert_near(cell_at(&summary, "mem_load", 0)->figures.ratio, 1.5, 1e-9);
-	assert_near(cell_at(&summary, "mem_baseline", 0)->figures.ratio_ci.high, 1, 1e-9);
+	assert_near(cell_at(&summary, "mem_load", 0)->figures[MEASURE_RATIO].value, 1.5, 1e-9);
+	assert_near(cell_at(&summary, "mem_baseline", 0)->figures[MEASURE_RATIO].interval.high, 1,
+		    1e-9);
 }
 
 TEST(nights_that_disagree_widen_the_interval_and_are_no_outliers)
@@ -158,13 +158,13 @@ TEST(nights_that_disagree_widen_the_interval_and_are_no_outliers)
 			add_rounds(&results, 0, 0, slow && night >= 4 ? 14.5 : 10, 0.005);
 		}
 		summary = summary_of(&results);
-		cell = summary.tables->cells;
+		cell = summary.tables.items[0]->cells.items[0];
 		assert_int_equal(cell->run_count, 6);
-		assert_int_equal(cell->figures.outliers, 0);
-		assert_int_equal(cell_runs_disagree(cell), slow);
+		assert_int_equal(cell->outlier_count, 0);
+		assert_int_equal(cell->figures[MEASURE_TIME].runs_disagree, slow);
 		/* Student's t reaches 22.3% on the six nights' logarithms, and 0.27% on the
 		 * samples'. */
-		assert_near(estimate_reach(&cell->estimates[MEASURE_TIME]), slow ? 0.23 : 0.0027,
+		assert_near(estimate_reach(&cell->figures[MEASURE_TIME]), slow ? 0.23 : 0.0027,
 			    slow ? 0.01 : 0.0001);
 	}
 }
@@ -182,8 +182,9 @@ TEST(one_wild_sample_is_flagged_and_kept)
 		add_sample(&results, i / 4, 0, i % 4, times[i / 4][i % 4]);
 	summary = summary_of(&results);
 	for (size_t i = 0; i < 3; i++)
-		assert_int_equal(summary.tables->cells[i].figures.outliers, i == 0);
-	assert_near(summary.tables->cells->figures.time_s, 201.25, 1e-9);
+		assert_int_equal(summary.tables.items[0]->cells.items[i]->outlier_count, i == 0);
+	assert_near(summary.tables.items[0]->cells.items[0]->figures[MEASURE_TIME].value, 201.25,
+		    1e-9);
 }
 
 TEST(a_baseline_with_more_rounds_counts_whole_unless_the_cell_stopped_early)
@@ -191,7 +192,7 @@ TEST(a_baseline_with_more_rounds_counts_whole_unless_the_cell_stopped_early)
 	for (int until = 0; until <= 1; until++) {
 		RESULTS;
 		SUMMARY;
-		const struct figures *figures;
+		const struct estimate *figures;
 
 		add_run(&results, "ext4", TWO_LOADS);
 		for (size_t round = 1; round <= 4; round++)
@@ -200,9 +201,10 @@ TEST(a_baseline_with_more_rounds_counts_whole_unless_the_cell_stopped_early)
 			add_sample(&results, 0, 1, round, 15 * (double)round)->stopped_on_width =
 				until;
 		summary = summary_of(&results);
-		figures = &cell_at(&summary, "io_load", 0)->figures;
-		assert_near(figures->ratio, until ? 1.5 : 1.2, 1e-9);
-		assert_true(until ? figures->ratio_ci.high < 1.5001 : figures->ratio_ci.high > 1.5);
+		figures = cell_at(&summary, "io_load", 0)->figures;
+		assert_near(figures[MEASURE_RATIO].value, until ? 1.5 : 1.2, 1e-9);
+		assert_true(until ? figures[MEASURE_RATIO].interval.high < 1.5001 :
+				    figures[MEASURE_RATIO].interval.high > 1.5);
 	}
 }
 
@@ -218,9 +220,9 @@ TEST(a_retaken_attempt_is_neither_a_run_nor_a_failure)
 	attempt->retaken = attempt->disturbed = true;
 	add_rounds(&results, 0, 0, 1, 0.005);
 	summary = summary_of(&results);
-	assert_int_equal(summary.tables->cells->figures.runs, ROUNDS);
-	assert_int_equal(summary.tables->cells->figures.failed, 0);
-	assert_int_equal(summary.tables->cells->retaken, 1);
+	assert_int_equal(summary.tables.items[0]->cells.items[0]->succeeded, ROUNDS);
+	assert_int_equal(summary.tables.items[0]->cells.items[0]->failed, 0);
+	assert_int_equal(summary.tables.items[0]->cells.items[0]->retaken, 1);
 }
 
 TEST(rows_of_separate_runs_are_tested_on_ratio_or_on_their_runs)
@@ -258,7 +260,7 @@ TEST(a_finding_is_withheld_only_if_the_disturbance_could_explain_it)
 	disturb(add_row(&results, 2, 10, 60), 0.25);
 	disturb(add_row(&results, 3, 10, 16), 0.25);
 	summary = summary_of(&results);
-	assert_near(cell_at(&summary, "io_load", 1)->figures.ratio, 2.6, 1e-9);
+	assert_near(cell_at(&summary, "io_load", 1)->figures[MEASURE_RATIO].value, 2.6, 1e-9);
 	assert_int_equal(between(&summary, "io_load", 1, 0, MEASURE_RATIO).outcome,
 			 OUTCOME_DISTURBED);
 	assert_int_equal(between(&summary, "io_load", 2, 0, MEASURE_RATIO).outcome,
@@ -326,12 +328,10 @@ TEST(a_load_without_passes_has_a_rate_in_bytes_and_a_standstill_is_found)
 		}
 	}
 	summary = summary_of(&results);
-	assert_true(summary.tables->blocks[1].rate_in_bytes);
-	assert_near(cell_at(&summary, "io_load", 0)->estimates[MEASURE_LOAD_RATE].value, 40e6, 1);
-	assert_near(
-		estimate_interval(&cell_at(&summary, "io_load", 0)->estimates[MEASURE_LOAD_RATE])
-			.high,
-		40.3e6, 0.2e6);
+	assert_true(summary.tables.items[0]->blocks.items[1]->rate_in_bytes);
+	assert_near(cell_at(&summary, "io_load", 0)->figures[MEASURE_LOAD_RATE].value, 40e6, 1);
+	assert_near(cell_at(&summary, "io_load", 0)->figures[MEASURE_LOAD_RATE].interval.high,
+		    40.3e6, 0.2e6);
 	assert_near(between(&summary, "io_load", 0, 1, MEASURE_LOAD_RATE).factor, 4, 1e-9);
 	assert_int_equal(between(&summary, "io_load", 0, 1, MEASURE_LOAD_RATE).outcome,
 			 OUTCOME_DIFFERS);
@@ -357,10 +357,10 @@ TEST(a_round_in_which_the_load_moved_nothing_counts_as_half_a_page)
 		samples[i].load_written_bytes = i < 2 ? 0 : 262144;
 	}
 	summary = summary_of(&results);
-	rate = &cell_at(&summary, "io_load", 0)->estimates[MEASURE_LOAD_RATE];
+	rate = &cell_at(&summary, "io_load", 0)->figures[MEASURE_LOAD_RATE];
 	assert_near(rate->value, 0.6 * 262144, 1);
-	assert_near(estimate_interval(rate).high / rate->value, factor, 0.01);
-	assert_near(rate->value / estimate_interval(rate).low, factor, 0.01);
+	assert_near(rate->interval.high / rate->value, factor, 0.01);
+	assert_near(rate->value / rate->interval.low, factor, 0.01);
 }
 
 TEST(a_jobs_own_figures_are_tested_within_their_resolution)
@@ -400,15 +400,16 @@ TEST(a_row_is_set_against_the_reference_that_is_most_like_it)
 	for (size_t row = 0; row < COUNT_OF(times); row++)
 		add_rounds(&results, row, 0, row == 4 ? 27 : times[row], 0.005);
 	summary = summary_of(&results);
-	references_take(summary.tables, (const bool[]){ true, false, true, false, false });
-	assert_near(summary.tables->cells[3].estimates[MEASURE_RELATIVE].value, 0.9, 1e-9);
-	assert_null(summary.tables->cells[4].reference);
+	references_take(summary.tables.items[0], (const bool[]){ true, false, true, false, false });
+	assert_near(summary.tables.items[0]->cells.items[3]->figures[MEASURE_RELATIVE].value, 0.9,
+		    1e-9);
+	assert_null(summary.tables.items[0]->cells.items[4]->reference);
 }
 
 struct compared {
 	struct results results[2];
 	struct summary summaries[2];
-	struct side sides[2];
+	struct sides sides[2];
 	struct comparison comparison;
 };
 
@@ -418,7 +419,7 @@ static void compared_free(struct compared *both)
 {
 	comparison_free(&both->comparison);
 	for (size_t i = 0; i < 2; i++) {
-		side_free(&both->sides[i]);
+		sides_free(&both->sides[i]);
 		summary_free(&both->summaries[i]);
 		results_free(&both->results[i]);
 	}
@@ -443,9 +444,11 @@ static const struct comparison *compare(struct compared *both)
 
 	for (size_t i = 0; i < 2; i++) {
 		both->summaries[i] = summary_of(&both->results[i]);
-		assert_succeeds(side_choose(&both->sides[i], &both->summaries[i], NULL, "", &err));
+		both->sides[i] = sides_of(&both->summaries[i]);
+		assert_non_null(sides_choose(&both->sides[i], NULL, "", &err));
 	}
-	both->comparison = comparison_of(&both->sides[0], &both->sides[1], RECORDED_CRITERIA);
+	both->comparison =
+		comparison_of(both->sides[0].items, both->sides[1].items, RECORDED_CRITERIA);
 	return &both->comparison;
 }
 
@@ -469,7 +472,7 @@ TEST(a_step_beyond_the_variation_between_nights_is_a_regression)
 		add_night(&both, 0, 10 + 0.1 * (double)i, 20 + 0.2 * (double)i);
 	add_night(&both, 1, 14, 28);
 	assert_int_equal(compare(&both)->matches[0].verdict, VERDICT_WORSE);
-	assert_int_equal(both.sides[0].cells->cell->run_count, 5);
+	assert_int_equal(both.sides[0].items->cells.items[0]->run_count, 5);
 }
 
 TEST(a_higher_ratio_is_a_regression_unless_it_was_disturbed)
@@ -514,8 +517,8 @@ TEST(versions_are_separate_rows_and_still_compare)
 	pairs_add(&header->plan.loads[1].params, "added", "1");
 	assert_int_equal(compare(&both)->count, 2);
 	assert_near(both.comparison.matches[1].changes[ASPECT_RATIO].before.value, 3, 1e-9);
-	table_name_rows(both.summaries[0].tables);
-	assert_string_equal(both.summaries[0].tables->rows[1].name, "ext4 v0.3.0");
+	table_name_rows(both.summaries[0].tables.items[0]);
+	assert_string_equal(both.summaries[0].tables.items[0]->rows.items[1]->name, "ext4 v0.3.0");
 }
 
 TEST(a_comparison_without_a_loaded_cell_names_the_setting)
@@ -542,10 +545,12 @@ TEST(further_rounds_go_only_to_cells_whose_interval_is_too_wide)
 	add_rounds(&results, 0, 2, 50, 0.05);
 	summary = summary_of(&results);
 	for (size_t i = 0; i < 3; i++)
-		cells[i] = (struct measured){ .samples = cell_series(&summary.tables->cells[i]),
-					      .baseline = cell_series(summary.tables->cells),
-					      .block = i,
-					      .is_baseline = i == 0 };
+		cells[i] = (struct measured){
+			.samples = cell_series(summary.tables.items[0]->cells.items[i]),
+			.baseline = cell_series(summary.tables.items[0]->cells.items[0]),
+			.block = i,
+			.is_baseline = i == 0
+		};
 	cells_needing_rounds(cells, 3, MEASURE_RATIO, 0.03, needing);
 	assert_true(!needing[0] && !needing[1] && needing[2]);
 }

@@ -162,7 +162,7 @@ static double coverage(size_t reports, size_t rounds, double goal)
 		take_rounds(rounds, goal);
 		measure_cells(world.cells, CELLS, MEASURE_RATIO, NULL, ratios);
 		for (size_t i = 0; i < end; i++) {
-			const struct interval interval = estimate_interval(&ratios[i]);
+			const struct interval interval = ratios[i].interval;
 
 			all += i % LOADS != 0;
 			covered += i % LOADS && interval.low <= TRUE_RATIO &&
@@ -237,8 +237,7 @@ static double width_against_former(size_t rounds)
 		for (size_t i = 0; i < CELLS; i++) {
 			if (i % LOADS == 0)
 				continue;
-			now[count] = estimate_interval(&ratios[i]).high -
-				     estimate_interval(&ratios[i]).low;
+			now[count] = ratios[i].interval.high - ratios[i].interval.low;
 			former[count++] = former_width(i, rounds, ratios[i].value);
 		}
 	}
@@ -275,12 +274,13 @@ static bool report_has_finding(size_t rows, size_t loads, double planted)
 		}
 	}
 	summary = summary_of(&results);
-	for (const struct cell *a = summary.tables->cells;
-	     a < summary.tables->cells + summary.tables->cell_count; a++)
-		for (const struct cell *b = summary.tables->cells; b < a; b++)
+	for_each(a, summary.tables.items[0]->cells)
+		for_each(b, summary.tables.items[0]->cells)
 			for (size_t measure = MEASURE_TIME;
-			     a->block == b->block && measure < MEASURE_METRICS; measure++)
-				if (cells_differ(summary.tables, a, b, measure))
+			     b->row->index < a->row->index && a->block == b->block &&
+			     measure < MEASURE_METRICS;
+			     measure++)
+				if (cells_differ(a, b, measure))
 					return true;
 	return false;
 }

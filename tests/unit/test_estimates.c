@@ -39,8 +39,8 @@ TEST(a_lone_figure_has_students_interval)
 	struct estimate estimate;
 
 	estimate_rows(times, "1", &estimate);
-	assert_near(log(estimate_interval(&estimate).low), 2.254451947, 1e-8);
-	assert_near(log(estimate_interval(&estimate).high), 2.364759863, 1e-8);
+	assert_near(log(estimate.interval.low), 2.254451947, 1e-8);
+	assert_near(log(estimate.interval.high), 2.364759863, 1e-8);
 }
 
 /* f <- eBayes(lmFit(log(times), matrix(1, 4, 1))); topTable(f, confint = TRUE) */
@@ -100,14 +100,14 @@ TEST(two_figures_that_drift_together_get_the_paired_test)
 
 TEST(every_number_of_degrees_has_a_quantile)
 {
-	struct estimate estimate = { .value = 1, .own = { 1, 1, 0 } };
+	struct contrast contrast = { .value = 1, .uncertainty = { 1, 1, 0 } };
 	double last = INFINITY;
 
-	assert_near(log(estimate_interval(&estimate).high), 12.7062047, 1e-6);
+	assert_near(log(contrast_interval(&contrast).high), 12.7062047, 1e-6);
 	for (int i = 0; i < 3000; i++) {
-		estimate.own.degrees_of_freedom = pow(1.004, i);
-		assert_true(estimate_interval(&estimate).high < last);
-		last = estimate_interval(&estimate).high;
+		contrast.uncertainty.degrees_of_freedom = pow(1.004, i);
+		assert_true(contrast_interval(&contrast).high < last);
+		last = contrast_interval(&contrast).high;
 	}
 	assert_near(log(last), 1.96, 1e-4);
 }
@@ -131,7 +131,7 @@ TEST(wild_figures_get_an_interval_that_holds_them)
 		}
 		estimate_rows(times, &"111111"[run % 5], estimates);
 		contrast = contrast_of(&estimates[0], &estimates[1]);
-		assert_true(estimate_interval(estimates).low <= estimates->value);
+		assert_true(estimates->interval.low <= estimates->value);
 		assert_true(contrast_interval(&contrast).high >= contrast.value);
 		assert_true(p_value_of(contrast_score(&contrast),
 				       contrast.uncertainty.degrees_of_freedom) <= 1);

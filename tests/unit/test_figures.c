@@ -5,12 +5,17 @@
 #include <string.h>
 
 #include "harness/import/input.h"
+#include "harness/report/columns.h"
+#include "harness/stats/reach.h"
 #include "harness/stats/summary.h"
 #include "lib/util/random.h"
+#include "tests/unit/made_results.h"
 
 static const char header[] =
 	"{\"record\":\"header\",\"format\":1,\"run\":\"r\",\"kernels\":[{}],\"plan\":{\"job\":"
 	"{\"name\":\"j\"},\"loads\":[{\"name\":\"no_load\"}],\"targets\":[{}]}}\n";
+
+static const struct device_bytes none = { NAN, NAN };
 
 static struct sample sample_of(double wall_s, double cpu_s, double load_cpu_s, double passes)
 {
@@ -25,13 +30,21 @@ static struct sample sample_of(double wall_s, double cpu_s, double load_cpu_s, d
 	return sample;
 }
 
-static struct figures figures_of_array(const struct sample *samples, size_t count)
+/* The column's figure for one cell of these samples. */
+static double figure_of(const struct sample *samples, size_t count, const char *key)
 {
-	const struct sample *pointers[32];
+	AUTO_RESULTS struct results results = { 0 };
+	AUTO_SUMMARY struct summary summary = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		pointers[i] = &samples[i];
-	return figures_of((struct series){ pointers, count });
+	add_run(&results, "ext4", "no_load");
+	for (size_t i = 0; i < count; i++) {
+		struct sample *copy = add_sample(&results, 0, 0, i + 1, 1);
+
+		*copy = samples[i];
+		copy->error = copy->error ? xstrdup(copy->error) : NULL;
+	}
+	summary = summary_of(&results);
+	return cell_number(summary.tables.items[0]->cells.items[0], key);
 }
 
 static double quotient_of_arrays(const struct sample *top, size_t top_count,
@@ -53,32 +66,29 @@ TEST(figures_follow_their_definitions)
 {
 	const struct sample quiet[] = { sample_of(9, 9, 0, 0), sample_of(11, 9, 0, 0) };
 	const struct sample loaded[] = { sample_of(20, 10, 5, 1.5), sample_of(30, 14, 5, 2) };
-	const struct figures figures = figures_of_array(loaded, 2);
 
-	assert_near(figures.time_s, 25, 1e-9);
-	assert_near(figures.cpu_pct, 48, 1e-9);
-	assert_near(figures.loads, 1.75, 1e-9);
-	assert_near(figures.lcpu_pct, 20, 1e-9);
+	assert_near(figure_of(loaded, 2, "time_s"), 25, 1e-9);
+	assert_near(figure_of(loaded, 2, "cpu_pct"), 48, 1e-9);
+	assert_near(figure_of(loaded, 2, "loads"), 1.75, 1e-9);
+	assert_near(figure_of(loaded, 2, "lcpu_pct"), 20, 1e-9);
 	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_RATIO), 2.5, 1e-9);
 	assert_near(quotient_of_arrays(loaded, 2, quiet, 2, MEASURE_STRETCH), 1.875, 1e-9);
-	assert_near(figures.time_sd_s, sqrt(50), 1e-9);
+	assert_near(figure_of(loaded, 2, "time_sd_s"), sqrt(50), 1e-9);
 }
 
 TEST(lcpu_is_a_range_where_the_host_contradicts_the_guest)
 {
 	struct sample sample = sample_of(100, 10, 2, 1);
-	struct figures figures;
 
 	sample.monitors[MONITOR_KERNEL_THREADS] = 1000000000;
 	sample.guest_cpu_ns = 13900000000;
-	assert_near(figures_of_array(&sample, 1).lcpu_pct, 2, 1e-9);
+	assert_near(figure_of(&sample, 1, "lcpu_pct"), 2, 1e-9);
 	sample.guest_cpu_ns = 19000000000;
-	figures = figures_of_array(&sample, 1);
-	assert_true(isnan(figures.lcpu_pct));
-	assert_near(figures.lcpu_pct_lo, 2, 1e-9);
-	assert_near(figures.lcpu_pct_hi, 8, 1e-9);
+	assert_true(isnan(figure_of(&sample, 1, "lcpu_pct")));
+	assert_near(figure_of(&sample, 1, "lcpu_pct_lo"), 2, 1e-9);
+	assert_near(figure_of(&sample, 1, "lcpu_pct_hi"), 8, 1e-9);
 	sample.passes = 0;
-	assert_true(isnan(figures_of_array(&sample, 1).lcpu_pct_hi));
+	assert_true(isnan(figure_of(&sample, 1, "lcpu_pct_hi")));
 }
 
 TEST(void_samples_and_unknown_counters_become_no_number)
@@ -86,17 +96,21 @@ TEST(void_samples_and_unknown_counters_become_no_number)
 	struct sample samples[] = { sample_of(2, 1, 1, 1), sample_of(4, 1, 1, NAN),
 				    sample_of(99, 1, 1, 1) };
 	char cause[] = "failed";
-	struct figures figures;
 
 	samples[1].load_cpu.total_ns = UNKNOWN;
 	samples[2].error = cause;
-	figures = figures_of_array(samples, 3);
-	assert_int_equal(figures.runs, 2);
-	assert_int_equal(figures.failed, 1);
-	assert_near(figures.time_s, 3, 1e-9);
-	assert_true(isnan(figures.loads) && isnan(figures.lcpu_pct));
-	assert_true(isnan(figures_of_array(samples, 1).time_sd_s));
-	assert_true(isnan(figures_of_array(samples + 2, 1).time_s));
+	assert_near(figure_of(samples, 3, "runs"), 2, 0);
+	assert_near(figure_of(samples, 3, "failed"), 1, 0);
+	assert_near(figure_of(samples, 3, "time_s"), 3, 1e-9);
+	assert_true(isnan(figure_of(samples, 3, "loads")) &&
+		    isnan(figure_of(samples, 3, "lcpu_pct")));
+	assert_true(isnan(figure_of(samples, 1, "time_sd_s")));
+	assert_true(isnan(figure_of(samples + 2, 1, "time_s")));
+}
+
+static double cpu_seconds(const struct sample *samples, size_t count)
+{
+	return figure_of(samples, count, "cpu_pct") / 100 * figure_of(samples, count, "time_s");
 }
 
 TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
@@ -105,51 +119,55 @@ TEST(ratio_is_stretch_times_the_growth_of_cpu_time)
 
 	for (int i = 0; i < PROPERTY_CASES; i++) {
 		struct sample arrays[2][30];
-		struct figures sides[2];
+		size_t counts[2];
 
 		for (size_t side = 0; side < 2; side++) {
-			const size_t count = 1 + rng_below(rng, 30);
+			const size_t count = counts[side] = 1 + rng_below(rng, 30);
 			struct sample *samples = arrays[side];
 
 			for (size_t k = 0; k < count; k++)
 				samples[k] = sample_of(0.01 + 100 * gsl_rng_uniform(rng),
 						       0.01 + 100 * gsl_rng_uniform(rng), 0, 0);
-			sides[side] = figures_of_array(samples, count);
-			assert_true(sides[side].time_min_s <= sides[side].time_s &&
-				    sides[side].time_s <= sides[side].time_max_s);
+			assert_true(figure_of(samples, count, "time_min_s") <=
+					    figure_of(samples, count, "time_s") &&
+				    figure_of(samples, count, "time_s") <=
+					    figure_of(samples, count, "time_max_s"));
 		}
-		sides[1].ratio = quotient_of_arrays(arrays[1], sides[1].runs, arrays[0],
-						    sides[0].runs, MEASURE_RATIO);
-		sides[1].stretch = quotient_of_arrays(arrays[1], sides[1].runs, arrays[0],
-						      sides[0].runs, MEASURE_STRETCH);
-		assert_near(sides[1].stretch * sides[1].cpu_s / sides[0].cpu_s / sides[1].ratio, 1,
-			    1e-9);
+		assert_near(quotient_of_arrays(arrays[1], counts[1], arrays[0], counts[0],
+					       MEASURE_STRETCH) *
+				    cpu_seconds(arrays[1], counts[1]) /
+				    cpu_seconds(arrays[0], counts[0]) /
+				    quotient_of_arrays(arrays[1], counts[1], arrays[0], counts[0],
+						       MEASURE_RATIO),
+			    1, 1e-9);
 	}
 }
 
 TEST(a_load_is_checked_against_its_device)
 {
 	const struct workload_record writer = { .device_use = DEVICE_WRITTEN };
-	const struct figures job_alone = { .span_s = 2, .device_written_bytes_per_s = 225 };
+	const struct device_bytes job_alone = { .written = 450 };
+
 	struct sample sample = sample_of(1, 1, 1, 1);
 
 	sample.load_written_bytes = 1000;
-	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_UNKNOWN);
+	assert_int_equal(load_reach(&sample, &writer, none), REACH_UNKNOWN);
 	sample.device_written_bytes = 99;
 	sample.device_read_bytes = 5000;
-	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_NO);
+	assert_int_equal(load_reach(&sample, &writer, none), REACH_NO);
 	sample.device_written_bytes = 500;
-	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_YES);
-	assert_int_equal(load_reach(&sample, &writer, &job_alone), REACH_NO);
+	assert_int_equal(load_reach(&sample, &writer, none), REACH_YES);
+	assert_int_equal(load_reach(&sample, &writer, job_alone), REACH_NO);
 	sample.load_written_bytes = sample.device_written_bytes = 0;
-	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_NO);
+	assert_int_equal(load_reach(&sample, &writer, none), REACH_NO);
 	sample.load_read_bytes = 5000;
-	assert_int_equal(load_reach(&sample, &writer, NULL), REACH_YES);
+	assert_int_equal(load_reach(&sample, &writer, none), REACH_YES);
 }
 
 TEST(a_rate_counts_only_the_bytes_that_the_device_moved)
 {
 	struct sample sample = sample_of(1, 1, 1, 1);
+	const struct series series = { (const struct sample *[]){ &sample }, 1 };
 
 	sample.load_read_bytes = 70;
 	sample.load_written_bytes = 488;
@@ -166,9 +184,9 @@ TEST(a_rate_counts_only_the_bytes_that_the_device_moved)
 	sample.device_written_bytes = 480;
 	sample.drained_bytes = 400;
 	assert_int_equal(load_bytes_moved(&sample, true), 400);
-	assert_true(figures_of_array(&sample, 1).moves_data);
+	assert_true(load_is_rated_in_bytes(series, &(struct workload_record){ 0 }));
 	sample.load_read_call_bytes = 0;
-	assert_false(figures_of_array(&sample, 1).moves_data);
+	assert_false(load_is_rated_in_bytes(series, &(struct workload_record){ 0 }));
 	sample.load_written_bytes = UNKNOWN;
 	assert_true(isnan(load_bytes_moved(&sample, true)));
 }
@@ -181,16 +199,16 @@ TEST(a_command_is_checked_against_its_device_only_if_it_moves_data)
 	sample.device_read_bytes = sample.device_written_bytes = 4096;
 	sample.load_read_bytes = sample.load_written_bytes = 0;
 	sample.load_read_call_bytes = sample.load_write_call_bytes = 100000;
-	assert_int_equal(load_reach(&sample, &command, NULL), REACH_YES);
+	assert_int_equal(load_reach(&sample, &command, none), REACH_YES);
 	sample.load_read_call_bytes = 100000000;
-	assert_int_equal(load_reach(&sample, &command, NULL), REACH_NO);
+	assert_int_equal(load_reach(&sample, &command, none), REACH_NO);
 	sample.load_written_bytes = 50000000;
 	sample.device_written_bytes = 4000000;
-	assert_int_equal(load_reach(&sample, &command, NULL), REACH_NO);
+	assert_int_equal(load_reach(&sample, &command, none), REACH_NO);
 	sample.device_written_bytes = 6000000;
-	assert_int_equal(load_reach(&sample, &command, NULL), REACH_YES);
+	assert_int_equal(load_reach(&sample, &command, none), REACH_YES);
 	sample.device_written_bytes = UNKNOWN;
-	assert_int_equal(load_reach(&sample, &command, NULL), REACH_UNKNOWN);
+	assert_int_equal(load_reach(&sample, &command, none), REACH_UNKNOWN);
 }
 
 static char *file_of_three_samples(void)
@@ -255,8 +273,9 @@ TEST(a_damaged_file_is_read_or_refused_by_name)
 			continue;
 		}
 		summary = summary_of(&results);
-		assert_int_equal(summary.table_count, 1);
-		assert_true(summary.tables[0].cells[0].figures.time_s > 0);
+		assert_int_equal(summary.tables.count, 1);
+		assert_true(summary.tables.items[0]->cells.items[0]->figures[MEASURE_TIME].value >
+			    0);
 	}
 	assert_in_range(refusals, 1, PROPERTY_CASES / 4 - 1);
 }

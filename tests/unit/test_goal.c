@@ -96,7 +96,7 @@ static enum attainment judged(const char *goal, size_t rounds, bool one_fails)
 	if (one_fails)
 		add_sample(&results, 0, 1, rounds + 1, 0)->error = xstrdup("it failed");
 	summary = summary_of(&results);
-	return cell_attainment(summary.tables, &summary.tables->cells[1]);
+	return cell_attainment(summary.tables.items[0]->cells.items[1]);
 }
 
 TEST(only_the_whole_interval_decides_a_goal)

@@ -141,7 +141,7 @@ TEST(rows_share_a_letter_just_where_they_cannot_be_told_apart)
 		AUTO_RESULTS struct results results = { 0 };
 		AUTO_REPORT struct report report = { .request = &request };
 		AUTO_STRV struct strv letters = { 0 };
-		const struct line *lines;
+		struct cell **cells;
 
 		add_run(&results, "a b c d e f g", "no_load");
 		for (size_t row = 0; row < 7; row++) {
@@ -154,15 +154,14 @@ TEST(rows_share_a_letter_just_where_they_cannot_be_told_apart)
 		}
 		report.summary = summary_of(&results);
 		report_lay_out(&report);
-		lines = report.pages->groups->lines;
-		letters = group_letters(report.pages->groups);
+		cells = report.tables.items[0]->shown.items;
+		letters = block_letters(report.tables.items[0]->shown_blocks.items[0]);
 		assert_int_equal(letters.count, 7);
 		for (size_t i = 0; i < letters.count; i++) {
 			overlaps += strlen(letters.items[i]) > 1;
 			for (size_t k = 0; k < i; k++)
 				assert_int_equal(!strpbrk(letters.items[i], letters.items[k]),
-						 cells_differ(lines->table, lines[i].cell,
-							      lines[k].cell, MEASURE_TIME));
+						 cells_differ(cells[i], cells[k], MEASURE_TIME));
 		}
 	}
 	assert_true(overlaps > 0);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "harness/report/columns.h"
 #include "harness/sample/probes.h"
 #include "harness/sample/timeline.h"
 #include "harness/stats/disturbance.h"
@@ -11,15 +12,18 @@
 #include "harness/sys/blockdev.h"
 #include "lib/util/clock.h"
 #include "lib/util/random.h"
+#include "tests/unit/made_results.h"
 
 TEST(extra_time_splits_into_growth_and_waiting)
 {
-	struct sample only = sample_blank();
-	struct sample *sample = &only;
-	const struct series series = { (const struct sample *[]){ sample }, 1 };
-	struct figures figures;
+	AUTO_RESULTS struct results results = { 0 };
+	AUTO_SUMMARY struct summary summary = { 0 };
+	const struct cell *cell;
+	struct sample *sample;
 
-	sample->wall_ns = 18 * NS_PER_S;
+	add_run(&results, "ext4", "no_load io_load");
+	add_sample(&results, 0, 0, 1, 10)->job_cpu.total_ns = 20 * NS_PER_S;
+	sample = add_sample(&results, 0, 1, 1, 18);
 	sample->job_cpu.total_ns = sample->monitors[MONITOR_JOB_CPU] = 24 * NS_PER_S;
 	sample->load_cpu.total_ns = 3 * NS_PER_S;
 	sample->monitors[MONITOR_CPUS] = 2;
@@ -30,17 +34,15 @@ TEST(extra_time_splits_into_growth_and_waiting)
 	sample->monitors[MONITOR_JOB_DIRTIED] = 100;
 	sample->passes = sample->alone_passes = 9;
 	sample->alone_wall_ns = 6 * NS_PER_S;
-	figures = figures_of(series);
-	/* Against a baseline of 10 s with 20 s of CPU time. */
-	figures.ratio = 1.8;
-	figures.stretch = 1.5;
-	figures_add_causes(series, &figures);
-	assert_near(figures.cpu_growth_s, 2, 1e-9);
-	assert_near(figures.waiting_s, 6, 1e-9);
-	assert_near(figures.neither_cpu_pct, 10, 1e-9);
-	assert_near(figures.write_amplification, 3, 1e-9);
-	assert_near(figures.kept_pct, 100.0 / 3, 1e-9);
-	assert_true(isnan(figures.io_stall_pct) && isnan(figures.kernel_threads_pct));
+	summary = summary_of(&results);
+	cell = summary.tables.items[0]->cells.items[1];
+	assert_near(cell_number(cell, "cpu_growth_s"), 2, 1e-9);
+	assert_near(cell_number(cell, "waiting_s"), 6, 1e-9);
+	assert_near(cell_number(cell, "neither_cpu_pct"), 10, 1e-9);
+	assert_near(cell_number(cell, "write_amplification"), 3, 1e-9);
+	assert_near(cell_number(cell, "kept_pct"), 100.0 / 3, 1e-9);
+	assert_true(isnan(cell_number(cell, "io_stall_pct")) &&
+		    isnan(cell_number(cell, "kernel_threads_pct")));
 
 	assert_int_equal(disturbances_of(sample, false), 0);
 	sample->monitors[MONITOR_STEAL] = 2 * NS_PER_S;
@@ -132,8 +134,9 @@ TEST(threads_count_once_whatever_their_names_and_numbers)
 
 	sample.wall_ns = 100;
 	sample.threads = named_times_from_json(threads);
-	assert_taken_equal(causes_top_threads((struct series){ samples, 2 }),
-			   "a 40.0, b 30.0, \xc3\xa9 20.0, c 10.0");
+	assert_string_equal(
+		figure_top_threads(&(struct cell){ .samples = samples, .sample_count = 2 }),
+		"a 40.0, b 30.0, \xc3\xa9 20.0, c 10.0");
 	sample_free(&sample);
 }
 
