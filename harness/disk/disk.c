@@ -9,7 +9,6 @@
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -22,7 +21,7 @@
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define DEATH_PATIENCE_NS (30 * NS_PER_S)
 #define LONGEST_STOP_MS 20000
@@ -83,7 +82,7 @@ static int serve_to_guest(struct disk *disk, struct error *err)
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int listener;
 
-	disk->socket = xprintf("%s/vhost", disk->directory);
+	disk->socket = intern_printf("%s/vhost", disk->directory);
 	if (strlen(disk->socket) >= sizeof(address.sun_path))
 		return fail(err, "%s is too long for a socket; set a shorter TMPDIR", disk->socket);
 	memcpy(address.sun_path, disk->socket, strlen(disk->socket));
@@ -100,7 +99,7 @@ static int serve_to_host(struct disk *disk, struct error *err)
 {
 	int fuse_fd;
 
-	disk->fuse_file = xprintf("%s/disk", disk->directory);
+	disk->fuse_file = intern_printf("%s/disk", disk->directory);
 	fuse_fd = fuse_disk_mount(disk->fuse_file, err);
 	if (fuse_fd < 0 || start_server(disk, fuse_fd, err))
 		return -1;
@@ -119,19 +118,17 @@ static void read_sector_size(struct disk *disk)
 
 static int open_device(struct disk *disk, struct error *err)
 {
-	struct stat st;
-
 	disk->direct = true;
-	disk->under = stat(disk->request.path, &st) ? 0 : st.st_rdev;
+	disk->under = blockdev_of_node(disk->request.path);
 	if (disk->request.user == DISK_FOR_HOST) {
-		disk->device = xstrdup(disk->request.path);
+		disk->device = disk->request.path;
 		return 0;
 	}
 	disk->fd = open(disk->request.path, O_RDONLY | O_CLOEXEC);
 	return disk->fd < 0 ? fail_errno(err, "cannot open %s", disk->request.path) : 0;
 }
 
-static int open_cached(struct disk *disk, struct error *err)
+static int open_image(struct disk *disk, struct error *err)
 {
 	const struct disk_request *request = &disk->request;
 	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
@@ -143,16 +140,10 @@ static int open_cached(struct disk *disk, struct error *err)
 		return -1;
 	disk->sparse = disk->image->sparse;
 	disk->fd = image_open(disk->image, 0);
-	return disk->fd < 0 ? fail_errno(err, "cannot open the image in %s", request->path) : 0;
-}
-
-static int open_direct(struct disk *disk, struct error *err)
-{
-	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(disk->request.path);
-
-	if (open_cached(disk, err))
-		return -1;
-	disk->direct = !holder.in_memory && pagecache_holds_files(disk->request.path) &&
+	if (disk->fd < 0)
+		return fail_errno(err, "cannot open the image in %s", request->path);
+	disk->direct = request->kind == DISK_HOST && !holder.in_memory &&
+		       pagecache_holds_files(request->path) &&
 		       fcntl(disk->fd, F_SETFL, O_DIRECT) == 0;
 	return 0;
 }
@@ -182,8 +173,8 @@ static int open_model(struct disk *disk, struct error *err)
 /* Each leaves a block device in `device`, or a file in `fd`. */
 static int (*const openers[])(struct disk *disk, struct error *err) = {
 	[DISK_DEVICE] = open_device,
-	[DISK_HOST] = open_direct,
-	[DISK_CACHED] = open_cached,
+	[DISK_HOST] = open_image,
+	[DISK_CACHED] = open_image,
 	[DISK_MODEL] = open_model,
 };
 
@@ -225,7 +216,8 @@ int disk_open(struct disk *disk, const struct disk_request *request, struct erro
 	if (openers[request->kind](disk, err))
 		return -1;
 	read_sector_size(disk);
-	if (disk_is_model(disk) || (request->user == DISK_FOR_UML && request->kind == DISK_HOST)) {
+	if (disk_is_model(disk) ||
+	    (request->user == DISK_FOR_CACHING_GUEST && request->kind == DISK_HOST)) {
 		disk->directory = scratch_make_temporary(request->janitor, err);
 		if (!disk->directory ||
 		    (request->user == DISK_FOR_HOST ? serve_to_host : serve_to_guest)(disk, err))
@@ -281,15 +273,15 @@ static int stop_server(struct disk *disk, struct error *err)
 	task_free(&disk->server);
 	if (disk->control)
 		munmap(disk->control, sizeof(*disk->control));
-	return disk->directory && scratch_remove(disk->directory, err) ? -1 : result;
+	return disk->directory && scratch_remove(disk->directory, FIRST_ERROR(result, err)) ?
+		       -1 :
+		       result;
 }
 
 static void close_loop(struct disk *disk)
 {
-	struct error ignored;
-
 	close_at(&disk->loop_fd);
-	if (disk->tuned && loop_reset(disk->device, &ignored) == 0)
+	if (disk->tuned && loop_reset(disk->device, IGNORED_ERROR) == 0)
 		janitor_forget(disk->request.janitor, disk->device);
 	disk->tuned = false;
 }
@@ -307,10 +299,7 @@ int disk_close(struct disk *disk, struct error *err)
 	result = stop_server(disk, err);
 	close_image(disk, result == 0 && !task_any_stuck());
 	close_loop(disk);
-	free(disk->device);
-	free(disk->socket);
 	free(disk->directory);
-	free(disk->fuse_file);
 	*disk = NO_DISK;
 	return result;
 }
@@ -331,7 +320,6 @@ int disk_check_alive(struct disk *disk, struct error *err)
 {
 	struct task *server = &disk->server;
 	struct process_stat stat;
-	struct error ignored;
 
 	if (!disk->control)
 		return 0;
@@ -343,53 +331,18 @@ int disk_check_alive(struct disk *disk, struct error *err)
 	/* Its users may see its sockets close before its supervisor has told us. */
 	if (proctree_stat(server->worker, &stat) && !stat.exiting)
 		return 0;
-	task_wait(server, now_ns() + DEATH_PATIENCE_NS, &ignored);
+	task_wait(server, now_ns() + DEATH_PATIENCE_NS, IGNORED_ERROR);
 	if (!server->ended)
 		return 0;
 	if (task_outcome(server, err) == 0)
 		error_set(err, "%s stopped", server->name);
 	error_prefix(err, "the disk is lost");
-	task_stop(server, &ignored);
+	task_stop(server, IGNORED_ERROR);
 	return server->log ? fail_adding(err, "\n%s", server->log) : -1;
-}
-
-int disk_check_unpaused(struct disk *disk, struct error *err)
-{
-	if (disk->control && atomic_exchange(&disk->server.shared->paused, false))
-		return fail(err, "the disk's server was suspended");
-	return 0;
 }
 
 void disk_settle(const struct disk *disk)
 {
 	if (disk_is_model(disk))
 		fdatasync(disk->model_image_fd);
-}
-
-void disk_set_timed(struct disk *disk, bool timed)
-{
-	if (disk->control)
-		disk->control->timed = timed;
-}
-
-static bool can_be_late(const struct disk *disk)
-{
-	return disk_is_model(disk) && !disk->request.virtual_time;
-}
-
-void disk_start_lateness(struct disk *disk)
-{
-	if (!can_be_late(disk))
-		return;
-	disk->late_before_ns = disk->control->late_ns;
-	disk->control->worst_late_ns = 0;
-}
-
-void disk_read_lateness(const struct disk *disk, struct lateness *lateness)
-{
-	if (!can_be_late(disk))
-		return;
-	lateness->total_ns =
-		max_i64(lateness->total_ns, disk->control->late_ns - disk->late_before_ns);
-	lateness->worst_ns = max_i64(lateness->worst_ns, disk->control->worst_late_ns);
 }

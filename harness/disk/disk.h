@@ -19,8 +19,8 @@
 
 enum disk_user {
 	DISK_FOR_HOST,
-	DISK_FOR_UML,
-	DISK_FOR_QEMU,
+	DISK_FOR_GUEST, /* whose engine can bypass the host's cache, as QEMU can */
+	DISK_FOR_CACHING_GUEST, /* whose engine cannot, as User-Mode Linux */
 };
 
 /* While its filesystem is not mounted. */
@@ -45,8 +45,8 @@ struct disk_request {
 struct disk {
 	struct disk_request request;
 	/* Its user reaches it by the first of these that is set. */
-	char *device;
-	char *socket; /* of its server, for a guest */
+	const char *device;
+	const char *socket; /* of its server, for a guest */
 	int fd;
 
 	bool direct; /* the host's page cache is out of the way */
@@ -60,7 +60,7 @@ struct disk {
 	int model_image_fd;
 	int saved_fd; /* a copy of its image, from DISK_SAVE */
 	char *directory; /* of its server's socket or FUSE file */
-	char *fuse_file;
+	const char *fuse_file;
 	struct task server;
 	struct disk_control *control; /* NULL unless it has a server */
 	int64_t late_before_ns;
@@ -73,12 +73,6 @@ struct disk {
 			.loop_fd = -1,                \
 			.model_image_fd = -1,         \
 			.saved_fd = -1 })
-
-/* How far a model's requests finished behind it. */
-struct lateness {
-	int64_t total_ns; /* during which some request was overdue */
-	int64_t worst_ns;
-};
 
 /* Call disk_close() even if this fails. */
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
@@ -95,13 +89,5 @@ void disk_describe(const struct disk *disk, struct facts *facts);
 
 /* Fails if its server has died. The disk is then lost. */
 int disk_check_alive(struct disk *disk, struct error *err);
-/* Fails if its server was stopped since the last call. */
-int disk_check_unpaused(struct disk *disk, struct error *err);
-
-/* A model takes its time only while this is on. The rest do nothing for other disks. */
-void disk_set_timed(struct disk *disk, bool timed);
-/* Writes out what the host has cached of its image. */
+/* Writes out what the host has cached of a model's image. */
 void disk_settle(const struct disk *disk);
-void disk_start_lateness(struct disk *disk);
-/* Raises `lateness`, which starts as UNKNOWN, to this disk's since that start. */
-void disk_read_lateness(const struct disk *disk, struct lateness *lateness);

@@ -1,7 +1,5 @@
 #include "harness/disk/drive.h"
 
-#include "harness/disk/flash.h"
-#include "harness/disk/rotating.h"
 #include "lib/util/clock.h"
 
 /* Keeps a queue in the order of one of its requests' times. The place is nearly always the last. */

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <glib.h>
-
 #include "harness/disk/timing.h"
 
 /* With a model and all else zero, it is idle and its caches are empty. */

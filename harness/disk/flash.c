@@ -1,4 +1,5 @@
-#include "harness/disk/flash.h"
+/* The timing of a drive that does not rotate. It takes requests in the order of their arrival. */
+#include "harness/disk/timing.h"
 
 /* Knuth's generator for MMIX, from above 0 to 1. Every sample draws the same numbers. */
 static double draw(struct disk_state *state)

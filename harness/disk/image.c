@@ -177,8 +177,8 @@ struct image *image_take(const char *directory, uint64_t size_bytes, struct erro
 				 0;
 	} else {
 		image = xcalloc(1, sizeof(*image));
-		*image =
-			(struct image){ .directory = xstrdup(directory), .size_bytes = size_bytes };
+		*image = (struct image){ .directory = text_intern(directory),
+					 .size_bytes = size_bytes };
 		result = create(image, err);
 	}
 	if (result)
@@ -193,7 +193,6 @@ void image_put_back(struct image *image, bool keep)
 		return;
 	}
 	close_at(&image->fd);
-	free(image->directory);
 	free(image);
 }
 

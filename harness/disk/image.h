@@ -11,7 +11,7 @@
 
 struct image {
 	int fd;
-	char *directory;
+	const char *directory;
 	uint64_t size_bytes;
 	bool sparse; /* it does not hold all its space, though it has been written */
 };

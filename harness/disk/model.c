@@ -1,12 +1,11 @@
 #include "harness/disk/model.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "lib/util/clock.h"
-#include "lib/util/strv.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
+#include "lib/util/member.h"
 #include "lib/util/units.h"
 
 /* Data sheets count in powers of ten. */
@@ -146,72 +145,58 @@ const struct disk_model disk_models[] = {
 };
 const size_t disk_models_count = COUNT_OF(disk_models);
 
-enum key_type {
-	KEY_SIZE, /* uint64_t */
-	KEY_CAP, /* the same, or 0 for none */
-	KEY_BLOCKS, /* a size, and a multiple of BLOCK_BYTES */
-	KEY_TIME, /* int64_t */
-	KEY_COUNT, /* uint32_t */
-};
-
-enum key_scope {
-	FOR_ALL,
-	FOR_ROTATING,
-	FOR_OTHERS
-};
-
-struct key {
-	const char *name;
-	enum key_scope scope;
-	enum key_type type;
-	size_t field;
-	uint64_t min;
-	uint64_t max;
-	bool optional; /* 0 turns its mechanism off, and leaves it out of the model's text */
-};
-
-#define FIELD(name) offsetof(struct disk_model, name)
+#define KEY(key, field, kind, least, most)                                           \
+	.name = (key), .type = (kind), .offset = offsetof(struct disk_model, field), \
+	.min = (least), .max = (most)
 #define MAX_CAPACITY (GIB * 1024 * 64)
 #define MIN_RATE (100 * KIB)
 #define MAX_RATE (64 * GIB)
 #define MAX_IOPS 10000000
-#define MAX_WAIT (60 * NS_PER_S)
 
-/* The bounds keep every time that is worked out from a model within 63 bits. */
-static const struct key keys_table[] = {
-	{ "capacity", FOR_ALL, KEY_BLOCKS, FIELD(capacity_bytes), 16 * MIB, MAX_CAPACITY, false },
-	{ "offset", FOR_ALL, KEY_BLOCKS, FIELD(offset_bytes), 0, MAX_CAPACITY, false },
-	{ "depth", FOR_ALL, KEY_COUNT, FIELD(queue_depth), 4, 128, false },
-	{ "request", FOR_ALL, KEY_BLOCKS, FIELD(max_request_bytes), BLOCK_BYTES, MIB, false },
-	{ "cache", FOR_ALL, KEY_SIZE, FIELD(cache_bytes), 0, GIB, false },
-	{ "rate", FOR_ALL, KEY_SIZE, FIELD(rate), MIN_RATE, MAX_RATE, false },
-	{ "inner", FOR_ROTATING, KEY_COUNT, FIELD(inner_percent), 10, 100, false },
-	{ "rpm", FOR_ROTATING, KEY_COUNT, FIELD(rpm), 1000, 30000, false },
-	{ "seek", FOR_ROTATING, KEY_TIME, FIELD(seek_ns), 0, NS_PER_S, false },
-	{ "track_seek", FOR_ROTATING, KEY_TIME, FIELD(track_seek_ns), 0, NS_PER_S, false },
-	{ "settle", FOR_ROTATING, KEY_TIME, FIELD(settle_ns), 0, NS_PER_S, false },
-	{ "command", FOR_ROTATING, KEY_TIME, FIELD(command_ns), 0, NS_PER_S, false },
-	{ "bus", FOR_ROTATING, KEY_SIZE, FIELD(bus_rate), MIN_RATE, MAX_RATE, false },
-	{ "readahead", FOR_ROTATING, KEY_SIZE, FIELD(readahead_bytes), 0, 64 * MIB, false },
-	{ "flush", FOR_ROTATING, KEY_TIME, FIELD(flush_ns), 0, NS_PER_S, true },
-	{ "patience", FOR_ROTATING, KEY_TIME, FIELD(patience_ns), 0, MAX_WAIT, true },
-	{ "catch_up", FOR_ROTATING, KEY_TIME, FIELD(catch_up_ns), 0, MAX_WAIT, true },
-	{ "write_gap", FOR_ROTATING, KEY_TIME, FIELD(write_gap_ns), 0, NS_PER_S, true },
-	{ "runs", FOR_ROTATING, KEY_COUNT, FIELD(runs), 0, DISK_MAX_RUNS, true },
-	{ "streams", FOR_ROTATING, KEY_COUNT, FIELD(streams), 0, DISK_MAX_STREAMS, true },
-	{ "media_cache", FOR_ROTATING, KEY_SIZE, FIELD(media_cache_bytes), 0, GIB, true },
-	{ "write_rate", FOR_OTHERS, KEY_CAP, FIELD(write_rate), MIN_RATE, MAX_RATE, false },
-	{ "iops", FOR_OTHERS, KEY_COUNT, FIELD(iops), 1, MAX_IOPS, false },
-	{ "write_iops", FOR_OTHERS, KEY_COUNT, FIELD(write_iops), 0, MAX_IOPS, false },
-	{ "parallel", FOR_OTHERS, KEY_COUNT, FIELD(parallel), 1, DISK_MAX_PARALLEL, false },
-	{ "latency", FOR_OTHERS, KEY_TIME, FIELD(latency_ns), 0, NS_PER_S, false },
-	{ "write_latency", FOR_OTHERS, KEY_TIME, FIELD(write_latency_ns), 0, NS_PER_S, false },
-	{ "flush", FOR_OTHERS, KEY_TIME, FIELD(flush_ns), 0, NS_PER_S, false },
-	{ "dies", FOR_OTHERS, KEY_COUNT, FIELD(dies), 0, DISK_MAX_PARALLEL, true },
-	{ "program", FOR_OTHERS, KEY_TIME, FIELD(program_ns), 0, NS_PER_S, true },
-	{ "read_tail", FOR_OTHERS, KEY_COUNT, FIELD(read_tail_percent), 0, 300, true },
-	{ "flush_tail", FOR_OTHERS, KEY_COUNT, FIELD(flush_tail_percent), 0, 300, true },
-	{ "flush_delay", FOR_OTHERS, KEY_TIME, FIELD(flush_delay_ns), 0, NS_PER_S, true },
+/*
+ * The bounds keep every time that is worked out from a model within 63 bits. With OMIT_NONE, 0
+ * turns a key's mechanism off, and leaves the key out of the model's text.
+ */
+static const struct member common_keys[] = {
+	{ KEY("capacity", capacity_bytes, MEMBER_SIZE, 16 * MIB, MAX_CAPACITY) },
+	{ KEY("offset", offset_bytes, MEMBER_SIZE, 0, MAX_CAPACITY) },
+	{ KEY("depth", queue_depth, MEMBER_WHOLE, 4, 128) },
+	{ KEY("request", max_request_bytes, MEMBER_SIZE, BLOCK_BYTES, MIB) },
+	{ KEY("cache", cache_bytes, MEMBER_SIZE, 0, GIB) },
+	{ KEY("rate", rate, MEMBER_SIZE, MIN_RATE, MAX_RATE) },
+};
+
+static const struct member rotating_keys[] = {
+	{ KEY("inner", inner_percent, MEMBER_WHOLE, 10, 100) },
+	{ KEY("rpm", rpm, MEMBER_WHOLE, 1000, 30000) },
+	{ KEY("seek", seek_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("track_seek", track_seek_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("settle", settle_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("command", command_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("bus", bus_rate, MEMBER_SIZE, MIN_RATE, MAX_RATE) },
+	{ KEY("readahead", readahead_bytes, MEMBER_SIZE, 0, 64 * MIB) },
+	{ KEY("flush", flush_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
+	{ KEY("patience", patience_ns, MEMBER_DURATION, 0, 60), .flags = OMIT_NONE },
+	{ KEY("catch_up", catch_up_ns, MEMBER_DURATION, 0, 60), .flags = OMIT_NONE },
+	{ KEY("write_gap", write_gap_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
+	{ KEY("runs", runs, MEMBER_WHOLE, 0, DISK_MAX_RUNS), .flags = OMIT_NONE },
+	{ KEY("streams", streams, MEMBER_WHOLE, 0, DISK_MAX_STREAMS), .flags = OMIT_NONE },
+	{ KEY("media_cache", media_cache_bytes, MEMBER_SIZE, 0, GIB), .flags = OMIT_NONE },
+};
+
+static const struct member flash_keys[] = {
+	{ KEY("write_rate", write_rate, MEMBER_SIZE, 0, MAX_RATE) },
+	{ KEY("iops", iops, MEMBER_WHOLE, 1, MAX_IOPS) },
+	{ KEY("write_iops", write_iops, MEMBER_WHOLE, 0, MAX_IOPS) },
+	{ KEY("parallel", parallel, MEMBER_WHOLE, 1, DISK_MAX_PARALLEL) },
+	{ KEY("latency", latency_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("write_latency", write_latency_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("flush", flush_ns, MEMBER_DURATION, 0, 1) },
+	{ KEY("dies", dies, MEMBER_WHOLE, 0, DISK_MAX_PARALLEL), .flags = OMIT_NONE },
+	{ KEY("program", program_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
+	{ KEY("read_tail", read_tail_percent, MEMBER_WHOLE, 0, 300), .flags = OMIT_NONE },
+	{ KEY("flush_tail", flush_tail_percent, MEMBER_WHOLE, 0, 300), .flags = OMIT_NONE },
+	{ KEY("flush_delay", flush_delay_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
 };
 
 const struct disk_model *disk_model_find(const char *name)
@@ -222,86 +207,46 @@ const struct disk_model *disk_model_find(const char *name)
 	return NULL;
 }
 
-static bool key_applies(const struct key *key, const struct disk_model *model)
+/* The keys of the model's kind of drive, one after another; NULL after the last. */
+static const struct member *key_at(const struct disk_model *model, size_t index)
 {
-	return key->scope == FOR_ALL || (key->scope == FOR_ROTATING) == model->rotating;
+	if (index < COUNT_OF(common_keys))
+		return &common_keys[index];
+	index -= COUNT_OF(common_keys);
+	if (model->rotating)
+		return index < COUNT_OF(rotating_keys) ? &rotating_keys[index] : NULL;
+	return index < COUNT_OF(flash_keys) ? &flash_keys[index] : NULL;
 }
 
-static const struct key *key_find(const struct disk_model *model, const char *name,
-				  struct error *err)
+static int set_one(struct disk_model *model, const char *setting, struct error *err)
 {
+	const char *name = text_before(setting, "=");
+	const char *equals = strchr(setting, '=');
 	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *choices = NULL;
-
-	for (const struct key *key = keys_table; key < keys_table + COUNT_OF(keys_table); key++) {
-		if (!key_applies(key, model))
-			continue;
-		if (text_names(name, key->name))
-			return key;
-		strv_add(&names, key->name);
-	}
-	choices = strv_join_prose(&names);
-	error_set(err, "the disk %s has no key \"%s\"; its keys are %s", model->name, name,
-		  choices);
-	return NULL;
-}
-
-static struct short_text value_text(const struct key *key, uint64_t value)
-{
-	struct short_text out;
-
-	/* %g would print the least times with an exponent, which does not read back. */
-	if (key->type == KEY_TIME && value > 0 && value < 100 * NS_PER_US)
-		snprintf(out.text, sizeof(out.text), "%.10gus", (double)value / 1e3);
-	else if (key->type == KEY_TIME)
-		snprintf(out.text, sizeof(out.text), "%.10gms", (double)value / 1e6);
-	else if (key->type == KEY_COUNT)
-		snprintf(out.text, sizeof(out.text), "%" PRIu64, value);
-	else
-		out = size_exact(value);
-	return out;
-}
-
-static int value_parse(const struct key *key, const char *text, uint64_t *value, struct error *err)
-{
-	if (key->type == KEY_COUNT)
-		return parse_count(text, key->min, key->max, value, err);
-	if (key->type == KEY_TIME ? parse_duration(text, (int64_t *)value, err) :
-				    parse_size(text, value, err))
-		return -1;
-	if (*value > key->max || (*value < key->min && !(key->type == KEY_CAP && *value == 0)))
-		return fail(err, "\"%s\" is not from %s to %s", text,
-			    value_text(key, key->min).text, value_text(key, key->max).text);
-	if (key->type == KEY_BLOCKS && *value % BLOCK_BYTES)
-		return fail(err, "\"%s\" is not a multiple of 4K", text);
-	return 0;
-}
-
-static int set_one(struct disk_model *model, char *setting, struct error *err)
-{
-	char *equals = strchr(setting, '=');
-	const struct key *key;
-	uint64_t value = 0;
-	void *field;
+	const struct member *key;
 
 	if (!equals)
 		return fail(err, "\"%s\" is not KEY=VALUE, such as rate=80M", setting);
-	*equals = '\0';
-	key = key_find(model, text_trim(setting), err);
+	for (size_t i = 0; (key = key_at(model, i)) && !text_names(name, key->name); i++)
+		strv_add(&names, key->name);
 	if (!key)
-		return -1;
-	if (value_parse(key, equals + 1, &value, err))
+		return fail(err, "the disk %s has no key \"%s\"; its keys are %s", model->name,
+			    name, intern_prose(&names));
+	if (member_set(key, equals + 1, model, err))
 		return fail_within(err, "%s of the disk %s", key->name, model->name);
-	field = (char *)model + key->field;
-	if (key->type == KEY_COUNT)
-		*(uint32_t *)field = (uint32_t)value;
-	else
-		*(uint64_t *)field = value;
 	return 0;
 }
 
 static int check_together(const struct disk_model *model, struct error *err)
 {
+	if ((model->capacity_bytes | model->offset_bytes | model->max_request_bytes) % BLOCK_BYTES)
+		return fail(err,
+			    "the capacity, offset and request of the disk %s must each be a "
+			    "multiple of 4K",
+			    model->name);
+	if (model->write_rate && model->write_rate < MIN_RATE)
+		return fail(err, "the write_rate of the disk %s is neither 0 nor from 100K to 64G",
+			    model->name);
 	if (model->offset_bytes >= model->capacity_bytes)
 		return fail(err,
 			    "the disk %s ends at %s, before its offset; lower offset or raise "
@@ -338,14 +283,24 @@ int disk_model_set(struct disk_model *model, const char *keys, struct error *err
 char *disk_model_text(const struct disk_model *model)
 {
 	AUTO_STRV struct strv settings = { 0 };
+	const struct member *key;
 
-	for (const struct key *key = keys_table; key < keys_table + COUNT_OF(keys_table); key++) {
-		const void *field = (const char *)model + key->field;
-		const uint64_t value = key->type == KEY_COUNT ? *(const uint32_t *)field :
-								*(const uint64_t *)field;
+	for (size_t i = 0; (key = key_at(model, i)); i++) {
+		const void *field = (const char *)model + key->offset;
+		const uint64_t value = key->type == MEMBER_WHOLE ? *(const uint32_t *)field :
+								   *(const uint64_t *)field;
 
-		if (key_applies(key, model) && (value || !key->optional))
-			strv_addf(&settings, "%s=%s", key->name, value_text(key, value).text);
+		if (!value && key->flags & OMIT_NONE)
+			continue;
+		/* %g would print the least times with an exponent, which does not read back. */
+		if (key->type == MEMBER_DURATION && value > 0 && value < 100 * NS_PER_US)
+			strv_addf(&settings, "%s=%.10gus", key->name, (double)value / 1e3);
+		else if (key->type == MEMBER_DURATION)
+			strv_addf(&settings, "%s=%.10gms", key->name, (double)value / 1e6);
+		else if (key->type == MEMBER_WHOLE)
+			strv_addf(&settings, "%s=%" PRIu64, key->name, value);
+		else
+			strv_addf(&settings, "%s=%s", key->name, size_exact(value).text);
 	}
 	return strv_join(&settings, ",");
 }

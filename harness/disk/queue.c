@@ -24,18 +24,9 @@
 #define SOLID_WBT_US 2000
 #define TOLERATED_SHARE 0.1
 
-static int set_text(const char *queue, const char *name, const char *text, struct error *err)
-{
-	AUTO_FREE char *path = xprintf("%s/%s", queue, name);
-
-	return file_poke(path, text, err);
-}
-
 static int set_number(const char *queue, const char *name, uint64_t value, struct error *err)
 {
-	AUTO_FREE char *text = xprintf("%" PRIu64, value);
-
-	return set_text(queue, name, text, err);
+	return file_poke_in(queue, name, err, "%" PRIu64, value);
 }
 
 /* On virtio the mode is set on the disk, which passes it on to its queue. */
@@ -44,7 +35,7 @@ static int set_write_cache(const char *queue, bool cached, struct error *err)
 	const char *mode = cached ? "write back" : "write through";
 	const bool virtio = file_exists("%s/../cache_type", queue);
 
-	return set_text(queue, virtio ? "../cache_type" : "write_cache", mode, err);
+	return file_poke_in(queue, virtio ? "../cache_type" : "write_cache", err, "%s", mode);
 }
 
 /*
@@ -66,12 +57,10 @@ int queue_fit_requests(const char *queue, const struct disk_model *model, const 
 
 static int set_depth(const char *queue, const struct disk_model *model, struct error *err)
 {
-	struct error ignored;
-
-	if (set_text(queue, "scheduler", "none", err) ||
+	if (file_poke_in(queue, "scheduler", err, "none") ||
 	    queue_fit_requests(queue, model, "none", err))
 		return -1;
-	if (set_text(queue, "scheduler", "mq-deadline", &ignored))
+	if (file_poke_in(queue, "scheduler", IGNORED_ERROR, "mq-deadline"))
 		return 0;
 	return queue_fit_requests(queue, model, "mq-deadline", err);
 }
@@ -79,12 +68,10 @@ static int set_depth(const char *queue, const struct disk_model *model, struct e
 /* Call this last, since a change to any of the queue's limits may raise its read-ahead. */
 static int set_rotation(const char *queue, bool rotating, struct error *err)
 {
-	struct error ignored;
-
 	if (set_number(queue, "rotational", rotating, err))
 		return -1;
 	/* Not every kernel has writeback throttling. */
-	set_number(queue, "wbt_lat_usec", rotating ? ROTATING_WBT_US : SOLID_WBT_US, &ignored);
+	set_number(queue, "wbt_lat_usec", rotating ? ROTATING_WBT_US : SOLID_WBT_US, IGNORED_ERROR);
 	return set_number(queue, "read_ahead_kb", READ_AHEAD_KIB, err);
 }
 
@@ -98,14 +85,13 @@ int queue_set_solid(const char *device, struct error *err)
 static int imitate(const char *queue, const struct disk_model *model, struct error *err)
 {
 	const uint64_t most_kib = (uint64_t)file_number("%s/max_hw_sectors_kb", queue);
-	struct error ignored;
 
 	if (set_number(queue, "max_sectors_kb", min_u64(model->max_request_bytes / KIB, most_kib),
 		       err) ||
 	    set_number(queue, "nomerges", 0, err) ||
 	    set_write_cache(queue, model->cache_bytes, err) || set_depth(queue, model, err))
 		return -1;
-	set_text(queue, "discard_max_bytes", "0", &ignored);
+	file_poke_in(queue, "discard_max_bytes", IGNORED_ERROR, "0");
 	return set_rotation(queue, model->rotating, err);
 }
 

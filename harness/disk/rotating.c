@@ -1,4 +1,5 @@
-#include "harness/disk/rotating.h"
+/* The timing of a rotating drive: its head, its read buffer and its write cache. */
+#include "harness/disk/timing.h"
 
 #include <stdlib.h>
 #include <string.h>

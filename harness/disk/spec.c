@@ -52,7 +52,6 @@ const struct disk_spec *disk_spec_of(const char *text)
 {
 	static GHashTable *parsed;
 	struct disk_spec *spec;
-	struct error ignored;
 
 	if (!parsed)
 		parsed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -61,7 +60,7 @@ const struct disk_spec *disk_spec_of(const char *text)
 		return spec;
 	spec = xcalloc(1, sizeof(*spec));
 	if (*text)
-		disk_spec_parse(spec, text, &ignored);
+		disk_spec_parse(spec, text, IGNORED_ERROR);
 	g_hash_table_insert(parsed, xstrdup(text), spec);
 	return spec;
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <glib.h>
+
 #include "harness/disk/model.h"
 
 /* The mean square root of the distance between two random points from 0 to 1. */
@@ -89,3 +91,15 @@ int64_t disk_model_random_read_ns(const struct disk_model *model, uint64_t span_
 uint64_t disk_model_read_rate(const struct disk_model *model);
 /* The least --cpu-speed, as a power of two, at which a guest keeps the drive busy. */
 double disk_model_cpu_speed(const struct disk_model *model);
+
+/* rotating.c and flash.c: these start the request no sooner than `now_ns`, and return its end. */
+int64_t rotating_start(const struct disk_model *model, struct disk_state *state,
+		       const struct drive_request *request, int64_t now_ns);
+int64_t flash_start(const struct disk_model *model, struct disk_state *state,
+		    const struct drive_request *request, int64_t now_ns);
+/*
+ * For a drive that reorders: which of the waiting requests it starts at `*time_ns`, when the first
+ * has arrived. If none, it returns NULL and sets `*time_ns` to when that may have changed.
+ */
+struct drive_request *rotating_choose(const struct disk_model *model, struct disk_state *state,
+				      const GQueue *waiting, int64_t *time_ns);

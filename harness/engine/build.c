@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/engine/checkout.h"
 #include "harness/engine/kconfig.h"
+#include "harness/engine/source.h"
 #include "harness/sys/cache.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
@@ -283,7 +283,6 @@ static int run_build(const struct guest_kernel *kernel, const struct build_obser
 	struct build build = build_of(kernel);
 	const struct work work = { .function = build_in_turn, .arg = &build };
 	AUTO_TASK struct task task = NO_TASK;
-	struct error later;
 	int result;
 
 	build.observer = observer;
@@ -295,7 +294,7 @@ static int run_build(const struct guest_kernel *kernel, const struct build_obser
 		tell_progress(&build);
 	munmap(build.stage, sizeof(*build.stage));
 	result = result ? result : task_outcome(&task, err);
-	return task_stop(&task, result ? &later : err) ? -1 : result;
+	return task_stop(&task, FIRST_ERROR(result, err)) ? -1 : result;
 }
 
 int kernel_build(const struct guest_kernel *kernel, const struct build_observer *observer,

@@ -1,4 +1,5 @@
-#include "harness/engine/checkout.h"
+/* The cache's copy of a kernel's source. The user's tree is only read. */
+#include "harness/engine/source.h"
 
 #include <fnmatch.h>
 #include <glib.h>

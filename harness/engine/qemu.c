@@ -130,7 +130,7 @@ const struct engine qemu_engine = {
 	.takes_device = true,
 	/* The initramfs holds contest and its libraries, and is in memory twice as it unpacks. */
 	.least_memory_bytes = 256 * MIB,
-	.disk_user = DISK_FOR_QEMU,
+	.disk_user = DISK_FOR_GUEST,
 	.acceleration = ACCELERATION_KVM,
 	.make_args = "ARCH=x86_64",
 	.built_image = "arch/x86/boot/bzImage",

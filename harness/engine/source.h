@@ -32,3 +32,14 @@ char *ask_git(const char *tree, const char *words, const char *last, struct erro
 bool kernel_source_is_meant(const char *text);
 /* Only reads. The result lasts as long as the program, and the same text gives the same result. */
 const struct kernel_source *kernel_source_find(const char *text, struct error *err);
+
+/* The objects lie inside the cache's copy, in directories whose names start so. */
+#define OBJECTS_PREFIX "contest-objects-"
+
+/*
+ * checkout.c: brings `work`/linux to that source, writing only the files that differ, so that make
+ * rebuilds no more than it must. Unless `whole`, large drivers that the shipped options never use
+ * are left out. It mends whatever an earlier call left unfinished.
+ */
+int checkout_update(const struct kernel_source *source, const char *work, bool whole,
+		    struct error *err);

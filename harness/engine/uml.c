@@ -157,7 +157,7 @@ const struct engine uml_engine = {
 	.program_is_kernel = true,
 	.has_clock = true,
 	.least_memory_bytes = 64 * MIB,
-	.disk_user = DISK_FOR_UML,
+	.disk_user = DISK_FOR_CACHING_GUEST,
 	.acceleration = ACCELERATION_PTRACE,
 	.make_args = "ARCH=um",
 	.built_image = "vmlinux",

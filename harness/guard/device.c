@@ -151,8 +151,7 @@ static int forget_partitions(int fd, const char *directory, struct error *err)
 
 bool device_is_zoned(const char *path)
 {
-	struct stat st;
-	AUTO_FREE char *queue = stat(path, &st) ? NULL : blockdev_queue(st.st_rdev);
+	AUTO_FREE char *queue = blockdev_queue(blockdev_of_node(path));
 	AUTO_FREE char *model = queue ? file_text("%s/zoned", queue) : NULL;
 
 	return model && text_is(model, "host-managed");
@@ -207,26 +206,25 @@ int device_release(const char *path, struct error *err)
 static bool is_abandoned(int fd, const char *uuid, bool changing)
 {
 	AUTO_FREE char *found = signatures_uuid(fd);
-	struct error ignored;
 
 	if (found)
 		return uuid && text_is(found, uuid);
-	return changing && signatures_refuse(fd, &ignored) == 0;
+	return changing && signatures_refuse(fd, IGNORED_ERROR) == 0;
 }
 
 void device_release_abandoned(const char *path, const char *uuid, bool changing)
 {
 	const int64_t deadline_ns = now_ns() + ABANDONED_PATIENCE_NS;
-	struct error ignored;
-	AUTO_CLOSE int locked = lock(path, &ignored);
+	AUTO_CLOSE int locked = lock(path, IGNORED_ERROR);
 
 	while (locked >= 0 && now_ns() < deadline_ns) {
 		AUTO_FREE char *directory = NULL;
-		AUTO_CLOSE int fd = open_unused(path, O_RDWR, &directory, &ignored);
+		AUTO_CLOSE int fd = open_unused(path, O_RDWR, &directory, IGNORED_ERROR);
 
 		if (fd >= 0) {
-			if (is_abandoned(fd, uuid, changing) && erase(fd, directory, &ignored) == 0)
-				mark_write(fd, &ignored);
+			if (is_abandoned(fd, uuid, changing) &&
+			    erase(fd, directory, IGNORED_ERROR) == 0)
+				mark_write(fd, IGNORED_ERROR);
 			return;
 		}
 		sleep_ns(20 * NS_PER_MS);

@@ -9,9 +9,10 @@
 #include <sys/sysmacros.h>
 
 #include "harness/guard/contents.h"
+#include "harness/guard/extents.h"
 #include "harness/sys/blockdev.h"
-#include "harness/sys/extents.h"
 #include "harness/sys/mounts.h"
+#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 
@@ -179,7 +180,7 @@ int in_use_refuse(const char *directory, struct error *err)
 		return fail(err, "it is held by %s", holder);
 	for (size_t i = 0; i < own.count; i++)
 		strv_add(&stores, own.items[i].store);
-	blockdev_list(&devices);
+	sys_find(&devices, "/sys/dev/block/*");
 	for (size_t i = 0; i < devices.count; i++) {
 		AUTO_EXTENTS struct extents other = extents_of(devices.items[i]);
 
@@ -232,7 +233,7 @@ int in_use_refuse_uuids(int fd, const char *directory, struct error *err)
 	if (!uuids.count)
 		return 0;
 	list_mounted(&mounted);
-	blockdev_list(&devices);
+	sys_find(&devices, "/sys/dev/block/*");
 	for (size_t i = 0; i < devices.count; i++) {
 		const char *other = devices.items[i];
 		AUTO_FREE char *uuid =

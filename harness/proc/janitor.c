@@ -34,7 +34,6 @@ static void take_message(struct strv *watched, char *message)
 static bool remove_all(const struct strv *watched)
 {
 	AUTO_STRV struct strv stuck = { 0 };
-	struct error ignored;
 	bool done = true;
 
 	/* Work that still lives may be making files, or be stuck on their filesystem. */
@@ -45,7 +44,7 @@ static bool remove_all(const struct strv *watched)
 		if (kind == FORGET)
 			continue;
 		if ((kind == LEFTOVER_TREE && stuck.count) ||
-		    leftover_remove((enum leftover)kind, watched->items[i] + 1, &ignored))
+		    leftover_remove((enum leftover)kind, watched->items[i] + 1, IGNORED_ERROR))
 			done = false;
 		else if (kind == LEFTOVER_LOOP)
 			*watched->items[i] = FORGET;
@@ -56,11 +55,9 @@ static bool remove_all(const struct strv *watched)
 /* Settings go back first, since all else may have to wait. */
 static void put_settings_back(const struct strv *watched)
 {
-	struct error ignored;
-
 	for (size_t i = 0; i < watched->count; i++)
 		if (*watched->items[i] == LEFTOVER_SETTINGS)
-			leftover_remove(LEFTOVER_SETTINGS, watched->items[i] + 1, &ignored);
+			leftover_remove(LEFTOVER_SETTINGS, watched->items[i] + 1, IGNORED_ERROR);
 }
 
 static _Noreturn void janitor_main(int fd)

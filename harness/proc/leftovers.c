@@ -10,7 +10,6 @@
 
 #include "harness/proc/supervisor.h"
 #include "harness/sys/cgroup.h"
-#include "harness/sys/controller.h"
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
@@ -279,7 +278,7 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 	await_orphans(&sweeper);
 	/* These go first, since that kills whatever has outlived its supervisor. */
 	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
-		AUTO_HIERARCHY struct hierarchy tree = { 0 };
+		struct hierarchy tree;
 
 		if (hierarchy_find(controllers[i], &tree))
 			sweep_cgroups(&sweeper, tree.mount);

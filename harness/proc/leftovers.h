@@ -9,7 +9,7 @@ enum leftover {
 	LEFTOVER_TREE = 't',
 	LEFTOVER_CGROUP = 'c',
 	LEFTOVER_LOOP = 'l', /* its queue settings */
-	LEFTOVER_CONTROLLER = 'r', /* see sys/controller.h; the janitor itself may be in it */
+	LEFTOVER_CONTROLLER = 'r', /* see sys/hierarchy.h; the janitor itself may be in it */
 	LEFTOVER_SETTINGS = 's', /* a record of the kernel's earlier settings: see sys/undo.h */
 };
 

@@ -126,7 +126,6 @@ void signals_await_stderr(void)
 {
 	struct pollfd out = { .fd = STDERR_FILENO, .events = POLLOUT };
 	AUTO_CLOSE int nowhere = -1;
-	struct error ignored;
 
 	while (poll(&out, 1, 0) == 0) {
 		if (signals_interrupted() && poll(&out, 1, STDERR_PATIENCE_MS) == 0) {
@@ -134,7 +133,7 @@ void signals_await_stderr(void)
 			dup2(nowhere, STDERR_FILENO);
 			return;
 		}
-		signals_wait(&out, 1, NO_DEADLINE, &ignored);
+		signals_wait(&out, 1, NO_DEADLINE, IGNORED_ERROR);
 	}
 }
 

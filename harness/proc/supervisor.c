@@ -204,13 +204,9 @@ static pid_t find_stopped(pid_t root)
 static bool is_asleep(pid_t pid)
 {
 	AUTO_PIDS struct pids threads = { 0 };
-	struct process_stat stat;
 
 	proctree_own_threads(pid, &threads);
-	for (size_t i = 0; i < threads.count; i++)
-		if (proctree_stat(threads.items[i], &stat) && strchr("RD", stat.state))
-			return false;
-	return true;
+	return !proctree_any_in_state(&threads, "RD");
 }
 
 /* A daemon has a session of its own, and every thread asleep. Any other process is work. */

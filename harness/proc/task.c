@@ -168,17 +168,6 @@ bool task_take_thawed(void)
 	return was;
 }
 
-static char *survivors_of(const struct task *task)
-{
-	AUTO_PIDS struct pids pids = { 0 };
-	AUTO_STRV struct strv names = { 0 };
-
-	proctree_children(task->supervisor, &pids);
-	for (size_t i = 0; i < pids.count; i++)
-		strv_take(&names, proctree_describe(pids.items[i]));
-	return strv_join(&names, ", ");
-}
-
 /* Where the kernel makes writers wait for a thaw. */
 static bool waits_for_thaw(const char *survivors)
 {
@@ -195,11 +184,13 @@ static int await_supervisor(const struct task *task, struct error *err)
 
 	while (poll(&gone, 1, POLL_MS) <= 0) {
 		const int64_t waited_ns = now_ns() - start_ns;
-		AUTO_FREE char *survivors = NULL;
+		AUTO_PIDS struct pids children = { 0 };
+		const char *survivors;
 
 		if (waited_ns < BRIEF_PATIENCE_NS && !any_stuck)
 			continue;
-		survivors = survivors_of(task);
+		proctree_children(task->supervisor, &children);
+		survivors = proctree_describe_all(&children);
 		if (any_stuck || waited_ns >= STOP_PATIENCE_NS || signals_interrupted() ||
 		    waits_for_thaw(survivors)) {
 			any_stuck = true;
@@ -234,9 +225,7 @@ int task_stop(struct task *task, struct error *err)
 
 void task_free(struct task *task)
 {
-	struct error ignored;
-
-	task_stop(task, &ignored);
+	task_stop(task, IGNORED_ERROR);
 	if (task->shared)
 		munmap(task->shared, sizeof(*task->shared));
 	free(task->log);
@@ -292,6 +281,7 @@ int task_run(const char *name, const struct work *work, struct error *err)
 {
 	const int64_t start_ns = now_ns();
 	AUTO_TASK struct task task = NO_TASK;
+	struct error later;
 	int result;
 
 	if (task_spawn(&task, name, work, err))
@@ -300,8 +290,8 @@ int task_run(const char *name, const struct work *work, struct error *err)
 	result = await_end(&task, work, err);
 	if (result == 0 && work->foreign)
 		longest_foreign_ns = max_i64(longest_foreign_ns, now_ns() - start_ns);
-	if (task_stop(&task, err))
-		return -1;
+	if (task_stop(&task, result ? &later : err))
+		return result ? fail_adding(err, "; also, %s", later.text) : -1;
 	if (result && task.log && !signals_interrupted())
 		error_append(err, "\n%s", task.log);
 	return result;

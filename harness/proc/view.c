@@ -13,12 +13,11 @@ static int enter_user_namespace(void)
 {
 	AUTO_FREE char *user = xprintf("%u %u 1", geteuid(), geteuid());
 	AUTO_FREE char *group = xprintf("%u %u 1", getegid(), getegid());
-	struct error ignored;
 
 	return unshare(CLONE_NEWUSER | CLONE_NEWNS) ||
-	       file_poke("/proc/self/setgroups", "deny", &ignored) ||
-	       file_poke("/proc/self/uid_map", user, &ignored) ||
-	       file_poke("/proc/self/gid_map", group, &ignored);
+	       file_poke("/proc/self/setgroups", "deny", IGNORED_ERROR) ||
+	       file_poke("/proc/self/uid_map", user, IGNORED_ERROR) ||
+	       file_poke("/proc/self/gid_map", group, IGNORED_ERROR);
 }
 
 int view_hide(const struct strv *directories, struct error *err)

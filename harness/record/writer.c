@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -62,17 +61,16 @@ int writer_check(const char *path, struct error *err)
 
 char *writer_newest(void)
 {
-	AUTO_STRV struct strv names = { 0 };
 	char *newest = NULL;
 	int64_t newest_ns = INT64_MIN;
+	AUTO_STRV struct strv names = { 0 };
 
 	directory_names(DEFAULT_DIRECTORY, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = xprintf(DEFAULT_DIRECTORY "/%s", names.items[i]);
-		const char *suffix = strrchr(path, '.');
 		struct stat st;
 
-		if (!suffix || !text_is(suffix, ".jsonl") || stat(path, &st) ||
+		if (!text_ends(path, ".jsonl") || stat(path, &st) ||
 		    timespec_ns(st.st_mtim) < newest_ns)
 			continue;
 		newest_ns = timespec_ns(st.st_mtim);
@@ -86,13 +84,12 @@ static void give_to_invoker(int fd, const char *name)
 {
 	const char *user = getenv("SUDO_UID");
 	const char *group = getenv("SUDO_GID");
-	struct error ignored;
 	uint64_t uid;
 	uint64_t gid;
 
 	if (geteuid() == 0 && user && group &&
-	    parse_count(user, 0, UINT32_MAX - 1, &uid, &ignored) == 0 &&
-	    parse_count(group, 0, UINT32_MAX - 1, &gid, &ignored) == 0 &&
+	    parse_count(user, 0, UINT32_MAX - 1, &uid, IGNORED_ERROR) == 0 &&
+	    parse_count(group, 0, UINT32_MAX - 1, &gid, IGNORED_ERROR) == 0 &&
 	    fchownat(fd, name, (uid_t)uid, (gid_t)gid, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
 		return; /* Not every filesystem has owners. */
 }
@@ -111,19 +108,18 @@ static int give_entry(const struct walk_entry *entry, void *arg, struct error *e
 void writer_give_tree(const char *path)
 {
 	const struct walk walk = { .flags = WALK_ONE_MOUNT | WALK_TOLERANT, .leave = give_entry };
-	struct error ignored;
 
 	if (getenv("SUDO_UID"))
-		walk_tree(path, &walk, &ignored);
+		walk_tree(path, &walk, IGNORED_ERROR);
 	give_to_invoker(AT_FDCWD, path);
 }
 
-int writer_make_directory(const char *path)
+static int make_directories(const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
 
 	if (!file_exists("%s", parent) && !text_is(parent, path))
-		writer_make_directory(parent);
+		make_directories(parent);
 	if (mkdir(path, 0777))
 		return -1;
 	give_to_invoker(AT_FDCWD, path);
@@ -135,7 +131,7 @@ int writer_create(const char *path)
 	AUTO_FREE char *parent = path_parent(path);
 	int fd;
 
-	writer_make_directory(parent);
+	make_directories(parent);
 	fd = open(path, CREATE_FLAGS, 0666);
 	if (fd >= 0)
 		give_to_invoker(fd, "");
@@ -169,7 +165,7 @@ char *writer_make_sample_folder(const char *suffix, int64_t number, struct error
 	AUTO_FREE char *parent = writer_path_beside(results_path, suffix);
 	char *folder = xprintf("%s/sample-%" PRId64, parent, number);
 
-	for (uint32_t copy = 2; writer_make_directory(folder); copy++) {
+	for (uint32_t copy = 2; make_directories(folder); copy++) {
 		if (errno != EEXIST) {
 			error_set_errno(err, "cannot make %s", folder);
 			free(folder);
@@ -282,8 +278,8 @@ static int restore_if_removed(struct writer *writer)
 		return -1;
 	fd = writer_create(writer->path);
 	if (fd < 0 && errno == EEXIST) {
-		fprintf(stderr, "contest: %s has been replaced, so the samples go to %s.%d.jsonl\n",
-			writer->path, writer->path, getpid());
+		notice("%s has been replaced, so the samples go to %s.%d.jsonl", writer->path,
+		       writer->path, getpid());
 		text_replace(&writer->path, xprintf("%s.%d.jsonl", writer->path, getpid()));
 		fd = writer_create(writer->path);
 	}

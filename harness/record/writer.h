@@ -31,10 +31,9 @@ int writer_check_place(const char *path, const char *what, struct error *err);
 /* Under sudo, gives a directory that contest made, and what is in it, to the invoking user. */
 void writer_give_tree(const char *path);
 /*
- * A new directory, and a new file for appending; or -1 with errno set. Both make the directories
- * on the way, and under sudo all that they make is the invoking user's.
+ * Opens a new file for appending; or gives -1 with errno set. It makes the directories on the way,
+ * and under sudo all that it makes is the invoking user's.
  */
-int writer_make_directory(const char *path);
 int writer_create(const char *path);
 
 /* A results file's path, with the suffix in place of ".jsonl". */

@@ -91,7 +91,6 @@ static const char *keep_image(const char *folder, int image)
 	const off_t size = lseek(image, 0, SEEK_END);
 	AUTO_CLOSE int copy = -1;
 	struct statvfs space;
-	struct error ignored;
 
 	if ((uint64_t)size > LARGEST_IMAGE_BYTES)
 		return "it is larger than 8G";
@@ -103,7 +102,7 @@ static const char *keep_image(const char *folder, int image)
 	/* It holds files that may be for root alone. The flags are cleared of O_APPEND. */
 	fchmod(copy, 0600);
 	if (fcntl(copy, F_SETFL, 0) == 0 && ftruncate(copy, size) == 0 &&
-	    image_copy(image, copy, (uint64_t)size, &ignored) == 0)
+	    image_copy(image, copy, (uint64_t)size, IGNORED_ERROR) == 0)
 		return NULL;
 	unlink(path);
 	return "copying it failed or was interrupted";
@@ -115,10 +114,9 @@ void failed_image_examine(int image, const char *type, const char *console, stru
 	AUTO_FREE char *verdict = check(image, type, &output);
 	AUTO_FREE char *folder = NULL;
 	const char *why_not = "three others are there already";
-	struct error ignored;
 
 	if (writer_count_sample_folders(FAILURES_SUFFIX) < MOST_FOLDERS) {
-		folder = writer_make_sample_folder(FAILURES_SUFFIX, sample->number, &ignored);
+		folder = writer_make_sample_folder(FAILURES_SUFFIX, sample->number, IGNORED_ERROR);
 		why_not = "its folder cannot be made";
 	}
 	if (folder) {

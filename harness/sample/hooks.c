@@ -27,13 +27,11 @@ int hooks_exec(const struct sample_run *run, const struct sample *sample, const 
 	       struct error *err)
 {
 	AUTO_INVOCATION struct invocation call = { 0 };
-	const struct open_target *row =
-		run->load_target->target.spec->loads_only ? run->job_target : run->load_target;
-	const struct target *target = &row->target;
+	const struct target *target = &run->row_target->target;
 	const char *device = target->facts.block.device;
 
 	setenv("CONTEST_TAG", target->spec->tag, 1);
-	setenv("CONTEST_TARGET", row->start, 1);
+	setenv("CONTEST_TARGET", run->row_target->start, 1);
 	setenv("CONTEST_FS", target->spec->type, 1);
 	setenv("CONTEST_JOB", run->job->work->name, 1);
 	setenv("CONTEST_LOAD", run->load_kind->work.name, 1);

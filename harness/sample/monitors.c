@@ -34,7 +34,7 @@ static const struct monitors *all_of(const struct monitor_run *monitor)
 static void read_work(const struct monitor_run *monitor, int64_t *fields)
 {
 	const struct monitored *of = monitor->of;
-	const struct groups *groups = &of->run->executor->groups;
+	const struct groups *groups = of->run->groups;
 	const bool grouped = groups->method != ACCOUNTING_PROCESS_TREE;
 
 	fields[MONITOR_JOB_CPU] =
@@ -46,7 +46,7 @@ static void read_work(const struct monitor_run *monitor, int64_t *fields)
 
 static int64_t stall_of(const struct monitored *of, const char *resource)
 {
-	AUTO_FREE char *text = groups_pressure(&of->run->executor->groups, ROLE_JOB, resource);
+	AUTO_FREE char *text = groups_pressure(of->run->groups, ROLE_JOB, resource);
 
 	return activity_parse_stall_ns(text);
 }
@@ -63,7 +63,7 @@ static void read_cpus(const struct monitor_run *monitor, int64_t *fields)
 	const struct cpu_activity activity = activity_of_cpus();
 
 	fields[MONITOR_IDLE] = activity.idle_ns;
-	if (!monitor->of->run->executor->plan->steal_hidden)
+	if (!monitor->of->run->plan->steal_hidden)
 		fields[MONITOR_STEAL] = activity.steal_ns;
 }
 
@@ -176,7 +176,7 @@ static int run_probe(const struct monitor_run *monitor, struct error *err)
 
 static bool probes_fsyncs(const struct sample_run *run)
 {
-	return run->executor->plan->settings.probes && !run->job_target->target.facts.in_memory;
+	return run->settings->probes && !run->job_target->target.facts.in_memory;
 }
 
 /* ZFS would answer from its own cache, whatever it is asked. */
@@ -195,7 +195,7 @@ static int keep_timeline(const struct monitor_run *monitor, struct error *err)
 {
 	struct timeline_state *state = monitor->state;
 	/* A slow CPU is woken less often, or the monitors would take a larger share of it. */
-	const double speed = fmin(monitor->of->run->executor->plan->settings.cpu_speed, 1);
+	const double speed = fmin(monitor->of->run->settings->cpu_speed, 1);
 	const int64_t pause_ns = (int64_t)((double)WAKE_EVERY_NS / speed);
 
 	(void)err;
@@ -252,10 +252,8 @@ static const struct monitor_ops *const table[] = {
 /* The load by itself needs no watching, but must meet the probes as it does with the job. */
 static bool is_wanted(const struct monitor_ops *ops, const struct sample_run *run)
 {
-	const struct plan *plan = run->executor->plan;
-
 	return ops->wanted ? ops->wanted(run) :
-			     plan->settings.monitors && (!run->alone_ns || plan->settings.probes);
+			     run->settings->monitors && (!run->alone_ns || run->settings->probes);
 }
 
 struct monitors *monitors_new(const struct monitored *of)
@@ -344,7 +342,7 @@ int monitors_close(struct monitors *monitors, struct error *err)
 
 		if (monitor->ops->close)
 			monitor->ops->close(monitor);
-		if (task_stop(&monitor->task, err))
+		if (task_stop(&monitor->task, FIRST_ERROR(result, err)))
 			result = -1;
 		task_free(&monitor->task);
 		if (monitor->state)

@@ -25,7 +25,7 @@ struct tracing {
 
 static bool is_wanted(const struct sample_run *run)
 {
-	return *run->executor->plan->settings.during && !run->alone_ns;
+	return *run->settings->during && !run->alone_ns;
 }
 
 static int run_tracer(const void *arg, struct shared *shared)
@@ -42,8 +42,8 @@ static int run_tracer(const void *arg, struct shared *shared)
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
 	setenv("CONTEST_JOB_PID", job, 1);
-	return hooks_exec(monitor->of->run, monitor->of->sample,
-			  monitor->of->run->executor->plan->settings.during, &shared->error);
+	return hooks_exec(monitor->of->run, monitor->of->sample, monitor->of->run->settings->during,
+			  &shared->error);
 }
 
 /* A tracer that has ended well by itself, such as "cat /proc/vmstat", has done its work. */
@@ -59,17 +59,12 @@ static int check_running(struct monitor_run *monitor, int64_t until_ns, struct e
 	return 0;
 }
 
-/* How many of its threads are in one of those states. */
-static size_t count_threads(const struct task *task, const char *states)
+static bool has_thread_in(const struct task *task, const char *states)
 {
 	AUTO_PIDS struct pids threads = { 0 };
-	struct process_stat stat;
-	size_t count = 0;
 
 	proctree_threads(task->supervisor, &threads);
-	for (size_t i = 0; i < threads.count; i++)
-		count += proctree_stat(threads.items[i], &stat) && strchr(states, stat.state);
-	return count;
+	return proctree_any_in_state(&threads, states);
 }
 
 /* A tracer is ready once it sleeps, which bpftrace does only after a second of compiling. */
@@ -87,7 +82,7 @@ static int start(struct monitor_run *monitor, struct error *err)
 		sleep_ns(POLL_NS);
 		if (check_running(monitor, now_ns(), err))
 			return -1;
-		quiet = count_threads(&monitor->task, "RD") ? 0 : quiet + 1;
+		quiet = has_thread_in(&monitor->task, "RD") ? 0 : quiet + 1;
 	}
 	return 0;
 }
@@ -129,7 +124,7 @@ static bool await_end(const struct task *task, int64_t patience_ns)
 {
 	const int64_t deadline_ns = now_ns() + patience_ns;
 
-	while (count_threads(task, "RSDTt")) {
+	while (has_thread_in(task, "RSDTt")) {
 		if (now_ns() > deadline_ns)
 			return false;
 		sleep_ns(POLL_NS);

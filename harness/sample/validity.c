@@ -20,23 +20,27 @@ bool validity_all_modelled(const struct sample_disks *disks)
 
 void validity_follow(const struct sample_disks *disks, enum moment moment, struct sample *sample)
 {
-	struct lateness lateness = { UNKNOWN, UNKNOWN };
+	/* With --fairness, a second span follows the job's. */
+	const bool job_ended = moment == MOMENT_JOB_ENDED && sample->disk_late_ns == UNKNOWN;
 
 	for (size_t i = 0; i < COUNT_OF(disks->items); i++) {
 		struct disk *disk = disks->items[i];
+		struct disk_control *control = disk ? disk->control : NULL;
+		const bool can_be_late =
+			control && disk_is_model(disk) && !disk->request.virtual_time;
 
-		if (!disk)
-			continue;
-		if (moment == MOMENT_JOB_STARTS)
-			disk_start_lateness(disk);
-		if (moment == MOMENT_JOB_ENDED)
-			disk_read_lateness(disk, &lateness);
-		disk_set_timed(disk, moment != MOMENT_JOB_ENDED);
-	}
-	/* With --fairness, a second span follows the job's. */
-	if (sample->disk_late_ns == UNKNOWN) {
-		sample->disk_late_ns = lateness.total_ns;
-		sample->disk_worst_late_ns = lateness.worst_ns;
+		if (can_be_late && moment == MOMENT_JOB_STARTS) {
+			disk->late_before_ns = control->late_ns;
+			control->worst_late_ns = 0;
+		}
+		if (can_be_late && job_ended) {
+			sample->disk_late_ns = max_i64(sample->disk_late_ns,
+						       control->late_ns - disk->late_before_ns);
+			sample->disk_worst_late_ns =
+				max_i64(sample->disk_worst_late_ns, control->worst_late_ns);
+		}
+		if (control)
+			control->timed = moment != MOMENT_JOB_ENDED;
 	}
 }
 
@@ -53,8 +57,9 @@ int validity_check_helpers(const struct sample_disks *disks, struct error *err)
 	int result = 0;
 
 	for (size_t i = 0; i < COUNT_OF(disks->items); i++)
-		if (disks->items[i] && disk_check_unpaused(disks->items[i], err))
-			result = -1;
+		if (disks->items[i] && disks->items[i]->control &&
+		    atomic_exchange(&disks->items[i]->server.shared->paused, false))
+			result = fail(err, "the disk's server was suspended");
 	return result;
 }
 

@@ -44,7 +44,7 @@ struct open_threads {
 
 static bool is_wanted(const struct sample_run *run)
 {
-	return run->executor->plan->settings.monitors && !run->alone_ns;
+	return run->settings->monitors && !run->alone_ns;
 }
 
 /* NULL if there is no room for another. */
@@ -102,7 +102,7 @@ static void sample_stacks(const struct monitored *of, struct open_threads *open,
 	AUTO_PIDS struct pids ids = { 0 };
 	bool counted = false;
 
-	if (!groups_threads(&of->run->executor->groups, ROLE_JOB, &ids))
+	if (!groups_threads(of->run->groups, ROLE_JOB, &ids))
 		proctree_threads(of->job->supervisor, &ids);
 	open->count = 0;
 	for (size_t i = 0; i < ids.count; i++) {

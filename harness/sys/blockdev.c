@@ -35,12 +35,11 @@ enum stat_field {
 
 static int64_t field(const struct strv *fields, enum stat_field index, int64_t unit)
 {
-	struct error ignored;
 	uint64_t value;
 
 	if (index >= fields->count ||
 	    parse_count(fields->items[index], 0, (uint64_t)(INT64_MAX / 2 / unit), &value,
-			&ignored))
+			IGNORED_ERROR))
 		return UNKNOWN;
 	return (int64_t)value * unit;
 }
@@ -183,19 +182,6 @@ char *blockdev_directory(dev_t device)
 	return realpath(link, NULL);
 }
 
-void blockdev_list(struct strv *directories)
-{
-	AUTO_STRV struct strv numbers = { 0 };
-
-	sys_names(&numbers, "/sys/dev/block");
-	for (size_t i = 0; i < numbers.count; i++) {
-		char *directory = blockdev_directory(blockdev_parse_number(numbers.items[i]));
-
-		if (directory)
-			strv_take(directories, directory);
-	}
-}
-
 void blockdev_partitions(const char *directory, struct strv *partitions)
 {
 	AUTO_STRV struct strv names = { 0 };
@@ -262,8 +248,7 @@ char *blockdev_identity(const char *path)
 		"wwid",	   "device/wwid", "serial",	      "device/serial",
 		"dm/uuid", "md/uuid",	  "loop/backing_file"
 	};
-	struct stat st;
-	AUTO_FREE char *directory = stat(path, &st) ? NULL : blockdev_directory(st.st_rdev);
+	AUTO_FREE char *directory = blockdev_directory(blockdev_of_node(path));
 	AUTO_FREE char *disk = directory ? whole_disk(directory) : NULL;
 	uint64_t digest = DIGEST_START;
 

@@ -49,8 +49,7 @@ struct device_counters blockdev_parse_counters(const char *text);
 
 /* The device's directory in /sys, resolved, or NULL. */
 char *blockdev_directory(dev_t device);
-/* These add such directories: of all devices, and of the partitions that the kernel knows. */
-void blockdev_list(struct strv *directories);
+/* Adds the directories of the partitions that the kernel knows on a disk. */
 void blockdev_partitions(const char *directory, struct strv *partitions);
 /* From "MAJOR:MINOR", and from a directory; 0 if there is none. */
 dev_t blockdev_parse_number(const char *text);

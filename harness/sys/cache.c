@@ -129,7 +129,6 @@ void cache_trim(enum cache_kind kind)
 {
 	AUTO_FREE char *directory = cache_directory();
 	AUTO_STRV struct strv paths = { 0 };
-	struct error ignored;
 
 	if (directory)
 		list_entries(directory, kind, &paths);
@@ -140,7 +139,7 @@ void cache_trim(enum cache_kind kind)
 		for (size_t k = 0; k < paths.count; k++)
 			newer += used_ns(paths.items[k]) >= own_ns;
 		if (newer > kinds[kind].kept || !own_ns)
-			remove_entry(paths.items[i], false, &ignored);
+			remove_entry(paths.items[i], false, IGNORED_ERROR);
 	}
 }
 

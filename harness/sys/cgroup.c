@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
+#include "lib/util/intern.h"
 
 #define V1_CONTROLLER "cpuacct"
 #define REMOVAL_PATIENCE_NS (2 * NS_PER_S)
@@ -34,27 +34,26 @@ static bool find_v1(struct hierarchy *tree)
 
 static bool find_v2(struct hierarchy *tree)
 {
-	return hierarchy_find(NULL, tree) && hierarchy_is_writable(tree);
+	return hierarchy_find(NULL, tree) && tree->writable;
 }
 
 enum accounting accounting_available(void)
 {
-	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
-	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
+	struct hierarchy tree;
 
-	if (find_v1(&v1))
+	if (find_v1(&tree))
 		return ACCOUNTING_CGROUP_V1;
-	return find_v2(&v2) ? ACCOUNTING_CGROUP_V2 : ACCOUNTING_PROCESS_TREE;
+	return find_v2(&tree) ? ACCOUNTING_CGROUP_V2 : ACCOUNTING_PROCESS_TREE;
 }
 
-static char *of_role(const char *parent, enum role role)
+static const char *of_role(const char *parent, enum role role)
 {
-	return xprintf("%s/%s", parent, role_names[role]);
+	return intern_printf("%s/%s", parent, role_names[role]);
 }
 
 static void read_v1(const struct groups *groups, enum role role, struct cpu_time *cpu)
 {
-	AUTO_FREE char *name = of_role(groups->v1_name, role);
+	const char *name = of_role(groups->v1_name, role);
 
 	cpu->total_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage");
 	cpu->user_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_user");
@@ -77,111 +76,81 @@ static void read_v2(const struct groups *groups, enum role role, struct cpu_time
 	cpu->system_ns = v2_value(text, "system_usec");
 }
 
-static bool make_v1_group(const struct groups *groups, enum role role)
+/* Makes the role's group in one of the two directories. Returns whether it counts CPU time. */
+static bool make_group(const struct groups *groups, const char *directory, enum role role)
 {
-	AUTO_FREE char *name = of_role(groups->v1_name, role);
-	struct error ignored;
+	const bool v1 = directory == groups->v1_directory;
 	struct cpu_time cpu;
 
-	if (v1_group_make(name, V1_CONTROLLER, &ignored))
+	/* libcgroup 2 does nothing for a v2 group without controllers. */
+	if (v1 ? v1_group_make(of_role(groups->v1_name, role), V1_CONTROLLER, IGNORED_ERROR) :
+		 mkdir(of_role(directory, role), 0755))
 		return false;
-	read_v1(groups, role, &cpu);
+	(v1 ? read_v1 : read_v2)(groups, role, &cpu);
 	return cpu.total_ns != UNKNOWN;
 }
 
-/* By hand: libcgroup 2 does nothing for a group without controllers. */
-static bool make_v2_group(const struct groups *groups, enum role role)
+/* Returns the directory if both groups work in it. Otherwise it leaves nothing, and gives NULL. */
+static const char *make_groups(const struct groups *groups, const char *directory)
 {
-	AUTO_FREE char *directory = of_role(groups->v2_directory, role);
-	struct cpu_time cpu;
-
-	if (mkdir(directory, 0755))
-		return false;
-	read_v2(groups, role, &cpu);
-	return cpu.total_ns != UNKNOWN;
-}
-
-/* Leaves *directory NULL, and nothing behind, unless both groups work. */
-static void make_groups(const struct groups *groups, char **directory,
-			bool (*make_group)(const struct groups *groups, enum role role))
-{
-	struct error ignored;
-
-	if (mkdir(*directory, 0755) == 0) {
-		if (make_group(groups, ROLE_JOB) && make_group(groups, ROLE_LOAD))
-			return;
-		groups_remove(*directory, &ignored);
-	}
-	free(*directory);
-	*directory = NULL;
-}
-
-static char *directory_in(const struct hierarchy *tree, const char *name)
-{
-	return xprintf("%s%s/%s", tree->mount, tree->own, name);
+	if (!directory || mkdir(directory, 0755))
+		return NULL;
+	if (make_group(groups, directory, ROLE_JOB) && make_group(groups, directory, ROLE_LOAD))
+		return directory;
+	groups_remove(directory, IGNORED_ERROR);
+	return NULL;
 }
 
 struct groups groups_plan(const char *unique_name)
 {
-	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
-	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
-	struct groups groups = { .name = xstrdup(unique_name) };
+	struct groups groups = { .name = text_intern(unique_name) };
+	struct hierarchy tree;
 
-	if (find_v1(&v1)) {
-		groups.v1_name = xprintf("%s/%s", v1.own, unique_name);
-		groups.v1_directory = directory_in(&v1, unique_name);
+	if (find_v1(&tree)) {
+		groups.v1_name = intern_printf("%s/%s", tree.own, unique_name);
+		groups.v1_directory = intern_printf("%s/%s", tree.directory, unique_name);
 	}
-	if (find_v2(&v2))
-		groups.v2_directory = directory_in(&v2, unique_name);
+	if (find_v2(&tree))
+		groups.v2_directory = intern_printf("%s/%s", tree.directory, unique_name);
 	return groups;
 }
 
 void groups_open(struct groups *groups)
 {
-	if (groups->v1_directory)
-		make_groups(groups, &groups->v1_directory, make_v1_group);
-	if (groups->v2_directory)
-		make_groups(groups, &groups->v2_directory, make_v2_group);
+	groups->v1_directory = make_groups(groups, groups->v1_directory);
+	groups->v2_directory = make_groups(groups, groups->v2_directory);
 	groups->method = groups->v1_directory ? ACCOUNTING_CGROUP_V1 :
 			 groups->v2_directory ? ACCOUNTING_CGROUP_V2 :
 						ACCOUNTING_PROCESS_TREE;
 }
 
 /* In a group that it has not delegated, systemd may remove empty groups whenever it reloads. */
-static void restore(const struct groups *groups, const char *directory, enum role role,
-		    bool (*make_group)(const struct groups *groups, enum role role))
+static void restore(const struct groups *groups, const char *directory)
 {
-	if (!directory || file_exists("%s/%s", directory, role_names[role]))
-		return;
-	mkdir(directory, 0755);
-	make_group(groups, role);
+	for (enum role role = 0; directory && role < ROLES; role++) {
+		if (file_exists("%s", of_role(directory, role)))
+			continue;
+		mkdir(directory, 0755);
+		make_group(groups, directory, role);
+	}
 }
 
 void groups_restore(const struct groups *groups)
 {
-	for (enum role role = 0; role < ROLES; role++) {
-		restore(groups, groups->v1_directory, role, make_v1_group);
-		restore(groups, groups->v2_directory, role, make_v2_group);
-	}
+	restore(groups, groups->v1_directory);
+	restore(groups, groups->v2_directory);
 }
 
-int groups_attach_at(const struct groups *groups, enum role role, const char *v2_leaf, pid_t pid,
-		     struct error *err)
+int groups_attach(const struct groups *groups, enum role role, const char *v2_leaf, pid_t pid,
+		  struct error *err)
 {
-	if (groups->v1_directory) {
-		AUTO_FREE char *name = of_role(groups->v1_name, role);
-
-		if (v1_group_attach(name, V1_CONTROLLER, pid, err))
-			return -1;
-	}
-	return groups->v2_directory ? hierarchy_write(v2_leaf, "cgroup.procs", err, "%d", pid) : 0;
-}
-
-int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err)
-{
-	AUTO_FREE char *leaf = groups->v2_directory ? of_role(groups->v2_directory, role) : NULL;
-
-	return groups_attach_at(groups, role, leaf, pid, err);
+	if (groups->v1_directory &&
+	    v1_group_attach(of_role(groups->v1_name, role), V1_CONTROLLER, pid, err))
+		return -1;
+	if (!groups->v2_directory)
+		return 0;
+	return file_poke_in(v2_leaf ?: of_role(groups->v2_directory, role), "cgroup.procs", err,
+			    "%d", pid);
 }
 
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu, struct error *err)
@@ -222,17 +191,6 @@ bool groups_threads(const struct groups *groups, enum role role, struct pids *th
 	return text;
 }
 
-static int name_busy(const char *directory, const struct pids *members, struct error *err)
-{
-	error_set(err, "cannot remove the cgroup %s: it is busy", directory);
-	for (size_t i = 0; i < members->count; i++) {
-		AUTO_FREE char *name = proctree_describe(members->items[i]);
-
-		error_append(err, "%s %s", i ? "," : ", with work stuck in the kernel:", name);
-	}
-	return -1;
-}
-
 /* Not cgroup_delete_cgroup(): it moves stragglers out alive, and can report a false success. */
 static int remove_group(const char *directory, struct error *err)
 {
@@ -245,7 +203,9 @@ static int remove_group(const char *directory, struct error *err)
 			return fail_errno(err, "cannot remove the cgroup %s", directory);
 		hierarchy_members(directory, &pids);
 		if (now_ns() > deadline)
-			return name_busy(directory, &pids, err);
+			return fail(err, "cannot remove the cgroup %s: it is busy%s%s", directory,
+				    pids.count ? ", with work stuck in the kernel: " : "",
+				    proctree_describe_all(&pids));
 		for (size_t i = 0; i < pids.count; i++)
 			kill(pids.items[i], SIGKILL);
 		sleep_ns(10 * NS_PER_MS);
@@ -272,12 +232,8 @@ int groups_close(struct groups *groups, struct error *err)
 {
 	int result = groups->v1_directory ? groups_remove(groups->v1_directory, err) : 0;
 
-	if (groups->v2_directory && groups_remove(groups->v2_directory, err))
+	if (groups->v2_directory && groups_remove(groups->v2_directory, FIRST_ERROR(result, err)))
 		result = -1;
-	free(groups->name);
-	free(groups->v1_name);
-	free(groups->v1_directory);
-	free(groups->v2_directory);
 	*groups = (struct groups){ .method = ACCOUNTING_PROCESS_TREE };
 	return result;
 }

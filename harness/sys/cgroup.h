@@ -24,10 +24,10 @@ extern const char *const role_names[ROLES];
 /* Where there are both hierarchies, v1 counts the CPU time, and v2 has the pressure files. */
 struct groups {
 	enum accounting method;
-	char *name; /* of the parent of the two */
-	char *v1_name; /* that parent, from the hierarchy's mount point */
-	char *v1_directory; /* NULL without v1 groups */
-	char *v2_directory; /* NULL without v2 groups */
+	const char *name; /* of the parent of the two */
+	const char *v1_name; /* that parent, from the hierarchy's mount point */
+	const char *v1_directory; /* NULL without v1 groups */
+	const char *v2_directory; /* NULL without v2 groups */
 };
 
 const char *accounting_name(enum accounting method);
@@ -40,10 +40,9 @@ struct groups groups_plan(const char *unique_name);
 void groups_open(struct groups *groups);
 /* Makes the groups again if someone has removed them. */
 void groups_restore(const struct groups *groups);
-int groups_attach(const struct groups *groups, enum role role, pid_t pid, struct error *err);
-/* On v2, to `v2_leaf`: the role's directory, or one within it. */
-int groups_attach_at(const struct groups *groups, enum role role, const char *v2_leaf, pid_t pid,
-		     struct error *err);
+/* Moves a process to the role's groups. On v2, `v2_leaf` may name a group within the role's. */
+int groups_attach(const struct groups *groups, enum role role, const char *v2_leaf, pid_t pid,
+		  struct error *err);
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
 	       struct error *err);
 /* Only the total, which is quicker; or UNKNOWN. */

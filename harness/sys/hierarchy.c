@@ -1,5 +1,6 @@
 #include "harness/sys/hierarchy.h"
 
+#include <errno.h>
 #include <libcgroup.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +9,9 @@
 #include "harness/sys/mounts.h"
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
+#define HARNESS_GROUP_MARK "-harness-"
 #define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))
 
 char *hierarchy_membership(const char *text, const char *controller)
@@ -58,38 +60,26 @@ bool hierarchy_find(const char *controller, struct hierarchy *found)
 		    (controller && mnt_fs_get_option(fs, controller, NULL, NULL) != 0) ||
 		    !sys_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
 			continue;
-		found->mount = sys_path("%s", mnt_fs_get_target(fs));
-		found->own = xstrdup(own);
+		found->mount = text_intern_taken(sys_path("%s", mnt_fs_get_target(fs)));
+		found->own = text_intern(own);
+		found->directory = intern_printf("%s%s", found->mount, own);
+		found->writable =
+			access(found->directory, W_OK) == 0 &&
+			access(intern_printf("%s/cgroup.procs", found->directory), W_OK) == 0;
 		found->schedules = mnt_fs_get_option(fs, "cpu", NULL, NULL) == 0;
 	}
 	mnt_free_iter(iter);
 	return found->mount;
 }
 
-bool hierarchy_is_writable(const struct hierarchy *tree)
-{
-	AUTO_FREE char *own = xprintf("%s%s", tree->mount, tree->own);
-	AUTO_FREE char *procs = xprintf("%s/cgroup.procs", own);
-
-	return access(own, W_OK) == 0 && access(procs, W_OK) == 0;
-}
-
-void hierarchy_free(struct hierarchy *tree)
-{
-	free(tree->mount);
-	free(tree->own);
-	*tree = (struct hierarchy){ 0 };
-}
-
 void hierarchy_list_upwards(const char *controller, const char *file, struct strv *paths)
 {
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	struct hierarchy tree;
+	AUTO_FREE char *group = hierarchy_find(controller, &tree) ? xstrdup(tree.own) : NULL;
 
-	if (!hierarchy_find(controller, &tree))
-		return;
-	for (char *end = tree.own + strlen(tree.own); end; end = strrchr(tree.own, '/')) {
+	for (char *end = group ? strchr(group, 0) : NULL; end; end = strrchr(group, '/')) {
 		*end = '\0';
-		strv_addf(paths, "%s%s/%s", tree.mount, tree.own, file);
+		strv_addf(paths, "%s%s/%s", tree.mount, group, file);
 	}
 }
 
@@ -98,19 +88,6 @@ void hierarchy_members(const char *directory, struct pids *members)
 	AUTO_FREE char *text = file_text("%s/cgroup.procs", directory);
 
 	pids_parse(members, text);
-}
-
-int hierarchy_write(const char *directory, const char *file, struct error *err, const char *format,
-		    ...)
-{
-	AUTO_FREE char *path = xprintf("%s/%s", directory, file);
-	AUTO_FREE char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = xvprintf(format, args);
-	va_end(args);
-	return file_poke(path, text, err);
 }
 
 /* libcgroup's own logger prints to standard output, which is for results. */
@@ -132,7 +109,7 @@ bool hierarchy_find_v1(const char *controller, struct hierarchy *tree)
 {
 	AUTO_FREE char *mount = NULL;
 
-	if (!hierarchy_find(controller, tree) || !hierarchy_is_writable(tree))
+	if (!hierarchy_find(controller, tree) || !tree->writable)
 		return false;
 	return start_library() == 0 && cgroup_get_subsys_mount_point(controller, &mount) == 0 &&
 	       text_is(mount, tree->mount);
@@ -194,4 +171,89 @@ int64_t v1_group_number(const char *name, const char *controller, const char *fi
 	if (handle)
 		cgroup_read_value_end(&handle);
 	return status ? UNKNOWN : strtoll(text, NULL, 10);
+}
+
+static bool lists(const char *directory, const char *file, const char *controller)
+{
+	AUTO_FREE char *text = file_text("%s/%s", directory, file);
+	AUTO_STRV struct strv names = { 0 };
+
+	strv_split(&names, text ? text : "", " ");
+	return strv_has(&names, controller);
+}
+
+static bool is_root(const char *directory)
+{
+	return !file_exists("%s/cgroup.type", directory);
+}
+
+bool controller_is_available(const char *controller)
+{
+	AUTO_PIDS struct pids members = { 0 };
+	struct hierarchy tree;
+
+	if (!hierarchy_find(NULL, &tree) || !tree.writable)
+		return false;
+	hierarchy_members(tree.directory, &members);
+	return lists(tree.directory, "cgroup.controllers", controller) &&
+	       (members.count == 1 || is_root(tree.directory));
+}
+
+const char *controller_harness_group(const char *directory, const char *controller)
+{
+	return intern_printf("%s" HARNESS_GROUP_MARK "%s", directory, controller);
+}
+
+bool controller_is_harness_group(const char *path)
+{
+	return strstr(basename(path), HARNESS_GROUP_MARK);
+}
+
+static const char *controller_of(const char *harness_group)
+{
+	return strrchr(harness_group, '-') + 1;
+}
+
+int controller_pass_down(const char *directory, const char *controller, bool on, struct error *err)
+{
+	return file_poke_in(directory, "cgroup.subtree_control", err, "%c%s", on ? '+' : '-',
+			    controller);
+}
+
+static int move_members(const char *from, const char *to, struct error *err)
+{
+	AUTO_PIDS struct pids members = { 0 };
+
+	hierarchy_members(from, &members);
+	for (size_t i = 0; i < members.count; i++)
+		if (file_poke_in(to, "cgroup.procs", err, "%d", members.items[i]) && errno != ESRCH)
+			return -1;
+	return 0;
+}
+
+/* Contest was alone in its group when the run was planned, so the members are its helpers. */
+int controller_switch_on(const char *harness_group, struct error *err)
+{
+	AUTO_FREE char *own = path_parent(harness_group);
+
+	if (lists(own, "cgroup.subtree_control", controller_of(harness_group)))
+		return 0;
+	if (directory_make(harness_group, err) ||
+	    (!is_root(own) && move_members(own, harness_group, err)))
+		return -1;
+	return controller_pass_down(own, controller_of(harness_group), true, err);
+}
+
+int controller_switch_off(const char *harness_group, struct error *err)
+{
+	AUTO_FREE char *own = path_parent(harness_group);
+
+	if (!file_exists("%s", harness_group))
+		return 0;
+	if (controller_pass_down(own, controller_of(harness_group), false, err) ||
+	    move_members(harness_group, own, err))
+		return -1;
+	return rmdir(harness_group) ?
+		       fail_errno(err, "cannot remove the cgroup %s", harness_group) :
+		       0;
 }

@@ -7,28 +7,23 @@
 #include "harness/sys/proctree.h"
 #include "lib/util/strv.h"
 
+/* The paths here and in the users of this module are interned. */
 struct hierarchy {
-	char *mount;
-	char *own; /* from the mount: "" or "/a/b" */
+	const char *mount;
+	const char *own; /* this process's group, from the mount: "" or "/a/b" */
+	const char *directory; /* of that group */
+	bool writable; /* this process may make groups there, and move processes to them */
 	bool schedules; /* the v1 cpu controller is part of it */
 };
 
-#define AUTO_HIERARCHY __attribute__((cleanup(hierarchy_free)))
-
 /* The v1 hierarchy of `controller`, or the v2 one for NULL. False if none is mounted. */
 bool hierarchy_find(const char *controller, struct hierarchy *found);
-/* Whether this process may make groups beneath its own, and move processes there. */
-bool hierarchy_is_writable(const struct hierarchy *tree);
-/* Finds a writable v1 hierarchy that libcgroup knows too. Free *tree in any case. */
+/* Finds a writable v1 hierarchy that libcgroup knows too. */
 bool hierarchy_find_v1(const char *controller, struct hierarchy *tree);
-void hierarchy_free(struct hierarchy *tree);
 /* Adds the path of `file` in this process's group, and in each group above it. */
 void hierarchy_list_upwards(const char *controller, const char *file, struct strv *paths);
 /* Adds the processes of the group in `directory`. */
 void hierarchy_members(const char *directory, struct pids *members);
-/* Writes to a file of the group in `directory`, without libcgroup. */
-int hierarchy_write(const char *directory, const char *file, struct error *err, const char *format,
-		    ...) PRINTF_LIKE(4, 5);
 /* The group that the text of /proc/PID/cgroup names for `controller` (NULL: v2), or NULL. */
 char *hierarchy_membership(const char *text, const char *controller);
 
@@ -40,3 +35,23 @@ int hierarchy_set(const char *name, const char *controller, const char *file, co
 		  struct error *err);
 /* The number in one of a group's files, or UNKNOWN. */
 int64_t v1_group_number(const char *name, const char *controller, const char *file);
+
+/*
+ * A controller of cgroup v2 is switched on for the children of contest's own group, for one sample.
+ * Only the root may both hold processes and do that, so contest waits in a group beside them, the
+ * harness group. It exists only while a controller is on by contest's doing, and is named for that.
+ */
+#define DELEGATION_ADVICE \
+	"use --guest, or start contest with \"systemd-run %s--scope -p Delegate=yes\""
+
+/* Touches nothing. */
+bool controller_is_available(const char *controller);
+/* The path of the controller's harness group, beside the run's `directory`. */
+const char *controller_harness_group(const char *directory, const char *controller);
+bool controller_is_harness_group(const char *path);
+/* Does nothing if the controller is on already. */
+int controller_switch_on(const char *harness_group, struct error *err);
+/* Does nothing unless the harness group exists. That group's processes move back. */
+int controller_switch_off(const char *harness_group, struct error *err);
+/* For the children of a group of contest's making. */
+int controller_pass_down(const char *directory, const char *controller, bool on, struct error *err);

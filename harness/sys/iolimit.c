@@ -4,10 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/sys/controller.h"
 #include "harness/sys/hierarchy.h"
 #include "lib/fs/file.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define V1_CONTROLLER "blkio"
 #define V2_CONTROLLER "io"
@@ -16,7 +15,7 @@
 
 const char *iolimits_check(struct error *err)
 {
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	struct hierarchy tree;
 
 	if (hierarchy_find_v1(V1_CONTROLLER, &tree))
 		return accounting_name(ACCOUNTING_CGROUP_V1);
@@ -28,10 +27,9 @@ const char *iolimits_check(struct error *err)
 
 bool iolimits_cover_writeback(void)
 {
-	AUTO_HIERARCHY struct hierarchy io = { 0 };
-	AUTO_HIERARCHY struct hierarchy memory = { 0 };
+	struct hierarchy tree;
 
-	return !hierarchy_find(V1_CONTROLLER, &io) && !hierarchy_find("memory", &memory);
+	return !hierarchy_find(V1_CONTROLLER, &tree) && !hierarchy_find("memory", &tree);
 }
 
 static bool asks(const struct iolimit *limit)
@@ -54,28 +52,26 @@ static bool splits_mix(const struct iolimits *limits)
 
 void iolimits_plan(struct iolimits *limits, const struct groups *groups)
 {
-	AUTO_HIERARCHY struct hierarchy v1 = { 0 };
-	AUTO_HIERARCHY struct hierarchy v2 = { 0 };
+	struct hierarchy tree;
 
 	limits->groups = groups;
 	if (!any_asks(limits, 0))
 		return;
-	limits->v1 = hierarchy_find_v1(V1_CONTROLLER, &v1);
-	if (!limits->v1 && groups->v2_directory && hierarchy_find(NULL, &v2))
+	limits->v1 = hierarchy_find_v1(V1_CONTROLLER, &tree);
+	if (!limits->v1 && groups->v2_directory && hierarchy_find(NULL, &tree))
 		limits->harness_group =
 			controller_harness_group(groups->v2_directory, V2_CONTROLLER);
 	for (size_t i = 0; i < limits->count; i++) {
 		struct iolimit *limit = &limits->items[i];
-		AUTO_FREE char *leaf = i && splits_mix(limits) ? xprintf("/%zu", i) : xstrdup("");
+		const char *leaf = i && splits_mix(limits) ? intern_printf("/%zu", i) : "";
 
 		if (limits->v1 && asks(limit))
-			limit->name = xprintf("%s/%s-io-%zu", v1.own, groups->name, i);
+			limit->name = intern_printf("%s/%s-io-%zu", tree.own, groups->name, i);
 		else if (limits->harness_group)
-			limit->name = xprintf("%s/%s/%s%s", v2.own, groups->name,
-					      role_names[limit->role], leaf);
+			limit->name = intern_printf("%s/%s/%s%s", tree.own, groups->name,
+						    role_names[limit->role], leaf);
 		if (limit->name)
-			limit->directory =
-				xprintf("%s%s", limits->v1 ? v1.mount : v2.mount, limit->name);
+			limit->directory = intern_printf("%s%s", tree.mount, limit->name);
 	}
 }
 
@@ -119,8 +115,6 @@ struct disk_line {
 	const char *lifting;
 };
 
-#define LINE(...) text_intern_taken(xprintf(__VA_ARGS__))
-
 static size_t disk_lines(const struct iolimits *limits, const struct iolimit *limit,
 			 struct disk_line **lines)
 {
@@ -135,20 +129,21 @@ static size_t disk_lines(const struct iolimits *limits, const struct iolimit *li
 		for (size_t k = 0; bytes && limits->v1 && k < COUNT_OF(v1_files); k++)
 			*ARRAY_PUSH(*lines, count) =
 				(struct disk_line){ "io_max", v1_files[k], "BLK_DEV_THROTTLING",
-						    LINE("%s %" PRIu64, disk, bytes),
-						    LINE("%s 0", disk) };
+						    intern_printf("%s %" PRIu64, disk, bytes),
+						    intern_printf("%s 0", disk) };
 		if (bytes && !limits->v1)
 			*ARRAY_PUSH(*lines, count) =
 				(struct disk_line){ "io_max", "io.max", "BLK_DEV_THROTTLING",
-						    LINE("%s rbps=%" PRIu64 " wbps=%" PRIu64, disk,
-							 bytes, bytes),
-						    LINE("%s rbps=max wbps=max", disk) };
+						    intern_printf("%s rbps=%" PRIu64
+								  " wbps=%" PRIu64,
+								  disk, bytes, bytes),
+						    intern_printf("%s rbps=max wbps=max", disk) };
 		if (limit->latency_us)
 			*ARRAY_PUSH(*lines, count) = (struct disk_line){
 				"io_latency", "io.latency",
 				"BLK_CGROUP_IOLATENCY, with the io controller on cgroup v2",
-				LINE("%s target=%" PRIu64, disk, limit->latency_us),
-				LINE("%s target=max", disk)
+				intern_printf("%s target=%" PRIu64, disk, limit->latency_us),
+				intern_printf("%s target=max", disk)
 			};
 	}
 	return count;
@@ -256,16 +251,15 @@ int iolimits_attach(const struct iolimits *limits, size_t index, pid_t pid, stru
 {
 	const struct iolimit *limit = &limits->items[index];
 
-	if (limits->harness_group)
-		return groups_attach_at(limits->groups, limit->role, limit->directory, pid, err);
-	if (groups_attach(limits->groups, limit->role, pid, err))
+	if (groups_attach(limits->groups, limit->role, limits->v1 ? NULL : limit->directory, pid,
+			  err))
 		return -1;
-	return limit->name ? v1_group_attach(limit->name, V1_CONTROLLER, pid, err) : 0;
+	return limits->v1 && limit->name ? v1_group_attach(limit->name, V1_CONTROLLER, pid, err) :
+					   0;
 }
 
 int iolimits_lift(const struct iolimits *limits, struct error *err)
 {
-	struct error ignored;
 	int result = 0;
 
 	for (const struct iolimit *limit = limits->items; limit < limits->items + limits->count;
@@ -275,10 +269,10 @@ int iolimits_lift(const struct iolimits *limits, struct error *err)
 
 		for (size_t i = 0; i < count; i++) {
 			if (!shows(limit, lines[i].file, lines[i].setting))
-				result = fail(err, "%s was changed during the sample",
-					      lines[i].control);
+				result = fail(FIRST_ERROR(result, err),
+					      "%s was changed during the sample", lines[i].control);
 			hierarchy_set(limit->name, controller_in(limits), lines[i].file,
-				      lines[i].lifting, &ignored);
+				      lines[i].lifting, IGNORED_ERROR);
 		}
 	}
 	return result;
@@ -305,16 +299,13 @@ int iolimits_close(struct iolimits *limits, struct error *err)
 		struct iolimit *limit = &limits->items[i];
 
 		if (limit->name && (limits->v1 || (i && split)) &&
-		    groups_remove(limit->directory, err))
+		    groups_remove(limit->directory, FIRST_ERROR(result, err)))
 			result = -1;
 		strv_free(&limit->disks);
-		free(limit->name);
-		free(limit->directory);
 	}
 	if (limits->harness_group && result == 0)
 		result = close_v2(limits, err);
 	free(limits->items);
-	free(limits->harness_group);
 	*limits = (struct iolimits){ 0 };
 	return result;
 }

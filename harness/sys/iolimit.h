@@ -16,8 +16,8 @@ struct iolimit {
 	uint64_t weight; /* 0 for none */
 	uint64_t latency_us; /* its target on each disk; 0 for none */
 	struct strv disks; /* as MAJOR:MINOR */
-	char *name; /* of its group, from the mount point; or NULL */
-	char *directory;
+	const char *name; /* of its group, from the mount point; or NULL */
+	const char *directory;
 };
 
 struct iolimits {
@@ -25,7 +25,7 @@ struct iolimits {
 	struct iolimit *items; /* the job first */
 	size_t count;
 	bool v1;
-	char *harness_group; /* on v2 */
+	const char *harness_group; /* on v2 */
 };
 
 /* "cgroup v1" or "cgroup v2"; or NULL, with an error that says how to get one. Touches nothing. */

@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 
 #include "lib/util/clock.h"
+#include "lib/util/intern.h"
 
 #define LOOP_CONTROL "/dev/loop-control"
 #define LOOP_DEVICE "/dev/loop"
@@ -46,7 +47,7 @@ static int configure(int loop_fd, int image_fd, bool direct)
 	return 0;
 }
 
-int loop_attach(int image_fd, bool direct, char **device, struct error *err)
+int loop_attach(int image_fd, bool direct, const char **device, struct error *err)
 {
 	AUTO_CLOSE int control = open(LOOP_CONTROL, O_RDWR | O_CLOEXEC);
 
@@ -54,7 +55,7 @@ int loop_attach(int image_fd, bool direct, char **device, struct error *err)
 		fcntl(image_fd, F_SETFL, O_DIRECT);
 	for (uint32_t attempt = 0; control >= 0 && attempt < ATTEMPTS; attempt++) {
 		const int number = ioctl(control, LOOP_CTL_GET_FREE);
-		AUTO_FREE char *path = xprintf(LOOP_DEVICE "%d", number);
+		const char *path = intern_printf(LOOP_DEVICE "%d", number);
 		AUTO_CLOSE int writer = number < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC);
 
 		if (writer >= 0 && configure(writer, image_fd, direct) == 0) {
@@ -64,7 +65,7 @@ int loop_attach(int image_fd, bool direct, char **device, struct error *err)
 			if (holder < 0)
 				break;
 			ioctl(holder, BLKRASET, READ_AHEAD_SECTORS);
-			*device = xstrdup(path);
+			*device = path;
 			return holder;
 		}
 		/* Another process may take the free device first. */

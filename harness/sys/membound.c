@@ -1,19 +1,18 @@
 #include "harness/sys/membound.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "harness/sys/controller.h"
 #include "harness/sys/hierarchy.h"
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
+#include "lib/util/intern.h"
 
 #define CONTROLLER "memory"
 
 int membound_check(struct error *err)
 {
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	struct hierarchy tree;
 
 	if (hierarchy_find_v1(CONTROLLER, &tree) || controller_is_available(CONTROLLER))
 		return 0;
@@ -25,14 +24,14 @@ int membound_check(struct error *err)
 
 struct membound membound_plan(const struct groups *groups)
 {
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	struct hierarchy tree;
 	struct membound bound = { .kills_before = UNKNOWN };
 
 	if (hierarchy_find_v1(CONTROLLER, &tree)) {
-		bound.v1_name = xprintf("%s/%s-memory", tree.own, groups->name);
-		bound.directory = xprintf("%s%s", tree.mount, bound.v1_name);
+		bound.v1_name = intern_printf("%s/%s-memory", tree.own, groups->name);
+		bound.directory = intern_printf("%s%s", tree.mount, bound.v1_name);
 	} else if (groups->v2_directory) {
-		bound.directory = xstrdup(groups->v2_directory);
+		bound.directory = groups->v2_directory;
 		bound.harness_group = controller_harness_group(groups->v2_directory, CONTROLLER);
 	}
 	return bound;
@@ -57,7 +56,7 @@ static int open_v2(const struct membound *bound, uint64_t bytes, struct error *e
 {
 	if (controller_switch_on(bound->harness_group, err))
 		return -1;
-	return hierarchy_write(bound->directory, "memory.max", err, "%" PRIu64, bytes);
+	return file_poke_in(bound->directory, "memory.max", err, "%" PRIu64, bytes);
 }
 
 static int64_t kills_so_far(const struct membound *bound)
@@ -118,15 +117,12 @@ int membound_close(struct membound *bound, struct error *err)
 	else if (bound->harness_group && file_exists("%s", bound->harness_group))
 		result = controller_switch_off(bound->harness_group, err);
 	else if (bound->directory && file_exists("%s/memory.max", bound->directory))
-		result = hierarchy_write(bound->directory, "memory.max", err, "max");
+		result = file_poke_in(bound->directory, "memory.max", err, "max");
 	membound_free(bound);
 	return result;
 }
 
 void membound_free(struct membound *bound)
 {
-	free(bound->v1_name);
-	free(bound->directory);
-	free(bound->harness_group);
 	*bound = (struct membound){ 0 };
 }

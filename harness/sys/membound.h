@@ -7,9 +7,9 @@
 #include "harness/sys/cgroup.h"
 
 struct membound {
-	char *v1_name; /* from the hierarchy's mount point; NULL on v2 */
-	char *directory; /* NULL: the machine's own memory is the bound */
-	char *harness_group; /* on v2: see controller.h */
+	const char *v1_name; /* from the hierarchy's mount point; NULL on v2 */
+	const char *directory; /* NULL: the machine's own memory is the bound */
+	const char *harness_group; /* on v2: see hierarchy.h */
 	uint64_t bytes;
 	int64_t kills_before;
 };

@@ -71,11 +71,6 @@ int64_t memory_dirty_bytes(void)
 	return dirty == UNKNOWN ? UNKNOWN : (dirty + keyed_number(text, "Writeback")) * 1024;
 }
 
-static int64_t vm_setting(const char *name)
-{
-	return sys_number("/proc/sys/vm/%s", name);
-}
-
 struct memory_facts memory_describe(void)
 {
 	return (struct memory_facts){
@@ -83,11 +78,12 @@ struct memory_facts memory_describe(void)
 		.memory_limit_bytes = cgroup_limit_bytes(),
 		.swap_bytes = keyed_in("/proc/meminfo", "SwapTotal", 1024),
 		.dirty_limit_bytes = memory_dirty_limit_bytes(),
-		.vm.dirty_ratio = vm_setting("dirty_ratio"),
-		.vm.dirty_background_ratio = vm_setting("dirty_background_ratio"),
-		.vm.dirty_bytes = vm_setting("dirty_bytes"),
-		.vm.dirty_background_bytes = vm_setting("dirty_background_bytes"),
-		.vm.dirty_expire_centisecs = vm_setting("dirty_expire_centisecs"),
-		.vm.dirty_writeback_centisecs = vm_setting("dirty_writeback_centisecs"),
+		.vm.dirty_ratio = sys_number("/proc/sys/vm/dirty_ratio"),
+		.vm.dirty_background_ratio = sys_number("/proc/sys/vm/dirty_background_ratio"),
+		.vm.dirty_bytes = sys_number("/proc/sys/vm/dirty_bytes"),
+		.vm.dirty_background_bytes = sys_number("/proc/sys/vm/dirty_background_bytes"),
+		.vm.dirty_expire_centisecs = sys_number("/proc/sys/vm/dirty_expire_centisecs"),
+		.vm.dirty_writeback_centisecs =
+			sys_number("/proc/sys/vm/dirty_writeback_centisecs"),
 	};
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/util/choices.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 /* From linux/ioprio.h, which headers before Linux 5.15 lack. */
@@ -30,47 +30,45 @@ static const struct {
 	[CLASS_IDLE] = { "idle", "idle 3" },
 };
 
-static int parse(const char *text, enum io_class *class, uint64_t *level, struct error *err)
+/* Returns the value for ioprio_set(), or -1. */
+static int parse(const char *text, struct error *err)
 {
-	AUTO_FREE char *name = text_trim(must(strndup(text, strcspn(text, ":"))));
-	AUTO_STRV struct strv choices = { 0 };
+	const char *name = text_before(text, ":");
 	const char *colon = strchr(text, ':');
+	AUTO_STRV struct strv choices = { 0 };
+	uint64_t level = USUAL_LEVEL;
 
-	for (*class = CLASS_REALTIME; *class <= CLASS_IDLE; ++*class) {
-		strv_add(&choices, classes[*class].name);
-		if (!text_names_any(name, classes[*class].aliases))
+	for (int class = CLASS_REALTIME; class <= CLASS_IDLE; class ++) {
+		strv_add(&choices, classes[class].name);
+		if (!text_names_any(name, classes[class].aliases))
 			continue;
-		*level = *class == CLASS_IDLE ? 0 : USUAL_LEVEL;
-		if (colon && *class == CLASS_IDLE)
-			return fail(err, "idle has no levels");
-		return colon ? parse_count(colon + 1, 0, LOWEST_LEVEL, level, err) : 0;
+		if (class == CLASS_IDLE)
+			return colon ? fail(err, "idle has no levels") : class << CLASS_SHIFT;
+		if (colon && parse_count(colon + 1, 0, LOWEST_LEVEL, &level, err))
+			return -1;
+		return class << CLASS_SHIFT | (int)level;
 	}
 	error_set(err, "\"%s\" is no class of I/O priority", name);
-	fail_with_choices(err, name, &choices);
-	return -1;
+	return fail_with_choices(err, name, &choices);
 }
 
 const char *ionice_spell(const char *text, struct error *err)
 {
-	enum io_class class;
-	uint64_t level;
+	const int value = parse(text, err);
 
-	if (parse(text, &class, &level, err))
+	if (value < 0)
 		return NULL;
-	if (class == CLASS_IDLE)
-		return classes[class].name;
-	return text_intern_taken(xprintf("%s:%d", classes[class].name, (int)level));
+	if (value >> CLASS_SHIFT == CLASS_IDLE)
+		return classes[CLASS_IDLE].name;
+	return intern_printf("%s:%d", classes[value >> CLASS_SHIFT].name, value & LOWEST_LEVEL);
 }
 
 int ionice_set(pid_t pid, const char *text, struct error *err)
 {
-	enum io_class class;
-	uint64_t level;
-	int value;
+	const int value = parse(text, err);
 
-	if (parse(text, &class, &level, err))
+	if (value < 0)
 		return -1;
-	value = (int)(class << CLASS_SHIFT | level);
 	if (syscall(SYS_ioprio_set, WHO_PROCESS, pid, value))
 		return fail_errno(err, "cannot set that priority");
 	if (syscall(SYS_ioprio_get, WHO_PROCESS, pid) != value)

@@ -7,7 +7,7 @@
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
@@ -105,6 +105,25 @@ char *proctree_describe(pid_t pid)
 
 	return xprintf("%d (%s%s%s)", pid, name ? name : "gone", waiting ? ", in " : "",
 		       waiting ? wchan : "");
+}
+
+const char *proctree_describe_all(const struct pids *pids)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < pids->count; i++)
+		strv_take(&names, proctree_describe(pids->items[i]));
+	return intern_join(&names, ", ");
+}
+
+bool proctree_any_in_state(const struct pids *threads, const char *states)
+{
+	struct process_stat stat;
+
+	for (size_t i = 0; i < threads->count; i++)
+		if (proctree_stat(threads->items[i], &stat) && strchr(states, stat.state))
+			return true;
+	return false;
 }
 
 static void children_by_scanning(pid_t parent, struct pids *children)

@@ -54,6 +54,10 @@ void proctree_threads(pid_t root, struct pids *threads);
 bool proctree_is_named(pid_t pid, const char *command);
 /* "1234 (dd, in folio_wait_bit)". */
 char *proctree_describe(pid_t pid);
+/* The same for several processes, with commas between them; interned. */
+const char *proctree_describe_all(const struct pids *pids);
+/* Whether one of the threads is in one of the states, such as "RD". */
+bool proctree_any_in_state(const struct pids *threads, const char *states);
 
 struct process_stat {
 	char state;

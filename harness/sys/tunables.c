@@ -187,14 +187,13 @@ const char *tunable_read(const char *key, const char *queue)
 {
 	AUTO_FREE char *path = path_of(key, queue);
 	AUTO_FREE char *text = undo_current_value(path);
-	struct error ignored;
 
 	if (text && text_is(key, KEY_IO_COST)) {
 		const char *line = strstr(text, io_cost_line(queue, true));
 
 		return line ? text_before(line + strlen(io_cost_line(queue, true)), " ") : "0";
 	}
-	return text_intern(text ? tunable_spell_value(key, text, &ignored) ?: text : NULL);
+	return text_intern(text ? tunable_spell_value(key, text, IGNORED_ERROR) ?: text : NULL);
 }
 
 /* Goes by the mode, since root may open any file. */

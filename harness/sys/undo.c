@@ -110,11 +110,10 @@ static bool split_line(const char *line, struct strv *fields)
 /* The kernel hardly reclaims memory for a scheduler's requests, and a load has filled it. */
 static int write_setting(const char *path, const char *value, struct error *err)
 {
-	struct error ignored;
-
 	if (file_poke(path, value, err) == 0)
 		return 0;
-	return errno != ENOMEM || pagecache_drop_clean(&ignored) ? -1 : file_poke(path, value, err);
+	return errno != ENOMEM || pagecache_drop_clean(IGNORED_ERROR) ? -1 :
+									file_poke(path, value, err);
 }
 
 /* A file that is gone belonged to a scheduler that is no longer in use. */
@@ -135,14 +134,13 @@ static int put_back(const struct strv *fields, struct error *err)
 static int put_all_back(const struct strv *lines, struct error *err)
 {
 	AUTO_STRV struct strv seen = { 0 };
-	struct error ignored;
 	int result = 0;
 
 	for (size_t i = lines->count; i--;) {
 		AUTO_STRV struct strv fields = { 0 };
 
 		if (split_line(lines->items[i], &fields))
-			put_back(&fields, &ignored);
+			put_back(&fields, IGNORED_ERROR);
 	}
 	for (size_t i = 0; i < lines->count; i++) {
 		AUTO_STRV struct strv fields = { 0 };
@@ -150,7 +148,7 @@ static int put_all_back(const struct strv *lines, struct error *err)
 		if (!split_line(lines->items[i], &fields) || strv_has(&seen, fields.items[PATH]))
 			continue;
 		strv_add(&seen, fields.items[PATH]);
-		if (put_back(&fields, err))
+		if (put_back(&fields, FIRST_ERROR(result, err)))
 			result = -1;
 	}
 	return result;
@@ -198,7 +196,6 @@ static void reset_detached_loops(const struct strv *lines)
 {
 	AUTO_FREE char *boot = stamp_of("");
 	AUTO_STRV struct strv devices = { 0 };
-	struct error ignored;
 
 	*strrchr(boot, '/') = '\0';
 	for (size_t i = 0; i < lines->count; i++) {
@@ -211,7 +208,7 @@ static void reset_detached_loops(const struct strv *lines)
 			strv_add_once(&devices, device);
 	}
 	for (size_t i = 0; i < devices.count; i++)
-		loop_reset(devices.items[i], &ignored);
+		loop_reset(devices.items[i], IGNORED_ERROR);
 }
 
 int undo_replay(const char *record, struct error *err)

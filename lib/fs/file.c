@@ -182,6 +182,19 @@ int file_poke(const char *path, const char *text, struct error *err)
 	return 0;
 }
 
+int file_poke_in(const char *directory, const char *file, struct error *err, const char *format,
+		 ...)
+{
+	AUTO_FREE char *path = xprintf("%s/%s", directory, file);
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvprintf(format, args);
+	va_end(args);
+	return file_poke(path, text, err);
+}
+
 void directory_names(const char *path, struct strv *names)
 {
 	struct dirent **entries = NULL;

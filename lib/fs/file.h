@@ -28,6 +28,8 @@ bool file_is_regular(const char *path);
 int file_create(const char *path, const char *text, struct error *err);
 /* Writes to a file that exists already, such as a control file of the kernel. */
 int file_poke(const char *path, const char *text, struct error *err);
+int file_poke_in(const char *directory, const char *file, struct error *err, const char *format,
+		 ...) PRINTF_LIKE(4, 5);
 
 /* Adds the names in a directory, sorted, with numbers in numeric order. */
 void directory_names(const char *path, struct strv *names);

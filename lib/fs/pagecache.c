@@ -98,8 +98,7 @@ static int add_resident(const struct walk_entry *entry, void *bytes, struct erro
 uint64_t pagecache_resident_bytes(const char *root)
 {
 	uint64_t bytes = 0;
-	struct error ignored;
 
-	walk_tree(root, &(struct walk){ .enter = add_resident, .arg = &bytes }, &ignored);
+	walk_tree(root, &(struct walk){ .enter = add_resident, .arg = &bytes }, IGNORED_ERROR);
 	return bytes;
 }

@@ -122,11 +122,10 @@ struct placement placement_of(const struct strv *trees, const char *spare)
 	struct placement placement = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 	struct survey survey = { .found = { .free_bytes = UNKNOWN, .free_extents = UNKNOWN } };
 	const struct walk walk = { WALK_SORTED, map_entry, .arg = &survey };
-	struct error ignored;
 	bool mapped = true;
 
 	for (size_t i = 0; i < trees->count && mapped; i++)
-		mapped = walk_tree(trees->items[i], &walk, &ignored) == 0;
+		mapped = walk_tree(trees->items[i], &walk, IGNORED_ERROR) == 0;
 	if (mapped && survey.found.files)
 		placement = survey.found;
 	map_free_space(&placement, spare);

@@ -218,7 +218,7 @@ TEST(a_limit_anywhere_above_the_own_cgroup_counts)
 
 TEST(a_container_finds_itself_in_its_own_subtree)
 {
-	AUTO_HIERARCHY struct hierarchy tree = { 0 };
+	struct hierarchy tree;
 
 	replay("put proc/self/cgroup '3:cpu,cpuacct:/docker/1/a\\n0::/'\n"
 	       "put sys/fs/cgroup/cpu/a/cgroup.procs 1; put proc/self/mountinfo "

@@ -99,8 +99,9 @@ TEST(processes_count_as_one_sum_and_kernel_threads_by_name)
 		&(struct bystanders){ 0 }, &(struct bystanders){ after, COUNT_OF(after) });
 
 	assert_int_equal(time.others_ns, 7 * NS_PER_MS);
-	assert_taken_equal(packed_json(named_times_to_json(&time.threads)),
-			   "{\"kswapd0\":1000000}");
+	assert_int_equal(time.threads.count, 1);
+	assert_string_equal(time.threads.items[0].name, "kswapd0");
+	assert_int_equal(time.threads.items[0].ns, NS_PER_MS);
 	named_times_free(&time.threads);
 }
 

@@ -127,13 +127,15 @@ TEST(a_probe_that_is_still_stuck_counts)
 
 TEST(threads_count_once_whatever_their_names_and_numbers)
 {
-	json_auto_t *threads =
-		json_loads("{\"a\":40,\"b\":30,\"\xc3\xa9\":20,\"c\":10,\"d\":5}", 0, NULL);
+	static const struct named_time threads[] = {
+		{ "a", 40 }, { "b", 30 }, { "\xc3\xa9", 20 }, { "c", 10 }, { "d", 5 }
+	};
 	struct sample sample = sample_blank();
 	const struct sample *samples[] = { &sample, &sample };
 
 	sample.wall_ns = 100;
-	sample.threads = named_times_from_json(threads);
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		named_times_add(&sample.threads, threads[i].name, threads[i].ns);
 	assert_string_equal(
 		figure_top_threads(&(struct cell){ .samples = samples, .sample_count = 2 }),
 		"a 40.0, b 30.0, \xc3\xa9 20.0, c 10.0");

@@ -1,4 +1,4 @@
-#include "harness/sys/extents.h"
+#include "harness/guard/extents.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
