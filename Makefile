@@ -43,7 +43,7 @@ $(BUILD)/harness/format/html/html.o: harness/format/html/style.css
 $(BUILD)/harness/engine/uml.o: $(BUILD)/uml_preload.so
 $(BUILD)/harness/engine/uml.o: private LANGUAGE += -DBUILD_DIRECTORY='"$(BUILD)"'
 
-$(BUILD)/uml_preload.so: $(LOADED) harness/engine/uml_clock.h harness/engine/counter.h | libraries
+$(BUILD)/uml_preload.so: $(LOADED) harness/engine/uml_clock.h | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(STRICT) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) \
 		-shared -fPIC -s -Wl,-z,now -o $@ $(filter %.c,$^) -lm

@@ -14,7 +14,7 @@
 
 #include "harness/disk/fuse.h"
 #include "harness/disk/vhost.h"
-#include "harness/proc/scratch.h"
+#include "harness/proc/janitor.h"
 #include "harness/sys/loop.h"
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
@@ -131,7 +131,7 @@ static int open_device(struct disk *disk, struct error *err)
 static int open_image(struct disk *disk, struct error *err)
 {
 	const struct disk_request *request = &disk->request;
-	AUTO_MOUNT_FACTS struct mount_facts holder = mount_facts_of(request->path);
+	const struct mount_facts holder = mount_facts_of(request->path);
 
 	disk->under = holder.device;
 	disk->backing = text_intern(holder.type);
@@ -341,7 +341,7 @@ int disk_check_alive(struct disk *disk, struct error *err)
 	return server->log ? fail_adding(err, "\n%s", server->log) : -1;
 }
 
-void disk_settle(const struct disk *disk)
+void disk_sync_image(const struct disk *disk)
 {
 	if (disk_is_model(disk))
 		fdatasync(disk->model_image_fd);

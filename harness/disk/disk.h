@@ -10,8 +10,8 @@
 #pragma once
 
 #include "harness/disk/image.h"
+#include "harness/disk/model.h"
 #include "harness/disk/server.h"
-#include "harness/disk/spec.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 #include "harness/record/header.h"
@@ -90,4 +90,4 @@ void disk_describe(const struct disk *disk, struct facts *facts);
 /* Fails if its server has died. The disk is then lost. */
 int disk_check_alive(struct disk *disk, struct error *err);
 /* Writes out what the host has cached of a model's image. */
-void disk_settle(const struct disk *disk);
+void disk_sync_image(const struct disk *disk);

@@ -1,7 +1,7 @@
 /* The kernel's side of a disk that contest serves: its queue is made to look like the drive's. */
 #pragma once
 
-#include "harness/disk/spec.h"
+#include "harness/disk/model.h"
 #include "harness/record/header.h"
 
 /*

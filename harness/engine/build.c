@@ -33,7 +33,6 @@ enum stage {
 
 struct build {
 	const struct guest_kernel *kernel;
-	const struct build_observer *observer;
 	const char *work; /* the cache's entry for the source */
 	const char *copy;
 	const char *objects;
@@ -257,7 +256,7 @@ static int build_in_turn(const void *arg, struct shared *shared)
 		       keep(build, kernel->engine->built_image, kernel->image, err);
 }
 
-static void tell_progress(const struct build *build)
+static const char *progress_text(const struct build *build)
 {
 	static const char *const stages[] = {
 		[STAGE_WAITING] = "waiting for another run's build",
@@ -266,18 +265,16 @@ static void tell_progress(const struct build *build)
 	};
 	const enum stage stage = *build->stage;
 	AUTO_FREE char *log = stage == STAGE_COMPILING ? file_text("%s", build->log) : NULL;
-	AUTO_FREE char *text = NULL;
 	size_t files = 0;
 
 	for (const char *at = log; at && (at = strstr(at, "\n  CC ")); at++)
 		files++;
-	text = stage == STAGE_COMPILING ? xprintf("%zu files compiled", files) :
-					  xstrdup(stages[stage]);
-	build->observer->say(build->observer->arg, text);
+	return stage == STAGE_COMPILING ? intern_printf("%zu files compiled", files) :
+					  stages[stage];
 }
 
 /* Not task_run(): --timeout and --max-time are for samples, and the wait for a turn is no stall. */
-static int run_build(const struct guest_kernel *kernel, const struct build_observer *observer,
+static int run_build(const struct guest_kernel *kernel, build_progress_fn *report, void *arg,
 		     struct error *err)
 {
 	struct build build = build_of(kernel);
@@ -285,26 +282,25 @@ static int run_build(const struct guest_kernel *kernel, const struct build_obser
 	AUTO_TASK struct task task = NO_TASK;
 	int result;
 
-	build.observer = observer;
 	build.stage = xshared(sizeof(*build.stage));
 	result = task_spawn(&task, "the build", &work, err);
 	task_release(&task);
 	while (result == 0 && (result = task_wait(&task, now_ns() + NS_PER_S, err)) == 0 &&
 	       !task.ended)
-		tell_progress(&build);
+		report(arg, progress_text(&build));
 	munmap(build.stage, sizeof(*build.stage));
 	result = result ? result : task_outcome(&task, err);
 	return task_stop(&task, FIRST_ERROR(result, err)) ? -1 : result;
 }
 
-int kernel_build(const struct guest_kernel *kernel, const struct build_observer *observer,
+int kernel_build(const struct guest_kernel *kernel, build_progress_fn *report, void *arg,
 		 struct strv *lacking, struct error *err)
 {
 	AUTO_FREE char *entry = path_parent(kernel->image);
 	AUTO_FREE char *config = NULL;
 	int fd = cache_lock(entry, LOCK_SH, err);
 
-	if (fd >= 0 && kernel_build_is_due(kernel) && run_build(kernel, observer, err))
+	if (fd >= 0 && kernel_build_is_due(kernel) && run_build(kernel, report, arg, err))
 		close_at(&fd);
 	config = file_text("%s", config_beside(kernel->image));
 	if (config)

@@ -12,14 +12,12 @@ bool kernel_build_is_due(const struct guest_kernel *kernel);
 /* A guess at its time. `earlier`, unless NULL, is built before it. */
 double kernel_build_guess_s(const struct guest_kernel *kernel, const struct guest_kernel *earlier);
 
-struct build_observer {
-	void (*say)(void *arg, const char *text); /* every second: how far the build is */
-	void *arg;
-};
+/* It is called every second, with how far the build is. */
+typedef void build_progress_fn(void *arg, const char *text);
 
 /*
  * Builds the image unless it is there. Returns a descriptor that keeps it in the cache while it is
  * open, or -1. Adds the default options that it lacks.
  */
-int kernel_build(const struct guest_kernel *kernel, const struct build_observer *observer,
+int kernel_build(const struct guest_kernel *kernel, build_progress_fn *report, void *arg,
 		 struct strv *lacking, struct error *err);

@@ -11,16 +11,11 @@ extern const struct engine uml_engine, qemu_engine;
 const struct engine *const engines[] = { &uml_engine, &qemu_engine };
 const size_t engines_count = COUNT_OF(engines);
 
-const char *acceleration_name(enum acceleration acceleration)
-{
-	static const char *const names[] = {
-		[ACCELERATION_PTRACE] = "ptrace",
-		[ACCELERATION_KVM] = "kvm",
-		[ACCELERATION_TCG] = "tcg",
-	};
-
-	return names[acceleration];
-}
+const char *const acceleration_names[] = {
+	[ACCELERATION_PTRACE] = "ptrace",
+	[ACCELERATION_KVM] = "kvm",
+	[ACCELERATION_TCG] = "tcg",
+};
 
 const char *release_at(const char *text)
 {

@@ -93,7 +93,7 @@ struct engine {
 
 extern const struct engine *const engines[];
 extern const size_t engines_count;
+extern const char *const acceleration_names[];
 
-const char *acceleration_name(enum acceleration acceleration);
 /* The kernel release that `text` starts with, interned and fit for a path; or NULL. */
 const char *release_at(const char *text);

@@ -20,7 +20,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/engine/counter.h"
 #include "lib/util/base.h"
 #include "lib/util/clock.h"
 

@@ -33,6 +33,16 @@ struct shared_clock {
 	bool sched_clock_replaced;
 };
 
+/* The CPU's time-stamp counter, which programs may read in place of the kernel's clock. */
+static inline uint64_t counter_read(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	return 0; /* User-Mode Linux does not run here */
+#endif
+}
+
 /* For uml_preload.c. */
 #pragma GCC visibility push(hidden)
 bool clock_is_virtual(void);

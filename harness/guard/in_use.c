@@ -16,6 +16,16 @@
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 
+/* Adds the directories of all block devices, in the order of their numbers. */
+static void list_devices(struct strv *directories)
+{
+	AUTO_STRV struct strv numbers = { 0 };
+
+	sys_names(&numbers, "/sys/dev/block");
+	for (size_t i = 0; i < numbers.count; i++)
+		sys_find(directories, "/sys/dev/block/%s", numbers.items[i]);
+}
+
 static char *holder_of(const char *directory)
 {
 	AUTO_FREE char *path = xprintf("%s/holders", directory);
@@ -180,7 +190,7 @@ int in_use_refuse(const char *directory, struct error *err)
 		return fail(err, "it is held by %s", holder);
 	for (size_t i = 0; i < own.count; i++)
 		strv_add(&stores, own.items[i].store);
-	sys_find(&devices, "/sys/dev/block/*");
+	list_devices(&devices);
 	for (size_t i = 0; i < devices.count; i++) {
 		AUTO_EXTENTS struct extents other = extents_of(devices.items[i]);
 
@@ -233,7 +243,7 @@ int in_use_refuse_uuids(int fd, const char *directory, struct error *err)
 	if (!uuids.count)
 		return 0;
 	list_mounted(&mounted);
-	sys_find(&devices, "/sys/dev/block/*");
+	list_devices(&devices);
 	for (size_t i = 0; i < devices.count; i++) {
 		const char *other = devices.items[i];
 		AUTO_FREE char *uuid =

@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness/guard/device.h"
+#include "harness/sys/owner.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
@@ -161,4 +163,39 @@ void janitor_stop(struct janitor *janitor)
 		waitpid(janitor->pid, NULL, 0);
 	}
 	janitor_hand_over(janitor);
+}
+
+/* The janitor and the ledger hear of it first, so there is no moment when a crash loses it. */
+static char *make_scratch(const struct janitor *janitor, const char *parent, bool listed,
+			  struct error *err)
+{
+	AUTO_FREE char *name = owner_new_name();
+	AUTO_FREE char *path = xprintf("%s/.%s", parent[1] ? parent : "", name);
+
+	janitor_watch(janitor, LEFTOVER_TREE, path);
+	if (listed)
+		leftovers_enter_in_ledger(path, parent);
+	if (mkdir(path, 0700) == 0)
+		return xstrdup(path);
+	error_set_errno(err, "cannot make a directory in %s", parent);
+	janitor_forget(janitor, path);
+	if (listed)
+		leftovers_strike_from_ledger(path);
+	return NULL;
+}
+
+char *scratch_make(const struct janitor *janitor, const char *parent, struct error *err)
+{
+	return make_scratch(janitor, parent, janitor, err);
+}
+
+char *scratch_make_temporary(const struct janitor *janitor, struct error *err)
+{
+	AUTO_STRV struct strv places = { 0 };
+	char *path = NULL;
+
+	leftovers_temporary_directories(&places);
+	for (size_t i = 0; i < places.count && !path; i++)
+		path = make_scratch(janitor, places.items[i], false, err);
+	return path;
 }

@@ -26,3 +26,11 @@ void janitor_watch_device(const struct janitor *janitor, const char *path);
 void janitor_stop(struct janitor *janitor);
 /* Has it go on alone with what the harness could not wait for. */
 void janitor_hand_over(struct janitor *janitor);
+
+/*
+ * Makes a private directory, with a name that cannot be guessed and that says whose it is. With a
+ * NULL `janitor` nothing watches it, which suits a filesystem that goes with the run.
+ */
+char *scratch_make(const struct janitor *janitor, const char *parent, struct error *err);
+/* The same in TMPDIR, or another place for temporary files. */
+char *scratch_make_temporary(const struct janitor *janitor, struct error *err);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,7 +44,7 @@ static const char *tmpdir(void)
 	return path;
 }
 
-void leftovers_temporary_places(struct strv *places)
+void leftovers_temporary_directories(struct strv *places)
 {
 	strv_add_once(places, tmpdir());
 	strv_add_once(places, "/tmp");
@@ -83,7 +82,7 @@ void leftovers_strike_from_ledger(const char *path)
 	unlink(link);
 }
 
-static int remove_tree(const char *path, struct error *err)
+int scratch_remove(const char *path, struct error *err)
 {
 	if (tree_remove(path, NULL, err))
 		return -1;
@@ -94,7 +93,7 @@ static int remove_tree(const char *path, struct error *err)
 int leftover_remove(enum leftover kind, const char *path, struct error *err)
 {
 	if (kind == LEFTOVER_TREE)
-		return remove_tree(path, err);
+		return scratch_remove(path, err);
 	if (kind == LEFTOVER_LOOP)
 		return loop_reset(path, err);
 	if (kind == LEFTOVER_SETTINGS)
@@ -209,7 +208,7 @@ static void sweep_link(struct sweeper *sweeper, const char *link, uid_t owner)
 
 	if (readlink(link, path, sizeof(path) - 1) < 0 || *path != '/' ||
 	    !text_is(basename(path), basename(link))) {
-		strv_add_once(&sweeper->found.strangers, link);
+		strv_add_once(&sweeper->found.unowned, link);
 		return;
 	}
 	if (lstat(path, &st))
@@ -240,7 +239,7 @@ static void sweep_directory(struct sweeper *sweeper, const char *given)
 				strv_add_once(&sweeper->found.live, path);
 		} else if (owner_of(name) == OWNER_NONE || owner_name_has_suffix(name) ||
 			   !may_remove(&st) || !(S_ISDIR(st.st_mode) || S_ISLNK(st.st_mode))) {
-			strv_add_once(&sweeper->found.strangers, path);
+			strv_add_once(&sweeper->found.unowned, path);
 		} else if (S_ISLNK(st.st_mode)) {
 			sweep_link(sweeper, path, st.st_uid);
 		} else {
@@ -284,40 +283,12 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 			sweep_cgroups(&sweeper, tree.mount);
 	}
 	strv_add(&places, USUAL_LEDGER);
-	leftovers_temporary_places(&places);
+	leftovers_temporary_directories(&places);
 	for (size_t i = 0; i < directories->count; i++)
 		strv_add_once(&places, directories->items[i]);
 	for (size_t i = 0; i < places.count; i++)
 		sweep_directory(&sweeper, places.items[i]);
 	return sweeper.found;
-}
-
-void sweep_print(FILE *out, const char *before, const struct strv *lines, const char *after)
-{
-	for (size_t i = 0; i < lines->count; i++) {
-		AUTO_FREE char *shown = text_printable(lines->items[i]);
-
-		fprintf(out, "%s%s%s\n", before, shown, after);
-	}
-}
-
-void sweep_print_missing(const struct sweep *sweep)
-{
-	sweep_print(stderr, "contest: warning: a run that crashed had ", &sweep->missing,
-		    ", which is not there now; if its disk is not mounted, name the directory to "
-		    "\"contest clean\" once it is");
-}
-
-void leftovers_sweep_aloud(const struct strv *directories)
-{
-	AUTO_SWEEP struct sweep sweep = leftovers_sweep(directories, false);
-
-	sweep_print(stderr, "contest: removed ", &sweep.removed,
-		    ", which a run that crashed had left");
-	sweep_print(stderr, "contest: put back the kernel's settings in ", &sweep.undone,
-		    ", which a run that crashed had changed");
-	sweep_print_missing(&sweep);
-	sweep_print(stderr, "contest: warning: of an earlier run: ", &sweep.problems, "");
 }
 
 void sweep_free(struct sweep *sweep)
@@ -327,5 +298,5 @@ void sweep_free(struct sweep *sweep)
 	strv_free(&sweep->problems);
 	strv_free(&sweep->missing);
 	strv_free(&sweep->live);
-	strv_free(&sweep->strangers);
+	strv_free(&sweep->unowned);
 }

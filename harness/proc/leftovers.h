@@ -1,8 +1,6 @@
 /* What dead runs have left on the machine: finding it by its names, and removing it. */
 #pragma once
 
-#include <stdio.h>
-
 #include "lib/util/strv.h"
 
 enum leftover {
@@ -20,7 +18,7 @@ struct sweep {
 	struct strv problems;
 	struct strv missing; /* in the ledger, and not where it says */
 	struct strv live; /* a running contest's */
-	struct strv strangers; /* named like ours, but not known to be a dead run's */
+	struct strv unowned; /* named like ours, but not known to be a dead run's */
 };
 
 #define AUTO_SWEEP __attribute__((cleanup(sweep_free)))
@@ -28,18 +26,15 @@ struct sweep {
 /* Looks at the cgroups, the ledger, the temporary places and `directories`. */
 struct sweep leftovers_sweep(const struct strv *directories, bool dry_run);
 void sweep_free(struct sweep *sweep);
-void sweep_print(FILE *out, const char *before, const struct strv *lines, const char *after);
-void sweep_print_missing(const struct sweep *sweep);
-/* A sweep before a run, which says on standard error what it did and could not do. */
-void leftovers_sweep_aloud(const struct strv *directories);
 
 /* Adds the places for temporary files, the best first. Every sweep looks there. */
-void leftovers_temporary_places(struct strv *places);
+void leftovers_temporary_directories(struct strv *places);
 /* A directory anywhere else is found by a link of the same name in the ledger, /var/tmp. */
 void leftovers_enter_in_ledger(const char *path, const char *parent);
 void leftovers_strike_from_ledger(const char *path);
 
-/* A tree goes with its link. */
+/* Removes a run's private directory, and its link. */
+int scratch_remove(const char *path, struct error *err);
 int leftover_remove(enum leftover kind, const char *path, struct error *err);
 /* Adds the work of dead runs that is still alive, though it has been killed. */
 void leftovers_name_orphans(struct strv *names);

@@ -32,7 +32,7 @@ static char *first_missing(const char *path)
 	return lstat(parent, &st) && errno == ENOENT ? first_missing(parent) : xstrdup(path);
 }
 
-int writer_check_place(const char *path, const char *what, struct error *err)
+int writer_check_creatable(const char *path, const char *what, struct error *err)
 {
 	AUTO_FREE char *missing = first_missing(path);
 	AUTO_FREE char *directory = path_parent(missing);
@@ -54,7 +54,7 @@ int writer_check(const char *path, struct error *err)
 			    "%s exists, and results are never overwritten; give --out a new "
 			    "name, or --resume to finish it",
 			    path);
-	if (writer_check_place(path ? path : DEFAULT_DIRECTORY "/new", "the results file", err))
+	if (writer_check_creatable(path ? path : DEFAULT_DIRECTORY "/new", "the results file", err))
 		return fail_adding(err, "; give --out FILE in a directory that can be written");
 	return 0;
 }

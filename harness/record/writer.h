@@ -27,7 +27,7 @@ int writer_append(struct writer *writer, const json_t *record, struct error *err
 char *writer_close(struct writer *writer);
 
 /* Whether writer_create() could make a file there. `what` names it in the error. */
-int writer_check_place(const char *path, const char *what, struct error *err);
+int writer_check_creatable(const char *path, const char *what, struct error *err);
 /* Under sudo, gives a directory that contest made, and what is in it, to the invoking user. */
 void writer_give_tree(const char *path);
 /*

@@ -18,7 +18,8 @@ bool validity_all_modelled(const struct sample_disks *disks)
 	return true;
 }
 
-void validity_follow(const struct sample_disks *disks, enum moment moment, struct sample *sample)
+void validity_note_moment(const struct sample_disks *disks, enum moment moment,
+			  struct sample *sample)
 {
 	/* With --fairness, a second span follows the job's. */
 	const bool job_ended = moment == MOMENT_JOB_ENDED && sample->disk_late_ns == UNKNOWN;

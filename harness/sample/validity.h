@@ -22,7 +22,8 @@ struct sample_disks {
 /* Whether both disks are models. If not, no model's image may be written out during the sample. */
 bool validity_all_modelled(const struct sample_disks *disks);
 /* Turns the disks' models on and off, and gives the sample their lateness during the job. */
-void validity_follow(const struct sample_disks *disks, enum moment moment, struct sample *sample);
+void validity_note_moment(const struct sample_disks *disks, enum moment moment,
+			  struct sample *sample);
 /* Makes the sample invalid for this cause, which goes before any failure that followed from it. */
 void validity_reject(struct sample *sample, const char *cause);
 

@@ -161,7 +161,8 @@ static int64_t bounded_pause(int64_t pause_ns)
  * that was preempted must not count in full, so the usual pause moves by degrees. Meanwhile all of
  * them so far must keep to the share of a CPU, by whichever clock gives them less.
  */
-int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns, int64_t cpu_ns)
+int64_t stack_sampling_pause_ns(struct sampling_costs *costs, int64_t start_ns, int64_t end_ns,
+				int64_t cpu_ns)
 {
 	const int64_t look_ns = end_ns - start_ns;
 	const int64_t usual_ns = bounded_pause(costs->usual_pause_ns);
@@ -186,7 +187,7 @@ static int keep_sampling(const struct monitor_run *monitor, struct error *err)
 	const struct job_phases *phases = &monitor->of->job->shared->phases;
 	struct seen *seen = monitor->state;
 	struct open_threads open = { .count = 0 };
-	struct look_costs costs = { 0 };
+	struct sampling_costs costs = { 0 };
 	int64_t pause_ns = SHORTEST_PAUSE_NS;
 	int64_t last_ns = now_ns();
 
@@ -202,7 +203,8 @@ static int keep_sampling(const struct monitor_run *monitor, struct error *err)
 		start_ns = now_ns();
 		if (!seen->phased || is_in_phase(phases)) {
 			sample_stacks(monitor->of, &open, seen, start_ns - last_ns);
-			pause_ns = pause_after_look(&costs, start_ns, now_ns(), own_cpu_ns());
+			pause_ns =
+				stack_sampling_pause_ns(&costs, start_ns, now_ns(), own_cpu_ns());
 		}
 		last_ns = start_ns;
 	}

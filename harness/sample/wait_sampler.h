@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* It starts as zeros. */
-struct look_costs {
+struct sampling_costs {
 	int64_t usual_pause_ns;
 	/* Since the end of the first stack sample, which also pays for the start of the process. */
 	int64_t since_ns;
@@ -13,5 +13,5 @@ struct look_costs {
 };
 
 /* The mean pause until the next stack sample. cpu_ns is the process's CPU time so far. */
-int64_t pause_after_look(struct look_costs *costs, int64_t start_ns, int64_t end_ns,
-			 int64_t cpu_ns);
+int64_t stack_sampling_pause_ns(struct sampling_costs *costs, int64_t start_ns, int64_t end_ns,
+				int64_t cpu_ns);

@@ -288,7 +288,7 @@ static void add_disk(const char *disk, struct device_facts *facts)
 /* The device under a loop device's file, which may have been unlinked; 0 if there is none. */
 static dev_t under_loop(const char *disk, char *file, struct device_facts *facts)
 {
-	AUTO_MOUNT_FACTS struct mount_facts holder = { 0 };
+	struct mount_facts holder;
 	char *slash = strrchr(file, '/');
 	struct stat st;
 

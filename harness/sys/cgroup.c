@@ -14,17 +14,11 @@
 #define REMOVAL_PATIENCE_NS (2 * NS_PER_S)
 
 const char *const role_names[ROLES] = { "job", "load" };
-
-const char *accounting_name(enum accounting method)
-{
-	static const char *const names[] = {
-		[ACCOUNTING_PROCESS_TREE] = "process tree",
-		[ACCOUNTING_CGROUP_V1] = "cgroup v1",
-		[ACCOUNTING_CGROUP_V2] = "cgroup v2",
-	};
-
-	return names[method];
-}
+const char *const accounting_names[] = {
+	[ACCOUNTING_PROCESS_TREE] = "process tree",
+	[ACCOUNTING_CGROUP_V1] = "cgroup v1",
+	[ACCOUNTING_CGROUP_V2] = "cgroup v2",
+};
 
 /* Where cpuacct is mounted with cpu, two groups would each get half of the CPUs. */
 static bool find_v1(struct hierarchy *tree)

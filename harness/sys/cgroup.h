@@ -20,6 +20,7 @@ enum role {
 };
 
 extern const char *const role_names[ROLES];
+extern const char *const accounting_names[];
 
 /* Where there are both hierarchies, v1 counts the CPU time, and v2 has the pressure files. */
 struct groups {
@@ -30,7 +31,6 @@ struct groups {
 	const char *v2_directory; /* NULL without v2 groups */
 };
 
-const char *accounting_name(enum accounting method);
 /* The method that groups_open() would try first. Touches nothing. */
 enum accounting accounting_available(void);
 

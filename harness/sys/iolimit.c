@@ -18,9 +18,9 @@ const char *iolimits_check(struct error *err)
 	struct hierarchy tree;
 
 	if (hierarchy_find_v1(V1_CONTROLLER, &tree))
-		return accounting_name(ACCOUNTING_CGROUP_V1);
+		return accounting_names[ACCOUNTING_CGROUP_V1];
 	if (controller_is_available(V2_CONTROLLER))
-		return accounting_name(ACCOUNTING_CGROUP_V2);
+		return accounting_names[ACCOUNTING_CGROUP_V2];
 	error_set(err, "contest can make no I/O cgroup here; " DELEGATION_ADVICE, "");
 	return NULL;
 }

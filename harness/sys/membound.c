@@ -118,11 +118,6 @@ int membound_close(struct membound *bound, struct error *err)
 		result = controller_switch_off(bound->harness_group, err);
 	else if (bound->directory && file_exists("%s/memory.max", bound->directory))
 		result = file_poke_in(bound->directory, "memory.max", err, "max");
-	membound_free(bound);
-	return result;
-}
-
-void membound_free(struct membound *bound)
-{
 	*bound = (struct membound){ 0 };
+	return result;
 }

@@ -28,4 +28,3 @@ int64_t membound_kills(const struct membound *bound);
 /* Fails if someone has lifted the bound since membound_open(). */
 int membound_check_held(const struct membound *bound, struct error *err);
 int membound_close(struct membound *bound, struct error *err);
-void membound_free(struct membound *bound);

@@ -2,7 +2,6 @@
 
 #include <linux/capability.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -12,6 +11,7 @@
 #include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 
 struct libmnt_table *mounts_read(void)
 {
@@ -47,18 +47,12 @@ struct mount_facts mount_facts_of(const char *path)
 	struct statfs st;
 
 	if (fs && mnt_fs_get_fstype(fs))
-		facts.type = xstrdup(mnt_fs_get_fstype(fs));
+		facts.type = text_intern(mnt_fs_get_fstype(fs));
 	if (fs && mnt_fs_get_options(fs))
-		facts.options = xstrdup(mnt_fs_get_options(fs));
+		facts.options = text_intern(mnt_fs_get_options(fs));
 	facts.in_memory = statfs(path, &st) == 0 &&
 			  (st.f_type == TMPFS_MAGIC || (uint32_t)st.f_type == RAMFS_MAGIC);
 	return facts;
-}
-
-void mount_facts_free(struct mount_facts *facts)
-{
-	free(facts->type);
-	free(facts->options);
 }
 
 bool mounts_driver_loaded(const char *type)

@@ -13,17 +13,14 @@ struct libmnt_table *mounts_read(void);
 void mounts_free(struct libmnt_table **table);
 
 struct mount_facts {
-	char *type; /* NULL where the table does not tell */
-	char *options;
+	const char *type; /* both texts are interned, or NULL where the table does not tell */
+	const char *options;
 	dev_t device; /* the block device behind it, or 0 */
 	bool in_memory;
 };
 
-#define AUTO_MOUNT_FACTS __attribute__((cleanup(mount_facts_free)))
-
 /* About the filesystem that holds `path`, which must be absolute and resolved. */
 struct mount_facts mount_facts_of(const char *path);
-void mount_facts_free(struct mount_facts *facts);
 
 bool mounts_driver_loaded(const char *type);
 /* Whether the driver is in the kernel, or is a module that it would load. */

@@ -260,7 +260,7 @@ int unpack_zip(const char *archive_path, const char *root, struct error *err)
 	return unpack(archive_path, root, support_zip, &plain_io, NULL, err);
 }
 
-static int survey_entry(struct archive_entry *header, struct tarball_survey *survey,
+static int survey_entry(struct archive_entry *header, struct tarball_summary *survey,
 			struct error *err)
 {
 	const char *path = archive_entry_pathname(header);
@@ -278,7 +278,7 @@ static int survey_entry(struct archive_entry *header, struct tarball_survey *sur
 	return 0;
 }
 
-int unpack_survey(const char *archive_path, struct tarball_survey *survey, struct error *err)
+int unpack_summarise(const char *archive_path, struct tarball_summary *survey, struct error *err)
 {
 	AUTO_READER struct reader reader = NO_READER;
 	struct archive_entry *header;

@@ -5,14 +5,14 @@
 #include "lib/fs/tree.h"
 #include "lib/util/strv.h"
 
-struct tarball_survey {
+struct tarball_summary {
 	struct tree_size tree_size;
 	bool compressed;
 	struct strv shallow; /* names of the files at the top and one directory down */
 };
 
 /* Reads the whole archive, so a damaged one fails here. */
-int unpack_survey(const char *archive_path, struct tarball_survey *survey, struct error *err);
+int unpack_summarise(const char *archive_path, struct tarball_summary *survey, struct error *err);
 /* Extracts into the new directory `root`, and advances the progress by tree_size_units(). */
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err);
