@@ -248,7 +248,7 @@ static int check_report(const char *report, struct error *err)
 
 	if (!*report || logs_name_fits(report))
 		return fail(err, "-R: \"%s\" cannot be the report's name", report);
-	if (writer_check_place(report, "the report", err))
+	if (writer_check_creatable(report, "the report", err))
 		return fail_within(err, "-R");
 	if (lstat(report, &st) == 0 && !(S_ISREG(st.st_mode) && is_report(report)))
 		return fail(err,
@@ -357,7 +357,7 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 	struct error err;
 
 	strv_add(&here, ".");
-	leftovers_sweep_aloud(&here);
+	clean_before_run(&here);
 	translate(args, &words);
 	if (check_arguments(args, &err) || experiments_of_words(&translated, &words, &err) ||
 	    writer_check(NULL, &err) ||

@@ -4,6 +4,7 @@
 #include "harness/cli/commands.h"
 #include "harness/proc/leftovers.h"
 #include "harness/sys/cache.h"
+#include "lib/util/intern.h"
 
 struct arguments {
 	bool dry_run;
@@ -30,6 +31,31 @@ static const struct usage usage = {
 	.closing = "Exit status: 0 done; 1 something of a dead run's cannot be removed yet.\n",
 };
 
+static void print_list(FILE *out, const char *before, const struct strv *lines, const char *after)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		fprintf(out, "%s%s%s\n", before, intern_printable(lines->items[i]), after);
+}
+
+static void warn_of_missing(const struct sweep *sweep)
+{
+	print_list(stderr, "contest: warning: a run that crashed had ", &sweep->missing,
+		   ", which is not there now; if its disk is not mounted, name the directory to "
+		   "\"contest clean\" once it is");
+}
+
+void clean_before_run(const struct strv *directories)
+{
+	AUTO_SWEEP struct sweep sweep = leftovers_sweep(directories, false);
+
+	print_list(stderr, "contest: removed ", &sweep.removed,
+		   ", which a run that crashed had left");
+	print_list(stderr, "contest: put back the kernel's settings in ", &sweep.undone,
+		   ", which a run that crashed had changed");
+	warn_of_missing(&sweep);
+	print_list(stderr, "contest: warning: of an earlier run: ", &sweep.problems, "");
+}
+
 enum status command_clean(int argc, char **argv)
 {
 	AUTO_STRV struct strv directories = { 0 };
@@ -53,18 +79,18 @@ enum status command_clean(int argc, char **argv)
 	sweep = leftovers_sweep(&directories, args.dry_run);
 	if (args.cache && cache_remove(args.dry_run, &sweep.removed, &sweep.live, &err))
 		strv_add(&sweep.problems, err.text);
-	sweep_print(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
-	sweep_print(stdout,
-		    args.dry_run ? "would put back the kernel's settings in " :
-				   "put back the kernel's settings in ",
-		    &sweep.undone, "");
-	sweep_print(stdout, "left ", &sweep.live, ": its run is alive");
-	sweep_print(stdout, "left ", &sweep.strangers,
-		    ": it may be another user's, machine's or container's");
+	print_list(stdout, args.dry_run ? "would remove " : "removed ", &sweep.removed, "");
+	print_list(stdout,
+		   args.dry_run ? "would put back the kernel's settings in " :
+				  "put back the kernel's settings in ",
+		   &sweep.undone, "");
+	print_list(stdout, "left ", &sweep.live, ": its run is alive");
+	print_list(stdout, "left ", &sweep.unowned,
+		   ": it may be another user's, machine's or container's");
 	if (!sweep.removed.count && !sweep.undone.count && !sweep.problems.count)
-		puts(sweep.strangers.count ? "nothing to remove that is known to be a dead run's" :
-					     "nothing to remove");
-	sweep_print_missing(&sweep);
-	sweep_print(stderr, "contest: ", &sweep.problems, "");
+		puts(sweep.unowned.count ? "nothing to remove that is known to be a dead run's" :
+					   "nothing to remove");
+	warn_of_missing(&sweep);
+	print_list(stderr, "contest: ", &sweep.problems, "");
 	return sweep.problems.count ? STATUS_FAILED : STATUS_DONE;
 }

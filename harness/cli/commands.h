@@ -23,6 +23,8 @@ enum status command_list(int argc, char **argv);
 enum status command_ab(int argc, char **argv);
 enum status command_doctor(int argc, char **argv);
 enum status command_clean(int argc, char **argv);
+/* Removes what dead runs have left, and says so on standard error. */
+void clean_before_run(const struct strv *directories);
 /* The command line of contest 0.61, which has no subcommand. */
 enum status command_classic(int argc, char **argv);
 /* The privacy of an option's value in a recorded command line: "--dir", or 0.61's "-t". */

@@ -216,13 +216,13 @@ static void print_engines(const char *kernel)
 
 static void add_instruments(struct text_table *table)
 {
-	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here());
+	const struct mount_facts mounted = mount_facts_of(here());
 	const bool counted = blockdev_counters(mounted.device).read_bytes != UNKNOWN;
 	const enum accounting method = accounting_available();
 	const bool grouped = method != ACCOUNTING_PROCESS_TREE;
 
 	add_verdict(table, "CPU time by cgroup", grouped,
-		    grouped ? accounting_name(method) :
+		    grouped ? accounting_names[method] :
 			      "the process tree is used instead; for a cgroup, run as root or "
 			      "under \"systemd-run --user --scope -p Delegate=yes\"");
 	add_verdict(table, "device counters here", counted,
@@ -246,7 +246,7 @@ static void add_choices(struct text_table *table, const char *name, const struct
 
 static void add_settings(struct text_table *table)
 {
-	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(here());
+	const struct mount_facts mounted = mount_facts_of(here());
 	AUTO_FREE char *queue = blockdev_queue(mounted.device);
 	AUTO_STRV struct strv schedulers = { 0 };
 	AUTO_STRV struct strv of_queue = { 0 };

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "harness/cli/commands.h"
-#include "harness/disk/spec.h"
+#include "harness/disk/model.h"
 #include "harness/format/formats.h"
 #include "harness/plan/plan.h"
 #include "harness/report/columns.h"

@@ -133,7 +133,7 @@ static void sweep(const struct experiments *experiments)
 		strv_add(&directories, request->workdir ? request->workdir : ".");
 		strv_add(&directories, request->other_dir ? request->other_dir : ".");
 	}
-	leftovers_sweep_aloud(&directories);
+	clean_before_run(&directories);
 }
 
 static enum status plan_and_run(const struct experiments *experiments,

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "harness/cli/commands.h"
-#include "harness/proc/leftovers.h"
 #include "harness/report/report.h"
 #include "harness/run/runner.h"
 

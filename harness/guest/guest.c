@@ -10,7 +10,7 @@
 #include "harness/engine/kconfig.h"
 #include "harness/guest/boot_files.h"
 #include "harness/guest/virtual_time.h"
-#include "harness/proc/scratch.h"
+#include "harness/proc/janitor.h"
 #include "harness/proc/signals.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"

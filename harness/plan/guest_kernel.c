@@ -174,7 +174,7 @@ int guest_kernel_find(struct guest_kernel *kernel, const char *text, const char 
 void guest_kernel_describe(const struct guest_kernel *kernel, struct kernel *description)
 {
 	description->engine = kernel->engine->name;
-	description->acceleration = acceleration_name(kernel->engine->acceleration);
+	description->acceleration = acceleration_names[kernel->engine->acceleration];
 	description->image = kernel->image;
 	description->copy = kernel->copy;
 	description->guest_args = kernel->args;

@@ -68,7 +68,7 @@ uint64_t space_spare_memory(void)
 
 struct need space_free(const char *path)
 {
-	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(path);
+	const struct mount_facts mounted = mount_facts_of(path);
 	struct need room = { .bytes = UINT64_MAX, .files = UINT64_MAX };
 	struct statvfs st;
 

@@ -37,7 +37,7 @@ static ssize_t add_directory(struct plan *plan, const char *option, const char *
 				    .other = text_is(option, "other-dir"),
 				    .loads_only = text_is(option, "load-dir") };
 	const char *unusable = spec.loads_only ? NULL : plan->job->unusable_in_paths;
-	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+	struct mount_facts mounted = { 0 };
 
 	if (!spec.path)
 		return -1;

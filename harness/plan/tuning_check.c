@@ -28,7 +28,7 @@ bool tuning_has_controls(const struct setup *setup)
 
 dev_t tuning_device_of(const struct target_spec *spec)
 {
-	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+	struct mount_facts mounted = { 0 };
 
 	if (spec->kind == TARGET_DEVICE)
 		return blockdev_of_node(spec->path);
@@ -122,7 +122,7 @@ static const char *scheduler_of(const struct plan *plan, const struct target_spe
 
 static bool has_cgroup_writeback(const struct target_spec *spec, const char **type)
 {
-	AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+	struct mount_facts mounted = { 0 };
 	bool journals_data;
 
 	if (spec->kind == TARGET_DIRECTORY)

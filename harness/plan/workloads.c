@@ -190,7 +190,7 @@ static bool has_files_in_memory(const struct plan *plan, const struct setup *set
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
-		AUTO_MOUNT_FACTS struct mount_facts mounted = { 0 };
+		struct mount_facts mounted = { 0 };
 
 		if (spec->kind == TARGET_DIRECTORY)
 			mounted = mount_facts_of(spec->path);

@@ -91,7 +91,7 @@ static int hand_over(struct managed_guest *managed, struct error *err)
 	managed->refusal = text_intern(get_text(answer, "refusal"));
 	schema_read(&kernel_schema, described, description);
 	guest_kernel_describe(kernel, description);
-	description->acceleration = acceleration_name(guest->machine.acceleration);
+	description->acceleration = acceleration_names[guest->machine.acceleration];
 	description->why_emulated = text_intern(guest->why_emulated);
 	description->guest_memory_bytes = managed->plan->guest_memory_bytes;
 	return 0;
@@ -152,7 +152,7 @@ static void host_view_open(struct host_view *view, const struct guest *guest,
 	*view = (struct host_view){ .disks = disks, .sample = sample_blank() };
 	for (size_t i = 0; i < guest->machine.disk_count; i++)
 		if (!guest_is_virtual(guest) && !validity_all_modelled(&disks))
-			disk_settle(&guest->machine.disks[i]);
+			disk_sync_image(&guest->machine.disks[i]);
 	/* What was stopped before this sample does not bear on it. */
 	validity_check_helpers(&disks, IGNORED_ERROR);
 	signals_take_resumed();
@@ -219,7 +219,7 @@ static int host_view_follow(struct host_view *view, struct guest *guest, const j
 			count_host_time(view, guest, &now);
 	}
 	view->start = moment == MOMENT_JOB_STARTS ? now : (struct host_reading){ 0 };
-	validity_follow(&view->disks, moment, &view->sample);
+	validity_note_moment(&view->disks, moment, &view->sample);
 	return guest_send(guest, go_on, err);
 }
 

@@ -10,7 +10,7 @@
 #include "harness/engine/build.h"
 #include "harness/engine/source.h"
 #include "harness/plan/space.h"
-#include "harness/proc/scratch.h"
+#include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 #include "harness/sys/cache.h"
 #include "harness/sys/mounts.h"
@@ -313,7 +313,7 @@ static int build_kernel(struct staging *staging, struct plan *plan,
 
 	if (kernel_build_is_due(kernel))
 		progress_say(staging->progress, shown.name);
-	fd = kernel_build(kernel, &(struct build_observer){ show_build, &shown }, &lacking, err);
+	fd = kernel_build(kernel, show_build, &shown, &lacking, err);
 	if (fd < 0)
 		return fail_within(err, "%s", shown.name);
 	*ARRAY_PUSH(staging->kernel_fds, staging->kernel_count) = fd;

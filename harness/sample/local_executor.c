@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "harness/guard/device.h"
-#include "harness/proc/scratch.h"
+#include "harness/proc/janitor.h"
 #include "harness/proc/signals.h"
 #include "harness/sample/failed_image.h"
 #include "harness/sys/activity.h"
@@ -44,7 +44,6 @@ static void watch_groups(const struct local_executor *executor)
 	janitor_watch(executor->janitor, LEFTOVER_CGROUP, executor->groups.v2_directory);
 	janitor_watch(executor->janitor, LEFTOVER_CGROUP, bound.directory);
 	janitor_watch(executor->janitor, LEFTOVER_CONTROLLER, bound.harness_group);
-	membound_free(&bound);
 }
 
 int local_executor_open(struct local_executor *executor, const struct plan *plan,
@@ -96,7 +95,7 @@ struct kernel local_executor_describe(const struct local_executor *executor)
 		.engine = "host",
 		.cpus = plan_cpus(plan),
 		.cpu_list = cpus,
-		.accounting = accounting_name(executor->groups.method),
+		.accounting = accounting_names[executor->groups.method],
 		.compiler = version,
 		.memory = memory_describe(),
 	};
@@ -152,7 +151,7 @@ static int take_sample(struct local_executor *executor, const struct plan_cell *
 		disks.items[i] = &opened->target.disk;
 	}
 	for (size_t i = 0; !validity_all_modelled(&disks) && i < executor->plan->target_count; i++)
-		disk_settle(&executor->targets[i].target.disk);
+		disk_sync_image(&executor->targets[i].target.disk);
 	validity_check_helpers(&disks, &cause);
 	result = sampler_take(executor, cell, sample, err);
 	if (signals_interrupted() || task_any_stuck())

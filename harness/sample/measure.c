@@ -197,7 +197,7 @@ static void announce_moment(const struct sample_run *run, enum moment moment, st
 					      &run->job_target->target.disk } };
 	const struct observer *observer = &run->executor->observer;
 
-	validity_follow(&disks, moment, sample);
+	validity_note_moment(&disks, moment, sample);
 	if (observer->moment)
 		observer->moment(observer->arg, moment);
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "harness/plan/space.h"
-#include "harness/proc/scratch.h"
+#include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
 #include "harness/record/writer.h"
 #include "harness/sample/probes.h"

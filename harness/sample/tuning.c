@@ -292,7 +292,7 @@ static int try_on_loop(const struct local_executor *executor, const struct targe
 		       const struct plan_cell *cell, struct error *err)
 {
 	AUTO_CLOSE int image = memfd_create("contest", MFD_CLOEXEC);
-	AUTO_FREE char *device = NULL;
+	const char *device;
 	int holder;
 	int result;
 

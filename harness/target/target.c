@@ -74,7 +74,7 @@ int target_mount(struct target *target, struct error *err)
 
 int target_describe(struct target *target, struct error *err)
 {
-	AUTO_MOUNT_FACTS struct mount_facts mounted = mount_facts_of(target->top);
+	const struct mount_facts mounted = mount_facts_of(target->top);
 	AUTO_STRV struct strv mkfs = { 0 };
 	struct facts *facts = &target->facts;
 

@@ -145,8 +145,8 @@ static int lacks_landmark(const char *path, const char *landmark, struct error *
 
 static int survey_tarball(struct source *source, const char *landmark, struct error *err)
 {
-	struct tarball_survey survey = { 0 };
-	int result = unpack_survey(source->path, &survey, err);
+	struct tarball_summary survey = { 0 };
+	int result = unpack_summarise(source->path, &survey, err);
 
 	if (result == 0 && landmark && !strv_has(&survey.shallow, landmark))
 		result = lacks_landmark(source->path, landmark, err);

@@ -193,7 +193,7 @@ on_terminal() {
 @test "on a terminal the last screen is the answer" {
 	cp "$FIXTURES/0.5.0-four-filesystems.jsonl" a
 	screen=$(on_terminal TERM=dumb COLUMNS=80 | tail -n 20)
-	contains "$screen" "Linux 6.1.176 (User-Mode Linux"
+	contains "$screen" "Linux 6.1.176 (UML"
 	contains "$screen" $'\nio_load    2.60      2.27  1.73  1.81\n'
 	contains "$screen" "finishes sooner on jfs and xfs"
 }

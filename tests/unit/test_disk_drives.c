@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/disk/spec.h"
+#include "harness/disk/model.h"
 #include "lib/util/text.h"
 
 #define MOST_STREAMS 4

@@ -165,7 +165,7 @@ TEST(shares_add_up_and_running_is_no_waiting)
 /* The looks in a job of 20 s, of which the tenth has a cost of its own. */
 static int64_t looks_in_job(int64_t usual_ns, int64_t tenth_ns, int64_t *cpu_ns)
 {
-	struct look_costs costs = { 0 };
+	struct sampling_costs costs = { 0 };
 	int64_t looks = 0;
 
 	*cpu_ns = 0;
@@ -173,8 +173,8 @@ static int64_t looks_in_job(int64_t usual_ns, int64_t tenth_ns, int64_t *cpu_ns)
 		const int64_t look_ns = ++looks == 10 ? tenth_ns : usual_ns;
 
 		*cpu_ns += look_ns;
-		clock_ns +=
-			look_ns + pause_after_look(&costs, clock_ns, clock_ns + look_ns, *cpu_ns);
+		clock_ns += look_ns +
+			    stack_sampling_pause_ns(&costs, clock_ns, clock_ns + look_ns, *cpu_ns);
 	}
 	return looks;
 }
