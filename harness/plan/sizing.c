@@ -1,7 +1,6 @@
 /* The last part of planning: replaces every "auto" and "ram", sizes the images, checks space. */
 #include "harness/plan/stages.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -209,26 +208,6 @@ static void choose_common_size(struct plan *plan)
 			plan->targets[i].size_bytes = size;
 }
 
-static int check_directory(const struct plan *plan, size_t target, struct error *err)
-{
-	const char *path = plan->targets[target].path;
-	const struct need need = space_needed(plan, target);
-	const uint64_t room = space_room(plan, target);
-	const uint64_t files = space_free(path).files;
-
-	if (need.bytes > room)
-		return fail(err,
-			    "not enough space in %s: the run needs %s there and can have %s; "
-			    "free some, or make the job or loads smaller with --set",
-			    path, size_about(need.bytes).text, size_about(room).text);
-	if (need.files > files)
-		return fail(err,
-			    "not enough space in %s: the run needs %" PRIu64 " inodes, and "
-			    "%" PRIu64 " are free",
-			    path, need.files, files);
-	return 0;
-}
-
 static int check_filesystem(const struct plan *plan, size_t target, struct error *err)
 {
 	const struct target_spec *spec = &plan->targets[target];
@@ -372,9 +351,11 @@ int sizing_settle(struct plan *plan, struct error *err)
 	free(sizes.items);
 	choose_common_size(plan);
 	for (size_t i = 0; i < plan->target_count; i++) {
-		const bool directory = plan->targets[i].kind == TARGET_DIRECTORY;
+		const struct need room = { space_room(plan, i),
+					   .files = space_free(plan->targets[i].path).files };
 
-		if ((directory ? check_directory : check_filesystem)(plan, i, err))
+		if (plan->targets[i].kind == TARGET_DIRECTORY ? space_check(plan, i, room, err) :
+								check_filesystem(plan, i, err))
 			return -1;
 	}
 	for (size_t i = 0; i < plan->load_count; i++)

@@ -1,5 +1,6 @@
 #include "harness/plan/space.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -57,6 +58,25 @@ struct need space_needed(const struct plan *plan, size_t target)
 	need.bytes = max_u64(need.bytes, churn.peak_bytes);
 	need.files += 2 * churn.peak_bytes / CHURN_BYTES_PER_FILE;
 	return need;
+}
+
+int space_check(const struct plan *plan, size_t target, struct need room, struct error *err)
+{
+	const struct target_spec *spec = &plan->targets[target];
+	const bool fresh = spec->kind != TARGET_DIRECTORY;
+	const struct need need = space_needed(plan, target);
+
+	if (need.bytes > room.bytes)
+		error_set(err, "the run needs %s there and can have %s",
+			  size_about(need.bytes).text, size_about(room.bytes).text);
+	else if (need.files > room.files)
+		error_set(err, "the run needs %" PRIu64 " inodes, and %" PRIu64 " are free",
+			  need.files, room.files);
+	else
+		return 0;
+	error_append(err, "; %s, or make the job or loads smaller with --set",
+		     fresh ? "give a larger --size" : "free some");
+	return fail_within(err, "not enough space in %s", fresh ? spec->type : spec->path);
 }
 
 uint64_t space_spare_memory(void)

@@ -14,6 +14,8 @@ struct need {
 
 /* The peak: all that is kept or churned, and the scratch files of the job and the largest load. */
 struct need space_needed(const struct plan *plan, size_t target);
+/* Fails unless that need fits in `room`. */
+int space_check(const struct plan *plan, size_t target, struct need room, struct error *err);
 /* What the workloads can have of the target; for an image without a size, of the largest. */
 uint64_t space_room(const struct plan *plan, size_t target);
 /* The largest that an image or tmpfs could be, given the others that exist beside it. */

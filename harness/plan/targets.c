@@ -96,13 +96,19 @@ static int check_machine(const struct plan *plan, const struct request *request,
 	return -1;
 }
 
+/* The first given of the options that are about fresh filesystems, or NULL. */
+static const char *option_for_fresh(const struct request *request)
+{
+	return request->device	    ? "--device" :
+	       request->size	    ? "--size" :
+	       request->disks.count ? "--disk" :
+	       request->remake	    ? "--remake" :
+				      NULL;
+}
+
 static int check_combination(const struct request *request, struct error *err)
 {
-	const char *needs_fs = request->device	    ? "--device" :
-			       request->size	    ? "--size" :
-			       request->disks.count ? "--disk" :
-			       request->remake	    ? "--remake" :
-						      NULL;
+	const char *needs_fs = option_for_fresh(request);
 
 	if (needs_fs && !request->filesystems.count && (request->device || !request->guests.count))
 		return fail(err, "%s needs --fs, to say which filesystems to make", needs_fs);
@@ -190,28 +196,24 @@ static int add_default_directory(struct plan *plan, struct error *err)
 	return -1;
 }
 
-static int give_hooks(struct plan *plan, const struct request *request, struct error *err)
+/*
+ * The job's second target has one baseline, which shares the rows' tag. Writeback's settings bear
+ * on a job wherever it runs, so it shares those too.
+ */
+static int share_with_job_target(const struct target_spec *rows, struct target_spec *spec,
+				 struct error *err)
 {
-	for (size_t i = 0; i < plan->target_count; i++) {
-		struct target_spec *spec = &plan->targets[i];
-
-		spec->before = text_intern(request->before);
-		spec->after = text_intern(request->after);
-		/* Several tags make the first two targets differ in theirs. */
-		if (spec->other && *plan->targets[1].tag &&
-		    !text_is(plan->targets[0].tag, plan->targets[1].tag))
-			return fail(err, "--tag: the job's other place has one baseline, so a load "
-					 "such as io_other takes one tag to a run");
-		if (spec->other && *plan->targets[0].varied)
-			return fail(err,
-				    "--vary: the job's other place has one baseline, so a load "
-				    "such as io_other takes one value of %s to a run",
-				    plan->targets[0].varied);
-		if (target_is_second(spec))
-			spec->settings = ageing_other_settings(plan->targets);
-		if (spec->other)
-			spec->tag = plan->targets[0].tag;
-	}
+	/* Several tags make the first two targets differ in theirs. */
+	if (*rows[1].tag && !text_is(rows[0].tag, rows[1].tag))
+		return fail(err, "--tag: the job's other place has one baseline, so a load "
+				 "such as io_other takes one tag to a run");
+	if (*rows->varied)
+		return fail(err,
+			    "--vary: the job's other place has one baseline, so a load "
+			    "such as io_other takes one value of %s to a run",
+			    rows->varied);
+	spec->tag = rows->tag;
+	spec->settings = pairs_without(spec->settings, "queue.");
 	return 0;
 }
 
@@ -266,5 +268,14 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 			return -1;
 	if (give_job_target(plan, request->other_dir, second_disk, err))
 		return -1;
-	return give_hooks(plan, request, err);
+	for (struct target_spec *spec = plan->targets; spec < plan->targets + plan->target_count;
+	     spec++) {
+		spec->before = text_intern(request->before);
+		spec->after = text_intern(request->after);
+		if (target_is_second(spec))
+			spec->settings = ageing_other_settings(plan->targets);
+		if (spec->other && share_with_job_target(plan->targets, spec, err))
+			return -1;
+	}
+	return 0;
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +15,9 @@
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
+#include "lib/util/intern.h"
 #include "lib/util/program.h"
 #include "lib/util/random.h"
-#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 static void add_entries(struct strv *hidden, const char *directory, const char *prefix,
@@ -43,6 +42,7 @@ static void list_hidden(const struct open_target *opened, const struct setup *se
 			struct strv *hidden)
 {
 	const struct plan *plan = opened->plan;
+
 	add_entries(hidden, opened->commands_home, "", plan_files_name(plan, setup));
 	for (size_t i = 0; i <= plan->target_count; i++) {
 		const char *path = i < plan->target_count ? plan->targets[i].path : plan->workdir;
@@ -60,20 +60,15 @@ struct owned_workspace workspace_of(const struct open_target *opened, const stru
 				   opened->commands_home :
 				   opened->home;
 	/* Other workers' files lie within the first one's, and are hidden and kept with those. */
-	AUTO_FREE char *within = worker ? xprintf("/worker%u", worker + 1) : xstrdup("");
-	AUTO_FREE char *top = xprintf("%s/%s%s", home, plan_files_name(plan, setup), within);
-	struct owned_workspace workspace = {
-		.work = setup->work,
-		.space = setup_workspace(plan, setup),
-		.kept = xprintf("%s/" WORKSPACE_KEPT, top),
-		.scratch = xprintf("%s/" WORKSPACE_SCRATCH, top),
-	};
+	const char *top = intern_printf("%s/%s%s", home, plan_files_name(plan, setup),
+					worker ? intern_printf("/worker%u", worker + 1) : "");
+	struct owned_workspace workspace = { setup->work, .space = setup_workspace(plan, setup) };
 
 	if (home != opened->home)
 		list_hidden(opened, setup, &workspace.hidden);
 	workspace.space.target = opened->start;
-	workspace.space.kept = workspace.kept;
-	workspace.space.scratch = workspace.scratch;
+	workspace.space.kept = intern_printf("%s/" WORKSPACE_KEPT, top);
+	workspace.space.scratch = intern_printf("%s/" WORKSPACE_SCRATCH, top);
 	/* Two workloads on one target must not write the same data. */
 	workspace.space.data_seed = plan->settings.seed;
 	for (const char *c = setup->work->name; *c; c++)
@@ -85,8 +80,6 @@ struct owned_workspace workspace_of(const struct open_target *opened, const stru
 
 void workspace_free(struct owned_workspace *workspace)
 {
-	free(workspace->kept);
-	free(workspace->scratch);
 	strv_free(&workspace->hidden);
 }
 
@@ -143,25 +136,26 @@ int workspace_run(const struct owned_workspace *workspace, workload_step *step, 
 
 	if (!step)
 		return 0;
-	return task_run(name, &work, err) ? -1 : restore_directory(workspace->scratch, err);
+	return task_run(name, &work, err) ? -1 : restore_directory(workspace->space.scratch, err);
 }
 
 int workspace_empty_scratch(const struct owned_workspace *workspace, struct error *err)
 {
-	return tree_remove(workspace->scratch, NULL, err) ? -1 :
-							    directory_make(workspace->scratch, err);
+	return tree_remove(workspace->space.scratch, NULL, err) ?
+		       -1 :
+		       directory_make(workspace->space.scratch, err);
 }
 
 int workspace_shelve_scratch(const struct owned_workspace *workspace, struct error *err)
 {
-	AUTO_FREE char *parent = path_parent(workspace->scratch);
+	AUTO_FREE char *parent = path_parent(workspace->space.scratch);
 	AUTO_FREE char *last = xprintf("%s/" WORKSPACE_LAST, parent);
 
 	if (tree_remove(last, NULL, err))
 		return -1;
-	if (rename(workspace->scratch, last))
-		return fail_errno(err, "cannot rename %s", workspace->scratch);
-	return directory_make(workspace->scratch, err);
+	if (rename(workspace->space.scratch, last))
+		return fail_errno(err, "cannot rename %s", workspace->space.scratch);
+	return directory_make(workspace->space.scratch, err);
 }
 
 static int call_prepare(const void *arg, struct shared *shared)
@@ -200,7 +194,7 @@ static int prepare(const struct open_target *opened, const struct setup *setup, 
 		   struct error *err)
 {
 	AUTO_WORKSPACE struct owned_workspace workspace = workspace_of(opened, setup, worker);
-	AUTO_FREE char *directory = path_parent(workspace.kept);
+	AUTO_FREE char *directory = path_parent(workspace.space.kept);
 	AUTO_FREE char *name = xprintf("preparing %s", setup->work->name);
 	const struct step_call call = { setup->work->prepare, &workspace.space, NULL };
 	const struct filling filling = { opened, name, space_free(opened->home).bytes,
@@ -214,10 +208,11 @@ static int prepare(const struct open_target *opened, const struct setup *setup, 
 		.tick_arg = &filling,
 	};
 
-	if (directory_make(directory, err) || directory_make(workspace.kept, err) ||
-	    directory_make(workspace.scratch, err) || (call.step && task_run(name, &work, err)))
+	if (directory_make(directory, err) || directory_make(workspace.space.kept, err) ||
+	    directory_make(workspace.space.scratch, err) ||
+	    (call.step && task_run(name, &work, err)))
 		return -1;
-	if (restore_directory(opened->home, err) || restore_directory(workspace.scratch, err))
+	if (restore_directory(opened->home, err) || restore_directory(workspace.space.scratch, err))
 		return -1;
 	return workspace_empty_scratch(&workspace, err);
 }
@@ -263,25 +258,6 @@ static int make_filesystem(struct open_target *opened, struct error *err)
 	if (task_run(call.args.items[0], &work, err))
 		return -1;
 	return act_on_disk(opened, DISK_FINISH_FORMATTING, err);
-}
-
-/* The plan could only estimate what mkfs, with the user's options, would leave free. */
-static int check_room(const struct open_target *opened, struct error *err)
-{
-	const struct need need = space_needed(opened->plan, opened->index);
-	const struct need room = space_free(opened->target.top);
-
-	if (need.bytes > room.bytes)
-		return fail(err,
-			    "not enough space: the run needs %s, and %s is free; give a larger "
-			    "--size, or make the job or loads smaller with --set",
-			    size_about(need.bytes).text, size_about(room.bytes).text);
-	if (need.files > room.files)
-		return fail(err,
-			    "not enough space: the run needs %" PRIu64 " inodes, and %" PRIu64
-			    " are free; give a larger --size",
-			    need.files, room.files);
-	return 0;
 }
 
 /* Whether a cell needs this setup's files on the target. */
@@ -394,8 +370,11 @@ int open_target_make(struct open_target *opened, const char *mount_point, struct
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(opened->janitor, spec->path);
-	if (target_mount(&opened->target, err) || target_describe(&opened->target, err) ||
-	    check_room(opened, err) || make_homes(opened, err) || age(opened, false, err))
+	if (target_mount(&opened->target, err) || target_describe(&opened->target, err))
+		return -1;
+	/* The plan could only estimate what mkfs, with the user's options, would leave free. */
+	if (space_check(plan, opened->index, space_free(opened->target.top), err) ||
+	    make_homes(opened, err) || age(opened, false, err))
 		return -1;
 	for (size_t i = 0; i < plan_setup_count(plan); i++) {
 		const struct setup *setup = plan_setup(plan, i);
@@ -433,6 +412,7 @@ static int keep_directory(const char *from, const char *to, struct error *err)
 int open_target_keep(const struct open_target *opened, struct error *err)
 {
 	const struct plan *plan = opened->plan;
+
 	for (size_t i = 0; opened->home && i < plan->load_count; i++) {
 		const struct setup *setup = &plan->loads[i];
 		AUTO_FREE char *from = xprintf("%s/%s", opened->home, plan_files_name(plan, setup));

@@ -25,12 +25,10 @@ struct open_target {
 	char *start; /* where commands start: the user's directory, or an empty one beside home */
 };
 
-/* A workspace that owns its paths. */
+/* A workload's workspace on a target, with interned paths. */
 struct owned_workspace {
 	const struct workload *work;
 	struct workspace space;
-	char *kept;
-	char *scratch;
 	struct strv hidden; /* directories that it must not see */
 };
 

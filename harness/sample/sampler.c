@@ -38,8 +38,9 @@ static int evict(const struct owned_workspace *workspace, bool whole_target, str
 {
 	if (whole_target)
 		return pagecache_evict(workspace->space.target, err);
-	return pagecache_evict(workspace->kept, err) ? -1 :
-						       pagecache_evict(workspace->scratch, err);
+	return pagecache_evict(workspace->space.kept, err) ?
+		       -1 :
+		       pagecache_evict(workspace->space.scratch, err);
 }
 
 static int empty_caches(const struct sample_run *run, struct error *err)
