@@ -20,6 +20,7 @@
 #define WIDTH_PER_UNIT 2
 #define NARROWEST_LAYER 32
 #define CPU_S_AT_SCALE_1 6.0
+#define SOURCE_NAME "src"
 
 enum {
 	SCALE
@@ -244,11 +245,6 @@ static struct effort effort(const struct workspace *space)
 	};
 }
 
-static char *source_path(const struct workspace *space)
-{
-	return xprintf("%s/src", space->kept);
-}
-
 static struct invocation build(const struct workspace *space, const char *source, const char *goal)
 {
 	struct invocation call = make_invocation(space, source);
@@ -262,7 +258,7 @@ static struct invocation build(const struct workspace *space, const char *source
 static int prepare(const struct workspace *space, struct error *err)
 {
 	const struct shape shape = shape_at(space->values[SCALE].number);
-	AUTO_FREE char *source = source_path(space);
+	AUTO_FREE char *source = xprintf("%s/" SOURCE_NAME, space->kept);
 	/* This build shows that the tools work, and loads them before the first sample. */
 	AUTO_INVOCATION struct invocation call = build(space, source, "probe");
 
@@ -273,7 +269,7 @@ static int prepare(const struct workspace *space, struct error *err)
 
 static int run(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *source = source_path(space);
+	AUTO_FREE char *source = xprintf("%s/" SOURCE_NAME, space->kept);
 	AUTO_INVOCATION struct invocation call = build(space, source, "all");
 
 	return job_exec(space, &call, err);

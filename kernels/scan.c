@@ -9,6 +9,7 @@
 #define COUNTED_BYTES_PER_S 150e6
 /* Packed tails and inline files bring a really cold pass down to some 85%. */
 #define COLD_FROM_PERCENT 75
+#define TREE_NAME "tree"
 
 enum {
 	TREE,
@@ -81,14 +82,9 @@ static int count_tree(const char *root, struct pass *pass, struct error *err)
 	return walk_tree(root, &walk, err);
 }
 
-static char *tree_path(const struct workspace *space)
-{
-	return xprintf("%s/tree", space->kept);
-}
-
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *root = tree_path(space);
+	AUTO_FREE char *root = xprintf("%s/" TREE_NAME, space->kept);
 	struct pass pass;
 
 	if (source_copy_text(space->tree, root, space->seed, err) || count_tree(root, &pass, err))
@@ -99,7 +95,7 @@ static int prepare(const struct workspace *space, struct error *err)
 static int timed_pass(const struct workspace *space, const char *name, struct pass *pass,
 		      struct error *err)
 {
-	AUTO_FREE char *root = tree_path(space);
+	AUTO_FREE char *root = xprintf("%s/" TREE_NAME, space->kept);
 
 	job_phases_begin(space->phases, name);
 	if (count_tree(root, pass, err))
@@ -154,15 +150,11 @@ static void add_pass(struct views *list, const char *title, const char *phase, b
 
 	view_add(list, title, VIEW_ROW_PER_TARGET, NULL, 0);
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
-		AUTO_FREE char *key = xprintf("%s_%s", phase, columns[i].key);
-		AUTO_FREE char *of = xprintf("%s.%s", phase, columns[i].of);
 		struct metric metric = columns[i];
 
-		metric.key = key;
-		metric.of = of;
 		if (!cold)
 			metric.mark = metric.explanation = NULL;
-		view_add_metric(list, metric);
+		view_add_of_phase(list, phase, metric);
 	}
 }
 

@@ -3,10 +3,7 @@
 #include "loads/files.h"
 #include "loads/loads.h"
 
-static char *tree_path(const struct workspace *space)
-{
-	return xprintf("%s/tree", space->kept);
-}
+#define TREE_NAME "tree"
 
 static struct space_need space_need(const struct workspace *space)
 {
@@ -22,14 +19,14 @@ static struct space_need space_need(const struct workspace *space)
 
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *tree = tree_path(space);
+	AUTO_FREE char *tree = xprintf("%s/" TREE_NAME, space->kept);
 
 	return source_copy(space->tree, tree, space->data_seed, err);
 }
 
 static int run(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *tree = tree_path(space);
+	AUTO_FREE char *tree = xprintf("%s/" TREE_NAME, space->kept);
 	AUTO_FREE char *archive = xprintf("%s/tree.tar", space->scratch);
 	const struct io_style style = load_io_style(space, TAR_SYNC);
 

@@ -2,10 +2,7 @@
 #include "loads/files.h"
 #include "loads/loads.h"
 
-static char *file_path(const struct workspace *space)
-{
-	return xprintf("%s/file", space->kept);
-}
+#define FILE_NAME "file"
 
 static struct space_need space_need(const struct workspace *space)
 {
@@ -16,14 +13,14 @@ static struct space_need space_need(const struct workspace *space)
 
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *path = file_path(space);
+	AUTO_FREE char *path = xprintf("%s/" FILE_NAME, space->kept);
 
 	return bigfile_write(space, path, &plain_io, err);
 }
 
 static int run(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *path = file_path(space);
+	AUTO_FREE char *path = xprintf("%s/" FILE_NAME, space->kept);
 	AUTO_FREE char *buffer = stream_buffer_new();
 	AUTO_STREAM struct stream in = NO_STREAM;
 	const struct io_style style = bigfile_io_style(space);

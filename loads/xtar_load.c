@@ -4,15 +4,8 @@
 #include "loads/files.h"
 #include "loads/loads.h"
 
-static char *archive_path(const struct workspace *space)
-{
-	return xprintf("%s/tree.tar", space->kept);
-}
-
-static char *tree_path(const struct workspace *space)
-{
-	return xprintf("%s/tree", space->scratch);
-}
+#define TREE_NAME "tree"
+#define ARCHIVE_NAME "tree.tar"
 
 static struct space_need space_need(const struct workspace *space)
 {
@@ -28,16 +21,16 @@ static struct space_need space_need(const struct workspace *space)
 
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *archive = archive_path(space);
-	AUTO_FREE char *spare = tree_path(space);
+	AUTO_FREE char *archive = xprintf("%s/" ARCHIVE_NAME, space->kept);
+	AUTO_FREE char *spare = xprintf("%s/" TREE_NAME, space->scratch);
 
 	return source_archive(space->tree, archive, spare, space->data_seed, err);
 }
 
 int xtar_extract(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *archive = archive_path(space);
-	AUTO_FREE char *tree = tree_path(space);
+	AUTO_FREE char *archive = xprintf("%s/" ARCHIVE_NAME, space->kept);
+	AUTO_FREE char *tree = xprintf("%s/" TREE_NAME, space->scratch);
 	const struct io_style style = load_io_style(space, TAR_SYNC);
 
 	if (unpack_tree(archive, tree, &style, err))
@@ -48,7 +41,7 @@ int xtar_extract(const struct workspace *space, struct error *err)
 /* Removal ends a pass rather than starting one, so that the first pass is like all others. */
 static int run(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE char *tree = tree_path(space);
+	AUTO_FREE char *tree = xprintf("%s/" TREE_NAME, space->scratch);
 	const struct tree_size *tree_size = &space->tree->tree_size;
 
 	load_progress_expect(space->progress,

@@ -301,23 +301,16 @@ static int run(const struct workspace *space, struct error *err)
 	return 0;
 }
 
-/* A row for each step, whose key goes before the model's key and measure. */
+/* Adds a table with a row of this metric for each timed step. */
 static void add_steps(struct views *list, const char *heading, enum view_shape shape,
-		      const struct param_value *values, const struct metric *model)
+		      const struct param_value *values, struct metric metric)
 {
 	view_add(list, heading, shape, NULL, 0);
+	metric.statistic = STATISTIC_MEDIAN;
 	for (uint32_t number = 1; number <= FILEOPS_STEPS; number++) {
-		AUTO_FREE char *key = xprintf("%s_%s", fileop_numbered(number)->key, model->key);
-		AUTO_FREE char *of = xprintf("%s.%s", fileop_numbered(number)->key, model->of);
-		AUTO_FREE char *title = fileop_title(number, values[SCALE].number);
-		struct metric metric = *model;
-
-		metric.key = key;
-		metric.of = of;
-		metric.title = title;
-		metric.statistic = STATISTIC_MEDIAN;
+		metric.title = text_intern_taken(fileop_title(number, values[SCALE].number));
 		if (fileops_has(timed_steps(values), number))
-			view_add_metric(list, metric);
+			view_add_of_phase(list, fileop_numbered(number)->key, metric);
 	}
 }
 
@@ -331,12 +324,12 @@ static void views(const struct param_value *values, struct views *list)
 		.key = "written_mib", .of = "written_bytes", .scale = 1.0 / MIB, .decimals = 1
 	};
 
-	add_steps(list, "Median milliseconds", VIEW_AGAINST_REFERENCE, values, &time);
-	add_steps(list, "MiB read from the device", VIEW_COLUMN_PER_TARGET, values, &fetched);
+	add_steps(list, "Median milliseconds", VIEW_AGAINST_REFERENCE, values, time);
+	add_steps(list, "MiB read from the device", VIEW_COLUMN_PER_TARGET, values, fetched);
 	add_steps(list,
 		  counts_later_writes(values) ? "MiB to the device, with an untimed sync" :
 						"MiB written to the device",
-		  VIEW_COLUMN_PER_TARGET, values, &written);
+		  VIEW_COLUMN_PER_TARGET, values, written);
 }
 
 const struct job fileops_job = {

@@ -1,6 +1,6 @@
 #include "lib/workload/metric.h"
 
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 static const char *const statistics[] = { "mean", "median", "maximum", NULL };
 
@@ -50,4 +50,11 @@ void view_add_metric(struct views *views, struct metric metric)
 	metric.least = metric.mark ? metric.least : NAN;
 	schema_intern_texts(&metric_schema, &metric);
 	*ARRAY_PUSH(view->metrics, view->metric_count) = metric;
+}
+
+void view_add_of_phase(struct views *views, const char *phase, struct metric metric)
+{
+	metric.key = intern_printf("%s_%s", phase, metric.key);
+	metric.of = intern_printf("%s.%s", phase, metric.of);
+	view_add_metric(views, metric);
 }

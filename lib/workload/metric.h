@@ -56,3 +56,5 @@ void view_add(struct views *views, const char *title, enum view_shape shape,
 	      const struct metric *metrics, size_t count);
 /* Adds to the last view. The texts are interned, so they need not last. */
 void view_add_metric(struct views *views, struct metric metric);
+/* The same for a measure of one phase: the phase's name goes before the metric's key and `of`. */
+void view_add_of_phase(struct views *views, const char *phase, struct metric metric);
