@@ -47,24 +47,3 @@ void named_times_free(struct named_times *times)
 	free(times->items);
 	*times = (struct named_times){ 0 };
 }
-
-json_t *named_times_to_json(const struct named_times *times)
-{
-	json_t *object = must(json_object());
-
-	for (size_t i = 0; i < times->count; i++)
-		put_counter(object, times->items[i].name, times->items[i].ns);
-	return object;
-}
-
-struct named_times named_times_from_json(json_t *object)
-{
-	struct named_times times = { 0 };
-	const char *name;
-	json_t *unused;
-
-	json_object_foreach(object, name, unused)
-		if (get_counter(object, name) != UNKNOWN)
-			named_times_add(&times, name, get_counter(object, name));
-	return times;
-}

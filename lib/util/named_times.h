@@ -1,7 +1,7 @@
 /* Times by name, such as those of threads or of kernel stacks. */
 #pragma once
 
-#include "lib/util/json.h"
+#include "lib/util/strv.h"
 
 struct named_time {
 	const char *name; /* interned: many samples have the same ones, and nobody owns them */
@@ -19,7 +19,3 @@ void named_times_add(struct named_times *times, const char *name, int64_t ns);
 /* Sums those of the same name, and puts the largest first. */
 void named_times_sum(struct named_times *times);
 void named_times_free(struct named_times *times);
-
-json_t *named_times_to_json(const struct named_times *times);
-/* Reads an object's counters, and passes over its other values. */
-struct named_times named_times_from_json(json_t *object);
