@@ -57,7 +57,7 @@ static int run_server(const void *arg, struct shared *shared)
 		&server, serving->fds[1], &shared->error);
 }
 
-/* Closes `source_fd`, which brings it the requests, and `disk->fd`, which is the image. */
+/* Starts the server. Closes `source_fd`, which brings the requests, and the image, `disk->fd`. */
 static int start_server(struct disk *disk, int source_fd, struct error *err)
 {
 	struct serving serving = { disk, { disk->fd, source_fd } };
@@ -170,7 +170,7 @@ static int open_model(struct disk *disk, struct error *err)
 	return disk->fd < 0 ? fail_errno(err, "cannot open the model's image") : 0;
 }
 
-/* Each leaves a block device in `device`, or a file in `fd`. */
+/* Each opener leaves a block device in `device`, or a file in `fd`. */
 static int (*const openers[])(struct disk *disk, struct error *err) = {
 	[DISK_DEVICE] = open_device,
 	[DISK_HOST] = open_image,

@@ -23,7 +23,7 @@ enum disk_user {
 	DISK_FOR_CACHING_GUEST, /* whose engine cannot, as User-Mode Linux */
 };
 
-/* While its filesystem is not mounted. */
+/* What can be done to a disk while its filesystem is not mounted. */
 enum disk_action {
 	DISK_FINISH_FORMATTING,
 	DISK_SAVE,
@@ -44,7 +44,7 @@ struct disk_request {
 
 struct disk {
 	struct disk_request request;
-	/* Its user reaches it by the first of these that is set. */
+	/* The disk's user reaches it by the first of these that is set. */
 	const char *device;
 	const char *socket; /* of its server, for a guest */
 	int fd;
@@ -77,17 +77,17 @@ struct disk {
 /* Call disk_close() even if this fails. */
 int disk_open(struct disk *disk, const struct disk_request *request, struct error *err);
 int disk_close(struct disk *disk, struct error *err);
-/* Before its queue is changed: a loop device of contest's is then reset however the run ends. */
+/* Call this before changing the queue: contest's loop device is then reset however the run ends. */
 void disk_expect_tuning(struct disk *disk);
 /* A guest does its part to the device, and then has its host do the rest to the image. */
 int disk_act(struct disk *disk, enum disk_action action, struct error *err);
 bool disk_is_model(const struct disk *disk);
-/* Whether it lies on a real disk that does not rotate. */
+/* Whether the disk lies on a real one that does not rotate. */
 bool disk_is_solid(const struct disk *disk);
 /* Adds what only the host can know to the facts of a target on it. */
 void disk_describe(const struct disk *disk, struct facts *facts);
 
-/* Fails if its server has died. The disk is then lost. */
+/* Fails if the disk's server has died. The disk is then lost. */
 int disk_check_alive(struct disk *disk, struct error *err);
 /* Writes out what the host has cached of a model's image. */
 void disk_sync_image(const struct disk *disk);

@@ -7,5 +7,5 @@
 int fuse_disk_check(struct error *err);
 /* Makes the file `path` and mounts over it. Returns the descriptor for fuse_disk_serve(). */
 int fuse_disk_mount(const char *path, struct error *err);
-/* Until the file is unmounted and closed. */
+/* Serves the model until the file is unmounted and closed. */
 int fuse_disk_serve(struct server *server, int fuse_fd, struct error *err);

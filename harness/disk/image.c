@@ -18,7 +18,7 @@
 #define WRITE_BYTES (4 * MIB)
 #define COMPARED_BYTES (256 * 1024L)
 #define ALIGNMENT (64 * KIB)
-/* A virtual disk may store no zeros. */
+/* A new image is filled with this byte, since a virtual disk may store no zeros. */
 #define FIRST_FILL 0x5a
 
 /* The images that wait for their next filesystem. Like descriptors, they belong to the process. */
@@ -62,7 +62,7 @@ int image_open(const struct image *image, int flags)
 	return open(path, O_RDWR | O_CLOEXEC | flags);
 }
 
-/* Past the page cache where that is possible, which spares the CPU and others' cached files. */
+/* Writes past the page cache if it can, which spares the CPU and others' cached files. */
 static int write_range(const struct image *image, off_t at, off_t end, int byte, struct error *err)
 {
 	AUTO_FREE void *buffer = must(aligned_alloc(ALIGNMENT, WRITE_BYTES));
@@ -142,7 +142,7 @@ static int create(struct image *image, struct error *err)
 	if (image->fd < 0)
 		return cannot_create(image->directory, image->size_bytes, err);
 	avoid_copy_on_write(image->fd);
-	/* This gives it few extents, and shows a lack of space at once. */
+	/* A reservation gives the image few extents, and shows a lack of space at once. */
 	if (fallocate(image->fd, 0, 0, (off_t)image->size_bytes) && errno != EOPNOTSUPP)
 		return cannot_create(image->directory, image->size_bytes, err);
 	if (run_writer(write_through, image, err))

@@ -23,7 +23,7 @@ struct disk_model {
 	uint64_t rate; /* of a rotating drive, on the outermost track */
 	int64_t flush_ns;
 
-	/* Of a rotating drive. */
+	/* These are for a rotating drive. */
 	uint32_t inner_percent;
 	uint32_t rpm;
 	int64_t seek_ns;
@@ -39,7 +39,7 @@ struct disk_model {
 	uint32_t streams;
 	uint64_t media_cache_bytes;
 
-	/* Of the others. */
+	/* These are for a drive that does not rotate. */
 	uint64_t write_rate; /* 0: only `rate` caps writes */
 	uint32_t iops;
 	uint32_t write_iops; /* 0: only `iops` caps writes */
@@ -56,7 +56,7 @@ struct disk_model {
 extern const struct disk_model disk_models[];
 extern const size_t disk_models_count;
 
-/* NULL if there is none of that name. */
+/* Finds a model by its name; NULL if there is none. */
 const struct disk_model *disk_model_find(const char *name);
 /* `keys` is like "rate=80M,seek=12ms", or empty. A failure leaves the model as it was. */
 int disk_model_set(struct disk_model *model, const char *keys, struct error *err);
@@ -79,7 +79,7 @@ struct disk_spec {
 	struct disk_model model;
 };
 
-/* One name, with any keys. */
+/* Parses one name of --disk, with any keys. */
 int disk_spec_parse(struct disk_spec *spec, const char *text, struct error *err);
 /* The same for a text that is known to be sound, where "" is a device. Never freed. */
 const struct disk_spec *disk_spec_of(const char *text);

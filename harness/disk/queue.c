@@ -82,7 +82,7 @@ int queue_set_solid(const char *device, struct error *err)
 	return queue ? set_rotation(queue, false, err) : 0;
 }
 
-static int imitate(const char *queue, const struct disk_model *model, struct error *err)
+static int set_model_queue(const char *queue, const struct disk_model *model, struct error *err)
 {
 	const uint64_t most_kib = (uint64_t)file_number("%s/max_hw_sectors_kb", queue);
 
@@ -95,7 +95,7 @@ static int imitate(const char *queue, const struct disk_model *model, struct err
 	return set_rotation(queue, model->rotating, err);
 }
 
-/* The quickest of some reads, so that a busy moment does not count. NaN if a read fails. */
+/* Times the quickest of some reads, so that a busy moment does not count. NaN if a read fails. */
 static double least_read_ns(int fd, size_t bytes, size_t count)
 {
 	AUTO_FREE void *buffer = must(aligned_alloc(SMALL_BYTES, bytes));
@@ -138,7 +138,7 @@ int queue_set_up(const char *device, const struct disk_spec *spec, struct facts 
 		return 0;
 	if (!queue)
 		return fail(err, "/sys does not show the queue of %s", device);
-	if (imitate(queue, &spec->model, err))
+	if (set_model_queue(queue, &spec->model, err))
 		return fail_within(err, "cannot give %s the queue of %s", device, spec->name);
 	return facts ? check_speed(device, &spec->model, facts, err) : 0;
 }

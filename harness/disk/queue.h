@@ -10,7 +10,7 @@
  */
 int queue_set_up(const char *device, const struct disk_spec *spec, struct facts *facts,
 		 struct error *err);
-/* For a guest's disk that does not rotate on the host, as every virtio disk claims to. */
+/* Marks a guest's disk as not rotating, which every virtio disk claims to do. */
 int queue_set_solid(const char *device, struct error *err);
 /* Gives a model's queue its length again, after a change to this scheduler has reset that. */
 int queue_fit_requests(const char *queue, const struct disk_model *model, const char *scheduler,

@@ -97,7 +97,7 @@ static struct disk_run *next_run(const struct disk_model *model, struct disk_sta
 	return best;
 }
 
-/* One request's worth at a time, so that a read need not wait for the whole cache. */
+/* Writes back one request's worth at a time, so that a read need not wait for the whole cache. */
 static void write_back_some(const struct disk_model *model, struct disk_state *state)
 {
 	struct disk_run *run = next_run(model, state);

@@ -46,7 +46,7 @@ struct disk_state {
 	uint64_t unflushed_writes;
 	uint64_t unflushed_bytes;
 
-	/* Of a rotating drive. */
+	/* These are for a rotating drive. */
 	int64_t head; /* the position at which the head's last work ends */
 	int64_t head_free_ns; /* and when */
 	int64_t bus_free_ns;
@@ -59,7 +59,7 @@ struct disk_state {
 	uint64_t dirty_bytes;
 	uint64_t writing_bytes; /* no longer in `dirty`, but in the cache until head_free_ns */
 
-	/* Of the others. */
+	/* These are for a drive that does not rotate. */
 	int64_t unit_free_ns[DISK_MAX_PARALLEL];
 	int64_t die_free_ns[DISK_MAX_PARALLEL];
 	int64_t unprogrammed_ns; /* the shares of the writes since the last programming */
@@ -67,7 +67,7 @@ struct disk_state {
 	uint64_t random;
 };
 
-/* Rounded up, so that no cap is ever passed. */
+/* The nanoseconds that an amount takes at a rate, rounded up so that no cap is ever passed. */
 static inline int64_t disk_time_for(uint64_t amount, uint64_t per_second)
 {
 	return (int64_t)ceil((double)amount * 1e9 / (double)per_second);
@@ -79,7 +79,7 @@ static inline int64_t disk_time_for(uint64_t amount, uint64_t per_second)
  */
 int64_t disk_position(const struct disk_model *model, uint64_t offset_bytes);
 int64_t disk_turn_ns(const struct disk_model *model);
-/* A seek for reading, between positions that lie `distance` apart. */
+/* The time of a seek for reading, between positions that lie `distance` apart. */
 int64_t disk_seek_ns(const struct disk_model *model, int64_t distance);
 /* How much time a request uses up under the caps of a drive that does not rotate. */
 int64_t disk_share_ns(const struct disk_model *model, enum disk_operation operation,
@@ -87,7 +87,7 @@ int64_t disk_share_ns(const struct disk_model *model, enum disk_operation operat
 
 /* The mean time of a random 4K read at depth 1, within span_bytes from offset_bytes. */
 int64_t disk_model_random_read_ns(const struct disk_model *model, uint64_t span_bytes);
-/* Sequential bytes a second at offset_bytes. */
+/* The bytes a second of a sequential read at the model's offset_bytes. */
 uint64_t disk_model_read_rate(const struct disk_model *model);
 /* The least --cpu-speed, as a power of two, at which a guest keeps the drive busy. */
 double disk_model_cpu_speed(const struct disk_model *model);

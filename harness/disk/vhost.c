@@ -150,7 +150,7 @@ static void take_fd(int *kept, struct message *message)
 	message->fds[0] = -1;
 }
 
-/* The guest may change the mode of the write cache, and nothing else. */
+/* The guest may change the mode of the write cache, and nothing else of the configuration. */
 static void use_config(struct vhost *vhost, struct message *message)
 {
 	const uint32_t offset = (uint32_t)min_u64(message->body.config.offset, CONFIG_BYTES);

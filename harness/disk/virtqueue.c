@@ -24,7 +24,7 @@ struct guest_request {
 	struct iovec parts[MOST_DESCRIPTORS];
 };
 
-/* NULL unless all the bytes lie within one region, and are aligned so. */
+/* Maps a guest's address to ours; NULL unless the bytes are aligned and lie within one region. */
 static void *translate(const struct virtqueue *queue, enum address_space space, uint64_t address,
 		       uint64_t size, size_t alignment)
 {

@@ -22,7 +22,7 @@ struct memory_region {
 	char *mapped;
 };
 
-/* It may be changed only while the server has no request of it. */
+/* A queue may be changed only while the server has none of its requests. */
 struct virtqueue {
 	struct memory_region regions[MOST_REGIONS];
 	size_t region_count;

@@ -182,7 +182,7 @@ static int configure(const struct build *build, struct error *err)
 	return kconfig_check(build->kernel, text ? text : "", build->copy, err);
 }
 
-/* The file appears whole, and after a crash too. */
+/* Copies a built file into the cache, where it appears whole or not at all, even after a crash. */
 static int keep(const struct build *build, const char *built, const char *path, struct error *err)
 {
 	const char *draft = intern_printf("%s/tmp/draft", build->work);
@@ -273,7 +273,7 @@ static const char *progress_text(const struct build *build)
 					  stages[stage];
 }
 
-/* Not task_run(): --timeout and --max-time are for samples, and the wait for a turn is no stall. */
+/* This avoids task_run(): its limits are for samples, and the wait for a turn is no stall. */
 static int run_build(const struct guest_kernel *kernel, build_progress_fn *report, void *arg,
 		     struct error *err)
 {

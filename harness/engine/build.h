@@ -9,10 +9,10 @@
 /* Only reads: sets the image's path, and checks that a build, if one is due, has its tools. */
 int kernel_build_plan(struct guest_kernel *kernel, struct error *err);
 bool kernel_build_is_due(const struct guest_kernel *kernel);
-/* A guess at its time. `earlier`, unless NULL, is built before it. */
+/* Guesses the seconds that the kernel's build takes. `earlier`, unless NULL, is built before it. */
 double kernel_build_guess_s(const struct guest_kernel *kernel, const struct guest_kernel *earlier);
 
-/* It is called every second, with how far the build is. */
+/* A build calls this every second, with how far it is. */
 typedef void build_progress_fn(void *arg, const char *text);
 
 /*

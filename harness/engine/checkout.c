@@ -13,7 +13,7 @@
 
 #define SHA1_DIGITS 40
 
-/* Over half of Linux 6.1's bytes. Kconfig files and Makefiles are all read, so they stay. */
+/* These are over half of Linux 6.1's bytes. Kconfig files and Makefiles are all read, and stay. */
 static const char *const unused[] = {
 	"Documentation/devicetree/*",
 	"Documentation/*.rst",

@@ -4,7 +4,7 @@
 #include "harness/disk/disk.h"
 #include "lib/util/strv.h"
 
-/* On the kernel's command line, and so in the environment of the guest's first process. */
+/* These variables go on the kernel's command line, and so reach the guest's first process. */
 #define GUEST_BOOT_FILES_VARIABLE "CONTEST_BOOT_FILES"
 #define GUEST_PORT_VARIABLE "CONTEST_PORT"
 /* A kernel that notices that it is stuck ends the guest, and says why on its console. */
@@ -25,7 +25,7 @@ struct guest_kernel {
 	const char *args; /* --guest-args, or "" */
 	uint32_t copy; /* counts guests with the same image, from 1 */
 
-	/* Of a kernel that contest builds. Its image is in the cache, or will be. */
+	/* These are for a kernel that contest builds. Its image is in the cache, or will be. */
 	const struct kernel_source *source; /* NULL for any other kernel */
 	const char *given_config; /* the lines of --guest-config, or "" */
 	const char *filesystems; /* the types that the plan needs, with spaces between them */
@@ -69,7 +69,7 @@ struct engine {
 	enum disk_user disk_user;
 	enum acceleration acceleration; /* the first to try */
 
-	/* For a build. The lists are of Kconfig options, and add to those in kconfig.c. */
+	/* These serve a build. The lists are of Kconfig options, and add to those in kconfig.c. */
 	const char *make_args;
 	const char *built_image; /* in the objects' directory */
 	const char *arch_option; /* which a whole .config must have */
@@ -83,7 +83,7 @@ struct engine {
 	int (*check)(const char *image, const char **release, struct error *err);
 	/* The .config that the image itself holds, or NULL. The operation may be NULL too. */
 	char *(*read_config)(const char *image);
-	/* Whether it can take disks that a server runs, or else plain images. NULL if both. */
+	/* Fails unless the kernel takes served disks, or plain images. NULL if it takes both. */
 	int (*check_disks)(const struct guest_kernel *kernel, bool served, struct error *err);
 	/* Adds the path that each disk has in the guest. */
 	void (*name_disks)(const struct guest_machine *machine, struct strv *devices);

@@ -7,13 +7,13 @@
 #include "lib/util/intern.h"
 #include "lib/util/program.h"
 
-/* Built into any guest. Each engine adds its own to these three lists. */
+/* These options are built into any guest. Each engine adds its own to the three lists. */
 #define BOOT_OPTIONS                                                                  \
 	"64BIT BINFMT_ELF BINFMT_SCRIPT MULTIUSER FUTEX SIGNALFD TTY PRINTK PROC_FS " \
 	"SYSFS DEVTMPFS SHMEM TMPFS NET UNIX"
 /* A kernel that the user has built may have these as modules. */
 #define DRIVER_OPTIONS "BLOCK BLK_DEV VIRTIO_BLK"
-/* What contest measures with. A source that lacks one of these is still built. */
+/* contest measures with these options. A source that lacks one is still built. */
 #define DEFAULT_OPTIONS                                                                      \
 	"HIGH_RES_TIMERS NO_HZ_IDLE SWAP COMPACTION SYSVIPC MISC_FILESYSTEMS PROC_CHILDREN " \
 	"TASKSTATS TASK_DELAY_ACCT TASK_XACCT TASK_IO_ACCOUNTING PSI KALLSYMS STACKTRACE "   \
@@ -203,7 +203,7 @@ void kconfig_missing_defaults(const struct guest_kernel *kernel, const char *con
 			strv_add(names, defaults.items[i]);
 }
 
-/* From the image itself, from beside it as in /boot, or from the build tree above it. */
+/* Finds a kernel's .config: in the image, beside it as in /boot, or in the build tree above it. */
 static char *find_config(const struct guest_kernel *kernel)
 {
 	AUTO_FREE char *above = xstrdup(kernel->image);

@@ -17,5 +17,5 @@ void kconfig_missing_defaults(const struct guest_kernel *kernel, const char *con
 			      struct strv *names);
 /* The options for a boot that a user's kernel lacks, interned; NULL if none is known to. */
 const char *kconfig_lacking(const struct guest_kernel *kernel);
-/* Adds them to the error of a failed boot. */
+/* Adds those options to the error of a failed boot. */
 void kconfig_explain_boot(const struct guest_kernel *kernel, struct error *err);

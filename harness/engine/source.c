@@ -24,7 +24,7 @@
 #define MOST_CHANGED_BYTES (256 * MIB)
 
 /* A repository's configuration can name programs, so root runs git as the tree's owner. */
-static void become_owner(void *arg)
+static void switch_to_tree_owner(void *arg)
 {
 	const struct stat *tree = arg;
 	const struct passwd *owner = getpwuid(tree->st_uid);
@@ -56,7 +56,7 @@ char *ask_git(const char *tree, const char *words, const char *last, struct erro
 	if (last)
 		strv_add(&args, last);
 	if (stat(tree, &st) == 0)
-		g_spawn_sync(tree, args.items, NULL, G_SPAWN_SEARCH_PATH, become_owner, &st,
+		g_spawn_sync(tree, args.items, NULL, G_SPAWN_SEARCH_PATH, switch_to_tree_owner, &st,
 			     &output, &complaint, &status, NULL);
 	if (status == 0)
 		return g_steal_pointer(&output);

@@ -69,7 +69,7 @@ static int64_t alarm_ns = NO_DEADLINE; /* the host's CPU time by which that will
 static uint64_t first_count;
 static int64_t first_count_ns;
 
-/* Not through the vDSO, which reads the time-stamp counter. 0 for a process that has gone. */
+/* Reads a clock without the vDSO, which uses the time-stamp counter. 0 for a dead process's. */
 static int64_t host_ns(clockid_t id)
 {
 	struct timespec time = { 0 };
@@ -126,7 +126,7 @@ static int64_t next_event_ns(void)
 	return next_ns;
 }
 
-/* The clock stands still between these two, with no signal to start it. */
+/* The clock stands still from pause_clock() to resume_clock(), with all signals blocked. */
 struct pause {
 	sigset_t signals;
 	int64_t thread_ns;
@@ -226,7 +226,7 @@ int own_gettimeofday(struct timeval *time, void *zone)
 	return (int)syscall(SYS_gettimeofday, time, zone);
 }
 
-/* The C library's reads the time-stamp counter, and the guest may make no file anyway. */
+/* The C library's mkstemp() reads the time-stamp counter, and the guest may make no file anyway. */
 int own_mkstemp(const char *name)
 {
 	(void)name;
@@ -262,7 +262,7 @@ int own_timer_settime(timer_t id, int flags, const struct itimerspec *wanted,
 }
 
 #ifdef __x86_64__
-/* Through an aligned word, which cannot reach into a page that is not mapped. */
+/* Reads a byte through an aligned word, which cannot reach into a page that is not mapped. */
 static uint8_t code_byte(pid_t pid, uint64_t address)
 {
 	return (uint8_t)(ptrace(PTRACE_PEEKTEXT, pid, address / 8 * 8, NULL) >> address % 8 * 8);
@@ -324,7 +324,7 @@ pid_t own_waitpid(pid_t pid, int *status, int flags)
 	return got;
 }
 
-/* The guest makes one for each of its disks, and for nothing else. */
+/* The guest makes an eventfd for each of its disks, and for nothing else. */
 int own_eventfd(unsigned int count, int flags)
 {
 	int ends[2];

@@ -10,8 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* In the engine's environment, the descriptor of a struct shared_clock.
- */
+/* This variable of the engine's environment holds the descriptor of a struct shared_clock. */
 #define CLOCK_VARIABLE "CONTEST_CLOCK"
 /* The kernel's sched_clock() must have room for a jump of this size. */
 #define JUMP_BYTES 12
@@ -19,12 +18,12 @@
 #define QUESTION_END '\r'
 
 struct shared_clock {
-	/* From the host. */
+	/* The host sets these. */
 	double cpu_speed; /* 0 for real time */
 	int32_t port_fd;
 	uint64_t sched_clock_address; /* of the kernel's function; 0 until it is known */
 
-	/* From the library, as of the guest's last question. */
+	/* The library sets these, as of the guest's last question. */
 	int64_t busy_ns; /* the part of the guest's time that was not skipped */
 	int64_t jumps;
 	int64_t processes_ns; /* the host's CPU time that the guest's processes have used */
@@ -46,9 +45,8 @@ static inline uint64_t counter_read(void)
 /* For uml_preload.c. */
 #pragma GCC visibility push(hidden)
 bool clock_is_virtual(void);
-/* On SIGALRM, from the host's timer or from clock_skip(): serves the disks, and says whether the
- * guest's own timer is due. */
+/* Handles any SIGALRM: serves the disks, and says whether the guest's own timer is due. */
 bool clock_ring(bool by_host);
-/* With all signals blocked: jumps to the next event. False if there is none. */
+/* Jumps to the next event; false if there is none. All signals must be blocked. */
 bool clock_skip(void);
 #pragma GCC visibility pop

@@ -102,7 +102,7 @@ int own_sigaction(int number, const struct sigaction *wanted, struct sigaction *
 	return real_sigaction(number, &noting, old);
 }
 
-/* Until a signal comes that is not in `mask`; or with NULL, in the present one. */
+/* Sleeps until a signal comes that is not in `mask`; or with NULL, not in the present mask. */
 static int idle(struct pollfd *fds, nfds_t count, const sigset_t *mask)
 {
 	sigset_t all;

@@ -28,7 +28,7 @@ struct reading {
 	bool blank;
 };
 
-/* Every block in the two ends, and between them the first of each equal part of the device. */
+/* All blocks at the device's two ends are read, and between them the first of each equal part. */
 static uint64_t next_block(uint64_t at, uint64_t size_bytes)
 {
 	const uint64_t step = max_u64(1, size_bytes / SPREAD_BLOCKS / BLOCK_BYTES) * BLOCK_BYTES;

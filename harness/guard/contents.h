@@ -7,12 +7,12 @@
 
 #include "lib/util/strv.h"
 
-/* Fails, naming it, if there is any; or if the device cannot be read. */
+/* Fails, naming the signature, if the device has any; or if the device cannot be read. */
 int signatures_refuse(int fd, struct error *err);
 int signatures_erase(int fd, struct error *err);
-/* Of the one filesystem or volume on it, or NULL. */
+/* The UUID of the device's one filesystem or volume, or NULL. */
 char *signatures_uuid(int fd);
-/* Adds every UUID on it, and in the partitions of its table, known to the kernel or not. */
+/* Adds every UUID on the device and in its table's partitions, known to the kernel or not. */
 void signatures_all_uuids(int fd, struct strv *uuids);
 
 /* Fails unless the blocks are blank, or are as they were when the device was marked. */

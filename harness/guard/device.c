@@ -19,7 +19,7 @@
 
 /* udev opens and locks a device for a moment after each change to it. */
 #define UDEV_PATIENCE_NS NS_PER_S
-/* Later on, someone may have mounted even our own filesystem and put it to use. */
+/* A dead run's device is erased only this soon: later, someone may be using even our filesystem. */
 #define ABANDONED_PATIENCE_NS (2 * NS_PER_S)
 
 /* Writes by a guest, or by another route, have gone past what this kernel has cached. */

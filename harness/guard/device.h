@@ -14,12 +14,12 @@ int device_claim(const char *path, bool wipe, struct error *err);
 int device_erase(const char *path, struct error *err);
 /* The same at the end of a run, and marks it so that the next run needs no `wipe`. */
 int device_release(const char *path, struct error *err);
-/* Whether its zones must be written in order. */
+/* Whether the device's zones must be written in order. */
 bool device_is_zoned(const char *path);
-/* Of the filesystem on it, or NULL. */
+/* The UUID of the filesystem on the device, or NULL. */
 char *device_uuid(const char *path);
 /*
- * For a run that has just died, if the device is free at once. It must hold the run's filesystem,
- * `uuid`; or no signature, if the run was `changing` one filesystem for another.
+ * Erases and marks the device of a run that has just died, if it is free at once. It must hold the
+ * run's filesystem, `uuid`; or no signature, if the run was `changing` one for another.
  */
 void device_release_abandoned(const char *path, const char *uuid, bool changing);

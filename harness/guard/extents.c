@@ -126,7 +126,7 @@ static void follow_destination(const char *words, struct range range, struct ext
 		      extents);
 }
 
-/* "STRIPES CHUNK_SECTORS", then a destination for each. The range is widened to whole stripes. */
+/* `words` are "STRIPES CHUNK_SECTORS" and the destinations. The range widens to whole stripes. */
 static void follow_stripes(const char *words, struct range range, struct extents *extents)
 {
 	const uint64_t stripes = max_u64(1, strtoull(words, NULL, 10));
@@ -138,7 +138,7 @@ static void follow_stripes(const char *words, struct range range, struct extents
 		follow_destination(words, range, extents);
 }
 
-/* False for a kind of target whose layout is not known. */
+/* Follows one row of a device-mapper table. False for a target whose layout is not known. */
 static bool follow_row(const struct dm_target_spec *row, struct range range,
 		       struct extents *extents)
 {
@@ -193,7 +193,7 @@ static bool follow_table(const char *directory, struct range range, struct exten
 	return known;
 }
 
-/* An NVMe namespace's and a SCSI disk's. Virtual disks often share a mere serial number. */
+/* Adds an NVMe or SCSI disk's worldwide name. Virtual disks often share a mere serial number. */
 static void add_disk_name(const char *directory, struct range range, struct extents *extents)
 {
 	static const char *const files[] = { "wwid", "device/wwid" };

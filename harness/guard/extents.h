@@ -23,10 +23,10 @@ struct extents {
 	size_t count;
 };
 
-/* For the device with that directory in /sys, which is itself the first extent, and claimed. */
+/* The extents of the device with that /sys directory. It is itself the first, and claimed. */
 struct extents extents_of(const char *directory);
 void extents_free(struct extents *extents);
 bool extents_overlap(const struct extents *a, const struct extents *b);
 bool extents_include(const struct extents *extents, const char *store);
-/* The same for every path to one file. */
+/* A name for a file that is the same for every path to it. */
 char *extents_file_store(dev_t filesystem, uint64_t inode);

@@ -35,7 +35,7 @@ static char *holder_of(const char *directory)
 	return holders.count ? xstrdup(holders.items[0]) : NULL;
 }
 
-/* As in an extent, or NULL. It does not wait for a network filesystem's server. */
+/* Names a device or file as an extent does; or NULL. It does not wait for a network's server. */
 static char *store_at(const char *path)
 {
 	struct statx st;
@@ -87,7 +87,7 @@ static bool under_own_claim(const struct extents *own, const char *directory)
 	return false;
 }
 
-/* 0, or why it cannot be had exclusively. */
+/* Returns 0 if the device can be opened exclusively, or else the errno. */
 static int try_claim(const char *directory)
 {
 	AUTO_CLOSE int fd = blockdev_open(directory, O_EXCL);

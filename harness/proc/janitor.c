@@ -21,7 +21,7 @@
 #define PATIENCE_NS (30 * NS_PER_S)
 #define PAUSE_NS (20 * NS_PER_MS)
 
-/* Each item is a kind and a path. */
+/* Each watched item is a letter for its kind and a path. A later message replaces it. */
 static void take_message(struct strv *watched, char *message)
 {
 	for (size_t i = 0; i < watched->count; i++) {
@@ -111,13 +111,13 @@ int janitor_start(struct janitor *janitor, struct error *err)
 		janitor_main(ends[1]);
 	close_at(&ends[1]);
 	janitor->fd = ends[0];
-	/* Until then, a signal to our process group would end it too. */
+	/* Until the janitor is ready, a signal to our process group would end it too. */
 	if (janitor->pid < 0 || recv(janitor->fd, &ready, 1, 0) != 1)
 		return fail_errno(err, "cannot start a process");
 	return 0;
 }
 
-static void tell(const struct janitor *janitor, char kind, const char *path)
+static void send_message(const struct janitor *janitor, char kind, const char *path)
 {
 	AUTO_FREE char *message = path ? xprintf("%c%s", kind, path) : NULL;
 
@@ -127,17 +127,17 @@ static void tell(const struct janitor *janitor, char kind, const char *path)
 
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path)
 {
-	tell(janitor, (char)kind, path);
+	send_message(janitor, (char)kind, path);
 }
 
 void janitor_forget(const struct janitor *janitor, const char *path)
 {
-	tell(janitor, FORGET, path);
+	send_message(janitor, FORGET, path);
 }
 
 void janitor_change_device(const struct janitor *janitor, const char *path)
 {
-	tell(janitor, DEVICE, path);
+	send_message(janitor, DEVICE, path);
 }
 
 void janitor_watch_device(const struct janitor *janitor, const char *path)
@@ -145,9 +145,9 @@ void janitor_watch_device(const struct janitor *janitor, const char *path)
 	AUTO_FREE char *uuid = janitor && path ? device_uuid(path) : NULL;
 
 	if (path)
-		tell(janitor, DEVICE_UUID, uuid ? uuid : "");
+		send_message(janitor, DEVICE_UUID, uuid ? uuid : "");
 	else
-		tell(janitor, DEVICE, "");
+		send_message(janitor, DEVICE, "");
 }
 
 void janitor_hand_over(struct janitor *janitor)
@@ -165,22 +165,22 @@ void janitor_stop(struct janitor *janitor)
 	janitor_hand_over(janitor);
 }
 
-/* The janitor and the ledger hear of it first, so there is no moment when a crash loses it. */
-static char *make_scratch(const struct janitor *janitor, const char *parent, bool listed,
+/* The janitor and the link know of the directory first, so a crash can never lose it. */
+static char *make_scratch(const struct janitor *janitor, const char *parent, bool linked,
 			  struct error *err)
 {
 	AUTO_FREE char *name = owner_new_name();
 	AUTO_FREE char *path = xprintf("%s/.%s", parent[1] ? parent : "", name);
 
 	janitor_watch(janitor, LEFTOVER_TREE, path);
-	if (listed)
-		leftovers_enter_in_ledger(path, parent);
+	if (linked)
+		leftovers_add_link(path, parent);
 	if (mkdir(path, 0700) == 0)
 		return xstrdup(path);
 	error_set_errno(err, "cannot make a directory in %s", parent);
 	janitor_forget(janitor, path);
-	if (listed)
-		leftovers_strike_from_ledger(path);
+	if (linked)
+		leftovers_remove_link(path);
 	return NULL;
 }
 
@@ -191,11 +191,11 @@ char *scratch_make(const struct janitor *janitor, const char *parent, struct err
 
 char *scratch_make_temporary(const struct janitor *janitor, struct error *err)
 {
-	AUTO_STRV struct strv places = { 0 };
+	AUTO_STRV struct strv parents = { 0 };
 	char *path = NULL;
 
-	leftovers_temporary_directories(&places);
-	for (size_t i = 0; i < places.count && !path; i++)
-		path = make_scratch(janitor, places.items[i], false, err);
+	leftovers_temporary_directories(&parents);
+	for (size_t i = 0; i < parents.count && !path; i++)
+		path = make_scratch(janitor, parents.items[i], false, err);
 	return path;
 }

@@ -15,16 +15,16 @@ struct janitor {
 
 /* Start it before the mount namespace is entered, so that it does not keep the mounts alive. */
 int janitor_start(struct janitor *janitor, struct error *err);
-/* Only for what contest makes, under a name that nobody else will use. Both take NULLs. */
+/* Watch only what contest makes, under a name that nobody else will use. Both take NULLs. */
 void janitor_watch(const struct janitor *janitor, enum leftover kind, const char *path);
 void janitor_forget(const struct janitor *janitor, const char *path);
-/* Before a filesystem is made on the user's device, or erased from it. */
+/* Call this before a filesystem is made on the user's device, or erased from it. */
 void janitor_change_device(const struct janitor *janitor, const char *path);
-/* Once it is made; and with NULL, once the run is done with the device. */
+/* Call this once the filesystem is made; and with NULL, once the run is done with the device. */
 void janitor_watch_device(const struct janitor *janitor, const char *path);
-/* Dismisses it. The harness has cleaned up, or said what it could not. */
+/* Ends the janitor, once the harness has cleaned up or said what it could not. */
 void janitor_stop(struct janitor *janitor);
-/* Has it go on alone with what the harness could not wait for. */
+/* Leaves the janitor to finish the clean-up that the harness could not wait for. */
 void janitor_hand_over(struct janitor *janitor);
 
 /*

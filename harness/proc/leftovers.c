@@ -19,16 +19,16 @@
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 
-/* A janitor may be at the same work, or a supervisor still be killing. */
+/* A removal is retried this long: a janitor may be at it too, or a supervisor still be killing. */
 #define PATIENCE_NS (2 * NS_PER_S)
 #define PAUSE_NS (50 * NS_PER_MS)
 #define LONGEST_TMPDIR 40
-#define USUAL_LEDGER "/var/tmp"
+#define USUAL_LINK_DIRECTORY "/var/tmp"
 
 struct sweeper {
 	struct sweep found;
 	bool dry_run;
-	bool stuck; /* so a removal might hang as well */
+	bool stuck; /* some work is stuck in the kernel, so a removal might hang as well */
 };
 
 /* Kbuild and the engines' options take few characters, and a socket's path must be short. */
@@ -44,38 +44,38 @@ static const char *tmpdir(void)
 	return path;
 }
 
-void leftovers_temporary_directories(struct strv *places)
+void leftovers_temporary_directories(struct strv *parents)
 {
-	strv_add_once(places, tmpdir());
-	strv_add_once(places, "/tmp");
-	strv_add_once(places, "/run");
-	strv_add_once(places, "/dev/shm");
+	strv_add_once(parents, tmpdir());
+	strv_add_once(parents, "/tmp");
+	strv_add_once(parents, "/run");
+	strv_add_once(parents, "/dev/shm");
 }
 
-/* The ledger is the same for every user where it can be, since sudo does not pass TMPDIR on. */
-static const char *ledger(void)
+/* The links' directory is the same for all users if it can be, since sudo drops TMPDIR. */
+static const char *link_directory(void)
 {
-	return access(USUAL_LEDGER, W_OK | X_OK) ? tmpdir() : USUAL_LEDGER;
+	return access(USUAL_LINK_DIRECTORY, W_OK | X_OK) ? tmpdir() : USUAL_LINK_DIRECTORY;
 }
 
 static char *link_for(const char *path)
 {
-	return xprintf("%s/%s", ledger(), basename(path));
+	return xprintf("%s/%s", link_directory(), basename(path));
 }
 
-/* Without a ledger, a later run in the same place still finds the directory. */
-void leftovers_enter_in_ledger(const char *path, const char *parent)
+/* If no link can be made, a later run in the same parent still finds the directory. */
+void leftovers_add_link(const char *path, const char *parent)
 {
 	AUTO_FREE char *link = link_for(path);
 	struct stat home;
 	struct stat own;
 
-	if (stat(ledger(), &home) || stat(parent, &own) ||
+	if (stat(link_directory(), &home) || stat(parent, &own) ||
 	    (home.st_dev == own.st_dev && home.st_ino == own.st_ino) || symlink(path, link))
 		return;
 }
 
-void leftovers_strike_from_ledger(const char *path)
+void leftovers_remove_link(const char *path)
 {
 	AUTO_FREE char *link = link_for(path);
 
@@ -86,7 +86,7 @@ int scratch_remove(const char *path, struct error *err)
 {
 	if (tree_remove(path, NULL, err))
 		return -1;
-	leftovers_strike_from_ledger(path);
+	leftovers_remove_link(path);
 	return 0;
 }
 
@@ -109,7 +109,7 @@ static bool program_of(pid_t pid, struct stat *st)
 	return stat(link, st) == 0;
 }
 
-/* A supervisor is a fork of its harness. */
+/* A supervisor is a fork of its harness, so an orphan's parent runs another program. */
 static bool is_orphan(pid_t supervisor)
 {
 	struct process_stat process;
@@ -151,7 +151,7 @@ static void await_orphans(struct sweeper *sweeper)
 	sweeper->stuck = names.count;
 }
 
-static bool remove_patiently(struct sweeper *sweeper, enum leftover kind, const char *path)
+static bool remove_with_retries(struct sweeper *sweeper, enum leftover kind, const char *path)
 {
 	const int64_t deadline = now_ns() + (kind == LEFTOVER_TREE ? PATIENCE_NS : 0);
 	struct error err;
@@ -193,14 +193,15 @@ static void sweep_cgroups(struct sweeper *sweeper, const char *directory)
 		if (owner != OWNER_DEAD)
 			sweep_cgroups(sweeper, path);
 		else if (may_remove(&st))
-			remove_patiently(sweeper,
-					 controller_is_harness_group(name) ? LEFTOVER_CONTROLLER :
-									     LEFTOVER_CGROUP,
-					 path);
+			remove_with_retries(sweeper,
+					    controller_is_harness_group(name) ?
+						    LEFTOVER_CONTROLLER :
+						    LEFTOVER_CGROUP,
+					    path);
 	}
 }
 
-/* A link in the ledger counts only if it leads to its owner's directory of the same name. */
+/* A link counts only if it leads to its owner's directory of the same name. */
 static void sweep_link(struct sweeper *sweeper, const char *link, uid_t owner)
 {
 	char path[PATH_MAX] = "";
@@ -214,7 +215,7 @@ static void sweep_link(struct sweeper *sweeper, const char *link, uid_t owner)
 	if (lstat(path, &st))
 		strv_add(&sweeper->found.missing, path);
 	else if (S_ISDIR(st.st_mode) && (st.st_uid == owner || owner == 0) &&
-		 !remove_patiently(sweeper, LEFTOVER_TREE, path))
+		 !remove_with_retries(sweeper, LEFTOVER_TREE, path))
 		return;
 	if (!sweeper->dry_run && unlink(link) && errno != ENOENT)
 		strv_addf(&sweeper->found.problems, "cannot remove %s: %s", link, strerror(errno));
@@ -243,7 +244,7 @@ static void sweep_directory(struct sweeper *sweeper, const char *given)
 		} else if (S_ISLNK(st.st_mode)) {
 			sweep_link(sweeper, path, st.st_uid);
 		} else {
-			remove_patiently(sweeper, LEFTOVER_TREE, path);
+			remove_with_retries(sweeper, LEFTOVER_TREE, path);
 		}
 	}
 }
@@ -266,7 +267,7 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 {
 	static const char *const controllers[] = { "cpuacct", "memory", "blkio", NULL };
 	struct sweeper sweeper = { .dry_run = dry_run };
-	AUTO_STRV struct strv places = { 0 };
+	AUTO_STRV struct strv parents = { 0 };
 	struct error err;
 
 	if (proctree_check(&err)) {
@@ -275,19 +276,19 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 	}
 	sweep_settings(&sweeper);
 	await_orphans(&sweeper);
-	/* These go first, since that kills whatever has outlived its supervisor. */
+	/* The cgroups go first, since that kills whatever has outlived its supervisor. */
 	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
 		struct hierarchy tree;
 
 		if (hierarchy_find(controllers[i], &tree))
 			sweep_cgroups(&sweeper, tree.mount);
 	}
-	strv_add(&places, USUAL_LEDGER);
-	leftovers_temporary_directories(&places);
+	strv_add(&parents, USUAL_LINK_DIRECTORY);
+	leftovers_temporary_directories(&parents);
 	for (size_t i = 0; i < directories->count; i++)
-		strv_add_once(&places, directories->items[i]);
-	for (size_t i = 0; i < places.count; i++)
-		sweep_directory(&sweeper, places.items[i]);
+		strv_add_once(&parents, directories->items[i]);
+	for (size_t i = 0; i < parents.count; i++)
+		sweep_directory(&sweeper, parents.items[i]);
 	return sweeper.found;
 }
 

@@ -11,27 +11,27 @@ enum leftover {
 	LEFTOVER_SETTINGS = 's', /* a record of the kernel's earlier settings: see sys/undo.h */
 };
 
-/* Each list has lines for people. */
+/* What a search for leftovers has found. Each list has lines for people. */
 struct sweep {
 	struct strv removed; /* or, in a dry run, to be removed */
 	struct strv undone; /* records of settings, which are put back */
 	struct strv problems;
-	struct strv missing; /* in the ledger, and not where it says */
+	struct strv missing; /* directories that a link names, and that are not there */
 	struct strv live; /* a running contest's */
 	struct strv unowned; /* named like ours, but not known to be a dead run's */
 };
 
 #define AUTO_SWEEP __attribute__((cleanup(sweep_free)))
 
-/* Looks at the cgroups, the ledger, the temporary places and `directories`. */
+/* Removes dead runs' cgroups, and their files in the temporary directories and `directories`. */
 struct sweep leftovers_sweep(const struct strv *directories, bool dry_run);
 void sweep_free(struct sweep *sweep);
 
-/* Adds the places for temporary files, the best first. Every sweep looks there. */
-void leftovers_temporary_directories(struct strv *places);
-/* A directory anywhere else is found by a link of the same name in the ledger, /var/tmp. */
-void leftovers_enter_in_ledger(const char *path, const char *parent);
-void leftovers_strike_from_ledger(const char *path);
+/* Adds the directories for temporary files, the best first. Every sweep looks there. */
+void leftovers_temporary_directories(struct strv *parents);
+/* A run's directory anywhere else is found by a link of the same name in /var/tmp. */
+void leftovers_add_link(const char *path, const char *parent);
+void leftovers_remove_link(const char *path);
 
 /* Removes a run's private directory, and its link. */
 int scratch_remove(const char *path, struct error *err);

@@ -17,7 +17,7 @@
 #define LOCKED_DIRECTORY "/sys"
 #define RANGE_BYTES (INT64_C(1) << 31)
 #define PATIENCE_NS (300 * NS_PER_S)
-#define LOOK_EVERY_NS (20 * NS_PER_MS)
+#define POLL_NS (20 * NS_PER_MS)
 
 enum lock_kind {
 	LOCK_OF_TURNS,
@@ -30,14 +30,14 @@ static int set_byte(const struct lock *lock, int64_t at, short type)
 		     &(struct flock){ .l_type = type, .l_start = at, .l_len = 1 });
 }
 
-/* Some byte from `from` up to `end` that another run holds; or 0. */
+/* Returns some byte from `from` up to `end` that another run holds; or 0. */
 static int64_t held_byte(const struct lock *lock, int64_t from, int64_t end)
 {
 	struct flock found = { .l_type = F_WRLCK, .l_start = from, .l_len = end - from };
 
 	if (fcntl(lock->fd, F_OFD_GETLK, &found) || found.l_type == F_UNLCK)
 		return 0;
-	/* A run never holds more than two in a row. */
+	/* A run never holds more than two bytes in a row. */
 	return found.l_len == 1 || found.l_len == 2 ? found.l_start + found.l_len - 1 : 0;
 }
 
@@ -134,7 +134,7 @@ int lock_await(struct lock *lock, int64_t run_end_ns, struct error *err)
 			set_byte(lock, lock->start, F_RDLCK);
 			break;
 		}
-		if (signals_wait(NULL, 0, now_ns() + LOOK_EVERY_NS, err))
+		if (signals_wait(NULL, 0, now_ns() + POLL_NS, err))
 			return -1;
 	}
 	return 0;

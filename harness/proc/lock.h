@@ -30,7 +30,7 @@ int lock_open(struct lock *lock, struct error *err);
 bool lock_request(struct lock *lock);
 /* How long lock_await() would wait, in a run that must end by then. */
 int64_t lock_patience_ns(const struct lock *lock, int64_t run_end_ns);
-/* Sets gave_up if the turn does not come. Fails only on a signal. */
+/* Waits for the turn, and sets gave_up if it does not come. Fails only on a signal. */
 int lock_await(struct lock *lock, int64_t run_end_ns, struct error *err);
 /* Whether another run may be at work now. */
 bool lock_is_crowded(const struct lock *lock);

@@ -7,7 +7,7 @@
 #include "lib/util/strv.h"
 #include "lib/util/text.h"
 
-/* So that the lines fit in an error. */
+/* No more is shown, so that the lines fit in an error. */
 #define SHOWN_BYTES 3000
 
 void logtail_add(struct logtail *tail, const char *data, size_t size)

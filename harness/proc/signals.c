@@ -10,7 +10,7 @@
 #include "lib/util/clock.h"
 
 #define STDERR_PATIENCE_MS 1000
-/* Less than this may be a delay between the readings of the two clocks. */
+/* A shorter sleep may be a mere delay between the readings of the two clocks. */
 #define SHORTEST_SLEEP_NS NS_PER_S
 
 /* Signals belong to the process, so this state does too. */

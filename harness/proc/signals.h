@@ -19,14 +19,14 @@ bool signals_take_resumed(void);
 /* From now on signals_wait() goes on for this long after a signal; 0 is the usual. */
 void signals_defer(int64_t ns);
 
-/* Until a descriptor is ready, a signal comes or the deadline passes. Fails as signals_check(). */
+/* Waits for a descriptor, a signal or the deadline. Fails as signals_check() does. */
 int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err);
 
-/* Until it can be written. After a signal, one that nobody reads is given up. */
+/* Waits until standard error takes output. After a signal, it is given up if nobody reads it. */
 void signals_await_stderr(void);
-/* Once all is cleaned up: a further signal takes effect at once. */
+/* Unblocks the signals after the clean-up, so that a further one takes effect at once. */
 void signals_release(void);
 /* Dies of the signal that interrupted the run, if one did. */
 void signals_die_if_interrupted(void);
-/* For a child that is about to do a workload's work. */
+/* Resets all signals, in a child that is about to do a workload's work. */
 void signals_restore_defaults(void);

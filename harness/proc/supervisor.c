@@ -25,11 +25,11 @@
 #define KILL_AGAIN_MS 20
 /* FITHAW, whose header clashes with sys/mount.h in some C libraries. */
 #define THAW_REQUEST _IOWR('X', 120, int)
-/* Only its parent is told of a stop. One that falls between two looks is under 4% of the time. */
-#define SHORTEST_LOOK_NS (250 * NS_PER_MS)
-#define LOOKS_PER_AGE 25
+/* Only a parent hears of a stop, so descendants are polled. A missed one is under 4% of the run. */
+#define SHORTEST_POLL_NS (250 * NS_PER_MS)
+#define POLLS_PER_AGE 25
 /* Tracers and debuggers stop a child for a moment as they start it. */
-#define LOOK_AGAIN_NS (20 * NS_PER_MS)
+#define POLL_AGAIN_NS (20 * NS_PER_MS)
 /* The background gets a second to end or fall asleep, or a tenth of the work's time. */
 #define BACKGROUND_PATIENCE_NS NS_PER_S
 #define BACKGROUND_SHARE 10
@@ -40,10 +40,10 @@ struct supervisor {
 	struct shared *shared;
 	pid_t worker; /* 0 once it has ended */
 	int status;
-	pid_t suspect; /* a descendant that was stopped at the last look */
+	pid_t last_stopped; /* a descendant that was stopped at the last poll */
 	int64_t start_ns;
 	int64_t end_ns; /* of the worker */
-	int64_t look_ns; /* when the descendants are looked at next */
+	int64_t poll_ns; /* when the descendants are polled next */
 	int64_t kill_ns; /* when a stopped worker is killed */
 	int control_fd;
 	int children_fd;
@@ -51,7 +51,7 @@ struct supervisor {
 	int epoll_fd;
 };
 
-/* The mounts belong to the process and its forks, so this does too. */
+/* The mounts belong to the process and its forks, so this variable does too. */
 static char *own_mounts;
 
 void supervisor_set_own_mounts(const char *directory)
@@ -131,7 +131,7 @@ static void note_change(struct supervisor *supervisor, int status)
 	}
 	supervisor->worker = 0;
 	supervisor->status = status;
-	supervisor->look_ns = supervisor->end_ns = now_ns();
+	supervisor->poll_ns = supervisor->end_ns = now_ns();
 }
 
 static void send_status(struct supervisor *supervisor)
@@ -141,7 +141,7 @@ static void send_status(struct supervisor *supervisor)
 		send(supervisor->control_fd, &supervisor->status, sizeof(supervisor->status),
 		     MSG_NOSIGNAL);
 	}
-	supervisor->look_ns = NO_DEADLINE;
+	supervisor->poll_ns = NO_DEADLINE;
 }
 
 /* Returns false once no child is left. */
@@ -230,21 +230,21 @@ static void name_descendants(pid_t root, struct strv *work, struct strv *daemons
 	}
 }
 
-static void look_for_stopped(struct supervisor *supervisor)
+static void poll_for_stopped(struct supervisor *supervisor)
 {
 	const pid_t stopped = find_stopped(getpid());
 	const int64_t age_ns = now_ns() - supervisor->start_ns;
 
-	supervisor->look_ns = now_ns() + max_i64(SHORTEST_LOOK_NS, age_ns / LOOKS_PER_AGE);
-	if (stopped && stopped == supervisor->suspect)
+	supervisor->poll_ns = now_ns() + max_i64(SHORTEST_POLL_NS, age_ns / POLLS_PER_AGE);
+	if (stopped && stopped == supervisor->last_stopped)
 		supervisor->shared->paused = true;
 	else if (stopped)
-		supervisor->look_ns = now_ns() + LOOK_AGAIN_NS;
-	supervisor->suspect = stopped;
+		supervisor->poll_ns = now_ns() + POLL_AGAIN_NS;
+	supervisor->last_stopped = stopped;
 }
 
 /* The work is over when nothing is left of it but daemons. */
-static void look_at_background(struct supervisor *supervisor)
+static void poll_background(struct supervisor *supervisor)
 {
 	struct shared *shared = supervisor->shared;
 	const int64_t waited_ns = now_ns() - supervisor->end_ns;
@@ -259,13 +259,13 @@ static void look_at_background(struct supervisor *supervisor)
 		snprintf(shared->left, sizeof(shared->left), "%s", names);
 	shared->unfinished = work.count && waited_ns > max_i64(BACKGROUND_PATIENCE_NS,
 							       took_ns / BACKGROUND_SHARE);
-	supervisor->look_ns = now_ns() + NS_PER_MS + waited_ns / LOOKS_PER_AGE;
+	supervisor->poll_ns = now_ns() + NS_PER_MS + waited_ns / POLLS_PER_AGE;
 	if (!work.count || shared->unfinished)
 		send_status(supervisor);
 }
 
 /* Does what is due, and returns the time until more is, as epoll_wait() takes it. */
-static int attend(struct supervisor *supervisor)
+static int run_timers(struct supervisor *supervisor)
 {
 	int64_t next_ns;
 
@@ -273,20 +273,20 @@ static int attend(struct supervisor *supervisor)
 		kill(supervisor->worker, SIGKILL);
 		supervisor->kill_ns = NO_DEADLINE;
 	}
-	if (now_ns() >= supervisor->look_ns)
-		(supervisor->worker ? look_for_stopped : look_at_background)(supervisor);
-	next_ns = min_i64(supervisor->kill_ns, supervisor->look_ns);
+	if (now_ns() >= supervisor->poll_ns)
+		(supervisor->worker ? poll_for_stopped : poll_background)(supervisor);
+	next_ns = min_i64(supervisor->kill_ns, supervisor->poll_ns);
 	return next_ns == NO_DEADLINE ? -1 : (int)(max_i64(0, next_ns - now_ns()) / NS_PER_MS + 1);
 }
 
 /* Unlike poll(), epoll_wait() is not restarted after a stop or a freezer, and so tells of them. */
-static void watch_over(struct supervisor *supervisor)
+static void supervise(struct supervisor *supervisor)
 {
 	struct epoll_event event = { .data.fd = -1 };
 
 	while (event.data.fd != supervisor->control_fd) {
 		event.data.fd = -1;
-		if (epoll_wait(supervisor->epoll_fd, &event, 1, attend(supervisor)) < 0)
+		if (epoll_wait(supervisor->epoll_fd, &event, 1, run_timers(supervisor)) < 0)
 			supervisor->shared->paused = true;
 		else if (event.data.fd == supervisor->children_fd)
 			reap(supervisor);
@@ -328,7 +328,7 @@ _Noreturn void supervisor_main(const struct work *work, struct shared *shared, i
 		.control_fd = control_fd,
 		.worker = -1,
 		.start_ns = now_ns(),
-		.look_ns = work->server ? NO_DEADLINE : now_ns() + SHORTEST_LOOK_NS,
+		.poll_ns = work->server ? NO_DEADLINE : now_ns() + SHORTEST_POLL_NS,
 		.kill_ns = NO_DEADLINE,
 	};
 	sigset_t signals;
@@ -338,7 +338,7 @@ _Noreturn void supervisor_main(const struct work *work, struct shared *shared, i
 	leave_terminal();
 	prctl(PR_SET_NAME, SUPERVISOR_NAME);
 	close_all_but(work, control_fd, gate_fd, fd_detach);
-	/* Here, because the last process in a namespace takes milliseconds longer to end. */
+	/* The supervisor does this: a namespace's last process takes milliseconds longer to end. */
 	if (work->hidden && work->hidden->count && view_hide(work->hidden, &shared->error))
 		_exit(1);
 	sigfillset(&signals);
@@ -363,7 +363,7 @@ _Noreturn void supervisor_main(const struct work *work, struct shared *shared, i
 		close(work->fds[i]);
 	supervisor.log_fd = log[0];
 	send(control_fd, &supervisor.worker, sizeof(supervisor.worker), MSG_NOSIGNAL);
-	watch_over(&supervisor);
+	supervise(&supervisor);
 	end_all(&supervisor);
 	_exit(0);
 }

@@ -42,13 +42,11 @@ struct work {
 	const struct strv *hidden; /* directories that look empty to it; may be NULL */
 	int longest_stop_ms; /* after which a stopped worker is killed; 0 for never */
 	/*
-	 * It serves other work: a guest, or a disk's helper. The processes of any other work are
-	 * looked at now and then for one that is stopped, and its end waits a while for its
-	 * background.
+	 * A server is a guest, or a disk's helper. The processes of any other work are polled for
+	 * one that is stopped, and its end waits a while for its background.
 	 */
 	bool server;
-	bool foreign; /* it is the user's or another program's, so being busy is no sign of progress
-		       */
+	bool foreign; /* it is not contest's code, so being busy is no sign of progress */
 	void (*tick)(const void *tick_arg); /* task_run() calls it every second; may be NULL */
 	const void *tick_arg;
 };

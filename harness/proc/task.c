@@ -25,7 +25,7 @@
 #define SHORTEST_STALL_NS (30 * NS_PER_S)
 #define SHORTEST_OVERTIME_NS (5 * NS_PER_S)
 
-/* Like the stuck processes themselves, this lasts as long as the harness. */
+/* A process that is stuck in the kernel stays so, and this flag is never cleared. */
 static bool any_stuck;
 static bool any_thawed;
 static struct {
@@ -168,7 +168,7 @@ bool task_take_thawed(void)
 	return was;
 }
 
-/* Where the kernel makes writers wait for a thaw. */
+/* Writers to a frozen filesystem wait in these functions of the kernel. */
 static bool waits_for_thaw(const char *survivors)
 {
 	return strstr(survivors, "percpu_rwsem_wait") || strstr(survivors, "sb_start_write");

@@ -19,37 +19,34 @@ struct task {
 #define NO_TASK ((struct task){ .control_fd = -1, .gate_fd = -1 })
 #define AUTO_TASK __attribute__((cleanup(task_free)))
 
-/* The worker exists, so that it can be placed in a cgroup, but waits for task_release(). */
+/* Forks the worker, so that it can be put in a cgroup. It then waits for task_release(). */
 int task_spawn(struct task *task, const char *name, const struct work *work, struct error *err);
 void task_release(struct task *task);
-/* Until it, or one of them, has ended or the deadline has passed. */
+/* These wait until the task, or one of the tasks, has ended or the deadline has passed. */
 int task_wait(struct task *task, int64_t deadline_ns, struct error *err);
 int task_wait_any(struct task *const *tasks, size_t count, int64_t deadline_ns, struct error *err);
-/* Of a task that has ended: fails with the cause unless it succeeded and left only idle daemons. */
+/* Fails with the cause, unless the ended task succeeded and left only idle daemons. */
 int task_outcome(const struct task *task, struct error *err);
-/* Of the worker and all its descendants, dead or alive, without the help of a cgroup. */
+/* The usage of the worker and all its descendants, dead or alive, without a cgroup's help. */
 struct usage_so_far task_usage(const struct task *task);
 
-/* Has the supervisor kill them all, without waiting for that. */
+/* Has the supervisor kill all the task's processes, without waiting for that. */
 void task_kill(struct task *task);
-/* Kills them all and waits. Fails, naming them, if some are stuck in the kernel. */
+/* Kills the task's processes and waits. Fails, naming them, if some are stuck in the kernel. */
 int task_stop(struct task *task, struct error *err);
-/* Whether that has happened. Whatever holds them may then hold up our own file calls too. */
+/* Whether any task's process is stuck. What holds it may then hold up our own file calls too. */
 bool task_any_stuck(void);
 /* Whether any supervisor has had to thaw one of our filesystems since the last call. */
 bool task_take_thawed(void);
 void task_free(struct task *task);
 
-/*
- * All of the above for untimed work, within the limits below. On failure the end of its output is
- * part of the error.
- */
+/* Runs untimed work to its end, within the limits below. Its last output joins any error. */
 int task_run(const char *name, const struct work *work, struct error *err);
 
 /*
- * --timeout, or UNKNOWN, and the end that --max-time sets, or NO_DEADLINE. They hold for the whole
- * process, so that no step can be without them. Work that is not foreign times out only if it
- * stalls.
+ * Sets the limits: --timeout, or UNKNOWN, and the end that --max-time sets, or NO_DEADLINE. They
+ * hold for the whole process, so that no step can be without them. Work that is not foreign times
+ * out only if it stalls.
  */
 void task_set_limits(int64_t timeout_ns, int64_t end_ns);
 int64_t task_end_of_run_ns(void);

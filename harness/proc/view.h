@@ -7,7 +7,7 @@
 
 #include "lib/util/strv.h"
 
-/* For this process and all that it starts. It must have one thread. */
+/* Hides the directories from this process and all that it starts. It must have one thread. */
 int view_hide(const struct strv *directories, struct error *err);
 /* Fails with the reason if this machine does not allow that. Changes nothing. */
 int view_check(struct error *err);

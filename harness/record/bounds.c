@@ -11,7 +11,7 @@
 #define MOST_BLOCKS 4000
 #define MOST_CELLS 20000
 
-/* Of all texts in the value, which is that of `key`, and of all keys in it. */
+/* Checks the length of every text and key in the value of `key`. */
 static int check_texts(json_t *value, const char *key, size_t most, struct error *err)
 {
 	const char *inner;
@@ -91,8 +91,8 @@ int bounds_check_facts(const json_t *record, struct error *err)
 int bounds_count_sample(struct results *results, struct run *run, const struct sample *sample,
 			struct error *err)
 {
-	const int64_t place[] = { run - results->runs, sample->kernel, sample->target, sample->load,
-				  sample->job };
+	const int64_t indexes[] = { run - results->runs, sample->kernel, sample->target,
+				    sample->load, sample->job };
 	const struct conditions conditions = run_conditions(run, sample);
 	AUTO_FREE char *row = NULL;
 	AUTO_FREE char *load = NULL;
@@ -100,9 +100,9 @@ int bounds_count_sample(struct results *results, struct run *run, const struct s
 	if (check_count(sample->job_figures.phase_count + sample->job_figures.counter_count,
 			MOST_METRICS, "phases and counters in a sample", err))
 		return -1;
-	if (map_get(&results->places_counted, place, sizeof(place)) != UNKNOWN)
+	if (map_get(&results->indexes_counted, indexes, sizeof(indexes)) != UNKNOWN)
 		return 0;
-	map_put(&results->places_counted, place, sizeof(place), 0);
+	map_put(&results->indexes_counted, indexes, sizeof(indexes), 0);
 	row = conditions_key(&conditions, PARTS_OF_ROW, IDENTITY_PLACE);
 	load = conditions_key(&conditions, PART_JOB | PART_LOAD, IDENTITY_PLACE);
 	return bounds_count_cell(results, row, load, err);

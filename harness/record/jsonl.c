@@ -23,7 +23,7 @@ struct reader {
 #define warn(reader, ...) \
 	results_warn((reader)->results, (reader)->lines->name, (reader)->lines->number, __VA_ARGS__)
 
-/* Whether the indexes of a sample mean the same under both. */
+/* Whether a sample's indexes mean the same under both headers. */
 static bool name_alike(const struct header *a, const struct header *b)
 {
 	AUTO_STRV struct strv differences = { 0 };
@@ -174,7 +174,7 @@ static int add_record(struct reader *reader, json_t *record, struct error *err)
 		return add_header(reader, record, err);
 	if (text_names(kind, "sample"))
 		return add_sample(reader, record, err);
-	/* It may be a later release's, or a damaged sample. */
+	/* Such a record may be a later release's, or a damaged sample. */
 	shown = text_printable(kind);
 	warn(reader, "a record of the unknown kind \"%.100s\" is left out", shown);
 	return 0;
@@ -186,7 +186,7 @@ static void warn_of_cut(struct reader *reader, bool last)
 	reader->has_cut = true;
 }
 
-/* Whether more text could have mended it. The parser stops short of half a character. */
+/* Whether the JSON error is a mere lack of text. The parser stops short of half a character. */
 static bool ends_early(const char *text, const json_error_t *problem)
 {
 	const size_t length = strlen(text);

@@ -70,14 +70,14 @@ struct monitor_row {
 	const char *help; /* of the column */
 	double scale; /* the column is the mean over the samples of scale x counter */
 	bool per_second; /* and that is divided by the seconds of the sample's span */
-	/* Unless a monitor sets it: a file such as /proc/vmstat, and the lines of it to add up. */
+	/* If no monitor sets it: a file such as /proc/vmstat, and the lines of it to add up. */
 	const char *file;
 	const char *lines;
 };
 
 extern const struct monitor_row monitor_rows[MONITORS];
 
-/* Where the job's tasks were found. harness/stats/waits.h says what a stack looks like. */
+/* The job's stack samples. harness/stats/waits.h says what a stack looks like. */
 struct sampled_waits {
 	enum wait_source source;
 	int64_t looks; /* the number of stack samples */

@@ -121,7 +121,7 @@ void results_free(struct results *results)
 	}
 	free(results->runs);
 	strv_free(&results->warnings);
-	map_free(&results->places_counted);
+	map_free(&results->indexes_counted);
 	map_free(&results->run_indexes);
 	map_free(&results->samples_seen);
 	map_free(&results->rows_seen);

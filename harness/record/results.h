@@ -35,7 +35,7 @@ struct results {
 	struct map run_indexes; /* by run id */
 	struct map samples_seen; /* by run and number, so that a file given twice counts once */
 	struct map rows_seen; /* these four are for harness/record/bounds.h */
-	struct map places_counted;
+	struct map indexes_counted;
 	struct map blocks_seen;
 	struct map cells_seen;
 };
@@ -50,15 +50,15 @@ void results_warn(struct results *results, const char *name, size_t line, const 
 /* A run that comes from no results file gets a header too, with the little that is known. */
 struct run *results_add_imported(struct results *results, enum origin origin, const char *source,
 				 const char *job);
-/* These return an index into its header's array, and add to that if they must. */
+/* These return an index into the run's header, and add the load or kernel if it is new. */
 size_t imported_load(struct run *run, const char *name, const char *as_posted);
 size_t imported_kernel(struct run *run, const char *label, const char *heading, uint32_t copy);
 
-/* Those of one of its samples, on the load's target. */
+/* The conditions of one of the run's samples, on the load's target. */
 struct conditions run_conditions(const struct run *run, const struct sample *sample);
-/* Without the attempts that were retaken. */
+/* The number of samples, without the attempts that were retaken. */
 size_t run_samples_taken(const struct run *run);
-/* Without --identities, its name alone. */
+/* The run's file as a report shows it: without --identities, only its base name. */
 const char *run_file_shown(const struct run *run, bool identities);
 /* What was planned and is missing, as phrases such as "2 of 6 planned samples were taken". */
 void results_gaps(const struct results *results, struct strv *gaps);

@@ -77,7 +77,7 @@ static const struct member position[] = {
 	{ COUNTER(load) },   { COUNTER(target) }, { COUNTER(job_target) },
 };
 
-/* A failed sample has none of these, and any other must have the first. */
+/* A failed sample has none of these members, and any other must have the first. */
 static const struct member measured[] = {
 	{ COUNTER(wall_ns) },
 	{ COUNTER_AT("job_cpu_ns", job_cpu.total_ns) },
@@ -105,7 +105,7 @@ static const struct member measured[] = {
 	  .count_offset = offsetof(struct sample, part_count) },
 };
 
-/* One of these two parts follows those. The second is for --no-monitors. */
+/* A measured sample has one of these two parts. The second is for --no-monitors. */
 static const struct member monitored[] = {
 	{ AT("monitors", MEMBER_OBJECT, monitors), .schema = PART(all_monitors) },
 	{ LIST("threads", threads.items, threads.count, struct named_time, time_value),
@@ -171,7 +171,7 @@ struct sample sample_blank(void)
 {
 	static struct sample blank;
 
-	/* It owns nothing, so one serves for all. */
+	/* A blank sample owns no memory, so one serves for all. */
 	if (!blank.kept)
 		read_parts(NULL, false, &blank);
 	return blank;

@@ -9,7 +9,7 @@
 #include "lib/workload/job_phases.h"
 #include "lib/workload/reported.h"
 
-/* Names are interned. */
+/* The names of phases and counters are interned. */
 struct phase {
 	const char *name;
 	int64_t measures[PHASE_MEASURES];
@@ -35,15 +35,14 @@ struct sample {
 	int64_t round; /* from 1 */
 	int64_t attempt; /* from 1; UNKNOWN unless a guest or a disk has failed in one */
 	uint64_t session; /* the same for samples whose rounds belong together; not stored */
-	bool invalid; /* it failed through the guest or the disk, not through a workload */
-	bool disturbed; /* the host's other work was its only fault, and the file keeps its counters
-			 */
+	bool invalid; /* the guest or the disk failed, and not a workload */
+	bool disturbed; /* only the host's other work spoiled it; the file keeps its counters */
 	bool timed_out; /* it failed because the job ran into --timeout */
-	int64_t limit_ns; /* then, the Time that the job had reached: a lower bound */
+	int64_t limit_ns; /* after a timeout, the Time that the job had reached: a lower bound */
 	bool retaken; /* another attempt takes its place */
 	bool stopped_on_width; /* its run had --until; not stored */
 	bool logged; /* it comes from a 0.61 log, in whole seconds */
-	bool resumed; /* it is the first of a later sitting, on targets made anew */
+	bool resumed; /* it is the first after --resume, on targets made anew */
 	bool crowded; /* another run of contest was on the machine */
 	/* Indexes into the header's arrays. */
 	int64_t kernel;
@@ -55,7 +54,7 @@ struct sample {
 	char *error; /* NULL unless the sample failed, in which case no counter holds */
 	char *log; /* the end of the failed workload's output, or NULL */
 	char *kernel_log; /* the kernel's warning or oops during the sample, or NULL */
-	/* After a failure of a filesystem on an image. Both are interned, or "". */
+	/* These two are set after a filesystem on an image has failed. They are interned, or "". */
 	const char *check; /* what came of its checker, and of keeping the image */
 	const char *kept; /* the name of the folder that holds them */
 	const char *left_running; /* the job's processes that outlived its first; interned, or "" */
@@ -85,15 +84,15 @@ struct sample {
 	struct sampled_waits waits;
 	const char *during; /* the name of its tracer's folder, interned; or "" */
 	char *timeline; /* JSON, or NULL */
-	/* With --fairness, of the load by itself. */
+	/* With --fairness, these are of the load running by itself. */
 	int64_t alone_wall_ns;
 	double alone_passes;
 
-	/* As the host saw it. */
+	/* The host measures these. */
 	int64_t disk_late_ns; /* during which a model's request was overdue */
 	int64_t disk_worst_late_ns;
 	int64_t guest_cpu_ns; /* of a whole User-Mode Linux */
-	bool cpu_exact; /* that accounts by an exact clock, and not by its ticks */
+	bool cpu_exact; /* that guest accounts by an exact clock, and not by its ticks */
 	int64_t host_wall_ns; /* in virtual time: how long the span really took */
 	int64_t host_others_ns; /* and how much of that other work had the guest's CPU */
 
@@ -104,20 +103,20 @@ struct sample {
 	struct facts job_facts; /* of the job's target, if that is another */
 };
 
-/* In place of ".jsonl", the directory of the folders that `kept` names. */
+/* This replaces a results file's ".jsonl" to name the directory of the `kept` folders. */
 #define FAILURES_SUFFIX ".failures"
 
 /* Caching and truncation swallow part of an honest load's bytes, but not nine tenths. */
 #define LEAST_SHARE_ON_DEVICE 0.1
 
 struct sample sample_blank(void);
-/* Whether it was finished, well or not, rather than interrupted. */
+/* Whether the sample was finished, well or not, rather than interrupted. */
 bool sample_is_taken(const struct sample *sample);
-/* Whether one of its disks is a model that the machine cannot keep up with. */
+/* Whether one of the sample's disks is a model that the machine cannot keep up with. */
 bool sample_is_host_limited(const struct sample *sample);
 /* The span that the figures of load, device and monitors cover. */
 int64_t sample_span_ns(const struct sample *sample);
-/* With phases, their sums take the place of the job's time and CPU time. */
+/* Copies a job's phases and counters. The phases' sums become its time and CPU time. */
 void sample_take_phases(struct sample *sample, const struct job_phases *phases);
 /* A reported figure, a counter, a phase's measure ("cold.wall_ns"), or "wall_ns"; else NaN. */
 double sample_figure_named(const struct sample *sample, const char *name);

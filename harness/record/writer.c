@@ -80,7 +80,7 @@ char *writer_newest(void)
 }
 
 /* What root makes for a user of sudo is that user's, or their next run could not write there. */
-static void give_to_invoker(int fd, const char *name)
+static void chown_to_sudo_user(int fd, const char *name)
 {
 	const char *user = getenv("SUDO_UID");
 	const char *group = getenv("SUDO_GID");
@@ -94,24 +94,24 @@ static void give_to_invoker(int fd, const char *name)
 		return; /* Not every filesystem has owners. */
 }
 
-/* A file with a second name may be one of the system's. */
-static int give_entry(const struct walk_entry *entry, void *arg, struct error *err)
+/* A file with a second hard link keeps its owner, since it may be one of the system's. */
+static int chown_entry(const struct walk_entry *entry, void *arg, struct error *err)
 {
 	(void)arg;
 	(void)err;
 	if (S_ISDIR(entry->st.st_mode) || (S_ISREG(entry->st.st_mode) && entry->st.st_nlink == 1) ||
 	    S_ISLNK(entry->st.st_mode))
-		give_to_invoker(entry->dir_fd, entry->name);
+		chown_to_sudo_user(entry->dir_fd, entry->name);
 	return 0;
 }
 
 void writer_give_tree(const char *path)
 {
-	const struct walk walk = { .flags = WALK_ONE_MOUNT | WALK_TOLERANT, .leave = give_entry };
+	const struct walk walk = { .flags = WALK_ONE_MOUNT | WALK_TOLERANT, .leave = chown_entry };
 
 	if (getenv("SUDO_UID"))
 		walk_tree(path, &walk, IGNORED_ERROR);
-	give_to_invoker(AT_FDCWD, path);
+	chown_to_sudo_user(AT_FDCWD, path);
 }
 
 static int make_directories(const char *path)
@@ -122,7 +122,7 @@ static int make_directories(const char *path)
 		make_directories(parent);
 	if (mkdir(path, 0777))
 		return -1;
-	give_to_invoker(AT_FDCWD, path);
+	chown_to_sudo_user(AT_FDCWD, path);
 	return 0;
 }
 
@@ -134,7 +134,7 @@ int writer_create(const char *path)
 	make_directories(parent);
 	fd = open(path, CREATE_FLAGS, 0666);
 	if (fd >= 0)
-		give_to_invoker(fd, "");
+		chown_to_sudo_user(fd, "");
 	return fd;
 }
 
@@ -159,7 +159,7 @@ size_t writer_count_sample_folders(const char *suffix)
 	return names.count;
 }
 
-/* A number comes again with a retake, and with the next section of a plan. */
+/* A sample's number comes again with a retake, and with the next section of a plan. */
 char *writer_make_sample_folder(const char *suffix, int64_t number, struct error *err)
 {
 	AUTO_FREE char *parent = writer_path_beside(results_path, suffix);
@@ -223,7 +223,7 @@ int writer_open(struct writer *writer, const char *path, struct error *err)
 	return -1;
 }
 
-/* A crash leaves part of a record, and on some filesystems NULs in place of it. */
+/* Finds the last whole record. A crash leaves part of one after it, or NULs in its place. */
 static int find_end(struct writer *writer, uint64_t size, struct error *err)
 {
 	const size_t length = min_u64(size, LONGEST_TAIL);
@@ -265,7 +265,7 @@ int writer_reopen(struct writer *writer, const char *path, struct error *err)
 	return find_end(writer, (uint64_t)st.st_size, err);
 }
 
-/* The file may lie in the directory of a command such as "git clean". */
+/* Writes the results anew if a job's command, such as "git clean", has removed them. */
 static int restore_if_removed(struct writer *writer)
 {
 	AUTO_FREE char *text = NULL;

@@ -15,15 +15,15 @@ struct writer {
 	bool broken; /* more follows, which goes when the next record is added */
 };
 
-/* Touches nothing. `path` is NULL for a new, dated file in results/. */
+/* Checks that the file could be made. `path` is NULL for a new, dated file in results/. */
 int writer_check(const char *path, struct error *err);
-/* The path of the last one written in results/, or NULL. */
+/* The path of the newest results file in results/, or NULL. */
 char *writer_newest(void);
-/* Never opens a file that exists. Both lock it against other runs. */
+/* The first makes a new file, and the second opens one to resume. Both lock it. */
 int writer_open(struct writer *writer, const char *path, struct error *err);
 int writer_reopen(struct writer *writer, const char *path, struct error *err);
 int writer_append(struct writer *writer, const json_t *record, struct error *err);
-/* Returns the allocated path; or NULL after removing a file that holds no sample. */
+/* Returns the file's allocated path; or NULL after removing a file that holds no sample. */
 char *writer_close(struct writer *writer);
 
 /* Whether writer_create() could make a file there. `what` names it in the error. */
@@ -41,5 +41,5 @@ char *writer_path_beside(const char *path, const char *suffix);
 /* Names the results file beside which the samples' folders go. The text must outlive the run. */
 void writer_set_results_path(const char *path);
 size_t writer_count_sample_folders(const char *suffix);
-/* Makes a new folder "sample-NUMBER" there, and returns its path; or NULL. */
+/* Makes a folder "sample-NUMBER" beside the results file, and returns its path; or NULL. */
 char *writer_make_sample_folder(const char *suffix, int64_t number, struct error *err);

@@ -99,7 +99,7 @@ static const char *keep_image(const char *folder, int image)
 	copy = writer_create(path);
 	if (copy < 0)
 		return "its file cannot be made";
-	/* It holds files that may be for root alone. The flags are cleared of O_APPEND. */
+	/* The image may hold files for root alone. F_SETFL clears O_APPEND. */
 	fchmod(copy, 0600);
 	if (fcntl(copy, F_SETFL, 0) == 0 && ftruncate(copy, size) == 0 &&
 	    image_copy(image, copy, (uint64_t)size, IGNORED_ERROR) == 0)

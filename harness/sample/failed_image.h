@@ -6,7 +6,7 @@
 
 #define FILESYSTEM_FAILED "the filesystem failed"
 
-/* A read-only descriptor that outlasts the disk; or -1 unless that is an image of contest's. */
+/* Opens the disk's image read-only, to outlast the disk; -1 unless contest made that image. */
 int failed_image_open(const struct disk *disk);
 /* Sets the sample's `check` and `kept`. Nothing may have the image mounted any more. */
 void failed_image_examine(int image, const char *type, const char *console, struct sample *sample);

@@ -13,12 +13,12 @@ struct kernel_trouble {
 };
 
 struct kernel_trouble kernel_trouble_open(const struct plan *plan);
-/* Before a target is removed, since its devices cannot be found afterwards. */
+/* Call this before a target is removed, since its devices cannot be found afterwards. */
 void kernel_trouble_note_devices(struct kernel_trouble *trouble, const struct open_target *targets,
 				 size_t target);
 /*
- * After each step on `target`. Trouble while a filesystem is made or
- * filled goes with its next sample, so it is never lost. `sample` is NULL for other steps.
+ * Reads the log after each step on `target`. Trouble while a filesystem is made or filled goes with
+ * its next sample, so it is never lost. `sample` is NULL for other steps.
  */
 void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_target *targets,
 			    size_t target, struct sample *sample);

@@ -13,7 +13,7 @@
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 
-/* No multiple of the kernel's tick, or the sleeper would always wake at the same point of one. */
+/* The pause is no multiple of the kernel's tick, or it would always end at one point of a tick. */
 #define WAKE_EVERY_NS (97 * NS_PER_MS + 300 * NS_PER_US)
 #define WAKES_PER_POINT 5U
 #define BUSIEST_KEPT 6
@@ -229,7 +229,7 @@ static int stop_timeline(struct monitor_run *monitor, struct sample *sample, str
 	ROW(.variant = (which), .state_bytes = sizeof(state), .on_job_cpus = true, \
 	    .read = read_probe, .in_timeline = true, __VA_ARGS__)
 
-/* They start in this order, and stop in the opposite one. */
+/* The monitors start in this order, and stop in the opposite one. */
 static const struct monitor_ops *const table[] = {
 	ROW(.read = read_work, .in_timeline = true),
 	ROW(.read = read_pressure, .in_timeline = true),

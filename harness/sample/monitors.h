@@ -30,9 +30,9 @@ struct monitor_ops {
 	size_t state_bytes;
 	size_t variant; /* for rows that share their operations */
 
-	/* Before the clock starts. It may be slow. */
+	/* It is called before the clock starts, and may be slow. */
 	int (*start)(struct monitor_run *monitor, struct error *err);
-	/* A process of its own, from when the clock starts. It returns only on failure. */
+	/* It runs in a process of its own once the clock starts, and returns only on failure. */
 	int (*run)(const struct monitor_run *monitor, struct error *err);
 	bool on_job_cpus; /* that process keeps to --cpus */
 	/*
@@ -43,24 +43,24 @@ struct monitor_ops {
 	bool in_timeline; /* it is read meanwhile too */
 	/* Once the clock has stopped: adds to the sample whatever is no running total. */
 	int (*stop)(struct monitor_run *monitor, struct sample *sample, struct error *err);
-	/* In any case, once job and load have gone. */
+	/* It is called once job and load have gone, also after a failure. */
 	void (*close)(struct monitor_run *monitor);
 };
 
-/* Those that have a file of their own. */
+/* These monitors have files of their own. */
 extern const struct monitor_ops wait_sampler;
 extern const struct monitor_ops tracer;
 
 struct monitors;
 
-/* These come in this order, but a failed sample goes straight on to monitors_close(). */
+/* Call these in this order; a failed sample goes straight on to monitors_close(). */
 struct monitors *monitors_new(const struct monitored *of);
-/* Before the load starts. */
+/* Makes the monitors' processes, before the load starts. */
 int monitors_spawn(struct monitors *monitors, struct error *err);
-/* After its head start. */
+/* Starts the monitors, after the load's head start. */
 int monitors_start(struct monitors *monitors, struct error *err);
-/* Just before the clock starts, and just after it stops. */
+/* Call these just before the clock starts, and just after it stops. */
 void monitors_release(struct monitors *monitors);
 int monitors_stop(struct monitors *monitors, struct sample *sample, struct error *err);
-/* Fails if one is stuck in the kernel. */
+/* Frees the monitors. Fails if the process of one is stuck in the kernel. */
 int monitors_close(struct monitors *monitors, struct error *err);

@@ -87,8 +87,7 @@ void probe_figures(struct probe_log *log, int64_t end_ns, int64_t figures[PROBE_
 {
 	const int64_t since_ns = log->waiting_since_ns;
 
-	/* An unfinished wait counts only if it is long: a short one would pull the percentiles
-	 * down. */
+	/* A short unfinished wait is left out, since it would pull the percentiles down. */
 	if (since_ns && end_ns - since_ns > log->delays.maximum &&
 	    (log->delays.count || end_ns - since_ns > PAUSE_NS))
 		histogram_add(&log->delays, end_ns - since_ns);

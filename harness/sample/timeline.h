@@ -6,7 +6,7 @@
 
 #define TIMELINE_POINTS 64
 
-/* After the monitors. Like them they are running totals, but for the probes' worst delays. */
+/* The tracks that follow those of enum monitor. All but TRACK_WORST are running totals. */
 enum track {
 	TRACK_TIME = MONITORS,
 	TRACK_LOAD_CPU,
@@ -30,5 +30,5 @@ struct timeline {
 void timeline_add(struct timeline *timeline, const struct point *point);
 /* Adds the last point, in place of any that are later. */
 void timeline_end(struct timeline *timeline, const struct point *end);
-/* An array for each track that is known, counted from `start`. */
+/* Returns an object with an array for each known track, counted from `start`. */
 json_t *timeline_to_json(const struct timeline *timeline, const struct point *start);

@@ -119,7 +119,7 @@ static int stop(struct monitor_run *monitor, struct sample *sample, struct error
 	return 0;
 }
 
-/* Waits for all its processes: a pipeline's shell dies at once, while the tracer still writes. */
+/* Waits for all the tracer's processes: a pipeline's shell dies while the tracer still writes. */
 static bool await_end(const struct task *task, int64_t patience_ns)
 {
 	const int64_t deadline_ns = now_ns() + patience_ns;

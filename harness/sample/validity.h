@@ -7,7 +7,7 @@
 #include "harness/disk/disk.h"
 #include "harness/record/sample.h"
 
-/* What the executor that takes a sample tells whoever holds its disks. */
+/* The points of a sample at which its disks' models are switched, or their lateness is read. */
 enum moment {
 	MOMENT_LOAD_STARTS,
 	MOMENT_JOB_STARTS,
@@ -30,6 +30,6 @@ void validity_reject(struct sample *sample, const char *cause);
 /* After a sample, each of these fails with the cause if it is invalid. */
 int validity_check_helpers(const struct sample_disks *disks, struct error *err);
 int validity_check_lateness(const struct sample *sample, struct error *err);
-/* The spans are those of the job, by each side's clock. */
+/* The two spans are the job's, by the guest's clock and by the host's. */
 int validity_check_guest(int64_t stall_ns, int64_t guest_span_ns, int64_t host_span_ns,
 			 struct error *err);

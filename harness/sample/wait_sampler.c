@@ -13,7 +13,7 @@
 
 /* The mean pause is so many times what a stack sample costs, which bounds the share of a CPU. */
 #define PAUSE_PER_COST 250
-/* CPU time beyond that share, so that a short job gets some stack samples too. */
+/* The sampler may use this CPU time beyond that share, so that a short job gets samples too. */
 #define ALLOWANCE_NS (20 * NS_PER_MS)
 #define SHORTEST_PAUSE_NS (20 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (5 * NS_PER_S)
@@ -32,7 +32,7 @@ struct seen {
 	bool phased;
 	int64_t looks;
 	int64_t covered_ns;
-	int64_t rest_ns[WAIT_CAUSES]; /* of those for which there was no room */
+	int64_t rest_ns[WAIT_CAUSES]; /* of the stacks for which there was no room */
 	_Atomic size_t count;
 	struct seen_stack stacks[MOST_STACKS];
 };
@@ -47,7 +47,7 @@ static bool is_wanted(const struct sample_run *run)
 	return run->settings->monitors && !run->alone_ns;
 }
 
-/* NULL if there is no room for another. */
+/* Finds or adds the stack's entry; NULL if there is no room for another. */
 static struct seen_stack *find_stack(struct seen *seen, const char *folded)
 {
 	struct seen_stack *added = &seen->stacks[seen->count];
@@ -164,19 +164,19 @@ static int64_t bounded_pause(int64_t pause_ns)
 int64_t stack_sampling_pause_ns(struct sampling_costs *costs, int64_t start_ns, int64_t end_ns,
 				int64_t cpu_ns)
 {
-	const int64_t look_ns = end_ns - start_ns;
+	const int64_t cost_ns = end_ns - start_ns;
 	const int64_t usual_ns = bounded_pause(costs->usual_pause_ns);
 	int64_t spent_ns;
 
 	costs->usual_pause_ns = bounded_pause(
-		usual_ns + (min_i64(look_ns * PAUSE_PER_COST, 3 * usual_ns) - usual_ns) / 4);
+		usual_ns + (min_i64(cost_ns * PAUSE_PER_COST, 3 * usual_ns) - usual_ns) / 4);
 	if (!costs->since_ns) {
 		costs->since_ns = end_ns;
 		costs->cpu_before_ns = cpu_ns;
 		return costs->usual_pause_ns;
 	}
-	costs->looking_ns += look_ns;
-	spent_ns = min_i64(costs->looking_ns, cpu_ns - costs->cpu_before_ns);
+	costs->sampling_ns += cost_ns;
+	spent_ns = min_i64(costs->sampling_ns, cpu_ns - costs->cpu_before_ns);
 	return bounded_pause(
 		max_i64(costs->usual_pause_ns,
 			(spent_ns - ALLOWANCE_NS) * PAUSE_PER_COST - (end_ns - costs->since_ns)));
@@ -196,7 +196,7 @@ static int keep_sampling(const struct monitor_run *monitor, struct error *err)
 	for (;;) {
 		int64_t start_ns;
 
-		/* At random, or the sampling might keep step with the job. */
+		/* The pause is random, or the sampling might keep step with the job. */
 		sleep_ns(pause_ns / 2 +
 			 (int64_t)(seed_mix(0, (uint64_t)last_ns) % (uint64_t)pause_ns));
 		forget_set_up(seen, phases);

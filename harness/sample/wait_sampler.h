@@ -3,13 +3,13 @@
 
 #include <stdint.h>
 
-/* It starts as zeros. */
+/* What the stack samples have cost so far. It starts as zeros. */
 struct sampling_costs {
 	int64_t usual_pause_ns;
-	/* Since the end of the first stack sample, which also pays for the start of the process. */
+	/* These leave out the first stack sample, which also pays for the process's start. */
 	int64_t since_ns;
 	int64_t cpu_before_ns;
-	int64_t looking_ns;
+	int64_t sampling_ns;
 };
 
 /* The mean pause until the next stack sample. cpu_ns is the process's CPU time so far. */

@@ -117,7 +117,7 @@ static bool is_ours(const struct bystanders *all, const struct bystander *proces
 	return false;
 }
 
-/* A worker's number says nothing: "kworker/u8:1-flush-7:0" becomes "kworker:flush-7:0". */
+/* A kworker's number is dropped: "kworker/u8:1-flush-7:0" becomes "kworker:flush-7:0". */
 static void take_name(struct bystander *process, const char *stat_text)
 {
 	const char *name = strchr(stat_text, '(') + 1;

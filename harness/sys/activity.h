@@ -11,9 +11,9 @@ struct cpu_activity {
 	int64_t cpus;
 };
 
-/* From the text of /proc/stat, which may be NULL. */
+/* Parses the first line of /proc/stat, whose text may be NULL. */
 struct cpu_activity activity_parse_cpus(const char *text);
-/* Of all CPUs, and of one, now. */
+/* These read the present figures of all CPUs together, and of one. */
 struct cpu_activity activity_of_cpus(void);
 struct cpu_activity activity_of_cpu(int cpu);
 /* How long some task was stalled, from the text of a pressure file, which may be NULL. */

@@ -5,7 +5,7 @@
 
 #include "lib/util/strv.h"
 
-/* The unit of /sys, whatever the device's own. */
+/* /sys counts in sectors of this size, whatever the device's own. */
 #define SECTOR_BYTES 512
 
 struct device_counters {
@@ -30,7 +30,7 @@ struct disk_facts {
 struct device_facts {
 	const char *device;
 	const char *scheduler;
-	/* The real ones, through partitions, loop devices, RAID and device-mapper. */
+	/* The real disks, under any partitions, loop devices, RAID and device-mapper. */
 	struct disk_facts *disks;
 	size_t disk_count;
 	bool host_cached;
@@ -39,33 +39,30 @@ struct device_facts {
 
 /* Adds the /sys directories of the filesystem on `device`: btrfs's members, external journals. */
 void blockdev_of_filesystem(dev_t device, struct strv *directories);
-/* The sum of those devices' counters, with their mean busy time; UNKNOWN unless all have a count.
- */
+/* Sums the devices' counters, and averages their busy time; UNKNOWN unless all have a count. */
 struct device_counters blockdev_sum(const struct strv *directories);
-/* Both steps in one. */
+/* The same sum for all devices of the filesystem on `device`. */
 struct device_counters blockdev_counters(dev_t device);
-/* From the text of a "stat" file. */
+/* Parses the text of a device's "stat" file. */
 struct device_counters blockdev_parse_counters(const char *text);
 
 /* The device's directory in /sys, resolved, or NULL. */
 char *blockdev_directory(dev_t device);
 /* Adds the directories of the partitions that the kernel knows on a disk. */
 void blockdev_partitions(const char *directory, struct strv *partitions);
-/* From "MAJOR:MINOR", and from a directory; 0 if there is none. */
+/* A device number from "MAJOR:MINOR", from a /sys directory, or from a node in /dev; or 0. */
 dev_t blockdev_parse_number(const char *text);
 dev_t blockdev_number(const char *directory);
-/* From a path such as /dev/sda; the same. */
 dev_t blockdev_of_node(const char *path);
-/* Opens its node in /dev for reading, with more `flags`; -1 with errno set on failure. */
+/* Opens the device's node in /dev for reading, with more `flags`; -1 with errno set on failure. */
 int blockdev_open(const char *directory, int flags);
-/* The caller frees its `disks`. */
+/* Describes the device and the disks under it. The caller frees `disks`. */
 struct device_facts blockdev_describe(dev_t device);
-/* Adds all that the kernel's messages may call it, what lies under it, and their controllers. */
+/* Adds the names that the kernel's log may use for the device, those under it, and their ports. */
 void blockdev_names(dev_t device, struct strv *names);
-/* The /sys directory of its disk's queue settings, or NULL. */
+/* The /sys directory with the queue settings of the device's disk, or NULL. */
 char *blockdev_queue(dev_t device);
-/* The directory with the filesystem's read_ahead_kb, or NULL. btrfs, FUSE and NFS have their own.
- */
+/* Where the filesystem's read_ahead_kb lies, or NULL. btrfs, FUSE and NFS have their own. */
 char *blockdev_read_ahead_folder(dev_t device);
 /* A digest of the serial numbers of the disk at `path`, which tell it from others; or NULL. */
 char *blockdev_identity(const char *path);

@@ -110,7 +110,7 @@ static void list_entries(const char *directory, enum cache_kind kind, struct str
 			strv_addf(paths, "%s/%s", directory, names.items[i]);
 }
 
-/* Returns 1 for an entry that is in use. */
+/* Removes an entry of the cache, or returns 1 if it is in use. */
 static int remove_entry(const char *path, bool dry_run, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

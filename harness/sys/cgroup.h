@@ -36,7 +36,7 @@ enum accounting accounting_available(void);
 
 /* Says where the groups will be, and touches nothing. */
 struct groups groups_plan(const char *unique_name);
-/* Never fails: where no groups can be made, the method is ACCOUNTING_PROCESS_TREE. */
+/* Makes the groups. Where that fails, the method becomes ACCOUNTING_PROCESS_TREE. */
 void groups_open(struct groups *groups);
 /* Makes the groups again if someone has removed them. */
 void groups_restore(const struct groups *groups);
@@ -45,7 +45,7 @@ int groups_attach(const struct groups *groups, enum role role, const char *v2_le
 		  struct error *err);
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu,
 	       struct error *err);
-/* Only the total, which is quicker; or UNKNOWN. */
+/* Reads only the role's total CPU time, which is quicker; or UNKNOWN. */
 int64_t groups_total_ns(const struct groups *groups, enum role role);
 /* The text of the pressure file for "cpu", "io" or "memory"; or NULL. */
 char *groups_pressure(const struct groups *groups, enum role role, const char *resource);

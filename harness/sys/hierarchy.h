@@ -7,7 +7,7 @@
 #include "harness/sys/proctree.h"
 #include "lib/util/strv.h"
 
-/* The paths here and in the users of this module are interned. */
+/* Its paths are interned, as are those of the groups that contest makes. */
 struct hierarchy {
 	const char *mount;
 	const char *own; /* this process's group, from the mount: "" or "/a/b" */
@@ -27,7 +27,7 @@ void hierarchy_members(const char *directory, struct pids *members);
 /* The group that the text of /proc/PID/cgroup names for `controller` (NULL: v2), or NULL. */
 char *hierarchy_membership(const char *text, const char *controller);
 
-/* These names count from a hierarchy's mount point. */
+/* In these functions a group's name is its path from the hierarchy's mount point. */
 int v1_group_make(const char *name, const char *controller, struct error *err);
 int v1_group_attach(const char *name, const char *controller, pid_t pid, struct error *err);
 /* Writes to a file of a group that exists, on v1 or v2. */
@@ -44,14 +44,14 @@ int64_t v1_group_number(const char *name, const char *controller, const char *fi
 #define DELEGATION_ADVICE \
 	"use --guest, or start contest with \"systemd-run %s--scope -p Delegate=yes\""
 
-/* Touches nothing. */
+/* Whether contest could switch the controller on. Touches nothing. */
 bool controller_is_available(const char *controller);
 /* The path of the controller's harness group, beside the run's `directory`. */
 const char *controller_harness_group(const char *directory, const char *controller);
 bool controller_is_harness_group(const char *path);
-/* Does nothing if the controller is on already. */
+/* Switches the harness group's controller on, unless it is on already. */
 int controller_switch_on(const char *harness_group, struct error *err);
-/* Does nothing unless the harness group exists. That group's processes move back. */
+/* If the harness group exists, switches its controller off and moves its processes back. */
 int controller_switch_off(const char *harness_group, struct error *err);
-/* For the children of a group of contest's making. */
+/* Switches a controller on or off for the children of a group that contest has made. */
 int controller_pass_down(const char *directory, const char *controller, bool on, struct error *err);

@@ -97,7 +97,7 @@ static bool shows(const struct iolimit *limit, const char *file, const char *wor
 	return false;
 }
 
-/* Nothing may run on the strength of a value that libcgroup passed over. */
+/* Sets a value and reads it back, since libcgroup may pass over one in silence. */
 static int set(const struct iolimits *limits, const struct iolimit *limit, const char *file,
 	       const char *value, struct error *err)
 {
@@ -168,7 +168,7 @@ static int set_disk_limits(const struct iolimits *limits, const struct iolimit *
 	return 0;
 }
 
-/* bfq has a file of its own, and the other is io.cost's. */
+/* bfq has weight files of its own, and io.weight is io.cost's. */
 static int set_weight(const struct iolimits *limits, const struct iolimit *limit, struct error *err)
 {
 	static const char *const files[] = { "blkio.bfq.weight", "io.bfq.weight", "io.weight" };
@@ -216,7 +216,7 @@ static int split_mix(const struct iolimits *limits, struct error *err)
 	return weighed && set_weight(limits, &all, err) ? fail_within(err, "io_weight") : 0;
 }
 
-/* By hand: libcgroup would switch the controller on in every ancestor, and leave it so. */
+/* This avoids libcgroup, which would switch the controller on in every ancestor, for good. */
 static int open_v2(const struct iolimits *limits, struct error *err)
 {
 	if (!limits->harness_group)

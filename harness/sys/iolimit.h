@@ -28,17 +28,17 @@ struct iolimits {
 	const char *harness_group; /* on v2 */
 };
 
-/* "cgroup v1" or "cgroup v2"; or NULL, with an error that says how to get one. Touches nothing. */
+/* Gives the way to limit I/O, such as "cgroup v1"; or NULL, with advice. Touches nothing. */
 const char *iolimits_check(struct error *err);
 /* Whether the kernel could tell whose dirty pages it writes back, on a filesystem that does. */
 bool iolimits_cover_writeback(void);
 
-/* Once the items are there: says where their groups will be, if any asks. Touches nothing. */
+/* Names the groups of the items that ask for a limit or weight. Touches nothing. */
 void iolimits_plan(struct iolimits *limits, const struct groups *groups);
-/* Call iolimits_close() even on failure. */
+/* Makes the groups and sets the limits. Call iolimits_close() even on failure. */
 int iolimits_open(const struct iolimits *limits, struct error *err);
-/* To the accounting groups too. */
+/* Moves a process to the item's I/O group, and to its accounting groups. */
 int iolimits_attach(const struct iolimits *limits, size_t index, pid_t pid, struct error *err);
-/* A process cannot die while its requests are held back. Fails if a limit was gone already. */
+/* Lifts the limits, since a throttled process cannot die. Fails if one was gone already. */
 int iolimits_lift(const struct iolimits *limits, struct error *err);
 int iolimits_close(struct iolimits *limits, struct error *err);

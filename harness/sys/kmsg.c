@@ -23,7 +23,7 @@ int kmsg_open(void)
 	return fd;
 }
 
-/* The warning level alone will not do: reiserfs uses it at every mount. */
+/* Warnings are known by their words, since reiserfs uses that log level at every mount. */
 static bool has_sign_of_trouble(const char *text)
 {
 	static const char *const signs[] = {
@@ -61,7 +61,7 @@ static bool has_sign_of_failure(const char *text)
 		text, 0, 0);
 }
 
-/* mkfs asks for these. Where an image cannot do them, as on tmpfs, the kernel writes the zeros. */
+/* mkfs asks for zeroing and discards. Where an image lacks them, the kernel writes the zeros. */
 static bool is_harmless(const char *text)
 {
 	return strstr(text, "operation not supported error") &&
@@ -80,7 +80,7 @@ char *kmsg_parse(const char *record, bool *trouble)
 	return text;
 }
 
-/* Such as " ext4_sync_file+0x1a2/0x3b0". */
+/* A stack frame looks like " ext4_sync_file+0x1a2/0x3b0". */
 static bool is_stack_frame(const char *text)
 {
 	const char *offset = strstr(text, "+0x");
@@ -88,7 +88,7 @@ static bool is_stack_frame(const char *text)
 	return offset && text_starts(offset + 3 + strspn(offset + 3, "0123456789abcdef"), "/0x");
 }
 
-/* The log is for root alone, and whatever else it says meanwhile is other people's business. */
+/* Keeps only trouble and its stack: the log is for root alone, and the rest is others' business. */
 static void collect(struct strv *lines, const char *text, bool trouble)
 {
 	if ((trouble || (lines->count && is_stack_frame(text))) && lines->count < MOST_LINES)
@@ -137,7 +137,7 @@ void kmsg_read(int fd, struct strv *lines)
 	}
 }
 
-/* As a whole word: "loop1" is in "jbd2/loop1-8", but not in "loop10". */
+/* Names match as whole words: "loop1" is in "jbd2/loop1-8", but not in "loop10". */
 static bool names_any(const char *text, const struct strv *names)
 {
 	for (size_t i = 0; i < names->count; i++) {

@@ -3,7 +3,7 @@
 
 #include "lib/util/strv.h"
 
-/* A descriptor at the log's present end, or -1. */
+/* Opens the log at its present end; or returns -1. */
 int kmsg_open(void);
 /* Adds the errors, warnings and their stack frames since the last call. */
 void kmsg_read(int fd, struct strv *lines);
@@ -14,7 +14,7 @@ void kmsg_read(int fd, struct strv *lines);
 char *kmsg_take(struct strv *lines, const struct strv *names, bool unplaced);
 /* The trouble in what a console shows, where the messages have no level. */
 char *kmsg_trouble_in(const char *console);
-/* The same from a sample's record, where 0.2.0 kept all that came after the first line too. */
+/* Cuts a recorded log down to its first line and the trouble after it. */
 char *kmsg_trouble_alone(const char *recorded);
 /*
  * The first line of such trouble in which a filesystem reports its failure, on that device unless

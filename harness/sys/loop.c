@@ -13,7 +13,7 @@
 
 #define LOOP_CONTROL "/dev/loop-control"
 #define LOOP_DEVICE "/dev/loop"
-/* That of a new loop device. A used one keeps what Linux 6.17 and later have raised it to. */
+/* A new loop device has this read-ahead. A used one keeps what Linux 6.17 or later gave it. */
 #define READ_AHEAD_SECTORS 256UL
 #define ATTEMPTS 32
 #define BUSY_PATIENCE_NS (2 * NS_PER_S)
@@ -81,7 +81,7 @@ int loop_reset(const char *device, struct error *err)
 	const unsigned long number = strtoul(device + strlen(LOOP_DEVICE), NULL, 10);
 	const int64_t deadline_ns = now_ns() + BUSY_PATIENCE_NS;
 
-	/* The kernel frees it a moment after its last user has gone. */
+	/* The kernel frees the device a moment after its last user has gone. */
 	while (ioctl(control, LOOP_CTL_REMOVE, number) < 0) {
 		if (errno != EBUSY || now_ns() > deadline_ns)
 			return fail_errno(err, "cannot reset %s", device);

@@ -46,7 +46,7 @@ static int open_v1(const struct membound *bound, uint64_t bytes, struct error *e
 	    hierarchy_set(bound->v1_name, CONTROLLER, "memory.limit_in_bytes", limit, err) ||
 	    hierarchy_set(bound->v1_name, CONTROLLER, "memory.oom_control", "0", err))
 		return -1;
-	/* Nothing may run on the strength of a limit that libcgroup passed over. */
+	/* The limit is read back, since libcgroup may pass over one in silence. */
 	if (file_number("%s/memory.limit_in_bytes", bound->directory) > (int64_t)bytes)
 		return fail(err, "%s did not take its memory limit", bound->directory);
 	return 0;

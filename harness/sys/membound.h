@@ -21,9 +21,9 @@ struct membound membound_plan(const struct groups *groups);
 /* With `bytes` 0, only counts the machine's OOM kills. Call membound_close() even on failure. */
 int membound_open(struct membound *bound, const struct groups *groups, uint64_t bytes,
 		  struct error *err);
-/* The process must be in its group of `groups` already. */
+/* Puts a process under the bound. It must be in its accounting group already. */
 int membound_attach(const struct membound *bound, pid_t pid, struct error *err);
-/* Since membound_open(); UNKNOWN where the kernel does not count them. */
+/* The OOM kills since membound_open(); UNKNOWN where the kernel does not count them. */
 int64_t membound_kills(const struct membound *bound);
 /* Fails if someone has lifted the bound since membound_open(). */
 int membound_check_held(const struct membound *bound, struct error *err);

@@ -22,12 +22,12 @@ struct memory_facts {
 };
 
 int64_t memory_total_bytes(void);
-/* What could be taken now without swapping, within this process's cgroup limits. */
+/* The memory that could be taken now without swapping, within this process's cgroup limits. */
 int64_t memory_available_bytes(void);
 /* Free swap that this process's cgroup and swappiness allow it to use; never UNKNOWN. */
 uint64_t memory_usable_swap_bytes(void);
-/* Where the kernel makes writers wait. */
+/* The amount of dirty memory at which the kernel makes writers wait. */
 int64_t memory_dirty_limit_bytes(void);
-/* What waits to be written, or is being written, to any disk. */
+/* The memory that waits to be written, or is being written, to any disk. */
 int64_t memory_dirty_bytes(void);
 struct memory_facts memory_describe(void);

@@ -19,7 +19,7 @@ struct mount_facts {
 	bool in_memory;
 };
 
-/* About the filesystem that holds `path`, which must be absolute and resolved. */
+/* Describes the filesystem that holds `path`, which must be absolute and resolved. */
 struct mount_facts mount_facts_of(const char *path);
 
 bool mounts_driver_loaded(const char *type);

@@ -42,7 +42,7 @@ static char *with_check(const char *body)
 		       (uint32_t)seed_mix(digest_bytes(DIGEST_START, text, strlen(text)), 0));
 }
 
-/* A process id is used again, but not with the same start. NULL if /proc does not show it. */
+/* A process's id with its start time, since ids are used again; NULL if /proc does not show it. */
 static char *stamp_of(pid_t pid, bool *ended)
 {
 	struct process_stat stat;
@@ -59,7 +59,7 @@ char *owner_new_name(void)
 	AUTO_FREE char *stamp = stamp_of(getpid(), &ended);
 	AUTO_FREE char *body = NULL;
 
-	/* With no stamp it fails the check, and so is never taken for a dead run's. */
+	/* A name with no stamp fails the check, and so is never taken for a dead run's. */
 	if (!stamp)
 		return xprintf(PREFIX "%016" PRIx64, seed_unpredictable());
 	body = xprintf("%s%08" PRIx32, stamp, (uint32_t)seed_unpredictable());

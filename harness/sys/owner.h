@@ -14,7 +14,7 @@ enum owner {
 };
 
 char *owner_new_name(void);
-/* The name may have a dot before it, and a suffix that starts with a hyphen. */
+/* Whose the name is. It may have a dot before it, and a suffix that starts with a hyphen. */
 enum owner owner_of(const char *name);
-/* Only cgroups are given one. A directory that has one was renamed by someone who wants it. */
+/* Only cgroups get a suffix. A directory with one was renamed by someone who wants it. */
 bool owner_name_has_suffix(const char *name);

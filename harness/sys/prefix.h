@@ -7,7 +7,7 @@
 
 #include "lib/util/strv.h"
 
-/* An absolute, resolved directory, which must outlive its use; "" is the running kernel. */
+/* Sets the prefix: a resolved directory, which must outlive its use; "" is the running kernel. */
 void sys_set_prefix(const char *directory);
 
 char *sys_path(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -5,7 +5,7 @@
 
 #include "lib/util/error.h"
 
-/* "idle", "best-effort:4" or "realtime:0", interned; or NULL. It takes be, rt and no level too. */
+/* Spells a priority as "idle", "best-effort:4" or "realtime:0", interned; or gives NULL. */
 const char *ionice_spell(const char *text, struct error *err);
 /* These fail unless the kernel then shows the value. */
 int ionice_set(pid_t pid, const char *text, struct error *err);

@@ -12,7 +12,7 @@
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 
-/* Counted from the field after the command's name. */
+/* The fields of /proc/PID/stat, counted from the one after the command's name. */
 enum stat_field {
 	STATE = 0,
 	PARENT = 1,

@@ -17,7 +17,7 @@ struct faults {
 	int64_t major;
 };
 
-/* All UNKNOWN on a kernel without I/O accounting. */
+/* A process's I/O. All of it is UNKNOWN on a kernel without I/O accounting. */
 struct io_bytes {
 	int64_t fetched; /* from any device */
 	int64_t dirtied; /* in the page cache of any device, or written directly */
@@ -52,7 +52,7 @@ void proctree_own_threads(pid_t pid, struct pids *threads);
 /* Adds the threads of all that is below `root`. */
 void proctree_threads(pid_t root, struct pids *threads);
 bool proctree_is_named(pid_t pid, const char *command);
-/* "1234 (dd, in folio_wait_bit)". */
+/* Names a process for a message, as in "1234 (dd, in folio_wait_bit)". */
 char *proctree_describe(pid_t pid);
 /* The same for several processes, with commas between them; interned. */
 const char *proctree_describe_all(const struct pids *pids);
@@ -70,7 +70,7 @@ struct process_stat {
 	struct faults faults; /* its own and its reaped children's */
 };
 
-/* From the text of /proc/PID/stat, whose second field may hold any character. */
+/* Parses the text of /proc/PID/stat, whose second field may hold any character. */
 bool proctree_parse_stat(const char *text, struct process_stat *stat);
 
 bool proctree_stat(pid_t pid, struct process_stat *stat);

@@ -28,7 +28,7 @@ static int refuse_changing_calls(scmp_filter_ctx filter)
 		/* User-Mode Linux crashes unless it is told that its uml_dir is there. */
 		const int why = text_starts(names.items[i], "mkdir") ? EEXIST : EROFS;
 
-		/* Below 0 is a call that this architecture lacks. */
+		/* A negative number is a call that this architecture lacks. */
 		if (call >= 0)
 			status = seccomp_rule_add(filter, SCMP_ACT_ERRNO((uint32_t)why), call, 0);
 	}
@@ -52,7 +52,7 @@ int read_only_enter(struct error *err)
 	scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ALLOW));
 	int status = refuse_changing_calls(filter);
 
-	/* Or older hosts would turn off speculative stores, and so slow a guest. */
+	/* Without this, older hosts would turn off speculative stores, and so slow a guest. */
 	seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
 	if (!status)
 		status = refuse_opening_to_write(filter, SCMP_SYS(open), 1);

@@ -3,5 +3,5 @@
 
 #include "lib/util/error.h"
 
-/* For this process and its children, for good. Open descriptors and unnamed files still work. */
+/* Filters this process and its children for good. Open descriptors and unnamed files still work. */
 int read_only_enter(struct error *err);

@@ -5,7 +5,7 @@
 
 #include "lib/util/base.h"
 
-/* The best first. */
+/* Where a blocked thread's functions come from, the best source first. */
 enum wait_source {
 	WAITS_NOT_SAMPLED,
 	WAITS_FROM_STACK,
@@ -23,13 +23,13 @@ enum thread_file {
 	THREAD_FILES,
 };
 
-/* Its files stay open: in User-Mode Linux, to open one costs three times as much as to read it. */
+/* A thread's files stay open: in User-Mode Linux, an open costs three times as much as a read. */
 struct thread_files {
 	pid_t id;
 	int fds[THREAD_FILES];
 };
 
-/* What this process can learn from this kernel. */
+/* The best source that this kernel gives this process. */
 enum wait_source stacks_source(void);
 struct thread_files stacks_thread(pid_t id);
 /*

@@ -100,7 +100,7 @@ uint32_t topology_guest_cores(void)
 
 int topology_guest_cpu(size_t number)
 {
-	/* The scheduler has put us on a free CPU. */
+	/* The first guest gets the CPU that the run began on, which the scheduler found free. */
 	static int first = -1;
 	hwloc_bitmap_t cpus = guest_cpus();
 	int cpu;
@@ -158,7 +158,7 @@ static const char *cpu_model(hwloc_topology_t topology)
 
 static bool is_virtual(void)
 {
-	/* Only x86 has a flag for it. Elsewhere the firmware or the devices tell. */
+	/* Only x86 has a flag for a hypervisor. Elsewhere the firmware or the devices tell. */
 	static const struct {
 		const char *path;
 		const char *pattern;

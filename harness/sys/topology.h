@@ -5,7 +5,7 @@
 
 #include "lib/util/error.h"
 
-/* Its texts are interned. */
+/* The machine, as a results file describes it. Its texts are interned. */
 struct machine {
 	const char *host;
 	const char *architecture;
@@ -25,8 +25,7 @@ uint32_t topology_usable_cpus(void);
 /* Picks `count` usable CPUs: neighbouring cores first, their second threads only then. */
 int topology_choose(uint32_t count, cpu_set_t *chosen, struct error *err);
 enum cpu_use {
-	CPUS_OF_GUEST, /* one, for User-Mode Linux, whose processes hand over to each other all the
-			  time */
+	CPUS_OF_GUEST, /* one CPU, since User-Mode Linux's processes only ever run in turn */
 	CPUS_BESIDE_GUEST, /* the other cores; or the other CPUs; or, with only one, that one */
 };
 
@@ -34,8 +33,8 @@ enum cpu_use {
 uint32_t topology_guest_cores(void);
 /* The CPU for the guest of this number, from 0; or -1. The first is where the run began. */
 int topology_guest_cpu(size_t number);
-/* Binds this process, unless that CPU is -1. */
+/* Binds this process to the guest's CPU, or away from it. Does nothing if that CPU is -1. */
 void topology_bind(int guest_cpu, enum cpu_use use);
-/* Such as "0,2,4". */
+/* Lists the CPUs, as in "0,2,4". */
 char *topology_cpu_list(const cpu_set_t *cpus);
 struct machine machine_describe(void);

@@ -18,7 +18,7 @@
 #define MOST_SLIPS 2
 #define USUAL_SCHEDULERS "none mq-deadline kyber bfq"
 
-/* All of writeback, and the usual files of a queue. A kernel may have more of those, or fewer. */
+/* The settings of writeback, and the usual files of a queue. A kernel may have more or fewer. */
 static const struct tunable {
 	const char *key;
 	int64_t least;
@@ -196,7 +196,7 @@ const char *tunable_read(const char *key, const char *queue)
 	return text_intern(text ? tunable_spell_value(key, text, IGNORED_ERROR) ?: text : NULL);
 }
 
-/* Goes by the mode, since root may open any file. */
+/* This goes by the file's mode, since root may open any file. */
 static bool is_writable(const char *path)
 {
 	struct stat st;

@@ -13,17 +13,17 @@ struct undo {
 	char *record; /* from undo_new_record(), or NULL */
 };
 
-/* What such a file holds; of a list such as "none [bfq]", the choice. NULL if it is unreadable. */
+/* A setting's value; of a list such as "none [bfq]", the choice. NULL if it is unreadable. */
 char *undo_current_value(const char *path);
 
 /* A path for a record, which says whose it is. Touches nothing. */
 char *undo_new_record(void);
-/* Passes over a file that cannot be read. */
+/* Notes the file's present value, unless it cannot be read. */
 int undo_save(struct undo *undo, const char *path, struct error *err);
-/* Frees it. The record stays if a value could not be put back. */
+/* Puts the values back and frees `undo`. The record stays if a value could not be put back. */
 int undo_restore(struct undo *undo, struct error *err);
 
 /* Adds the records of this user's dead runs. */
 void undo_find_abandoned(struct strv *records);
-/* As undo_restore(). A record that is gone is no error. */
+/* Puts back the values in a record. A record that is gone is no error. */
 int undo_replay(const char *record, struct error *err);

@@ -33,8 +33,7 @@ static int step_into(struct builder *builder, const char *name, bool likely_new)
 	const int from = builder->dir_fd >= 0 ? builder->dir_fd : builder->root_fd;
 	int fd;
 
-	/* An early mkdir spares a search for the name. If it fails, the calls below meet the
-	 * reason. */
+	/* An early mkdir spares a search for the name. The calls below meet any failure again. */
 	if (likely_new)
 		mkdirat(from, name, 0755);
 	fd = openat(from, name, DIRECTORY_FLAGS);
@@ -80,12 +79,12 @@ static const char *enter_parent(struct builder *builder, const char *path, struc
 	return slash ? slash + 1 : path;
 }
 
-static bool cleared_the_way(const struct builder *builder, const char *name)
+static bool removed_existing(const struct builder *builder, const char *name)
 {
 	return errno == EEXIST && unlinkat(builder->dir_fd, name, 0) == 0;
 }
 
-/* Without the slashes at its end. */
+/* The length of the path without the slashes at its end. */
 static size_t path_length(const char *path)
 {
 	size_t length = strlen(path);
@@ -110,7 +109,7 @@ int builder_file(struct builder *builder, const char *path, mode_t mode, struct 
 	do
 		fd = openat(builder->dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 			    (mode & 0777) | 0600);
-	while (fd < 0 && cleared_the_way(builder, name));
+	while (fd < 0 && removed_existing(builder, name));
 	return fd < 0 ? fail_errno(err, "cannot create %s", path) : fd;
 }
 
@@ -121,7 +120,7 @@ int builder_symlink(struct builder *builder, const char *path, const char *to, s
 	if (!name)
 		return -1;
 	while (symlinkat(to, builder->dir_fd, name))
-		if (!cleared_the_way(builder, name))
+		if (!removed_existing(builder, name))
 			return fail_errno(err, "cannot create the link %s", path);
 	return 0;
 }
@@ -138,7 +137,7 @@ int builder_hardlink(struct builder *builder, const char *path, const char *to, 
 	if (text_is(path, to))
 		return 0;
 	while (linkat(old_dir, old_name, builder->dir_fd, name, 0))
-		if (!cleared_the_way(builder, name))
+		if (!removed_existing(builder, name))
 			return fail_errno(err, "cannot link %s to %s", path, to);
 	return 0;
 }

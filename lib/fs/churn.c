@@ -144,7 +144,7 @@ int churn_fill(const struct churn *churn, struct error *err)
 	return fill(&churner, err) ? -1 : pagecache_sync(churn->root, err);
 }
 
-/* As an editor saves it. Its inode stays, and its times, by which make goes. */
+/* Rewrites a file as an editor saves it. Its inode stays, and its times, by which make goes. */
 static int rewrite_in_place(const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);

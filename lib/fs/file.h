@@ -6,9 +6,9 @@
 #include "lib/util/error.h"
 #include "lib/util/strv.h"
 
-/* Everything up to the end of the descriptor, or NULL with errno set. */
+/* Reads up to the end of the descriptor; NULL with errno set on failure. */
 char *fd_read_all(int fd);
-/* Less than `size` only at the end of the input; -1 with errno set on failure. */
+/* Reads less than `size` only at the end of the input; -1 with errno set on failure. */
 ssize_t fd_read_full(int fd, void *data, size_t size);
 int fd_write_all(int fd, const void *data, size_t size);
 /* For a forked child: closes everything above standard error that is not in `keep`. */
@@ -24,7 +24,7 @@ int64_t file_number(const char *path_format, ...) PRINTF_LIKE(1, 2);
 int64_t keyed_number(const char *text, const char *key);
 bool file_exists(const char *path_format, ...) PRINTF_LIKE(1, 2);
 bool file_is_regular(const char *path);
-/* Fails if the file exists. */
+/* Makes a file with this text. Fails if the file exists. */
 int file_create(const char *path, const char *text, struct error *err);
 /* Writes to a file that exists already, such as a control file of the kernel. */
 int file_poke(const char *path, const char *text, struct error *err);

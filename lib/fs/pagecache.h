@@ -7,7 +7,7 @@
 int pagecache_sync(const char *path, struct error *err);
 /* Evicts the data of every readable file under `root`. Inodes and directories stay cached. */
 int pagecache_evict(const char *root, struct error *err);
-/* How much of the files under `root` it holds. For files that are not ours, the kernel says all. */
+/* The cached bytes of the files under `root`. Of files that are not ours, the kernel says all. */
 uint64_t pagecache_resident_bytes(const char *root);
 bool pagecache_can_drop_all(void);
 /* Syncs, then drops the whole machine's page, inode and directory caches. */
@@ -16,9 +16,9 @@ int pagecache_drop_all(struct error *err);
 int pagecache_drop_clean(struct error *err);
 
 /*
- * False on ZFS, whose own cache is out of reach: POSIX_FADV_DONTNEED does nothing there, direct I/O
- * is buffered before version 2.3, and a cached read counts in /proc/PID/io as one from a device.
+ * Whether the page cache holds the files at `path`. On ZFS it does not: POSIX_FADV_DONTNEED does
+ * nothing, direct I/O is buffered before version 2.3, and /proc/PID/io counts a cached read too.
  */
 bool pagecache_holds_files(const char *path);
-/* False where sync_file_range() succeeds and writes nothing, as on ZFS and overlayfs. */
+/* Whether sync_file_range() works. On ZFS and overlayfs it succeeds and writes nothing. */
 bool pagecache_syncs_ranges(const char *path);

@@ -6,7 +6,7 @@
 
 #include "lib/fs/file.h"
 
-/* SYNC_RANGE keeps up to two of these in flight, so the device has work while the next fills. */
+/* SYNC_RANGE keeps up to two windows in flight, so the device has work while the next fills. */
 #define WINDOW_BYTES ((off_t)8 * 1024 * 1024)
 /* Under a cap, a large window would reach the device in bursts that are seconds apart. */
 #define CAPPED_WINDOW_BYTES ((size_t)1024 * 1024)
@@ -31,7 +31,7 @@ static int open_as(const char *path, int flags, const struct io_style *style)
 	return open(path, flags | O_CLOEXEC | (style->direct ? O_DIRECT : 0), 0644);
 }
 
-static const char *manner_of(const struct io_style *style)
+static const char *direct_note(const struct io_style *style)
 {
 	return style->direct ? " with direct I/O" : "";
 }
@@ -40,7 +40,7 @@ int stream_open(struct stream *stream, const char *path, const struct io_style *
 		struct error *err)
 {
 	*stream = stream_adopt(open_as(path, O_RDONLY, style), path, false, style);
-	return stream->fd < 0 ? fail_errno(err, "cannot read %s%s", path, manner_of(style)) : 0;
+	return stream->fd < 0 ? fail_errno(err, "cannot read %s%s", path, direct_note(style)) : 0;
 }
 
 int stream_create(struct stream *stream, const char *path, const struct io_style *style,
@@ -49,7 +49,7 @@ int stream_create(struct stream *stream, const char *path, const struct io_style
 	const int fd = open_as(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, style);
 
 	*stream = stream_adopt(fd, path, true, style);
-	return fd < 0 ? fail_errno(err, "cannot create %s%s", path, manner_of(style)) : 0;
+	return fd < 0 ? fail_errno(err, "cannot create %s%s", path, direct_note(style)) : 0;
 }
 
 static off_t window_of(const struct stream *stream)
@@ -106,7 +106,7 @@ int stream_write(struct stream *stream, const void *data, size_t size, struct er
 	return 0;
 }
 
-/* Not copy_file_range: a reflink would leave the copy sharing the original's blocks. */
+/* This avoids copy_file_range(), whose reflink would share the original's blocks. */
 int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err)
 {
 	ssize_t got;

@@ -41,8 +41,8 @@ struct stream {
 #define NO_STREAM ((struct stream){ .fd = -1 })
 
 /*
- * STREAM_BUFFER_BYTES, not cleared, for free(). They start on a page: malloc's would start 16 bytes
- * into one, and the kernel's copy to there takes several times as long on some CPUs, such as Zen 3.
+ * Allocates STREAM_BUFFER_BYTES, not cleared, on a page boundary. malloc() would start 16 bytes
+ * into a page, and the kernel's copy to there is several times slower on some CPUs, such as Zen 3.
  */
 char *stream_buffer_new(void) __attribute__((returns_nonnull));
 
@@ -56,7 +56,7 @@ int stream_create(struct stream *stream, const char *path, const struct io_style
 
 ssize_t stream_read(struct stream *stream, void *buffer, size_t size, struct error *err);
 int stream_write(struct stream *stream, const void *data, size_t size, struct error *err);
-/* The rest of `from`, through a buffer of STREAM_BUFFER_BYTES. */
+/* Copies the rest of `from`, through a buffer of STREAM_BUFFER_BYTES. */
 int stream_copy(struct stream *from, struct stream *to, char *buffer, struct error *err);
 
 int stream_copy_file(const char *from, const char *to, struct error *err);

@@ -12,7 +12,7 @@
 #include "lib/fs/stream.h"
 #include "lib/util/random.h"
 
-/* So many of the longest names still fit a path. */
+/* A removal descends this far, since so many of the longest names still fit a path. */
 #define DEEPEST_REMOVAL 14
 #define BLOCK_BYTES 4096
 #define METADATA_BYTES 1024

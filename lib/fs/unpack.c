@@ -260,8 +260,8 @@ int unpack_zip(const char *archive_path, const char *root, struct error *err)
 	return unpack(archive_path, root, support_zip, &plain_io, NULL, err);
 }
 
-static int survey_entry(struct archive_entry *header, struct tarball_summary *survey,
-			struct error *err)
+static int summarise_entry(struct archive_entry *header, struct tarball_summary *summary,
+			   struct error *err)
 {
 	const char *path = archive_entry_pathname(header);
 	const bool regular = S_ISREG(archive_entry_mode(header));
@@ -271,14 +271,14 @@ static int survey_entry(struct archive_entry *header, struct tarball_summary *su
 	if (strv_has(&names, ".."))
 		return fail(err, "the path %s leads out of its tree", path);
 	if (is_extracted(header))
-		tree_size_add(&survey->tree_size,
+		tree_size_add(&summary->tree_size,
 			      regular ? (uint64_t)archive_entry_size(header) : 0);
 	if (regular && (names.count == 1 || names.count == 2))
-		strv_add(&survey->shallow, names.items[names.count - 1]);
+		strv_add(&summary->shallow, names.items[names.count - 1]);
 	return 0;
 }
 
-int unpack_summarise(const char *archive_path, struct tarball_summary *survey, struct error *err)
+int unpack_summarise(const char *archive_path, struct tarball_summary *summary, struct error *err)
 {
 	AUTO_READER struct reader reader = NO_READER;
 	struct archive_entry *header;
@@ -286,9 +286,9 @@ int unpack_summarise(const char *archive_path, struct tarball_summary *survey, s
 
 	if (reader_open(&reader, archive_path, archive_read_support_format_tar, &plain_io, err))
 		return -1;
-	survey->compressed = archive_filter_code(reader.archive, 0) != ARCHIVE_FILTER_NONE;
+	summary->compressed = archive_filter_code(reader.archive, 0) != ARCHIVE_FILTER_NONE;
 	while ((more = reader_next(&reader, &header, err)) > 0)
-		if (survey_entry(header, survey, err))
+		if (summarise_entry(header, summary, err))
 			return fail_within(err, "%s", archive_path);
 	return more;
 }

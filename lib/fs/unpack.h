@@ -12,7 +12,7 @@ struct tarball_summary {
 };
 
 /* Reads the whole archive, so a damaged one fails here. */
-int unpack_summarise(const char *archive_path, struct tarball_summary *survey, struct error *err);
+int unpack_summarise(const char *archive_path, struct tarball_summary *summary, struct error *err);
 /* Extracts into the new directory `root`, and advances the progress by tree_size_units(). */
 int unpack_tree(const char *archive_path, const char *root, const struct io_style *style,
 		struct error *err);
@@ -21,5 +21,5 @@ int unpack_part(const char *archive_path, const char *root, tree_filter *omits, 
 int unpack_zip(const char *archive_path, const char *root, struct error *err);
 /* Writes the same archive without its compression. */
 int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);
-/* The bytes of any file without its compression, if it has one; NULL if there are over `most`. */
+/* Reads any file, and decompresses it if need be; NULL if it has over `most` bytes. */
 char *unpack_read(const char *path, size_t most, size_t *size, struct error *err);

@@ -42,7 +42,7 @@ static bool is_other_mount(const struct walker *walker, const struct walk_entry 
 	       (details.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
-static bool is_passed_over(const struct walker *walker, const char *name)
+static bool is_skipped(const struct walker *walker, const char *name)
 {
 	if (text_is(name, ".") || text_is(name, ".."))
 		return true;
@@ -98,7 +98,7 @@ static int step_to(struct walker *walker, int dir_fd, const struct dirent *found
 	const size_t length = strlen(walker->path);
 	int result;
 
-	if (is_passed_over(walker, found->d_name))
+	if (is_skipped(walker, found->d_name))
 		return 0;
 	if (!extend_path(walker, length, found->d_name))
 		return fail(err, "%s holds a path longer than %d bytes", walker->root, PATH_MAX);

@@ -4,7 +4,7 @@
 #include <immintrin.h>
 #endif
 
-/* Without a branch, which text would mispredict at every word. */
+/* Counts without a branch, which text would mispredict at every word. */
 static void add_bytes(struct wordcount *count, const char *data, size_t size)
 {
 	uint32_t in_word = count->in_word;
