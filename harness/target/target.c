@@ -8,7 +8,6 @@
 #include "harness/disk/queue.h"
 #include "harness/guard/device.h"
 #include "harness/sys/mounts.h"
-#include "harness/sys/prefix.h"
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
@@ -124,7 +123,7 @@ static const char *default_options(const struct facts *facts)
 {
 	static const char *const wanted[] = { "data=", "commit=", "barrier", "delalloc",
 					      "nodelalloc" };
-	AUTO_FREE char *text = sys_text("/proc/fs/ext4/%s/options", facts->block.device);
+	AUTO_FREE char *text = file_text("/proc/fs/ext4/%s/options", facts->block.device);
 	AUTO_STRV struct strv all = { 0 };
 	AUTO_STRV struct strv shown = { 0 };
 	AUTO_STRV struct strv hidden = { 0 };
