@@ -85,25 +85,6 @@ static int check_settings(struct plan *plan, const struct target_spec *spec, str
 	return 0;
 }
 
-/* Writeback's settings bear on a job wherever it runs, so its baseline there needs them too. */
-static void share_with_other(struct plan *plan, struct target_spec *other)
-{
-	AUTO_PAIRS struct pairs settings = pairs_parse(ageing_other_settings(plan->targets));
-	AUTO_STRV struct strv shared = { 0 };
-
-	for (size_t i = 0; i < settings.names.count; i++) {
-		const char *key = settings.names.items[i];
-
-		if (tunable_is_of_queue(key))
-			continue;
-		if (strv_has(&plan->varied_keys, key))
-			note(plan, "The baseline on the other disk is taken without %s.", key);
-		else
-			strv_addf(&shared, "%s=%s", key, settings.texts.items[i]);
-	}
-	other->settings = text_intern_taken(strv_join(&shared, ", "));
-}
-
 /* The I/O scheduler that the target will have, or "" if that cannot be told yet. */
 static const char *scheduler_of(const struct plan *plan, const struct target_spec *spec)
 {
@@ -225,12 +206,9 @@ static int check_controls(struct plan *plan, struct setup *setup, const struct t
 
 int tuning_check(struct plan *plan, struct error *err)
 {
-	for (size_t i = 0; i < plan->target_count; i++) {
-		if (plan->targets[i].other)
-			share_with_other(plan, &plan->targets[i]);
+	for (size_t i = 0; i < plan->target_count; i++)
 		if (check_settings(plan, &plan->targets[i], err))
 			return -1;
-	}
 	return 0;
 }
 
