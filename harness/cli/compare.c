@@ -143,15 +143,6 @@ static enum status print_comparison(const struct compare_request *request,
 	return comparison.count && !request->bisect ? STATUS_FAILED : STATUS_REFUSED;
 }
 
-static void hide_identities(const struct compare_request *request, const struct input *old_input,
-			    const struct input *new_input)
-{
-	const struct results *const both[] = { &old_input->results, &new_input->results };
-
-	if (!request->identities)
-		identities_hide(both, COUNT_OF(both));
-}
-
 /* Sets each other kernel of OLD's path against it. */
 static enum status compare_within(const struct compare_request *request,
 				  const struct format *format, struct criteria criteria,
@@ -170,7 +161,8 @@ static enum status compare_within(const struct compare_request *request,
 		error_set(&err, "only plain text holds several comparisons; pick one with --new");
 		return refuse(&err);
 	}
-	hide_identities(request, input, &(struct input){ 0 });
+	if (!request->identities)
+		identities_hide((const struct results *[]){ &input->results }, 1);
 	for (size_t i = 0, printed = 0; i < sides.count; i++) {
 		enum status own;
 
@@ -218,7 +210,8 @@ enum status compare_carry_out(const struct compare_request *request)
 		error_print(&err);
 		return request->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
 	}
-	hide_identities(request, &old_input, &new_input);
+	if (!request->identities)
+		identities_hide((const struct results *[]){ &old_input.results, &new_input.results }, 2);
 	return print_comparison(request, format, criteria, old_input.side, new_input.side);
 }
 

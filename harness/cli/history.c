@@ -126,8 +126,7 @@ static enum status print(const struct history *history, const struct format *for
 	bool worse = false;
 	bool news = false;
 
-	for (const struct track *track = history->tracks;
-	     track < history->tracks + history->track_count; track++) {
+	for_each(track, history->tracks) {
 		worse |= (news_only ? track_broke_tonight : track_got_worse)(history, track);
 		for (size_t i = 0; news_only && i < track->step_count; i++) {
 			news = news || track->steps[i].news;

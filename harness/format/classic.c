@@ -114,7 +114,7 @@ static int by_name(const void *first, const void *second, void *unused)
 
 static void print_block(const struct table *table, const struct block *block, int width, FILE *out)
 {
-	if (!block->shown.items[0]->table->ordered)
+	if (!block->table->ordered)
 		cells_sort(block->shown, by_name, NULL);
 	fprintf(out, "%s:\n%-*s[runs]\tTime\tCPU%%\tLoads\tLCPU%%\tRatio\n",
 		intern_printable(block->name), width + 1, FIRST_TITLE);

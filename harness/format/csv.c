@@ -109,12 +109,11 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 
 static void print_history(const struct history *history, FILE *out)
 {
-	for (const struct track *track = history->tracks;
-	     track < history->tracks + history->track_count; track++) {
+	for_each(track, history->tracks) {
 		for (size_t i = 0; i < track->points.count; i++) {
 			AUTO_LIST struct values values = history_point_values(history, track, i);
 
-			if (track == history->tracks && !i)
+			if (track->number == 1 && !i)
 				print_row(&values, true, out);
 			print_row(&values, false, out);
 		}

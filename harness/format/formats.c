@@ -7,30 +7,14 @@
 #include "lib/fs/file.h"
 #include "lib/util/intern.h"
 
-/* Each is a `struct format format_NAME` in a file of its own. The first is the default. */
-#define FORMATS(X)  \
-	X(text)     \
-	X(classic)  \
-	X(mail)     \
-	X(csv)      \
-	X(json)     \
-	X(postmark) \
-	X(markdown) \
-	X(html)     \
-	X(folded)
-
-#define DECLARE(name) extern const struct format format_##name;
-#define ADDRESS(name) &format_##name,
-FORMATS(DECLARE)
-
-const struct format *const formats[] = { FORMATS(ADDRESS) };
+/* Each is in a file of its own. The first is the default. */
+extern const struct format format_text, format_classic, format_mail, format_csv, format_json, format_postmark, format_markdown, format_html, format_folded;
+const struct format *const formats[] = { &format_text, &format_classic, &format_mail, &format_csv, &format_json, &format_postmark, &format_markdown, &format_html, &format_folded };
 const size_t formats_count = COUNT_OF(formats);
 
 void format_warn(const char *text)
 {
-	AUTO_FREE char *shown = text_printable(text);
-
-	fprintf(stderr, "contest: warning: %s\n", shown);
+	notice("warning: %s", intern_printable(text));
 }
 
 static const struct format *format_find(const char *name, bool for_comparison, struct error *err)
@@ -101,8 +85,8 @@ int report_read(struct results *results, const struct strv *paths, struct error 
 {
 	const int result = input_read(results, paths, err);
 
-	for (size_t i = 0; i < results->warnings.count; i++)
-		format_warn(results->warnings.items[i]);
+	for_each(warning, results->warnings)
+		format_warn(warning);
 	return result;
 }
 
@@ -137,18 +121,17 @@ int report_write(const struct report_request *request, const struct results *res
 	if (!format || shape(format, results, &report, err))
 		return -1;
 	report.medium = format->medium;
-	report.brief = format->draw && !report_is_detailed(&report);
+	report.brief = format->draw && !request->details && format->medium != MEDIUM_PAGE;
 	report_lay_out(&report);
 	warn(format, &report);
-	if (format->draw) {
-		document = document_of_report(&report);
-		if (request->reply_to &&
-		    mail_reply_headers(request->reply_to, &document.reply_headers, err))
-			return -1;
-		format->draw(&document, out);
-	} else {
+	if (!format->draw) {
 		format->print(&report, out);
+		return 0;
 	}
+	document = document_of_report(&report);
+	if (request->reply_to && mail_reply_headers(request->reply_to, &document.reply_headers, err))
+		return -1;
+	format->draw(&document, out);
 	return 0;
 }
 

@@ -166,8 +166,7 @@ static void print_history(const struct history *history, FILE *out)
 	json_t *cells = put_array(whole, "cells");
 
 	put_texts(whole, "findings", &document.findings);
-	for (const struct track *track = history->tracks;
-	     track < history->tracks + history->track_count; track++) {
+	for_each(track, history->tracks) {
 		for (size_t i = 0; i < track->step_count; i++) {
 			AUTO_LIST struct values values =
 				history_step_values(history, track, &track->steps[i]);

@@ -466,8 +466,8 @@ static void add_findings(struct layout *layout, const struct strv *findings)
 static void add_byline(struct layout *layout, const struct document *document)
 {
 	layout_gap(layout);
-	if (document->byline.count)
-		layout_paragraph(layout, intern_join(&document->byline, ", "), "");
+	if (document->byline)
+		layout_paragraph(layout, document->byline, "");
 	for (size_t i = 0; i < document->cautions.count; i++)
 		add_entry(layout, NOTE_PREFIX, &document->cautions.items[i]);
 }

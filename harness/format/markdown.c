@@ -45,78 +45,69 @@ static bool is_harmless(const char *word)
 }
 
 /* Backticks, at least so many, and more than the code has in a row. */
-static char *fence_for(const char *code, size_t least)
+static const char *fence_for(const char *code, size_t least)
 {
 	char *fence = g_strnfill(least, '`');
 
 	while (strstr(code, fence))
 		text_replace(&fence, xprintf("%s`", fence));
-	return fence;
+	return text_intern_taken(fence);
 }
 
-static char *as_code(const char *word, bool in_cell)
+static const char *as_code(const char *word, bool in_cell)
 {
 	g_autoptr(GString) code = g_string_new(word);
-	AUTO_FREE char *fence = fence_for(word, 1);
+	const char *fence = fence_for(word, 1);
 	const char *space = strchr(word, '`') ? " " : "";
 
-	/* A bar ends a table's cell even in code, and renderers differ on a backslash before one.
-	 */
+	/* A bar ends a table's cell even in code. Renderers differ on a backslash before it. */
 	if (in_cell) {
 		g_string_replace(code, "\\|", "\\x5c|", 0);
 		g_string_replace(code, "|", "\\|", 0);
 	}
-	return xprintf("%s%s%s%s%s", fence, space, code->str, space, fence);
+	return intern_printf("%s%s%s%s%s", fence, space, code->str, space, fence);
 }
 
-static char *word_marked_up(const char *word, bool starts_block, bool in_cell)
+static const char *word_marked_up(const char *word, bool starts_block, bool in_cell)
 {
 	size_t length = strlen(word);
-	AUTO_FREE char *core = NULL;
+	const char *core;
 	const char *rest;
 
 	/* The sentence's punctuation, or the mark of a noisy figure, stays outside. */
 	if (length > 1 && strchr(".,;:~", word[length - 1]))
 		length--;
-	core = must(strndup(word, length));
+	core = intern_printf("%.*s", (int)length, word);
 	rest = text_is(word + length, "~") ? "\\~" : word + length;
 	/* "-", "+" and "1." would start a list. */
 	if (!is_harmless(core) || (strchr(core, ':') && *rest == ':') ||
 	    (starts_block && !isalpha((unsigned char)*core)))
-		text_replace(&core, as_code(core, in_cell));
-	return xprintf("%s%s", core, rest);
+		core = as_code(core, in_cell);
+	return intern_printf("%s%s", core, rest);
 }
 
-static char *marked_up(const char *text, bool in_cell)
+static const char *marked_up(const char *text, bool in_cell)
 {
-	AUTO_FREE char *printable = text_printable(text);
+	
 	AUTO_STRV struct strv words = { 0 };
 
-	strv_split(&words, printable, " ");
+	strv_split(&words, intern_printable(text), " ");
 	for (size_t i = 0; i < words.count; i++)
 		text_replace(&words.items[i],
-			     word_marked_up(words.items[i], !i && !in_cell, in_cell));
-	return strv_join(&words, " ");
-}
-
-static void print_line(const char *prefix, const char *text, FILE *out)
-{
-	AUTO_FREE char *markup = marked_up(text, false);
-
-	fprintf(out, "%s%s\n", prefix, markup);
+			     xstrdup(word_marked_up(words.items[i], !i && !in_cell, in_cell)));
+	return intern_join(&words, " ");
 }
 
 /* Every block ends with an empty line. */
 static void print_block(const char *prefix, const char *text, FILE *out)
 {
-	print_line(prefix, text, out);
-	fputc('\n', out);
+	fprintf(out, "%s%s\n\n", prefix, marked_up(text, false));
 }
 
 /* Quoted lines are indented, which makes them a block of code that nothing in them can end. */
 static void print_entry(const char *prefix, const struct entry *entry, FILE *out)
 {
-	print_line(prefix, entry_text(entry), out);
+	fprintf(out, "%s%s\n", prefix, marked_up(entry_text(entry), false));
 	for (size_t i = 0; i < entry->quoted.count; i++)
 		fprintf(out, "%s      | %s\n", i ? "" : "\n",
 			intern_printable(entry->quoted.items[i]));
@@ -128,15 +119,10 @@ static void print_table(const struct text_table *table, FILE *out)
 	const size_t count = table->column_count + text_table_has_remarks(table);
 
 	for (size_t y = 0; y < table->row_count; y++) {
-		for (size_t x = 0; x < count; x++) {
-			AUTO_FREE char *cell =
-				marked_up(x < table->column_count ? table->rows[y].items[x] :
-					  y			  ? table->remarks.items[y - 1] :
-								    "Remarks",
-					  true);
-
-			fprintf(out, "| %s ", cell);
-		}
+		for (size_t x = 0; x < table->column_count; x++)
+			fprintf(out, "| %s ", marked_up(table->rows[y].items[x], true));
+		if (count > table->column_count)
+			fprintf(out, "| %s ", y ? marked_up(table->remarks.items[y - 1], true) : "Remarks");
 		fputs("|\n", out);
 		for (size_t x = 0; !y && x < count; x++)
 			fputs(x == table->column_count || table->columns[x].left ? "| --- " :
@@ -149,13 +135,11 @@ static void print_table(const struct text_table *table, FILE *out)
 static void print_command(const struct strv *words, FILE *out)
 {
 	AUTO_LAYOUT struct layout layout = { .width = COMMAND_WIDTH };
-	AUTO_FREE char *command = NULL;
-	AUTO_FREE char *fence = NULL;
+	const char *command;
 
 	layout_command(&layout, words);
-	command = strv_join(&layout.lines, "\n");
-	fence = fence_for(command, 3);
-	fprintf(out, "%ssh\n%s\n%s\n", fence, command, fence);
+	command = intern_join(&layout.lines, "\n");
+	fprintf(out, "%ssh\n%s\n%s\n", fence_for(command, 3), command, fence_for(command, 3));
 }
 
 static void print_item(const struct item *item, FILE *out)
@@ -163,7 +147,7 @@ static void print_item(const struct item *item, FILE *out)
 	switch (item->kind) {
 	case ITEM_PARAGRAPH:
 	case ITEM_HINT:
-		print_line("", item->text, out);
+		fprintf(out, "%s\n", marked_up(item->text, false));
 		break;
 	case ITEM_LIST:
 	case ITEM_TERMS:
@@ -184,11 +168,8 @@ static void print_item(const struct item *item, FILE *out)
 
 static void print_section(const struct section *section, FILE *out)
 {
-	AUTO_FREE char *title =
-		xprintf("%s %s", section->title, section->detail ? section->detail : "");
-
 	if (section->item_count)
-		print_block("### ", title, out);
+		print_block("### ", intern_printf("%s %s", section->title, section->detail ?: ""), out);
 	for (size_t i = 0; i < section->item_count; i++)
 		print_item(&section->items[i], out);
 }
@@ -198,10 +179,10 @@ static void draw(const struct document *document, FILE *out)
 	if (document->titles.count)
 		print_block("## contest: ", document->titles.items[0], out);
 	for (size_t i = 0; i < document->findings.count; i++)
-		print_line("- ", document->findings.items[i], out);
+		fprintf(out, "- %s\n", marked_up(document->findings.items[i], false));
 	fputc('\n', out);
-	if (document->byline.count)
-		print_block("", intern_join(&document->byline, ", "), out);
+	if (document->byline)
+		print_block("", document->byline, out);
 	for (size_t i = 0; i < document->cautions.count; i++) {
 		print_entry("> ", &document->cautions.items[i], out);
 		fputc('\n', out);

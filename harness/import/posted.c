@@ -194,7 +194,7 @@ static void add_other_figures(const struct scanner *scanner, struct run *run)
 {
 	struct posted_row *row = &run->posted[run->posted_count - 1];
 	struct workload_record *job = &run->header.plan.job;
-	const struct view view = posted_view_of(job->name);
+	const struct view view = posted_view_of(job->name, 0);
 	bool viewed = false;
 
 	for (size_t i = 0; i < scanner->layout.count; i++) {

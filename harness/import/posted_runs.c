@@ -47,7 +47,7 @@ void posted_add_figure(struct posted_row *row, const char *name, double value)
 			(struct posted_figure){ text_intern(name), value };
 }
 
-struct view posted_view_of(const char *name)
+struct view posted_view_of(const char *name, size_t index)
 {
 	const struct job *job = job_find(name);
 	struct param_value values[MAX_PARAMS] = { 0 };
@@ -59,10 +59,11 @@ struct view posted_view_of(const char *name)
 		param_parse(&job->work.params[i], job->work.params[i].preset, &values[i], &ignored);
 	if (job && job->views)
 		job->views(values, &views);
-	if (views.count)
-		view = views.items[0];
-	for (size_t i = 1; i < views.count; i++)
-		schema_free(&view_schema, &views.items[i]);
+	for (size_t i = 0; i < views.count; i++)
+		if (i == index)
+			view = views.items[i];
+		else
+			schema_free(&view_schema, &views.items[i]);
 	free(views.items);
 	return view;
 }

@@ -24,8 +24,8 @@ struct posted_work {
 struct posted_row posted_blank_row(void);
 void posted_add_figure(struct posted_row *row, const char *name, double value);
 
-/* The first table of a shipped job's own figures, as its default parameters give it; or none. */
-struct view posted_view_of(const char *name);
+/* One table of a shipped job's own figures, as its default parameters give it; or none. */
+struct view posted_view_of(const char *name, size_t index);
 
 /* Takes the row, and returns the run that it went into; or NULL beyond the limits. */
 struct run *posted_runs_add(struct posted_runs *runs, const struct posted_work *work,

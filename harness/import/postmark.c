@@ -14,6 +14,8 @@
 #define LONGEST_LINE 1000
 #define LONGEST_LABEL 60
 #define TERSE_FIELDS 13
+/* Of the job's tables, a report has the rates of operations and of bytes, but no latencies. */
+#define REPORTED_VIEWS 2
 #define FEWEST_SOUND_SECONDS 10
 #define NUMBER "([0-9]+(?:\\.[0-9]+)?)"
 #define RATE "\\(" NUMBER " per second\\) ?"
@@ -394,8 +396,8 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	if (!run)
 		return -1;
 	job = &run->header.plan.job;
-	if (!job->view_count)
-		*ARRAY_PUSH(job->views, job->view_count) = posted_view_of(work.job);
+	for (size_t i = job->view_count; i < REPORTED_VIEWS; i++)
+		*ARRAY_PUSH(job->views, job->view_count) = posted_view_of(work.job, i);
 	return 0;
 }
 

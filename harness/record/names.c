@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
+
+#define DETAILS 9
 
 void names_refine(struct strv *names, const struct strv *details)
 {
@@ -42,60 +44,37 @@ static char *plain_name(const struct target_spec *target)
 		       target->tag);
 }
 
-static char *directory_detail(const struct conditions *conditions)
+static const char *write_caches(const struct facts *facts)
 {
-	return xstrdup(conditions->target->kind == TARGET_DIRECTORY ? conditions->target->path :
-								      "");
-}
-
-static char *path_detail(const struct conditions *conditions)
-{
-	return xstrdup(conditions->target->path);
-}
-
-static char *size_detail(const struct conditions *conditions)
-{
-	const uint64_t bytes = conditions->target->size_bytes;
-
-	return xstrdup(bytes ? size_exact(bytes).text : "");
-}
-
-static char *mounted_detail(const struct conditions *conditions)
-{
-	return xstrdup(conditions_mounted_options(conditions));
-}
-
-static char *write_cache_detail(const struct conditions *conditions)
-{
-	const struct facts *facts = conditions->facts;
 	AUTO_STRV struct strv modes = { 0 };
 
 	if (facts && *facts->write_cache)
 		strv_add(&modes, facts->write_cache);
 	for (size_t i = 0; facts && i < facts->block.disk_count; i++)
 		strv_add_once(&modes, facts->block.disks[i].write_cache);
-	return strv_join(&modes, " on ");
+	return intern_join(&modes, " on ");
 }
 
-static char *settings_detail(const struct conditions *conditions)
+/* Adds a detail to each of the lists, from the most telling on. */
+static void add_details(const struct conditions *conditions, struct strv *lists)
 {
-	return target_fixed_settings(conditions->target);
-}
+	const struct target_spec *target = conditions->target;
+	const char *version = conditions->version ?: "";
+	const char *between = *target->before && *target->after ? " ... " : "";
+	const char *const details[DETAILS] = {
+		target->kind == TARGET_DIRECTORY ? target->path : "",
+		target->path,
+		target->size_bytes ? text_intern(size_exact(target->size_bytes).text) : "",
+		text_intern_taken(conditions_schedulers(conditions)),
+		conditions_mounted_options(conditions),
+		*target->before || *target->after ? intern_printf("{%s%s%s}", target->before, between, target->after) : "",
+		text_intern_taken(target_fixed_settings(target)),
+		*version ? intern_printf("v%s", version) : "",
+		write_caches(conditions->facts),
+	};
 
-static char *version_detail(const struct conditions *conditions)
-{
-	return conditions->version && *conditions->version ? xprintf("v%s", conditions->version) :
-							     xstrdup("");
-}
-
-static char *hooks_detail(const struct conditions *conditions)
-{
-	const char *before = conditions->target->before;
-	const char *after = conditions->target->after;
-
-	return *before || *after ?
-		       xprintf("{%s%s%s}", before, *before && *after ? " ... " : "", after) :
-		       xstrdup("");
+	for (size_t i = 0; i < DETAILS; i++)
+		strv_add(&lists[i], details[i]);
 }
 
 /* A member without a detail of its own still tells rows apart, as KEY=VALUE. */
@@ -121,11 +100,7 @@ static void refine_by_members(const struct schema *schema, const void *const *ob
 
 void conditions_name_targets(const struct conditions *all, size_t count, struct strv *names)
 {
-	static char *(*const details_of[])(const struct conditions *) = {
-		directory_detail,      path_detail,    size_detail,
-		conditions_schedulers, mounted_detail, hooks_detail,
-		settings_detail,       version_detail, write_cache_detail,
-	};
+	struct strv details[DETAILS] = { 0 };
 	AUTO_FREE const void **settings = xcalloc(count, sizeof(void *));
 	AUTO_FREE const void **facts = xcalloc(count, sizeof(void *));
 	AUTO_STRV struct strv disks = { 0 };
@@ -143,13 +118,11 @@ void conditions_name_targets(const struct conditions *all, size_t count, struct 
 		if (all[i].plan && all[i].target->kind != TARGET_DIRECTORY)
 			settings[i] = &all[i].plan->settings;
 		facts[i] = all[i].facts;
+		add_details(&all[i], details);
 	}
-	for (size_t k = 0; k < COUNT_OF(details_of); k++) {
-		AUTO_STRV struct strv details = { 0 };
-
-		for (size_t i = 0; i < count; i++)
-			strv_take(&details, details_of[k](&all[i]));
-		names_refine(names, &details);
+	for (size_t i = 0; i < DETAILS; i++) {
+		names_refine(names, &details[i]);
+		strv_free(&details[i]);
 	}
 	refine_by_members(&settings_schema, settings, names);
 	refine_by_members(&facts_schema, facts, names);

@@ -437,7 +437,7 @@ static void add_sides(const struct comparison *comparison, struct cells both,
 
 	entries_add(&entries, "Old", side_text(comparison, comparison->old_side));
 	entries_add(&entries, "New", side_text(comparison, comparison->new_side));
-	if (*setup)
+	if (setup)
 		entries_add(&entries, "Set-up", setup);
 	/* The old side has the same jobs, though their lengths differ. */
 	for (size_t i = 0; i < comparison->count; i++)

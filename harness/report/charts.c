@@ -27,32 +27,30 @@ static double sample_value(const struct cell *cell, const struct sample *sample,
 			1);
 }
 
-static struct reading *add_measure(struct chart_row *row, const struct cell *cell, size_t measure,
-				   double unit)
+struct reading *add_measure(struct chart_row *row, const struct cell *cell, size_t measure)
 {
-	struct reading *reading =
-		chart_row_add(row, cell->series, cell_value(cell, measure) / unit);
+	struct reading *reading = chart_row_add(row, cell->series, cell_value(cell, measure));
 
-	reading->low = cell_interval(cell, measure).low / unit;
-	reading->high = cell_interval(cell, measure).high / unit;
+	reading->low = cell_interval(cell, measure).low;
+	reading->high = cell_interval(cell, measure).high;
 	return reading;
 }
 
-void add_reading(struct chart_row *row, const struct cell *cell, size_t measure, double unit)
+void add_reading(struct chart_row *row, const struct cell *cell, size_t measure)
 {
 	struct dot *dots = xcalloc(cell->sample_count, sizeof(*dots));
 	size_t count = 0;
 
 	for (size_t i = 0; i < cell->sample_count; i++) {
 		const struct sample *sample = cell->samples[i];
-		const double value = sample_value(cell, sample, measure) / unit;
+		const double value = sample_value(cell, sample, measure);
 
 		if (!sample->error && isfinite(value))
 			dots[count++] =
 				(struct dot){ value, measure < MEASURE_METRICS &&
 							     cell_has_outlier(cell, sample) };
 	}
-	reading_take_dots(add_measure(row, cell, measure, unit), dots, count);
+	reading_take_dots(add_measure(row, cell, measure), dots, count);
 }
 
 /* To follow a figure. A key such as commit_p99_ms ends in its unit. */
@@ -181,7 +179,7 @@ static void add_shaded_matrix(const struct table *table, const struct cell *load
 		rows[i] = chart->row_count;
 	}
 	for (size_t x = 0; x < table->shown_blocks.count; x++) {
-		chart_add_key(chart, table->shown_blocks.items[x]->name, "", false);
+		chart_add_key(chart, table->shown_blocks.items[x]->name, false);
 		for (size_t y = 0; y < chart->row_count; y++)
 			chart_row_add(&chart->rows[y], y, NAN);
 	}
@@ -237,7 +235,7 @@ static void add_samples(const struct table *table, const struct cell *like, enum
 			row->group_detail = block->settings;
 			row->figure = headline_figure(cell);
 			row->detail = headline_detail(cell);
-			add_reading(row, cell, measure, 1);
+			add_reading(row, cell, measure);
 			headed = true;
 		}
 	}
@@ -303,10 +301,9 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 	chart->goal = goal.given && goal.measure == measure ? goal.limit : 0;
 	chart->unit = measure == MEASURE_RATIO ? TIMES : "";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
-	chart_add_key(chart, measure_title(cells.items[0], measure), "", false);
+	chart_add_key(chart, measure_title(cells.items[0], measure), false);
 	chart_add_key(chart,
-		      intern_printf("the load's rate in %s", cells.items[0]->block->rate_unit), "",
-		      false);
+		      intern_printf("the load's rate in %s", cells.items[0]->block->rate_unit), false);
 	for_each(cell, cells) {
 		struct chart_row *row;
 
@@ -315,8 +312,8 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 			continue;
 		}
 		row = chart_add_row(chart, cell->label, cell->series);
-		add_measure(row, cell, measure, 1);
-		add_measure(row, cell, MEASURE_LOAD_RATE, 1);
+		add_measure(row, cell, measure);
+		add_measure(row, cell, MEASURE_LOAD_RATE);
 	}
 	if (unknown.count)
 		chart->hint = intern_printf("Unknown: %s.", intern_prose(&unknown));
@@ -325,13 +322,14 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 /* A panel for each load and table. They share their vertical axis. */
 void add_tradeoffs(const struct table *table, struct section *section)
 {
-	struct extent room = extent_empty();
+	struct extent room = EMPTY_EXTENT;
 	struct cells cells;
 
 	for_each(block, table->shown_blocks) {
-		for (size_t first = 0; first < block->shown.count; first += cells.count) {
-			cells = cells_of_one_table((struct cells){ block->shown.items + first,
-								   block->shown.count - first });
+		for (size_t i = 0; i < block->shown.count; i += cells.count) {
+			cells = (struct cells){ &block->shown.items[i], 1 };
+			while (i + cells.count < block->shown.count && cells.items[cells.count]->table == cells.items[0]->table)
+				cells.count++;
 			if (cells.count < 2 || !has_work(cells))
 				continue;
 			if (!section->item_count)
@@ -378,12 +376,10 @@ void add_breakdowns(const struct table *table, struct section *section)
 		"For the rest they were running.";
 	chart->unit = "%";
 	for_each(block, table->shown_blocks) {
-		const struct cells own = cells_of_one_table(block->shown);
-
-		for_each(cell, own) {
+		for_each(cell, block->own) {
 			struct chart_row *row = chart_add_row(chart, cell->label, NO_SERIES);
 
-			row->group = cell != own.items[0] || table->shown_blocks.count == 1 ?
+			row->group = cell != block->own.items[0] || table->shown_blocks.count == 1 ?
 					     NULL :
 					     block->name;
 			add_wait_stack(cell, row, &seen);
@@ -391,8 +387,7 @@ void add_breakdowns(const struct table *table, struct section *section)
 	}
 	/* The legend leaves out a key without a name. */
 	for (size_t i = 0; i < WAIT_CAUSES; i++)
-		chart_add_key(chart, seen & 1U << i ? wait_cause_names[i].words : "", "",
-			      i == WAIT_OTHER);
+		chart_add_key(chart, seen & 1U << i ? wait_cause_names[i].words : "", i == WAIT_OTHER);
 	if (!seen)
 		section_drop_last(section);
 }

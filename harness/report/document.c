@@ -21,7 +21,15 @@ struct text_table text_table_new(const char *alignments)
 void text_table_add_column(struct text_table *table, const char *title, struct text_column column)
 {
 	*ARRAY_PUSH(table->columns, table->column_count) = column;
-	strv_add(table->row_count ? table->rows : text_table_add_row(table), title);
+	table->filled = 0;
+	text_table_put(table, title);
+}
+
+void text_table_put(struct text_table *table, const char *text)
+{
+	if (table->filled == table->row_count)
+		text_table_add_row(table);
+	strv_add(&table->rows[table->filled++], text);
 }
 
 struct strv *text_table_add_row(struct text_table *table)
@@ -57,11 +65,6 @@ void text_table_free(struct text_table *table)
 	free(table->bars.values);
 	strv_free(&table->remarks);
 	*table = (struct text_table){ 0 };
-}
-
-struct extent extent_empty(void)
-{
-	return (struct extent){ NAN, NAN };
 }
 
 void extent_add(struct extent *extent, double value)
@@ -106,15 +109,10 @@ void reading_take_dots(struct reading *reading, struct dot *dots, size_t count)
 	reading->dot_count = min_u64(count, MOST_DOTS);
 }
 
-static const char *kept(const char *text)
-{
-	return text ? text_intern(text) : NULL;
-}
-
-void chart_add_key(struct chart *chart, const char *name, const char *unit, bool pale)
+void chart_add_key(struct chart *chart, const char *name, bool pale)
 {
 	*ARRAY_PUSH(chart->keys, chart->key_count) =
-		(struct chart_key){ text_intern(name), text_intern(unit), pale };
+		(struct chart_key){ text_intern(name), pale };
 }
 
 struct chart_row *chart_add_row(struct chart *chart, const char *name, size_t series)
@@ -147,7 +145,7 @@ static void chart_free(struct chart *chart)
 
 struct entry *entries_add(struct entries *entries, const char *term, const char *text)
 {
-	const struct entry entry = { .term = kept(term), .text = text_intern(text) };
+	const struct entry entry = { .term = term ? text_intern(term) : NULL, .text = text_intern(text) };
 
 	for (size_t i = 0; i < entries->count; i++)
 		if (entries->items[i].term == entry.term && entries->items[i].text == entry.text)
@@ -174,7 +172,7 @@ struct item *section_add(struct section *section, enum item_kind kind, const cha
 	struct item *item = ARRAY_PUSH(section->items, section->item_count);
 
 	item->kind = kind;
-	item->text = kept(text);
+	item->text = text ? text_intern(text) : NULL;
 	return item;
 }
 
@@ -191,7 +189,7 @@ struct chart *section_add_chart(struct section *section, enum chart_kind kind, c
 {
 	struct chart *chart = &section_add(section, ITEM_CHART, title)->chart;
 
-	*chart = (struct chart){ .kind = kind, .unit = "", .room = extent_empty() };
+	*chart = (struct chart){ .kind = kind, .unit = "", .room = EMPTY_EXTENT };
 	return chart;
 }
 
@@ -242,7 +240,7 @@ struct chapter *document_add(struct document *document, const char *title)
 {
 	struct chapter *chapter = ARRAY_PUSH(document->chapters, document->chapter_count);
 
-	chapter->title = kept(title);
+	chapter->title = title;
 	return chapter;
 }
 
@@ -260,6 +258,7 @@ static void section_free(struct section *section)
 	while (section->item_count)
 		section_drop_last(section);
 	free(section->items);
+	strv_free(&section->legend);
 }
 
 void document_free(struct document *document)
@@ -272,7 +271,7 @@ void document_free(struct document *document)
 	free(document->chapters);
 	strv_free(&document->titles);
 	strv_free(&document->reply_headers);
-	strv_free(&document->byline);
+	
 	strv_free(&document->findings);
 	entries_free(&document->cautions);
 }

@@ -27,6 +27,7 @@ struct text_table {
 	size_t column_count;
 	struct strv *rows; /* the first has the titles, and each starts with its name */
 	size_t row_count;
+	size_t filled; /* rows that have a text in the last column */
 	struct strv remarks; /* none, or one for each row below the titles */
 	struct bars bars;
 	bool lettered; /* its last column shows which rows differ */
@@ -39,6 +40,8 @@ struct text_table {
 struct text_table text_table_new(const char *alignments);
 /* Also adds the title to the first row. */
 void text_table_add_column(struct text_table *table, const char *title, struct text_column column);
+/* Adds a text to the last column, in the first row that lacks one. */
+void text_table_put(struct text_table *table, const char *text);
 /* The row is valid until the next is added. */
 struct strv *text_table_add_row(struct text_table *table);
 /* Adds a row from strings, as many as there are columns. */
@@ -95,14 +98,12 @@ enum chart_kind {
 	CHART_STACKS, /* one for each key */
 	CHART_HEAT, /* one for each key */
 	CHART_SCATTER, /* y and x, as the two keys name them */
-	CHART_HISTORY, /* a run's figure and its level. The name is its day, and the detail its
-			  kernel */
+	CHART_HISTORY, /* a run's figure and its level; its day is the name, its kernel the detail */
 	CHART_LEGEND, /* none */
 };
 
 struct chart_key {
 	const char *name;
-	const char *unit;
 	bool pale; /* it is the rest */
 };
 
@@ -129,7 +130,8 @@ struct chart {
 	size_t row_count;
 };
 
-struct extent extent_empty(void);
+#define EMPTY_EXTENT ((struct extent){ NAN, NAN })
+
 /* Passes over what is unknown. */
 void extent_add(struct extent *extent, double value);
 /*
@@ -137,9 +139,10 @@ void extent_add(struct extent *extent, double value);
  * runs can be wide enough to squeeze all else into a corner.
  */
 void extent_add_reading(struct extent *extent, const struct reading *reading, bool logarithmic);
+
 /* Takes the array. Of more than MOST_DOTS, it keeps evenly spaced ranks from lowest to highest. */
 void reading_take_dots(struct reading *reading, struct dot *dots, size_t count);
-void chart_add_key(struct chart *chart, const char *name, const char *unit, bool pale);
+void chart_add_key(struct chart *chart, const char *name, bool pale);
 /* Each of these is valid until the next is added. */
 struct chart_row *chart_add_row(struct chart *chart, const char *name, size_t series);
 struct reading *chart_row_add(struct chart_row *row, size_t series, double value);
@@ -190,6 +193,7 @@ struct section {
 	const char *anchor; /* one word, which may repeat */
 	const char *title;
 	const char *detail;
+	struct strv legend; /* what its tables need explained, at the end of the document */
 	bool evident; /* plain text does without the title */
 	struct item *items;
 	size_t item_count;
@@ -226,7 +230,7 @@ struct section *chapter_add_evident(struct chapter *chapter, const char *anchor,
 struct document {
 	struct strv titles; /* from the fullest to the shortest */
 	struct strv reply_headers; /* of a mail that follows up another, in place of a title */
-	struct strv byline;
+	const char *byline;
 	struct strv findings;
 	struct entries cautions; /* the caveats that must not wait until the end */
 	struct chapter *chapters;

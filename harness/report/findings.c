@@ -7,7 +7,6 @@
 #include "harness/report/caveats.h"
 #include "harness/report/changes.h"
 #include "harness/report/columns.h"
-#include "harness/report/goal.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "lib/util/intern.h"
@@ -17,7 +16,6 @@
 
 /* The measured rows of one load and one variant of the job, by one measure. */
 struct ranking {
-	const struct table *table;
 	const struct block *block;
 	size_t measure;
 	const struct cell *best;
@@ -68,10 +66,10 @@ static bool beats_any(const struct block *block, const struct cell *cell, size_t
 }
 
 /* Ranks the rivals of `first`. A row too noisy to beat another does not lead, whatever its mean. */
-static struct ranking ranking_of(const struct table *table, const struct block *block,
+static struct ranking ranking_of(const struct block *block,
 				 const struct cell *first, size_t measure)
 {
-	struct ranking ranking = { table, block, measure, .outright = true };
+	struct ranking ranking = { block, measure, .outright = true };
 
 	for_each(cell, block->shown)
 		if (may_be_named(cell, first, measure) &&
@@ -115,9 +113,8 @@ static bool is_from_baseline(const struct ranking *ranking)
  * By the job's leading figure, or else by Time. Where that shows no gap, as between separate runs,
  * Ratio still may.
  */
-static struct ranking widest_in_block(const struct table *table, const struct block *block)
+static struct ranking widest_in_block(const struct block *block)
 {
-	const struct cells own = cells_of_one_table(block->shown);
 	const size_t judged = block->measure;
 	const size_t measures[] = { judged == MEASURE_RATIO ? MEASURE_TIME : judged, judged };
 	struct ranking widest = { 0 };
@@ -125,11 +122,11 @@ static struct ranking widest_in_block(const struct table *table, const struct bl
 	for (size_t i = 0; i < COUNT_OF(measures) && !widest.worst; i++) {
 		AUTO_MAP struct map variants = { 0 };
 
-		for_each(cell, own) {
+		for_each(cell, block->own) {
 			struct ranking ranking = { 0 };
 
 			if (map_add(&variants, cell->row->job->varied))
-				ranking = ranking_of(table, block, cell, measures[i]);
+				ranking = ranking_of(block, cell, measures[i]);
 			if (ranking.worst && ranking.gap > widest.gap &&
 			    !is_from_baseline(&ranking))
 				widest = ranking;
@@ -148,7 +145,7 @@ static struct ranking widest_in_table(const struct table *table)
 	for (size_t i = 0; i < table->shown_blocks.count; i++) {
 		struct ranking *kind = &widest[block_is_baseline(table->shown_blocks.items[i])];
 
-		all[i] = widest_in_block(table, table->shown_blocks.items[i]);
+		all[i] = widest_in_block(table->shown_blocks.items[i]);
 		if (all[i].gap > kind->gap)
 			*kind = all[i];
 	}
@@ -172,9 +169,9 @@ static const char *under(const struct block *block)
 }
 
 /* "on ext4", or "with scheduler=bfq". */
-static const char *on(const struct table *table, const struct cell *cell)
+static const char *on(const struct cell *cell)
 {
-	return intern_printf("%s %s", text_is(table->rows_title, "Setting") ? "with" : "on",
+	return intern_printf("%s %s", text_is(cell->table->host->rows_title, "Setting") ? "with" : "on",
 			     cell->title);
 }
 
@@ -201,8 +198,8 @@ static const char *claim_of(const struct ranking *ranking, const char *job)
 static const char *gap_sentence(const struct ranking *ranking, const char *job)
 {
 	const char *claim = claim_of(ranking, job);
-	const char *best = on(ranking->table, ranking->best);
-	const char *worst = on(ranking->table, ranking->worst);
+	const char *best = on(ranking->best);
+	const char *worst = on(ranking->worst);
 	const char *figure = with_its_unit(ranking->best, ranking->measure);
 	const char *against = with_its_unit(ranking->worst, ranking->measure);
 
@@ -235,21 +232,20 @@ static void add_cost(const struct ranking *ranking, struct strv *sentences)
 		  beats(best, worst, MEASURE_LOAD_RATE) ? "The load gains too: it gets" :
 							  "The load gets",
 		  measure_shown(best, MEASURE_LOAD_RATE), best->block->rate_unit,
-		  on(ranking->table, best), measure_shown(worst, MEASURE_LOAD_RATE),
-		  on(ranking->table, worst));
+		  on(best), measure_shown(worst, MEASURE_LOAD_RATE),
+		  on(worst));
 }
 
 /* The most that two rows differ by, as a share: infinite if it is unknown, NaN without a test. */
 static double spread_of(const struct block *block, bool *tested)
 {
 	const size_t measure = block->measure;
-	const struct cells own = cells_of_one_table(block->shown);
 	double within = 0;
 
-	for (size_t i = 0; i < own.count; i++) {
+	for (size_t i = 0; i < block->own.count; i++) {
 		for (size_t k = 0; k < i; k++) {
-			const struct cell *a = own.items[i];
-			const struct cell *b = own.items[k];
+			const struct cell *a = block->own.items[i];
+			const struct cell *b = block->own.items[k];
 			struct difference difference;
 
 			if (!is_rival(a, b, measure) || !is_rival(b, a, measure))
@@ -315,20 +311,20 @@ static void add_extreme(const struct table *table, const char *job, struct strv 
 	if (measure >= MEASURE_METRICS)
 		strv_addf(sentences, "At worst, %s's %s is %s: under %s %s.", job,
 			  measure_title(found, measure), measure_shown(found, measure), block->name,
-			  on(table, found));
+			  on(found));
 	else if (!loaded && !sentences->count)
 		strv_addf(sentences, "%s %s takes %s %s.", under(block), job,
-			  with_its_unit(found, measure), on(table, found));
+			  with_its_unit(found, measure), on(found));
 	else if (loaded && cell_interval(found, measure).high < 1)
 		strv_addf(sentences, "%s %s is faster than with no load: it takes %s as long %s.",
-			  under(block), job, with_its_unit(found, measure), on(table, found));
+			  under(block), job, with_its_unit(found, measure), on(found));
 	else if (loaded && !(cell_interval(found, measure).low > 1) &&
 		 !estimate_is_bound(&found->figures[measure]))
 		strv_addf(sentences, "The highest Ratio of %s, %s under %s %s, may be noise.", job,
-			  measure_shown(found, measure), block->name, on(table, found));
+			  measure_shown(found, measure), block->name, on(found));
 	else if (loaded)
 		strv_addf(sentences, "At worst, %s takes %s as long as with no load: under %s %s.",
-			  job, with_its_unit(found, measure), block->name, on(table, found));
+			  job, with_its_unit(found, measure), block->name, on(found));
 }
 
 static const char *why_nothing(const struct report *report)

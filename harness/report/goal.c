@@ -1,10 +1,9 @@
-#include "harness/report/goal.h"
-
+/* The answer to --goal: which settings meet it, which gives the load most, and how to apply it. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/report/columns.h"
-#include "harness/report/remedies.h"
+#include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "harness/stats/goal.h"
 #include "lib/util/intern.h"
@@ -105,19 +104,18 @@ static void answer_add(struct answer *answer, struct cell *cell)
 static void add_answers(const struct block *block, struct answers *answers)
 {
 	const size_t first = answers->count;
-	const struct cells own = cells_of_one_table(block->shown);
 	bool varied = false;
 	bool remedied = false;
 
-	if (!own.items[0]->sample_count ||
-	    (block_is_baseline(block) && cells_have_load(own.items[0]->table->cells)))
+	if (!block->own.items[0]->sample_count ||
+	    (block_is_baseline(block) && cells_have_load(block->table->cells)))
 		return;
-	for_each(cell, own) {
+	for_each(cell, block->own) {
 		varied = varied || *row_varied(cell->row);
 		remedied =
 			remedied || (cell_varies_remedy(cell) && !block_is_baseline(cell->block));
 	}
-	for_each(cell, own) {
+	for_each(cell, block->own) {
 		const struct goal goal = cell_goal(cell);
 		size_t i = first;
 
@@ -292,29 +290,20 @@ void add_goal_columns(const struct block *block, struct text_table *table, struc
 {
 	AUTO_ANSWERS struct answers answers = { 0 };
 	const struct goal goal = cell_goal(block->shown.items[0]);
-	const bool with_figure =
-		goal.measure != block->measure && goal.measure != MEASURE_LOAD_RATE;
+	
 
 	add_answers(block, &answers);
 	if (!answers.count || !goal.given || goal.measure == SIZE_MAX)
 		return;
-	if (with_figure) {
+	if (goal.measure != block->measure && goal.measure != MEASURE_LOAD_RATE) {
 		text_table_add_column(table, goal.column, (struct text_column){ 0 });
-		text_table_add_column(table, "GoalCI", (struct text_column){ .follows = true });
+		for_each(cell, block->shown)
+			text_table_put(table, cell->table == block->table ? measure_shown(cell, goal.measure) : UNKNOWN_SHOWN);
+		add_interval_column(block, goal.measure, "GoalCI", table);
 	}
 	text_table_add_column(table, "Goal", (struct text_column){ .left = true, .follows = true });
-	for (size_t i = 0; i < block->shown.count; i++) {
-		const struct cell *cell = block->shown.items[i];
-		const bool own = cell->table == block->shown.items[0]->table;
-		struct strv *texts = &table->rows[i + 1];
-
-		if (with_figure) {
-			strv_add(texts, own ? measure_shown(cell, goal.measure) : UNKNOWN_SHOWN);
-			strv_add(texts,
-				 own ? measure_interval_shown(cell, goal.measure) : UNKNOWN_SHOWN);
-		}
-		strv_add(texts, own ? attainment_shown(&answers, cell) : UNKNOWN_SHOWN);
-	}
+	for_each(cell, block->shown)
+		text_table_put(table, cell->table == block->table ? attainment_shown(&answers, cell) : UNKNOWN_SHOWN);
 	strv_add_once(legend, "A goal is met or missed only if the whole interval says so.");
 }
 

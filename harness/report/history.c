@@ -41,12 +41,11 @@ static const char *name_of(const struct history *history, const struct track *tr
 	size_t earlier = 0;
 	bool twins = false;
 
-	for (const struct track *other = history->tracks;
-	     other < history->tracks + history->track_count; other++) {
+	for_each(other, history->tracks) {
 		const struct cell *cell = cell_at(other, other->points.count - 1);
 
 		twins = twins || (other != track && is_same_cell(own, cell));
-		earlier += other < track && is_same_cell(own, cell);
+		earlier += other->number < track->number && is_same_cell(own, cell);
 	}
 	return twins ? intern_printf("%s #%zu (%s on %s)", own->row->name, earlier + 1,
 				     own->row->kernel->label, own->row->machine->host) :
@@ -107,20 +106,15 @@ static void add_other_changes(const struct track *track, const struct level_step
 
 	changes_between(before, after, &all);
 	pairs_diff(load->name, &cell_conditions(before).load->params, &load->params, &all);
-	for (size_t i = 0; i < all.count; i++)
-		if (!text_starts(all.items[i], "kernel label:") &&
-		    !text_starts(all.items[i], "kernel release:") &&
-		    !text_starts(all.items[i], "kernel build:"))
-			strv_add_once(lines, all.items[i]);
+	for_each(line, all)
+		if (!text_starts(line, "kernel label:") && !text_starts(line, "kernel release:") && !text_starts(line, "kernel build:"))
+			strv_add_once(lines, line);
 }
 
 struct values history_point_values(const struct history *history, const struct track *track,
 				   size_t point)
 {
-	static const char *const keys[] = { "label",	"kernel",   "fs",	 "job",
-					    "load",	"runs",	    "time_s",	 "ratio",
-					    "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit",
-					    "host",	"varied",   "notes" };
+	static const char *const keys[] = { "label", "kernel", "fs", "job", "load", "runs", "time_s", "ratio", "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit", "host", "varied", "notes" };
 	const struct cell *cell = cell_at(track, point);
 	struct values values = { 0 };
 
@@ -129,7 +123,7 @@ struct values history_point_values(const struct history *history, const struct t
 		values_add_column(&values, column_find(keys[i]), cell);
 	values_add_text(&values, "change", track_change(track, point));
 	values_add_text(&values, "file", run_file_shown(run_at(track, point), history->identities));
-	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
+	values_add_number(&values, "series", COLUMN_COUNT, (double)track->number);
 	for (size_t i = 0; i < history->own_figures.count; i++) {
 		const char *key = history->own_figures.items[i];
 		const size_t measure = table_measure_named(cell->table, key);
@@ -143,28 +137,26 @@ struct values history_point_values(const struct history *history, const struct t
 static void add_side_values(struct values *values, const char *side, const struct history *history,
 			    const struct track *track, size_t point)
 {
-	const char *const texts[][2] = {
-		{ "started", run_at(track, point)->header.started },
-		{ "file", run_file_shown(run_at(track, point), history->identities) },
-		{ "label", cell_at(track, point)->row->kernel->label },
-		{ "kernel", cell_at(track, point)->row->kernel->release },
-	};
+	const struct run *run = run_at(track, point);
+	const struct kernel *kernel = cell_at(track, point)->row->kernel;
 
-	for (size_t i = 0; i < COUNT_OF(texts); i++) {
-		values_add_text(values, intern_printf("%s_%s", side, texts[i][0]), texts[i][1]);
-	}
+	values_add_text(values, intern_printf("%s_started", side), run->header.started);
+	values_add_text(values, intern_printf("%s_file", side), run_file_shown(run, history->identities));
+	values_add_text(values, intern_printf("%s_label", side), kernel->label);
+	values_add_text(values, intern_printf("%s_kernel", side), kernel->release);
 }
 
 struct values history_step_values(const struct history *history, const struct track *track,
 				  const struct level_step *step)
 {
+	
 	static const char *const keys[] = { "fs", "job", "load" };
 	const struct cell *cell = cell_at(track, step->after);
 	const double scale = scale_of(track, step->figure);
 	AUTO_STRV struct strv changes = { 0 };
 	struct values values = { 0 };
 
-	values_add_number(&values, "series", COLUMN_COUNT, (double)(track - history->tracks + 1));
+	values_add_number(&values, "series", COLUMN_COUNT, (double)track->number);
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		values_add_column(&values, column_find(keys[i]), cell);
 	values_add_text(&values, "figure", track->figures.items[step->figure]);
@@ -192,7 +184,7 @@ static int by_recency(const void *first, const void *second)
 	const struct cell *a_after = cell_at(a->track, a->step->after);
 	const struct cell *b_after = cell_at(b->track, b->step->after);
 
-	return ORDER(b_after->table->run_number, a_after->table->run_number) ?: ORDER(cell_at(b->track, b->step->before)->table->run_number, cell_at(a->track, a->step->before)->table->run_number) ?: ORDER(a_after->row->system, b_after->row->system) ?: ORDER(a->step->figure, b->step->figure) ?: ORDER(fabs(log(b->step->new_level / b->step->old_level)), fabs(log(a->step->new_level / a->step->old_level))) ?: ORDER(a->track, b->track);
+	return ORDER(b_after->table->run_number, a_after->table->run_number) ?: ORDER(cell_at(b->track, b->step->before)->table->run_number, cell_at(a->track, a->step->before)->table->run_number) ?: ORDER(a_after->row->system, b_after->row->system) ?: ORDER(a->step->figure, b->step->figure) ?: ORDER(fabs(log(b->step->new_level / b->step->old_level)), fabs(log(a->step->new_level / a->step->old_level))) ?: ORDER(a->track->number, b->track->number);
 }
 
 static bool is_same_event(const struct track_step *a, const struct track_step *b)
@@ -310,8 +302,7 @@ static void add_steps(const struct history *history, bool news_only, struct docu
 	AUTO_FREE struct track_step *steps = NULL;
 	size_t count = 0;
 
-	for (const struct track *track = history->tracks;
-	     track < history->tracks + history->track_count; track++)
+	for_each(track, history->tracks)
 		for (size_t i = 0; i < track->step_count; i++)
 			if (!news_only || track->steps[i].news)
 				*ARRAY_PUSH(steps, count) =
@@ -397,32 +388,30 @@ static bool is_of_block(const struct track *track, const struct track *first, bo
 
 static bool is_first(const struct history *history, const struct track *track, bool of_load)
 {
-	const struct track *first = history->tracks;
-
-	while (!is_of_block(track, first, of_load))
-		first++;
-	return first == track;
+	for_each(other, history->tracks)
+		if (is_of_block(track, other, of_load))
+			return other == track;
+	return false;
 }
 
 static void add_load(const struct history *history, const struct track *first, enum medium medium,
 		     struct chapter *chapter)
 {
-	const struct track *const end = history->tracks + history->track_count;
 	struct section *section =
 		chapter_add(chapter, "load", cell_at(first, 0)->block->load->name);
 	struct text_table *table;
 	size_t figures = 0;
 
-	for (const struct track *track = first; track < end; track++)
+	for_each(track, history->tracks)
 		figures = max_u64(figures, track->figures.count);
 	for (size_t figure = 0; figure < figures && medium == MEDIUM_PAGE; figure++)
-		for (const struct track *track = first; track < end; track++)
+		for_each(track, history->tracks)
 			if (figure < track->figures.count && is_of_block(track, first, true))
 				add_chart(history, track, figure, section);
 	table = section_add_table(section, "llllrrrr", true);
 	text_table_add(table, "Row", "Figure", "From", "To", "Runs", "Level", "Least", "Most");
 	for (size_t figure = 0; figure < figures; figure++)
-		for (const struct track *track = first; track < end; track++)
+		for_each(track, history->tracks)
 			if (figure < track->figures.count && is_of_block(track, first, true))
 				add_levels(history, track, figure, table);
 }
@@ -434,8 +423,7 @@ static void add_job(const struct history *history, const struct track *first, en
 	struct chapter *chapter = document_add(document, job);
 
 	chapter->subject = (struct entry){ .term = "Job", .text = job };
-	for (const struct track *track = first; track < history->tracks + history->track_count;
-	     track++)
+	for_each(track, history->tracks)
 		if (is_of_block(track, first, false) && is_first(history, track, true))
 			add_load(history, track, medium, chapter);
 }
@@ -446,8 +434,8 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 	AUTO_STRV struct strv names = { 0 };
 	struct entries entries = { 0 };
 
-	for (size_t i = 0; i < history->track_count; i++)
-		caveats_of_cell(cell_at(&history->tracks[i], history->tracks[i].points.count - 1),
+	for_each(track, history->tracks)
+		caveats_of_cell(cell_at(track, track->points.count - 1),
 				&names);
 	if (names.count)
 		entries_add(
@@ -470,8 +458,7 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 /* A cell that keeps failing may have no figure that could step. */
 static void add_failing(const struct history *history, struct strv *findings)
 {
-	for (const struct track *track = history->tracks;
-	     track < history->tracks + history->track_count; track++) {
+	for_each(track, history->tracks) {
 		const char *cell = cell_text(history, track);
 		const size_t first = track_failing_since(track);
 
@@ -493,14 +480,14 @@ struct document document_of_history(const struct history *history, bool news_onl
 	size_t longest = 0;
 
 	strv_addf(&document.titles, "history from %s to %s", first, last);
-	strv_addf(&document.byline, "%zu run%s", history->runs.count,
+	document.byline = intern_printf( "%zu run%s", history->runs.count,
 		  history->runs.count == 1 ? "" : "s");
 	add_steps(history, news_only, &document);
 	add_failing(history, &document.findings);
-	for (size_t i = 0; i < history->track_count; i++) {
-		longest = max_u64(longest, history->tracks[i].points.count);
-		if (!news_only && is_first(history, &history->tracks[i], false))
-			add_job(history, &history->tracks[i], medium, &document);
+	for_each(track, history->tracks) {
+		longest = max_u64(longest, track->points.count);
+		if (!news_only && is_first(history, track, false))
+			add_job(history, track, medium, &document);
 	}
 	if (longest < FEWEST_FOR_CHANGEPOINT)
 		strv_addf(&document.findings,

@@ -148,7 +148,7 @@ static void find_thread_rows(const char *thread, struct cells *cells)
 static struct block *block_showing(struct table *host, const struct cell *cell)
 {
 	for_each(block, host->shown_blocks)
-		if (block == cell->block || (block->shown.items[0]->table != cell->table &&
+		if (block == cell->block || (block->table != cell->table &&
 					     block_may_join(cell->block, block)))
 			return block;
 	return LIST_ADD(host->shown_blocks, cell->block);
@@ -164,6 +164,7 @@ static void add_table(struct report *report, struct table *table)
 			host = other;
 	if (host == table)
 		LIST_ADD(report->tables, table);
+	table->host = host;
 	host->mixed = host != table;
 	for_each(cell, table->cells) {
 		struct block *block = block_showing(host, cell);

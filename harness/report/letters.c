@@ -74,21 +74,23 @@ static bool can_be_tested(struct cells cells, size_t measure)
 	return cells.count > 1;
 }
 
-struct strv block_letters(const struct block *block)
+void add_letters(const struct block *block, struct text_table *out)
 {
 	AUTO_LIST struct cells tested = { 0 };
 	AUTO_FREE uint32_t *sets = xcalloc(block->shown.count, sizeof(*sets));
 	size_t measure = block->measure;
-	struct strv texts = { 0 };
+	
 
-	for_each(cell, block->shown)
-		if (cell->table == block->shown.items[0]->table &&
+	for_each(cell, block->own)
+		if (
 		    cell->figures[measure].count >= FEWEST_FOR_INTERVAL && !row_is_other(cell->row))
 			LIST_ADD(tested, cell);
 	cells_sort(tested, best_first, &measure);
 	if (!can_be_tested(tested, measure) ||
 	    !give_letters(&(struct lettering){ tested, measure, sets }))
-		return texts;
+		return;
+	out->lettered = true;
+	text_table_add_column(out, "", (struct text_column){ .left = true, .follows = true });
 	for_each(cell, block->shown) {
 		char text[LETTERS + 1] = "";
 
@@ -96,7 +98,6 @@ struct strv block_letters(const struct block *block)
 			for (int letter = 0; tested.items[i] == cell && letter < LETTERS; letter++)
 				if (sets[i] >> letter & 1)
 					text[strlen(text)] = (char)('a' + letter);
-		strv_add(&texts, text);
+		text_table_put(out, text);
 	}
-	return texts;
 }

@@ -71,7 +71,7 @@ bool cell_misses_cap(const struct cell *cell)
 	return false;
 }
 
-static void add_progress(const struct block *block, struct section *section, struct strv *legend)
+static void add_progress(const struct block *block, struct section *section)
 {
 	struct text_table *table = section_add_table(section, "llrrrr", false);
 	bool wanted = false;
@@ -91,7 +91,7 @@ static void add_progress(const struct block *block, struct section *section, str
 		}
 	}
 	if (wanted)
-		strv_add_once(legend, "Cap%: how much of its cap a load reached.");
+		strv_add_once(&section->legend, "Cap%: how much of its cap a load reached.");
 	else
 		section_drop_last(section);
 }
@@ -125,11 +125,11 @@ static void add_latency(const struct cell *cell, size_t index, enum latency_kind
 			       figure_shown(worst_ns / 1e6, 3, 0));
 }
 
-void add_load_parts(const struct block *block, struct section *section, struct strv *legend)
+void add_load_parts(const struct block *block, struct section *section)
 {
 	struct text_table *table;
 
-	add_progress(block, section, legend);
+	add_progress(block, section);
 	table = section_add_table(section, "llrrrr", false);
 	text_table_add(table, "Load's latency/ms", "", "Mean", "p50", "p99", "Worst");
 	for_each(cell, block->shown)

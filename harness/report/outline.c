@@ -1,7 +1,6 @@
 /* The order of a report's parts, which is the same in every format for people. */
 #include "harness/report/caveats.h"
 #include "harness/report/columns.h"
-#include "harness/report/goal.h"
 #include "harness/report/parts.h"
 #include "kernels/jobs.h"
 #include "lib/util/intern.h"
@@ -27,20 +26,18 @@ static bool has_news(const struct block *block)
 }
 
 /* What follows a load's main table. */
-static void add_further_tables(const struct report *report, const struct table *table,
-			       const struct block *block, struct section *section,
-			       struct strv *legend)
+static void add_further_tables(const struct report *report, const struct block *block, struct section *section)
 {
 	add_variants(report, block, section);
 	if (!report->brief || block->measure < MEASURE_METRICS)
-		add_views(report, table, block, section, legend);
+		add_views(report, block, section);
 	if (report->brief)
 		return;
-	add_waits(block, section, legend);
-	add_load_parts(block, section, legend);
-	if (block == table->shown_blocks.items[0])
-		add_placement(block, section, legend);
-	add_monitor_tables(report, block, section, legend);
+	add_waits(block, section);
+	add_load_parts(block, section);
+	if (block == block->table->host->shown_blocks.items[0])
+		add_placement(block, section);
+	add_monitor_tables(report, block, section);
 }
 
 static const char *letters_legend(const struct table *table)
@@ -75,11 +72,13 @@ static void add_chapter(const struct report *report, const struct table *table,
 
 		if (!report->brief || !text_is(block->name, block->load->name))
 			section->detail = block->settings;
-		add_main_table(report, table, block, section, legend);
+		add_main_table(report, block, section);
 		lettered = lettered || section->items->table.lettered;
 		add_goal(block, section);
 		if (has_news(block))
-			add_further_tables(report, table, block, section, legend);
+			add_further_tables(report, block, section);
+		for_each(text, section->legend)
+			strv_add_once(legend, text);
 	}
 	if (lettered)
 		strv_add_once(legend, letters_legend(table));
@@ -160,9 +159,9 @@ static void add_titles(const struct report *report, struct strv *titles)
 	AUTO_STRV struct strv jobs = { 0 };
 	AUTO_STRV struct strv rows = { 0 };
 	AUTO_STRV struct strv keys = { 0 };
-	const char *what = NULL;
-	const char *where = NULL;
-	const char *counted = NULL;
+	const char *what;
+	const char *where;
+	const char *counted;
 
 	for_each(table, report->tables) {
 		if (*table->job->name)
@@ -188,7 +187,7 @@ struct document document_of_report(const struct report *report)
 {
 	AUTO_STRV struct strv legend = { 0 };
 	struct document document = { 0 };
-	const char *setup = NULL;
+	
 
 	if (!report->cells.count) {
 		strv_add(&document.findings, "There are no samples to report.");
@@ -198,9 +197,7 @@ struct document document_of_report(const struct report *report)
 		return document;
 	}
 	add_titles(report, &document.titles);
-	setup = setup_summary(report->cells);
-	if (*setup)
-		strv_add(&document.byline, setup);
+	document.byline = setup_summary(report->cells);
 	add_filesystem_failures(report, &document);
 	add_findings(report, &document.findings);
 	for_each(table, report->tables) {

@@ -1,9 +1,9 @@
-#include "harness/report/remedies.h"
-
+/* The settings that can protect a job, and the commands that make them outside contest. */
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/report/parts.h"
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 

@@ -23,15 +23,6 @@ size_t table_load_count(const struct table *table)
 	return count;
 }
 
-struct cells cells_of_one_table(struct cells cells)
-{
-	size_t count = 0;
-
-	while (count < cells.count && cells.items[count]->table == cells.items[0]->table)
-		count++;
-	return (struct cells){ cells.items, count };
-}
-
 const char *job_text(const struct table *table)
 {
 	const char *details = table_job_details(table);
@@ -61,9 +52,9 @@ const char *job_summary(const struct table *table)
 {
 	const char *job =
 		intern_printf("%s%s", table->job->name, typed_settings(table->runs[0], table->job));
-	struct extent seconds = extent_empty();
-	const char *low = NULL;
-	const char *high = NULL;
+	struct extent seconds = EMPTY_EXTENT;
+	const char *low;
+	const char *high;
 
 	for_each(cell, table->all_cells)
 		if (text_is(cell->block->load->name, BASELINE_LOAD))
@@ -105,10 +96,10 @@ static bool has_unique_label(const struct table *table, const struct row *row)
 }
 
 /* Beside the variants of a job, an imported row says which one it is like. */
-static const char *title_of(const struct table *table, const struct cell *cell, bool of_kernels)
+static const char *title_of(const struct cell *cell, bool of_kernels)
 {
 	const struct workload_record *like =
-		cell->sample_count ? NULL : table_variant_like(table, cell->table);
+		cell->sample_count ? NULL : table_variant_like(cell->table->host, cell->table);
 	const char *pair = like && strchr(like->varied, '.') ? strchr(like->varied, '.') + 1 : "";
 	const char *title = has_unique_label(cell->table, cell->row) ? cell->row->kernel->label :
 			    of_kernels				     ? cell_kernel_name(cell) :
@@ -136,7 +127,7 @@ static void name_cells(const struct report *report, struct table *table)
 		if (cell->series == table->series.count)
 			LIST_ADD(table->series, cell);
 		cell->title = intern_printf(
-			"%s%s", title_of(table, cell, of_kernels),
+			"%s%s", title_of( cell, of_kernels),
 			report->request->reply_to && !cell->in_thread ? NEW_ROW_MARK : "");
 		if (cell->posted)
 			cell->origin =
@@ -236,8 +227,11 @@ void report_lay_out(struct report *report)
 
 			block->name = block_name_among(block, table->shown_blocks);
 			block->settings = *details ? intern_printf("(%s)", details) : NULL;
-			for_each(cell, block->shown)
+			block->own.items = block->shown.items;
+			for_each(cell, block->shown) {
+				block->own.count += cell->table == block->table;
 				LIST_ADD(table->shown, cell);
+			}
 		}
 		name_cells(report, table);
 	}
@@ -251,9 +245,4 @@ void report_free(struct report *report)
 	strv_free(&report->columns.added);
 	strv_free(&report->columns.removed);
 	summary_free(&report->summary);
-}
-
-bool report_is_detailed(const struct report *report)
-{
-	return report->request->details || report->medium == MEDIUM_PAGE;
 }

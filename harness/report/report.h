@@ -52,12 +52,10 @@ struct report {
 void report_lay_out(struct report *report);
 void report_free(struct report *report);
 
-/* Whether it has every table and remark: with --details, and as a page. */
-bool report_is_detailed(const struct report *report);
+
 /* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
 const char *cell_kernel_name(const struct cell *cell);
-/* Those at the start of the list that are of the first one's table. */
-struct cells cells_of_one_table(struct cells cells);
+
 /* How many of the blocks that it shows are no baseline. */
 size_t table_load_count(const struct table *table);
 /* "compile (scale=1); -j4; cache: remount". */

@@ -161,7 +161,7 @@ static struct strv parts_of(const struct table *table, const struct row *row)
 
 static void add_fullness(const struct table *table, struct strv *parts)
 {
-	struct extent used = extent_empty();
+	struct extent used = EMPTY_EXTENT;
 
 	for_each(cell, table->cells)
 		extent_add(&used, round(figure_used_pct(cell)));
@@ -432,9 +432,9 @@ static void add_to_summary(const struct cell *cell, struct strv *lists)
 const char *setup_summary(struct cells cells)
 {
 	struct strv lists[LISTS] = { 0 };
-	struct extent rounds = extent_empty();
+	struct extent rounds = EMPTY_EXTENT;
 	AUTO_STRV struct strv parts = { 0 };
-	const char *text = "";
+	const char *text = NULL;
 
 	for_each(cell, cells) {
 		if (cell->table->origin != ORIGIN_RESULTS)

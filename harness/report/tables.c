@@ -3,7 +3,6 @@
 
 #include "harness/report/caveats.h"
 #include "harness/report/fields.h"
-#include "harness/report/goal.h"
 #include "harness/report/parts.h"
 #include "harness/target/ageing.h"
 #include "lib/util/intern.h"
@@ -53,16 +52,16 @@ static double bar_of(const struct cell *cell)
 }
 
 /* Ratios have one scale for the table. Bars of Time would set one machine against another. */
-static struct bars bars_of(const struct table *table, const struct block *block)
+static struct bars bars_of(const struct block *block)
 {
 	const bool of_time = block_is_baseline(block);
 	struct bars bars = { .title = of_time ? "Time" : "Ratio", .base = of_time ? INFINITY : 1 };
 
 	for_each(cell, block->shown)
-		if (of_time && (cell->table != block->shown.items[0]->table ||
+		if (of_time && (cell->table != block->table ||
 				cell->row->host != block->shown.items[0]->row->host))
 			return (struct bars){ 0 };
-	for_each(other, table->shown_blocks)
+	for_each(other, block->table->host->shown_blocks)
 		for_each(cell, other->shown)
 			if (of_time ? other == block : !block_is_baseline(other))
 				bars.longest = fmax(bars.longest, bar_of(cell));
@@ -74,13 +73,14 @@ static struct bars bars_of(const struct table *table, const struct block *block)
 	return bars;
 }
 
-static void add_title(struct text_table *out, const struct report *report,
+static void add_field(struct text_table *out, const struct report *report,
 		      const struct block *block, const struct field *field)
 {
 	const struct column *column = field->column;
 	const char *title = field->named ? column->title : field->name;
+	const bool is_rate = field->named && text_starts(field->name, "rate");
 
-	text_table_add_column(out, title ? title : block->shown.items[0]->block->rate_unit,
+	text_table_add_column(out, title ? title : block->rate_unit,
 			      (struct text_column){
 				      .left = column && column->type == COLUMN_TEXT,
 				      .follows = field->named && column->interval,
@@ -88,6 +88,9 @@ static void add_title(struct text_table *out, const struct report *report,
 					       !report->request->columns,
 				      .bracketed = text_is(field->name, "runs"),
 			      });
+	/* A row from a log or a mail may count its load in another unit than the title says. */
+	for_each(cell, block->shown)
+		text_table_put(out, is_rate && !text_is(cell->block->rate_unit, block->rate_unit) ? UNKNOWN_SHOWN : field_shown(field, cell));
 }
 
 static void add_legend(const struct report *report, const struct field *field, struct strv *legend)
@@ -109,86 +112,55 @@ static void add_legend(const struct report *report, const struct field *field, s
 		strv_add_once(legend, text);
 }
 
-/* A row from a log or a mail may count its load in another unit than the title says. */
-static const char *entry_of(const struct block *block, const struct field *field,
-			    const struct cell *cell)
+void add_interval_column(const struct block *block, size_t measure, const char *title, struct text_table *out)
 {
-	if (field->named && text_starts(field->name, "rate") && cell->block != block &&
-	    !text_is(cell->block->rate_unit, block->shown.items[0]->block->rate_unit))
-		return UNKNOWN_SHOWN;
-	return field_shown(field, cell);
+	text_table_add_column(out, title, (struct text_column){ .follows = true });
+	for_each(cell, block->shown)
+		text_table_put(out, cell->table == block->table ? measure_interval_shown(cell, measure) : UNKNOWN_SHOWN);
 }
 
 /* The figures of a job that one of its own leads, such as a latency, and the leader's interval. */
 static void add_own_figures(const struct block *block, struct text_table *out, struct strv *legend)
 {
-	const struct table *own = block->shown.items[0]->table;
-	const size_t leader = block->measure;
-	const struct view *view = table_view_of(own, leader);
+	const struct view *view = table_view_of(block->table, block->measure);
 	AUTO_STRV struct strv titles = { 0 };
 
 	for (const struct metric *metric = view->metrics;
 	     metric < view->metrics + view->metric_count; metric++) {
-		const bool leads = table_measure_of(own, metric) == leader;
-
 		strv_add(&titles, metric->title);
 		text_table_add_column(out, metric->title, (struct text_column){ 0 });
-		if (leads)
-			text_table_add_column(out, intern_printf("%sCI", metric->title),
-					      (struct text_column){ .follows = true });
-		for (size_t i = 0; i < block->shown.count; i++) {
-			const struct cell *cell = block->shown.items[i];
-			strv_add(&out->rows[i + 1], metric_shown(cell, metric));
-			if (leads)
-				strv_add(&out->rows[i + 1],
-					 cell->table == own ? measure_interval_shown(cell, leader) :
-							      UNKNOWN_SHOWN);
-		}
+		for_each(cell, block->shown)
+			text_table_put(out, metric_shown(cell, metric));
+		if (metric == table_metric(block->table, block->measure))
+			add_interval_column(block, block->measure, intern_printf("%sCI", metric->title), out);
 	}
 	strv_add_once(legend, column_find("ratio_lo")->legend);
 	strv_add_once(legend, intern_printf("%s: each sample's %s, averaged.",
 					    intern_join(&titles, ", "), view->title));
 }
 
-static void add_letters(const struct block *block, struct text_table *out)
-{
-	AUTO_STRV struct strv letters = block_letters(block);
-
-	out->lettered = letters.count;
-	if (letters.count)
-		text_table_add_column(out, "",
-				      (struct text_column){ .left = true, .follows = true });
-	for (size_t i = 0; i < letters.count; i++)
-		strv_add(&out->rows[i + 1], letters.items[i]);
-}
-
-void add_main_table(const struct report *report, const struct table *table,
-		    const struct block *block, struct section *section, struct strv *legend)
+void add_main_table(const struct report *report, const struct block *block, struct section *section)
 {
 	const char *usual = usual_fields(block, report->brief);
 	AUTO_LIST struct fields fields = fields_for_people(report, usual);
 	struct text_table *out = section_add_table(section, "", true);
 
-	text_table_add_column(out, table->rows_title, (struct text_column){ .left = true });
-	for (size_t i = 0; i < fields.count; i++) {
-		add_title(out, report, block, &fields.items[i]);
-		add_legend(report, &fields.items[i], legend);
-	}
+	text_table_add_column(out, block->table->host->rows_title, (struct text_column){ .left = true });
 	for_each(cell, block->shown) {
-		struct strv *texts = text_table_add_row(out);
-
-		strv_add(texts, cell->title);
-		for (size_t i = 0; i < fields.count; i++)
-			strv_add(texts, entry_of(block, &fields.items[i], cell));
+		text_table_put(out, cell->title);
 		strv_add(&out->remarks, caveats_remark(cell, report->brief));
+	}
+	for (size_t i = 0; i < fields.count; i++) {
+		add_field(out, report, block, &fields.items[i]);
+		add_legend(report, &fields.items[i], &section->legend);
 	}
 	if (!fields_have(&fields, block_is_baseline(block) ? "time" : "ratio"))
 		return;
 	if (block->measure < MEASURE_METRICS)
-		out->bars = bars_of(table, block);
+		out->bars = bars_of(block);
 	else
-		add_own_figures(block, out, legend);
-	add_goal_columns(block, out, legend);
+		add_own_figures(block, out, &section->legend);
+	add_goal_columns(block, out, &section->legend);
 	add_letters(block, out);
 }
 
@@ -234,52 +206,12 @@ void add_matrix(const struct table *table, struct section *section)
 	for (size_t i = 1; i <= table->series.count; i++)
 		width += 2 + max_u64(strlen(matrix_entry(table, loads, 0, i)), strlen("10.00"));
 	turned = width > WIDEST_MATRIX;
-	out = section_add_table(section, "l", true);
-	while (out->column_count <= (turned ? loads.count : table->series.count))
-		ARRAY_PUSH(out->columns, out->column_count)->left = false;
-	for (size_t y = 0; y <= (turned ? table->series.count : loads.count); y++) {
-		struct strv *texts = text_table_add_row(out);
-
-		for (size_t x = 0; x < out->column_count; x++)
-			strv_add(texts, turned ? matrix_entry(table, loads, x, y) :
-						 matrix_entry(table, loads, y, x));
+	out = section_add_table(section, "", true);
+	for (size_t x = 0; x <= (turned ? loads.count : table->series.count); x++) {
+		text_table_add_column(out, matrix_entry(table, loads, turned ? x : 0, turned ? 0 : x), (struct text_column){ .left = !x });
+		for (size_t y = 1; y <= (turned ? table->series.count : loads.count); y++)
+			text_table_put(out, matrix_entry(table, loads, turned ? x : y, turned ? y : x));
 	}
-}
-
-static bool is_in(const struct column *column, const char *part)
-{
-	return column->part && text_is(column->part, part);
-}
-
-/* Returns whether the table is worth showing: it has a known figure, or `even_unknown` is set. */
-static bool fill_part(const char *part, const struct block *block, bool even_unknown,
-		      struct text_table *out)
-{
-	bool known = false;
-
-	text_table_add_column(out, intern_printf("%-*s", PART_TITLE_WIDTH, part),
-			      (struct text_column){ .left = true });
-	for (size_t i = 0; i < columns_count; i++)
-		if (is_in(&columns[i], part))
-			text_table_add_column(
-				out, intern_printf("%*s", PART_LABEL_WIDTH, columns[i].label),
-				(struct text_column){ .left = columns[i].type == COLUMN_TEXT });
-	for_each(cell, block->shown) {
-		struct strv *texts;
-
-		if (!cell->sample_count)
-			continue;
-		texts = text_table_add_row(out);
-		strv_add(texts, cell->title);
-		for (size_t i = 0; i < columns_count; i++) {
-			if (!is_in(&columns[i], part))
-				continue;
-			strv_add(texts, column_shown(&columns[i], cell));
-			known = known || (even_unknown && !columns[i].optional) ||
-				!text_is(texts->items[texts->count - 1], UNKNOWN_SHOWN);
-		}
-	}
-	return known;
 }
 
 static bool is_wanted(const struct block *block, const char *part)
@@ -290,30 +222,51 @@ static bool is_wanted(const struct block *block, const char *part)
 	       !(text_is(part, PART_SECONDS) && block_is_baseline(block));
 }
 
-static void add_part(const char *part, const struct block *block, bool even_unknown,
-		     struct section *section, struct strv *legend)
+/* Adds the columns of that part, if one has a known figure or `even_unknown` is set. */
+static void add_part(const char *part, const struct block *block, bool even_unknown, struct section *section)
 {
-	if (!fill_part(part, block, even_unknown, section_add_table(section, "", false))) {
-		section_drop_last(section);
-		return;
+	struct text_table *out = section_add_table(section, "", false);
+	const size_t explained = section->legend.count;
+	bool known = false;
+
+	text_table_add_column(out, intern_printf("%-*s", PART_TITLE_WIDTH, part), (struct text_column){ .left = true });
+	for_each(cell, block->shown)
+		if (cell->sample_count)
+			text_table_put(out, cell->title);
+	for (const struct column *column = columns; column < columns + columns_count; column++) {
+		if (!column->part || !text_is(column->part, part))
+			continue;
+		text_table_add_column(out, intern_printf("%*s", PART_LABEL_WIDTH, column->label), (struct text_column){ .left = column->type == COLUMN_TEXT });
+		for_each(cell, block->shown) {
+			const char *text = column_shown(column, cell);
+
+			if (!cell->sample_count)
+				continue;
+			text_table_put(out, text);
+			known = known || (even_unknown && !column->optional) || !text_is(text, UNKNOWN_SHOWN);
+		}
+		if (column->legend)
+			strv_add_once(&section->legend, column->legend);
 	}
-	for (size_t i = 0; i < columns_count; i++)
-		if (is_in(&columns[i], part) && columns[i].legend)
-			strv_add_once(legend, columns[i].legend);
+	if (known)
+		return;
+	section_drop_last(section);
+	while (section->legend.count > explained)
+		text_replace(&section->legend.items[--section->legend.count], NULL);
 }
 
-void add_placement(const struct block *block, struct section *section, struct strv *legend)
+void add_placement(const struct block *block, struct section *section)
 {
 	bool given = false;
 
 	for_each(cell, block->shown)
 		given = given || ageing_is_given(cell->row->target);
 	if (given)
-		add_part(PART_PLACEMENT, block, true, section, legend);
+		add_part(PART_PLACEMENT, block, true, section);
 }
 
 void add_monitor_tables(const struct report *report, const struct block *block,
-			struct section *section, struct strv *legend)
+			struct section *section)
 {
 	const size_t first = section->item_count;
 	AUTO_STRV struct strv parts = { 0 };
@@ -323,6 +276,6 @@ void add_monitor_tables(const struct report *report, const struct block *block,
 			strv_add_once(&parts, columns[i].part);
 	for (size_t i = 0; i < parts.count; i++)
 		if (is_wanted(block, parts.items[i]))
-			add_part(parts.items[i], block, report->request->details, section, legend);
+			add_part(parts.items[i], block, report->request->details, section);
 	section_fold(section, first, "What the monitors saw", report->request->details);
 }

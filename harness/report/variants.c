@@ -43,11 +43,10 @@ static int by_curve_and_x(const void *first, const void *second)
 static size_t find_points(const struct block *block, const char *key, size_t measure,
 			  struct curve_point *points)
 {
-	const struct cells own = cells_of_one_table(block->shown);
 	AUTO_MAP struct map numbers = { 0 };
 	size_t count = 0;
 
-	for_each(cell, own) {
+	for_each(cell, block->own) {
 		const char *value = varied_value(row_varied(cell->row), key);
 		const char *curve = row_name_without(cell->row, key);
 
@@ -77,23 +76,20 @@ static void add_curves(const struct block *block, const char *key, size_t measur
 	unit = points[count - 1].value + strspn(points[count - 1].value, "+-.0123456789");
 	chart = section_add_chart(section, CHART_SCATTER, intern_printf("%s by %s", title, key));
 	chart->panel = chart->joined = true;
-	chart->unit = "";
+	
 	chart->hint =
 		"The vertical scale is logarithmic, and so is the other where it starts above 0.";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart->goal = goal.measure == measure && goal.limit > 0 ? goal.limit : 0;
 	chart->room = (struct extent){ chart->rule, chart->rule };
-	chart_add_key(chart, title, "", false);
-	chart_add_key(chart, intern_printf(*unit ? "%s, in %s" : "%s%s", key, unit), "", false);
+	chart_add_key(chart, title, false);
+	chart_add_key(chart, intern_printf(*unit ? "%s, in %s" : "%s%s", key, unit), false);
 	for (const struct curve_point *point = points; point < points + count; point++) {
 		const bool last = point + 1 == points + count || point[1].series != point->series;
 		struct chart_row *row =
 			chart_add_row(chart, last ? point->curve : "", point->series);
-		struct reading *y =
-			chart_row_add(row, point->series, cell_value(point->cell, measure));
+		struct reading *y = add_measure(row, point->cell, measure);
 
-		y->low = cell_interval(point->cell, measure).low;
-		y->high = cell_interval(point->cell, measure).high;
 		extent_add_reading(&chart->room, y, true);
 		chart_row_add(row, point->series, point->x / number_of(intern_printf("1%s", unit)));
 	}
@@ -114,9 +110,9 @@ static size_t main_measure(const struct table *table)
 /* What the block is judged by, and the load's rate, or without a load the job's main figure. */
 void add_variants(const struct report *report, const struct block *block, struct section *section)
 {
-	const struct strv *keys = &block->shown.items[0]->table->plan->varied_keys;
+	const struct strv *keys = &block->table->plan->varied_keys;
 	const size_t second = block_is_baseline(block) ?
-				      main_measure(block->shown.items[0]->table) :
+				      main_measure(block->table) :
 				      MEASURE_LOAD_RATE;
 
 	for (size_t i = 0; i < keys->count && report->medium == MEDIUM_PAGE; i++) {

@@ -16,10 +16,10 @@
 
 /* The table of one view under one load. */
 struct view_table {
-	struct cells series; /* see struct table */
+	
 	const struct view *view;
 	struct cells cells; /* those of the view's own table, and imported ones with its figures */
-	struct strv *legend;
+	struct section *section;
 	bool brief;
 };
 
@@ -47,10 +47,7 @@ const char *metric_shown(const struct cell *cell, const struct metric *metric)
 static bool differs_from_reference(const struct cell *cell, const struct metric *metric,
 				   const char *shown)
 {
-	if (!cell->reference || cell->reference == cell ||
-	    !cells_differ(cell, cell->reference, table_measure_of(cell->table, metric)))
-		return false;
-	return !text_is(shown, metric_shown(cell->reference, metric));
+	return cell->reference && cell->reference != cell && cells_differ(cell, cell->reference, table_measure_of(cell->table, metric)) && !text_is(shown, metric_shown(cell->reference, metric));
 }
 
 static const char *figure_entry(const struct view_table *own, const struct cell *cell,
@@ -65,9 +62,9 @@ static const char *figure_entry(const struct view_table *own, const struct cell 
 	const char *signs = intern_printf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 
 	if (differs)
-		strv_add_once(own->legend, DIFFERS_LEGEND);
+		strv_add_once(&own->section->legend, DIFFERS_LEGEND);
 	if (noisy)
-		strv_add_once(own->legend, NOISY_LEGEND);
+		strv_add_once(&own->section->legend, NOISY_LEGEND);
 	if (own->view->shape != VIEW_AGAINST_REFERENCE || !cell->sample_count || own->brief)
 		return intern_printf("%s%-2s", text, signs);
 	return intern_printf("%s (%s)%-2s", text,
@@ -85,13 +82,13 @@ static const char *interval_entry(const struct cell *cell, const struct metric *
 }
 
 /* A table of the view's figures, or one of their intervals unless none is known. */
-static void add_table(const struct view_table *own, bool intervals, struct section *section)
+static void add_table(const struct view_table *own, bool intervals)
 {
 	const struct view *view = own->view;
 	const bool across = view->shape != VIEW_ROW_PER_TARGET;
 	const size_t rows = across ? view->metric_count : own->cells.count;
 	const size_t entries = across ? own->cells.count : view->metric_count;
-	struct text_table *out = section_add_table(section, "l", false);
+	struct text_table *out = section_add_table(own->section, "l", false);
 	bool known = !intervals;
 
 	text_table_add(out, intern_printf("%s%s", view->title, intervals ? ", 95%CI" : ""));
@@ -115,7 +112,7 @@ static void add_table(const struct view_table *own, bool intervals, struct secti
 		}
 	}
 	if (!known)
-		section_drop_last(section);
+		section_drop_last(own->section);
 }
 
 /* A posted row may be of a table that lacks the metric, and has no samples to draw. */
@@ -125,15 +122,14 @@ static void add_metric_reading(struct chart_row *row, const struct cell *cell,
 	if (!cell->sample_count)
 		chart_row_add(row, cell->series, cell_metric(cell, metric).value);
 	else
-		add_reading(row, cell, table_measure_of(cell->table, metric), 1);
+		add_reading(row, cell, table_measure_of(cell->table, metric));
 }
 
 /* Where a view's figures have unlike units, each gets an axis, unless all rows agree in it. */
-static void add_panel(const struct view_table *own, const struct metric *metric,
-		      struct section *section)
+static void add_panel(const struct view_table *own, const struct metric *metric)
 {
 	struct chart *chart = section_add_chart(
-		section, CHART_BARS, intern_printf("%s: %s", own->view->title, metric->title));
+		own->section, CHART_BARS, intern_printf("%s: %s", own->view->title, metric->title));
 	bool varies = false;
 
 	chart->panel = true;
@@ -145,20 +141,20 @@ static void add_panel(const struct view_table *own, const struct metric *metric,
 		add_metric_reading(row, cell, metric);
 	}
 	if (!varies)
-		section_drop_last(section);
+		section_drop_last(own->section);
 }
 
 /* Where a view's figures have one unit, they share an axis. */
-static void add_spreads(const struct view_table *own, struct section *section)
+static void add_spreads(const struct view_table *own)
 {
-	struct extent extent = extent_empty();
-	struct chart *chart = section_add_chart(section, CHART_LEGEND, own->view->title);
+	struct extent extent = EMPTY_EXTENT;
+	struct chart *chart = section_add_chart(own->section, CHART_LEGEND, own->view->title);
 
-	for_each(cell, own->series)
+	for_each(cell, own->cells.items[0]->table->host->series)
 		chart_add_row(chart, cell->label, cell->series);
-	chart = section_add_chart(section, CHART_SPREADS, NULL);
+	chart = section_add_chart(own->section, CHART_SPREADS, NULL);
 	chart->rule = NAN;
-	chart->unit = "";
+	
 	for (size_t k = 0; k < own->view->metric_count; k++) {
 		const struct metric *metric = &own->view->metrics[k];
 		struct chart_row *row = chart_add_row(chart, metric->title, NO_SERIES);
@@ -171,15 +167,6 @@ static void add_spreads(const struct view_table *own, struct section *section)
 	chart->logarithmic = extent.low > 0;
 	chart->hint = intern_printf("A line runs from the lowest sample to the highest.%s",
 				    chart->logarithmic ? " The scale is logarithmic." : "");
-}
-
-static void add_charts(const struct view_table *own, struct section *section)
-{
-	if (own->view->shape != VIEW_ROW_PER_TARGET)
-		add_spreads(own, section);
-	else
-		for (size_t i = 0; i < own->view->metric_count; i++)
-			add_panel(own, &own->view->metrics[i], section);
 }
 
 static bool has_figures(const struct view *view, const struct cell *cell)
@@ -200,7 +187,7 @@ static bool choose_view(struct view_table *own, const struct view *view, const s
 	for_each(cell, block->shown) {
 		const bool has = has_figures(view, cell);
 
-		if (!(!cell->sample_count ? has : cell->table == block->shown.items[0]->table) ||
+		if (!(cell->sample_count ? cell->table == block->table : has) ||
 		    (own->brief && row_is_other(cell->row)))
 			continue;
 		own->cells.items[own->cells.count++] = cell;
@@ -210,8 +197,7 @@ static bool choose_view(struct view_table *own, const struct view *view, const s
 }
 
 /* A CSV file from elsewhere gives its figures no more than names. */
-static void add_posted_figures(struct view_table own, const struct block *block,
-			       struct section *section)
+static void add_posted_figures(struct view_table own, const struct block *block)
 {
 	AUTO_STRV struct strv names = { 0 };
 	struct view view;
@@ -225,7 +211,7 @@ static void add_posted_figures(struct view_table own, const struct block *block,
 	}
 	view = view_of_names("Other figures", &names);
 	if (choose_view(&own, &view, block))
-		add_table(&own, false, section);
+		add_table(&own, false);
 	free(view.metrics);
 }
 
@@ -233,39 +219,42 @@ static void add_posted_figures(struct view_table own, const struct block *block,
  * The short report has the job's main view, or else its first. If that only counts things, the
  * others take its place, but only in a run without loads, which was made for them.
  */
-static bool is_in_brief(const struct table *host, const struct table *table,
+static bool is_in_brief(const struct table *table,
 			const struct view *view)
 {
 	if (table->main_view)
 		return view == table->main_view;
 	if (table->views->metric_count && measure_direction(table, MEASURE_METRICS))
 		return view == table->views;
-	return view != table->views && !table_load_count(host);
+	return view != table->views && !table_load_count(table->host);
 }
 
-void add_views(const struct report *report, const struct table *host, const struct block *block,
-	       struct section *section, struct strv *legend)
+void add_views(const struct report *report, const struct block *block,
+	       struct section *section)
 {
-	const struct table *table = block->shown.items[0]->table;
+	const struct table *table = block->table;
 	const struct view *const end = table->views + table->view_count;
 	AUTO_FREE struct cell **room = xcalloc(block->shown.count, sizeof(struct cell *));
-	struct view_table own = { host->series, .cells.items = room, .legend = legend,
+	struct view_table own = { .cells.items = room, .section = section,
 				  .brief = report->brief };
 	size_t first;
 
 	if (!table->view_count && block->shown.items[0]->posted)
-		add_posted_figures(own, block, section);
+		add_posted_figures(own, block);
 	for (const struct view *view = table->views; view < end; view++) {
 		const bool known = choose_view(&own, view, block);
+		const bool charted = known && report->medium == MEDIUM_PAGE;
 
-		if (known && report->medium == MEDIUM_PAGE)
-			add_charts(&own, section);
-		if (!report->brief || (known && is_in_brief(host, table, view)))
-			add_table(&own, false, section);
+		if (charted && view->shape != VIEW_ROW_PER_TARGET)
+			add_spreads(&own);
+		for (size_t i = 0; charted && view->shape == VIEW_ROW_PER_TARGET && i < view->metric_count; i++)
+			add_panel(&own, &view->metrics[i]);
+		if (!report->brief || (known && is_in_brief( table, view)))
+			add_table(&own, false);
 	}
 	first = section->item_count;
 	for (const struct view *view = table->views; view < end; view++)
-		if (report_is_detailed(report) && choose_view(&own, view, block))
-			add_table(&own, true, section);
+		if (!report->brief && choose_view(&own, view, block))
+			add_table(&own, true);
 	section_fold(section, first, "The intervals of these figures", report->request->details);
 }

@@ -32,7 +32,7 @@ static const char *causes_text(const struct waits *waits)
 	return intern_join(&parts, ", ");
 }
 
-void add_waits(const struct block *block, struct section *section, struct strv *legend)
+void add_waits(const struct block *block, struct section *section)
 {
 	struct entries entries = { 0 };
 
@@ -44,7 +44,7 @@ void add_waits(const struct block *block, struct section *section, struct strv *
 			entries_add(&entries, term, causes_text(&waits));
 	}
 	if (entries.count)
-		strv_add_once(legend, "Waits: shares of the time of all the job's tasks, by their "
+		strv_add_once(&section->legend, "Waits: shares of the time of all the job's tasks, by their "
 				      "kernel stacks.");
 	section_add_list(section, ITEM_LIST, NULL, &entries);
 }

@@ -164,7 +164,7 @@ static void add_tracks(struct history *history)
 		free(next.points.items);
 	}
 	for (size_t i = 0; i < kept; i++)
-		ARRAY_PUSH(history->tracks, history->track_count)->points = all.items[i].points;
+		LIST_ADD(history->tracks, g_memdup2((&(struct track){ i + 1, .points = all.items[i].points }), sizeof(struct track)));
 	free(all.items);
 }
 
@@ -332,15 +332,13 @@ struct history history_of(const struct results *const *results, size_t count, do
 	for (size_t i = 0; i < history.runs.count; i++)
 		history.runs.items[i]->run_number = i;
 	add_tracks(&history);
-	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
-	     track++) {
+	for_each(track, history.tracks) {
 		choose_figures(&history, track);
 		tested += track->points.count < FEWEST_FOR_CHANGEPOINT ?
 				  0 :
 				  (double)track->figures.count;
 	}
-	for (struct track *track = history.tracks; track < history.tracks + history.track_count;
-	     track++) {
+	for_each(track, history.tracks) {
 		for (size_t i = 0; i < track->figures.count; i++)
 			find_steps(&history, track, i, ERROR_RATE / fmax(tested, 1));
 		if (track->step_count)
@@ -409,18 +407,19 @@ bool track_got_worse(const struct history *history, const struct track *track)
 
 void history_free(struct history *history)
 {
-	for (size_t i = 0; i < history->track_count; i++) {
-		free(history->tracks[i].points.items);
-		free(history->tracks[i].steps);
-		for (size_t k = 0; k < history->tracks[i].figures.count; k++)
-			free(history->tracks[i].levels[k]);
-		free(history->tracks[i].levels);
-		strv_free(&history->tracks[i].figures);
+	for_each(track, history->tracks) {
+		free(track->points.items);
+		free(track->steps);
+		for (size_t k = 0; k < track->figures.count; k++)
+			free(track->levels[k]);
+		free(track->levels);
+		strv_free(&track->figures);
+		free(track);
 	}
 	for (size_t i = 0; i < history->runs.count; i++)
 		summary_free(&history->summaries[i]);
 	strv_free(&history->own_figures);
-	free(history->tracks);
+	free(history->tracks.items);
 	free(history->runs.items);
 	free(history->summaries);
 }

@@ -16,6 +16,7 @@ struct level_step {
 
 /* One cell, whatever its kernel and label, and through a change of machine or settings. */
 struct track {
+	size_t number; /* from 1 */
 	struct cells points; /* the cell in each of its runs, oldest first */
 	/* Columns: what the block is judged by, a load's rate, and the job's main figures. */
 	struct strv figures;
@@ -27,8 +28,10 @@ struct track {
 struct history {
 	struct summary *summaries; /* one for each run, whose statistics are worked out by itself */
 	struct tables runs; /* the one table of each, oldest first */
-	struct track *tracks;
-	size_t track_count;
+	struct {
+		struct track **items;
+		size_t count;
+	} tracks;
 	struct strv own_figures; /* those of the jobs that any track follows */
 	double threshold;
 	bool identities; /* for whoever prints it */

@@ -6,46 +6,27 @@
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 
-enum system_detail {
-	LABEL,
-	RELEASE,
-	HOST,
-	CPUS,
-	MEMORY,
-	COPY,
-	NUMBER
-};
+#define DETAILS 7
 
-static char *system_detail(const struct row *row, enum system_detail which)
+/* What may set a row's machine and kernel apart, from the most telling on. */
+static const char *system_detail(const struct row *row, size_t which)
 {
-	const char *label = row->kernel->label;
-	const uint32_t copy = row->kernel->copy;
-	const int64_t given = (int64_t)row->kernel->guest_memory_bytes;
-	const int64_t memory = given ? given : row->kernel->memory.memory_bytes;
-	AUTO_FREE char *engine = engine_text(row->kernel);
+	const struct kernel *kernel = row->kernel;
+	const int64_t memory = (int64_t)kernel->guest_memory_bytes ?: kernel->memory.memory_bytes;
+	/* A guest's figures mean little without its engine. */
+	const char *kind = *kernel->image ? text_intern_taken(engine_text(kernel)) : kernel->heading;
+	const char *const details[DETAILS] = {
+		intern_printf(*kind ? "%s %s" : "%s%s", kernel->label, kind),
+		kernel->release,
+		intern_printf("%s%s", row->machine->host, row->machine->source),
+		intern_printf("%d-cpu", (int)kernel->cpus),
+		memory == UNKNOWN ? "" : text_intern(size_about((uint64_t)memory).text),
+		kernel->copy > 1 ? intern_printf("#%u", kernel->copy) : "",
+		/* Such as another build of the same release. The report's set-up lists them. */
+		intern_printf("system%zu", row->system + 1),
+	};
 
-	switch (which) {
-	case LABEL:
-		/* A guest's figures mean little without its engine. */
-		if (*row->kernel->image)
-			return xprintf("%s %s", label, engine);
-		return xprintf(*row->kernel->heading ? "%s %s" : "%s%s", label,
-			       row->kernel->heading);
-	case RELEASE:
-		return xstrdup(row->kernel->release);
-	case HOST:
-		return xprintf("%s%s", row->machine->host, row->machine->source);
-	case CPUS:
-		return xprintf("%d-cpu", (int)row->kernel->cpus);
-	case MEMORY:
-		return xstrdup(memory == UNKNOWN ? "" : size_about((uint64_t)memory).text);
-	case COPY:
-		return copy > 1 ? xprintf("#%d", (int)copy) : xstrdup("");
-	case NUMBER:
-		break;
-	}
-	/* Such as another build of the same release. The report's head lists them. */
-	return xprintf("system%zu", row->system + 1);
+	return details[which];
 }
 
 static void name_systems(const struct table *table, struct strv *names)
@@ -59,13 +40,13 @@ static void name_systems(const struct table *table, struct strv *names)
 				      table->origin != ORIGIN_RESULTS;
 
 		firsts[row->system] = firsts[row->system] ?: row;
-		strv_take(names, labelled ? system_detail(row, LABEL) : xstrdup(""));
+		strv_add(names, labelled ? system_detail(row, 0) : "");
 	}
-	for (enum system_detail which = LABEL; which <= NUMBER; which++) {
+	for (size_t which = 0; which < DETAILS; which++) {
 		AUTO_STRV struct strv details = { 0 };
 
 		for_each(row, table->all_rows)
-			strv_take(&details, system_detail(firsts[row->system], which));
+			strv_add(&details, system_detail(firsts[row->system], which));
 		names_refine(names, &details);
 	}
 }

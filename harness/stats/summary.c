@@ -249,8 +249,9 @@ static struct block *block_for(struct sorter *sorter, const struct plan_record *
 	const size_t index =
 		number_of(&sorter->numbers[BLOCKS], key_without_varied(conditions, PART_LOAD));
 	struct block block = {
-		.index = index,
-		.load = conditions.load,
+		.table = table,
+.index = index,
+.load = conditions.load,
 		.job_target = conditions_job_target(&conditions),
 		.load_target = conditions_load_target(&conditions),
 		.baseline_for = "",

@@ -82,7 +82,8 @@ struct row {
 };
 
 struct block {
-	size_t index; /* in its table */
+	const struct table *table;
+	size_t index; /* in that */
 	const struct workload_record *load; /* its first variant */
 	int64_t head_start_ns; /* as given by --warmup */
 	const struct target_spec *job_target; /* NULL unless the job ran elsewhere */
@@ -99,6 +100,7 @@ struct block {
 	const char *name; /* with its settings only if another has that name too */
 	const char *settings; /* in brackets, or NULL */
 	struct cells shown; /* its own, and then those of imported tables that match it */
+	struct cells own; /* the start of that list */
 };
 
 struct cell {
@@ -179,7 +181,8 @@ struct table {
 	const struct view *main_view;
 	struct threshold *thresholds; /* the summary's */
 
-	/* Set by report_lay_out(), unless the table is shown within another. */
+	/* Set by report_lay_out(). The others are set only in a table that is its own host. */
+	const struct table *host; /* that shows its cells */
 	const char *name; /* of the job, with what sets it apart from that of other tables */
 	const char *rows_title; /* "Filesystem", "Kernel" or "Setting" */
 	struct blocks shown_blocks;

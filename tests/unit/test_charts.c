@@ -63,7 +63,7 @@ TEST(any_figures_get_an_axis)
 
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		for (size_t k = 0; k < COUNT_OF(values); k++) {
-			struct extent extent = extent_empty();
+			struct extent extent = EMPTY_EXTENT;
 
 			extent_add(&extent, values[i]);
 			extent_add(&extent, values[k]);
@@ -91,7 +91,7 @@ TEST(thinned_dots_keep_both_ends)
 TEST(a_wide_interval_does_not_take_the_axis)
 {
 	const struct reading reading = { .value = 2, .low = 1.9, .high = 400 };
-	struct extent extent = extent_empty();
+	struct extent extent = EMPTY_EXTENT;
 
 	extent_add_reading(&extent, &reading, true);
 	assert_near(extent.low, 1.9, 0);
@@ -104,7 +104,7 @@ TEST(any_bytes_stay_text)
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
-	html_elementf(out, "p class=x", "%s", "<a b='c'>&\"\n\xff\xc3\xa9");
+	html_element(out, "p class=x", "<a b='c'>&\"\n\xff\xc3\xa9");
 	fclose(out);
 	assert_taken_equal(text,
 			   "<p class=x>&lt;a b=&apos;c&apos;&gt;&amp;&quot;\\x0a\\xff\xc3\xa9</p>");

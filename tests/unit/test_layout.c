@@ -141,6 +141,7 @@ TEST(rows_share_a_letter_just_where_they_cannot_be_told_apart)
 		AUTO_RESULTS struct results results = { 0 };
 		AUTO_REPORT struct report report = { .request = &request };
 		AUTO_STRV struct strv letters = { 0 };
+		AUTO_TEXT_TABLE struct text_table column = { 0 };
 		struct cell **cells;
 
 		add_run(&results, "a b c d e f g", "no_load");
@@ -155,7 +156,9 @@ TEST(rows_share_a_letter_just_where_they_cannot_be_told_apart)
 		report.summary = summary_of(&results);
 		report_lay_out(&report);
 		cells = report.tables.items[0]->shown.items;
-		letters = block_letters(report.tables.items[0]->shown_blocks.items[0]);
+		add_letters(report.tables.items[0]->shown_blocks.items[0], &column);
+		for (size_t i = 1; i < column.row_count; i++)
+			strv_extend(&letters, &column.rows[i]);
 		assert_int_equal(letters.count, 7);
 		for (size_t i = 0; i < letters.count; i++) {
 			overlaps += strlen(letters.items[i]) > 1;

@@ -44,10 +44,10 @@ static void print_list(const char *class, const struct entries *entries, FILE *o
 
 		fputs("<li>", out);
 		if (entry->term)
-			html_elementf(out, "b", "%s: ", entry->term);
+			html_element(out, "b", intern_printf("%s: ", entry->term));
 		html_element(out, "span", entry->text);
 		for (size_t k = 0; k < entry->quoted.count; k++)
-			html_elementf(out, "code", "| %s", entry->quoted.items[k]);
+			html_element(out, "code", intern_printf("| %s", entry->quoted.items[k]));
 		fputs("</li>\n", out);
 	}
 	fputs("</ul>\n", out);
@@ -247,7 +247,7 @@ static void draw(const struct document *document, FILE *out)
 	      "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 	      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n",
 	      out);
-	html_elementf(out, "title", "contest: %s", title_of(&document->titles));
+	html_element(out, "title", intern_printf("contest: %s", title_of(&document->titles)));
 	fprintf(out, "\n<style>\n%s</style></head>\n<body>", html_style);
 	fputs("<header><b>contest</b> real work under filesystem load</header>\n<main>\n", out);
 	html_element(out, "h1", title_of(&document->titles));
@@ -255,7 +255,7 @@ static void draw(const struct document *document, FILE *out)
 	fputs("<ul class=findings>", out);
 	html_elements(out, "li", &document->findings);
 	fputs("</ul>\n<ul class=byline>", out);
-	html_elements(out, "li", &document->byline);
+	html_element(out, "li", document->byline);
 	fputs("</ul>\n", out);
 	print_list("cautions", &document->cautions, out);
 	print_contents(document, out);

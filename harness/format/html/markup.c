@@ -26,17 +26,6 @@ void html_element(FILE *out, const char *tag, const char *text)
 	fprintf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
 }
 
-void html_elementf(FILE *out, const char *tag, const char *format, ...)
-{
-	AUTO_FREE char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = xvprintf(format, args);
-	va_end(args);
-	html_element(out, tag, text);
-}
-
 void html_elements(FILE *out, const char *tag, const struct strv *texts)
 {
 	for (size_t i = 0; i < texts->count; i++)

@@ -12,7 +12,7 @@
 void html_text(FILE *out, const char *text);
 /* A whole element, unless `text` is NULL. `tag` is trusted, and may have attributes. */
 void html_element(FILE *out, const char *tag, const char *text);
-void html_elementf(FILE *out, const char *tag, const char *format, ...) PRINTF_LIKE(3, 4);
+
 /* An element for each text. */
 void html_elements(FILE *out, const char *tag, const struct strv *texts);
 

@@ -1,5 +1,6 @@
 /* The matrix of rows and loads, as a table whose cells are shaded by their Ratio. */
 #include "harness/format/html/markup.h"
+#include "lib/util/intern.h"
 
 /* So many columns fit a phone. A matrix with more wraps its rows, and each cell names its load. */
 #define MOST_MATRIX_COLUMNS 6
@@ -32,8 +33,8 @@ static void draw_heat_cell(const struct reading *reading, const char *load, FILE
 	if (reading->details[1]) {
 		const bool starved = reading->tone == TONE_WARNING;
 
-		html_elementf(out, starved ? "small class=starved" : "small", "%s%s",
-			      starved ? "▼" : "", reading->details[1]);
+		html_element(out, starved ? "small class=starved" : "small", intern_printf("%s%s",
+			      starved ? "▼" : "", reading->details[1]));
 		fprintf(out, "<i style=width:%.0f%%></i>", 100 * reading->share);
 	}
 	fputs("</td>", out);

@@ -5,6 +5,7 @@
  */
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
+#include "lib/util/intern.h"
 
 /* In pixels, down from the middle of a row. */
 #define POINT_Y (-4)
@@ -195,7 +196,7 @@ static void draw_row(const struct plot *plot, const struct chart_row *row)
 	fputs("</svg></svg></div><div class=figure>", out);
 	html_element(out, "b", row->figure);
 	if (row->detail && *row->detail)
-		html_elementf(out, "small", " %s", row->detail);
+		html_element(out, "small", intern_printf(" %s", row->detail));
 	fputs("</div></div>\n", out);
 }
 

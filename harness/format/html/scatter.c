@@ -74,7 +74,7 @@ static void draw_line(const struct scatter *scatter, size_t series, double x1, d
 
 static struct axis x_axis_of(const struct chart *chart)
 {
-	struct extent extent = extent_empty();
+	struct extent extent = EMPTY_EXTENT;
 
 	for (size_t i = 0; i < chart->row_count; i++)
 		extent_add_reading(&extent, &chart->rows[i].readings[1], false);
