@@ -211,7 +211,8 @@ enum status compare_carry_out(const struct compare_request *request)
 		return request->bisect && unbuilt ? STATUS_BISECT_SKIP : STATUS_REFUSED;
 	}
 	if (!request->identities)
-		identities_hide((const struct results *[]){ &old_input.results, &new_input.results }, 2);
+		identities_hide(
+			(const struct results *[]){ &old_input.results, &new_input.results }, 2);
 	return print_comparison(request, format, criteria, old_input.side, new_input.side);
 }
 

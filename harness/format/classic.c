@@ -28,7 +28,7 @@ static struct logline whole_means(const struct cell *cell)
 	struct logline sums = { 0 };
 
 	for (size_t i = 0; i < cell->sample_count; i++) {
-		AUTO_LOGLINE struct logline line = logline_of_sample("", "", cell->samples[i]);
+		struct logline line = logline_of_sample("", "", cell->samples[i]);
 
 		for (size_t k = 0; k <= LOG_WALL; k++) {
 			sums.job[k] += line.job[k];

@@ -1,4 +1,5 @@
 /* RFC 4180 quoting, with plain newlines between rows. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "harness/format/formats.h"
@@ -26,9 +27,8 @@ static void print_harmless(const char *text, FILE *out)
 	while (*text) {
 		const size_t length = strcspn(text, "\";\t\r\n");
 		AUTO_FREE char *piece = must(strndup(text, length));
-		AUTO_FREE char *printable = text_printable(piece);
 
-		fputs(printable, out);
+		fputs(intern_printable(piece), out);
 		text += length;
 		if (!*text)
 			break;
@@ -75,6 +75,15 @@ static void print_row(const struct values *values, bool keys, FILE *out)
 	fputc('\n', out);
 }
 
+/* With the keys above it, if it is the first. Frees the values. */
+static void print_with_keys(struct values values, bool first, FILE *out)
+{
+	if (first)
+		print_row(&values, true, out);
+	print_row(&values, false, out);
+	free(values.items);
+}
+
 static void print(const struct report *report, FILE *out)
 {
 	AUTO_LIST struct fields fields = fields_for_scripts(report);
@@ -83,11 +92,8 @@ static void print(const struct report *report, FILE *out)
 	for (size_t i = 0; i < fields.count; i++)
 		values_add_text(&titles, fields.items[i].name, NULL);
 	print_row(&titles, true, out);
-	for_each(cell, report->cells) {
-		AUTO_LIST struct values values = fields_values(&fields, cell);
-
-		print_row(&values, false, out);
-	}
+	for_each(cell, report->cells)
+		print_with_keys(fields_values(&fields, cell), false, out);
 }
 
 static void print_changes(const struct comparison *comparison, FILE *out)
@@ -96,28 +102,18 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 
 	changes_unmatched(comparison, comparison->old_side, &unmatched);
 	changes_unmatched(comparison, comparison->new_side, &unmatched);
-	for (size_t i = 0; i < unmatched.count; i++)
-		format_warn(intern_printf("not compared: %s", unmatched.items[i]));
-	for (size_t i = 0; i < comparison->count; i++) {
-		AUTO_LIST struct values values = changes_values(&comparison->matches[i]);
-
-		if (!i)
-			print_row(&values, true, out);
-		print_row(&values, false, out);
-	}
+	for_each(cell, unmatched)
+		format_warn(intern_printf("not compared: %s", cell));
+	for (size_t i = 0; i < comparison->count; i++)
+		print_with_keys(changes_values(&comparison->matches[i]), !i, out);
 }
 
 static void print_history(const struct history *history, FILE *out)
 {
-	for_each(track, history->tracks) {
-		for (size_t i = 0; i < track->points.count; i++) {
-			AUTO_LIST struct values values = history_point_values(history, track, i);
-
-			if (track->number == 1 && !i)
-				print_row(&values, true, out);
-			print_row(&values, false, out);
-		}
-	}
+	for_each(track, history->tracks)
+		for (size_t i = 0; i < track->points.count; i++)
+			print_with_keys(history_point_values(history, track, i),
+					track->number == 1 && !i, out);
 }
 
 const struct format format_csv = {

@@ -8,8 +8,11 @@
 #include "lib/util/intern.h"
 
 /* Each is in a file of its own. The first is the default. */
-extern const struct format format_text, format_classic, format_mail, format_csv, format_json, format_postmark, format_markdown, format_html, format_folded;
-const struct format *const formats[] = { &format_text, &format_classic, &format_mail, &format_csv, &format_json, &format_postmark, &format_markdown, &format_html, &format_folded };
+extern const struct format format_text, format_classic, format_mail, format_csv, format_json,
+	format_postmark, format_markdown, format_html, format_folded;
+const struct format *const formats[] = { &format_text,	   &format_classic, &format_mail,
+					 &format_csv,	   &format_json,    &format_postmark,
+					 &format_markdown, &format_html,    &format_folded };
 const size_t formats_count = COUNT_OF(formats);
 
 void format_warn(const char *text)
@@ -129,7 +132,8 @@ int report_write(const struct report_request *request, const struct results *res
 		return 0;
 	}
 	document = document_of_report(&report);
-	if (request->reply_to && mail_reply_headers(request->reply_to, &document.reply_headers, err))
+	if (request->reply_to &&
+	    mail_reply_headers(request->reply_to, &document.reply_headers, err))
 		return -1;
 	format->draw(&document, out);
 	return 0;

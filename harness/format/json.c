@@ -1,4 +1,6 @@
 /* One object: the CSV's rows as "cells", and what is known beyond them. */
+#include <stdlib.h>
+
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"
 #include "harness/report/changes.h"
@@ -27,6 +29,13 @@ static json_t *object_of(const struct values *values, bool with_absent)
 			put_figure(object, value->key, value->number);
 	}
 	return object;
+}
+
+/* Frees the values. */
+static void append(json_t *array, struct values values)
+{
+	json_array_append_new(array, object_of(&values, true));
+	free(values.items);
 }
 
 static void print_sample(const struct cell *cell, const struct sample *sample, FILE *out)
@@ -144,11 +153,8 @@ static void print_changes(const struct comparison *comparison, FILE *out)
 	put_figure(whole, "threshold_pct", 100 * comparison->threshold);
 	put_text(whole, "convention", CHANGES_CONVENTION);
 	cells = put_array(whole, "cells");
-	for (size_t i = 0; i < comparison->count; i++) {
-		AUTO_LIST struct values values = changes_values(&comparison->matches[i]);
-
-		json_array_append_new(cells, object_of(&values, true));
-	}
+	for (size_t i = 0; i < comparison->count; i++)
+		append(cells, changes_values(&comparison->matches[i]));
 	changes_of_environment(comparison, &differences);
 	put_texts(whole, "environment_differences", &differences);
 	put_side(whole, "only_old", "old_files", comparison, comparison->old_side);
@@ -167,17 +173,10 @@ static void print_history(const struct history *history, FILE *out)
 
 	put_texts(whole, "findings", &document.findings);
 	for_each(track, history->tracks) {
-		for (size_t i = 0; i < track->step_count; i++) {
-			AUTO_LIST struct values values =
-				history_step_values(history, track, &track->steps[i]);
-
-			json_array_append_new(steps, object_of(&values, true));
-		}
-		for (size_t i = 0; i < track->points.count; i++) {
-			AUTO_LIST struct values values = history_point_values(history, track, i);
-
-			json_array_append_new(cells, object_of(&values, true));
-		}
+		for (size_t i = 0; i < track->step_count; i++)
+			append(steps, history_step_values(history, track, &track->steps[i]));
+		for (size_t i = 0; i < track->points.count; i++)
+			append(cells, history_point_values(history, track, i));
 	}
 	json_dumpf(whole, out, INDENTED);
 	fputc('\n', out);

@@ -31,8 +31,7 @@ static bool means_more_than_text(const char *line)
 	       (tag > 3 && strncasecmp(line + tag - 3, "-by", 3) == 0);
 }
 
-/* Such a line is indented. A table's row gives up a space behind its name, and so keeps its width.
- */
+/* Such a line is indented. A table's row keeps its width, by losing a space behind its name. */
 static void print_line(const char *line, FILE *out)
 {
 	const char *gap = strstr(line, "  ");

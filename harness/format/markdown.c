@@ -88,7 +88,7 @@ static const char *word_marked_up(const char *word, bool starts_block, bool in_c
 
 static const char *marked_up(const char *text, bool in_cell)
 {
-	
+
 	AUTO_STRV struct strv words = { 0 };
 
 	strv_split(&words, intern_printable(text), " ");
@@ -122,7 +122,8 @@ static void print_table(const struct text_table *table, FILE *out)
 		for (size_t x = 0; x < table->column_count; x++)
 			fprintf(out, "| %s ", marked_up(table->rows[y].items[x], true));
 		if (count > table->column_count)
-			fprintf(out, "| %s ", y ? marked_up(table->remarks.items[y - 1], true) : "Remarks");
+			fprintf(out, "| %s ",
+				y ? marked_up(table->remarks.items[y - 1], true) : "Remarks");
 		fputs("|\n", out);
 		for (size_t x = 0; !y && x < count; x++)
 			fputs(x == table->column_count || table->columns[x].left ? "| --- " :
@@ -169,7 +170,8 @@ static void print_item(const struct item *item, FILE *out)
 static void print_section(const struct section *section, FILE *out)
 {
 	if (section->item_count)
-		print_block("### ", intern_printf("%s %s", section->title, section->detail ?: ""), out);
+		print_block("### ", intern_printf("%s %s", section->title, section->detail ?: ""),
+			    out);
 	for (size_t i = 0; i < section->item_count; i++)
 		print_item(&section->items[i], out);
 }

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "harness/import/posted_line.h"
-#include "harness/import/posted_prose.h"
 #include "harness/record/bounds.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
@@ -70,19 +69,14 @@ struct reader {
 	struct error *err;
 };
 
-/* "Time (s)" is time. */
-static char *title_of(const char *field)
-{
-	return text_trim(must(strndup(field, strcspn(field, BRACKETS))));
-}
-
 static bool are_titles(const struct strv *fields)
 {
 	static const char *const needed[] = { LABEL_NAMES, "job", TIME_NAMES };
 	uint32_t found = 0;
 
 	for (size_t k = 0; k < fields->count; k++) {
-		AUTO_FREE char *title = title_of(fields->items[k]);
+		/* "Time (s)" is time. */
+		const char *title = text_before(fields->items[k], BRACKETS);
 
 		for (size_t i = 0; i < COUNT_OF(needed); i++)
 			found |= (uint32_t)text_names_any(title, needed[i]) << i;
@@ -306,12 +300,12 @@ static int take_row(struct reader *reader, struct error *err)
 		for (size_t i = 0; i < fields->count; i++) {
 			const char *bracket = strpbrk(fields->items[i], BRACKETS);
 			const char *unit = bracket ? bracket + 1 : "";
-			char *title = title_of(fields->items[i]);
+			const char *title = text_before(fields->items[i], BRACKETS);
 
 			if (text_names_any(title, TIME_NAMES_WITH_UNIT))
 				unit = title + strlen(title) - 2;
-			strv_take(&reader->units, title_of(unit));
-			strv_take(&reader->titles, title);
+			strv_add(&reader->units, text_before(unit, BRACKETS));
+			strv_add(&reader->titles, title);
 		}
 		return 0;
 	}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "lib/util/clock.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 
@@ -42,8 +43,8 @@ int logline_parse(const char *text, struct logline *line, struct error *err)
 	if (parse_field(&words, FIELDS - 1, LARGEST_COUNT, &line->progress, err))
 		return -1;
 	load = load_find(words.items[LOAD_FIELD]);
-	line->label = xstrdup(words.items[0]);
-	line->load = xstrdup(load ? load->work.name : words.items[LOAD_FIELD]);
+	line->label = text_intern(words.items[0]);
+	line->load = text_intern(load ? load->work.name : words.items[LOAD_FIELD]);
 	return 0;
 }
 
@@ -62,13 +63,6 @@ char *logline_text(const struct logline *line)
 	add_usage(&words, line->load, line->background);
 	strv_addf(&words, "%" PRId64, line->progress);
 	return strv_join(&words, " ");
-}
-
-void logline_free(struct logline *line)
-{
-	free(line->label);
-	free(line->load);
-	*line = (struct logline){ 0 };
 }
 
 static int64_t whole_seconds(double ns)
@@ -93,8 +87,8 @@ static void round_usage(int64_t *fields, const struct cpu_time *cpu, int64_t wal
 struct logline logline_of_sample(const char *label, const char *load, const struct sample *sample)
 {
 	struct logline line = {
-		.label = xstrdup(label),
-		.load = xstrdup(load),
+		.label = text_intern(label),
+		.load = text_intern(load),
 		.progress = llround(100 * fmin(fmax(sample->passes, 0), LARGEST_COUNT / 100)),
 	};
 

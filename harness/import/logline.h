@@ -13,19 +13,18 @@ enum log_field {
 };
 
 struct logline {
-	char *label;
-	char *load; /* in today's spelling */
+	const char *label; /* the texts are interned */
+	const char *load; /* in today's spelling */
 	int64_t job[LOG_USAGE_FIELDS];
 	int64_t background[LOG_USAGE_FIELDS];
 	int64_t progress; /* hundredths of a pass */
 };
 
-#define AUTO_LOGLINE __attribute__((cleanup(logline_free)))
-
 int logline_parse(const char *text, struct logline *line, struct error *err);
 /* Without a newline. */
 char *logline_text(const struct logline *line);
-void logline_free(struct logline *line);
+
+#define AUTO_LOGLINE
 
 /* Rounds the sample's figures. What is unknown becomes 0, for which the format has no other way. */
 struct logline logline_of_sample(const char *label, const char *load, const struct sample *sample);

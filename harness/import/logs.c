@@ -34,7 +34,7 @@ bool logs_name_fits(const char *path)
 
 static bool parses(const char *text)
 {
-	AUTO_LOGLINE struct logline line;
+	struct logline line;
 	struct error ignored;
 
 	return logline_parse(text, &line, &ignored) == 0;
@@ -53,38 +53,36 @@ bool logs_text_fits(const struct text_lines *lines)
 	       (parses(lines->items[first].text) || parses(lines->items[end - 1].text));
 }
 
-static size_t source_of(struct logs *logs, const char *name)
+static struct log_source *source_of(struct logs *logs, const char *name)
 {
-	AUTO_FREE char *parent = file_exists("%s", name) ? path_parent(name) : xstrdup(name);
+	const char *parent =
+		file_exists("%s", name) ? text_intern_taken(path_parent(name)) : text_intern(name);
 	AUTO_FREE char *resolved = realpath(parent, NULL);
-	const char *key = resolved ? resolved : parent;
-	size_t index = 0;
+	const struct log_source source = { parent, .resolved = text_intern(resolved ?: parent) };
 
-	while (index < logs->sources.count && !text_is(logs->sources.items[index], key))
-		index++;
-	if (index == logs->sources.count) {
-		strv_add(&logs->sources, key);
-		strv_add(&logs->source_names, parent);
-	}
-	return index;
+	for (size_t i = 0; i < logs->count; i++)
+		if (logs->sources[i].resolved == source.resolved)
+			return &logs->sources[i];
+	*ARRAY_PUSH(logs->sources, logs->count) = source;
+	return &logs->sources[logs->count - 1];
 }
 
-static int add_line(struct logs *logs, struct logged logged, struct results *results,
+static int add_line(struct log_source *source, struct logline line, struct results *results,
 		    struct error *err)
 {
-	AUTO_FREE char *row = xprintf("%zu %s", logged.source, logged.line.label);
+	AUTO_FREE char *row = xprintf("%s %s", source->resolved, line.label);
 
-	*ARRAY_PUSH(logs->items, logs->count) = logged;
-	if (max_u64(strlen(logged.line.label), strlen(logged.line.load)) > LONGEST_NAME_BYTES)
+	*ARRAY_PUSH(source->lines, source->count) = line;
+	if (max_u64(strlen(line.label), strlen(line.load)) > LONGEST_NAME_BYTES)
 		return fail(err, "the label or the load's name is longer than %d bytes",
 			    LONGEST_NAME_BYTES);
-	return bounds_count_cell(results, row, logged.line.load, err);
+	return bounds_count_cell(results, row, line.load, err);
 }
 
 int logs_read(struct logs *logs, const struct text_lines *lines, const char *name,
 	      struct results *results, struct error *err)
 {
-	const size_t source = source_of(logs, name);
+	struct log_source *source = source_of(logs, name);
 
 	for (size_t i = 0; i < lines->count; i++) {
 		const struct text_line *text = &lines->items[i];
@@ -97,7 +95,7 @@ int logs_read(struct logs *logs, const struct text_lines *lines, const char *nam
 		if (result && i && i + 1 == lines->count && lines->cut)
 			results_warn(results, name, text->number,
 				     "the last line is cut off, and is left out");
-		else if (result || add_line(logs, (struct logged){ line, source }, results, err))
+		else if (result || add_line(source, line, results, err))
 			return fail_within(err, "%s:%zu", name, text->number);
 	}
 	return 0;
@@ -113,7 +111,7 @@ static struct map lines_of_results(const struct results *results)
 
 		for (size_t k = 0; k < run->sample_count; k++) {
 			const struct sample *sample = &run->samples[k];
-			AUTO_LOGLINE struct logline line = logline_of_sample(
+			struct logline line = logline_of_sample(
 				run->header.kernels[sample->kernel].label,
 				run->header.plan.loads[sample->load].name, sample);
 			AUTO_FREE char *text = logline_text(&line);
@@ -137,12 +135,6 @@ static bool take_twin(struct map *counts, const struct logline *line)
 	return count > 0;
 }
 
-static int by_label(const void *first, const void *second)
-{
-	return strcmp((*(const struct logline *const *)first)->label,
-		      (*(const struct logline *const *)second)->label);
-}
-
 /* Rounds were the outer loop, so a label's Nth line in each log is of its Nth round. */
 static void number_round(struct sample *sample, struct map *rounds, const char *source,
 			 const struct logline *line)
@@ -155,29 +147,29 @@ static void number_round(struct sample *sample, struct map *rounds, const char *
 				       line->label, strlen(line->label));
 }
 
-static void import_lines(struct run *run, const char *source, const struct logline **lines,
-			 size_t count)
+static void import_lines(struct run *run, const struct log_source *source)
 {
+	const struct logline *const end = source->lines + source->count;
 	AUTO_MAP struct map rounds = { 0 };
-	AUTO_FREE const struct logline **sorted = xcalloc(count, sizeof(const struct logline *));
+	AUTO_STRV struct strv labels = { 0 };
 
-	memcpy(sorted, lines, count * sizeof(const struct logline *));
-	qsort(sorted, count, sizeof(const struct logline *), by_label);
-	for (size_t i = 0; i < count; i++)
-		if (!i || by_label(&sorted[i - 1], &sorted[i]))
-			imported_kernel(run, sorted[i]->label, "", 1);
+	for (const struct logline *line = source->lines; line < end; line++)
+		strv_add_once(&labels, line->label);
+	strv_sort(&labels);
+	for (size_t i = 0; i < labels.count; i++)
+		imported_kernel(run, labels.items[i], "", 1);
 	for (size_t rank = 0; rank <= all_loads_count; rank++) {
-		for (size_t i = 0; i < count; i++) {
+		for (const struct logline *line = source->lines; line < end; line++) {
 			struct sample sample;
 
-			if (load_rank(lines[i]->load) != rank)
+			if (load_rank(line->load) != rank)
 				continue;
-			sample = logline_to_sample(lines[i]);
+			sample = logline_to_sample(line);
 			sample.number = (int64_t)run->sample_count + 1;
 			sample.target = sample.job_target = 0;
-			sample.load = (int64_t)imported_load(run, lines[i]->load, "");
-			sample.kernel = (int64_t)imported_kernel(run, lines[i]->label, "", 1);
-			number_round(&sample, &rounds, source, lines[i]);
+			sample.load = (int64_t)imported_load(run, line->load, "");
+			sample.kernel = (int64_t)imported_kernel(run, line->label, "", 1);
+			number_round(&sample, &rounds, source->resolved, line);
 			*ARRAY_PUSH(run->samples, run->sample_count) = sample;
 		}
 	}
@@ -187,29 +179,23 @@ void logs_import(struct logs *logs, struct results *results)
 {
 	AUTO_MAP struct map twins = logs->count ? lines_of_results(results) : (struct map){ 0 };
 
-	for (size_t source = 0; source < logs->sources.count; source++) {
-		AUTO_FREE const struct logline **lines =
-			xcalloc(logs->count, sizeof(const struct logline *));
-		size_t count = 0;
-		struct run *run;
+	for (size_t i = 0; i < logs->count; i++) {
+		struct log_source rest = logs->sources[i];
 
-		for (size_t i = 0; i < logs->count; i++)
-			if (logs->items[i].source == source &&
-			    !take_twin(&twins, &logs->items[i].line))
-				lines[count++] = &logs->items[i].line;
-		run = results_add_imported(results, ORIGIN_LOGS, logs->source_names.items[source],
-					   LOGGED_JOB);
-		import_lines(run, logs->sources.items[source], lines, count);
+		rest.count = 0;
+		for (size_t k = 0; k < logs->sources[i].count; k++)
+			if (!take_twin(&twins, &rest.lines[k]))
+				rest.lines[rest.count++] = rest.lines[k];
+		import_lines(results_add_imported(results, ORIGIN_LOGS, rest.name, LOGGED_JOB),
+			     &rest);
 	}
 }
 
 void logs_free(struct logs *logs)
 {
 	for (size_t i = 0; i < logs->count; i++)
-		logline_free(&logs->items[i].line);
-	free(logs->items);
-	strv_free(&logs->sources);
-	strv_free(&logs->source_names);
+		free(logs->sources[i].lines);
+	free(logs->sources);
 }
 
 static int check_contents(const char *path, struct error *err)

@@ -7,16 +7,17 @@
 
 #define LOG_EXTENSION ".log"
 
-struct logged {
-	struct logline line;
-	size_t source; /* the logs of one directory are one machine's */
+/* The logs of one directory, which are one machine's. */
+struct log_source {
+	const char *name; /* as it was given; these two are interned */
+	const char *resolved;
+	struct logline *lines;
+	size_t count;
 };
 
 struct logs {
-	struct logged *items;
+	struct log_source *sources;
 	size_t count;
-	struct strv sources;
-	struct strv source_names;
 };
 
 /* Whether the file is named for a load, as io_load.log is. */

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "harness/import/posted_line.h"
-#include "harness/import/posted_prose.h"
 #include "lib/util/intern.h"
 
 #define LONGEST_JOB_NAME 256
@@ -227,8 +226,8 @@ static void add_row(struct scanner *scanner, struct posted_row row)
 	row.label = full_name(scanner, row.label);
 	/* It was new when that mail was written. */
 	if (text_ends(row.label, NEW_ROW_MARK))
-		row.label = text_intern_taken(
-			must(strndup(row.label, strlen(row.label) - strlen(NEW_ROW_MARK))));
+		row.label = intern_printf("%.*s", (int)(strlen(row.label) - strlen(NEW_ROW_MARK)),
+					  row.label);
 	if (own_load) {
 		scanner->work.load = own_load;
 		row.label = UNNAMED;
@@ -358,7 +357,7 @@ static void take_job(struct scanner *scanner, const char *name)
 	const size_t length = min_u64(strcspn(name, " (;"), LONGEST_JOB_NAME);
 
 	posted_runs_end(&scanner->runs, false);
-	scanner->work.job = text_intern_taken(must(strndup(name, length)));
+	scanner->work.job = intern_printf("%.*s", (int)length, name);
 	scanner->work.job_details = text_intern_taken(take_paragraph(scanner, name + length));
 }
 
@@ -398,7 +397,7 @@ static void take_prose(struct scanner *scanner)
 		take_job(scanner, line + strlen(OWN_JOB_LEAD));
 	else if (prose.kind == PROSE_HEADING && !prose.load && text_ends(line, ":") &&
 		 strlen(line) <= LONGEST_HEADING)
-		scanner->heading = text_intern_taken(must(strndup(line, strlen(line) - 1)));
+		scanner->heading = intern_printf("%.*s", (int)(strlen(line) - 1), line);
 	if (prose.kind == PROSE_TITLE) {
 		scanner->work.load = prose.load;
 		take_load_details(scanner);

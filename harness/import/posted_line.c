@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/strv.h"
-#include "lib/util/text.h"
+#include "harness/import/readers.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define LONGEST_ROW 2000
@@ -92,10 +92,10 @@ static enum posted_field field_titled(const char *title)
 	return POSTED_OTHER;
 }
 
-/* Units stand apart in "Time (s)", and "Load CPU%" is one title. Returns whether Ratio is there. */
-static bool read_titles(const struct words *words, size_t first, struct posted_titles *layout)
+/* Units stand apart in "Time (s)", and "Load CPU%" is one title. Flags each field that it finds. */
+static void read_titles(const struct words *words, size_t first, struct posted_titles *layout,
+			bool *titled)
 {
-	bool titled[POSTED_FIELDS] = { false };
 
 	for (size_t i = first; i < words->count && layout->count < MOST_TITLES; i++) {
 		enum posted_field field = field_titled(words->items[i].text);
@@ -115,15 +115,6 @@ static bool read_titles(const struct words *words, size_t first, struct posted_t
 		layout->fields[layout->count++] = titled[field] ? POSTED_OTHER : field;
 		titled[field] = true;
 	}
-	return titled[POSTED_RATIO];
-}
-
-static bool has_field(const struct posted_titles *layout, enum posted_field field)
-{
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->fields[i] == field)
-			return true;
-	return false;
 }
 
 enum posted_header posted_parse_header(const char *line, struct posted_titles *layout)
@@ -132,21 +123,21 @@ enum posted_header posted_parse_header(const char *line, struct posted_titles *l
 	struct posted_titles found = { 0 };
 	size_t runs_at = 0;
 	bool runs;
-	bool ratio;
+	bool titled[POSTED_FIELDS] = { false };
 
 	while (runs_at < words.count &&
 	       !text_names_any(words.items[runs_at].text, "[runs] (runs) runs [run] #runs"))
 		runs_at++;
 	runs = runs_at < words.count && runs_at <= 3;
-	ratio = read_titles(&words, runs ? runs_at + 1 : 1, &found);
+	read_titles(&words, runs ? runs_at + 1 : 1, &found, titled);
 	/* Prose may use these words too, but not as titles side by side. */
-	if (!has_field(&found, POSTED_TIME) || found.fields[0] == POSTED_OTHER)
+	if (!titled[POSTED_TIME] || found.fields[0] == POSTED_OTHER)
 		return runs && *words.items[runs_at].text == '[' ? HEADER_FOREIGN : HEADER_NONE;
-	if (!ratio && !runs)
+	if (!titled[POSTED_RATIO] && !runs)
 		return HEADER_NONE;
 	found.corner = text_intern(words.items[0].text);
 	*layout = found;
-	if (!ratio)
+	if (!titled[POSTED_RATIO])
 		return HEADER_WITHOUT_RATIO;
 	return runs ? HEADER_WHOLE : HEADER_WITHOUT_RUNS;
 }
@@ -277,17 +268,13 @@ bool posted_parse_row(const char *line, const struct posted_titles *layout, stru
 		at++;
 	if (at >= words.count)
 		return false;
-	*row = (struct posted_row){
-		.label = text_intern_taken(
-			must(strndup(line + words.items[0].start,
-				     words.items[at - 1].end - words.items[0].start))),
-		.runs = runs,
-		.runs_unknown = layout->without_runs,
-		.of_filesystem = text_names(text_before(layout->corner, ","), "Filesystem"),
-		.bracketed = *words.items[at].text == '[',
-	};
-	for (size_t i = 0; i < POSTED_FIELDS; i++)
-		row->figures[i] = NAN;
+	*row = posted_blank_row();
+	row->label = intern_printf("%.*s", (int)(words.items[at - 1].end - words.items[0].start),
+				   line + words.items[0].start);
+	row->runs = runs;
+	row->runs_unknown = layout->without_runs;
+	row->of_filesystem = text_names(text_before(layout->corner, ","), "Filesystem");
+	row->bracketed = *words.items[at].text == '[';
 	for (size_t i = 0; i < layout->count; i++) {
 		const char *word = words.items[at + counts + i].text;
 		AUTO_FREE char *number = number_in(word);

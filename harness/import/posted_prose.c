@@ -1,4 +1,5 @@
-#include "harness/import/posted_prose.h"
+/* The lines around a posted table: their quoting, and what they say about the table's load. */
+#include "harness/import/readers.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "harness/import/posted_runs.h"
+/* Sorts the posted rows of one file into runs. */
+#include "harness/import/readers.h"
 
 #include <glib.h>
 #include <string.h>

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/import/posted_prose.h"
 #include "kernels/jobs.h"
 #include "kernels/postmark/settings.h"
 #include "lib/util/intern.h"
@@ -270,10 +269,9 @@ static size_t read_terse(struct scanner *scanner, const char *line, struct total
 	AUTO_FREE char *joined = NULL;
 
 	if (colon && parse_terse(colon + 1, totals)) {
-		AUTO_FREE char *name = must(strndup(line, (size_t)(colon - line)));
+		const char *name = intern_printf("%.*s", (int)(colon - line), line);
 
-		scanner->heading =
-			matches(scanner, NO_HEADING, name) ? scanner->heading : text_intern(name);
+		scanner->heading = matches(scanner, NO_HEADING, name) ? scanner->heading : name;
 		return 1;
 	}
 	if (parse_terse(line, totals))
@@ -390,7 +388,7 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	for (size_t i = 0; i < COUNT_OF(scanner->claims); i++)
 		if (scanner->claims[i] == scanner->heading)
 			scanner->claims[i] = "";
-	row.remark = text_intern_taken(strv_join(&remarks, "; "));
+	row.remark = intern_join(&remarks, "; ");
 	add_figures(&row, totals);
 	run = posted_runs_add(scanner->runs, &work, row, err);
 	if (!run)
@@ -418,17 +416,15 @@ static const char *stated_value(const struct scanner *scanner, size_t param,
 				const GMatchInfo *match)
 {
 	const double low = amount_of(scanner, match, 1);
-	AUTO_FREE char *text = xprintf("%.0f", low);
+	const char *text = intern_printf("%.0f", low);
 	struct param_value value = { 0 };
 	struct error ignored;
 
 	if (param == POSTMARK_SIZE)
-		return text_intern_taken(
-			xprintf("%s-%.0f", text, fmax(low, amount_of(scanner, match, 3))));
+		return intern_printf("%s-%.0f", text, fmax(low, amount_of(scanner, match, 3)));
 	if (param == POSTMARK_BUFFERING)
 		return text_names_any(group_of(match, 1), "true using") ? "true" : "false";
-	return param_parse(&postmark_params[param], text, &value, &ignored) ? text_intern(text) :
-									      value.text;
+	return param_parse(&postmark_params[param], text, &value, &ignored) ? text : value.text;
 }
 
 static void take_command(struct scanner *scanner, const char *line)
@@ -463,8 +459,7 @@ static void take_prose(struct scanner *scanner, const char *line)
 	if (!*line)
 		return;
 	if (text_starts(line, lead)) {
-		scanner->job_params = text_intern_taken(
-			must(strndup(line + strlen(lead), strcspn(line + strlen(lead), ")"))));
+		scanner->job_params = text_before(line + strlen(lead), ")");
 		scanner->claims[0] = scanner->claims[1] = "";
 		scanner->stated = (struct stated){ 0 };
 		scanner->queue_count = 0;

@@ -67,7 +67,9 @@ static void add_details(const struct conditions *conditions, struct strv *lists)
 		target->size_bytes ? text_intern(size_exact(target->size_bytes).text) : "",
 		text_intern_taken(conditions_schedulers(conditions)),
 		conditions_mounted_options(conditions),
-		*target->before || *target->after ? intern_printf("{%s%s%s}", target->before, between, target->after) : "",
+		*target->before || *target->after ?
+			intern_printf("{%s%s%s}", target->before, between, target->after) :
+			"",
 		text_intern_taken(target_fixed_settings(target)),
 		*version ? intern_printf("v%s", version) : "",
 		write_caches(conditions->facts),

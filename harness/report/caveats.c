@@ -469,6 +469,7 @@ void caveats_of_cell(const struct cell *cell, struct strv *names)
 			strv_add_once(names, caveats[i].name);
 }
 
+/* The name of its row, its load or its job. */
 static const char *aspect_of(const struct cell *cell, int aspect)
 {
 	return aspect == 0 ? cell->row->name :

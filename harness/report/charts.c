@@ -303,7 +303,8 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart_add_key(chart, measure_title(cells.items[0], measure), false);
 	chart_add_key(chart,
-		      intern_printf("the load's rate in %s", cells.items[0]->block->rate_unit), false);
+		      intern_printf("the load's rate in %s", cells.items[0]->block->rate_unit),
+		      false);
 	for_each(cell, cells) {
 		struct chart_row *row;
 
@@ -328,7 +329,8 @@ void add_tradeoffs(const struct table *table, struct section *section)
 	for_each(block, table->shown_blocks) {
 		for (size_t i = 0; i < block->shown.count; i += cells.count) {
 			cells = (struct cells){ &block->shown.items[i], 1 };
-			while (i + cells.count < block->shown.count && cells.items[cells.count]->table == cells.items[0]->table)
+			while (i + cells.count < block->shown.count &&
+			       cells.items[cells.count]->table == cells.items[0]->table)
 				cells.count++;
 			if (cells.count < 2 || !has_work(cells))
 				continue;
@@ -387,7 +389,8 @@ void add_breakdowns(const struct table *table, struct section *section)
 	}
 	/* The legend leaves out a key without a name. */
 	for (size_t i = 0; i < WAIT_CAUSES; i++)
-		chart_add_key(chart, seen & 1U << i ? wait_cause_names[i].words : "", i == WAIT_OTHER);
+		chart_add_key(chart, seen & 1U << i ? wait_cause_names[i].words : "",
+			      i == WAIT_OTHER);
 	if (!seen)
 		section_drop_last(section);
 }

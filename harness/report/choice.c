@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "harness/report/fields.h"
-#include "lib/util/intern.h"
 #include "harness/report/parts.h"
+#include "lib/util/intern.h"
 
 #define RANK_HIDDEN SIZE_MAX
 

@@ -111,8 +111,7 @@ void reading_take_dots(struct reading *reading, struct dot *dots, size_t count)
 
 void chart_add_key(struct chart *chart, const char *name, bool pale)
 {
-	*ARRAY_PUSH(chart->keys, chart->key_count) =
-		(struct chart_key){ text_intern(name), pale };
+	*ARRAY_PUSH(chart->keys, chart->key_count) = (struct chart_key){ text_intern(name), pale };
 }
 
 struct chart_row *chart_add_row(struct chart *chart, const char *name, size_t series)
@@ -145,7 +144,8 @@ static void chart_free(struct chart *chart)
 
 struct entry *entries_add(struct entries *entries, const char *term, const char *text)
 {
-	const struct entry entry = { .term = term ? text_intern(term) : NULL, .text = text_intern(text) };
+	const struct entry entry = { .term = term ? text_intern(term) : NULL,
+				     .text = text_intern(text) };
 
 	for (size_t i = 0; i < entries->count; i++)
 		if (entries->items[i].term == entry.term && entries->items[i].text == entry.text)
@@ -271,7 +271,7 @@ void document_free(struct document *document)
 	free(document->chapters);
 	strv_free(&document->titles);
 	strv_free(&document->reply_headers);
-	
+
 	strv_free(&document->findings);
 	entries_free(&document->cautions);
 }

@@ -98,7 +98,8 @@ enum chart_kind {
 	CHART_STACKS, /* one for each key */
 	CHART_HEAT, /* one for each key */
 	CHART_SCATTER, /* y and x, as the two keys name them */
-	CHART_HISTORY, /* a run's figure and its level; its day is the name, its kernel the detail */
+	CHART_HISTORY, /* a run's figure and its level; its day is the name, its kernel the detail
+			*/
 	CHART_LEGEND, /* none */
 };
 

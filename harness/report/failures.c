@@ -1,5 +1,4 @@
-/* What a report says of samples that failed: of failed filesystems first, and of all in its notes.
- */
+/* What a report says of failed filesystems, and of all other samples that failed. */
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
@@ -143,30 +142,6 @@ static const struct sample *find_failure(const struct cell *cell, size_t *count)
 	return found;
 }
 
-/* The seed gives the same order and data, so the run need only get as far as the sample's round. */
-static void add_command(const struct run *run, const struct sample *sample, struct section *section)
-{
-	AUTO_STRV struct strv all = repeating_words(&run->header.command);
-	struct strv words = { 0 };
-	int64_t rounds = sample->round;
-
-	if (!all.count)
-		return;
-	/* A load with --once joins whichever round is the last. */
-	for (size_t i = 0; i < run->header.plan.load_count; i++)
-		if (run->header.plan.loads[i].once)
-			rounds = run->header.plan.settings.rounds;
-	for (size_t i = 0; i < all.count; i++)
-		if (text_is(all.items[i], "--runs") || text_is(all.items[i], "-n"))
-			i++;
-		else
-			strv_add(&words, all.items[i]);
-	strv_add(&words, "--runs");
-	strv_addf(&words, "%" PRId64, rounds);
-	section_add(section, ITEM_PARAGRAPH, "This command repeats the run up to that round:");
-	section_add(section, ITEM_COMMAND, NULL)->words = words;
-}
-
 static void describe(const struct report *report, const struct cell *cell,
 		     const struct sample *sample, struct section *section)
 {
@@ -185,7 +160,7 @@ static void describe(const struct report *report, const struct cell *cell,
 			message, 1);
 	section->evident = true;
 	section_add_list(section, ITEM_LIST, "Failure", &entries);
-	add_command(run, sample, section);
+	add_command_to_round(run, sample, section);
 }
 
 void add_filesystem_failures(const struct report *report, struct document *document)

@@ -66,8 +66,8 @@ static bool beats_any(const struct block *block, const struct cell *cell, size_t
 }
 
 /* Ranks the rivals of `first`. A row too noisy to beat another does not lead, whatever its mean. */
-static struct ranking ranking_of(const struct block *block,
-				 const struct cell *first, size_t measure)
+static struct ranking ranking_of(const struct block *block, const struct cell *first,
+				 size_t measure)
 {
 	struct ranking ranking = { block, measure, .outright = true };
 
@@ -171,7 +171,8 @@ static const char *under(const struct block *block)
 /* "on ext4", or "with scheduler=bfq". */
 static const char *on(const struct cell *cell)
 {
-	return intern_printf("%s %s", text_is(cell->table->host->rows_title, "Setting") ? "with" : "on",
+	return intern_printf("%s %s",
+			     text_is(cell->table->host->rows_title, "Setting") ? "with" : "on",
 			     cell->title);
 }
 
@@ -231,9 +232,8 @@ static void add_cost(const struct ranking *ranking, struct strv *sentences)
 		  beats(worst, best, MEASURE_LOAD_RATE) ? "The load pays for it: it gets" :
 		  beats(best, worst, MEASURE_LOAD_RATE) ? "The load gains too: it gets" :
 							  "The load gets",
-		  measure_shown(best, MEASURE_LOAD_RATE), best->block->rate_unit,
-		  on(best), measure_shown(worst, MEASURE_LOAD_RATE),
-		  on(worst));
+		  measure_shown(best, MEASURE_LOAD_RATE), best->block->rate_unit, on(best),
+		  measure_shown(worst, MEASURE_LOAD_RATE), on(worst));
 }
 
 /* The most that two rows differ by, as a share: infinite if it is unknown, NaN without a test. */

@@ -74,8 +74,7 @@ static bool is_on_load(const struct goal *goal)
 	return goal->measure == MEASURE_LOAD_RATE || goal->measure == MEASURE_PASS_RATE;
 }
 
-/* How good a setting is: for the side that has no goal, or else by how near it comes to the goal.
- */
+/* A setting is as good as the side without a goal; or, if it misses, as it comes near the goal. */
 static double merit_of(const struct cell *cell, const struct goal *goal, enum attainment attainment)
 {
 	const size_t of_job = cell->block->measure;
@@ -290,7 +289,6 @@ void add_goal_columns(const struct block *block, struct text_table *table, struc
 {
 	AUTO_ANSWERS struct answers answers = { 0 };
 	const struct goal goal = cell_goal(block->shown.items[0]);
-	
 
 	add_answers(block, &answers);
 	if (!answers.count || !goal.given || goal.measure == SIZE_MAX)
@@ -298,12 +296,16 @@ void add_goal_columns(const struct block *block, struct text_table *table, struc
 	if (goal.measure != block->measure && goal.measure != MEASURE_LOAD_RATE) {
 		text_table_add_column(table, goal.column, (struct text_column){ 0 });
 		for_each(cell, block->shown)
-			text_table_put(table, cell->table == block->table ? measure_shown(cell, goal.measure) : UNKNOWN_SHOWN);
+			text_table_put(table, cell->table == block->table ?
+						      measure_shown(cell, goal.measure) :
+						      UNKNOWN_SHOWN);
 		add_interval_column(block, goal.measure, "GoalCI", table);
 	}
 	text_table_add_column(table, "Goal", (struct text_column){ .left = true, .follows = true });
 	for_each(cell, block->shown)
-		text_table_put(table, cell->table == block->table ? attainment_shown(&answers, cell) : UNKNOWN_SHOWN);
+		text_table_put(table, cell->table == block->table ?
+					      attainment_shown(&answers, cell) :
+					      UNKNOWN_SHOWN);
 	strv_add_once(legend, "A goal is met or missed only if the whole interval says so.");
 }
 

@@ -107,14 +107,18 @@ static void add_other_changes(const struct track *track, const struct level_step
 	changes_between(before, after, &all);
 	pairs_diff(load->name, &cell_conditions(before).load->params, &load->params, &all);
 	for_each(line, all)
-		if (!text_starts(line, "kernel label:") && !text_starts(line, "kernel release:") && !text_starts(line, "kernel build:"))
+		if (!text_starts(line, "kernel label:") && !text_starts(line, "kernel release:") &&
+		    !text_starts(line, "kernel build:"))
 			strv_add_once(lines, line);
 }
 
 struct values history_point_values(const struct history *history, const struct track *track,
 				   size_t point)
 {
-	static const char *const keys[] = { "label", "kernel", "fs", "job", "load", "runs", "time_s", "ratio", "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit", "host", "varied", "notes" };
+	static const char *const keys[] = { "label",	"kernel",   "fs",	 "job",
+					    "load",	"runs",	    "time_s",	 "ratio",
+					    "ratio_lo", "ratio_hi", "load_rate", "load_rate_unit",
+					    "host",	"varied",   "notes" };
 	const struct cell *cell = cell_at(track, point);
 	struct values values = { 0 };
 
@@ -141,7 +145,8 @@ static void add_side_values(struct values *values, const char *side, const struc
 	const struct kernel *kernel = cell_at(track, point)->row->kernel;
 
 	values_add_text(values, intern_printf("%s_started", side), run->header.started);
-	values_add_text(values, intern_printf("%s_file", side), run_file_shown(run, history->identities));
+	values_add_text(values, intern_printf("%s_file", side),
+			run_file_shown(run, history->identities));
 	values_add_text(values, intern_printf("%s_label", side), kernel->label);
 	values_add_text(values, intern_printf("%s_kernel", side), kernel->release);
 }
@@ -149,7 +154,7 @@ static void add_side_values(struct values *values, const char *side, const struc
 struct values history_step_values(const struct history *history, const struct track *track,
 				  const struct level_step *step)
 {
-	
+
 	static const char *const keys[] = { "fs", "job", "load" };
 	const struct cell *cell = cell_at(track, step->after);
 	const double scale = scale_of(track, step->figure);
@@ -435,8 +440,7 @@ static void add_notes(const struct history *history, struct chapter *chapter)
 	struct entries entries = { 0 };
 
 	for_each(track, history->tracks)
-		caveats_of_cell(cell_at(track, track->points.count - 1),
-				&names);
+		caveats_of_cell(cell_at(track, track->points.count - 1), &names);
 	if (names.count)
 		entries_add(
 			&entries, NULL,
@@ -480,8 +484,8 @@ struct document document_of_history(const struct history *history, bool news_onl
 	size_t longest = 0;
 
 	strv_addf(&document.titles, "history from %s to %s", first, last);
-	document.byline = intern_printf( "%zu run%s", history->runs.count,
-		  history->runs.count == 1 ? "" : "s");
+	document.byline = intern_printf("%zu run%s", history->runs.count,
+					history->runs.count == 1 ? "" : "s");
 	add_steps(history, news_only, &document);
 	add_failing(history, &document.findings);
 	for_each(track, history->tracks) {

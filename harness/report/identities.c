@@ -45,70 +45,73 @@ static enum privacy parameter_privacy(const char *key)
 	return found ? privacy : PRIVACY_ARGUMENTS;
 }
 
-static char *hidden(struct placeholders *known, enum privacy privacy, const char *text);
+static const char *hidden(struct placeholders *known, enum privacy privacy, const char *text);
 
-/* Keeps the text up to its first separator. Without one, it is all kept. */
-static char *hidden_after(struct placeholders *known, enum privacy privacy, const char *text,
-			  char separator)
+static void hide(struct placeholders *known, enum privacy privacy, char **text)
 {
-	const char *found = strchr(text, separator);
-	AUTO_FREE char *rest = found ? hidden(known, privacy, found + 1) : NULL;
-
-	return found ? xprintf("%.*s%s", (int)(found + 1 - text), text, rest) : xstrdup(text);
+	text_replace(text, xstrdup(hidden(known, privacy, *text)));
 }
 
-static char *hidden_list(struct placeholders *known, enum privacy privacy, const char *text)
+/* Keeps the text up to its first separator. Without one, it is all kept. */
+static const char *hidden_after(struct placeholders *known, enum privacy privacy, const char *text,
+				char separator)
+{
+	const char *found = strchr(text, separator);
+
+	return found ? intern_printf("%.*s%s", (int)(found + 1 - text), text,
+				     hidden(known, privacy, found + 1)) :
+		       text;
+}
+
+static const char *hidden_list(struct placeholders *known, enum privacy privacy, const char *text)
 {
 	AUTO_STRV struct strv items = { 0 };
 
 	strv_split(&items, text, ",");
 	for (size_t i = 0; i < items.count; i++)
-		text_replace(&items.items[i], hidden(known, privacy, items.items[i]));
-	return strv_join(&items, ",");
+		hide(known, privacy, &items.items[i]);
+	return intern_join(&items, ",");
 }
 
-static char *hidden_values(struct placeholders *known, const char *text)
+static const char *hidden_values(struct placeholders *known, const char *text)
 {
 	const char *values = strchrnul(text, '=') + (strchr(text, '=') != NULL);
-	AUTO_FREE char *shown =
-		hidden_list(known, parameter_privacy(text_before(text, "=")), values);
 
-	return xprintf("%.*s%s", (int)(values - text), text, shown);
+	return intern_printf("%.*s%s", (int)(values - text), text,
+			     hidden_list(known, parameter_privacy(text_before(text, "=")), values));
 }
 
-static char *hidden_directories(struct placeholders *known, const char *text)
+static const char *hidden_directories(struct placeholders *known, const char *text)
 {
 	AUTO_STRV struct strv words = { 0 };
 
 	strv_split(&words, text, " \t");
 	for (size_t i = 0; i < words.count; i++)
 		if (words.items[i][strspn(words.items[i], "+-0123456789")])
-			text_replace(&words.items[i],
-				     hidden(known, PRIVACY_DIRECTORY, words.items[i]));
-	return strv_join(&words, " ");
+			hide(known, PRIVACY_DIRECTORY, &words.items[i]);
+	return intern_join(&words, " ");
 }
 
-static char *hidden_guest(struct placeholders *known, const char *text)
+static const char *hidden_guest(struct placeholders *known, const char *text)
 {
 	const char *image = strchr(text, ':') ? placeholder_known(known, text) : NULL;
 
-	return image ? xprintf("%s:%s", text_before(text, ":"), image) :
+	return image ? intern_printf("%s:%s", text_before(text, ":"), image) :
 		       hidden_after(known, PRIVACY_PATH, text, ':');
 }
 
 /* A row's name may hold a host, a directory or a varied parameter. */
-static char *hidden_row_names(struct placeholders *known, const char *text)
+static const char *hidden_row_names(struct placeholders *known, const char *text)
 {
 	AUTO_FREE char *valid = text_utf8(text);
-	AUTO_FREE char *message = placeholders_in_message(known, valid);
-	g_auto(GStrv) pieces = g_regex_split_simple("([ ,=*()]+)", message, 0, 0);
-	g_autofree char *joined = NULL;
+
+	g_auto(GStrv) pieces =
+		g_regex_split_simple("([ ,=*()]+)", placeholders_in_message(known, valid), 0, 0);
 
 	for (char **piece = pieces; *piece; piece++)
 		if (placeholder_known(known, *piece))
-			text_replace(piece, hidden(known, PRIVACY_PATH, *piece));
-	joined = g_strjoinv("", pieces);
-	return placeholders_in_arguments(known, joined);
+			hide(known, PRIVACY_PATH, piece);
+	return placeholders_in_arguments(known, text_intern_taken(g_strjoinv("", pieces)));
 }
 
 /* Whether a text that may be either is one of contest's own words, and not a path. */
@@ -121,12 +124,12 @@ static bool is_keyword(enum privacy privacy, const char *text)
 	       (privacy == PRIVACY_PLAN || text_is(text, "as-is") || text_ends(text, "config"));
 }
 
-/* Returns the text to show, allocated. */
-static char *hidden(struct placeholders *known, enum privacy privacy, const char *text)
+/* Returns the text to show: `text` itself, or an interned one. */
+static const char *hidden(struct placeholders *known, enum privacy privacy, const char *text)
 {
 	switch (privacy) {
 	case PRIVACY_PUBLIC:
-		return xstrdup(text);
+		return text;
 	case PRIVACY_DEFAULT:
 	case PRIVACY_PARAMETERS:
 		break;
@@ -176,11 +179,11 @@ static void hide_command_line(struct placeholders *known, struct strv *words)
 		const enum privacy privacy = option_privacy(text_before(*word, "="));
 
 		if (privacy == PRIVACY_DEFAULT)
-			text_replace(word, hidden(known, privacy, *word));
+			hide(known, privacy, word);
 		else if (strchr(*word, '='))
-			text_replace(word, hidden_after(known, privacy, *word, '='));
+			text_replace(word, xstrdup(hidden_after(known, privacy, *word, '=')));
 		else if (++i < words->count)
-			text_replace(&word[1], hidden(known, privacy, word[1]));
+			hide(known, privacy, &word[1]);
 	}
 }
 
@@ -198,21 +201,16 @@ static char *hidden_options(struct placeholders *known, const char *text)
 /* A text_rewriter for all but messages, which wait until every name in them is known. */
 static char *hide_value(void *known, enum privacy privacy, const char *key, const char *text)
 {
-	AUTO_FREE char *shown = NULL;
-
 	if (privacy == PRIVACY_MESSAGE)
 		return xstrdup(text);
-	shown = hidden(known, privacy == PRIVACY_PARAMETERS ? parameter_privacy(key) : privacy,
-		       text);
-	return text_utf8(shown);
+	return text_utf8(hidden(
+		known, privacy == PRIVACY_PARAMETERS ? parameter_privacy(key) : privacy, text));
 }
 
 static char *hide_message(void *known, enum privacy privacy, const char *key, const char *text)
 {
-	AUTO_FREE char *shown = privacy == PRIVACY_MESSAGE ? hidden(known, privacy, text) : NULL;
-
 	(void)key;
-	return text_utf8(shown ? shown : text);
+	return text_utf8(privacy == PRIVACY_MESSAGE ? hidden(known, privacy, text) : text);
 }
 
 /* Targets are named first, so that they are numbered as the plan lists them. */
@@ -221,10 +219,10 @@ static void name_targets(struct placeholders *known, struct run *run)
 	const struct plan_record *plan = &run->header.plan;
 
 	for (size_t i = 0; i < plan->target_count; i++)
-		free(placeholder_of(known,
-				    plan->targets[i].kind == TARGET_DEVICE ? PLACEHOLDER_DEVICE :
-									     PLACEHOLDER_DIR,
-				    plan->targets[i].path));
+		placeholder_of(known,
+			       plan->targets[i].kind == TARGET_DEVICE ? PLACEHOLDER_DEVICE :
+									PLACEHOLDER_DIR,
+			       plan->targets[i].path);
 }
 
 /* Of ENGINE:TREE@REV, the tree is hidden, and the commit stands for a revision's name. */
@@ -233,7 +231,7 @@ static const char *guest_shown(struct placeholders *known, const char *guest,
 {
 	const char *tree = strchr(guest, ':') + 1;
 	const char *at = strrchr(tree, '@');
-	AUTO_FREE char *name = NULL;
+	const char *name;
 
 	if (!at || !*kernel->commit)
 		return kernel->image;
@@ -302,7 +300,7 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 	hide_threads(sample);
 	for (size_t i = 0; i < COUNT_OF(messages); i++)
 		if (*messages[i])
-			text_replace(messages[i], placeholders_in_message(known, *messages[i]));
+			hide(known, PRIVACY_MESSAGE, messages[i]);
 }
 
 static void hide_samples(struct placeholders *known, struct run *run)

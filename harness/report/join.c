@@ -148,8 +148,8 @@ static void find_thread_rows(const char *thread, struct cells *cells)
 static struct block *block_showing(struct table *host, const struct cell *cell)
 {
 	for_each(block, host->shown_blocks)
-		if (block == cell->block || (block->table != cell->table &&
-					     block_may_join(cell->block, block)))
+		if (block == cell->block ||
+		    (block->table != cell->table && block_may_join(cell->block, block)))
 			return block;
 	return LIST_ADD(host->shown_blocks, cell->block);
 }

@@ -79,11 +79,9 @@ void add_letters(const struct block *block, struct text_table *out)
 	AUTO_LIST struct cells tested = { 0 };
 	AUTO_FREE uint32_t *sets = xcalloc(block->shown.count, sizeof(*sets));
 	size_t measure = block->measure;
-	
 
 	for_each(cell, block->own)
-		if (
-		    cell->figures[measure].count >= FEWEST_FOR_INTERVAL && !row_is_other(cell->row))
+		if (cell->figures[measure].count >= FEWEST_FOR_INTERVAL && !row_is_other(cell->row))
 			LIST_ADD(tested, cell);
 	cells_sort(tested, best_first, &measure);
 	if (!can_be_tested(tested, measure) ||

@@ -26,7 +26,8 @@ static bool has_news(const struct block *block)
 }
 
 /* What follows a load's main table. */
-static void add_further_tables(const struct report *report, const struct block *block, struct section *section)
+static void add_further_tables(const struct report *report, const struct block *block,
+			       struct section *section)
 {
 	add_variants(report, block, section);
 	if (!report->brief || block->measure < MEASURE_METRICS)
@@ -187,7 +188,6 @@ struct document document_of_report(const struct report *report)
 {
 	AUTO_STRV struct strv legend = { 0 };
 	struct document document = { 0 };
-	
 
 	if (!report->cells.count) {
 		strv_add(&document.findings, "There are no samples to report.");

@@ -37,17 +37,18 @@ void add_remedy_commands(const struct cell *cell, struct section *section);
 void add_letters(const struct block *block, struct text_table *out);
 
 /* tables.c. Each adds what its columns mean to the legend. */
-void add_main_table(const struct report *report, const struct block *block, struct section *section);
+void add_main_table(const struct report *report, const struct block *block,
+		    struct section *section);
 /* The interval of a measure of the block's own table. */
-void add_interval_column(const struct block *block, size_t measure, const char *title, struct text_table *out);
+void add_interval_column(const struct block *block, size_t measure, const char *title,
+			 struct text_table *out);
 void add_matrix(const struct table *table, struct section *section);
 void add_placement(const struct block *block, struct section *section);
 void add_monitor_tables(const struct report *report, const struct block *block,
 			struct section *section);
 
 /* views.c: the job's own figures (lib/workload/metric.h). */
-void add_views(const struct report *report, const struct block *block,
-	       struct section *section);
+void add_views(const struct report *report, const struct block *block, struct section *section);
 const char *metric_shown(const struct cell *cell, const struct metric *metric);
 
 /* load_parts.c: each load of a mix, caps, and a load's own latencies. */
@@ -72,15 +73,18 @@ struct reading *add_measure(struct chart_row *row, const struct cell *cell, size
 void add_reading(struct chart_row *row, const struct cell *cell, size_t measure);
 void add_breakdowns(const struct table *table, struct section *section);
 
-/* setup.c: where the samples were taken, and how to take them again. */
+/* setup.c: where the samples were taken. */
 /* "Linux 6.1.0 (UML, 1 CPU, 241M) on a model of ...; 5 rounds."; NULL without samples. */
 const char *setup_summary(struct cells cells);
 void add_setup(const struct report *report, struct section *section);
-void add_commands(const struct summary *summary, bool brief, struct section *section);
-/* A run's command without what a reader should not repeat, such as --out and --wipe. */
-struct strv repeating_words(const struct strv *command);
+
 /* "results.jsonl, started 2026-03-01 12:00, contest 0.4.0". */
 const char *run_text(const struct run *run, bool identities);
+
+/* commands.c: without what a reader should not repeat, such as --out and --wipe. */
+void add_commands(const struct summary *summary, bool brief, struct section *section);
+void add_command_to_round(const struct run *run, const struct sample *sample,
+			  struct section *section);
 
 /* outline.c */
 struct document document_of_report(const struct report *report);

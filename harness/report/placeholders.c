@@ -3,11 +3,10 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lib/fs/walk.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define DIGITS "0123456789"
 #define PATH_ENDS " \t\r\n\"'`,:;=()[]{}<>|"
@@ -33,11 +32,9 @@ void placeholders_free(struct placeholders *known)
 	strv_free(&known->irregular_paths);
 }
 
-static const char *find(GHashTable *names, const char *real, size_t length)
+static const char *find(GHashTable *names, const char *real)
 {
-	AUTO_FREE char *key = must(strndup(real, length));
-
-	return names ? g_hash_table_lookup(names, key) : NULL;
+	return names ? g_hash_table_lookup(names, real) : NULL;
 }
 
 static void remember(GHashTable **names, const char *real, const char *name)
@@ -47,15 +44,6 @@ static void remember(GHashTable **names, const char *real, const char *name)
 	g_hash_table_insert(*names, xstrdup(real), xstrdup(name));
 }
 
-static void learn_user(struct placeholders *known, const char *path)
-{
-	const char *home = strstr(path, HOME);
-	const char *name = home ? home + strlen(HOME) : "";
-	AUTO_FREE char *user = must(strndup(name, strcspn(name, "/")));
-
-	text_replace(&user, placeholder_of(known, PLACEHOLDER_USER, user));
-}
-
 static void note_if_irregular(struct placeholders *known, const char *path)
 {
 	if ((*path != '/' || strpbrk(path, PATH_ENDS)) &&
@@ -63,27 +51,27 @@ static void note_if_irregular(struct placeholders *known, const char *path)
 		strv_add_once(&known->irregular_paths, path);
 }
 
-char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, const char *real)
+const char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, const char *real)
 {
 	GHashTable **names = kind <= PLACEHOLDER_PATH  ? &known->paths :
 			     kind == PLACEHOLDER_VALUE ? &known->values :
 							 &known->words;
-	const char *earlier = *real ? find(*names, real, strlen(real)) : "";
+	const char *earlier = *real ? find(*names, real) : "";
 	const size_t first_label = strcspn(real, ".");
-	char *name;
+	const char *name;
 
 	if (earlier)
-		return xstrdup(earlier);
-	name = xprintf("%s%zu", kind_names[kind], ++known->counts[kind]);
+		return earlier;
+	name = intern_printf("%s%zu", kind_names[kind], ++known->counts[kind]);
 	remember(names, real, name);
 	/* Messages often name a host without its domain. */
-	if (kind == PLACEHOLDER_HOST && first_label && real[first_label]) {
-		AUTO_FREE char *key = xprintf("%.*s.", (int)first_label, real);
-
-		remember(names, key, name);
-	}
+	if (kind == PLACEHOLDER_HOST && first_label && real[first_label])
+		remember(names, intern_printf("%.*s.", (int)first_label, real), name);
 	if (names == &known->paths) {
-		learn_user(known, real);
+		const char *home = strstr(real, HOME);
+
+		placeholder_of(known, PLACEHOLDER_USER,
+			       home ? text_before(home + strlen(HOME), "/") : "");
 		note_if_irregular(known, real);
 	}
 	return name;
@@ -138,19 +126,20 @@ void placeholder_alias(struct placeholders *known, const char *text, const char 
 
 const char *placeholder_known(const struct placeholders *known, const char *path)
 {
-	const char *name = find(known->paths, path, strlen(path));
+	const char *name = find(known->paths, path);
 
 	return name ? name : is_system_path(path) ? path : *path ? find_by_end(known, path) : NULL;
 }
 
-char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind, const char *path)
+const char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind,
+				const char *path)
 {
 	const char *name = placeholder_known(known, path);
 
 	if (name && name != path && *path != '/')
 		note_if_irregular(known, path);
 	if (name)
-		return xstrdup(name);
+		return text_intern(name);
 	return placeholder_of(known, text_starts(path, "/dev/") ? PLACEHOLDER_DEVICE : kind, path);
 }
 
@@ -201,9 +190,8 @@ static void put_path(struct placeholders *known, const char *at, size_t length, 
 	const char *own = memmem(at, length, OWN_DIRECTORY, strlen(OWN_DIRECTORY));
 	const size_t hidden = own ? (size_t)(own - at) : length;
 	AUTO_FREE char *path = must(strndup(at, hidden));
-	AUTO_FREE char *name = placeholder_of_path(known, PLACEHOLDER_PATH, path);
 
-	g_string_append(out, name);
+	g_string_append(out, placeholder_of_path(known, PLACEHOLDER_PATH, path));
 	g_string_append_len(out, at + hidden, (gssize)(length - hidden));
 }
 
@@ -235,14 +223,11 @@ static size_t address_length(const char *at, size_t word_length)
 /* A host may come with or without its domain; "vm.swappiness" is no host in a domain. */
 static const char *find_word(const struct placeholders *known, const char *word)
 {
-	const size_t first_label = strcspn(word, ".");
 	AUTO_FREE char *dotted = xprintf("%s.", word);
-	const char *name = find(known->words, word, strlen(word));
+	const char *name = find(known->words, word) ?: find(known->words, dotted);
 
-	if (!name)
-		name = find(known->words, dotted, strlen(dotted));
 	if (!name && strchr(word, '.') != strrchr(word, '.'))
-		name = find(known->words, word, first_label);
+		name = find(known->words, text_before(word, "."));
 	return name;
 }
 
@@ -264,14 +249,14 @@ static size_t put_word(struct placeholders *known, const char *at, bool with_wor
 		return whole;
 	}
 	word = must(strndup(at, address ? address : length));
-	if (address)
-		text_replace(&word, placeholder_of(known, PLACEHOLDER_ADDRESS, word));
-	name = with_words && !address ? find_word(known, word) : NULL;
+	name = address	  ? placeholder_of(known, PLACEHOLDER_ADDRESS, word) :
+	       with_words ? find_word(known, word) :
+			    NULL;
 	g_string_append(out, name ? name : word);
 	return address ? address : length;
 }
 
-static char *with_placeholders(struct placeholders *known, const char *text, bool with_words)
+static const char *with_placeholders(struct placeholders *known, const char *text, bool with_words)
 {
 	GString *out = g_string_new("");
 	bool enclosed = false;
@@ -284,15 +269,15 @@ static char *with_placeholders(struct placeholders *known, const char *text, boo
 			put_path(known, at, length, out);
 		at += length ? length : max_u64(put_word(known, at, with_words, out), 1);
 	}
-	return g_string_free(out, false);
+	return text_intern_taken(g_string_free(out, false));
 }
 
-char *placeholders_in_value(struct placeholders *known, const char *text)
+const char *placeholders_in_value(struct placeholders *known, const char *text)
 {
 	return with_placeholders(known, text, false);
 }
 
-char *placeholders_in_message(struct placeholders *known, const char *text)
+const char *placeholders_in_message(struct placeholders *known, const char *text)
 {
 	return with_placeholders(known, text, true);
 }
@@ -306,13 +291,12 @@ char *placeholders_in_message(struct placeholders *known, const char *text)
 static gboolean put_relative(const GMatchInfo *match, GString *out, void *known)
 {
 	g_autofree char *path = g_match_info_fetch(match, 0);
-	AUTO_FREE char *name = placeholder_of_path(known, PLACEHOLDER_PATH, path);
 
-	g_string_append(out, name);
+	g_string_append(out, placeholder_of_path(known, PLACEHOLDER_PATH, path));
 	return false;
 }
 
-char *placeholders_in_arguments(struct placeholders *known, const char *text)
+const char *placeholders_in_arguments(struct placeholders *known, const char *text)
 {
 	/* A path in quotes, after such an option, or as a word with a slash or an extension. */
 	static const char pattern[] =
@@ -351,7 +335,7 @@ static bool chooses_behaviour(const char *key, const char *value)
 	       is_quantity(value);
 }
 
-static char *option_value(struct placeholders *known, const char *key, const char *value)
+static const char *option_value(struct placeholders *known, const char *key, const char *value)
 {
 	if (*value == '/')
 		return placeholder_of_path(known, PLACEHOLDER_PATH, value);
@@ -376,23 +360,20 @@ static size_t option_length(const char *options)
 	return i;
 }
 
-char *placeholders_in_mount_options(struct placeholders *known, const char *options)
+const char *placeholders_in_mount_options(struct placeholders *known, const char *options)
 {
 	AUTO_STRV struct strv shown = { 0 };
 
 	for (const char *at = options; *at; at += *at == ',') {
 		AUTO_FREE char *key = must(strndup(at, option_length(at)));
-		AUTO_FREE char *value = NULL;
 		char *sign = strchr(key, '=');
 
 		at += strlen(key);
-		if (!sign) {
-			strv_take(&shown, placeholders_in_value(known, key));
-			continue;
-		}
-		*sign = '\0';
-		value = option_value(known, key, sign + 1);
-		strv_addf(&shown, "%s=%s", key, value);
+		if (sign)
+			*sign = '\0';
+		strv_add(&shown,
+			 sign ? intern_printf("%s=%s", key, option_value(known, key, sign + 1)) :
+				placeholders_in_value(known, key));
 	}
-	return strv_join(&shown, ",");
+	return intern_join(&shown, ",");
 }

@@ -1,6 +1,6 @@
 /*
  * Neutral names, such as HOST1 and DIR2, for what would tell who ran a benchmark and where.
- * Equal things get one name and different things never do. The functions return allocated texts.
+ * Equal things get one name and different things never do. The functions return interned texts.
  */
 #pragma once
 
@@ -29,21 +29,23 @@ struct placeholders {
 
 void placeholders_free(struct placeholders *known);
 /* The kind counts only the first time. An empty text stays empty. */
-char *placeholder_of(struct placeholders *known, enum placeholder_kind kind, const char *real);
+const char *placeholder_of(struct placeholders *known, enum placeholder_kind kind,
+			   const char *real);
 /*
  * The same, but "." and the system's own files stay, and a relative path gets the placeholder of
  * the absolute one that it ends.
  */
-char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind, const char *path);
-/* What that would return for a path which needs no new placeholder, or NULL. Not allocated. */
+const char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind,
+				const char *path);
+/* What that would return for a path which needs no new placeholder, or NULL. */
 const char *placeholder_known(const struct placeholders *known, const char *path);
 /* From now on the text counts as a path with that placeholder. */
 void placeholder_alias(struct placeholders *known, const char *text, const char *name);
 /* The text with placeholders for its absolute paths and its network and mail addresses. */
-char *placeholders_in_value(struct placeholders *known, const char *text);
+const char *placeholders_in_value(struct placeholders *known, const char *text);
 /* The same, and for the hosts and users that are known by now. */
-char *placeholders_in_message(struct placeholders *known, const char *text);
+const char *placeholders_in_message(struct placeholders *known, const char *text);
 /* As for a value, and for the relative paths among a program's arguments. */
-char *placeholders_in_arguments(struct placeholders *known, const char *text);
+const char *placeholders_in_arguments(struct placeholders *known, const char *text);
 /* Options as the kernel lists them. A value stays only if it is known to name nothing. */
-char *placeholders_in_mount_options(struct placeholders *known, const char *options);
+const char *placeholders_in_mount_options(struct placeholders *known, const char *options);

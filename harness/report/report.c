@@ -127,7 +127,7 @@ static void name_cells(const struct report *report, struct table *table)
 		if (cell->series == table->series.count)
 			LIST_ADD(table->series, cell);
 		cell->title = intern_printf(
-			"%s%s", title_of( cell, of_kernels),
+			"%s%s", title_of(cell, of_kernels),
 			report->request->reply_to && !cell->in_thread ? NEW_ROW_MARK : "");
 		if (cell->posted)
 			cell->origin =

@@ -52,7 +52,6 @@ struct report {
 void report_lay_out(struct report *report);
 void report_free(struct report *report);
 
-
 /* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
 const char *cell_kernel_name(const struct cell *cell);
 
@@ -85,8 +84,7 @@ const struct workload_record *table_variant_like(const struct table *own,
 int choice_apply(struct report *report, const struct results *results, struct error *err);
 
 /* identities.c */
-/* Gives it the rows of the options, which lie in a higher layer. To be called once, at the start.
- */
+/* To be called once, at the start: the rows of the options lie in a higher layer. */
 void identities_use_options(enum privacy (*privacy_of_option)(const char *option));
 /*
  * Rewrites the records in place, so a summary made before shows the placeholders, and its cells

@@ -1,4 +1,4 @@
-/* Where the samples were taken, in short and in full, and the commands that take them again. */
+/* Where the samples were taken, in full and in short. */
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,6 @@
 #include "lib/util/intern.h"
 #include "lib/util/units.h"
 
-#define MOST_BRIEF_COMMANDS 2
 #define MOST_RUNS_NAMED 8
 #define MINUTE_LENGTH 16 /* of an ISO 8601 time */
 /* The dirty limit follows free memory. Limits within this factor are one. */
@@ -86,8 +85,7 @@ static const char *device_text(const char *name, const char *scheduler, const ch
 	return intern_printf(parts.count ? "%s (%s)" : "%s%s", name, intern_join(&parts, ", "));
 }
 
-/* The devices, from the filesystem down. The number or letter of one that contest made is chance.
- */
+/* The devices, from the filesystem down. One that contest made has its name by chance. */
 static void add_devices(const struct row *row, struct strv *parts)
 {
 	const struct device_facts *block = &row->facts->block;
@@ -465,52 +463,4 @@ const char *setup_summary(struct cells cells)
 	for (size_t i = 0; i < LISTS; i++)
 		strv_free(&lists[i]);
 	return text;
-}
-
-/* A reader who pasted --wipe, or a device's real name, would lose their own disk of that name. */
-struct strv repeating_words(const struct strv *command)
-{
-	struct strv words = { 0 };
-
-	for (size_t i = 0; i < command->count; i++) {
-		const char *word = command->items[i];
-
-		if (text_is(word, "--out") || text_is(word, "--format")) {
-			i++;
-		} else if (text_is(word, "--device") || text_starts(word, "--device=")) {
-			strv_split(&words, "--device DEVICE", " ");
-			i += !strchr(word, '=');
-		} else if (!text_starts(word, "--out=") && !text_starts(word, "--format=") &&
-			   !text_is(word, "--wipe") && !text_is(word, "--resume") &&
-			   !text_is(word, "--bisect")) {
-			strv_add(&words, word);
-		}
-	}
-	return words;
-}
-
-void add_commands(const struct summary *summary, bool brief, struct section *section)
-{
-	AUTO_MAP struct map seen = { 0 };
-
-	for_each(table, summary->tables) {
-		for (size_t k = 0; k < table->run_count; k++) {
-			const struct header *header = &table->runs[k]->header;
-			struct strv words = repeating_words(
-				brief && *header->shipped_plan ? &header->given : &header->command);
-			AUTO_FREE char *key = strv_join_words(&words);
-
-			if (words.count && map_add(&seen, key))
-				section_add(section, ITEM_COMMAND, NULL)->words = words;
-			else
-				strv_free(&words);
-		}
-	}
-	if (!brief || section->item_count <= MOST_BRIEF_COMMANDS)
-		return;
-	while (section->item_count > 1)
-		section_drop_last(section);
-	section_add(section, ITEM_HINT,
-		    intern_printf("That is the first of %zu commands; --details has all.",
-				  map_count(&seen)));
 }

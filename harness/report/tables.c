@@ -90,7 +90,9 @@ static void add_field(struct text_table *out, const struct report *report,
 			      });
 	/* A row from a log or a mail may count its load in another unit than the title says. */
 	for_each(cell, block->shown)
-		text_table_put(out, is_rate && !text_is(cell->block->rate_unit, block->rate_unit) ? UNKNOWN_SHOWN : field_shown(field, cell));
+		text_table_put(out, is_rate && !text_is(cell->block->rate_unit, block->rate_unit) ?
+					    UNKNOWN_SHOWN :
+					    field_shown(field, cell));
 }
 
 static void add_legend(const struct report *report, const struct field *field, struct strv *legend)
@@ -112,11 +114,14 @@ static void add_legend(const struct report *report, const struct field *field, s
 		strv_add_once(legend, text);
 }
 
-void add_interval_column(const struct block *block, size_t measure, const char *title, struct text_table *out)
+void add_interval_column(const struct block *block, size_t measure, const char *title,
+			 struct text_table *out)
 {
 	text_table_add_column(out, title, (struct text_column){ .follows = true });
 	for_each(cell, block->shown)
-		text_table_put(out, cell->table == block->table ? measure_interval_shown(cell, measure) : UNKNOWN_SHOWN);
+		text_table_put(out, cell->table == block->table ?
+					    measure_interval_shown(cell, measure) :
+					    UNKNOWN_SHOWN);
 }
 
 /* The figures of a job that one of its own leads, such as a latency, and the leader's interval. */
@@ -132,7 +137,8 @@ static void add_own_figures(const struct block *block, struct text_table *out, s
 		for_each(cell, block->shown)
 			text_table_put(out, metric_shown(cell, metric));
 		if (metric == table_metric(block->table, block->measure))
-			add_interval_column(block, block->measure, intern_printf("%sCI", metric->title), out);
+			add_interval_column(block, block->measure,
+					    intern_printf("%sCI", metric->title), out);
 	}
 	strv_add_once(legend, column_find("ratio_lo")->legend);
 	strv_add_once(legend, intern_printf("%s: each sample's %s, averaged.",
@@ -145,7 +151,8 @@ void add_main_table(const struct report *report, const struct block *block, stru
 	AUTO_LIST struct fields fields = fields_for_people(report, usual);
 	struct text_table *out = section_add_table(section, "", true);
 
-	text_table_add_column(out, block->table->host->rows_title, (struct text_column){ .left = true });
+	text_table_add_column(out, block->table->host->rows_title,
+			      (struct text_column){ .left = true });
 	for_each(cell, block->shown) {
 		text_table_put(out, cell->title);
 		strv_add(&out->remarks, caveats_remark(cell, report->brief));
@@ -208,9 +215,12 @@ void add_matrix(const struct table *table, struct section *section)
 	turned = width > WIDEST_MATRIX;
 	out = section_add_table(section, "", true);
 	for (size_t x = 0; x <= (turned ? loads.count : table->series.count); x++) {
-		text_table_add_column(out, matrix_entry(table, loads, turned ? x : 0, turned ? 0 : x), (struct text_column){ .left = !x });
+		text_table_add_column(out,
+				      matrix_entry(table, loads, turned ? x : 0, turned ? 0 : x),
+				      (struct text_column){ .left = !x });
 		for (size_t y = 1; y <= (turned ? table->series.count : loads.count); y++)
-			text_table_put(out, matrix_entry(table, loads, turned ? x : y, turned ? y : x));
+			text_table_put(out,
+				       matrix_entry(table, loads, turned ? x : y, turned ? y : x));
 	}
 }
 
@@ -223,27 +233,31 @@ static bool is_wanted(const struct block *block, const char *part)
 }
 
 /* Adds the columns of that part, if one has a known figure or `even_unknown` is set. */
-static void add_part(const char *part, const struct block *block, bool even_unknown, struct section *section)
+static void add_part(const char *part, const struct block *block, bool even_unknown,
+		     struct section *section)
 {
 	struct text_table *out = section_add_table(section, "", false);
 	const size_t explained = section->legend.count;
 	bool known = false;
 
-	text_table_add_column(out, intern_printf("%-*s", PART_TITLE_WIDTH, part), (struct text_column){ .left = true });
+	text_table_add_column(out, intern_printf("%-*s", PART_TITLE_WIDTH, part),
+			      (struct text_column){ .left = true });
 	for_each(cell, block->shown)
 		if (cell->sample_count)
 			text_table_put(out, cell->title);
 	for (const struct column *column = columns; column < columns + columns_count; column++) {
 		if (!column->part || !text_is(column->part, part))
 			continue;
-		text_table_add_column(out, intern_printf("%*s", PART_LABEL_WIDTH, column->label), (struct text_column){ .left = column->type == COLUMN_TEXT });
+		text_table_add_column(out, intern_printf("%*s", PART_LABEL_WIDTH, column->label),
+				      (struct text_column){ .left = column->type == COLUMN_TEXT });
 		for_each(cell, block->shown) {
 			const char *text = column_shown(column, cell);
 
 			if (!cell->sample_count)
 				continue;
 			text_table_put(out, text);
-			known = known || (even_unknown && !column->optional) || !text_is(text, UNKNOWN_SHOWN);
+			known = known || (even_unknown && !column->optional) ||
+				!text_is(text, UNKNOWN_SHOWN);
 		}
 		if (column->legend)
 			strv_add_once(&section->legend, column->legend);

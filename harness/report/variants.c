@@ -76,7 +76,7 @@ static void add_curves(const struct block *block, const char *key, size_t measur
 	unit = points[count - 1].value + strspn(points[count - 1].value, "+-.0123456789");
 	chart = section_add_chart(section, CHART_SCATTER, intern_printf("%s by %s", title, key));
 	chart->panel = chart->joined = true;
-	
+
 	chart->hint =
 		"The vertical scale is logarithmic, and so is the other where it starts above 0.";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
@@ -111,9 +111,8 @@ static size_t main_measure(const struct table *table)
 void add_variants(const struct report *report, const struct block *block, struct section *section)
 {
 	const struct strv *keys = &block->table->plan->varied_keys;
-	const size_t second = block_is_baseline(block) ?
-				      main_measure(block->table) :
-				      MEASURE_LOAD_RATE;
+	const size_t second =
+		block_is_baseline(block) ? main_measure(block->table) : MEASURE_LOAD_RATE;
 
 	for (size_t i = 0; i < keys->count && report->medium == MEDIUM_PAGE; i++) {
 		add_curves(block, keys->items[i], block->measure, section);

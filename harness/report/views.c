@@ -16,7 +16,7 @@
 
 /* The table of one view under one load. */
 struct view_table {
-	
+
 	const struct view *view;
 	struct cells cells; /* those of the view's own table, and imported ones with its figures */
 	struct section *section;
@@ -47,7 +47,9 @@ const char *metric_shown(const struct cell *cell, const struct metric *metric)
 static bool differs_from_reference(const struct cell *cell, const struct metric *metric,
 				   const char *shown)
 {
-	return cell->reference && cell->reference != cell && cells_differ(cell, cell->reference, table_measure_of(cell->table, metric)) && !text_is(shown, metric_shown(cell->reference, metric));
+	return cell->reference && cell->reference != cell &&
+	       cells_differ(cell, cell->reference, table_measure_of(cell->table, metric)) &&
+	       !text_is(shown, metric_shown(cell->reference, metric));
 }
 
 static const char *figure_entry(const struct view_table *own, const struct cell *cell,
@@ -154,7 +156,7 @@ static void add_spreads(const struct view_table *own)
 		chart_add_row(chart, cell->label, cell->series);
 	chart = section_add_chart(own->section, CHART_SPREADS, NULL);
 	chart->rule = NAN;
-	
+
 	for (size_t k = 0; k < own->view->metric_count; k++) {
 		const struct metric *metric = &own->view->metrics[k];
 		struct chart_row *row = chart_add_row(chart, metric->title, NO_SERIES);
@@ -219,8 +221,7 @@ static void add_posted_figures(struct view_table own, const struct block *block)
  * The short report has the job's main view, or else its first. If that only counts things, the
  * others take its place, but only in a run without loads, which was made for them.
  */
-static bool is_in_brief(const struct table *table,
-			const struct view *view)
+static bool is_in_brief(const struct table *table, const struct view *view)
 {
 	if (table->main_view)
 		return view == table->main_view;
@@ -229,14 +230,12 @@ static bool is_in_brief(const struct table *table,
 	return view != table->views && !table_load_count(table->host);
 }
 
-void add_views(const struct report *report, const struct block *block,
-	       struct section *section)
+void add_views(const struct report *report, const struct block *block, struct section *section)
 {
 	const struct table *table = block->table;
 	const struct view *const end = table->views + table->view_count;
 	AUTO_FREE struct cell **room = xcalloc(block->shown.count, sizeof(struct cell *));
-	struct view_table own = { .cells.items = room, .section = section,
-				  .brief = report->brief };
+	struct view_table own = { .cells.items = room, .section = section, .brief = report->brief };
 	size_t first;
 
 	if (!table->view_count && block->shown.items[0]->posted)
@@ -247,9 +246,10 @@ void add_views(const struct report *report, const struct block *block,
 
 		if (charted && view->shape != VIEW_ROW_PER_TARGET)
 			add_spreads(&own);
-		for (size_t i = 0; charted && view->shape == VIEW_ROW_PER_TARGET && i < view->metric_count; i++)
+		for (size_t i = 0;
+		     charted && view->shape == VIEW_ROW_PER_TARGET && i < view->metric_count; i++)
 			add_panel(&own, &view->metrics[i]);
-		if (!report->brief || (known && is_in_brief( table, view)))
+		if (!report->brief || (known && is_in_brief(table, view)))
 			add_table(&own, false);
 	}
 	first = section->item_count;

@@ -44,8 +44,9 @@ void add_waits(const struct block *block, struct section *section)
 			entries_add(&entries, term, causes_text(&waits));
 	}
 	if (entries.count)
-		strv_add_once(&section->legend, "Waits: shares of the time of all the job's tasks, by their "
-				      "kernel stacks.");
+		strv_add_once(&section->legend,
+			      "Waits: shares of the time of all the job's tasks, by their "
+			      "kernel stacks.");
 	section_add_list(section, ITEM_LIST, NULL, &entries);
 }
 

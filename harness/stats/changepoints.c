@@ -8,7 +8,7 @@
 
 /* The median distance between two normal values, in standard deviations. */
 #define MEDIAN_DISTANCE 0.9539
-/* Equal values would have no noise, and every trifle would be a step. */
+/* Equal values would have no noise, and the least change would be a step. */
 #define LEAST_DEVIATION 0.002
 #define LEVELS_PER_DEVIATION 4
 /* The loss stops growing at three standard deviations, or at this share of the penalty. */
@@ -32,8 +32,8 @@ struct problem {
 	size_t count;
 	double deviation;
 	double penalty; /* for each change point, in squared standard deviations */
-	double cap; /* below that, and above half of it: two wild values make a segment, and one
-		       cannot */
+	/* The most loss of one value. Two wild values outweigh the penalty, and one cannot. */
+	double cap;
 };
 
 static double loss_of(const struct problem *problem, size_t index, double level)

@@ -13,8 +13,7 @@ enum disturbance {
 	DISTURBANCES,
 };
 
-/* A set of bits, empty for a failed sample. `swaps` says that the load is meant to cause swapping.
- */
+/* A set of bits, empty for a failed sample. With `swaps`, the load is meant to cause swapping. */
 uint32_t disturbances_of(const struct sample *sample, bool swaps);
 void disturbances_named(uint32_t set, struct strv *names);
 /* The share of the sample's Time that they could explain, from 0 to 1. */

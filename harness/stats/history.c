@@ -164,7 +164,9 @@ static void add_tracks(struct history *history)
 		free(next.points.items);
 	}
 	for (size_t i = 0; i < kept; i++)
-		LIST_ADD(history->tracks, g_memdup2((&(struct track){ i + 1, .points = all.items[i].points }), sizeof(struct track)));
+		LIST_ADD(history->tracks,
+			 g_memdup2((&(struct track){ i + 1, .points = all.items[i].points }),
+				   sizeof(struct track)));
 	free(all.items);
 }
 

@@ -14,7 +14,8 @@ static const char *system_detail(const struct row *row, size_t which)
 	const struct kernel *kernel = row->kernel;
 	const int64_t memory = (int64_t)kernel->guest_memory_bytes ?: kernel->memory.memory_bytes;
 	/* A guest's figures mean little without its engine. */
-	const char *kind = *kernel->image ? text_intern_taken(engine_text(kernel)) : kernel->heading;
+	const char *kind =
+		*kernel->image ? text_intern_taken(engine_text(kernel)) : kernel->heading;
 	const char *const details[DETAILS] = {
 		intern_printf(*kind ? "%s %s" : "%s%s", kernel->label, kind),
 		kernel->release,

@@ -18,8 +18,7 @@ struct sides {
 /* One for each machine and kernel that has samples, in the order of the rows. */
 struct sides sides_of(const struct summary *summary);
 void sides_free(struct sides *sides);
-/* The only side, or the one that `choice` names. `option` is what gives the choice, for messages.
- */
+/* The only side, or the one that `choice` names. Messages say that `option` gives the choice. */
 const struct side *sides_choose(const struct sides *sides, const char *choice, const char *option,
 				struct error *err);
 

@@ -187,8 +187,7 @@ static struct row_key *row_keys_of(const struct sorter *sorter, const struct run
 	return keys;
 }
 
-/* The rows' indexes, by their keys. Samples come shuffled, so rows are added in the plan's order.
- */
+/* The rows' indexes, by their keys. Samples come shuffled, but rows keep the plan's order. */
 static struct map rows_for(struct sorter *sorter, const struct run *run)
 {
 	AUTO_FREE const struct sample **firsts = first_samples(run);
@@ -250,8 +249,8 @@ static struct block *block_for(struct sorter *sorter, const struct plan_record *
 		number_of(&sorter->numbers[BLOCKS], key_without_varied(conditions, PART_LOAD));
 	struct block block = {
 		.table = table,
-.index = index,
-.load = conditions.load,
+		.index = index,
+		.load = conditions.load,
 		.job_target = conditions_job_target(&conditions),
 		.load_target = conditions_load_target(&conditions),
 		.baseline_for = "",

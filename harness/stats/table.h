@@ -90,8 +90,7 @@ struct block {
 	const struct target_spec *load_target; /* NULL unless the load had a --load-dir */
 	/* Where loads come from different runs, each has its own baseline: "io_load, read_load". */
 	const char *baseline_for;
-	/* What it is judged by: the job's leading figure; or else Ratio, and Time for a baseline.
-	 */
+	/* It is judged by the job's leading figure; or else by Ratio, or a baseline by Time. */
 	size_t measure;
 	bool rate_in_bytes; /* MEASURE_LOAD_RATE is in bytes a second, and not in passes */
 	const char *rate_unit; /* in which reports give it: "MB/s", "Ops/s" or "Loads/s" */

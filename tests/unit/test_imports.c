@@ -301,8 +301,8 @@ TEST(a_logged_sample_reads_back_to_the_nearest_second)
 	for (int i = 0; i < PROPERTY_CASES; i++) {
 		struct sample sample = sample_blank();
 		struct sample back;
-		AUTO_LOGLINE struct logline written = { 0 };
-		AUTO_LOGLINE struct logline read = { 0 };
+		struct logline written = { 0 };
+		struct logline read = { 0 };
 		AUTO_FREE char *text = NULL;
 		struct error err;
 

@@ -28,11 +28,11 @@ TEST(a_message_keeps_all_but_its_identities)
 	};
 	struct placeholders known = { 0 };
 
-	assert_taken_equal(placeholder_of(&known, PLACEHOLDER_DIR, "/home/ann/my work"), "DIR1");
-	assert_taken_equal(placeholder_of(&known, PLACEHOLDER_HOST, "vm"), "HOST1");
-	assert_taken_equal(placeholder_of(&known, PLACEHOLDER_HOST, "db.example.org"), "HOST2");
+	assert_string_equal(placeholder_of(&known, PLACEHOLDER_DIR, "/home/ann/my work"), "DIR1");
+	assert_string_equal(placeholder_of(&known, PLACEHOLDER_HOST, "vm"), "HOST1");
+	assert_string_equal(placeholder_of(&known, PLACEHOLDER_HOST, "db.example.org"), "HOST2");
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_taken_equal(placeholders_in_message(&known, cases[i][0]), cases[i][1]);
+		assert_string_equal(placeholders_in_message(&known, cases[i][0]), cases[i][1]);
 	placeholders_free(&known);
 }
 
@@ -49,10 +49,10 @@ TEST(arguments_lose_their_relative_paths)
 	};
 	struct placeholders known = { 0 };
 
-	assert_taken_equal(placeholder_of(&known, PLACEHOLDER_DIR, "/srv/w"), "DIR1");
+	assert_string_equal(placeholder_of(&known, PLACEHOLDER_DIR, "/srv/w"), "DIR1");
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_taken_equal(placeholders_in_arguments(&known, cases[i][0]),
-				   cases[i][cases[i][1] != NULL]);
+		assert_string_equal(placeholders_in_arguments(&known, cases[i][0]),
+				    cases[i][cases[i][1] != NULL]);
 	placeholders_free(&known);
 }
 

@@ -33,8 +33,8 @@ static void draw_heat_cell(const struct reading *reading, const char *load, FILE
 	if (reading->details[1]) {
 		const bool starved = reading->tone == TONE_WARNING;
 
-		html_element(out, starved ? "small class=starved" : "small", intern_printf("%s%s",
-			      starved ? "▼" : "", reading->details[1]));
+		html_element(out, starved ? "small class=starved" : "small",
+			     intern_printf("%s%s", starved ? "▼" : "", reading->details[1]));
 		fprintf(out, "<i style=width:%.0f%%></i>", 100 * reading->share);
 	}
 	fputs("</td>", out);

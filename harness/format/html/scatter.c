@@ -1,5 +1,4 @@
-/* Two figures against each other, with their intervals, and a legend of the points that have names.
- */
+/* Two figures against each other, with their intervals, and a legend of the named points. */
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
 
