@@ -12,7 +12,6 @@
 #include "harness/guard/extents.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/mounts.h"
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 
@@ -21,7 +20,7 @@ static void list_devices(struct strv *directories)
 {
 	AUTO_STRV struct strv numbers = { 0 };
 
-	sys_names(&numbers, "/sys/dev/block");
+	directory_names("/sys/dev/block", &numbers);
 	for (size_t i = 0; i < numbers.count; i++)
 		sys_find(directories, "/sys/dev/block/%s", numbers.items[i]);
 }

@@ -5,7 +5,6 @@
 
 #include "harness/record/bounds.h"
 #include "harness/record/upgrade.h"
-#include "harness/record/writer.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
 

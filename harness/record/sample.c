@@ -1,6 +1,5 @@
 #include "harness/record/sample.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "lib/util/text.h"

@@ -7,7 +7,6 @@
 
 #include "harness/record/writer.h"
 #include "harness/sample/monitors.h"
-#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
-#include "harness/sys/prefix.h"
 #include "harness/sys/proctree.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
@@ -27,37 +26,30 @@ struct cpu_activity activity_parse_cpus(const char *text)
 	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
 	struct cpu_activity found = { UNKNOWN, UNKNOWN, UNKNOWN };
 	int64_t fields[FIELDS];
-	const char *at;
 
 	if (!text || !text_starts(text, "cpu "))
 		return found;
-	at = text + strlen("cpu");
-	for (size_t i = 0; i < FIELDS; i++) {
-		char *end;
-
-		at += strspn(at, " ");
-		if (!isdigit((unsigned char)*at))
-			return found;
-		fields[i] = strtoll(at, &end, 10);
-		at = end;
-	}
+	numbers_in_line(text + strlen("cpu"), fields, FIELDS);
+	if (fields[STEAL] == UNKNOWN)
+		return found;
 	found = (struct cpu_activity){ (fields[IDLE] + fields[IOWAIT]) * tick_ns,
 				       fields[STEAL] * tick_ns, 0 };
-	for (at = strchr(at, '\n'); at && text_starts(at, "\ncpu"); at = strchr(at + 1, '\n'))
+	for (const char *at = strchr(text, '\n'); at && text_starts(at, "\ncpu");
+	     at = strchr(at + 1, '\n'))
 		found.cpus++;
 	return found;
 }
 
 struct cpu_activity activity_of_cpus(void)
 {
-	AUTO_FREE char *stat = sys_text("/proc/stat");
+	AUTO_FREE char *stat = file_text("/proc/stat");
 
 	return activity_parse_cpus(stat);
 }
 
 struct cpu_activity activity_of_cpu(int cpu)
 {
-	AUTO_FREE char *stat = sys_text("/proc/stat");
+	AUTO_FREE char *stat = file_text("/proc/stat");
 	AUTO_FREE char *name = xprintf("\ncpu%d ", cpu);
 	const char *line = stat ? strstr(stat, name) : NULL;
 	AUTO_FREE char *alone = line ? xprintf("cpu %s", line + strlen(name)) : NULL;
@@ -134,7 +126,7 @@ static void take_name(struct bystander *process, const char *stat_text)
 
 static void add_process(struct bystanders *all, pid_t pid)
 {
-	AUTO_FREE char *text = sys_text("/proc/%d/stat", pid);
+	AUTO_FREE char *text = file_text("/proc/%d/stat", pid);
 	struct process_stat stat;
 	struct bystander *process;
 	const int64_t own_ns = proctree_own_cpu_ns(pid);

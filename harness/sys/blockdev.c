@@ -10,14 +10,12 @@
 #include <sys/sysmacros.h>
 
 #include "harness/sys/mounts.h"
-#include "harness/sys/prefix.h"
 #include "harness/sys/undo.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
-#include "lib/util/units.h"
 
 #define DEEPEST_STACK 8
 
@@ -33,31 +31,27 @@ enum stat_field {
 	FLUSHES = 15,
 };
 
-static int64_t field(const struct strv *fields, enum stat_field index, int64_t unit)
+static int64_t field(const int64_t *fields, enum stat_field index, int64_t unit)
 {
-	uint64_t value;
-
-	if (index >= fields->count ||
-	    parse_count(fields->items[index], 0, (uint64_t)(INT64_MAX / 2 / unit), &value,
-			IGNORED_ERROR))
-		return UNKNOWN;
-	return (int64_t)value * unit;
+	return fields[index] == UNKNOWN || fields[index] > INT64_MAX / 2 / unit ?
+		       UNKNOWN :
+		       fields[index] * unit;
 }
 
 struct device_counters blockdev_parse_counters(const char *text)
 {
-	AUTO_STRV struct strv fields = { 0 };
+	int64_t fields[FLUSHES + 1];
 
-	strv_split(&fields, text, " \n");
+	numbers_in_line(text, fields, COUNT_OF(fields));
 	return (struct device_counters){
-		.read_bytes = field(&fields, READ_SECTORS, SECTOR_BYTES),
-		.written_bytes = field(&fields, WRITTEN_SECTORS, SECTOR_BYTES),
-		.in_flight = field(&fields, IN_FLIGHT, 1),
-		.requests = counter_sum(field(&fields, READS, 1), field(&fields, WRITES, 1)),
-		.wait_ns = counter_sum(field(&fields, READ_MS, NS_PER_MS),
-				       field(&fields, WRITE_MS, NS_PER_MS)),
-		.busy_ns = field(&fields, BUSY_MS, NS_PER_MS),
-		.flushes = field(&fields, FLUSHES, 1),
+		.read_bytes = field(fields, READ_SECTORS, SECTOR_BYTES),
+		.written_bytes = field(fields, WRITTEN_SECTORS, SECTOR_BYTES),
+		.in_flight = field(fields, IN_FLIGHT, 1),
+		.requests = counter_sum(field(fields, READS, 1), field(fields, WRITES, 1)),
+		.wait_ns = counter_sum(field(fields, READ_MS, NS_PER_MS),
+				       field(fields, WRITE_MS, NS_PER_MS)),
+		.busy_ns = field(fields, BUSY_MS, NS_PER_MS),
+		.flushes = field(fields, FLUSHES, 1),
 	};
 }
 
@@ -116,17 +110,17 @@ static void find_in_btrfs(const char *name, const char *pattern, struct strv *di
 {
 	AUTO_STRV struct strv uuids = { 0 };
 
-	sys_names(&uuids, "/sys/fs/btrfs");
+	directory_names("/sys/fs/btrfs", &uuids);
 	for (size_t i = 0; i < uuids.count; i++)
-		if (sys_exists("/sys/fs/btrfs/%s/devices/%s", uuids.items[i], name))
+		if (file_exists("/sys/fs/btrfs/%s/devices/%s", uuids.items[i], name))
 			sys_find(directories, "/sys/fs/btrfs/%s/%s", uuids.items[i], pattern);
 }
 
 /* The thread of an external journal is "jbd2/sdb1". That of an internal one may be cut short. */
 static void add_ext4_journal(const char *name, struct strv *directories)
 {
-	const int64_t pid = sys_number("/sys/fs/ext4/%s/journal_task", name);
-	AUTO_FREE char *thread = sys_text("/proc/%" PRId64 "/comm", pid);
+	const int64_t pid = file_number("/sys/fs/ext4/%s/journal_task", name);
+	AUTO_FREE char *thread = file_text("/proc/%" PRId64 "/comm", pid);
 
 	if (thread && text_starts(thread, "jbd2/") && !text_starts(name, thread + strlen("jbd2/")))
 		sys_find(directories, "/sys/class/block/%s", thread + strlen("jbd2/"));
@@ -136,7 +130,7 @@ static void add_xfs_devices(const char *name, dev_t device, struct strv *directo
 {
 	static const char *const options[] = { "logdev", "rtdev" };
 	AUTO_MOUNTS struct libmnt_table *table =
-		sys_exists("/sys/fs/xfs/%s", name) ? mounts_read() : NULL;
+		file_exists("/sys/fs/xfs/%s", name) ? mounts_read() : NULL;
 	struct libmnt_fs *fs =
 		table ? mnt_table_find_devno(table, device, MNT_ITER_BACKWARD) : NULL;
 
@@ -366,6 +360,6 @@ void blockdev_names(dev_t device, struct strv *names)
 			strv_split(&parts, layers.items[i] + strlen(top), "/");
 	for (size_t i = 0; i < parts.count; i++)
 		if (strpbrk(parts.items[i], "0123456789") ||
-		    sys_exists("/sys/class/block/%s", parts.items[i]))
+		    file_exists("/sys/class/block/%s", parts.items[i]))
 			strv_add_once(names, parts.items[i]);
 }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "harness/sys/mounts.h"
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/intern.h"
 
@@ -46,7 +45,7 @@ static const char *below(const char *root, const char *group)
 
 bool hierarchy_find(const char *controller, struct hierarchy *found)
 {
-	AUTO_FREE char *text = sys_text("/proc/self/cgroup");
+	AUTO_FREE char *text = file_text("/proc/self/cgroup");
 	AUTO_FREE char *group = text ? hierarchy_membership(text, controller) : NULL;
 	AUTO_MOUNTS struct libmnt_table *table = mounts_read();
 	struct libmnt_iter *iter = must(mnt_new_iter(MNT_ITER_FORWARD));
@@ -58,7 +57,7 @@ bool hierarchy_find(const char *controller, struct hierarchy *found)
 
 		if (!own || !mnt_fs_match_fstype(fs, controller ? "cgroup" : "cgroup2") ||
 		    (controller && mnt_fs_get_option(fs, controller, NULL, NULL) != 0) ||
-		    !sys_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
+		    !file_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
 			continue;
 		found->mount = text_intern_taken(sys_path("%s", mnt_fs_get_target(fs)));
 		found->own = text_intern(own);

@@ -9,7 +9,7 @@
 #include <sys/syslog.h>
 #include <unistd.h>
 
-#include "harness/sys/prefix.h"
+#include "lib/fs/file.h"
 #include "lib/util/text.h"
 
 #define MOST_LINES 80
@@ -177,7 +177,7 @@ char *kmsg_take(struct strv *lines, const struct strv *names, bool unplaced)
 	struct strv rest = { 0 };
 	bool ours = unplaced;
 
-	sys_names(&devices, "/sys/class/block");
+	directory_names("/sys/class/block", &devices);
 	for (size_t i = 0; i < lines->count; i++) {
 		const char *text = lines->items[i];
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/intern.h"
 
@@ -62,7 +61,7 @@ static int open_v2(const struct membound *bound, uint64_t bytes, struct error *e
 static int64_t kills_so_far(const struct membound *bound)
 {
 	AUTO_FREE char *text =
-		!bound->directory ? sys_text("/proc/vmstat") :
+		!bound->directory ? file_text("/proc/vmstat") :
 		bound->v1_name	  ? file_text("%s/memory.oom_control", bound->directory) :
 				    file_text("%s/memory.events", bound->directory);
 

@@ -3,12 +3,11 @@
 #include <unistd.h>
 
 #include "harness/sys/hierarchy.h"
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 
 static int64_t keyed_in(const char *path, const char *key, int64_t unit)
 {
-	AUTO_FREE char *text = sys_text("%s", path);
+	AUTO_FREE char *text = file_text("%s", path);
 	const int64_t value = keyed_number(text, key);
 
 	return value == UNKNOWN ? UNKNOWN : value * unit;
@@ -52,7 +51,7 @@ uint64_t memory_usable_swap_bytes(void)
 {
 	const int64_t free_bytes = keyed_in("/proc/meminfo", "SwapFree", 1024);
 
-	if (free_bytes == UNKNOWN || sys_number("/proc/sys/vm/swappiness") == 0 ||
+	if (free_bytes == UNKNOWN || file_number("/proc/sys/vm/swappiness") == 0 ||
 	    limit_in("memory", "memory.swappiness") == 0)
 		return 0;
 	return (uint64_t)least_known(free_bytes, limit_in(NULL, "memory.swap.max"));
@@ -65,7 +64,7 @@ int64_t memory_dirty_limit_bytes(void)
 
 int64_t memory_dirty_bytes(void)
 {
-	AUTO_FREE char *text = sys_text("/proc/meminfo");
+	AUTO_FREE char *text = file_text("/proc/meminfo");
 	const int64_t dirty = keyed_number(text, "Dirty");
 
 	return dirty == UNKNOWN ? UNKNOWN : (dirty + keyed_number(text, "Writeback")) * 1024;
@@ -78,12 +77,12 @@ struct memory_facts memory_describe(void)
 		.memory_limit_bytes = cgroup_limit_bytes(),
 		.swap_bytes = keyed_in("/proc/meminfo", "SwapTotal", 1024),
 		.dirty_limit_bytes = memory_dirty_limit_bytes(),
-		.vm.dirty_ratio = sys_number("/proc/sys/vm/dirty_ratio"),
-		.vm.dirty_background_ratio = sys_number("/proc/sys/vm/dirty_background_ratio"),
-		.vm.dirty_bytes = sys_number("/proc/sys/vm/dirty_bytes"),
-		.vm.dirty_background_bytes = sys_number("/proc/sys/vm/dirty_background_bytes"),
-		.vm.dirty_expire_centisecs = sys_number("/proc/sys/vm/dirty_expire_centisecs"),
+		.vm.dirty_ratio = file_number("/proc/sys/vm/dirty_ratio"),
+		.vm.dirty_background_ratio = file_number("/proc/sys/vm/dirty_background_ratio"),
+		.vm.dirty_bytes = file_number("/proc/sys/vm/dirty_bytes"),
+		.vm.dirty_background_bytes = file_number("/proc/sys/vm/dirty_background_bytes"),
+		.vm.dirty_expire_centisecs = file_number("/proc/sys/vm/dirty_expire_centisecs"),
 		.vm.dirty_writeback_centisecs =
-			sys_number("/proc/sys/vm/dirty_writeback_centisecs"),
+			file_number("/proc/sys/vm/dirty_writeback_centisecs"),
 	};
 }

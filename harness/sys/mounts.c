@@ -8,7 +8,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/program.h"
 #include "lib/util/text.h"
@@ -57,7 +56,7 @@ struct mount_facts mount_facts_of(const char *path)
 
 bool mounts_driver_loaded(const char *type)
 {
-	AUTO_FREE char *text = sys_text("/proc/filesystems");
+	AUTO_FREE char *text = file_text("/proc/filesystems");
 	AUTO_STRV struct strv words = { 0 };
 
 	strv_split(&words, text ? text : "", "\t\n");

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/intern.h"
@@ -12,17 +11,15 @@
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 
-/* The fields of /proc/PID/stat, counted from the one after the command's name. */
+/* The fields of /proc/PID/stat, counted from the one after the state. */
 enum stat_field {
-	STATE = 0,
-	PARENT = 1,
-	FLAGS = 6,
-	MINFLT = 7,
-	MAJFLT = 9,
-	UTIME = 11,
-	CUTIME = 13,
-	FIELDS_NEEDED = 15,
-	START = 19,
+	PARENT = 0,
+	FLAGS = 5,
+	MINFLT = 6,
+	MAJFLT = 8,
+	UTIME = 10,
+	CUTIME = 12,
+	START = 18,
 };
 
 void pids_parse(struct pids *pids, const char *text)
@@ -41,30 +38,29 @@ void pids_free(struct pids *pids)
 
 bool proctree_parse_stat(const char *text, struct process_stat *stat)
 {
-	const char *after_name = text ? strrchr(text, ')') : NULL;
-	AUTO_STRV struct strv fields = { 0 };
+	const char *name_end = text ? strrchr(text, ')') : NULL;
+	int64_t fields[START + 1];
 
-	strv_split(&fields, after_name ? after_name + 1 : "", " ");
-	if (fields.count < FIELDS_NEEDED)
+	if (!name_end || strlen(name_end) < strlen(") S"))
 		return false;
-	stat->state = fields.items[STATE][0];
-	stat->start_ticks = fields.count > START ? strtoll(fields.items[START], NULL, 10) : UNKNOWN;
-	stat->parent = (pid_t)strtol(fields.items[PARENT], NULL, 10);
-	stat->kernel_thread = strtoll(fields.items[FLAGS], NULL, 10) & PF_KTHREAD;
-	stat->exiting = strtoll(fields.items[FLAGS], NULL, 10) & PF_EXITING;
-	stat->faults = (struct faults){ 0 };
-	for (size_t i = 0; i < 2; i++) {
-		stat->faults.minor += strtoll(fields.items[MINFLT + i], NULL, 10);
-		stat->faults.major += strtoll(fields.items[MAJFLT + i], NULL, 10);
-		stat->own_ticks[i] = strtoll(fields.items[UTIME + i], NULL, 10);
-		stat->reaped_ticks[i] = strtoll(fields.items[CUTIME + i], NULL, 10);
-	}
-	return true;
+	numbers_in_line(name_end + strlen(") S"), fields, COUNT_OF(fields));
+	*stat = (struct process_stat){
+		.state = name_end[strlen(") ")],
+		.start_ticks = fields[START],
+		.parent = (pid_t)fields[PARENT],
+		.kernel_thread = fields[FLAGS] & PF_KTHREAD,
+		.exiting = fields[FLAGS] & PF_EXITING,
+		.own_ticks = { fields[UTIME], fields[UTIME + 1] },
+		.reaped_ticks = { fields[CUTIME], fields[CUTIME + 1] },
+		.faults = { fields[MINFLT] + fields[MINFLT + 1],
+			    fields[MAJFLT] + fields[MAJFLT + 1] },
+	};
+	return fields[CUTIME + 1] != UNKNOWN;
 }
 
 bool proctree_stat(pid_t pid, struct process_stat *stat)
 {
-	AUTO_FREE char *text = sys_text("/proc/%d/stat", pid);
+	AUTO_FREE char *text = file_text("/proc/%d/stat", pid);
 
 	return proctree_parse_stat(text, stat);
 }
@@ -73,7 +69,7 @@ static void add_numbered(const char *directory, struct pids *pids)
 {
 	AUTO_STRV struct strv names = { 0 };
 
-	sys_names(&names, "%s", directory);
+	directory_names(directory, &names);
 	for (size_t i = 0; i < names.count; i++)
 		pids_parse(pids, names.items[i]);
 }
@@ -92,15 +88,15 @@ void proctree_own_threads(pid_t pid, struct pids *threads)
 
 bool proctree_is_named(pid_t pid, const char *command)
 {
-	AUTO_FREE char *own = sys_text("/proc/%d/comm", pid);
+	AUTO_FREE char *own = file_text("/proc/%d/comm", pid);
 
 	return own && text_is(own, command);
 }
 
 char *proctree_describe(pid_t pid)
 {
-	AUTO_FREE char *name = sys_text("/proc/%d/comm", pid);
-	AUTO_FREE char *wchan = sys_text("/proc/%d/wchan", pid);
+	AUTO_FREE char *name = file_text("/proc/%d/comm", pid);
+	AUTO_FREE char *wchan = file_text("/proc/%d/wchan", pid);
 	const bool waiting = wchan && !text_is(wchan, "0");
 
 	return xprintf("%d (%s%s%s)", pid, name ? name : "gone", waiting ? ", in " : "",
@@ -139,16 +135,16 @@ static void children_by_scanning(pid_t parent, struct pids *children)
 
 void proctree_children(pid_t parent, struct pids *children)
 {
-	AUTO_STRV struct strv threads = { 0 };
+	AUTO_PIDS struct pids threads = { 0 };
 
-	if (!sys_exists("/proc/thread-self/children")) {
+	if (!file_exists("/proc/thread-self/children")) {
 		children_by_scanning(parent, children);
 		return;
 	}
-	sys_names(&threads, "/proc/%d/task", parent);
+	proctree_own_threads(parent, &threads);
 	for (size_t i = 0; i < threads.count; i++) {
 		AUTO_FREE char *text =
-			sys_text("/proc/%d/task/%s/children", parent, threads.items[i]);
+			file_text("/proc/%d/task/%d/children", parent, threads.items[i]);
 
 		pids_parse(children, text);
 	}
@@ -182,7 +178,7 @@ int64_t proctree_own_cpu_ns(pid_t pid)
 /* A process's I/O includes that of its reaped children. Only root may read a zombie's. */
 static bool add_io(pid_t pid, struct io_bytes *sum)
 {
-	AUTO_FREE char *text = sys_text("/proc/%d/io", pid);
+	AUTO_FREE char *text = file_text("/proc/%d/io", pid);
 
 	if (keyed_number(text, "write_bytes") == UNKNOWN)
 		return false;

@@ -7,20 +7,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "harness/sys/prefix.h"
+#include "lib/fs/file.h"
 #include "lib/util/text.h"
 
 #define TEXT_BYTES 4096
 
 enum wait_source stacks_source(void)
 {
-	AUTO_FREE char *stack = sys_text("/proc/self/stack");
+	AUTO_FREE char *stack = file_text("/proc/self/stack");
 
 	/*
 	 * The kernel has wchan only if it has its own symbols. One without stacks may lack an
 	 * unwinder too, and its wchan then names whatever an earlier call left on the stack.
 	 */
-	if (!sys_exists("/proc/self/wchan") || !sys_exists("/proc/self/stack"))
+	if (!file_exists("/proc/self/wchan") || !file_exists("/proc/self/stack"))
 		return WAITS_FROM_STATE;
 	return stack && strstr(stack, "+0x") ? WAITS_FROM_STACK : WAITS_FROM_WCHAN;
 }

@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "harness/sys/memory.h"
-#include "harness/sys/prefix.h"
+#include "lib/fs/file.h"
 #include "lib/util/text.h"
 
 #define AUTO_TOPOLOGY __attribute__((cleanup(unload)))
@@ -178,7 +178,7 @@ static bool is_virtual(void)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(signs); i++) {
-		AUTO_FREE char *text = sys_text("%s", signs[i].path);
+		AUTO_FREE char *text = file_text("%s", signs[i].path);
 
 		if (text && fnmatch(signs[i].pattern, text, FNM_EXTMATCH) == 0)
 			return true;

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/util/choices.h"
 #include "lib/util/text.h"

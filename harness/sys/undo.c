@@ -10,7 +10,6 @@
 
 #include "harness/sys/loop.h"
 #include "harness/sys/owner.h"
-#include "harness/sys/prefix.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/text.h"
@@ -42,7 +41,7 @@ char *undo_current_value(const char *path)
 /* A value is not put back after a reboot, or on another disk that has taken the name. */
 static char *stamp_of(const char *path)
 {
-	AUTO_FREE char *boot = sys_text("/proc/sys/kernel/random/boot_id");
+	AUTO_FREE char *boot = file_text("/proc/sys/kernel/random/boot_id");
 	const char *queue = strstr(path, "/queue/");
 
 	return xprintf("%s/%" PRId64, boot ? boot : "",
@@ -177,12 +176,12 @@ static bool is_own_file(const char *path)
 void undo_find_abandoned(struct strv *records)
 {
 	for (size_t i = 0; i < COUNT_OF(record_directories); i++) {
+		AUTO_FREE char *directory = sys_path("%s", record_directories[i]);
 		AUTO_STRV struct strv names = { 0 };
 
-		sys_names(&names, "%s", record_directories[i]);
+		directory_names(directory, &names);
 		for (size_t k = 0; k < names.count; k++) {
-			AUTO_FREE char *path =
-				sys_path("%s/%s", record_directories[i], names.items[k]);
+			AUTO_FREE char *path = xprintf("%s/%s", directory, names.items[k]);
 
 			if (text_ends(path, RECORD_SUFFIX) &&
 			    owner_of(names.items[k]) == OWNER_DEAD && is_own_file(path))
@@ -204,7 +203,7 @@ static void reset_detached_loops(const struct strv *lines)
 		AUTO_FREE char *device = xprintf("/dev/loop%ld", number);
 
 		if (found && text_starts(lines->items[i], boot) &&
-		    !sys_exists(LOOP_IN_SYS "%ld/loop", number))
+		    !file_exists(LOOP_IN_SYS "%ld/loop", number))
 			strv_add_once(&devices, device);
 	}
 	for (size_t i = 0; i < devices.count; i++)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <pwd.h>
@@ -14,6 +15,8 @@
 #include <unistd.h>
 
 #include "lib/util/text.h"
+
+static const char *prefix = "";
 
 char *fd_read_all(int fd)
 {
@@ -95,27 +98,73 @@ void fd_detach(const int *keep, size_t count)
 	fd_close_others(keep, count);
 }
 
-PRINTF_LIKE(1, 0) static char *read_text(const char *path_format, va_list args)
+void sys_set_prefix(const char *directory)
+{
+	prefix = directory;
+}
+
+static const char *prefix_for(const char *path)
+{
+	return path_is_within(path, "/proc") || path_is_within(path, "/sys") ? prefix : "";
+}
+
+PRINTF_LIKE(2, 0) static void format_path(char path[PATH_MAX], const char *format, va_list args)
+{
+	AUTO_FREE char *plain = xvprintf(format, args);
+
+	snprintf(path, PATH_MAX, "%s%s", prefix_for(plain), plain);
+}
+
+/* Fills `path` from the arguments of the function that this stands in. */
+#define FORMAT_PATH(path, format)                \
+	do {                                     \
+		va_list args;                    \
+		va_start(args, format);          \
+		format_path(path, format, args); \
+		va_end(args);                    \
+	} while (0)
+
+char *sys_path(const char *format, ...)
 {
 	char path[PATH_MAX];
-	AUTO_CLOSE int fd = -1;
-	char *text;
 
-	vsnprintf(path, sizeof(path), path_format, args);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	text = fd < 0 ? NULL : fd_read_all(fd);
+	FORMAT_PATH(path, format);
+	return text_starts(path, prefix) ? xstrdup(path) : xprintf("%s%s", prefix, path);
+}
+
+void sys_find(struct strv *paths, const char *format, ...)
+{
+	AUTO_FREE char *pattern = NULL;
+	char path[PATH_MAX];
+	glob_t found;
+
+	FORMAT_PATH(path, format);
+	pattern = sys_path("%s", path);
+	if (glob(pattern, 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *resolved = realpath(found.gl_pathv[i], NULL);
+
+		if (resolved)
+			strv_take(paths, resolved);
+	}
+	globfree(&found);
+}
+
+static char *read_text(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *text = fd < 0 ? NULL : fd_read_all(fd);
+
 	return text ? text_trim(text) : NULL;
 }
 
 char *file_text(const char *path_format, ...)
 {
-	va_list args;
-	char *text;
+	char path[PATH_MAX];
 
-	va_start(args, path_format);
-	text = read_text(path_format, args);
-	va_end(args);
-	return text;
+	FORMAT_PATH(path, path_format);
+	return read_text(path);
 }
 
 static int64_t leading_number(const char *text)
@@ -126,11 +175,10 @@ static int64_t leading_number(const char *text)
 int64_t file_number(const char *path_format, ...)
 {
 	AUTO_FREE char *text = NULL;
-	va_list args;
+	char path[PATH_MAX];
 
-	va_start(args, path_format);
-	text = read_text(path_format, args);
-	va_end(args);
+	FORMAT_PATH(path, path_format);
+	text = read_text(path);
 	return leading_number(text);
 }
 
@@ -146,14 +194,20 @@ int64_t keyed_number(const char *text, const char *key)
 	return UNKNOWN;
 }
 
+void numbers_in_line(const char *text, int64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		text += strspn(text, " ");
+		numbers[i] = leading_number(text);
+		text += strcspn(text, " \n");
+	}
+}
+
 bool file_exists(const char *path_format, ...)
 {
 	char path[PATH_MAX];
-	va_list args;
 
-	va_start(args, path_format);
-	vsnprintf(path, sizeof(path), path_format, args);
-	va_end(args);
+	FORMAT_PATH(path, path_format);
 	return access(path, F_OK) == 0;
 }
 
@@ -197,8 +251,9 @@ int file_poke_in(const char *directory, const char *file, struct error *err, con
 
 void directory_names(const char *path, struct strv *names)
 {
+	AUTO_FREE char *whole = xprintf("%s%s", prefix_for(path), path);
 	struct dirent **entries = NULL;
-	const int count = scandir(path, &entries, NULL, versionsort);
+	const int count = scandir(whole, &entries, NULL, versionsort);
 
 	for (int i = 0; i < count; i++) {
 		if (!text_is(entries[i]->d_name, ".") && !text_is(entries[i]->d_name, ".."))

@@ -16,12 +16,24 @@ void fd_close_others(const int *keep, size_t count);
 /* The same, and points the three standard descriptors at /dev/null. */
 void fd_detach(const int *keep, size_t count);
 
+/*
+ * Tests replay other machines' /proc and /sys under a prefix: a resolved directory, which must
+ * outlive its use. The functions here that read apply it to such paths; "" is the running kernel.
+ */
+void sys_set_prefix(const char *directory);
+/* Any path of the machine, with that prefix. */
+char *sys_path(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Adds the paths that match a pattern under that prefix, with their links resolved. */
+void sys_find(struct strv *paths, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* The file's text without white space around it, or NULL with errno set. */
 char *file_text(const char *path_format, ...) PRINTF_LIKE(1, 2);
 /* The number that the file starts with, or UNKNOWN. */
 int64_t file_number(const char *path_format, ...) PRINTF_LIKE(1, 2);
 /* The number on the line of `text` that starts with the word `key`, or UNKNOWN. */
 int64_t keyed_number(const char *text, const char *key);
+/* Reads the first words of a line. One that is missing, or no number of 0 or more, is UNKNOWN. */
+void numbers_in_line(const char *text, int64_t *numbers, size_t count);
 bool file_exists(const char *path_format, ...) PRINTF_LIKE(1, 2);
 bool file_is_regular(const char *path);
 /* Makes a file with this text. Fails if the file exists. */

@@ -11,8 +11,8 @@
 #include "harness/sys/kmsg.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
-#include "harness/sys/prefix.h"
 #include "harness/sys/topology.h"
+#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 
 #define SDA "sys/devices/pci0000:00/0000:00:1f.2/ata1/host0/target0:0:0/0:0:0:0/block/sda"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/sys/prefix.h"
 #include "harness/sys/priority.h"
 #include "harness/sys/tunables.h"
 #include "lib/fs/file.h"

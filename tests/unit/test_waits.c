@@ -5,7 +5,7 @@
 
 #include "harness/sample/wait_sampler.h"
 #include "harness/stats/waits.h"
-#include "harness/sys/prefix.h"
+#include "lib/fs/file.h"
 #include "lib/util/clock.h"
 
 #define READING "vfs_read;filemap_read;filemap_get_pages;folio_wait_bit_common"
