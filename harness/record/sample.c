@@ -14,7 +14,8 @@
 				    .count_offset = offsetof(struct sample, count)
 #define FACTS(name)                                                \
 	AT(#name, MEMBER_OBJECT, name), OMIT_NONE | MAY_BE_ABSENT, \
-		.schema = &facts_schema, .count_offset = offsetof(struct sample, name.known)
+		.schema = &facts_schema,                           \
+		.count_offset = offsetof(struct sample, name) + offsetof(struct facts, known)
 /* A part of the record has no size, so that reading it leaves the rest of the sample alone. */
 #define PART(rows) (&(const struct schema){ (rows), COUNT_OF(rows), 0 })
 

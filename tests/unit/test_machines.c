@@ -230,6 +230,19 @@ TEST(a_container_finds_itself_in_its_own_subtree)
 	assert_int_equal(accounting_available(), ACCOUNTING_PROCESS_TREE);
 }
 
+TEST(a_clean_up_keeps_its_first_error_and_goes_on)
+{
+	struct groups groups = { .v1_directory = "first", .v2_directory = "second" };
+	struct error err;
+
+	replay("put first/file 1; put second/file 1");
+	assert_fails_with(groups_close(&groups, &err), "cannot remove the cgroup first");
+	replay("rm second/file");
+	groups = (struct groups){ .v1_directory = "first", .v2_directory = "second" };
+	assert_int_equal(groups_close(&groups, &err), -1);
+	assert_false(file_exists("second"));
+}
+
 TEST(a_cgroup_that_is_not_delegated_is_not_relied_on)
 {
 	const uid_t user = getuid();
@@ -278,6 +291,7 @@ int main(void)
 		replayed(a_limit_anywhere_above_the_own_cgroup_counts),
 		replayed(a_container_finds_itself_in_its_own_subtree),
 		replayed(a_cgroup_that_is_not_delegated_is_not_relied_on),
+		replayed(a_clean_up_keeps_its_first_error_and_goes_on),
 		replayed(a_bound_that_was_lifted_is_noticed),
 	};
 
