@@ -7,7 +7,7 @@
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "harness/report/history.h"
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 #include "lib/util/units.h"
 
 #define MOST_FILES 20000
@@ -79,7 +79,7 @@ static void read_file(struct files *files, const char *path, bool quiet)
 	struct results *results = *ARRAY_PUSH(files->items, files->count) =
 		xcalloc(1, sizeof(*results));
 	AUTO_STRV struct strv paths = { 0 };
-	AUTO_FREE char *shown = text_printable(path);
+
 	struct error err;
 
 	results->drop_timelines = true;
@@ -88,7 +88,7 @@ static void read_file(struct files *files, const char *path, bool quiet)
 		if (results->run_count && results->runs->origin == ORIGIN_RESULTS &&
 		    *results->runs->header.started)
 			return;
-		error_set(&err, "%s has no run with a date", shown);
+		error_set(&err, "%s has no run with a date", intern_printable(path));
 	}
 	if (!quiet)
 		notice("warning: %s; this file is passed over", err.text);

@@ -1,6 +1,5 @@
 /* The report of contest 0.61, with its tabs. For 0.61's logs it has 0.61's arithmetic too. */
 #include <glib.h>
-#include <math.h>
 #include <string.h>
 
 #include "harness/format/formats.h"

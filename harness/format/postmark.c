@@ -1,5 +1,4 @@
 /* PostMark's own verbose and terse layouts, for each cell, with times below a second. */
-#include <math.h>
 
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"

@@ -31,9 +31,7 @@ struct terminal {
 
 static const char *variable(const char *name)
 {
-	const char *value = getenv(name);
-
-	return value ? value : "";
+	return getenv(name) ?: "";
 }
 
 /* The locale is judged by its name, since contest never loads the user's locale. */

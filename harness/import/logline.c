@@ -1,8 +1,6 @@
 #include "harness/import/logline.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 
 #include "lib/util/clock.h"
 #include "lib/util/text.h"

@@ -1,7 +1,6 @@
 #include "harness/import/posted_line.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -557,8 +557,8 @@ const char *caveats_remark(const struct cell *cell, bool brief)
 
 	if (*cell->origin)
 		strv_add(&remarks, cell->origin);
-	if (cell->posted && cell->posted->remark && *cell->posted->remark)
-		strv_add(&remarks, cell->posted->remark);
+	if (*cell->remark)
+		strv_add(&remarks, cell->remark);
 	if (cell->timed_out)
 		strv_addf(&remarks, "%u timed out", cell->timed_out);
 	if (has_failed_samples(cell))

@@ -49,10 +49,6 @@ void changes_between(const struct cell *old_cell, const struct cell *new_cell, s
 	const struct row *before = old_cell->row;
 	const struct row *after = new_cell->row;
 	const char *type = before->target->type;
-	const char *old_version = old_cell->runs[0]->header.version;
-	const char *new_version = new_cell->runs[0]->header.version;
-	const char *versions =
-		intern_printf("contest's version: %s -> %s", old_version, new_version);
 
 	if (old_cell->table->origin != new_cell->table->origin) {
 		strv_add_once(lines, "all that a 0.61 log does not record: the machine, the build "
@@ -68,8 +64,9 @@ void changes_between(const struct cell *old_cell, const struct cell *new_cell, s
 	schema_diff(&settings_schema, "", &before->plan->settings, &after->plan->settings,
 		    IGNORED_BY_COMPARE, lines);
 	pairs_diff("job", &old_cell->table->job->params, &new_cell->table->job->params, lines);
-	if (!text_is(old_version, new_version))
-		strv_add_once(lines, versions);
+	if (!text_is(before->version, after->version))
+		strv_add_once(lines, intern_printf("contest's version: %s -> %s", before->version,
+						   after->version));
 }
 
 void changes_of_environment(const struct comparison *comparison, struct strv *lines)
@@ -111,22 +108,6 @@ static const char *changed_wait(const struct match *match, bool grew, const char
 			     grew ? wait->seconds : less_s);
 }
 
-static void add_change_values(struct values *values, const struct change *change, double before,
-			      double after)
-{
-	static const char *const suffixes[] = { "old", "new", "change_pct", "change_lo_pct",
-						"change_hi_pct" };
-	const double numbers[] = { before, after, 100 * (change->quotient.value - 1),
-				   100 * (change->interval.low - 1),
-				   100 * (change->interval.high - 1) };
-
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-		values_add_number(values, intern_printf("%s_%s", change->key, suffixes[i]),
-				  COLUMN_FIGURE, numbers[i]);
-	values_add_text(values, intern_printf("%s_verdict", change->key),
-			verdict_name(change->verdict));
-}
-
 /* The columns rate_old and rate_new are in passes a second, unless the load ends no passes. */
 static double stored_value(const struct cell *cell, const struct change *change,
 			   const struct estimate *estimate)
@@ -139,11 +120,23 @@ static double stored_value(const struct cell *cell, const struct change *change,
 static void add_changes_values(struct values *values, const struct match *match, size_t first,
 			       size_t end)
 {
+	static const char *const suffixes[] = { "old", "new", "change_pct", "change_lo_pct",
+						"change_hi_pct" };
+
 	for (const struct change *change = &match->changes[first]; change < &match->changes[end];
-	     change++)
-		add_change_values(values, change,
-				  stored_value(match->old_cell, change, &change->before),
-				  stored_value(match->new_cell, change, &change->after));
+	     change++) {
+		const double numbers[] = { stored_value(match->old_cell, change, &change->before),
+					   stored_value(match->new_cell, change, &change->after),
+					   100 * (change->quotient.value - 1),
+					   100 * (change->interval.low - 1),
+					   100 * (change->interval.high - 1) };
+
+		for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+			values_add_number(values, intern_printf("%s_%s", change->key, suffixes[i]),
+					  COLUMN_FIGURE, numbers[i]);
+		values_add_text(values, intern_printf("%s_verdict", change->key),
+				verdict_name(change->verdict));
+	}
 }
 
 struct values changes_values(const struct match *match)
@@ -179,14 +172,12 @@ static const char *percent_text(double quotient)
 	return isfinite(quotient) ? intern_printf("%+.1f%%", 100 * (quotient - 1)) : UNKNOWN_SHOWN;
 }
 
-static bool is_sure(enum verdict verdict)
-{
-	return verdict == VERDICT_BETTER || verdict >= VERDICT_STARVED;
-}
-
 static bool is_told(const struct change *change, bool sure)
 {
-	return change->decides && (sure ? is_sure(change->verdict) : change->doubt != DOUBT_NONE);
+	const bool is_sure =
+		change->verdict == VERDICT_BETTER || change->verdict >= VERDICT_STARVED;
+
+	return change->decides && (sure ? is_sure : change->doubt != DOUBT_NONE);
 }
 
 /* The size of a cell's largest change that is sure, or doubted, on the log scale. */

@@ -53,9 +53,8 @@ static bool fits(const char *pattern, const struct strv *names, bool exactly)
 {
 	if (exactly)
 		return strv_has(names, pattern);
-	for (size_t i = 0; i < names->count; i++)
-		if (text_names(pattern, names->items[i]) ||
-		    fnmatch(pattern, names->items[i], FNM_CASEFOLD) == 0)
+	for_each(name, *names)
+		if (text_names(pattern, name) || fnmatch(pattern, name, FNM_CASEFOLD) == 0)
 			return true;
 	return false;
 }
@@ -82,12 +81,9 @@ static int pattern_refuse(const char *option, const char *pattern,
 {
 	AUTO_STRV struct strv known = { 0 };
 
-	for (size_t i = 0; i < candidates->count; i++) {
-		const struct strv *names = &candidates->items[i].names[NAME_SHOWN];
-
-		for (size_t k = 0; k < names->count; k++)
-			strv_add_once(&known, names->items[k]);
-	}
+	for (size_t i = 0; i < candidates->count; i++)
+		for_each(name, candidates->items[i].names[NAME_SHOWN])
+			strv_add_once(&known, name);
 	error_set(err, "there is no %s \"%s\"; there are %s", candidates->noun,
 		  intern_printable(pattern), intern_printable(intern_join(&known, ", ")));
 	return fail_in_option(err, option + strlen("--"), NULL);
@@ -112,41 +108,6 @@ static size_t match_start(const char *list, const struct candidates *candidates,
 	return 0;
 }
 
-struct ranking {
-	const struct candidates *candidates;
-	size_t *ranks;
-	bool *hidden;
-	size_t next_rank;
-};
-
-static int rank_list(const char *option, const char *list, struct ranking *ranking,
-		     struct error *err)
-{
-	const struct candidates *candidates = ranking->candidates;
-	AUTO_FREE bool *meant = xcalloc(candidates->count, sizeof(*meant));
-
-	do {
-		bool hides = false;
-		const size_t length = match_start(list, candidates, meant, &hides);
-
-		if (!length) {
-			const char *name = list + (*list == '-');
-			AUTO_FREE char *first = must(strndup(name, strcspn(name, ",")));
-
-			return pattern_refuse(option, first, candidates, err);
-		}
-		for (size_t i = 0; i < candidates->count; i++) {
-			if (meant[i] && hides)
-				ranking->hidden[i] = true;
-			else if (meant[i])
-				ranking->ranks[i] = min_u64(ranking->ranks[i], ranking->next_rank);
-		}
-		ranking->next_rank += !hides;
-		list += length;
-	} while (*list++);
-	return 0;
-}
-
 /*
  * Ranks each candidate by the first pattern in the lists that means it, or as RANK_HIDDEN. "-NAME"
  * hides. If the lists do nothing else, all others get rank 0.
@@ -155,15 +116,30 @@ static int pattern_rank(const char *option, const struct strv *lists,
 			const struct candidates *candidates, size_t *ranks, struct error *err)
 {
 	AUTO_FREE bool *hidden = xcalloc(candidates->count, sizeof(*hidden));
-	struct ranking ranking = { candidates, ranks, hidden, 0 };
+	AUTO_FREE bool *meant = xcalloc(candidates->count, sizeof(*meant));
+	size_t next_rank = 0;
 
 	for (size_t i = 0; i < candidates->count; i++)
 		ranks[i] = RANK_HIDDEN;
-	for (size_t i = 0; i < lists->count; i++)
-		if (rank_list(option, lists->items[i], &ranking, err))
-			return -1;
+	for_each(list, *lists) {
+		do {
+			bool hides = false;
+			const size_t length = match_start(list, candidates, meant, &hides);
+
+			if (!length)
+				return pattern_refuse(option,
+						      text_before(list + (*list == '-'), ","),
+						      candidates, err);
+			for (size_t i = 0; i < candidates->count; i++) {
+				hidden[i] |= meant[i] && hides;
+				ranks[i] = meant[i] ? min_u64(ranks[i], next_rank) : ranks[i];
+			}
+			next_rank += !hides;
+			list += length;
+		} while (*list++);
+	}
 	for (size_t i = 0; i < candidates->count; i++)
-		if (hidden[i] || !ranking.next_rank)
+		if (hidden[i] || !next_rank)
 			ranks[i] = hidden[i] ? RANK_HIDDEN : 0;
 	return 0;
 }
@@ -305,16 +281,6 @@ static struct candidate *candidate_at(struct candidates *all, size_t index)
 	return candidate;
 }
 
-/* Adds each of the row's varied KEY=VALUE, as it was typed. */
-static void add_varied(const struct row *row, struct candidate *candidate)
-{
-	AUTO_STRV struct strv pairs = { 0 };
-
-	strv_split(&pairs, row_varied(row), ",");
-	for (size_t i = 0; i < pairs.count; i++)
-		candidate_add_name(candidate, NAME_KIND, text_trim(pairs.items[i]));
-}
-
 /* One candidate for each row, table by table. */
 static void name_rows(struct summary *summary, struct candidates *rows)
 {
@@ -330,7 +296,7 @@ static void name_rows(struct summary *summary, struct candidates *rows)
 			candidate_add_name(candidate, NAME_SHOWN, row->kernel->label);
 			candidate_add_name(candidate, NAME_KIND, row->target->type);
 			candidate_add_name(candidate, NAME_KIND, row->target->tag);
-			add_varied(row, candidate);
+			strv_split_trimmed(&candidate->names[NAME_KIND], row_varied(row), ",");
 			candidate_add_name(candidate, NAME_KIND, row->target->disk);
 			candidate_add_name(candidate, NAME_KIND, row->machine->host);
 		}

@@ -109,11 +109,10 @@ static const char *section(const struct cell *cell)
 static const char *notes(const struct cell *cell)
 {
 	AUTO_STRV struct strv names = { 0 };
-	const char *remark = cell->posted ? cell->posted->remark : NULL;
 
 	caveats_of_cell(cell, &names);
-	if (remark && *remark)
-		strv_add(&names, remark);
+	if (*cell->remark)
+		strv_add(&names, cell->remark);
 	return intern_join(&names, "; ");
 }
 
@@ -207,16 +206,15 @@ static const char *lcpu_as_range(const struct cell *cell)
 			     ceil(figure_lcpu_pct_hi(cell)));
 }
 
-static const char *bound_sign(const struct estimate *estimate)
-{
-	if (!estimate_is_bound(estimate) || isnan(estimate->value))
-		return "";
-	return isinf(estimate->lowered) ? ">" : "<";
-}
-
 const char *bound_shown(const struct estimate *estimate, double value, int digits, int decimals)
 {
-	return intern_printf("%s%s", bound_sign(estimate), figure_shown(value, digits, decimals));
+	const bool bound = estimate_is_bound(estimate) && !isnan(estimate->value);
+
+	return intern_printf("%s%s",
+			     !bound		      ? "" :
+			     isinf(estimate->lowered) ? ">" :
+							"<",
+			     figure_shown(value, digits, decimals));
 }
 
 static const char *dash_for_baseline(const struct cell *cell)
@@ -565,9 +563,9 @@ const char *measure_title(const struct cell *cell, size_t measure)
 const char *measure_shown(const struct cell *cell, size_t measure)
 {
 	const struct metric *metric = table_metric(cell->table, measure);
-	const struct column *column = column_find(table_measure_key(cell->table, measure));
 
-	return metric ? metric_shown(cell, metric) : column_shown(column, cell);
+	return metric ? metric_shown(cell, metric) :
+			cell_shown(cell, table_measure_key(cell->table, measure));
 }
 
 const char *measure_interval_shown(const struct cell *cell, size_t measure)

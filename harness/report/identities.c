@@ -4,7 +4,6 @@
  */
 #include "harness/report/report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/report/placeholders.h"

@@ -1,5 +1,4 @@
 /* What each load of a cell did: its progress in a mix, its share of its cap, and its latencies. */
-#include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/reach.h"
 #include "lib/util/intern.h"

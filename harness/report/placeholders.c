@@ -128,7 +128,10 @@ const char *placeholder_known(const struct placeholders *known, const char *path
 {
 	const char *name = find(known->paths, path);
 
-	return name ? name : is_system_path(path) ? path : *path ? find_by_end(known, path) : NULL;
+	return name		    ? name :
+	       is_system_path(path) ? text_intern(path) :
+	       *path		    ? find_by_end(known, path) :
+				      NULL;
 }
 
 const char *placeholder_of_path(struct placeholders *known, enum placeholder_kind kind,
@@ -136,11 +139,11 @@ const char *placeholder_of_path(struct placeholders *known, enum placeholder_kin
 {
 	const char *name = placeholder_known(known, path);
 
-	if (name && name != path && *path != '/')
+	if (name && *path != '/' && !is_system_path(path))
 		note_if_irregular(known, path);
-	if (name)
-		return text_intern(name);
-	return placeholder_of(known, text_starts(path, "/dev/") ? PLACEHOLDER_DEVICE : kind, path);
+	return name  ?:
+		       placeholder_of(known, text_starts(path, "/dev/") ? PLACEHOLDER_DEVICE : kind,
+				      path);
 }
 
 static bool is_in_word(char c)

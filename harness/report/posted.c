@@ -1,7 +1,6 @@
 /* Makes cells of posted rows, which give finished figures in place of samples. */
 #include "harness/report/report.h"
 
-#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +36,7 @@ static void fill_cell(struct cell *cell, const struct posted_row *row)
 
 	*ARRAY_PUSH(cell->runs, cell->run_count) = cell->table->runs[0];
 	cell->posted = row;
+	cell->remark = row->remark ?: "";
 	cell->succeeded = row->runs;
 	figures[MEASURE_TIME].value = row->figures[POSTED_TIME];
 	figures[MEASURE_RATIO].value = row->figures[POSTED_RATIO];

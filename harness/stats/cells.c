@@ -2,7 +2,6 @@
 #include "harness/stats/table.h"
 
 #include <gsl/gsl_statistics_double.h>
-#include <math.h>
 
 #include "harness/stats/reach.h"
 

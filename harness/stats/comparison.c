@@ -1,6 +1,5 @@
 #include "harness/stats/comparison.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "lib/util/intern.h"

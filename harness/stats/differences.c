@@ -1,7 +1,5 @@
 #include "harness/stats/differences.h"
 
-#include <math.h>
-
 /* Rows are the same if their interval shows that they differ by no more than this. */
 #define SAME_WITHIN 0.10
 /* Of the error rate. A job has so many figures of its own that they would drown the main ones. */

@@ -1,7 +1,5 @@
 #include "harness/stats/disturbance.h"
 
-#include <math.h>
-
 #include "lib/util/clock.h"
 
 /* Of the machine's CPU time; the kernel counts in ticks, so a little is no evidence. */

@@ -2,7 +2,6 @@
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sf_psi.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "lib/util/digest.h"
@@ -272,10 +271,10 @@ static void block_by_round(const struct observations *all, const size_t *members
 
 static int by_rounds_digest(const void *first, const void *second, void *estimates)
 {
-	const uint64_t a = ((struct estimate *)estimates)[*(const size_t *)first].rounds_digest;
-	const uint64_t b = ((struct estimate *)estimates)[*(const size_t *)second].rounds_digest;
+	const struct estimate *all = estimates;
 
-	return (a > b) - (a < b);
+	return ORDER(all[*(const size_t *)first].rounds_digest,
+		     all[*(const size_t *)second].rounds_digest);
 }
 
 /* Blocking costs degrees of freedom, so it is done only where the rounds clearly differ. */

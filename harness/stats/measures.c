@@ -1,7 +1,6 @@
 #include "harness/stats/measures.h"
 
 #include <gsl/gsl_statistics_double.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "harness/stats/disturbance.h"

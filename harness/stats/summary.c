@@ -155,14 +155,6 @@ static size_t row_for(struct sorter *sorter, const struct run *run, const struct
 	return index;
 }
 
-static const struct facts *unknown_facts(void)
-{
-	static struct facts facts;
-
-	facts = facts_from_json(NULL);
-	return &facts;
-}
-
 static struct row_key *row_keys_of(const struct sorter *sorter, const struct run *run,
 				   size_t *count)
 {
@@ -180,6 +172,7 @@ static struct row_key *row_keys_of(const struct sorter *sorter, const struct run
 					(struct row_key){ i / jobs / plan->target_count,
 							  i / jobs % plan->target_count, i % jobs,
 							  load };
+	/* A sample has a row of its own, and that of its job. */
 	for (size_t i = 0; i < 2 * run->sample_count; i++)
 		if (!run->samples[i / 2].retaken)
 			*ARRAY_PUSH(keys, *count) = row_key_of(plan, &run->samples[i / 2], i % 2);
@@ -194,14 +187,16 @@ static struct map rows_for(struct sorter *sorter, const struct run *run)
 	size_t count = 0;
 	AUTO_FREE struct row_key *keys = row_keys_of(sorter, run, &count);
 	struct map rows = { 0 };
+	static struct facts unknown;
 
+	unknown = facts_from_json(NULL);
 	if (count)
 		qsort(keys, count, sizeof(*keys), by_row_key);
 	for (size_t i = 0; i < count; i++) {
 		const struct row_key *where = &keys[i];
 		const struct sample *first =
 			firsts[where->kernel * run->header.plan.target_count + where->target];
-		const struct facts *facts = !first ? unknown_facts() :
+		const struct facts *facts = !first ? &unknown :
 					    (size_t)first->target == where->target ?
 						     &first->facts :
 						     &first->job_facts;
@@ -278,14 +273,14 @@ static size_t baseline_of(const struct plan_record *plan, size_t load)
 
 /* An attempt that was retaken is only counted, in a cell that another one has made. */
 static void add_sample(struct sorter *sorter, const struct run *run, const struct sample *sample,
-		       const struct map *rows, struct blocks blocks)
+		       const struct map *rows, struct block **blocks)
 {
 	struct table *table = sorter->table;
 	const struct plan_record *plan = &run->header.plan;
 	const struct row_key own = row_key_of(plan, sample, false);
 	const struct row_key of_job = row_key_of(plan, sample, true);
 	const size_t baseline = baseline_of(plan, (size_t)sample->load);
-	const int64_t key[] = { (int64_t)blocks.items[sample->load]->index,
+	const int64_t key[] = { (int64_t)blocks[sample->load]->index,
 				map_get(rows, &own, sizeof(own)),
 				map_get(rows, &of_job, sizeof(of_job)) };
 	size_t index;
@@ -296,7 +291,7 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 		return;
 	index = map_number(&sorter->numbers[CELLS], key, sizeof(key));
 	if (index == table->cells.count)
-		table_add_cell(table, blocks.items[sample->load], table->rows.items[key[1]]);
+		table_add_cell(table, blocks[sample->load], table->rows.items[key[1]]);
 	cell = table->cells.items[index];
 	cell->job_row = table->rows.items[key[2]];
 	if (sample->retaken) {
@@ -306,7 +301,7 @@ static void add_sample(struct sorter *sorter, const struct run *run, const struc
 		return;
 	}
 	if (baseline != SIZE_MAX)
-		cell->baseline_block = blocks.items[baseline];
+		cell->baseline_block = blocks[baseline];
 	if (!cell->run_count || cell->runs[cell->run_count - 1] != run)
 		*ARRAY_PUSH(cell->runs, cell->run_count) = run;
 	*ARRAY_PUSH(cell->samples, cell->sample_count) = sample;
@@ -316,10 +311,10 @@ static void add_run(struct sorter *sorter, const struct run *run)
 {
 	const struct plan_record *plan = &run->header.plan;
 	AUTO_MAP struct map rows = rows_for(sorter, run);
-	AUTO_LIST struct blocks blocks = { 0 };
+	AUTO_FREE struct block **blocks = xcalloc(plan->load_count, sizeof(struct block *));
 
 	for (size_t i = 0; i < plan->load_count; i++)
-		LIST_ADD(blocks, block_for(sorter, plan, i));
+		blocks[i] = block_for(sorter, plan, i);
 	for (int retaken = 0; retaken <= 1 && !sorter->planned; retaken++)
 		for (size_t i = 0; i < run->sample_count; i++)
 			if (run->samples[i].retaken == retaken)
@@ -389,9 +384,9 @@ static struct summary sort_runs(const struct results *results, bool planned)
 		if (!planned && !run_samples_taken(run))
 			continue;
 		index = number_of(&numbers, xprintf("%s %d", job, run->origin));
-		if (index == summary.tables.count)
-			LIST_ADD(summary.tables, xcalloc(1, sizeof(*table)));
-		table = summary.tables.items[index];
+		table = index < summary.tables.count ?
+				summary.tables.items[index] :
+				LIST_ADD(summary.tables, xcalloc(1, sizeof(*table)));
 		*ARRAY_PUSH(table->runs, table->run_count) = run;
 	}
 	for_each(table, summary.tables)

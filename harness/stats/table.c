@@ -12,7 +12,9 @@ struct cell *table_add_cell(struct table *table, struct block *block, struct row
 {
 	struct cell *cell = LIST_ADD(table->all_cells, xcalloc(1, sizeof(*cell)));
 
-	*cell = (struct cell){ table, block, row, row, .rate_scale = 1, .origin = "" };
+	*cell = (struct cell){
+		table, block, row, row, .rate_scale = 1, .origin = "", .remark = ""
+	};
 	cell->figures = xcalloc(table->measure_count, sizeof(*cell->figures));
 	for (size_t i = 0; i < table->measure_count; i++)
 		cell->figures[i] = estimate_unknown();

@@ -144,6 +144,7 @@ struct cell {
 	bool in_thread; /* the mail of --reply-to has shown it, so it is no news */
 	const char *title; /* the row's name, or a lone row's kernel where the rows are kernels */
 	const char *origin; /* such as "0.61 log", if that needs saying; or "" */
+	const char *remark; /* that its source gave it; or "" */
 	const char *label; /* the title with the origin, for a chart, which has no remarks */
 	size_t series; /* numbers the rows that are shown together */
 };

@@ -1,6 +1,5 @@
 #include "harness/stats/threshold.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* Below 5%, since skewed noise and shared variance make the tests a little bolder. */

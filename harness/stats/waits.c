@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/stats/estimate.h"
 #include "lib/util/text.h"
 
 const struct wait_cause_name wait_cause_names[WAIT_CAUSES] = {
@@ -237,9 +238,7 @@ static int largest_first(const void *first, const void *second)
 	const struct wait_share *a = first;
 	const struct wait_share *b = second;
 
-	if (a->seconds != b->seconds)
-		return a->seconds < b->seconds ? 1 : -1;
-	return (int)a->cause - (int)b->cause;
+	return ORDER(b->seconds, a->seconds) ?: ORDER(a->cause, b->cause);
 }
 
 static void sort_into_causes(struct waits *waits)

@@ -1,6 +1,5 @@
 #include "harness/format/html/axis.h"
 
-#include <math.h>
 #include <stdio.h>
 
 /* No measurement lies beyond these, and within them no arithmetic here overflows. */

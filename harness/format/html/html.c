@@ -22,12 +22,13 @@ static void print_table(const struct text_table *table, FILE *out)
 	for (size_t y = 0; y < table->row_count; y++) {
 		fputs("<tr>", out);
 		for (size_t x = 0; x < table->column_count; x++) {
-			const char *name = !y ? "th scope=col" : x ? "td" : "th scope=row";
-			AUTO_FREE char *tag = xprintf(
-				"%s%s", name, x && table->columns[x].left ? " class=words" : "");
-			AUTO_FREE char *text = xstrdup(table->rows[y].items[x]);
+			const char *tag = !y ? "th scope=col" : x ? "td" : "th scope=row";
 
-			html_element(out, tag, text_trim(text));
+			html_element(
+				out,
+				intern_printf("%s%s", tag,
+					      x && table->columns[x].left ? " class=words" : ""),
+				text_before(table->rows[y].items[x], ""));
 		}
 		if (y && table->remarks.count && *table->remarks.items[y - 1])
 			html_element(out, "td class=remark", table->remarks.items[y - 1]);

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "lib/util/text.h"
+#include "lib/util/intern.h"
 
 #define PALE_FILL 9
 /* So many series have a marker of their own. Later ones repeat them. */
@@ -11,8 +11,7 @@
 
 void html_text(FILE *out, const char *text)
 {
-	AUTO_FREE char *printable = text_printable(text);
-	AUTO_FREE char *escaped = g_markup_escape_text(printable, -1);
+	AUTO_FREE char *escaped = g_markup_escape_text(intern_printable(text), -1);
 
 	fputs(escaped, out);
 }
