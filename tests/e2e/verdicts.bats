@@ -161,6 +161,6 @@ verdicts() {
 
 @test "compare names a job once, though its length has changed" {
 	jq -c '.run += "-2" | if .wall_ns then .wall_ns *= 3 else . end' "$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl" >slower.jsonl
-	exits 0 "" contest compare "$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl" slower.jsonl
+	exits 1 "" contest compare "$BATS_TEST_DIRNAME/../fixtures/format-1.jsonl" slower.jsonl
 	equal "$(tr -s ' \n' ' ' <<<"$OUT" | grep -o ' s with no load' | wc -l)" 1
 }
