@@ -37,7 +37,7 @@ static uint32_t baseline_runs(const struct cell *cell)
 		return (condition);                   \
 	}
 
-HOLDS(is_posted, !cell->sample_count)
+HOLDS(lacks_samples, !cell->sample_count)
 HOLDS(lacks_baselines, cell->left_out)
 HOLDS(is_over_limit, cell_mean_named(cell, JOB_OVER_LIMIT) > 0)
 HOLDS(has_timed_out, cell->timed_out)
@@ -46,8 +46,8 @@ HOLDS(is_aged, ageing_passes(cell->row->target) && !strstr(cell->row->target->va
 HOLDS(is_logged, cell->table->origin == ORIGIN_LOGS)
 HOLDS(is_short,
       baseline_runs(cell) && cell->baseline->figures[MEASURE_TIME].value < SHORTEST_SOUND_JOB_S)
-HOLDS(has_few_rounds, !is_posted(cell) && (cell->succeeded < FEWEST_SOUND_ROUNDS ||
-					   baseline_runs(cell) < FEWEST_SOUND_ROUNDS))
+HOLDS(has_few_rounds, cell->sample_count && (cell->succeeded < FEWEST_SOUND_ROUNDS ||
+					     baseline_runs(cell) < FEWEST_SOUND_ROUNDS))
 HOLDS(is_quick_look, is_short(cell) || has_few_rounds(cell))
 HOLDS(is_host_cached, EITHER_HAS(block.host_cached))
 HOLDS(is_in_memory, EITHER_HAS(in_memory))
@@ -77,7 +77,7 @@ HOLDS(has_throttling, DISTURBED_BY(DISTURBED_BY_THROTTLING))
 HOLDS(has_another_run, cell->crowded)
 HOLDS(has_retakes, cell->retaken)
 HOLDS(has_failed_samples, cell->failed > cell->timed_out)
-HOLDS(lacks_baseline, !is_posted(cell) && cell->succeeded && !baseline_runs(cell) &&
+HOLDS(lacks_baseline, cell->sample_count && cell->succeeded && !baseline_runs(cell) &&
 			      isnan(cell->figures[MEASURE_RATIO].value))
 HOLDS(is_unreached, cell->unreached)
 HOLDS(is_unchecked, cell->unchecked)
@@ -87,7 +87,7 @@ HOLDS(has_coarse_loads, text_is(pairs_get(&cell->block->load->params, "sync"), "
 				figure_loads(cell) < FEWEST_SYNCED_PASSES)
 HOLDS(lacks_cgroup, text_is(cell->row->kernel->accounting, "process tree"))
 HOLDS(is_traced, *cell_plan(cell)->settings.during)
-HOLDS(lacks_interval, !is_posted(cell) && cell->succeeded + cell->timed_out < FEWEST_FOR_INTERVAL)
+HOLDS(lacks_interval, cell->sample_count && cell->succeeded + cell->timed_out < FEWEST_FOR_INTERVAL)
 HOLDS(is_one_instance,
       cell->row->facts->known && cell->table->rows.count > 1 && !lacks_interval(cell) &&
 	      !is_in_memory(cell) &&
@@ -289,7 +289,7 @@ static const struct caveat {
 	const char *(*detail)(struct cells marked); /* takes the place of {} */
 	bool minor; /* a short report leaves it out, or tells it in its set-up */
 } caveats[] = {
-	{ "posted", .holds = is_posted,
+	{ "posted", .holds = lacks_samples,
 	  "the figures are as they were posted, and are tested against nothing. Their machine is "
 	  "unknown, and their Ratio may be against another row's no_load." },
 	{ "0.61 log", .holds = is_logged,

@@ -173,6 +173,26 @@ static void add_table(struct report *report, struct table *table)
 	}
 }
 
+/* A posted cell names its mail if the table shows several. */
+static void mark_origins(const struct table *table)
+{
+	AUTO_MAP struct map mails = { 0 };
+
+	for_each(block, table->shown_blocks)
+		for_each(cell, block->shown)
+			if (cell->posted)
+				map_add(&mails, cell->row->machine->source);
+	for_each(block, table->shown_blocks)
+		for_each(cell, block->shown)
+			if (cell->posted)
+				cell->origin = map_count(&mails) > 1 ?
+						       intern_printf("posted in %s",
+								     cell->row->machine->source) :
+						       "posted";
+			else if (table->mixed && cell->table->origin == ORIGIN_LOGS)
+				cell->origin = "0.61 log";
+}
+
 void report_join(struct report *report)
 {
 	const char *thread = report->request->reply_to;
@@ -181,8 +201,10 @@ void report_join(struct report *report)
 		for_each(table, report->summary.tables)
 			if ((table->origin != ORIGIN_RESULTS) == imported)
 				add_table(report, table);
-	for_each(table, report->tables)
+	for_each(table, report->tables) {
 		for (size_t i = 0; thread && i < table->shown_blocks.count; i++)
 			find_thread_rows(text_intern_taken(text_utf8(thread)),
 					 &table->shown_blocks.items[i]->shown);
+		mark_origins(table);
+	}
 }

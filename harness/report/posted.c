@@ -14,6 +14,12 @@ double cell_mean_named(const struct cell *cell, const char *name)
 	return series_mean_named(cell_series(cell), name);
 }
 
+void cell_given_names(const struct cell *cell, struct strv *names)
+{
+	for (size_t i = 0; cell->posted && i < cell->posted->own_count; i++)
+		strv_add(names, cell->posted->own[i].name);
+}
+
 struct metric_value cell_metric(const struct cell *cell, const struct metric *metric)
 {
 	double value;
@@ -37,6 +43,7 @@ static void fill_cell(struct cell *cell, const struct posted_row *row)
 	*ARRAY_PUSH(cell->runs, cell->run_count) = cell->table->runs[0];
 	cell->posted = row;
 	cell->remark = row->remark ?: "";
+	cell->of_kernel = !row->of_filesystem;
 	cell->succeeded = row->runs;
 	figures[MEASURE_TIME].value = row->figures[POSTED_TIME];
 	figures[MEASURE_RATIO].value = row->figures[POSTED_RATIO];

@@ -71,8 +71,8 @@ static bool is_of_kernel(const struct cell *cell)
 {
 	const struct row *row = cell->row;
 
-	if (cell->posted)
-		return !cell->posted->of_filesystem;
+	if (!cell->sample_count)
+		return cell->of_kernel;
 	/* A loop over filesystems gives each run a label, but they have one kernel. */
 	for_each(other, cell->table->all_rows)
 		if (!text_is(other->kernel->build, row->kernel->build) ||
@@ -111,15 +111,13 @@ static const char *title_of(const struct cell *cell, bool of_kernels)
 static void name_cells(const struct report *report, struct table *table)
 {
 	AUTO_MAP struct map numbers = { 0 };
-	AUTO_MAP struct map mails = { 0 };
+
 	bool of_kernels = false;
 	bool of_variants = table->plan->varied_keys.count;
 
 	for_each(cell, table->shown) {
 		of_kernels = of_kernels || is_of_kernel(cell);
 		of_variants = of_variants && (!*row_varied(cell->row) || !*cell->row->base_name);
-		if (cell->posted)
-			map_add(&mails, cell->row->machine->source);
 	}
 	table->rows_title = of_kernels ? "Kernel" : of_variants ? "Setting" : "Filesystem";
 	for_each(cell, table->shown) {
@@ -129,13 +127,7 @@ static void name_cells(const struct report *report, struct table *table)
 		cell->title = intern_printf(
 			"%s%s", title_of(cell, of_kernels),
 			report->request->reply_to && !cell->in_thread ? NEW_ROW_MARK : "");
-		if (cell->posted)
-			cell->origin =
-				map_count(&mails) > 1 ?
-					intern_printf("posted in %s", cell->row->machine->source) :
-					"posted";
-		else if (table->mixed && cell->table->origin == ORIGIN_LOGS)
-			cell->origin = "0.61 log";
+
 		cell->label = *cell->origin && table->mixed ?
 				      intern_printf("%s (%s)", cell->title, cell->origin) :
 				      cell->title;

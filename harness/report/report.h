@@ -69,6 +69,8 @@ void summary_add_posted(struct summary *summary, const struct results *results);
 /* A job's own figure, and see series_mean_named(). These take a cell with or without samples. */
 struct metric_value cell_metric(const struct cell *cell, const struct metric *metric);
 double cell_mean_named(const struct cell *cell, const char *name);
+/* Adds the names of the figures that a cell was given in place of samples. */
+void cell_given_names(const struct cell *cell, struct strv *names);
 
 /* join.c: fills the report's tables, with each imported one inside the first that it matches. */
 void report_join(struct report *report);

@@ -74,7 +74,7 @@ static void add_metrics(const struct cell *cell, struct values *values)
 struct values cell_own_values(const struct cell *cell)
 {
 	const struct sample *sample = cell_first_valid(cell);
-	const struct posted_row *posted = cell->posted;
+	AUTO_STRV struct strv given = { 0 };
 	struct values values = { 0 };
 
 	add_metrics(cell, &values);
@@ -89,8 +89,9 @@ struct values cell_own_values(const struct cell *cell)
 
 		add_own(&values, name, true, cell_mean_named(cell, name));
 	}
-	for (size_t i = 0; posted && i < posted->own_count; i++)
-		if (!text_ends(posted->own[i].name, "wall_ns"))
-			add_own(&values, posted->own[i].name, true, posted->own[i].value);
+	cell_given_names(cell, &given);
+	for_each(name, given)
+		if (!text_ends(name, "wall_ns"))
+			add_own(&values, name, true, cell_mean_named(cell, name));
 	return values;
 }

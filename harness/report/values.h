@@ -6,7 +6,7 @@
 struct value {
 	const char *key;
 	enum column_type type;
-	const char *text; /* also of a figure, as it was posted; or NULL */
+	const char *text; /* also of a figure, as a mail had it; or NULL */
 	double number;
 	bool absent; /* it is a column of another job */
 };

@@ -8,7 +8,7 @@
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9
-#define MOST_POSTED_FIGURES 128
+#define MOST_GIVEN_FIGURES 128
 #define NOISY_LEGEND "~: the standard deviation between runs is over 15% of this figure."
 #define DIFFERS_LEGEND "*: this figure differs from that of the first or the reference row."
 /* Behind a title, in place of the two signs. */
@@ -117,7 +117,7 @@ static void add_table(const struct view_table *own, bool intervals)
 		section_drop_last(own->section);
 }
 
-/* A posted row may be of a table that lacks the metric, and has no samples to draw. */
+/* A cell without samples has no dots to draw, and its table may lack the metric. */
 static void add_metric_reading(struct chart_row *row, const struct cell *cell,
 			       const struct metric *metric)
 {
@@ -199,18 +199,17 @@ static bool choose_view(struct view_table *own, const struct view *view, const s
 }
 
 /* A CSV file from elsewhere gives its figures no more than names. */
-static void add_posted_figures(struct view_table own, const struct block *block)
+static void add_given_figures(struct view_table own, const struct block *block)
 {
+	AUTO_STRV struct strv given = { 0 };
 	AUTO_STRV struct strv names = { 0 };
 	struct view view;
 
-	for_each(cell, block->shown) {
-		const struct posted_row *posted = cell->posted;
-
-		for (size_t k = 0; posted && k < posted->own_count; k++)
-			if (!column_find(posted->own[k].name) && names.count < MOST_POSTED_FIGURES)
-				strv_add_once(&names, posted->own[k].name);
-	}
+	for_each(cell, block->shown)
+		cell_given_names(cell, &given);
+	for_each(name, given)
+		if (!column_find(name) && names.count < MOST_GIVEN_FIGURES)
+			strv_add_once(&names, name);
 	view = view_of_names("Other figures", &names);
 	if (choose_view(&own, &view, block))
 		add_table(&own, false);
@@ -238,8 +237,8 @@ void add_views(const struct report *report, const struct block *block, struct se
 	struct view_table own = { .cells.items = room, .section = section, .brief = report->brief };
 	size_t first;
 
-	if (!table->view_count && block->shown.items[0]->posted)
-		add_posted_figures(own, block);
+	if (!table->view_count && !block->own.items[0]->sample_count)
+		add_given_figures(own, block);
 	for (const struct view *view = table->views; view < end; view++) {
 		const bool known = choose_view(&own, view, block);
 		const bool charted = known && report->medium == MEDIUM_PAGE;

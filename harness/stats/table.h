@@ -140,6 +140,7 @@ struct cell {
 
 	/* Set by a report. */
 	const struct posted_row *posted; /* that it was made from, in place of samples; or NULL */
+	bool of_kernel; /* its source says that its row is a kernel */
 	bool hidden;
 	bool in_thread; /* the mail of --reply-to has shown it, so it is no news */
 	const char *title; /* the row's name, or a lone row's kernel where the rows are kernels */

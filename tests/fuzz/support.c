@@ -50,21 +50,16 @@ static void print_format(const struct format *format, const struct results *resu
 static void print_comparison(const struct results *results, FILE *out)
 {
 	AUTO_SUMMARY struct summary summary = summary_of(results);
-	struct side first = { 0 };
-	struct side second = { 0 };
-	struct error ignored;
+	AUTO_SIDES struct sides sides = sides_of(&summary);
 
-	if (side_choose(&first, &summary, "#1", "--old", &ignored) == 0) {
-		const bool two = side_choose(&second, &summary, "#2", "--new", &ignored) == 0;
-		AUTO_COMPARISON struct comparison comparison =
-			comparison_of(&first, two ? &second : &first, RECORDED_CRITERIA);
+	if (sides.count) {
+		AUTO_COMPARISON struct comparison comparison = comparison_of(
+			sides.items, &sides.items[sides.count > 1], RECORDED_CRITERIA);
 
 		for (size_t i = 0; i < formats_count && comparison.count; i++)
 			if (formats[i]->draw || formats[i]->print_changes)
 				format_print_comparison(formats[i], &comparison, out);
 	}
-	side_free(&first);
-	side_free(&second);
 }
 
 void fuzz_report(const char *name, const uint8_t *data, size_t size)
