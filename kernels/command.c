@@ -9,7 +9,7 @@ enum {
 	RESET
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[COMMAND] = { .name = "command",
 		      .help = "the command, as in --command",
 		      .privacy = PRIVACY_PUBLIC },

@@ -26,10 +26,10 @@ enum {
 	SCALE
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[SCALE] = {
 		.name = "scale",
-		.type = MEMBER_NUMBER,
+		.type = FIELD_NUMBER,
 		.preset = "1",
 		.min = 0.01,
 		.max = 1000,

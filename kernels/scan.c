@@ -16,7 +16,7 @@ enum {
 	SIZE
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[TREE] = {
 		.name = "tree",
 		.role = PARAM_TREE,

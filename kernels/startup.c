@@ -31,20 +31,20 @@ enum {
 	LIMIT
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[PROGRAM] = { .name = "program",
 		      .preset = PARAM_AUTO,
 		      .help = "a program that ends by itself, with its arguments; auto is the C "
 			      "compiler",
 		      .privacy = PRIVACY_ARGUMENTS },
 	[STARTS] = { .name = "starts",
-		     .type = MEMBER_WHOLE,
+		     .type = FIELD_WHOLE,
 		     .preset = "5",
 		     .min = 1,
 		     .max = MOST_STARTS,
 		     .help = "in each sample" },
 	[LIMIT] = { .name = "limit",
-		    .type = MEMBER_DURATION,
+		    .type = FIELD_DURATION,
 		    .preset = "30s",
 		    .min = 0.001,
 		    .max = 86400,

@@ -9,7 +9,7 @@ enum {
 	COMMAND
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[COMMAND] = { .name = "command",
 		      .help = "the command, as in --load-command",
 		      .privacy = PRIVACY_PUBLIC },

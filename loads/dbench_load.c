@@ -27,10 +27,10 @@ enum {
 	CLIENTS
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[CLIENTS] = {
 		.name = "clients",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = PARAM_AUTO,
 		.min = 1,
 		.max = 16384,

@@ -9,7 +9,7 @@
 		.help = "none, pass or range; auto is none if the size alone reaches the device", \
 	}
 
-const struct member bigfile_params[BIGFILE_PARAMS] = {
+const struct field bigfile_params[BIGFILE_PARAMS] = {
 	[BIGFILE_SIZE] = {
 		.name = "size",
 		.role = PARAM_SIZE,
@@ -22,7 +22,7 @@ const struct member bigfile_params[BIGFILE_PARAMS] = {
 	[BIGFILE_DIRECT] = DIRECT_PARAM,
 };
 
-const struct member tar_params[TAR_PARAMS] = {
+const struct field tar_params[TAR_PARAMS] = {
 	[TAR_TREE] = {
 		.name = "tree",
 		.role = PARAM_TREE,

@@ -18,14 +18,14 @@ enum tar_param {
 	TAR_PARAMS,
 };
 
-#define DIRECT_PARAM                                                                       \
-	{                                                                                  \
-		.name = "direct", .type = MEMBER_FLAG, .preset = "no", .flags = OMIT_NONE, \
-		.help = "yes bypasses the page cache, with O_DIRECT",                      \
+#define DIRECT_PARAM                                                                      \
+	{                                                                                 \
+		.name = "direct", .type = FIELD_FLAG, .preset = "no", .flags = OMIT_NONE, \
+		.help = "yes bypasses the page cache, with O_DIRECT",                     \
 	}
 
-extern const struct member bigfile_params[BIGFILE_PARAMS];
-extern const struct member tar_params[TAR_PARAMS];
+extern const struct field bigfile_params[BIGFILE_PARAMS];
+extern const struct field tar_params[TAR_PARAMS];
 
 /* I/O that counts as the load's progress, and is synced as the parameter at `sync` says. */
 struct io_style load_io_style(const struct workspace *space, size_t sync);

@@ -192,7 +192,7 @@ static int take_paths(struct reader *reader, const char **value, struct error *e
 			reader->file->moved_line = reader->line;
 		text_replace(&paths.items[i], xstrdup(*relative ? relative : "."));
 	}
-	*value = text_intern_taken(strv_join(&paths, ":"));
+	*value = intern_join(&paths, ":");
 	return 0;
 }
 

@@ -15,8 +15,8 @@
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 #include "loads/fio_file.h"
 #include "loads/fio_report.h"
 #include "loads/loads.h"
@@ -32,7 +32,7 @@ enum {
 	DIGEST
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[JOB_FILE] = { .name = "file", .help = "fio's job file", .privacy = PRIVACY_PATH },
 	[DIGEST] = {
 		.name = "digest",

@@ -10,10 +10,10 @@ enum {
 	DIRECT
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[BLOCK] = {
 		.name = "block",
-		.type = MEMBER_SIZE,
+		.type = FIELD_SIZE,
 		.preset = "4K",
 		.min = 1,
 		.max = NOISE_BYTES,
@@ -21,7 +21,7 @@ static const struct member params[] = {
 	},
 	[APPENDS] = {
 		.name = "appends",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = "1000",
 		.min = 1,
 		.max = 1e9,
@@ -29,7 +29,7 @@ static const struct member params[] = {
 	},
 	[CALL] = {
 		.name = "call",
-		.type = MEMBER_CHOICE,
+		.type = FIELD_CHOICE,
 		.choices = sync_call_names,
 		.preset = "fsync",
 		.help = "fsync or fdatasync",

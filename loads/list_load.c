@@ -12,7 +12,7 @@ enum {
 	FILES
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[PATH] = {
 		.name = "path",
 		.help = "a directory to list where it is, such as /, in place of its own tree",
@@ -20,7 +20,7 @@ static const struct member params[] = {
 	},
 	[FILES] = {
 		.name = "files",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = PARAM_AUTO,
 		.min = 0,
 		.max = 1e8,

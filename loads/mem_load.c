@@ -29,7 +29,7 @@ enum backing {
 
 static const char *const backings[] = { "file", "anonymous", NULL };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[BUDGET] = {
 		.name = "budget",
 		.role = PARAM_SIZE,
@@ -38,7 +38,7 @@ static const struct member params[] = {
 	},
 	[PERCENT] = {
 		.name = "percent",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = "110",
 		.min = 10,
 		.max = 400,
@@ -46,7 +46,7 @@ static const struct member params[] = {
 	},
 	[BACKING] = {
 		.name = "backing",
-		.type = MEMBER_CHOICE,
+		.type = FIELD_CHOICE,
 		.choices = backings,
 		.preset = PARAM_AUTO,
 		.help = "anonymous, or a file on the target; auto is anonymous if swap can hold it all",

@@ -20,10 +20,10 @@ enum operation {
 	OPERATIONS
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[FILES] = {
 		.name = "files",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = "10000",
 		.min = 1,
 		.max = 1e8,
@@ -31,7 +31,7 @@ static const struct member params[] = {
 	},
 	[DIRECTORIES] = {
 		.name = "directories",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = "16",
 		.min = 1,
 		.max = 30000,

@@ -16,10 +16,10 @@ enum {
 	PROCESSES
 };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[PROCESSES] = {
 		.name = "processes",
-		.type = MEMBER_WHOLE,
+		.type = FIELD_WHOLE,
 		.preset = PARAM_AUTO,
 		.min = 2,
 		.max = 16384,

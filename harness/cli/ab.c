@@ -11,7 +11,7 @@
 #include "harness/sys/cache.h"
 #include "harness/target/fstype.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 

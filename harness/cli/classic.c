@@ -40,22 +40,22 @@ struct arguments {
 
 #define AT(member) offsetof(struct arguments, member)
 
-static const struct member rows[] = {
-	{ NULL, 'k', MEMBER_TEXT, AT(label), "NAME",
+static const struct field rows[] = {
+	{ NULL, 'k', FIELD_TEXT, AT(label), "NAME",
 	  "the label in the logs (default: the kernel's release)", .privacy = PRIVACY_PUBLIC },
-	{ NULL, 'n', MEMBER_TEXT, AT(rounds), "N", .help = "rounds (default 3)" },
-	{ NULL, 't', MEMBER_TEXT, AT(scratch_file), "FILE",
+	{ NULL, 'n', FIELD_TEXT, AT(rounds), "N", .help = "rounds (default 3)" },
+	{ NULL, 't', FIELD_TEXT, AT(scratch_file), "FILE",
 	  "io_load and read_load work beside this file", .privacy = PRIVACY_PATH },
-	{ NULL, 'o', MEMBER_TEXT, AT(other_file), "FILE",
+	{ NULL, 'o', FIELD_TEXT, AT(other_file), "FILE",
 	  "io_other works beside this file, and needs it", .privacy = PRIVACY_PATH },
-	{ NULL, 'r', MEMBER_FLAG, AT(report), NULL,
+	{ NULL, 'r', FIELD_FLAG, AT(report), NULL,
 	  .help = "print the report of the logs here; alone, run nothing" },
-	{ NULL, 'R', MEMBER_TEXT, AT(report_file), "FILE",
+	{ NULL, 'R', FIELD_TEXT, AT(report_file), "FILE",
 	  "rewrite that report into FILE after every sample", .privacy = PRIVACY_PATH },
-	{ NULL, 'c', MEMBER_FLAG, AT(warm), NULL, .help = "do not flush the caches" },
-	{ NULL, 'p', MEMBER_FLAG, AT(keep), NULL, .help = "keep the loads' files" },
-	{ NULL, 'b', MEMBER_FLAG, AT(bar), NULL, .help = "show a progress bar" },
-	{ NULL, 'd', MEMBER_FLAG, AT(debug), NULL,
+	{ NULL, 'c', FIELD_FLAG, AT(warm), NULL, .help = "do not flush the caches" },
+	{ NULL, 'p', FIELD_FLAG, AT(keep), NULL, .help = "keep the loads' files" },
+	{ NULL, 'b', FIELD_FLAG, AT(bar), NULL, .help = "show a progress bar" },
+	{ NULL, 'd', FIELD_FLAG, AT(debug), NULL,
 	  .help = "first print the same run as \"contest run\", and its plan" },
 };
 
@@ -86,7 +86,7 @@ static const char *file_of(const struct arguments *args, const struct big_load *
 
 enum privacy recorded_option_privacy(const char *option)
 {
-	const struct member *row = text_starts(option, "--") ? run_option(option + 2) : NULL;
+	const struct field *row = text_starts(option, "--") ? run_option(option + 2) : NULL;
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if (*option == '-' && option[1] == rows[i].letter && !option[2])
@@ -320,7 +320,7 @@ static int after_sample(const struct plan *plan, const struct sample *sample, co
 	const struct arguments *args = arg;
 	const struct load *load = plan->loads[sample->load].load;
 	AUTO_FREE char *path = log_path(plan, (size_t)sample->load);
-	AUTO_LOGLINE struct logline line = logline_of_sample(plan->label, load->work.name, sample);
+	struct logline line = logline_of_sample(plan->label, load->work.name, sample);
 
 	if (sample->error)
 		return 0;

@@ -4,17 +4,17 @@
 #include "harness/cli/commands.h"
 #include "harness/proc/leftovers.h"
 #include "harness/sys/cache.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 struct arguments {
 	bool dry_run;
 	bool cache;
 };
 
-static const struct member rows[] = {
-	{ "dry-run", 0, MEMBER_FLAG, offsetof(struct arguments, dry_run), NULL,
+static const struct field rows[] = {
+	{ "dry-run", 0, FIELD_FLAG, offsetof(struct arguments, dry_run), NULL,
 	  .help = "say what would be removed; touch nothing" },
-	{ "cache", 0, MEMBER_FLAG, offsetof(struct arguments, cache), NULL,
+	{ "cache", 0, FIELD_FLAG, offsetof(struct arguments, cache), NULL,
 	  .help = "also remove built kernels and jobs' files from your cache" },
 };
 

@@ -5,27 +5,26 @@
 #include "harness/report/report.h"
 #include "harness/stats/summary.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define MISMATCHES_SHOWN 8
 
 #define AT(member) offsetof(struct compare_request, member)
 
-static const struct member rows[] = {
-	{ "old", 0, MEMBER_TEXT, AT(old_choice), "NAME",
+static const struct field rows[] = {
+	{ "old", 0, FIELD_TEXT, AT(old_choice), "NAME",
 	  .help = "where OLD holds several: a label, release or host" },
-	{ "new", 0, MEMBER_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
-	{ "threshold", 0, MEMBER_TEXT, AT(threshold), "PCT",
+	{ "new", 0, FIELD_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
+	{ "threshold", 0, FIELD_TEXT, AT(threshold), "PCT",
 	  .help = "the slowdown that matters (default: the run's, or 3%)" },
-	{ "on", 0, MEMBER_TEXT, AT(on), "FIGURE[,...]",
+	{ "on", 0, FIELD_TEXT, AT(on), "FIGURE[,...]",
 	  .help = "the columns that decide, such as time or commit_p99_ms" },
-	{ "format", 0, MEMBER_TEXT, AT(format), "F",
+	{ "format", 0, FIELD_TEXT, AT(format), "F",
 	  .help = "text (default), mail, markdown, html, csv or json" },
-	{ "details", 0, MEMBER_FLAG, AT(details), NULL, .help = "every figure and remark" },
-	{ "bisect", 0, MEMBER_FLAG, AT(bisect), NULL,
-	  .help = "exit as \"git bisect run\" expects" },
-	{ "identities", 0, MEMBER_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
+	{ "details", 0, FIELD_FLAG, AT(details), NULL, .help = "every figure and remark" },
+	{ "bisect", 0, FIELD_FLAG, AT(bisect), NULL, .help = "exit as \"git bisect run\" expects" },
+	{ "identities", 0, FIELD_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
 };
 
 static const struct usage usage = {

@@ -24,8 +24,8 @@
 #include "kernels/jobs.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 

@@ -8,7 +8,7 @@
 #include "harness/run/forecast.h"
 #include "harness/run/staging.h"
 #include "harness/target/fstype.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 static void add_workload(struct text_table *table, const char *role,
@@ -163,7 +163,7 @@ static void add_size_options(const struct plan *plan, const struct setup *setup,
 	const struct space_need space_need = setup_space_need(plan, setup);
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct member *param = &setup->work->params[i];
+		const struct field *param = &setup->work->params[i];
 
 		if (param->role != PARAM_SIZE ||
 		    !(space_need.kept_bytes + space_need.scratch_bytes) || setup->tree.path)

@@ -57,7 +57,7 @@ static bool rules_out_virtual_time(const struct choices *layer)
 	       (choices_find(layer, "dir") && !choices_find(layer, "fs"));
 }
 
-static bool is_replaced(const struct choices *layer, const struct member *row)
+static bool is_replaced(const struct choices *layer, const struct field *row)
 {
 	const struct choice *guest = choices_find(layer, "guest");
 
@@ -123,7 +123,7 @@ static const char *name_of_work(const struct choice *choice)
 		return "command";
 	if (text_names(key, "command_load.command"))
 		return "load-command";
-	return planfile_takes_command(key) ? text_intern_taken(xprintf("set %s", key)) : NULL;
+	return planfile_takes_command(key) ? intern_printf("set %s", key) : NULL;
 }
 
 /* The first choice of the layer that names the same work, or NULL. */
@@ -142,7 +142,7 @@ static const struct choice *find_work(const struct choices *layer, const struct 
 
 static void lay_over(struct choices *below, const struct choices *layer)
 {
-	const struct member *set = run_option("set");
+	const struct field *set = run_option("set");
 	struct choices merged = { 0 };
 
 	for (size_t i = 0; i < below->count; i++) {
@@ -168,7 +168,7 @@ static void lay_over(struct choices *below, const struct choices *layer)
 	*below = merged;
 }
 
-static void add_words(const struct choices *choices, const struct member *row, struct strv *words)
+static void add_words(const struct choices *choices, const struct field *row, struct strv *words)
 {
 	for (size_t i = 0; i < choices->count; i++) {
 		if (choices->items[i].row != row)
@@ -191,7 +191,7 @@ void experiment_words(const struct experiment *experiment, struct strv *words)
 	add_words(&experiment->choices, &run_loads_row, words);
 }
 
-static char *text_of(const struct experiment *experiment, const struct member *row)
+static char *text_of(const struct experiment *experiment, const struct field *row)
 {
 	AUTO_STRV struct strv words = { 0 };
 
@@ -203,7 +203,7 @@ static int check_agreement(const struct experiment *first, const struct experime
 			   struct error *err)
 {
 	for (size_t i = 0; i < run_usage()->row_count; i++) {
-		const struct member *row = &run_usage()->rows[i];
+		const struct field *row = &run_usage()->rows[i];
 		AUTO_FREE char *own = text_of(first, row);
 		AUTO_FREE char *others = text_of(other, row);
 
@@ -273,7 +273,7 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 		return -1;
 	lay_over(&top, given);
 	for (size_t i = 0; i < args->without.count; i++) {
-		const struct member *row = run_option_find(args->without.items[i], err);
+		const struct field *row = run_option_find(args->without.items[i], err);
 
 		if (!row)
 			return fail_within(err, "--without");
@@ -302,11 +302,11 @@ int experiments_make(struct experiments *experiments, const struct choices *give
 	return add_sections(experiments, &args, given, err);
 }
 
-static bool is_unset(const struct member *row, const void *field)
+static bool is_unset(const struct field *row, const void *field)
 {
-	if (row->type == MEMBER_TEXTS)
+	if (row->type == FIELD_TEXTS)
 		return !((const struct strv *)field)->count;
-	return row->type == MEMBER_FLAG || !*(const char *const *)field;
+	return row->type == FIELD_FLAG || !*(const char *const *)field;
 }
 
 int experiments_shape_report(const char *path, struct report_request *request, struct error *err)
@@ -324,7 +324,7 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 	for (size_t i = 0; i < min_u64(file.count, 2); i++)
 		lay_over(&keys, &file.sections[i].choices);
 	for (size_t i = 0; i < keys.count; i++) {
-		const struct member *row = keys.items[i].row;
+		const struct field *row = keys.items[i].row;
 
 		if (row->offset >= start && row->offset < start + sizeof(*request) &&
 		    is_unset(row, (const char *)&args + row->offset))

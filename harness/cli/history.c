@@ -7,7 +7,7 @@
 #include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "harness/report/history.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define MOST_FILES 20000
@@ -22,15 +22,15 @@ struct arguments {
 
 #define AT(member) offsetof(struct arguments, member)
 
-static const struct member rows[] = {
-	{ "threshold", 0, MEMBER_TEXT, AT(threshold), "PCT",
+static const struct field rows[] = {
+	{ "threshold", 0, FIELD_TEXT, AT(threshold), "PCT",
 	  .help = "the least step that matters (default 3%)" },
-	{ "news", 0, MEMBER_FLAG, AT(news), NULL,
+	{ "news", 0, FIELD_FLAG, AT(news), NULL,
 	  .help = "only steps that the last night has brought to\nlight, and otherwise nothing; "
 		  "for cron" },
-	{ "format", 0, MEMBER_TEXT, AT(format), "F",
+	{ "format", 0, FIELD_TEXT, AT(format), "F",
 	  .help = "text (default), mail, markdown, html, csv or json" },
-	{ "identities", 0, MEMBER_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
+	{ "identities", 0, FIELD_FLAG, AT(identities), NULL, .help = IDENTITIES_HELP },
 };
 
 static const struct usage usage = {

@@ -9,7 +9,7 @@
 #include "harness/target/ageing.h"
 #include "harness/target/fstype.h"
 #include "kernels/jobs.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 #define KEYS_PER_LINE 4
@@ -29,9 +29,9 @@ static void print_named(const char *name, const char *help)
 	print_help_entry(intern_printf("  %s", name), NAME_COLUMN, help);
 }
 
-static void print_params(const char *owner, const struct member *params, size_t count)
+static void print_params(const char *owner, const struct field *params, size_t count)
 {
-	for (const struct member *param = params; param < params + count; param++)
+	for (const struct field *param = params; param < params + count; param++)
 		print_help_entry(
 			intern_printf("    %s.%s=%s", owner, param->name, param->preset ?: ""),
 			PARAM_COLUMN, param->help);

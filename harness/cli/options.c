@@ -23,7 +23,7 @@ void print_help_entry(const char *left, int column, const char *help)
 		printf("%-*s%s\n", column, i ? "" : left, lines.items[i]);
 }
 
-static void print_row(const struct member *row)
+static void print_row(const struct field *row)
 {
 	AUTO_FREE char *letter =
 		row->letter ? xprintf("-%c%s", row->letter, row->name ? ", " : "") : xstrdup("");
@@ -38,7 +38,7 @@ static void print_help(const struct usage *usage)
 	printf("Usage: contest %s%s%s", usage->command, *usage->command ? " " : "",
 	       usage->synopsis);
 	for (size_t i = 0; i < usage->row_count; i++) {
-		const struct member *row = &usage->rows[i];
+		const struct field *row = &usage->rows[i];
 
 		if (!i || !row->help)
 			printf("\n%s:\n", row->heading ?: "Options");
@@ -73,7 +73,7 @@ static int store(const struct choice *choice, void *values, struct error *err)
 
 	if (text_names_any(choice->row->argument ?: "", "FILE PATH"))
 		value = text_intern_taken(path_with_home(value));
-	if (choice->off || member_set(choice->row, value, values, err) == 0)
+	if (choice->off || field_set(choice->row, value, values, err) == 0)
 		return 0;
 	error_in_option(err, choice->row->name, NULL);
 	return fail_at_choice(err, choice);
@@ -96,7 +96,7 @@ void choices_free(struct choices *choices)
 void options_free(const struct usage *usage, void *values)
 {
 	for (size_t i = 0; i < usage->row_count; i++)
-		if (usage->rows[i].type == MEMBER_TEXTS)
+		if (usage->rows[i].type == FIELD_TEXTS)
 			strv_free((void *)((char *)values + usage->rows[i].offset));
 }
 
@@ -110,8 +110,8 @@ static void describe_for_getopt(const struct usage *usage, struct option *longs,
 	letters = stpcpy(letters, "-:h");
 	*longs++ = (struct option){ "help", no_argument, NULL, 'h' };
 	for (size_t i = 0; i < usage->row_count; i++) {
-		const struct member *row = &usage->rows[i];
-		const bool takes = row->type != MEMBER_FLAG;
+		const struct field *row = &usage->rows[i];
+		const bool takes = row->type != FIELD_FLAG;
 
 		if (row->name)
 			*longs++ =
@@ -125,7 +125,7 @@ static void describe_for_getopt(const struct usage *usage, struct option *longs,
 }
 
 /* getopt takes abbreviations, which a new option could make ambiguous in users' scripts. */
-static bool is_abbreviated(const char *word, const struct member *row)
+static bool is_abbreviated(const char *word, const struct field *row)
 {
 	return text_starts(word, "--") && row->name && strcspn(word + 2, "=") != strlen(row->name);
 }
@@ -144,7 +144,7 @@ static int take_option(const struct usage *usage, int code, const char *word, st
 	return fail(err, "unknown option %s", word);
 }
 
-static int take_operand(const char *word, const struct member *operands, struct choices *given,
+static int take_operand(const char *word, const struct field *operands, struct choices *given,
 			struct error *err)
 {
 	if (!operands)
@@ -154,7 +154,7 @@ static int take_operand(const char *word, const struct member *operands, struct 
 }
 
 enum parsed options_scan(const struct usage *usage, int argc, char **argv,
-			 const struct member *operands, struct choices *given, struct error *err)
+			 const struct field *operands, struct choices *given, struct error *err)
 {
 	AUTO_FREE struct option *longs = xcalloc(usage->row_count + 2, sizeof(*longs));
 	AUTO_FREE char *letters = xcalloc(usage->row_count + 2, 2);
@@ -183,7 +183,7 @@ enum parsed options_scan(const struct usage *usage, int argc, char **argv,
 enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
 			  struct strv *operands, struct error *err)
 {
-	static const struct member operand = { .type = MEMBER_TEXTS };
+	static const struct field operand = { .type = FIELD_TEXTS };
 	AUTO_CHOICES struct choices given = { 0 };
 	const enum parsed parsed =
 		options_scan(usage, argc, argv, operands ? &operand : NULL, &given, err);

@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-#include "lib/util/member.h"
+#include "lib/util/field.h"
 
 struct usage {
 	const char *command;
 	const char *synopsis;
-	const struct member *rows; /* one with a heading alone starts a part of the help */
+	const struct field *rows; /* one with a heading alone starts a part of the help */
 	size_t row_count;
 	const char *closing;
 };
@@ -21,7 +21,7 @@ enum parsed {
 
 /* An option as it was given. */
 struct choice {
-	const struct member *row;
+	const struct field *row;
 	const char *value; /* NULL for a flag */
 	bool off; /* it only takes back an earlier choice */
 	const char *file; /* NULL on the command line */
@@ -50,7 +50,7 @@ void print_help_entry(const char *left, int column, const char *help);
 void options_free(const struct usage *usage, void *values);
 /* Adds what is given, pointing into argv. Operands become choices of `operands`, if not NULL. */
 enum parsed options_scan(const struct usage *usage, int argc, char **argv,
-			 const struct member *operands, struct choices *given, struct error *err);
+			 const struct field *operands, struct choices *given, struct error *err);
 /* argv[0] is the subcommand. With `operands` NULL, there must be none. */
 enum parsed options_parse(const struct usage *usage, int argc, char **argv, void *values,
 			  struct strv *operands, struct error *err);

@@ -105,7 +105,7 @@ static int read_flag(struct choice *choice, struct error *err)
 {
 	struct param_value flag;
 
-	if (member_parse(choice->row, choice->value, &flag, err))
+	if (field_parse(choice->row, choice->value, &flag, err))
 		return fail_within(err, "%s", choice->row->name);
 	choice->off = !flag.integer;
 	choice->value = NULL;
@@ -117,7 +117,7 @@ static const struct choice *find_same(const struct choices *choices, const struc
 {
 	const char *key = text_before(choice->value, "=");
 
-	if (choice->row->type != MEMBER_TEXTS)
+	if (choice->row->type != FIELD_TEXTS)
 		return choices_find(choices, choice->row->name);
 	if (!text_is(choice->row->name, "set") || !strchr(choice->value, '='))
 		return NULL;
@@ -128,7 +128,7 @@ static const struct choice *find_same(const struct choices *choices, const struc
 	return NULL;
 }
 
-static int add_choice(struct parser *parser, const struct member *row, const char *value,
+static int add_choice(struct parser *parser, const struct field *row, const char *value,
 		      struct error *err)
 {
 	struct choices *choices = &parser->file->sections[parser->section].choices;
@@ -139,11 +139,10 @@ static int add_choice(struct parser *parser, const struct member *row, const cha
 		return fail(err, "--%s is for the command line alone", row->name);
 	if (earlier)
 		return fail(err, "%s is given already, in line %zu",
-			    row->type == MEMBER_TEXTS ? "this parameter" : row->name,
-			    earlier->line);
+			    row->type == FIELD_TEXTS ? "this parameter" : row->name, earlier->line);
 	if (choices->count == MOST_SECTION_KEYS)
 		return fail(err, "there are more than %d keys in a section", MOST_SECTION_KEYS);
-	if (row->type == MEMBER_FLAG && read_flag(&choice, err))
+	if (row->type == FIELD_FLAG && read_flag(&choice, err))
 		return -1;
 	choices_add(choices, choice);
 	return 0;
@@ -151,7 +150,7 @@ static int add_choice(struct parser *parser, const struct member *row, const cha
 
 static int add_setting(struct parser *parser, const char *key, char *text, struct error *err)
 {
-	const char *setting = text_intern_taken(xprintf("%s=%s", key, value_of(key, text)));
+	const char *setting = intern_printf("%s=%s", key, value_of(key, text));
 
 	return add_choice(parser, run_option("set"), setting, err);
 }
@@ -161,7 +160,7 @@ static int add_key(struct parser *parser, char *line, struct error *err)
 	const char *key = text_before(line, "=:");
 	char *rest = strpbrk(line, "=:") + 1;
 	char *equals = strchr(rest, '=');
-	const struct member *row;
+	const struct field *row;
 
 	if (++parser->keys > MOST_KEYS)
 		return fail(err, "there are more than %d keys", MOST_KEYS);
@@ -216,7 +215,7 @@ static int parse(struct planfile *file, const struct text_lines *lines, const ch
 		if (add_line(&parser, uncommented.items[i], err))
 			return fail_within(err, "%s:%zu", name, parser.number);
 	}
-	file->text = text_intern_taken(strv_join(&uncommented, "\n"));
+	file->text = intern_join(&uncommented, "\n");
 	return parser.keys ? 0 : fail(err, "%s has no keys", name);
 }
 

@@ -15,14 +15,14 @@ struct arguments {
 	struct strv plans;
 };
 
-static const struct member rows[] = {
+static const struct field rows[] = {
 	REPORT_OPTION_ROWS(offsetof(struct arguments, request)),
-	{ "plan", 0, MEMBER_TEXTS, offsetof(struct arguments, plans), "FILE",
+	{ "plan", 0, FIELD_TEXTS, offsetof(struct arguments, plans), "FILE",
 	  .help = "take those options that are not given from this plan" },
-	{ "goal", 0, MEMBER_TEXT, offsetof(struct arguments, request.goal), "'COLUMN<VALUE'",
+	{ "goal", 0, FIELD_TEXT, offsetof(struct arguments, request.goal), "'COLUMN<VALUE'",
 	  .help = "name the varied setting that meets it and gives\nthe load the most; by default "
 		  "the run's own" },
-	{ "reply-to", 0, MEMBER_TEXT, offsetof(struct arguments, request.reply_to), "FILE",
+	{ "reply-to", 0, FIELD_TEXT, offsetof(struct arguments, request.reply_to), "FILE",
 	  .help = "with --format mail: a follow-up to the mail in FILE" },
 };
 

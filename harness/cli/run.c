@@ -10,7 +10,7 @@
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 static void suggest_resuming(const char *path)
 {
@@ -168,7 +168,7 @@ static void preview(const char *path)
 	fputc('\n', stderr);
 }
 
-static bool describes_run(const struct member *row)
+static bool describes_run(const struct field *row)
 {
 	return run_option_is_per_experiment(row) ||
 	       text_names_any(row->name, "plan section without shard");
@@ -204,7 +204,7 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 {
 	const struct results *results = &options->resumption->results;
 	const struct header *header = results->run_count ? &results->runs[0].header : NULL;
-	const struct member *wipe = run_option_find("wipe", err);
+	const struct field *wipe = run_option_find("wipe", err);
 	const struct strv *words = !header	       ? NULL :
 				   header->given.count ? &header->given :
 							 &header->command;

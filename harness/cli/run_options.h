@@ -20,11 +20,11 @@ struct run_arguments {
 
 const struct usage *run_usage(void);
 /* The loads, which a command line gives without an option. */
-extern const struct member run_loads_row;
+extern const struct field run_loads_row;
 
 /* Finds an option by its name in any spelling, or by its letter; NULL if there is none. */
-const struct member *run_option(const char *name);
+const struct field *run_option(const char *name);
 /* The same for a key that a user wrote. The error names the nearest. */
-const struct member *run_option_find(const char *key, struct error *err);
-bool run_option_is_per_experiment(const struct member *row);
+const struct field *run_option_find(const char *key, struct error *err);
+bool run_option_is_per_experiment(const struct field *row);
 void run_arguments_free(struct run_arguments *args);

@@ -21,7 +21,7 @@
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define DEATH_PATIENCE_NS (30 * NS_PER_S)
 #define LONGEST_STOP_MS 20000

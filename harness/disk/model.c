@@ -7,8 +7,8 @@
 
 #include "lib/util/choices.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
-#include "lib/util/member.h"
+#include "lib/util/field.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* Data sheets count in powers of ten. */
@@ -160,46 +160,46 @@ const size_t disk_models_count = COUNT_OF(disk_models);
  * The bounds keep every time that is worked out from a model within 63 bits. With OMIT_NONE, 0
  * turns a key's mechanism off, and leaves the key out of the model's text.
  */
-static const struct member common_keys[] = {
-	{ KEY("capacity", capacity_bytes, MEMBER_SIZE, 16 * MIB, MAX_CAPACITY) },
-	{ KEY("offset", offset_bytes, MEMBER_SIZE, 0, MAX_CAPACITY) },
-	{ KEY("depth", queue_depth, MEMBER_WHOLE, 4, 128) },
-	{ KEY("request", max_request_bytes, MEMBER_SIZE, BLOCK_BYTES, MIB) },
-	{ KEY("cache", cache_bytes, MEMBER_SIZE, 0, GIB) },
-	{ KEY("rate", rate, MEMBER_SIZE, MIN_RATE, MAX_RATE) },
+static const struct field common_keys[] = {
+	{ KEY("capacity", capacity_bytes, FIELD_SIZE, 16 * MIB, MAX_CAPACITY) },
+	{ KEY("offset", offset_bytes, FIELD_SIZE, 0, MAX_CAPACITY) },
+	{ KEY("depth", queue_depth, FIELD_WHOLE, 4, 128) },
+	{ KEY("request", max_request_bytes, FIELD_SIZE, BLOCK_BYTES, MIB) },
+	{ KEY("cache", cache_bytes, FIELD_SIZE, 0, GIB) },
+	{ KEY("rate", rate, FIELD_SIZE, MIN_RATE, MAX_RATE) },
 };
 
-static const struct member rotating_keys[] = {
-	{ KEY("inner", inner_percent, MEMBER_WHOLE, 10, 100) },
-	{ KEY("rpm", rpm, MEMBER_WHOLE, 1000, 30000) },
-	{ KEY("seek", seek_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("track_seek", track_seek_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("settle", settle_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("command", command_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("bus", bus_rate, MEMBER_SIZE, MIN_RATE, MAX_RATE) },
-	{ KEY("readahead", readahead_bytes, MEMBER_SIZE, 0, 64 * MIB) },
-	{ KEY("flush", flush_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
-	{ KEY("patience", patience_ns, MEMBER_DURATION, 0, 60), .flags = OMIT_NONE },
-	{ KEY("catch_up", catch_up_ns, MEMBER_DURATION, 0, 60), .flags = OMIT_NONE },
-	{ KEY("write_gap", write_gap_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
-	{ KEY("runs", runs, MEMBER_WHOLE, 0, DISK_MAX_RUNS), .flags = OMIT_NONE },
-	{ KEY("streams", streams, MEMBER_WHOLE, 0, DISK_MAX_STREAMS), .flags = OMIT_NONE },
-	{ KEY("media_cache", media_cache_bytes, MEMBER_SIZE, 0, GIB), .flags = OMIT_NONE },
+static const struct field rotating_keys[] = {
+	{ KEY("inner", inner_percent, FIELD_WHOLE, 10, 100) },
+	{ KEY("rpm", rpm, FIELD_WHOLE, 1000, 30000) },
+	{ KEY("seek", seek_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("track_seek", track_seek_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("settle", settle_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("command", command_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("bus", bus_rate, FIELD_SIZE, MIN_RATE, MAX_RATE) },
+	{ KEY("readahead", readahead_bytes, FIELD_SIZE, 0, 64 * MIB) },
+	{ KEY("flush", flush_ns, FIELD_DURATION, 0, 1), .flags = OMIT_NONE },
+	{ KEY("patience", patience_ns, FIELD_DURATION, 0, 60), .flags = OMIT_NONE },
+	{ KEY("catch_up", catch_up_ns, FIELD_DURATION, 0, 60), .flags = OMIT_NONE },
+	{ KEY("write_gap", write_gap_ns, FIELD_DURATION, 0, 1), .flags = OMIT_NONE },
+	{ KEY("runs", runs, FIELD_WHOLE, 0, DISK_MAX_RUNS), .flags = OMIT_NONE },
+	{ KEY("streams", streams, FIELD_WHOLE, 0, DISK_MAX_STREAMS), .flags = OMIT_NONE },
+	{ KEY("media_cache", media_cache_bytes, FIELD_SIZE, 0, GIB), .flags = OMIT_NONE },
 };
 
-static const struct member flash_keys[] = {
-	{ KEY("write_rate", write_rate, MEMBER_SIZE, 0, MAX_RATE) },
-	{ KEY("iops", iops, MEMBER_WHOLE, 1, MAX_IOPS) },
-	{ KEY("write_iops", write_iops, MEMBER_WHOLE, 0, MAX_IOPS) },
-	{ KEY("parallel", parallel, MEMBER_WHOLE, 1, DISK_MAX_PARALLEL) },
-	{ KEY("latency", latency_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("write_latency", write_latency_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("flush", flush_ns, MEMBER_DURATION, 0, 1) },
-	{ KEY("dies", dies, MEMBER_WHOLE, 0, DISK_MAX_PARALLEL), .flags = OMIT_NONE },
-	{ KEY("program", program_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
-	{ KEY("read_tail", read_tail_percent, MEMBER_WHOLE, 0, 300), .flags = OMIT_NONE },
-	{ KEY("flush_tail", flush_tail_percent, MEMBER_WHOLE, 0, 300), .flags = OMIT_NONE },
-	{ KEY("flush_delay", flush_delay_ns, MEMBER_DURATION, 0, 1), .flags = OMIT_NONE },
+static const struct field flash_keys[] = {
+	{ KEY("write_rate", write_rate, FIELD_SIZE, 0, MAX_RATE) },
+	{ KEY("iops", iops, FIELD_WHOLE, 1, MAX_IOPS) },
+	{ KEY("write_iops", write_iops, FIELD_WHOLE, 0, MAX_IOPS) },
+	{ KEY("parallel", parallel, FIELD_WHOLE, 1, DISK_MAX_PARALLEL) },
+	{ KEY("latency", latency_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("write_latency", write_latency_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("flush", flush_ns, FIELD_DURATION, 0, 1) },
+	{ KEY("dies", dies, FIELD_WHOLE, 0, DISK_MAX_PARALLEL), .flags = OMIT_NONE },
+	{ KEY("program", program_ns, FIELD_DURATION, 0, 1), .flags = OMIT_NONE },
+	{ KEY("read_tail", read_tail_percent, FIELD_WHOLE, 0, 300), .flags = OMIT_NONE },
+	{ KEY("flush_tail", flush_tail_percent, FIELD_WHOLE, 0, 300), .flags = OMIT_NONE },
+	{ KEY("flush_delay", flush_delay_ns, FIELD_DURATION, 0, 1), .flags = OMIT_NONE },
 };
 
 const struct disk_model *disk_model_find(const char *name)
@@ -211,7 +211,7 @@ const struct disk_model *disk_model_find(const char *name)
 }
 
 /* The keys of the model's kind of drive, one after another; NULL after the last. */
-static const struct member *key_at(const struct disk_model *model, size_t index)
+static const struct field *key_at(const struct disk_model *model, size_t index)
 {
 	if (index < COUNT_OF(common_keys))
 		return &common_keys[index];
@@ -226,7 +226,7 @@ static int set_one(struct disk_model *model, const char *setting, struct error *
 	const char *name = text_before(setting, "=");
 	const char *equals = strchr(setting, '=');
 	AUTO_STRV struct strv names = { 0 };
-	const struct member *key;
+	const struct field *key;
 
 	if (!equals)
 		return fail(err, "\"%s\" is not KEY=VALUE, such as rate=80M", setting);
@@ -235,7 +235,7 @@ static int set_one(struct disk_model *model, const char *setting, struct error *
 	if (!key)
 		return fail(err, "the disk %s has no key \"%s\"; its keys are %s", model->name,
 			    name, intern_prose(&names));
-	if (member_set(key, equals + 1, model, err))
+	if (field_set(key, equals + 1, model, err))
 		return fail_within(err, "%s of the disk %s", key->name, model->name);
 	return 0;
 }
@@ -286,21 +286,21 @@ int disk_model_set(struct disk_model *model, const char *keys, struct error *err
 char *disk_model_text(const struct disk_model *model)
 {
 	AUTO_STRV struct strv settings = { 0 };
-	const struct member *key;
+	const struct field *key;
 
 	for (size_t i = 0; (key = key_at(model, i)); i++) {
 		const void *field = (const char *)model + key->offset;
-		const uint64_t value = key->type == MEMBER_WHOLE ? *(const uint32_t *)field :
-								   *(const uint64_t *)field;
+		const uint64_t value = key->type == FIELD_WHOLE ? *(const uint32_t *)field :
+								  *(const uint64_t *)field;
 
 		if (!value && key->flags & OMIT_NONE)
 			continue;
 		/* %g would print the least times with an exponent, which does not read back. */
-		if (key->type == MEMBER_DURATION && value > 0 && value < 100 * NS_PER_US)
+		if (key->type == FIELD_DURATION && value > 0 && value < 100 * NS_PER_US)
 			strv_addf(&settings, "%s=%.10gus", key->name, (double)value / 1e3);
-		else if (key->type == MEMBER_DURATION)
+		else if (key->type == FIELD_DURATION)
 			strv_addf(&settings, "%s=%.10gms", key->name, (double)value / 1e6);
-		else if (key->type == MEMBER_WHOLE)
+		else if (key->type == FIELD_WHOLE)
 			strv_addf(&settings, "%s=%" PRIu64, key->name, value);
 		else
 			strv_addf(&settings, "%s=%s", key->name, size_exact(value).text);

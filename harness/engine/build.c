@@ -16,8 +16,8 @@
 #include "lib/fs/stream.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 
 #define FIRST_BUILD_CPU_S 280.0
 #define CHECKOUT_S 15.0

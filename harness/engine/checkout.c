@@ -8,8 +8,8 @@
 
 #include "lib/fs/file.h"
 #include "lib/fs/unpack.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 
 #define SHA1_DIGITS 40
 

@@ -4,8 +4,8 @@
 
 #include "kernels/kernel/config.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 
 /* These options are built into any guest. Each engine adds its own to the three lists. */
 #define BOOT_OPTIONS                                                                  \

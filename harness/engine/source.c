@@ -12,8 +12,8 @@
 #include "lib/fs/file.h"
 #include "lib/fs/walk.h"
 #include "lib/util/digest.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define TARBALL_PATTERN "*.@(tar|tar.*|tgz|txz|tbz2)"

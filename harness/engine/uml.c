@@ -15,8 +15,8 @@
 #include "harness/sys/read_only.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* A program that is linked dynamically names its loader within this many. */

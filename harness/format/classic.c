@@ -6,7 +6,7 @@
 #include "harness/import/logline.h"
 #include "harness/report/columns.h"
 #include "harness/stats/figures.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define FIRST_TITLE "Kernel"
 

@@ -6,7 +6,7 @@
 #include "harness/report/changes.h"
 #include "harness/report/fields.h"
 #include "harness/report/history.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define SIGNIFICANT_DIGITS 6
 

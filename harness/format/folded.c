@@ -3,7 +3,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/stats/waits.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 static void print_frame(const char *name, FILE *out)
 {

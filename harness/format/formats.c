@@ -5,7 +5,7 @@
 #include "harness/report/parts.h"
 #include "harness/report/report.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* Each is in a file of its own. The first is the default. */
 extern const struct format format_text, format_classic, format_mail, format_csv, format_json,
@@ -200,9 +200,8 @@ void report_preview(const char *path, FILE *out)
 	static const struct report_request usual;
 	AUTO_RESULTS struct results results = { .drop_timelines = true };
 	AUTO_STRV struct strv paths = { 0 };
-	struct error ignored;
 
 	strv_add(&paths, path);
-	if (input_read(&results, &paths, &ignored) == 0)
-		(void)report_write(&usual, &results, out, &ignored);
+	if (input_read(&results, &paths, IGNORED_ERROR) == 0)
+		(void)report_write(&usual, &results, out, IGNORED_ERROR);
 }

@@ -1,11 +1,10 @@
 #include "harness/format/layout.h"
 
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define INDENT "  "
 #define CONTINUED " \\"

@@ -9,7 +9,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/format/layout.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define COMMAND_WIDTH 96
 

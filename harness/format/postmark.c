@@ -2,7 +2,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* A count that both layouts give a rate for, in their order. */
 static const struct rate {

@@ -8,7 +8,7 @@
 #include "harness/import/readers.h"
 #include "harness/record/jsonl.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define RESULTS_EXTENSION ".jsonl"
 

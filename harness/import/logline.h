@@ -24,8 +24,6 @@ int logline_parse(const char *text, struct logline *line, struct error *err);
 /* Without a newline. */
 char *logline_text(const struct logline *line);
 
-#define AUTO_LOGLINE
-
 /* Rounds the sample's figures. What is unknown becomes 0, for which the format has no other way. */
 struct logline logline_of_sample(const char *label, const char *load, const struct sample *sample);
 struct sample logline_to_sample(const struct logline *line);

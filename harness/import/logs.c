@@ -35,9 +35,8 @@ bool logs_name_fits(const char *path)
 static bool parses(const char *text)
 {
 	struct logline line;
-	struct error ignored;
 
-	return logline_parse(text, &line, &ignored) == 0;
+	return logline_parse(text, &line, IGNORED_ERROR) == 0;
 }
 
 bool logs_text_fits(const struct text_lines *lines)

@@ -82,13 +82,12 @@ static void decode(GMimePart *part, struct text_lines *lines)
 	AUTO_UNREF GMimeFilter *to_utf8 =
 		charset ? g_mime_filter_charset_new(charset, "UTF-8") : NULL;
 	const GByteArray *bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(memory));
-	struct error ignored;
 
 	if (to_utf8)
 		g_mime_stream_filter_add(GMIME_STREAM_FILTER(filtered), to_utf8);
 	g_mime_data_wrapper_write_to_stream(g_mime_part_get_content(part), filtered);
 	g_mime_stream_flush(filtered);
-	if (textfile_read_memory(bytes->data, bytes->len, "", lines, &ignored))
+	if (textfile_read_memory(bytes->data, bytes->len, "", lines, IGNORED_ERROR))
 		text_lines_free(lines);
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "harness/import/posted_line.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define LONGEST_JOB_NAME 256
 #define LONGEST_HEADING 32

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/import/readers.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define LONGEST_ROW 2000
@@ -196,10 +196,9 @@ static bool read_runs(const char *word, uint32_t *runs)
 	const size_t length = strlen(word);
 	const bool enclosed = bracket_length(word) || (*word == '(' && word[length - 1] == ')');
 	AUTO_FREE char *digits = must(enclosed ? strndup(word + 1, length - 2) : strdup(word));
-	struct error ignored;
 	uint64_t count;
 
-	if (parse_count(digits, 0, UINT32_MAX, &count, &ignored))
+	if (parse_count(digits, 0, UINT32_MAX, &count, IGNORED_ERROR))
 		return false;
 	*runs = (uint32_t)count;
 	return true;

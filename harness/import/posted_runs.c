@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kernels/jobs.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_ROWS 5000
 #define MOST_JOBS 200

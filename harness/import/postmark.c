@@ -7,7 +7,7 @@
 
 #include "kernels/jobs.h"
 #include "kernels/postmark/settings.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_REPORT_LINES 48
 #define LONGEST_LINE 1000
@@ -418,13 +418,13 @@ static const char *stated_value(const struct scanner *scanner, size_t param,
 	const double low = amount_of(scanner, match, 1);
 	const char *text = intern_printf("%.0f", low);
 	struct param_value value = { 0 };
-	struct error ignored;
 
 	if (param == POSTMARK_SIZE)
 		return intern_printf("%s-%.0f", text, fmax(low, amount_of(scanner, match, 3)));
 	if (param == POSTMARK_BUFFERING)
 		return text_names_any(group_of(match, 1), "true using") ? "true" : "false";
-	return param_parse(&postmark_params[param], text, &value, &ignored) ? text : value.text;
+	return param_parse(&postmark_params[param], text, &value, IGNORED_ERROR) ? text :
+										   value.text;
 }
 
 static void take_command(struct scanner *scanner, const char *line)

@@ -10,7 +10,7 @@
 #include "harness/target/fstype.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define GUEST_DEFAULT_TYPE "ext4"

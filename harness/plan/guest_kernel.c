@@ -6,8 +6,8 @@
 
 #include "harness/engine/source.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 #include "lib/workload/source.h"
 
 static void add_matches(const char *directory, const char *pattern, struct strv *found)

@@ -13,7 +13,7 @@
 #include "harness/sys/mounts.h"
 #include "harness/sys/topology.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define DEFAULT_MEMORY (512 * MIB)

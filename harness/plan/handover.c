@@ -6,29 +6,29 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-#define INDEX(name) MEMBER(struct plan_cell, name, MEMBER_INDEX)
-static const struct member cell_members[] = {
+#define INDEX(name) MEMBER(struct plan_cell, name, FIELD_INDEX)
+static const struct field cell_members[] = {
 	{ INDEX(load) },       { INDEX(target) }, { INDEX(job_target) },
 	{ INDEX(row_target) }, { INDEX(job) },
 };
 static const struct schema cell_schema = SCHEMA_OF(struct plan_cell, cell_members);
 
 /* write_setup() adds the rest: the workload's name, its values, and the parts of a mix. */
-static const struct member setup_members[] = {
-	{ MEMBER(struct setup, varied, MEMBER_TEXT) },
-	{ MEMBER(struct setup, baseline, MEMBER_INDEX) },
-	{ MEMBER(struct setup, once, MEMBER_FLAG) },
-	{ MEMBER(struct setup, tree.kind, MEMBER_WHOLE) },
-	{ MEMBER(struct setup, tree.path, MEMBER_TEXT) },
-	{ MEMBER(struct setup, tree.tree_size.entries, MEMBER_SIZE) },
-	{ MEMBER(struct setup, tree.tree_size.bytes, MEMBER_SIZE) },
-	{ MEMBER(struct setup, tree.tree_size.disk_bytes, MEMBER_SIZE) },
+static const struct field setup_members[] = {
+	{ MEMBER(struct setup, varied, FIELD_TEXT) },
+	{ MEMBER(struct setup, baseline, FIELD_INDEX) },
+	{ MEMBER(struct setup, once, FIELD_FLAG) },
+	{ MEMBER(struct setup, tree.kind, FIELD_WHOLE) },
+	{ MEMBER(struct setup, tree.path, FIELD_TEXT) },
+	{ MEMBER(struct setup, tree.tree_size.entries, FIELD_SIZE) },
+	{ MEMBER(struct setup, tree.tree_size.bytes, FIELD_SIZE) },
+	{ MEMBER(struct setup, tree.tree_size.disk_bytes, FIELD_SIZE) },
 };
 static const struct schema setup_schema = SCHEMA_OF(struct setup, setup_members);
 
-static const struct member guest_plan_members[] = {
-	{ MEMBER(struct plan, settings, MEMBER_OBJECT), .schema = &settings_schema },
-	{ MEMBER(struct plan, label, MEMBER_TEXT) },
+static const struct field guest_plan_members[] = {
+	{ MEMBER(struct plan, settings, FIELD_OBJECT), .schema = &settings_schema },
+	{ MEMBER(struct plan, label, FIELD_TEXT) },
 	{ MEMBER_LIST_OF(struct plan, targets, target_count, target_schema) },
 	{ MEMBER_LIST_OF(struct plan, cells, cell_count, cell_schema) },
 };

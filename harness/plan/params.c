@@ -10,7 +10,7 @@
 #include "harness/target/ageing.h"
 #include "kernels/jobs.h"
 #include "lib/util/choices.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 #define MOST_COMBINATIONS 256
@@ -74,8 +74,8 @@ static const char *set_param(struct setup *setup, const char *key, const char *t
 {
 	const struct workload *work = setup->work;
 	AUTO_STRV struct strv names = { 0 };
-	const struct member *own = member_find(work->params, work->param_count, key, &names);
-	const struct member *row = own ?: member_find(control_params, CONTROLS, key, &names);
+	const struct field *own = field_find(work->params, work->param_count, key, &names);
+	const struct field *row = own ?: field_find(control_params, CONTROLS, key, &names);
 	struct param_value *value;
 
 	if (!row) {
@@ -227,7 +227,7 @@ static int apply_vary(struct plan *plan, const char *text, struct error *err)
 	AUTO_STRV struct strv pairs = { 0 };
 	struct assignment given;
 	const struct setup *first;
-	const struct member *row;
+	const struct field *row;
 
 	if (assignment_parse(&given, text, err))
 		return -1;
@@ -236,7 +236,7 @@ static int apply_vary(struct plan *plan, const char *text, struct error *err)
 	first = find_setup(plan, given.name, err);
 	if (!first)
 		return -1;
-	row = member_find(first->work->params, first->work->param_count, given.key, NULL);
+	row = field_find(first->work->params, first->work->param_count, given.key, NULL);
 	if (row && row->flags & NAMES_SCRIPT)
 		return fail(err, "each run of a script is measured already; load these from one");
 	if (multiply_setups(first->load ? &plan->loads : &plan->jobs,

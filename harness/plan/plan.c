@@ -3,42 +3,42 @@
 #include <stdlib.h>
 
 #include "harness/target/ageing.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
-const struct member control_params[CONTROLS] = {
+const struct field control_params[CONTROLS] = {
 	[CONTROL_NICE] = { .name = "nice",
-			   .type = MEMBER_WHOLE,
+			   .type = FIELD_WHOLE,
 			   .min = -20,
 			   .max = 19,
 			   .help = "its priority for the CPU" },
 	[CONTROL_IONICE] = { .name = "ionice",
-			     .type = MEMBER_TEXT,
+			     .type = FIELD_TEXT,
 			     .help = "its priority for I/O: idle, best-effort[:0-7] or "
 				     "realtime[:0-7]" },
 	[CONTROL_IO_MAX] = { .name = "io_max",
-			     .type = MEMBER_SIZE,
+			     .type = FIELD_SIZE,
 			     .min = 4096,
 			     .max = 0x1p40,
 			     .help = "its cgroup's limit on the bytes read, and written, each "
 				     "second" },
 	[CONTROL_IO_WEIGHT] = { .name = "io_weight",
-				.type = MEMBER_WHOLE,
+				.type = FIELD_WHOLE,
 				.min = 1,
 				.max = 1000,
 				.help = "its cgroup's share of the disk; the usual one is 100" },
 	[CONTROL_IO_LATENCY] = { .name = "io_latency",
-				 .type = MEMBER_DURATION,
+				 .type = FIELD_DURATION,
 				 .min = 1e-6,
 				 .max = 60,
 				 .help = "its cgroup's latency target, for which the others are "
 					 "throttled" },
 	[CONTROL_WORKERS] = { .name = "workers",
-			      .type = MEMBER_WHOLE,
+			      .type = FIELD_WHOLE,
 			      .min = 1,
 			      .max = 64,
 			      .help = "copies of a load" },
 	[CONTROL_RATE] = { .name = "rate",
-			   .type = MEMBER_SIZE,
+			   .type = FIELD_SIZE,
 			   .min = 1,
 			   .max = 0x1p40,
 			   .help = "a cap on the bytes, or operations, of all of them each "
@@ -197,7 +197,7 @@ char *plan_cell_varied(const struct plan *plan, const struct plan_cell *cell)
 	return xprintf("%s%s%s", job, *job && *load ? ", " : "", load);
 }
 
-static const struct member budget_params[] = { { .name = "budget", .role = PARAM_SIZE } };
+static const struct field budget_params[] = { { .name = "budget", .role = PARAM_SIZE } };
 
 const struct load budget_baseline = {
 	.work = { .name = "mem_baseline", WORKLOAD_PARAMS(budget_params) },

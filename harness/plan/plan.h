@@ -23,7 +23,7 @@ enum control {
 	CONTROLS,
 };
 
-extern const struct member control_params[CONTROLS];
+extern const struct field control_params[CONTROLS];
 
 /* A job or load with its settings. It may be copied, since the plan owns all that it points to. */
 struct setup {

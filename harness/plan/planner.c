@@ -97,7 +97,7 @@ static int check_descriptors(const struct plan *plan, struct error *err)
 		    (uint64_t)limit.rlim_cur, needed);
 }
 
-static bool is_left_to_plan(const struct member *param, const struct param_value *value)
+static bool is_left_to_plan(const struct field *param, const struct param_value *value)
 {
 	if (param->role == PARAM_SIZE &&
 	    (text_is(value->text, SIZE_RAM) || text_is(value->text, SIZE_RAM_OR_LESS)))
@@ -112,7 +112,7 @@ static int restore_params(struct setup *setup, const struct pairs *params, struc
 	const bool counted = *pairs_get(params, "tree") == '/';
 
 	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct member *param = &setup->work->params[i];
+		const struct field *param = &setup->work->params[i];
 		const char *text = pairs_get(params, param->name);
 
 		if (*text && is_left_to_plan(param, &setup->values[i]) &&

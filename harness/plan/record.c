@@ -6,8 +6,8 @@
 
 #include "lib/fs/file.h"
 #include "lib/util/digest.h"
-#include "lib/util/intern.h"
 #include "lib/util/random.h"
+#include "lib/util/text.h"
 
 #define LONGEST_PLAN_TEXT 16384
 
@@ -15,7 +15,7 @@
 static void add_params(const struct setup *setup, const char *prefix, struct pairs *params)
 {
 	for (size_t i = 0; i < setup->work->param_count; i++) {
-		const struct member *param = &setup->work->params[i];
+		const struct field *param = &setup->work->params[i];
 
 		if (param_is_recorded(param, &setup->values[i]))
 			pairs_add(params, intern_printf("%s%s", prefix, param->name),

@@ -181,13 +181,10 @@ size_t schedule_next_of_lane(struct schedule *schedule, const struct plan *plan,
 	return schedule->count;
 }
 
-static const struct member step_members[] = {
-	{ MEMBER(struct step, kind, MEMBER_WHOLE) },
-	{ MEMBER(struct step, round, MEMBER_WHOLE) },
-	{ MEMBER(struct step, target, MEMBER_INDEX) },
-	{ MEMBER(struct step, kernel, MEMBER_INDEX) },
-	{ MEMBER(struct step, cell, MEMBER_INDEX) },
-	{ MEMBER(struct step, number, MEMBER_INDEX) },
+static const struct field step_members[] = {
+	{ MEMBER(struct step, kind, FIELD_WHOLE) },   { MEMBER(struct step, round, FIELD_WHOLE) },
+	{ MEMBER(struct step, target, FIELD_INDEX) }, { MEMBER(struct step, kernel, FIELD_INDEX) },
+	{ MEMBER(struct step, cell, FIELD_INDEX) },   { MEMBER(struct step, number, FIELD_INDEX) },
 };
 const struct schema step_schema = SCHEMA_OF(struct step, step_members);
 

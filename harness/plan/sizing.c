@@ -47,7 +47,7 @@ static int64_t dirty_limit_of(const struct plan *plan)
 	return plan->guest_count ? memory_bytes_of(plan) / 5 : memory_dirty_limit_bytes();
 }
 
-static uint64_t roomy_size(const struct plan *plan, const struct member *param, uint64_t memory)
+static uint64_t roomy_size(const struct plan *plan, const struct field *param, uint64_t memory)
 {
 	return plan->guest_count && (param->flags & FILLS_GUEST) ?
 		       memory :
@@ -90,7 +90,7 @@ static void find_flexible(struct plan *plan, struct flexibles *found)
 		const uint64_t most = sizing_most_for_job(plan, setup, PASS_FOR_UNKNOWN_JOB);
 
 		for (size_t k = 0; k < setup->work->param_count; k++) {
-			const struct member *param = &setup->work->params[k];
+			const struct field *param = &setup->work->params[k];
 			struct param_value *value = &setup->values[k];
 
 			if (param->role != PARAM_SIZE)

@@ -12,7 +12,7 @@
 #include "harness/sys/mounts.h"
 #include "harness/sys/tunables.h"
 #include "harness/target/ageing.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* ext3 is served by the driver of ext4. */
 #define TYPES_WITH_CGROUP_WRITEBACK "ext2 ext3 ext4 xfs btrfs f2fs"
@@ -118,8 +118,8 @@ static bool has_cgroup_writeback(const struct target_spec *spec, const char **ty
 static bool writes_out_itself(struct setup *setup)
 {
 	const struct param_value *sync = setup_value(setup, PARAM_SYNC);
-	const struct member *direct =
-		member_find(setup->work->params, setup->work->param_count, "direct", NULL);
+	const struct field *direct =
+		field_find(setup->work->params, setup->work->param_count, "direct", NULL);
 
 	return (direct && setup->values[direct - setup->work->params].integer) ||
 	       (sync && sync->integer == SYNC_RANGE);

@@ -9,7 +9,7 @@
 #include "harness/sys/mounts.h"
 #include "kernels/jobs.h"
 #include "lib/util/choices.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 #include "loads/loads.h"
 

@@ -81,7 +81,7 @@ const char *conditions_mounted_options(const struct conditions *conditions)
 }
 
 /* A baseline has no load to set, and a directory is never made anew. */
-static bool bears_on(const struct member *setting, const struct conditions *conditions)
+static bool bears_on(const struct field *setting, const struct conditions *conditions)
 {
 	if (setting->scope == SCOPE_LOAD)
 		return !load_is_baseline(conditions->load);
@@ -93,11 +93,11 @@ static void add_settings(const struct conditions *conditions, enum scope scope, 
 			 struct strv *key)
 {
 	for (size_t i = 0; i < settings_schema.count; i++) {
-		const struct member *setting = &settings_schema.members[i];
+		const struct field *setting = &settings_schema.members[i];
 
 		if (setting->scope == scope && setting->identity >= least &&
 		    bears_on(setting, conditions))
-			member_add_key(setting, &conditions->plan->settings, key);
+			field_add_key(setting, &conditions->plan->settings, key);
 	}
 }
 
@@ -246,10 +246,10 @@ bool conditions_match_across_versions(const struct conditions *a, const struct c
 static void diff_strict_members(const struct schema *schema, const void *before, const void *after,
 				struct strv *lines)
 {
-	for (const struct member *member = schema->members;
-	     member < schema->members + schema->count; member++) {
-		AUTO_FREE char *old_text = member_text(member, before);
-		AUTO_FREE char *new_text = member_text(member, after);
+	for (const struct field *member = schema->members; member < schema->members + schema->count;
+	     member++) {
+		AUTO_FREE char *old_text = field_text(member, before);
+		AUTO_FREE char *new_text = field_text(member, after);
 
 		if (member->identity == IDENTITY_ALWAYS)
 			text_diff("", member->name ?: member->key, old_text, new_text, lines);

@@ -1,7 +1,7 @@
 #include "harness/record/load_part.h"
 
-#define LATENCY(name) MEMBER(struct latency, name, MEMBER_COUNTER)
-static const struct member latency_members[] = {
+#define LATENCY(name) MEMBER(struct latency, name, FIELD_COUNTER)
+static const struct field latency_members[] = {
 	{ LATENCY(count) },  { LATENCY(mean_ns) },  { LATENCY(median_ns) },
 	{ LATENCY(p99_ns) }, { LATENCY(worst_ns) },
 };
@@ -15,20 +15,20 @@ static const char *const cap_units[] = {
 };
 
 #define PART(name, type) MEMBER(struct part_progress, name, type)
-#define LATENCY_OF(key, kind)                                                                      \
-	MEMBER_AT(key, MEMBER_OBJECT, offsetof(struct part_progress, latencies[kind])), OMIT_NONE, \
+#define LATENCY_OF(key, kind)                                                                     \
+	MEMBER_AT(key, FIELD_OBJECT, offsetof(struct part_progress, latencies[kind])), OMIT_NONE, \
 		.schema = &latency_schema
 
-static const struct member part_members[] = {
-	{ PART(load, MEMBER_INDEX), WRITE_EMPTY },
-	{ PART(passes, MEMBER_NUMBER) },
-	{ PART(alone_passes, MEMBER_NUMBER), OMIT_NONE },
-	{ PART(read_bytes, MEMBER_COUNTER) },
-	{ PART(written_bytes, MEMBER_COUNTER) },
-	{ PART(operations, MEMBER_COUNTER) },
-	{ PART(cap, MEMBER_COUNTER), OMIT_NONE },
-	{ PART(cap_unit, MEMBER_CHOICE), OMIT_NONE, .choices = cap_units },
-	{ PART(cap_used, MEMBER_COUNTER), OMIT_NONE },
+static const struct field part_members[] = {
+	{ PART(load, FIELD_INDEX), WRITE_EMPTY },
+	{ PART(passes, FIELD_NUMBER) },
+	{ PART(alone_passes, FIELD_NUMBER), OMIT_NONE },
+	{ PART(read_bytes, FIELD_COUNTER) },
+	{ PART(written_bytes, FIELD_COUNTER) },
+	{ PART(operations, FIELD_COUNTER) },
+	{ PART(cap, FIELD_COUNTER), OMIT_NONE },
+	{ PART(cap_unit, FIELD_CHOICE), OMIT_NONE, .choices = cap_units },
+	{ PART(cap_used, FIELD_COUNTER), OMIT_NONE },
 	{ LATENCY_OF("read_latency", LATENCY_READ) },
 	{ LATENCY_OF("write_latency", LATENCY_WRITE) },
 	{ LATENCY_OF("sync_latency", LATENCY_SYNC) },

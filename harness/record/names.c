@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define DETAILS 9
@@ -83,15 +83,15 @@ static void add_details(const struct conditions *conditions, struct strv *lists)
 static void refine_by_members(const struct schema *schema, const void *const *objects,
 			      struct strv *names)
 {
-	for (const struct member *member = schema->members;
-	     member < schema->members + schema->count; member++) {
+	for (const struct field *member = schema->members; member < schema->members + schema->count;
+	     member++) {
 		AUTO_STRV struct strv details = { 0 };
 
 		if (!member->identity || (member->name && member->scope != SCOPE_TARGET))
 			continue;
 		for (size_t i = 0; i < names->count; i++) {
 			AUTO_FREE char *text =
-				objects[i] ? member_text(member, objects[i]) : xstrdup("");
+				objects[i] ? field_text(member, objects[i]) : xstrdup("");
 
 			strv_take(&details,
 				  *text ? xprintf("%s=%s", member->key, text) : xstrdup(""));

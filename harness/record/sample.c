@@ -5,16 +5,16 @@
 #include "lib/util/text.h"
 
 #define AT(key, type, name) MEMBER_AT(key, type, offsetof(struct sample, name))
-#define COUNTER_AT(key, name) AT(key, MEMBER_COUNTER, name)
+#define COUNTER_AT(key, name) AT(key, FIELD_COUNTER, name)
 #define COUNTER(name) COUNTER_AT(#name, name)
 #define IF_ANY(name, type) AT(#name, type, name), OMIT_NONE
 #define TABLE(type, rows) (&(const struct schema)SCHEMA_OF(type, rows))
-#define LIST(key, name, count, type, rows)                       \
-	AT(key, MEMBER_LIST, name), .schema = TABLE(type, rows), \
-				    .count_offset = offsetof(struct sample, count)
-#define FACTS(name)                                                \
-	AT(#name, MEMBER_OBJECT, name), OMIT_NONE | MAY_BE_ABSENT, \
-		.schema = &facts_schema,                           \
+#define LIST(key, name, count, type, rows)                      \
+	AT(key, FIELD_LIST, name), .schema = TABLE(type, rows), \
+				   .count_offset = offsetof(struct sample, count)
+#define FACTS(name)                                               \
+	AT(#name, FIELD_OBJECT, name), OMIT_NONE | MAY_BE_ABSENT, \
+		.schema = &facts_schema,                          \
 		.count_offset = offsetof(struct sample, name) + offsetof(struct facts, known)
 /* A part of the record has no size, so that reading it leaves the rest of the sample alone. */
 #define PART(rows) (&(const struct schema){ (rows), COUNT_OF(rows), 0 })
@@ -26,15 +26,15 @@ struct sample_label {
 	const char *status;
 };
 
-static const struct member label_members[] = {
-	{ MEMBER(struct sample_label, record, MEMBER_TEXT) },
-	{ MEMBER(struct sample_label, run, MEMBER_TEXT), WRITE_EMPTY },
-	{ MEMBER(struct sample_label, status, MEMBER_TEXT) },
+static const struct field label_members[] = {
+	{ MEMBER(struct sample_label, record, FIELD_TEXT) },
+	{ MEMBER(struct sample_label, run, FIELD_TEXT), WRITE_EMPTY },
+	{ MEMBER(struct sample_label, status, FIELD_TEXT) },
 };
 static const struct schema label_schema = SCHEMA_OF(struct sample_label, label_members);
 
-#define MEASURE(key, index) MEMBER_AT(key, MEMBER_COUNTER, (index) * sizeof(int64_t))
-static const struct member phase_measures[PHASE_MEASURES] = {
+#define MEASURE(key, index) MEMBER_AT(key, FIELD_COUNTER, (index) * sizeof(int64_t))
+static const struct field phase_measures[PHASE_MEASURES] = {
 	{ MEASURE("wall_ns", PHASE_WALL_NS) },
 	{ MEASURE("cpu_ns", PHASE_CPU_NS) },
 	{ MEASURE("user_ns", PHASE_USER_NS) },
@@ -44,23 +44,23 @@ static const struct member phase_measures[PHASE_MEASURES] = {
 };
 
 /* The values of the lists that are keyed by name. */
-static const struct member phase_value[] = {
-	{ MEMBER(struct phase, measures, MEMBER_OBJECT), .schema = PART(phase_measures) },
+static const struct field phase_value[] = {
+	{ MEMBER(struct phase, measures, FIELD_OBJECT), .schema = PART(phase_measures) },
 };
-static const struct member counter_value[] = { { MEMBER(struct counter, value, MEMBER_COUNTER) } };
-static const struct member reported_value[] = {
-	{ MEMBER(struct reported_figure, value, MEMBER_NUMBER), OMIT_NONE },
+static const struct field counter_value[] = { { MEMBER(struct counter, value, FIELD_COUNTER) } };
+static const struct field reported_value[] = {
+	{ MEMBER(struct reported_figure, value, FIELD_NUMBER), OMIT_NONE },
 };
-static const struct member time_value[] = {
-	{ MEMBER(struct named_time, ns, MEMBER_COUNTER), OMIT_NONE },
+static const struct field time_value[] = {
+	{ MEMBER(struct named_time, ns, FIELD_COUNTER), OMIT_NONE },
 };
 
 static const char *const wait_sources[] = { "", "stack", "wchan", "state", NULL };
-static const struct member waits_members[] = {
-	{ MEMBER(struct sampled_waits, source, MEMBER_CHOICE), .choices = wait_sources },
-	{ MEMBER(struct sampled_waits, looks, MEMBER_SIZE), WRITE_EMPTY },
-	{ MEMBER(struct sampled_waits, covered_ns, MEMBER_SIZE), WRITE_EMPTY },
-	{ MEMBER_AT("stacks", MEMBER_LIST, offsetof(struct sampled_waits, stacks.items)), KEYED,
+static const struct field waits_members[] = {
+	{ MEMBER(struct sampled_waits, source, FIELD_CHOICE), .choices = wait_sources },
+	{ MEMBER(struct sampled_waits, looks, FIELD_SIZE), WRITE_EMPTY },
+	{ MEMBER(struct sampled_waits, covered_ns, FIELD_SIZE), WRITE_EMPTY },
+	{ MEMBER_AT("stacks", FIELD_LIST, offsetof(struct sampled_waits, stacks.items)), KEYED,
 	  .schema = TABLE(struct named_time, time_value),
 	  .count_offset = offsetof(struct sampled_waits, stacks.count) },
 };
@@ -68,17 +68,17 @@ static const struct schema waits_schema = SCHEMA_OF(struct sampled_waits, waits_
 
 #define MONITOR(index, key, ...) { MEASURE(key, index) },
 #define MONITOR_IF_KNOWN(index, key, ...) { MEASURE(key, index), OMIT_NONE },
-static const struct member all_monitors[] = { MONITOR_TABLE(MONITOR) };
-static const struct member known_monitors[] = { MONITOR_TABLE(MONITOR_IF_KNOWN) };
+static const struct field all_monitors[] = { MONITOR_TABLE(MONITOR) };
+static const struct field known_monitors[] = { MONITOR_TABLE(MONITOR_IF_KNOWN) };
 
 /* Every sample must have these counters. */
-static const struct member position[] = {
+static const struct field position[] = {
 	{ COUNTER(number) }, { COUNTER(round) },  { COUNTER(kernel) },
 	{ COUNTER(load) },   { COUNTER(target) }, { COUNTER(job_target) },
 };
 
 /* A failed sample has none of these members, and any other must have the first. */
-static const struct member measured[] = {
+static const struct field measured[] = {
 	{ COUNTER(wall_ns) },
 	{ COUNTER_AT("job_cpu_ns", job_cpu.total_ns) },
 	{ COUNTER_AT("job_user_ns", job_cpu.user_ns) },
@@ -99,52 +99,52 @@ static const struct member measured[] = {
 	{ COUNTER(head_start_ns) },
 	{ COUNTER(used_bytes) },
 	{ COUNTER(capacity_bytes) },
-	{ AT("load_passes", MEMBER_NUMBER, passes) },
-	{ AT("alone_passes", MEMBER_NUMBER, alone_passes) },
-	{ AT("load_parts", MEMBER_LIST, parts), OMIT_NONE, .schema = &part_progress_schema,
+	{ AT("load_passes", FIELD_NUMBER, passes) },
+	{ AT("alone_passes", FIELD_NUMBER, alone_passes) },
+	{ AT("load_parts", FIELD_LIST, parts), OMIT_NONE, .schema = &part_progress_schema,
 	  .count_offset = offsetof(struct sample, part_count) },
 };
 
 /* A measured sample has one of these two parts. The second is for --no-monitors. */
-static const struct member monitored[] = {
-	{ AT("monitors", MEMBER_OBJECT, monitors), .schema = PART(all_monitors) },
+static const struct field monitored[] = {
+	{ AT("monitors", FIELD_OBJECT, monitors), .schema = PART(all_monitors) },
 	{ LIST("threads", threads.items, threads.count, struct named_time, time_value),
 	  .flags = KEYED },
-	{ IF_ANY(waits, MEMBER_OBJECT), .schema = &waits_schema },
-	{ IF_ANY(timeline, MEMBER_JSON) },
+	{ IF_ANY(waits, FIELD_OBJECT), .schema = &waits_schema },
+	{ IF_ANY(timeline, FIELD_JSON) },
 };
-static const struct member unmonitored[] = {
-	{ AT("monitors", MEMBER_OBJECT, monitors), .schema = PART(known_monitors) },
+static const struct field unmonitored[] = {
+	{ AT("monitors", FIELD_OBJECT, monitors), .schema = PART(known_monitors) },
 };
 
 /* Only a failed sample has these. */
-static const struct member failure[] = {
-	{ AT("error", MEMBER_OWNED_TEXT, error) }, { AT("log", MEMBER_OWNED_TEXT, log) },
-	{ IF_ANY(invalid, MEMBER_FLAG) },	   { IF_ANY(timed_out, MEMBER_FLAG) },
-	{ IF_ANY(retaken, MEMBER_FLAG) },	   { IF_ANY(disturbed, MEMBER_FLAG) },
+static const struct field failure[] = {
+	{ AT("error", FIELD_OWNED_TEXT, error) }, { AT("log", FIELD_OWNED_TEXT, log) },
+	{ IF_ANY(invalid, FIELD_FLAG) },	  { IF_ANY(timed_out, FIELD_FLAG) },
+	{ IF_ANY(retaken, FIELD_FLAG) },	  { IF_ANY(disturbed, FIELD_FLAG) },
 };
 
 /* Any sample may have these. */
-static const struct member optional[] = {
-	{ IF_ANY(job, MEMBER_SIZE) },
-	{ IF_ANY(load_read_call_bytes, MEMBER_COUNTER) },
-	{ IF_ANY(load_write_call_bytes, MEMBER_COUNTER) },
-	{ IF_ANY(drained_bytes, MEMBER_COUNTER) },
-	{ IF_ANY(attempt, MEMBER_COUNTER) },
-	{ IF_ANY(limit_ns, MEMBER_COUNTER) },
-	{ IF_ANY(disk_late_ns, MEMBER_COUNTER) },
-	{ IF_ANY(disk_worst_late_ns, MEMBER_COUNTER) },
-	{ IF_ANY(guest_cpu_ns, MEMBER_COUNTER) },
-	{ IF_ANY(host_wall_ns, MEMBER_COUNTER) },
-	{ IF_ANY(host_others_ns, MEMBER_COUNTER) },
-	{ IF_ANY(crowded, MEMBER_FLAG) },
-	{ IF_ANY(resumed, MEMBER_FLAG) },
-	{ IF_ANY(cpu_exact, MEMBER_FLAG) },
-	{ IF_ANY(left_running, MEMBER_TEXT) },
-	{ IF_ANY(during, MEMBER_TEXT) },
-	{ IF_ANY(check, MEMBER_TEXT) },
-	{ IF_ANY(kept, MEMBER_TEXT) },
-	{ IF_ANY(kernel_log, MEMBER_OWNED_TEXT) },
+static const struct field optional[] = {
+	{ IF_ANY(job, FIELD_SIZE) },
+	{ IF_ANY(load_read_call_bytes, FIELD_COUNTER) },
+	{ IF_ANY(load_write_call_bytes, FIELD_COUNTER) },
+	{ IF_ANY(drained_bytes, FIELD_COUNTER) },
+	{ IF_ANY(attempt, FIELD_COUNTER) },
+	{ IF_ANY(limit_ns, FIELD_COUNTER) },
+	{ IF_ANY(disk_late_ns, FIELD_COUNTER) },
+	{ IF_ANY(disk_worst_late_ns, FIELD_COUNTER) },
+	{ IF_ANY(guest_cpu_ns, FIELD_COUNTER) },
+	{ IF_ANY(host_wall_ns, FIELD_COUNTER) },
+	{ IF_ANY(host_others_ns, FIELD_COUNTER) },
+	{ IF_ANY(crowded, FIELD_FLAG) },
+	{ IF_ANY(resumed, FIELD_FLAG) },
+	{ IF_ANY(cpu_exact, FIELD_FLAG) },
+	{ IF_ANY(left_running, FIELD_TEXT) },
+	{ IF_ANY(during, FIELD_TEXT) },
+	{ IF_ANY(check, FIELD_TEXT) },
+	{ IF_ANY(kept, FIELD_TEXT) },
+	{ IF_ANY(kernel_log, FIELD_OWNED_TEXT) },
 	{ LIST("phases", job_figures.phases, job_figures.phase_count, struct phase, phase_value),
 	  .flags = KEYED | OMIT_NONE },
 	{ LIST("counters", job_figures.counters, job_figures.counter_count, struct counter,
@@ -274,7 +274,7 @@ static int check_counters(const struct schema *part, size_t needed, const json_t
 		const char *key = part->members[i].key;
 		const json_t *given = json_object_get(record, key);
 
-		if (part->members[i].type == MEMBER_COUNTER &&
+		if (part->members[i].type == FIELD_COUNTER &&
 		    (i < needed || (given && !json_is_null(given))) &&
 		    get_counter(record, key) == UNKNOWN)
 			return fail(err, "the sample's \"%s\" is %s", key,

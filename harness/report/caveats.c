@@ -7,7 +7,7 @@
 #include "harness/report/parts.h"
 #include "harness/stats/figures.h"
 #include "harness/target/ageing.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* The usual writeback period: a shorter job may never meet the flusher. */
 #define SHORTEST_SOUND_JOB_S 30

@@ -5,7 +5,7 @@
 #include "harness/record/names.h"
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_RUNS_NAMED 8
 #define MOST_CELLS_TOLD 3

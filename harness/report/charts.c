@@ -7,7 +7,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/goal.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define TIMES "×"
 /* A load is starved if it gets less than this share of its highest rate. */

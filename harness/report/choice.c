@@ -8,7 +8,7 @@
 
 #include "harness/report/fields.h"
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define RANK_HIDDEN SIZE_MAX
 

@@ -9,7 +9,7 @@
 #include "harness/stats/figures.h"
 #include "harness/stats/goal.h"
 #include "harness/stats/waits.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* The records whose members a column can show. */

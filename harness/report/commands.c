@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_BRIEF_COMMANDS 2
 

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define FURTHEST_INTERVAL_FACTOR 1.6
 #define ONE_DECIMAL_FROM 10

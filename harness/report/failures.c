@@ -7,7 +7,7 @@
 #include "harness/report/parts.h"
 #include "harness/sys/kmsg.h"
 #include "lib/fs/walk.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_DESCRIBED 3
 #define MOST_FAILURES 10

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/report/document.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define OTHER_DIGITS 3
 
@@ -24,7 +24,8 @@ static const struct column *find_named(const char *name)
 static void add_field(struct fields *fields, const char *name, const struct column *named)
 {
 	*ARRAY_PUSH(fields->items, fields->count) =
-		(struct field){ text_intern(name), named ? named : column_find(name), named };
+		(struct chosen_column){ text_intern(name), named ? named : column_find(name),
+					named };
 }
 
 static void add_own_keys(const struct cell *cell, struct map *seen, struct strv *keys)
@@ -187,7 +188,7 @@ struct values fields_values(const struct fields *fields, const struct cell *cell
 	struct values values = { 0 };
 
 	for (size_t i = 0; i < fields->count; i++) {
-		const struct field *field = &fields->items[i];
+		const struct chosen_column *field = &fields->items[i];
 		const struct value *value = field->column ? NULL : values_find(&own, field->name);
 
 		if (field->column)
@@ -201,15 +202,16 @@ struct values fields_values(const struct fields *fields, const struct cell *cell
 	return values;
 }
 
-static double field_number(const struct field *field, const struct cell *cell)
+static double field_number(const struct chosen_column *field, const struct cell *cell)
 {
 	AUTO_LIST struct values values = fields_values(
-		&(struct fields){ &(struct field){ field->name, field->column, false }, 1 }, cell);
+		&(struct fields){ &(struct chosen_column){ field->name, field->column, false }, 1 },
+		cell);
 
 	return values.items->number;
 }
 
-const char *field_shown(const struct field *field, const struct cell *cell)
+const char *field_shown(const struct chosen_column *field, const struct cell *cell)
 {
 	if (field->named || (field->column && field->column->type != COLUMN_FIGURE))
 		return column_shown(field->column, cell);
@@ -241,14 +243,14 @@ static int by_key(const void *first, const void *second)
 }
 
 /* With no load every Ratio is 1, and Time is what the rows are judged by. */
-static double sorting_number(const struct field *field, const struct cell *cell)
+static double sorting_number(const struct chosen_column *field, const struct cell *cell)
 {
 	if (text_is(field->name, "ratio") && block_is_baseline(cell->block))
 		return cell->figures[MEASURE_TIME].value;
 	return field_number(field, cell);
 }
 
-static void sort_table(struct table *table, const struct field *field, int direction)
+static void sort_table(struct table *table, const struct chosen_column *field, int direction)
 {
 	AUTO_FREE struct sort_key *keys = xcalloc(table->cells.count, sizeof(*keys));
 	const bool is_text = field->column && field->column->type == COLUMN_TEXT;

@@ -6,14 +6,14 @@
 
 #include "harness/report/values.h"
 
-struct field {
+struct chosen_column {
 	const char *name;
 	const struct column *column; /* NULL for a job's own */
 	bool named; /* by its short name, so that it has a title, and an interval both its ends */
 };
 
 struct fields {
-	struct field *items;
+	struct chosen_column *items;
 	size_t count;
 };
 
@@ -29,4 +29,4 @@ struct fields fields_for_people(const struct report *report, const char *usual);
 struct fields fields_for_scripts(const struct report *report);
 bool fields_have(const struct fields *fields, const char *name);
 struct values fields_values(const struct fields *fields, const struct cell *cell);
-const char *field_shown(const struct field *field, const struct cell *cell);
+const char *field_shown(const struct chosen_column *field, const struct cell *cell);

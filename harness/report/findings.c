@@ -9,7 +9,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_SENTENCES 3
 #define THE_JOB "the job"

@@ -6,7 +6,7 @@
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
 #include "harness/stats/goal.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_ANSWERS_TOLD 2
 /* Where settings are varied, rows that differ in one of these get answers of their own. */

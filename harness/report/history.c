@@ -7,8 +7,8 @@
 #include "harness/report/changes.h"
 #include "harness/report/parts.h"
 #include "harness/stats/changepoints.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 
 #define DAY_LENGTH 10 /* of an ISO 8601 time */
 

@@ -8,7 +8,7 @@
 
 #include "harness/report/placeholders.h"
 #include "kernels/jobs.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 static enum privacy (*option_privacy)(const char *option);
@@ -33,8 +33,8 @@ static enum privacy parameter_privacy(const char *key)
 						      &all_jobs[i]->work :
 						      &all_loads[i - all_jobs_count]->work;
 
-		for (const struct member *row = work->params;
-		     row < work->params + work->param_count; row++) {
+		for (const struct field *row = work->params; row < work->params + work->param_count;
+		     row++) {
 			if (!text_names(name, row->name))
 				continue;
 			privacy = MAX(privacy, row->privacy);
@@ -189,9 +189,8 @@ static void hide_command_line(struct placeholders *known, struct strv *words)
 static char *hidden_options(struct placeholders *known, const char *text)
 {
 	AUTO_STRV struct strv words = { 0 };
-	struct error ignored;
 
-	if (strv_split_words(&words, text, &ignored))
+	if (strv_split_words(&words, text, IGNORED_ERROR))
 		return xstrdup("");
 	hide_command_line(known, &words);
 	return strv_join_words(&words);

@@ -9,7 +9,7 @@
 
 #include "harness/report/document.h"
 #include "harness/stats/figures.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* The text without what a mail adds where it breaks a line. */
 static const char *unbroken(const char *text)

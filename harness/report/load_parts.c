@@ -1,7 +1,6 @@
 /* What each load of a cell did: its progress in a mix, its share of its cap, and its latencies. */
 #include "harness/report/parts.h"
 #include "harness/stats/reach.h"
-#include "lib/util/intern.h"
 
 struct part_figures {
 	const char *name;

@@ -3,7 +3,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "kernels/jobs.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "loads/loads.h"
 
 static const struct {

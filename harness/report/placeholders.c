@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "lib/fs/walk.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define DIGITS "0123456789"
 #define PATH_ENDS " \t\r\n\"'`,:;=()[]{}<>|"

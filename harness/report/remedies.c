@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* A results file may hold any text, and a command gets no character that a shell would act on. */
@@ -70,11 +70,10 @@ static void add_words(const struct cell *cell, const struct remedy *remedy, cons
 		      const char *value, struct strv *words)
 {
 	g_autoptr(GString) command = g_string_new(remedy->command);
-	struct error ignored;
 	uint64_t number;
 
 	/* Sizes go in bytes, since systemd's suffixes are powers of 1000 and sysctl has none. */
-	if (parse_size(value, &number, &ignored) == 0) {
+	if (parse_size(value, &number, IGNORED_ERROR) == 0) {
 		if (text_is(remedy->key, "io_weight") && number > USUAL_WEIGHT &&
 		    text_is(cell->row->facts->block.scheduler, "bfq"))
 			number =
@@ -85,7 +84,7 @@ static void add_words(const struct cell *cell, const struct remedy *remedy, cons
 	g_string_replace(command, "{name}", last_part(key), 0);
 	if (text_is(remedy->key, "ionice"))
 		g_string_replace(command, ":", " -n ", 0);
-	strv_split_words(words, command->str, &ignored);
+	strv_split_words(words, command->str, IGNORED_ERROR);
 }
 
 static bool caps_operations(const struct cell *cell)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/report/document.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 const char *cell_kernel_name(const struct cell *cell)
 {

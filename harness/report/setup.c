@@ -8,7 +8,7 @@
 #include "harness/report/caveats.h"
 #include "harness/report/parts.h"
 #include "harness/stats/figures.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define MOST_RUNS_NAMED 8

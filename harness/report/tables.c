@@ -5,7 +5,7 @@
 #include "harness/report/fields.h"
 #include "harness/report/parts.h"
 #include "harness/target/ageing.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
 /* That of a mail. A wider matrix is turned on its side. */
@@ -74,7 +74,7 @@ static struct bars bars_of(const struct block *block)
 }
 
 static void add_field(struct text_table *out, const struct report *report,
-		      const struct block *block, const struct field *field)
+		      const struct block *block, const struct chosen_column *field)
 {
 	const struct column *column = field->column;
 	const char *title = field->named ? column->title : field->name;
@@ -95,7 +95,8 @@ static void add_field(struct text_table *out, const struct report *report,
 					    field_shown(field, cell));
 }
 
-static void add_legend(const struct report *report, const struct field *field, struct strv *legend)
+static void add_legend(const struct report *report, const struct chosen_column *field,
+		       struct strv *legend)
 {
 	static const char *const brief[][2] = {
 		{ "time", "Time is the job's mean seconds." },

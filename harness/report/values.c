@@ -1,6 +1,6 @@
 #include "harness/report/values.h"
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 void values_add_text(struct values *values, const char *key, const char *text)
 {

@@ -5,7 +5,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/goal.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 struct curve_point {
@@ -19,16 +19,15 @@ struct curve_point {
 /* NaN if the text is no number, size or duration. */
 static double number_of(const char *text)
 {
-	struct error ignored;
 	uint64_t bytes;
 	double number;
 	int64_t ns;
 
-	if (parse_number(text, -INFINITY, INFINITY, &number, &ignored) == 0)
+	if (parse_number(text, -INFINITY, INFINITY, &number, IGNORED_ERROR) == 0)
 		return number;
-	if (parse_size(text, &bytes, &ignored) == 0)
+	if (parse_size(text, &bytes, IGNORED_ERROR) == 0)
 		return (double)bytes;
-	return parse_duration(text, &ns, &ignored) == 0 ? (double)ns / 1e9 : (double)NAN;
+	return parse_duration(text, &ns, IGNORED_ERROR) == 0 ? (double)ns / 1e9 : (double)NAN;
 }
 
 static int by_curve_and_x(const void *first, const void *second)

@@ -4,7 +4,7 @@
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
 #include "harness/stats/differences.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define NOISY_SHARE 0.15
 #define MOST_DECIMALS 9

@@ -1,7 +1,7 @@
 #include "harness/stats/waits.h"
 
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define CAUSES_NAMED 3
 #define FEWEST_SOUND_STACKS 30

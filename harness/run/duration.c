@@ -10,7 +10,7 @@
 #include "harness/sys/cache.h"
 #include "lib/util/clock.h"
 #include "lib/util/digest.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define MOST_ENTRIES 2000

@@ -2,7 +2,7 @@
 
 #include "harness/engine/build.h"
 #include "harness/run/staging.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define UNPACK_AND_CONFIGURE_S 30.0

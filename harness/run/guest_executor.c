@@ -8,7 +8,7 @@
 #include "harness/proc/signals.h"
 #include "harness/sample/failed_image.h"
 #include "harness/sys/kmsg.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* What happened while a target was made or removed, for its next sample in any lane. */
 struct pending {

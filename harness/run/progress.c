@@ -10,7 +10,7 @@
 #include "harness/proc/signals.h"
 #include "harness/record/names.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define LONGEST_SILENCE_NS (10 * NS_PER_S)

@@ -7,7 +7,7 @@
 #include "harness/record/jsonl.h"
 #include "harness/sample/local_executor.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_CHANGES_SHOWN 12
 

@@ -11,7 +11,7 @@
 #include "harness/sample/tuning.h"
 #include "harness/stats/disturbance.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define RETAKEN_FROM_SHARE 0.1

@@ -21,7 +21,7 @@
 #include "lib/fs/stream.h"
 #include "lib/fs/unpack.h"
 #include "lib/util/digest.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define DECOMPRESSING "decompressing the source"

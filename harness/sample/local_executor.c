@@ -14,8 +14,8 @@
 #include "harness/sys/topology.h"
 #include "harness/target/mount.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
+#include "lib/util/text.h"
 
 static const char *mount_point(const struct local_executor *executor, size_t target)
 {

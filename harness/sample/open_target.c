@@ -15,9 +15,9 @@
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
-#include "lib/util/intern.h"
 #include "lib/util/program.h"
 #include "lib/util/random.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 static void add_entries(struct strv *hidden, const char *directory, const char *prefix,

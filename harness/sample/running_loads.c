@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "harness/sys/memory.h"
-#include "lib/util/intern.h"
 #include "lib/util/random.h"
+#include "lib/util/text.h"
 
 #define LONGEST_START_NS (60 * NS_PER_S)
 #define LONGEST_ACCOUNT_NS (30 * NS_PER_S)

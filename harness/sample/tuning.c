@@ -11,8 +11,8 @@
 #include "harness/sys/tunables.h"
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
 #include "lib/util/map.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define TRIAL_DISK_BYTES MIB

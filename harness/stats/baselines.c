@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "harness/stats/names.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* A tree that is built in gains and loses a few files. */
 #define SAME_TREE_WITHIN 0.01

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /*
  * Each look at a run's rounds is another chance of a false verdict. As in Pocock's design, the

@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* LCPU% stands as one figure if its bounds differ by at most one point, or this share of it. */
 #define LCPU_DOUBT_SHARE 0.25

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define DEFAULT_GOAL "ratio<1.1"
 

@@ -6,7 +6,7 @@
 
 #include "harness/stats/changepoints.h"
 #include "harness/stats/summary.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* The chance of a false step anywhere in the history. */
 #define ERROR_RATE 0.05

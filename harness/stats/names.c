@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/record/names.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 #define DETAILS 7

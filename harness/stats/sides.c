@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 static void add_detail(struct strv *parts, const char *lead, const char *text)
@@ -39,14 +39,13 @@ enum naming {
 
 static bool is_named(const struct row *row, size_t number, const char *choice, enum naming naming)
 {
-	struct error ignored;
 	uint64_t given;
 
 	if (naming == BY_LABEL)
 		return text_is(choice, row->kernel->label);
 	if (naming == BY_NUMBER)
-		return parse_count(choice + (*choice == '#'), number, number, &given, &ignored) ==
-		       0;
+		return parse_count(choice + (*choice == '#'), number, number, &given,
+				   IGNORED_ERROR) == 0;
 	return *choice &&
 	       (text_is(choice, row->kernel->release) || text_is(choice, row->kernel->image) ||
 		text_is(choice, row->machine->host));

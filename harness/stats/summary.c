@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/stats/differences.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* A command may give its figures other names in each sample. */
 #define MOST_REPORTED_NAMES 128

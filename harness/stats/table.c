@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define MOST_FIGURES_ACROSS 6
 

@@ -13,7 +13,7 @@
 #include "lib/fs/file.h"
 #include "lib/fs/tree.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* A directory gets this ending before it is emptied, so that half of one is never used. */
 #define DISCARDED ".discarded"

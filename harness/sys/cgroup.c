@@ -8,7 +8,7 @@
 #include "harness/sys/hierarchy.h"
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define V1_CONTROLLER "cpuacct"
 #define REMOVAL_PATIENCE_NS (2 * NS_PER_S)

@@ -8,7 +8,7 @@
 
 #include "harness/sys/mounts.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define HARNESS_GROUP_MARK "-harness-"
 #define AUTO_CGROUP __attribute__((cleanup(cgroup_free)))

@@ -6,7 +6,7 @@
 
 #include "harness/sys/hierarchy.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define V1_CONTROLLER "blkio"
 #define V2_CONTROLLER "io"

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define LOOP_CONTROL "/dev/loop-control"
 #define LOOP_DEVICE "/dev/loop"

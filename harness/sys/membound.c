@@ -5,7 +5,7 @@
 
 #include "harness/sys/hierarchy.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define CONTROLLER "memory"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/util/choices.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/util/units.h"
 
 /* From linux/ioprio.h, which headers before Linux 5.15 lack. */

@@ -6,7 +6,7 @@
 
 #include "lib/fs/file.h"
 #include "lib/util/clock.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000

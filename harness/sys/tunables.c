@@ -161,7 +161,7 @@ const char *tunable_spell_value(const char *key, const char *value, struct error
 	}
 	if (parse_integer(value, row ? row->least : -INT64_MAX, row ? row->most : INT64_MAX,
 			  &number, err) == 0)
-		return text_intern_taken(xprintf("%" PRId64, number));
+		return intern_printf("%" PRId64, number);
 	return row ? NULL : text_intern(value);
 }
 
@@ -178,8 +178,7 @@ static const char *io_cost_line(const char *queue, bool on)
 {
 	AUTO_FREE char *disk = file_text("%s/../dev", queue);
 
-	return text_intern_taken(
-		xprintf("%s enable=%d ctrl=user rpct=90.00 rlat=", disk ?: "", on));
+	return intern_printf("%s enable=%d ctrl=user rpct=90.00 rlat=", disk ?: "", on);
 }
 
 const char *tunable_read(const char *key, const char *queue)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/record/identity.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define FAMILY "fs."
 /* The peak takes one part in so many of the free space. */
@@ -16,14 +16,14 @@ enum {
 	FULLNESS
 };
 
-const struct member ageing_params[] = {
+const struct field ageing_params[] = {
 	[AGE] = { .name = "age",
-		  .type = MEMBER_WHOLE,
+		  .type = FIELD_WHOLE,
 		  .preset = "0",
 		  .max = 1000,
 		  .help = "passes of churn before the samples; 0 leaves it fresh" },
 	[FULLNESS] = { .name = "fullness",
-		       .type = MEMBER_WHOLE,
+		       .type = FIELD_WHOLE,
 		       .preset = "60",
 		       .min = 10,
 		       .max = 75,

@@ -6,7 +6,7 @@
 
 #define KEY_AGE "fs.age"
 
-extern const struct member ageing_params[2];
+extern const struct field ageing_params[2];
 
 /* These two give the one spelling, interned, or NULL. `name` is what follows the dot. */
 const char *ageing_spell_key(const char *name, struct error *err);

@@ -134,7 +134,7 @@ static const char *default_options(const struct facts *facts)
 		for (size_t i = 0; i < all.count; i++)
 			if (text_starts(all.items[i], wanted[k]) && !strv_has(&shown, all.items[i]))
 				strv_add(&hidden, all.items[i]);
-	return text_intern_taken(strv_join(&hidden, ","));
+	return intern_join(&hidden, ",");
 }
 
 static int64_t setting_in(const char *folder, const char *name)

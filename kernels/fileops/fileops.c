@@ -39,11 +39,11 @@ enum step_cache {
 
 static const char *const step_caches[] = { "evict", "drop", "warm", NULL };
 
-static const struct member params[] = {
+static const struct field params[] = {
 	[STEPS] = { .name = "steps", .preset = "1-25", .help = "those to time, as in 1-3,unzip,22" },
 	[SCALE] = {
 		.name = "scale",
-		.type = MEMBER_NUMBER,
+		.type = FIELD_NUMBER,
 		.preset = "1",
 		.min = 0.001,
 		.max = 1000,
@@ -51,7 +51,7 @@ static const struct member params[] = {
 	},
 	[SYNC] = {
 		.name = "sync",
-		.type = MEMBER_FLAG,
+		.type = FIELD_FLAG,
 		.preset = "no",
 		.help = "yes: each step's time includes a sync of the filesystem",
 	},
@@ -70,7 +70,7 @@ static const struct member params[] = {
 	},
 	[STEP_CACHE] = {
 		.name = "step_cache",
-		.type = MEMBER_CHOICE,
+		.type = FIELD_CHOICE,
 		.choices = step_caches,
 		.preset = PARAM_AUTO,
 		.help = "before each step: evict, drop or warm; auto is --cache, with evict for remount",

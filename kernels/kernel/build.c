@@ -6,7 +6,7 @@
 #include "kernels/kernel/config.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "lib/workload/invocation.h"
 
 #define GIVEN_NAME "given.config"

@@ -14,7 +14,7 @@ static const char *const trees[] = {
 	NULL,
 };
 
-const struct member kernel_params[KERNEL_PARAMS] = {
+const struct field kernel_params[KERNEL_PARAMS] = {
 	[KERNEL_SOURCE] = {
 		.name = "source",
 		.role = PARAM_TREE,
@@ -41,13 +41,13 @@ const struct member kernel_params[KERNEL_PARAMS] = {
 	},
 	[KERNEL_SPACE] = {
 		.name = "space",
-		.type = MEMBER_SIZE,
+		.type = FIELD_SIZE,
 		.preset = PARAM_AUTO,
 		.help = "room for the objects; auto goes by config and target, from 16M to 2G",
 	},
 	[KERNEL_TREE] = {
 		.name = "tree",
-		.type = MEMBER_CHOICE,
+		.type = FIELD_CHOICE,
 		.choices = trees,
 		.flags = OMIT_NONE,
 		.preset = PARAM_AUTO,

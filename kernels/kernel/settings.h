@@ -21,7 +21,7 @@ enum kernel_tree {
 	KERNEL_TREE_NEEDED,
 };
 
-extern const struct member kernel_params[KERNEL_PARAMS];
+extern const struct field kernel_params[KERNEL_PARAMS];
 
 /* Checks the parameters and the tools, and replaces the "auto" values. */
 int kernel_check(struct param_value *values, struct error *err);

@@ -30,8 +30,7 @@ static int check(struct param_value *values, struct error *err)
 		return fail_within(err, "size");
 	if (locations_parse(values[POSTMARK_LOCATION].text, &locations, err))
 		return fail_within(err, "location");
-	values[POSTMARK_SIZE].text =
-		text_intern_taken(xprintf("%" PRIu32 "-%" PRIu32, sizes.low, sizes.high));
+	values[POSTMARK_SIZE].text = intern_printf("%" PRIu32 "-%" PRIu32, sizes.low, sizes.high);
 	values[POSTMARK_LOCATION].text = text_intern_taken(locations_text(&locations));
 	/* The script's settings are in the other parameters by now, and decide what is alike. */
 	values[POSTMARK_CONFIG].text = "";

@@ -71,7 +71,7 @@ static int set_value(struct script *script, size_t param, char *const *words, st
 
 	if (words[1] && (!sizes || words[2]))
 		return fail(err, "there are too many values");
-	if ((sizes || postmark_params[param].type == MEMBER_SIZE) &&
+	if ((sizes || postmark_params[param].type == FIELD_SIZE) &&
 	    text[strspn(text, "0123456789 ")])
 		return fail(err, "\"%s\" is not in plain bytes, and PostMark would misread it",
 			    text);

@@ -13,23 +13,23 @@ static const char *const truth[] = { "false", "true", NULL };
 static const char *const generators[] = { "current", "legacy", NULL };
 static const char *const reports[] = { "verbose", "terse", NULL };
 
-#define WHOLE(key, value, least, most, text)                                            \
-	{                                                                               \
-		.name = (key), .type = MEMBER_WHOLE, .preset = (value), .min = (least), \
-		.max = (most), .help = (text)                                           \
+#define WHOLE(key, value, least, most, text)                                           \
+	{                                                                              \
+		.name = (key), .type = FIELD_WHOLE, .preset = (value), .min = (least), \
+		.max = (most), .help = (text)                                          \
 	}
-#define BLOCK(key, text)                                                       \
-	{                                                                      \
-		.name = (key), .type = MEMBER_SIZE, .preset = "512", .min = 1, \
-		.max = LARGEST_FILE, .help = (text)                            \
+#define BLOCK(key, text)                                                                           \
+	{                                                                                          \
+		.name = (key), .type = FIELD_SIZE, .preset = "512", .min = 1, .max = LARGEST_FILE, \
+		.help = (text)                                                                     \
 	}
-#define CHOICE(key, value, list, text)                                                      \
-	{                                                                                   \
-		.name = (key), .type = MEMBER_CHOICE, .preset = (value), .choices = (list), \
-		.help = (text)                                                              \
+#define CHOICE(key, value, list, text)                                                     \
+	{                                                                                  \
+		.name = (key), .type = FIELD_CHOICE, .preset = (value), .choices = (list), \
+		.help = (text)                                                             \
 	}
 
-const struct member postmark_params[POSTMARK_PARAMS] = {
+const struct field postmark_params[POSTMARK_PARAMS] = {
 	[POSTMARK_NUMBER] = WHOLE("number", "500", 1, 1e8, "the files made at the start"),
 	[POSTMARK_TRANSACTIONS] = WHOLE("transactions", "500", 1, INT32_MAX,
 					"each a read or append, and a create or delete"),

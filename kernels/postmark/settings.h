@@ -21,7 +21,7 @@ enum postmark_param {
 	POSTMARK_PARAMS,
 };
 
-extern const struct member postmark_params[POSTMARK_PARAMS];
+extern const struct field postmark_params[POSTMARK_PARAMS];
 
 /* In script.c. Adds the settings of each "run" in a command file, or the last ones without one. */
 int postmark_read_script(const char *path, struct variants *runs, struct error *err);

@@ -51,7 +51,7 @@ const char *pairs_without(const char *text, const char *prefix)
 	for (size_t i = 0; i < all.count; i++)
 		if (!text_starts(all.items[i], prefix))
 			strv_add(&kept, all.items[i]);
-	return text_intern_taken(strv_join(&kept, ", "));
+	return intern_join(&kept, ", ");
 }
 
 const char *pairs_get(const struct pairs *pairs, const char *name)
@@ -69,28 +69,28 @@ void pairs_free(struct pairs *pairs)
 }
 
 /* An object counts as a list of one. */
-static size_t element_count(const struct member *member, const void *object)
+static size_t element_count(const struct field *member, const void *object)
 {
-	if (member->type == MEMBER_LIST)
+	if (member->type == FIELD_LIST)
 		return READ(size_t, object, member->count_offset);
-	return member->type == MEMBER_OBJECT;
+	return member->type == FIELD_OBJECT;
 }
 
-static const void *element(const struct member *member, const void *object, size_t index)
+static const void *element(const struct field *member, const void *object, size_t index)
 {
-	if (member->type == MEMBER_OBJECT)
+	if (member->type == FIELD_OBJECT)
 		return (const char *)object + member->offset;
 	return READ(char *, object, member->offset) + index * member->schema->size;
 }
 
-static void *own_element(const struct member *member, void *object, size_t index)
+static void *own_element(const struct field *member, void *object, size_t index)
 {
-	if (member->type == MEMBER_OBJECT)
+	if (member->type == FIELD_OBJECT)
 		return (char *)object + member->offset;
 	return AT(char *, object, member->offset) + index * member->schema->size;
 }
 
-static uint32_t choice_named(const struct member *member, const char *name)
+static uint32_t choice_named(const struct field *member, const char *name)
 {
 	for (uint32_t i = 0; member->choices[i]; i++)
 		if (text_is(member->choices[i], name))
@@ -108,10 +108,10 @@ static void read_pairs(json_t *json, struct pairs *pairs)
 			pairs_add(pairs, name, json_string_value(value));
 }
 
-static bool is_none(const struct member *member, const void *object);
-static void read_member(const struct member *member, const json_t *json, void *object);
+static bool is_none(const struct field *member, const void *object);
+static void read_member(const struct field *member, const json_t *json, void *object);
 
-static void *add_element(const struct member *member, void *object)
+static void *add_element(const struct field *member, void *object)
 {
 	size_t *count = &AT(size_t, object, member->count_offset);
 
@@ -120,9 +120,9 @@ static void *add_element(const struct member *member, void *object)
 	return own_element(member, object, (*count)++);
 }
 
-static void read_keyed_list(const struct member *member, json_t *json, void *object)
+static void read_keyed_list(const struct field *member, json_t *json, void *object)
 {
-	struct member row = *member->schema->members;
+	struct field row = *member->schema->members;
 	const json_t *value;
 
 	json_object_foreach(json, row.key, value) {
@@ -135,7 +135,7 @@ static void read_keyed_list(const struct member *member, json_t *json, void *obj
 	}
 }
 
-static void read_list(const struct member *member, const json_t *list, void *object)
+static void read_list(const struct field *member, const json_t *list, void *object)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
 		if (!json_is_object(json_array_get(list, i)))
@@ -144,55 +144,55 @@ static void read_list(const struct member *member, const json_t *list, void *obj
 		schema_read(member->schema, json_array_get(list, i), add_element(member, object));
 }
 
-static void read_member(const struct member *member, const json_t *json, void *object)
+static void read_member(const struct field *member, const json_t *json, void *object)
 {
 	json_t *value = json_object_get(json, member->key);
 	const int64_t counter = json_is_number(value) ? get_counter(json, member->key) : UNKNOWN;
 	const size_t at = member->offset;
 
 	switch (member->type) {
-	case MEMBER_TEXT:
+	case FIELD_TEXT:
 		AT(const char *, object, at) = text_intern(json_string_value(value));
 		break;
-	case MEMBER_OWNED_TEXT:
+	case FIELD_OWNED_TEXT:
 		AT(char *, object, at) =
 			json_string_length(value) ? xstrdup(json_string_value(value)) : NULL;
 		break;
-	case MEMBER_JSON:
+	case FIELD_JSON:
 		AT(char *, object, at) = packed_json(json_incref(value));
 		break;
-	case MEMBER_FLAG:
+	case FIELD_FLAG:
 		AT(bool, object, at) = json_is_true(value);
 		break;
-	case MEMBER_CHOICE:
+	case FIELD_CHOICE:
 		AT(uint32_t, object, at) = choice_named(member, get_text(json, member->key));
 		break;
-	case MEMBER_WHOLE:
+	case FIELD_WHOLE:
 		AT(uint32_t, object, at) = (uint32_t)min_i64(max_i64(counter, 0), UINT32_MAX);
 		break;
-	case MEMBER_SIZE:
+	case FIELD_SIZE:
 		AT(uint64_t, object, at) = (uint64_t)max_i64(counter, 0);
 		break;
-	case MEMBER_COUNTER:
-	case MEMBER_DURATION:
+	case FIELD_COUNTER:
+	case FIELD_DURATION:
 		AT(int64_t, object, at) = counter;
 		break;
-	case MEMBER_NUMBER:
+	case FIELD_NUMBER:
 		AT(double, object, at) = get_figure(json, member->key);
 		break;
-	case MEMBER_TEXTS:
+	case FIELD_TEXTS:
 		get_texts(json, member->key, &AT(struct strv, object, at));
 		break;
-	case MEMBER_PAIRS:
+	case FIELD_PAIRS:
 		read_pairs(value, &AT(struct pairs, object, at));
 		break;
-	case MEMBER_OBJECT:
+	case FIELD_OBJECT:
 		schema_read(member->schema, member->flags & INLINED ? json : value,
 			    own_element(member, object, 0));
 		if (member->flags & MAY_BE_ABSENT)
 			AT(bool, object, member->count_offset) = json_is_object(value);
 		break;
-	case MEMBER_LIST:
+	case FIELD_LIST:
 		if (member->flags & KEYED)
 			read_keyed_list(member, value, object);
 		else
@@ -215,58 +215,58 @@ void schema_blank(const struct schema *schema, void *object)
 
 void schema_intern_texts(const struct schema *schema, void *object)
 {
-	for (const struct member *member = schema->members;
-	     member < schema->members + schema->count; member++)
-		if (member->type == MEMBER_TEXT)
+	for (const struct field *member = schema->members; member < schema->members + schema->count;
+	     member++)
+		if (member->type == FIELD_TEXT)
 			AT(const char *, object, member->offset) =
 				text_intern(AT(const char *, object, member->offset));
 }
 
 void schema_free(const struct schema *schema, void *object)
 {
-	for (const struct member *member = schema->members;
-	     member < schema->members + schema->count; member++) {
+	for (const struct field *member = schema->members; member < schema->members + schema->count;
+	     member++) {
 		for (size_t i = 0; i < element_count(member, object); i++)
 			schema_free(member->schema, own_element(member, object, i));
-		if (member->type == MEMBER_LIST || member->type == MEMBER_OWNED_TEXT ||
-		    member->type == MEMBER_JSON)
+		if (member->type == FIELD_LIST || member->type == FIELD_OWNED_TEXT ||
+		    member->type == FIELD_JSON)
 			free(AT(void *, object, member->offset));
-		else if (member->type == MEMBER_TEXTS)
+		else if (member->type == FIELD_TEXTS)
 			strv_free(&AT(struct strv, object, member->offset));
-		else if (member->type == MEMBER_PAIRS)
+		else if (member->type == FIELD_PAIRS)
 			pairs_free(&AT(struct pairs, object, member->offset));
 	}
 	memset(object, 0, schema->size);
 }
 
-static bool is_none(const struct member *member, const void *object)
+static bool is_none(const struct field *member, const void *object)
 {
 	const size_t at = member->offset;
 
 	switch (member->type) {
-	case MEMBER_TEXT:
-	case MEMBER_OWNED_TEXT:
-	case MEMBER_JSON:
+	case FIELD_TEXT:
+	case FIELD_OWNED_TEXT:
+	case FIELD_JSON:
 		return !READ(char *, object, at) || !*READ(char *, object, at);
-	case MEMBER_FLAG:
+	case FIELD_FLAG:
 		return !READ(bool, object, at);
-	case MEMBER_CHOICE:
-	case MEMBER_WHOLE:
+	case FIELD_CHOICE:
+	case FIELD_WHOLE:
 		return !READ(uint32_t, object, at);
-	case MEMBER_SIZE:
+	case FIELD_SIZE:
 		return !READ(uint64_t, object, at);
-	case MEMBER_COUNTER:
-	case MEMBER_DURATION:
+	case FIELD_COUNTER:
+	case FIELD_DURATION:
 		return READ(int64_t, object, at) == UNKNOWN;
-	case MEMBER_NUMBER:
+	case FIELD_NUMBER:
 		return !isfinite(READ(double, object, at));
-	case MEMBER_TEXTS:
+	case FIELD_TEXTS:
 		return !READ(struct strv, object, at).count;
-	case MEMBER_PAIRS:
+	case FIELD_PAIRS:
 		return !READ(struct pairs, object, at).names.count;
-	case MEMBER_LIST:
+	case FIELD_LIST:
 		return !element_count(member, object);
-	case MEMBER_OBJECT:
+	case FIELD_OBJECT:
 		break;
 	}
 	if (member->flags & MAY_BE_ABSENT)
@@ -284,56 +284,56 @@ static void write_pairs(const struct pairs *pairs, json_t *json)
 			 pairs->texts.items[i]);
 }
 
-static void write_member(const struct member *member, const void *object, json_t *json)
+static void write_member(const struct field *member, const void *object, json_t *json)
 {
 	const bool null = is_none(member, object) && !(member->flags & WRITE_EMPTY);
 	const char *key = member->key;
 	const size_t at = member->offset;
 
 	switch (member->type) {
-	case MEMBER_TEXT:
+	case FIELD_TEXT:
 		put_text(json, key, null ? NULL : text_intern(READ(char *, object, at)));
 		break;
-	case MEMBER_OWNED_TEXT:
+	case FIELD_OWNED_TEXT:
 		put_text(json, key, READ(char *, object, at));
 		break;
-	case MEMBER_JSON:
+	case FIELD_JSON:
 		json_object_set_new(json, key, json_loads(READ(char *, object, at), 0, NULL));
 		break;
-	case MEMBER_FLAG:
+	case FIELD_FLAG:
 		put_flag(json, key, READ(bool, object, at));
 		break;
-	case MEMBER_CHOICE:
+	case FIELD_CHOICE:
 		put_text(json, key, null ? NULL : member->choices[READ(uint32_t, object, at)]);
 		break;
-	case MEMBER_WHOLE:
+	case FIELD_WHOLE:
 		put_counter(json, key, null ? UNKNOWN : READ(uint32_t, object, at));
 		break;
-	case MEMBER_SIZE:
+	case FIELD_SIZE:
 		put_counter(json, key, null ? UNKNOWN : (int64_t)READ(uint64_t, object, at));
 		break;
-	case MEMBER_COUNTER:
-	case MEMBER_DURATION:
+	case FIELD_COUNTER:
+	case FIELD_DURATION:
 		put_counter(json, key, READ(int64_t, object, at));
 		break;
-	case MEMBER_NUMBER:
+	case FIELD_NUMBER:
 		put_figure(json, key, READ(double, object, at));
 		break;
-	case MEMBER_TEXTS:
+	case FIELD_TEXTS:
 		put_texts(json, key, &READ(struct strv, object, at));
 		break;
-	case MEMBER_PAIRS:
+	case FIELD_PAIRS:
 		write_pairs(&READ(struct pairs, object, at), put_object(json, key));
 		break;
-	case MEMBER_OBJECT:
+	case FIELD_OBJECT:
 		schema_write(member->schema, element(member, object, 0),
 			     member->flags & INLINED ? json : put_object(json, key));
 		break;
-	case MEMBER_LIST:
+	case FIELD_LIST:
 		json = member->flags & KEYED ? put_object(json, key) : put_array(json, key);
 		for (size_t i = 0; i < element_count(member, object); i++) {
 			const void *item = element(member, object, i);
-			struct member row = *member->schema->members;
+			struct field row = *member->schema->members;
 
 			if (member->flags & KEYED) {
 				row.key = READ(char *, item, 0);
@@ -349,51 +349,51 @@ static void write_member(const struct member *member, const void *object, json_t
 json_t *schema_write(const struct schema *schema, const void *object, json_t *json)
 {
 	json = json ? json : must(json_object());
-	for (const struct member *member = schema->members;
-	     member < schema->members + schema->count; member++)
+	for (const struct field *member = schema->members; member < schema->members + schema->count;
+	     member++)
 		if (!(member->flags & OMIT_NONE) || !is_none(member, object))
 			write_member(member, object, json);
 	return json;
 }
 
-char *member_text(const struct member *member, const void *object)
+char *field_text(const struct field *member, const void *object)
 {
 	const size_t at = member->offset;
 
-	if (is_none(member, object) && member->type != MEMBER_FLAG)
-		return xstrdup(member->type == MEMBER_WHOLE && member->flags & WRITE_EMPTY ? "0" :
-											     "");
+	if (is_none(member, object) && member->type != FIELD_FLAG)
+		return xstrdup(member->type == FIELD_WHOLE && member->flags & WRITE_EMPTY ? "0" :
+											    "");
 	switch (member->type) {
-	case MEMBER_TEXT:
+	case FIELD_TEXT:
 		return text_utf8(READ(char *, object, at));
-	case MEMBER_FLAG:
+	case FIELD_FLAG:
 		return xstrdup(READ(bool, object, at) ? "true" : "false");
-	case MEMBER_CHOICE:
+	case FIELD_CHOICE:
 		return xstrdup(member->choices[READ(uint32_t, object, at)]);
-	case MEMBER_WHOLE:
+	case FIELD_WHOLE:
 		return xprintf("%" PRIu32, READ(uint32_t, object, at));
-	case MEMBER_SIZE:
+	case FIELD_SIZE:
 		return xstrdup(size_exact(READ(uint64_t, object, at)).text);
-	case MEMBER_COUNTER:
+	case FIELD_COUNTER:
 		if (member->flags & ROUGH_BYTES)
 			return xstrdup(size_about((uint64_t)READ(int64_t, object, at)).text);
 		return xprintf("%" PRId64, READ(int64_t, object, at));
-	case MEMBER_DURATION:
+	case FIELD_DURATION:
 		return xprintf("%.15gs", (double)READ(int64_t, object, at) / 1e9);
-	case MEMBER_NUMBER:
+	case FIELD_NUMBER:
 		return xprintf("%.10g", READ(double, object, at));
-	case MEMBER_TEXTS:
+	case FIELD_TEXTS:
 		return strv_join(&READ(struct strv, object, at), " ");
 	default:
 		return xstrdup("");
 	}
 }
 
-void member_add_key(const struct member *member, const void *object, struct strv *key)
+void field_add_key(const struct field *member, const void *object, struct strv *key)
 {
 	for (size_t i = 0; i < element_count(member, object); i++)
 		schema_add_key(member->schema, element(member, object, i), IDENTITY_PLACE, key);
-	strv_take(key, member_text(member, object));
+	strv_take(key, field_text(member, object));
 }
 
 void schema_add_key(const struct schema *schema, const void *object, enum identity least,
@@ -402,7 +402,7 @@ void schema_add_key(const struct schema *schema, const void *object, enum identi
 	strv_add(key, object ? "{" : "none");
 	for (size_t i = 0; object && i < schema->count; i++)
 		if (schema->members[i].identity >= least)
-			member_add_key(&schema->members[i], object, key);
+			field_add_key(&schema->members[i], object, key);
 }
 
 void text_diff(const char *name, const char *key, const char *before, const char *after,
@@ -428,7 +428,7 @@ void pairs_diff(const char *name, const struct pairs *before, const struct pairs
 				  pairs_get(after, lists[i]->items[k]), lines);
 }
 
-static bool are_close(const struct member *member, const void *before, const void *after)
+static bool are_close(const struct field *member, const void *before, const void *after)
 {
 	return member->flags & ROUGH_BYTES && READ(int64_t, before, member->offset) > 0 &&
 	       fabs((double)READ(int64_t, after, member->offset) /
@@ -436,18 +436,17 @@ static bool are_close(const struct member *member, const void *before, const voi
 		    1) < ROUGH_SHARE;
 }
 
-static void diff_member(const struct member *member, const char *name, const void *before,
+static void diff_member(const struct field *member, const char *name, const void *before,
 			const void *after, uint32_t ignored, struct strv *lines)
 {
 	const size_t count = element_count(member, before);
 	AUTO_FREE char *inner = xprintf("%s%s%s", name, *name ? " " : "", member->key);
-	AUTO_FREE char *old_text = member_text(member, before);
-	AUTO_FREE char *new_text = member_text(member, after);
+	AUTO_FREE char *old_text = field_text(member, before);
+	AUTO_FREE char *new_text = field_text(member, after);
 
-	if ((member->flags & MAY_BE_UNRECORDED) &&
-	    (is_none(member, before) || is_none(member, after)))
+	if ((member->flags & MAY_BE_UNKNOWN) && (is_none(member, before) || is_none(member, after)))
 		return;
-	if (member->type == MEMBER_PAIRS)
+	if (member->type == FIELD_PAIRS)
 		pairs_diff(name, &READ(struct pairs, before, member->offset),
 			   &READ(struct pairs, after, member->offset), lines);
 	else if (count != element_count(member, after))
@@ -483,20 +482,20 @@ static void rewrite_list(struct strv *texts, const struct strv *names, enum priv
 void schema_rewrite_texts(const struct schema *schema, void *object, text_rewriter *rewrite,
 			  void *arg)
 {
-	for (const struct member *member = schema->members;
+	for (const struct field *member = schema->members;
 	     object && member < schema->members + schema->count; member++) {
 		const size_t at = member->offset;
 
 		for (size_t i = 0; i < element_count(member, object); i++)
 			schema_rewrite_texts(member->schema, own_element(member, object, i),
 					     rewrite, arg);
-		if (member->type == MEMBER_TEXT && !is_none(member, object))
+		if (member->type == FIELD_TEXT && !is_none(member, object))
 			AT(const char *, object, at) = text_intern_taken(
 				rewrite(arg, member->privacy, NULL, AT(const char *, object, at)));
-		else if (member->type == MEMBER_TEXTS)
+		else if (member->type == FIELD_TEXTS)
 			rewrite_list(&AT(struct strv, object, at), NULL, member->privacy, rewrite,
 				     arg);
-		else if (member->type == MEMBER_PAIRS)
+		else if (member->type == FIELD_PAIRS)
 			rewrite_list(&AT(struct pairs, object, at).texts,
 				     &AT(struct pairs, object, at).names, member->privacy, rewrite,
 				     arg);

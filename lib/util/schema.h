@@ -7,11 +7,11 @@
  */
 #pragma once
 
+#include "lib/util/field.h"
 #include "lib/util/json.h"
-#include "lib/util/member.h"
 
 struct schema {
-	const struct member *members;
+	const struct field *members;
 	size_t count;
 	size_t size;
 };
@@ -23,9 +23,9 @@ struct schema {
 /* Starts the row of a member that has the name of its key. Flags and identity may follow. */
 #define MEMBER(owner, name, kind) MEMBER_AT(#name, kind, offsetof(owner, name))
 #define MEMBER_AT(name, kind, at) .type = (kind), .offset = (at), .key = (name)
-#define MEMBER_LIST_OF(owner, name, count, elements)             \
-	MEMBER(owner, name, MEMBER_LIST), .schema = &(elements), \
-					  .count_offset = offsetof(owner, count)
+#define MEMBER_LIST_OF(owner, name, count, elements)            \
+	MEMBER(owner, name, FIELD_LIST), .schema = &(elements), \
+					 .count_offset = offsetof(owner, count)
 
 /* Names with a text each, in the order in which they were set. */
 struct pairs {
@@ -57,9 +57,9 @@ void schema_read(const struct schema *schema, const json_t *json, void *object);
 json_t *schema_write(const struct schema *schema, const void *object, json_t *json);
 
 /* The value for people, allocated; "" for none, and for an object or a list. */
-char *member_text(const struct member *member, const void *object);
+char *field_text(const struct field *member, const void *object);
 /* Adds its value to a key, which is equal for equal values. */
-void member_add_key(const struct member *member, const void *object, struct strv *key);
+void field_add_key(const struct field *member, const void *object, struct strv *key);
 /* The same for all members with that identity or a stricter one. `object` may be NULL. */
 void schema_add_key(const struct schema *schema, const void *object, enum identity least,
 		    struct strv *key);

@@ -22,6 +22,10 @@ void text_replace(char **slot, char *text);
 const char *text_intern(const char *text);
 /* The same, and frees `text`. */
 const char *text_intern_taken(char *text);
+#define intern_printf(...) text_intern_taken(xprintf(__VA_ARGS__))
+#define intern_join(list, separator) text_intern_taken(strv_join(list, separator))
+#define intern_prose(list) text_intern_taken(strv_join_prose(list))
+#define intern_printable(text) text_intern_taken(text_printable(text))
 /* What stands before the first of these separators, or else all of the text; trimmed, interned. */
 const char *text_before(const char *text, const char *separators);
 

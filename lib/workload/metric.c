@@ -1,33 +1,33 @@
 #include "lib/workload/metric.h"
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 static const char *const statistics[] = { "mean", "median", "maximum", NULL };
 
 #define METRIC(name, type) MEMBER(struct metric, name, type)
-static const struct member metric_members[] = {
-	{ METRIC(key, MEMBER_TEXT) },
-	{ METRIC(title, MEMBER_TEXT) },
-	{ METRIC(of, MEMBER_TEXT) },
-	{ METRIC(per, MEMBER_TEXT) },
-	{ METRIC(scale, MEMBER_NUMBER) },
-	{ METRIC(statistic, MEMBER_CHOICE), WRITE_EMPTY, .choices = statistics },
-	{ METRIC(decimals, MEMBER_WHOLE), WRITE_EMPTY },
-	{ METRIC(whole, MEMBER_FLAG) },
-	{ METRIC(leads, MEMBER_FLAG), OMIT_NONE },
-	{ METRIC(most, MEMBER_NUMBER), OMIT_NONE },
-	{ METRIC(exceeded_if, MEMBER_TEXT), OMIT_NONE },
-	{ METRIC(least, MEMBER_NUMBER), OMIT_NONE },
-	{ METRIC(mark, MEMBER_TEXT), OMIT_NONE },
-	{ METRIC(explanation, MEMBER_TEXT), OMIT_NONE },
+static const struct field metric_members[] = {
+	{ METRIC(key, FIELD_TEXT) },
+	{ METRIC(title, FIELD_TEXT) },
+	{ METRIC(of, FIELD_TEXT) },
+	{ METRIC(per, FIELD_TEXT) },
+	{ METRIC(scale, FIELD_NUMBER) },
+	{ METRIC(statistic, FIELD_CHOICE), WRITE_EMPTY, .choices = statistics },
+	{ METRIC(decimals, FIELD_WHOLE), WRITE_EMPTY },
+	{ METRIC(whole, FIELD_FLAG) },
+	{ METRIC(leads, FIELD_FLAG), OMIT_NONE },
+	{ METRIC(most, FIELD_NUMBER), OMIT_NONE },
+	{ METRIC(exceeded_if, FIELD_TEXT), OMIT_NONE },
+	{ METRIC(least, FIELD_NUMBER), OMIT_NONE },
+	{ METRIC(mark, FIELD_TEXT), OMIT_NONE },
+	{ METRIC(explanation, FIELD_TEXT), OMIT_NONE },
 };
 static const struct schema metric_schema = SCHEMA_OF(struct metric, metric_members);
 
 static const char *const view_shapes[] = { "rows", "columns", "ratios", NULL };
 
-static const struct member view_members[] = {
-	{ MEMBER(struct view, title, MEMBER_TEXT), WRITE_EMPTY },
-	{ MEMBER(struct view, shape, MEMBER_CHOICE), WRITE_EMPTY, .choices = view_shapes },
+static const struct field view_members[] = {
+	{ MEMBER(struct view, title, FIELD_TEXT), WRITE_EMPTY },
+	{ MEMBER(struct view, shape, FIELD_CHOICE), WRITE_EMPTY, .choices = view_shapes },
 	{ MEMBER_LIST_OF(struct view, metrics, metric_count, metric_schema) },
 };
 const struct schema view_schema = SCHEMA_OF(struct view, view_members);

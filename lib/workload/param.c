@@ -58,7 +58,7 @@ static int parse_size_value(const char *text, struct param_value *value, struct 
 	return 0;
 }
 
-static int parse_tree_value(const struct member *param, const char *text, struct param_value *value,
+static int parse_tree_value(const struct field *param, const char *text, struct param_value *value,
 			    struct error *err)
 {
 	if (!(param->flags & NEVER_GENERATED) && take_word(text, TREE_GENERATED, value))
@@ -71,10 +71,10 @@ static int parse_tree_value(const struct member *param, const char *text, struct
 	return param_resolve_path(value, err);
 }
 
-int param_parse(const struct member *param, const char *text, struct param_value *value,
+int param_parse(const struct field *param, const char *text, struct param_value *value,
 		struct error *err)
 {
-	static const struct member sync = { .type = MEMBER_CHOICE, .choices = sync_names };
+	static const struct field sync = { .type = FIELD_CHOICE, .choices = sync_names };
 
 	if (text_is(param->preset ?: "", PARAM_AUTO) && take_word(text, PARAM_AUTO, value))
 		return 0;
@@ -82,20 +82,20 @@ int param_parse(const struct member *param, const char *text, struct param_value
 		return parse_size_value(text, value, err);
 	if (param->role == PARAM_TREE)
 		return parse_tree_value(param, text, value, err);
-	return member_parse(param->role == PARAM_SYNC ? &sync : param, text, value, err);
+	return field_parse(param->role == PARAM_SYNC ? &sync : param, text, value, err);
 }
 
-bool param_is_recorded(const struct member *param, const struct param_value *value)
+bool param_is_recorded(const struct field *param, const struct param_value *value)
 {
 	return !(param->flags & OMIT_NONE) || value->integer;
 }
 
-int param_restore(const struct member *param, const char *text, struct param_value *value,
+int param_restore(const struct field *param, const char *text, struct param_value *value,
 		  struct error *err)
 {
-	static const struct member any_size = { .type = MEMBER_SIZE };
+	static const struct field any_size = { .type = FIELD_SIZE };
 
 	if (!*text && param->flags & OMIT_NONE)
-		text = param->type == MEMBER_FLAG ? "no" : param->choices[0];
+		text = param->type == FIELD_FLAG ? "no" : param->choices[0];
 	return param_parse(param->role == PARAM_SIZE ? &any_size : param, text, value, err);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/util/member.h"
+#include "lib/util/field.h"
 
 #define MAX_PARAMS 16
 /* The default of a parameter that the plan works out. Such a one takes this word, of any type. */
@@ -13,13 +13,13 @@
 #define SIZE_RAM_OR_LESS "ram-or-less"
 #define TREE_GENERATED "generated"
 
-/* As member_parse(), with the words of its role, which stay until the plan replaces them. */
-int param_parse(const struct member *param, const char *text, struct param_value *value,
+/* As field_parse(), with the words of its role, which stay until the plan replaces them. */
+int param_parse(const struct field *param, const char *text, struct param_value *value,
 		struct error *err);
 /* With OMIT_NONE, results leave out "no" and the first choice. */
-bool param_is_recorded(const struct member *param, const struct param_value *value);
+bool param_is_recorded(const struct field *param, const struct param_value *value);
 /* Parses what a plan recorded, which a user may be unable to give; "" if it was left out. */
-int param_restore(const struct member *param, const char *text, struct param_value *value,
+int param_restore(const struct field *param, const char *text, struct param_value *value,
 		  struct error *err);
 /* Makes a value that names a file absolute, and fails if there is no such file. */
 int param_resolve_path(struct param_value *value, struct error *err);

@@ -91,7 +91,7 @@ struct reduction {
 struct workload {
 	const char *name;
 	const char *summary;
-	const struct member *params;
+	const struct field *params;
 	size_t param_count;
 
 	/* These are called before anything is touched, so without directories. Each may be NULL. */

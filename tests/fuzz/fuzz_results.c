@@ -76,7 +76,7 @@ static void add_relative(struct strv *lines, json_t *record, gsl_rng *rng)
 	const char *key = indexes[rng_below(rng, COUNT_OF(indexes))];
 
 	if (text_is(get_text(record, "record"), "header") || rng_below(rng, 4) == 0)
-		put_text(record, "run", text_intern_taken(xprintf("%u", rng_below(rng, 3))));
+		put_text(record, "run", intern_printf("%u", rng_below(rng, 3)));
 	put_counter(record, "number", (int64_t)lines->count);
 	put_counter(record, key, rng_below(rng, text_is(key, "round") ? 8 : 2));
 	put_counter(record, "wall_ns", 1 + rng_below(rng, UINT32_MAX));

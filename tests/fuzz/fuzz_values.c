@@ -53,7 +53,7 @@ static void try_lists(const char *text)
 /* A tree is a path, which the C library resolves. */
 static void try_params(const struct workload *work, const char *text)
 {
-	for (const struct member *param = work->params;
+	for (const struct field *param = work->params;
 	     param && param < work->params + work->param_count; param++) {
 		struct param_value value = { 0 };
 		struct param_value again = { 0 };

@@ -5,7 +5,7 @@
 
 #include "harness/format/layout.h"
 #include "harness/report/parts.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 #include "tests/unit/made_results.h"
 #include "tests/unit/support.h"
 

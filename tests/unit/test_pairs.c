@@ -67,7 +67,7 @@ static const char *options_of(const struct load *load)
 	if (load == &mem_load)
 		return "--set mem_load.budget=64M";
 	if (load == &io_load || load == &read_load || load == &ctar_load || load == &xtar_load)
-		return text_intern_taken(xprintf("--set %s.size=8M", load->work.name));
+		return intern_printf("--set %s.size=8M", load->work.name);
 	return "";
 }
 

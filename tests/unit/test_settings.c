@@ -17,22 +17,22 @@
 #define CASES 200
 
 /* Bytes, so that the comparison does not rest on the code that it tests. */
-static size_t size_of(const struct member *member)
+static size_t size_of(const struct field *member)
 {
 	switch (member->type) {
-	case MEMBER_FLAG:
+	case FIELD_FLAG:
 		return sizeof(bool);
-	case MEMBER_CHOICE:
-	case MEMBER_WHOLE:
+	case FIELD_CHOICE:
+	case FIELD_WHOLE:
 		return sizeof(uint32_t);
-	case MEMBER_TEXT:
+	case FIELD_TEXT:
 		return sizeof(char *);
 	default:
 		return sizeof(uint64_t);
 	}
 }
 
-static void set_at_random(const struct member *member, void *object, gsl_rng *rng)
+static void set_at_random(const struct field *member, void *object, gsl_rng *rng)
 {
 	static const char *const texts[] = { "", "a b", "\"q\"\\", "caf\xc3\xa9\n", "x=1,y=2" };
 	void *value = (char *)object + member->offset;
@@ -41,15 +41,15 @@ static void set_at_random(const struct member *member, void *object, gsl_rng *rn
 
 	while (member->choices && member->choices[choices])
 		choices++;
-	if (member->type == MEMBER_FLAG)
+	if (member->type == FIELD_FLAG)
 		*(bool *)value = number % 2;
-	else if (member->type == MEMBER_TEXT)
+	else if (member->type == FIELD_TEXT)
 		*(const char **)value = text_intern(texts[number % COUNT_OF(texts)]);
 	else if (size_of(member) == sizeof(uint32_t))
 		*(uint32_t *)value = choices ? number % choices : number;
-	else if (member->type == MEMBER_NUMBER)
+	else if (member->type == FIELD_NUMBER)
 		*(double *)value = number ? number % 1024 / 1024.0 : NAN;
-	else if (member->type == MEMBER_SIZE)
+	else if (member->type == FIELD_SIZE)
 		*(uint64_t *)value = (uint64_t)number << 20;
 	else
 		*(int64_t *)value = number ? (int64_t)number * 1000 : UNKNOWN;
@@ -61,7 +61,7 @@ static void fill_at_random(const struct schema *schema, void *object, gsl_rng *r
 		set_at_random(&schema->members[i], object, rng);
 }
 
-static bool is_same(const struct member *member, const void *a, const void *b)
+static bool is_same(const struct field *member, const void *a, const void *b)
 {
 	return memcmp((const char *)a + member->offset, (const char *)b + member->offset,
 		      size_of(member)) == 0;
@@ -225,7 +225,7 @@ TEST(a_setting_parts_cells_and_stops_a_resumed_run_as_its_row_says)
 	AUTO_PLAN_RECORD struct plan_record record = plan_record_of(plans.items);
 
 	for (size_t i = 0; i < CASES * settings_schema.count; i++) {
-		const struct member *row = &settings_schema.members[i % settings_schema.count];
+		const struct field *row = &settings_schema.members[i % settings_schema.count];
 		AUTO_STRV struct strv lines = { 0 };
 		AUTO_FREE char *first = NULL;
 		AUTO_FREE char *second = NULL;

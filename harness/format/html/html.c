@@ -4,7 +4,7 @@
 #include "harness/format/formats.h"
 #include "harness/format/html/markup.h"
 #include "harness/format/layout.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define LONGEST_TITLE 70
 /* The anchor of the section that a page opens with. */

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 #define PALE_FILL 9
 /* So many series have a marker of their own. Later ones repeat them. */

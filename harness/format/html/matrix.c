@@ -1,6 +1,6 @@
 /* The matrix of rows and loads, as a table whose cells are shaded by their Ratio. */
 #include "harness/format/html/markup.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* So many columns fit a phone. A matrix with more wraps its rows, and each cell names its load. */
 #define MOST_MATRIX_COLUMNS 6

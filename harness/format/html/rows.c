@@ -5,7 +5,7 @@
  */
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
-#include "lib/util/intern.h"
+#include "lib/util/text.h"
 
 /* In pixels, down from the middle of a row. */
 #define POINT_Y (-4)

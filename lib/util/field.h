@@ -7,27 +7,27 @@
 #include "lib/util/strv.h"
 
 /* Beside each type are its C type in a struct, and the value that stands for none. */
-enum member_type {
-	MEMBER_TEXT, /* const char *; "" */
-	MEMBER_OWNED_TEXT, /* char *, for bulk that should not be interned; NULL */
-	MEMBER_JSON, /* char *: any object, as text, which takes far less memory; NULL */
-	MEMBER_FLAG, /* bool; false */
-	MEMBER_CHOICE, /* an enum; 0 */
-	MEMBER_WHOLE, /* uint32_t; 0 */
-	MEMBER_SIZE, /* uint64_t, in bytes; 0 */
-	MEMBER_COUNTER, /* int64_t; UNKNOWN */
-	MEMBER_DURATION, /* int64_t, in nanoseconds; UNKNOWN */
-	MEMBER_NUMBER, /* double; NaN */
-	MEMBER_TEXTS, /* struct strv */
-	MEMBER_PAIRS, /* struct pairs */
-	MEMBER_OBJECT, /* a struct */
-	MEMBER_LIST, /* a pointer to structs, with a size_t that counts them */
+enum field_type {
+	FIELD_TEXT, /* const char *; "" */
+	FIELD_OWNED_TEXT, /* char *, for bulk that should not be interned; NULL */
+	FIELD_JSON, /* char *: any object, as text, which takes far less memory; NULL */
+	FIELD_FLAG, /* bool; false */
+	FIELD_CHOICE, /* an enum; 0 */
+	FIELD_WHOLE, /* uint32_t; 0 */
+	FIELD_SIZE, /* uint64_t, in bytes; 0 */
+	FIELD_COUNTER, /* int64_t; UNKNOWN */
+	FIELD_DURATION, /* int64_t, in nanoseconds; UNKNOWN */
+	FIELD_NUMBER, /* double; NaN */
+	FIELD_TEXTS, /* struct strv */
+	FIELD_PAIRS, /* struct pairs */
+	FIELD_OBJECT, /* a struct */
+	FIELD_LIST, /* a pointer to structs, with a size_t that counts them */
 };
 
 /* A size_t. */
-#define MEMBER_INDEX (sizeof(size_t) == sizeof(uint64_t) ? MEMBER_SIZE : MEMBER_WHOLE)
+#define FIELD_INDEX (sizeof(size_t) == sizeof(uint64_t) ? FIELD_SIZE : FIELD_WHOLE)
 
-enum member_flag {
+enum field_flag {
 	/* None is written as null, but for these. */
 	OMIT_NONE = 1 << 0,
 	WRITE_EMPTY = 1 << 1, /* as "" or 0 */
@@ -39,7 +39,7 @@ enum member_flag {
 	IGNORED_BY_RESUME = 1 << 3,
 	IGNORED_BY_COMPARE = 1 << 4,
 	/* None means that it could not be read, and is no difference from any value. */
-	MAY_BE_UNRECORDED = 1 << 6,
+	MAY_BE_UNKNOWN = 1 << 6,
 	BY_CHANCE = IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
 	/* A number that users write as "3%", and that is kept as a share of 1. */
 	PERCENTAGE = 1 << 7,
@@ -110,10 +110,10 @@ enum param_role {
 	PARAM_TREE, /* a directory or tarball, "generated", "kernel", or "auto" */
 };
 
-struct member {
+struct field {
 	const char *name; /* as users write it; a flag's that starts with "no-" turns it off */
 	char letter; /* of an option */
-	enum member_type type;
+	enum field_type type;
 	size_t offset; /* in its struct; a parameter's value is found by its row's index */
 	const char *argument; /* for the help, such as "FILE" */
 	const char *help;
@@ -145,10 +145,10 @@ struct param_value value_of_whole(int64_t number);
 struct param_value value_of_choice(const char *const *choices, uint64_t index);
 
 /* Checks what a user wrote against the row's type, bounds and choices. */
-int member_parse(const struct member *row, const char *text, struct param_value *value,
-		 struct error *err);
+int field_parse(const struct field *row, const char *text, struct param_value *value,
+		struct error *err);
 /* The same, and stores the value in the struct `object`. A list of texts gets one more. */
-int member_set(const struct member *row, const char *text, void *object, struct error *err);
+int field_set(const struct field *row, const char *text, void *object, struct error *err);
 /* The row that a user means by `name`, or NULL. Adds the names that it passes to `others`. */
-const struct member *member_find(const struct member *rows, size_t count, const char *name,
-				 struct strv *others);
+const struct field *field_find(const struct field *rows, size_t count, const char *name,
+			       struct strv *others);

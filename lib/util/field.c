@@ -1,4 +1,4 @@
-#include "lib/util/member.h"
+#include "lib/util/field.h"
 
 #include <inttypes.h>
 
@@ -13,7 +13,7 @@ struct param_value value_of_size(uint64_t bytes)
 
 struct param_value value_of_whole(int64_t number)
 {
-	return (struct param_value){ text_intern_taken(xprintf("%" PRId64, number)),
+	return (struct param_value){ intern_printf("%" PRId64, number),
 				     (uint64_t)max_i64(number, 0), (double)number };
 }
 
@@ -28,7 +28,7 @@ static const char *duration_text(double seconds)
 					       xprintf("%.10gs", seconds));
 }
 
-static int parse_size_value(const struct member *row, const char *text, struct param_value *value,
+static int parse_size_value(const struct field *row, const char *text, struct param_value *value,
 			    struct error *err)
 {
 	uint64_t bytes;
@@ -43,7 +43,7 @@ static int parse_size_value(const struct member *row, const char *text, struct p
 	return 0;
 }
 
-static int parse_duration_value(const struct member *row, const char *text,
+static int parse_duration_value(const struct field *row, const char *text,
 				struct param_value *value, struct error *err)
 {
 	int64_t ns;
@@ -71,35 +71,35 @@ static int parse_flag(const char *text, struct param_value *value, struct error 
 	return 0;
 }
 
-int member_parse(const struct member *row, const char *text, struct param_value *value,
-		 struct error *err)
+int field_parse(const struct field *row, const char *text, struct param_value *value,
+		struct error *err)
 {
 	int64_t whole;
 
 	switch (row->type) {
-	case MEMBER_FLAG:
+	case FIELD_FLAG:
 		return parse_flag(text, value, err);
-	case MEMBER_SIZE:
+	case FIELD_SIZE:
 		return parse_size_value(row, text, value, err);
-	case MEMBER_DURATION:
+	case FIELD_DURATION:
 		return parse_duration_value(row, text, value, err);
-	case MEMBER_CHOICE:
+	case FIELD_CHOICE:
 		whole = parse_choice(text, row->choices, err);
 		if (whole < 0)
 			return -1;
 		*value = value_of_choice(row->choices, (uint64_t)whole);
 		return 0;
-	case MEMBER_WHOLE:
+	case FIELD_WHOLE:
 		if (parse_integer(text, (int64_t)row->min, (int64_t)row->max, &whole, err))
 			return -1;
 		*value = value_of_whole(whole);
 		return 0;
-	case MEMBER_NUMBER:
+	case FIELD_NUMBER:
 		if (row->flags & PERCENTAGE ?
 			    parse_percent(text, &value->number, err) :
 			    parse_number(text, row->min, row->max, &value->number, err))
 			return -1;
-		value->text = text_intern_taken(xprintf("%.15g", value->number));
+		value->text = intern_printf("%.15g", value->number);
 		return 0;
 	default:
 		value->text = text_intern(text);
@@ -107,30 +107,30 @@ int member_parse(const struct member *row, const char *text, struct param_value 
 	}
 }
 
-int member_set(const struct member *row, const char *text, void *object, struct error *err)
+int field_set(const struct field *row, const char *text, void *object, struct error *err)
 {
 	void *at = (char *)object + row->offset;
 	struct param_value value = { 0 };
 
-	if (member_parse(row, text, &value, err))
+	if (field_parse(row, text, &value, err))
 		return -1;
-	if (row->type == MEMBER_FLAG)
+	if (row->type == FIELD_FLAG)
 		*(bool *)at = value.integer != text_starts(row->name ?: "", "no-");
-	else if (row->type == MEMBER_CHOICE || row->type == MEMBER_WHOLE)
+	else if (row->type == FIELD_CHOICE || row->type == FIELD_WHOLE)
 		*(uint32_t *)at = (uint32_t)value.integer;
-	else if (row->type == MEMBER_SIZE || row->type == MEMBER_DURATION)
+	else if (row->type == FIELD_SIZE || row->type == FIELD_DURATION)
 		*(uint64_t *)at = value.integer;
-	else if (row->type == MEMBER_NUMBER)
+	else if (row->type == FIELD_NUMBER)
 		*(double *)at = value.number;
-	else if (row->type == MEMBER_TEXTS)
+	else if (row->type == FIELD_TEXTS)
 		strv_add(at, value.text);
 	else
 		*(const char **)at = value.text;
 	return 0;
 }
 
-const struct member *member_find(const struct member *rows, size_t count, const char *name,
-				 struct strv *others)
+const struct field *field_find(const struct field *rows, size_t count, const char *name,
+			       struct strv *others)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (rows[i].name && text_names(name, rows[i].name))
