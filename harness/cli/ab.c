@@ -16,7 +16,6 @@
 #include "loads/loads.h"
 
 #define WORKING_TREE "."
-#define MAX_TIME "5m"
 #define BISECT_MAX_TIME "10m"
 
 static const char help[] =
@@ -284,15 +283,6 @@ static int give_shipped_plan(struct ab *ab, struct error *err)
 	return 0;
 }
 
-static void give_unless_planned(struct ab *ab, const struct experiments *experiments,
-				const char *option, const char *value)
-{
-	for (size_t i = 0; i < experiments->count; i++)
-		if (choices_find(&experiments->items[i].choices, option))
-			return;
-	give(ab, option, value);
-}
-
 /* The shipped plan's memory is not enough for every engine. */
 static void give_least_memory(struct ab *ab, const char *planned)
 {
@@ -319,10 +309,8 @@ static int prepare(struct ab *ab, struct experiments *experiments, struct error 
 		return -1;
 	if (experiments_make(experiments, &ab->given, "", err))
 		return -1;
-	give_unless_planned(ab, experiments, "threshold", "10%");
-	if (!is_given(ab, "without", "max-time"))
-		give_unless_planned(ab, experiments, "max-time",
-				    ab->bisect ? BISECT_MAX_TIME : MAX_TIME);
+	if (!choices_find(&experiments->items->choices, "threshold"))
+		give(ab, "threshold", "10%");
 	if (shipped)
 		give_least_memory(ab, experiments->items->args.request.memory);
 	return format_for_comparison(experiments->items->args.report.format, err) ? 0 : -1;

@@ -148,8 +148,9 @@ static const struct field job_members[] = {
 	{ WORKLOAD(varied, FIELD_TEXT), OMIT_NONE, .privacy = PRIVACY_SETTINGS },
 	{ WORKLOAD(as_posted, FIELD_TEXT), OMIT_NONE, .privacy = PRIVACY_MESSAGE },
 	{ WORKLOAD(works_at_top, FIELD_FLAG) },
+	/* The views only say how to show the samples, which another release may do otherwise. */
 	{ MEMBER_LIST_OF(struct workload_record, views, view_count, view_schema),
-	  .flags = OMIT_NONE },
+	  .flags = OMIT_NONE | BY_CHANCE },
 };
 const struct schema job_schema = SCHEMA_OF(struct workload_record, job_members);
 

@@ -139,8 +139,8 @@ static const char *time_left(const struct progress *progress)
 	if (ns == UNKNOWN || allowed_ns < NS_PER_S || progress->done == progress->schedule->samples)
 		return "";
 	if (ns > allowed_ns)
-		return intern_printf(";  at most %s left", duration_about(allowed_ns).text);
-	return intern_printf(";  %s %s left",
+		return intern_printf("; at most %s left", duration_about(allowed_ns).text);
+	return intern_printf("; %s %s left",
 			     plan_adds_rounds(progress->plan) ? "at least" : "about",
 			     duration_about(ns).text);
 }

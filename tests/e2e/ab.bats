@@ -72,7 +72,7 @@ plant() {
 
 	echo 'disk = hdd' >"$BATS_TEST_TMPDIR/own.ini"
 	exits 0 "" contest ab --dry-run --plan "$BATS_TEST_TMPDIR/own.ini" io_load
-	contains "$OUT" "for at most 5m"
+	lacks "$OUT" "for at most"
 	echo 'max-time = 1h' >>"$BATS_TEST_TMPDIR/own.ini"
 	exits 0 "" contest ab --dry-run --plan "$BATS_TEST_TMPDIR/own.ini" io_load
 	contains "$OUT" "for at most 1h"

@@ -73,6 +73,13 @@ unchanged() {
 	unchanged "is not a results file" "${RUN[@]}"
 }
 
+@test "a file resumes though its job's tables have changed" {
+	measure -q -n 2 --job scan --set scan.size=64K no_load
+	jq -c 'select(.round != 2) | if .plan then del(.plan.job.views[-1]) else . end' out.jsonl >older
+	contest run -q --resume --out older >/dev/null
+	equal "$(contest report --format json older | jq -c '[.cells[].runs]')" "[2]"
+}
+
 @test "sizes that followed from the free space are taken from the file" {
 	measure -n 2 --warmup 0 --command true io_load --set io_load.size=4M
 	sed -i '3,$d' out.jsonl
