@@ -84,6 +84,31 @@ try_command() {
 	done <"$WORK/commands"
 }
 
+# A dry run does not start the command that is the job, so these examples take one real round.
+@test "the examples of a command's own figures report them" {
+	local example name examples=0
+	need_types ext4
+	need_uml
+	need_programs sqlite3 fio
+	while IFS= read -rd '' example; do
+		name=$(grep -oE '[a-z0-9_]+_(per_s|us)=' <<<"$example")
+		eval "$example -q -n 1 --format json" </dev/null >report.json
+		positive "$(cell no_load "${name%=}")" "$(cell read_load "${name%=}")"
+		examples=$((examples + 1))
+	done < <(awk -v RS= '/^    contest run.*CONTEST_FIGURES/ { printf "%s%c", $0, 0 }' "$TOP/doc/jobs.md")
+	equal $examples 2
+}
+
+@test "every link to a heading of the manual finds it" {
+	local page link target
+	while IFS=: read -r page link; do
+		target=$(dirname "$TOP/$page")/${link%#*}
+		[[ $link != "#"* ]] || target=$TOP/$page
+		sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-' >headings
+		grep -qxFe "${link#*#}" headings || fail "$page links to $link"
+	done < <(cd "$TOP" && grep -oP '\]\(\K[^):]*#[^)]+' README.md results/published/README.md doc/*.md)
+}
+
 @test "every script and target of make that the pages name is there" {
 	for script in $(pages grep -ohE '(^|[ `])scripts/[-a-z]+' | sort -u | tr -d ' `'); do
 		[ -x "$TOP/$script" ] || fail "there is no $script"
