@@ -52,7 +52,7 @@ static const struct {
 };
 
 struct ab {
-	struct choices given;
+	struct given_options given;
 	struct strv command_line; /* with the revisions as hashes, so that it can be repeated */
 	const struct kernel_source *sources[2];
 	bool bisect;
@@ -60,20 +60,21 @@ struct ab {
 
 static void ab_free(struct ab *ab)
 {
-	choices_free(&ab->given);
+	given_options_free(&ab->given);
 	strv_free(&ab->command_line);
 }
 
 static const char *value_of(const struct ab *ab, const char *option)
 {
-	const struct choice *choice = choices_find(&ab->given, option);
+	const struct given_option *choice = given_options_find(&ab->given, option);
 
 	return !choice ? NULL : choice->value ? choice->value : "";
 }
 
 static void give(struct ab *ab, const char *option, const char *value)
 {
-	choices_add(&ab->given, (struct choice){ .row = run_option(option), .value = value });
+	given_options_add(&ab->given,
+			  (struct given_option){ .row = run_option(option), .value = value });
 }
 
 static void give_default(struct ab *ab, const char *option, const char *value)
@@ -85,7 +86,7 @@ static void give_default(struct ab *ab, const char *option, const char *value)
 /* Takes the first choice of that option out, and returns its value. */
 static const char *take(struct ab *ab, const char *option)
 {
-	struct choice *choice = ab->given.items;
+	struct given_option *choice = ab->given.items;
 	const char *value;
 
 	while (choice->row != run_option(option))
@@ -221,7 +222,7 @@ static void record_command(struct ab *ab)
 	strv_split(&ab->command_line, "contest ab", " ");
 	strv_add(&ab->command_line, revision_of(ab->sources[0]));
 	strv_add(&ab->command_line, revision_of(ab->sources[1]));
-	for (const struct choice *choice = ab->given.items;
+	for (const struct given_option *choice = ab->given.items;
 	     choice < ab->given.items + ab->given.count; choice++) {
 		if (choice->row != &run_loads_row && choice->row != run_option("quiet"))
 			strv_addf(&ab->command_line, "--%s", choice->row->name);
@@ -309,7 +310,7 @@ static int prepare(struct ab *ab, struct experiments *experiments, struct error 
 		return -1;
 	if (experiments_make(experiments, &ab->given, "", err))
 		return -1;
-	if (!choices_find(&experiments->items->choices, "threshold"))
+	if (!given_options_find(&experiments->items->choices, "threshold"))
 		give(ab, "threshold", "10%");
 	if (shipped)
 		give_least_memory(ab, experiments->items->args.request.memory);

@@ -207,7 +207,7 @@ static void print_space(const struct plans *plans, bool changeable, FILE *out)
 	for (const struct plan *plan = plans->items; plan < plans->items + plans->count; plan++) {
 		const uint64_t taken = space_taken_in_workdir(plan) + space_of_decompressed(plan);
 		const uint64_t cold = staging_missing_tree(plan, plan->jobs) ?
-					      staging_cold_bytes(plan, plan->jobs) :
+					      staging_scratch_bytes(plan, plan->jobs) :
 					      0;
 
 		if (plan->cell_count && max_u64(taken, cold) > most) {

@@ -29,7 +29,7 @@ static const struct {
 
 /* Whether the choice names a guest, disk or clock that needs real time, or takes the others back.
  */
-static bool needs_real_time(const struct choice *choice)
+static bool needs_real_time(const struct given_option *choice)
 {
 	const char *option = choice->row->name;
 	AUTO_STRV struct strv names = { 0 };
@@ -48,35 +48,35 @@ static bool needs_real_time(const struct choice *choice)
 	return choice->off && !text_is(option, "clock");
 }
 
-static bool rules_out_virtual_time(const struct choices *layer)
+static bool rules_out_virtual_time(const struct given_options *layer)
 {
 	for (size_t i = 0; i < layer->count; i++)
 		if (needs_real_time(&layer->items[i]))
 			return true;
-	return choices_find(layer, "device") ||
-	       (choices_find(layer, "dir") && !choices_find(layer, "fs"));
+	return given_options_find(layer, "device") ||
+	       (given_options_find(layer, "dir") && !given_options_find(layer, "fs"));
 }
 
-static bool is_replaced(const struct choices *layer, const struct field *row)
+static bool is_replaced(const struct given_options *layer, const struct field *row)
 {
-	const struct choice *guest = choices_find(layer, "guest");
+	const struct given_option *guest = given_options_find(layer, "guest");
 
 	if (guest && guest->off && text_is(row->name, "memory"))
 		return true;
 	if (text_names_any(row->name, "clock cpu-speed parallel") && rules_out_virtual_time(layer))
 		return true;
 	for (size_t i = 0; i < COUNT_OF(overrides); i++) {
-		const struct choice *given = choices_find(layer, overrides[i].key);
+		const struct given_option *given = given_options_find(layer, overrides[i].key);
 
 		/* Beside --fs, a --dir is one more target. */
 		if (given && !given->off && text_names_any(row->name, overrides[i].replaces) &&
-		    !(text_is(overrides[i].key, "dir") && choices_find(layer, "fs")))
+		    !(text_is(overrides[i].key, "dir") && given_options_find(layer, "fs")))
 			return true;
 	}
-	return choices_find(layer, row->name);
+	return given_options_find(layer, row->name);
 }
 
-static bool leaves_out_load(const struct choices *layer, const struct load *load)
+static bool leaves_out_load(const struct given_options *layer, const struct load *load)
 {
 	AUTO_STRV struct strv names = { 0 };
 
@@ -86,15 +86,15 @@ static bool leaves_out_load(const struct choices *layer, const struct load *load
 	for (size_t i = 0; i < names.count; i++)
 		if (load_find(names.items[i]) == load || load_is_in_group(load, names.items[i]))
 			return false;
-	return load != &command_load && choices_find(layer, "loads");
+	return load != &command_load && given_options_find(layer, "loads");
 }
 
 /* Values of --set add up, but those of a job or load go when the layer replaces it. */
-static bool drops_setting(const struct choices *layer, const char *setting)
+static bool drops_setting(const struct given_options *layer, const char *setting)
 {
 	const char *name = text_before(setting, ".");
-	const struct choice *job = choices_find(layer, "job");
-	const struct choice *command = choices_find(layer, "command");
+	const struct given_option *job = given_options_find(layer, "job");
+	const struct given_option *command = given_options_find(layer, "command");
 
 	for (size_t i = 0; i < layer->count; i++)
 		if (layer->items[i].row == run_option("set") && layer->items[i].off)
@@ -109,7 +109,7 @@ static bool drops_setting(const struct choices *layer, const char *setting)
 }
 
 /* "command" or "set command.reset", if the choice is one that says what to run; else NULL. */
-static const char *name_of_work(const struct choice *choice)
+static const char *name_of_work(const struct given_option *choice)
 {
 	const char *option = choice->row->name;
 	const char *key;
@@ -127,7 +127,8 @@ static const char *name_of_work(const struct choice *choice)
 }
 
 /* The first choice of the layer that names the same work, or NULL. */
-static const struct choice *find_work(const struct choices *layer, const struct choice *choice)
+static const struct given_option *find_work(const struct given_options *layer,
+					    const struct given_option *choice)
 {
 	const char *name = name_of_work(choice);
 
@@ -140,35 +141,36 @@ static const struct choice *find_work(const struct choices *layer, const struct 
 	return NULL;
 }
 
-static void lay_over(struct choices *below, const struct choices *layer)
+static void lay_over(struct given_options *below, const struct given_options *layer)
 {
 	const struct field *set = run_option("set");
-	struct choices merged = { 0 };
+	struct given_options merged = { 0 };
 
 	for (size_t i = 0; i < below->count; i++) {
-		const struct choice *choice = &below->items[i];
+		const struct given_option *choice = &below->items[i];
 
 		if (!find_work(layer, choice) &&
 		    !(choice->row == set ? drops_setting(layer, choice->value ?: "") :
 					   is_replaced(layer, choice->row)))
-			choices_add(&merged, *choice);
+			given_options_add(&merged, *choice);
 	}
 	for (size_t i = 0; i < layer->count; i++) {
-		const struct choice *choice = &layer->items[i];
+		const struct given_option *choice = &layer->items[i];
 
 		if (!choice->off)
-			choices_add(&merged, *choice);
+			given_options_add(&merged, *choice);
 		/* Taking back a default would do nothing. */
 		else if (choice->row == run_option("remake"))
-			choices_add(&merged,
-				    (struct choice){ run_option("no-remake"), .file = choice->file,
-						     .line = choice->line });
+			given_options_add(&merged, (struct given_option){ run_option("no-remake"),
+									  .file = choice->file,
+									  .line = choice->line });
 	}
-	choices_free(below);
+	given_options_free(below);
 	*below = merged;
 }
 
-static void add_words(const struct choices *choices, const struct field *row, struct strv *words)
+static void add_words(const struct given_options *choices, const struct field *row,
+		      struct strv *words)
 {
 	for (size_t i = 0; i < choices->count; i++) {
 		if (choices->items[i].row != row)
@@ -213,14 +215,14 @@ static int check_agreement(const struct experiment *first, const struct experime
 			  "%s holds for the whole run, but [%s] and [%s] differ in it; put it "
 			  "before the sections, or run one with --section",
 			  row->name, first->name, other->name);
-		return fail_at_choice(err,
-				      choices_find(&(*others ? other : first)->choices, row->name));
+		return fail_at_choice(
+			err, given_options_find(&(*others ? other : first)->choices, row->name));
 	}
 	return 0;
 }
 
 static int add_experiment(struct experiments *experiments, const struct plan_section *section,
-			  const struct choices *given, struct error *err)
+			  const struct given_options *given, struct error *err)
 {
 	struct experiment *added = ARRAY_PUSH(experiments->items, experiments->count);
 
@@ -234,7 +236,7 @@ static int add_experiment(struct experiments *experiments, const struct plan_sec
 	}
 	lay_over(&added->choices, given);
 	added->args.request.given = settings_preset();
-	if (choices_store(&added->choices, &added->args, err))
+	if (given_options_store(&added->choices, &added->args, err))
 		return -1;
 	experiment_words(added, &added->args.request.words);
 	return check_agreement(experiments->items, added, err);
@@ -264,10 +266,10 @@ static int check_sections(const struct planfile *file, const struct run_argument
 }
 
 static int add_sections(struct experiments *experiments, const struct run_arguments *args,
-			const struct choices *given, struct error *err)
+			const struct given_options *given, struct error *err)
 {
 	const struct planfile *file = &experiments->file;
-	AUTO_CHOICES struct choices top = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options top = { 0 };
 
 	if (check_sections(file, args, err))
 		return -1;
@@ -277,7 +279,7 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 
 		if (!row)
 			return fail_within(err, "--without");
-		choices_add(&top, (struct choice){ .row = row, .off = true });
+		given_options_add(&top, (struct given_option){ .row = row, .off = true });
 	}
 	for (size_t i = file->count > 1; i < file->count; i++)
 		if ((!i || is_chosen(&args->sections, &file->sections[i])) &&
@@ -286,12 +288,12 @@ static int add_sections(struct experiments *experiments, const struct run_argume
 	return 0;
 }
 
-int experiments_make(struct experiments *experiments, const struct choices *given,
+int experiments_make(struct experiments *experiments, const struct given_options *given,
 		     const char *plan_text, struct error *err)
 {
 	__attribute__((cleanup(run_arguments_free))) struct run_arguments args = { 0 };
 
-	if (choices_store(given, &args, err))
+	if (given_options_store(given, &args, err))
 		return -1;
 	if (!args.plan && (args.sections.count || args.without.count))
 		return fail(err, "--%s needs --plan", args.sections.count ? "section" : "without");
@@ -313,8 +315,8 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 {
 	const size_t start = offsetof(struct run_arguments, report);
 	AUTO_PLANFILE struct planfile file = { 0 };
-	AUTO_CHOICES struct choices keys = { 0 };
-	AUTO_CHOICES struct choices taken = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options keys = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options taken = { 0 };
 	struct run_arguments args = { .report = *request };
 	int result;
 
@@ -328,18 +330,18 @@ int experiments_shape_report(const char *path, struct report_request *request, s
 
 		if (row->offset >= start && row->offset < start + sizeof(*request) &&
 		    is_unset(row, (const char *)&args + row->offset))
-			choices_add(&taken, keys.items[i]);
+			given_options_add(&taken, keys.items[i]);
 	}
-	result = choices_store(&taken, &args, err);
+	result = given_options_store(&taken, &args, err);
 	*request = args.report;
 	return result;
 }
 
 /* A later number or name may replace a script's default, but work must not vanish that way. */
-static int check_repeats(const struct choices *given, struct error *err)
+static int check_repeats(const struct given_options *given, struct error *err)
 {
 	for (size_t i = 0; i < given->count; i++) {
-		const struct choice *first = find_work(given, &given->items[i]);
+		const struct given_option *first = find_work(given, &given->items[i]);
 
 		if (first && !text_is(first->value, given->items[i].value))
 			return fail(err,
@@ -350,7 +352,7 @@ static int check_repeats(const struct choices *given, struct error *err)
 	return 0;
 }
 
-enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err)
+enum parsed experiments_scan(int argc, char **argv, struct given_options *given, struct error *err)
 {
 	const enum parsed parsed =
 		options_scan(run_usage(), argc, argv, &run_loads_row, given, err);
@@ -361,7 +363,7 @@ enum parsed experiments_scan(int argc, char **argv, struct choices *given, struc
 int experiments_of_words(struct experiments *experiments, const struct strv *words,
 			 struct error *err)
 {
-	AUTO_CHOICES struct choices given = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options given = { 0 };
 
 	if (experiments_scan((int)words->count, words->items, &given, err))
 		return -1;
@@ -369,13 +371,14 @@ int experiments_of_words(struct experiments *experiments, const struct strv *wor
 }
 
 /* The one choice that the error is about, or NULL. */
-static const struct choice *choice_at_fault(const struct choices *choices, const struct error *err)
+static const struct given_option *option_at_fault(const struct given_options *choices,
+						  const struct error *err)
 {
-	const struct choice *found = NULL;
+	const struct given_option *found = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; err->option && i < choices->count; i++) {
-		const struct choice *choice = &choices->items[i];
+		const struct given_option *choice = &choices->items[i];
 		const char *value = choice->value ? choice->value : "";
 
 		if (!text_is(choice->row->name, err->option) || !strstr(value, err->value))
@@ -390,7 +393,7 @@ static const struct choice *choice_at_fault(const struct choices *choices, const
 
 bool experiment_name_line(const struct experiment *experiment, struct error *err)
 {
-	const struct choice *choice = choice_at_fault(&experiment->choices, err);
+	const struct given_option *choice = option_at_fault(&experiment->choices, err);
 
 	if (choice)
 		fail_at_choice(err, choice);
@@ -410,7 +413,7 @@ void experiment_name_origin(const struct experiment *experiment, struct error *e
 void experiments_free(struct experiments *experiments)
 {
 	for (size_t i = 0; i < experiments->count; i++) {
-		choices_free(&experiments->items[i].choices);
+		given_options_free(&experiments->items[i].choices);
 		run_arguments_free(&experiments->items[i].args);
 	}
 	free(experiments->items);

@@ -11,7 +11,7 @@ struct experiment {
 	const char *name; /* NULL unless it is a section */
 	const char *plan_text; /* NULL without a plan file */
 	const char *shipped_plan; /* NULL unless that is one of the shipped ones */
-	struct choices choices;
+	struct given_options choices;
 	struct run_arguments args;
 };
 
@@ -24,9 +24,9 @@ struct experiments {
 #define AUTO_EXPERIMENTS __attribute__((cleanup(experiments_free)))
 
 /* As options_scan(), for "contest run". */
-enum parsed experiments_scan(int argc, char **argv, struct choices *given, struct error *err);
+enum parsed experiments_scan(int argc, char **argv, struct given_options *given, struct error *err);
 /* The experiments share the values of `given`. A `plan_text` that is not "" stands for the file. */
-int experiments_make(struct experiments *experiments, const struct choices *given,
+int experiments_make(struct experiments *experiments, const struct given_options *given,
 		     const char *plan_text, struct error *err);
 /* Both of those, for "run OPTION... LOAD...". */
 int experiments_of_words(struct experiments *experiments, const struct strv *words,

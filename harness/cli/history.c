@@ -127,7 +127,7 @@ static enum status print(const struct history *history, const struct format *for
 	bool news = false;
 
 	for_each(track, history->tracks) {
-		worse |= (news_only ? track_broke_tonight : track_got_worse)(history, track);
+		worse |= (news_only ? track_newly_failing : track_got_worse)(history, track);
 		for (size_t i = 0; news_only && i < track->step_count; i++) {
 			news = news || track->steps[i].news;
 			worse = worse ||

@@ -49,7 +49,7 @@ static void print_help(const struct usage *usage)
 		printf("\n%s", usage->closing);
 }
 
-const struct choice *choices_find(const struct choices *choices, const char *name)
+const struct given_option *given_options_find(const struct given_options *choices, const char *name)
 {
 	for (size_t i = choices->count; i-- > 0;)
 		if (text_is(choices->items[i].row->name, name))
@@ -57,17 +57,17 @@ const struct choice *choices_find(const struct choices *choices, const char *nam
 	return NULL;
 }
 
-void choices_add(struct choices *choices, struct choice choice)
+void given_options_add(struct given_options *choices, struct given_option choice)
 {
 	*ARRAY_PUSH(choices->items, choices->count) = choice;
 }
 
-int fail_at_choice(struct error *err, const struct choice *choice)
+int fail_at_choice(struct error *err, const struct given_option *choice)
 {
 	return choice->file ? fail_within(err, "%s:%zu", choice->file, choice->line) : -1;
 }
 
-static int store(const struct choice *choice, void *values, struct error *err)
+static int store(const struct given_option *choice, void *values, struct error *err)
 {
 	const char *value = choice->value ?: "yes";
 
@@ -79,7 +79,7 @@ static int store(const struct choice *choice, void *values, struct error *err)
 	return fail_at_choice(err, choice);
 }
 
-int choices_store(const struct choices *choices, void *values, struct error *err)
+int given_options_store(const struct given_options *choices, void *values, struct error *err)
 {
 	for (size_t i = 0; i < choices->count; i++)
 		if (store(&choices->items[i], values, err))
@@ -87,10 +87,10 @@ int choices_store(const struct choices *choices, void *values, struct error *err
 	return 0;
 }
 
-void choices_free(struct choices *choices)
+void given_options_free(struct given_options *choices)
 {
 	free(choices->items);
-	*choices = (struct choices){ 0 };
+	*choices = (struct given_options){ 0 };
 }
 
 void options_free(const struct usage *usage, void *values)
@@ -130,31 +130,33 @@ static bool is_abbreviated(const char *word, const struct field *row)
 	return text_starts(word, "--") && row->name && strcspn(word + 2, "=") != strlen(row->name);
 }
 
-static int take_option(const struct usage *usage, int code, const char *word, struct choices *given,
-		       struct error *err)
+static int take_option(const struct usage *usage, int code, const char *word,
+		       struct given_options *given, struct error *err)
 {
 	if (code == ':')
 		return fail(err, "%s needs a value", word);
 	for (size_t i = 0; i < usage->row_count; i++) {
 		if (code_of(usage, i) == code && !is_abbreviated(word, &usage->rows[i])) {
-			choices_add(given, (struct choice){ &usage->rows[i], .value = optarg });
+			given_options_add(
+				given, (struct given_option){ &usage->rows[i], .value = optarg });
 			return 0;
 		}
 	}
 	return fail(err, "unknown option %s", word);
 }
 
-static int take_operand(const char *word, const struct field *operands, struct choices *given,
+static int take_operand(const char *word, const struct field *operands, struct given_options *given,
 			struct error *err)
 {
 	if (!operands)
 		return fail(err, "unexpected argument \"%s\"", word);
-	choices_add(given, (struct choice){ operands, .value = word });
+	given_options_add(given, (struct given_option){ operands, .value = word });
 	return 0;
 }
 
 enum parsed options_scan(const struct usage *usage, int argc, char **argv,
-			 const struct field *operands, struct choices *given, struct error *err)
+			 const struct field *operands, struct given_options *given,
+			 struct error *err)
 {
 	AUTO_FREE struct option *longs = xcalloc(usage->row_count + 2, sizeof(*longs));
 	AUTO_FREE char *letters = xcalloc(usage->row_count + 2, 2);
@@ -184,7 +186,7 @@ enum parsed options_parse(const struct usage *usage, int argc, char **argv, void
 			  struct strv *operands, struct error *err)
 {
 	static const struct field operand = { .type = FIELD_TEXTS };
-	AUTO_CHOICES struct choices given = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options given = { 0 };
 	const enum parsed parsed =
 		options_scan(usage, argc, argv, operands ? &operand : NULL, &given, err);
 

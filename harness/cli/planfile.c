@@ -101,7 +101,7 @@ static const char *value_of(const char *key, char *text)
 	return text_before(value, "");
 }
 
-static int read_flag(struct choice *choice, struct error *err)
+static int read_flag(struct given_option *choice, struct error *err)
 {
 	struct param_value flag;
 
@@ -113,12 +113,13 @@ static int read_flag(struct choice *choice, struct error *err)
 }
 
 /* The earlier choice that this one contradicts, or NULL. Of lists, only settings can do that. */
-static const struct choice *find_same(const struct choices *choices, const struct choice *choice)
+static const struct given_option *find_same(const struct given_options *choices,
+					    const struct given_option *choice)
 {
 	const char *key = text_before(choice->value, "=");
 
 	if (choice->row->type != FIELD_TEXTS)
-		return choices_find(choices, choice->row->name);
+		return given_options_find(choices, choice->row->name);
 	if (!text_is(choice->row->name, "set") || !strchr(choice->value, '='))
 		return NULL;
 	for (size_t i = 0; i < choices->count; i++)
@@ -131,9 +132,9 @@ static const struct choice *find_same(const struct choices *choices, const struc
 static int add_choice(struct parser *parser, const struct field *row, const char *value,
 		      struct error *err)
 {
-	struct choices *choices = &parser->file->sections[parser->section].choices;
-	struct choice choice = { row, value, !*value, parser->name, parser->number };
-	const struct choice *earlier = find_same(choices, &choice);
+	struct given_options *choices = &parser->file->sections[parser->section].choices;
+	struct given_option choice = { row, value, !*value, parser->name, parser->number };
+	const struct given_option *earlier = find_same(choices, &choice);
 
 	if (text_names_any(row->name, "plan section without"))
 		return fail(err, "--%s is for the command line alone", row->name);
@@ -144,7 +145,7 @@ static int add_choice(struct parser *parser, const struct field *row, const char
 		return fail(err, "there are more than %d keys in a section", MOST_SECTION_KEYS);
 	if (row->type == FIELD_FLAG && read_flag(&choice, err))
 		return -1;
-	choices_add(choices, choice);
+	given_options_add(choices, choice);
 	return 0;
 }
 
@@ -268,7 +269,7 @@ int planfile_read(struct planfile *file, const char *path, const char *text, str
 void planfile_free(struct planfile *file)
 {
 	for (size_t i = 0; i < file->count; i++)
-		choices_free(&file->sections[i].choices);
+		given_options_free(&file->sections[i].choices);
 	free(file->sections);
 	*file = (struct planfile){ 0 };
 }

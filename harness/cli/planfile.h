@@ -6,7 +6,7 @@
 struct plan_section {
 	const char *name; /* NULL for the keys that all share */
 	size_t line;
-	struct choices choices;
+	struct given_options choices;
 };
 
 struct planfile {

@@ -175,7 +175,7 @@ static bool describes_run(const struct field *row)
 }
 
 /* Whether all the options are such as --resume takes beside the file's own. */
-static bool is_bare(const struct choices *given)
+static bool is_bare(const struct given_options *given)
 {
 	for (size_t i = 0; i < given->count; i++)
 		if (describes_run(given->items[i].row) &&
@@ -200,7 +200,7 @@ static int check_owner(const struct run_options *options, struct error *err)
 
 /* Takes the command line from the file that is resumed, and makes the experiments anew from it. */
 static int recall_experiments(struct run_options *options, struct experiments *experiments,
-			      const struct choices *given, struct error *err)
+			      const struct given_options *given, struct error *err)
 {
 	const struct results *results = &options->resumption->results;
 	const struct header *header = results->run_count ? &results->runs[0].header : NULL;
@@ -208,8 +208,8 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 	const struct strv *words = !header	       ? NULL :
 				   header->given.count ? &header->given :
 							 &header->command;
-	AUTO_CHOICES struct choices recorded = { 0 };
-	AUTO_CHOICES struct choices merged = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options recorded = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options merged = { 0 };
 
 	if (!words || words->count < 2 || !text_is(words->items[1], "run"))
 		return fail(err,
@@ -221,11 +221,11 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 		return fail_within(err, "the command line in %s", options->out);
 	for (size_t i = 0; i < recorded.count; i++)
 		if (describes_run(recorded.items[i].row) && recorded.items[i].row != wipe)
-			choices_add(&merged, recorded.items[i]);
+			given_options_add(&merged, recorded.items[i]);
 	/* The device may have been put to use since, so leave to wipe it is never carried over. */
-	choices_add(&merged, (struct choice){ .row = wipe, .off = true });
+	given_options_add(&merged, (struct given_option){ .row = wipe, .off = true });
 	for (size_t i = 0; i < given->count; i++)
-		choices_add(&merged, given->items[i]);
+		given_options_add(&merged, given->items[i]);
 	options->command_line = words;
 	experiments_free(experiments);
 	return experiments_make(experiments, &merged, header->plan_file, err);
@@ -233,7 +233,7 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 
 /* Opens the file that --resume means, if there is one, and puts it into the options. */
 static int start_resuming(struct resumption *resumption, struct run_options *options,
-			  struct experiments *experiments, const struct choices *given,
+			  struct experiments *experiments, const struct given_options *given,
 			  struct error *err)
 {
 	AUTO_FREE char *path = options->out ? xstrdup(options->out) : writer_newest();
@@ -253,7 +253,8 @@ static int start_resuming(struct resumption *resumption, struct run_options *opt
 	return is_bare(given) ? recall_experiments(options, experiments, given, err) : 0;
 }
 
-enum status run_as_given(const struct choices *given, const struct strv *command_line, bool reports)
+enum status run_as_given(const struct given_options *given, const struct strv *command_line,
+			 bool reports)
 {
 	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
 	__attribute__((cleanup(resume_close))) struct resumption resumption = { .writer.fd = -1 };
@@ -273,7 +274,7 @@ enum status run_as_given(const struct choices *given, const struct strv *command
 
 enum status command_run(int argc, char **argv)
 {
-	AUTO_CHOICES struct choices given = { 0 };
+	AUTO_GIVEN_OPTIONS struct given_options given = { 0 };
 	AUTO_STRV struct strv command_line = { 0 };
 	struct error err;
 	const enum parsed parsed = experiments_scan(argc, argv, &given, &err);

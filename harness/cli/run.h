@@ -7,7 +7,7 @@
 #include "harness/report/report.h"
 #include "harness/run/runner.h"
 
-enum status run_as_given(const struct choices *given, const struct strv *command_line,
+enum status run_as_given(const struct given_options *given, const struct strv *command_line,
 			 bool reports);
 /* Runs the plans, and prints their report unless `report` is NULL. */
 enum status run_carry_out(struct plans *plans, const struct run_options *options,

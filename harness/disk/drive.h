@@ -6,7 +6,7 @@
 
 #include "harness/disk/timing.h"
 
-/* With a model and all else zero, it is idle and its caches are empty. */
+/* A drive that has a model, and all else zero, is idle and has empty caches. */
 struct drive {
 	const struct disk_model *model;
 	struct disk_state state;

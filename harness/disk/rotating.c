@@ -51,8 +51,8 @@ static int64_t reached_ns(const struct disk_model *model, const struct disk_stat
 }
 
 /* Gives the head its next work: seek, wait for `start`, and pass to `end`. */
-static void pass_over(const struct disk_model *model, struct disk_state *state, int64_t start,
-		      int64_t end, bool writes)
+static void seek_and_transfer(const struct disk_model *model, struct disk_state *state,
+			      int64_t start, int64_t end, bool writes)
 {
 	state->head_free_ns = reached_ns(model, state, start, writes) + end - start;
 	state->head = end;
@@ -108,7 +108,7 @@ static void write_back_some(const struct disk_model *model, struct disk_state *s
 	run->start_bytes += state->writing_bytes;
 	run->position = disk_position(model, run->start_bytes);
 	stop_reading(model, state);
-	pass_over(model, state, start, run->position, true);
+	seek_and_transfer(model, state, start, run->position, true);
 	if (run->start_bytes == run->end_bytes)
 		memmove(run, run + 1,
 			(--state->dirty_count - (size_t)(run - state->dirty)) * sizeof(*run));
@@ -137,7 +137,7 @@ static bool continues(const struct disk_model *model, const struct disk_state *s
 	       start < state->head + disk_turn_ns(model);
 }
 
-/* Of the other streams that a read goes on with, the one that reaches furthest; or NULL. */
+/* Returns the furthest-reaching of the other streams that a read goes on with, or NULL. */
 static struct disk_stream *stream_at(const struct disk_model *model, struct disk_state *state,
 				     int64_t start)
 {
@@ -179,7 +179,7 @@ static int64_t read_media(const struct disk_model *model, struct disk_state *sta
 	if (continues(model, state, extent.start)) {
 		start = state->buffer_start;
 		if (extent.end > state->head)
-			pass_over(model, state, state->head, extent.end, false);
+			seek_and_transfer(model, state, state->head, extent.end, false);
 	} else {
 		/* Back at a stream, the head stays to read ahead: the more, the longer it has been.
 		 */
@@ -188,7 +188,7 @@ static int64_t read_media(const struct disk_model *model, struct disk_state *sta
 		if (stream)
 			*stream = (struct disk_stream){ 0 };
 		stop_reading(model, state);
-		pass_over(model, state, unread, extent.end + ahead, false);
+		seek_and_transfer(model, state, unread, extent.end + ahead, false);
 	}
 	state->buffer_start = max_i64(start, extent.end - window);
 	state->readahead_end = max_i64(state->readahead_end, extent.end + window);
@@ -280,7 +280,7 @@ int64_t rotating_start(const struct disk_model *model, struct disk_state *state,
 		done_ns = write_cached(model, state, extent, now_ns);
 	} else {
 		stop_reading(model, state);
-		pass_over(model, state, extent.start, extent.end, true);
+		seek_and_transfer(model, state, extent.start, extent.end, true);
 		done_ns = state->head_free_ns;
 	}
 	done_ns = max_i64(done_ns, state->bus_free_ns);

@@ -6,7 +6,7 @@
 
 #include "harness/engine/engine.h"
 
-/* Only reads: sets the image's path, and checks that a build, if one is due, has its tools. */
+/* Sets the image's path, and checks that a build that is due has its tools. It only reads. */
 int kernel_build_plan(struct guest_kernel *kernel, struct error *err);
 bool kernel_build_is_due(const struct guest_kernel *kernel);
 /* Guesses the seconds that the kernel's build takes. `earlier`, unless NULL, is built before it. */

@@ -13,7 +13,10 @@
 
 #define SHA1_DIGITS 40
 
-/* These are over half of Linux 6.1's bytes. Kconfig files and Makefiles are all read, and stay. */
+/*
+ * These directories are over half of Linux 6.1's bytes. Their Kconfig files and Makefiles stay,
+ * since all of those are read.
+ */
 static const char *const unused[] = {
 	"Documentation/devicetree/*",
 	"Documentation/*.rst",

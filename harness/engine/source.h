@@ -30,7 +30,7 @@ struct kernel_source {
 char *ask_git(const char *tree, const char *words, const char *last, struct error *err);
 /* Whether the text is TREE@REV or names a tarball, and so is no path of a built kernel. */
 bool kernel_source_is_meant(const char *text);
-/* Only reads. The result lasts as long as the program, and the same text gives the same result. */
+/* Finds a source, only reading. The result lasts, and is the same for the same text. */
 const struct kernel_source *kernel_source_find(const char *text, struct error *err);
 
 /* The objects lie inside the cache's copy, in directories whose names start so. */

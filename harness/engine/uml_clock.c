@@ -341,7 +341,7 @@ int own_eventfd(unsigned int count, int flags)
 	return ends[0];
 }
 
-/* From here on, the boot counts as skipped. */
+/* Ends the part of the boot that counts as skipped. */
 static void end_boot(const struct pause *pause)
 {
 	speed = shared->cpu_speed;

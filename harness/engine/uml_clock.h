@@ -42,7 +42,7 @@ static inline uint64_t counter_read(void)
 #endif
 }
 
-/* For uml_preload.c. */
+/* The functions below are for uml_preload.c. */
 #pragma GCC visibility push(hidden)
 bool clock_is_virtual(void);
 /* Handles any SIGALRM: serves the disks, and says whether the guest's own timer is due. */

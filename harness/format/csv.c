@@ -4,7 +4,7 @@
 
 #include "harness/format/formats.h"
 #include "harness/report/changes.h"
-#include "harness/report/fields.h"
+#include "harness/report/chosen_columns.h"
 #include "harness/report/history.h"
 #include "lib/util/text.h"
 
@@ -75,7 +75,7 @@ static void print_row(const struct values *values, bool keys, FILE *out)
 	fputc('\n', out);
 }
 
-/* With the keys above it, if it is the first. Frees the values. */
+/* Prints a row, with the keys above it if it is the first. Frees the values. */
 static void print_with_keys(struct values values, bool first, FILE *out)
 {
 	if (first)
@@ -86,14 +86,14 @@ static void print_with_keys(struct values values, bool first, FILE *out)
 
 static void print(const struct report *report, FILE *out)
 {
-	AUTO_LIST struct fields fields = fields_for_scripts(report);
+	AUTO_LIST struct chosen_columns chosen = columns_for_scripts(report);
 	AUTO_LIST struct values titles = { 0 };
 
-	for (size_t i = 0; i < fields.count; i++)
-		values_add_text(&titles, fields.items[i].name, NULL);
+	for (size_t i = 0; i < chosen.count; i++)
+		values_add_text(&titles, chosen.items[i].name, NULL);
 	print_row(&titles, true, out);
 	for_each(cell, report->cells)
-		print_with_keys(fields_values(&fields, cell), false, out);
+		print_with_keys(columns_values(&chosen, cell), false, out);
 }
 
 static void print_changes(const struct comparison *comparison, FILE *out)

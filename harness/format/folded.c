@@ -1,4 +1,4 @@
-/* For flame-graph tools: "JOB;LOAD;ROW;CAUSE;FRAME;FRAME MICROSECONDS", of the mean sample. */
+/* Stacks for flame-graph tools: "JOB;LOAD;ROW;CAUSE;FRAME;FRAME MICROSECONDS", of a mean sample. */
 #include <glib.h>
 
 #include "harness/format/formats.h"

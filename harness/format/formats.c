@@ -65,7 +65,7 @@ static int shape(const struct format *format, const struct results *results, str
 	if (report->request->columns && format->fixed_columns)
 		return fail(err, "--columns does not apply to --format %s, whose columns are fixed",
 			    format->name);
-	if (choice_apply(report, results, err))
+	if (selection_apply(report, results, err))
 		return -1;
 	for_each(table, report->summary.tables)
 		if (format->needs_metric &&

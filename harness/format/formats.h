@@ -48,8 +48,8 @@ int report_write(const struct report_request *request, const struct results *res
 /* Both, on standard output. Returns 1 if a file was left out. */
 int report_print(const struct report_request *request, const struct strv *paths, struct error *err);
 /*
- * For a request that suited the whole plan. A shard or an interrupted run may lack a row that it
- * names, and then gets a warning and its whole report.
+ * Prints the report for a request that suited the whole plan. A shard or an interrupted run may
+ * lack a row that it names, and then gets a warning and its whole report.
  */
 int report_print_planned(const struct report_request *request, const struct strv *paths,
 			 struct error *err);

@@ -4,7 +4,7 @@
 #include "harness/format/formats.h"
 #include "harness/report/caveats.h"
 #include "harness/report/changes.h"
-#include "harness/report/fields.h"
+#include "harness/report/chosen_columns.h"
 #include "harness/report/history.h"
 #include "harness/report/parts.h"
 
@@ -53,7 +53,7 @@ static void print_sample(const struct cell *cell, const struct sample *sample, F
 	fprintf(out, ", \"timeline\": %s}", sample->timeline ? sample->timeline : "null");
 }
 
-/* Also adds their times, in the same order. */
+/* Prints the samples, and adds their times to `times` in the same order. */
 static void print_samples(const struct cell *cell, json_t *times, FILE *out)
 {
 	fputs("\n  \"samples\": [", out);
@@ -69,9 +69,10 @@ static void print_samples(const struct cell *cell, json_t *times, FILE *out)
 	fputs("\n  ],", out);
 }
 
-static void print_cell(const struct cell *cell, const struct fields *fields, bool listed, FILE *out)
+static void print_cell(const struct cell *cell, const struct chosen_columns *chosen, bool listed,
+		       FILE *out)
 {
-	AUTO_LIST struct values values = fields_values(fields, cell);
+	AUTO_LIST struct values values = columns_values(chosen, cell);
 	json_auto_t *object = object_of(&values, listed);
 
 	fputc('{', out);
@@ -106,7 +107,7 @@ static void print_runs(const struct summary *summary, FILE *out)
 
 static void print(const struct report *report, FILE *out)
 {
-	AUTO_LIST struct fields fields = fields_for_scripts(report);
+	AUTO_LIST struct chosen_columns chosen = columns_for_scripts(report);
 	AUTO_ENTRIES struct entries caveats = { 0 };
 	AUTO_STRV struct strv notes = { 0 };
 	AUTO_STRV struct strv findings = { 0 };
@@ -115,7 +116,7 @@ static void print(const struct report *report, FILE *out)
 	fputs("{\"cells\": [", out);
 	for (size_t i = 0; i < report->cells.count; i++) {
 		fputs(i ? ", " : "", out);
-		print_cell(report->cells.items[i], &fields, report->columns.listed.count, out);
+		print_cell(report->cells.items[i], &chosen, report->columns.listed.count, out);
 	}
 	fputs("],\n\"runs\": [", out);
 	print_runs(&report->summary, out);

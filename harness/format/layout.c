@@ -107,7 +107,7 @@ static size_t column_width(const struct text_table *table, size_t x)
 	return widest;
 }
 
-/* Of the names and the columns from `first` to before `end`. */
+/* The width of the names and of the columns from `first` to before `end`. */
 static size_t part_width(const struct grid *grid, size_t first, size_t end)
 {
 	size_t width = grid->indent + column_width(&grid->table, 0);

@@ -33,7 +33,7 @@ size_t layout_width_of(const char *text);
 void layout_table(struct layout *layout, const struct text_table *table);
 /* The rows' remarks as a paragraph, for a table that has no room beside its rows. */
 void layout_remarks(struct layout *layout, const struct text_table *table);
-/* For pasting into a shell from plain ASCII mail. */
+/* Adds a command that can be pasted into a shell from plain ASCII mail. */
 void layout_command(struct layout *layout, const struct strv *words);
 void layout_document(struct layout *layout, const struct document *document);
 

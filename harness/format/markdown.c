@@ -1,7 +1,7 @@
 /*
- * For an issue or a merge request. To keep text as text, a backslash is not enough: GitHub and
- * GitLab look for mentions, references, emoji and addresses in the rendered text, and spare only
- * code. So a word that could be any of those becomes a code span.
+ * Markdown, for an issue or a merge request. To keep text as text, a backslash is not enough:
+ * GitHub and GitLab look for mentions, references, emoji and addresses in the rendered text, and
+ * spare only code. So a word that could be any of those becomes a code span.
  */
 #include <ctype.h>
 #include <glib.h>

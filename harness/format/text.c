@@ -1,4 +1,4 @@
-/* For a terminal, with bars beside the tables. Output to anything else ignores the environment. */
+/* The text format. A terminal gets bars beside the tables; other output ignores the environment. */
 #include "lib/util/text.h"
 
 #include <glib.h>

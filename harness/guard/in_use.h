@@ -8,5 +8,5 @@
 
 /* Fails, naming the route: a holder, a device that shares bytes with it, or a writer. */
 int in_use_refuse(const char *directory, struct error *err);
-/* For routes that this kernel cannot see: fails if a UUID on the open device is in use. */
+/* Fails if a UUID on the open device is in use, by a route that this kernel cannot see. */
 int in_use_refuse_uuids(int fd, const char *directory, struct error *err);

@@ -154,8 +154,9 @@ static bool could_group(const char *text, const char *mark)
 }
 
 /*
- * With a decimal point or comma, grouped digits, and a unit. NaN for an empty field. The last mark
- * is taken for the decimal one, and check_marks() refuses the table if that stays in doubt.
+ * Reads a figure, which may have a decimal point or comma, grouped digits, and a unit. An empty
+ * field is NaN. The last mark is taken for the decimal one, and check_marks() refuses the table if
+ * that stays in doubt.
  */
 static int parse_figure(struct reader *reader, size_t column, enum posted_field kind, double *value,
 			struct error *err)

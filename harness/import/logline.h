@@ -21,7 +21,7 @@ struct logline {
 };
 
 int logline_parse(const char *text, struct logline *line, struct error *err);
-/* Without a newline. */
+/* Returns the log's line, without a newline. */
 char *logline_text(const struct logline *line);
 
 /* Rounds the sample's figures. What is unknown becomes 0, for which the format has no other way. */

@@ -24,7 +24,7 @@ struct logs {
 bool logs_name_fits(const char *path);
 /* Whether the first line, or the last, is a log's. */
 bool logs_text_fits(const struct text_lines *lines);
-/* Only warnings and counts go to `results` yet. */
+/* Reads a log into `logs`. Only its warnings and counts go to `results` yet. */
 int logs_read(struct logs *logs, const struct text_lines *lines, const char *name,
 	      struct results *results, struct error *err);
 /* Adds a run for each directory, without the lines whose samples the results have already. */

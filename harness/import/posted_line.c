@@ -141,7 +141,7 @@ enum posted_header posted_parse_header(const char *line, struct posted_titles *l
 	return runs ? HEADER_WHOLE : HEADER_WITHOUT_RUNS;
 }
 
-/* In one spelling: "98%" and "98!" are 98, and "67,7" is 67.7. NULL if it is no number. */
+/* Returns a word's number in one spelling, or NULL: "98%" and "98!" are 98, and "67,7" is 67.7. */
 static char *number_in(const char *word)
 {
 	char *text = xstrdup(word);

@@ -34,7 +34,7 @@ enum posted_likeness {
 	LIKE_BRACKETED_ROW,
 };
 
-/* For a line that did not parse: how much it resembles a row. */
+/* Says how much a line that did not parse resembles a row. */
 enum posted_likeness posted_likeness(const char *line);
 /* Whether it is how R, pandas or a spreadsheet writes a missing value. */
 bool posted_is_unknown(const char *word);

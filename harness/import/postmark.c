@@ -127,7 +127,7 @@ struct scanner {
 	size_t reports;
 };
 
-/* With single spaces, and without its quoting. */
+/* Returns a line with single spaces, and without its quoting. */
 static char *line_at(const struct scanner *scanner, size_t index)
 {
 	AUTO_STRV struct strv words = { 0 };
@@ -283,7 +283,7 @@ static size_t read_terse(struct scanner *scanner, const char *line, struct total
 	return parse_terse(joined, totals) ? 2 : 0;
 }
 
-/* Under the names that contest's own job gives them. */
+/* Adds the figures under the names that contest's own job gives them. */
 static void add_figures(struct posted_row *row, const struct totals *totals)
 {
 	const double *values = totals->values;
@@ -411,7 +411,7 @@ static double amount_of(const struct scanner *scanner, const GMatchInfo *match, 
 		       count_of((struct rounded){ amount.value * unit, amount.error * unit });
 }
 
-/* In the spelling of contest's own job, so that the rows can share its table. */
+/* Returns a setting as contest's own job spells it, so that the rows can share its table. */
 static const char *stated_value(const struct scanner *scanner, size_t param,
 				const GMatchInfo *match)
 {

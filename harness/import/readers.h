@@ -22,7 +22,7 @@ struct posted_work {
 	const char *load_details;
 };
 
-/* With every figure unknown. */
+/* Returns a row in which every figure is unknown. */
 struct posted_row posted_blank_row(void);
 void posted_add_figure(struct posted_row *row, const char *name, double value);
 

@@ -31,7 +31,7 @@ static bool has_kept_files(const char *directory)
 	return false;
 }
 
-/* Sets hides_files if there are any. Returns a load whose files the job must meet, or NULL. */
+/* Sets hides_files if others have files there. Returns a load whose files the job must meet. */
 static const char *find_neighbours(struct plan *plan, const struct setup *command,
 				   const char *directory)
 {

@@ -55,5 +55,5 @@ size_t schedule_next_of_lane(struct schedule *schedule, const struct plan *plan,
 			     size_t first);
 void schedule_free(struct schedule *schedule);
 
-/* For sending a step to a guest. */
+/* This schema sends a step to a guest. */
 extern const struct schema step_schema;

@@ -13,7 +13,7 @@ static const struct field machine_members[] = {
 	{ MACHINE(numa_nodes, FIELD_COUNTER) },
 	{ MACHINE(memory_bytes, FIELD_COUNTER), ROUGH_BYTES },
 	{ MACHINE(virtual, FIELD_FLAG) },
-	{ MACHINE(boot, FIELD_TEXT), OMIT_NONE | BY_CHANCE, IDENTITY_ALWAYS },
+	{ MACHINE(boot, FIELD_TEXT), OMIT_NONE | IGNORED_IN_DIFFS, IDENTITY_ALWAYS },
 	{ MACHINE(source, FIELD_TEXT), OMIT_NONE, IDENTITY_ALWAYS, .privacy = PRIVACY_SOURCE },
 };
 const struct schema machine_schema = SCHEMA_OF(struct machine, machine_members);
@@ -109,12 +109,12 @@ static const struct field facts_members[] = {
 	{ FACT(mount_options, FIELD_TEXT), .privacy = PRIVACY_MOUNT_OPTIONS },
 	{ FACT(default_options, FIELD_TEXT), OMIT_NONE | MAY_BE_UNKNOWN,
 	  .privacy = PRIVACY_MOUNT_OPTIONS },
-	{ FACT(mkfs, FIELD_TEXT), BY_CHANCE,
+	{ FACT(mkfs, FIELD_TEXT), IGNORED_IN_DIFFS,
 	  .privacy = PRIVACY_ARGUMENTS }, /* it ends with the device */
 	{ FACT(mkfs_version, FIELD_TEXT), OMIT_NONE | MAY_BE_UNKNOWN },
 	{ FACT(in_memory, FIELD_FLAG) },
 	{ FACT(sparse, FIELD_FLAG) },
-	{ BLOCK(device, FIELD_TEXT), BY_CHANCE },
+	{ BLOCK(device, FIELD_TEXT), IGNORED_IN_DIFFS },
 	{ BLOCK(scheduler, FIELD_TEXT), .identity = IDENTITY_PLACE },
 	{ BLOCK(disks, FIELD_LIST), .identity = IDENTITY_PLACE, .schema = &disk_schema,
 	  .count_offset = offsetof(struct facts, block.disk_count) },
@@ -127,10 +127,11 @@ static const struct field facts_members[] = {
 	{ FACT(write_cache, FIELD_TEXT), OMIT_NONE | MAY_BE_UNKNOWN, IDENTITY_PLACE },
 	{ FACT(host_limited, FIELD_FLAG), IGNORED_BY_RESUME },
 	{ FACT(driver, FIELD_TEXT) },
-	{ FACT(dirty_limit_bytes, FIELD_COUNTER), OMIT_NONE | BY_CHANCE },
+	{ FACT(dirty_limit_bytes, FIELD_COUNTER), OMIT_NONE | IGNORED_IN_DIFFS },
 	{ FACT(vm, FIELD_OBJECT), OMIT_NONE | MAY_BE_UNKNOWN, .schema = &dirty_schema },
-	{ FACT(placement, FIELD_OBJECT), OMIT_NONE | BY_CHANCE, .schema = &placement_schema },
-	{ FACT(applied, FIELD_PAIRS), OMIT_NONE | BY_CHANCE },
+	{ FACT(placement, FIELD_OBJECT), OMIT_NONE | IGNORED_IN_DIFFS,
+	  .schema = &placement_schema },
+	{ FACT(applied, FIELD_PAIRS), OMIT_NONE | IGNORED_IN_DIFFS },
 };
 const struct schema facts_schema = SCHEMA_OF(struct facts, facts_members);
 
@@ -148,9 +149,8 @@ static const struct field job_members[] = {
 	{ WORKLOAD(varied, FIELD_TEXT), OMIT_NONE, .privacy = PRIVACY_SETTINGS },
 	{ WORKLOAD(as_posted, FIELD_TEXT), OMIT_NONE, .privacy = PRIVACY_MESSAGE },
 	{ WORKLOAD(works_at_top, FIELD_FLAG) },
-	/* The views only say how to show the samples, which another release may do otherwise. */
 	{ MEMBER_LIST_OF(struct workload_record, views, view_count, view_schema),
-	  .flags = OMIT_NONE | BY_CHANCE },
+	  .flags = OMIT_NONE },
 };
 const struct schema job_schema = SCHEMA_OF(struct workload_record, job_members);
 

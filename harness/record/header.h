@@ -140,6 +140,7 @@ struct plan_record {
 	struct strv varied_keys; /* in the order of --vary */
 	const char *shard;
 	struct strv notes;
+	bool names_processes; /* samples list other people's among the threads; not stored */
 	bool load_files_in_view; /* of a command that is the job; not stored: see upgrade.c */
 };
 
@@ -182,7 +183,7 @@ void plan_record_free(struct plan_record *record);
 bool load_is_baseline(const struct workload_record *load);
 /* Variant 0 is `job`. */
 const struct workload_record *plan_record_job(const struct plan_record *record, size_t variant);
-/* That variant of the job or of a load, or NULL. */
+/* Returns the record of a job's or load's variant, or NULL. */
 const struct workload_record *plan_record_find(const struct plan_record *record, const char *name,
 					       const char *varied);
 /* The record for the results file. */

@@ -55,5 +55,5 @@ const char *conditions_mounted_options(const struct conditions *conditions);
 const char *conditions_varied(const struct conditions *conditions);
 /* A key's value in such a text, interned; "" if it is not there. */
 const char *varied_value(const char *varied, const char *key);
-/* Those of the target's settings that were not varied. */
+/* Returns the target's settings that were not varied. */
 char *target_fixed_settings(const struct target_spec *target);

@@ -24,7 +24,7 @@ struct posted_figure {
 	double value;
 };
 
-/* Its texts are interned. */
+/* The texts of a posted row are interned. */
 struct posted_row {
 	size_t load; /* these two are indexes into the header's arrays */
 	size_t kernel;

@@ -28,7 +28,7 @@ static const struct field rows[] = {
 	  .argument = "FIGURE[,...]", .heading = HEADING_HOW,
 	  .help = "the columns that decide that, such as time or commit_p99_ms",
 	  .privacy = PRIVACY_PUBLIC },
-	{ SETTING(goal, FIELD_TEXT), OMIT_NONE | BY_CHANCE, .name = "goal",
+	{ SETTING(goal, FIELD_TEXT), OMIT_NONE | IGNORED_IN_DIFFS, .name = "goal",
 	  .argument = "COLUMN<VALUE", .heading = HEADING_HOW,
 	  .help = "name the value of --vary that meets this and gives\n"
 		  "the load the most (default ratio<1.1)" },
@@ -63,7 +63,7 @@ static const struct field rows[] = {
 	{ SETTING(cpu_speed, FIELD_NUMBER), OMIT_NONE, IDENTITY_ALWAYS, .scope = SCOPE_JOB,
 	  .name = "cpu-speed", .min = 1.0 / 16, .max = 128, .argument = "X", .heading = HEADING_HOW,
 	  .help = "in virtual time, a CPU X times as fast\n(default 1; more for ssd and nvme)" },
-	{ SETTING(parallel, FIELD_WHOLE), BY_CHANCE, .name = "parallel", .min = 1, .max = 64,
+	{ SETTING(parallel, FIELD_WHOLE), IGNORED_IN_DIFFS, .name = "parallel", .min = 1, .max = 64,
 	  .argument = "N", .heading = HEADING_HOW,
 	  .help = "in virtual time, N guests side by side (default: all that fit)" },
 	{ SETTING(cache, FIELD_CHOICE), .identity = IDENTITY_ALWAYS, .scope = SCOPE_JOB,

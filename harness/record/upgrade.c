@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "harness/sys/kmsg.h"
 #include "lib/util/text.h"
 
 /* Before --disk, the engine decided what lay under an image. With two engines it is unknown. */
@@ -21,6 +20,7 @@ void upgrade_header(struct header *header)
 
 	if (!plan->settings.clock)
 		plan->settings.clock = CLOCK_REAL;
+	plan->names_processes = strverscmp(header->version, "0.3.0") < 0;
 	plan->load_files_in_view = strverscmp(header->version, "0.4.0") < 0;
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (plan->targets[i].kind == TARGET_IMAGE && !*plan->targets[i].disk)
@@ -41,23 +41,7 @@ static void mark_timeout(const struct plan_record *plan, struct sample *sample)
 		sample->limit_ns = plan->settings.timeout_ns;
 }
 
-/* Before 0.3.0, samples named other people's processes, and kept all of the log after trouble. */
-static void drop_private_data(struct sample *sample)
-{
-	struct named_times *threads = &sample->threads;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < threads->count; i++)
-		if (thread_is_of_kernel(threads->items[i].name))
-			threads->items[kept++] = threads->items[i];
-	threads->count = kept;
-	if (sample->kernel_log)
-		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
-}
-
 void upgrade_sample(const struct header *header, struct sample *sample)
 {
 	mark_timeout(&header->plan, sample);
-	if (strverscmp(header->version, "0.3.0") < 0)
-		drop_private_data(sample);
 }

@@ -107,7 +107,7 @@ static bool misses_until(const struct cell *cell)
 							    until_measure(&plan->settings, loaded);
 
 	return plan->settings.until > 0 && !(loaded && block_is_baseline(cell->block)) &&
-	       !(estimate_reach(&cell->figures[measure]) <= plan->settings.until);
+	       !(estimate_half_width(&cell->figures[measure]) <= plan->settings.until);
 }
 
 static bool has_too_fast_model(const struct cell *cell)

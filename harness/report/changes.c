@@ -9,9 +9,9 @@
 
 #define MOST_RUNS_NAMED 8
 #define MOST_CELLS_TOLD 3
-/* With so many, a mail fits a commit message. */
+/* With at most this many rows, a mail fits a commit message. */
 #define MOST_ROWS_IN_MAIL 9
-/* Of the job's Time. Less is within the noise of sampling stacks. */
+/* A share of the job's Time. Less growth is within the noise of sampling stacks. */
 #define LEAST_GROWTH_SHARE 0.05
 
 static const struct {
@@ -318,7 +318,7 @@ static void add_unresolved(const struct comparison *comparison, const bool *told
 		strv_add(sentences, "The change with no load is unresolved, and does not count.");
 }
 
-/* Its label; or its commit, where the label is only the release with that. */
+/* Returns a side's label, or its commit where the label is only the release with that. */
 static const char *side_name(const struct side *side)
 {
 	const struct kernel *kernel = side->cells.items[0]->row->kernel;
@@ -444,7 +444,9 @@ static void add_sides(const struct comparison *comparison, struct cells both,
 	add_texts(chapter_add(chapter, "environment", "The environments differ in"), &texts);
 }
 
-/* Its own interval excludes no change, but so many figures are tested that one may by chance. */
+/*
+ * The change's own interval excludes none, but so many figures are tested that one may by chance.
+ */
 static bool is_likely_worse(const struct change *change, double threshold)
 {
 	const double size =

@@ -53,7 +53,7 @@ void add_reading(struct chart_row *row, const struct cell *cell, size_t measure)
 	reading_take_dots(add_measure(row, cell, measure), dots, count);
 }
 
-/* To follow a figure. A key such as commit_p99_ms ends in its unit. */
+/* Returns the unit that follows a figure. A key such as commit_p99_ms ends in its own. */
 static const char *unit_of(const struct cell *cell, size_t measure)
 {
 	const char *key = table_measure_key(cell->table, measure);
@@ -76,7 +76,7 @@ static const char *headline_figure(const struct cell *cell)
 			     text_is(figure, UNKNOWN_SHOWN) ? "" : unit_of(cell, measure));
 }
 
-/* That figure's interval, and what went wrong in the cell. */
+/* Returns the interval of the cell's leading figure, and what went wrong in the cell. */
 static const char *headline_detail(const struct cell *cell)
 {
 	const char *interval = measure_interval_shown(cell, cell->block->measure);
@@ -242,7 +242,7 @@ static void add_samples(const struct table *table, const struct cell *like, enum
 	chart->unit = unit_of(like, measure);
 	chart->logarithmic = kind == CHART_POINTS;
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
-	chart->room = (struct extent){ chart->rule, chart->rule };
+	chart->room = (struct range){ chart->rule, chart->rule };
 	chart->hint = reading_hint(
 		chart,
 		intern_printf("The job's %s%s", measure_title(like, measure),
@@ -265,7 +265,7 @@ void add_ratios(const struct table *table, struct section *section)
 		add_samples(table, first_loaded(table), CHART_POINTS, section);
 }
 
-/* That of --goal, or else the one that the cell is judged by. */
+/* The vertical axis has the measure of --goal, or else the one that the cell is judged by. */
 static size_t vertical_measure(const struct cell *cell)
 {
 	const struct goal goal = cell_goal(cell);
@@ -323,7 +323,7 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 /* A panel for each load and table. They share their vertical axis. */
 void add_tradeoffs(const struct table *table, struct section *section)
 {
-	struct extent room = EMPTY_EXTENT;
+	struct range room = EMPTY_EXTENT;
 	struct cells cells;
 
 	for_each(block, table->shown_blocks) {
@@ -345,9 +345,9 @@ void add_tradeoffs(const struct table *table, struct section *section)
 	for (size_t i = 1; i < section->item_count; i++) {
 		const struct chart *chart = &section->items[i].chart;
 
-		extent_add(&room, chart->rule);
+		range_add(&room, chart->rule);
 		for (size_t k = 0; k < chart->row_count; k++)
-			extent_add_reading(&room, chart->rows[k].readings, true);
+			range_add_reading(&room, chart->rows[k].readings, true);
 	}
 	for (size_t i = 1; i < section->item_count; i++)
 		section->items[i].chart.room = room;

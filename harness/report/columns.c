@@ -239,10 +239,10 @@ static const char *threads_if_none(const struct cell *cell)
 	.source = SOURCE_RECORD, .record = offsetof(struct records, owner),                              \
 	.offset = offsetof(__typeof__(*(struct records){ 0 }.owner), member),   \
 	.type = _Generic((struct records){ 0 }.owner->member, const char *: COLUMN_TEXT, int64_t: COLUMN_COUNT)
-/* It shows that counter of the samples, times `factor`, for each second. */
+/* A column that shows a counter of the samples, times `factor`, for each second. */
 #define PER_SECOND(member, factor) \
 	.source = SOURCE_PER_SECOND, .offset = offsetof(struct sample, member), .scale = (factor)
-/* It shows a monitor's nanoseconds as a percentage of the time. */
+/* A column that shows a monitor's nanoseconds as a percentage of the time. */
 #define PERCENT(monitor) PER_SECOND(monitors[monitor], 1e-7)
 
 #define CPU_LEGEND "CPU%, LCPU%: CPU time of the job and of the load during it (100 is one CPU)."
@@ -425,7 +425,7 @@ static const struct column fixed_columns[] = {
 	  .figure = figure_extents_per_file, .part = PART_PLACEMENT, .label = "Extents/file",
 	  .decimals = 2,
 	  .legend = "Following%: the job's blocks that lie right behind the one before, with its "
-		    "files in the order of their names. Free/KiB: the mean extent that a large new "
+		    "files in the order of their names. Free/KiB: the mean range that a large new "
 		    "file gets." },
 	{ "following_pct", .figure = figure_following_pct, .part = PART_PLACEMENT,
 	  .label = "Following%", .decimals = 1 },

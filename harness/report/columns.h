@@ -49,7 +49,7 @@ struct column {
 /* The tables of --explain that only a loaded block has. */
 #define PART_SECONDS "Seconds"
 #define PART_FAIRNESS "Passes/s"
-/* It stands once, wherever fs.age is given. */
+/* The table of the files' layout stands once, wherever fs.age is given. */
 #define PART_PLACEMENT "Layout"
 
 extern const struct column *const columns;
@@ -60,7 +60,7 @@ const struct column *column_find(const char *key);
 const char *column_text(const struct column *column, const struct cell *cell);
 /* NaN if it is unknown, or text. */
 double column_number(const struct column *column, const struct cell *cell);
-/* As a table for people has it. */
+/* Returns a column's value as a table for people shows it. */
 const char *column_shown(const struct column *column, const struct cell *cell);
 /* The figure as a mail had it, or NULL. */
 const char *column_as_written(const struct column *column, const struct cell *cell);
@@ -68,7 +68,7 @@ const char *column_as_written(const struct column *column, const struct cell *ce
 double cell_number(const struct cell *cell, const char *key);
 const char *cell_shown(const struct cell *cell, const char *key);
 
-/* For any measure that has a column, the job's own included. */
+/* These take any measure that has a column, the job's own included. */
 const char *measure_title(const struct cell *cell, size_t measure);
 const char *measure_shown(const struct cell *cell, size_t measure);
 const char *measure_interval_shown(const struct cell *cell, size_t measure);

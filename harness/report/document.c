@@ -67,29 +67,29 @@ void text_table_free(struct text_table *table)
 	*table = (struct text_table){ 0 };
 }
 
-void extent_add(struct extent *extent, double value)
+void range_add(struct range *range, double value)
 {
 	if (!isfinite(value))
 		return;
-	extent->low = fmin(extent->low, value);
-	extent->high = fmax(extent->high, value);
+	range->low = fmin(range->low, value);
+	range->high = fmax(range->high, value);
 }
 
-static void extend(struct extent *extent, bool logarithmic, double value)
+static void extend(struct range *range, bool logarithmic, double value)
 {
 	if (!logarithmic || value > 0)
-		extent_add(extent, value);
+		range_add(range, value);
 }
 
-void extent_add_reading(struct extent *extent, const struct reading *reading, bool logarithmic)
+void range_add_reading(struct range *range, const struct reading *reading, bool logarithmic)
 {
-	extend(extent, logarithmic, reading->value);
+	extend(range, logarithmic, reading->value);
 	for (size_t i = 0; i < reading->dot_count; i++)
-		extend(extent, logarithmic, reading->dots[i].value);
+		extend(range, logarithmic, reading->dots[i].value);
 	if (!isfinite(reading->value) || !isfinite(reading->low) || !isfinite(reading->high))
 		return;
-	extend(extent, logarithmic, fmax(reading->low, reading->value / FURTHEST_INTERVAL_FACTOR));
-	extend(extent, logarithmic, fmin(reading->high, reading->value * FURTHEST_INTERVAL_FACTOR));
+	extend(range, logarithmic, fmax(reading->low, reading->value / FURTHEST_INTERVAL_FACTOR));
+	extend(range, logarithmic, fmin(reading->high, reading->value * FURTHEST_INTERVAL_FACTOR));
 }
 
 static int by_value(const void *first, const void *second)

@@ -38,7 +38,7 @@ struct text_table {
 
 /* One letter for each column: l or r, for its alignment. */
 struct text_table text_table_new(const char *alignments);
-/* Also adds the title to the first row. */
+/* Adds a column, and its title to the first row. */
 void text_table_add_column(struct text_table *table, const char *title, struct text_column column);
 /* Adds a text to the last column, in the first row that lacks one. */
 void text_table_put(struct text_table *table, const char *text);
@@ -90,7 +90,7 @@ struct chart_row {
 	size_t reading_count;
 };
 
-/* With each, what a row's readings are. */
+/* Beside each kind of chart is what a row's readings are. */
 enum chart_kind {
 	CHART_POINTS, /* one */
 	CHART_BARS, /* one */
@@ -109,7 +109,7 @@ struct chart_key {
 };
 
 /* The smallest and largest of some figures. Both are NaN while there is none. */
-struct extent {
+struct range {
 	double low;
 	double high;
 };
@@ -124,22 +124,22 @@ struct chart {
 	bool panel; /* it is small, and shares a line with its like */
 	double rule; /* the value that gets a stronger line, such as a Ratio of 1 */
 	double goal; /* the limit of --goal on the vertical axis, or 0 */
-	struct extent room; /* that the axis has at least, so that panels can share one */
+	struct range room; /* that the axis has at least, so that panels can share one */
 	struct chart_key *keys;
 	size_t key_count;
 	struct chart_row *rows;
 	size_t row_count;
 };
 
-#define EMPTY_EXTENT ((struct extent){ NAN, NAN })
+#define EMPTY_EXTENT ((struct range){ NAN, NAN })
 
 /* Passes over what is unknown. */
-void extent_add(struct extent *extent, double value);
+void range_add(struct range *range, double value);
 /*
  * Makes room for the value and the dots, but only for so much of the interval: one from three
  * runs can be wide enough to squeeze all else into a corner.
  */
-void extent_add_reading(struct extent *extent, const struct reading *reading, bool logarithmic);
+void range_add_reading(struct range *range, const struct reading *reading, bool logarithmic);
 
 /* Takes the array. Of more than MOST_DOTS, it keeps evenly spaced ranks from lowest to highest. */
 void reading_take_dots(struct reading *reading, struct dot *dots, size_t count);
@@ -207,7 +207,7 @@ struct chart *section_add_chart(struct section *section, enum chart_kind kind, c
 /* Takes the entries. Adds nothing if there are none. */
 void section_add_list(struct section *section, enum item_kind kind, const char *prefix,
 		      struct entries *entries);
-/* For an item that has turned out to say nothing. */
+/* Drops the last item, which has turned out to say nothing. */
 void section_drop_last(struct section *section);
 /* Folds the items from `first` on. */
 void section_fold(struct section *section, size_t first, const char *summary, bool unfolded);
@@ -249,8 +249,8 @@ void document_free(struct document *document);
 #define UNKNOWN_SHOWN "n/a"
 
 /*
- * In plain decimals, with at least `digits` significant ones and at least `decimals`. With `digits`
- * 0, just that many decimals. UNKNOWN_SHOWN for NaN.
+ * Writes a figure in plain decimals, with at least `digits` significant ones and at least
+ * `decimals`. With `digits` 0, it has just that many decimals. NaN is UNKNOWN_SHOWN.
  */
 const char *figure_shown(double value, int digits, int decimals);
 /* How many decimals that comes to. */

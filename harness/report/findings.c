@@ -38,14 +38,14 @@ static bool beats(const struct cell *a, const struct cell *b, size_t measure)
 	return is_better(a, b, measure) && cells_differ(a, b, measure);
 }
 
-static bool is_rival(const struct cell *a, const struct cell *b, size_t measure)
+static bool is_comparable(const struct cell *a, const struct cell *b, size_t measure)
 {
 	return a->table == b->table && text_is(a->row->job->varied, b->row->job->varied) &&
 	       b->figures[measure].count && !row_is_other(b->row);
 }
 
 /* No sentence rests on a row of which most samples were disturbed. */
-static bool is_sound(const struct cell *cell)
+static bool is_mostly_undisturbed(const struct cell *cell)
 {
 	return 2 * cell_disturbed(cell) <= cell->succeeded;
 }
@@ -53,7 +53,7 @@ static bool is_sound(const struct cell *cell)
 /* That memory beats a disk is no finding. */
 static bool may_be_named(const struct cell *cell, const struct cell *first, size_t measure)
 {
-	return is_rival(first, cell, measure) && is_sound(cell) &&
+	return is_comparable(first, cell, measure) && is_mostly_undisturbed(cell) &&
 	       !(cell->row->facts->in_memory && cell->table->rows.count > 2);
 }
 
@@ -65,7 +65,8 @@ static bool beats_any(const struct block *block, const struct cell *cell, size_t
 	return false;
 }
 
-/* Ranks the rivals of `first`. A row too noisy to beat another does not lead, whatever its mean. */
+/* Ranks the rows comparable to `first`. A row too noisy to beat another does not lead, whatever its
+ * mean. */
 static struct ranking ranking_of(const struct block *block, const struct cell *first,
 				 size_t measure)
 {
@@ -77,7 +78,7 @@ static struct ranking ranking_of(const struct block *block, const struct cell *f
 		    beats_any(block, cell, measure))
 			ranking.best = cell;
 	for_each(cell, block->shown) {
-		if (!ranking.best || cell == ranking.best || !is_rival(first, cell, measure))
+		if (!ranking.best || cell == ranking.best || !is_comparable(first, cell, measure))
 			continue;
 		if (!beats(ranking.best, cell, measure)) {
 			ranking.outright = false;
@@ -110,8 +111,8 @@ static bool is_from_baseline(const struct ranking *ranking)
 }
 
 /*
- * By the job's leading figure, or else by Time. Where that shows no gap, as between separate runs,
- * Ratio still may.
+ * Finds the widest gap in the job's leading figure, or else in Time. Where that shows none, as
+ * between separate runs, Ratio still may.
  */
 static struct ranking widest_in_block(const struct block *block)
 {
@@ -248,7 +249,7 @@ static double spread_of(const struct block *block, bool *tested)
 			const struct cell *b = block->own.items[k];
 			struct difference difference;
 
-			if (!is_rival(a, b, measure) || !is_rival(b, a, measure))
+			if (!is_comparable(a, b, measure) || !is_comparable(b, a, measure))
 				continue;
 			difference = difference_of(a, b, measure);
 			if (difference.outcome != OUTCOME_SAME &&
@@ -306,7 +307,7 @@ static void add_extreme(const struct table *table, const char *job, struct strv 
 			}
 		}
 	}
-	if (!found || !is_sound(found))
+	if (!found || !is_mostly_undisturbed(found))
 		return;
 	if (measure >= MEASURE_METRICS)
 		strv_addf(sentences, "At worst, %s's %s is %s: under %s %s.", job,

@@ -5,7 +5,7 @@
 #include "harness/report/values.h"
 #include "harness/stats/history.h"
 
-/* With `news_only`, just the steps that are news, and no cell's past. */
+/* With `news_only`, the document has just the steps that are new, and no cell's past. */
 struct document document_of_history(const struct history *history, bool news_only,
 				    enum medium medium);
 struct values history_point_values(const struct history *history, const struct track *track,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "harness/report/placeholders.h"
+#include "harness/sys/kmsg.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
@@ -276,15 +277,14 @@ static void hide_header(struct placeholders *known, struct run *run)
 }
 
 /* A kernel thread may be named after an address, as that of an NFS client is. */
-static void hide_threads(struct sample *sample)
+static void hide_threads(const struct plan_record *plan, struct sample *sample)
 {
-
 	struct named_times *threads = &sample->threads;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < threads->count; i++)
-		if (!strpbrk(threads->items[i].name, ".:") ||
-		    thread_is_of_kernel(threads->items[i].name))
+		if (thread_is_of_kernel(threads->items[i].name) ||
+		    (!plan->names_processes && !strpbrk(threads->items[i].name, ".:")))
 			threads->items[kept++] = threads->items[i];
 	threads->count = kept;
 }
@@ -295,7 +295,8 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 
 	schema_rewrite_texts(&facts_schema, &sample->facts, hide_value, known);
 	schema_rewrite_texts(&facts_schema, &sample->job_facts, hide_value, known);
-	hide_threads(sample);
+	if (sample->kernel_log)
+		text_replace(&sample->kernel_log, kmsg_trouble_alone(sample->kernel_log));
 	for (size_t i = 0; i < COUNT_OF(messages); i++)
 		if (*messages[i])
 			hide(known, PRIVACY_MESSAGE, messages[i]);
@@ -303,8 +304,10 @@ static void hide_sample(struct placeholders *known, struct sample *sample)
 
 static void hide_samples(struct placeholders *known, struct run *run)
 {
-	for (size_t i = 0; i < run->sample_count; i++)
+	for (size_t i = 0; i < run->sample_count; i++) {
+		hide_threads(&run->header.plan, &run->samples[i]);
 		hide_sample(known, &run->samples[i]);
+	}
 }
 
 void identities_hide(const struct results *const *results, size_t count)

@@ -20,7 +20,7 @@ static const char *unbroken(const char *text)
 	return intern_join(&pieces, "");
 }
 
-/* Of what follows a job's name in a mail, the settings. A short report adds the job's length. */
+/* Returns the settings that follow a job's name in a mail. A short report adds the job's length. */
 static const char *posted_settings(const char *details)
 {
 	const char *text = unbroken(details);

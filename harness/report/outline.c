@@ -17,7 +17,7 @@ static const struct {
 	{ "causes", "What the job waited for", add_breakdowns },
 };
 
-static bool has_news(const struct block *block)
+static bool has_new_cells(const struct block *block)
 {
 	for_each(cell, block->shown)
 		if (!cell->in_thread)
@@ -76,7 +76,7 @@ static void add_chapter(const struct report *report, const struct table *table,
 		add_main_table(report, block, section);
 		lettered = lettered || section->items->table.lettered;
 		add_goal(block, section);
-		if (has_news(block))
+		if (has_new_cells(block))
 			add_further_tables(report, block, section);
 		for_each(text, section->legend)
 			strv_add_once(legend, text);
@@ -122,17 +122,17 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 {
 	struct chapter *chapter = document_add(document, NULL);
 	struct entries entries = { 0 };
-	AUTO_LIST struct cells news = { 0 };
+	AUTO_LIST struct cells new_cells = { 0 };
 
 	for_each(cell, report->cells)
 		if (!cell->in_thread)
-			LIST_ADD(news, cell);
-	caveats_explain(news, report->brief, &document->cautions, &entries);
+			LIST_ADD(new_cells, cell);
+	caveats_explain(new_cells, report->brief, &document->cautions, &entries);
 	if (!report->brief)
 		add_wait_limits(report, &entries);
 	section_add_list(chapter_add_evident(chapter, "notes", "Caveats"), ITEM_LIST, NOTE_PREFIX,
 			 &entries);
-	add_failed_samples(news, report->brief,
+	add_failed_samples(new_cells, report->brief,
 			   chapter_add_evident(chapter, "failed", "Failed samples"));
 	if (!report->brief) {
 		add_setup(report, chapter_add_evident(chapter, "setup", "Set-up"));

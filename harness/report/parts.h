@@ -9,7 +9,7 @@
 void add_findings(const struct report *report, struct strv *sentences);
 
 /* failures.c */
-/* The first finding, and the first chapter. */
+/* Reports the failures of filesystems, as the first finding and the first chapter. */
 void add_filesystem_failures(const struct report *report, struct document *document);
 
 /* Adds why samples failed. `brief` leaves out those that were taken again. */

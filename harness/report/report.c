@@ -52,13 +52,13 @@ const char *job_summary(const struct table *table)
 {
 	const char *job =
 		intern_printf("%s%s", table->job->name, typed_settings(table->runs[0], table->job));
-	struct extent seconds = EMPTY_EXTENT;
+	struct range seconds = EMPTY_EXTENT;
 	const char *low;
 	const char *high;
 
 	for_each(cell, table->all_cells)
 		if (text_is(cell->block->load->name, BASELINE_LOAD))
-			extent_add(&seconds, cell_value(cell, MEASURE_TIME));
+			range_add(&seconds, cell_value(cell, MEASURE_TIME));
 	low = figure_shown(seconds.low, 2, 0);
 	high = figure_shown(seconds.high, 2, 0);
 	if (table->origin != ORIGIN_RESULTS || isnan(seconds.low))

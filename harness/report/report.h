@@ -52,7 +52,7 @@ struct report {
 void report_lay_out(struct report *report);
 void report_free(struct report *report);
 
-/* For where the rows are taken as kernels: a lone row goes by its kernel's label. */
+/* Names a row that stands for a kernel. A lone row goes by its kernel's label. */
 const char *cell_kernel_name(const struct cell *cell);
 
 /* How many of the blocks that it shows are no baseline. */
@@ -83,7 +83,7 @@ const struct workload_record *table_variant_like(const struct table *own,
  * The report has its request and the summary of `results`. The statistics are done by then, so no
  * choice can make a finding.
  */
-int choice_apply(struct report *report, const struct results *results, struct error *err);
+int selection_apply(struct report *report, const struct results *results, struct error *err);
 
 /* identities.c */
 /* To be called once, at the start: the rows of the options lie in a higher layer. */

@@ -159,10 +159,10 @@ static struct strv parts_of(const struct table *table, const struct row *row)
 
 static void add_fullness(const struct table *table, struct strv *parts)
 {
-	struct extent used = EMPTY_EXTENT;
+	struct range used = EMPTY_EXTENT;
 
 	for_each(cell, table->cells)
-		extent_add(&used, round(figure_used_pct(cell)));
+		range_add(&used, round(figure_used_pct(cell)));
 	if (used.low < used.high)
 		strv_addf(parts, "%.0f to %.0f%% full", used.low, used.high);
 	else if (isfinite(used.low))
@@ -430,7 +430,7 @@ static void add_to_summary(const struct cell *cell, struct strv *lists)
 const char *setup_summary(struct cells cells)
 {
 	struct strv lists[LISTS] = { 0 };
-	struct extent rounds = EMPTY_EXTENT;
+	struct range rounds = EMPTY_EXTENT;
 	AUTO_STRV struct strv parts = { 0 };
 	const char *text = NULL;
 
@@ -438,7 +438,7 @@ const char *setup_summary(struct cells cells)
 		if (cell->table->origin != ORIGIN_RESULTS)
 			continue;
 		add_to_summary(cell, lists);
-		extent_add(&rounds, (double)cell->sample_count);
+		range_add(&rounds, (double)cell->sample_count);
 	}
 	strv_addf(&parts, "Linux %s (%s)%s%s%s", intern_prose(&lists[RELEASES]),
 		  intern_join(&lists[MACHINES], "; "), lists[DISKS].count ? " on " : "",

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "harness/report/caveats.h"
-#include "harness/report/fields.h"
+#include "harness/report/chosen_columns.h"
 #include "harness/report/parts.h"
 #include "harness/target/ageing.h"
 #include "lib/util/text.h"
 
-#define CLASSIC_FIELDS "runs time cpu loads lcpu ratio"
-/* That of a mail. A wider matrix is turned on its side. */
+#define CLASSIC_COLUMNS "runs time cpu loads lcpu ratio"
+/* The width of a mail. A wider matrix is turned on its side. */
 #define WIDEST_MATRIX 72
 /* The monitors' tables line up if their titles are this wide. */
 #define PART_TITLE_WIDTH 13
@@ -24,7 +24,7 @@ static const char *if_known(const struct block *block, const char *name, const c
 	return "";
 }
 
-static const char *usual_fields(const struct block *block, bool brief)
+static const char *usual_columns(const struct block *block, bool brief)
 {
 	const bool baseline = block_is_baseline(block);
 	const char *interval = baseline ? if_known(block, "time_ci", "time_lo_s", -1) :
@@ -33,14 +33,14 @@ static const char *usual_fields(const struct block *block, bool brief)
 		baseline ? "" : if_known(block, "rate", "load_rate", block->rate_in_bytes ? -1 : 0);
 
 	if (!brief)
-		return intern_printf(CLASSIC_FIELDS " %s %s %s %s", interval, rate,
+		return intern_printf(CLASSIC_COLUMNS " %s %s %s %s", interval, rate,
 				     *rate ? if_known(block, "rate_ci", "load_rate_lo", 0) : "",
 				     if_known(block, "sd", "time_sd_pct", -1));
 	if (block->measure >= MEASURE_METRICS)
 		return baseline ? "runs time" : intern_printf("runs time ratio %s", rate);
 	if (text_is(block->load->name, BASELINE_LOAD))
 		return intern_printf("runs time cpu %s", interval);
-	return intern_printf(CLASSIC_FIELDS " %s %s", interval, rate);
+	return intern_printf(CLASSIC_COLUMNS " %s %s", interval, rate);
 }
 
 static double bar_of(const struct cell *cell)
@@ -73,29 +73,29 @@ static struct bars bars_of(const struct block *block)
 	return bars;
 }
 
-static void add_field(struct text_table *out, const struct report *report,
-		      const struct block *block, const struct chosen_column *field)
+static void add_chosen(struct text_table *out, const struct report *report,
+		       const struct block *block, const struct chosen_column *selected)
 {
-	const struct column *column = field->column;
-	const char *title = field->named ? column->title : field->name;
-	const bool is_rate = field->named && text_starts(field->name, "rate");
+	const struct column *column = selected->column;
+	const char *title = selected->named ? column->title : selected->name;
+	const bool is_rate = selected->named && text_starts(selected->name, "rate");
 
 	text_table_add_column(out, title ? title : block->rate_unit,
 			      (struct text_column){
 				      .left = column && column->type == COLUMN_TEXT,
-				      .follows = field->named && column->interval,
-				      .spare = text_names_any(field->name, "sd rate_ci") &&
+				      .follows = selected->named && column->interval,
+				      .spare = text_names_any(selected->name, "sd rate_ci") &&
 					       !report->request->columns,
-				      .bracketed = text_is(field->name, "runs"),
+				      .bracketed = text_is(selected->name, "runs"),
 			      });
 	/* A row from a log or a mail may count its load in another unit than the title says. */
 	for_each(cell, block->shown)
 		text_table_put(out, is_rate && !text_is(cell->block->rate_unit, block->rate_unit) ?
 					    UNKNOWN_SHOWN :
-					    field_shown(field, cell));
+					    chosen_shown(selected, cell));
 }
 
-static void add_legend(const struct report *report, const struct chosen_column *field,
+static void add_legend(const struct report *report, const struct chosen_column *selected,
 		       struct strv *legend)
 {
 	static const char *const brief[][2] = {
@@ -106,10 +106,10 @@ static void add_legend(const struct report *report, const struct chosen_column *
 		{ "ratio", "Ratio is Time over that with no load." },
 		{ "rate", "The figure per second is the load's." },
 	};
-	const char *text = field->named ? field->column->legend : NULL;
+	const char *text = selected->named ? selected->column->legend : NULL;
 
 	for (size_t i = 0; report->brief && !report->request->columns && i < COUNT_OF(brief); i++)
-		if (text_is(field->name, brief[i][0]))
+		if (text_is(selected->name, brief[i][0]))
 			text = brief[i][1];
 	if (text)
 		strv_add_once(legend, text);
@@ -148,8 +148,8 @@ static void add_own_figures(const struct block *block, struct text_table *out, s
 
 void add_main_table(const struct report *report, const struct block *block, struct section *section)
 {
-	const char *usual = usual_fields(block, report->brief);
-	AUTO_LIST struct fields fields = fields_for_people(report, usual);
+	const char *usual = usual_columns(block, report->brief);
+	AUTO_LIST struct chosen_columns chosen = columns_for_people(report, usual);
 	struct text_table *out = section_add_table(section, "", true);
 
 	text_table_add_column(out, block->table->host->rows_title,
@@ -158,11 +158,11 @@ void add_main_table(const struct report *report, const struct block *block, stru
 		text_table_put(out, cell->title);
 		strv_add(&out->remarks, caveats_remark(cell, report->brief));
 	}
-	for (size_t i = 0; i < fields.count; i++) {
-		add_field(out, report, block, &fields.items[i]);
-		add_legend(report, &fields.items[i], &section->legend);
+	for (size_t i = 0; i < chosen.count; i++) {
+		add_chosen(out, report, block, &chosen.items[i]);
+		add_legend(report, &chosen.items[i], &section->legend);
 	}
-	if (!fields_have(&fields, block_is_baseline(block) ? "time" : "ratio"))
+	if (!columns_have(&chosen, block_is_baseline(block) ? "time" : "ratio"))
 		return;
 	if (block->measure < MEASURE_METRICS)
 		out->bars = bars_of(block);

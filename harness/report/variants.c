@@ -80,7 +80,7 @@ static void add_curves(const struct block *block, const char *key, size_t measur
 		"The vertical scale is logarithmic, and so is the other where it starts above 0.";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart->goal = goal.measure == measure && goal.limit > 0 ? goal.limit : 0;
-	chart->room = (struct extent){ chart->rule, chart->rule };
+	chart->room = (struct range){ chart->rule, chart->rule };
 	chart_add_key(chart, title, false);
 	chart_add_key(chart, intern_printf(*unit ? "%s, in %s" : "%s%s", key, unit), false);
 	for (const struct curve_point *point = points; point < points + count; point++) {
@@ -89,7 +89,7 @@ static void add_curves(const struct block *block, const char *key, size_t measur
 			chart_add_row(chart, last ? point->curve : "", point->series);
 		struct reading *y = add_measure(row, point->cell, measure);
 
-		extent_add_reading(&chart->room, y, true);
+		range_add_reading(&chart->room, y, true);
 		chart_row_add(row, point->series, point->x / number_of(intern_printf("1%s", unit)));
 	}
 }

@@ -149,7 +149,7 @@ static void add_panel(const struct view_table *own, const struct metric *metric)
 /* Where a view's figures have one unit, they share an axis. */
 static void add_spreads(const struct view_table *own)
 {
-	struct extent extent = EMPTY_EXTENT;
+	struct range range = EMPTY_EXTENT;
 	struct chart *chart = section_add_chart(own->section, CHART_LEGEND, own->view->title);
 
 	for_each(cell, own->cells.items[0]->table->host->series)
@@ -163,10 +163,10 @@ static void add_spreads(const struct view_table *own)
 
 		for (size_t i = 0; i < own->cells.count; i++) {
 			add_metric_reading(row, own->cells.items[i], metric);
-			extent_add_reading(&extent, &row->readings[i], false);
+			range_add_reading(&range, &row->readings[i], false);
 		}
 	}
-	chart->logarithmic = extent.low > 0;
+	chart->logarithmic = range.low > 0;
 	chart->hint = intern_printf("A line runs from the lowest sample to the highest.%s",
 				    chart->logarithmic ? " The scale is logarithmic." : "");
 }

@@ -21,7 +21,9 @@
 
 /* The built-in guess. Any step takes STEP_S, however little it has to do. */
 #define STEP_S 0.2
-/* These hold in real time only, since virtual time skips the waiting. The first is a compile's. */
+/*
+ * These factors hold in real time only, since virtual time skips waits. The first is a compile's.
+ */
 #define SLOWDOWN_ON_MODEL 2.7
 #define SLOWDOWN_UNDER_LOAD 2
 

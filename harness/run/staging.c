@@ -134,7 +134,7 @@ static int make_reduced(struct staging *staging, const struct plan *plan, const 
 			const char *archive, struct error *err)
 {
 	struct workspace space = setup_workspace(plan, job);
-	const uint64_t need = staging_cold_bytes(plan, job);
+	const uint64_t need = staging_scratch_bytes(plan, job);
 	const uint64_t room = space_free(staging->directory).bytes;
 
 	if (need > room)
@@ -395,7 +395,7 @@ const char *staging_missing_tree(const struct plan *plan, const struct setup *jo
 	return entry && !file_exists("%s", entry) ? entry : NULL;
 }
 
-uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job)
+uint64_t staging_scratch_bytes(const struct plan *plan, const struct setup *job)
 {
 	const struct source *tree = &job->tree;
 	const struct space_need space_need = setup_space_need(plan, job);

@@ -25,6 +25,6 @@ int staging_close(struct staging *staging, struct error *err);
 /* The cache's entry for the files that the job reads, if they must first be found; or NULL. */
 const char *staging_missing_tree(const struct plan *plan, const struct setup *job);
 /* The space for finding those files, which is free again before the first target is made. */
-uint64_t staging_cold_bytes(const struct plan *plan, const struct setup *job);
+uint64_t staging_scratch_bytes(const struct plan *plan, const struct setup *job);
 /* Adds what staging_open() would do that takes time. */
 void staging_step_names(const struct plan *plan, struct strv *names);

@@ -97,8 +97,8 @@ bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step)
 	return !cell->exhausted;
 }
 
-bool stop_rule_affords_retake(struct stop_rule *rule, const struct schedule *schedule,
-			      const struct step *step, int64_t took_ns)
+bool stop_rule_allows_retake(struct stop_rule *rule, const struct schedule *schedule,
+			     const struct step *step, int64_t took_ns)
 {
 	int64_t spent_ns = 0;
 	int64_t steps = 0;
@@ -147,18 +147,18 @@ static struct series series_of(const struct stop_rule_cell *cell)
 static void find_needing(const struct stop_rule *rule, bool *needing)
 {
 	const struct plan *plan = rule->plan;
-	AUTO_FREE struct measured *cells = xcalloc(cell_count(plan), sizeof(*cells));
+	AUTO_FREE struct cell_samples *cells = xcalloc(cell_count(plan), sizeof(*cells));
 	AUTO_PLAN_RECORD struct plan_record record = plan_record_of(plan);
 
 	for (size_t i = 0; i < cell_count(plan); i++) {
 		const size_t cell = i % plan->cell_count;
 		const size_t baseline = i - cell + plan_baseline_of(plan, cell);
 
-		cells[i] = (struct measured){ .samples = series_of(&rule->cells[i]),
-					      .baseline = series_of(&rule->cells[baseline]),
-					      .block = i,
-					      .leading = leading_metric(&record.job),
-					      .is_baseline = i == baseline };
+		cells[i] = (struct cell_samples){ .samples = series_of(&rule->cells[i]),
+						  .baseline = series_of(&rule->cells[baseline]),
+						  .block = i,
+						  .leading = leading_metric(&record.job),
+						  .is_baseline = i == baseline };
 	}
 	cells_needing_rounds(cells, cell_count(plan),
 			     until_measure(&plan->settings, plan->load_count > 1),

@@ -273,7 +273,7 @@ static bool has_controls(const struct plan *plan, const struct plan_cell *cell)
 	return any;
 }
 
-/* With a cell, tries its controls; otherwise the target's settings. */
+/* Tries a cell's controls, or without a cell the target's settings. */
 static int try_on(const struct local_executor *executor, const struct target_spec *spec,
 		  const struct plan_cell *cell, dev_t device, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* From the samples in each cell of a table to its figures, intervals and counts. */
+/* Works out each cell's figures, intervals and counts from its samples. */
 #include "harness/stats/table.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -149,14 +149,14 @@ static void choose_rate_unit(const struct table *table, struct block *block)
 static void estimate_all(struct table *table)
 {
 	const size_t count = table->cells.count;
-	AUTO_FREE struct measured *measured = xcalloc(count, sizeof(*measured));
+	AUTO_FREE struct cell_samples *measured = xcalloc(count, sizeof(*measured));
 	AUTO_FREE struct estimate *estimates = xcalloc(count, sizeof(*estimates));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct cell *cell = table->cells.items[i];
 		const struct block *block = cell->block;
 
-		measured[i] = (struct measured){
+		measured[i] = (struct cell_samples){
 			.samples = cell_series(cell),
 			.baseline = cell->baseline && !cell->does_work_once ?
 					    cell_series(cell->baseline) :

@@ -130,7 +130,7 @@ static struct segments fit(const struct problem *problem)
 	return segments;
 }
 
-/* From the differences of neighbours, of which a step spoils only one. */
+/* Estimates the deviation from the differences of neighbours, of which a step spoils only one. */
 static double first_deviation(const double *values, size_t count)
 {
 	AUTO_FREE double *distances = xcalloc(count, sizeof(*distances));

@@ -6,10 +6,10 @@
 
 #include "harness/stats/sides.h"
 
-/* Of compare and history: the change that matters, as a share. */
+/* The default change that matters to compare and history, as a share. */
 #define DEFAULT_THRESHOLD 0.03
 
-/* In rising order of concern. */
+/* The verdicts stand in rising order of concern. */
 enum verdict {
 	VERDICT_NONE, /* the figure does not exist */
 	VERDICT_SAME,
@@ -99,7 +99,7 @@ const char *verdict_name(enum verdict verdict);
 
 /* A run that adds rounds until it has a verdict looks at them only a few times. */
 #define MOST_ROUNDS_FOR_VERDICT 60
-/* After how many rounds it looks next. */
+/* Returns after how many rounds the verdict is next tested. */
 uint32_t comparison_next_look(uint32_t rounds);
 /* Whether more rounds of this cell could still change the comparison's verdict. */
 bool match_needs_rounds(const struct comparison *comparison, const struct match *match);

@@ -2,7 +2,7 @@
 
 /* Rows are the same if their interval shows that they differ by no more than this. */
 #define SAME_WITHIN 0.10
-/* Of the error rate. A job has so many figures of its own that they would drown the main ones. */
+/* A share of the error rate. A job has so many figures that they would drown the main ones. */
 #define MAIN_SHARE 0.25
 
 /* A baseline has no load, and its Ratio is 1. */

@@ -22,7 +22,7 @@ struct difference {
 
 /* Runs every test once, before anything is hidden. */
 void differences_set_thresholds(struct summary *summary);
-/* Of two cells of one block. */
+/* Tests whether two cells of one block differ. */
 struct difference difference_of(const struct cell *a, const struct cell *b, size_t measure);
 /* Whether the outcome is OUTCOME_DIFFERS, and much quicker. */
 bool cells_differ(const struct cell *a, const struct cell *b, size_t measure);

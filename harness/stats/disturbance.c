@@ -2,7 +2,7 @@
 
 #include "lib/util/clock.h"
 
-/* Of the machine's CPU time; the kernel counts in ticks, so a little is no evidence. */
+/* A share of the machine's CPU time. The kernel counts in ticks, so a little is no evidence. */
 #define DISTURBING_SHARE 0.05
 #define DISTURBING_CPUS 0.5
 #define LEAST_DISTURBING_NS (50 * NS_PER_MS)

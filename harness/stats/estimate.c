@@ -235,7 +235,7 @@ struct round_sums {
 	double left_degrees;
 };
 
-/* For figures of the same rounds: their spreads once each round's mean is taken off. */
+/* Works out the spreads of figures of the same rounds, once each round's mean is taken off. */
 static void block_by_round(const struct observations *all, const size_t *members, size_t count,
 			   struct spread *spreads, struct round_sums *sums)
 {
@@ -390,7 +390,7 @@ bool estimate_is_bound(const struct estimate *estimate)
 	return isinf(estimate->raised + estimate->lowered);
 }
 
-double estimate_reach(const struct estimate *estimate)
+double estimate_half_width(const struct estimate *estimate)
 {
 	return estimate_is_bound(estimate) ? (double)INFINITY :
 					     estimate->interval.high / estimate->value - 1;

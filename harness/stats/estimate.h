@@ -7,7 +7,7 @@
 #include "lib/util/base.h"
 
 #define FEWEST_FOR_INTERVAL 3
-/* For comparison functions: -1, 0 or 1. It is 0 if either is NaN. */
+/* The order of two numbers, for comparison functions: -1, 0 or 1. It is 0 if either is NaN. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What one round gave for a figure. */
@@ -67,7 +67,7 @@ void estimates_finish(struct estimate *estimates, const struct observations *all
 
 bool estimate_is_bound(const struct estimate *estimate);
 /* How far the interval reaches from the value, as a share of it. */
-double estimate_reach(const struct estimate *estimate);
+double estimate_half_width(const struct estimate *estimate);
 
 /* What a set of variances says of any one of them. */
 struct prior {

@@ -375,7 +375,7 @@ static bool has_broken(const struct track *track, size_t runs)
 	return track_failing_since(track) + 2 <= runs;
 }
 
-bool track_broke_tonight(const struct history *history, const struct track *track)
+bool track_newly_failing(const struct history *history, const struct track *track)
 {
 	return has_broken(track, track->points.count) &&
 	       !has_broken(track, track->points.count - 1) &&

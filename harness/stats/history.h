@@ -52,8 +52,8 @@ double track_value(const struct track *track, size_t figure, size_t point);
 /* The point since which every run has had a timeout or no good sample; otherwise their count. */
 size_t track_failing_since(const struct track *track);
 /* Whether the latest night has made its failing known. */
-bool track_broke_tonight(const struct history *history, const struct track *track);
+bool track_newly_failing(const struct history *history, const struct track *track);
 /* Whether the cell is still being run, and keeps failing or has its latest step for the worse. */
 bool track_got_worse(const struct history *history, const struct track *track);
-/* For the first point after a step, its change, where "worse" goes first; otherwise "". */
+/* Returns the change at the first point after a step, where "worse" goes first; otherwise "". */
 const char *track_change(const struct track *track, size_t point);

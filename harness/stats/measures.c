@@ -269,7 +269,7 @@ static struct metric_value summarise(const struct figure *figure, struct series 
 	return out;
 }
 
-static void measure_alone(const struct figure *figure, const struct measured *cell,
+static void measure_alone(const struct figure *figure, const struct cell_samples *cell,
 			  struct series valid, struct estimate *estimate, struct observations *all)
 {
 	const struct parts mean = mean_parts(figure, valid);
@@ -321,7 +321,7 @@ static double observe_pairs(const struct figure *figure, struct series own, stru
 }
 
 /* Each run is divided by its own baseline, and only then are the runs averaged. */
-static void measure_quotient(const struct figure *figure, const struct measured *cell,
+static void measure_quotient(const struct figure *figure, const struct cell_samples *cell,
 			     struct series valid, struct estimate *estimate,
 			     struct observations *all)
 {
@@ -389,7 +389,7 @@ static bool is_quotient(size_t measure)
 	return measure == MEASURE_RATIO || measure == MEASURE_STRETCH;
 }
 
-static void measure_cell(const struct figure *figure, const struct measured *cell,
+static void measure_cell(const struct figure *figure, const struct cell_samples *cell,
 			 struct estimate *estimate, struct observations *all)
 {
 	AUTO_FREE const struct sample **room = room_for(cell->samples);
@@ -420,7 +420,7 @@ static void measure_cell(const struct figure *figure, const struct measured *cel
 }
 
 /* A load adds noise of its own, so baselines share their variance only with each other. */
-static void measure_family(const struct measured *cells, size_t count, struct figure figure,
+static void measure_family(const struct cell_samples *cells, size_t count, struct figure figure,
 			   bool baselines, struct estimate *estimates)
 {
 	AUTO_FREE struct observations *all = xcalloc(count, sizeof(*all));
@@ -443,11 +443,11 @@ static void measure_family(const struct measured *cells, size_t count, struct fi
 }
 
 /* The largest power of ten, up to 1, of which every sample's value is a multiple. */
-static double step_of(const struct measured *cells, size_t count, const char *name)
+static double step_of(const struct cell_samples *cells, size_t count, const char *name)
 {
 	double step = 1;
 
-	for (const struct measured *cell = cells; cell < cells + count; cell++) {
+	for (const struct cell_samples *cell = cells; cell < cells + count; cell++) {
 		for (size_t i = 0; i < cell->samples.count; i++) {
 			const double value = sample_figure_named(cell->samples.samples[i], name);
 
@@ -459,7 +459,7 @@ static double step_of(const struct measured *cells, size_t count, const char *na
 	return step;
 }
 
-void measure_cells(const struct measured *cells, size_t count, size_t measure,
+void measure_cells(const struct cell_samples *cells, size_t count, size_t measure,
 		   const struct metric *metric, struct estimate *estimates)
 {
 	const struct figure figure = { .measure = measure,
@@ -520,8 +520,8 @@ static bool keeps_failing(struct series series)
 	return failures >= FEWEST_FAILURES_TO_GIVE_UP && 2 * failures >= series.count;
 }
 
-void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,
-			  double reach, bool *needing)
+void cells_needing_rounds(const struct cell_samples *cells, size_t count, enum measure measure,
+			  double half_width, bool *needing)
 {
 	AUTO_FREE struct estimate *estimates = xcalloc(count, sizeof(*estimates));
 
@@ -533,5 +533,5 @@ void cells_needing_rounds(const struct measured *cells, size_t count, enum measu
 			     !keeps_failing(cells[i].baseline) &&
 			     (cells[i].samples.count < FEWEST_ROUNDS_UNTIL ||
 			      (!estimate_is_bound(&estimates[i]) &&
-			       !(estimate_reach(&estimates[i]) <= reach)));
+			       !(estimate_half_width(&estimates[i]) <= half_width)));
 }

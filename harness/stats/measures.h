@@ -21,11 +21,13 @@ enum measure {
 /* NULL unless the measure is a counter. */
 const struct monitor_row *measure_counter(size_t measure);
 
-/* For a sample that timed out, the Time that it had reached. NaN for other failed ones. */
+/*
+ * Returns a sample's Time, or the Time that it had reached at a timeout. Other failures give NaN.
+ */
 double sample_time_s(const struct sample *sample);
 
 /* What measuring needs to know of a cell. */
-struct measured {
+struct cell_samples {
 	struct series samples;
 	struct series baseline; /* may be empty */
 	size_t block;
@@ -36,7 +38,7 @@ struct measured {
 };
 
 /* Gives an estimate for each cell. `metric` is NULL unless the measure is the job's own. */
-void measure_cells(const struct measured *cells, size_t count, size_t measure,
+void measure_cells(const struct cell_samples *cells, size_t count, size_t measure,
 		   const struct metric *metric, struct estimate *estimates);
 
 /* NaN where unknown. */
@@ -59,6 +61,6 @@ int measure_sign(size_t measure, const struct metric *metric);
 const struct metric *leading_metric(const struct workload_record *job);
 /* The figure that --until otherwise looks at. It is Time only where there is no load. */
 enum measure until_measure(const struct settings *settings, bool loaded);
-/* Sets a flag for each cell whose interval is still wider than `reach`, and may yet narrow. */
-void cells_needing_rounds(const struct measured *cells, size_t count, enum measure measure,
-			  double reach, bool *needing);
+/* Sets a flag for each cell whose interval is still wider than `half_width`, and may yet narrow. */
+void cells_needing_rounds(const struct cell_samples *cells, size_t count, enum measure measure,
+			  double half_width, bool *needing);

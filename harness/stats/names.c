@@ -52,7 +52,7 @@ static void name_systems(const struct table *table, struct strv *names)
 	}
 }
 
-/* After the dot, unless another key ends alike. */
+/* Returns the part of a key after its dot, unless another key ends alike. */
 static const char *short_key(const struct strv *keys, const char *key)
 {
 	const char *end = strchrnul(key, '.');

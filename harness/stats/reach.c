@@ -46,7 +46,7 @@ static enum reach reach_of(const struct sample *sample, double claimed, double m
 	return moved > 0 && moved >= LEAST_SHARE_ON_DEVICE * claimed ? REACH_YES : REACH_NO;
 }
 
-/* For a load such as a user's command, which may read or write, and for which the kernel counts. */
+/* Judges a load such as a user's command, which may read or write, by the kernel's count alone. */
 static enum reach uncounted_reach(const struct sample *sample, struct device_bytes job_alone)
 {
 	const double span_s = (double)sample_span_ns(sample) / 1e9;

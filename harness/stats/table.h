@@ -249,7 +249,7 @@ double cell_value(const struct cell *cell, size_t measure);
 struct interval cell_interval(const struct cell *cell, size_t measure);
 /* Whether the job runs on the target of its row. */
 bool cell_has_job_there(const struct cell *cell);
-/* Those of its first sample; without one, those of its row and block. */
+/* Returns the conditions of a cell's first sample, or without one those of its row and block. */
 struct conditions cell_conditions(const struct cell *cell);
 /* The plan of its latest run. */
 const struct plan_record *cell_plan(const struct cell *cell);

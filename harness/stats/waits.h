@@ -10,7 +10,7 @@
 
 #include "harness/stats/series.h"
 
-/* In a sample's record. The job's CPU time splits it into the next two. */
+/* A stack in a sample's record. The job's CPU time splits it into the next two. */
 #define STACK_RUNNABLE "[runnable]"
 #define STACK_RUNNING "[running]"
 #define STACK_CPU_WAIT "[waiting for a CPU]"
@@ -65,7 +65,7 @@ const struct wait_share *waits_grown(const struct waits *before, const struct wa
 /* A sentence on what that source cannot show; NULL if it shows all. */
 const char *waits_limit(enum wait_source source);
 
-/* Not for STACK_RUNNING, which has none. */
+/* Returns a stack's cause. STACK_RUNNING has none, and must not be given. */
 enum wait_cause stack_cause(const char *stack);
 /* Whether the stack only waits for another of the job's tasks: a child, a pipe, a futex. */
 bool stack_is_idle(const char *stack);

@@ -185,7 +185,7 @@ bool groups_threads(const struct groups *groups, enum role role, struct pids *th
 	return text;
 }
 
-/* Not cgroup_delete_cgroup(): it moves stragglers out alive, and can report a false success. */
+/* cgroup_delete_cgroup() moves stragglers out alive, and can report a false success. */
 static int remove_group(const char *directory, struct error *err)
 {
 	const int64_t deadline = now_ns() + REMOVAL_PATIENCE_NS;

@@ -7,7 +7,7 @@
 #include "harness/sys/proctree.h"
 #include "lib/util/strv.h"
 
-/* Its paths are interned, as are those of the groups that contest makes. */
+/* The paths of a hierarchy are interned, as are those of the groups that contest makes. */
 struct hierarchy {
 	const char *mount;
 	const char *own; /* this process's group, from the mount: "" or "/a/b" */

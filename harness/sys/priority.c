@@ -9,7 +9,7 @@
 #include "lib/util/text.h"
 #include "lib/util/units.h"
 
-/* From linux/ioprio.h, which headers before Linux 5.15 lack. */
+/* These constants are from linux/ioprio.h, which headers before Linux 5.15 lack. */
 #define WHO_PROCESS 1
 #define CLASS_SHIFT 13
 #define LOWEST_LEVEL 7

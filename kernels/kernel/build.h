@@ -4,7 +4,7 @@
 #include "lib/util/program.h"
 #include "lib/workload/workload.h"
 
-/* In the kept directory: how many settings a file has "given", and how many Kconfig "kept". */
+/* A file in the kept directory: how many settings were "given", and how many Kconfig "kept". */
 #define KERNEL_COUNTS_NAME "config.counts"
 
 struct kernel_paths {

@@ -3,7 +3,7 @@
 
 #include "lib/workload/workload.h"
 
-/* For kernel.config: the copy keeps its .config, and is cleaned and built in place. */
+/* With this kernel.config, the copy keeps its .config, and is cleaned and built in place. */
 #define KERNEL_AS_IS "as-is"
 
 enum kernel_param {

@@ -23,7 +23,7 @@ enum postmark_param {
 
 extern const struct field postmark_params[POSTMARK_PARAMS];
 
-/* In script.c. Adds the settings of each "run" in a command file, or the last ones without one. */
+/* Adds the settings of each "run" in a command file, or the last ones without one (script.c). */
 int postmark_read_script(const char *path, struct variants *runs, struct error *err);
 
 struct size_range {
@@ -54,7 +54,7 @@ int locations_add(struct locations *locations, const char *path, const char *wei
 		  struct error *err);
 void locations_remove(struct locations *locations, const char *path);
 
-/* In run.c. */
+/* The operations that run.c times. */
 enum postmark_operation {
 	OPERATION_CREATE,
 	OPERATION_READ,

@@ -8,7 +8,7 @@ enum sync_call {
 	CALL_FDATASYNC,
 };
 
-/* By enum sync_call, and then NULL. */
+/* The names stand in the order of enum sync_call, and end with NULL. */
 extern const char *const sync_call_names[];
 
 struct commit_log {

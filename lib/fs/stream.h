@@ -22,7 +22,7 @@ struct io_style {
 	struct load_progress *progress;
 };
 
-/* For set-up work: no syncing, no counting. */
+/* The style for set-up work, which neither syncs nor counts. */
 extern const struct io_style plain_io;
 
 struct stream {

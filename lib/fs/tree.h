@@ -13,7 +13,7 @@ struct tree_size {
 /* On a progress counter, making or removing an entry counts as much as moving this many bytes. */
 #define ENTRY_UNITS UINT64_C(4096)
 
-/* For these two, `size` is 0 for all but regular files. */
+/* These two take a `size` of 0 for all but regular files. */
 uint64_t entry_disk_bytes(uint64_t size);
 void tree_size_add(struct tree_size *tree_size, uint64_t size);
 /* The progress counter units of reading or writing the whole tree. */

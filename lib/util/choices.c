@@ -5,8 +5,8 @@
 #include "lib/util/text.h"
 
 /*
- * In half slips. A word that is part of a choice, as "deadline" is of "mq-deadline", is as good as
- * one slip, and among equals the choice that starts with the word is the nearer.
+ * Counts in half typing errors. A word that is part of a choice, as "deadline" is of "mq-deadline",
+ * is as good as one error, and among equals the choice that starts with the word is the nearer.
  */
 static size_t distance(const char *typed, const char *choice)
 {

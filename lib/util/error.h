@@ -29,12 +29,12 @@ void error_print(const struct error *err);
 /* Prints a line on standard error as error_print() does, for what stops nothing. */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* For a call whose failure needs no explanation. */
+/* The error argument of a call whose failure needs no explanation. */
 #define IGNORED_ERROR (&(struct error){ 0 })
-/* For the steps of a clean-up: `err` until one has failed, so that the first error is kept. */
+/* Gives the steps of a clean-up `err` until one has failed, so that the first error is kept. */
 #define FIRST_ERROR(result, err) ((result) ? IGNORED_ERROR : (err))
 
-/* For "return fail(...)". Macros, so that compilers and analysers see the -1. */
+/* These serve "return fail(...)". They are macros, so that compilers and analysers see the -1. */
 #define fail(...) (error_set(__VA_ARGS__), -1)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
 #define fail_within(...) (error_prefix(__VA_ARGS__), -1)

@@ -28,7 +28,7 @@ enum field_type {
 #define FIELD_INDEX (sizeof(size_t) == sizeof(uint64_t) ? FIELD_SIZE : FIELD_WHOLE)
 
 enum field_flag {
-	/* None is written as null, but for these. */
+	/* An unset value is written as null, unless it has one of these two flags. */
 	OMIT_NONE = 1 << 0,
 	WRITE_EMPTY = 1 << 1, /* as "" or 0 */
 	/* The members of this object stand among those of its owner. */
@@ -40,7 +40,7 @@ enum field_flag {
 	IGNORED_BY_COMPARE = 1 << 4,
 	/* None means that it could not be read, and is no difference from any value. */
 	MAY_BE_UNKNOWN = 1 << 6,
-	BY_CHANCE = IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
+	IGNORED_IN_DIFFS = IGNORED_BY_RESUME | IGNORED_BY_COMPARE,
 	/* A number that users write as "3%", and that is kept as a share of 1. */
 	PERCENTAGE = 1 << 7,
 	/* In a guest, this PARAM_SIZE is by default all of the memory. */

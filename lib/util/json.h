@@ -16,7 +16,7 @@ json_t *put_object(json_t *object, const char *key);
 json_t *put_array(json_t *object, const char *key);
 json_t *append_object(json_t *array);
 
-/* For a missing key, a value of another type or a NULL object: "", UNKNOWN, NaN and false. */
+/* A missing key, a value of another type or a NULL object gives "", UNKNOWN, NaN or false. */
 const char *get_text(const json_t *object, const char *key);
 int64_t get_counter(const json_t *object, const char *key);
 double get_figure(const json_t *object, const char *key);

@@ -14,7 +14,7 @@
 /* A counter of the parts of a job that it ended at a limit. Its Time is then a lower bound. */
 #define JOB_OVER_LIMIT "over_limit"
 
-/* As a metric names them after the phase's name and a dot: "cold.wall_ns". */
+/* A metric names these measures after the phase's name and a dot: "cold.wall_ns". */
 enum phase_measure {
 	PHASE_WALL_NS,
 	PHASE_CPU_NS,
@@ -51,12 +51,12 @@ struct job_phases {
 	int64_t at_start[PHASE_MEASURES];
 };
 
-/* Before the first phase: says where the job's files are. */
+/* Says where the job's files are. Call it before the first phase. */
 void job_phases_open(struct job_phases *phases, const char *path);
 /* Phases follow one another, and count only this process. */
 void job_phases_begin(struct job_phases *phases, const char *name);
 void job_phases_end(struct job_phases *phases);
-/* For the harness: the time of the phases until now, or `otherwise_ns` if the job has none. */
+/* Gives the harness the time of the phases until now, or `otherwise_ns` if the job has none. */
 int64_t job_phases_time_ns(const struct job_phases *phases, int64_t otherwise_ns);
 /* Syncs the filesystem, untimed, and credits the last phase with what the device was given. */
 int job_phases_settle(struct job_phases *phases, const char *path, struct error *err);

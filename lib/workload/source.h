@@ -6,7 +6,7 @@
 
 #include "lib/fs/tree.h"
 
-/* In each directory of a generated tree. */
+/* Each directory of a generated tree has this many files. */
 #define FILES_PER_DIRECTORY 16
 
 enum source_kind {

@@ -16,7 +16,7 @@
 /* The last components of a workspace's two directories, which lie side by side. */
 #define WORKSPACE_KEPT "kept"
 #define WORKSPACE_SCRATCH "scratch"
-/* With --keep, a third holds what was in a load's scratch at the end of its last sample. */
+/* With --keep, a third directory holds a load's scratch files from the end of its last sample. */
 #define WORKSPACE_LAST "last"
 
 /* The directories and progress counter that one workload has on one target, and its settings. */

@@ -73,7 +73,7 @@ column() {
 	equal "$(jq -c --slurpfile a a '.runs[0] as $shown | $a[0] | del(.plan.job.views, .later) |
 		[paths(strings, numbers) as $path | select(getpath($path) != ($shown | getpath($path))) | $path]' shown)" "[]"
 	contains "$(jq -r '.cells[0] | .facts.mount_options + .top_threads' shown)" "addr=192.0.2.7"
-	equal "$(jq -r '.cells[0].top_threads' shown | cut -d' ' -f1,3)" jbd2/loop1-8
+	contains "$(jq -r '.cells[0].top_threads' shown)" secret-editor
 }
 
 @test "what describes the experiment stays, with every figure, column and key" {

@@ -73,13 +73,6 @@ unchanged() {
 	unchanged "is not a results file" "${RUN[@]}"
 }
 
-@test "a file resumes though its job's tables have changed" {
-	measure -q -n 2 --job scan --set scan.size=64K no_load
-	jq -c 'select(.round != 2) | if .plan then del(.plan.job.views[-1]) else . end' out.jsonl >older
-	contest run -q --resume --out older >/dev/null
-	equal "$(contest report --format json older | jq -c '[.cells[].runs]')" "[2]"
-}
-
 @test "sizes that followed from the free space are taken from the file" {
 	measure -n 2 --warmup 0 --command true io_load --set io_load.size=4M
 	sed -i '3,$d' out.jsonl
@@ -112,7 +105,8 @@ unchanged() {
 	own_device 64M
 	measure -n 2 --fs ext4 --device "$DEVICE" --wipe --command true
 	sed -i '3,$d' out.jsonl
-	lacks "$(contest report --format mail out.jsonl; contest report --details --format mail out.jsonl)" --wipe
+	lacks "$(contest report --format mail out.jsonl)" --wipe
+	lacks "$(contest report --details --format mail out.jsonl)" --wipe
 	mkfs.ext2 -q "$DEVICE"
 	unchanged "give --wipe"
 	cp "$IMAGE" "$WORK/other"

@@ -151,5 +151,6 @@ said() {
 	touch secret-a/file secret-b/file
 	measure -n 1 --warmup 0 --command true --vary "list_load.path=$PWD/secret-a,$PWD/secret-b" list_load
 	contains "$(<report.json)" secret-b
-	lacks "$(contest report --format json out.jsonl; contest report --format mail out.jsonl)" secret
+	lacks "$(contest report --format json out.jsonl)" secret
+	lacks "$(contest report --format mail out.jsonl)" secret
 }

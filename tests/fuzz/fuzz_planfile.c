@@ -8,10 +8,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
 	struct error err;
-	struct choice plan = { .row = run_option_find("plan", &err),
-			       .value = fuzz_file(data, size) };
+	struct given_option plan = { .row = run_option_find("plan", &err),
+				     .value = fuzz_file(data, size) };
 
-	if (experiments_make(&experiments, &(struct choices){ &plan, 1 }, "", &err))
+	if (experiments_make(&experiments, &(struct given_options){ &plan, 1 }, "", &err))
 		REQUIRE(text_starts(err.text, plan.value));
 	else
 		REQUIRE(experiments.count > 0);

@@ -164,7 +164,7 @@ TEST(nights_that_disagree_widen_the_interval_and_are_no_outliers)
 		assert_int_equal(cell->figures[MEASURE_TIME].runs_disagree, slow);
 		/* Student's t reaches 22.3% on the six nights' logarithms, and 0.27% on the
 		 * samples'. */
-		assert_near(estimate_reach(&cell->figures[MEASURE_TIME]), slow ? 0.23 : 0.0027,
+		assert_near(estimate_half_width(&cell->figures[MEASURE_TIME]), slow ? 0.23 : 0.0027,
 			    slow ? 0.01 : 0.0001);
 	}
 }
@@ -537,7 +537,7 @@ TEST(further_rounds_go_only_to_cells_whose_interval_is_too_wide)
 {
 	RESULTS;
 	SUMMARY;
-	struct measured cells[3];
+	struct cell_samples cells[3];
 	bool needing[3];
 
 	add_run(&results, "ext4", "no_load steady noisy");
@@ -545,7 +545,7 @@ TEST(further_rounds_go_only_to_cells_whose_interval_is_too_wide)
 	add_rounds(&results, 0, 2, 50, 0.05);
 	summary = summary_of(&results);
 	for (size_t i = 0; i < 3; i++)
-		cells[i] = (struct measured){
+		cells[i] = (struct cell_samples){
 			.samples = cell_series(summary.tables.items[0]->cells.items[i]),
 			.baseline = cell_series(summary.tables.items[0]->cells.items[0]),
 			.block = i,

@@ -19,20 +19,20 @@ static char *ticks_of(struct axis axis)
 
 TEST(ticks_are_round)
 {
-	assert_taken_equal(ticks_of(axis_linear((struct extent){ 3, 4.2 })), "0 1 2 3 4");
-	assert_taken_equal(ticks_of(axis_linear((struct extent){ -0.21, 0.6 })),
+	assert_taken_equal(ticks_of(axis_linear((struct range){ 3, 4.2 })), "0 1 2 3 4");
+	assert_taken_equal(ticks_of(axis_linear((struct range){ -0.21, 0.6 })),
 			   "-0.2 0 0.2 0.4 0.6");
-	assert_taken_equal(ticks_of(axis_linear((struct extent){ 0, 61000 })), "0 20k 40k 60k");
-	assert_taken_equal(ticks_of(axis_logarithmic((struct extent){ 1, 1.4 })),
+	assert_taken_equal(ticks_of(axis_linear((struct range){ 0, 61000 })), "0 20k 40k 60k");
+	assert_taken_equal(ticks_of(axis_logarithmic((struct range){ 1, 1.4 })),
 			   "1 1.1 1.2 1.3 1.4");
-	assert_taken_equal(ticks_of(axis_logarithmic((struct extent){ 1, 5 })), "1 1.5 2 3 5");
-	assert_taken_equal(ticks_of(axis_logarithmic((struct extent){ 10, 1e6 })),
+	assert_taken_equal(ticks_of(axis_logarithmic((struct range){ 1, 5 })), "1 1.5 2 3 5");
+	assert_taken_equal(ticks_of(axis_logarithmic((struct range){ 10, 1e6 })),
 			   "10 100 1000 10k 100k 1M");
 }
 
 TEST(equal_factors_are_equal_lengths)
 {
-	const struct axis axis = axis_logarithmic((struct extent){ 1, 9 });
+	const struct axis axis = axis_logarithmic((struct range){ 1, 9 });
 
 	assert_near(axis_percent(&axis, 3), 50, 1e-9);
 	assert_near(axis_percent(&axis, 2) - axis_percent(&axis, 1),
@@ -63,12 +63,12 @@ TEST(any_figures_get_an_axis)
 
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		for (size_t k = 0; k < COUNT_OF(values); k++) {
-			struct extent extent = EMPTY_EXTENT;
+			struct range range = EMPTY_EXTENT;
 
-			extent_add(&extent, values[i]);
-			extent_add(&extent, values[k]);
-			check_axis(axis_linear(extent), values[i]);
-			check_axis(axis_logarithmic(extent), values[i]);
+			range_add(&range, values[i]);
+			range_add(&range, values[k]);
+			check_axis(axis_linear(range), values[i]);
+			check_axis(axis_logarithmic(range), values[i]);
 		}
 	}
 }
@@ -91,11 +91,11 @@ TEST(thinned_dots_keep_both_ends)
 TEST(a_wide_interval_does_not_take_the_axis)
 {
 	const struct reading reading = { .value = 2, .low = 1.9, .high = 400 };
-	struct extent extent = EMPTY_EXTENT;
+	struct range range = EMPTY_EXTENT;
 
-	extent_add_reading(&extent, &reading, true);
-	assert_near(extent.low, 1.9, 0);
-	assert_near(extent.high, 3, 1);
+	range_add_reading(&range, &reading, true);
+	assert_near(range.low, 1.9, 0);
+	assert_near(range.high, 3, 1);
 }
 
 TEST(any_bytes_stay_text)

@@ -51,7 +51,7 @@ struct world {
 	/* By row, then by load. */
 	struct sample samples[CELLS][MOST_ROUNDS];
 	const struct sample *pointers[CELLS][MOST_ROUNDS];
-	struct measured cells[CELLS];
+	struct cell_samples cells[CELLS];
 };
 
 static struct world world;
@@ -109,9 +109,9 @@ static void take_rounds(size_t rounds, double goal)
 
 	world.slowness = 1;
 	for (size_t i = 0; i < CELLS; i++) {
-		world.cells[i] = (struct measured){ .samples = { world.pointers[i], 0 },
-						    .block = i % LOADS,
-						    .is_baseline = i % LOADS == 0 };
+		world.cells[i] = (struct cell_samples){ .samples = { world.pointers[i], 0 },
+							.block = i % LOADS,
+							.is_baseline = i % LOADS == 0 };
 		needing[i] = true;
 	}
 	for (size_t round = 1; any && round <= rounds; round++) {

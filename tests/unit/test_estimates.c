@@ -60,9 +60,9 @@ TEST(variance_is_shared_as_limma_shares_it_but_for_noisy_figures)
 	estimate_rows(times, "123456", estimates);
 	assert_near(estimates[1].own.error, 0.010527850597, 1e-9);
 	assert_near(estimates[1].own.degrees_of_freedom, 4.403121402, 1e-7);
-	assert_near(estimate_reach(&estimates[1]), 0.028605754, 1e-6);
-	assert_near(estimate_reach(&estimates[3]), 0.020247167, 1e-6);
-	assert_near(estimate_reach(&estimates[5]), 0.035208016, 1e-6);
+	assert_near(estimate_half_width(&estimates[1]), 0.028605754, 1e-6);
+	assert_near(estimate_half_width(&estimates[3]), 0.020247167, 1e-6);
+	assert_near(estimate_half_width(&estimates[5]), 0.035208016, 1e-6);
 	/* limma would shrink this one to 0.0475. */
 	assert_near(estimates[2].own.error, sqrt(variances[2] / 4), 1e-9);
 }

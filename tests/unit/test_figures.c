@@ -52,8 +52,8 @@ static double quotient_of_arrays(const struct sample *top, size_t top_count,
 				 enum measure measure)
 {
 	const struct sample *pointers[64];
-	const struct measured cell = { .samples = { pointers, top_count },
-				       .baseline = { pointers + top_count, bottom_count } };
+	const struct cell_samples cell = { .samples = { pointers, top_count },
+					   .baseline = { pointers + top_count, bottom_count } };
 	struct estimate estimate;
 
 	for (size_t i = 0; i < top_count + bottom_count; i++)

@@ -50,10 +50,10 @@ static void add_even_ticks(struct axis *axis, double step)
 		add_tick(axis, (first + i) * step);
 }
 
-struct axis axis_linear(struct extent extent)
+struct axis axis_linear(struct range range)
 {
-	const double low = fmax(fmin(extent.low, 0), -LARGEST);
-	const double high = clamped(extent.high, 0, LARGEST);
+	const double low = fmax(fmin(range.low, 0), -LARGEST);
+	const double high = clamped(range.high, 0, LARGEST);
 	const bool flat = high - low < SMALLEST;
 	const double step = round_step(flat ? 1 : high - low);
 	struct axis axis = { .low = low * (1 + MARGIN_SHARE),
@@ -63,7 +63,10 @@ struct axis axis_linear(struct extent extent)
 	return axis;
 }
 
-/* In every `stride`th decade. The multiples end with 0. Returns whether they all found room. */
+/*
+ * Adds ticks at the multiples, which end with 0, in every `stride`th decade. Returns whether they
+ * all found room.
+ */
 static bool add_decades(struct axis *axis, const double *multiples, int stride)
 {
 	axis->tick_count = 0;
@@ -88,10 +91,10 @@ static void add_uneven_ticks(struct axis *axis)
 		stride++;
 }
 
-struct axis axis_logarithmic(struct extent extent)
+struct axis axis_logarithmic(struct range range)
 {
-	const double high = extent.high > 0 ? clamped(extent.high, SMALLEST, LARGEST) : 1;
-	const double low = extent.low > 0 ? clamped(extent.low, SMALLEST, high) : high;
+	const double high = range.high > 0 ? clamped(range.high, SMALLEST, LARGEST) : 1;
+	const double low = range.low > 0 ? clamped(range.low, SMALLEST, high) : high;
 	const double margin = fmax(pow(high / low, MARGIN_SHARE), sqrt(LEAST_FACTOR * low / high));
 	struct axis axis = { .low = low / margin, .high = high * margin, .logarithmic = true };
 

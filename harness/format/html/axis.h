@@ -1,4 +1,4 @@
-/* From figures to places along a chart, and round numbers to mark on it. Pure. */
+/* A chart's axis: where each figure lies on it, and round numbers to mark. Pure. */
 #pragma once
 
 #include "harness/report/document.h"
@@ -15,10 +15,10 @@ struct axis {
 };
 
 /* Holds zero, so that lengths compare. */
-struct axis axis_linear(struct extent extent);
+struct axis axis_linear(struct range range);
 /* Equal factors get equal lengths. It holds only what is above zero. */
-struct axis axis_logarithmic(struct extent extent);
-/* From 0 to 100, and at the nearer end for what lies beyond. NaN if the value has no place. */
+struct axis axis_logarithmic(struct range range);
+/* A value's position from 0 to 100, or the nearer end if it lies beyond; NaN if it has none. */
 double axis_percent(const struct axis *axis, double value);
 /* "0.25", "1500", "20k", "3M". */
 struct short_text axis_label(double tick);

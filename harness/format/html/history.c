@@ -2,7 +2,7 @@
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
 
-/* In the picture's own units, which are about a pixel. */
+/* These sizes are in the picture's own units, which are about a pixel. */
 #define WIDTH 360
 #define HEIGHT 170
 #define LEFT 44
@@ -30,7 +30,7 @@ static void draw_day(const char *day, double x, int y, FILE *out)
 	fputs("</text>", out);
 }
 
-/* From the latest step back, which gets its name first. */
+/* Draws the levels from the latest step back, so that this one gets its name first. */
 static void draw_levels(const struct chart *chart, const struct axis *axis, FILE *out)
 {
 	double named_x = INFINITY;
@@ -58,12 +58,12 @@ static void draw_levels(const struct chart *chart, const struct axis *axis, FILE
 
 void html_history(const struct chart *chart, FILE *out)
 {
-	struct extent extent = EMPTY_EXTENT;
+	struct range range = EMPTY_EXTENT;
 	struct axis axis;
 
 	for (size_t i = 0; i < chart->row_count; i++)
-		extent_add(&extent, chart->rows[i].readings[0].value);
-	axis = axis_logarithmic(extent);
+		range_add(&range, chart->rows[i].readings[0].value);
+	axis = axis_logarithmic(range);
 	fprintf(out, "<svg class=scatter viewBox=\"0 0 %d %d\" role=img>", WIDTH, HEIGHT);
 	for (size_t i = 0; i < axis.tick_count; i++) {
 		const double y = y_of(&axis, axis.ticks[i]);

@@ -8,7 +8,7 @@
 /* The values at which the next shade begins. The shades differ in lightness. */
 static const double shade_steps[] = { 1.1, 1.25, 1.5, 2, 3, 5 };
 
-/* Of the value as it is printed, so that shade and digits agree. */
+/* The shade goes by the value as it is printed, so that shade and digits agree. */
 static size_t shade_of(double value)
 {
 	size_t shade = 0;

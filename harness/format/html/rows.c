@@ -7,7 +7,7 @@
 #include "harness/format/html/markup.h"
 #include "lib/util/text.h"
 
-/* In pixels, down from the middle of a row. */
+/* These positions are in pixels, down from the middle of a row. */
 #define POINT_Y (-4)
 #define DOTS_Y 7
 #define BAR_HEIGHT 12
@@ -202,7 +202,7 @@ static void draw_row(const struct plot *plot, const struct chart_row *row)
 
 static struct axis axis_of(const struct chart *chart)
 {
-	struct extent extent = chart->room;
+	struct range range = chart->room;
 
 	for (size_t i = 0; i < chart->row_count; i++) {
 		double sum = 0;
@@ -211,12 +211,12 @@ static struct axis axis_of(const struct chart *chart)
 			const struct reading *reading = &chart->rows[i].readings[k];
 
 			if (chart->kind != CHART_STACKS)
-				extent_add_reading(&extent, reading, chart->logarithmic);
+				range_add_reading(&range, reading, chart->logarithmic);
 			else
-				extent_add(&extent, sum += reading->value);
+				range_add(&range, sum += reading->value);
 		}
 	}
-	return chart->logarithmic ? axis_logarithmic(extent) : axis_linear(extent);
+	return chart->logarithmic ? axis_logarithmic(range) : axis_linear(range);
 }
 
 static void draw_fills(const struct chart *chart, FILE *out)

@@ -2,7 +2,7 @@
 #include "harness/format/html/axis.h"
 #include "harness/format/html/markup.h"
 
-/* In the picture's own units, which are about a pixel. */
+/* These sizes are in the picture's own units, which are about a pixel. */
 #define WIDTH 360
 #define HEIGHT 250
 #define LEFT 44
@@ -73,22 +73,22 @@ static void draw_line(const struct scatter *scatter, size_t series, double x1, d
 
 static struct axis x_axis_of(const struct chart *chart)
 {
-	struct extent extent = EMPTY_EXTENT;
+	struct range range = EMPTY_EXTENT;
 
 	for (size_t i = 0; i < chart->row_count; i++)
-		extent_add_reading(&extent, &chart->rows[i].readings[1], false);
-	if (chart->joined && extent.low > 0 && extent.high > WIDEST_LINEAR_FACTOR * extent.low)
-		return axis_logarithmic(extent);
-	return axis_linear(extent);
+		range_add_reading(&range, &chart->rows[i].readings[1], false);
+	if (chart->joined && range.low > 0 && range.high > WIDEST_LINEAR_FACTOR * range.low)
+		return axis_logarithmic(range);
+	return axis_linear(range);
 }
 
 static struct axis y_axis_of(const struct chart *chart)
 {
-	struct extent extent = chart->room;
+	struct range range = chart->room;
 
 	if (chart->goal > 0)
-		extent_add(&extent, chart->goal);
-	return axis_logarithmic(extent);
+		range_add(&range, chart->goal);
+	return axis_logarithmic(range);
 }
 
 void html_scatter(const struct chart *chart, FILE *out)

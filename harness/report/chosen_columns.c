@@ -1,4 +1,4 @@
-#include "harness/report/fields.h"
+#include "harness/report/chosen_columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,9 +21,9 @@ static const struct column *find_named(const char *name)
 	return NULL;
 }
 
-static void add_field(struct fields *fields, const char *name, const struct column *named)
+static void add_chosen(struct chosen_columns *chosen, const char *name, const struct column *named)
 {
-	*ARRAY_PUSH(fields->items, fields->count) =
+	*ARRAY_PUSH(chosen->items, chosen->count) =
 		(struct chosen_column){ text_intern(name), named ? named : column_find(name),
 					named };
 }
@@ -38,7 +38,7 @@ static void add_own_keys(const struct cell *cell, struct map *seen, struct strv 
 }
 
 /* Before a run a table has no cells, and an empty one shows which metrics it will have. */
-void fields_own_keys(const struct summary *summary, struct strv *keys)
+void columns_own_keys(const struct summary *summary, struct strv *keys)
 {
 	AUTO_MAP struct map seen = { 0 };
 
@@ -71,7 +71,7 @@ static bool may_report_figures(const struct summary *summary)
 	return false;
 }
 
-static int add_typed(struct fields *fields, const char *option, const char *typed,
+static int add_typed(struct chosen_columns *chosen, const char *option, const char *typed,
 		     const struct report *report, const struct strv *own_keys, struct error *err)
 {
 	const struct column *named = find_named(text_names(typed, "[runs]") ? "runs" : typed);
@@ -92,15 +92,15 @@ static int add_typed(struct fields *fields, const char *option, const char *type
 			    intern_printable(typed), intern_printable(intern_join(&keys, ", ")));
 	if (text_starts(key, "relative") && !report->request->reference)
 		return fail(err, "%s: the column %s needs --reference", option, typed);
-	add_field(fields, named ? named->name : key, named);
+	add_chosen(chosen, named ? named->name : key, named);
 	return 0;
 }
 
-int fields_choose(struct report *report, const struct strv *own_keys, struct error *err)
+int columns_choose(struct report *report, const struct strv *own_keys, struct error *err)
 {
 	struct column_choice *choice = &report->columns;
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_LIST struct fields fields = { 0 };
+	AUTO_LIST struct chosen_columns chosen = { 0 };
 	/* As in "+a,b", which adds both. */
 	struct strv *list = &choice->listed;
 
@@ -114,9 +114,9 @@ int fields_choose(struct report *report, const struct strv *own_keys, struct err
 
 		if (*word == '+' || *word == '-')
 			list = *word++ == '+' ? &choice->added : &choice->removed;
-		if (add_typed(&fields, "--columns", word, report, own_keys, err))
+		if (add_typed(&chosen, "--columns", word, report, own_keys, err))
 			return -1;
-		strv_add_once(list, fields.items[fields.count - 1].name);
+		strv_add_once(list, chosen.items[chosen.count - 1].name);
 	}
 	return 0;
 }
@@ -133,12 +133,12 @@ static void add_names(const struct strv *names, bool for_people, struct strv *al
 	}
 }
 
-static struct fields fields_chosen(const struct column_choice *choice, const struct strv *usual,
-				   bool for_people)
+static struct chosen_columns columns_chosen(const struct column_choice *choice,
+					    const struct strv *usual, bool for_people)
 {
 	AUTO_STRV struct strv names = { 0 };
 	AUTO_STRV struct strv removed = { 0 };
-	struct fields fields = { 0 };
+	struct chosen_columns chosen = { 0 };
 
 	if (!choice->listed.count)
 		strv_extend(&names, usual);
@@ -146,76 +146,78 @@ static struct fields fields_chosen(const struct column_choice *choice, const str
 	add_names(&choice->added, for_people, &names);
 	add_names(&choice->removed, for_people, &removed);
 	for_each(name, names)
-		if (!strv_has(&removed, name) && !fields_have(&fields, name) &&
+		if (!strv_has(&removed, name) && !columns_have(&chosen, name) &&
 		    !(for_people && text_is(name, "row")))
-			add_field(&fields, name, for_people ? find_named(name) : NULL);
-	return fields;
+			add_chosen(&chosen, name, for_people ? find_named(name) : NULL);
+	return chosen;
 }
 
-struct fields fields_for_people(const struct report *report, const char *usual)
+struct chosen_columns columns_for_people(const struct report *report, const char *usual)
 {
 	AUTO_STRV struct strv names = { 0 };
 
 	strv_split(&names, usual, " ");
 	if (report->request->reference)
 		strv_split(&names, "rel rel_ci", " ");
-	return fields_chosen(&report->columns, &names, true);
+	return columns_chosen(&report->columns, &names, true);
 }
 
 /* The jobs' own columns follow the fixed ones. */
-struct fields fields_for_scripts(const struct report *report)
+struct chosen_columns columns_for_scripts(const struct report *report)
 {
 
 	AUTO_STRV struct strv own_keys = { 0 };
 	AUTO_STRV struct strv keys = { 0 };
 
-	fields_own_keys(&report->summary, &own_keys);
+	columns_own_keys(&report->summary, &own_keys);
 	add_all_keys(&own_keys, &keys);
-	return fields_chosen(&report->columns, &keys, false);
+	return columns_chosen(&report->columns, &keys, false);
 }
 
-bool fields_have(const struct fields *fields, const char *name)
+bool columns_have(const struct chosen_columns *chosen, const char *name)
 {
-	for (size_t i = 0; i < fields->count; i++)
-		if (text_is(fields->items[i].name, name))
+	for (size_t i = 0; i < chosen->count; i++)
+		if (text_is(chosen->items[i].name, name))
 			return true;
 	return false;
 }
 
-struct values fields_values(const struct fields *fields, const struct cell *cell)
+struct values columns_values(const struct chosen_columns *chosen, const struct cell *cell)
 {
 	AUTO_LIST struct values own = cell_own_values(cell);
 	struct values values = { 0 };
 
-	for (size_t i = 0; i < fields->count; i++) {
-		const struct chosen_column *field = &fields->items[i];
-		const struct value *value = field->column ? NULL : values_find(&own, field->name);
+	for (size_t i = 0; i < chosen->count; i++) {
+		const struct chosen_column *selected = &chosen->items[i];
+		const struct value *value =
+			selected->column ? NULL : values_find(&own, selected->name);
 
-		if (field->column)
-			values_add_column(&values, field->column, cell);
+		if (selected->column)
+			values_add_column(&values, selected->column, cell);
 		else
 			*ARRAY_PUSH(values.items, values.count) =
 				value ? *value :
-					(struct value){ field->name, COLUMN_FIGURE, NULL, NAN,
+					(struct value){ selected->name, COLUMN_FIGURE, NULL, NAN,
 							true };
 	}
 	return values;
 }
 
-static double field_number(const struct chosen_column *field, const struct cell *cell)
+static double chosen_number(const struct chosen_column *selected, const struct cell *cell)
 {
-	AUTO_LIST struct values values = fields_values(
-		&(struct fields){ &(struct chosen_column){ field->name, field->column, false }, 1 },
+	AUTO_LIST struct values values = columns_values(
+		&(struct chosen_columns){
+			&(struct chosen_column){ selected->name, selected->column, false }, 1 },
 		cell);
 
 	return values.items->number;
 }
 
-const char *field_shown(const struct chosen_column *field, const struct cell *cell)
+const char *chosen_shown(const struct chosen_column *selected, const struct cell *cell)
 {
-	if (field->named || (field->column && field->column->type != COLUMN_FIGURE))
-		return column_shown(field->column, cell);
-	return figure_shown(field_number(field, cell), OTHER_DIGITS, 0);
+	if (selected->named || (selected->column && selected->column->type != COLUMN_FIGURE))
+		return column_shown(selected->column, cell);
+	return figure_shown(chosen_number(selected, cell), OTHER_DIGITS, 0);
 }
 
 struct sort_key {
@@ -227,7 +229,7 @@ struct sort_key {
 	const char *text; /* NULL for a number */
 };
 
-/* Within each block. What is unknown comes last, and 6.9 comes before 6.10. */
+/* Orders the cells of a block. What is unknown comes last, and 6.9 comes before 6.10. */
 static int by_key(const void *first, const void *second)
 {
 	const struct sort_key *a = first;
@@ -243,17 +245,17 @@ static int by_key(const void *first, const void *second)
 }
 
 /* With no load every Ratio is 1, and Time is what the rows are judged by. */
-static double sorting_number(const struct chosen_column *field, const struct cell *cell)
+static double sorting_number(const struct chosen_column *selected, const struct cell *cell)
 {
-	if (text_is(field->name, "ratio") && block_is_baseline(cell->block))
+	if (text_is(selected->name, "ratio") && block_is_baseline(cell->block))
 		return cell->figures[MEASURE_TIME].value;
-	return field_number(field, cell);
+	return chosen_number(selected, cell);
 }
 
-static void sort_table(struct table *table, const struct chosen_column *field, int direction)
+static void sort_table(struct table *table, const struct chosen_column *selected, int direction)
 {
 	AUTO_FREE struct sort_key *keys = xcalloc(table->cells.count, sizeof(*keys));
-	const bool is_text = field->column && field->column->type == COLUMN_TEXT;
+	const bool is_text = selected->column && selected->column->type == COLUMN_TEXT;
 
 	table_name_rows(table);
 	for (size_t i = 0, start = 0; i < table->cells.count; i++) {
@@ -264,8 +266,8 @@ static void sort_table(struct table *table, const struct chosen_column *field, i
 					     i,
 					     start,
 					     direction,
-					     sorting_number(field, cell),
-					     is_text ? column_text(field->column, cell) : NULL };
+					     sorting_number(selected, cell),
+					     is_text ? column_text(selected->column, cell) : NULL };
 	}
 	qsort(keys, table->cells.count, sizeof(*keys), by_key);
 	for (size_t i = 0; i < table->cells.count; i++)
@@ -273,10 +275,10 @@ static void sort_table(struct table *table, const struct chosen_column *field, i
 	table->ordered = true;
 }
 
-int fields_sort(struct report *report, const struct strv *own_keys, struct error *err)
+int columns_sort(struct report *report, const struct strv *own_keys, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_LIST struct fields fields = { 0 };
+	AUTO_LIST struct chosen_columns chosen = { 0 };
 
 	if (!report->request->sort)
 		return 0;
@@ -286,13 +288,13 @@ int fields_sort(struct report *report, const struct strv *own_keys, struct error
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
 
-		if (add_typed(&fields, "--sort", word + (*word == '-' || *word == '+'), report,
+		if (add_typed(&chosen, "--sort", word + (*word == '-' || *word == '+'), report,
 			      own_keys, err))
 			return -1;
 	}
 	/* Each pass keeps the order of equal rows, so the first column decides by going last. */
-	for (size_t i = fields.count; i-- > 0;)
+	for (size_t i = chosen.count; i-- > 0;)
 		for_each(table, report->summary.tables)
-			sort_table(table, &fields.items[i], *words.items[i] == '-' ? -1 : 1);
+			sort_table(table, &chosen.items[i], *words.items[i] == '-' ? -1 : 1);
 	return 0;
 }

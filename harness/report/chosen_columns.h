@@ -12,21 +12,21 @@ struct chosen_column {
 	bool named; /* by its short name, so that it has a title, and an interval both its ends */
 };
 
-struct fields {
+struct chosen_columns {
 	struct chosen_column *items;
 	size_t count;
 };
 
 /* Adds the keys of the jobs' own columns. */
-void fields_own_keys(const struct summary *summary, struct strv *keys);
+void columns_own_keys(const struct summary *summary, struct strv *keys);
 /* --columns. A name that means nothing fails with those that there are. */
-int fields_choose(struct report *report, const struct strv *own_keys, struct error *err);
+int columns_choose(struct report *report, const struct strv *own_keys, struct error *err);
 /* --sort. What is unknown comes last either way. */
-int fields_sort(struct report *report, const struct strv *own_keys, struct error *err);
+int columns_sort(struct report *report, const struct strv *own_keys, struct error *err);
 
 /* `usual` has names with spaces between them. The row's name and the remarks are not among them. */
-struct fields fields_for_people(const struct report *report, const char *usual);
-struct fields fields_for_scripts(const struct report *report);
-bool fields_have(const struct fields *fields, const char *name);
-struct values fields_values(const struct fields *fields, const struct cell *cell);
-const char *field_shown(const struct chosen_column *field, const struct cell *cell);
+struct chosen_columns columns_for_people(const struct report *report, const char *usual);
+struct chosen_columns columns_for_scripts(const struct report *report);
+bool columns_have(const struct chosen_columns *chosen, const char *name);
+struct values columns_values(const struct chosen_columns *chosen, const struct cell *cell);
+const char *chosen_shown(const struct chosen_column *selected, const struct cell *cell);

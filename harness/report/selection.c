@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/report/fields.h"
+#include "harness/report/chosen_columns.h"
 #include "harness/report/parts.h"
 #include "lib/util/text.h"
 
@@ -447,7 +447,7 @@ static int choose_names(const struct report_request *request, struct candidates 
 		       0;
 }
 
-int choice_apply(struct report *report, const struct results *results, struct error *err)
+int selection_apply(struct report *report, const struct results *results, struct error *err)
 {
 	const struct report_request *request = report->request;
 	const bool naming = request->rows.count || request->loads.count || request->renames.count ||
@@ -468,9 +468,9 @@ int choice_apply(struct report *report, const struct results *results, struct er
 	if (goal_apply(summary, request->goal, err))
 		return -1;
 	if (request->columns || request->sort)
-		fields_own_keys(summary, &own_keys);
+		columns_own_keys(summary, &own_keys);
 	if ((naming && choose_names(request, &rows, &loads, summary, err)) ||
-	    fields_choose(report, &own_keys, err))
+	    columns_choose(report, &own_keys, err))
 		return -1;
-	return fields_sort(report, &own_keys, err);
+	return columns_sort(report, &own_keys, err);
 }
