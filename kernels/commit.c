@@ -195,7 +195,7 @@ static void views(const struct param_value *values, struct views *list)
 const struct job commit_job = {
 	.work = {
 		.name = "commit",
-		.summary = "writes small records and syncs them, at a set pace",
+		.summary = "writes small records at a set pace, and syncs all that are due at once",
 		WORKLOAD_PARAMS(params),
 		.settle = settle,
 		.space_need = space_need,

@@ -34,7 +34,7 @@ const struct load io_load = {
 const struct load io_other = {
 	.work = {
 		.name = "io_other",
-		.summary = "writes as io_load does, with the job on another disk",
+		.summary = "writes as io_load does; the job and its baseline use another disk",
 		WORKLOAD_PARAMS(bigfile_params),
 		.settle = bigfile_settle,
 		.space_need = space_need,

@@ -173,10 +173,12 @@ static void add_parts(struct layout *layout, const struct grid *grid)
 
 /*
  * Turns the names "ext4 age=0" and "xfs age=1" into "ext4,0" and "xfs,1", under the title
- * "Filesystem,age". Does nothing unless all names have the same keys.
+ * "fs,age". Does nothing unless all names have the same keys.
  */
 static void move_keys_to_title(struct text_table *table)
 {
+	const char *title = table->rows->items[0];
+	const char *unkeyed = text_is(title, "Filesystem") ? "fs" : title;
 	AUTO_STRV struct strv titles = { 0 };
 	AUTO_STRV struct strv names = { 0 };
 
@@ -189,8 +191,8 @@ static void move_keys_to_title(struct text_table *table)
 			const char *word = words.items[i];
 			const size_t key = strcspn(word, "=:(");
 
-			strv_take(&keys, word[key] == '=' ? must(strndup(word, key)) :
-							    xstrdup(table->rows->items[0]));
+			strv_take(&keys,
+				  word[key] == '=' ? must(strndup(word, key)) : xstrdup(unkeyed));
 			text_replace(&words.items[i],
 				     xstrdup(word[key] == '=' ? word + key + 1 : word));
 		}

@@ -170,7 +170,7 @@ static const char *unabbreviated(const struct scanner *scanner, const char *name
 	return name;
 }
 
-/* Under the title "Filesystem,age", the row "ext4,1" is "ext4 age=1". */
+/* Under the title "fs,age", the row "ext4,1" is "ext4 age=1". */
 static const char *full_name(const struct scanner *scanner, const char *label)
 {
 	const char *name = unabbreviated(scanner, label);
@@ -182,7 +182,7 @@ static const char *full_name(const struct scanner *scanner, const char *label)
 	if (!in_own_report(scanner) || keys.count != values.count)
 		return name;
 	for (size_t i = 0; i < keys.count; i++)
-		if (!text_names_any(keys.items[i], "Filesystem Kernel Setting"))
+		if (!text_names_any(keys.items[i], "Filesystem fs Kernel Setting"))
 			text_replace(&values.items[i],
 				     xprintf("%s=%s", keys.items[i], values.items[i]));
 	return intern_join(&values, " ");

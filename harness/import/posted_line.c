@@ -271,7 +271,7 @@ bool posted_parse_row(const char *line, const struct posted_titles *layout, stru
 				   line + words.items[0].start);
 	row->runs = runs;
 	row->runs_unknown = layout->without_runs;
-	row->of_filesystem = text_names(text_before(layout->corner, ","), "Filesystem");
+	row->of_filesystem = text_names_any(text_before(layout->corner, ","), "Filesystem fs");
 	row->bracketed = *words.items[at].text == '[';
 	for (size_t i = 0; i < layout->count; i++) {
 		const char *word = words.items[at + counts + i].text;

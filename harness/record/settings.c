@@ -72,7 +72,7 @@ static const struct field rows[] = {
 		  "evict (default with a directory), drop, or warm" },
 	{ SETTING(head_start_ns, FIELD_DURATION), .identity = IDENTITY_ALWAYS, .scope = SCOPE_LOAD,
 	  .name = "warmup", .argument = "T", .heading = HEADING_HOW,
-	  .help = "the load's head start (default: until steady, up to 3s)" },
+	  .help = "the load's head start (default: until steady, up to 60s)" },
 	{ SETTING(timeout_ns, FIELD_DURATION), IGNORED_BY_COMPARE, .name = "timeout", .min = 1e-9,
 	  .argument = "T", .heading = HEADING_HOW,
 	  .help = "end a job, hook or mkfs that takes longer" },

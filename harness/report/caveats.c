@@ -157,11 +157,13 @@ static bool shares_disk(const struct cell *cell)
 	return false;
 }
 
+#define READ_AHEAD_FACT 0
+
 static const struct {
 	const char *name;
 	size_t offset;
 } queue_facts[] = {
-	{ "read_ahead_kb", offsetof(struct facts, read_ahead_kb) },
+	[READ_AHEAD_FACT] = { "read_ahead_kb", offsetof(struct facts, read_ahead_kb) },
 	{ "nr_requests", offsetof(struct facts, nr_requests) },
 	{ "wbt_lat_usec", offsetof(struct facts, wbt_lat_usec) },
 	{ "rotational", offsetof(struct facts, rotational) },
@@ -175,29 +177,41 @@ static int64_t queue_fact(const struct row *row, size_t fact)
 	return *(const int64_t *)((const char *)row->facts + queue_facts[fact].offset);
 }
 
+static bool queues_differ_in(const struct row *a, const struct row *b, size_t fact)
+{
+	return queue_fact(a, fact) != UNKNOWN && queue_fact(b, fact) != UNKNOWN &&
+	       queue_fact(a, fact) != queue_fact(b, fact);
+}
+
 static bool differs_in_queue_fact(const struct cell *cell, size_t fact)
 {
-	const int64_t own = queue_fact(cell->row, fact);
-
 	for_each(row, cell->table->rows)
-		if (own != UNKNOWN && queue_fact(row, fact) != UNKNOWN &&
-		    queue_fact(row, fact) != own)
+		if (queues_differ_in(cell->row, row, fact))
 			return true;
 	return false;
 }
 
-static bool has_unlike_queue(const struct cell *cell)
+/*
+ * A scheduler brings its own queue depth and throttling, and btrfs its own read-ahead, which the
+ * set-up names. Such differences are `inherent` in what is compared.
+ */
+static bool has_unlike_queue(const struct cell *cell, bool inherent)
 {
+	const struct target_spec *own = cell->row->target;
+
 	for (size_t i = 0; i < COUNT_OF(queue_facts); i++)
-		if (differs_in_queue_fact(cell, i))
-			return true;
+		for_each(row, cell->table->rows)
+			if (queues_differ_in(cell->row, row, i) &&
+			    inherent == (strstr(own->varied, "scheduler") ||
+					 (i == READ_AHEAD_FACT &&
+					  text_is(own->type, "btrfs") !=
+						  text_is(row->target->type, "btrfs"))))
+				return true;
 	return false;
 }
 
-/* A scheduler brings its own queue depth and throttling, so they are part of what is compared. */
-HOLDS(has_queue_of_its_scheduler,
-      has_unlike_queue(cell) && strstr(cell->row->target->varied, "scheduler"))
-HOLDS(has_unlike_queue_unasked, has_unlike_queue(cell) && !has_queue_of_its_scheduler(cell))
+HOLDS(has_unlike_queue_unasked, has_unlike_queue(cell, false))
+HOLDS(has_queue_of_its_own, has_unlike_queue(cell, true) && !has_unlike_queue(cell, false))
 
 /* These give the detail of a caveat, from the cells that it holds for. */
 static const char *gaps_text(struct cells marked)
@@ -328,7 +342,7 @@ static const struct caveat {
 	  "it shows how filesystems meet seeks and queues, and is no measurement of a product.",
 	  GRAVE, .minor = true },
 	{ "unlike queues", .holds = has_unlike_queue_unasked, UNLIKE_QUEUES, GRAVE, queues_text },
-	{ "unlike queues", .holds = has_queue_of_its_scheduler, UNLIKE_QUEUES, GRAVE, queues_text,
+	{ "unlike queues", .holds = has_queue_of_its_own, UNLIKE_QUEUES, GRAVE, queues_text,
 	  .minor = true },
 	{ "aged", .holds = is_aged,
 	  "the filesystem was not fresh, but aged by churn (" KEY_AGE ").", GRAVE },

@@ -323,7 +323,7 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 /* A panel for each load and table. They share their vertical axis. */
 void add_tradeoffs(const struct table *table, struct section *section)
 {
-	struct range room = EMPTY_EXTENT;
+	struct range room = EMPTY_RANGE;
 	struct cells cells;
 
 	for_each(block, table->shown_blocks) {

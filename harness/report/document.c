@@ -189,7 +189,7 @@ struct chart *section_add_chart(struct section *section, enum chart_kind kind, c
 {
 	struct chart *chart = &section_add(section, ITEM_CHART, title)->chart;
 
-	*chart = (struct chart){ .kind = kind, .unit = "", .room = EMPTY_EXTENT };
+	*chart = (struct chart){ .kind = kind, .unit = "", .room = EMPTY_RANGE };
 	return chart;
 }
 

@@ -131,7 +131,7 @@ struct chart {
 	size_t row_count;
 };
 
-#define EMPTY_EXTENT ((struct range){ NAN, NAN })
+#define EMPTY_RANGE ((struct range){ NAN, NAN })
 
 /* Passes over what is unknown. */
 void range_add(struct range *range, double value);

@@ -33,9 +33,22 @@ static bool is_better(const struct cell *a, const struct cell *b, size_t measure
 	       0;
 }
 
+/* Rows that share a letter are not set against each other in Time, which would belie the table. */
 static bool beats(const struct cell *a, const struct cell *b, size_t measure)
 {
-	return is_better(a, b, measure) && cells_differ(a, b, measure);
+	const size_t lettered = a->block->measure;
+
+	return is_better(a, b, measure) && cells_differ(a, b, measure) &&
+	       (measure != MEASURE_TIME || !a->figures[lettered].count ||
+		cells_differ(a, b, lettered));
+}
+
+/* A gap between rows that differ both in their target and in a varied setting explains nothing. */
+static bool beats_in_one_factor(const struct cell *a, const struct cell *b, size_t measure)
+{
+	return (text_is(row_varied(a->row), row_varied(b->row)) ||
+		text_is(a->row->base_name, b->row->base_name)) &&
+	       beats(a, b, measure);
 }
 
 static bool is_comparable(const struct cell *a, const struct cell *b, size_t measure)
@@ -60,13 +73,12 @@ static bool may_be_named(const struct cell *cell, const struct cell *first, size
 static bool beats_any(const struct block *block, const struct cell *cell, size_t measure)
 {
 	for_each(other, block->shown)
-		if (may_be_named(other, cell, measure) && beats(cell, other, measure))
+		if (may_be_named(other, cell, measure) && beats_in_one_factor(cell, other, measure))
 			return true;
 	return false;
 }
 
-/* Ranks the rows comparable to `first`. A row too noisy to beat another does not lead, whatever its
- * mean. */
+/* Ranks the rows comparable to `first`. One that is too noisy to beat another does not lead. */
 static struct ranking ranking_of(const struct block *block, const struct cell *first,
 				 size_t measure)
 {
@@ -86,13 +98,14 @@ static struct ranking ranking_of(const struct block *block, const struct cell *f
 			    (!ranking.second || is_better(cell, ranking.second, measure)))
 				ranking.second = cell;
 		} else if (may_be_named(cell, first, measure) &&
+			   beats_in_one_factor(ranking.best, cell, measure) &&
 			   (!ranking.worst || is_better(ranking.worst, cell, measure))) {
 			ranking.worst = cell;
 		}
 	}
 	if (!ranking.worst || (ranking.best->in_thread && ranking.worst->in_thread))
 		return (struct ranking){ 0 };
-	if (ranking.second && !beats(ranking.second, ranking.worst, measure))
+	if (ranking.second && !beats_in_one_factor(ranking.second, ranking.worst, measure))
 		ranking.second = NULL;
 	ranking.gap =
 		fabs(log(cell_value(ranking.best, measure) / cell_value(ranking.worst, measure)));
@@ -284,8 +297,12 @@ static void add_no_gap(const struct table *table, const char *job, struct strv *
 		strv_addf(sentences, "%s rows are the same%s, within %.0f%%.",
 			  loaded ? "Under load, all" : "All", which, fmax(ceil(100 * within), 1));
 	else if (tested)
-		strv_addf(sentences, "%s rounds cannot tell the rows apart%s.",
-			  loaded ? "Under load, these" : "These", which);
+		strv_addf(sentences, "%s rounds cannot tell the rows apart%s%s.",
+			  loaded ? "Under load, these" : "These",
+			  table->shown_blocks.items[0]->measure == MEASURE_TIME && !loaded ?
+				  " in Time" :
+				  "",
+			  which);
 }
 
 /* The worst of the figures that the loads are judged by; or, with no load, the job's own. */

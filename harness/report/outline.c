@@ -1,7 +1,10 @@
 /* The order of a report's parts, which is the same in every format for people. */
+#include <string.h>
+
 #include "harness/report/caveats.h"
 #include "harness/report/columns.h"
 #include "harness/report/parts.h"
+#include "harness/target/ageing.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
@@ -45,7 +48,8 @@ static const char *letters_legend(const struct table *table)
 {
 	const size_t measure = table->shown_blocks.items[0]->measure;
 
-	return intern_printf("Rows that share a letter cannot be told apart in %s.",
+	return intern_printf("Allowing for all comparisons, rows that share a letter cannot be "
+			     "told apart in %s.",
 			     measure >= MEASURE_METRICS ?
 				     measure_title(table->shown.items[0], measure) :
 			     table_load_count(table) ? "Ratio (no_load: in Time)" :
@@ -85,6 +89,24 @@ static void add_chapter(const struct report *report, const struct table *table,
 		strv_add_once(legend, letters_legend(table));
 }
 
+/* Explains the varied parameters of jobs, loads and ageing. Those of the kernel are known. */
+static void describe_varied(const struct table *table, struct strv *legend)
+{
+	for_each(key, table->plan->varied_keys) {
+		const char *owner = text_before(key, ".");
+		const struct job *job = job_find(owner);
+		const struct load *load = load_find(owner);
+		const struct workload *work = job ? &job->work : load ? &load->work : NULL;
+		const struct field *row = text_is(key, KEY_AGE) ? ageing_params : NULL;
+
+		if (work && key[strlen(owner)])
+			row = field_find(work->params, work->param_count, key + strlen(owner) + 1,
+					 NULL);
+		if (row)
+			strv_add_once(legend, intern_printf("%s: %s.", row->name, row->help));
+	}
+}
+
 /* What the jobs and loads do, in a sentence each, with the settings that a plan's name hides. */
 static void describe_work(const struct report *report, struct strv *legend)
 {
@@ -93,12 +115,14 @@ static void describe_work(const struct report *report, struct strv *legend)
 	for_each(cell, report->cells) {
 		const struct run *run = cell->runs[0];
 		const struct job *job = job_find(cell->table->job->name);
+		const struct settings *settings = &cell->table->plan->settings;
 		AUTO_STRV struct strv names = { 0 };
 
-		if (cell->table->plan->settings.clock == CLOCK_VIRTUAL)
-			strv_add_once(legend,
-				      "Virtual time is the CPU time of UML (User-Mode Linux) "
-				      "plus its computed waits.");
+		if (settings->clock == CLOCK_VIRTUAL)
+			strv_add_once(legend, "In virtual time, UML (User-Mode Linux) counts idle "
+					      "time without waiting for it.");
+		if (settings->clock == CLOCK_VIRTUAL && settings->cpu_speed != 1)
+			strv_add_once(legend, "CPU xN scales its speed.");
 		if (job && map_add(&seen, job->work.name))
 			strv_addf(legend, "The job %s%s%s.",
 				  report->tables.count > 1 ? job->work.name : "",
@@ -139,6 +163,8 @@ static void add_closing(const struct report *report, struct strv *legend, struct
 		strv_add(legend, "Differences allow for the number of comparisons in this report.");
 	}
 	describe_work(report, legend);
+	for_each(table, report->tables)
+		describe_varied(table, legend);
 	section_add(chapter_add_evident(chapter, "legend", "Legend"), ITEM_HINT,
 		    intern_join(legend, " "));
 	add_commands(&report->summary, report->brief,

@@ -16,9 +16,8 @@
 #define SYSTEMD_STEPS_PER_BFQ_STEP 11
 
 #define RATE_REMARK                                                                               \
-	"Have the load's own program keep that rate, as rsync --bwlimit does; what was measured " \
-	"by default also flushes as it writes. The kernel's limit is no equal of that, and "      \
-	"io_max measures it."
+	"Make the load's own program keep that rate and flush as it writes. The kernel's limit, " \
+	"io_max, does not have the same effect."
 
 static const struct remedy {
 	const char *key; /* with a dot at its end, it stands for a target's keys that start so */
@@ -171,10 +170,9 @@ void add_remedy_commands(const struct cell *cell, struct section *section)
 
 	if (!cell_varies_remedy(cell))
 		return;
-	section_add(section, ITEM_PARAGRAPH,
-		    intern_printf("contest has applied nothing. To apply %s yourself (capitals "
-				  "stand for your disk and command):",
-				  cell->title));
+	section_add(
+		section, ITEM_PARAGRAPH,
+		intern_printf("contest has applied nothing. To apply %s yourself:", cell->title));
 	add_target_commands(cell, section);
 	add_work_command(cell, &conditions.job->params, "JOB", section);
 	add_work_command(cell, &conditions.load->params, "LOAD", section);

@@ -52,7 +52,7 @@ const char *job_summary(const struct table *table)
 {
 	const char *job =
 		intern_printf("%s%s", table->job->name, typed_settings(table->runs[0], table->job));
-	struct range seconds = EMPTY_EXTENT;
+	struct range seconds = EMPTY_RANGE;
 	const char *low;
 	const char *high;
 

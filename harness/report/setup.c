@@ -1,5 +1,6 @@
 /* Where the samples were taken, in full and in short. */
 #include <glib.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -159,7 +160,7 @@ static struct strv parts_of(const struct table *table, const struct row *row)
 
 static void add_fullness(const struct table *table, struct strv *parts)
 {
-	struct range used = EMPTY_EXTENT;
+	struct range used = EMPTY_RANGE;
 
 	for_each(cell, table->cells)
 		range_add(&used, round(figure_used_pct(cell)));
@@ -390,6 +391,21 @@ enum list {
 	LISTS,
 };
 
+static void add_btrfs_read_ahead(const struct cell *cell, struct strv *remarks)
+{
+	const int64_t own_kb = cell->row->facts->read_ahead_kb;
+
+	if (!text_is(cell->row->target->type, "btrfs") || own_kb == UNKNOWN ||
+	    strstr(cell->row->target->varied, "read_ahead_kb"))
+		return;
+	for_each(row, cell->table->rows)
+		if (!text_is(row->target->type, "btrfs") && row->facts->read_ahead_kb != UNKNOWN &&
+		    row->facts->read_ahead_kb != own_kb)
+			strv_add_once(remarks, intern_printf("btrfs reads ahead %" PRId64
+							     "K, not %" PRId64 "K.",
+							     own_kb, row->facts->read_ahead_kb));
+}
+
 static void add_to_summary(const struct cell *cell, struct strv *lists)
 {
 	const struct row *row = cell->row;
@@ -425,12 +441,13 @@ static void add_to_summary(const struct cell *cell, struct strv *lists)
 		strv_add_once(&lists[REMARKS],
 			      intern_printf("%s is the %s driver.", row->target->type,
 					    row->facts->driver));
+	add_btrfs_read_ahead(cell, &lists[REMARKS]);
 }
 
 const char *setup_summary(struct cells cells)
 {
 	struct strv lists[LISTS] = { 0 };
-	struct range rounds = EMPTY_EXTENT;
+	struct range rounds = EMPTY_RANGE;
 	AUTO_STRV struct strv parts = { 0 };
 	const char *text = NULL;
 

@@ -7,7 +7,6 @@
 #include "harness/target/ageing.h"
 #include "lib/util/text.h"
 
-#define CLASSIC_COLUMNS "runs time cpu loads lcpu ratio"
 /* The width of a mail. A wider matrix is turned on its side. */
 #define WIDEST_MATRIX 72
 /* The monitors' tables line up if their titles are this wide. */
@@ -33,14 +32,16 @@ static const char *usual_columns(const struct block *block, bool brief)
 		baseline ? "" : if_known(block, "rate", "load_rate", block->rate_in_bytes ? -1 : 0);
 
 	if (!brief)
-		return intern_printf(CLASSIC_COLUMNS " %s %s %s %s", interval, rate,
+		return intern_printf("runs time cpu loads lcpu ratio %s %s %s %s", interval, rate,
 				     *rate ? if_known(block, "rate_ci", "load_rate_lo", 0) : "",
 				     if_known(block, "sd", "time_sd_pct", -1));
 	if (block->measure >= MEASURE_METRICS)
 		return baseline ? "runs time" : intern_printf("runs time ratio %s", rate);
 	if (text_is(block->load->name, BASELINE_LOAD))
 		return intern_printf("runs time cpu %s", interval);
-	return intern_printf(CLASSIC_COLUMNS " %s %s", interval, rate);
+	/* The passes of a mix's loads have no sum. */
+	return intern_printf("runs time cpu %s lcpu ratio %s %s",
+			     strchr(block->load->name, '+') ? "" : "loads", interval, rate);
 }
 
 static double bar_of(const struct cell *cell)
@@ -102,9 +103,9 @@ static void add_legend(const struct report *report, const struct chosen_column *
 		{ "time", "Time is the job's mean seconds." },
 		{ "cpu", "CPU% is its CPU use." },
 		{ "loads", "Loads counts the load's passes." },
-		{ "lcpu", "LCPU% is its CPU use." },
+		{ "lcpu", "LCPU% is the load's CPU use." },
 		{ "ratio", "Ratio is Time over that with no load." },
-		{ "rate", "The figure per second is the load's." },
+		{ "rate", "The rate per second is the load's." },
 	};
 	const char *text = selected->named ? selected->column->legend : NULL;
 

@@ -10,7 +10,6 @@
 #define MOST_DECIMALS 9
 #define MOST_GIVEN_FIGURES 128
 #define NOISY_LEGEND "~: the standard deviation between runs is over 15% of this figure."
-#define DIFFERS_LEGEND "*: this figure differs from that of the first or the reference row."
 /* Behind a title, in place of the two signs. */
 #define UNSIGNED "  "
 
@@ -64,7 +63,10 @@ static const char *figure_entry(const struct view_table *own, const struct cell 
 	const char *signs = intern_printf("%s%s", differs ? "*" : "", noisy ? "~" : "");
 
 	if (differs)
-		strv_add_once(&own->section->legend, DIFFERS_LEGEND);
+		strv_add_once(&own->section->legend,
+			      intern_printf("*: beyond noise, this figure differs from that of %s.",
+					    cell->table->reference_named ? "its reference row" :
+									   cell->reference->title));
 	if (noisy)
 		strv_add_once(&own->section->legend, NOISY_LEGEND);
 	if (own->view->shape != VIEW_AGAINST_REFERENCE || !cell->sample_count || own->brief)
@@ -149,7 +151,7 @@ static void add_panel(const struct view_table *own, const struct metric *metric)
 /* Where a view's figures have one unit, they share an axis. */
 static void add_spreads(const struct view_table *own)
 {
-	struct range range = EMPTY_EXTENT;
+	struct range range = EMPTY_RANGE;
 	struct chart *chart = section_add_chart(own->section, CHART_LEGEND, own->view->title);
 
 	for_each(cell, own->cells.items[0]->table->host->series)

@@ -121,7 +121,7 @@ static bool replaces_disturbed(struct runner *runner, const struct step *step,
 		return false;
 	share = disturbance_share(sample, swaps);
 	if (!(share >= RETAKEN_FROM_SHARE) ||
-	    !stop_rule_allows_retake(&runner->rule, &runner->schedule, step, took_ns))
+	    !stop_rule_has_time_for_retake(&runner->rule, &runner->schedule, step, took_ns))
 		return false;
 	disturbances_named(disturbances_of(sample, swaps), &names);
 	sample->error = xprintf("it was disturbed (%s), which could explain %.0f%% of its time",

@@ -97,8 +97,8 @@ bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step)
 	return !cell->exhausted;
 }
 
-bool stop_rule_allows_retake(struct stop_rule *rule, const struct schedule *schedule,
-			     const struct step *step, int64_t took_ns)
+bool stop_rule_has_time_for_retake(struct stop_rule *rule, const struct schedule *schedule,
+				   const struct step *step, int64_t took_ns)
 {
 	int64_t spent_ns = 0;
 	int64_t steps = 0;

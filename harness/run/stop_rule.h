@@ -42,8 +42,8 @@ void stop_rule_note(struct stop_rule *rule, const struct step *step, const struc
 /* Whether an invalid attempt is retaken. A cell that has once run out of attempts gets no more. */
 bool stop_rule_allows_retake(struct stop_rule *rule, const struct step *step);
 /* Whether a disturbed attempt is retaken. Such retakes add at most a fifth to a run. */
-bool stop_rule_allows_retake(struct stop_rule *rule, const struct schedule *schedule,
-			     const struct step *step, int64_t took_ns);
+bool stop_rule_has_time_for_retake(struct stop_rule *rule, const struct schedule *schedule,
+				   const struct step *step, int64_t took_ns);
 bool stop_rule_has_given_up(const struct stop_rule *rule, const struct step *step);
 /* Whether that step is of no use, since it serves only cells that have been given up. */
 bool stop_rule_skips(const struct stop_rule *rule, const struct schedule *schedule, size_t step);

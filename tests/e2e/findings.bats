@@ -50,6 +50,15 @@ At worst, the job takes 4.00 times as long as with no load: under io_load on btr
 	lacks "$text" "share a letter"
 }
 
+@test "a sentence sets no rows against each other that share a letter, or differ in two things" {
+	results a
+	jq -c 'if .load == 1 then .wall_ns *= [1, 4 / 3, 1 / 2][.target] else . end' a >like-ratios
+	contains "$(findings like-ratios)" "Under load, all rows are the same"
+	lacks "$(findings like-ratios)" "Under io_load the job finishes"
+	contains "$(findings "$FIXTURES/0.4.0-ageing.jsonl")" "on xfs age=0 (5.36 s) than on btrfs age=0"
+	contains "$(prose "$FIXTURES/0.4.0-ageing.jsonl")" "age: passes of churn before the samples"
+}
+
 @test "a noisy row with the best mean does not hide the gap in Time between the others" {
 	results a
 	# Under load, xfs takes 90 s and btrfs 200 s, but btrfs has the lower Ratio.

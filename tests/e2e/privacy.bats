@@ -76,6 +76,14 @@ column() {
 	contains "$(jq -r '.cells[0].top_threads' shown)" secret-editor
 }
 
+@test "a later release's kernel log is cut down to the trouble too" {
+	planted a
+	jq -c 'if .version then .version = "0.6.0" else del(.threads) end' a >later
+	contest report --format json later >shown
+	contains "$(<shown)" "EXT4-fs error"
+	equal "$(tells shown)" ""
+}
+
 @test "what describes the experiment stays, with every figure, column and key" {
 	planted a
 	contest report --format json a >report.json

@@ -169,6 +169,10 @@ own_mount() {
 	jq -c 'if .facts then .facts += {read_ahead_kb: (if .facts.type == "xfs" then 4096 else 128 end),
 		nr_requests: 64, wbt_lat_usec: 0} else . end' "$old" >new.jsonl
 	contains "$(contest report new.jsonl | tr -s ' \n' ' ')" "the rows differ in read_ahead_kb (128 on ext4, 4096 on xfs), which"
+	sed 's/"xfs"/"btrfs"/g' new.jsonl >btrfs.jsonl
+	contains "$(contest report btrfs.jsonl | tr -s ' \n' ' ')" "btrfs reads ahead 4096K, not 128K."
+	lacks "$(contest report btrfs.jsonl)" "unlike queues"
+	contains "$(contest report --details btrfs.jsonl)" "unlike queues"
 	contest report --format json new.jsonl >report.json
 	equal "$(jq -c '[.cells[] | [.read_ahead_kb, .nr_requests, .wbt_lat_usec]]' report.json)" "[[128,64,0],[4096,64,0]]"
 	contest report --format json "$old" >report.json

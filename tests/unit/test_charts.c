@@ -63,7 +63,7 @@ TEST(any_figures_get_an_axis)
 
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		for (size_t k = 0; k < COUNT_OF(values); k++) {
-			struct range range = EMPTY_EXTENT;
+			struct range range = EMPTY_RANGE;
 
 			range_add(&range, values[i]);
 			range_add(&range, values[k]);
@@ -91,7 +91,7 @@ TEST(thinned_dots_keep_both_ends)
 TEST(a_wide_interval_does_not_take_the_axis)
 {
 	const struct reading reading = { .value = 2, .low = 1.9, .high = 400 };
-	struct range range = EMPTY_EXTENT;
+	struct range range = EMPTY_RANGE;
 
 	range_add_reading(&range, &reading, true);
 	assert_near(range.low, 1.9, 0);

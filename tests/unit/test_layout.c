@@ -126,7 +126,7 @@ TEST(shared_keys_move_to_the_title_before_a_name_is_cut)
 	text_table_add(&table, "ext4 dirty_background_ratio=20 age=0", "5", wide);
 	text_table_add(&table, "xfs dirty_background_ratio=2 age=10", "5", wide);
 	layout_table(&layout, &table);
-	assert_true(text_starts(layout.lines.items[0], "Filesystem,dirty_"));
+	assert_true(text_starts(layout.lines.items[0], "fs,dirty_"));
 	assert_true(text_starts(layout.lines.items[1], "ext4,20,0  "));
 	assert_true(text_starts(layout.lines.items[2], "xfs,2,10  "));
 }

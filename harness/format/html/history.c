@@ -58,7 +58,7 @@ static void draw_levels(const struct chart *chart, const struct axis *axis, FILE
 
 void html_history(const struct chart *chart, FILE *out)
 {
-	struct range range = EMPTY_EXTENT;
+	struct range range = EMPTY_RANGE;
 	struct axis axis;
 
 	for (size_t i = 0; i < chart->row_count; i++)

@@ -73,7 +73,7 @@ static void draw_line(const struct scatter *scatter, size_t series, double x1, d
 
 static struct axis x_axis_of(const struct chart *chart)
 {
-	struct range range = EMPTY_EXTENT;
+	struct range range = EMPTY_RANGE;
 
 	for (size_t i = 0; i < chart->row_count; i++)
 		range_add_reading(&range, &chart->rows[i].readings[1], false);
