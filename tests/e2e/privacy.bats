@@ -78,10 +78,11 @@ column() {
 
 @test "a later release's kernel log is cut down to the trouble too" {
 	planted a
-	jq -c 'if .version then .version = "0.6.0" else del(.threads) end' a >later
-	contest report --format json later >shown
+	jq -c 'if .version then .version = "0.6.0" else del(.threads) | .attempt = 1 end' a >later
+	contains "$(contest report --details --identities later)" "SerialNumber: secret"
+	contest report --details later >shown
 	contains "$(<shown)" "EXT4-fs error"
-	equal "$(tells shown)" ""
+	lacks "$(<shown)" SerialNumber
 }
 
 @test "what describes the experiment stays, with every figure, column and key" {

@@ -248,7 +248,7 @@ static size_t retakes_afforded(int64_t disturbed_ns, int64_t deadline_ns)
 		struct step step = schedule.steps[i];
 
 		stop_rule_note(&rule, &step, &sample, NS_PER_S);
-		for (; stop_rule_allows_retake(&rule, &schedule, &step, disturbed_ns);
+		for (; stop_rule_has_time_for_retake(&rule, &schedule, &step, disturbed_ns);
 		     step.earlier_attempts++)
 			retakes++;
 		assert_in_range(step.earlier_attempts, 0, MOST_ATTEMPTS - 1);
