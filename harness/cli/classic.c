@@ -13,6 +13,7 @@
 #include "harness/import/logs.h"
 #include "harness/import/posted_line.h"
 #include "harness/plan/planner.h"
+#include "harness/record/output.h"
 #include "harness/record/writer.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
@@ -248,7 +249,7 @@ static int check_report(const char *report, struct error *err)
 
 	if (!*report || logs_name_fits(report))
 		return fail(err, "-R: \"%s\" cannot be the report's name", report);
-	if (writer_check_creatable(report, "the report", err))
+	if (output_check_creatable(report, "the report", err))
 		return fail_within(err, "-R");
 	if (lstat(report, &st) == 0 && !(S_ISREG(st.st_mode) && is_report(report)))
 		return fail(err,
@@ -303,7 +304,7 @@ static int rewrite_report(const char *report, struct error *err)
 	fclose(out);
 	if (result || check_report(report, err))
 		return -1;
-	fd = writer_create(fresh);
+	fd = output_create(fresh);
 	if (fd >= 0 && fd_write_all(fd, text, size) == 0 && fdatasync(fd) == 0 &&
 	    rename(fresh, report) == 0)
 		return 0;

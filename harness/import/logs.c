@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "harness/record/bounds.h"
-#include "harness/record/writer.h"
+#include "harness/record/output.h"
 #include "lib/fs/file.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
@@ -229,7 +229,7 @@ int logs_check(const char *path, struct error *err)
 
 int logs_append(const char *path, const struct logline *line, struct error *err)
 {
-	AUTO_CLOSE int fd = writer_create(path);
+	AUTO_CLOSE int fd = output_create(path);
 	AUTO_FREE char *text = logline_text(line);
 	AUTO_FREE char *whole = NULL;
 	char last = '\n';

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -10,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "harness/record/output.h"
 #include "lib/fs/file.h"
-#include "lib/fs/walk.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -19,29 +18,6 @@
 #define DEFAULT_DIRECTORY "results"
 #define HEADER_START "{\"record\":\"header\""
 #define LONGEST_TAIL (4 * MIB)
-#define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC)
-
-static const char *results_path;
-
-/* The outermost directory of the path that does not exist, or else the path itself. */
-static char *first_missing(const char *path)
-{
-	AUTO_FREE char *parent = path_parent(path);
-	struct stat st;
-
-	return lstat(parent, &st) && errno == ENOENT ? first_missing(parent) : xstrdup(path);
-}
-
-int writer_check_creatable(const char *path, const char *what, struct error *err)
-{
-	AUTO_FREE char *missing = first_missing(path);
-	AUTO_FREE char *directory = path_parent(missing);
-	AUTO_FREE char *inside = xprintf("%s/.", directory);
-
-	if (text_ends(path, "/"))
-		return fail(err, "cannot write %s as %s, which names a directory", what, path);
-	return access(inside, W_OK) ? fail_errno(err, "cannot write %s in %s", what, directory) : 0;
-}
 
 int writer_check(const char *path, struct error *err)
 {
@@ -54,7 +30,7 @@ int writer_check(const char *path, struct error *err)
 			    "%s exists, and results are never overwritten; give --out a new "
 			    "name, or --resume to finish it",
 			    path);
-	if (writer_check_creatable(path ? path : DEFAULT_DIRECTORY "/new", "the results file", err))
+	if (output_check_creatable(path ? path : DEFAULT_DIRECTORY "/new", "the results file", err))
 		return fail_adding(err, "; give --out FILE in a directory that can be written");
 	return 0;
 }
@@ -79,104 +55,6 @@ char *writer_newest(void)
 	return newest;
 }
 
-/* What root makes for a user of sudo is that user's, or their next run could not write there. */
-static void chown_to_sudo_user(int fd, const char *name)
-{
-	const char *user = getenv("SUDO_UID");
-	const char *group = getenv("SUDO_GID");
-	uint64_t uid;
-	uint64_t gid;
-
-	if (geteuid() == 0 && user && group &&
-	    parse_count(user, 0, UINT32_MAX - 1, &uid, IGNORED_ERROR) == 0 &&
-	    parse_count(group, 0, UINT32_MAX - 1, &gid, IGNORED_ERROR) == 0 &&
-	    fchownat(fd, name, (uid_t)uid, (gid_t)gid, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
-		return; /* Not every filesystem has owners. */
-}
-
-/* A file with a second hard link keeps its owner, since it may be one of the system's. */
-static int chown_entry(const struct walk_entry *entry, void *arg, struct error *err)
-{
-	(void)arg;
-	(void)err;
-	if (S_ISDIR(entry->st.st_mode) || (S_ISREG(entry->st.st_mode) && entry->st.st_nlink == 1) ||
-	    S_ISLNK(entry->st.st_mode))
-		chown_to_sudo_user(entry->dir_fd, entry->name);
-	return 0;
-}
-
-void writer_give_tree(const char *path)
-{
-	const struct walk walk = { .flags = WALK_ONE_MOUNT | WALK_TOLERANT, .leave = chown_entry };
-
-	if (getenv("SUDO_UID"))
-		walk_tree(path, &walk, IGNORED_ERROR);
-	chown_to_sudo_user(AT_FDCWD, path);
-}
-
-static int make_directories(const char *path)
-{
-	AUTO_FREE char *parent = path_parent(path);
-
-	if (!file_exists("%s", parent) && !text_is(parent, path))
-		make_directories(parent);
-	if (mkdir(path, 0777))
-		return -1;
-	chown_to_sudo_user(AT_FDCWD, path);
-	return 0;
-}
-
-int writer_create(const char *path)
-{
-	AUTO_FREE char *parent = path_parent(path);
-	int fd;
-
-	make_directories(parent);
-	fd = open(path, CREATE_FLAGS, 0666);
-	if (fd >= 0)
-		chown_to_sudo_user(fd, "");
-	return fd;
-}
-
-void writer_set_results_path(const char *path)
-{
-	results_path = path;
-}
-
-char *writer_path_beside(const char *path, const char *suffix)
-{
-	const size_t stem = strlen(path) - (text_ends(path, ".jsonl") ? strlen(".jsonl") : 0);
-
-	return xprintf("%.*s%s", (int)stem, path, suffix);
-}
-
-size_t writer_count_sample_folders(const char *suffix)
-{
-	AUTO_FREE char *parent = writer_path_beside(results_path, suffix);
-	AUTO_STRV struct strv names = { 0 };
-
-	directory_names(parent, &names);
-	return names.count;
-}
-
-/* A sample's number comes again with a retake, and with the next section of a plan. */
-char *writer_make_sample_folder(const char *suffix, int64_t number, struct error *err)
-{
-	AUTO_FREE char *parent = writer_path_beside(results_path, suffix);
-	char *folder = xprintf("%s/sample-%" PRId64, parent, number);
-
-	for (uint32_t copy = 2; make_directories(folder); copy++) {
-		if (errno != EEXIST) {
-			error_set_errno(err, "cannot make %s", folder);
-			free(folder);
-			return NULL;
-		}
-		text_replace(&folder,
-			     xprintf("%s/sample-%" PRId64 ".%" PRIu32, parent, number, copy));
-	}
-	return folder;
-}
-
 static void create_dated(struct writer *writer)
 {
 	const time_t now = time(NULL);
@@ -185,7 +63,7 @@ static void create_dated(struct writer *writer)
 
 	strftime(stamp, sizeof(stamp), "%Y-%m-%d-%H%M%S", localtime_r(&now, &local));
 	writer->path = xprintf(DEFAULT_DIRECTORY "/%s.jsonl", stamp);
-	for (uint32_t n = 2; (writer->fd = writer_create(writer->path)) < 0; n++) {
+	for (uint32_t n = 2; (writer->fd = output_create(writer->path)) < 0; n++) {
 		if (errno != EEXIST)
 			break;
 		text_replace(&writer->path, xprintf(DEFAULT_DIRECTORY "/%s_%u.jsonl", stamp, n));
@@ -211,7 +89,7 @@ int writer_open(struct writer *writer, const char *path, struct error *err)
 		strv_add(&writer->made_directories, directory);
 	if (path) {
 		writer->path = xstrdup(path);
-		writer->fd = writer_create(path);
+		writer->fd = output_create(path);
 	} else {
 		create_dated(writer);
 	}
@@ -276,12 +154,12 @@ static int restore_if_removed(struct writer *writer)
 		return 0;
 	if (lseek(writer->fd, 0, SEEK_SET) || !(text = fd_read_all(writer->fd)))
 		return -1;
-	fd = writer_create(writer->path);
+	fd = output_create(writer->path);
 	if (fd < 0 && errno == EEXIST) {
 		notice("%s has been replaced, so the samples go to %s.%d.jsonl", writer->path,
 		       writer->path, getpid());
 		text_replace(&writer->path, xprintf("%s.%d.jsonl", writer->path, getpid()));
-		fd = writer_create(writer->path);
+		fd = output_create(writer->path);
 	}
 	if (fd < 0)
 		return -1;

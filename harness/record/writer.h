@@ -25,21 +25,3 @@ int writer_reopen(struct writer *writer, const char *path, struct error *err);
 int writer_append(struct writer *writer, const json_t *record, struct error *err);
 /* Returns the file's allocated path; or NULL after removing a file that holds no sample. */
 char *writer_close(struct writer *writer);
-
-/* Whether writer_create() could make a file there. `what` names it in the error. */
-int writer_check_creatable(const char *path, const char *what, struct error *err);
-/* Under sudo, gives a directory that contest made, and what is in it, to the invoking user. */
-void writer_give_tree(const char *path);
-/*
- * Opens a new file for appending; or gives -1 with errno set. It makes the directories on the way,
- * and under sudo all that it makes is the invoking user's.
- */
-int writer_create(const char *path);
-
-/* A results file's path, with the suffix in place of ".jsonl". */
-char *writer_path_beside(const char *path, const char *suffix);
-/* Names the results file beside which the samples' folders go. The text must outlive the run. */
-void writer_set_results_path(const char *path);
-size_t writer_count_sample_folders(const char *suffix);
-/* Makes a folder "sample-NUMBER" beside the results file, and returns its path; or NULL. */
-char *writer_make_sample_folder(const char *suffix, int64_t number, struct error *err);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/record/writer.h"
+#include "harness/record/output.h"
 #include "harness/report/parts.h"
 #include "harness/sys/kmsg.h"
 #include "lib/fs/walk.h"
@@ -146,7 +146,7 @@ static void describe(const struct report *report, const struct cell *cell,
 		     const struct sample *sample, struct section *section)
 {
 	const struct run *run = run_of(cell->table, sample);
-	AUTO_FREE char *folders = writer_path_beside(
+	AUTO_FREE char *folders = output_path_beside(
 		run_file_shown(run, report->request->identities), FAILURES_SUFFIX);
 	const char *term = attempt_name(cell, sample);
 	AUTO_FREE char *message = kmsg_filesystem_failure(sample->kernel_log, "");

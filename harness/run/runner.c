@@ -4,6 +4,7 @@
 #include "harness/plan/record.h"
 #include "harness/proc/lock.h"
 #include "harness/proc/signals.h"
+#include "harness/record/output.h"
 #include "harness/run/forecast.h"
 #include "harness/run/guest_executor.h"
 #include "harness/run/staging.h"
@@ -448,7 +449,7 @@ static void sample_all(struct runner *runner)
 	const bool guests = runner->plan->guest_count;
 	struct error err;
 
-	writer_set_results_path(runner->writer->path);
+	output_set_results_path(runner->writer->path);
 	report_failure(runner,
 		       open_executor(runner, &err) || begin_records(runner, &err) ||
 			       take_steps(runner, &err) ||

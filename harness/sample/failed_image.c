@@ -7,7 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "harness/record/writer.h"
+#include "harness/record/output.h"
 #include "harness/sys/read_only.h"
 #include "harness/target/fstype.h"
 #include "lib/fs/file.h"
@@ -78,7 +78,7 @@ static char *check(int image, const char *type, char **output)
 static void keep_text(const char *folder, const char *name, const char *text)
 {
 	AUTO_FREE char *path = xprintf("%s/%s", folder, name);
-	AUTO_CLOSE int fd = text ? writer_create(path) : -1;
+	AUTO_CLOSE int fd = text ? output_create(path) : -1;
 
 	if (fd >= 0 && fd_write_all(fd, text, strlen(text)))
 		unlink(path);
@@ -96,7 +96,7 @@ static const char *keep_image(const char *folder, int image)
 		return "it is larger than 8G";
 	if (statvfs(folder, &space) || (uint64_t)size > space.f_bavail * space.f_frsize / 2)
 		return "it could take over half of the free space";
-	copy = writer_create(path);
+	copy = output_create(path);
 	if (copy < 0)
 		return "its file cannot be made";
 	/* The image may hold files for root alone. F_SETFL clears O_APPEND. */
@@ -115,8 +115,8 @@ void failed_image_examine(int image, const char *type, const char *console, stru
 	AUTO_FREE char *folder = NULL;
 	const char *why_not = "three others are there already";
 
-	if (writer_count_sample_folders(FAILURES_SUFFIX) < MOST_FOLDERS) {
-		folder = writer_make_sample_folder(FAILURES_SUFFIX, sample->number, IGNORED_ERROR);
+	if (output_count_sample_folders(FAILURES_SUFFIX) < MOST_FOLDERS) {
+		folder = output_make_sample_folder(FAILURES_SUFFIX, sample->number, IGNORED_ERROR);
 		why_not = "its folder cannot be made";
 	}
 	if (folder) {

@@ -10,7 +10,7 @@
 #include "harness/plan/space.h"
 #include "harness/proc/janitor.h"
 #include "harness/proc/task.h"
-#include "harness/record/writer.h"
+#include "harness/record/output.h"
 #include "harness/sample/probes.h"
 #include "harness/target/ageing.h"
 #include "lib/fs/file.h"
@@ -400,7 +400,7 @@ static int keep_directory(const char *from, const char *to, struct error *err)
 	if (mkdir(to, 0700) == 0) {
 		if (rename(from, to))
 			return fail_errno(err, "cannot rename %s", from);
-		writer_give_tree(to);
+		output_give_tree(to);
 		return 0;
 	}
 	if (errno != EEXIST)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/record/writer.h"
+#include "harness/record/output.h"
 #include "harness/sample/monitors.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
@@ -73,7 +73,7 @@ static int start(struct monitor_run *monitor, struct error *err)
 	const int64_t deadline_ns = now_ns() + LONGEST_START_NS;
 	struct tracing *tracing = monitor->state;
 
-	tracing->folder = writer_make_sample_folder(".during", monitor->of->sample->number, err);
+	tracing->folder = output_make_sample_folder(".during", monitor->of->sample->number, err);
 	if (!tracing->folder || task_spawn(&monitor->task, "--during", &work, err))
 		return -1;
 	task_release(&monitor->task);
@@ -146,7 +146,7 @@ static void stop_tracer(struct monitor_run *monitor)
 			       tracing->folder);
 	}
 	if (tracing->folder)
-		writer_give_tree(tracing->folder);
+		output_give_tree(tracing->folder);
 	free(tracing->folder);
 }
 
