@@ -130,7 +130,7 @@ static void add_pass(struct views *list, const char *title, const char *phase, b
 		{ .key = "user_s", .title = "User", .of = "user_ns", .scale = 1e-9, .decimals = 3 },
 		{ .key = "sys_s", .title = "Sys", .of = "system_ns", .scale = 1e-9, .decimals = 3 },
 		{ .key = "device_pct",
-		  .title = "Device%",
+		  .title = "FromDisk%",
 		  .of = "read_bytes",
 		  .per = "page_bytes",
 		  .scale = 100,

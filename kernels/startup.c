@@ -358,7 +358,7 @@ static void views(const struct param_value *values, struct views *list)
 		  .scale = 1.0 / MIB / (double)values[STARTS].integer,
 		  .decimals = 1 },
 		{ .key = "start_device_pct",
-		  .title = "Device%",
+		  .title = "FromDisk%",
 		  .of = "read_bytes",
 		  .per = "cached_bytes",
 		  .scale = 100,

@@ -199,7 +199,7 @@ static void move_keys_to_title(struct text_table *table)
 		strv_add_once(&titles, intern_join(&keys, ","));
 		strv_add(&names, intern_join(&words, ","));
 		if (titles.count > 1 || strchr(table->rows[y].items[0], ',') ||
-		    !strchr(table->rows[y].items[0], '='))
+		    strstr(table->rows[y].items[0], " (") || !strchr(table->rows[y].items[0], '='))
 			return;
 	}
 	for (size_t y = 0; y <= names.count && names.count; y++)
@@ -207,7 +207,15 @@ static void move_keys_to_title(struct text_table *table)
 			     xstrdup(y ? names.items[y - 1] : titles.items[0]));
 }
 
-/* A text that is wider than `room` keeps its start, and gets a number that is explained below. */
+/* The text without the first of several settings, which the rows beside it mostly share. */
+static const char *after_first_setting(const char *text)
+{
+	const char *rest = strchr(text, ' ');
+
+	return rest && strchr(text, '=') < rest && strchr(rest, '=') ? rest + 1 : NULL;
+}
+
+/* A text that is wider than `room` is cut, and gets a number that is explained below. */
 static void abbreviate(struct layout *layout, char **text, size_t room)
 {
 	const char *mark = NULL;
@@ -219,10 +227,26 @@ static void abbreviate(struct layout *layout, char **text, size_t room)
 	while (!text_is(layout->abbreviated.items[index], *text))
 		index++;
 	mark = intern_printf("~%zu", index + 1);
+	for (const char *rest = *text; (rest = after_first_setting(rest));) {
+		if (layout_width_of(rest) + strlen(mark) < room) {
+			text_replace(text, xprintf("%s %s", rest, mark));
+			return;
+		}
+	}
 	text_replace(text, g_utf8_substring(*text, 0, MIN((glong)room, g_utf8_strlen(*text, -1))));
 	while (layout_width_of(*text) + strlen(mark) > room)
 		*g_utf8_prev_char(*text + strlen(*text)) = '\0';
 	text_replace(text, xprintf("%s%s", g_strchomp(*text), mark));
+}
+
+/* By how much the columns up to the first interval are too wide. Only those are read back. */
+static size_t leading_excess(const struct layout *layout, const struct grid *grid)
+{
+	size_t end = 1;
+
+	while (end < grid->table.column_count && !grid->table.columns[end++].follows)
+		;
+	return max_u64(part_width(grid, 1, end), layout->table_width) - layout->table_width;
 }
 
 static void shorten(struct layout *layout, struct grid *grid)
@@ -237,6 +261,8 @@ static void shorten(struct layout *layout, struct grid *grid)
 	/* A load's table is worth shorter names, if they keep it in one piece. */
 	if (table->main && names >= NARROWEST_NAMES + excess(layout, grid))
 		room = names - excess(layout, grid);
+	else if (table->main && names >= NARROWEST_NAMES + leading_excess(layout, grid))
+		room = min_u64(room, names - leading_excess(layout, grid));
 	for (size_t y = 0; y < table->row_count; y++)
 		abbreviate(layout, &table->rows[y].items[0],
 			   !y && has_overhang(table) ? room + GAP - strlen("[runs]") : room);

@@ -156,17 +156,17 @@ static void settle_load(struct scanner *scanner)
 				   scanner->work.load));
 }
 
-/* "ext4:noatime,da~1" becomes the name that a line "~1 = ..." gives. */
+/* "ext4:noatime,da~1" or "ionice=idle ~1" becomes the name that a line "~1 = ..." gives. */
 static const char *unabbreviated(const struct scanner *scanner, const char *name)
 {
 	const char *mark = strrchr(name, '~');
-	const char *start =
-		mark ? intern_printf("%s = %.*s", mark, (int)(mark - name), name) : NULL;
+	AUTO_FREE char *part = mark ? g_strchomp(must(strndup(name, (size_t)(mark - name)))) : NULL;
+	const char *start = mark ? intern_printf("%s = ", mark) : NULL;
 
 	for (size_t i = 0; start && i < scanner->abbreviations.count; i++)
-		if (text_starts(scanner->abbreviations.items[i], start))
-			return text_intern(scanner->abbreviations.items[i] + strlen(mark) +
-					   strlen(" = "));
+		if (text_starts(scanner->abbreviations.items[i], start) &&
+		    strstr(scanner->abbreviations.items[i] + strlen(start), part))
+			return text_intern(scanner->abbreviations.items[i] + strlen(start));
 	return name;
 }
 

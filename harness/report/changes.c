@@ -1,5 +1,6 @@
 #include "harness/report/changes.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "harness/record/names.h"
@@ -221,8 +222,12 @@ static const char *change_text(const struct match *match, const struct change *c
 			     fabs(100 * (change->quotient.value - 1)));
 }
 
-/* "scan, io_load on xfs", with only what sets the cell apart from the others. */
-static const char *cell_name(const struct comparison *comparison, const struct match *match)
+/*
+ * "scan, io_load on xfs", with only what sets the cell apart from the others. In a sentence, that
+ * is "for scan under io_load on xfs".
+ */
+static const char *cell_name(const struct comparison *comparison, const struct match *match,
+			     bool in_sentence)
 {
 	const struct cell *cell = match->new_cell;
 	const char *job = cell->table->job->name;
@@ -241,14 +246,18 @@ static const char *cell_name(const struct comparison *comparison, const struct m
 		jobs |= other->table != cell->table;
 		targets |= other->table == cell->table && other->row != cell->row;
 	}
+	if (in_sentence)
+		name = text_is(name, BASELINE_LOAD) ? "with no load" :
+						      intern_printf("under %s", name);
 	name = targets ? on_target(name, cell) : name;
-	return jobs ? intern_printf("%s, %s", job, name) : name;
+	return jobs ? intern_printf(in_sentence ? "for %s %s" : "%s, %s", job, name) : name;
 }
 
 static const char *finding_of(const struct comparison *comparison, const struct match *match,
 			      bool sure)
 {
 	const enum verdict time = match->changes[ASPECT_TIME].verdict;
+	const char *verdict = verdict_name(match->verdict);
 	AUTO_STRV struct strv changes = { 0 };
 	const char *why = NULL;
 	const char *key;
@@ -268,8 +277,8 @@ static const char *finding_of(const struct comparison *comparison, const struct 
 	if (match->verdict == VERDICT_STARVED)
 		why = intern_printf("the gain was bought by starving the load%s%s", why ? "; " : "",
 				    why ? why : "");
-	return intern_printf("%s is %s: %s%s%s.", cell_name(comparison, match),
-			     verdict_name(match->verdict), intern_prose(&changes),
+	return intern_printf("%c%s %s: %s%s%s.", toupper(*verdict), verdict + 1,
+			     cell_name(comparison, match, true), intern_prose(&changes),
 			     !why ? "" :
 			     sure ? "; " :
 				    ", but ",
@@ -493,7 +502,7 @@ static size_t add_table(const struct comparison *comparison, struct section *sec
 	text_table_add(table, "", "", "Old", "New", "Change", "95% CI", "", "Verdict");
 	for (size_t i = 0; i < comparison->count; i++) {
 		const struct match *match = &comparison->matches[i];
-		const char *name = cell_name(comparison, match);
+		const char *name = cell_name(comparison, match, false);
 
 		for (const struct change *change = match->changes;
 		     change < match->changes + match->change_count; change++) {

@@ -210,6 +210,30 @@ static const char *claim_of(const struct ranking *ranking, const char *job)
 			     outright ? "best" : "better");
 }
 
+/* Where the gap lies between two values of a setting, the other places that show it too. */
+static const char *likewise(const struct ranking *ranking)
+{
+	const struct row *best = ranking->best->row;
+	AUTO_STRV struct strv places = { 0 };
+
+	if (!text_is(best->base_name, ranking->worst->row->base_name))
+		return "";
+	for_each(a, ranking->block->own) {
+		if (text_is(a->row->base_name, best->base_name) ||
+		    !text_is(row_varied(a->row), row_varied(best)) || !is_mostly_undisturbed(a))
+			continue;
+		for_each(b, ranking->block->own)
+			if (text_is(b->row->base_name, a->row->base_name) &&
+			    text_is(row_varied(b->row), row_varied(ranking->worst->row)) &&
+			    is_mostly_undisturbed(b) && beats(a, b, ranking->measure))
+				strv_add_once(&places, a->row->base_name);
+	}
+	if (!places.count)
+		return "";
+	return intern_printf("; %s beats %s on %s too", row_varied(best),
+			     row_varied(ranking->worst->row), intern_prose(&places));
+}
+
 static const char *gap_sentence(const struct ranking *ranking, const char *job)
 {
 	const char *claim = claim_of(ranking, job);
@@ -219,18 +243,19 @@ static const char *gap_sentence(const struct ranking *ranking, const char *job)
 	const char *against = with_its_unit(ranking->worst, ranking->measure);
 
 	if (ranking->wins_every_load)
-		return intern_printf("Under every load %s %s: under %s, %s against %s %s.", claim,
-				     best, ranking->block->name, figure, against, worst);
+		return intern_printf("Under every load %s %s: under %s, %s against %s %s%s.", claim,
+				     best, ranking->block->name, figure, against, worst,
+				     likewise(ranking));
 	if (ranking->outright)
-		return intern_printf("%s %s %s: %s, against %s %s.", under(ranking->block), claim,
-				     best, figure, against, worst);
+		return intern_printf("%s %s %s: %s, against %s %s%s.", under(ranking->block), claim,
+				     best, figure, against, worst, likewise(ranking));
 	if (ranking->second) {
 		best = intern_printf("%s and %s", best, ranking->second->title);
 		figure = intern_printf("%s and %s", measure_shown(ranking->best, ranking->measure),
 				       with_its_unit(ranking->second, ranking->measure));
 	}
-	return intern_printf("%s %s %s (%s) than %s (%s).", under(ranking->block), claim, best,
-			     figure, worst, against);
+	return intern_printf("%s %s %s (%s) than %s (%s)%s.", under(ranking->block), claim, best,
+			     figure, worst, against, likewise(ranking));
 }
 
 /* A row can protect the job by starving the load, so the load's side is always told. */
@@ -310,15 +335,20 @@ static void add_extreme(const struct table *table, const char *job, struct strv 
 {
 	const struct block *block = NULL;
 	const struct cell *found = NULL;
+	const struct cell *best = NULL;
 	const bool loaded = table_load_count(table);
 	const size_t judged = table->shown_blocks.items[0]->measure;
 	const size_t measure = loaded && judged == MEASURE_TIME ? MEASURE_RATIO : judged;
 
 	for_each(shown, table->shown_blocks) {
 		for_each(cell, shown->shown) {
-
-			if (cell->block->measure == measure && cell->figures[measure].count &&
-			    !cell->in_thread && (!found || is_better(found, cell, measure))) {
+			if (cell->block->measure != measure || !cell->figures[measure].count ||
+			    cell->in_thread)
+				continue;
+			if (is_mostly_undisturbed(cell) &&
+			    (!best || is_better(cell, best, measure)))
+				best = cell;
+			if (!found || is_better(found, cell, measure)) {
 				found = cell;
 				block = shown;
 			}
@@ -329,6 +359,10 @@ static void add_extreme(const struct table *table, const char *job, struct strv 
 	if (measure >= MEASURE_METRICS)
 		strv_addf(sentences, "At worst, %s's %s is %s: under %s %s.", job,
 			  measure_title(found, measure), measure_shown(found, measure), block->name,
+			  on(found));
+	else if (!loaded && !sentences->count && best != found)
+		strv_addf(sentences, "%s %s takes from %s %s to %s %s.", under(block), job,
+			  with_its_unit(best, measure), on(best), with_its_unit(found, measure),
 			  on(found));
 	else if (!loaded && !sentences->count)
 		strv_addf(sentences, "%s %s takes %s %s.", under(block), job,
@@ -353,7 +387,7 @@ static const char *why_nothing(const struct report *report)
 
 	for_each(cell, report->cells) {
 		sampled = sampled || cell->sample_count;
-		news = news || (cell->sample_count && !cell->in_thread);
+		news = news || (cell->sample_count && !cell->in_thread && !row_is_other(cell->row));
 		timed = timed || (cell->sample_count && cell->succeeded);
 	}
 	return !sampled ? "These figures are as they were posted." :

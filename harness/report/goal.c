@@ -249,26 +249,31 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 	AUTO_ANSWERS struct answers answers = { 0 };
 	bool given = false;
 	size_t told = 0;
-	size_t unmet = 0;
+	size_t others_met = 0;
 
 	for_each(table, report->tables)
 		for_each(block, table->shown_blocks)
 			add_answers(block, &answers);
 	for (size_t i = 0; i < answers.count; i++)
 		given = given || answers.items[i].goal.given;
-	for (size_t i = 0; i < answers.count; i++) {
-		if (answers.items[i].goal.given != given || !is_worth_telling(&answers.items[i]))
-			continue;
-		if (told++ < MOST_ANSWERS_TOLD)
-			strv_add(sentences, answer_text(report, &answers.items[i]));
-		else
-			unmet += !answers.items[i].best[GOAL_MET];
+	for (int met = 1; met >= 0; met--) {
+		for (size_t i = 0; i < answers.count; i++) {
+			const struct answer *answer = &answers.items[i];
+
+			if ((answer->best[GOAL_MET] != NULL) != met ||
+			    answer->goal.given != given || !is_worth_telling(answer))
+				continue;
+			if (told++ < MOST_ANSWERS_TOLD)
+				strv_add(sentences, answer_text(report, answer));
+			else
+				others_met += (size_t)met;
+		}
 	}
 	if (given && told > MOST_ANSWERS_TOLD)
 		strv_addf(sentences,
-			  "Of the other cases in the tables, %zu of %zu have no setting that is "
+			  "Of the other cases in the tables, %zu of %zu have a setting that is "
 			  "shown to meet the goal.",
-			  unmet, told - MOST_ANSWERS_TOLD);
+			  others_met, told - MOST_ANSWERS_TOLD);
 }
 
 static const char *attainment_shown(const struct answers *answers, const struct cell *cell)

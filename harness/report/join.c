@@ -8,16 +8,17 @@
 #include <string.h>
 
 #include "harness/report/document.h"
+#include "harness/report/placeholders.h"
 #include "harness/stats/figures.h"
 #include "lib/util/text.h"
 
-/* The text without what a mail adds where it breaks a line. */
+/* The text without what a mail adds where it breaks a line, or hides a path. */
 static const char *unbroken(const char *text)
 {
 	AUTO_STRV struct strv pieces = { 0 };
 
 	strv_split(&pieces, text, " \t\n\\");
-	return intern_join(&pieces, "");
+	return placeholders_unnumbered(intern_join(&pieces, ""));
 }
 
 /* Returns the settings that follow a job's name in a mail. A short report adds the job's length. */

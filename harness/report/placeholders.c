@@ -24,6 +24,19 @@ static const char *const kind_names[PLACEHOLDER_KINDS] = {
 	[PLACEHOLDER_VALUE] = "VALUE",
 };
 
+const char *placeholders_unnumbered(const char *text)
+{
+	g_autoptr(GString) copy = g_string_new(text);
+
+	for (size_t i = 0; i < PLACEHOLDER_KINDS; i++) {
+		for (char *at = copy->str; (at = strstr(at, kind_names[i]));) {
+			at += strlen(kind_names[i]);
+			g_string_erase(copy, at - copy->str, (gssize)strspn(at, G_CSET_DIGITS));
+		}
+	}
+	return text_intern(copy->str);
+}
+
 void placeholders_free(struct placeholders *known)
 {
 	g_clear_pointer(&known->paths, g_hash_table_destroy);

@@ -41,6 +41,8 @@ const char *placeholder_of_path(struct placeholders *known, enum placeholder_kin
 const char *placeholder_known(const struct placeholders *known, const char *path);
 /* From now on the text counts as a path with that placeholder. */
 void placeholder_alias(struct placeholders *known, const char *text, const char *name);
+/* The text without the placeholders' numbers, which each report gives anew. */
+const char *placeholders_unnumbered(const char *text);
 /* The text with placeholders for its absolute paths and its network and mail addresses. */
 const char *placeholders_in_value(struct placeholders *known, const char *text);
 /* The same, and for the hosts and users that are known by now. */

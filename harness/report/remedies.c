@@ -124,11 +124,13 @@ static void add_target_commands(const struct cell *cell, struct section *section
 	}
 }
 
+/* Rows that the report leaves out count too. */
 static bool has_measured_limit(const struct table *table)
 {
-	for_each(row, table->rows)
-		if (strstr(row_varied(row), ".io_max="))
-			return true;
+	for (size_t i = 0; i < table->run_count; i++)
+		for_each(key, table->runs[i]->header.plan.varied_keys)
+			if (text_ends(key, ".io_max"))
+				return true;
 	return false;
 }
 

@@ -383,8 +383,8 @@ enum list {
 	RELEASES,
 	MACHINES,
 	DISKS,
-	CLOCKS,
-	SCHEDULERS,
+	SPEEDS, /* of the CPU, in virtual time */
+	SCHEDULERS, /* of the rows whose names have none */
 	SETTINGS,
 	RUNS,
 	REMARKS,
@@ -406,6 +406,21 @@ static void add_btrfs_read_ahead(const struct cell *cell, struct strv *remarks)
 							     own_kb, row->facts->read_ahead_kb));
 }
 
+static bool names_scheduler(const struct row *row)
+{
+	return *varied_value(row->target->varied, "queue.scheduler");
+}
+
+static const char *clock_summary(const struct strv *speeds, bool partly)
+{
+	const bool plain = speeds->count == 1 && text_is(speeds->items[0], "x1");
+
+	if (!speeds->count)
+		return "";
+	return intern_printf(", %sin virtual time%s", partly ? "partly " : "",
+			     plain ? "" : intern_printf(" (CPU %s)", intern_prose(speeds)));
+}
+
 static void add_to_summary(const struct cell *cell, struct strv *lists)
 {
 	const struct row *row = cell->row;
@@ -421,11 +436,8 @@ static void add_to_summary(const struct cell *cell, struct strv *lists)
 			intern_printf("%s, labelled %s", row->kernel->release, row->kernel->label));
 	strv_add_once(&lists[MACHINES], machine_summary(row));
 	if (settings->clock == CLOCK_VIRTUAL)
-		strv_add_once(&lists[CLOCKS], settings->cpu_speed == 1 ?
-						      ", in virtual time" :
-						      intern_printf(", in virtual time (CPU x%g)",
-								    settings->cpu_speed));
-	for (size_t i = 0; cell->table->run_count > 1 && i < cell->run_count; i++)
+		strv_add_once(&lists[SPEEDS], intern_printf("x%g", settings->cpu_speed));
+	for (size_t i = 0; i < cell->run_count; i++)
 		strv_add_once(&lists[RUNS], cell->runs[i]->header.run);
 	if (row_is_other(row))
 		return;
@@ -436,7 +448,9 @@ static void add_to_summary(const struct cell *cell, struct strv *lists)
 		return;
 	}
 	strv_add_once(&lists[DISKS], disk_summary(row->target));
-	strv_add_once(&lists[SCHEDULERS], beneath ? block->disks->scheduler : block->scheduler);
+	if (!names_scheduler(row))
+		strv_add_once(&lists[SCHEDULERS],
+			      beneath ? block->disks->scheduler : block->scheduler);
 	if (*row->facts->driver && !text_is(row->facts->driver, row->target->type))
 		strv_add_once(&lists[REMARKS],
 			      intern_printf("%s is the %s driver.", row->target->type,
@@ -450,29 +464,34 @@ const char *setup_summary(struct cells cells)
 	struct range rounds = EMPTY_RANGE;
 	AUTO_STRV struct strv parts = { 0 };
 	const char *text = NULL;
+	bool pooled = false;
+	bool real_time = false;
+	bool named = false;
 
 	for_each(cell, cells) {
 		if (cell->table->origin != ORIGIN_RESULTS)
 			continue;
 		add_to_summary(cell, lists);
-		range_add(&rounds, (double)cell->sample_count);
+		range_add(&rounds, ceil((double)cell->sample_count / (double)cell->run_count));
+		pooled = pooled || cell->table->run_count > 1;
+		real_time = real_time || cell->table->plan->settings.clock != CLOCK_VIRTUAL;
+		named = named || names_scheduler(cell->row);
 	}
 	strv_addf(&parts, "Linux %s (%s)%s%s%s", intern_prose(&lists[RELEASES]),
 		  intern_join(&lists[MACHINES], "; "), lists[DISKS].count ? " on " : "",
-		  intern_prose(&lists[DISKS]), intern_join(&lists[CLOCKS], " and"));
+		  intern_prose(&lists[DISKS]), clock_summary(&lists[SPEEDS], real_time));
 	if (lists[SCHEDULERS].count == 1 &&
 	    !(lists[SETTINGS].count == 1 && strstr(lists[SETTINGS].items[0], "scheduler")))
 		add_text(&parts, text_is(lists[SCHEDULERS].items[0], "none") ? "scheduler " : "",
-			 lists[SCHEDULERS].items[0], "");
+			 lists[SCHEDULERS].items[0], named ? " unless a row names another" : "");
 	if (lists[SETTINGS].count == 1)
 		add_text(&parts, "", lists[SETTINGS].items[0], "");
 	strv_addf(&parts, "%s%.0f round%s.",
 		  rounds.low < rounds.high ? intern_printf("%.0f to ", rounds.low) : "",
 		  rounds.high, rounds.high == 1 ? "" : "s");
-	if (lists[RUNS].count > 1)
-		strv_addf(&lists[REMARKS],
-			  "These are %zu separate runs, each against its own Time with no load.",
-			  lists[RUNS].count);
+	if (pooled && lists[RUNS].count > 1)
+		strv_addf(&lists[REMARKS], "These are %zu separate runs%s.", lists[RUNS].count,
+			  cells_have_load(cells) ? ", each against its own Time with no load" : "");
 	if (lists[RELEASES].count)
 		text = intern_printf("%s%s%s", intern_join(&parts, "; "),
 				     lists[REMARKS].count ? " " : "",

@@ -126,22 +126,40 @@ void add_interval_column(const struct block *block, size_t measure, const char *
 					    UNKNOWN_SHOWN);
 }
 
-/* The figures of a job that one of its own leads, such as a latency, and the leader's interval. */
+static bool is_known(const struct block *block, const struct metric *metric)
+{
+	for_each(cell, block->shown)
+		if (!isnan(cell_metric(cell, metric).value))
+			return true;
+	return false;
+}
+
+/*
+ * The known figures of a job that one of its own leads, such as a latency. The interval is the
+ * leader's, or else that of the next known figure.
+ */
 static void add_own_figures(const struct block *block, struct text_table *out, struct strv *legend)
 {
 	const struct view *view = table_view_of(block->table, block->measure);
 	AUTO_STRV struct strv titles = { 0 };
+	bool wants_interval = false;
 
 	for (const struct metric *metric = view->metrics;
 	     metric < view->metrics + view->metric_count; metric++) {
+		wants_interval |= metric == table_metric(block->table, block->measure);
+		if (!is_known(block, metric))
+			continue;
 		strv_add(&titles, metric->title);
 		text_table_add_column(out, metric->title, (struct text_column){ 0 });
 		for_each(cell, block->shown)
 			text_table_put(out, metric_shown(cell, metric));
-		if (metric == table_metric(block->table, block->measure))
-			add_interval_column(block, block->measure,
+		if (wants_interval)
+			add_interval_column(block, table_measure_of(block->table, metric),
 					    intern_printf("%sCI", metric->title), out);
+		wants_interval = false;
 	}
+	if (!titles.count)
+		return;
 	strv_add_once(legend, column_find("ratio_lo")->legend);
 	strv_add_once(legend, intern_printf("%s: each sample's %s, averaged.",
 					    intern_join(&titles, ", "), view->title));

@@ -51,6 +51,13 @@ static bool differs_from_reference(const struct cell *cell, const struct metric 
 	       !text_is(shown, metric_shown(cell->reference, metric));
 }
 
+static const char *reference_title(const struct cell *cell)
+{
+	if (cell->table->reference_named)
+		return "its reference row";
+	return *cell->row->job->varied ? "the first row with the same job" : cell->reference->title;
+}
+
 static const char *figure_entry(const struct view_table *own, const struct cell *cell,
 				const struct metric *metric)
 {
@@ -65,8 +72,7 @@ static const char *figure_entry(const struct view_table *own, const struct cell 
 	if (differs)
 		strv_add_once(&own->section->legend,
 			      intern_printf("*: beyond noise, this figure differs from that of %s.",
-					    cell->table->reference_named ? "its reference row" :
-									   cell->reference->title));
+					    reference_title(cell)));
 	if (noisy)
 		strv_add_once(&own->section->legend, NOISY_LEGEND);
 	if (own->view->shape != VIEW_AGAINST_REFERENCE || !cell->sample_count || own->brief)
@@ -220,7 +226,7 @@ static void add_given_figures(struct view_table own, const struct block *block)
 
 /*
  * The short report has the job's main view, or else its first. If that only counts things, the
- * others take its place, but only in a run without loads, which was made for them.
+ * others take its place, but only in a run that was made for them: one without loads or --vary.
  */
 static bool is_in_brief(const struct table *table, const struct view *view)
 {
@@ -228,7 +234,8 @@ static bool is_in_brief(const struct table *table, const struct view *view)
 		return view == table->main_view;
 	if (table->views->metric_count && measure_direction(table, MEASURE_METRICS))
 		return view == table->views;
-	return view != table->views && !table_load_count(table->host);
+	return view != table->views && !table_load_count(table->host) &&
+	       !table->plan->varied_keys.count;
 }
 
 void add_views(const struct report *report, const struct block *block, struct section *section)

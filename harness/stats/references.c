@@ -23,7 +23,11 @@ static struct cell *reference_for(const struct cell *cell, struct cells from, co
 			break;
 		if (other->row->host != cell->row->host || (named && !named[other->row->index]))
 			continue;
-		if (!named || other == cell)
+		if (other == cell)
+			return other;
+		if (!named && !text_is(other->row->job->varied, cell->row->job->varied))
+			continue;
+		if (!named)
 			return other;
 		if (best)
 			varied |= rows_differ_in(other->row, best->row);

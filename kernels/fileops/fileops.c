@@ -335,7 +335,7 @@ static void views(const struct param_value *values, struct views *list)
 const struct job fileops_job = {
 	.work = {
 		.name = "fileops",
-		.summary = "does 25 everyday operations on files, by default without syncing",
+		.summary = "does 25 everyday operations on files, unsynced unless it has sync=yes",
 		WORKLOAD_PARAMS(params),
 		.check = check,
 		.settle = settle,

@@ -145,7 +145,7 @@ static void views(const struct param_value *values, struct views *list)
 const struct job kernel_job = {
 	.work = {
 		.name = "kernel",
-		.summary = "builds Linux, with source and objects on the target",
+		.summary = "builds Linux or the parts named, on the filesystem under test",
 		WORKLOAD_PARAMS(kernel_params),
 		.check = kernel_check,
 		.settle = kernel_settle,

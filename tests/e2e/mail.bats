@@ -5,6 +5,7 @@
 source "$BATS_TEST_DIRNAME/helpers.bash"
 # shellcheck source=tests/e2e/tables.bash
 source "$BATS_TEST_DIRNAME/tables.bash"
+PUBLISHED=$BATS_TEST_DIRNAME/../../results/published
 
 is_plain() {
 	equal "$(LC_ALL=C grep -cvE '^[ -~]{0,72}$' "$1")" 0
@@ -76,7 +77,7 @@ is_plain() {
 }
 
 @test "every study's mail is short, none of its tables breaks, and it reads back" {
-	for study in "$BATS_TEST_DIRNAME"/../../results/published/*.jsonl "$FIXTURES"/0.[45].0-*.jsonl; do
+	for study in "$PUBLISHED"/*.jsonl "$FIXTURES"/0.[45].0-*.jsonl; do
 		contest report --format mail "$study" >short
 		contest report --format mail --details "$study" >long
 		between 10 110 "$(wc -l <short)"
@@ -97,6 +98,43 @@ is_plain() {
 	done
 }
 
+@test "a reply to a study's own mail has no new row, and none twice" {
+	for name in four-filesystems protection startup known/priorities; do
+		for details in "" --details; do
+			contest report --format mail $details "$PUBLISHED/$name.jsonl" >mail
+			text=$(prose --format mail --reply-to mail "$PUBLISHED/$name.jsonl")
+			[ $name = protection ] || contains "$text" "No measured row is new to this thread."
+			lacks "$text" "(new)"
+		done
+	done
+	exits 0 "" contest report --format json "$PUBLISHED/protection.txt"
+	equal "$(jq '[.cells[] | select(.label == "scheduler=bfq ionice=idle")] | length' <<<"$OUT")" 1
+}
+
+@test "the set-up counts each run and its rounds, and names the scheduler and the clock" {
+	contains "$(prose "$PUBLISHED/protection.jsonl")" \
+		"in virtual time; mq-deadline unless a row names another; 5 to 15 rounds. These are 8 separate runs"
+	contains "$(prose "$PUBLISHED"/{four-filesystems,ageing,scan}.jsonl)" ", partly in virtual time (CPU x0.2 and x1);"
+}
+
+@test "a short report has no unknown column or minor table, and says where else a setting helps" {
+	exits 0 "" contest report "$PUBLISHED/known/jbd2-range-ext3.jsonl"
+	contains "$OUT" "MaxCI"
+	contains "$OUT" "Better under io_load: commit_max_ms fell"
+	lacks "$OUT" "n/a"
+	text=$(prose "$PUBLISHED/ageing.jsonl")
+	contains "$text" "fs.age=0 beats fs.age=1 on ext4 and xfs too."
+	lacks "$text" "Second pass"
+	contains "$(prose "$PUBLISHED/postmark.jsonl")" "differs from that of the first row with the same job."
+}
+
+@test "a goal that is met is told first, and a limit that missed it is not advised" {
+	contains "$(prose --goal 'ratio<3' "$PUBLISHED/schedulers.jsonl")" "The setting scheduler=bfq meets the goal ratio<3"
+	text=$(prose --rows rate=1M,rate=none "$PUBLISHED/protection.jsonl")
+	contains "$text" "To apply rate=1M yourself"
+	lacks "$text" systemd-run
+}
+
 @test "a shell loop gives the tables of one run, and a line on its separate runs" {
 	results whole '.plan.targets[2].mount_options = ""'
 	mkdir loop
@@ -111,4 +149,5 @@ is_plain() {
 	text=$(prose --format mail loop)
 	contains "$text" "These are 3 separate runs"
 	contains "$text" "the job is slowed least on xfs: 1.50 times, against 4.00 times on btrfs."
+	contains "$(prose --show-loads no_load loop)" "With no load the job takes from 40.00 s on ext4 to 60.00 s on xfs."
 }

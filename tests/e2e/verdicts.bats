@@ -80,7 +80,7 @@ verdicts() {
 	logged quicker quicker no_load 0 800 802 798 801 799
 	logged quicker quicker io_load 950 1900 1910 1890 1905 1895
 	exits 3 "" contest compare old quicker
-	contains "$OUT" "io_load is worse: Ratio rose by 19%"
+	contains "$OUT" "Worse under io_load: Ratio rose by 19%"
 
 	exits 3 "" contest compare old starving
 	for words in "Time 2000.00 1800.00 -10.0% -10.5% -9.4% better" "bought by starving the load" \
