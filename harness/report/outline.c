@@ -185,6 +185,7 @@ static void add_titles(const struct report *report, struct strv *titles)
 	AUTO_MAP struct map seen = { 0 };
 	AUTO_STRV struct strv jobs = { 0 };
 	AUTO_STRV struct strv rows = { 0 };
+	AUTO_STRV struct strv types = { 0 };
 	AUTO_STRV struct strv keys = { 0 };
 	const char *what;
 	const char *where;
@@ -193,9 +194,12 @@ static void add_titles(const struct report *report, struct strv *titles)
 	for_each(table, report->tables) {
 		if (*table->job->name)
 			strv_add_once(&jobs, table->job->name);
-		for_each(cell, table->series)
-			if (!row_is_other(cell->row) && map_add(&seen, base_title(cell)))
-				strv_add(&rows, base_title(cell));
+		for_each(cell, table->series) {
+			if (row_is_other(cell->row) || !map_add(&seen, base_title(cell)))
+				continue;
+			strv_add(&rows, base_title(cell));
+			strv_add_once(&types, cell->row->target->type);
+		}
 		for_each(key, table->plan->varied_keys)
 			strv_add_once(&keys, key);
 	}
@@ -206,6 +210,8 @@ static void add_titles(const struct report *report, struct strv *titles)
 		strv_addf(titles, "%s on %s, by %s", what, where, intern_prose(&keys));
 	if (rows.count)
 		strv_addf(titles, "%s%s%s", what, *what ? " on " : "", where);
+	if (*what && types.count && !strv_has(&types, ""))
+		strv_addf(titles, "%s on %s of %s", what, counted, intern_prose(&types));
 	strv_addf(titles, "%s%s%s", what, *what ? " on " : "", counted);
 	strv_add(titles, counted);
 }
