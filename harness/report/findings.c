@@ -354,7 +354,7 @@ static void add_extreme(const struct table *table, const char *job, struct strv 
 			}
 		}
 	}
-	if (!found || !is_mostly_undisturbed(found))
+	if (!best || !found || !is_mostly_undisturbed(found))
 		return;
 	if (measure >= MEASURE_METRICS)
 		strv_addf(sentences, "At worst, %s's %s is %s: under %s %s.", job,
