@@ -101,8 +101,8 @@ is_plain() {
 @test "a reply to a study's own mail has no new row, and none twice" {
 	for name in four-filesystems protection startup known/priorities; do
 		for details in "" --details; do
-			contest report --format mail $details "$PUBLISHED/$name.jsonl" >mail
-			text=$(prose --format mail --reply-to mail "$PUBLISHED/$name.jsonl")
+			contest report --format mail $details "$PUBLISHED/$name.jsonl" >posted
+			text=$(prose --format mail --reply-to posted "$PUBLISHED/$name.jsonl")
 			[ $name = protection ] || contains "$text" "No measured row is new to this thread."
 			lacks "$text" "(new)"
 		done

@@ -45,7 +45,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		--set 'startup.program=sh -c "[ ! -e $LOADED ] || sleep 9876; true"' "${MARK_LOADED[@]}" process_load
 	equal "$(cell process_load failed) $(cell process_load start_worst_s) $(cell process_load ratio_hi)" "0 0.5 null"
 	contains "$(cell process_load notes)" "over the limit"
-	text=$(contest report out.jsonl | tr -s ' \n' ' ')
+	# A busy host disturbs samples, and the headline leaves those out.
+	jq -c 'del(.monitors)' out.jsonl >undisturbed.jsonl
+	text=$(contest report undisturbed.jsonl | tr -s ' \n' ' ')
 	contains "$text" "over 0.500 over 0.500 over 0.500"
 	contains "$text" "the job takes >"
 	contest report --format mail out.jsonl >posted

@@ -81,7 +81,7 @@ said() {
 @test "a goal that is missed in a case that no sentence tells is still counted" {
 	printf 'goal = time_s<0\nvary = job.nice=1,2\n' >plan.ini
 	measure -n 3 "${SMALL[@]}" --plan plan.ini --command true io_load read_load list_load
-	contains "$(jq -r '.findings[2]' report.json)" "1 of 1 have no setting that is shown to meet the goal"
+	contains "$(jq -r '.findings[2]' report.json)" "0 of 1 have a setting that is shown to meet the goal"
 }
 
 @test "the winner's settings are applied in an order that works, with systemd's weight for bfq's" {
