@@ -171,8 +171,25 @@ static uint64_t size_for_ageing(struct plan *plan, size_t target, uint64_t size,
 	return size;
 }
 
+/* Ageing takes longer with the size, and fills the filesystem anyway. */
+static uint64_t size_for_full_speed(const struct plan *plan)
+{
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < plan->target_count; i++) {
+		const struct target_spec *spec = &plan->targets[i];
+
+		if (ageing_passes(spec))
+			return 0;
+		if (takes_common_size(spec))
+			size = max_u64(size, fstype_find(spec->type).full_speed_bytes);
+	}
+	return size;
+}
+
 static void choose_common_size(struct plan *plan)
 {
+	const uint64_t full_speed = size_for_full_speed(plan);
 	uint64_t half_full = 0;
 	uint64_t least = 0;
 	uint64_t largest = UINT64_MAX;
@@ -191,7 +208,7 @@ static void choose_common_size(struct plan *plan)
 		if (spec->kind == TARGET_IMAGE)
 			largest = min_u64(largest, space_largest_size(plan, i));
 	}
-	size = max_u64(max_u64(half_full, least), SMALLEST_DEFAULT_IMAGE);
+	size = max_u64(max_u64(half_full, least), max_u64(full_speed, SMALLEST_DEFAULT_IMAGE));
 	size = round_up(size, round_step(size));
 	if (size > largest)
 		size = max_u64(largest - largest % round_step(largest), round_up(least, MIB));
@@ -203,6 +220,10 @@ static void choose_common_size(struct plan *plan)
 			  "The images may be more than half full: there was room for %s each, not "
 			  "%s.",
 			  size_about(size).text, size_about(half_full).text);
+	if (size < full_speed)
+		strv_addf(&plan->notes,
+			  "A small btrfs is slow: there was room for %s each, not %s.",
+			  size_about(size).text, size_about(full_speed).text);
 	for (size_t i = 0; i < plan->target_count; i++)
 		if (takes_common_size(&plan->targets[i]))
 			plan->targets[i].size_bytes = size;

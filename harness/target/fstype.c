@@ -45,6 +45,8 @@ const struct fstype fstypes[] = {
 		.mkfs_zoned = "",
 		.mounts_with_discard = true,
 		.smallest_bytes = 109 * MIB,
+		/* What it may reserve for metadata is a share of its unallocated space. */
+		.full_speed_bytes = 8 * GIB,
 		.overhead_bytes = 80 * MIB,
 	},
 	{

@@ -15,6 +15,7 @@ struct fstype {
 	/* The command that checks an image. fsck.f2fs and reiserfsck would open it to write. */
 	const char *checker;
 	uint64_t smallest_bytes;
+	uint64_t full_speed_bytes; /* a smaller one is slower, even when it is empty */
 	uint64_t overhead_bytes; /* journal and reserves, beyond a share of the size */
 	uint64_t bytes_per_inode; /* with a margin, where mkfs fixes their number by the size */
 	bool mounts_with_discard; /* unless it is told not to */

@@ -102,6 +102,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	contains "$(contest run --dry-run --fs ext4 --size 200M io_load)" "size=64M, sync=range"
 }
 
+@test "images are by default large enough for btrfs to run at full speed" {
+	need_types ext4 btrfs
+	(($(df --output=avail -BG . | tr -dc 0-9) > 24)) || skip "too little disk space"
+	equal "$(contest run --dry-run --fs ext4,btrfs --command true no_load | grep -c 'of a 8G image')" 2
+	contains "$(contest run --dry-run --fs ext4 --command true no_load)" "of a 1G image"
+	contains "$(contest run --dry-run --fs btrfs --set fs.age=1 --command true no_load)" "of a 1G image"
+}
+
 @test "size=ram is the size of memory, and needs no syncing" {
 	mib=$(awk '/^MemTotal/ { print int(($2 + 1023) / 1024) }' /proc/meminfo)
 	[ "$(df -m --output=avail . | tail -n 1)" -gt $((mib + 200)) ] || skip "too little disk space"
