@@ -26,7 +26,7 @@ static const struct field own_rows[] = {
 	  .help = "under each --fs: host (default), cached, or a model\n"
 		  "such as hdd; a row for each; see \"contest list\"" },
 	{ "job", 0, FIELD_TEXT, AT(request.job), "NAME",
-	  .help = "compile (default), kernel, postmark, scan, fileops,\nstartup or command" },
+	  .help = "what is timed (default: compile); see \"contest list\"" },
 	{ "command", 0, FIELD_TEXT, AT(request.command), "CMD", "a shell command as the job",
 	  .privacy = PRIVACY_PUBLIC },
 	{ "set", 0, FIELD_TEXTS, AT(request.settings), "NAME.KEY=VALUE",
