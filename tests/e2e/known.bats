@@ -47,3 +47,11 @@ slower_without() {
 	printf '# undo: fs/open.c d\n' >plans/built.ini
 	CONTEST=contest exits 1 "" "$script" -p plans -o kept built
 }
+
+@test "scripts/vary-study prints the published table from the published results" {
+	local top=$BATS_TEST_DIRNAME/../.. table
+	cp -rL "$top/results/published/varied" .
+	table=$(CONTEST=contest "$top/scripts/vary-study" -o varied)
+	contains "$table" "ext3 over xfs"
+	contains "$(cat "$top/results/published/README.md")" "$table"
+}
