@@ -26,6 +26,11 @@
 #define MOST_DISKS 16
 #define PID_LIMIT (1 << 22)
 #define SHORTEST_ALARM_NS (5 * NS_PER_US)
+/*
+ * Linux 6.1 very rarely fails to set its one-shot timer again after it has rung, and then sleeps
+ * for ever. So that timer rings again at this interval, one tick, until the kernel sets it.
+ */
+#define RING_AGAIN_NS (10 * NS_PER_MS)
 /* A kernel times loops while it boots, which a slow CPU gets through sooner. */
 #define BOOT_SPEED 0.125
 /* The kernel's id for the CPU clock of a process. */
@@ -190,7 +195,8 @@ bool clock_ring(bool by_host)
 	serve_due_disks(pause.time_ns);
 	due = timer_due_ns <= pause.time_ns;
 	if (due)
-		timer_due_ns = timer_period_ns ? timer_due_ns + timer_period_ns : NO_DEADLINE;
+		timer_due_ns = timer_period_ns ? timer_due_ns + timer_period_ns :
+						 pause.time_ns + RING_AGAIN_NS;
 	resume_clock(&pause);
 	return due;
 }

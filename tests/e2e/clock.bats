@@ -38,6 +38,15 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 	between 48 50 "$(samples .kernel_log)"
 }
 
+@test "a timer that the guest's kernel does not set again rings again after a tick" {
+	local top=$BATS_TEST_DIRNAME/../..
+	cc -o "$WORK/lost_timer" "$BATS_TEST_DIRNAME/lost_timer.c"
+	# A struct shared_clock with a cpu_speed of 2.
+	printf '\0\0\0\0\0\0\0\100' >clock
+	truncate -s 4K clock
+	between 10 12 "$(timeout 20 env CONTEST_CLOCK=9 LD_PRELOAD="$top/build/uml_preload.so" "$WORK/lost_timer" 9<>clock)"
+}
+
 @test "the time-stamp counter can be read from the very end of a page" {
 	need_uml
 	cc -x c -o "$WORK/edge" - <<-'EOF'
