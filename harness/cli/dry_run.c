@@ -115,7 +115,7 @@ void dry_run_print(const struct plan *plan, const struct run *earlier, const cha
 	if (schedule.count)
 		staging_step_names(plan, &steps);
 	for (size_t i = 0; i < schedule.count; i++) {
-		strv_add(&steps, progress_step_name(&progress, &schedule.steps[i]));
+		strv_take(&steps, progress_step_name(&progress, &schedule.steps[i]));
 		samples += schedule.steps[i].kind == STEP_SAMPLE;
 	}
 	fprintf(out, "\nSteps (%zu samples, written to %s):\n", samples,

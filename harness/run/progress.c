@@ -61,7 +61,7 @@ void progress_free(struct progress *progress)
 	strv_free(&progress->guest_names);
 }
 
-const char *progress_step_name(const struct progress *progress, const struct step *step)
+char *progress_step_name(const struct progress *progress, const struct step *step)
 {
 	const struct plan *plan = progress->plan;
 	const struct plan_cell *cell = &plan->cells[step->cell];
@@ -75,16 +75,16 @@ const char *progress_step_name(const struct progress *progress, const struct ste
 		target = intern_printf("%s in %s", target,
 				       progress->guest_names.items[step->kernel]);
 	if (step->kind == STEP_MAKE)
-		return intern_printf("%s %s", fresh ? "making and filling" : "preparing", target);
+		return xprintf("%s %s", fresh ? "making and filling" : "preparing", target);
 	if (step->kind == STEP_DROP)
-		return intern_printf("removing %s", target);
+		return xprintf("removing %s", target);
 	if (plan->variant_count > 1)
 		target = intern_printf("settings %zu/%zu, %s", plan->variant + 1,
 				       plan->variant_count, target);
-	return intern_printf(
-		"round %u%s, %s, %s%s%s", step->round,
-		plan_adds_rounds(plan) ? "" : intern_printf("/%u", plan->settings.rounds), target,
-		plan->loads[cell->load].work->name, *varied ? ", " : "", intern_printable(varied));
+	return xprintf("round %u%s, %s, %s%s%s", step->round,
+		       plan_adds_rounds(plan) ? "" : intern_printf("/%u", plan->settings.rounds),
+		       target, plan->loads[cell->load].work->name, *varied ? ", " : "",
+		       intern_printable(varied));
 }
 
 void progress_clear(struct progress *progress)
@@ -154,9 +154,9 @@ static char *line_of(const struct progress *progress, const struct step *step, c
 	const char *bar = progress->bar ? intern_printf("[%-*.*s] ", (int)strlen(full),
 							(int)(strlen(full) * done / all), full) :
 					  "";
+	AUTO_FREE char *name = progress_step_name(progress, step);
 
-	return xprintf("%s[%zu/%zu] %s%s", bar, done, all, progress_step_name(progress, step),
-		       ending);
+	return xprintf("%s[%zu/%zu] %s%s", bar, done, all, name, ending);
 }
 
 void progress_begin(struct progress *progress, const struct step *step)
@@ -170,7 +170,8 @@ void progress_begin(struct progress *progress, const struct step *step)
 
 void progress_detail(struct progress *progress, const struct step *step, const char *text)
 {
-	AUTO_FREE char *line = line_of(progress, step, intern_printf(": %s", text));
+	AUTO_FREE char *ending = xprintf(": %s", text);
+	AUTO_FREE char *line = line_of(progress, step, ending);
 
 	progress_update(progress, line);
 }
@@ -178,7 +179,7 @@ void progress_detail(struct progress *progress, const struct step *step, const c
 void progress_end(struct progress *progress, const struct step *step, const struct sample *sample,
 		  int64_t took_ns)
 {
-	const char *name = progress_step_name(progress, step);
+	AUTO_FREE char *name = progress_step_name(progress, step);
 
 	if (!sample || !sample->retaken) {
 		durations_note(progress->durations, step,
@@ -189,17 +190,17 @@ void progress_end(struct progress *progress, const struct step *step, const stru
 		progress_warn(progress, "%s: the kernel logged: %.*s", name,
 			      (int)strcspn(sample->kernel_log, "\n"), sample->kernel_log);
 	if (sample && sample->disturbed) {
-		progress_say(progress,
-			     intern_printf("%s: taken again, since %s", name, sample->error));
+		AUTO_FREE char *line = xprintf("%s: taken again, since %s", name, sample->error);
+
+		progress_say(progress, line);
 	} else if (sample && sample->error) {
 		progress_warn(progress, "%s: the sample failed%s: %s%s%s", name,
 			      sample->retaken ? ", and is taken again" : "", sample->error,
 			      sample->log ? "\n" : "", sample->log ? sample->log : "");
 	} else if (sample && !progress->terminal) {
-		AUTO_FREE char *line =
-			line_of(progress, step,
-				intern_printf(": %.2f s%s", (double)sample->wall_ns / 1e9,
-					      time_left(progress)));
+		AUTO_FREE char *ending =
+			xprintf(": %.2f s%s", (double)sample->wall_ns / 1e9, time_left(progress));
+		AUTO_FREE char *line = line_of(progress, step, ending);
 
 		progress_say(progress, line);
 	}

@@ -27,8 +27,8 @@ bool progress_is_on_terminal(void);
 struct progress progress_new(const struct plan *plan, const struct schedule *schedule, bool quiet);
 void progress_free(struct progress *progress);
 
-/* "making xfs", "round 2/3, xfs, io_load"; interned. */
-const char *progress_step_name(const struct progress *progress, const struct step *step);
+/* "making xfs", "round 2/3, xfs, io_load"; the caller frees it. */
+char *progress_step_name(const struct progress *progress, const struct step *step);
 void progress_say(struct progress *progress, const char *text);
 /* The same for work that goes on. Away from a terminal it waits for ten seconds of silence. */
 void progress_update(struct progress *progress, const char *text);

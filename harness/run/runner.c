@@ -270,6 +270,13 @@ static bool is_ahead(struct runner *runner, const struct lane *lane)
 	return false;
 }
 
+static int fail_within_step(const struct runner *runner, const struct step *step, struct error *err)
+{
+	AUTO_FREE char *name = progress_step_name(&runner->progress, step);
+
+	return fail_within(err, "%s", name);
+}
+
 /* Takes the lane's steps, until one leaves it at work or it must wait. */
 static int advance_lane(struct runner *runner, struct lane *lane, struct error *err)
 {
@@ -298,8 +305,7 @@ static int advance_lane(struct runner *runner, struct lane *lane, struct error *
 			break;
 		if (signals_check(err) || begin_step(runner, lane, err) ||
 		    (!lane->working && end_or_retake(runner, lane, err)))
-			return fail_within(err, "%s",
-					   progress_step_name(&runner->progress, &lane->step));
+			return fail_within_step(runner, &lane->step, err);
 	}
 	return 0;
 }
@@ -325,8 +331,7 @@ static int advance_lanes(struct runner *runner, struct error *err)
 						    NULL)
 					      ->lane];
 		if (end_or_retake(runner, lane, err))
-			return fail_within(err, "%s",
-					   progress_step_name(&runner->progress, &lane->step));
+			return fail_within_step(runner, &lane->step, err);
 	}
 }
 
