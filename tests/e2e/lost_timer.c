@@ -1,4 +1,6 @@
-/* Stands in for a kernel that never sets its one-shot timer again. Prints the ms between two rings.
+/*
+ * lost_timer stands in for a kernel that never sets its one-shot timer again.
+ * It prints the mean milliseconds between the rings that follow the first.
  */
 #include <signal.h>
 #include <stdio.h>
