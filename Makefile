@@ -10,7 +10,9 @@ STRICT := -Wconversion -Wsign-conversion -Wstrict-prototypes -Wmissing-prototype
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # Library headers count as system headers, so that only our code is warned about.
+# GLib must not deprecate a call whose successor is newer than the oldest GLib that contest takes.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
+	    -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 \
 	    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv
 

@@ -91,7 +91,7 @@ in_new_debian() {
 	for words in "Going on with" "Using no" "Leaving out" "in place of Linux"; do
 		lacks "$OUT" "$words"
 	done
-	for words in "modelled disk" "Job: kernel" ext3 reiserfs jfs xfs; do
+	for words in "on a model of an IDE disk of 2002" "Job: kernel" ext3 reiserfs jfs xfs; do
 		contains "$OUT" "$words"
 	done
 }
