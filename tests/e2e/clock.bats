@@ -184,6 +184,6 @@ VIRTUAL=(--guest uml --memory 64M --size 64M --disk hdd)
 @test "a fast model raises the CPU's speed for every row, and the report says so" {
 	need_uml
 	measure -n 1 --guest uml --memory 64M --size 64M --fs ext2 --disk hdd,nvme,ssd --command true
-	equal "$(head -n 1 out.jsonl | jq .plan.cpu_speed)" 128
+	equal "$(head -n 1 out.jsonl | jq ".plan.cpu_speed | $PLAIN_NUMBERS")" 128
 	contains "$(contest report out.jsonl | tr -s '\n ' ' ')" "128 times"
 }

@@ -155,11 +155,14 @@ measure() {
 	! grep -qE "$LATE" out.jsonl || check_lateness
 }
 
+# From release 1.7, jq prints 1.0 as it was read, unless it has been through arithmetic.
+PLAIN_NUMBERS='walk(if type == "number" then . + 0 else . end)'
+
 # cell LOAD KEY [FS]: one value of the report. A load or key that the report lacks fails the test.
 cell() {
 	jq -nr --arg load "$1" --arg key "$2" --arg fs "${3-}" '
 		[input.cells[] | select(.load == $load and ($fs == "" or .fs == $fs))] |
-		if any(has($key)) then .[][$key] else error end' report.json 2>/dev/null ||
+		if any(has($key)) then .[][$key] else error end |'"$PLAIN_NUMBERS" report.json 2>/dev/null ||
 		fail "report.json has no $2 for $1 ${3-}"
 }
 

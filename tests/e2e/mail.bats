@@ -25,7 +25,7 @@ is_plain() {
 	contains "$(sed -n 3p mail)" "Under io_load the job is slowed less on"
 	exits 0 "" contest report --format json mail
 	equal "$ERR" ""
-	equal "$(jq -c '.cells | [length, .[3].label, .[3].ratio, .[3].ratio_lo < 2]' <<<"$OUT")" "[6,\"$long\",2,true]"
+	equal "$(jq -c "$PLAIN_NUMBERS"' | .cells | [length, .[3].label, .[3].ratio, .[3].ratio_lo < 2]' <<<"$OUT")" "[6,\"$long\",2,true]"
 
 	[ -x "$(git --exec-path)/git-send-email" ] || skip "needs git-email"
 	contains "$(git send-email --dry-run --confirm=never --from a@example.org --to b@example.org mail)" "Dry-OK"
@@ -57,7 +57,7 @@ is_plain() {
 	contains "$(prose --format mail noisy)" "under io_load on ext4, may be noise."
 	contains "$text" "ext4 5 40.00 1.3 39.9-40.1 a"
 	exits 0 "" contest report --format json mail
-	equal "$ERR $(jq -c '.cells[0] | [.time_s, .ratio_lo]' <<<"$OUT")" " [40,null]"
+	equal "$ERR $(jq -c "$PLAIN_NUMBERS"' | .cells[0] | [.time_s, .ratio_lo]' <<<"$OUT")" " [40,null]"
 	jq -c 'select(.load != 0)' a >baseless
 	contains "$(prose --format mail baseless)" "there is no good no_load sample, so no Ratio."
 }

@@ -60,7 +60,7 @@ on_terminal() {
 	contains "$(prose --details --columns -cpu,lcpu,loads,+stretch a)" "Filesystem [runs] Time Ratio 95%CI MB/s RateCI SD% Stretch "
 	contains "$(prose --format markdown --columns time a)" "| Filesystem | Time | |"
 	equal "$(contest report --format csv --columns fs,CPU%,ci a | head -n 1)" fs,cpu_pct,ratio_lo,ratio_hi
-	equal "$(contest report --format json --columns fs,time a | jq -c '.cells[0]')" '{"fs":"ext4","time_s":40}'
+	equal "$(contest report --format json --columns fs,time a | jq -c "$PLAIN_NUMBERS | .cells[0]")" '{"fs":"ext4","time_s":40}'
 	exits 2 "--columns does not apply to --format classic" contest report --format classic --columns time a
 	exits 2 "needs --reference" contest report --columns rel a
 }

@@ -8,7 +8,7 @@ SMALL=(--warmup 0 --no-retakes --set io_load.size=1M)
 
 # column KEY...: these values of each cell, a line for each.
 column() {
-	jq -r '.cells[] | [.[$ARGS.positional[]]] | join("|")' report.json --args "$@"
+	jq -r "$PLAIN_NUMBERS"' | .cells[] | [.[$ARGS.positional[]]] | join("|")' report.json --args "$@"
 }
 
 # retime SECONDS [RATE]: gives each sample that Time, its load that many MB/s, and no disturbance.
