@@ -4,7 +4,10 @@
 # shellcheck source=tests/e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-SMALL=(-n 1 --guest uml --parallel 1 --no-retakes --memory 64M --disk hdd --fs ext4 --size 128M)
+SMALL=(-n 1 --guest uml --parallel 1 --no-retakes --memory 64M --fs ext4 --size 128M)
+# A drive that reorders nothing, so that one sample is enough: on hdd, each read either slips in
+# between a stream's requests or waits long, and a short job's Time varies tenfold.
+IN_ORDER=(--disk 'ide2002:depth=32,request=128K')
 
 # slower_without LOAD FACTOR: the first row takes at least FACTOR times as long as the second.
 slower_without() {
@@ -13,23 +16,22 @@ slower_without() {
 
 @test "writeback throttling shortens reads beside a buffered writer" {
 	need_uml
-	# On hdd, Times come in steps of the drive's patience, which is too coarse for one sample.
-	measure "${SMALL[@]/#hdd/ide2002:depth=32,request=512K}" --memory 96M --size 256M \
-		--job scan --set scan.size=512K io_load --vary queue.wbt_lat_usec=0,75000
+	measure "${SMALL[@]}" "${IN_ORDER[@]}" --job scan --set scan.size=256K io_load \
+		--vary queue.wbt_lat_usec=0,2000
 	slower_without io_load 1.5
 }
 
 @test "mq-deadline protects a reader from one of the idle class" {
 	need_uml
-	measure "${SMALL[@]}" --job scan --set scan.size=256K read_load --set read_load.size=16M \
-		--set read_load.ionice=idle --warmup 0.1 --vary queue.iosched/prio_aging_expire=0,10000
+	measure "${SMALL[@]}" "${IN_ORDER[@]}" --job scan --set scan.size=256K read_load --warmup 0.1 \
+		--set read_load.size=16M --set read_load.ionice=idle --vary queue.iosched/prio_aging_expire=0,10000
 	slower_without read_load 2
 }
 
 @test "a program starts sooner under bfq beside a sequential reader" {
 	need_uml
 	# bfq also favours the reader, as a program that has just started, for its first 60M.
-	measure "${SMALL[@]}" --job startup --set startup.program=ls --set startup.starts=1 \
+	measure "${SMALL[@]}" --disk hdd --job startup --set startup.program=ls --set startup.starts=1 \
 		read_load --set read_load.size=32M --warmup 0.8 --vary queue.scheduler=mq-deadline,bfq
 	slower_without read_load 1.5
 }
