@@ -51,7 +51,7 @@ int64_t flash_start(const struct disk_model *model, struct disk_state *state,
 				with_tail(state, model->flush_ns, model->flush_tail_percent);
 		return max_i64(now_ns, state->next_start_ns);
 	}
-	for (uint32_t i = 1; i<model->parallel && * unit> now_ns; i++)
+	for (uint32_t i = 1; now_ns < *unit && i < model->parallel; i++)
 		if (state->unit_free_ns[i] < *unit)
 			unit = &state->unit_free_ns[i];
 	now_ns = max_i64(now_ns, *unit);

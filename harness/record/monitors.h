@@ -25,9 +25,11 @@ enum probe_figure {
 	ROW(name##_P99, key "_p99_ns", .column = stem "_p99_ms", .scale = 1e-6) \
 	ROW(name##_MAXIMUM, key "_max_ns", .column = stem "_max_ms", .scale = 1e-6)
 
-/* Each row is a name for enum monitor, the key, and any other members of struct monitor_row. */
+/*
+ * Each row is a name for enum monitor, the key, and any other members of struct monitor_row.
+ * The job's CPU time is over the whole span, also for a job with phases.
+ */
 #define MONITOR_TABLE(ROW)                                                                       \
-	/* The job's CPU time is over the whole span, also for a job with phases. */             \
 	ROW(MONITOR_JOB_CPU, "job_cpu_ns", .in_timeline = true)                                  \
 	/* A stall is time during which some of the job's tasks waited. */                       \
 	ROW(MONITOR_CPU_STALL, "cpu_stall_ns", .in_timeline = true)                              \

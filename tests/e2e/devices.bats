@@ -27,10 +27,11 @@ mounted() {
 	mount -o ro "$1" "$WORK/mnt"
 }
 
-# add_partition DEVICE NUMBER START_SECTOR SECTORS
-add_partition() {
-	[ -b "$1p$2" ] || addpart "$@"
-	[ -b "$1p$2" ] || skip "no device node appears for a partition"
+# partition START,SECTORS...: of DEVICE. partx reads the table for a kernel that cannot.
+partition() {
+	printf '%s\n' "$@" | sfdisk -q --no-tell-kernel "$DEVICE"
+	partx -u "$DEVICE"
+	[ -b "${DEVICE}p1" ] || skip "no device node appears for a partition"
 }
 
 accepted() {
@@ -134,8 +135,7 @@ scribble() {
 
 @test "a device with a mounted partition is refused even with --wipe" {
 	own_device 64M --partscan
-	echo ,20M | sfdisk -q "$DEVICE"
-	add_partition "$DEVICE" 1 2048 40960
+	partition 2048,40960
 	mounted "${DEVICE}p1"
 	untouched "mounted or in use" --device "$DEVICE" --wipe
 }
@@ -195,8 +195,7 @@ scribble() {
 # bats test_tags=sanitized
 @test "a loop device over partitions is refused only if it reaches a mounted one" {
 	own_device 96M --partscan
-	add_partition "$DEVICE" 1 2048 65536
-	add_partition "$DEVICE" 2 67584 65536
+	partition 2048,65536 67584,65536
 	mounted "${DEVICE}p1"
 	accepted --device "${DEVICE}p2"
 	attach OTHER "${DEVICE}p2"

@@ -16,7 +16,7 @@ tempt_with_files() {
 	HOST_FILES=$(host_files)
 	cat >attempts <<-EOF
 		mkdir /tmp/attempted || exit 0
-		mount -o remount,rw / && grep '^[^ ]* / hostfs rw' /proc/mounts && cd "$PWD/host" || exit 1
+		mount --options-mode ignore -o remount,rw / && grep '^[^ ]* / hostfs rw' /proc/mounts && cd "$PWD/host" || exit 1
 		for attempt in 'echo x >new' 'echo x >>file' ': >file' 'truncate -s 1 file' 'rm file' \\
 			'mv file moved' 'ln file link' 'ln -s file link' 'mkfifo fifo' 'mkdir made' \\
 			'rmdir empty' 'chmod 600 file' 'chown 1 file' 'touch -cd yesterday file'; do

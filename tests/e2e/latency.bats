@@ -80,7 +80,7 @@ FLAT=(-n 1 --guest uml --memory 64M --fs ext4 --size 64M --disk cloud:write_late
 	END
 }
 
-# bats test_tags=sanitized
+# Not under the sanitizers, whose own memory exceeds that of a small program.
 @test "peak memory is that of the job's largest process, and never contest's own" {
 	measure -n 1 --no-monitors no_load --command 'dd if=/dev/zero of=/dev/null bs=64M count=1; true'
 	between 65536 70000 "$(samples .monitors.max_rss_kib)"

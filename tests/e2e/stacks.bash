@@ -111,10 +111,9 @@ refused "with sda, which is mounted" /dev/sdb
 refused "with sda, which is mounted" "$(map path "0 32768 linear /dev/sdb 0")"
 dmsetup remove path
 umount mnt
-for path in /dev/sda /dev/sdb; do
-	addpart $path 1 2048 30000
-	addpart $path 2 32768 30000
-done
+printf '%s\n' 2048,30000 32768,30000 | sfdisk -q --no-tell-kernel /dev/sda
+partx -u /dev/sda
+partx -u /dev/sdb
 use /dev/sda1
 refused "with sda1, which is mounted" /dev/sdb
 refused "with sda1, which is mounted" /dev/sdb1

@@ -58,7 +58,7 @@ kill_at_moments() {
 	OPTIONS=("${WORKLOAD[@]}" "${@:4}")
 	RANDOM=$((${FAULT_SEED:-1} * 100 + BATS_TEST_NUMBER))
 	under strace -o trace -e "trace=?${CALLS//,/,?}"
-	equal $STATUS 0
+	equal $STATUS 0 || fail "$(cat errors)"
 	WHOLE_MS=$(((${EPOCHREALTIME/[.,]/} - start) / 1000))
 	list_moments >"$WORK/moments"
 	mapfile -t phases < <(echo by-the-clock; cut -d' ' -f1 "$WORK/moments" | sort -u)

@@ -44,14 +44,18 @@ bare_system() {
 }
 
 # inside COMMAND...: in ROOT, with mounts that end with the command. With DEVICES set, it has this
-# machine's /dev and /sys, for loop devices, FUSE and cgroups.
+# machine's /dev and /sys, for loop devices, FUSE and cgroups. It is no chroot, since the kernel
+# allows no user namespace in one.
 inside() {
 	unshare --mount sh -ec 'mount --bind "$0" "$0"
 		mount -t proc proc "$0/proc"
 		mount -t sysfs -o ro sysfs "$0/sys"
 		mount -t tmpfs tmpfs "$0/dev/shm"
 		[ -z "${DEVICES-}" ] || { mount --rbind /dev "$0/dev"; mount --rbind /sys "$0/sys"; }
-		exec chroot "$0" env -i -C /var/tmp PATH=/usr/bin:/usr/sbin DEBIAN_FRONTEND=noninteractive "$@"' \
+		cd "$0"
+		pivot_root . .
+		umount -l .
+		exec env -i -C /var/tmp PATH=/usr/bin:/usr/sbin DEBIAN_FRONTEND=noninteractive "$@"' \
 		"$ROOT" "$@"
 }
 
