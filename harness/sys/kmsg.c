@@ -41,6 +41,9 @@ static bool has_sign_of_trouble(const char *text)
 		"Hardware Error",
 	};
 
+	/* The kernel logs the crashes of users' programs in some of the same words. */
+	if (text_starts(text, "traps: ") || strstr(text, "]: segfault at "))
+		return false;
 	for (size_t i = 0; i < COUNT_OF(signs); i++)
 		if (strstr(text, signs[i]))
 			return true;

@@ -158,6 +158,21 @@ TEST(a_kernel_message_goes_to_the_device_that_it_names)
 	assert_null(kmsg_take(&lines, &names, false));
 }
 
+TEST(the_crash_of_a_program_is_no_trouble_of_the_kernel)
+{
+	bool trouble;
+
+	free(kmsg_parse("6,9,1,-;traps: cc1[97] general protection fault ip:7f57ab sp:7fdbc0",
+			&trouble));
+	assert_false(trouble);
+	free(kmsg_parse("6,9,1,-;OopsTest[97]: segfault at 0 ip 7f57ab sp 7fdbc0 error 4",
+			&trouble));
+	assert_false(trouble);
+	free(kmsg_parse("4,9,1,-;general protection fault, probably for non-canonical address",
+			&trouble));
+	assert_true(trouble);
+}
+
 TEST(a_discard_that_an_image_cannot_do_is_no_trouble)
 {
 	bool trouble;
@@ -287,6 +302,7 @@ int main(void)
 		replayed(the_scheduler_is_that_of_each_layer),
 		replayed(a_kernel_message_goes_to_the_device_that_it_names),
 		cmocka_unit_test(a_discard_that_an_image_cannot_do_is_no_trouble),
+		cmocka_unit_test(the_crash_of_a_program_is_no_trouble_of_the_kernel),
 		replayed(an_arm64_virtual_machine_is_no_bare_metal),
 		replayed(a_limit_anywhere_above_the_own_cgroup_counts),
 		replayed(a_container_finds_itself_in_its_own_subtree),
