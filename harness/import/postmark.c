@@ -20,8 +20,8 @@
 #define RATE "\\(" NUMBER " per second\\) ?"
 #define DATA NUMBER " (bytes|kilobytes|megabytes|gigabytes) "
 
-/* The groups of the pattern below. */
-enum group {
+/* The figures of a report in either layout, numbered as the groups of VERBOSE_REPORT. */
+enum figure {
 	SECONDS = 1,
 	TRANSACTIONS_S,
 	TRANSACTION_RATE,
@@ -37,18 +37,8 @@ enum group {
 	DELETED_MIXED,
 	DATA_READ,
 	DATA_WRITTEN = DATA_READ + 2,
-	GROUPS = DATA_WRITTEN + 2,
-};
-
-enum pattern {
-	START,
-	VERBOSE,
-	NO_HEADING, /* a line that cannot be the name of a row */
-	OWN_HEADING,
-	SAYS_FILES,
-	SAYS_TRANSACTIONS,
-	COUNT,
-	PATTERNS
+	TRANSACTIONS = DATA_WRITTEN + 2, /* no report states it, so it has no group */
+	FIGURES,
 };
 
 #define ASIDE "\\([^)]*\\) ?"
@@ -67,21 +57,20 @@ enum pattern {
 #define TYPED                                                                                    \
 	"(.*([$#❯]|\\D%|[\\w/~]>)|[%➜])( .*)?|(sudo )?(cd|cat|mount|umount|mkfs\\S*) .*/.*|" \
 	"(sudo |time )?(\\S*[/$#%>])?postmark( ?<.*| \\S*[./].*)?"
-static const char *const patterns[PATTERNS] = {
-	[START] = "^(Time: ?)?[0-9.]+ +seconds +total",
-	[VERBOSE] = "^(?:Time: ?)?" NUMBER " seconds total " NUMBER " seconds of transactions " RATE
-		    "(?:Files: ?)?" NUMBER " created " ASIDE "Creation alone: " NUMBER
-		    " files " RATE "Mixed with transactions: " NUMBER " files " ASIDE NUMBER
-		    " read " ASIDE NUMBER " appended " ASIDE NUMBER " deleted " ASIDE
-		    "Deletion alone: " NUMBER " files " RATE "Mixed with transactions: " NUMBER
-		    " files " ASIDE "(?:Data: ?" DATA "read " ASIDE DATA "written " ASIDE ")?",
-	[NO_HEADING] = "^(" PROGRESS "|" SHOWN "|" ABOUT_PEOPLE "|" TYPED ")$",
-	[OWN_HEADING] =
-		"^On (.*), ([a-z_+]+)(?: \\((.*)\\))?: mean of ([0-9]{1,9}) runs?(?:; (.*))?$",
-	[SAYS_FILES] = "[0-9]k? +files|files *[:=] *[0-9]|number[ =:]+[0-9]",
-	[SAYS_TRANSACTIONS] = "[0-9]k? +transactions|transactions[ =:]+[0-9]",
-	[COUNT] = "[0-9]+(,[0-9]{3}(?![0-9]))*k?",
-};
+/* A line that cannot be the name of a row. */
+#define NO_HEADING "^(" PROGRESS "|" SHOWN "|" ABOUT_PEOPLE "|" TYPED ")$"
+#define OWN_HEADING "^On (.*), ([a-z_+]+)(?: \\((.*)\\))?: mean of ([0-9]{1,9}) runs?(?:; (.*))?$"
+#define VERBOSE_START "^(Time: ?)?[0-9.]+ +seconds +total"
+#define VERBOSE_REPORT                                                                          \
+	"^(?:Time: ?)?" NUMBER " seconds total " NUMBER " seconds of transactions " RATE        \
+	"(?:Files: ?)?" NUMBER " created " ASIDE "Creation alone: " NUMBER " files " RATE       \
+	"Mixed with transactions: " NUMBER " files " ASIDE NUMBER " read " ASIDE NUMBER         \
+	" appended " ASIDE NUMBER " deleted " ASIDE "Deletion alone: " NUMBER " files " RATE    \
+	"Mixed with transactions: " NUMBER " files " ASIDE "(?:Data: ?" DATA "read " ASIDE DATA \
+	"written " ASIDE ")?"
+#define SAYS_FILES "[0-9]k? +files|files *[:=] *[0-9]|number[ =:]+[0-9]"
+#define SAYS_TRANSACTIONS "[0-9]k? +transactions|transactions[ =:]+[0-9]"
+#define COUNT "[0-9]+(,[0-9]{3}(?![0-9]))*k?"
 
 /* How a "set" command or "show" states a parameter: one or two values, each with any unit. */
 #define AMOUNT "(-?[0-9.]+) ?(bytes|kilobytes|megabytes)?"
@@ -103,23 +92,14 @@ struct stated {
 	const char *values[POSTMARK_PARAMS];
 };
 
-/* What both layouts come to. NaN where one does not say. */
-struct totals {
-	double files;
-	double transactions;
-	double values[GROUPS];
-};
-
 struct scanner {
 	struct posted_runs *runs;
 	struct text_lines *lines;
 	size_t at;
-	GRegex *patterns[PATTERNS];
 	/* Interned: the line above, and the last ones that gave each number, or all parameters. */
 	const char *heading;
 	const char *claims[2];
 	const char *job_params;
-	GRegex *statements[POSTMARK_PARAMS];
 	struct stated stated;
 	/* The settings at each "run" of the last commands, for the following reports in turn. */
 	struct stated *queue;
@@ -139,9 +119,18 @@ static char *line_at(const struct scanner *scanner, size_t index)
 	return strv_join(&words, " ");
 }
 
-static bool matches(const struct scanner *scanner, enum pattern pattern, const char *text)
+/* `pattern` is a literal, and is compiled only once. `match` may be NULL. */
+static bool matches(const char *pattern, const char *text, GMatchInfo **match)
 {
-	return g_regex_match(scanner->patterns[pattern], text, 0, NULL);
+	static struct map indexes; /* by the pattern's address */
+	static GRegex **compiled;
+	static size_t count;
+	const size_t index = map_number(&indexes, &pattern, sizeof(pattern));
+
+	if (index == count)
+		*ARRAY_PUSH(compiled, count) =
+			must(g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL));
+	return g_regex_match(compiled[index], text, 0, match);
 }
 
 static const char *group_of(const GMatchInfo *match, int group)
@@ -158,12 +147,11 @@ static double in_bytes(const struct scanner *scanner, double amount, const char 
 }
 
 /* A mailer may have wrapped any line, so they are read as one. Returns how many it takes up. */
-static size_t read_verbose(const struct scanner *scanner, struct totals *totals)
+static size_t read_verbose(const struct scanner *scanner, double *values)
 {
 	g_autoptr(GString) text = g_string_new("");
 	g_autoptr(GMatchInfo) match = NULL;
 	size_t ends[MOST_REPORT_LINES];
-	double *values = totals->values;
 	size_t count = 0;
 	size_t used = 1;
 	int end;
@@ -174,16 +162,15 @@ static size_t read_verbose(const struct scanner *scanner, struct totals *totals)
 		g_string_append_printf(text, "%s%s", line, *line ? " " : "");
 		ends[count] = text->len;
 	}
-	if (!g_regex_match(scanner->patterns[VERBOSE], text->str, 0, &match))
+	if (!matches(VERBOSE_REPORT, text->str, &match))
 		return 0;
-	for (int i = 1; i < GROUPS; i++)
+	for (int i = 1; i < TRANSACTIONS; i++)
 		values[i] = *group_of(match, i) ? strtod(group_of(match, i), NULL) : NAN;
 	values[DATA_READ] = in_bytes(scanner, values[DATA_READ], group_of(match, DATA_READ + 1));
 	values[DATA_WRITTEN] =
 		in_bytes(scanner, values[DATA_WRITTEN], group_of(match, DATA_WRITTEN + 1));
-	totals->files = values[CREATED_ALONE];
 	/* PostMark counts no append to a largest file, and no create in a full table. */
-	totals->transactions = fmax(values[READ] + values[APPENDED],
+	values[TRANSACTIONS] = fmax(values[READ] + values[APPENDED],
 				    values[CREATED_MIXED] + values[DELETED_MIXED]);
 	g_match_info_fetch_pos(match, 0, NULL, &end);
 	while (used < count && ends[used - 1] < (size_t)end)
@@ -223,10 +210,10 @@ static double count_of(struct rounded count)
 }
 
 /* A terse report has only seconds and rates, in the verbose order. It deletes all it creates. */
-static bool parse_terse(const char *text, struct totals *totals)
+static bool parse_terse(const char *text, double *values)
 {
 	static const struct {
-		enum group group;
+		enum figure figure;
 		size_t rate;
 		size_t seconds;
 	} counts[] = { { CREATED, 3, 0 },      { READ, 6, 1 },		 { APPENDED, 7, 1 },
@@ -234,7 +221,6 @@ static bool parse_terse(const char *text, struct totals *totals)
 		       { DATA_WRITTEN, 12, 0 } };
 	AUTO_STRV struct strv words = { 0 };
 	struct rounded fields[TERSE_FIELDS];
-	double *values = totals->values;
 	struct rounded created;
 	struct rounded mixed;
 
@@ -245,54 +231,52 @@ static bool parse_terse(const char *text, struct totals *totals)
 	for (size_t i = 0; i < TERSE_FIELDS; i++)
 		fields[i] = rounded_of(words.items[i]);
 	for (size_t i = 0; i < COUNT_OF(counts); i++)
-		values[counts[i].group] =
+		values[counts[i].figure] =
 			round(fields[counts[i].rate].value * fields[counts[i].seconds].value);
 	created = product_of(fields[3], fields[0]);
 	mixed = product_of(fields[5], fields[1]);
-	totals->files = count_of(
+	values[CREATED_ALONE] = count_of(
 		(struct rounded){ created.value - mixed.value, created.error + mixed.error });
-	totals->transactions = count_of(product_of(fields[2], fields[1]));
+	values[TRANSACTIONS] = count_of(product_of(fields[2], fields[1]));
 	values[SECONDS] = fields[0].value;
 	values[TRANSACTIONS_S] = fields[1].value;
-	values[CREATED_ALONE] = totals->files;
 	values[CREATION_RATE] = fields[4].value;
 	values[DELETED_ALONE] = values[DELETED] - values[DELETED_MIXED];
 	values[DELETION_RATE] = fields[9].value;
-	return values[TRANSACTIONS_S] <= values[SECONDS] && totals->files > 0 &&
-	       totals->transactions > 0;
+	return values[TRANSACTIONS_S] <= values[SECONDS] && values[CREATED_ALONE] > 0 &&
+	       values[TRANSACTIONS] > 0;
 }
 
 /* Returns how many lines it takes up. */
-static size_t read_terse(struct scanner *scanner, const char *line, struct totals *totals)
+static size_t read_terse(struct scanner *scanner, const char *line, double *values)
 {
 	const char *colon = strrchr(line, ':');
 	AUTO_FREE char *joined = NULL;
 
-	if (colon && parse_terse(colon + 1, totals)) {
+	if (colon && parse_terse(colon + 1, values)) {
 		const char *name = intern_printf("%.*s", (int)(colon - line), line);
 
-		scanner->heading = matches(scanner, NO_HEADING, name) ? scanner->heading : name;
+		scanner->heading = matches(NO_HEADING, name, NULL) ? scanner->heading : name;
 		return 1;
 	}
-	if (parse_terse(line, totals))
+	if (parse_terse(line, values))
 		return 1;
 	if (!g_ascii_isdigit(*line) || scanner->at + 1 == scanner->lines->count)
 		return 0;
 	joined = line_at(scanner, scanner->at + 1);
 	text_replace(&joined, xprintf("%s %s", line, joined));
-	return parse_terse(joined, totals) ? 2 : 0;
+	return parse_terse(joined, values) ? 2 : 0;
 }
 
 /* Adds the figures under the names that contest's own job gives them. */
-static void add_figures(struct posted_row *row, const struct totals *totals)
+static void add_figures(struct posted_row *row, const double *values)
 {
-	const double *values = totals->values;
 	const struct posted_figure figures[] = {
 		{ "wall_ns", 1e9 * values[SECONDS] },
 		{ "creation.wall_ns", 1e9 * values[CREATED_ALONE] / values[CREATION_RATE] },
 		{ "transactions.wall_ns", 1e9 * values[TRANSACTIONS_S] },
 		{ "deletion.wall_ns", 1e9 * values[DELETED_ALONE] / values[DELETION_RATE] },
-		{ "transactions", totals->transactions },
+		{ "transactions", values[TRANSACTIONS] },
 		{ "created", values[CREATED] },
 		{ "created_alone", values[CREATED_ALONE] },
 		{ "read", values[READ] },
@@ -309,11 +293,11 @@ static void add_figures(struct posted_row *row, const struct totals *totals)
 }
 
 /* A line that names several sizes contradicts none of them. */
-static bool contradicts(const struct scanner *scanner, const char *claim, double count)
+static bool contradicts(const char *claim, double count)
 {
 	g_autoptr(GMatchInfo) match = NULL;
 
-	g_regex_match(scanner->patterns[COUNT], claim, 0, &match);
+	matches(COUNT, claim, &match);
 	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
 		g_autoptr(GString) digits = g_string_new(group_of(match, 0));
 		const double unit = g_ascii_isdigit(digits->str[digits->len - 1]) ? 1 : 1000;
@@ -336,7 +320,7 @@ static void take_heading(const struct scanner *scanner, struct posted_row *row,
 	row->label = *heading ? text_intern_taken(
 					g_utf8_substring(heading, 0, MIN(length, LONGEST_LABEL))) :
 				"unknown";
-	if (!g_regex_match(scanner->patterns[OWN_HEADING], heading, 0, &match))
+	if (!matches(OWN_HEADING, heading, &match))
 		return;
 	row->label = group_of(match, 1);
 	row->of_filesystem = true;
@@ -348,15 +332,15 @@ static void take_heading(const struct scanner *scanner, struct posted_row *row,
 }
 
 /* The parameters of the next report: its own counts, and whatever the text above it has set. */
-static const char *params_of(struct scanner *scanner, const struct totals *totals)
+static const char *params_of(struct scanner *scanner, const double *values)
 {
 	const struct stated *stated =
 		scanner->queue_count ? &scanner->queue[scanner->reports % scanner->queue_count] :
 				       &scanner->stated;
 	AUTO_STRV struct strv params = { 0 };
 
-	strv_addf(&params, "%s, number=%.0f, transactions=%.0f", scanner->job_params, totals->files,
-		  totals->transactions);
+	strv_addf(&params, "%s, number=%.0f, transactions=%.0f", scanner->job_params,
+		  values[CREATED_ALONE], values[TRANSACTIONS]);
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
 		if (stated->values[i])
 			strv_addf(&params, "%s=%s", postmark_params[i].name, stated->values[i]);
@@ -364,11 +348,11 @@ static const char *params_of(struct scanner *scanner, const struct totals *total
 	return intern_join(&params, ", ");
 }
 
-static int add_row(struct scanner *scanner, const struct totals *totals, struct error *err)
+static int add_row(struct scanner *scanner, const double *values, struct error *err)
 {
 	struct posted_row row = posted_blank_row();
 	struct posted_work work = { .job = postmark_job.work.name,
-				    .job_params = params_of(scanner, totals),
+				    .job_params = params_of(scanner, values),
 				    .load = BASELINE_LOAD,
 				    .load_details = "" };
 	AUTO_STRV struct strv remarks = { 0 };
@@ -376,20 +360,21 @@ static int add_row(struct scanner *scanner, const struct totals *totals, struct 
 	struct run *run;
 
 	take_heading(scanner, &row, &work, &remarks);
-	if (contradicts(scanner, scanner->claims[0], totals->files))
-		strv_addf(&remarks, "it counts %.0f files, unlike its heading", totals->files);
-	if (contradicts(scanner, scanner->claims[1], totals->transactions))
+	if (contradicts(scanner->claims[0], values[CREATED_ALONE]))
+		strv_addf(&remarks, "it counts %.0f files, unlike its heading",
+			  values[CREATED_ALONE]);
+	if (contradicts(scanner->claims[1], values[TRANSACTIONS]))
 		strv_addf(&remarks, "it counts %.0f transactions, unlike its heading",
-			  totals->transactions);
-	if (totals->values[TRANSACTIONS_S] < FEWEST_SOUND_SECONDS &&
-	    totals->values[TRANSACTIONS_S] == floor(totals->values[TRANSACTIONS_S]))
+			  values[TRANSACTIONS]);
+	if (values[TRANSACTIONS_S] < FEWEST_SOUND_SECONDS &&
+	    values[TRANSACTIONS_S] == floor(values[TRANSACTIONS_S]))
 		strv_add(&remarks, "rough, as its seconds are whole");
 	/* What a row's own name says holds for no other. */
 	for (size_t i = 0; i < COUNT_OF(scanner->claims); i++)
 		if (scanner->claims[i] == scanner->heading)
 			scanner->claims[i] = "";
 	row.remark = intern_join(&remarks, "; ");
-	add_figures(&row, totals);
+	add_figures(&row, values);
 	run = posted_runs_add(scanner->runs, &work, row, err);
 	if (!run)
 		return -1;
@@ -437,7 +422,7 @@ static void take_command(struct scanner *scanner, const char *line)
 	for (size_t i = 0; i < POSTMARK_PARAMS; i++) {
 		g_autoptr(GMatchInfo) match = NULL;
 
-		if (statements[i] && g_regex_match(scanner->statements[i], line, 0, &match)) {
+		if (statements[i] && matches(statements[i], line, &match)) {
 			scanner->stated.values[i] = stated_value(scanner, i, match);
 			fresh = true;
 		}
@@ -464,11 +449,11 @@ static void take_prose(struct scanner *scanner, const char *line)
 		scanner->stated = (struct stated){ 0 };
 		scanner->queue_count = 0;
 	}
-	if (matches(scanner, SAYS_FILES, line))
+	if (matches(SAYS_FILES, line, NULL))
 		scanner->claims[0] = text_intern(line);
-	if (matches(scanner, SAYS_TRANSACTIONS, line))
+	if (matches(SAYS_TRANSACTIONS, line, NULL))
 		scanner->claims[1] = text_intern(line);
-	if (matches(scanner, NO_HEADING, line))
+	if (matches(NO_HEADING, line, NULL))
 		take_command(scanner, line);
 	else
 		scanner->heading = text_intern(line);
@@ -479,13 +464,13 @@ static int scan(struct scanner *scanner, struct error *err)
 	for (; scanner->at < scanner->lines->count; scanner->at++) {
 		AUTO_FREE char *line = line_at(scanner, scanner->at);
 		const size_t number = scanner->lines->items[scanner->at].number;
-		const bool verbose = matches(scanner, START, line);
-		struct totals totals = { 0 };
-		const size_t used = verbose ? read_verbose(scanner, &totals) :
-					      read_terse(scanner, line, &totals);
+		const bool verbose = matches(VERBOSE_START, line, NULL);
+		double values[FIGURES] = { 0 };
+		const size_t used =
+			verbose ? read_verbose(scanner, values) : read_terse(scanner, line, values);
 
-		if (used && totals.values[SECONDS] > 0) {
-			if (add_row(scanner, &totals, err))
+		if (used && values[SECONDS] > 0) {
+			if (add_row(scanner, values, err))
 				return fail_within(err, "%s:%zu", scanner->runs->name, number);
 		} else if (verbose) {
 			results_warn(
@@ -505,20 +490,9 @@ int postmark_take_reports(struct posted_runs *runs, struct text_lines *lines, st
 	struct scanner scanner = {
 		.runs = runs, .lines = lines, .heading = "", .claims = { "", "" }, .job_params = ""
 	};
-	int result;
+	const int result = scan(&scanner, err);
 
-	for (size_t i = 0; i < PATTERNS; i++)
-		scanner.patterns[i] = must(g_regex_new(patterns[i], G_REGEX_CASELESS, 0, NULL));
-	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
-		if (statements[i])
-			scanner.statements[i] =
-				must(g_regex_new(statements[i], G_REGEX_CASELESS, 0, NULL));
-	result = scan(&scanner, err);
-	for (size_t i = 0; i < POSTMARK_PARAMS; i++)
-		g_clear_pointer(&scanner.statements[i], g_regex_unref);
 	free(scanner.queue);
-	for (size_t i = 0; i < PATTERNS; i++)
-		g_regex_unref(scanner.patterns[i]);
 	posted_runs_end(runs, true);
 	return result;
 }
