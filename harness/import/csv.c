@@ -69,19 +69,13 @@ struct reader {
 	struct error *err;
 };
 
-static bool are_titles(const struct strv *fields)
+static bool has_title(const struct strv *fields, const char *names)
 {
-	static const char *const needed[] = { LABEL_NAMES, "job", TIME_NAMES };
-	uint32_t found = 0;
-
-	for (size_t k = 0; k < fields->count; k++) {
-		/* "Time (s)" is time. */
-		const char *title = text_before(fields->items[k], BRACKETS);
-
-		for (size_t i = 0; i < COUNT_OF(needed); i++)
-			found |= (uint32_t)text_names_any(title, needed[i]) << i;
-	}
-	return found == (1U << COUNT_OF(needed)) - 1;
+	/* "Time (s)" is time. */
+	for (size_t i = 0; i < fields->count; i++)
+		if (text_names_any(text_before(fields->items[i], BRACKETS), names))
+			return true;
+	return false;
 }
 
 /* The separator in a line of titles; 0 for any other line. */
@@ -91,7 +85,8 @@ static char separator_of(const char *line)
 		AUTO_STRV struct strv fields = { 0 };
 
 		strv_split(&fields, line, (char[]){ *c, '"', '\0' });
-		if (are_titles(&fields))
+		if (has_title(&fields, LABEL_NAMES) && has_title(&fields, "job") &&
+		    has_title(&fields, TIME_NAMES))
 			return *c;
 	}
 	return 0;
@@ -242,13 +237,12 @@ static void read_other_figures(struct reader *reader, struct posted_row *row)
 	for (size_t i = 0; i < reader->titles.count && i < reader->fields.count; i++) {
 		const char *title = reader->titles.items[i];
 		bool other = *title && !text_names_any(title, "label kernel fs job runs");
-		struct error ignored;
 		double value;
 
 		for (size_t k = 0; k < POSTED_FIELDS; k++)
 			other = other &&
 				!(figure_names[k] && text_names_any(title, figure_names[k]));
-		if (other && parse_figure(reader, i, POSTED_OTHER, &value, &ignored) == 0)
+		if (other && parse_figure(reader, i, POSTED_OTHER, &value, IGNORED_ERROR) == 0)
 			posted_add_figure(row, title, value);
 	}
 }
@@ -379,20 +373,21 @@ static size_t end_of_rows(const struct text_lines *lines, size_t first)
 	return end;
 }
 
-static void read_rows(struct reader *reader, struct text_lines *lines, size_t first, size_t end)
+static int read_table(struct posted_runs *runs, struct text_lines *lines, size_t first,
+		      char separator, struct error *err)
 {
+	struct reader reader = { .runs = runs, .separator = separator, .err = err };
+	const size_t end = end_of_rows(lines, first);
 	const char *titles = lines->items[first].text;
 	const bool quoted = prose_unquoted(titles) != titles + strspn(titles, " \t");
-	const char separator = reader->separator;
 	struct csv_parser parser;
 	bool after_gap = false;
 	bool in_prose = false;
 
-	reader->point = reader->comma = (struct mark){ 0 };
 	csv_init(&parser, 0);
 	csv_set_delim(&parser, (unsigned char)separator);
-	for (struct text_line *at = &lines->items[first];
-	     at < &lines->items[end] && !reader->failed; at++) {
+	for (struct text_line *at = &lines->items[first]; at < &lines->items[end] && !reader.failed;
+	     at++) {
 		const char *text = prose_unquoted(at->text);
 		AUTO_FREE char *line = xprintf("%s\n", quoted ? text : at->text);
 
@@ -405,30 +400,32 @@ static void read_rows(struct reader *reader, struct text_lines *lines, size_t fi
 			continue;
 		*at->text = '\0';
 		if (!parser.quoted)
-			reader->line = at->number;
-		if (csv_parse(&parser, line, strlen(line), on_field, on_row, reader) !=
+			reader.line = at->number;
+		if (csv_parse(&parser, line, strlen(line), on_field, on_row, &reader) !=
 		    strlen(line))
-			reader->failed = fail(reader->err, "%s", csv_strerror(csv_error(&parser)));
+			reader.failed = fail(err, "%s", csv_strerror(csv_error(&parser)));
 	}
-	if (!reader->failed && parser.quoted)
-		reader->failed = fail(reader->err, "a quote is never closed");
-	reader->failed = reader->failed || check_marks(reader, &reader->point, "point") ||
-			 check_marks(reader, &reader->comma, "comma");
+	if (!reader.failed && parser.quoted)
+		reader.failed = fail(err, "a quote is never closed");
+	reader.failed = reader.failed || check_marks(&reader, &reader.point, "point") ||
+			check_marks(&reader, &reader.comma, "comma");
 	csv_free(&parser);
-	strv_free(&reader->titles);
-	strv_free(&reader->units);
-	strv_free(&reader->fields);
+	strv_free(&reader.titles);
+	strv_free(&reader.units);
+	strv_free(&reader.fields);
+	return reader.failed ? fail_within(err, "%s:%zu", runs->name, reader.line) : 0;
 }
 
 int csv_take_rows(struct posted_runs *runs, struct text_lines *lines, struct error *err)
 {
-	struct reader reader = { .runs = runs, .err = err };
+	int result = 0;
 
-	for (size_t i = 0; i < lines->count && !reader.failed; i++) {
-		reader.separator = separator_of(prose_unquoted(lines->items[i].text));
-		if (reader.separator)
-			read_rows(&reader, lines, i, end_of_rows(lines, i));
+	for (size_t i = 0; i < lines->count && result == 0; i++) {
+		const char separator = separator_of(prose_unquoted(lines->items[i].text));
+
+		if (separator)
+			result = read_table(runs, lines, i, separator, err);
 	}
 	posted_runs_end(runs, true);
-	return reader.failed ? fail_within(err, "%s:%zu", runs->name, reader.line) : 0;
+	return result;
 }
