@@ -126,18 +126,14 @@ static void add_part(struct message *message, GMimeObject *part)
 	}
 }
 
-/* GMime starts GPGME, which would leave SIGPIPE ignored. */
+/* GMime starts GPGME, which would leave SIGPIPE ignored. Calls after the first only count. */
 static void start_gmime(void)
 {
-	static bool started;
 	struct sigaction before;
 
-	if (started)
-		return;
 	sigaction(SIGPIPE, NULL, &before);
 	g_mime_init();
 	sigaction(SIGPIPE, &before, NULL);
-	started = true;
 }
 
 static GMimeParser *parser_of(const struct message *message)
@@ -233,7 +229,6 @@ static void add_thread(GMimeMessage *mail, struct strv *headers)
 {
 	AUTO_STRV struct strv own = { 0 };
 	AUTO_STRV struct strv ids = { 0 };
-	AUTO_FREE char *joined = NULL;
 
 	add_ids(mail, "Message-ID", &own);
 	add_ids(mail, "References", &ids);
@@ -242,9 +237,8 @@ static void add_thread(GMimeMessage *mail, struct strv *headers)
 	if (!own.count)
 		return;
 	strv_add(&ids, own.items[0]);
-	joined = strv_join(&ids, "\n ");
 	strv_addf(headers, "In-Reply-To: %s", own.items[0]);
-	strv_addf(headers, "References: %s", joined);
+	strv_addf(headers, "References: %s", intern_join(&ids, "\n "));
 }
 
 int mail_reply_headers(const char *path, struct strv *headers, struct error *err)
