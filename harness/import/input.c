@@ -127,12 +127,11 @@ void input_find_logs(const char *directory, struct strv *paths)
 		const char *path = found.items[i];
 		struct stat st;
 		AUTO_TEXT_LINES struct text_lines lines = { 0 };
-		struct error ignored;
 
 		if (stat(path, &st) == 0 && !st.st_size)
 			continue;
 		if (logs_name_fits(path) ||
-		    (textfile_read(path, &lines, &ignored) == 0 && logs_text_fits(&lines)))
+		    (textfile_read(path, &lines, IGNORED_ERROR) == 0 && logs_text_fits(&lines)))
 			strv_add(paths, path);
 	}
 }

@@ -34,8 +34,8 @@ struct scanner {
 	enum state state;
 	struct posted_titles layout;
 	double figures[MOST_TITLES]; /* of the row at hand, by column */
-	struct posted_work
-		work; /* its job is "" unless contest wrote the text; its load may be NULL */
+	/* Its job is "" unless contest wrote the text, and its load until one is named. */
+	struct posted_work work;
 	const char *heading;
 	struct strv abbreviations; /* "~1 = NAME", for the names that a report has cut short */
 	/* What has come since the last row. */
@@ -86,7 +86,7 @@ static bool in_own_report(const struct scanner *scanner)
 
 static bool under_no_load(const struct scanner *scanner)
 {
-	return text_is(scanner->work.load ? scanner->work.load : "", BASELINE_LOAD);
+	return text_is(scanner->work.load, BASELINE_LOAD);
 }
 
 static bool take_header(struct scanner *scanner)
@@ -136,19 +136,18 @@ static void settle_load(struct scanner *scanner)
 {
 	const struct prose *prose = &scanner->last_prose;
 	const bool new_table = scanner->headed || prose->kind == PROSE_HEADING;
-	const bool other =
-		prose->load && !(scanner->work.load && text_is(prose->load, scanner->work.load));
+	const bool other = prose->load && !text_is(prose->load, scanner->work.load);
 	bool doubt;
 
 	if (scanner->titled)
 		return;
-	if (prose->load && (new_table || !scanner->work.load)) {
+	if (prose->load && (new_table || !*scanner->work.load)) {
 		scanner->work.load = prose->load;
 		doubt = prose->several_loads;
 	} else {
-		doubt = !scanner->work.load || other || (new_table && prose->kind != PROSE_RULE);
+		doubt = !*scanner->work.load || other || (new_table && prose->kind != PROSE_RULE);
 	}
-	if (!scanner->work.load)
+	if (!*scanner->work.load)
 		scanner->work.load = UNNAMED;
 	if (doubt)
 		warn(scanner,
@@ -338,14 +337,11 @@ static size_t indentation_at(const struct scanner *scanner, size_t index)
 static char *take_paragraph(struct scanner *scanner, const char *start)
 {
 	const size_t first = scanner->at;
-	AUTO_STRV struct strv lines = { 0 };
-	g_autoptr(GString) joined = NULL;
+	g_autoptr(GString) joined = g_string_new(start);
 
-	strv_add(&lines, start);
-	while (lines.count < MOST_WRAPPED_LINES &&
+	while (scanner->at + 1 - first < MOST_WRAPPED_LINES &&
 	       indentation_at(scanner, scanner->at + 1) > indentation_at(scanner, first))
-		strv_add(&lines, line_at(scanner, ++scanner->at));
-	joined = g_string_new(intern_join(&lines, " "));
+		g_string_append_printf(joined, " %s", line_at(scanner, ++scanner->at));
 	/* A backslash ends a line that was broken within a word. */
 	g_string_replace(joined, "\\ ", "", 0);
 	return text_trim(text_utf8(joined->str));
@@ -468,7 +464,7 @@ int posted_read(struct results *results, const struct text_lines *lines, const c
 			    .fields = { POSTED_TIME, POSTED_CPU, POSTED_LOADS, POSTED_LCPU,
 					POSTED_RATIO },
 			    .count = 5 },
-		.work = { .job = "", .load_details = "" },
+		.work = { .job = "", .load = "", .load_details = "" },
 		.heading = "",
 		.err = err,
 	};

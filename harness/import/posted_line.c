@@ -95,7 +95,6 @@ static enum posted_field field_titled(const char *title)
 static void read_titles(const struct words *words, size_t first, struct posted_titles *layout,
 			bool *titled)
 {
-
 	for (size_t i = first; i < words->count && layout->count < MOST_TITLES; i++) {
 		enum posted_field field = field_titled(words->items[i].text);
 

@@ -54,10 +54,10 @@ struct view posted_view_of(const char *name, size_t index)
 	struct param_value values[MAX_PARAMS] = { 0 };
 	struct views views = { 0 };
 	struct view view = { .title = "" };
-	struct error ignored;
 
 	for (size_t i = 0; job && i < job->work.param_count; i++)
-		param_parse(&job->work.params[i], job->work.params[i].preset, &values[i], &ignored);
+		param_parse(&job->work.params[i], job->work.params[i].preset, &values[i],
+			    IGNORED_ERROR);
 	if (job && job->views)
 		job->views(values, &views);
 	for (size_t i = 0; i < views.count; i++)
@@ -71,23 +71,20 @@ struct view posted_view_of(const char *name, size_t index)
 
 static struct run *run_for(struct posted_runs *runs, const struct posted_work *work)
 {
-	struct pairs params = parse_params(work->job_params);
+	AUTO_PAIRS struct pairs params = parse_params(work->job_params);
 	AUTO_FREE char *text = pairs_join(&params);
 	AUTO_FREE char *key = xprintf("%s\n%s", work->job, text);
-	struct results *results = runs->results;
+	const int64_t index = map_get(&runs->indexes, key, strlen(key));
+	struct run *run;
 
-	if (map_get(&runs->indexes, key, strlen(key)) == UNKNOWN) {
-		struct run *run =
-			results_add_imported(results, ORIGIN_POSTED, runs->name, work->job);
-
-		run->header.plan.job.params = params;
-		run->header.plan.job.as_posted =
-			*text ? intern_printf("(%s)", text) : text_intern(work->job_details);
-		map_put(&runs->indexes, key, strlen(key), (int64_t)results->run_count - 1);
-	} else {
-		pairs_free(&params);
-	}
-	return &results->runs[map_get(&runs->indexes, key, strlen(key))];
+	if (index != UNKNOWN)
+		return &runs->results->runs[index];
+	map_put(&runs->indexes, key, strlen(key), (int64_t)runs->results->run_count);
+	run = results_add_imported(runs->results, ORIGIN_POSTED, runs->name, work->job);
+	run->header.plan.job.params = parse_params(work->job_params);
+	run->header.plan.job.as_posted =
+		*text ? intern_printf("(%s)", text) : text_intern(work->job_details);
+	return run;
 }
 
 struct run *posted_runs_add(struct posted_runs *runs, const struct posted_work *work,
