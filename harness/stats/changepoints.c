@@ -114,20 +114,18 @@ static double refine(const struct problem *problem, struct segments *segments)
 			 problem->deviation;
 }
 
-static struct segments fit(const struct problem *problem)
+/* `segments` has room for one for each value. Returns as refine() does. */
+static double fit(const struct problem *problem, struct segments *segments)
 {
 	AUTO_FREE struct segment *last = xcalloc(problem->count, sizeof(*last));
-	struct segments segments = { 0 };
-	size_t at;
+	size_t first = problem->count;
 
 	partition(problem, last);
 	for (size_t end = problem->count; end; end = last[end - 1].start)
-		segments.count++;
-	segments.items = xcalloc(segments.count, sizeof(*segments.items));
-	at = segments.count;
-	for (size_t end = problem->count; end; end = last[end - 1].start)
-		segments.items[--at] = last[end - 1];
-	return segments;
+		segments->items[--first] = last[end - 1];
+	segments->count = problem->count - first;
+	memmove(segments->items, &segments->items[first], segments->count * sizeof(*last));
+	return refine(problem, segments);
 }
 
 /* Estimates the deviation from the differences of neighbours, of which a step spoils only one. */
@@ -190,11 +188,10 @@ static void gather_unsteady(const struct problem *problem, struct segments *segm
 		for (size_t i = first; i < end && end - first >= FEWEST_UNSTEADY; i++)
 			levels[i] = mean;
 	}
-	segments_free(segments);
+	segments->count = 0;
 	for (size_t i = 0; i < problem->count; i++)
 		if (!i || levels[i] != levels[i - 1])
-			*ARRAY_PUSH(segments->items, segments->count) =
-				(struct segment){ i, levels[i] };
+			segments->items[segments->count++] = (struct segment){ i, levels[i] };
 }
 
 /*
@@ -330,7 +327,7 @@ struct segments segments_of(const double *values, size_t count, double error_rat
 			    double least_step)
 {
 	struct problem problem = { .values = values, .count = count };
-	AUTO_SEGMENTS struct segments segments = { 0 };
+	AUTO_SEGMENTS struct segments segments = { xcalloc(count, sizeof(*segments.items)), 0 };
 	AUTO_FREE double *kept = NULL;
 
 	if (count < FEWEST_FOR_CHANGEPOINT) {
@@ -346,18 +343,9 @@ struct segments segments_of(const double *values, size_t count, double error_rat
 		pow(gsl_cdf_tdist_Qinv(error_rate / 2 / (double)count, (double)count - 2), 2);
 	problem.cap = fmax(LEAST_CAP, CAP_SHARE * problem.penalty);
 	problem.deviation = first_deviation(values, count);
-	segments = fit(&problem);
-	problem.deviation = refine(&problem, &segments);
-	segments_free(&segments);
-	segments = fit(&problem);
-	refine(&problem, &segments);
+	problem.deviation = fit(&problem, &segments);
+	fit(&problem, &segments);
 	gather_unsteady(&problem, &segments);
 	problem.values = kept = without_wild(&problem, &segments);
 	return best_subset(&problem, &segments, least_step);
-}
-
-void segments_free(struct segments *segments)
-{
-	free(segments->items);
-	*segments = (struct segments){ 0 };
 }

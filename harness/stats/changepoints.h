@@ -19,7 +19,8 @@ struct segments {
 	size_t count;
 };
 
-#define AUTO_SEGMENTS __attribute__((cleanup(segments_free)))
+/* Frees the items, which are the first member. */
+#define AUTO_SEGMENTS AUTO_FREE
 
 /*
  * `error_rate` bounds the chance of a change point in a flat series. Neighbouring levels differ by
@@ -27,4 +28,3 @@ struct segments {
  */
 struct segments segments_of(const double *values, size_t count, double error_rate,
 			    double least_step);
-void segments_free(struct segments *segments);
