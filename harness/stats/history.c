@@ -42,28 +42,6 @@ static void add_nights(struct history *history, const struct results *results, s
 	}
 }
 
-/* What never changes along a track, and then what may, from the most telling on. */
-enum trait {
-	TRAIT_KIND,
-	TRAIT_TARGET,
-	TRAIT_JOB,
-	TRAIT_LOAD,
-	TRAIT_HOST,
-	TRAIT_LABEL,
-	TRAITS
-};
-
-/* Points that agree in every trait; in a track, its traits are those of the last one added. */
-struct span {
-	const char *traits[TRAITS];
-	struct cells points;
-};
-
-struct spans {
-	struct span *items;
-	size_t count;
-};
-
 static void find_traits(const struct cell *cell, const char **traits)
 {
 	const struct conditions conditions = cell_conditions(cell);
@@ -85,21 +63,22 @@ static void find_traits(const struct cell *cell, const char **traits)
 	traits[TRAIT_LABEL] = text_intern(row->kernel->label);
 }
 
-static struct spans spans_of(const struct history *history)
+/* A track for each set of points that agree in every trait. */
+static struct tracks unchanging_tracks(struct tables runs)
 {
 	AUTO_MAP struct map indexes = { 0 };
-	struct spans all = { 0 };
+	struct tracks all = { 0 };
 
-	for_each(table, history->runs) {
+	for_each(table, runs) {
 		for_each(cell, table->cells) {
-			struct span own = { 0 };
+			struct track own = { 0 };
 			size_t index;
 
 			find_traits(cell, own.traits);
 			index = map_number(&indexes, own.traits, sizeof(own.traits));
 			if (index >= all.count)
-				*ARRAY_PUSH(all.items, all.count) = own;
-			LIST_ADD(all.items[index].points, cell);
+				LIST_ADD(all, g_memdup2(&own, sizeof(own)));
+			LIST_ADD(all.items[index]->points, cell);
 		}
 	}
 	return all;
@@ -124,7 +103,7 @@ static bool may_continue(struct cells track, struct cells more)
 	return spells == 1 || 2 * spells <= more.count;
 }
 
-static uint32_t likeness(const struct span *a, const struct span *b)
+static uint32_t likeness(const struct track *a, const struct track *b)
 {
 	uint32_t bits = 0;
 
@@ -141,33 +120,28 @@ static int by_night(const void *first, const void *second)
 
 static void add_tracks(struct history *history)
 {
-	struct spans all = spans_of(history);
-	size_t kept = 0;
+	AUTO_LIST struct tracks all = unchanging_tracks(history->runs);
 
-	for (size_t i = 0; i < all.count; i++) {
-		const struct span next = all.items[i];
-		struct span *best = NULL;
+	for_each(next, all) {
+		struct track *best = NULL;
 
-		for (struct span *earlier = all.items; earlier < all.items + kept; earlier++)
-			if (earlier->traits[TRAIT_KIND] == next.traits[TRAIT_KIND] &&
-			    (!best || likeness(earlier, &next) > likeness(best, &next)) &&
-			    may_continue(earlier->points, next.points))
+		for_each(earlier, history->tracks)
+			if (earlier->traits[TRAIT_KIND] == next->traits[TRAIT_KIND] &&
+			    (!best || likeness(earlier, next) > likeness(best, next)) &&
+			    may_continue(earlier->points, next->points))
 				best = earlier;
 		if (!best) {
-			all.items[kept++] = next;
+			LIST_ADD(history->tracks, next);
+			next->number = history->tracks.count;
 			continue;
 		}
-		for_each(cell, next.points)
+		for_each(cell, next->points)
 			LIST_ADD(best->points, cell);
 		qsort(best->points.items, best->points.count, sizeof(struct cell *), by_night);
-		memcpy(best->traits, next.traits, sizeof(next.traits));
-		free(next.points.items);
+		memcpy(best->traits, next->traits, sizeof(next->traits));
+		free(next->points.items);
+		free(next);
 	}
-	for (size_t i = 0; i < kept; i++)
-		LIST_ADD(history->tracks,
-			 g_memdup2((&(struct track){ i + 1, .points = all.items[i].points }),
-				   sizeof(struct track)));
-	free(all.items);
 }
 
 size_t track_measure(const struct track *track, size_t figure, size_t point)
@@ -261,8 +235,8 @@ static void find_steps(const struct history *history, struct track *track, size_
 		k += k + 1 < now.count && now.items[k + 1].start == i;
 		track->levels[figure][points[i]] = exp(now.items[k].level);
 	}
-	for (const struct segment *next = now.items + !!now.count; next < now.items + now.count;
-	     next++) {
+	for (size_t k = 1; k < now.count; k++) {
+		const struct segment *next = &now.items[k];
 		const size_t after = points[next->start];
 		const int sign = measure_direction(track->points.items[after]->table,
 						   track_measure(track, figure, after));
@@ -336,9 +310,8 @@ struct history history_of(const struct results *const *results, size_t count, do
 	add_tracks(&history);
 	for_each(track, history.tracks) {
 		choose_figures(&history, track);
-		tested += track->points.count < FEWEST_FOR_CHANGEPOINT ?
-				  0 :
-				  (double)track->figures.count;
+		if (track->points.count >= FEWEST_FOR_CHANGEPOINT)
+			tested += (double)track->figures.count;
 	}
 	for_each(track, history.tracks) {
 		for (size_t i = 0; i < track->figures.count; i++)

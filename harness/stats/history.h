@@ -14,10 +14,22 @@ struct level_step {
 	bool news; /* the latest night's runs have brought it to light */
 };
 
+/* What never changes along a track, and then what may, from the most telling on. */
+enum trait {
+	TRAIT_KIND,
+	TRAIT_TARGET,
+	TRAIT_JOB,
+	TRAIT_LOAD,
+	TRAIT_HOST,
+	TRAIT_LABEL,
+	TRAITS
+};
+
 /* One cell, whatever its kernel and label, and through a change of machine or settings. */
 struct track {
 	size_t number; /* from 1 */
 	struct cells points; /* the cell in each of its runs, oldest first */
+	const char *traits[TRAITS]; /* interned: those of the points that joined it last */
 	/* Columns: what the block is judged by, a load's rate, and the job's main figures. */
 	struct strv figures;
 	double **levels; /* of each figure at each point; NaN where it lacks the figure */
@@ -25,13 +37,15 @@ struct track {
 	size_t step_count;
 };
 
+struct tracks {
+	struct track **items;
+	size_t count;
+};
+
 struct history {
 	struct summary *summaries; /* one for each run, whose statistics are worked out by itself */
 	struct tables runs; /* the one table of each, oldest first */
-	struct {
-		struct track **items;
-		size_t count;
-	} tracks;
+	struct tracks tracks;
 	struct strv own_figures; /* those of the jobs that any track follows */
 	double threshold;
 	bool identities; /* for whoever prints it */
