@@ -17,7 +17,6 @@ enum numbered {
 	ROWS,
 	BLOCKS,
 	CELLS,
-	FACTOR_VALUES,
 	NUMBERED
 };
 
@@ -63,33 +62,29 @@ static const struct sample **first_samples(const struct run *run)
 	return firsts;
 }
 
-static void number_factors(struct sorter *sorter, struct row *row)
+static void find_factors(struct row *row)
 {
 	const struct target_spec *target = row->target;
 	const struct strv *keys = &row->plan->varied_keys;
 	AUTO_FREE char *settings = target_fixed_settings(target);
-	char *values[FACTORS] = {
-		[FACTOR_SYSTEM] = xprintf("%zu", row->system),
-		[FACTOR_FILESYSTEM] =
-			xprintf("%s %u %d", target->type, target->copy, target->other),
-		[FACTOR_MOUNT_OPTIONS] = xstrdup(target->mount_options),
-		[FACTOR_MKFS_OPTIONS] = xstrdup(target->mkfs_options),
-		[FACTOR_DISK] = xstrdup(row->target->disk),
-		[FACTOR_TAG] = xprintf("%s\n%s\n%s", target->tag, target->before, target->after),
-		[FACTOR_SETTINGS] =
-			xprintf("%s\n%s %d", settings, row->version, row->plan->settings.remake),
-	};
+	const char **factors = row->factors;
 
-	for (size_t i = FACTOR_VARIED; i < FACTORS; i++)
-		values[i] = xstrdup("");
+	factors[FACTOR_SYSTEM] = intern_printf("%zu", row->system);
+	factors[FACTOR_FILESYSTEM] =
+		intern_printf("%s %u %d", target->type, target->copy, target->other);
+	factors[FACTOR_MOUNT_OPTIONS] = text_intern(target->mount_options);
+	factors[FACTOR_MKFS_OPTIONS] = text_intern(target->mkfs_options);
+	factors[FACTOR_DISK] = text_intern(target->disk);
+	factors[FACTOR_TAG] =
+		intern_printf("%s\n%s\n%s", target->tag, target->before, target->after);
+	factors[FACTOR_SETTINGS] =
+		intern_printf("%s\n%s %d", settings, row->version, row->plan->settings.remake);
 	for (size_t i = 0; i < keys->count; i++) {
-		char **value = &values[min_u64(FACTOR_VARIED + i, FACTORS - 1)];
+		const char **factor = &factors[min_u64(FACTOR_VARIED + i, FACTORS - 1)];
 
-		text_replace(value, xprintf("%s,%s=%s", *value, keys->items[i],
-					    varied_value(row_varied(row), keys->items[i])));
+		*factor = intern_printf("%s,%s=%s", *factor ?: "", keys->items[i],
+					varied_value(row_varied(row), keys->items[i]));
 	}
-	for (size_t i = 0; i < FACTORS; i++)
-		row->factors[i] = number_of(&sorter->numbers[FACTOR_VALUES], values[i]);
 }
 
 /* Where in its run a row is. Rows come in this order. */
@@ -148,7 +143,7 @@ static size_t row_for(struct sorter *sorter, const struct run *run, const struct
 		return index;
 	row.host = number_by(sorter, HOSTS, &conditions, PART_MACHINE);
 	row.system = number_by(sorter, SYSTEMS, &conditions, PARTS_OF_SYSTEM);
-	number_factors(sorter, &row);
+	find_factors(&row);
 	row.index = index;
 	LIST_ADD(table->all_rows, g_memdup2(&row, sizeof(row)));
 	table->rows = table->all_rows;
@@ -176,7 +171,6 @@ static struct row_key *row_keys_of(const struct sorter *sorter, const struct run
 	for (size_t i = 0; i < 2 * run->sample_count; i++)
 		if (!run->samples[i / 2].retaken)
 			*ARRAY_PUSH(keys, *count) = row_key_of(plan, &run->samples[i / 2], i % 2);
-
 	return keys;
 }
 

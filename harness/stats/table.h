@@ -70,7 +70,7 @@ struct row {
 	const char *version; /* of contest */
 	size_t system; /* rows of one machine and kernel share this number */
 	size_t host; /* and rows of one machine this one */
-	size_t factors[FACTORS]; /* and rows that are alike in a factor, this one */
+	const char *factors[FACTORS]; /* interned, and equal for rows that are alike in one */
 	/* Set by table_name_rows(), and interned: just what sets the row apart in its table. */
 	const char *target_name;
 	const char *name; /* the same, with the kernel, machine and variant where those differ */
