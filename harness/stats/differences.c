@@ -17,12 +17,12 @@ static bool is_tested(const struct cell *cell, size_t measure)
 static enum outcome prepare(const struct cell *a, const struct cell *b, size_t measure,
 			    struct contrast *contrast)
 {
-
 	const struct estimate *top = &a->figures[measure];
 	const struct estimate *bottom = &b->figures[measure];
 
 	*contrast = contrast_of(top, bottom);
-	if (!top->count || !bottom->count || a->row->target->other != b->row->target->other)
+	if (!is_tested(a, measure) || !top->count || !bottom->count ||
+	    a->row->target->other != b->row->target->other)
 		return OUTCOME_NONE;
 	if (a->row->host != b->row->host && !top->cancels_drift)
 		return OUTCOME_SEPARATE_MACHINES;
@@ -63,7 +63,6 @@ static void add_tests(struct cells cells, struct tests *tests)
 
 void differences_set_thresholds(struct summary *summary)
 {
-
 	struct tests tests[2];
 	double main_share = 1;
 	size_t most = 0;
@@ -88,7 +87,7 @@ bool cells_differ(const struct cell *a, const struct cell *b, size_t measure)
 {
 	struct contrast contrast;
 
-	return test(a, b, measure, &contrast) == OUTCOME_DIFFERS && is_tested(a, measure);
+	return test(a, b, measure, &contrast) == OUTCOME_DIFFERS;
 }
 
 struct difference difference_of(const struct cell *a, const struct cell *b, size_t measure)
@@ -99,8 +98,7 @@ struct difference difference_of(const struct cell *a, const struct cell *b, size
 					 .within = NAN };
 
 	difference.factor = contrast.value;
-	if (!is_tested(a, measure) ||
-	    (difference.outcome == OUTCOME_UNSETTLED && isinf(contrast.raised + contrast.lowered)))
+	if (difference.outcome == OUTCOME_UNSETTLED && isinf(contrast.raised + contrast.lowered))
 		difference.outcome = OUTCOME_NONE;
 	if (difference.outcome > OUTCOME_UNSETTLED)
 		return difference;
