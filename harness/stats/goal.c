@@ -47,11 +47,10 @@ int goal_check_column(const struct goal *goal, const struct table *table, struct
 struct goal cell_goal(const struct cell *cell)
 {
 	const char *text = cell->table->goal ?: cell_plan(cell)->settings.goal;
-	struct error ignored;
 	struct goal goal;
 
-	if (!text || goal_parse(text, &goal, &ignored)) {
-		goal_parse(DEFAULT_GOAL, &goal, &ignored);
+	if (!text || goal_parse(text, &goal, IGNORED_ERROR)) {
+		goal_parse(DEFAULT_GOAL, &goal, IGNORED_ERROR);
 		goal.given = false;
 	}
 	goal.measure = table_measure_named(cell->table, goal.column);
@@ -72,7 +71,6 @@ static bool satisfies(const struct goal *goal, double value)
 enum attainment cell_attainment(const struct cell *cell)
 {
 	const struct goal goal = cell_goal(cell);
-
 	struct interval interval;
 	double low;
 	double high;

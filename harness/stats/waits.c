@@ -244,6 +244,7 @@ static int largest_first(const void *first, const void *second)
 static void sort_into_causes(struct waits *waits)
 {
 	struct named_times functions[WAIT_CAUSES] = { 0 };
+	double running_s = 0;
 	double total_s = 0;
 
 	for (size_t i = 0; i < waits->stacks.count; i++) {
@@ -253,13 +254,13 @@ static void sort_into_causes(struct waits *waits)
 
 		total_s += seconds;
 		if (text_is(stack->name, STACK_RUNNING)) {
-			waits->running_s = seconds;
+			running_s = seconds;
 			continue;
 		}
 		waits->causes[cause].seconds += seconds;
 		add_function(&functions[cause], stack);
 	}
-	waits->running_share = waits->running_s / total_s;
+	waits->running_share = running_s / total_s;
 	for (enum wait_cause cause = 0; cause < WAIT_CAUSES; cause++) {
 		struct wait_share *share = &waits->causes[cause];
 
@@ -281,7 +282,7 @@ struct waits waits_of(struct series series)
 	for (size_t i = 0; i < series.count; i++)
 		usable += is_usable(series.samples[i]);
 	if (!usable)
-		return (struct waits){ .running_s = NAN, .running_share = NAN };
+		return (struct waits){ .running_share = NAN };
 	merge_stacks(series, usable, &waits);
 	sort_into_causes(&waits);
 	return waits;

@@ -45,7 +45,6 @@ struct wait_share {
 struct waits {
 	enum wait_source source; /* the poorest among the samples */
 	int64_t looks; /* the number of stack samples; with 0, nothing below is known */
-	double running_s;
 	double running_share;
 	struct wait_share causes[WAIT_CAUSES]; /* those that were seen, the largest first */
 	size_t cause_count;
