@@ -127,7 +127,7 @@ static bool matches(const char *pattern, const char *text, GMatchInfo **match)
 	static size_t count;
 	const size_t index = map_number(&indexes, &pattern, sizeof(pattern));
 
-	if (index == count)
+	if (index >= count)
 		*ARRAY_PUSH(compiled, count) =
 			must(g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL));
 	return g_regex_match(compiled[index], text, 0, match);
