@@ -278,9 +278,9 @@ struct sweep leftovers_sweep(const struct strv *directories, bool dry_run)
 	await_orphans(&sweeper);
 	/* The cgroups go first, since that kills whatever has outlived its supervisor. */
 	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
-		struct hierarchy tree;
+		const struct hierarchy tree = hierarchy_find(controllers[i]);
 
-		if (hierarchy_find(controllers[i], &tree))
+		if (tree.mount)
 			sweep_cgroups(&sweeper, tree.mount);
 	}
 	strv_add(&parents, USUAL_LINK_DIRECTORY);

@@ -20,26 +20,6 @@ const char *const accounting_names[] = {
 	[ACCOUNTING_CGROUP_V2] = "cgroup v2",
 };
 
-/* Where cpuacct is mounted with cpu, two groups would each get half of the CPUs. */
-static bool find_v1(struct hierarchy *tree)
-{
-	return hierarchy_find_v1(V1_CONTROLLER, tree) && !tree->schedules;
-}
-
-static bool find_v2(struct hierarchy *tree)
-{
-	return hierarchy_find(NULL, tree) && tree->writable;
-}
-
-enum accounting accounting_available(void)
-{
-	struct hierarchy tree;
-
-	if (find_v1(&tree))
-		return ACCOUNTING_CGROUP_V1;
-	return find_v2(&tree) ? ACCOUNTING_CGROUP_V2 : ACCOUNTING_PROCESS_TREE;
-}
-
 static const char *of_role(const char *parent, enum role role)
 {
 	return intern_printf("%s/%s", parent, role_names[role]);
@@ -95,27 +75,41 @@ static const char *make_groups(const struct groups *groups, const char *director
 	return NULL;
 }
 
+static enum accounting method_of(const struct groups *groups)
+{
+	if (groups->v1_directory)
+		return ACCOUNTING_CGROUP_V1;
+	return groups->v2_directory ? ACCOUNTING_CGROUP_V2 : ACCOUNTING_PROCESS_TREE;
+}
+
 struct groups groups_plan(const char *unique_name)
 {
+	const struct hierarchy v1 = hierarchy_find_v1(V1_CONTROLLER);
+	const struct hierarchy v2 = hierarchy_find(NULL);
 	struct groups groups = { .name = text_intern(unique_name) };
-	struct hierarchy tree;
 
-	if (find_v1(&tree)) {
-		groups.v1_name = intern_printf("%s/%s", tree.own, unique_name);
-		groups.v1_directory = intern_printf("%s/%s", tree.directory, unique_name);
+	/* Where cpuacct is mounted with cpu, two groups would each get half of the CPUs. */
+	if (v1.writable && !v1.schedules) {
+		groups.v1_name = intern_printf("%s/%s", v1.own, unique_name);
+		groups.v1_directory = intern_printf("%s/%s", v1.directory, unique_name);
 	}
-	if (find_v2(&tree))
-		groups.v2_directory = intern_printf("%s/%s", tree.directory, unique_name);
+	if (v2.writable)
+		groups.v2_directory = intern_printf("%s/%s", v2.directory, unique_name);
 	return groups;
+}
+
+enum accounting accounting_available(void)
+{
+	const struct groups planned = groups_plan("");
+
+	return method_of(&planned);
 }
 
 void groups_open(struct groups *groups)
 {
 	groups->v1_directory = make_groups(groups, groups->v1_directory);
 	groups->v2_directory = make_groups(groups, groups->v2_directory);
-	groups->method = groups->v1_directory ? ACCOUNTING_CGROUP_V1 :
-			 groups->v2_directory ? ACCOUNTING_CGROUP_V2 :
-						ACCOUNTING_PROCESS_TREE;
+	groups->method = method_of(groups);
 }
 
 /* In a group that it has not delegated, systemd may remove empty groups whenever it reloads. */

@@ -43,38 +43,38 @@ static const char *below(const char *root, const char *group)
 	return text_is(group + length, "/") ? "" : group + length;
 }
 
-bool hierarchy_find(const char *controller, struct hierarchy *found)
+struct hierarchy hierarchy_find(const char *controller)
 {
 	AUTO_FREE char *text = file_text("/proc/self/cgroup");
 	AUTO_FREE char *group = text ? hierarchy_membership(text, controller) : NULL;
 	AUTO_MOUNTS struct libmnt_table *table = mounts_read();
 	struct libmnt_iter *iter = must(mnt_new_iter(MNT_ITER_FORWARD));
+	struct hierarchy found = { 0 };
 	struct libmnt_fs *fs;
 
-	*found = (struct hierarchy){ 0 };
-	while (group && table && !found->mount && mnt_table_next_fs(table, iter, &fs) == 0) {
+	while (group && table && !found.mount && mnt_table_next_fs(table, iter, &fs) == 0) {
 		const char *own = below(mnt_fs_get_root(fs), group);
 
 		if (!own || !mnt_fs_match_fstype(fs, controller ? "cgroup" : "cgroup2") ||
 		    (controller && mnt_fs_get_option(fs, controller, NULL, NULL) != 0) ||
 		    !file_exists("%s%s/cgroup.procs", mnt_fs_get_target(fs), own))
 			continue;
-		found->mount = text_intern_taken(sys_path("%s", mnt_fs_get_target(fs)));
-		found->own = text_intern(own);
-		found->directory = intern_printf("%s%s", found->mount, own);
-		found->writable =
-			access(found->directory, W_OK) == 0 &&
-			access(intern_printf("%s/cgroup.procs", found->directory), W_OK) == 0;
-		found->schedules = mnt_fs_get_option(fs, "cpu", NULL, NULL) == 0;
+		found.mount = text_intern_taken(sys_path("%s", mnt_fs_get_target(fs)));
+		found.own = text_intern(own);
+		found.directory = intern_printf("%s%s", found.mount, own);
+		found.writable =
+			access(found.directory, W_OK) == 0 &&
+			access(intern_printf("%s/cgroup.procs", found.directory), W_OK) == 0;
+		found.schedules = mnt_fs_get_option(fs, "cpu", NULL, NULL) == 0;
 	}
 	mnt_free_iter(iter);
-	return found->mount;
+	return found;
 }
 
 void hierarchy_list_upwards(const char *controller, const char *file, struct strv *paths)
 {
-	struct hierarchy tree;
-	AUTO_FREE char *group = hierarchy_find(controller, &tree) ? xstrdup(tree.own) : NULL;
+	const struct hierarchy tree = hierarchy_find(controller);
+	AUTO_FREE char *group = tree.mount ? xstrdup(tree.own) : NULL;
 
 	for (char *end = group ? strchr(group, 0) : NULL; end; end = strrchr(group, '/')) {
 		*end = '\0';
@@ -104,14 +104,15 @@ static int start_library(void)
 	return cgroup_init();
 }
 
-bool hierarchy_find_v1(const char *controller, struct hierarchy *tree)
+struct hierarchy hierarchy_find_v1(const char *controller)
 {
+	struct hierarchy tree = hierarchy_find(controller);
 	AUTO_FREE char *mount = NULL;
 
-	if (!hierarchy_find(controller, tree) || !tree->writable)
-		return false;
-	return start_library() == 0 && cgroup_get_subsys_mount_point(controller, &mount) == 0 &&
-	       text_is(mount, tree->mount);
+	tree.writable = tree.writable && start_library() == 0 &&
+			cgroup_get_subsys_mount_point(controller, &mount) == 0 &&
+			text_is(mount, tree.mount);
+	return tree;
 }
 
 static struct cgroup *v1_group_new(const char *name, const char *controller)
@@ -175,10 +176,8 @@ int64_t v1_group_number(const char *name, const char *controller, const char *fi
 static bool lists(const char *directory, const char *file, const char *controller)
 {
 	AUTO_FREE char *text = file_text("%s/%s", directory, file);
-	AUTO_STRV struct strv names = { 0 };
 
-	strv_split(&names, text ? text : "", " ");
-	return strv_has(&names, controller);
+	return text && text_names_any(controller, text);
 }
 
 static bool is_root(const char *directory)
@@ -188,10 +187,10 @@ static bool is_root(const char *directory)
 
 bool controller_is_available(const char *controller)
 {
+	const struct hierarchy tree = hierarchy_find(NULL);
 	AUTO_PIDS struct pids members = { 0 };
-	struct hierarchy tree;
 
-	if (!hierarchy_find(NULL, &tree) || !tree.writable)
+	if (!tree.writable)
 		return false;
 	hierarchy_members(tree.directory, &members);
 	return lists(tree.directory, "cgroup.controllers", controller) &&

@@ -9,17 +9,17 @@
 
 /* The paths of a hierarchy are interned, as are those of the groups that contest makes. */
 struct hierarchy {
-	const char *mount;
+	const char *mount; /* NULL if it is not mounted, and it is then not writable */
 	const char *own; /* this process's group, from the mount: "" or "/a/b" */
 	const char *directory; /* of that group */
 	bool writable; /* this process may make groups there, and move processes to them */
 	bool schedules; /* the v1 cpu controller is part of it */
 };
 
-/* The v1 hierarchy of `controller`, or the v2 one for NULL. False if none is mounted. */
-bool hierarchy_find(const char *controller, struct hierarchy *found);
-/* Finds a writable v1 hierarchy that libcgroup knows too. */
-bool hierarchy_find_v1(const char *controller, struct hierarchy *tree);
+/* The v1 hierarchy of `controller`, or the v2 one for NULL. */
+struct hierarchy hierarchy_find(const char *controller);
+/* The same for v1 alone. It counts as writable only if libcgroup knows it too. */
+struct hierarchy hierarchy_find_v1(const char *controller);
 /* Adds the path of `file` in this process's group, and in each group above it. */
 void hierarchy_list_upwards(const char *controller, const char *file, struct strv *paths);
 /* Adds the processes of the group in `directory`. */

@@ -15,9 +15,7 @@
 
 const char *iolimits_check(struct error *err)
 {
-	struct hierarchy tree;
-
-	if (hierarchy_find_v1(V1_CONTROLLER, &tree))
+	if (hierarchy_find_v1(V1_CONTROLLER).writable)
 		return accounting_names[ACCOUNTING_CGROUP_V1];
 	if (controller_is_available(V2_CONTROLLER))
 		return accounting_names[ACCOUNTING_CGROUP_V2];
@@ -27,9 +25,7 @@ const char *iolimits_check(struct error *err)
 
 bool iolimits_cover_writeback(void)
 {
-	struct hierarchy tree;
-
-	return !hierarchy_find(V1_CONTROLLER, &tree) && !hierarchy_find("memory", &tree);
+	return !hierarchy_find(V1_CONTROLLER).mount && !hierarchy_find("memory").mount;
 }
 
 static bool asks(const struct iolimit *limit)
@@ -57,8 +53,9 @@ void iolimits_plan(struct iolimits *limits, const struct groups *groups)
 	limits->groups = groups;
 	if (!any_asks(limits, 0))
 		return;
-	limits->v1 = hierarchy_find_v1(V1_CONTROLLER, &tree);
-	if (!limits->v1 && groups->v2_directory && hierarchy_find(NULL, &tree))
+	limits->v1 = hierarchy_find_v1(V1_CONTROLLER).writable;
+	tree = hierarchy_find(limits->v1 ? V1_CONTROLLER : NULL);
+	if (!limits->v1 && groups->v2_directory && tree.mount)
 		limits->harness_group =
 			controller_harness_group(groups->v2_directory, V2_CONTROLLER);
 	for (size_t i = 0; i < limits->count; i++) {

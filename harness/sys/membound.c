@@ -11,9 +11,7 @@
 
 int membound_check(struct error *err)
 {
-	struct hierarchy tree;
-
-	if (hierarchy_find_v1(CONTROLLER, &tree) || controller_is_available(CONTROLLER))
+	if (hierarchy_find_v1(CONTROLLER).writable || controller_is_available(CONTROLLER))
 		return 0;
 	return fail(err,
 		    "it must have a bound, and contest can make no memory cgroup "
@@ -23,10 +21,10 @@ int membound_check(struct error *err)
 
 struct membound membound_plan(const struct groups *groups)
 {
-	struct hierarchy tree;
+	const struct hierarchy tree = hierarchy_find_v1(CONTROLLER);
 	struct membound bound = { .kills_before = UNKNOWN };
 
-	if (hierarchy_find_v1(CONTROLLER, &tree)) {
+	if (tree.writable) {
 		bound.v1_name = intern_printf("%s/%s-memory", tree.own, groups->name);
 		bound.directory = intern_printf("%s%s", tree.mount, bound.v1_name);
 	} else if (groups->v2_directory) {

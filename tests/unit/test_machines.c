@@ -238,7 +238,8 @@ TEST(a_container_finds_itself_in_its_own_subtree)
 	replay("put proc/self/cgroup '3:cpu,cpuacct:/docker/1/a\\n0::/'\n"
 	       "put sys/fs/cgroup/cpu/a/cgroup.procs 1; put proc/self/mountinfo "
 	       "'30 1 0:9 /docker/1 /sys/fs/cgroup/cpu rw - cgroup none rw,cpu,cpuacct'");
-	assert_true(hierarchy_find("cpuacct", &tree));
+	tree = hierarchy_find("cpuacct");
+	assert_non_null(tree.mount);
 	assert_string_equal(tree.own, "/a");
 	/* Two groups there would share out the CPUs, and no v2 is mounted. */
 	assert_true(tree.schedules);
