@@ -1,6 +1,5 @@
 #include "harness/guard/in_use.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,6 +15,7 @@
 #include "harness/guard/contents.h"
 #include "harness/sys/blockdev.h"
 #include "harness/sys/mounts.h"
+#include "harness/sys/proctree.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
 #include "lib/util/units.h"
@@ -24,30 +24,27 @@
 #define TABLE_BYTES MIB
 #define AUTO_EXTENTS __attribute__((cleanup(extents_free)))
 
+/* A part of a device or file, as it is reached by following a block device downwards. */
+struct range {
+	uint64_t start_bytes;
+	uint64_t end_bytes;
+	bool claimed; /* the device above has opened it exclusively */
+	bool scattered; /* somewhere in that range: RAID or a thin pool decides where */
+	uint32_t depth;
+};
+
 /*
  * An extent says where a block device's bytes lie: on another device, in a file, or on a disk by
  * its worldwide name. Two devices share bytes if any of their extents overlap.
  */
 struct extent {
 	char *store; /* a device's directory in /sys, an extents_file_store(), or a disk's name */
-	uint64_t start_bytes;
-	uint64_t end_bytes;
-	bool claimed; /* the device above has opened it exclusively */
-	bool scattered; /* somewhere in that range: RAID or a thin pool decides where */
+	struct range range;
 };
 
 struct extents {
 	struct extent *items;
 	size_t count;
-};
-
-/* The part of one device that is being followed downwards. */
-struct range {
-	uint64_t start_bytes;
-	uint64_t end_bytes;
-	bool claimed;
-	bool scattered;
-	uint32_t depth;
 };
 
 static void follow(const char *directory, struct range range, struct extents *extents);
@@ -67,13 +64,7 @@ static uint64_t sectors_in(const char *directory, const char *name)
 
 static void add(char *store, struct range range, struct extents *extents)
 {
-	*ARRAY_PUSH(extents->items, extents->count) = (struct extent){
-		.store = store,
-		.start_bytes = range.start_bytes,
-		.end_bytes = range.end_bytes,
-		.claimed = range.claimed,
-		.scattered = range.scattered,
-	};
+	*ARRAY_PUSH(extents->items, extents->count) = (struct extent){ store, range };
 }
 
 static struct range below(struct range range, uint64_t offset_bytes, bool claimed)
@@ -271,17 +262,18 @@ static void extents_free(struct extents *extents)
 }
 
 /* Two thin volumes, or two partitions of an array, are kept apart by what scatters them. */
-static bool overlap(const struct extent *a, const struct extent *b)
+static bool overlap(struct range a, struct range b)
 {
-	return text_is(a->store, b->store) && !(a->scattered && b->scattered) &&
-	       max_u64(a->start_bytes, b->start_bytes) < min_u64(a->end_bytes, b->end_bytes);
+	return !(a.scattered && b.scattered) &&
+	       max_u64(a.start_bytes, b.start_bytes) < min_u64(a.end_bytes, b.end_bytes);
 }
 
 static bool extents_overlap(const struct extents *a, const struct extents *b)
 {
 	for (size_t i = 0; i < a->count; i++)
 		for (size_t k = 0; k < b->count; k++)
-			if (overlap(&a->items[i], &b->items[k]))
+			if (text_is(a->items[i].store, b->items[k].store) &&
+			    overlap(a->items[i].range, b->items[k].range))
 				return true;
 	return false;
 }
@@ -358,7 +350,7 @@ static bool under_own_claim(const struct extents *own, const char *directory)
 	for (size_t i = 0; i < own->count; i++) {
 		const char *store = own->items[i].store;
 
-		if (own->items[i].claimed &&
+		if (own->items[i].range.claimed &&
 		    (path_is_within(directory, store) || path_is_within(store, directory)))
 			return true;
 	}
@@ -413,9 +405,9 @@ static int refuse_sharer(const struct extents *own, const char *other, struct er
 	return 0;
 }
 
-static int refuse_writer(const char *pid, const struct strv *stores, struct error *err)
+static int refuse_writer(pid_t pid, const struct strv *stores, struct error *err)
 {
-	AUTO_FREE char *directory = xprintf("/proc/%s/fd", pid);
+	AUTO_FREE char *directory = xprintf("/proc/%d/fd", pid);
 	AUTO_STRV struct strv fds = { 0 };
 
 	directory_names(directory, &fds);
@@ -427,7 +419,7 @@ static int refuse_writer(const char *pid, const struct strv *stores, struct erro
 		/* The link's own permissions tell how the descriptor was opened. */
 		if (lstat(link, &st) == 0 && (st.st_mode & S_IWUSR) && (store = store_at(link)) &&
 		    strv_has(stores, store))
-			return fail(err, "process %s has its storage open for writing", pid);
+			return fail(err, "process %d has its storage open for writing", pid);
 	}
 	return 0;
 }
@@ -435,12 +427,11 @@ static int refuse_writer(const char *pid, const struct strv *stores, struct erro
 /* A virtual machine or a database claims nothing. Readers, such as udev, come and go. */
 static int refuse_writers(const struct strv *stores, struct error *err)
 {
-	AUTO_STRV struct strv names = { 0 };
+	AUTO_PIDS struct pids all = { 0 };
 
-	directory_names("/proc", &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (isdigit((unsigned char)*names.items[i]) &&
-		    refuse_writer(names.items[i], stores, err))
+	proctree_all(&all);
+	for (size_t i = 0; i < all.count; i++)
+		if (refuse_writer(all.items[i], stores, err))
 			return -1;
 	return 0;
 }
