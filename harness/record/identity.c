@@ -59,20 +59,6 @@ const struct target_spec *conditions_load_target(const struct conditions *condit
 								 NULL;
 }
 
-char *conditions_schedulers(const struct conditions *conditions)
-{
-	const struct facts *facts = conditions->facts;
-	AUTO_STRV struct strv disks = { 0 };
-
-	for (size_t i = 0; facts && i < facts->block.disk_count; i++) {
-		const struct disk_facts *disk = &facts->block.disks[i];
-
-		strv_addf(&disks, *disk->scheduler ? "%s (%s)" : "%s%s", disk->name,
-			  disk->scheduler);
-	}
-	return strv_join(&disks, ", ");
-}
-
 const char *conditions_mounted_options(const struct conditions *conditions)
 {
 	return conditions->facts && conditions->target->kind == TARGET_DIRECTORY ?

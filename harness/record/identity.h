@@ -46,9 +46,6 @@ void conditions_diff(const struct conditions *before, const struct conditions *a
 const struct target_spec *conditions_job_target(const struct conditions *conditions);
 /* The load's --load-dir, or NULL. */
 const struct target_spec *conditions_load_target(const struct conditions *conditions);
-/* "vda (mq-deadline)": the disks under the target. */
-char *conditions_schedulers(const struct conditions *conditions);
-
 /* A directory's mount options are not in the plan, but change the result. */
 const char *conditions_mounted_options(const struct conditions *conditions);
 /* What --vary gave the job, the load and the target, in its order: "KEY=VALUE, ..."; interned. */

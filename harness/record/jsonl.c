@@ -124,42 +124,35 @@ static int check_sample(struct results *results, struct run *run, const struct s
 	return bounds_count_sample(results, run, sample, err);
 }
 
-/* Takes the sample over. */
-static int keep_sample(struct reader *reader, int64_t index, struct sample *sample,
-		       struct error *err)
-{
-	struct results *results = reader->results;
-	struct run *run = &results->runs[index];
-	const char *id = run->header.run;
-	const int result = check_sample(results, run, sample, err);
-
-	if (result || !is_new(reader, index, sample)) {
-		sample_free(sample);
-		return result;
-	}
-	upgrade_sample(&run->header, sample);
-	/* A fault of the guest or the disk may be what held the job up. */
-	sample->timed_out &= !sample->invalid;
-	sample->stopped_on_width = run->header.plan.settings.until > 0;
-	sample->session = digest_bytes(DIGEST_START, id, strlen(id));
-	*ARRAY_PUSH(run->samples, run->sample_count) = *sample;
-	return 0;
-}
-
 static int add_sample(struct reader *reader, json_t *record, struct error *err)
 {
+	struct results *results = reader->results;
 	const char *id = get_text(record, "run");
-	const int64_t index = map_get(&reader->results->run_indexes, id, strlen(id));
+	const int64_t index = map_get(&results->run_indexes, id, strlen(id));
 	struct sample sample;
+	struct run *run;
+	int result;
 
 	if (index == UNKNOWN)
 		return fail(err, "the sample belongs to no header before it");
+	run = &results->runs[index];
 	/* Timelines are most of a file. */
-	if (reader->results->drop_timelines)
+	if (results->drop_timelines)
 		json_object_del(record, "timeline");
 	if (bounds_check_facts(record, err) || sample_from_json(record, &sample, err))
 		return -1;
-	return keep_sample(reader, index, &sample, err);
+	result = check_sample(results, run, &sample, err);
+	if (result || !is_new(reader, index, &sample)) {
+		sample_free(&sample);
+		return result;
+	}
+	upgrade_sample(&run->header.plan, &sample);
+	/* A fault of the guest or the disk may be what held the job up. */
+	sample.timed_out &= !sample.invalid;
+	sample.stopped_on_width = run->header.plan.settings.until > 0;
+	sample.session = digest_bytes(DIGEST_START, id, strlen(id));
+	*ARRAY_PUSH(run->samples, run->sample_count) = sample;
+	return 0;
 }
 
 static int add_record(struct reader *reader, json_t *record, struct error *err)

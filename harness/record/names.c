@@ -44,6 +44,20 @@ static char *plain_name(const struct target_spec *target)
 		       target->tag);
 }
 
+/* "vda (mq-deadline)": the disks under the target. */
+static const char *schedulers(const struct facts *facts)
+{
+	AUTO_STRV struct strv disks = { 0 };
+
+	for (size_t i = 0; facts && i < facts->block.disk_count; i++) {
+		const struct disk_facts *disk = &facts->block.disks[i];
+
+		strv_addf(&disks, *disk->scheduler ? "%s (%s)" : "%s%s", disk->name,
+			  disk->scheduler);
+	}
+	return intern_join(&disks, ", ");
+}
+
 static const char *write_caches(const struct facts *facts)
 {
 	AUTO_STRV struct strv modes = { 0 };
@@ -65,7 +79,7 @@ static void add_details(const struct conditions *conditions, struct strv *lists)
 		target->kind == TARGET_DIRECTORY ? target->path : "",
 		target->path,
 		target->size_bytes ? text_intern(size_exact(target->size_bytes).text) : "",
-		text_intern_taken(conditions_schedulers(conditions)),
+		schedulers(conditions->facts),
 		conditions_mounted_options(conditions),
 		*target->before || *target->after ?
 			intern_printf("{%s%s%s}", target->before, between, target->after) :

@@ -148,30 +148,25 @@ static void add_samples(const struct results *results, struct strv *gaps)
 			  planned);
 }
 
-static bool has_section(const struct results *results, const char *name)
-{
-	for (size_t i = 0; i < results->run_count; i++)
-		if (text_is(results->runs[i].header.experiment, name))
-			return true;
-	return false;
-}
-
 /* With several shards, a section that one lacks is another's. */
 static void add_sections(const struct results *results, struct strv *gaps)
 {
 	AUTO_STRV struct strv planned = { 0 };
-	AUTO_STRV struct strv names = { 0 };
-	AUTO_FREE char *list = NULL;
+	AUTO_STRV struct strv present = { 0 };
+	AUTO_STRV struct strv missing = { 0 };
 
-	for (size_t i = 0; i < results->run_count; i++)
-		for (size_t k = 0; k < results->runs[i].header.experiments.names.count; k++)
-			strv_add_once(&planned, results->runs[i].header.experiments.names.items[k]);
+	for (size_t i = 0; i < results->run_count; i++) {
+		const struct header *header = &results->runs[i].header;
+
+		strv_add(&present, header->experiment);
+		for (size_t k = 0; k < header->experiments.names.count; k++)
+			strv_add_once(&planned, header->experiments.names.items[k]);
+	}
 	for (size_t i = 0; i < planned.count; i++)
-		if (!has_section(results, planned.items[i]))
-			strv_addf(&names, "[%s]", planned.items[i]);
-	list = strv_join_prose(&names);
-	if (names.count)
-		strv_addf(gaps, "nothing is here of %s", list);
+		if (!strv_has(&present, planned.items[i]))
+			strv_addf(&missing, "[%s]", planned.items[i]);
+	if (missing.count)
+		strv_addf(gaps, "nothing is here of %s", intern_prose(&missing));
 }
 
 static void add_shards(const struct results *results, struct strv *gaps)

@@ -19,20 +19,6 @@
 /* A part of the record has no size, so that reading it leaves the rest of the sample alone. */
 #define PART(rows) (&(const struct schema){ (rows), COUNT_OF(rows), 0 })
 
-/* The keys that start a sample's line. */
-struct sample_label {
-	const char *record;
-	const char *run;
-	const char *status;
-};
-
-static const struct field label_members[] = {
-	{ MEMBER(struct sample_label, record, FIELD_TEXT) },
-	{ MEMBER(struct sample_label, run, FIELD_TEXT), WRITE_EMPTY },
-	{ MEMBER(struct sample_label, status, FIELD_TEXT) },
-};
-static const struct schema label_schema = SCHEMA_OF(struct sample_label, label_members);
-
 #define MEASURE(key, index) MEMBER_AT(key, FIELD_COUNTER, (index) * sizeof(int64_t))
 static const struct field phase_measures[PHASE_MEASURES] = {
 	{ MEASURE("wall_ns", PHASE_WALL_NS) },
@@ -252,9 +238,11 @@ void sample_free(struct sample *sample)
 
 json_t *sample_to_json(const struct sample *sample, const char *run_id)
 {
-	const struct sample_label label = { "sample", run_id, sample->error ? "failed" : "ok" };
-	json_t *record = schema_write(&label_schema, &label, NULL);
+	json_t *record = must(json_object());
 
+	put_text(record, "record", "sample");
+	put_text(record, "run", run_id);
+	put_text(record, "status", sample->error ? "failed" : "ok");
 	schema_write(PART(position), sample, record);
 	if (sample->error)
 		schema_write(PART(failure), sample, record);

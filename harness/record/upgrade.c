@@ -31,7 +31,7 @@ void upgrade_header(struct header *header)
  * Up to 0.4.0, only the error's text told of a timeout. The limit bounds Time unless that is of a
  * job's phases alone, as it was for every job with views but the kernel's.
  */
-static void mark_timeout(const struct plan_record *plan, struct sample *sample)
+void upgrade_sample(const struct plan_record *plan, struct sample *sample)
 {
 	if (sample->timed_out || !sample->error ||
 	    !text_starts(sample->error, "the job ran past --timeout"))
@@ -39,9 +39,4 @@ static void mark_timeout(const struct plan_record *plan, struct sample *sample)
 	sample->timed_out = true;
 	if (!plan->job.view_count || text_is(plan->job.name, "kernel"))
 		sample->limit_ns = plan->settings.timeout_ns;
-}
-
-void upgrade_sample(const struct header *header, struct sample *sample)
-{
-	mark_timeout(&header->plan, sample);
 }

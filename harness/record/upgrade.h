@@ -4,4 +4,4 @@
 #include "harness/record/sample.h"
 
 void upgrade_header(struct header *header);
-void upgrade_sample(const struct header *header, struct sample *sample);
+void upgrade_sample(const struct plan_record *plan, struct sample *sample);
