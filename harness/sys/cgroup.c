@@ -25,13 +25,13 @@ static const char *of_role(const char *parent, enum role role)
 	return intern_printf("%s/%s", parent, role_names[role]);
 }
 
-static void read_v1(const struct groups *groups, enum role role, struct cpu_time *cpu)
+static struct cpu_time read_v1(const struct groups *groups, enum role role)
 {
 	const char *name = of_role(groups->v1_name, role);
 
-	cpu->total_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage");
-	cpu->user_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_user");
-	cpu->system_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_sys");
+	return (struct cpu_time){ v1_group_number(name, V1_CONTROLLER, "cpuacct.usage"),
+				  v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_user"),
+				  v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_sys") };
 }
 
 static int64_t v2_value(const char *text, const char *key)
@@ -41,27 +41,23 @@ static int64_t v2_value(const char *text, const char *key)
 	return us == UNKNOWN ? UNKNOWN : us * NS_PER_US;
 }
 
-static void read_v2(const struct groups *groups, enum role role, struct cpu_time *cpu)
+static struct cpu_time read_v2(const struct groups *groups, enum role role)
 {
 	AUTO_FREE char *text = file_text("%s/%s/cpu.stat", groups->v2_directory, role_names[role]);
 
-	cpu->total_ns = v2_value(text, "usage_usec");
-	cpu->user_ns = v2_value(text, "user_usec");
-	cpu->system_ns = v2_value(text, "system_usec");
+	return (struct cpu_time){ v2_value(text, "usage_usec"), v2_value(text, "user_usec"),
+				  v2_value(text, "system_usec") };
 }
 
 /* Makes the role's group in one of the two directories. Returns whether it counts CPU time. */
 static bool make_group(const struct groups *groups, const char *directory, enum role role)
 {
-	const bool v1 = directory == groups->v1_directory;
-	struct cpu_time cpu;
-
+	if (directory == groups->v1_directory)
+		return !v1_group_make(of_role(groups->v1_name, role), V1_CONTROLLER,
+				      IGNORED_ERROR) &&
+		       read_v1(groups, role).total_ns != UNKNOWN;
 	/* libcgroup 2 does nothing for a v2 group without controllers. */
-	if (v1 ? v1_group_make(of_role(groups->v1_name, role), V1_CONTROLLER, IGNORED_ERROR) :
-		 mkdir(of_role(directory, role), 0755))
-		return false;
-	(v1 ? read_v1 : read_v2)(groups, role, &cpu);
-	return cpu.total_ns != UNKNOWN;
+	return !mkdir(of_role(directory, role), 0755) && read_v2(groups, role).total_ns != UNKNOWN;
 }
 
 /* Returns the directory if both groups work in it. Otherwise it leaves nothing, and gives NULL. */
@@ -143,7 +139,7 @@ int groups_attach(const struct groups *groups, enum role role, const char *v2_le
 
 int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu, struct error *err)
 {
-	(groups->v1_directory ? read_v1 : read_v2)(groups, role, cpu);
+	*cpu = groups->v1_directory ? read_v1(groups, role) : read_v2(groups, role);
 	if (cpu->total_ns == UNKNOWN)
 		return fail(err, "cannot read the CPU time in the cgroup %s/%s", groups->name,
 			    role_names[role]);
@@ -152,12 +148,9 @@ int groups_cpu(const struct groups *groups, enum role role, struct cpu_time *cpu
 
 int64_t groups_total_ns(const struct groups *groups, enum role role)
 {
-	struct cpu_time cpu;
-
 	if (groups->v1_directory)
 		return file_number("%s/%s/cpuacct.usage", groups->v1_directory, role_names[role]);
-	read_v2(groups, role, &cpu);
-	return cpu.total_ns;
+	return read_v2(groups, role).total_ns;
 }
 
 char *groups_pressure(const struct groups *groups, enum role role, const char *resource)
