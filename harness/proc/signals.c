@@ -105,9 +105,8 @@ static int64_t end_of_grace_ns(void)
 int signals_wait(struct pollfd *fds, size_t count, int64_t deadline_ns, struct error *err)
 {
 	AUTO_FREE struct pollfd *all = xcalloc(count + 1, sizeof(*all));
-	const int64_t end_ns = deadline_ns < end_of_grace_ns() ? deadline_ns : end_of_grace_ns();
-	const int64_t left_ns = end_ns - now_ns();
-	const struct timespec left = ns_timespec(left_ns > 0 ? left_ns : 0);
+	const int64_t end_ns = min_i64(deadline_ns, end_of_grace_ns());
+	const struct timespec left = ns_timespec(max_i64(0, end_ns - now_ns()));
 
 	all[0] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
 	for (size_t i = 0; i < count; i++)

@@ -5,7 +5,6 @@
 #include "harness/record/load_part.h"
 #include "harness/record/monitors.h"
 #include "harness/sys/proctree.h"
-#include "lib/util/json.h"
 #include "lib/workload/job_phases.h"
 #include "lib/workload/reported.h"
 

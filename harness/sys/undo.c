@@ -39,13 +39,13 @@ char *undo_current_value(const char *path)
 }
 
 /* A value is not put back after a reboot, or on another disk that has taken the name. */
-static char *stamp_of(const char *path)
+static const char *stamp_of(const char *path)
 {
 	AUTO_FREE char *boot = file_text("/proc/sys/kernel/random/boot_id");
 	const char *queue = strstr(path, "/queue/");
 
-	return xprintf("%s/%" PRId64, boot ? boot : "",
-		       queue ? file_number("%.*s/diskseq", (int)(queue - path), path) : 0);
+	return intern_printf("%s/%" PRId64, boot ? boot : "",
+			     queue ? file_number("%.*s/diskseq", (int)(queue - path), path) : 0);
 }
 
 char *undo_new_record(void)
@@ -74,8 +74,7 @@ static int append(const struct undo *undo, const char *line, struct error *err)
 int undo_save(struct undo *undo, const char *path, struct error *err)
 {
 	AUTO_FREE char *value = undo_current_value(path);
-	AUTO_FREE char *stamp = stamp_of(path);
-	AUTO_FREE char *line = value ? xprintf("%s\t%s\t%s", stamp, path, value) : NULL;
+	AUTO_FREE char *line = value ? xprintf("%s\t%s\t%s", stamp_of(path), path, value) : NULL;
 
 	if (line && undo->record && append(undo, line, err))
 		return -1;
@@ -97,13 +96,9 @@ static bool is_setting(const char *path)
 
 static bool split_line(const char *line, struct strv *fields)
 {
-	AUTO_FREE char *stamp = NULL;
-
 	strv_split(fields, line, "\t");
-	if (fields->count != FIELDS || !is_setting(fields->items[PATH]))
-		return false;
-	stamp = stamp_of(fields->items[PATH]);
-	return text_is(stamp, fields->items[STAMP]);
+	return fields->count == FIELDS && is_setting(fields->items[PATH]) &&
+	       text_is(stamp_of(fields->items[PATH]), fields->items[STAMP]);
 }
 
 /* The kernel hardly reclaims memory for a scheduler's requests, and a load has filled it. */
@@ -193,10 +188,9 @@ void undo_find_abandoned(struct strv *records)
 /* A loop device that was detached counts as another disk, but keeps some of its settings. */
 static void reset_detached_loops(const struct strv *lines)
 {
-	AUTO_FREE char *boot = stamp_of("");
+	const char *boot = text_before(stamp_of(""), "/");
 	AUTO_STRV struct strv devices = { 0 };
 
-	*strrchr(boot, '/') = '\0';
 	for (size_t i = 0; i < lines->count; i++) {
 		const char *found = strstr(lines->items[i], LOOP_IN_SYS);
 		const long number = found ? strtol(found + strlen(LOOP_IN_SYS), NULL, 10) : 0;
