@@ -29,9 +29,11 @@ static struct cpu_time read_v1(const struct groups *groups, enum role role)
 {
 	const char *name = of_role(groups->v1_name, role);
 
-	return (struct cpu_time){ v1_group_number(name, V1_CONTROLLER, "cpuacct.usage"),
-				  v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_user"),
-				  v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_sys") };
+	return (struct cpu_time){
+		.total_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage"),
+		.user_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_user"),
+		.system_ns = v1_group_number(name, V1_CONTROLLER, "cpuacct.usage_sys"),
+	};
 }
 
 static int64_t v2_value(const char *text, const char *key)
@@ -45,8 +47,11 @@ static struct cpu_time read_v2(const struct groups *groups, enum role role)
 {
 	AUTO_FREE char *text = file_text("%s/%s/cpu.stat", groups->v2_directory, role_names[role]);
 
-	return (struct cpu_time){ v2_value(text, "usage_usec"), v2_value(text, "user_usec"),
-				  v2_value(text, "system_usec") };
+	return (struct cpu_time){
+		.total_ns = v2_value(text, "usage_usec"),
+		.user_ns = v2_value(text, "user_usec"),
+		.system_ns = v2_value(text, "system_usec"),
+	};
 }
 
 /* Makes the role's group in one of the two directories. Returns whether it counts CPU time. */
