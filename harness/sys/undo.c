@@ -12,6 +12,7 @@
 #include "harness/sys/owner.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
+#include "lib/util/map.h"
 #include "lib/util/text.h"
 
 #define RECORD_SUFFIX "-settings"
@@ -94,13 +95,6 @@ static bool is_setting(const char *path)
 	       (path_is_within(path, vm) || (path_is_within(path, devices) && of_disk));
 }
 
-static bool split_line(const char *line, struct strv *fields)
-{
-	strv_split(fields, line, "\t");
-	return fields->count == FIELDS && is_setting(fields->items[PATH]) &&
-	       text_is(stamp_of(fields->items[PATH]), fields->items[STAMP]);
-}
-
 /* The kernel hardly reclaims memory for a scheduler's requests, and a load has filled it. */
 static int write_setting(const char *path, const char *value, struct error *err)
 {
@@ -110,14 +104,25 @@ static int write_setting(const char *path, const char *value, struct error *err)
 									file_poke(path, value, err);
 }
 
-/* A file that is gone belonged to a scheduler that is no longer in use. */
-static int put_back(const struct strv *fields, struct error *err)
+/*
+ * Puts back a line's value, unless its file is among those `seen`, which may be NULL. A file that
+ * is gone belonged to a scheduler that is no longer in use.
+ */
+static int put_back(const char *line, struct map *seen, struct error *err)
 {
-	AUTO_FREE char *now = undo_current_value(fields->items[PATH]);
+	AUTO_STRV struct strv fields = { 0 };
+	AUTO_FREE char *now = NULL;
 
-	if (now && !text_is(now, fields->items[VALUE]) &&
-	    write_setting(fields->items[PATH], fields->items[VALUE], err))
-		return fail_within(err, "the earlier value, %s, is not back", fields->items[VALUE]);
+	strv_split(&fields, line, "\t");
+	if (fields.count != FIELDS || !is_setting(fields.items[PATH]) ||
+	    !text_is(stamp_of(fields.items[PATH]), fields.items[STAMP]))
+		return 0;
+	if (seen && !map_add(seen, fields.items[PATH]))
+		return 0;
+	now = undo_current_value(fields.items[PATH]);
+	if (now && !text_is(now, fields.items[VALUE]) &&
+	    write_setting(fields.items[PATH], fields.items[VALUE], err))
+		return fail_within(err, "the earlier value, %s, is not back", fields.items[VALUE]);
 	return 0;
 }
 
@@ -127,24 +132,14 @@ static int put_back(const struct strv *fields, struct error *err)
  */
 static int put_all_back(const struct strv *lines, struct error *err)
 {
-	AUTO_STRV struct strv seen = { 0 };
+	AUTO_MAP struct map seen = { 0 };
 	int result = 0;
 
-	for (size_t i = lines->count; i--;) {
-		AUTO_STRV struct strv fields = { 0 };
-
-		if (split_line(lines->items[i], &fields))
-			put_back(&fields, IGNORED_ERROR);
-	}
-	for (size_t i = 0; i < lines->count; i++) {
-		AUTO_STRV struct strv fields = { 0 };
-
-		if (!split_line(lines->items[i], &fields) || strv_has(&seen, fields.items[PATH]))
-			continue;
-		strv_add(&seen, fields.items[PATH]);
-		if (put_back(&fields, FIRST_ERROR(result, err)))
+	for (size_t i = lines->count; i--;)
+		put_back(lines->items[i], NULL, IGNORED_ERROR);
+	for (size_t i = 0; i < lines->count; i++)
+		if (put_back(lines->items[i], &seen, FIRST_ERROR(result, err)))
 			result = -1;
-	}
 	return result;
 }
 
