@@ -179,8 +179,8 @@ static int take_step(struct agent *agent, const json_t *message, json_t *answer,
 	sample = local_executor_blank_sample(&agent->plan, &step);
 	result = local_executor_step(&agent->executor, &step, &sample, err);
 	/* The host keeps the log, since this guest may be lost before the target's next sample. */
-	put_texts(answer, "trouble", &agent->executor.trouble.lines[step.target]);
-	strv_free(&agent->executor.trouble.lines[step.target]);
+	put_texts(answer, "trouble", &agent->executor.targets[step.target].trouble);
+	strv_free(&agent->executor.targets[step.target].trouble);
 	if (sample_is_taken(&sample))
 		json_object_set_new(answer, "sample", sample_to_json(&sample, ""));
 	sample_free(&sample);

@@ -1,81 +1,60 @@
-#include "harness/sample/kernel_trouble.h"
+/* The kernel's errors and warnings, sorted by the target that they are about. */
+#include "harness/sample/sample_run.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 #include "harness/sys/kmsg.h"
 #include "lib/util/text.h"
 
-struct kernel_trouble kernel_trouble_open(const struct plan *plan)
+void kernel_trouble_note_devices(const struct local_executor *executor, struct open_target *opened)
 {
-	return (struct kernel_trouble){
-		.fd = plan->in_guest || plan->settings.monitors ? kmsg_open() : -1,
-		.all_ours = plan->in_guest,
-		.count = plan->target_count,
-		.names = xcalloc(plan->target_count, sizeof(struct strv)),
-		.lines = xcalloc(plan->target_count, sizeof(struct strv)),
-	};
-}
+	const struct facts *facts = &opened->target.facts;
 
-void kernel_trouble_note_devices(struct kernel_trouble *trouble, const struct open_target *targets,
-				 size_t target)
-{
-	const struct target *open = &targets[target].target;
-
-	if (trouble->fd < 0 || trouble->all_ours || !open->top || !open->facts.known)
+	if (executor->kmsg_fd < 0 || executor->plan->in_guest || !facts->known)
 		return;
-	blockdev_names(open->counted, &trouble->names[target]);
+	blockdev_names(opened->target.counted, &opened->device_names);
 	/* A driver's message about no device in particular starts so, as in "nfs: server...". */
-	strv_addf(&trouble->names[target],
-		  "%.*s:", text_starts(open->facts.type, "nfs") ? 3 : NAME_MAX, open->facts.type);
+	strv_addf(&opened->device_names, "%.*s:", text_starts(facts->type, "nfs") ? 3 : NAME_MAX,
+		  facts->type);
 }
 
-static void take(struct kernel_trouble *trouble, struct strv *logged, size_t about, size_t target,
+/*
+ * Moves the lines about one target to the trouble of `to`, and returns whether they report that
+ * its filesystem failed during a sample. In a guest there is nobody else, so all lines are taken.
+ */
+static bool take(struct strv *logged, const struct open_target *about, struct open_target *to,
 		 bool during)
 {
-	AUTO_FREE char *text = kmsg_take(logged, trouble->all_ours ? NULL : &trouble->names[about],
-					 about == target);
+	const struct strv *names = about->plan->in_guest ? NULL : &about->device_names;
+	AUTO_FREE char *text = logged->count ? kmsg_take(logged, names, about == to) : NULL;
 	AUTO_FREE char *failure = kmsg_filesystem_failure(text, "");
 
-	if (failure && during)
-		trouble->failed = about;
 	if (text)
-		strv_addf(&trouble->lines[target], "%s%s", during ? "" : "(before the sample) ",
-			  text);
+		strv_addf(&to->trouble, "%s%s", during ? "" : "(before the sample) ", text);
+	return failure && during;
 }
 
-void kernel_trouble_collect(struct kernel_trouble *trouble, const struct open_target *targets,
-			    size_t target, struct sample *sample)
+struct open_target *kernel_trouble_collect(const struct local_executor *executor,
+					   struct open_target *opened, struct sample *sample)
 {
+	struct open_target *targets = executor->targets;
+	struct open_target *failed = NULL;
 	AUTO_STRV struct strv logged = { 0 };
 
-	trouble->failed = SIZE_MAX;
-	kmsg_read(trouble->fd, &logged);
-	for (size_t i = 0; logged.count && i < trouble->count; i++)
-		kernel_trouble_note_devices(trouble, targets, i);
-	if (logged.count)
-		take(trouble, &logged, target, target, sample);
-	if (logged.count && sample)
-		take(trouble, &logged, (size_t)sample->job_target, target, true);
-	for (size_t i = 0; i < trouble->count; i++) {
-		if (logged.count)
-			take(trouble, &logged, i, i, false);
-		strv_free(&trouble->names[i]);
+	kmsg_read(executor->kmsg_fd, &logged);
+	for (size_t i = 0; logged.count && i < executor->plan->target_count; i++)
+		kernel_trouble_note_devices(executor, &targets[i]);
+	if (take(&logged, opened, opened, sample))
+		failed = opened;
+	if (sample && take(&logged, &targets[sample->job_target], opened, true))
+		failed = &targets[sample->job_target];
+	for (size_t i = 0; i < executor->plan->target_count; i++) {
+		take(&logged, &targets[i], &targets[i], false);
+		strv_free(&targets[i].device_names);
 	}
-	if (sample && (sample_is_taken(sample) || trouble->failed != SIZE_MAX) &&
-	    trouble->lines[target].count) {
-		sample->kernel_log = strv_join(&trouble->lines[target], "\n");
-		strv_free(&trouble->lines[target]);
+	if (sample && (sample_is_taken(sample) || failed) && opened->trouble.count) {
+		sample->kernel_log = strv_join(&opened->trouble, "\n");
+		strv_free(&opened->trouble);
 	}
-}
-
-void kernel_trouble_close(struct kernel_trouble *trouble)
-{
-	close_at(&trouble->fd);
-	for (size_t i = 0; i < trouble->count; i++) {
-		strv_free(&trouble->names[i]);
-		strv_free(&trouble->lines[i]);
-	}
-	free(trouble->names);
-	free(trouble->lines);
+	return failed;
 }

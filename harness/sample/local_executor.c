@@ -8,6 +8,7 @@
 #include "harness/proc/signals.h"
 #include "harness/sample/failed_image.h"
 #include "harness/sys/activity.h"
+#include "harness/sys/kmsg.h"
 #include "harness/sys/membound.h"
 #include "harness/sys/memory.h"
 #include "harness/sys/owner.h"
@@ -60,7 +61,7 @@ int local_executor_open(struct local_executor *executor, const struct plan *plan
 		.observer = *observer,
 		.targets = xcalloc(plan->target_count, sizeof(*executor->targets)),
 		.device_fd = -1,
-		.trouble = kernel_trouble_open(plan),
+		.kmsg_fd = plan->in_guest || plan->settings.monitors ? kmsg_open() : -1,
 	};
 	for (size_t i = 0; i < plan->target_count; i++) {
 		executor->targets[i] =
@@ -168,10 +169,9 @@ static int take_sample(struct local_executor *executor, const struct plan_cell *
 }
 
 /* A failed filesystem on an image is checked, and made again for the next sample on it. */
-static int replace_failed(struct local_executor *executor, struct sample *sample, int result,
-			  struct error *err)
+static int replace_failed(struct local_executor *executor, struct open_target *opened,
+			  struct sample *sample, int result, struct error *err)
 {
-	struct open_target *opened = &executor->targets[executor->trouble.failed];
 	AUTO_CLOSE int image = failed_image_open(&opened->target.disk);
 	const struct target_spec *spec = opened->target.spec;
 
@@ -188,20 +188,20 @@ int local_executor_step(struct local_executor *executor, const struct step *step
 			struct sample *sample, struct error *err)
 {
 	struct open_target *opened = &executor->targets[step->target];
+	struct open_target *failed;
 	int result;
 
 	if (step->kind == STEP_MAKE) {
 		result = open_target_make(opened, mount_point(executor, step->target), err);
 	} else if (step->kind == STEP_DROP) {
-		kernel_trouble_note_devices(&executor->trouble, executor->targets, step->target);
+		kernel_trouble_note_devices(executor, opened);
 		result = drop(executor, opened, err);
 	} else {
 		result = take_sample(executor, &executor->plan->cells[step->cell], sample, err);
 	}
-	kernel_trouble_collect(&executor->trouble, executor->targets, step->target,
-			       step->kind == STEP_SAMPLE ? sample : NULL);
-	return executor->trouble.failed == SIZE_MAX ? result :
-						      replace_failed(executor, sample, result, err);
+	failed =
+		kernel_trouble_collect(executor, opened, step->kind == STEP_SAMPLE ? sample : NULL);
+	return failed ? replace_failed(executor, failed, sample, result, err) : result;
 }
 
 int local_executor_close(struct local_executor *executor, struct error *err)
@@ -213,9 +213,11 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 	     executor->plan->keep && !task_any_stuck() && i < executor->plan->target_count; i++)
 		if (open_target_keep(&executor->targets[i], FIRST_ERROR(result, err)))
 			result = -1;
-	for (size_t i = 0; i < executor->plan->target_count; i++)
+	for (size_t i = 0; i < executor->plan->target_count; i++) {
 		if (drop(executor, &executor->targets[i], FIRST_ERROR(result, err)))
 			result = -1;
+		strv_free(&executor->targets[i].trouble);
+	}
 	image_free_kept();
 	if (executor->device_written &&
 	    device_release(plan_device(executor->plan), FIRST_ERROR(result, err)))
@@ -226,7 +228,7 @@ int local_executor_close(struct local_executor *executor, struct error *err)
 	supervisor_set_own_mounts(NULL);
 	janitor_watch_device(executor->janitor, NULL);
 	close_at(&executor->device_fd);
-	kernel_trouble_close(&executor->trouble);
+	close_at(&executor->kmsg_fd);
 	strv_free(&executor->throttles);
 	free(executor->mount_points);
 	free(executor->targets);

@@ -5,7 +5,7 @@
 
 #include "harness/proc/task.h"
 #include "harness/record/sample.h"
-#include "harness/sample/kernel_trouble.h"
+#include "harness/sample/open_target.h"
 #include "harness/sys/cgroup.h"
 
 struct local_executor {
@@ -19,7 +19,7 @@ struct local_executor {
 	struct groups groups;
 	cpu_set_t cpus; /* if the plan confines the work */
 	struct strv throttles;
-	struct kernel_trouble trouble;
+	int kmsg_fd; /* -1 if the kernel's log is not read */
 };
 
 /* One copy of one of the sample's loads. */
@@ -55,6 +55,16 @@ struct sample_run {
 /* sampler.c: as local_executor_step(). */
 int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		 struct sample *sample, struct error *err);
+
+/* kernel_trouble.c: call this before a target is removed, since its devices then go with it. */
+void kernel_trouble_note_devices(const struct local_executor *executor, struct open_target *opened);
+/*
+ * Reads the log after each step on a target. Trouble while a filesystem is made or filled goes with
+ * its next sample, so it is never lost. `sample` is NULL for other steps. Returns the target whose
+ * filesystem failed in the sample, or NULL.
+ */
+struct open_target *kernel_trouble_collect(const struct local_executor *executor,
+					   struct open_target *opened, struct sample *sample);
 
 /* hooks.c: replaces this process by a user's command, with the variables that name the sample. */
 int hooks_exec(const struct sample_run *run, const struct sample *sample, const char *command,
