@@ -18,21 +18,19 @@
 #include "lib/util/program.h"
 #include "lib/util/text.h"
 
-static const char *mount_point(const struct local_executor *executor, size_t target)
-{
-	/* The paths have one length, since a compiler writes its paths into what it makes. */
-	return executor->mount_points ? intern_printf("%s/%03zu", executor->mount_points, target) :
-					NULL;
-}
-
 static int make_mount_points(struct local_executor *executor, struct error *err)
 {
 	executor->mount_points = scratch_make_temporary(executor->janitor, err);
 	if (!executor->mount_points)
 		return -1;
-	for (size_t i = 0; i < executor->plan->target_count; i++)
-		if (directory_make(mount_point(executor, i), err))
+	for (size_t i = 0; i < executor->plan->target_count; i++) {
+		struct open_target *opened = &executor->targets[i];
+
+		/* The paths have one length, since a compiler writes them into what it makes. */
+		opened->mount_point = intern_printf("%s/%03zu", executor->mount_points, i);
+		if (directory_make(opened->mount_point, err))
 			return -1;
+	}
 	supervisor_set_own_mounts(executor->mount_points);
 	return executor->plan->in_guest ? 0 : mount_enter_namespace(err);
 }
@@ -145,8 +143,7 @@ static int take_sample(struct local_executor *executor, const struct plan_cell *
 	for (size_t i = 0; i < COUNT_OF(used); i++) {
 		struct open_target *opened = &executor->targets[used[i]];
 
-		if ((!opened->home &&
-		     open_target_make(opened, mount_point(executor, used[i]), err)) ||
+		if ((!opened->home && open_target_make(opened, err)) ||
 		    ((!i || used[i] != used[0]) && open_target_restore(opened, err)))
 			return -1;
 		disks.items[i] = &opened->target.disk;
@@ -192,7 +189,7 @@ int local_executor_step(struct local_executor *executor, const struct step *step
 	int result;
 
 	if (step->kind == STEP_MAKE) {
-		result = open_target_make(opened, mount_point(executor, step->target), err);
+		result = open_target_make(opened, err);
 	} else if (step->kind == STEP_DROP) {
 		kernel_trouble_note_devices(executor, opened);
 		result = drop(executor, opened, err);

@@ -282,7 +282,7 @@ static int make_homes(struct open_target *opened, struct error *err)
 {
 	const bool fresh = opened->target.spec->kind != TARGET_DIRECTORY;
 
-	opened->start = xprintf("%s%s", opened->target.top, fresh ? "/work" : "");
+	opened->start = intern_printf("%s%s", opened->target.top, fresh ? "/work" : "");
 	opened->home = scratch_make(fresh ? NULL : opened->janitor, opened->target.top, err);
 	if (!opened->home)
 		return -1;
@@ -355,14 +355,14 @@ static int find_placement(struct open_target *opened, struct error *err)
 	return pagecache_sync(opened->home, err);
 }
 
-int open_target_make(struct open_target *opened, const char *mount_point, struct error *err)
+int open_target_make(struct open_target *opened, struct error *err)
 {
 	const struct plan *plan = opened->plan;
 	const struct target_spec *spec = &plan->targets[opened->index];
 
 	if (spec->kind == TARGET_IMAGE)
 		show(opened, "preparing the image");
-	if (target_attach(&opened->target, spec, mount_point, opened->janitor, err))
+	if (target_attach(&opened->target, spec, opened->mount_point, opened->janitor, err))
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_change_device(opened->janitor, spec->path);
@@ -437,7 +437,6 @@ int open_target_drop(struct open_target *opened, struct error *err)
 		result = -1;
 	free(opened->home);
 	free(opened->commands_home);
-	free(opened->start);
-	opened->home = opened->commands_home = opened->start = NULL;
+	opened->home = opened->commands_home = NULL;
 	return target_close(&opened->target, FIRST_ERROR(result, err)) ? -1 : result;
 }

@@ -19,10 +19,12 @@ struct open_target {
 	size_t index; /* among the plan's targets */
 	const struct janitor *janitor;
 	const struct observer *observer;
+	const char *mount_point; /* a directory needs none */
 	struct target target;
 	char *home;
 	char *commands_home; /* if home is hidden from commands, a second one for them; or NULL */
-	char *start; /* where commands start: the user's directory, or an empty one beside home */
+	const char *
+		start; /* where commands start: the user's directory, or an empty one beside home */
 	struct strv device_names; /* what the kernel's messages call its devices */
 	struct strv trouble; /* what the kernel has logged about it since its last sample */
 };
@@ -37,7 +39,7 @@ struct owned_workspace {
 #define AUTO_WORKSPACE __attribute__((cleanup(workspace_free)))
 
 /* Makes the target and prepares the job and the loads on it. */
-int open_target_make(struct open_target *opened, const char *mount_point, struct error *err);
+int open_target_make(struct open_target *opened, struct error *err);
 /* Puts an aged image back to the state that it was made in; does nothing to other targets. */
 int open_target_restore(struct open_target *opened, struct error *err);
 /* Moves the loads' files out of it, to where plan_kept_path() says, if that name is free. */

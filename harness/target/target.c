@@ -35,7 +35,7 @@ int target_attach(struct target *target, const struct target_spec *spec, const c
 
 	*target = (struct target){
 		.spec = spec,
-		.top = xstrdup(spec->kind == TARGET_DIRECTORY ? spec->path : mount_point),
+		.top = spec->kind == TARGET_DIRECTORY ? spec->path : mount_point,
 		.disk = NO_DISK,
 		.facts = facts_from_json(NULL),
 	};
@@ -200,7 +200,6 @@ int target_close(struct target *target, struct error *err)
 		result = device_erase(target->disk.device, err);
 	if (disk_close(&target->disk, FIRST_ERROR(result, err)))
 		result = -1;
-	free(target->top);
 	facts_free(&target->facts);
 	*target = (struct target){ .disk = NO_DISK };
 	return result;

@@ -7,7 +7,7 @@
 
 struct target {
 	const struct target_spec *spec;
-	char *top; /* NULL until target_attach() */
+	const char *top; /* NULL until target_attach() */
 	struct disk disk;
 	bool mounted;
 	dev_t counted; /* the block device whose counters show its I/O, or 0 */
