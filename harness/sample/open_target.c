@@ -247,11 +247,9 @@ int open_target_restore(struct open_target *opened, struct error *err)
 
 static int make_filesystem(struct open_target *opened, struct error *err)
 {
-	AUTO_INVOCATION struct invocation call = { 0 };
+	const struct invocation call = { .args = opened->target.mkfs };
 	const struct work work = { .function = call_program, .arg = &call, .foreign = true };
 
-	if (target_mkfs_command(&opened->target, &call.args, err))
-		return -1;
 	if (!call.args.count)
 		return 0;
 	show(opened, "mkfs");
@@ -370,8 +368,9 @@ int open_target_make(struct open_target *opened, struct error *err)
 		return -1;
 	if (spec->kind == TARGET_DEVICE)
 		janitor_watch_device(opened->janitor, spec->path);
-	if (target_mount(&opened->target, err) || target_describe(&opened->target, err))
+	if (target_mount(&opened->target, err))
 		return -1;
+	target_describe(&opened->target);
 	/* The plan could only estimate what mkfs, with the user's options, would leave free. */
 	if (space_check(plan, opened->index, space_free(opened->target.top), err) ||
 	    make_homes(opened, err) || age(opened, false, err))

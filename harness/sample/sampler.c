@@ -92,10 +92,12 @@ static int settle(const struct sample_run *run, struct sample *sample, struct er
 {
 	struct statvfs st;
 
-	if (*run->load_target->target.spec->before &&
-	    (sync_targets(run, err) || target_describe(&run->load_target->target, err) ||
-	     target_describe(&run->job_target->target, err)))
-		return -1;
+	if (*run->load_target->target.spec->before) {
+		if (sync_targets(run, err))
+			return -1;
+		target_describe(&run->load_target->target);
+		target_describe(&run->job_target->target);
+	}
 	if (statvfs(run->load_target->home, &st) == 0 && st.f_blocks) {
 		sample->capacity_bytes = (int64_t)(st.f_blocks * st.f_frsize);
 		sample->used_bytes = (int64_t)((st.f_blocks - st.f_bfree) * st.f_frsize);

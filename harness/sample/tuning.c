@@ -182,9 +182,12 @@ int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 	pairs_free(tuning->applied);
 	if (tuned)
 		disk_expect_tuning(&row->disk);
-	if (apply_settings(tuning, row->spec, row->counted, err) ||
-	    (tuned && (target_describe(load, err) || target_describe(job, err))))
+	if (apply_settings(tuning, row->spec, row->counted, err))
 		return -1;
+	if (tuned) {
+		target_describe(load);
+		target_describe(job);
+	}
 	return open_limits(tuning, cell, job->counted, load->counted, err);
 }
 

@@ -44,17 +44,10 @@ int target_attach(struct target *target, const struct target_spec *spec, const c
 	if ((spec->kind == TARGET_DEVICE && device_erase(spec->path, err)) ||
 	    disk_open(&target->disk, &request, err))
 		return -1;
-	return queue_set_up(target->disk.device, disk_spec_of(spec->disk), &target->facts, err);
-}
-
-int target_mkfs_command(const struct target *target, struct strv *command, struct error *err)
-{
-	if (!target->disk.device)
-		return 0;
-	if (fstype_mkfs_command(target->spec, command, err))
+	if (fstype_mkfs_command(spec, &target->mkfs, err))
 		return -1;
-	strv_add(command, target->disk.device);
-	return 0;
+	strv_add(&target->mkfs, target->disk.device);
+	return queue_set_up(target->disk.device, disk_spec_of(spec->disk), &target->facts, err);
 }
 
 int target_mount(struct target *target, struct error *err)
@@ -71,20 +64,17 @@ int target_mount(struct target *target, struct error *err)
 	return 0;
 }
 
-int target_describe(struct target *target, struct error *err)
+void target_describe(struct target *target)
 {
 	const struct mount_facts mounted = mount_facts_of(target->top);
-	AUTO_STRV struct strv mkfs = { 0 };
 	struct facts *facts = &target->facts;
 
 	target->counted = mounted.device;
-	if (target_mkfs_command(target, &mkfs, err))
-		return -1;
 	free(facts->block.disks);
 	facts->known = true;
 	facts->type = text_intern(mounted.type);
 	facts->mount_options = text_intern(mounted.options);
-	facts->mkfs = text_intern_taken(strv_join_words(&mkfs));
+	facts->mkfs = text_intern_taken(strv_join_words(&target->mkfs));
 	facts->in_memory = mounted.in_memory;
 	facts->sparse = target->disk.sparse;
 	facts->block = blockdev_describe(mounted.device);
@@ -93,7 +83,6 @@ int target_describe(struct target *target, struct error *err)
 		*facts->block.device && file_exists("/sys/fs/ext4/%s", facts->block.device) ?
 			"ext4" :
 			facts->type;
-	return 0;
 }
 
 /* Some mkfs print their version to standard error, or fail after it. An unknown one may lack -V. */
@@ -200,6 +189,7 @@ int target_close(struct target *target, struct error *err)
 		result = device_erase(target->disk.device, err);
 	if (disk_close(&target->disk, FIRST_ERROR(result, err)))
 		result = -1;
+	strv_free(&target->mkfs);
 	facts_free(&target->facts);
 	*target = (struct target){ .disk = NO_DISK };
 	return result;

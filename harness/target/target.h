@@ -9,6 +9,7 @@ struct target {
 	const struct target_spec *spec;
 	const char *top; /* NULL until target_attach() */
 	struct disk disk;
+	struct strv mkfs; /* the command that makes its filesystem; empty if it has no disk */
 	bool mounted;
 	dev_t counted; /* the block device whose counters show its I/O, or 0 */
 	struct facts facts; /* what it turned out to be, for the results */
@@ -24,11 +25,10 @@ struct disk_request target_disk_request(const struct target_spec *spec, enum dis
  */
 int target_attach(struct target *target, const struct target_spec *spec, const char *mount_point,
 		  const struct janitor *janitor, struct error *err);
-int target_mkfs_command(const struct target *target, struct strv *command, struct error *err);
 int target_mount(struct target *target, struct error *err);
 
 /* Finds its facts, once it is mounted and after anything that may have changed them. */
-int target_describe(struct target *target, struct error *err);
+void target_describe(struct target *target);
 /* Adds the facts that hold for one sample only, since a hook may have changed them. */
 void target_describe_settings(struct target *target);
 int target_unmount(struct target *target, struct error *err);
