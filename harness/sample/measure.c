@@ -336,8 +336,8 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	task_take_thawed();
 	groups_restore(run->groups);
 	blockdev_of_filesystem(run->load_target->target.counted, &timed.devices);
-	timed.monitors = monitors_new(
-		&(struct monitored){ run, sample, &timed.job, &timed.loads, &timed.devices });
+	timed.monitors =
+		monitors_new(&(struct monitored){ run, &timed.job, &timed.loads, &timed.devices });
 	failed = running_loads_open(&timed.loads, run, &cause) ||
 		 (run->plan->job->reports_figures &&
 		  (timed.figures_fd = reported_open(&cause)) < 0) ||

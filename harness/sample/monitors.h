@@ -9,7 +9,6 @@
 /* What all monitors of a sample watch. */
 struct monitored {
 	const struct sample_run *run;
-	const struct sample *sample;
 	const struct task *job;
 	const struct running_loads *loads;
 	const struct strv *devices; /* of the load's filesystem, for blockdev_sum() */

@@ -38,6 +38,8 @@ struct sample_run {
 	const struct settings *settings;
 	const struct groups *groups;
 	const struct plan_cell *cell;
+	int64_t number;
+	int64_t round;
 	struct tuning *tuning;
 	struct open_target *load_target;
 	struct open_target *job_target;
@@ -67,12 +69,10 @@ struct open_target *kernel_trouble_collect(const struct local_executor *executor
 					   struct open_target *opened, struct sample *sample);
 
 /* hooks.c: replaces this process by a user's command, with the variables that name the sample. */
-int hooks_exec(const struct sample_run *run, const struct sample *sample, const char *command,
-	       struct error *err);
-/* Each does nothing without its command, and fails if that does. */
-int hooks_before(const struct sample_run *run, const struct sample *sample, struct error *err);
-/* Runs in an interrupted run too, since it may have a setting to put back. */
-int hooks_after(const struct sample_run *run, const struct sample *sample, struct error *err);
+int hooks_exec(const struct sample_run *run, const char *command, struct error *err);
+/* Runs the command of --before or --after, unless it is empty, and fails if that does. */
+int hooks_run(const struct sample_run *run, const char *option, const char *command,
+	      struct error *err);
 
 /*
  * measure.c: fills in the sample's counters, or its error if the job or the load failed. Fails only

@@ -14,6 +14,7 @@
 
 #define QUIET_NS (20 * NS_PER_MS)
 #define QUIET_PATIENCE_NS NS_PER_S
+#define INTERRUPTED_PATIENCE_NS (10 * NS_PER_S)
 #define SHORTEST_ALONE_NS NS_PER_S
 #define LONGEST_ALONE_NS (10 * NS_PER_S)
 
@@ -160,14 +161,20 @@ static int fail_sample(struct sample *sample, struct error *err)
 static int measure_between_hooks(const struct sample_run *run, struct sample *sample,
 				 struct error *err)
 {
+	const struct target_spec *spec = run->load_target->target.spec;
 	struct error later;
+	bool after_failed;
 	int result;
 
-	if (hooks_before(run, sample, err))
+	if (hooks_run(run, "--before", spec->before, err))
 		result = fail_sample(sample, err);
 	else
 		result = settle(run, sample, err) ? -1 : measure(run, sample, err);
-	if (hooks_after(run, sample, &later) == 0)
+	/* --after runs in an interrupted run too, since it may have a setting to put back. */
+	signals_defer(INTERRUPTED_PATIENCE_NS);
+	after_failed = hooks_run(run, "--after", spec->after, &later);
+	signals_defer(0);
+	if (!after_failed)
 		return result;
 	if (result)
 		error_append(err, "; also, %s", later.text);
@@ -215,7 +222,6 @@ static int add_load_alone(struct sample_run run, struct sample *sample, struct e
 	struct sample alone = sample_blank();
 	int result;
 
-	alone.round = sample->round;
 	run.alone_ns =
 		min_i64(max_i64(sample_span_ns(sample), SHORTEST_ALONE_NS), LONGEST_ALONE_NS);
 	result = take_once(&run, &alone, err);
@@ -232,7 +238,7 @@ static int add_load_alone(struct sample_run run, struct sample *sample, struct e
 	return result;
 }
 
-static struct load_worker *list_workers(struct sample_run *run, uint64_t sample_number)
+static struct load_worker *list_workers(struct sample_run *run)
 {
 	struct load_worker *workers = NULL;
 
@@ -243,7 +249,7 @@ static struct load_worker *list_workers(struct sample_run *run, uint64_t sample_
 			struct owned_workspace workspace = workspace_of(run->load_target, load, i);
 
 			workspace.space.data_seed =
-				seed_mix(workspace.space.data_seed, sample_number);
+				seed_mix(workspace.space.data_seed, (uint64_t)run->number);
 			*ARRAY_PUSH(workers, run->worker_count) =
 				(struct load_worker){ part, i, load, workspace };
 		}
@@ -266,6 +272,8 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		.settings = &plan->settings,
 		.groups = &executor->groups,
 		.cell = cell,
+		.number = sample->number,
+		.round = sample->round,
 		.tuning = &(struct tuning){ 0 },
 		.load_target = load_target,
 		.job_target = job_target,
@@ -276,7 +284,7 @@ int sampler_take(struct local_executor *executor, const struct plan_cell *cell,
 		.load_kind = plan->loads[cell->load].load,
 		.memory_bound_bytes = plan_memory_bound(plan, cell->load),
 	};
-	AUTO_FREE struct load_worker *workers = list_workers(&run, (uint64_t)sample->number);
+	AUTO_FREE struct load_worker *workers = list_workers(&run);
 	int result;
 
 	job.space.keeps_cache = run.load_kind->keeps_cache;

@@ -41,8 +41,7 @@ static int run_tracer(const void *arg, struct shared *shared)
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
 	setenv("CONTEST_JOB_PID", job, 1);
-	return hooks_exec(monitor->of->run, monitor->of->sample, monitor->of->run->settings->during,
-			  &shared->error);
+	return hooks_exec(monitor->of->run, monitor->of->run->settings->during, &shared->error);
 }
 
 /* A tracer that has ended well by itself, such as "cat /proc/vmstat", has done its work. */
@@ -73,7 +72,7 @@ static int start(struct monitor_run *monitor, struct error *err)
 	const int64_t deadline_ns = now_ns() + LONGEST_START_NS;
 	struct tracing *tracing = monitor->state;
 
-	tracing->folder = output_make_sample_folder(".during", monitor->of->sample->number, err);
+	tracing->folder = output_make_sample_folder(".during", monitor->of->run->number, err);
 	if (!tracing->folder || task_spawn(&monitor->task, "--during", &work, err))
 		return -1;
 	task_release(&monitor->task);
