@@ -21,8 +21,7 @@ struct timed_run {
 	struct task job;
 	struct running_loads loads;
 	struct membound bound;
-	struct strv devices; /* of the load's filesystem */
-	struct monitors *monitors;
+	struct monitors monitors;
 	int figures_fd; /* or -1 */
 };
 
@@ -102,7 +101,7 @@ static int read_loads(struct timed_run *timed, enum span_end end, struct reading
 	running_loads_read_progress(&timed->loads, end);
 	if (read_cpu(timed, ROLE_LOAD, reading, err))
 		return -1;
-	reading->device = blockdev_sum(&timed->devices);
+	reading->device = blockdev_sum(&timed->loads.devices);
 	return 0;
 }
 
@@ -115,7 +114,7 @@ static int read_before(struct timed_run *timed, struct reading *reading, struct 
 	reading->job_usage = task_usage(&timed->job);
 	if (read_cpu(timed, ROLE_JOB, reading, err))
 		return -1;
-	reading->device = blockdev_sum(&timed->devices);
+	reading->device = blockdev_sum(&timed->loads.devices);
 	reading->backlog_bytes = running_loads_backlog_bytes(&timed->loads, &reading->device);
 	running_loads_read_usage(&timed->loads, SPAN_START);
 	return read_loads(timed, SPAN_START, reading, err);
@@ -213,10 +212,10 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 	int64_t end_ns;
 	int64_t limit_ns;
 
-	if (monitors_start(timed->monitors, err))
+	if (monitors_start(&timed->monitors, err))
 		return -1;
 	announce_moment(timed->run, MOMENT_JOB_STARTS, sample);
-	monitors_release(timed->monitors);
+	monitors_release(&timed->monitors);
 	if (read_before(timed, &before, err))
 		return -1;
 	start_ns = now_ns();
@@ -229,7 +228,7 @@ static int time_job(struct timed_run *timed, int64_t load_start_ns, struct sampl
 		return -1;
 	end_ns = now_ns();
 	limit_ns = job_phases_time_ns(&job->shared->phases, timeout_ns);
-	if (read_after(timed, &after, err) || monitors_stop(timed->monitors, sample, err))
+	if (read_after(timed, &after, err) || monitors_stop(&timed->monitors, sample, err))
 		return -1;
 
 	sample->invalid = signals_take_resumed();
@@ -278,12 +277,12 @@ static int time_under_load(struct timed_run *timed, struct sample *sample, struc
 			  err))
 			return -1;
 	}
-	if (monitors_spawn(timed->monitors, err))
+	if (monitors_spawn(&timed->monitors, err))
 		return -1;
 	signals_take_resumed();
 	announce_moment(timed->run, MOMENT_LOAD_STARTS, sample);
 	load_start_ns = now_ns();
-	if (running_loads_give_head_start(&timed->loads, &timed->devices, err))
+	if (running_loads_give_head_start(&timed->loads, err))
 		return -1;
 	return time_job(timed, load_start_ns, sample, err);
 }
@@ -316,7 +315,7 @@ static int stop_all(struct timed_run *timed, struct error *err)
 	for (size_t i = 0; i < timed->loads.count; i++)
 		if (task_stop(&timed->loads.workers[i].task, FIRST_ERROR(result, err)))
 			result = -1;
-	if (monitors_close(timed->monitors, FIRST_ERROR(result, err)))
+	if (monitors_close(&timed->monitors, FIRST_ERROR(result, err)))
 		result = -1;
 	return membound_close(&timed->bound, FIRST_ERROR(result, err)) ? -1 : result;
 }
@@ -335,9 +334,8 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 
 	task_take_thawed();
 	groups_restore(run->groups);
-	blockdev_of_filesystem(run->load_target->target.counted, &timed.devices);
-	timed.monitors =
-		monitors_new(&(struct monitored){ run, &timed.job, &timed.loads, &timed.devices });
+	timed.monitors = (struct monitors){ .run = run, .job = &timed.job, .loads = &timed.loads };
+	monitors_open(&timed.monitors);
 	failed = running_loads_open(&timed.loads, run, &cause) ||
 		 (run->plan->job->reports_figures &&
 		  (timed.figures_fd = reported_open(&cause)) < 0) ||
@@ -347,7 +345,6 @@ int measure(const struct sample_run *run, struct sample *sample, struct error *e
 	if (tuning_end(run->tuning, failed ? &(struct error){ 0 } : &cause))
 		failed = true;
 	result = stop_all(&timed, err);
-	strv_free(&timed.devices);
 	close_at(&timed.figures_fd);
 	for (size_t i = 0; i < COUNT_OF(held); i++)
 		close_at(&held[i]);

@@ -6,7 +6,6 @@
 #include <sys/prctl.h>
 
 #include "harness/sample/probes.h"
-#include "harness/sample/timeline.h"
 #include "harness/sys/activity.h"
 #include "harness/sys/blockdev.h"
 #include "lib/fs/file.h"
@@ -18,22 +17,9 @@
 #define WAKES_PER_POINT 5U
 #define BUSIEST_KEPT 6
 
-struct monitors {
-	struct monitored of; /* first, so that a monitor can find the others */
-	struct monitor_run *items;
-	size_t count;
-	struct point start;
-	struct point end;
-};
-
-static const struct monitors *all_of(const struct monitor_run *monitor)
-{
-	return (const struct monitors *)monitor->of;
-}
-
 static void read_work(const struct monitor_run *monitor, int64_t *fields)
 {
-	const struct monitored *of = monitor->of;
+	const struct monitors *of = monitor->of;
 	const struct groups *groups = of->run->groups;
 	const bool grouped = groups->method != ACCOUNTING_PROCESS_TREE;
 
@@ -44,7 +30,7 @@ static void read_work(const struct monitor_run *monitor, int64_t *fields)
 	fields[TRACK_LOAD_POSITION] = running_loads_micropasses(of->loads);
 }
 
-static int64_t stall_of(const struct monitored *of, const char *resource)
+static int64_t stall_of(const struct monitors *of, const char *resource)
 {
 	AUTO_FREE char *text = groups_pressure(of->run->groups, ROLE_JOB, resource);
 
@@ -77,7 +63,7 @@ static int count_cpus(struct monitor_run *monitor, struct sample *sample, struct
 
 static void read_device(const struct monitor_run *monitor, int64_t *fields)
 {
-	const struct device_counters device = blockdev_sum(monitor->of->devices);
+	const struct device_counters device = blockdev_sum(&monitor->of->loads->devices);
 
 	fields[MONITOR_DEVICE_BUSY] = device.busy_ns;
 	fields[MONITOR_DEVICE_REQUESTS] = device.requests;
@@ -163,7 +149,7 @@ static int stop_probe(struct monitor_run *monitor, struct sample *sample, struct
 
 	(void)err;
 	memcpy(log, monitor->state, sizeof(*log));
-	probe_figures(log, all_of(monitor)->end.values[TRACK_TIME],
+	probe_figures(log, monitor->of->end.values[TRACK_TIME],
 		      &sample->monitors[MONITOR_PROBES + monitor->ops->variant * PROBE_FIGURES]);
 	return 0;
 }
@@ -205,7 +191,7 @@ static int keep_timeline(const struct monitor_run *monitor, struct error *err)
 
 		for (uint64_t i = 0; i < (uint64_t)WAKES_PER_POINT << state->timeline.halvings; i++)
 			probe_wakeup(now_ns() + pause_ns, &state->wakeups);
-		point = read_point(all_of(monitor), true);
+		point = read_point(monitor->of, true);
 		timeline_add(&state->timeline, &point);
 	}
 	return 0;
@@ -213,14 +199,13 @@ static int keep_timeline(const struct monitor_run *monitor, struct error *err)
 
 static int stop_timeline(struct monitor_run *monitor, struct sample *sample, struct error *err)
 {
-	const struct monitors *monitors = all_of(monitor);
 	struct timeline_state *state = monitor->state;
 
 	/* The timeline is ours once its process has gone. A point may have come in meanwhile. */
 	if (stop_probe(monitor, sample, err) || task_stop(&monitor->task, err))
 		return -1;
-	timeline_end(&state->timeline, &monitors->end);
-	sample->timeline = packed_json(timeline_to_json(&state->timeline, &monitors->start));
+	timeline_end(&state->timeline, &monitor->of->end);
+	sample->timeline = packed_json(timeline_to_json(&state->timeline, &monitor->of->start));
 	return 0;
 }
 
@@ -256,21 +241,17 @@ static bool is_wanted(const struct monitor_ops *ops, const struct sample_run *ru
 			     run->settings->monitors && (!run->alone_ns || run->settings->probes);
 }
 
-struct monitors *monitors_new(const struct monitored *of)
+void monitors_open(struct monitors *monitors)
 {
-	struct monitors *monitors = xcalloc(1, sizeof(*monitors));
-
-	monitors->of = *of;
 	for (size_t i = 0; i < COUNT_OF(table); i++) {
 		const size_t bytes = table[i]->state_bytes;
 
-		if (!is_wanted(table[i], of->run))
+		if (!is_wanted(table[i], monitors->run))
 			continue;
 		*ARRAY_PUSH(monitors->items, monitors->count) =
-			(struct monitor_run){ &monitors->of, table[i],
-					      bytes ? xshared(bytes) : NULL, NO_TASK };
+			(struct monitor_run){ monitors, table[i], bytes ? xshared(bytes) : NULL,
+					      NO_TASK };
 	}
-	return monitors;
 }
 
 static int run_monitor(const void *arg, struct shared *shared)
@@ -291,7 +272,7 @@ int monitors_spawn(struct monitors *monitors, struct error *err)
 		if (monitor->ops->run && task_spawn(&monitor->task, monitor->ops->name, &work, err))
 			return -1;
 		if (monitor->ops->on_job_cpus &&
-		    sample_run_confine(monitors->of.run, &monitor->task, err))
+		    sample_run_confine(monitors->run, &monitor->task, err))
 			return -1;
 	}
 	return 0;
@@ -349,6 +330,5 @@ int monitors_close(struct monitors *monitors, struct error *err)
 			munmap(monitor->state, monitor->ops->state_bytes);
 	}
 	free(monitors->items);
-	free(monitors);
 	return result;
 }

@@ -5,18 +5,22 @@
 #pragma once
 
 #include "harness/sample/running_loads.h"
+#include "harness/sample/timeline.h"
 
-/* What all monitors of a sample watch. */
-struct monitored {
+/* The caller sets what the monitors watch, which are the members before `items`. */
+struct monitors {
 	const struct sample_run *run;
 	const struct task *job;
 	const struct running_loads *loads;
-	const struct strv *devices; /* of the load's filesystem, for blockdev_sum() */
+	struct monitor_run *items;
+	size_t count;
+	struct point start;
+	struct point end;
 };
 
 /* One monitor during one sample. */
 struct monitor_run {
-	const struct monitored *of;
+	const struct monitors *of;
 	const struct monitor_ops *ops;
 	void *state; /* zeroed at first, and shared with its process */
 	struct task task;
@@ -50,10 +54,8 @@ struct monitor_ops {
 extern const struct monitor_ops wait_sampler;
 extern const struct monitor_ops tracer;
 
-struct monitors;
-
 /* Call these in this order; a failed sample goes straight on to monitors_close(). */
-struct monitors *monitors_new(const struct monitored *of);
+void monitors_open(struct monitors *monitors);
 /* Makes the monitors' processes, before the load starts. */
 int monitors_spawn(struct monitors *monitors, struct error *err);
 /* Starts the monitors, after the load's head start. */

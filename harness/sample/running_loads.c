@@ -69,6 +69,7 @@ int running_loads_open(struct running_loads *loads, const struct sample_run *run
 		.workers = xcalloc(run->worker_count, sizeof(*loads->workers)),
 		.paces = xshared(PACES_BYTES),
 	};
+	blockdev_of_filesystem(run->load_target->target.counted, &loads->devices);
 	while (loads->count < run->worker_count) {
 		const struct load_worker *of = &run->workers[loads->count];
 		struct running_worker *worker = &loads->workers[loads->count++];
@@ -101,6 +102,7 @@ void running_loads_free(struct running_loads *loads)
 		close_at(&loads->workers[i].marks_fd);
 	}
 	munmap(loads->paces, PACES_BYTES);
+	strv_free(&loads->devices);
 	free(loads->workers);
 }
 
@@ -207,12 +209,11 @@ int64_t running_loads_backlog_bytes(const struct running_loads *loads,
  * reach the dirty limit within the longest head start. Their backlog also grows by what they
  * discard unwritten, and dirty memory by the writes of others, so both must grow to count.
  */
-static int await_steady(struct running_loads *loads, const struct strv *devices,
-			int64_t deadline_ns, struct error *err)
+static int await_steady(struct running_loads *loads, int64_t deadline_ns, struct error *err)
 {
 	const int64_t slack = memory_dirty_limit_bytes() / (LONGEST_START_NS / POLL_NS);
 	int64_t wait_ns = loads->run->load_kind->opaque ? OPAQUE_POLL_NS : POLL_NS;
-	struct device_counters device = blockdev_sum(devices);
+	struct device_counters device = blockdev_sum(&loads->devices);
 	bool steady = false;
 
 	for (; !steady && now_ns() < deadline_ns; wait_ns = POLL_NS) {
@@ -221,7 +222,7 @@ static int await_steady(struct running_loads *loads, const struct strv *devices,
 
 		if (let_run(loads, now_ns() + wait_ns, err))
 			return -1;
-		device = blockdev_sum(devices);
+		device = blockdev_sum(&loads->devices);
 		steady = running_loads_backlog_bytes(loads, &device) - backlog <= slack ||
 			 memory_dirty_bytes() - dirty <= slack;
 		for (size_t part = 0; part < loads->run->loads.count; part++)
@@ -230,8 +231,7 @@ static int await_steady(struct running_loads *loads, const struct strv *devices,
 	return 0;
 }
 
-int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
-				  struct error *err)
+int running_loads_give_head_start(struct running_loads *loads, struct error *err)
 {
 	const int64_t given_ns = loads->run->settings->head_start_ns;
 	/* On a slow disk, filling memory may take longer still; the job then meets the rest. */
@@ -239,7 +239,7 @@ int running_loads_give_head_start(struct running_loads *loads, const struct strv
 
 	if (!loads->count)
 		return 0;
-	loads->device = blockdev_sum(devices);
+	loads->device = blockdev_sum(&loads->devices);
 	for (size_t i = 0; i < loads->count; i++)
 		task_release(&loads->workers[i].task);
 	for (size_t i = 0; i < loads->count; i++)
@@ -247,7 +247,7 @@ int running_loads_give_head_start(struct running_loads *loads, const struct strv
 		    await_flag(loads, &progress_of(&loads->workers[i])->announced, deadline_ns,
 			       err))
 			return -1;
-	return given_ns == UNKNOWN ? await_steady(loads, devices, deadline_ns, err) :
+	return given_ns == UNKNOWN ? await_steady(loads, deadline_ns, err) :
 				     let_run(loads, now_ns() + given_ns, err);
 }
 
@@ -376,7 +376,7 @@ static struct part_progress empty_part(const struct sample_run *run,
 	struct part_progress part;
 
 	schema_blank(&part_progress_schema, &part);
-	part.load = (size_t)(run->loads.items[first->of->part] - run->plan->loads);
+	part.load = (size_t)(first->of->setup - run->plan->loads);
 	part.passes = 0;
 	part.read_bytes = part.written_bytes = part.operations = 0;
 	if (first->pace) {

@@ -26,6 +26,7 @@ struct running_loads {
 	struct running_worker *workers;
 	size_t count; /* 0 under no_load */
 	struct pace *paces; /* one for each load, shared with the workers */
+	struct strv devices; /* of their filesystem, also under no_load */
 	struct device_counters device; /* when they were released */
 	const struct task *failed; /* the one whose log explains a failure, or NULL */
 };
@@ -35,9 +36,8 @@ int running_loads_open(struct running_loads *loads, const struct sample_run *run
 		       struct error *err);
 void running_loads_free(struct running_loads *loads);
 
-/* Releases the loads, and returns once they are steady. `devices` are those of their filesystem. */
-int running_loads_give_head_start(struct running_loads *loads, const struct strv *devices,
-				  struct error *err);
+/* Releases the loads, and returns once they are steady. */
+int running_loads_give_head_start(struct running_loads *loads, struct error *err);
 /* What the loads have written since their release, less what `device` has; it may be negative. */
 int64_t running_loads_backlog_bytes(const struct running_loads *loads,
 				    const struct device_counters *device);

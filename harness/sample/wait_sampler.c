@@ -94,7 +94,7 @@ static struct thread_files take_thread(struct open_threads *open, pid_t id)
 }
 
 /* If all threads wait for each other, the youngest stands for the job, so no time is lost. */
-static void sample_stacks(const struct monitored *of, struct open_threads *open, struct seen *seen,
+static void sample_stacks(const struct monitors *of, struct open_threads *open, struct seen *seen,
 			  int64_t ns)
 {
 	char last_idle[FOLDED_STACK_BYTES] = "";
