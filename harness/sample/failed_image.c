@@ -1,7 +1,6 @@
 #include "harness/sample/failed_image.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -20,11 +19,6 @@
 #define LARGEST_IMAGE_BYTES (8 * GIB)
 #define LONGEST_CHECK_NS (120 * NS_PER_S)
 
-struct checking {
-	const char *command;
-	int image;
-};
-
 int failed_image_open(const struct disk *disk)
 {
 	const int fd = !disk ? -1 : disk->image ? disk->image->fd : disk->model_image_fd;
@@ -36,28 +30,26 @@ int failed_image_open(const struct disk *disk)
 /* Some checkers replay the journal whatever they are told, so their writes are refused. */
 static int run_checker(const void *arg, struct shared *shared)
 {
-	const struct checking *checking = arg;
-	AUTO_INVOCATION struct invocation call = { 0 };
-
-	strv_split(&call.args, checking->command, " ");
-	strv_addf(&call.args, "/proc/self/fd/%d", checking->image);
-	return read_only_enter(&shared->error) ? -1 : program_exec(&call, &shared->error);
+	return read_only_enter(&shared->error) ? -1 : program_exec(arg, &shared->error);
 }
 
 /* Returns the verdict. `output` gets the end of what the checker printed. */
 static char *check(int image, const char *type, char **output)
 {
-	const struct checking checking = { fstype_find(type).checker, image };
+	const char *checker = fstype_find(type).checker;
+	AUTO_INVOCATION struct invocation call = { 0 };
 	const struct work work = {
-		.function = run_checker, .arg = &checking, .fds = &image, .fd_count = 1
+		.function = run_checker, .arg = &call, .fds = &image, .fd_count = 1
 	};
 	AUTO_TASK struct task task = NO_TASK;
 	struct error err;
 	bool ended;
 
-	if (!checking.command)
+	if (!checker)
 		return xprintf("it was not checked: no checker of %s is known to only read.", type);
-	if (task_spawn(&task, checking.command, &work, &err))
+	strv_split(&call.args, checker, " ");
+	strv_addf(&call.args, "/proc/self/fd/%d", image);
+	if (task_spawn(&task, checker, &work, &err))
 		return xprintf("it was not checked: %s.", err.text);
 	task_release(&task);
 	task_wait(&task, min_i64(now_ns() + LONGEST_CHECK_NS, task_end_of_run_ns()), &err);
