@@ -24,13 +24,6 @@
 #define NEXT_BUILD_S 15.0
 #define LINES_OF_ERROR 6
 
-enum stage {
-	STAGE_WAITING,
-	STAGE_COPYING,
-	STAGE_CONFIGURING,
-	STAGE_COMPILING,
-};
-
 struct build {
 	const struct guest_kernel *kernel;
 	const char *work; /* the cache's entry for the source */
@@ -38,7 +31,7 @@ struct build {
 	const char *objects;
 	const char *log;
 	const char *unfinished; /* this file exists while make runs */
-	enum stage *stage; /* shared with the process that builds */
+	const char **stage; /* shared with the forked builder: a literal, or NULL as it compiles */
 };
 
 /* Only --guest-config can turn on the drivers that a copy leaves out. */
@@ -239,15 +232,15 @@ static int build_in_turn(const void *arg, struct shared *shared)
 	log_fd = open(build->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
 	if (log_fd < 0 || dup2(log_fd, STDOUT_FILENO) < 0 || dup2(log_fd, STDERR_FILENO) < 0)
 		return fail_errno(err, "cannot write %s", build->log);
-	*build->stage = STAGE_COPYING;
+	*build->stage = "copying the source";
 	cache_trim(CACHE_SOURCE);
 	cache_trim(CACHE_KERNEL);
 	if (checkout_update(kernel->source, build->work, needs_whole_source(kernel), err))
 		return fail_with_log(build, err);
-	*build->stage = STAGE_CONFIGURING;
+	*build->stage = "configuring";
 	if (prepare_objects(build, err) || configure(build, err))
 		return fail_with_log(build, err);
-	*build->stage = STAGE_COMPILING;
+	*build->stage = NULL;
 	if (make(build, basename(kernel->engine->built_image), err))
 		return fail_with_log(build, err);
 	unlink(build->unfinished);
@@ -258,19 +251,13 @@ static int build_in_turn(const void *arg, struct shared *shared)
 
 static const char *progress_text(const struct build *build)
 {
-	static const char *const stages[] = {
-		[STAGE_WAITING] = "waiting for another run's build",
-		[STAGE_COPYING] = "copying the source",
-		[STAGE_CONFIGURING] = "configuring",
-	};
-	const enum stage stage = *build->stage;
-	AUTO_FREE char *log = stage == STAGE_COMPILING ? file_text("%s", build->log) : NULL;
+	const char *stage = *build->stage;
+	AUTO_FREE char *log = stage ? NULL : file_text("%s", build->log);
 	size_t files = 0;
 
 	for (const char *at = log; at && (at = strstr(at, "\n  CC ")); at++)
 		files++;
-	return stage == STAGE_COMPILING ? intern_printf("%zu files compiled", files) :
-					  stages[stage];
+	return stage ? stage : intern_printf("%zu files compiled", files);
 }
 
 /* This avoids task_run(): its limits are for samples, and the wait for a turn is no stall. */
@@ -283,6 +270,7 @@ static int run_build(const struct guest_kernel *kernel, build_progress_fn *repor
 	int result;
 
 	build.stage = xshared(sizeof(*build.stage));
+	*build.stage = "waiting for another run's build";
 	result = task_spawn(&task, "the build", &work, err);
 	task_release(&task);
 	while (result == 0 && (result = task_wait(&task, now_ns() + NS_PER_S, err)) == 0 &&
