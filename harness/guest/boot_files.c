@@ -4,7 +4,6 @@
 #include <archive_entry.h>
 #include <glib.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -88,17 +87,16 @@ static int write_modprobe(const char *boot_files, const struct guest_kernel *ker
 	AUTO_FREE char *program = program_find("modprobe");
 	AUTO_FREE char *line = NULL;
 	AUTO_STRV struct strv words = { 0 };
-	FILE *out = program ? fopen(path, "wxe") : NULL;
 
-	if (!out)
-		return program ? fail_errno(err, "cannot create %s", path) :
-				 program_require("modprobe", "kmod", err);
+	if (!program)
+		return program_require("modprobe", "kmod", err);
 	strv_add(&words, program);
 	strv_addf(&words, "--dirname=%s", boot_files);
 	strv_addf(&words, "--set-version=%s", kernel->release);
 	line = strv_join_words(&words);
-	fprintf(out, "#!/bin/sh\nexec %s -C /dev/null \"$@\"\n", line);
-	return fclose(out) || chmod(path, 0755) ? fail_errno(err, "cannot write %s", path) : 0;
+	if (file_create(path, intern_printf("#!/bin/sh\nexec %s -C /dev/null \"$@\"\n", line), err))
+		return -1;
+	return chmod(path, 0755) ? fail_errno(err, "cannot write %s", path) : 0;
 }
 
 /* A module that is missing may be built in; if it is not, the boot will say so. */

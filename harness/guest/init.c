@@ -23,9 +23,9 @@ bool init_is_guest(void)
 	return getpid() == 1 && getenv(GUEST_BOOT_FILES_VARIABLE) && getenv(GUEST_PORT_VARIABLE);
 }
 
-static char *boot_file(const char *name)
+static const char *boot_file(const char *name)
 {
-	return xprintf("%s/%s", getenv(GUEST_BOOT_FILES_VARIABLE), name);
+	return intern_printf("%s/%s", getenv(GUEST_BOOT_FILES_VARIABLE), name);
 }
 
 static int load_root_modules(struct error *err)
@@ -47,8 +47,6 @@ static int load_root_modules(struct error *err)
 /* Returns only on failure. The initramfs is emptied first, to give its memory back. */
 static int switch_root(char **argv, struct error *err)
 {
-	AUTO_FREE char *program = boot_file(BOOT_FILE_INIT);
-
 	if (load_root_modules(err) || directory_make(NEW_ROOT, err))
 		return -1;
 	if (mount(GUEST_ROOT_TAG, NEW_ROOT, "9p", MS_RDONLY,
@@ -64,7 +62,7 @@ static int switch_root(char **argv, struct error *err)
 	unsetenv("LD_LIBRARY_PATH");
 	if (chdir(NEW_ROOT) || mount(".", "/", NULL, MS_MOVE, NULL) || chroot(".") || chdir("/"))
 		return fail_errno(err, "cannot switch to the host's root");
-	execv(program, argv);
+	execv(boot_file(BOOT_FILE_INIT), argv);
 	return fail_errno(err, "cannot run contest from the host's root");
 }
 
@@ -142,14 +140,11 @@ static int open_port(struct error *err)
 
 void init_load_module(const char *name)
 {
-	AUTO_FREE char *modprobe = boot_file(BOOT_FILE_MODPROBE);
-
-	free(program_output("sh", modprobe, "-q", name, NULL));
+	free(program_output("sh", boot_file(BOOT_FILE_MODPROBE), "-q", name, NULL));
 }
 
 int init_system(char **argv, struct error *err)
 {
-	AUTO_FREE char *modprobe = boot_file(BOOT_FILE_MODPROBE);
 	const char *libraries = getenv("LD_LIBRARY_PATH");
 
 	if (libraries && text_is(libraries, INITRAMFS_LIBRARIES))
@@ -157,6 +152,6 @@ int init_system(char **argv, struct error *err)
 	if (mount_kernel_filesystems(err) || make_tmp_writable(err))
 		return -1;
 	/* This is the guest's own setting, where its kernel has modules. */
-	file_poke("/proc/sys/kernel/modprobe", modprobe, IGNORED_ERROR);
+	file_poke("/proc/sys/kernel/modprobe", boot_file(BOOT_FILE_MODPROBE), IGNORED_ERROR);
 	return open_port(err);
 }
