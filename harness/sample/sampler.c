@@ -188,9 +188,8 @@ static int measure_between_hooks(const struct sample_run *run, struct sample *sa
 static int measure_tuned(const struct sample_run *run, struct sample *sample, struct error *err)
 {
 	struct error later;
-	const int result = tuning_apply(run->tuning, run->executor, run->cell, err) ?
-				   fail_sample(sample, err) :
-				   measure_between_hooks(run, sample, err);
+	const int result = tuning_apply(run, err) ? fail_sample(sample, err) :
+						    measure_between_hooks(run, sample, err);
 
 	if (tuning_undo(run->tuning, result ? &later : err) == 0)
 		return result;

@@ -170,15 +170,15 @@ static int open_limits(struct tuning *tuning, const struct plan_cell *cell, dev_
 	return iolimits_open(limits, err);
 }
 
-int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
-		 const struct plan_cell *cell, struct error *err)
+int tuning_apply(const struct sample_run *run, struct error *err)
 {
-	struct target *load = &executor->targets[cell->target].target;
-	struct target *job = &executor->targets[cell->job_target].target;
-	struct target *row = &executor->targets[cell->row_target].target;
+	struct tuning *tuning = run->tuning;
+	struct target *load = &run->load_target->target;
+	struct target *job = &run->job_target->target;
+	struct target *row = &run->row_target->target;
 	const bool tuned = *ageing_other_settings(row->spec);
 
-	*tuning = (struct tuning){ .executor = executor, .applied = &load->facts.applied };
+	*tuning = (struct tuning){ .executor = run->executor, .applied = &load->facts.applied };
 	pairs_free(tuning->applied);
 	if (tuned)
 		disk_expect_tuning(&row->disk);
@@ -188,7 +188,7 @@ int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
 		target_describe(load);
 		target_describe(job);
 	}
-	return open_limits(tuning, cell, job->counted, load->counted, err);
+	return open_limits(tuning, run->cell, job->counted, load->counted, err);
 }
 
 int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, struct error *err)
@@ -256,14 +256,11 @@ static int do_nothing(const void *arg, struct shared *shared)
 static int try_process(struct tuning *tuning, const struct setup *setup, struct error *err)
 {
 	const struct work work = { .function = do_nothing };
-	struct task task = NO_TASK;
-	const int result = task_spawn(&task, "a trial of the settings", &work, err) ?
-				   -1 :
-				   tuning_attach(tuning, setup, task.worker, err);
+	AUTO_TASK struct task task = NO_TASK;
 
-	task_stop(&task, IGNORED_ERROR);
-	task_free(&task);
-	return result;
+	if (task_spawn(&task, "a trial of the settings", &work, err))
+		return -1;
+	return tuning_attach(tuning, setup, task.worker, err);
 }
 
 static bool has_controls(const struct plan *plan, const struct plan_cell *cell)

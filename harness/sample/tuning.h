@@ -25,8 +25,7 @@ struct tuning {
 int tuning_try(const struct local_executor *executor, struct error *err);
 
 /* Call tuning_undo() even on failure. */
-int tuning_apply(struct tuning *tuning, const struct local_executor *executor,
-		 const struct plan_cell *cell, struct error *err);
+int tuning_apply(const struct sample_run *run, struct error *err);
 /* Gives a process that has not begun its cgroups, the accounting ones too, and its priorities. */
 int tuning_attach(struct tuning *tuning, const struct setup *setup, pid_t pid, struct error *err);
 /* Lifts the limits, before the processes are killed. Fails if a setting was changed meanwhile. */
