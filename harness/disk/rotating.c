@@ -181,8 +181,7 @@ static int64_t read_media(const struct disk_model *model, struct disk_state *sta
 		if (extent.end > state->head)
 			seek_and_transfer(model, state, state->head, extent.end, false);
 	} else {
-		/* Back at a stream, the head stays to read ahead: the more, the longer it has been.
-		 */
+		/* Back at a stream, the head stays to read ahead: further for a longer stream. */
 		const int64_t ahead = stream ? min_i64(window, 2 * (extent.end - start)) : 0;
 
 		if (stream)

@@ -38,7 +38,7 @@ struct sample_run {
 	const struct settings *settings;
 	const struct groups *groups;
 	const struct plan_cell *cell;
-	int64_t number;
+	int64_t number; /* of the sample; its span with the load alone has the same */
 	int64_t round;
 	struct tuning *tuning;
 	struct open_target *load_target;

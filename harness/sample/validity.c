@@ -71,8 +71,7 @@ static bool is_much_of(int64_t part_ns, int64_t whole_ns)
 
 int validity_check_lateness(const struct sample *sample, struct error *err)
 {
-	/* A model that the host cannot keep up with is always late, so only one long delay counts.
-	 */
+	/* A model that is too fast for the host is always late, so only one long delay counts. */
 	const int64_t late_ns =
 		sample_is_host_limited(sample) ? sample->disk_worst_late_ns : sample->disk_late_ns;
 
