@@ -76,12 +76,13 @@ static int refuse_link_outside(const struct walk_entry *entry, void *arg, struct
 	AUTO_FREE char *to = NULL;
 	struct stat st;
 
+	(void)arg;
 	if (!S_ISLNK(entry->st.st_mode) || fstatat(entry->dir_fd, entry->name, &st, 0) ||
 	    !S_ISDIR(st.st_mode))
 		return 0;
-	link = xprintf("%s/%s", (const char *)arg, entry->path);
+	link = xprintf("%s/%s", entry->root, entry->path);
 	to = path_resolve(link, err);
-	if (!to || path_is_within(to, arg))
+	if (!to || path_is_within(to, entry->root))
 		return to ? 0 : -1;
 	return fail(err,
 		    "the tree was built in place, and its %s is a link to %s, where cleaning the "
@@ -91,10 +92,7 @@ static int refuse_link_outside(const struct walk_entry *entry, void *arg, struct
 
 static int check_links(const char *source, struct error *err)
 {
-	AUTO_FREE char *top = xstrdup(source);
-	const struct walk links = { .flags = WALK_TYPES_ONLY,
-				    .enter = refuse_link_outside,
-				    .arg = top };
+	const struct walk links = { .flags = WALK_TYPES_ONLY, .enter = refuse_link_outside };
 
 	return walk_tree(source, &links, err);
 }

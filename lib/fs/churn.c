@@ -161,19 +161,12 @@ static int rewrite_in_place(const char *path, struct error *err)
 	return 0;
 }
 
-struct listing {
-	const char *tree;
-	struct strv *paths;
-};
-
-static int list_small_file(const struct walk_entry *entry, void *arg, struct error *err)
+static int list_small_file(const struct walk_entry *entry, void *paths, struct error *err)
 {
-	const struct listing *listing = arg;
-
 	(void)err;
 	if (S_ISREG(entry->st.st_mode) && entry->st.st_size &&
 	    (uint64_t)entry->st.st_size <= LARGEST_FILE)
-		strv_addf(listing->paths, "%s/%s", listing->tree, entry->path);
+		strv_addf(paths, "%s/%s", entry->root, entry->path);
 	return 0;
 }
 
@@ -206,17 +199,14 @@ int churn_run(const struct churn *churn, const struct strv *trees, struct error 
 {
 	AUTO_CHURNER struct churner churner = churner_of(churn, true);
 	AUTO_STRV struct strv paths = { 0 };
+	const struct walk walk = { WALK_SORTED, list_small_file, .arg = &paths };
 
 	if (fill(&churner, err))
 		return -1;
 	churner.replaying = false;
-	for (size_t i = 0; i < trees->count; i++) {
-		struct listing listing = { trees->items[i], &paths };
-		const struct walk walk = { WALK_SORTED, list_small_file, .arg = &listing };
-
-		if (walk_tree(listing.tree, &walk, err))
+	for (size_t i = 0; i < trees->count; i++)
+		if (walk_tree(trees->items[i], &walk, err))
 			return -1;
-	}
 	for (uint32_t pass = 0; pass < churn->passes; pass++)
 		if (run_pass(&churner, &paths, err))
 			return -1;

@@ -52,13 +52,11 @@ void opened_free(struct opened **opened)
 	free(*opened);
 }
 
-static int list_directory(const struct walk_entry *entry, void *arg, struct error *err)
+static int list_directory(const struct walk_entry *entry, void *directories, struct error *err)
 {
-	struct strv *directories = arg;
-
 	(void)err;
 	if (S_ISDIR(entry->st.st_mode))
-		strv_addf(directories, "%s/%s", directories->items[0], entry->path);
+		strv_addf(directories, "%s/%s", entry->root, entry->path);
 	return 0;
 }
 

@@ -140,7 +140,6 @@ int tree_copy_sorted(const char *from, const char *to, tree_filter *omits, struc
 
 struct removal {
 	struct load_progress *progress;
-	const char *root;
 	uint64_t moved_up;
 };
 
@@ -156,7 +155,7 @@ static size_t depth_of(const char *path)
 /* A directory that lies too deep for descriptors or for a path is moved to the top. */
 static int move_to_top(struct removal *removal, const struct walk_entry *entry, struct error *err)
 {
-	AUTO_FREE char *top = xprintf("%s/%016" PRIx64, removal->root, seed_unpredictable());
+	AUTO_FREE char *top = xprintf("%s/%016" PRIx64, entry->root, seed_unpredictable());
 
 	if (renameat(entry->dir_fd, entry->name, AT_FDCWD, top))
 		return fail_errno(err, "%s", entry->path);
@@ -188,7 +187,7 @@ static int remove_entry(const struct walk_entry *entry, void *arg, struct error 
 
 int tree_remove(const char *root, struct load_progress *progress, struct error *err)
 {
-	struct removal removal = { .progress = progress, .root = root };
+	struct removal removal = { .progress = progress };
 	const struct walk walk = {
 		.flags = WALK_ONE_MOUNT | WALK_TYPES_ONLY,
 		.enter = make_removable,

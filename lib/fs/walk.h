@@ -20,7 +20,8 @@ enum walk_flag {
 struct walk_entry {
 	int dir_fd;
 	const char *name;
-	const char *path; /* from the root of the walk */
+	const char *root; /* of the walk */
+	const char *path; /* from the root */
 	struct stat st;
 };
 
