@@ -23,17 +23,6 @@ struct opened {
 	GHashTable *made; /* the files that were created, and the directories that hold those */
 };
 
-struct watcher {
-	int fd;
-	struct strv directories; /* by watch descriptor, which counts from 1 */
-};
-
-static void watcher_close(struct watcher *watcher)
-{
-	close_at(&watcher->fd);
-	strv_free(&watcher->directories);
-}
-
 struct opened *opened_new(void)
 {
 	struct opened *opened = xcalloc(1, sizeof(*opened));
@@ -60,24 +49,16 @@ static int list_directory(const struct walk_entry *entry, void *directories, str
 	return 0;
 }
 
-static int watcher_open(struct watcher *watcher, const char *root, struct error *err)
+/* Lists the directories by their watch descriptors, which count from 1. */
+static int watch_tree(int fd, const char *root, struct strv *directories, struct error *err)
 {
-	struct strv *directories = &watcher->directories;
-	const struct walk walk = {
-		.flags = WALK_TYPES_ONLY,
-		.enter = list_directory,
-		.arg = directories,
-	};
+	const struct walk walk = { WALK_TYPES_ONLY, list_directory, .arg = directories };
 
-	watcher->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	if (watcher->fd < 0)
-		return fail_errno(err, "cannot use inotify");
 	strv_add(directories, root);
 	if (walk_tree(root, &walk, err))
 		return -1;
 	for (size_t i = 0; i < directories->count; i++) {
-		const int watch =
-			inotify_add_watch(watcher->fd, directories->items[i], IN_OPEN | IN_CREATE);
+		const int watch = inotify_add_watch(fd, directories->items[i], IN_OPEN | IN_CREATE);
 
 		if (watch < 0 && errno == ENOSPC)
 			return fail(err,
@@ -102,12 +83,13 @@ static void note_event(struct opened *opened, const char *directory,
 				 xprintf("%s/%s", directory, event->name));
 }
 
-static int read_events(struct opened *opened, const struct watcher *watcher, struct error *err)
+static int read_events(struct opened *opened, int fd, const struct strv *directories,
+		       struct error *err)
 {
 	_Alignas(struct inotify_event) char buffer[64 * 1024];
 	ssize_t got;
 
-	while ((got = read(watcher->fd, buffer, sizeof(buffer))) > 0) {
+	while ((got = read(fd, buffer, sizeof(buffer))) > 0) {
 		for (size_t at = 0; at < (size_t)got;) {
 			const struct inotify_event *event = (const void *)(buffer + at);
 
@@ -115,8 +97,7 @@ static int read_events(struct opened *opened, const struct watcher *watcher, str
 				return fail(err, "files were opened faster than they could be "
 						 "noted: fs.inotify.max_queued_events is too low");
 			if (event->len)
-				note_event(opened, watcher->directories.items[event->wd - 1],
-					   event);
+				note_event(opened, directories->items[event->wd - 1], event);
 			at += sizeof(*event) + event->len;
 		}
 	}
@@ -133,19 +114,22 @@ static bool has_ended(pid_t pid)
 int opened_by(struct opened *opened, const char *root, const struct invocation *call,
 	      struct error *err)
 {
-	__attribute__((cleanup(watcher_close))) struct watcher watcher = { .fd = -1 };
+	AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	AUTO_STRV struct strv directories = { 0 };
 	bool ended;
 	pid_t pid;
 
-	if (watcher_open(&watcher, root, err))
+	if (fd < 0)
+		return fail_errno(err, "cannot use inotify");
+	if (watch_tree(fd, root, &directories, err))
 		return -1;
 	pid = program_start(call, -1);
 	do {
-		struct pollfd events = { .fd = watcher.fd, .events = POLLIN };
+		struct pollfd events = { .fd = fd, .events = POLLIN };
 
 		poll(&events, 1, POLL_MS);
 		ended = pid < 0 || has_ended(pid);
-		if (read_events(opened, &watcher, err))
+		if (read_events(opened, fd, &directories, err))
 			return -1;
 	} while (!ended);
 	return program_finish(call, pid, err);
