@@ -9,7 +9,6 @@
 #include "lib/fs/unpack.h"
 #include "lib/util/map.h"
 #include "lib/util/text.h"
-#include "lib/util/textfile.h"
 
 #define CONFIG_PREFIX "CONFIG_"
 
@@ -27,11 +26,9 @@ static bool is_misspelled(const char *line)
 int config_read(const char *path, struct strv *lines, struct error *err)
 {
 	AUTO_TEXT_LINES struct text_lines found = { 0 };
-	size_t size;
-	AUTO_FREE char *bytes = unpack_read(path, MOST_TEXT_BYTES, &size, err);
 	bool any = false;
 
-	if (!bytes || textfile_read_memory(bytes, size, path, &found, err))
+	if (unpack_read_lines(path, &found, err))
 		return -1;
 	for (size_t i = 0; i < found.count; i++) {
 		const char *line = text_trim(found.items[i].text);

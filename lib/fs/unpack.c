@@ -8,7 +8,6 @@
 
 #include "lib/fs/builder.h"
 #include "lib/util/text.h"
-#include "lib/util/units.h"
 
 /* A directory that entries are still being made in, so that its time cannot be set yet. */
 struct unfinished {
@@ -23,8 +22,7 @@ struct reader {
 	struct stream in;
 	char *buffer;
 	const char *kind; /* "tar archive" */
-	bool read_failed;
-	struct error read_error;
+	struct error read_error; /* without a text until a read fails */
 };
 
 #define AUTO_READER __attribute__((cleanup(reader_close)))
@@ -50,13 +48,10 @@ static void reader_close(struct reader *reader)
 static la_ssize_t read_block(struct archive *archive, void *arg, const void **data)
 {
 	struct reader *reader = arg;
-	const ssize_t got =
-		stream_read(&reader->in, reader->buffer, STREAM_BUFFER_BYTES, &reader->read_error);
 
 	(void)archive;
-	reader->read_failed = got < 0;
 	*data = reader->buffer;
-	return got;
+	return stream_read(&reader->in, reader->buffer, STREAM_BUFFER_BYTES, &reader->read_error);
 }
 
 static la_int64_t seek_block(struct archive *archive, void *arg, la_int64_t offset, int whence)
@@ -85,7 +80,7 @@ static int reader_failed(const struct reader *reader, struct error *err)
 {
 	const char *why = archive_error_string(reader->archive);
 
-	if (reader->read_failed)
+	if (*reader->read_error.text)
 		return fail(err, "%s", reader->read_error.text);
 	return fail(err, "%s is damaged or not a %s: %s", reader->in.name, reader->kind,
 		    why ? why : "it ends too early");
@@ -308,28 +303,22 @@ int unpack_decompress(const char *archive_path, const char *plain_path, struct e
 	return stream_close(&out, err);
 }
 
-char *unpack_read(const char *path, size_t most, size_t *size, struct error *err)
+int unpack_read_lines(const char *path, struct text_lines *lines, struct error *err)
 {
 	AUTO_READER struct reader reader = NO_READER;
+	/* Pages that are never written take no memory. */
+	AUTO_FREE char *bytes = xcalloc(MOST_TEXT_BYTES + 1, 1);
 	struct archive_entry *header;
-	la_ssize_t got = 0;
-	char *bytes;
+	la_ssize_t got;
 	int more;
 
 	if (reader_open(&reader, path, support_any_bytes, &plain_io, err) ||
 	    (more = reader_next(&reader, &header, err)) < 0)
-		return NULL;
-	/* Pages that are never written take no memory. */
-	bytes = xcalloc(most + 1, 1);
-	if (more)
-		got = archive_read_data(reader.archive, bytes, most + 1);
-	*size = (size_t)got;
-	if (got >= 0 && *size <= most)
-		return bytes;
-	free(bytes);
+		return -1;
+	got = more ? archive_read_data(reader.archive, bytes, MOST_TEXT_BYTES + 1) : 0;
 	if (got < 0)
-		reader_failed(&reader, err);
-	else
-		error_set(err, "%s holds more than %s", path, size_exact(most).text);
-	return NULL;
+		return reader_failed(&reader, err);
+	if ((uint64_t)got > MOST_TEXT_BYTES)
+		return fail(err, "%s holds more than %s", path, size_exact(MOST_TEXT_BYTES).text);
+	return textfile_read_memory(bytes, (size_t)got, path, lines, err);
 }

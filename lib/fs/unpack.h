@@ -4,6 +4,7 @@
 #include "lib/fs/stream.h"
 #include "lib/fs/tree.h"
 #include "lib/util/strv.h"
+#include "lib/util/textfile.h"
 
 struct tarball_summary {
 	struct tree_size tree_size;
@@ -21,5 +22,5 @@ int unpack_part(const char *archive_path, const char *root, tree_filter *omits, 
 int unpack_zip(const char *archive_path, const char *root, struct error *err);
 /* Writes the same archive without its compression. */
 int unpack_decompress(const char *archive_path, const char *plain_path, struct error *err);
-/* Reads any file, and decompresses it if need be; NULL if it has over `most` bytes. */
-char *unpack_read(const char *path, size_t most, size_t *size, struct error *err);
+/* As textfile_read(), for a file that may be compressed. */
+int unpack_read_lines(const char *path, struct text_lines *lines, struct error *err);
