@@ -1,6 +1,6 @@
 #include "lib/workload/source.h"
 
-#include <glob.h>
+#include <fnmatch.h>
 #include <gsl/gsl_randist.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,8 +13,6 @@
 #include "lib/util/digest.h"
 #include "lib/util/random.h"
 #include "lib/util/text.h"
-
-#define DISTRIBUTION_SOURCES "/usr/src/linux-source-*.tar*"
 
 /* A generated tree has the file sizes and fan-out of a source tree. */
 #define DIRECTORIES_PER_GROUP 32
@@ -114,22 +112,14 @@ int source_make_empty_files(const char *root, uint64_t files, struct error *err)
 
 char *source_of_distribution(struct error *err)
 {
-	size_t newest = 0;
-	glob_t found;
-	char *path;
+	AUTO_STRV struct strv names = { 0 };
 
-	if (glob(DISTRIBUTION_SOURCES, 0, NULL, &found)) {
-		error_set(
-			err,
-			"there is no kernel source in /usr/src; install the package linux-source");
-		return NULL;
-	}
-	for (size_t i = 1; i < found.gl_pathc; i++)
-		if (strverscmp(found.gl_pathv[i], found.gl_pathv[newest]) > 0)
-			newest = i;
-	path = xstrdup(found.gl_pathv[newest]);
-	globfree(&found);
-	return path;
+	directory_names("/usr/src", &names);
+	for (size_t i = names.count; i-- > 0;)
+		if (fnmatch("linux-source-*.tar*", names.items[i], 0) == 0)
+			return xprintf("/usr/src/%s", names.items[i]);
+	error_set(err, "there is no kernel source in /usr/src; install the package linux-source");
+	return NULL;
 }
 
 struct source source_generated(uint64_t bytes)
