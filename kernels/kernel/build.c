@@ -20,10 +20,9 @@ struct kernel_paths kernel_paths_of(const struct workspace *space)
 	};
 }
 
-struct invocation kbuild(const struct workspace *space, const char *source, const char *objects,
-			 const char *goals)
+struct invocation kbuild(const struct workspace *space, const char *objects, const char *goals)
 {
-	struct invocation call = make_invocation(space, source);
+	struct invocation call = make_invocation(space, kernel_paths_of(space).source);
 
 	strv_split(&call.env,
 		   "KBUILD_BUILD_TIMESTAMP=2003-02-18 KBUILD_BUILD_USER=contest "
@@ -39,10 +38,10 @@ struct invocation kbuild(const struct workspace *space, const char *source, cons
 	return call;
 }
 
-int kbuild_run(const struct workspace *space, const char *source, const char *objects,
-	       const char *goals, struct error *err)
+int kbuild_run(const struct workspace *space, const char *objects, const char *goals,
+	       struct error *err)
 {
-	AUTO_INVOCATION struct invocation call = kbuild(space, source, objects, goals);
+	AUTO_INVOCATION struct invocation call = kbuild(space, objects, goals);
 
 	return program_run(&call, err) ? fail_within(err, "make %s", goals) : 0;
 }
@@ -103,20 +102,18 @@ static int clean_source(const struct workspace *space, const char *source, struc
 	if (!file_exists("%s/.config", source) && !file_exists("%s/include/config", source) &&
 	    !file_exists("%s/include/generated", source))
 		return 0;
-	return check_links(source, err) ? -1 : kbuild_run(space, source, NULL, "mrproper", err);
+	return check_links(source, err) ? -1 : kbuild_run(space, NULL, "mrproper", err);
 }
 
 int kernel_place_source(const struct workspace *space, struct error *err)
 {
-	const struct kernel_paths paths = kernel_paths_of(space);
+	const char *source = kernel_paths_of(space).source;
 
-	if (copy_source(space, paths.source, err))
+	if (copy_source(space, source, err))
 		return -1;
 	if (!kernel_is_as_is(space->values))
-		return clean_source(space, paths.source, err);
-	return check_links(paths.source, err) ?
-		       -1 :
-		       kernel_check_own_config(space->values, paths.source, err);
+		return clean_source(space, source, err);
+	return check_links(source, err) ? -1 : kernel_check_own_config(space->values, source, err);
 }
 
 static int write_lines(const char *path, const struct strv *lines, struct error *err)
@@ -175,8 +172,8 @@ int kernel_configure(const struct workspace *space, struct error *err)
 	const struct kernel_paths paths = kernel_paths_of(space);
 	const char *goal = kernel_begin_config(space, err);
 
-	if (!goal || kbuild_run(space, paths.source, paths.objects, goal, err) ||
+	if (!goal || kbuild_run(space, paths.objects, goal, err) ||
 	    (kernel_has_config_file(space->values) && count_settings(space, paths.objects, err)))
 		return -1;
-	return kbuild_run(space, paths.source, paths.objects, "prepare", err);
+	return kbuild_run(space, paths.objects, "prepare", err);
 }

@@ -16,10 +16,9 @@ struct kernel_paths {
 struct kernel_paths kernel_paths_of(const struct workspace *space);
 
 /* Without `objects`, make works on the source itself. The words were checked beforehand. */
-struct invocation kbuild(const struct workspace *space, const char *source, const char *objects,
-			 const char *goals);
-int kbuild_run(const struct workspace *space, const char *source, const char *objects,
-	       const char *goals, struct error *err);
+struct invocation kbuild(const struct workspace *space, const char *objects, const char *goals);
+int kbuild_run(const struct workspace *space, const char *objects, const char *goals,
+	       struct error *err);
 
 /* Copies the whole source, and cleans a tree that was built in place, unless it is taken as-is. */
 int kernel_place_source(const struct workspace *space, struct error *err);
@@ -31,5 +30,4 @@ int kernel_configure(const struct workspace *space, struct error *err);
 /* These two are in needed.c. The reduction is NULL with kernel.tree=full. */
 const struct reduction *kernel_reduction(const struct param_value *values);
 /* make on the recorded commands, in the objects' directory. */
-struct invocation kernel_recorded_build(const struct workspace *space, const char *source,
-					const char *objects);
+struct invocation kernel_recorded_build(const struct workspace *space);

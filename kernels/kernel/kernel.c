@@ -81,7 +81,7 @@ static int prepare(const struct workspace *space, struct error *err)
 	 * "make clean" spares what "make prepare" makes, so the first sample alone would build
 	 * that. An old tree has no such goal, and a broken one fails in its samples too.
 	 */
-	kbuild_run(space, paths.source, NULL, "prepare", IGNORED_ERROR);
+	kbuild_run(space, NULL, "prepare", IGNORED_ERROR);
 	return 0;
 }
 
@@ -90,7 +90,7 @@ static int reset(const struct workspace *space, struct error *err)
 	const struct kernel_paths paths = kernel_paths_of(space);
 
 	if (kernel_is_as_is(space->values))
-		return kbuild_run(space, paths.source, NULL, "clean", err);
+		return kbuild_run(space, NULL, "clean", err);
 	return tree_copy_sorted(paths.configured, paths.objects, NULL, err);
 }
 
@@ -104,12 +104,12 @@ static void report_settings(const struct workspace *space)
 
 static int run(const struct workspace *space, struct error *err)
 {
-	const struct kernel_paths paths = kernel_paths_of(space);
-	const char *objects = kernel_is_as_is(space->values) ? NULL : paths.objects;
+	const char *objects =
+		kernel_is_as_is(space->values) ? NULL : kernel_paths_of(space).objects;
 	AUTO_INVOCATION struct invocation call =
 		runs_recorded_commands(space) ?
-			kernel_recorded_build(space, paths.source, objects) :
-			kbuild(space, paths.source, objects, space->values[KERNEL_TARGET].text);
+			kernel_recorded_build(space) :
+			kbuild(space, objects, space->values[KERNEL_TARGET].text);
 
 	if (kernel_has_config_file(space->values))
 		report_settings(space);

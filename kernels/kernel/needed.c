@@ -25,13 +25,13 @@
 #define LAYOUT_VERSION 3
 #define WITHOUT_REDUCTION "; kernel.tree=full does without this step"
 
-struct invocation kernel_recorded_build(const struct workspace *space, const char *source,
-					const char *objects)
+struct invocation kernel_recorded_build(const struct workspace *space)
 {
-	struct invocation call = make_invocation(space, objects);
+	const struct kernel_paths paths = kernel_paths_of(space);
+	struct invocation call = make_invocation(space, paths.objects);
 
 	strv_split(&call.args, "-r -f " RECORDED_MAKEFILE, " ");
-	strv_addf(&call.args, "srctree=%s", source);
+	strv_addf(&call.args, "srctree=%s", paths.source);
 	return call;
 }
 
@@ -154,7 +154,7 @@ static int record_build(const struct workspace *space, struct error *err)
 	AUTO_STRV struct strv prepared = { 0 };
 
 	if (find_command_files(paths.objects, &prepared, err) ||
-	    kbuild_run(space, paths.source, paths.objects, space->values[KERNEL_TARGET].text, err))
+	    kbuild_run(space, paths.objects, space->values[KERNEL_TARGET].text, err))
 		return -1;
 	return record_commands(&paths, &prepared, err);
 }
@@ -162,8 +162,7 @@ static int record_build(const struct workspace *space, struct error *err)
 static int keep_what_commands_read(const struct workspace *space, struct error *err)
 {
 	const struct kernel_paths paths = kernel_paths_of(space);
-	AUTO_INVOCATION struct invocation call =
-		kernel_recorded_build(space, paths.source, paths.objects);
+	AUTO_INVOCATION struct invocation call = kernel_recorded_build(space);
 	AUTO_FREE char *link = xprintf("%s/source", paths.objects);
 	AUTO_FREE char *top = path_parent(space->kept); /* of both source and objects */
 	AUTO_OPENED struct opened *opened = opened_new();
@@ -186,8 +185,7 @@ static int build_anew(const struct workspace *space, struct opened *opened, stru
 	if (!goals[0])
 		return -1;
 	for (size_t i = 0; i < COUNT_OF(goals); i++) {
-		AUTO_INVOCATION struct invocation call =
-			kbuild(space, paths.source, paths.objects, goals[i]);
+		AUTO_INVOCATION struct invocation call = kbuild(space, paths.objects, goals[i]);
 
 		if (opened_by(opened, paths.source, &call, err))
 			return fail_within(err, "make %s", goals[i]);
