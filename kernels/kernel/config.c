@@ -1,6 +1,7 @@
 #include "kernels/kernel/config.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -48,33 +49,28 @@ int config_read(const char *path, struct strv *lines, struct error *err)
 static const struct {
 	const char *name; /* of its folder in arch/ */
 	const char *line;
-	const char *starts[2]; /* of its other names, in ARCH or uname */
+	const char *aliases; /* a pattern for its names in ARCH or uname */
 } architectures[] = {
-	{ "x86", "CONFIG_X86=y", { "i386", "i686" } },
-	{ "arm64", "CONFIG_ARM64=y", { "aarch64" } },
-	{ "arm", "CONFIG_ARM=y", { 0 } },
-	{ "loongarch", "CONFIG_LOONGARCH=y", { 0 } },
-	{ "mips", "CONFIG_MIPS=y", { 0 } },
-	{ "parisc", "CONFIG_PARISC=y", { 0 } },
-	{ "powerpc", "CONFIG_PPC=y", { "ppc" } },
-	{ "riscv", "CONFIG_RISCV=y", { 0 } },
-	{ "s390", "CONFIG_S390=y", { 0 } },
-	{ "sh", "CONFIG_SUPERH=y", { 0 } },
-	{ "sparc", "CONFIG_SPARC=y", { 0 } },
-	{ "um", "CONFIG_UML=y", { 0 } },
+	{ "x86", "CONFIG_X86=y", "@(x86|i386|i686)*" },
+	{ "arm64", "CONFIG_ARM64=y", "@(arm64|aarch64)*" },
+	{ "arm", "CONFIG_ARM=y", "arm*" },
+	{ "loongarch", "CONFIG_LOONGARCH=y", "loongarch*" },
+	{ "mips", "CONFIG_MIPS=y", "mips*" },
+	{ "parisc", "CONFIG_PARISC=y", "parisc*" },
+	{ "powerpc", "CONFIG_PPC=y", "@(powerpc|ppc)*" },
+	{ "riscv", "CONFIG_RISCV=y", "riscv*" },
+	{ "s390", "CONFIG_S390=y", "s390*" },
+	{ "sh", "CONFIG_SUPERH=y", "sh*" },
+	{ "sparc", "CONFIG_SPARC=y", "sparc*" },
+	{ "um", "CONFIG_UML=y", "um*" },
 };
 
 /* "x86" for x86_64 and i686. A name that the table lacks stands for itself. */
 static const char *folder_of(const char *arch)
 {
-	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
-		const char *const *starts = architectures[i].starts;
-
-		if (text_starts(arch, architectures[i].name) ||
-		    (starts[0] && text_starts(arch, starts[0])) ||
-		    (starts[1] && text_starts(arch, starts[1])))
+	for (size_t i = 0; i < COUNT_OF(architectures); i++)
+		if (fnmatch(architectures[i].aliases, arch, FNM_EXTMATCH) == 0)
 			return architectures[i].name;
-	}
 	return arch;
 }
 
