@@ -52,16 +52,16 @@ struct pool {
 	uint64_t most_disk_bytes;
 };
 
-static int pool_open(struct pool *pool, const struct param_value *values, struct error *err)
+/* The values were checked beforehand. */
+static void pool_open(struct pool *pool, const struct param_value *values)
 {
 	*pool = (struct pool){
 		.legacy_state = (uint32_t)values[POSTMARK_SEED].integer,
 		.subdirectories = (uint32_t)values[POSTMARK_SUBDIRECTORIES].integer,
 		.slots = 2 * (uint32_t)values[POSTMARK_NUMBER].integer,
 	};
-	if (postmark_parse_sizes(values[POSTMARK_SIZE].text, &pool->sizes, err) ||
-	    locations_parse(values[POSTMARK_LOCATION].text, &pool->locations, err))
-		return -1;
+	postmark_parse_sizes(values[POSTMARK_SIZE].text, &pool->sizes, IGNORED_ERROR);
+	locations_parse(values[POSTMARK_LOCATION].text, &pool->locations, IGNORED_ERROR);
 	for (size_t i = 0; i < pool->locations.count; i++)
 		pool->total_weight += pool->locations.items[i].weight;
 	if (!values[POSTMARK_GENERATOR].integer) {
@@ -69,7 +69,6 @@ static int pool_open(struct pool *pool, const struct param_value *values, struct
 		gsl_rng_set(pool->rng, pool->legacy_state);
 	}
 	pool->files = xcalloc(pool->slots, sizeof(*pool->files));
-	return 0;
 }
 
 /* Draws a number from 0 to limit - 1. A limit of 0 draws nothing. */
@@ -406,36 +405,30 @@ static void bench_close(struct bench *bench)
 	free(bench->buffer);
 }
 
+#define AUTO_BENCH __attribute__((cleanup(bench_close)))
+
 struct space_need postmark_peak(const struct param_value *values)
 {
-	AUTO_FREE struct bench *bench = xcalloc(1, sizeof(*bench));
+	AUTO_BENCH struct bench bench = { .values = values, .dry = true };
 
-	bench->values = values;
-	bench->dry = true;
-	/* The settings were checked, and a run that is out of files has had its peak. */
-	pool_open(&bench->pool, values, IGNORED_ERROR);
-	make_filler(bench);
-	create_all(bench, IGNORED_ERROR);
-	transact(bench, IGNORED_ERROR);
-	bench_close(bench);
-	return (struct space_need){ .scratch_bytes = bench->pool.most_disk_bytes,
-				    .files = bench->pool.most_in_use };
+	pool_open(&bench.pool, values);
+	make_filler(&bench);
+	/* A run that is out of files has had its peak. */
+	create_all(&bench, IGNORED_ERROR);
+	transact(&bench, IGNORED_ERROR);
+	return (struct space_need){ .scratch_bytes = bench.pool.most_disk_bytes,
+				    .files = bench.pool.most_in_use };
 }
 
 int postmark_run(const struct workspace *space, struct error *err)
 {
-	AUTO_FREE struct bench *bench = xcalloc(1, sizeof(*bench));
-	int result;
+	AUTO_BENCH struct bench bench = { .values = space->values };
 
 	if (chdir(space->scratch))
 		return fail_errno(err, "cannot enter %s", space->scratch);
-	bench->values = space->values;
-	result = pool_open(&bench->pool, space->values, err) ? -1 :
-							       make_directories(&bench->pool, err);
-	if (result == 0) {
-		make_filler(bench);
-		result = run_phases(bench, space->phases, err);
-	}
-	bench_close(bench);
-	return result;
+	pool_open(&bench.pool, space->values);
+	if (make_directories(&bench.pool, err))
+		return -1;
+	make_filler(&bench);
+	return run_phases(&bench, space->phases, err);
 }
