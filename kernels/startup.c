@@ -75,25 +75,15 @@ static int find_libraries(const char *program, struct pairs *libraries, struct e
 	return 0;
 }
 
-struct program {
-	struct strv words;
-	struct pairs files; /* by their names in a copy; its own comes first */
-};
-
-static void program_free(struct program *program)
+/* Adds the program and then its libraries, by their names in a copy. */
+static int find_files(const struct param_value *values, struct pairs *files, struct error *err)
 {
-	strv_free(&program->words);
-	pairs_free(&program->files);
-}
+	AUTO_STRV struct strv words = { 0 };
 
-#define AUTO_PROGRAM __attribute__((cleanup(program_free)))
-
-static int program_of(const struct param_value *values, struct program *program, struct error *err)
-{
-	if (strv_split_words(&program->words, values[PROGRAM].text, err))
+	if (strv_split_words(&words, values[PROGRAM].text, err))
 		return -1;
-	pairs_add(&program->files, basename(program->words.items[0]), program->words.items[0]);
-	return find_libraries(program->words.items[0], &program->files, err);
+	pairs_add(files, basename(words.items[0]), words.items[0]);
+	return find_libraries(words.items[0], files, err);
 }
 
 /* gcc is a small driver, and cc1 the compiler. With clang they are one. */
@@ -122,7 +112,7 @@ static bool is_elf(const char *path)
 static int settle(struct param_value *values, const struct surroundings *around, struct error *err)
 {
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_PROGRAM struct program program = { 0 };
+	AUTO_PAIRS struct pairs files = { 0 };
 	AUTO_FREE char *path = NULL;
 
 	(void)around;
@@ -142,7 +132,7 @@ static int settle(struct param_value *values, const struct surroundings *around,
 			    path);
 	text_replace(&words.items[0], *path == '/' ? xstrdup(path) : must(realpath(path, NULL)));
 	values[PROGRAM].text = text_intern_taken(strv_join_words(&words));
-	return program_require("ldd", "libc-bin", err) ? -1 : program_of(values, &program, err);
+	return program_require("ldd", "libc-bin", err) ? -1 : find_files(values, &files, err);
 }
 
 /* A plan asks many times, so the answer is kept. */
@@ -150,7 +140,7 @@ static struct tree_size size_of_copy(const struct param_value *values)
 {
 	static const char *asked;
 	static struct tree_size size;
-	AUTO_PROGRAM struct program program = { 0 };
+	AUTO_PAIRS struct pairs files = { 0 };
 	struct stat st;
 
 	if (asked == text_intern(values[PROGRAM].text))
@@ -158,9 +148,9 @@ static struct tree_size size_of_copy(const struct param_value *values)
 	asked = text_intern(values[PROGRAM].text);
 	size = (struct tree_size){ 0 };
 	tree_size_add(&size, 0);
-	program_of(values, &program, IGNORED_ERROR);
-	for (size_t i = 0; i < program.files.texts.count; i++)
-		if (stat(program.files.texts.items[i], &st) == 0)
+	find_files(values, &files, IGNORED_ERROR);
+	for (size_t i = 0; i < files.texts.count; i++)
+		if (stat(files.texts.items[i], &st) == 0)
 			tree_size_add(&size, (uint64_t)st.st_size);
 	return size;
 }
@@ -191,46 +181,45 @@ static char *copy_directory(const struct workspace *space, uint64_t start)
 static int check_libraries(const char *directory, const char *name, struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/%s", directory, name);
-	AUTO_PROGRAM struct program copy = { 0 };
+	AUTO_PAIRS struct pairs libraries = { 0 };
 
 	if (access(path, X_OK))
 		return fail_errno(
 			err, "cannot start a program on this target, which may be mounted noexec");
 	setenv(LIBRARY_PATH, directory, 1);
-	if (find_libraries(path, &copy.files, err))
+	if (find_libraries(path, &libraries, err))
 		return -1;
-	for (size_t i = 0; i < copy.files.texts.count; i++)
-		if (!text_starts(copy.files.texts.items[i], directory))
+	for (size_t i = 0; i < libraries.texts.count; i++)
+		if (!text_starts(libraries.texts.items[i], directory))
 			return fail(err,
 				    "%s has an RPATH, by which it would load %s and not the copy "
 				    "on the target",
-				    name, copy.files.texts.items[i]);
+				    name, libraries.texts.items[i]);
 	return 0;
 }
 
 /* With one copy, the drive's own cache would serve every start but the first. */
 static int prepare(const struct workspace *space, struct error *err)
 {
-	AUTO_PROGRAM struct program program = { 0 };
+	AUTO_PAIRS struct pairs files = { 0 };
 	AUTO_FREE char *directory = copy_directory(space, 0);
 
-	if (program_of(space->values, &program, err))
+	if (find_files(space->values, &files, err))
 		return -1;
 	for (uint64_t start = 0; start < space->values[STARTS].integer; start++) {
 		text_replace(&directory, copy_directory(space, start));
 		if (directory_make(directory, err))
 			return -1;
-		for (size_t i = 0; i < program.files.names.count; i++) {
-			AUTO_FREE char *path =
-				xprintf("%s/%s", directory, program.files.names.items[i]);
+		for (size_t i = 0; i < files.names.count; i++) {
+			AUTO_FREE char *path = xprintf("%s/%s", directory, files.names.items[i]);
 
-			if (stream_copy_file(program.files.texts.items[i], path, err))
+			if (stream_copy_file(files.texts.items[i], path, err))
 				return -1;
 			if (chmod(path, 0700))
 				return fail_errno(err, "cannot change the mode of %s", path);
 		}
 	}
-	return check_libraries(directory, program.files.names.items[0], err);
+	return check_libraries(directory, files.names.items[0], err);
 }
 
 /* argv[0] stays the installed path, by which some programs find their other files. */
