@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 #include "kernels/kernel/build.h"
+#include "kernels/kernel/opened.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
-#include "lib/fs/opened.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
 #include "lib/workload/invocation.h"
@@ -139,7 +139,7 @@ static int record_commands(const struct kernel_paths *paths, const struct strv *
 }
 
 /* The tree goes by way of another name, so a link to where it was leads nowhere and is dropped. */
-static int keep_source(const struct opened *opened, const char *source, struct error *err)
+static int keep_source(const struct map *opened, const char *source, struct error *err)
 {
 	AUTO_FREE char *aside = xprintf("%s.needed", source);
 
@@ -165,18 +165,18 @@ static int keep_what_commands_read(const struct workspace *space, struct error *
 	AUTO_INVOCATION struct invocation call = kernel_recorded_build(space);
 	AUTO_FREE char *link = xprintf("%s/source", paths.objects);
 	AUTO_FREE char *top = path_parent(space->kept); /* of both source and objects */
-	AUTO_OPENED struct opened *opened = opened_new();
+	AUTO_MAP struct map opened = { 0 };
 
 	/* Kbuild's link to the source, which is for people. */
 	unlink(link);
-	if (opened_by(opened, top, &call, err))
+	if (opened_by(&opened, top, &call, err))
 		return fail_adding(err, WITHOUT_REDUCTION);
-	if (opened_move(opened, paths.objects, paths.configured, err))
+	if (opened_move(&opened, paths.objects, paths.configured, err))
 		return -1;
-	return keep_source(opened, paths.source, err);
+	return keep_source(&opened, paths.source, err);
 }
 
-static int build_anew(const struct workspace *space, struct opened *opened, struct error *err)
+static int build_anew(const struct workspace *space, struct map *opened, struct error *err)
 {
 	const struct kernel_paths paths = kernel_paths_of(space);
 	const char *goals[] = { kernel_begin_config(space, err), "prepare",
@@ -196,22 +196,19 @@ static int build_anew(const struct workspace *space, struct opened *opened, stru
 static int keep_what_kbuild_reads(const struct workspace *space, struct error *err)
 {
 	const struct kernel_paths paths = kernel_paths_of(space);
-	AUTO_OPENED struct opened *opened = opened_new();
+	AUTO_MAP struct map opened = { 0 };
 
-	if (build_anew(space, opened, err))
+	if (build_anew(space, &opened, err))
 		return -1;
-	/* For the wrappers in generated/asm, Kbuild asks only which of these headers exist. */
-	opened_add_neighbours(opened, "/asm/Kbuild");
-	opened_add_neighbours(opened, "/asm-generic/Kbuild");
-	return keep_source(opened, paths.source, err);
+	return keep_source(&opened, paths.source, err);
 }
 
 /* A build may depend on a file that it never opens, and such a tree must not reach the cache. */
 static int check_what_is_kept(const struct workspace *space, struct error *err)
 {
-	AUTO_OPENED struct opened *opened = opened_new();
+	AUTO_MAP struct map opened = { 0 };
 
-	return build_anew(space, opened, err) ? fail_adding(err, WITHOUT_REDUCTION) : 0;
+	return build_anew(space, &opened, err) ? fail_adding(err, WITHOUT_REDUCTION) : 0;
 }
 
 static void add_version(struct strv *inputs, const char *program)

@@ -1,44 +1,34 @@
 /* inotify needs no privilege and, unlike access times, works however a filesystem is mounted. */
-#include "lib/fs/opened.h"
+#include "kernels/kernel/opened.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/inotify.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/fs/file.h"
 #include "lib/fs/walk.h"
+#include "lib/util/text.h"
 
 #define POLL_MS 20
 
-/* Sets of absolute paths. */
-struct opened {
-	GHashTable *files;
-	GHashTable *whole; /* the directories whose files all count as opened */
-	GHashTable *made; /* the files that were created, and the directories that hold those */
+enum use {
+	USE_OPENED = 1 << 0, /* of a directory: all its files count as opened */
+	USE_MADE = 1 << 1, /* of a directory: something was created in it */
 };
 
-struct opened *opened_new(void)
+static int64_t uses_of(const struct map *opened, const char *path)
 {
-	struct opened *opened = xcalloc(1, sizeof(*opened));
-
-	opened->files = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-	opened->whole = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-	opened->made = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-	return opened;
+	return max_i64(map_get(opened, path, strlen(path)), 0);
 }
 
-void opened_free(struct opened **opened)
+static void add_use(struct map *opened, const char *path, enum use use)
 {
-	g_hash_table_destroy((*opened)->files);
-	g_hash_table_destroy((*opened)->whole);
-	g_hash_table_destroy((*opened)->made);
-	free(*opened);
+	map_put(opened, path, strlen(path), uses_of(opened, path) | use);
 }
 
 static int list_directory(const struct walk_entry *entry, void *directories, struct error *err)
@@ -73,17 +63,20 @@ static int watch_tree(int fd, const char *root, struct strv *directories, struct
 	return 0;
 }
 
-static void note_event(struct opened *opened, const char *directory,
-		       const struct inotify_event *event)
+static void note_event(struct map *opened, const char *directory, const struct inotify_event *event)
 {
+	AUTO_FREE char *path = xprintf("%s/%s", directory, event->name);
+
 	if (event->mask & IN_CREATE)
-		g_hash_table_add(opened->made, xstrdup(directory));
+		add_use(opened, directory, USE_MADE);
 	if (!(event->mask & IN_ISDIR))
-		g_hash_table_add(event->mask & IN_CREATE ? opened->made : opened->files,
-				 xprintf("%s/%s", directory, event->name));
+		add_use(opened, path, event->mask & IN_CREATE ? USE_MADE : USE_OPENED);
+	/* For the wrappers in generated/asm, Kbuild asks only which headers lie beside these. */
+	if (text_ends(path, "/asm/Kbuild") || text_ends(path, "/asm-generic/Kbuild"))
+		add_use(opened, directory, USE_OPENED);
 }
 
-static int read_events(struct opened *opened, int fd, const struct strv *directories,
+static int read_events(struct map *opened, int fd, const struct strv *directories,
 		       struct error *err)
 {
 	_Alignas(struct inotify_event) char buffer[64 * 1024];
@@ -111,7 +104,7 @@ static bool has_ended(pid_t pid)
 	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
-int opened_by(struct opened *opened, const char *root, const struct invocation *call,
+int opened_by(struct map *opened, const char *root, const struct invocation *call,
 	      struct error *err)
 {
 	AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
@@ -135,17 +128,8 @@ int opened_by(struct opened *opened, const char *root, const struct invocation *
 	return program_finish(call, pid, err);
 }
 
-void opened_add_neighbours(struct opened *opened, const char *suffix)
-{
-	g_autofree gpointer *paths = g_hash_table_get_keys_as_array(opened->files, NULL);
-
-	for (gpointer *path = paths; *path; path++)
-		if (g_str_has_suffix(*path, suffix))
-			g_hash_table_add(opened->whole, path_parent(*path));
-}
-
 struct cut {
-	const struct opened *opened;
+	const struct map *opened;
 	const char *root; /* as it was named while it was watched */
 };
 
@@ -154,9 +138,9 @@ static int cut_file(const struct walk_entry *entry, void *arg, struct error *err
 	const struct cut *cut = arg;
 	AUTO_FREE char *path = xprintf("%s/%s", cut->root, entry->path);
 	AUTO_FREE char *parent = path_parent(path);
-	const bool made = g_hash_table_contains(cut->opened->made, path);
-	const bool opened = g_hash_table_contains(cut->opened->files, path) ||
-			    g_hash_table_contains(cut->opened->whole, parent);
+	const int64_t uses = uses_of(cut->opened, path);
+	const bool made = uses & USE_MADE;
+	const bool opened = (uses | uses_of(cut->opened, parent)) & USE_OPENED;
 
 	if (S_ISDIR(entry->st.st_mode)) {
 		if (made || unlinkat(entry->dir_fd, entry->name, AT_REMOVEDIR) == 0 ||
@@ -180,7 +164,7 @@ static int cut_link(const struct walk_entry *entry, void *arg, struct error *err
 	return 0;
 }
 
-int opened_move(const struct opened *opened, const char *from, const char *to, struct error *err)
+int opened_move(const struct map *opened, const char *from, const char *to, struct error *err)
 {
 	struct cut cut = { opened, from };
 	const struct walk files = { .flags = WALK_TYPES_ONLY, .leave = cut_file, .arg = &cut };
