@@ -137,7 +137,7 @@ struct section {
 	bool global;
 	uint64_t numbers[OPTION_KINDS];
 	bool appends;
-	const char *filename;
+	const char *filename; /* "" if it names none */
 	const char *directory;
 	const char *engine;
 };
@@ -148,7 +148,7 @@ struct reader {
 	struct section section;
 	size_t line;
 	uint64_t jobs;
-	struct map named_bytes; /* of the files that have a filename, which jobs may share */
+	struct map *named_bytes; /* of the files that have a filename, which jobs may share */
 };
 
 static bool is_among(const char *word, const char *words)
@@ -257,7 +257,7 @@ static int take_value(struct reader *reader, const struct option_group *group, c
 	case OPTION_FILES:
 		if (take_paths(reader, text, err))
 			return -1;
-		reader->section.filename = **text ? *text : NULL;
+		reader->section.filename = *text;
 		return 0;
 	case OPTION_DIRECTORY:
 		if (take_paths(reader, text, err))
@@ -334,16 +334,16 @@ static int count_files(struct reader *reader, struct error *err)
 	const struct section *job = &reader->section;
 	const uint64_t *numbers = job->numbers;
 	const double jobs = (double)max_u64(numbers[OPTION_JOB_COUNT], 1);
-	AUTO_FREE char *key = xprintf("%s/%s", job->directory, job->filename ? job->filename : "");
+	AUTO_FREE char *key = xprintf("%s/%s", job->directory, job->filename);
 	/* Copies of a job share a file that has a name, unless each has a directory of its own. */
-	const bool shared = job->filename && !strchr(job->directory, ':');
+	const bool shared = *job->filename && !strchr(job->directory, ':');
 	const int64_t known =
-		shared ? max_i64(map_get(&reader->named_bytes, key, strlen(key)), 0) : 0;
+		shared ? max_i64(map_get(reader->named_bytes, key, strlen(key)), 0) : 0;
 	AUTO_STRV struct strv names = { 0 };
 	double files;
 	double bytes;
 
-	strv_split(&names, job->filename ? job->filename : "", ":");
+	strv_split(&names, job->filename, ":");
 	files = (double)max_u64(max_u64(numbers[OPTION_FILE_COUNT], names.count), 1);
 	bytes = fmax((double)numbers[OPTION_SIZE] / files, (double)numbers[OPTION_FILE_SIZE]);
 	if (bytes <= 0 && !known)
@@ -356,7 +356,7 @@ static int count_files(struct reader *reader, struct error *err)
 	reader->file->bytes += (uint64_t)bytes - (uint64_t)known;
 	reader->file->files += (uint64_t)files;
 	if (shared)
-		map_put(&reader->named_bytes, key, strlen(key), (int64_t)bytes);
+		map_put(reader->named_bytes, key, strlen(key), (int64_t)bytes);
 	return 0;
 }
 
@@ -367,7 +367,7 @@ static void add_folders(const struct section *job, struct strv *folders)
 	AUTO_STRV struct strv names = { 0 };
 
 	strv_split(&directories, job->directory, ":");
-	strv_split(&names, job->filename ? job->filename : "", ":");
+	strv_split(&names, job->filename, ":");
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *parent = path_parent(names.items[i]);
 
@@ -426,39 +426,32 @@ static int take_line(struct reader *reader, char *line, struct error *err)
 	return *line == '[' ? take_heading(reader, line, err) : take_option(reader, line, err);
 }
 
-static int take_lines(struct reader *reader, const struct text_lines *lines, const char *path,
-		      struct error *err)
+int fio_file_read(struct fio_file *file, const char *path, struct error *err)
 {
-	for (size_t i = 0; i < lines->count; i++) {
-		char *line = lines->items[i].text;
+	const struct section defaults = { .filename = "", .directory = ".", .engine = "psync" };
+	AUTO_TEXT_LINES struct text_lines lines = { 0 };
+	AUTO_MAP struct map named_bytes = { 0 };
+	struct reader reader = { file, defaults, .named_bytes = &named_bytes };
+
+	*file = (struct fio_file){ 0 };
+	if (textfile_read(path, &lines, err))
+		return -1;
+	for (size_t i = 0; i < lines.count; i++) {
+		char *line = lines.items[i].text;
 		AUTO_FREE char *shown = NULL;
 
 		line[strcspn(line, ";#")] = '\0';
 		line = text_trim(line);
 		shown = text_printable(line);
-		if (*line == '[' && end_section(reader, path, err))
+		if (*line == '[' && end_section(&reader, path, err))
 			return -1;
-		reader->line = lines->items[i].number;
-		if (*line && take_line(reader, line, err))
-			return fail_within(err, "%s:%zu: %.80s", path, reader->line, shown);
+		reader.line = lines.items[i].number;
+		if (*line && take_line(&reader, line, err))
+			return fail_within(err, "%s:%zu: %.80s", path, reader.line, shown);
 	}
-	if (end_section(reader, path, err))
+	if (end_section(&reader, path, err))
 		return -1;
-	return reader->file->files ? 0 : fail(err, "%s has no job, such as [writer]", path);
-}
-
-int fio_file_read(struct fio_file *file, const char *path, struct error *err)
-{
-	AUTO_TEXT_LINES struct text_lines lines = { 0 };
-	struct reader reader = { file, .defaults = { .directory = ".", .engine = "psync" } };
-	int result;
-
-	*file = (struct fio_file){ 0 };
-	if (textfile_read(path, &lines, err))
-		return -1;
-	result = take_lines(&reader, &lines, path, err);
-	map_free(&reader.named_bytes);
-	return result;
+	return file->files ? 0 : fail(err, "%s has no job, such as [writer]", path);
 }
 
 char *fio_file_text(const struct fio_file *file, bool for_layout)
