@@ -22,26 +22,23 @@ const struct load *const all_loads[] = {
 };
 const size_t all_loads_count = COUNT_OF(all_loads);
 
-const struct load *load_find(const char *name)
+size_t load_rank(const char *name)
 {
 	for (size_t i = 0; i < all_loads_count; i++) {
 		const struct load *load = all_loads[i];
 
 		if (text_names(name, load->work.name) ||
 		    (load->alias && text_names(name, load->alias)))
-			return load;
+			return i;
 	}
-	return NULL;
+	return all_loads_count;
 }
 
-size_t load_rank(const char *name)
+const struct load *load_find(const char *name)
 {
-	const struct load *load = load_find(name);
-	size_t rank = 0;
+	const size_t rank = load_rank(name);
 
-	while (rank < all_loads_count && all_loads[rank] != load)
-		rank++;
-	return rank;
+	return rank < all_loads_count ? all_loads[rank] : NULL;
 }
 
 bool load_is_group(const char *name)
