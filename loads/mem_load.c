@@ -108,25 +108,21 @@ static struct space_need space_need(const struct workspace *space)
 }
 
 /* The file has no name, so unmapping it frees it. */
-static char *map_memory(const struct workspace *space, size_t bytes, struct error *err)
+static int map_memory(const struct workspace *space, size_t bytes, char **memory, struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/memory", space->scratch);
 	AUTO_CLOSE int fd = -1;
-	void *memory;
 
 	if (space->values[BACKING].integer == BACKING_FILE) {
 		fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		if (fd < 0 || unlink(path) || ftruncate(fd, (off_t)bytes)) {
-			error_set_errno(err, "cannot create %s", path);
-			return NULL;
-		}
+		if (fd < 0 || unlink(path) || ftruncate(fd, (off_t)bytes))
+			return fail_errno(err, "cannot create %s", path);
 	}
-	memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-		      fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED, fd, 0);
-	if (memory != MAP_FAILED)
-		return memory;
-	error_set_errno(err, "cannot map %s of memory", size_about(bytes).text);
-	return NULL;
+	*memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		       fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED, fd, 0);
+	if (*memory == MAP_FAILED)
+		return fail_errno(err, "cannot map %s of memory", size_about(bytes).text);
+	return 0;
 }
 
 /* Copies a block, or fills it with noise if `from` is NULL. */
@@ -148,10 +144,8 @@ static int run(const struct workspace *space, struct error *err)
 	AUTO_NOISE struct noise noise = noise_new(space->data_seed);
 	char *memory;
 
-	if (file_poke("/proc/self/oom_score_adj", "1000", err))
-		return -1;
-	memory = map_memory(space, blocks * BLOCK_BYTES, err);
-	if (!memory)
+	if (file_poke("/proc/self/oom_score_adj", "1000", err) ||
+	    map_memory(space, blocks * BLOCK_BYTES, &memory, err))
 		return -1;
 	load_progress_expect(space->progress, OPERATIONS_IN_PASS);
 	for (uint64_t done = 0; done < 2 * blocks; done++) {

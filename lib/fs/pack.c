@@ -18,8 +18,7 @@ struct packer {
 	char *block;
 	size_t filled; /* always less than a whole block */
 	char *to_deflate; /* NULL for tar */
-	bool write_failed;
-	struct error write_error;
+	struct error write_error; /* without a text until a write fails */
 };
 
 static int write_block(struct packer *packer, struct error *err)
@@ -37,20 +36,20 @@ static la_ssize_t gather(struct archive *archive, void *arg, const void *data, s
 	char *into = packer->block + packer->filled;
 
 	(void)archive;
-	if (packer->write_failed)
+	if (*packer->write_error.text)
 		return -1;
 	size = min_u64(size, STREAM_BUFFER_BYTES - packer->filled);
 	if (data != into)
 		memmove(into, data, size);
 	packer->filled += size;
 	if (packer->filled == STREAM_BUFFER_BYTES && write_block(packer, &packer->write_error))
-		packer->write_failed = true;
-	return packer->write_failed ? -1 : (la_ssize_t)size;
+		return -1;
+	return (la_ssize_t)size;
 }
 
 static int archive_failed(const struct packer *packer, struct error *err)
 {
-	if (packer->write_failed)
+	if (*packer->write_error.text)
 		return fail(err, "%s", packer->write_error.text);
 	return fail(err, "cannot write %s: %s", packer->out->name,
 		    archive_error_string(packer->archive));
