@@ -1,5 +1,6 @@
 #include "kernels/fileops/steps.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -87,13 +88,12 @@ char *fileop_title(uint32_t number, double scale)
 {
 	const struct fileop *step = fileop_numbered(number);
 	const uint64_t amount = fileop_amount(step, scale);
-	const char *mark = strchrnul(step->title, '#');
-	AUTO_FREE char *text = !*mark		      ? xstrdup("") :
-			       step->args.piece_bytes ? xstrdup(size_about(amount).text) :
-							xprintf("%" PRIu64, amount);
+	AUTO_FREE char *count = xprintf("%" PRIu64, amount);
+	GString *title = g_string_new("");
 
-	return xprintf("%2" PRIu32 " %.*s%s%s", number, (int)(mark - step->title), step->title,
-		       text, *mark ? mark + 1 : "");
+	g_string_printf(title, "%2" PRIu32 " %s", number, step->title);
+	g_string_replace(title, "#", step->args.piece_bytes ? size_about(amount).text : count, 1);
+	return g_string_free(title, FALSE);
 }
 
 /* Adds the steps of "all", a key, a number or "FIRST-LAST". */
