@@ -28,7 +28,7 @@ static size_t next_size(gsl_rng *shape, uint64_t left)
 	return (size_t)min_u64(min_u64((uint64_t)size + 1, NOISE_BYTES), left);
 }
 
-static struct tree_size generated_size(uint64_t bytes)
+struct source source_generated(uint64_t bytes)
 {
 	AUTO_RNG gsl_rng *shape = rng_new(SHAPE_SEED);
 	struct tree_size tree_size = { 0 };
@@ -40,7 +40,7 @@ static struct tree_size generated_size(uint64_t bytes)
 			tree_size_add(&tree_size, 0);
 		tree_size_add(&tree_size, next_size(shape, bytes - tree_size.bytes));
 	}
-	return tree_size;
+	return (struct source){ .kind = SOURCE_GENERATED, .tree_size = tree_size };
 }
 
 static int make_file(struct builder *builder, uint64_t file, const void *data, size_t size,
@@ -120,11 +120,6 @@ char *source_of_distribution(struct error *err)
 			return xprintf("/usr/src/%s", names.items[i]);
 	error_set(err, "there is no kernel source in /usr/src; install the package linux-source");
 	return NULL;
-}
-
-struct source source_generated(uint64_t bytes)
-{
-	return (struct source){ .kind = SOURCE_GENERATED, .tree_size = generated_size(bytes) };
 }
 
 static int lacks_landmark(const char *path, const char *landmark, struct error *err)
