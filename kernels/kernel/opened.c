@@ -28,7 +28,10 @@ static int64_t uses_of(const struct map *opened, const char *path)
 
 static void add_use(struct map *opened, const char *path, enum use use)
 {
-	map_put(opened, path, strlen(path), uses_of(opened, path) | use);
+	const int64_t known = uses_of(opened, path);
+
+	if (!(known & use))
+		map_put(opened, path, strlen(path), known | use);
 }
 
 static int list_directory(const struct walk_entry *entry, void *directories, struct error *err)
