@@ -67,12 +67,9 @@ enum status command_clean(int argc, char **argv)
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
-	for (size_t i = 0; i < directories.count; i++) {
-		if (!g_file_test(directories.items[i], G_FILE_TEST_IS_DIR)) {
-			error_set(&err, "%s is not a directory", directories.items[i]);
-			return refuse(&err);
-		}
-	}
+	for (size_t i = 0; i < directories.count; i++)
+		if (!g_file_test(directories.items[i], G_FILE_TEST_IS_DIR))
+			return refuse_because("%s is not a directory", directories.items[i]);
 	strv_add(&directories, ".");
 	if (cache)
 		strv_add(&directories, cache);

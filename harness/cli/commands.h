@@ -2,7 +2,6 @@
 #pragma once
 
 #include "harness/cli/options.h"
-#include "harness/stats/comparison.h"
 
 enum status {
 	STATUS_DONE = 0,
@@ -37,6 +36,8 @@ static inline enum status refuse(const struct error *err)
 	error_print(err);
 	return STATUS_REFUSED;
 }
+
+#define refuse_because(...) (notice(__VA_ARGS__), STATUS_REFUSED)
 
 /* The status for anything but PARSED_OK. */
 static inline enum status status_of_parsing(enum parsed parsed, const struct error *err)

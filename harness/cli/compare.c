@@ -149,17 +149,14 @@ static enum status compare_within(const struct compare_request *request,
 {
 	const struct sides sides = input->sides;
 	enum status status = STATUS_DONE;
-	struct error err;
 
-	if (sides.count < 2) {
-		error_set(&err, "%s has samples of only one kernel, so compare needs OLD and NEW",
-			  request->paths.items[0]);
-		return refuse(&err);
-	}
-	if (sides.count > 2 && (format != formats[0] || request->bisect)) {
-		error_set(&err, "only plain text holds several comparisons; pick one with --new");
-		return refuse(&err);
-	}
+	if (sides.count < 2)
+		return refuse_because(
+			"%s has samples of only one kernel, so compare needs OLD and NEW",
+			request->paths.items[0]);
+	if (sides.count > 2 && (format != formats[0] || request->bisect))
+		return refuse_because(
+			"only plain text holds several comparisons; pick one with --new");
 	if (!request->identities)
 		identities_hide((const struct results *[]){ &input->results }, 1);
 	for (size_t i = 0, printed = 0; i < sides.count; i++) {
@@ -186,10 +183,9 @@ enum status compare_carry_out(const struct compare_request *request)
 	const char *new_path;
 	struct error err;
 
-	if (paths->count < 1 || paths->count > 2) {
-		error_set(&err, "compare needs OLD and NEW, or one path with several kernels");
-		return refuse(&err);
-	}
+	if (paths->count < 1 || paths->count > 2)
+		return refuse_because(
+			"compare needs OLD and NEW, or one path with several kernels");
 	if (request->threshold && parse_percent(request->threshold, &criteria.threshold, &err)) {
 		error_prefix(&err, "--threshold");
 		return refuse(&err);

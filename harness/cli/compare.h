@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/cli/commands.h"
+#include "harness/stats/comparison.h"
 
 struct compare_request {
 	const char *old_choice;

@@ -287,10 +287,8 @@ enum status command_doctor(int argc, char **argv)
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
-	if (kernels.count > 1) {
-		error_set(&err, "doctor takes one kernel at most");
-		return refuse(&err);
-	}
+	if (kernels.count > 1)
+		return refuse_because("doctor takes one kernel at most");
 	print_machine();
 	for (size_t i = 0; i < COUNT_OF(sections); i++) {
 		struct text_table table = text_table_new("lll");

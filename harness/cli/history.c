@@ -166,10 +166,8 @@ enum status command_history(int argc, char **argv)
 	if (!format || read_files(&files, &paths, args.news, &err))
 		return refuse(&err);
 	history = history_of((const struct results *const *)files.items, files.count, threshold);
-	if (!history.runs.count) {
-		error_set(&err, "there is no results file (*.jsonl) with samples");
-		return refuse(&err);
-	}
+	if (!history.runs.count)
+		return refuse_because("there is no results file (*.jsonl) with samples");
 	history.identities = args.identities;
 	if (!args.identities)
 		identities_hide((const struct results *const *)files.items, files.count);

@@ -46,7 +46,6 @@ static const char help[] =
 static enum status dispatch(int argc, char **argv)
 {
 	const char *name = argc > 1 ? argv[1] : "--help";
-	struct error err;
 
 	if (argc == 1 && classic_tree_is_here())
 		return command_classic(argc, argv);
@@ -63,8 +62,7 @@ static enum status dispatch(int argc, char **argv)
 	}
 	if (*name == '-' || load_find(name) || load_is_group(name))
 		return command_classic(argc, argv);
-	error_set(&err, "unknown command or load \"%s\"; see \"contest --help\"", name);
-	return refuse(&err);
+	return refuse_because("unknown command or load \"%s\"; see \"contest --help\"", name);
 }
 
 /* With a standard descriptor closed, a device or the results file would be printed into. */

@@ -61,10 +61,9 @@ enum status command_report(int argc, char **argv)
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
-	if (!paths.count) {
-		error_set(&err, "report needs a results file, or a directory such as results/");
-		return refuse(&err);
-	}
+	if (!paths.count)
+		return refuse_because(
+			"report needs a results file, or a directory such as results/");
 	for (size_t i = 0; i < args.plans.count; i++)
 		if (experiments_shape_report(args.plans.items[i], &args.request, &err))
 			return refuse(&err);
