@@ -321,8 +321,8 @@ static enum status run_and_compare(struct ab *ab)
 {
 	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
 	const enum status failed = ab->bisect ? STATUS_BISECT_SKIP : STATUS_FAILED;
-	AUTO_STRV struct strv paths = { 0 };
 	const struct run_arguments *args;
+	struct compare_request comparison;
 	enum status ran;
 	enum status compared;
 	struct error err;
@@ -335,13 +335,14 @@ static enum status run_and_compare(struct ab *ab)
 		return ran;
 	if (!file_exists("%s", args->out))
 		return failed;
-	strv_add(&paths, args->out);
-	compared =
-		compare_carry_out(&(struct compare_request){ .format = args->report.format,
-							     .details = args->report.details,
-							     .identities = args->report.identities,
-							     .bisect = ab->bisect,
-							     .paths = paths });
+	comparison = (struct compare_request){ .criteria = RECORDED_CRITERIA,
+					       .format = args->report.format,
+					       .details = args->report.details,
+					       .identities = args->report.identities,
+					       .bisect = ab->bisect };
+	strv_add(&comparison.paths, args->out);
+	compared = compare_carry_out(&comparison);
+	strv_free(&comparison.paths);
 	return ran && (compared == STATUS_DONE || compared == STATUS_REFUSED) ? failed : compared;
 }
 

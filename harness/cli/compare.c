@@ -6,7 +6,6 @@
 #include "harness/stats/summary.h"
 #include "lib/fs/file.h"
 #include "lib/util/text.h"
-#include "lib/util/units.h"
 
 #define MISMATCHES_SHOWN 8
 
@@ -16,9 +15,9 @@ static const struct field rows[] = {
 	{ "old", 0, FIELD_TEXT, AT(old_choice), "NAME",
 	  .help = "where OLD holds several: a label, release or host" },
 	{ "new", 0, FIELD_TEXT, AT(new_choice), "NAME", .help = "the same for NEW" },
-	{ "threshold", 0, FIELD_TEXT, AT(threshold), "PCT",
+	{ "threshold", 0, FIELD_NUMBER, AT(criteria.threshold), "PCT", .flags = PERCENTAGE,
 	  .help = "the slowdown that matters (default: the run's, or 3%)" },
-	{ "on", 0, FIELD_TEXT, AT(on), "FIGURE[,...]",
+	{ "on", 0, FIELD_TEXT, AT(criteria.on), "FIGURE[,...]",
 	  .help = "the columns that decide, such as time or commit_p99_ms" },
 	{ "format", 0, FIELD_TEXT, AT(format), "F",
 	  .help = "text (default), mail, markdown, html, csv or json" },
@@ -121,10 +120,11 @@ static enum status plain_status(const struct comparison *comparison)
 }
 
 static enum status print_comparison(const struct compare_request *request,
-				    const struct format *format, struct criteria criteria,
-				    const struct side *old_side, const struct side *new_side)
+				    const struct format *format, const struct side *old_side,
+				    const struct side *new_side)
 {
-	AUTO_COMPARISON struct comparison comparison = comparison_of(old_side, new_side, criteria);
+	AUTO_COMPARISON struct comparison comparison =
+		comparison_of(old_side, new_side, request->criteria);
 	struct error err;
 
 	if (comparison_check_figures(new_side->summary, intern_join(&comparison.on, ","), &err))
@@ -144,8 +144,7 @@ static enum status print_comparison(const struct compare_request *request,
 
 /* Sets each other kernel of OLD's path against it. */
 static enum status compare_within(const struct compare_request *request,
-				  const struct format *format, struct criteria criteria,
-				  const struct input *input)
+				  const struct format *format, const struct input *input)
 {
 	const struct sides sides = input->sides;
 	enum status status = STATUS_DONE;
@@ -165,7 +164,7 @@ static enum status compare_within(const struct compare_request *request,
 		if (&sides.items[i] == input->side)
 			continue;
 		fputs(printed++ ? "\n" : "", stdout);
-		own = print_comparison(request, format, criteria, input->side, &sides.items[i]);
+		own = print_comparison(request, format, input->side, &sides.items[i]);
 		status = own > status ? own : status;
 	}
 	return status;
@@ -178,23 +177,17 @@ enum status compare_carry_out(const struct compare_request *request)
 		request->old_choice || paths->count > 1 ? request->old_choice : "#1";
 	AUTO_INPUT struct input old_input = { 0 };
 	AUTO_INPUT struct input new_input = { 0 };
-	struct criteria criteria = { NAN, request->on };
-	const struct format *format;
-	const char *new_path;
 	struct error err;
+	const struct format *format = format_for_comparison(request->format, &err);
+	const char *new_path;
 
 	if (paths->count < 1 || paths->count > 2)
 		return refuse_because(
 			"compare needs OLD and NEW, or one path with several kernels");
-	if (request->threshold && parse_percent(request->threshold, &criteria.threshold, &err)) {
-		error_prefix(&err, "--threshold");
-		return refuse(&err);
-	}
-	format = format_for_comparison(request->format, &err);
 	if (!format || read_side(&old_input, paths->items[0], old_choice, "--old", &err))
 		return refuse(&err);
 	if (paths->count == 1 && !request->new_choice)
-		return compare_within(request, format, criteria, &old_input);
+		return compare_within(request, format, &old_input);
 	new_path = paths->items[paths->count - 1];
 	if (read_side(&new_input, new_path, request->new_choice, "--new", &err)) {
 		const bool unbuilt =
@@ -208,7 +201,7 @@ enum status compare_carry_out(const struct compare_request *request)
 	if (!request->identities)
 		identities_hide(
 			(const struct results *[]){ &old_input.results, &new_input.results }, 2);
-	return print_comparison(request, format, criteria, old_input.side, new_input.side);
+	return print_comparison(request, format, old_input.side, new_input.side);
 }
 
 bool compare_starts_bisecting(int argc, char **argv)
@@ -231,7 +224,7 @@ enum status compare_status_for_git(enum status status)
 enum status command_compare(int argc, char **argv)
 {
 	const bool bisect = compare_starts_bisecting(argc, argv);
-	struct compare_request request = { 0 };
+	struct compare_request request = { .criteria = RECORDED_CRITERIA };
 	struct error err;
 	const enum parsed parsed =
 		options_parse(&usage, argc, argv, &request, &request.paths, &err);

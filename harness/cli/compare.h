@@ -7,8 +7,7 @@
 struct compare_request {
 	const char *old_choice;
 	const char *new_choice;
-	const char *threshold;
-	const char *on;
+	struct criteria criteria;
 	const char *format;
 	bool details;
 	bool bisect;

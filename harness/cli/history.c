@@ -8,13 +8,12 @@
 #include "harness/import/input.h"
 #include "harness/report/history.h"
 #include "lib/util/text.h"
-#include "lib/util/units.h"
 
 #define MOST_FILES 20000
 #define FRESH_S (20 * 3600L)
 
 struct arguments {
-	const char *threshold;
+	double threshold;
 	const char *format;
 	bool news;
 	bool identities;
@@ -23,7 +22,7 @@ struct arguments {
 #define AT(member) offsetof(struct arguments, member)
 
 static const struct field rows[] = {
-	{ "threshold", 0, FIELD_TEXT, AT(threshold), "PCT",
+	{ "threshold", 0, FIELD_NUMBER, AT(threshold), "PCT", .flags = PERCENTAGE,
 	  .help = "the least step that matters (default 3%)" },
 	{ "news", 0, FIELD_FLAG, AT(news), NULL,
 	  .help = "only steps that the last night has brought to\nlight, and otherwise nothing; "
@@ -79,7 +78,6 @@ static void read_file(struct files *files, const char *path, bool quiet)
 	struct results *results = *ARRAY_PUSH(files->items, files->count) =
 		xcalloc(1, sizeof(*results));
 	AUTO_STRV struct strv paths = { 0 };
-
 	struct error err;
 
 	results->drop_timelines = true;
@@ -150,22 +148,18 @@ enum status command_history(int argc, char **argv)
 	AUTO_STRV struct strv paths = { 0 };
 	__attribute__((cleanup(files_free))) struct files files = { 0 };
 	AUTO_HISTORY struct history history = { 0 };
-	struct arguments args = { 0 };
-	double threshold = DEFAULT_THRESHOLD;
+	struct arguments args = { .threshold = DEFAULT_THRESHOLD };
 	const struct format *format;
 	struct error err;
 	const enum parsed parsed = options_parse(&usage, argc, argv, &args, &paths, &err);
 
 	if (parsed)
 		return status_of_parsing(parsed, &err);
-	if (args.threshold && parse_percent(args.threshold, &threshold, &err)) {
-		error_prefix(&err, "--threshold");
-		return refuse(&err);
-	}
 	format = format_for_comparison(args.format, &err);
 	if (!format || read_files(&files, &paths, args.news, &err))
 		return refuse(&err);
-	history = history_of((const struct results *const *)files.items, files.count, threshold);
+	history =
+		history_of((const struct results *const *)files.items, files.count, args.threshold);
 	if (!history.runs.count)
 		return refuse_because("there is no results file (*.jsonl) with samples");
 	history.identities = args.identities;
