@@ -348,21 +348,20 @@ static enum status run_and_compare(struct ab *ab)
 
 enum status command_ab(int argc, char **argv)
 {
-	__attribute__((cleanup(ab_free))) struct ab ab = { .bisect = compare_starts_bisecting(
-								   argc, argv) };
+	__attribute__((cleanup(ab_free))) struct ab ab = { 0 };
 	AUTO_STRV struct strv words = { 0 };
 	struct error err;
-	enum status status;
 
 	for (int i = 0; i < argc; i++)
-		if (!text_is(argv[i], "--bisect"))
+		if (text_is(argv[i], "--bisect"))
+			ab.bisect = true;
+		else
 			strv_add(&words, argv[i]);
 	if (strv_has(&words, "--help") || strv_has(&words, "-h")) {
 		fputs(help, stdout);
 		return STATUS_DONE;
 	}
-	status = experiments_scan((int)words.count, words.items, &ab.given, &err) ?
-			 refuse(&err) :
-			 run_and_compare(&ab);
-	return ab.bisect ? compare_status_for_git(status) : status;
+	if (experiments_scan((int)words.count, words.items, &ab.given, &err))
+		return refuse(&err);
+	return run_and_compare(&ab);
 }

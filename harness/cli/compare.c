@@ -204,26 +204,8 @@ enum status compare_carry_out(const struct compare_request *request)
 	return print_comparison(request, format, old_input.side, new_input.side);
 }
 
-bool compare_starts_bisecting(int argc, char **argv)
-{
-	bool bisect = false;
-
-	for (int i = 1; i < argc; i++)
-		bisect = bisect || text_starts(argv[i], "--bisect");
-	if (bisect)
-		exit_when_out_of_memory(STATUS_BISECT_ABORT);
-	return bisect;
-}
-
-enum status compare_status_for_git(enum status status)
-{
-	return status == STATUS_REFUSED || fflush(stdout) || ferror(stdout) ? STATUS_BISECT_ABORT :
-									      status;
-}
-
 enum status command_compare(int argc, char **argv)
 {
-	const bool bisect = compare_starts_bisecting(argc, argv);
 	struct compare_request request = { .criteria = RECORDED_CRITERIA };
 	struct error err;
 	const enum parsed parsed =
@@ -232,5 +214,5 @@ enum status command_compare(int argc, char **argv)
 		parsed ? status_of_parsing(parsed, &err) : compare_carry_out(&request);
 
 	strv_free(&request.paths);
-	return bisect ? compare_status_for_git(status) : status;
+	return status;
 }

@@ -16,7 +16,3 @@ struct compare_request {
 };
 
 enum status compare_carry_out(const struct compare_request *request);
-/* Whether --bisect is given. It is sought before the parser runs, which may stop at an error. */
-bool compare_starts_bisecting(int argc, char **argv);
-/* To git, the status of a refusal or a failed write would mean that this commit is bad. */
-enum status compare_status_for_git(enum status status);

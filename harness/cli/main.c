@@ -75,13 +75,25 @@ static void occupy_standard_descriptors(void)
 	close_at(&fd);
 }
 
+/* --bisect is sought before the parser runs, which may stop at an error. */
+static bool is_bisecting(int argc, char **argv)
+{
+	for (int i = 2; i < argc; i++)
+		if (text_starts(argv[i], "--bisect"))
+			return text_names_any(argv[1], "ab compare");
+	return false;
+}
+
 int main(int argc, char **argv)
 {
+	const bool bisect = is_bisecting(argc, argv);
+	/* To git, the usual status of a failure or a refusal would mean that this commit is bad. */
+	const enum status failed = bisect ? STATUS_BISECT_ABORT : STATUS_FAILED;
 	enum status status;
 	struct error err;
 
 	occupy_standard_descriptors();
-	exit_when_out_of_memory(STATUS_FAILED);
+	exit_when_out_of_memory(failed);
 	signal(SIGCHLD, SIG_DFL);
 	/* The user's locale is never used, so output and parsing are the same everywhere. */
 	setlocale(LC_CTYPE, "C.UTF-8");
@@ -89,10 +101,12 @@ int main(int argc, char **argv)
 		return agent_main(argv);
 	identities_use_options(recorded_option_privacy);
 	status = dispatch(argc, argv);
+	if (bisect && status == STATUS_REFUSED)
+		status = STATUS_BISECT_ABORT;
 	if (fflush(stdout) || ferror(stdout)) {
 		error_set_errno(&err, "cannot write to standard output");
 		error_print(&err);
-		status = status == STATUS_BISECT_ABORT ? status : STATUS_FAILED;
+		status = failed;
 	}
 	signals_die_if_interrupted();
 	return (int)status;
