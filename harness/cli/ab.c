@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "harness/cli/compare.h"
-#include "harness/cli/experiments.h"
 #include "harness/cli/run.h"
 #include "harness/engine/source.h"
 #include "harness/format/formats.h"

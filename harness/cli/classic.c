@@ -6,15 +6,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "harness/cli/experiments.h"
-#include "harness/cli/report_options.h"
 #include "harness/cli/run.h"
+#include "harness/format/formats.h"
 #include "harness/import/input.h"
 #include "harness/import/logs.h"
 #include "harness/import/posted_line.h"
 #include "harness/plan/planner.h"
 #include "harness/record/output.h"
-#include "harness/record/writer.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
 #include "lib/fs/pagecache.h"
@@ -285,9 +283,8 @@ static int print_report(FILE *out, bool advise, struct error *err)
 	summary = summary_of(&results);
 	fflush(out);
 	if (advise && is_coarse(&summary))
-		fputs("contest: the logs' whole seconds are coarse for so short a build; for exact "
-		      "figures, use \"contest report --format classic results\"\n",
-		      stderr);
+		notice("the logs' whole seconds are coarse for so short a build; for exact "
+		       "figures, use \"contest report --format classic results\"");
 	return 0;
 }
 
@@ -351,30 +348,22 @@ static enum status run_loads(const struct arguments *args, const struct strv *co
 		.arg = args,
 	};
 	AUTO_STRV struct strv words = { 0 };
-	AUTO_STRV struct strv here = { 0 };
 	AUTO_PLANS struct plans plans = { 0 };
 	AUTO_EXPERIMENTS struct experiments translated = { 0 };
 	enum status status;
 	struct error err;
 
-	strv_add(&here, ".");
-	clean_before_run(&here);
 	translate(args, &words);
 	if (check_arguments(args, &err) || experiments_of_words(&translated, &words, &err) ||
-	    writer_check(NULL, &err) ||
-	    plans_add(&plans, &translated.items->args.request, 0, NULL, &err) ||
-	    report_check_plans(NULL, &plans, command_line, &err) || check_logs(plans.items, &err)) {
-		status = refuse(&err);
-	} else {
-		if (args->debug) {
-			fprintf(stderr, "contest %s\n\n",
-				text_intern_taken(strv_join_words(&words)));
-			dry_run_print(plans.items, NULL, NULL, stderr);
-		}
-		status = run_carry_out(&plans, &options, NULL);
-		for (size_t i = 0; args->keep && i < COUNT_OF(big_loads); i++)
-			name_kept_file(args, &big_loads[i]);
+	    run_make_plans(&plans, &translated, &options, &err) || check_logs(plans.items, &err))
+		return refuse(&err);
+	if (args->debug) {
+		fprintf(stderr, "contest %s\n\n", text_intern_taken(strv_join_words(&words)));
+		dry_run_print(plans.items, NULL, NULL, stderr);
 	}
+	status = run_carry_out(&plans, &options, NULL);
+	for (size_t i = 0; args->keep && i < COUNT_OF(big_loads); i++)
+		name_kept_file(args, &big_loads[i]);
 	return status;
 }
 

@@ -185,12 +185,13 @@ static void add_words(const struct given_options *choices, const struct field *r
 	}
 }
 
-void experiment_words(const struct experiment *experiment, struct strv *words)
+/* Adds the options that are the experiment's own, in one order however they were given. */
+static void add_own_words(const struct given_options *choices, struct strv *words)
 {
 	for (size_t i = 0; i < run_usage()->row_count; i++)
 		if (run_option_is_per_experiment(&run_usage()->rows[i]))
-			add_words(&experiment->choices, &run_usage()->rows[i], words);
-	add_words(&experiment->choices, &run_loads_row, words);
+			add_words(choices, &run_usage()->rows[i], words);
+	add_words(choices, &run_loads_row, words);
 }
 
 static char *text_of(const struct experiment *experiment, const struct field *row)
@@ -226,8 +227,6 @@ static int add_experiment(struct experiments *experiments, const struct plan_sec
 {
 	struct experiment *added = ARRAY_PUSH(experiments->items, experiments->count);
 
-	added->plan_text = experiments->file.text;
-	added->shipped_plan = experiments->file.shipped_name;
 	if (section)
 		lay_over(&added->choices, &experiments->file.sections[0].choices);
 	if (section && section->name) {
@@ -238,7 +237,7 @@ static int add_experiment(struct experiments *experiments, const struct plan_sec
 	added->args.request.given = settings_preset();
 	if (given_options_store(&added->choices, &added->args, err))
 		return -1;
-	experiment_words(added, &added->args.request.words);
+	add_own_words(&added->choices, &added->args.request.words);
 	return check_agreement(experiments->items, added, err);
 }
 
@@ -391,23 +390,20 @@ static const struct given_option *option_at_fault(const struct given_options *ch
 	return count == 1 ? found : NULL;
 }
 
-bool experiment_name_line(const struct experiment *experiment, struct error *err)
+int fail_at_line(struct error *err, const struct experiment *experiment)
 {
 	const struct given_option *choice = option_at_fault(&experiment->choices, err);
 
-	if (choice)
-		fail_at_choice(err, choice);
-	return choice;
+	return choice ? fail_at_choice(err, choice) : -1;
 }
 
-void experiment_name_origin(const struct experiment *experiment, struct error *err)
+int fail_in_experiment(struct error *err, const struct experiment *experiment)
 {
-	if (!experiment->args.plan || experiment_name_line(experiment, err))
-		return;
+	if (!experiment->args.plan || option_at_fault(&experiment->choices, err))
+		return fail_at_line(err, experiment);
 	if (experiment->name)
-		error_prefix(err, "%s [%s]", experiment->args.plan, experiment->name);
-	else
-		error_prefix(err, "%s", experiment->args.plan);
+		return fail_within(err, "%s [%s]", experiment->args.plan, experiment->name);
+	return fail_within(err, "%s", experiment->args.plan);
 }
 
 void experiments_free(struct experiments *experiments)

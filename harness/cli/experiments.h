@@ -9,8 +9,6 @@
 
 struct experiment {
 	const char *name; /* NULL unless it is a section */
-	const char *plan_text; /* NULL without a plan file */
-	const char *shipped_plan; /* NULL unless that is one of the shipped ones */
 	struct given_options choices;
 	struct run_arguments args;
 };
@@ -33,10 +31,8 @@ int experiments_of_words(struct experiments *experiments, const struct strv *wor
 			 struct error *err);
 /* Fills what `request` leaves unset from a plan's report keys. */
 int experiments_shape_report(const char *path, struct report_request *request, struct error *err);
-/* Adds the options that are the experiment's own, in one order however they were given. */
-void experiment_words(const struct experiment *experiment, struct strv *words);
-/* If an error is about one option, says so, and puts its plan file and line, if any, in front. */
-bool experiment_name_line(const struct experiment *experiment, struct error *err);
+/* If the error is about one line of a plan file, puts the file and line in front. Returns -1. */
+int fail_at_line(struct error *err, const struct experiment *experiment);
 /* The same, but puts at least the plan file and the section there. */
-void experiment_name_origin(const struct experiment *experiment, struct error *err);
+int fail_in_experiment(struct error *err, const struct experiment *experiment);
 void experiments_free(struct experiments *experiments);

@@ -154,7 +154,7 @@ int report_check_plans(const struct report_request *request, const struct plans 
 		if (plan->cell_count && check_readable(&planned, run, plan, err))
 			return fail_within(err, "no report could read this run's results");
 	}
-	if (plans->count && check_deciding_figures(plans->items, &planned, err))
+	if (check_deciding_figures(plans->items, &planned, err))
 		return -1;
-	return request ? report_check(request, &planned, err) : 0;
+	return report_check(request, &planned, err);
 }

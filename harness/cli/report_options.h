@@ -34,8 +34,8 @@
 /* clang-format on */
 
 /*
- * Refuses plans whose results would be past the limits of harness/record/bounds.h, and a request,
- * if there is one, that does not suit their rows, loads and columns.
+ * Refuses plans whose results would be past the limits of harness/record/bounds.h, and a request
+ * that does not suit their rows, loads and columns.
  */
 int report_check_plans(const struct report_request *request, const struct plans *plans,
 		       const struct strv *command_line, struct error *err);

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
 #include "harness/format/formats.h"
 #include "harness/plan/planner.h"
@@ -50,21 +49,23 @@ enum status run_carry_out(struct plans *plans, const struct run_options *options
 }
 
 /* The results name a command that needs no plan file, so that anyone can repeat it. */
-static void name_plan(struct plan *plan, const struct experiment *experiment)
+static void name_plan(struct plan *plan, const struct planfile *file,
+		      const struct experiment *experiment)
 {
 	plan->experiment = experiment->name;
-	plan->text = experiment->plan_text;
-	plan->shipped_name = experiment->shipped_plan;
+	plan->text = file->text;
+	plan->shipped_name = file->shipped_name;
 	if (!experiment->args.plan)
 		return;
 	strv_split(&plan->command, "contest run", " ");
 	if (experiment->args.shard)
 		strv_addf(&plan->command, "--shard=%s", experiment->args.shard);
-	experiment_words(experiment, &plan->command);
+	strv_extend(&plan->command, &experiment->args.request.words);
 }
 
-static int add_plans(struct plans *plans, const struct experiment *experiment,
-		     const struct resumption *resumption, struct error *err)
+static int add_plans(struct plans *plans, const struct planfile *file,
+		     const struct experiment *experiment, const struct resumption *resumption,
+		     struct error *err)
 {
 	const size_t first = plans->count;
 
@@ -74,29 +75,45 @@ static int add_plans(struct plans *plans, const struct experiment *experiment,
 		if (plans_add(plans, &experiment->args.request, plans->count - first,
 			      earlier ? &earlier->header.plan : NULL, err))
 			return -1;
-		name_plan(&plans->items[plans->count - 1], experiment);
+		name_plan(&plans->items[plans->count - 1], file, experiment);
 	} while (plans->count - first < plans->items[first].variant_count);
 	return 0;
 }
 
-static int make_plans(struct plans *plans, const struct experiments *experiments,
-		      const struct run_options *options, struct error *err)
+/* Leftovers of crashed runs take space, so they go before the plans are made. */
+static void sweep(const struct experiments *experiments)
+{
+	AUTO_STRV struct strv directories = { 0 };
+
+	strv_add(&directories, ".");
+	for (size_t i = 0; i < experiments->count; i++) {
+		const struct request *request = &experiments->items[i].args.request;
+
+		strv_extend(&directories, &request->dirs);
+		strv_add(&directories, request->workdir ? request->workdir : ".");
+		strv_add(&directories, request->other_dir ? request->other_dir : ".");
+	}
+	clean_before_run(&directories);
+}
+
+int run_make_plans(struct plans *plans, const struct experiments *experiments,
+		   const struct run_options *options, struct error *err)
 {
 	const struct resumption *resumption = options->resumption;
-	const char *shard = experiments->items[0].args.shard;
+	const struct run_arguments *args = &experiments->items[0].args;
 
-	for (size_t i = 0; i < experiments->count; i++) {
-		if (add_plans(plans, &experiments->items[i], resumption, err) == 0)
-			continue;
-		experiment_name_origin(&experiments->items[i], err);
-		return -1;
+	if (!args->dry_run)
+		sweep(experiments);
+	if (!resumption && writer_check(options->out, err)) {
+		error_about(err, "out", NULL);
+		return fail_at_line(err, experiments->items);
 	}
-	if ((shard && shard_take(plans, shard, err)) ||
-	    report_check_plans(&experiments->items[0].args.report, plans, options->command_line,
-			       err)) {
-		experiment_name_line(experiments->items, err);
-		return -1;
-	}
+	for (size_t i = 0; i < experiments->count; i++)
+		if (add_plans(plans, &experiments->file, &experiments->items[i], resumption, err))
+			return fail_in_experiment(err, &experiments->items[i]);
+	if ((args->shard && shard_take(plans, args->shard, err)) ||
+	    report_check_plans(&args->report, plans, options->command_line, err))
+		return fail_at_line(err, experiments->items);
 	return resumption ? resume_check_plans(resumption, plans, err) : 0;
 }
 
@@ -120,22 +137,6 @@ static void print_plans(const struct plans *plans, const struct run_options *opt
 	dry_run_print_totals(plans, options->resumption, stdout);
 }
 
-/* Leftovers of crashed runs take space, so they go before the plans are made. */
-static void sweep(const struct experiments *experiments)
-{
-	AUTO_STRV struct strv directories = { 0 };
-
-	strv_add(&directories, ".");
-	for (size_t i = 0; i < experiments->count; i++) {
-		const struct request *request = &experiments->items[i].args.request;
-
-		strv_extend(&directories, &request->dirs);
-		strv_add(&directories, request->workdir ? request->workdir : ".");
-		strv_add(&directories, request->other_dir ? request->other_dir : ".");
-	}
-	clean_before_run(&directories);
-}
-
 static enum status plan_and_run(const struct experiments *experiments,
 				const struct run_options *options, bool reports)
 {
@@ -143,14 +144,7 @@ static enum status plan_and_run(const struct experiments *experiments,
 	AUTO_PLANS struct plans plans = { 0 };
 	struct error err;
 
-	if (!args->dry_run)
-		sweep(experiments);
-	if (!options->resumption && writer_check(options->out, &err)) {
-		error_about(&err, "out", NULL);
-		experiment_name_line(experiments->items, &err);
-		return refuse(&err);
-	}
-	if (make_plans(&plans, experiments, options, &err))
+	if (run_make_plans(&plans, experiments, options, &err))
 		return refuse(&err);
 	if (!has_cells(&plans))
 		notice("the plan is too small to leave shard %s any samples", args->shard);
