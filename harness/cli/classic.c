@@ -11,7 +11,6 @@
 #include "harness/import/input.h"
 #include "harness/import/logs.h"
 #include "harness/import/posted_line.h"
-#include "harness/plan/planner.h"
 #include "harness/record/output.h"
 #include "kernels/kernel/settings.h"
 #include "lib/fs/file.h"
@@ -98,15 +97,6 @@ bool classic_tree_is_here(void)
 	return file_is_regular(".config") && file_is_regular("Makefile");
 }
 
-static bool wants(const struct arguments *args, const struct load *load, bool by_name)
-{
-	for (size_t i = 0; i < args->loads.count; i++)
-		if (load_find(args->loads.items[i]) == load ||
-		    (!by_name && load_is_in_group(load, args->loads.items[i])))
-			return true;
-	return false;
-}
-
 static char *directory_of(const char *file)
 {
 	return file_exists("%s/.", file) ? xstrdup(file) : path_parent(file);
@@ -119,7 +109,7 @@ static void add_big_load(const struct arguments *args, const struct big_load *bi
 	const char *file = file_of(args, big);
 	AUTO_FREE char *directory = file ? directory_of(file) : NULL;
 
-	if (!wants(args, big->load, false))
+	if (!load_is_named(big->load, &args->loads, true))
 		return;
 	strv_addf(words, "--set=%s.size=" SIZE_RAM_OR_LESS, name);
 	if (directory)
@@ -129,7 +119,7 @@ static void add_big_load(const struct arguments *args, const struct big_load *bi
 /* A tree that was built, or holds a kept file, would make each run's archive another one. */
 static void add_tar_load(const struct arguments *args, const struct load *load, struct strv *words)
 {
-	if (wants(args, load, false))
+	if (load_is_named(load, &args->loads, true))
 		strv_addf(words, "--set=%s.tree=" TREE_GENERATED, load->work.name);
 }
 
@@ -194,7 +184,7 @@ static int check_arguments(const struct arguments *args, struct error *err)
 				    "on the disk to load",
 				    file);
 	}
-	if (wants(args, &io_other, true) && !args->other_file)
+	if (load_is_named(&io_other, &args->loads, false) && !args->other_file)
 		return fail(err, "io_other needs -o FILE, a name on another disk");
 	return 0;
 }
@@ -335,7 +325,7 @@ static void name_kept_file(const struct arguments *args, const struct big_load *
 	AUTO_FREE char *kept = plan_kept_path(directory ? directory : ".", big->load->work.name);
 	AUTO_FREE char *path = xprintf("%s/%s", kept, big->kept_file);
 
-	if (file && wants(args, big->load, false) && link(path, file) == 0)
+	if (file && load_is_named(big->load, &args->loads, true) && link(path, file) == 0)
 		tree_remove(kept, NULL, IGNORED_ERROR);
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/engine/engine.h"
+#include "harness/plan/plan.h"
 #include "kernels/jobs.h"
 #include "lib/util/text.h"
 #include "loads/loads.h"
@@ -27,8 +27,7 @@ static const struct {
 	{ "command", "job" },
 };
 
-/* Whether the choice names a guest, disk or clock that needs real time, or takes the others back.
- */
+/* Whether the choice names a guest, disk or clock of real time, or takes the others back. */
 static bool needs_real_time(const struct given_option *choice)
 {
 	const char *option = choice->row->name;
@@ -38,12 +37,12 @@ static bool needs_real_time(const struct given_option *choice)
 		return false;
 	strv_split_trimmed(&names, text_before(choice->value ?: "", ":"), ",");
 	for (size_t i = 0; i < names.count; i++) {
+		const struct engine *engine = engine_named(names.items[i]);
+
 		if (text_names_any(names.items[i], DISK_HOST_NAME " " DISK_CACHED_NAME) ||
-		    text_names(names.items[i], clock_name(CLOCK_REAL)))
+		    text_names(names.items[i], clock_name(CLOCK_REAL)) ||
+		    (engine && !engine->has_clock))
 			return true;
-		for (size_t k = 0; k < engines_count; k++)
-			if (text_names(names.items[i], engines[k]->name) && !engines[k]->has_clock)
-				return true;
 	}
 	return choice->off && !text_is(option, "clock");
 }
@@ -83,10 +82,8 @@ static bool leaves_out_load(const struct given_options *layer, const struct load
 	for (size_t i = 0; i < layer->count; i++)
 		if (layer->items[i].row == &run_loads_row && layer->items[i].value)
 			strv_split(&names, layer->items[i].value, ", \t+");
-	for (size_t i = 0; i < names.count; i++)
-		if (load_find(names.items[i]) == load || load_is_in_group(load, names.items[i]))
-			return false;
-	return load != &command_load && given_options_find(layer, "loads");
+	return load != &command_load && given_options_find(layer, "loads") &&
+	       !load_is_named(load, &names, true);
 }
 
 /* Values of --set add up, but those of a job or load go when the layer replaces it. */

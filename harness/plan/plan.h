@@ -163,6 +163,9 @@ bool plan_remakes(const struct plan *plan, size_t target);
 size_t plan_disk_of(const struct plan *plan, size_t target);
 size_t plan_disk_count(const struct plan *plan);
 
+/* Whether one of the names is the load's; or, `with_groups`, that of a group which has it. */
+bool load_is_named(const struct load *load, const struct strv *names, bool with_groups);
+
 /* Gives every parameter its preset. */
 int setup_init(struct setup *setup, const struct workload *work, struct error *err);
 /* The value of the setup's first parameter of that type, or NULL. */

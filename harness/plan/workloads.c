@@ -28,11 +28,11 @@ static int choose_job(struct plan *plan, const struct request *request, struct e
 	return setup_init(ARRAY_PUSH(plan->jobs, plan->job_count), &plan->job->work, err);
 }
 
-static bool names_load(const struct strv *names, const struct load *load, bool by_group)
+bool load_is_named(const struct load *load, const struct strv *names, bool with_groups)
 {
 	for (size_t i = 0; i < names->count; i++)
-		if (by_group ? load_is_in_group(load, names->items[i]) :
-			       load_find(names->items[i]) == load)
+		if (load_find(names->items[i]) == load ||
+		    (with_groups && load_is_in_group(load, names->items[i])))
 			return true;
 	return false;
 }
@@ -94,16 +94,16 @@ static int choose_loads(struct plan *plan, const struct request *request, struct
 		    !load_is_group(names.items[i]))
 			return refuse_load(names.items[i], err);
 	}
-	if (request->load_command && !names_load(&mixed, &command_load, false))
+	if (request->load_command && !load_is_named(&command_load, &mixed, false))
 		strv_add(&names, command_load.work.name);
 	if (!names.count && plan->job->default_loads)
 		strv_split(&names, plan->job->default_loads, " ");
 
 	for (size_t i = 0; i < all_loads_count; i++) {
 		const bool named =
-			all_loads[i] == &no_load || names_load(&names, all_loads[i], false);
-		const bool grouped = !named && names_load(&names, all_loads[i], true);
-		const bool in_mix = names_load(&mixed, all_loads[i], false);
+			all_loads[i] == &no_load || load_is_named(all_loads[i], &names, false);
+		const bool grouped = !named && load_is_named(all_loads[i], &names, true);
+		const bool in_mix = load_is_named(all_loads[i], &mixed, false);
 		struct setup *chosen;
 
 		if (!named && !grouped && !in_mix)
