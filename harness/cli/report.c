@@ -1,14 +1,7 @@
 /* contest report */
-#include <sys/utsname.h>
-
 #include "harness/cli/commands.h"
 #include "harness/cli/experiments.h"
 #include "harness/cli/report_options.h"
-#include "harness/format/formats.h"
-#include "harness/plan/record.h"
-#include "harness/record/bounds.h"
-#include "lib/util/text.h"
-#include "lib/util/textfile.h"
 
 struct arguments {
 	struct report_request request;
@@ -71,90 +64,4 @@ enum status command_report(int argc, char **argv)
 	if (bad_files < 0)
 		return refuse(&err);
 	return bad_files ? STATUS_FAILED : STATUS_DONE;
-}
-
-/* What is known of a kernel before it boots, which is what names its rows. */
-static struct kernel planned_kernel(const struct plan *plan, size_t index)
-{
-	struct utsname host = { 0 };
-	struct kernel kernel;
-
-	schema_blank(&kernel_schema, &kernel);
-	uname(&host);
-	kernel.release = text_intern(host.release);
-	kernel.label = plan->label;
-	if (plan->guest_count) {
-		const struct guest_kernel *guest = &plan->guests[index];
-
-		kernel.release = guest->release;
-		kernel.label = guest->label;
-		guest_kernel_describe(guest, &kernel);
-	}
-	kernel.label = kernel.label ? kernel.label : kernel.release;
-	return kernel;
-}
-
-static int count_cells(struct results *results, struct run *run, const struct plan *plan,
-		       struct error *err)
-{
-	struct sample sample = sample_blank();
-
-	for (sample.kernel = 0; sample.kernel < (int64_t)run->header.kernel_count;
-	     sample.kernel++) {
-		for (size_t i = 0; i < plan->cell_count; i++) {
-			sample.job = (int64_t)plan->cells[i].job;
-			sample.load = (int64_t)plan->cells[i].load;
-			sample.target = (int64_t)plan->cells[i].target;
-			sample.job_target = (int64_t)plan->cells[i].job_target;
-			if (bounds_count_sample(results, run, &sample, err))
-				return -1;
-		}
-	}
-	return 0;
-}
-
-static int check_readable(struct results *planned, struct run *run, const struct plan *plan,
-			  struct error *err)
-{
-	json_auto_t *record = header_to_json(&run->header);
-
-	/* The rest of the line is room for what the kernels will say of themselves. */
-	if (json_dumpb(record, NULL, 0, JSON_COMPACT) > LONGEST_LINE_BYTES / 2)
-		return fail(err, "the options come to more than %s",
-			    size_exact(LONGEST_LINE_BYTES / 2).text);
-	return bounds_check_header(record, err) ? -1 : count_cells(planned, run, plan, err);
-}
-
-/* Checks --on. The figures of a command are not known before it has run. */
-static int check_deciding_figures(const struct plan *plan, const struct results *planned,
-				  struct error *err)
-{
-	AUTO_SUMMARY struct summary summary = { 0 };
-
-	if (!plan->settings.on || !*plan->settings.on ||
-	    text_is(planned->runs->header.plan.job.name, "command"))
-		return 0;
-	summary = summary_planned(planned);
-	return comparison_check_figures(&summary, plan->settings.on, err);
-}
-
-int report_check_plans(const struct report_request *request, const struct plans *plans,
-		       const struct strv *command_line, struct error *err)
-{
-	AUTO_RESULTS struct results planned = { 0 };
-
-	for (size_t i = 0; i < plans->count; i++) {
-		const struct plan *plan = &plans->items[i];
-		struct run *run = ARRAY_PUSH(planned.runs, planned.run_count);
-
-		run->header = plans_header(plans, i, command_line);
-		for (size_t k = 0; k < plan_kernel_count(plan); k++)
-			*ARRAY_PUSH(run->header.kernels, run->header.kernel_count) =
-				planned_kernel(plan, k);
-		if (plan->cell_count && check_readable(&planned, run, plan, err))
-			return fail_within(err, "no report could read this run's results");
-	}
-	if (check_deciding_figures(plans->items, &planned, err))
-		return -1;
-	return report_check(request, &planned, err);
 }

@@ -3,7 +3,6 @@
 
 #include "harness/cli/options.h"
 #include "harness/format/formats.h"
-#include "harness/plan/plan.h"
 
 #define REPORT_AT(base, member) ((base) + offsetof(struct report_request, member))
 
@@ -32,10 +31,3 @@
 	  .help = "the same as --details" }, \
 	{ "identities", 0, FIELD_FLAG, REPORT_AT(base, identities), NULL, .help = IDENTITIES_HELP }
 /* clang-format on */
-
-/*
- * Refuses plans whose results would be past the limits of harness/record/bounds.h, and a request
- * that does not suit their rows, loads and columns.
- */
-int report_check_plans(const struct report_request *request, const struct plans *plans,
-		       const struct strv *command_line, struct error *err);
