@@ -146,10 +146,9 @@ static int choose_sources(struct ab *ab, struct error *err)
 		return -1;
 	if (!new && !has_tracked_changes(ab->sources[1]))
 		ab->sources[1] = source_at("HEAD", err);
-	ab->sources[0] = source_at(base				? base :
-				   ab->sources[1]->change_count ? "HEAD" :
-								  "HEAD~1",
-				   err);
+	if (!base)
+		base = ab->sources[1]->change_count ? "HEAD" : "HEAD~1";
+	ab->sources[0] = source_at(base, err);
 	return ab->sources[0] ? 0 : -1;
 }
 

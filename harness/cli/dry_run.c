@@ -21,7 +21,6 @@ static void print_workloads(const struct plan *plan, FILE *out)
 {
 	AUTO_PLAN_RECORD struct plan_record record = plan_record_of(plan);
 	struct text_table table = text_table_new("lll");
-	AUTO_FREE char *section = text_printable(plan->experiment ? plan->experiment : "");
 
 	for (size_t i = 0; i < plan->job_count; i++)
 		add_workload(&table, "job", plan_record_job(&record, i));
@@ -43,21 +42,27 @@ static void print_workloads(const struct plan *plan, FILE *out)
 
 		text_table_add(&table, "guest", guest->engine->name, text);
 	}
-	fprintf(out, *section ? "Plan [%s]:\n" : "Plan:%s\n", section);
+	if (plan->experiment)
+		fprintf(out, "Plan [%s]:\n", intern_printable(plan->experiment));
+	else
+		fputs("Plan:\n", out);
 	text_table_print(&table, out);
-	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s%s\n", plan->settings.rounds,
-		plan->settings.rounds == 1 ? "" : "s", plan->settings.seed,
-		plan->settings.make_jobs, cache_method_name(plan->settings.cache),
-		settings_clock_text(&plan->settings));
-	if (plan->settings.parallel > 1)
-		fprintf(out, "  %u guests side by side\n", plan->settings.parallel);
-	if (plan->settings.threshold > 0 && isnan(plan->settings.until))
+}
+
+static void print_settings(const struct settings *settings, FILE *out)
+{
+	fprintf(out, "  %u round%s, seed %u, -j%u, cache: %s%s\n", settings->rounds,
+		settings->rounds == 1 ? "" : "s", settings->seed, settings->make_jobs,
+		cache_method_name(settings->cache), settings_clock_text(settings));
+	if (settings->parallel > 1)
+		fprintf(out, "  %u guests side by side\n", settings->parallel);
+	if (settings->threshold > 0 && isnan(settings->until))
 		fputs("  then more, until the verdict is clear\n", out);
-	if (plan->settings.until > 0)
+	if (settings->until > 0)
 		fprintf(out, "  then more, until the intervals are within %g%%\n",
-			100 * plan->settings.until);
-	if (plan->settings.max_time_ns != UNKNOWN)
-		fprintf(out, "  for at most %s\n", duration_about(plan->settings.max_time_ns).text);
+			100 * settings->until);
+	if (settings->max_time_ns != UNKNOWN)
+		fprintf(out, "  for at most %s\n", duration_about(settings->max_time_ns).text);
 }
 
 static const char *location_of(const struct target_spec *spec)
@@ -91,10 +96,8 @@ static void print_targets(const struct plan *plan, const struct strv *names, FIL
 
 		text_table_add(&table, names->items[i], text);
 		if ((spec->kind == TARGET_IMAGE || spec->kind == TARGET_DEVICE) &&
-		    fstype_mkfs_command(spec, &mkfs, IGNORED_ERROR) == 0) {
-			text_replace(&text, strv_join_words(&mkfs));
-			text_table_add(&table, "", text);
-		}
+		    fstype_mkfs_command(spec, &mkfs, IGNORED_ERROR) == 0)
+			text_table_add(&table, "", text_intern_taken(strv_join_words(&mkfs)));
 	}
 	fputs("\nTargets:\n", out);
 	text_table_print(&table, out);
@@ -111,6 +114,7 @@ void dry_run_print(const struct plan *plan, const struct run *earlier, const cha
 	size_t samples = 0;
 
 	print_workloads(plan, out);
+	print_settings(&plan->settings, out);
 	print_targets(plan, &progress.target_names, out);
 	if (schedule.count)
 		staging_step_names(plan, &steps);

@@ -58,21 +58,19 @@ static void print_model(const struct disk_model *model)
 /* Columns that share a line of help stand together. */
 static void print_columns(void)
 {
-	for (size_t first = 0, end; first < columns_count; first = end) {
-		size_t width = 0;
+	const char *help = "";
+	size_t width = 0;
 
-		for (end = first; end == first || (end < columns_count && !columns[end].help);
-		     end++) {
-			const bool wraps = width + strlen(columns[end].key) > LIST_WIDTH;
-
-			width = wraps ? 0 : width;
-			width += (size_t)printf("%s%s",
-						end == first ? "  " :
-						wraps	     ? ",\n  " :
-							       ", ",
-						columns[end].key);
-		}
-		printf("\n        %s\n", columns[first].help);
+	for (size_t i = 0; i < columns_count; i++) {
+		if (columns[i].help)
+			width = (size_t)printf("  %s", columns[i].key);
+		else if (width + strlen(columns[i].key) > LIST_WIDTH)
+			width = (size_t)printf(",\n  %s", columns[i].key);
+		else
+			width += (size_t)printf(", %s", columns[i].key);
+		help = columns[i].help ?: help;
+		if (i + 1 == columns_count || columns[i + 1].help)
+			printf("\n        %s\n", help);
 	}
 }
 

@@ -226,7 +226,6 @@ static int read_shipped(const char *name, struct text_lines *lines, struct error
 	AUTO_FREE char *directory =
 		program_sibling("share/contest/plans") ?: program_sibling("plans");
 	AUTO_STRV struct strv files = { 0 };
-	AUTO_FREE char *known = NULL;
 
 	if (directory)
 		directory_names(directory, &files);
@@ -238,9 +237,9 @@ static int read_shipped(const char *name, struct text_lines *lines, struct error
 		if (whole || text_names(name, files.items[i]))
 			return textfile_read(path, lines, err);
 	}
-	known = strv_join_prose(&files);
 	return fail(err, "cannot read %s: there is no such file%s%s", name,
-		    files.count ? ", and the plans that are shipped are " : "", known);
+		    files.count ? ", and the plans that are shipped are " : "",
+		    intern_prose(&files));
 }
 
 static int read_lines(struct planfile *file, const char *path, struct text_lines *lines,

@@ -287,15 +287,14 @@ static int recall_experiments(struct run_options *options, struct experiments *e
 			      const struct given_options *given, struct error *err)
 {
 	const struct results *results = &options->resumption->results;
-	const struct header *header = results->run_count ? &results->runs[0].header : NULL;
-	const struct field *wipe = run_option_find("wipe", err);
-	const struct strv *words = !header	       ? NULL :
-				   header->given.count ? &header->given :
-							 &header->command;
+	const struct header none = { 0 };
+	const struct header *header = results->run_count ? &results->runs[0].header : &none;
+	const struct strv *words = header->given.count ? &header->given : &header->command;
+	const struct field *wipe = run_option("wipe");
 	AUTO_GIVEN_OPTIONS struct given_options recorded = { 0 };
 	AUTO_GIVEN_OPTIONS struct given_options merged = { 0 };
 
-	if (!words || words->count < 2 || !text_is(words->items[1], "run"))
+	if (words->count < 2 || !text_is(words->items[1], "run"))
 		return fail(err,
 			    "%s has no command line of \"contest run\"; give the run's options",
 			    options->out);
