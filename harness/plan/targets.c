@@ -37,7 +37,6 @@ static ssize_t add_directory(struct plan *plan, const char *option, const char *
 				    .other = text_is(option, "other-dir"),
 				    .loads_only = text_is(option, "load-dir") };
 	const char *unusable = spec.loads_only ? NULL : plan->job->unusable_in_paths;
-	struct mount_facts mounted = { 0 };
 
 	if (!spec.path)
 		return -1;
@@ -47,8 +46,7 @@ static ssize_t add_directory(struct plan *plan, const char *option, const char *
 	for (size_t i = 0; spec.loads_only && i < plan->target_count; i++)
 		if (plan->targets[i].loads_only && text_is(plan->targets[i].path, spec.path))
 			return (ssize_t)i;
-	mounted = mount_facts_of(spec.path);
-	spec.type = mounted.type ?: "unknown";
+	spec.type = mount_facts_of(spec.path).type ?: "unknown";
 	plan_add_target(plan, spec);
 	return (ssize_t)plan->target_count - 1;
 }

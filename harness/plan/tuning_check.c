@@ -28,13 +28,9 @@ bool tuning_has_controls(const struct setup *setup)
 
 dev_t tuning_device_of(const struct target_spec *spec)
 {
-	struct mount_facts mounted = { 0 };
-
 	if (spec->kind == TARGET_DEVICE)
 		return blockdev_of_node(spec->path);
-	if (spec->kind == TARGET_DIRECTORY)
-		mounted = mount_facts_of(spec->path);
-	return mounted.device;
+	return spec->kind == TARGET_DIRECTORY ? mount_facts_of(spec->path).device : 0;
 }
 
 static bool has_queue(const struct target_spec *spec)
@@ -101,17 +97,15 @@ static const char *scheduler_of(const struct plan *plan, const struct target_spe
 	return queue ? tunable_read(KEY_SCHEDULER, queue) : "none";
 }
 
-static bool has_cgroup_writeback(const struct target_spec *spec, const char **type)
+/* The target's type, with the one mount option that turns cgroup writeback off. */
+static const char *writeback_type(const struct target_spec *spec)
 {
-	struct mount_facts mounted = { 0 };
-	bool journals_data;
+	const char *mounted =
+		spec->kind == TARGET_DIRECTORY ? mount_facts_of(spec->path).options : NULL;
 
-	if (spec->kind == TARGET_DIRECTORY)
-		mounted = mount_facts_of(spec->path);
-	journals_data = strstr(mounted.options ?: spec->mount_options, "data=journal");
-	*type = intern_printf("%s%s", mounted.type ?: spec->type,
-			      journals_data ? " with data=journal" : "");
-	return text_names_any(*type, TYPES_WITH_CGROUP_WRITEBACK);
+	if (strstr(mounted ?: spec->mount_options, "data=journal"))
+		return intern_printf("%s with data=journal", spec->type);
+	return spec->type;
 }
 
 /* With direct I/O or sync=range, a workload's writes reach the disk from its own process. */
@@ -155,8 +149,6 @@ static void note_ionice(struct plan *plan, struct setup *setup, const struct tar
 static void note_writeback(struct plan *plan, struct setup *setup, const struct target_spec *spec,
 			   const char *control)
 {
-	const char *type;
-
 	if (writes_out_itself(setup) || (setup->load && setup->load->device_use == DEVICE_READ))
 		return;
 	if (!plan->guest_count && !iolimits_cover_writeback())
@@ -164,11 +156,11 @@ static void note_writeback(struct plan *plan, struct setup *setup, const struct 
 		     "%s.%s has no effect on writeback of buffered writes under cgroup v1, "
 		     "unless the writer flushes them itself.",
 		     name_of(setup), control);
-	else if (!has_cgroup_writeback(spec, &type))
+	else if (!text_names_any(writeback_type(spec), TYPES_WITH_CGROUP_WRITEBACK))
 		note(plan,
 		     "%s.%s has no effect on writeback of buffered writes on %s, which lacks "
 		     "cgroup writeback, unless the writer flushes them itself.",
-		     name_of(setup), control, type);
+		     name_of(setup), control, writeback_type(spec));
 }
 
 static int check_controls(struct plan *plan, struct setup *setup, const struct target_spec *spec,

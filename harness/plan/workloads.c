@@ -190,12 +190,10 @@ static bool has_files_in_memory(const struct plan *plan, const struct setup *set
 {
 	for (size_t i = 0; i < plan->target_count; i++) {
 		const struct target_spec *spec = &plan->targets[i];
-		struct mount_facts mounted = { 0 };
 
-		if (spec->kind == TARGET_DIRECTORY)
-			mounted = mount_facts_of(spec->path);
 		if (plan_works_on(plan, setup, i) &&
-		    (spec->kind == TARGET_MEMORY || mounted.in_memory))
+		    (spec->kind == TARGET_MEMORY ||
+		     (spec->kind == TARGET_DIRECTORY && mount_facts_of(spec->path).in_memory)))
 			return true;
 	}
 	return false;
