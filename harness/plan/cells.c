@@ -1,5 +1,4 @@
-/* The part of planning that pairs the jobs and loads with the targets, and finds their baselines.
- */
+/* The part of planning that pairs jobs and loads with targets, and finds their baselines. */
 #include "harness/plan/stages.h"
 
 #include <string.h>

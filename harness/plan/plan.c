@@ -73,11 +73,6 @@ bool plan_adds_rounds(const struct plan *plan)
 	return plan->settings.until > 0 || plan->settings.threshold > 0;
 }
 
-bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell)
-{
-	return round == plan->settings.rounds || !plan->loads[plan->cells[cell].load].once;
-}
-
 uint64_t plan_sample_count(const struct plan *plan)
 {
 	uint64_t count = 0;

@@ -94,6 +94,7 @@ struct plan {
 	struct settings settings;
 	bool may_use_real_clock; /* nothing has asked for virtual time */
 	bool loads_by_group; /* a name such as "all" chose some */
+	bool target_named; /* by an option, and not by default */
 	bool wipe;
 	bool keep;
 	bool hides_files; /* commands in a directory are kept from seeing other workloads' files */
@@ -119,8 +120,6 @@ void plan_add_target(struct plan *plan, struct target_spec spec);
 bool plan_is_virtual(const struct plan *plan);
 /* Whether --until or --threshold may add rounds. */
 bool plan_adds_rounds(const struct plan *plan);
-/* Whether the round, from 1, has this cell. */
-bool plan_round_has(const struct plan *plan, uint32_t round, size_t cell);
 /* The number of samples, before --until adds any. */
 uint64_t plan_sample_count(const struct plan *plan);
 /* How many kernels take the samples: the guests, or the host's alone. */

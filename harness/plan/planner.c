@@ -162,7 +162,7 @@ int plans_add(struct plans *plans, const struct request *request, size_t variant
 	    read_settings(plan, request, err) || workloads_choose(plan, request, err) ||
 	    (earlier && restore_settings(plan, request, earlier, err)) ||
 	    targets_choose(plan, request, err) || clock_choose(plan, earlier, err) ||
-	    choose_cache(plan, err) || workloads_settle(plan, request, err) ||
+	    choose_cache(plan, err) || workloads_settle(plan, err) ||
 	    workloads_mix(plan, request, err) || cells_make(plan, request, err) ||
 	    tuning_check(plan, err) || guests_check(plan, err) || workloads_survey(plan, err))
 		return -1;

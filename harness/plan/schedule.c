@@ -11,13 +11,14 @@ static void add_shuffled(struct schedule *schedule, const struct plan *plan, str
 {
 	const size_t first = schedule->count;
 	const size_t target = step.target;
+	const bool last_round = step.round == plan->settings.rounds;
 
 	step.kind = STEP_SAMPLE;
 	for (step.cell = 0; step.cell < plan->cell_count; step.cell++) {
 		step.target = plan->cells[step.cell].row_target;
 		if ((target == EVERY_TARGET || step.target == target) &&
 		    (wanted ? wanted[step.kernel * plan->cell_count + step.cell] :
-			      plan_round_has(plan, step.round, step.cell)))
+			      last_round || !plan->loads[plan->cells[step.cell].load].once))
 			*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 	}
 	if (schedule->count > first)

@@ -54,8 +54,7 @@ static uint64_t roomy_size(const struct plan *plan, const struct field *param, u
 		       min_u64(param->roomy_bytes, memory);
 }
 
-/* The size follows from built-in figures alone, so it is the same on every target and in every run.
- */
+/* The size follows from built-in figures alone, so it is the same for all targets and runs. */
 uint64_t sizing_most_for_job(const struct plan *plan, const struct setup *setup,
 			     uint64_t if_unknown)
 {

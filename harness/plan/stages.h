@@ -20,7 +20,7 @@ int clock_choose_parallel(struct plan *plan, struct error *err);
 /* workloads.c */
 int workloads_choose(struct plan *plan, const struct request *request, struct error *err);
 /* Once the targets are known: fits the parameters to the machine, and checks what they need. */
-int workloads_settle(struct plan *plan, const struct request *request, struct error *err);
+int workloads_settle(struct plan *plan, struct error *err);
 /* Once no load can be given up any more: adds those that are LOAD+LOAD. */
 int workloads_mix(struct plan *plan, const struct request *request, struct error *err);
 /* `err` says why the load cannot run. An optional one is left out with a note; others fail. */

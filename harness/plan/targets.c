@@ -258,7 +258,8 @@ int targets_choose(struct plan *plan, const struct request *request, struct erro
 	for (size_t i = 0; i < request->dirs.count; i++)
 		if (add_directory(plan, "dir", request->dirs.items[i], err) < 0)
 			return -1;
-	if ((!plan->target_count && add_default_directory(plan, err)) ||
+	plan->target_named = plan->target_count;
+	if ((!plan->target_named && add_default_directory(plan, err)) ||
 	    params_give_targets(plan, request, err) || check_ageing(plan, err))
 		return -1;
 	for (size_t i = 0; i < request->load_dirs.count; i++)

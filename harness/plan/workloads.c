@@ -129,16 +129,14 @@ int workloads_give_up(struct plan *plan, struct setup *load, struct error *err)
 	return 0;
 }
 
-typedef int setup_test(struct plan *plan, const struct request *request, struct setup *setup,
-		       struct error *err);
+typedef int setup_test(struct plan *plan, struct setup *setup, struct error *err);
 
-static int test_each(struct plan *plan, const struct request *request, setup_test *test,
-		     struct error *err)
+static int test_each(struct plan *plan, setup_test *test, struct error *err)
 {
 	for (size_t i = 0; i < plan_setup_count(plan);) {
 		struct setup *setup = plan_setup(plan, i);
 
-		if (test(plan, request, setup, err) == 0)
+		if (test(plan, setup, err) == 0)
 			i++;
 		else if (!setup->load)
 			return fail_within(err, "%s", setup->work->name);
@@ -175,11 +173,9 @@ static int check_workers_and_rate(const struct setup *setup, struct error *err)
 	return 0;
 }
 
-static int check_setup(struct plan *plan, const struct request *request, struct setup *setup,
-		       struct error *err)
+static int check_setup(struct plan *plan, struct setup *setup, struct error *err)
 {
 	(void)plan;
-	(void)request;
 	if (check_workers_and_rate(setup, err))
 		return fail_about(err, "set",
 				  setup->controls[CONTROL_RATE].text ? ".rate" : ".workers");
@@ -199,8 +195,7 @@ static bool has_files_in_memory(const struct plan *plan, const struct setup *set
 	return false;
 }
 
-static int settle_setup(struct plan *plan, const struct request *request, struct setup *setup,
-			struct error *err)
+static int settle_setup(struct plan *plan, struct setup *setup, struct error *err)
 {
 	const bool guest = plan->guest_count;
 	struct surroundings around;
@@ -211,7 +206,7 @@ static int settle_setup(struct plan *plan, const struct request *request, struct
 		return 0;
 	around = (struct surroundings){
 		.guest = guest,
-		.target_named = guest || request->filesystems.count || request->dirs.count,
+		.target_named = plan->target_named,
 		.notes = &plan->notes,
 		.in_memory = has_files_in_memory(plan, setup),
 		.cache = cache_method_name(plan->settings.cache),
@@ -223,9 +218,9 @@ static int settle_setup(struct plan *plan, const struct request *request, struct
 	return setup->work->settle(setup->values, &around, err);
 }
 
-int workloads_settle(struct plan *plan, const struct request *request, struct error *err)
+int workloads_settle(struct plan *plan, struct error *err)
 {
-	return test_each(plan, request, settle_setup, err);
+	return test_each(plan, settle_setup, err);
 }
 
 /* Adds a mix for each combination of the variants of those parts that `mix` still lacks. */
@@ -278,7 +273,7 @@ int workloads_choose(struct plan *plan, const struct request *request, struct er
 	if (choose_job(plan, request, err) || choose_loads(plan, request, err) ||
 	    params_give_workloads(plan, request, err))
 		return -1;
-	return test_each(plan, request, check_setup, err);
+	return test_each(plan, check_setup, err);
 }
 
 /* A size asks for a generated tree. Otherwise a load copies the job's, if whole and small. */
