@@ -1,6 +1,5 @@
 #include "harness/run/progress.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "harness/proc/signals.h"
+#include "harness/proc/task.h"
 #include "harness/record/names.h"
 #include "lib/util/clock.h"
 #include "lib/util/text.h"
@@ -30,7 +30,6 @@ struct progress progress_new(const struct plan *plan, const struct schedule *sch
 		.schedule = schedule,
 		.quiet = quiet,
 		.terminal = progress_is_on_terminal(),
-		.deadline_ns = NO_DEADLINE,
 	};
 
 	for (size_t i = 0; i < plan->target_count; i++)
@@ -119,22 +118,10 @@ void progress_update(struct progress *progress, const char *text)
 		progress_say(progress, text);
 }
 
-void progress_warn(struct progress *progress, const char *format, ...)
-{
-	AUTO_FREE char *text = NULL;
-	va_list args;
-
-	progress_clear(progress);
-	va_start(args, format);
-	text = xvprintf(format, args);
-	va_end(args);
-	notice("%s", text);
-}
-
 static const char *time_left(const struct progress *progress)
 {
 	const int64_t ns = durations_left_ns(progress->durations);
-	const int64_t allowed_ns = progress->deadline_ns - now_ns();
+	const int64_t allowed_ns = task_end_of_run_ns() - now_ns();
 
 	if (ns == UNKNOWN || allowed_ns < NS_PER_S || progress->done == progress->schedule->samples)
 		return "";

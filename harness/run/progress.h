@@ -11,7 +11,6 @@ struct progress {
 	const struct plan *plan;
 	const struct schedule *schedule;
 	struct durations *durations; /* needed from the first step on */
-	int64_t deadline_ns;
 	struct strv target_names;
 	struct strv guest_names;
 	bool quiet;
@@ -33,7 +32,7 @@ void progress_say(struct progress *progress, const char *text);
 /* The same for work that goes on. Away from a terminal it waits for ten seconds of silence. */
 void progress_update(struct progress *progress, const char *text);
 /* A line that stays, and is shown even when quiet. */
-void progress_warn(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
+#define progress_warn(progress, ...) (progress_clear(progress), notice(__VA_ARGS__))
 void progress_begin(struct progress *progress, const struct step *step);
 /* An update on how far a step is. */
 void progress_detail(struct progress *progress, const struct step *step, const char *text);

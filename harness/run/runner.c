@@ -387,7 +387,7 @@ static void report_failure(struct runner *runner, int result, const struct error
 
 static void set_deadline(struct runner *runner, int64_t deadline_ns)
 {
-	runner->rule.deadline_ns = runner->progress.deadline_ns = deadline_ns;
+	runner->rule.deadline_ns = deadline_ns;
 	task_set_limits(runner->plan->settings.timeout_ns, deadline_ns);
 }
 
