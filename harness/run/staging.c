@@ -47,8 +47,7 @@ static int decompress(const void *arg, struct shared *shared)
 
 static const char *new_file(struct staging *staging)
 {
-	strv_addf(&staging->files, "%s/%zu.tar", staging->directory, staging->files.count);
-	return staging->files.items[staging->files.count - 1];
+	return intern_printf("%s/%zu.tar", staging->directory, staging->file_count++);
 }
 
 static int stage(struct staging *staging, struct plan *plan, const char *path, struct error *err)
@@ -384,7 +383,6 @@ int staging_close(struct staging *staging, struct error *err)
 		close(staging->kernel_fds[--staging->kernel_count]);
 	free(staging->kernel_fds);
 	free(staging->directory);
-	strv_free(&staging->files);
 	return result;
 }
 

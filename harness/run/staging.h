@@ -12,7 +12,7 @@ struct staging {
 	const struct janitor *janitor;
 	struct progress *progress;
 	char *directory;
-	struct strv files;
+	size_t file_count; /* in that directory */
 	int *kernel_fds; /* they keep the built kernels in the cache */
 	size_t kernel_count;
 };

@@ -37,7 +37,6 @@ void stop_rule_free(struct stop_rule *rule)
 			free(rule->cells[i].samples[k]);
 		}
 		free(rule->cells[i].samples);
-		free(rule->cells[i].last_error);
 	}
 	free(rule->cells);
 }
@@ -72,7 +71,7 @@ static void note_outcome(struct stop_rule_cell *cell, const struct sample *sampl
 	/* A cell that times out needs enough samples for the interval of its lower bound. */
 	cell->given_up = cell->last_error && text_is(cell->last_error, sample->error) &&
 			 (!sample->timed_out || cell->steps >= FEWEST_FOR_INTERVAL);
-	text_replace(&cell->last_error, xstrdup(sample->error));
+	cell->last_error = text_intern(sample->error);
 }
 
 void stop_rule_note(struct stop_rule *rule, const struct step *step, const struct sample *sample,

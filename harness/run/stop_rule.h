@@ -13,7 +13,7 @@ struct stop_rule_cell {
 	int64_t spent_ns;
 	size_t steps;
 	bool succeeded; /* once, since contest started */
-	char *last_error;
+	const char *last_error; /* interned; or NULL */
 	bool given_up; /* it has only failed: twice in the same way, or thrice by a timeout */
 	bool exhausted; /* a sample was invalid in all its attempts */
 };
