@@ -106,20 +106,18 @@ static int open_failed_image(const struct guest_executor *executor, const struct
 {
 	const struct managed_guest *managed = guest_of(executor, step);
 	AUTO_FREE char *failure = kmsg_filesystem_failure(sample->kernel_log, "");
-	AUTO_STRV struct strv devices = { 0 };
 	size_t target = step->target;
 
 	/* A guest erases the signatures of a filesystem that it removes. */
 	if (!failure || !managed->running || step->kind == STEP_DROP)
 		return -1;
-	managed->guest.machine.kernel->engine->name_disks(&managed->guest.machine, &devices);
 	for (size_t i = 0; i < executor->plan->target_count; i++) {
 		const size_t disk = plan_disk_of(executor->plan, i);
 		AUTO_FREE char *named = NULL;
 
 		if (disk != SIZE_MAX && managed->made[i])
-			named = kmsg_filesystem_failure(failure,
-							devices.items[disk] + strlen("/dev/"));
+			named = kmsg_filesystem_failure(failure, managed->devices.items[disk] +
+									 strlen("/dev/"));
 		if (named)
 			target = i;
 	}

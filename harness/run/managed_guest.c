@@ -44,16 +44,14 @@ static json_t *plan_message(const struct managed_guest *managed)
 					VIRTUAL_SLOWDOWN * fmax(guest->machine.virtual_speed,
 								1.0 / VIRTUAL_SLOWDOWN) :
 					1;
-	AUTO_STRV struct strv devices = { 0 };
 	AUTO_STRV struct strv solid = { 0 };
 	json_t *message;
 
-	guest->machine.kernel->engine->name_disks(&guest->machine, &devices);
 	for (size_t i = 0; i < managed->disk_count; i++)
 		if (disk_is_solid(&managed->disks[i]))
-			strv_add(&solid, devices.items[i]);
+			strv_add(&solid, managed->devices.items[i]);
 
-	message = handover_write(managed->plan, managed->kernel, &devices);
+	message = handover_write(managed->plan, managed->kernel, &managed->devices);
 	put_texts(message, "environment", &(struct strv){ environ, g_strv_length(environ) });
 	put_texts(message, "solid_disks", &solid);
 	put_flag(message, "steal_hidden", guest->machine.acceleration != ACCELERATION_KVM);
@@ -116,6 +114,7 @@ int managed_boot(struct managed_guest *managed, struct error *err)
 	if (managed->description.release && managed->guest.why_emulated)
 		return fail(err, "KVM no longer works: %s", managed->guest.why_emulated);
 	managed->acceleration = managed->guest.machine.acceleration;
+	kernel->engine->name_disks(&managed->guest.machine, &managed->devices);
 	if (hand_over(managed, err))
 		return -1;
 	managed->running = true;
@@ -131,6 +130,7 @@ int managed_shut_down(struct managed_guest *managed, struct error *err)
 			result = -1;
 	memset(managed->made, 0, sizeof(managed->made));
 	free(managed->disks);
+	strv_free(&managed->devices);
 	json_decref(managed->answer);
 	managed->disks = NULL;
 	managed->answer = NULL;

@@ -37,6 +37,7 @@ struct managed_guest {
 	bool running;
 	struct disk *disks;
 	size_t disk_count;
+	struct strv devices; /* the path of each disk in the guest */
 	struct kernel description; /* from its first boot; it has no release before that */
 	const char *refusal; /* why its kernel refuses the plan's settings, interned; or "" */
 

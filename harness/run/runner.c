@@ -46,6 +46,7 @@ struct runner {
 	struct guest_executor guests;
 	struct local_executor local;
 	struct lane *lanes;
+	size_t lane_count;
 	size_t lanes_working;
 	size_t steps_in_time; /* how many of the schedule's --max-time has allowed */
 	size_t first_too_late; /* the first step that it does not allow; or SIZE_MAX */
@@ -231,7 +232,7 @@ static void show_first_round(struct runner *runner)
 {
 	const int64_t start_ns = runner->first_round_start_ns;
 
-	for (size_t i = 0; i < runner->plan->settings.parallel; i++)
+	for (size_t i = 0; i < runner->lane_count; i++)
 		if (runner->lanes[i].step.round <= 1 && runner->lanes[i].working)
 			return;
 	runner->first_round_start_ns = 0;
@@ -257,8 +258,7 @@ static bool is_ahead(struct runner *runner, const struct lane *lane)
 {
 	struct schedule *schedule = &runner->schedule;
 
-	for (size_t i = 0;
-	     schedule_keeps_lanes(runner->plan) && i < runner->plan->settings.parallel; i++) {
+	for (size_t i = 0; schedule_keeps_lanes(runner->plan) && i < runner->lane_count; i++) {
 		const struct lane *other = &runner->lanes[i];
 		const size_t next = schedule_next_of_lane(schedule, runner->plan, i, other->next);
 
@@ -312,11 +312,13 @@ static int advance_lane(struct runner *runner, struct lane *lane, struct error *
 
 static int advance_lanes(struct runner *runner, struct error *err)
 {
+	const struct guest_executor *executor = &runner->guests;
+
 	for (;;) {
 		bool moved = false;
 		struct lane *lane;
 
-		for (size_t i = 0; i < runner->plan->settings.parallel; i++) {
+		for (size_t i = 0; i < runner->lane_count; i++) {
 			const size_t before = runner->lanes[i].next;
 
 			if (advance_lane(runner, &runner->lanes[i], err))
@@ -327,9 +329,7 @@ static int advance_lanes(struct runner *runner, struct error *err)
 			continue;
 		if (!runner->lanes_working)
 			return 0;
-		lane = &runner->lanes[managed_await(runner->guests.guests, runner->guests.count,
-						    NULL)
-					      ->lane];
+		lane = &runner->lanes[managed_await(executor->guests, executor->count, NULL)->lane];
 		if (end_or_retake(runner, lane, err))
 			return fail_within_step(runner, &lane->step, err);
 	}
@@ -341,6 +341,7 @@ static int take_steps(struct runner *runner, struct error *err)
 	AUTO_FREE struct lane *lanes = runner->lanes = xcalloc(count, sizeof(*lanes));
 	int result;
 
+	runner->lane_count = count;
 	runner->lanes_working = runner->steps_in_time = 0;
 	runner->first_too_late = SIZE_MAX;
 	runner->first_round_start_ns = now_ns();
