@@ -315,12 +315,24 @@ static int prepare(struct ab *ab, struct experiments *experiments, struct error 
 	return format_for_comparison(experiments->items->args.report.format, err) ? 0 : -1;
 }
 
+static enum status compare(const struct run_arguments *args, bool bisect)
+{
+	const struct compare_request request = { .criteria = RECORDED_CRITERIA,
+						 .format = args->report.format,
+						 .details = args->report.details,
+						 .identities = args->report.identities,
+						 .bisect = bisect };
+	AUTO_STRV struct strv paths = { 0 };
+
+	strv_add(&paths, args->out);
+	return compare_carry_out(&request, &paths);
+}
+
 static enum status run_and_compare(struct ab *ab)
 {
 	AUTO_EXPERIMENTS struct experiments experiments = { 0 };
 	const enum status failed = ab->bisect ? STATUS_BISECT_SKIP : STATUS_FAILED;
 	const struct run_arguments *args;
-	struct compare_request comparison;
 	enum status ran;
 	enum status compared;
 	struct error err;
@@ -333,14 +345,7 @@ static enum status run_and_compare(struct ab *ab)
 		return ran;
 	if (!file_exists("%s", args->out))
 		return failed;
-	comparison = (struct compare_request){ .criteria = RECORDED_CRITERIA,
-					       .format = args->report.format,
-					       .details = args->report.details,
-					       .identities = args->report.identities,
-					       .bisect = ab->bisect };
-	strv_add(&comparison.paths, args->out);
-	compared = compare_carry_out(&comparison);
-	strv_free(&comparison.paths);
+	compared = compare(args, ab->bisect);
 	return ran && (compared == STATUS_DONE || compared == STATUS_REFUSED) ? failed : compared;
 }
 

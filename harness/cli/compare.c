@@ -144,15 +144,15 @@ static enum status print_comparison(const struct compare_request *request,
 
 /* Sets each other kernel of OLD's path against it. */
 static enum status compare_within(const struct compare_request *request,
-				  const struct format *format, const struct input *input)
+				  const struct format *format, const struct input *input,
+				  const char *path)
 {
 	const struct sides sides = input->sides;
 	enum status status = STATUS_DONE;
 
 	if (sides.count < 2)
 		return refuse_because(
-			"%s has samples of only one kernel, so compare needs OLD and NEW",
-			request->paths.items[0]);
+			"%s has samples of only one kernel, so compare needs OLD and NEW", path);
 	if (sides.count > 2 && (format != formats[0] || request->bisect))
 		return refuse_because(
 			"only plain text holds several comparisons; pick one with --new");
@@ -170,9 +170,8 @@ static enum status compare_within(const struct compare_request *request,
 	return status;
 }
 
-enum status compare_carry_out(const struct compare_request *request)
+enum status compare_carry_out(const struct compare_request *request, const struct strv *paths)
 {
-	const struct strv *paths = &request->paths;
 	const char *old_choice =
 		request->old_choice || paths->count > 1 ? request->old_choice : "#1";
 	AUTO_INPUT struct input old_input = { 0 };
@@ -187,7 +186,7 @@ enum status compare_carry_out(const struct compare_request *request)
 	if (!format || read_side(&old_input, paths->items[0], old_choice, "--old", &err))
 		return refuse(&err);
 	if (paths->count == 1 && !request->new_choice)
-		return compare_within(request, format, &old_input);
+		return compare_within(request, format, &old_input, paths->items[0]);
 	new_path = paths->items[paths->count - 1];
 	if (read_side(&new_input, new_path, request->new_choice, "--new", &err)) {
 		const bool unbuilt =
@@ -206,13 +205,10 @@ enum status compare_carry_out(const struct compare_request *request)
 
 enum status command_compare(int argc, char **argv)
 {
+	AUTO_STRV struct strv paths = { 0 };
 	struct compare_request request = { .criteria = RECORDED_CRITERIA };
 	struct error err;
-	const enum parsed parsed =
-		options_parse(&usage, argc, argv, &request, &request.paths, &err);
-	const enum status status =
-		parsed ? status_of_parsing(parsed, &err) : compare_carry_out(&request);
+	const enum parsed parsed = options_parse(&usage, argc, argv, &request, &paths, &err);
 
-	strv_free(&request.paths);
-	return status;
+	return parsed ? status_of_parsing(parsed, &err) : compare_carry_out(&request, &paths);
 }

@@ -12,7 +12,6 @@ struct compare_request {
 	bool details;
 	bool bisect;
 	bool identities;
-	struct strv paths;
 };
 
-enum status compare_carry_out(const struct compare_request *request);
+enum status compare_carry_out(const struct compare_request *request, const struct strv *paths);
