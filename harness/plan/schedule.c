@@ -5,20 +5,25 @@
 
 #define EVERY_TARGET SIZE_MAX
 
+/* Whether the round, from 1, has this cell. */
+static bool round_has(const struct plan *plan, uint32_t round, size_t cell)
+{
+	return round == plan->settings.rounds || !plan->loads[plan->cells[cell].load].once;
+}
+
 /* `step` gives the round and the kernel, and the target where that is not EVERY_TARGET. */
 static void add_shuffled(struct schedule *schedule, const struct plan *plan, struct step step,
 			 const bool *wanted)
 {
 	const size_t first = schedule->count;
 	const size_t target = step.target;
-	const bool last_round = step.round == plan->settings.rounds;
 
 	step.kind = STEP_SAMPLE;
 	for (step.cell = 0; step.cell < plan->cell_count; step.cell++) {
 		step.target = plan->cells[step.cell].row_target;
 		if ((target == EVERY_TARGET || step.target == target) &&
 		    (wanted ? wanted[step.kernel * plan->cell_count + step.cell] :
-			      last_round || !plan->loads[plan->cells[step.cell].load].once))
+			      round_has(plan, step.round, step.cell)))
 			*ARRAY_PUSH(schedule->steps, schedule->count) = step;
 	}
 	if (schedule->count > first)
