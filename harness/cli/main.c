@@ -80,7 +80,7 @@ static bool is_bisecting(int argc, char **argv)
 {
 	for (int i = 2; i < argc; i++)
 		if (text_starts(argv[i], "--bisect"))
-			return text_names_any(argv[1], "ab compare");
+			return text_is(argv[1], "ab") || text_is(argv[1], "compare");
 	return false;
 }
 
