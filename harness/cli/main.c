@@ -93,7 +93,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	occupy_standard_descriptors();
-	exit_when_out_of_memory(failed);
+	exit_when_out_of_memory((int)failed);
 	signal(SIGCHLD, SIG_DFL);
 	/* The user's locale is never used, so output and parsing are the same everywhere. */
 	setlocale(LC_CTYPE, "C.UTF-8");
