@@ -199,6 +199,12 @@ static char *text_of(const struct experiment *experiment, const struct field *ro
 	return strv_join_words(&words);
 }
 
+/* A run has one verdict, so what decides it is common to all sections, though each records it. */
+static bool may_differ(const struct field *row)
+{
+	return run_option_is_per_experiment(row) && !text_names_any(row->name, "on threshold");
+}
+
 static int check_agreement(const struct experiment *first, const struct experiment *other,
 			   struct error *err)
 {
@@ -207,7 +213,7 @@ static int check_agreement(const struct experiment *first, const struct experime
 		AUTO_FREE char *own = text_of(first, row);
 		AUTO_FREE char *others = text_of(other, row);
 
-		if (run_option_is_per_experiment(row) || text_is(own, others))
+		if (may_differ(row) || text_is(own, others))
 			continue;
 		error_set(err,
 			  "%s holds for the whole run, but [%s] and [%s] differ in it; put it "

@@ -75,6 +75,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	bad '[b]\n[c]\njust words' 'plan.ini:6: this is neither KEY = VALUE'
 	bad '[b' 'plan.ini:4: this is neither KEY = VALUE'
 	bad '[b]\nformat = csv' 'plan.ini:5: format holds for the whole run'
+	bad '[b]\non = time' 'plan.ini:5: on holds for the whole run'
+	bad '[b]\nthreshold = 3%' 'plan.ini:5: threshold holds for the whole run'
 	bad 'plan = plan.ini' 'plan.ini:4: --plan is for the command line alone'
 	refused "has no section [c]; it has [good]" --plan <(printf '[good]\nruns = 1\n') --section c
 	refused "cannot read missing.ini" --plan missing.ini
