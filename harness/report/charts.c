@@ -127,14 +127,13 @@ static void fill_heat_cell(const struct cell *cell, double highest, struct readi
 	const bool baseline = block_is_baseline(cell->block);
 
 	reading->value = baseline ? cell_value(cell, MEASURE_TIME) : worsening(cell);
-	reading->tone = baseline ? TONE_PLAIN : TONE_SHADED;
+	reading->baseline = baseline;
 	reading->figure = headline_figure(cell);
 	reading->details[0] = headline_detail(cell);
 	if (baseline || !(highest > 0) || isnan(rate))
 		return;
 	reading->share = rate / highest;
-	if (reading->share < STARVED_BELOW)
-		reading->tone = TONE_WARNING;
+	reading->starved = reading->share < STARVED_BELOW;
 	reading->details[1] =
 		intern_printf("%s %s", cell_shown(cell, "load_rate"), cell->block->rate_unit);
 }
@@ -179,7 +178,7 @@ static void add_shaded_matrix(const struct table *table, const struct cell *load
 		rows[i] = chart->row_count;
 	}
 	for (size_t x = 0; x < table->shown_blocks.count; x++) {
-		chart_add_key(chart, table->shown_blocks.items[x]->name, false);
+		strv_add(&chart->keys, table->shown_blocks.items[x]->name);
 		for (size_t y = 0; y < chart->row_count; y++)
 			chart_row_add(&chart->rows[y], y, NAN);
 	}
@@ -301,10 +300,8 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 	chart->goal = goal.given && goal.measure == measure ? goal.limit : 0;
 	chart->unit = measure == MEASURE_RATIO ? TIMES : "";
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
-	chart_add_key(chart, measure_title(cells.items[0], measure), false);
-	chart_add_key(chart,
-		      intern_printf("the load's rate in %s", cells.items[0]->block->rate_unit),
-		      false);
+	strv_add(&chart->keys, measure_title(cells.items[0], measure));
+	strv_addf(&chart->keys, "the load's rate in %s", cells.items[0]->block->rate_unit);
 	for_each(cell, cells) {
 		struct chart_row *row;
 
@@ -389,8 +386,7 @@ void add_breakdowns(const struct table *table, struct section *section)
 	}
 	/* The legend leaves out a key without a name. */
 	for (size_t i = 0; i < WAIT_CAUSES; i++)
-		chart_add_key(chart, seen & 1U << i ? wait_cause_names[i].words : "",
-			      i == WAIT_OTHER);
+		strv_add(&chart->keys, seen & 1U << i ? wait_cause_names[i].words : "");
 	if (!seen)
 		section_drop_last(section);
 }

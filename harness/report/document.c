@@ -109,11 +109,6 @@ void reading_take_dots(struct reading *reading, struct dot *dots, size_t count)
 	reading->dot_count = min_u64(count, MOST_DOTS);
 }
 
-void chart_add_key(struct chart *chart, const char *name, bool pale)
-{
-	*ARRAY_PUSH(chart->keys, chart->key_count) = (struct chart_key){ text_intern(name), pale };
-}
-
 struct chart_row *chart_add_row(struct chart *chart, const char *name, size_t series)
 {
 	struct chart_row *row = ARRAY_PUSH(chart->rows, chart->row_count);
@@ -139,7 +134,7 @@ static void chart_free(struct chart *chart)
 		free(chart->rows[i].readings);
 	}
 	free(chart->rows);
-	free(chart->keys);
+	strv_free(&chart->keys);
 }
 
 struct entry *entries_add(struct entries *entries, const char *term, const char *text)

@@ -58,12 +58,6 @@ struct dot {
 	bool outlier;
 };
 
-enum tone {
-	TONE_SHADED, /* by its value */
-	TONE_PLAIN,
-	TONE_WARNING,
-};
-
 /* One figure with its interval and its samples. NaN where unknown. */
 struct reading {
 	size_t series; /* chooses its marker and colour, the same in every chart */
@@ -73,7 +67,8 @@ struct reading {
 	struct dot *dots; /* in rising order */
 	size_t dot_count;
 	/* In a heat map. */
-	enum tone tone;
+	bool baseline; /* it is not shaded by its value */
+	bool starved; /* its load gets a warning */
 	double share; /* the load's rate over its highest in the column; 0 if unknown */
 	const char *figure;
 	const char *details[2];
@@ -95,17 +90,11 @@ enum chart_kind {
 	CHART_POINTS, /* one */
 	CHART_BARS, /* one */
 	CHART_SPREADS, /* one for each series */
-	CHART_STACKS, /* one for each key */
+	CHART_STACKS, /* one for each key; the last key stands for all other causes */
 	CHART_HEAT, /* one for each key */
 	CHART_SCATTER, /* y and x, as the two keys name them */
-	CHART_HISTORY, /* a run's figure and its level; its day is the name, its kernel the detail
-			*/
+	CHART_HISTORY, /* a run's figure and level; its day is the name, its kernel the detail */
 	CHART_LEGEND, /* none */
-};
-
-struct chart_key {
-	const char *name;
-	bool pale; /* it is the rest */
 };
 
 /* The smallest and largest of some figures. Both are NaN while there is none. */
@@ -125,8 +114,7 @@ struct chart {
 	double rule; /* the value that gets a stronger line, such as a Ratio of 1 */
 	double goal; /* the limit of --goal on the vertical axis, or 0 */
 	struct range room; /* that the axis has at least, so that panels can share one */
-	struct chart_key *keys;
-	size_t key_count;
+	struct strv keys;
 	struct chart_row *rows;
 	size_t row_count;
 };
@@ -143,7 +131,6 @@ void range_add_reading(struct range *range, const struct reading *reading, bool 
 
 /* Takes the array. Of more than MOST_DOTS, it keeps evenly spaced ranks from lowest to highest. */
 void reading_take_dots(struct reading *reading, struct dot *dots, size_t count);
-void chart_add_key(struct chart *chart, const char *name, bool pale);
 /* Each of these is valid until the next is added. */
 struct chart_row *chart_add_row(struct chart *chart, const char *name, size_t series);
 struct reading *chart_row_add(struct chart_row *row, size_t series, double value);

@@ -81,8 +81,8 @@ static void add_curves(const struct block *block, const char *key, size_t measur
 	chart->rule = measure == MEASURE_RATIO ? 1 : NAN;
 	chart->goal = goal.measure == measure && goal.limit > 0 ? goal.limit : 0;
 	chart->room = (struct range){ chart->rule, chart->rule };
-	chart_add_key(chart, title, false);
-	chart_add_key(chart, intern_printf(*unit ? "%s, in %s" : "%s%s", key, unit), false);
+	strv_add(&chart->keys, title);
+	strv_addf(&chart->keys, *unit ? "%s, in %s" : "%s%s", key, unit);
 	for (const struct curve_point *point = points; point < points + count; point++) {
 		const bool last = point + 1 == points + count || point[1].series != point->series;
 		struct chart_row *row =

@@ -5,7 +5,6 @@
 
 #include "lib/util/text.h"
 
-#define PALE_FILL 9
 /* So many series have a marker of their own. Later ones repeat them. */
 #define SVG_MARKERS 12
 
@@ -40,11 +39,6 @@ static const char *const shapes[SVG_MARKERS / 2] = {
 	"M0 5l5-9h-10z",
 	"M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
 };
-
-size_t svg_fill(const struct chart *chart, size_t key)
-{
-	return key >= chart->key_count || chart->keys[key].pale ? PALE_FILL : key % PALE_FILL;
-}
 
 /* A hollow shape gets another colour than the same one filled. */
 size_t svg_colour(size_t series)

@@ -18,8 +18,6 @@ void html_elements(FILE *out, const char *tag, const struct strv *texts);
 
 /* The number in the class, "s0" and so on, that gives a series its colour. */
 size_t svg_colour(size_t series);
-/* The same for a key's fill, "f0" and so on. */
-size_t svg_fill(const struct chart *chart, size_t key);
 /* Around a point whose x is in `unit`, which is "%" or "". */
 void svg_marker(FILE *out, size_t series, double x, const char *unit, double y);
 /* A small picture of its own, to stand in front of a name. */

@@ -23,7 +23,7 @@ static void draw_heat_cell(const struct reading *reading, const char *load, FILE
 	/* Old mails have a Ratio of 0 where the job failed, which must not look like the best. */
 	if (!(isfinite(reading->value) && reading->value > 0))
 		fputs("<td class=absent>", out);
-	else if (reading->tone == TONE_PLAIN)
+	else if (reading->baseline)
 		fputs("<td class=base>", out);
 	else
 		fprintf(out, "<td class=h%zu>", shade_of(reading->value));
@@ -31,10 +31,9 @@ static void draw_heat_cell(const struct reading *reading, const char *load, FILE
 	html_element(out, "b", reading->figure);
 	html_element(out, "small", reading->details[0]);
 	if (reading->details[1]) {
-		const bool starved = reading->tone == TONE_WARNING;
-
-		html_element(out, starved ? "small class=starved" : "small",
-			     intern_printf("%s%s", starved ? "▼" : "", reading->details[1]));
+		html_element(
+			out, reading->starved ? "small class=starved" : "small",
+			intern_printf("%s%s", reading->starved ? "▼" : "", reading->details[1]));
 		fprintf(out, "<i style=width:%.0f%%></i>", 100 * reading->share);
 	}
 	fputs("</td>", out);
@@ -42,19 +41,18 @@ static void draw_heat_cell(const struct reading *reading, const char *load, FILE
 
 void html_heat_map(const struct chart *chart, FILE *out)
 {
-	const bool wraps = chart->key_count > MOST_MATRIX_COLUMNS;
+	const bool wraps = chart->keys.count > MOST_MATRIX_COLUMNS;
 
 	fprintf(out, "<table class=\"heat%s\"><thead><tr>", wraps ? " wraps" : "");
 	html_element(out, "th scope=col", chart->corner);
-	for (size_t i = 0; i < chart->key_count; i++)
-		html_element(out, "th scope=col", chart->keys[i].name);
+	html_elements(out, "th scope=col", &chart->keys);
 	fputs("</tr></thead><tbody>\n", out);
 	for (size_t i = 0; i < chart->row_count; i++) {
 		fputs("<tr>", out);
 		html_element(out, "th scope=row", chart->rows[i].name);
 		for (size_t k = 0; k < chart->rows[i].reading_count; k++)
 			draw_heat_cell(&chart->rows[i].readings[k],
-				       wraps ? chart->keys[k].name : NULL, out);
+				       wraps ? chart->keys.items[k] : NULL, out);
 		fputs("</tr>\n", out);
 	}
 	fprintf(out, "</tbody></table>\n<p class=scale><span class=h0>&lt; %g</span>",

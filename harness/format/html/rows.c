@@ -16,6 +16,8 @@
 #define SPREAD_PITCH 9
 #define SPREAD_MARGIN 14
 
+#define PALE_FILL 9
+
 struct plot {
 	const struct chart *chart;
 	struct axis axis;
@@ -149,6 +151,12 @@ static void draw_spreads(const struct plot *plot, const struct chart_row *row)
 	}
 }
 
+/* The class that gives a key its fill, "f0" and so on. The last key is the rest, and is pale. */
+static const char *fill_of(const struct chart *chart, size_t key)
+{
+	return intern_printf("f%zu", key + 1 == chart->keys.count ? PALE_FILL : key % PALE_FILL);
+}
+
 /* The parts are all known, or all unknown. */
 static void draw_stack(const struct plot *plot, const struct chart_row *row)
 {
@@ -156,11 +164,10 @@ static void draw_stack(const struct plot *plot, const struct chart_row *row)
 
 	for (size_t i = 0; i < row->reading_count; i++) {
 		const double part = row->readings[i].value;
-		const char class[] = { 'f', (char)('0' + svg_fill(plot->chart, i)), '\0' };
 
 		if (part > 0)
-			draw_box(plot, class, end, end + part, 0, STACK_HEIGHT,
-				 plot->chart->keys[i].name);
+			draw_box(plot, fill_of(plot->chart, i), end, end + part, 0, STACK_HEIGHT,
+				 plot->chart->keys.items[i]);
 		end += part;
 	}
 	if (isnan(end))
@@ -222,12 +229,12 @@ static struct axis axis_of(const struct chart *chart)
 static void draw_fills(const struct chart *chart, FILE *out)
 {
 	fputs("<ul class=legend>", out);
-	for (size_t i = 0; i < chart->key_count; i++) {
-		if (!*chart->keys[i].name)
+	for (size_t i = 0; i < chart->keys.count; i++) {
+		if (!*chart->keys.items[i])
 			continue;
-		fprintf(out, "<li><svg class=key><rect class=f%zu width=12 height=12 /></svg>",
-			svg_fill(chart, i));
-		html_element(out, "span", chart->keys[i].name);
+		fprintf(out, "<li><svg class=key><rect class=%s width=12 height=12 /></svg>",
+			fill_of(chart, i));
+		html_element(out, "span", chart->keys.items[i]);
 		fputs("</li>", out);
 	}
 	fputs("</ul>\n", out);
@@ -237,7 +244,7 @@ void html_rows(const struct chart *chart, FILE *out)
 {
 	const struct plot plot = { chart, axis_of(chart), out };
 
-	if (chart->key_count)
+	if (chart->keys.count)
 		draw_fills(chart, out);
 	fprintf(out, "<div class=\"chart %s\">\n", chart->panel ? "compact" : "full");
 	if (chart->kind == CHART_SPREADS)

@@ -54,9 +54,9 @@ static void draw_frame(const struct scatter *scatter, const struct chart *chart)
 			LEFT, y_of(scatter, chart->goal), RIGHT, RIGHT,
 			y_of(scatter, chart->goal) - 4);
 	fputs("<text class=start x=4 y=10>", out);
-	html_text(out, chart->keys[0].name);
+	html_text(out, chart->keys.items[0]);
 	fprintf(out, "</text><text x=%d y=%d>", (LEFT + RIGHT) / 2, HEIGHT - 5);
-	html_text(out, chart->keys[1].name);
+	html_text(out, chart->keys.items[1]);
 	fputs("</text>", out);
 }
 
