@@ -152,8 +152,8 @@ static void fill_heat_row(const struct table *table, size_t column, const struct
 }
 
 /* A row for each series that ran under a load, and a column for each block. */
-static void add_shaded_matrix(const struct table *table, const struct cell *loaded,
-			      struct section *section)
+static void add_heat_map(const struct table *table, const struct cell *loaded,
+			 struct section *section)
 {
 	/* Each series' row, from 1; 0 for none. */
 	AUTO_FREE size_t *rows = xcalloc(table->series.count, sizeof(*rows));
@@ -223,8 +223,7 @@ static void add_samples(const struct table *table, const struct cell *like, enum
 	for_each(block, table->shown_blocks) {
 		bool headed = table->shown_blocks.count == 1 && kind == CHART_BARS;
 
-		for (size_t k = 0; k < block->shown.count; k++) {
-			const struct cell *cell = block->shown.items[k];
+		for_each(cell, block->shown) {
 			struct chart_row *row;
 
 			if (cell->block->measure != measure)
@@ -247,21 +246,6 @@ static void add_samples(const struct table *table, const struct cell *like, enum
 		intern_printf("The job's %s%s", measure_title(like, measure),
 			      chart->logarithmic ? ", on one logarithmic scale for all loads" :
 						   " with no load"));
-}
-
-/* A job that ran under no load has no matrix, and gets bars in its place. */
-void add_heat_map(const struct table *table, struct section *section)
-{
-	if (first_loaded(table))
-		add_shaded_matrix(table, first_loaded(table), section);
-	else
-		add_samples(table, table->shown.items[0], CHART_BARS, section);
-}
-
-void add_ratios(const struct table *table, struct section *section)
-{
-	if (first_loaded(table))
-		add_samples(table, first_loaded(table), CHART_POINTS, section);
 }
 
 /* The vertical axis has the measure of --goal, or else the one that the cell is judged by. */
@@ -318,7 +302,7 @@ static void add_scatter(struct cells cells, const char *title, struct section *s
 }
 
 /* A panel for each load and table. They share their vertical axis. */
-void add_tradeoffs(const struct table *table, struct section *section)
+static void add_tradeoffs(const struct table *table, struct section *section)
 {
 	struct range room = EMPTY_RANGE;
 	struct cells cells;
@@ -365,7 +349,7 @@ static void add_wait_stack(const struct cell *cell, struct chart_row *row, uint3
 					UNKNOWN_SHOWN;
 }
 
-void add_breakdowns(const struct table *table, struct section *section)
+static void add_breakdowns(const struct table *table, struct section *section)
 {
 	struct chart *chart = section_add_chart(section, CHART_STACKS, NULL);
 	uint32_t seen = 0;
@@ -389,4 +373,21 @@ void add_breakdowns(const struct table *table, struct section *section)
 		strv_add(&chart->keys, seen & 1U << i ? wait_cause_names[i].words : "");
 	if (!seen)
 		section_drop_last(section);
+}
+
+/* A job that ran under no load has no matrix, and gets bars in its place. */
+void add_charts(const struct table *table, struct chapter *chapter)
+{
+	const struct cell *loaded = first_loaded(table);
+	struct section *overview = chapter_add(chapter, "overview", "Overview");
+
+	if (loaded) {
+		add_heat_map(table, loaded, overview);
+		add_samples(table, loaded, CHART_POINTS,
+			    chapter_add(chapter, "ratios", "Each sample"));
+	} else {
+		add_samples(table, table->shown.items[0], CHART_BARS, overview);
+	}
+	add_tradeoffs(table, chapter_add(chapter, "tradeoff", "Job against load"));
+	add_breakdowns(table, chapter_add(chapter, "causes", "What the job waited for"));
 }

@@ -9,17 +9,6 @@
 #include "lib/util/text.h"
 #include "loads/loads.h"
 
-static const struct {
-	const char *anchor;
-	const char *title;
-	void (*add)(const struct table *table, struct section *section);
-} chart_sections[] = {
-	{ "overview", "Overview", add_heat_map },
-	{ "ratios", "Each sample", add_ratios },
-	{ "tradeoff", "Job against load", add_tradeoffs },
-	{ "causes", "What the job waited for", add_breakdowns },
-};
-
 static bool has_new_cells(const struct block *block)
 {
 	for_each(cell, block->shown)
@@ -67,10 +56,9 @@ static void add_chapter(const struct report *report, const struct table *table,
 		job = job_summary(table);
 	if (*table->job->name)
 		chapter->subject = (struct entry){ .term = "Job", .text = job };
-	for (size_t i = 0; report->medium == MEDIUM_PAGE && i < COUNT_OF(chart_sections); i++)
-		chart_sections[i].add(table, chapter_add(chapter, chart_sections[i].anchor,
-							 chart_sections[i].title));
-	if (report->medium != MEDIUM_PAGE)
+	if (report->medium == MEDIUM_PAGE)
+		add_charts(table, chapter);
+	else
 		add_matrix(table, chapter_add_evident(chapter, "overview", "Overview"));
 	for_each(block, table->shown_blocks) {
 		struct section *section = chapter_add(chapter, "load", block->load->name);

@@ -65,13 +65,10 @@ void add_wait_limits(const struct report *report, struct entries *notes);
 const char *wait_text(const struct wait_share *wait);
 
 /* charts.c */
-void add_heat_map(const struct table *table, struct section *section);
-void add_ratios(const struct table *table, struct section *section);
-void add_tradeoffs(const struct table *table, struct section *section);
+void add_charts(const struct table *table, struct chapter *chapter);
 /* These add the measure with its interval; the second with its samples too. */
 struct reading *add_measure(struct chart_row *row, const struct cell *cell, size_t measure);
 void add_reading(struct chart_row *row, const struct cell *cell, size_t measure);
-void add_breakdowns(const struct table *table, struct section *section);
 
 /* setup.c: where the samples were taken. */
 /* "Linux 6.1.0 (UML, 1 CPU, 241M) on a model of ...; 5 rounds."; NULL without samples. */
