@@ -511,10 +511,10 @@ void layout_document(struct layout *layout, const struct document *document)
 	for (size_t i = 0; i < document->chapter_count; i++) {
 		const struct chapter *chapter = &document->chapters[i];
 
-		if (chapter->subject.text && (i || !one_job))
+		if (chapter->subject && (i || !one_job))
 			layout_gap(layout);
-		if (chapter->subject.text)
-			add_entry(layout, NULL, &chapter->subject);
+		if (chapter->subject)
+			layout_paragraph(layout, chapter->subject, INDENT);
 		for (size_t k = 0; k < chapter->section_count; k++) {
 			if (layout->answer_last && one_job &&
 			    text_is(chapter->sections[k].anchor, "overview"))

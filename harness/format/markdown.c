@@ -194,10 +194,8 @@ static void draw(const struct document *document, FILE *out)
 
 		if (document_has_chapters(document))
 			print_block("## ", chapter->title ? chapter->title : "All jobs", out);
-		if (chapter->subject.text) {
-			print_entry("", &chapter->subject, out);
-			fputc('\n', out);
-		}
+		if (chapter->subject)
+			print_block("", chapter->subject, out);
 		for (size_t k = 0; k < chapter->section_count; k++)
 			print_section(&chapter->sections[k], out);
 	}

@@ -202,7 +202,7 @@ void section_fold(struct section *section, size_t first, const char *summary, bo
 /* One job; or, without a title, what holds for all of them. */
 struct chapter {
 	const char *title;
-	struct entry subject;
+	const char *subject; /* "Job: ...", or NULL */
 	struct section *sections;
 	size_t section_count;
 };

@@ -427,7 +427,7 @@ static void add_job(const struct history *history, const struct track *first, en
 	const char *job = cell_at(first, 0)->table->job->name;
 	struct chapter *chapter = document_add(document, job);
 
-	chapter->subject = (struct entry){ .term = "Job", .text = job };
+	chapter->subject = intern_printf("Job: %s", job);
 	for_each(track, history->tracks)
 		if (is_of_block(track, first, false) && is_first(history, track, true))
 			add_load(history, track, medium, chapter);

@@ -55,7 +55,7 @@ static void add_chapter(const struct report *report, const struct table *table,
 	if (report->brief && table->name != job)
 		job = job_summary(table);
 	if (*table->job->name)
-		chapter->subject = (struct entry){ .term = "Job", .text = job };
+		chapter->subject = intern_printf("Job: %s", job);
 	if (report->medium == MEDIUM_PAGE)
 		add_charts(table, chapter);
 	else

@@ -213,11 +213,9 @@ static const struct section *print_opening(const struct document *document, FILE
 static void print_chapter(const struct chapter *chapter, size_t number, bool titled,
 			  const struct section *opening, FILE *out)
 {
-	const char *subject = chapter->subject.text ? entry_text(&chapter->subject) : NULL;
-
 	fprintf(out, "<article id=page-%zu%s>", number, titled ? " class=titled" : "");
 	html_element(out, "h1", titled ? chapter->title : NULL);
-	html_element(out, "p class=hint", subject);
+	html_element(out, "p class=hint", chapter->subject);
 	if (titled && chapter->title) {
 		fputs("<nav>", out);
 		print_links(chapter, number, out);
