@@ -13,28 +13,25 @@ static void print_frame(const char *name, FILE *out)
 }
 
 /* Returns how many stacks it printed. */
-static size_t print_block(const struct table *table, const struct block *block, FILE *out)
+static size_t print_cell(const struct cell *cell, FILE *out)
 {
+	AUTO_WAITS struct waits waits = waits_of(cell_series(cell));
 	size_t printed = 0;
 
-	for_each(cell, block->shown) {
-		AUTO_WAITS struct waits waits = waits_of(cell_series(cell));
+	for (size_t i = 0; i < waits.stacks.count; i++) {
+		const char *stack = waits.stacks.items[i].name;
+		const bool running = text_is(stack, STACK_RUNNING);
 
-		for (size_t k = 0; k < waits.stacks.count; k++) {
-			const char *stack = waits.stacks.items[k].name;
-			const bool running = text_is(stack, STACK_RUNNING);
-
-			if (waits.stacks.items[k].ns <= 0)
-				continue;
-			print_frame(table->name, out);
-			print_frame(block->name, out);
-			print_frame(cell->row->name, out);
-			if (!running)
-				print_frame(wait_cause_names[stack_cause(stack)].key, out);
-			fprintf(out, "%s %.0f\n", running ? "running" : intern_printable(stack),
-				ceil((double)waits.stacks.items[k].ns / 1e3));
-			printed++;
-		}
+		if (waits.stacks.items[i].ns <= 0)
+			continue;
+		print_frame(cell->table->name, out);
+		print_frame(cell->block->name, out);
+		print_frame(cell->row->name, out);
+		if (!running)
+			print_frame(wait_cause_names[stack_cause(stack)].key, out);
+		fprintf(out, "%s %.0f\n", running ? "running" : intern_printable(stack),
+			ceil((double)waits.stacks.items[i].ns / 1e3));
+		printed++;
 	}
 	return printed;
 }
@@ -43,9 +40,8 @@ static void print(const struct report *report, FILE *out)
 {
 	size_t printed = 0;
 
-	for_each(table, report->tables)
-		for_each(block, table->shown_blocks)
-			printed += print_block(table, block, out);
+	for_each(cell, report->cells)
+		printed += print_cell(cell, out);
 	if (!printed)
 		format_warn("no sample has the job's stacks");
 }
