@@ -37,6 +37,7 @@ struct column {
 	const char *name; /* a short one, for --columns */
 	const char *title; /* with a name; NULL: the unit of the load's rate */
 	const char *legend;
+	const char *brief_legend; /* takes its place in a short report, unless it is NULL */
 	const char *part; /* the table of --explain that has it */
 	const char *label; /* its title there */
 	int digits; /* see figure_shown() */

@@ -96,24 +96,13 @@ static void add_chosen(struct text_table *out, const struct report *report,
 					    chosen_shown(selected, cell));
 }
 
-static void add_legend(const struct report *report, const struct chosen_column *selected,
+static void add_legend(const struct report *report, const struct column *column,
 		       struct strv *legend)
 {
-	static const char *const brief[][2] = {
-		{ "time", "Time is the job's mean seconds." },
-		{ "cpu", "CPU% is its CPU use." },
-		{ "loads", "Loads counts the load's passes." },
-		{ "lcpu", "LCPU% is the load's CPU use." },
-		{ "ratio", "Ratio is Time over that with no load." },
-		{ "rate", "The rate per second is the load's." },
-	};
-	const char *text = selected->named ? selected->column->legend : NULL;
-
-	for (size_t i = 0; report->brief && !report->request->columns && i < COUNT_OF(brief); i++)
-		if (text_is(selected->name, brief[i][0]))
-			text = brief[i][1];
-	if (text)
-		strv_add_once(legend, text);
+	if (report->brief && !report->request->columns && column->brief_legend)
+		strv_add_once(legend, column->brief_legend);
+	else if (column->legend)
+		strv_add_once(legend, column->legend);
 }
 
 void add_interval_column(const struct block *block, size_t measure, const char *title,
@@ -179,7 +168,8 @@ void add_main_table(const struct report *report, const struct block *block, stru
 	}
 	for (size_t i = 0; i < chosen.count; i++) {
 		add_chosen(out, report, block, &chosen.items[i]);
-		add_legend(report, &chosen.items[i], &section->legend);
+		if (chosen.items[i].named)
+			add_legend(report, chosen.items[i].column, &section->legend);
 	}
 	if (!columns_have(&chosen, block_is_baseline(block) ? "time" : "ratio"))
 		return;
