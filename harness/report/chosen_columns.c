@@ -1,6 +1,6 @@
 #include "harness/report/chosen_columns.h"
 
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "harness/report/document.h"
@@ -222,15 +222,13 @@ const char *chosen_shown(const struct chosen_column *selected, const struct cell
 
 struct sort_key {
 	struct cell *cell;
-	size_t index; /* of the cell, before sorting */
 	size_t block_start; /* the index of its block's first cell */
-	int direction;
 	double number;
 	const char *text; /* NULL for a number */
 };
 
 /* Orders the cells of a block. What is unknown comes last, and 6.9 comes before 6.10. */
-static int by_key(const void *first, const void *second)
+static int by_key(const void *first, const void *second, void *direction)
 {
 	const struct sort_key *a = first;
 	const struct sort_key *b = second;
@@ -238,10 +236,7 @@ static int by_key(const void *first, const void *second)
 		a->text ? !*a->text - !*b->text : !!isnan(a->number) - !!isnan(b->number);
 	const int order = a->text ? strverscmp(a->text, b->text) : ORDER(a->number, b->number);
 
-	return ORDER(a->block_start, b->block_start)  ?:
-		       unknown			      ?:
-		       ORDER(a->direction * order, 0) ?:
-							ORDER(a->index, b->index);
+	return ORDER(a->block_start, b->block_start) ?: unknown ?: *(const int *)direction * order;
 }
 
 /* With no load every Ratio is 1, and Time is what the rows are judged by. */
@@ -262,14 +257,10 @@ static void sort_table(struct table *table, const struct chosen_column *selected
 		struct cell *cell = table->cells.items[i];
 
 		start = cell->block == table->cells.items[start]->block ? start : i;
-		keys[i] = (struct sort_key){ cell,
-					     i,
-					     start,
-					     direction,
-					     sorting_number(selected, cell),
+		keys[i] = (struct sort_key){ cell, start, sorting_number(selected, cell),
 					     is_text ? column_text(selected->column, cell) : NULL };
 	}
-	qsort(keys, table->cells.count, sizeof(*keys), by_key);
+	g_qsort_with_data(keys, (int)table->cells.count, sizeof(*keys), by_key, &direction);
 	for (size_t i = 0; i < table->cells.count; i++)
 		table->cells.items[i] = keys[i].cell;
 	table->ordered = true;
