@@ -23,20 +23,18 @@ static const struct remedy {
 	const char *key; /* with a dot at its end, it stands for a target's keys that start so */
 	/* For a workload, a wrapper; or with "-p", properties for systemd-run. */
 	const char *command;
-	bool is_rate; /* the workload's own pace, for which the command only stands in */
 } remedies[] = {
-	{ "nice", "nice -n {value}", .is_rate = false },
-	{ "ionice", "ionice -c {value}", .is_rate = false },
-	{ "io_max", IO_MAX_PROPERTIES, .is_rate = false },
-	{ "io_weight", "-p IOWeight={value}", .is_rate = false },
-	{ "io_latency", "-p 'IODeviceLatencyTargetSec=/dev/DISK {value}'", .is_rate = false },
-	{ "rate", IO_MAX_PROPERTIES, .is_rate = true },
+	{ "nice", "nice -n {value}" },
+	{ "ionice", "ionice -c {value}" },
+	{ "io_max", IO_MAX_PROPERTIES },
+	{ "io_weight", "-p IOWeight={value}" },
+	{ "io_latency", "-p 'IODeviceLatencyTargetSec=/dev/DISK {value}'" },
+	{ "rate", IO_MAX_PROPERTIES }, /* the workload's own pace, for which this only stands in */
 	{ "queue.io_cost_lat_usec",
 	  "sh -c 'echo MAJOR:MINOR enable=1 rpct=90 rlat={value} wpct=90 wlat={value} > "
-	  "/sys/fs/cgroup/io.cost.qos'",
-	  .is_rate = false },
-	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'", .is_rate = false },
-	{ "vm.", "sysctl vm.{name}={value}", .is_rate = false },
+	  "/sys/fs/cgroup/io.cost.qos'" },
+	{ "queue.", "sh -c 'echo {value} > /sys/block/DISK/queue/{name}'" },
+	{ "vm.", "sysctl vm.{name}={value}" },
 };
 
 /* The part of a key after a workload's name, as in "io_load.rate". */
@@ -145,14 +143,15 @@ static void add_work_command(const struct cell *cell, const struct pairs *params
 	for (size_t i = 0; i < params->names.count; i++) {
 		const char *key = params->names.items[i];
 		const struct remedy *remedy = usable_remedy(key, params->texts.items[i]);
+		const bool is_rate = remedy && text_is(remedy->key, "rate");
 
 		/* A job's rate is its own business, and the kernel limits no rate of operations. */
-		if (!remedy || (remedy->is_rate && (text_is(work, "JOB") || caps_operations(cell))))
+		if (!remedy || (is_rate && (text_is(work, "JOB") || caps_operations(cell))))
 			continue;
-		if (remedy->is_rate)
+		if (is_rate)
 			section_add(section, ITEM_PARAGRAPH, RATE_REMARK);
 		/* The kernel's limit stands in for a rate only where no row says how it does. */
-		if (!remedy->is_rate || !has_measured_limit(cell->table))
+		if (!is_rate || !has_measured_limit(cell->table))
 			add_words(cell, remedy, key, params->texts.items[i],
 				  text_starts(remedy->command, "-p") ? &properties : &wrappers);
 	}
