@@ -281,15 +281,17 @@ static struct candidate *candidate_at(struct candidates *all, size_t index)
 	return candidate;
 }
 
-/* One candidate for each row, table by table. */
-static void name_rows(struct summary *summary, struct candidates *rows)
+/* One candidate for each row and one for each block, table by table. */
+static void name_candidates(struct summary *summary, struct candidates *rows,
+			    struct candidates *loads)
 {
-	size_t next = 0;
+	size_t next_row = 0;
+	size_t next_load = 0;
 
 	for_each(table, summary->tables) {
 		table_name_rows(table);
 		for_each(row, table->rows) {
-			struct candidate *candidate = candidate_at(rows, next++);
+			struct candidate *candidate = candidate_at(rows, next_row++);
 
 			candidate_add_name(candidate, NAME_SHOWN, row->name);
 			candidate_add_name(candidate, NAME_SHOWN, row->target_name);
@@ -300,16 +302,8 @@ static void name_rows(struct summary *summary, struct candidates *rows)
 			candidate_add_name(candidate, NAME_KIND, row->target->disk);
 			candidate_add_name(candidate, NAME_KIND, row->machine->host);
 		}
-	}
-}
-
-static void name_loads(const struct summary *summary, struct candidates *loads)
-{
-	size_t next = 0;
-
-	for_each(table, summary->tables) {
 		for_each(block, table->blocks) {
-			struct candidate *candidate = candidate_at(loads, next++);
+			struct candidate *candidate = candidate_at(loads, next_load++);
 
 			candidate_add_name(candidate, NAME_SHOWN, block->load->name);
 			candidate_add_name(candidate, NAME_KIND, block_title(block));
@@ -435,11 +429,10 @@ static int take_shown(const struct report_request *request, const struct candida
 static int choose_names(const struct report_request *request, struct candidates *rows,
 			struct candidates *loads, struct summary *summary, struct error *err)
 {
-	name_rows(summary, rows);
-	name_loads(summary, loads);
+	name_candidates(summary, rows, loads);
 	if (rename_rows(&request->renames, rows, summary, err))
 		return -1;
-	name_rows(summary, rows);
+	name_candidates(summary, rows, loads);
 	if (request->reference && take_reference(request->reference, rows, summary, err))
 		return -1;
 	return request->rows.count || request->loads.count ?
@@ -457,10 +450,8 @@ int selection_apply(struct report *report, const struct results *results, struct
 	AUTO_CANDIDATES struct candidates loads = { .noun = "load" };
 	AUTO_STRV struct strv own_keys = { 0 };
 
-	if (naming) {
-		name_rows(summary, &rows);
-		name_loads(summary, &loads);
-	}
+	if (naming)
+		name_candidates(summary, &rows, &loads);
 	if (!request->identities)
 		identities_hide(&results, 1);
 	if (!summary->tables.count)
