@@ -1,8 +1,8 @@
 /* A comparison in words and tables: what compare and ab print, and the verdict in a report. */
 #pragma once
 
+#include "harness/report/columns.h"
 #include "harness/report/document.h"
-#include "harness/report/values.h"
 #include "harness/stats/comparison.h"
 
 #define CHANGES_CONVENTION                                                                     \

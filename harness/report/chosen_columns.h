@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/report/values.h"
+#include "harness/report/columns.h"
 
 struct chosen_column {
 	const char *name;

@@ -527,7 +527,8 @@ double cell_number(const struct cell *cell, const char *key)
 	return column_number(column_find(key), cell);
 }
 
-const char *column_as_written(const struct column *column, const struct cell *cell)
+/* The figure as a mail had it, or NULL. */
+static const char *column_as_written(const struct column *column, const struct cell *cell)
 {
 	return column->posted && cell->posted ? cell->posted->cells[column->posted] : NULL;
 }
@@ -587,4 +588,27 @@ double cell_relative_metric(const struct cell *cell, const struct metric *metric
 	const struct cell *other = cell->reference;
 
 	return other ? cell_metric(cell, metric).value / cell_metric(other, metric).value : NAN;
+}
+
+void values_add_text(struct values *values, const char *key, const char *text)
+{
+	values_add_number(values, key, COLUMN_TEXT, NAN);
+	values->items[values->count - 1].text = text_intern(text);
+}
+
+void values_add_number(struct values *values, const char *key, enum column_type type, double number)
+{
+	*ARRAY_PUSH(values->items, values->count) =
+		(struct value){ .key = text_intern(key), .type = type, .number = number };
+}
+
+void values_add_column(struct values *values, const struct column *column, const struct cell *cell)
+{
+	const double number = column_number(column, cell);
+	const char *text = column->type == COLUMN_TEXT		 ? column_text(column, cell) :
+			   !column->interval && isfinite(number) ? column_as_written(column, cell) :
+								   NULL;
+
+	*ARRAY_PUSH(values->items, values->count) =
+		(struct value){ column->key, column->type, text, number, false };
 }

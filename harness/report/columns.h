@@ -63,8 +63,6 @@ const char *column_text(const struct column *column, const struct cell *cell);
 double column_number(const struct column *column, const struct cell *cell);
 /* Returns a column's value as a table for people shows it. */
 const char *column_shown(const struct column *column, const struct cell *cell);
-/* The figure as a mail had it, or NULL. */
-const char *column_as_written(const struct column *column, const struct cell *cell);
 /* These take the key of a column. */
 double cell_number(const struct cell *cell, const char *key);
 const char *cell_shown(const struct cell *cell, const char *key);
@@ -78,3 +76,22 @@ const char *measure_interval_shown(const struct cell *cell, size_t measure);
 const char *bound_shown(const struct estimate *estimate, double value, int digits, int decimals);
 /* A metric as a multiple of the reference row's. */
 double cell_relative_metric(const struct cell *cell, const struct metric *metric);
+
+/* What CSV and JSON print: lists of keys with their values. All texts are interned. */
+struct value {
+	const char *key;
+	enum column_type type;
+	const char *text; /* also of a figure, as a mail had it; or NULL */
+	double number;
+	bool absent; /* it is a column of another job */
+};
+
+struct values {
+	struct value *items;
+	size_t count;
+};
+
+void values_add_text(struct values *values, const char *key, const char *text);
+void values_add_number(struct values *values, const char *key, enum column_type type,
+		       double number);
+void values_add_column(struct values *values, const struct column *column, const struct cell *cell);

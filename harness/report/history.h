@@ -1,8 +1,8 @@
 /* What "contest history" says. */
 #pragma once
 
+#include "harness/report/columns.h"
 #include "harness/report/document.h"
-#include "harness/report/values.h"
 #include "harness/stats/history.h"
 
 /* With `news_only`, the document has just the steps that are new, and no cell's past. */
