@@ -358,10 +358,9 @@ static void add_findings_of(const struct comparison *comparison, size_t most,
 	add_unresolved(comparison, told, sentences);
 }
 
-bool add_verdict(const struct report *report, struct strv *sentences)
+void add_verdict(const struct report *report, struct strv *sentences)
 {
 	AUTO_SIDES struct sides sides = sides_of(&report->summary);
-	const size_t before = sentences->count;
 
 	for (size_t i = 1; i < sides.count; i++) {
 		if (sides.items[i].cells.items[0]->runs[0] !=
@@ -373,7 +372,6 @@ bool add_verdict(const struct report *report, struct strv *sentences)
 
 		add_findings_of(&comparison, sides.count > 2 ? 1 : 2, sentences);
 	}
-	return sentences->count > before;
 }
 
 static bool is_one_run(const struct comparison *comparison)

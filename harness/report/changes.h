@@ -10,8 +10,8 @@
 	"worse, and a faster load, which is better."
 
 struct document document_of_comparison(const struct comparison *comparison);
-/* Sets each further kernel of a run against its first. False if no run has several. */
-bool add_verdict(const struct report *report, struct strv *sentences);
+/* Sets each further kernel of a run against its first. */
+void add_verdict(const struct report *report, struct strv *sentences);
 struct values changes_values(const struct match *match);
 /* Adds the cells of one side that have no partner, each with all that it is matched on. */
 void changes_unmatched(const struct comparison *comparison, const struct side *side,

@@ -158,7 +158,6 @@ static void describe(const struct report *report, const struct cell *cell,
 								  sample->kept) :
 						    check),
 			message, 1);
-	section->evident = true;
 	section_add_list(section, ITEM_LIST, "Failure", &entries);
 	add_command_to_round(run, sample, section);
 }
@@ -185,7 +184,7 @@ void add_filesystem_failures(const struct report *report, struct document *docum
 		if (!chapter)
 			chapter = document_add(document, NULL);
 		describe(report, cell, sample,
-			 chapter_add(chapter, "failure", "A filesystem failed"));
+			 chapter_add_evident(chapter, "failure", "A filesystem failed"));
 	}
 	if (count)
 		strv_addf(&document->findings, "A filesystem failed in %zu sample%s: %s.", count,

@@ -413,16 +413,15 @@ static void add_ranking(const struct table *table, const char *job, struct strv 
 void add_findings(const struct report *report, struct strv *sentences)
 {
 	const size_t before = sentences->count;
-	struct tables unanswered = report->tables;
 
 	add_verdict(report, sentences);
 	add_goal_findings(report, sentences);
-	if (sentences->count > before)
-		unanswered.count = 0;
-	for_each(table, unanswered)
-		add_ranking(table, job_of(report, table), sentences);
-	for_each(table, unanswered)
-		add_extreme(table, job_of(report, table), sentences);
+	if (sentences->count == before) {
+		for_each(table, report->tables)
+			add_ranking(table, job_of(report, table), sentences);
+		for_each(table, report->tables)
+			add_extreme(table, job_of(report, table), sentences);
+	}
 	if (!sentences->count)
 		strv_add(sentences, why_nothing(report));
 	while (sentences->count > MOST_SENTENCES)

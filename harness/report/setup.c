@@ -1,7 +1,6 @@
 /* Where the samples were taken, in full and in short. */
 #include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "harness/disk/model.h"
