@@ -181,23 +181,31 @@ struct track_step {
 	const struct level_step *step;
 };
 
-/* The latest runs first. Between two runs, the job's figures go before the load's, by size. */
+/* The steps of one machine and kernel between two runs are one event. The latest goes first. */
+static int by_event(const struct track_step *a, const struct track_step *b)
+{
+	const struct cell *a_before = cell_at(a->track, a->step->before);
+	const struct cell *b_before = cell_at(b->track, b->step->before);
+	const struct cell *a_after = cell_at(a->track, a->step->after);
+	const struct cell *b_after = cell_at(b->track, b->step->after);
+
+	return ORDER(b_after->table->run_number, a_after->table->run_number)	       ?:
+		       ORDER(b_before->table->run_number, a_before->table->run_number) ?:
+		       ORDER(a_after->row->system, b_after->row->system);
+}
+
+/* Within an event, the job's figures go before the load's, by size. */
 static int by_recency(const void *first, const void *second)
 {
 	const struct track_step *a = first;
 	const struct track_step *b = second;
-	const struct cell *a_after = cell_at(a->track, a->step->after);
-	const struct cell *b_after = cell_at(b->track, b->step->after);
+	const double a_size = fabs(log(a->step->new_level / a->step->old_level));
+	const double b_size = fabs(log(b->step->new_level / b->step->old_level));
 
-	return ORDER(b_after->table->run_number, a_after->table->run_number) ?: ORDER(cell_at(b->track, b->step->before)->table->run_number, cell_at(a->track, a->step->before)->table->run_number) ?: ORDER(a_after->row->system, b_after->row->system) ?: ORDER(a->step->figure, b->step->figure) ?: ORDER(fabs(log(b->step->new_level / b->step->old_level)), fabs(log(a->step->new_level / a->step->old_level))) ?: ORDER(a->track->number, b->track->number);
-}
-
-static bool is_same_event(const struct track_step *a, const struct track_step *b)
-{
-	return run_at(a->track, a->step->after) == run_at(b->track, b->step->after) &&
-	       run_at(a->track, a->step->before) == run_at(b->track, b->step->before) &&
-	       cell_at(a->track, a->step->after)->row->system ==
-		       cell_at(b->track, b->step->after)->row->system;
+	return by_event(a, b)				       ?:
+		       ORDER(a->step->figure, b->step->figure) ?:
+		       ORDER(b_size, a_size)		       ?:
+		       ORDER(a->track->number, b->track->number);
 }
 
 static const char *cell_text(const struct history *history, const struct track *track)
@@ -316,7 +324,7 @@ static void add_steps(const struct history *history, bool news_only, struct docu
 		qsort(steps, count, sizeof(*steps), by_recency);
 	document_add(document, NULL);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && is_same_event(&steps[first], &steps[end]))
+		while (end < count && by_event(&steps[first], &steps[end]) == 0)
 			end++;
 		add_event(history, &steps[first], end - first, document);
 	}
