@@ -38,7 +38,7 @@ struct column {
 	const char *title; /* with a name; NULL: the unit of the load's rate */
 	const char *legend;
 	const char *brief_legend; /* takes its place in a short report, unless it is NULL */
-	const char *part; /* the table of --explain that has it */
+	const char *part; /* the table of --details that has it */
 	const char *label; /* its title there */
 	int digits; /* see figure_shown() */
 	int decimals;
@@ -47,7 +47,7 @@ struct column {
 	const char *(*shown)(const struct cell *cell); /* what is shown in place of it, or NULL */
 };
 
-/* The tables of --explain that only a loaded block has. */
+/* The tables of --details that only a loaded block has. */
 #define PART_SECONDS "Seconds"
 #define PART_FAIRNESS "Passes/s"
 /* The table of the files' layout stands once, wherever fs.age is given. */

@@ -74,8 +74,7 @@ void summary_add_posted(struct summary *summary, const struct results *results)
 
 		if (!run->posted_count)
 			continue;
-		/* The header gives a block for each of its loads, and a row for each of its
-		 * kernels. */
+		/* The header gives a block for each load, and a row for each kernel. */
 		one = summary_planned(&(struct results){ .runs = run, .run_count = 1 }).tables;
 		for (const struct posted_row *row = run->posted;
 		     row < run->posted + run->posted_count; row++)

@@ -23,7 +23,7 @@ struct report_request {
 	const char *reply_to; /* the file of a mail, whose rows are among the results; or NULL */
 };
 
-/* What --columns comes to, in the names of fields.h. All empty: the usual ones. */
+/* What --columns comes to, in the names of columns.h. All empty: the usual ones. */
 struct column_choice {
 	struct strv listed; /* in place of the usual ones */
 	struct strv added;
@@ -79,7 +79,7 @@ const struct workload_record *table_variant_like(const struct table *own,
 						 const struct table *imported);
 
 /*
- * choice.c: hides, renames and sorts.
+ * selection.c: hides, renames and sorts.
  * The report has its request and the summary of `results`. The statistics are done by then, so no
  * choice can make a finding.
  */
