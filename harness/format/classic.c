@@ -90,8 +90,6 @@ static void print_measured(const struct cell *cell, FILE *out)
 
 static void print_entry(const struct table *table, const struct cell *cell, int width, FILE *out)
 {
-	const char *shown = intern_printable(cell->origin);
-
 	fprintf(out, "%-*s", width + 1, one_word_name(cell));
 	if (!cell->sample_count)
 		print_as_given(cell, out);
@@ -99,8 +97,8 @@ static void print_entry(const struct table *table, const struct cell *cell, int 
 		print_logged(cell, out);
 	else
 		print_measured(cell, out);
-	if (*shown && table->mixed)
-		fprintf(out, "\t(%s)", shown);
+	if (*cell->origin && table->mixed)
+		fprintf(out, "\t(%s)", intern_printable(cell->origin));
 	fputc('\n', out);
 }
 

@@ -81,10 +81,10 @@ static bool add_failure(const struct cell *cell, const struct sample *sample,
 		if (failures->items[i].text == error || i + 1 == MOST_FAILURES)
 			return false;
 	entry = entries_add(failures, attempt_name(cell, sample), error);
-	if (entry && strchr(sample->error, '\n'))
+	if (strchr(sample->error, '\n'))
 		entry_quote_log(entry, strchr(sample->error, '\n') + 1, MOST_CONSOLE_LINES);
 	/* The first line of a kernel's warning is among the caveats. */
-	if (entry && console && sample->attempt != UNKNOWN &&
+	if (console && sample->attempt != UNKNOWN &&
 	    (console == sample->log || strchr(console, '\n')))
 		entry_quote_log(entry, console, MOST_CONSOLE_LINES);
 	return true;

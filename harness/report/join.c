@@ -94,12 +94,12 @@ static bool table_may_join(const struct summary *summary, const struct table *im
 
 static bool block_may_join(const struct block *imported, const struct block *own)
 {
+	if (!text_is(imported->load->name, own->load->name))
+		return false;
 	if (imported->load->params.names.count)
-		return text_is(imported->load->name, own->load->name) &&
-		       has_params(own->load, &imported->load->params);
-	return text_is(imported->load->name, own->load->name) &&
-	       (!*imported->load->as_posted ||
-		unbroken(imported->load->as_posted) == unbroken(block_details(own)));
+		return has_params(own->load, &imported->load->params);
+	return !*imported->load->as_posted ||
+	       unbroken(imported->load->as_posted) == unbroken(block_details(own));
 }
 
 static bool is_shown_as(double figure, const char *posted)
