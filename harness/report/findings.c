@@ -413,15 +413,18 @@ static void add_ranking(const struct table *table, const char *job, struct strv 
 void add_findings(const struct report *report, struct strv *sentences)
 {
 	const size_t before = sentences->count;
+	AUTO_STRV struct strv answered = { 0 };
+	bool has_verdict;
 
 	add_verdict(report, sentences);
-	add_goal_findings(report, sentences);
-	if (sentences->count == before) {
-		for_each(table, report->tables)
+	has_verdict = sentences->count > before;
+	add_goal_findings(report, sentences, &answered);
+	for_each(table, report->tables)
+		if (!has_verdict && !strv_has(&answered, table->name))
 			add_ranking(table, job_of(report, table), sentences);
-		for_each(table, report->tables)
+	for_each(table, report->tables)
+		if (!has_verdict && !answered.count)
 			add_extreme(table, job_of(report, table), sentences);
-	}
 	if (!sentences->count)
 		strv_add(sentences, why_nothing(report));
 	while (sentences->count > MOST_SENTENCES)

@@ -244,7 +244,7 @@ static bool is_worth_telling(const struct answer *answer)
 	       strstr(varied, ".io_max=");
 }
 
-void add_goal_findings(const struct report *report, struct strv *sentences)
+void add_goal_findings(const struct report *report, struct strv *sentences, struct strv *jobs)
 {
 	AUTO_ANSWERS struct answers answers = { 0 };
 	bool given = false;
@@ -263,6 +263,7 @@ void add_goal_findings(const struct report *report, struct strv *sentences)
 			if ((answer->best[GOAL_MET] != NULL) != met ||
 			    answer->goal.given != given || !is_worth_telling(answer))
 				continue;
+			strv_add_once(jobs, answer->cells.items[0]->table->name);
 			if (told++ < MOST_ANSWERS_TOLD)
 				strv_add(sentences, answer_text(report, answer));
 			else

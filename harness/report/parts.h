@@ -20,8 +20,11 @@ void quote_kernel_warnings(struct cells cells, struct entry *entry);
 /* goal.c */
 /* Puts the goal of "contest report --goal" in place of the runs' own. With NULL, checks those. */
 int goal_apply(struct summary *summary, const char *text, struct error *err);
-/* Adds the answers as whole sentences. The default goal has one only if a remedy was varied. */
-void add_goal_findings(const struct report *report, struct strv *sentences);
+/*
+ * Adds the answers as whole sentences, and the names of their tables to `jobs`. The default goal
+ * has an answer only if a remedy was varied.
+ */
+void add_goal_findings(const struct report *report, struct strv *sentences, struct strv *jobs);
 /* Adds to a load's main table how each row meets a goal that was given. */
 void add_goal_columns(const struct block *block, struct text_table *table, struct strv *legend);
 /* Adds the commands that apply the best setting under one load. */

@@ -130,6 +130,9 @@ is_plain() {
 
 @test "a goal that is met is told first, and a limit that missed it is not advised" {
 	contains "$(prose --goal 'ratio<3' "$PUBLISHED/schedulers.jsonl")" "The setting scheduler=bfq meets the goal ratio<3"
+	# The job that has no goal is ranked after it.
+	contains "$(prose "$PUBLISHED/protection.jsonl")" \
+		"the most: 8.39 MB/s. Under read_load the job scan finishes first with ionice=idle: 0.408 s"
 	text=$(prose --rows rate=1M,rate=none "$PUBLISHED/protection.jsonl")
 	contains "$text" "To apply rate=1M yourself"
 	lacks "$text" systemd-run
