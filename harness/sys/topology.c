@@ -10,6 +10,9 @@
 
 #define AUTO_TOPOLOGY __attribute__((cleanup(unload)))
 
+/* The CPU that the run began on, which the scheduler found free. */
+static int starting_cpu = -1;
+
 static void unload(hwloc_topology_t *topology)
 {
 	if (*topology)
@@ -24,6 +27,9 @@ static hwloc_topology_t load(bool usable_only)
 					    HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
 	hwloc_topology_t topology;
 
+	/* On x86, hwloc runs on each CPU in turn, and leaves the process on the last. */
+	if (starting_cpu < 0)
+		starting_cpu = sched_getcpu();
 	if (hwloc_topology_init(&topology))
 		return NULL;
 	if (hwloc_topology_set_flags(topology, flags) || hwloc_topology_load(topology)) {
@@ -100,14 +106,9 @@ uint32_t topology_guest_cores(void)
 
 int topology_guest_cpu(size_t number)
 {
-	/* The first guest gets the CPU that the run began on, which the scheduler found free. */
-	static int first = -1;
 	hwloc_bitmap_t cpus = guest_cpus();
-	int cpu;
+	int cpu = starting_cpu - 1;
 
-	if (first < 0)
-		first = sched_getcpu();
-	cpu = first - 1;
 	for (size_t i = 0; i <= number; i++) {
 		cpu = hwloc_bitmap_next(cpus, cpu);
 		cpu = cpu < 0 ? hwloc_bitmap_first(cpus) : cpu;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness/sys/blockdev.h"
@@ -291,11 +292,51 @@ TEST(a_bound_that_was_lifted_is_noticed)
 	assert_fails_with(membound_check_held(&bound, &err), "Delegate=yes");
 }
 
+/* The CPU that a new process gives its guest, if it starts on `start` and is free to move. */
+static int guest_cpu_from(int start, const cpu_set_t *usable)
+{
+	const pid_t pid = fork();
+	cpu_set_t one;
+	int status;
+
+	if (pid == 0) {
+		CPU_ZERO(&one);
+		CPU_SET(start, &one);
+		sched_setaffinity(0, sizeof(one), &one);
+		sched_setaffinity(0, sizeof(*usable), usable);
+		topology_usable_cpus();
+		_exit(topology_guest_cpu(0));
+	}
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	return WEXITSTATUS(status);
+}
+
+/* This must come first, since a process keeps the CPU on which it first read the topology. */
+TEST(runs_that_start_on_different_cpus_do_not_all_pin_their_guests_to_one)
+{
+	cpu_set_t usable, chosen;
+
+	assert_int_equal(sched_getaffinity(0, sizeof(usable), &usable), 0);
+	CPU_ZERO(&chosen);
+	for (int round = 0; round < 10 && CPU_COUNT(&chosen) < 2; round++) {
+		for (int cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < 2; cpu++) {
+			const int guest =
+				CPU_ISSET(cpu, &usable) ? guest_cpu_from(cpu, &usable) : -1;
+
+			if (guest >= 0)
+				CPU_SET(guest, &chosen);
+		}
+	}
+	assert_int_equal(CPU_COUNT(&chosen), min_u64(topology_guest_cores(), 2));
+}
+
 #define replayed(function) cmocka_unit_test_setup_teardown(function, enter, leave)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			runs_that_start_on_different_cpus_do_not_all_pin_their_guests_to_one),
 		replayed(a_partition_has_its_own_bytes_and_its_disks_flushes),
 		replayed(what_a_device_does_not_count_is_unknown),
 		replayed(btrfs_counts_all_its_devices),
