@@ -64,16 +64,21 @@ child_of() {
 	contains "$(contest report out.jsonl)" "no such luck"
 }
 
-@test "a guest whose timers stall gives no time, but one that is merely busy does" {
+@test "a guest that is merely busy gives a time" {
 	need_uml
-	# In the first round nothing else in the guest runs while the job spins.
-	contest run -q -n 2 --out out.jsonl "${REAL[@]}" --no-remake --disk cached --command '
-		! grep -q status.:.o[k] '"$PWD"'/out.jsonl ||
-			{ until [ -e '"$PWD"'/traced ]; do sleep 0.1; done; exec sleep 0.8; }
-		chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true' \
-		>table 2>errors 3>&- &
+	# Nothing else in the guest runs while the job spins.
+	measure -n 1 "${REAL[@]}" --disk cached --command '
+		chrt -f 50 timeout --foreground 0.7 chrt -f 40 sh -c "while :; do :; done" || true'
+	equal "$(samples .status)" ok
+}
+
+# bats test_tags=unhurried
+@test "a guest whose timers stall gives no time" {
+	need_uml
+	contest run -q -n 1 --out out.jsonl "${REAL[@]}" --no-remake --disk cached --command 'sleep 0.8' \
+		--set command.prepare="until [ -e $PWD/traced ]; do sleep 0.1; done" >table 2>errors 3>&- &
 	PID=$!
-	await grep -qs '"status":"ok"' out.jsonl
+	await test -s out.jsonl
 	# Now and then, it sleeps on when it is woken: for over a tenth of a job that tracing slows too.
 	strace -qq -o calls -p "$(child_of "$PID" linux.uml)" -e trace=ppoll \
 		-e inject=ppoll:delay_exit=1500000:when=5+5 3>&- &
@@ -81,8 +86,7 @@ child_of() {
 	touch traced
 	exited 1 "$PID"
 	contains "$(cat errors)" "the guest stalled"
-	equal "$(samples 'select(.round == 1) | .status')" ok
-	equal "$(attempts 'select(.round == 2) | "\(.attempt):\(.wall_ns)"' | xargs)" "1:null 2:null 3:null"
+	equal "$(attempts '"\(.attempt):\(.wall_ns)"' | xargs)" "1:null 2:null 3:null"
 }
 
 # start_lingering SAMPLES OPTION...: sets PID to a run that has taken so many, and waits in the next.

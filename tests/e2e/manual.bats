@@ -92,7 +92,8 @@ try_command() {
 	need_programs sqlite3 fio
 	while IFS= read -rd '' example; do
 		name=$(grep -oE '[a-z0-9_]+_(per_s|us)=' <<<"$example")
-		eval "$example -q -n 1 --format json --set read_load.size=16M --set read_load.rate=10M" </dev/null >report.json
+		# fio spins on the clock as it starts, which lasts the longer the faster the CPU is.
+		eval "$example -q -n 1 --format json --cpu-speed 1 --set read_load.size=16M" </dev/null >report.json
 		positive "$(cell no_load "${name%=}")" "$(cell read_load "${name%=}")"
 		examples=$((examples + 1))
 	done < <(awk -v RS= '/^    contest run.*CONTEST_FIGURES/ { printf "%s%c", $0, 0 }' "$TOP/doc/jobs.md")
