@@ -140,16 +140,17 @@ hidden() {
 }
 
 @test "descriptors and memory stay flat over many samples" {
-	rounds=40
+	rounds=55
 	! is_full || rounds=1000
 	# The hook's grandparent is contest.
 	measure -n $rounds --no-retakes --warmup 0 --command true fsync_load --after '
 		pid=$(ps -o ppid= $PPID | tr -d " ")
 		echo $(ls /proc/$pid/fd | wc -l) $(grep RssAnon /proc/$pid/status | tr -dc 0-9) >>use'
 	equal "$(samples .status | uniq -c | xargs)" "$((2 * rounds)) ok"
-	read -r _ early < <(sed -n 20p use)
+	# The heap settles over the first samples.
+	read -r _ early < <(sed -n 50p use)
 	read -r descriptors late < <(tail -n 1 use)
-	echo "# $((2 * rounds)) samples: $descriptors descriptors; $early KiB at the 20th, $late at the last" >&3
+	echo "# $((2 * rounds)) samples: $descriptors descriptors; $early KiB at the 50th, $late at the last" >&3
 	between $((descriptors - 1)) $((descriptors + 1)) "$(cut -d' ' -f1 use | sort -n | head -n 1)" \
 		"$(cut -d' ' -f1 use | sort -n | tail -n 1)"
 	between -4096 128 $((late - early))
