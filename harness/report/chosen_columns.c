@@ -301,15 +301,16 @@ struct sort_key {
 };
 
 /* Orders the cells of a block. What is unknown comes last, and 6.9 comes before 6.10. */
-static int by_key(const void *first, const void *second, void *direction)
+static int by_key(const void *first, const void *second, void *arg)
 {
+	const int direction = *(const int *)arg;
 	const struct sort_key *a = first;
 	const struct sort_key *b = second;
 	const int unknown =
 		a->text ? !*a->text - !*b->text : !!isnan(a->number) - !!isnan(b->number);
 	const int order = a->text ? strverscmp(a->text, b->text) : ORDER(a->number, b->number);
 
-	return ORDER(a->block_start, b->block_start) ?: unknown ?: *(const int *)direction * order;
+	return ORDER(a->block_start, b->block_start) ?: unknown ?: direction * order;
 }
 
 /* With no load every Ratio is 1, and Time is what the rows are judged by. */
@@ -333,6 +334,7 @@ static void sort_table(struct table *table, const struct chosen_column *selected
 		keys[i] = (struct sort_key){ cell, start, sorting_number(selected, cell),
 					     is_text ? column_text(selected->column, cell) : NULL };
 	}
+	/* This sort is stable, so equal rows keep their order. */
 	g_qsort_with_data(keys, (int)table->cells.count, sizeof(*keys), by_key, &direction);
 	for (size_t i = 0; i < table->cells.count; i++)
 		table->cells.items[i] = keys[i].cell;

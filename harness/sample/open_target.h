@@ -23,8 +23,8 @@ struct open_target {
 	struct target target;
 	char *home;
 	char *commands_home; /* if home is hidden from commands, a second one for them; or NULL */
-	const char *
-		start; /* where commands start: the user's directory, or an empty one beside home */
+	/* Where commands start: the user's directory, or an empty one beside home. */
+	const char *start;
 	struct strv device_names; /* what the kernel's messages call its devices */
 	struct strv trouble; /* what the kernel has logged about it since its last sample */
 };

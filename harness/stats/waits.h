@@ -26,7 +26,7 @@ enum wait_cause {
 	WAIT_QUEUE,
 	WAIT_LOCK,
 	WAIT_MEMORY,
-	WAIT_OTHER,
+	WAIT_OTHER, /* it stays last, since charts draw their last key pale */
 	WAIT_CAUSES,
 };
 

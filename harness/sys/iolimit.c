@@ -53,8 +53,10 @@ void iolimits_plan(struct iolimits *limits, const struct groups *groups)
 	limits->groups = groups;
 	if (!any_asks(limits, 0))
 		return;
-	limits->v1 = hierarchy_find_v1(V1_CONTROLLER).writable;
-	tree = hierarchy_find(limits->v1 ? V1_CONTROLLER : NULL);
+	tree = hierarchy_find_v1(V1_CONTROLLER);
+	limits->v1 = tree.writable;
+	if (!limits->v1)
+		tree = hierarchy_find(NULL);
 	if (!limits->v1 && groups->v2_directory && tree.mount)
 		limits->harness_group =
 			controller_harness_group(groups->v2_directory, V2_CONTROLLER);

@@ -45,7 +45,9 @@ static int list_directory(const struct walk_entry *entry, void *directories, str
 /* Lists the directories by their watch descriptors, which count from 1. */
 static int watch_tree(int fd, const char *root, struct strv *directories, struct error *err)
 {
-	const struct walk walk = { WALK_TYPES_ONLY, list_directory, .arg = directories };
+	const struct walk walk = { .flags = WALK_TYPES_ONLY,
+				   .enter = list_directory,
+				   .arg = directories };
 
 	strv_add(directories, root);
 	if (walk_tree(root, &walk, err))

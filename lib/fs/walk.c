@@ -53,7 +53,9 @@ static bool is_skipped(const struct walker *walker, const char *name)
 static int visit(struct walker *walker, int dir_fd, const struct dirent *found, struct error *err)
 {
 	const struct walk *walk = walker->walk;
-	struct walk_entry entry = { dir_fd, found->d_name, walker->root, .path = walker->path };
+	struct walk_entry entry = {
+		.dir_fd = dir_fd, .name = found->d_name, .root = walker->root, .path = walker->path
+	};
 	int entered;
 
 	if (has_flag(walker, WALK_TYPES_ONLY) && found->d_type != DT_UNKNOWN &&

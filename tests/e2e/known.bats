@@ -16,6 +16,7 @@ slower_without() {
 
 @test "writeback throttling shortens reads beside a buffered writer" {
 	need_uml
+	# 2000 is the default for flash. The 75000 of a rotating disk gains too little for one sample.
 	measure "${SMALL[@]}" "${IN_ORDER[@]}" --job scan --set scan.size=256K io_load \
 		--vary queue.wbt_lat_usec=0,2000
 	slower_without io_load 1.5
