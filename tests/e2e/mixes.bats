@@ -78,6 +78,8 @@ holds() {
 		.sync_latency.count > 0 and (.write_latency | 0 < .median_ns and .median_ns <= .p99_ns and .p99_ns <= .worst_ns)'
 }
 
+# Whatever else the disk writes would be taken for the bytes that fio has left in the cache.
+# bats test_tags=alone
 @test "fio that rests for the whole job has 0 MB/s, and is marked" {
 	need_programs fio
 	# The job waits for fio's first operation.
