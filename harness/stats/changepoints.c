@@ -349,3 +349,8 @@ struct segments segments_of(const double *values, size_t count, double error_rat
 	problem.values = kept = without_wild(&problem, &segments);
 	return best_subset(&problem, &segments, least_step);
 }
+
+void segments_free(struct segments *segments)
+{
+	free(segments->items);
+}

@@ -19,8 +19,7 @@ struct segments {
 	size_t count;
 };
 
-/* Frees the items, which are the first member. */
-#define AUTO_SEGMENTS AUTO_FREE
+#define AUTO_SEGMENTS __attribute__((cleanup(segments_free)))
 
 /*
  * `error_rate` bounds the chance of a change point in a flat series. Neighbouring levels differ by
@@ -28,3 +27,4 @@ struct segments {
  */
 struct segments segments_of(const double *values, size_t count, double error_rate,
 			    double least_step);
+void segments_free(struct segments *segments);
